@@ -1,0 +1,3 @@
+//! Compiles the managed side of the C# runtime.
+
+pub fn build() {}

@@ -1,0 +1,3 @@
+//! Compiles Lua.
+
+pub fn build() {}

@@ -1,0 +1,1 @@
+//! Snake: syntax -> compiler -> assembly -> bytecode -> optimizer -> vm, jit.
