@@ -1,0 +1,16 @@
+//! What no verified program exceeds.
+
+/// Parameters, variables and temporaries of one function. Leaves the optimizer room in 16-bit registers.
+pub const MAX_LOCALS: usize = 10_000;
+/// Parameters of a function, and values that any one instruction takes from the stack. Fits a byte.
+pub const MAX_ARGUMENTS: usize = 255;
+/// Top-level variables. Every instance holds them all.
+pub const MAX_GLOBALS: usize = 65_535;
+/// Nesting of a [`Literal`](super::Literal), so that code may walk one recursively on a small stack.
+pub const MAX_LITERAL_DEPTH: usize = 16;
+/// The stack size, in values, of a script that does not use `SetStackSize`.
+pub const DEFAULT_STACK_SIZE: u32 = 524_288;
+/// The largest `SetStackSize`, in values: a gibibyte of 16-byte values, the default memory limit.
+pub const MAX_STACK_SIZE: u32 = 1 << 26;
+/// The highest task priority. The lowest is 1.
+pub const MAX_PRIORITY: u32 = 100;

@@ -1,0 +1,24 @@
+//! Bytecode: the contract between Snake's front end and its optimizer.
+//!
+//! A [`Program`] is one linked script. It is two-address code over named variables, with a stack for arguments.
+//!
+//! * Each call has its own locals, its own `_RetVal` and its own stack. Locals that are not parameters start as
+//!   the int 0, `_RetVal` as `null`, and the stack empty. Popping an empty stack is a run-time error, and what
+//!   is left on it is dropped on return. In compiled source the depth is the same on every path.
+//! * Each instance has its own globals, set in order from their [`Initial`] values.
+//! * Operands are read left to right, and the destination is written last.
+//!
+//! Every program that leaves the driver has been verified: operands fit their instruction's [`Role`]s, indices
+//! and labels are in range, [`limits`] hold, and no function runs off its end. Types and stack depth are checked
+//! as the program runs.
+
+mod builtin;
+mod instruction;
+pub mod limits;
+mod literal;
+mod program;
+
+pub use builtin::Builtin;
+pub use instruction::{Atom, Instruction, Opcode, Operand, Position, Role};
+pub use literal::{Constant, Literal};
+pub use program::{Annotations, Function, Global, Import, Initial, Program};

@@ -1,0 +1,104 @@
+//! A linked script in memory.
+
+use super::{Constant, Instruction, Literal, Position};
+
+/// One script: what an `.sbc` file holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    /// The source files, as they were named to the compiler.
+    pub files: Vec<String>,
+    /// `SetStackSize`, in values.
+    pub stack_size: Option<u32>,
+    /// `SetPriority`, from 1 to 100.
+    pub priority: Option<u32>,
+    pub constants: Vec<Constant>,
+    /// The keys of map literals, in order: indices of distinct string or int constants.
+    pub shapes: Vec<Vec<u32>>,
+    /// What `CallHost` calls.
+    pub imports: Vec<Import>,
+    /// The engine's constants and enum members (`Key.Space`), bound by name at load.
+    pub host_constants: Vec<String>,
+    /// Top-level variables, in the order in which they are initialised. Their names are distinct.
+    pub globals: Vec<Global>,
+    /// Their names are distinct.
+    pub functions: Vec<Function>,
+}
+
+impl Program {
+    /// The index of the function with this name.
+    pub fn function_named(&self, name: &str) -> Option<u32> {
+        self.functions.iter().position(|function| function.name == name).map(|index| index as u32)
+    }
+}
+
+/// A function from outside the script, with one argument count: `print(a)` and `print(a, b)` are two imports.
+///
+/// The loader binds the name to the engine's function if there is one, else to the [`Builtin`](super::Builtin),
+/// and checks the count. It also supplies a host function's default arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Import {
+    /// With its prefix: `Game.Add`.
+    pub name: String,
+    pub arguments: u32,
+}
+
+/// A top-level variable.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Global {
+    pub name: String,
+    /// A `const` that could not be folded away, such as a table. No instruction assigns to it, it is not a
+    /// field, and a reload gives it its new value.
+    pub constant: bool,
+    pub initial: Initial,
+    pub annotations: Annotations,
+    /// An index into [`Program::files`].
+    pub file: u32,
+    pub position: Position,
+}
+
+impl Global {
+    /// Whether an inspector shows it.
+    pub fn is_public(&self) -> bool {
+        !self.constant && !self.name.starts_with('_')
+    }
+}
+
+/// How a new instance gets a top-level variable's value: first every literal, then the computed ones in order.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Initial {
+    Literal(Literal),
+    /// The result of this function, which has no parameters. The variable is `null` until it returns.
+    Computed(u32),
+}
+
+/// What an inspector is told: `@range(0, 10) @tooltip("Metres a second") var speed = 2.0;`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Annotations {
+    pub range: Option<(f64, f64)>,
+    pub tooltip: Option<String>,
+    /// `@entity`: it holds an entity or `null`.
+    pub entity: bool,
+}
+
+/// A function of the script.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub name: String,
+    /// The first locals are the parameters, in the order pushed: local 0 is the first argument in source.
+    pub parameters: u32,
+    /// A distinct name for each local. The compiler's temporaries are `%0`, `%1` and so on.
+    pub locals: Vec<String>,
+    /// Never empty; ends in `Ret`, `Jmp` or `Exit`.
+    pub code: Vec<Instruction>,
+    /// An index into [`Program::files`].
+    pub file: u32,
+    /// Where its name is declared.
+    pub position: Position,
+}
+
+impl Function {
+    /// Whether the compiler made it (`speed%init`, `sqrt%value`). The engine cannot call such a function by name.
+    pub fn is_generated(&self) -> bool {
+        self.name.contains('%')
+    }
+}
