@@ -12,3 +12,10 @@ pub mod lua;
 #[cfg(feature = "snake")]
 #[doc(hidden)]
 pub mod snake;
+
+#[doc(hidden)]
+pub mod languages;
+#[doc(hidden)]
+pub mod platform;
+#[doc(hidden)]
+pub mod runtime;

@@ -1,0 +1,208 @@
+//! The grammar of declarations.
+//!
+//! ```text
+//! function = path [":" name] "(" [param {"," param}] ")" ["->" (type | "(" type {"," type} ")")]
+//! param    = type ["..."] name ["=" literal]
+//! property = name "." name ":" type
+//! ```
+
+use super::{Api, Function, Literal, Param, Type};
+use crate::runtime::{Callback, Error, Result, Value, suggestion};
+use bumpalo::Bump;
+
+/// Longer than any real declaration; keeps the checks on one quick.
+const MAX_LENGTH: usize = 16 << 10;
+/// What a C# tuple holds without nesting.
+const MAX_RESULTS: usize = 7;
+
+pub struct Parser<'a> {
+    text: &'a str,
+    rest: &'a str,
+    api: &'a Api,
+}
+
+impl<'a> Parser<'a> {
+    /// Runs `rule` over the whole of `text`.
+    pub fn whole<T>(text: &'a str, api: &'a Api, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if text.len() > MAX_LENGTH {
+            return Err(Error::argument(format!("a declaration is longer than {MAX_LENGTH} bytes")));
+        }
+        let mut parser = Self { text, rest: text, api };
+        let parsed = rule(&mut parser)?;
+        if parser.rest.trim().is_empty() { Ok(parsed) } else { Err(parser.expected("the end")) }
+    }
+
+    fn fail(&self, cause: impl AsRef<str>) -> Error {
+        Error::argument(format!("bad declaration \"{}\": {}", self.text, cause.as_ref()))
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        match self.rest.trim() {
+            "" => self.fail(format!("expected {what} at the end")),
+            rest => self.fail(format!("expected {what} before \"{rest}\"")),
+        }
+    }
+
+    pub fn eat(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    pub fn expect(&mut self, token: &str) -> Result<()> {
+        if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("'{token}'"))) }
+    }
+
+    fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest.trim_start();
+        let taken;
+        (taken, self.rest) = rest.split_at(rest.find(|c| !belongs(c)).unwrap_or(rest.len()));
+        taken
+    }
+
+    pub fn name(&mut self) -> Result<&'a str> {
+        if !self.rest.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '_') {
+            return Err(self.expected("a name"));
+        }
+        Ok(self.take_while(|c| c.is_alphabetic() || c.is_ascii_digit() || c == '_'))
+    }
+
+    pub fn path(&mut self) -> Result<String> {
+        let mut path = self.name()?.to_owned();
+        while !self.rest.trim_start().starts_with("...") && self.eat(".") {
+            path = format!("{path}.{}", self.name()?);
+        }
+        Ok(path)
+    }
+
+    pub fn ty(&mut self) -> Result<Type> {
+        let name = self.path().map_err(|_| self.expected("a type"))?;
+        let built_in = Type::BUILT_IN;
+        let found = built_in.iter().find(|ty| ty.name() == name).cloned();
+        found.or_else(|| self.api.enumeration(&name).cloned().map(Type::Enum)).ok_or_else(|| {
+            let enums = self.api.enums.iter().map(|declared| declared.name.as_str());
+            let hint = suggestion(&name, built_in.iter().map(Type::name).chain(enums));
+            self.fail(format!("unknown type '{name}'{hint}"))
+        })
+    }
+
+    /// Items up to and including `close`.
+    pub fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            if !items.is_empty() && !self.eat(",") {
+                return Err(self.expected(&format!("',' or '{close}'")));
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    pub fn function(&mut self, callback: Callback) -> Result<Function> {
+        let (mut name, mut params) = (self.path()?, Vec::new());
+        if self.eat(":") {
+            name = format!("{name}:{}", self.name()?);
+            params.push(Param::entity());
+        }
+        self.expect("(")?;
+        let mut variadic = false;
+        for (param, dots) in self.list(")", Self::param)? {
+            let follows_default = params.last().is_some_and(|last| last.default.is_some());
+            if variadic {
+                return Err(self.fail("only the last parameter may have '...'"));
+            } else if params.iter().any(|earlier| earlier.name == param.name) {
+                return Err(self.fail(format!("two parameters are named '{}'", param.name)));
+            } else if follows_default && !dots && param.default.is_none() {
+                return Err(self.fail(format!("'{}' needs a default, as it follows one", param.name)));
+            }
+            variadic = dots;
+            params.push(param);
+        }
+        let results = match self.eat("->") {
+            true if self.eat("(") => self.list(")", Self::ty)?,
+            true if self.rest.trim() != "void" => vec![self.ty()?],
+            arrow => {
+                let _ = arrow && self.eat("void");
+                Vec::new()
+            }
+        };
+        if results.len() > MAX_RESULTS {
+            return Err(self.fail(format!("a function has at most {MAX_RESULTS} results")));
+        }
+        Ok(Function { name, params, variadic, results, callback })
+    }
+
+    fn param(&mut self) -> Result<(Param, bool)> {
+        let (ty, dots) = (self.ty()?, self.eat("..."));
+        let name = self.name().map_err(|_| self.expected("a parameter name"))?.to_owned();
+        let default = if !dots && self.eat("=") { Some(self.literal(&ty)?) } else { None };
+        Ok((Param { name, ty, default }, dots))
+    }
+
+    pub fn literal(&mut self, ty: &Type) -> Result<Literal> {
+        let arena = Bump::new();
+        let value = match self.value(ty, &arena)? {
+            Value::Nil if matches!(ty, Type::Function | Type::List | Type::Map) => Value::Nil,
+            value => ty.accept(value).map_err(|cause| self.fail(format!("bad default: {cause}")))?,
+        };
+        Literal::new(value).ok_or_else(|| self.expected("a value"))
+    }
+
+    fn value<'b>(&mut self, ty: &Type, arena: &'b Bump) -> Result<Value<'b>> {
+        if self.rest.trim_start().starts_with('"') {
+            let mut strings = serde_json::Deserializer::from_str(self.rest).into_iter::<String>();
+            let Some(Ok(text)) = strings.next() else { return Err(self.expected("a complete string")) };
+            self.rest = &self.rest[strings.byte_offset()..];
+            return Ok(Value::string(&text, arena));
+        }
+        let Ok(word) = self.path() else { return self.number() };
+        if self.eat("(") {
+            return self.constructed(&word);
+        }
+        Ok(match (word.as_str(), ty) {
+            (_, Type::Enum(_)) => Value::string(word.rsplit('.').next().unwrap_or_default(), arena),
+            ("true" | "false", _) => Value::Bool(word == "true"),
+            ("null" | "nil", _) => Value::Nil,
+            _ => Value::Float(word.parse().map_err(|_| self.fail(format!("'{word}' is not a value")))?),
+        })
+    }
+
+    /// The rest of `vec3(0, 1, 0)` or `entity(7)`.
+    fn constructed(&mut self, constructor: &str) -> Result<Value<'static>> {
+        let parts = self.list(")", |parser| Ok(parser.number_text()))?;
+        let floats: Vec<f32> = parts.iter().map_while(|part| part.parse().ok()).collect();
+        let id = parts.first().and_then(|part| part.parse().ok());
+        match (constructor, floats.as_slice(), id) {
+            _ if floats.len() != parts.len() => Err(self.fail(format!("{constructor} takes numbers"))),
+            ("vec2", &[x, y], _) => Ok(Value::Vec2([x, y])),
+            ("vec3", &[x, y, z], _) => Ok(Value::Vec3([x, y, z])),
+            ("vec4", &[x, y, z, w], _) => Ok(Value::Vec4([x, y, z, w])),
+            ("quat", &[x, y, z, w], _) => Ok(Value::Quat([x, y, z, w])),
+            ("entity", [_], Some(id)) => Ok(Value::Entity(id)),
+            ("handle", [_], Some(id)) => Ok(Value::Handle(id)),
+            _ => Err(self.fail(format!("{constructor} with {} numbers is not a value", parts.len()))),
+        }
+    }
+
+    fn number_text(&mut self) -> &'a str {
+        self.take_while(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+    }
+
+    pub fn number(&mut self) -> Result<Value<'static>> {
+        let before = self.rest;
+        let text = self.number_text();
+        let int = match text.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16).ok().map(|bits| bits as i64),
+            None => text.parse().ok(),
+        };
+        int.map(Value::Int).or_else(|| text.parse().ok().map(Value::Float)).ok_or_else(|| {
+            self.rest = before;
+            self.expected("a value")
+        })
+    }
+}
+
+impl Param {
+    /// The first parameter of a method or a property.
+    pub(super) fn entity() -> Self {
+        Self { name: "self".into(), ty: Type::Entity, default: None }
+    }
+}

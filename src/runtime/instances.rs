@@ -1,0 +1,355 @@
+//! The life of an instance: attach, `OnCreate`, fault, revival and detach.
+
+use super::roster::Roster;
+use super::{Entity, Error, LanguageId, NO_ENTITY, Result, Runtime, SKIP, ScriptId, Status, Symbol, TaskId};
+use foldhash::HashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// An instance's dense number. It is used again once the language has been told to `destroy` it.
+pub type Slot = u32;
+pub const NO_SLOT: Slot = Slot::MAX;
+
+#[derive(Clone, Copy, Debug)]
+pub struct InstanceInfo {
+    pub entity: Entity,
+    pub script: ScriptId,
+    pub language: LanguageId,
+    /// Counts attaches, so it tells this instance from others that had its slot.
+    pub serial: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    /// `OnCreate` has not run.
+    Attached,
+    Created,
+    /// `OnDestroy` is running.
+    Leaving,
+    Detached,
+}
+
+pub(super) struct Instance {
+    pub info: InstanceInfo,
+    pub stage: Stage,
+    /// It has faulted, or its script is retired.
+    pub disabled: bool,
+    /// Its `OnCreate` failed or its references were taken, so that a revival starts it afresh.
+    must_create_again: bool,
+    /// Whether `position` is in its script's roster; until its first frame it is among the newcomers.
+    enrolled: bool,
+    position: usize,
+    main_task: Option<TaskId>,
+    /// Saved fields that its script does not have, to be written back.
+    pub unknown_fields: Option<Box<serde_json::Map<String, serde_json::Value>>>,
+}
+
+#[derive(Default)]
+pub(super) struct Instances {
+    pub slots: Vec<Instance>,
+    free: Vec<Slot>,
+    /// Waiting for their language to be told.
+    detached: Vec<Slot>,
+    by_entity: HashMap<Entity, SmallVec<[Slot; 4]>>,
+    pub newcomers: Rc<Roster>,
+    attaches: u64,
+}
+
+impl Runtime {
+    /// Makes an instance with its default fields.
+    pub fn attach(&self, entity: Entity, script: ScriptId) -> Result<Slot> {
+        let language = self.check_attachable(entity, script)?;
+        let slot = self.reserve_slot(entity, script, language);
+        let created = self.callback(slot, || self.language(language).create(self, slot, script, entity));
+        if let Err(error) = created {
+            self.stop_tasks_of(slot);
+            self.unlink(slot);
+            let error = self.blame(slot, error);
+            self.instances.borrow_mut().free.push(slot);
+            return Err(error);
+        }
+        let instances = &mut *self.instances.borrow_mut();
+        let instance = &mut instances.slots[slot as usize];
+        if instance.stage == Stage::Detached {
+            // Its own constructor had the engine detach it.
+            instances.detached.push(slot);
+        } else {
+            (instance.position, instance.disabled) = (instances.newcomers.push(slot), false);
+        }
+        Ok(slot)
+    }
+
+    fn check_attachable(&self, entity: Entity, id: ScriptId) -> Result<LanguageId> {
+        let script = &self.scripts.borrow()[id];
+        let refuse = |cause: &str| Err(Error::argument(format!("cannot attach '{}': {cause}", script.name)));
+        match &script.unattachable {
+            Some(cause) => refuse(cause),
+            None if entity == NO_ENTITY => refuse("PLAIT_NO_ENTITY is not an entity"),
+            None if self
+                .instances_of(entity)
+                .iter()
+                .any(|slot| self.is_attached(*slot) && self.instance(*slot).script == id) =>
+            {
+                refuse(&format!("entity {entity} already has it"))
+            }
+            None => Ok(script.language),
+        }
+    }
+
+    /// The instance is disabled and in no roster until its language has made it.
+    fn reserve_slot(&self, entity: Entity, script: ScriptId, language: LanguageId) -> Slot {
+        let instances = &mut *self.instances.borrow_mut();
+        instances.attaches += 1;
+        let instance = Instance {
+            info: InstanceInfo { entity, script, language, serial: instances.attaches },
+            stage: Stage::Attached,
+            disabled: true,
+            must_create_again: false,
+            enrolled: false,
+            position: UNPLACED,
+            main_task: None,
+            unknown_fields: None,
+        };
+        let slot = instances.free.pop().unwrap_or(instances.slots.len() as Slot);
+        assert!(slot < SKIP, "too many instances");
+        match instances.slots.get_mut(slot as usize) {
+            Some(place) => *place = instance,
+            None => instances.slots.push(instance),
+        }
+        instances.by_entity.entry(entity).or_default().push(slot);
+        let scripts = &mut *self.scripts.borrow_mut();
+        scripts[script].instances += 1;
+        if !std::mem::replace(&mut scripts[script].in_frame_order, true) {
+            scripts.frame_order.push(script);
+        }
+        slot
+    }
+
+    pub fn instance(&self, slot: Slot) -> InstanceInfo {
+        self.instances.borrow().slots[slot as usize].info
+    }
+
+    pub(super) fn edit_instance<R>(&self, slot: Slot, edit: impl FnOnce(&mut Instance) -> R) -> R {
+        edit(&mut self.instances.borrow_mut().slots[slot as usize])
+    }
+
+    /// An entity's instances in attach order, disabled ones too.
+    pub fn instances_of(&self, entity: Entity) -> SmallVec<[Slot; 4]> {
+        self.instances.borrow().by_entity.get(&entity).cloned().unwrap_or_default()
+    }
+
+    /// False from the moment that detaching begins.
+    pub fn is_attached(&self, slot: Slot) -> bool {
+        matches!(self.instances.borrow().slots[slot as usize].stage, Stage::Attached | Stage::Created)
+    }
+
+    /// Whether the instance may run: attached, and not disabled.
+    pub fn is_live(&self, slot: Slot) -> bool {
+        self.is_attached(slot) && !self.instances.borrow().slots[slot as usize].disabled
+    }
+
+    /// The instance of the script with this name on an entity. It finds a retired script's too.
+    pub fn find_instance(&self, entity: Entity, script: &str) -> Result<Slot> {
+        let slots = self.instances_of(entity);
+        let script_of = |slot: &Slot| self.instance(*slot).script;
+        let mut named = slots.iter().filter(|slot| *self.scripts.borrow()[script_of(slot)].name == *script);
+        if let (Some(only), None) = (named.next(), named.next()) {
+            return Ok(*only);
+        }
+        let id = self.find_script(script)?;
+        let found = slots.iter().copied().find(|slot| script_of(slot) == id);
+        found.ok_or_else(|| Error::not_found(format!("entity {entity} does not have the script '{script}'")))
+    }
+
+    fn with_roster(&self, slot: Slot, work: impl FnOnce(&Roster, usize)) {
+        let instances = self.instances.borrow();
+        match &instances.slots[slot as usize] {
+            Instance { position: UNPLACED, .. } => {}
+            Instance { enrolled: true, position, info, .. } => {
+                work(&self.scripts.borrow()[info.script].roster, *position)
+            }
+            Instance { position, .. } => work(&instances.newcomers, *position),
+        }
+    }
+
+    /// Moves a newcomer to its script's roster.
+    pub(super) fn enroll(&self, slot: Slot) {
+        self.with_roster(slot, Roster::remove);
+        self.edit_instance(slot, |instance| {
+            let entry = if instance.disabled { slot | SKIP } else { slot };
+            instance.position = self.scripts.borrow()[instance.info.script].roster.push(entry);
+            instance.enrolled = true;
+        });
+    }
+
+    /// Runs `OnCreate` if it is due, and says whether the instance may run.
+    pub(super) fn ensure_created(&self, slot: Slot) -> bool {
+        let due = self.edit_instance(slot, |instance| {
+            let due = instance.stage == Stage::Attached && !instance.disabled;
+            if due {
+                instance.stage = Stage::Created;
+            }
+            due
+        });
+        if due {
+            match self.notify(slot, Symbol::ON_CREATE, &[]) {
+                Ok(()) => self.start_instance_task(slot),
+                Err(error) => {
+                    self.edit_instance(slot, |instance| instance.must_create_again = true);
+                    self.fault(slot, error);
+                }
+            }
+        }
+        self.is_live(slot)
+    }
+
+    fn start_instance_task(&self, slot: Slot) {
+        let info = self.instance(slot);
+        if !self.is_live(slot) {
+            return;
+        }
+        match self.callback(slot, || self.language(info.language).instance_task(self, slot)) {
+            Ok(None) => {}
+            Ok(Some(task)) => {
+                let id = self.schedule(info.language, task, Some(slot));
+                self.edit_instance(slot, |instance| instance.main_task = Some(id));
+            }
+            Err(error) => self.fault(slot, error),
+        }
+    }
+
+    /// Names the instance in an error that names no script yet.
+    pub(super) fn blame(&self, slot: Slot, mut error: Error) -> Error {
+        if error.entity == NO_ENTITY {
+            let info = self.instance(slot);
+            (error.script, error.entity) = (self.scripts.borrow()[info.script].name.to_string(), info.entity);
+        }
+        error
+    }
+
+    /// Disables the instance and reports its error, unless it is disabled already. The error handler runs, and
+    /// may call back in.
+    pub fn fault(&self, slot: Slot, mut error: Error) {
+        let info = self.instance(slot);
+        let was_disabled = self.edit_instance(slot, |instance| instance.disabled);
+        self.set_disabled(slot, true);
+        if error.status == Status::Memory {
+            self.edit_instance(slot, |instance| instance.must_create_again = true);
+            self.stop_tasks_of(slot);
+            self.housekeep(info.language, |language| language.release_memory(self, slot));
+        }
+        if !was_disabled {
+            error.entity = NO_ENTITY;
+            self.report(&self.blame(slot, error));
+        }
+    }
+
+    pub(super) fn set_disabled(&self, slot: Slot, disabled: bool) {
+        if self.edit_instance(slot, |instance| std::mem::replace(&mut instance.disabled, disabled))
+            != disabled
+        {
+            self.with_roster(slot, |roster, position| roster.set_skipped(position, disabled));
+            self.hold_tasks_of(slot, disabled);
+        }
+    }
+
+    /// Its script has new code: brings it back if it was disabled, and runs `OnReload`.
+    pub(super) fn revive(&self, slot: Slot) {
+        if !self.is_attached(slot) {
+            return;
+        }
+        self.set_disabled(slot, false);
+        let (stage, afresh, enrolled, main_task) = self.edit_instance(slot, |instance| {
+            let afresh = std::mem::take(&mut instance.must_create_again);
+            if afresh {
+                instance.stage = Stage::Attached;
+            }
+            (instance.stage, afresh, instance.enrolled, instance.main_task)
+        });
+        if afresh {
+            self.stop_tasks_of(slot);
+        }
+        if stage == Stage::Attached {
+            let _ = enrolled && self.ensure_created(slot);
+        } else if let Err(error) = self.notify(slot, Symbol::ON_RELOAD, &[]) {
+            self.fault(slot, error);
+        } else if main_task.is_some_and(|task| self.has_task_failed(task)) {
+            self.start_instance_task(slot);
+        }
+    }
+
+    /// Runs `OnDestroy` and removes the instance. Safe while it is running.
+    pub fn detach(&self, slot: Slot) {
+        if !self.is_attached(slot) {
+            return;
+        }
+        self.with_roster(slot, Roster::remove);
+        let (stage, made) = self.edit_instance(slot, |instance| {
+            let made = std::mem::replace(&mut instance.position, UNPLACED) != UNPLACED;
+            (std::mem::replace(&mut instance.stage, Stage::Leaving), made)
+        });
+        let runnable = self.scripts.borrow()[self.instance(slot).script].is_runnable();
+        if stage == Stage::Created
+            && runnable
+            && let Err(error) = self.notify(slot, Symbol::ON_DESTROY, &[])
+        {
+            self.fault(slot, error);
+        }
+        self.stop_tasks_of(slot);
+        self.unlink(slot);
+        if made {
+            self.language(self.instance(slot).language).deactivate(self, slot);
+            self.instances.borrow_mut().detached.push(slot);
+        }
+    }
+
+    fn unlink(&self, slot: Slot) {
+        let instances = &mut *self.instances.borrow_mut();
+        let instance = &mut instances.slots[slot as usize];
+        if std::mem::replace(&mut instance.stage, Stage::Detached) == Stage::Detached {
+            return;
+        }
+        instance.unknown_fields = None;
+        self.scripts.borrow_mut()[instance.info.script].instances -= 1;
+        if let std::collections::hash_map::Entry::Occupied(mut slots) =
+            instances.by_entity.entry(instance.info.entity)
+        {
+            slots.get_mut().retain(|other| *other != slot);
+            if slots.get().is_empty() {
+                slots.remove();
+            }
+        }
+    }
+
+    /// The attached instances that pass `wanted`, in attach order.
+    pub(super) fn attached_where(&self, wanted: impl Fn(&InstanceInfo) -> bool) -> Vec<Slot> {
+        let count = self.instances.borrow().slots.len() as Slot;
+        let mut slots: Vec<_> =
+            (0..count).filter(|slot| self.is_attached(*slot) && wanted(&self.instance(*slot))).collect();
+        slots.sort_by_key(|slot| self.instance(*slot).serial);
+        slots
+    }
+
+    pub(super) fn detach_everything(&self) {
+        self.attached_where(|_| true).into_iter().for_each(|slot| self.detach(slot));
+        // What those `OnDestroy`s attached has had no `OnCreate`, unless they called it too.
+        self.attached_where(|_| true).into_iter().for_each(|slot| self.detach(slot));
+    }
+
+    pub(super) fn destroy_detached(&self) {
+        while let Some(slot) = { self.instances.borrow_mut().detached.pop() } {
+            let info = self.instance(slot);
+            self.housekeep(info.language, |language| language.destroy(self, slot));
+            let instances = &mut *self.instances.borrow_mut();
+            instances.free.push(slot);
+            self.scripts.borrow()[info.script]
+                .roster
+                .compact(|slot, to| instances.slots[slot as usize].position = to);
+        }
+        let instances = &mut *self.instances.borrow_mut();
+        instances.newcomers.compact(|slot, to| instances.slots[slot as usize].position = to);
+    }
+}
+
+/// The position of an instance that is in no roster.
+const UNPLACED: usize = usize::MAX;

@@ -1,0 +1,239 @@
+//! One world of scripts. This module knows no language: it reaches them through [`Language`].
+//!
+//! A script may call the engine, which may call back in, so every method takes `&self` and holds no borrow
+//! while script or engine code runs. What cannot happen under a running script is put off until [`Runtime::settle`].
+
+#![deny(unsafe_code)]
+
+#[allow(unsafe_code)]
+mod abi;
+mod api;
+mod callables;
+mod callback;
+mod calls;
+mod error;
+mod files;
+mod frame;
+mod instances;
+mod language;
+mod messages;
+mod options;
+mod pulse;
+mod report;
+mod roster;
+mod scratch;
+mod scripts;
+mod statistics;
+mod symbols;
+mod tasks;
+mod watchdog;
+
+pub use abi::*;
+pub use api::*;
+pub use callables::Callable;
+pub(crate) use callback::Defer;
+pub use callback::Poll;
+pub use error::{Detail, Error, Result, Status, suggestion};
+pub use files::{Content, FileReader, Source, SourceId, decode};
+pub use instances::{InstanceInfo, NO_SLOT, Slot};
+pub use language::*;
+pub use options::{CSharpRuntime, Jit, Options};
+pub use pulse::{HOST_CALL_FUEL, MAX_DEPTH, Pulse};
+pub use report::{ErrorHandler, LogHandler, LogLevel};
+pub use scratch::Scratch;
+pub use scripts::{ScriptDefinition, ScriptId, ScriptInfo};
+pub use statistics::Statistics;
+pub use symbols::Symbol;
+pub use tasks::{TaskId, TaskInfo, TaskState};
+
+use std::any::Any;
+use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::sync::Arc;
+
+/// The engine's own id.
+pub type Entity = u64;
+pub const NO_ENTITY: Entity = u64::MAX;
+
+/// Boxed, since languages keep its address; it outlives them.
+pub struct Runtime {
+    /// First, so that they are dropped while the rest is whole.
+    languages: [OnceCell<Box<dyn Language>>; 3],
+    providers: &'static [Provider; 3],
+    watch: watchdog::Watch,
+    running: callback::Running,
+    options: RefCell<Options>,
+    api: RefCell<Arc<Api>>,
+    /// Which languages have yet to hear of the latest declarations.
+    undeclared: [Cell<bool>; 3],
+    symbols: RefCell<symbols::Symbols>,
+    files: files::Files,
+    scripts: RefCell<scripts::Scripts>,
+    instances: RefCell<instances::Instances>,
+    callables: RefCell<callables::Callables>,
+    messages: messages::Messages,
+    tasks: tasks::Tasks,
+    handlers: report::Handlers,
+    spare_values: RefCell<Vec<Values>>,
+    in_frame: Cell<bool>,
+    closed: Cell<bool>,
+}
+
+impl Runtime {
+    /// `providers` is in the order of [`LanguageId::ALL`].
+    pub fn new(providers: &'static [Provider; 3]) -> Result<Box<Self>> {
+        let options = Options::default();
+        Ok(Box::new(Self {
+            languages: Default::default(),
+            providers,
+            watch: watchdog::Watch::new(Pulse::new(options.call_ms))?,
+            running: Default::default(),
+            options: RefCell::new(options),
+            api: Default::default(),
+            undeclared: Default::default(),
+            symbols: Default::default(),
+            files: Default::default(),
+            scripts: Default::default(),
+            instances: Default::default(),
+            callables: Default::default(),
+            messages: Default::default(),
+            tasks: Default::default(),
+            handlers: Default::default(),
+            spare_values: Default::default(),
+            in_frame: Cell::new(false),
+            closed: Cell::new(false),
+        }))
+    }
+
+    #[inline(always)]
+    pub fn pulse(&self) -> &Pulse {
+        &self.watch.pulse
+    }
+
+    /// For code that may outlive the runtime, such as a script's own thread.
+    pub fn shared_pulse(&self) -> Arc<Pulse> {
+        self.watch.pulse.clone()
+    }
+
+    /// Copy out what you need: the borrow must end before any script runs.
+    pub fn options(&self) -> Ref<'_, Options> {
+        self.options.borrow()
+    }
+
+    pub fn configure(&self, edit: impl FnOnce(&mut Options)) {
+        edit(&mut self.options.borrow_mut());
+        self.pulse().limit_ms.store(self.options().call_ms, std::sync::atomic::Ordering::Relaxed);
+        self.started().for_each(|(_, language)| language.configure(self));
+    }
+
+    pub fn api(&self) -> Arc<Api> {
+        self.api.borrow().clone()
+    }
+
+    /// Adds declarations. Languages hear of them before script code next runs.
+    pub fn declare(&self, add: impl FnOnce(&mut Api) -> Result<()>) -> Result<()> {
+        add(Arc::make_mut(&mut self.api.borrow_mut()))?;
+        self.undeclared.iter().for_each(|flag| flag.set(true));
+        Ok(())
+    }
+
+    /// Call before anything that the engine asks may run script code.
+    pub fn wake(&self) -> Result<()> {
+        if self.closed.get() {
+            return Err(Error::argument("the runtime has been freed"));
+        }
+        if self.is_busy() {
+            return Ok(());
+        }
+        for (id, language) in self.started() {
+            if self.undeclared[id as usize].replace(false)
+                && let Err(error) = self.swap(id, || language.declare(self, &self.api()))
+            {
+                self.report(&error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a script or a frame is under way, so that code cannot be swapped.
+    fn is_busy(&self) -> bool {
+        self.is_running() || self.in_frame.get()
+    }
+
+    /// Does what had to wait for scripts to return. Call after anything that the engine asks may have run some.
+    pub fn settle(&self) {
+        if !self.is_busy() {
+            self.sweep();
+            self.run_deferred_loads();
+            self.release_borrowed_functions();
+        }
+    }
+
+    /// Lets languages forget the tasks and instances that have ended. No script may be running.
+    fn sweep(&self) {
+        self.drop_ended_tasks();
+        self.destroy_detached();
+    }
+
+    /// Detaches every instance and refuses all further work. Safe under a running script.
+    pub fn close(&self) {
+        let _ = self.wake();
+        self.detach_everything();
+        self.closed.set(true);
+        self.stop_all_tasks();
+    }
+
+    pub fn provider(&self, id: LanguageId) -> &'static Provider {
+        &self.providers[id as usize]
+    }
+
+    /// The language, started if need be.
+    pub fn start(&self, id: LanguageId) -> Result<&dyn Language> {
+        let place = &self.languages[id as usize];
+        if place.get().is_none() {
+            let Provider { name, start, .. } = self.provider(id);
+            let left_out =
+                || Error::new(Status::Unavailable, format!("this build of Plait leaves {name} out"));
+            let language = start.ok_or_else(left_out)?(self)?;
+            let language = place.get_or_init(|| language);
+            self.undeclared[id as usize].set(false);
+            let declared = self.callback(NO_SLOT, || language.declare(self, &self.api()));
+            declared.inspect_err(|_| self.undeclared[id as usize].set(true))?;
+        }
+        Ok(self.language(id))
+    }
+
+    /// The started language of this type, for calls that only it has.
+    pub fn language_as<T: Language>(&self) -> Option<&T> {
+        self.started().find_map(|(_, language)| (language as &dyn Any).downcast_ref())
+    }
+
+    fn language(&self, id: LanguageId) -> &dyn Language {
+        &**self.languages[id as usize].get().expect("a language with scripts has started")
+    }
+
+    fn started(&self) -> impl Iterator<Item = (LanguageId, &dyn Language)> {
+        LanguageId::ALL.into_iter().filter_map(|id| Some((id, &**self.languages[id as usize].get()?)))
+    }
+
+    /// Bytes in use on a language's heap.
+    pub fn memory_used(&self, id: LanguageId) -> usize {
+        self.languages[id as usize].get().map_or(0, |language| language.memory_used())
+    }
+
+    /// Runs a language's own housekeeping, which may run finalizers but has no error to give.
+    fn housekeep(&self, id: LanguageId, work: impl FnOnce(&dyn Language)) {
+        let _ = self.callback(NO_SLOT, || {
+            work(self.language(id));
+            Ok(())
+        });
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.close();
+        self.sweep();
+        self.release_all_functions();
+        self.started().for_each(|(id, _)| self.housekeep(id, |language| language.shut_down(self)));
+    }
+}
