@@ -1,0 +1,99 @@
+//! Lua's C API. The types are `mlua-sys`'s; the functions are declared here because the bundled Lua's symbols
+//! have a prefix (see `build/lua.rs`).
+//!
+//! Most of these can raise an error, which is a `longjmp`: see `protect` in `state.rs` for the rules.
+
+#![allow(non_snake_case)]
+
+use std::ffi::{c_char, c_int, c_void};
+
+pub use mlua_sys::{
+    LUA_ERRMEM, LUA_MULTRET, LUA_OK, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS, LUA_TBOOLEAN, LUA_TFUNCTION,
+    LUA_TLIGHTUSERDATA, LUA_TNIL, LUA_TNUMBER, LUA_TSTRING, LUA_TTABLE, LUA_YIELD, lua_CFunction, lua_Debug,
+    lua_KFunction, lua_State, lua_WarnFunction,
+};
+
+/// A Lua thread, as every function of the API takes it.
+pub type Thread = *mut lua_State;
+
+macro_rules! lua_api {
+    ($(fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        unsafe extern "C-unwind" {
+            $(
+                #[cfg_attr(not(feature = "lua-external"), link_name = concat!("plait_", stringify!($name)))]
+                pub fn $name(l: Thread, $($parameter: $type),*) $(-> $result)?;
+            )*
+        }
+    };
+}
+
+lua_api! {
+    fn lua_close();
+    fn lua_getallocf(user: *mut *mut c_void) -> *const c_void;
+    fn lua_setwarnf(warn: Option<lua_WarnFunction>, user: *mut c_void);
+
+    fn lua_absindex(index: c_int) -> c_int;
+    fn lua_gettop() -> c_int;
+    fn lua_settop(index: c_int);
+    fn lua_pushvalue(index: c_int);
+    fn lua_rotate(index: c_int, count: c_int);
+    fn lua_checkstack(count: c_int) -> c_int;
+    fn lua_xmove(to: Thread, count: c_int);
+
+    fn lua_type(index: c_int) -> c_int;
+    fn lua_isinteger(index: c_int) -> c_int;
+    fn lua_tonumberx(index: c_int, is_number: *mut c_int) -> f64;
+    fn lua_tointegerx(index: c_int, is_integer: *mut c_int) -> i64;
+    fn lua_toboolean(index: c_int) -> c_int;
+    fn lua_tolstring(index: c_int, length: *mut usize) -> *const c_char;
+    fn lua_touserdata(index: c_int) -> *mut c_void;
+    fn lua_topointer(index: c_int) -> *const c_void;
+    fn lua_rawlen(index: c_int) -> u64;
+
+    fn lua_pushnil();
+    fn lua_pushnumber(value: f64);
+    fn lua_pushinteger(value: i64);
+    fn lua_pushboolean(value: c_int);
+    fn lua_pushlstring(text: *const c_char, length: usize) -> *const c_char;
+    fn lua_pushstring(text: *const c_char) -> *const c_char;
+    fn lua_pushlightuserdata(pointer: *mut c_void);
+    fn lua_pushcclosure(function: lua_CFunction, upvalues: c_int);
+    fn lua_createtable(items: c_int, fields: c_int);
+    fn lua_newuserdatauv(size: usize, values: c_int) -> *mut c_void;
+
+    fn lua_gettable(index: c_int) -> c_int;
+    fn lua_rawget(index: c_int) -> c_int;
+    fn lua_rawgeti(index: c_int, key: i64) -> c_int;
+    fn lua_rawset(index: c_int);
+    fn lua_rawseti(index: c_int, key: i64);
+    fn lua_getmetatable(index: c_int) -> c_int;
+    fn lua_setmetatable(index: c_int) -> c_int;
+    fn lua_next(index: c_int) -> c_int;
+    fn lua_concat(count: c_int);
+
+    fn lua_callk(arguments: c_int, results: c_int, context: isize, then: Option<lua_KFunction>);
+    fn lua_pcallk(
+        arguments: c_int, results: c_int, handler: c_int, context: isize, then: Option<lua_KFunction>
+    ) -> c_int;
+    fn lua_resume(from: Thread, arguments: c_int, results: *mut c_int) -> c_int;
+    fn lua_error() -> c_int;
+    fn lua_getstack(level: c_int, frame: *mut lua_Debug) -> c_int;
+    fn lua_getinfo(what: *const c_char, frame: *mut lua_Debug) -> c_int;
+
+    fn luaL_loadbufferx(text: *const c_char, length: usize, name: *const c_char, mode: *const c_char) -> c_int;
+    fn luaL_tolstring(index: c_int, length: *mut usize) -> *const c_char;
+    fn luaL_callmeta(index: c_int, name: *const c_char) -> c_int;
+    fn luaL_requiref(name: *const c_char, open: lua_CFunction, global: c_int);
+    fn lua_setupvalue(function: c_int, upvalue: c_int) -> *const c_char;
+
+    fn luaopen_base() -> c_int;
+    fn luaopen_coroutine() -> c_int;
+    fn luaopen_debug() -> c_int;
+    fn luaopen_io() -> c_int;
+    fn luaopen_math() -> c_int;
+    fn luaopen_os() -> c_int;
+    fn luaopen_package() -> c_int;
+    fn luaopen_string() -> c_int;
+    fn luaopen_table() -> c_int;
+    fn luaopen_utf8() -> c_int;
+}

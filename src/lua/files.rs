@@ -1,0 +1,326 @@
+//! Loading and reloading files. What a reload does to live state is in `prelude/`.
+
+use super::annotations::Annotations;
+use super::errors::compile_error;
+use super::ffi;
+use super::stack::{Root, Stack};
+use super::state::Vm;
+use crate::runtime::{
+    Change, Error, LanguageId, NO_SLOT, Rejection, Result, ScriptDefinition, ScriptId, Source, SourceId,
+    TaskId,
+};
+use foldhash::{HashMap, HashSet};
+use std::cell::OnceCell;
+use std::ffi::{CString, c_int};
+use std::sync::Arc;
+
+/// A file's place in `Files`, and its key in Lua. A file that takes over from a deleted namesake keeps it.
+pub type FileId = usize;
+
+#[derive(Default)]
+pub struct Files {
+    all: Vec<File>,
+    by_source: HashMap<SourceId, FileId>,
+    by_script: HashMap<ScriptId, FileId>,
+    /// For `require`.
+    pub by_name: HashMap<String, FileId>,
+    /// The files whose top-level code is running, innermost last.
+    pub running: Vec<Run>,
+}
+
+pub struct Run {
+    pub file: FileId,
+    /// The tasks that it has asked for so far.
+    pub tasks: Vec<TaskId>,
+}
+
+pub struct File {
+    /// The version that has run, if any has.
+    pub source: Arc<Source>,
+    /// A version that is waiting to run.
+    pub next: Option<Arc<Source>>,
+    pub has_run: bool,
+    /// Deleted or unloaded. What it made is kept while instances or other files may refer to it.
+    pub is_gone: bool,
+    /// Why `next` was refused, until the load that offered it has seen that.
+    failure: Option<Error>,
+    pub instances: usize,
+    /// The files that require it.
+    pub users: HashSet<FileId>,
+    /// The tasks that its top-level code started.
+    pub tasks: Vec<TaskId>,
+    script: Option<ScriptId>,
+    has_update: bool,
+    annotations: OnceCell<Annotations>,
+}
+
+impl File {
+    pub fn annotations(&self) -> &Annotations {
+        self.annotations.get_or_init(|| Annotations::scan(self.source.text()))
+    }
+}
+
+impl std::ops::Index<FileId> for Files {
+    type Output = File;
+    fn index(&self, id: FileId) -> &File {
+        &self.all[id]
+    }
+}
+
+impl std::ops::IndexMut<FileId> for Files {
+    fn index_mut(&mut self, id: FileId) -> &mut File {
+        &mut self.all[id]
+    }
+}
+
+impl Files {
+    pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
+        self.all.iter().map(|file| file.source.path.as_str())
+    }
+
+    pub fn of_script(&self, script: ScriptId) -> Option<FileId> {
+        self.by_script.get(&script).copied()
+    }
+
+    pub fn of_source(&self, source: SourceId) -> Option<FileId> {
+        self.by_source.get(&source).copied()
+    }
+
+    /// Takes note of a version that is to run, unless it has run or is running.
+    pub fn offer(&mut self, source: &Arc<Source>) -> FileId {
+        let namesake = || self.by_name.get(&source.name).copied().filter(|id| self.all[*id].is_gone);
+        let id = self.of_source(source.id).or_else(namesake).unwrap_or(self.all.len());
+        if id == self.all.len() {
+            self.all.push(File {
+                source: source.clone(),
+                next: None,
+                has_run: false,
+                is_gone: false,
+                failure: None,
+                instances: 0,
+                users: HashSet::default(),
+                tasks: Vec::new(),
+                script: None,
+                has_update: false,
+                annotations: OnceCell::new(),
+            });
+        }
+        let is_running = self.running.iter().any(|run| run.file == id);
+        let file = &mut self.all[id];
+        if !is_running && (!file.has_run || file.is_gone || !Arc::ptr_eq(&file.source, source)) {
+            (file.next, file.failure) = (Some(source.clone()), None);
+        }
+        self.by_source.remove(&file.source.id);
+        self.by_source.insert(source.id, id);
+        if self.by_name.get(&source.name).is_none_or(|other| self.all[*other].is_gone) {
+            self.by_name.insert(source.name.clone(), id);
+        }
+        id
+    }
+
+    /// The files that this one requires.
+    pub fn required_by(&self, user: FileId) -> impl Iterator<Item = FileId> {
+        (0..self.all.len()).filter(move |id| self.all[*id].users.contains(&user))
+    }
+
+    /// Every file that requires one of these, at any remove.
+    fn users_of(&self, files: &[FileId]) -> HashSet<FileId> {
+        let (mut found, mut pending) = (HashSet::default(), files.to_vec());
+        while let Some(id) = pending.pop() {
+            pending.extend(self.all[id].users.iter().filter(|user| found.insert(**user)));
+        }
+        found
+    }
+}
+
+/// May raise. Pushes the compiled chunk.
+fn compile(stack: Stack, source: &Source) -> Result<()> {
+    load_chunk(stack, &source.path, source.text())
+}
+
+/// May raise.
+pub fn load_chunk(stack: Stack, path: &str, text: &str) -> Result<()> {
+    if text.starts_with('\x1b') {
+        return Err(Error::compile(
+            "precompiled Lua is not loaded, as it cannot be verified: ship the source",
+        )
+        .at(path, 1, 0));
+    }
+    let status = stack.load(text, &CString::new(format!("@{path}").replace('\0', "")).unwrap_or_default());
+    stack.pass_fault_on(status);
+    if status == ffi::LUA_OK { Ok(()) } else { Err(compile_error(stack, path, text)) }
+}
+
+impl Vm {
+    pub(super) fn check_syntax(&self, source: &Source) -> Result<()> {
+        self.enter(|stack| compile(stack, source)).map_err(|error| in_file(error, source))
+    }
+
+    pub(super) fn take_in(&self, change: &Change) -> Vec<Rejection> {
+        change.removed.iter().for_each(|source| self.remove_file(*source));
+        // All are on offer before any runs, so that a `require` among them gets the new version.
+        let offered: Vec<_> =
+            change.sources.iter().map(|source| self.files.borrow_mut().offer(source)).collect();
+        let mut reloaded: Vec<_> =
+            offered.iter().copied().filter(|id| self.files.borrow()[*id].has_run).collect();
+        let mut rejections = Vec::new();
+        for (source, id) in change.sources.iter().zip(offered) {
+            let outcome = if source.is_entry { self.check_syntax(source) } else { self.run_file(id) };
+            let earlier = self.files.borrow_mut()[id].failure.take();
+            if let Some(error) = outcome.err().or(earlier) {
+                reloaded.retain(|other| *other != id);
+                rejections.push(Rejection { source: Some(source.id), error });
+            }
+        }
+        if !reloaded.is_empty() {
+            // A class may inherit its OnUpdate from a file that it does not require.
+            let (users, count) = (self.files.borrow().users_of(&reloaded), self.files.borrow().all.len());
+            (0..count).for_each(|id| self.define_script(id, users.contains(&id)));
+        }
+        rejections
+    }
+
+    fn remove_file(&self, source: SourceId) {
+        let Some(id) = self.files.borrow().of_source(source) else { return };
+        let mut files = self.files.borrow_mut();
+        let is_used = files[id].instances > 0 || files[id].users.iter().any(|user| !files[*user].is_gone);
+        let file = &mut files[id];
+        (file.is_gone, file.next, file.has_run) = (true, None, file.has_run && is_used);
+        let (script, tasks) = (file.script, std::mem::take(&mut file.tasks));
+        drop(files);
+        tasks.into_iter().for_each(|task| drop(self.runtime().stop_task(task)));
+        script.into_iter().for_each(|script| self.runtime().retire_script(script, "its file is gone"));
+        if !is_used {
+            let _ = self.bookkeeping(|stack| {
+                stack.push_nil();
+                stack.set_entry(Root::Modules, id as i64);
+                stack.push_integer(id as i64);
+                stack.call_core("unload", 1, 0);
+                Ok(())
+            });
+        }
+    }
+
+    /// Runs the version that is waiting, if one is.
+    pub(super) fn run_file(&self, id: FileId) -> Result<()> {
+        let Some(source) = self.files.borrow_mut()[id].next.take() else { return Ok(()) };
+        self.files.borrow_mut().running.push(Run { file: id, tasks: Vec::new() });
+        let outcome =
+            self.runtime().callback(NO_SLOT, || self.enter(|stack| self.run_top_level(stack, id, &source)));
+
+        let mut files = self.files.borrow_mut();
+        let tasks = files.running.pop().map(|run| run.tasks).unwrap_or_default();
+        let file = &mut files[id];
+        let (kept, dropped) = if outcome.is_ok() {
+            (tasks, std::mem::take(&mut file.tasks))
+        } else {
+            (std::mem::take(&mut file.tasks), tasks)
+        };
+        dropped
+            .iter()
+            .filter(|task| !kept.contains(task))
+            .for_each(|task| drop(self.runtime().stop_task(*task)));
+        file.tasks = kept;
+        let outcome = outcome.map_err(|error| in_file(error, &source));
+        file.failure = outcome.clone().err();
+        if outcome.is_ok() {
+            (file.source, file.has_run, file.is_gone, file.annotations) =
+                (source, true, false, OnceCell::new());
+            drop(files);
+            self.define_script(id, true);
+        }
+        outcome
+    }
+
+    fn run_top_level(&self, stack: Stack, id: FileId, source: &Source) -> Result<()> {
+        compile(stack, source)?;
+        let chunk = stack.top();
+        self.core_step(stack, "begin", 0, |stack| stack.push_integer(id as i64))?;
+        let run = stack.top();
+        stack.push_copy(chunk);
+        let ran = self.apart(|| {
+            self.guarded(stack, 1, 1, |stack| {
+                stack.push_text(&source.name);
+                stack.push_text(&source.path);
+                stack.call(2, 1);
+                if !stack.is_table(-1) && self.files.borrow()[id].instances > 0 {
+                    return Err(Error::script(
+                        "the file no longer returns its class table, and the script is attached",
+                    ));
+                }
+                Ok(())
+            })
+        });
+        if ran.is_err() {
+            stack.set_top(run);
+            self.core_step(stack, "abort", 1, |_| {})?;
+            return ran;
+        }
+        self.core_step(stack, "commit", 2, |_| {})?;
+        self.without_limits(|| {
+            self.guarded(stack, 1, 0, |stack| {
+                stack.set_entry(Root::Modules, id as i64);
+                Ok(())
+            })
+        })
+    }
+
+    /// Calls the prelude, without limits, with the top `taken` values and what `push` adds. Never raises.
+    fn core_step(&self, stack: Stack, name: &str, taken: c_int, push: impl FnOnce(Stack)) -> Result<()> {
+        self.without_limits(|| {
+            self.guarded(stack, taken, 1, |stack| {
+                push(stack);
+                stack.call_core(name, stack.top(), 1);
+                Ok(())
+            })
+        })
+    }
+
+    /// Tells the runtime of the file's script: always if its code has changed, else only if it has gained or
+    /// lost its `OnUpdate`.
+    fn define_script(&self, id: FileId, has_changed: bool) {
+        let (source, had_update) = match &self.files.borrow()[id] {
+            file if file.has_run && !file.is_gone => (file.source.clone(), file.has_update),
+            _ => return,
+        };
+        let shape = self.bookkeeping(|stack| {
+            let is_class = stack.push_entry(Root::Modules, id as i64) == ffi::LUA_TTABLE;
+            stack.push_text("OnUpdate");
+            stack.call_core("may_have", 2, 1);
+            Ok((is_class, stack.is_true(-1)))
+        });
+        let (is_class, has_update) = shape.unwrap_or((true, true));
+        if has_changed || has_update != had_update {
+            let script = self.runtime().define_script(ScriptDefinition {
+                language: LanguageId::Lua,
+                name: &source.name,
+                source: source.id,
+                unattachable: (!is_class).then_some("its file does not return a table"),
+                has_update,
+            });
+            let files = &mut *self.files.borrow_mut();
+            files.by_script.insert(script, id);
+            (files[id].script, files[id].has_update) = (Some(script), has_update);
+        }
+    }
+}
+
+/// Names the file in an error that has no place.
+fn in_file(error: Error, source: &Source) -> Error {
+    if error.file.is_empty() { error.at(&source.path, 0, 0) } else { error }
+}
+
+/// For `core.run_entry`: the chunk of the file, if it has yet to run.
+pub fn begin_entry(vm: &Vm, stack: Stack) -> Result<c_int> {
+    let id = stack.integer(1).unwrap_or_default() as FileId;
+    let Some(source) = vm.files.borrow_mut()[id].next.take() else { return Ok(0) };
+    vm.files.borrow_mut()[id].has_run = true;
+    vm.guarded(stack, 0, 1, |stack| compile(stack, &source)).map(|()| 1)
+}
+
+pub fn end_entry(vm: &Vm, stack: Stack) -> Result<c_int> {
+    let id = stack.integer(1).unwrap_or_default();
+    stack.set_entry(Root::Modules, id);
+    vm.define_script(id as FileId, true);
+    Ok(0)
+}

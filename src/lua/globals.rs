@@ -1,0 +1,68 @@
+//! What only Lua offers the engine: running a string, and its globals.
+
+use super::ffi;
+use super::files::load_chunk;
+use super::stack::Stack;
+use super::state::Vm;
+use crate::runtime::{Error, LanguageId, NO_SLOT, Result, Runtime, Status, Value, Values};
+use std::ffi::c_void;
+
+/// May raise. Pushes the table that holds a dotted name's last part, and gives that part.
+fn push_holder(stack: Stack, name: &str) -> Option<&str> {
+    let (path, last) = name.rsplit_once('.').unwrap_or(("", name));
+    stack.push_globals();
+    for part in path.split('.').filter(|part| !part.is_empty()) {
+        if stack.get_field(-1, part) != ffi::LUA_TTABLE {
+            return None;
+        }
+        stack.remove(-2);
+    }
+    Some(last)
+}
+
+impl Vm {
+    /// Runs `work` as a callback, starting Lua if need be.
+    pub fn with<R>(rt: &Runtime, work: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
+        rt.start(LanguageId::Lua)?;
+        let vm = rt.language_as::<Self>().expect("it has just started");
+        rt.callback(NO_SLOT, || work(vm))
+    }
+
+    /// Appends what the code returns. Errors give `name` as their file.
+    pub fn run_string(&self, name: &str, code: &str, out: &mut Values) -> Result<()> {
+        self.enter(|stack| {
+            load_chunk(stack, name, code)?;
+            self.finish_call(stack, &[], Some(out))
+        })
+    }
+
+    /// Appends one value, which is nil if there is no such global.
+    pub fn get_global(&self, name: &str, out: &mut Values) -> Result<()> {
+        self.bookkeeping(|stack| {
+            push_holder(stack, name).map_or_else(|| stack.push_nil(), |last| _ = stack.get_field(-1, last));
+            self.read_values(stack, stack.top(), out).map_err(|error| error.about(name))
+        })
+    }
+
+    pub fn set_global(&self, name: &str, value: Value) -> Result<()> {
+        self.enter(|stack| {
+            let Some(last) = push_holder(stack, name) else {
+                return Err(Error::not_found(format!("cannot set '{name}': there is no table to hold it")));
+            };
+            self.push_value(stack, value)?;
+            stack.set_field(-2, last);
+            Ok(())
+        })
+    }
+
+    /// The `lua_State`, which only an engine that links the same Lua can use.
+    pub fn raw_state(&self) -> Result<*mut c_void> {
+        if cfg!(feature = "lua-external") {
+            return Ok(self.main().thread().cast());
+        }
+        Err(Error::new(
+            Status::Unavailable,
+            "this build has a Lua of its own, whose state the engine cannot use: build Plait with the engine's Lua",
+        ))
+    }
+}

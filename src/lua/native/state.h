@@ -1,0 +1,55 @@
+/* What the C side of the binding shares with Rust. src/lua/native.rs mirrors these types. */
+#ifndef PLAIT_STATE_H
+#define PLAIT_STATE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "lauxlib.h"
+#include "lua.h"
+#include "lualib.h"
+
+/* The watchdog's thread writes it too. */
+typedef volatile int32_t PlaitFuel;
+
+/* A fault that no script can catch: it unwinds to where the engine called in. */
+enum { PLAIT_FAULT_NONE, PLAIT_FAULT_TIMEOUT, PLAIT_FAULT_MEMORY };
+/* Why a task is yielding to the scheduler, as opposed to a script's own coroutine.yield. */
+enum { PLAIT_SUSPEND_NONE, PLAIT_SUSPEND_PREEMPTED, PLAIT_SUSPEND_WAIT };
+enum { PLAIT_POLL_CONTINUE, PLAIT_POLL_YIELD, PLAIT_POLL_TIMEOUT };
+enum { PLAIT_NOT_VECTOR, PLAIT_KIND_VEC2 = 2, PLAIT_KIND_VEC3, PLAIT_KIND_VEC4, PLAIT_KIND_QUAT };
+
+/* One for each Lua state; it is the allocator's user pointer. */
+typedef struct PlaitState {
+    /* These point into the runtime's pulse. */
+    PlaitFuel *fuel;
+    volatile uint32_t *instance;
+    volatile uint64_t *host_calls;
+    const volatile uintptr_t *stack_floor;
+
+    size_t memory_used, memory_limit;
+    /* The thread whose yield would reach the scheduler: a task, or a coroutine that it is resuming. */
+    lua_State *suspendable;
+    int fault, suspension;
+    /* How many polls have passed since the running task should have yielded and could not. */
+    unsigned overdue;
+    const void *vector_metatable;
+
+    int (*poll)(struct PlaitState *);
+    /* Records where `fault` happened. */
+    void (*note_fault)(struct PlaitState *, lua_State *);
+    /* Calls `run` as a callback of its own, and takes note of the error if it returns one. */
+    void (*run_finalizer)(struct PlaitState *, lua_State *, int (*run)(lua_State *, void *), void *);
+} PlaitState;
+
+#ifdef PLAIT_BUNDLED
+#define plait_state(L) ((PlaitState *)G(L)->ud)
+#else
+static inline PlaitState *plait_state(lua_State *L) {
+    void *state;
+    lua_getallocf(L, &state);
+    return state;
+}
+#endif
+
+#endif
