@@ -10,6 +10,16 @@ pub struct Position {
     pub length: u32,
 }
 
+impl Position {
+    /// From here to the end of `last`, or this alone if `last` is on another line.
+    pub fn through(self, last: Position) -> Position {
+        if last.line != self.line || last.column < self.column {
+            return self;
+        }
+        Position { length: last.column - self.column + last.length, ..self }
+    }
+}
+
 /// A value that can be read with no work and no failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atom {
@@ -52,6 +62,26 @@ pub enum Operand {
     Shape(u32),
     /// How many values to pop.
     Count(u32),
+}
+
+impl Operand {
+    /// Shows `visit` each atom in the operand.
+    pub fn for_each_atom(&mut self, mut visit: impl FnMut(&mut Atom)) {
+        match self {
+            Self::Atom(atom) | Self::Member(atom, _) => visit(atom),
+            Self::Element(base, index) => {
+                visit(base);
+                visit(index);
+            }
+            Self::Label(_) | Self::Import(_) | Self::Shape(_) | Self::Count(_) => {}
+        }
+    }
+}
+
+impl From<Atom> for Operand {
+    fn from(atom: Atom) -> Self {
+        Self::Atom(atom)
+    }
 }
 
 /// What an instruction does with one of its operands.

@@ -1,5 +1,6 @@
 //! Values that are known without running anything.
 
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -54,4 +55,72 @@ pub enum Literal {
     Array(Vec<Literal>),
     /// The keys are distinct strings or ints.
     Map(Vec<(Constant, Literal)>),
+}
+
+impl Constant {
+    pub fn as_number(&self) -> Option<f64> {
+        match *self {
+            Self::Int(value) => Some(value as f64),
+            Self::Float(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether a map literal can have it as a key.
+    pub fn is_key(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::String(_))
+    }
+
+    /// Whether a condition counts it as true.
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::Null => false,
+            Self::Bool(value) => *value,
+            Self::Int(value) => *value != 0,
+            Self::Float(value) => *value != 0.0,
+            Self::String(text) => !text.is_empty(),
+        }
+    }
+}
+
+/// As source and assembly spell it.
+impl fmt::Display for Constant {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => out.write_str("null"),
+            Self::Bool(value) => write!(out, "{value}"),
+            Self::Int(value) => write!(out, "{value}"),
+            Self::Float(value) => write!(out, "{value:?}"),
+            // Rust's escapes are among Snake's.
+            Self::String(text) => write!(out, "{text:?}"),
+        }
+    }
+}
+
+impl Literal {
+    /// What the built-in `constructor` makes of these numbers, if it makes a vector and they fit one.
+    pub fn vector(constructor: &str, numbers: &[f64]) -> Option<Self> {
+        let parts: Vec<f32> = numbers.iter().map(|&number| number as f32).collect();
+        if !parts.iter().all(|part| part.is_finite()) {
+            return None;
+        }
+        match constructor {
+            "vec2" => parts.try_into().ok().map(Self::Vec2),
+            "vec3" => parts.try_into().ok().map(Self::Vec3),
+            "vec4" => parts.try_into().ok().map(Self::Vec4),
+            "quat" => parts.try_into().ok().map(Self::Quat),
+            _ => None,
+        }
+    }
+
+    /// A vector's constructor and parts.
+    pub fn as_vector(&self) -> Option<(&'static str, &[f32])> {
+        match self {
+            Self::Vec2(parts) => Some(("vec2", parts)),
+            Self::Vec3(parts) => Some(("vec3", parts)),
+            Self::Vec4(parts) => Some(("vec4", parts)),
+            Self::Quat(parts) => Some(("quat", parts)),
+            _ => None,
+        }
+    }
 }

@@ -13,12 +13,21 @@
 //! as the program runs.
 
 mod builtin;
+mod decode;
+mod encode;
+mod format;
 mod instruction;
 pub mod limits;
 mod literal;
+pub mod names;
 mod program;
+mod verify;
 
 pub use builtin::Builtin;
+pub use decode::decode;
+pub use encode::encode;
+pub use format::{MAGIC, VERSION, seal};
 pub use instruction::{Atom, Instruction, Opcode, Operand, Position, Role};
 pub use literal::{Constant, Literal};
 pub use program::{Annotations, Function, Global, Import, Initial, Program};
+pub use verify::verify;

@@ -1,0 +1,128 @@
+//! The words of source and assembly.
+
+use super::ast::{Arithmetic, Comparison};
+use crate::snake::bytecode::Position;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind<'a>,
+    /// As it is written in the file.
+    pub text: &'a str,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind<'a> {
+    Name,
+    Keyword(Keyword),
+    Int(i64),
+    /// 9223372036854775808, which is an int only after a minus sign.
+    IntMinMagnitude,
+    Float(f64),
+    /// With its escapes replaced.
+    String(&'a str),
+    Arithmetic(Arithmetic),
+    Comparison(Comparison),
+    /// `=`, or an operator and `=`.
+    Assign(Option<Arithmetic>),
+    AndAnd,
+    OrOr,
+    PlusPlus,
+    MinusMinus,
+    Bang,
+    Tilde,
+    Question,
+    Colon,
+    Semicolon,
+    Comma,
+    Dot,
+    At,
+    OpenParen,
+    CloseParen,
+    OpenBracket,
+    CloseBracket,
+    OpenBrace,
+    CloseBrace,
+    /// Only in assembly.
+    Newline,
+    /// Something that the lexer has reported.
+    Invalid,
+    End,
+}
+
+impl Kind<'_> {
+    pub const PLUS: Self = Self::Arithmetic(Arithmetic::Add);
+    pub const MINUS: Self = Self::Arithmetic(Arithmetic::Subtract);
+}
+
+/// The reserved words of source. `host` and `in` are ordinary names that mean something in one place each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keyword {
+    Break,
+    Case,
+    Const,
+    Continue,
+    Default,
+    Do,
+    Else,
+    False,
+    For,
+    Func,
+    If,
+    Null,
+    Return,
+    SelfEntity,
+    Switch,
+    True,
+    Var,
+    While,
+}
+
+impl Keyword {
+    pub fn named(word: &str) -> Option<Self> {
+        Some(match word {
+            "break" => Self::Break,
+            "case" => Self::Case,
+            "const" => Self::Const,
+            "continue" => Self::Continue,
+            "default" => Self::Default,
+            "do" => Self::Do,
+            "else" => Self::Else,
+            "false" => Self::False,
+            "for" => Self::For,
+            "func" => Self::Func,
+            "if" => Self::If,
+            "null" => Self::Null,
+            "return" => Self::Return,
+            "self" => Self::SelfEntity,
+            "switch" => Self::Switch,
+            "true" => Self::True,
+            "var" => Self::Var,
+            "while" => Self::While,
+            _ => return None,
+        })
+    }
+
+    /// Whether it stands for a value. Only these are reserved in assembly.
+    pub fn is_value(self) -> bool {
+        matches!(self, Self::True | Self::False | Self::Null | Self::SelfEntity)
+    }
+}
+
+impl Token<'_> {
+    /// What to call it after "found".
+    pub fn describe(&self) -> String {
+        match self.kind {
+            Kind::End => "the end of the file".to_owned(),
+            Kind::Newline => "the end of the line".to_owned(),
+            Kind::String(_) => "a string".to_owned(),
+            Kind::Keyword(_) => format!("the keyword `{}`", self.text),
+            _ => format!("`{}`", self.text),
+        }
+    }
+
+    /// Whether it may follow a `.` or be a map's key, as keywords may.
+    pub fn is_word(&self) -> bool {
+        matches!(self.kind, Kind::Name | Kind::Keyword(_))
+    }
+}
