@@ -1,5 +1,6 @@
 //! Takes the files of one script through the front end. It needs no runtime, and may run on any thread.
 
+mod engine;
 mod unit;
 
 use bumpalo::Bump;
