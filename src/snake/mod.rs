@@ -4,4 +4,11 @@ pub mod assembly;
 pub mod bytecode;
 pub mod compiler;
 pub mod driver;
+#[cfg(feature = "jit")]
+mod jit;
+mod language;
+pub mod optimizer;
 pub mod syntax;
+mod vm;
+
+pub use language::start;

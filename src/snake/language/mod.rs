@@ -1,0 +1,277 @@
+//! Snake as one of the runtime's languages.
+
+mod defaults;
+mod fields;
+mod load;
+mod prepare;
+
+use super::vm::Vm;
+use super::vm::border::HeldFunction;
+use super::vm::code::Function;
+use super::vm::instance::{Instance, Origin, Owner};
+use super::vm::script::Script;
+use super::vm::value::{Value, tag};
+use crate::runtime::{
+    self, Api, Change, Entity, Error, FieldInfo, Job, Language, NO_ENTITY, NewTask, Prepared, Rejection,
+    Result, Runtime, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Values,
+};
+use foldhash::HashMap;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub struct Snake {
+    scripts: RefCell<HashMap<ScriptId, Rc<Script>>>,
+    /// The script that each loaded file is.
+    sources: RefCell<HashMap<SourceId, ScriptId>>,
+    /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
+    resolved: RefCell<HashMap<Token, (ScriptId, Symbol)>>,
+    next_resolved: Cell<Token>,
+    seed: Cell<Option<u64>>,
+    main: Symbol,
+    on_update: Symbol,
+    vm: Vm,
+}
+
+/// Tokens from here up are for named functions.
+const FIRST_RESOLVED: Token = 1 << 32;
+
+pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
+    let snake = Snake {
+        scripts: RefCell::default(),
+        sources: RefCell::default(),
+        resolved: RefCell::default(),
+        next_resolved: FIRST_RESOLVED.into(),
+        seed: None.into(),
+        main: rt.symbol("_Main"),
+        on_update: rt.symbol("OnUpdate"),
+        // SAFETY: a runtime is boxed, and outlives its languages.
+        vm: unsafe { Vm::new(rt) }?,
+    };
+    snake.configure(rt);
+    Ok(Box::new(snake))
+}
+
+impl Snake {
+    fn script(&self, id: ScriptId) -> Result<Rc<Script>> {
+        self.scripts.borrow().get(&id).cloned().ok_or_else(|| Error::not_found("the script is not loaded"))
+    }
+
+    fn attached(&self, slot: Slot) -> Result<Rc<Instance>> {
+        self.vm.instances.get(Owner::Attached(slot)).ok_or_else(|| Error::not_found("the instance is gone"))
+    }
+
+    /// The script's instance with no entity, made when it is first needed.
+    fn shared(&self, id: ScriptId) -> Result<Rc<Instance>> {
+        let owner = Owner::Shared(id);
+        self.vm.instances.get(owner).map_or_else(|| self.instantiate(owner, id, NO_ENTITY), Ok)
+    }
+
+    fn instantiate(&self, owner: Owner, script: ScriptId, entity: Entity) -> Result<Rc<Instance>> {
+        let instance = self.vm.instances.add(owner, self.script(script)?, entity);
+        let version = instance.script.current();
+        defaults::assign(&self.vm, &instance, &version, version.variables.iter())
+            .inspect_err(|_| self.vm.instances.remove(owner))?;
+        Ok(instance)
+    }
+
+    /// Lends the function that a token stands for, with its instance.
+    fn with_function<R>(
+        &self,
+        token: Token,
+        work: impl FnOnce(Rc<Instance>, &Function) -> Result<R>,
+    ) -> Result<R> {
+        let named = self.resolved.borrow().get(&token).copied();
+        if let Some((script, name)) = named {
+            let instance = self.shared(script)?;
+            return with_method(&instance.script.clone(), name, |function| work(instance, function))
+                .unwrap_or_else(|| Err(Error::not_found("the function was removed by a reload")));
+        }
+        let held = self.vm.functions.borrow().get(token).cloned().filter(|held| held.instance.is_alive());
+        let HeldFunction { instance, function } =
+            held.ok_or_else(|| Error::not_found("the function's script is gone"))?;
+        let cell = function.as_function().expect("only functions are wrapped");
+        let removed = || Error::not_found(format!("the function {} was removed by a reload", cell.name));
+        work(instance, cell.current().ok_or_else(removed)?)
+    }
+
+    fn call_function(
+        &self,
+        instance: &Instance,
+        function: &Function,
+        args: &[runtime::Value],
+        out: &mut Values,
+    ) -> Result<()> {
+        let result = self.vm.call(instance, function, || self.vm.import_all(instance.owner, args))?;
+        out.push_with(|arena| self.vm.export(instance.owner, result, arena))
+            .map_err(|fault| self.vm.error_in(function, fault))
+    }
+
+    fn task_of(
+        &self,
+        instance: Rc<Instance>,
+        function: &Function,
+        args: &[runtime::Value],
+    ) -> Result<NewTask> {
+        let make =
+            || self.vm.new_task(instance.clone(), function, &self.vm.import_all(instance.owner, args)?);
+        self.vm.with_room(make).map_err(|fault| self.vm.error_in(function, fault))
+    }
+}
+
+fn with_method<R>(script: &Script, name: Symbol, work: impl FnOnce(&Function) -> R) -> Option<R> {
+    let version = script.current();
+    version.methods.get(&name).map(|&index| work(&version.module.functions[index]))
+}
+
+impl Language for Snake {
+    fn declare(&self, _: &Runtime, api: &Arc<Api>) -> Result<()> {
+        self.vm.api.replace(api.clone());
+        #[cfg(feature = "jit")]
+        self.scripts.borrow().values().for_each(|script| script.make_current(&self.vm, script.current()));
+        Ok(())
+    }
+
+    fn configure(&self, rt: &Runtime) {
+        let options = rt.options();
+        self.vm.memory.heap.set_limit(options.memory_bytes);
+        if self.seed.replace(options.seed) != options.seed {
+            self.vm.random.replace(options.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed));
+        }
+        #[cfg(feature = "jit")]
+        self.vm.jit.configure(options.jit);
+    }
+
+    fn prepare(&self, rt: &Runtime, change: &Change) -> Job {
+        let (api, sources) = (rt.api(), change.sources.clone());
+        Box::new(move || Box::new(prepare::prepare_all(&api, &sources)))
+    }
+
+    fn apply(&self, rt: &Runtime, change: &Change, prepared: Prepared) -> Vec<Rejection> {
+        let units = *prepared.downcast::<prepare::Units>().expect("Snake prepared it");
+        change.removed.iter().for_each(|&source| self.remove(source));
+        let rejection = |(source, unit): (&Arc<Source>, Result<_>)| {
+            let error = unit.and_then(|unit| self.load(rt, source, unit)).err()?;
+            Some(Rejection { source: Some(source.id), error })
+        };
+        change.sources.iter().zip(units).filter_map(rejection).collect()
+    }
+
+    fn check(&self, rt: &Runtime, sources: &[Arc<Source>]) -> Vec<Error> {
+        prepare::prepare_all(&rt.api(), sources).into_iter().filter_map(Result::err).collect()
+    }
+
+    fn create(&self, _: &Runtime, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
+        self.instantiate(Owner::Attached(slot), script, entity).map(drop)
+    }
+
+    fn instance_task(&self, _: &Runtime, slot: Slot) -> Result<Option<NewTask>> {
+        let instance = self.attached(slot)?;
+        with_method(&instance.script, self.main, |main| self.task_of(instance.clone(), main, &[])).transpose()
+    }
+
+    fn destroy(&self, _: &Runtime, slot: Slot) {
+        self.vm.instances.remove(Owner::Attached(slot));
+    }
+
+    fn release_memory(&self, _: &Runtime, slot: Slot) {
+        let Ok(instance) = self.attached(slot) else { return };
+        for variable in
+            (0..instance.variable_count() as u32).filter(|&variable| instance.get(variable).is(tag::HEAP))
+        {
+            instance.set(&self.vm.memory.heap, variable, Value::NULL);
+            instance.set_origin(variable, Some(Origin::Lost));
+        }
+        self.vm.abandon_tasks(&instance);
+        self.vm.collect();
+    }
+
+    fn update(&self, _: &Runtime, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
+        if let Ok(script) = self.script(script) {
+            with_method(&script, self.on_update, |function| {
+                self.vm.update(function, roster, Value::float(dt.into()))
+            });
+        }
+    }
+
+    fn tend(&self, _: &Runtime) {
+        // No script is running to be blamed for memory; the next that allocates will be.
+        if !self.vm.memory.heap.wants_full_collection() {
+            let _ = self.vm.tend_heap();
+        }
+        #[cfg(feature = "jit")]
+        self.vm.jit.tend();
+    }
+
+    fn has_method(&self, _: &Runtime, slot: Slot, method: Symbol) -> bool {
+        self.attached(slot).is_ok_and(|instance| with_method(&instance.script, method, |_| ()).is_some())
+    }
+
+    fn call_method(
+        &self,
+        _: &Runtime,
+        slot: Slot,
+        method: Symbol,
+        args: &[runtime::Value],
+        out: &mut Values,
+    ) -> Result<()> {
+        let instance = self.attached(slot)?;
+        with_method(&instance.script, method, |function| self.call_function(&instance, function, args, out))
+            .unwrap_or_else(|| Err(Error::not_found("the script has no such method")))
+    }
+
+    fn get_field(&self, _: &Runtime, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
+        fields::get(&self.vm, &*self.attached(slot)?, name, out)
+    }
+
+    fn set_field(&self, _: &Runtime, slot: Slot, name: &str, value: runtime::Value) -> Result<()> {
+        fields::set(&self.vm, &*self.attached(slot)?, name, value)
+    }
+
+    fn fields(&self, _: &Runtime, script: ScriptId) -> Result<Vec<FieldInfo>> {
+        fields::list(&self.vm, &*self.script(script)?)
+    }
+
+    fn resolve(&self, rt: &Runtime, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        let (script, name) = (self.script(script?).ok()?, rt.symbol(name));
+        with_method(&script, name, |_| ())?;
+        let token = self.next_resolved.replace(self.next_resolved.get() + 1);
+        self.resolved.borrow_mut().insert(token, (script.id, name));
+        Some(token)
+    }
+
+    fn call(&self, _: &Runtime, function: Token, args: &[runtime::Value], out: &mut Values) -> Result<()> {
+        self.with_function(function, |instance, function| self.call_function(&instance, function, args, out))
+    }
+
+    fn release_function(&self, _: &Runtime, function: Token) {
+        self.resolved.borrow_mut().remove(&function);
+        self.vm.functions.borrow_mut().remove(function);
+    }
+
+    fn new_task(&self, _: &Runtime, function: Token, args: &[runtime::Value]) -> Result<NewTask> {
+        self.with_function(function, |instance, function| self.task_of(instance, function, args))
+    }
+
+    fn entry_tasks(&self, _: &Runtime, sources: &[Arc<Source>]) -> Result<Vec<NewTask>> {
+        let ids: Vec<_> =
+            sources.iter().filter_map(|source| self.sources.borrow().get(&source.id).copied()).collect();
+        let main = |id| {
+            let script = self.script(id).ok()?;
+            with_method(&script, self.main, |main| self.task_of(self.shared(id)?, main, &[]))
+        };
+        ids.into_iter().filter_map(main).collect()
+    }
+
+    fn resume(&self, _: &Runtime, task: Token) -> Step {
+        self.vm.resume(task)
+    }
+
+    fn drop_task(&self, _: &Runtime, task: Token) {
+        self.vm.drop_task(task);
+    }
+
+    fn memory_used(&self) -> usize {
+        self.vm.memory.heap.bytes()
+    }
+}

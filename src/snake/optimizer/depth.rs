@@ -1,0 +1,43 @@
+//! How deep a function's stack is before each instruction.
+
+use crate::snake::bytecode::{Atom, Function, Instruction, Opcode, Operand, Program};
+
+/// A deeper stack is kept in an array, so that frames stay small.
+const MAX_STATIC_DEPTH: u32 = 10_000;
+
+/// How many values the instruction takes from the stack.
+pub fn pops(program: &Program, instruction: &Instruction) -> u32 {
+    let by_operand = instruction.operands.iter().find_map(|operand| match *operand {
+        Operand::Count(count) => Some(count),
+        Operand::Import(import) => Some(program.imports[import as usize].arguments),
+        Operand::Shape(shape) => Some(program.shapes[shape as usize].len() as u32),
+        Operand::Atom(Atom::Function(function)) if instruction.opcode == Opcode::Call => {
+            Some(program.functions[function as usize].parameters)
+        }
+        _ => None,
+    });
+    by_operand.unwrap_or(u32::from(instruction.opcode == Opcode::Pop))
+}
+
+/// The depth before each instruction (`None` where it cannot be reached), if that is the same on
+/// every path and never too little.
+pub fn depths(program: &Program, function: &Function) -> Option<Vec<Option<u32>>> {
+    let mut depths = vec![None; function.code.len()];
+    let mut pending = vec![(0, 0)];
+    while let Some((index, depth)) = pending.pop() {
+        match depths[index].replace(depth) {
+            Some(known) if known == depth => continue,
+            Some(_) => return None,
+            None => {}
+        }
+        let instruction = &function.code[index];
+        let after = u32::checked_sub(depth, pops(program, instruction))?
+            + u32::from(instruction.opcode == Opcode::Push);
+        if after > MAX_STATIC_DEPTH {
+            return None;
+        }
+        pending.extend(instruction.target().map(|target| (target as usize, after)));
+        pending.extend(instruction.opcode.falls_through().then_some((index + 1, after)));
+    }
+    Some(depths)
+}

@@ -1,0 +1,258 @@
+//! Linked code: functions, and the instructions that the interpreter runs.
+//!
+//! Each step of register code has one instruction. The step says what must happen. The instruction
+//! is a shortcut for its common cases, and holds what has been learnt from running it.
+
+use super::host::HostFunction;
+use super::value::{Tags, Value, tag};
+use crate::snake::bytecode::Position;
+use crate::snake::optimizer::{Routine, Step};
+use std::cell::{Cell, OnceCell};
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// The bytes that a register takes. Instructions hold registers as byte offsets.
+pub const REGISTER: u32 = size_of::<Value>() as u32;
+
+/// An instruction's shortcut. In the names, `K` marks the operand that is the constant `k`.
+/// Unless noted, the result goes to `a`, the operands are `b` and `c`, and a jump's distance is `a`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
+#[rustfmt::skip]
+pub enum Op {
+    /// No shortcut.
+    Slow,
+    Move, MoveK,
+    GetGlobal, SetGlobal, SetGlobalK,
+    Add, AddK, KAdd,
+    Subtract, SubtractK, KSubtract,
+    Multiply, MultiplyK, KMultiply,
+    Divide, DivideK, KDivide,
+    Remainder, RemainderK,
+    And, AndK, Or, OrK, Xor, XorK,
+    ShiftLeft, ShiftLeftK, KShiftLeft, ShiftRight, ShiftRightK,
+    Negate,
+    Concat,
+
+    Jump,
+    /// These jump if the answer is what the `EXPECTS_TRUE` flag says.
+    Equal, EqualK, Less, LessK, LessOrEqual, LessOrEqualK, GreaterK, GreaterOrEqualK, Test,
+    UnlessVector,
+    /// The item goes to `cache`.
+    Next,
+
+    GetIndex, GetIndexK,
+    /// The value is `a`.
+    SetIndex,
+    /// The value is `k`.
+    SetIndexToK,
+    /// The name is `k`. A map of the shape `cache` has it at the byte offset `c`.
+    GetField,
+    /// The same, for the value `a`.
+    SetField,
+    /// The same, for the value `k`.
+    SetFieldToK,
+    /// The shape is `cache`.
+    NewRecord,
+
+    /// The callee's frame starts at `b` and takes `c` bytes, its link is at `cache`, and its code at `k`.
+    Call,
+    /// The callee is `c`, its frame starts at `b`, and `cache` is the number of arguments.
+    CallValue,
+    /// `k` points to the `HostFunction`.
+    CallHost,
+    /// The link is at `c`.
+    Return, ReturnK,
+    /// Where the outermost frame returns to.
+    Halt,
+
+    Len, Push, PushK, Pop, Abs, Min, Max, Sqrt, Floor, Vec3,
+}
+
+/// Bits of `Instruction::flags`.
+pub mod flag {
+    pub const EXPECTS_TRUE: u8 = 1;
+    /// It has run while the interpreter was taking notes.
+    pub const EXECUTED: u8 = 2;
+    /// Its cache has held more than one shape or callee.
+    pub const POLYMORPHIC: u8 = 4;
+    /// It has met a case that compiled code should leave to the slow path, such as a missing field.
+    pub const IRREGULAR: u8 = 8;
+}
+
+/// In `Instruction::cache`, a shape that no map has.
+pub const NO_SHAPE: u32 = u32::MAX;
+/// In `Instruction::cache`, marks a component's kind; `c` is then the index of its field.
+pub const COMPONENT_KIND: u32 = 1 << 30;
+
+#[derive(Clone)]
+#[repr(C)]
+pub struct Instruction {
+    pub op: Cell<Op>,
+    pub flags: Cell<u8>,
+    /// The types that the result has had.
+    pub results: Cell<Tags>,
+    /// The types that the step's first two sources have had.
+    pub sources: [Cell<Tags>; 2],
+    pub a: u32,
+    pub b: u32,
+    pub c: Cell<u32>,
+    pub cache: Cell<u32>,
+    pub k: Cell<Value>,
+    pub(super) function: *const Function,
+}
+
+impl Instruction {
+    pub fn new(op: Op, function: *const Function) -> Instruction {
+        Instruction {
+            op: op.into(),
+            flags: 0.into(),
+            results: 0.into(),
+            sources: [0.into(), 0.into()],
+            a: 0,
+            b: 0,
+            c: 0.into(),
+            cache: NO_SHAPE.into(),
+            k: Value::NONE.into(),
+            function,
+        }
+    }
+
+    #[inline(always)]
+    pub fn function(&self) -> &Function {
+        // SAFETY: the function owns the instruction. The two that end a run have none, and are never asked.
+        unsafe { &*self.function }
+    }
+
+    /// The index of this instruction and of its step.
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        (std::ptr::from_ref(self) as usize - self.function().code().as_ptr() as usize)
+            / size_of::<Instruction>()
+    }
+
+    #[inline(always)]
+    pub fn step(&self) -> &Step<Value> {
+        &self.function().routine.steps[self.index()]
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flag: u8) -> bool {
+        self.flags.get() & flag != 0
+    }
+
+    #[inline(always)]
+    pub fn raise(&self, flag: u8) {
+        self.flags.set(self.flags.get() | flag);
+    }
+
+    #[inline(always)]
+    pub fn saw_result(&self, value: Value) {
+        self.results.set(self.results.get() | value.tag());
+    }
+
+    #[inline(always)]
+    pub fn saw_source(&self, index: usize, value: Value) {
+        self.sources[index].set(self.sources[index].get() | value.tag());
+    }
+
+    /// Fills the inline cache.
+    pub fn remember(&self, key: u32, detail: u32) {
+        if ![NO_SHAPE, key].contains(&self.cache.replace(key)) {
+            self.raise(flag::POLYMORPHIC);
+        }
+        self.c.set(detail);
+    }
+
+    /// Notes the function that was called through a value.
+    #[inline(always)]
+    pub fn saw_callee(&self, callee: Value) {
+        if ![0, callee.bits].contains(&self.k.replace(callee).bits) {
+            self.raise(flag::POLYMORPHIC);
+        }
+    }
+}
+
+/// One version of one function.
+pub struct Function {
+    pub name: Arc<str>,
+    /// `None` for a built-in that is written in Snake, which tracebacks leave out.
+    pub file: Option<Arc<str>>,
+    pub position: Position,
+    pub routine: Arc<Routine<Value>>,
+    pub(super) code: OnceCell<Box<[Instruction]>>,
+    pub(super) cell: Rc<FunctionCell>,
+    pub(super) module: *const Module,
+    #[cfg(feature = "jit")]
+    pub tier: crate::snake::jit::Tier,
+}
+
+impl Function {
+    #[inline(always)]
+    pub fn code(&self) -> &[Instruction] {
+        self.code.get().map_or(&[], |code| code)
+    }
+
+    #[inline(always)]
+    pub fn module(&self) -> &Module {
+        // SAFETY: the module owns the function.
+        unsafe { &*self.module }
+    }
+
+    #[inline(always)]
+    pub fn parameters(&self) -> usize {
+        self.routine.parameters as usize
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> usize {
+        self.routine.registers as usize
+    }
+
+    /// What `Call(index)` in this function calls: the newest version, or the old one if a reload removed it.
+    pub fn callee(&self, index: u32) -> &Function {
+        let original = &self.module().functions[index as usize];
+        original.cell.current().unwrap_or(original)
+    }
+}
+
+/// One version of one script's code.
+pub struct Module {
+    pub functions: Box<[Function]>,
+    /// What `CallHost` refers to.
+    pub hosts: Box<[Arc<HostFunction>]>,
+    /// The most values that a stack may hold.
+    pub stack_size: usize,
+    /// The pinned objects that the code refers to.
+    pub(super) constants: Vec<Value>,
+    pub(super) memory: Rc<super::memory::Memory>,
+}
+
+/// What a function value points to. It lasts as long as its script, and a reload gives it the new code.
+pub struct FunctionCell {
+    pub name: Arc<str>,
+    pub(super) function: Cell<Option<NonNull<Function>>>,
+}
+
+impl FunctionCell {
+    /// `None` once a reload has removed the function.
+    #[inline(always)]
+    pub fn current(&self) -> Option<&Function> {
+        // SAFETY: a script points its cells away from a module before it lets that module go, and does
+        // so only while none of its code is running.
+        self.function.get().map(|function| unsafe { function.as_ref() })
+    }
+
+    pub fn value(&self) -> Value {
+        Value::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64)
+    }
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn as_function<'a>(self) -> Option<&'a FunctionCell> {
+        // SAFETY: only its script's instances hold such a value, and each of them keeps the script alive.
+        self.is(tag::FUNCTION).then(|| unsafe { &*(self.bits as *const FunctionCell) })
+    }
+}

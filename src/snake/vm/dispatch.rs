@@ -1,0 +1,446 @@
+//! The interpreter's inner loop: every instruction's shortcut. Whatever a shortcut does not cover, errors
+//! included, falls through to `step`, which holds the full meaning.
+
+use super::Vm;
+use super::code::{Instruction, Op, REGISTER, flag};
+use super::host::HostFunction;
+use super::map::Map;
+use super::operators::{self, divide, remainder};
+use super::run::{Activation, Event};
+use super::stack::link;
+use super::table::Key;
+use super::value::{Value, load, tag};
+use std::hint::cold_path;
+
+impl Vm {
+    /// Runs from the stack's next instruction until something needs the outer loop. With `NOTES`, it
+    /// records types for the JIT and offers it each call and each turn of a loop.
+    ///
+    /// # Safety
+    /// The stack's innermost frame is that of its next instruction and lies within its capacity, and the
+    /// activation's top-level variables are those of an instance of that code's script.
+    #[inline(never)]
+    pub(super) unsafe fn dispatch<const NOTES: bool>(&self, activation: &Activation) -> Event {
+        let (stack, pulse, heap) = (activation.stack, self.pulse(), &self.memory.heap);
+        let globals = activation.globals.get();
+        let mut ip = stack.next.get();
+        // SAFETY: the linker made every register offset smaller than its frame, every global's offset
+        // smaller than the instance's variables, and every jump land in its function, which cannot run
+        // off its end. A call checks that the new frame fits. A cache is used only if the map has its
+        // shape, and payloads are read as what their tags say.
+        unsafe {
+            let mut base = stack.start().add(stack.base.get());
+            let end = stack.start().add(stack.capacity().min(activation.stack_size)) as usize;
+            loop {
+                let this = &*ip;
+                if NOTES {
+                    this.raise(flag::EXECUTED);
+                }
+                macro_rules! register {
+                    ($offset:expr) => {
+                        base.byte_add($offset as usize)
+                    };
+                }
+                /// An operand, as the step's source number `$source`.
+                macro_rules! operand {
+                    (b) => {
+                        load(register!(this.b))
+                    };
+                    (c) => {
+                        load(register!(this.c.get()))
+                    };
+                    (a) => {
+                        load(register!(this.a))
+                    };
+                    (k) => {
+                        load(this.k.as_ptr())
+                    };
+                    ($which:tt, $source:literal) => {{
+                        let value = operand!($which);
+                        if NOTES {
+                            this.saw_source($source, value);
+                        }
+                        value
+                    }};
+                }
+                macro_rules! next {
+                    () => {{
+                        ip = ip.add(1);
+                        continue;
+                    }};
+                }
+                macro_rules! give {
+                    ($value:expr) => {{
+                        let value: Value = $value;
+                        if NOTES {
+                            this.saw_result(value);
+                        }
+                        register!(this.a).write(value);
+                        next!()
+                    }};
+                }
+                macro_rules! leave {
+                    ($event:expr) => {{
+                        stack.next.set(ip);
+                        stack.base.set(base.offset_from_unsigned(stack.start()));
+                        return $event;
+                    }};
+                }
+                /// Goes on at the start of a function or of a loop.
+                macro_rules! arrive {
+                    () => {{
+                        if pulse.burn() {
+                            cold_path();
+                            leave!(Event::Poll)
+                        }
+                        #[cfg(feature = "jit")]
+                        if NOTES && (*ip).function().tier.arrive(&*ip) {
+                            leave!(Event::Hot)
+                        }
+                        continue;
+                    }};
+                }
+                macro_rules! jump {
+                    () => {{
+                        let distance = this.a as i32;
+                        ip = ip.byte_offset(distance as isize);
+                        if distance <= 0 {
+                            arrive!()
+                        }
+                        continue;
+                    }};
+                }
+                macro_rules! branch {
+                    ($answer:expr) => {
+                        if ($answer) == this.has(flag::EXPECTS_TRUE) { jump!() } else { next!() }
+                    };
+                }
+                /// Gives two ints to `$ints`, and any other two numbers to `$floats`.
+                macro_rules! numbers {
+                    ($x:ident $y:ident, $ints:expr, $floats:expr) => {
+                        let shared = $x.tag() & $y.tag();
+                        if shared & tag::INT != 0 {
+                            let ($x, $y) = ($x.bits as i64, $y.bits as i64);
+                            $ints
+                        } else if shared & tag::FLOAT != 0 {
+                            let ($x, $y) = (f64::from_bits($x.bits), f64::from_bits($y.bits));
+                            $floats
+                        } else if let (Some($x), Some($y)) = ($x.as_number(), $y.as_number()) {
+                            $floats
+                        }
+                    };
+                }
+                macro_rules! arithmetic {
+                    ($left:tt $operator:tt $right:tt, $ints:expr $(, $vectors:expr)?) => {{
+                        let (x, y) = (operand!($left, 0), operand!($right, 1));
+                        numbers!(x y, if let Some(int) = $ints(x, y) { give!(Value::int(int)) }, give!(Value::float(x $operator y)));
+                        $(if let Some(vector) = $vectors(x, y, |x, y| x $operator y) {
+                            give!(vector)
+                        })?
+                    }};
+                }
+                macro_rules! bits {
+                    ($left:tt $right:tt, $ints:expr) => {
+                        if let (Some(x), Some(y)) =
+                            (operand!($left, 0).as_int(), operand!($right, 1).as_int())
+                        {
+                            give!(Value::int($ints(x, y)))
+                        }
+                    };
+                }
+                macro_rules! order {
+                    ($operator:tt $right:tt) => {{
+                        let (x, y) = (operand!(b, 0), operand!($right, 1));
+                        numbers!(x y, branch!(x $operator y), branch!(x $operator y));
+                    }};
+                }
+                macro_rules! extreme {
+                    ($operator:tt) => {{
+                        let (first, second) = (operand!(b, 0), operand!(c, 1));
+                        let (x, y) = (first, second);
+                        let pick = |is_second| if is_second { second } else { first };
+                        numbers!(x y, give!(pick(y $operator x)), give!(pick(y $operator x)));
+                    }};
+                }
+                macro_rules! get_index {
+                    ($index:tt) => {{
+                        let (container, index) = (operand!(b, 0), operand!($index, 1));
+                        if let (Some(array), Some(index)) = (container.as_array(), index.as_int()) {
+                            if let Some(item) = array.get(index as usize) {
+                                give!(item)
+                            }
+                        } else if let Some(item) =
+                            container.as_map().and_then(|map| self.get_entry(map, index))
+                        {
+                            give!(item)
+                        }
+                    }};
+                }
+                macro_rules! set_index {
+                    ($value:tt) => {{
+                        let (container, index, value) = (operand!(b, 0), operand!(c, 1), operand!($value));
+                        if let (Some(array), Some(index)) = (container.as_array(), index.as_int()) {
+                            if array.set(heap, index as usize, value) {
+                                next!()
+                            }
+                        } else if container.as_map().is_some_and(|map| self.replace_entry(map, index, value))
+                        {
+                            next!()
+                        }
+                    }};
+                }
+                /// Where a map of the cached shape has the field.
+                macro_rules! cached_field {
+                    ($container:expr) => {
+                        $container
+                            .as_map()
+                            .filter(|map| map.shape() == this.cache.get())
+                            .map(|map| map.slots().values.get().byte_add(this.c.get() as usize))
+                    };
+                }
+                macro_rules! set_field {
+                    ($value:tt) => {{
+                        let (container, value) = (operand!(b, 0), operand!($value));
+                        if let Some(place) = cached_field!(container) {
+                            place.write(value);
+                            heap.barrier(value);
+                            next!()
+                        } else if self.set_cached_member(this, container, value) {
+                            next!()
+                        }
+                    }};
+                }
+                macro_rules! push {
+                    ($value:tt) => {
+                        if operand!(b, 0)
+                            .as_array()
+                            .is_some_and(|array| array.try_push(heap, operand!($value)))
+                        {
+                            give!(Value::NULL)
+                        }
+                    };
+                }
+                macro_rules! give_back {
+                    ($value:tt) => {{
+                        let (value, link) = (operand!($value), operand!(c));
+                        base = base.byte_sub(link.aux() as usize);
+                        ip = link.bits as *const Instruction;
+                        if NOTES {
+                            (*ip).saw_result(value);
+                        }
+                        register!((*ip).a).write(value);
+                        next!()
+                    }};
+                }
+                macro_rules! frame {
+                    () => {
+                        stack.frame(base.offset_from_unsigned(stack.start()), this.function())
+                    };
+                }
+                let add = |x: i64, y| Some(x.wrapping_add(y));
+                let subtract = |x: i64, y| Some(x.wrapping_sub(y));
+                let multiply = |x: i64, y| Some(x.wrapping_mul(y));
+                let shift_left = |x: i64, y| x.wrapping_shl(y as u32);
+                let shift_right = |x: i64, y| x.wrapping_shr(y as u32);
+
+                match this.op.get() {
+                    Op::Slow => {}
+                    Op::Move => give!(operand!(b)),
+                    Op::MoveK => give!(operand!(k)),
+                    Op::GetGlobal => give!(load(globals.byte_add(this.b as usize))),
+                    Op::SetGlobal => {
+                        let value = operand!(b);
+                        globals.byte_add(this.a as usize).write(value);
+                        heap.barrier(value);
+                        next!()
+                    }
+                    Op::SetGlobalK => {
+                        globals.byte_add(this.a as usize).write(operand!(k));
+                        next!()
+                    }
+
+                    Op::Add => arithmetic!(b + c, add, operators::zip_vec3),
+                    Op::AddK => arithmetic!(b + k, add),
+                    Op::KAdd => arithmetic!(k + b, add),
+                    Op::Subtract => arithmetic!(b - c, subtract, operators::zip_vec3),
+                    Op::SubtractK => arithmetic!(b - k, subtract),
+                    Op::KSubtract => arithmetic!(k - b, subtract),
+                    Op::Multiply => arithmetic!(b * c, multiply, operators::scale_vec3),
+                    Op::MultiplyK => arithmetic!(b * k, multiply, operators::scale_vec3),
+                    Op::KMultiply => arithmetic!(k * b, multiply),
+                    Op::Divide => arithmetic!(b / c, divide),
+                    Op::DivideK => arithmetic!(b / k, divide),
+                    Op::KDivide => arithmetic!(k / b, divide),
+                    Op::Remainder => arithmetic!(b % c, remainder),
+                    Op::RemainderK => arithmetic!(b % k, remainder),
+                    Op::And => bits!(b c, |x, y| x & y),
+                    Op::AndK => bits!(b k, |x, y| x & y),
+                    Op::Or => bits!(b c, |x, y| x | y),
+                    Op::OrK => bits!(b k, |x, y| x | y),
+                    Op::Xor => bits!(b c, |x, y| x ^ y),
+                    Op::XorK => bits!(b k, |x, y| x ^ y),
+                    Op::ShiftLeft => bits!(b c, shift_left),
+                    Op::ShiftLeftK => bits!(b k, shift_left),
+                    Op::KShiftLeft => bits!(k b, shift_left),
+                    Op::ShiftRight => bits!(b c, shift_right),
+                    Op::ShiftRightK => bits!(b k, shift_right),
+                    Op::Negate => match operand!(b, 0) {
+                        x if x.is(tag::INT) => give!(Value::int((x.bits as i64).wrapping_neg())),
+                        x if x.is(tag::FLOAT) => give!(Value::float(-f64::from_bits(x.bits))),
+                        _ => {}
+                    },
+                    Op::Concat => {
+                        if let Some(text) = self.concat_short(frame!(), &this.step().sources) {
+                            give!(text.into())
+                        }
+                    }
+
+                    Op::Jump => jump!(),
+                    Op::Equal => branch!(operators::equal(operand!(b, 0), operand!(c, 1))),
+                    Op::EqualK => branch!(operators::equal(operand!(b, 0), operand!(k, 1))),
+                    Op::Less => order!(< c),
+                    Op::LessK => order!(< k),
+                    Op::LessOrEqual => order!(<= c),
+                    Op::LessOrEqualK => order!(<= k),
+                    Op::GreaterK => order!(> k),
+                    Op::GreaterOrEqualK => order!(>= k),
+                    Op::Test => branch!(operand!(b, 0).is_true()),
+                    Op::UnlessVector if operand!(b, 0).is(tag::VECTOR) => next!(),
+                    Op::UnlessVector => jump!(),
+                    Op::Next => {
+                        if let (Some(array), Some(index @ 0..)) =
+                            (operand!(b, 0).as_array(), operand!(c, 1).as_int())
+                        {
+                            let Some(item) = array.get(index as usize) else { next!() };
+                            if NOTES {
+                                this.saw_result(item);
+                            }
+                            (*register!(this.c.get())).bits += 1;
+                            register!(this.cache.get()).write(item);
+                            jump!()
+                        }
+                    }
+
+                    Op::GetIndex => get_index!(c),
+                    Op::GetIndexK => get_index!(k),
+                    Op::SetIndex => set_index!(a),
+                    Op::SetIndexToK => set_index!(k),
+                    Op::GetField => {
+                        let container = operand!(b, 0);
+                        if let Some(place) = cached_field!(container) {
+                            give!(load(place))
+                        }
+                        let value = self.get_cached_member(this, container);
+                        if value.head != 0 {
+                            give!(value)
+                        }
+                    }
+                    Op::SetField => set_field!(a),
+                    Op::SetFieldToK => set_field!(k),
+                    Op::NewRecord => {
+                        if let Some(map) = self.new_record(this, frame!()) {
+                            give!(map.into())
+                        }
+                    }
+
+                    Op::Call => {
+                        let frame = register!(this.b);
+                        if frame as usize + this.c.get() as usize <= end {
+                            let callee = operand!(k);
+                            register!(this.cache.get()).write(Value { head: callee.head, bits: ip as u64 });
+                            (base, ip) = (frame, callee.bits as *const Instruction);
+                            arrive!()
+                        }
+                    }
+                    Op::CallValue => {
+                        let (value, frame) = (operand!(c, 0), register!(this.b));
+                        if let Some(callee) = value.as_function().and_then(|cell| cell.current())
+                            && callee.parameters() == this.cache.get() as usize
+                            && frame as usize + callee.registers() * REGISTER as usize <= end
+                        {
+                            if NOTES {
+                                this.saw_callee(value);
+                            }
+                            frame.add(callee.parameters()).write(link(ip, this.b));
+                            (base, ip) = (frame, callee.code().as_ptr());
+                            arrive!()
+                        }
+                    }
+                    Op::CallHost => {
+                        let host = &*(this.k.get().bits as *const HostFunction);
+                        match self.call_host(activation.owner.get(), host, frame!(), &this.step().sources) {
+                            Ok(result) => give!(result),
+                            Err(fault) => leave!(Event::Failed(fault)),
+                        }
+                    }
+                    Op::Return => give_back!(b),
+                    Op::ReturnK => give_back!(k),
+                    Op::Halt => return Event::Returned,
+
+                    Op::Len => {
+                        if let Some(array) = operand!(b, 0).as_array() {
+                            give!(Value::int(array.len() as i64))
+                        }
+                    }
+                    Op::Push => push!(c),
+                    Op::PushK => push!(k),
+                    Op::Pop => {
+                        if let Some(last) = operand!(b, 0).as_array().and_then(|array| array.pop()) {
+                            give!(last)
+                        }
+                    }
+                    Op::Abs => match operand!(b, 0) {
+                        x if x.is(tag::INT) => give!(Value::int((x.bits as i64).wrapping_abs())),
+                        x if x.is(tag::FLOAT) => give!(Value::float(f64::from_bits(x.bits).abs())),
+                        _ => {}
+                    },
+                    Op::Min => extreme!(<),
+                    Op::Max => extreme!(>),
+                    Op::Sqrt => {
+                        if let Some(x) = operand!(b, 0).as_number() {
+                            give!(Value::float(x.sqrt()))
+                        }
+                    }
+                    Op::Floor => {
+                        if let Some(int) = operand!(b, 0).as_float().and_then(operators::floor) {
+                            give!(Value::int(int))
+                        }
+                    }
+                    Op::Vec3 => {
+                        let (frame, sources) = (frame!(), &this.step().sources);
+                        let lane = |index: usize| frame.read(&sources[index]).as_number().map(|x| x as f32);
+                        if let (Some(x), Some(y), Some(z)) = (lane(0), lane(1), lane(2)) {
+                            give!(Value::vec3([x, y, z]))
+                        }
+                    }
+                }
+                match self.step(activation, this, base.offset_from_unsigned(stack.start())) {
+                    Event::Next => next!(),
+                    Event::Jump => jump!(),
+                    event => leave!(event),
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn get_entry(&self, map: Map, key: Value) -> Option<Value> {
+        Some(map.get(&self.memory, Key::of(key)?).unwrap_or(Value::NULL))
+    }
+
+    /// False unless the map already has the key.
+    #[inline(never)]
+    fn replace_entry(&self, map: Map, key: Value, value: Value) -> bool {
+        let slot = Key::of(key).and_then(|key| map.find(&self.memory, key));
+        slot.inspect(|&slot| map.set_at(&self.memory.heap, slot, value)).is_some()
+    }
+
+    #[inline(never)]
+    fn new_record(&self, instruction: &Instruction, frame: super::stack::Frame) -> Option<Map> {
+        let sources = &instruction.step().sources[..];
+        Map::record(&self.memory.heap, instruction.cache.get(), sources.len(), |slot| {
+            frame.read(&sources[slot])
+        })
+        .ok()
+    }
+}

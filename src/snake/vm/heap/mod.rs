@@ -1,0 +1,307 @@
+//! The heap: objects that never move, in pages of equal cells, with an incremental collector.
+//!
+//! Allocating never collects. It only drains the fuel, and the collector works at the next safepoint (a
+//! backward jump or a call), where every live value is in a stack. That keeps rooting out of the
+//! built-ins and stack maps out of compiled code.
+
+mod collector;
+mod pages;
+
+use super::fault::{Fault, Outcome};
+use super::value::{Tags, Value, Vector, WideVector, tag};
+use collector::Collector;
+pub use collector::Roots;
+use pages::{FreeCell, Pages};
+use std::alloc::{self, Layout};
+use std::cell::{Cell, RefCell};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+/// Cell sizes are multiples of this.
+pub const GRAIN: usize = 16;
+/// The largest object that lives in a page. Larger ones come from the system's allocator.
+pub const MAX_CELL: usize = 320;
+const CLASSES: usize = MAX_CELL / GRAIN + 1;
+/// The collector takes one step each time this much has been allocated.
+const STEP_BYTES: usize = 64 << 10;
+
+/// What an object is. A free cell looks like an unmarked leaf.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Kind {
+    /// A string or a wide vector: it refers to nothing and owns nothing.
+    Leaf,
+    Array,
+    Map,
+    Foreign,
+}
+
+/// The first word of every object.
+#[repr(C)]
+pub struct Header {
+    pub kind: Kind,
+    /// The collector's last cycle that reached the object (1 or 2, in turn), 0 if new, or `PINNED`.
+    pub mark: Cell<u8>,
+    /// Nonzero once an array or a map owns memory outside its cell.
+    pub owns: Cell<u8>,
+    /// The object's size in grains, or 0 if it does not live in a page.
+    pub grains: u8,
+    /// A map's shape or a string's hash.
+    pub extra: Cell<u32>,
+}
+
+/// The mark of a string constant: reached in every cycle.
+pub const PINNED: u8 = 3;
+
+impl Header {
+    /// The header of a new object, as the word that compiled code stores.
+    pub const fn word(kind: Kind, size: usize, extra: u32) -> u64 {
+        let grains = if size <= MAX_CELL { size.div_ceil(GRAIN) as u8 } else { 0 };
+        let [a, b, c, d] = extra.to_ne_bytes();
+        u64::from_ne_bytes([kind as u8, 0, 0, grains, a, b, c, d])
+    }
+}
+
+/// An object that keeps a function of another instance or language alive.
+#[repr(C)]
+pub struct Foreign {
+    header: Header,
+    pub handle: u64,
+}
+
+pub struct Heap {
+    /// For each size in grains, the cells that are ready to be handed out.
+    free: [Cell<*mut FreeCell>; CLASSES],
+    /// The mark of the cycle in progress while it is marking, else 0.
+    marking: Cell<u8>,
+    /// Memory in use, counting garbage that has not been swept yet.
+    bytes: Cell<usize>,
+    limit: Cell<usize>,
+    /// Bytes allocated for which the collector has not worked yet.
+    debt: Cell<usize>,
+    /// The debt at which a step is due.
+    credit: Cell<usize>,
+    /// Whether every allocation asks for a full collection. For finding bugs.
+    stress: Cell<bool>,
+    fuel: Fuel,
+    pages: RefCell<Pages>,
+    collector: RefCell<Collector>,
+    /// Handles of collected foreign functions, for the runtime to release.
+    pub released: RefCell<Vec<u64>>,
+}
+
+/// The running script's fuel, which it checks at every backward jump and call.
+pub struct Fuel(NonNull<AtomicI32>);
+
+impl Fuel {
+    /// Brings running code to its next safepoint.
+    pub fn drain(&self) {
+        self.cell().store(0, Relaxed);
+    }
+
+    /// Charges for work that took about as long as `ticks` turns of a short loop.
+    #[inline]
+    pub fn burn(&self, ticks: usize) {
+        let fuel = self.cell();
+        fuel.store((fuel.load(Relaxed) - ticks.min(1 << 24) as i32).max(-(1 << 24)), Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn cell(&self) -> &AtomicI32 {
+        // SAFETY: the promise made to `Heap::new`.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Heap {
+    /// # Safety
+    /// `fuel` outlives the heap.
+    pub unsafe fn new(fuel: &AtomicI32) -> Heap {
+        Heap {
+            free: [const { Cell::new(ptr::null_mut()) }; CLASSES],
+            marking: Cell::new(0),
+            bytes: Cell::new(0),
+            limit: Cell::new(usize::MAX),
+            debt: Cell::new(0),
+            credit: Cell::new(collector::MIN_CYCLE_BYTES),
+            stress: Cell::new(false),
+            fuel: Fuel(fuel.into()),
+            pages: RefCell::default(),
+            collector: RefCell::default(),
+            released: RefCell::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn fuel(&self) -> &Fuel {
+        &self.fuel
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.get()
+    }
+
+    pub fn set_limit(&self, bytes: usize) {
+        self.limit.set(bytes);
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit.get()
+    }
+
+    pub fn set_stress(&self, on: bool) {
+        self.stress.set(on);
+    }
+
+    pub fn is_stressed(&self) -> bool {
+        self.stress.get()
+    }
+
+    /// Whether the next safepoint has work to do.
+    #[inline]
+    pub fn wants_work(&self) -> bool {
+        self.debt.get() >= self.credit.get() || self.wants_full_collection()
+    }
+
+    #[inline]
+    pub fn wants_full_collection(&self) -> bool {
+        self.bytes.get() > self.limit.get() || (self.stress.get() && self.debt.get() > 0)
+    }
+
+    /// Where compiled code finds the free list for objects of `size` bytes, and the marking flag.
+    #[cfg(feature = "jit")]
+    pub fn addresses(&self) -> (usize, usize) {
+        (self.free.as_ptr() as usize, self.marking.as_ptr() as usize)
+    }
+
+    /// Refuses an allocation whose size a script chose, if it would pass the limit. The instruction
+    /// must have changed nothing yet: it runs again after a full collection.
+    #[inline]
+    pub fn admit(&self, bytes: usize) -> Outcome<()> {
+        if self.bytes.get().saturating_add(bytes) > self.limit.get() {
+            Err(Fault::needs_room())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Counts memory that scripts have caused to be allocated.
+    pub fn charge(&self, bytes: usize) {
+        self.bytes.set(self.bytes.get() + bytes);
+        self.debt.set(self.debt.get() + bytes);
+        if self.wants_work() {
+            self.fuel.drain();
+        }
+    }
+
+    pub fn uncharge(&self, bytes: usize) {
+        self.bytes.set(self.bytes.get() - bytes);
+    }
+
+    /// A new object of at most `MAX_CELL` bytes with only its header written. The caller fills in the rest.
+    #[inline(always)]
+    pub(super) fn allocate<T>(&self, kind: Kind, size: usize, extra: u32) -> NonNull<T> {
+        let list = &self.free[size.div_ceil(GRAIN)];
+        let cell = NonNull::new(list.get()).unwrap_or_else(|| self.refill(size.div_ceil(GRAIN)));
+        // SAFETY: a free list holds cells of at least two words that nothing else uses.
+        unsafe {
+            list.set(cell.as_ref().next);
+            cell.cast::<u64>().write(Header::word(kind, size, extra));
+        }
+        cell.cast()
+    }
+
+    /// Fills the empty free list for cells of `grains` grains, and gives its first cell.
+    #[cold]
+    pub fn refill(&self, grains: usize) -> NonNull<FreeCell> {
+        let (first, bytes) = self.pages.borrow_mut().take_cells(self, grains);
+        if self.stress.get() {
+            // SAFETY: `first` is a free cell. The cells cut off here are found again by the next sweep.
+            unsafe { (*first.as_ptr()).next = ptr::null_mut() };
+        }
+        self.free[grains].set(first.as_ptr());
+        self.charge(bytes);
+        first
+    }
+
+    /// A new string object of any size, with only its header written.
+    #[inline]
+    pub(super) fn allocate_leaf<T>(&self, size: usize) -> Outcome<NonNull<T>> {
+        if size <= MAX_CELL {
+            return Ok(self.allocate(Kind::Leaf, size, 0));
+        }
+        let object = self.resize_buffer(ptr::null_mut(), 0, size)?;
+        // SAFETY: the buffer is new and larger than a header.
+        unsafe { object.cast::<u64>().write(Header::word(Kind::Leaf, size, 0)) };
+        self.pages.borrow_mut().adopt_large(object.cast(), size);
+        Ok(object.cast())
+    }
+
+    /// Makes (from null) or resizes memory that an object owns. `old` is what this gave for `old_size`.
+    pub(super) fn resize_buffer(&self, old: *mut u8, old_size: usize, size: usize) -> Outcome<NonNull<u8>> {
+        let layout = Layout::from_size_align(size.max(1), GRAIN).map_err(|_| Fault::system_memory())?;
+        // SAFETY: the size is not zero, and `old` was allocated here with the layout that is given for it.
+        let new = unsafe {
+            if old.is_null() {
+                alloc::alloc(layout)
+            } else {
+                alloc::realloc(old, buffer_layout(old_size), layout.size())
+            }
+        };
+        let new = NonNull::new(new).ok_or_else(Fault::system_memory)?;
+        self.uncharge(old_size.saturating_sub(size));
+        self.charge(size.saturating_sub(old_size));
+        self.fuel.burn(size / 64);
+        Ok(new)
+    }
+
+    /// # Safety
+    /// `buffer` came from `resize_buffer` with this size, and is not used again.
+    pub(super) unsafe fn free_buffer(&self, buffer: *mut u8, size: usize) {
+        self.uncharge(size);
+        // SAFETY: the caller's promise.
+        unsafe { alloc::dealloc(buffer, buffer_layout(size)) }
+    }
+
+    pub fn vector(&self, Vector { tag, lanes }: Vector) -> Value {
+        let [x, y, z, _] = lanes;
+        match tag {
+            tag::VEC2 => Value::vec2([x, y]),
+            tag::VEC3 => Value::vec3([x, y, z]),
+            _ => self.wide_vector(tag, lanes),
+        }
+    }
+
+    fn wide_vector(&self, tag: Tags, lanes: [f32; 4]) -> Value {
+        let object = self.allocate::<WideVector>(Kind::Leaf, size_of::<WideVector>(), 0).as_ptr();
+        // SAFETY: the object is new and of this type's size.
+        unsafe { (&raw mut (*object).lanes).write(lanes) };
+        Value::raw(tag, object as u64)
+    }
+
+    /// A value that holds one count of a runtime's function handle.
+    pub fn foreign(&self, handle: u64) -> Value {
+        let object = self.allocate::<Foreign>(Kind::Foreign, size_of::<Foreign>(), 0).as_ptr();
+        // SAFETY: the object is new and of this type's size.
+        unsafe { (&raw mut (*object).handle).write(handle) };
+        Value::raw(tag::FOREIGN, object as u64)
+    }
+}
+
+impl Value {
+    /// The runtime's handle of a foreign function.
+    pub fn as_foreign(self) -> Option<u64> {
+        // SAFETY: the object is alive and never changes.
+        self.object::<Foreign>(tag::FOREIGN).map(|object| unsafe { object.as_ref().handle })
+    }
+}
+
+fn buffer_layout(size: usize) -> Layout {
+    Layout::from_size_align(size.max(1), GRAIN).expect("the buffer was allocated with this layout")
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.pages.borrow_mut().free_all(self);
+    }
+}

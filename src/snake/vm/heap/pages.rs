@@ -1,0 +1,183 @@
+//! Pages of equal cells, and the sweep that turns unmarked objects back into free cells.
+
+use super::{CLASSES, Foreign, GRAIN, Header, Heap, Kind};
+use crate::snake::vm::array::Slots;
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+
+/// Small enough to be swept in a few microseconds, and for a tiny script to need little memory.
+const PAGE_BYTES: usize = 16 << 10;
+const PAGE: Layout = match Layout::from_size_align(PAGE_BYTES, GRAIN) {
+    Ok(layout) => layout,
+    Err(_) => panic!("a page has a valid layout"),
+};
+
+#[repr(C)]
+pub struct FreeCell {
+    header: u64,
+    pub next: *mut FreeCell,
+}
+
+struct Page {
+    memory: NonNull<u8>,
+    /// The free cells that the last sweep found, until they are handed out.
+    free: *mut FreeCell,
+    /// How much of the page is counted in the heap's bytes.
+    charged: usize,
+}
+
+/// The pages of one cell size.
+#[derive(Default)]
+struct Class {
+    unswept: Vec<Page>,
+    with_room: Vec<Page>,
+    full: Vec<Page>,
+}
+
+#[derive(Default)]
+pub struct Pages {
+    classes: [Class; CLASSES],
+    /// Long strings and their sizes.
+    large: Vec<(NonNull<Header>, usize)>,
+    unswept_large: Vec<(NonNull<Header>, usize)>,
+    /// The mark of the objects that survive the sweep in progress.
+    survivor: u8,
+    /// How many more bytes of empty pages this sweep keeps for the coming cycle.
+    spare: usize,
+}
+
+impl Pages {
+    /// A list of free cells and the bytes to charge for it.
+    pub fn take_cells(&mut self, heap: &Heap, grains: usize) -> (NonNull<FreeCell>, usize) {
+        /// A run of full pages is not searched to its end, which could take as long as a whole sweep.
+        const MAX_SWEPT: usize = 4;
+        let class = &mut self.classes[grains];
+        for _ in 0..MAX_SWEPT {
+            if !class.with_room.is_empty() {
+                break;
+            }
+            let Some(mut page) = class.unswept.pop() else { break };
+            page.sweep(heap, grains, self.survivor);
+            class.file(page);
+        }
+        let mut page = class.with_room.pop().unwrap_or_else(|| Page::new(grains));
+        let cells = NonNull::new(std::mem::take(&mut page.free)).expect("the page has room");
+        let bytes = PAGE_BYTES - std::mem::replace(&mut page.charged, PAGE_BYTES);
+        class.full.push(page);
+        (cells, bytes)
+    }
+
+    pub fn adopt_large(&mut self, object: NonNull<Header>, size: usize) {
+        self.large.push((object, size));
+    }
+
+    /// Starts a sweep that keeps the objects marked `survivor`. The last one must have ended.
+    pub fn begin_sweep(&mut self, survivor: u8, spare: usize) {
+        (self.survivor, self.spare) = (survivor, spare);
+        std::mem::swap(&mut self.large, &mut self.unswept_large);
+        for class in &mut self.classes {
+            std::mem::swap(&mut class.full, &mut class.unswept);
+            class.unswept.append(&mut class.with_room);
+        }
+    }
+
+    /// Sweeps for about `work` objects. True when nothing is left.
+    pub fn sweep(&mut self, heap: &Heap, mut work: usize) -> bool {
+        /// Giving memory back to the system costs about as much as looking at this many objects.
+        const FREE_COST: usize = 64;
+        while let Some((object, size)) = self.unswept_large.pop() {
+            // SAFETY: the list holds each large object once, until it is freed here.
+            unsafe {
+                if object.as_ref().mark.get() & self.survivor != 0 {
+                    self.large.push((object, size));
+                } else {
+                    heap.free_buffer(object.as_ptr().cast(), size);
+                }
+            }
+            let Some(left) = work.checked_sub(FREE_COST / 8) else { return false };
+            work = left;
+        }
+        for (grains, class) in self.classes.iter_mut().enumerate() {
+            while let Some(mut page) = class.unswept.pop() {
+                let owners = page.sweep(heap, grains, self.survivor);
+                let mut cost = PAGE_BYTES / (grains * GRAIN) + owners * FREE_COST / 8;
+                if page.charged == 0 && self.spare < PAGE_BYTES {
+                    cost += FREE_COST * 8;
+                    drop(page);
+                } else {
+                    self.spare = self.spare.saturating_sub(PAGE_BYTES - page.charged);
+                    class.file(page);
+                }
+                let Some(left) = work.checked_sub(cost) else { return false };
+                work = left;
+            }
+        }
+        true
+    }
+
+    pub fn free_all(&mut self, heap: &Heap) {
+        self.sweep(heap, usize::MAX);
+        self.begin_sweep(0, 0);
+        self.sweep(heap, usize::MAX);
+    }
+}
+
+impl Class {
+    fn file(&mut self, page: Page) {
+        if page.free.is_null() { self.full.push(page) } else { self.with_room.push(page) }
+    }
+}
+
+impl Page {
+    fn new(grains: usize) -> Page {
+        // SAFETY: the layout's size is not zero.
+        let memory =
+            NonNull::new(unsafe { alloc::alloc(PAGE) }).unwrap_or_else(|| alloc::handle_alloc_error(PAGE));
+        let mut page = Page { memory, free: ptr::null_mut(), charged: 0 };
+        for cell in page.cells(grains) {
+            // SAFETY: the cell lies inside the page.
+            unsafe { cell.write(FreeCell { header: 0, next: page.free }) };
+            page.free = cell;
+        }
+        page
+    }
+
+    /// The cells from last to first, so that a list built from them is in address order.
+    fn cells(&self, grains: usize) -> impl Iterator<Item = *mut FreeCell> + use<> {
+        let (start, size) = (self.memory.as_ptr(), grains * GRAIN);
+        (0..PAGE_BYTES / size).rev().map(move |index| start.wrapping_add(index * size).cast())
+    }
+
+    /// Frees what is not marked `survivor`. Gives the number of freed objects that owned memory.
+    fn sweep(&mut self, heap: &Heap, grains: usize, survivor: u8) -> usize {
+        let (mut free, mut live, mut owners) = (ptr::null_mut(), 0, 0);
+        for cell in self.cells(grains) {
+            // SAFETY: every cell starts with a header. An unmarked object is unreachable, so it is ours.
+            unsafe {
+                let header = &*cell.cast::<Header>();
+                if header.mark.get() & survivor != 0 {
+                    live += grains * GRAIN;
+                    continue;
+                }
+                if header.owns.get() != 0 {
+                    (*cell.cast::<Slots>()).release(heap);
+                    owners += 1;
+                } else if header.kind == Kind::Foreign {
+                    heap.released.borrow_mut().push((*cell.cast::<Foreign>()).handle);
+                }
+                cell.write(FreeCell { header: 0, next: free });
+            }
+            free = cell;
+        }
+        heap.uncharge(self.charged - live);
+        (self.free, self.charged) = (free, live);
+        owners
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        // SAFETY: the memory was allocated with this layout, and a page is dropped only when it is empty.
+        unsafe { alloc::dealloc(self.memory.as_ptr(), PAGE) }
+    }
+}

@@ -1,0 +1,179 @@
+//! Instances: one set of a script's top-level variables each.
+
+use super::border;
+use super::heap::Heap;
+use super::script::Script;
+use super::value::Value;
+use crate::runtime::{Entity, ScriptId, Slot};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// The variable that holds `self`. Scripts' own come after it.
+pub const SELF_VARIABLE: u32 = 0;
+
+/// Which instance some code runs for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Attached(Slot),
+    /// The one that `plait_call` and `plait_start` use, which has no entity.
+    Shared(ScriptId),
+}
+
+impl Owner {
+    pub fn slot(self) -> Option<Slot> {
+        if let Owner::Attached(slot) = self { Some(slot) } else { None }
+    }
+}
+
+/// What a reload must know about a variable besides its value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// Its default was computed, and had this fingerprint.
+    Computed(u64),
+    /// It was cleared to free memory, and needs its default again.
+    Lost,
+}
+
+pub struct Instance {
+    pub script: Rc<Script>,
+    pub owner: Owner,
+    variables: RefCell<Box<[Cell<Value>]>>,
+    pub origins: RefCell<Vec<(u32, Origin)>>,
+    /// An array of the variables as they were, while a reload may still be undone.
+    pub backup: Cell<Value>,
+    is_alive: Cell<bool>,
+}
+
+impl Instance {
+    pub fn is_alive(&self) -> bool {
+        self.is_alive.get()
+    }
+
+    pub(super) fn address(&self) -> *mut Value {
+        self.variables.borrow().as_ptr().cast::<Value>().cast_mut()
+    }
+
+    pub fn variable_count(&self) -> usize {
+        self.variables.borrow().len()
+    }
+
+    pub fn get(&self, variable: u32) -> Value {
+        self.variables.borrow()[variable as usize].get()
+    }
+
+    pub fn set(&self, heap: &Heap, variable: u32, value: Value) {
+        self.variables.borrow()[variable as usize].set(value);
+        heap.barrier(value);
+    }
+
+    pub fn origin(&self, variable: u32) -> Option<Origin> {
+        self.origins.borrow().iter().find(|(other, _)| *other == variable).map(|(_, origin)| *origin)
+    }
+
+    pub fn set_origin(&self, variable: u32, origin: Option<Origin>) {
+        let mut origins = self.origins.borrow_mut();
+        origins.retain(|(other, _)| *other != variable);
+        origins.extend(origin.map(|origin| (variable, origin)));
+    }
+
+    fn mark(&self, heap: &Heap) -> usize {
+        let variables = self.variables.borrow();
+        heap.mark_all(variables.iter().map(Cell::get).chain([self.backup.get()]));
+        variables.len()
+    }
+}
+
+#[derive(Default)]
+pub struct Instances {
+    attached: RefCell<Vec<Option<Rc<Instance>>>>,
+    shared: RefCell<Vec<Option<Rc<Instance>>>>,
+    /// Where each attached instance's variables are, packed for the loop over a frame's instances.
+    addresses: RefCell<Vec<*mut Value>>,
+}
+
+fn put<T: Clone>(table: &RefCell<Vec<T>>, index: u32, entry: T, filler: T) -> T {
+    let mut table = table.borrow_mut();
+    if table.len() <= index as usize {
+        table.resize(index as usize + 1, filler);
+    }
+    std::mem::replace(&mut table[index as usize], entry)
+}
+
+impl Instances {
+    fn table(&self, owner: Owner) -> (&RefCell<Vec<Option<Rc<Instance>>>>, u32) {
+        match owner {
+            Owner::Attached(slot) => (&self.attached, slot),
+            Owner::Shared(script) => (&self.shared, script.0),
+        }
+    }
+
+    pub fn get(&self, owner: Owner) -> Option<Rc<Instance>> {
+        let (table, index) = self.table(owner);
+        table.borrow().get(index as usize)?.clone()
+    }
+
+    #[inline(always)]
+    pub(in crate::snake) fn address(&self, slot: Slot) -> *mut Value {
+        self.addresses.borrow()[slot as usize]
+    }
+
+    /// A new instance whose variables are all null.
+    pub fn add(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
+        let instance = Rc::new(Instance {
+            script,
+            owner,
+            variables: RefCell::new(Box::new([border::entity(entity).into()])),
+            origins: RefCell::default(),
+            backup: Value::NULL.into(),
+            is_alive: true.into(),
+        });
+        self.fit(&instance);
+        let (table, index) = self.table(owner);
+        put(table, index, Some(instance.clone()), None);
+        instance
+    }
+
+    /// Gives the instance a variable for each that its script has ever needed. Its code must not be running.
+    pub fn fit(&self, instance: &Instance) {
+        let count = instance.script.variable_count();
+        if instance.variable_count() < count {
+            let old = instance.variables.take();
+            let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(Value::NULL.into()));
+            instance.variables.replace(variables.collect());
+        }
+        if let Owner::Attached(slot) = instance.owner {
+            put(&self.addresses, slot, instance.address(), std::ptr::null_mut());
+        }
+    }
+
+    /// Ends an instance. Tokens and tasks may still refer to it, but cannot run it.
+    pub fn remove(&self, owner: Owner) {
+        let (table, index) = self.table(owner);
+        if let Some(instance) = put(table, index, None, None) {
+            instance.is_alive.set(false);
+        }
+    }
+
+    pub fn of(&self, script: &Rc<Script>) -> Vec<Rc<Instance>> {
+        let (attached, shared) = (self.attached.borrow(), self.shared.borrow());
+        attached
+            .iter()
+            .chain(&*shared)
+            .flatten()
+            .filter(|instance| Rc::ptr_eq(&instance.script, script))
+            .cloned()
+            .collect()
+    }
+
+    pub(super) fn places(&self) -> usize {
+        self.attached.borrow().len().max(self.shared.borrow().len())
+    }
+
+    /// Marks the instances at one position of both tables. Gives the number of values.
+    pub(super) fn mark(&self, heap: &Heap, position: usize) -> usize {
+        let mark = |table: &RefCell<Vec<Option<Rc<Instance>>>>| {
+            table.borrow().get(position).and_then(Option::as_ref).map_or(0, |instance| instance.mark(heap))
+        };
+        mark(&self.attached) + mark(&self.shared)
+    }
+}

@@ -1,0 +1,154 @@
+//! Maps. One starts as a record with a shape, and becomes a dictionary when it gets a computed key or
+//! loses one. Either way its values are in insertion order.
+
+use super::array::Slots;
+use super::fault::Outcome;
+use super::heap::{Heap, Kind};
+use super::memory::Memory;
+use super::shape::{self, DICTIONARY, ShapeId};
+use super::table::{Key, Table};
+use super::value::Value;
+use std::ptr::NonNull;
+
+/// A reference to a map. It stays good for as long as a `Value` would.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Map(pub(super) NonNull<Slots>);
+
+impl Map {
+    pub fn empty(heap: &Heap) -> Outcome<Map> {
+        Map::record(heap, shape::EMPTY, 0, |_| Value::NULL)
+    }
+
+    /// A map of a shape that has `len` keys, with the values that `value` gives by slot.
+    #[inline(always)]
+    pub(super) fn record(
+        heap: &Heap,
+        shape: ShapeId,
+        len: usize,
+        value: impl FnMut(usize) -> Value,
+    ) -> Outcome<Map> {
+        Slots::filled(heap, Kind::Map, shape, len, value).map(Map)
+    }
+
+    #[inline(always)]
+    pub(super) fn slots(&self) -> &Slots {
+        // SAFETY: the object is alive (see `Value`).
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> ShapeId {
+        self.slots().header.extra.get()
+    }
+
+    pub fn len(self) -> usize {
+        self.slots().table().map_or(self.slots().len(), |table| table.live.get() as usize)
+    }
+
+    /// The slot that holds a key's value.
+    #[inline(always)]
+    pub fn find(self, memory: &Memory, key: Key) -> Option<usize> {
+        match self.slots().table() {
+            Some(table) => table.find(key),
+            None => memory.shapes.find(self.shape(), key.value().as_str()?),
+        }
+    }
+
+    #[inline(always)]
+    pub fn at(self, slot: usize) -> Value {
+        self.slots().values()[slot].get()
+    }
+
+    #[inline(always)]
+    pub fn set_at(self, heap: &Heap, slot: usize, value: Value) {
+        self.slots().values()[slot].set(value);
+        heap.barrier(value);
+    }
+
+    #[inline(always)]
+    pub fn get(self, memory: &Memory, key: Key) -> Option<Value> {
+        self.find(memory, key).map(|slot| self.at(slot))
+    }
+
+    #[inline(always)]
+    pub fn set(self, memory: &Memory, key: Key, value: Value) -> Outcome<()> {
+        match self.find(memory, key) {
+            Some(slot) => {
+                self.set_at(&memory.heap, slot, value);
+                Ok(())
+            }
+            None => self.add_entry(memory, key, value),
+        }
+    }
+
+    /// Adds an absent key that the script wrote as a name, keeping the map a record if it can.
+    pub fn add_field(self, memory: &Memory, key: Key, value: Value) -> Outcome<()> {
+        let name = key.value().as_str().filter(|name| name.is_constant() && self.shape() != DICTIONARY);
+        let Some(shape) = name.and_then(|name| memory.extend_shape(self.shape(), name)) else {
+            return self.add_entry(memory, key, value);
+        };
+        self.slots().append(&memory.heap, value)?;
+        self.slots().header.extra.set(shape);
+        Ok(())
+    }
+
+    fn add_entry(self, memory: &Memory, key: Key, value: Value) -> Outcome<()> {
+        let slots = self.slots();
+        if slots.table().is_none_or(|table| slots.len() == table.capacity as usize) {
+            self.rebuild(memory)?;
+        }
+        slots.append(&memory.heap, value)?;
+        if let Some(table) = slots.table() {
+            table.add(key, slots.len() - 1);
+        }
+        memory.heap.barrier(key.value());
+        Ok(())
+    }
+
+    /// Gives the map a new table with room to spare, and closes the gaps that removals have left.
+    #[cold]
+    fn rebuild(self, memory: &Memory) -> Outcome<()> {
+        let (heap, slots) = (&memory.heap, self.slots());
+        let capacity = (self.len() + self.len() / 2 + 1).next_power_of_two().max(4);
+        heap.admit(Table::bytes_for(capacity))?;
+        let pointer = Table::allocate(heap, capacity)?;
+        // SAFETY: the table was just made.
+        let table = unsafe { &*pointer };
+        let mut len = 0;
+        for slot in 0..slots.len() {
+            if let Some(key) = self.key_at(memory, slot) {
+                table.add(key, len);
+                slots.values()[len].set(self.at(slot));
+                len += 1;
+            }
+        }
+        slots.len.set(len as u32);
+        slots.set_table(heap, pointer);
+        slots.header.extra.set(DICTIONARY);
+        Ok(())
+    }
+
+    pub fn remove(self, memory: &Memory, key: Key) -> Outcome<Option<Value>> {
+        let Some(slot) = self.find(memory, key) else { return Ok(None) };
+        if self.shape() != DICTIONARY {
+            self.rebuild(memory)?;
+        }
+        if let Some(table) = self.slots().table() {
+            table.remove(slot);
+        }
+        Ok(Some(self.slots().values()[slot].replace(Value::NULL)))
+    }
+
+    fn key_at(self, memory: &Memory, slot: usize) -> Option<Key> {
+        match self.slots().table() {
+            Some(table) => table.live_key(slot),
+            None => Some(Key::text(memory.shapes.keys(self.shape())[slot])),
+        }
+    }
+
+    /// Keys and values in insertion order. The map must not change meanwhile.
+    pub fn entries(self, memory: &Memory) -> impl Iterator<Item = (Value, Value)> {
+        (0..self.slots().len())
+            .filter_map(move |slot| Some((self.key_at(memory, slot)?.value(), self.at(slot))))
+    }
+}

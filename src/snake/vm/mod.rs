@@ -1,0 +1,173 @@
+//! The virtual machine: values, the heap, and the interpreter of register code.
+//!
+//! | | |
+//! |---|---|
+//! | data | `value`, `string`, `array`, `map` (with `shape` and `table`), `heap`, `memory` |
+//! | code | `link` makes a `code::Module` from the optimizer's output; `select` picks instructions |
+//! | running | `run` is the outer loop, `dispatch` the inner one, and `step` the meaning of each step |
+//! | meaning | `operators`, `access`, `text`, `builtins` |
+//! | the engine | `border` converts values; `host`, `component` and `engine` call out |
+//! | state | `script`, `instance`, `task`, `stack` |
+
+mod access;
+pub mod array;
+pub mod border;
+mod builtins;
+pub mod code;
+mod component;
+mod dispatch;
+mod engine;
+pub mod fault;
+pub mod heap;
+pub mod host;
+pub mod instance;
+pub mod link;
+pub mod map;
+pub mod memory;
+pub mod operators;
+pub mod run;
+pub mod script;
+pub mod select;
+pub mod shape;
+mod slab;
+pub mod stack;
+mod step;
+pub mod string;
+pub mod table;
+pub mod task;
+mod text;
+mod traceback;
+pub mod value;
+
+use crate::runtime::{Api, Callable, Error, Pulse, Runtime};
+use code::{Instruction, Op};
+use fault::Outcome;
+use heap::{Heap, Roots};
+use instance::Instances;
+use memory::Memory;
+use slab::Slab;
+use stack::Stack;
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// All of one runtime's Snake state. Like the runtime, it can be entered again while it is running.
+pub struct Vm {
+    rt: NonNull<Runtime>,
+    pulse: NonNull<Pulse>,
+    #[cfg(feature = "jit")]
+    pub jit: super::jit::Jit,
+    /// Replaced only while no script is running.
+    pub api: RefCell<Arc<Api>>,
+    pub instances: Instances,
+    pub tasks: RefCell<Slab<Rc<task::Task>>>,
+    /// The functions that the runtime holds tokens for.
+    pub functions: RefCell<Slab<border::HeldFunction>>,
+    pub random: RefCell<fastrand::Rng>,
+    /// The stacks of the runs that are under way, outermost first.
+    running: RefCell<Vec<NonNull<Stack>>>,
+    spare_stacks: RefCell<Vec<Stack>>,
+    spare_text: Cell<String>,
+    spare_arena: Cell<Option<Box<bumpalo::Bump>>>,
+    /// Work done inside built-ins since they last looked at the clock.
+    labor: Cell<usize>,
+    /// The call that an outermost frame seems to have come from, and the instruction after it.
+    exit: [Instruction; 2],
+    pub memory: Rc<Memory>,
+}
+
+impl Vm {
+    /// # Safety
+    /// The runtime stays where it is, and outlives the machine.
+    pub unsafe fn new(rt: &Runtime) -> Result<Vm, Error> {
+        // SAFETY: the pulse lives as long as the runtime.
+        let memory =
+            Memory::new(unsafe { Heap::new(&rt.pulse().fuel) }).map_err(|fault| fault.into_error(rt))?;
+        memory.heap.set_stress(std::env::var_os("PLAIT_SNAKE_GC").is_some_and(|mode| mode == "stress"));
+        Ok(Vm {
+            rt: rt.into(),
+            pulse: rt.pulse().into(),
+            #[cfg(feature = "jit")]
+            jit: Default::default(),
+            api: rt.api().into(),
+            instances: Instances::default(),
+            tasks: RefCell::default(),
+            functions: RefCell::default(),
+            random: RefCell::default(),
+            running: RefCell::default(),
+            spare_stacks: RefCell::default(),
+            spare_text: Cell::default(),
+            spare_arena: Cell::default(),
+            labor: Cell::new(0),
+            exit: [Op::Slow, Op::Halt].map(|op| Instruction::new(op, std::ptr::null())),
+            memory: Rc::new(memory),
+        })
+    }
+
+    #[inline(always)]
+    pub fn rt(&self) -> &Runtime {
+        // SAFETY: the promise made to `new`.
+        unsafe { self.rt.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn pulse(&self) -> &Pulse {
+        // SAFETY: it lives as long as the runtime.
+        unsafe { self.pulse.as_ref() }
+    }
+
+    /// Frees everything that is unreachable. Every running stack's top must be up to date.
+    #[cold]
+    pub fn collect(&self) {
+        self.memory.heap.collect(self);
+        self.release_foreign_functions();
+    }
+
+    /// Does the collector's work that is due, at a safepoint. Fails if what is live is past the limit.
+    pub fn tend_heap(&self) -> Outcome<()> {
+        let heap = &self.memory.heap;
+        if heap.wants_full_collection() {
+            self.collect();
+            if heap.bytes() > heap.limit() {
+                return Err(self.rt().memory_error().into());
+            }
+        } else if heap.wants_work() {
+            heap.step(self, true);
+            self.release_foreign_functions();
+        }
+        Ok(())
+    }
+
+    fn release_foreign_functions(&self) {
+        for handle in self.memory.heap.released.borrow_mut().drain(..) {
+            // The runtime has forgotten every handle if it is being freed.
+            let _ = self.rt().release_function(Callable(handle));
+        }
+    }
+}
+
+impl Roots for Vm {
+    fn mark_resting(&self, heap: &Heap, cursor: &mut usize) -> Option<usize> {
+        let (tasks, position) = (self.tasks.borrow(), *cursor);
+        if position >= self.instances.places().max(tasks.places()) {
+            return None;
+        }
+        *cursor += 1;
+        let resting = tasks.get(position as u64).filter(|task| !task.is_running.get());
+        Some(1 + self.instances.mark(heap, position) + resting.map_or(0, |task| task.stack.mark(heap)))
+    }
+
+    fn mark_running(&self, heap: &Heap) {
+        // SAFETY: a stack is on the list only while `Vm::with_running` borrows it.
+        self.running.borrow().iter().for_each(|stack| _ = unsafe { stack.as_ref() }.mark(heap));
+        self.spare_stacks.borrow().iter().for_each(|stack| _ = stack.mark(heap));
+        self.memory.forget_bookmark();
+    }
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        self.spare_stacks.take().into_iter().for_each(|stack| stack.free(&self.memory.heap));
+    }
+}

@@ -1,0 +1,174 @@
+//! A stack of frames. It holds a paused task's whole state, and grows only as it is used.
+//!
+//! Every slot always holds something that is safe to mark, even above the top: the collector clears
+//! the unused part whenever it marks the rest. So a new frame needs no clearing.
+
+use super::code::{Function, Instruction, REGISTER};
+use super::fault::{Fault, Outcome};
+use super::heap::Heap;
+use super::value::Value;
+use crate::snake::optimizer::{Register, Source};
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+
+pub struct Stack {
+    values: Cell<NonNull<Value>>,
+    capacity: Cell<usize>,
+    /// How many slots are in use, as of the last safepoint or call out of the interpreter.
+    pub top: Cell<usize>,
+    /// The next instruction of the innermost frame, while the interpreter is not running.
+    pub(in crate::snake) next: Cell<*const Instruction>,
+    /// The slot at which that frame starts.
+    pub(in crate::snake) base: Cell<usize>,
+}
+
+impl Default for Stack {
+    fn default() -> Stack {
+        Stack {
+            values: NonNull::dangling().into(),
+            capacity: 0.into(),
+            top: 0.into(),
+            next: ptr::null::<Instruction>().into(),
+            base: 0.into(),
+        }
+    }
+}
+
+/// The value in a frame's link register: the call that made the frame, and how many bytes below it the
+/// caller's frame starts.
+#[inline(always)]
+pub fn link(call: *const Instruction, distance: u32) -> Value {
+    Value { head: u64::from(distance) << 32, bits: call as u64 }
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn start(&self) -> *mut Value {
+        self.values.get().as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.capacity.get()
+    }
+
+    /// The slots. They must not be kept while the stack is resized.
+    #[inline(always)]
+    pub(super) fn slots(&self) -> &[Cell<Value>] {
+        // SAFETY: all `capacity` slots are initialised.
+        unsafe { std::slice::from_raw_parts(self.start().cast(), self.capacity()) }
+    }
+
+    /// Makes room for `slots` slots, in a stack that may have at most `limit`.
+    #[inline]
+    pub fn reserve(&self, heap: &Heap, slots: usize, limit: usize) -> Outcome<()> {
+        if slots > limit {
+            return Err(overflow(limit));
+        } else if slots <= self.capacity() {
+            return Ok(());
+        }
+        let capacity = (self.capacity() * 2).clamp(slots, limit);
+        heap.admit((capacity - self.capacity()) * size_of::<Value>())?;
+        self.resize(heap, capacity)
+    }
+
+    #[cold]
+    fn resize(&self, heap: &Heap, capacity: usize) -> Outcome<()> {
+        let old = self.capacity();
+        let buffer = if old == 0 { ptr::null_mut() } else { self.start().cast() };
+        let values = heap
+            .resize_buffer(buffer, old * size_of::<Value>(), capacity * size_of::<Value>())?
+            .cast::<Value>();
+        if capacity > old {
+            // SAFETY: these are the new slots, and zero is `Value::NONE`.
+            unsafe { values.add(old).write_bytes(0, capacity - old) };
+        }
+        self.values.set(values);
+        self.capacity.set(capacity);
+        Ok(())
+    }
+
+    /// Gives back the memory above the top, if there are more than `slack` slots of it.
+    pub fn trim(&self, heap: &Heap, slack: usize) {
+        if self.capacity() > self.top.get() + slack {
+            // A stack that cannot shrink is still good.
+            let _ = self.resize(heap, self.top.get().max(1));
+        }
+    }
+
+    pub fn free(self, heap: &Heap) {
+        if self.capacity() > 0 {
+            // SAFETY: the buffer is this stack's, which is used up here.
+            unsafe { heap.free_buffer(self.start().cast(), self.capacity() * size_of::<Value>()) };
+        }
+    }
+
+    /// Marks what is in use and clears the rest. Gives the number of slots.
+    pub fn mark(&self, heap: &Heap) -> usize {
+        let (used, unused) = self.slots().split_at(self.top.get());
+        heap.mark_all(used.iter().map(Cell::get));
+        unused.iter().for_each(|slot| slot.set(Value::NONE));
+        self.capacity()
+    }
+
+    /// The instruction that runs next.
+    #[inline(always)]
+    pub fn instruction(&self) -> &Instruction {
+        // SAFETY: a stack is asked only while it has a frame, and a script keeps the code of its stacks.
+        unsafe { &*self.next.get() }
+    }
+
+    /// Sets the top to the end of the innermost frame.
+    pub fn settle(&self) {
+        self.top.set(self.base.get() + self.instruction().function().registers());
+    }
+
+    /// The frame of `function` that starts at `base`, which becomes the top.
+    #[inline(always)]
+    pub(in crate::snake) fn frame(&self, base: usize, function: &Function) -> Frame<'_> {
+        self.top.set(base + function.registers());
+        Frame(&self.slots()[base..base + function.registers()])
+    }
+
+    /// The instruction that each frame is at, innermost first.
+    pub fn calls(&self) -> impl Iterator<Item = &Instruction> {
+        let caller = |&(instruction, base): &(&Instruction, usize)| {
+            let link = self.slots()[base + instruction.function().parameters()].get();
+            // SAFETY: a link points to an instruction, of a function unless its distance is zero.
+            (link.aux() != 0)
+                .then(|| (unsafe { &*(link.bits as *const _) }, base - (link.aux() / REGISTER) as usize))
+        };
+        std::iter::successors(Some((self.instruction(), self.base.get())), caller)
+            .map(|(instruction, _)| instruction)
+    }
+}
+
+#[cold]
+pub fn overflow(limit: usize) -> Box<Fault> {
+    Fault::script(format!("stack overflow: the stack holds at most {limit} values"))
+}
+
+/// The registers of one call.
+#[derive(Clone, Copy)]
+pub struct Frame<'a>(pub &'a [Cell<Value>]);
+
+impl Frame<'_> {
+    #[inline(always)]
+    pub fn get(self, register: Register) -> Value {
+        // SAFETY: the pointer comes from a reference to a value.
+        unsafe { super::value::load(self.0[register as usize].as_ptr()) }
+    }
+
+    #[inline(always)]
+    pub fn set(self, register: Register, value: Value) {
+        self.0[register as usize].set(value);
+    }
+
+    #[inline(always)]
+    pub fn read(self, source: &Source<Value>) -> Value {
+        match *source {
+            Source::Register(register) => self.get(register),
+            Source::Constant(value) => value,
+        }
+    }
+}

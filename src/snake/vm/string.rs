@@ -1,0 +1,149 @@
+//! Strings: immutable UTF-8, with the number of characters and the hash kept beside the bytes.
+
+use super::fault::{Fault, Outcome};
+use super::heap::{Header, Heap, PINNED};
+use std::hash::{BuildHasher, Hasher};
+use std::ptr::{self, NonNull};
+
+/// The longest string, so that lengths fit 32 bits.
+pub const MAX_BYTES: usize = 1 << 31;
+
+/// Followed by the bytes and a NUL, which lets the engine read them in place.
+#[repr(C)]
+pub struct StrObject {
+    pub header: Header,
+    pub bytes: u32,
+    pub chars: u32,
+}
+
+/// A reference to a string. It stays good for as long as a `Value` would.
+#[derive(Clone, Copy)]
+pub struct Str(pub(super) NonNull<StrObject>);
+
+impl Str {
+    pub fn new(heap: &Heap, text: &str) -> Outcome<Str> {
+        let chars = if text.is_ascii() { text.len() } else { text.chars().count() };
+        Str::joined(heap, &[text], chars)
+    }
+
+    /// The parts, which have `chars` characters in all, as one string.
+    #[inline]
+    pub fn joined(heap: &Heap, parts: &[&str], chars: usize) -> Outcome<Str> {
+        let bytes: usize = parts.iter().map(|part| part.len()).sum();
+        if bytes > MAX_BYTES {
+            return Err(Box::new(Fault::Memory(format!("a string can hold at most {MAX_BYTES} bytes"))));
+        }
+        let object = heap.allocate_leaf::<StrObject>(size_of::<StrObject>() + bytes + 1)?;
+        // SAFETY: the object is new, with room for its fields, all the parts and the NUL.
+        unsafe {
+            (&raw mut (*object.as_ptr()).bytes).write(bytes as u32);
+            (&raw mut (*object.as_ptr()).chars).write(chars as u32);
+            let mut end = object.as_ptr().add(1).cast::<u8>();
+            for part in parts {
+                copy_bytes(part.as_bytes(), end);
+                end = end.add(part.len());
+            }
+            end.write(0);
+        }
+        Ok(Str(object))
+    }
+
+    #[inline(always)]
+    fn object(&self) -> &StrObject {
+        // SAFETY: the object is alive (see `Value`).
+        unsafe { self.0.as_ref() }
+    }
+
+    fn header(&self) -> &Header {
+        &self.object().header
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    /// The text, which stays good for as long as the string does.
+    #[inline(always)]
+    pub fn text<'a>(self) -> &'a str {
+        // SAFETY: the bytes follow the object, and were copied from `str`s.
+        unsafe {
+            str::from_utf8_unchecked(std::slice::from_raw_parts(self.0.as_ptr().add(1).cast(), self.len()))
+        }
+    }
+
+    /// The length in bytes.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.object().bytes as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The length in characters.
+    #[inline(always)]
+    pub fn chars(self) -> usize {
+        self.object().chars as usize
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        self.chars() == self.len()
+    }
+
+    /// Whether this is the one constant with its text. Two constants are equal only if they are the same.
+    #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        self.header().mark.get() == PINNED
+    }
+
+    #[inline(always)]
+    pub fn hash(self) -> u32 {
+        let kept = &self.header().extra;
+        if kept.get() == 0 {
+            let mut hasher = foldhash::fast::FixedState::with_seed(0).build_hasher();
+            hasher.write(self.text().as_bytes());
+            kept.set((hasher.finish() as u32).max(1));
+        }
+        kept.get()
+    }
+
+    #[inline(always)]
+    pub fn equals(self, other: Str) -> bool {
+        self.0 == other.0 || (!(self.is_constant() && other.is_constant()) && self.same_bytes(other))
+    }
+
+    #[inline]
+    pub fn same_bytes(self, other: Str) -> bool {
+        self.text() == other.text()
+    }
+}
+
+/// Copies with no call for the short pieces that keys and labels are made of.
+///
+/// # Safety
+/// `to` has room for the bytes and does not overlap them.
+#[inline(always)]
+pub(super) unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+    let (from, len) = (bytes.as_ptr(), bytes.len());
+    // SAFETY: each case reads and writes only the first `len` bytes.
+    unsafe {
+        let both_ends = |size: usize| {
+            ptr::copy_nonoverlapping(from, to, size);
+            ptr::copy_nonoverlapping(from.add(len - size), to.add(len - size), size);
+        };
+        match len {
+            0 => {}
+            1..4 => {
+                both_ends(1);
+                to.add(len / 2).write(bytes[len / 2]);
+            }
+            4..8 => both_ends(4),
+            8..=16 => both_ends(8),
+            _ => ptr::copy_nonoverlapping(from, to, len),
+        }
+    }
+}
