@@ -3,6 +3,8 @@
 //! The stable interface is the C API in `include/plait.h`. The Rust modules are public only so that the
 //! `plait` command and the tests can reach them; they may change in any release.
 
+mod capi;
+
 #[cfg(feature = "csharp")]
 #[doc(hidden)]
 pub mod csharp;

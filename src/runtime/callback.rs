@@ -7,8 +7,9 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-/// Fuel outside a task. It only has to outlast the watchdog's tick.
-const FULL_TANK: i32 = 1 << 24;
+/// Fuel outside a task. A tight loop keeps overwriting the watchdog's store, so it has to run dry by itself
+/// well within a millisecond.
+const FULL_TANK: i32 = 1 << 16;
 /// A task's fuel adapts between these, aiming at one look at the clock in each `POLL_INTERVAL`.
 pub(super) const LEAST_FUEL: i32 = 16;
 const MOST_FUEL: i32 = 1 << 13;

@@ -86,6 +86,10 @@ impl Runtime {
     }
 
     pub fn set_field(&self, slot: Slot, name: &str, value: Value) -> Result<()> {
+        // A saved value that did not fit gives way to a new one.
+        self.edit_instance(slot, |instance| {
+            instance.unknown_fields.as_mut().map(|kept| kept.shift_remove(name))
+        });
         let language = self.language(self.instance(slot).language);
         self.callback(slot, || language.set_field(self, slot, name, value))
             .map_err(|error| self.blame(slot, error))

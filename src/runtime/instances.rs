@@ -259,6 +259,7 @@ impl Runtime {
             return;
         }
         self.set_disabled(slot, false);
+        self.restore_returned_fields(slot);
         let (stage, afresh, enrolled, main_task) = self.edit_instance(slot, |instance| {
             let afresh = std::mem::take(&mut instance.must_create_again);
             if afresh {
@@ -301,6 +302,12 @@ impl Runtime {
             self.language(self.instance(slot).language).deactivate(self, slot);
             self.instances.borrow_mut().detached.push(slot);
         }
+    }
+
+    /// Detaches all of an entity's scripts, and forgets what was kept for it from a saved scene.
+    pub fn detach_all(&self, entity: Entity) {
+        self.instances_of(entity).into_iter().for_each(|slot| self.detach(slot));
+        self.unrestored.borrow_mut().remove(&entity);
     }
 
     fn unlink(&self, slot: Slot) {

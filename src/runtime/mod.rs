@@ -1,7 +1,7 @@
 //! One world of scripts. This module knows no language: it reaches them through [`Language`].
 //!
 //! A script may call the engine, which may call back in, so every method takes `&self` and holds no borrow
-//! while script or engine code runs. What cannot happen under a running script is put off until [`Runtime::settle`].
+//! while script or engine code runs. What cannot happen under a running script is put off until the engine's outermost call ends.
 
 #![deny(unsafe_code)]
 
@@ -21,6 +21,7 @@ mod options;
 mod pulse;
 mod report;
 mod roster;
+pub mod save;
 mod scratch;
 mod scripts;
 mod statistics;
@@ -34,7 +35,7 @@ pub use callables::Callable;
 pub(crate) use callback::Defer;
 pub use callback::Poll;
 pub use error::{Detail, Error, Result, Status, suggestion};
-pub use files::{Content, FileReader, Source, SourceId, decode};
+pub use files::{Content, FileReader, Source, SourceId, decode, write_file};
 pub use instances::{InstanceInfo, NO_SLOT, Slot};
 pub use language::*;
 pub use options::{CSharpRuntime, Jit, Options};
@@ -74,8 +75,10 @@ pub struct Runtime {
     tasks: tasks::Tasks,
     handlers: report::Handlers,
     spare_values: RefCell<Vec<Values>>,
+    unrestored: RefCell<save::Unrestored>,
     in_frame: Cell<bool>,
     closed: Cell<bool>,
+    finished: Cell<bool>,
 }
 
 impl Runtime {
@@ -99,6 +102,8 @@ impl Runtime {
             tasks: Default::default(),
             handlers: Default::default(),
             spare_values: Default::default(),
+            unrestored: Default::default(),
+            finished: Cell::new(false),
             in_frame: Cell::new(false),
             closed: Cell::new(false),
         }))
@@ -136,8 +141,16 @@ impl Runtime {
         Ok(())
     }
 
-    /// Call before anything that the engine asks may run script code.
-    pub fn wake(&self) -> Result<()> {
+    /// Brackets anything that the engine asks which may run script code.
+    pub fn serve<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.wake()?;
+        let outcome = work();
+        self.settle();
+        outcome
+    }
+
+    /// Tells languages of new declarations.
+    fn wake(&self) -> Result<()> {
         if self.closed.get() {
             return Err(Error::argument("the runtime has been freed"));
         }
@@ -159,8 +172,8 @@ impl Runtime {
         self.is_running() || self.in_frame.get()
     }
 
-    /// Does what had to wait for scripts to return. Call after anything that the engine asks may have run some.
-    pub fn settle(&self) {
+    /// Does what had to wait for scripts to return.
+    fn settle(&self) {
         if !self.is_busy() {
             self.sweep();
             self.run_deferred_loads();
@@ -180,6 +193,16 @@ impl Runtime {
         self.detach_everything();
         self.closed.set(true);
         self.stop_all_tasks();
+    }
+
+    /// Closes the runtime and lets languages run their finalizers. No script may be running.
+    pub fn finish(&self) {
+        if !self.finished.replace(true) {
+            self.close();
+            self.sweep();
+            self.release_all_functions();
+            self.started().for_each(|(id, _)| self.housekeep(id, |language| language.shut_down(self)));
+        }
     }
 
     pub fn provider(&self, id: LanguageId) -> &'static Provider {
@@ -231,9 +254,6 @@ impl Runtime {
 
 impl Drop for Runtime {
     fn drop(&mut self) {
-        self.close();
-        self.sweep();
-        self.release_all_functions();
-        self.started().for_each(|(id, _)| self.housekeep(id, |language| language.shut_down(self)));
+        self.finish();
     }
 }

@@ -30,6 +30,7 @@ pub struct ScriptInfo {
     pub name: Rc<str>,
     pub file: String,
     pub attachable: bool,
+    pub has_update: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -210,6 +211,7 @@ impl Runtime {
             name: script.name.clone(),
             file: self.source(script.source).path.clone(),
             attachable: script.is_runnable(),
+            has_update: script.has_update,
         }
     }
 

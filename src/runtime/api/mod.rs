@@ -1,11 +1,13 @@
 //! What the engine declares: functions, components, enums and constants.
 
 mod declare;
+mod file;
 mod function;
 mod parse;
 mod types;
 
 pub use function::{Function, Param};
+pub use parse::check_namespace;
 pub use types::{Literal, Type};
 
 use super::{FieldType, Locator};

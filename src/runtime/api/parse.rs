@@ -27,6 +27,11 @@ impl<'a> Parser<'a> {
         if text.len() > MAX_LENGTH {
             return Err(Error::argument(format!("a declaration is longer than {MAX_LENGTH} bytes")));
         }
+        Self::unbounded(text, api, rule)
+    }
+
+    /// The same for a line of a file, which may list a long enum.
+    pub fn unbounded<T>(text: &'a str, api: &'a Api, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let mut parser = Self { text, rest: text, api };
         let parsed = rule(&mut parser)?;
         if parser.rest.trim().is_empty() { Ok(parsed) } else { Err(parser.expected("the end")) }
@@ -198,6 +203,14 @@ impl<'a> Parser<'a> {
             self.expected("a value")
         })
     }
+}
+
+/// Accepts nothing, or names with dots between them.
+pub fn check_namespace(text: &str) -> Result<()> {
+    if text.is_empty() || Parser::whole(text, &Api::default(), Parser::path).is_ok_and(|path| path == text) {
+        return Ok(());
+    }
+    Err(Error::argument(format!("'{text}' is not a valid namespace")))
 }
 
 impl Param {

@@ -30,6 +30,22 @@ fn io_error(path: &str, cause: io::Error) -> Error {
     Error::new(Status::Io, format!("cannot read '{path}': {cause}")).at(path, 0, 0)
 }
 
+/// Replaces a file whole or not at all, and leaves one that is already the same untouched.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        // A device or a pipe cannot be replaced, and a link should go on pointing where it does.
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, bytes);
+        } else if std::fs::read(path).is_ok_and(|old| old == bytes) {
+            return Ok(());
+        }
+        let draft = path.with_added_extension(format!("{}~", std::process::id()));
+        let written = std::fs::write(&draft, bytes).and_then(|()| std::fs::rename(&draft, path));
+        written.inspect_err(|_| drop(std::fs::remove_file(&draft)))
+    };
+    write().map_err(|cause| Error::new(Status::Io, format!("cannot write '{}': {cause}", path.display())))
+}
+
 /// The engine's reader gets `/` on every system.
 fn spelling(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

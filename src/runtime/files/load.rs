@@ -17,17 +17,12 @@ pub(super) enum Deferred {
 impl Runtime {
     /// Loads a file, or every script below a folder. A bad file does not keep the others out.
     pub fn load(&self, path: &Path) -> Result<()> {
-        self.load_all(&[path], false).map(drop)
-    }
-
-    /// Loads several paths as one, and gives their files. See `Source::is_entry`.
-    pub fn load_all(&self, paths: &[&Path], as_entries: bool) -> Result<Vec<SourceId>> {
-        let (ids, mut errors) = self.read_all(paths, as_entries);
+        let (ids, mut errors) = self.read_all(&[path], false);
         errors.extend(self.take_in(&ids).err());
-        Error::collect(errors).map(|()| ids)
+        Error::collect(errors)
     }
 
-    /// Reads paths without loading them; a later load or reload takes them in.
+    /// Reads paths without loading them; `take_in` or a reload does. See `Source::is_entry`.
     pub fn read_all(&self, paths: &[&Path], as_entries: bool) -> (Vec<SourceId>, Vec<Error>) {
         let (mut ids, mut errors) = (Vec::new(), Vec::new());
         for path in paths {
@@ -70,7 +65,8 @@ impl Runtime {
         self.take_in(&[id]).map(|()| id)
     }
 
-    fn take_in(&self, ids: &[SourceId]) -> Result<()> {
+    /// Loads files that have been read.
+    pub fn take_in(&self, ids: &[SourceId]) -> Result<()> {
         let mut errors = Vec::new();
         for id in ids {
             self.edit_file(*id, |file| file.unloaded = false);

@@ -7,7 +7,7 @@ mod source;
 mod text;
 mod watch;
 
-pub use disk::FileReader;
+pub use disk::{FileReader, write_file};
 pub use source::{Content, Source, SourceId};
 pub use text::decode;
 
@@ -112,41 +112,50 @@ impl Runtime {
         })
     }
 
-    /// Records the latest content of a file. Its `Source` stays the same object while the content does.
-    fn track(&self, candidate: Candidate, bytes: Vec<u8>, is_entry: bool) -> Result<SourceId> {
-        let Candidate { key, path, name } = candidate;
+    fn make_source(&self, id: SourceId, path: String, name: String, bytes: Vec<u8>) -> Result<Source> {
         let (language, is_text) =
             self.language_of(Path::new(&path)).ok_or_else(|| self.unknown_extension(&path))?;
         disk::check_size(&path, bytes.len() as u64, is_text)?;
         let content = if is_text { Content::Text(decode(&path, &bytes)?) } else { Content::Binary(bytes) };
+        let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+        Ok(Source { id, language, path, name, extension, content, is_entry: false })
+    }
+
+    /// Reads a script for a tool, without the runtime ever loading it.
+    pub fn read_untracked(&self, path: &Path) -> Result<Source> {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let path = path.to_string_lossy();
+        self.make_source(SourceId(u32::MAX), path.to_string(), name, self.read_file(&path)?)
+    }
+
+    /// Records the latest content of a file. Its `Source` stays the same object while the content does.
+    fn track(&self, candidate: Candidate, bytes: Vec<u8>, is_entry: bool) -> Result<SourceId> {
+        let Candidate { key, path, name } = candidate;
         let mut tracked = self.files.tracked.borrow_mut();
-        let id = *self.files.by_key.borrow_mut().entry(key.clone()).or_insert(SourceId(tracked.len() as u32));
-        match tracked.get_mut(id.0 as usize) {
-            Some(file) if file.source.content == content => {}
-            Some(file) => {
-                let undone = file.applied.clone().filter(|applied| applied.content == content);
-                let Source { path, name, extension, is_entry, .. } = &*file.source;
-                let (path, name, extension, is_entry) =
-                    (path.clone(), name.clone(), extension.clone(), *is_entry);
-                file.source = undone.unwrap_or_else(|| {
-                    Arc::new(Source { id, language, path, name, extension, content, is_entry })
-                });
-                file.rejected = false;
-            }
-            None => {
-                let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-                let source = Arc::new(Source { id, language, path, name, extension, content, is_entry });
-                tracked.push(Tracked {
-                    key,
-                    source,
-                    applied: None,
-                    rejected: false,
-                    missing: false,
-                    unloaded: false,
-                });
-            }
+        let mut by_key = self.files.by_key.borrow_mut();
+        let Some(&id) = by_key.get(&key) else {
+            let id = SourceId(tracked.len() as u32);
+            let source = Arc::new(Source { is_entry, ..self.make_source(id, path, name, bytes)? });
+            by_key.insert(key.clone(), id);
+            tracked.push(Tracked {
+                key,
+                source,
+                applied: None,
+                rejected: false,
+                missing: false,
+                unloaded: false,
+            });
+            return Ok(id);
+        };
+        let file = &mut tracked[id.0 as usize];
+        let read = self.make_source(id, file.source.path.clone(), file.source.name.clone(), bytes)?;
+        if file.source.content != read.content {
+            let undone = file.applied.clone().filter(|applied| applied.content == read.content);
+            file.source =
+                undone.unwrap_or_else(|| Arc::new(Source { is_entry: file.source.is_entry, ..read }));
+            file.rejected = false;
         }
-        tracked[id.0 as usize].missing = false;
+        file.missing = false;
         Ok(id)
     }
 

@@ -1,0 +1,1356 @@
+/* Plait: scripts in C#, Lua and Snake for a game engine.
+ *
+ * Link the CMake target plait::plait. Make a runtime, declare the engine's functions and components, load
+ * scripts, attach them to entities, and call plait_update once a frame.
+ *
+ * - Text is UTF-8. Plait copies what it is given before it returns, unless a function says otherwise.
+ * - Every enum is a uint32_t that is checked on entry. Later releases may add members.
+ * - A NULL where a pointer is needed gives PLAIT_ERR_ARGUMENT.
+ * - No callback may throw or longjmp; plait.hpp guards C++ callbacks for you.
+ *
+ * Generated from src/capi by scripts/header. Do not edit.
+ */
+
+#ifndef PLAIT_H
+#define PLAIT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/**
+ * The release that this header is from: major * 10000 + minor * 100 + patch.
+ */
+#define PLAIT_VERSION 100
+
+/**
+ * What became of a call. After anything but `PLAIT_OK` and a second thread's `PLAIT_ERR_BUSY`,
+ * `plait_last_error` says more. The runtime goes on working after every one.
+ */
+enum plait_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * It worked.
+   */
+  PLAIT_OK = 0,
+  /**
+   * A null pointer, a malformed declaration, or a value of the wrong type.
+   */
+  PLAIT_ERR_ARGUMENT = 1,
+  /**
+   * No such script, function, method, field, task or handle.
+   */
+  PLAIT_ERR_NOT_FOUND = 2,
+  /**
+   * A file could not be read or written.
+   */
+  PLAIT_ERR_IO = 3,
+  /**
+   * A file does not compile. Its old code, if any, goes on running.
+   */
+  PLAIT_ERR_COMPILE = 4,
+  /**
+   * A script raised an error, threw an exception or overflowed its stack.
+   */
+  PLAIT_ERR_SCRIPT = 5,
+  /**
+   * A script ran past `PLAIT_LIMIT_CALL_MS`.
+   */
+  PLAIT_ERR_TIMEOUT = 6,
+  /**
+   * A script allocated past `PLAIT_LIMIT_MEMORY_BYTES`.
+   */
+  PLAIT_ERR_MEMORY = 7,
+  /**
+   * A language is left out of this build, or its runtime is not installed.
+   */
+  PLAIT_ERR_UNAVAILABLE = 8,
+  /**
+   * Another thread is inside the runtime, or a frame is already under way.
+   */
+  PLAIT_ERR_BUSY = 9,
+  /**
+   * A bug in Plait.
+   */
+  PLAIT_ERR_INTERNAL = 10,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_status plait_status;
+#else
+typedef uint32_t plait_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What `plait_set_limit` can bound. For each, 0 is no limit.
+ */
+enum plait_limit
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * Milliseconds of script time for each callback; 1,000 by default.
+   */
+  PLAIT_LIMIT_CALL_MS = 0,
+  /**
+   * Bytes for each language's heap; 1 GiB by default. For C# it is approximate, and of the whole process.
+   */
+  PLAIT_LIMIT_MEMORY_BYTES = 1,
+  /**
+   * Messages queued for one frame; 1,000,000 by default.
+   */
+  PLAIT_LIMIT_MESSAGES = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_limit plait_limit;
+#else
+typedef uint32_t plait_limit;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What `plait_set_option` can set. A switch takes 0 or 1, and is off unless it says otherwise.
+ */
+enum plait_option
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * Switch: reload edited files between frames.
+   */
+  PLAIT_OPTION_WATCH = 0,
+  /**
+   * Switch, on by default: compile hot Snake code to machine code.
+   */
+  PLAIT_OPTION_JIT = 1,
+  /**
+   * Switch: count calls and time for `plait_script_info`. Setting it starts the counts from zero.
+   */
+  PLAIT_OPTION_STATISTICS = 2,
+  /**
+   * The seed of Snake's `random` and Lua's `math.random`.
+   */
+  PLAIT_OPTION_RANDOM_SEED = 3,
+  /**
+   * Switch: Lua's `io`, and what in `os` touches files.
+   */
+  PLAIT_OPTION_LUA_IO = 4,
+  /**
+   * Switch: Lua's `os.execute`, `os.getenv` and `io.popen`.
+   */
+  PLAIT_OPTION_LUA_EXECUTE = 5,
+  /**
+   * Switch: Lua's `debug`.
+   */
+  PLAIT_OPTION_LUA_DEBUG = 6,
+  /**
+   * Switch: `require` of Lua modules written in C.
+   */
+  PLAIT_OPTION_LUA_C_MODULES = 7,
+  /**
+   * A `plait_csharp_runtime`. Set it before the first C# file of the process is loaded.
+   */
+  PLAIT_OPTION_CSHARP_RUNTIME = 8,
+  /**
+   * The loopback port of Mono's soft debugger, or 0 for none. Set it before the first C# file of the
+   * process is loaded.
+   */
+  PLAIT_OPTION_DEBUGGER_PORT = 9,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_option plait_option;
+#else
+typedef uint32_t plait_option;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What `plait_set_text_option` can set. Set each before the first C# file is loaded.
+ */
+enum plait_text_option
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * The namespace of the C# that is generated from declarations; the global one by default.
+   */
+  PLAIT_TEXT_CSHARP_NAMESPACE = 0,
+  /**
+   * The folder of a copy of Mono that the game ships.
+   */
+  PLAIT_TEXT_MONO_FOLDER = 1,
+  /**
+   * The folder of a copy of .NET that the game ships.
+   */
+  PLAIT_TEXT_DOTNET_FOLDER = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_text_option plait_text_option;
+#else
+typedef uint32_t plait_text_option;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * How much a line of output matters.
+ */
+enum plait_log_level
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * Detail for whoever is debugging.
+   */
+  PLAIT_LOG_DEBUG = 0,
+  /**
+   * `print`, and `Log.Info`.
+   */
+  PLAIT_LOG_INFO = 1,
+  /**
+   * A script's warning, or one from Plait about a reload.
+   */
+  PLAIT_LOG_WARNING = 2,
+  /**
+   * A script's error line, or a fault when no error handler is set.
+   */
+  PLAIT_LOG_ERROR = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_log_level plait_log_level;
+#else
+typedef uint32_t plait_log_level;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * The C type of a component's field. Writing a number that does not fit is a script error.
+ */
+enum plait_field_type
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * `bool`.
+   */
+  PLAIT_FIELD_BOOL = 0,
+  /**
+   * `int32_t`.
+   */
+  PLAIT_FIELD_I32 = 1,
+  /**
+   * `float`.
+   */
+  PLAIT_FIELD_F32 = 2,
+  /**
+   * Three floats.
+   */
+  PLAIT_FIELD_VEC3 = 3,
+  /**
+   * `int8_t`.
+   */
+  PLAIT_FIELD_I8 = 4,
+  /**
+   * `uint8_t`.
+   */
+  PLAIT_FIELD_U8 = 5,
+  /**
+   * `int16_t`.
+   */
+  PLAIT_FIELD_I16 = 6,
+  /**
+   * `uint16_t`.
+   */
+  PLAIT_FIELD_U16 = 7,
+  /**
+   * `uint32_t`.
+   */
+  PLAIT_FIELD_U32 = 8,
+  /**
+   * `int64_t`.
+   */
+  PLAIT_FIELD_I64 = 9,
+  /**
+   * `uint64_t`; Lua and Snake see the same 64 bits as an int.
+   */
+  PLAIT_FIELD_U64 = 10,
+  /**
+   * `double`.
+   */
+  PLAIT_FIELD_F64 = 11,
+  /**
+   * Two floats.
+   */
+  PLAIT_FIELD_VEC2 = 12,
+  /**
+   * Four floats.
+   */
+  PLAIT_FIELD_VEC4 = 13,
+  /**
+   * Four floats: x, y, z, w.
+   */
+  PLAIT_FIELD_QUAT = 14,
+  /**
+   * `plait_entity`.
+   */
+  PLAIT_FIELD_ENTITY = 15,
+  /**
+   * `uint64_t`, as an opaque handle.
+   */
+  PLAIT_FIELD_HANDLE = 16,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_field_type plait_field_type;
+#else
+typedef uint32_t plait_field_type;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What a task is doing.
+ */
+enum plait_task_state
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * It runs when it gets a share of the budget.
+   */
+  PLAIT_TASK_READY = 0,
+  /**
+   * It waits for game time to pass.
+   */
+  PLAIT_TASK_WAITING = 1,
+  /**
+   * It was paused, or its instance is disabled.
+   */
+  PLAIT_TASK_PAUSED = 2,
+  /**
+   * It ended, or was stopped.
+   */
+  PLAIT_TASK_DONE = 3,
+  /**
+   * It ended with an error. The latest 4,096 such are remembered; older ones read as done.
+   */
+  PLAIT_TASK_FAILED = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_task_state plait_task_state;
+#else
+typedef uint32_t plait_task_state;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * A script's language.
+ */
+enum plait_language
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * C#.
+   */
+  PLAIT_LANGUAGE_CSHARP = 0,
+  /**
+   * Lua.
+   */
+  PLAIT_LANGUAGE_LUA = 1,
+  /**
+   * Snake.
+   */
+  PLAIT_LANGUAGE_SNAKE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_language plait_language;
+#else
+typedef uint32_t plait_language;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * The type of a value. Later releases may add more.
+ */
+enum plait_type
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * `nil` or `null`.
+   */
+  PLAIT_NIL = 0,
+  /**
+   * `bool`.
+   */
+  PLAIT_BOOL = 1,
+  /**
+   * `int64_t`.
+   */
+  PLAIT_INT = 2,
+  /**
+   * `double`.
+   */
+  PLAIT_FLOAT = 3,
+  /**
+   * UTF-8 with a length. One from Plait also ends in NUL.
+   */
+  PLAIT_STRING = 4,
+  /**
+   * `plait_vec3`.
+   */
+  PLAIT_VEC3 = 5,
+  /**
+   * `plait_entity`.
+   */
+  PLAIT_ENTITY = 6,
+  /**
+   * `plait_vec2`.
+   */
+  PLAIT_VEC2 = 7,
+  /**
+   * `plait_vec4`.
+   */
+  PLAIT_VEC4 = 8,
+  /**
+   * `plait_quat`.
+   */
+  PLAIT_QUAT = 9,
+  /**
+   * A 64-bit id that scripts pass around but do not look into.
+   */
+  PLAIT_HANDLE = 10,
+  /**
+   * `plait_callable`.
+   */
+  PLAIT_FUNCTION = 11,
+  /**
+   * An array of `plait_value`.
+   */
+  PLAIT_LIST = 12,
+  /**
+   * An array of `plait_entry`.
+   */
+  PLAIT_MAP = 13,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_type plait_type;
+#else
+typedef uint32_t plait_type;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What runs C#. One process uses one of the two.
+ */
+enum plait_csharp_runtime
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * What the environment's `PLAIT_CSHARP` names; else Mono where it is installed; else .NET.
+   */
+  PLAIT_CSHARP_DEFAULT = 0,
+  /**
+   * Mono.
+   */
+  PLAIT_CSHARP_MONO = 1,
+  /**
+   * .NET.
+   */
+  PLAIT_CSHARP_CORECLR = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_csharp_runtime plait_csharp_runtime;
+#else
+typedef uint32_t plait_csharp_runtime;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * Where the engine's file reader puts its answer. It lives until the reader returns.
+ */
+typedef struct plait_buffer plait_buffer;
+
+/**
+ * One world of scripts. Any number may exist. One thread uses it at a time, and it may move between threads;
+ * a second thread that enters gets `PLAIT_ERR_BUSY`.
+ */
+typedef struct plait_runtime plait_runtime;
+
+/**
+ * The engine's own id. 0 and UUIDs are valid.
+ */
+typedef uint64_t plait_entity;
+
+/**
+ * An error. Only Plait allocates one, and later releases may add fields at the end. No string is ever NULL.
+ */
+typedef struct plait_error {
+  /**
+   * Its kind.
+   */
+  plait_status status;
+  /**
+   * The cause, without the place.
+   */
+  const char *message;
+  /**
+   * The file as it was named when loaded, or "".
+   */
+  const char *file;
+  /**
+   * From 1; 0 when unknown.
+   */
+  uint32_t line;
+  /**
+   * From 1, in characters; 0 when unknown.
+   */
+  uint32_t column;
+  /**
+   * The script's name, or "".
+   */
+  const char *script;
+  /**
+   * The instance's entity, or `PLAIT_NO_ENTITY`.
+   */
+  plait_entity entity;
+  /**
+   * One call a line, innermost first, or "".
+   */
+  const char *traceback;
+  /**
+   * The next error of the same operation, such as a compiler's second, or NULL.
+   */
+  const struct plait_error *next;
+} plait_error;
+
+/**
+ * Gets an error that lives until the handler returns. It may call back into the runtime.
+ */
+typedef void (*plait_error_handler)(const struct plait_error *error, void *user);
+
+/**
+ * Gets one line of UTF-8 with no newline at its end, which lives until the handler returns.
+ */
+typedef void (*plait_log_handler)(plait_log_level level, const char *message, void *user);
+
+/**
+ * A value; all zeroes is nil. Make and read one with the inline functions at the end of this header. It owns
+ * nothing: a string, list or map points to memory of whoever made it, and Plait copies what it is given
+ * before it returns.
+ */
+typedef struct plait_value {
+  /**
+   * A `plait_type`.
+   */
+  uint32_t type;
+  /**
+   * Ignored.
+   */
+  uint32_t reserved;
+  /**
+   * A union of the types: a string, list or map is a pointer and then a `size_t`.
+   */
+  uint64_t payload[2];
+} plait_value;
+
+/**
+ * One call from a script into the engine; it lives until the function returns. These two fields are for the
+ * inline `plait_return` alone, and private ones follow them.
+ */
+typedef struct plait_context {
+  /**
+   * Where the next result goes.
+   */
+  struct plait_value *next;
+  /**
+   * The end of the room for results.
+   */
+  struct plait_value *end;
+} plait_context;
+
+/**
+ * A function of the engine. Plait has checked the count and types of `args` and filled in defaults; they live
+ * until it returns. It may call back into its runtime. It must not throw or `longjmp`.
+ */
+typedef void (*plait_function)(struct plait_context *context, const struct plait_value *args, size_t count, void *user);
+
+/**
+ * A field of a component, which scripts read and write in place.
+ */
+typedef struct plait_field {
+  /**
+   * As scripts spell it.
+   */
+  const char *name;
+  /**
+   * Its C type.
+   */
+  plait_field_type type;
+  /**
+   * Its `offsetof`.
+   */
+  size_t offset;
+} plait_field;
+
+/**
+ * Gives the address of an entity's component, or NULL if it has none. It must move nothing and must not call
+ * Plait. The address is used only until the engine next has control.
+ */
+typedef void *(*plait_component_getter)(plait_entity entity, void *user);
+
+/**
+ * A member of an enum.
+ */
+typedef struct plait_enum_member {
+  /**
+   * As scripts spell it.
+   */
+  const char *name;
+  /**
+   * What the engine gets.
+   */
+  int64_t value;
+} plait_enum_member;
+
+/**
+ * Answers for `path`, which has `/` between its parts and lives until the function returns. False means that
+ * there is no such file or folder.
+ */
+typedef bool (*plait_file_reader)(const char *path, struct plait_buffer *out, void *user);
+
+/**
+ * What a script returned. Plait owns the values. They live until the next call at the same depth that runs
+ * script code or gives results, and may be passed into that call.
+ */
+typedef struct plait_results {
+  /**
+   * `count` values.
+   */
+  const struct plait_value *values;
+  /**
+   * 0 after an error.
+   */
+  size_t count;
+} plait_results;
+
+/**
+ * A handle to a script's function. Never 0. A stale one gives `PLAIT_ERR_NOT_FOUND`.
+ */
+typedef uint64_t plait_callable;
+
+/**
+ * A handle to a task. Never 0, never used again, and needs no release. One that this runtime never gave out
+ * gives `PLAIT_ERR_NOT_FOUND`.
+ */
+typedef uint64_t plait_task;
+
+/**
+ * A task in a listing. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_task_info {
+  /**
+   * Its handle.
+   */
+  plait_task task;
+  /**
+   * What it is doing.
+   */
+  plait_task_state state;
+  /**
+   * From 1 to 100.
+   */
+  uint32_t priority;
+  /**
+   * The function that it began with.
+   */
+  const char *name;
+  /**
+   * Its script, or "".
+   */
+  const char *script;
+  /**
+   * The entity of the instance that owns it, or `PLAIT_NO_ENTITY`.
+   */
+  plait_entity entity;
+} plait_task_info;
+
+/**
+ * Gets a task, which lives with its strings until the function returns. It may call back into the runtime.
+ */
+typedef void (*plait_task_visitor)(const struct plait_task_info *task, void *user);
+
+/**
+ * A script in a listing. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_script_info {
+  /**
+   * As `plait_attach` takes it.
+   */
+  const char *name;
+  /**
+   * As it was named when loaded.
+   */
+  const char *file;
+  /**
+   * Its language.
+   */
+  plait_language language;
+  /**
+   * False for a static class or a plain module.
+   */
+  bool attachable;
+  /**
+   * From `plait_list_attached`: whether a fault has disabled that entity's instance.
+   */
+  bool disabled;
+  /**
+   * How many entities have it.
+   */
+  uint64_t instances;
+  /**
+   * Callbacks, messages, calls and slices of tasks since `PLAIT_OPTION_STATISTICS` was set.
+   */
+  uint64_t calls;
+  /**
+   * The time that those took, with whatever they called.
+   */
+  uint64_t nanoseconds;
+} plait_script_info;
+
+/**
+ * Gets a script, which lives with its strings until the function returns. It may call back into the runtime.
+ */
+typedef void (*plait_script_visitor)(const struct plait_script_info *script, void *user);
+
+/**
+ * A script's public field. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_field_info {
+  /**
+   * As `plait_get_field` takes it.
+   */
+  const char *name;
+  /**
+   * As a declaration spells it: "float", "entity", "list", "any" and so on, or an enum's name.
+   */
+  const char *type;
+  /**
+   * What a new instance has.
+   */
+  struct plait_value default_value;
+  /**
+   * The script's description of it, or "".
+   */
+  const char *tooltip;
+  /**
+   * Whether `minimum` and `maximum` are set. They are a hint for a slider; Plait does not enforce them.
+   */
+  bool has_range;
+  /**
+   * The low end of the range.
+   */
+  double minimum;
+  /**
+   * The high end of the range.
+   */
+  double maximum;
+  /**
+   * For an enum, whose values are ints: `member_count` members.
+   */
+  const struct plait_enum_member *members;
+  /**
+   * 0 for any other type.
+   */
+  size_t member_count;
+} plait_field_info;
+
+/**
+ * Gets a field, which lives with all that it points to until the function returns.
+ */
+typedef void (*plait_field_visitor)(const struct plait_field_info *field, void *user);
+
+/**
+ * `vec2`.
+ */
+typedef struct plait_vec2 {
+  float x;
+  float y;
+} plait_vec2;
+
+/**
+ * `vec3`.
+ */
+typedef struct plait_vec3 {
+  float x;
+  float y;
+  float z;
+} plait_vec3;
+
+/**
+ * `vec4`.
+ */
+typedef struct plait_vec4 {
+  float x;
+  float y;
+  float z;
+  float w;
+} plait_vec4;
+
+/**
+ * `quat`: a rotation, with `w` last.
+ */
+typedef struct plait_quat {
+  float x;
+  float y;
+  float z;
+  float w;
+} plait_quat;
+
+/**
+ * One pair of a map.
+ */
+typedef struct plait_entry {
+  /**
+   * Usually a string, an int or an entity.
+   */
+  struct plait_value key;
+  /**
+   * Any value.
+   */
+  struct plait_value value;
+} plait_entry;
+
+/**
+ * No entity: `nil` or `null` to a script.
+ */
+#define PLAIT_NO_ENTITY UINT64_MAX
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * The error of the last call that failed; before any, one whose status is `PLAIT_OK`. Never NULL. Plait owns it,
+ * and it lives until another call fails, so only the thread that made the call should read it.
+ */
+const struct plait_error *plait_last_error(const struct plait_runtime *runtime);
+
+/**
+ * Sets where errors go that no call returns: faults in callbacks, messages and tasks, and edits that do not
+ * compile while watching. With NULL they go to the log handler. `user` must live while the handler is set.
+ */
+plait_status plait_set_error_handler(struct plait_runtime *runtime, plait_error_handler handler, void *user);
+
+/**
+ * A status as its name is spelt here, such as "PLAIT_ERR_IO". Static text; never NULL.
+ */
+const char *plait_status_name(plait_status status);
+
+/**
+ * The `PLAIT_VERSION` of the library that is linked. It serves programs built with any earlier header.
+ */
+uint32_t plait_version(void);
+
+/**
+ * A new runtime, which the caller frees with `plait_free`; NULL only if the system refuses a thread.
+ */
+struct plait_runtime *plait_new(void);
+
+/**
+ * Runs every `OnDestroy` and frees the runtime with all that it handed out. NULL is ignored. From inside a
+ * callback it detaches everything at once, and the memory goes when the outermost call returns.
+ */
+void plait_free(struct plait_runtime *runtime);
+
+/**
+ * Runs one frame: pending `OnCreate`s, every `OnUpdate(dt)`, queued messages, and then tasks for
+ * `task_budget_us` microseconds (with 0, none run). `dt` is in seconds. A script's fault goes to the error
+ * handler, and the result is still `PLAIT_OK`. Inside a callback it gives `PLAIT_ERR_BUSY`.
+ */
+plait_status plait_update(struct plait_runtime *runtime, float dt, uint32_t task_budget_us);
+
+/**
+ * Sets a limit, at any time.
+ */
+plait_status plait_set_limit(struct plait_runtime *runtime, plait_limit limit, uint64_t value);
+
+/**
+ * Sets an option.
+ */
+plait_status plait_set_option(struct plait_runtime *runtime, plait_option option, uint64_t value);
+
+/**
+ * Sets an option to a copy of `value`; "" is its default.
+ */
+plait_status plait_set_text_option(struct plait_runtime *runtime, plait_text_option option, const char *value);
+
+/**
+ * Sets where scripts' output goes. With NULL, `print` goes to standard output, and warnings and errors to
+ * standard error. `user` must live while the handler is set.
+ */
+plait_status plait_set_log_handler(struct plait_runtime *runtime, plait_log_handler handler, void *user);
+
+/**
+ * Declares a function for every language, such as `"Game.Add(int a, int b = 1) -> int"`,
+ * `"Game.Average(float... values) -> float"` or `"Game.Bounds() -> (vec2, vec2)"`; or a component's method,
+ * such as `"Body:Push(vec2 impulse)"`, whose `args[0]` is the entity. `user` must live as long as the runtime.
+ */
+plait_status plait_bind(struct plait_runtime *runtime, const char *declaration, plait_function function, void *user);
+
+/**
+ * The half of `plait_return` that copies a value. Call `plait_return` instead.
+ */
+void plait_return_copy(struct plait_context *context, const struct plait_value *value);
+
+/**
+ * Fails the current call with a copy of `message`. It returns as usual; the script gets the error once the
+ * function has returned too.
+ */
+void plait_raise(struct plait_context *context, const char *message);
+
+/**
+ * Declares a component: a struct in the engine's own storage. `fields` is copied, and may be NULL if `count`
+ * is 0. `user` must live as long as the runtime.
+ */
+plait_status plait_bind_component(struct plait_runtime *runtime,
+                                  const char *name,
+                                  const struct plait_field *fields,
+                                  size_t count,
+                                  plait_component_getter get,
+                                  void *user);
+
+/**
+ * Declares a member of a declared component that is not plain memory, such as `"Label.Text: string"`. `get`
+ * takes the entity and returns the value; `set` takes the entity and the value, and NULL makes it read-only.
+ * `user` must live as long as the runtime.
+ */
+plait_status plait_bind_property(struct plait_runtime *runtime,
+                                 const char *declaration,
+                                 plait_function get,
+                                 plait_function set,
+                                 void *user);
+
+/**
+ * Declares an enum, such as key codes, which later declarations may use as a type. Scripts write `Key.Space`;
+ * a function gets an int, and only one of these. `members` is copied.
+ */
+plait_status plait_bind_enum(struct plait_runtime *runtime,
+                             const char *name,
+                             const struct plait_enum_member *members,
+                             size_t count);
+
+/**
+ * Declares a constant, such as `"Arena.Width"`, with a copy of any value but nil, a list, a map or a function.
+ */
+plait_status plait_bind_constant(struct plait_runtime *runtime, const char *name, struct plait_value value);
+
+/**
+ * Makes a declared field, such as `"Body.Mass"`, read-only for scripts.
+ */
+plait_status plait_set_read_only(struct plait_runtime *runtime, const char *field);
+
+/**
+ * Describes something declared, for the bindings that editors show: `"Game.Add"`, `"Body"`, `"Body.Mass"`,
+ * `"Body:Push"`, `"Key"` or `"Key.Space"`. `doc` is copied.
+ */
+plait_status plait_set_doc(struct plait_runtime *runtime, const char *name, const char *doc);
+
+/**
+ * Writes all declarations to a text file, for `plait bindings` and `plait check --api`. A file that already
+ * says the same is left untouched.
+ */
+plait_status plait_save_declarations(struct plait_runtime *runtime, const char *path);
+
+/**
+ * Loads a file, or every script at any depth below a folder, by extension: `.cs`, `.dll`; `.lua`; `.snk`,
+ * `.sasm`, `.sbc`, `.xss`, `.xasm`. `path` is UTF-8. A bad file gives every error, linked by `next`, and does
+ * not keep other files out, except that all `.cs` files compile as one. Under a running script, a load that
+ * must replace code waits until no script is running, and its errors go to the error handler.
+ */
+plait_status plait_load(struct plait_runtime *runtime, const char *path);
+
+/**
+ * Loads a copy of a file that is in memory. `file_name` gives its language and its script's name. The same
+ * name again is a reload.
+ */
+plait_status plait_load_source(struct plait_runtime *runtime, const char *file_name, const char *bytes, size_t length);
+
+/**
+ * Takes in the files whose content has changed, and those that have come to or gone from a loaded folder.
+ * Instances keep their fields. A file that does not compile gives `PLAIT_ERR_COMPILE`, and its old code goes
+ * on. Under a running script it waits, and its errors go to the error handler.
+ */
+plait_status plait_reload(struct plait_runtime *runtime);
+
+/**
+ * Detaches a script's instances, stops its tasks, and forgets it until its file is loaded again. Under a
+ * running script it waits.
+ */
+plait_status plait_unload(struct plait_runtime *runtime, const char *script);
+
+/**
+ * Adds a copy of `length` bytes: the next part of a file, or one name of a listing.
+ */
+void plait_buffer_append(struct plait_buffer *buffer, const void *bytes, size_t length);
+
+/**
+ * Makes `plait_load`, `plait_reload` and Lua's `require` use the engine's own files in place of the disk; NULL
+ * for `read` goes back to the disk. `read` appends a file's bytes. `list` appends the relative path of each
+ * file at any depth below a folder, one a call; if it is NULL, loading a folder only tells `require` to look
+ * there. Both run on the calling thread, and must not call Plait but to append. `user` must live while they
+ * are set.
+ */
+plait_status plait_set_file_reader(struct plait_runtime *runtime,
+                                   plait_file_reader read,
+                                   plait_file_reader list,
+                                   void *user);
+
+/**
+ * Makes an instance of a script on an entity, with default fields that can be set at once. `OnCreate` runs at
+ * the start of the next frame, or before the instance's first call or message. `script` is a C# class's full
+ * name, a Lua or Snake file's path below its loaded folder with no extension, or the last part of either. An
+ * entity holds any number of scripts, but each only once.
+ */
+plait_status plait_attach(struct plait_runtime *runtime, plait_entity entity, const char *script);
+
+/**
+ * Removes a script from an entity, or with NULL all that it has, if any. `OnDestroy` runs before this returns,
+ * so call it while the entity still has its components. An instance that is running finishes its current call.
+ */
+plait_status plait_detach(struct plait_runtime *runtime, plait_entity entity, const char *script);
+
+/**
+ * Reads an instance's field into `out`, which lives as results do.
+ */
+plait_status plait_get_field(struct plait_runtime *runtime,
+                             plait_entity entity,
+                             const char *script,
+                             const char *field,
+                             struct plait_value *out);
+
+/**
+ * Sets an instance's field to a copy of `value`.
+ */
+plait_status plait_set_field(struct plait_runtime *runtime,
+                             plait_entity entity,
+                             const char *script,
+                             const char *field,
+                             struct plait_value value);
+
+/**
+ * Calls a method now, on the first of the entity's scripts that has it, else `PLAIT_ERR_NOT_FOUND`. A fault is
+ * this call's status, and disables nothing. `results` may be NULL.
+ */
+plait_status plait_call_method(struct plait_runtime *runtime,
+                               plait_entity entity,
+                               const char *method,
+                               const struct plait_value *args,
+                               size_t count,
+                               struct plait_results *results);
+
+/**
+ * Queues a message, with a copy of `args`, for every script on the entity that has the method; none having it
+ * is no error. It is delivered after the next `OnUpdate`s.
+ */
+plait_status plait_send(struct plait_runtime *runtime,
+                        plait_entity entity,
+                        const char *method,
+                        const struct plait_value *args,
+                        size_t count);
+
+/**
+ * Queues a message, with a copy of `args`, for every script on every entity.
+ */
+plait_status plait_broadcast(struct plait_runtime *runtime,
+                             const char *method,
+                             const struct plait_value *args,
+                             size_t count);
+
+/**
+ * Calls `Namespace.Class.Method` (static) in C#, `script.name` in Lua or Snake, or a Lua global by its bare
+ * name. A fault is this call's status. `args` may be NULL if `count` is 0, and `results` may be NULL.
+ */
+plait_status plait_call(struct plait_runtime *runtime,
+                        const char *function,
+                        const struct plait_value *args,
+                        size_t count,
+                        struct plait_results *results);
+
+/**
+ * Finds a function by its `plait_call` name once, for `plait_invoke`. The handle follows reloads. The caller
+ * owns it, until `plait_release` or `plait_free`.
+ */
+plait_status plait_resolve(struct plait_runtime *runtime, const char *function, plait_callable *out);
+
+/**
+ * `plait_call` through a handle, with no lookup.
+ */
+plait_status plait_invoke(struct plait_runtime *runtime,
+                          plait_callable function,
+                          const struct plait_value *args,
+                          size_t count,
+                          struct plait_results *results);
+
+/**
+ * Keeps a function that came as an argument or a result, which otherwise lives only as long as they do. Each
+ * call needs one `plait_release`.
+ */
+plait_status plait_retain(struct plait_runtime *runtime, plait_callable function);
+
+/**
+ * Ends one `plait_resolve` or `plait_retain`.
+ */
+plait_status plait_release(struct plait_runtime *runtime, plait_callable function);
+
+/**
+ * Starts a function, by its `plait_call` name and with a copy of `args`, as a task that runs from the next
+ * frame. Ready tasks share the budget in proportion to `priority`: 1 to 100, where low is 20, medium 40 and
+ * high 80; 0 is the script's own, else medium. `out` may be NULL.
+ */
+plait_status plait_start(struct plait_runtime *runtime,
+                         const char *function,
+                         const struct plait_value *args,
+                         size_t count,
+                         uint32_t priority,
+                         plait_task *out);
+
+/**
+ * Pauses a task, and its wait with it. One that has ended gives `PLAIT_ERR_NOT_FOUND`.
+ */
+plait_status plait_task_pause(struct plait_runtime *runtime, plait_task task);
+
+/**
+ * Lets a paused task go on. One that has ended gives `PLAIT_ERR_NOT_FOUND`.
+ */
+plait_status plait_task_resume(struct plait_runtime *runtime, plait_task task);
+
+/**
+ * Ends a task for good. One that has ended already stays as it is.
+ */
+plait_status plait_task_stop(struct plait_runtime *runtime, plait_task task);
+
+/**
+ * Gives a task a new priority, from 1 to 100.
+ */
+plait_status plait_task_set_priority(struct plait_runtime *runtime, plait_task task, uint32_t priority);
+
+/**
+ * Writes a task's state to `out`.
+ */
+plait_status plait_task_get_state(struct plait_runtime *runtime, plait_task task, plait_task_state *out);
+
+/**
+ * Visits every task that has not ended, oldest first, those that scripts started too.
+ */
+plait_status plait_list_tasks(struct plait_runtime *runtime, plait_task_visitor visit, void *user);
+
+/**
+ * Visits every loaded script.
+ */
+plait_status plait_list_scripts(struct plait_runtime *runtime, plait_script_visitor visit, void *user);
+
+/**
+ * Visits the scripts on one entity, in attach order.
+ */
+plait_status plait_list_attached(struct plait_runtime *runtime,
+                                 plait_entity entity,
+                                 plait_script_visitor visit,
+                                 void *user);
+
+/**
+ * Visits a script's public fields. No callback runs and nothing is attached, though the code that gives the
+ * defaults may run.
+ */
+plait_status plait_list_fields(struct plait_runtime *runtime,
+                               const char *script,
+                               plait_field_visitor visit,
+                               void *user);
+
+/**
+ * Writes the bytes in use on a language's heap to `out`; for C#, those of the whole process.
+ */
+plait_status plait_get_memory(struct plait_runtime *runtime, plait_language language, uint64_t *out);
+
+/**
+ * Writes an entity's scripts and their public fields to `out`, as a string of versioned JSON that lives as
+ * results do.
+ */
+plait_status plait_save_entity(struct plait_runtime *runtime, plait_entity entity, struct plait_value *out);
+
+/**
+ * Attaches the saved scripts that the entity lacks, and sets the saved fields. What cannot be restored, such as
+ * a field that is gone or a script that is not loaded, is kept and written back by the next save; a script
+ * that could not be attached is also this call's error, after all the rest is restored.
+ */
+plait_status plait_restore_entity(struct plait_runtime *runtime, plait_entity entity, const char *json, size_t length);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+/* Values are made and read inline, which is several times faster than a call. The library exports each of these
+ * functions under the same name, for languages that cannot use this header. An accessor given another type than
+ * it names returns zeroes, unless it says otherwise, and none invalidates anything. */
+
+#define PLAIT_INLINE_MAKE_(tag, content) \
+  plait_value made = {tag, 0, {0, 0}};   \
+  memcpy(made.payload, &(content), sizeof(content))
+#define PLAIT_INLINE_READ_(tag, content_type) \
+  content_type content;                       \
+  memset(&content, 0, sizeof content);        \
+  if (value.type == (tag)) memcpy(&content, value.payload, sizeof content)
+#ifdef __cplusplus
+#define PLAIT_INLINE_CAST_(type, value) static_cast<type>(value)
+#else
+#define PLAIT_INLINE_CAST_(type, value) ((type)(value))
+#endif
+
+/** Nil, which is `null` in C# and Snake. */
+static inline plait_value plait_nil(void) { plait_value made = {PLAIT_NIL, 0, {0, 0}}; return made; }
+/** A bool. */
+static inline plait_value plait_bool(bool content) { PLAIT_INLINE_MAKE_(PLAIT_BOOL, content); return made; }
+/** An int. */
+static inline plait_value plait_int(int64_t content) { PLAIT_INLINE_MAKE_(PLAIT_INT, content); return made; }
+/** A float. */
+static inline plait_value plait_float(double content) { PLAIT_INLINE_MAKE_(PLAIT_FLOAT, content); return made; }
+/** A vec2. */
+static inline plait_value plait_vector2(plait_vec2 content) { PLAIT_INLINE_MAKE_(PLAIT_VEC2, content); return made; }
+/** A vec3. */
+static inline plait_value plait_vector(plait_vec3 content) { PLAIT_INLINE_MAKE_(PLAIT_VEC3, content); return made; }
+/** A vec4. */
+static inline plait_value plait_vector4(plait_vec4 content) { PLAIT_INLINE_MAKE_(PLAIT_VEC4, content); return made; }
+/** A quat. */
+static inline plait_value plait_quaternion(plait_quat content) { PLAIT_INLINE_MAKE_(PLAIT_QUAT, content); return made; }
+/** An entity. */
+static inline plait_value plait_entity_value(plait_entity id) { PLAIT_INLINE_MAKE_(PLAIT_ENTITY, id); return made; }
+/** An opaque handle. */
+static inline plait_value plait_handle(uint64_t id) { PLAIT_INLINE_MAKE_(PLAIT_HANDLE, id); return made; }
+/** A function. The value holds no reference of its own. */
+static inline plait_value plait_callable_value(plait_callable id) { PLAIT_INLINE_MAKE_(PLAIT_FUNCTION, id); return made; }
+
+/** A string that points to the caller's `length` bytes of UTF-8, which need not end in NUL. */
+static inline plait_value plait_string_n(const char *utf8, size_t length) {
+  PLAIT_INLINE_MAKE_(PLAIT_STRING, utf8);
+  made.payload[1] = length;
+  return made;
+}
+
+/** A string that points to the caller's C string; nil for NULL. */
+static inline plait_value plait_string(const char *utf8) { return utf8 ? plait_string_n(utf8, strlen(utf8)) : plait_nil(); }
+
+/** A list that points to the caller's items. Lists and maps nest at most 64 deep. */
+static inline plait_value plait_list(const plait_value *items, size_t count) {
+  const void *start = items;
+  PLAIT_INLINE_MAKE_(PLAIT_LIST, start);
+  made.payload[1] = count;
+  return made;
+}
+
+/** A map that points to the caller's entries. */
+static inline plait_value plait_map(const plait_entry *entries, size_t count) {
+  const void *start = entries;
+  PLAIT_INLINE_MAKE_(PLAIT_MAP, start);
+  made.payload[1] = count;
+  return made;
+}
+
+/** A value's type. */
+static inline plait_type plait_type_of(plait_value value) { return PLAIT_INLINE_CAST_(plait_type, value.type); }
+/** A bool's content. */
+static inline bool plait_as_bool(plait_value value) { PLAIT_INLINE_READ_(PLAIT_BOOL, uint8_t); return content != 0; }
+/** A vec2's content. */
+static inline plait_vec2 plait_as_vector2(plait_value value) { PLAIT_INLINE_READ_(PLAIT_VEC2, plait_vec2); return content; }
+/** A vec3's content. */
+static inline plait_vec3 plait_as_vector(plait_value value) { PLAIT_INLINE_READ_(PLAIT_VEC3, plait_vec3); return content; }
+/** A vec4's content. */
+static inline plait_vec4 plait_as_vector4(plait_value value) { PLAIT_INLINE_READ_(PLAIT_VEC4, plait_vec4); return content; }
+/** A quat's content. */
+static inline plait_quat plait_as_quaternion(plait_value value) { PLAIT_INLINE_READ_(PLAIT_QUAT, plait_quat); return content; }
+/** A function's handle, which lives as long as the value does unless it is given to `plait_retain`. */
+static inline plait_callable plait_as_callable(plait_value value) { return value.type == PLAIT_FUNCTION ? value.payload[0] : 0; }
+
+/** An int's content; an entity's bits; a float, truncated. */
+static inline int64_t plait_as_int(plait_value value) {
+  if (value.type == PLAIT_INT || value.type == PLAIT_ENTITY) return PLAIT_INLINE_CAST_(int64_t, value.payload[0]);
+  PLAIT_INLINE_READ_(PLAIT_FLOAT, double);
+  return content > -9e18 && content < 9e18 ? PLAIT_INLINE_CAST_(int64_t, content) : 0;
+}
+
+/** A float's content, or an int as a float. */
+static inline double plait_as_float(plait_value value) {
+  PLAIT_INLINE_READ_(PLAIT_FLOAT, double);
+  return value.type == PLAIT_INT ? PLAIT_INLINE_CAST_(double, plait_as_int(value)) : content;
+}
+
+/** An entity's id, or an int's bits, since Lua holds entities as ints; else `PLAIT_NO_ENTITY`. */
+static inline plait_entity plait_as_entity(plait_value value) {
+  return value.type == PLAIT_ENTITY || value.type == PLAIT_INT ? value.payload[0] : PLAIT_NO_ENTITY;
+}
+
+/** A handle's id, or an int's bits. */
+static inline uint64_t plait_as_handle(plait_value value) {
+  return value.type == PLAIT_HANDLE || value.type == PLAIT_INT ? value.payload[0] : 0;
+}
+
+/** A string's bytes, which live as long as the value does; "" for any other type. */
+static inline const char *plait_as_string(plait_value value) {
+  PLAIT_INLINE_READ_(PLAIT_STRING, const char *);
+  return value.type == PLAIT_STRING ? content : "";
+}
+
+/** A list's `plait_length` items, which live as long as the value does. */
+static inline const plait_value *plait_as_list(plait_value value) {
+  PLAIT_INLINE_READ_(PLAIT_LIST, const void *);
+  return PLAIT_INLINE_CAST_(const plait_value *, content);
+}
+
+/** A map's `plait_length` entries, which live as long as the value does. */
+static inline const plait_entry *plait_as_map(plait_value value) {
+  PLAIT_INLINE_READ_(PLAIT_MAP, const void *);
+  return PLAIT_INLINE_CAST_(const plait_entry *, content);
+}
+
+/** The bytes of a string, the items of a list, or the entries of a map. */
+static inline size_t plait_length(plait_value value) {
+  return value.type == PLAIT_STRING || value.type == PLAIT_LIST || value.type == PLAIT_MAP ? value.payload[1] : 0;
+}
+
+/** Gives the script a result: call it once for each one declared. What the value points to is copied at once. */
+static inline void plait_return(plait_context *context, plait_value value) {
+  if (context && context->next != context->end && value.type != PLAIT_STRING && value.type < PLAIT_LIST) {
+    plait_value *slot = context->next++;
+    slot->type = value.type, slot->payload[0] = value.payload[0], slot->payload[1] = value.payload[1];
+  } else {
+    const plait_value copy = value;
+    plait_return_copy(context, &copy);
+  }
+}
+
+#undef PLAIT_INLINE_MAKE_
+#undef PLAIT_INLINE_READ_
+#undef PLAIT_INLINE_CAST_
+
+#endif /* PLAIT_H */

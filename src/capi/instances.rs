@@ -1,0 +1,144 @@
+//! Scripts on entities.
+
+use super::border::{guard, plait_runtime, run, run_for_results, run_for_value, text, values};
+use super::errors::plait_status;
+use super::values::{plait_entity, plait_results, plait_value};
+use std::ffi::c_char;
+
+/// Makes an instance of a script on an entity, with default fields that can be set at once. `OnCreate` runs at
+/// the start of the next frame, or before the instance's first call or message. `script` is a C# class's full
+/// name, a Lua or Snake file's path below its loaded folder with no extension, or the last part of either. An
+/// entity holds any number of scripts, but each only once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_attach(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script: *const c_char,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run(runtime, |rt| rt.attach(entity, rt.find_script(text(script, "the script's name")?)?).map(drop))
+    }
+}
+
+/// Removes a script from an entity, or with NULL all that it has, if any. `OnDestroy` runs before this returns,
+/// so call it while the entity still has its components. An instance that is running finishes its current call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_detach(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script: *const c_char,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run(runtime, |rt| {
+            if script.is_null() {
+                rt.detach_all(entity);
+            } else {
+                rt.detach(rt.find_instance(entity, text(script, "the script's name")?)?);
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Reads an instance's field into `out`, which lives as results do.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_get_field(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script: *const c_char,
+    field: *const c_char,
+    out: *mut plait_value,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run_for_value(runtime, out, |rt, out| {
+            rt.get_field(
+                rt.find_instance(entity, text(script, "the script's name")?)?,
+                text(field, "the field's name")?,
+                out,
+            )
+        })
+    }
+}
+
+/// Sets an instance's field to a copy of `value`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_set_field(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script: *const c_char,
+    field: *const c_char,
+    value: plait_value,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run(runtime, |rt| {
+            let slot = rt.find_instance(entity, text(script, "the script's name")?)?;
+            rt.set_field(slot, text(field, "the field's name")?, values(rt, &value, 1)?.first())
+        })
+    }
+}
+
+/// Calls a method now, on the first of the entity's scripts that has it, else `PLAIT_ERR_NOT_FOUND`. A fault is
+/// this call's status, and disables nothing. `results` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_call_method(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    method: *const c_char,
+    args: *const plait_value,
+    count: usize,
+    results: *mut plait_results,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run_for_results(runtime, results, |rt, out| {
+            rt.call_method(
+                entity,
+                rt.symbol(text(method, "the method's name")?),
+                values(rt, args, count)?.as_slice(),
+                out,
+            )
+        })
+    }
+}
+
+/// Queues a message, with a copy of `args`, for every script on the entity that has the method; none having it
+/// is no error. It is delivered after the next `OnUpdate`s.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_send(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    method: *const c_char,
+    args: *const plait_value,
+    count: usize,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        guard(runtime, |rt| {
+            rt.send(
+                entity,
+                rt.symbol(text(method, "the method's name")?),
+                values(rt, args, count)?.as_slice(),
+            )
+        })
+    }
+}
+
+/// Queues a message, with a copy of `args`, for every script on every entity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_broadcast(
+    runtime: *mut plait_runtime,
+    method: *const c_char,
+    args: *const plait_value,
+    count: usize,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        guard(runtime, |rt| {
+            rt.broadcast(rt.symbol(text(method, "the method's name")?), values(rt, args, count)?.as_slice())
+        })
+    }
+}
