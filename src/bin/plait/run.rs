@@ -1,0 +1,200 @@
+//! `plait run`.
+
+use crate::{diagnostics, world};
+use clap::ValueEnum;
+use plait::runtime::{CSharpRuntime, Error, Jit, LogLevel, Result, Runtime, SourceId, TaskState};
+use std::cell::RefCell;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Scripts, or folders of them. Snake files given together are linked into one script
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Attach each script to an entity with a Transform, and run this many frames
+    #[arg(long, value_name = "N")]
+    frames: Option<u64>,
+    /// Seconds of game time in a frame
+    #[arg(long, value_name = "S", default_value = "0.016666668", hide_default_value = true, value_parser = duration)]
+    dt: f64,
+    /// Milliseconds for tasks in a frame [default: the whole frame]
+    #[arg(long, value_name = "MS", value_parser = duration)]
+    budget_ms: Option<f64>,
+    /// Reload scripts as they are saved, with frames in real time
+    #[arg(long)]
+    watch: bool,
+    /// Run Snake on the interpreter alone
+    #[arg(long)]
+    no_jit: bool,
+    /// What runs C# [default: PLAIT_CSHARP, else Mono if it is installed]
+    #[arg(long)]
+    runtime: Option<Host>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Host {
+    Mono,
+    Coreclr,
+}
+
+fn duration(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|time| (0.0..=1e6).contains(time)).ok_or("expected a number from 0 to 1000000")
+}
+
+/// The shortest time that a frame gives to tasks by default, and that a loop in real time waits.
+const SHORTEST_FRAME: Duration = Duration::from_millis(1);
+
+struct Session<'a> {
+    rt: &'a Runtime,
+    arguments: &'a Arguments,
+    /// Reported, and not printed yet.
+    errors: Rc<RefCell<Vec<Error>>>,
+    failed: bool,
+    next_entity: u64,
+    #[cfg(feature = "snake")]
+    linked: Option<crate::compile::Linked>,
+}
+
+pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
+    rt.configure(|options| {
+        options.call_ms = 0;
+        options.jit = if arguments.no_jit { Jit::Off } else { options.jit };
+        options.csharp_runtime = arguments.runtime.map(|host| match host {
+            Host::Mono => CSharpRuntime::Mono,
+            Host::Coreclr => CSharpRuntime::CoreClr,
+        });
+    });
+    world::declare(rt)?;
+    let errors = Rc::<RefCell<Vec<Error>>>::default();
+    let inbox = errors.clone();
+    rt.set_error_handler(Some(Rc::new(move |error| inbox.borrow_mut().push(error.clone()))));
+    rt.set_log_handler(Some(Rc::new(print_line)));
+    rt.set_watching(arguments.watch)?;
+
+    let mut session = Session {
+        rt,
+        arguments,
+        errors,
+        failed: false,
+        next_entity: 0,
+        #[cfg(feature = "snake")]
+        linked: None,
+    };
+    let outcome = session.run();
+    rt.close();
+    session.print_errors();
+    outcome?;
+    Ok(if session.failed { ExitCode::FAILURE } else { ExitCode::from(rt.exit_code().unwrap_or(0) as u8) })
+}
+
+fn print_line(level: LogLevel, line: &str) {
+    match level {
+        LogLevel::Debug => log::debug!(target: "plait", "{line}"),
+        LogLevel::Info => {
+            // With nobody reading, as after `| head`, a script that prints for ever would never end.
+            if writeln!(std::io::stdout().lock(), "{line}").is_err() {
+                std::process::exit(1);
+            }
+        }
+        LogLevel::Warning => eprintln!("warning: {line}"),
+        LogLevel::Error => eprintln!("error: {line}"),
+    }
+}
+
+impl Session<'_> {
+    fn run(&mut self) -> Result<()> {
+        let files = self.rt.serve(|| self.load())?;
+        if let Some(frames) = self.arguments.frames {
+            self.attach_scripts(&files, false)?;
+            return (0..frames)
+                .try_for_each(|_| self.frame(self.arguments.dt, self.arguments.watch).map(drop));
+        }
+        let started = self.rt.serve(|| self.rt.start_entries(&files));
+        let has_frames = self.arguments.watch && self.rt.scripts().iter().any(|script| script.has_update);
+        if !has_frames && started.as_ref().map_err(Clone::clone)?.is_empty() {
+            let hint = "give Snake a _Main or C# a static Main, or use --frames N to run scripts on entities";
+            return Err(Error::not_found(format!("there is nothing to run: {hint}")));
+        }
+        let mut dt = 0.0;
+        // A failure ends the program, unless it is being edited. Tasks that are all paused can never go on.
+        while self.rt.busiest_task_state().is_some_and(|state| state != TaskState::Paused)
+            && (self.arguments.watch || !self.failed)
+        {
+            dt = self.frame(dt, true)?;
+        }
+        // Scripts for entities have no end: they are being watched to see them run.
+        if self.arguments.watch && self.attach_scripts(&files, true)? > 0 {
+            loop {
+                dt = self.frame(dt, true)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn load(&mut self) -> Result<Vec<SourceId>> {
+        let as_entries = self.arguments.frames.is_none();
+        let mut paths: Vec<&Path> = self.arguments.files.iter().map(PathBuf::as_path).collect();
+        let mut files = Vec::new();
+        #[cfg(feature = "snake")]
+        if let Some(mut linked) = crate::compile::Linked::among(self.rt, &paths, as_entries) {
+            paths.retain(|path| !linked.contains(path));
+            files.extend(linked.load_if_changed(self.rt)?);
+            self.linked = Some(linked);
+        }
+        // What is in a folder is there to be used: only a file that is named is a program.
+        let (folders, named): (Vec<&Path>, Vec<&Path>) =
+            std::mem::take(&mut paths).into_iter().partition(|path| path.is_dir());
+        let (mut ids, mut errors) = self.rt.read_all(&named, as_entries);
+        let (more, more_errors) = self.rt.read_all(&folders, false);
+        ids.extend(more.into_iter().filter(|id| !ids.contains(id)).collect::<Vec<_>>());
+        errors.extend(more_errors);
+        Error::collect(errors)?;
+        self.rt.take_in(&ids)?;
+        files.extend(ids);
+        Ok(files)
+    }
+
+    /// Gives how many there were.
+    fn attach_scripts(&mut self, files: &[SourceId], updating_only: bool) -> Result<u64> {
+        let scripts = files.iter().flat_map(|file| self.rt.scripts_in(*file)).map(|id| self.rt.script(id));
+        for script in scripts.filter(|script| script.attachable && (script.has_update || !updating_only)) {
+            self.rt.serve(|| self.rt.attach(self.next_entity, script.id))?;
+            self.next_entity += 1;
+        }
+        if self.next_entity == 0 && !updating_only {
+            let hint = "a Lua script returns a table, and a C# script is a subclass of Plait.Entity";
+            return Err(Error::not_found(format!("there is no script to attach: {hint}")));
+        }
+        Ok(self.next_entity)
+    }
+
+    /// Gives the real time that the frame took, in seconds.
+    fn frame(&mut self, dt: f64, in_real_time: bool) -> Result<f64> {
+        let (start, length) =
+            (Instant::now(), Duration::from_secs_f64(self.arguments.dt).max(SHORTEST_FRAME));
+        let budget = self.arguments.budget_ms.map_or(length, |ms| Duration::from_secs_f64(ms / 1000.0));
+        #[cfg(feature = "snake")]
+        if let Some(linked) = self.linked.as_mut().filter(|_| self.arguments.watch) {
+            self.errors.borrow_mut().extend(linked.load_if_changed(self.rt).err());
+        }
+        self.rt.serve(|| self.rt.update(dt as f32, budget.max(Duration::from_micros(1))))?;
+        self.print_errors();
+        let is_over = !self.arguments.watch && (self.failed || self.rt.busiest_task_state().is_none());
+        if in_real_time && !is_over {
+            std::thread::sleep(length.saturating_sub(start.elapsed()));
+        }
+        Ok(start.elapsed().as_secs_f64())
+    }
+
+    fn print_errors(&mut self) {
+        for error in self.errors.take() {
+            diagnostics::print(&error, &|path| self.rt.source_at(path));
+            // A broken edit is part of editing.
+            self.failed |= error.status != plait::runtime::Status::Compile || !self.arguments.watch;
+        }
+    }
+}
