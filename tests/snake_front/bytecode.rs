@@ -1,0 +1,101 @@
+//! The `.sbc` format and its verifier.
+
+use plait::snake::bytecode::{Atom, Constant, Initial, Literal, Opcode, Operand, Program, decode, seal};
+use plait::snake::driver::{Api, Input, compile, encode};
+
+use crate::build;
+
+pub const VERSION_1: &[u8] = include_bytes!("fixtures/version1.sbc");
+
+#[test]
+fn a_version_1_file_still_reads_and_is_written_back_the_same() {
+    let program = decode(VERSION_1).unwrap();
+    assert_eq!(program.files, ["version1.snk"]);
+    assert_eq!(program.globals[1].annotations.range, Some((0.0, 10.0)));
+    assert_eq!(program.globals[3].initial, Initial::Literal(Literal::Vec3([1.0, 2.0, 3.0])));
+    assert_eq!(encode(&program), VERSION_1);
+}
+
+#[test]
+fn every_truncation_is_refused() {
+    for length in 0..VERSION_1.len() {
+        assert!(decode(&VERSION_1[..length]).unwrap_err().contains("truncated"), "{length}");
+        assert!(length < 16 || decode(&seal(&VERSION_1[16..length])).unwrap_err().contains("malformed"));
+    }
+}
+
+#[test]
+fn every_altered_bit_is_noticed() {
+    for bit in 0..VERSION_1.len() * 8 {
+        let mut file = VERSION_1.to_vec();
+        file[bit / 8] ^= 1 << (bit % 8);
+        assert!(decode(&file).is_err(), "{bit}");
+    }
+}
+
+#[test]
+fn the_header_says_what_is_wrong() {
+    let altered = |index: usize, byte| {
+        let mut file = VERSION_1.to_vec();
+        file[index] = byte;
+        decode(&file).unwrap_err()
+    };
+    assert!(altered(0, b'f').contains("not Snake bytecode"));
+    assert!(altered(4, 2).contains("format version 2, newer than"));
+    assert!(altered(40, 0xff).contains("checksum"));
+}
+
+#[test]
+fn a_false_count_claims_no_memory() {
+    assert!(decode(&seal(&[0, 0, 0xff, 0xff, 0xff, 0xff, 0x0f])).unwrap_err().contains("ends too early"));
+}
+
+#[test]
+fn the_verifier_refuses_each_kind_of_unsound_program() {
+    fn first(program: &mut Program, operands: [Operand; 2]) {
+        program.functions[0].code[0].operands = operands.into();
+    }
+    const LOCAL: Operand = Operand::Atom(Atom::Local(0));
+    type Damage = fn(&mut Program);
+    let cases: [(Damage, &str); 17] = [
+        (|p| first(p, [Atom::Local(9).into(), LOCAL]), "out of range, at instruction 0 (Mov) of `f`"),
+        (|p| first(p, [LOCAL, Atom::Global(9).into()]), "out of range"),
+        (|p| first(p, [LOCAL, Operand::Element(Atom::Local(0), Atom::Constant(99))]), "out of range"),
+        (|p| first(p, [LOCAL, Atom::HostConstant(0).into()]), "out of range"),
+        (|p| first(p, [Atom::Constant(0).into(), LOCAL]), "wrong kind"),
+        (|p| first(p, [Atom::Global(0).into(), LOCAL]), "wrong kind"),
+        (|p| first(p, [LOCAL, Operand::Member(Atom::Local(0), 0)]), "wrong kind"),
+        (|p| first(p, [LOCAL, Operand::Label(0)]), "wrong kind"),
+        (|p| p.functions[0].code[1].operands[1] = Operand::Label(99), "out of range"),
+        (|p| p.functions[0].code.retain(|instruction| instruction.opcode != Opcode::Ret), "runs off its end"),
+        (|p| p.functions[0].parameters = 9, "too many parameters"),
+        (|p| p.functions[0].file = 1, "file does not exist"),
+        (|p| p.functions[0].name = "T".into(), "defined twice"),
+        (|p| p.globals[0].initial = Initial::Computed(0), "not a function without parameters"),
+        (|p| p.shapes[0][1] = p.shapes[0][0], "not distinct"),
+        (|p| p.constants[0] = Constant::Float(f64::NAN), "not a number"),
+        (|p| p.stack_size = Some(u32::MAX), "stack size"),
+    ];
+    let sound = build(&[("t.snk", "const T = []; func f(a) { a = 1; if (a) a = {x: 1, y: 2}; }")]);
+    for (damage, expected) in cases {
+        let mut program = sound.clone();
+        damage(&mut program);
+        let problem = decode(&encode(&program)).unwrap_err();
+        assert!(problem.contains(expected), "{problem} lacks {expected}");
+    }
+}
+
+#[test]
+fn host_names_in_bytecode_are_checked_against_the_engine() {
+    let bytes = encode(&build(&[("t.snk", "func f() {\n  Game.Add(1, Key.Space);\n}")]));
+    let mut other = Api::default();
+    other.add_function("Game.Add", 3, Some(3), "Game.Add(int a, int b, int c)");
+    let errors = compile(&[Input::bytecode("t.sbc", &bytes)], Some(&other)).unwrap_err();
+    assert_eq!(
+        errors.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        [
+            "t.snk:2:3: the engine declares no `Key.Space`",
+            "t.snk:2:3: `Game.Add` takes 3 arguments but is given 2: Game.Add(int a, int b, int c)"
+        ]
+    );
+}
