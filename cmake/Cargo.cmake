@@ -23,9 +23,14 @@ if(PLAIT_WITH_LUA AND PLAIT_LUA_LIBRARY)
   list(APPEND cargo_environment "PLAIT_LUA_LIBRARY=${PLAIT_LUA_LIBRARY}" "PLAIT_LUA_INCLUDE_DIR=${PLAIT_LUA_INCLUDE_DIR}")
 endif()
 list(JOIN features "," features)
+set(feature_flags --no-default-features --features ${features})
+if(features STREQUAL "cli,csharp,lua,snake,jit")
+  # Cargo's defaults, so that a plain `cargo build` in the same folder has nothing to do.
+  set(feature_flags "")
+endif()
 
 # Always Cargo's release profile: an engine's debug build wants its scripts fast too.
-set(cargo_flags --release --locked --no-default-features --features ${features} ${PLAIT_CARGO_FLAGS})
+set(cargo_flags --release --locked ${feature_flags} ${PLAIT_CARGO_FLAGS})
 set(cargo_output "${PLAIT_CARGO_TARGET_DIR}/release")
 if(PLAIT_CARGO_TARGET)
   list(APPEND cargo_flags --target ${PLAIT_CARGO_TARGET})
