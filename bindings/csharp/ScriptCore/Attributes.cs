@@ -1,0 +1,24 @@
+using System;
+
+namespace Plait {
+    /// <summary>The values that an inspector offers for a number.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public sealed class RangeAttribute : Attribute {
+        public RangeAttribute(double min, double max) { Min = min; Max = max; }
+
+        public double Min { get; }
+        public double Max { get; }
+    }
+
+    /// <summary>What an inspector says about a field.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public sealed class TooltipAttribute : Attribute {
+        public TooltipAttribute(string text) { Text = text; }
+
+        public string Text { get; }
+    }
+
+    /// <summary>Marks a <c>ulong</c> as the id of an entity. A field of type <see cref="Entity"/> needs no mark.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public sealed class EntityIdAttribute : Attribute { }
+}

@@ -1,0 +1,89 @@
+using System;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Plait.Hosting {
+    /// <summary>The way from C# to the runtime. Generated bindings call host functions directly, with help from here.</summary>
+    static unsafe class Engine {
+        internal static Link* Link;
+        /// <summary>Set once this code has been replaced or its runtime freed. Its threads should end.</summary>
+        internal static volatile bool Retired;
+        /// <summary>How many calls from Rust are running on this thread. It is zero on a script's own threads.</summary>
+        [ThreadStatic] internal static int Depth;
+
+        static Crossing serve;
+
+        internal static void Connect(Link* link) {
+            Link = link;
+            serve = (Crossing)Marshal.GetDelegateForFunctionPointer(link->Serve, typeof(Crossing));
+        }
+
+        internal static bool OnGameThread => Depth > 0;
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal static void RequireGameThread() {
+            if (!OnGameThread)
+                throw new InvalidOperationException("the engine may be used only from the game's thread, not a script's own");
+        }
+
+        static void Ask(Request* request) {
+            if (serve((IntPtr)Link, (IntPtr)request) != 0) throw Rebuild(request->Values);
+        }
+
+        /// <summary>A request whose arguments and reply are numbers. It leaves earlier replies intact.</summary>
+        internal static long Ask(Service service, long a = 0, long b = 0) {
+            RequireGameThread();
+            var request = new Request { Kind = (long)service, A = a, B = b };
+            Ask(&request);
+            return request.A;
+        }
+
+        /// <summary>A request with a name and arguments. One result comes as itself, several as an array.</summary>
+        internal static object Request(Service service, long a, string name, object[] arguments) {
+            // A lone null for a params array was meant as one argument.
+            int count = arguments == null ? 1 : arguments.Length;
+            Value* values = Begin(1 + count);
+            var request = new Request { Kind = (long)service, A = a, Values = values, Count = 1 + count };
+            try {
+                Outgoing.Put(values, name);
+                for (int i = 0; i < count; i++) Outgoing.Put(values + 1 + i, arguments?[i]);
+                Ask(&request);
+            } finally {
+                Scratch.Release(values);
+            }
+            if (request.Count == 0) return null;
+            return request.Count == 1 ? Incoming.ToObject(request.Values) : Incoming.ToObjects(request.Values, request.Count);
+        }
+
+        internal static void Log(LogLevel level, object message) {
+            string text = message?.ToString() ?? "null";
+            if (OnGameThread) Request(Service.Log, (long)level, text, Array.Empty<object>());
+            else Mailbox.Post(null, _ => Log(level, text), null);
+        }
+
+        /// <summary>The instance on whose behalf code is running, or null.</summary>
+        internal static Entity CurrentInstance => Instances.At(Ask(Service.CurrentInstance));
+
+        /// <summary>Room for the arguments of a call.</summary>
+        internal static Value* Begin(int count) {
+            RequireGameThread();
+            return Scratch.Values(count);
+        }
+
+        /// <summary>The exception for a host call that has just failed.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal static Exception Failure() {
+            RequireGameThread();
+            return Rebuild(Link->Failure);
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal static Exception Missing(Component component) => new EngineException(
+            Status.Script, "entity " + component.owner + " no longer has a " + component.GetType().Name + " component");
+
+        static EngineException Rebuild(Value* error) =>
+            new EngineException((Status)error[0].Bits, Incoming.ToText(error + 1)) {
+                File = Incoming.ToText(error + 2), Line = error[3].Bits, Traceback = Incoming.ToText(error + 4),
+            };
+    }
+}

@@ -1,0 +1,119 @@
+using System;
+using System.Collections;
+using System.Globalization;
+using System.Runtime.InteropServices;
+
+namespace Plait.Hosting {
+    /// <summary>The one way from the runtime into C#. No exception leaves it.</summary>
+    static unsafe class Entry {
+        static readonly Crossing crossing = Cross;
+
+        /// <summary>The host finds this by name, once for each load context. It stores the entry's address.</summary>
+        public static int Address(IntPtr result, int size) {
+            *(IntPtr*)result = Marshal.GetFunctionPointerForDelegate(crossing);
+            return 0;
+        }
+
+        static int Cross(IntPtr link, IntPtr address) {
+            var request = (Request*)address;
+            var order = (Order)request->Kind;
+            Value* values = request->Values;
+            int count = (int)request->Count;
+            request->Count = 0;
+            int depth = Engine.Depth;
+            if (depth == 0) Scratch.Trim();
+            byte* mark = Scratch.Mark;
+            try {
+                if (order < Order.Create) {
+                    Manage(order, (Link*)link, request, values);
+                } else {
+                    Engine.Depth = depth + 1;
+                    Run(order, request, values, count);
+                }
+                return 0;
+            } catch (Exception exception) {
+                Scratch.Release(mark);
+                Reply(request, Failures.Describe(exception));
+                return 1;
+            } finally {
+                if (order != Order.Retire) Scratch.Release(mark);
+                Guard.Leave();
+                Engine.Depth = depth;
+                if (depth == 0) AwaitContext.Leave();
+            }
+        }
+
+        static void Manage(Order order, Link* link, Request* request, Value* values) {
+            switch (order) {
+                case Order.Start:
+                    // Scripts print and parse numbers alike on every player's machine.
+                    CultureInfo.DefaultThreadCurrentCulture = CultureInfo.InvariantCulture;
+                    Engine.Connect(link);
+                    Assemblies.Start(rewritten: request->A != 0);
+                    Guard.Start();
+                    break;
+                case Order.Load: Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2))); break;
+                case Order.Discover: Reply(request, ScriptClass.Discover()); break;
+                case Order.Rehearse: if (request->A == 0) Rehearsal.OfCore(); else Rehearsal.OfScripts(); break;
+                case Order.MemoryUsed: request->A = GC.GetTotalMemory(false); break;
+                case Order.Retire:
+                    Engine.Retired = true;
+                    Guard.Retire();
+                    Assemblies.Stop();
+                    Scratch.Free(0);
+                    break;
+            }
+        }
+
+        static void Run(Order order, Request* request, Value* values, int count) {
+            long a = request->A, b = request->B;
+            switch (order) {
+                case Order.Update: ScriptClass.All[a].Update((uint*)values[0].Bits, (int)b, (float)*(double*)&values[1].Bits); break;
+                case Order.Call: Functions.At(a).Call(Instances.At(b), values, count, request); break;
+                case Order.Resume: Routines.Resume(a, request); break;
+                default: RunRare(order, request, values, count); break;
+            }
+        }
+
+        static void RunRare(Order order, Request* request, Value* values, int count) {
+            long a = request->A, b = request->B;
+            string name = count > 0 && values->Kind == Kind.String ? Incoming.ToText(values) : null;
+            switch (order) {
+                case Order.Create: Instances.Create((uint)a, ScriptClass.All[b], (ulong)values->Bits); break;
+                case Order.Deactivate: Instances.Deactivate(a); break;
+                case Order.Destroy: Instances.Destroy(a); break;
+                case Order.ReleaseMemory: Instances.ReleaseMemory(a); break;
+                case Order.FindMethod: request->A = Functions.FindMethod(ScriptClass.All[a].Type, name); break;
+                case Order.FindFunction: request->A = Functions.FindStatic(name); break;
+                case Order.ReleaseFunction: Functions.Release(a); break;
+                case Order.GetField: Reply(request, new[] { Fields.Get(Instances.At(a), name) }); break;
+                case Order.SetField: Fields.Set(Instances.At(a), name, Incoming.ToObject(values + 1)); break;
+                case Order.ListFields: Reply(request, Fields.Describe(ScriptClass.All[a])); break;
+                case Order.NewTask: Reply(request, Routines.Prepare(Functions.At(a), Incoming.ToObjects(values, count))); break;
+                case Order.NewMain: Reply(request, Routines.PrepareMain()); break;
+                case Order.DropTask: Routines.Drop(a); break;
+                case Order.TakeMail: Mailbox.Take(request); break;
+                case Order.Deliver: Mailbox.Deliver((int)a, wanted: b != 0); break;
+                case Order.Save: Snapshot.Save(request); break;
+                case Order.Restore:
+                    Reply(request, Snapshot.Restore((byte*)a, b, latest: (byte)values->Bits != 0, slots: values + 1, count: count - 1));
+                    break;
+            }
+        }
+
+        /// <summary>Bytes come as two ints: their address and their number.</summary>
+        static byte[] Bytes(Value* values) {
+            if (values[1].Bits == 0) return null;
+            var bytes = new byte[values[1].Bits];
+            Marshal.Copy((IntPtr)values[0].Bits, bytes, 0, bytes.Length);
+            return bytes;
+        }
+
+        internal static void Reply(Request* request, IList results) {
+            Value* values = Scratch.Values(results.Count);
+            for (int i = 0; i < results.Count; i++) Outgoing.Put(values + i, results[i]);
+            request->Values = values;
+            request->Count = results.Count;
+        }
+    }
+}

@@ -1,0 +1,17 @@
+using System;
+using System.ComponentModel;
+
+namespace Plait.Hosting {
+    /// <summary>What rewritten scripts call, so that Plait knows whose code is whose. Not for scripts' own use.</summary>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static class Hooks {
+        /// <summary>At the end of a static constructor.</summary>
+        public static void Initialized(RuntimeTypeHandle type) => Statics.Initialized(Type.GetTypeFromHandle(type));
+
+        /// <summary>Before an await suspends, with the object whose method it is.</summary>
+        public static void Awaiting(object self) => AwaitContext.Enter(self as Entity);
+
+        /// <summary>Before an event handler runs, with the object whose method it is.</summary>
+        public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
+    }
+}

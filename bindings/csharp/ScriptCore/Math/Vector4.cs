@@ -1,0 +1,66 @@
+using System;
+using System.Runtime.CompilerServices;
+
+namespace Plait {
+    /// <summary>Four floats: the engine's <c>vec4</c>.</summary>
+    [Serializable]
+    public struct Vector4 : IEquatable<Vector4> {
+        public float X, Y, Z, W;
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public Vector4(float x, float y, float z, float w) { X = x; Y = y; Z = z; W = w; }
+
+        public Vector4(float all) : this(all, all, all, all) { }
+        public Vector4(Vector3 xyz, float w) : this(xyz.X, xyz.Y, xyz.Z, w) { }
+
+        public static Vector4 Zero => default(Vector4);
+        public static Vector4 One => new Vector4(1);
+        public static Vector4 UnitX => new Vector4(1, 0, 0, 0);
+        public static Vector4 UnitY => new Vector4(0, 1, 0, 0);
+        public static Vector4 UnitZ => new Vector4(0, 0, 1, 0);
+        public static Vector4 UnitW => new Vector4(0, 0, 0, 1);
+
+        public Vector3 XYZ => new Vector3(X, Y, Z);
+
+        public float Length() => (float)Math.Sqrt(LengthSquared());
+        public float LengthSquared() => X * X + Y * Y + Z * Z + W * W;
+
+        /// <summary>The same direction with length 1. Zero stays zero.</summary>
+        public Vector4 Normalized() {
+            float length = Length();
+            return length > 0 ? this / length : Zero;
+        }
+
+        public static float Dot(Vector4 a, Vector4 b) => a.X * b.X + a.Y * b.Y + a.Z * b.Z + a.W * b.W;
+        public static float Distance(Vector4 a, Vector4 b) => (a - b).Length();
+
+        /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
+        public static Vector4 Lerp(Vector4 a, Vector4 b, float t) => a + (b - a) * t;
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator +(Vector4 a, Vector4 b) => new Vector4(a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.W + b.W);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator -(Vector4 a, Vector4 b) => new Vector4(a.X - b.X, a.Y - b.Y, a.Z - b.Z, a.W - b.W);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator -(Vector4 a) => new Vector4(-a.X, -a.Y, -a.Z, -a.W);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator *(Vector4 a, Vector4 b) => new Vector4(a.X * b.X, a.Y * b.Y, a.Z * b.Z, a.W * b.W);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator *(Vector4 a, float s) => new Vector4(a.X * s, a.Y * s, a.Z * s, a.W * s);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator *(float s, Vector4 a) => new Vector4(a.X * s, a.Y * s, a.Z * s, a.W * s);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator /(Vector4 a, Vector4 b) => new Vector4(a.X / b.X, a.Y / b.Y, a.Z / b.Z, a.W / b.W);
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator /(Vector4 a, float s) => new Vector4(a.X / s, a.Y / s, a.Z / s, a.W / s);
+
+        public static bool operator ==(Vector4 a, Vector4 b) => a.X == b.X && a.Y == b.Y && a.Z == b.Z && a.W == b.W;
+        public static bool operator !=(Vector4 a, Vector4 b) => !(a == b);
+
+        public bool Equals(Vector4 v) => X.Equals(v.X) && Y.Equals(v.Y) && Z.Equals(v.Z) && W.Equals(v.W);
+        public override bool Equals(object other) => other is Vector4 && Equals((Vector4)other);
+        public override int GetHashCode() =>
+            ((X.GetHashCode() * 31 + Y.GetHashCode()) * 31 + Z.GetHashCode()) * 31 + W.GetHashCode();
+        public override string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z}, {W})");
+    }
+}

@@ -1,0 +1,135 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+
+namespace Plait.Hosting {
+    enum ShapeKind : byte {
+        /// <summary>Bound to the old code or to the system: a thread, a file, a task.</summary>
+        Lost,
+        Primitive,
+        String,
+        Enum,
+        Struct,
+        Object,
+        Array,
+        /// <summary>A collection that must be filled again, because hashes and order may differ in the new code.</summary>
+        Keyed,
+        Delegate,
+        Type,
+    }
+
+    /// <summary>How values of one type cross a reload.</summary>
+    sealed class Shape {
+        static readonly Dictionary<Type, Shape> known = new Dictionary<Type, Shape>();
+        static readonly FieldInfo[] NoFields = new FieldInfo[0];
+        static readonly HashSet<string> KeyedTypes = new HashSet<string> {
+            "Dictionary`2", "HashSet`1", "SortedDictionary`2", "SortedSet`1", "SortedList`2", "ConcurrentDictionary`2",
+            "Hashtable", "SortedList",
+        };
+
+        internal readonly Type Type;
+        internal ShapeKind Kind = ShapeKind.Object;
+        /// <summary>The instance fields that are carried, the most derived first.</summary>
+        internal FieldInfo[] Fields = NoFields;
+        /// <summary>The library's collection that this type is or extends, if it is keyed.</summary>
+        internal Type Collection;
+        /// <summary>The size of an element, for an array that is copied as bytes.</summary>
+        internal int RawSize;
+        internal readonly bool FromLibrary;
+
+        Shape(Type type) {
+            Type = type;
+            FromLibrary = Assemblies.IsLibrary(type.Assembly);
+        }
+
+        internal static Shape Of(Type type) {
+            Shape shape;
+            lock (known) {
+                if (known.TryGetValue(type, out shape)) return shape;
+                // Listed before it is classified, because a type may contain itself.
+                known[type] = shape = new Shape(type);
+                shape.Kind = shape.Classify();
+            }
+            return shape;
+        }
+
+        ShapeKind Classify() {
+            if (Type.IsPointer) return ShapeKind.Lost;
+            if (Type.IsPrimitive) return ShapeKind.Primitive;
+            if (Type == typeof(string)) return ShapeKind.String;
+            if (Type.IsEnum) return ShapeKind.Enum;
+            if (Type.IsArray) {
+                Type element = Type.GetElementType();
+                RawSize = RawSizeOf(element);
+                return Of(element).Kind == ShapeKind.Lost ? ShapeKind.Lost : ShapeKind.Array;
+            }
+            if (typeof(Delegate).IsAssignableFrom(Type)) return ShapeKind.Delegate;
+            if (typeof(Type).IsAssignableFrom(Type)) return ShapeKind.Type;
+            if (Type.IsInterface || Type == typeof(object)) return ShapeKind.Object;
+            if (typeof(IAsyncStateMachine).IsAssignableFrom(Type)) return ShapeKind.Lost;
+
+            var fields = new List<FieldInfo>();
+            for (Type level = Type; level != typeof(object) && level != typeof(ValueType); level = level.BaseType) {
+                bool library = Assemblies.IsLibrary(level.Assembly);
+                if (library && KeyedTypes.Contains(level.Name)) {
+                    foreach (Type argument in level.GetGenericArguments())
+                        if (Of(argument).Kind == ShapeKind.Lost) return ShapeKind.Lost;
+                    Collection = level;
+                    break;
+                }
+                if (library && HoldsResource(level)) return ShapeKind.Lost;
+                foreach (FieldInfo field in level.GetFields(Members.Instance)) {
+                    if (library && !LibraryFieldSurvives(field.FieldType)) return ShapeKind.Lost;
+                    if (library || !field.IsNotSerialized) fields.Add(field);
+                }
+            }
+            Fields = fields.ToArray();
+            return Collection != null ? ShapeKind.Keyed : Type.IsValueType ? ShapeKind.Struct : ShapeKind.Object;
+        }
+
+        static bool HoldsResource(Type type) =>
+            typeof(IDisposable).IsAssignableFrom(type) && !typeof(IEnumerator).IsAssignableFrom(type) ||
+            typeof(MemberInfo).IsAssignableFrom(type) || typeof(Assembly).IsAssignableFrom(type) ||
+            type.GetMethod("Finalize", Members.Instance) != null;
+
+        /// <summary>A library's object is carried whole or not at all: half of one would break its invariants.</summary>
+        static bool LibraryFieldSurvives(Type type) =>
+            type != typeof(IntPtr) && type != typeof(UIntPtr) && Of(type).Kind != ShapeKind.Lost;
+
+        static int RawSizeOf(Type type) {
+            if (type == typeof(Vector2)) return 8;
+            if (type == typeof(Vector3)) return 12;
+            if (type == typeof(Vector4) || type == typeof(Quaternion)) return 16;
+            return type.IsPrimitive ? Primitives.SizeOf(type) : 0;
+        }
+
+        /// <summary>Whether the compiler made this type, for a closure or an iterator.</summary>
+        internal bool Generated => !FromLibrary && Type.Name[0] == '<';
+
+        /// <summary>
+        /// What must be unchanged for an object of a generated type to go on in new code: its variables, and the
+        /// number of places at which it yields.
+        /// </summary>
+        internal string Outline() {
+            if (!Generated) return "";
+            var parts = new List<string>();
+            byte[] code = Type.GetMethod("MoveNext", Members.Instance)?.GetMethodBody().GetILAsByteArray();
+            foreach (FieldInfo field in Fields) {
+                bool current = code != null && field.Name.EndsWith("current", StringComparison.Ordinal);
+                parts.Add(current ? field.Name + CountStores(code, field.MetadataToken) : field.Name);
+                if (!Of(field.FieldType).Generated) parts.Add(field.FieldType.ToString());
+            }
+            return string.Join(" ", parts);
+        }
+
+        static int CountStores(byte[] code, int field) {
+            const byte StoreField = 0x7d;
+            int count = 0;
+            for (int at = 0; at + 4 < code.Length; at++)
+                if (code[at] == StoreField && BitConverter.ToInt32(code, at + 1) == field) count++;
+            return count;
+        }
+    }
+}

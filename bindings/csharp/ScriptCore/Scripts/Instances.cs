@@ -1,0 +1,88 @@
+using System;
+using System.Collections.Generic;
+using System.Reflection;
+
+namespace Plait.Hosting {
+    /// <summary>The live instances, by slot and by entity.</summary>
+    static class Instances {
+        internal static Entity[] Slots = new Entity[64];
+        /// <summary>The first instance on each entity; the others follow it in the order attached.</summary>
+        static readonly Dictionary<ulong, Entity> firsts = new Dictionary<ulong, Entity>();
+
+        internal static Entity At(long slot) => (ulong)slot < (ulong)Slots.Length ? Slots[slot] : null;
+
+        internal static Entity Find(ulong id, Type type) {
+            Engine.RequireGameThread();
+            Entity instance;
+            firsts.TryGetValue(id, out instance);
+            while ((object)instance != null && !type.IsInstanceOfType(instance)) instance = instance.nextOnEntity;
+            return instance;
+        }
+
+        /// <summary>An object for an id: a script's instance where there is one, since that allocates nothing.</summary>
+        internal static Entity EntityOf(ulong id) {
+            Entity instance;
+            if (id == Entity.NoID) return null;
+            return Engine.OnGameThread && firsts.TryGetValue(id, out instance) ? instance : new Entity(id);
+        }
+
+        internal static void Create(uint slot, ScriptClass script, ulong id) {
+            if (slot >= Slots.Length) Array.Resize(ref Slots, (int)Math.Max(slot + 1, 2L * Slots.Length));
+            // In place before its constructor runs, which may use ID and GetComponent.
+            var instance = (Entity)Members.Allocate(script.Type);
+            instance.id = id;
+            instance.slot = slot;
+            instance.script = script;
+            Slots[slot] = instance;
+            Entity last;
+            if (firsts.TryGetValue(id, out last)) {
+                while ((object)last.nextOnEntity != null) last = last.nextOnEntity;
+                last.nextOnEntity = instance;
+            } else {
+                firsts[id] = instance;
+            }
+            bool made = false;
+            try {
+                script.Construct(instance);
+                made = true;
+            } finally {
+                if (!made) Destroy(slot);
+            }
+        }
+
+        /// <summary>The instance is detached, though one of its methods may still be running.</summary>
+        internal static void Deactivate(long slot) {
+            Entity instance = At(slot);
+            if ((object)instance == null || instance.detached) return;
+            instance.detached = true;
+            Entity before = firsts[instance.id];
+            if (!ReferenceEquals(before, instance)) {
+                while (!ReferenceEquals(before.nextOnEntity, instance)) before = before.nextOnEntity;
+                before.nextOnEntity = instance.nextOnEntity;
+            } else if ((object)instance.nextOnEntity != null) {
+                firsts[instance.id] = instance.nextOnEntity;
+            } else {
+                firsts.Remove(instance.id);
+            }
+            instance.nextOnEntity = null;
+        }
+
+        internal static void Destroy(long slot) {
+            if ((object)At(slot) == null) return;
+            Deactivate(slot);
+            Slots[slot].script = null;
+            Slots[slot] = null;
+        }
+
+        internal static void ReleaseMemory(long slot) {
+            Entity instance = At(slot);
+            if ((object)instance == null) return;
+            for (Type level = instance.GetType(); level != typeof(Entity); level = level.BaseType)
+                foreach (FieldInfo field in level.GetFields(Members.Instance))
+                    if (!field.FieldType.IsValueType) field.SetValue(instance, null);
+            // A reload that revives it starts it afresh.
+            Snapshot.Emptied.Add(instance);
+            GC.Collect();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+using System;
+using System.Reflection;
+using System.Runtime.Serialization;
+
+namespace Plait.Hosting {
+    /// <summary>Small pieces of reflection.</summary>
+    static class Members {
+        const BindingFlags Declared = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
+        internal const BindingFlags Instance = Declared | BindingFlags.Instance;
+        internal const BindingFlags Static = Declared | BindingFlags.Static;
+        internal const BindingFlags Inherited = BindingFlags.Public | BindingFlags.Static | BindingFlags.FlattenHierarchy;
+
+        /// <summary>An object on which no constructor has run.</summary>
+        internal static object Allocate(Type type) => FormatterServices.GetUninitializedObject(type);
+
+        /// <summary>The compiler names what it generates <c>&lt;Origin&gt;suffix</c>.</summary>
+        static string Origin(string name) {
+            int end = name.IndexOf('>');
+            return name[0] == '<' && end > 1 ? name.Substring(0, end).TrimStart('<') : name.Replace("$Handler", "");
+        }
+
+        internal static string SourceName(FieldInfo field) => Origin(field.Name);
+
+        internal static string SourceName(MethodBase method) =>
+            method.Name == "MoveNext" && method.DeclaringType.Name[0] == '<'
+                ? SourceName(method.DeclaringType)
+                : Written(method.DeclaringType).FullName + "." + Origin(method.Name);
+
+        /// <summary>For an iterator, the name of the method that it was made from.</summary>
+        internal static string SourceName(Type type) =>
+            type.Name[0] == '<' ? Written(type).FullName + "." + Origin(type.Name) : type.Name;
+
+        static Type Written(Type type) => type.Name[0] == '<' && type.IsNested ? Written(type.DeclaringType) : type;
+    }
+}

@@ -1,0 +1,85 @@
+using System;
+using System.Collections.Generic;
+using System.Reflection;
+
+namespace Plait.Hosting {
+    /// <summary>A concrete subclass of <see cref="Entity"/>.</summary>
+    sealed unsafe class ScriptClass {
+        internal static ScriptClass[] All;
+
+        internal readonly Type Type;
+        /// <summary>What the first instance's fields held when its constructor ended, in the order of its shape.</summary>
+        internal Fingerprint[] Defaults;
+
+        readonly ConstructorInfo constructor;
+        readonly MethodInfo onUpdate;
+        Invoker construct;
+        UpdateLoop loop;
+        IntPtr updateCode;
+
+        ScriptClass(Type type, ConstructorInfo constructor) {
+            Type = type;
+            this.constructor = constructor;
+            MethodInfo[] updates = Functions.InstanceMethods(type, "OnUpdate");
+            onUpdate = Array.Find(updates, Stubs.FitsLoop);
+            if (onUpdate == null && updates.Length > 0)
+                throw Conversion.Refusal(type.FullName + ".OnUpdate must be an instance method that takes a float or nothing");
+        }
+
+        /// <summary>For each script: its name, the index of its assembly, and whether it has OnUpdate.</summary>
+        internal static List<object> Discover() {
+            Assemblies.Index();
+            Statics.Index();
+            var classes = new List<ScriptClass>();
+            var reply = new List<object>();
+            foreach (Type type in Assemblies.Types) {
+                if (!type.IsSubclassOf(typeof(Entity)) || type.IsAbstract || type.ContainsGenericParameters) continue;
+                ConstructorInfo constructor = type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null);
+                var script = new ScriptClass(type, constructor);
+                classes.Add(script);
+                reply.Add(type.FullName.Replace('+', '.'));
+                reply.Add(Assemblies.Scripts.IndexOf(type.Assembly));
+                reply.Add(script.onUpdate != null);
+            }
+            All = classes.ToArray();
+            return reply;
+        }
+
+        /// <summary>Runs the constructor on an allocated object.</summary>
+        internal void Construct(Entity instance) {
+            if (constructor == null)
+                throw new EngineException(Status.Script, Type.FullName + " needs a constructor with no parameters");
+            if (construct == null) construct = new Invoker(constructor);
+            construct.Call(instance, null, null);
+            if (Defaults == null)
+                Defaults = Array.ConvertAll(Shape.Of(Type).Fields, field => Fingerprint.Of(field.GetValue(instance)));
+        }
+
+        /// <summary>An instance on no entity, to read defaults from.</summary>
+        internal Entity MakeSample() {
+            var sample = (Entity)Members.Allocate(Type);
+            Construct(sample);
+            GC.SuppressFinalize(sample);
+            return sample;
+        }
+
+        internal void Rehearse(bool compile) {
+            Shape.Of(Type);
+            if (constructor != null) construct = new Invoker(constructor);
+            try {
+                if (compile && constructor != null) Stubs.AddressOf(constructor);
+                if (compile && onUpdate != null) Stubs.AddressOf(onUpdate);
+            } catch (Exception) {
+                // A method that cannot be compiled fails again when it is called, and is reported then.
+            }
+        }
+
+        internal void Update(uint* roster, int count, float dt) {
+            if (loop == null) {
+                updateCode = Stubs.AddressOf(onUpdate);
+                loop = Stubs.LoopFor(onUpdate);
+            }
+            loop(Instances.Slots, (IntPtr)roster, (IntPtr)(roster + count), updateCode, dt);
+        }
+    }
+}

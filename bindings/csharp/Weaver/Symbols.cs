@@ -1,0 +1,53 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using Mono.Cecil;
+using Mono.Cecil.Cil;
+using Mdb = Mono.CompilerServices.SymbolWriter;
+
+namespace Plait.Weaving {
+    /// <summary>Reads an assembly's line numbers and variable names, in whichever form its compiler wrote them.</summary>
+    static class Symbols {
+        /// <summary>Symbols that are missing, of another build or of the Windows kind cost only the line numbers.</summary>
+        internal static bool Read(ModuleDefinition module, byte[] symbols) {
+            try {
+                var stream = new MemoryStream(symbols);
+                if (symbols.Length == 0) module.ReadSymbols(new EmbeddedPortablePdbReaderProvider().GetSymbolReader(module, ""));
+                else if (symbols[0] == 'B') module.ReadSymbols(new PortablePdbReaderProvider().GetSymbolReader(module, stream));
+                else return ReadMdb(module, Mdb.MonoSymbolFile.ReadSymbolFile(stream));
+                return true;
+            } catch (Exception) {
+                return false;
+            }
+        }
+
+        static bool ReadMdb(ModuleDefinition module, Mdb.MonoSymbolFile file) {
+            if (file.Guid != module.Mvid) return false;
+            var documents = new Dictionary<int, Document>();
+            foreach (Mdb.MethodEntry entry in file.Methods) {
+                var method = module.LookupToken(entry.Token) as MethodDefinition;
+                if (method == null || !method.HasBody) continue;
+                var instructions = new Dictionary<int, Instruction>();
+                foreach (Instruction instruction in method.Body.Instructions) instructions[instruction.Offset] = instruction;
+                MethodDebugInformation debug = method.DebugInformation;
+
+                foreach (Mdb.LineNumberEntry line in entry.GetLineNumberTable().LineNumbers) {
+                    Document document;
+                    Instruction at;
+                    if (line.IsHidden || !instructions.TryGetValue(line.Offset, out at)) continue;
+                    if (!documents.TryGetValue(line.File, out document))
+                        documents[line.File] = document = new Document(file.GetSourceFile(line.File).FileName);
+                    int count = debug.SequencePoints.Count, column = Math.Max(line.Column, 1);
+                    if (count > 0 && debug.SequencePoints[count - 1].Offset == line.Offset) debug.SequencePoints.RemoveAt(count - 1);
+                    debug.SequencePoints.Add(new SequencePoint(at, document) {
+                        StartLine = line.Row, EndLine = line.Row, StartColumn = column, EndColumn = column + 1,
+                    });
+                }
+                debug.Scope = new ScopeDebugInformation(method.Body.Instructions[0], null);
+                foreach (Mdb.LocalVariableEntry local in entry.GetLocals() ?? new Mdb.LocalVariableEntry[0])
+                    debug.Scope.Variables.Add(new VariableDebugInformation(method.Body.Variables[local.Index], local.Name));
+            }
+            return true;
+        }
+    }
+}

@@ -1,0 +1,61 @@
+using System;
+using System.IO;
+using Mono.Cecil;
+using Mono.Cecil.Cil;
+
+namespace Plait.Weaving {
+    /// <summary>One assembly on its way to being loaded.</summary>
+    sealed class Job {
+        /// <summary>Replaced by the results. Symbols come as a portable PDB, an .mdb or nothing, and leave as a PDB or nothing.</summary>
+        internal byte[] Image, Symbols;
+        /// <summary>ScriptCore first, then the bindings and the other assemblies at hand.</summary>
+        internal byte[][] References;
+        /// <summary>The real path of each source that the compiler saw as <c>plait-source-N.cs</c>.</summary>
+        internal string[] Documents;
+        /// <summary>
+        /// The addresses of the runtime's <c>Link</c> and of its alarm, which outlive the code and may be constants in
+        /// it. Zero when the result goes to a file: then only its symbols are converted.
+        /// </summary>
+        internal long Link, Alarm;
+    }
+
+    /// <summary>Every assembly of scripts passes through here before it is loaded.</summary>
+    static class Weaver {
+        internal static void Rewrite(Job job) {
+            using (var resolver = new Resolver(job.References))
+            using (ModuleDefinition module = ModuleDefinition.ReadModule(new MemoryStream(job.Image), new ReaderParameters { AssemblyResolver = resolver })) {
+                bool hasSymbols = Symbols.Read(module, job.Symbols);
+                if (hasSymbols) RenameDocuments(module, job.Documents);
+                if (job.Link != 0) new Lifetimes(module, resolver.Core).Rewrite();
+
+                MemoryStream image = new MemoryStream(), symbols = new MemoryStream();
+                // Code that was compiled ahead of time is dropped, since it would bypass the rewritten IL.
+                module.Attributes = ModuleAttributes.ILOnly;
+                module.Write(image, !hasSymbols ? new WriterParameters() : new WriterParameters {
+                    SymbolWriterProvider = new PortablePdbWriterProvider(), SymbolStream = symbols,
+                });
+                job.Image = image.ToArray();
+                job.Symbols = symbols.ToArray();
+            }
+        }
+
+        static void RenameDocuments(ModuleDefinition module, string[] paths) {
+            const string Stem = "plait-source-";
+            if (paths.Length == 0) return;
+            foreach (TypeDefinition type in module.GetTypes()) {
+                foreach (MethodDefinition method in type.Methods) {
+                    if (!method.HasBody) continue;
+                    foreach (SequencePoint point in method.DebugInformation.SequencePoints) {
+                        string name = Path.GetFileNameWithoutExtension(point.Document.Url);
+                        int number;
+                        if (!name.StartsWith(Stem, StringComparison.Ordinal) || !int.TryParse(name.Substring(Stem.Length), out number)) continue;
+                        point.Document.Url = paths[number];
+                        // The compiler hashed the decoded text, which need not be the file's bytes.
+                        point.Document.HashAlgorithm = DocumentHashAlgorithm.None;
+                        point.Document.Hash = new byte[0];
+                    }
+                }
+            }
+        }
+    }
+}
