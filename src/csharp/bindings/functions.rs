@@ -1,0 +1,249 @@
+//! The methods that call host functions. Each writes its arguments as `plait_value`s, calls a trampoline in
+//! `host_call`, and reads the results in place.
+
+use super::emit::{Emitter, literal};
+use super::model::{self, Argument, Cs};
+use crate::csharp::ecma::{Code, Convention, Method, Op, Parameter, Token, Ty, flags};
+use crate::csharp::host_call::{FRAME_ARGUMENTS, HostCall};
+use crate::runtime::{Function, Property, Type, Value};
+use std::sync::Arc;
+
+const VALUE: usize = size_of::<Value>();
+const PAYLOAD: usize = 8;
+
+impl Argument<'_> {
+    /// The tag of an argument that is written with two stores.
+    fn plain_tag(&self) -> Option<u32> {
+        match (&self.ty, &self.declared.ty) {
+            (Cs::Nullable(_) | Cs::Array(_), _) => None,
+            (_, Type::Enum(_)) => Type::Int.plain_tag(),
+            (_, declared) => declared.plain_tag(),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub fn function(&mut self, function: &Arc<Function>) {
+        for arguments in model::overloads(function) {
+            self.host_method(
+                function.short_name(),
+                flags::PUBLIC_METHOD,
+                function,
+                function.is_method(),
+                &arguments,
+            );
+        }
+    }
+
+    pub fn property(&mut self, property: &Property) {
+        let (name, ty) = (&property.name, Cs::given(&property.ty));
+        let get = self.host_method(&format!("get_{name}"), flags::ACCESSOR, &property.get, true, &[]);
+        let set = property.set.as_ref().map(|set| {
+            let value =
+                Argument { declared: &set.params[1], ty: ty.clone(), default: None, is_params: false };
+            self.host_method(&format!("set_{name}"), flags::ACCESSOR, set, true, &[value])
+        });
+        let ty = self.ty(&ty);
+        self.assembly.define_property(name, Convention::Instance, &ty, get, set);
+    }
+
+    fn host_method(
+        &mut self,
+        name: &str,
+        flags: u16,
+        function: &Arc<Function>,
+        on_component: bool,
+        arguments: &[Argument],
+    ) -> Token {
+        let params = self.system_type("ParamArrayAttribute");
+        let params = self.assembly.refer_to_method(params, ".ctor", Convention::Instance, &Ty::Void, &[]);
+        let parameters = arguments.iter().map(|argument| Parameter {
+            name: &argument.declared.name,
+            ty: self.ty(&argument.ty),
+            default: argument.default.map(literal),
+            attribute: argument.is_params.then_some(params),
+        });
+        let parameters = parameters.collect();
+        let in_frame = function.params.len() <= FRAME_ARGUMENTS
+            && arguments.iter().all(|argument| argument.plain_tag().is_some());
+        let method = Method {
+            name,
+            flags,
+            inlining: if in_frame { flags::INLINE } else { 0 },
+            convention: if on_component { Convention::Instance } else { Convention::Static },
+            result: self.ty(&Cs::results(function)),
+            parameters,
+            code: self.host_call(function, on_component, arguments, in_frame),
+        };
+        self.assembly.define_method(method)
+    }
+
+    /// Arguments go in a frame on the stack, or with all that they point to on ScriptCore's scratch stack.
+    fn host_call(
+        &mut self,
+        function: &Arc<Function>,
+        on_component: bool,
+        arguments: &[Argument],
+        in_frame: bool,
+    ) -> Code {
+        let mut code = Code::default();
+        let (pointer, array) = (self.value_pointer(), Ty::Class(self.system_type("Array")));
+        let (values, results) = (code.local(Ty::Native), code.local(Ty::Native));
+        let fixed = function.params.len() - usize::from(function.variadic);
+        let load_count = |emitter: &mut Self, code: &mut Code| {
+            code.int(fixed as i32);
+            if function.variadic {
+                emitter.call_core(
+                    code.var(Op::Ldarg, fixed as u16),
+                    "Outgoing.Length",
+                    &Ty::I32,
+                    std::slice::from_ref(&array),
+                );
+                code.op(Op::Add);
+            }
+        };
+        if in_frame {
+            let frame = code.local(Ty::Struct(self.core_type("Hosting.Frame")));
+            code.var(Op::Ldloca, frame).op(Op::ConvU);
+        } else {
+            load_count(self, &mut code);
+            self.call_core(&mut code, "Engine.Begin", &pointer, &[Ty::I32]);
+        }
+        code.var(Op::Stloc, values);
+
+        if on_component {
+            code.var(Op::Ldloc, values).int(Value::Entity(0).tag() as i32).op(Op::StindI4);
+            code.var(Op::Ldloc, values)
+                .offset(PAYLOAD)
+                .var(Op::Ldarg, 0)
+                .with(Op::Ldfld, self.owner_field())
+                .op(Op::StindI8);
+        }
+        for (position, argument) in (on_component.into()..).zip(arguments) {
+            self.write_argument(&mut code, values, position, argument);
+        }
+
+        let call = self.target.map(|target| HostCall::new(target.link, function));
+        let exact = in_frame && function.params.iter().all(|param| param.ty.plain_tag().is_some());
+        code.address(call.as_ref().map_or(0, |call| Arc::as_ptr(call).addr())).var(Op::Ldloc, values);
+        self.host_calls.extend(call);
+        load_count(self, &mut code);
+        code.op(Op::ConvI).address(HostCall::trampoline(function, exact));
+        self.call_native(&mut code, &[Ty::Native, Ty::Native, Ty::Native], false);
+        code.var(Op::Stloc, results);
+        if !in_frame {
+            self.call_core(
+                code.var(Op::Ldloc, values),
+                "Scratch.Release",
+                &Ty::Void,
+                &[Ty::Pointer(Box::new(Ty::Void))],
+            );
+        }
+
+        let succeeded = code.label();
+        code.var(Op::Ldloc, results).branch(Op::Brtrue, succeeded);
+        let exception = Ty::Class(self.system_type("Exception"));
+        self.call_core(&mut code, "Engine.Failure", &exception, &[]);
+        code.op(Op::Throw).place(succeeded);
+        self.read_results(&mut code, results, function);
+        code.op(Op::Ret);
+        code
+    }
+
+    fn write_argument(&mut self, code: &mut Code, values: u16, position: u16, argument: &Argument) {
+        let (at, ty) = (usize::from(position) * VALUE, self.ty(&argument.ty));
+        code.var(Op::Ldloc, values).offset(at);
+        if let Some(tag) = argument.plain_tag() {
+            code.int(tag as i32).op(Op::StindI4);
+            code.var(Op::Ldloc, values).offset(at + PAYLOAD).var(Op::Ldarg, position);
+            return self.store(code, &argument.ty);
+        }
+        code.var(Op::Ldarg, position);
+        let (method, takes) = match &argument.ty {
+            Cs::Array(_) => ("Outgoing.PutEach", Ty::Class(self.system_type("Array"))),
+            Cs::Keyword("string") => ("Outgoing.Put", Ty::String),
+            _ => ("Outgoing.Put", Ty::Object),
+        };
+        if let Cs::Nullable(_) = argument.ty {
+            code.with(Op::Box, self.assembly.token_of(&ty));
+        }
+        let pointer = self.value_pointer();
+        self.call_core(code, method, &Ty::Void, &[pointer, takes]);
+    }
+
+    fn read_results(&mut self, code: &mut Code, results: u16, function: &Function) {
+        let (all, pointer) = (Cs::results(function), self.value_pointer());
+        let all_ty = self.ty(&all);
+        if let Cs::Array(_) = all {
+            code.var(Op::Ldloc, results).int(function.results.len() as i32).op(Op::ConvI8);
+            return self.call_core(code, "Incoming.ToObjects", &all_ty, &[pointer, Ty::I64]);
+        }
+        for (position, declared) in function.results.iter().enumerate() {
+            let result = Cs::given(declared);
+            code.var(Op::Ldloc, results).offset(position * VALUE);
+            let reader = match declared {
+                Type::String => "Incoming.ToText",
+                Type::List => "Incoming.ToList",
+                Type::Map => "Incoming.ToMap",
+                Type::Function => "Incoming.ToFunction",
+                Type::Any => "Incoming.ToObject",
+                _ => {
+                    self.load(code.offset(PAYLOAD), &result);
+                    continue;
+                }
+            };
+            let ty = self.ty(&result);
+            self.call_core(code, reader, &ty, std::slice::from_ref(&pointer));
+        }
+        if let Cs::Tuple(items) = all {
+            let (tuple, takes) =
+                (self.assembly.token_of(&all_ty), Vec::from_iter((0..items.len() as u8).map(Ty::Parameter)));
+            code.with(
+                Op::Newobj,
+                self.assembly.refer_to_method(tuple, ".ctor", Convention::Instance, &Ty::Void, &takes),
+            );
+        }
+    }
+
+    /// Replaces an address with the plain value that is there.
+    pub fn load(&mut self, code: &mut Code, ty: &Cs) {
+        match self.ty(ty) {
+            Ty::Bool => code.op(Op::LdindU1).int(0).op(Op::CgtUn),
+            Ty::I8 => code.op(Op::LdindI1),
+            Ty::U8 => code.op(Op::LdindU1),
+            Ty::I16 => code.op(Op::LdindI2),
+            Ty::U16 => code.op(Op::LdindU2),
+            Ty::I32 | Ty::U32 => code.op(Op::LdindI4),
+            Ty::F32 => code.op(Op::LdindR4),
+            Ty::F64 => code.op(Op::LdindR8),
+            Ty::Struct(token) => code.with(Op::Ldobj, token),
+            entity @ Ty::Class(_) => {
+                return self.call_core(code.op(Op::LdindI8), "Instances.EntityOf", &entity, &[Ty::U64]);
+            }
+            _ => code.op(Op::LdindI8),
+        };
+    }
+
+    /// Stores the plain value on top of the stack at the address below it.
+    pub fn store(&mut self, code: &mut Code, ty: &Cs) {
+        match self.ty(ty) {
+            Ty::Bool | Ty::I8 | Ty::U8 => code.op(Op::StindI1),
+            Ty::I16 | Ty::U16 => code.op(Op::StindI2),
+            Ty::I32 | Ty::U32 => code.op(Op::StindI4),
+            Ty::F32 => code.op(Op::StindR4),
+            Ty::F64 => code.op(Op::StindR8),
+            Ty::Struct(token) => code.with(Op::Stobj, token),
+            Ty::Class(entity) => {
+                let id = self.assembly.refer_to_method(
+                    entity,
+                    "op_Implicit",
+                    Convention::Static,
+                    &Ty::U64,
+                    &[Ty::Class(entity)],
+                );
+                code.with(Op::Call, id).op(Op::StindI8)
+            }
+            _ => code.op(Op::StindI8),
+        };
+    }
+}

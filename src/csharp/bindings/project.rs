@@ -1,0 +1,50 @@
+//! What `plait bindings --lang csharp` writes: a project for the scripts in its folder, and what that refers to.
+
+use super::source;
+use crate::csharp::managed;
+use crate::runtime::{Api, Result};
+
+/// The engine loads the sources. Build output goes to `obj`, which it passes over.
+const SCRIPTS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
+  <!-- Written by `plait bindings`. It takes in every .cs file below this folder. -->
+  <PropertyGroup>
+    <TargetFramework>net10.0</TargetFramework>
+    <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
+    <DefineConstants>$(DefineConstants);PLAIT</DefineConstants>
+    <OutputPath>obj/bin</OutputPath>
+    <DefaultItemExcludes>$(DefaultItemExcludes);plait/**</DefaultItemExcludes>
+  </PropertyGroup>
+  <ItemGroup>
+    <Reference Include="plait/Plait.ScriptCore.dll" Private="false" />
+    <ProjectReference Include="plait/Plait.Bindings.csproj" Private="false" />
+  </ItemGroup>
+</Project>
+"#;
+
+const BINDINGS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
+  <!-- Written by `plait bindings`. Scripts compile against this assembly; a game does not ship it. -->
+  <PropertyGroup>
+    <TargetFramework>net10.0</TargetFramework>
+    <AssemblyVersion>1.0.0.0</AssemblyVersion>
+    <GenerateDocumentationFile>true</GenerateDocumentationFile>
+    <OutputPath>obj/bin</OutputPath>
+  </PropertyGroup>
+  <ItemGroup>
+    <Reference Include="Plait.ScriptCore.dll" Private="false" />
+  </ItemGroup>
+</Project>
+"#;
+
+/// Each file's path below the output folder, and its content.
+pub fn project(api: &Api, namespace: &str) -> Result<Vec<(String, Vec<u8>)>> {
+    managed::require_core()?;
+    let source = source::write(api, namespace);
+    let files = [
+        ("Scripts.csproj", SCRIPTS_PROJECT.as_bytes()),
+        ("plait/Plait.Bindings.csproj", BINDINGS_PROJECT.as_bytes()),
+        ("plait/Plait.Bindings.cs", source.as_bytes()),
+        ("plait/Plait.ScriptCore.dll", managed::CORE),
+        ("plait/Plait.ScriptCore.xml", managed::CORE_DOCS),
+    ];
+    Ok(files.into_iter().map(|(path, content)| (path.into(), content.into())).collect())
+}

@@ -1,0 +1,322 @@
+//! Mono, through its embedding API: one root domain for the process, and an app domain for each world.
+
+use super::mono_api::{Handle, MonoApi};
+use super::{Clr, Domain, folders};
+use crate::csharp::protocol::Crossing;
+use crate::csharp::{managed, no_thread, thread, unavailable};
+use crate::platform::{self, FaultSignals};
+use crate::runtime::{CSharpRuntime, Options, Result};
+use parking_lot::Mutex;
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_void};
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
+
+static MONO: OnceLock<Mono> = OnceLock::new();
+/// Internal calls that the engine registered before Mono had started.
+static EARLY_CALLS: Mutex<Vec<(CString, usize)>> = Mutex::new(Vec::new());
+
+pub struct Found {
+    api: MonoApi,
+    /// The folder with `lib/mono` in it, unless the library's built-in one is right.
+    prefix: Option<PathBuf>,
+}
+
+struct Mono {
+    api: MonoApi,
+    prefix: Option<PathBuf>,
+    root: usize,
+    debugging: bool,
+}
+
+/// Looks in the game's folder alone if the engine names one, else in the usual places.
+pub fn find(options: &Options) -> Result<Found, String> {
+    if !managed::core_runs_on_mono() {
+        return Err("This Plait was built with the .NET SDK alone, and cannot use Mono.".into());
+    }
+    let prefixes: Vec<Option<PathBuf>> = match &options.mono_folder {
+        Some(folder) => vec![Some(folder.clone())],
+        None => {
+            let on_path = folders::of_program("mono").and_then(|bin| Some(bin.parent()?.to_owned()));
+            let others = on_path.into_iter().chain(platform::usual_mono_folders()).map(Some);
+            folders::beside_game("mono").into_iter().map(Some).chain([None]).chain(others).collect()
+        }
+    };
+    let mut tried = Vec::new();
+    for prefix in prefixes {
+        let prefix = prefix.as_deref().map(folders::absolute);
+        match open(prefix.as_deref()) {
+            Ok(api) => return Ok(Found { api, prefix }),
+            Err(lack) => tried.push(format!(
+                "{} ({lack})",
+                prefix.map_or("the system's libraries".into(), |path| path.display().to_string())
+            )),
+        }
+    }
+    let (_, library) = platform::MONO_LIBRARY;
+    Err(format!(
+        "Mono was not found; install it (Debian: libmonosgen-2.0-1 and mono-mcs). Looked for {library} in: {}.",
+        tried.join(", ")
+    ))
+}
+
+fn open(prefix: Option<&Path>) -> Result<MonoApi, String> {
+    let (folder, name) = platform::MONO_LIBRARY;
+    let path = prefix.map_or(name.into(), |prefix| prefix.join(folder).join(name));
+    // Mono ends the process if it starts without its class library.
+    if prefix.is_some_and(|prefix| !prefix.join("lib/mono/4.5/mscorlib.dll").is_file()) {
+        return Err("no lib/mono/4.5/mscorlib.dll".into());
+    }
+    // Its helper libraries expect its symbols to be global.
+    let library = platform::open_library_for_good(&path, true)
+        .map_err(|_| "the library is missing or cannot be loaded")?;
+    MonoApi::find_in(library).map_err(|name| format!("too old: it lacks {name}"))
+}
+
+fn c_path(path: PathBuf) -> CString {
+    CString::new(path.into_os_string().into_encoded_bytes()).unwrap_or_default()
+}
+
+impl Found {
+    pub fn start(self, options: &Options) -> Result<&'static dyn Clr> {
+        let port = options.debugger_port;
+        if let Some(port) = port {
+            // Mono ends the process if it cannot listen.
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
+                unavailable(format!("the C# debugger cannot listen on port {port}: {cause}"))
+            })?;
+        }
+        let (done, started) = mpsc::channel();
+        // The thread that starts Mono is its main thread, and must never end.
+        let main = move || {
+            let root = FaultSignals::lend(|| self.initialize(port));
+            let _ = done.send(Mono {
+                api: self.api,
+                prefix: self.prefix,
+                root: root.addr(),
+                debugging: port.is_some(),
+            });
+            loop {
+                std::thread::park();
+            }
+        };
+        thread("plait-mono").spawn(main).map_err(no_thread)?;
+        let mono = started
+            .recv()
+            .ok()
+            .filter(|mono| mono.root != 0)
+            .ok_or_else(|| unavailable("Mono failed to start"))?;
+        let mut early_calls = EARLY_CALLS.lock();
+        let mono = MONO.get_or_init(|| mono);
+        early_calls.drain(..).for_each(|(name, function)| mono.register(&name, function));
+        Ok(mono)
+    }
+
+    fn initialize(&self, debugger_port: Option<u16>) -> Handle {
+        const SUSPENSION: &str = "MONO_THREADS_SUSPEND";
+        const MONO_DEBUG_FORMAT: i32 = 1;
+        let api = &self.api;
+        // SAFETY: this is the order of calls that Mono documents, on one thread, and it copies the strings. Setting a
+        // variable can race with `getenv` on the engine's other threads; Mono has no other way to choose this.
+        unsafe {
+            let running = (api.get_root_domain)();
+            if !running.is_null() {
+                return running;
+            }
+            if let Some(prefix) = &self.prefix {
+                (api.set_dirs)(c_path(prefix.join("lib")).as_ptr(), c_path(prefix.join("etc")).as_ptr());
+            }
+            (api.config_parse)(null());
+            (api.set_signal_chaining)(1);
+            if let Some(port) = debugger_port {
+                let agent = format!(
+                    "--debugger-agent=transport=dt_socket,address=127.0.0.1:{port},server=y,suspend=n"
+                );
+                let agent = CString::new(agent).unwrap_or_default();
+                (api.jit_parse_options)(2, [c"--soft-breakpoints".as_ptr(), agent.as_ptr()].as_ptr());
+            }
+            (api.debug_init)(MONO_DEBUG_FORMAT);
+            // With threads stopped by signals, a crossing changes no state, and generated code may call C directly.
+            let is_ours = std::env::var_os(SUSPENSION).is_none();
+            if is_ours {
+                std::env::set_var(SUSPENSION, "preemptive");
+            }
+            let root = (api.jit_init_version)(c"Plait".as_ptr(), c"v4.0.30319".as_ptr());
+            if is_ours {
+                std::env::remove_var(SUSPENSION);
+            }
+            root
+        }
+    }
+}
+
+impl Mono {
+    fn register(&self, name: &CStr, function: usize) {
+        self.attach_thread();
+        // SAFETY: Mono copies the name; the engine vouches for the function.
+        unsafe { (self.api.add_internal_call)(name.as_ptr(), function as *const c_void) };
+    }
+
+    /// Loads an assembly into the current domain, and gives its image.
+    fn load(&self, bytes: &'static [u8]) -> Result<Handle> {
+        let (api, mut status) = (&self.api, 0);
+        // SAFETY: the thread is attached, Mono copies the bytes, and the assembly keeps its own count of the image.
+        unsafe {
+            let image = (api.image_open_from_data)(bytes.as_ptr(), bytes.len() as u32, 1, &mut status);
+            let assembly = if image.is_null() {
+                image
+            } else {
+                (api.assembly_load_from_full)(image, c"".as_ptr(), &mut status, 0)
+            };
+            if assembly.is_null() {
+                return Err(unavailable(format!("Mono cannot load Plait's own code (status {status})")));
+            }
+            (api.image_close)(image);
+            Ok((api.assembly_get_image)(assembly))
+        }
+    }
+
+    /// Loads an assembly, and calls its `Entry.Address`.
+    fn load_entry(&self, bytes: &'static [u8], namespace: &CStr) -> Result<Crossing> {
+        let (api, image) = (&self.api, self.load(bytes)?);
+        let (mut entry, mut exception) = (None::<Crossing>, null_mut());
+        let (mut result, mut size) = (&raw mut entry, 0_i32);
+        // SAFETY: each handle is checked before use. `Address` takes an address and an int, and stores one pointer.
+        unsafe {
+            let class = (api.class_from_name)(image, namespace.as_ptr(), c"Entry".as_ptr());
+            let method = if class.is_null() {
+                class
+            } else {
+                (api.class_get_method_from_name)(class, c"Address".as_ptr(), 2)
+            };
+            if !method.is_null() {
+                let mut arguments = [(&raw mut result).cast(), (&raw mut size).cast()];
+                (api.runtime_invoke)(method, null_mut(), arguments.as_mut_ptr(), &mut exception);
+            }
+        }
+        entry.ok_or_else(|| {
+            unavailable("Mono cannot run Plait's own code; its class library may be incomplete")
+        })
+    }
+}
+
+impl Clr for Mono {
+    fn kind(&self) -> CSharpRuntime {
+        CSharpRuntime::Mono
+    }
+
+    /// Mono would attach the thread by itself, but to a domain that may be unloaded. It detaches it when it ends.
+    fn attach_thread(&self) {
+        thread_local!(static ATTACHED: Cell<bool> = const { Cell::new(false) });
+        if !ATTACHED.replace(true) {
+            // SAFETY: the root domain lives for ever.
+            unsafe { (self.api.thread_attach)(self.root as Handle) };
+        }
+    }
+
+    fn load_tool(&self, libraries: &[&'static [u8]], tool: &'static [u8]) -> Result<Crossing> {
+        self.attach_thread();
+        libraries.iter().try_for_each(|library| self.load(library).map(drop))?;
+        self.load_entry(tool, c"Plait.Weaving")
+    }
+
+    fn open(&self) -> Result<(Domain, Crossing)> {
+        self.attach_thread();
+        // SAFETY: the thread is attached, and is put back in the root domain.
+        unsafe {
+            let domain = (self.api.domain_create_appdomain)(c"Plait".as_ptr(), null());
+            if domain.is_null() {
+                return Err(unavailable("Mono cannot make an app domain"));
+            }
+            // System.Configuration, which much of the class library uses, throws in a domain with no such name.
+            (self.api.domain_set_config)(
+                domain,
+                c_path(folders::beside_game("").unwrap_or_default()).as_ptr(),
+                c"plait.config".as_ptr(),
+            );
+            (self.api.domain_set)(domain, 0);
+            let entry = self.load_entry(managed::CORE, c"Plait.Hosting");
+            (self.api.domain_set)(self.root as Handle, 0);
+            Ok((Domain(domain.addr()), entry?))
+        }
+    }
+
+    fn close(&self, domain: Domain, rouse: &(dyn Fn() + Sync)) -> Result<(), String> {
+        /// Rousing stops after about a second, since a thread that has not noticed by then is blocked.
+        const ROUSES: usize = 200;
+        let (mut exception, done) = (null_mut(), AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            let rouser = scope.spawn(|| {
+                for _ in (0..ROUSES).take_while(|_| !done.load(Relaxed)) {
+                    rouse();
+                    std::thread::park_timeout(Duration::from_millis(5));
+                }
+            });
+            // SAFETY: no call from Plait is in this domain, and the handle is used no more.
+            unsafe { (self.api.domain_try_unload)(domain.0 as Handle, &mut exception) };
+            done.store(true, Relaxed);
+            rouser.thread().unpark();
+        });
+        if exception.is_null() { Ok(()) } else { Err("Mono could not stop its threads or finalizers".into()) }
+    }
+
+    fn compiler(&self) -> Result<(Command, Vec<String>)> {
+        let program = format!("bin/mono{}", std::env::consts::EXE_SUFFIX);
+        let on_path = folders::of_program("mono").and_then(|bin| Some(bin.parent()?.to_owned()));
+        let mut prefixes = self.prefix.iter().cloned().chain(on_path).chain(platform::usual_mono_folders());
+        let compiler = |prefix: &Path| prefix.join("lib/mono/4.5/mcs.exe");
+        let prefix = prefixes.find(|prefix| prefix.join(&program).is_file() && compiler(prefix).is_file()).ok_or_else(|| {
+            unavailable("compiling .cs files needs Mono's compiler; install it (Debian: mono-mcs), or load a prebuilt .dll")
+        })?;
+        let mut command = Command::new(prefix.join(&program));
+        command.arg(compiler(&prefix));
+        let optimize = if self.debugging { "-optimize-" } else { "-optimize" };
+        let mut options = Vec::from(["-debug", optimize, "-langversion:latest"].map(String::from));
+        options.extend(
+            prefix.join("lib/mono/4.5/System.Numerics.dll").is_file().then(|| "-r:System.Numerics".into()),
+        );
+        Ok((command, options))
+    }
+}
+
+/// Gives an `extern` method of the scripts its C function, now or when Mono starts.
+pub fn add_internal_call(name: &CStr, function: *const c_void) {
+    let mut early_calls = EARLY_CALLS.lock();
+    match MONO.get() {
+        Some(mono) => mono.register(name, function.addr()),
+        None => early_calls.push((name.into(), function.addr())),
+    }
+}
+
+/// # Safety
+/// `string` is a `MonoString` that a running internal call was given.
+pub unsafe fn string_from_mono(string: *mut c_void) -> Option<String> {
+    let api = &MONO.get()?.api;
+    // SAFETY: the caller's promise; the string is pinned by being on this stack.
+    let units = unsafe {
+        std::slice::from_raw_parts((api.string_chars)(string), (api.string_length)(string) as usize)
+    };
+    Some(String::from_utf16_lossy(units))
+}
+
+/// A `MonoString`, or null outside an internal call.
+pub fn string_to_mono(text: &str) -> *mut c_void {
+    let (Some(Mono { api, .. }), units) = (MONO.get(), text.encode_utf16().collect::<Vec<_>>()) else {
+        return null_mut();
+    };
+    // SAFETY: a thread that has a domain is attached, and Mono copies the text.
+    unsafe {
+        let domain = (api.domain_get)();
+        if domain.is_null() {
+            domain
+        } else {
+            (api.string_new_utf16)(domain, units.as_ptr(), units.len() as i32)
+        }
+    }
+}

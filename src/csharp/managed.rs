@@ -1,0 +1,31 @@
+//! The assemblies that `build/csharp.rs` made. Each is empty if the build machine lacked what it needs.
+
+macro_rules! built {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name))
+    };
+}
+
+pub static CORE: &[u8] = built!("Plait.ScriptCore.dll");
+pub static CORE_DOCS: &[u8] = built!("Plait.ScriptCore.xml");
+pub static CONTEXTS: &[u8] = built!("Plait.Contexts.dll");
+pub static WEAVER: &[u8] = built!("Plait.Weaver.dll");
+pub static WEAVER_LIBRARIES: [&[u8]; 2] =
+    [built!("Mono.Cecil.dll"), built!("Mono.CompilerServices.SymbolWriter.dll")];
+
+pub const CORE_NAME: &str = "Plait.ScriptCore";
+pub const BINDINGS_NAME: &str = "Plait.Bindings";
+
+/// Roslyn builds ScriptCore against .NET's own libraries, which Mono lacks.
+pub fn core_runs_on_mono() -> bool {
+    env!("PLAIT_CORE_RUNS_ON_MONO") == "true"
+}
+
+pub fn require_core() -> crate::runtime::Result<()> {
+    if CORE.is_empty() {
+        return Err(super::unavailable(
+            "this Plait was built with no C# compiler at hand: install Mono (mono-devel) or the .NET SDK, and build it again",
+        ));
+    }
+    Ok(())
+}

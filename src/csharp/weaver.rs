@@ -1,0 +1,81 @@
+//! Passes an assembly through `bindings/csharp/Weaver`, which adds the guards and converts its symbols.
+
+use super::clr::Clr;
+use super::link::Link;
+use super::managed;
+use super::protocol::Crossing;
+use crate::runtime::{Error, Result, Slice};
+use std::sync::OnceLock;
+
+/// An assembly's bytes, with its symbols if it has any.
+#[derive(Clone, Default)]
+pub struct Image {
+    pub code: Vec<u8>,
+    pub symbols: Vec<u8>,
+}
+
+/// `Request` in the weaver's Entry.cs.
+#[repr(C)]
+struct Request<'a> {
+    image: Slice<'a, u8>,
+    symbols: Slice<'a, u8>,
+    references: Slice<'a, Slice<'a, u8>>,
+    documents: Slice<'a, Slice<'a, u8>>,
+    link: usize,
+    alarm: usize,
+    give: unsafe extern "C" fn(&mut [Vec<u8>; 3], i32, *const u8, usize),
+    /// The image, the symbols and the error.
+    output: &'a mut [Vec<u8>; 3],
+}
+
+unsafe extern "C" fn give(output: &mut [Vec<u8>; 3], part: i32, start: *const u8, length: usize) {
+    if length > 0 {
+        // SAFETY: the weaver has pinned that many bytes for this call.
+        output[part as usize] = unsafe { std::slice::from_raw_parts(start, length) }.to_vec();
+    }
+}
+
+/// Whether this build has the weaver.
+pub fn is_present() -> bool {
+    !managed::WEAVER.is_empty()
+}
+
+/// `documents` are the real paths of the sources. With no `link`, only the symbols are converted.
+pub fn rewrite(
+    clr: &dyn Clr,
+    image: &Image,
+    references: &[&[u8]],
+    documents: &[String],
+    link: Option<&Link>,
+) -> Result<Image> {
+    static ENTRY: OnceLock<Result<Crossing>> = OnceLock::new();
+    if !is_present() {
+        return Ok(image.clone());
+    }
+    let entry = ENTRY.get_or_init(|| clr.load_tool(&managed::WEAVER_LIBRARIES, managed::WEAVER)).clone()?;
+    let references: Vec<Slice<u8>> =
+        [managed::CORE].iter().chain(references).map(|image| (*image).into()).collect();
+    let documents: Vec<Slice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();
+    let mut output = <[Vec<u8>; 3]>::default();
+    let mut request = Request {
+        image: image.code[..].into(),
+        symbols: image.symbols[..].into(),
+        references: references[..].into(),
+        documents: documents[..].into(),
+        link: link.map_or(0, Link::address),
+        alarm: link.map_or(0, |link| link.alarm.addr()),
+        give,
+        output: &mut output,
+    };
+    clr.attach_thread();
+    // SAFETY: the weaver stays loaded for ever, catches every exception, and keeps no pointer of the request.
+    let status = unsafe { entry(std::ptr::null(), (&raw mut request).cast()) };
+    let [code, symbols, error] = output;
+    if status != 0 {
+        return Err(Error::compile(format!(
+            "cannot add guards to the assembly: {}",
+            String::from_utf8_lossy(&error)
+        )));
+    }
+    Ok(Image { code, symbols })
+}

@@ -1,0 +1,132 @@
+//! One app domain or load context, with ScriptCore in it.
+
+use super::clr::{Clr, Domain};
+use super::host_call::HostCall;
+use super::link::Link;
+use super::protocol::{self, Crossing, Order, Request};
+use crate::runtime::{Result, Value};
+use parking_lot::{Condvar, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::Duration;
+
+/// Dropping it starts to unload it, on another thread.
+pub struct World {
+    entry: Entry,
+    domain: Option<Domain>,
+    /// What the bindings point to.
+    pub host_calls: Vec<Arc<HostCall>>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    clr: &'static dyn Clr,
+    link: Arc<Link>,
+    crossing: Crossing,
+}
+
+/// ScriptCore's answer. The values are good until that world is next asked.
+pub struct Reply<'a> {
+    pub a: i64,
+    pub b: i64,
+    pub values: &'a [Value<'a>],
+}
+
+/// How many worlds exist, and how many of those are being unloaded.
+static WORLDS: Mutex<(usize, usize)> = Mutex::new((0, 0));
+static UNLOADED: Condvar = Condvar::new();
+
+/// Waits until no world is being unloaded, and says how many are in use.
+pub fn await_unloads(patience: Duration) -> usize {
+    let mut worlds = WORLDS.lock();
+    UNLOADED.wait_while_for(&mut worlds, |(_, unloading)| *unloading > 0, patience);
+    worlds.0 - worlds.1
+}
+
+impl Entry {
+    #[inline]
+    fn ask<R>(
+        &self,
+        order: Order,
+        a: i64,
+        b: i64,
+        values: &[Value],
+        read: impl FnOnce(Reply) -> R,
+    ) -> Result<R> {
+        self.clr.attach_thread();
+        let mut request = Request { kind: order as i64, a, b, values: values.as_ptr(), count: values.len() };
+        // SAFETY: the entry lives as long as its domain, which outlives this. ScriptCore catches every exception, and
+        // leaves a reply of well-formed values.
+        let (status, values) = unsafe {
+            let status = (self.crossing)(Arc::as_ptr(&self.link).cast(), (&raw mut request).cast());
+            (status, request.values())
+        };
+        if status == 0 {
+            Ok(read(Reply { a: request.a, b: request.b, values }))
+        } else {
+            Err(protocol::read_error(values))
+        }
+    }
+}
+
+impl World {
+    pub fn open(clr: &'static dyn Clr, link: &Arc<Link>, rewritten: bool) -> Result<Self> {
+        let (domain, crossing) = clr.open()?;
+        WORLDS.lock().0 += 1;
+        let world = Self {
+            entry: Entry { clr, link: link.clone(), crossing },
+            domain: Some(domain),
+            host_calls: Vec::new(),
+        };
+        world.ask(Order::Start, rewritten.into(), 0, &[], |_| ())?;
+        Ok(world)
+    }
+
+    /// `read` must not ask this world anything.
+    #[inline]
+    pub fn ask<R>(
+        &self,
+        order: Order,
+        a: i64,
+        b: i64,
+        values: &[Value],
+        read: impl FnOnce(Reply) -> R,
+    ) -> Result<R> {
+        self.entry.ask(order, a, b, values, read)
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        let (entry, domain) = (self.entry.clone(), self.domain.take().expect("a world is dropped once"));
+        // Code that cannot be unloaded may go on running, so what it points to is freed only after success.
+        let pointed_to =
+            std::mem::ManuallyDrop::new((entry.link.clone(), std::mem::take(&mut self.host_calls)));
+        let finished = || {
+            let mut worlds = WORLDS.lock();
+            *worlds = (worlds.0 - 1, worlds.1 - 1);
+            UNLOADED.notify_all();
+        };
+        WORLDS.lock().1 += 1;
+        let unload = move || {
+            let _ = entry.ask(Order::Retire, 0, 0, &[], |_| ());
+            // Sends the old code's own threads to their guards, where they learn that it has retired.
+            let rouse = || entry.link.pulse.alarm.store(1, Relaxed);
+            match entry.clr.close(domain, &rouse) {
+                Ok(()) => drop(std::mem::ManuallyDrop::into_inner(pointed_to)),
+                Err(cause) => {
+                    entry
+                        .link
+                        .warnings
+                        .lock()
+                        .push(format!("the C# code that was replaced stays in memory: {cause}"));
+                    entry.link.has_mail.store(1, SeqCst);
+                }
+            }
+            finished();
+        };
+        if super::thread("plait-unload").spawn(unload).is_err() {
+            finished();
+        }
+    }
+}
