@@ -494,6 +494,11 @@ typedef uint32_t plait_csharp_runtime;
 typedef struct plait_buffer plait_buffer;
 
 /**
+ * A C# `string`, as an internal call takes and returns one. It lives until that call returns.
+ */
+typedef struct plait_mono_string plait_mono_string;
+
+/**
  * One world of scripts. Any number may exist. One thread uses it at a time, and it may move between threads;
  * a second thread that enters gets `PLAIT_ERR_BUSY`.
  */
@@ -791,6 +796,11 @@ typedef struct plait_field_info {
  * Gets a field, which lives with all that it points to until the function returns.
  */
 typedef void (*plait_field_visitor)(const struct plait_field_info *field, void *user);
+
+/**
+ * A C function of any signature, cast to this type.
+ */
+typedef void (*plait_internal_call)(void);
 
 /**
  * `vec2`.
@@ -1206,6 +1216,38 @@ plait_status plait_save_entity(struct plait_runtime *runtime, plait_entity entit
  * that could not be attached is also this call's error, after all the rest is restored.
  */
 plait_status plait_restore_entity(struct plait_runtime *runtime, plait_entity entity, const char *json, size_t length);
+
+/**
+ * Gives its C function to an `extern` method marked `[MethodImpl(MethodImplOptions.InternalCall)]`. `name` is
+ * `Namespace.Class::Method`, with `(int,string)` after it to pick an overload, and is copied. Numbers and
+ * structs pass as C lays them out, and `ref` and `out` as pointers; nothing checks the signature.
+ *
+ * Register it before a script first calls it. It then serves every runtime, for the life of the process. This
+ * is Mono's alone: on .NET it gives `PLAIT_ERR_UNAVAILABLE`.
+ */
+plait_status plait_mono_add_internal_call(struct plait_runtime *runtime,
+                                          const char *name,
+                                          plait_internal_call function);
+
+/**
+ * Inside an internal call: copies a string into `buffer` as UTF-8, and gives its whole length in bytes, as
+ * `snprintf` does. What does not fit in `size` is cut at a character, and a NUL always follows. `buffer` may be
+ * NULL to ask for the length. A NULL string is empty.
+ */
+size_t plait_mono_string_to_utf8(const struct plait_mono_string *string, char *buffer, size_t size);
+
+/**
+ * Inside an internal call: makes a string to return from `length` bytes of UTF-8, which are copied. Bytes that
+ * are not UTF-8 become U+FFFD. C#'s collector owns the result. It is NULL outside an internal call.
+ */
+struct plait_mono_string *plait_mono_string_from_utf8(const char *utf8, size_t length);
+
+/**
+ * Ends C# in this process for good, and gives the engine its crash handlers back. It is optional. It gives
+ * `PLAIT_ERR_BUSY`, and does nothing, until every runtime that has loaded C# is freed. Afterwards loading C#
+ * gives `PLAIT_ERR_UNAVAILABLE`; Lua and Snake go on working.
+ */
+plait_status plait_shutdown(void);
 
 #ifdef __cplusplus
 }  // extern "C"

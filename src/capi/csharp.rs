@@ -1,1 +1,108 @@
-//! What only C# has.
+//! What only C# has: internal calls, and the end of its runtime.
+
+use super::border::{contain_or, guard, items, plait_runtime, required, text};
+use super::errors::plait_status;
+use std::ffi::{c_char, c_void};
+
+#[cfg(feature = "csharp")]
+use crate::csharp as language;
+
+#[cfg(not(feature = "csharp"))]
+mod language {
+    use crate::runtime::{Error, Options, Result, Status};
+    use std::ffi::c_void;
+
+    pub fn add_internal_call(_: &Options, _: &str, _: usize) -> Result<()> {
+        Err(Error::new(Status::Unavailable, "this build of Plait leaves C# out"))
+    }
+
+    pub unsafe fn string_from_mono(_: *mut c_void) -> Option<String> {
+        None
+    }
+
+    pub fn string_to_mono(_: &str) -> *mut c_void {
+        std::ptr::null_mut()
+    }
+
+    pub fn shut_down() -> Result<()> {
+        Ok(())
+    }
+}
+
+/// A C# `string`, as an internal call takes and returns one. It lives until that call returns.
+pub struct plait_mono_string {
+    _opaque: (),
+}
+
+/// A C function of any signature, cast to this type.
+pub type plait_internal_call = Option<unsafe extern "C" fn()>;
+
+/// Gives its C function to an `extern` method marked `[MethodImpl(MethodImplOptions.InternalCall)]`. `name` is
+/// `Namespace.Class::Method`, with `(int,string)` after it to pick an overload, and is copied. Numbers and
+/// structs pass as C lays them out, and `ref` and `out` as pointers; nothing checks the signature.
+///
+/// Register it before a script first calls it. It then serves every runtime, for the life of the process. This
+/// is Mono's alone: on .NET it gives `PLAIT_ERR_UNAVAILABLE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_mono_add_internal_call(
+    runtime: *mut plait_runtime,
+    name: *const c_char,
+    function: plait_internal_call,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        guard(runtime, |rt| {
+            let (name, function) = (text(name, "the name")?, required(function, "the function")?);
+            language::add_internal_call(&rt.options(), name, function as usize)
+        })
+    }
+}
+
+/// Inside an internal call: copies a string into `buffer` as UTF-8, and gives its whole length in bytes, as
+/// `snprintf` does. What does not fit in `size` is cut at a character, and a NUL always follows. `buffer` may be
+/// NULL to ask for the length. A NULL string is empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_mono_string_to_utf8(
+    string: *const plait_mono_string,
+    buffer: *mut c_char,
+    size: usize,
+) -> usize {
+    contain_or(0, || {
+        // SAFETY: the engine passes a string that its internal call was given.
+        let text = (!string.is_null()).then(|| unsafe { language::string_from_mono(string as *mut c_void) });
+        let text = text.flatten().unwrap_or_default();
+        if !buffer.is_null() && size > 0 {
+            let kept = text.floor_char_boundary(size - 1);
+            // SAFETY: the buffer has room for `size` bytes, and `kept` is less.
+            unsafe {
+                buffer.cast::<u8>().copy_from_nonoverlapping(text.as_ptr(), kept);
+                buffer.add(kept).write(0);
+            }
+        }
+        Ok(text.len())
+    })
+}
+
+/// Inside an internal call: makes a string to return from `length` bytes of UTF-8, which are copied. Bytes that
+/// are not UTF-8 become U+FFFD. C#'s collector owns the result. It is NULL outside an internal call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_mono_string_from_utf8(
+    utf8: *const c_char,
+    length: usize,
+) -> *mut plait_mono_string {
+    contain_or(std::ptr::null_mut(), || {
+        // SAFETY: the engine passes that many bytes.
+        let bytes = unsafe { items(utf8.cast::<u8>(), length, "the text") }?;
+        Ok(language::string_to_mono(&String::from_utf8_lossy(bytes)).cast())
+    })
+}
+
+/// Ends C# in this process for good, and gives the engine its crash handlers back. It is optional. It gives
+/// `PLAIT_ERR_BUSY`, and does nothing, until every runtime that has loaded C# is freed. Afterwards loading C#
+/// gives `PLAIT_ERR_UNAVAILABLE`; Lua and Snake go on working.
+#[unsafe(no_mangle)]
+pub extern "C" fn plait_shutdown() -> plait_status {
+    contain_or(plait_status::PLAIT_ERR_INTERNAL, || {
+        Ok(language::shut_down().map_or_else(|error| error.status.into(), |()| plait_status::PLAIT_OK))
+    })
+}

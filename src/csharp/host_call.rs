@@ -1,55 +1,62 @@
 //! The native half of a call from generated bindings to a host function.
+//!
+//! Where C#'s types alone make the arguments right and the results are plain, generated code calls the engine's
+//! function itself, and comes here only if the results are not as declared. Every other call goes through `checked`.
 
 use super::link::Link;
 use crate::platform;
-use crate::runtime::{Context, Error, Function, HostFn, RawValue, Result, Runtime, Type, Value, Values};
-use std::ffi::c_void;
+use crate::runtime::{Context, Error, Function, RawValue, Result, Runtime, Value, Values};
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-/// How many arguments fit ScriptCore's `Frame`, leaving room for one result.
-pub const FRAME_ARGUMENTS: usize = 11;
+pub const FRAME_ARGUMENTS: usize = 16;
+pub const FRAME_RESULTS: usize = 7;
 
-/// Gives the address of the results, or null with the reason in the link.
-type Trampoline = unsafe extern "C" fn(&HostCall, arguments: *mut RawValue, count: usize) -> *const RawValue;
+/// Room for one host call, which is all that one entry into C# makes at a time. It is not a local of the generated
+/// method because Mono fills every local with zeros, at several times the cost of the call.
+#[repr(C)]
+pub struct Frame {
+    pub context: Context,
+    pub results: [RawValue; FRAME_RESULTS],
+    pub arguments: [RawValue; FRAME_ARGUMENTS],
+}
+
+impl Frame {
+    /// Writes the part of the context that is the same after every call, and gives the address.
+    #[inline]
+    pub fn prepare(room: &mut MaybeUninit<Self>) -> usize {
+        let frame = room.as_mut_ptr();
+        // SAFETY: these are writes to fields of `room`.
+        unsafe {
+            let first = (&raw mut (*frame).results).cast();
+            (&raw mut (*frame).context).write(Context {
+                next: first,
+                end: first,
+                first,
+                spill: std::ptr::null_mut(),
+            });
+        }
+        frame.expose_provenance()
+    }
+}
 
 /// What generated code passes to say which function it calls.
 pub struct HostCall {
     link: Arc<Link>,
-    callback: (HostFn, *mut c_void),
-    result_tag: u32,
     function: Arc<Function>,
 }
 
-// SAFETY: `callback` is a copy of the function's own, which is `Send` and `Sync`.
-unsafe impl Send for HostCall {}
-// SAFETY: as above.
-unsafe impl Sync for HostCall {}
-
 impl HostCall {
     pub fn new(link: &Arc<Link>, function: &Arc<Function>) -> Arc<Self> {
-        let result_tag = function.results.first().and_then(Type::plain_tag).unwrap_or_default();
-        Arc::new(Self {
-            link: link.clone(),
-            callback: function.callback.parts(),
-            result_tag,
-            function: function.clone(),
-        })
+        Arc::new(Self { link: link.clone(), function: function.clone() })
     }
 
-    /// `exact` says that C#'s types alone make the arguments right, and that they are in a `Frame`.
-    pub fn trampoline(function: &Function, exact: bool) -> usize {
-        let trampoline: Trampoline = match function.results.as_slice() {
-            [] if exact => direct::<0>,
-            [only] if exact && only.plain_tag().is_some() => direct::<1>,
-            _ => checked,
-        };
-        trampoline as usize
-    }
-
-    fn publish(&self, rt: &Runtime, call: impl FnOnce(&mut Values) -> Result<()>) -> *const RawValue {
+    /// Gives the address of the results, or null with the reason in the link.
+    fn publish(&self, call: impl FnOnce(&Runtime, &mut Values) -> Result<()>) -> *const RawValue {
+        let Some(rt) = self.link.runtime(platform::stack_pointer()) else { return std::ptr::null() };
         let mut results = rt.scratch();
-        match catch_unwind(AssertUnwindSafe(|| call(&mut results)))
+        match catch_unwind(AssertUnwindSafe(|| call(rt, &mut results)))
             .unwrap_or_else(|panic| Err(Error::from_panic(panic)))
         {
             Ok(()) => self.link.publish(rt, &mut results).cast(),
@@ -61,41 +68,21 @@ impl HostCall {
     }
 }
 
-/// Calls the engine with the frame as it is, and has it write its result there too.
-unsafe extern "C" fn direct<const RESULTS: usize>(
-    call: &HostCall,
-    frame: *mut RawValue,
-    count: usize,
-) -> *const RawValue {
-    let Some(rt) = call.link.runtime(frame.addr()) else { return std::ptr::null() };
-    let pulse = &*call.link.pulse;
-    // SAFETY: the frame holds `count` arguments of the declared types, and has room for one more value. The result
-    // is read only if the engine wrote it.
-    unsafe {
-        let (first, end) = (frame.add(count), frame.add(count + RESULTS));
-        let mut context = Context { next: first, end, first, spill: std::ptr::null_mut() };
-        pulse.enter_host();
-        (call.callback.0)(&mut context, frame.cast(), count, call.callback.1);
-        pulse.enter_host();
-        if context.spill.is_null() && context.next == end && (RESULTS == 0 || (*first).tag == call.result_tag)
-        {
-            return first;
-        }
-        finish(call, rt, &mut context)
-    }
-}
-
-#[cold]
-#[inline(never)]
-unsafe fn finish(call: &HostCall, rt: &Runtime, context: &mut Context) -> *const RawValue {
-    // SAFETY: the context has just come back from this function's callback.
-    call.publish(rt, |results| unsafe { call.function.finish(context, results) })
+/// Converts the results of a call that generated code has made, or finds what is wrong with them.
+///
+/// # Safety
+/// The context has just come back from this function's callback.
+pub unsafe extern "C" fn finish(call: &HostCall, context: &mut Context) -> *const RawValue {
+    // SAFETY: the caller's promise.
+    call.publish(|_, results| unsafe { call.function.finish(context, results) })
 }
 
 /// Checks the arguments and fills in defaults, as for a language with no types.
-unsafe extern "C" fn checked(call: &HostCall, arguments: *mut RawValue, count: usize) -> *const RawValue {
-    let Some(rt) = call.link.runtime(platform::stack_pointer()) else { return std::ptr::null() };
-    // SAFETY: ScriptCore wrote `count` well-formed values, and keeps them until this returns.
-    let arguments = unsafe { std::slice::from_raw_parts(arguments.cast::<Value>(), count) };
-    call.publish(rt, |results| call.function.call(rt, arguments, results))
+///
+/// # Safety
+/// There are `count` well-formed values, which stay until this returns.
+pub unsafe extern "C" fn checked(call: &HostCall, arguments: *const Value, count: usize) -> *const RawValue {
+    // SAFETY: the caller's promise.
+    let arguments = unsafe { std::slice::from_raw_parts(arguments, count) };
+    call.publish(|rt, results| call.function.call(rt, arguments, results))
 }

@@ -1,11 +1,13 @@
 //! The words that one runtime shares with its C# code.
 
+use super::host_call::Frame;
 use super::protocol::{self, Request, Service};
 use super::services;
 use crate::platform;
 use crate::runtime::{Error, Pulse, Runtime, Value, Values};
 use parking_lot::Mutex;
 use std::cell::{Cell, UnsafeCell};
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
@@ -27,8 +29,11 @@ pub struct Link {
     pub has_mail: AtomicU64,
     failure: Cell<*const Value<'static>>,
     last_token: AtomicU64,
+    epoch: *const AtomicU64,
     serve: unsafe extern "C" fn(&Link, &mut Request<Service>) -> i32,
 
+    /// The innermost entry's room for a host call.
+    pub frame: AtomicUsize,
     pub pulse: Arc<Pulse>,
     runtime: *const Runtime,
     /// The thread that is running C#, or 0.
@@ -63,7 +68,9 @@ impl Link {
             has_mail: AtomicU64::new(0),
             failure: Cell::new(std::ptr::null()),
             last_token: AtomicU64::new(0),
+            epoch: &pulse.host,
             serve: services::serve,
+            frame: AtomicUsize::new(0),
             pulse,
             runtime: rt,
             thread: AtomicUsize::new(0),
@@ -83,8 +90,10 @@ impl Link {
     /// Runs managed code as the game's thread.
     #[inline]
     pub fn enter<R>(&self, run: impl FnOnce() -> R) -> R {
-        let outer =
-            [&self.stack_floor, &self.stack_span, &self.thread].map(|word| (word, word.load(Relaxed)));
+        let words = [&self.stack_floor, &self.stack_span, &self.thread, &self.frame];
+        let outer = words.map(|word| (word, word.load(Relaxed)));
+        let mut frame = MaybeUninit::uninit();
+        self.frame.store(Frame::prepare(&mut frame), Relaxed);
         let floor = self.pulse.stack_floor.load(Relaxed);
         self.stack_span.store(0, Relaxed);
         self.stack_floor.store(floor, Relaxed);

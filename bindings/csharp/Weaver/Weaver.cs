@@ -26,6 +26,7 @@ namespace Plait.Weaving {
             using (ModuleDefinition module = ModuleDefinition.ReadModule(new MemoryStream(job.Image), new ReaderParameters { AssemblyResolver = resolver })) {
                 bool hasSymbols = Symbols.Read(module, job.Symbols);
                 if (hasSymbols) RenameDocuments(module, job.Documents);
+                if (job.Link != 0) NativeCalls.Rewrite(module, resolver.Core);
                 if (job.Link != 0) new Lifetimes(module, resolver.Core).Rewrite();
 
                 MemoryStream image = new MemoryStream(), symbols = new MemoryStream();

@@ -18,20 +18,14 @@ pub struct Arguments {
 }
 
 pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
-    match arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()? {
-        Some(declared) => rt.declare(|api| {
-            *api = declared;
-            Ok(())
-        })?,
-        None => world::declare(rt)?,
-    }
+    world::declare_or(rt, arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?)?;
     rt.configure(|options| options.csharp_namespace = arguments.namespace.clone().unwrap_or_default());
     #[cfg_attr(not(feature = "snake"), allow(unused_mut))]
     let mut paths: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();
     // Snake files that need each other are good if they link.
     #[cfg(feature = "snake")]
     if let Some(linked) =
-        crate::compile::Linked::among(rt, &paths, false).filter(|linked| linked.check(rt).is_ok())
+        crate::snake::Linked::among(rt, &paths, false).filter(|linked| linked.check(rt).is_ok())
     {
         paths.retain(|path| !linked.contains(path));
     }

@@ -1,127 +1,106 @@
-//! `plait compile` and `plait disasm`, and the linking of Snake files for `plait run`.
+//! `plait compile`.
 
+use crate::run::Host;
 use crate::{read_declarations, write_to_stdout};
-use plait::runtime::{Error, LanguageId, Result, Runtime, Source, SourceId, write_file};
-use plait::snake::driver::{self, Api, Input};
+use plait::runtime::{Api, Error, LanguageId, Result, Runtime, Status, write_file};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// .snk, .sasm, .xss or .xasm files
+    /// .snk, .sasm, .xss or .xasm files; or .cs files or folders, and the .dll files that they refer to
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Write assembly instead of bytecode
+    /// Write Snake assembly instead of bytecode
     #[arg(short = 'A')]
     assembly: bool,
-    /// Where to write; - is standard output [default: the first file, as .sbc or .sasm]
+    /// Where to write; - is standard output [default: the first file, as .sbc, .sasm or .dll]
     #[arg(short = 'o', value_name = "OUT")]
     output: Option<PathBuf>,
     /// The engine's declarations, to check calls against
     #[arg(long, value_name = "FILE")]
     api: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct DisasmArguments {
-    /// A .sbc file
-    file: PathBuf,
+    /// The namespace that the engine gives its C# bindings
+    #[arg(long, value_name = "NAME", value_parser = crate::bindings::namespace)]
+    namespace: Option<String>,
+    /// Whose compiler C# gets. Mono's output runs on both [default: PLAIT_CSHARP, else Mono if it is installed]
+    #[arg(long)]
+    runtime: Option<Host>,
 }
 
 pub fn compile(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     let api = arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?;
-    let api = api.as_ref().map(Api::from);
-    let sources = read(rt, &arguments.files)?;
-    let bytes = if arguments.assembly {
-        driver::compile_to_assembly(&inputs(&sources), api.as_ref())?.into_bytes()
-    } else {
-        driver::encode(&driver::compile(&inputs(&sources), api.as_ref())?)
-    };
-    let by_default = || arguments.files[0].with_extension(if arguments.assembly { "sasm" } else { "sbc" });
-    let output = arguments.output.clone().unwrap_or_else(by_default);
-    let is_output = |input: &PathBuf| {
-        input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| input == output))
-    };
-    if output.as_os_str() == "-" {
-        write_to_stdout(&bytes)
-    } else if arguments.files.iter().any(is_output) {
-        Err(Error::argument(format!(
-            "'{}' is an input, and would be overwritten; name another with -o",
-            output.display()
-        )))
-    } else {
-        write_file(&output, &bytes)
+    let first = &arguments.files[0];
+    let is_csharp =
+        first.is_dir() || rt.language_of(first).is_some_and(|(language, _)| language == LanguageId::CSharp);
+    if is_csharp { compile_csharp(rt, arguments, api) } else { compile_snake(rt, arguments, api) }
+}
+
+#[cfg(feature = "snake")]
+fn compile_snake(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Result<()> {
+    let bytes = crate::snake::compile(rt, &arguments.files, api.as_ref(), arguments.assembly)?;
+    write(&arguments.output(if arguments.assembly { "sasm" } else { "sbc" })?, &bytes)
+}
+
+#[cfg(feature = "csharp")]
+fn compile_csharp(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Result<()> {
+    if arguments.assembly {
+        return Err(Error::argument("-A is for Snake, and these files are C#"));
     }
-}
-
-pub fn disassemble(rt: &Runtime, arguments: &DisasmArguments) -> Result<()> {
-    let path = arguments.file.to_string_lossy();
-    let program = driver::compile(&[Input::bytecode(&path, &rt.read_file(&path)?)], None)?;
-    write_to_stdout(driver::disassemble(&program).as_bytes())
-}
-
-fn is_snake(rt: &Runtime, path: &Path) -> bool {
-    rt.language_of(path).is_some_and(|(language, _)| language == LanguageId::Snake) && !path.is_dir()
-}
-
-fn read(rt: &Runtime, files: &[PathBuf]) -> Result<Vec<Arc<Source>>> {
-    let read = |file: &PathBuf| match is_snake(rt, file) {
-        true => rt.read_untracked(file).map(Arc::new),
-        false => Err(Error::argument(format!(
-            "'{}' is not a Snake file: .snk, .sasm, .xss, .xasm or .sbc",
-            file.display()
-        ))),
-    };
-    let read: Vec<_> = files.iter().map(read).collect();
-    Error::collect(read.iter().filter_map(|source| source.clone().err()))?;
-    read.into_iter().collect()
-}
-
-fn inputs(sources: &[Arc<Source>]) -> Vec<Input<'_>> {
-    sources.iter().map(|source| Input::from(&**source)).collect()
-}
-
-/// Snake files that were named together, and so are one script.
-pub struct Linked {
-    files: Vec<PathBuf>,
-    is_entry: bool,
-    last: Option<Result<Vec<Arc<Source>>>>,
-}
-
-impl Linked {
-    /// `None` for fewer than two Snake files, and for scripts of entities that each stand alone.
-    pub fn among(rt: &Runtime, paths: &[&Path], is_entry: bool) -> Option<Self> {
-        let files: Vec<_> =
-            paths.iter().filter(|path| is_snake(rt, path)).map(|path| path.to_path_buf()).collect();
-        let linked = Some(Self { files, is_entry, last: None }).filter(|linked| linked.files.len() > 1)?;
-        let api = Api::from(&*rt.api());
-        let stand_alone = |sources: Vec<_>| {
-            inputs(&sources).iter().all(|input| driver::compile(&[*input], Some(&api)).is_ok())
-        };
-        (is_entry || !read(rt, &linked.files).is_ok_and(stand_alone)).then_some(linked)
+    crate::world::declare_or(rt, api)?;
+    rt.configure(|options| {
+        options.csharp_namespace = arguments.namespace.clone().unwrap_or_default();
+        options.csharp_runtime = arguments.runtime.map(Into::into);
+    });
+    let is_other = |file: &&PathBuf| rt.language_of(file).is_some_and(|(id, _)| id != LanguageId::CSharp);
+    if let Some(other) = arguments.files.iter().find(is_other) {
+        return Err(Error::argument(format!("'{}' is not a C# file: .cs or .dll", other.display())));
     }
+    let (files, unreadable) =
+        rt.read_all(&Vec::from_iter(arguments.files.iter().map(PathBuf::as_path)), false);
+    Error::collect(unreadable)?;
 
-    pub fn contains(&self, path: &Path) -> bool {
-        self.files.iter().any(|file| file == path)
+    let output = arguments.output("dll")?;
+    // A folder may hold other languages' scripts, and the last build's output.
+    let mut sources: Vec<_> = files.into_iter().map(|file| rt.source(file)).collect();
+    sources.retain(|file| file.language == LanguageId::CSharp && !is_same(file.path.as_ref(), &output));
+    let name = output.file_stem().unwrap_or_default().to_string_lossy();
+    let (code, symbols) = plait::csharp::compile_library(rt, &sources, &name)?;
+    // Symbols first, so that a game which watches the assembly finds the ones that go with it.
+    if output.as_os_str() != "-" && !symbols.is_empty() {
+        write_file(&output.with_extension("pdb"), &symbols)?;
     }
+    write(&output, &code)
+}
 
-    /// Every compile error of the files as one script.
-    pub fn check(&self, rt: &Runtime) -> Result<()> {
-        Ok(driver::compile(&inputs(&read(rt, &self.files)?), Some(&Api::from(&*rt.api()))).map(drop)?)
-    }
+#[cfg(not(feature = "snake"))]
+use left_out as compile_snake;
 
-    pub fn load_if_changed(&mut self, rt: &Runtime) -> Result<Option<SourceId>> {
-        let sources = read(rt, &self.files);
-        let unchanged = match (&self.last, &sources) {
-            (Some(Ok(old)), Ok(new)) => old.iter().zip(new).all(|(old, new)| old.content == new.content),
-            (Some(Err(old)), Err(new)) => old == new,
-            _ => false,
-        };
-        if unchanged {
-            return Ok(None);
+#[cfg(not(feature = "csharp"))]
+use left_out as compile_csharp;
+
+#[cfg_attr(all(feature = "snake", feature = "csharp"), expect(dead_code))]
+fn left_out(_: &Runtime, arguments: &Arguments, _: Option<Api>) -> Result<()> {
+    let file = arguments.files[0].display();
+    Err(Error::new(Status::Unavailable, format!("this build of Plait cannot compile '{file}'")))
+}
+
+impl Arguments {
+    fn output(&self, extension: &str) -> Result<PathBuf> {
+        let output = self.output.clone().unwrap_or_else(|| self.files[0].with_extension(extension));
+        if self.files.iter().any(|input| is_same(input, &output)) {
+            return Err(Error::argument(format!(
+                "'{}' is an input, and would be overwritten; name another with -o",
+                output.display()
+            )));
         }
-        let sources = self.last.insert(sources).clone()?;
-        let bytes = driver::encode(&driver::compile(&inputs(&sources), Some(&Api::from(&*rt.api())))?);
-        rt.serve(|| rt.load_source(&format!("{}.sbc", sources[0].name), &bytes, self.is_entry)).map(Some)
+        Ok(output)
     }
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+fn write(output: &Path, bytes: &[u8]) -> Result<()> {
+    if output.as_os_str() == "-" { write_to_stdout(bytes) } else { write_file(output, bytes) }
 }

@@ -2,10 +2,12 @@
 
 mod bindings;
 mod check;
-#[cfg(feature = "snake")]
+#[cfg(any(feature = "snake", feature = "csharp"))]
 mod compile;
 mod diagnostics;
 mod run;
+#[cfg(feature = "snake")]
+mod snake;
 mod world;
 
 use clap::{Parser, Subcommand};
@@ -26,12 +28,12 @@ struct Arguments {
 enum Command {
     /// Run a Lua chunk, Snake's _Main or C#'s Main; or with --frames, run scripts on entities
     Run(run::Arguments),
-    /// Link Snake source and assembly into one .sbc
-    #[cfg(feature = "snake")]
+    /// Link Snake source and assembly into one .sbc, or compile C# into a .dll
+    #[cfg(any(feature = "snake", feature = "csharp"))]
     Compile(compile::Arguments),
     /// Print a .sbc as assembly
     #[cfg(feature = "snake")]
-    Disasm(compile::DisasmArguments),
+    Disasm(snake::DisasmArguments),
     /// Report every compile error, in any language, and run nothing
     Check(check::Arguments),
     /// Write C# source or Lua editor stubs from an engine's declarations
@@ -43,10 +45,10 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let execute = |rt: &Runtime| match command {
         Command::Run(arguments) => run::run(rt, &arguments),
-        #[cfg(feature = "snake")]
+        #[cfg(any(feature = "snake", feature = "csharp"))]
         Command::Compile(arguments) => compile::compile(rt, &arguments).map(|()| ExitCode::SUCCESS),
         #[cfg(feature = "snake")]
-        Command::Disasm(arguments) => compile::disassemble(rt, &arguments).map(|()| ExitCode::SUCCESS),
+        Command::Disasm(arguments) => snake::disassemble(rt, &arguments).map(|()| ExitCode::SUCCESS),
         Command::Check(arguments) => check::check(rt, &arguments).map(|()| ExitCode::SUCCESS),
         Command::Bindings(arguments) => bindings::write(rt, &arguments).map(|()| ExitCode::SUCCESS),
     };
@@ -69,7 +71,7 @@ fn read_declarations(rt: &Runtime, path: &Path) -> Result<Api> {
 }
 
 /// A reader that has gone away, as `head` does, is no error.
-#[cfg(feature = "snake")]
+#[cfg(any(feature = "snake", feature = "csharp"))]
 fn write_to_stdout(bytes: &[u8]) -> Result<()> {
     use plait::runtime::{Error, Status};
     use std::io::Write;

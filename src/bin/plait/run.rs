@@ -36,9 +36,18 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Host {
+pub enum Host {
     Mono,
     Coreclr,
+}
+
+impl From<Host> for CSharpRuntime {
+    fn from(host: Host) -> Self {
+        match host {
+            Host::Mono => Self::Mono,
+            Host::Coreclr => Self::CoreClr,
+        }
+    }
 }
 
 fn duration(text: &str) -> Result<f64, &'static str> {
@@ -56,17 +65,14 @@ struct Session<'a> {
     failed: bool,
     next_entity: u64,
     #[cfg(feature = "snake")]
-    linked: Option<crate::compile::Linked>,
+    linked: Option<crate::snake::Linked>,
 }
 
 pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
     rt.configure(|options| {
         options.call_ms = 0;
         options.jit = if arguments.no_jit { Jit::Off } else { options.jit };
-        options.csharp_runtime = arguments.runtime.map(|host| match host {
-            Host::Mono => CSharpRuntime::Mono,
-            Host::Coreclr => CSharpRuntime::CoreClr,
-        });
+        options.csharp_runtime = arguments.runtime.map(Into::into);
     });
     world::declare(rt)?;
     let errors = Rc::<RefCell<Vec<Error>>>::default();
@@ -140,7 +146,7 @@ impl Session<'_> {
         let mut paths: Vec<&Path> = self.arguments.files.iter().map(PathBuf::as_path).collect();
         let mut files = Vec::new();
         #[cfg(feature = "snake")]
-        if let Some(mut linked) = crate::compile::Linked::among(self.rt, &paths, as_entries) {
+        if let Some(mut linked) = crate::snake::Linked::among(self.rt, &paths, as_entries) {
             paths.retain(|path| !linked.contains(path));
             files.extend(linked.load_if_changed(self.rt)?);
             self.linked = Some(linked);

@@ -1,6 +1,6 @@
 //! The smallest engine: entities that each have a `Transform`.
 
-use plait::runtime::{Entity, Field, FieldType, Locator, Result, Runtime};
+use plait::runtime::{Api, Entity, Field, FieldType, Locator, Result, Runtime};
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::mem::offset_of;
@@ -31,6 +31,15 @@ pub fn declare(rt: &Runtime) -> Result<()> {
     // SAFETY: the storage is never freed, and `locate` gives structs that hold these fields.
     let locator = unsafe { Locator::new(locate, storage.as_mut_ptr().cast()) };
     rt.declare(|api| api.bind_component("Transform", fields, locator))
+}
+
+/// Takes an engine's declarations, or else makes those of this one.
+pub fn declare_or(rt: &Runtime, engines: Option<Api>) -> Result<()> {
+    let Some(declared) = engines else { return declare(rt) };
+    rt.declare(|api| {
+        *api = declared;
+        Ok(())
+    })
 }
 
 unsafe extern "C" fn locate(entity: Entity, storage: *mut c_void) -> *mut c_void {

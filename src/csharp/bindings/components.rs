@@ -2,7 +2,7 @@
 
 use super::emit::Emitter;
 use super::model::Cs;
-use crate::csharp::ecma::{Code, Convention, Label, Method, Op, Parameter, Token, Ty, flags};
+use crate::csharp::ecma::{Code, Convention, Method, Op, Parameter, Token, Ty, flags};
 use crate::runtime::{Component, Field};
 
 impl Emitter<'_> {
@@ -55,30 +55,18 @@ impl Emitter<'_> {
     fn locate(&mut self, code: &mut Code, component: &Component) {
         let (get, user) = component.locator.parts();
         code.address(user.addr()).address(get as usize);
-        self.call_native(code, &[Ty::U64, Ty::Native], true);
-    }
-
-    /// Branches if this is the game's thread; see `Link::stack_span`.
-    fn branch_on_game_thread(&self, code: &mut Code, target: Label) {
-        let words = self.target.map(|target| [&target.link.stack_floor, &target.link.stack_span]);
-        let [floor, span] = words.map_or([0; 2], |words| words.map(|word| word.as_ptr().addr()));
-        let here = code.local(Ty::Native);
-        code.var(Op::Ldloca, here).op(Op::ConvU).address(floor).op(Op::LdindI).op(Op::Sub);
-        code.address(span).op(Op::LdindI).branch(Op::BltUn, target);
+        self.call_native(code, &Ty::Native, &[Ty::U64, Ty::Native], true);
     }
 
     /// The method that gives the struct's address: the last one, unless the engine has had control since.
     fn address_method(&mut self, component: &Component) -> Token {
-        let epoch_now = self.target.map_or(0, |target| target.link.pulse.host.as_ptr().addr());
+        let epoch_now = self.epoch_address();
         let (address, epoch) =
             (self.component_field("address", &Ty::Native), self.component_field("epoch", &Ty::I64));
         let mut code = Code::default();
-        let (allowed, found, done, result) =
-            (code.label(), code.label(), code.label(), code.local(Ty::Native));
-        self.branch_on_game_thread(&mut code, allowed);
-        self.call_core(&mut code, "Engine.RequireGameThread", &Ty::Void, &[]);
-
-        code.place(allowed).var(Op::Ldarg, 0).with(Op::Ldfld, address).var(Op::Stloc, result);
+        let (found, done, result) = (code.label(), code.label(), code.local(Ty::Native));
+        self.require_game_thread(&mut code);
+        code.var(Op::Ldarg, 0).with(Op::Ldfld, address).var(Op::Stloc, result);
         code.var(Op::Ldarg, 0)
             .with(Op::Ldfld, epoch)
             .address(epoch_now)

@@ -86,16 +86,38 @@ impl Emitter<'_> {
 
     /// Calls the C function whose address is on top of the stack. Mono needs no transition, since it stops threads
     /// with signals. .NET needs one unless the function is `brief`: it neither blocks nor calls back.
-    pub fn call_native(&mut self, code: &mut Code, takes: &[Ty], brief: bool) {
+    pub fn call_native(&mut self, code: &mut Code, result: &Ty, takes: &[Ty], brief: bool) {
         let site = if self.target.is_some_and(|target| target.runtime == CSharpRuntime::CoreClr) {
             let modifier =
                 brief.then(|| self.system_type("Runtime.CompilerServices.CallConvSuppressGCTransition"));
-            let result = modifier.map_or(Ty::Native, |modifier| Ty::Modified(modifier, Box::new(Ty::Native)));
+            let result =
+                modifier.map_or(result.clone(), |modifier| Ty::Modified(modifier, Box::new(result.clone())));
             self.assembly.call_site(Convention::Unmanaged, &result, takes)
         } else {
-            self.assembly.call_site(Convention::Static, &Ty::Native, takes)
+            self.assembly.call_site(Convention::Static, result, takes)
         };
         code.with(Op::Calli, site);
+    }
+
+    /// The address of one of the link's words, or 0 in an assembly that will never run.
+    pub fn link_word(&self, address: impl FnOnce(&Link) -> usize) -> usize {
+        self.target.map_or(0, |target| address(target.link))
+    }
+
+    /// See `Pulse::host`.
+    pub fn epoch_address(&self) -> usize {
+        self.link_word(|link| link.pulse.host.as_ptr().addr())
+    }
+
+    /// Throws unless this is the game's thread; see `Link::stack_span`.
+    pub fn require_game_thread(&mut self, code: &mut Code) {
+        let floor = self.link_word(|link| link.stack_floor.as_ptr().addr());
+        let span = self.link_word(|link| link.stack_span.as_ptr().addr());
+        let (here, allowed) = (code.local(Ty::Native), code.label());
+        code.var(Op::Ldloca, here).op(Op::ConvU).address(floor).op(Op::LdindI).op(Op::Sub);
+        code.address(span).op(Op::LdindI).branch(Op::BltUn, allowed);
+        self.call_core(code, "Engine.RequireGameThread", &Ty::Void, &[]);
+        code.place(allowed);
     }
 
     pub fn ty(&mut self, ty: &Cs) -> Ty {

@@ -1,11 +1,12 @@
-//! The methods that call host functions. Each writes its arguments as `plait_value`s, calls a trampoline in
-//! `host_call`, and reads the results in place.
+//! The methods that call host functions. Each writes its arguments as `plait_value`s, makes the call as `host_call`
+//! describes, and reads the results in place.
 
 use super::emit::{Emitter, literal};
 use super::model::{self, Argument, Cs};
-use crate::csharp::ecma::{Code, Convention, Method, Op, Parameter, Token, Ty, flags};
-use crate::csharp::host_call::{FRAME_ARGUMENTS, HostCall};
-use crate::runtime::{Function, Property, Type, Value};
+use crate::csharp::ecma::{Code, Convention, Label, Method, Op, Parameter, Token, Ty, flags};
+use crate::csharp::host_call::{self, FRAME_ARGUMENTS, FRAME_RESULTS, Frame, HostCall};
+use crate::runtime::{Context, Function, Property, Type, Value};
+use std::mem::offset_of;
 use std::sync::Arc;
 
 const VALUE: usize = size_of::<Value>();
@@ -78,7 +79,7 @@ impl Emitter<'_> {
         self.assembly.define_method(method)
     }
 
-    /// Arguments go in a frame on the stack, or with all that they point to on ScriptCore's scratch stack.
+    /// Arguments go in the link's frame, or with all that they point to on ScriptCore's scratch stack.
     fn host_call(
         &mut self,
         function: &Arc<Function>,
@@ -87,60 +88,52 @@ impl Emitter<'_> {
         in_frame: bool,
     ) -> Code {
         let mut code = Code::default();
-        let (pointer, array) = (self.value_pointer(), Ty::Class(self.system_type("Array")));
-        let (values, results) = (code.local(Ty::Native), code.local(Ty::Native));
-        let fixed = function.params.len() - usize::from(function.variadic);
-        let load_count = |emitter: &mut Self, code: &mut Code| {
-            code.int(fixed as i32);
-            if function.variadic {
-                emitter.call_core(
-                    code.var(Op::Ldarg, fixed as u16),
-                    "Outgoing.Length",
-                    &Ty::I32,
-                    std::slice::from_ref(&array),
-                );
-                code.op(Op::Add);
-            }
-        };
+        let [frame, values, results] = [(); 3].map(|()| code.local(Ty::Native));
         if in_frame {
-            let frame = code.local(Ty::Struct(self.core_type("Hosting.Frame")));
-            code.var(Op::Ldloca, frame).op(Op::ConvU);
+            self.require_game_thread(&mut code);
+            code.address(self.link_word(|link| link.frame.as_ptr().addr()))
+                .op(Op::LdindI)
+                .var(Op::Stloc, frame);
+            code.var(Op::Ldloc, frame).offset(offset_of!(Frame, arguments));
         } else {
-            load_count(self, &mut code);
+            self.count_arguments(&mut code, function);
+            let pointer = self.value_pointer();
             self.call_core(&mut code, "Engine.Begin", &pointer, &[Ty::I32]);
         }
         code.var(Op::Stloc, values);
 
         if on_component {
             code.var(Op::Ldloc, values).int(Value::Entity(0).tag() as i32).op(Op::StindI4);
-            code.var(Op::Ldloc, values)
-                .offset(PAYLOAD)
-                .var(Op::Ldarg, 0)
-                .with(Op::Ldfld, self.owner_field())
-                .op(Op::StindI8);
+            code.var(Op::Ldloc, values).offset(PAYLOAD).var(Op::Ldarg, 0);
+            code.with(Op::Ldfld, self.owner_field()).op(Op::StindI8);
         }
         for (position, argument) in (on_component.into()..).zip(arguments) {
             self.write_argument(&mut code, values, position, argument);
         }
 
         let call = self.target.map(|target| HostCall::new(target.link, function));
-        let exact = in_frame && function.params.iter().all(|param| param.ty.plain_tag().is_some());
-        code.address(call.as_ref().map_or(0, |call| Arc::as_ptr(call).addr())).var(Op::Ldloc, values);
+        let call_address = call.as_ref().map_or(0, |call| Arc::as_ptr(call).addr());
         self.host_calls.extend(call);
-        load_count(self, &mut code);
-        code.op(Op::ConvI).address(HostCall::trampoline(function, exact));
-        self.call_native(&mut code, &[Ty::Native, Ty::Native, Ty::Native], false);
+        let types = || function.params.iter().map(|param| &param.ty).chain(&function.results);
+        let succeeded = code.label();
+        if in_frame && function.results.len() <= FRAME_RESULTS && types().all(|ty| ty.plain_tag().is_some()) {
+            self.call_engine(&mut code, function, frame, results);
+            let irregular = code.label();
+            check_results(&mut code, function, frame, irregular);
+            code.branch(Op::Br, succeeded).place(irregular);
+            code.address(call_address).var(Op::Ldloc, frame).address(host_call::finish as *const () as usize);
+            self.call_native(&mut code, &Ty::Native, &[Ty::Native, Ty::Native], false);
+        } else {
+            self.count_arguments(code.address(call_address).var(Op::Ldloc, values), function);
+            code.op(Op::ConvI).address(host_call::checked as *const () as usize);
+            self.call_native(&mut code, &Ty::Native, &[Ty::Native, Ty::Native, Ty::Native], false);
+        }
         code.var(Op::Stloc, results);
         if !in_frame {
-            self.call_core(
-                code.var(Op::Ldloc, values),
-                "Scratch.Release",
-                &Ty::Void,
-                &[Ty::Pointer(Box::new(Ty::Void))],
-            );
+            let any_pointer = Ty::Pointer(Box::new(Ty::Void));
+            self.call_core(code.var(Op::Ldloc, values), "Scratch.Release", &Ty::Void, &[any_pointer]);
         }
 
-        let succeeded = code.label();
         code.var(Op::Ldloc, results).branch(Op::Brtrue, succeeded);
         let exception = Ty::Class(self.system_type("Exception"));
         self.call_core(&mut code, "Engine.Failure", &exception, &[]);
@@ -148,6 +141,46 @@ impl Emitter<'_> {
         self.read_results(&mut code, results, function);
         code.op(Op::Ret);
         code
+    }
+
+    fn count_arguments(&mut self, code: &mut Code, function: &Function) {
+        let fixed = function.params.len() - usize::from(function.variadic);
+        code.int(fixed as i32);
+        if function.variadic {
+            let array = Ty::Class(self.system_type("Array"));
+            self.call_core(code.var(Op::Ldarg, fixed as u16), "Outgoing.Length", &Ty::I32, &[array]);
+            code.op(Op::Add);
+        }
+    }
+
+    /// Calls the engine's own function with the arguments in the frame, and has it write its results there too.
+    fn call_engine(&mut self, code: &mut Code, function: &Function, frame: u16, results: u16) {
+        let epoch = self.epoch_address();
+        let cross = |code: &mut Code| {
+            code.address(epoch)
+                .address(epoch)
+                .op(Op::LdindI8)
+                .int(1)
+                .op(Op::ConvI8)
+                .op(Op::Add)
+                .op(Op::StindI8);
+        };
+        code.var(Op::Ldloc, frame).offset(offset_of!(Frame, results)).var(Op::Stloc, results);
+        for (word, distance) in
+            [(offset_of!(Context, next), 0), (offset_of!(Context, end), function.results.len())]
+        {
+            code.var(Op::Ldloc, frame)
+                .offset(word)
+                .var(Op::Ldloc, results)
+                .offset(distance * VALUE)
+                .op(Op::StindI);
+        }
+        cross(code);
+        let (callback, user) = function.callback.parts();
+        code.var(Op::Ldloc, frame).var(Op::Ldloc, frame).offset(offset_of!(Frame, arguments));
+        code.address(function.params.len()).address(user.addr()).address(callback as usize);
+        self.call_native(code, &Ty::Void, &[Ty::Native, Ty::Native, Ty::Native, Ty::Native], false);
+        cross(code);
     }
 
     fn write_argument(&mut self, code: &mut Code, values: u16, position: u16, argument: &Argument) {
@@ -245,5 +278,23 @@ impl Emitter<'_> {
             }
             _ => code.op(Op::StindI8),
         };
+    }
+}
+
+/// Branches unless the results in the frame are good as they stand; see [`Context`].
+fn check_results(code: &mut Code, function: &Function, frame: u16, irregular: Label) {
+    let result = |position: usize| offset_of!(Frame, results) + position * VALUE;
+    code.var(Op::Ldloc, frame)
+        .offset(offset_of!(Context, spill))
+        .op(Op::LdindI)
+        .branch(Op::Brtrue, irregular);
+    code.var(Op::Ldloc, frame).offset(offset_of!(Context, next)).op(Op::LdindI);
+    code.var(Op::Ldloc, frame).offset(result(function.results.len())).branch(Op::BneUn, irregular);
+    for (position, tag) in function.results.iter().filter_map(Type::plain_tag).enumerate() {
+        code.var(Op::Ldloc, frame)
+            .offset(result(position))
+            .op(Op::LdindI4)
+            .int(tag as i32)
+            .branch(Op::BneUn, irregular);
     }
 }

@@ -2,10 +2,12 @@
 
 mod coreclr;
 mod folders;
+mod internal_calls;
 mod mono;
 mod mono_api;
 
-pub use mono::{add_internal_call, string_from_mono, string_to_mono};
+pub use internal_calls::add_internal_call;
+pub use mono::{string_from_mono, string_to_mono};
 
 use super::protocol::Crossing;
 use super::{managed, on_own_thread, unavailable, world};

@@ -1,12 +1,11 @@
 //! Mono, through its embedding API: one root domain for the process, and an app domain for each world.
 
 use super::mono_api::{Handle, MonoApi};
-use super::{Clr, Domain, folders};
+use super::{Clr, Domain, folders, internal_calls};
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{managed, no_thread, thread, unavailable};
 use crate::platform::{self, FaultSignals};
 use crate::runtime::{CSharpRuntime, Options, Result};
-use parking_lot::Mutex;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_void};
 use std::net::{Ipv4Addr, TcpListener};
@@ -19,8 +18,7 @@ use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
 static MONO: OnceLock<Mono> = OnceLock::new();
-/// Internal calls that the engine registered before Mono had started.
-static EARLY_CALLS: Mutex<Vec<(CString, usize)>> = Mutex::new(Vec::new());
+const SUSPENSION: &str = "MONO_THREADS_SUSPEND";
 
 pub struct Found {
     api: MonoApi,
@@ -28,7 +26,7 @@ pub struct Found {
     prefix: Option<PathBuf>,
 }
 
-struct Mono {
+pub struct Mono {
     api: MonoApi,
     prefix: Option<PathBuf>,
     root: usize,
@@ -85,7 +83,14 @@ fn c_path(path: PathBuf) -> CString {
 
 impl Found {
     pub fn start(self, options: &Options) -> Result<&'static dyn Clr> {
-        let port = options.debugger_port;
+        // SAFETY: this only reads a variable of Mono's.
+        let is_running = !unsafe { (self.api.get_root_domain)() }.is_null();
+        if is_running && std::env::var_os(SUSPENSION).is_none_or(|way| way != "preemptive") {
+            return Err(unavailable(format!(
+                "the engine has started Mono itself, which Plait can share only with {SUSPENSION}=preemptive"
+            )));
+        }
+        let port = options.debugger_port.filter(|_| !is_running);
         if let Some(port) = port {
             // Mono ends the process if it cannot listen.
             TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
@@ -112,14 +117,12 @@ impl Found {
             .ok()
             .filter(|mono| mono.root != 0)
             .ok_or_else(|| unavailable("Mono failed to start"))?;
-        let mut early_calls = EARLY_CALLS.lock();
         let mono = MONO.get_or_init(|| mono);
-        early_calls.drain(..).for_each(|(name, function)| mono.register(&name, function));
+        internal_calls::register_waiting();
         Ok(mono)
     }
 
     fn initialize(&self, debugger_port: Option<u16>) -> Handle {
-        const SUSPENSION: &str = "MONO_THREADS_SUSPEND";
         const MONO_DEBUG_FORMAT: i32 = 1;
         let api = &self.api;
         // SAFETY: this is the order of calls that Mono documents, on one thread, and it copies the strings. Setting a
@@ -143,13 +146,12 @@ impl Found {
             }
             (api.debug_init)(MONO_DEBUG_FORMAT);
             // With threads stopped by signals, a crossing changes no state, and generated code may call C directly.
-            let is_ours = std::env::var_os(SUSPENSION).is_none();
-            if is_ours {
-                std::env::set_var(SUSPENSION, "preemptive");
-            }
+            let engines = std::env::var_os(SUSPENSION);
+            std::env::set_var(SUSPENSION, "preemptive");
             let root = (api.jit_init_version)(c"Plait".as_ptr(), c"v4.0.30319".as_ptr());
-            if is_ours {
-                std::env::remove_var(SUSPENSION);
+            match engines {
+                Some(way) => std::env::set_var(SUSPENSION, way),
+                None => std::env::remove_var(SUSPENSION),
             }
             root
         }
@@ -157,7 +159,7 @@ impl Found {
 }
 
 impl Mono {
-    fn register(&self, name: &CStr, function: usize) {
+    pub fn register(&self, name: &CStr, function: usize) {
         self.attach_thread();
         // SAFETY: Mono copies the name; the engine vouches for the function.
         unsafe { (self.api.add_internal_call)(name.as_ptr(), function as *const c_void) };
@@ -285,13 +287,8 @@ impl Clr for Mono {
     }
 }
 
-/// Gives an `extern` method of the scripts its C function, now or when Mono starts.
-pub fn add_internal_call(name: &CStr, function: *const c_void) {
-    let mut early_calls = EARLY_CALLS.lock();
-    match MONO.get() {
-        Some(mono) => mono.register(name, function.addr()),
-        None => early_calls.push((name.into(), function.addr())),
-    }
+pub fn running() -> Option<&'static Mono> {
+    MONO.get()
 }
 
 /// # Safety

@@ -55,7 +55,7 @@ namespace Plait.Hosting {
                 StackFrame frame = trace.GetFrame(i);
                 MethodBase method = frame?.GetMethod();
                 if (method?.DeclaringType == null || !Assemblies.IsScript(method.DeclaringType.Assembly)) continue;
-                if (method.Name.EndsWith("$Handler", StringComparison.Ordinal)) continue;
+                if (method.Name.IndexOf('$') > 0 && method.Name[0] != '<') continue;  // added by the weaver
                 if (++shown > MaxFrames) {
                     traceback.Append("...\n");
                     break;

@@ -13,5 +13,14 @@ namespace Plait.Hosting {
 
         /// <summary>Before an event handler runs, with the object whose method it is.</summary>
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
+
+        /// <summary>Before and after an internal call or a P/Invoke.</summary>
+        public static unsafe void CrossNative() {
+            if (Engine.OnGameThread) ++*Engine.Link->Epoch;
+        }
+
+        /// <summary>In place of an internal call, on .NET.</summary>
+        public static Exception NoInternalCalls(string method) => new NotSupportedException(
+            method + " is an internal call, and those are Mono's alone; on .NET, declare it with plait_bind");
     }
 }

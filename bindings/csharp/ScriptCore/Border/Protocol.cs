@@ -53,6 +53,8 @@ namespace Plait.Hosting {
         internal Value* Failure;
         /// <summary>The last number given to a coroutine or a delegate, by this code or any before it.</summary>
         internal long LastToken;
+        /// <summary>Goes up by one when the engine gets control, and again when it gives it back.</summary>
+        internal long* Epoch;
         internal IntPtr Serve;
     }
 
@@ -68,11 +70,5 @@ namespace Plait.Hosting {
         /// <summary>The payload's first word: a number, an id or an address.</summary>
         [FieldOffset(8)] internal long Bits;
         [FieldOffset(16)] internal long Length;
-    }
-
-    /// <summary>Room on the stack for the arguments and results of a host call.</summary>
-    [StructLayout(LayoutKind.Explicit, Size = 12 * 24)]
-    struct Frame {
-        [FieldOffset(0)] internal long Alignment;
     }
 }
