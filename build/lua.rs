@@ -3,6 +3,8 @@
 //! The bundled Lua is the source that Cargo fetches with `lua-src`, patched in the output folder and
 //! compiled as one unit with the binding. With the `lua-external` feature only the binding is compiled.
 
+#[path = "lua/forwarder.rs"]
+mod forwarder;
 #[path = "lua/patches.rs"]
 mod patches;
 #[path = "lua/source.rs"]
@@ -38,7 +40,7 @@ pub fn build() {
         let headers = option("PLAIT_LUA_INCLUDE_DIR").unwrap_or_else(source::locate);
         compiler.include(headers).file(Path::new(NATIVE).join("binding.c"));
     } else {
-        write_patched_source(&out, &mut inputs);
+        write_patched_source(&compiler.get_compiler(), &out, &mut inputs);
         if option("PLAIT_LUA_ASSERTS").is_some() {
             compiler.define("LUAI_ASSERT", None).debug(true);
         }
@@ -66,7 +68,7 @@ fn option(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn write_patched_source(out: &Path, inputs: &mut DefaultHasher) {
+fn write_patched_source(compiler: &cc::Tool, out: &Path, inputs: &mut DefaultHasher) {
     let mut files = source::read_folder(&source::locate());
     for patch in patches::ALL.iter().copied().flatten() {
         let text = files.get_mut(patch.file).expect("a patch names a file of Lua");
@@ -74,13 +76,14 @@ fn write_patched_source(out: &Path, inputs: &mut DefaultHasher) {
         assert!(found == 1, "{} has {found} places, not one, that read: {}", patch.file, patch.find);
         *text = text.replace(patch.find, &patch.replace.replace("$0", patch.find));
     }
-    let renames = ["lua.h", "lauxlib.h", "lualib.h"]
+    let api: Vec<_> = ["lua.h", "lauxlib.h", "lualib.h"]
         .iter()
         .flat_map(|header| exported_names(&files[*header]))
-        .chain(["lua_ident"])
-        .map(|name| format!("#define {name} plait_{name}\n"))
         .collect();
-    files.insert("renames.h".into(), renames);
+    let renames =
+        api.iter().chain(&["lua_ident"]).map(|name| format!("#define {name} plait_{name}\n")).collect();
+    let forwarder = forwarder::header(compiler, out, &api);
+    files.extend([("renames.h".into(), renames), ("forwarder.h".into(), forwarder)]);
     files.hash(inputs);
     for (name, text) in files {
         fs::write(out.join(name), text).expect("the output folder is writable");

@@ -1218,6 +1218,34 @@ plait_status plait_save_entity(struct plait_runtime *runtime, plait_entity entit
 plait_status plait_restore_entity(struct plait_runtime *runtime, plait_entity entity, const char *json, size_t length);
 
 /**
+ * Runs `length` bytes of Lua source, as a console would, and gives what they return. Errors have `name` as
+ * their file. A fault is this call's status. `results` may be NULL.
+ */
+plait_status plait_lua_run(struct plait_runtime *runtime,
+                           const char *name,
+                           const char *code,
+                           size_t length,
+                           struct plait_results *results);
+
+/**
+ * Copies out a Lua global, or with a dotted name a field below one. One that does not exist is nil. The value
+ * lives as long as a call's results do.
+ */
+plait_status plait_lua_get_global(struct plait_runtime *runtime, const char *name, struct plait_value *out);
+
+/**
+ * Sets a Lua global, or with a dotted name a field of a table that exists, to a copy of `value`.
+ */
+plait_status plait_lua_set_global(struct plait_runtime *runtime, const char *name, struct plait_value value);
+
+/**
+ * Gives the runtime's `lua_State *`, for registering `lua_CFunction`s. Plait owns it until `plait_free`, and
+ * its allocator, hook and extra space with it. `PLAIT_ERR_UNAVAILABLE` unless Plait was built with the
+ * engine's own Lua.
+ */
+plait_status plait_lua_get_state(struct plait_runtime *runtime, void **out);
+
+/**
  * Gives its C function to an `extern` method marked `[MethodImpl(MethodImplOptions.InternalCall)]`. `name` is
  * `Namespace.Class::Method`, with `(int,string)` after it to pick an overload, and is copied. Numbers and
  * structs pass as C lays them out, and `ref` and `out` as pointers; nothing checks the signature.

@@ -11,7 +11,7 @@ const fn edit(file: &'static str, find: &'static str, replace: &'static str) -> 
     Patch { file, find, replace }
 }
 
-pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, VECTORS, COMPONENTS];
+pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, VECTORS, COMPONENTS, C_MODULES];
 
 /// Every call and backward jump spends fuel. When it is gone the interpreter takes the detour that it has for
 /// debug hooks, where it may yield or raise an error; a count hook would take it for every instruction.
@@ -92,4 +92,11 @@ const VECTORS: &[Patch] = &[
 const COMPONENTS: &[Patch] = &[
     edit("lvm.c", "      lua_assert(!ttistable(t));\n", "$0      if (plait_read_in_place(L, t, key, val)) return;\n"),
     edit("lvm.c", "else {  /* not a table; check metamethod */", "$0 if (plait_write_in_place(L, t, key, val)) return;"),
+];
+
+/// A C module is opened only once its calls are sure to reach this Lua.
+#[rustfmt::skip]
+const C_MODULES: &[Patch] = &[
+    edit("loadlib.c", "if (reg == NULL) {  /* must load library? */",
+        "$0 const char *refusal = plait_refuse_c_modules(); if (refusal) return lua_pushstring(L, refusal), ERRLIB;"),
 ];

@@ -86,6 +86,10 @@ impl Files {
         self.by_source.get(&source).copied()
     }
 
+    pub fn is_running(&self, id: FileId) -> bool {
+        self.running.iter().any(|run| run.file == id)
+    }
+
     /// Takes note of a version that is to run, unless it has run or is running.
     pub fn offer(&mut self, source: &Arc<Source>) -> FileId {
         let namesake = || self.by_name.get(&source.name).copied().filter(|id| self.all[*id].is_gone);
@@ -105,7 +109,7 @@ impl Files {
                 annotations: OnceCell::new(),
             });
         }
-        let is_running = self.running.iter().any(|run| run.file == id);
+        let is_running = self.is_running(id);
         let file = &mut self.all[id];
         if !is_running && (!file.has_run || file.is_gone || !Arc::ptr_eq(&file.source, source)) {
             (file.next, file.failure) = (Some(source.clone()), None);

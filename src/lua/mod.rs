@@ -81,6 +81,7 @@ impl Language for Vm {
     }
 
     fn tend(&self, rt: &Runtime) {
+        self.forget_stray_fault();
         self.late_errors.take().iter().for_each(|error| rt.report(error));
     }
 

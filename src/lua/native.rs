@@ -45,6 +45,7 @@ pub struct Shared {
     pub suspension: Cell<Suspension>,
     pub overdue: Cell<u32>,
     pub vector_metatable: Cell<*const c_void>,
+    pub message_handler: super::ffi::lua_CFunction,
     pub poll: unsafe extern "C" fn(*const Shared) -> c_int,
     pub note_fault: unsafe extern "C" fn(*const Shared, Thread),
     pub run_finalizer: unsafe extern "C" fn(*const Shared, Thread, RunFinalizer, *mut c_void),

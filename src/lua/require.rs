@@ -72,8 +72,10 @@ impl Vm {
     fn find_file(&self, names: [&str; 3]) -> Result<Option<FileId>> {
         for name in names {
             let files = self.files.borrow();
-            let is_known =
-                |id: &FileId| files[*id].next.is_some() || (files[*id].has_run && !files[*id].is_gone);
+            let is_known = |id: &FileId| {
+                let file = &files[*id];
+                file.next.is_some() || (file.has_run && !file.is_gone) || files.is_running(*id)
+            };
             if let Some(id) = files.by_name.get(name).copied().filter(is_known) {
                 return Ok(Some(id));
             }

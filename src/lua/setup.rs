@@ -56,7 +56,11 @@ unsafe extern "C-unwind" fn warn(vm: *mut c_void, piece: *const c_char, more: c_
     let (vm, piece) = unsafe { (&*vm.cast::<Vm>(), CStr::from_ptr(piece)) };
     vm.warning.borrow_mut().push_str(&piece.to_string_lossy());
     if more == 0 {
-        vm.late_errors.borrow_mut().push(Error::script(vm.warning.take()));
+        let text = vm.warning.take();
+        let is_memory = text.ends_with("(not enough memory)");
+        let error =
+            if is_memory { vm.runtime().memory_error().about("in __gc") } else { Error::script(text) };
+        vm.late_errors.borrow_mut().push(error);
     }
 }
 

@@ -65,6 +65,7 @@ impl Vm {
                 suspension: Cell::new(Suspension::None),
                 overdue: Cell::new(0),
                 vector_metatable: Cell::new(null()),
+                message_handler: super::errors::message_handler,
                 poll,
                 note_fault,
                 run_finalizer,
@@ -244,6 +245,12 @@ impl Vm {
         if entered.is_err() {
             run_once(); // too deep for another callback: it shares the current one's clock
         }
+    }
+
+    /// A fault in a call that the engine made on the state itself has met no border to end it.
+    pub fn forget_stray_fault(&self) {
+        self.shared.fault.set(Fault::None);
+        self.fault.take();
     }
 
     /// Makes `error` the fault that is unwinding, if it is of that kind.

@@ -7,6 +7,7 @@
 #define ltable_c
 #define lvm_c
 #if !defined(_WIN32)
+#define _GNU_SOURCE
 #define LUA_USE_POSIX
 #define LUA_USE_DLOPEN
 #endif
@@ -63,6 +64,7 @@ typedef void *PlaitJump[5];
 #include "lbaselib.c"
 #include "lcorolib.c"
 #include "ldblib.c"
+#include "linit.c"
 #include "liolib.c"
 #include "lmathlib.c"
 #include "loadlib.c"
@@ -72,4 +74,5 @@ typedef void *PlaitJump[5];
 #include "lutf8lib.c"
 
 #include "binding.c"
+#include "c_modules.c"
 #include "patched.c"

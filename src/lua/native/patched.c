@@ -29,18 +29,37 @@ typedef struct {
     int status, fault;
 } Finalizer;
 
+/* Slides the message handler in below the call, which the stack's reserve has room for, and takes it out again. */
 static int call_finalizer(lua_State *L, void *data) {
     Finalizer *finalizer = data;
-    finalizer->status = luaD_pcall(L, finalizer->call, NULL, savestack(L, L->top.p - 2), 0);
+    const StkId handler = L->top.p++ - 2;
+    const ptrdiff_t place = savestack(L, handler);
+    setobjs2s(L, handler + 2, handler + 1);
+    setobjs2s(L, handler + 1, handler);
+    setfvalue(s2v(handler), plait_state(L)->message_handler);
+    finalizer->status = luaD_pcall(L, finalizer->call, NULL, savestack(L, handler + 1), place);
     finalizer->fault = plait_state(L)->fault;
+    setobjs2s(L, restorestack(L, place), L->top.p - 1);
+    L->top.p--;
     return finalizer->status;
 }
 
-/* The finalizer and its object are on top of the stack. Takes them off, and reports any error itself. */
+/* A plain C function frees something, and needs only room for its own call: it gets that even past the limit. */
+static int call_c_finalizer(lua_State *L, Pfunc call) {
+    enum { ROOM = 64 << 10 };
+    PlaitState *state = plait_state(L);
+    const size_t limit = state->memory_limit;
+    if (limit < state->memory_used + ROOM) state->memory_limit = state->memory_used + ROOM;
+    const int status = luaD_pcall(L, call, NULL, savestack(L, L->top.p - 2), 0);
+    state->memory_limit = limit;
+    return status;
+}
+
+/* The finalizer and its object are on top of the stack. Takes them off, and reports a script's error itself. */
 static int plait_finalize(lua_State *L, Pfunc call, const TValue *object) {
     Finalizer finalizer = {call, LUA_OK, PLAIT_FAULT_NONE};
     PlaitState *state = plait_state(L);
-    if (!ttisLclosure(s2v(L->top.p - 2))) return call_finalizer(L, &finalizer);
+    if (ttislcf(s2v(L->top.p - 2))) return call_c_finalizer(L, call);
     state->run_finalizer(state, L, call_finalizer, &finalizer);
     if (finalizer.status != LUA_OK) L->top.p--;
     /* Or each object that shares the metatable would stall the game for the whole time limit. */

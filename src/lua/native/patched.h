@@ -8,6 +8,7 @@ static void plait_set_fault(lua_State *L, int fault);
 static l_noret plait_overflow(lua_State *L);
 static int plait_finalize(lua_State *L, void (*call)(lua_State *, void *), const TValue *object);
 static int plait_collect(lua_State *L);
+static const char *plait_refuse_c_modules(void);
 static const char *plait_type_name(lua_State *L, int index);
 static inline int plait_vector_arithmetic(const TValue *a, const TValue *b, TValue *result, TMS event);
 static inline int plait_read_in_place(lua_State *L, const TValue *object, const TValue *key, StkId result);

@@ -35,6 +35,7 @@ typedef struct PlaitState {
     unsigned overdue;
     const void *vector_metatable;
 
+    lua_CFunction message_handler;
     int (*poll)(struct PlaitState *);
     /* Records where `fault` happened. */
     void (*note_fault)(struct PlaitState *, lua_State *);
