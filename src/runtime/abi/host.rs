@@ -180,6 +180,11 @@ impl Function {
         };
         spill.values.clear();
         let _ = SPARE_SPILL.try_with(|spare| spare.set(Some(spill)));
-        outcome.map_err(|error| error.about(&self.name).with_status(Status::Script))
+        // An error that comes back through the same function many times over names it once.
+        let name = |error: Error| match error.message.contains(&format!("{}: ", self.name)) {
+            true => error,
+            false => error.about(&self.name),
+        };
+        outcome.map_err(|error| name(error).with_status(Status::Script))
     }
 }

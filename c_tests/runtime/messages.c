@@ -1,0 +1,49 @@
+/* Queued messages. */
+#include "languages.h"
+
+static void load_relay(void) {
+    bind_note();
+    SCRIPT("Relay",
+           "public class Relay : Plait.Entity { public int heard;\n"
+           "void Storm() { heard++; Send(ID, \"Storm\"); Send(ID, \"Storm\"); }\n"
+           "void Say(string text) { Game.Note(ID, text); if (text == \"one\") Broadcast(\"Say\", \"two\"); } }",
+           "local R = { heard = 0 }\nfunction R:Storm() self.heard = self.heard + 1 plait.send(self.ID, 'Storm') plait.send(self.ID, 'Storm') end\n"
+           "function R:Say(text) Game.Note(self.ID, text) if text == 'one' then plait.broadcast('Say', 'two') end end return R",
+           "var heard = 0;\nfunc Storm() { heard++; send(self, \"Storm\"); send(self, \"Storm\"); }\n"
+           "func Say(text) { Game.Note(self, text); if (text == \"one\") broadcast(\"Say\", \"two\"); }");
+    OK(plait_attach(rt, 1, "Relay")), OK(plait_attach(rt, 2, "Relay"));
+}
+
+CASE(are_copied_and_wait_for_the_next_frame) {
+    char text[] = "one";
+    load_relay();
+    OK(plait_send(rt, 2, "Say", (plait_value[]){plait_string(text)}, 1));
+    strcpy(text, "all");
+    OK(plait_broadcast(rt, "Say", (plait_value[]){plait_string(text)}, 1));
+    OK(plait_send(rt, 1, "Unheard", NULL, 0)), OK(plait_send(rt, 77, "Say", NULL, 0));
+    PRINTED("");
+    frames(1);
+    PRINTED("2 one\n1 all\n2 all\n");
+    OK(plait_detach(rt, 1, NULL));
+    frames(2);
+    PRINTED("2 two\n");
+}
+
+CASE(a_storm_that_doubles_stops_only_its_maker) {
+    load_relay();
+    OK(plait_send(rt, 1, "Storm", NULL, 0));
+    frames(24);
+    REPORTED(PLAIT_ERR_SCRIPT, "too many messages");
+    CHECK(errors.entity == 1 && errors.line == 2 && int_field(1, "Relay", "heard") > 1000000);
+    OK(plait_send(rt, 2, "Say", (plait_value[]){plait_string("calm")}, 1));
+    frames(1);
+    PRINTED("2 calm\n");
+}
+
+CASE(the_engine_is_told_when_the_queue_is_full) {
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MESSAGES, 2));
+    OK(plait_send(rt, 1, "Hello", NULL, 0)), OK(plait_send(rt, 1, "Hello", NULL, 0));
+    CHECK(plait_send(rt, 1, "Hello", NULL, 0) != PLAIT_OK && strstr(plait_last_error(rt)->message, "the limit is 2"));
+    frames(1);
+    OK(plait_send(rt, 1, "Hello", NULL, 0));
+}
