@@ -16,7 +16,7 @@ configure_file(cmake/plait.pc.in plait.pc @ONLY)
 
 install(PROGRAMS ${PLAIT_BIN_FILES} TYPE BIN)
 install(FILES ${PLAIT_LIB_FILES} TYPE LIB)
-install(FILES include/plait.h bindings/cpp/plait.hpp TYPE INCLUDE)
+install(DIRECTORY include/ bindings/cpp/ TYPE INCLUDE)
 install(FILES "${PROJECT_BINARY_DIR}/plait.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${PROJECT_BINARY_DIR}/plait-config.cmake" "${PROJECT_BINARY_DIR}/plait-config-version.cmake"
               cmake/PlaitTargets.cmake cmake/PlaitCSharp.cmake

@@ -1,0 +1,96 @@
+// Typed calls from C++ into scripts. Include plait.hpp instead.
+#ifndef PLAIT_CALLS_HPP
+#define PLAIT_CALLS_HPP
+
+#include "types.hpp"
+
+namespace plait {
+namespace detail {
+
+inline std::string describe(const plait_value &value) {
+    static const char *const names[] = {"nil",  "bool", "int",  "float",  "string",   "vec3", "entity",
+                                        "vec2", "vec4", "quat", "handle", "function", "list", "map"};
+    const std::string name = value.type <= PLAIT_MAP ? names[value.type] : "value";
+    return value.type == PLAIT_INT ? name + " " + std::to_string(plait_as_int(value)) : name;
+}
+
+template <class T> Result<T> mismatch(State &state, const plait_value &value) {
+    return state.refuse(PLAIT_ERR_ARGUMENT, "the script's " + describe(value) + " does not fit the C++ type, which takes " +
+                                                Wire<T>::name(state));
+}
+
+template <class T> inline Result<T> convert(State &state, const plait_value &value) {
+    if (!Wire<T>::fits(value)) return mismatch<T>(state, value);
+    return Wire<T>::read(value, state);
+}
+
+/// Gives `use` the arguments as an array and its length.
+template <class Use, class... Args> inline plait_status with_values(Use &&use, const Args &...args) {
+    [[maybe_unused]] Arena arena;
+    const plait_value values[sizeof...(Args) ? sizeof...(Args) : 1] = {WireOf<const Args &>::write(args, arena)...};
+    return use(values, sizeof...(Args));
+}
+
+/// Makes a call that has `plait_results`, and converts them. Snake gives several results as one array.
+template <class R, class Call, class... Args> inline Result<R> call(State &state, Call &&make, const Args &...args) {
+    plait_results results;
+    const auto use = [&](const plait_value *values, size_t count) { return make(values, count, std::is_void_v<R> ? nullptr : &results); };
+    const plait_status status = with_values(use, args...);
+    if (status != PLAIT_OK) return state.failure(status);
+    if constexpr (std::is_void_v<R>) return {};
+    else if (is_tuple<R> && !(results.count == 1 && results.values->type == PLAIT_LIST)) {
+        return convert<R>(state, plait_list(results.values, results.count));
+    } else {
+        static constexpr plait_value nil = {PLAIT_NIL, 0, {0, 0}};
+        return convert<R>(state, results.count ? *results.values : nil);
+    }
+}
+
+}  // namespace detail
+
+/// A script's function, kept for as long as this or a copy of it lives. It follows reloads, and may outlive its
+/// runtime. Like the runtime, it is for one thread at a time.
+class Function {
+public:
+    Function() = default;
+    /// Takes over one `plait_resolve` or `plait_retain`.
+    Function(std::shared_ptr<detail::State> state, plait_callable id) : state_(std::move(state)), id_(id) {}
+    Function(const Function &other) : state_(other.state_), id_(other.id_) {
+        if (state_) plait_retain(state_->raw, id_);
+    }
+    Function(Function &&other) noexcept : state_(std::move(other.state_)), id_(std::exchange(other.id_, 0)) {}
+    Function &operator=(Function other) noexcept { return state_.swap(other.state_), std::swap(id_, other.id_), *this; }
+    ~Function() {
+        if (state_) plait_release(state_->raw, id_);
+    }
+
+    explicit operator bool() const { return id_ != 0; }
+    plait_callable raw() const { return id_; }
+
+    template <class R = void, class... Args> Result<R> call(const Args &...args) const {
+        if (!state_) return Error(PLAIT_ERR_NOT_FOUND, "the plait::Function is empty");
+        return detail::call<R>(*state_, [&](auto... rest) { return plait_invoke(state_->raw, id_, rest...); }, args...);
+    }
+
+private:
+    std::shared_ptr<detail::State> state_;
+    plait_callable id_ = 0;
+};
+
+namespace detail {
+
+template <> struct Wire<Function> {
+    static std::string name(const State &) { return "function"; }
+    static bool fits(const plait_value &value) { return value.type == PLAIT_FUNCTION || value.type == PLAIT_NIL; }
+    static plait_value write(const Function &function, Arena &) { return function ? plait_callable_value(function.raw()) : plait_nil(); }
+
+    static Function read(const plait_value &value, State &state) {
+        if (value.type == PLAIT_NIL || plait_retain(state.raw, plait_as_callable(value)) != PLAIT_OK) return {};
+        return {state.shared_from_this(), plait_as_callable(value)};
+    }
+};
+
+}  // namespace detail
+}  // namespace plait
+
+#endif
