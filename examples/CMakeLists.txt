@@ -1,0 +1,19 @@
+# Each folder is a project of its own, to copy. Here they are built against this checkout, and tested.
+if(NOT PLAIT_WITH_CSHARP OR NOT PLAIT_WITH_LUA OR NOT PLAIT_WITH_SNAKE)
+  return()
+endif()
+
+add_subdirectory(hello)
+plait_test(csharp.example.hello ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:hello> -P "${PROJECT_SOURCE_DIR}/c_tests/packages/hello.cmake")
+
+find_package(SDL2 QUIET)
+find_package(EnTT QUIET)
+if(SDL2_FOUND AND EnTT_FOUND)
+  add_subdirectory(arena)
+  plait_test(csharp.example.arena ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:arena> -DPLAIT=$<TARGET_FILE:plait::cli>
+             "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/arena/check.cmake")
+elseif(DEFINED ENV{PLAIT_WERROR})
+  message(FATAL_ERROR "examples/arena needs SDL2 and EnTT")
+else()
+  message(STATUS "examples/arena is left out: it needs SDL2 and EnTT, which scripts/demo installs")
+endif()
