@@ -11,7 +11,7 @@ const fn edit(file: &'static str, find: &'static str, replace: &'static str) -> 
     Patch { file, find, replace }
 }
 
-pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, VECTORS, COMPONENTS, C_MODULES];
+pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, VECTORS, COMPONENTS, COLLECTOR, C_MODULES];
 
 /// Every call and backward jump spends fuel. When it is gone the interpreter takes the detour that it has for
 /// debug hooks, where it may yield or raise an error; a count hook would take it for every instruction.
@@ -92,6 +92,12 @@ const VECTORS: &[Patch] = &[
 const COMPONENTS: &[Patch] = &[
     edit("lvm.c", "      lua_assert(!ttistable(t));\n", "$0      if (plait_read_in_place(L, t, key, val)) return;\n"),
     edit("lvm.c", "else {  /* not a table; check metamethod */", "$0 if (plait_write_in_place(L, t, key, val)) return;"),
+];
+
+/// Lua counts sweeping an object as the least work there is, so it would free a whole heap in a frame or two.
+#[rustfmt::skip]
+const COLLECTOR: &[Patch] = &[
+    edit("lgc.c", "/* update estimate */\n    return count;", "return plait_sweep_work(count, olddebt - g->GCdebt);"),
 ];
 
 /// A C module is opened only once its calls are sure to reach this Lua.

@@ -35,6 +35,16 @@ CASE(edited_defaults) {
     CHECK(int_field(1, "C", "speed") == 3 && int_field(2, "C", "speed") == 7 && int_field(3, "C", "speed") == 3);
 }
 
+CASE(defaults_set_by_another_file) {
+    edit("Unit.lua", "return { speed = 1, made = 0, stats = { hp = 1 } }");
+    edit("Balance.lua", "");
+    OK(plait_attach(rt, 1, "Unit"));
+    LUA("require('Unit').made = 1");
+    edit("Balance.lua", "require('Unit').speed = 5");
+    edit("Balance.lua", "require('Unit').stats.hp = 1.0");
+    LUA("local unit = plait.instance(1, 'Unit') assert(unit.speed == 5 and math.type(unit.stats.hp) == 'float' and unit.made == 0)");
+}
+
 CASE(locals_and_globals) {
     const char *source = "local M, count, STEP, cache = {}, 0, %d, { limit = %d }\n"
                          "local function bump() count = count + STEP return count end\n"

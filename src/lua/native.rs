@@ -115,7 +115,7 @@ unsafe extern "C-unwind" {
     pub fn plait_lua_guard_base(l: Thread);
     pub fn plait_lua_guard_coroutines(l: Thread);
     pub fn plait_lua_pass_fault_on(l: Thread, status: c_int);
-    pub fn plait_lua_shrink(l: Thread);
+    pub fn plait_lua_open_tables(l: Thread);
     pub fn plait_lua_collect(l: Thread);
     pub fn plait_lua_pace_collector(l: Thread, pause: c_int, multiplier: c_int);
 

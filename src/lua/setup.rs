@@ -38,18 +38,6 @@ const COLLECTOR_PACE: c_int = 4;
 /// The growth, in percent, at which a collection starts: earlier than usual, since it takes longer.
 const COLLECTOR_PAUSE: c_int = 160;
 
-fn new_table(_: &Vm, stack: Stack) -> Result<c_int> {
-    stack.push_table(0, stack.integer(1).unwrap_or(0) as usize);
-    Ok(1)
-}
-
-/// Gives back the room of a table's removed entries, which Lua does only when a table grows.
-fn shrink(_: &Vm, stack: Stack) -> Result<c_int> {
-    // SAFETY: the prelude passes a table, and nothing here needs dropping.
-    unsafe { native::plait_lua_shrink(stack.thread()) };
-    Ok(0)
-}
-
 /// Lua hands over a warning in pieces. It may be in the middle of a collection, when the engine must not run.
 unsafe extern "C-unwind" fn warn(vm: *mut c_void, piece: *const c_char, more: c_int) {
     // SAFETY: `open` gave Lua the `Vm`, and the piece is a C string.
@@ -135,9 +123,9 @@ fn run_prelude(stack: Stack) -> Result<()> {
     }
     stack.push_globals();
     stack.set_field(core, "globals");
+    // SAFETY: the prelude's table is on top, and nothing here needs dropping.
+    unsafe { native::plait_lua_open_tables(stack.thread()) };
     stack.set_functions(&[
-        ("new_table", lua_function!(new_table)),
-        ("shrink", lua_function!(shrink)),
         ("begin_entry", lua_function!(super::files::begin_entry)),
         ("end_entry", lua_function!(super::files::end_entry)),
     ]);

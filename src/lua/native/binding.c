@@ -16,4 +16,5 @@ _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bi
 #include "vector_math.c"
 #include "component.c"
 #include "host.c"
+#include "tables.c"
 #include "update.c"

@@ -135,15 +135,6 @@ void plait_lua_guard_base(lua_State *L) {
 
 void plait_lua_pass_fault_on(lua_State *L, int status) { pass_fault_on(L, status); }
 
-/* Fits the table at index 1 to what it holds. A stock Lua has no way to. */
-void plait_lua_shrink(lua_State *L) {
-#ifdef PLAIT_BUNDLED
-    rehash(L, hvalue(index2value(L, 1)), index2value(L, 1));
-#else
-    (void)L;
-#endif
-}
-
 /* lua_gc takes variable arguments, whose types are safer written here than in Rust. */
 void plait_lua_collect(lua_State *L) { lua_gc(L, LUA_GCCOLLECT); }
 void plait_lua_pace_collector(lua_State *L, int pause, int multiplier) { lua_gc(L, LUA_GCINC, pause, multiplier, 0); }

@@ -4,9 +4,12 @@ local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset,
 local get_metatable, set_metatable, sub, number_type = debug.getmetatable, debug.setmetatable, string.sub, math.type
 local is_data, same, copy, alike = core.is_data, core.same, core.copy, core.alike
 local instances, new_table, built_in_methods = core.instances, core.new_table, core.built_in_methods
+local has_entries = core.has_entries
 
 -- For each class that has had an instance, the names of its fields.
 local field_names = {}
+-- And a copy of its defaults, with what is needed to tell at a glance that it still has those.
+local snapshots = {}
 
 -- Calls `visit` with the class and then each class that it inherits from, until that returns a value.
 local function search(class, visit, ...)
@@ -48,13 +51,40 @@ local function defaults(class)
 end
 core.defaults = defaults
 
+local function witness(item, witnesses)
+  local entries, count = {}, 0
+  for key, value in next, item do entries[key], count = value, count + 1 end
+  witnesses[item] = { entries, count, get_metatable(item) }
+end
+
+local function witness_class(class, witnesses)
+  witness(class, witnesses)
+  if get_metatable(class) then witness(get_metatable(class), witnesses) end
+end
+
+local function take_snapshot(class)
+  local fields, copies, witnesses = defaults(class), {}, {}
+  for name, value in next, fields do fields[name] = copy(value, copies) end
+  search(class, witness_class, witnesses)
+  for original in next, copies do witness(original, witnesses) end
+  snapshots[class] = { defaults = fields, witnesses = witnesses }
+  return snapshots[class]
+end
+
+local function still_holds(snapshot)
+  for item, seen in next, snapshot.witnesses do
+    if not (has_entries(item, seen[1], seen[2]) and rawequal(get_metatable(item), seen[3])) then return false end
+  end
+  return true
+end
+
 local function prepare(class)
   if rawget(class, "__index") == nil then rawset(class, "__index", class) end
   for name, method in next, built_in_methods do
     if inherited(class, name) == nil then rawset(class, name, method) end
   end
   local names = {}
-  for name in next, defaults(class) do names[#names + 1] = name end
+  for name in next, take_snapshot(class).defaults do names[#names + 1] = name end
   field_names[class] = names
   return names
 end
@@ -112,12 +142,14 @@ function core.adopt_metatables(new, old)
   return new
 end
 
-function core.forget_class(class) field_names[class] = nil end
+function core.forget_class(class) field_names[class], snapshots[class] = nil, nil end
 
--- A copy of every class's defaults, to compare with after a reload.
+-- A snapshot of every class, to compare with after a reload.
 function core.remember_defaults()
   local remembered = {}
-  for class in next, field_names do remembered[class] = copy(defaults(class), {}) end
+  for class, snapshot in next, snapshots do
+    remembered[class] = still_holds(snapshot) and snapshot or take_snapshot(class)
+  end
   return remembered
 end
 
@@ -160,10 +192,12 @@ end
 function core.migrate(remembered, replaced, moved)
   local edits = {}
   for class, old in next, remembered do
-    field_names[class] = nil
-    prepare(moved[class] or class)
-    local list = differences(old, defaults(moved[class] or class), {})
-    if list[1] then edits[class] = list end
+    if moved[class] or not still_holds(old) then
+      core.forget_class(class)
+      prepare(moved[class] or class)
+      local list = differences(old.defaults, defaults(moved[class] or class), {})
+      if list[1] then edits[class] = list end
+    end
   end
   local replace_functions = next(replaced) and core.replace_functions
   for _, instance in next, instances do

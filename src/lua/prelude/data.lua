@@ -3,7 +3,7 @@
 -- The files of this folder share the table `core`, and have an environment that scripts cannot reach. They use
 -- raw access only, so that no script code runs inside them.
 local core = ...
-local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
+local next, type, rawget, rawequal = next, type, rawget, rawequal
 local number_type, get_metatable, set_metatable = math.type, debug.getmetatable, debug.setmetatable
 local vector_metatable = get_metatable(quat.identity)
 
@@ -59,11 +59,3 @@ local function alike(a, b, visited)
   return true
 end
 core.alike = alike
-
--- Puts the new version of each function in place of the old, among a table's values.
-function core.replace_functions(target, replaced)
-  for key, value in next, target do
-    local new = replaced[value]
-    if new then rawset(target, key, new) end
-  end
-end
