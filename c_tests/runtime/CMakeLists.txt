@@ -21,6 +21,7 @@ target_link_libraries(runtime_dlopen PRIVATE ${CMAKE_DL_LIBS})
 foreach(language ${PLAIT_TEST_LANGUAGES})
   plait_test(${language}.engine.dlopen runtime_dlopen $<TARGET_FILE:plait::plait> ${language})
   if(NOT language STREQUAL csharp)
+    plait_test(${language}.engine.a_fiber_with_a_256_kib_stack runtime_engine a_fiber_with_a_256_kib_stack ${language})
     foreach(case values.functions_are_kept_and_released frame.detaching_in_the_middle engine.freed_from_a_callback
                  engine.many_runtimes_leak_nothing tasks.end_with_their_instance editor.a_saved_entity_comes_back)
       string(REPLACE "." ";" parts ${case})

@@ -3,6 +3,8 @@
 
 #include <fenv.h>
 #include <locale.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 
 static void on_thread(void *(*run)(void *), size_t stack_size) {
     pthread_attr_t attributes;
@@ -64,6 +66,8 @@ CASE(freed_from_the_error_handler) {
 }
 
 HOST(bounce) {
+    volatile char locals[4096];
+    locals[0] = 0, locals[sizeof locals - 1] = locals[0];
     if (plait_call(rt, "Diver.Bounce", NULL, 0, NULL)) plait_raise(context, plait_last_error(rt)->message);
 }
 
@@ -81,6 +85,18 @@ static void *dive(void *unused) {
 }
 
 CASE(a_thread_with_a_256_kib_stack) { on_thread(dive, 256 << 10); }
+
+static void dive_on_fiber(void) { dive(NULL); }
+
+/* Indented, so that CMake does not add it for every language: Mono and .NET must know the stack that they run on. */
+ CASE(a_fiber_with_a_256_kib_stack) {
+    ucontext_t fiber, caller;
+    char *stack = mmap(NULL, 512 << 10, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(!mprotect(stack + (256 << 10), 256 << 10, PROT_READ | PROT_WRITE) && !getcontext(&fiber));
+    fiber.uc_stack = (stack_t){.ss_sp = stack + (256 << 10), .ss_size = 256 << 10}, fiber.uc_link = &caller;
+    makecontext(&fiber, dive_on_fiber, 0);
+    CHECK(!swapcontext(&caller, &fiber));
+}
 
 CASE(a_locale_with_decimal_commas) {
     CHECK(!setenv("LOCPATH", LOCALES, 1) && !setenv("LC_ALL", "de_DE.ISO-8859-1", 1) && setlocale(LC_ALL, ""));

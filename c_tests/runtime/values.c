@@ -60,6 +60,7 @@ CASE(every_type_goes_there_and_back) {
         CHECK(plait_as_bool(result_of(text_of("Trip.T%d", i), NULL, 0)));
         const plait_value back = result_of("Trip.Echo", &value, 1);
         if (value.type == PLAIT_ENTITY) CHECK(plait_as_entity(back) == plait_as_entity(value));
+        else if (value.type == PLAIT_HANDLE) CHECK(plait_as_handle(back) == plait_as_handle(value));
         else if (IN(lua) && value.type >= PLAIT_LIST && !plait_length(value)) CHECK(back.type >= PLAIT_LIST && !plait_length(back));
         else CHECK(same(back, value));
     }

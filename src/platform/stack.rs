@@ -20,9 +20,9 @@ pub fn stack_pointer() -> usize {
     std::hint::black_box(&raw const marker).addr()
 }
 
-/// The lowest address that scripts may use.
+/// The lowest address that scripts may use. `outer` is that of the script which led to this call, or 0.
 #[inline]
-pub fn stack_floor() -> usize {
+pub fn stack_floor(outer: usize) -> usize {
     let here = stack_pointer();
     let (low, high) = BOUNDS.get().unwrap_or_else(|| {
         let bounds = thread_bounds().unwrap_or_default();
@@ -31,6 +31,9 @@ pub fn stack_floor() -> usize {
     });
     if (low..high).contains(&here) {
         (low + ((high - low) / 8).clamp(LEAST_RESERVE, MOST_RESERVE)).max(high.saturating_sub(MOST_ROOM))
+    } else if (outer.saturating_sub(LEAST_RESERVE)..outer + ASSUMED_ROOM).contains(&here) {
+        // Still on the same fiber, which has not grown.
+        outer
     } else {
         here.saturating_sub(ASSUMED_ROOM)
     }

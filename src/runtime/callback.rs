@@ -58,14 +58,14 @@ impl Runtime {
     pub fn callback<R>(&self, instance: Slot, run: impl FnOnce() -> Result<R>) -> Result<R> {
         let pulse = self.pulse();
         let level = pulse.depth.load(Relaxed) as usize;
-        let floor = platform::stack_floor();
+        let outer_floor = pulse.stack_floor.load(Relaxed);
+        let floor = platform::stack_floor(outer_floor);
         self.check_depth(floor)?;
 
         let next_epoch = |host_calls: u32| {
             pulse.host.store(((pulse.host.load(Relaxed) >> 32) + 1) << 32 | u64::from(host_calls), Relaxed);
         };
         let (host_calls, fuel) = (pulse.host.load(Relaxed) as u32, pulse.fuel.load(Relaxed));
-        let outer_floor = pulse.stack_floor.load(Relaxed);
         let outer = (self.running.instance.replace(Some(instance)), self.running.slice.take());
         if level > 0 {
             pulse.levels[level - 1].host_calls.store(host_calls, Relaxed);
