@@ -18,7 +18,7 @@ set(PLAIT_CARGO_TARGET "" CACHE STRING "The Rust target triple, when cross-compi
 set(PLAIT_CARGO_FLAGS "" CACHE STRING "More arguments for cargo build")
 
 include(cmake/Cargo.cmake)
-include(cmake/PlaitCSharp.cmake OPTIONAL)
+include(cmake/PlaitCSharp.cmake)
 
 if(PLAIT_INSTALL)
   include(cmake/Install.cmake)

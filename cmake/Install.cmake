@@ -20,8 +20,8 @@ install(DIRECTORY include/ bindings/cpp/ TYPE INCLUDE)
 install(FILES "${PROJECT_BINARY_DIR}/plait.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${PROJECT_BINARY_DIR}/plait-config.cmake" "${PROJECT_BINARY_DIR}/plait-config-version.cmake"
               cmake/PlaitTargets.cmake cmake/PlaitCSharp.cmake
-        DESTINATION "${package_dir}" OPTIONAL)
-install(FILES LICENSE NOTICES.md DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/plait" OPTIONAL)
+        DESTINATION "${package_dir}")
+install(FILES LICENSE NOTICES.md DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/plait")
 
 if(PROJECT_IS_TOP_LEVEL)
   if(WIN32)
