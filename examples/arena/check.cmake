@@ -11,10 +11,10 @@ elseif(CMAKE_MATCH_1 LESS 3 OR CMAKE_MATCH_2 LESS 50 OR CMAKE_MATCH_3 LESS 200 O
   message(FATAL_ERROR "too little happened")
 endif()
 
-# The player's colour, as blue, green and red.
+# An enemy's colour, as blue, green and red.
 file(READ "${picture}" pixels HEX)
-if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "ffe54cffe54cffe54c")
-  message(FATAL_ERROR "${picture} does not show the player")
+if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "f272a5f272a5f272a5")
+  message(FATAL_ERROR "${picture} shows no enemy")
 endif()
 
 execute_process(COMMAND "${PLAIT}" check --api "${api}" "${CMAKE_CURRENT_LIST_DIR}/scripts" COMMAND_ERROR_IS_FATAL ANY)

@@ -63,7 +63,7 @@ int main(int argc, char **argv) {
         for (auto [entity, body, sprite] : world.registry.view<Body, Sprite>().each()) screen.disc(body.position, body.radius, sprite.color);
         screen.text(0, world.status, {1, 1, 1});
         screen.text(1, timing, {0.6f, 0.7f, 0.8f});
-        for (size_t i = 0; i < recent_errors.size(); i++) screen.text(3 + static_cast<int>(i), recent_errors[i].second, {1, 0.4f, 0.4f});
+        for (size_t i = 0; i < recent_errors.size(); i++) screen.text(3 + 2 * static_cast<int>(i), recent_errors[i].second, {1, 0.4f, 0.4f});
         screen.show(DT);
     }
 

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-/// From the space to the underscore, three pixels by five: each octal digit is a row.
-static const unsigned short GLYPHS[64] = {
-    000000, 022202, 055000, 057575, 036236, 051245, 025253, 022000, 012221, 042224, 005250, 002720, 000024,
-    000700, 000002, 011244, 075557, 026227, 071747, 071317, 055711, 074717, 074757, 071122, 075757, 075717,
-    002020, 002024, 012421, 007070, 042124, 061202, 025743, 025755, 065656, 034443, 065556, 074647, 074644,
-    034553, 055755, 072227, 011152, 055655, 044447, 057755, 065555, 025552, 065644, 025573, 065655, 034216,
-    072222, 055557, 055552, 055775, 055255, 055222, 071247, 032223, 044211, 062226, 025000, 000007};
+/// From the space to the underscore, five pixels by five, with the top left one in the highest bit.
+static const unsigned GLYPHS[64] = {
+    0x0000000, 0x0421004, 0x0a50000, 0x0afabea, 0x0fa38be, 0x19d1173, 0x0c9324d, 0x0420000, 0x0221082, 0x0821088,
+    0x0051140, 0x0023880, 0x0000088, 0x0003800, 0x0000004, 0x0111110, 0x0e9d72e, 0x046108e, 0x1e0ba1f, 0x1e0b83e,
+    0x1297c42, 0x1f8783e, 0x0e87a2e, 0x1f08884, 0x0e8ba2e, 0x0e8bc2e, 0x0020080, 0x0020088, 0x0222082, 0x00701c0,
+    0x0820888, 0x0e09804, 0x0eade0e, 0x0e8fe31, 0x1e8fa3e, 0x0f8420f, 0x1e8c63e, 0x1f87a1f, 0x1f87a10, 0x0f84e2f,
+    0x118fe31, 0x0e2108e, 0x010862e, 0x1197251, 0x108421f, 0x11dd631, 0x11cd671, 0x0e8c62e, 0x1e8fa10, 0x0e8d64d,
+    0x1e8fa51, 0x0f8383e, 0x1f21084, 0x118c62e, 0x118c544, 0x118d771, 0x1151151, 0x1151084, 0x1f1111f, 0x0621086,
+    0x1041041, 0x0c2108c, 0x0450000, 0x000001f};
 
 Screen::Screen(int width, int height, bool wants_window)
     : picture(SDL_CreateRGBSurfaceWithFormat(0, width, height, 24, SDL_PIXELFORMAT_BGR24)) {
@@ -53,10 +55,11 @@ void Screen::text(int row, const std::string &line, plait_vec3 color) {
     for (const unsigned char letter : line) {
         const unsigned index = static_cast<unsigned>(SDL_toupper(letter) - ' ');
         const unsigned glyph = GLYPHS[index < 64 ? index : '?' - ' '];
-        for (int dot = 0; dot < 15; dot++) {
-            if (glyph >> (14 - dot) & 1) fill({x + dot % 3 * SCALE, MARGIN + (row * 8 + dot / 3) * SCALE, SCALE, SCALE}, color);
+        for (int dot = 0; dot < 25; dot++) {
+            if (glyph >> (24 - dot) & 1) fill({x + dot % 5 * SCALE, MARGIN + (row * 8 + dot / 5) * SCALE, SCALE, SCALE}, color);
         }
-        x += 4 * SCALE;
+        x += 6 * SCALE;
+        if (x > picture->w - 2 * MARGIN) x = MARGIN, row++;
     }
 }
 
