@@ -1,6 +1,6 @@
 # plait_add_csharp_library(NAME SOURCES file...
 #                          [API file] [NAMESPACE name] [REFERENCES dll-or-target...]
-#                          [OUTPUT_DIRECTORY folder] [RUNTIME mono|coreclr])
+#                          [OUTPUT_DIRECTORY folder] [OUTPUT_NAME name] [RUNTIME mono|coreclr])
 #
 # Adds the target NAME, which compiles scripts into NAME.dll and NAME.pdb for a game to ship. The target's property
 # PLAIT_ASSEMBLY is the path of the .dll.
@@ -9,12 +9,13 @@
 #   NAMESPACE         the engine's PLAIT_TEXT_CSHARP_NAMESPACE
 #   REFERENCES        assemblies that the sources use, or other targets of this function
 #   OUTPUT_DIRECTORY  the current binary folder by default
+#   OUTPUT_NAME       the assembly's name, if it is not NAME
 #   RUNTIME           whose compiler to use. Mono's output runs on both; .NET's has current C#, and runs only there.
 
 set(PLAIT_HOST_COMMAND "" CACHE FILEPATH "A plait command that runs on the build machine, for cross-compiling")
 
 function(plait_add_csharp_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;NAMESPACE;OUTPUT_DIRECTORY;RUNTIME" "SOURCES;REFERENCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;NAMESPACE;OUTPUT_DIRECTORY;OUTPUT_NAME;RUNTIME" "SOURCES;REFERENCES")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "plait_add_csharp_library(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT arg_SOURCES)
@@ -56,9 +57,12 @@ function(plait_add_csharp_library name)
     list(APPEND options "--runtime=${arg_RUNTIME}")
   endif()
 
+  if(NOT DEFINED arg_OUTPUT_NAME)
+    set(arg_OUTPUT_NAME "${name}")
+  endif()
   set(folder "${arg_OUTPUT_DIRECTORY}")
   cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
-  cmake_path(APPEND folder "${name}.dll" OUTPUT_VARIABLE assembly)
+  cmake_path(APPEND folder "${arg_OUTPUT_NAME}.dll" OUTPUT_VARIABLE assembly)
   set(command "${PLAIT_HOST_COMMAND}")
   if(NOT command)
     set(command "$<TARGET_FILE:plait::cli>")
@@ -70,7 +74,7 @@ function(plait_add_csharp_library name)
     COMMAND "${command}" compile ${options} -o "${assembly}" ${inputs}
     COMMAND "${CMAKE_COMMAND}" -E touch_nocreate "${assembly}"
     DEPENDS "${command}" ${inputs} ${arg_API} ${libraries}
-    COMMENT "Compiling C# into ${name}.dll"
+    COMMENT "Compiling C# into ${arg_OUTPUT_NAME}.dll"
     VERBATIM)
   add_custom_target(${name} ALL DEPENDS "${assembly}" SOURCES ${arg_SOURCES})
   if(TARGET plait_cargo)

@@ -36,19 +36,21 @@ impl Emitter<'_> {
         })
     }
 
-    /// Defines the members, and gives the constructor.
-    pub fn component(&mut self, component: &Component) -> Token {
-        let (mut code, base) = (Code::default(), self.core_type("Component"));
-        let base_constructor =
-            self.assembly.refer_to_method(base, ".ctor", Convention::Instance, &Ty::Void, &[]);
-        code.var(Op::Ldarg, 0).with(Op::Call, base_constructor).op(Op::Ret);
-        let constructor = self.instance_method(".ctor", flags::CONSTRUCTOR, Ty::Void, None, code);
+    fn constructor_of(&mut self, class: Token) -> Token {
+        self.assembly.refer_to_method(class, ".ctor", Convention::Instance, &Ty::Void, &[])
+    }
 
+    pub fn constructor(&mut self, base: Token) {
+        let mut code = Code::default();
+        code.var(Op::Ldarg, 0).with(Op::Call, self.constructor_of(base)).op(Op::Ret);
+        self.instance_method(".ctor", flags::CONSTRUCTOR, Ty::Void, None, code);
+    }
+
+    pub fn component(&mut self, component: &Component) {
         let address = self.address_method(component);
         component.fields.iter().for_each(|field| self.field(field, address));
         component.properties.iter().for_each(|property| self.property(property));
         component.methods.iter().for_each(|method| self.function(method));
-        constructor
     }
 
     /// Replaces an entity with the address of its component, or null.
@@ -75,10 +77,8 @@ impl Emitter<'_> {
         code.var(Op::Ldarg, 0).with(Op::Ldfld, self.owner_field());
         self.locate(&mut code, component);
         code.var(Op::Stloc, result).var(Op::Ldloc, result).branch(Op::Brtrue, found);
-        let (exception, this) =
-            (Ty::Class(self.system_type("Exception")), Ty::Class(self.core_type("Component")));
-        self.call_core(code.var(Op::Ldarg, 0), "Engine.Missing", &exception, &[this]);
-        code.op(Op::Throw);
+        let this = Ty::Class(self.core_type("Component"));
+        self.throw(code.var(Op::Ldarg, 0), "Engine.ThrowMissing", &[this]);
 
         code.place(found).var(Op::Ldarg, 0).var(Op::Ldloc, result).with(Op::Stfld, address);
         code.var(Op::Ldarg, 0).address(epoch_now).op(Op::LdindI8).with(Op::Stfld, epoch);
@@ -108,7 +108,7 @@ impl Emitter<'_> {
     }
 
     /// The `ComponentSource` through which `GetComponent` finds and makes this component.
-    pub fn component_source(&mut self, namespace: &str, component: &Component, constructor: Token) {
+    pub fn component_source(&mut self, namespace: &str, component: &Component) {
         let base = self.core_type("Hosting.ComponentSource");
         self.assembly.define_type(
             namespace,
@@ -122,7 +122,7 @@ impl Emitter<'_> {
         self.instance_method("Locate", flags::OVERRIDE, Ty::Native, Some(Ty::U64), code);
 
         let (mut code, result) = (Code::default(), Ty::Class(self.core_type("Component")));
-        code.with(Op::Newobj, constructor).op(Op::Ret);
+        code.with(Op::Newobj, self.constructor_of(self.declared[&component.name])).op(Op::Ret);
         self.instance_method("Make", flags::OVERRIDE, result, None, code);
     }
 }

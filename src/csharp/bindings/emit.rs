@@ -28,7 +28,7 @@ pub(super) struct Emitter<'a> {
     pub host_calls: Vec<Arc<HostCall>>,
     system: Token,
     core: Token,
-    declared: HashMap<String, Token>,
+    pub declared: HashMap<String, Token>,
 }
 
 /// With no target, the assembly is only for a compiler to read.
@@ -43,13 +43,8 @@ pub fn emit(api: &Api, namespace: &str, target: Option<Target>) -> Emitted {
         classes.keys().enumerate().map(|(i, name)| (name.clone(), assembly.upcoming_type(i))).collect();
     let mut emitter = Emitter { assembly, target, host_calls: Vec::new(), system, core, declared };
 
-    let constructors: Vec<_> =
-        classes.iter().map(|(name, class)| emitter.class(namespace, name, class)).collect();
-    for (class, constructor) in classes.values().zip(constructors) {
-        if let (Some(component), Some(constructor)) = (&class.component, constructor) {
-            emitter.component_source(namespace, component, constructor);
-        }
-    }
+    classes.iter().for_each(|(name, class)| emitter.class(namespace, name, class));
+    api.components.iter().for_each(|component| emitter.component_source(namespace, component));
     Emitted { image: emitter.assembly.finish(), host_calls: emitter.host_calls }
 }
 
@@ -87,7 +82,7 @@ impl Emitter<'_> {
     /// Calls the C function whose address is on top of the stack. Mono needs no transition, since it stops threads
     /// with signals. .NET needs one unless the function is `brief`: it neither blocks nor calls back.
     pub fn call_native(&mut self, code: &mut Code, result: &Ty, takes: &[Ty], brief: bool) {
-        let site = if self.target.is_some_and(|target| target.runtime == CSharpRuntime::CoreClr) {
+        let site = if self.is_for_dotnet() {
             let modifier =
                 brief.then(|| self.system_type("Runtime.CompilerServices.CallConvSuppressGCTransition"));
             let result =
@@ -107,6 +102,18 @@ impl Emitter<'_> {
     /// See `Pulse::host`.
     pub fn epoch_address(&self) -> usize {
         self.link_word(|link| link.pulse.host.as_ptr().addr())
+    }
+
+    /// Calls a method of ScriptCore that always throws. .NET needs to see a `throw` to move the code aside; Mono
+    /// would then lose the line of the script that this is inlined in.
+    pub fn throw(&mut self, code: &mut Code, thrower: &str, takes: &[Ty]) {
+        let exception = Ty::Class(self.system_type("Exception"));
+        self.call_core(code, thrower, &exception, takes);
+        code.op(if self.is_for_dotnet() { Op::Throw } else { Op::Pop });
+    }
+
+    fn is_for_dotnet(&self) -> bool {
+        self.target.is_some_and(|target| target.runtime == CSharpRuntime::CoreClr)
     }
 
     /// Throws unless this is the game's thread; see `Link::stack_span`.
@@ -160,11 +167,12 @@ impl Emitter<'_> {
         }
     }
 
-    /// Gives a component's constructor.
-    fn class(&mut self, namespace: &str, name: &str, class: &Class) -> Option<Token> {
+    fn class(&mut self, namespace: &str, name: &str, class: &Class) {
         let (flags, base) = match class {
             Class { enumeration: Some(_), .. } => (flags::ENUM, self.system_type("Enum")),
+            Class { base: Some(base), .. } => (flags::PUBLIC_CLASS, self.declared[base]),
             Class { component: Some(_), .. } => (flags::PUBLIC_CLASS, self.core_type("Component")),
+            Class { is_base: true, .. } => (flags::PUBLIC_CLASS, self.system_type("Object")),
             _ => (flags::STATIC_CLASS, self.system_type("Object")),
         };
         match model::split(name) {
@@ -176,7 +184,10 @@ impl Emitter<'_> {
         class.enumeration.iter().for_each(|enumeration| self.enum_members(enumeration));
         class.constants.iter().for_each(|constant| self.constant(constant));
         class.functions.iter().for_each(|function| self.function(function));
-        class.component.as_ref().map(|component| self.component(component))
+        class.own_component().into_iter().for_each(|component| self.component(component));
+        if class.component.is_some() {
+            self.constructor(base);
+        }
     }
 
     fn enum_members(&mut self, enumeration: &Enum) {

@@ -135,9 +135,8 @@ impl Emitter<'_> {
         }
 
         code.var(Op::Ldloc, results).branch(Op::Brtrue, succeeded);
-        let exception = Ty::Class(self.system_type("Exception"));
-        self.call_core(&mut code, "Engine.Failure", &exception, &[]);
-        code.op(Op::Throw).place(succeeded);
+        self.throw(&mut code, "Engine.ThrowFailure", &[]);
+        code.place(succeeded);
         self.read_results(&mut code, results, function);
         code.op(Op::Ret);
         code
@@ -207,10 +206,6 @@ impl Emitter<'_> {
     fn read_results(&mut self, code: &mut Code, results: u16, function: &Function) {
         let (all, pointer) = (Cs::results(function), self.value_pointer());
         let all_ty = self.ty(&all);
-        if let Cs::Array(_) = all {
-            code.var(Op::Ldloc, results).int(function.results.len() as i32).op(Op::ConvI8);
-            return self.call_core(code, "Incoming.ToObjects", &all_ty, &[pointer, Ty::I64]);
-        }
         for (position, declared) in function.results.iter().enumerate() {
             let result = Cs::given(declared);
             code.var(Op::Ldloc, results).offset(position * VALUE);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 /// The class of what has no prefix.
 const DEFAULT_CLASS: &str = "Host";
-/// `ValueTuple` has room for this many; more results come as an array.
-const MOST_TUPLE_ITEMS: usize = 7;
+/// Ends the name of a class that holds another's members.
+const MEMBERS_SUFFIX: &str = "_Members";
 
 #[derive(Default)]
 pub struct Class {
@@ -16,6 +16,23 @@ pub struct Class {
     pub enumeration: Option<Arc<Enum>>,
     pub functions: Vec<Arc<Function>>,
     pub constants: Vec<Arc<Constant>>,
+    /// C# source cannot give a member the name of its class, as in `Tag.Tag`. Such a class inherits its members
+    /// from this one.
+    pub base: Option<String>,
+    pub is_base: bool,
+}
+
+impl Class {
+    /// The component, if its members are in this class.
+    pub fn own_component(&self) -> Option<&Component> {
+        self.component.as_deref().filter(|_| self.base.is_none())
+    }
+
+    fn has_member(&self, name: &str) -> bool {
+        self.component.as_ref().is_some_and(|component| component.member(name).is_some())
+            || self.functions.iter().any(|function| function.short_name() == name)
+            || self.constants.iter().any(|constant| split(&constant.name).1 == name)
+    }
 }
 
 /// The classes by their dotted names. A class sorts before those that are nested in it.
@@ -38,6 +55,17 @@ pub fn classes(api: &Api) -> BTreeMap<String, Class> {
     }
     for constant in &api.constants {
         class(&mut all, split(&constant.name).0.unwrap_or(DEFAULT_CLASS)).constants.push(constant.clone());
+    }
+    let clashing = all.iter().filter(|(name, class)| class.has_member(split(name).1));
+    for name in clashing.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+        let mut base = format!("{name}{MEMBERS_SUFFIX}");
+        while all.contains_key(&base) {
+            base.push('_');
+        }
+        let heir =
+            Class { component: all[&name].component.clone(), base: Some(base.clone()), ..Class::default() };
+        let members = all.insert(name, heir).unwrap_or_default();
+        all.insert(base, Class { is_base: true, ..members });
     }
     all
 }
@@ -94,8 +122,7 @@ impl Cs {
         match function.results.as_slice() {
             [] => Self::Void,
             [only] => Self::given(only),
-            few if few.len() <= MOST_TUPLE_ITEMS => Self::Tuple(few.iter().map(Self::given).collect()),
-            _ => Self::Array(Box::new(Self::Keyword("object"))),
+            several => Self::Tuple(several.iter().map(Self::given).collect()),
         }
     }
 

@@ -132,13 +132,15 @@ impl Writer<'_> {
             self.doc(name);
             let head = match class {
                 Class { enumeration: Some(_), .. } => format!("public enum {short} : long"),
+                Class { base: Some(base), .. } => format!("public class {short} : {}", model::split(base).1),
                 Class { component: Some(_), .. } => format!("public class {short} : global::Plait.Component"),
+                Class { is_base: true, .. } => format!("public class {short}"),
                 _ => format!("public static class {short}"),
             };
             self.block(&head, |writer| {
                 class.enumeration.iter().for_each(|enumeration| writer.enum_members(enumeration));
                 class.constants.iter().for_each(|constant| writer.constant(constant));
-                class.component.iter().for_each(|component| writer.component(component));
+                class.own_component().into_iter().for_each(|component| writer.component(component));
                 class.functions.iter().for_each(|function| writer.function(function));
                 writer.classes_in(Some(name));
             });

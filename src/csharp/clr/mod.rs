@@ -5,6 +5,7 @@ mod folders;
 mod internal_calls;
 mod mono;
 mod mono_api;
+mod mono_lines;
 
 pub use internal_calls::add_internal_call;
 pub use mono::{string_from_mono, string_to_mono};

@@ -1,7 +1,7 @@
 //! Mono, through its embedding API: one root domain for the process, and an app domain for each world.
 
 use super::mono_api::{Handle, MonoApi};
-use super::{Clr, Domain, folders, internal_calls};
+use super::{Clr, Domain, folders, internal_calls, mono_lines};
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{managed, no_thread, thread, unavailable};
 use crate::platform::{self, FaultSignals};
@@ -27,7 +27,7 @@ pub struct Found {
 }
 
 pub struct Mono {
-    api: MonoApi,
+    pub api: MonoApi,
     prefix: Option<PathBuf>,
     root: usize,
     debugging: bool,
@@ -118,6 +118,7 @@ impl Found {
             .filter(|mono| mono.root != 0)
             .ok_or_else(|| unavailable("Mono failed to start"))?;
         let mono = MONO.get_or_init(|| mono);
+        mono.register(mono_lines::NAME, mono_lines::line_behind_epilogue as *const () as usize);
         internal_calls::register_waiting();
         Ok(mono)
     }
@@ -134,6 +135,8 @@ impl Found {
             }
             if let Some(prefix) = &self.prefix {
                 (api.set_dirs)(c_path(prefix.join("lib")).as_ptr(), c_path(prefix.join("etc")).as_ptr());
+                // A game's copy then needs no assembly cache.
+                (api.set_assemblies_path)(c_path(prefix.join("lib/mono/4.5")).as_ptr());
             }
             (api.config_parse)(null());
             (api.set_signal_chaining)(1);

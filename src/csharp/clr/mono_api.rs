@@ -1,5 +1,6 @@
 //! The part of Mono's embedding API that Plait uses, found by name in the loaded library.
 
+use super::mono_lines::{JitInfo, Location};
 use libloading::Library;
 use std::ffi::{c_char, c_int, c_void};
 
@@ -29,10 +30,16 @@ macro_rules! mono_api {
 
 mono_api! {
     set_dirs(*const c_char, *const c_char);
+    set_assemblies_path(*const c_char);
     config_parse(*const c_char);
     set_signal_chaining(c_int);
     jit_parse_options(c_int, *const *const c_char);
     debug_init(c_int);
+    debug_find_method(Handle, Handle) -> *mut JitInfo;
+    debug_free_method_jit_info(*mut JitInfo);
+    debug_lookup_method(Handle) -> Handle;
+    debug_method_lookup_location(Handle, c_int) -> *mut Location;
+    debug_free_source_location(*mut Location);
     jit_init_version(*const c_char, *const c_char) -> Handle;
     get_root_domain() -> Handle;
     thread_attach(Handle) -> Handle;

@@ -11,7 +11,7 @@ use super::tables::{self, Metadata, Table, Token, align};
 
 /// The combinations of attribute bits in use.
 pub mod flags {
-    pub const PUBLIC_CLASS: u32 = 0x0010_0101;
+    pub const PUBLIC_CLASS: u32 = 0x0010_0001;
     pub const STATIC_CLASS: u32 = 0x0010_0181;
     pub const INTERNAL_CLASS: u32 = 0x0010_0100;
     pub const ENUM: u32 = 0x0101;

@@ -6,6 +6,7 @@ use super::tables::Token;
 /// The instructions in use, under their names in the standard. Those above 0xff take two bytes.
 #[derive(Clone, Copy)]
 pub enum Op {
+    Pop = 0x26,
     Call = 0x28,
     Calli = 0x29,
     Ret = 0x2a,

@@ -8,9 +8,12 @@ namespace Plait.Hosting {
         internal static Link* Link;
         /// <summary>Set once this code has been replaced or its runtime freed. Its threads should end.</summary>
         internal static volatile bool Retired;
-        /// <summary>How many calls from Rust are running on this thread. It is zero on a script's own threads.</summary>
-        [ThreadStatic] internal static int Depth;
+        /// <summary>How many calls from Rust are running on the game's thread.</summary>
+        internal static int Depth;
 
+        // Not a [ThreadStatic], here or anywhere in this assembly: when a thread ends, .NET 10 frees its slot in
+        // whichever load context has taken over the slot's number from an unloaded one, and corrupts the heap.
+        static int gameThread;
         static Crossing serve;
 
         internal static void Connect(Link* link) {
@@ -18,7 +21,16 @@ namespace Plait.Hosting {
             serve = (Crossing)Marshal.GetDelegateForFunctionPointer(link->Serve, typeof(Crossing));
         }
 
-        internal static bool OnGameThread => Depth > 0;
+        internal static bool OnGameThread => gameThread == Environment.CurrentManagedThreadId;
+
+        internal static void Enter() {
+            if (Depth++ == 0) gameThread = Environment.CurrentManagedThreadId;
+        }
+
+        internal static void Return(int depth) {
+            Depth = depth;
+            if (depth == 0) gameThread = 0;
+        }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void RequireGameThread() {
@@ -70,16 +82,17 @@ namespace Plait.Hosting {
             return Scratch.Values(count);
         }
 
-        /// <summary>The exception for a host call that has just failed.</summary>
+        /// <summary>Throws for a host call that has just failed.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        internal static Exception Failure() {
-            RequireGameThread();
-            return Rebuild(Link->Failure);
+        internal static Exception ThrowFailure() {
+            throw Rebuild(Link->Failure);
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        internal static Exception Missing(Component component) => new EngineException(
-            Status.Script, "entity " + component.owner + " no longer has a " + component.GetType().Name + " component");
+        internal static Exception ThrowMissing(Component component) {
+            throw new EngineException(
+                Status.Script, "entity " + component.owner + " no longer has a " + component.GetType().Name + " component");
+        }
 
         static EngineException Rebuild(Value* error) =>
             new EngineException((Status)error[0].Bits, Incoming.ToText(error + 1)) {

@@ -27,7 +27,7 @@ namespace Plait.Hosting {
                 if (order < Order.Create) {
                     Manage(order, (Link*)link, request, values);
                 } else {
-                    Engine.Depth = depth + 1;
+                    Engine.Enter();
                     Run(order, request, values, count);
                 }
                 return 0;
@@ -38,7 +38,7 @@ namespace Plait.Hosting {
             } finally {
                 if (order != Order.Retire) Scratch.Release(mark);
                 Guard.Leave();
-                Engine.Depth = depth;
+                Engine.Return(depth);
                 if (depth == 0) AwaitContext.Leave();
             }
         }

@@ -24,6 +24,7 @@ namespace Plait.Hosting {
         readonly int[] starts;
         readonly object[] objects;
         readonly HashSet<object> damaged = new HashSet<object>(new GraphWriter.ByIdentity());
+        readonly Dictionary<string, MethodInfo> methods = new Dictionary<string, MethodInfo>();
         readonly Queue<Shell> shells = new Queue<Shell>();
         readonly Stack<Action> insertions = new Stack<Action>();
 
@@ -119,12 +120,12 @@ namespace Plait.Hosting {
             Delegate whole = null;
             for (int count = In.ReadInt32(); count > 0; count--) {
                 Type owner = Types.ReadName();
-                string name = In.ReadString(), description = In.ReadString();
+                string description = In.ReadString();
                 var arguments = new Type[In.ReadInt32()];
                 for (int i = 0; i < arguments.Length; i++) arguments[i] = Types.ReadName();
                 object target = Read(wanted);
                 if (!wanted) continue;
-                MethodInfo method = owner == null ? null : TypeNames.FindMethod(owner, name, description, arguments);
+                MethodInfo method = owner == null ? null : FindMethod(owner, description, arguments);
                 bool found = method != null && target != Lost && typeof(Delegate).IsAssignableFrom(type);
                 Delegate part = !found ? null
                     : target == null ? Delegate.CreateDelegate(type, method, false)
@@ -133,6 +134,14 @@ namespace Plait.Hosting {
                 whole = Delegate.Combine(whole, part);
             }
             return whole ?? Lost;
+        }
+
+        MethodInfo FindMethod(Type owner, string description, Type[] arguments) {
+            string key = owner.TypeHandle.Value + description;
+            MethodInfo method;
+            if (arguments.Length > 0 || !methods.TryGetValue(key, out method))
+                methods[key] = method = TypeNames.FindMethod(owner, description, arguments);
+            return method;
         }
 
         object MakeShell(int number) {

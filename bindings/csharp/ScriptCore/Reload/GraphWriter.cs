@@ -26,6 +26,7 @@ namespace Plait.Hosting {
         readonly List<object> objects = new List<object>();
         readonly Dictionary<Type, int> typeNumbers = new Dictionary<Type, int>();
         readonly List<Type> types = new List<Type>();
+        readonly Dictionary<MethodInfo, string> descriptions = new Dictionary<MethodInfo, string>();
 
         internal sealed class ByIdentity : IEqualityComparer<object> {
             public new bool Equals(object a, object b) => a == b;
@@ -104,8 +105,10 @@ namespace Plait.Hosting {
             Out.Write(parts.Length);
             foreach (Delegate part in parts) {
                 WriteType(part.Method.DeclaringType);
-                Out.Write(part.Method.Name);
-                Out.Write(TypeNames.Describe(part.Method));
+                string description;
+                if (!descriptions.TryGetValue(part.Method, out description))
+                    descriptions[part.Method] = description = TypeNames.Describe(part.Method);
+                Out.Write(description);
                 Out.Write(part.Method.GetGenericArguments().Length);
                 foreach (Type argument in part.Method.GetGenericArguments()) WriteType(argument);
                 Write(part.Target);
@@ -157,7 +160,7 @@ namespace Plait.Hosting {
             } else {
                 Out.Write((byte)TypeForm.Named);
                 Out.Write(TypeNames.HomeOf(type));
-                Out.Write(type.FullName ?? type.Name);
+                Out.Write(TypeNames.NameOf(type));
             }
             Shape shape = type.ContainsGenericParameters ? Shape.Of(typeof(object)) : Shape.Of(type);
             Out.Write((byte)shape.Kind);

@@ -1,42 +1,43 @@
 using System;
-using System.Collections.Generic;
 using System.Reflection;
 
 namespace Plait.Hosting {
-    /// <summary>Finds the new code's counterparts of types and methods.</summary>
+    /// <summary>
+    /// Names types and methods so that the new code can find their counterparts. The compiler numbers what it makes
+    /// for lambdas and iterators, and its numbers move when a member is added. So these are named for the method that
+    /// they were written in and their place among its others, and match for as long as it has as many.
+    /// </summary>
     static class TypeNames {
+        const string Closure = "<>c__DisplayClass";
+
         /// <summary>The assembly's name for a library's type; empty for a script's, which may move between files.</summary>
         internal static string HomeOf(Type type) => Assemblies.IsLibrary(type.Assembly) ? type.Assembly.FullName : "";
 
+        internal static string NameOf(Type type) {
+            if (type.Name[0] != '<' || !type.IsNested || type.IsGenericParameter || Assemblies.IsLibrary(type.Assembly))
+                return type.FullName ?? type.Name;
+            return NameOf(type.DeclaringType) + "+<" + Place(type, NestedIn(type.DeclaringType), FamilyOf);
+        }
+
         internal static Type Find(string home, string name) {
             if (home != "") return Type.GetType(name + ", " + home, false);
-            Type type = Assemblies.FindType(name);
             int nested = name.LastIndexOf("+<", StringComparison.Ordinal);
-            if (type != null || nested < 0) return type;
-            // An iterator is named for its method and then numbered, and the number moves when members are added.
-            string stem = name.Substring(nested + 1, name.IndexOf('>', nested) - nested + 2);
-            Type[] siblings = Find(home, name.Substring(0, nested))?.GetNestedTypes(BindingFlags.NonPublic);
-            if (siblings == null || stem[1] == '>') return null;
-            siblings = Array.FindAll(siblings, sibling => sibling.Name.StartsWith(stem, StringComparison.Ordinal));
-            return siblings.Length == 1 ? siblings[0] : null;
+            if (nested < 0) return Assemblies.FindType(name);
+            Type outer = Find(home, name.Substring(0, nested));
+            return outer == null ? null : Array.Find(NestedIn(outer), type => NameOf(type) == name);
         }
 
-        /// <summary>
-        /// Tells a method from the others of its type. A lambda's name is only a number, so it is taken for the same
-        /// one only while the lambdas around it are the same too.
-        /// </summary>
+        /// <summary>Tells a method from the others of its type.</summary>
         internal static string Describe(MethodInfo method) {
             if (method.Name[0] != '<') return method.ToString();
-            var lambdas = new List<string>();
-            foreach (MethodInfo other in method.DeclaringType.GetMethods(Members.Instance | Members.Static))
-                if (other.Name[0] == '<') lambdas.Add(other.Name);
-            lambdas.Sort(StringComparer.Ordinal);
-            return method + string.Concat(lambdas);
+            MethodInfo[] lambdas = Array.FindAll(MethodsOf(method.DeclaringType), other => other.Name[0] == '<');
+            return method.ToString().Replace(method.Name, Place(method, lambdas, FamilyOf));
         }
 
-        internal static MethodInfo FindMethod(Type owner, string name, string description, Type[] arguments) {
-            foreach (MethodInfo candidate in owner.GetMethods(Members.Instance | Members.Static)) {
-                if (candidate.Name != name || candidate.GetGenericArguments().Length != arguments.Length) continue;
+        internal static MethodInfo FindMethod(Type owner, string description, Type[] arguments) {
+            foreach (MethodInfo candidate in MethodsOf(owner)) {
+                if (candidate.GetGenericArguments().Length != arguments.Length) continue;
+                if (!description.Contains(candidate.Name[0] == '<' ? FamilyOf(candidate) : candidate.Name)) continue;
                 try {
                     MethodInfo method = arguments.Length == 0 ? candidate : candidate.MakeGenericMethod(arguments);
                     if (Describe(method) == description) return method;
@@ -45,6 +46,41 @@ namespace Plait.Hosting {
                 }
             }
             return null;
+        }
+
+        static string Place<T>(T member, T[] siblings, Func<T, string> familyOf) where T : MemberInfo {
+            string family = familyOf(member);
+            int before = 0, count = 0;
+            foreach (T sibling in siblings) {
+                if (familyOf(sibling) != family) continue;
+                if (sibling.MetadataToken < member.MetadataToken) before++;
+                count++;
+            }
+            return family + " " + before + " of " + count;
+        }
+
+        static Type[] NestedIn(Type outer) =>
+            Array.FindAll(outer.GetNestedTypes(BindingFlags.NonPublic | BindingFlags.Public), type => type.Name[0] == '<');
+
+        static MethodInfo[] MethodsOf(Type type) => type.GetMethods(Members.Instance | Members.Static);
+
+        /// <summary>The part of a generated name in angle brackets, and what the weaver has added to it.</summary>
+        static string FamilyOf(MemberInfo member) {
+            string name = member.Name;
+            int added = name.IndexOf('$');
+            return name.Substring(0, name.LastIndexOf('>') + 1) + (added < 0 ? "" : name.Substring(added));
+        }
+
+        static string FamilyOf(Type type) {
+            if (type.GetInterfaces().Length > 0) return FamilyOf((MemberInfo)type) + "iterator";
+            if (!type.Name.StartsWith(Closure, StringComparison.Ordinal)) return FamilyOf((MemberInfo)type);
+            // Roslyn's closures have their method's number. Its name is on the lambdas, which an outer scope may lack.
+            string stem = type.Name.Substring(0, type.Name.IndexOf('_', Closure.Length) + 1);
+            foreach (Type scope in NestedIn(type.DeclaringType)) {
+                MethodInfo[] lambdas = stem != "" && scope.Name.StartsWith(stem, StringComparison.Ordinal) ? MethodsOf(scope) : null;
+                if (lambdas?.Length > 0) return Members.Origin(lambdas[0].Name);
+            }
+            return type.Name;
         }
     }
 }

@@ -14,6 +14,7 @@ namespace Plait.Hosting {
         /// <summary>The AssemblyLoadContext on .NET, and null on Mono, where the app domain does its job.</summary>
         static object context;
 
+        internal static readonly bool OnMono = Type.GetType("Mono.Runtime") != null;
         internal static Assembly Bindings;
         /// <summary>All but ScriptCore and the bindings, in the order loaded.</summary>
         internal static readonly List<Assembly> Scripts = new List<Assembly>();
@@ -24,7 +25,7 @@ namespace Plait.Hosting {
         internal static void Start(bool rewritten) {
             Rewritten = rewritten;
             byName[core.GetName().Name] = core;
-            if (Type.GetType("Mono.Runtime") != null) AppDomain.CurrentDomain.AssemblyResolve += Resolve;
+            if (OnMono) AppDomain.CurrentDomain.AssemblyResolve += Resolve;
             else context = Type.GetType("System.Runtime.Loader.AssemblyLoadContext").GetMethod("GetLoadContext").Invoke(null, new object[] { core });
         }
 

@@ -14,7 +14,7 @@ namespace Plait.Hosting {
         internal static object Allocate(Type type) => FormatterServices.GetUninitializedObject(type);
 
         /// <summary>The compiler names what it generates <c>&lt;Origin&gt;suffix</c>.</summary>
-        static string Origin(string name) {
+        internal static string Origin(string name) {
             int end = name.IndexOf('>');
             return name[0] == '<' && end > 1 ? name.Substring(0, end).TrimStart('<') : name.Replace("$Handler", "");
         }
