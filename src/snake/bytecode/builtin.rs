@@ -100,6 +100,12 @@ builtins! {
 }
 
 impl Builtin {
+    /// Whether the engine or another script may run during it.
+    pub fn reaches_runtime(self) -> bool {
+        use Builtin::*;
+        matches!(self, Print | Send | Broadcast | Call | Start | Pause | Resume | Stop | TaskState | SetPriority)
+    }
+
     /// Whether it can be called with this many arguments.
     pub fn accepts(self, count: u32) -> bool {
         self.arity().contains(&count) && !(self == Self::Random && count == 1)

@@ -165,6 +165,11 @@ impl<C> Step<C> {
         !matches!(self.operation, Operation::Jump | Operation::Return | Operation::Exit)
     }
 
+    /// Whether the step, which has this index, may jump to itself or to an earlier one.
+    pub fn jumps_back(&self, index: usize) -> bool {
+        self.target.is_some_and(|target| target as usize <= index)
+    }
+
     pub fn reads(&self) -> impl Iterator<Item = Register> {
         self.sources.iter().filter_map(Source::register).chain(self.arguments.clone().unwrap_or(0..0))
     }

@@ -166,13 +166,13 @@ impl Vm {
     }
 
     /// The function that `object.name(...)` calls, where the object is no component.
-    pub(super) fn method(&self, object: Value, name: Value) -> Outcome<Value> {
+    pub(super) fn method(&self, instruction: &Instruction, object: Value, name: Value) -> Outcome<Value> {
         let name = name_of(name);
         let Some(map) = object.as_map() else {
             fail!("cannot call the method '{}' of {}", name.text(), object.described())
         };
-        match map.get(&self.memory, Key::text(name)) {
-            Some(function) => Ok(function),
+        match self.find_field(instruction, map, name) {
+            Some(slot) => Ok(map.at(slot)),
             None => fail!("the map has no function '{}'", name.text()),
         }
     }

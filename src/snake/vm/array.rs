@@ -181,6 +181,7 @@ const OWNS_TABLE: u8 = 2;
 
 /// A reference to an array. It stays good for as long as a `Value` would.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
 pub struct Array(pub(super) NonNull<Slots>);
 
 impl Array {

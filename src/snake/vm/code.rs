@@ -4,6 +4,8 @@
 //! is a shortcut for its common cases, and holds what has been learnt from running it.
 
 use super::host::HostFunction;
+use super::select::swaps_sources;
+use super::stack::Frame;
 use super::value::{Tags, Value, tag};
 use crate::snake::bytecode::Position;
 use crate::snake::optimizer::{Routine, Step};
@@ -75,10 +77,14 @@ pub mod flag {
     pub const EXPECTS_TRUE: u8 = 1;
     /// It has run while the interpreter was taking notes.
     pub const EXECUTED: u8 = 2;
-    /// Its cache has held more than one shape or callee.
+    /// Its cache has held more than one shape.
     pub const POLYMORPHIC: u8 = 4;
     /// It has met a case that compiled code should leave to the slow path, such as a missing field.
     pub const IRREGULAR: u8 = 8;
+    /// It has called more than one function.
+    pub const MANY_CALLEES: u8 = 16;
+    /// It starts its function or a loop, so compiled code can start there.
+    pub const SITE: u8 = 32;
 }
 
 /// In `Instruction::cache`, a shape that no map has.
@@ -93,7 +99,7 @@ pub struct Instruction {
     pub flags: Cell<u8>,
     /// The types that the result has had.
     pub results: Cell<Tags>,
-    /// The types that the step's first two sources have had.
+    /// The types that the first two operands have had; see `select::swaps_sources`.
     pub sources: [Cell<Tags>; 2],
     pub a: u32,
     pub b: u32,
@@ -101,6 +107,9 @@ pub struct Instruction {
     pub cache: Cell<u32>,
     pub k: Cell<Value>,
     pub(super) function: *const Function,
+    /// At a site: how many more times the interpreter passes it before it asks the JIT.
+    #[cfg(feature = "jit")]
+    pub patience: Cell<i32>,
 }
 
 impl Instruction {
@@ -116,7 +125,27 @@ impl Instruction {
             cache: NO_SHAPE.into(),
             k: Value::NONE.into(),
             function,
+            #[cfg(feature = "jit")]
+            patience: 0.into(),
         }
+    }
+
+    /// Counts one pass of a site. True if it is time to ask the JIT.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn is_due(&self) -> bool {
+        let left = self.patience.get();
+        if left > 0 {
+            self.patience.set(left - 1);
+        }
+        left == 0
+    }
+
+    /// The types that the step's first two sources have had, in the step's order.
+    #[cfg(feature = "jit")]
+    pub fn source_tags(&self) -> [Tags; 2] {
+        let first = usize::from(swaps_sources(self.step()));
+        [self.sources[first].get(), self.sources[1 - first].get()]
     }
 
     #[inline(always)]
@@ -157,6 +186,15 @@ impl Instruction {
         self.sources[index].set(self.sources[index].get() | value.tag());
     }
 
+    /// Notes the types of the step's first two sources.
+    #[inline]
+    pub fn saw_sources(&self, frame: Frame) {
+        let step = self.step();
+        for (index, source) in step.sources.iter().take(2).enumerate() {
+            self.saw_source(index ^ usize::from(swaps_sources(step)), frame.read(source));
+        }
+    }
+
     /// Fills the inline cache.
     pub fn remember(&self, key: u32, detail: u32) {
         if ![NO_SHAPE, key].contains(&self.cache.replace(key)) {
@@ -169,7 +207,7 @@ impl Instruction {
     #[inline(always)]
     pub fn saw_callee(&self, callee: Value) {
         if ![0, callee.bits].contains(&self.k.replace(callee).bits) {
-            self.raise(flag::POLYMORPHIC);
+            self.raise(flag::MANY_CALLEES);
         }
     }
 }

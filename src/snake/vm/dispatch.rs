@@ -94,7 +94,7 @@ impl Vm {
                             leave!(Event::Poll)
                         }
                         #[cfg(feature = "jit")]
-                        if NOTES && (*ip).function().tier.arrive(&*ip) {
+                        if NOTES && (*ip).is_due() {
                             leave!(Event::Hot)
                         }
                         continue;
@@ -237,6 +237,14 @@ impl Vm {
                         stack.frame(base.offset_from_unsigned(stack.start()), this.function())
                     };
                 }
+                /// For the shortcuts that read their step's sources.
+                macro_rules! note_sources {
+                    () => {
+                        if NOTES {
+                            this.saw_sources(frame!());
+                        }
+                    };
+                }
                 let add = |x: i64, y| Some(x.wrapping_add(y));
                 let subtract = |x: i64, y| Some(x.wrapping_sub(y));
                 let multiply = |x: i64, y| Some(x.wrapping_mul(y));
@@ -367,6 +375,7 @@ impl Vm {
                         }
                     }
                     Op::CallHost => {
+                        note_sources!();
                         let host = &*(this.k.get().bits as *const HostFunction);
                         match self.call_host(activation.owner.get(), host, frame!(), &this.step().sources) {
                             Ok(result) => give!(result),
@@ -407,6 +416,7 @@ impl Vm {
                         }
                     }
                     Op::Vec3 => {
+                        note_sources!();
                         let (frame, sources) = (frame!(), &this.step().sources);
                         let lane = |index: usize| frame.read(&sources[index]).as_number().map(|x| x as f32);
                         if let (Some(x), Some(y), Some(z)) = (lane(0), lane(1), lane(2)) {

@@ -12,6 +12,7 @@ use std::ptr::NonNull;
 
 /// A reference to a map. It stays good for as long as a `Value` would.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
 pub struct Map(pub(super) NonNull<Slots>);
 
 impl Map {
@@ -59,6 +60,13 @@ impl Map {
         self.slots().values()[slot].get()
     }
 
+    /// Good until the map changes.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn address_of(self, slot: usize) -> *const Value {
+        self.slots().values.get().wrapping_add(slot)
+    }
+
     #[inline(always)]
     pub fn set_at(self, heap: &Heap, slot: usize, value: Value) {
         self.slots().values()[slot].set(value);
@@ -79,6 +87,16 @@ impl Map {
             }
             None => self.add_entry(memory, key, value),
         }
+    }
+
+    /// Sets a key that the script wrote as a name.
+    #[cfg(feature = "jit")]
+    pub fn set_field(self, memory: &Memory, name: super::string::Str, value: Value) -> Outcome<()> {
+        let Some(slot) = self.find(memory, Key::text(name)) else {
+            return self.add_field(memory, Key::text(name), value);
+        };
+        self.set_at(&memory.heap, slot, value);
+        Ok(())
     }
 
     /// Adds an absent key that the script wrote as a name, keeping the map a record if it can.

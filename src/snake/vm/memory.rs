@@ -88,9 +88,10 @@ impl Memory {
         Str::new(&self.heap, text).map(Value::from)
     }
 
+    /// Where compiled code finds the strings of one character, and the names of types.
     #[cfg(feature = "jit")]
-    pub fn characters_address(&self) -> usize {
-        self.characters.as_ptr() as usize
+    pub fn addresses(&self) -> (usize, usize) {
+        (self.characters.as_ptr() as usize, self.type_names.as_ptr() as usize)
     }
 
     pub fn type_name(&self, value: Value) -> Value {

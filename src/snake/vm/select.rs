@@ -22,7 +22,11 @@ pub fn select(function: &Function, slow_allocation: bool) -> Box<[Instruction]> 
         instruction.op.set(if slow_allocation && allocates { Op::Slow } else { op });
         instruction
     };
-    function.routine.steps.iter().enumerate().map(select).collect()
+    let steps = function.routine.steps.iter().enumerate();
+    let code: Box<[Instruction]> = steps.clone().map(select).collect();
+    let loops = steps.filter(|(index, step)| step.jumps_back(*index)).filter_map(|(_, step)| step.target);
+    loops.chain([0]).for_each(|site| code[site as usize].raise(flag::SITE));
+    code
 }
 
 /// Points the direct calls of a function at their callees' newest code.
@@ -171,8 +175,13 @@ fn compare(into: &mut Instruction, comparison: Comparison, sources: &[Source<Val
     operands(into, &sources, forms)
 }
 
-/// Whether a comparison's instruction has its step's sources the other way round.
-pub fn is_mirrored(comparison: Comparison, sources: &[Source<Value>]) -> bool {
+/// Whether the step's instruction has its sources the other way round.
+#[inline]
+pub fn swaps_sources(step: &Step<Value>) -> bool {
+    matches!(step.operation, Operation::Compare(comparison, _) if is_mirrored(comparison, &step.sources))
+}
+
+fn is_mirrored(comparison: Comparison, sources: &[Source<Value>]) -> bool {
     matches!(
         (comparison, sources),
         (_, [K(_), R(_)]) | (Comparison::Greater | Comparison::GreaterOrEqual, [R(_), R(_)])

@@ -130,6 +130,30 @@ impl Stack {
         Frame(&self.slots()[base..base + function.registers()])
     }
 
+    #[cfg(feature = "jit")]
+    pub(in crate::snake) fn innermost_frame(&self) -> Frame<'_> {
+        self.frame(self.base.get(), self.instruction().function())
+    }
+
+    /// Returns from the innermost frame, as the interpreter's `Return` does.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub(in crate::snake) fn give_back(&self, result: Value) -> super::run::Event {
+        // Only the outermost frame starts at the bottom.
+        if self.base.get() == 0 {
+            self.slots()[0].set(result);
+            return super::run::Event::Returned;
+        }
+        let link = self.slots()[self.base.get() + self.instruction().function().parameters()].get();
+        self.base.set(self.base.get() - (link.aux() / REGISTER) as usize);
+        self.next.set(link.bits as *const Instruction);
+        let call = self.instruction();
+        call.saw_result(result);
+        self.slots()[self.base.get() + (call.a / REGISTER) as usize].set(result);
+        self.next.set(self.next.get().wrapping_add(1));
+        super::run::Event::Next
+    }
+
     /// The instruction that each frame is at, innermost first.
     pub fn calls(&self) -> impl Iterator<Item = &Instruction> {
         let caller = |&(instruction, base): &(&Instruction, usize)| {

@@ -9,7 +9,6 @@ use super::fault::{Fault, Outcome, fail};
 use super::map::Map;
 use super::operators::{self, Number};
 use super::run::{Activation, Event};
-use super::select::is_mirrored;
 use super::stack::{self, Frame};
 use super::value::{Value, tag};
 use crate::snake::bytecode::Builtin;
@@ -57,11 +56,7 @@ impl Vm {
         let source = |index: usize| frame.read(&step.sources[index]);
         let all = || step.sources.iter().map(|source| frame.read(source)).collect::<Arguments>();
         let jump_if = |taken| Ok(if taken { Event::Jump } else { Event::Next });
-        let mirrored =
-            matches!(step.operation, Operation::Compare(kind, _) if is_mirrored(kind, &step.sources));
-        for index in 0..step.sources.len().min(2) {
-            instruction.saw_source(index ^ usize::from(mirrored), source(index));
-        }
+        instruction.saw_sources(frame);
 
         let result = match step.operation {
             Operation::Move => source(0),
@@ -99,7 +94,7 @@ impl Vm {
                 let callee = if step.operation == Operation::CallValue {
                     source(0)
                 } else {
-                    self.method(source(0), source(1))?
+                    self.method(instruction, source(0), source(1))?
                 };
                 instruction.saw_callee(callee);
                 match callee.as_foreign() {

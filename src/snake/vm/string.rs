@@ -18,6 +18,7 @@ pub struct StrObject {
 
 /// A reference to a string. It stays good for as long as a `Value` would.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Str(pub(super) NonNull<StrObject>);
 
 impl Str {

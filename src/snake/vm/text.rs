@@ -178,7 +178,7 @@ impl Vm {
     }
 
     /// The characters from `start` up to `end`.
-    pub(super) fn slice<'a>(&self, text: Str, start: usize, end: usize) -> &'a str {
+    pub(in crate::snake) fn slice<'a>(&self, text: Str, start: usize, end: usize) -> &'a str {
         &text.text()[self.memory.byte_offset(text, start)..self.memory.byte_offset(text, end)]
     }
 

@@ -10,8 +10,11 @@ mod pages;
 use super::fault::{Fault, Outcome};
 use super::value::{Tags, Value, Vector, WideVector, tag};
 use collector::Collector;
+#[cfg(feature = "jit")]
+pub use collector::Progress;
 pub use collector::Roots;
-use pages::{FreeCell, Pages};
+pub use pages::FreeCell;
+use pages::Pages;
 use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};

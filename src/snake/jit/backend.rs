@@ -1,0 +1,171 @@
+//! Cranelift, set up for this machine, and the two stubs that all compiled code shares.
+
+use super::executable::Executable;
+use super::exit::Exit;
+use super::profile::Job;
+use super::translate::translate;
+use crate::snake::vm::value::Value;
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Type};
+use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::Context;
+use std::mem::offset_of;
+use std::sync::Arc;
+use std::sync::atomic::AtomicI32;
+
+/// Runs the code at an address on a frame, and writes what it returns: `Value::NONE` if it left instead.
+pub type Trampoline = unsafe extern "C" fn(usize, *mut Value, *const AtomicI32, *mut Value);
+
+/// How many arguments a helper that is called through `Conventions::cold_stub` gets.
+pub const COLD_ARGUMENTS: usize = 3;
+
+/// One site's machine code.
+pub struct Code {
+    memory: Executable,
+    /// How many slots of the stack it uses, from the start of its frame.
+    pub extent: usize,
+    /// The code holds their addresses.
+    _exits: Vec<Arc<Exit>>,
+}
+
+impl Code {
+    pub fn address(&self) -> usize {
+        self.memory.address()
+    }
+}
+
+#[derive(Clone)]
+pub enum Failure {
+    TooComplex,
+    Bug(String),
+    Unavailable(String),
+}
+
+/// How compiled code calls.
+pub struct Conventions {
+    /// The platform's, for C and for helpers.
+    pub native: CallConv,
+    /// The address of a stub that calls a helper and changes no register, so that a call which is rarely
+    /// made costs the code around it nothing.
+    pub cold_stub: usize,
+}
+
+pub fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) -> Signature {
+    let list = |types: &[Type]| types.iter().copied().map(AbiParam::new).collect();
+    Signature { params: list(parameters), returns: list(results), call_conv: convention }
+}
+
+/// Compiled code takes its frame and the fuel. It gives the two words of a value, and the fuel that is left.
+pub fn code_signature() -> Signature {
+    signature(CallConv::Tail, &[I64, I32], &[I64, I64, I32])
+}
+
+/// The helper's arguments, then its address.
+pub fn cold_signature() -> Signature {
+    signature(CallConv::PreserveAll, &[I64; COLD_ARGUMENTS + 1], &[])
+}
+
+pub struct Backend {
+    isa: OwnedTargetIsa,
+    context: Context,
+    conventions: Conventions,
+    stubs: Executable,
+}
+
+impl Backend {
+    pub fn new() -> Result<Backend, Failure> {
+        let (isa, mut context) = (host().map_err(Failure::Unavailable)?, Context::new());
+        let native = isa.default_call_conv();
+        context.func = trampoline(native);
+        let mut stubs = assemble(&isa, &mut context)?.to_vec();
+        let cold_offset = stubs.len().next_multiple_of(64);
+        stubs.resize(cold_offset, 0);
+        context.clear();
+        context.func = cold_stub(native);
+        stubs.extend(assemble(&isa, &mut context)?);
+        let stubs = executable(&stubs)?;
+        let conventions = Conventions { native, cold_stub: stubs.address() + cold_offset };
+        Ok(Backend { isa, context, conventions, stubs })
+    }
+
+    /// Good for as long as the backend lives.
+    pub fn trampoline(&self) -> Trampoline {
+        // SAFETY: the stubs start with a function of this signature.
+        unsafe { std::mem::transmute::<usize, Trampoline>(self.stubs.address()) }
+    }
+
+    pub fn compile(&mut self, job: &Job) -> Result<Code, Failure> {
+        self.context.clear();
+        let translation = translate(job, &self.conventions, &mut self.context.func).ok_or(Failure::TooComplex)?;
+        let memory = executable(assemble(&self.isa, &mut self.context)?)?;
+        Ok(Code { memory, extent: translation.extent, _exits: translation.exits })
+    }
+}
+
+fn host() -> Result<OwnedTargetIsa, String> {
+    // Other processors need their instruction caches flushed when code arrives from another thread.
+    if !cfg!(target_arch = "x86_64") {
+        return Err("the JIT makes code for x86-64 only".into());
+    }
+    let mut flags = settings::builder();
+    for (name, value) in [
+        ("opt_level", "speed"),
+        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+        // The translator knows better what a store can change.
+        ("enable_alias_analysis", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        ("unwind_info", "false"),
+    ] {
+        flags.set(name, value).map_err(|error| error.to_string())?;
+    }
+    cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+}
+
+fn assemble<'a>(isa: &OwnedTargetIsa, context: &'a mut Context) -> Result<&'a [u8], Failure> {
+    let compiled = context.compile(&**isa, &mut Default::default());
+    let compiled = compiled.map_err(|error| Failure::Bug(format!("{:?}", error.inner)))?;
+    match compiled.buffer.relocs() {
+        [] => Ok(compiled.code_buffer()),
+        _ => Err(Failure::Bug("code that needs linking".into())),
+    }
+}
+
+fn executable(code: &[u8]) -> Result<Executable, Failure> {
+    Executable::new(code).map_err(|cause| Failure::Unavailable(format!("executable memory is refused: {cause}")))
+}
+
+/// A function of one block, which `body` fills, given the parameters.
+fn stub(signature: Signature, body: impl FnOnce(&mut FuncCursor, &[ir::Value])) -> ir::Function {
+    let mut function = ir::Function::with_name_signature(Default::default(), signature.clone());
+    let block = function.dfg.make_block();
+    let parameters: Vec<_> =
+        signature.params.iter().map(|param| function.dfg.append_block_param(block, param.value_type)).collect();
+    let mut cursor = FuncCursor::new(&mut function);
+    cursor.insert_block(block);
+    body(&mut cursor, &parameters);
+    cursor.ins().return_(&[]);
+    function
+}
+
+fn trampoline(native: CallConv) -> ir::Function {
+    stub(signature(native, &[I64; 4], &[]), |cursor, parameters| {
+        let &[code, frame, tank, result] = parameters else { unreachable!("the signature has four") };
+        let (flags, callee) = (MemFlagsData::trusted(), cursor.func.import_signature(code_signature()));
+        let fuel = cursor.ins().load(I32, flags, tank, 0);
+        let call = cursor.ins().call_indirect(callee, code, &[frame, fuel]);
+        let returned = cursor.func.dfg.inst_results(call).to_vec();
+        cursor.ins().store(flags, returned[0], result, offset_of!(Value, head) as i32);
+        cursor.ins().store(flags, returned[1], result, offset_of!(Value, bits) as i32);
+        cursor.ins().store(flags, returned[2], tank, 0);
+    })
+}
+
+fn cold_stub(native: CallConv) -> ir::Function {
+    stub(cold_signature(), |cursor, parameters| {
+        let helper = cursor.func.import_signature(signature(native, &[I64; COLD_ARGUMENTS], &[]));
+        cursor.ins().call_indirect(helper, parameters[COLD_ARGUMENTS], &parameters[..COLD_ARGUMENTS]);
+    })
+}
