@@ -103,7 +103,10 @@ impl Builtin {
     /// Whether the engine or another script may run during it.
     pub fn reaches_runtime(self) -> bool {
         use Builtin::*;
-        matches!(self, Print | Send | Broadcast | Call | Start | Pause | Resume | Stop | TaskState | SetPriority)
+        matches!(
+            self,
+            Print | Send | Broadcast | Call | Start | Pause | Resume | Stop | TaskState | SetPriority
+        )
     }
 
     /// Whether it can be called with this many arguments.

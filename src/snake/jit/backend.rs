@@ -5,12 +5,12 @@ use super::exit::Exit;
 use super::profile::Job;
 use super::translate::translate;
 use crate::snake::vm::value::Value;
+use cranelift_codegen::Context;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Type};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::Context;
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI32;
@@ -98,7 +98,8 @@ impl Backend {
 
     pub fn compile(&mut self, job: &Job) -> Result<Code, Failure> {
         self.context.clear();
-        let translation = translate(job, &self.conventions, &mut self.context.func).ok_or(Failure::TooComplex)?;
+        let translation =
+            translate(job, &self.conventions, &mut self.context.func).ok_or(Failure::TooComplex)?;
         let memory = executable(assemble(&self.isa, &mut self.context)?)?;
         Ok(Code { memory, extent: translation.extent, _exits: translation.exits })
     }
@@ -134,15 +135,19 @@ fn assemble<'a>(isa: &OwnedTargetIsa, context: &'a mut Context) -> Result<&'a [u
 }
 
 fn executable(code: &[u8]) -> Result<Executable, Failure> {
-    Executable::new(code).map_err(|cause| Failure::Unavailable(format!("executable memory is refused: {cause}")))
+    Executable::new(code)
+        .map_err(|cause| Failure::Unavailable(format!("executable memory is refused: {cause}")))
 }
 
 /// A function of one block, which `body` fills, given the parameters.
 fn stub(signature: Signature, body: impl FnOnce(&mut FuncCursor, &[ir::Value])) -> ir::Function {
     let mut function = ir::Function::with_name_signature(Default::default(), signature.clone());
     let block = function.dfg.make_block();
-    let parameters: Vec<_> =
-        signature.params.iter().map(|param| function.dfg.append_block_param(block, param.value_type)).collect();
+    let parameters: Vec<_> = signature
+        .params
+        .iter()
+        .map(|param| function.dfg.append_block_param(block, param.value_type))
+        .collect();
     let mut cursor = FuncCursor::new(&mut function);
     cursor.insert_block(block);
     body(&mut cursor, &parameters);

@@ -79,7 +79,8 @@ pub unsafe extern "C" fn poll(vm: &Vm) {
             return false;
         }
         vm.jit.tend();
-        vm.jit.is_watching() && matches!((vm.rt().poll(), activation.is_task), (Poll::Continue, _) | (Poll::Yield, false))
+        vm.jit.is_watching()
+            && matches!((vm.rt().poll(), activation.is_task), (Poll::Continue, _) | (Poll::Yield, false))
     };
     // What has panicked here will do so again in the outer loop, which can unwind.
     if !catch_unwind(AssertUnwindSafe(may_go_on)).unwrap_or(false) {
@@ -158,7 +159,9 @@ pub extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -> u64 {
 /// The code for a call to a function value with this many arguments, or 0.
 pub extern "C" fn code_of(function: u64, arguments: usize) -> usize {
     let function = Value::raw(tag::FUNCTION, function).as_function().and_then(|cell| cell.current());
-    function.filter(|function| function.parameters() == arguments).map_or(0, |function| function.tier.entry.get())
+    function
+        .filter(|function| function.parameters() == arguments)
+        .map_or(0, |function| function.tier.entry.get())
 }
 
 pub extern "C" fn equal(x_head: u64, x_bits: u64, y_head: u64, y_bits: u64) -> u64 {

@@ -97,7 +97,10 @@ pub enum Member {
     /// Nowhere yet, or not always in a field.
     Irregular,
     /// Always in maps of one shape, at this byte of their values.
-    Slot { shape: ShapeId, offset: u32 },
+    Slot {
+        shape: ShapeId,
+        offset: u32,
+    },
     /// In maps of several shapes.
     AnyShape,
     Field(ComponentField),
@@ -146,7 +149,10 @@ pub fn job(vm: &Vm, start: &Instruction, entry_tags: &[Tags]) -> Option<Job> {
     while let Some((function, steps)) = profiler.chosen.get(bodies.len()).cloned() {
         bodies.push(Body {
             routine: function.routine.clone(),
-            notes: function.code()[steps.clone()].iter().map(|instruction| profiler.note(instruction)).collect(),
+            notes: function.code()[steps.clone()]
+                .iter()
+                .map(|instruction| profiler.note(instruction))
+                .collect(),
             steps,
             code: function.code().as_ptr() as usize,
         });
@@ -194,7 +200,9 @@ impl<'a> Profiler<'a> {
             lane: name.and_then(lane_named),
             callee: self.callee(instruction),
             host: match step.operation {
-                Operation::CallHost(host) => Some(instruction.function().module().hosts[host as usize].clone()),
+                Operation::CallHost(host) => {
+                    Some(instruction.function().module().hosts[host as usize].clone())
+                }
                 _ => None,
             },
         }
@@ -236,7 +244,9 @@ impl<'a> Profiler<'a> {
     /// A short function with no loops gets a body.
     fn inlinable(&mut self, function: &'a Function) -> Option<usize> {
         let steps = &function.routine.steps;
-        if steps.len() > MOST_INLINED_STEPS || steps.iter().enumerate().any(|(index, step)| step.jumps_back(index)) {
+        if steps.len() > MOST_INLINED_STEPS
+            || steps.iter().enumerate().any(|(index, step)| step.jumps_back(index))
+        {
             return None;
         }
         let known = self.chosen.iter().position(|(other, _)| std::ptr::eq(*other, function));

@@ -122,11 +122,14 @@ impl Translator<'_> {
         let (capacity, first) = (Slots::inline_capacity(length), size_of::<Slots>() as i32);
         let size = Slots::cell_size(capacity);
         let object = self.allocate(size);
-        let header = Header::word(if shape.is_some() { Kind::Map } else { Kind::Array }, size, shape.unwrap_or(0));
+        let header =
+            Header::word(if shape.is_some() { Kind::Map } else { Kind::Array }, size, shape.unwrap_or(0));
         let values = self.ins().iadd_imm_s(object, i64::from(first));
         self.store(values, object, VALUES);
         const _: () = assert!(offset_of!(Slots, capacity) == LENGTH + 4);
-        for (word, offset) in [(header as usize, 0), (length | capacity << 32, LENGTH), (0, offset_of!(Slots, table))] {
+        for (word, offset) in
+            [(header as usize, 0), (length | capacity << 32, LENGTH), (0, offset_of!(Slots, table))]
+        {
             let word = self.word(word);
             self.store(word, object, offset as i32);
         }

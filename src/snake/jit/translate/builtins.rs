@@ -37,7 +37,9 @@ impl Translator<'_> {
             Builtin::Floor => self.rounded(Some(FloatCC::GreaterThan))?,
             Builtin::Ceil => self.rounded(Some(FloatCC::LessThan))?,
             Builtin::Float => Item::Float(self.float(0)?),
-            Builtin::Abs => self.on_number(|this, int| this.ins().iabs(int), |this, float| this.ins().fabs(float))?,
+            Builtin::Abs => {
+                self.on_number(|this, int| this.ins().iabs(int), |this, float| this.ins().fabs(float))?
+            }
             Builtin::Min if count == 2 => return self.extreme(Comparison::Less),
             Builtin::Max if count == 2 => return self.extreme(Comparison::Greater),
             Builtin::Sqrt => self.float(0).map(|float| Item::Float(self.ins().sqrt(float)))?,
@@ -59,7 +61,8 @@ impl Translator<'_> {
     }
 
     fn on_floats(&mut self, helper: usize) -> Option<Item> {
-        let values: Vec<Ssa> = (0..self.step().sources.len()).map(|index| self.float(index)).collect::<Option<_>>()?;
+        let values: Vec<Ssa> =
+            (0..self.step().sources.len()).map(|index| self.float(index)).collect::<Option<_>>()?;
         Some(Item::Float(self.ask(helper, &values, F64)))
     }
 
@@ -72,10 +75,12 @@ impl Translator<'_> {
             this.give(Item::int(int));
         };
         self.on_numbers(ints, |this, x, y| {
-            let (is_second, first, second) = (this.ins().fcmp(on_floats, y, x), this.source(0), this.source(1));
+            let (is_second, first, second) =
+                (this.ins().fcmp(on_floats, y, x), this.source(0), this.source(1));
             let tags = (first.tags() | second.tags()) & tag::NUMBER;
             let pairs = this.parts(second, tags).into_iter().zip(this.parts(first, tags));
-            let parts: Vec<Ssa> = pairs.map(|(second, first)| this.ins().select(is_second, second, first)).collect();
+            let parts: Vec<Ssa> =
+                pairs.map(|(second, first)| this.ins().select(is_second, second, first)).collect();
             this.give(Item::from_parts(tags, &parts));
         })
     }

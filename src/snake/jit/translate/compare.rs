@@ -63,13 +63,16 @@ impl Translator<'_> {
             return self.decide(expected);
         } else if x.is(tag::NULL) || y.is(tag::NULL) {
             self.has_tags(if x.is(tag::NULL) { y } else { x }, tag::NULL)
-        } else if both & !(tag::INT | tag::BOOL) == 0 || (both.is_power_of_two() && both & EQUAL_BY_BITS & !tag::COMPONENT != 0) {
+        } else if both & !(tag::INT | tag::BOOL) == 0
+            || (both.is_power_of_two() && both & EQUAL_BY_BITS & !tag::COMPONENT != 0)
+        {
             let (x, y) = (self.payload(0, both)?, self.payload(1, both)?);
             self.ins().icmp(IntCC::Equal, x, y)
         } else {
             let words = [self.head(x), self.bits(x), self.head(y), self.bits(y)];
             if is_plain(x) || is_plain(y) {
-                let (heads, payloads) = (self.ins().bxor(words[0], words[2]), self.ins().bxor(words[1], words[3]));
+                let (heads, payloads) =
+                    (self.ins().bxor(words[0], words[2]), self.ins().bxor(words[1], words[3]));
                 let difference = self.ins().bor(heads, payloads);
                 self.ins().icmp_imm_u(IntCC::Equal, difference, 0)
             } else {

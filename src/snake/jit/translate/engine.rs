@@ -67,7 +67,8 @@ impl Translator<'_> {
             _ => return None,
         };
         let tags = host.direct.as_ref()?;
-        let passed: Vec<_> = tags.iter().enumerate().map(|(index, &tag)| self.argument(index, tag)).collect::<Option<_>>()?;
+        let passed: Vec<_> =
+            tags.iter().enumerate().map(|(index, &tag)| self.argument(index, tag)).collect::<Option<_>>()?;
         self.save_objects();
 
         let room = self.host_room();
@@ -110,7 +111,11 @@ impl Translator<'_> {
         if tag != tag::STRING {
             let (ty, number) = payload_of(tag)?;
             // A bool fills its word, as the C API's own do.
-            let parts = if tag == tag::BOOL { [self.payload(index, tag)?][..].into() } else { self.field_parts(ty, index)? };
+            let parts = if tag == tag::BOOL {
+                [self.payload(index, tag)?][..].into()
+            } else {
+                self.field_parts(ty, index)?
+            };
             return Some((number, parts));
         }
         let text = self.payload(index, tag)?;
@@ -165,7 +170,8 @@ impl Translator<'_> {
         let component = self.narrow(0, tag::COMPONENT)?;
         let (head, entity) = (self.head(component), self.bits(component));
         Some(self.recall_word(Fact::Address(field.kind, entity, head), |this| {
-            let is_of_kind = this.ins().icmp_imm_u(IntCC::Equal, head, Value::component(field.kind, 0).head as i64);
+            let is_of_kind =
+                this.ins().icmp_imm_u(IntCC::Equal, head, Value::component(field.kind, 0).head as i64);
             this.guard(is_of_kind);
             let (function, user) = field.locator.parts();
             let user = this.word(user as usize);
@@ -195,12 +201,15 @@ impl Translator<'_> {
                 let id = self.load(I64, address, offset);
                 let is_null = self.ins().icmp_imm_s(IntCC::Equal, id, NO_ENTITY as i64);
                 let [null, entity, zero] = [tag::NULL, tag::ENTITY, 0].map(|word| self.word(word.into()));
-                let (head, bits) = (self.ins().select(is_null, null, entity), self.ins().select(is_null, zero, id));
+                let (head, bits) =
+                    (self.ins().select(is_null, null, entity), self.ins().select(is_null, zero, id));
                 Item::Boxed { tags: tag::NULL | tag::ENTITY, head, bits }
             }
             _ => {
                 let types = Item::part_types(tag).iter().zip(0..);
-                let parts: Parts = types.map(|(&ty, index)| self.load(ty, address, offset + index * ty.bytes() as i32)).collect();
+                let parts: Parts = types
+                    .map(|(&ty, index)| self.load(ty, address, offset + index * ty.bytes() as i32))
+                    .collect();
                 Item::from_parts(tag, &parts)
             }
         })

@@ -186,7 +186,9 @@ impl Translator<'_> {
         let (block, mut state, mut varying) = (self.new_block(), self.state.clone(), Vec::new());
         // Only the outermost frame has loops, so slots are registers.
         for (index, slot) in state.slots.iter_mut().enumerate() {
-            if let Some(slot) = slot.as_mut().filter(|_| !turn.is_natural || turn.writes.contains(index as u32)) {
+            if let Some(slot) =
+                slot.as_mut().filter(|_| !turn.is_natural || turn.writes.contains(index as u32))
+            {
                 let tags = slot.item.tags() | plan.tags.get(&index).unwrap_or(&0);
                 *slot = Slot { item: self.item_parameter(block, tags), is_saved: false };
                 varying.push((index, tags));
@@ -214,7 +216,8 @@ impl Translator<'_> {
                 self.plan.has_changed = true;
             }
         }
-        for (fact, _) in open.state.facts.iter().filter(|&&(fact, item)| self.state.known(fact) != Some(item)) {
+        for (fact, _) in open.state.facts.iter().filter(|&&(fact, item)| self.state.known(fact) != Some(item))
+        {
             plan.disturbs |= fact.kind();
             self.plan.has_changed = true;
         }

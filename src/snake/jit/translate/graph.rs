@@ -41,7 +41,8 @@ impl Graph {
     pub fn of(body: &Body, caution: Caution) -> Graph {
         let (routine, flow) = (&*body.routine, Flow::of(&body.routine));
         let is_included = |block: &Range<usize>| {
-            body.steps.contains(&block.start) && (caution == Caution::Blind || body.note(block.start).was_executed)
+            body.steps.contains(&block.start)
+                && (caution == Caution::Blind || body.note(block.start).was_executed)
         };
         let mut used = RegisterSet::empty(routine.registers);
         let steps = routine.steps[body.steps.clone()].iter();
@@ -80,7 +81,9 @@ impl Graph {
             rank[block] = position;
             successors(block).into_iter().for_each(|next| predecessors[next].push(block));
         }
-        let latches = |head: usize| predecessors[head].iter().copied().filter(|&other| rank[other] >= rank[head]).collect::<Vec<_>>();
+        let latches = |head: usize| {
+            predecessors[head].iter().copied().filter(|&other| rank[other] >= rank[head]).collect::<Vec<_>>()
+        };
         for &block in &order {
             let (mut members, mut pending) = (vec![block], latches(block));
             if pending.is_empty() {
@@ -112,7 +115,9 @@ impl Graph {
     fn turn(&self, body: &Body, members: &[usize], is_natural: bool) -> Turn {
         let mut writes = RegisterSet::empty(body.routine.registers);
         for step in self.steps_of(members).map(|index| &body.routine.steps[index]) {
-            (0..body.routine.registers).filter(|&r| step.may_write(r)).for_each(|register| writes.insert(register));
+            (0..body.routine.registers)
+                .filter(|&r| step.may_write(r))
+                .for_each(|register| writes.insert(register));
         }
         Turn { writes, is_natural }
     }

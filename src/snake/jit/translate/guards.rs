@@ -30,7 +30,8 @@ impl Translator<'_> {
     pub(super) fn way_back(&self, step: usize, reason: Reason) -> Rc<WayBack> {
         let (live, base) = (&self.graph().live[step], self.frame().base);
         let is_needed = |slot: usize| {
-            slot.checked_sub(base).is_none_or(|register| live.contains(register as u32)) || reason == Reason::Result(slot)
+            slot.checked_sub(base).is_none_or(|register| live.contains(register as u32))
+                || reason == Reason::Result(slot)
         };
         let registers = self.state.slots.iter().enumerate().filter_map(|(index, slot)| {
             slot.filter(|slot| !slot.is_saved && is_needed(index)).map(|slot| (index, slot.item))
@@ -114,7 +115,8 @@ impl Translator<'_> {
 
     /// Leaves unless the condition is `expected`. The current step must have had no effect yet.
     pub(super) fn insist(&mut self, condition: Ssa, expected: bool) {
-        let way = self.state.way_back.clone().unwrap_or_else(|| self.way_back(self.frame().index, Reason::Guess));
+        let way =
+            self.state.way_back.clone().unwrap_or_else(|| self.way_back(self.frame().index, Reason::Guess));
         let exit = self.exit_through(&way);
         self.state.way_back = Some(way);
         self.continue_when(condition, expected, exit);
@@ -149,7 +151,11 @@ impl Translator<'_> {
         }
         let tags = Some(expected & wanted).filter(|&tags| tags != 0)?;
         let fits = self.has_tags(item, tags);
-        if tags == expected { self.guard(fits) } else { self.prefer(fits) }
+        if tags == expected {
+            self.guard(fits)
+        } else {
+            self.prefer(fits)
+        }
         let narrowed = self.assume(item, tags);
         self.state.refine(item, narrowed);
         Some(narrowed)
@@ -165,7 +171,9 @@ impl Translator<'_> {
     pub(super) fn give_expecting(&mut self, item: Item) {
         self.give(item);
         let (seen, next) = (self.note().results & item.tags(), self.frame().index + 1);
-        let Some(register) = self.step().result.filter(|&register| self.graph().live[next].contains(register)) else {
+        let Some(register) =
+            self.step().result.filter(|&register| self.graph().live[next].contains(register))
+        else {
             return;
         };
         if self.is_bold() && seen.is_power_of_two() && !item.is(seen) {

@@ -19,13 +19,20 @@ pub type Parts = SmallVec<[Ssa; 3]>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Item {
-    Constant { head: u64, bits: u64 },
+    Constant {
+        head: u64,
+        bits: u64,
+    },
     /// A value of one type whose head is only its tag.
     Word(Tags, Ssa),
     Float(Ssa),
     /// A `vec2` or a `vec3`. The first has its y twice.
     Vector(Tags, [Ssa; 3]),
-    Boxed { tags: Tags, head: Ssa, bits: Ssa },
+    Boxed {
+        tags: Tags,
+        head: Ssa,
+        bits: Ssa,
+    },
 }
 
 impl Item {
@@ -181,7 +188,8 @@ impl Translator<'_> {
             [_, _] => &[HEAD, BITS],
             _ => &[BITS],
         };
-        let parts: Parts = types.iter().zip(offsets).map(|(&ty, part)| self.load(ty, address, offset + part)).collect();
+        let parts: Parts =
+            types.iter().zip(offsets).map(|(&ty, part)| self.load(ty, address, offset + part)).collect();
         Item::from_parts(tags, &parts)
     }
 

@@ -83,14 +83,16 @@ impl Translator<'_> {
     /// The slot of a field, from the table of recent lookups, which is filled if it lacks it.
     fn recent_slot(&mut self, map: Ssa, name: Value) -> Ssa {
         let shape = self.load_count(map, SHAPE);
-        let spread = self.ins().iadd_imm_u(shape, (Shapes::spread(name.bits as usize) % RECENT_LOOKUPS) as i64);
+        let spread =
+            self.ins().iadd_imm_u(shape, (Shapes::spread(name.bits as usize) % RECENT_LOOKUPS) as i64);
         let position = self.ins().band_imm_u(spread, RECENT_LOOKUPS as i64 - 1);
         let table = self.word(self.job.addresses.recent_lookups);
         let entry = self.indexed(table, position, size_of::<Lookup>().ilog2());
         let differs = |this: &mut Self| {
             let key = this.load(I64, entry, offset_of!(Lookup, key) as i32);
             let other = this.load_count(entry, offset_of!(Lookup, shape));
-            let (keys, shapes) = (this.ins().bxor_imm_u(key, name.bits as i64), this.ins().bxor(other, shape));
+            let (keys, shapes) =
+                (this.ins().bxor_imm_u(key, name.bits as i64), this.ins().bxor(other, shape));
             this.ins().bor(keys, shapes)
         };
         let (is_missing, way_back) = (differs(self), self.state.way_back.clone());

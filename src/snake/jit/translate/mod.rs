@@ -251,7 +251,8 @@ impl<'a> Translator<'a> {
         }
         if !self.fallbacks.is_empty() {
             let mut done: Vec<Edge> = self.try_take_edge().into_iter().collect();
-            let (was_cold, fallbacks) = (std::mem::replace(&mut self.is_cold, true), std::mem::take(&mut self.fallbacks));
+            let (was_cold, fallbacks) =
+                (std::mem::replace(&mut self.is_cold, true), std::mem::take(&mut self.fallbacks));
             self.merge(fallbacks);
             self.slow_step();
             done.extend(self.try_take_edge());

@@ -102,7 +102,10 @@ impl Translator<'_> {
             Arithmetic::ShiftRight => self.ins().sshr(x, y),
             Arithmetic::Divide | Arithmetic::Remainder => {
                 // The processor traps on a divisor of 0, and on -1 with the least int.
-                if !matches!(self.source(1).as_constant().map(|divisor| divisor.bits as i64), Some(..-1 | 1..)) {
+                if !matches!(
+                    self.source(1).as_constant().map(|divisor| divisor.bits as i64),
+                    Some(..-1 | 1..)
+                ) {
                     let shifted = self.ins().iadd_imm_s(y, 1);
                     let is_safe = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, shifted, 1);
                     self.guard(is_safe);
@@ -145,7 +148,8 @@ impl Translator<'_> {
             tag::INT => int,
             tag::FLOAT => float,
             tags => {
-                let (is_int, int, float) = (self.has_tags(number, tag::INT), self.bits(int), self.bits(float));
+                let (is_int, int, float) =
+                    (self.has_tags(number, tag::INT), self.bits(int), self.bits(float));
                 Item::Boxed { tags, head: self.head(number), bits: self.ins().select(is_int, int, float) }
             }
         })
@@ -168,6 +172,10 @@ impl Translator<'_> {
         let whole = self.ins().fcvt_from_sint(F64, int);
         let is_beyond = self.ins().fcmp(beyond, whole, float);
         let step = self.ins().uextend(I64, is_beyond);
-        Some(Item::int(if beyond == FloatCC::GreaterThan { self.ins().isub(int, step) } else { self.ins().iadd(int, step) }))
+        Some(Item::int(if beyond == FloatCC::GreaterThan {
+            self.ins().isub(int, step)
+        } else {
+            self.ins().iadd(int, step)
+        }))
     }
 }

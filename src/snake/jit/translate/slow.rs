@@ -55,7 +55,9 @@ impl Translator<'_> {
         use Builtin as B;
         use Operation as O;
         match self.step().operation {
-            O::GetIndex | O::GetField | O::SetIndex | O::SetField if self.source(0).tags() & tag::COMPONENT != 0 => {
+            O::GetIndex | O::GetField | O::SetIndex | O::SetField
+                if self.source(0).tags() & tag::COMPONENT != 0 =>
+            {
                 kind::ALL
             }
             O::SetIndex | O::SetField | O::Builtin(B::Remove) => kind::ARRAYS | kind::MAPS,

@@ -22,7 +22,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn new_vector(&mut self, tag: Tags) -> Option<Item> {
-        let lanes: Vec<Ssa> = (0..self.step().sources.len()).map(|index| self.lane(index)).collect::<Option<_>>()?;
+        let lanes: Vec<Ssa> =
+            (0..self.step().sources.len()).map(|index| self.lane(index)).collect::<Option<_>>()?;
         Some(Item::from_parts(tag, &lanes))
     }
 
@@ -31,7 +32,9 @@ impl Translator<'_> {
             Arithmetic::Add | Arithmetic::Subtract if self.expected(0) == self.expected(1) => {
                 (self.vector(0)?, self.vector(1)?.1)
             }
-            Arithmetic::Multiply if self.expected(0) & tag::VECTOR == 0 => (self.vector(1)?, [self.lane(0)?; 3]),
+            Arithmetic::Multiply if self.expected(0) & tag::VECTOR == 0 => {
+                (self.vector(1)?, [self.lane(0)?; 3])
+            }
             Arithmetic::Multiply | Arithmetic::Divide => (self.vector(0)?, [self.lane(1)?; 3]),
             _ => return None,
         };

@@ -1,0 +1,350 @@
+//! Random programs. They are well typed nearly always, so that they get hot, and then break their habits.
+
+use fastrand::Rng;
+
+/// How many functions are generated. Each may call those before it.
+const FUNCTIONS: usize = 4;
+
+const PROLOGUE: &str = r#"var tick = 0, deadline = 0, gi = 3, gf = 0.5, gn = 1, ga = null, gv = vec3(1, 2, 3), seen = [];
+var ints = [1, 2, 3, 4, 5, 6, 7, 8], numbers = [1, 2.5, 3, 0.25, 5, 6, -7.5, 8], queue = [0], table = {};
+var things = [null, true, 1, 1.0, "a", "1", [1], {x: 1}], words = ["", "a", "ab", "12", "idle", "\u{597d}", "0.5", "idle" $ ""];
+var records = [{x: 1, hp: 2.0, act: twice}, {x: 2, hp: 0.5, act: twice}, {hp: 1.5, x: 3, act: less}, {x: 4, hp: 1.0, act: less, y: 0}];
+func twice(x) { return x * 2; }
+func less(x) { return x < 3 ? x : x - 1; }
+func before(a, b) { return a < b; }
+func down(n, x) { if (n <= 0) return x; return down(n - 1, x + n) + 1; }
+func see(x) { if (len(seen) < 300) push(seen, x); }
+func Nested() { gi++; gf = gi * 0.5; push(queue, gi); records[0].x++; }
+func Dump(unused) {
+    var body = get_component(entity(0), "Body");
+    print(tick, gi, gf, gn, ga, gv, ints, numbers, len(queue), table, records, seen, body.i32, body.f32, body.vec3, body.u8);
+    seen = [];
+}
+"#;
+
+/// In a pattern, a capital letter after `@` stands for an expression, and a small one for a place.
+const PATTERNS: [(char, &[&str], &[&str]); 15] = [
+    (
+        'I',
+        &[
+            "i0",
+            "i1",
+            "i1",
+            "gi",
+            "tick",
+            "0",
+            "1",
+            "2",
+            "7",
+            "-1",
+            "63",
+            "9223372036854775807",
+            "r.x",
+            "body.i32",
+            "body.u8",
+        ],
+        &[
+            "(@I + @I)",
+            "(@I - @I)",
+            "(@I * @I)",
+            "(@I / 3)",
+            "(@I % 8)",
+            "(@I / (@I | 1))",
+            "(@I % (@I | 1))",
+            "(@I & @I)",
+            "(@I # @I)",
+            "(@I << @I)",
+            "(@I >> @I)",
+            "(~@I)",
+            "(- @I)",
+            "(@I ^ 2)",
+            "(@I ^ 3)",
+            "abs(@I)",
+            "min(@I, @I)",
+            "max(@I, @I)",
+            "ints[@I & 7]",
+            "len(@S)",
+            "len(queue)",
+            "len(table)",
+            "floor(sin(i1) * 9)",
+            "ceil(cos(tick) * 9)",
+            "int(numbers[@I & 7])",
+            "floor(numbers[@I & 7])",
+            "(@B ? @I : @I)",
+            "(@B + 1)",
+            "twice(@I)",
+            "r.act(@I)",
+            "down(@I & 3, @I)",
+            "Add(@I, @I)",
+            "Pair(@I)[1]",
+            "random(0, 9)",
+            "records[@I & 3].x",
+            "find(@S, \"d\")",
+            "(i1++)",
+            "(@B ? twice : less)(@I)",
+        ],
+    ),
+    (
+        'F',
+        &["f0", "f0", "gf", "0.5", "2.0", "-0.0", "1e300", "r.hp", "v.x", "w.y", "body.f32", "body.f64"],
+        &[
+            "(@F + @N)",
+            "(@N - @F)",
+            "(@F * @N)",
+            "(@N / @F)",
+            "(@F % @N)",
+            "(@F ^ 2)",
+            "(@F ^ @N)",
+            "(- @F)",
+            "abs(@F)",
+            "sqrt(@N)",
+            "sin(@N)",
+            "atan2(@N, @N)",
+            "float(@N)",
+            "min(@F, @F)",
+            "max(@F, @F)",
+            "Half(@N)",
+            "random()",
+            "@V.z",
+            "records[@I & 3].hp",
+        ],
+    ),
+    (
+        'N',
+        &["n0", "gn", "i0", "f0", "3", "1.5"],
+        &[
+            "@I",
+            "@F",
+            "(@N + @N)",
+            "(@N * @N)",
+            "(@N - @N)",
+            "(@N / 2)",
+            "(- @N)",
+            "abs(@N)",
+            "min(@N, @N)",
+            "max(0, @N)",
+            "numbers[@I & 7]",
+            "(@B ? @I : @F)",
+            "less(@N)",
+        ],
+    ),
+    (
+        'B',
+        &["(tick % 3 == 0)", "(tick % 50 == 49)", "(tick > 200)", "(i0 < i1)", "true", "body.bool"],
+        &[
+            "(@I < @I)",
+            "(@N <= @N)",
+            "(@F > @F)",
+            "(@N >= @I)",
+            "(3 < @N)",
+            "(@I == @I)",
+            "(@N != @N)",
+            "(@A == @A)",
+            "(@A != null)",
+            "(@S == @S)",
+            "(@S == \"idle\")",
+            "(@S < @S)",
+            "(@V == @V)",
+            "(@B == @B)",
+            "(@B && @B)",
+            "(@B || @A)",
+            "(!@A)",
+            "(!@F)",
+            "(!@S)",
+            "has(table, @I & 15)",
+            "IsLong(@S)",
+            "(type(@A) == \"int\")",
+            "(r == records[1])",
+            "before(@N, @N)",
+            "(Find(@I) == entity(1))",
+        ],
+    ),
+    (
+        'S',
+        &["s0", "\"idle\"", "\"b\""],
+        &[
+            "words[@I & 7]",
+            "(\"k\" $ (@I & 3))",
+            "substr(@S $ @S, @I & 1, 3)",
+            "substr(str(@A), 0, 4)",
+            "type(@A)",
+            "(@S $ \"xy\")[@I & 1]",
+        ],
+    ),
+    (
+        'V',
+        &["v", "gv", "body.vec3"],
+        &[
+            "vec3(@N, @N, @N)",
+            "(@V + @V)",
+            "(@V - @V)",
+            "(@V * @N)",
+            "(@N * @V)",
+            "(@V / @N)",
+            "(- @V)",
+            "Flip(@V, @B)",
+        ],
+    ),
+    ('W', &["w", "body.vec2"], &["vec2(@N, @N)", "(@W + @W)", "(@W * @N)"]),
+    (
+        'A',
+        &["a0", "ga", "null", "r.y", "body.entity"],
+        &[
+            "@I",
+            "@F",
+            "@S",
+            "@B",
+            "@V",
+            "@W",
+            "things[@I & 7]",
+            "table[@I & 15]",
+            "table[@S]",
+            "[@N, @S]",
+            "{x: @I}",
+            "Find(@I)",
+            "quat(0, 0, @N, 1)",
+        ],
+    ),
+    ('i', &["i0", "i1", "gi", "r.x"], &["ints[@I & 7]", "records[@I & 3].x"]),
+    ('f', &["f0", "gf", "r.hp", "body.f32", "body.f64", "v.y", "w.x", "gv.z"], &["body.vec3.x"]),
+    ('n', &["n0", "gn"], &["numbers[@I & 7]"]),
+    ('a', &["a0", "ga"], &["table[@I & 15]", "table[@S]"]),
+    // What a place may get once in a while, whatever it usually holds.
+    (
+        'O',
+        &["2.0", "2.5", "7", "\"3\"", "true", "(0.0 / 0.0)", "(-9223372036854775807 - 1)", "null"],
+        &["@N"],
+    ),
+    (
+        'R',
+        &["(tick == 150)", "(tick % 97 == 96)", "(tick % 211 == 100)", "(tick > 400 && tick < 420)"],
+        &["(tick == 300)"],
+    ),
+    // Simple statements.
+    (
+        'X',
+        &["i0++;", "Move();"],
+        &[
+            "@i = @I;",
+            "@i += @I;",
+            "@i = @I;",
+            "@f = @F;",
+            "@f += @N;",
+            "@n = @N;",
+            "@n += @N;",
+            "@a = @A;",
+            "s0 = @S;",
+            "v = @V;",
+            "w = @W;",
+            "gv += @V;",
+            "body.vec3 += @V;",
+            "body.vec2 = @W;",
+            "body.i32 = @I % 1000;",
+            "body.u8 = @I & 255;",
+            "body.i16 = @I % 33000;",
+            "body.bool = @B;",
+            "body.entity = Find(@I);",
+            "r = records[@I & 3];",
+            "r.y = @N;",
+            "records[@I & 3] = {x: @I, hp: @F, act: twice};",
+            "push(queue, @I);",
+            "if (len(queue) > 1) i0 = pop(queue);",
+            "remove(table, @I & 15);",
+            "see(@A);",
+            "see(@N);",
+            "see(@I);",
+            "see(@B);",
+            "sort(ints, before);",
+            "Reenter();",
+            "if (@R) @i = @O;",
+            "if (@R) @f = @O;",
+            "if (@R) see(ints[@I]);",
+            "if (@R) see(1 / (@I & 1));",
+            "if (@R) remove(r, \"y\");",
+            "if (@R) body = get_component(entity(1), \"Body\");",
+            "if (@R) see(floor(@F));",
+            "assert(tick != 555);",
+        ],
+    ),
+];
+
+pub struct Generator {
+    rng: Rng,
+    /// How many functions there are to call.
+    functions: usize,
+}
+
+impl Generator {
+    /// A script with `Run(n)`, which may fail, and `Dump()`, which prints its state.
+    pub fn program(seed: u64) -> String {
+        let mut generator = Generator { rng: Rng::with_seed(seed), functions: 0 };
+        let functions: String = (0..FUNCTIONS).map(|_| generator.function()).collect();
+        let last = FUNCTIONS - 1;
+        format!(
+            "{PROLOGUE}{functions}func Run(n) {{\n    deadline = tick + 120;\n    \
+             for (var i = 0; i < 12; i++) see(f{last}_(i + n, i * 0.5));\n    return tick;\n}}\n"
+        )
+    }
+
+    fn function(&mut self) -> String {
+        let (name, body) = (self.functions, self.block(2, 1));
+        self.functions += 1;
+        let call =
+            name.checked_sub(1).map_or(String::new(), |callee| format!("    see(f{callee}_(i1, f0));\n"));
+        format!(
+            "func f{name}_(i0, f0) {{\n    if (++tick > deadline) return 0;\n    \
+             var i1 = tick, n0 = 0, s0 = \"idle\", a0 = null, v = vec3(f0, 1, 0), w = vec2(1, 2), r = records[0];\n    \
+             var body = get_component(entity(0), \"Body\");\n{body}{call}    return {};\n}}\n",
+            self.expand(if name % 2 == 0 { "@N" } else { "[i0, i1, f0, n0, s0, a0, v, w]" }, 2)
+        )
+    }
+
+    fn block(&mut self, depth: usize, indent: usize) -> String {
+        let statement = |_| format!("{}{}\n", "    ".repeat(indent), self.statement(depth, indent));
+        (0..2 + depth).map(statement).collect()
+    }
+
+    fn statement(&mut self, depth: usize, indent: usize) -> String {
+        let counter = format!("c{indent}");
+        let opening = match self.rng.usize(..if depth == 0 { 1 } else { 12 }) {
+            1 | 2 => "if (@B) {".into(),
+            3 => format!("for (var {counter} = 0; {counter} < 6; {counter}++) {{ tick++; i1 += {counter};"),
+            4 => format!(
+                "for (var {counter} = 0; {counter} < 9; {counter}++) {{ if (@B) continue; if (@B) break;"
+            ),
+            5 => format!("for (var {counter} in numbers) {{ n0 += {counter};"),
+            6 => format!("for (var {counter} in records) {{ r = {counter}; tick++;"),
+            7 if self.functions > 0 => {
+                let call = format!("a0 = f{}_(@I, @F);", self.rng.usize(..self.functions));
+                return self.expand(&call, 1);
+            }
+            8 => {
+                return self.expand(
+                    "switch (@I & 3) { case 0: @X case 1: @X break; default: if (@R) return @N; }",
+                    2,
+                );
+            }
+            _ => return self.expand("@X", 3),
+        };
+        format!(
+            "{}\n{}{}}}",
+            self.expand(&opening, 2),
+            self.block(depth - 1, indent + 1),
+            "    ".repeat(indent)
+        )
+    }
+
+    fn expand(&mut self, pattern: &str, depth: usize) -> String {
+        let mut pieces = pattern.split('@');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (_, leaves, branches) =
+                PATTERNS.iter().find(|(letter, ..)| piece.starts_with(*letter)).unwrap();
+            let is_leaf = depth == 0 || self.rng.usize(..if piece.starts_with('X') { 20 } else { 3 }) == 0;
+            let choice = self.rng.choice(if is_leaf { *leaves } else { *branches }).unwrap();
+            text += &self.expand(choice, depth.saturating_sub(1));
+            text += &piece[1..];
+        }
+        text
+    }
+}
