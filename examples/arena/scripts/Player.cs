@@ -9,13 +9,14 @@ public class Player : Entity {
     public int health = 30;
 
     Body body;
+    Coroutine firing;
     float age;
 
     void OnCreate() {
         body = GetComponent<Body>();
         body.Radius = 10;
         GetComponent<Sprite>().Color = new Vector3(0.3f, 0.9f, 1);
-        StartCoroutine(Fire());
+        firing = StartCoroutine(Fire());
     }
 
     void OnUpdate(float dt) {
@@ -29,8 +30,11 @@ public class Player : Entity {
     static float Held(Key key) { return Input.IsDown(key) ? 1 : 0; }
     Vector2 Circle() { return new Vector2((float)Math.Cos(age * 1.5), (float)Math.Cos(age * 3) * 0.7f); }
 
-    // A reload ends C# coroutines.
-    void OnReload() { StartCoroutine(Fire()); }
+    // An edit to the shape of Fire ends the coroutine that is running it.
+    void OnReload() {
+        StopCoroutine(firing);
+        firing = StartCoroutine(Fire());
+    }
 
     IEnumerator Fire() {
         while (true) {
