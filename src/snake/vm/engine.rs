@@ -7,7 +7,7 @@ use super::instance::Owner;
 use super::step::function_of;
 use super::text::Printer;
 use super::value::{Value, tag};
-use crate::runtime::{Callable, Entity, Error, LanguageId, LogLevel, NO_ENTITY, TaskId};
+use crate::runtime::{Callable, Entity, Error, LanguageId, LogLevel, NO_ENTITY, TaskId, TaskState};
 use crate::snake::bytecode::Builtin;
 
 impl Call<'_> {
@@ -32,6 +32,7 @@ impl Vm {
         let done = |outcome: Result<(), Error>| {
             outcome.map(|()| Value::NULL).map_err(|error| error.for_script().into())
         };
+        let has_ended = |task| matches!(rt.task_state(task), Ok(TaskState::Done | TaskState::Failed));
         match call.builtin {
             Builtin::Print => {
                 let mut printer = Printer::new(self);
@@ -59,6 +60,12 @@ impl Vm {
                 self.import_results(owner, results.as_slice())
             }
             Builtin::Start => self.start_task(owner, call).map(Value::handle),
+            // A script cannot know that another task will not end between its looking and its acting.
+            Builtin::Pause | Builtin::Resume | Builtin::Stop | Builtin::SetPriority
+                if has_ended(call.task()?) =>
+            {
+                Ok(Value::NULL)
+            }
             Builtin::Pause => done(rt.pause_task(call.task()?)),
             Builtin::Resume => done(rt.resume_task(call.task()?)),
             Builtin::Stop => done(rt.stop_task(call.task()?)),

@@ -69,7 +69,8 @@ impl Vm {
         let (step, slack) = match self
             .with_running(stack, || self.run(&Activation::new(stack, &task.instance, true), first))
         {
-            Stop::Preempted => (Step::Preempted, READY_SLACK),
+            // A stack that is still growing must keep its room, or every slice would go on copying it.
+            Stop::Preempted => (Step::Preempted, READY_SLACK + 3 * stack.top.get()),
             Stop::Waiting(seconds) => {
                 (Step::Wait(seconds), if seconds > 0.0 { WAITING_SLACK } else { READY_SLACK })
             }
