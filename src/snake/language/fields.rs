@@ -2,7 +2,7 @@
 
 use super::defaults;
 use crate::runtime::{self, Error, FieldInfo, NO_ENTITY, Result, Status, Type, Values, suggestion};
-use crate::snake::bytecode::Initial;
+use crate::snake::bytecode::{Constant, Initial, Literal};
 use crate::snake::vm::Vm;
 use crate::snake::vm::fault::Fault;
 use crate::snake::vm::instance::{Instance, Owner};
@@ -31,9 +31,15 @@ pub fn get(vm: &Vm, instance: &Instance, name: &str, out: &mut Values) -> Result
 pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> Result<()> {
     let version = instance.script.current();
     let variable = field(&version, name)?;
-    let value = match variable.global.annotations.entity {
-        true => Type::Entity.accept(value).map_err(|cause| refusal(vm, name, Fault::Script(cause)))?,
-        false => value,
+    let value = match (&variable.global.initial, value) {
+        _ if variable.global.annotations.entity => {
+            Type::Entity.accept(value).map_err(|cause| refusal(vm, name, Fault::Script(cause)))?
+        }
+        // Or a 3 typed into an inspector would turn the script's divisions into whole ones.
+        (Initial::Literal(Literal::Constant(Constant::Float(_))), runtime::Value::Int(int)) => {
+            runtime::Value::Float(int as f64)
+        }
+        _ => value,
     };
     let value =
         vm.with_room(|| vm.import(instance.owner, value)).map_err(|fault| refusal(vm, name, *fault))?;

@@ -52,8 +52,10 @@ impl Snake {
     }
 
     /// The file is gone. Attached instances keep their fields, and so their script, in case it comes back.
-    pub(super) fn remove(&self, source: SourceId) {
+    pub(super) fn remove(&self, rt: &Runtime, source: SourceId) {
         let Some(id) = self.sources.borrow_mut().remove(&source) else { return };
+        // At once, so that a namesake in the same change takes its place.
+        rt.retire_script(id, "its file is gone");
         self.vm.instances.remove(Owner::Shared(id));
         self.scripts
             .borrow_mut()
@@ -83,6 +85,7 @@ impl Snake {
             if due.is_empty() {
                 return Ok(());
             }
+            self.tend_heap();
             self.back_up(instance)?;
             old_origins.push((instance, instance.origins.borrow().clone()));
             rt.callback(instance.owner.slot().unwrap_or(NO_SLOT), || {
@@ -100,10 +103,20 @@ impl Snake {
             }
         }
         if outcome.is_err() {
+            self.end_tasks_in(&new);
             script.make_current(vm, old.clone());
         }
         self.tidy(script, &instances);
         outcome
+    }
+
+    /// Ends the tasks that the defaults of a refused version started. None has run yet.
+    fn end_tasks_in(&self, refused: &Version) {
+        for task in self.vm.tasks.borrow().iter().filter(|task| task.is_unfinished.get()) {
+            if std::ptr::eq(task.stack.instruction().function().module(), &*refused.module) {
+                task.is_unfinished.set(false);
+            }
+        }
     }
 
     fn renewal(&self, old: &Version, variable: &Variable) -> Renewal {

@@ -72,7 +72,16 @@ impl Snake {
         let version = instance.script.current();
         defaults::assign(&self.vm, &instance, &version, version.variables.iter())
             .inspect_err(|_| self.vm.instances.remove(owner))?;
+        self.tend_heap();
         Ok(instance)
+    }
+
+    /// Pays for what was allocated outside script code. No script can be blamed for memory here; the next that
+    /// allocates will be.
+    fn tend_heap(&self) {
+        if !self.vm.memory.heap.wants_full_collection() {
+            let _ = self.vm.tend_heap();
+        }
     }
 
     /// Lends the function that a token stands for, with its instance.
@@ -149,7 +158,7 @@ impl Language for Snake {
 
     fn apply(&self, rt: &Runtime, change: &Change, prepared: Prepared) -> Vec<Rejection> {
         let units = *prepared.downcast::<prepare::Units>().expect("Snake prepared it");
-        change.removed.iter().for_each(|&source| self.remove(source));
+        change.removed.iter().for_each(|&source| self.remove(rt, source));
         let rejection = |(source, unit): (&Arc<Source>, Result<_>)| {
             let error = unit.and_then(|unit| self.load(rt, source, unit)).err()?;
             Some(Rejection { source: Some(source.id), error })
@@ -195,10 +204,7 @@ impl Language for Snake {
     }
 
     fn tend(&self, _: &Runtime) {
-        // No script is running to be blamed for memory; the next that allocates will be.
-        if !self.vm.memory.heap.wants_full_collection() {
-            let _ = self.vm.tend_heap();
-        }
+        self.tend_heap();
         #[cfg(feature = "jit")]
         self.vm.jit.tend();
     }
@@ -225,7 +231,7 @@ impl Language for Snake {
     }
 
     fn set_field(&self, _: &Runtime, slot: Slot, name: &str, value: runtime::Value) -> Result<()> {
-        fields::set(&self.vm, &*self.attached(slot)?, name, value)
+        fields::set(&self.vm, &*self.attached(slot)?, name, value).inspect(|()| self.tend_heap())
     }
 
     fn fields(&self, _: &Runtime, script: ScriptId) -> Result<Vec<FieldInfo>> {

@@ -5,7 +5,7 @@
 //! have no barrier: marking ends only in a step that scans the running stacks and then runs out of
 //! work. New objects start unmarked, so filling them in needs no barrier either.
 
-use super::{GRAIN, Header, Heap, Kind, PINNED, STEP_BYTES};
+use super::{GRAIN, Header, Heap, Kind, PINNED, RELEASE_BYTES, STEP_BYTES};
 use crate::snake::vm::array::Slots;
 use crate::snake::vm::value::{Value, tag};
 use std::ptr::{self, NonNull};
@@ -13,7 +13,7 @@ use std::ptr::{self, NonNull};
 /// A small heap is not collected until this much has been allocated.
 pub const MIN_CYCLE_BYTES: usize = 1 << 20;
 /// Values looked at in one step. Even if each is a cache miss, that is well under a millisecond.
-const STEP_WORK: usize = 4096;
+const STEP_WORK: usize = 2048;
 /// Objects with more values than this are scanned a piece at a time.
 const PIECE: usize = 512;
 
@@ -199,7 +199,7 @@ impl Heap {
             }
             Phase::Sweeping => {
                 self.collector.borrow_mut().allocated += paid;
-                self.sweep_some(steps * STEP_WORK);
+                self.sweep_some(steps);
             }
         }
         self.debt.set(debt - paid);
@@ -212,10 +212,10 @@ impl Heap {
         if self.is_marking() {
             self.mark_some(roots, usize::MAX, true);
         }
-        self.sweep_some(usize::MAX);
+        while !self.sweep_some(usize::MAX) {}
         self.begin_marking();
         self.mark_some(roots, usize::MAX, true);
-        self.sweep_some(usize::MAX);
+        while !self.sweep_some(usize::MAX) {}
         self.debt.set(0);
     }
 
@@ -256,13 +256,20 @@ impl Heap {
         Progress::Done
     }
 
-    fn sweep_some(&self, work: usize) {
-        if self.pages.borrow_mut().sweep(self, work) {
-            let collector = &mut *self.collector.borrow_mut();
-            collector.phase = Phase::Resting;
-            // The next cycle starts when the heap has about doubled.
-            let allowance = collector.marked_bytes.max(MIN_CYCLE_BYTES);
-            self.credit.set(allowance.saturating_sub(collector.allocated).max(STEP_BYTES));
+    /// True if the cycle is over.
+    fn sweep_some(&self, steps: usize) -> bool {
+        if self.release_dead_buffers(steps.saturating_mul(RELEASE_BYTES))
+            || !self.pages.borrow_mut().sweep(self, steps.saturating_mul(STEP_WORK))
+            || !self.dead_buffers.borrow().is_empty()
+        {
+            return false;
         }
+        let collector = &mut *self.collector.borrow_mut();
+        collector.phase = Phase::Resting;
+        // The next cycle starts when the heap has about doubled, or sooner if it must end before the limit.
+        let room = self.limit.get().saturating_sub(collector.marked_bytes);
+        let allowance = collector.marked_bytes.min(room / 2).max(MIN_CYCLE_BYTES);
+        self.credit.set(allowance.saturating_sub(collector.allocated).max(STEP_BYTES));
+        true
     }
 }

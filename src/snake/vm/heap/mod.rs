@@ -26,7 +26,9 @@ pub const GRAIN: usize = 16;
 pub const MAX_CELL: usize = 320;
 const CLASSES: usize = MAX_CELL / GRAIN + 1;
 /// The collector takes one step each time this much has been allocated.
-const STEP_BYTES: usize = 64 << 10;
+const STEP_BYTES: usize = 16 << 10;
+/// The system takes about as long as a step to take this much memory back.
+const RELEASE_BYTES: usize = 512 << 10;
 
 /// What an object is. A free cell looks like an unmarked leaf.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,6 +91,8 @@ pub struct Heap {
     fuel: Fuel,
     pages: RefCell<Pages>,
     collector: RefCell<Collector>,
+    /// Large dead buffers and their sizes, which the sweep gives back a piece at a time.
+    dead_buffers: RefCell<Vec<(*mut u8, usize)>>,
     /// Handles of collected foreign functions, for the runtime to release.
     pub released: RefCell<Vec<u64>>,
 }
@@ -131,6 +135,7 @@ impl Heap {
             fuel: Fuel(fuel.into()),
             pages: RefCell::default(),
             collector: RefCell::default(),
+            dead_buffers: RefCell::default(),
             released: RefCell::default(),
         }
     }
@@ -166,9 +171,10 @@ impl Heap {
         self.debt.get() >= self.credit.get() || self.wants_full_collection()
     }
 
+    /// A heap that is still past its limit after a collection is no fault of code that allocates nothing.
     #[inline]
     pub fn wants_full_collection(&self) -> bool {
-        self.bytes.get() > self.limit.get() || (self.stress.get() && self.debt.get() > 0)
+        (self.bytes.get() > self.limit.get() || self.stress.get()) && self.debt.get() > 0
     }
 
     /// Where compiled code finds the free list for objects of `size` bytes, and the marking flag.
@@ -261,9 +267,41 @@ impl Heap {
     /// # Safety
     /// `buffer` came from `resize_buffer` with this size, and is not used again.
     pub(super) unsafe fn free_buffer(&self, buffer: *mut u8, size: usize) {
+        // A sweep is under way if the pages are borrowed.
+        if size > RELEASE_BYTES && self.pages.try_borrow().is_err() {
+            return self.dead_buffers.borrow_mut().push((buffer, size));
+        }
         self.uncharge(size);
         // SAFETY: the caller's promise.
         unsafe { alloc::dealloc(buffer, buffer_layout(size)) }
+    }
+
+    /// Gives back about `most` bytes of the dead buffers. False if there were none.
+    fn release_dead_buffers(&self, mut most: usize) -> bool {
+        let dead = &mut *self.dead_buffers.borrow_mut();
+        let had_any = !dead.is_empty();
+        while most > 0
+            && let Some((buffer, size)) = dead.pop()
+        {
+            let left = size.saturating_sub(most);
+            // SAFETY: the list holds each buffer once, with its size.
+            unsafe {
+                let rest = if left > 0 {
+                    alloc::realloc(buffer, buffer_layout(size), left)
+                } else {
+                    ptr::null_mut()
+                };
+                if rest.is_null() {
+                    alloc::dealloc(buffer, buffer_layout(size));
+                    self.uncharge(size);
+                } else {
+                    dead.push((rest, left));
+                    self.uncharge(size - left);
+                }
+            }
+            most -= size - left;
+        }
+        had_any
     }
 
     pub fn vector(&self, Vector { tag, lanes }: Vector) -> Value {
@@ -306,5 +344,6 @@ fn buffer_layout(size: usize) -> Layout {
 impl Drop for Heap {
     fn drop(&mut self) {
         self.pages.borrow_mut().free_all(self);
+        self.release_dead_buffers(usize::MAX);
     }
 }

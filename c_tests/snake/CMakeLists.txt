@@ -1,0 +1,17 @@
+foreach(topic built_ins border components tasks reload faults collector)
+  plait_harness(snake_${topic} ${topic}.c)
+  plait_cases(snake.${topic} snake_${topic} ${topic}.c)
+endforeach()
+
+# Again with a full collection after every allocation, which finds a value that nothing holds.
+foreach(topic built_ins border components reload)
+  plait_cases(stress.snake.${topic} "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
+endforeach()
+
+foreach(test
+    built_ins.strings border.every_type_both_ways border.functions_as_values components.fields_properties_and_methods
+    tasks.ends_with_its_instance reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
+    faults.memory_comes_back faults.bad_comparisons collector.cycles)
+  string(REPLACE "." ";" parts ${test})
+  plait_valgrind(snake.${test} snake_${parts})
+endforeach()

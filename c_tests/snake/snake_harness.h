@@ -1,0 +1,22 @@
+/* What the Snake harnesses share. */
+#include "scripting.h"
+
+/* Declarations that the statements of `try_snake` can use. */
+static const char *preamble = "";
+
+/* Runs statements as the function Test.Run, which starts on line 1. */
+static inline plait_status try_snake(const char *statements) {
+    const plait_status status = try_format("Test.snk", "func Run() { %s }\n%s", statements, preamble);
+    return status ? status : plait_call(rt, "Test.Run", NULL, 0, &results);
+}
+
+#define SNAKE(statements) OK(try_snake(statements))
+/* `print(expressions)` writes this line. */
+#define SHOWS(expressions, line) (SNAKE("print(" expressions ");"), PRINTED(line "\n"))
+/* The statements raise an ordinary error with this text, at their first line. */
+#define RAISES(statements, text) \
+    (FAILS(try_snake(statements), PLAIT_ERR_SCRIPT, text), CHECK(plait_last_error(rt)->line == 1))
+
+#define edit(...) OK(try_format(__VA_ARGS__))
+
+static inline void tell(plait_entity entity, const char *method) { OK(plait_call_method(rt, entity, method, NULL, 0, &results)); }

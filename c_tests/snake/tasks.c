@@ -1,0 +1,157 @@
+/* Tasks: _Main, start, wait, and the directives of assembly. */
+#include "snake_harness.h"
+
+static void describe_task(const plait_task_info *task, void *last) {
+    sprintf(output + strlen(output), "%s.%s:%u ", task->script, task->name, task->priority);
+    if (last) *(plait_task *)last = task->task;
+}
+
+CASE(every_kind_of_loop_is_preempted) {
+    const char *loops[] = {
+        "while (true) n++;",
+        "do n++; while (n > 0);",
+        "for (var i = 0.0; i >= 0; i += 0.5) n++;",
+        "for (var i = 0; i < 1 << 62; i++) n++;",
+        "var a = [0]; for (var v in a) { n++; push(a, 0); }",
+        "branch(60);",
+        "sort([1, 2], endless);",
+        "for (;;) switch (n & 1) { case 0: n++; continue; default: n++; }",
+    };
+    for (size_t i = 0; i < sizeof loops / sizeof *loops; i++) {
+        edit("S.snk", "var n;\nfunc _Main() { %s }\nfunc endless(a, b) { while (true) n++; }\n"
+                      "func branch(depth) { n++; if (depth) { branch(depth - 1); branch(depth - 1); } }", loops[i]);
+        OK(plait_attach(rt, 1, "S"));
+        for (int round = 0; round < 3; round++) {
+            for (const int64_t before = int_field(1, "S", "n"); int_field(1, "S", "n") == before;) frames(1);
+        }
+        OK(plait_unload(rt, "S"));
+    }
+}
+
+CASE(preemption_never_shows) {
+    load("S.snk", "func less(a, b) { return a[0] < b[0]; }\n"
+                  "func Work(n) {\n"
+                  "  var items = [], at = vec3(0, 0, 0), sum = 0.0;\n"
+                  "  for (var i = 0; i < n; i++) { push(items, [i * 7919 % n, \"n\" $ i]); at.y += 1; sum += 0.5; }\n"
+                  "  sort(items, less);\n"
+                  "  for (var i = 0; i < n; i++) assert(items[i][0] == i);\n"
+                  "  print(at.y, sum, items[7919][1]);\n"
+                  "}");
+    const plait_value count = plait_int(20000);
+    plait_task tasks[2];
+    int slices = 0;
+    for (int i = 0; i < 2; i++) OK(plait_start(rt, "S.Work", &count, 1, 0, &tasks[i]));
+    for (; state_of(tasks[0]) == PLAIT_TASK_READY || state_of(tasks[1]) == PLAIT_TASK_READY; slices++) OK(plait_update(rt, 0, 20));
+    CHECK(slices > 10);
+    PRINTED("20000.0 10000.0 n1\n20000.0 10000.0 n1\n");
+}
+
+CASE(waiting) {
+    load("S.snk", "func OnCreate() { print(\"create\"); }\n"
+                  "func nap(seconds) { wait(seconds); return seconds; }\n"
+                  "func _Main() { print(\"main\"); wait(); print(\"frame\"); print(nap(0.5)); print(nap(-1)); }");
+    OK(plait_attach(rt, 1, "S"));
+    whole_frames(1);
+    PRINTED("create\nmain\n");
+    whole_frames(2);
+    PRINTED("frame\n");
+    whole_frames(1);
+    PRINTED("0.5\n");
+    whole_frames(3);
+    PRINTED("-1\n");
+    RAISES("wait(1);", "only in a task");
+    RAISES("start(5);", "must be a function");
+    RAISES("start(Run, 1);", "takes 0 arguments");
+    RAISES("stop(\"it\");", "must be a task");
+    RAISES("stop(0);", "not a task");
+}
+
+CASE(controlled_by_scripts) {
+    load("S.snk", "var task;\n"
+                  "func steps(word) { print(word); pause(task); print(\"b\"); stop(task); print(\"c\"); }\n"
+                  "func Begin() { task = start(steps, \"a\"); set_priority(task, 80); print(task_state(task)); }\n"
+                  "func Resume() { print(task_state(task)); resume(task); }\n"
+                  "func Later() { pause(task); stop(task); resume(task); set_priority(task, 1); print(task_state(task)); }\n"
+                  "func Hurry() { set_priority(task, 101); }");
+    OK(plait_attach(rt, 1, "S"));
+    tell(1, "Begin");
+    OK(plait_list_tasks(rt, describe_task, NULL));
+    whole_frames(3);
+    PRINTED("ready\nS.steps:80 a\n");
+    FAILS(plait_call_method(rt, 1, "Hurry", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "1 to 100");
+    tell(1, "Resume"), whole_frames(3), tell(1, "Later");
+    PRINTED("paused\nb\ndone\n");
+}
+
+CASE(ends_with_its_instance) {
+    plait_task task;
+    OK(plait_bind(rt, "Detach(entity who)", detach, NULL));
+    load("S.snk", "func helper() { var hoard = array(1000, 0); wait(100); print(\"late\"); }\n"
+                  "func _Main() { start(helper); wait(); if (int(self) == 2) Detach(self); wait(); print(self); wait(100); }");
+    OK(plait_attach(rt, 1, "S"));
+    OK(plait_attach(rt, 2, "S"));
+    whole_frames(3);
+    OK(plait_list_tasks(rt, describe_task, &task));
+    PRINTED("1\nS._Main:40 S.helper:40 ");
+    OK(plait_detach(rt, 1, NULL));
+    CHECK(state_of(task) == PLAIT_TASK_DONE);
+    OK(plait_update(rt, 200, 1000));
+    OK(plait_list_tasks(rt, describe_task, NULL));
+    PRINTED("");
+}
+
+CASE(directives_of_assembly) {
+    load("A.sasm", "SetStackSize 64\nSetPriority Low\n"
+                   "_Main()\n{\nPause 500\nPush \"woke\"\nCallHost print\nExit 3\nPush \"late\"\nCallHost print\n}\n"
+                   "Quit()\n{\nExit 7\n}\n"
+                   "Nap()\n{\nPause 1\n}\n"
+                   "Deep()\n{\nCall Deep\n}\n"
+                   "Pile()\n{\nagain:\nPush 1\nJmp again\n}\n");
+    OK(plait_attach(rt, 1, "A"));
+    whole_frames(2);
+    OK(plait_list_tasks(rt, describe_task, NULL));
+    whole_frames(2);
+    PRINTED("A._Main:20 woke\n");
+    CHECK(plait_as_int(result_of("A.Quit", NULL, 0)) == 7);
+    FAILS(plait_call(rt, "A.Nap", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "only in a task");
+    FAILS(plait_call(rt, "A.Deep", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "at most 64 values");
+    FAILS(plait_call(rt, "A.Pile", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "at most 64 values");
+    OK(plait_start(rt, "A.Nap", NULL, 0, 0, NULL));
+    OK(plait_start(rt, "A.Nap", NULL, 0, 90, NULL));
+    OK(plait_list_tasks(rt, describe_task, NULL));
+    PRINTED("A.Nap:20 A.Nap:90 ");
+}
+
+CASE(failures) {
+    OK(plait_bind(rt, "Refuse()", refuse, NULL));
+    load("S.snk", "var n;\nfunc OnUpdate(dt) { n++; }\n"
+                  "func ask() { wait();\nRefuse(); }\n"
+                  "func _Main() { ask(); }\n"
+                  "func Nan() { wait(0.0 / 0); }\n"
+                  "func Across() { call(2, \"Nan\"); }");
+    OK(plait_attach(rt, 1, "S"));
+    whole_frames(4);
+    CHECK(errors.entity == 1 && errors.line == 4 && !strcmp(errors.traceback, "S.snk:4: in ask\nS.snk:5: in _Main"));
+    REPORTED(PLAIT_ERR_SCRIPT, "100% refused");
+    CHECK(int_field(1, "S", "n") == 2 && settle(start("S.Nan")) == PLAIT_TASK_FAILED);
+    REPORTED(PLAIT_ERR_SCRIPT, "NaN");
+    OK(plait_attach(rt, 2, "S"));
+    CHECK(settle(start("S.Across")) == PLAIT_TASK_FAILED);
+    REPORTED(PLAIT_ERR_SCRIPT, "only in a task");
+}
+
+CASE(waiting_tasks_are_small) {
+    enum { COUNT = 20000 };
+    load("S.snk", "var woken;\n"
+                  "func dive(depth) { if (depth) dive(depth - 1); }\n"
+                  "func sleeper(n) { dive(50); wait(10); woken++; }\n"
+                  "func Fill(count) { for (var i = 0; i < count; i++) start(sleeper, i); }");
+    const plait_value count = plait_int(COUNT);
+    limit_for(PLAIT_OK);
+    OK(plait_attach(rt, 1, "S"));
+    OK(plait_call_method(rt, 1, "Fill", &count, 1, NULL));
+    whole_frames(1);
+    CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < COUNT * 512);
+    whole_frames(40);
+    CHECK(int_field(1, "S", "woken") == COUNT && memory_of(PLAIT_LANGUAGE_SNAKE) < 1 << 20);
+}
