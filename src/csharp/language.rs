@@ -323,12 +323,17 @@ impl Language for CSharp {
         if let Some(known) = loaded.fields.borrow().get(&script) {
             return Ok(known.clone());
         }
-        let fields = self.fields_of(&loaded, self.class_of(script)?)?;
+        let Some(class) = loaded.classes.get(&script) else { return Ok(Vec::new()) };
+        let fields = self.fields_of(&loaded, *class)?;
         loaded.fields.borrow_mut().insert(script, fields.clone());
         Ok(fields)
     }
 
     fn resolve(&self, rt: &Runtime, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        // The runtime has passed such a class over because it is unloaded, or because its name fits two scripts.
+        if script.is_none() && self.loaded().ok()?.scripts.contains_key(name.rsplit_once('.')?.0) {
+            return None;
+        }
         let name =
             named(rt, &script.map_or(name.into(), |script| format!("{}.{name}", rt.script(script).name)));
         let found = self.ask(Order::FindFunction, [0, 0], name.as_slice(), |reply| reply.a).ok()?;

@@ -21,6 +21,9 @@ use std::time::Duration;
 pub struct Loaded {
     pub world: World,
     pub documents: Vec<String>,
+    /// Every script by its name, static classes too.
+    pub scripts: HashMap<String, ScriptId>,
+    /// ScriptCore's numbers for those that can be attached.
     pub classes: HashMap<ScriptId, i64>,
     pub methods: RefCell<HashMap<(ScriptId, Symbol), i64>>,
     pub fields: RefCell<HashMap<ScriptId, Vec<FieldInfo>>>,
@@ -63,11 +66,11 @@ impl CSharp {
         files.retain(|id, _| !change.removed.contains(id));
         files.extend(change.sources.iter().map(|source| (source.id, source.clone())));
         let (unit, link) = (Unit::gather(rt, self.clr, files.values()), self.link.clone());
-        let (game_thread, is_live) = (std::thread::current().id(), self.current.borrow().is_some());
+        // Without watching the game's thread waits for the compiler, and compiling ahead would save it nothing.
+        let rehearse = rt.is_watching();
         Box::new(move || {
             let thread = std::thread::current().id();
-            // Compiling ahead saves the game's thread nothing if it is the one that waits for it.
-            let built = on_own_thread(|| unit.build(&link, is_live && thread != game_thread));
+            let built = on_own_thread(|| unit.build(&link, rehearse));
             Box::new(Plan { files, built, thread })
         })
     }
@@ -80,17 +83,20 @@ impl CSharp {
         let old = self.current.borrow().clone();
         let snapshot = old.as_ref().map(|old| self.save(old)).transpose()?;
 
+        let scripts = Vec::from_iter(classes.iter().map(|class| (class, define(rt, class))));
+        let attachable = scripts.iter().filter(|(class, _)| !class.is_static);
         let new = Rc::new(Loaded {
             world,
             documents,
-            classes: define(rt, &classes),
+            classes: attachable.map(|(_, script)| *script).zip(0..).collect(),
+            scripts: scripts.iter().map(|(class, script)| (class.name.clone(), *script)).collect(),
             methods: RefCell::default(),
             fields: RefCell::default(),
         });
         self.current.replace(Some(new.clone()));
         self.files.replace(files);
         let (Some(old), Some(snapshot)) = (old, snapshot) else { return Ok(()) };
-        for script in old.classes.keys().filter(|script| !new.classes.contains_key(script)) {
+        for (_, script) in old.scripts.iter().filter(|(name, _)| !new.scripts.contains_key(*name)) {
             rt.retire_script(*script, "its class is gone, is abstract or no longer extends Entity");
         }
         self.carry_over(rt, &old, &new, &snapshot);
@@ -206,16 +212,12 @@ impl CSharp {
     }
 }
 
-fn define(rt: &Runtime, classes: &[Class]) -> HashMap<ScriptId, i64> {
-    let define = |Class { name, source, has_update }: &Class| {
-        let language = LanguageId::CSharp;
-        rt.define_script(ScriptDefinition {
-            language,
-            name,
-            source: *source,
-            unattachable: None,
-            has_update: *has_update,
-        })
-    };
-    classes.iter().map(define).zip(0..).collect()
+fn define(rt: &Runtime, class: &Class) -> ScriptId {
+    rt.define_script(ScriptDefinition {
+        language: LanguageId::CSharp,
+        name: &class.name,
+        source: class.source,
+        unattachable: class.is_static.then_some("it is a static class"),
+        has_update: class.has_update,
+    })
 }

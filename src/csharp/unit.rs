@@ -9,7 +9,7 @@ use super::weaver::{self, Image};
 use super::world::World;
 use super::{compiler, managed, on_own_thread};
 use crate::runtime::{Api, Error, Result, Runtime, Source, SourceId, Value};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,11 +27,12 @@ pub struct Unit {
     folders: BTreeSet<PathBuf>,
 }
 
-/// A subclass of `Entity`. Its position in [`Built::classes`] is ScriptCore's number for it.
+/// A subclass of `Entity`, whose position in [`Built::classes`] is ScriptCore's number for it, or a static class.
 pub struct Class {
     pub name: String,
     pub source: SourceId,
     pub has_update: bool,
+    pub is_static: bool,
 }
 
 pub struct Built {
@@ -157,9 +158,7 @@ impl Unit {
         }
         loader.load_references()?;
 
-        let classes = world.ask(Order::Discover, 0, 0, &[], |reply| {
-            reply.values.chunks(3).filter_map(|class| self.class(class)).collect()
-        });
+        let classes = world.ask(Order::Discover, 0, 0, &[], |reply| self.classes(reply.values));
         let first = self.sources.iter().chain(self.libraries.iter().map(|(source, _)| source)).next();
         let classes = classes.map_err(|error| {
             Error::compile(&error.message).at(first.map_or("", |source| &source.path), 0, 0)
@@ -180,17 +179,39 @@ impl Unit {
         Ok(world)
     }
 
-    fn class(&self, described: &[Value]) -> Option<Class> {
-        let name = text(&described[0]);
-        let declaration = format!("class {}", name.rsplit('.').next().unwrap_or(name));
-        let declares = |source: &&Arc<Source>| {
-            let is_name = |next: char| next.is_alphanumeric() || next == '_';
-            source.text().split(&declaration).skip(1).any(|rest| !rest.starts_with(is_name))
+    /// The source in which each word after `class` is first found. It is only a guess, for listings and errors.
+    fn homes(&self) -> HashMap<&str, &Arc<Source>> {
+        let mut homes = HashMap::new();
+        for source in &self.sources {
+            for rest in source.text().split("class ").skip(1) {
+                let name =
+                    rest.trim_start().split(|next: char| !next.is_alphanumeric() && next != '_').next();
+                homes.entry(name.unwrap_or_default()).or_insert(source);
+            }
+        }
+        homes
+    }
+
+    fn classes(&self, described: &[Value]) -> Vec<Class> {
+        let (homes, libraries) =
+            (self.homes(), Vec::from_iter(self.libraries.iter().map(|(source, _)| source)));
+        let class = |described: &[Value]| {
+            let (name, assembly) = (text(&described[0]), int(&described[1]) as usize);
+            let is_static = described[2] == Value::Nil;
+            // Assemblies are numbered as they were loaded: libraries, sources, then what those refer to.
+            if is_static && assembly >= libraries.len() + usize::from(!self.sources.is_empty()) {
+                return None;
+            }
+            let home = libraries.get(assembly).or_else(|| homes.get(name.rsplit('.').next()?));
+            let source = home.copied().or(self.sources.first()).or(libraries.first().copied())?.id;
+            Some(Class {
+                name: name.into(),
+                source,
+                has_update: described[2] == Value::Bool(true),
+                is_static,
+            })
         };
-        let library = self.libraries.get(int(&described[1]) as usize).map(|(source, _)| source);
-        let source = library.or_else(|| self.sources.iter().find(declares)).or(self.sources.first());
-        let source = source.or(self.libraries.first().map(|(source, _)| source))?.id;
-        Some(Class { name: name.into(), source, has_update: described[2] == Value::Bool(true) })
+        described.chunks(3).filter_map(class).collect()
     }
 }
 

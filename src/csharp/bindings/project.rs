@@ -12,6 +12,7 @@ const SCRIPTS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
     <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
     <DefineConstants>$(DefineConstants);PLAIT</DefineConstants>
     <OutputPath>obj/bin</OutputPath>
+    <AppendTargetFrameworkToOutputPath>false</AppendTargetFrameworkToOutputPath>
     <DefaultItemExcludes>$(DefaultItemExcludes);plait/**</DefaultItemExcludes>
   </PropertyGroup>
   <ItemGroup>
@@ -28,6 +29,7 @@ const BINDINGS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
     <AssemblyVersion>1.0.0.0</AssemblyVersion>
     <GenerateDocumentationFile>true</GenerateDocumentationFile>
     <OutputPath>obj/bin</OutputPath>
+    <AppendTargetFrameworkToOutputPath>false</AppendTargetFrameworkToOutputPath>
   </PropertyGroup>
   <ItemGroup>
     <Reference Include="Plait.ScriptCore.dll" Private="false" />

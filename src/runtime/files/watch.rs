@@ -80,6 +80,10 @@ impl Drop for Watcher {
 }
 
 impl Runtime {
+    pub fn is_watching(&self) -> bool {
+        self.files.watcher.borrow().is_some()
+    }
+
     pub fn set_watching(&self, on: bool) -> Result<()> {
         if !on || self.files.watcher.borrow().is_some() {
             self.files.watcher.borrow_mut().take_if(|_| !on);

@@ -9,6 +9,9 @@ namespace Plait.Hosting {
         /// <summary>The runtime's limit for every language. It refuses a cyclic value too.</summary>
         const int MaxDepth = 64;
 
+        /// <summary>Only a script can have made a value that cannot cross, even if none is running now.</summary>
+        internal static Exception Refusal(string why) => new EngineException(Status.Script, why);
+
         static void Set(Value* to, Kind kind, long bits) {
             to->Kind = kind;
             to->Bits = bits;
@@ -54,13 +57,13 @@ namespace Plait.Hosting {
             else if (value is ValueType && PutPlain(to, value)) return;
             else if (value is Entity) Set(to, Kind.Entity, (long)((Entity)value).id);
             else if (value is Delegate) Set(to, Kind.Function, Functions.Export((Delegate)value));
-            else if (depth >= MaxDepth) throw Conversion.Refusal("a value is cyclic or nested over " + MaxDepth + " deep");
+            else if (depth >= MaxDepth) throw Refusal("a value is cyclic or nested over " + MaxDepth + " deep");
             else if (value is IDictionary) PutItems(to, Kind.Map, Pairs((IDictionary)value), depth);
             else if (value is IList) PutItems(to, Kind.List, (IList)value, depth);
             else if (value is IEnumerable) PutItems(to, Kind.List, Items((IEnumerable)value), depth);
             else if (Conversion.IsTuple(value.GetType())) PutItems(to, Kind.List, Conversion.TupleItems(value), depth);
             else if (Conversion.IsRecord(value.GetType())) PutItems(to, Kind.Map, Pairs(value), depth);
-            else throw Conversion.Refusal("a " + value.GetType() + " cannot cross the border");
+            else throw Refusal("a " + value.GetType() + " cannot cross the border");
         }
 
         static bool PutPlain(Value* to, object value) {
@@ -93,7 +96,7 @@ namespace Plait.Hosting {
             const int MaxItems = 1 << 24;
             var items = new ArrayList();
             foreach (object item in sequence)
-                if (items.Add(item) > MaxItems) throw Conversion.Refusal("a sequence is too long to cross the border");
+                if (items.Add(item) > MaxItems) throw Refusal("a sequence is too long to cross the border");
             return items;
         }
 

@@ -36,7 +36,7 @@ namespace Plait.Hosting {
         static void Grow(long size) {
             if (current + 1 < chunks.Count && chunks[current + 1].End - chunks[current + 1].Start <= size) Free(current + 1);
             if (current + 1 == chunks.Count) {
-                if (total + size > MaxBytes) throw Conversion.Refusal("a value is too large to cross the border");
+                if (total + size > MaxBytes) throw Outgoing.Refusal("a value is too large to cross the border");
                 size = Math.Max(size + 8, Math.Max(ChunkBytes, total / 2));
                 var memory = (byte*)Marshal.AllocHGlobal((IntPtr)size);
                 chunks.Add(new Chunk { Start = memory, End = memory + size });

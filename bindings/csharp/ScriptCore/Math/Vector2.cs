@@ -32,6 +32,19 @@ namespace Plait {
         /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
         public static Vector2 Lerp(Vector2 a, Vector2 b, float t) => a + (b - a) * t;
 
+        public static Vector2 Min(Vector2 a, Vector2 b) =>
+            new Vector2(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y));
+        public static Vector2 Max(Vector2 a, Vector2 b) =>
+            new Vector2(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y));
+        public static Vector2 Clamp(Vector2 value, Vector2 min, Vector2 max) => Min(Max(value, min), max);
+
+        /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
+        public static Vector2 MoveTowards(Vector2 from, Vector2 target, float step) =>
+            Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
+
+        /// <summary>Bounces off a surface whose <paramref name="normal"/> has length 1.</summary>
+        public static Vector2 Reflect(Vector2 way, Vector2 normal) => way - normal * (2 * Dot(way, normal));
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator +(Vector2 a, Vector2 b) => new Vector2(a.X + b.X, a.Y + b.Y);
         [MethodImpl(MethodImplOptions.AggressiveInlining)]

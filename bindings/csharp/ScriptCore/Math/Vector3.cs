@@ -36,6 +36,19 @@ namespace Plait {
         /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
         public static Vector3 Lerp(Vector3 a, Vector3 b, float t) => a + (b - a) * t;
 
+        public static Vector3 Min(Vector3 a, Vector3 b) =>
+            new Vector3(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y), Math.Min(a.Z, b.Z));
+        public static Vector3 Max(Vector3 a, Vector3 b) =>
+            new Vector3(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y), Math.Max(a.Z, b.Z));
+        public static Vector3 Clamp(Vector3 value, Vector3 min, Vector3 max) => Min(Max(value, min), max);
+
+        /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
+        public static Vector3 MoveTowards(Vector3 from, Vector3 target, float step) =>
+            Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
+
+        /// <summary>Bounces off a surface whose <paramref name="normal"/> has length 1.</summary>
+        public static Vector3 Reflect(Vector3 way, Vector3 normal) => way - normal * (2 * Dot(way, normal));
+
         public static Vector3 Cross(Vector3 a, Vector3 b) =>
             new Vector3(a.Y * b.Z - a.Z * b.Y, a.Z * b.X - a.X * b.Z, a.X * b.Y - a.Y * b.X);
 

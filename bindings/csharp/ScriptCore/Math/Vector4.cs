@@ -37,6 +37,16 @@ namespace Plait {
         /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
         public static Vector4 Lerp(Vector4 a, Vector4 b, float t) => a + (b - a) * t;
 
+        public static Vector4 Min(Vector4 a, Vector4 b) =>
+            new Vector4(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y), Math.Min(a.Z, b.Z), Math.Min(a.W, b.W));
+        public static Vector4 Max(Vector4 a, Vector4 b) =>
+            new Vector4(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y), Math.Max(a.Z, b.Z), Math.Max(a.W, b.W));
+        public static Vector4 Clamp(Vector4 value, Vector4 min, Vector4 max) => Min(Max(value, min), max);
+
+        /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
+        public static Vector4 MoveTowards(Vector4 from, Vector4 target, float step) =>
+            Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector4 operator +(Vector4 a, Vector4 b) => new Vector4(a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.W + b.W);
         [MethodImpl(MethodImplOptions.AggressiveInlining)]

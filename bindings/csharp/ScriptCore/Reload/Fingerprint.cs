@@ -43,7 +43,7 @@ namespace Plait.Hosting {
                 return true;
             }
             Shape shape = Shape.Of(value.GetType());
-            Mix(shape.Type.Name);
+            Mix(shape.Name);
             switch (shape.Kind) {
                 case ShapeKind.Primitive: Mix(Primitives.ToBits(value)); return true;
                 case ShapeKind.String: case ShapeKind.Enum: case ShapeKind.Type: Mix(value.ToString()); return true;

@@ -35,7 +35,8 @@ namespace Plait.Hosting {
             internal FieldInfo Holder;
         }
 
-        internal GraphReader(Stream stream) {
+        internal GraphReader(byte[] bytes) {
+            var stream = new MemoryStream(bytes);
             In = new BinaryReader(stream);
             stream.Seek(-8, SeekOrigin.End);
             starts = new int[In.ReadInt32()];
@@ -53,9 +54,9 @@ namespace Plait.Hosting {
         }
 
         /// <summary>Reads a value into a field, which keeps what it holds if the value is lost. Null skips the value.</summary>
-        internal void ReadInto(object owner, FieldInfo field) {
+        internal void ReadInto(object owner, Shape shape, FieldInfo field) {
             FieldInfo outer = Holder;
-            if (field != null && !Assemblies.IsLibrary(field.DeclaringType.Assembly)) Holder = field;
+            if ((object)field != null && !shape.FromLibrary) Holder = field;
             object value = Read(wanted: field != null);
             if (field != null) Store(owner, field, value);
             Holder = outer;
@@ -94,7 +95,7 @@ namespace Plait.Hosting {
                 case Tag.Struct:
                     SavedType saved = Types.Read();
                     object value = wanted && saved.Shape != null ? Activator.CreateInstance(saved.Type) : null;
-                    foreach (FieldInfo field in saved.Fields) ReadInto(value, value == null ? null : field);
+                    foreach (FieldInfo field in saved.Fields) ReadInto(value, saved.Shape, value == null ? null : field);
                     return value ?? Lost;
                 case Tag.Instance:
                     Entity instance = Instances.At(In.ReadInt32());
@@ -209,25 +210,21 @@ namespace Plait.Hosting {
             }
         }
 
-        void FillCollection(object collection, Type kind) {
+        void FillCollection(object collection, Keyed kind) {
             object comparer = Read();
-            Type[] arguments = kind.IsGenericType ? kind.GetGenericArguments() : new[] { typeof(object), typeof(object) };
+            Type[] arguments = kind.Parts;
             var items = new object[In.ReadInt32()];
             for (int i = 0; i < items.Length; i++)
                 items[i] = i % arguments.Length == 0 ? Read() : ReadItem(arguments[1]);
-            ConstructorInfo create = comparer == null || comparer == Lost ? null
-                : kind.GetConstructor(new[] { kind.GetProperty("Comparer").PropertyType });
-            if (create != null) create.Invoke(collection, new[] { comparer });
-            else kind.GetConstructor(Type.EmptyTypes).Invoke(collection, null);
+            kind.Construct(collection, comparer == Lost ? null : comparer);
 
             FieldInfo holder = Holder;
-            MethodInfo add = collection is IDictionary ? null : kind.GetMethod("Add");
             insertions.Push(() => {
                 Holder = holder;
                 for (int i = 0; i < items.Length; i += arguments.Length) {
                     try {
                         if (!Fits(items[i], arguments[0])) NoteReset();
-                        else if (add != null) add.Invoke(collection, new[] { items[i] });
+                        else if (kind.Add != null) kind.Add.Invoke(collection, new[] { items[i] });
                         else ((IDictionary)collection)[items[i]] = items[i + 1];
                     } catch (Exception) {
                         NoteReset();  // the key's own GetHashCode or CompareTo failed
@@ -244,7 +241,7 @@ namespace Plait.Hosting {
                 In.BaseStream.Position = shell.Contents;
                 Holder = shell.Holder;
                 if (shape.Kind == ShapeKind.Array) FillArray((Array)shell.Object, shape.RawSize);
-                foreach (FieldInfo field in shell.Saved.Fields) ReadInto(shell.Object, field);
+                foreach (FieldInfo field in shell.Saved.Fields) ReadInto(shell.Object, shape, field);
                 if (shape.Kind == ShapeKind.Keyed) FillCollection(shell.Object, shape.Collection);
             }
             while (insertions.Count > 0) insertions.Pop()();

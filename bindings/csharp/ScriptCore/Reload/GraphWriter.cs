@@ -129,11 +129,8 @@ namespace Plait.Hosting {
             if (shape.Kind == ShapeKind.Keyed) WriteItems(value, shape.Collection);
         }
 
-        void WriteItems(object collection, Type kind) {
-            object comparer = kind.GetProperty("Comparer")?.GetValue(collection, null);
-            bool usual = comparer == null ||
-                comparer == comparer.GetType().GetProperty("Default", Members.Inherited)?.GetValue(null, null);
-            Write(usual ? null : comparer);
+        void WriteItems(object collection, Keyed kind) {
+            Write(kind.ComparerOf(collection));
             var items = new List<object>();
             if (collection is IDictionary) {
                 foreach (DictionaryEntry entry in (IDictionary)collection) {

@@ -16,6 +16,7 @@ namespace Plait.Hosting {
         }
 
         internal static long ToBits(object value) {
+            if (value is int) return (int)value;
             if (value is float) {
                 float single = (float)value;
                 return *(int*)&single;
@@ -28,6 +29,7 @@ namespace Plait.Hosting {
         }
 
         internal static object FromBits(Type type, long bits) {
+            if (type == typeof(int)) return (int)bits;
             if (type == typeof(float)) {
                 int word = (int)bits;
                 return *(float*)&word;

@@ -13,6 +13,8 @@ namespace Plait.Hosting {
         internal FieldInfo[] Fields;
         /// <summary>Whether the new type has fields that the old one lacked.</summary>
         internal bool Grew;
+        /// <summary>For each field of a script, whether its default was edited, once that is known.</summary>
+        internal bool?[] Edited;
     }
 
     /// <summary>The table of types at the end of a snapshot, read on demand.</summary>
@@ -64,6 +66,7 @@ namespace Plait.Hosting {
             Shape shape = saved.Type == null || saved.Type.IsAbstract ? null : Shape.Of(saved.Type);
             if (shape != null && shape.Kind == kind && shape.Outline() == outline) saved.Shape = shape;
             saved.Fields = new FieldInfo[input.ReadInt32()];
+            saved.Edited = new bool?[saved.Fields.Length];
             int matched = 0;
             for (int i = 0; i < saved.Fields.Length; i++) {
                 FieldInfo field = ReadField(saved.Shape?.Fields);

@@ -20,6 +20,38 @@ namespace Plait.Hosting {
         Type,
     }
 
+    /// <summary>How to make one of the library's dictionaries or sets again.</summary>
+    sealed class Keyed {
+        /// <summary>The types of a key and, in a dictionary, of a value.</summary>
+        internal readonly Type[] Parts;
+        internal readonly MethodInfo Add;
+
+        readonly ConstructorInfo create, createWithComparer;
+        readonly MethodInfo getComparer;
+        readonly object usualComparer;
+
+        internal Keyed(Type type) {
+            Parts = type.IsGenericType ? type.GetGenericArguments() : new[] { typeof(object), typeof(object) };
+            Add = Parts.Length == 1 ? type.GetMethod("Add") : null;
+            create = type.GetConstructor(Type.EmptyTypes);
+            getComparer = type.GetMethod("get_Comparer");
+            if (getComparer == null) return;
+            createWithComparer = type.GetConstructor(new[] { getComparer.ReturnType });
+            usualComparer = getComparer.Invoke(create.Invoke(null), null);
+        }
+
+        /// <summary>Null for the default one.</summary>
+        internal object ComparerOf(object collection) {
+            object comparer = getComparer?.Invoke(collection, null);
+            return comparer == usualComparer ? null : comparer;
+        }
+
+        internal void Construct(object collection, object comparer) {
+            if (comparer == null || createWithComparer == null) create.Invoke(collection, null);
+            else createWithComparer.Invoke(collection, new[] { comparer });
+        }
+    }
+
     /// <summary>How values of one type cross a reload.</summary>
     sealed class Shape {
         static readonly Dictionary<Type, Shape> known = new Dictionary<Type, Shape>();
@@ -34,13 +66,15 @@ namespace Plait.Hosting {
         /// <summary>The instance fields that are carried, the most derived first.</summary>
         internal FieldInfo[] Fields = NoFields;
         /// <summary>The library's collection that this type is or extends, if it is keyed.</summary>
-        internal Type Collection;
+        internal Keyed Collection;
         /// <summary>The size of an element, for an array that is copied as bytes.</summary>
         internal int RawSize;
         internal readonly bool FromLibrary;
+        internal readonly string Name;
 
         Shape(Type type) {
             Type = type;
+            Name = type.Name;
             FromLibrary = Assemblies.IsLibrary(type.Assembly);
         }
 
@@ -76,7 +110,7 @@ namespace Plait.Hosting {
                 if (library && KeyedTypes.Contains(level.Name)) {
                     foreach (Type argument in level.GetGenericArguments())
                         if (Of(argument).Kind == ShapeKind.Lost) return ShapeKind.Lost;
-                    Collection = level;
+                    Collection = new Keyed(level);
                     break;
                 }
                 if (library && HoldsResource(level)) return ShapeKind.Lost;
@@ -106,7 +140,7 @@ namespace Plait.Hosting {
         }
 
         /// <summary>Whether the compiler made this type, for a closure or an iterator.</summary>
-        internal bool Generated => !FromLibrary && Type.Name[0] == '<';
+        internal bool Generated => !FromLibrary && Name[0] == '<';
 
         /// <summary>
         /// What must be unchanged for an object of a generated type to go on in new code: its variables, and the

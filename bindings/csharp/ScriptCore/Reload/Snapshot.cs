@@ -4,6 +4,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace Plait.Hosting {
     /// <summary>
@@ -28,7 +29,7 @@ namespace Plait.Hosting {
 
             MemoryStream stream = graph.Finish();
             byte* bytes = Scratch.Allocate(stream.Length);
-            System.Runtime.InteropServices.Marshal.Copy(stream.GetBuffer(), 0, (IntPtr)bytes, (int)stream.Length);
+            Marshal.Copy(stream.GetBuffer(), 0, (IntPtr)bytes, (int)stream.Length);
             *(int*)bytes = instances;
             reply->A = (long)bytes;
             reply->B = stream.Length;
@@ -41,7 +42,9 @@ namespace Plait.Hosting {
         internal static List<string> Restore(byte* bytes, long length, bool latest, Value* slots, int count) {
             var wanted = new HashSet<int>();
             for (int i = 0; i < count; i++) wanted.Add((int)slots[i].Bits);
-            var graph = new GraphReader(new UnmanagedMemoryStream(bytes, length));
+            var copy = new byte[length];
+            Marshal.Copy((IntPtr)bytes, copy, 0, copy.Length);
+            var graph = new GraphReader(copy);
             var stores = new List<Action>();
             int instances = graph.In.ReadInt32();
             if (latest) {
@@ -50,9 +53,8 @@ namespace Plait.Hosting {
                 RestoreRoutines(graph, stores);
             }
             graph.In.BaseStream.Position = instances;
-            var edits = new Dictionary<KeyValuePair<Type, FieldInfo>, bool>();
             for (int slot; (slot = graph.In.ReadInt32()) >= 0;)
-                RestoreInstance(graph, wanted.Contains(slot) ? Instances.At(slot) : null, edits);
+                RestoreInstance(graph, wanted.Contains(slot) ? Instances.At(slot) : null);
             graph.Finish();
             // Statics come last, to undo what the constructors that ran for the reload did to them.
             foreach (Action store in stores) store();
@@ -79,17 +81,19 @@ namespace Plait.Hosting {
         /// <summary>In place of a hash, which is odd: no value follows.</summary>
         const long KeepFresh = 2;
 
-        static void RestoreInstance(GraphReader graph, Entity instance, Dictionary<KeyValuePair<Type, FieldInfo>, bool> edits) {
+        static readonly int EntityFields = Shape.Of(typeof(Entity)).Fields.Length;
+
+        static void RestoreInstance(GraphReader graph, Entity instance) {
             SavedType saved = graph.Types.Read();
-            foreach (FieldInfo field in saved.Fields) {
+            bool wanted = (object)instance != null && instance.GetType() == saved.Type;
+            for (int i = 0; i < saved.Fields.Length; i++) {
                 long initial = graph.In.ReadInt64();
                 if (initial == KeepFresh) continue;
-                bool skip = field == null || instance?.GetType() != saved.Type || field.DeclaringType == typeof(Entity);
-                if (!skip && initial != 0) {
-                    var key = new KeyValuePair<Type, FieldInfo>(saved.Type, field);
-                    if (!edits.TryGetValue(key, out skip)) edits[key] = skip = DefaultWasEdited(instance, field, initial);
-                }
-                graph.ReadInto(instance, skip ? null : field);
+                FieldInfo field = saved.Fields[i];
+                // Entity's own fields come last, and are already right.
+                bool skip = !wanted || field == null || i >= saved.Fields.Length - EntityFields;
+                if (!skip && initial != 0) skip = saved.Edited[i] ?? (saved.Edited[i] = DefaultWasEdited(instance, field, initial)).Value;
+                graph.ReadInto(instance, saved.Shape, skip ? null : field);
             }
         }
 

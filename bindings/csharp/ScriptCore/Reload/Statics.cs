@@ -6,7 +6,7 @@ namespace Plait.Hosting {
     /// <summary>Knows which classes have static state, and what it was when their static constructors ended.</summary>
     static class Statics {
         static readonly Dictionary<Type, Fingerprint[]> defaults = new Dictionary<Type, Fingerprint[]>();
-        static List<Type> unannounced;
+        static List<Type> unannounced = new List<Type>();
 
         /// <summary>A read-only number is a constant by another name: the new code's value always holds.</summary>
         internal static FieldInfo[] FieldsOf(Type type) => Array.FindAll(type.GetFields(Members.Static), field =>

@@ -8,7 +8,6 @@ namespace Plait.Hosting {
         const BindingFlags Declared = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
         internal const BindingFlags Instance = Declared | BindingFlags.Instance;
         internal const BindingFlags Static = Declared | BindingFlags.Static;
-        internal const BindingFlags Inherited = BindingFlags.Public | BindingFlags.Static | BindingFlags.FlattenHierarchy;
 
         /// <summary>An object on which no constructor has run.</summary>
         internal static object Allocate(Type type) => FormatterServices.GetUninitializedObject(type);

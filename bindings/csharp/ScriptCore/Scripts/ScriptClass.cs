@@ -17,30 +17,31 @@ namespace Plait.Hosting {
         UpdateLoop loop;
         IntPtr updateCode;
 
-        ScriptClass(Type type, ConstructorInfo constructor) {
+        internal ScriptClass(Type type) {
             Type = type;
-            this.constructor = constructor;
+            constructor = type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null);
             MethodInfo[] updates = Functions.InstanceMethods(type, "OnUpdate");
             onUpdate = Array.Find(updates, Stubs.FitsLoop);
             if (onUpdate == null && updates.Length > 0)
                 throw Conversion.Refusal(type.FullName + ".OnUpdate must be an instance method that takes a float or nothing");
         }
 
-        /// <summary>For each script: its name, the index of its assembly, and whether it has OnUpdate.</summary>
+        /// <summary>For each script, then each static class: its name, the index of its assembly, and whether it has OnUpdate, or null.</summary>
         internal static List<object> Discover() {
             Assemblies.Index();
             Statics.Index();
             var classes = new List<ScriptClass>();
             var reply = new List<object>();
+            Action<Type, object> describe = (type, hasUpdate) =>
+                reply.AddRange(new[] { type.FullName.Replace('+', '.'), Assemblies.Scripts.IndexOf(type.Assembly), hasUpdate });
             foreach (Type type in Assemblies.Types) {
                 if (!type.IsSubclassOf(typeof(Entity)) || type.IsAbstract || type.ContainsGenericParameters) continue;
-                ConstructorInfo constructor = type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null);
-                var script = new ScriptClass(type, constructor);
+                var script = new ScriptClass(type);
                 classes.Add(script);
-                reply.Add(type.FullName.Replace('+', '.'));
-                reply.Add(Assemblies.Scripts.IndexOf(type.Assembly));
-                reply.Add(script.onUpdate != null);
+                describe(type, script.onUpdate != null);
             }
+            foreach (Type type in Assemblies.Types)
+                if (type.IsAbstract && type.IsSealed && !type.ContainsGenericParameters && !type.FullName.Contains("<")) describe(type, null);
             All = classes.ToArray();
             return reply;
         }
@@ -63,15 +64,11 @@ namespace Plait.Hosting {
             return sample;
         }
 
-        internal void Rehearse(bool compile) {
-            Shape.Of(Type);
+        internal void Rehearse(Precompiler precompiler) {
             if (constructor != null) construct = new Invoker(constructor);
-            try {
-                if (compile && constructor != null) Stubs.AddressOf(constructor);
-                if (compile && onUpdate != null) Stubs.AddressOf(onUpdate);
-            } catch (Exception) {
-                // A method that cannot be compiled fails again when it is called, and is reported then.
-            }
+            precompiler.Add(constructor);
+            precompiler.Add(onUpdate);
+            Array.ForEach(Functions.InstanceMethods(Type, "OnReload"), precompiler.Add);
         }
 
         internal void Update(uint* roster, int count, float dt) {
