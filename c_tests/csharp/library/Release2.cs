@@ -1,0 +1,1 @@
+static class Release { public const int Number = 2, Step = 100; }
