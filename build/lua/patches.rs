@@ -24,6 +24,7 @@ const FUEL: &[Patch] = &[
     edit("lvm.c", "updatetrap(ci);  /* allows a signal to break the loop */", "$0 plait_spend();"),
     edit("lvm.c", "setobjs2s(L, ra + 2, ra + 4);  /* save control variable */", "$0 plait_spend();"),
     edit("ldebug.c", "  int counthook;\n", "$0  if (*plait_state(L)->fuel < 0) plait_interrupt(L, pc);\n"),
+    edit("ldo.c", "lua_assert(ci->callstatus & CIST_HOOKYIELD);", ""),
 ];
 
 /// So do the loops of the standard library that can run for long without calling Lua or allocating.

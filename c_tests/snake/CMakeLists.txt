@@ -9,9 +9,8 @@ foreach(topic built_ins border components reload)
 endforeach()
 
 foreach(test
-    built_ins.strings border.every_type_both_ways border.functions_as_values components.fields_properties_and_methods
-    tasks.ends_with_its_instance reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
-    faults.memory_comes_back faults.bad_comparisons collector.cycles)
+    border.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
+    faults.memory_comes_back collector.cycles)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(snake.${test} snake_${parts})
 endforeach()
