@@ -9,7 +9,7 @@ use std::ffi::c_void;
 /// What Rust asks of ScriptCore. Those before `Create` run no script, and may come from any thread.
 #[derive(Clone, Copy)]
 pub enum Order {
-    /// `a`: whether assemblies will have been rewritten.
+    /// `a`: whether assemblies will have been rewritten; `b`: whether a debugger may attach.
     Start,
     /// An image and its symbols, each as address and length. Gives its name, then the references that it lacks.
     Load,
@@ -66,8 +66,12 @@ pub enum Order {
 #[repr(i64)]
 #[expect(dead_code, reason = "only managed code makes these")]
 pub enum Service {
+    /// Gives the bytes left of the stack, or 0. Alone among these, it is for any thread.
+    StackLeft,
     /// Clears the alarm. Fails with a timeout once the callback has had its time.
     Poll,
+    /// The same, but it never fails.
+    LowerAlarm,
     RestartClock,
     /// `a`: level; the text.
     Log,

@@ -11,6 +11,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// # Safety
 /// Only ScriptCore calls this, with a request as [`Service`] describes it.
 pub unsafe extern "C" fn serve(link: &Link, request: &mut Request<Service>) -> i32 {
+    if let Service::StackLeft = request.kind {
+        request.a = platform::stack_left() as i64;
+        return 0;
+    }
     let rt = link.runtime(platform::stack_pointer()).expect("ScriptCore refuses a script's own threads");
     // SAFETY: the caller's promise. The values are on ScriptCore's scratch stack, below whatever a nested call puts there.
     let values = unsafe { request.values() };
@@ -37,7 +41,8 @@ fn answer(rt: &Runtime, request: &Request<Service>, values: &[Value], out: &mut 
     let (name, args) = values.split_first().map_or(("", values), |(name, args)| (text(name), args));
     match request.kind {
         Service::Poll if rt.poll() == Poll::Timeout => return Err(rt.timeout_error()),
-        Service::Poll => {}
+        Service::Poll | Service::StackLeft => {}
+        Service::LowerAlarm => _ = rt.poll(),
         Service::RestartClock => rt.restart_clock(),
         Service::Log => {
             rt.log([LogLevel::Debug, LogLevel::Info, LogLevel::Warning, LogLevel::Error][a as usize], name)

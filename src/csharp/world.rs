@@ -78,7 +78,7 @@ impl World {
             domain: Some(domain),
             host_calls: Vec::new(),
         };
-        world.ask(Order::Start, rewritten.into(), 0, &[], |_| ())?;
+        world.ask(Order::Start, rewritten.into(), clr.is_debugged().into(), &[], |_| ())?;
         Ok(world)
     }
 

@@ -20,15 +20,27 @@ pub fn stack_pointer() -> usize {
     std::hint::black_box(&raw const marker).addr()
 }
 
+#[inline]
+fn bounds() -> (usize, usize) {
+    BOUNDS.get().unwrap_or_else(|| {
+        let bounds = thread_bounds().unwrap_or_default();
+        BOUNDS.set(Some(bounds));
+        bounds
+    })
+}
+
+/// The bytes down to the very end of the stack, or 0 if that is unknown.
+#[cfg(feature = "csharp")]
+pub fn stack_left() -> usize {
+    let (here, (low, high)) = (stack_pointer(), bounds());
+    if (low..high).contains(&here) { here - low } else { 0 }
+}
+
 /// The lowest address that scripts may use. `outer` is that of the script which led to this call, or 0.
 #[inline]
 pub fn stack_floor(outer: usize) -> usize {
     let here = stack_pointer();
-    let (low, high) = BOUNDS.get().unwrap_or_else(|| {
-        let bounds = thread_bounds().unwrap_or_default();
-        BOUNDS.set(Some(bounds));
-        bounds
-    });
+    let (low, high) = bounds();
     if (low..high).contains(&here) {
         (low + ((high - low) / 8).clamp(LEAST_RESERVE, MOST_RESERVE)).max(high.saturating_sub(MOST_ROOM))
     } else if (outer.saturating_sub(LEAST_RESERVE)..outer + ASSUMED_ROOM).contains(&here) {

@@ -1,20 +1,141 @@
 using System;
 using System.ComponentModel;
+using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting {
     /// <summary>What rewritten scripts call when a check in their code fires. Not for scripts' own use.</summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
-    public static class Guard {
+    public static unsafe class Guard {
+        /// <summary>A smaller array cannot take the heap far past its limit, and is left to the next look at it.</summary>
+        const long LargeArrayBytes = 1 << 16;
+
+        /// <summary>The alarm is up, the stack is full, or this is not the game's thread. Returns if the script may go on.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void Check() {
+            Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
+            if (halt != null) throw halt;
+        }
+
+        /// <summary>Where a counter that goes up by one must next stop for a check.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static int StripEnd(int counter, int bound, int turns) => (long)bound - counter <= turns ? bound : counter + turns;
+
+        /// <summary>The same for any step. If the counter might never get there, the strip ends at once.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static int SteppedStripEnd(int counter, int bound, int turns, int step) {
+            long end = Math.Min(bound, counter + (long)turns * step);
+            return step > 0 && end + step <= int.MaxValue ? (int)end : int.MinValue;
+        }
+
+        /// <summary>Before an array is made.</summary>
+        public static void Reserve(long count, int size) {
+            if (count * size >= LargeArrayBytes) ReserveLarge(count * size);
+        }
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        static void ReserveLarge(long bytes) {
+            Halt halt = Heap.Look(bytes);
+            if (halt != null) throw Halt.Begin(halt);
+        }
+
+        /// <summary>Before a <c>stackalloc</c>.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void ReserveStack(ulong bytes) {
+            if (!(Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes))) throw Halt.Begin(Halt.Overflow());
+        }
+
+        /// <summary>The filter of every <c>catch</c>, given null for an exception of another type.</summary>
+        public static bool MayCatch(object exception) {
+            if (exception == null || Halt.In(exception as Exception) != null) return false;
+            // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill it.
+            return Engine.OnGameThread ? GameThread.HasStack(0) : !Engine.Retired && OwnThread.HasStack(0);
+        }
+
+        /// <summary>At the start of a <c>finally</c> block that could loop or recurse.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static bool SkipsFinally() {
+            Link* link = Engine.Link;
+            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan) return false;
+            return Engine.OnGameThread ? GameThread.SkipsFinally() : OwnThread.SkipsFinally();
+        }
+
+        /// <summary>The filter around a call through which the library may wrap a halt.</summary>
+        public static bool WrapsHalt(Exception exception) => !(exception is Halt) && Halt.In(exception) != null;
+
+        /// <summary>Gives the halt in such an exception, to throw again.</summary>
+        public static Exception Unwrap(Exception exception) => Halt.In(exception).Echo();
+
+        /// <summary>Gives the exception with which an async method's task is to end.</summary>
+        public static Exception Absorb(Exception exception) {
+            Halt halt = Halt.In(exception);
+            if (halt == null) return exception;
+            // Each await up the chain would otherwise add to one stack trace, and copy it.
+            halt.EndGrace();
+            return halt.Echo();
+        }
+
+        /// <summary>An exception has left an <c>async void</c> method or a finalizer of <paramref name="self"/>.</summary>
+        public static void Uncaught(Exception exception, object self) {
+            Halt.In(exception)?.EndGrace();
+            var instance = self as Entity;
+            Report((object)instance != null && instance.Attached ? instance : Owner, exception);
+        }
+
+        /// <summary>At the start of a finalizer.</summary>
+        public static void Finalizing() => OwnThread.GrantGrace();
+
+        /// <summary>Gives a callback that is safe for the library to call on a thread of its own.</summary>
+        public static T Shielded<T>(T callback) where T : class => Shield.Around(callback);
+
+        /// <summary>The same for an event's handler, which must come out equal when it is removed again.</summary>
+        public static T ShieldedHandler<T>(T handler) where T : class => Shield.AroundHandler(handler);
+
+        /// <summary>A timer or a watcher has been made, which must not outlive this code.</summary>
+        public static void Track(object source) => OwnThread.Track((IDisposable)source);
+
+        /// <summary>The instance on whose behalf this thread is running, or null.</summary>
+        internal static Entity Owner => Engine.OnGameThread ? Engine.CurrentInstance : ThreadNotes.Current.Owner;
+
+        /// <summary>Whether the stack would still be above an address after growing by some bytes.</summary>
+        internal static bool IsAbove(ulong floor, ulong bytes) {
+            byte here;
+            return (ulong)&here > floor && (ulong)&here - floor > bytes;
+        }
+
+        /// <summary>Leaves an exception that nothing will catch for the game's thread to report.</summary>
+        internal static void Report(Entity owner, Exception exception) {
+            if (Halt.In(exception)?.Reported != true) Mailbox.Report(owner, exception);
+        }
+
         /// <summary>A new load context has been connected to its runtime. Any thread.</summary>
-        internal static void Start() { }
+        internal static void Start(bool debugged) {
+            GameThread.Debugged = debugged;
+            Engine.StackLeft();
+            // The first halt must not wait for the compiler, nor have it run on a full stack.
+            foreach (Type part in new[] { typeof(Guard), typeof(GameThread), typeof(OwnThread), typeof(Halt) }) Rehearsal.Compile(part);
+            try {
+                throw Halt.Overflow();
+            } catch (Exception rehearsed) when (!MayCatch(rehearsed)) {
+                Failures.Describe(rehearsed);
+            }
+        }
+
+        /// <summary>A call from the runtime has ended with no exception. It fails all the same if it was halted.</summary>
+        internal static void Return() => GameThread.Return();
 
         /// <summary>A call from the runtime is about to return, and its exception, if any, has been described.</summary>
-        internal static void Leave() { }
+        internal static void Leave() => GameThread.Leave();
 
         /// <summary>This code has been replaced, and is about to be unloaded. Any thread.</summary>
-        internal static void Retire() { }
+        internal static void Retire() => OwnThread.EndAll();
 
         /// <summary>The status for an exception that left a script. It may swap in the exception that is the real cause.</summary>
-        internal static Status StatusOf(ref Exception exception) => Status.Script;
+        internal static Status StatusOf(ref Exception exception) {
+            Halt halt = (Engine.OnGameThread ? GameThread.Halted : null) ?? Halt.In(exception);
+            if (halt == null) return Status.Script;
+            halt.Reported = true;
+            exception = halt;
+            return halt.Status;
+        }
     }
 }

@@ -9,60 +9,30 @@ namespace Plait.Weaving {
     /// instance, and an event handler ends with its instance.
     /// </summary>
     sealed class Lifetimes {
-        readonly ModuleDefinition module;
-        readonly TypeDefinition hooks;
+        readonly CoreClass hooks;
         readonly Dictionary<MethodDefinition, MethodDefinition> handlers = new Dictionary<MethodDefinition, MethodDefinition>();
 
-        internal Lifetimes(ModuleDefinition module, ModuleDefinition core) {
-            this.module = module;
-            hooks = core.GetType("Plait.Hosting.Hooks");
-        }
+        internal Lifetimes(CoreClass hooks) { this.hooks = hooks; }
 
-        Instruction CallHook(string name) =>
-            Instruction.Create(OpCodes.Call, module.ImportReference(hooks.Methods.First(method => method.Name == name)));
-
-        internal void Rewrite() {
-            foreach (TypeDefinition type in module.GetTypes().ToList()) {
-                foreach (MethodDefinition method in type.Methods.Where(method => method.HasBody).ToList()) {
-                    if (method.Name == ".cctor" && type.Name[0] != '<') AnnounceStatics(method);
-                    foreach (Instruction instruction in method.Body.Instructions.ToList()) {
-                        var target = instruction.Operand as MethodReference;
-                        if (target == null) continue;
-                        if (instruction.OpCode == OpCodes.Ldftn || instruction.OpCode == OpCodes.Ldvirtftn) TieHandler(instruction);
-                        else if (target.Name == "AwaitUnsafeOnCompleted" || target.Name == "AwaitOnCompleted") ClaimAwait(method, instruction);
-                    }
-                }
+        internal void Rewrite(MethodDefinition method) {
+            if (method.Name == ".cctor" && method.DeclaringType.Name[0] != '<') AnnounceStatics(method);
+            foreach (Instruction instruction in method.Body.Instructions.ToList()) {
+                string callee = instruction.Callee()?.Name;
+                if (instruction.TakesAddressOfMethod()) TieHandler(instruction);
+                else if (callee == "AwaitUnsafeOnCompleted" || callee == "AwaitOnCompleted") ClaimAwait(method, instruction);
             }
         }
 
-        /// <summary>Puts code where an instruction is, so that branches to it and its line number cover the code too.</summary>
-        static void Prepend(MethodDefinition method, Instruction at, IEnumerable<Instruction> code) {
-            List<Instruction> added = code.ToList();
-            Instruction first = added[0], moved = Instruction.Create(OpCodes.Nop);
-            moved.OpCode = at.OpCode;
-            moved.Operand = at.Operand;
-            at.OpCode = first.OpCode;
-            at.Operand = first.Operand;
-            int index = method.Body.Instructions.IndexOf(at);
-            foreach (Instruction instruction in added.Skip(1).Concat(new[] { moved })) method.Body.Instructions.Insert(++index, instruction);
-            WidenBranches(method.Body);
-        }
-
-        static void WidenBranches(MethodBody body) {
-            OpCode[] wide = {
-                OpCodes.Br, OpCodes.Brfalse, OpCodes.Brtrue, OpCodes.Beq, OpCodes.Bge, OpCodes.Bgt, OpCodes.Ble, OpCodes.Blt,
-                OpCodes.Bne_Un, OpCodes.Bge_Un, OpCodes.Bgt_Un, OpCodes.Ble_Un, OpCodes.Blt_Un,
-            };
-            foreach (Instruction branch in body.Instructions.Where(each => each.OpCode.OperandType == OperandType.ShortInlineBrTarget))
-                branch.OpCode = branch.OpCode == OpCodes.Leave_S ? OpCodes.Leave : wide[branch.OpCode.Code - Code.Br_S];
-        }
-
-        /// <summary>A type as its own methods name it: with its parameters for arguments, if it is generic.</summary>
-        static TypeReference Self(TypeDefinition type) {
-            if (!type.HasGenericParameters) return type;
-            var instance = new GenericInstanceType(type);
-            foreach (GenericParameter parameter in type.GenericParameters) instance.GenericArguments.Add(parameter);
-            return instance;
+        /// <summary>Only a static constructor can tell which instantiations of a generic class are in use.</summary>
+        internal static void AddInitializerIfGeneric(TypeDefinition type) {
+            if (!type.HasGenericParameters || type.Name[0] == '<' || type.Methods.Any(method => method.Name == ".cctor") ||
+                !type.Fields.Any(field => field.IsStatic && !field.IsLiteral)) return;
+            const MethodAttributes Attributes = MethodAttributes.Private | MethodAttributes.Static | MethodAttributes.HideBySig |
+                MethodAttributes.SpecialName | MethodAttributes.RTSpecialName;
+            var initializer = new MethodDefinition(".cctor", Attributes, type.Module.TypeSystem.Void);
+            initializer.Body.GetILProcessor().Emit(OpCodes.Ret);
+            type.Methods.Add(initializer);
+            type.IsBeforeFieldInit = true;
         }
 
         void AnnounceStatics(MethodDefinition initializer) {
@@ -70,27 +40,12 @@ namespace Plait.Weaving {
             foreach (FieldDefinition field in initializer.DeclaringType.Fields)
                 if (field.IsStatic && field.IsInitOnly && !field.FieldType.IsPrimitive) field.IsInitOnly = false;
             foreach (Instruction exit in initializer.Body.Instructions.Where(each => each.OpCode == OpCodes.Ret).ToList())
-                Prepend(initializer, exit, new[] { Instruction.Create(OpCodes.Ldtoken, Self(initializer.DeclaringType)), CallHook("Initialized") });
-        }
-
-        /// <summary>
-        /// Code that loads the object on which a method was written, which for a lambda or an async method is in a field
-        /// of the compiler's own class. Null if the method has no such object.
-        /// </summary>
-        static List<Instruction> LoadOwner(TypeDefinition type) {
-            var code = new List<Instruction> { Instruction.Create(OpCodes.Ldarg_0) };
-            if (type.Name[0] != '<') return type.IsValueType ? null : code;
-            FieldDefinition self = type.Fields.FirstOrDefault(field => field.Name == "$this" || field.Name == "<>4__this");
-            if (self == null || type.DeclaringType.IsValueType) return null;
-            code.Add(Instruction.Create(OpCodes.Ldfld, type.HasGenericParameters ? new FieldReference(self.Name, self.FieldType, Self(type)) : self));
-            return code;
+                initializer.Body.Prepend(exit, new[] { Instruction.Create(OpCodes.Ldtoken, Il.Self(initializer.DeclaringType)), hooks.Call("Initialized") });
         }
 
         void ClaimAwait(MethodDefinition method, Instruction call) {
             if (method.Name != "MoveNext" || method.IsStatic || call.Previous?.OpCode == OpCodes.Constrained) return;
-            List<Instruction> code = LoadOwner(method.DeclaringType) ?? new List<Instruction> { Instruction.Create(OpCodes.Ldnull) };
-            code.Add(CallHook("Awaiting"));
-            Prepend(method, call, code);
+            method.Body.Prepend(call, Il.LoadOwnerOrNull(method.DeclaringType).Concat(new[] { hooks.Call("Awaiting") }));
         }
 
         bool IsScript(TypeDefinition type) {
@@ -106,18 +61,19 @@ namespace Plait.Weaving {
 
         /// <summary>Points a delegate at a stand-in that does nothing once the method's instance is detached.</summary>
         void TieHandler(Instruction load) {
-            var method = load.Operand as MethodDefinition;
+            var named = (MethodReference)load.Operand;
+            MethodDefinition method = Il.Own(named);
             if (method == null || method.IsStatic || method.ReturnType.MetadataType != MetadataType.Void) return;
             TypeDefinition type = method.DeclaringType;
             // A virtual method's address is loaded from a copy of the object, which the stand-in does not need.
             bool dispatched = load.OpCode == OpCodes.Ldvirtftn;
             if (dispatched ? load.Previous.OpCode != OpCodes.Dup : method.IsVirtual && !method.IsFinal) return;
-            if (type.HasGenericParameters || method.HasGenericParameters || !IsScript(type) || LoadOwner(type) == null) return;
+            if (method.HasGenericParameters || !IsScript(type) || Il.LoadOwner(type) == null) return;
             MethodDefinition handler;
             if (!handlers.TryGetValue(method, out handler)) handlers[method] = handler = MakeHandler(method);
             if (dispatched) load.Previous.OpCode = OpCodes.Nop;
             load.OpCode = OpCodes.Ldftn;
-            load.Operand = handler;
+            load.Operand = handler.On(named.DeclaringType);
         }
 
         MethodDefinition MakeHandler(MethodDefinition method) {
@@ -126,12 +82,15 @@ namespace Plait.Weaving {
                 handler.Parameters.Add(new ParameterDefinition(parameter.Name, ParameterAttributes.None, parameter.ParameterType));
             ILProcessor code = handler.Body.GetILProcessor();
             Instruction done = code.Create(OpCodes.Ret);
-            LoadOwner(method.DeclaringType).ForEach(code.Append);
-            code.Append(CallHook("IsDetached"));
+            Il.LoadOwner(method.DeclaringType).ForEach(code.Append);
+            code.Append(hooks.Call("IsDetached"));
             code.Emit(OpCodes.Brtrue, done);
             code.Emit(OpCodes.Ldarg_0);
             foreach (ParameterDefinition parameter in handler.Parameters) code.Emit(OpCodes.Ldarg, parameter);
-            code.Emit(OpCodes.Callvirt, method);
+            // Inlined here, the method would lose its line numbers.
+            code.Emit(OpCodes.Tail);
+            code.Emit(OpCodes.Callvirt, method.On(Il.Self(method.DeclaringType)));
+            code.Emit(OpCodes.Ret);
             code.Append(done);
             method.DeclaringType.Methods.Add(handler);
             return handler;

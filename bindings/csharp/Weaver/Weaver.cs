@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.IO;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
@@ -26,8 +27,7 @@ namespace Plait.Weaving {
             using (ModuleDefinition module = ModuleDefinition.ReadModule(new MemoryStream(job.Image), new ReaderParameters { AssemblyResolver = resolver })) {
                 bool hasSymbols = Symbols.Read(module, job.Symbols);
                 if (hasSymbols) RenameDocuments(module, job.Documents);
-                if (job.Link != 0) NativeCalls.Rewrite(module, resolver.Core);
-                if (job.Link != 0) new Lifetimes(module, resolver.Core).Rewrite();
+                if (job.Link != 0) AddGuards(module, resolver.Core, job);
 
                 MemoryStream image = new MemoryStream(), symbols = new MemoryStream();
                 // Code that was compiled ahead of time is dropped, since it would bypass the rewritten IL.
@@ -37,6 +37,25 @@ namespace Plait.Weaving {
                 });
                 job.Image = image.ToArray();
                 job.Symbols = symbols.ToArray();
+            }
+        }
+
+        static void AddGuards(ModuleDefinition module, ModuleDefinition core, Job job) {
+            var guard = new CoreClass(module, core, "Guard");
+            NativeCalls.Rewrite(module, core);
+            foreach (TypeDefinition type in module.GetTypes()) Lifetimes.AddInitializerIfGeneric(type);
+            Il.MethodsOf(module).ForEach(new Lifetimes(new CoreClass(module, core, "Hooks")).Rewrite);
+
+            List<MethodDefinition> methods = Il.MethodsOf(module);
+            var checks = new Checks(module, guard, new Calls(methods), job);
+            var libraryCalls = new LibraryCalls(guard, new CoreClass(module, core, "StandIns"));
+            var handlers = new Handlers(guard);
+            foreach (MethodDefinition method in methods) {
+                checks.AddTo(method);
+                libraryCalls.Rewrite(method.Body);
+                // Last, so that the handler that a finalizer gets is around its checks.
+                handlers.Rewrite(method);
+                Il.WidenBranches(method.Body);
             }
         }
 

@@ -24,6 +24,11 @@ pub struct Domain(usize);
 pub trait Clr: Sync {
     fn kind(&self) -> CSharpRuntime;
 
+    /// Whether the engine has opened a port for a debugger.
+    fn is_debugged(&self) -> bool {
+        false
+    }
+
     /// Call before the current thread runs managed code.
     fn attach_thread(&self) {}
 

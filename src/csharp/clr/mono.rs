@@ -216,6 +216,10 @@ impl Clr for Mono {
         CSharpRuntime::Mono
     }
 
+    fn is_debugged(&self) -> bool {
+        self.debugging
+    }
+
     /// Mono would attach the thread by itself, but to a domain that may be unloaded. It detaches it when it ends.
     fn attach_thread(&self) {
         thread_local!(static ATTACHED: Cell<bool> = const { Cell::new(false) });

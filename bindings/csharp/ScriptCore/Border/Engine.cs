@@ -50,6 +50,13 @@ namespace Plait.Hosting {
             return request.A;
         }
 
+        /// <summary>The bytes of stack that this thread has left, or 0 if that is unknown. Any thread.</summary>
+        internal static ulong StackLeft() {
+            var request = new Request { Kind = (long)Service.StackLeft };
+            Ask(&request);
+            return (ulong)request.A;
+        }
+
         /// <summary>A request with a name and arguments. One result comes as itself, several as an array.</summary>
         internal static object Request(Service service, long a, string name, object[] arguments) {
             // A lone null for a params array was meant as one argument.

@@ -24,22 +24,32 @@ namespace Plait.Hosting {
             if (depth == 0) Scratch.Trim();
             byte* mark = Scratch.Mark;
             try {
-                if (order < Order.Create) {
-                    Manage(order, (Link*)link, request, values);
-                } else {
-                    Engine.Enter();
-                    Run(order, request, values, count);
-                }
-                return 0;
-            } catch (Exception exception) {
+                Exception failure = Attempt(order, (Link*)link, request, values, count);
+                if (failure == null) return 0;
                 Scratch.Release(mark);
-                Reply(request, Failures.Describe(exception));
+                Reply(request, Failures.Describe(failure));
                 return 1;
             } finally {
                 if (order != Order.Retire) Scratch.Release(mark);
-                Guard.Leave();
+                if (order >= Order.Create) Guard.Leave();
                 Engine.Return(depth);
                 if (depth == 0) AwaitContext.Leave();
+            }
+        }
+
+        /// <summary>The handler does no more than this, since on .NET it runs on top of a stack that has overflowed.</summary>
+        static Exception Attempt(Order order, Link* link, Request* request, Value* values, int count) {
+            try {
+                if (order < Order.Create) {
+                    Manage(order, link, request, values);
+                } else {
+                    Engine.Enter();
+                    Run(order, request, values, count);
+                    Guard.Return();
+                }
+                return null;
+            } catch (Exception exception) {
+                return exception;
             }
         }
 
@@ -50,7 +60,7 @@ namespace Plait.Hosting {
                     CultureInfo.DefaultThreadCurrentCulture = CultureInfo.InvariantCulture;
                     Engine.Connect(link);
                     Assemblies.Start(rewritten: request->A != 0);
-                    Guard.Start();
+                    Guard.Start(debugged: request->B != 0);
                     break;
                 case Order.Load: Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2))); break;
                 case Order.Discover: Reply(request, ScriptClass.Discover()); break;

@@ -50,10 +50,9 @@ namespace Plait.Hosting {
 
         /// <summary>Lists the frames of scripts, and tells whether there were any.</summary>
         static bool Trace(Exception exception, StringBuilder traceback, ref string file, ref long line) {
-            var trace = new StackTrace(exception, true);
             int shown = 0;
-            for (int i = 0; i < trace.FrameCount; i++) {
-                StackFrame frame = trace.GetFrame(i);
+            // On Mono only this has the frames from before an await threw the exception again.
+            foreach (StackFrame frame in new StackTrace(exception, true).GetFrames() ?? new StackFrame[0]) {
                 MethodBase method = frame?.GetMethod();
                 if (method?.DeclaringType == null || !Assemblies.IsScript(method.DeclaringType.Assembly)) continue;
                 if (method.Name.IndexOf('$') > 0 && method.Name[0] != '<') continue;  // added by the weaver

@@ -24,14 +24,16 @@ namespace Plait.Hosting {
             static int made;
         }
 
-        internal static void OfCore() {
-            foreach (Type part in Parts) {
-                RuntimeHelpers.RunClassConstructor(part.TypeHandle);
-                foreach (MemberInfo member in part.GetMembers(Members.Instance | Members.Static)) {
-                    var method = member as MethodBase;
-                    if (method != null && !method.ContainsGenericParameters) Stubs.AddressOf(method);
-                }
+        internal static void Compile(Type part) {
+            RuntimeHelpers.RunClassConstructor(part.TypeHandle);
+            foreach (MemberInfo member in part.GetMembers(Members.Instance | Members.Static)) {
+                var method = member as MethodBase;
+                if (method != null && !method.ContainsGenericParameters) Stubs.AddressOf(method);
             }
+        }
+
+        internal static void OfCore() {
+            Array.ForEach(Parts, Compile);
             Stubs.LoopFor(typeof(void), typeof(float));
 
             var script = new ScriptClass(typeof(Understudy));

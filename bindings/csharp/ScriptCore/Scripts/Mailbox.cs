@@ -1,6 +1,6 @@
 using System;
 using System.Collections.Generic;
-using System.Runtime.ExceptionServices;
+using System.Reflection;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -31,7 +31,7 @@ namespace Plait.Hosting {
 
         /// <summary>Makes an exception a fault of <paramref name="owner"/>, or with null an error of no instance.</summary>
         internal static void Report(Entity owner, Exception exception) =>
-            Post(owner, captured => ((ExceptionDispatchInfo)captured).Throw(), ExceptionDispatchInfo.Capture(exception));
+            Post(owner, cause => { throw new TargetInvocationException((Exception)cause); }, exception);
 
         /// <summary>Reports a task's failure, which nobody else is there to see.</summary>
         internal static void Observe(Task task, Entity owner) => task.ContinueWith(

@@ -1,0 +1,104 @@
+using System;
+using System.Diagnostics;
+
+namespace Plait.Hosting {
+    /// <summary>
+    /// The guards on the game's thread. A call that has been halted stays halted until it returns, even if a library
+    /// swallows the exception: the alarm is kept up, so a later check throws again.
+    /// </summary>
+    static unsafe class GameThread {
+        /// <summary>A running call polls every few milliseconds, so under a debugger a gap of 50 is a stop.</summary>
+        static readonly long DebuggerGap = Stopwatch.Frequency / 20;
+        /// <summary>Short calls never poll, so one return in this many looks at the heap.</summary>
+        const int ReturnsPerLook = 8;
+
+        sealed class HaltedCall {
+            internal Halt Halt;
+            internal int Depth;
+            /// <summary>Tells apart the calls that the loop over OnUpdates makes at one depth.</summary>
+            internal uint UpdatingSlot;
+            internal Entity Owner;
+            internal HaltedCall Outer;
+        }
+
+        /// <summary>Whether Mono's debugger is listening. A client may come and go between two polls.</summary>
+        internal static bool Debugged;
+
+        static HaltedCall latest;
+        static long lastPoll;
+        static int returns;
+
+        /// <summary>What has halted the running call, or null.</summary>
+        internal static Halt Halted {
+            get {
+                if (latest == null || latest.Depth != Engine.Depth) return null;
+                if (latest.UpdatingSlot == *Engine.Link->Instance) return latest.Halt;
+                // It was swallowed, and the loop has gone on to another instance.
+                End();
+                return null;
+            }
+        }
+
+        internal static Halt Begin(Halt halt) {
+            Halt earlier = Halted;
+            if (earlier != null) return earlier.Echo();
+            latest = new HaltedCall {
+                Halt = halt, Depth = Engine.Depth, UpdatingSlot = *Engine.Link->Instance, Owner = Engine.CurrentInstance, Outer = latest,
+            };
+            *Engine.Link->Alarm = 1;
+            return halt;
+        }
+
+        static void End() {
+            Guard.Report(latest.Owner, latest.Halt);
+            latest = latest.Outer;
+        }
+
+        internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Link->StackFloor, bytes);
+
+        /// <summary>Gives what to throw, if the script must stop.</summary>
+        internal static Halt Poll() {
+            Halt halt = Halted;
+            if (halt != null) return HasStack(0) || Halt.HasStackToCleanUp ? halt.Poll() : halt.Echo();
+            halt = HasStack(0) ? LookAtClock() ?? Blame.Poll() ?? Heap.Look(0) : Halt.Overflow();
+            if (halt != null) return Begin(halt);
+            if (Blame.IsOpen) *Engine.Link->Alarm = 1;
+            return null;
+        }
+
+        /// <summary>Takes the alarm down, unless the call is out of time.</summary>
+        static Halt LookAtClock() {
+            long now = Stopwatch.GetTimestamp();
+            if (now - lastPoll > DebuggerGap && (Debugged || Debugger.IsAttached)) Engine.Ask(Service.RestartClock);
+            lastPoll = now;
+            try {
+                Engine.Ask(Service.Poll);
+                return null;
+            } catch (EngineException timeout) {
+                return new Halt(timeout.Status, timeout.Message);
+            }
+        }
+
+        internal static bool SkipsFinally() {
+            Halt halt = Halted;
+            if (halt == null && !HasStack(0)) throw Begin(Halt.Overflow());
+            return halt != null && halt.SkipsFinally;
+        }
+
+        internal static void Return() {
+            if (latest != null && Halted != null) throw Halted.Echo();
+            if (++returns % ReturnsPerLook == 0) Heap.LookBetweenCalls();
+        }
+
+        internal static void Leave() {
+            if (latest != null && latest.Depth == Engine.Depth) End();
+            if (latest != null || Blame.IsOpen) {
+                Blame.Return();
+                *Engine.Link->Alarm = 1;
+            } else if (*Engine.Link->Alarm != 0) {
+                // Left up, it would send every loop on the scripts' own threads the slow way.
+                Engine.Ask(Service.LowerAlarm);
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+using System;
+using System.Collections.Generic;
+using System.Threading;
+
+namespace Plait.Hosting {
+    /// <summary>The guards on every thread but the game's. There is no time limit here, only the end of the code.</summary>
+    static unsafe class OwnThread {
+        const int ChecksPerLook = 256;
+
+        /// <summary>The threads that scripts have started and that are running. It is the lock for both lists.</summary>
+        static readonly List<Thread> threads = new List<Thread>();
+        static readonly List<WeakReference> sources = new List<WeakReference>();
+
+        static ulong FindStackFloor() {
+            ulong left = Engine.StackLeft();
+            // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not held back.
+            return left == 0 ? 0 : (ulong)&left - left + Math.Min(Halt.StackToThrow, left / 4 * 3);
+        }
+
+        static bool HasStack(ThreadNotes thread, ulong bytes = 0) =>
+            Guard.IsAbove(thread.StackFloor ?? (thread.StackFloor = FindStackFloor()).Value, bytes);
+
+        internal static bool HasStack(ulong bytes) => HasStack(ThreadNotes.Current, bytes);
+
+        /// <summary>Gives what to throw, if the script must stop.</summary>
+        internal static Halt Poll() {
+            ThreadNotes thread = ThreadNotes.Current;
+            thread.Overflowed = !HasStack(thread);
+            if (thread.Overflowed) return Halt.Overflow();
+            if (!Engine.Retired) return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null;
+            if (thread.Retirement != null) return thread.Retirement.Poll();
+            thread.Retirement = Retirement();
+            return thread.HasGrace ? null : thread.Retirement;
+        }
+
+        static Halt Retirement() => new Halt(Status.Script, "this code has been replaced");
+
+        internal static bool SkipsFinally() {
+            ThreadNotes thread = ThreadNotes.Current;
+            if (!HasStack(thread)) return thread.Overflowed ? true : throw Poll();
+            // An interrupt or an abort may have brought the thread here before any check did.
+            return Engine.Retired && (thread.Retirement = thread.Retirement ?? Retirement()).SkipsFinally;
+        }
+
+        /// <summary>Lets what this thread does next run for a moment even if the code has retired.</summary>
+        internal static void GrantGrace() {
+            ThreadNotes.Current.HasGrace = true;
+            ThreadNotes.Current.Retirement = null;
+        }
+
+        /// <summary>Runs a callback with nothing of the scripts' below it, where an exception would end the process.</summary>
+        internal static void Run(Entity owner, Delegate callback, object[] arguments) {
+            Thread started = Thread.CurrentThread.IsThreadPoolThread ? null : Thread.CurrentThread;
+            lock (threads) {
+                if (Engine.Retired) return;
+                if (started != null) threads.Add(started);
+            }
+            ThreadNotes thread = ThreadNotes.Current;
+            Entity outer = thread.Owner;
+            Exception failure = null;
+            try {
+                thread.Owner = owner;
+                callback.DynamicInvoke(arguments);
+            } catch (Exception exception) {
+                failure = exception;
+            }
+            thread.Owner = outer;
+            try {
+                if (failure != null && !Engine.Retired) Guard.Report(owner, failure);
+                if (started != null) lock (threads) threads.Remove(started);
+            } catch (ThreadInterruptedException) {
+                // The code has retired meanwhile, and nothing is left to do.
+            }
+        }
+
+        internal static void Track(IDisposable source) {
+            lock (threads) {
+                if (sources.Count == sources.Capacity) sources.RemoveAll(known => !known.IsAlive);
+                sources.Add(new WeakReference(source));
+            }
+        }
+
+        /// <summary>Stops the timers, and wakes the threads that wait. Those that run end at their next check.</summary>
+        internal static void EndAll() {
+            WeakReference[] tracked;
+            lock (threads) {
+                threads.ForEach(thread => thread.Interrupt());
+                tracked = sources.ToArray();
+            }
+            foreach (WeakReference source in tracked) ((IDisposable)source.Target)?.Dispose();
+        }
+    }
+}

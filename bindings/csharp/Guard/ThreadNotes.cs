@@ -1,0 +1,33 @@
+using System.Runtime.CompilerServices;
+using System.Threading;
+
+namespace Plait.Hosting {
+    /// <summary>What the guards keep for one thread. This stands in for thread statics; <see cref="Engine"/> says why.</summary>
+    sealed class ThreadNotes {
+        static readonly ConditionalWeakTable<Thread, ThreadNotes> all = new ConditionalWeakTable<Thread, ThreadNotes>();
+        /// <summary>By the low bits of the thread's id. The table takes a lock on Mono.</summary>
+        static readonly ThreadNotes[] recent = new ThreadNotes[64];
+
+        readonly Thread thread = Thread.CurrentThread;
+
+        /// <summary>For <see cref="Heap"/>: what this thread had allocated, and what the heap held, when it last measured.</summary>
+        internal long AllocatedThen, UsedThen;
+
+        // For OwnThread.
+        internal Entity Owner;
+        /// <summary>The lowest address that scripts may use, once that is known.</summary>
+        internal ulong? StackFloor;
+        internal bool Overflowed, HasGrace;
+        internal int Checks;
+        internal Halt Retirement;
+
+        internal static ThreadNotes Current {
+            get {
+                Thread current = Thread.CurrentThread;
+                int place = current.ManagedThreadId & (recent.Length - 1);
+                ThreadNotes notes = recent[place];
+                return notes?.thread == current ? notes : recent[place] = all.GetValue(current, _ => new ThreadNotes());
+            }
+        }
+    }
+}

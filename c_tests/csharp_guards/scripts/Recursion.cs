@@ -1,0 +1,106 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
+using Plait;
+
+class InTail : Entity {
+    void OnUpdate() { OnUpdate(); } // here
+}
+
+class Mutual : Entity {
+    int Ping(int n) { return Pong(n + 1) + 1; } // here
+    int Pong(int n) { return Ping(n + 1) + 1; } // here
+    void OnUpdate() => Ping(0);
+}
+
+class InOwnProperty : Entity {
+    int Health { get { return Health; } } // here
+    void OnUpdate() => Health.ToString();
+}
+
+class ThroughInterface : Entity, IComparable {
+    public int CompareTo(object other) { return ((IComparable)other).CompareTo(this) + 1; } // here
+    void OnUpdate() => CompareTo(this);
+}
+
+class ThroughDelegate : Entity {
+    Action again;
+    void OnUpdate() { (again = () => again())(); } // here
+}
+
+class ThroughLibrary : Entity {
+    public override string ToString() { return string.Format("({0})", this); } // here
+    void OnUpdate() => ToString();
+}
+
+class ThroughReflection : Entity {
+    public void OnUpdate() { GetType().GetMethod("OnUpdate").Invoke(this, null); } // here
+}
+
+class ThroughNew : Entity {
+    static T Make<T>() where T : new() { return new T(); } // here
+    class Service { public Service other = Make<Service>(); } // here
+    void OnUpdate() => Make<Service>();
+}
+
+class InGeneric : Entity {
+    static class Box<T> {
+        public static int Depth<U>(U item) { return Box<T>.Depth<U>(item) + 1; } // here
+    }
+
+    void OnUpdate() => Box<int>.Depth("");
+}
+
+class InConstructor : Entity {
+    class Node { public Node next = new Node(); } // here
+    void OnUpdate() => new Node().ToString();
+}
+
+class InIterator : Entity {
+    IEnumerable<int> Walk() { foreach (int step in Walk()) yield return step; } // here
+    void OnUpdate() => Walk().Count();
+}
+
+class InAsyncMethod : Entity {
+    async Task Dive() { await Dive(); } // here
+    async void OnCreate() => await Dive();
+}
+
+class Retries : Entity {
+    void OnUpdate() { try { OnUpdate(); } catch { OnUpdate(); } } // here
+}
+
+class RetriesInFinally : Entity {
+    void OnUpdate() { try { OnUpdate(); } finally { OnUpdate(); } } // here
+}
+
+class RetriesAfterThrow : Entity {
+    void OnUpdate() { try { throw new Exception("again"); } catch (Exception) { OnUpdate(); } } // here
+}
+
+class StackAllocates : Entity {
+    int size = 1 << 28;
+    unsafe void OnUpdate() { byte* bytes = stackalloc byte[size]; bytes[size / 2] = 1; } // here
+}
+
+class OnOwnThread : Entity {
+    static void Dive() { try { Dive(); } finally { Dive(); } } // here
+    void OnCreate() => new Thread(Dive).Start();
+}
+
+class InAwaitedTask : Entity {
+    static int Dive(int n) { return Dive(n + 1) + 1; } // here
+    async void OnCreate() => await Task.Run(() => Dive(0));
+}
+
+static class Finite {
+    static int Depth(int n) => n == 0 ? 0 : Depth(n - 1) + 1;
+    static int DepthOnThread(int n) => Task.Run(() => Depth(n)).Result;
+
+    /// <summary>On .NET each of these handlers runs on top of the last.</summary>
+    static void Rethrow(int n) {
+        try { if (n == 0) throw new Exception("bottom"); Rethrow(n - 1); } catch (Exception) { throw; }
+    }
+}
