@@ -64,6 +64,12 @@ static void save_in_every_way(void) {
 CASE(a_folder) { set_up(""), save_in_every_way(); }
 CASE(a_single_file) { set_up(file_of("Counter")), save_in_every_way(); }
 
+CASE(a_file_that_never_stops_changing_holds_up_no_other) {
+    set_up(file_of("Counter"));
+    write_file(file_of("Counter"), counter("Counter", 2));
+    UNTIL((write_file("log", "line"), write_file("state.lua", "return 1"), int_field(1, "Counter", "version") == 2));
+}
+
 CASE(a_broken_edit_changes_nothing) {
     set_up("");
     write_file(file_of("Counter"), text_of("%s\n\n) (", counter("Counter", 2)));

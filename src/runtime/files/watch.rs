@@ -3,7 +3,7 @@
 use super::Folder;
 use super::disk::is_litter;
 use crate::runtime::{Change, Error, LanguageId, LogLevel, Prepared, Result, Runtime, Status};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
@@ -25,7 +25,8 @@ pub(super) struct Watcher {
 
 #[derive(Default)]
 struct Edits {
-    paths: HashSet<PathBuf>,
+    /// With the time of the last event for each.
+    paths: HashMap<PathBuf, Instant>,
     /// Written and not yet closed, where the system tells.
     open: HashSet<PathBuf>,
     /// Events were lost, or a compile went stale, so that every file is suspect.
@@ -56,7 +57,7 @@ impl Edits {
                 }
                 _ => false,
             };
-            self.paths.insert(path);
+            self.paths.insert(path, Instant::now());
             self.latest = Some(Instant::now());
         }
     }
@@ -69,7 +70,17 @@ impl Edits {
         let Some(waited) = self.latest.map(|latest| latest.elapsed()) else { return false };
         let is_unfinished =
             |path: &PathBuf| path.metadata().map_or(true, |found| found.is_file() && found.len() == 0);
-        waited >= PATIENCE || waited >= QUIET && self.open.is_empty() && !self.paths.iter().any(is_unfinished)
+        waited >= PATIENCE || waited >= QUIET && self.open.is_empty() && !self.paths.keys().any(is_unfinished)
+    }
+
+    /// All of them once they are settled. A file that never stops changing holds the others up only so long.
+    fn take_settled(&mut self) -> Option<Self> {
+        if self.are_settled() {
+            return Some(std::mem::take(self));
+        }
+        let paths: HashMap<_, _> = self.paths.extract_if(|_, latest| latest.elapsed() >= PATIENCE).collect();
+        self.open.retain(|path| !paths.contains_key(path));
+        (!paths.is_empty()).then(|| Self { paths, ..Self::default() })
     }
 }
 
@@ -101,7 +112,7 @@ impl Runtime {
             };
             // With no extension it may be a folder that has come or gone.
             !is_litter(&path.file_name().unwrap_or_default().to_string_lossy())
-                && (path.extension().is_none_or(|extension| is_script(&extension.to_string_lossy()))
+                && (path.extension().map_or_else(|| !path.is_file(), |end| is_script(&end.to_string_lossy()))
                     || path.is_dir())
         };
         let events = notify::recommended_watcher(move |event| theirs.lock().note(event, matters))
@@ -150,8 +161,10 @@ impl Runtime {
             }
         }
         let Some(edits) = self.settled_edits() else { return };
-        let (changes, errors) = self
-            .scan(|file| edits.everything || file.ancestors().any(|path| edits.paths.contains(path)), false);
+        let (changes, errors) = self.scan(
+            |file| edits.everything || file.ancestors().any(|path| edits.paths.contains_key(path)),
+            false,
+        );
         if let Err(error) = Error::collect(errors) {
             self.report(&error);
         }
@@ -167,7 +180,7 @@ impl Runtime {
     fn settled_edits(&self) -> Option<Edits> {
         let watcher = self.files.watcher.borrow();
         let mut edits = watcher.as_ref().filter(|watcher| watcher.compiles.is_empty())?.edits.try_lock()?;
-        edits.are_settled().then(|| std::mem::take(&mut *edits))
+        edits.take_settled()
     }
 
     fn begin_compile(&self, language: LanguageId, change: Change) {
