@@ -1,0 +1,136 @@
+//! The `plait` command, as a user runs it.
+
+use crate::{Desk, Outcome};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+const API: &str = include_str!("fixtures/version1.api");
+
+#[test]
+fn run_ends_with_the_entry_point_and_its_tasks() {
+    let desk = Desk::with(&[
+        ("a.lua", "plait.start(function() plait.wait(0.05) print('late') end) print('early')"),
+        (
+            "a.snk",
+            "func late() { wait(0.05); print(\"late\"); } func _Main() { start(late); print(\"early\"); }",
+        ),
+        (
+            "a.cs",
+            "class P { static void Main() { System.Console.WriteLine(\"early\"); Plait.Log.Info(\"late\"); } }",
+        ),
+    ]);
+    for arguments in ["a.lua", "a.snk", "a.snk --no-jit", "a.cs --runtime mono", "a.cs --runtime coreclr"] {
+        assert_eq!(desk.output_of(&format!("run {arguments}")), "early\nlate\n", "{arguments}");
+    }
+}
+
+#[test]
+fn frames_attach_every_script_of_a_folder() {
+    let desk = Desk::with(&[
+        ("s/A.lua", "return { OnUpdate = function(self, dt) print(self.ID, dt) end }"),
+        ("s/deep/B.snk", "func OnDestroy() { print(get_component(self, \"Transform\").Scale.x); }"),
+    ]);
+    assert_eq!(desk.output_of("run s --frames 2 --dt 0.5"), "0\t0.5\n0\t0.5\n1.0\n");
+}
+
+#[test]
+fn exit_codes_tell_errors_from_wrong_usage() {
+    let desk = Desk::with(&[
+        ("bad.snk", "func _Main() {\n    print(\"你好\", nmae);\n}\nvar name;"),
+        ("fails.lua", "\nerror('no luck')"),
+        ("exits.sasm", "Func _Main\n{\n    Exit 7\n}"),
+        ("idle.snk", "var x;"),
+    ]);
+    let Outcome { code, out, errors } = desk.plait("run bad.snk");
+    assert_eq!((code, out.as_str()), (1, ""));
+    assert!(errors.starts_with("bad.snk:2:17: ") && errors.contains("did you mean `name`"), "{errors}");
+    // The two Chinese characters are two columns wide each.
+    assert!(errors.contains("2 |     print(\"你好\", nmae);\n  |                   ^^^^"), "{errors}");
+
+    let failed = desk.plait("run fails.lua");
+    assert!(failed.code == 1 && failed.errors.starts_with("fails.lua:2: no luck"), "{failed:?}");
+    assert_eq!(desk.plait("run exits.sasm").code, 7);
+    assert!(desk.plait("run idle.snk").errors.contains("nothing to run"));
+    assert!(desk.plait("run ghost.lua").errors.contains("ghost.lua"));
+    for usage in ["", "run", "run idle.snk --dt -1", "run idle.snk --runtime java", "bindings a.api", "dance"]
+    {
+        assert_eq!(desk.plait(usage).code, 2, "{usage}");
+    }
+}
+
+#[test]
+fn source_and_assembly_link_into_bytecode() {
+    let desk = Desk::with(&[
+        ("main.snk", "func _Main() { print(twice(21)); }"),
+        ("twice.sasm", "Func twice\n{\n    Param n\n    Mov _RetVal, n\n    Add _RetVal, n\n}"),
+    ]);
+    assert_eq!(desk.output_of("run main.snk twice.sasm"), "42\n");
+    desk.output_of("compile main.snk twice.sasm");
+    assert_eq!(desk.output_of("run main.sbc"), "42\n");
+    desk.write("again.sasm", &desk.output_of("disasm main.sbc"));
+    assert_eq!(desk.output_of("run again.sasm"), "42\n");
+    assert!(desk.output_of("compile -A main.snk twice.sasm -o -").contains("print(twice(21));"));
+    assert!(desk.plait("compile -A twice.sasm").errors.contains("would be overwritten"));
+}
+
+#[test]
+fn check_reports_every_language_and_runs_nothing() {
+    let desk = Desk::with(&[
+        ("game.api", API),
+        (
+            "good/A.cs",
+            "class A : Plait.Entity { long n = Game.Add(1); void OnCreate() { Game.end(@class: n); } }",
+        ),
+        ("good/A.lua", "print('ran')"),
+        ("good/A.snk", "var n = Game.Add(Input.Key.Space);"),
+        ("bad/A.cs", "class A {\n long n = Game.Sub(1); }"),
+        ("bad/A.lua", "\n\nx = = 1"),
+        ("bad/A.snk", "\n\n\nvar n = Game.Add();"),
+        ("newer.api", "plait declarations 2"),
+    ]);
+    assert_eq!(desk.output_of("check good --api game.api"), "");
+    let outcome = desk.plait("check bad --api game.api");
+    for place in ["bad/A.cs:2:", "bad/A.lua:3:", "bad/A.snk:4:"] {
+        assert!(outcome.code == 1 && outcome.errors.contains(place), "{outcome:?}");
+    }
+    assert!(desk.plait("check good --api newer.api").errors.contains("version 2"));
+}
+
+#[test]
+fn bindings_carry_the_doc_strings_as_text() {
+    let desk = Desk::with(&[("game.api", API)]);
+    for (language, extension) in [("csharp", ".cs"), ("lua", ".lua")] {
+        let written = desk.output_of(&format!("bindings game.api --lang {language} -o {language}"));
+        let sources = written.lines().filter(|path| path.ends_with(extension));
+        let text: String = sources.map(|path| std::fs::read_to_string(desk.path(path)).unwrap()).collect();
+        assert!(text.contains("两数之和") && text.contains("Adds to the velocity."), "{text}");
+    }
+    assert_eq!(desk.output_of("check lua"), "");
+}
+
+#[test]
+fn watch_shows_an_edit_live() {
+    let scripts = [
+        (
+            "A.lua",
+            "return { n = 0, OnUpdate = function(self) self.n = self.n + 1 print('WORD ' .. self.n) end }",
+        ),
+        ("A.snk", "var n = 0; func OnUpdate(dt) { print(\"WORD\", ++n); }"),
+        (
+            "A.cs",
+            "class A : Plait.Entity { int n; void OnUpdate(float dt) { Plait.Log.Info(\"WORD \" + ++n); } }",
+        ),
+    ];
+    for (name, source) in scripts {
+        let desk = Desk::with(&[(name, &source.replace("WORD", "old"))]);
+        let mut child = desk.command(&format!("run --watch {name}")).stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = (1..).zip(BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap));
+        assert_eq!(lines.next().unwrap().1, "old 1");
+        desk.write(name, &source.replace("WORD", "new"));
+        let (frame, line) = lines.find(|(_, line)| line.starts_with("new")).unwrap();
+        assert_eq!(line, format!("new {frame}"));
+        // With nobody reading, it ends at its next line.
+        drop(lines);
+        child.wait().unwrap();
+    }
+}

@@ -1,0 +1,129 @@
+//! Seeded properties of the runtime's own parsers: declarations, text files and saved values.
+
+use bumpalo::Bump;
+use plait::runtime::save::json;
+use plait::runtime::{Api, Callback, Entry, Value, decode};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const VERSION_1: &str = include_str!("fixtures/version1.api");
+
+#[test]
+fn declarations_of_version_1_open_whole() {
+    assert_eq!(Api::from_text("", VERSION_1).unwrap().to_text(), VERSION_1);
+}
+
+fn declaration() -> impl Strategy<Value = String> {
+    let ty = "bool|int|float|string|vec2|vec3|vec4|quat|entity|handle|list|map|function|any";
+    let optional = prop_oneof![
+        any::<i64>().prop_map(|n| ("int", n.to_string())),
+        any::<f64>().prop_map(|x| ("float", format!("{x:?}"))),
+        any::<[f32; 2]>().prop_map(|[x, y]| ("vec2", format!("vec2({x:?}, {y:?})"))),
+        any::<String>().prop_map(|text| ("string", serde_json::Value::from(text).to_string())),
+    ];
+    let lists = (
+        prop::collection::vec(ty, 0..5),
+        prop::collection::vec(optional, 0..3),
+        prop::collection::vec(ty, 0..4),
+    );
+    ("[A-Z名][a-z_0-9]{0,5}(\\.[A-Z][a-z]{0,5}){0,2}", lists).prop_map(
+        |(name, (required, optional, results))| {
+            let required = required.iter().enumerate().map(|(i, ty)| format!("{ty} a{i}"));
+            let optional = optional.iter().enumerate().map(|(i, (ty, value))| format!(" {ty}  b{i}={value}"));
+            format!(
+                "{name} ({}) -> ({})",
+                required.chain(optional).collect::<Vec<_>>().join(","),
+                results.join(",")
+            )
+        },
+    )
+}
+
+/// A `Value` that owns its parts.
+#[derive(Clone, Debug)]
+enum Tree {
+    Plain(Value<'static>),
+    Text(String),
+    List(Vec<Tree>),
+    Map(Vec<(String, Tree)>),
+}
+
+impl Tree {
+    fn value<'a>(&self, arena: &'a Bump) -> Value<'a> {
+        match self {
+            Self::Plain(value) => *value,
+            Self::Text(text) => Value::string(text, arena),
+            Self::List(items) => {
+                Value::list(arena.alloc_slice_fill_iter(items.iter().map(|item| item.value(arena))))
+            }
+            Self::Map(entries) => {
+                let entry = |(key, item): &(String, Tree)| Entry {
+                    key: Value::string(key, arena),
+                    value: item.value(arena),
+                };
+                Value::map(arena.alloc_slice_fill_iter(entries.iter().map(entry)))
+            }
+        }
+    }
+}
+
+fn tree() -> impl Strategy<Value = Tree> {
+    let leaf = prop_oneof![
+        any::<bool>().prop_map(|b| Tree::Plain(Value::Bool(b))),
+        any::<i64>().prop_map(|n| Tree::Plain(Value::Int(n >> (n & 63)))),
+        (prop::num::f64::ANY.prop_filter("NaN equals nothing", |x| !x.is_nan()))
+            .prop_map(|x| Tree::Plain(Value::Float(x))),
+        any::<[f32; 3]>().prop_map(|v| Tree::Plain(Value::Vec3(v))),
+        (0..u64::MAX).prop_map(|id| Tree::Plain(Value::Entity(id))),
+        any::<String>().prop_map(Tree::Text),
+    ];
+    leaf.prop_recursive(4, 30, 5, |inner| {
+        let entries = prop::collection::btree_map("[$]?(int|map|[a-c])", inner.clone(), 0..4);
+        prop_oneof![
+            prop::collection::vec(inner, 0..5).prop_map(Tree::List),
+            entries.prop_map(|entries| Tree::Map(entries.into_iter().collect())),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_declaration_is_read_back_as_it_was_saved(text in declaration()) {
+        let mut api = Api::default();
+        api.bind(&text, Callback::UNBOUND).unwrap();
+        prop_assert_eq!(Api::from_text("", &api.to_text()).unwrap().to_text(), api.to_text());
+    }
+
+    #[test]
+    fn a_damaged_declaration_file_opens_or_names_its_line(
+        at in any::<prop::sample::Index>(), cut in 0..4_usize, put in "[(),.:=\"\\\\>0-9a-z 名-]{0,3}",
+    ) {
+        let mut characters: Vec<_> = VERSION_1.chars().collect();
+        let start = at.index(characters.len() - cut);
+        characters.splice(start..start + cut, put.chars());
+        match Api::from_text("game.api", &String::from_iter(characters)) {
+            Ok(api) => prop_assert_eq!(Api::from_text("", &api.to_text()).unwrap().to_text(), api.to_text()),
+            Err(error) => prop_assert!(error.iter().all(|error| error.file == "game.api" && error.line > 0)),
+        }
+    }
+
+    #[test]
+    fn any_bytes_decode_to_clean_text_or_name_their_line(bytes in prop::collection::vec(prop::sample::select(
+        &b"\0\r\n#!a\x80\xbb\xbf\xd8\xdc\xef\xfe\xff"[..]), 0..12),
+    ) {
+        match decode("f", &bytes) {
+            Ok(text) => prop_assert!(!text.contains('\r') && !text.starts_with('\u{feff}'), "{:?}", text),
+            Err(error) => prop_assert!(error.line > 0 && error.column > 0),
+        }
+    }
+
+    #[test]
+    fn a_saved_value_comes_back_exactly(tree in tree()) {
+        let arena = Bump::new();
+        let value = tree.value(&arena);
+        let text = json::encode(&value).unwrap().to_string();
+        prop_assert_eq!(json::decode(&serde_json::from_str(&text).unwrap(), &arena), Some(value));
+    }
+}
