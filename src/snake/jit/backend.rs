@@ -2,24 +2,23 @@
 
 use super::executable::Executable;
 use super::exit::Exit;
-use super::profile::Job;
+use super::profile::{Addresses, Job};
 use super::translate::translate;
 use crate::snake::vm::value::Value;
 use cranelift_codegen::Context;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Type};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use std::mem::offset_of;
 use std::sync::Arc;
-use std::sync::atomic::AtomicI32;
 
 /// Runs the code at an address on a frame, and writes what it returns: `Value::NONE` if it left instead.
-pub type Trampoline = unsafe extern "C" fn(usize, *mut Value, *const AtomicI32, *mut Value);
+pub type Trampoline = unsafe extern "C" fn(usize, *mut Value, *mut Value);
 
-/// How many arguments a helper that is called through `Conventions::cold_stub` gets.
-pub const COLD_ARGUMENTS: usize = 3;
+/// A call through `Conventions::cold_stub`: the helper, and the arguments that it takes after the machine.
+pub type ColdCall = [usize; 3];
 
 /// One site's machine code.
 pub struct Code {
@@ -47,8 +46,8 @@ pub enum Failure {
 pub struct Conventions {
     /// The platform's, for C and for helpers.
     pub native: CallConv,
-    /// The address of a stub that calls a helper and changes no register, so that a call which is rarely
-    /// made costs the code around it nothing.
+    /// The address of a stub that makes the `ColdCall`. It neither takes nor changes a register, other than the
+    /// fuel's, so a call that is rarely made costs the code around it nothing.
     pub cold_stub: usize,
 }
 
@@ -57,14 +56,13 @@ pub fn signature(convention: CallConv, parameters: &[Type], results: &[Type]) ->
     Signature { params: list(parameters), returns: list(results), call_conv: convention }
 }
 
-/// Compiled code takes its frame and the fuel. It gives the two words of a value, and the fuel that is left.
+/// Compiled code takes its frame and gives the two words of a value. The fuel is in the pinned register.
 pub fn code_signature() -> Signature {
-    signature(CallConv::Tail, &[I64, I32], &[I64, I64, I32])
+    signature(CallConv::Tail, &[I64], &[I64, I64])
 }
 
-/// The helper's arguments, then its address.
 pub fn cold_signature() -> Signature {
-    signature(CallConv::PreserveAll, &[I64; COLD_ARGUMENTS + 1], &[])
+    signature(CallConv::PreserveAll, &[], &[])
 }
 
 pub struct Backend {
@@ -75,15 +73,15 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn new() -> Result<Backend, Failure> {
+    pub fn new(addresses: &Addresses) -> Result<Backend, Failure> {
         let (isa, mut context) = (host().map_err(Failure::Unavailable)?, Context::new());
         let native = isa.default_call_conv();
-        context.func = trampoline(native);
+        context.func = trampoline(native, addresses);
         let mut stubs = assemble(&isa, &mut context)?.to_vec();
         let cold_offset = stubs.len().next_multiple_of(64);
         stubs.resize(cold_offset, 0);
         context.clear();
-        context.func = cold_stub(native);
+        context.func = cold_stub(native, addresses);
         stubs.extend(assemble(&isa, &mut context)?);
         let stubs = executable(&stubs)?;
         let conventions = Conventions { native, cold_stub: stubs.address() + cold_offset };
@@ -116,6 +114,7 @@ fn host() -> Result<OwnedTargetIsa, String> {
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         // The translator knows better what a store can change.
         ("enable_alias_analysis", "false"),
+        ("enable_pinned_reg", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
         ("unwind_info", "false"),
@@ -155,22 +154,43 @@ fn stub(signature: Signature, body: impl FnOnce(&mut FuncCursor, &[ir::Value])) 
     function
 }
 
-fn trampoline(native: CallConv) -> ir::Function {
-    stub(signature(native, &[I64; 4], &[]), |cursor, parameters| {
-        let &[code, frame, tank, result] = parameters else { unreachable!("the signature has four") };
+/// Moves the fuel from the runtime's tank to its register.
+pub fn take_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
+    let tank = cursor.ins().iconst(I64, addresses.fuel as i64);
+    let fuel = cursor.ins().sload32(MemFlagsData::trusted(), tank, 0);
+    cursor.ins().set_pinned_reg(fuel);
+}
+
+pub fn return_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
+    let (tank, fuel) = (cursor.ins().iconst(I64, addresses.fuel as i64), cursor.ins().get_pinned_reg(I64));
+    cursor.ins().istore32(MemFlagsData::trusted(), fuel, tank, 0);
+}
+
+fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {
+    stub(signature(native, &[I64; 3], &[]), |cursor, parameters| {
+        let &[code, frame, result] = parameters else { unreachable!("the signature has three") };
         let (flags, callee) = (MemFlagsData::trusted(), cursor.func.import_signature(code_signature()));
-        let fuel = cursor.ins().load(I32, flags, tank, 0);
-        let call = cursor.ins().call_indirect(callee, code, &[frame, fuel]);
+        // The caller expects to find this register as it was, and Cranelift leaves that to us.
+        let callers = cursor.ins().get_pinned_reg(I64);
+        take_fuel(cursor, addresses);
+        let call = cursor.ins().call_indirect(callee, code, &[frame]);
         let returned = cursor.func.dfg.inst_results(call).to_vec();
         cursor.ins().store(flags, returned[0], result, offset_of!(Value, head) as i32);
         cursor.ins().store(flags, returned[1], result, offset_of!(Value, bits) as i32);
-        cursor.ins().store(flags, returned[2], tank, 0);
+        return_fuel(cursor, addresses);
+        cursor.ins().set_pinned_reg(callers);
     })
 }
 
-fn cold_stub(native: CallConv) -> ir::Function {
-    stub(cold_signature(), |cursor, parameters| {
-        let helper = cursor.func.import_signature(signature(native, &[I64; COLD_ARGUMENTS], &[]));
-        cursor.ins().call_indirect(helper, parameters[COLD_ARGUMENTS], &parameters[..COLD_ARGUMENTS]);
+fn cold_stub(native: CallConv, addresses: &Addresses) -> ir::Function {
+    stub(cold_signature(), |cursor, _| {
+        let callee = cursor.func.import_signature(signature(native, &[I64; 3], &[]));
+        let [vm, call] =
+            [addresses.vm, addresses.cold_call].map(|address| cursor.ins().iconst(I64, address as i64));
+        let [helper, first, second] =
+            [0, 8, 16].map(|offset| cursor.ins().load(I64, MemFlagsData::trusted(), call, offset));
+        return_fuel(cursor, addresses);
+        cursor.ins().call_indirect(callee, helper, &[vm, first, second]);
+        take_fuel(cursor, addresses);
     })
 }

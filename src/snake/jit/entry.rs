@@ -85,7 +85,7 @@ impl Jit {
         // SAFETY: the code was compiled for this machine and for the instruction that the stack is at, and
         // is not freed while `self.run` is set. It checks that its frames fit, and writes the result.
         let result = unsafe {
-            trampoline(address, stack.start().add(stack.base.get()), &vm.pulse().fuel, result.as_mut_ptr());
+            trampoline(address, stack.start().add(stack.base.get()), result.as_mut_ptr());
             value::load(result.as_ptr())
         };
         self.run.set(outer);

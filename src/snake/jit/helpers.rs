@@ -70,6 +70,22 @@ pub unsafe extern "C" fn step(vm: &Vm, instruction: &Instruction, frame: *const 
     unsafe { attempt(vm, |activation| vm.try_step(activation, instruction, frame_of(instruction, frame))) }
 }
 
+/// The same, for a step that `is_quick`.
+pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &Instruction, frame: *const Value) {
+    // SAFETY: see the module.
+    unsafe {
+        let (code, registers) = (instruction.step(), frame_of(instruction, frame));
+        let quick = || vm.quick_builtin(current(vm).1.owner.get(), code, registers);
+        match catch_unwind(AssertUnwindSafe(quick)).ok().filter(|result| result.head != 0) {
+            Some(result) => {
+                code.result.inspect(|&register| registers.set(register, result));
+                vm.jit.status.set(status::NEXT);
+            }
+            None => step(vm, instruction, frame),
+        }
+    }
+}
+
 /// A safepoint that needs no frames. Gives new fuel, or leaves it negative if the outer loop is needed.
 pub unsafe extern "C" fn poll(vm: &Vm) {
     // SAFETY: see the module.
@@ -127,15 +143,14 @@ pub extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const Value 
     slot.map_or(&raw const ABSENT, |slot| map.address_of(slot))
 }
 
-/// Puts a field among the recent lookups, if the map's shape has it.
+/// Puts a field among the recent lookups, if the map has a shape.
 pub extern "C" fn look_up(vm: &Vm, map: Map, name: Str) {
     map.find(&vm.memory, Key::text(name));
 }
 
 /// False if nothing has been done.
 pub extern "C" fn set_entry(vm: &Vm, map: Map, key_head: u64, key_bits: u64, head: u64, bits: u64) -> u64 {
-    let key = Key::of(Value { head: key_head, bits: key_bits });
-    key.is_some_and(|key| map.set(&vm.memory, key, Value { head, bits }).is_ok()).into()
+    vm.set_entry(map, Value { head: key_head, bits: key_bits }, Value { head, bits }).into()
 }
 
 /// False if nothing has been done.

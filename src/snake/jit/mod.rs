@@ -43,6 +43,7 @@ pub struct Jit {
     run: Cell<*const entry::Run>,
     /// What the latest helper that compiled code called has to say.
     status: Cell<u32>,
+    cold_call: Cell<backend::ColdCall>,
     trampoline: Cell<Option<backend::Trampoline>>,
     /// Code that has been replaced, and may still be on the native stack.
     retired: RefCell<Vec<Code>>,
@@ -122,7 +123,7 @@ impl Jit {
 
     fn submit(&self, site: &Rc<Site>, job: profile::Job) {
         let mut worker = self.worker.borrow_mut();
-        match worker.take().map_or_else(Worker::spawn, Ok) {
+        match worker.take().map_or_else(|| Worker::spawn(job.addresses), Ok) {
             Ok(running) => worker.insert(running).submit(site, job),
             Err(cause) => self.give_up(&format!("no thread can be started: {cause}")),
         }

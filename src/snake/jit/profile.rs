@@ -5,7 +5,7 @@
 use crate::runtime::{FieldType, Locator};
 use crate::snake::optimizer::{Operation, Routine, Source, Step, lane_named};
 use crate::snake::vm::Vm;
-use crate::snake::vm::code::{COMPONENT_KIND, Function, Instruction, NO_SHAPE, flag};
+use crate::snake::vm::code::{COMPONENT_KIND, Function, Instruction, NO_SHAPE, REGISTER, flag};
 use crate::snake::vm::host::HostFunction;
 use crate::snake::vm::shape::ShapeId;
 use crate::snake::vm::value::{Tags, Value};
@@ -47,10 +47,12 @@ pub struct Job {
 }
 
 /// Where the machine keeps what compiled code uses.
+#[derive(Clone, Copy)]
 pub struct Addresses {
     pub vm: usize,
     pub run: usize,
     pub status: usize,
+    pub cold_call: usize,
     pub fuel: usize,
     pub host_calls: usize,
     pub free_lists: usize,
@@ -96,12 +98,12 @@ pub struct Note {
 pub enum Member {
     /// Nowhere yet, or not always in a field.
     Irregular,
-    /// Always in maps of one shape, at this byte of their values.
+    /// Always in maps of one shape.
     Slot {
         shape: ShapeId,
-        offset: u32,
+        slot: u32,
     },
-    /// In maps of several shapes.
+    /// In maps of several shapes, some of which may lack it.
     AnyShape,
     Field(ComponentField),
 }
@@ -175,6 +177,7 @@ fn addresses(vm: &Vm) -> Addresses {
         vm: std::ptr::from_ref(vm) as usize,
         run: vm.jit.run.as_ptr() as usize,
         status: vm.jit.status.as_ptr() as usize,
+        cold_call: vm.jit.cold_call.as_ptr() as usize,
         fuel: vm.pulse().fuel.as_ptr() as usize,
         host_calls: vm.pulse().host.as_ptr() as usize,
         free_lists,
@@ -210,12 +213,14 @@ impl<'a> Profiler<'a> {
 
     fn member(&self, instruction: &Instruction) -> Member {
         let (cache, detail) = (instruction.cache.get(), instruction.c.get());
-        if cache == NO_SHAPE || instruction.has(flag::IRREGULAR) {
+        if instruction.has(flag::IRREGULAR) {
             Member::Irregular
         } else if instruction.has(flag::POLYMORPHIC) {
             Member::AnyShape
+        } else if cache == NO_SHAPE {
+            Member::Irregular
         } else if cache & COMPONENT_KIND == 0 {
-            Member::Slot { shape: cache, offset: detail }
+            Member::Slot { shape: cache, slot: detail / REGISTER }
         } else {
             let (api, kind) = (self.vm.api.borrow(), cache & !COMPONENT_KIND);
             let component = &api.components[kind as usize];

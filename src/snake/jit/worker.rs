@@ -1,7 +1,7 @@
 //! The thread that compiles, so that no frame waits for it. It starts with the first job.
 
 use super::backend::{Backend, Code, Failure, Trampoline};
-use super::profile::Job;
+use super::profile::{Addresses, Job};
 use super::tier::Site;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -36,12 +36,13 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn spawn() -> std::io::Result<Worker> {
+    pub fn spawn(addresses: Addresses) -> std::io::Result<Worker> {
         let ((jobs, inbox), (outbox, outcomes)) = (channel(), channel());
         let is_closing = Arc::<AtomicBool>::default();
         let theirs = is_closing.clone();
-        let thread =
-            thread::Builder::new().name("plait-jit".into()).spawn(move || serve(&inbox, &outbox, &theirs))?;
+        let thread = thread::Builder::new()
+            .name("plait-jit".into())
+            .spawn(move || serve(&addresses, &inbox, &outbox, &theirs))?;
         Ok(Worker {
             jobs: Some(jobs),
             outcomes,
@@ -88,8 +89,13 @@ impl Drop for Worker {
     }
 }
 
-fn serve(inbox: &Receiver<Job>, outbox: &Sender<(Outcome, Instant)>, is_closing: &AtomicBool) {
-    let mut backend = Backend::new();
+fn serve(
+    addresses: &Addresses,
+    inbox: &Receiver<Job>,
+    outbox: &Sender<(Outcome, Instant)>,
+    is_closing: &AtomicBool,
+) {
+    let mut backend = Backend::new(addresses);
     for job in inbox.iter().take_while(|_| !is_closing.load(Relaxed)) {
         let started = Instant::now();
         let compiled = backend.as_mut().map_err(|failure| failure.clone()).and_then(|backend| {

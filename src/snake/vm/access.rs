@@ -11,7 +11,7 @@ use super::shape::DICTIONARY;
 use super::string::Str;
 use super::table::Key;
 use super::value::{Value, Vector, View, tag};
-use crate::snake::optimizer::lane_named;
+use crate::snake::optimizer::{Source, lane_named};
 
 pub fn key_of(value: Value) -> Outcome<Key> {
     match Key::of(value) {
@@ -85,6 +85,7 @@ impl Vm {
             Some(slot) if map.shape() != DICTIONARY => {
                 instruction.remember(map.shape(), slot as u32 * REGISTER)
             }
+            None if map.shape() != DICTIONARY => instruction.raise(flag::POLYMORPHIC),
             _ => instruction.raise(flag::IRREGULAR),
         }
         slot
@@ -111,7 +112,29 @@ impl Vm {
         container: Value,
         value: Value,
     ) -> bool {
-        self.write_cached_component(instruction, container, value)
+        match (container.as_map(), &instruction.step().sources[1]) {
+            (Some(map), &Source::Constant(name)) => {
+                self.set_field(instruction, map, name_of(name), value).is_ok()
+            }
+            _ => self.write_cached_component(instruction, container, value),
+        }
+    }
+
+    #[inline]
+    fn set_field(&self, instruction: &Instruction, map: Map, name: Str, value: Value) -> Outcome<()> {
+        if self.find_field(instruction, map, name).is_none() {
+            instruction.raise(flag::IRREGULAR);
+        }
+        map.set_field(&self.memory, name, value)
+    }
+
+    /// The shortcut of `CallMethod`: the function that a map has under the step's name, or `Value::NONE`.
+    #[inline(never)]
+    pub(super) fn find_method(&self, instruction: &Instruction, object: Value) -> Value {
+        let (Some(map), &Source::Constant(name)) = (object.as_map(), &instruction.step().sources[1]) else {
+            return Value::NONE;
+        };
+        self.find_field(instruction, map, name_of(name)).map_or(Value::NONE, |slot| map.at(slot))
     }
 
     pub(super) fn get_member(
@@ -145,10 +168,7 @@ impl Vm {
     ) -> Outcome<Value> {
         let name = name_of(name);
         match container.view() {
-            View::Map(map) => match self.find_field(instruction, map, name) {
-                Some(slot) => map.set_at(&self.memory.heap, slot, value),
-                None => map.add_field(&self.memory, Key::text(name), value)?,
-            },
+            View::Map(map) => self.set_field(instruction, map, name, value)?,
             View::Vector(mut vector) => {
                 let lane = lane_of(vector, container, name.text())?;
                 let Some(number) = Number::of(value) else {

@@ -143,6 +143,7 @@ impl Slots {
         true
     }
 
+    #[inline]
     pub(super) fn append(&self, heap: &Heap, value: Value) -> Outcome<()> {
         if !self.try_append(heap, value) {
             let capacity = (self.len() * 2).clamp(2 * EMPTY_CAPACITY, MAX_LENGTH).max(self.len() + 1);

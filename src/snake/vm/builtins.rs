@@ -7,11 +7,16 @@ use super::fault::{Fault, Outcome, fail};
 use super::instance::Owner;
 use super::map::Map;
 use super::operators::{self, Number};
+use super::stack::Frame;
 use super::string::Str;
 use super::text::Printer;
 use super::value::{Tags, Value, Vector, View, tag};
 use crate::snake::bytecode::Builtin;
+use crate::snake::optimizer::{Operation, Step};
 use std::cmp::Ordering;
+
+/// The most arguments that `Vm::quick_builtin` takes.
+pub const MAX_QUICK_ARGUMENTS: usize = 4;
 
 /// The arguments of a built-in, whose number the loader has checked.
 #[derive(Clone, Copy)]
@@ -27,26 +32,32 @@ impl Call<'_> {
         Fault::script(format!("{usage}: argument {} must be {wanted}, not {given}", index + 1))
     }
 
+    #[inline(always)]
     pub fn number(self, index: usize) -> Outcome<Number> {
         Number::of(self.values[index]).ok_or_else(|| self.wrong(index, "a number"))
     }
 
+    #[inline(always)]
     fn float(self, index: usize) -> Outcome<f64> {
         self.number(index).map(Number::float)
     }
 
+    #[inline(always)]
     pub fn int(self, index: usize) -> Outcome<i64> {
         self.number(index)?.whole().ok_or_else(|| self.wrong(index, "a whole number"))
     }
 
+    #[inline(always)]
     pub fn string(self, index: usize) -> Outcome<Str> {
         self.values[index].as_str().ok_or_else(|| self.wrong(index, "a string"))
     }
 
+    #[inline(always)]
     fn array(self, index: usize) -> Outcome<Array> {
         self.values[index].as_array().ok_or_else(|| self.wrong(index, "an array"))
     }
 
+    #[inline(always)]
     fn map(self, index: usize) -> Outcome<Map> {
         self.values[index].as_map().ok_or_else(|| self.wrong(index, "a map"))
     }
@@ -66,8 +77,9 @@ impl Call<'_> {
     fn extreme(self, beyond: Ordering) -> Outcome<Value> {
         let mut best = self.number(0)?;
         for index in 1..self.values.len() {
-            if self.number(index)?.compare(best) == Some(beyond) {
-                best = self.number(index)?;
+            let other = self.number(index)?;
+            if other.compare(best) == Some(beyond) {
+                best = other;
             }
         }
         Ok(best.into())
@@ -75,6 +87,17 @@ impl Call<'_> {
 }
 
 impl Vm {
+    /// The shortcut for a built-in that stays inside the VM. `Value::NONE` if it fails, which has no effect.
+    #[inline(never)]
+    pub(in crate::snake) fn quick_builtin(&self, owner: Owner, step: &Step<Value>, frame: Frame) -> Value {
+        let (Operation::Builtin(builtin), mut values) = (step.operation, [Value::NONE; MAX_QUICK_ARGUMENTS])
+        else {
+            return Value::NONE;
+        };
+        values.iter_mut().zip(&step.sources).for_each(|(value, source)| *value = frame.read(source));
+        self.builtin(owner, builtin, &values[..step.sources.len()]).unwrap_or(Value::NONE)
+    }
+
     pub(super) fn builtin(&self, owner: Owner, builtin: Builtin, values: &[Value]) -> Outcome<Value> {
         let (call, memory, heap) = (Call { builtin, values }, &self.memory, &self.memory.heap);
         let vector = |tag: Tags| {
@@ -196,6 +219,11 @@ impl Vm {
                 let index = |byte| if string.is_ascii() { byte } else { text[..byte].chars().count() } as i64;
                 let found = match call.string(1)?.text() {
                     part if part.len() == 1 => text.find(char::from(part.as_bytes()[0])),
+                    // The library's search takes longer than this to prepare.
+                    part if text.len() <= 32 && !part.is_empty() => text
+                        .as_bytes()
+                        .windows(part.len())
+                        .position(|window| window.iter().eq(part.as_bytes())),
                     part => text.find(part),
                 };
                 Ok(Value::int(found.map_or(-1, index)))

@@ -49,6 +49,8 @@ pub enum Op {
     SetIndex,
     /// The value is `k`.
     SetIndexToK,
+    /// The index is `k`, and the value `a`.
+    SetIndexK,
     /// The name is `k`. A map of the shape `cache` has it at the byte offset `c`.
     GetField,
     /// The same, for the value `a`.
@@ -57,11 +59,15 @@ pub enum Op {
     SetFieldToK,
     /// The shape is `cache`.
     NewRecord,
+    NewArray,
+    Items,
 
     /// The callee's frame starts at `b` and takes `c` bytes, its link is at `cache`, and its code at `k`.
     Call,
     /// The callee is `c`, its frame starts at `b`, and `cache` is the number of arguments.
     CallValue,
+    /// The object is `b`, and the rest is in the step.
+    CallMethod,
     /// `k` points to the `HostFunction`.
     CallHost,
     /// The link is at `c`.
@@ -70,6 +76,8 @@ pub enum Op {
     Halt,
 
     Len, Push, PushK, Pop, Abs, Min, Max, Sqrt, Floor, Vec3,
+    /// Any other built-in that stays inside the VM.
+    Builtin,
 }
 
 /// Bits of `Instruction::flags`.
@@ -77,9 +85,9 @@ pub mod flag {
     pub const EXPECTS_TRUE: u8 = 1;
     /// It has run while the interpreter was taking notes.
     pub const EXECUTED: u8 = 2;
-    /// Its cache has held more than one shape.
+    /// It has met more than one shape, or one that lacks its field.
     pub const POLYMORPHIC: u8 = 4;
-    /// It has met a case that compiled code should leave to the slow path, such as a missing field.
+    /// It has met a case that compiled code should leave to the slow path, such as a dictionary.
     pub const IRREGULAR: u8 = 8;
     /// It has called more than one function.
     pub const MANY_CALLEES: u8 = 16;

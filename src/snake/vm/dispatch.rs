@@ -2,12 +2,14 @@
 //! included, falls through to `step`, which holds the full meaning.
 
 use super::Vm;
+use super::array::Array;
 use super::code::{Instruction, Op, REGISTER, flag};
 use super::host::HostFunction;
 use super::map::Map;
 use super::operators::{self, divide, remainder};
 use super::run::{Activation, Event};
-use super::stack::link;
+use super::stack::{Frame, link};
+use super::string::Str;
 use super::table::Key;
 use super::value::{Value, load, tag};
 use std::hint::cold_path;
@@ -169,22 +171,22 @@ impl Vm {
                             if let Some(item) = array.get(index as usize) {
                                 give!(item)
                             }
-                        } else if let Some(item) =
-                            container.as_map().and_then(|map| self.get_entry(map, index))
+                        } else if let item = self.get_other_item(container, index)
+                            && item.head != 0
                         {
                             give!(item)
                         }
                     }};
                 }
                 macro_rules! set_index {
-                    ($value:tt) => {{
-                        let (container, index, value) = (operand!(b, 0), operand!(c, 1), operand!($value));
+                    ($index:tt $value:tt) => {{
+                        let (container, index, value) =
+                            (operand!(b, 0), operand!($index, 1), operand!($value));
                         if let (Some(array), Some(index)) = (container.as_array(), index.as_int()) {
                             if array.set(heap, index as usize, value) {
                                 next!()
                             }
-                        } else if container.as_map().is_some_and(|map| self.replace_entry(map, index, value))
-                        {
+                        } else if container.as_map().is_some_and(|map| self.set_entry(map, index, value)) {
                             next!()
                         }
                     }};
@@ -219,6 +221,22 @@ impl Vm {
                             give!(Value::NULL)
                         }
                     };
+                }
+                macro_rules! call_value {
+                    ($value:expr, $distance:expr, $arguments:expr) => {{
+                        let (value, frame) = ($value, register!($distance));
+                        if let Some(callee) = value.as_function().and_then(|cell| cell.current())
+                            && callee.parameters() == $arguments
+                            && frame as usize + callee.registers() * REGISTER as usize <= end
+                        {
+                            if NOTES {
+                                this.saw_callee(value);
+                            }
+                            frame.add(callee.parameters()).write(link(ip, $distance));
+                            (base, ip) = (frame, callee.code().as_ptr());
+                            arrive!()
+                        }
+                    }};
                 }
                 macro_rules! give_back {
                     ($value:tt) => {{
@@ -331,8 +349,9 @@ impl Vm {
 
                     Op::GetIndex => get_index!(c),
                     Op::GetIndexK => get_index!(k),
-                    Op::SetIndex => set_index!(a),
-                    Op::SetIndexToK => set_index!(k),
+                    Op::SetIndex => set_index!(c a),
+                    Op::SetIndexK => set_index!(k a),
+                    Op::SetIndexToK => set_index!(c k),
                     Op::GetField => {
                         let container = operand!(b, 0);
                         if let Some(place) = cached_field!(container) {
@@ -351,6 +370,16 @@ impl Vm {
                         }
                     }
 
+                    Op::NewArray => {
+                        if let Some(array) = self.new_array(this, frame!()) {
+                            give!(array.into())
+                        }
+                    }
+                    Op::Items => match operand!(b, 0) {
+                        array if array.is(tag::ARRAY) => give!(array),
+                        _ => {}
+                    },
+
                     Op::Call => {
                         let frame = register!(this.b);
                         if frame as usize + this.c.get() as usize <= end {
@@ -360,18 +389,12 @@ impl Vm {
                             arrive!()
                         }
                     }
-                    Op::CallValue => {
-                        let (value, frame) = (operand!(c, 0), register!(this.b));
-                        if let Some(callee) = value.as_function().and_then(|cell| cell.current())
-                            && callee.parameters() == this.cache.get() as usize
-                            && frame as usize + callee.registers() * REGISTER as usize <= end
-                        {
-                            if NOTES {
-                                this.saw_callee(value);
-                            }
-                            frame.add(callee.parameters()).write(link(ip, this.b));
-                            (base, ip) = (frame, callee.code().as_ptr());
-                            arrive!()
+                    Op::CallValue => call_value!(operand!(c, 0), this.b, this.cache.get() as usize),
+                    Op::CallMethod => {
+                        let (method, passed) =
+                            (self.find_method(this, operand!(b, 0)), &this.step().arguments);
+                        if let Some(passed) = passed {
+                            call_value!(method, passed.start * REGISTER, passed.len())
                         }
                     }
                     Op::CallHost => {
@@ -387,8 +410,11 @@ impl Vm {
                     Op::Halt => return Event::Returned,
 
                     Op::Len => {
-                        if let Some(array) = operand!(b, 0).as_array() {
-                            give!(Value::int(array.len() as i64))
+                        let value = operand!(b, 0);
+                        if let Some(length) =
+                            value.as_array().map(Array::len).or_else(|| value.as_str().map(Str::chars))
+                        {
+                            give!(Value::int(length as i64))
                         }
                     }
                     Op::Push => push!(c),
@@ -415,6 +441,13 @@ impl Vm {
                             give!(Value::int(int))
                         }
                     }
+                    Op::Builtin => {
+                        note_sources!();
+                        let result = self.quick_builtin(activation.owner.get(), this.step(), frame!());
+                        if result.head != 0 {
+                            give!(result)
+                        }
+                    }
                     Op::Vec3 => {
                         note_sources!();
                         let (frame, sources) = (frame!(), &this.step().sources);
@@ -433,20 +466,33 @@ impl Vm {
         }
     }
 
+    /// An entry of a map or a character of a string, or else `Value::NONE`.
     #[inline(never)]
-    fn get_entry(&self, map: Map, key: Value) -> Option<Value> {
-        Some(map.get(&self.memory, Key::of(key)?).unwrap_or(Value::NULL))
+    fn get_other_item(&self, container: Value, index: Value) -> Value {
+        let item = match container.as_str().zip(index.as_int()) {
+            Some((text, index)) => self.memory.ascii_character(text, index as usize),
+            None => container
+                .as_map()
+                .zip(Key::of(index))
+                .map(|(map, key)| map.get(&self.memory, key).unwrap_or(Value::NULL)),
+        };
+        item.unwrap_or(Value::NONE)
     }
 
-    /// False unless the map already has the key.
+    /// False if it has done nothing.
     #[inline(never)]
-    fn replace_entry(&self, map: Map, key: Value, value: Value) -> bool {
-        let slot = Key::of(key).and_then(|key| map.find(&self.memory, key));
-        slot.inspect(|&slot| map.set_at(&self.memory.heap, slot, value)).is_some()
+    pub(in crate::snake) fn set_entry(&self, map: Map, key: Value, value: Value) -> bool {
+        Key::of(key).is_some_and(|key| map.set(&self.memory, key, value).is_ok())
     }
 
     #[inline(never)]
-    fn new_record(&self, instruction: &Instruction, frame: super::stack::Frame) -> Option<Map> {
+    fn new_array(&self, instruction: &Instruction, frame: Frame) -> Option<Array> {
+        let sources = &instruction.step().sources[..];
+        Array::from_fn(&self.memory.heap, sources.len(), |index| frame.read(&sources[index])).ok()
+    }
+
+    #[inline(never)]
+    fn new_record(&self, instruction: &Instruction, frame: Frame) -> Option<Map> {
         let sources = &instruction.step().sources[..];
         Map::record(&self.memory.heap, instruction.cache.get(), sources.len(), |slot| {
             frame.read(&sources[slot])

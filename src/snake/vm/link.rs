@@ -191,6 +191,7 @@ fn hold(module: &mut Module, constant: &Constant) -> Outcome<Value> {
 
 impl Drop for Module {
     fn drop(&mut self) {
+        self.memory.shapes.forget_lookups();
         for &constant in &self.constants {
             match constant.as_str() {
                 Some(text) => self.memory.release_constant(text),

@@ -6,6 +6,7 @@ use super::fault::Outcome;
 use super::heap::{Heap, Kind};
 use super::memory::Memory;
 use super::shape::{self, DICTIONARY, ShapeId};
+use super::string::Str;
 use super::table::{Key, Table};
 use super::value::Value;
 use std::ptr::NonNull;
@@ -90,8 +91,8 @@ impl Map {
     }
 
     /// Sets a key that the script wrote as a name.
-    #[cfg(feature = "jit")]
-    pub fn set_field(self, memory: &Memory, name: super::string::Str, value: Value) -> Outcome<()> {
+    #[inline]
+    pub fn set_field(self, memory: &Memory, name: Str, value: Value) -> Outcome<()> {
         let Some(slot) = self.find(memory, Key::text(name)) else {
             return self.add_field(memory, Key::text(name), value);
         };
@@ -100,6 +101,7 @@ impl Map {
     }
 
     /// Adds an absent key that the script wrote as a name, keeping the map a record if it can.
+    #[inline]
     pub fn add_field(self, memory: &Memory, key: Key, value: Value) -> Outcome<()> {
         let name = key.value().as_str().filter(|name| name.is_constant() && self.shape() != DICTIONARY);
         let Some(shape) = name.and_then(|name| memory.extend_shape(self.shape(), name)) else {

@@ -75,11 +75,13 @@ impl Memory {
     }
 
     /// The shape that has the constant `key` after the keys of `shape`.
+    #[inline]
     pub fn extend_shape(&self, shape: ShapeId, key: Str) -> Option<ShapeId> {
         self.shapes.extend(shape, key, || drop(self.hold_constant(key.text())))
     }
 
     /// A string whose size a script chose.
+    #[inline]
     pub fn string(&self, text: &str) -> Outcome<Value> {
         if let &[code] = text.as_bytes() {
             return Ok(self.characters[code as usize].into());
@@ -98,13 +100,24 @@ impl Memory {
         self.type_names[value.tag().trailing_zeros() as usize % TYPE_NAMES.len()].into()
     }
 
+    /// The character at an index, if the string is ASCII.
+    #[inline(always)]
+    pub fn ascii_character(&self, string: Str, index: usize) -> Option<Value> {
+        let code = string.text().as_bytes().get(index).filter(|_| string.is_ascii())?;
+        Some(self.characters[usize::from(*code)].into())
+    }
+
     /// The byte at which a character starts; the length for an index past the last.
+    #[inline]
     pub fn byte_offset(&self, string: Str, index: usize) -> usize {
-        if index >= string.chars() {
-            return string.len();
-        } else if string.is_ascii() {
-            return index;
+        match index < string.chars() {
+            false => string.len(),
+            true if string.is_ascii() => index,
+            true => self.walk_to(string, index),
         }
+    }
+
+    fn walk_to(&self, string: Str, index: usize) -> usize {
         let (marked, from, byte) = self.bookmark.get();
         let (from, byte) =
             if marked == string.address() && from / 2 <= index { (from, byte) } else { (0, 0) };

@@ -2,7 +2,7 @@
 
 use super::fault::{Outcome, fail};
 use super::heap::Heap;
-use super::value::{Value, Vector, View, tag};
+use super::value::{Value, Vector, tag};
 use crate::snake::optimizer::{Arithmetic, Comparison};
 use std::cmp::Ordering;
 
@@ -14,17 +14,20 @@ pub enum Number {
 
 impl Number {
     /// A number, a bool as 0 or 1, or the number that a string spells.
+    #[inline(always)]
     pub fn of(value: Value) -> Option<Number> {
-        match value.view() {
-            View::Int(int) => Some(Number::Int(int)),
-            View::Float(float) => Some(Number::Float(float)),
-            View::Bool(truth) => Some(Number::Int(truth.into())),
-            View::Str(text) => Number::parse(text.text().trim_ascii()),
-            _ => None,
+        if value.is(tag::INT | tag::BOOL) {
+            Some(Number::Int(value.bits as i64))
+        } else if let Some(float) = value.as_float() {
+            Some(Number::Float(float))
+        } else {
+            Number::parse(value.as_str()?.text())
         }
     }
 
+    #[cold]
     fn parse(text: &str) -> Option<Number> {
+        let text = text.trim_ascii();
         let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
         if let Some(hex) =
             digits.strip_prefix("0x").or(digits.strip_prefix("0X")).filter(|hex| !hex.starts_with('+'))
@@ -38,6 +41,7 @@ impl Number {
         text.parse().map(Number::Int).ok().or_else(|| text.parse().map(Number::Float).ok())
     }
 
+    #[inline]
     pub fn float(self) -> f64 {
         match self {
             Number::Int(int) => int as f64,
@@ -46,6 +50,7 @@ impl Number {
     }
 
     /// The number, if it is whole.
+    #[inline]
     pub fn whole(self) -> Option<i64> {
         match self {
             Number::Int(int) => Some(int),
@@ -53,6 +58,7 @@ impl Number {
         }
     }
 
+    #[inline]
     pub fn compare(self, other: Number) -> Option<Ordering> {
         match (self, other) {
             (Number::Int(x), Number::Int(y)) => Some(x.cmp(&y)),
@@ -62,6 +68,7 @@ impl Number {
 }
 
 impl From<Number> for Value {
+    #[inline]
     fn from(number: Number) -> Value {
         match number {
             Number::Int(int) => Value::int(int),

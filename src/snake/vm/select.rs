@@ -1,5 +1,6 @@
 //! Chooses the interpreter's shortcut for each step.
 
+use super::builtins::MAX_QUICK_ARGUMENTS;
 use super::code::{Function, Instruction, Op, REGISTER, flag};
 use super::value::Value;
 use crate::snake::bytecode::Builtin;
@@ -17,8 +18,11 @@ pub fn select(function: &Function, slow_allocation: bool) -> Box<[Instruction]> 
             }
             None => step.result.unwrap_or(0) * REGISTER,
         };
-        let op = shortcut(function, step, &mut instruction).unwrap_or(Op::Slow);
-        let allocates = matches!(op, Op::NewRecord | Op::Concat);
+        let op = match shortcut(function, step, &mut instruction).unwrap_or(Op::Slow) {
+            Op::Slow if is_quick(step) => Op::Builtin,
+            op => op,
+        };
+        let allocates = matches!(op, Op::NewRecord | Op::NewArray | Op::Concat | Op::Builtin);
         instruction.op.set(if slow_allocation && allocates { Op::Slow } else { op });
         instruction
     };
@@ -27,6 +31,12 @@ pub fn select(function: &Function, slow_allocation: bool) -> Box<[Instruction]> 
     let loops = steps.filter(|(index, step)| step.jumps_back(*index)).filter_map(|(_, step)| step.target);
     loops.chain([0]).for_each(|site| code[site as usize].raise(flag::SITE));
     code
+}
+
+/// Whether the step is one for `Vm::quick_builtin`.
+pub fn is_quick(step: &Step<Value>) -> bool {
+    matches!(step.operation, Operation::Builtin(builtin) if builtin != Builtin::Wait && !builtin.reaches_runtime())
+        && step.sources.len() <= MAX_QUICK_ARGUMENTS
 }
 
 /// Points the direct calls of a function at their callees' newest code.
@@ -77,6 +87,9 @@ fn shortcut(function: &Function, step: &Step<Value>, into: &mut Instruction) -> 
         Operation::Builtin(Builtin::Sqrt) => [Op::Sqrt, Slow, Slow],
         Operation::Builtin(Builtin::Floor) => [Op::Floor, Slow, Slow],
         Operation::Builtin(Builtin::Vec3) => return Some(Op::Vec3),
+        Operation::NewArray => return Some(Op::NewArray),
+        Operation::Items => [Op::Items, Slow, Slow],
+        Operation::CallMethod => return operands(into, &sources[..1], [Op::CallMethod, Slow, Slow]),
         Operation::Jump => return Some(Op::Jump),
         Operation::Concat => return Some(Op::Concat),
         Operation::Compare(comparison, expected) => {
@@ -101,10 +114,12 @@ fn shortcut(function: &Function, step: &Step<Value>, into: &mut Instruction) -> 
         }
         Operation::SetIndex | Operation::SetField => {
             let is_field = step.operation == Operation::SetField;
-            let forms = if is_field { [Slow, Op::SetField, Slow] } else { [Op::SetIndex, Slow, Slow] };
+            let forms =
+                if is_field { [Slow, Op::SetField, Slow] } else { [Op::SetIndex, Op::SetIndexK, Slow] };
             let op = operands(into, &sources[..2], forms).filter(|&op| op != Slow)?;
             match sources[2] {
                 R(value) => into.a = value * REGISTER,
+                K(_) if op == Op::SetIndexK => return None,
                 K(value) => {
                     into.k.set(value);
                     return Some(if is_field { Op::SetFieldToK } else { Op::SetIndexToK });

@@ -17,6 +17,10 @@ pub const MAX_FIELDS: usize = 64;
 const MAX_SHAPES: usize = 1 << 15;
 pub const RECENT_LOOKUPS: usize = 512;
 
+/// In `Lookup::slot`, marks a key that the shape lacks. The other bits are the shape that adding the key gives,
+/// or `DICTIONARY` if that is not known.
+pub const MISSING: u32 = 1 << 31;
+
 /// Where a shape has a key. Places in the code that meet several shapes look here first.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -26,10 +30,14 @@ pub struct Lookup {
     pub slot: u32,
 }
 
+impl Lookup {
+    const NONE: Lookup = Lookup { key: 0, shape: DICTIONARY, slot: 0 };
+}
+
 pub struct Shapes {
     keys: RefCell<Vec<Box<[Str]>>>,
     extensions: RefCell<HashMap<(ShapeId, usize), ShapeId>>,
-    recent: Box<[Cell<Lookup>]>,
+    recent: Box<[Cell<Lookup>; RECENT_LOOKUPS]>,
 }
 
 impl Default for Shapes {
@@ -37,7 +45,7 @@ impl Default for Shapes {
         Shapes {
             keys: RefCell::new(vec![Box::default(), Box::default()]),
             extensions: RefCell::default(),
-            recent: vec![Cell::new(Lookup { key: 0, shape: 0, slot: 0 }); RECENT_LOOKUPS].into(),
+            recent: Box::new([const { Cell::new(Lookup::NONE) }; RECENT_LOOKUPS]),
         }
     }
 }
@@ -57,11 +65,16 @@ impl Shapes {
         self.recent.as_ptr() as usize
     }
 
-    /// The slot of a key, if it has been looked up lately.
+    /// The `Lookup::slot` of a key, if it has been looked up lately.
     #[inline(always)]
-    pub fn recall(&self, shape: ShapeId, key: Str) -> Option<usize> {
+    fn recall(&self, shape: ShapeId, key: Str) -> Option<u32> {
         let recent = self.entry(shape, key).get();
-        (recent.key == key.address() && recent.shape == shape).then_some(recent.slot as usize)
+        (recent.key == key.address() && recent.shape == shape).then_some(recent.slot)
+    }
+
+    /// Must be called when constants are let go, since others may take their addresses.
+    pub fn forget_lookups(&self) {
+        self.recent.iter().for_each(|entry| entry.set(Lookup::NONE));
     }
 
     #[inline(always)]
@@ -69,23 +82,38 @@ impl Shapes {
         &self.recent[Shapes::spread(key.address()).wrapping_add(shape as usize) % RECENT_LOOKUPS]
     }
 
+    #[inline(always)]
     pub fn find(&self, shape: ShapeId, key: Str) -> Option<usize> {
-        if !key.is_constant() {
-            return self
-                .keys(shape)
-                .iter()
-                .position(|known| known.hash() == key.hash() && known.same_bytes(key));
+        let slot = self.recall(shape, key).unwrap_or_else(|| self.search(shape, key));
+        (slot < MISSING).then_some(slot as usize)
+    }
+
+    #[inline(never)]
+    fn search(&self, shape: ShapeId, key: Str) -> u32 {
+        let slot =
+            self.keys(shape).iter().position(|known| known.equals(key)).map_or(MISSING, |slot| slot as u32);
+        if key.is_constant() {
+            self.entry(shape, key).set(Lookup { key: key.address(), shape, slot });
         }
-        self.recall(shape, key).or_else(|| {
-            let slot = self.keys(shape).iter().position(|known| known.address() == key.address())?;
-            self.entry(shape, key).set(Lookup { key: key.address(), shape, slot: slot as u32 });
-            Some(slot)
-        })
+        slot
     }
 
     /// The shape with one more key, which is a constant that `shape` lacks. `keep` is called when the
     /// key must from now on live for ever.
+    #[inline]
     pub fn extend(&self, shape: ShapeId, key: Str, keep: impl FnOnce()) -> Option<ShapeId> {
+        if let Some(slot) = self.recall(shape, key).filter(|&slot| slot > MISSING) {
+            return Some(slot - MISSING);
+        }
+        let extended = self.extension(shape, key, keep)?;
+        if self.recall(shape, key) == Some(MISSING) {
+            self.entry(shape, key).set(Lookup { key: key.address(), shape, slot: MISSING + extended });
+        }
+        Some(extended)
+    }
+
+    #[cold]
+    fn extension(&self, shape: ShapeId, key: Str, keep: impl FnOnce()) -> Option<ShapeId> {
         if let Some(&known) = self.extensions.borrow().get(&(shape, key.address())) {
             return Some(known);
         }

@@ -1,14 +1,18 @@
 //! Strings: immutable UTF-8, with the number of characters and the hash kept beside the bytes.
 
 use super::fault::{Fault, Outcome};
-use super::heap::{Header, Heap, PINNED};
+use super::heap::{Header, Heap, Kind, PINNED};
 use std::hash::{BuildHasher, Hasher};
 use std::ptr::{self, NonNull};
 
 /// The longest string, so that lengths fit 32 bits.
 pub const MAX_BYTES: usize = 1 << 31;
 
-/// Followed by the bytes and a NUL, which lets the engine read them in place.
+/// A string with fewer bytes than this is short: it fits a `u128`, and is joined, hashed and compared as one.
+pub const CHUNK: usize = size_of::<u128>();
+
+/// Followed by the bytes, and by NULs up to the end of a chunk. There is always one, which lets the engine read
+/// the bytes in place.
 #[repr(C)]
 pub struct StrObject {
     pub header: Header,
@@ -34,19 +38,41 @@ impl Str {
         if bytes > MAX_BYTES {
             return Err(Box::new(Fault::Memory(format!("a string can hold at most {MAX_BYTES} bytes"))));
         }
-        let object = heap.allocate_leaf::<StrObject>(size_of::<StrObject>() + bytes + 1)?;
-        // SAFETY: the object is new, with room for its fields, all the parts and the NUL.
+        let padded = (bytes + 1).next_multiple_of(CHUNK);
+        let object = heap.allocate_leaf::<StrObject>(size_of::<StrObject>() + padded)?;
+        // SAFETY: the object is new, with room for its fields, all the parts and the NULs.
         unsafe {
             (&raw mut (*object.as_ptr()).bytes).write(bytes as u32);
             (&raw mut (*object.as_ptr()).chars).write(chars as u32);
             let mut end = object.as_ptr().add(1).cast::<u8>();
+            end.add(padded - CHUNK).write_bytes(0, CHUNK);
             for part in parts {
                 copy_bytes(part.as_bytes(), end);
                 end = end.add(part.len());
             }
-            end.write(0);
         }
         Ok(Str(object))
+    }
+
+    /// A short string from its chunk, which holds `bytes` bytes of UTF-8 and then zeros.
+    #[inline(always)]
+    pub(super) fn short(heap: &Heap, chunk: u128, bytes: usize, chars: usize) -> Str {
+        let object =
+            heap.allocate::<StrObject>(Kind::Leaf, size_of::<StrObject>() + CHUNK, hash_chunk(chunk));
+        // SAFETY: the object is new, with room for its fields and the chunk.
+        unsafe {
+            (&raw mut (*object.as_ptr()).bytes).write(bytes as u32);
+            (&raw mut (*object.as_ptr()).chars).write(chars as u32);
+            object.add(1).cast::<u128>().write(chunk.to_le());
+        }
+        Str(object)
+    }
+
+    /// The first chunk, with the first byte lowest.
+    #[inline(always)]
+    pub(super) fn chunk(self) -> u128 {
+        // SAFETY: every string has one, and is aligned for it.
+        u128::from_le(unsafe { self.0.add(1).cast::<u128>().read() })
     }
 
     #[inline(always)]
@@ -105,9 +131,7 @@ impl Str {
     pub fn hash(self) -> u32 {
         let kept = &self.header().extra;
         if kept.get() == 0 {
-            let mut hasher = foldhash::fast::FixedState::with_seed(0).build_hasher();
-            hasher.write(self.text().as_bytes());
-            kept.set((hasher.finish() as u32).max(1));
+            kept.set(if self.len() < CHUNK { hash_chunk(self.chunk()) } else { hash_long(self.text()) });
         }
         kept.get()
     }
@@ -117,10 +141,25 @@ impl Str {
         self.0 == other.0 || (!(self.is_constant() && other.is_constant()) && self.same_bytes(other))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn same_bytes(self, other: Str) -> bool {
-        self.text() == other.text()
+        self.len() == other.len()
+            && self.chunk() == other.chunk()
+            && (self.len() < CHUNK || self.text() == other.text())
     }
+}
+
+/// A hash is never 0, which stands for one that is not known yet.
+#[inline(always)]
+fn hash_chunk(chunk: u128) -> u32 {
+    let mut hasher = foldhash::fast::FixedState::with_seed(0).build_hasher();
+    hasher.write_u128(chunk);
+    (hasher.finish() as u32).max(1)
+}
+
+#[inline(never)]
+fn hash_long(text: &str) -> u32 {
+    (foldhash::fast::FixedState::with_seed(0).hash_one(text) as u32).max(1)
 }
 
 /// Copies with no call for the short pieces that keys and labels are made of.

@@ -6,7 +6,7 @@ use super::array::Array;
 use super::fault::{Outcome, fail};
 use super::heap::MAX_CELL;
 use super::stack::Frame;
-use super::string::{Str, copy_bytes};
+use super::string::{CHUNK, Str, copy_bytes};
 use super::value::{Value, View};
 use crate::snake::optimizer::Source;
 use smallvec::SmallVec;
@@ -133,6 +133,19 @@ impl Drop for Printer<'_> {
     }
 }
 
+/// The digits of a number that has at most eight, with the first one lowest, and how many there are.
+#[inline(always)]
+fn digits_of(number: u32) -> (u64, usize) {
+    // Each step splits every field of the word in two. The products divide by 100 and by 10.
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | (twos - tens * 10) << 8;
+    let leading_zeros = (digits.trailing_zeros() / 8).min(7);
+    ((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros), 8 - leading_zeros as usize)
+}
+
 fn is_name(text: &str) -> bool {
     text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first))
         && text.chars().all(unicode_ident::is_xid_continue)
@@ -142,6 +155,28 @@ impl Vm {
     /// The shortcut of `$`: strings and ints that together fit a small object.
     #[inline(never)]
     pub(in crate::snake) fn concat_short(&self, frame: Frame, sources: &[Source<Value>]) -> Option<Str> {
+        let (mut chunk, mut bytes, mut chars) = (0, 0, 0);
+        for source in sources {
+            let part = frame.read(source);
+            let (piece, length, count) = match (part.as_str(), part.as_int()) {
+                (Some(text), _) => (text.chunk(), text.len(), text.chars()),
+                (_, Some(int @ 0..100_000_000)) => {
+                    let (digits, count) = digits_of(int as u32);
+                    (digits.into(), count, count)
+                }
+                _ => (0, CHUNK, 0),
+            };
+            if bytes + length >= CHUNK {
+                return self.concat_in_buffer(frame, sources);
+            }
+            chunk |= piece << (8 * bytes);
+            (bytes, chars) = (bytes + length, chars + count);
+        }
+        Some(Str::short(&self.memory.heap, chunk, bytes, chars))
+    }
+
+    #[inline(never)]
+    fn concat_in_buffer(&self, frame: Frame, sources: &[Source<Value>]) -> Option<Str> {
         let mut buffer = [MaybeUninit::<u8>::uninit(); MAX_CELL / 2];
         let mut digits = itoa::Buffer::new();
         let (mut bytes, mut chars) = (0, 0);
@@ -178,6 +213,7 @@ impl Vm {
     }
 
     /// The characters from `start` up to `end`.
+    #[inline]
     pub(in crate::snake) fn slice<'a>(&self, text: Str, start: usize, end: usize) -> &'a str {
         &text.text()[self.memory.byte_offset(text, start)..self.memory.byte_offset(text, end)]
     }
@@ -216,5 +252,19 @@ impl Vm {
             self.labor(2 + part.len() / 16)?;
         }
         Ok(array.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn digits_are_those_of_the_library() {
+        for number in (0..20_000).chain((0..100_000_000).step_by(997)).chain([99_999_999]) {
+            let (digits, count) = super::digits_of(number);
+            let mut expected = number.to_string().into_bytes();
+            assert_eq!(count, expected.len());
+            expected.resize(8, 0);
+            assert_eq!(digits.to_le_bytes()[..], expected);
+        }
     }
 }

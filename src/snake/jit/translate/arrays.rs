@@ -68,7 +68,7 @@ impl Translator<'_> {
             return self.leave(self.frame().index, Reason::Interpret);
         };
         let is_in_range = self.is_in_range(array, index);
-        let past_the_end = self.split(is_in_range, true);
+        let past_the_end = self.split(is_in_range, true, true);
         let address = self.element(array, index);
         let item = self.load_expecting(address, 0, self.note().results);
         let next = Item::int(self.ins().iadd_imm_s(index, 1));
@@ -88,12 +88,11 @@ impl Translator<'_> {
             this.ins().icmp(IntCC::UnsignedLessThan, length, capacity)
         };
         let fits = has_room(self);
-        [self.state.fuel] = self.usually((fits, true), [self.state.fuel], |this| {
-            let vm = this.vm();
-            this.sharing_fuel(|this| this.tell(helper!(grow), &[vm, array]));
+        self.usually((fits, true), [], |this| {
+            this.tell(helper!(grow), &[array]);
             let (fits, exit) = (has_room(this), this.exit_at(this.frame().index, Reason::Interpret));
             this.continue_if(fits, exit);
-            [this.state.fuel]
+            []
         });
         self.state.disturb(kind::LENGTHS);
         let address = self.element(array, length);
@@ -136,6 +135,9 @@ impl Translator<'_> {
         for index in 0..length {
             let item = self.source(index);
             self.store_item(item, object, first + index as i32 * REGISTER as i32);
+            if shape.is_some() {
+                self.state.learn(Fact::Field(object, index as u32), item);
+            }
         }
         let count = |count: usize| Item::constant(Value::int(count as i64));
         let (tag, measure, place) = match shape {
@@ -152,12 +154,11 @@ impl Translator<'_> {
         let grains = size.div_ceil(GRAIN);
         let list = self.job.addresses.free_lists + grains * size_of::<usize>();
         let first = self.load_at(I64, list);
-        let [cell, fuel] = self.usually((first, true), [first, self.state.fuel], |this| {
-            let values = [this.vm(), this.word(grains)];
-            this.sharing_fuel(|this| this.tell(helper!(refill), &values));
-            [this.load_at(I64, list), this.state.fuel]
+        let [cell] = self.usually((first, true), [first], |this| {
+            let grains = this.word(grains);
+            this.tell(helper!(refill), &[grains]);
+            [this.load_at(I64, list)]
         });
-        (self.state.fuel, self.state.way_back) = (fuel, None);
         let next = self.load(I64, cell, offset_of!(FreeCell, next) as i32);
         self.store_at(next, list);
         cell

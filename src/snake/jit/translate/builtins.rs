@@ -4,6 +4,7 @@ use super::Translator;
 use super::compare::conditions;
 use super::emit::helper;
 use super::item::Item;
+use super::state::Fact;
 use crate::snake::bytecode::Builtin;
 use crate::snake::jit::helpers::ABSENT;
 use crate::snake::optimizer::Comparison;
@@ -18,11 +19,10 @@ const POINTER_SHIFT: u32 = size_of::<usize>().ilog2();
 
 impl Translator<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin) -> Option<()> {
-        let count = self.step().sources.len();
         let result = match builtin {
             Builtin::Len if self.expected(0) == tag::STRING => {
                 let text = self.payload(0, tag::STRING)?;
-                Item::int(self.load_count(text, offset_of!(StrObject, chars)))
+                Item::int(self.char_count(text))
             }
             Builtin::Len => self.payload(0, tag::ARRAY).map(|array| Item::int(self.length(array)))?,
             Builtin::Push => self.push()?,
@@ -40,8 +40,8 @@ impl Translator<'_> {
             Builtin::Abs => {
                 self.on_number(|this, int| this.ins().iabs(int), |this, float| this.ins().fabs(float))?
             }
-            Builtin::Min if count == 2 => return self.extreme(Comparison::Less),
-            Builtin::Max if count == 2 => return self.extreme(Comparison::Greater),
+            Builtin::Min => self.extreme(Comparison::Less)?,
+            Builtin::Max => self.extreme(Comparison::Greater)?,
             Builtin::Sqrt => self.float(0).map(|float| Item::Float(self.ins().sqrt(float)))?,
             Builtin::Sin => self.on_floats(helper!(sin))?,
             Builtin::Cos => self.on_floats(helper!(cos))?,
@@ -66,23 +66,34 @@ impl Translator<'_> {
         Some(Item::Float(self.ask(helper, &values, F64)))
     }
 
-    /// Gives the second source if it is `beyond` the first, and else the first.
-    fn extreme(&mut self, beyond: Comparison) -> Option<()> {
+    /// The first source that no later one is `beyond`.
+    fn extreme(&mut self, beyond: Comparison) -> Option<Item> {
         let (on_ints, on_floats) = conditions(beyond);
-        let ints = |this: &mut Self, x, y| {
-            let is_second = this.ins().icmp(on_ints, y, x);
-            let int = this.ins().select(is_second, y, x);
-            this.give(Item::int(int));
-        };
-        self.on_numbers(ints, |this, x, y| {
-            let (is_second, first, second) =
-                (this.ins().fcmp(on_floats, y, x), this.source(0), this.source(1));
-            let tags = (first.tags() | second.tags()) & tag::NUMBER;
-            let pairs = this.parts(second, tags).into_iter().zip(this.parts(first, tags));
+        let mut best = self.narrow(0, tag::NUMBER)?;
+        for index in 1..self.step().sources.len() {
+            // Only the first two have notes; the others are most likely of the same type.
+            let other = self.narrow(index, if index < 2 { tag::NUMBER } else { best.tags() })?;
+            let (ints, floats) =
+                ([other, best].map(|item| self.bits(item)), [other, best].map(|item| self.as_float(item)));
+            let (as_ints, as_floats) = (
+                self.ins().icmp(on_ints, ints[0], ints[1]),
+                self.ins().fcmp(on_floats, floats[0], floats[1]),
+            );
+            let tags = best.tags() | other.tags();
+            let is_beyond = if tags == tag::INT {
+                as_ints
+            } else if best.is(tag::FLOAT) || other.is(tag::FLOAT) {
+                as_floats
+            } else {
+                let are_ints = self.are_ints(best, other);
+                self.ins().select(are_ints, as_ints, as_floats)
+            };
+            let pairs = self.parts(other, tags).into_iter().zip(self.parts(best, tags));
             let parts: Vec<Ssa> =
-                pairs.map(|(second, first)| this.ins().select(is_second, second, first)).collect();
-            this.give(Item::from_parts(tags, &parts));
-        })
+                pairs.map(|(other, best)| self.ins().select(is_beyond, other, best)).collect();
+            best = Item::from_parts(tags, &parts);
+        }
+        Some(best)
     }
 
     fn random(&mut self) -> Option<Item> {
@@ -112,10 +123,21 @@ impl Translator<'_> {
         Item::Word(tag::STRING, self.load(I64, address, 0))
     }
 
+    pub(super) fn byte_count(&mut self, text: Ssa) -> Ssa {
+        self.count(text, offset_of!(StrObject, bytes))
+    }
+
+    fn char_count(&mut self, text: Ssa) -> Ssa {
+        self.count(text, offset_of!(StrObject, chars))
+    }
+
+    fn count(&mut self, text: Ssa, offset: usize) -> Ssa {
+        self.recall_word(Fact::Count(text, offset), |this| this.load_count(text, offset))
+    }
+
     pub(super) fn get_char(&mut self) -> Option<Item> {
         let (text, index) = (self.payload(0, tag::STRING)?, self.int(1)?);
-        let bytes = self.load_count(text, offset_of!(StrObject, bytes));
-        let chars = self.load_count(text, offset_of!(StrObject, chars));
+        let (bytes, chars) = (self.byte_count(text), self.char_count(text));
         let is_ascii = self.ins().icmp(IntCC::Equal, bytes, chars);
         self.prefer(is_ascii);
         let is_in_range = self.ins().icmp(IntCC::UnsignedLessThan, index, bytes);

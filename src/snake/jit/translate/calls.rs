@@ -1,7 +1,7 @@
 //! Calls to the script's own functions: inlined, or straight to their compiled code.
 
 use super::Translator;
-use super::emit::{arguments, helper};
+use super::emit::helper;
 use super::item::{ANY, Item};
 use super::state::kind;
 use crate::snake::jit::backend::code_signature;
@@ -9,16 +9,16 @@ use crate::snake::jit::exit::Reason;
 use crate::snake::jit::profile::Callee;
 use crate::snake::optimizer::{Operation, Register};
 use crate::snake::vm::value::tag;
-use cranelift_codegen::cursor::Cursor;
+
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::ops::Range;
 
 /// Inlining stops at this depth, and when it has added this many steps. Compiling takes time for each.
 const DEEPEST_INLINING: usize = 5;
 const MOST_INLINED_STEPS: usize = 250;
-/// A function of at most this many steps is inlined into itself, once.
+/// A function is inlined into itself for as long as the copies on one path have at most this many steps.
 const MOST_UNROLLED_STEPS: usize = 20;
 
 impl Translator<'_> {
@@ -64,7 +64,7 @@ impl Translator<'_> {
         self.graphs[body].includes(0)
             && self.frames.len() <= DEEPEST_INLINING
             && self.inlined_steps + size <= MOST_INLINED_STEPS
-            && (copies == 0 || (copies == 1 && size <= MOST_UNROLLED_STEPS && self.frames[0].body == body))
+            && (copies == 0 || (copies * size <= MOST_UNROLLED_STEPS && self.frames[0].body == body))
     }
 
     fn inline(&mut self, body: usize, passed: Range<Register>) {
@@ -96,18 +96,12 @@ impl Translator<'_> {
         (first..self.state.slots.len()).for_each(|slot| self.save(slot));
         self.state.slots[first..].fill(None);
 
-        let (calling, called, nothing) = (self.new_block(), self.new_block(), self.word(0));
-        let fuel = self.state.fuel;
-        self.ins().brif(code, calling, &[], called, &arguments(&[nothing, nothing, fuel]));
-        self.cursor.goto_bottom(calling);
-        let frame = self.address_of(first);
-        let results = self.call_as(code_signature(), code, &[frame, fuel]);
-        self.jump_to(called, &results);
-        self.cursor.goto_bottom(called);
-        let [head, bits, fuel] = [I64, I64, I32].map(|ty| self.parameter(called, ty));
-        self.state.fuel = fuel;
         self.state.disturb(kind::ALL);
         let exit = self.exit_at(self.frame().index, Reason::Call);
+        self.continue_if(code, exit);
+        let frame = self.address_of(first);
+        let results = self.call_as(code_signature(), code, &[frame]);
+        let (head, bits) = (results[0], results[1]);
         self.continue_if(head, exit);
         self.give_expecting(Item::Boxed { tags: ANY, head, bits });
     }
@@ -118,7 +112,7 @@ impl Translator<'_> {
             let edge = self.take_edge();
             self.frame_mut().returns.push((edge, result));
         } else if self.body().steps.start == 0 {
-            let values = [self.head(result), self.bits(result), self.state.fuel];
+            let values = [self.head(result), self.bits(result)];
             self.ins().return_(&values);
             self.is_reachable = false;
         } else {

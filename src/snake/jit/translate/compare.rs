@@ -135,10 +135,7 @@ impl Translator<'_> {
                 let (float, zero) = (self.float(0)?, self.ins().f64const(0.0));
                 self.ins().fcmp(FloatCC::NotEqual, float, zero)
             }
-            tag::STRING => {
-                let text = self.payload(0, tag::STRING)?;
-                self.load_count(text, offset_of!(StrObject, bytes))
-            }
+            tag::STRING => self.payload(0, tag::STRING).map(|text| self.byte_count(text))?,
             likely if likely & !TRUE_BY_BITS == 0 => self.payload(0, TRUE_BY_BITS)?,
             _ => {
                 let item = self.narrow(0, !(tag::FLOAT | tag::STRING))?;

@@ -1,12 +1,13 @@
 //! Small pieces of IR: blocks, memory, and calls to helpers.
 
 use super::Translator;
-use crate::snake::jit::backend::{COLD_ARGUMENTS, cold_signature, signature};
+use crate::snake::jit::backend::{cold_signature, return_fuel, signature, take_fuel};
 use crate::snake::vm::code::REGISTER;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
-    Block, BlockArg, InsertBuilder, InstBuilder, MemFlagsData, Signature, Type, Value as Ssa,
+    Block, BlockArg, InsertBuilder, InstBuilder, InstructionData, MemFlagsData, Signature, Type, Value as Ssa,
 };
 use smallvec::SmallVec;
 
@@ -18,7 +19,7 @@ macro_rules! helper {
 }
 pub(super) use helper;
 
-pub fn arguments(values: &[Ssa]) -> SmallVec<[BlockArg; 8]> {
+fn arguments(values: &[Ssa]) -> SmallVec<[BlockArg; 8]> {
     values.iter().map(|&value| value.into()).collect()
 }
 
@@ -166,7 +167,12 @@ impl<'a> Translator<'a> {
         self.cursor.func.dfg.inst_results(call).into()
     }
 
-    fn call_native(&mut self, function: usize, values: &[Ssa], results: &[Type]) -> SmallVec<[Ssa; 3]> {
+    pub(super) fn call_native(
+        &mut self,
+        function: usize,
+        values: &[Ssa],
+        results: &[Type],
+    ) -> SmallVec<[Ssa; 3]> {
         let types: SmallVec<[Type; 8]> = values.iter().map(|&value| self.type_of(value)).collect();
         let function = self.word(function);
         self.call_as(signature(self.conventions.native, &types, results), function, values)
@@ -177,23 +183,48 @@ impl<'a> Translator<'a> {
         self.call_native(function, values, &[result])[0]
     }
 
-    /// Calls a C function that has none. In rare code, that keeps every register.
-    pub(super) fn tell(&mut self, function: usize, values: &[Ssa]) {
-        if self.is_cold && values.len() <= COLD_ARGUMENTS {
-            let (function, stub) = (self.word(function), self.word(self.conventions.cold_stub));
-            let mut all = [function; COLD_ARGUMENTS + 1];
-            all[..values.len()].copy_from_slice(values);
-            self.call_as(cold_signature(), stub, &all);
-        } else {
-            self.call_native(function, values, &[]);
+    /// Calls a helper that takes the machine and at most two words, and has no result. In rare code, that
+    /// keeps every register.
+    pub(super) fn tell(&mut self, helper: usize, values: &[Ssa]) {
+        if !self.is_cold {
+            let all: SmallVec<[Ssa; 3]> = [self.vm()].iter().chain(values).copied().collect();
+            return self.sharing_fuel(|this| drop(this.call_native(helper, &all, &[])));
         }
+        let [helper, call, stub] = [helper, self.job.addresses.cold_call, self.conventions.cold_stub]
+            .map(|address| self.word(address));
+        for (&value, offset) in [helper].iter().chain(values).zip((0..).step_by(size_of::<usize>())) {
+            self.store(value, call, offset);
+        }
+        self.call_as(cold_signature(), stub, &[]);
     }
 
     /// Makes a call that may burn or drain the fuel, which is otherwise kept in a register.
     pub(super) fn sharing_fuel<R>(&mut self, call: impl FnOnce(&mut Self) -> R) -> R {
-        self.store_at(self.state.fuel, self.job.addresses.fuel);
+        return_fuel(&mut self.cursor, &self.job.addresses);
         let result = call(self);
-        self.state.fuel = self.load_at(I32, self.job.addresses.fuel);
+        take_fuel(&mut self.cursor, &self.job.addresses);
         result
+    }
+
+    /// Gives a condition: whether the fuel has run out.
+    pub(super) fn spend_fuel(&mut self, amount: i64) -> Ssa {
+        let fuel = self.ins().get_pinned_reg(I64);
+        let left = self.ins().iadd_imm_s(fuel, -amount);
+        self.ins().set_pinned_reg(left);
+        self.ins().icmp_imm_s(IntCC::SignedLessThan, left, 0)
+    }
+
+    /// The opposite of a condition, in a form that still fuses with a branch.
+    pub(super) fn negated(&mut self, condition: Ssa) -> Ssa {
+        let dfg = &self.cursor.func.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args: [x, y], .. }) => {
+                self.ins().icmp(cond.complement(), x, y)
+            }
+            Some(InstructionData::FloatCompare { cond, args: [x, y], .. }) => {
+                self.ins().fcmp(cond.complement(), x, y)
+            }
+            _ => self.ins().icmp_imm_u(IntCC::Equal, condition, 0),
+        }
     }
 }

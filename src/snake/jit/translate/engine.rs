@@ -88,10 +88,9 @@ impl Translator<'_> {
         let (function, user) = host.declared.callback.parts();
         let values = [room, end, self.word(passed.len()), self.word(user as usize)];
         self.count_crossing();
-        self.sharing_fuel(|this| this.tell(function as usize, &values));
+        self.sharing_fuel(|this| this.call_native(function as usize, &values, &[]));
         self.count_crossing();
-        let fuel = self.state.fuel;
-        self.state.fuel = self.ins().iadd_imm_s(fuel, -i64::from(HOST_CALL_FUEL));
+        self.spend_fuel(HOST_CALL_FUEL.into());
         self.state.disturb(kind::ALL);
 
         self.check_result(room, if result.is_some() { end } else { start }, result.map(|(_, number)| number));
@@ -121,7 +120,7 @@ impl Translator<'_> {
         let text = self.payload(index, tag)?;
         let start = self.ins().iadd_imm_s(text, size_of::<StrObject>() as i64);
         let number = runtime::Value::String(runtime::Text::terminated("\0")).tag();
-        Some((number, [start, self.load_count(text, offset_of!(StrObject, bytes))][..].into()))
+        Some((number, [start, self.byte_count(text)][..].into()))
     }
 
     /// Tells the watchdog that the engine takes or gives back control.
@@ -143,7 +142,7 @@ impl Translator<'_> {
             is_odd = self.ins().bor(is_odd, mismatch);
         }
         self.usually((is_odd, false), [], |this| {
-            let values = [this.vm(), this.instruction(), room];
+            let values = [this.instruction(), room];
             this.tell(helper!(finish_host_call), &values);
             this.check_status();
             []

@@ -9,9 +9,8 @@ use crate::snake::jit::exit::Reason;
 use crate::snake::jit::profile::Caution;
 use crate::snake::vm::value::Tags;
 use cranelift_codegen::cursor::Cursor;
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
-use cranelift_codegen::ir::{Block, InstBuilder, Value as Ssa};
+
+use cranelift_codegen::ir::{Block, Value as Ssa};
 use foldhash::HashMap;
 use std::rc::Rc;
 
@@ -85,8 +84,8 @@ impl Translator<'_> {
     /// Leaves the current block open, to be ended later.
     pub(super) fn take_edge(&mut self) -> Edge {
         self.is_reachable = false;
-        let spent = State::new(self.state.fuel);
-        Edge { block: self.current_block(), state: std::mem::replace(&mut self.state, spent) }
+
+        Edge { block: self.current_block(), state: std::mem::take(&mut self.state) }
     }
 
     pub(super) fn try_take_edge(&mut self) -> Option<Edge> {
@@ -98,16 +97,18 @@ impl Translator<'_> {
         (self.state, self.is_reachable) = (edge.state, true);
     }
 
-    /// Goes on where the condition is `expected`, and gives the other way.
-    pub(super) fn split(&mut self, condition: Ssa, expected: bool) -> Edge {
-        let block = self.new_block();
-        self.continue_when(condition, expected, block);
+    /// Goes on where the condition is `expected`, and gives the other way. `is_next` says whether the code that
+    /// goes on should come first: Cranelift puts a branch's second target after it.
+    pub(super) fn split(&mut self, condition: Ssa, expected: bool, is_next: bool) -> Edge {
+        let (block, condition) =
+            (self.new_block(), if expected == is_next { self.negated(condition) } else { condition });
+        self.continue_when(condition, !is_next, block);
         Edge { block, state: self.state.clone() }
     }
 
     /// Ends the current step in one of two ways.
     pub(super) fn either(&mut self, condition: Ssa, yes: impl FnOnce(&mut Self), no: impl FnOnce(&mut Self)) {
-        let otherwise = self.split(condition, true);
+        let otherwise = self.split(condition, true, true);
         yes(self);
         let first = self.try_take_edge();
         self.resume(otherwise);
@@ -153,13 +154,9 @@ impl Translator<'_> {
         if edges.iter().any(|edge| way_back(&edge.state) != way_back(&state)) {
             state.way_back = None;
         }
-        let passes_fuel = edges.iter().any(|edge| edge.state.fuel != state.fuel);
-        if passes_fuel {
-            state.fuel = self.parameter(block, I32);
-        }
         for edge in edges {
             self.resume(edge);
-            self.enter_block(block, &varying, passes_fuel);
+            self.enter_block(block, &varying);
         }
         self.resume(Edge { block, state });
     }
@@ -169,13 +166,13 @@ impl Translator<'_> {
         Item::from_parts(tags, &parts)
     }
 
-    fn enter_block(&mut self, block: Block, varying: &[(usize, Tags)], passes_fuel: bool) {
+    fn enter_block(&mut self, block: Block, varying: &[(usize, Tags)]) {
         let mut values = Vec::new();
         for &(slot, tags) in varying {
             let item = self.read(slot);
             values.extend(self.parts(item, tags));
         }
-        values.extend(passes_fuel.then_some(self.state.fuel));
+
         self.jump_to(block, &values);
         self.is_reachable = false;
     }
@@ -195,8 +192,8 @@ impl Translator<'_> {
             }
         }
         state.disturb(if turn.is_natural { plan.disturbs } else { kind::ALL });
-        state.fuel = self.parameter(block, I32);
-        self.enter_block(block, &varying, true);
+
+        self.enter_block(block, &varying);
         self.resume(Edge { block, state: state.clone() });
         self.frame_mut().loops.push(OpenLoop { head, block, state, varying });
     }
@@ -222,7 +219,7 @@ impl Translator<'_> {
             self.plan.has_changed = true;
         }
         let (block, varying) = (open.block, open.varying.clone());
-        self.enter_block(block, &varying, true);
+        self.enter_block(block, &varying);
     }
 
     /// Goes to the block that starts with a step.
@@ -265,7 +262,7 @@ impl Translator<'_> {
             self.insist(condition, expected);
             self.jump();
         } else {
-            let otherwise = self.split(condition, expected);
+            let otherwise = self.split(condition, expected, self.step().jumps_back(self.frame().index));
             self.jump();
             self.resume(otherwise);
         }
@@ -273,18 +270,12 @@ impl Translator<'_> {
 
     /// Burns fuel on the way to a step, and polls there when it has run out.
     pub(super) fn burn(&mut self, amount: usize, step: usize) {
-        let fuel = self.state.fuel;
-        let left = self.ins().iadd_imm_s(fuel, -(amount as i64));
-        let is_spent = self.ins().icmp_imm_s(IntCC::SignedLessThan, left, 0);
-        [self.state.fuel] = self.usually((is_spent, false), [left], |this| {
-            let vm = this.vm();
-            this.tell(helper!(poll), &[vm]);
-            this.state.fuel = this.load_at(I32, this.job.addresses.fuel);
-            let fuel = this.state.fuel;
-            let must_leave = this.ins().icmp_imm_s(IntCC::SignedLessThan, fuel, 0);
-            let exit = this.exit_at(step, Reason::Poll);
+        let is_spent = self.spend_fuel(amount as i64);
+        self.usually((is_spent, false), [], |this| {
+            this.tell(helper!(poll), &[]);
+            let (must_leave, exit) = (this.spend_fuel(0), this.exit_at(step, Reason::Poll));
             this.continue_when(must_leave, false, exit);
-            [fuel]
+            []
         });
         self.state.way_back = None;
     }

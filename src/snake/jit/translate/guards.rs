@@ -8,7 +8,7 @@ use crate::snake::jit::exit::{Exit, Reason};
 use crate::snake::vm::code::REGISTER;
 use crate::snake::vm::stack::link;
 use crate::snake::vm::value::{Tags, Value};
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value as Ssa};
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ pub struct WayBack {
     base: usize,
     /// The live registers that the frames lack, and the links of inlined calls.
     unsaved: Vec<(usize, Item)>,
-    fuel: Ssa,
+
     block: OnceCell<Block>,
 }
 
@@ -47,7 +47,7 @@ impl Translator<'_> {
             instruction: self.body().instruction(step),
             base,
             unsaved: registers.chain(links).collect(),
-            fuel: self.state.fuel,
+
             block: OnceCell::new(),
         })
     }
@@ -64,36 +64,41 @@ impl Translator<'_> {
         let (root, &WayBack { reason, instruction, base, .. }) = (&self.job.bodies[0], way);
         let start = root.instruction(root.steps.start);
         let mut exit = Exit { reason, start, instruction, base, tags: Vec::new(), constants: Vec::new() };
+        let frame = self.stored_base();
         for &(slot, item) in &way.unsaved {
             match item {
                 Item::Constant { head, bits } => exit.constants.push((slot, Value { head, bits })),
                 Item::Word(..) | Item::Float(_) => {
-                    self.store_payload(item, self.base, offset_of_slot(slot));
+                    self.store_payload(item, frame, offset_of_slot(slot));
                     exit.tags.push((slot, item.tags()));
                 }
-                _ => self.store_item(item, self.base, offset_of_slot(slot)),
+                _ => self.store_item(item, frame, offset_of_slot(slot)),
             }
         }
         let address = Arc::as_ptr(self.exits.push_mut(Arc::new(exit)));
         let address = self.word(address as usize);
-        self.jump_to(self.way_out, &[address, way.fuel]);
+        self.jump_to(self.way_out, &[address]);
     }
 
     pub(super) fn finish_way_out(&mut self) {
         self.cursor.func.layout.set_cold(self.way_out);
         self.within(self.way_out, |this| {
-            let [exit, fuel] = [I64, I32].map(|ty| this.parameter(this.way_out, ty));
-            let values = [this.vm(), this.base, exit];
-            // Through the stub that keeps every register, or each call would have to save one for the fuel.
-            this.is_cold = true;
-            this.tell(crate::snake::jit::exit::leave as *const () as usize, &values);
-            this.return_nothing(fuel);
+            let (exit, frame) = (this.parameter(this.way_out, I64), this.stored_base());
+            let values = [this.vm(), frame, exit];
+            this.call_native(crate::snake::jit::exit::leave as *const () as usize, &values, &[]);
+            this.return_nothing();
         });
     }
 
-    pub(super) fn return_nothing(&mut self, fuel: Ssa) {
+    /// The address of the outermost frame, for exits, so that a loop need not keep it in a register.
+    fn stored_base(&mut self) -> Ssa {
+        let slot = self.base_slot;
+        self.ins().stack_load(I64, I64, slot, 0)
+    }
+
+    pub(super) fn return_nothing(&mut self) {
         let nothing = self.word(0);
-        self.ins().return_(&[nothing, nothing, fuel]);
+        self.ins().return_(&[nothing, nothing]);
     }
 
     /// A block that leaves to a step of the innermost frame.

@@ -4,11 +4,12 @@ use super::Translator;
 use super::arrays::{VALUE_SHIFT, VALUES};
 use super::emit::helper;
 use super::item::Item;
-use super::state::{Fact, kind};
+use super::state::{Fact, kind, offset_of_slot};
 use crate::snake::jit::exit::Reason;
+use crate::snake::jit::helpers::ABSENT;
 use crate::snake::jit::profile::Member;
 use crate::snake::vm::heap::Header;
-use crate::snake::vm::shape::{Lookup, RECENT_LOOKUPS, ShapeId, Shapes};
+use crate::snake::vm::shape::{Lookup, MISSING, RECENT_LOOKUPS, ShapeId, Shapes};
 use crate::snake::vm::value::{Tags, Value, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
@@ -27,11 +28,23 @@ impl Translator<'_> {
             _ => {}
         }
         let (map, name) = (self.payload(0, tag::MAP)?, self.source(1).as_constant()?);
-        Some(self.recall(Fact::Field(map, name.bits), |this| {
-            let (address, offset) =
-                this.field(map, name).unwrap_or_else(|| (this.find(map, Item::constant(name)), 0));
-            this.load_expecting(address, offset, seen)
-        }))
+        let address = match self.note().member {
+            Member::Slot { shape, slot } => {
+                self.check_shape(map, shape);
+                return Some(self.recall(Fact::Field(map, slot), |this| {
+                    let values = this.values(map);
+                    this.load_expecting(values, offset_of_slot(slot as usize), seen)
+                }));
+            }
+            Member::AnyShape => {
+                let (slot, is_present) = self.recent_slot(map, name);
+                let (values, absent) = (self.values(map), self.word(&raw const ABSENT as usize));
+                let present = self.indexed(values, slot, VALUE_SHIFT);
+                self.ins().select(is_present, present, absent)
+            }
+            _ => self.find(map, Item::constant(name)),
+        };
+        Some(self.load_expecting(address, 0, seen))
     }
 
     /// Gives the container, which is a new one if it is a vector.
@@ -42,28 +55,28 @@ impl Translator<'_> {
             _ => {}
         }
         let (map, name, value) = (self.payload(0, tag::MAP)?, self.source(1).as_constant()?, self.source(2));
-        if let Some((address, offset)) = self.field(map, name) {
-            self.assign(Fact::Field(map, name.bits), value, address, offset);
-        } else {
-            let values = [self.vm(), map, self.word(name.bits as usize), self.head(value), self.bits(value)];
-            self.change_map(helper!(set_field), &values);
-        }
-        Some(self.source(0))
-    }
-
-    /// Where a map has a field, if the step has always found it in a shape.
-    fn field(&mut self, map: Ssa, name: Value) -> Option<(Ssa, i32)> {
         match self.note().member {
-            Member::Slot { shape, offset } => {
+            Member::Slot { shape, slot } => {
                 self.check_shape(map, shape);
-                Some((self.values(map), offset as i32))
+                let values = self.values(map);
+                self.assign(Fact::Field(map, slot), value, values, offset_of_slot(slot as usize));
             }
             Member::AnyShape => {
-                let (slot, values) = (self.recent_slot(map, name), self.values(map));
-                Some((self.indexed(values, slot, VALUE_SHIFT), 0))
+                let (slot, is_present) = self.recent_slot(map, name);
+                self.guard(is_present);
+                let values = self.values(map);
+                let address = self.indexed(values, slot, VALUE_SHIFT);
+                self.store_item(value, address, 0);
+                self.barrier(value);
+                self.state.disturb(kind::FIELDS);
             }
-            _ => None,
+            _ => {
+                let values =
+                    [self.vm(), map, self.word(name.bits as usize), self.head(value), self.bits(value)];
+                self.change_map(helper!(set_field), &values);
+            }
         }
+        Some(self.source(0))
     }
 
     fn values(&mut self, map: Ssa) -> Ssa {
@@ -80,8 +93,8 @@ impl Translator<'_> {
         }
     }
 
-    /// The slot of a field, from the table of recent lookups, which is filled if it lacks it.
-    fn recent_slot(&mut self, map: Ssa, name: Value) -> Ssa {
+    /// The slot of a field and whether the shape has it, from the table of recent lookups, which is filled if need be.
+    fn recent_slot(&mut self, map: Ssa, name: Value) -> (Ssa, Ssa) {
         let shape = self.load_count(map, SHAPE);
         let spread =
             self.ins().iadd_imm_u(shape, (Shapes::spread(name.bits as usize) % RECENT_LOOKUPS) as i64);
@@ -97,7 +110,7 @@ impl Translator<'_> {
         };
         let (is_missing, way_back) = (differs(self), self.state.way_back.clone());
         self.usually((is_missing, false), [], |this| {
-            let values = [this.vm(), map, this.word(name.bits as usize)];
+            let values = [map, this.word(name.bits as usize)];
             this.tell(helper!(look_up), &values);
             let is_missing = differs(this);
             let is_found = this.ins().icmp_imm_u(IntCC::Equal, is_missing, 0);
@@ -105,7 +118,8 @@ impl Translator<'_> {
             []
         });
         self.state.way_back = way_back;
-        self.load_count(entry, offset_of!(Lookup, slot))
+        let slot = self.load_count(entry, offset_of!(Lookup, slot));
+        (slot, self.ins().icmp_imm_u(IntCC::UnsignedLessThan, slot, i64::from(MISSING)))
     }
 
     /// The address of a key's value, or of `helpers::ABSENT`.

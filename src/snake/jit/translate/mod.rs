@@ -35,8 +35,10 @@ use crate::snake::vm::code::REGISTER;
 use crate::snake::vm::value::{Value, tag};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{self, Block, InstBuilder, SigRef, Signature, StackSlot, Value as Ssa};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{
+    self, Block, InstBuilder, SigRef, Signature, StackSlot, StackSlotData, StackSlotKind, Value as Ssa,
+};
 use flow::{Edge, OpenLoop, Plan};
 use graph::Graph;
 use item::{ANY, Item};
@@ -87,6 +89,7 @@ struct Translator<'a> {
     cursor: FuncCursor<'a>,
     /// The address of the outermost frame.
     base: Ssa,
+    base_slot: StackSlot,
     frames: Vec<Frame>,
     state: State,
     /// False once the current block has ended with no way on.
@@ -95,7 +98,7 @@ struct Translator<'a> {
     is_cold: bool,
     /// The edges on which the current step's shortcut does not apply.
     fallbacks: Vec<Edge>,
-    /// Where every exit goes, with its address and the fuel.
+    /// Where every exit goes, with its address.
     way_out: Block,
     exits: Vec<Arc<Exit>>,
     extent: usize,
@@ -114,7 +117,9 @@ impl<'a> Translator<'a> {
         function: &'a mut ir::Function,
     ) -> Self {
         let (entry, way_out) = (function.dfg.make_block(), function.dfg.make_block());
-        let [base, fuel] = [I64, I32].map(|ty| function.dfg.append_block_param(entry, ty));
+        let base = function.dfg.append_block_param(entry, I64);
+        let base_slot =
+            function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3));
         let mut cursor = FuncCursor::new(function);
         cursor.insert_block(entry);
         cursor.func.layout.append_block(way_out);
@@ -125,8 +130,9 @@ impl<'a> Translator<'a> {
             plan,
             cursor,
             base,
+            base_slot,
             frames: Vec::new(),
-            state: State::new(fuel),
+            state: State::default(),
             is_reachable: true,
             is_cold: false,
             fallbacks: Vec::new(),
@@ -144,7 +150,7 @@ impl<'a> Translator<'a> {
         self.push_frame(0, 0);
         let (entry, start) = (self.take_edge(), self.new_block());
         self.resume(Edge { block: start, state: entry.state.clone() });
-        self.state.fuel = self.parameter(start, I32);
+
         self.load_registers();
         self.walk();
 
@@ -152,10 +158,12 @@ impl<'a> Translator<'a> {
         self.resume(entry);
         self.frames[0].index = self.body().steps.start;
         self.check_room();
+        let (base, slot) = (self.base, self.base_slot);
+        self.ins().stack_store(I64, base, slot, 0);
         if self.makes_calls && self.frame().index == 0 {
             self.burn(1, 0);
         }
-        self.jump_to(start, &[self.state.fuel]);
+        self.jump_to(start, &[]);
         self.finish_way_out();
         Translation { extent: self.extent, exits: self.exits }
     }
@@ -171,8 +179,7 @@ impl<'a> Translator<'a> {
             let fits = self.ins().icmp(IntCC::UnsignedGreaterThan, here, floor);
             self.continue_if(fits, refusal);
         }
-        let fuel = self.state.fuel;
-        self.within(refusal, |this| this.return_nothing(fuel));
+        self.within(refusal, Self::return_nothing);
     }
 
     /// Takes in the registers that the code uses. The others stay in the frame.

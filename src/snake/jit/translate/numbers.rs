@@ -57,12 +57,17 @@ impl Translator<'_> {
         } else if x.is(tag::FLOAT) || y.is(tag::FLOAT) {
             floats(self);
         } else {
-            let (x, y) = (self.head(x), self.head(y));
-            let shared = self.ins().band(x, y);
-            let are_ints = self.ins().band_imm_u(shared, i64::from(tag::INT));
+            let are_ints = self.are_ints(x, y);
             self.either(are_ints, ints, floats);
         }
         Some(())
+    }
+
+    /// A condition.
+    pub(super) fn are_ints(&mut self, x: Item, y: Item) -> Ssa {
+        let (x, y) = (self.head(x), self.head(y));
+        let shared = self.ins().band(x, y);
+        self.ins().band_imm_u(shared, i64::from(tag::INT))
     }
 
     pub(super) fn arithmetic(&mut self, kind: Arithmetic) -> Option<()> {

@@ -7,6 +7,7 @@ use crate::snake::bytecode::Builtin;
 use crate::snake::jit::exit::Reason;
 use crate::snake::jit::helpers::status;
 use crate::snake::optimizer::Operation;
+use crate::snake::vm::select::is_quick;
 use crate::snake::vm::value::tag;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
@@ -24,8 +25,8 @@ impl Translator<'_> {
             self.save_objects();
         }
         self.save_sources();
-        let values = [self.vm(), self.instruction(), self.address_of(self.frame().base)];
-        self.sharing_fuel(|this| this.tell(helper!(step), &values));
+        let values = [self.instruction(), self.address_of(self.frame().base)];
+        self.tell(if is_quick(step) { helper!(builtin) } else { helper!(step) }, &values);
         self.state.disturb(disturbs);
         // A step that waits has given its result by the time that it leaves.
         let result = step.result.map(|register| self.slot_of(register));

@@ -12,12 +12,12 @@ use std::rc::Rc;
 /// Each fact may keep one of the processor's registers busy.
 const MOST_FACTS: usize = 32;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct State {
     /// The registers of every frame, inlined ones included. `None` is dead, or untouched in the frame.
     pub slots: Vec<Option<Slot>>,
     pub facts: Vec<(Fact, Item)>,
-    pub fuel: Ssa,
+
     /// An earlier point from which the interpreter could take over, since nothing has had an effect after it.
     /// Guards share it, which keeps the code small.
     pub way_back: Option<Rc<WayBack>>,
@@ -43,8 +43,10 @@ pub enum Fact {
     Shape(Ssa),
     /// Where a map's values are.
     Values(Ssa),
-    /// A map, and the address of the name.
-    Field(Ssa, u64),
+    /// A map, and a slot of its shape.
+    Field(Ssa, u32),
+    /// A string, and the offset of one of its counts.
+    Count(Ssa, usize),
     /// Where the engine has a component: its kind, and the payload and head of the value that was of that kind.
     Address(u32, Ssa, Ssa),
 }
@@ -59,6 +61,7 @@ pub mod kind {
     pub const ELEMENTS: Kinds = 1 << 1;
     pub const SHAPES: Kinds = 1 << 2;
     pub const ADDRESSES: Kinds = 1 << 3;
+    pub const COUNTS: Kinds = 1 << 4;
     /// Fields and top-level variables are spread over many kinds, so that a store to one spares most others.
     pub const FIELDS: Kinds = 0x0000_0000_ffff_ff00;
     pub const ALL: Kinds = Kinds::MAX;
@@ -73,17 +76,14 @@ impl Fact {
             Fact::Length(_) | Fact::Elements(_) => kind::LENGTHS,
             Fact::Element(..) => kind::ELEMENTS,
             Fact::Shape(_) | Fact::Values(_) => kind::SHAPES,
-            Fact::Field(_, name) => 1 << (8 + name / 32 % 23),
+            Fact::Field(_, slot) => 1 << (8 + slot % 24),
+            Fact::Count(..) => kind::COUNTS,
             Fact::Address(..) => kind::ADDRESSES,
         }
     }
 }
 
 impl State {
-    pub fn new(fuel: Ssa) -> State {
-        State { slots: Vec::new(), facts: Vec::new(), fuel, way_back: None }
-    }
-
     pub fn known(&self, fact: Fact) -> Option<Item> {
         self.facts.iter().find(|(other, _)| *other == fact).map(|&(_, item)| item)
     }
@@ -195,7 +195,7 @@ impl Translator<'_> {
         if value.is_collectable() {
             let is_marking = self.load_at(I8, self.job.addresses.marking);
             self.usually((is_marking, false), [], |this| {
-                let values = [this.vm(), this.head(value), this.bits(value)];
+                let values = [this.head(value), this.bits(value)];
                 this.tell(helper!(barrier), &values);
                 []
             });

@@ -6,6 +6,7 @@
 
 mod collector;
 mod pages;
+mod spare;
 
 use super::fault::{Fault, Outcome};
 use super::value::{Tags, Value, Vector, WideVector, tag};
@@ -90,6 +91,7 @@ pub struct Heap {
     stress: Cell<bool>,
     fuel: Fuel,
     pages: RefCell<Pages>,
+    spare: spare::SpareBuffers,
     collector: RefCell<Collector>,
     /// Large dead buffers and their sizes, which the sweep gives back a piece at a time.
     dead_buffers: RefCell<Vec<(*mut u8, usize)>>,
@@ -134,6 +136,7 @@ impl Heap {
             stress: Cell::new(false),
             fuel: Fuel(fuel.into()),
             pages: RefCell::default(),
+            spare: Default::default(),
             collector: RefCell::default(),
             dead_buffers: RefCell::default(),
             released: RefCell::default(),
@@ -252,7 +255,7 @@ impl Heap {
         // SAFETY: the size is not zero, and `old` was allocated here with the layout that is given for it.
         let new = unsafe {
             if old.is_null() {
-                alloc::alloc(layout)
+                self.spare.allocate(layout)
             } else {
                 alloc::realloc(old, buffer_layout(old_size), layout.size())
             }
@@ -273,7 +276,7 @@ impl Heap {
         }
         self.uncharge(size);
         // SAFETY: the caller's promise.
-        unsafe { alloc::dealloc(buffer, buffer_layout(size)) }
+        unsafe { self.spare.free(buffer, buffer_layout(size)) }
     }
 
     /// Gives back about `most` bytes of the dead buffers. False if there were none.
