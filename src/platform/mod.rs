@@ -12,5 +12,17 @@ pub use stack::{stack_floor, stack_pointer};
 #[cfg(feature = "csharp")]
 pub use {fault_signals::FaultSignals, hosting::*, stack::stack_left};
 
+/// Hints that the memory will soon be read. The address need not be good.
+#[cfg(feature = "snake")]
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, which cannot fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
+
 /// Whether the system says when a file that was written has been closed.
 pub const REPORTS_CLOSED_FILES: bool = cfg!(target_os = "linux");

@@ -114,6 +114,8 @@ fn host() -> Result<OwnedTargetIsa, String> {
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         // The translator knows better what a store can change.
         ("enable_alias_analysis", "false"),
+        // It would keep the constants of rare paths in registers. A loop's first turn does its job instead.
+        ("enable_licm", "false"),
         ("enable_pinned_reg", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),

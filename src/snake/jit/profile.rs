@@ -84,6 +84,8 @@ impl Body {
 /// What is known about one step.
 pub struct Note {
     pub was_executed: bool,
+    /// See `flag::IRREGULAR`.
+    pub is_irregular: bool,
     pub results: Tags,
     pub sources: [Tags; 2],
     pub member: Member,
@@ -197,6 +199,7 @@ impl<'a> Profiler<'a> {
         let name = member_name(step);
         Note {
             was_executed: instruction.has(flag::EXECUTED),
+            is_irregular: instruction.has(flag::IRREGULAR),
             results,
             sources,
             member: name.map_or(Member::Irregular, |_| self.member(instruction)),

@@ -72,8 +72,8 @@ pub enum Op {
     CallHost,
     /// The link is at `c`.
     Return, ReturnK,
-    /// Where the outermost frame returns to.
-    Halt,
+    /// These do the work of the instructions after them too, which stay in place for jumps to land on.
+    AddKThenLess, AddKThenLessK, AddKThenLessOrEqual, AddThenLess, GetGlobalThenLess, AddToGlobal, AddKToGlobal,
 
     Len, Push, PushK, Pop, Abs, Min, Max, Sqrt, Floor, Vec3,
     /// Any other built-in that stays inside the VM.
@@ -87,7 +87,8 @@ pub mod flag {
     pub const EXECUTED: u8 = 2;
     /// It has met more than one shape, or one that lacks its field.
     pub const POLYMORPHIC: u8 = 4;
-    /// It has met a case that compiled code should leave to the slow path, such as a dictionary.
+    /// It has met a case that compiled code should leave to the slow path, such as a dictionary or
+    /// a string that is not ASCII.
     pub const IRREGULAR: u8 = 8;
     /// It has called more than one function.
     pub const MANY_CALLEES: u8 = 16;
@@ -158,7 +159,7 @@ impl Instruction {
 
     #[inline(always)]
     pub fn function(&self) -> &Function {
-        // SAFETY: the function owns the instruction. The two that end a run have none, and are never asked.
+        // SAFETY: the function owns the instruction.
         unsafe { &*self.function }
     }
 

@@ -22,6 +22,10 @@ impl Vm {
     /// The stack's innermost frame is that of its next instruction and lies within its capacity, and the
     /// activation's top-level variables are those of an instance of that code's script.
     #[inline(never)]
+    #[expect(
+        unused_assignments,
+        reason = "a pair that ends in `next!` does not look at its last instruction"
+    )]
     pub(super) unsafe fn dispatch<const NOTES: bool>(&self, activation: &Activation) -> Event {
         let (stack, pulse, heap) = (activation.stack, self.pulse(), &self.memory.heap);
         let globals = activation.globals.get();
@@ -34,7 +38,7 @@ impl Vm {
             let mut base = stack.start().add(stack.base.get());
             let end = stack.start().add(stack.capacity().min(activation.stack_size)) as usize;
             loop {
-                let this = &*ip;
+                let mut this = &*ip;
                 if NOTES {
                     this.raise(flag::EXECUTED);
                 }
@@ -79,6 +83,20 @@ impl Vm {
                         }
                         register!(this.a).write(value);
                         next!()
+                    }};
+                }
+                /// Like `give!`, in a pair: the second instruction follows with no dispatch.
+                macro_rules! pass_on {
+                    ($value:expr) => {{
+                        let value: Value = $value;
+                        register!(this.a).write(value);
+                        ip = ip.add(1);
+                        if NOTES {
+                            this.saw_result(value);
+                            (*ip).raise(flag::EXECUTED);
+                        }
+                        this = &*ip;
+                        value
                     }};
                 }
                 macro_rules! leave {
@@ -154,6 +172,33 @@ impl Vm {
                     ($operator:tt $right:tt) => {{
                         let (x, y) = (operand!(b, 0), operand!($right, 1));
                         numbers!(x y, branch!(x $operator y), branch!(x $operator y));
+                    }};
+                }
+                /// The end of a counting loop: an addition, then a comparison.
+                macro_rules! count {
+                    ($step:tt, $operator:tt $bound:tt) => {
+                        if let (Some(x), Some(y)) = (operand!(b, 0).as_int(), operand!($step, 1).as_int()) {
+                            pass_on!(Value::int(x.wrapping_add(y)));
+                            order!($operator $bound)
+                        } else {
+                            arithmetic!(b + $step, |x: i64, y| Some(x.wrapping_add(y)))
+                        }
+                    };
+                }
+                /// `global += amount`: three instructions, each of which uses the result of the one before.
+                macro_rules! add_to_global {
+                    ($amount:tt) => {{
+                        let global = globals.byte_add(this.b as usize);
+                        let (x, y) = (pass_on!(load(global)), operand!($amount, 1));
+                        if NOTES {
+                            this.saw_source(0, x);
+                        }
+                        numbers!(
+                            x y,
+                            { global.write(pass_on!(Value::int(x.wrapping_add(y)))); next!() },
+                            { global.write(pass_on!(Value::float(x + y))); next!() }
+                        );
+                        continue;
                     }};
                 }
                 macro_rules! extreme {
@@ -241,6 +286,10 @@ impl Vm {
                 macro_rules! give_back {
                     ($value:tt) => {{
                         let (value, link) = (operand!($value), operand!(c));
+                        if link.aux() == 0 {
+                            base.write(value);
+                            return Event::Returned;
+                        }
                         base = base.byte_sub(link.aux() as usize);
                         ip = link.bits as *const Instruction;
                         if NOTES {
@@ -320,6 +369,17 @@ impl Vm {
                             give!(text.into())
                         }
                     }
+
+                    Op::AddKThenLess => count!(k, < c),
+                    Op::AddKThenLessK => count!(k, < k),
+                    Op::AddKThenLessOrEqual => count!(k, <= c),
+                    Op::AddThenLess => count!(c, < c),
+                    Op::GetGlobalThenLess => {
+                        pass_on!(load(globals.byte_add(this.b as usize)));
+                        order!(< c)
+                    }
+                    Op::AddToGlobal => add_to_global!(c),
+                    Op::AddKToGlobal => add_to_global!(k),
 
                     Op::Jump => jump!(),
                     Op::Equal => branch!(operators::equal(operand!(b, 0), operand!(c, 1))),
@@ -407,7 +467,6 @@ impl Vm {
                     }
                     Op::Return => give_back!(b),
                     Op::ReturnK => give_back!(k),
-                    Op::Halt => return Event::Returned,
 
                     Op::Len => {
                         let value = operand!(b, 0);

@@ -113,8 +113,22 @@ impl Instances {
     }
 
     #[inline(always)]
-    pub(in crate::snake) fn address(&self, slot: Slot) -> *mut Value {
-        self.addresses.borrow()[slot as usize]
+    fn find_address(&self, slot: Slot) -> Option<*mut Value> {
+        // SAFETY: the table is not changed before the entry has been copied.
+        unsafe { self.addresses.try_borrow_unguarded() }.ok()?.get(slot as usize).copied()
+    }
+
+    #[inline(always)]
+    pub(super) fn address(&self, slot: Slot) -> *mut Value {
+        self.find_address(slot).expect("an instance in a roster exists")
+    }
+
+    /// Starts to bring an instance's first variables into the cache. The slot may be any number.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, slot: Slot) {
+        if let Some(variables) = self.find_address(slot) {
+            crate::platform::prefetch(variables.wrapping_add(SELF_VARIABLE as usize + 1));
+        }
     }
 
     /// A new instance whose variables are all null.

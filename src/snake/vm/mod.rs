@@ -40,7 +40,7 @@ mod traceback;
 pub mod value;
 
 use crate::runtime::{Api, Callable, Error, Pulse, Runtime};
-use code::{Instruction, Op};
+
 use fault::Outcome;
 use heap::{Heap, Roots};
 use instance::Instances;
@@ -72,8 +72,7 @@ pub struct Vm {
     spare_arena: Cell<Option<Box<bumpalo::Bump>>>,
     /// Work done inside built-ins since they last looked at the clock.
     labor: Cell<usize>,
-    /// The call that an outermost frame seems to have come from, and the instruction after it.
-    exit: [Instruction; 2],
+
     pub memory: Rc<Memory>,
 }
 
@@ -100,7 +99,7 @@ impl Vm {
             spare_text: Cell::default(),
             spare_arena: Cell::default(),
             labor: Cell::new(0),
-            exit: [Op::Slow, Op::Halt].map(|op| Instruction::new(op, std::ptr::null())),
+
             memory: Rc::new(memory),
         })
     }

@@ -14,6 +14,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// A stack that has grown past this many values is not kept for the next call.
 const LARGEST_SPARE_STACK: usize = 4096;
 
+/// How many instances ahead a frame asks for their variables, which are rarely in the nearest caches.
+const PREFETCH_DISTANCE: usize = 12;
+
 /// One run of script code: a call from the engine or a slice of a task.
 pub struct Activation<'a> {
     pub stack: &'a Stack,
@@ -64,20 +67,9 @@ impl Vm {
     /// Makes a stack's first frame. Missing arguments are null, and extra ones are dropped.
     pub(super) fn begin(&self, stack: &Stack, function: &Function, arguments: &[Value]) -> Outcome<()> {
         stack.reserve(&self.memory.heap, function.registers(), function.module().stack_size)?;
-        self.begin_in_place(stack, function, arguments);
+        stack.begin(function.code(), function.parameters(), arguments);
         stack.top.set(function.registers());
         Ok(())
-    }
-
-    #[inline(always)]
-    fn begin_in_place(&self, stack: &Stack, function: &Function, arguments: &[Value]) {
-        let frame = &stack.slots()[..=function.parameters()];
-        for (index, slot) in frame[..function.parameters()].iter().enumerate() {
-            slot.set(arguments.get(index).copied().unwrap_or(Value::NULL));
-        }
-        frame[function.parameters()].set(link(self.exit.as_ptr(), 0));
-        stack.next.set(function.code().as_ptr());
-        stack.base.set(0);
     }
 
     /// Lets the collector see the stack while `work` runs.
@@ -130,8 +122,13 @@ impl Vm {
         self.with_spare_stack(|stack| {
             let (owner, globals) = (Owner::Attached(0).into(), std::ptr::null_mut::<Value>().into());
             let activation = Activation { stack, owner, globals, stack_size, is_task: false };
-            let mut has_frame = false;
-            for slot in roster.iter().map(Cell::get).filter(|slot| slot & SKIP == 0) {
+            let (code, parameters, mut has_frame) = (function.code(), function.parameters(), false);
+            for (position, slot) in
+                roster.iter().map(Cell::get).enumerate().filter(|(_, slot)| slot & SKIP == 0)
+            {
+                if let Some(soon) = roster.get(position + PREFETCH_DISTANCE) {
+                    self.instances.prefetch(soon.get());
+                }
                 pulse.instance.store(slot, Relaxed);
                 if !has_frame && let Err(fault) = self.with_room(|| self.begin(stack, function, &[dt])) {
                     self.rt().fault(slot, self.error_in(function, fault));
@@ -140,7 +137,7 @@ impl Vm {
                 has_frame = true;
                 activation.owner.set(Owner::Attached(slot));
                 activation.globals.set(self.instances.address(slot));
-                self.begin_in_place(stack, function, &[dt]);
+                stack.begin(code, parameters, &[dt]);
                 let event = self.start(&activation, function);
                 if !matches!(event, Event::Returned) | pulse.burn() {
                     self.finish_update(&activation, function, slot, event);

@@ -28,9 +28,28 @@ pub fn select(function: &Function, slow_allocation: bool) -> Box<[Instruction]> 
     };
     let steps = function.routine.steps.iter().enumerate();
     let code: Box<[Instruction]> = steps.clone().map(select).collect();
+    (0..code.len()).for_each(|index| _ = fused(&code[index..]).inspect(|&op| code[index].op.set(op)));
     let loops = steps.filter(|(index, step)| step.jumps_back(*index)).filter_map(|(_, step)| step.target);
     loops.chain([0]).for_each(|site| code[site as usize].raise(flag::SITE));
     code
+}
+
+/// The shortcut that covers the first few of these instructions, if there is one.
+fn fused(code: &[Instruction]) -> Option<Op> {
+    let [first, second, rest @ ..] = code else { return None };
+    let is_stored_back = |third: &Instruction| {
+        third.op.get() == Op::SetGlobal && (second.b, third.b, third.a) == (first.a, second.a, first.b)
+    };
+    Some(match (first.op.get(), second.op.get()) {
+        (Op::AddK, Op::Less) => Op::AddKThenLess,
+        (Op::AddK, Op::LessK) => Op::AddKThenLessK,
+        (Op::AddK, Op::LessOrEqual) => Op::AddKThenLessOrEqual,
+        (Op::Add, Op::Less) => Op::AddThenLess,
+        (Op::GetGlobal, Op::Less) => Op::GetGlobalThenLess,
+        (Op::GetGlobal, Op::Add) if rest.first().is_some_and(is_stored_back) => Op::AddToGlobal,
+        (Op::GetGlobal, Op::AddK) if rest.first().is_some_and(is_stored_back) => Op::AddKToGlobal,
+        _ => return None,
+    })
 }
 
 /// Whether the step is one for `Vm::quick_builtin`.

@@ -35,7 +35,7 @@ impl Default for Stack {
 }
 
 /// The value in a frame's link register: the call that made the frame, and how many bytes below it the
-/// caller's frame starts.
+/// caller's frame starts. The outermost frame's link is `Value::NONE`.
 #[inline(always)]
 pub fn link(call: *const Instruction, distance: u32) -> Value {
     Value { head: u64::from(distance) << 32, bits: call as u64 }
@@ -118,6 +118,21 @@ impl Stack {
         unsafe { &*self.next.get() }
     }
 
+    /// Makes the outermost frame, for which there must be room. Missing arguments are null.
+    #[inline(always)]
+    pub(super) fn begin(&self, code: &[Instruction], parameters: usize, arguments: &[Value]) {
+        let (frame, link) = self.slots()[..=parameters].split_at(parameters);
+        if frame.len() == arguments.len() {
+            frame.iter().zip(arguments).for_each(|(slot, &argument)| slot.set(argument));
+        } else {
+            let padded = arguments.iter().chain(std::iter::repeat(&Value::NULL));
+            frame.iter().zip(padded).for_each(|(slot, &argument)| slot.set(argument));
+        }
+        link[0].set(Value::NONE);
+        self.next.set(code.as_ptr());
+        self.base.set(0);
+    }
+
     /// Sets the top to the end of the innermost frame.
     pub fn settle(&self) {
         self.top.set(self.base.get() + self.instruction().function().registers());
@@ -158,7 +173,7 @@ impl Stack {
     pub fn calls(&self) -> impl Iterator<Item = &Instruction> {
         let caller = |&(instruction, base): &(&Instruction, usize)| {
             let link = self.slots()[base + instruction.function().parameters()].get();
-            // SAFETY: a link points to an instruction, of a function unless its distance is zero.
+            // SAFETY: a link whose distance is not zero points to an instruction.
             (link.aux() != 0)
                 .then(|| (unsafe { &*(link.bits as *const _) }, base - (link.aux() / REGISTER) as usize))
         };

@@ -58,6 +58,12 @@ impl Vm {
         let jump_if = |taken| Ok(if taken { Event::Jump } else { Event::Next });
         instruction.saw_sources(frame);
 
+        if matches!(step.operation, Operation::GetChar | Operation::GetIndex)
+            && source(0).as_str().is_some_and(|text| !text.is_ascii())
+        {
+            instruction.raise(flag::IRREGULAR);
+        }
+
         let result = match step.operation {
             Operation::Move => source(0),
             Operation::Arithmetic(kind) => operators::arithmetic(heap, kind, source(0), source(1))?,

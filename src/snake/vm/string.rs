@@ -26,7 +26,14 @@ pub struct StrObject {
 pub struct Str(pub(super) NonNull<StrObject>);
 
 impl Str {
+    #[inline]
     pub fn new(heap: &Heap, text: &str) -> Outcome<Str> {
+        if text.len() < CHUNK {
+            let chunk = chunk_of(text.as_bytes());
+            if chunk & u128::from_le_bytes([0x80; CHUNK]) == 0 {
+                return Ok(Str::short(heap, chunk, text.len(), text.len()));
+            }
+        }
         let chars = if text.is_ascii() { text.len() } else { text.chars().count() };
         Str::joined(heap, &[text], chars)
     }
@@ -71,8 +78,10 @@ impl Str {
     /// The first chunk, with the first byte lowest.
     #[inline(always)]
     pub(super) fn chunk(self) -> u128 {
-        // SAFETY: every string has one, and is aligned for it.
-        u128::from_le(unsafe { self.0.add(1).cast::<u128>().read() })
+        // SAFETY: every string has one, and is aligned for it. It is read as two words, for the same reason as
+        // in `value::load`.
+        let [low, high] = [0, 1].map(|word| unsafe { self.0.add(1).cast::<u64>().add(word).read_volatile() });
+        u128::from(u64::from_le(low)) | u128::from(u64::from_le(high)) << 64
     }
 
     #[inline(always)]
@@ -147,6 +156,19 @@ impl Str {
             && self.chunk() == other.chunk()
             && (self.len() < CHUNK || self.text() == other.text())
     }
+}
+
+/// Fewer bytes than a chunk has, as a chunk. Two reads that may overlap cover them.
+#[inline(always)]
+fn chunk_of(bytes: &[u8]) -> u128 {
+    #[inline(always)]
+    fn ends<const N: usize>(bytes: &[u8], read: fn([u8; N]) -> u128) -> Option<u128> {
+        Some(read(*bytes.first_chunk()?) | read(*bytes.last_chunk()?) << (8 * (bytes.len() - N)))
+    }
+    ends(bytes, |end| u64::from_le_bytes(end).into())
+        .or_else(|| ends(bytes, |end| u32::from_le_bytes(end).into()))
+        .or_else(|| ends(bytes, |end| u16::from_le_bytes(end).into()))
+        .unwrap_or_else(|| bytes.first().map_or(0, |&byte| byte.into()))
 }
 
 /// A hash is never 0, which stands for one that is not known yet.

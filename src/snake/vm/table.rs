@@ -111,9 +111,13 @@ impl Table {
 
     #[inline(always)]
     pub fn find(&self, key: Key) -> Option<usize> {
-        self.probe(key)
-            .map_while(|bucket| (bucket.get() as usize).checked_sub(1))
-            .find(|&position| self.keys()[position].get().equals(key))
+        for bucket in self.probe(key) {
+            let position = (bucket.get() as usize).checked_sub(1)?;
+            if self.keys()[position].get().equals(key) {
+                return Some(position);
+            }
+        }
+        None
     }
 
     /// Adds an absent key at a position that has not been used.

@@ -117,10 +117,13 @@ impl Translator<'_> {
         self.text_from(self.job.addresses.type_names, position)
     }
 
+    /// A string from a table of constants.
     fn text_from(&mut self, table: usize, position: Ssa) -> Item {
         let table = self.word(table);
         let address = self.indexed(table, position, POINTER_SHIFT);
-        Item::Word(tag::STRING, self.load(I64, address, 0))
+        let text = Item::Word(tag::STRING, self.load(I64, address, 0));
+        self.constant_texts.push(text);
+        text
     }
 
     pub(super) fn byte_count(&mut self, text: Ssa) -> Ssa {
@@ -139,7 +142,11 @@ impl Translator<'_> {
         let (text, index) = (self.payload(0, tag::STRING)?, self.int(1)?);
         let (bytes, chars) = (self.byte_count(text), self.char_count(text));
         let is_ascii = self.ins().icmp(IntCC::Equal, bytes, chars);
-        self.prefer(is_ascii);
+        if self.note().is_irregular {
+            self.prefer(is_ascii)
+        } else {
+            self.guard(is_ascii)
+        }
         let is_in_range = self.ins().icmp(IntCC::UnsignedLessThan, index, bytes);
         self.guard(is_in_range);
         let address = self.ins().iadd(text, index);

@@ -87,10 +87,16 @@ impl Translator<'_> {
     fn compare_texts(&mut self, x: Item, y: Item, expected: bool) {
         let objects = [self.bits(x), self.bits(y)];
         let is_same = self.ins().icmp(IntCC::Equal, objects[0], objects[1]);
+        let is_doubtful = |item: &Item| item.is_collectable() && !self.constant_texts.contains(item);
+        let doubtful: Vec<Item> = [x, y].into_iter().filter(is_doubtful).collect();
+        if doubtful.is_empty() {
+            return self.branch(is_same, expected);
+        }
         let same = |this: &mut Self| _ = this.decide(expected);
         self.either(is_same, same, |this| {
             let mut marks = this.ins().iconst(I8, i64::from(PINNED));
-            for (_, object) in [x, y].into_iter().zip(objects).filter(|(item, _)| item.is_collectable()) {
+            for item in doubtful {
+                let object = this.bits(item);
                 let mark = this.load(I8, object, offset_of!(Header, mark) as i32);
                 marks = this.ins().band(marks, mark);
             }

@@ -104,6 +104,8 @@ struct Translator<'a> {
     extent: usize,
     makes_calls: bool,
     inlined_steps: usize,
+    /// Strings that are sure to be constants, though not which.
+    constant_texts: Vec<Item>,
     signatures: Vec<(Signature, SigRef)>,
     host_room: Option<StackSlot>,
 }
@@ -141,6 +143,7 @@ impl<'a> Translator<'a> {
             extent: 0,
             makes_calls: false,
             inlined_steps: 0,
+            constant_texts: Vec::new(),
             signatures: Vec::new(),
             host_room: None,
         }

@@ -17,8 +17,10 @@ impl Translator<'_> {
     pub(super) fn slow_step(&mut self) {
         let (step, index) = (self.step(), self.frame().index);
         let disturbs = match step.operation {
-            // The one has a shortcut for all but its errors, and the other ends the run.
-            Operation::Next | Operation::Exit => return self.leave(index, Reason::Interpret),
+            // The first has a shortcut for all but its errors, and the others end the run anyway.
+            Operation::Next | Operation::Exit | Operation::Pause | Operation::Builtin(Builtin::Wait) => {
+                return self.leave(index, Reason::Interpret);
+            }
             _ => self.disturbed_kinds(),
         };
         if disturbs == kind::ALL {
@@ -28,7 +30,7 @@ impl Translator<'_> {
         let values = [self.instruction(), self.address_of(self.frame().base)];
         self.tell(if is_quick(step) { helper!(builtin) } else { helper!(step) }, &values);
         self.state.disturb(disturbs);
-        // A step that waits has given its result by the time that it leaves.
+        // A task that pauses itself has given the step's result by the time that it leaves.
         let result = step.result.map(|register| self.slot_of(register));
         result.inspect(|&slot| self.state.slots[slot] = None);
         let status = self.check_status();
