@@ -15,8 +15,13 @@ static atomic_bool refusing;
 static bool allows(int protection) {
     if (!(protection & PROT_EXEC)) return true;
     if (protection & PROT_WRITE) writable_and_executable++;
-    if (refusing) return refused++, errno = EACCES, false;
-    return granted++, true;
+    if (!refusing) {
+        granted++;
+        return true;
+    }
+    refused++;
+    errno = EACCES;
+    return false;
 }
 
 int mprotect(void *address, size_t length, int protection) {
