@@ -163,6 +163,35 @@ static inline void check_body_was_written(void) {
     CHECK(!strcmp(label, "门"));
 }
 
+/* ---- reload ---- */
+
+/* The script C, whose field `n` counts frames, is deleted, comes back, moves to another folder, and is loaded afresh. */
+static inline void check_a_file_that_goes_and_comes_back(const char *first, const char *second, const char *source) {
+    write_file(first, source);
+    write_file("two/notes.txt", "");
+    OK(plait_load(rt, path_of("one")));
+    OK(plait_load(rt, path_of("two")));
+    OK(plait_attach(rt, 1, "C"));
+    frames(2);
+    CHECK(!remove(path_of(first)));
+    OK(plait_reload(rt));
+    frames(2);
+    REPORTED(PLAIT_ERR_NOT_FOUND, "its file is gone");
+    write_file(first, source);
+    OK(plait_reload(rt));
+    frames(1);
+    CHECK(int_field(1, "C", "n") == 3 && !rename(path_of(first), path_of(second)));
+    OK(plait_reload(rt));
+    frames(1);
+    CHECK(int_field(1, "C", "n") == 4);
+
+    OK(plait_unload(rt, "C"));
+    OK(plait_load(rt, path_of(second)));
+    OK(plait_attach(rt, 1, "C"));
+    frames(1);
+    CHECK(int_field(1, "C", "n") == 1);
+}
+
 /* ---- the inspector ---- */
 
 /* Prints name and type, and counts in `user` the fields described as a turret's rate is. */

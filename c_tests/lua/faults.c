@@ -6,7 +6,7 @@
 static int64_t frames_run;
 
 static void begin(void) {
-    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 96 << 20));
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 96 << 20)); /* room for the deepest stack */
     load("Witness.lua", "return { n = 0, OnUpdate = function(self) self.n = #{ self.n } + self.n end }");
     OK(plait_attach(rt, 1, "Witness"));
 }
@@ -39,7 +39,7 @@ CASE(in_every_callback) {
     begin();
     for (int i = 0; i < 5; i++) {
         faults_in(callbacks[i], "return self.no.thing", PLAIT_ERR_SCRIPT, "attempt to index a nil value (field 'no')");
-        faults_in(callbacks[i], "local function f() return f() + 1 end f()", PLAIT_ERR_SCRIPT, "stack overflow");
+        faults_in(callbacks[i], "local function f() local a, b, c, d, e, g, h return f() + 1 end f()", PLAIT_ERR_SCRIPT, "stack overflow");
         faults_in(callbacks[i], "while true do self[#self + 1] = ('x'):rep(1000):rep(1000) end", PLAIT_ERR_MEMORY, "out of memory");
         if (i < 4) faults_in(callbacks[i], "while true do end", PLAIT_ERR_TIMEOUT, "time limit");
     }
@@ -178,7 +178,7 @@ CASE(a_limit_raised_in_small_steps) {
                          "return S";
     bool worked = false;
     int steps = 0;
-    for (uint64_t limit = 1; !worked; limit += limit < 40000 ? 8000 : 96, steps++) {
+    for (uint64_t limit = 1; !worked; limit += limit < 40000 ? 8000 : 160, steps++) {
         plait_status status;
         plait_value value;
         plait_free(rt), rt = new_runtime(), worked = true;

@@ -149,29 +149,7 @@ CASE(a_broken_edit_changes_nothing) {
 
 CASE(a_file_that_goes_and_comes_back) {
     const char *source = "local total = 0 return { n = 0, OnUpdate = function(self) total = total + 1 self.n = total end }";
-    write_file("one/C.lua", source);
-    write_file("two/Other.lua", "");
-    OK(plait_load(rt, path_of("one")));
-    OK(plait_load(rt, path_of("two")));
-    OK(plait_attach(rt, 1, "C"));
-    frames(2);
-    CHECK(!remove(path_of("one/C.lua")));
-    OK(plait_reload(rt));
-    frames(2);
-    REPORTED(PLAIT_ERR_NOT_FOUND, "its file is gone");
-    write_file("one/C.lua", source);
-    OK(plait_reload(rt));
-    frames(1);
-    CHECK(int_field(1, "C", "n") == 3 && !rename(path_of("one/C.lua"), path_of("two/C.lua")));
-    OK(plait_reload(rt));
-    frames(1);
-    CHECK(int_field(1, "C", "n") == 4);
-
-    OK(plait_unload(rt, "C"));
-    OK(plait_load(rt, path_of("two/C.lua")));
-    OK(plait_attach(rt, 1, "C"));
-    frames(1);
-    CHECK(int_field(1, "C", "n") == 1);
+    check_a_file_that_goes_and_comes_back("one/C.lua", "two/C.lua", source);
 }
 
 CASE(old_versions_are_collected) {

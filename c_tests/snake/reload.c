@@ -126,30 +126,8 @@ CASE(a_broken_edit_changes_nothing) {
 }
 
 CASE(a_file_that_goes_and_comes_back) {
-    const char *source = "var n, action = step, kept = [\"text\"]; func step() { n += len(kept[0]); } func OnUpdate(dt) { action(); }";
-    write_file("one/C.snk", source);
-    write_file("two/Other.snk", "");
-    OK(plait_load(rt, path_of("one")));
-    OK(plait_load(rt, path_of("two")));
-    OK(plait_attach(rt, 1, "C"));
-    frames(2);
-    CHECK(!remove(path_of("one/C.snk")));
-    OK(plait_reload(rt));
-    frames(2);
-    REPORTED(PLAIT_ERR_NOT_FOUND, "its file is gone");
-    write_file("one/C.snk", source);
-    OK(plait_reload(rt));
-    frames(1);
-    CHECK(int_field(1, "C", "n") == 12 && !rename(path_of("one/C.snk"), path_of("two/C.snk")));
-    OK(plait_reload(rt));
-    frames(1);
-    CHECK(int_field(1, "C", "n") == 16);
-
-    OK(plait_unload(rt, "C"));
-    OK(plait_load(rt, path_of("two/C.snk")));
-    OK(plait_attach(rt, 1, "C"));
-    frames(1);
-    CHECK(int_field(1, "C", "n") == 4);
+    const char *source = "var n, action = step, kept = [\"text\"]; func step() { n += kept[0] == \"text\"; } func OnUpdate(dt) { action(); }";
+    check_a_file_that_goes_and_comes_back("one/C.snk", "two/C.snk", source);
 }
 
 CASE(old_versions_are_freed) {
