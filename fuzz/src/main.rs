@@ -21,10 +21,16 @@ fn text(names: [&str; 2], data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let inputs = [Input::text(names[data.len() % 2], &text)];
     match compile(&inputs, None) {
-        Err(errors) => assert!(!errors.is_empty() && errors.iter().all(|error| error.position.line > 0), "{errors:?}"),
+        Err(errors) => {
+            assert!(!errors.is_empty() && errors.iter().all(|error| error.position.line > 0), "{errors:?}")
+        }
         Ok(program) => {
             let assembly = compile_to_assembly(&inputs, None).unwrap();
-            assert_eq!(compile(&[Input::text("again.sasm", &assembly)], None).as_ref(), Ok(&program), "{assembly}");
+            assert_eq!(
+                compile(&[Input::text("again.sasm", &assembly)], None).as_ref(),
+                Ok(&program),
+                "{assembly}"
+            );
             survives_encoding(&program);
         }
     }

@@ -46,10 +46,11 @@ impl<'a> Cursor<'a, '_> {
             match self.token.kind {
                 Kind::End => return,
                 Kind::CloseBrace if open == 0 && moved => return,
-                Kind::Keyword(keyword) if open == 0 && moved && self.at_line_start() => {
-                    if !keyword.is_value() && keyword != Keyword::Else {
-                        return;
-                    }
+                Kind::Keyword(Keyword::Else) => {}
+                Kind::Keyword(keyword)
+                    if open == 0 && moved && self.at_line_start() && !keyword.is_value() =>
+                {
+                    return;
                 }
                 Kind::OpenBrace => open += 1,
                 Kind::CloseBrace if open > 0 => open -= 1,
