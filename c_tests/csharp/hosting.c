@@ -134,23 +134,21 @@ static plait_mono_string *shout(plait_mono_string *string) {
     return plait_mono_string_from_utf8(text, length + 1);
 }
 
-#define ADD_CALL(name, function) plait_mono_add_internal_call(rt, name, (plait_internal_call)function)
-
 CASE(internal_calls) {
-    FAILS(ADD_CALL("Twice", twice_int), PLAIT_ERR_ARGUMENT, "Namespace.Class::Method");
-    FAILS(ADD_CALL("Old.Native::Twice", NULL), PLAIT_ERR_ARGUMENT, "the function is NULL");
+    FAILS(plait_mono_add_internal_call(rt, "Twice", (plait_internal_call)twice_int), PLAIT_ERR_ARGUMENT, "Namespace.Class::Method");
+    FAILS(plait_mono_add_internal_call(rt, "Old.Native::Twice", NULL), PLAIT_ERR_ARGUMENT, "the function is NULL");
     CHECK(!plait_mono_string_from_utf8("early", 5));
     if (!on_mono()) {
-        FAILS(ADD_CALL("Old.Native::Shout", shout), PLAIT_ERR_UNAVAILABLE, "Mono's alone");
+        FAILS(plait_mono_add_internal_call(rt, "Old.Native::Shout", (plait_internal_call)shout), PLAIT_ERR_UNAVAILABLE, "Mono's alone");
         open_scripts("Native.cs");
         FAILS(plait_call(rt, "Externs.Calls", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "Old.Native::Twice is an internal call");
     } else {
-        OK(ADD_CALL("Old.Native::Twice(int)", twice_int));
-        OK(ADD_CALL("Old.Native::Twice(double)", twice_double));
-        OK(ADD_CALL("Old.Native::Cast", cast));
+        OK(plait_mono_add_internal_call(rt, "Old.Native::Twice(int)", (plait_internal_call)twice_int));
+        OK(plait_mono_add_internal_call(rt, "Old.Native::Twice(double)", (plait_internal_call)twice_double));
+        OK(plait_mono_add_internal_call(rt, "Old.Native::Cast", (plait_internal_call)cast));
         open_scripts("Native.cs");
-        OK(ADD_CALL("Old.Native::Shout", shout));
-        OK(ADD_CALL("Old.Native::Relocate", relocate));
+        OK(plait_mono_add_internal_call(rt, "Old.Native::Shout", (plait_internal_call)shout));
+        OK(plait_mono_add_internal_call(rt, "Old.Native::Relocate", (plait_internal_call)relocate));
         PASSES("Externs.Calls");
         FAILS(plait_call(rt, "Externs.Forgotten", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "MissingMethodException");
     }

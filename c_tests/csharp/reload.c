@@ -154,4 +154,10 @@ CASE(old_code_that_stays_in_memory) {
     CHECK(int_of(1, "Counter", "count") == 3);
     for (; !on_mono() && !warnings[0]; sleep_ms(10)) frames(1);
     CHECK(on_mono() == !strstr(warnings, "stays in memory"));
+
+    warnings[0] = 0;
+    load("Local.cs", "static class Local { [System.ThreadStatic] public static int depth; }");
+    load("Local.cs", "");
+    for (; !on_mono() && !warnings[0]; sleep_ms(10)) frames(1);
+    CHECK(on_mono() == !strstr(warnings, "[ThreadStatic]"));
 }

@@ -18,6 +18,7 @@ pub enum Order {
     Discover,
     /// Compiles ahead: ScriptCore if `a` is 0, else the scripts.
     Rehearse,
+    /// Gives 1 in `a` if the code has a `[ThreadStatic]`, and so cannot be unloaded safely.
     Retire,
     /// Gives `a`.
     MemoryUsed,

@@ -52,7 +52,9 @@ pub fn rewrite(
     if !is_present() {
         return Ok(image.clone());
     }
-    let entry = ENTRY.get_or_init(|| clr.load_tool(&managed::WEAVER_LIBRARIES, managed::WEAVER)).clone()?;
+    let libraries =
+        || Vec::from_iter(managed::WEAVER_LIBRARIES.into_iter().filter(|image| !image.is_empty()));
+    let entry = ENTRY.get_or_init(|| clr.load_tool(&libraries(), managed::WEAVER)).clone()?;
     let references: Vec<Slice<u8>> =
         [managed::CORE].iter().chain(references).map(|image| (*image).into()).collect();
     let documents: Vec<Slice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();

@@ -109,10 +109,16 @@ impl Drop for World {
         };
         WORLDS.lock().1 += 1;
         let unload = move || {
-            let _ = entry.ask(Order::Retire, 0, 0, &[], |_| ());
+            let must_stay = entry.ask(Order::Retire, 0, 0, &[], |reply| reply.a != 0).unwrap_or_default();
             // Sends the old code's own threads to their guards, where they learn that it has retired.
             let rouse = || entry.link.pulse.alarm.store(1, Relaxed);
-            match entry.clr.close(domain, &rouse) {
+            let closed = if must_stay {
+                rouse();
+                Err("it has a [ThreadStatic] field, which .NET cannot unload safely".into())
+            } else {
+                entry.clr.close(domain, &rouse)
+            };
+            match closed {
                 Ok(()) => drop(std::mem::ManuallyDrop::into_inner(pointed_to)),
                 Err(cause) => {
                     entry
@@ -123,6 +129,7 @@ impl Drop for World {
                     entry.link.has_mail.store(1, SeqCst);
                 }
             }
+            crate::platform::release_free_memory();
             finished();
         };
         if super::thread("plait-unload").spawn(unload).is_err() {

@@ -54,6 +54,16 @@ pub fn open_library_for_good(path: &Path, global: bool) -> Result<&'static Libra
     Ok(Box::leak(Box::new(library)))
 }
 
+/// Gives the system back what the allocator holds free. glibc would keep most of each unloaded assembly's memory, in
+/// the arenas of threads that have ended.
+pub fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this frees nothing that is in use.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 #[cfg(unix)]
 mod system {
     use super::{Command, Library, OsStr, Path};

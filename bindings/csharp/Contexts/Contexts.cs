@@ -2,7 +2,9 @@ using System;
 using System.IO;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.ConstrainedExecution;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 namespace Plait.Hosting {
     /// <summary>
@@ -37,13 +39,31 @@ namespace Plait.Hosting {
 
         /// <summary>Collects, and gives 0 once a closed context is gone. The handle ends then, or if this is the last try.</summary>
         public static int Collect(IntPtr handle, int last) {
-            GC.Collect();
-            // Not WaitForPendingFinalizers, which a script's finalizer could block for ever.
-            System.Threading.Thread.Sleep(1);
+            CollectAndFinalize();
             var weak = (GCHandle)(*(IntPtr*)handle);
             bool alive = IsAlive(weak);
             if (!alive || last != 0) weak.Free();
+            // Its code and tables go only with a later round of finalizers.
+            if (!alive) CollectAndFinalize();
             return alive ? 1 : 0;
+        }
+
+        /// <summary>Not with WaitForPendingFinalizers, which a script's finalizer could block for ever.</summary>
+        static void CollectAndFinalize() {
+            const int PatienceMs = 50;
+            ManualResetEventSlim finalized = Marker.Drop();
+            GC.Collect();
+            finalized.Wait(PatienceMs);
+        }
+
+        /// <summary>A critical finalizer runs after the ordinary ones of its collection.</summary>
+        sealed class Marker : CriticalFinalizerObject {
+            readonly ManualResetEventSlim finalized = new ManualResetEventSlim();
+
+            [MethodImpl(MethodImplOptions.NoInlining)]
+            internal static ManualResetEventSlim Drop() => new Marker().finalized;
+
+            ~Marker() { finalized.Set(); }
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]

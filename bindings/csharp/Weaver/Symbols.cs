@@ -3,7 +3,9 @@ using System.Collections.Generic;
 using System.IO;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
+#if READS_MDB
 using Mdb = Mono.CompilerServices.SymbolWriter;
+#endif
 
 namespace Plait.Weaving {
     /// <summary>Reads an assembly's line numbers and variable names, in whichever form its compiler wrote them.</summary>
@@ -14,14 +16,16 @@ namespace Plait.Weaving {
                 var stream = new MemoryStream(symbols);
                 if (symbols.Length == 0) module.ReadSymbols(new EmbeddedPortablePdbReaderProvider().GetSymbolReader(module, ""));
                 else if (symbols[0] == 'B') module.ReadSymbols(new PortablePdbReaderProvider().GetSymbolReader(module, stream));
-                else return ReadMdb(module, Mdb.MonoSymbolFile.ReadSymbolFile(stream));
+                else return ReadMdb(module, stream);
                 return true;
             } catch (Exception) {
                 return false;
             }
         }
 
-        static bool ReadMdb(ModuleDefinition module, Mdb.MonoSymbolFile file) {
+#if READS_MDB
+        static bool ReadMdb(ModuleDefinition module, Stream stream) {
+            Mdb.MonoSymbolFile file = Mdb.MonoSymbolFile.ReadSymbolFile(stream);
             if (file.Guid != module.Mvid) return false;
             var documents = new Dictionary<int, Document>();
             foreach (Mdb.MethodEntry entry in file.Methods) {
@@ -49,5 +53,8 @@ namespace Plait.Weaving {
             }
             return true;
         }
+#else
+        static bool ReadMdb(ModuleDefinition module, Stream stream) => false;
+#endif
     }
 }

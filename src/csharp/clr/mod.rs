@@ -5,7 +5,7 @@ mod folders;
 mod internal_calls;
 mod mono;
 mod mono_api;
-mod mono_lines;
+mod mono_calls;
 
 pub use internal_calls::add_internal_call;
 pub use mono::{string_from_mono, string_to_mono};

@@ -1,7 +1,7 @@
 //! Mono, through its embedding API: one root domain for the process, and an app domain for each world.
 
 use super::mono_api::{Handle, MonoApi};
-use super::{Clr, Domain, folders, internal_calls, mono_lines};
+use super::{Clr, Domain, folders, internal_calls, mono_calls};
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{managed, no_thread, thread, unavailable};
 use crate::platform::{self, FaultSignals};
@@ -118,7 +118,7 @@ impl Found {
             .filter(|mono| mono.root != 0)
             .ok_or_else(|| unavailable("Mono failed to start"))?;
         let mono = MONO.get_or_init(|| mono);
-        mono.register(mono_lines::NAME, mono_lines::line_behind_epilogue as *const () as usize);
+        mono_calls::register(mono);
         internal_calls::register_waiting();
         Ok(mono)
     }
@@ -168,33 +168,37 @@ impl Mono {
         unsafe { (self.api.add_internal_call)(name.as_ptr(), function as *const c_void) };
     }
 
-    /// Loads an assembly into the current domain, and gives its image.
-    fn load(&self, bytes: &'static [u8]) -> Result<Handle> {
+    /// Loads an assembly into the current domain. The thread must be attached.
+    pub fn load(&self, code: &[u8], symbols: &[u8]) -> Result<Handle> {
         let (api, mut status) = (&self.api, 0);
-        // SAFETY: the thread is attached, Mono copies the bytes, and the assembly keeps its own count of the image.
+        // SAFETY: Mono copies the bytes, and the assembly keeps its own count of the image.
         unsafe {
-            let image = (api.image_open_from_data)(bytes.as_ptr(), bytes.len() as u32, 1, &mut status);
-            let assembly = if image.is_null() {
-                image
-            } else {
-                (api.assembly_load_from_full)(image, c"".as_ptr(), &mut status, 0)
-            };
-            if assembly.is_null() {
-                return Err(unavailable(format!("Mono cannot load Plait's own code (status {status})")));
+            let image = (api.image_open_from_data)(code.as_ptr(), code.len() as u32, 1, &mut status);
+            let mut assembly = null_mut();
+            if !image.is_null() {
+                if !symbols.is_empty() {
+                    (api.debug_open_image_from_memory)(image, symbols.as_ptr(), symbols.len() as i32);
+                }
+                assembly = (api.assembly_load_from_full)(image, c"".as_ptr(), &mut status, 0);
+                (api.image_close)(image);
             }
-            (api.image_close)(image);
-            Ok((api.assembly_get_image)(assembly))
+            let failed = || unavailable(format!("Mono cannot load an assembly (status {status})"));
+            if assembly.is_null() { Err(failed()) } else { Ok(assembly) }
         }
     }
 
     /// Loads an assembly, and calls its `Entry.Address`.
     fn load_entry(&self, bytes: &'static [u8], namespace: &CStr) -> Result<Crossing> {
-        let (api, image) = (&self.api, self.load(bytes)?);
+        let (api, assembly) = (&self.api, self.load(bytes, &[])?);
         let (mut entry, mut exception) = (None::<Crossing>, null_mut());
         let (mut result, mut size) = (&raw mut entry, 0_i32);
         // SAFETY: each handle is checked before use. `Address` takes an address and an int, and stores one pointer.
         unsafe {
-            let class = (api.class_from_name)(image, namespace.as_ptr(), c"Entry".as_ptr());
+            let class = (api.class_from_name)(
+                (api.assembly_get_image)(assembly),
+                namespace.as_ptr(),
+                c"Entry".as_ptr(),
+            );
             let method = if class.is_null() {
                 class
             } else {
@@ -231,7 +235,7 @@ impl Clr for Mono {
 
     fn load_tool(&self, libraries: &[&'static [u8]], tool: &'static [u8]) -> Result<Crossing> {
         self.attach_thread();
-        libraries.iter().try_for_each(|library| self.load(library).map(drop))?;
+        libraries.iter().try_for_each(|library| self.load(library, &[]).map(drop))?;
         self.load_entry(tool, c"Plait.Weaving")
     }
 

@@ -1,6 +1,6 @@
 //! The part of Mono's embedding API that Plait uses, found by name in the loaded library.
 
-use super::mono_lines::{JitInfo, Location};
+use super::mono_calls::{JitInfo, Location};
 use libloading::Library;
 use std::ffi::{c_char, c_int, c_void};
 
@@ -35,6 +35,7 @@ mono_api! {
     set_signal_chaining(c_int);
     jit_parse_options(c_int, *const *const c_char);
     debug_init(c_int);
+    debug_open_image_from_memory(Handle, *const u8, c_int);
     debug_find_method(Handle, Handle) -> *mut JitInfo;
     debug_free_method_jit_info(*mut JitInfo);
     debug_lookup_method(Handle) -> Handle;
@@ -52,6 +53,7 @@ mono_api! {
     image_close(Handle);
     assembly_load_from_full(Handle, *const c_char, *mut c_int, c_int) -> Handle;
     assembly_get_image(Handle) -> Handle;
+    assembly_get_object(Handle, Handle) -> Handle;
     class_from_name(Handle, *const c_char, *const c_char) -> Handle;
     class_get_method_from_name(Handle, *const c_char, c_int) -> Handle;
     runtime_invoke(Handle, Handle, *mut *mut c_void, *mut Handle) -> Handle;

@@ -70,6 +70,7 @@ namespace Plait.Hosting {
                     Engine.Retired = true;
                     Guard.Retire();
                     Assemblies.Stop();
+                    request->A = Assemblies.MustStay() ? 1 : 0;
                     Scratch.Free(0);
                     break;
             }

@@ -1,7 +1,6 @@
 using System;
 using System.Diagnostics;
 using System.Reflection;
-using System.Runtime.CompilerServices;
 using System.Text;
 
 namespace Plait.Hosting {
@@ -61,7 +60,7 @@ namespace Plait.Hosting {
                     break;
                 }
                 const int HiddenLine = 0xfeefee;
-                int number = Assemblies.OnMono ? MonoLines.Of(frame) : frame.GetFileLineNumber();
+                int number = Assemblies.OnMono ? MonoCalls.LineOf(frame) : frame.GetFileLineNumber();
                 traceback.Append(Members.SourceName(method));
                 if (number > 0 && number != HiddenLine) {
                     traceback.Append(" (").Append(frame.GetFileName()).Append(':').Append(number).Append(')');
@@ -73,18 +72,6 @@ namespace Plait.Hosting {
                 traceback.Append('\n');
             }
             return shown > 0;
-        }
-    }
-
-    /// <summary>See src/csharp/clr/mono_lines.rs. It is a class apart, since .NET cannot load one with an internal call.</summary>
-    static class MonoLines {
-        [MethodImpl(MethodImplOptions.InternalCall)]
-        static extern int BehindEpilogue(IntPtr method, int nativeOffset);
-
-        [MethodImpl(MethodImplOptions.NoInlining)]
-        internal static int Of(StackFrame frame) {
-            int line = BehindEpilogue(frame.GetMethod().MethodHandle.Value, frame.GetNativeOffset());
-            return line > 0 ? line : frame.GetFileLineNumber();
         }
     }
 }

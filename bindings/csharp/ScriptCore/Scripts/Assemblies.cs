@@ -30,8 +30,12 @@ namespace Plait.Hosting {
         }
 
         internal static void Stop() {
-            if (context == null) AppDomain.CurrentDomain.AssemblyResolve -= Resolve;
+            if (OnMono) AppDomain.CurrentDomain.AssemblyResolve -= Resolve;
         }
+
+        /// <summary>See the note on thread statics in <see cref="Engine"/>.</summary>
+        internal static bool MustStay() => !OnMono && Types.Exists(type =>
+            Array.Exists(type.GetFields(Members.Static), field => field.IsDefined(typeof(ThreadStaticAttribute), false)));
 
         static Assembly Resolve(object sender, ResolveEventArgs wanted) {
             Assembly assembly;
@@ -40,7 +44,7 @@ namespace Plait.Hosting {
 
         /// <summary>Gives the assembly's name, then those of its references that are neither loaded nor the runtime's.</summary>
         internal static List<string> Load(byte[] image, byte[] symbols) {
-            Assembly assembly = context == null ? Assembly.Load(image, symbols) : (Assembly)context.GetType()
+            Assembly assembly = OnMono ? MonoCalls.Load(image, symbols) : (Assembly)context.GetType()
                 .GetMethod("LoadFromStream", new[] { typeof(Stream), typeof(Stream) })
                 .Invoke(context, new object[] { new MemoryStream(image), symbols == null ? null : new MemoryStream(symbols) });
             string name = assembly.GetName().Name;
@@ -58,7 +62,7 @@ namespace Plait.Hosting {
         static bool ComesWithRuntime(AssemblyName name) {
             // All of the runtime's own are signed. Asking for another would leave the failure in its cache.
             if ((name.GetPublicKeyToken()?.Length ?? 0) == 0) return false;
-            if (context != null) return File.Exists(Path.Combine(Path.GetDirectoryName(typeof(object).Assembly.Location), name.Name + ".dll"));
+            if (!OnMono) return File.Exists(Path.Combine(Path.GetDirectoryName(typeof(object).Assembly.Location), name.Name + ".dll"));
             try {
                 return Assembly.Load(name) != null;
             } catch (IOException) {

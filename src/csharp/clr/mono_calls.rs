@@ -1,14 +1,38 @@
-//! The line of a stack frame, where Mono gets it wrong.
-//!
-//! Mono moves a block that ends in `throw` behind the method's epilogue, and takes every address past the epilogue
-//! for the method's last line. Its table has the right entries, and this reads them.
+//! ScriptCore's own internal calls, which stand in where Mono's class library goes wrong.
 
-use super::mono;
+use super::mono::{self, Mono};
 use super::mono_api::Handle;
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
-/// ScriptCore's extern for [`line_behind_epilogue`].
-pub const NAME: &CStr = c"Plait.Hosting.MonoLines::BehindEpilogue";
+pub fn register(mono: &Mono) {
+    mono.register(c"Plait.Hosting.MonoCalls::LineBehindEpilogue", line_behind_epilogue as *const () as usize);
+    mono.register(c"Plait.Hosting.MonoCalls::LoadAssembly", load_assembly as *const () as usize);
+}
+
+/// `Assembly.Load` never frees its copy of the bytes, so each reload would leak the size of the game's code.
+///
+/// # Safety
+/// Each pointer is to that many bytes; `symbols` may be null if there are none.
+unsafe extern "C" fn load_assembly(
+    code: *const u8,
+    length: u32,
+    symbols: *const u8,
+    symbols_length: u32,
+) -> Handle {
+    let Some(mono) = mono::running() else { return std::ptr::null_mut() };
+    // SAFETY: the caller's promise. A thread that runs managed code is attached and has a domain.
+    unsafe {
+        let symbols = if symbols.is_null() {
+            &[]
+        } else {
+            std::slice::from_raw_parts(symbols, symbols_length as usize)
+        };
+        let assembly = mono.load(std::slice::from_raw_parts(code, length as usize), symbols);
+        assembly.map_or(std::ptr::null_mut(), |assembly| {
+            (mono.api.assembly_get_object)((mono.api.domain_get)(), assembly)
+        })
+    }
+}
 
 /// The start of `MonoDebugMethodJitInfo`.
 #[repr(C)]
@@ -35,11 +59,12 @@ pub struct Location {
     row: u32,
 }
 
-/// The line for an offset into a method's machine code, or 0 if Mono's own answer stands.
+/// The line for an offset into a method's machine code, or 0 if Mono's own answer stands. Mono moves a block that
+/// ends in `throw` behind the epilogue, and takes every address there for the method's last line.
 ///
 /// # Safety
 /// `method` is a `MonoMethod` of the current domain.
-pub unsafe extern "C" fn line_behind_epilogue(method: Handle, offset: u32) -> u32 {
+unsafe extern "C" fn line_behind_epilogue(method: Handle, offset: u32) -> u32 {
     let Some(api) = mono::running().map(|mono| &mono.api) else { return 0 };
     // SAFETY: the caller's promise. Each result is checked, and those that are copies are freed once, after use.
     unsafe {
