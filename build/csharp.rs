@@ -16,7 +16,7 @@ const WEAVER: &str = "Plait.Weaver.dll";
 const CECIL: &str = "Mono.Cecil.dll";
 const MDB_READER: &str = "Mono.CompilerServices.SymbolWriter.dll";
 
-enum Compiler {
+pub enum Compiler {
     Mcs(PathBuf),
     /// The root of a .NET SDK.
     Roslyn(PathBuf),
@@ -31,24 +31,18 @@ pub fn build() {
     for name in [CORE, CORE_DOCS, CONTEXTS, WEAVER, CECIL, MDB_READER] {
         fs::write(out.join(name), []).expect("OUT_DIR is writable");
     }
-    let compiler = Compiler::find();
+    let compiler = Compiler::mcs().or_else(Compiler::roslyn);
     println!("cargo:rustc-env=PLAIT_CORE_RUNS_ON_MONO={}", matches!(compiler, Some(Compiler::Mcs(_))));
     let Some(compiler) = compiler else {
         return incomplete("neither mcs nor a .NET SDK was found, so this build cannot run C#");
     };
-    let docs = format!("-doc:{}", out.join(CORE_DOCS).display());
-    compiler.compile(&out.join(CORE), &["ScriptCore", "Guard"], &[docs]);
-    compiler.compile(&out.join(CONTEXTS), &["Contexts"], &[]);
-
-    let Some(libraries) = compiler.weaver_libraries() else {
-        return incomplete("Mono.Cecil 0.11 was not found, so C# will run unguarded; install mono-devel");
-    };
-    for (library, name) in libraries.iter().zip([CECIL, MDB_READER]) {
-        fs::write(out.join(name), fs::read(library).expect("a library that was just found"))
-            .expect("OUT_DIR is writable");
+    compiler.build_core(&out);
+    match compiler.cecil() {
+        Some(cecil) => compiler.build_weaver(&out, &cecil, compiler.cached(MDB_READER, "4").as_deref()),
+        None => incomplete(
+            "Mono.Cecil 0.11 was not found, so C# will run unguarded; install mono-devel, or name its folder in PLAIT_CECIL",
+        ),
     }
-    let references = [CECIL, MDB_READER].map(|name| format!("-r:{}", out.join(name).display()));
-    compiler.compile(&out.join(WEAVER), &["Weaver"], &references);
 }
 
 /// Warns, and has Cargo run this again once Mono or .NET may have been installed.
@@ -70,6 +64,16 @@ fn on_path(names: &[&str]) -> Option<PathBuf> {
     env::split_paths(&path)
         .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
         .find(|file| file.is_file())
+}
+
+fn in_program_files(path: &str) -> Option<PathBuf> {
+    env::var_os("ProgramFiles").map(|folder| Path::new(&folder).join(path))
+}
+
+/// The folder that holds a file, with links followed.
+fn real_folder(file: &Path) -> Option<PathBuf> {
+    let real = if file.is_symlink() { file.canonicalize().ok()? } else { file.to_owned() };
+    Some(real.parent()?.to_owned())
 }
 
 fn children(folder: &Path) -> Vec<PathBuf> {
@@ -96,31 +100,59 @@ fn sources_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Compiler {
-    fn find() -> Option<Self> {
-        let mcs = env::var_os("PLAIT_MCS").map(PathBuf::from).or_else(|| on_path(&["mcs.bat", "mcs"]));
-        let beside_command =
-            || Some(on_path(&["dotnet.exe", "dotnet"])?.canonicalize().ok()?.parent()?.to_owned());
-        let roots = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(beside_command());
-        let sdk =
-            || roots.into_iter().find(|root| version_in(&root.join("sdk"), "1").is_some()).map(Self::Roslyn);
-        mcs.filter(|mcs| mcs.is_file()).map(Self::Mcs).or_else(sdk)
+    pub fn mcs() -> Option<Self> {
+        let named = env::var_os("PLAIT_MCS").map(PathBuf::from);
+        let found =
+            named.or_else(|| on_path(&["mcs.bat", "mcs"])).or_else(|| in_program_files("Mono/bin/mcs.bat"));
+        found.filter(|mcs| mcs.is_file()).map(Self::Mcs)
     }
 
-    /// Cecil and the reader of `.mdb` files: in the folder that `PLAIT_CECIL` names, or in Mono's assembly cache.
-    fn weaver_libraries(&self) -> Option<[PathBuf; 2]> {
-        let found = match (env::var_os("PLAIT_CECIL"), self) {
-            (Some(folder), _) => [CECIL, MDB_READER].map(|name| Path::new(&folder).join(name)),
-            (None, Self::Mcs(mcs)) => {
-                let cache = mcs.canonicalize().ok()?.parent()?.join("../lib/mono/gac");
-                let cecil = version_in(&cache.join("Mono.Cecil"), "0.11")?;
-                [
-                    cecil.join(CECIL),
-                    version_in(&cache.join("Mono.CompilerServices.SymbolWriter"), "4")?.join(MDB_READER),
-                ]
-            }
-            (None, Self::Roslyn(_)) => return None,
-        };
-        found.iter().all(|file| file.is_file()).then_some(found)
+    pub fn roslyn() -> Option<Self> {
+        let beside_command = on_path(&["dotnet.exe", "dotnet"]).and_then(|command| real_folder(&command));
+        // conda's `dotnet` is a script in `bin`.
+        let condas = beside_command.as_ref().map(|folder| folder.join("../lib/dotnet"));
+        let roots = [
+            env::var_os("DOTNET_ROOT").map(PathBuf::from),
+            beside_command,
+            condas,
+            in_program_files("dotnet"),
+        ];
+        roots
+            .into_iter()
+            .flatten()
+            .find(|root| version_in(&root.join("sdk"), "1").is_some())
+            .map(Self::Roslyn)
+    }
+
+    /// A library in Mono's assembly cache.
+    fn cached(&self, file: &str, version: &str) -> Option<PathBuf> {
+        let Self::Mcs(mcs) = self else { return None };
+        let versions = real_folder(mcs)?.join("../lib/mono/gac").join(file.trim_end_matches(".dll"));
+        Some(version_in(&versions, version)?.join(file)).filter(|file| file.is_file())
+    }
+
+    pub fn cecil(&self) -> Option<PathBuf> {
+        let named = env::var_os("PLAIT_CECIL").map(|folder| Path::new(&folder).join(CECIL));
+        named.filter(|file| file.is_file()).or_else(|| self.cached(CECIL, "0.11"))
+    }
+
+    pub fn build_core(&self, out: &Path) {
+        let docs = format!("-doc:{}", out.join(CORE_DOCS).display());
+        self.compile(&out.join(CORE), &["ScriptCore", "Guard"], &[docs]);
+        self.compile(&out.join(CONTEXTS), &["Contexts"], &[]);
+    }
+
+    /// Only what Mono's compiler has built needs the reader of `.mdb` files for its line numbers.
+    pub fn build_weaver(&self, out: &Path, cecil: &Path, mdb_reader: Option<&Path>) {
+        let mut options = Vec::from_iter(mdb_reader.map(|_| "-define:READS_MDB".to_owned()));
+        for (library, name) in
+            [(cecil, CECIL)].into_iter().chain(mdb_reader.map(|reader| (reader, MDB_READER)))
+        {
+            let bytes = fs::read(library).expect("a library that was just found");
+            fs::write(out.join(name), bytes).expect("OUT_DIR is writable");
+            options.push(format!("-r:{}", out.join(name).display()));
+        }
+        self.compile(&out.join(WEAVER), &["Weaver"], &options);
     }
 
     fn command(&self) -> Command {
