@@ -3,6 +3,7 @@
 use super::annotations::Annotations;
 use super::errors::compile_error;
 use super::ffi;
+use super::program::Program;
 use super::stack::{Root, Stack};
 use super::state::Vm;
 use crate::runtime::{
@@ -49,6 +50,7 @@ pub struct File {
     pub users: HashSet<FileId>,
     /// The tasks that its top-level code started.
     pub tasks: Vec<TaskId>,
+    pub program: Program,
     script: Option<ScriptId>,
     has_update: bool,
     annotations: OnceCell<Annotations>,
@@ -86,6 +88,11 @@ impl Files {
         self.by_source.get(&source).copied()
     }
 
+    /// The file whose top-level code this task is running.
+    pub fn of_program(&mut self, task: TaskId) -> Option<&mut File> {
+        self.all.iter_mut().find(|file| file.program == Program::Running(task))
+    }
+
     pub fn is_running(&self, id: FileId) -> bool {
         self.running.iter().any(|run| run.file == id)
     }
@@ -104,6 +111,7 @@ impl Files {
                 instances: 0,
                 users: HashSet::default(),
                 tasks: Vec::new(),
+                program: Program::Idle,
                 script: None,
                 has_update: false,
                 annotations: OnceCell::new(),
@@ -138,7 +146,7 @@ impl Files {
 }
 
 /// May raise. Pushes the compiled chunk.
-fn compile(stack: Stack, source: &Source) -> Result<()> {
+pub fn compile(stack: Stack, source: &Source) -> Result<()> {
     load_chunk(stack, &source.path, source.text())
 }
 
@@ -169,7 +177,7 @@ impl Vm {
             offered.iter().copied().filter(|id| self.files.borrow()[*id].has_run).collect();
         let mut rejections = Vec::new();
         for (source, id) in change.sources.iter().zip(offered) {
-            let outcome = if source.is_entry { self.check_syntax(source) } else { self.run_file(id) };
+            let outcome = if source.is_entry { self.take_in_program(id, source) } else { self.run_file(id) };
             let earlier = self.files.borrow_mut()[id].failure.take();
             if let Some(error) = outcome.err().or(earlier) {
                 reloaded.retain(|other| *other != id);
@@ -260,6 +268,11 @@ impl Vm {
             self.core_step(stack, "abort", 1, |_| {})?;
             return ran;
         }
+        self.commit(stack, id)
+    }
+
+    /// Takes the run and the value that the file returned off the stack, and merges that into what is live.
+    pub(super) fn commit(&self, stack: Stack, id: FileId) -> Result<()> {
         self.core_step(stack, "commit", 2, |_| {})?;
         self.without_limits(|| {
             self.guarded(stack, 1, 0, |stack| {
@@ -282,7 +295,7 @@ impl Vm {
 
     /// Tells the runtime of the file's script: always if its code has changed, else only if it has gained or
     /// lost its `OnUpdate`.
-    fn define_script(&self, id: FileId, has_changed: bool) {
+    pub(super) fn define_script(&self, id: FileId, has_changed: bool) {
         let (source, had_update) = match &self.files.borrow()[id] {
             file if file.has_run && !file.is_gone => (file.source.clone(), file.has_update),
             _ => return,
@@ -312,19 +325,4 @@ impl Vm {
 /// Names the file in an error that has no place.
 fn in_file(error: Error, source: &Source) -> Error {
     if error.file.is_empty() { error.at(&source.path, 0, 0) } else { error }
-}
-
-/// For `core.run_entry`: the chunk of the file, if it has yet to run.
-pub fn begin_entry(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let id = stack.integer(1).unwrap_or_default() as FileId;
-    let Some(source) = vm.files.borrow_mut()[id].next.take() else { return Ok(0) };
-    vm.files.borrow_mut()[id].has_run = true;
-    vm.guarded(stack, 0, 1, |stack| compile(stack, &source)).map(|()| 1)
-}
-
-pub fn end_entry(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let id = stack.integer(1).unwrap_or_default();
-    stack.set_entry(Root::Modules, id);
-    vm.define_script(id as FileId, true);
-    Ok(0)
 }

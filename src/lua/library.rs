@@ -115,9 +115,13 @@ fn start(vm: &Vm, stack: Stack) -> Result<c_int> {
         Some(task) => task,
         None => rt.spawn(LanguageId::Lua, vm.make_task(stack)?)?,
     };
-    if let Some(run) = vm.files.borrow_mut().running.last_mut().filter(|_| at_top_level) {
+    let mut files = vm.files.borrow_mut();
+    if let Some(run) = files.running.last_mut().filter(|_| at_top_level) {
         run.tasks.push(task);
+    } else if let Some(file) = rt.current_task().and_then(|starter| files.of_program(starter)) {
+        file.tasks.push(task);
     }
+    drop(files);
     stack.push_integer(task as i64);
     Ok(1)
 }

@@ -15,6 +15,7 @@ mod host;
 mod instances;
 mod library;
 mod native;
+mod program;
 mod require;
 mod setup;
 mod stack;

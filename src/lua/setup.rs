@@ -126,8 +126,8 @@ fn run_prelude(stack: Stack) -> Result<()> {
     // SAFETY: the prelude's table is on top, and nothing here needs dropping.
     unsafe { native::plait_lua_open_tables(stack.thread()) };
     stack.set_functions(&[
-        ("begin_entry", lua_function!(super::files::begin_entry)),
-        ("end_entry", lua_function!(super::files::end_entry)),
+        ("begin_entry", lua_function!(super::program::begin_entry)),
+        ("end_entry", lua_function!(super::program::end_entry)),
     ]);
     stack.push_table(0, 2);
     stack.set_functions(&[

@@ -5,7 +5,7 @@ use super::ffi;
 use super::native::{self, Fault, Suspension};
 use super::stack::{Root, Stack};
 use super::state::{Vm, WORKING_ROOM};
-use crate::runtime::{NewTask, Result, Source, Step, Token, Value};
+use crate::runtime::{NewTask, Result, Step, Token, Value};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -29,20 +29,6 @@ impl Vm {
             self.push_values(stack, args)?;
             self.make_task(stack)
         })
-    }
-
-    pub(super) fn task_of_entry(&self, source: &Arc<Source>) -> Result<NewTask> {
-        let file = self.files.borrow_mut().offer(source);
-        let task = self.enter(|stack| {
-            stack.push_root(Root::Core);
-            stack.get_field(1, "run_entry");
-            stack.remove(1);
-            stack.push_integer(file as i64);
-            stack.push_text(&source.name);
-            stack.push_text(&source.path);
-            self.make_task(stack)
-        })?;
-        Ok(NewTask { name: source.name.as_str().into(), ..task })
     }
 
     /// May raise. Makes a task of the whole stack: a function and its arguments.

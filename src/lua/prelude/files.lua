@@ -97,7 +97,7 @@ end
 -- The body of the task that `plait run` makes of a file, unless a `require` has run the file by then.
 function core.run_entry(file, name, path)
   local chunk = core.begin_entry(file)
-  if chunk then core.end_entry(file, (chunk(name, path))) end
+  if chunk then core.end_entry(file, core.begin(file), (chunk(name, path))) end
 end
 
 -- The name that a file gives one of its functions, if any.
