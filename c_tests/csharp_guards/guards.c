@@ -307,3 +307,19 @@ CASE(handlers_end_with_their_instance) {
     call("Listens.Score");
     PRINTED("lambda 102\nclosure 102\ngeneric 102\nwrapped 102\n");
 }
+
+/* ---- other ways in ---- */
+
+/* The argument is the assembly. */
+CASE(a_prebuilt_assembly_is_guarded) {
+    const struct { const char *function; plait_status status; const char *text; } faults[] = {
+        {"Prebuilt.Dive", PLAIT_ERR_SCRIPT, "stack overflow"}, {"Prebuilt.Hoard", PLAIT_ERR_MEMORY, "out of memory"},
+        {"Prebuilt.Exit", PLAIT_ERR_SCRIPT, "Environment.Exit"}, {"Prebuilt.Spin", PLAIT_ERR_TIMEOUT, "time limit"}};
+    OK(plait_load(rt, argument));
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 64 << 20));
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, faults[i].status == PLAIT_ERR_TIMEOUT ? 150 : PATIENCE_MS));
+        FAILS(plait_call(rt, faults[i].function, NULL, 0, NULL), faults[i].status, faults[i].text);
+        check_last_place();
+    }
+}

@@ -54,6 +54,13 @@ namespace Plait.Hosting {
             latest = latest.Outer;
         }
 
+        /// <summary>In <c>Main</c>, <c>Environment.Exit</c> is no fault: it ends that task with the code.</summary>
+        internal static int AcceptExit(Halt exit) {
+            exit.Reported = true;
+            if (Halted == exit) End();
+            return exit.ExitCode.Value;
+        }
+
         internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Link->StackFloor, bytes);
 
         /// <summary>Gives what to throw, if the script must stop.</summary>

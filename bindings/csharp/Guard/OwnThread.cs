@@ -50,12 +50,12 @@ namespace Plait.Hosting {
 
         /// <summary>Runs a callback with nothing of the scripts' below it, where an exception would end the process.</summary>
         internal static void Run(Entity owner, Delegate callback, object[] arguments) {
+            ThreadNotes thread = ThreadNotes.Current;
             Thread started = Thread.CurrentThread.IsThreadPoolThread ? null : Thread.CurrentThread;
             lock (threads) {
                 if (Engine.Retired) return;
                 if (started != null) threads.Add(started);
             }
-            ThreadNotes thread = ThreadNotes.Current;
             Entity outer = thread.Owner;
             Exception failure = null;
             try {

@@ -1,11 +1,12 @@
-using System.Runtime.CompilerServices;
+using System.Collections.Generic;
 using System.Threading;
 
 namespace Plait.Hosting {
     /// <summary>What the guards keep for one thread. This stands in for thread statics; <see cref="Engine"/> says why.</summary>
     sealed class ThreadNotes {
-        static readonly ConditionalWeakTable<Thread, ThreadNotes> all = new ConditionalWeakTable<Thread, ThreadNotes>();
-        /// <summary>By the low bits of the thread's id. The table takes a lock on Mono.</summary>
+        /// <summary>Not a weak table, through which a thread that lives on would keep this code loaded.</summary>
+        static readonly List<ThreadNotes> all = new List<ThreadNotes>();
+        /// <summary>By the low bits of the thread's id, to spare the lock.</summary>
         static readonly ThreadNotes[] recent = new ThreadNotes[64];
 
         readonly Thread thread = Thread.CurrentThread;
@@ -26,7 +27,15 @@ namespace Plait.Hosting {
                 Thread current = Thread.CurrentThread;
                 int place = current.ManagedThreadId & (recent.Length - 1);
                 ThreadNotes notes = recent[place];
-                return notes?.thread == current ? notes : recent[place] = all.GetValue(current, _ => new ThreadNotes());
+                return notes?.thread == current ? notes : recent[place] = Find(current);
+            }
+        }
+
+        static ThreadNotes Find(Thread current) {
+            lock (all) {
+                all.RemoveAll(notes => !notes.thread.IsAlive);
+                if (!all.Exists(notes => notes.thread == current)) all.Add(new ThreadNotes());
+                return all.Find(notes => notes.thread == current);
             }
         }
     }

@@ -109,6 +109,13 @@ namespace Plait.Weaving {
             return !inert ? Effect.Open : allocates ? Effect.Allocates : Effect.None;
         }
 
+        /// <summary>Whether an instruction calls a function of the engine, or another script through it.</summary>
+        internal static bool AsksEngine(Instruction instruction) {
+            MethodReference callee = instruction.Callee();
+            return callee != null && !callee.HasThis && (callee.DeclaringType.Scope?.Name == "Plait.Bindings" ||
+                callee.DeclaringType.FullName == "Plait.Entity" && !callee.Name.StartsWith("op_"));
+        }
+
         internal static bool IsFloating(TypeReference type) =>
             type.MetadataType == MetadataType.Single || type.MetadataType == MetadataType.Double || VectorTypes.Contains(type.FullName);
 

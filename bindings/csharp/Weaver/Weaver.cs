@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Linq;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
 
@@ -51,6 +52,8 @@ namespace Plait.Weaving {
             var libraryCalls = new LibraryCalls(guard, new CoreClass(module, core, "StandIns"));
             var handlers = new Handlers(guard);
             foreach (MethodDefinition method in methods) {
+                // Inlined code has its caller's line, and next to a call of the engine, inlining saves little.
+                if (!method.AggressiveInlining && method.Body.Instructions.Any(Calls.AsksEngine)) method.NoInlining = true;
                 checks.AddTo(method);
                 libraryCalls.Rewrite(method.Body);
                 // Last, so that the handler that a finalizer gets is around its checks.

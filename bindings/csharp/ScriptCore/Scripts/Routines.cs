@@ -77,8 +77,14 @@ namespace Plait.Hosting {
         internal static void Resume(long number, Request* reply) {
             Routine routine;
             double seconds = 0;
+            Step step = Step.Exit;
             // A coroutine that a reload could not carry just ends.
-            Step step = All.TryGetValue(number, out routine) ? Advance(routine, ref seconds) : Step.Done;
+            All.TryGetValue(number, out routine);
+            try {
+                step = routine != null ? Advance(routine, ref seconds) : Step.Done;
+            } catch (Exception exception) when (routine.IsMain && Halt.In(exception)?.ExitCode != null) {
+                seconds = GameThread.AcceptExit(Halt.In(exception));
+            }
             reply->A = (long)step;
             reply->B = step == Step.Exit ? (long)seconds : BitConverter.DoubleToInt64Bits(seconds);
         }

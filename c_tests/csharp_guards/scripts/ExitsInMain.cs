@@ -1,0 +1,3 @@
+static class Program {
+    static void Main() => System.Environment.Exit(7);
+}
