@@ -33,6 +33,7 @@ namespace Plait.Weaving {
                 MemoryStream image = new MemoryStream(), symbols = new MemoryStream();
                 // Code that was compiled ahead of time is dropped, since it would bypass the rewritten IL.
                 module.Attributes = ModuleAttributes.ILOnly;
+                module.Architecture = TargetArchitecture.I386;  // which, for IL alone, means any processor
                 module.Write(image, !hasSymbols ? new WriterParameters() : new WriterParameters {
                     SymbolWriterProvider = new PortablePdbWriterProvider(), SymbolStream = symbols,
                 });
