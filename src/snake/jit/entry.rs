@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// What compiled code and its helpers share during one entry. The stack does not move meanwhile.
 #[repr(C)]
 pub struct Run {
-    pub globals: *mut Value,
+    pub globals: Cell<*mut Value>,
     /// The end of the room for frames.
     pub end: *const Value,
     /// The lowest address of the native stack that may be used.
@@ -33,12 +33,13 @@ pub enum Interruption {
 }
 
 impl Jit {
-    /// Runs the function whose frame has just been made.
-    #[inline(always)]
+    /// Runs the function whose frame has just been made, and goes on with the round if it can.
     pub fn start(&self, vm: &Vm, activation: &Activation, function: &Function) -> Event {
         match function.tier.entry.get() {
             0 => self.enter(vm, activation),
-            address => self.execute(vm, activation, address).unwrap_or_else(|| self.enter(vm, activation)),
+            address => {
+                self.execute::<true>(vm, activation, address).unwrap_or_else(|| self.enter(vm, activation))
+            }
         }
     }
 
@@ -55,11 +56,11 @@ impl Jit {
             _ => None,
         };
         let event = address.and_then(|address| {
-            self.execute(vm, activation, address).or_else(|| {
+            self.execute::<false>(vm, activation, address).or_else(|| {
                 let slots = activation.stack.base.get() + tier.extent(index)?;
                 // Near its limit the stack is left to the interpreter, which overflows at the right call.
                 activation.stack.reserve(&vm.memory.heap, slots, activation.stack_size).ok()?;
-                self.execute(vm, activation, address)
+                self.execute::<false>(vm, activation, address)
             })
         });
         event.unwrap_or_else(|| vm.interpret(activation))
@@ -67,11 +68,11 @@ impl Jit {
 
     /// `None` if the code has done nothing, for lack of room on either stack.
     #[inline(always)]
-    fn execute(&self, vm: &Vm, activation: &Activation, address: usize) -> Option<Event> {
+    fn execute<const ROUND: bool>(&self, vm: &Vm, activation: &Activation, address: usize) -> Option<Event> {
         let (stack, trampoline) = (activation.stack, self.trampoline.get()?);
         let room = stack.capacity().min(activation.stack_size);
         let run = Run {
-            globals: activation.globals.get(),
+            globals: activation.globals.clone(),
             end: stack.start().wrapping_add(room),
             floor: vm.pulse().stack_floor.load(Relaxed),
             activation: std::ptr::from_ref(activation).cast(),
@@ -81,12 +82,18 @@ impl Jit {
         // The code does not keep the top up to date, so a collection during a host call marks every slot.
         stack.top.set(stack.capacity());
         let outer = self.run.replace(&run);
-        let mut result = MaybeUninit::uninit();
-        // SAFETY: the code was compiled for this machine and for the instruction that the stack is at, and
-        // is not freed while `self.run` is set. It checks that its frames fit, and writes the result.
-        let result = unsafe {
-            trampoline(address, stack.start().add(stack.base.get()), result.as_mut_ptr());
-            value::load(result.as_ptr())
+        let (frame, mut place) = (stack.start().wrapping_add(stack.base.get()), MaybeUninit::uninit());
+        let result = loop {
+            // SAFETY: the code was compiled for this machine and for the instruction that the stack is at, and
+            // is not freed while `self.run` is set. It checks that its frames fit, and writes the result.
+            let result = unsafe {
+                trampoline(address, frame, place.as_mut_ptr());
+                value::load(place.as_ptr())
+            };
+            match (ROUND && result.head != 0).then(|| vm.next_in_round(activation)).flatten() {
+                Some((globals, _)) => run.globals.set(globals),
+                None => break result,
+            }
         };
         self.run.set(outer);
         if result.head != 0 { Some(stack.give_back(result)) } else { self.take_over(vm, activation, &run) }

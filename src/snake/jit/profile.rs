@@ -92,6 +92,8 @@ pub struct Note {
     /// The lane of a vector that the member's name stands for.
     pub lane: Option<usize>,
     pub callee: Option<Callee>,
+    /// The one int that the step has divided by.
+    pub divisor: Option<i64>,
     pub host: Option<Arc<HostFunction>>,
 }
 
@@ -205,6 +207,12 @@ impl<'a> Profiler<'a> {
             member: name.map_or(Member::Irregular, |_| self.member(instruction)),
             lane: name.and_then(lane_named),
             callee: self.callee(instruction),
+            divisor: match step.sources[..] {
+                [Source::Register(_), Source::Register(_)] if !instruction.has(flag::UNSTEADY) => {
+                    instruction.k.get().as_int()
+                }
+                _ => None,
+            },
             host: match step.operation {
                 Operation::CallHost(host) => {
                     Some(instruction.function().module().hosts[host as usize].clone())
@@ -237,7 +245,7 @@ impl<'a> Profiler<'a> {
         let (step, value) = (instruction.step(), instruction.k.get());
         let function = match step.operation {
             Operation::Call(index) => instruction.function().callee(index),
-            Operation::CallValue | Operation::CallMethod if !instruction.has(flag::MANY_CALLEES) => {
+            Operation::CallValue | Operation::CallMethod if !instruction.has(flag::UNSTEADY) => {
                 value.as_function()?.current()?
             }
             _ => return None,

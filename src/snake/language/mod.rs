@@ -113,7 +113,7 @@ impl Snake {
     ) -> Result<()> {
         let result = self.vm.call(instance, function, || self.vm.import_all(instance.owner, args))?;
         out.push_with(|arena| self.vm.export(instance.owner, result, arena))
-            .map_err(|fault| self.vm.error_in(function, fault))
+            .map_err(|fault| self.vm.error_in(function, *fault))
     }
 
     fn task_of(
@@ -124,7 +124,7 @@ impl Snake {
     ) -> Result<NewTask> {
         let make =
             || self.vm.new_task(instance.clone(), function, &self.vm.import_all(instance.owner, args)?);
-        self.vm.with_room(make).map_err(|fault| self.vm.error_in(function, fault))
+        self.vm.with_room(make).map_err(|fault| self.vm.error_in(function, *fault))
     }
 }
 

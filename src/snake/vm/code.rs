@@ -90,8 +90,8 @@ pub mod flag {
     /// It has met a case that compiled code should leave to the slow path, such as a dictionary or
     /// a string that is not ASCII.
     pub const IRREGULAR: u8 = 8;
-    /// It has called more than one function.
-    pub const MANY_CALLEES: u8 = 16;
+    /// Its callee or its divisor has not always been the same.
+    pub const UNSTEADY: u8 = 16;
     /// It starts its function or a loop, so compiled code can start there.
     pub const SITE: u8 = 32;
 }
@@ -212,11 +212,11 @@ impl Instruction {
         self.c.set(detail);
     }
 
-    /// Notes the function that was called through a value.
+    /// Notes, in `k`, the function that was called through a value, or a divisor that was in a register.
     #[inline(always)]
-    pub fn saw_callee(&self, callee: Value) {
-        if ![0, callee.bits].contains(&self.k.replace(callee).bits) {
-            self.raise(flag::MANY_CALLEES);
+    pub fn saw_operand(&self, operand: Value) {
+        if ![0, operand.bits].contains(&self.k.replace(operand).bits) {
+            self.raise(flag::UNSTEADY);
         }
     }
 }

@@ -28,7 +28,7 @@ impl Vm {
     )]
     pub(super) unsafe fn dispatch<const NOTES: bool>(&self, activation: &Activation) -> Event {
         let (stack, pulse, heap) = (activation.stack, self.pulse(), &self.memory.heap);
-        let globals = activation.globals.get();
+        let mut globals = activation.globals.get();
         let mut ip = stack.next.get();
         // SAFETY: the linker made every register offset smaller than its frame, every global's offset
         // smaller than the instance's variables, and every jump land in its function, which cannot run
@@ -159,6 +159,14 @@ impl Vm {
                         })?
                     }};
                 }
+                macro_rules! divide {
+                    ($operator:tt, $ints:expr) => {{
+                        if NOTES {
+                            this.saw_operand(operand!(c));
+                        }
+                        arithmetic!(b $operator c, $ints)
+                    }};
+                }
                 macro_rules! bits {
                     ($left:tt $right:tt, $ints:expr) => {
                         if let (Some(x), Some(y)) =
@@ -275,7 +283,7 @@ impl Vm {
                             && frame as usize + callee.registers() * REGISTER as usize <= end
                         {
                             if NOTES {
-                                this.saw_callee(value);
+                                this.saw_operand(value);
                             }
                             frame.add(callee.parameters()).write(link(ip, $distance));
                             (base, ip) = (frame, callee.code().as_ptr());
@@ -287,6 +295,10 @@ impl Vm {
                     ($value:tt) => {{
                         let (value, link) = (operand!($value), operand!(c));
                         if link.aux() == 0 {
+                            if !NOTES && let Some((variables, start)) = self.next_in_round(activation) {
+                                (globals, ip) = (variables, start);
+                                continue;
+                            }
                             base.write(value);
                             return Event::Returned;
                         }
@@ -343,10 +355,10 @@ impl Vm {
                     Op::Multiply => arithmetic!(b * c, multiply, operators::scale_vec3),
                     Op::MultiplyK => arithmetic!(b * k, multiply, operators::scale_vec3),
                     Op::KMultiply => arithmetic!(k * b, multiply),
-                    Op::Divide => arithmetic!(b / c, divide),
+                    Op::Divide => divide!(/, divide),
                     Op::DivideK => arithmetic!(b / k, divide),
                     Op::KDivide => arithmetic!(k / b, divide),
-                    Op::Remainder => arithmetic!(b % c, remainder),
+                    Op::Remainder => divide!(%, remainder),
                     Op::RemainderK => arithmetic!(b % k, remainder),
                     Op::And => bits!(b c, |x, y| x & y),
                     Op::AndK => bits!(b k, |x, y| x & y),

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | data | `value`, `string`, `array`, `map` (with `shape` and `table`), `heap`, `memory` |
 //! | code | `link` makes a `code::Module` from the optimizer's output; `select` picks instructions |
-//! | running | `run` is the outer loop, `dispatch` the inner one, and `step` the meaning of each step |
+//! | running | `run` is the outer loop, `dispatch` the inner one, and `step` the meaning of each step; `round` is a frame's `OnUpdate`s |
 //! | meaning | `operators`, `access`, `text`, `builtins` |
 //! | the engine | `border` converts values; `host`, `component` and `engine` call out |
 //! | state | `script`, `instance`, `task`, `stack` |
@@ -25,6 +25,7 @@ pub mod link;
 pub mod map;
 pub mod memory;
 pub mod operators;
+mod round;
 pub mod run;
 pub mod script;
 pub mod select;

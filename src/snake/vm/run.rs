@@ -4,18 +4,15 @@ use super::Vm;
 use super::code::{Function, REGISTER};
 use super::fault::{Fault, Outcome};
 use super::instance::{Instance, Owner};
+use super::round::Round;
 use super::stack::{Stack, link};
 use super::value::Value;
-use crate::runtime::{Defer, Error, Poll, SKIP, Slot};
+use crate::runtime::{Defer, Error, Poll};
 use std::cell::Cell;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// A stack that has grown past this many values is not kept for the next call.
 const LARGEST_SPARE_STACK: usize = 4096;
-
-/// How many instances ahead a frame asks for their variables, which are rarely in the nearest caches.
-const PREFETCH_DISTANCE: usize = 12;
 
 /// One run of script code: a call from the engine or a slice of a task.
 pub struct Activation<'a> {
@@ -25,12 +22,21 @@ pub struct Activation<'a> {
     pub(in crate::snake) globals: Cell<*mut Value>,
     pub stack_size: usize,
     pub is_task: bool,
+    /// The instances that run the same function next.
+    pub round: Round<'a>,
 }
 
 impl<'a> Activation<'a> {
     pub(super) fn new(stack: &'a Stack, instance: &Instance, is_task: bool) -> Activation<'a> {
         let (owner, globals) = (instance.owner.into(), instance.address().into());
-        Activation { stack, owner, globals, stack_size: instance.script.stack_size(), is_task }
+        Activation {
+            stack,
+            owner,
+            globals,
+            stack_size: instance.script.stack_size(),
+            is_task,
+            round: Round::default(),
+        }
     }
 }
 
@@ -67,7 +73,7 @@ impl Vm {
     /// Makes a stack's first frame. Missing arguments are null, and extra ones are dropped.
     pub(super) fn begin(&self, stack: &Stack, function: &Function, arguments: &[Value]) -> Outcome<()> {
         stack.reserve(&self.memory.heap, function.registers(), function.module().stack_size)?;
-        stack.begin(function.code(), function.parameters(), arguments);
+        stack.begin(function, arguments);
         stack.top.set(function.registers());
         Ok(())
     }
@@ -79,7 +85,7 @@ impl Vm {
         work()
     }
 
-    fn with_spare_stack<R>(&self, work: impl FnOnce(&Stack) -> R) -> R {
+    pub(super) fn with_spare_stack<R>(&self, work: impl FnOnce(&Stack) -> R) -> R {
         let stack = self.spare_stacks.borrow_mut().pop().unwrap_or_default();
         let result = self.with_running(&stack, || work(&stack));
         stack.top.set(0);
@@ -101,7 +107,7 @@ impl Vm {
     ) -> Result<Value, Error> {
         self.with_spare_stack(|stack| {
             self.with_room(|| self.begin(stack, function, &arguments()?))
-                .map_err(|fault| self.error_in(function, fault))?;
+                .map_err(|fault| self.error_in(function, *fault))?;
             let result = match self.run(&Activation::new(stack, instance, false), Event::Hot) {
                 Stop::Returned(value) => value,
                 Stop::Exited(code) => Value::int(code),
@@ -111,64 +117,9 @@ impl Vm {
             // A call with no loops and no calls of its own has met no safepoint yet.
             stack.slots()[0].set(result);
             stack.top.set(1);
-            self.tend_heap().map_err(|fault| self.error_in(function, fault))?;
+            self.tend_heap().map_err(|fault| self.error_in(function, *fault))?;
             Ok(result)
         })
-    }
-
-    /// Calls `function(dt)` on each instance in the roster, all of which belong to its script.
-    pub fn update(&self, function: &Function, roster: &[Cell<Slot>], dt: Value) {
-        let (pulse, stack_size) = (self.pulse(), function.module().stack_size);
-        self.with_spare_stack(|stack| {
-            let (owner, globals) = (Owner::Attached(0).into(), std::ptr::null_mut::<Value>().into());
-            let activation = Activation { stack, owner, globals, stack_size, is_task: false };
-            let (code, parameters, mut has_frame) = (function.code(), function.parameters(), false);
-            for (position, slot) in
-                roster.iter().map(Cell::get).enumerate().filter(|(_, slot)| slot & SKIP == 0)
-            {
-                if let Some(soon) = roster.get(position + PREFETCH_DISTANCE) {
-                    self.instances.prefetch(soon.get());
-                }
-                pulse.instance.store(slot, Relaxed);
-                if !has_frame && let Err(fault) = self.with_room(|| self.begin(stack, function, &[dt])) {
-                    self.rt().fault(slot, self.error_in(function, fault));
-                    continue;
-                }
-                has_frame = true;
-                activation.owner.set(Owner::Attached(slot));
-                activation.globals.set(self.instances.address(slot));
-                stack.begin(code, parameters, &[dt]);
-                let event = self.start(&activation, function);
-                if !matches!(event, Event::Returned) | pulse.burn() {
-                    self.finish_update(&activation, function, slot, event);
-                }
-            }
-            self.note_work();
-        });
-    }
-
-    #[cold]
-    fn finish_update(&self, activation: &Activation, function: &Function, slot: Slot, event: Event) {
-        let stop = self.run(activation, event);
-        activation.stack.top.set(0);
-        // The answer does not matter: the callback is over, and the next has a clock of its own.
-        self.refuel();
-        let failure = match stop {
-            Stop::Failed(error) => Some(error),
-            _ => self.tend_heap().err().map(|fault| self.error_in(function, fault)),
-        };
-        failure.into_iter().for_each(|error| self.rt().fault(slot, error));
-    }
-
-    /// Runs the function whose frame has just been made, until something needs the outer loop.
-    #[inline(always)]
-    fn start(&self, activation: &Activation, function: &Function) -> Event {
-        #[cfg(feature = "jit")]
-        if self.jit.is_watching() {
-            return self.jit.start(self, activation, function);
-        }
-        let _ = function;
-        self.interpret(activation)
     }
 
     #[inline(always)]
@@ -201,9 +152,10 @@ impl Vm {
                         _ => Event::Hot,
                     }
                 }
-                // SAFETY: code is let go only while no script is running.
                 Event::Call(callee) => {
-                    match self.with_room(|| self.push_frame(activation, unsafe { callee.as_ref() })) {
+                    // SAFETY: code is let go only while no script is running.
+                    let callee = unsafe { callee.as_ref() };
+                    match self.with_room(|| self.push_frame(activation, callee)) {
                         Ok(()) if self.pulse().burn() => Event::Poll,
                         Ok(()) => Event::Hot,
                         Err(fault) => Event::Failed(fault),
@@ -214,7 +166,7 @@ impl Vm {
                     break Stop::Waiting(seconds);
                 }
                 Event::Exit(code) => break Stop::Exited(code),
-                Event::Failed(fault) => break Stop::Failed(self.error_at(stack, fault)),
+                Event::Failed(fault) => break Stop::Failed(self.error_at(stack, *fault)),
                 Event::Returned => break Stop::Returned(stack.slots()[0].get()),
             };
         };
@@ -246,7 +198,7 @@ impl Vm {
 
     /// Lets the JIT see whether scripts have done enough work for it to wake up.
     #[inline(always)]
-    fn note_work(&self) {
+    pub(super) fn note_work(&self) {
         #[cfg(feature = "jit")]
         self.jit.note_work();
     }

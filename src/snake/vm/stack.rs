@@ -120,16 +120,13 @@ impl Stack {
 
     /// Makes the outermost frame, for which there must be room. Missing arguments are null.
     #[inline(always)]
-    pub(super) fn begin(&self, code: &[Instruction], parameters: usize, arguments: &[Value]) {
+    pub(super) fn begin(&self, function: &Function, arguments: &[Value]) {
+        let parameters = function.parameters();
         let (frame, link) = self.slots()[..=parameters].split_at(parameters);
-        if frame.len() == arguments.len() {
-            frame.iter().zip(arguments).for_each(|(slot, &argument)| slot.set(argument));
-        } else {
-            let padded = arguments.iter().chain(std::iter::repeat(&Value::NULL));
-            frame.iter().zip(padded).for_each(|(slot, &argument)| slot.set(argument));
-        }
+        let padded = arguments.iter().chain(std::iter::repeat(&Value::NULL));
+        frame.iter().zip(padded).for_each(|(slot, &argument)| slot.set(argument));
         link[0].set(Value::NONE);
-        self.next.set(code.as_ptr());
+        self.next.set(function.code().as_ptr());
         self.base.set(0);
     }
 

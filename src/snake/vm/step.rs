@@ -102,7 +102,7 @@ impl Vm {
                 } else {
                     self.method(instruction, source(0), source(1))?
                 };
-                instruction.saw_callee(callee);
+                instruction.saw_operand(callee);
                 match callee.as_foreign() {
                     Some(handle) => self.call_foreign(owner, handle, &passed(step, frame))?,
                     None => return Ok(Event::Call(function_of(callee, passed(step, frame).len())?.into())),

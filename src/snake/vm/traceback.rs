@@ -16,7 +16,7 @@ const LONGEST_TRACEBACK: usize = 8 << 10;
 impl Vm {
     /// The error for a fault at the stack's next instruction.
     #[cold]
-    pub(super) fn error_at(&self, stack: &Stack, fault: Box<Fault>) -> Error {
+    pub(super) fn error_at(&self, stack: &Stack, fault: Fault) -> Error {
         let mut error = fault.into_error(self.rt());
         let calls = || stack.calls().filter(|call| call.function().file.is_some());
         let count = calls().count();
@@ -34,7 +34,7 @@ impl Vm {
 
     /// The error for a fault just before or after a call from the engine.
     #[cold]
-    pub fn error_in(&self, function: &Function, fault: Box<Fault>) -> Error {
+    pub fn error_in(&self, function: &Function, fault: Fault) -> Error {
         let mut error = fault.into_error(self.rt());
         add_call(&mut error, function, function.position);
         error

@@ -162,7 +162,7 @@ impl Translator<'_> {
 
     /// Calls a helper that gives a string, or 0 where the step's full meaning is needed.
     fn make_text(&mut self, helper: usize, values: &[Ssa]) -> Item {
-        let text = self.sharing_fuel(|this| this.ask(helper, values, I64));
+        let text = self.ask_patiently(helper, values);
         self.state.disturb(0);
         self.prefer(text);
         Item::Word(tag::STRING, text)

@@ -9,7 +9,7 @@ use crate::snake::vm::operators::{EQUAL_BY_BITS, NUMERIC};
 use crate::snake::vm::string::StrObject;
 use crate::snake::vm::value::{Tags, tag};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::types::I8;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::mem::offset_of;
 
@@ -35,7 +35,7 @@ impl Translator<'_> {
                 self.compare_texts(x, y, expected);
             } else {
                 let values = [self.bits(x), self.bits(y)];
-                let order = self.ask(helper!(order_text), &values, I64);
+                let order = self.ask_patiently(helper!(order_text), &values);
                 let holds = self.ins().icmp_imm_s(on_ints, order, 0);
                 self.branch(holds, expected);
             }
@@ -76,7 +76,7 @@ impl Translator<'_> {
                 let difference = self.ins().bor(heads, payloads);
                 self.ins().icmp_imm_u(IntCC::Equal, difference, 0)
             } else {
-                self.ask(helper!(equal), &words, I64)
+                self.ask_patiently(helper!(equal), &words)
             }
         };
         self.branch(holds, expected);
@@ -106,7 +106,7 @@ impl Translator<'_> {
                 let lengths = objects.map(|object| this.load_count(object, offset_of!(StrObject, bytes)));
                 let differ = this.ins().isub(lengths[0], lengths[1]);
                 this.usually((differ, true), [no], |this| {
-                    let is_equal = this.ask(helper!(same_text), &objects, I64);
+                    let is_equal = this.ask_patiently(helper!(same_text), &objects);
                     [this.ins().ireduce(I8, is_equal)]
                 })
             });

@@ -183,6 +183,11 @@ impl<'a> Translator<'a> {
         self.call_native(function, values, &[result])[0]
     }
 
+    /// The same, for one that gives a word, and may allocate or take long: the watchdog drains the fuel then.
+    pub(super) fn ask_patiently(&mut self, function: usize, values: &[Ssa]) -> Ssa {
+        self.sharing_fuel(|this| this.ask(function, values, I64))
+    }
+
     /// Calls a helper that takes the machine and at most two words, and has no result. In rare code, that
     /// keeps every register.
     pub(super) fn tell(&mut self, helper: usize, values: &[Ssa]) {

@@ -125,7 +125,7 @@ impl Translator<'_> {
     /// The address of a key's value, or of `helpers::ABSENT`.
     fn find(&mut self, map: Ssa, key: Item) -> Ssa {
         let values = [self.vm(), map, self.head(key), self.bits(key)];
-        self.ask(helper!(find), &values, I64)
+        self.ask_patiently(helper!(find), &values)
     }
 
     /// The same, for the first two sources.
@@ -147,7 +147,7 @@ impl Translator<'_> {
 
     /// Calls a helper that does nothing if it lacks memory, which the interpreter then deals with.
     fn change_map(&mut self, helper: usize, values: &[Ssa]) {
-        let is_done = self.sharing_fuel(|this| this.ask(helper, values, I64));
+        let is_done = self.ask_patiently(helper, values);
         self.state.disturb(kind::MAPS);
         let exit = self.exit_at(self.frame().index, Reason::Interpret);
         self.continue_if(is_done, exit);

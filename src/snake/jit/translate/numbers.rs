@@ -4,7 +4,7 @@ use super::Translator;
 use super::emit::helper;
 use super::item::Item;
 use crate::snake::optimizer::Arithmetic;
-use crate::snake::vm::value::tag;
+use crate::snake::vm::value::{Value, tag};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
@@ -106,19 +106,29 @@ impl Translator<'_> {
             Arithmetic::ShiftLeft => self.ins().ishl(x, y),
             Arithmetic::ShiftRight => self.ins().sshr(x, y),
             Arithmetic::Divide | Arithmetic::Remainder => {
-                // The processor traps on a divisor of 0, and on -1 with the least int.
-                if !matches!(
-                    self.source(1).as_constant().map(|divisor| divisor.bits as i64),
-                    Some(..-1 | 1..)
-                ) {
-                    let shifted = self.ins().iadd_imm_s(y, 1);
-                    let is_safe = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, shifted, 1);
-                    self.guard(is_safe);
-                }
+                let y = self.divisor(y);
                 if kind == Arithmetic::Divide { self.ins().sdiv(x, y) } else { self.ins().srem(x, y) }
             }
             Arithmetic::Power => unreachable!("only a square has a shortcut for ints"),
         }
+    }
+
+    /// The second source, checked to be safe to divide by. One that has never changed, such as a grid's width,
+    /// is taken for a constant, which turns the division into a multiplication.
+    fn divisor(&mut self, divisor: Ssa) -> Ssa {
+        // The processor traps on 0, and on -1 with the least int.
+        let is_safe = |divisor: &i64| !(-1..=0).contains(divisor);
+        if self.source(1).as_constant().and_then(Value::as_int).is_some_and(|constant| is_safe(&constant)) {
+            return divisor;
+        } else if let Some(usual) = self.note().divisor.filter(|usual| is_safe(usual) && self.is_bold()) {
+            let is_usual = self.ins().icmp_imm_s(IntCC::Equal, divisor, usual);
+            self.guard(is_usual);
+            return self.word(usual as usize);
+        }
+        let shifted = self.ins().iadd_imm_s(divisor, 1);
+        let is_safe = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, shifted, 1);
+        self.guard(is_safe);
+        divisor
     }
 
     /// For a vector's lanes too.
