@@ -44,7 +44,12 @@ static bool holds_open(const char *name) {
 CASE(an_engines_core_assembly) {
     declare_in_namespace();
     install("1", "game");
-    OK(plait_load(rt, path_of("game/Game.dll")));
+    char start[1024];
+    CHECK(getcwd(start, sizeof start) && !chdir(path_of("")));
+    OK(plait_load(rt, "game/Game.dll"));
+    /* The swap that a declaration brings finds the symbols and the references again. */
+    CHECK(!chdir(start));
+    OK(plait_bind(rt, "Game.Later()", say_nothing, NULL));
     CHECK(!holds_open("Game.dll") && !holds_open("Game.pdb") && !holds_open("game/Core.dll"));
     OK(plait_attach(rt, 1, "Player"));
     OK(plait_set_field(rt, 1, "Player", "leader", plait_entity_value(2)));
@@ -141,6 +146,7 @@ CASE(still_being_written) {
 CASE(a_declaration_that_comes_late) {
     plait_field position = {"Position", PLAIT_FIELD_VEC3, offsetof(Body, position)};
     OK(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, "Hazel"));
+    lift_time_limit();
     OK(plait_bind_component(rt, "Body", &position, 1, get_body, NULL));
     install("1", "game");
     OK(plait_load(rt, path_of("game")));

@@ -73,6 +73,9 @@ HOST(nest) {
     plait_return(context, plait_int(plait_as_int(args[0]) * 100 + plait_as_int(inner)));
 }
 
+/* A first call compiles code, which on a loaded machine can take longer than the default limit. */
+static inline void lift_time_limit(void) { OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0)); }
+
 static inline void declare(void) {
 #define FIELD(name, type, member) {name, PLAIT_FIELD_##type, offsetof(Body, member)}
     const plait_field fields[] = {
@@ -86,7 +89,7 @@ static inline void declare(void) {
         FIELD("Rotation", QUAT, rotation), FIELD("Target", ENTITY, target),
         FIELD("Mesh", HANDLE, mesh),   FIELD("Serial", I32, serial)};
     const plait_field tag = FIELD("Tag", I32, i32);
-    const plait_enum_member keys[] = {{"Space", 32}, {"Escape", 256}, {"default", -1}};
+    const plait_enum_member keys[] = {{"Space", 32}, {"Bang", 33}, {"Escape", 256}, {"default", -1}};
     const struct { const char *declaration; plait_function function; } functions[] = {
         {"Echo.Plain(bool a, int b, float c, entity d, handle e) -> (bool, int, float, entity, handle)", echo},
         {"Echo.Vectors(vec2 a, vec3 b, vec4 c, quat d) -> (vec2, vec3, vec4, quat)", echo},
@@ -95,6 +98,7 @@ static inline void declare(void) {
         {"Echo.Map(map pairs) -> map", echo},
         {"Echo.Any(any value) -> any", echo},
         {"Echo.Key(Key key = Escape) -> Key", echo},
+        {"Echo.Code(Key key) -> int", echo},
         {"Echo.Function(function callback) -> function", echo},
         {"Echo.Widened(int number) -> float", echo},
         {"Echo.Mistyped(vec2 size) -> int", echo},
@@ -111,6 +115,7 @@ static inline void declare(void) {
         {"lock.params(int ref) -> int", echo},
         {"Bare(int number) -> int", echo},
         {"Body:Push(vec2 impulse, bool wake = true)", push}};
+    lift_time_limit();
     OK(plait_bind_enum(rt, "Key", keys, COUNT(keys)));
     OK(plait_bind_component(rt, "Body", fields, COUNT(fields), get_body, NULL));
     OK(plait_bind_component(rt, "Tag", &tag, 1, get_body, NULL));

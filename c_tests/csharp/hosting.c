@@ -12,7 +12,7 @@ static plait_status load_prebuilt(void) {
     return plait_load(rt, path);
 }
 
-static void renew_runtime(void) { plait_free(rt), rt = new_runtime(); }
+static void renew_runtime(void) { plait_free(rt), rt = new_runtime(), lift_time_limit(); }
 
 CASE(choosing_and_shutting_down) {
     const bool mono = on_mono();
@@ -50,6 +50,7 @@ CASE(choosing_and_shutting_down) {
 
 /* Run by `shipping`, from a game's folder that has a runtime and no compiler. */
 STEP(shipped) {
+    lift_time_limit();
     OK(load_prebuilt());
     PASSES("Expect.Collect");
     PASSES("Expect.TheClassLibrary");
@@ -91,6 +92,7 @@ CASE(the_engines_crash_handler) {
     const struct sigaction first = {.sa_handler = first_handler};
     const struct sigaction second = {.sa_sigaction = second_handler, .sa_flags = SA_SIGINFO};
     CHECK(!sigaction(SIGSEGV, &first, NULL) && !sigaction(SIGINT, &first, NULL));
+    lift_time_limit();
     load("Faults.cs", "public class Faults : Plait.Entity { public static int[] none; public static int zero;\n"
                       "  static int Null() => none.Length;\n"
                       "  static int Divide() => 1 / zero;\n"

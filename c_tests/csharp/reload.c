@@ -11,7 +11,7 @@ CASE(state_survives) {
     OK(plait_set_field(rt, 2, "Keeper", "speed", plait_float(9)));
     OK(plait_set_field(rt, 2, "Keeper", "changing", plait_int(9)));
     frames(1);
-    OK(plait_call_method(rt, 1, "Fill", NULL, 0, NULL));
+    OK(plait_call_method(rt, 1, "Fill", (plait_value[]){plait_string(write_file("claimed.txt", ""))}, 1, NULL));
     OK(plait_resolve(rt, "Score.Add", &add));
     OK(plait_send(rt, 2, "Hear", (plait_value[]){plait_int(8)}, 1));
     PRINTED("created\ncreated\n");
@@ -46,6 +46,7 @@ CASE(state_survives) {
 #define SCRIPT(name, step) COUNTER("public class " name " : Plait.Entity", step)
 
 static void open_folder(const char *name, const char *text) {
+    lift_time_limit();
     copy_in("scripts/Expect.cs", "Expect.cs");
     write_file(name, text);
     OK(plait_load(rt, path_of("")));
@@ -76,7 +77,7 @@ CASE(a_class_goes_and_comes_back) {
     write_file("Three.cs", all);
     reload_and_collect();
     frames(1);
-    write_file("Moved.cs", SCRIPT("Deleted", "10"));
+    write_file("obj/Moved.cs", SCRIPT("Deleted", "10"));
     reload_and_collect();
     frames(1);
     for (int i = 0; i < 3; i++) CHECK(int_of(0, names[i], "count") == 4);

@@ -111,6 +111,9 @@ CASE(classes_calls_and_fields) {
     check_a_fault_in_the_middle_of_a_script();
     check_arguments();
     check_an_inspector();
+
+    FAILS(try_load("Odd.cs", "class Odd : Plait.Entity {\n  void OnUpdate(int dt) { } }"), PLAIT_ERR_COMPILE, "Odd.OnUpdate must");
+    CHECK(!strcmp(plait_last_error(rt)->file, "Odd.cs") && plait_last_error(rt)->line == 2);
 }
 
 /* With a budget that no task can use up, however loaded the machine is. */

@@ -31,8 +31,10 @@ pub struct CSharp {
     pub(super) slots: RefCell<Vec<Option<ScriptId>>>,
     /// The instances that have no object in the current world.
     pub(super) parked: RefCell<HashMap<Slot, Parked>>,
-    /// The frame in which the fault signals were last reclaimed, during which that need not be done again.
+    /// Reclaiming the fault signals costs a system call. It is done once for a frame's `OnUpdate`s and messages,
+    /// and once for its tasks.
     frame_reclaimed: Cell<bool>,
+    tasks_reclaimed: Cell<bool>,
 }
 
 impl CSharp {
@@ -51,6 +53,7 @@ impl CSharp {
             slots: RefCell::default(),
             parked: RefCell::default(),
             frame_reclaimed: Cell::new(false),
+            tasks_reclaimed: Cell::new(false),
         }
     }
 
@@ -67,11 +70,18 @@ impl CSharp {
         values: &[Value],
         read: impl FnOnce(Reply) -> R,
     ) -> Result<R> {
-        let runs_scripts = !matches!(
-            order,
-            Order::Deactivate | Order::Destroy | Order::FindMethod | Order::DropTask | Order::ReleaseFunction
-        );
-        if runs_scripts && !self.link.is_entered() && !self.frame_reclaimed.get() {
+        let reclaimed = match order {
+            Order::Update => self.frame_reclaimed.replace(true),
+            Order::Resume => self.tasks_reclaimed.replace(true),
+            // These run no script.
+            Order::Deactivate
+            | Order::Destroy
+            | Order::FindMethod
+            | Order::DropTask
+            | Order::ReleaseFunction => true,
+            _ => self.link.is_entered() || self.frame_reclaimed.get(),
+        };
+        if !reclaimed {
             FaultSignals::reclaim();
         }
         self.link.enter(|| loaded.world.ask(order, numbers[0], numbers[1], values, read)).map_err(
@@ -249,9 +259,6 @@ impl Language for CSharp {
 
     fn update(&self, rt: &Runtime, script: ScriptId, mut roster: &[Cell<Slot>], dt: f32) {
         let Ok(class) = self.class_of(script) else { return };
-        if !self.frame_reclaimed.replace(true) {
-            FaultSignals::reclaim();
-        }
         while let Some(first) = roster.iter().position(|entry| entry.get() & SKIP == 0) {
             roster = &roster[first..];
             // The first instance takes the blame if the method cannot even be compiled.
@@ -269,6 +276,7 @@ impl Language for CSharp {
 
     fn tend(&self, rt: &Runtime) {
         self.frame_reclaimed.set(false);
+        self.tasks_reclaimed.set(false);
         if self.link.has_mail.load(Relaxed) != 0 && self.link.has_mail.swap(0, SeqCst) != 0 {
             self.log_warnings(rt);
             let _ = self.deliver_mail(rt);

@@ -13,8 +13,8 @@ pub enum Order {
     Start,
     /// An image and its symbols, each as address and length. Gives its name, then the references that it lacks.
     Load,
-    /// Gives three values for each script class: name, index of its assembly, whether it has `OnUpdate`.
-    /// The static classes follow, with nil for the last.
+    /// Gives three values for each script class: name, index of its assembly, whether it has `OnUpdate`,
+    /// or in place of that a text that says what is wrong with it. The static classes follow, with nil for the last.
     Discover,
     /// Compiles ahead: ScriptCore if `a` is 0, else the scripts.
     Rehearse,

@@ -42,11 +42,10 @@ pub struct Built {
     pub documents: Vec<String>,
 }
 
-/// Whether a file is Plait's own, left beside the scripts by `plait bindings` or by an IDE's build.
+/// Whether a file is Plait's own, left beside the scripts by `plait bindings`.
 fn is_generated(source: &Source) -> bool {
     let stem = source.name.rsplit('/').next().unwrap_or_default();
-    let in_build_folder = source.name.split('/').any(|part| part == "obj");
-    stem == managed::CORE_NAME || stem == managed::BINDINGS_NAME || in_build_folder
+    stem == managed::CORE_NAME || stem == managed::BINDINGS_NAME
 }
 
 impl Unit {
@@ -56,14 +55,15 @@ impl Unit {
         files: impl IntoIterator<Item = &'a Arc<Source>>,
     ) -> Self {
         let files: Vec<_> = files.into_iter().filter(|source| !is_generated(source)).cloned().collect();
-        let on_disk = files.iter().map(|source| Path::new(&source.path)).filter(|path| path.is_file());
-        let folders =
-            on_disk.filter_map(|path| Some(std::path::absolute(path).ok()?.parent()?.to_owned())).collect();
+        let on_disk = files.iter().filter_map(|source| rt.location(source.id)).filter(|path| path.is_file());
+        let folders = on_disk.filter_map(|path| Some(path.parent()?.to_owned())).collect();
         let (libraries, sources): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|source| source.extension == "dll");
         let with_symbols = |library: Arc<Source>| {
-            let symbols = symbol_files(Path::new(&library.path))
+            let symbols = rt
+                .location(library.id)
                 .into_iter()
+                .flat_map(|path| symbol_files(&path))
                 .find_map(|path| rt.read_file(path.to_str()?).ok());
             let image = Image { code: library.bytes().to_vec(), symbols: symbols.unwrap_or_default() };
             (library, image)
@@ -162,7 +162,7 @@ impl Unit {
         let first = self.sources.iter().chain(self.libraries.iter().map(|(source, _)| source)).next();
         let classes = classes.map_err(|error| {
             Error::compile(&error.message).at(first.map_or("", |source| &source.path), 0, 0)
-        })?;
+        })??;
         if rehearse {
             world.ask(Order::Rehearse, 1, 0, &[], |_| ())?;
         }
@@ -192,7 +192,7 @@ impl Unit {
         homes
     }
 
-    fn classes(&self, described: &[Value]) -> Vec<Class> {
+    fn classes(&self, described: &[Value]) -> Result<Vec<Class>> {
         let (homes, libraries) =
             (self.homes(), Vec::from_iter(self.libraries.iter().map(|(source, _)| source)));
         let class = |described: &[Value]| {
@@ -203,16 +203,23 @@ impl Unit {
                 return None;
             }
             let home = libraries.get(assembly).or_else(|| homes.get(name.rsplit('.').next()?));
-            let source = home.copied().or(self.sources.first()).or(libraries.first().copied())?.id;
-            Some(Class {
-                name: name.into(),
-                source,
-                has_update: described[2] == Value::Bool(true),
-                is_static,
-            })
+            let source = home.copied().or(self.sources.first()).or(libraries.first().copied())?;
+            if let Value::String(fault) = described[2] {
+                let error = Error::compile(format!("{name}.{}", fault.as_str()));
+                return Some(Err(error.at(&source.path, line_of_update(source, name), 0)));
+            }
+            let has_update = described[2] == Value::Bool(true);
+            Some(Ok(Class { name: name.into(), source: source.id, has_update, is_static }))
         };
         described.chunks(3).filter_map(class).collect()
     }
+}
+
+/// The first line after a class's own that names `OnUpdate`, or 0.
+fn line_of_update(source: &Source, class: &str) -> u32 {
+    let head = format!("class {}", class.rsplit('.').next().unwrap_or(class));
+    let mut lines = (1..).zip(source.text().lines()).skip_while(|(_, line)| !line.contains(&head));
+    lines.find(|(_, line)| line.contains("OnUpdate")).map_or(0, |(number, _)| number)
 }
 
 fn symbol_files(library: &Path) -> [PathBuf; 2] {

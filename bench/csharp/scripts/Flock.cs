@@ -39,6 +39,6 @@ public class Flock : Entity {
     static int Checksum() {
         float speeds = 0;
         foreach (Bird bird in birds) speeds += bird.velocity.Length();
-        return (int)(10 * speeds / Count);
+        return (int)(100 * speeds / Count);
     }
 }

@@ -23,6 +23,7 @@ public static class Calls {
         Expect.Equal(Key.Space, Echo.Key(Key.Space));
         Expect.Equal<object>(6, Echo.Function(new Func<int, int>(n => 2 * n))(3));
         Expect.Equal(3.0, Echo.Widened(3));
+        foreach (Key key in Enum.GetValues(typeof(Key))) Expect.Equal((long)key, Echo.Code(key));
     }
 
     static void Shapes() {
@@ -48,6 +49,7 @@ public static class Calls {
         Expect.Throws("Game.Refuse: not today", Game.Refuse);
         Expect.Throws("Echo.Mistyped", () => Echo.Mistyped(Vector2.One));
         Expect.Throws("Echo.Silent", () => Echo.Silent());
+        foreach (long stranger in new[] { 0, 31, 34, long.MinValue }) Expect.Throws("not a member of Key", () => Echo.Code((Key)stranger));
         Expect.Throws("expected string", () => Echo.Text(null));
         Expect.Throws("cannot cross the border", () => Echo.Any(new Random()));
         var cycle = new List<object>();

@@ -17,6 +17,12 @@ public class Node {
     public virtual string Greet() => "old " + name;
 }
 
+// Stands for an object that frees something of the engine's.
+public class Claim {
+    public string path;
+    ~Claim() { File.Delete(path); }
+}
+
 public static class Score {
     public static int total;
     public static readonly List<string> log = new List<string>();
@@ -51,6 +57,7 @@ public class Keeper : Entity {
     Random dice;
     Func<int, int> scale;
     Stream stream;
+    Claim claim;
     string Motto { get; set; }
 
     void OnCreate() => Log.Info("created");
@@ -58,7 +65,8 @@ public class Keeper : Entity {
     void Hear(int points) => heard += points;
     string OnPing() => "old";
 
-    void Fill() {
+    void Fill(string file) {
+        claim = new Claim { path = file };
         hidden = 7;
         text = "你好 \ud800";
         Motto = "onward";
@@ -98,7 +106,7 @@ public class Keeper : Entity {
         var fresh = new Random(5);
         fresh.Next();
         Expect.Equal((fresh.Next(), 6), (dice.Next(), scale(2)));
-        Expect.That(stream == null);
+        Expect.That(stream == null && File.Exists(claim.path));
         Expect.Equal((40, "first", 20, 6), (Score.total, Score.log[0], Score.limit, Pool<Node>.made));
         Score.Add(5);
         Expect.Equal(5, heard);

@@ -5,7 +5,7 @@ use super::emit::{Emitter, literal};
 use super::model::{self, Argument, Cs};
 use crate::csharp::ecma::{Code, Convention, Label, Method, Op, Parameter, Token, Ty, flags};
 use crate::csharp::host_call::{self, FRAME_ARGUMENTS, FRAME_RESULTS, Frame, HostCall};
-use crate::runtime::{Context, Function, Property, Type, Value};
+use crate::runtime::{Context, Enum, Function, Property, Type, Value};
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -114,20 +114,33 @@ impl Emitter<'_> {
         let call = self.target.map(|target| HostCall::new(target.link, function));
         let call_address = call.as_ref().map_or(0, |call| Arc::as_ptr(call).addr());
         self.host_calls.extend(call);
-        let types = || function.params.iter().map(|param| &param.ty).chain(&function.results);
-        let succeeded = code.label();
-        if in_frame && function.results.len() <= FRAME_RESULTS && types().all(|ty| ty.plain_tag().is_some()) {
+        let (succeeded, irregular, unchecked, answered) =
+            (code.label(), code.label(), code.label(), code.label());
+        let direct = in_frame
+            && function.results.len() <= FRAME_RESULTS
+            && function.results.iter().all(|ty| ty.plain_tag().is_some());
+        if direct {
+            for (position, argument) in (on_component.into()..).zip(arguments) {
+                if let Type::Enum(declared) = &argument.declared.ty {
+                    check_member(&mut code, position, declared, unchecked);
+                }
+            }
             self.call_engine(&mut code, function, frame, results);
-            let irregular = code.label();
             check_results(&mut code, function, frame, irregular);
             code.branch(Op::Br, succeeded).place(irregular);
             code.address(call_address).var(Op::Ldloc, frame).address(host_call::finish as *const () as usize);
             self.call_native(&mut code, &Ty::Native, &[Ty::Native, Ty::Native], false);
-        } else {
+        }
+        let has_enum = arguments.iter().any(|argument| matches!(argument.ty, Cs::Enum(_)));
+        if !direct || has_enum {
+            if direct {
+                code.branch(Op::Br, answered).place(unchecked);
+            }
             self.count_arguments(code.address(call_address).var(Op::Ldloc, values), function);
             code.op(Op::ConvI).address(host_call::checked as *const () as usize);
             self.call_native(&mut code, &Ty::Native, &[Ty::Native, Ty::Native, Ty::Native], false);
         }
+        code.place(answered);
         code.var(Op::Stloc, results);
         if !in_frame {
             let any_pointer = Ty::Pointer(Box::new(Ty::Void));
@@ -156,13 +169,7 @@ impl Emitter<'_> {
     fn call_engine(&mut self, code: &mut Code, function: &Function, frame: u16, results: u16) {
         let epoch = self.epoch_address();
         let cross = |code: &mut Code| {
-            code.address(epoch)
-                .address(epoch)
-                .op(Op::LdindI8)
-                .int(1)
-                .op(Op::ConvI8)
-                .op(Op::Add)
-                .op(Op::StindI8);
+            code.address(epoch).address(epoch).op(Op::LdindI8).long(1).op(Op::Add).op(Op::StindI8);
         };
         code.var(Op::Ldloc, frame).offset(offset_of!(Frame, results)).var(Op::Stloc, results);
         for (word, distance) in
@@ -292,4 +299,20 @@ fn check_results(code: &mut Code, function: &Function, frame: u16, irregular: La
             .int(tag as i32)
             .branch(Op::BneUn, irregular);
     }
+}
+
+/// Branches unless an argument is a member of its enum. Each run of consecutive values takes one comparison.
+fn check_member(code: &mut Code, position: u16, declared: &Enum, stranger: Label) {
+    let mut values = Vec::from_iter(declared.members.iter().map(|(_, value)| *value));
+    values.sort_unstable();
+    values.dedup();
+    let member = code.label();
+    for run in values.chunk_by(|value, next| value + 1 == *next) {
+        code.var(Op::Ldarg, position)
+            .long(run[0])
+            .op(Op::Sub)
+            .long(run.len() as i64)
+            .branch(Op::BltUn, member);
+    }
+    code.branch(Op::Br, stranger).place(member);
 }

@@ -32,7 +32,7 @@ pub enum Op {
     StindR8 = 0x57,
     Add = 0x58,
     Sub = 0x59,
-    ConvI8 = 0x6a,
+
     Ldobj = 0x71,
     Newobj = 0x73,
     Throw = 0x7a,
@@ -94,10 +94,14 @@ impl Code {
         self
     }
 
-    pub fn address(&mut self, address: usize) -> &mut Self {
+    pub fn long(&mut self, value: i64) -> &mut Self {
         self.bytes.push(0x21);
-        self.bytes.extend((address as u64).to_le_bytes());
-        self.op(Op::ConvU)
+        self.bytes.extend(value.to_le_bytes());
+        self
+    }
+
+    pub fn address(&mut self, address: usize) -> &mut Self {
+        self.long(address as i64).op(Op::ConvU)
     }
 
     /// Adds `bytes` to the address on the stack.

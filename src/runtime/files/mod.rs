@@ -92,6 +92,15 @@ impl Runtime {
         self.files.tracked.borrow()[id.0 as usize].source.clone()
     }
 
+    /// Where a file is, even if the engine has changed its working directory. `None` for one from memory.
+    pub fn location(&self, id: SourceId) -> Option<PathBuf> {
+        if let Key::File(location) = &self.files.tracked.borrow()[id.0 as usize].key {
+            Some(location.clone())
+        } else {
+            None
+        }
+    }
+
     /// The file with this `Source::path`, to quote it in an error.
     pub fn source_at(&self, path: &str) -> Option<Arc<Source>> {
         self.files

@@ -18,6 +18,7 @@ namespace Plait {
         public static Vector2 UnitY => new Vector2(0, 1);
 
         public float Length() => (float)Math.Sqrt(LengthSquared());
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public float LengthSquared() => X * X + Y * Y;
 
         /// <summary>The same direction with length 1. Zero stays zero.</summary>
@@ -26,6 +27,7 @@ namespace Plait {
             return length > 0 ? this / length : Zero;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static float Dot(Vector2 a, Vector2 b) => a.X * b.X + a.Y * b.Y;
         public static float Distance(Vector2 a, Vector2 b) => (a - b).Length();
 

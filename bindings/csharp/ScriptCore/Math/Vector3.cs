@@ -22,6 +22,7 @@ namespace Plait {
         public Vector2 XY => new Vector2(X, Y);
 
         public float Length() => (float)Math.Sqrt(LengthSquared());
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public float LengthSquared() => X * X + Y * Y + Z * Z;
 
         /// <summary>The same direction with length 1. Zero stays zero.</summary>
@@ -30,6 +31,7 @@ namespace Plait {
             return length > 0 ? this / length : Zero;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static float Dot(Vector3 a, Vector3 b) => a.X * b.X + a.Y * b.Y + a.Z * b.Z;
         public static float Distance(Vector3 a, Vector3 b) => (a - b).Length();
 

@@ -23,6 +23,7 @@ namespace Plait {
         public Vector3 XYZ => new Vector3(X, Y, Z);
 
         public float Length() => (float)Math.Sqrt(LengthSquared());
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public float LengthSquared() => X * X + Y * Y + Z * Z + W * W;
 
         /// <summary>The same direction with length 1. Zero stays zero.</summary>
@@ -31,6 +32,7 @@ namespace Plait {
             return length > 0 ? this / length : Zero;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static float Dot(Vector4 a, Vector4 b) => a.X * b.X + a.Y * b.Y + a.Z * b.Z + a.W * b.W;
         public static float Distance(Vector4 a, Vector4 b) => (a - b).Length();
 

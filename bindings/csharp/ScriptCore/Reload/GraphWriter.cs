@@ -118,6 +118,8 @@ namespace Plait.Hosting {
         void WriteObject(object value) {
             Shape shape = Shape.Of(value.GetType());
             WriteType(shape.Type);
+            // The copy takes over whatever the finalizer would free.
+            if (shape.HasFinalizer) GC.SuppressFinalize(value);
             if (shape.Kind == ShapeKind.Array) {
                 var array = (Array)value;
                 for (int rank = 0; rank < array.Rank; rank++) Out.Write(array.GetLength(rank));

@@ -69,6 +69,7 @@ namespace Plait.Hosting {
         internal Keyed Collection;
         /// <summary>The size of an element, for an array that is copied as bytes.</summary>
         internal int RawSize;
+        internal bool HasFinalizer;
         internal readonly bool FromLibrary;
         internal readonly string Name;
 
@@ -113,6 +114,7 @@ namespace Plait.Hosting {
                     Collection = new Keyed(level);
                     break;
                 }
+                HasFinalizer |= level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null;
                 if (library && HoldsResource(level)) return ShapeKind.Lost;
                 foreach (FieldInfo field in level.GetFields(Members.Instance)) {
                     if (library && !LibraryFieldSurvives(field.FieldType)) return ShapeKind.Lost;

@@ -70,7 +70,9 @@ namespace Plait.Hosting {
         static void SaveInstance(GraphWriter graph, Entity instance) {
             graph.Out.Write((int)instance.slot);
             graph.WriteType(instance.script.Type);
-            FieldInfo[] fields = Shape.Of(instance.script.Type).Fields;
+            Shape shape = Shape.Of(instance.script.Type);
+            if (shape.HasFinalizer) GC.SuppressFinalize(instance);
+            FieldInfo[] fields = shape.Fields;
             bool emptied = Emptied.Count > 0 && Emptied.Contains(instance);
             for (int i = 0; i < fields.Length; i++) {
                 if (emptied && !fields[i].FieldType.IsValueType) graph.Out.Write(KeepFresh);

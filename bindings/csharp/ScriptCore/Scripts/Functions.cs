@@ -36,6 +36,8 @@ namespace Plait.Hosting {
 
         internal static MethodInfo[] InstanceMethods(Type type, string name) => Named(type, name, Members.Instance);
 
+        internal static bool HasMethod(Type type, string name) => Named(type, name, Members.Instance | Members.Static).Length > 0;
+
         internal static long FindMethod(Type type, string name) => Add(InstanceMethods(type, name));
 
         /// <summary>Takes <c>Namespace.Class.Method</c>, with dots before nested classes too.</summary>

@@ -20,13 +20,10 @@ namespace Plait.Hosting {
         internal ScriptClass(Type type) {
             Type = type;
             constructor = type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null);
-            MethodInfo[] updates = Functions.InstanceMethods(type, "OnUpdate");
-            onUpdate = Array.Find(updates, Stubs.FitsLoop);
-            if (onUpdate == null && updates.Length > 0)
-                throw Conversion.Refusal(type.FullName + ".OnUpdate must be an instance method that takes a float or nothing");
+            onUpdate = Array.Find(Functions.InstanceMethods(type, "OnUpdate"), Stubs.FitsLoop);
         }
 
-        /// <summary>For each script, then each static class: its name, the index of its assembly, and whether it has OnUpdate, or null.</summary>
+        /// <summary>Three values for each script, then for each static class; see <c>Order::Discover</c> in protocol.rs.</summary>
         internal static List<object> Discover() {
             Assemblies.Index();
             Statics.Index();
@@ -38,7 +35,8 @@ namespace Plait.Hosting {
                 if (!type.IsSubclassOf(typeof(Entity)) || type.IsAbstract || type.ContainsGenericParameters) continue;
                 var script = new ScriptClass(type);
                 classes.Add(script);
-                describe(type, script.onUpdate != null);
+                bool unfit = script.onUpdate == null && Functions.HasMethod(type, "OnUpdate");
+                describe(type, unfit ? "OnUpdate must be an instance method that takes a float or nothing" : (object)(script.onUpdate != null));
             }
             foreach (Type type in Assemblies.Types)
                 if (type.IsAbstract && type.IsSealed && !type.ContainsGenericParameters && !type.FullName.Contains("<")) describe(type, null);
