@@ -253,7 +253,8 @@ impl Emitter<'_> {
             Ty::F64 => code.op(Op::LdindR8),
             Ty::Struct(token) => code.with(Op::Ldobj, token),
             entity @ Ty::Class(_) => {
-                return self.call_core(code.op(Op::LdindI8), "Instances.EntityOf", &entity, &[Ty::U64]);
+                self.call_core(code.op(Op::LdindI8), "Instances.EntityOf", &entity, &[Ty::U64]);
+code
             }
             _ => code.op(Op::LdindI8),
         };
