@@ -254,7 +254,7 @@ impl Emitter<'_> {
             Ty::Struct(token) => code.with(Op::Ldobj, token),
             entity @ Ty::Class(_) => {
                 self.call_core(code.op(Op::LdindI8), "Instances.EntityOf", &entity, &[Ty::U64]);
-code
+                code
             }
             _ => code.op(Op::LdindI8),
         };
