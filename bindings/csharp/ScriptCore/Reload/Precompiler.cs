@@ -8,7 +8,7 @@ namespace Plait.Hosting {
     /// <summary>Compiles scripts' methods, and those that they call, to machine code without running any of them.</summary>
     sealed class Precompiler {
         /// <summary>An edit should show soon, so in a large game the rest is compiled as it is called.</summary>
-        const int MaxMilliseconds = 400;
+        const int MaxMilliseconds = 1000;
         /// <summary>Mono inlines a method with fewer than 20 bytes of code.</summary>
         const int InlinedBytes = 32;
         const int TwoBytePrefix = 0xfe;
