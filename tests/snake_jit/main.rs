@@ -42,7 +42,8 @@ fn on_every_tier(about: &str, scene: impl Fn(&engine::Engine)) -> Vec<String> {
     static LISTEN: Once = Once::new();
     LISTEN.call_once(|| {
         log::set_logger(&WITNESS).unwrap();
-        log::set_max_level(log::LevelFilter::Debug);
+        // At this level Cranelift also verifies its input.
+        log::set_max_level(log::LevelFilter::Trace);
     });
     let play = |mode| {
         let engine = engine::Engine::new(mode);

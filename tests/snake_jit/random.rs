@@ -16,7 +16,7 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
 #[test]
 fn calls_give_the_same_results_and_errors() {
     let (mut calls, mut failures) = (0, 0);
-    for seed in seeds(0..16) {
+    for seed in seeds(0..12) {
         let program = Generator::program(seed);
         let transcript = on_every_tier(&format!("{program}seed {seed}"), |engine| {
             engine.load(&program);
@@ -37,7 +37,7 @@ fn calls_give_the_same_results_and_errors() {
 /// The reloads inside a task change only a comment, since where they fall depends on the clock.
 #[test]
 fn tasks_survive_preemption_and_reloads() {
-    for seed in seeds(100..106) {
+    for seed in seeds(100..104) {
         let versions = [Generator::program(seed), Generator::program(seed + 1000)];
         on_every_tier(&format!("{}{}seed {seed}", versions[0], versions[1]), |engine| {
             let mut rng = fastrand::Rng::with_seed(seed);

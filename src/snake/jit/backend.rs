@@ -111,7 +111,7 @@ fn host() -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", "speed"),
-        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+        ("enable_verifier", if log::log_enabled!(log::Level::Trace) { "true" } else { "false" }),
         // The translator knows better what a store can change.
         ("enable_alias_analysis", "false"),
         // It would keep the constants of rare paths in registers. A loop's first turn does its job instead.
