@@ -271,7 +271,7 @@ impl Heap {
     /// `buffer` came from `resize_buffer` with this size, and is not used again.
     pub(super) unsafe fn free_buffer(&self, buffer: *mut u8, size: usize) {
         // A sweep is under way if the pages are borrowed.
-        if size > RELEASE_BYTES && self.pages.try_borrow().is_err() {
+        if size > RELEASE_BYTES && self.pages.try_borrow().is_err() && !self.spare.has_room_for(size) {
             return self.dead_buffers.borrow_mut().push((buffer, size));
         }
         self.uncharge(size);

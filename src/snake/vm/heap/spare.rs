@@ -6,13 +6,19 @@ use std::cell::RefCell;
 
 /// Smaller buffers the system's allocator keeps by itself.
 const LEAST_BYTES: usize = 128 << 10;
-const MOST_KEPT_BYTES: usize = 4 << 20;
+const MOST_BYTES: usize = 2 << 20;
+const MOST_KEPT: usize = 2;
 
 /// The latest is last.
 #[derive(Default)]
 pub struct SpareBuffers(RefCell<Vec<(*mut u8, Layout)>>);
 
 impl SpareBuffers {
+    /// Whether `free` would keep a buffer of this size, and give nothing back for it.
+    pub fn has_room_for(&self, size: usize) -> bool {
+        (LEAST_BYTES..=MOST_BYTES).contains(&size) && self.0.borrow().len() < MOST_KEPT
+    }
+
     /// # Safety
     /// As for `alloc::alloc`, and all layouts have one alignment.
     #[inline]
@@ -36,18 +42,18 @@ impl SpareBuffers {
     /// As for `alloc::dealloc`.
     #[inline]
     pub unsafe fn free(&self, buffer: *mut u8, layout: Layout) {
-        if (LEAST_BYTES..=MOST_KEPT_BYTES).contains(&layout.size()) {
+        if (LEAST_BYTES..=MOST_BYTES).contains(&layout.size()) {
             self.0.borrow_mut().push((buffer, layout));
-            self.shrink_to(MOST_KEPT_BYTES);
+            self.shrink_to(MOST_KEPT);
         } else {
             // SAFETY: the caller's promise.
             unsafe { alloc::dealloc(buffer, layout) }
         }
     }
 
-    fn shrink_to(&self, bytes: usize) {
+    fn shrink_to(&self, count: usize) {
         let mut kept = self.0.borrow_mut();
-        while kept.iter().map(|(_, layout)| layout.size()).sum::<usize>() > bytes {
+        while kept.len() > count {
             let (buffer, layout) = kept.remove(0);
             // SAFETY: a kept buffer has the layout that is kept with it, and no other owner.
             unsafe { alloc::dealloc(buffer, layout) }
