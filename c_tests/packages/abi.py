@@ -23,25 +23,32 @@ def output_of(*command: str | Path) -> str:
 
 def probe(header: str) -> str:
     """A C program that prints what the compiler makes of the header."""
-    lines = [f'printf("enum {name} = %d\\n", {name});' for name in re.findall(r"^  (PLAIT_\w+) = ", header, re.M)]
-    for struct, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.S):
+    lines = [
+        f'printf("enum {name} = %d\\n", {name});' for name in re.findall(r"^  (PLAIT_\w+) = ", header, re.MULTILINE)
+    ]
+    for struct, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.DOTALL):
         if struct not in OPEN_ENDED:
             lines.append(f'printf("size {struct} %zu\\n", sizeof({struct}));')
-        for declaration, field in re.findall(r"^  (.*?(\w+)(?:\[\d+\])?);", body, re.M):
+        for declaration, field in re.findall(r"^  (.*?(\w+)(?:\[\d+\])?);", body, re.MULTILINE):
             lines.append(f'printf("field {struct} at %zu: {declaration}\\n", offsetof({struct}, {field}));')
     return "#include <plait.h>\n#include <stdio.h>\nint main(void) {\n" + "\n".join(lines) + "\n}\n"
 
 
 def describe(library: str) -> set[str]:
-    header = re.sub(r"/\*.*?\*/", "", (INCLUDE / "plait.h").read_text(encoding="utf-8"), flags=re.S)
+    header = re.sub(r"/\*.*?\*/", "", (INCLUDE / "plait.h").read_text(encoding="utf-8"), flags=re.DOTALL)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "probe.c").write_text(probe(header), encoding="utf-8")
-        output_of("gcc", "-std=c11", "-I", INCLUDE, "-aux-info", folder / "info", folder / "probe.c", "-o", folder / "probe")
+        output_of(
+            "gcc", "-std=c11", "-I", INCLUDE, "-aux-info", folder / "info", folder / "probe.c", "-o", folder / "probe"
+        )
         facts = set(output_of(folder / "probe").splitlines())
         prototypes = re.findall(r"plait\.h:\d+:\w+ \*/ (?:extern|static) (.*?);", (folder / "info").read_text())
     facts |= {f"function {prototype}" for prototype in prototypes}
-    facts |= {" ".join(typedef.split()) for typedef in re.findall(r"^typedef [^{;]*\(\*[^;]*;|^typedef uint64_t \w+;", header, re.M)}
+    facts |= {
+        " ".join(typedef.split())
+        for typedef in re.findall(r"^typedef [^{;]*\(\*[^;]*;|^typedef uint64_t \w+;", header, re.MULTILINE)
+    }
     exported = set(output_of("nm", "-D", "--defined-only", "--format=just-symbols", library).split())
     declared = set(re.findall(r"(\w+) \(", "\n".join(prototypes)))
     if exported != declared:
