@@ -48,6 +48,15 @@ function(plait_test name)
   endforeach()
 endfunction()
 
+# plait_slow(NAME...): leaves tests to `scripts/test --all`, so that CI keeps to its 20 minutes.
+function(plait_slow)
+  foreach(name ${ARGN})
+    if(TEST ${name})
+      set_tests_properties(${name} PROPERTIES LABELS slow)
+    endif()
+  endforeach()
+endfunction()
+
 # plait_cases(PREFIX HARNESS SOURCE [ARGUMENT...]): the test PREFIX.case for each CASE(case) in SOURCE.
 function(plait_cases prefix harness source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})

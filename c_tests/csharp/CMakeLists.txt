@@ -26,3 +26,4 @@ foreach(release 1 2)
     SOURCES library/Player.cs library/Release${release}.cs REFERENCES Core
     API "${api}" NAMESPACE Hazel OUTPUT_DIRECTORY "${built}/${release}" RUNTIME mono)
 endforeach()
+plait_slow(csharp.commands.coreclr)

@@ -18,6 +18,13 @@ template <class F> using SignatureOf = decltype(signature_of(std::declval<F>()))
 template <class T> inline constexpr bool is_variadic = false;
 template <class T> inline constexpr bool is_variadic<Variadic<T>> = true;
 
+/// Whether T takes every value of its declared type, so that Plait's own check of an argument is enough.
+template <class T> constexpr bool takes_all() {
+    if constexpr (is_taught<T>) return takes_all<typename Type<T>::As>();
+    else if constexpr (std::is_integral_v<T>) return sizeof(T) == 8 || std::is_same_v<T, bool>;
+    else return std::is_floating_point_v<T> || std::is_same_v<T, Entity> || std::is_same_v<T, plait_vec2> || std::is_same_v<T, plait_vec3>;
+}
+
 inline std::string join(const std::vector<std::string> &parts) {
     std::string all;
     for (const std::string &part : parts) all += (all.empty() ? "" : ", ") + part;
@@ -49,9 +56,11 @@ template <class R> struct Returns {
 
     static void give(plait_context *context, const R &result) {
         Arena arena;
-        const auto give_each = [&](const auto &...item) { (plait_return(context, WireOf<decltype(item)>::write(item, arena)), ...); };
-        if constexpr (is_tuple<R>) std::apply(give_each, result);
-        else give_each(result);
+        if constexpr (is_tuple<R>) {
+            std::apply([&](const auto &...item) { (plait_return(context, WireOf<decltype(item)>::write(item, arena)), ...); }, result);
+        } else {
+            plait_return(context, Wire<R>::write(result, arena));
+        }
     }
 };
 
@@ -110,13 +119,16 @@ private:
         else return args[i];
     }
 
+#ifdef __GNUC__
+    [[gnu::cold, gnu::noinline]]
+#endif
     static void reject(plait_context *context, const plait_value &value) {
         plait_raise(context, ("the argument " + describe(value) + " does not fit the engine's type").c_str());
     }
 
     /// Plait has checked the declared type; C++ may take less, such as a narrow int or a list of one type.
     template <class T> static bool accept(plait_context *context, const plait_value &value) {
-        return WireOf<T>::fits(value) || (reject(context, value), false);
+        return takes_all<std::decay_t<T>>() || WireOf<T>::fits(value) || (reject(context, value), false);
     }
 
     template <size_t... I>

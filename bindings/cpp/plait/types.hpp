@@ -80,16 +80,32 @@ struct State : std::enable_shared_from_this<State> {
     }
 };
 
-/// Keeps what values point to, until Plait has copied them.
+/// Keeps what values point to, until Plait has copied them. A bare list, so that an unused one compiles to nothing.
 class Arena {
 public:
+    Arena() = default;
+    Arena(const Arena &) = delete;
+    ~Arena() {
+        while (last_) delete std::exchange(last_, last_->earlier);
+    }
+
     template <class T> T &keep(T value) {
-        kept_.push_back(std::make_shared<T>(std::move(value)));
-        return *static_cast<T *>(kept_.back().get());
+        auto *kept = new Kept<T>(std::move(value));
+        kept->earlier = std::exchange(last_, kept);
+        return kept->value;
     }
 
 private:
-    std::vector<std::shared_ptr<void>> kept_;
+    struct Link {
+        Link *earlier = nullptr;
+        virtual ~Link() = default;
+    };
+    template <class T> struct Kept : Link {
+        T value;
+        explicit Kept(T given) : value(std::move(given)) {}
+    };
+
+    Link *last_ = nullptr;
 };
 
 /// `name` in a declaration, whether a value `fits`, how to `read` one that does, and how to `write` one.
