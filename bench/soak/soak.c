@@ -1,4 +1,4 @@
-/* usage: soak frames|runtimes */
+/* usage: soak frames|runtimes ASSEMBLY, or soak source, which prints the C# to compile into that assembly. */
 #include "../common.h"
 
 enum { FRAMES = 1000000, RUNTIMES = 1000, ENTITIES = 150, READINGS = 10, MOST_MIB = 2048 };
@@ -20,6 +20,8 @@ static const char *const SCRIPTS[][3] = {
      "func Hear(text) { heard[age %% 8] = [text, heard]; } func Break() { error(\"at \" $ age); }"},
 };
 
+/* Loaded in place of the C# source, so that a thousand runtimes do not each wait for the compiler. */
+static const char *assembly;
 static int faults, reloads;
 
 static void count_fault(const plait_error *error, void *user) {
@@ -36,7 +38,8 @@ static void load_version(int language, int version) {
 static void set_up(void) {
     new_runtime();
     check(plait_set_error_handler(rt, count_fault, NULL));
-    for (int language = 0; language < 3; language++) load_version(language, 0);
+    if (assembly) check(plait_load(rt, assembly));
+    for (int language = assembly != NULL; language < 3; language++) load_version(language, 0);
     for (plait_entity entity = 0; entity < ENTITIES; entity++) check(plait_attach(rt, entity, SCRIPTS[entity % 3][0]));
 }
 
@@ -57,8 +60,10 @@ static void short_life(int unused) {
 }
 
 int main(int argc, char **argv) {
+    if (!strcmp(argv[1], "source")) return printf(SCRIPTS[0][2], 0) < 0;
     const bool frames = !strcmp(argv[1], "frames");
     const int steps = frames ? FRAMES : RUNTIMES;
+    assembly = frames ? NULL : argv[2];
     set_up();
     printf("  MiB after each %d %s:", steps / READINGS, argv[1]);
     for (int step = 1; step <= steps; step++) {
