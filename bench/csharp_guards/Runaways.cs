@@ -1,4 +1,5 @@
 static class Runaways {
+    static void Harmless() { }
     static void Loop() { while (true) { } }
     static void Catching() { while (true) { try { Loop(); } catch { } } }
     static void Finally() { try { Loop(); } finally { Loop(); } }

@@ -8,6 +8,8 @@ int main(void) {
     new_runtime();
     check(plait_load(rt, "Runaways.cs"));
     check(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, LIMIT_MS));
+    /* A first call also compiles the way in, before its limit starts. */
+    check(plait_call(rt, "Runaways.Harmless", NULL, 0, NULL));
     for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
         char name[64];
         double late[ROUNDS];
