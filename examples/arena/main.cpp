@@ -1,5 +1,6 @@
 // usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]
 // With --frames, or with no display, the game plays itself.
+#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -40,7 +41,10 @@ int main(int argc, char **argv) {
     world.scripts.on_error([&](const plait::Error &error) {
         std::fprintf(stderr, "%s\n", error.text().c_str());
         const std::string file = error.file.substr(error.file.find_last_of("/\\") + 1);
-        recent_errors.emplace_back(frame, file + ":" + std::to_string(error.line) + ": " + error.message);
+        const std::string text = file + ":" + std::to_string(error.line) + ": " + error.message;
+        // Each instance of a broken script fails in the same way, and would crowd out the other errors.
+        const auto is_same = [&](const auto &shown) { return shown.second == text; };
+        if (std::none_of(recent_errors.begin(), recent_errors.end(), is_same)) recent_errors.emplace_back(frame, text);
         errors++;
     });
     if (!flags["--api"].empty()) world.scripts.save_declarations(flags["--api"]);
