@@ -30,3 +30,9 @@ foreach(language lua snake csharp)
 endforeach()
 windows_test(mixed engine_plait mixed lua)
 windows_test(static.mixed engine_static mixed lua)
+
+# Each script overflows the stack in its own way, and the frame must get through them all.
+windows_test(csharp.overflows ${CMAKE_CROSSCOMPILING_EMULATOR} "${game}/plait.exe" run --frames 1
+  "${PROJECT_SOURCE_DIR}/c_tests/csharp_guards/scripts/Recursion.cs")
+set_tests_properties(windows.csharp.overflows PROPERTIES FAIL_REGULAR_EXPRESSION "Fatal error"
+  PASS_REGULAR_EXPRESSION "overflow .script ThroughReflection.*overflow .script ThroughNew.*overflow .script StackAllocates")

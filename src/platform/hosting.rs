@@ -98,6 +98,10 @@ mod system {
 
     /// Keeps a child process from opening a window.
     pub fn hide_console(_: &mut Command) {}
+
+    pub fn is_wine() -> bool {
+        false
+    }
 }
 
 #[cfg(windows)]
@@ -136,7 +140,13 @@ mod system {
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
         command.creation_flags(CREATE_NO_WINDOW);
     }
+
+    pub fn is_wine() -> bool {
+        let ntdll = libloading::os::windows::Library::open_already_loaded("ntdll.dll");
+        // SAFETY: the symbol is only looked for.
+        ntdll.is_ok_and(|ntdll| unsafe { ntdll.get::<*const c_void>(b"wine_get_version") }.is_ok())
+    }
 }
 
 use system::open_library;
-pub use system::{NativeChar, hide_console, native_string, pin_this_library};
+pub use system::{NativeChar, hide_console, is_wine, native_string, pin_this_library};

@@ -15,12 +15,19 @@ use std::time::Duration;
 const OLDEST: u32 = 10;
 const FRAMEWORK: &str = "shared/Microsoft.NETCore.App";
 
-/// Invariant globalization spares a game the ICU libraries.
-const CONFIGURATION: &str = r#"{ "runtimeOptions": {
-    "rollForward": "Major",
-    "framework": { "name": "Microsoft.NETCore.App", "version": "10.0.0" },
-    "configProperties": { "System.Globalization.Invariant": true, "System.Globalization.PredefinedCulturesOnly": false }
-} }"#;
+fn configuration() -> serde_json::Value {
+    serde_json::json!({ "runtimeOptions": {
+        "rollForward": "Major",
+        "framework": { "name": "Microsoft.NETCore.App", "version": format!("{OLDEST}.0.0") },
+        "configProperties": {
+            // This spares a game the ICU libraries.
+            "System.Globalization.Invariant": true,
+            "System.Globalization.PredefinedCulturesOnly": false,
+            // Under Wine, an exception that passes through reflection's native frames later hangs or crashes the process.
+            "Switch.System.Reflection.ForceEmitInvoke": platform::is_wine(),
+        },
+    } })
+}
 
 /// The signature that hostfxr expects of a managed method by default.
 type Method = unsafe extern "system" fn(*mut c_void, i32) -> i32;
@@ -131,13 +138,12 @@ impl Found {
         };
         // hostfxr takes its configuration only from a file.
         let folder = tempfile::Builder::new().prefix("plait-").tempdir().map_err(|cause| failed(&cause))?;
-        let configuration = folder.path().join("plait.runtimeconfig.json");
-        std::fs::write(&configuration, CONFIGURATION).map_err(|cause| failed(&cause))?;
+        let file = folder.path().join("plait.runtimeconfig.json");
+        std::fs::write(&file, configuration().to_string()).map_err(|cause| failed(&cause))?;
         let library =
             platform::open_library_for_good(&self.hostfxr, false).map_err(|cause| failed(&cause))?;
 
-        let (configuration, root) =
-            (native_string(configuration.as_os_str()), native_string(self.root.as_os_str()));
+        let (file, root) = (native_string(file.as_os_str()), native_string(self.root.as_os_str()));
         let parameters = InitializeParameters {
             size: size_of::<InitializeParameters>(),
             host_path: null(),
@@ -153,7 +159,7 @@ impl Found {
                 .get::<GetDelegate>(b"hostfxr_get_runtime_delegate")
                 .map_err(|cause| failed(&cause))?;
             let [mut context, mut load_bytes, mut find_method] = [null_mut(); 3];
-            check(initialize(configuration.as_ptr(), &parameters, &mut context), "read its configuration")?;
+            check(initialize(file.as_ptr(), &parameters, &mut context), "read its configuration")?;
             check(get(context, LOAD_ASSEMBLY_BYTES, &mut load_bytes), "start")?;
             check(get(context, GET_FUNCTION_POINTER, &mut find_method), "start")?;
             Ok(Host {
