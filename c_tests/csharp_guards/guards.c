@@ -118,6 +118,14 @@ CASE(loops_that_resist) {
     CHECK(!plait_as_bool(result_of("CleansUp.IsLocked", NULL, 0)));
 }
 
+CASE(waits_that_never_end) {
+    open_loops();
+    CHECK(plait_as_bool(result_of("Background.IsRunning", NULL, 0)));
+    EACH(script, "Plain", "SleepsForEver", "SleepsForLong") times_out(*script);
+    CHECK(plait_as_bool(result_of("Background.IsRunning", NULL, 0)));
+    EACH(script, "InParallel", "WaitsForTask") times_out(*script);
+}
+
 CASE(loops_in_what_plait_calls) {
     plait_value value;
     open_loops();
@@ -138,7 +146,8 @@ CASE(loops_in_what_plait_calls) {
 
 static void *overflow_every_way(void *unused) {
     EACH(script, "InTail", "Mutual", "InOwnProperty", "ThroughInterface", "ThroughDelegate", "ThroughLibrary", "ThroughReflection",
-         "ThroughNew", "InGeneric", "InConstructor", "InIterator", "InAsyncMethod", "Retries", "RetriesInFinally", "StackAllocates")
+         "ThroughNew", "InGeneric", "InConstructor", "InIterator", "InNestedCoroutines", "InAsyncMethod", "Retries",
+         "RetriesInFinally", "StackAllocates")
         faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
     faults("RetriesAfterThrow", PLAIT_ERR_SCRIPT, "");
     plait_value depth = plait_int(600);

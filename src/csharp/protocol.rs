@@ -67,8 +67,10 @@ pub enum Order {
 #[repr(i64)]
 #[expect(dead_code, reason = "only managed code makes these")]
 pub enum Service {
-    /// Gives the bytes left of the stack, or 0. Alone among these, it is for any thread.
+    /// From any thread: the bytes left of the stack, or 0.
     StackLeft,
+    /// From any thread: 1 if the running callback is long past its time limit.
+    IsStuck,
     /// Clears the alarm. Fails with a timeout once the callback has had its time.
     Poll,
     /// The same, but it never fails.

@@ -11,8 +11,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// # Safety
 /// Only ScriptCore calls this, with a request as [`Service`] describes it.
 pub unsafe extern "C" fn serve(link: &Link, request: &mut Request<Service>) -> i32 {
-    if let Service::StackLeft = request.kind {
-        request.a = platform::stack_left() as i64;
+    if let Some(answer) = answer_any_thread(link, request) {
+        request.a = answer;
         return 0;
     }
     let rt = link.runtime(platform::stack_pointer()).expect("ScriptCore refuses a script's own threads");
@@ -36,12 +36,20 @@ pub unsafe extern "C" fn serve(link: &Link, request: &mut Request<Service>) -> i
     }
 }
 
+fn answer_any_thread(link: &Link, request: &Request<Service>) -> Option<i64> {
+    match request.kind {
+        Service::StackLeft => Some(platform::stack_left() as i64),
+        Service::IsStuck => Some(link.pulse.is_stuck().into()),
+        _ => None,
+    }
+}
+
 fn answer(rt: &Runtime, request: &Request<Service>, values: &[Value], out: &mut Values) -> Result<i64> {
     let a = request.a as u64;
     let (name, args) = values.split_first().map_or(("", values), |(name, args)| (text(name), args));
     match request.kind {
         Service::Poll if rt.poll() == Poll::Timeout => return Err(rt.timeout_error()),
-        Service::Poll | Service::StackLeft => {}
+        Service::Poll | Service::StackLeft | Service::IsStuck => {}
         Service::LowerAlarm => _ = rt.poll(),
         Service::RestartClock => rt.restart_clock(),
         Service::Log => {

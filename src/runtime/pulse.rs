@@ -43,6 +43,8 @@ pub(super) struct Level {
     pub host_calls: AtomicU32,
     /// The identity of the last callback at this level that ran out of time.
     pub expired: AtomicU64,
+    /// The same for the last that went on for long after that.
+    pub stuck: AtomicU64,
 }
 
 impl Pulse {
@@ -89,6 +91,12 @@ impl Pulse {
 
     pub(super) fn is_expired(&self, level: usize) -> bool {
         self.levels[level].expired.load(Relaxed) == self.identity(level)
+    }
+
+    /// Whether the running callback is long past its limit, and so must be blocked. Any thread may ask.
+    pub fn is_stuck(&self) -> bool {
+        let innermost = (self.depth.load(Relaxed) as usize).checked_sub(1);
+        innermost.is_some_and(|level| self.levels[level].stuck.load(Relaxed) == self.identity(level))
     }
 
     /// Makes the running script call `Runtime::poll` soon.

@@ -20,6 +20,8 @@ const IDLE_TICKS_BEFORE_SLEEP: u32 = 250;
 const SHORT_HOST_CALL: Duration = Duration::from_micros(5);
 /// A loop around slower host calls must end too: its time counts, divided by this.
 const SLOW_HOST_CALL_DISCOUNT: u32 = 50;
+/// Past the limit, this is time enough for a script that can run at all to stop, even on a busy machine.
+const STUCK_AFTER: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 struct Shared {
@@ -150,6 +152,9 @@ impl Watched {
             }
             if !limit.is_zero() && clock.spent >= limit {
                 pulse.levels[level].expired.store(identity, Relaxed);
+                if clock.spent - limit >= STUCK_AFTER {
+                    pulse.levels[level].stuck.store(identity, Relaxed);
+                }
             }
             if innermost {
                 pulse.interrupt();

@@ -24,7 +24,10 @@ namespace Plait.Hosting {
         /// <summary>Whether Mono's debugger is listening. A client may come and go between two polls.</summary>
         internal static bool Debugged;
 
+        internal static bool IsDebugged => Debugged || Debugger.IsAttached;
+
         static HaltedCall latest;
+        static Halt planned;
         static long lastPoll;
         static int returns;
 
@@ -49,6 +52,18 @@ namespace Plait.Hosting {
             return halt;
         }
 
+        /// <summary>Halts the call at the first check that <paramref name="step"/> makes, which gives the error a place.</summary>
+        internal static Halt BeginIn(Func<bool> step, Halt halt) {
+            planned = halt;
+            *Engine.Link->Alarm = 1;
+            try {
+                step();
+            } finally {
+                planned = null;
+            }
+            return Begin(halt);
+        }
+
         static void End() {
             Guard.Report(latest.Owner, latest.Halt);
             latest = latest.Outer;
@@ -67,7 +82,7 @@ namespace Plait.Hosting {
         internal static Halt Poll() {
             Halt halt = Halted;
             if (halt != null) return HasStack(0) || Halt.HasStackToCleanUp ? halt.Poll() : halt.Echo();
-            halt = HasStack(0) ? LookAtClock() ?? Blame.Poll() ?? Heap.Look(0) : Halt.Overflow();
+            halt = HasStack(0) ? planned ?? LookAtClock() ?? Blame.Poll() ?? Heap.Look(0) : Halt.Overflow();
             if (halt != null) return Begin(halt);
             if (Blame.IsOpen) *Engine.Link->Alarm = 1;
             return null;
@@ -76,7 +91,7 @@ namespace Plait.Hosting {
         /// <summary>Takes the alarm down, unless the call is out of time.</summary>
         static Halt LookAtClock() {
             long now = Stopwatch.GetTimestamp();
-            if (now - lastPoll > DebuggerGap && (Debugged || Debugger.IsAttached)) Engine.Ask(Service.RestartClock);
+            if (now - lastPoll > DebuggerGap && IsDebugged) Engine.Ask(Service.RestartClock);
             lastPoll = now;
             try {
                 Engine.Ask(Service.Poll);

@@ -3,7 +3,7 @@ using System.Collections.Generic;
 using System.Threading;
 
 namespace Plait.Hosting {
-    /// <summary>The guards on every thread but the game's. There is no time limit here, only the end of the code.</summary>
+    /// <summary>The guards on every thread but the game's. There is no time limit here unless the game waits.</summary>
     static unsafe class OwnThread {
         const int ChecksPerLook = 256;
 
@@ -27,11 +27,17 @@ namespace Plait.Hosting {
             ThreadNotes thread = ThreadNotes.Current;
             thread.Overflowed = !HasStack(thread);
             if (thread.Overflowed) return Halt.Overflow();
-            if (!Engine.Retired) return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null;
+            if (!Engine.Retired) return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) ?? ReleaseGame(thread) : null;
             if (thread.Retirement != null) return thread.Retirement.Poll();
             thread.Retirement = Retirement();
             return thread.HasGrace ? null : thread.Retirement;
         }
+
+        /// <summary>Nothing says which task the game waits for, so this halts all that run and have no known owner.</summary>
+        static Halt ReleaseGame(ThreadNotes thread) =>
+            Engine.IsStuckWaiting() && (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread && !GameThread.IsDebugged
+                ? new Halt(Status.Timeout, "a call waited for the thread pool past its time limit, so the work there was stopped")
+                : null;
 
         static Halt Retirement() => new Halt(Status.Script, "this code has been replaced");
 

@@ -65,6 +65,7 @@ namespace Plait.Weaving {
             if (deep || isCallback || body.Instructions.Any(instruction => Calls.EffectOf(instruction) == Effect.Allocates))
                 entries = (isCallback || loops.Count > 0 || body.HasExceptionHandlers ? null : FirstEffects(body)) ?? new List<Instruction> { Start(body) };
 
+            if (deepCheck != null && entries.Count > 0) GiveStartALine(method);
             AddToLoops(body, loops);
             foreach (Instruction entry in entries) Insert(body, entry, deep);
             // An async method keeps a halt in its task and returns, so its caller has to be halted anew.
@@ -76,6 +77,17 @@ namespace Plait.Weaving {
         void Insert(MethodBody body, Instruction at, bool deep) => body.Prepend(at, done => deepCheck == null
             ? Check(body, deep, new object[0], done)
             : new[] { Instruction.Create(OpCodes.Call, deep ? deepCheck : shallowCheck) });
+
+        /// <summary>Roslyn hides the start of an iterator or an async method, so a halt there would have no line.</summary>
+        static void GiveStartALine(MethodDefinition method) {
+            SequencePoint start = method.DebugInformation.SequencePoints.FirstOrDefault();
+            SequencePoint shown = method.DebugInformation.SequencePoints.FirstOrDefault(point => !point.IsHidden);
+            if (shown == null) return;
+            start.StartLine = shown.StartLine;
+            start.StartColumn = shown.StartColumn;
+            start.EndLine = shown.EndLine;
+            start.EndColumn = shown.EndColumn;
+        }
 
         static Instruction Start(MethodBody body) => PastNops(body.Instructions[0]);
 

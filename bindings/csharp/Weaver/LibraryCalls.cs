@@ -5,10 +5,12 @@ using Mono.Cecil;
 using Mono.Cecil.Cil;
 
 namespace Plait.Weaving {
-    /// <summary>Changes the calls into the library that end the process, or that lend a script another thread.</summary>
+    /// <summary>Changes the calls into the library that end or hold the game, or that lend a script another thread.</summary>
     sealed class LibraryCalls {
         /// <summary>The types whose methods ScriptCore's <c>StandIns</c> replace.</summary>
-        static readonly HashSet<string> Fatal = new HashSet<string> { "System.Environment", "System.Diagnostics.Debug", "System.Diagnostics.Trace" };
+        static readonly HashSet<string> Replaced = new HashSet<string> {
+            "System.Environment", "System.Diagnostics.Debug", "System.Diagnostics.Trace", "System.Threading.Thread",
+        };
 
         /// <summary>The types that call what they are given with nothing to catch its exception.</summary>
         static readonly HashSet<string> Schedulers = new HashSet<string> {
@@ -37,7 +39,7 @@ namespace Plait.Weaving {
                 var method = (MethodReference)instruction.Operand;
                 string type = method.DeclaringType.GetElementType().FullName;
                 if (!type.StartsWith("System.", StringComparison.Ordinal)) continue;
-                if (Fatal.Contains(type)) Replace(body, instruction, method);
+                if (Replaced.Contains(type)) Replace(body, instruction, method);
                 if (instruction.Callee() != method) continue;
                 if (instruction.OpCode == OpCodes.Newobj && Lasting.Contains(type))
                     body.InsertAfter(instruction, new[] { Instruction.Create(OpCodes.Dup), guard.Call("Track") });

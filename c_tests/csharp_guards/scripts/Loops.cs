@@ -236,6 +236,27 @@ class InStaticConstructor : Entity {
     void OnUpdate() => Table.Size++;
 }
 
+class InParallel : Entity {
+    void OnUpdate() { try { Parallel.For(0, 8, i => { while (true) { } }); } catch { } } // here
+}
+
+class WaitsForTask : Entity {
+    void OnUpdate() { try { Task.Run(() => { while (true) { } }).Wait(); } catch { } } // here
+}
+
+class SleepsForEver : Entity {
+    void OnUpdate() { Thread.Sleep(Timeout.Infinite); } // here
+}
+
+class SleepsForLong : Entity {
+    void OnUpdate() { Thread.Sleep(TimeSpan.FromHours(1)); } // here
+}
+
+static class Background {
+    static readonly Task work = Task.Run(() => { while (true) Thread.Yield(); });
+    static bool IsRunning() => !work.IsCompleted;
+}
+
 static class Direct {
     static void Spin() { while (true) { } } // here
     static void Swallowed() => new Task(Spin).RunSynchronously(TaskScheduler.Default);

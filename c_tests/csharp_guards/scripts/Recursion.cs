@@ -63,6 +63,11 @@ class InIterator : Entity {
     void OnUpdate() => Walk().Count();
 }
 
+class InNestedCoroutines : Entity {
+    System.Collections.IEnumerator Patrol() { yield return Patrol(); } // here
+    void OnCreate() => StartCoroutine(Patrol());
+}
+
 class InAsyncMethod : Entity {
     async Task Dive() { await Dive(); } // here
     async void OnCreate() => await Dive();

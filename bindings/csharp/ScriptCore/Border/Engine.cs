@@ -1,6 +1,7 @@
 using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Threading;
 
 namespace Plait.Hosting {
     /// <summary>The way from C# to the runtime. Generated bindings call host functions directly, with help from here.</summary>
@@ -13,7 +14,8 @@ namespace Plait.Hosting {
 
         // Not a [ThreadStatic], here or anywhere in this assembly: when a thread ends, .NET 10 frees its slot in
         // whichever load context has taken over the slot's number from an unloaded one, and corrupts the heap.
-        static int gameThread;
+        static int gameThread, lastGameThread;
+        static Thread lastGameThreadObject;
         static Crossing serve;
 
         internal static void Connect(Link* link) {
@@ -24,7 +26,11 @@ namespace Plait.Hosting {
         internal static bool OnGameThread => gameThread == Environment.CurrentManagedThreadId;
 
         internal static void Enter() {
-            if (Depth++ == 0) gameThread = Environment.CurrentManagedThreadId;
+            if (Depth++ != 0) return;
+            gameThread = Environment.CurrentManagedThreadId;
+            if (gameThread == lastGameThread) return;
+            lastGameThread = gameThread;
+            lastGameThreadObject = Thread.CurrentThread;
         }
 
         internal static void Return(int depth) {
@@ -51,10 +57,16 @@ namespace Plait.Hosting {
         }
 
         /// <summary>The bytes of stack that this thread has left, or 0 if that is unknown. Any thread.</summary>
-        internal static ulong StackLeft() {
-            var request = new Request { Kind = (long)Service.StackLeft };
+        internal static ulong StackLeft() => (ulong)AskFromAnyThread(Service.StackLeft);
+
+        /// <summary>Whether the game's thread is long past its time limit, and waits for another. Any thread.</summary>
+        internal static bool IsStuckWaiting() =>
+            gameThread != 0 && AskFromAnyThread(Service.IsStuck) != 0 && (lastGameThreadObject.ThreadState & ThreadState.WaitSleepJoin) != 0;
+
+        static long AskFromAnyThread(Service service) {
+            var request = new Request { Kind = (long)service };
             Ask(&request);
-            return (ulong)request.A;
+            return request.A;
         }
 
         /// <summary>A request with a name and arguments. One result comes as itself, several as an array.</summary>

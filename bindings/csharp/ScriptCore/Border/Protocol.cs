@@ -19,7 +19,7 @@ namespace Plait.Hosting {
 
     /// <summary>What ScriptCore asks of Rust.</summary>
     enum Service {
-        StackLeft, Poll, LowerAlarm, RestartClock, Log, CurrentInstance,
+        StackLeft, IsStuck, Poll, LowerAlarm, RestartClock, Log, CurrentInstance,
         Send, Broadcast, CallMethod,
         WrapFunction, KeepFunction, CallFunction, ReleaseFunction,
         StartTask, PauseTask, ResumeTask, StopTask, TaskState,

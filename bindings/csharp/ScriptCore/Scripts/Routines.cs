@@ -125,9 +125,10 @@ namespace Plait.Hosting {
                 return true;
             }
             if (!(yielded is IEnumerator)) return false;
+            IEnumerator inner = (yielded as IEnumerable)?.GetEnumerator() ?? (IEnumerator)yielded;
             if (routine.Stack.Count == MaxNesting)
-                throw new EngineException(Status.Script, "stack overflow: coroutines are nested " + MaxNesting + " deep");
-            routine.Stack.Add((yielded as IEnumerable)?.GetEnumerator() ?? (IEnumerator)yielded);
+                throw GameThread.BeginIn(inner.MoveNext, new Halt(Status.Script, "stack overflow: coroutines are nested " + MaxNesting + " deep"));
+            routine.Stack.Add(inner);
             return true;
         }
     }
