@@ -78,15 +78,15 @@ namespace Plait.Weaving {
             ? Check(body, deep, new object[0], done)
             : new[] { Instruction.Create(OpCodes.Call, deep ? deepCheck : shallowCheck) });
 
-        /// <summary>Roslyn hides the start of an iterator or an async method, so a halt there would have no line.</summary>
+        /// <summary>The start of an iterator or an async method has no line, and .NET would give none to a halt there.</summary>
         static void GiveStartALine(MethodDefinition method) {
-            SequencePoint start = method.DebugInformation.SequencePoints.FirstOrDefault();
-            SequencePoint shown = method.DebugInformation.SequencePoints.FirstOrDefault(point => !point.IsHidden);
-            if (shown == null) return;
-            start.StartLine = shown.StartLine;
-            start.StartColumn = shown.StartColumn;
-            start.EndLine = shown.EndLine;
-            start.EndColumn = shown.EndColumn;
+            var points = method.DebugInformation.SequencePoints;
+            SequencePoint shown = points.FirstOrDefault(point => !point.IsHidden);
+            if (shown == null || shown.Offset == 0) return;
+            if (points[0].Offset == 0) points.RemoveAt(0);
+            points.Insert(0, new SequencePoint(method.Body.Instructions[0], shown.Document) {
+                StartLine = shown.StartLine, StartColumn = shown.StartColumn, EndLine = shown.EndLine, EndColumn = shown.EndColumn,
+            });
         }
 
         static Instruction Start(MethodBody body) => PastNops(body.Instructions[0]);
