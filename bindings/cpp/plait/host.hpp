@@ -47,6 +47,9 @@ inline std::vector<std::string> split_parameters(std::string_view list) {
     return parts;
 }
 
+/// The C API never throws. Told so, the compiler keeps no registers for a catch around a function that cannot throw either.
+inline void hand_over(plait_context *context, const plait_value &value) noexcept { plait_return(context, value); }
+
 /// The declared results of a C++ result type, and how to hand them over.
 template <class R> struct Returns {
     static std::string name(const State &state) {
@@ -57,9 +60,9 @@ template <class R> struct Returns {
     static void give(plait_context *context, const R &result) {
         Arena arena;
         if constexpr (is_tuple<R>) {
-            std::apply([&](const auto &...item) { (plait_return(context, WireOf<decltype(item)>::write(item, arena)), ...); }, result);
+            std::apply([&](const auto &...item) { (hand_over(context, WireOf<decltype(item)>::write(item, arena)), ...); }, result);
         } else {
-            plait_return(context, Wire<R>::write(result, arena));
+            hand_over(context, Wire<R>::write(result, arena));
         }
     }
 };
