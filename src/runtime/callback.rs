@@ -127,7 +127,7 @@ impl Runtime {
     /// Gives the current callback its whole time limit again: before the next file's top-level code, or after
     /// a stop in a debugger.
     pub fn restart_clock(&self) {
-        if let Some(level) = (self.pulse().depth.load(Relaxed) as usize).checked_sub(1) {
+        if let Some(level) = self.pulse().innermost() {
             self.new_serial(level);
         }
     }
@@ -146,7 +146,7 @@ impl Runtime {
     /// The slow path behind `Pulse::fuel` and `Pulse::alarm`. Refills the one and clears the other.
     pub fn poll(&self) -> Poll {
         let pulse = self.pulse();
-        if (pulse.depth.load(Relaxed) as usize).checked_sub(1).is_some_and(|level| pulse.is_expired(level)) {
+        if pulse.innermost().is_some_and(|level| pulse.is_expired(level)) {
             pulse.interrupt();
             return Poll::Timeout;
         }

@@ -89,14 +89,18 @@ impl Pulse {
         u64::from(self.levels[level].serial.load(Relaxed)) << 32 | u64::from(instance)
     }
 
+    /// The level of the running callback, if there is one.
+    pub(super) fn innermost(&self) -> Option<usize> {
+        (self.depth.load(Relaxed) as usize).checked_sub(1)
+    }
+
     pub(super) fn is_expired(&self, level: usize) -> bool {
         self.levels[level].expired.load(Relaxed) == self.identity(level)
     }
 
     /// Whether the running callback is long past its limit, and so must be blocked. Any thread may ask.
     pub fn is_stuck(&self) -> bool {
-        let innermost = (self.depth.load(Relaxed) as usize).checked_sub(1);
-        innermost.is_some_and(|level| self.levels[level].stuck.load(Relaxed) == self.identity(level))
+        self.innermost().is_some_and(|level| self.levels[level].stuck.load(Relaxed) == self.identity(level))
     }
 
     /// Makes the running script call `Runtime::poll` soon.

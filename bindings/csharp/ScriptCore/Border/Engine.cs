@@ -51,6 +51,10 @@ namespace Plait.Hosting {
         /// <summary>A request whose arguments and reply are numbers. It leaves earlier replies intact.</summary>
         internal static long Ask(Service service, long a = 0, long b = 0) {
             RequireGameThread();
+            return AskFromAnyThread(service, a, b);
+        }
+
+        static long AskFromAnyThread(Service service, long a = 0, long b = 0) {
             var request = new Request { Kind = (long)service, A = a, B = b };
             Ask(&request);
             return request.A;
@@ -62,12 +66,6 @@ namespace Plait.Hosting {
         /// <summary>Whether the game's thread is long past its time limit, and waits for another. Any thread.</summary>
         internal static bool IsStuckWaiting() =>
             gameThread != 0 && AskFromAnyThread(Service.IsStuck) != 0 && (lastGameThreadObject.ThreadState & ThreadState.WaitSleepJoin) != 0;
-
-        static long AskFromAnyThread(Service service) {
-            var request = new Request { Kind = (long)service };
-            Ask(&request);
-            return request.A;
-        }
 
         /// <summary>A request with a name and arguments. One result comes as itself, several as an array.</summary>
         internal static object Request(Service service, long a, string name, object[] arguments) {
