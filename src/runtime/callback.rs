@@ -15,6 +15,10 @@ pub(super) const LEAST_FUEL: i32 = 16;
 const MOST_FUEL: i32 = 1 << 13;
 const POLL_INTERVAL: Duration = Duration::from_micros(8);
 
+/// How often one callback may stop its clock. A leak is found out within this many collections; an endless loop
+/// that makes garbage in a full heap must still meet its time limit.
+const MOST_CLOCK_STOPS: u32 = 6;
+
 /// What a script must do at a poll.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -42,6 +46,8 @@ pub(super) struct Running {
     serial: Cell<u32>,
     /// Calls from script to script, which stay within one callback.
     direct_calls: Cell<usize>,
+    /// The outermost callback that last stopped the clock, and how often it has.
+    clock_stops: Cell<(u64, u32)>,
 }
 
 /// Runs a closure when dropped, so that state is put back even if a panic passes through.
@@ -130,6 +136,23 @@ impl Runtime {
         if let Some(level) = self.pulse().innermost() {
             self.new_serial(level);
         }
+    }
+
+    /// Runs a collection at the memory limit, whose time is not the running script's fault. Nothing would stop
+    /// script code that `work` ran, so it must run none.
+    pub fn off_the_clock<R>(&self, work: impl FnOnce() -> R) -> R {
+        let pulse = self.pulse();
+        if pulse.clock_stopped.load(Relaxed) {
+            return work();
+        }
+        let callback = pulse.identity(0);
+        let (last_callback, stops) = self.running.clock_stops.get();
+        let stops = if last_callback == callback { stops.saturating_add(1) } else { 1 };
+        self.running.clock_stops.set((callback, stops));
+
+        pulse.clock_stopped.store(stops <= MOST_CLOCK_STOPS, Relaxed);
+        let _restart = Defer(|| pulse.clock_stopped.store(false, Relaxed));
+        work()
     }
 
     /// Whether any script code is on the stack.

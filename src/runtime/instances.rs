@@ -1,7 +1,7 @@
 //! The life of an instance: attach, `OnCreate`, fault, revival and detach.
 
 use super::roster::Roster;
-use super::{Entity, Error, LanguageId, NO_ENTITY, Result, Runtime, SKIP, ScriptId, Status, Symbol, TaskId};
+use super::{Entity, Error, LanguageId, NO_ENTITY, Result, Runtime, SKIP, ScriptId, Symbol, TaskId};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -35,7 +35,7 @@ pub(super) struct Instance {
     /// It has faulted, or its script is retired.
     pub disabled: bool,
     /// Its `OnCreate` failed or its references were taken, so that a revival starts it afresh.
-    must_create_again: bool,
+    pub must_create_again: bool,
     /// Whether `position` is in its script's roster; until its first frame it is among the newcomers.
     enrolled: bool,
     position: usize,
@@ -215,32 +215,6 @@ impl Runtime {
                 self.edit_instance(slot, |instance| instance.main_task = Some(id));
             }
             Err(error) => self.fault(slot, error),
-        }
-    }
-
-    /// Names the instance in an error that names no script yet.
-    pub(super) fn blame(&self, slot: Slot, mut error: Error) -> Error {
-        if error.entity == NO_ENTITY {
-            let info = self.instance(slot);
-            (error.script, error.entity) = (self.scripts.borrow()[info.script].name.to_string(), info.entity);
-        }
-        error
-    }
-
-    /// Disables the instance and reports its error, unless it is disabled already. The error handler runs, and
-    /// may call back in.
-    pub fn fault(&self, slot: Slot, mut error: Error) {
-        let info = self.instance(slot);
-        let was_disabled = self.edit_instance(slot, |instance| instance.disabled);
-        self.set_disabled(slot, true);
-        if error.status == Status::Memory {
-            self.edit_instance(slot, |instance| instance.must_create_again = true);
-            self.stop_tasks_of(slot);
-            self.housekeep(info.language, |language| language.release_memory(self, slot));
-        }
-        if !was_disabled {
-            error.entity = NO_ENTITY;
-            self.report(&self.blame(slot, error));
         }
     }
 

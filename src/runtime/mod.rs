@@ -12,6 +12,7 @@ mod callables;
 mod callback;
 mod calls;
 mod error;
+mod faults;
 mod files;
 mod frame;
 mod instances;

@@ -32,6 +32,8 @@ pub struct Pulse {
     pub(super) limit_ms: AtomicU64,
     /// Whether a callback has begun since the watchdog last looked.
     pub(super) stirred: AtomicBool,
+    /// While this is set, no callback is charged for the time that passes.
+    pub(super) clock_stopped: AtomicBool,
     pub(super) levels: [Level; MAX_DEPTH],
 }
 
@@ -58,6 +60,7 @@ impl Pulse {
             stack_floor: AtomicUsize::new(0),
             limit_ms: AtomicU64::new(limit_ms),
             stirred: AtomicBool::new(false),
+            clock_stopped: AtomicBool::new(false),
             levels: std::array::from_fn(|_| Level::default()),
         }
     }

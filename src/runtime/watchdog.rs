@@ -129,6 +129,9 @@ impl Watched {
         let stirred = pulse.stirred.swap(false, SeqCst);
         let depth = pulse.depth.load(Relaxed) as usize;
         let limit = Duration::from_millis(pulse.limit_ms.load(Relaxed));
+        if pulse.clock_stopped.load(Relaxed) {
+            return true;
+        }
         self.clocks.truncate(depth);
         for level in 0..depth {
             let innermost = level + 1 == depth;
