@@ -86,9 +86,9 @@ proptest! {
                 run(&rt, "collectgarbage()");
             } else {
                 live[which] = number;
-                rt.call_method(1, rt.symbol("Set"), &[Value::Int(which as i64), Value::Int(number)], &mut results).unwrap();
+                rt.call_method(1, "Set", &[Value::Int(which as i64), Value::Int(number)], &mut results).unwrap();
             }
-            rt.call_method(1, rt.symbol("Get"), &[], &mut results).unwrap();
+            rt.call_method(1, "Get", &[], &mut results).unwrap();
             prop_assert_eq!(results.as_slice(), live.map(Value::Int));
         }
     }

@@ -97,7 +97,7 @@ pub unsafe extern "C" fn plait_call_method(
         run_for_results(runtime, results, |rt, out| {
             rt.call_method(
                 entity,
-                rt.symbol(text(method, "the method's name")?),
+                text(method, "the method's name")?,
                 values(rt, args, count)?.as_slice(),
                 out,
             )
@@ -118,11 +118,7 @@ pub unsafe extern "C" fn plait_send(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            rt.send(
-                entity,
-                rt.symbol(text(method, "the method's name")?),
-                values(rt, args, count)?.as_slice(),
-            )
+            rt.send(entity, text(method, "the method's name")?, values(rt, args, count)?.as_slice())
         })
     }
 }
@@ -138,7 +134,7 @@ pub unsafe extern "C" fn plait_broadcast(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            rt.broadcast(rt.symbol(text(method, "the method's name")?), values(rt, args, count)?.as_slice())
+            rt.broadcast(text(method, "the method's name")?, values(rt, args, count)?.as_slice())
         })
     }
 }

@@ -117,13 +117,20 @@ impl CSharp {
     fn method(&self, rt: &Runtime, slot: Slot, method: Symbol) -> Result<i64> {
         let script = self.slots.borrow().get(slot as usize).copied().flatten();
         let (Some(script), loaded) = (script, self.loaded()?) else { return Ok(0) };
-        if let Some(known) = loaded.methods.borrow().get(&(script, method)) {
-            return Ok(*known);
+        let lasting =
+            if method.is_lasting() { Some(method) } else { rt.known_symbol(&rt.symbol_name(method)) };
+        if let Some(known) =
+            lasting.and_then(|method| loaded.methods.borrow().get(&(script, method)).copied())
+        {
+            return Ok(known);
         }
-        let name = named(rt, &rt.symbol_name(method));
-        let found =
-            self.ask(Order::FindMethod, [self.class_of(script)?, 0], name.as_slice(), |reply| reply.a)?;
-        loaded.methods.borrow_mut().insert((script, method), found);
+        let name = rt.symbol_name(method);
+        let class = self.class_of(script)?;
+        let found = self.ask(Order::FindMethod, [class, 0], named(rt, &name).as_slice(), |reply| reply.a)?;
+        // ScriptCore keeps a record for each find, so a real method must be found only once.
+        if lasting.is_some() || found != 0 {
+            loaded.methods.borrow_mut().insert((script, rt.symbol(&name)), found);
+        }
         Ok(found)
     }
 

@@ -56,9 +56,9 @@ fn answer(rt: &Runtime, request: &Request<Service>, values: &[Value], out: &mut 
             rt.log([LogLevel::Debug, LogLevel::Info, LogLevel::Warning, LogLevel::Error][a as usize], name)
         }
         Service::CurrentInstance => return Ok(rt.current_instance().map_or(-1, i64::from)),
-        Service::Send => rt.send(a, rt.symbol(name), args)?,
-        Service::Broadcast => rt.broadcast(rt.symbol(name), args)?,
-        Service::CallMethod => rt.call_method_from_script(a, rt.symbol(name), args, out)?,
+        Service::Send => rt.send(a, name, args)?,
+        Service::Broadcast => rt.broadcast(name, args)?,
+        Service::CallMethod => rt.call_method_from_script(a, name, args, out)?,
         Service::WrapFunction => {
             let owner = Slot::try_from(request.b).ok().or(rt.current_instance());
             return Ok(rt.wrap_function(LanguageId::CSharp, a, owner).0 as i64);

@@ -136,7 +136,7 @@ impl CSharp {
         for (slot, script) in instances {
             let entity = rt.instance(slot).entity;
             let made = (new.classes.contains_key(&script) && rt.is_attached(slot))
-                .then(|| rt.callback(slot, || self.create(rt, slot, script, entity)));
+                .then(|| rt.construct(slot, || self.create(rt, slot, script, entity)));
             let Some(mut parked) = self.parked.borrow_mut().remove(&slot) else { continue };
             if let Some(Ok(())) = made {
                 match restores.iter_mut().find(|(snapshot, _)| Rc::ptr_eq(snapshot, &parked.snapshot)) {

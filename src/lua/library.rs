@@ -6,7 +6,7 @@ use super::instances::push_instance;
 use super::native;
 use super::stack::{Index, Stack};
 use super::state::{Vm, lua_function, run_native};
-use crate::runtime::{Error, LanguageId, LogLevel, Result, Runtime, Status, Symbol, TaskId, TaskState};
+use crate::runtime::{Error, LanguageId, LogLevel, Result, Runtime, Status, TaskId, TaskState};
 use std::ffi::c_int;
 
 /// May raise.
@@ -60,26 +60,26 @@ pub fn warn(vm: &Vm, stack: Stack) -> Result<c_int> {
     log_line(vm, stack, LogLevel::Warning, "")
 }
 
-fn method_argument(vm: &Vm, stack: Stack, index: Index) -> Result<Symbol> {
-    Ok(vm.runtime().symbol(stack.text(index).ok_or_else(|| expected(stack, index, "a method's name"))?))
+fn method_argument<'a>(stack: Stack, index: Index) -> Result<&'a str> {
+    stack.text(index).ok_or_else(|| expected(stack, index, "a method's name"))
 }
 
 fn send(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let (entity, method) = (entity_argument(stack)?, method_argument(vm, stack, 2)?);
+    let (entity, method) = (entity_argument(stack)?, method_argument(stack, 2)?);
     let mut args = vm.runtime().scratch();
     vm.read_values(stack, 3, &mut args)?;
     vm.runtime().send(entity, method, args.as_slice()).map(|()| 0)
 }
 
 fn broadcast(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let method = method_argument(vm, stack, 1)?;
+    let method = method_argument(stack, 1)?;
     let mut args = vm.runtime().scratch();
     vm.read_values(stack, 2, &mut args)?;
     vm.runtime().broadcast(method, args.as_slice()).map(|()| 0)
 }
 
 fn call(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let (entity, method, rt) = (entity_argument(stack)?, method_argument(vm, stack, 2)?, vm.runtime());
+    let (entity, method, rt) = (entity_argument(stack)?, method_argument(stack, 2)?, vm.runtime());
     let (mut args, mut results) = (rt.scratch(), rt.scratch());
     vm.read_values(stack, 3, &mut args)?;
     rt.call_method_from_script(entity, method, args.as_slice(), &mut results)?;

@@ -1,5 +1,6 @@
 //! Handles to script functions, for the engine and for other languages.
 
+use super::runaways::Entry;
 use super::{
     Error, LanguageId, NO_SLOT, NewTask, Result, Runtime, ScriptId, Slot, TaskId, Token, Value, Values,
 };
@@ -167,7 +168,11 @@ impl Runtime {
     /// For the engine: calls the function as a callback of its own, and appends its results.
     pub fn invoke(&self, handle: Callable, args: &[Value], out: &mut Values) -> Result<()> {
         let target = self.target(handle)?;
-        self.callback(target.slot(), || self.run_function(target, args, out))
+        let run = || self.run_function(target, args, out);
+        match target.owner {
+            Some((slot, _)) => self.enter_instance(slot, Entry::Function, run),
+            None => self.callback(NO_SLOT, run),
+        }
     }
 
     /// For a script that holds another language's function; see `call_method_from_script`.

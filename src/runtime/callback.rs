@@ -19,6 +19,9 @@ const POLL_INTERVAL: Duration = Duration::from_micros(8);
 /// that makes garbage in a full heap must still meet its time limit.
 const MOST_CLOCK_STOPS: u32 = 6;
 
+/// How the errors begin that say that calls between the engine and scripts are nested too deeply.
+pub(super) const BORDER_OVERFLOW: &str = "stack overflow: calls across the border";
+
 /// What a script must do at a poll.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -62,12 +65,28 @@ impl<F: FnMut()> Drop for Defer<F> {
 impl Runtime {
     /// Runs script code as one callback, with a time limit of its own, on behalf of `instance` or `NO_SLOT`.
     pub fn callback<R>(&self, instance: Slot, run: impl FnOnce() -> Result<R>) -> Result<R> {
+        let floor = platform::stack_floor(self.pulse().stack_floor.load(Relaxed));
+        self.check_depth(floor)?;
+        self.run_callback(instance, floor, || {
+            run().inspect_err(|error| self.drop_floods_of(self.current_author(), error))
+        })
+    }
+
+    /// For a language's own work, which fits the room that is kept below the stack's floor. Any script code in
+    /// it meets that floor by itself.
+    pub(super) fn callback_at_any_depth(&self, run: impl FnOnce()) {
+        let pulse = self.pulse();
+        if pulse.depth.load(Relaxed) as usize >= MAX_DEPTH {
+            return run();
+        }
+        self.run_callback(NO_SLOT, platform::stack_floor(pulse.stack_floor.load(Relaxed)), run);
+    }
+
+    #[inline]
+    fn run_callback<R>(&self, instance: Slot, floor: usize, run: impl FnOnce() -> R) -> R {
         let pulse = self.pulse();
         let level = pulse.depth.load(Relaxed) as usize;
         let outer_floor = pulse.stack_floor.load(Relaxed);
-        let floor = platform::stack_floor(outer_floor);
-        self.check_depth(floor)?;
-
         let next_epoch = |host_calls: u32| {
             pulse.host.store(((pulse.host.load(Relaxed) >> 32) + 1) << 32 | u64::from(host_calls), Relaxed);
         };
@@ -117,9 +136,9 @@ impl Runtime {
 
     fn check_depth(&self, floor: usize) -> Result<()> {
         if self.pulse().depth.load(Relaxed) as usize + self.running.direct_calls.get() >= MAX_DEPTH {
-            Err(Error::script(format!("stack overflow: calls across the border are nested {MAX_DEPTH} deep")))
+            Err(Error::script(format!("{BORDER_OVERFLOW} are nested {MAX_DEPTH} deep")))
         } else if platform::stack_pointer() < floor {
-            Err(Error::script("stack overflow: calls across the border have filled this thread's stack"))
+            Err(Error::script(format!("{BORDER_OVERFLOW} have filled this thread's stack")))
         } else {
             Ok(())
         }
@@ -138,11 +157,26 @@ impl Runtime {
         }
     }
 
-    /// Runs a collection at the memory limit, whose time is not the running script's fault. Nothing would stop
-    /// script code that `work` ran, so it must run none.
+    /// Leaves the current callback only a part of its time limit.
+    pub(super) fn shorten_limit(&self) {
+        if let Some(level) = self.pulse().innermost() {
+            let level = &self.pulse().levels[level];
+            level.shortened.store(level.serial.load(Relaxed), Relaxed);
+        }
+    }
+
+    /// The serial of the callback that all running script code is inside.
+    pub(super) fn outermost_callback(&self) -> u32 {
+        self.pulse().levels[0].serial.load(Relaxed)
+    }
+
+    /// Runs a collection at the memory limit, whose time is not the running script's fault. Script code in `work`
+    /// is stopped only if it runs as a callback of its own.
     pub fn off_the_clock<R>(&self, work: impl FnOnce() -> R) -> R {
         let pulse = self.pulse();
-        if pulse.clock_stopped.load(Relaxed) {
+        let depth = pulse.depth.load(Relaxed);
+        let outer = pulse.unclocked_depth.load(Relaxed);
+        if outer == depth {
             return work();
         }
         let callback = pulse.identity(0);
@@ -150,8 +184,10 @@ impl Runtime {
         let stops = if last_callback == callback { stops.saturating_add(1) } else { 1 };
         self.running.clock_stops.set((callback, stops));
 
-        pulse.clock_stopped.store(stops <= MOST_CLOCK_STOPS, Relaxed);
-        let _restart = Defer(|| pulse.clock_stopped.store(false, Relaxed));
+        if stops <= MOST_CLOCK_STOPS {
+            pulse.unclocked_depth.store(depth, Relaxed);
+        }
+        let _restart = Defer(|| pulse.unclocked_depth.store(outer, Relaxed));
         work()
     }
 

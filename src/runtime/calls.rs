@@ -1,5 +1,6 @@
 //! Reaching into an instance: its methods and its fields.
 
+use super::runaways::Entry;
 use super::{
     Entity, Error, FieldInfo, NO_ENTITY, NO_SLOT, Result, Runtime, ScriptId, Slot, Symbol, Value, Values,
 };
@@ -7,27 +8,25 @@ use super::{
 impl Runtime {
     /// Runs a method as a callback of its own, if the instance has it, and drops its results.
     pub(super) fn notify(&self, slot: Slot, method: Symbol, args: &[Value]) -> Result<()> {
+        self.callback(slot, || self.run_if_defined(slot, method, args))
+    }
+
+    pub(super) fn run_if_defined(&self, slot: Slot, method: Symbol, args: &[Value]) -> Result<()> {
         let info = self.instance(slot);
         let language = self.language(info.language);
-        self.callback(slot, || {
-            if !language.has_method(self, slot, method) {
-                return Ok(());
-            }
-            let _timer = self.time_script(info.script, 1);
-            language.call_method(self, slot, method, args, &mut self.scratch())
-        })
+        if !language.has_method(self, slot, method) {
+            return Ok(());
+        }
+        let _timer = self.time_script(info.script, 1);
+        language.call_method(self, slot, method, args, &mut self.scratch())
     }
 
     /// For the engine: calls the method on the first of the entity's scripts that has it.
-    pub fn call_method(
-        &self,
-        entity: Entity,
-        method: Symbol,
-        args: &[Value],
-        out: &mut Values,
-    ) -> Result<()> {
-        let slot = self.callback(NO_SLOT, || self.receiver(entity, method))?;
-        self.callback(slot, || self.run_method(slot, method, args, out))
+    pub fn call_method(&self, entity: Entity, method: &str, args: &[Value], out: &mut Values) -> Result<()> {
+        self.with_symbol(method, |method| {
+            let slot = self.callback(NO_SLOT, || self.receiver(entity, method))?;
+            self.enter_instance(slot, Entry::Method(method), || self.run_method(slot, method, args, out))
+        })
     }
 
     /// For a script's `call`: the same, but within the caller's time limit. The callee's error is the caller's,
@@ -35,13 +34,14 @@ impl Runtime {
     pub fn call_method_from_script(
         &self,
         entity: Entity,
-        method: Symbol,
+        method: &str,
         args: &[Value],
         out: &mut Values,
     ) -> Result<()> {
-        let called = self.receiver(entity, method);
-        let called =
-            called.and_then(|slot| self.direct_call(slot, || self.run_method(slot, method, args, out)));
+        let called = self.with_symbol(method, |method| {
+            let slot = self.receiver(entity, method)?;
+            self.direct_call(slot, || self.run_method(slot, method, args, out))
+        });
         called.map_err(Error::for_script)
     }
 

@@ -1,6 +1,7 @@
 //! What becomes of an instance whose code fails.
 
-use super::{Error, NO_ENTITY, Runtime, Slot, Status};
+use super::runaways::Entry;
+use super::{Author, Error, NO_ENTITY, Runtime, Slot, Status};
 
 impl Runtime {
     /// Names the instance in an error that names no script yet.
@@ -21,30 +22,67 @@ impl Runtime {
 
     /// Disables instances that share one cause, such as a leak that is spread over all of a script's. The error
     /// is reported once, in the name of the first that was still running.
-    pub fn fault_together(&self, slots: &[Slot], mut error: Error) {
+    pub fn fault_together(&self, slots: &[Slot], error: Error) {
+        self.fault_at(Entry::Callback, slots, error);
+    }
+
+    pub(super) fn fault_at(&self, entry: Entry, slots: &[Slot], error: Error) {
+        self.disable_for(entry, slots, &error);
+        for slot in slots {
+            if error.status == Status::Memory {
+                self.empty(*slot);
+            }
+            self.drop_floods_of(self.author_at(*slot), &error);
+        }
+        self.post_notices();
+    }
+
+    /// The part of a fault that runs no code of a script or the engine. The report waits for `post_notices`.
+    pub(super) fn disable_for(&self, entry: Entry, slots: &[Slot], error: &Error) {
         let first_running = slots.iter().copied().find(|slot| !self.is_disabled(*slot));
         for slot in slots {
             self.set_disabled(*slot, true);
         }
-        if error.status == Status::Memory {
-            for slot in slots {
-                self.empty(*slot);
-            }
+        // A disabled instance still gets `OnDestroy`, and can hold the game up there.
+        let in_on_destroy = slots.first().copied().filter(|_| entry == Entry::OnDestroy);
+        let Some(slot) = first_running.or(in_on_destroy) else { return };
+
+        let mut error = error.clone();
+        error.entity = NO_ENTITY;
+        let error = self.blame(slot, error);
+        let is_runaway = self.is_runaway(self.author_at(slot), &error);
+        let is_repeat = is_runaway && self.repeats_runaway(slot, &error);
+        if first_running.is_some() && !is_repeat {
+            self.report_later(error.clone());
         }
-        if let Some(slot) = first_running {
-            error.entity = NO_ENTITY;
-            self.report(&self.blame(slot, error));
+        if is_runaway {
+            self.count_runaway(slot, entry, &error);
         }
     }
 
     /// Takes away all that a disabled instance refers to.
     fn empty(&self, slot: Slot) {
-        self.edit_instance(slot, |instance| instance.must_create_again = true);
-        self.stop_tasks_of(slot);
+        self.start_afresh_when_revived(slot);
         self.housekeep(self.instance(slot).language, |language| language.release_memory(self, slot));
     }
 
-    fn is_disabled(&self, slot: Slot) -> bool {
+    /// Ends a disabled instance's tasks. `OnCreate` will run again to make up for them.
+    pub(super) fn start_afresh_when_revived(&self, slot: Slot) {
+        self.edit_instance(slot, |instance| instance.must_create_again = true);
+        self.stop_tasks_of(slot);
+    }
+
+    pub(super) fn is_disabled(&self, slot: Slot) -> bool {
         self.instances.borrow().slots[slot as usize].disabled
+    }
+
+    /// Whether the error is of a kind that may have cost a whole limit, of time, stack, memory or number.
+    pub(super) fn is_runaway(&self, author: Author, error: &Error) -> bool {
+        match error.status {
+            Status::Timeout | Status::Memory => true,
+            // These may have passed through a host function, which keeps only their text.
+            Status::Script => error.message.contains("stack overflow") || self.was_refused(author),
+            _ => false,
+        }
     }
 }

@@ -29,6 +29,8 @@ impl Runtime {
             self.update_script(script, dt);
         }
         self.deliver_messages();
+        self.reclaim();
+        self.post_notices();
         self.sweep();
         self.started().for_each(|(id, _)| self.housekeep(id, |language| language.tend(self)));
         self.run_tasks(task_budget);

@@ -1,12 +1,15 @@
 //! The life of an instance: attach, `OnCreate`, fault, revival and detach.
 
 use super::roster::Roster;
+use super::runaways::Entry;
+use super::spawns::Charge;
 use super::{Entity, Error, LanguageId, NO_ENTITY, Result, Runtime, SKIP, ScriptId, Symbol, TaskId};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
-/// An instance's dense number. It is used again once the language has been told to `destroy` it.
+/// An instance's dense number. It is used again only after the engine's outermost call has ended, so until then
+/// a list of slots may hold detached instances, but never strangers. [`super::Author`] can be kept for longer.
 pub type Slot = u32;
 pub const NO_SLOT: Slot = Slot::MAX;
 
@@ -40,6 +43,8 @@ pub(super) struct Instance {
     enrolled: bool,
     position: usize,
     main_task: Option<TaskId>,
+    /// Set if a script had it attached.
+    pub charge: Option<Charge>,
     /// Saved fields that its script does not have, to be written back.
     pub unknown_fields: Option<Box<serde_json::Map<String, serde_json::Value>>>,
 }
@@ -50,31 +55,40 @@ pub(super) struct Instances {
     free: Vec<Slot>,
     /// Waiting for their language to be told.
     detached: Vec<Slot>,
+    /// Forgotten by their language, and free once the engine's outermost call ends.
+    destroyed: Vec<Slot>,
     by_entity: HashMap<Entity, SmallVec<[Slot; 4]>>,
     pub newcomers: Rc<Roster>,
     attaches: u64,
+    attached: usize,
 }
 
 impl Runtime {
     /// Makes an instance with its default fields.
     pub fn attach(&self, entity: Entity, script: ScriptId) -> Result<Slot> {
         let language = self.check_attachable(entity, script)?;
+        let make = || self.make_instance(entity, script, language);
+        if self.is_running() { self.spawn_instance(language, make) } else { make() }
+    }
+
+    fn make_instance(&self, entity: Entity, script: ScriptId, language: LanguageId) -> Result<Slot> {
         let slot = self.reserve_slot(entity, script, language);
-        let created = self.callback(slot, || self.language(language).create(self, slot, script, entity));
+        let created = self.construct(slot, || self.language(language).create(self, slot, script, entity));
         if let Err(error) = created {
             self.stop_tasks_of(slot);
             self.unlink(slot);
-            let error = self.blame(slot, error);
-            self.instances.borrow_mut().free.push(slot);
-            return Err(error);
+            self.instances.borrow_mut().destroyed.push(slot);
+            return Err(self.blame(slot, error));
         }
-        let instances = &mut *self.instances.borrow_mut();
-        let instance = &mut instances.slots[slot as usize];
-        if instance.stage == Stage::Detached {
+        if !self.is_attached(slot) {
             // Its own constructor had the engine detach it.
-            instances.detached.push(slot);
-        } else {
-            (instance.position, instance.disabled) = (instances.newcomers.push(slot), false);
+            self.instances.borrow_mut().detached.push(slot);
+            return Ok(slot);
+        }
+        let position = self.instances.borrow().newcomers.push(slot);
+        self.edit_instance(slot, |instance| (instance.position, instance.disabled) = (position, false));
+        if self.is_stopped(script) {
+            self.set_disabled(slot, true);
         }
         Ok(slot)
     }
@@ -100,6 +114,7 @@ impl Runtime {
     fn reserve_slot(&self, entity: Entity, script: ScriptId, language: LanguageId) -> Slot {
         let instances = &mut *self.instances.borrow_mut();
         instances.attaches += 1;
+        instances.attached += 1;
         let instance = Instance {
             info: InstanceInfo { entity, script, language, serial: instances.attaches },
             stage: Stage::Attached,
@@ -108,6 +123,7 @@ impl Runtime {
             enrolled: false,
             position: UNPLACED,
             main_task: None,
+            charge: None,
             unknown_fields: None,
         };
         let slot = instances.free.pop().unwrap_or(instances.slots.len() as Slot);
@@ -136,6 +152,22 @@ impl Runtime {
     /// An entity's instances in attach order, disabled ones too.
     pub fn instances_of(&self, entity: Entity) -> SmallVec<[Slot; 4]> {
         self.instances.borrow().by_entity.get(&entity).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn attached_count(&self) -> usize {
+        self.instances.borrow().attached
+    }
+
+    /// Whether the script's language still holds an instance of it, which may be detached and yet be running.
+    pub(super) fn has_instances(&self, script: ScriptId) -> bool {
+        let instances = self.instances.borrow();
+        self.scripts.borrow()[script].instances > 0
+            || instances.detached.iter().any(|slot| instances.slots[*slot as usize].info.script == script)
+    }
+
+    /// Whether the instance has been made, and has been disabled since.
+    pub(super) fn has_faulted(&self, slot: Slot) -> bool {
+        self.edit_instance(slot, |instance| instance.disabled && instance.position != UNPLACED)
     }
 
     /// False from the moment that detaching begins.
@@ -229,11 +261,17 @@ impl Runtime {
 
     /// Its script has new code: brings it back if it was disabled, and runs `OnReload`.
     pub(super) fn revive(&self, slot: Slot) {
-        if !self.is_attached(slot) {
+        // Those revived before it may have had it detached, or have stopped the script again.
+        let script = self.instance(slot).script;
+        if !self.is_attached(slot) || !self.scripts.borrow()[script].is_runnable() || self.is_stopped(script)
+        {
             return;
         }
         self.set_disabled(slot, false);
         self.restore_returned_fields(slot);
+        if !self.is_live(slot) {
+            return;
+        }
         let (stage, afresh, enrolled, main_task) = self.edit_instance(slot, |instance| {
             let afresh = std::mem::take(&mut instance.must_create_again);
             if afresh {
@@ -264,17 +302,28 @@ impl Runtime {
             (std::mem::replace(&mut instance.stage, Stage::Leaving), made)
         });
         let runnable = self.scripts.borrow()[self.instance(slot).script].is_runnable();
-        if stage == Stage::Created
-            && runnable
-            && let Err(error) = self.notify(slot, Symbol::ON_DESTROY, &[])
-        {
-            self.fault(slot, error);
+        if stage == Stage::Created && runnable {
+            self.run_on_destroy(slot);
         }
         self.stop_tasks_of(slot);
         self.unlink(slot);
         if made {
             self.language(self.instance(slot).language).deactivate(self, slot);
             self.instances.borrow_mut().detached.push(slot);
+        }
+    }
+
+    fn run_on_destroy(&self, slot: Slot) {
+        let script = self.instance(slot).script;
+        if self.bar(script, Entry::OnDestroy).is_some() {
+            return;
+        }
+        let outcome = self.callback(slot, || {
+            self.shorten_limit_if_barred(script);
+            self.run_if_defined(slot, Symbol::ON_DESTROY, &[])
+        });
+        if let Err(error) = outcome {
+            self.fault_at(Entry::OnDestroy, &[slot], error);
         }
     }
 
@@ -291,6 +340,7 @@ impl Runtime {
             return;
         }
         instance.unknown_fields = None;
+        instances.attached -= 1;
         self.scripts.borrow_mut()[instance.info.script].instances -= 1;
         if let std::collections::hash_map::Entry::Occupied(mut slots) =
             instances.by_entity.entry(instance.info.entity)
@@ -321,14 +371,22 @@ impl Runtime {
         while let Some(slot) = { self.instances.borrow_mut().detached.pop() } {
             let info = self.instance(slot);
             self.housekeep(info.language, |language| language.destroy(self, slot));
+            if let Some(charge) = self.edit_instance(slot, |instance| instance.charge.take()) {
+                self.refund_spawn(charge);
+            }
             let instances = &mut *self.instances.borrow_mut();
-            instances.free.push(slot);
+            instances.destroyed.push(slot);
             self.scripts.borrow()[info.script]
                 .roster
                 .compact(|slot, to| instances.slots[slot as usize].position = to);
         }
         let instances = &mut *self.instances.borrow_mut();
         instances.newcomers.compact(|slot, to| instances.slots[slot as usize].position = to);
+    }
+
+    pub(super) fn recycle_slots(&self) {
+        let instances = &mut *self.instances.borrow_mut();
+        instances.free.append(&mut instances.destroyed);
     }
 }
 

@@ -141,6 +141,9 @@ pub trait Language: Any {
     /// `Runtime::fault`. If a reload revives it, `OnCreate` runs again.
     fn release_memory(&self, rt: &Runtime, slot: Slot);
 
+    /// Answers `Runtime::request_reclaim`: deals with a leak that was found under a running script. None is now.
+    fn reclaim(&self, _rt: &Runtime) {}
+
     /// Runs `OnUpdate` for each slot of the roster that lacks the [`SKIP`] bit when its turn comes. Stores the
     /// slot in `Pulse::instance` first. Reports an error with `Runtime::fault` and goes on with the next.
     /// Never nested, and no script is running when it is called.

@@ -8,12 +8,14 @@
 #[allow(unsafe_code)]
 mod abi;
 mod api;
+mod author;
 mod callables;
 mod callback;
 mod calls;
 mod error;
 mod faults;
 mod files;
+mod floods;
 mod frame;
 mod instances;
 mod language;
@@ -22,9 +24,11 @@ mod options;
 mod pulse;
 mod report;
 mod roster;
+mod runaways;
 pub mod save;
 mod scratch;
 mod scripts;
+mod spawns;
 mod statistics;
 mod symbols;
 mod tasks;
@@ -32,6 +36,7 @@ mod watchdog;
 
 pub use abi::*;
 pub use api::*;
+pub use author::Author;
 pub use callables::Callable;
 pub(crate) use callback::Defer;
 pub use callback::Poll;
@@ -74,9 +79,16 @@ pub struct Runtime {
     callables: RefCell<callables::Callables>,
     messages: messages::Messages,
     tasks: tasks::Tasks,
+    runaways: runaways::Runaways,
+    refusals: floods::Refusals,
+    spawns: spawns::Spawns,
     handlers: report::Handlers,
     spare_values: RefCell<Vec<Values>>,
     unrestored: RefCell<save::Unrestored>,
+    /// Which languages have asked for `Language::reclaim`.
+    must_reclaim: [Cell<bool>; 3],
+    /// Whether a call from the engine is under way. A handler's calls are nested in it, though no script may be.
+    serving: Cell<bool>,
     in_frame: Cell<bool>,
     closed: Cell<bool>,
     finished: Cell<bool>,
@@ -101,9 +113,14 @@ impl Runtime {
             callables: Default::default(),
             messages: Default::default(),
             tasks: Default::default(),
+            runaways: Default::default(),
+            refusals: Default::default(),
+            spawns: Default::default(),
             handlers: Default::default(),
             spare_values: Default::default(),
             unrestored: Default::default(),
+            must_reclaim: Default::default(),
+            serving: Cell::new(false),
             finished: Cell::new(false),
             in_frame: Cell::new(false),
             closed: Cell::new(false),
@@ -126,7 +143,12 @@ impl Runtime {
     }
 
     pub fn configure(&self, edit: impl FnOnce(&mut Options)) {
+        let limits = |options: Ref<Options>| (options.call_ms, options.memory_bytes, options.messages);
+        let old_limits = limits(self.options());
         edit(&mut self.options.borrow_mut());
+        if limits(self.options()) != old_limits {
+            self.forget_runaways();
+        }
         self.pulse().limit_ms.store(self.options().call_ms, std::sync::atomic::Ordering::Relaxed);
         self.started().for_each(|(_, language)| language.configure(self));
     }
@@ -144,9 +166,13 @@ impl Runtime {
 
     /// Brackets anything that the engine asks which may run script code.
     pub fn serve<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        let is_nested = self.serving.replace(true);
+        let _restore = Defer(|| self.serving.set(is_nested));
         self.wake()?;
         let outcome = work();
-        self.settle();
+        if !is_nested {
+            self.settle();
+        }
         outcome
     }
 
@@ -173,12 +199,31 @@ impl Runtime {
         self.is_running() || self.in_frame.get()
     }
 
-    /// Does what had to wait for scripts to return.
+    /// Does what had to wait for the engine's outermost call to end.
     fn settle(&self) {
-        if !self.is_busy() {
-            self.sweep();
-            self.run_deferred_loads();
-            self.release_borrowed_functions();
+        if self.is_busy() {
+            return;
+        }
+        self.reclaim();
+        self.sweep();
+        self.run_deferred_loads();
+        self.release_borrowed_functions();
+        self.post_notices();
+        self.forget_refusals();
+        self.forget_recent_spawns();
+        self.recycle_slots();
+    }
+
+    /// Has `Language::reclaim` called as soon as no script is running.
+    pub fn request_reclaim(&self, id: LanguageId) {
+        self.must_reclaim[id as usize].set(true);
+    }
+
+    fn reclaim(&self) {
+        for id in LanguageId::ALL {
+            if self.must_reclaim[id as usize].take() {
+                self.housekeep(id, |language| language.reclaim(self));
+            }
         }
     }
 
@@ -190,8 +235,11 @@ impl Runtime {
 
     /// Detaches every instance and refuses all further work. Safe under a running script.
     pub fn close(&self) {
+        let is_nested = self.serving.replace(true);
+        let _restore = Defer(|| self.serving.set(is_nested));
         let _ = self.wake();
         self.detach_everything();
+        self.post_notices();
         self.closed.set(true);
         self.stop_all_tasks();
     }
@@ -244,12 +292,10 @@ impl Runtime {
         self.languages[id as usize].get().map_or(0, |language| language.memory_used())
     }
 
-    /// Runs a language's own housekeeping, which may run finalizers but has no error to give.
+    /// Runs a language's own housekeeping, which may run finalizers but has no error to give. It is not refused
+    /// for want of stack, since the runtime goes on as if it had been done.
     fn housekeep(&self, id: LanguageId, work: impl FnOnce(&dyn Language)) {
-        let _ = self.callback(NO_SLOT, || {
-            work(self.language(id));
-            Ok(())
-        });
+        self.callback_at_any_depth(|| work(self.language(id)));
     }
 }
 

@@ -32,8 +32,8 @@ pub struct Pulse {
     pub(super) limit_ms: AtomicU64,
     /// Whether a callback has begun since the watchdog last looked.
     pub(super) stirred: AtomicBool,
-    /// While this is set, no callback is charged for the time that passes.
-    pub(super) clock_stopped: AtomicBool,
+    /// While `depth` is this, no callback is charged for the time that passes.
+    pub(super) unclocked_depth: AtomicU32,
     pub(super) levels: [Level; MAX_DEPTH],
 }
 
@@ -41,6 +41,8 @@ pub struct Pulse {
 #[derive(Default)]
 pub(super) struct Level {
     pub serial: AtomicU32,
+    /// The serial of the last callback at this level that had only a part of the time limit.
+    pub shortened: AtomicU32,
     /// The low half of `host` when the next level began.
     pub host_calls: AtomicU32,
     /// The identity of the last callback at this level that ran out of time.
@@ -60,7 +62,7 @@ impl Pulse {
             stack_floor: AtomicUsize::new(0),
             limit_ms: AtomicU64::new(limit_ms),
             stirred: AtomicBool::new(false),
-            clock_stopped: AtomicBool::new(false),
+            unclocked_depth: AtomicU32::new(0),
             levels: std::array::from_fn(|_| Level::default()),
         }
     }

@@ -1,7 +1,8 @@
 //! Where errors and scripts' output go.
 
-use super::{Error, NO_ENTITY, Runtime};
+use super::{Defer, Error, NO_ENTITY, NO_SLOT, Runtime};
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::io::Write;
 use std::rc::Rc;
 
@@ -23,6 +24,13 @@ pub type LogHandler = Rc<dyn Fn(LogLevel, &str)>;
 pub(super) struct Handlers {
     error: RefCell<Option<ErrorHandler>>,
     log: RefCell<Option<LogHandler>>,
+    notices: RefCell<VecDeque<Notice>>,
+}
+
+/// What came up where no handler could be called.
+enum Notice {
+    Error(Error),
+    Warning(String),
 }
 
 impl Runtime {
@@ -48,10 +56,31 @@ impl Runtime {
 
     /// Hands over an error that no call can return and that disables nothing.
     pub fn report(&self, error: &Error) {
+        // What the handler sends or attaches is not the doing of the instance that failed.
+        let instance = self.running.instance.replace(Some(NO_SLOT));
+        let _restore = Defer(|| self.running.instance.set(instance));
         let handler = self.handlers.error.borrow().clone();
         match handler {
             Some(handler) => self.in_engine(|| handler(error)),
             None => error.iter().for_each(|error| self.log(LogLevel::Error, &describe(error))),
+        }
+    }
+
+    pub(super) fn report_later(&self, error: Error) {
+        self.handlers.notices.borrow_mut().push_back(Notice::Error(error));
+    }
+
+    pub(super) fn warn_later(&self, message: String) {
+        self.handlers.notices.borrow_mut().push_back(Notice::Warning(message));
+    }
+
+    /// Hands over what has waited. The handlers run, and may call back in.
+    pub(super) fn post_notices(&self) {
+        while let Some(notice) = { self.handlers.notices.borrow_mut().pop_front() } {
+            match notice {
+                Notice::Error(error) => self.report(&error),
+                Notice::Warning(message) => self.log(LogLevel::Warning, &message),
+            }
         }
     }
 }

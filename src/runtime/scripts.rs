@@ -134,6 +134,7 @@ impl Runtime {
             });
             id
         });
+        self.forget_runaways_of(id);
         let script = &mut scripts[id];
         let was_runnable = script.is_runnable();
         (script.source, script.has_update, script.unattachable) =
@@ -151,6 +152,7 @@ impl Runtime {
     pub fn touch_script(&self, id: ScriptId) {
         let scripts = &mut *self.scripts.borrow_mut();
         if scripts[id].is_runnable() {
+            self.forget_runaways_of(id);
             scripts.touched.push((id, None));
         }
     }
@@ -165,6 +167,13 @@ impl Runtime {
         if scripts[id].presence == Presence::Loaded {
             scripts[id].presence = Presence::Retired;
         }
+    }
+
+    /// The scripts that a file of this name would bring back, if it were loaded.
+    pub(super) fn absent_namesakes(&self, language: LanguageId, name: &str) -> Vec<ScriptId> {
+        let scripts = self.scripts.borrow();
+        let namesakes = scripts.by_name.get(name).into_iter().flatten().copied();
+        namesakes.filter(|id| scripts[*id].language == language && !scripts[*id].is_runnable()).collect()
     }
 
     /// The script with this name, or this stem, or this name and extension.

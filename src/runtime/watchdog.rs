@@ -122,6 +122,12 @@ fn run(shared: &Shared) {
     }
 }
 
+/// A quarter, but no less than correct code may need on a busy machine.
+fn shorten(limit: Duration) -> Duration {
+    const SHORTEST: Duration = Duration::from_millis(20);
+    (limit / 4).max(SHORTEST).min(limit)
+}
+
 impl Watched {
     /// Charges `elapsed` to the running callbacks. True if the runtime has been in use.
     fn sample(&mut self, elapsed: Duration) -> bool {
@@ -129,7 +135,7 @@ impl Watched {
         let stirred = pulse.stirred.swap(false, SeqCst);
         let depth = pulse.depth.load(Relaxed) as usize;
         let limit = Duration::from_millis(pulse.limit_ms.load(Relaxed));
-        if pulse.clock_stopped.load(Relaxed) {
+        if depth > 0 && pulse.unclocked_depth.load(Relaxed) as usize == depth {
             return true;
         }
         self.clocks.truncate(depth);
@@ -153,6 +159,8 @@ impl Watched {
             } else if calls > 0 {
                 clock.spent += elapsed / SLOW_HOST_CALL_DISCOUNT;
             }
+            let is_shortened = u64::from(pulse.levels[level].shortened.load(Relaxed)) == identity >> 32;
+            let limit = if is_shortened { shorten(limit) } else { limit };
             if !limit.is_zero() && clock.spent >= limit {
                 pulse.levels[level].expired.store(identity, Relaxed);
                 if clock.spent - limit >= STUCK_AFTER {

@@ -143,6 +143,9 @@ impl Function {
     /// results in place; they too have the declared count and types.
     #[inline(always)]
     pub fn call_exact<R>(&self, rt: &Runtime, args: &[Value], take: impl FnOnce(&[Value]) -> R) -> Result<R> {
+        // The engine reads as many arguments as it declared, whatever count it is given.
+        let fixed = self.params.len() - usize::from(self.variadic);
+        assert!(args.len() >= fixed, "a host function gets too few arguments");
         let mut room = [MaybeUninit::<RawValue>::uninit(); 4];
         let mut context = Context::new(&mut room);
         let first = context.first;
@@ -151,11 +154,14 @@ impl Function {
         unsafe { (self.callback.function)(&mut context, args.as_ptr(), args.len(), self.callback.user) };
         rt.pulse().leave_host();
 
-        // SAFETY: `first..next` was written; a slot is read as a `Value` only if its tag is a declared one, and
-        // the inline `plait_return` stores no tag that has pointers.
+        // SAFETY: `first..next` was written; a slot is read as a `Value` only if its tag is a declared one
+        // and its bits are valid, and the inline `plait_return` stores no tag that has pointers.
         unsafe {
             let count = context.next.offset_from_unsigned(first);
-            let declared = |i: usize| self.results[i].plain_tag() == Some((*first.add(i)).tag);
+            let declared = |i: usize| {
+                let result = first.add(i);
+                self.results[i].plain_tag() == Some((*result).tag) && !RawValue::is_odd_bool(result)
+            };
             if context.spill.is_null() && count == self.results.len() && (0..count).all(declared) {
                 return Ok(take(std::slice::from_raw_parts(first.cast(), count)));
             }

@@ -174,6 +174,17 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The memory that a copy takes, with all that it holds.
+    pub fn bytes(&self) -> usize {
+        let contents = match self {
+            Self::String(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::bytes).sum(),
+            Self::Map(entries) => entries.iter().map(|entry| entry.key.bytes() + entry.value.bytes()).sum(),
+            _ => 0,
+        };
+        size_of::<Self>() + contents
+    }
+
     /// A deep copy that borrows from `arena` alone.
     #[inline]
     pub fn copy_into<'b>(&self, arena: &'b Bump) -> Value<'b> {
@@ -232,6 +243,16 @@ impl RawValue {
     pub unsafe fn import<'a>(&self, arena: &'a Bump) -> Result<Value<'a>> {
         // SAFETY: the caller's promise.
         unsafe { self.import_nested(arena, 0) }
+    }
+
+    /// Whether this is a bool whose byte is neither 0 nor 1, which Rust may not read as one.
+    ///
+    /// # Safety
+    /// The engine has written the tag, and the part of the payload that goes with it.
+    #[inline(always)]
+    pub(super) unsafe fn is_odd_bool(raw: *const Self) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*raw).tag == Value::Bool(false).tag() && *(&raw const (*raw).payload).cast::<u8>() > 1 }
     }
 
     unsafe fn import_nested<'a>(&self, arena: &'a Bump, depth: usize) -> Result<Value<'a>> {

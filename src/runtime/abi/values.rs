@@ -34,6 +34,11 @@ impl Values {
         self.items.push(unsafe { std::mem::transmute::<Value, Value<'static>>(copy) });
     }
 
+    /// Appends a copy of a string.
+    pub fn push_text(&mut self, text: &str) {
+        let Ok(()) = self.push_with(|arena| Ok::<_, std::convert::Infallible>(Value::string(text, arena)));
+    }
+
     pub fn extend(&mut self, values: &[Value]) {
         values.iter().for_each(|value| self.push(*value));
     }

@@ -94,7 +94,7 @@ impl Runtime {
         let language = self.start(id).inspect_err(|_| {
             ids.iter().for_each(|id| self.edit_file(*id, |file| file.unloaded = true));
         })?;
-        let all_new = ids.iter().all(|id| self.edit_file(*id, |file| file.applied.is_none()));
+        let all_new = ids.iter().all(|id| self.replaces_no_code(*id));
         let undeclared = self.undeclared[id as usize].get();
         // A unit is swapped whole, which moves instances that a frame may be looping over.
         let unit_in_use =
@@ -105,6 +105,14 @@ impl Runtime {
         }
         let change = Change { sources: ids.iter().map(|id| self.source(*id)).collect(), removed: Vec::new() };
         self.compile_and_apply(id, &change)
+    }
+
+    /// A file that was removed may have left instances behind, and a function of one may be running.
+    fn replaces_no_code(&self, id: SourceId) -> bool {
+        let source = self.source(id);
+        let namesakes = self.absent_namesakes(source.language, &source.name);
+        self.edit_file(id, |file| file.applied.is_none())
+            && !namesakes.into_iter().any(|script| self.has_instances(script))
     }
 
     /// Detaches the script's instances, stops its tasks and forgets it.

@@ -110,6 +110,11 @@ impl Runtime {
                     false => file.rejected = std::sync::Arc::ptr_eq(source, &file.source),
                 });
             }
+            for source in change.sources.iter().filter(|source| accepted(source.id)) {
+                for script in self.scripts_barred_in(&source.path) {
+                    self.touch_script(script);
+                }
+            }
             for source in change.removed.iter().copied().filter(|source| accepted(*source)) {
                 self.edit_file(source, |file| file.applied = None);
                 if !self.provider(id).one_unit {

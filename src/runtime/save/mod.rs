@@ -18,7 +18,10 @@ impl Runtime {
     pub fn save_entity(&self, entity: Entity) -> Result<String> {
         let mut scripts = Vec::new();
         for slot in self.instances_of(entity) {
-            scripts.push((self.saved_name(slot), self.save_fields(slot)?));
+            // A field's getter, or a handler, may have had the engine detach it.
+            if self.instances_of(entity).contains(&slot) {
+                scripts.push((self.saved_name(slot), self.save_fields(slot)?));
+            }
         }
         let kept = self.unrestored.borrow().get(&entity).cloned().unwrap_or_default();
         let kept: Vec<_> =

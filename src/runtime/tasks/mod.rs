@@ -16,7 +16,8 @@ const MEDIUM_PRIORITY: u32 = 40;
 const HIGHEST_PRIORITY: u32 = 100;
 /// How many failed tasks are remembered as such; older ones read as done.
 const FAILURES_KEPT: usize = 4096;
-/// Far above real use, and reached quickly by a script that starts tasks without end.
+/// For the instances of each script, so that one which starts tasks without end takes nothing from the others.
+/// Far above real use.
 const MAX_TASKS: usize = 2_000_000;
 
 /// `plait_task`. Never 0, never used twice in a runtime, and exact as a double.
@@ -95,6 +96,8 @@ struct Table {
     live: HashMap<TaskId, Task>,
     issued: std::ops::Range<TaskId>,
     by_owner: BTreeSet<(Slot, TaskId)>,
+    /// How many tasks each script's instances own, and under `None` how many have no owner.
+    counts: HashMap<Option<ScriptId>, usize>,
     failed: BTreeSet<TaskId>,
     /// Waiting for their language to be told.
     ended: Vec<(LanguageId, Token)>,
@@ -110,6 +113,7 @@ impl Default for Table {
             live: HashMap::default(),
             issued: first..first,
             by_owner: BTreeSet::new(),
+            counts: HashMap::default(),
             failed: BTreeSet::new(),
             ended: Vec::new(),
             queues: Queues::default(),
@@ -134,9 +138,13 @@ impl Runtime {
     /// For a script's `start`: schedules a task that the language has made, owned by the current instance. The
     /// language gets `drop_task` even if this fails. An error has `Status::Script` and no place.
     pub fn spawn(&self, language: LanguageId, task: NewTask) -> Result<TaskId> {
-        let room = match self.tasks.table.borrow().live.len() {
-            MAX_TASKS.. => Err(Error::script(format!("too many tasks: the limit is {MAX_TASKS}"))),
-            _ => check_priority(task.priority).map_err(Error::for_script),
+        let author = self.current_author();
+        let count = self.tasks.table.borrow().counts.get(&author.script()).copied().unwrap_or_default();
+        let room = if count >= MAX_TASKS {
+            self.note_refusal(author);
+            Err(Error::script(format!("too many tasks: the limit is {MAX_TASKS}")))
+        } else {
+            check_priority(task.priority).map_err(Error::for_script)
         };
         room.inspect_err(|_| self.tasks.table.borrow_mut().ended.push((language, task.token)))?;
         Ok(self.schedule(language, task, self.current_instance()))
@@ -153,6 +161,7 @@ impl Runtime {
             let id = table.issued.end;
             table.issued.end += 1;
             table.by_owner.extend(owner.map(|slot| (slot, id)));
+            *table.counts.entry(script).or_default() += 1;
             let (wake, paused, held, usage, fuel, ticket) = (None, false, false, 0, LEAST_FUEL, 0);
             let task = Task {
                 language,
@@ -173,13 +182,17 @@ impl Runtime {
         };
         if orphan || self.closed.get() {
             self.end_task(id, TaskState::Done);
+        } else if owner.is_some_and(|slot| self.has_faulted(slot)) {
+            let _ = self.edit_task(id, |task| task.held = true);
         }
         id
     }
 
     /// Names the script of a task that no instance owns.
     pub(super) fn credit_task(&self, id: TaskId, script: Option<ScriptId>) {
-        if let Some(task) = self.tasks.table.borrow_mut().live.get_mut(&id) {
+        if let Some(task) = self.tasks.table.borrow_mut().live.get_mut(&id)
+            && task.owner.is_none()
+        {
             task.script = script;
         }
     }
@@ -258,6 +271,7 @@ impl Runtime {
         let table = &mut *self.tasks.table.borrow_mut();
         let Some(task) = table.live.remove(&id) else { return };
         table.ended.push((task.language, task.token));
+        *table.counts.entry(task.owner.and(task.script)).or_default() -= 1;
         if let Some(slot) = task.owner {
             table.by_owner.remove(&(slot, id));
         }
@@ -269,7 +283,7 @@ impl Runtime {
         }
     }
 
-    fn tasks_of(&self, slot: Slot) -> Vec<TaskId> {
+    pub(super) fn tasks_of(&self, slot: Slot) -> Vec<TaskId> {
         self.tasks.table.borrow().by_owner.range((slot, 0)..=(slot, TaskId::MAX)).map(|(_, id)| *id).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use super::{HIGHEST_PRIORITY, Task, TaskId, TaskState};
 use crate::runtime::callback::TimeSlice;
-use crate::runtime::{Defer, NO_SLOT, Runtime, Step};
+use crate::runtime::{Author, Defer, NO_SLOT, Runtime, Step};
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -153,6 +153,7 @@ impl Runtime {
                     if let Some(script) = script.filter(|_| error.script.is_empty()) {
                         error.script = self.script(script).name.to_string();
                     }
+                    self.drop_floods_of(Author::Task(id), &error);
                     self.report(&error);
                 }
             }

@@ -239,7 +239,7 @@ impl Language for Snake {
     }
 
     fn resolve(&self, rt: &Runtime, script: Option<ScriptId>, name: &str) -> Option<Token> {
-        let (script, name) = (self.script(script?).ok()?, rt.symbol(name));
+        let (script, name) = (self.script(script?).ok()?, rt.known_symbol(name)?);
         with_method(&script, name, |_| ())?;
         let token = self.next_resolved.replace(self.next_resolved.get() + 1);
         self.resolved.borrow_mut().insert(token, (script.id, name));

@@ -28,7 +28,7 @@ impl Call<'_> {
 impl Vm {
     pub(super) fn engine_builtin(&self, owner: Owner, call: Call) -> Outcome<Value> {
         let (rt, values) = (self.rt(), call.values);
-        let method = |index: usize| call.string(index).map(|name| rt.symbol(name.text()));
+        let method = |index: usize| call.string(index).map(|name| name.text());
         let done = |outcome: Result<(), Error>| {
             outcome.map(|()| Value::NULL).map_err(|error| error.for_script().into())
         };
