@@ -11,7 +11,7 @@ const fn edit(file: &'static str, find: &'static str, replace: &'static str) -> 
     Patch { file, find, replace }
 }
 
-pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, VECTORS, COMPONENTS, COLLECTOR, C_MODULES];
+pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, MEMORY, VECTORS, COMPONENTS, COLLECTOR, C_MODULES];
 
 /// Every call and backward jump spends fuel. When it is gone the interpreter takes the detour that it has for
 /// debug hooks, where it may yield or raise an error; a count hook would take it for every instruction.
@@ -56,9 +56,23 @@ const FAULTS: &[Patch] = &[
     edit("lstate.c", "LUAI_FUNC void luaE_incCstack (lua_State *L) {", "$0 plait_check_stack(L);"),
     // A finalizer runs on its own clock: its faults are not those of the script that it interrupts.
     edit("lgc.c", "luaD_pcall(L, dothecall, NULL, savestack(L, L->top.p - 2), 0);", "plait_finalize(L, dothecall, &v);"),
+    // One that runs away is not called again.
+    edit("lobject.h", "lu_byte maxstacksize;", "$0 lu_byte is_runaway;"),
+    edit("lfunc.c", "f->maxstacksize = 0;", "$0 f->is_runaway = 0;"),
+];
+
+/// At the memory limit, Plait decides who fails: see `src/lua/leaks.rs`.
+#[rustfmt::skip]
+const MEMORY: &[Patch] = &[
+    edit("lmem.c", "luaC_fullgc(L, 1);  /* try to free some memory... */",
+        "if (!plait_make_room(L, block == NULL ? nsize : nsize > osize ? nsize - osize : 0)) return NULL;"),
+    edit("lmem.c", "else return NULL;  /* cannot run an emergency collection */",
+        "else return plait_overdraw(L, block, osize, nsize);"),
+    edit("lmem.c", "    g->GCdebt += size;\n", "$0    plait_allocated(L);\n"),
     // String buffers skip the collection that other allocations try before they give up.
     edit("lauxlib.c", "void *temp = allocf(ud, box->box, box->bsize, newsize);",
-        "$0 if (temp == NULL && newsize > 0 && plait_collect(L)) temp = allocf(ud, box->box, box->bsize, newsize);"),
+        "$0 if (temp == NULL && newsize > box->bsize && plait_make_room(L, newsize - box->bsize)) \
+            temp = allocf(ud, box->box, box->bsize, newsize);"),
 ];
 
 /// `vec2` and `vec3` are values, like numbers, and so make no garbage. They are variants of light userdata:

@@ -1,10 +1,11 @@
 //! Components: a script holds an entity and a type, and each use finds the engine's struct anew.
 
 use super::ffi;
+use super::hooks::lua_function;
 use super::host::set_declared;
 use super::native::{self, ComponentLayout, FieldLayout};
 use super::stack::{Index, Root, Stack};
-use super::state::{Vm, lua_function};
+use super::state::Vm;
 use crate::runtime::{Component, Entity, Error, FieldType, Function, NO_ENTITY, Result, Value, suggestion};
 use std::cell::{Cell, Ref, RefCell};
 use std::ffi::c_int;
@@ -28,7 +29,6 @@ pub struct ComponentBinding {
 #[repr(C)]
 struct FieldBinding {
     layout: FieldLayout,
-    index: usize,
 }
 
 impl ComponentBinding {
@@ -66,27 +66,28 @@ impl ComponentBinding {
     }
 }
 
-fn component_at<'a>(stack: Stack, index: Index) -> Option<(&'a ComponentBinding, Entity)> {
+fn component_at<'vm>(stack: Stack<'vm>, index: Index) -> Option<(&'vm ComponentBinding, Entity)> {
     // SAFETY: the C side gives null or a handle, whose layout is that of a binding which the `Vm` keeps.
     unsafe {
-        let handle = native::plait_lua_to_component(stack.thread(), index).as_ref()?;
+        let handle = native::plait_lua_to_component(stack.thread(), stack.readable(index)).as_ref()?;
         Some((&*handle.layout.cast(), handle.entity))
     }
 }
 
 /// For a metamethod whose upvalue is the table of members: pushes the member that the key names.
-fn push_member<'a>(stack: Stack) -> Result<(&'a ComponentBinding, Entity, c_int)> {
+fn push_member<'vm>(stack: Stack<'vm>) -> Result<(&'vm ComponentBinding, Entity, c_int)> {
     let (binding, entity) =
         component_at(stack, 1).ok_or_else(|| Error::script("a component was expected"))?;
     stack.push_copy(2);
     Ok((binding, entity, stack.raw_get(Stack::upvalue(1))))
 }
 
-fn pop_field(stack: Stack) -> usize {
-    // SAFETY: a light userdata among the members points to a `FieldBinding` that its component keeps.
-    let index = unsafe { (*stack.userdata(-1).cast::<FieldBinding>()).index };
+/// A light userdata among the members points to one of the component's `FieldBinding`s.
+fn pop_field(stack: Stack, binding: &ComponentBinding) -> Result<usize> {
+    let address = stack.userdata(-1).cast_const().cast();
     stack.pop(1);
-    index
+    let index = binding.fields.iter().position(|field| std::ptr::eq(field, address));
+    index.ok_or_else(|| binding.no_such_member(stack))
 }
 
 fn pop_property(stack: Stack) -> usize {
@@ -100,16 +101,17 @@ fn read_member(vm: &Vm, stack: Stack) -> Result<c_int> {
     match kind {
         ffi::LUA_TFUNCTION => {}
         ffi::LUA_TLIGHTUSERDATA => {
-            let value = binding.declared().read(entity, pop_field(stack))?;
+            let value = binding.declared().read(entity, pop_field(stack, binding)?)?;
             vm.push_value(stack, value)?;
         }
         ffi::LUA_TNUMBER => {
             binding.check_present(entity)?;
             let get = binding.declared().properties[pop_property(stack)].get.clone();
-            return get
-                .call_exact(vm.runtime(), &[Value::Entity(entity)], |results| vm.give(stack, results))?;
+            return get.call_exact(vm.runtime(), &[Value::Entity(entity)], |results| {
+                vm.push_values(stack, results)
+            })?;
         }
-        _ if stack.bytes(2) == Some(b"ID") => stack.push_integer(entity as i64),
+        _ if stack.lossy_text(2) == "ID" => stack.push_integer(entity as i64),
         _ => return Err(binding.no_such_member(stack)),
     }
     Ok(1)
@@ -122,7 +124,7 @@ fn write_member(vm: &Vm, stack: Stack) -> Result<c_int> {
     let mut args = rt.scratch();
     match kind {
         ffi::LUA_TLIGHTUSERDATA => {
-            let field = pop_field(stack);
+            let field = pop_field(stack, binding)?;
             vm.read_values(stack, 3, &mut args).map_err(|error| error.about(full_name()))?;
             declared.write(entity, field, args.first())?;
         }
@@ -156,22 +158,22 @@ fn are_equal(_: &Vm, stack: Stack) -> Result<c_int> {
 fn describe(vm: &Vm, stack: Stack) -> Result<c_int> {
     let text = component_at(stack, 1)
         .map(|(binding, entity)| format!("{} of entity {entity}\0", binding.declared().name));
-    vm.give(stack, &[Value::String(crate::runtime::Text::terminated(text.as_deref().unwrap_or("\0")))])
+    vm.push_values(stack, &[Value::String(crate::runtime::Text::terminated(text.as_deref().unwrap_or("\0")))])
 }
 
 /// Pushes the metatable of the component that argument 2 names, and gives its binding if the entity has one.
-fn find<'a>(vm: &Vm, stack: Stack, entity: Entity) -> Result<Option<&'a ComponentBinding>> {
-    let Some(name) = stack.text(2) else {
+fn find<'vm>(vm: &'vm Vm, stack: Stack, entity: Entity) -> Result<Option<&'vm ComponentBinding>> {
+    if !stack.is_string(2) {
         return Err(Error::script(format!(
             "a component's name must be a string, got {}",
             stack.type_name(2)
         )));
-    };
+    }
     stack.push_root(Root::Components);
     stack.push_copy(2);
     if stack.raw_get(-2) != ffi::LUA_TTABLE {
-        let api = vm.declared.borrow().api.clone();
-        let hint = suggestion(name, api.components.iter().map(|component| component.name.as_str()));
+        let (name, api) = (stack.lossy_text(2), vm.declared.borrow().api.clone());
+        let hint = suggestion(&name, api.components.iter().map(|component| component.name.as_str()));
         return Err(Error::script(format!("the engine declares no component '{name}'{hint}")));
     }
     stack.get_item(-1, BINDING);
@@ -186,11 +188,12 @@ pub fn entity_argument(stack: Stack) -> Result<Entity> {
     if stack.is_nil(1) {
         return Ok(NO_ENTITY);
     }
-    let id = stack.integer(1).or_else(|| {
-        let id = stack.is_table(1).then(|| (stack.get_field(1, "ID"), stack.integer(-1)).1)?;
+    let mut id = stack.integer(1);
+    if stack.is_table(1) {
+        stack.get_field(1, "ID")?;
+        id = stack.integer(-1);
         stack.pop(1);
-        id
-    });
+    }
     id.map(|id| id as Entity)
         .ok_or_else(|| Error::script(format!("expected an entity, got {}", stack.type_name(1))))
 }
@@ -202,8 +205,9 @@ pub fn get_component(vm: &Vm, stack: Stack) -> Result<c_int> {
         stack.push_nil();
         return Ok(1);
     };
-    // SAFETY: the `Vm` keeps the binding for as long as the state lives, and nothing here needs dropping.
-    unsafe { native::plait_lua_new_component(stack.thread(), std::ptr::from_ref(binding).cast(), entity) };
+    let layout = std::ptr::from_ref(binding).cast();
+    // SAFETY: it pushes one value, and the `Vm` keeps the binding for as long as the state lives.
+    unsafe { stack.protect(0, |thread| native::plait_lua_new_component(thread, layout, entity)) }?;
     stack.insert(-2);
     stack.set_metatable(-2);
     Ok(1)
@@ -222,9 +226,14 @@ fn short_cut(ty: FieldType) -> u32 {
 
 impl Vm {
     /// Makes the component with this index known to Lua, or brings its members up to date.
-    pub fn bind_component(&self, stack: Stack, index: usize, component: &Arc<Component>) {
+    pub(super) fn bind_component(
+        &self,
+        stack: Stack,
+        index: usize,
+        component: &Arc<Component>,
+    ) -> Result<()> {
         if index == self.components.borrow().len() {
-            self.add_component(stack, component);
+            self.add_component(stack, component)?;
         }
         let binding = self.components.borrow()[index].clone();
         let known_methods =
@@ -232,31 +241,31 @@ impl Vm {
         binding.declared.replace(component.clone());
 
         stack.push_root(Root::Components);
-        stack.get_field(-1, &component.name);
+        stack.get_field(-1, &component.name)?;
         stack.get_item(-1, MEMBERS);
         binding.layout.members.set(stack.address(-1));
         for (field, bound) in component.fields.iter().zip(&binding.fields) {
             bound.layout.read_only.set(field.read_only.into());
             stack.push_pointer(std::ptr::from_ref(bound).cast());
-            set_declared(stack, &field.name);
+            set_declared(stack, &field.name)?;
         }
         for (index, property) in component.properties.iter().enumerate() {
             stack.push_integer(index as i64);
-            set_declared(stack, &property.name);
+            set_declared(stack, &property.name)?;
         }
         for method in &component.methods[known_methods..] {
-            self.push_host_function(stack, method, Some(&binding));
-            set_declared(stack, method.short_name());
+            self.push_host_function(stack, method, Some(&binding))?;
+            set_declared(stack, method.short_name())?;
         }
         stack.pop(3);
+        Ok(())
     }
 
-    fn add_component(&self, stack: Stack, component: &Arc<Component>) {
+    fn add_component(&self, stack: Stack, component: &Arc<Component>) -> Result<()> {
         let (get, user) = component.locator.parts();
         let layout = ComponentLayout { get, user, members: Cell::new(std::ptr::null()) };
-        let fields = component.fields.iter().enumerate().map(|(index, field)| FieldBinding {
+        let fields = component.fields.iter().map(|field| FieldBinding {
             layout: FieldLayout { offset: field.offset, kind: short_cut(field.ty), read_only: Cell::new(0) },
-            index,
         });
         let binding = Rc::new(ComponentBinding {
             layout,
@@ -264,25 +273,27 @@ impl Vm {
             fields: fields.collect(),
         });
         stack.push_root(Root::Components);
-        stack.push_table(2, 6);
+        stack.push_table(2, 6)?;
         stack.push_pointer(Rc::as_ptr(&binding).cast());
         self.components.borrow_mut().push(binding);
-        stack.set_item(-2, BINDING);
-        stack.push_table(0, 2 * component.fields.len());
-        stack.set_item(-2, MEMBERS);
+        stack.set_item(-2, BINDING)?;
+        stack.push_table(0, 2 * component.fields.len())?;
+        stack.set_item(-2, MEMBERS)?;
         for (name, function) in
             [("__index", lua_function!(read_member)), ("__newindex", lua_function!(write_member))]
         {
             stack.get_item(-1, MEMBERS);
-            stack.push_function(function, 1);
-            stack.set_field(-2, name);
+            stack.push_closure(function)?;
+            stack.set_field(-2, name)?;
         }
-        stack.set_functions(&[("__eq", lua_function!(are_equal)), ("__tostring", lua_function!(describe))]);
+        stack
+            .set_functions(&[("__eq", lua_function!(are_equal)), ("__tostring", lua_function!(describe))])?;
         for name in ["__name", "__metatable"] {
-            stack.push_text(&component.name);
-            stack.set_field(-2, name);
+            stack.push_text(&component.name)?;
+            stack.set_field(-2, name)?;
         }
-        stack.set_field(-2, &component.name);
+        stack.set_field(-2, &component.name)?;
         stack.pop(1);
+        Ok(())
     }
 }

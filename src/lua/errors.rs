@@ -1,8 +1,8 @@
 //! Turns Lua's errors into Plait's, with file, line and traceback, and Plait's into Lua's.
 
-use super::ffi::{self, Thread};
-use super::native::Fault;
-use super::stack::{Index, Stack};
+use super::ffi;
+use super::native::{self, Fault};
+use super::stack::Stack;
 use super::state::{Vm, WORKING_ROOM};
 use crate::runtime::{Error, Status};
 use std::ffi::{CStr, c_int};
@@ -22,7 +22,9 @@ pub struct Frame {
 }
 
 impl Frame {
-    fn read(info: &ffi::lua_Debug) -> Option<Self> {
+    /// # Safety
+    /// `lua_getinfo` has just filled in the `S` part, and the rest is filled in or zero.
+    unsafe fn read(info: &ffi::lua_Debug) -> Option<Self> {
         // SAFETY: `lua_getinfo` has filled these in with C strings, or the name with null.
         let (source, kind, name) = unsafe {
             (
@@ -50,6 +52,7 @@ impl Frame {
 
     /// Pops a function, and says where it is defined.
     pub fn of_function(stack: Stack) -> Option<Self> {
+        assert!(stack.is_function(-1), "a function was expected");
         // SAFETY: all zeroes is a valid `lua_Debug`, and `>` asks about the value on top.
         unsafe {
             let mut info = std::mem::zeroed();
@@ -57,23 +60,25 @@ impl Frame {
             Self::read(&info)
         }
     }
+
+    /// The script's call that is running, if any is. Allocates nothing in Lua.
+    pub fn innermost(stack: Stack) -> Option<Self> {
+        calls(stack).flatten().next()
+    }
 }
 
-/// The script's calls on a thread, innermost first, and whether there are more. Allocates nothing in Lua.
-fn frames(stack: Stack) -> (Vec<Frame>, bool) {
-    let mut frames = Vec::new();
-    for level in 0..MOST_FRAMES {
+/// The innermost calls on a thread, with `None` for each that is not a script's. Allocates nothing in Lua.
+fn calls(stack: Stack) -> impl Iterator<Item = Option<Frame>> {
+    (0..MOST_FRAMES).map_while(move |level| {
         // SAFETY: all zeroes is a valid `lua_Debug`, and `lua_getinfo` gets one that `lua_getstack` has filled.
         unsafe {
             let mut info = std::mem::zeroed();
-            if ffi::lua_getstack(stack.thread(), level, &mut info) == 0 {
-                return (frames, false);
-            }
-            ffi::lua_getinfo(stack.thread(), c"Sln".as_ptr(), &mut info);
-            frames.extend(Frame::read(&info));
+            (ffi::lua_getstack(stack.thread(), level, &mut info) != 0).then(|| {
+                ffi::lua_getinfo(stack.thread(), c"Sln".as_ptr(), &mut info);
+                Frame::read(&info)
+            })
         }
-    }
-    (frames, true)
+    })
 }
 
 /// Splits Lua's `file:line: cause`, if the file is one of `paths`. Lua keeps only the end of a long path.
@@ -94,46 +99,12 @@ pub fn split_place<'a, 'p>(
     })
 }
 
-/// Pushes a string that describes the error value at `index`. May raise.
-fn push_description(stack: Stack, index: Index) {
-    if matches!(stack.kind(index), ffi::LUA_TSTRING | ffi::LUA_TNUMBER) {
-        return stack.push_as_text(index);
-    }
-    if stack.push_own_text(index) && stack.bytes(-1).is_some() {
-        return;
-    }
-    if stack.is_table(index) && stack.get_field(index, "message") == ffi::LUA_TSTRING {
-        return;
-    }
-    stack.push_text("error raised with ");
-    match stack.kind(index) {
-        ffi::LUA_TNIL | ffi::LUA_TBOOLEAN => stack.push_as_text(index),
-        ffi::LUA_TTABLE => stack.push_text("a table"),
-        _ => stack.push_text("a value that is no string"),
-    }
-    stack.concat(2);
-}
-
-unsafe extern "C-unwind" fn describe(thread: Thread) -> c_int {
-    // SAFETY: Lua passes a live thread.
-    push_description(unsafe { Stack::new(thread) }, 1);
-    1
-}
-
-/// Runs where an error is raised, while the calls that led to it are still on the stack.
-pub unsafe extern "C-unwind" fn message_handler(thread: Thread) -> c_int {
-    // SAFETY: `Vm::guarded` installs this on its own state.
-    let (vm, stack) = unsafe { Vm::of(thread) };
-    stack.push_copy(1);
-    let error = vm.error_of(stack, stack);
-    vm.unwinding.set(Some(error));
-    1
-}
-
 impl Vm {
     /// Gives an error the place and traceback of the code that is running on `stack`.
-    pub fn place(&self, stack: Stack, mut error: Error) -> Error {
-        let (frames, has_more) = frames(stack);
+    pub(super) fn place(&self, stack: Stack, mut error: Error) -> Error {
+        let calls: Vec<_> = calls(stack).collect();
+        let has_more = calls.len() == MOST_FRAMES as usize;
+        let frames: Vec<_> = calls.into_iter().flatten().collect();
         for frame in &frames {
             let _ = writeln!(error.traceback, "{}:{}: in {}", frame.file, frame.line, frame.function);
         }
@@ -156,15 +127,16 @@ impl Vm {
     }
 
     /// Pops the value that was raised from `stack`, and places it by the calls on `origin`.
-    pub fn error_of(&self, stack: Stack, origin: Stack) -> Error {
-        if stack.bytes(-1).is_none() && stack.has_room(WORKING_ROOM) {
-            stack.push_function(describe, 0);
+    pub(super) fn error_of(&self, stack: Stack, origin: Stack) -> Error {
+        if !stack.is_string(-1) && stack.has_room(WORKING_ROOM) {
+            stack.push_function(native::DESCRIBE);
             stack.insert(-2);
-            stack.try_call(1, 1, 0);
+            stack.try_call(1, 1, None);
         }
-        let message = stack
-            .bytes(-1)
-            .map_or("error raised with a value that is no string".into(), String::from_utf8_lossy);
+        let message = match stack.is_string(-1) {
+            true => stack.lossy_text(-1),
+            false => "error raised with a value that is no string".to_owned(),
+        };
         let error = match self.passing.take() {
             Some((text, error)) if text == message => error,
             _ => Error::script(message),
@@ -175,45 +147,55 @@ impl Vm {
 
     /// The error for a protected call that ended with `status`, and left its value on the stack.
     #[cold]
-    pub fn caught(&self, stack: Stack, status: c_int) -> Error {
+    pub(super) fn caught(&self, stack: Stack, status: c_int) -> Error {
         let handled = self.unwinding.take();
         if self.shared.fault.get() != Fault::None || status == ffi::LUA_ERRMEM {
-            let error = self.fault.take().unwrap_or_else(|| self.runtime().memory_error());
-            self.fault.set(Some(error.clone()));
-            self.adopt_fault(error.clone());
-            return error;
+            return self.fault_error();
         }
         handled.unwrap_or_else(|| {
+            if !stack.has_room(1) {
+                return self.no_room();
+            }
             stack.push_copy(-1);
             self.error_of(stack, stack)
         })
     }
 
+    /// The error of the fault that is unwinding. A lack of memory that has not been noted yet becomes that fault.
+    #[cold]
+    pub(super) fn fault_error(&self) -> Error {
+        let error = self.fault.take().unwrap_or_else(|| self.runtime().memory_error());
+        self.fault.set(Some(error.clone()));
+        self.adopt_fault(error.clone());
+        error
+    }
+
     /// Pushes what a native function raises for `error`.
     #[cold]
-    pub fn push_error(&self, stack: Stack, mut error: Error) {
+    pub(super) fn push_error(&self, stack: Stack, mut error: Error) {
+        let is_fault = matches!(error.status, Status::Timeout | Status::Memory);
+        if self.raised_is_on_top.take() && !is_fault {
+            // Script code that the function called has raised it, and whoever catches it gets that very value.
+            return;
+        }
         stack.set_top(0);
-        if !matches!(error.status, Status::Timeout | Status::Memory) {
+        if !is_fault {
             if !matches!(error.status, Status::Compile | Status::Internal) {
                 error.status = Status::Script;
             }
-            let is_placed = !error.file.is_empty();
-            if !is_placed && let Some(frame) = frames(stack).0.into_iter().next() {
+            if error.file.is_empty()
+                && let Some(frame) = Frame::innermost(stack)
+            {
                 (error.file, error.line) = (frame.file, frame.line);
             }
             let text = error.to_string();
-            let pushed = self.guarded(stack, 0, 1, |stack| {
-                stack.push_text(&text);
-                Ok(())
-            });
-            match pushed {
+            match stack.push_text(&text) {
                 Ok(()) => return drop(self.passing.replace(Some((text, error)))),
                 Err(failure) if failure.status == Status::Memory => error = failure,
-                Err(_) => return stack.push_nil(), // no stack left even for that
+                Err(_) => return, // no stack left even for that
             }
         }
         self.adopt_fault(self.place(stack, error));
-        stack.push_nil();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Lua's C API. The types are `mlua-sys`'s; the functions are declared here because the bundled Lua's symbols
 //! have a prefix (see `build/lua.rs`).
 //!
-//! Most of these can raise an error, which is a `longjmp`: see `protect` in `state.rs` for the rules.
+//! Most of these can raise an error, which is a `longjmp`: see `protected.rs` for the rules.
 
 #![allow(non_snake_case)]
 
@@ -32,7 +32,6 @@ lua_api! {
     fn lua_getallocf(user: *mut *mut c_void) -> *const c_void;
     fn lua_setwarnf(warn: Option<lua_WarnFunction>, user: *mut c_void);
 
-    fn lua_absindex(index: c_int) -> c_int;
     fn lua_gettop() -> c_int;
     fn lua_settop(index: c_int);
     fn lua_pushvalue(index: c_int);
@@ -48,7 +47,6 @@ lua_api! {
     fn lua_tolstring(index: c_int, length: *mut usize) -> *const c_char;
     fn lua_touserdata(index: c_int) -> *mut c_void;
     fn lua_topointer(index: c_int) -> *const c_void;
-    fn lua_rawlen(index: c_int) -> u64;
 
     fn lua_pushnil();
     fn lua_pushnumber(value: f64);
@@ -61,28 +59,22 @@ lua_api! {
     fn lua_createtable(items: c_int, fields: c_int);
     fn lua_newuserdatauv(size: usize, values: c_int) -> *mut c_void;
 
-    fn lua_gettable(index: c_int) -> c_int;
     fn lua_rawget(index: c_int) -> c_int;
     fn lua_rawgeti(index: c_int, key: i64) -> c_int;
     fn lua_rawset(index: c_int);
     fn lua_rawseti(index: c_int, key: i64);
-    fn lua_getmetatable(index: c_int) -> c_int;
     fn lua_setmetatable(index: c_int) -> c_int;
     fn lua_next(index: c_int) -> c_int;
     fn lua_concat(count: c_int);
 
-    fn lua_callk(arguments: c_int, results: c_int, context: isize, then: Option<lua_KFunction>);
     fn lua_pcallk(
         arguments: c_int, results: c_int, handler: c_int, context: isize, then: Option<lua_KFunction>
     ) -> c_int;
     fn lua_resume(from: Thread, arguments: c_int, results: *mut c_int) -> c_int;
-    fn lua_error() -> c_int;
     fn lua_getstack(level: c_int, frame: *mut lua_Debug) -> c_int;
     fn lua_getinfo(what: *const c_char, frame: *mut lua_Debug) -> c_int;
 
     fn luaL_loadbufferx(text: *const c_char, length: usize, name: *const c_char, mode: *const c_char) -> c_int;
-    fn luaL_tolstring(index: c_int, length: *mut usize) -> *const c_char;
-    fn luaL_callmeta(index: c_int, name: *const c_char) -> c_int;
     fn luaL_requiref(name: *const c_char, open: lua_CFunction, global: c_int);
     fn lua_setupvalue(function: c_int, upvalue: c_int) -> *const c_char;
 

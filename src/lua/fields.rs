@@ -57,9 +57,9 @@ impl Vm {
         let is_entity = self.annotation(file, name, |annotation| annotation.is_entity).unwrap_or(false);
         push_instance(stack, slot)?;
         stack.push_entry(Root::Modules, file as i64);
-        stack.push_text(name);
-        stack.call_core("inherited", 2, 1);
-        if stack.get_field(1, name) == ffi::LUA_TNIL && !stack.is_function(2) {
+        stack.push_text(name)?;
+        stack.call_core("inherited", 2, 1)?;
+        if stack.get_field(1, name)? == ffi::LUA_TNIL && !stack.is_function(2) {
             stack.pop(1);
             stack.push_copy(2);
         }
@@ -83,7 +83,7 @@ impl Vm {
     }
 
     pub(super) fn write_field(&self, slot: Slot, name: &str, value: Value) -> Result<()> {
-        self.enter(|stack| {
+        self.set_up(|stack| {
             let ty = if self.push_field(stack, slot, name)? { Type::Entity } else { declared_type(stack, 2) };
             let refuse = |cause: &str| Error::new(Status::Argument, format!("field '{name}': {cause}"));
             if name == "ID" {
@@ -96,9 +96,9 @@ impl Vm {
             }
             if stack.is_table(-1) {
                 stack.push_copy(3);
-                stack.call_core("adopt_metatables", 2, 1);
+                stack.call_core("adopt_metatables", 2, 1)?;
             }
-            stack.set_field(1, name);
+            stack.set_field(1, name)?;
             Ok(())
         })
     }
@@ -108,14 +108,14 @@ impl Vm {
         let mut defaults: Vec<(String, Values)> = Vec::new();
         self.bookkeeping(|stack| {
             stack.push_entry(Root::Modules, file as i64);
-            stack.call_core("defaults", 1, 1);
+            stack.call_core("defaults", 1, 1)?;
             stack.push_nil();
-            while stack.next(1) {
+            while stack.next(1)? {
                 let mut default = Values::default();
                 // What cannot cross the border, or only as a handle, is of no use to an inspector or a saved scene.
                 let mut is_data = self.read_values(stack, 3, &mut default).is_ok();
                 default.first().for_each_function(&mut |_| is_data = false);
-                defaults.extend(stack.text(2).filter(|_| is_data).map(|name| (name.to_owned(), default)));
+                defaults.extend(stack.text(2).filter(|_| is_data).map(|name| (name, default)));
                 stack.pop(1);
             }
             Ok(())

@@ -145,12 +145,11 @@ impl Files {
     }
 }
 
-/// May raise. Pushes the compiled chunk.
+/// Pushes the compiled chunk.
 pub fn compile(stack: Stack, source: &Source) -> Result<()> {
     load_chunk(stack, &source.path, source.text())
 }
 
-/// May raise.
 pub fn load_chunk(stack: Stack, path: &str, text: &str) -> Result<()> {
     if text.starts_with('\x1b') {
         return Err(Error::compile(
@@ -158,9 +157,8 @@ pub fn load_chunk(stack: Stack, path: &str, text: &str) -> Result<()> {
         )
         .at(path, 1, 0));
     }
-    let status = stack.load(text, &CString::new(format!("@{path}").replace('\0', "")).unwrap_or_default());
-    stack.pass_fault_on(status);
-    if status == ffi::LUA_OK { Ok(()) } else { Err(compile_error(stack, path, text)) }
+    let name = CString::new(format!("@{path}").replace('\0', "")).unwrap_or_default();
+    if stack.load(text, &name)? { Ok(()) } else { Err(compile_error(stack, path, text)) }
 }
 
 impl Vm {
@@ -205,9 +203,9 @@ impl Vm {
         if !is_used {
             let _ = self.bookkeeping(|stack| {
                 stack.push_nil();
-                stack.set_entry(Root::Modules, id as i64);
+                stack.set_entry(Root::Modules, id as i64)?;
                 stack.push_integer(id as i64);
-                stack.call_core("unload", 1, 0);
+                stack.call_core("unload", 1, 0)?;
                 Ok(())
             });
         }
@@ -218,7 +216,7 @@ impl Vm {
         let Some(source) = self.files.borrow_mut()[id].next.take() else { return Ok(()) };
         self.files.borrow_mut().running.push(Run { file: id, tasks: Vec::new() });
         let outcome =
-            self.runtime().callback(NO_SLOT, || self.enter(|stack| self.run_top_level(stack, id, &source)));
+            self.runtime().callback(NO_SLOT, || self.set_up(|stack| self.run_top_level(stack, id, &source)));
 
         let mut files = self.files.borrow_mut();
         let tasks = files.running.pop().map(|run| run.tasks).unwrap_or_default();
@@ -247,25 +245,24 @@ impl Vm {
     fn run_top_level(&self, stack: Stack, id: FileId, source: &Source) -> Result<()> {
         compile(stack, source)?;
         let chunk = stack.top();
-        self.core_step(stack, "begin", 0, |stack| stack.push_integer(id as i64))?;
+        stack.push_integer(id as i64);
+        self.core_step(stack, "begin", 1)?;
         let run = stack.top();
         stack.push_copy(chunk);
         let ran = self.apart(|| {
-            self.guarded(stack, 1, 1, |stack| {
-                stack.push_text(&source.name);
-                stack.push_text(&source.path);
-                stack.call(2, 1);
-                if !stack.is_table(-1) && self.files.borrow()[id].instances > 0 {
-                    return Err(Error::script(
-                        "the file no longer returns its class table, and the script is attached",
-                    ));
-                }
-                Ok(())
-            })
+            stack.push_text(&source.name)?;
+            stack.push_text(&source.path)?;
+            stack.call(2, 1)?;
+            if !stack.is_table(-1) && self.files.borrow()[id].instances > 0 {
+                return Err(Error::script(
+                    "the file no longer returns its class table, and the script is attached",
+                ));
+            }
+            Ok(())
         });
         if ran.is_err() {
             stack.set_top(run);
-            self.core_step(stack, "abort", 1, |_| {})?;
+            self.core_step(stack, "abort", 1)?;
             return ran;
         }
         self.commit(stack, id)
@@ -273,24 +270,13 @@ impl Vm {
 
     /// Takes the run and the value that the file returned off the stack, and merges that into what is live.
     pub(super) fn commit(&self, stack: Stack, id: FileId) -> Result<()> {
-        self.core_step(stack, "commit", 2, |_| {})?;
-        self.without_limits(|| {
-            self.guarded(stack, 1, 0, |stack| {
-                stack.set_entry(Root::Modules, id as i64);
-                Ok(())
-            })
-        })
+        self.core_step(stack, "commit", 2)?;
+        self.without_limits(|| stack.set_entry(Root::Modules, id as i64))
     }
 
-    /// Calls the prelude, without limits, with the top `taken` values and what `push` adds. Never raises.
-    fn core_step(&self, stack: Stack, name: &str, taken: c_int, push: impl FnOnce(Stack)) -> Result<()> {
-        self.without_limits(|| {
-            self.guarded(stack, taken, 1, |stack| {
-                push(stack);
-                stack.call_core(name, stack.top(), 1);
-                Ok(())
-            })
-        })
+    /// Calls the prelude, without limits, with the top `arguments` values. Leaves one result.
+    fn core_step(&self, stack: Stack, name: &str, arguments: c_int) -> Result<()> {
+        self.without_limits(|| stack.call_core(name, arguments, 1))
     }
 
     /// Tells the runtime of the file's script: always if its code has changed, else only if it has gained or
@@ -302,8 +288,8 @@ impl Vm {
         };
         let shape = self.bookkeeping(|stack| {
             let is_class = stack.push_entry(Root::Modules, id as i64) == ffi::LUA_TTABLE;
-            stack.push_text("OnUpdate");
-            stack.call_core("may_have", 2, 1);
+            stack.push_text("OnUpdate")?;
+            stack.call_core("may_have", 2, 1)?;
             Ok((is_class, stack.is_true(-1)))
         });
         let (is_class, has_update) = shape.unwrap_or((true, true));

@@ -1,8 +1,9 @@
 //! Functions across the border: Lua's, held by the runtime under a token, and other languages', held by Lua.
 
 use super::ffi;
+use super::hooks::lua_function;
 use super::stack::{Index, Root, Stack};
-use super::state::{Vm, lua_function};
+use super::state::Vm;
 use crate::runtime::{Callable, LanguageId, Result, ScriptId, Token, Value, Values};
 use std::ffi::c_int;
 
@@ -18,7 +19,7 @@ fn call_foreign(vm: &Vm, stack: Stack) -> Result<c_int> {
     let (mut args, mut results) = (rt.scratch(), rt.scratch());
     vm.read_values(stack, 1, &mut args)?;
     rt.invoke_from_script(function, args.as_slice(), &mut results)?;
-    vm.give(stack, results.as_slice())
+    vm.push_values(stack, results.as_slice())
 }
 
 pub fn release_foreign(vm: &Vm, stack: Stack) -> Result<c_int> {
@@ -28,24 +29,20 @@ pub fn release_foreign(vm: &Vm, stack: Stack) -> Result<c_int> {
 }
 
 impl Vm {
-    /// Pops a function, and keeps it under a new token. Never raises.
+    /// Pops a function, and keeps it under a new token.
     fn keep_function(&self, stack: Stack) -> Result<Token> {
         let token = self.functions.borrow_mut().insert(());
-        let kept = self.guarded(stack, 1, 0, |stack| {
-            stack.set_entry(Root::Functions, token as i64);
-            Ok(())
-        });
+        let kept = stack.set_entry(Root::Functions, token as i64);
         kept.map(|()| token).inspect_err(|_| _ = self.functions.borrow_mut().remove(token))
     }
 
     pub(super) fn forget_function(&self, token: Token) {
         if self.functions.borrow_mut().remove(token).is_some() {
-            self.main().push_bool(false);
-            self.main().set_entry(Root::Functions, token as i64);
+            self.main().clear_entry(Root::Functions, token as i64);
         }
     }
 
-    /// A closure that an instance has made ends with that instance; a function of a file does not. Never raises.
+    /// A closure that an instance has made ends with that instance; a function of a file does not.
     pub(super) fn export_function(&self, stack: Stack, index: Index) -> Result<Callable> {
         let (rt, index) = (self.runtime(), stack.absolute(index));
         stack.push_root(Root::Owners);
@@ -57,19 +54,17 @@ impl Vm {
         Ok(rt.wrap_function(LanguageId::Lua, token, rt.current_instance().filter(|_| !is_of_a_file)))
     }
 
-    /// May raise.
     pub(super) fn import_function(&self, stack: Stack, function: Callable) -> Result<()> {
         if let Some(token) = self.runtime().unwrap_function(function, LanguageId::Lua) {
             stack.push_entry(Root::Functions, token as i64);
             return Ok(());
         }
         // SAFETY: Lua has just made room for a handle, aligned for any number.
-        unsafe { stack.push_userdata(size_of::<Callable>()).cast::<Callable>().write(function) };
+        unsafe { stack.push_userdata(size_of::<Callable>())?.cast::<Callable>().write(function) };
         self.runtime().retain_function(function)?;
         stack.push_root(Root::Foreign);
         stack.set_metatable(-2);
-        stack.push_function(lua_function!(call_foreign), 1);
-        Ok(())
+        stack.push_closure(lua_function!(call_foreign))
     }
 
     pub(super) fn find_function(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
@@ -80,8 +75,8 @@ impl Vm {
                 |file| _ = stack.push_entry(Root::Modules, file as i64),
             );
             for part in name.split('.') {
-                stack.push_text(part);
-                stack.call_core("inherited", 2, 1);
+                stack.push_text(part)?;
+                stack.call_core("inherited", 2, 1)?;
             }
             stack.is_function(-1).then(|| self.keep_function(stack)).transpose()
         });
@@ -91,7 +86,7 @@ impl Vm {
     pub(super) fn call_function(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
         self.enter(|stack| {
             stack.push_entry(Root::Functions, function as i64);
-            self.finish_call(stack, args, Some(out))
+            self.finish_call(stack, args, out)
         })
     }
 }

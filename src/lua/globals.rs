@@ -7,17 +7,17 @@ use super::state::Vm;
 use crate::runtime::{Error, LanguageId, NO_SLOT, Result, Runtime, Status, Value, Values};
 use std::ffi::c_void;
 
-/// May raise. Pushes the table that holds a dotted name's last part, and gives that part.
-fn push_holder(stack: Stack, name: &str) -> Option<&str> {
+/// Pushes the table that holds a dotted name's last part, and gives that part.
+fn push_holder<'a>(stack: Stack, name: &'a str) -> Result<Option<&'a str>> {
     let (path, last) = name.rsplit_once('.').unwrap_or(("", name));
     stack.push_globals();
     for part in path.split('.').filter(|part| !part.is_empty()) {
-        if stack.get_field(-1, part) != ffi::LUA_TTABLE {
-            return None;
+        if stack.get_field(-1, part)? != ffi::LUA_TTABLE {
+            return Ok(None);
         }
         stack.remove(-2);
     }
-    Some(last)
+    Ok(Some(last))
 }
 
 impl Vm {
@@ -32,25 +32,28 @@ impl Vm {
     pub fn run_string(&self, name: &str, code: &str, out: &mut Values) -> Result<()> {
         self.enter(|stack| {
             load_chunk(stack, name, code)?;
-            self.finish_call(stack, &[], Some(out))
+            self.finish_call(stack, &[], out)
         })
     }
 
     /// Appends one value, which is nil if there is no such global.
     pub fn get_global(&self, name: &str, out: &mut Values) -> Result<()> {
         self.bookkeeping(|stack| {
-            push_holder(stack, name).map_or_else(|| stack.push_nil(), |last| _ = stack.get_field(-1, last));
+            match push_holder(stack, name)? {
+                Some(last) => _ = stack.get_field(-1, last)?,
+                None => stack.push_nil(),
+            }
             self.read_values(stack, stack.top(), out).map_err(|error| error.about(name))
         })
     }
 
     pub fn set_global(&self, name: &str, value: Value) -> Result<()> {
-        self.enter(|stack| {
-            let Some(last) = push_holder(stack, name) else {
+        self.set_up(|stack| {
+            let Some(last) = push_holder(stack, name)? else {
                 return Err(Error::not_found(format!("cannot set '{name}': there is no table to hold it")));
             };
             self.push_value(stack, value)?;
-            stack.set_field(-2, last);
+            stack.set_field(-2, last)?;
             Ok(())
         })
     }

@@ -2,9 +2,12 @@
 
 use super::components::ComponentBinding;
 use super::ffi::{self, Thread};
-use super::native::{self, MOST_PARAMETERS, MOST_RESULTS, Parameter, Signature, TAG_COMPONENT, TAG_ENUM};
+use super::hooks::{lua_function, run_native};
+use super::native::{
+    self, MOST_PARAMETERS, MOST_RESULTS, NativeFunction, Parameter, Signature, TAG_COMPONENT, TAG_ENUM,
+};
 use super::stack::Stack;
-use super::state::{Vm, lua_function, run_native};
+use super::state::Vm;
 use crate::runtime::{Api, Context, Error, Function, Result, Text, Type, Value, suggestion};
 use std::ffi::c_int;
 use std::rc::Rc;
@@ -87,7 +90,7 @@ impl HostBinding {
         vm.read_values(stack, args.len() as c_int + 1, &mut args)
             .map_err(|error| error.about(&self.function.name))?;
         self.function.call(rt, args.as_slice(), &mut results)?;
-        vm.give(stack, results.as_slice())
+        vm.push_values(stack, results.as_slice())
     }
 }
 
@@ -104,7 +107,7 @@ unsafe extern "C-unwind" fn call_slowly(
             let Some(context) = made.as_mut() else { return binding.call(vm, stack) };
             let mut results = vm.runtime().scratch();
             binding.function.finish(context, &mut results)?;
-            vm.give(stack, results.as_slice())
+            vm.push_values(stack, results.as_slice())
         })
     }
 }
@@ -114,65 +117,67 @@ fn no_such_member(vm: &Vm, stack: Stack) -> Result<c_int> {
     let Some(member) = stack.text(2) else { return Ok(0) };
     let (name, api) = (stack.lossy_text(Stack::upvalue(1)), vm.declared.borrow().api.clone());
     let members = api.enumeration(&name).into_iter().flat_map(|declared| &declared.members);
-    let hint = suggestion(member, members.map(|(name, _)| name.as_str()));
+    let hint = suggestion(&member, members.map(|(name, _)| name.as_str()));
     Err(Error::script(format!("{name} has no member '{member}'{hint}")))
 }
 
-/// May raise. Pops a value into the table below it, under its name and, if that is a keyword, its spelling.
-pub fn set_declared(stack: Stack, name: &str) {
+/// Pops a value into the table below it, under its name and, if that is a keyword, its spelling.
+pub fn set_declared(stack: Stack, name: &str) -> Result<()> {
     if KEYWORDS.contains(&name) {
-        stack.push_text(name);
-        stack.push_text("_");
-        stack.concat(2);
+        stack.push_text(name)?;
+        stack.push_text("_")?;
+        stack.concat(2)?;
         stack.push_copy(-1);
         if stack.raw_get(-4) == ffi::LUA_TNIL {
             stack.pop(1);
             stack.push_copy(-2);
         }
-        stack.raw_set(-4);
+        stack.raw_set(-4)?;
     }
-    stack.set_field(-2, name);
+    stack.set_field(-2, name)
 }
 
-/// May raise. Pushes the table at a dotted path below the globals, making what is missing.
-fn push_namespace(stack: Stack, path: &str) {
+/// Pushes the table at a dotted path below the globals, making what is missing.
+fn push_namespace(stack: Stack, path: &str) -> Result<()> {
     stack.push_globals();
     for name in path.split('.').filter(|name| !name.is_empty()) {
-        if stack.get_field(-1, name) != ffi::LUA_TTABLE {
+        if stack.get_field(-1, name)? != ffi::LUA_TTABLE {
             stack.pop(1);
-            stack.push_table(0, 0);
+            stack.push_table(0, 0)?;
             stack.push_copy(-2);
             stack.push_copy(-2);
-            set_declared(stack, name);
+            set_declared(stack, name)?;
             stack.pop(1);
         }
         stack.remove(-2);
         stack.push_copy(-1);
-        stack.call_core("share", 1, 0);
+        stack.call_core("share", 1, 0)?;
     }
+    Ok(())
 }
 
-/// May raise. Pops a value into a dotted name.
-fn define(stack: Stack, name: &str) {
+/// Pops a value into a dotted name.
+fn define(stack: Stack, name: &str) -> Result<()> {
     let (prefix, last) = name.rsplit_once('.').unwrap_or(("", name));
-    push_namespace(stack, prefix);
+    push_namespace(stack, prefix)?;
     stack.insert(-2);
-    set_declared(stack, last);
+    set_declared(stack, last)?;
     stack.pop(1);
+    Ok(())
 }
 
 impl Vm {
-    /// May raise.
-    pub fn push_host_function(
+    pub(super) fn push_host_function(
         &self,
         stack: Stack,
         function: &Arc<Function>,
         component: Option<&Rc<ComponentBinding>>,
-    ) {
+    ) -> Result<()> {
         let binding = Rc::new(HostBinding::new(function, component));
         stack.push_pointer(Rc::as_ptr(&binding).cast());
         self.declared.borrow_mut().bindings.push(binding);
-        stack.push_function(native::plait_lua_call_host, 1);
+        // SAFETY: its upvalue is the binding, which the `Vm` keeps for as long as the state lives.
+        stack.push_closure(unsafe { NativeFunction::new(native::plait_lua_call_host) })
     }
 
     /// Adds the declarations that are new.
@@ -180,29 +185,29 @@ impl Vm {
         let known = std::mem::replace(&mut self.declared.borrow_mut().api, api.clone());
         self.bookkeeping(|stack| {
             for function in &api.functions[known.functions.len()..] {
-                self.push_host_function(stack, function, None);
-                define(stack, &function.name);
+                self.push_host_function(stack, function, None)?;
+                define(stack, &function.name)?;
             }
             for constant in &api.constants[known.constants.len()..] {
                 self.push_value(stack, constant.value.value())?;
-                define(stack, &constant.name);
+                define(stack, &constant.name)?;
             }
             for declared in &api.enums[known.enums.len()..] {
-                push_namespace(stack, &declared.name);
+                push_namespace(stack, &declared.name)?;
                 for (name, value) in &declared.members {
                     stack.push_integer(*value);
-                    set_declared(stack, name);
+                    set_declared(stack, name)?;
                 }
-                stack.push_table(0, 1);
-                stack.push_text(&declared.name);
-                stack.push_function(lua_function!(no_such_member), 1);
-                stack.set_field(-2, "__index");
+                stack.push_table(0, 1)?;
+                stack.push_text(&declared.name)?;
+                stack.push_closure(lua_function!(no_such_member))?;
+                stack.set_field(-2, "__index")?;
                 stack.set_metatable(-2);
                 stack.pop(1);
             }
             for (index, component) in api.components.iter().enumerate() {
                 if known.components.get(index).is_none_or(|old| !Arc::ptr_eq(old, component)) {
-                    self.bind_component(stack, index, component);
+                    self.bind_component(stack, index, component)?;
                 }
             }
             Ok(())

@@ -2,7 +2,7 @@
 
 use super::ffi;
 use super::files::FileId;
-use super::native::{self, Batch};
+use super::native::{self, Batch, NativeFunction};
 use super::stack::{Root, Stack};
 use super::state::{Vm, WORKING_ROOM};
 use crate::runtime::{Entity, Error, Result, SKIP, ScriptId, Slot, Value, Values};
@@ -30,11 +30,11 @@ impl Vm {
 
     pub(super) fn create_instance(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
         let file = self.file_of_script(script);
-        self.enter(|stack| {
+        self.set_up(|stack| {
             stack.push_entry(Root::Modules, file as i64);
             stack.push_integer(entity as i64);
-            stack.call_core("create", 2, 1);
-            stack.set_entry(Root::Instances, key(slot));
+            stack.call_core("create", 2, 1)?;
+            stack.set_entry(Root::Instances, key(slot))?;
             Ok(())
         })?;
         self.files.borrow_mut()[file].instances += 1;
@@ -44,18 +44,13 @@ impl Vm {
     pub(super) fn destroy_instance(&self, slot: Slot) {
         let file = self.file_of_instance(slot);
         self.files.borrow_mut()[file].instances -= 1;
-        // False and not nil, which would make Lua rebuild the table again and again as slots come and go.
-        let stack = self.main();
-        stack.push_bool(false);
-        stack.set_entry(Root::Instances, key(slot));
+        self.main().clear_entry(Root::Instances, key(slot));
     }
 
     pub(super) fn empty_instance(&self, slot: Slot) {
         let _ = self.bookkeeping(|stack| {
             push_instance(stack, slot)?;
-            stack.call_core("empty", 1, 0);
-            stack.collect_garbage();
-            Ok(())
+            stack.call_core("empty", 1, 0)
         });
     }
 
@@ -64,11 +59,12 @@ impl Vm {
         while batch.next.get() < batch.count {
             let first = batch.next.get();
             let outcome = self.enter(|stack| {
+                // SAFETY: it is called here alone, with the arguments that it needs, and the batch outlives the call.
+                stack.push_function(unsafe { NativeFunction::new(native::plait_lua_update) });
+                stack.push_pointer((&raw const batch).cast());
                 stack.push_root(Root::Instances);
-                stack.push_text("OnUpdate");
-                // SAFETY: the stack is as the loop needs it, and the roster outlives the call.
-                unsafe { native::plait_lua_update(stack.thread(), &batch) };
-                Ok(())
+                stack.push_text("OnUpdate")?;
+                stack.call(3, 0)
             });
             let Err(error) = outcome else { return };
             if batch.next.get() == first {
@@ -85,7 +81,7 @@ impl Vm {
 
     /// After an error it says yes, so that the call meets the same error and reports it.
     pub(super) fn instance_has(&self, slot: Slot, method: &str) -> bool {
-        let found = self.enter(|stack| Ok(push_instance(stack, slot).is_ok() && push_method(stack, method)));
+        let found = self.enter(|stack| Ok(push_instance(stack, slot).is_ok() && push_method(stack, method)?));
         found.unwrap_or(true)
     }
 
@@ -94,11 +90,11 @@ impl Vm {
         slot: Slot,
         method: &str,
         args: &[Value],
-        out: Option<&mut Values>,
+        out: &mut Values,
     ) -> Result<()> {
         self.enter(|stack| {
             push_instance(stack, slot)?;
-            if !push_method(stack, method) {
+            if !push_method(stack, method)? {
                 return Err(Error::not_found(format!("the instance no longer has a method '{method}'")));
             }
             stack.insert(-2);
@@ -106,17 +102,13 @@ impl Vm {
         })
     }
 
-    /// May raise. Calls the function at the bottom of the stack with what is above it and `args`.
-    pub(super) fn finish_call(&self, stack: Stack, args: &[Value], out: Option<&mut Values>) -> Result<()> {
+    /// Calls the function at the bottom of the stack with what is above it and `args`.
+    pub(super) fn finish_call(&self, stack: Stack, args: &[Value], out: &mut Values) -> Result<()> {
         self.push_values(stack, args)?;
-        let Some(out) = out else {
-            stack.call(stack.top() - 1, 0);
-            return Ok(());
-        };
         // The function stays below its results, for the place of an error about them.
         stack.push_copy(1);
         stack.insert(1);
-        stack.call(stack.top() - 2, ffi::LUA_MULTRET);
+        stack.call(stack.top() - 2, ffi::LUA_MULTRET)?;
         self.read_values(stack, 2, out).map_err(|error| {
             stack.set_top(1);
             let place = stack.is_function(1) && stack.has_room(WORKING_ROOM);
@@ -128,8 +120,8 @@ impl Vm {
     }
 }
 
-/// May raise. Pushes a field of the instance on top, and says whether it is a function.
-fn push_method(stack: Stack, name: &str) -> bool {
-    stack.push_text(name);
-    stack.get(-2) == ffi::LUA_TFUNCTION
+/// Pushes a field of the instance on top, and says whether it is a function.
+fn push_method(stack: Stack, name: &str) -> Result<bool> {
+    stack.get_member(name)?;
+    Ok(stack.is_function(-1))
 }

@@ -2,16 +2,18 @@
 
 use super::components::{entity_argument, get_component, has_component};
 use super::ffi::Thread;
+use super::hooks::{lua_function, run_native};
 use super::instances::push_instance;
-use super::native;
+use super::native::{self, NativeFunction};
 use super::stack::{Index, Stack};
-use super::state::{Vm, lua_function, run_native};
-use crate::runtime::{Error, LanguageId, LogLevel, Result, Runtime, Status, TaskId, TaskState};
+use super::state::Vm;
+use crate::runtime::{Error, LanguageId, LogLevel, Result, Runtime, Status, TaskId, TaskState, Value};
 use std::ffi::c_int;
 
-/// May raise.
-pub fn push_library(stack: Stack) {
-    stack.push_table(0, 16);
+pub fn push_library(stack: Stack) -> Result<()> {
+    // SAFETY: each checks its arguments.
+    let [wait, pause, stop] = [wait, pause, stop].map(|function| unsafe { NativeFunction::new(function) });
+    stack.push_table(0, 16)?;
     stack.set_functions(&[
         ("send", lua_function!(send)),
         ("broadcast", lua_function!(broadcast)),
@@ -29,7 +31,7 @@ pub fn push_library(stack: Stack) {
         ("current_task", lua_function!(current_task)),
         ("time", lua_function!(time)),
         ("type", lua_function!(type_of)),
-    ]);
+    ])
 }
 
 fn expected(stack: Stack, index: Index, what: &str) -> Error {
@@ -38,11 +40,11 @@ fn expected(stack: Stack, index: Index, what: &str) -> Error {
 
 fn log_line(vm: &Vm, stack: Stack, level: LogLevel, separator: &str) -> Result<c_int> {
     let count = stack.top();
-    stack.push_text("");
+    stack.push_text("")?;
     for index in 1..=count {
-        stack.push_text(if index > 1 { separator } else { "" });
-        stack.push_as_text(index);
-        stack.concat(3);
+        stack.push_text(if index > 1 { separator } else { "" })?;
+        stack.push_as_text(index)?;
+        stack.concat(3)?;
     }
     vm.runtime().log(level, &stack.lossy_text(-1));
     Ok(0)
@@ -54,45 +56,54 @@ pub fn print(vm: &Vm, stack: Stack) -> Result<c_int> {
 
 /// Always on, so control messages such as "@on" do nothing.
 pub fn warn(vm: &Vm, stack: Stack) -> Result<c_int> {
-    if stack.top() == 1 && stack.bytes(1).is_some_and(|text| text.starts_with(b"@")) {
+    if stack.top() == 1 && stack.lossy_text(1).starts_with('@') {
         return Ok(0);
     }
     log_line(vm, stack, LogLevel::Warning, "")
 }
 
-fn method_argument<'a>(stack: Stack, index: Index) -> Result<&'a str> {
-    stack.text(index).ok_or_else(|| expected(stack, index, "a method's name"))
+/// Reads a method's name at `index` and the arguments after it, for `send`, `broadcast` and `call`.
+fn with_message<R>(
+    vm: &Vm,
+    stack: Stack,
+    index: Index,
+    work: impl FnOnce(&str, &[Value]) -> Result<R>,
+) -> Result<R> {
+    // SAFETY: an argument stays on the stack until its function returns, and `work` is not given the stack.
+    let method = unsafe { stack.borrow_bytes(index) }.and_then(|bytes| std::str::from_utf8(bytes).ok());
+    let method = method.ok_or_else(|| expected(stack, index, "a method's name"))?;
+    let mut args = vm.runtime().scratch();
+    vm.read_values(stack, index + 1, &mut args)?;
+    work(method, args.as_slice())
 }
 
 fn send(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let (entity, method) = (entity_argument(stack)?, method_argument(stack, 2)?);
-    let mut args = vm.runtime().scratch();
-    vm.read_values(stack, 3, &mut args)?;
-    vm.runtime().send(entity, method, args.as_slice()).map(|()| 0)
+    let entity = entity_argument(stack)?;
+    with_message(vm, stack, 2, |method, args| vm.runtime().send(entity, method, args)).map(|()| 0)
 }
 
 fn broadcast(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let method = method_argument(stack, 1)?;
-    let mut args = vm.runtime().scratch();
-    vm.read_values(stack, 2, &mut args)?;
-    vm.runtime().broadcast(method, args.as_slice()).map(|()| 0)
+    with_message(vm, stack, 1, |method, args| vm.runtime().broadcast(method, args)).map(|()| 0)
 }
 
 fn call(vm: &Vm, stack: Stack) -> Result<c_int> {
-    let (entity, method, rt) = (entity_argument(stack)?, method_argument(stack, 2)?, vm.runtime());
-    let (mut args, mut results) = (rt.scratch(), rt.scratch());
-    vm.read_values(stack, 3, &mut args)?;
-    rt.call_method_from_script(entity, method, args.as_slice(), &mut results)?;
-    vm.give(stack, results.as_slice())
+    let (entity, rt) = (entity_argument(stack)?, vm.runtime());
+    let mut results = rt.scratch();
+    with_message(vm, stack, 2, |method, args| {
+        rt.call_method_from_script(entity, method, args, &mut results)
+    })?;
+    vm.push_values(stack, results.as_slice())
 }
 
 fn instance(vm: &Vm, stack: Stack) -> Result<c_int> {
     let (entity, rt) = (entity_argument(stack)?, vm.runtime());
     let script = stack.text(2).ok_or_else(|| expected(stack, 2, "a script's name"))?;
-    match rt.find_instance(entity, script) {
+    match rt.find_instance(entity, &script) {
         Ok(slot) if rt.instance(slot).language == LanguageId::Lua => push_instance(stack, slot)?,
         Ok(_) => return Err(Error::script(format!("'{script}' is not a Lua script: use plait.call"))),
-        Err(error) if error.status == Status::NotFound => rt.find_script(script).map(|_| stack.push_nil())?,
+        Err(error) if error.status == Status::NotFound => {
+            rt.find_script(&script).map(|_| stack.push_nil())?
+        }
         Err(error) => return Err(error),
     }
     Ok(1)
@@ -173,7 +184,7 @@ unsafe extern "C-unwind" fn stop(thread: Thread) -> c_int {
 
 fn state(vm: &Vm, stack: Stack) -> Result<c_int> {
     let state = vm.runtime().task_state(task_argument(stack)?)?;
-    stack.push_text(state.name());
+    stack.push_text(state.name())?;
     Ok(1)
 }
 
@@ -196,6 +207,6 @@ fn time(vm: &Vm, stack: Stack) -> Result<c_int> {
 
 fn type_of(_: &Vm, stack: Stack) -> Result<c_int> {
     stack.set_top(1);
-    stack.push_type_name(1);
+    stack.push_type_name(1)?;
     Ok(1)
 }

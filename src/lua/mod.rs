@@ -11,12 +11,16 @@ mod fields;
 mod files;
 mod functions;
 mod globals;
+mod hooks;
 mod host;
 mod instances;
+mod leaks;
 mod library;
 mod native;
 mod program;
+mod protected;
 mod require;
+mod samples;
 mod setup;
 mod stack;
 mod state;
@@ -36,7 +40,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
-    let vm = Vm::new(rt)?;
+    // SAFETY: a runtime is boxed, calls this itself, and drops its languages first.
+    let vm = unsafe { Vm::new(rt) }?;
     vm.open()?;
     Ok(vm)
 }
@@ -58,6 +63,7 @@ impl Language for Vm {
     }
 
     fn apply(&self, _: &Runtime, change: &Change, _: Prepared) -> Vec<Rejection> {
+        self.runaway_closers.borrow_mut().clear();
         self.take_in(change)
     }
 
@@ -75,6 +81,11 @@ impl Language for Vm {
 
     fn release_memory(&self, _: &Runtime, slot: Slot) {
         self.empty_instance(slot);
+        self.collect_after(slot);
+    }
+
+    fn reclaim(&self, _: &Runtime) {
+        self.reclaim_memory();
     }
 
     fn update(&self, _: &Runtime, _: ScriptId, roster: &[Cell<Slot>], dt: f32) {
@@ -83,6 +94,10 @@ impl Language for Vm {
 
     fn tend(&self, rt: &Runtime) {
         self.forget_stray_fault();
+        self.age_samples();
+        if self.shared.memory_used.get() < self.shared.sample_above.get() {
+            self.end_loan();
+        }
         self.late_errors.take().iter().for_each(|error| rt.report(error));
     }
 
@@ -98,7 +113,7 @@ impl Language for Vm {
         args: &[Value],
         out: &mut Values,
     ) -> Result<()> {
-        self.call_instance(slot, &rt.symbol_name(method), args, Some(out))
+        self.call_instance(slot, &rt.symbol_name(method), args, out)
     }
 
     fn get_field(&self, _: &Runtime, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
@@ -146,7 +161,8 @@ impl Language for Vm {
     }
 
     fn shut_down(&self, rt: &Runtime) {
-        self.close();
+        // SAFETY: the runtime is being freed, which waits until no script is running.
+        unsafe { self.close() };
         self.tend(rt);
     }
 }

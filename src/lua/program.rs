@@ -22,11 +22,11 @@ impl Vm {
         let file = self.files.borrow_mut().offer(source);
         let task = self.enter(|stack| {
             stack.push_root(Root::Core);
-            stack.get_field(1, "run_entry");
+            stack.get_field(1, "run_entry")?;
             stack.remove(1);
             stack.push_integer(file as i64);
-            stack.push_text(&source.name);
-            stack.push_text(&source.path);
+            stack.push_text(&source.name)?;
+            stack.push_text(&source.path)?;
             self.make_task(stack)
         })?;
         self.files.borrow_mut()[file].program = Program::Due;
@@ -64,7 +64,7 @@ pub fn begin_entry(vm: &Vm, stack: Stack) -> Result<c_int> {
         file.program = vm.runtime().current_task().map_or(Program::Idle, Program::Running);
         source
     };
-    vm.guarded(stack, 0, 1, |stack| compile(stack, &source)).map(|()| 1)
+    compile(stack, &source).map(|()| 1)
 }
 
 /// Takes the file, its run and what it returned.

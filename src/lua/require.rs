@@ -11,11 +11,11 @@ pub fn require(vm: &Vm, stack: Stack) -> Result<c_int> {
         return Err(Error::script(format!("require takes a module's name, got {}", stack.type_name(1))));
     };
     stack.push_copy(1);
-    stack.call_core("loaded_module", 1, 1);
+    stack.call_core("loaded_module", 1, 1)?;
     if stack.is_true(-1) {
         return Ok(1);
     }
-    if let Some(id) = vm.require_file(name)? {
+    if let Some(id) = vm.require_file(&name)? {
         stack.push_entry(Root::Modules, id as i64);
         if stack.is_nil(-1) {
             stack.push_bool(true);
@@ -23,7 +23,7 @@ pub fn require(vm: &Vm, stack: Stack) -> Result<c_int> {
         return Ok(1);
     }
     stack.push_copy(1);
-    stack.call_core("search_module", 1, 1);
+    stack.call_core("search_module", 1, 1)?;
     if stack.is_nil(-1) {
         let path = name.replace('.', "/");
         return Err(Error::script(format!(
@@ -34,7 +34,7 @@ pub fn require(vm: &Vm, stack: Stack) -> Result<c_int> {
 }
 
 impl Vm {
-    /// Finds the file for a module's name, and runs it if that is due. Never raises.
+    /// Finds the file for a module's name, and runs it if that is due.
     fn require_file(&self, name: &str) -> Result<Option<FileId>> {
         let path = name.replace('.', "/");
         let Some(id) = self.find_file([name, &path, &format!("{path}/init")])? else { return Ok(None) };

@@ -3,11 +3,12 @@
 use super::components::{get_component, has_component};
 use super::errors::PRELUDE_CHUNK;
 use super::ffi;
+use super::hooks::{self, lua_function};
 use super::native;
 use super::stack::{Root, Stack};
-use super::state::{Vm, lua_function};
+use super::state::Vm;
 use crate::runtime::{Error, Result, Status};
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_int};
 
 /// The sandbox decides which of these scripts see.
 const LIBRARIES: [(&CStr, ffi::lua_CFunction); 9] = [
@@ -23,12 +24,13 @@ const LIBRARIES: [(&CStr, ffi::lua_CFunction); 9] = [
 ];
 
 /// Each uses those before it.
-const PRELUDE: [&str; 6] = [
+const PRELUDE: [&str; 7] = [
     include_str!("prelude/data.lua"),
     include_str!("prelude/classes.lua"),
     include_str!("prelude/survey.lua"),
     include_str!("prelude/merge.lua"),
     include_str!("prelude/files.lua"),
+    include_str!("prelude/leaks.lua"),
     include_str!("prelude/sandbox.lua"),
 ];
 
@@ -38,33 +40,23 @@ const COLLECTOR_PACE: c_int = 4;
 /// The growth, in percent, at which a collection starts: earlier than usual, since it takes longer.
 const COLLECTOR_PAUSE: c_int = 160;
 
-/// Lua hands over a warning in pieces. It may be in the middle of a collection, when the engine must not run.
-unsafe extern "C-unwind" fn warn(vm: *mut c_void, piece: *const c_char, more: c_int) {
-    // SAFETY: `open` gave Lua the `Vm`, and the piece is a C string.
-    let (vm, piece) = unsafe { (&*vm.cast::<Vm>(), CStr::from_ptr(piece)) };
-    vm.warning.borrow_mut().push_str(&piece.to_string_lossy());
-    if more == 0 {
-        let text = vm.warning.take();
-        let is_memory = text.ends_with("(not enough memory)");
-        let error =
-            if is_memory { vm.runtime().memory_error().about("in __gc") } else { Error::script(text) };
-        vm.late_errors.borrow_mut().push(error);
-    }
-}
-
 impl Vm {
     pub(super) fn open(&self) -> Result<()> {
         // SAFETY: the state is open, and the `Vm` outlives it.
         unsafe {
-            ffi::lua_setwarnf(self.main().thread(), Some(warn), std::ptr::from_ref(self).cast_mut().cast());
+            ffi::lua_setwarnf(
+                self.main().thread(),
+                Some(hooks::warn),
+                std::ptr::from_ref(self).cast_mut().cast(),
+            );
             native::plait_lua_pace_collector(self.main().thread(), COLLECTOR_PAUSE, COLLECTOR_PACE);
         }
         self.bookkeeping(|stack| {
             for root in Root::ALL {
-                stack.push_table(0, 0);
-                stack.set_item(ffi::LUA_REGISTRYINDEX, root.key());
+                stack.push_table(0, 0)?;
+                stack.set_item(ffi::LUA_REGISTRYINDEX, root.key())?;
             }
-            open_libraries(stack);
+            open_libraries(stack)?;
             run_prelude(stack)
         })?;
         self.take_options()
@@ -78,38 +70,46 @@ impl Vm {
         self.bookkeeping(|stack| {
             switches.into_iter().for_each(|switch| stack.push_bool(switch));
             seed.map_or_else(|| stack.push_nil(), |seed| stack.push_integer(seed as i64));
-            stack.call_core("configure", 5, 0);
+            stack.call_core("configure", 5, 0)?;
             Ok(())
         })
     }
 }
 
-fn open_libraries(stack: Stack) {
-    stack.push_library(c"_G", ffi::luaopen_base);
+fn open_libraries(stack: Stack) -> Result<()> {
+    // The C side counts on the room that a native function has.
+    stack.with_room(mlua_sys::LUA_MINSTACK as usize);
+    // SAFETY: these are Lua's own libraries, and each call pushes one table.
+    let push_library = |name: &CStr, open: ffi::lua_CFunction| unsafe {
+        let name = name.as_ptr();
+        stack.protect(0, |thread| ffi::luaL_requiref(thread, name, open, 0))
+    };
+    push_library(c"_G", ffi::luaopen_base)?;
     for (name, open) in LIBRARIES {
-        stack.push_library(name, open);
-        stack.set_field(-2, name.to_str().unwrap_or_default());
+        push_library(name, open)?;
+        stack.set_field(-2, name.to_str().unwrap_or_default())?;
     }
-    // SAFETY: each finds the table that it needs on top, and nothing here needs dropping.
+    // SAFETY: each finds the table that it needs on top, and leaves it there.
     unsafe {
-        native::plait_lua_guard_base(stack.thread());
-        native::plait_lua_open_vectors(stack.thread());
-        stack.get_field(-1, "coroutine");
-        native::plait_lua_guard_coroutines(stack.thread());
+        stack.protect(1, |thread| native::plait_lua_guard_base(thread))?;
+        stack.protect(1, |thread| native::plait_lua_open_vectors(thread))?;
+        stack.get_field(-1, "coroutine")?;
+        stack.protect(1, |thread| native::plait_lua_guard_coroutines(thread))?;
     }
     stack.pop(1);
     stack.set_functions(&[
         ("print", lua_function!(super::library::print)),
         ("warn", lua_function!(super::library::warn)),
         ("require", lua_function!(super::require::require)),
-    ]);
-    super::library::push_library(stack);
-    stack.set_field(-2, "plait");
+    ])?;
+    super::library::push_library(stack)?;
+    stack.set_field(-2, "plait")?;
     stack.pop(1);
 
     stack.push_root(Root::Foreign);
-    stack.set_functions(&[("__gc", lua_function!(super::functions::release_foreign))]);
+    stack.set_functions(&[("__gc", lua_function!(super::functions::release_foreign))])?;
     stack.pop(1);
+    Ok(())
 }
 
 fn run_prelude(stack: Stack) -> Result<()> {
@@ -119,41 +119,41 @@ fn run_prelude(stack: Stack) -> Result<()> {
         [("instances", Root::Instances), ("functions", Root::Functions), ("owner", Root::Owners)]
     {
         stack.push_root(root);
-        stack.set_field(core, name);
+        stack.set_field(core, name)?;
     }
     stack.push_globals();
-    stack.set_field(core, "globals");
-    // SAFETY: the prelude's table is on top, and nothing here needs dropping.
-    unsafe { native::plait_lua_open_tables(stack.thread()) };
+    stack.set_field(core, "globals")?;
+    // SAFETY: the prelude's table is on top, and is left there.
+    unsafe { stack.protect(1, |thread| native::plait_lua_open_tables(thread)) }?;
     stack.set_functions(&[
         ("begin_entry", lua_function!(super::program::begin_entry)),
         ("end_entry", lua_function!(super::program::end_entry)),
-    ]);
-    stack.push_table(0, 2);
+    ])?;
+    stack.push_table(0, 2)?;
     stack.set_functions(&[
         ("GetComponent", lua_function!(get_component)),
         ("HasComponent", lua_function!(has_component)),
-    ]);
-    stack.set_field(core, "built_in_methods");
+    ])?;
+    stack.set_field(core, "built_in_methods")?;
 
     // The prelude's own globals: a copy, from before the sandbox or any script has changed them.
-    stack.push_table(0, 0);
+    stack.push_table(0, 0)?;
     let environment = stack.top();
     stack.push_globals();
     stack.push_nil();
-    while stack.next(-2) {
+    while stack.next(-2)? {
         stack.push_copy(-2);
         stack.insert(-2);
-        stack.raw_set(environment);
+        stack.raw_set(environment)?;
     }
     for text in PRELUDE {
-        if stack.load(text, PRELUDE_CHUNK) != ffi::LUA_OK {
+        if !stack.load(text, PRELUDE_CHUNK)? {
             return Err(Error::new(Status::Memory, format!("cannot start Lua: {}", stack.lossy_text(-1))));
         }
         stack.push_copy(environment);
         stack.set_environment(-2);
         stack.push_copy(core);
-        stack.call(1, 0);
+        stack.call(1, 0)?;
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
-//! The stack of a Lua thread: Lua's C API under Rust names.
+//! The stack of a Lua thread, and what can be done to it that cannot fail. `protected.rs` has the rest.
 
 use super::ffi::{self, Thread};
-use super::native;
-use std::borrow::Cow;
-use std::ffi::{CStr, c_int, c_void};
+use super::native::{self, NativeFunction};
+use super::state::Vm;
+use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 
 /// A position on the stack: from 1 at the bottom, or from -1 at the top.
@@ -48,186 +48,296 @@ impl Root {
     }
 }
 
-/// A live thread that Rust may use now, with room for a few more values.
+/// The top part of a live thread's stack.
 ///
-/// The methods keep Lua's own contracts: an index names a value of the kind that the operation needs, and
-/// borrowed text is used only while its value is on the stack. Those marked "may raise" must run under
-/// `Vm::enter` or `Vm::guarded`, or in a native function that owns nothing.
+/// No method raises a Lua error. Each checks what Lua takes on trust, such as that an index is in range or names
+/// a table, and panics if it is not so.
 #[derive(Clone, Copy)]
-pub struct Stack(Thread);
-
-/// Defines methods that are one call into Lua each.
-macro_rules! methods {
-    ($l:ident; $($(#[$note:meta])* fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)? = $body:expr;)*) => {
-        impl Stack {$(
-            $(#[$note])*
-            #[inline]
-            pub fn $name(self, $($parameter: $type),*) $(-> $result)? {
-                let $l = self.0;
-                // SAFETY: the thread is live, by `Stack::new`; the rest is the contract in the type's comment.
-                unsafe { $body }
-            }
-        )*}
-    };
+pub struct Stack<'vm> {
+    pub(super) vm: &'vm Vm,
+    thread: Thread,
+    /// How many values lie below index 1. They belong to code further out.
+    base: c_int,
 }
 
-methods! { l;
-    fn top() -> Index = ffi::lua_gettop(l);
-    fn set_top(index: Index) = ffi::lua_settop(l, index);
-    fn pop(count: c_int) = ffi::lua_settop(l, -count - 1);
-    fn absolute(index: Index) -> Index = ffi::lua_absindex(l, index);
-    fn push_copy(index: Index) = ffi::lua_pushvalue(l, index);
-    /// Moves the top value down to `index`.
-    fn insert(index: Index) = ffi::lua_rotate(l, index, 1);
-    fn remove(index: Index) = { ffi::lua_rotate(l, index, -1); ffi::lua_settop(l, -2) };
-    fn has_room(count: usize) -> bool = c_int::try_from(count).is_ok_and(|count| ffi::lua_checkstack(l, count) != 0);
-    fn move_to(other: Stack, count: c_int) = ffi::lua_xmove(l, other.0, count);
-
-    fn kind(index: Index) -> c_int = ffi::lua_type(l, index);
-    fn is_nil(index: Index) -> bool = ffi::lua_type(l, index) <= ffi::LUA_TNIL;
-    fn is_table(index: Index) -> bool = ffi::lua_type(l, index) == ffi::LUA_TTABLE;
-    fn is_function(index: Index) -> bool = ffi::lua_type(l, index) == ffi::LUA_TFUNCTION;
-    fn is_true(index: Index) -> bool = ffi::lua_toboolean(l, index) != 0;
-    /// Only for a value that is an integer, not a float or a string that could be one.
-    fn integer(index: Index) -> Option<i64> =
-        (ffi::lua_isinteger(l, index) != 0).then(|| ffi::lua_tointegerx(l, index, null_mut()));
-    fn number(index: Index) -> Option<f64> =
-        (ffi::lua_type(l, index) == ffi::LUA_TNUMBER).then(|| ffi::lua_tonumberx(l, index, null_mut()));
-    fn userdata(index: Index) -> *mut c_void = ffi::lua_touserdata(l, index);
-    fn address(index: Index) -> *const c_void = ffi::lua_topointer(l, index);
-    fn length(index: Index) -> u64 = ffi::lua_rawlen(l, index);
-    /// A vector's kind and parts.
-    fn vector(index: Index) -> Option<(c_int, [f32; 4])> = {
-        let mut parts = [0.0; 4];
-        let kind = native::plait_lua_to_vector(l, index, &mut parts);
-        (kind != 0).then_some((kind, parts))
-    };
-    fn type_name(index: Index) -> String =
-        CStr::from_ptr(native::plait_lua_type_name(l, index)).to_string_lossy().into_owned();
-
-    fn push_nil() = ffi::lua_pushnil(l);
-    fn push_bool(value: bool) = ffi::lua_pushboolean(l, value.into());
-    fn push_integer(value: i64) = ffi::lua_pushinteger(l, value);
-    fn push_number(value: f64) = ffi::lua_pushnumber(l, value);
-    fn push_pointer(pointer: *const c_void) = ffi::lua_pushlightuserdata(l, pointer.cast_mut());
-    fn push_root(root: Root) = { ffi::lua_rawgeti(l, ffi::LUA_REGISTRYINDEX, root.key()); };
-    fn push_globals() = { ffi::lua_rawgeti(l, ffi::LUA_REGISTRYINDEX, ffi::LUA_RIDX_GLOBALS); };
-    /// May raise.
-    fn push_bytes(bytes: &[u8]) = { ffi::lua_pushlstring(l, bytes.as_ptr().cast(), bytes.len()); };
-    /// May raise, if there are upvalues.
-    fn push_function(function: ffi::lua_CFunction, upvalues: c_int) = ffi::lua_pushcclosure(l, function, upvalues);
-    /// May raise.
-    fn push_table(items: usize, fields: usize) = ffi::lua_createtable(l, items as c_int, fields as c_int);
-    /// May raise.
-    fn push_userdata(size: usize) -> *mut c_void = ffi::lua_newuserdatauv(l, size, 0);
-    /// May raise. `parts` has as many as the kind needs.
-    fn push_vector(kind: c_int, parts: &[f32]) = native::plait_lua_push_vector(l, kind, parts.as_ptr());
-    /// May raise. Pushes the value as `tostring` gives it.
-    fn push_as_text(index: Index) = { ffi::luaL_tolstring(l, index, null_mut()); };
-    /// May raise. Pushes the result of the value's `__tostring`, if it has one.
-    fn push_own_text(index: Index) -> bool = ffi::luaL_callmeta(l, index, c"__tostring".as_ptr()) != 0;
-    /// May raise.
-    fn push_type_name(index: Index) = { ffi::lua_pushstring(l, native::plait_lua_type_name(l, index)); };
-    /// May raise.
-    fn concat(count: c_int) = ffi::lua_concat(l, count);
-
-    /// May raise. Replaces the key on top with its value, as indexing in Lua would.
-    fn get(table: Index) -> c_int = ffi::lua_gettable(l, table);
-    fn raw_get(table: Index) -> c_int = ffi::lua_rawget(l, table);
-    fn get_item(table: Index, key: i64) -> c_int = ffi::lua_rawgeti(l, table, key);
-    /// May raise. Pops a value and its key.
-    fn raw_set(table: Index) = ffi::lua_rawset(l, table);
-    /// May raise, unless the key is there already. Pops the value.
-    fn set_item(table: Index, key: i64) = ffi::lua_rawseti(l, table, key);
-    /// Replaces the key on top with the next key and its value; or pops it, at the end.
-    fn next(table: Index) -> bool = ffi::lua_next(l, table) != 0;
-    fn push_metatable(index: Index) -> bool = ffi::lua_getmetatable(l, index) != 0;
-    fn set_metatable(index: Index) = { ffi::lua_setmetatable(l, index); };
-    /// Pops a table, and makes it the globals of a chunk.
-    fn set_environment(chunk: Index) = { ffi::lua_setupvalue(l, chunk, 1); };
-
-    /// May raise.
-    fn call(arguments: c_int, results: c_int) = ffi::lua_callk(l, arguments, results, 0, None);
-    /// Returns Lua's status; an error is left on the stack.
-    fn try_call(arguments: c_int, results: c_int, handler: Index) -> c_int =
-        ffi::lua_pcallk(l, arguments, results, handler, 0, None);
-    /// Compiles text, never a precompiled chunk. Returns Lua's status, and pushes the function or the error.
-    fn load(text: &str, name: &CStr) -> c_int =
-        ffi::luaL_loadbufferx(l, text.as_ptr().cast(), text.len(), name.as_ptr(), c"t".as_ptr());
-    /// May raise. Pushes one of the standard libraries, opening it if need be.
-    fn push_library(name: &CStr, open: ffi::lua_CFunction) = ffi::luaL_requiref(l, name.as_ptr(), open, 0);
-    /// Raises the value on top; or, if there is one, the fault that no script may catch.
-    fn raise() -> c_int = { native::plait_lua_pass_fault_on(l, ffi::LUA_OK); ffi::lua_error(l) };
-    /// May raise: unwinds if `status` or an earlier event is a fault that no script may catch.
-    fn pass_fault_on(status: c_int) = native::plait_lua_pass_fault_on(l, status);
-    fn collect_garbage() = native::plait_lua_collect(l);
-}
-
-impl Stack {
+impl<'vm> Stack<'vm> {
     /// # Safety
-    /// `thread` belongs to a state that a `Vm` owns, and outlives the result.
-    pub unsafe fn new(thread: Thread) -> Self {
-        Self(thread)
+    /// `thread` belongs to the state of `vm`, and is neither collected nor closed while the result is in use.
+    pub unsafe fn new(vm: &'vm Vm, thread: Thread) -> Self {
+        Self { vm, thread, base: 0 }
+    }
+
+    /// An empty stack on top of this one.
+    #[inline]
+    pub fn above(self) -> Self {
+        Self { base: self.base + self.top(), ..self }
     }
 
     pub fn thread(self) -> Thread {
-        self.0
+        self.thread
     }
 
     /// The index of the running native function's upvalue, from 1.
-    pub const fn upvalue(number: c_int) -> Index {
-        ffi::LUA_REGISTRYINDEX - number
+    pub const fn upvalue(number: u8) -> Index {
+        ffi::LUA_REGISTRYINDEX - number as c_int
+    }
+
+    /// An index as Lua takes it. It may be above the top, where Lua reads no value.
+    #[inline]
+    pub(super) fn readable(self, index: Index) -> c_int {
+        match index {
+            1.. => self.base.saturating_add(index),
+            ..=ffi::LUA_REGISTRYINDEX => index,
+            _ => self.occupied(index),
+        }
+    }
+
+    /// The same for an index that must hold a value of this stack.
+    #[inline]
+    pub(super) fn occupied(self, index: Index) -> c_int {
+        let top = self.top();
+        let position = if index < 0 { top + 1 + index } else { index };
+        assert!((1..=top).contains(&position), "the Lua stack has no index {index}");
+        self.base + position
+    }
+
+    /// The same for an index that must hold a table.
+    #[inline]
+    pub(super) fn table(self, index: Index) -> c_int {
+        let index = self.readable(index);
+        // SAFETY: the thread is live, and the index is readable.
+        assert!(unsafe { ffi::lua_type(self.thread, index) } == ffi::LUA_TTABLE, "a table was expected");
+        index
+    }
+
+    /// Gives the thread, with room for `count` more values. Callers have made sure of that with `has_room`.
+    #[inline]
+    pub(super) fn with_room(self, count: usize) -> Thread {
+        assert!(self.has_room(count), "the Lua stack is full");
+        self.thread
+    }
+}
+
+/// The shape of the stack.
+impl Stack<'_> {
+    #[inline]
+    pub fn top(self) -> Index {
+        // SAFETY: the thread is live.
+        unsafe { ffi::lua_gettop(self.thread) - self.base }
+    }
+
+    /// Grows the stack if need be, and says whether it could.
+    #[inline]
+    pub fn has_room(self, count: usize) -> bool {
+        // SAFETY: the thread is live.
+        c_int::try_from(count).is_ok_and(|count| unsafe { ffi::lua_checkstack(self.thread, count) } != 0)
+    }
+
+    /// Drops values, or adds nils.
+    #[inline]
+    pub fn set_top(self, top: Index) {
+        assert!(top >= 0, "the Lua stack has too few values");
+        let added = top - self.top();
+        let thread = if added > 0 { self.with_room(added as usize) } else { self.thread };
+        // SAFETY: the new top is within the stack's room. The binding marks no slot to be closed.
+        unsafe { ffi::lua_settop(thread, self.base + top) }
+    }
+
+    #[inline]
+    pub fn pop(self, count: c_int) {
+        self.set_top(self.top() - count);
+    }
+
+    /// An index that stays the same as values are pushed.
+    #[inline]
+    pub fn absolute(self, index: Index) -> Index {
+        if index < 0 && index > ffi::LUA_REGISTRYINDEX { self.occupied(index) - self.base } else { index }
+    }
+
+    /// Moves the top value down to `index`.
+    #[inline]
+    pub fn insert(self, index: Index) {
+        // SAFETY: the index holds a value.
+        unsafe { ffi::lua_rotate(self.thread, self.occupied(index), 1) }
+    }
+
+    #[inline]
+    pub fn remove(self, index: Index) {
+        // SAFETY: the index holds a value, which is then on top.
+        unsafe {
+            ffi::lua_rotate(self.thread, self.occupied(index), -1);
+            ffi::lua_settop(self.thread, -2);
+        }
+    }
+
+    /// Moves the top `count` values to another thread.
+    pub fn move_to(self, other: Stack, count: c_int) {
+        assert!(std::ptr::eq(self.vm, other.vm) && (0..=self.top()).contains(&count));
+        // SAFETY: the threads are of one state, this one has the values, and the other has the room.
+        unsafe { ffi::lua_xmove(self.thread, other.with_room(count as usize), count) }
+    }
+}
+
+/// Reading values.
+impl Stack<'_> {
+    #[inline]
+    pub fn kind(self, index: Index) -> c_int {
+        // SAFETY: the index is readable.
+        unsafe { ffi::lua_type(self.thread, self.readable(index)) }
+    }
+
+    pub fn is_nil(self, index: Index) -> bool {
+        self.kind(index) <= ffi::LUA_TNIL
+    }
+
+    pub fn is_string(self, index: Index) -> bool {
+        self.kind(index) == ffi::LUA_TSTRING
+    }
+
+    pub fn is_table(self, index: Index) -> bool {
+        self.kind(index) == ffi::LUA_TTABLE
+    }
+
+    pub fn is_function(self, index: Index) -> bool {
+        self.kind(index) == ffi::LUA_TFUNCTION
+    }
+
+    #[inline]
+    pub fn is_true(self, index: Index) -> bool {
+        // SAFETY: the index is readable.
+        unsafe { ffi::lua_toboolean(self.thread, self.readable(index)) != 0 }
+    }
+
+    /// Only for a value that is an integer, not a float or a string that could be one.
+    #[inline]
+    pub fn integer(self, index: Index) -> Option<i64> {
+        let index = self.readable(index);
+        // SAFETY: the index is readable.
+        unsafe {
+            (ffi::lua_isinteger(self.thread, index) != 0)
+                .then(|| ffi::lua_tointegerx(self.thread, index, null_mut()))
+        }
+    }
+
+    #[inline]
+    pub fn number(self, index: Index) -> Option<f64> {
+        // SAFETY: the index is readable.
+        let read = || unsafe { ffi::lua_tonumberx(self.thread, self.readable(index), null_mut()) };
+        (self.kind(index) == ffi::LUA_TNUMBER).then(read)
+    }
+
+    #[inline]
+    pub fn userdata(self, index: Index) -> *mut c_void {
+        // SAFETY: the index is readable.
+        unsafe { ffi::lua_touserdata(self.thread, self.readable(index)) }
+    }
+
+    pub fn address(self, index: Index) -> *const c_void {
+        // SAFETY: the index is readable.
+        unsafe { ffi::lua_topointer(self.thread, self.readable(index)) }
+    }
+
+    /// The allocator's blocks that a value consists of, as far as they can be told. The rest are null.
+    pub fn blocks(self, index: Index) -> [*const c_void; 3] {
+        let mut blocks = [std::ptr::null(); 3];
+        // SAFETY: the index is readable.
+        unsafe { native::plait_lua_blocks(self.thread, self.readable(index), &mut blocks) };
+        blocks
+    }
+
+    /// A vector's kind and parts.
+    #[inline]
+    pub fn vector(self, index: Index) -> Option<(c_int, [f32; 4])> {
+        let mut parts = [0.0; 4];
+        // SAFETY: the index is readable, and there is room for a look at the value's metatable.
+        let kind =
+            unsafe { native::plait_lua_to_vector(self.with_room(1), self.readable(index), &mut parts) };
+        (kind != 0).then_some((kind, parts))
     }
 
     /// Only for a value that is a string, not a number that could be one.
-    pub fn bytes<'a>(self, index: Index) -> Option<&'a [u8]> {
-        // SAFETY: Lua gives the start and length of a string, which it never moves.
-        (self.kind(index) == ffi::LUA_TSTRING).then(|| unsafe {
+    ///
+    /// # Safety
+    /// The value stays on the stack for as long as the result is in use.
+    #[inline]
+    pub unsafe fn borrow_bytes<'a>(self, index: Index) -> Option<&'a [u8]> {
+        // SAFETY: Lua gives the start and length of a string, which it never moves, and the caller keeps it alive.
+        self.is_string(index).then(|| unsafe {
             let mut length = 0;
-            let start = ffi::lua_tolstring(self.0, index, &mut length);
+            let start = ffi::lua_tolstring(self.thread, self.readable(index), &mut length);
             std::slice::from_raw_parts(start.cast(), length)
         })
     }
 
-    /// A string that is UTF-8.
-    pub fn text<'a>(self, index: Index) -> Option<&'a str> {
-        std::str::from_utf8(self.bytes(index)?).ok()
+    /// A copy of a string that is UTF-8.
+    pub fn text(self, index: Index) -> Option<String> {
+        // SAFETY: the bytes are copied at once.
+        String::from_utf8(unsafe { self.borrow_bytes(index) }?.to_vec()).ok()
     }
 
     /// A string for people to read; empty for any other value.
-    pub fn lossy_text<'a>(self, index: Index) -> Cow<'a, str> {
-        String::from_utf8_lossy(self.bytes(index).unwrap_or_default())
+    pub fn lossy_text(self, index: Index) -> String {
+        // SAFETY: the bytes are copied at once.
+        String::from_utf8_lossy(unsafe { self.borrow_bytes(index) }.unwrap_or_default()).into_owned()
+    }
+}
+
+/// Pushing what needs no memory, and reading tables without their metatables.
+impl Stack<'_> {
+    #[inline]
+    pub fn push_copy(self, index: Index) {
+        // SAFETY: there is room, and the index is readable.
+        unsafe { ffi::lua_pushvalue(self.with_room(1), self.readable(index)) }
     }
 
-    /// May raise.
-    pub fn push_text(self, text: &str) {
-        self.push_bytes(text.as_bytes());
+    #[inline]
+    pub fn push_nil(self) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushnil(self.with_room(1)) }
     }
 
-    /// May raise. Pushes a table's field, ignoring its metatable.
-    pub fn get_field(self, table: Index, name: &str) -> c_int {
-        let table = self.absolute(table);
-        self.push_text(name);
-        self.raw_get(table)
+    #[inline]
+    pub fn push_bool(self, value: bool) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushboolean(self.with_room(1), value.into()) }
     }
 
-    /// May raise. Pops a value into a table's field, ignoring its metatable.
-    pub fn set_field(self, table: Index, name: &str) {
-        let table = self.absolute(table);
-        self.push_text(name);
-        self.insert(-2);
-        self.raw_set(table);
+    #[inline]
+    pub fn push_integer(self, value: i64) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushinteger(self.with_room(1), value) }
     }
 
-    /// May raise. Adds functions to the table on top.
-    pub fn set_functions(self, functions: &[(&str, ffi::lua_CFunction)]) {
-        for (name, function) in functions {
-            self.push_function(*function, 0);
-            self.set_field(-2, name);
-        }
+    #[inline]
+    pub fn push_number(self, value: f64) {
+        // SAFETY: there is room.
+        unsafe { ffi::lua_pushnumber(self.with_room(1), value) }
+    }
+
+    #[inline]
+    pub fn push_pointer(self, pointer: *const c_void) {
+        // SAFETY: there is room, and Lua never follows the pointer.
+        unsafe { ffi::lua_pushlightuserdata(self.with_room(1), pointer.cast_mut()) }
+    }
+
+    #[inline]
+    pub fn push_function(self, function: NativeFunction) {
+        // SAFETY: there is room, and a function with no upvalues is not allocated.
+        unsafe { ffi::lua_pushcclosure(self.with_room(1), function.get(), 0) }
+    }
+
+    #[inline]
+    pub fn push_root(self, root: Root) {
+        // SAFETY: there is room, and the registry is a table.
+        unsafe { ffi::lua_rawgeti(self.with_room(1), ffi::LUA_REGISTRYINDEX, root.key()) };
+    }
+
+    pub fn push_globals(self) {
+        self.get_item(ffi::LUA_REGISTRYINDEX, ffi::LUA_RIDX_GLOBALS);
     }
 
     /// Pushes an entry of one of the binding's tables.
+    #[inline]
     pub fn push_entry(self, root: Root, key: i64) -> c_int {
         self.push_root(root);
         let kind = self.get_item(-1, key);
@@ -235,20 +345,37 @@ impl Stack {
         kind
     }
 
-    /// May raise, unless the key is there already. Pops a value into one of the binding's tables.
-    pub fn set_entry(self, root: Root, key: i64) {
-        self.push_root(root);
-        self.insert(-2);
-        self.set_item(-2, key);
-        self.pop(1);
+    #[inline]
+    pub fn get_item(self, table: Index, key: i64) -> c_int {
+        // SAFETY: there is room, and the index holds a table.
+        unsafe { ffi::lua_rawgeti(self.with_room(1), self.table(table), key) }
     }
 
-    /// May raise. Calls a function of the prelude with the values on top.
-    pub fn call_core(self, name: &str, arguments: c_int, results: c_int) {
-        self.push_root(Root::Core);
-        self.get_field(-1, name);
-        self.remove(-2);
-        self.insert(-arguments - 1);
-        self.call(arguments, results);
+    /// Replaces the key on top with its value.
+    #[inline]
+    pub fn raw_get(self, table: Index) -> c_int {
+        self.occupied(-1);
+        // SAFETY: there is a key, and the index holds a table.
+        unsafe { ffi::lua_rawget(self.thread, self.table(table)) }
+    }
+
+    /// Pops a table, and makes it the metatable of a value.
+    pub fn set_metatable(self, index: Index) {
+        self.table(-1);
+        // SAFETY: a table is on top, and the index holds a value.
+        unsafe { ffi::lua_setmetatable(self.thread, self.occupied(index)) };
+    }
+
+    /// Pops a table, and makes it the globals of a chunk.
+    pub fn set_environment(self, chunk: Index) {
+        self.table(-1);
+        // SAFETY: a table is on top, and the index holds a value.
+        unsafe { ffi::lua_setupvalue(self.thread, self.occupied(chunk), 1) };
+    }
+
+    /// Runs a whole cycle, and the finalizers that come due. Their errors are reported later.
+    pub fn collect_garbage(self) {
+        // SAFETY: the thread is live.
+        unsafe { native::plait_lua_collect(self.thread) }
     }
 }

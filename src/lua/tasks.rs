@@ -1,18 +1,22 @@
 //! Tasks: Lua threads that the runtime's scheduler resumes. `native/coroutine.c` has the other half.
 
 use super::errors::Frame;
-use super::ffi;
+use super::ffi::{self, Thread};
 use super::native::{self, Fault, Suspension};
 use super::stack::{Root, Stack};
 use super::state::{Vm, WORKING_ROOM};
-use crate::runtime::{NewTask, Result, Step, Token, Value};
+use crate::runtime::{NewTask, Result, ScriptId, Step, Token, Value};
 use std::sync::Arc;
 
-#[derive(Clone, Copy)]
 pub struct Task {
-    stack: Stack,
+    /// The table of tasks keeps it alive.
+    thread: Thread,
     stage: Stage,
+    kind: TaskKind,
 }
+
+/// The function's name, and the script that started it.
+pub type TaskKind = (Arc<str>, Option<ScriptId>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
@@ -31,37 +35,35 @@ impl Vm {
         })
     }
 
-    /// May raise. Makes a task of the whole stack: a function and its arguments.
+    /// Makes a task of the whole stack: a function and its arguments.
     pub(super) fn make_task(&self, stack: Stack) -> Result<NewTask> {
         let count = stack.top();
-        // SAFETY: the new thread is on the stack, and then in the table of tasks until `close_task`.
-        let thread = unsafe { Stack::new(native::plait_lua_new_task(stack.thread())) };
-        if !thread.has_room(count as usize + WORKING_ROOM) {
-            return Err(self.no_room());
-        }
         stack.push_copy(1);
-        stack.call_core("name_of", 1, 1);
-        stack.insert(-2);
-        let token = self.tasks.borrow_mut().insert(Task { stack: thread, stage: Stage::New });
-        let kept = self.guarded(stack, 1, 0, |stack| {
-            stack.set_entry(Root::Tasks, token as i64);
-            Ok(())
-        });
-        kept.inspect_err(|_| _ = self.tasks.borrow_mut().remove(token))?;
-        let name = stack.text(-1).map(Arc::from).unwrap_or_else(|| {
+        stack.call_core("name_of", 1, 1)?;
+        let name: Arc<str> = stack.text(-1).map(Arc::from).unwrap_or_else(|| {
             stack.push_copy(1);
             Frame::of_function(stack)
                 .map_or("?".into(), |frame| format!("{}:{}", frame.file, frame.line).into())
         });
+        // SAFETY: it pushes the new thread, which is then in the table of tasks until `close_task`.
+        let thread = unsafe { Stack::new(self, stack.protect(0, |l| native::plait_lua_new_task(l))?) };
+        if !thread.has_room(count as usize + WORKING_ROOM) {
+            return Err(self.no_room());
+        }
+        let kind = (name.clone(), self.runtime().current_author().script());
+        let token = self.tasks.borrow_mut().insert(Task { thread: thread.thread(), stage: Stage::New, kind });
+        let kept = stack.set_entry(Root::Tasks, token as i64);
+        kept.inspect_err(|_| _ = self.tasks.borrow_mut().remove(token))?;
         stack.set_top(count);
         stack.move_to(thread, count);
         Ok(NewTask { token, name, priority: 0 })
     }
 
     pub(super) fn resume_task(&self, token: Token) -> Step {
-        let Some(Task { stack, stage }) = self.tasks.borrow_mut().get_mut(token).copied() else {
-            return Step::Done;
-        };
+        let task = self.tasks.borrow_mut().get_mut(token).map(|task| (task.thread, task.stage));
+        let Some((thread, stage)) = task else { return Step::Done };
+        // SAFETY: the runtime drops no task while it is running.
+        let stack = unsafe { Stack::new(self, thread) };
         let step = self.apart(|| {
             let (shared, mut yielded) = (&self.shared, 0);
             let arguments = if stage == Stage::New { stack.top() - 1 } else { 0 };
@@ -83,6 +85,7 @@ impl Vm {
                     Step::Wait(0.0)
                 }
                 // Lua leaves two copies of the error, and needs the other for the task's __close handlers.
+                _ if !self.main().has_room(WORKING_ROOM) => Step::Failed(self.no_room()),
                 _ => {
                     stack.move_to(self.main(), 1);
                     Step::Failed(self.error_of(self.main(), stack))
@@ -100,17 +103,25 @@ impl Vm {
     }
 
     pub(super) fn close_task(&self, token: Token) {
-        let Some(Task { stack, stage }) = self.tasks.borrow_mut().remove(token) else { return };
-        let main = self.main();
-        // The thread stays on the stack, as its token may be used again while its handlers run.
-        main.push_entry(Root::Tasks, token as i64);
-        main.push_bool(false);
-        main.set_entry(Root::Tasks, token as i64);
-        self.aside(stack, "in __close", || {
-            // SAFETY: the thread is not running, and closing it catches every error.
-            let status = unsafe { native::plait_lua_close_task(stack.thread(), main.thread()) };
-            if stage == Stage::Failed { ffi::LUA_OK } else { status } // a task fails only once
+        let Some(Task { thread, stage, kind }) = self.tasks.borrow_mut().remove(token) else { return };
+        let _ = self.bookkeeping(|main| {
+            // The thread stays on the stack, as its token may be used again while its handlers run.
+            main.push_entry(Root::Tasks, token as i64);
+            main.clear_entry(Root::Tasks, token as i64);
+            let run_handlers = !self.runaway_closers.borrow().contains(&kind);
+            // SAFETY: as above.
+            let stack = unsafe { Stack::new(self, thread) };
+            let ran_away = self.aside(stack, "in __close", || {
+                // SAFETY: the thread is not running, and closing it catches every error.
+                let status = unsafe { native::plait_lua_close_task(thread, main.thread(), run_handlers) };
+                // A task fails only once.
+                let is_new_failure = stage != Stage::Failed || self.shared.fault.get() == Fault::Timeout;
+                if is_new_failure { status } else { ffi::LUA_OK }
+            });
+            if ran_away {
+                self.runaway_closers.borrow_mut().push(kind);
+            }
+            Ok(())
         });
-        main.pop(1);
     }
 }

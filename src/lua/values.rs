@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 256 << 20;
 
 struct Reader<'v> {
     vm: &'v Vm,
-    stack: Stack,
+    stack: Stack<'v>,
     bytes: usize,
 }
 
@@ -29,7 +29,8 @@ impl Reader<'_> {
                 .map_or_else(|| Value::Float(stack.number(index).unwrap_or_default()), Value::Int),
             ffi::LUA_TBOOLEAN => Value::Bool(stack.is_true(index)),
             ffi::LUA_TSTRING => {
-                let bytes = stack.bytes(index).unwrap_or_default();
+                // SAFETY: the bytes are copied before the stack changes.
+                let bytes = unsafe { stack.borrow_bytes(index) }.unwrap_or_default();
                 self.count(bytes.len())?;
                 let text = std::str::from_utf8(bytes).map_err(|fault| {
                     Error::script(format!("a string is not UTF-8 at byte {}", fault.valid_up_to()))
@@ -70,14 +71,8 @@ impl Reader<'_> {
         if !stack.has_room(WORKING_ROOM) {
             return Err(self.vm.no_room());
         }
-        let (mut size, mut is_list, length) = (0, true, stack.length(table) as i64);
-        stack.push_nil();
-        while stack.next(table) {
-            size += 1;
-            is_list &= stack.integer(-2).is_some_and(|key| (1..=length).contains(&key));
-            stack.pop(1);
-        }
-        if is_list && size as i64 == length {
+        let (size, is_list) = stack.count_entries(table)?;
+        if is_list {
             self.count(size * size_of::<Value>())?;
             let items = arena.alloc_slice_fill_default(size);
             for (item, key) in items.iter_mut().zip(1..) {
@@ -90,7 +85,7 @@ impl Reader<'_> {
         self.count(size * size_of::<Entry>())?;
         let mut entries = bumpalo::collections::Vec::with_capacity_in(size, arena);
         stack.push_nil();
-        while stack.next(table) {
+        while stack.next(table)? {
             entries.push(Entry {
                 key: self.read(-2, arena, depth + 1)?,
                 value: self.read(-1, arena, depth + 1)?,
@@ -113,8 +108,8 @@ fn key_order(a: &Value, b: &Value) -> Ordering {
 }
 
 impl Vm {
-    /// Appends the values from `first` to the top of the stack. Never raises.
-    pub fn read_values(&self, stack: Stack, first: Index, out: &mut Values) -> Result<()> {
+    /// Appends the values from `first` to the top of the stack.
+    pub(super) fn read_values(&self, stack: Stack, first: Index, out: &mut Values) -> Result<()> {
         let (mut reader, top) = (Reader { vm: self, stack, bytes: 0 }, stack.top());
         if !stack.has_room(WORKING_ROOM) {
             return Err(self.no_room());
@@ -124,8 +119,8 @@ impl Vm {
             .inspect_err(|_| stack.set_top(top))
     }
 
-    /// May raise. Returns how many it pushed.
-    pub fn push_values(&self, stack: Stack, values: &[Value]) -> Result<c_int> {
+    /// Returns how many it pushed.
+    pub(super) fn push_values(&self, stack: Stack, values: &[Value]) -> Result<c_int> {
         if !stack.has_room(values.len() + WORKING_ROOM) {
             return Err(self.no_room());
         }
@@ -133,46 +128,34 @@ impl Vm {
         Ok(values.len() as c_int)
     }
 
-    /// Pushes a native function's results. Never raises, so the caller may own them.
-    pub fn give(&self, stack: Stack, values: &[Value]) -> Result<c_int> {
-        let allocates_nothing = |value: &Value| {
-            matches!(value, Value::Nil | Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Entity(_))
-        };
-        if values.iter().all(allocates_nothing) {
-            return self.push_values(stack, values);
-        }
-        self.guarded(stack, 0, ffi::LUA_MULTRET, |stack| self.push_values(stack, values))
-    }
-
-    /// May raise.
-    pub fn push_value(&self, stack: Stack, value: Value) -> Result<()> {
+    pub(super) fn push_value(&self, stack: Stack, value: Value) -> Result<()> {
         match value {
             Value::Nil | Value::Entity(NO_ENTITY) => stack.push_nil(),
             Value::Bool(value) => stack.push_bool(value),
             Value::Int(value) => stack.push_integer(value),
             Value::Float(value) => stack.push_number(value),
-            Value::String(text) => stack.push_text(&text),
-            Value::Vec2(parts) => stack.push_vector(VEC2, &parts),
-            Value::Vec3(parts) => stack.push_vector(VEC3, &parts),
-            Value::Vec4(parts) => stack.push_vector(VEC4, &parts),
-            Value::Quat(parts) => stack.push_vector(QUAT, &parts),
+            Value::String(text) => stack.push_text(&text)?,
+            Value::Vec2(parts) => stack.push_vector(VEC2, &parts)?,
+            Value::Vec3(parts) => stack.push_vector(VEC3, &parts)?,
+            Value::Vec4(parts) => stack.push_vector(VEC4, &parts)?,
+            Value::Quat(parts) => stack.push_vector(QUAT, &parts)?,
             Value::Entity(id) => stack.push_integer(id as i64),
             Value::Handle(id) => stack.push_pointer(id as *const _),
             Value::Function(function) => self.import_function(stack, function)?,
             Value::List(_) | Value::Map(_) if !stack.has_room(WORKING_ROOM) => return Err(self.no_room()),
             Value::List(items) => {
-                stack.push_table(items.len(), 0);
+                stack.push_table(items.len(), 0)?;
                 for (item, key) in items.iter().zip(1..) {
                     self.push_value(stack, *item)?;
-                    stack.set_item(-2, key);
+                    stack.set_item(-2, key)?;
                 }
             }
             Value::Map(entries) => {
-                stack.push_table(0, entries.len());
+                stack.push_table(0, entries.len())?;
                 for entry in entries.iter() {
                     self.push_value(stack, entry.key)?;
                     self.push_value(stack, entry.value)?;
-                    stack.raw_set(-3);
+                    stack.raw_set(-3)?;
                 }
             }
         }

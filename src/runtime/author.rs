@@ -28,6 +28,29 @@ impl Author {
     }
 }
 
+/// One author, or all the instances of a script. `Script(None)` is all code outside instances.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Authors {
+    One(Author),
+    Script(Option<ScriptId>),
+}
+
+impl Authors {
+    pub fn include(self, author: Author) -> bool {
+        match self {
+            Self::One(one) => one == author,
+            Self::Script(script) => author != Author::Engine && author.script() == script,
+        }
+    }
+
+    pub fn script(self) -> Option<ScriptId> {
+        match self {
+            Self::One(author) => author.script(),
+            Self::Script(script) => script,
+        }
+    }
+}
+
 impl Runtime {
     pub fn current_author(&self) -> Author {
         if !self.is_running() {

@@ -74,7 +74,7 @@ impl Runtime {
 
     /// For a language's own work, which fits the room that is kept below the stack's floor. Any script code in
     /// it meets that floor by itself.
-    pub(super) fn callback_at_any_depth(&self, run: impl FnOnce()) {
+    pub fn callback_at_any_depth(&self, run: impl FnOnce()) {
         let pulse = self.pulse();
         if pulse.depth.load(Relaxed) as usize >= MAX_DEPTH {
             return run();

@@ -105,6 +105,16 @@ impl Error {
         }
     }
 
+    /// Whether it is of a kind that may have cost a whole limit, of time, memory or stack.
+    pub fn is_runaway(&self) -> bool {
+        match self.status {
+            Status::Timeout | Status::Memory => true,
+            // It may have passed through a host function, which keeps only its text.
+            Status::Script => self.message.contains("stack overflow"),
+            _ => false,
+        }
+    }
+
     /// Puts `what` and a colon before the message.
     pub fn about(mut self, what: impl fmt::Display) -> Self {
         self.message = format!("{what}: {}", self.message);

@@ -76,13 +76,8 @@ impl Runtime {
         self.instances.borrow().slots[slot as usize].disabled
     }
 
-    /// Whether the error is of a kind that may have cost a whole limit, of time, stack, memory or number.
+    /// Whether the author has failed by using up a limit, of any kind.
     pub(super) fn is_runaway(&self, author: Author, error: &Error) -> bool {
-        match error.status {
-            Status::Timeout | Status::Memory => true,
-            // These may have passed through a host function, which keeps only their text.
-            Status::Script => error.message.contains("stack overflow") || self.was_refused(author),
-            _ => false,
-        }
+        error.is_runaway() || (error.status == Status::Script && self.was_refused(author))
     }
 }

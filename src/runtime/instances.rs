@@ -361,6 +361,11 @@ impl Runtime {
         slots
     }
 
+    /// In attach order, disabled ones too.
+    pub fn instances_of_script(&self, script: ScriptId) -> Vec<Slot> {
+        self.attached_where(|info| info.script == script)
+    }
+
     pub(super) fn detach_everything(&self) {
         self.attached_where(|_| true).into_iter().for_each(|slot| self.detach(slot));
         // What those `OnDestroy`s attached has had no `OnCreate`, unless they called it too.

@@ -36,7 +36,7 @@ mod watchdog;
 
 pub use abi::*;
 pub use api::*;
-pub use author::Author;
+pub use author::{Author, Authors};
 pub use callables::Callable;
 pub(crate) use callback::Defer;
 pub use callback::Poll;

@@ -145,7 +145,7 @@ impl Runtime {
         self.runaways.0.borrow_mut().entry(script).or_default().barred.push((entry, error.clone()));
         let consequence = match entry {
             Entry::Callback => {
-                let slots = self.attached_where(|info| info.script == script);
+                let slots = self.instances_of_script(script);
                 for slot in &slots {
                     self.set_disabled(*slot, true);
                 }

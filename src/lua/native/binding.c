@@ -1,6 +1,7 @@
 /* The C side of Plait's binding: what must be fast, and what must yield or raise from inside Lua. It needs only
  * Lua's public API, and takes short cuts where PLAIT_BUNDLED is defined. */
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@ _Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "Plait needs
 _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bits");
 
 #include "guard.c"
+#include "operations.c"
 #include "coroutine.c"
 #include "vector.c"
 #include "vector_math.c"

@@ -139,14 +139,14 @@ lua_State *plait_lua_new_task(lua_State *L) {
     return thread;
 }
 
-/* Lets go of the coroutines that a task was inside, and runs its __close handlers. On an error, returns its
- * status and leaves it on the task's stack. */
-int plait_lua_close_task(lua_State *task, lua_State *from) {
+/* Lets go of the coroutines that a task was inside, and perhaps runs its __close handlers. On an error, returns
+ * its status and leaves it on the task's stack. */
+int plait_lua_close_task(lua_State *task, lua_State *from, bool run_handlers) {
     for (lua_State *thread = task, *inner; thread; thread = inner) {
         inner = (lua_State *)(thread_link(thread) & ~(uintptr_t)HELD);
         thread_link(thread) = 0;
     }
-    return close_thread(task, from);
+    return run_handlers ? close_thread(task, from) : LUA_OK;
 }
 
 /* Suspends the task from inside a C function, unless that cannot be done here. */

@@ -1,5 +1,10 @@
 /* The time and memory limits, and the functions of the base library that would let a script catch them. */
 
+static void count_toward_sample(PlaitState *state, const void *block, size_t size) {
+    if (size < state->until_sample) state->until_sample -= size;
+    else state->sample_block(state, block, size);
+}
+
 static void *allocate(void *user, void *block, size_t old_size, size_t size) {
     /* Filling a large block takes time too, which a task's slice should see. */
     enum { LARGE = 1024, BYTES_PER_FUEL = 16, MOST_FUEL = 1 << 20 };
@@ -7,6 +12,7 @@ static void *allocate(void *user, void *block, size_t old_size, size_t size) {
     if (!block) old_size = 0;
     if (size == 0) {
         state->memory_used -= old_size;
+        if (state->has_samples) state->forget_block(state, block);
         free(block);
         return NULL;
     }
@@ -14,8 +20,11 @@ static void *allocate(void *user, void *block, size_t old_size, size_t size) {
     if (size > old_size && (size > state->memory_limit || others > state->memory_limit - size)) return NULL;
     if (size >= LARGE && *state->fuel >= 0)
         *state->fuel -= size / BYTES_PER_FUEL < MOST_FUEL ? (int32_t)(size / BYTES_PER_FUEL) : MOST_FUEL;
+    if (state->has_samples && block) state->forget_block(state, block);
     block = block ? realloc(block, size) : malloc(size);
-    if (block) state->memory_used = others + size;
+    if (!block) return NULL;
+    state->memory_used = others + size;
+    if (state->memory_used > state->sample_above) count_toward_sample(state, block, size);
     return block;
 }
 
@@ -132,8 +141,6 @@ void plait_lua_guard_base(lua_State *L) {
     lua_pushcclosure(L, guarded_load, 1);
     lua_setfield(L, -2, "load");
 }
-
-void plait_lua_pass_fault_on(lua_State *L, int status) { pass_fault_on(L, status); }
 
 /* lua_gc takes variable arguments, whose types are safer written here than in Rust. */
 void plait_lua_collect(lua_State *L) { lua_gc(L, LUA_GCCOLLECT); }

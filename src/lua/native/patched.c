@@ -26,19 +26,43 @@ static l_noret plait_overflow(lua_State *L) {
 
 typedef struct {
     Pfunc call;
-    int status, fault;
+    int status;
+    /* The finalizer's code, if it is written in Lua. */
+    Proto *code;
+    const TValue *object;
 } Finalizer;
+
+/* Keeps a finalizer that has run away from doing so for each object that has it. An edit makes new code. */
+static void retire_finalizer(lua_State *L, const Finalizer *finalizer) {
+    if (finalizer->code) {
+        finalizer->code->is_runaway = 1;
+        return;
+    }
+    TValue *metamethod = (TValue *)luaT_gettmbyobj(L, finalizer->object, TM_GC);
+    if (!ttisnil(metamethod)) setempty(metamethod);
+}
+
+/* Whether the call that has just ended with `status` used up a whole limit. Its error is on top of the stack. */
+static bool has_run_away(lua_State *L, int status, size_t memory_before) {
+    const PlaitState *state = plait_state(L);
+    const TValue *error = s2v(L->top.p - 1);
+    if (state->fault == PLAIT_FAULT_MEMORY) return memory_before < state->sample_above;
+    if (state->fault == PLAIT_FAULT_TIMEOUT) return true;
+    return status != LUA_OK && ttisstring(error) && strstr(getstr(tsvalue(error)), "stack overflow");
+}
 
 /* Slides the message handler in below the call, which the stack's reserve has room for, and takes it out again. */
 static int call_finalizer(lua_State *L, void *data) {
     Finalizer *finalizer = data;
+    const size_t memory_before = plait_state(L)->memory_used;
     const StkId handler = L->top.p++ - 2;
     const ptrdiff_t place = savestack(L, handler);
     setobjs2s(L, handler + 2, handler + 1);
     setobjs2s(L, handler + 1, handler);
     setfvalue(s2v(handler), plait_state(L)->message_handler);
     finalizer->status = luaD_pcall(L, finalizer->call, NULL, savestack(L, handler + 1), place);
-    finalizer->fault = plait_state(L)->fault;
+    /* Nothing has been allocated since the call ended, so neither the code nor the object can have been freed. */
+    if (has_run_away(L, finalizer->status, memory_before)) retire_finalizer(L, finalizer);
     setobjs2s(L, restorestack(L, place), L->top.p - 1);
     L->top.p--;
     return finalizer->status;
@@ -57,21 +81,41 @@ static int call_c_finalizer(lua_State *L, Pfunc call) {
 
 /* The finalizer and its object are on top of the stack. Takes them off, and reports a script's error itself. */
 static int plait_finalize(lua_State *L, Pfunc call, const TValue *object) {
-    Finalizer finalizer = {call, LUA_OK, PLAIT_FAULT_NONE};
+    const TValue *function = s2v(L->top.p - 2);
+    if (ttislcf(function)) return call_c_finalizer(L, call);
+    Finalizer finalizer = {call, LUA_OK, ttisLclosure(function) ? clLvalue(function)->p : NULL, object};
+    if (finalizer.code && finalizer.code->is_runaway) {
+        L->top.p -= 2;
+        return LUA_OK;
+    }
     PlaitState *state = plait_state(L);
-    if (ttislcf(s2v(L->top.p - 2))) return call_c_finalizer(L, call);
     state->run_finalizer(state, L, call_finalizer, &finalizer);
     if (finalizer.status != LUA_OK) L->top.p--;
-    /* Or each object that shares the metatable would stall the game for the whole time limit. */
-    TValue *metamethod = (TValue *)luaT_gettmbyobj(L, object, TM_GC);
-    if (finalizer.fault == PLAIT_FAULT_TIMEOUT && !ttisnil(metamethod)) setempty(metamethod);
     return LUA_OK;
 }
 
-static int plait_collect(lua_State *L) {
-    if (G(L)->gcstopem) return 0;
-    luaC_fullgc(L, 1);
-    return 1;
+static void collect_in_emergency(lua_State *L) { luaC_fullgc(L, 1); }
+
+/* An allocation has failed. Returns whether to try it again. */
+static int plait_make_room(lua_State *L, size_t wanted) {
+    PlaitState *state = plait_state(L);
+    if (G(L)->gcstopem || state->fault) return 0;
+    if (state->make_room(state, L, collect_in_emergency, wanted)) return 1;
+    /* Lua does without some blocks, such as a larger table of strings, and would ask again for every string. */
+    plait_set_fault(L, PLAIT_FAULT_MEMORY);
+    return 0;
+}
+
+/* An allocation has failed where Lua cannot collect, as when it moves a stack. The heap may be full of garbage,
+ * so it gets a little room past the limit, and the next allocation collects. */
+static void *plait_overdraw(lua_State *L, void *block, size_t old_size, size_t size) {
+    PlaitState *state = plait_state(L);
+    const size_t limit = state->memory_limit;
+    if (limit > SIZE_MAX / 2) return NULL;
+    state->memory_limit += limit / 32;
+    block = allocate(state, block, old_size, size);
+    state->memory_limit = limit;
+    return block;
 }
 
 static inline int plait_vector_arithmetic(const TValue *left, const TValue *right, TValue *result, TMS event) {

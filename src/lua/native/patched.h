@@ -7,7 +7,8 @@ static void plait_refuel(lua_State *L);
 static void plait_set_fault(lua_State *L, int fault);
 static l_noret plait_overflow(lua_State *L);
 static int plait_finalize(lua_State *L, void (*call)(lua_State *, void *), const TValue *object);
-static int plait_collect(lua_State *L);
+static int plait_make_room(lua_State *L, size_t wanted);
+static void *plait_overdraw(lua_State *L, void *block, size_t old_size, size_t size);
 static const char *plait_refuse_c_modules(void);
 static const char *plait_type_name(lua_State *L, int index);
 static inline int plait_vector_arithmetic(const TValue *a, const TValue *b, TValue *result, TMS event);
@@ -27,6 +28,12 @@ static inline void plait_work(lua_State *L, size_t amount) {
 static inline void plait_check_stack(lua_State *L) {
     char here;
     if (l_unlikely((uintptr_t)&here < *plait_state(L)->stack_floor)) plait_overflow(L);
+}
+
+/* An object has been allocated, so the calls on the stack are in order and can be read. */
+static inline void plait_allocated(lua_State *L) {
+    PlaitState *state = plait_state(L);
+    if (l_unlikely(state->wants_place)) state->place_sample(state, L);
 }
 
 /* At Plait's pace, this frees about two and a half bytes for each that is allocated, whatever the objects' size. */

@@ -2,6 +2,7 @@
 #ifndef PLAIT_STATE_H
 #define PLAIT_STATE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,6 +29,10 @@ typedef struct PlaitState {
     const volatile uintptr_t *stack_floor;
 
     size_t memory_used, memory_limit;
+    /* While more than `sample_above` bytes are in use, a block is sampled each time `until_sample` runs out. */
+    size_t sample_above, until_sample;
+    /* Whether a block that is freed may be a sample, and whether the latest sample has yet to learn its line. */
+    bool has_samples, wants_place;
     /* The thread whose yield would reach the scheduler: a task, or a coroutine that it is resuming. */
     lua_State *suspendable;
     int fault, suspension;
@@ -41,6 +46,11 @@ typedef struct PlaitState {
     void (*note_fault)(struct PlaitState *, lua_State *);
     /* Calls `run` as a callback of its own, and takes note of the error if it returns one. */
     void (*run_finalizer)(struct PlaitState *, lua_State *, int (*run)(lua_State *, void *), void *);
+    void (*sample_block)(struct PlaitState *, const void *block, size_t size);
+    void (*forget_block)(struct PlaitState *, const void *block);
+    void (*place_sample)(struct PlaitState *, lua_State *);
+    /* Calls `collect`, and returns whether an allocation of `wanted` more bytes may be tried again. */
+    bool (*make_room)(struct PlaitState *, lua_State *, void (*collect)(lua_State *), size_t wanted);
 } PlaitState;
 
 #ifdef PLAIT_BUNDLED

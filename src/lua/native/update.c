@@ -34,9 +34,9 @@ static inline int update_directly(lua_State *L, uint32_t slot, double dt) {
 #endif
 }
 
-/* The table of instances and the string "OnUpdate" are on top of the stack. After an error, `next` is past the
- * instance that raised it. */
-void plait_lua_update(lua_State *L, Batch *batch) {
+/* update(batch, instances, "OnUpdate"). After an error, the batch's `next` is past the instance that raised it. */
+int plait_lua_update(lua_State *L) {
+    Batch *batch = lua_touserdata(L, 1);
     PlaitState *state = plait_state(L);
     const int top = lua_gettop(L);
     while (batch->next < batch->count) {
@@ -56,4 +56,5 @@ void plait_lua_update(lua_State *L, Batch *batch) {
         }
         if (state->fault) raise_fault(L);
     }
+    return 0;
 }

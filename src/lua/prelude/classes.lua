@@ -119,7 +119,9 @@ local SHORT_STRING = 1024
 
 -- Drops all that an instance refers to, and gives it the defaults for those fields.
 function core.empty(instance)
-  local fields, copies = defaults(get_metatable(instance)), {}
+  -- From the snapshot, since the class's own tables may be what has leaked.
+  local class = get_metatable(instance)
+  local fields, copies = (snapshots[class] or take_snapshot(class)).defaults, {}
   local kept = { ID = rawget(instance, "ID") }
   for name, default in next, fields do
     local value = rawget(instance, name)

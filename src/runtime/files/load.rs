@@ -121,9 +121,9 @@ impl Runtime {
             self.files.deferred.borrow_mut().push(Deferred::Unload(id));
             return Ok(());
         }
-        self.attached_where(|info| info.script == id).into_iter().for_each(|slot| self.detach(slot));
+        self.instances_of_script(id).into_iter().for_each(|slot| self.detach(slot));
         self.scripts.borrow_mut()[id].presence = Presence::Unloaded;
-        self.attached_where(|info| info.script == id).into_iter().for_each(|slot| self.detach(slot));
+        self.instances_of_script(id).into_iter().for_each(|slot| self.detach(slot));
         self.stop_tasks_where(|task| task.script == Some(id));
         self.forget_resolved_functions();
         self.sweep();

@@ -1,6 +1,6 @@
 //! Who has how much in the message queue, so that a full queue is the fault of whoever filled it.
 
-use crate::runtime::{Author, ScriptId};
+use crate::runtime::{Author, Authors, ScriptId};
 use foldhash::HashMap;
 
 /// An amount of the queue.
@@ -20,22 +20,6 @@ impl Load {
     /// The part of the room that this takes, by whichever measure is the tighter.
     pub fn share_of(self, room: Self) -> f64 {
         f64::max(self.count as f64 / room.count as f64, self.bytes as f64 / room.bytes as f64)
-    }
-}
-
-/// One sender, or all those of a script. `Script(None)` is all code outside instances.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Senders {
-    One(Author),
-    Script(Option<ScriptId>),
-}
-
-impl Senders {
-    pub fn include(self, author: Author) -> bool {
-        match self {
-            Self::One(sender) => sender == author,
-            Self::Script(script) => author != Author::Engine && author.script() == script,
-        }
     }
 }
 
@@ -80,16 +64,16 @@ impl Ledger {
         if sender == Author::Engine { self.engine } else { self.scripts }
     }
 
-    pub fn load_of(&self, senders: Senders) -> Load {
+    pub fn load_of(&self, senders: Authors) -> Load {
         let load = match senders {
-            Senders::One(sender) => self.by_sender.get(&sender).copied(),
-            Senders::Script(script) => self.by_script.get(&script).map(|group| group.load),
+            Authors::One(sender) => self.by_sender.get(&sender).copied(),
+            Authors::Script(script) => self.by_script.get(&script).map(|group| group.load),
         };
         load.unwrap_or_default()
     }
 
     /// Who has filled the queue that `sender` finds full, as it is about to add `load`.
-    pub fn culprit(&self, sender: Author, load: Load, room: Load) -> Senders {
+    pub fn culprit(&self, sender: Author, load: Load, room: Load) -> Authors {
         let share_with_new = |senders| {
             let mut total = self.load_of(senders);
             total.add(load);
@@ -97,22 +81,22 @@ impl Ledger {
         };
         let by_share = |a: &&Group, b: &&Group| a.load.share_of(room).total_cmp(&b.load.share_of(room));
         let largest = self.by_script.values().max_by(by_share).filter(|_| sender != Author::Engine);
-        let Some(largest) = largest else { return Senders::One(sender) };
+        let Some(largest) = largest else { return Authors::One(sender) };
 
-        let own_script = Senders::Script(sender.script());
+        let own_script = Authors::Script(sender.script());
         let group = match self.by_script.get(&sender.script()) {
             _ if largest.load.share_of(room) > share_with_new(own_script) => largest,
             Some(own) => own,
-            None => return Senders::One(sender),
+            None => return Authors::One(sender),
         };
         if group.largest_share < FLOOD_SHARE {
-            Senders::Script(group.largest_sender.script())
+            Authors::Script(group.largest_sender.script())
         } else if own_script.include(group.largest_sender)
-            && group.largest_share <= share_with_new(Senders::One(sender))
+            && group.largest_share <= share_with_new(Authors::One(sender))
         {
-            Senders::One(sender)
+            Authors::One(sender)
         } else {
-            Senders::One(group.largest_sender)
+            Authors::One(group.largest_sender)
         }
     }
 

@@ -4,8 +4,8 @@ mod ledger;
 mod overflow;
 mod queue;
 
-use super::{Author, Entity, NO_ENTITY, Result, Runtime, Slot, Symbol, Value};
-use ledger::{Load, Senders};
+use super::{Author, Authors, Entity, NO_ENTITY, Result, Runtime, Slot, Symbol, Value};
+use ledger::Load;
 use queue::{Message, Method, Queue};
 use std::cell::RefCell;
 
@@ -23,7 +23,7 @@ pub(super) struct Messages {
     filling: RefCell<Queue>,
     spare: RefCell<Queue>,
     /// Those whose flood was dropped during this delivery. The rest of what they sent is not delivered either.
-    silenced: RefCell<Vec<Senders>>,
+    silenced: RefCell<Vec<Authors>>,
     everyone: RefCell<Vec<Slot>>,
 }
 

@@ -1,7 +1,7 @@
 //! One frame's messages, with their arguments.
 
-use super::ledger::{Ledger, Load, Senders};
-use crate::runtime::{Author, Entity, Symbol, Value, Values};
+use super::ledger::{Ledger, Load};
+use crate::runtime::{Author, Authors, Entity, Symbol, Value, Values};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Queue {
     }
 
     /// Takes these senders' messages out and gives their memory back. Shows each to `dropped` first.
-    pub fn remove(&mut self, senders: Senders, room: Load, mut dropped: impl FnMut(Message)) {
+    pub fn remove(&mut self, senders: Authors, room: Load, mut dropped: impl FnMut(Message)) {
         let all = std::mem::take(self);
         for message in all.iter() {
             if senders.include(message.sender) {

@@ -4,7 +4,7 @@ mod schedule;
 
 use super::callback::LEAST_FUEL;
 use super::instances::Stage;
-use super::{Entity, Error, LanguageId, NO_ENTITY, NewTask, Result, Runtime, ScriptId, Slot, Token};
+use super::{Author, Entity, Error, LanguageId, NO_ENTITY, NewTask, Result, Runtime, ScriptId, Slot, Token};
 use foldhash::HashMap;
 use schedule::Queues;
 use std::cell::{Cell, RefCell};
@@ -247,6 +247,26 @@ impl Runtime {
         self.task_state(id).map(|_| self.end_task(id, TaskState::Done))
     }
 
+    /// Ends a task with an error, which is its instance's fault if it has one. The error handler runs.
+    pub fn fail_task(&self, id: TaskId, error: Error) {
+        let task = self.tasks.table.borrow().live.get(&id).map(|task| (task.owner, task.script));
+        let (owner, script) = task.unwrap_or_default();
+        self.end_with_error(id, owner, script, error);
+    }
+
+    /// The task may have been stopped as it ran, so its owner and script are given.
+    fn end_with_error(&self, id: TaskId, owner: Option<Slot>, script: Option<ScriptId>, mut error: Error) {
+        self.end_task(id, TaskState::Failed);
+        if let Some(slot) = owner {
+            return self.fault(slot, error);
+        }
+        if let Some(script) = script.filter(|_| error.script.is_empty()) {
+            error.script = self.script(script).name.to_string();
+        }
+        self.drop_floods_of(Author::Task(id), &error);
+        self.report(&error);
+    }
+
     fn edit_task(&self, id: TaskId, edit: impl FnOnce(&mut Task)) -> Result<()> {
         self.task_state(id)?;
         let table = &mut *self.tasks.table.borrow_mut();
@@ -304,7 +324,8 @@ impl Runtime {
         self.stop_tasks_where(|_| true);
     }
 
-    pub(super) fn drop_ended_tasks(&self) {
+    /// Lets languages forget the tasks that have ended. No script may be running.
+    pub fn drop_ended_tasks(&self) {
         while let Some((language, token)) = { self.tasks.table.borrow_mut().ended.pop() } {
             self.housekeep(language, |language| language.drop_task(self, token));
         }

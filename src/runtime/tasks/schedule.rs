@@ -2,7 +2,7 @@
 
 use super::{HIGHEST_PRIORITY, Task, TaskId, TaskState};
 use crate::runtime::callback::TimeSlice;
-use crate::runtime::{Author, Defer, NO_SLOT, Runtime, Step};
+use crate::runtime::{Defer, NO_SLOT, Runtime, Step};
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -145,18 +145,7 @@ impl Runtime {
                 self.tasks.exit_code.set(Some(code));
                 self.end_task(id, TaskState::Done);
             }
-            Step::Failed(mut error) => {
-                self.end_task(id, TaskState::Failed);
-                if let Some(slot) = owner {
-                    self.fault(slot, error);
-                } else {
-                    if let Some(script) = script.filter(|_| error.script.is_empty()) {
-                        error.script = self.script(script).name.to_string();
-                    }
-                    self.drop_floods_of(Author::Task(id), &error);
-                    self.report(&error);
-                }
-            }
+            Step::Failed(error) => self.end_with_error(id, owner, script, error),
         }
         end
     }

@@ -1,0 +1,128 @@
+/* What Rust asks of Lua that may raise an error. No error leaves through a frame of Rust's that could mind. */
+
+typedef void (*Operation)(lua_State *, void *);
+
+#ifndef PLAIT_BUNDLED
+typedef struct {
+    Operation run;
+    void *data;
+} Request;
+
+static int run_request(lua_State *L) {
+    const Request *request = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    request->run(L, request->data);
+    return lua_gettop(L);
+}
+#endif
+
+/* Runs an operation on the top `taken` values and returns Lua's status. An error's value takes their place. */
+int plait_lua_protect(lua_State *L, Operation run, void *data, int taken) {
+#ifdef PLAIT_BUNDLED
+    return luaD_pcall(L, run, data, savestack(L, L->top.p - taken), 0);
+#else
+    Request request = {run, data};
+    lua_pushcfunction(L, run_request);
+    lua_insert(L, -taken - 1);
+    lua_pushlightuserdata(L, &request);
+    return lua_pcall(L, taken + 1, LUA_MULTRET, 0);
+#endif
+}
+
+/* Ends a native function by raising the value on top; or, if there is one, the fault that no script may catch. */
+int plait_lua_raise(lua_State *L) {
+    pass_fault_on(L, LUA_OK);
+    if (lua_gettop(L) == 0) lua_pushnil(L);
+    return lua_error(L);
+}
+
+/* Pops a table. Gives the number of its entries, and whether their keys are exactly 1 to that number. */
+size_t plait_lua_count_entries(lua_State *L, bool *is_list) {
+    const lua_Unsigned length = lua_rawlen(L, -1);
+    size_t count = 0;
+    *is_list = true;
+    lua_pushnil(L);
+    while (lua_next(L, -2)) {
+        count++;
+        if (!lua_isinteger(L, -2) || (lua_Unsigned)lua_tointeger(L, -2) - 1 >= length) *is_list = false;
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    if (count != length) *is_list = false;
+    return count;
+}
+
+/* A value and a short string are on top. Replaces the string with that field, if finding it takes only plain
+ * tables, and returns whether it did. It never raises. */
+bool plait_lua_index_plainly(lua_State *L) {
+#ifdef PLAIT_BUNDLED
+    enum { LONGEST_CHAIN = 8 };
+    TValue *key = s2v(L->top.p - 1);
+    const TValue *holder = s2v(L->top.p - 2);
+    if (!ttisshrstring(key)) return false;
+    for (int link = 0; link < LONGEST_CHAIN && ttistable(holder); link++) {
+        const TValue *field = luaH_getshortstr(hvalue(holder), tsvalue(key));
+        if (!isempty(field)) {
+            setobj(L, key, field);
+            return true;
+        }
+        holder = fasttm(L, hvalue(holder)->metatable, TM_INDEX);
+        if (!holder) {
+            setnilvalue(key);
+            return true;
+        }
+    }
+#else
+    (void)L;
+#endif
+    return false;
+}
+
+/* index(value, key) */
+int plait_lua_index(lua_State *L) {
+    lua_settop(L, 2);
+    lua_gettable(L, 1);
+    return 1;
+}
+
+/* to_string(value) */
+int plait_lua_to_string(lua_State *L) {
+    lua_settop(L, 1);
+    luaL_tolstring(L, 1, NULL);
+    return 1;
+}
+
+/* describe(value): the message for a value that was raised. */
+int plait_lua_describe(lua_State *L) {
+    lua_settop(L, 1);
+    const int type = lua_type(L, 1);
+    if (type == LUA_TSTRING || type == LUA_TNUMBER) return plait_lua_to_string(L);
+    if (luaL_callmeta(L, 1, "__tostring") && lua_type(L, -1) == LUA_TSTRING) return 1;
+    if (type == LUA_TTABLE) {
+        lua_pushliteral(L, "message");
+        if (lua_rawget(L, 1) == LUA_TSTRING) return 1;
+    }
+    const char *what = "a value that is no string";
+    if (type == LUA_TNIL || type == LUA_TBOOLEAN) what = luaL_tolstring(L, 1, NULL);
+    if (type == LUA_TTABLE) what = "a table";
+    lua_pushfstring(L, "error raised with %s", what);
+    return 1;
+}
+
+/* Fills in the allocator's blocks that a value consists of. A stock Lua shows only the first. */
+void plait_lua_blocks(lua_State *L, int index, const void *blocks[3]) {
+#ifdef PLAIT_BUNDLED
+    const TValue *value = index2value(L, index);
+    if (!iscollectable(value)) return;
+    blocks[0] = gcvalue(value);
+    if (ttistable(value)) {
+        blocks[1] = hvalue(value)->array;
+        blocks[2] = hvalue(value)->node;
+    } else if (ttisthread(value)) {
+        blocks[0] = fromstate(thvalue(value));
+        blocks[1] = thvalue(value)->stack.p;
+    }
+#else
+    blocks[0] = lua_topointer(L, index);
+#endif
+}
