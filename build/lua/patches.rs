@@ -69,6 +69,8 @@ const MEMORY: &[Patch] = &[
     edit("lmem.c", "else return NULL;  /* cannot run an emergency collection */",
         "else return plait_overdraw(L, block, osize, nsize);"),
     edit("lmem.c", "    g->GCdebt += size;\n", "$0    plait_allocated(L);\n"),
+    // A new table is put down to its own line, not to that of the last instruction that could fail.
+    edit("lvm.c", "t = luaH_new(L);  /* memory allocation */", "savepc(L); $0"),
     // String buffers skip the collection that other allocations try before they give up.
     edit("lauxlib.c", "void *temp = allocf(ud, box->box, box->bsize, newsize);",
         "$0 if (temp == NULL && newsize > box->bsize && plait_make_room(L, newsize - box->bsize)) \

@@ -1,6 +1,6 @@
 add_library(lua_twice MODULE twice.c)
 
-foreach(topic calls components modules tasks reload faults)
+foreach(topic calls components modules tasks reload faults leaks)
   plait_harness(lua_${topic} ${topic}.c)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:lua_twice>)
 endforeach()

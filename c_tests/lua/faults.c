@@ -113,6 +113,55 @@ CASE(finalizers) {
     REPORTED(PLAIT_ERR_TIMEOUT, "__gc");
 }
 
+/* Each object has a closure and a metatable of its own, and says when its finalizer begins. */
+static void litter(const char *body) {
+    OK(try_format("Litter.lua",
+                  "local function dive() return dive() + 1 end\n"
+                  "return { OnCreate = function(self)\n"
+                  "  self.token = setmetatable({}, { __gc = function() Began = Began + 1 %s return self end }) end }",
+                  body));
+    LUA("Began = 0");
+    for (plait_entity entity = 10; entity < 10010; entity++) OK(plait_attach(rt, entity, "Litter"));
+    frames(1);
+    for (plait_entity entity = 10; entity < 10010; entity++) OK(plait_detach(rt, entity, NULL));
+    LUA("collectgarbage() collectgarbage() return Began");
+}
+
+CASE(finalizers_of_a_crowd) {
+    limit_for(PLAIT_ERR_TIMEOUT);
+    litter("while true do end");
+    CHECK(plait_as_int(results.values[0]) == 1);
+    frames(1);
+    REPORTED(PLAIT_ERR_TIMEOUT, "__gc");
+
+    limit_for(PLAIT_ERR_SCRIPT);
+    litter("dive()");
+    CHECK(plait_as_int(results.values[0]) == 1);
+    frames(1);
+    REPORTED(PLAIT_ERR_SCRIPT, "stack overflow");
+
+    litter("");
+    CHECK(plait_as_int(results.values[0]) == 10000);
+}
+
+CASE(close_handlers_of_a_crowd) {
+    limit_for(PLAIT_ERR_TIMEOUT);
+    load("S.lua", "Began = 0 return { OnCreate = function() plait.start(function()\n"
+                  CLOSER("Began = Began + 1 while true do end") "plait.wait(9) end) end }");
+    for (plait_entity entity = 0; entity < 10000; entity++) OK(plait_attach(rt, entity, "S"));
+    whole_frames(1);
+    for (plait_entity entity = 0; entity < 10000; entity++) OK(plait_detach(rt, entity, NULL));
+    frames(1);
+    REPORTED(PLAIT_ERR_TIMEOUT, "__close");
+    LUA("assert(Began == 1)");
+}
+
+CASE(an_error_passes_a_native_function_as_it_was_raised) {
+    LUA("local thrown = {} local shy = setmetatable({}, { __tostring = function() error(thrown) end })\n"
+        "assert(select(2, pcall(print, shy)) == thrown)\n"
+        "package.preload.broken = function() error('bare', 0) end assert(select(2, pcall(require, 'broken')) == 'bare')");
+}
+
 CASE(error_values) {
     begin();
     faults_in("OnUpdate", "error()", PLAIT_ERR_SCRIPT, "error raised with nil");

@@ -1,5 +1,5 @@
 # What is the same in every language. Each case runs once for each, and gets its name as the argument.
-foreach(subject values frame messages tasks faults engine files watching editor)
+foreach(subject values frame messages tasks faults crowds floods reentry engine files watching editor)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language ${PLAIT_TEST_LANGUAGES})
     plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})
@@ -23,7 +23,8 @@ foreach(language ${PLAIT_TEST_LANGUAGES})
   if(NOT language STREQUAL csharp)
     plait_test(${language}.engine.a_fiber_with_a_256_kib_stack runtime_engine a_fiber_with_a_256_kib_stack ${language})
     foreach(case values.functions_are_kept_and_released frame.detaching_in_the_middle engine.freed_from_a_callback
-                 engine.many_runtimes_leak_nothing tasks.end_with_their_instance editor.a_saved_entity_comes_back)
+                 engine.many_runtimes_leak_nothing tasks.end_with_their_instance editor.a_saved_entity_comes_back
+                 reentry.loading_a_removed_file_under_its_own_function)
       string(REPLACE "." ";" parts ${case})
       list(POP_FRONT parts subject)
       plait_valgrind(${language}.${case} runtime_${subject} ${parts} ${language})

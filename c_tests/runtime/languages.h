@@ -39,6 +39,15 @@ static inline plait_task_state state_of(plait_task task) {
     return state;
 }
 
+static inline void add_if_disabled(const plait_script_info *script, void *count) { *(int *)count += script->disabled; }
+
+/* How many instances are disabled, on `count` entities from `first` on. */
+static inline int count_disabled(plait_entity first, int count) {
+    int disabled = 0;
+    for (int i = 0; i < count; i++) OK(plait_list_attached(rt, first + i, add_if_disabled, &disabled));
+    return disabled;
+}
+
 /* A script with one field, `ticks`, which counts its frames. */
 static inline const char *ticker_source(void) {
     return PICK("public class Ticker : Plait.Entity { public int ticks; void OnUpdate(float dt) { ticks++; } }",

@@ -43,6 +43,8 @@ pub(super) struct Instance {
     enrolled: bool,
     position: usize,
     main_task: Option<TaskId>,
+    /// A revival then starts it again.
+    main_task_failed: bool,
     /// Set if a script had it attached.
     pub charge: Option<Charge>,
     /// Saved fields that its script does not have, to be written back.
@@ -123,6 +125,7 @@ impl Runtime {
             enrolled: false,
             position: UNPLACED,
             main_task: None,
+            main_task_failed: false,
             charge: None,
             unknown_fields: None,
         };
@@ -244,10 +247,16 @@ impl Runtime {
             Ok(None) => {}
             Ok(Some(task)) => {
                 let id = self.schedule(info.language, task, Some(slot));
-                self.edit_instance(slot, |instance| instance.main_task = Some(id));
+                self.edit_instance(slot, |instance| {
+                    (instance.main_task, instance.main_task_failed) = (Some(id), false)
+                });
             }
             Err(error) => self.fault(slot, error),
         }
+    }
+
+    pub(super) fn note_failed_task(&self, slot: Slot, task: TaskId) {
+        self.edit_instance(slot, |instance| instance.main_task_failed |= instance.main_task == Some(task));
     }
 
     pub(super) fn set_disabled(&self, slot: Slot, disabled: bool) {
@@ -272,12 +281,12 @@ impl Runtime {
         if !self.is_live(slot) {
             return;
         }
-        let (stage, afresh, enrolled, main_task) = self.edit_instance(slot, |instance| {
+        let (stage, afresh, enrolled, main_task_failed) = self.edit_instance(slot, |instance| {
             let afresh = std::mem::take(&mut instance.must_create_again);
             if afresh {
                 instance.stage = Stage::Attached;
             }
-            (instance.stage, afresh, instance.enrolled, instance.main_task)
+            (instance.stage, afresh, instance.enrolled, instance.main_task_failed)
         });
         if afresh {
             self.stop_tasks_of(slot);
@@ -286,7 +295,7 @@ impl Runtime {
             let _ = enrolled && self.ensure_created(slot);
         } else if let Err(error) = self.notify(slot, Symbol::ON_RELOAD, &[]) {
             self.fault(slot, error);
-        } else if main_task.is_some_and(|task| self.has_task_failed(task)) {
+        } else if main_task_failed {
             self.start_instance_task(slot);
         }
     }

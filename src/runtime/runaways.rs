@@ -131,7 +131,7 @@ impl Runtime {
             let record = records.entry(info.script).or_default();
             let is_first_entity = *record.first.get_or_insert(info.entity) == info.entity;
             let cannot_be_known_again = matches!(entry, Entry::Method(name) if !name.is_lasting());
-            if is_first_entity || cannot_be_known_again {
+            if (is_first_entity && record.barred.is_empty()) || cannot_be_known_again {
                 return;
             }
         }

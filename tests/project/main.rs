@@ -5,6 +5,7 @@
 mod command;
 mod layers;
 mod manual;
+mod monkey;
 mod properties;
 
 use std::path::{Path, PathBuf};

@@ -223,10 +223,6 @@ impl Runtime {
         }
     }
 
-    pub(super) fn has_task_failed(&self, id: TaskId) -> bool {
-        self.tasks.table.borrow().failed.contains(&id)
-    }
-
     /// A waiting task's clock stops too. A task that pauses or stops itself should call `poll` next, which
     /// says `Yield`.
     pub fn pause_task(&self, id: TaskId) -> Result<()> {
@@ -256,15 +252,32 @@ impl Runtime {
 
     /// The task may have been stopped as it ran, so its owner and script are given.
     fn end_with_error(&self, id: TaskId, owner: Option<Slot>, script: Option<ScriptId>, mut error: Error) {
+        let name = self.tasks.table.borrow().live.get(&id).map(|task| task.name.clone());
         self.end_task(id, TaskState::Failed);
         if let Some(slot) = owner {
-            return self.fault(slot, error);
+            let script = self.instance(slot).script;
+            let was_stopped = self.is_stopped(script);
+            self.fault(slot, error);
+            if let Some(name) = name.filter(|_| !was_stopped && self.is_stopped(script)) {
+                self.fail_twins(script, &name);
+            }
+            return;
         }
         if let Some(script) = script.filter(|_| error.script.is_empty()) {
             error.script = self.script(script).name.to_string();
         }
         self.drop_floods_of(Author::Task(id), &error);
         self.report(&error);
+    }
+
+    /// The script has been stopped for a task that ran away. Its twins would go on in the same code after a
+    /// reload, and stop it again.
+    fn fail_twins(&self, script: ScriptId, name: &str) {
+        for task in self.list_tasks() {
+            if task.script == Some(script) && task.entity != NO_ENTITY && *task.name == *name {
+                self.end_task(task.id, TaskState::Failed);
+            }
+        }
     }
 
     fn edit_task(&self, id: TaskId, edit: impl FnOnce(&mut Task)) -> Result<()> {
@@ -294,6 +307,9 @@ impl Runtime {
         *table.counts.entry(task.owner.and(task.script)).or_default() -= 1;
         if let Some(slot) = task.owner {
             table.by_owner.remove(&(slot, id));
+            if how == TaskState::Failed {
+                self.note_failed_task(slot, id);
+            }
         }
         if how == TaskState::Failed && table.failed.insert(id) && table.failed.len() > FAILURES_KEPT {
             table.failed.pop_first();

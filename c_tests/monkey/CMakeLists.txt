@@ -1,0 +1,17 @@
+# Seeded random use of the whole C API. The argument is LANGUAGES:FIRST_SEED:SEEDS:STEPS.
+plait_harness(monkey monkey.c)
+
+if(PLAIT_WITH_LUA)
+  plait_cases(lua.monkey monkey monkey.c lua:1:40:1500)
+  plait_valgrind(lua.monkey monkey plays lua:101:2:600)
+endif()
+if(PLAIT_WITH_SNAKE)
+  plait_cases(snake.monkey monkey monkey.c snake:1:12:1500)
+  plait_valgrind(snake.monkey monkey plays snake:101:2:600)
+endif()
+if(PLAIT_WITH_LUA AND PLAIT_WITH_SNAKE)
+  plait_cases(snake.monkey_with_lua monkey monkey.c lua,snake:201:12:1500)
+endif()
+if(PLAIT_WITH_CSHARP AND PLAIT_WITH_LUA AND PLAIT_WITH_SNAKE)
+  plait_cases(csharp.monkey monkey monkey.c csharp,lua,snake:1:2:2500)
+endif()

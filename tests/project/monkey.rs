@@ -1,0 +1,17 @@
+//! The monkey is only worth its name while it calls the whole C API.
+
+use crate::files_below;
+
+#[test]
+fn calls_every_function_of_the_c_api() {
+    let monkey: String = files_below("c_tests/monkey", "c").into_iter().map(|(_, text)| text).collect();
+    let mut exported = 0;
+    for (path, text) in files_below("src/capi", "rs") {
+        for declaration in text.split("extern \"C\" fn plait_").skip(1) {
+            let name = declaration.split('(').next().unwrap();
+            assert!(monkey.contains(&format!("plait_{name}(")), "the monkey lacks plait_{name} of {path:?}");
+            exported += 1;
+        }
+    }
+    assert!(exported > 50, "only {exported} functions were found");
+}
