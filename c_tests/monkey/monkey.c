@@ -5,28 +5,37 @@
  */
 #include "world.h"
 
-enum { SCRIPTS_PER_LANGUAGE = 2, DEEPEST_MEDDLING = 4 };
+enum { SCRIPTS_PER_LANGUAGE = 3, DEEPEST_MEDDLING = 4, MOST_MOVES = 32, MOVES_IN_ONE_STEP = 100 };
 
 static const Language *languages[COUNT(LANGUAGES)];
 static size_t language_count;
 
+static bool has_csharp(void) { return !strcmp(languages[0]->name, "csharp"); }
+
 /* One game, from plait_new to plait_free. */
 static struct {
+    /* Each game favours some moves and orders and lacks others, which reaches further than an even mix does. */
+    unsigned move_weights[MOST_MOVES], order_weights[ORDERS];
+    /* One in this many callbacks makes a move. */
+    unsigned calm;
+    int moves_in_this_step;
+    plait_entity entity;
     /* How many of the monkey's moves are under way, one inside another. */
     int depth;
     /* While this is not 0, callbacks make no moves. */
     int at_rest;
     /* plait_free has been called, so the runtime is gone once the outermost move ends. */
     bool is_freed;
-    bool is_in_frame;
+    /* A handler may run a frame as another is ending. */
+    int frames_under_way;
     int version, declarations, frames;
     plait_callable functions[8];
     plait_task tasks[8];
     char saved[4096];
     struct {
         char script[16];
-        /* The first frame that it is sure to take part in. */
-        int first_frame;
+        /* How many frames had ended when it was attached, and how many more it may have come too late for. */
+        int frames_before, frames_in_doubt;
     } witnesses[MOST_WITNESSES];
     int witness_count;
 } game;
@@ -34,9 +43,20 @@ static struct {
 static long successes, nested_moves, faults;
 
 static void make_a_move(void);
+static void attach_a_witness(void);
 
 static void meddle(unsigned rarity) {
-    if (!game.at_rest && game.depth < DEEPEST_MEDDLING && one_in(rarity)) make_a_move();
+    while (!game.at_rest && game.depth < DEEPEST_MEDDLING && game.moves_in_this_step < MOVES_IN_ONE_STEP &&
+           one_in(rarity)) {
+        make_a_move();
+    }
+}
+
+static unsigned weighted_roll(const unsigned *weights, size_t count) {
+    unsigned total = 0, index = 0;
+    for (size_t i = 0; i < count; i++) total += weights[i];
+    for (unsigned left = roll(total); left >= weights[index]; index++) left -= weights[index];
+    return index;
 }
 
 /* Every call goes through this. It says whether the call worked and the runtime is still there. */
@@ -72,7 +92,11 @@ static Name joined(Name first, const char *second) {
     return first;
 }
 
-static plait_entity any_entity(void) { return one_in(40) ? PLAIT_NO_ENTITY : roll(ENTITIES); }
+/* A nested move mostly goes for the entity of the move that it is inside, where it can do the most harm. */
+static plait_entity any_entity(void) {
+    if (game.depth <= 1 || one_in(4)) game.entity = one_in(40) ? PLAIT_NO_ENTITY : roll(ENTITIES);
+    return game.entity;
+}
 
 static const char *any_field(void) {
     static const char *const fields[] = {"count", "label", "extra", "nothing"};
@@ -100,10 +124,11 @@ static void read_results(plait_results results) {
 /* ---- what Plait calls ---- */
 
 HOST(poke) {
-    meddle(6);
-    /* Recursion is slow, and two of them stop a script. */
-    const unsigned order = one_in(3) ? roll(9) : 0;
-    plait_return(context, plait_int(game.at_rest || (order == 2 && !one_in(8)) || (order == 1 && !one_in(3)) ? 0 : order));
+    const long moves_before = nested_moves;
+    meddle(game.calm);
+    /* A failure right after a move has the error handler run while that move's work is still put off. */
+    const unsigned order = nested_moves > moves_before && one_in(3) ? 1 : weighted_roll(game.order_weights, ORDERS);
+    plait_return(context, plait_int(game.at_rest ? 0 : order));
 }
 
 HOST(anyone) { plait_return(context, plait_entity_value(roll(ENTITIES))); }
@@ -128,7 +153,9 @@ HOST(give_or_raise) {
 static void on_error(const plait_error *error, void *user) {
     faults++;
     meddle(2);
-    meddle(4);
+    meddle(2);
+    /* It might be given a slot that the call further out still has on its list. */
+    if (!game.at_rest && one_in(2)) attach_a_witness();
     check_error(error);
     CHECK(strncmp(error->script, "Witness", 7));
 }
@@ -169,11 +196,10 @@ static bool read_file(const char *path, plait_buffer *out, void *user) {
 /* ---- moves ---- */
 
 static void run_a_frame(void) {
-    const bool was_in_frame = game.is_in_frame;
-    game.is_in_frame = true;
+    game.frames_under_way++;
     /* No task spins, so the budget is never used up, and a seed plays the same each time. */
     const plait_status status = plait_update(rt, DT, 10000000);
-    game.is_in_frame = was_in_frame;
+    game.frames_under_way--;
     game.frames += worked(status);
 }
 
@@ -186,9 +212,12 @@ static void attach_a_witness(void) {
     const int index = game.witness_count++;
     char script[16];
     snprintf(script, sizeof script, "Witness_%s", any_language()->extension);
+    game.witnesses[index].frames_before = game.frames;
+    game.witnesses[index].frames_in_doubt = game.frames_under_way;
     if (!worked(plait_attach(rt, FIRST_WITNESS + index, script))) return;
+    /* Handlers may have run frames inside that call. */
+    game.witnesses[index].frames_in_doubt += game.frames - game.witnesses[index].frames_before;
     strcpy(game.witnesses[index].script, script);
-    game.witnesses[index].first_frame = game.frames + game.is_in_frame;
 }
 
 static void use_a_field(void) {
@@ -353,7 +382,7 @@ static void use_the_process(void) {
     char text[4] = "old";
     CHECK(plait_version() == PLAIT_VERSION);
     CHECK(plait_mono_string_to_utf8(NULL, text, sizeof text) == 0 && !text[0]);
-    if (strcmp(languages[0]->name, "csharp")) {
+    if (!has_csharp()) {
         CHECK(!plait_mono_string_from_utf8("text", 4) && plait_shutdown() == PLAIT_OK);
     } else if (!game.is_freed) {
         worked(plait_mono_add_internal_call(rt, "Ape.Native::Unused", never_called));
@@ -373,7 +402,7 @@ static const struct {
     void (*make)(void);
     const char *name;
 } MOVES[] = {
-    MOVE(12, run_a_frame),   MOVE(14, attach),          MOVE(6, detach),        MOVE(2, attach_a_witness),
+    MOVE(12, run_a_frame),   MOVE(14, attach),          MOVE(8, detach),        MOVE(1, attach_a_witness),
     MOVE(5, use_a_field),    MOVE(6, call_a_method),    MOVE(6, send_a_message), MOVE(3, call_a_function),
     MOVE(6, use_a_handle),   MOVE(6, use_a_task),       MOVE(4, inspect),       MOVE(4, save_or_restore),
     MOVE(6, change_files),   MOVE(1, declare),          MOVE(2, configure),     MOVE(2, use_lua),
@@ -381,9 +410,8 @@ static const struct {
 };
 
 static void make_a_move(void) {
-    unsigned total = 0, index = 0;
-    for (size_t i = 0; i < COUNT(MOVES); i++) total += MOVES[i].weight;
-    for (unsigned left = roll(total); left >= MOVES[index].weight; index++) left -= MOVES[index].weight;
+    const unsigned index = weighted_roll(game.move_weights, COUNT(MOVES));
+    game.moves_in_this_step++;
     if (getenv("MONKEY_TRACE")) fprintf(stderr, "%*s%s\n", 2 * game.depth, "", MOVES[index].name);
     nested_moves += game.depth > 0;
     game.depth++;
@@ -394,15 +422,32 @@ static void make_a_move(void) {
 
 /* ---- a game ---- */
 
+static void choose_a_temper(void) {
+    static const unsigned factors[] = {0, 1, 1, 6};
+    /* Recursion and leaks are slow, and two of them stop a script. */
+    static const unsigned order_weights[ORDERS] = {150, 8, 1, 8, 8, 8, 8, 8, 8, 1, 1};
+    _Static_assert(COUNT(MOVES) <= MOST_MOVES, "raise MOST_MOVES");
+    for (size_t i = 0; i < COUNT(MOVES); i++) game.move_weights[i] = MOVES[i].weight * ONE_OF(factors);
+    for (size_t i = 0; i < ORDERS; i++) game.order_weights[i] = order_weights[i] * ONE_OF(factors);
+    /* Without frames, attaches and scripts that carry on, nothing else would happen. */
+    game.move_weights[0] += MOVES[0].weight;
+    game.move_weights[1] += MOVES[1].weight;
+    game.order_weights[0] += order_weights[0] / 3;
+    game.calm = 2 + roll(8);
+}
+
 static void begin_a_game(void) {
     const plait_field fields[] = {{"Mass", PLAIT_FIELD_F32, offsetof(Body, mass)}};
     memset(&game, 0, sizeof game);
+    choose_a_temper();
     lives = 0;
     game.at_rest = 1;
     rt = plait_new();
     OK(plait_set_error_handler(rt, on_error, NULL));
     OK(plait_set_log_handler(rt, on_log, NULL));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100000));
+    /* For C# the limit is on the whole process, the compiler's leavings included. */
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, has_csharp() ? 96 << 20 : 2 << 20));
     OK(plait_bind_component(rt, "Body", fields, COUNT(fields), get_body, NULL));
     OK(plait_bind(rt, "Game.Poke() -> int", poke, NULL));
     OK(plait_bind(rt, "Game.Anyone() -> entity", anyone, NULL));
@@ -423,14 +468,14 @@ static void begin_a_game(void) {
     game.at_rest = 0;
 }
 
-/* No witness has been detached or disabled, or has missed a frame. One that came in mid-frame may have had that. */
+/* No witness has been detached or disabled, or has missed a frame. */
 static void check_the_witnesses(void) {
     game.at_rest++;
     for (int i = 0; i < game.witness_count; i++) {
         if (!game.witnesses[i].script[0]) continue;
         const int64_t ticks = plait_as_int(field_of(FIRST_WITNESS + i, game.witnesses[i].script, "ticks"));
-        const int64_t due = game.frames - game.witnesses[i].first_frame;
-        CHECK(ticks == due || ticks == due + 1);
+        const int64_t most = game.frames - game.witnesses[i].frames_before;
+        CHECK(ticks <= most && ticks >= most - game.witnesses[i].frames_in_doubt);
     }
     game.at_rest--;
 }
@@ -438,6 +483,7 @@ static void check_the_witnesses(void) {
 static void play(int steps) {
     begin_a_game();
     for (int step = 1; step <= steps && !game.is_freed; step++) {
+        game.moves_in_this_step = 0;
         make_a_move();
         if (step % 50 == 0 && !game.is_freed) check_the_witnesses();
     }
@@ -463,5 +509,5 @@ CASE(plays) {
     }
     printf("%ld calls worked, %ld moves were nested, %ld faults\n", successes, nested_moves, faults);
     /* A monkey whose every call is refused tests nothing. */
-    CHECK(successes > (long)seeds * steps / 4 && nested_moves > (long)seeds * steps / 20 && faults > 0);
+    CHECK(successes > (long)seeds * steps / 4 && nested_moves > (long)seeds * steps / 50 && faults > 0);
 }

@@ -23,18 +23,22 @@ static bool one_in(unsigned n) { return roll(n) == 0; }
 /* ---- scripts ---- */
 
 /* A script calls Game.Poke wherever code can run. The monkey may act there, and tells the script what to do next:
- * 1 is fail, 2 recurse, 3 send, 4 call, 5 start a task, 6 hand a function out, 7 use a component, 8 print.
- * Each is a format that takes the script's name, the number of its version, and what else that version declares. */
+ * 1 is fail, 2 recurse, 3 send, 4 call, 5 start a task, 6 hand a function out, 7 use a component, 8 print,
+ * 9 leak without end, 10 send a flood. */
+enum { ORDERS = 11 };
+
+/* Each is a format that takes the script's name, the number of its version, and what else that version declares. */
 static const char CSHARP_SOURCE[] =
     "using System; using System.Collections; using Plait;\n"
-    "public class %1$s : Entity { public long count; public string label = \"v%2$d\"; %3$s long life;\n"
+    "public class %1$s : Entity { public long count; public string label = \"v%2$d\"; %3$s long life; object hoard;\n"
     "static int Dive(int n) { return Dive(n + 1) + 1; }\n"
     "void Act() { switch (Game.Poke()) {\n"
     "  case 1: throw new Exception(\"told to\"); case 2: Dive(0); break;\n"
     "  case 3: Send(Game.Anyone(), \"Touch\", label); break; case 4: Call(Game.Anyone(), \"Touch\", count); break;\n"
     "  case 5: StartCoroutine(Job()); break; case 6: Game.Keep(new Action(Act)); break;\n"
     "  case 7: try { var body = GetComponent<Body>(); if (body != null) body.Mass += 1; } finally { count++; } break;\n"
-    "  case 8: Log.Info(label); break; } }\n"
+    "  case 8: Log.Info(label); break; case 9: while (true) hoard = new[] { hoard, new byte[500000] };\n"
+    "  case 10: for (int i = 0; i < 1500; i++) Send(ID, \"Missing\"); break; } }\n"
     "IEnumerator Job() { Act(); yield return null; Act(); }\n"
     "public %1$s() { if (Game.Poke() == 1) throw new Exception(\"told to\"); }\n"
     "void OnCreate() { life = Game.Born(); Act(); } void OnUpdate(float dt) { Game.Alive(life); count++; Act(); }\n"
@@ -54,7 +58,9 @@ static const char LUA_SOURCE[] =
     "    local guard <close> = setmetatable({}, { __close = function() Game.Poke() end }) act(self) plait.wait() act(self) end)\n"
     "  elseif order == 6 then Game.Keep(function() act(self) end)\n"
     "  elseif order == 7 then local body = self:GetComponent('Body') if body then body.Mass = body.Mass + 1 end\n"
-    "  elseif order == 8 then print(setmetatable({}, { __gc = function() Game.Poke() end })) end end\n"
+    "  elseif order == 8 then print(setmetatable({}, { __gc = function() Game.Poke() end }))\n"
+    "  elseif order == 9 then while true do self._hoard = { self._hoard, ('x'):rep(100):rep(200) } end\n"
+    "  elseif order == 10 then for i = 1, 1500 do plait.send(self.ID, 'Missing') end end end\n"
     "if Game.Poke() == 1 then error('told to') end\n"
     "function M:OnCreate() self._life = Game.Born() act(self) end\n"
     "function M:OnUpdate() Game.Alive(self._life) self.count = self.count + 1 act(self) end\n"
@@ -64,14 +70,15 @@ static const char LUA_SOURCE[] =
     "function M.Errand() Game.Poke() plait.wait() Game.Poke() end return M";
 
 static const char SNAKE_SOURCE[] =
-    "var count = 0, label = \"%1$s v%2$d\", _life = 0, _first = Game.Poke() + %2$d; %3$s\n"
+    "var count = 0, label = \"%1$s v%2$d\", _life = 0, _hoard, _first = Game.Poke() + %2$d; %3$s\n"
     "func dive(n) { return dive(n + 1) + 1; }\n"
     "func act() { var order = Game.Poke();\n"
     "  if (order == 1) error(\"told to\"); if (order == 2) dive(0);\n"
     "  if (order == 3) send(Game.Anyone(), \"Touch\", label); if (order == 4) call(Game.Anyone(), \"Touch\", [count]);\n"
     "  if (order == 5) start(job); if (order == 6) Game.Keep(act);\n"
     "  if (order == 7) { var body = get_component(self, \"Body\"); if (body != null) body.Mass += 1; }\n"
-    "  if (order == 8) print(label); }\n"
+    "  if (order == 8) print(label); while (order == 9) _hoard = [_hoard, array(2000, 0)];\n"
+    "  if (order == 10) for (var i = 0; i < 1500; i++) send(self, \"Missing\"); }\n"
     "func nap() { wait(); } func job() { act(); nap(); act(); } func _Main() { job(); }\n"
     "func OnCreate() { _life = Game.Born(); act(); } func OnUpdate(dt) { Game.Alive(_life); count++; act(); }\n"
     "func OnReload() { act(); } func OnDestroy() { Game.Died(_life); act(); }\n"
@@ -115,7 +122,7 @@ HOST(alive) {
     CHECK(life > 0 && life <= lives && !has_died[life]);
 }
 
-/* An OnCreate that met the limit on nesting has had no life, and its instance is destroyed all the same. */
+/* An instance that has run out of memory may have forgotten its life, and is destroyed all the same. */
 HOST(died) {
     const int64_t life = plait_as_int(args[0]);
     CHECK(life <= lives && !has_died[life]);
