@@ -12,7 +12,8 @@ static int bad_kind, runaways, version, destroyed;
 /* Game.Trap(entity, place): how the script is to run away there, if at all. */
 HOST(trap) {
     const char *place = plait_as_string(args[1]);
-    const bool is_aimed_at = bad_entity == PLAIT_NO_ENTITY || bad_entity == plait_as_entity(args[0]);
+    const plait_entity entity = plait_as_entity(args[0]);
+    const bool is_aimed_at = entity < CROWD && (bad_entity == PLAIT_NO_ENTITY || bad_entity == entity);
     const bool springs = is_aimed_at && strstr(bad_places, place);
     runaways += springs;
     destroyed += !strcmp(place, "destroy");

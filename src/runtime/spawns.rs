@@ -8,18 +8,22 @@ use std::cell::RefCell;
 
 /// About what an instance costs outside its language's heap.
 const BYTES_PER_INSTANCE: usize = 256;
+/// Asking Mono for the size of its heap costs far more than a spawn, so one spawn is measured for this many.
+const SPAWNS_PER_MEASUREMENT: usize = 61;
 
 /// What is to be paid back when a spawned instance is gone.
 #[derive(Clone, Copy)]
 pub(super) struct Charge {
     /// `None` stands for all code outside instances.
     spawner: Option<ScriptId>,
-    /// How much the heap grew as it was made.
+    /// If it was measured, how much the heap grew for it and for those that it stands for.
     heap_bytes: u32,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Account {
+    /// How many there have ever been.
+    spawns: usize,
     instances: usize,
     heap_bytes: usize,
 }
@@ -39,31 +43,34 @@ impl Runtime {
         attach: impl FnOnce() -> Result<Slot>,
     ) -> Result<Slot> {
         let author = self.current_author();
-        let heap_before = self.memory_used(language);
-        let attached = self.check_allowance(author.script(), heap_before).and_then(|()| attach());
+        let account = self.spawns.accounts.borrow().get(&author.script()).copied().unwrap_or_default();
+        let is_measured = (account.spawns + 1).is_multiple_of(SPAWNS_PER_MEASUREMENT);
+        let heap_before = is_measured.then(|| self.memory_used(language));
+        let attached = self.check_allowance(account, heap_before).and_then(|()| attach());
         let slot = attached.inspect_err(|error| {
             if matches!(error.status, Status::Memory | Status::Timeout) {
                 self.note_refusal(author);
             }
         })?;
 
-        let growth = self.memory_used(language).saturating_sub(heap_before);
-        let charge = Charge { spawner: author.script(), heap_bytes: growth.try_into().unwrap_or(u32::MAX) };
+        let growth = heap_before.map_or(0, |before| self.memory_used(language).saturating_sub(before));
+        let heap_bytes = growth.saturating_mul(SPAWNS_PER_MEASUREMENT).try_into().unwrap_or(u32::MAX);
+        let charge = Charge { spawner: author.script(), heap_bytes };
         self.edit_instance(slot, |instance| instance.charge = Some(charge));
         let mut accounts = self.spawns.accounts.borrow_mut();
         let account = accounts.entry(charge.spawner).or_default();
+        account.spawns += 1;
         account.instances += 1;
         account.heap_bytes += charge.heap_bytes as usize;
         self.spawns.recent.borrow_mut().entry(author).or_default().push(slot);
         Ok(slot)
     }
 
-    fn check_allowance(&self, spawner: Option<ScriptId>, heap_used: usize) -> Result<()> {
-        let account = self.spawns.accounts.borrow().get(&spawner).copied().unwrap_or_default();
+    fn check_allowance(&self, account: Account, heap_used: Option<usize>) -> Result<()> {
         let limit = self.options().memory_bytes;
         // The growth may have been garbage, so it is believed only as far as the heap bears it out. A quarter is
         // kept for other scripts, since a disabled instance gives its own room back only when it is detached.
-        let fills_the_heap = account.heap_bytes.min(heap_used) > limit / 4 * 3;
+        let fills_the_heap = heap_used.is_some_and(|used| account.heap_bytes.min(used) > limit / 4 * 3);
         let is_spent = fills_the_heap || account.instances >= limit / BYTES_PER_INSTANCE;
         if is_spent && account.instances > LARGEST_BATCH {
             let message = format!(

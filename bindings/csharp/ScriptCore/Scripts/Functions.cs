@@ -27,9 +27,10 @@ namespace Plait.Hosting {
 
         /// <summary>The methods of a name, private and inherited ones too, the most derived first.</summary>
         static MethodInfo[] Named(Type type, string name, BindingFlags kind) {
+            // Not asked for by name, since .NET would remember every name that a script makes up.
             var found = new List<MethodInfo>();
             for (; type != null && type != typeof(Entity) && type != typeof(object); type = type.BaseType)
-                foreach (MethodInfo method in type.GetMember(name, MemberTypes.Method, kind))
+                foreach (MethodInfo method in type.GetMethods(kind))
                     if (method.Name == name && !method.ContainsGenericParameters && !method.IsAbstract) found.Add(method);
             return found.ToArray();
         }
