@@ -48,7 +48,7 @@ function(plait_test name)
   endforeach()
 endfunction()
 
-# plait_slow(NAME...): leaves tests to `scripts/test --all`, so that CI keeps to its 20 minutes.
+# plait_slow(NAME...): leaves tests to `scripts/test --all`, so that CI stays well under half an hour.
 function(plait_slow)
   foreach(name ${ARGN})
     if(TEST ${name})

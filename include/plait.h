@@ -103,7 +103,7 @@ enum plait_limit
    */
   PLAIT_LIMIT_MEMORY_BYTES = 1,
   /**
-   * Messages queued for one frame; 1,000,000 by default.
+   * Messages that scripts may queue for one frame, and as many again for the engine; 1,000,000 by default.
    */
   PLAIT_LIMIT_MESSAGES = 2,
 };
@@ -1042,7 +1042,8 @@ plait_status plait_set_file_reader(struct plait_runtime *runtime,
  * Makes an instance of a script on an entity, with default fields that can be set at once. `OnCreate` runs at
  * the start of the next frame, or before the instance's first call or message. `script` is a C# class's full
  * name, a Lua or Snake file's path below its loaded folder with no extension, or the last part of either. An
- * entity holds any number of scripts, but each only once.
+ * entity holds any number of scripts, but each only once. Inside a host function the instance is charged to the
+ * script that called it, and `PLAIT_ERR_MEMORY` says that this script has spawned too many.
  */
 plait_status plait_attach(struct plait_runtime *runtime, plait_entity entity, const char *script);
 
@@ -1072,7 +1073,8 @@ plait_status plait_set_field(struct plait_runtime *runtime,
 
 /**
  * Calls a method now, on the first of the entity's scripts that has it, else `PLAIT_ERR_NOT_FOUND`. A fault is
- * this call's status, and disables nothing. `results` may be NULL.
+ * this call's status, and disables nothing. A method that has run away on two entities gives that error at once
+ * until its script is reloaded. `results` may be NULL.
  */
 plait_status plait_call_method(struct plait_runtime *runtime,
                                plait_entity entity,

@@ -8,7 +8,8 @@ use std::ffi::c_char;
 /// Makes an instance of a script on an entity, with default fields that can be set at once. `OnCreate` runs at
 /// the start of the next frame, or before the instance's first call or message. `script` is a C# class's full
 /// name, a Lua or Snake file's path below its loaded folder with no extension, or the last part of either. An
-/// entity holds any number of scripts, but each only once.
+/// entity holds any number of scripts, but each only once. Inside a host function the instance is charged to the
+/// script that called it, and `PLAIT_ERR_MEMORY` says that this script has spawned too many.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_attach(
     runtime: *mut plait_runtime,
@@ -82,7 +83,8 @@ pub unsafe extern "C" fn plait_set_field(
 }
 
 /// Calls a method now, on the first of the entity's scripts that has it, else `PLAIT_ERR_NOT_FOUND`. A fault is
-/// this call's status, and disables nothing. `results` may be NULL.
+/// this call's status, and disables nothing. A method that has run away on two entities gives that error at once
+/// until its script is reloaded. `results` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_call_method(
     runtime: *mut plait_runtime,

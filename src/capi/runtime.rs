@@ -59,7 +59,7 @@ pub enum plait_limit {
     PLAIT_LIMIT_CALL_MS = 0,
     /// Bytes for each language's heap; 1 GiB by default. For C# it is approximate, and of the whole process.
     PLAIT_LIMIT_MEMORY_BYTES = 1,
-    /// Messages queued for one frame; 1,000,000 by default.
+    /// Messages that scripts may queue for one frame, and as many again for the engine; 1,000,000 by default.
     PLAIT_LIMIT_MESSAGES = 2,
 }
 

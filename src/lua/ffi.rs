@@ -35,6 +35,7 @@ lua_api! {
     fn lua_gettop() -> c_int;
     fn lua_settop(index: c_int);
     fn lua_pushvalue(index: c_int);
+    fn lua_copy(from: c_int, to: c_int);
     fn lua_rotate(index: c_int, count: c_int);
     fn lua_checkstack(count: c_int) -> c_int;
     fn lua_xmove(to: Thread, count: c_int);

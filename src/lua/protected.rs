@@ -30,7 +30,7 @@ impl Stack<'_> {
             let (operation, result) = unsafe { &mut *data.cast::<(F, Option<R>)>() };
             *result = Some(operation(thread));
         }
-        assert!(taken <= self.top(), "the Lua stack has too few values");
+        assert!(taken == 0 || taken <= self.top(), "the Lua stack has too few values");
         let mut data = (operation, None);
         let thread = self.with_room(OPERATION_ROOM);
         // SAFETY: the values and the room are there, and the caller vouches for the operation.
@@ -39,6 +39,31 @@ impl Stack<'_> {
             Some(result) if status == ffi::LUA_OK => Ok(result),
             _ => Err(self.vm.caught(self, status)),
         }
+    }
+
+    /// `protect`, for an operation that also needs a table from anywhere on the stack. It is given its index.
+    ///
+    /// # Safety
+    /// As for `protect`.
+    #[inline]
+    unsafe fn protect_on_table<R: Copy>(
+        self,
+        table: Index,
+        taken: c_int,
+        operation: impl FnOnce(Thread, c_int) -> R + Copy,
+    ) -> Result<R> {
+        let index = self.table(table);
+        if cfg!(not(feature = "lua-external")) {
+            // SAFETY: the caller's promise. The bundled Lua runs it in this very frame, so the index holds.
+            return unsafe { self.protect(taken, move |thread| operation(thread, index)) };
+        }
+        self.push_copy(table);
+        self.insert(-taken - 1);
+        let copy = self.absolute(-taken - 1);
+        // SAFETY: the caller's promise. A stock Lua runs it in a new frame, at whose bottom is the copy.
+        let result = unsafe { self.protect(taken + 1, move |thread| operation(thread, 1)) }?;
+        self.remove(copy);
+        Ok(result)
     }
 
     #[inline]
@@ -112,31 +137,15 @@ impl Stack<'_> {
     /// Pops a value and its key into a table, ignoring its metatable.
     #[inline]
     pub fn raw_set(self, table: Index) -> Result<()> {
-        self.table(table);
-        self.push_copy(table);
-        // SAFETY: a key, a value and the table are on top. The table is moved below them, and popped after.
-        unsafe {
-            self.protect(3, |thread| {
-                ffi::lua_rotate(thread, -3, 1);
-                ffi::lua_rawset(thread, -3);
-                ffi::lua_settop(thread, -2);
-            })
-        }
+        // SAFETY: it takes the key and the value.
+        unsafe { self.protect_on_table(table, 2, |thread, table| ffi::lua_rawset(thread, table)) }
     }
 
     /// Pops a value into a table, ignoring its metatable.
     #[inline]
     pub fn set_item(self, table: Index, key: i64) -> Result<()> {
-        self.table(table);
-        self.push_copy(table);
-        // SAFETY: the value and the table are on top. The table is moved below it, and popped after.
-        unsafe {
-            self.protect(2, |thread| {
-                ffi::lua_rotate(thread, -2, 1);
-                ffi::lua_rawseti(thread, -2, key);
-                ffi::lua_settop(thread, -2);
-            })
-        }
+        // SAFETY: it takes the value.
+        unsafe { self.protect_on_table(table, 1, |thread, table| ffi::lua_rawseti(thread, table, key)) }
     }
 
     /// Pops a value into a table's field, ignoring its metatable.
@@ -179,18 +188,8 @@ impl Stack<'_> {
     /// Replaces the key on top with the next key and its value; or pops it, at the end.
     #[inline]
     pub fn next(self, table: Index) -> Result<bool> {
-        self.table(table);
-        self.push_copy(table);
-        // SAFETY: the key and the table are on top. The table is moved below it, and taken out after.
-        unsafe {
-            self.protect(2, |thread| {
-                ffi::lua_rotate(thread, -2, 1);
-                let found = ffi::lua_next(thread, -2) != 0;
-                ffi::lua_rotate(thread, if found { -3 } else { -1 }, -1);
-                ffi::lua_settop(thread, -2);
-                found
-            })
-        }
+        // SAFETY: it takes the key.
+        unsafe { self.protect_on_table(table, 1, |thread, table| ffi::lua_next(thread, table) != 0) }
     }
 
     /// How many entries a table has, and whether their keys are exactly 1 to that number.

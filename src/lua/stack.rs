@@ -145,7 +145,9 @@ impl Stack<'_> {
 
     #[inline]
     pub fn pop(self, count: c_int) {
-        self.set_top(self.top() - count);
+        assert!((0..=self.top()).contains(&count), "the Lua stack has too few values");
+        // SAFETY: the values are there. The binding marks no slot to be closed.
+        unsafe { ffi::lua_settop(self.thread, -count - 1) }
     }
 
     /// An index that stays the same as values are pushed.
@@ -163,9 +165,13 @@ impl Stack<'_> {
 
     #[inline]
     pub fn remove(self, index: Index) {
-        // SAFETY: the index holds a value, which is then on top.
+        let position = self.occupied(index);
+        // SAFETY: the index holds a value, so there is one on top to drop.
         unsafe {
-            ffi::lua_rotate(self.thread, self.occupied(index), -1);
+            match index {
+                -2 => ffi::lua_copy(self.thread, -1, position),
+                _ => ffi::lua_rotate(self.thread, position, -1),
+            }
             ffi::lua_settop(self.thread, -2);
         }
     }

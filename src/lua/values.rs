@@ -23,6 +23,7 @@ impl Reader<'_> {
     #[inline]
     fn read<'a>(&mut self, index: Index, arena: &'a Bump, depth: usize) -> Result<Value<'a>> {
         let stack = self.stack;
+        let index = stack.absolute(index);
         Ok(match stack.kind(index) {
             ffi::LUA_TNUMBER => stack
                 .integer(index)
@@ -37,7 +38,7 @@ impl Reader<'_> {
                 })?;
                 Value::string(text, arena)
             }
-            ffi::LUA_TTABLE => self.read_table(stack.absolute(index), arena, depth)?,
+            ffi::LUA_TTABLE => self.read_table(index, arena, depth)?,
             ffi::LUA_TFUNCTION => Value::Function(self.vm.export_function(stack, index)?),
             _ if stack.is_nil(index) => Value::Nil,
             kind => match stack.vector(index) {

@@ -49,9 +49,13 @@ impl Runtime {
         let name = || self.symbol_name(method);
         let mut disabled = None;
         for slot in self.instances_of(entity) {
-            if self.is_attached(slot)
-                && self.language(self.instance(slot).language).has_method(self, slot, method)
-            {
+            let info = self.instance(slot);
+            // Looking for a method can run script code, which may be just what ran away.
+            let has_method = || {
+                self.bar(info.script, Entry::Method(method)).is_some()
+                    || self.language(info.language).has_method(self, slot, method)
+            };
+            if self.is_attached(slot) && has_method() {
                 if self.ensure_created(slot) {
                     return Ok(slot);
                 }

@@ -154,7 +154,11 @@ impl Runtime {
 
     /// An entity's instances in attach order, disabled ones too.
     pub fn instances_of(&self, entity: Entity) -> SmallVec<[Slot; 4]> {
-        self.instances.borrow().by_entity.get(&entity).cloned().unwrap_or_default()
+        self.instances
+            .borrow()
+            .by_entity
+            .get(&entity)
+            .map_or_else(SmallVec::new, |slots| SmallVec::from_slice(slots))
     }
 
     pub(super) fn attached_count(&self) -> usize {
