@@ -1,6 +1,7 @@
 //! The few words that running scripts, the runtime and the watchdog share.
 
 use super::Slot;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, AtomicUsize};
 
@@ -35,6 +36,7 @@ pub struct Pulse {
     /// While this is set, no callback is charged for the time that passes.
     pub(super) clock_stopped: AtomicBool,
     pub(super) levels: [Level; MAX_DEPTH],
+    pub(super) overdue_listener: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 /// One of the nested callbacks that are running.
@@ -62,6 +64,7 @@ impl Pulse {
             stirred: AtomicBool::new(false),
             clock_stopped: AtomicBool::new(false),
             levels: std::array::from_fn(|_| Level::default()),
+            overdue_listener: OnceLock::new(),
         }
     }
 
@@ -99,6 +102,17 @@ impl Pulse {
 
     pub(super) fn is_expired(&self, level: usize) -> bool {
         self.levels[level].expired.load(Relaxed) == self.identity(level)
+    }
+
+    /// Whether the running callback has had its time. Any thread may ask.
+    pub fn is_overdue(&self) -> bool {
+        self.innermost().is_some_and(|level| self.is_expired(level))
+    }
+
+    /// For the one language whose code can block. The watchdog calls `listener`, which must not block, at each tick
+    /// while the running callback is overdue.
+    pub fn when_overdue(&self, listener: impl Fn() + Send + Sync + 'static) {
+        let _ = self.overdue_listener.set(Box::new(listener));
     }
 
     /// Whether the running callback is long past its limit, and so must be blocked. Any thread may ask.

@@ -163,6 +163,11 @@ impl Watched {
                 pulse.interrupt();
             }
         }
+        if pulse.is_overdue()
+            && let Some(listener) = pulse.overdue_listener.get()
+        {
+            listener();
+        }
         stirred || depth > 0
     }
 }
