@@ -12,7 +12,7 @@ mod language {
     use crate::runtime::{Error, Options, Result, Status};
     use std::ffi::c_void;
 
-    pub fn add_internal_call(_: &Options, _: &str, _: usize) -> Result<()> {
+    pub unsafe fn add_internal_call(_: &Options, _: &str, _: usize) -> Result<()> {
         Err(Error::new(Status::Unavailable, "this build of Plait leaves C# out"))
     }
 
