@@ -90,6 +90,23 @@ fn version_in(folder: &Path, version: &str) -> Option<PathBuf> {
         .rfind(|child| child.file_name().is_some_and(|name| name.to_string_lossy().starts_with(version)))
 }
 
+/// The compiler of a .NET 10 SDK, or else of a later one. An uninstaller may leave a version's folder behind, empty.
+fn roslyn_in(root: &Path) -> Option<PathBuf> {
+    complete_version(&root.join("sdk"), "Roslyn/bincore/csc.dll")
+}
+
+/// `part` of the last version 10 in `folder` that has it, or else of the last later version.
+fn complete_version(folder: &Path, part: &str) -> Option<PathBuf> {
+    let find = |version: &str| {
+        let is_wanted = |child: &PathBuf| {
+            child.file_name().is_some_and(|name| name.to_string_lossy().starts_with(version))
+        };
+        let parts = children(folder).into_iter().filter(is_wanted).map(|child| child.join(part));
+        parts.rev().find(|path| path.exists())
+    };
+    find("10.").or_else(|| find("1"))
+}
+
 fn sources_in(folder: &Path) -> Vec<PathBuf> {
     let each = |path: PathBuf| if path.is_dir() { sources_in(&path) } else { vec![path] };
     children(folder)
@@ -117,11 +134,7 @@ impl Compiler {
             condas,
             in_program_files("dotnet"),
         ];
-        roots
-            .into_iter()
-            .flatten()
-            .find(|root| version_in(&root.join("sdk"), "1").is_some())
-            .map(Self::Roslyn)
+        roots.into_iter().flatten().find(|root| roslyn_in(root).is_some()).map(Self::Roslyn)
     }
 
     /// A library in Mono's assembly cache.
@@ -159,15 +172,13 @@ impl Compiler {
         match self {
             Self::Mcs(mcs) => Command::new(mcs),
             Self::Roslyn(root) => {
-                let sdk = version_in(&root.join("sdk"), "1").expect("an SDK that was just found");
-                let pack = version_in(&root.join("packs/Microsoft.NETCore.App.Ref"), "1")
+                let csc = roslyn_in(root).expect("an SDK that was just found");
+                let pack = complete_version(&root.join("packs/Microsoft.NETCore.App.Ref"), "ref")
                     .expect("the SDK's reference pack");
-                let references = children(&pack.join("ref")).into_iter().flat_map(|folder| children(&folder));
+                let references = children(&pack).into_iter().flat_map(|folder| children(&folder));
                 let references = references.filter(|file| file.extension().is_some_and(|end| end == "dll"));
                 let mut command = Command::new(root.join("dotnet"));
-                command
-                    .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
-                    .arg(sdk.join("Roslyn/bincore/csc.dll"));
+                command.env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1").arg(csc);
                 // What is obsolete on .NET is still the only way on Mono.
                 command.args(["-nologo", "-noconfig", "-nostdlib", "-nowarn:SYSLIB0050,1701,1702"]);
                 command.args(references.map(|file| format!("-r:{}", file.display())));

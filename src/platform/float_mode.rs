@@ -8,7 +8,8 @@ impl StandardFloatMode {
     pub fn enter() -> Self {
         let engines = control::read();
         Self((!control::is_standard(engines)).then(|| {
-            control::write(control::STANDARD);
+            // SAFETY: this is the mode that Rust assumes.
+            unsafe { control::write(control::STANDARD) };
             engines
         }))
     }
@@ -18,7 +19,8 @@ impl Drop for StandardFloatMode {
     #[inline]
     fn drop(&mut self) {
         if let Some(engines) = self.0 {
-            control::write(engines);
+            // SAFETY: it was read from the registers, and the call that needed the standard mode is over.
+            unsafe { control::write(engines) };
         }
     }
 }
@@ -46,9 +48,10 @@ mod control {
         (sse, x87)
     }
 
-    pub fn write((sse, x87): Mode) {
-        // SAFETY: the values are the standard ones or were read from these registers. Pending x87 exceptions
-        // are cleared first, as unmasking them would trap.
+    /// # Safety
+    /// The mode is the standard one, or came from `read` and no float is computed in Rust under it.
+    pub unsafe fn write((sse, x87): Mode) {
+        // SAFETY: the caller's promise. Pending x87 exceptions are cleared first, as unmasking them would trap.
         unsafe { asm!("ldmxcsr [{}]", "fnclex", "fldcw [{}]", in(reg) &sse, in(reg) &x87, options(nostack)) };
     }
 }
@@ -72,8 +75,10 @@ mod control {
         mode
     }
 
-    pub fn write(mode: Mode) {
-        // SAFETY: the value is the standard one or was read from this register.
+    /// # Safety
+    /// The mode is the standard one, or came from `read` and no float is computed in Rust under it.
+    pub unsafe fn write(mode: Mode) {
+        // SAFETY: the caller's promise.
         unsafe { asm!("msr fpcr, {}", in(reg) mode, options(nostack)) };
     }
 }

@@ -1,9 +1,8 @@
 //! What hosting Mono or .NET needs of the system: their libraries, folders and strings.
 
 use libloading::Library;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// The folder of Mono's library within an installation, and its name.
 pub const MONO_LIBRARY: (&str, &str) = if cfg!(windows) {
@@ -14,7 +13,7 @@ pub const MONO_LIBRARY: (&str, &str) = if cfg!(windows) {
     ("lib", "libmonosgen-2.0.so.1")
 };
 
-/// Whether Roslyn's server is left running between compiles. On Windows it would hold the compiler's pipes open.
+/// Whether Roslyn's server is left running between compiles. On Windows it would hold the compiler's files open.
 pub const KEEPS_COMPILER_SERVER: bool = cfg!(unix);
 
 fn below(variable: &str, folder: &str) -> Option<PathBuf> {
@@ -44,8 +43,11 @@ pub fn usual_dotnet_folders() -> Vec<PathBuf> {
 }
 
 /// Opens Mono's or .NET's library, never to close it. `global` lets later libraries use its symbols.
-pub fn open_library_for_good(path: &Path, global: bool) -> Result<&'static Library, String> {
-    // SAFETY: these libraries do nothing at load that could harm the process.
+///
+/// # Safety
+/// `path` is one of those libraries, which do nothing at load that could harm the process.
+pub unsafe fn open_library_for_good(path: &Path, global: bool) -> Result<&'static Library, String> {
+    // SAFETY: the caller's promise.
     let library =
         unsafe { open_library(path, global) }.map_err(|error| match std::error::Error::source(&error) {
             Some(cause) => cause.to_string(),
@@ -66,14 +68,23 @@ pub fn release_free_memory() {
 
 #[cfg(unix)]
 mod system {
-    use super::{Command, Library, OsStr, Path};
+    use super::{Library, OsStr, OsString, Path};
     use libloading::os::unix;
+    use std::ffi::CStr;
+    use std::os::unix::ffi::OsStrExt;
 
     /// A unit of hostfxr's strings.
     pub type NativeChar = u8;
 
     pub fn native_string(text: &OsStr) -> Vec<NativeChar> {
         [text.as_encoded_bytes(), &[0]].concat()
+    }
+
+    /// # Safety
+    /// `text` ends in a zero.
+    pub unsafe fn from_native_string(text: *const NativeChar) -> OsString {
+        // SAFETY: the caller's promise.
+        OsStr::from_bytes(unsafe { CStr::from_ptr(text.cast()) }.to_bytes()).to_owned()
     }
 
     pub unsafe fn open_library(path: &Path, global: bool) -> Result<Library, libloading::Error> {
@@ -96,8 +107,12 @@ mod system {
         }
     }
 
-    /// Keeps a child process from opening a window.
-    pub fn hide_console(_: &mut Command) {}
+    /// Whether an address is in the program or one of its libraries, and so not in code that was made at run time.
+    pub fn is_in_native_image(address: usize) -> bool {
+        let mut info = std::mem::MaybeUninit::<libc::Dl_info>::zeroed();
+        // SAFETY: `dladdr` only compares the address, and fills in `info`.
+        unsafe { libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0 }
+    }
 
     pub fn is_wine() -> bool {
         false
@@ -106,15 +121,23 @@ mod system {
 
 #[cfg(windows)]
 mod system {
-    use super::{Command, Library, OsStr, Path};
+    use super::{Library, OsStr, OsString, Path};
     use std::ffi::c_void;
-    use std::os::windows::{ffi::OsStrExt, process::CommandExt};
+    use std::os::windows::ffi::{OsStrExt, OsStringExt};
 
     /// A unit of hostfxr's strings.
     pub type NativeChar = u16;
 
     pub fn native_string(text: &OsStr) -> Vec<NativeChar> {
         text.encode_wide().chain([0]).collect()
+    }
+
+    /// # Safety
+    /// `text` ends in a zero.
+    pub unsafe fn from_native_string(text: *const NativeChar) -> OsString {
+        // SAFETY: the caller's promise; nothing past the zero is read.
+        let units = (0..).map(|position| unsafe { text.add(position).read() });
+        OsString::from_wide(&units.take_while(|unit| *unit != 0).collect::<Vec<_>>())
     }
 
     pub unsafe fn open_library(path: &Path, _global: bool) -> Result<Library, libloading::Error> {
@@ -135,10 +158,9 @@ mod system {
         };
     }
 
-    /// Keeps a child process from opening a window.
-    pub fn hide_console(command: &mut Command) {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        command.creation_flags(CREATE_NO_WINDOW);
+    /// Only a signal handler asks, and Windows has none.
+    pub fn is_in_native_image(_: usize) -> bool {
+        false
     }
 
     pub fn is_wine() -> bool {
@@ -149,4 +171,6 @@ mod system {
 }
 
 use system::open_library;
-pub use system::{NativeChar, hide_console, is_wine, native_string, pin_this_library};
+pub use system::{
+    NativeChar, from_native_string, is_in_native_image, is_wine, native_string, pin_this_library,
+};

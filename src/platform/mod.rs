@@ -5,12 +5,22 @@ mod fault_signals;
 mod float_mode;
 #[cfg(feature = "csharp")]
 mod hosting;
+#[cfg(feature = "csharp")]
+mod signal_stack;
 mod stack;
+#[cfg(feature = "csharp")]
+mod subprocess;
 
 pub use float_mode::StandardFloatMode;
 pub use stack::{stack_floor, stack_pointer};
 #[cfg(feature = "csharp")]
-pub use {fault_signals::FaultSignals, hosting::*, stack::stack_left};
+pub use {
+    fault_signals::{Fault, FaultSignals},
+    hosting::*,
+    signal_stack::keep_signal_stack,
+    stack::{known_stack_end, stack_left},
+    subprocess::run_isolated,
+};
 
 /// Hints that the memory will soon be read. The address need not be good.
 #[cfg(feature = "snake")]

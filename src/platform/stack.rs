@@ -36,6 +36,12 @@ pub fn stack_left() -> usize {
     if (low..high).contains(&here) { here - low } else { 0 }
 }
 
+/// The lowest address of this thread's stack, if it has been looked up. A signal handler may ask.
+#[cfg(feature = "csharp")]
+pub fn known_stack_end() -> Option<usize> {
+    BOUNDS.get().map(|(low, _)| low).filter(|low| *low != 0)
+}
+
 /// The lowest address that scripts may use. `outer` is that of the script which led to this call, or 0.
 #[inline]
 pub fn stack_floor(outer: usize) -> usize {

@@ -1,13 +1,12 @@
 //! .NET, through `hostfxr`.
 
-use super::{Clr, Domain, folders};
+use super::{Clr, Domain, Toolchain, attach_once, dotnet_sdk, folders};
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{managed, unavailable};
-use crate::platform::{self, FaultSignals, NativeChar, native_string};
+use crate::platform::{self, Fault, FaultSignals, NativeChar, native_string};
 use crate::runtime::{CSharpRuntime, Options, Result};
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
@@ -93,8 +92,13 @@ pub fn find(options: &Options) -> Result<Found, String> {
 }
 
 fn inspect(root: &Path) -> Result<Found, String> {
-    let (version, newest) = folders::versions(&root.join(FRAMEWORK)).pop().ok_or("no runtime")?;
-    if version[0] < OLDEST {
+    // hostfxr too passes over what an uninstaller has left of a version.
+    let mut runtimes = folders::versions(&root.join(FRAMEWORK));
+    runtimes.retain(|(version, folder)| {
+        version.major < OLDEST || folder.join("Microsoft.NETCore.App.deps.json").is_file()
+    });
+    let (version, newest) = runtimes.pop().ok_or("no runtime")?;
+    if version.major < OLDEST {
         return Err(format!("version {} is too old", newest.file_name().unwrap_or_default().display()));
     }
     let hosts = folders::versions(&root.join("host/fxr")).into_iter().rev();
@@ -115,11 +119,22 @@ fn check(status: i32, doing: &str) -> Result<()> {
 struct Host {
     load_bytes: LoadBytes,
     find_method: FindMethod,
+    /// The assemblies of the version that hostfxr has chosen.
+    class_library: Vec<PathBuf>,
+}
+
+/// .NET passes on every fault that is not its own, except a stack overflow: for that it aborts, whoever caused it.
+fn claims(fault: &Fault) -> bool {
+    /// .NET's own test reaches a page either way, and no system has larger ones.
+    const NEAR: usize = 64 << 10;
+    let is_overflow = fault.address.is_some_and(|address| address.abs_diff(fault.stack_pointer) < NEAR);
+    !(is_overflow && platform::is_in_native_image(fault.instruction))
 }
 
 impl Found {
     pub fn start(self) -> Result<&'static dyn Clr> {
-        let host = FaultSignals::lend(|| self.start_host())?;
+        let host = FaultSignals::lend(claims, || self.start_host())?;
+        attach_once(|| ());
         host.load(managed::CONTEXTS)?;
         let method = |name| host.method("Plait.Hosting.Contexts, Plait.Contexts", name);
         let (open, close, collect) = (method("Open")?, method("Close")?, method("Collect")?);
@@ -132,6 +147,8 @@ impl Found {
         type Initialize =
             unsafe extern "C" fn(*const NativeChar, &InitializeParameters, &mut *mut c_void) -> i32;
         type GetDelegate = unsafe extern "C" fn(*mut c_void, i32, &mut *mut c_void) -> i32;
+        type GetProperty =
+            unsafe extern "C" fn(*mut c_void, *const NativeChar, &mut *const NativeChar) -> i32;
 
         let failed = |cause: &dyn std::fmt::Display| {
             unavailable(format!("cannot start the .NET in {}: {cause}", self.root.display()))
@@ -140,8 +157,9 @@ impl Found {
         let folder = tempfile::Builder::new().prefix("plait-").tempdir().map_err(|cause| failed(&cause))?;
         let file = folder.path().join("plait.runtimeconfig.json");
         std::fs::write(&file, configuration().to_string()).map_err(|cause| failed(&cause))?;
-        let library =
-            platform::open_library_for_good(&self.hostfxr, false).map_err(|cause| failed(&cause))?;
+        // SAFETY: this is .NET's own library.
+        let library = unsafe { platform::open_library_for_good(&self.hostfxr, false) }
+            .map_err(|cause| failed(&cause))?;
 
         let (file, root) = (native_string(file.as_os_str()), native_string(self.root.as_os_str()));
         let parameters = InitializeParameters {
@@ -158,13 +176,23 @@ impl Found {
             let get = library
                 .get::<GetDelegate>(b"hostfxr_get_runtime_delegate")
                 .map_err(|cause| failed(&cause))?;
+            let get_property = library
+                .get::<GetProperty>(b"hostfxr_get_runtime_property_value")
+                .map_err(|cause| failed(&cause))?;
             let [mut context, mut load_bytes, mut find_method] = [null_mut(); 3];
             check(initialize(file.as_ptr(), &parameters, &mut context), "read its configuration")?;
+            let (name, mut assemblies) = (native_string("TRUSTED_PLATFORM_ASSEMBLIES".as_ref()), null());
+            // In a process that runs .NET already, only the first context has properties, and null stands for it.
+            if get_property(context, name.as_ptr(), &mut assemblies) < 0 {
+                check(get_property(null_mut(), name.as_ptr(), &mut assemblies), "list its class library")?;
+            }
+            let class_library = std::env::split_paths(&platform::from_native_string(assemblies)).collect();
             check(get(context, LOAD_ASSEMBLY_BYTES, &mut load_bytes), "start")?;
             check(get(context, GET_FUNCTION_POINTER, &mut find_method), "start")?;
             Ok(Host {
                 load_bytes: std::mem::transmute::<*mut c_void, LoadBytes>(load_bytes),
                 find_method: std::mem::transmute::<*mut c_void, FindMethod>(find_method),
+                class_library,
             })
         }
     }
@@ -202,7 +230,13 @@ impl Clr for CoreClr {
         CSharpRuntime::CoreClr
     }
 
+    /// .NET attaches a thread by itself.
+    fn attach_thread(&self) {
+        attach_once(|| ());
+    }
+
     fn load_tool(&self, libraries: &[&'static [u8]], tool: &'static [u8]) -> Result<Crossing> {
+        self.attach_thread();
         libraries.iter().chain([&tool]).try_for_each(|image| self.host.load(image))?;
         let (address, mut entry) =
             (self.host.method("Plait.Weaving.Entry, Plait.Weaver", "Address")?, None::<Crossing>);
@@ -214,6 +248,7 @@ impl Clr for CoreClr {
     fn open(&self) -> Result<(Domain, Crossing)> {
         #[repr(C)]
         struct Opening(*const u8, usize, usize, Option<Crossing>);
+        self.attach_thread();
         let mut opening = Opening(managed::CORE.as_ptr(), managed::CORE.len(), 0, None);
         // SAFETY: this is `Opening` of Contexts.cs.
         check(unsafe { (self.open)((&raw mut opening).cast(), 0) }, "make a load context")?;
@@ -223,6 +258,7 @@ impl Clr for CoreClr {
     fn close(&self, mut domain: Domain, rouse: &(dyn Fn() + Sync)) -> Result<(), String> {
         /// A context goes in two or three collections. The later ones wait for threads that are just ending.
         const PAUSES_MS: [u64; 7] = [0, 0, 0, 0, 20, 60, 120];
+        self.attach_thread();
         let handle = (&raw mut domain.0).cast();
         // SAFETY: the handle is the one that `open` gave, and is used no more after the last `collect`.
         check(unsafe { (self.close)(handle, 0) }, "unload it").map_err(|error| error.message.clone())?;
@@ -239,40 +275,7 @@ impl Clr for CoreClr {
         Err("something still refers to it, such as a running thread, a timer, a handler of one of .NET's events, or a cache like System.Text.Json's".into())
     }
 
-    fn compiler(&self) -> Result<(Command, Vec<String>)> {
-        let newest = |folder: &str| folders::versions(&self.root.join(folder)).pop().map(|(_, path)| path);
-        let csc = newest("sdk").map(|sdk| sdk.join("Roslyn/bincore/csc.dll")).filter(|csc| csc.is_file());
-        let (Some(csc), Some(pack)) = (csc, newest("packs/Microsoft.NETCore.App.Ref")) else {
-            return Err(unavailable(format!(
-                "compiling .cs files needs the .NET SDK, and {} has only the runtime; install the SDK, or load a prebuilt .dll",
-                self.root.display()
-            )));
-        };
-        let mut command = Command::new(self.root.join(format!("dotnet{}", std::env::consts::EXE_SUFFIX)));
-        command
-            .env("DOTNET_ROOT", &self.root)
-            .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
-            .arg(csc)
-            .arg("-noconfig");
-        if platform::KEEPS_COMPILER_SERVER {
-            command.args(["-shared", "-keepalive:120"]);
-        }
-        let children = |folder: PathBuf| {
-            std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-        };
-        let references = children(pack.join("ref"))
-            .flat_map(children)
-            .filter(|file| file.extension().is_some_and(|end| end == "dll"));
-        let options = [
-            "-nologo",
-            "-nostdlib",
-            "-optimize",
-            "-debug:portable",
-            "-langversion:latest",
-            "-nullable:annotations",
-        ];
-        let options =
-            options.into_iter().chain(["-preferreduilang:en", "-define:NET;NETCOREAPP"]).map(String::from);
-        Ok((command, options.chain(references.map(|file| format!("-r:\"{}\"", file.display()))).collect()))
+    fn toolchain(&self) -> Result<Toolchain> {
+        dotnet_sdk::toolchain(&self.root, &self.host.class_library)
     }
 }

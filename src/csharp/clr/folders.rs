@@ -21,15 +21,35 @@ pub fn absolute(folder: &Path) -> PathBuf {
     std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned())
 }
 
-/// The children of `folder` that are named for a version, with its numbers, oldest first.
-pub fn versions(folder: &Path) -> Vec<(Vec<u32>, PathBuf)> {
-    let parse = |entry: std::fs::DirEntry| {
-        let numbers: Vec<_> =
-            entry.file_name().to_str()?.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
-        (!numbers.is_empty()).then(|| (numbers, entry.path()))
-    };
-    let mut found: Vec<_> =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().filter_map(parse).collect();
+/// The name of a folder such as `10.0.100` or `11.0.0-preview.3`. A preview is older than its release.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+    patch: u32,
+    pub is_release: bool,
+    preview: String,
+}
+
+impl Version {
+    pub fn of(folder: &Path) -> Option<Self> {
+        let name = folder.file_name()?.to_str()?;
+        let (numbers, preview) = name.split_once('-').unwrap_or((name, ""));
+        let mut numbers = numbers.split('.').map(|number| number.parse().ok());
+        Some(Self {
+            major: numbers.next()??,
+            minor: numbers.next().unwrap_or(Some(0))?,
+            patch: numbers.next().unwrap_or(Some(0))?,
+            is_release: preview.is_empty(),
+            preview: preview.into(),
+        })
+    }
+}
+
+/// The children of `folder` that are named for a version, oldest first.
+pub fn versions(folder: &Path) -> Vec<(Version, PathBuf)> {
+    let children = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut found: Vec<_> = children.filter_map(|path| Some((Version::of(&path)?, path))).collect();
     found.sort();
     found
 }

@@ -13,7 +13,10 @@ const SUFFIX: &str = "$Native";
 static WAITING: Mutex<Vec<(CString, usize)>> = Mutex::new(Vec::new());
 
 /// Gives an `extern` method its C function, now or when Mono starts.
-pub fn add_internal_call(options: &Options, name: &str, function: usize) -> Result<()> {
+///
+/// # Safety
+/// `function` is a C function with that method's signature, and stays loaded.
+pub unsafe fn add_internal_call(options: &Options, name: &str, function: usize) -> Result<()> {
     let (method, parameters) = name.split_at(name.find('(').unwrap_or(name.len()));
     if !method.split_once("::").is_some_and(|(class, method)| !class.is_empty() && !method.is_empty()) {
         return Err(Error::argument(format!("'{name}' is not of the form Namespace.Class::Method")));
@@ -33,6 +36,9 @@ pub fn add_internal_call(options: &Options, name: &str, function: usize) -> Resu
 pub fn register_waiting() {
     let mut waiting = WAITING.lock();
     if let Some(mono) = mono::running() {
-        waiting.drain(..).for_each(|(name, function)| mono.register(&name, function));
+        for (name, function) in waiting.drain(..) {
+            // SAFETY: the promise that was made to `add_internal_call`.
+            unsafe { mono.register(&name, function) };
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The two runtimes of C#, behind one interface. A process starts one of them, once.
 
 mod coreclr;
+mod dotnet_sdk;
 mod folders;
 mod internal_calls;
 mod mono;
@@ -15,11 +16,20 @@ use super::{managed, on_own_thread, unavailable, world};
 use crate::platform;
 use crate::runtime::{CSharpRuntime, Error, Options, Result, Status};
 use parking_lot::Mutex;
+use std::cell::Cell;
 use std::process::Command;
 use std::time::Duration;
 
 /// An app domain or a load context.
 pub struct Domain(usize);
+
+/// What compiles sources for a runtime.
+pub struct Toolchain {
+    /// The best first.
+    pub compilers: Vec<Command>,
+    /// For a response file.
+    pub options: Vec<String>,
+}
 
 pub trait Clr: Sync {
     fn kind(&self) -> CSharpRuntime;
@@ -30,7 +40,7 @@ pub trait Clr: Sync {
     }
 
     /// Call before the current thread runs managed code.
-    fn attach_thread(&self) {}
+    fn attach_thread(&self);
 
     /// Loads the weaver and its libraries outside every domain, for good, and gives its entry.
     fn load_tool(&self, libraries: &[&'static [u8]], tool: &'static [u8]) -> Result<Crossing>;
@@ -41,8 +51,16 @@ pub trait Clr: Sync {
     /// Unloads a domain, which may take long, or says why it stays. Calls `rouse` now and then meanwhile.
     fn close(&self, domain: Domain, rouse: &(dyn Fn() + Sync)) -> Result<(), String>;
 
-    /// The compiler, and the options for it that go in a response file.
-    fn compiler(&self) -> Result<(Command, Vec<String>)>;
+    fn toolchain(&self) -> Result<Toolchain>;
+}
+
+/// Runs `attach` if this thread has not run C# before, and sees to its signal stack.
+#[inline]
+fn attach_once(attach: impl FnOnce()) {
+    thread_local!(static ATTACHED: Cell<bool> = const { Cell::new(false) });
+    if !ATTACHED.replace(true) {
+        platform::keep_signal_stack(attach);
+    }
 }
 
 enum State {
@@ -100,8 +118,18 @@ pub fn start(options: &Options) -> Result<&'static dyn Clr> {
 }
 
 fn launch(wanted: Option<CSharpRuntime>, options: &Options) -> Result<&'static dyn Clr> {
-    let dotnet = || coreclr::find(options).map(|found| found.start());
-    let mono = || mono::find(options).map(|found| found.start(options));
+    // A runtime's threads and signal handlers lead into this library for as long as the process lives, even if it
+    // fails halfway through its start.
+    let dotnet = || {
+        let found = coreclr::find(options)?;
+        platform::pin_this_library();
+        Ok::<_, String>(found.start())
+    };
+    let mono = || {
+        let found = mono::find(options)?;
+        platform::pin_this_library();
+        Ok::<_, String>(found.start(options))
+    };
     // Only a runtime that is missing gives way to the other; one that fails to start does not.
     let started = match wanted {
         Some(CSharpRuntime::Mono) => mono(),
@@ -110,10 +138,7 @@ fn launch(wanted: Option<CSharpRuntime>, options: &Options) -> Result<&'static d
             dotnet().map_err(|no_dotnet| format!("C# needs Mono or .NET. {no_mono} {no_dotnet}"))
         }),
     };
-    let clr = started.map_err(unavailable)??;
-    // The runtime's threads and signal handlers lead into this library for as long as the process lives.
-    platform::pin_this_library();
-    Ok(clr)
+    started.map_err(unavailable)?
 }
 
 /// The runtime that this process has started.

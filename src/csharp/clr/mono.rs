@@ -1,12 +1,12 @@
 //! Mono, through its embedding API: one root domain for the process, and an app domain for each world.
 
 use super::mono_api::{Handle, MonoApi};
-use super::{Clr, Domain, folders, internal_calls, mono_calls};
+use super::{Clr, Domain, Toolchain, attach_once, folders, internal_calls, mono_calls};
+use crate::csharp::ecma::is_assembly;
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{managed, no_thread, thread, unavailable};
-use crate::platform::{self, FaultSignals};
+use crate::platform::{self, Fault, FaultSignals};
 use crate::runtime::{CSharpRuntime, Options, Result};
-use std::cell::Cell;
 use std::ffi::{CStr, CString, c_void};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
@@ -67,14 +67,74 @@ pub fn find(options: &Options) -> Result<Found, String> {
 fn open(prefix: Option<&Path>) -> Result<MonoApi, String> {
     let (folder, name) = platform::MONO_LIBRARY;
     let path = prefix.map_or(name.into(), |prefix| prefix.join(folder).join(name));
-    // Mono ends the process if it starts without its class library.
-    if prefix.is_some_and(|prefix| !prefix.join("lib/mono/4.5/mscorlib.dll").is_file()) {
-        return Err("no lib/mono/4.5/mscorlib.dll".into());
+    let load = |global| {
+        // SAFETY: this is Mono's own library.
+        let library = unsafe { platform::open_library_for_good(&path, global) }
+            .map_err(|_| "the library is missing or cannot be loaded")?;
+        MonoApi::find_in(library).map_err(|name| format!("too old: it lacks {name}"))
+    };
+    match prefix {
+        Some(prefix) => require_class_library(&prefix.join("lib"), &[])?,
+        // Not global yet: if this one will not do, its symbols must not stand in for those of the next.
+        None => require_built_in_class_library(&load(false)?)?,
     }
     // Its helper libraries expect its symbols to be global.
-    let library = platform::open_library_for_good(&path, true)
-        .map_err(|_| "the library is missing or cannot be loaded")?;
-    MonoApi::find_in(library).map_err(|name| format!("too old: it lacks {name}"))
+    load(true)
+}
+
+/// The library of a system's Mono knows where its class library should be, but is packaged apart from it.
+fn require_built_in_class_library(api: &MonoApi) -> Result<(), String> {
+    // SAFETY: these read and set what Mono's own start would, and the result is null or a string.
+    let root = unsafe {
+        if !(api.get_root_domain)().is_null() {
+            return Ok(());
+        }
+        if (api.assembly_getrootdir)().is_null() {
+            (api.set_rootdir)();
+        }
+        let root = (api.assembly_getrootdir)();
+        if root.is_null() { "".into() } else { CStr::from_ptr(root).to_string_lossy().into_owned() }
+    };
+    let searched_first = std::env::var_os("MONO_PATH").unwrap_or_default();
+    require_class_library(Path::new(&root), &Vec::from_iter(std::env::split_paths(&searched_first)))
+}
+
+/// Mono ends the process if it starts without a whole `mscorlib`, and Plait's own code needs the other two.
+fn require_class_library(root: &Path, searched_first: &[PathBuf]) -> Result<(), String> {
+    let profile = root.join("mono/4.5");
+    for name in ["mscorlib", "System", "System.Core"] {
+        let file = format!("{name}.dll");
+        let cached = std::fs::read_dir(root.join("mono/gac").join(name)).into_iter().flatten().flatten();
+        let mut folders =
+            searched_first.iter().chain([&profile]).cloned().chain(cached.map(|entry| entry.path()));
+        let is_whole =
+            |folder: PathBuf| std::fs::read(folder.join(&file)).is_ok_and(|bytes| is_assembly(&bytes));
+        if !folders.any(is_whole) {
+            return Err(format!("no lib/mono/4.5/{file}"));
+        }
+    }
+    Ok(())
+}
+
+/// Mono's handlers crash on a thread that it does not know, and end the process for an overflow of the engine's stack.
+fn claims(fault: &Fault) -> bool {
+    /// Mono finds a null reference in a trampoline by its address, and passes on those that are not its own.
+    const NULL_PAGES: usize = 64 << 10;
+    /// Above the last page of a stack are some that Mono protects, and opens again when they are needed.
+    const SOFT_GUARD: std::ops::Range<usize> = 4 << 10..128 << 10;
+    let Some(Mono { api, .. }) = MONO.get() else { return true };
+    // SAFETY: Mono's own handlers make the same two calls, which only compare the address.
+    let is_managed = unsafe {
+        let domain = (api.domain_get)();
+        if domain.is_null() {
+            return false;
+        }
+        !(api.jit_info_table_find)(domain, std::ptr::without_provenance(fault.instruction)).is_null()
+    };
+    let is_in_soft_guard = |address: usize| {
+        platform::known_stack_end().is_none_or(|end| SOFT_GUARD.contains(&address.wrapping_sub(end)))
+    };
+    is_managed || fault.address.is_some_and(|address| address < NULL_PAGES || is_in_soft_guard(address))
 }
 
 fn c_path(path: PathBuf) -> CString {
@@ -100,7 +160,7 @@ impl Found {
         let (done, started) = mpsc::channel();
         // The thread that starts Mono is its main thread, and must never end.
         let main = move || {
-            let root = FaultSignals::lend(|| self.initialize(port));
+            let root = FaultSignals::lend(claims, || self.initialize(port));
             let _ = done.send(Mono {
                 api: self.api,
                 prefix: self.prefix,
@@ -162,16 +222,21 @@ impl Found {
 }
 
 impl Mono {
-    pub fn register(&self, name: &CStr, function: usize) {
+    /// # Safety
+    /// `function` is a C function with the signature of the method that `name` stands for.
+    pub unsafe fn register(&self, name: &CStr, function: usize) {
         self.attach_thread();
-        // SAFETY: Mono copies the name; the engine vouches for the function.
+        // SAFETY: the caller's promise, and Mono copies the name.
         unsafe { (self.api.add_internal_call)(name.as_ptr(), function as *const c_void) };
     }
 
-    /// Loads an assembly into the current domain. The thread must be attached.
-    pub fn load(&self, code: &[u8], symbols: &[u8]) -> Result<Handle> {
+    /// Loads an assembly into the current domain.
+    ///
+    /// # Safety
+    /// The thread is attached.
+    pub unsafe fn load(&self, code: &[u8], symbols: &[u8]) -> Result<Handle> {
         let (api, mut status) = (&self.api, 0);
-        // SAFETY: Mono copies the bytes, and the assembly keeps its own count of the image.
+        // SAFETY: the caller's promise. Mono copies the bytes, and the assembly keeps its own count of the image.
         unsafe {
             let image = (api.image_open_from_data)(code.as_ptr(), code.len() as u32, 1, &mut status);
             let mut assembly = null_mut();
@@ -189,7 +254,9 @@ impl Mono {
 
     /// Loads an assembly, and calls its `Entry.Address`.
     fn load_entry(&self, bytes: &'static [u8], namespace: &CStr) -> Result<Crossing> {
-        let (api, assembly) = (&self.api, self.load(bytes, &[])?);
+        self.attach_thread();
+        // SAFETY: the thread has just been attached.
+        let (api, assembly) = (&self.api, unsafe { self.load(bytes, &[]) }?);
         let (mut entry, mut exception) = (None::<Crossing>, null_mut());
         let (mut result, mut size) = (&raw mut entry, 0_i32);
         // SAFETY: each handle is checked before use. `Address` takes an address and an int, and stores one pointer.
@@ -226,16 +293,18 @@ impl Clr for Mono {
 
     /// Mono would attach the thread by itself, but to a domain that may be unloaded. It detaches it when it ends.
     fn attach_thread(&self) {
-        thread_local!(static ATTACHED: Cell<bool> = const { Cell::new(false) });
-        if !ATTACHED.replace(true) {
+        attach_once(|| {
             // SAFETY: the root domain lives for ever.
             unsafe { (self.api.thread_attach)(self.root as Handle) };
-        }
+        });
     }
 
     fn load_tool(&self, libraries: &[&'static [u8]], tool: &'static [u8]) -> Result<Crossing> {
         self.attach_thread();
-        libraries.iter().try_for_each(|library| self.load(library, &[]).map(drop))?;
+        for library in libraries {
+            // SAFETY: the thread has just been attached.
+            unsafe { self.load(library, &[]) }?;
+        }
         self.load_entry(tool, c"Plait.Weaving")
     }
 
@@ -263,6 +332,7 @@ impl Clr for Mono {
     fn close(&self, domain: Domain, rouse: &(dyn Fn() + Sync)) -> Result<(), String> {
         /// Rousing stops after about a second, since a thread that has not noticed by then is blocked.
         const ROUSES: usize = 200;
+        self.attach_thread();
         let (mut exception, done) = (null_mut(), AtomicBool::new(false));
         std::thread::scope(|scope| {
             let rouser = scope.spawn(|| {
@@ -279,7 +349,7 @@ impl Clr for Mono {
         if exception.is_null() { Ok(()) } else { Err("Mono could not stop its threads or finalizers".into()) }
     }
 
-    fn compiler(&self) -> Result<(Command, Vec<String>)> {
+    fn toolchain(&self) -> Result<Toolchain> {
         let program = format!("bin/mono{}", std::env::consts::EXE_SUFFIX);
         let on_path = folders::of_program("mono").and_then(|bin| Some(bin.parent()?.to_owned()));
         let mut prefixes = self.prefix.iter().cloned().chain(on_path).chain(platform::usual_mono_folders());
@@ -294,7 +364,7 @@ impl Clr for Mono {
         options.extend(
             prefix.join("lib/mono/4.5/System.Numerics.dll").is_file().then(|| "-r:System.Numerics".into()),
         );
-        Ok((command, options))
+        Ok(Toolchain { compilers: vec![command], options })
     }
 }
 

@@ -30,6 +30,8 @@ macro_rules! mono_api {
 
 mono_api! {
     set_dirs(*const c_char, *const c_char);
+    set_rootdir();
+    assembly_getrootdir() -> *const c_char;
     set_assemblies_path(*const c_char);
     config_parse(*const c_char);
     set_signal_chaining(c_int);
@@ -42,6 +44,7 @@ mono_api! {
     debug_method_lookup_location(Handle, c_int) -> *mut Location;
     debug_free_source_location(*mut Location);
     jit_init_version(*const c_char, *const c_char) -> Handle;
+    jit_info_table_find(Handle, *const c_void) -> Handle;
     get_root_domain() -> Handle;
     thread_attach(Handle) -> Handle;
     domain_get() -> Handle;

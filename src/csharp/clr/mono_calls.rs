@@ -5,8 +5,14 @@ use super::mono_api::Handle;
 use std::ffi::c_char;
 
 pub fn register(mono: &Mono) {
-    mono.register(c"Plait.Hosting.MonoCalls::LineBehindEpilogue", line_behind_epilogue as *const () as usize);
-    mono.register(c"Plait.Hosting.MonoCalls::LoadAssembly", load_assembly as *const () as usize);
+    // SAFETY: each function has the signature of its method in MonoCalls.cs.
+    unsafe {
+        mono.register(
+            c"Plait.Hosting.MonoCalls::LineBehindEpilogue",
+            line_behind_epilogue as *const () as usize,
+        );
+        mono.register(c"Plait.Hosting.MonoCalls::LoadAssembly", load_assembly as *const () as usize);
+    }
 }
 
 /// `Assembly.Load` never frees its copy of the bytes, so each reload would leak the size of the game's code.
