@@ -5,7 +5,7 @@ use super::emit::{Emitter, literal};
 use super::model::{self, Argument, Cs};
 use crate::csharp::ecma::{Code, Convention, Label, Method, Op, Parameter, Token, Ty, flags};
 use crate::csharp::host_call::{self, FRAME_ARGUMENTS, FRAME_RESULTS, Frame, HostCall};
-use crate::runtime::{Context, Enum, Function, Property, Type, Value};
+use crate::runtime::{Context, Enum, Function, NO_ENTITY, Property, Type, Value};
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -119,11 +119,18 @@ impl Emitter<'_> {
         let direct = in_frame
             && function.results.len() <= FRAME_RESULTS
             && function.results.iter().all(|ty| ty.plain_tag().is_some());
+        let entities =
+            Vec::from_iter((0..function.params.len()).filter(|i| function.params[*i].ty == Type::Entity));
         if direct {
             for (position, argument) in (on_component.into()..).zip(arguments) {
                 if let Type::Enum(declared) = &argument.declared.ty {
                     check_member(&mut code, position, declared, unchecked);
                 }
+            }
+            for position in &entities {
+                // `checked` knows when the engine must not be asked about no entity.
+                code.var(Op::Ldloc, values).offset(position * VALUE + PAYLOAD).op(Op::LdindI8);
+                code.long(NO_ENTITY as i64).branch(Op::Beq, unchecked);
             }
             self.call_engine(&mut code, function, frame, results);
             check_results(&mut code, function, frame, irregular);
@@ -132,7 +139,7 @@ impl Emitter<'_> {
             self.call_native(&mut code, &Ty::Native, &[Ty::Native, Ty::Native], false);
         }
         let has_enum = arguments.iter().any(|argument| matches!(argument.ty, Cs::Enum(_)));
-        if !direct || has_enum {
+        if !direct || has_enum || !entities.is_empty() {
             if direct {
                 code.branch(Op::Br, answered).place(unchecked);
             }
