@@ -24,6 +24,8 @@ namespace Plait.Hosting {
         internal bool Reported;
         /// <summary>What the script gave to <c>Environment.Exit</c>, if that was the cause.</summary>
         internal int? ExitCode;
+        /// <summary>The library's exception that was thrown in this one's stead, and has the place; or null.</summary>
+        internal Exception Origin;
 
         long graceEnd;
         int checks, echoes;
