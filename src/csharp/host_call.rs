@@ -4,8 +4,9 @@
 //! function itself, and comes here only if the results are not as declared. Every other call goes through `checked`.
 
 use super::link::Link;
-use crate::platform;
-use crate::runtime::{Context, Error, Function, RawValue, Result, Runtime, Value, Values};
+use crate::runtime::{
+    Context, Error, Function, NO_ENTITY, RawValue, Result, Runtime, Text, Type, Value, Values,
+};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -53,15 +54,21 @@ impl HostCall {
     }
 
     /// Gives the address of the results, or null with the reason in the link.
-    fn publish(&self, call: impl FnOnce(&Runtime, &mut Values) -> Result<()>) -> *const RawValue {
-        let Some(rt) = self.link.runtime(platform::stack_pointer()) else { return std::ptr::null() };
-        let mut results = rt.scratch();
-        match catch_unwind(AssertUnwindSafe(|| call(rt, &mut results)))
-            .unwrap_or_else(|panic| Err(Error::from_panic(panic)))
-        {
-            Ok(()) => self.link.publish(rt, &mut results).cast(),
+    ///
+    /// # Safety
+    /// Managed code is calling, and waits for this to return.
+    unsafe fn publish(&self, call: impl FnOnce(&Runtime, &mut Values) -> Result<()>) -> *const RawValue {
+        // SAFETY: the caller's promise: if this thread has entered the link, it is still inside.
+        let Some(entered) = (unsafe { self.link.entered() }) else { return std::ptr::null() };
+        let answered = catch_unwind(AssertUnwindSafe(|| {
+            let mut results = entered.runtime().scratch();
+            call(entered.runtime(), &mut results)?;
+            Ok(entered.publish(&mut results))
+        }));
+        match answered.unwrap_or_else(|panic| Err(Error::from_panic(panic))) {
+            Ok(results) => results.cast(),
             Err(error) => {
-                self.link.publish_error(rt, &error);
+                entered.publish_error(&error);
                 std::ptr::null()
             }
         }
@@ -71,18 +78,61 @@ impl HostCall {
 /// Converts the results of a call that generated code has made, or finds what is wrong with them.
 ///
 /// # Safety
-/// The context has just come back from this function's callback.
+/// Managed code is calling. The context has just come back from this function's callback.
 pub unsafe extern "C" fn finish(call: &HostCall, context: &mut Context) -> *const RawValue {
     // SAFETY: the caller's promise.
-    call.publish(|_, results| unsafe { call.function.finish(context, results) })
+    unsafe { call.publish(|_, results| call.function.finish(context, results)) }
 }
 
 /// Checks the arguments and fills in defaults, as for a language with no types.
 ///
 /// # Safety
-/// There are `count` well-formed values, which stay until this returns.
+/// Managed code is calling. There are `count` well-formed values, which stay until this returns.
 pub unsafe extern "C" fn checked(call: &HostCall, arguments: *const Value, count: usize) -> *const RawValue {
     // SAFETY: the caller's promise.
     let arguments = unsafe { std::slice::from_raw_parts(arguments, count) };
-    call.publish(|rt, results| call.function.call(rt, arguments, results))
+    let checked_call = |rt: &Runtime, results: &mut Values| {
+        if call.link.is_sampling() && arguments.iter().any(holds_no_entity) {
+            // The engine is not asked, and a constructor goes on to set the fields that do have defaults.
+            call.link.note_withheld_call();
+            for ty in &call.function.results {
+                results.push(blank(ty).ok_or_else(|| Error::script("there is no entity to ask about"))?);
+            }
+            return Ok(());
+        }
+        call.function.call(rt, arguments, results)
+    };
+    // SAFETY: the caller's promise.
+    unsafe { call.publish(checked_call) }
+}
+
+fn holds_no_entity(value: &Value) -> bool {
+    match value {
+        Value::Entity(entity) => *entity == NO_ENTITY,
+        Value::List(items) => items.get().iter().any(holds_no_entity),
+        Value::Map(pairs) => {
+            pairs.iter().any(|pair| holds_no_entity(&pair.key) || holds_no_entity(&pair.value))
+        }
+        _ => false,
+    }
+}
+
+/// The empty value of a type, if it has one.
+fn blank(ty: &Type) -> Option<Value<'static>> {
+    Some(match ty {
+        Type::Bool => Value::Bool(false),
+        Type::Int | Type::Enum(_) => Value::Int(0),
+        Type::Float => Value::Float(0.0),
+        Type::String => Value::String(Text::terminated("\0")),
+        Type::Vec2 => Value::Vec2([0.0; 2]),
+        Type::Vec3 => Value::Vec3([0.0; 3]),
+        Type::Vec4 => Value::Vec4([0.0; 4]),
+        Type::Quat => Value::Quat([0.0, 0.0, 0.0, 1.0]),
+        Type::Entity => Value::Entity(NO_ENTITY),
+        Type::Handle => Value::Handle(0),
+        Type::List => Value::list(&[]),
+        Type::Map => Value::map(&[]),
+        Type::Any => Value::Nil,
+        Type::Function => return None,
+    })
 }

@@ -6,12 +6,12 @@ use super::protocol::{Order, int, push_text, text};
 use super::swap::{Loaded, Parked};
 use super::unit::Unit;
 use super::world::{self, Reply};
-use super::{diagnostics, weaver};
+use super::{diagnostics, interrupter, weaver};
 use crate::platform::FaultSignals;
 use crate::runtime::{
     Api, Change, Entity, Enum, Error, FieldInfo, Job, Language, LogLevel, NO_SLOT, NewTask, Prepared,
-    Rejection, Result, Runtime, SKIP, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Type, Value,
-    Values,
+    Rejection, Result, Runtime, SKIP, ScriptId, Slot, Source, SourceId, Status, Step, Symbol, Token, Type,
+    Value, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -38,16 +38,20 @@ pub struct CSharp {
 }
 
 impl CSharp {
-    pub fn new(rt: &Runtime, clr: &'static dyn Clr) -> Self {
+    /// # Safety
+    /// The result is used only while `rt` is alive and has not moved, and by the thread that has it.
+    pub unsafe fn new(rt: &Runtime, clr: &'static dyn Clr) -> Self {
         if !weaver::is_present() {
             rt.log(
                 LogLevel::Warning,
                 "this Plait was built without Mono.Cecil, so a C# script can hang or end the game",
             );
         }
+        let link = Link::new(rt);
+        interrupter::arm(&link);
         Self {
             clr,
-            link: Link::new(rt),
+            link,
             files: RefCell::default(),
             current: RefCell::default(),
             slots: RefCell::default(),
@@ -70,6 +74,21 @@ impl CSharp {
         values: &[Value],
         read: impl FnOnce(Reply) -> R,
     ) -> Result<R> {
+        assert!(!order.takes_address());
+        // SAFETY: there is no address.
+        unsafe { self.ask_unchecked(loaded, order, numbers, values, read) }
+    }
+
+    /// # Safety
+    /// Any address among the numbers and values is as the order says, until this returns.
+    pub(super) unsafe fn ask_unchecked<R>(
+        &self,
+        loaded: &Loaded,
+        order: Order,
+        numbers: [i64; 2],
+        values: &[Value],
+        read: impl FnOnce(Reply) -> R,
+    ) -> Result<R> {
         let reclaimed = match order {
             Order::Update => self.frame_reclaimed.replace(true),
             Order::Resume => self.tasks_reclaimed.replace(true),
@@ -84,14 +103,16 @@ impl CSharp {
         if !reclaimed {
             FaultSignals::reclaim();
         }
-        self.link.enter(|| loaded.world.ask(order, numbers[0], numbers[1], values, read)).map_err(
-            |mut error| {
-                // Where there is no weaver, symbols still have the names that the compiler saw.
-                error.file = diagnostics::restore_paths(&error.file, &loaded.documents);
-                error.traceback = diagnostics::restore_paths(&error.traceback, &loaded.documents);
-                error
-            },
-        )
+        // SAFETY: the caller's promise, and the one that was made to `new`.
+        let answer = unsafe {
+            self.link.enter(|| loaded.world.ask_unchecked(order, numbers[0], numbers[1], values, read))
+        };
+        answer.map_err(|mut error| {
+            // Where there is no weaver, symbols still have the names that the compiler saw.
+            error.file = diagnostics::restore_paths(&error.file, &loaded.documents);
+            error.traceback = diagnostics::restore_paths(&error.traceback, &loaded.documents);
+            error
+        })
     }
 
     fn ask<R>(
@@ -212,6 +233,7 @@ impl Language for CSharp {
 
     fn configure(&self, rt: &Runtime) {
         self.link.memory_limit.store(rt.options().memory_bytes as u64, Relaxed);
+        self.link.call_limit.store(rt.options().call_ms, Relaxed);
     }
 
     fn prepare(&self, rt: &Runtime, change: &Change) -> Job {
@@ -258,19 +280,33 @@ impl Language for CSharp {
     }
 
     fn update(&self, rt: &Runtime, script: ScriptId, mut roster: &[Cell<Slot>], dt: f32) {
-        let Ok(class) = self.class_of(script) else { return };
+        let (Ok(class), Ok(loaded)) = (self.class_of(script), self.loaded()) else { return };
+        // If the next instance runs out of memory too, ScriptCore stops the whole script, and this adds no error.
+        let mut out_of_memory = None;
         while let Some(first) = roster.iter().position(|entry| entry.get() & SKIP == 0) {
             roster = &roster[first..];
             // The first instance takes the blame if the method cannot even be compiled.
             rt.pulse().instance.store(roster[0].get(), Relaxed);
             self.link.cursor.store(roster[1..].as_ptr().addr(), Relaxed);
             let values = [Value::Int(roster.as_ptr().addr() as i64), Value::Float(dt.into())];
-            let Err(error) = self.ask(Order::Update, [class, roster.len() as i64], &values, |_| ()) else {
-                return;
+            let numbers = [class, roster.len() as i64];
+            // SAFETY: the address and length are those of the roster.
+            let Err(error) =
+                (unsafe { self.ask_unchecked(&loaded, Order::Update, numbers, &values, |_| ()) })
+            else {
+                break;
             };
             let slot = rt.pulse().instance.load(Relaxed);
             roster = &roster[(self.link.cursor.load(Relaxed) - roster.as_ptr().addr()) / size_of::<Slot>()..];
-            rt.fault(slot, error.for_script());
+            if error.status == Status::Memory && out_of_memory.is_none() {
+                self.release_memory(rt, slot);
+                out_of_memory = Some((slot, error));
+            } else {
+                rt.fault(slot, error.for_script());
+            }
+        }
+        if let Some((slot, error)) = out_of_memory {
+            rt.fault(slot, error);
         }
     }
 

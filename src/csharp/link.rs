@@ -3,8 +3,9 @@
 use super::host_call::Frame;
 use super::protocol::{self, Request, Service};
 use super::services;
+use super::world::Entry;
 use crate::platform;
-use crate::runtime::{Error, Pulse, Runtime, Value, Values};
+use crate::runtime::{Defer, Error, Pulse, Runtime, Value, Values};
 use parking_lot::Mutex;
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
@@ -26,6 +27,10 @@ pub struct Link {
     /// The address just past the roster entry whose `OnUpdate` began last.
     pub cursor: AtomicUsize,
     pub memory_limit: AtomicU64,
+    /// In milliseconds; 0 for none.
+    pub call_limit: AtomicU64,
+    /// `Sampling` in Protocol.cs: whether an instance on no entity is being made or read, for its defaults.
+    sampling: AtomicU64,
     pub has_mail: AtomicU64,
     failure: Cell<*const Value<'static>>,
     last_token: AtomicU64,
@@ -42,6 +47,8 @@ pub struct Link {
     reply: UnsafeCell<Values>,
     /// From threads that unload old code, for the game's thread to log.
     pub warnings: Mutex<Vec<String>>,
+    /// The worlds that have not been dropped. None is unloaded while this is locked.
+    pub(super) worlds: Mutex<Vec<Entry>>,
 }
 
 // SAFETY: the cells and `runtime` are touched only by the thread that is inside `enter`, and a runtime has one
@@ -64,6 +71,8 @@ impl Link {
             alarm: &pulse.alarm,
             instance: &pulse.instance,
             memory_limit: AtomicU64::new(rt.options().memory_bytes as u64),
+            call_limit: AtomicU64::new(rt.options().call_ms),
+            sampling: AtomicU64::new(0),
             cursor: AtomicUsize::new(0),
             has_mail: AtomicU64::new(0),
             failure: Cell::new(std::ptr::null()),
@@ -76,6 +85,7 @@ impl Link {
             thread: AtomicUsize::new(0),
             reply: UnsafeCell::default(),
             warnings: Mutex::default(),
+            worlds: Mutex::default(),
         })
     }
 
@@ -87,9 +97,22 @@ impl Link {
         self.thread.load(Relaxed) != 0
     }
 
+    pub fn is_sampling(&self) -> bool {
+        self.sampling.load(Relaxed) != 0
+    }
+
+    /// Tells ScriptCore that what the sample gives next is not the engine's answer.
+    pub fn note_withheld_call(&self) {
+        const WITHHELD: u64 = 2;
+        self.sampling.store(WITHHELD, Relaxed);
+    }
+
     /// Runs managed code as the game's thread.
+    ///
+    /// # Safety
+    /// The runtime that this link was made for has not moved, and is this thread's to use until `run` returns.
     #[inline]
-    pub fn enter<R>(&self, run: impl FnOnce() -> R) -> R {
+    pub unsafe fn enter<R>(&self, run: impl FnOnce() -> R) -> R {
         let words = [&self.stack_floor, &self.stack_span, &self.thread, &self.frame];
         let outer = words.map(|word| (word, word.load(Relaxed)));
         let mut frame = MaybeUninit::uninit();
@@ -99,19 +122,26 @@ impl Link {
         self.stack_floor.store(floor, Relaxed);
         self.stack_span.store(platform::stack_pointer().saturating_sub(floor), Relaxed);
         self.thread.store(this_thread(), Relaxed);
-        let result = run();
-        self.stack_span.store(0, Relaxed);
-        outer.into_iter().for_each(|(word, value)| word.store(value, Relaxed));
-        result
+        // Also after a panic, which would otherwise leave the runtime open to whatever next uses this stack.
+        let _restore = Defer(|| {
+            self.stack_span.store(0, Relaxed);
+            for (word, value) in outer {
+                word.store(value, Relaxed);
+            }
+        });
+        run()
     }
 
-    /// The runtime, for the thread that is inside [`Self::enter`] and for no other.
+    /// The way to the runtime, for the thread that is inside [`Self::enter`] and for no other.
+    ///
+    /// # Safety
+    /// The result is dropped before that `enter` returns.
     #[inline(always)]
-    pub fn runtime(&self, address_on_stack: usize) -> Option<&Runtime> {
-        let in_span =
-            address_on_stack.wrapping_sub(self.stack_floor.load(Relaxed)) < self.stack_span.load(Relaxed);
-        // SAFETY: a thread that is inside `enter` was let in by the runtime, which is therefore alive.
-        (in_span || self.is_entered_here()).then(|| unsafe { &*self.runtime })
+    pub unsafe fn entered(&self) -> Option<Entered<'_>> {
+        let above_floor = platform::stack_pointer().wrapping_sub(self.stack_floor.load(Relaxed));
+        let is_inside = above_floor < self.stack_span.load(Relaxed) || self.is_entered_here();
+        // SAFETY: the runtime is alive and this thread's for as long as `enter` runs, and the caller keeps to that.
+        is_inside.then(|| Entered { link: self, rt: unsafe { &*self.runtime } })
     }
 
     #[cold]
@@ -119,21 +149,33 @@ impl Link {
     fn is_entered_here(&self) -> bool {
         self.thread.load(Relaxed) == this_thread()
     }
+}
+
+/// Proof that this thread is the one inside a link's [`Link::enter`]. Like the runtime, it cannot leave the thread.
+pub struct Entered<'a> {
+    link: &'a Link,
+    rt: &'a Runtime,
+}
+
+impl<'a> Entered<'a> {
+    pub fn runtime(&self) -> &'a Runtime {
+        self.rt
+    }
 
     /// Keeps `values` until the next reply, and gives their address. `values` gets the last reply's buffer.
-    pub fn publish(&self, _proof: &Runtime, values: &mut Values) -> *const Value<'static> {
-        // SAFETY: only the thread that has the runtime gets here, and no reference to the reply outlives this call.
-        let reply = unsafe { &mut *self.reply.get() };
+    pub fn publish(&self, values: &mut Values) -> *const Value<'static> {
+        // SAFETY: only one thread is inside the link, and no reference to the reply outlives this call.
+        let reply = unsafe { &mut *self.link.reply.get() };
         std::mem::swap(reply, values);
         reply.as_slice().as_ptr().cast()
     }
 
     /// Publishes an error as the reply, and as the reason for which a host call failed.
     #[cold]
-    pub fn publish_error(&self, rt: &Runtime, error: &Error) -> *const Value<'static> {
-        let mut values = rt.scratch();
+    pub fn publish_error(&self, error: &Error) -> *const Value<'static> {
+        let mut values = self.rt.scratch();
         protocol::write_error(error, &mut values);
-        self.failure.set(self.publish(rt, &mut values));
-        self.failure.get()
+        self.link.failure.set(self.publish(&mut values));
+        self.link.failure.get()
     }
 }

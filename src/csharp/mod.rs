@@ -10,6 +10,7 @@ mod compiler;
 mod diagnostics;
 mod ecma;
 mod host_call;
+mod interrupter;
 mod language;
 mod link;
 mod managed;
@@ -28,7 +29,8 @@ use crate::runtime::{Error, Language, Result, Runtime, Status};
 
 pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
     let clr = clr::start(&rt.options().clone())?;
-    Ok(Box::new(language::CSharp::new(rt, clr)))
+    // SAFETY: only the runtime calls this. It is boxed, keeps the language to itself, and drops it before it ends.
+    Ok(Box::new(unsafe { language::CSharp::new(rt, clr) }))
 }
 
 /// Runs `work` on a thread with a full stack, and waits. Starting a runtime, compiling and rewriting all need more

@@ -22,6 +22,8 @@ pub enum Order {
     Retire,
     /// Gives `a`.
     MemoryUsed,
+    /// Ends the wait of an overdue call. Unlike all others, it may be asked while the world runs on another thread.
+    Interrupt,
     /// `a`: slot; `b`: class; the entity.
     Create,
     /// These three take the slot in `a`.
@@ -62,6 +64,13 @@ pub enum Order {
     Restore,
 }
 
+impl Order {
+    /// Whether ScriptCore takes one of the numbers or values for an address, and reads the memory there.
+    pub fn takes_address(self) -> bool {
+        matches!(self, Self::Load | Self::Update | Self::Restore)
+    }
+}
+
 /// What ScriptCore asks of Rust, always on the thread that runs scripts.
 #[derive(Clone, Copy)]
 #[repr(i64)]
@@ -71,11 +80,19 @@ pub enum Service {
     StackLeft,
     /// From any thread: 1 if the running callback is long past its time limit.
     IsStuck,
+    /// From any thread: 1 if it is past that limit at all.
+    IsOverdue,
     /// Clears the alarm. Fails with a timeout once the callback has had its time.
     Poll,
     /// The same, but it never fails.
     LowerAlarm,
     RestartClock,
+    /// Always fails, with the error for a timeout.
+    TimeoutError,
+    /// `a`: the address of a function, which is called while no time limit counts.
+    OffTheClock,
+    /// An unused name, an error of `a` values, then the slots of the instances that share it.
+    Fault,
     /// `a`: level; the text.
     Log,
     /// Gives a slot in `a`, or -1.

@@ -1,37 +1,45 @@
 //! Answers what ScriptCore asks of the runtime.
 
 use super::link::Link;
-use super::protocol::{Request, Service, int, text};
+use super::protocol::{self, Request, Service, int, text};
 use crate::platform;
 use crate::runtime::{
     Callable, Error, LanguageId, LogLevel, NewTask, Poll, Result, Runtime, Slot, Value, Values,
 };
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// What `serve` gives; `Engine.cs` knows these too.
+const ANSWERED: i32 = 0;
+/// The reply is the error.
+const FAILED: i32 = 1;
+/// This is not the game's thread, and there is no reply.
+const REFUSED: i32 = 2;
+
 /// # Safety
 /// Only ScriptCore calls this, with a request as [`Service`] describes it.
 pub unsafe extern "C" fn serve(link: &Link, request: &mut Request<Service>) -> i32 {
     if let Some(answer) = answer_any_thread(link, request) {
         request.a = answer;
-        return 0;
+        return ANSWERED;
     }
-    let rt = link.runtime(platform::stack_pointer()).expect("ScriptCore refuses a script's own threads");
-    // SAFETY: the caller's promise. The values are on ScriptCore's scratch stack, below whatever a nested call puts there.
-    let values = unsafe { request.values() };
-    let mut results = rt.scratch();
-    let answered = catch_unwind(AssertUnwindSafe(|| answer(rt, request, values, &mut results)));
-    match answered.unwrap_or_else(|panic| Err(Error::from_panic(panic))) {
-        Ok(number) => {
-            (request.a, request.count) = (number, results.len());
-            // A request with no results leaves the last reply alone, since that may be what is being read.
-            if !results.is_empty() {
-                request.values = link.publish(rt, &mut results);
-            }
-            0
+    // SAFETY: the managed code that is calling waits for this, so a thread that has entered the link is still inside.
+    let Some(entered) = (unsafe { link.entered() }) else { return REFUSED };
+    let answered = catch_unwind(AssertUnwindSafe(|| {
+        let mut results = entered.runtime().scratch();
+        // SAFETY: the caller's promise. The values are on ScriptCore's scratch stack, below what a nested call adds.
+        request.a = unsafe { answer(entered.runtime(), request, request.values(), &mut results) }?;
+        request.count = results.len();
+        // A request with no results leaves the last reply alone, since that may be what is being read.
+        if !results.is_empty() {
+            request.values = entered.publish(&mut results);
         }
+        Ok(())
+    }));
+    match answered.unwrap_or_else(|panic| Err(Error::from_panic(panic))) {
+        Ok(()) => ANSWERED,
         Err(error) => {
-            request.values = link.publish_error(rt, &error);
-            1
+            request.values = entered.publish_error(&error);
+            FAILED
         }
     }
 }
@@ -40,16 +48,25 @@ fn answer_any_thread(link: &Link, request: &Request<Service>) -> Option<i64> {
     match request.kind {
         Service::StackLeft => Some(platform::stack_left() as i64),
         Service::IsStuck => Some(link.pulse.is_stuck().into()),
+        Service::IsOverdue => Some(link.pulse.is_overdue().into()),
         _ => None,
     }
 }
 
-fn answer(rt: &Runtime, request: &Request<Service>, values: &[Value], out: &mut Values) -> Result<i64> {
+/// # Safety
+/// The request is as [`Service`] describes it.
+unsafe fn answer(
+    rt: &Runtime,
+    request: &Request<Service>,
+    values: &[Value],
+    out: &mut Values,
+) -> Result<i64> {
     let a = request.a as u64;
     let (name, args) = values.split_first().map_or(("", values), |(name, args)| (text(name), args));
     match request.kind {
         Service::Poll if rt.poll() == Poll::Timeout => return Err(rt.timeout_error()),
-        Service::Poll | Service::StackLeft | Service::IsStuck => {}
+        Service::Poll | Service::StackLeft | Service::IsStuck | Service::IsOverdue => {}
+        Service::TimeoutError => return Err(rt.timeout_error()),
         Service::LowerAlarm => _ = rt.poll(),
         Service::RestartClock => rt.restart_clock(),
         Service::Log => {
@@ -88,6 +105,15 @@ fn answer(rt: &Runtime, request: &Request<Service>, values: &[Value], out: &mut 
         Service::ResumeTask => rt.resume_task(a).or_else(|_| rt.task_state(a).map(drop))?,
         Service::StopTask => rt.stop_task(a)?,
         Service::TaskState => return Ok(rt.task_state(a)? as i64),
+        // SAFETY: the caller's promise: it is a function that takes nothing, and catches every exception.
+        Service::OffTheClock => rt.off_the_clock(|| unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn()>(a as usize)();
+        }),
+        Service::Fault => {
+            let (error, slots) = args.split_at(a as usize);
+            let slots = slots.iter().map(|slot| int(slot) as Slot).filter(|slot| rt.is_attached(*slot));
+            rt.fault_together(&Vec::from_iter(slots), protocol::read_error(error));
+        }
     }
     Ok(0)
 }

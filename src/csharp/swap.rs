@@ -4,7 +4,7 @@ use super::language::{CSharp, named};
 use super::on_own_thread;
 use super::protocol::{Order, text};
 use super::unit::{Built, Class, Unit};
-use super::world::{self, World};
+use super::world::{self, Reply, World};
 use crate::runtime::{
     Change, Error, FieldInfo, Job, Language, LanguageId, LogLevel, Prepared, Result, Runtime,
     ScriptDefinition, ScriptId, Slot, Source, SourceId, Symbol, Value, Values,
@@ -187,9 +187,9 @@ impl CSharp {
         );
         let place = [snapshot.as_ptr().addr() as i64, snapshot.len() as i64];
         rt.restart_clock();
-        self.ask_of(new, Order::Restore, place, &values, |reply| {
-            reply.values.iter().map(|name| text(name).into()).collect()
-        })
+        let names = |reply: Reply| reply.values.iter().map(|name| text(name).into()).collect();
+        // SAFETY: the address and length are those of the snapshot.
+        unsafe { self.ask_unchecked(new, Order::Restore, place, &values, names) }
     }
 
     /// The public fields of an instance that is being left behind in the old world.

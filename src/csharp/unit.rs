@@ -6,7 +6,7 @@ use super::ecma::is_assembly;
 use super::link::Link;
 use super::protocol::{Order, int, text};
 use super::weaver::{self, Image};
-use super::world::World;
+use super::world::{Reply, World};
 use super::{compiler, managed, on_own_thread};
 use crate::runtime::{Api, Error, Result, Runtime, Source, SourceId, Value};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -238,9 +238,9 @@ fn read_library(path: &Path) -> Option<Image> {
 fn load_image(world: &World, code: &[u8], symbols: &[u8]) -> Result<Vec<String>> {
     let words = [code.as_ptr().addr(), code.len(), symbols.as_ptr().addr(), symbols.len()]
         .map(|word| Value::Int(word as i64));
-    world.ask(Order::Load, 0, 0, &words, |reply| {
-        reply.values.iter().map(|name| text(name).to_owned()).collect()
-    })
+    let names = |reply: Reply| reply.values.iter().map(|name| text(name).to_owned()).collect();
+    // SAFETY: the addresses and lengths are those of the two slices.
+    unsafe { world.ask_unchecked(Order::Load, 0, 0, &words, names) }
 }
 
 /// Rewrites assemblies and loads them, and then those that they refer to.

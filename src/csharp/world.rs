@@ -4,8 +4,9 @@ use super::clr::{Clr, Domain};
 use super::host_call::HostCall;
 use super::link::Link;
 use super::protocol::{self, Crossing, Order, Request};
-use crate::runtime::{Result, Value};
+use crate::runtime::{Defer, Result, Value};
 use parking_lot::{Condvar, Mutex};
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
@@ -16,10 +17,12 @@ pub struct World {
     domain: Option<Domain>,
     /// What the bindings point to.
     pub host_calls: Vec<Arc<HostCall>>,
+    /// Whether a reply is being read, which the next request would overwrite. It also keeps a world to one thread.
+    is_being_read: Cell<bool>,
 }
 
-#[derive(Clone)]
-struct Entry {
+/// The way into a world, which is good until that is unloaded.
+pub(super) struct Entry {
     clr: &'static dyn Clr,
     link: Arc<Link>,
     crossing: Crossing,
@@ -44,8 +47,21 @@ pub fn await_unloads(patience: Duration) -> usize {
 }
 
 impl Entry {
+    /// Not `Clone`, which would let a copy outlive the lock of `Link::worlds`.
+    fn copy(&self) -> Self {
+        Self { clr: self.clr, link: self.link.clone(), crossing: self.crossing }
+    }
+
+    /// Other modules find an entry only in `Link::worlds`, and so hold the lock that keeps its world loaded.
+    pub(super) fn interrupt(&self) {
+        // SAFETY: the world is loaded, and this order may come at any time and has no reply.
+        let _ = unsafe { self.ask(Order::Interrupt, 0, 0, &[], |_| ()) };
+    }
+
+    /// # Safety
+    /// The world is loaded, no other thread is asking it, `read` asks it nothing, and any address is as the order says.
     #[inline]
-    fn ask<R>(
+    unsafe fn ask<R>(
         &self,
         order: Order,
         a: i64,
@@ -55,8 +71,7 @@ impl Entry {
     ) -> Result<R> {
         self.clr.attach_thread();
         let mut request = Request { kind: order as i64, a, b, values: values.as_ptr(), count: values.len() };
-        // SAFETY: the entry lives as long as its domain, which outlives this. ScriptCore catches every exception, and
-        // leaves a reply of well-formed values.
+        // SAFETY: the caller's promise. ScriptCore catches every exception, and leaves a reply of well-formed values.
         let (status, values) = unsafe {
             let status = (self.crossing)(Arc::as_ptr(&self.link).cast(), (&raw mut request).cast());
             (status, request.values())
@@ -77,12 +92,14 @@ impl World {
             entry: Entry { clr, link: link.clone(), crossing },
             domain: Some(domain),
             host_calls: Vec::new(),
+            is_being_read: Cell::new(false),
         };
         world.ask(Order::Start, rewritten.into(), clr.is_debugged().into(), &[], |_| ())?;
+        link.worlds.lock().push(world.entry.copy());
         Ok(world)
     }
 
-    /// `read` must not ask this world anything.
+    /// For an order that takes no address. Panics if `read` asks this world anything.
     #[inline]
     pub fn ask<R>(
         &self,
@@ -92,13 +109,37 @@ impl World {
         values: &[Value],
         read: impl FnOnce(Reply) -> R,
     ) -> Result<R> {
-        self.entry.ask(order, a, b, values, read)
+        assert!(!order.takes_address());
+        // SAFETY: there is no address.
+        unsafe { self.ask_unchecked(order, a, b, values, read) }
+    }
+
+    /// # Safety
+    /// Any address among the numbers and values is as the order says, until this returns.
+    #[inline]
+    pub unsafe fn ask_unchecked<R>(
+        &self,
+        order: Order,
+        a: i64,
+        b: i64,
+        values: &[Value],
+        read: impl FnOnce(Reply) -> R,
+    ) -> Result<R> {
+        assert!(!self.is_being_read.get(), "a world was asked while its last reply was being read");
+        let read = |reply: Reply| {
+            self.is_being_read.set(true);
+            let _done = Defer(|| self.is_being_read.set(false));
+            read(reply)
+        };
+        // SAFETY: the caller's promise. The world is loaded until it is dropped, and is not `Sync`.
+        unsafe { self.entry.ask(order, a, b, values, read) }
     }
 }
 
 impl Drop for World {
     fn drop(&mut self) {
-        let (entry, domain) = (self.entry.clone(), self.domain.take().expect("a world is dropped once"));
+        let (entry, domain) = (self.entry.copy(), self.domain.take().expect("a world is dropped once"));
+        entry.link.worlds.lock().retain(|other| !std::ptr::fn_addr_eq(other.crossing, entry.crossing));
         // Code that cannot be unloaded may go on running, so what it points to is freed only after success.
         let pointed_to =
             std::mem::ManuallyDrop::new((entry.link.clone(), std::mem::take(&mut self.host_calls)));
@@ -109,7 +150,9 @@ impl Drop for World {
         };
         WORLDS.lock().1 += 1;
         let unload = move || {
-            let must_stay = entry.ask(Order::Retire, 0, 0, &[], |reply| reply.a != 0).unwrap_or_default();
+            // SAFETY: the world is still loaded, and nothing else can reach it any more.
+            let must_stay =
+                unsafe { entry.ask(Order::Retire, 0, 0, &[], |reply| reply.a != 0) }.unwrap_or_default();
             // Sends the old code's own threads to their guards, where they learn that it has retired.
             let rouse = || entry.link.pulse.alarm.store(1, Relaxed);
             let closed = if must_stay {

@@ -3,87 +3,138 @@ using System.Collections.Generic;
 
 namespace Plait.Hosting {
     /// <summary>
-    /// Finds the instances that have filled the heap, since a slow leak may pass the limit while any script is running.
-    /// While a case is open the alarm stays up, so that a culprit is halted at its next check, which has a line number.
+    /// Finds who has filled the heap, since a slow leak may pass the limit while any script is running. All of this is
+    /// on the game's thread.
     /// </summary>
-    static class Blame {
-        /// <summary>The halt that awaits each culprit's slot.</summary>
-        static readonly Dictionary<long, Halt> sentences = new Dictionary<long, Halt>();
-        /// <summary>The bytes allocated by each slot, while they are being counted.</summary>
-        static Dictionary<long, long> tally;
-        /// <summary>The slot that polled last, and the thread's count of bytes then.</summary>
-        static long? runner;
-        static long allocatedThen;
+    static unsafe class Blame {
+        /// <summary>If this many instances of a script leak, so will the others.</summary>
+        const int Crowd = 4;
+        /// <summary>The frames after which a script's static field that has not grown is laid to that script.</summary>
+        const int FramesToWatch = 60;
 
-        internal static bool IsOpen;
+        static Baseline baseline;
+        static GrowthWatch watch;
 
-        /// <summary>Gives a halt if the running script is a culprit.</summary>
-        internal static Halt Poll() {
-            if (!IsOpen) return null;
-            long slot = Engine.Ask(Service.CurrentInstance);
-            Count(next: slot);
-            Halt halt;
-            if (sentences.TryGetValue(slot, out halt)) sentences.Remove(slot);
-            return halt;
+        internal static bool HasBaseline => baseline != null;
+
+        /// <summary>Whether each call must go between <see cref="BeginTurn"/> and <see cref="EndTurn"/>.</summary>
+        internal static bool TakesTurns => watch != null || Verdict.IsPending;
+
+        internal static void KeepBaseline(Census census) => baseline = new Baseline(census);
+
+        /// <summary>Memory has been freed.</summary>
+        internal static void DropBaseline() {
+            baseline = null;
+            watch = null;
         }
 
-        internal static void Return() => Count(next: null);
+        internal static string Describe(Census.Holder holder) =>
+            holder == null ? "" : ", and " + holder.Name + " holds about " + holder.Bytes;
 
-        static void Count(long? next) {
-            if (tally == null) return;
-            long before = 0;
-            if (runner != null) {
-                tally.TryGetValue(runner.Value, out before);
-                tally[runner.Value] = before + GC.GetAllocatedBytesForCurrentThread() - allocatedThen;
+        /// <summary>The heap is full, or would be with some bytes more. Gives a halt if the running call is the cause.</summary>
+        internal static Halt Judge(Census census, long wanted, bool isInCall) {
+            if (Verdict.IsPending) return Verdict.EnforceNow(isInCall);
+
+            long growth = baseline == null ? 0 : census.Live - baseline.Live;
+            bool hasGrown = growth > Heap.Slack / 4;
+            Census.Holder cause = hasGrown
+                ? census.Top(baseline.GrowthOf, growth / 4)
+                : census.Top(holder => holder.Bytes, census.Live / 4 * 3);
+
+            // An array that is large by itself is refused, unless it is a leak that has left no room for it.
+            if (wanted >= Heap.Slack && (cause == null || wanted > cause.Bytes || !hasGrown && wanted > Heap.Limit / 4))
+                return Heap.Exhausted();
+
+            if (isInCall && hasGrown && baseline.IsRunningCallBehind(growth)) {
+                // What a call needs for a moment may be the last straw after another's leak. A hoarder will go on.
+                bool mayPass = cause == null && census.Live < Heap.Limit / 4 * 5 &&
+                    census.Top(holder => holder.Bytes, census.Live / 2) != null;
+                return mayPass ? null : HaltRunningCall(Describe(cause));
             }
-            runner = next;
-            allocatedThen = GC.GetAllocatedBytesForCurrentThread();
-        }
-
-        /// <summary>Blames the instances that hold the most, if fields hold most of what is live. Says whether it did.</summary>
-        internal static bool Holders(long live, long excess) {
-            List<Census.Holding> holdings = Census.Take(live);
-            long held = 0;
-            holdings.ForEach(holding => held += holding.Bytes);
-            if (held < live / 2) return false;
-            bool blamed = false;
-            foreach (Census.Holding holding in holdings) {
-                if (excess <= 0) break;
-                excess -= holding.Bytes;
-                string detail = ", and " + holding.Name + " holds about " + holding.Bytes;
-                foreach (Entity instance in holding.Suspects()) {
-                    Sentence(instance.slot, Heap.Exhausted(detail));
-                    blamed = true;
-                }
+            if (cause?.IsInstanceField == true) {
+                Convict(HeaviestInstances(cause), Describe(cause));
+                return isInCall ? Verdict.Poll() : null;
             }
-            return blamed;
+            if (cause != null || hasGrown) return Watch(cause, census.Live, isInCall);
+
+            if (isInCall && census.Live > Heap.Limit / 2 * 3) return HaltRunningCall("");
+            if (baseline == null) KeepBaseline(census);
+            return null;
         }
 
-        /// <summary>Blames whoever allocates the most in the next frame.</summary>
-        internal static void BusiestAllocator() {
-            IsOpen = true;
-            tally = new Dictionary<long, long>();
-            runner = null;
-            AfterNextFrame(() => {
-                var busiest = default(KeyValuePair<long, long>);
-                foreach (KeyValuePair<long, long> entry in tally) if (entry.Value > busiest.Value) busiest = entry;
-                tally = null;
-                IsOpen = sentences.Count > 0;
-                if (busiest.Value > 0) Sentence(busiest.Key, Heap.Exhausted());
-            });
+        static Halt HaltRunningCall(string detail) {
+            watch = null;
+            Heap.MarkJudged();
+            return Heap.Exhausted(detail);
         }
 
-        static void Sentence(long slot, Halt halt) {
-            Entity instance = Instances.At(slot);
-            IsOpen = true;
-            sentences[slot] = halt;
-            AfterNextFrame(() => {
-                // It has come to no check, so its error has no line.
-                if (sentences.Remove(slot)) Mailbox.Report(instance, halt);
-                IsOpen = sentences.Count > 0 || tally != null;
-            });
+        static List<object> HeaviestInstances(Census.Holder field) {
+            List<Census.Share> shares = field.Shares.FindAll(share => baseline?.IsSteady(field, share) != true);
+            if (shares.Count == 0) shares = field.Shares;
+            return Heaviest(shares.ConvertAll(share => new KeyValuePair<object, long>(share.Instance, share.Bytes)));
         }
 
-        static void AfterNextFrame(Action work) => Mailbox.Post(null, _ => Mailbox.Post(null, __ => work(), null), null);
+        /// <summary>Those that make up half of the total, and all that are not far behind them; the heaviest first.</summary>
+        internal static List<object> Heaviest(List<KeyValuePair<object, long>> weights) {
+            const int FarBehind = 16;
+            weights.Sort((a, b) => b.Value.CompareTo(a.Value));
+            long total = 0, sum = 0, median = 0;
+            foreach (KeyValuePair<object, long> entry in weights) total += entry.Value;
+            foreach (KeyValuePair<object, long> entry in weights) {
+                median = entry.Value;
+                sum += entry.Value;
+                if (2 * sum >= total) break;
+            }
+            return weights.FindAll(entry => entry.Value * FarBehind >= median).ConvertAll(entry => entry.Key);
+        }
+
+        static void Convict(List<object> culprits, string detail) {
+            watch = null;
+            Heap.MarkJudged();
+            if (culprits.Count == 0) return;
+            ScriptClass script = (culprits[0] as Entity)?.script;
+            bool isCrowd = culprits.Count >= Crowd && script != null;
+            Verdict.Pass(isCrowd ? Instances.ByScript()[script].ConvertAll(each => (object)each) : culprits, detail);
+        }
+
+        /// <summary>The cause belongs to no instance, or is unknown.</summary>
+        static Halt Watch(Census.Holder cause, long live, bool isInCall) {
+            if (watch == null) {
+                watch = new GrowthWatch(cause, live);
+                WatchNextFrame(watch);
+                return null;
+            }
+            watch.EndTurn();
+            // With no better evidence than who allocates, wait until a thread that leaks would have been halted.
+            bool hasEvidence = watch.HasSeenGrowth && !watch.GrowsOnOtherThread;
+            if (!hasEvidence && live < watch.LiveAtStart + 3 * Heap.Slack) return null;
+
+            List<object> culprits = watch.Culprits();
+            if (culprits.Count == 0) return isInCall ? HaltRunningCall(watch.Detail) : null;
+            Convict(culprits, watch.Detail);
+            return isInCall ? Verdict.Poll() : null;
+        }
+
+        static void WatchNextFrame(GrowthWatch watched) => Mailbox.Post(null, _ => {
+            if (watch != watched) return;
+            Type home = watch.StaticField?.DeclaringType;
+            if (watch.CountFrame() == FramesToWatch && !watch.HasSeenGrowth && home != null) {
+                Entity[] residents = Array.FindAll(Instances.Slots, home.IsInstanceOfType);
+                if (residents.Length > 0) Convict(new List<object>(residents), watch.Detail);
+            }
+            WatchNextFrame(watched);
+        }, null);
+
+        /// <summary>An instance, a function that the engine calls for none, or null, is about to run.</summary>
+        internal static void BeginTurn(object runner) {
+            watch?.BeginTurn(runner);
+            Verdict.BeginTurn(runner);
+        }
+
+        internal static void EndTurn() {
+            Verdict.EndTurn();
+            watch?.EndTurn();
+            if (watch?.IsConclusive == true) Convict(watch.Culprits(), watch.Detail);
+        }
     }
 }

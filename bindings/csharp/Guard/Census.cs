@@ -1,103 +1,186 @@
 using System;
 using System.Collections.Generic;
 using System.Reflection;
-using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting {
-    /// <summary>Estimates how much memory each field of the scripts keeps alive, by walking a sample of it.</summary>
-    sealed class Census : IEqualityComparer<object> {
-        const int SamplesPerArray = 32, ObjectsPerField = 4000, HeaderBytes = 16;
+    /// <summary>Estimates how much memory each field, coroutine and async method of the scripts keeps alive.</summary>
+    sealed class Census {
+        // A crowd gets a glance at each instance, and a close look at those that stand out and at a few others.
+        const int GlanceObjects = 6, GlanceSamples = 2;
+        const int CloseObjects = 4000, CloseSamples = 256;
+        const int Outstanding = 4, Typical = 12;
+        /// <summary>After this many objects, a close look is cut short too.</summary>
+        const int MaxVisits = 200000, ShortObjects = 400;
+        /// <summary>What is spent on telling apart several structures that are too long for a close look.</summary>
+        const int TieBreakObjects = 100000;
 
-        internal sealed class Holding {
-            internal FieldInfo Field;
-            /// <summary>Null for a static field.</summary>
+        /// <summary>One instance's part of a holder.</summary>
+        internal sealed class Share {
+            /// <summary>Null unless the holder is a field of instances.</summary>
             internal Entity Instance;
+            internal object Root;
             internal long Bytes;
             /// <summary>Whether there was too much to walk, as in a long linked list.</summary>
             internal bool IsUnfinished;
-
-            internal string Name => Field.DeclaringType.Name + "." + Members.SourceName(Field);
-
-            /// <summary>The instance, or for a static field those of its class.</summary>
-            internal Entity[] Suspects() => (object)Instance != null
-                ? new[] { Instance }
-                : Array.FindAll(Instances.Slots, instance => Field.DeclaringType.IsInstanceOfType(instance));
+            /// <summary>Null if it has had no close look.</summary>
+            internal HeapWalk.Trail Trail;
         }
 
-        readonly HashSet<object> seen;
-        /// <summary>Each object still to weigh, with the number of objects that it stands for.</summary>
-        readonly Queue<KeyValuePair<object, double>> waiting = new Queue<KeyValuePair<object, double>>();
-        readonly Dictionary<Type, FieldInfo[]> fields = new Dictionary<Type, FieldInfo[]>();
-        readonly List<Holding> holdings = new List<Holding>();
+        /// <summary>A field in all instances of one script, a static field, or all coroutines of one method.</summary>
+        internal sealed class Holder {
+            /// <summary>The name is for people, and the key is the same in every census.</summary>
+            internal string Name, Key;
+            internal FieldInfo StaticField;
+            internal bool IsInstanceField;
+            internal readonly List<Share> Shares = new List<Share>();
+            internal long Bytes;
 
-        Census() { seen = new HashSet<object>(this); }
-
-        bool IEqualityComparer<object>.Equals(object a, object b) => ReferenceEquals(a, b);
-        int IEqualityComparer<object>.GetHashCode(object value) => RuntimeHelpers.GetHashCode(value);
-
-        /// <summary>The largest first. Fields that were too large to walk share what is left of <paramref name="live"/>.</summary>
-        internal static List<Holding> Take(long live) {
-            var census = new Census();
-            foreach (Type type in Statics.InUse())
-                foreach (FieldInfo field in Statics.FieldsOf(type)) census.Weigh(field, null);
-            foreach (Entity instance in Instances.Slots)
-                if ((object)instance != null)
-                    foreach (FieldInfo field in census.FieldsOf(instance.GetType())) census.Weigh(field, instance);
-
-            census.holdings.ForEach(holding => live -= holding.Bytes);
-            List<Holding> unfinished = census.holdings.FindAll(holding => holding.IsUnfinished);
-            unfinished.ForEach(holding => holding.Bytes += Math.Max(live, 0) / unfinished.Count);
-            census.holdings.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
-            return census.holdings;
-        }
-
-        FieldInfo[] FieldsOf(Type type) {
-            FieldInfo[] found;
-            if (fields.TryGetValue(type, out found)) return found;
-            var all = new List<FieldInfo>();
-            for (Type level = type; level != null && level != typeof(Entity); level = level.BaseType) all.AddRange(level.GetFields(Members.Instance));
-            return fields[type] = all.ToArray();
-        }
-
-        void Weigh(FieldInfo field, Entity instance) {
-            Follow(field, instance, 1);
-            double bytes = 0;
-            for (int count = 0; count < ObjectsPerField && waiting.Count > 0; count++) {
-                KeyValuePair<object, double> next = waiting.Dequeue();
-                bytes += next.Value * Visit(next.Key, next.Value);
-            }
-            if (bytes > 0) holdings.Add(new Holding { Field = field, Instance = instance, Bytes = (long)bytes, IsUnfinished = waiting.Count > 0 });
-            waiting.Clear();
-        }
-
-        void Follow(FieldInfo field, object holder, double weight) {
-            if (field.FieldType.IsPrimitive || field.FieldType.IsPointer) return;
-            try {
-                Follow(field.GetValue(holder), weight);
-            } catch (Exception) {
-                // Reading a field runs its class's static constructor, which may have failed.
+            internal void Add(object root, Entity instance = null) {
+                if (root != null) Shares.Add(new Share { Root = root, Instance = instance });
             }
         }
 
-        void Follow(object value, double weight) {
-            if (value == null || value is MemberInfo || (value as Entity)?.Attached == true || !seen.Add(value)) return;
-            waiting.Enqueue(new KeyValuePair<object, double>(value, weight));
+        readonly HeapWalk glance = new HeapWalk(GlanceSamples), close = new HeapWalk(CloseSamples);
+
+        /// <summary>What two of them share counts for the first.</summary>
+        internal readonly List<Holder> Holders = new List<Holder>();
+        /// <summary>The bytes that are live in the whole heap.</summary>
+        internal readonly long Live;
+
+        internal Census(long live) {
+            Live = live;
+            AddStatics();
+            AddInstances();
+            AddSuspendedMethods();
+            Holders.ForEach(Weigh);
+            ShareOutTheRest();
         }
 
-        /// <summary>Gives an object's own size, and queues what it refers to.</summary>
-        long Visit(object value, double weight) {
-            if (value is string) return HeaderBytes + 2L * ((string)value).Length;
-            var array = value as Array;
-            if (array == null) {
-                FieldInfo[] own = FieldsOf(value.GetType());
-                foreach (FieldInfo field in own) Follow(field, value, weight);
-                return value is ValueType ? sizeof(int) * own.Length : HeaderBytes + IntPtr.Size * own.Length;
+        static string NameOf(FieldInfo field) => field.DeclaringType.Name + "." + Members.SourceName(field);
+
+        Holder AddHolder(string name, string key) {
+            Holders.Add(new Holder { Name = name, Key = key });
+            return Holders[Holders.Count - 1];
+        }
+
+        void AddStatics() {
+            foreach (Type type in Statics.InUse()) {
+                foreach (FieldInfo field in type.GetFields(Members.Static)) {
+                    if (field.IsLiteral || !Members.HoldsReferences(field.FieldType)) continue;
+                    Holder holder = AddHolder(NameOf(field), type + "." + field.Name);
+                    holder.StaticField = field;
+                    holder.Add(HeapWalk.Read(field, null));
+                }
             }
-            Type element = array.GetType().GetElementType();
-            if (element.IsPrimitive) return HeaderBytes + array.LongLength * Buffer.ByteLength(Array.CreateInstance(element, 1));
-            long samples = array.Rank == 1 && array.GetLowerBound(0) == 0 && !element.IsPointer ? Math.Min(array.Length, SamplesPerArray) : 0;
-            for (long i = 0; i < samples; i++) Follow(array.GetValue(i * array.Length / samples), weight * array.Length / samples);
-            return HeaderBytes + (element.IsValueType && samples > 0 ? 0 : array.LongLength * IntPtr.Size);
+        }
+
+        void AddInstances() {
+            foreach (KeyValuePair<ScriptClass, List<Entity>> script in Instances.ByScript()) {
+                foreach (FieldInfo field in close.ReferencesOf(script.Key.Type)) {
+                    Holder holder = AddHolder(NameOf(field), script.Key.Type + " " + NameOf(field));
+                    holder.IsInstanceField = true;
+                    foreach (Entity instance in script.Value) holder.Add(HeapWalk.Read(field, instance), instance);
+                }
+            }
+        }
+
+        void AddSuspendedMethods() {
+            var coroutines = new Dictionary<string, Holder>();
+            foreach (Routine routine in Routines.All.Values) {
+                string name = "the coroutine " + routine.Name;
+                if (!coroutines.ContainsKey(name)) coroutines[name] = AddHolder(name, name);
+                coroutines[name].Add(routine.Stack.ToArray());
+            }
+            Holder awaiting = AddHolder("an async method", "await");
+            foreach (object continuation in Deadlocks.Continuations()) awaiting.Add(continuation);
+        }
+
+        void Weigh(Holder holder) {
+            List<Share> shares = holder.Shares;
+            if (shares.Count <= Outstanding + Typical) {
+                foreach (Share share in shares) LookClosely(holder, share);
+                return;
+            }
+            shares.ForEach(Glance);
+            var ranked = new List<Share>(shares);
+            ranked.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
+            foreach (Share share in ranked.GetRange(0, Outstanding)) LookClosely(holder, share);
+
+            List<Share> unseen = shares.FindAll(share => share.Trail == null && share.IsUnfinished);
+            int count = Math.Min(unseen.Count, Typical);
+            var typical = new List<Share>();
+            for (int i = 0; i < count; i++) typical.Add(unseen[i * unseen.Count / count]);
+            foreach (Share share in typical) LookClosely(holder, share);
+            if (count < unseen.Count) Extrapolate(typical, unseen.FindAll(share => share.Trail == null));
+        }
+
+        static void Extrapolate(List<Share> typical, List<Share> others) {
+            // The largest is left out, since it may have been the first to reach something that all of them share.
+            long total = 0, largest = 0;
+            foreach (Share share in typical) {
+                total += share.Bytes;
+                largest = Math.Max(largest, share.Bytes);
+            }
+            bool areUnfinished = typical.FindAll(share => share.IsUnfinished).Count > typical.Count / 2;
+            foreach (Share share in others) {
+                share.Bytes = Math.Max(share.Bytes, (total - largest) / (typical.Count - 1));
+                share.IsUnfinished = areUnfinished;
+            }
+        }
+
+        void Glance(Share share) {
+            var trail = new HeapWalk.Trail();
+            glance.Start(trail, share.Root);
+            glance.Advance(trail, GlanceObjects);
+            share.Bytes = (long)trail.Bytes;
+            share.IsUnfinished = !trail.IsFinished;
+        }
+
+        void LookClosely(Holder holder, Share share) {
+            share.Trail = new HeapWalk.Trail { Containers = holder.IsInstanceField ? null : new List<object>() };
+            close.Start(share.Trail, share.Root);
+            Advance(share, close.Visits < MaxVisits ? CloseObjects : ShortObjects);
+        }
+
+        void Advance(Share share, int objects) {
+            close.Advance(share.Trail, objects);
+            share.Bytes = (long)share.Trail.Bytes;
+            share.IsUnfinished = !share.Trail.IsFinished;
+        }
+
+        List<Holder> UnfinishedHolders() => Holders.FindAll(holder => holder.Shares.Exists(share => share.IsUnfinished));
+
+        /// <summary>What was too long to walk gets the live bytes that nothing else accounts for.</summary>
+        void ShareOutTheRest() {
+            List<Holder> unfinished = UnfinishedHolders();
+            if (unfinished.Count > 1) {
+                foreach (Holder holder in unfinished) {
+                    List<Share> walked = holder.Shares.FindAll(share => share.IsUnfinished && share.Trail != null);
+                    foreach (Share share in walked) Advance(share, TieBreakObjects / unfinished.Count / walked.Count);
+                }
+                unfinished = UnfinishedHolders();
+            }
+
+            long rest = Live;
+            foreach (Holder holder in Holders)
+                foreach (Share share in holder.Shares) rest -= share.Bytes;
+            foreach (Holder holder in unfinished) {
+                List<Share> shares = holder.Shares.FindAll(share => share.IsUnfinished);
+                foreach (Share share in shares) share.Bytes += Math.Max(rest, 0) / unfinished.Count / shares.Count;
+            }
+            foreach (Holder holder in Holders)
+                foreach (Share share in holder.Shares) holder.Bytes += share.Bytes;
+        }
+
+        /// <summary>The holder with the highest score, if that is at least <paramref name="least"/>.</summary>
+        internal Holder Top(Func<Holder, long> score, long least) {
+            Holder top = null;
+            foreach (Holder holder in Holders) {
+                if (score(holder) < least) continue;
+                least = score(holder);
+                top = holder;
+            }
+            return top;
         }
     }
 }

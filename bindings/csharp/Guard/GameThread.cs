@@ -1,5 +1,6 @@
 using System;
 using System.Diagnostics;
+using System.Runtime.InteropServices;
 
 namespace Plait.Hosting {
     /// <summary>
@@ -11,6 +12,9 @@ namespace Plait.Hosting {
         static readonly long DebuggerGap = Stopwatch.Frequency / 20;
         /// <summary>Short calls never poll, so one return in this many looks at the heap.</summary>
         const int ReturnsPerLook = 8;
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        delegate void NativeAction();
 
         sealed class HaltedCall {
             internal Halt Halt;
@@ -30,6 +34,9 @@ namespace Plait.Hosting {
         static Halt planned;
         static long lastPoll;
         static int returns;
+
+        /// <summary>Differs from one call to the next, and after a call back into a script.</summary>
+        internal static ulong CallId => (ulong)*Engine.Link->Epoch >> 32 << 32 | *Engine.Link->Instance;
 
         /// <summary>What has halted the running call, or null.</summary>
         internal static Halt Halted {
@@ -82,9 +89,11 @@ namespace Plait.Hosting {
         internal static Halt Poll() {
             Halt halt = Halted;
             if (halt != null) return HasStack(0) || Halt.HasStackToCleanUp ? halt.Poll() : halt.Echo();
-            halt = HasStack(0) ? planned ?? LookAtClock() ?? Blame.Poll() ?? Heap.Look(0) : Halt.Overflow();
-            if (halt != null) return Begin(halt);
-            if (Blame.IsOpen) *Engine.Link->Alarm = 1;
+            halt = HasStack(0) ? planned ?? LookAtClock() ?? Verdict.Poll() ?? Heap.Look(0) : Halt.Overflow();
+            if (halt == null) return null;
+            if (halt.Status != Status.Timeout || !Waits.WasInterrupted) return Begin(halt);
+            // The interrupt's exception is on its way out, and this is a finally block, which has its grace.
+            Waits.BeginHalt();
             return null;
         }
 
@@ -92,13 +101,31 @@ namespace Plait.Hosting {
         static Halt LookAtClock() {
             long now = Stopwatch.GetTimestamp();
             if (now - lastPoll > DebuggerGap && IsDebugged) Engine.Ask(Service.RestartClock);
+            CollectorPauses.Note(now - lastPoll);
             lastPoll = now;
+            if (CollectorPauses.ExcuseRunningCall()) Engine.Ask(Service.RestartClock);
             try {
                 Engine.Ask(Service.Poll);
                 return null;
             } catch (EngineException timeout) {
                 return new Halt(timeout.Status, timeout.Message);
             }
+        }
+
+        /// <summary>Does work that is not the running script's fault, and that runs no script.</summary>
+        internal static void OffTheClock(Action work) {
+            Exception failure = null;
+            NativeAction contained = () => {
+                try {
+                    work();
+                } catch (Exception exception) {
+                    // No exception may pass through the runtime.
+                    failure = exception;
+                }
+            };
+            Engine.Ask(Service.OffTheClock, (long)Marshal.GetFunctionPointerForDelegate(contained));
+            GC.KeepAlive(contained);
+            if (failure != null) throw failure;
         }
 
         internal static bool SkipsFinally() {
@@ -108,14 +135,22 @@ namespace Plait.Hosting {
         }
 
         internal static void Return() {
+            if (Waits.IsDisturbed) SettleInterrupt();
             if (latest != null && Halted != null) throw Halted.Echo();
             if (++returns % ReturnsPerLook == 0) Heap.LookBetweenCalls();
         }
 
+        /// <summary>A call that was interrupted has failed, even if the library has swallowed the exception.</summary>
+        static void SettleInterrupt() {
+            if (Waits.WasInterrupted && Halted == null && Engine.IsOverdue()) Waits.BeginHalt();
+            Waits.Shut();
+            Waits.Reopen();
+        }
+
         internal static void Leave() {
             if (latest != null && latest.Depth == Engine.Depth) End();
-            if (latest != null || Blame.IsOpen) {
-                Blame.Return();
+            if (Engine.Depth == 1) PoolWork.Leave();
+            if (latest != null) {
                 *Engine.Link->Alarm = 1;
             } else if (*Engine.Link->Alarm != 0) {
                 // Left up, it would send every loop on the scripts' own threads the slow way.

@@ -40,12 +40,17 @@ namespace Plait.Hosting {
 
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void RequireGameThread() {
-            if (!OnGameThread)
-                throw new InvalidOperationException("the engine may be used only from the game's thread, not a script's own");
+            if (!OnGameThread) throw WrongThread();
         }
 
+        static Exception WrongThread() =>
+            new InvalidOperationException("the engine may be used only from the game's thread, not a script's own");
+
         static void Ask(Request* request) {
-            if (serve((IntPtr)Link, (IntPtr)request) != 0) throw Rebuild(request->Values);
+            // As in services.rs.
+            const int Answered = 0, Failed = 1;
+            int status = serve((IntPtr)Link, (IntPtr)request);
+            if (status != Answered) throw status == Failed ? Rebuild(request->Values) : WrongThread();
         }
 
         /// <summary>A request whose arguments and reply are numbers. It leaves earlier replies intact.</summary>
@@ -65,7 +70,26 @@ namespace Plait.Hosting {
 
         /// <summary>Whether the game's thread is long past its time limit, and waits for another. Any thread.</summary>
         internal static bool IsStuckWaiting() =>
-            gameThread != 0 && AskFromAnyThread(Service.IsStuck) != 0 && (lastGameThreadObject.ThreadState & ThreadState.WaitSleepJoin) != 0;
+            gameThread != 0 && AskFromAnyThread(Service.IsStuck) != 0 && IsWaiting(lastGameThreadObject);
+
+        /// <summary>Whether the running call has had its time. Any thread.</summary>
+        internal static bool IsOverdue() => AskFromAnyThread(Service.IsOverdue) != 0;
+
+        /// <summary>The game's thread, if it waits in a call of this code that has had its time. Any thread.</summary>
+        internal static Thread OverdueWaiter() {
+            Thread thread = lastGameThreadObject;
+            return thread?.ManagedThreadId == Volatile.Read(ref gameThread) && IsWaiting(thread) && IsOverdue()
+                ? thread
+                : null;
+        }
+
+        static bool IsWaiting(Thread thread) => (thread.ThreadState & ThreadState.WaitSleepJoin) != 0;
+
+        internal static string TimeoutMessage() {
+            var request = new Request { Kind = (long)Service.TimeoutError };
+            serve((IntPtr)Link, (IntPtr)(&request));
+            return Rebuild(request.Values).Message;
+        }
 
         /// <summary>A request with a name and arguments. One result comes as itself, several as an array.</summary>
         internal static object Request(Service service, long a, string name, object[] arguments) {

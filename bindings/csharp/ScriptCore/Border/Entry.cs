@@ -17,6 +17,7 @@ namespace Plait.Hosting {
         static int Cross(IntPtr link, IntPtr address) {
             var request = (Request*)address;
             var order = (Order)request->Kind;
+            if (order == Order.Interrupt) return Interrupt();
             Value* values = request->Values;
             int count = (int)request->Count;
             request->Count = 0;
@@ -27,7 +28,7 @@ namespace Plait.Hosting {
                 Exception failure = Attempt(order, (Link*)link, request, values, count);
                 if (failure == null) return 0;
                 Scratch.Release(mark);
-                Reply(request, Failures.Describe(failure));
+                Reply(request, order < Order.Create ? Failures.Describe(failure) : Fail(order, failure));
                 return 1;
             } finally {
                 if (order != Order.Retire) Scratch.Release(mark);
@@ -37,6 +38,39 @@ namespace Plait.Hosting {
             }
         }
 
+        /// <summary>This runs beside a call on the game's thread, so it must leave the scratch stack alone.</summary>
+        static int Interrupt() {
+            try {
+                Waits.Interrupt();
+                return 0;
+            } catch (Exception) {
+                return 1;
+            }
+        }
+
+        /// <summary>Gives the error of a call that has run scripts.</summary>
+        static object[] Fail(Order order, Exception failure) {
+            Waits.Shut();
+            try {
+                object[] error = Failures.Describe(failure);
+                if ((Status)(long)error[0] == Status.Memory && IsTurn(order)) Verdict.Failed(error);
+                return error;
+            } finally {
+                if (Engine.Depth == 1) Verdict.EndTurn();
+                Waits.Reopen();
+            }
+        }
+
+        /// <summary>Whether an order is a script's turn to run, and not a step within another call.</summary>
+        static bool IsTurn(Order order) => Engine.Depth == 1 &&
+            (order == Order.Update || order == Order.Call || order == Order.Resume || order == Order.Deliver);
+
+        /// <summary>A filter that lets everything in. Before any finally block runs, a timeout has become a halt.</summary>
+        static bool Notice(Exception exception) {
+            Halt.In(exception);
+            return true;
+        }
+
         /// <summary>The handler does no more than this, since on .NET it runs on top of a stack that has overflowed.</summary>
         static Exception Attempt(Order order, Link* link, Request* request, Value* values, int count) {
             try {
@@ -44,11 +78,12 @@ namespace Plait.Hosting {
                     Manage(order, link, request, values);
                 } else {
                     Engine.Enter();
-                    Run(order, request, values, count);
+                    if (Blame.TakesTurns && Engine.Depth == 1) RunAsTurn(order, request, values, count);
+                    else Run(order, request, values, count);
                     Guard.Return();
                 }
                 return null;
-            } catch (Exception exception) {
+            } catch (Exception exception) when (Notice(exception)) {
                 return exception;
             }
         }
@@ -61,6 +96,8 @@ namespace Plait.Hosting {
                     Engine.Connect(link);
                     Assemblies.Start(rewritten: request->A != 0);
                     Guard.Start(debugged: request->B != 0);
+                    // Compiled now, since a filter runs on top of a stack that may be too full for that.
+                    Notice(new InvalidOperationException());
                     break;
                 case Order.Load: Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2))); break;
                 case Order.Discover: Reply(request, ScriptClass.Discover()); break;
@@ -84,6 +121,19 @@ namespace Plait.Hosting {
                 case Order.Resume: Routines.Resume(a, request); break;
                 default: RunRare(order, request, values, count); break;
             }
+        }
+
+        /// <summary>While the cause of a full heap is being sought or stopped.</summary>
+        static void RunAsTurn(Order order, Request* request, Value* values, int count) {
+            if (order == Order.Update) {
+                float dt = (float)*(double*)&values[1].Bits;
+                ScriptClass.All[request->A].UpdateInTurns((uint*)values[0].Bits, (int)request->B, dt);
+                return;
+            }
+            object runner = IsTurn(order) ? Engine.CurrentInstance : null;
+            Blame.BeginTurn(runner == null && order == Order.Call ? Functions.At(request->A) : runner);
+            Run(order, request, values, count);
+            Blame.EndTurn();
         }
 
         static void RunRare(Order order, Request* request, Value* values, int count) {

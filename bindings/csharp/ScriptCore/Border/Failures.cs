@@ -11,6 +11,7 @@ namespace Plait.Hosting {
 
         /// <summary>Status, message, file, line and traceback.</summary>
         internal static object[] Describe(Exception exception) {
+            Exception thrown = exception;
             Status status = Guard.StatusOf(ref exception);
             string context = "", file = "";
             long line = 0;
@@ -26,7 +27,12 @@ namespace Plait.Hosting {
                 line = relayed.Line;
                 if (relayed.Traceback != "") traceback.Append(relayed.Traceback).Append('\n');
             }
-            bool inScript = Trace(exception, traceback, ref file, ref line);
+            bool inScript = Trace((exception as Halt)?.Origin ?? exception, traceback, ref file, ref line);
+            if (!inScript && exception is Halt) {
+                // A halt that began with an interrupt was never thrown itself.
+                while (thrown.InnerException != null) thrown = thrown.InnerException;
+                Trace(thrown, traceback, ref file, ref line);
+            }
             if (status == Status.Script && exception is OutOfMemoryException) status = Status.Memory;
             // A refusal is the caller's mistake: the script's if one was running, else the engine's.
             if (relayed != null && (!inScript || relayed.Status == Status.Timeout || relayed.Status == Status.Memory))

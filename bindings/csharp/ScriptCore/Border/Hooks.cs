@@ -19,6 +19,21 @@ namespace Plait.Hosting {
             if (Engine.OnGameThread) ++*Engine.Link->Epoch;
         }
 
+        /// <summary>For an argument of such a call that may be an entity. If this is true, the call is left out.</summary>
+        public static bool WithholdsId(ulong id) => id == Entity.NoID && Withhold();
+
+        /// <summary>The same for an engine whose ids have 32 bits.</summary>
+        public static bool WithholdsShortId(uint id) => id == uint.MaxValue && Withhold();
+
+        /// <summary>The same for an object.</summary>
+        public static bool WithholdsObject(object value) => (value as Entity)?.id == Entity.NoID && Withhold();
+
+        static unsafe bool Withhold() {
+            if (Engine.Link->Sampling == Sampling.Off || !Engine.OnGameThread) return false;
+            Engine.Link->Sampling = Sampling.Withheld;
+            return true;
+        }
+
         /// <summary>In place of an internal call, on .NET.</summary>
         public static Exception NoInternalCalls(string method) => new NotSupportedException(
             method + " is an internal call, and those are Mono's alone; on .NET, declare it with plait_bind");

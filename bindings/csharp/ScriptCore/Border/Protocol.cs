@@ -8,7 +8,7 @@ using System.Runtime.InteropServices;
 namespace Plait.Hosting {
     /// <summary>What Rust asks of ScriptCore. Those before <see cref="Create"/> run no script, and may use any thread.</summary>
     enum Order {
-        Start, Load, Discover, Rehearse, Retire, MemoryUsed,
+        Start, Load, Discover, Rehearse, Retire, MemoryUsed, Interrupt,
         Create, Deactivate, Destroy, ReleaseMemory, Update,
         FindMethod, FindFunction, Call, ReleaseFunction,
         GetField, SetField, ListFields,
@@ -19,7 +19,8 @@ namespace Plait.Hosting {
 
     /// <summary>What ScriptCore asks of Rust.</summary>
     enum Service {
-        StackLeft, IsStuck, Poll, LowerAlarm, RestartClock, Log, CurrentInstance,
+        StackLeft, IsStuck, IsOverdue,
+        Poll, LowerAlarm, RestartClock, TimeoutError, OffTheClock, Fault, Log, CurrentInstance,
         Send, Broadcast, CallMethod,
         WrapFunction, KeepFunction, CallFunction, ReleaseFunction,
         StartTask, PauseTask, ResumeTask, StopTask, TaskState,
@@ -28,6 +29,14 @@ namespace Plait.Hosting {
     enum Status { Ok, Argument, NotFound, Io, Compile, Script, Timeout, Memory, Unavailable, Busy, Internal }
 
     enum LogLevel { Debug, Info, Warning, Error }
+
+    /// <summary>While an instance on no entity is made and read, no call about no entity reaches the engine.</summary>
+    enum Sampling : long {
+        Off,
+        On,
+        /// <summary>There has been such a call, and its results were blanks.</summary>
+        Withheld,
+    }
 
     /// <summary>One request in either direction. The reply takes the place of the values.</summary>
     unsafe struct Request {
@@ -47,6 +56,9 @@ namespace Plait.Hosting {
         /// <summary>Where that loop stores how far it has come in the roster.</summary>
         internal IntPtr Cursor;
         internal ulong MemoryLimit;
+        /// <summary>In milliseconds; 0 for none.</summary>
+        internal ulong CallLimit;
+        internal Sampling Sampling;
         /// <summary>Set when <see cref="Mailbox"/> has something for the game's thread.</summary>
         internal long HasMail;
         /// <summary>Why the last host call gave no results.</summary>

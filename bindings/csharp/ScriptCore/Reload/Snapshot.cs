@@ -75,7 +75,7 @@ namespace Plait.Hosting {
             FieldInfo[] fields = shape.Fields;
             bool emptied = Emptied.Count > 0 && Emptied.Contains(instance);
             for (int i = 0; i < fields.Length; i++) {
-                if (emptied && !fields[i].FieldType.IsValueType) graph.Out.Write(KeepFresh);
+                if (emptied && Members.HoldsReferences(fields[i].FieldType)) graph.Out.Write(KeepFresh);
                 else SaveField(graph, fields[i].GetValue(instance), instance.script.Defaults[i]);
             }
         }

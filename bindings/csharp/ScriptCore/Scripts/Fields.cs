@@ -4,7 +4,7 @@ using System.Reflection;
 
 namespace Plait.Hosting {
     /// <summary>An instance's fields and properties, as the engine reads, writes and lists them.</summary>
-    static class Fields {
+    static unsafe class Fields {
         static MemberInfo Find(Entity instance, string name) {
             for (Type level = instance.GetType(); level != typeof(Entity); level = level.BaseType) {
                 MemberInfo member = level.GetField(name, Members.Instance) ?? (MemberInfo)Array.Find(
@@ -54,8 +54,17 @@ namespace Plait.Hosting {
             }
             members.RemoveAll(member => DeclaredType(TypeOf(member), 0) == null);
 
+            Sampling outer = Engine.Link->Sampling;
+            Engine.Link->Sampling = Sampling.On;
+            try {
+                return Describe(members, members.Count == 0 ? null : script.MakeSample());
+            } finally {
+                Engine.Link->Sampling = outer;
+            }
+        }
+
+        static List<object> Describe(List<MemberInfo> members, Entity sample) {
             var reply = new List<object>();
-            Entity sample = members.Count == 0 ? null : script.MakeSample();
             foreach (MemberInfo member in members) {
                 Type type = TypeOf(member);
                 var range = member.GetCustomAttribute<RangeAttribute>();
@@ -70,7 +79,9 @@ namespace Plait.Hosting {
 
         static object DefaultOf(Entity sample, MemberInfo member) {
             try {
-                return Read(sample, member);
+                Engine.Link->Sampling = Sampling.On;
+                object value = Read(sample, member);
+                return Engine.Link->Sampling == Sampling.Withheld ? null : value;
             } catch (TargetInvocationException) {
                 return null;  // a property that needs its entity has no default to show
             }

@@ -77,12 +77,21 @@ namespace Plait.Hosting {
         internal static void ReleaseMemory(long slot) {
             Entity instance = At(slot);
             if ((object)instance == null) return;
-            for (Type level = instance.GetType(); level != typeof(Entity); level = level.BaseType)
-                foreach (FieldInfo field in level.GetFields(Members.Instance))
-                    if (!field.FieldType.IsValueType) field.SetValue(instance, null);
+            foreach (FieldInfo field in Members.InstanceFields(instance.GetType()))
+                if (Members.HoldsReferences(field.FieldType)) field.SetValue(instance, null);
             // A reload that revives it starts it afresh.
             Snapshot.Emptied.Add(instance);
-            GC.Collect();
+            Verdict.Emptied(instance);
+        }
+
+        internal static Dictionary<ScriptClass, List<Entity>> ByScript() {
+            var scripts = new Dictionary<ScriptClass, List<Entity>>();
+            foreach (Entity instance in Slots) {
+                if ((object)instance == null) continue;
+                if (!scripts.ContainsKey(instance.script)) scripts[instance.script] = new List<Entity>();
+                scripts[instance.script].Add(instance);
+            }
+            return scripts;
         }
     }
 }

@@ -51,6 +51,16 @@ namespace Plait.Hosting {
             for (int i = 0; i < taken.Count; i++) Outgoing.Put(reply->Values + i, taken[i].Owner?.slot ?? -1L);
         }
 
+        /// <summary>What the letters that have yet to be delivered would work on, the latest last. Any thread.</summary>
+        internal static List<object> PendingStates() {
+            var states = new List<object>();
+            lock (gate) {
+                foreach (Letter letter in taken.ToArray()) states.Add(letter.State);
+                foreach (Letter letter in posted) states.Add(letter.State);
+            }
+            return states;
+        }
+
         internal static void Deliver(int index, bool wanted) {
             Letter letter = taken[index];
             taken[index] = default(Letter);

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Reflection;
 using System.Runtime.Serialization;
 
@@ -11,6 +12,19 @@ namespace Plait.Hosting {
 
         /// <summary>An object on which no constructor has run.</summary>
         internal static object Allocate(Type type) => FormatterServices.GetUninitializedObject(type);
+
+        /// <summary>Inherited ones too, but not those that make an object an <see cref="Entity"/>.</summary>
+        internal static FieldInfo[] InstanceFields(Type type) {
+            var fields = new List<FieldInfo>();
+            for (; type != null && type != typeof(Entity); type = type.BaseType) fields.AddRange(type.GetFields(Instance));
+            return fields.ToArray();
+        }
+
+        /// <summary>Whether a variable of this type can keep an object alive.</summary>
+        internal static bool HoldsReferences(Type type) {
+            if (type.IsPrimitive || type.IsEnum || type.IsPointer) return false;
+            return !type.IsValueType || Array.Exists(type.GetFields(Instance), field => HoldsReferences(field.FieldType));
+        }
 
         /// <summary>The compiler names what it generates <c>&lt;Origin&gt;suffix</c>.</summary>
         internal static string Origin(string name) {

@@ -76,5 +76,17 @@ namespace Plait.Hosting {
             }
             loop(Instances.Slots, (IntPtr)roster, (IntPtr)(roster + count), updateCode, dt);
         }
+
+        /// <summary>The same, with <see cref="Blame"/> told of each instance.</summary>
+        internal void UpdateInTurns(uint* roster, int count, float dt) {
+            for (uint* entry = roster; entry < roster + count; entry++) {
+                // An entry that is to be passed over is no slot.
+                Entity instance = Instances.At(*entry);
+                if ((object)instance == null) continue;
+                Blame.BeginTurn(instance);
+                Update(entry, 1, dt);
+                Blame.EndTurn();
+            }
+        }
     }
 }

@@ -1,0 +1,82 @@
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Globalization;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Text.RegularExpressions;
+
+namespace Plait.Hosting {
+    /// <summary>
+    /// Gives each match on the game's thread the time limit as its timeout, since a regular expression that backtracks
+    /// comes to no check. A <see cref="Regex"/> has its timeout from its construction, and other threads may share it,
+    /// so the game's thread uses a twin.
+    /// </summary>
+    static unsafe class RegexLimit {
+        /// <summary>.NET's <c>RegexOptions.NonBacktracking</c>.</summary>
+        const RegexOptions NonBacktracking = (RegexOptions)0x400;
+        const int MaxRecent = 64;
+
+        static readonly FieldInfo patternField = typeof(Regex).GetField("pattern", Members.Instance);
+        static readonly ConditionalWeakTable<Regex, Regex> twins = new ConditionalWeakTable<Regex, Regex>();
+        /// <summary>By pattern, so that a script which makes its expression anew in each frame parses it once.</summary>
+        static readonly Dictionary<string, Regex> recent = new Dictionary<string, Regex>();
+        static Regex plain;
+
+        /// <summary>That of the static methods which take none. The application may have set one.</summary>
+        internal static TimeSpan DefaultTimeout => (plain ?? (plain = new Regex(""))).MatchTimeout;
+
+        /// <summary>Just over the time limit, so that the call is overdue by then; 0 if there is none.</summary>
+        static long BoundMs {
+            get {
+                ulong limit = Engine.Link->CallLimit;
+                return limit == 0 || limit >= int.MaxValue - 1 ? 0 : (long)limit + 1;
+            }
+        }
+
+        internal static TimeSpan Shorten(TimeSpan timeout) {
+            long bound = BoundMs * TimeSpan.TicksPerMillisecond;
+            bool isLonger = timeout == Regex.InfiniteMatchTimeout || timeout.Ticks > bound;
+            // A timeout that is too long to be valid must still be refused.
+            bool isValid = timeout.Ticks < int.MaxValue * TimeSpan.TicksPerMillisecond;
+            bool applies = bound != 0 && isLonger && isValid && Engine.OnGameThread && !Debugger.IsAttached;
+            return applies ? new TimeSpan(bound) : timeout;
+        }
+
+        internal static Regex TwinOf(Regex regex) {
+            if (regex == null || (regex.Options & NonBacktracking) != 0) return regex;
+            TimeSpan timeout = Shorten(regex.MatchTimeout);
+            if (timeout == regex.MatchTimeout) return regex;
+
+            Regex twin;
+            if (twins.TryGetValue(regex, out twin)) {
+                if (twin == regex || twin.MatchTimeout == timeout) return twin;
+                twins.Remove(regex);
+            }
+            twin = MakeTwin(regex, timeout);
+            twins.Add(regex, twin);
+            return twin;
+        }
+
+        static Regex MakeTwin(Regex regex, TimeSpan timeout) {
+            var pattern = (string)patternField.GetValue(regex);
+            // What the source generator has written is the script's own code, and has its checks.
+            if (pattern == null || regex.GetType().Namespace == "System.Text.RegularExpressions.Generated") return regex;
+            // An expression keeps the culture that it was made in.
+            if (CultureInfo.CurrentCulture.Name != "") return new Regex(pattern, regex.Options, timeout);
+
+            Regex twin;
+            if (recent.TryGetValue(pattern, out twin) && twin.Options == regex.Options && twin.MatchTimeout == timeout)
+                return twin;
+            if (recent.Count == MaxRecent) recent.Clear();
+            return recent[pattern] = new Regex(pattern, regex.Options, timeout);
+        }
+
+        /// <summary>A script's own timeout is kept only if it is shorter, and its exception is an ordinary one.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal static bool HasCaused(Exception exception) {
+            var timeout = exception as RegexMatchTimeoutException;
+            return timeout != null && BoundMs != 0 && Math.Round(timeout.MatchTimeout.TotalMilliseconds) == BoundMs;
+        }
+    }
+}
