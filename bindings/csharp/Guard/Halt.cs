@@ -42,7 +42,8 @@ namespace Plait.Hosting {
 
         /// <summary>The first throw of a halt, which a library may have wrapped in exceptions of its own; or null.</summary>
         internal static Halt In(Exception exception) {
-            while (exception != null && !(exception is Halt)) exception = exception.InnerException;
+            while (exception != null && !(exception is Halt))
+                exception = Waits.HaltFor(exception) ?? exception.InnerException;
             return ((Halt)exception)?.first;
         }
 

@@ -33,9 +33,10 @@ namespace Plait.Hosting {
             return thread.HasGrace ? null : thread.Retirement;
         }
 
-        /// <summary>Nothing says which task the game waits for, so this halts all that run and have no known owner.</summary>
+        /// <summary>Halts what a call that timed out has started; or all of no known owner, if the game is stuck.</summary>
         static Halt ReleaseGame(ThreadNotes thread) =>
-            Engine.IsStuckWaiting() && (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread && !GameThread.IsDebugged
+            (PoolWork.IsAbandoned || Engine.IsStuckWaiting()) &&
+            (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread && !GameThread.IsDebugged
                 ? new Halt(Status.Timeout, "a call waited for the thread pool past its time limit, so the work there was stopped")
                 : null;
 
