@@ -18,7 +18,7 @@ namespace Plait.Weaving {
             foreach (MethodDefinition method in module.GetTypes().SelectMany(type => type.Methods).Where(IsNative).ToList()) {
                 // .NET refuses the whole class of an internal call.
                 if (method.IsInternalCall && Type.GetType("Mono.Runtime") == null) Refuse(method, hook("NoInternalCalls"));
-                else if (CanMove(method)) Bracket(method, Move(method), hook("CrossNative"));
+                else if (CanMove(method)) Bracket(method, Move(method), hook);
             }
         }
 
@@ -61,7 +61,8 @@ namespace Plait.Weaving {
             return moved;
         }
 
-        static void Bracket(MethodDefinition method, MethodDefinition native, MethodReference cross) {
+        static void Bracket(MethodDefinition method, MethodDefinition native, Func<string, MethodReference> hook) {
+            MethodReference cross = hook("CrossNative");
             ILProcessor code = GiveBody(method);
             var result = method.ReturnType.MetadataType == MetadataType.Void ? null : new VariableDefinition(method.ReturnType);
             if (result != null) method.Body.Variables.Add(result);
@@ -69,6 +70,7 @@ namespace Plait.Weaving {
             Instruction start = code.Create(OpCodes.Nop), handler = code.Create(OpCodes.Call, cross);
             Instruction end = result == null ? code.Create(OpCodes.Nop) : code.Create(OpCodes.Ldloc, result);
 
+            EntityArguments.SkipCallIfWithheld(code, native, hook, end);
             code.Emit(OpCodes.Call, cross);
             code.Append(start);
             if (method.HasThis) code.Emit(OpCodes.Ldarg_0);
