@@ -1,0 +1,7 @@
+using Plait;
+
+class Null : Entity {
+    string name = null;
+
+    void OnUpdate() { Log.Info(name.Length); }
+}
