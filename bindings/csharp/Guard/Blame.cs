@@ -6,7 +6,7 @@ namespace Plait.Hosting {
     /// Finds who has filled the heap, since a slow leak may pass the limit while any script is running. All of this is
     /// on the game's thread.
     /// </summary>
-    static unsafe class Blame {
+    static class Blame {
         /// <summary>If this many instances of a script leak, so will the others.</summary>
         const int Crowd = 4;
         /// <summary>The frames after which a script's static field that has not grown is laid to that script.</summary>
@@ -16,9 +16,6 @@ namespace Plait.Hosting {
         static GrowthWatch watch;
 
         internal static bool HasBaseline => baseline != null;
-
-        /// <summary>Whether each call must go between <see cref="BeginTurn"/> and <see cref="EndTurn"/>.</summary>
-        internal static bool TakesTurns => watch != null || Verdict.IsPending;
 
         internal static void KeepBaseline(Census census) => baseline = new Baseline(census);
 
@@ -101,6 +98,7 @@ namespace Plait.Hosting {
         static Halt Watch(Census.Holder cause, long live, bool isInCall) {
             if (watch == null) {
                 watch = new GrowthWatch(cause, live);
+                Engine.TakesTurns = true;
                 WatchNextFrame(watch);
                 return null;
             }
@@ -135,6 +133,7 @@ namespace Plait.Hosting {
             Verdict.EndTurn();
             watch?.EndTurn();
             if (watch?.IsConclusive == true) Convict(watch.Culprits(), watch.Detail);
+            Engine.TakesTurns = watch != null || Verdict.IsPending;
         }
     }
 }

@@ -40,7 +40,7 @@ namespace Plait.Hosting {
             }
         }
 
-        readonly HeapWalk glance = new HeapWalk(GlanceSamples), close = new HeapWalk(CloseSamples);
+        HeapWalk glance = new HeapWalk(GlanceSamples), close = new HeapWalk(CloseSamples);
 
         /// <summary>What two of them share counts for the first.</summary>
         internal readonly List<Holder> Holders = new List<Holder>();
@@ -54,6 +54,18 @@ namespace Plait.Hosting {
             AddSuspendedMethods();
             Holders.ForEach(Weigh);
             ShareOutTheRest();
+            LetGo();
+        }
+
+        /// <summary>A stale word on a stack may keep a census alive on Mono, and that must not keep the leak.</summary>
+        void LetGo() {
+            glance = close = null;
+            foreach (Holder holder in Holders) {
+                foreach (Share share in holder.Shares) {
+                    share.Root = null;
+                    share.Trail?.Waiting.Clear();
+                }
+            }
         }
 
         static string NameOf(FieldInfo field) => field.DeclaringType.Name + "." + Members.SourceName(field);

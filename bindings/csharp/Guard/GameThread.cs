@@ -30,6 +30,11 @@ namespace Plait.Hosting {
 
         internal static bool IsDebugged => Debugged || Debugger.IsAttached;
 
+        // Every call reads these two as it ends. On .NET, the statics of one more class would cost it a lookup.
+        /// <summary>Whether <see cref="Waits.Interrupt"/> has run since the last <see cref="Waits.Shut"/>.</summary>
+        internal static volatile bool IsDisturbed;
+        internal static bool HasStartedPoolWork;
+
         static HaltedCall latest;
         static Halt planned;
         static long lastPoll;
@@ -135,7 +140,7 @@ namespace Plait.Hosting {
         }
 
         internal static void Return() {
-            if (Waits.IsDisturbed) SettleInterrupt();
+            if (IsDisturbed) SettleInterrupt();
             if (latest != null && Halted != null) throw Halted.Echo();
             if (++returns % ReturnsPerLook == 0) Heap.LookBetweenCalls();
         }
@@ -149,7 +154,7 @@ namespace Plait.Hosting {
 
         internal static void Leave() {
             if (latest != null && latest.Depth == Engine.Depth) End();
-            if (Engine.Depth == 1) PoolWork.Leave();
+            if (HasStartedPoolWork && Engine.Depth == 1) PoolWork.Leave();
             if (latest != null) {
                 *Engine.Link->Alarm = 1;
             } else if (*Engine.Link->Alarm != 0) {

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting {
     /// <summary>
@@ -9,6 +10,8 @@ namespace Plait.Hosting {
     static unsafe class Heap {
         /// <summary>What the last of our collections left.</summary>
         static long live;
+        /// <summary>The same with our own garbage, which must not bring on the next collection.</summary>
+        static long settled;
         /// <summary>What was live at the last verdict and has not been freed since. Nobody else is blamed for that.</summary>
         static long judged;
         /// <summary>What may be allocated on top of that before the next verdict.</summary>
@@ -57,12 +60,21 @@ namespace Plait.Hosting {
 
         internal static void Collect() {
             GC.Collect();
-            ThreadNotes.Current.UsedThen = live = GC.GetTotalMemory(false);
+            ThreadNotes.Current.UsedThen = settled = live = GC.GetTotalMemory(false);
             NoteAtMost(live);
+        }
+
+        /// <summary>Mono takes any word of a stack for a reference, even one that a frame long gone has left there.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal static void WipeStack() {
+            const int Words = 2048;
+            long* words = stackalloc long[Words];
+            for (int i = 0; i < Words; i++) words[i] = 0;
         }
 
         static void NoteAtMost(long bytes) {
             live = Math.Min(live, bytes);
+            settled = Math.Min(settled, bytes);
             judged = bytes <= Limit - Slack ? 0 : Math.Min(judged, bytes);
         }
 
@@ -81,7 +93,7 @@ namespace Plait.Hosting {
             thread.UsedThen = used;
             NoteAtMost(used);
             if (Engine.OnGameThread && used + wanted < Limit - 3 * Slack) Blame.DropBaseline();
-            long trigger = Math.Max(Threshold, live + Slack);
+            long trigger = Math.Max(Threshold, settled + Slack);
             if (used + wanted <= trigger || othersFilledIt) return false;
 
             // Most garbage is young, and that is far cheaper to collect.
@@ -96,7 +108,12 @@ namespace Plait.Hosting {
                 Collect();
                 if (live + wanted > Threshold) census = new Census(live);
             });
-            if (census != null && live + wanted > Ceiling) return Blame.Judge(census, wanted, isInCall);
+            WipeStack();
+            if (census != null && live + wanted > Ceiling) {
+                GC.Collect(0);
+                settled = GC.GetTotalMemory(false);
+                return Blame.Judge(census, wanted, isInCall);
+            }
             if (census != null) Blame.KeepBaseline(census);
             else if (live + wanted < Limit - 3 * Slack) Blame.DropBaseline();
             return null;

@@ -32,6 +32,7 @@ namespace Plait.Hosting {
             if (!Engine.OnGameThread) return;
             latest = RunningCall ?? new Starter { UpdatingSlot = *Engine.Link->Instance };
             starter.Value = latest;
+            GameThread.HasStartedPoolWork = true;
         }
 
         /// <summary>Abandons the running call's work, if it has any, and says whether to wait for that to end.</summary>
@@ -42,7 +43,7 @@ namespace Plait.Hosting {
 
         /// <summary>The outermost call is returning. A value left on its thread would keep this code loaded.</summary>
         internal static void Leave() {
-            if (latest == null) return;
+            GameThread.HasStartedPoolWork = false;
             latest = null;
             starter.Value = null;
         }

@@ -22,6 +22,7 @@ namespace Plait.Hosting {
         internal static void Pass(List<object> found, string description) {
             culprits = new HashSet<object>(found, new GraphWriter.ByIdentity());
             detail = description;
+            Engine.TakesTurns = true;
             Heap.MakeRoom();
             Await(culprits, FramesToWait);
         }
@@ -90,8 +91,11 @@ namespace Plait.Hosting {
             if (culprits?.Remove(instance) == true && culprits.Count == 0) culprits = null;
             Heap.MakeRoom();
             Blame.DropBaseline();
-            // One collection serves however many there are.
-            if ((object)lastEmptied == null) Mailbox.Post(null, CollectEmptied, null);
+            if ((object)lastEmptied == null) {
+                // One collection serves however many there are.
+                Mailbox.Post(null, CollectEmptied, null);
+                Heap.WipeStack();
+            }
             lastEmptied = instance;
         }
 

@@ -15,9 +15,6 @@ namespace Plait.Hosting {
         static int gate;
         static volatile bool wasInterrupted, isDeadlock;
 
-        /// <summary>Whether <see cref="Interrupt"/> has run since the last <see cref="Shut"/>.</summary>
-        internal static volatile bool IsDisturbed;
-
         /// <summary>Whether the running call has been interrupted.</summary>
         internal static bool WasInterrupted => wasInterrupted;
 
@@ -26,7 +23,7 @@ namespace Plait.Hosting {
             if (Interlocked.CompareExchange(ref gate, Interrupting, Open) != Open) return;
             try {
                 // Set first: a thread that is then seen to wait will find it before its call returns.
-                IsDisturbed = true;
+                GameThread.IsDisturbed = true;
                 Thread.MemoryBarrier();
                 // Time at a breakpoint makes a call seem overdue until its next check.
                 if (Debugger.IsAttached || Engine.OverdueWaiter() == null || PoolWork.IsBeingStopped()) return;
@@ -48,7 +45,7 @@ namespace Plait.Hosting {
                 if (seen != Interrupting && Interlocked.CompareExchange(ref gate, seen + 1, seen) == seen) break;
                 Thread.Yield();
             }
-            IsDisturbed = false;
+            GameThread.IsDisturbed = false;
             if (!wasInterrupted) return;
             wasInterrupted = false;
             try {

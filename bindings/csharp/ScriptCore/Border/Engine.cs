@@ -11,6 +11,8 @@ namespace Plait.Hosting {
         internal static volatile bool Retired;
         /// <summary>How many calls from Rust are running on the game's thread.</summary>
         internal static int Depth;
+        /// <summary>Whether <see cref="Blame"/> is to hear of each call's beginning and end.</summary>
+        internal static bool TakesTurns;
 
         // Not a [ThreadStatic], here or anywhere in this assembly: when a thread ends, .NET 10 frees its slot in
         // whichever load context has taken over the slot's number from an unloaded one, and corrupts the heap.

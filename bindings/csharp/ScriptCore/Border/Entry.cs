@@ -78,7 +78,7 @@ namespace Plait.Hosting {
                     Manage(order, link, request, values);
                 } else {
                     Engine.Enter();
-                    if (Blame.TakesTurns && Engine.Depth == 1) RunAsTurn(order, request, values, count);
+                    if (Engine.TakesTurns && Engine.Depth == 1) RunAsTurn(order, request, values, count);
                     else Run(order, request, values, count);
                     Guard.Return();
                 }
