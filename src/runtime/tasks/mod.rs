@@ -4,7 +4,7 @@ mod schedule;
 
 use super::callback::LEAST_FUEL;
 use super::instances::Stage;
-use super::{Entity, Error, LanguageId, NO_ENTITY, NewTask, Result, Runtime, ScriptId, Slot, Token};
+use super::{Author, Entity, Error, LanguageId, NO_ENTITY, NewTask, Result, Runtime, ScriptId, Slot, Token};
 use foldhash::HashMap;
 use schedule::Queues;
 use std::cell::{Cell, RefCell};
@@ -16,7 +16,8 @@ const MEDIUM_PRIORITY: u32 = 40;
 const HIGHEST_PRIORITY: u32 = 100;
 /// How many failed tasks are remembered as such; older ones read as done.
 const FAILURES_KEPT: usize = 4096;
-/// Far above real use, and reached quickly by a script that starts tasks without end.
+/// For the instances of each script, so that one which starts tasks without end takes nothing from the others.
+/// Far above real use.
 const MAX_TASKS: usize = 2_000_000;
 
 /// `plait_task`. Never 0, never used twice in a runtime, and exact as a double.
@@ -95,6 +96,8 @@ struct Table {
     live: HashMap<TaskId, Task>,
     issued: std::ops::Range<TaskId>,
     by_owner: BTreeSet<(Slot, TaskId)>,
+    /// How many tasks each script's instances own, and under `None` how many have no owner.
+    counts: HashMap<Option<ScriptId>, usize>,
     failed: BTreeSet<TaskId>,
     /// Waiting for their language to be told.
     ended: Vec<(LanguageId, Token)>,
@@ -110,6 +113,7 @@ impl Default for Table {
             live: HashMap::default(),
             issued: first..first,
             by_owner: BTreeSet::new(),
+            counts: HashMap::default(),
             failed: BTreeSet::new(),
             ended: Vec::new(),
             queues: Queues::default(),
@@ -134,9 +138,13 @@ impl Runtime {
     /// For a script's `start`: schedules a task that the language has made, owned by the current instance. The
     /// language gets `drop_task` even if this fails. An error has `Status::Script` and no place.
     pub fn spawn(&self, language: LanguageId, task: NewTask) -> Result<TaskId> {
-        let room = match self.tasks.table.borrow().live.len() {
-            MAX_TASKS.. => Err(Error::script(format!("too many tasks: the limit is {MAX_TASKS}"))),
-            _ => check_priority(task.priority).map_err(Error::for_script),
+        let author = self.current_author();
+        let count = self.tasks.table.borrow().counts.get(&author.script()).copied().unwrap_or_default();
+        let room = if count >= MAX_TASKS {
+            self.note_refusal(author);
+            Err(Error::script(format!("too many tasks: the limit is {MAX_TASKS}")))
+        } else {
+            check_priority(task.priority).map_err(Error::for_script)
         };
         room.inspect_err(|_| self.tasks.table.borrow_mut().ended.push((language, task.token)))?;
         Ok(self.schedule(language, task, self.current_instance()))
@@ -153,6 +161,7 @@ impl Runtime {
             let id = table.issued.end;
             table.issued.end += 1;
             table.by_owner.extend(owner.map(|slot| (slot, id)));
+            *table.counts.entry(script).or_default() += 1;
             let (wake, paused, held, usage, fuel, ticket) = (None, false, false, 0, LEAST_FUEL, 0);
             let task = Task {
                 language,
@@ -173,13 +182,17 @@ impl Runtime {
         };
         if orphan || self.closed.get() {
             self.end_task(id, TaskState::Done);
+        } else if owner.is_some_and(|slot| self.has_faulted(slot)) {
+            let _ = self.edit_task(id, |task| task.held = true);
         }
         id
     }
 
     /// Names the script of a task that no instance owns.
     pub(super) fn credit_task(&self, id: TaskId, script: Option<ScriptId>) {
-        if let Some(task) = self.tasks.table.borrow_mut().live.get_mut(&id) {
+        if let Some(task) = self.tasks.table.borrow_mut().live.get_mut(&id)
+            && task.owner.is_none()
+        {
             task.script = script;
         }
     }
@@ -210,10 +223,6 @@ impl Runtime {
         }
     }
 
-    pub(super) fn has_task_failed(&self, id: TaskId) -> bool {
-        self.tasks.table.borrow().failed.contains(&id)
-    }
-
     /// A waiting task's clock stops too. A task that pauses or stops itself should call `poll` next, which
     /// says `Yield`.
     pub fn pause_task(&self, id: TaskId) -> Result<()> {
@@ -232,6 +241,43 @@ impl Runtime {
     /// Stopping a task that has ended does nothing.
     pub fn stop_task(&self, id: TaskId) -> Result<()> {
         self.task_state(id).map(|_| self.end_task(id, TaskState::Done))
+    }
+
+    /// Ends a task with an error, which is its instance's fault if it has one. The error handler runs.
+    pub fn fail_task(&self, id: TaskId, error: Error) {
+        let task = self.tasks.table.borrow().live.get(&id).map(|task| (task.owner, task.script));
+        let (owner, script) = task.unwrap_or_default();
+        self.end_with_error(id, owner, script, error);
+    }
+
+    /// The task may have been stopped as it ran, so its owner and script are given.
+    fn end_with_error(&self, id: TaskId, owner: Option<Slot>, script: Option<ScriptId>, mut error: Error) {
+        let name = self.tasks.table.borrow().live.get(&id).map(|task| task.name.clone());
+        self.end_task(id, TaskState::Failed);
+        if let Some(slot) = owner {
+            let script = self.instance(slot).script;
+            let was_stopped = self.is_stopped(script);
+            self.fault(slot, error);
+            if let Some(name) = name.filter(|_| !was_stopped && self.is_stopped(script)) {
+                self.fail_twins(script, &name);
+            }
+            return;
+        }
+        if let Some(script) = script.filter(|_| error.script.is_empty()) {
+            error.script = self.script(script).name.to_string();
+        }
+        self.drop_floods_of(Author::Task(id), &error);
+        self.report(&error);
+    }
+
+    /// The script has been stopped for a task that ran away. Its twins would go on in the same code after a
+    /// reload, and stop it again.
+    fn fail_twins(&self, script: ScriptId, name: &str) {
+        for task in self.list_tasks() {
+            if task.script == Some(script) && task.entity != NO_ENTITY && *task.name == *name {
+                self.end_task(task.id, TaskState::Failed);
+            }
+        }
     }
 
     fn edit_task(&self, id: TaskId, edit: impl FnOnce(&mut Task)) -> Result<()> {
@@ -258,8 +304,12 @@ impl Runtime {
         let table = &mut *self.tasks.table.borrow_mut();
         let Some(task) = table.live.remove(&id) else { return };
         table.ended.push((task.language, task.token));
+        *table.counts.entry(task.owner.and(task.script)).or_default() -= 1;
         if let Some(slot) = task.owner {
             table.by_owner.remove(&(slot, id));
+            if how == TaskState::Failed {
+                self.note_failed_task(slot, id);
+            }
         }
         if how == TaskState::Failed && table.failed.insert(id) && table.failed.len() > FAILURES_KEPT {
             table.failed.pop_first();
@@ -269,7 +319,7 @@ impl Runtime {
         }
     }
 
-    fn tasks_of(&self, slot: Slot) -> Vec<TaskId> {
+    pub(super) fn tasks_of(&self, slot: Slot) -> Vec<TaskId> {
         self.tasks.table.borrow().by_owner.range((slot, 0)..=(slot, TaskId::MAX)).map(|(_, id)| *id).collect()
     }
 
@@ -290,7 +340,8 @@ impl Runtime {
         self.stop_tasks_where(|_| true);
     }
 
-    pub(super) fn drop_ended_tasks(&self) {
+    /// Lets languages forget the tasks that have ended. No script may be running.
+    pub fn drop_ended_tasks(&self) {
         while let Some((language, token)) = { self.tasks.table.borrow_mut().ended.pop() } {
             self.housekeep(language, |language| language.drop_task(self, token));
         }

@@ -145,17 +145,7 @@ impl Runtime {
                 self.tasks.exit_code.set(Some(code));
                 self.end_task(id, TaskState::Done);
             }
-            Step::Failed(mut error) => {
-                self.end_task(id, TaskState::Failed);
-                if let Some(slot) = owner {
-                    self.fault(slot, error);
-                } else {
-                    if let Some(script) = script.filter(|_| error.script.is_empty()) {
-                        error.script = self.script(script).name.to_string();
-                    }
-                    self.report(&error);
-                }
-            }
+            Step::Failed(error) => self.end_with_error(id, owner, script, error),
         }
         end
     }

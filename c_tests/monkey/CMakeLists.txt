@@ -1,0 +1,17 @@
+# Seeded random use of the whole C API. The argument is LANGUAGES:FIRST_SEED:SEEDS:STEPS.
+plait_harness(monkey monkey.c)
+
+if(PLAIT_WITH_LUA)
+  plait_cases(lua.monkey monkey monkey.c lua:1:30:1000)
+  plait_valgrind(lua.monkey monkey plays lua:101:2:400)
+endif()
+if(PLAIT_WITH_SNAKE)
+  plait_cases(snake.monkey monkey monkey.c snake:1:16:1000)
+  plait_valgrind(snake.monkey monkey plays snake:101:2:400)
+endif()
+if(PLAIT_WITH_LUA AND PLAIT_WITH_SNAKE)
+  plait_cases(snake.monkey_with_lua monkey monkey.c lua,snake:201:10:1000)
+endif()
+if(PLAIT_WITH_CSHARP AND PLAIT_WITH_LUA AND PLAIT_WITH_SNAKE)
+  plait_cases(csharp.monkey monkey monkey.c csharp,lua,snake:1:2:1000)
+endif()
