@@ -3,6 +3,7 @@ foreach(name process waits leaks)
   plait_harness(csharp_host_${name} ${name}.c)
   plait_cases(csharp.${name} csharp_host_${name} ${name}.c)
 endforeach()
+plait_test(coreclr.waits.what_only_dotnet_has csharp_host_waits what_only_dotnet_has)
 
 plait_harness(csharp_host_installations installations.c)
 target_link_libraries(csharp_host_installations PRIVATE ${CMAKE_DL_LIBS})

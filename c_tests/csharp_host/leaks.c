@@ -46,6 +46,7 @@ CASE(a_leak_in_a_crowd) {
     CHECK(errors.entity == walkers + 4321 && disabled_among(walkers, CROWD) == 1);
     detach_many(walkers, CROWD);
 
+    all_run_out("Seeps", CROWD, "Seeps.kept");
     all_run_out("Gulps", CROWD, "Gulps.kept");
     all_run_out("Hoards", CROWD, "out of memory");
 }

@@ -67,3 +67,13 @@ CASE(regular_expressions_that_backtrack) {
     }
     OK(plait_call(rt, "Finite.Matches", NULL, 0, NULL));
 }
+
+/* Mono has none of these, so CMakeLists.txt adds this one itself. */
+#define DOTNET_CASE CASE
+DOTNET_CASE(what_only_dotnet_has) {
+    open_waits();
+    OK(plait_load(rt, "scripts/ModernWaits.cs"));
+    times_out("OnLockObject", "time limit");
+    times_out("OnValueTask", "deadlock");
+    EACH(script, "CountsMatches", "EnumeratesMatches") times_out(*script, "regular expression");
+}

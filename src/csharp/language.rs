@@ -10,8 +10,8 @@ use super::{diagnostics, interrupter, weaver};
 use crate::platform::FaultSignals;
 use crate::runtime::{
     Api, Change, Entity, Enum, Error, FieldInfo, Job, Language, LogLevel, NO_SLOT, NewTask, Prepared,
-    Rejection, Result, Runtime, SKIP, ScriptId, Slot, Source, SourceId, Status, Step, Symbol, Token, Type,
-    Value, Values,
+    Rejection, Result, Runtime, SKIP, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Type, Value,
+    Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -240,7 +240,7 @@ impl Language for CSharp {
 
     fn configure(&self, rt: &Runtime) {
         self.link.memory_limit.store(rt.options().memory_bytes as u64, Relaxed);
-        self.link.call_limit.store(rt.options().call_ms, Relaxed);
+        self.link.call_limit_ms.store(rt.options().call_ms, Relaxed);
     }
 
     fn prepare(&self, rt: &Runtime, change: &Change) -> Job {
@@ -288,8 +288,6 @@ impl Language for CSharp {
 
     fn update(&self, rt: &Runtime, script: ScriptId, mut roster: &[Cell<Slot>], dt: f32) {
         let (Ok(class), Ok(loaded)) = (self.class_of(script), self.loaded()) else { return };
-        // If the next instance runs out of memory too, ScriptCore stops the whole script, and this adds no error.
-        let mut out_of_memory = None;
         while let Some(first) = roster.iter().position(|entry| entry.get() & SKIP == 0) {
             roster = &roster[first..];
             // The first instance takes the blame if the method cannot even be compiled.
@@ -301,19 +299,11 @@ impl Language for CSharp {
             let Err(error) =
                 (unsafe { self.ask_unchecked(&loaded, Order::Update, numbers, &values, |_| ()) })
             else {
-                break;
+                return;
             };
             let slot = rt.pulse().instance.load(Relaxed);
             roster = &roster[(self.link.cursor.load(Relaxed) - roster.as_ptr().addr()) / size_of::<Slot>()..];
-            if error.status == Status::Memory && out_of_memory.is_none() {
-                self.release_memory(rt, slot);
-                out_of_memory = Some((slot, error));
-            } else {
-                rt.fault(slot, error.for_script());
-            }
-        }
-        if let Some((slot, error)) = out_of_memory {
-            rt.fault(slot, error);
+            rt.fault(slot, error.for_script());
         }
     }
 

@@ -27,14 +27,13 @@ pub struct Link {
     /// The address just past the roster entry whose `OnUpdate` began last.
     pub cursor: AtomicUsize,
     pub memory_limit: AtomicU64,
-    /// In milliseconds; 0 for none.
-    pub call_limit: AtomicU64,
-    /// `Sampling` in Protocol.cs: whether an instance on no entity is being made or read, for its defaults.
-    sampling: AtomicU64,
+    pub call_limit_ms: AtomicU64,
     pub has_mail: AtomicU64,
     failure: Cell<*const Value<'static>>,
     last_token: AtomicU64,
     epoch: *const AtomicU64,
+    /// `Sampling` in Protocol.cs: whether an instance on no entity is being made or read, for its defaults.
+    sampling: AtomicU64,
     serve: unsafe extern "C" fn(&Link, &mut Request<Service>) -> i32,
 
     /// The innermost entry's room for a host call.
@@ -71,13 +70,13 @@ impl Link {
             alarm: &pulse.alarm,
             instance: &pulse.instance,
             memory_limit: AtomicU64::new(rt.options().memory_bytes as u64),
-            call_limit: AtomicU64::new(rt.options().call_ms),
-            sampling: AtomicU64::new(0),
+            call_limit_ms: AtomicU64::new(rt.options().call_ms),
             cursor: AtomicUsize::new(0),
             has_mail: AtomicU64::new(0),
             failure: Cell::new(std::ptr::null()),
             last_token: AtomicU64::new(0),
             epoch: &pulse.host,
+            sampling: AtomicU64::new(0),
             serve: services::serve,
             frame: AtomicUsize::new(0),
             pulse,

@@ -59,7 +59,7 @@ impl Entry {
     }
 
     /// # Safety
-    /// The world is loaded, no other thread is asking it, `read` asks it nothing, and any address is as the order says.
+    /// The world is loaded, no other thread is asking it, `read` asks it nothing, and addresses are as the order says.
     #[inline]
     unsafe fn ask<R>(
         &self,

@@ -2,7 +2,7 @@
 //!
 //! A managed runtime turns a null reference or a division by zero into an exception by catching the signal. But it
 //! mishandles some faults that are not its own, such as a stack overflow in the engine. So Plait's `dispatch` is the
-//! installed handler, and shows the runtime only the faults that may be its own. The others, and those that the runtime
+//! installed handler, and shows the runtime only the faults that may be its own. The others, and those that it
 //! passes on, go to `forward`; and that calls whichever handler the engine set last, before or after C# started.
 
 /// On Windows, where handlers form a chain by themselves, all of this does nothing.

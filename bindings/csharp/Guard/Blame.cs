@@ -9,7 +9,9 @@ namespace Plait.Hosting {
     static class Blame {
         /// <summary>If this many instances of a script leak, so will the others.</summary>
         const int Crowd = 4;
-        /// <summary>The frames after which a script's static field that has not grown is laid to that script.</summary>
+        /// <summary>
+        /// The frames after which a script's static field that has not grown is laid to that script.
+        /// </summary>
         const int FramesToWatch = 60;
 
         static Baseline baseline;
@@ -28,7 +30,9 @@ namespace Plait.Hosting {
         internal static string Describe(Census.Holder holder) =>
             holder == null ? "" : ", and " + holder.Name + " holds about " + holder.Bytes;
 
-        /// <summary>The heap is full, or would be with some bytes more. Gives a halt if the running call is the cause.</summary>
+        /// <summary>
+        /// The heap is full, or would be with some bytes more. Gives a halt if the running call is the cause.
+        /// </summary>
         internal static Halt Judge(Census census, long wanted, bool isInCall) {
             if (Verdict.IsPending) return Verdict.EnforceNow(isInCall);
 
@@ -39,8 +43,8 @@ namespace Plait.Hosting {
                 : census.Top(holder => holder.Bytes, census.Live / 4 * 3);
 
             // An array that is large by itself is refused, unless it is a leak that has left no room for it.
-            if (wanted >= Heap.Slack && (cause == null || wanted > cause.Bytes || !hasGrown && wanted > Heap.Limit / 4))
-                return Heap.Exhausted();
+            bool isLeakToBlame = cause != null && wanted <= cause.Bytes && (hasGrown || wanted <= Heap.Limit / 4);
+            if (wanted >= Heap.Slack && !isLeakToBlame) return Heap.Exhausted();
 
             if (isInCall && hasGrown && baseline.IsRunningCallBehind(growth)) {
                 // What a call needs for a moment may be the last straw after another's leak. A hoarder will go on.
@@ -71,7 +75,9 @@ namespace Plait.Hosting {
             return Heaviest(shares.ConvertAll(share => new KeyValuePair<object, long>(share.Instance, share.Bytes)));
         }
 
-        /// <summary>Those that make up half of the total, and all that are not far behind them; the heaviest first.</summary>
+        /// <summary>
+        /// Those that make up half of the total, and all that are not far behind them; the heaviest first.
+        /// </summary>
         internal static List<object> Heaviest(List<KeyValuePair<object, long>> weights) {
             const int FarBehind = 16;
             weights.Sort((a, b) => b.Value.CompareTo(a.Value));

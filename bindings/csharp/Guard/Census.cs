@@ -22,6 +22,8 @@ namespace Plait.Hosting {
             internal long Bytes;
             /// <summary>Whether there was too much to walk, as in a long linked list.</summary>
             internal bool IsUnfinished;
+            /// <summary>What a glance has made of it, if that is only a rough figure; else 0.</summary>
+            internal long RoughBytes;
             /// <summary>Null if it has had no close look.</summary>
             internal HeapWalk.Trail Trail;
         }
@@ -57,7 +59,9 @@ namespace Plait.Hosting {
             LetGo();
         }
 
-        /// <summary>A stale word on a stack may keep a census alive on Mono, and that must not keep the leak.</summary>
+        /// <summary>
+        /// A stale word on a stack may keep a census alive on Mono, and that must not keep the leak.
+        /// </summary>
         void LetGo() {
             glance = close = null;
             foreach (Holder holder in Holders) {
@@ -118,7 +122,7 @@ namespace Plait.Hosting {
             ranked.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
             foreach (Share share in ranked.GetRange(0, Outstanding)) LookClosely(holder, share);
 
-            List<Share> unseen = shares.FindAll(share => share.Trail == null && share.IsUnfinished);
+            List<Share> unseen = shares.FindAll(share => share.Trail == null && share.RoughBytes > 0);
             int count = Math.Min(unseen.Count, Typical);
             var typical = new List<Share>();
             for (int i = 0; i < count; i++) typical.Add(unseen[i * unseen.Count / count]);
@@ -126,17 +130,19 @@ namespace Plait.Hosting {
             if (count < unseen.Count) Extrapolate(typical, unseen.FindAll(share => share.Trail == null));
         }
 
+        /// <summary>A glance is taken to be as far off for the others as it was for the typical ones.</summary>
         static void Extrapolate(List<Share> typical, List<Share> others) {
             // The largest is left out, since it may have been the first to reach something that all of them share.
-            long total = 0, largest = 0;
-            foreach (Share share in typical) {
-                total += share.Bytes;
-                largest = Math.Max(largest, share.Bytes);
+            typical.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
+            double seenClosely = 0, glanced = 0;
+            foreach (Share share in typical.GetRange(1, typical.Count - 1)) {
+                seenClosely += share.Bytes;
+                glanced += share.RoughBytes;
             }
             bool areUnfinished = typical.FindAll(share => share.IsUnfinished).Count > typical.Count / 2;
             foreach (Share share in others) {
-                share.Bytes = Math.Max(share.Bytes, (total - largest) / (typical.Count - 1));
-                share.IsUnfinished = areUnfinished;
+                share.Bytes = (long)(share.RoughBytes * seenClosely / glanced);
+                share.IsUnfinished &= areUnfinished;
             }
         }
 
@@ -146,6 +152,7 @@ namespace Plait.Hosting {
             glance.Advance(trail, GlanceObjects);
             share.Bytes = (long)trail.Bytes;
             share.IsUnfinished = !trail.IsFinished;
+            if (share.IsUnfinished || trail.IsSampled) share.RoughBytes = share.Bytes;
         }
 
         void LookClosely(Holder holder, Share share) {
@@ -160,7 +167,8 @@ namespace Plait.Hosting {
             share.IsUnfinished = !share.Trail.IsFinished;
         }
 
-        List<Holder> UnfinishedHolders() => Holders.FindAll(holder => holder.Shares.Exists(share => share.IsUnfinished));
+        List<Holder> UnfinishedHolders() =>
+            Holders.FindAll(holder => holder.Shares.Exists(share => share.IsUnfinished));
 
         /// <summary>What was too long to walk gets the live bytes that nothing else accounts for.</summary>
         void ShareOutTheRest() {

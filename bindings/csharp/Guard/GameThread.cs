@@ -106,14 +106,15 @@ namespace Plait.Hosting {
         static Halt LookAtClock() {
             long now = Stopwatch.GetTimestamp();
             if (now - lastPoll > DebuggerGap && IsDebugged) Engine.Ask(Service.RestartClock);
-            CollectorPauses.Note(now - lastPoll);
+            Overtime.NotePoll(now - lastPoll);
             lastPoll = now;
-            if (CollectorPauses.ExcuseRunningCall()) Engine.Ask(Service.RestartClock);
             try {
                 Engine.Ask(Service.Poll);
                 return null;
             } catch (EngineException timeout) {
-                return new Halt(timeout.Status, timeout.Message);
+                if (!Overtime.IsGranted()) return new Halt(timeout.Status, timeout.Message);
+                Engine.Ask(Service.RestartClock);
+                return null;
             }
         }
 

@@ -6,7 +6,7 @@ using System.Text;
 
 namespace Plait.Hosting {
     /// <summary>
-    /// Finds who fills something that belongs to no instance, such as a static field, by measuring it around each call.
+    /// Finds who fills what belongs to no instance, such as a static field, by measuring it around each call.
     /// A suspect is an instance, or the <see cref="Callable"/> of a function that the engine calls for none.
     /// </summary>
     sealed class GrowthWatch {
@@ -44,8 +44,9 @@ namespace Plait.Hosting {
         internal GrowthWatch(Census.Holder holder, long live) {
             LiveAtStart = live;
             Detail = Blame.Describe(holder);
-            StaticField = holder?.StaticField;
-            List<Census.Share> walked = holder?.Shares.FindAll(share => share.Trail != null) ?? new List<Census.Share>();
+            if (holder == null) return;
+            StaticField = holder.StaticField;
+            List<Census.Share> walked = holder.Shares.FindAll(share => share.Trail != null);
             walked.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
             foreach (Census.Share share in walked.GetRange(0, Math.Min(walked.Count, MaxShares)))
                 lengths.AddRange(share.Trail.Containers.ConvertAll(LengthOf));
@@ -58,12 +59,15 @@ namespace Plait.Hosting {
 
         internal int CountFrame() => ++frames;
 
-        /// <summary>Whether an object is of the class library's, and can tell its length without running a script.</summary>
+        /// <summary>
+        /// Whether an object is of the class library's, and can tell its length without running a script.
+        /// </summary>
         internal static bool CanMeasure(object value) {
             Type type = value.GetType();
+            if (type == typeof(StringBuilder) || type == typeof(MemoryStream)) return true;
             bool isCollection = type.Namespace?.StartsWith("System.Collections", StringComparison.Ordinal) == true &&
                 type.Namespace != "System.Collections.ObjectModel" && !type.IsValueType;
-            return isCollection && CountOf(type) != null || type == typeof(StringBuilder) || type == typeof(MemoryStream);
+            return isCollection && CountOf(type) != null;
         }
 
         static MethodInfo CountOf(Type type) => type.GetMethod("get_Count", Type.EmptyTypes);
@@ -115,8 +119,8 @@ namespace Plait.Hosting {
         }
 
         /// <summary>
-        /// Those of one script, or the one function, that have added the most. If the holder has not been seen to grow,
-        /// those that have allocated the most.
+        /// Those of one script, or the one function, that have added the most. If the holder has not been seen to
+        /// grow, those that have allocated the most.
         /// </summary>
         internal List<object> Culprits() {
             var totals = new Dictionary<object, long>();

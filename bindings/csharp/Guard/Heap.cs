@@ -27,10 +27,10 @@ namespace Plait.Hosting {
         /// <summary>Above this, somebody is blamed.</summary>
         static long Ceiling => Math.Max(Limit, judged + headroom);
 
-        /// <summary>Above this a census is taken. The first is a little early, for the next to be compared with.</summary>
+        /// <summary>
+        /// Above this a census is taken. The first is a little early, for the next to be compared with.
+        /// </summary>
         static long Threshold => Blame.HasBaseline ? Ceiling : Ceiling - 2 * Slack;
-
-        internal static bool IsLarge => GC.GetTotalMemory(false) > Limit / 4;
 
         internal static Halt Exhausted(string detail = "") =>
             new Halt(Status.Memory, "out of memory: scripts may use " + Limit + " bytes" + detail);
@@ -64,7 +64,9 @@ namespace Plait.Hosting {
             NoteAtMost(live);
         }
 
-        /// <summary>Mono takes any word of a stack for a reference, even one that a frame long gone has left there.</summary>
+        /// <summary>
+        /// Mono takes any word of a stack for a reference, even one that a frame long gone has left there.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void WipeStack() {
             const int Words = 2048;
@@ -119,7 +121,9 @@ namespace Plait.Hosting {
             return null;
         }
 
-        /// <summary>The thread is halted only once the game's thread has had its chance to find another cause.</summary>
+        /// <summary>
+        /// The thread is halted only once the game's thread has had its chance to find another cause.
+        /// </summary>
         static Halt ExamineOnOwnThread(long wanted) {
             Collect();
             if (live + wanted <= Ceiling + 2 * Slack) {

@@ -25,6 +25,8 @@ namespace Plait.Hosting {
             /// <summary>The first collections on the way, if they are wanted.</summary>
             internal List<object> Containers;
             internal double Bytes;
+            /// <summary>Whether part of an array has stood for the whole.</summary>
+            internal bool IsSampled;
 
             internal bool IsFinished => Waiting.Count == 0;
         }
@@ -60,7 +62,8 @@ namespace Plait.Hosting {
             Layout layout;
             if (layouts.TryGetValue(type, out layout)) return layout;
             FieldInfo[] fields = type.IsPrimitive ? new FieldInfo[0] : Members.InstanceFields(type);
-            layout = new Layout { References = Array.FindAll(fields, field => Members.HoldsReferences(field.FieldType)) };
+            layout = new Layout();
+            layout.References = Array.FindAll(fields, field => Members.HoldsReferences(field.FieldType));
             foreach (FieldInfo field in fields) layout.FieldBytes += InlineBytesOf(field.FieldType);
             if (type.IsPrimitive) layout.FieldBytes = Buffer.ByteLength(Array.CreateInstance(type, 1));
             layout.InlineBytes = Math.Max(layout.FieldBytes, 1);
@@ -115,7 +118,9 @@ namespace Plait.Hosting {
             Type element = array.GetType().GetElementType();
             if (Members.HoldsReferences(element)) {
                 long length = array.LongLength;
-                long samples = Math.Min(length, weight > 1 ? Math.Min(samplesPerArray, NestedSamples) : samplesPerArray);
+                long samples = Math.Min(length, samplesPerArray);
+                if (weight > 1) samples = Math.Min(samples, NestedSamples);
+                trail.IsSampled |= samples < length;
                 for (long sample = 0; sample < samples; sample++) {
                     // Scattered within its stretch, so that the samples do not fall in step with the contents.
                     long first = sample * length / samples, stretch = (sample + 1) * length / samples - first;

@@ -33,7 +33,9 @@ namespace Plait.Hosting {
             return thread.HasGrace ? null : thread.Retirement;
         }
 
-        /// <summary>Halts what a call that timed out has started; or all of no known owner, if the game is stuck.</summary>
+        /// <summary>
+        /// Halts what a call that timed out has started; or all of no known owner, if the game is stuck.
+        /// </summary>
         static Halt ReleaseGame(ThreadNotes thread) =>
             (PoolWork.IsAbandoned || Engine.IsStuckWaiting()) &&
             (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread && !GameThread.IsDebugged

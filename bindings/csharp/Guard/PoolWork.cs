@@ -6,7 +6,9 @@ namespace Plait.Hosting {
     /// work is halted with it, so that an endless <c>Parallel</c> loop does not keep every processor.
     /// </summary>
     static unsafe class PoolWork {
-        /// <summary>How often the interrupt is put off, for the work to come to a check while the alarm is up.</summary>
+        /// <summary>
+        /// How often the interrupt is put off, for the work to come to a check while the alarm is up.
+        /// </summary>
         const int Patience = 10;
 
         sealed class Starter {
@@ -35,7 +37,9 @@ namespace Plait.Hosting {
             GameThread.HasStartedPoolWork = true;
         }
 
-        /// <summary>Abandons the running call's work, if it has any, and says whether to wait for that to end.</summary>
+        /// <summary>
+        /// Abandons the running call's work, if it has any, and says whether to wait for that to end.
+        /// </summary>
         internal static bool IsBeingStopped() {
             Starter call = RunningCall;
             return call != null && ++call.TimesStopped <= Patience;

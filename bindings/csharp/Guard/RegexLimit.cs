@@ -19,7 +19,9 @@ namespace Plait.Hosting {
 
         static readonly FieldInfo patternField = typeof(Regex).GetField("pattern", Members.Instance);
         static readonly ConditionalWeakTable<Regex, Regex> twins = new ConditionalWeakTable<Regex, Regex>();
-        /// <summary>By pattern, so that a script which makes its expression anew in each frame parses it once.</summary>
+        /// <summary>
+        /// By pattern, so that a script which makes its expression anew in each frame parses it once.
+        /// </summary>
         static readonly Dictionary<string, Regex> recent = new Dictionary<string, Regex>();
         static Regex plain;
 
@@ -29,7 +31,7 @@ namespace Plait.Hosting {
         /// <summary>Just over the time limit, so that the call is overdue by then; 0 if there is none.</summary>
         static long BoundMs {
             get {
-                ulong limit = Engine.Link->CallLimit;
+                ulong limit = Engine.Link->CallLimitMs;
                 return limit == 0 || limit >= int.MaxValue - 1 ? 0 : (long)limit + 1;
             }
         }
@@ -61,7 +63,8 @@ namespace Plait.Hosting {
         static Regex MakeTwin(Regex regex, TimeSpan timeout) {
             var pattern = (string)patternField.GetValue(regex);
             // What the source generator has written is the script's own code, and has its checks.
-            if (pattern == null || regex.GetType().Namespace == "System.Text.RegularExpressions.Generated") return regex;
+            bool isGenerated = regex.GetType().Namespace == "System.Text.RegularExpressions.Generated";
+            if (pattern == null || isGenerated) return regex;
             // An expression keeps the culture that it was made in.
             if (CultureInfo.CurrentCulture.Name != "") return new Regex(pattern, regex.Options, timeout);
 
@@ -72,7 +75,9 @@ namespace Plait.Hosting {
             return recent[pattern] = new Regex(pattern, regex.Options, timeout);
         }
 
-        /// <summary>A script's own timeout is kept only if it is shorter, and its exception is an ordinary one.</summary>
+        /// <summary>
+        /// A script's own timeout is kept only if it is shorter, and its exception is an ordinary one.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static bool HasCaused(Exception exception) {
             var timeout = exception as RegexMatchTimeoutException;

@@ -51,7 +51,8 @@ namespace Plait.Hosting {
 
         public static bool WaitOne(WaitHandle handle, TimeSpan time) {
             bool isValid = time.TotalMilliseconds >= Timeout.Infinite && time.TotalMilliseconds <= int.MaxValue;
-            return isValid && NeedsChecks(handle) ? WaitOne(handle, (int)time.TotalMilliseconds) : handle.WaitOne(time);
+            if (!isValid || !NeedsChecks(handle)) return handle.WaitOne(time);
+            return WaitOne(handle, (int)time.TotalMilliseconds);
         }
 
         public static bool WaitOne(WaitHandle handle, int milliseconds) {

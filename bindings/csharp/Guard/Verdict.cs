@@ -14,8 +14,7 @@ namespace Plait.Hosting {
         static string detail;
         /// <summary>Whose turn it is, if turns are being taken.</summary>
         static object runner;
-        /// <summary>The last instance that has run out of memory in this frame.</summary>
-        static Entity lastEmptied;
+        static bool isCollectionDue;
 
         internal static bool IsPending => culprits != null;
 
@@ -63,18 +62,14 @@ namespace Plait.Hosting {
             return instances;
         }
 
-        /// <summary>The outermost call has run out of memory. The runtime will fault its instance, but no other.</summary>
+        /// <summary>
+        /// The outermost call has run out of memory. The runtime will fault its instance, but no other.
+        /// </summary>
         internal static void Failed(object[] error) {
+            if (!IsCulpritRunning) return;
             Entity running = Engine.CurrentInstance;
-            bool isCulprit = IsCulpritRunning;
-            if ((object)running == null) {
-                if (isCulprit) culprits = null;
-            } else if (lastEmptied?.script == running.script && !ReferenceEquals(lastEmptied, running)) {
-                // Otherwise each of a crowd would fill the heap in its turn.
-                Disable(running, Instances.ByScript()[running.script], error);
-            } else if (isCulprit && culprits.Count > 1) {
-                Disable(running, TakeCulprits(), error);
-            }
+            if ((object)running == null) culprits = null;
+            else if (culprits.Count > 1) Disable(running, TakeCulprits(), error);
         }
 
         /// <summary>The error is reported once, in the name of <paramref name="first"/> if that is not null.</summary>
@@ -91,16 +86,15 @@ namespace Plait.Hosting {
             if (culprits?.Remove(instance) == true && culprits.Count == 0) culprits = null;
             Heap.MakeRoom();
             Blame.DropBaseline();
-            if ((object)lastEmptied == null) {
-                // One collection serves however many there are.
-                Mailbox.Post(null, CollectEmptied, null);
-                Heap.WipeStack();
-            }
-            lastEmptied = instance;
+            if (isCollectionDue) return;
+            // One collection serves however many there are.
+            isCollectionDue = true;
+            Mailbox.Post(null, CollectEmptied, null);
+            Heap.WipeStack();
         }
 
         static void CollectEmptied(object unused) {
-            lastEmptied = null;
+            isCollectionDue = false;
             GameThread.OffTheClock(Heap.Collect);
         }
     }

@@ -11,7 +11,9 @@ namespace Plait.Hosting {
     static class Waits {
         const int Open = 0, Interrupting = -1;
 
-        /// <summary>Above <see cref="Open"/>, it counts the calls that are ending and must not be interrupted.</summary>
+        /// <summary>
+        /// Above <see cref="Open"/>, it counts the calls that are ending and must not be interrupted.
+        /// </summary>
         static int gate;
         static volatile bool wasInterrupted, isDeadlock;
 

@@ -3,9 +3,13 @@ using Mono.Cecil;
 using Mono.Cecil.Cil;
 
 namespace Plait.Weaving {
-    /// <summary>Keeps the instance on no entity, from which defaults are read, away from the engine's C functions.</summary>
+    /// <summary>
+    /// Keeps the instance on no entity, from which defaults are read, away from the engine's C functions.
+    /// </summary>
     static class EntityArguments {
-        /// <summary>Branches to <paramref name="end"/> if an argument is no entity and the call must be left out.</summary>
+        /// <summary>
+        /// Branches to <paramref name="end"/> if an argument is no entity and the call must be left out.
+        /// </summary>
         internal static void SkipCallIfWithheld(
             ILProcessor code, MethodDefinition native, Func<string, MethodReference> hook, Instruction end) {
             Action<ParameterDefinition, string> test = (parameter, name) => {

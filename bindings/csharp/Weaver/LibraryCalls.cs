@@ -52,7 +52,8 @@ namespace Plait.Weaving {
                 }
                 if (instruction.Callee() != method) continue;
                 if (IsAwaitOfTask(body, instruction, type)) {
-                    body.Prepend(instruction, new[] { Instruction.Create(OpCodes.Dup), standIns.Call("AwaitingTask") });
+                    Instruction note = standIns.Call("AwaitingTask");
+                    body.Prepend(instruction, new[] { Instruction.Create(OpCodes.Dup), note });
                     continue;
                 }
                 if (StartsPoolWork(type, method.Name)) {
@@ -80,11 +81,14 @@ namespace Plait.Weaving {
             if (dropped > 0) body.Prepend(use, Enumerable.Range(0, dropped).Select(_ => Instruction.Create(OpCodes.Pop)));
         }
 
-        /// <summary>The stand-in takes the object first. It makes a virtual call, so it cannot replace a <c>base.</c> one.</summary>
+        /// <summary>
+        /// The stand-in takes the object first. It makes a virtual call, so it cannot replace a <c>base.</c> one.
+        /// </summary>
         void ReplaceVirtual(Instruction call, MethodReference method) {
             if (call.OpCode != OpCodes.Callvirt || call.Previous?.OpCode == OpCodes.Constrained) return;
             IEnumerable<string> takes = new[] { method.DeclaringType.FullName }.Concat(TypesOf(method));
-            MethodDefinition standIn = standIns.Overloads(method.Name).FirstOrDefault(each => TypesOf(each).SequenceEqual(takes));
+            MethodDefinition standIn =
+                standIns.Overloads(method.Name).FirstOrDefault(each => TypesOf(each).SequenceEqual(takes));
             if (standIn != null) call.Become(Instruction.Create(OpCodes.Call, standIns.Import(standIn)));
         }
 
@@ -105,7 +109,8 @@ namespace Plait.Weaving {
             if (method.HasThis && use.OpCode == OpCodes.Ldftn) {
                 body.Prepend(use, new[] { standIns.Call("LimitedRegex") });
             } else if (method.HasThis && use.Callee() != null) {
-                ChangeArgument(body, use, method.Parameters.Select(each => each.ParameterType), standIns.Call("LimitedRegex"));
+                IEnumerable<TypeReference> takes = method.Parameters.Select(each => each.ParameterType);
+                ChangeArgument(body, use, takes, standIns.Call("LimitedRegex"));
             } else if (use.Callee() != null) {
                 LimitStaticMatch(body, use, method);
             }
@@ -124,7 +129,8 @@ namespace Plait.Weaving {
                 overload.Parameters.Add(new ParameterDefinition(parameter.ParameterType));
             var added = new List<Instruction>();
             if (last != "RegexOptions") {
-                var options = new TypeReference(regex.Namespace, "RegexOptions", regex.Module, regex.Scope, valueType: true);
+                var options =
+                    new TypeReference(regex.Namespace, "RegexOptions", regex.Module, regex.Scope, valueType: true);
                 overload.Parameters.Add(new ParameterDefinition(options));
                 added.Add(Instruction.Create(OpCodes.Ldc_I4_0));
             }
@@ -134,8 +140,11 @@ namespace Plait.Weaving {
             body.Prepend(call, added);
         }
 
-        /// <summary>Passes an argument through <paramref name="change"/>, while those after it wait in locals.</summary>
-        static void ChangeArgument(MethodBody body, Instruction call, IEnumerable<TypeReference> after, Instruction change) {
+        /// <summary>
+        /// Passes an argument through <paramref name="change"/>, while those after it wait in locals.
+        /// </summary>
+        static void ChangeArgument(
+            MethodBody body, Instruction call, IEnumerable<TypeReference> after, Instruction change) {
             List<VariableDefinition> later = after.Select(body.AddLocal).ToList();
             body.Prepend(call, later.Select(local => Instruction.Create(OpCodes.Stloc, local)).Reverse()
                 .Concat(new[] { change })

@@ -77,11 +77,15 @@ class IntoChain : Entity {
 class InCoroutine : Entity {
     void OnCreate() => StartCoroutine(Record());
 
-    IEnumerator Record() { for (var kept = new List<byte[]>(); ; kept.Add(new byte[30000])) yield return null; } // here
+    IEnumerator Record() { // here
+        for (var kept = new List<byte[]>(); ; kept.Add(new byte[30000])) yield return null; // here
+    }
 }
 
 class InAsyncMethod : Entity {
-    async void OnCreate() { for (var kept = new List<byte[]>(); ; kept.Add(new byte[30000])) await Task.Yield(); } // here
+    async void OnCreate() { // here
+        for (var kept = new List<byte[]>(); ; kept.Add(new byte[30000])) await Task.Yield(); // here
+    }
 }
 
 class Hoards : Entity {
@@ -91,6 +95,12 @@ class Hoards : Entity {
 class Drips : Entity {
     readonly List<Link> trail = new List<Link>();
     void OnUpdate() { trail.Add(new Link()); } // here
+}
+
+class Seeps : Entity {
+    readonly List<byte[]> kept = new List<byte[]>();
+    void OnUpdate() => Send(ID, "Keep");
+    void Keep() { kept.Add(new byte[50]); } // here
 }
 
 class Gulps : Entity {

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Concurrent;
 using System.Linq;
+using System.Reflection;
 using System.Text.RegularExpressions;
 using System.Threading;
 using System.Threading.Tasks;
@@ -10,7 +11,11 @@ static class Other {
     /// <summary>Has another thread take something, and keep it.</summary>
     public static T Holds<T>(T thing, Action<T> take) {
         var taken = new ManualResetEventSlim();
-        new Thread(() => { take(thing); taken.Set(); Thread.Sleep(Timeout.Infinite); }) { IsBackground = true }.Start();
+        new Thread(() => {
+            take(thing);
+            taken.Set();
+            Thread.Sleep(Timeout.Infinite);
+        }) { IsBackground = true }.Start();
         taken.Wait();
         return thing;
     }
@@ -51,7 +56,8 @@ class OnEvent : Entity {
 }
 
 class OnHandles : Entity {
-    void OnUpdate() { WaitHandle.WaitAny(new WaitHandle[] { new Semaphore(0, 1), new ManualResetEvent(false) }); } // here
+    readonly WaitHandle[] handles = { new Semaphore(0, 1), new ManualResetEvent(false) };
+    void OnUpdate() { WaitHandle.WaitAny(handles); } // here
 }
 
 class OnMutex : Entity {
@@ -110,7 +116,8 @@ class OnAnyTask : Entity {
 }
 
 class ThroughReflection : Entity {
-    void OnUpdate() { typeof(CountdownEvent).GetMethod("Wait", Type.EmptyTypes).Invoke(new CountdownEvent(1), null); } // here
+    readonly MethodInfo wait = typeof(CountdownEvent).GetMethod("Wait", Type.EmptyTypes);
+    void OnUpdate() { wait.Invoke(new CountdownEvent(1), null); } // here
 }
 
 class InAsyncMethod : Entity {
@@ -179,8 +186,11 @@ class OnAllOfChain : Entity {
 }
 
 class OnDelay : Entity {
-    // Neither await has to do with the wait.
-    void OnUpdate() { Loader.After(1).ToString(); Loader.After(3600000).ToString(); Task.Delay(3600000).Wait(); } // here
+    void OnUpdate() {
+        // Neither await has to do with the wait.
+        Task.WhenAll(Loader.After(1), Loader.After(3600000));
+        Task.Delay(3600000).Wait(); // here
+    }
 }
 
 class Works : Entity {
@@ -226,7 +236,8 @@ class MatchesLazily : Entity {
 }
 
 class Replaces : Entity {
-    void OnUpdate() { new Regex(Words.Pattern, RegexOptions.None, TimeSpan.FromHours(1)).Replace(Words.Text, ""); } // here
+    readonly Regex words = new Regex(Words.Pattern, RegexOptions.None, TimeSpan.FromHours(1));
+    void OnUpdate() { words.Replace(Words.Text, ""); } // here
 }
 
 class MatchesByDelegate : Entity {

@@ -65,7 +65,9 @@ namespace Plait.Hosting {
         static bool IsTurn(Order order) => Engine.Depth == 1 &&
             (order == Order.Update || order == Order.Call || order == Order.Resume || order == Order.Deliver);
 
-        /// <summary>A filter that lets everything in. Before any finally block runs, a timeout has become a halt.</summary>
+        /// <summary>
+        /// A filter that lets everything in. Before any finally block runs, a timeout has become a halt.
+        /// </summary>
         static bool Notice(Exception exception) {
             Halt.In(exception);
             return true;

@@ -19,7 +19,9 @@ namespace Plait.Hosting {
             if (Engine.OnGameThread) ++*Engine.Link->Epoch;
         }
 
-        /// <summary>For an argument of such a call that may be an entity. If this is true, the call is left out.</summary>
+        /// <summary>
+        /// For an argument of such a call that may be an entity. If this is true, the call is left out.
+        /// </summary>
         public static bool WithholdsId(ulong id) => id == Entity.NoID && Withhold();
 
         /// <summary>The same for an engine whose ids have 32 bits.</summary>

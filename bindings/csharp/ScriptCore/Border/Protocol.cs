@@ -56,9 +56,8 @@ namespace Plait.Hosting {
         /// <summary>Where that loop stores how far it has come in the roster.</summary>
         internal IntPtr Cursor;
         internal ulong MemoryLimit;
-        /// <summary>In milliseconds; 0 for none.</summary>
-        internal ulong CallLimit;
-        internal Sampling Sampling;
+        /// <summary>The time limit of a call, or 0 for none.</summary>
+        internal ulong CallLimitMs;
         /// <summary>Set when <see cref="Mailbox"/> has something for the game's thread.</summary>
         internal long HasMail;
         /// <summary>Why the last host call gave no results.</summary>
@@ -67,6 +66,7 @@ namespace Plait.Hosting {
         internal long LastToken;
         /// <summary>Goes up by one when the engine gets control, and again when it gives it back.</summary>
         internal long* Epoch;
+        internal Sampling Sampling;
         internal IntPtr Serve;
     }
 

@@ -51,7 +51,9 @@ namespace Plait.Hosting {
             for (int i = 0; i < taken.Count; i++) Outgoing.Put(reply->Values + i, taken[i].Owner?.slot ?? -1L);
         }
 
-        /// <summary>What the letters that have yet to be delivered would work on, the latest last. Any thread.</summary>
+        /// <summary>
+        /// What the letters that have yet to be delivered would work on, the latest last. Any thread.
+        /// </summary>
         internal static List<object> PendingStates() {
             var states = new List<object>();
             lock (gate) {

@@ -16,14 +16,16 @@ namespace Plait.Hosting {
         /// <summary>Inherited ones too, but not those that make an object an <see cref="Entity"/>.</summary>
         internal static FieldInfo[] InstanceFields(Type type) {
             var fields = new List<FieldInfo>();
-            for (; type != null && type != typeof(Entity); type = type.BaseType) fields.AddRange(type.GetFields(Instance));
+            for (; type != null && type != typeof(Entity); type = type.BaseType)
+                fields.AddRange(type.GetFields(Instance));
             return fields.ToArray();
         }
 
         /// <summary>Whether a variable of this type can keep an object alive.</summary>
         internal static bool HoldsReferences(Type type) {
             if (type.IsPrimitive || type.IsEnum || type.IsPointer) return false;
-            return !type.IsValueType || Array.Exists(type.GetFields(Instance), field => HoldsReferences(field.FieldType));
+            if (!type.IsValueType) return true;
+            return Array.Exists(type.GetFields(Instance), field => HoldsReferences(field.FieldType));
         }
 
         /// <summary>The compiler names what it generates <c>&lt;Origin&gt;suffix</c>.</summary>
