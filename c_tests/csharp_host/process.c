@@ -236,6 +236,8 @@ CASE(listing_fields_asks_about_no_entity) {
     OK(plait_load(rt, "scripts/Listed.cs"));
     OK(plait_list_fields(rt, "Listed", print_default, NULL));
     PRINTED("speed=9 health=0 level=3 target Speed=9 Health TargetHealth Nested Mass Armour Shield ");
+    frames(3);
+    OK(plait_call(rt, "Listed.Strike", NULL, 0, NULL));
     CHECK(asked_about_no_entity == 0);
 
     /* A real instance reaches the engine, even when it asks about no entity. */

@@ -1,4 +1,7 @@
+using System;
+using System.Collections;
 using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
 using Plait;
 
 static class Native {
@@ -14,6 +17,23 @@ class Listed : Entity {
     Listed() {
         health = Game.Health(ID);
         level = Game.Name(this).Length == 0 ? 3 : 4;
+        Struck += () => Game.Health(this);
+        StartCoroutine(AskNextFrame());
+        AskLater();
+    }
+
+    static event Action Struck;
+
+    static void Strike() => Struck();
+
+    IEnumerator AskNextFrame() {
+        yield return null;
+        Game.Health(this);
+    }
+
+    async void AskLater() {
+        await Task.Yield();
+        Game.Health(this);
     }
 
     public long Speed { get { return Game.Speed(); } set { } }

@@ -104,7 +104,7 @@ namespace Plait.Hosting {
             Fingerprint now = Fingerprint.Of(field.GetValue(fresh));
             if (now.Hash == old) return false;
             try {
-                return now.Matches(field.GetValue(fresh.script.MakeSample()));
+                return now.Matches(Sample.Read<object>(fresh.script, field.GetValue));
             } catch (Exception) {
                 return true;  // the constructor needs a real entity, so there is no second opinion
             }

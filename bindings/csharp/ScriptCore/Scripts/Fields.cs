@@ -4,7 +4,7 @@ using System.Reflection;
 
 namespace Plait.Hosting {
     /// <summary>An instance's fields and properties, as the engine reads, writes and lists them.</summary>
-    static unsafe class Fields {
+    static class Fields {
         static MemberInfo Find(Entity instance, string name) {
             for (Type level = instance.GetType(); level != typeof(Entity); level = level.BaseType) {
                 MemberInfo member = level.GetField(name, Members.Instance) ?? (MemberInfo)Array.Find(
@@ -54,13 +54,7 @@ namespace Plait.Hosting {
             }
             members.RemoveAll(member => DeclaredType(TypeOf(member), 0) == null);
 
-            Sampling outer = Engine.Link->Sampling;
-            Engine.Link->Sampling = Sampling.On;
-            try {
-                return Describe(members, members.Count == 0 ? null : script.MakeSample());
-            } finally {
-                Engine.Link->Sampling = outer;
-            }
+            return members.Count == 0 ? new List<object>() : Sample.Read(script, sample => Describe(members, sample));
         }
 
         static List<object> Describe(List<MemberInfo> members, Entity sample) {
@@ -79,9 +73,7 @@ namespace Plait.Hosting {
 
         static object DefaultOf(Entity sample, MemberInfo member) {
             try {
-                Engine.Link->Sampling = Sampling.On;
-                object value = Read(sample, member);
-                return Engine.Link->Sampling == Sampling.Withheld ? null : value;
+                return Sample.UnlessWithheld(() => Read(sample, member));
             } catch (TargetInvocationException) {
                 return null;  // a property that needs its entity has no default to show
             }

@@ -48,7 +48,10 @@ namespace Plait.Hosting {
                 Monitor.PulseAll(gate);
             }
             reply->Values = Scratch.Values(reply->Count = taken.Count);
-            for (int i = 0; i < taken.Count; i++) Outgoing.Put(reply->Values + i, taken[i].Owner?.slot ?? -1L);
+            for (int i = 0; i < taken.Count; i++) {
+                Entity owner = taken[i].Owner;
+                Outgoing.Put(reply->Values + i, owner?.Attached == true ? owner.slot : -1L);
+            }
         }
 
         /// <summary>
@@ -85,7 +88,8 @@ namespace Plait.Hosting {
         /// <summary>Gives the next await to <paramref name="self"/> if that is an instance, else to the running one.</summary>
         internal static void Enter(Entity self) {
             if (!Engine.OnGameThread) return;
-            Entity owner = (object)self != null && (self.Attached || self.detached) ? self : Engine.CurrentInstance;
+            bool isInstance = (object)self != null && (self.Attached || self.detached || Sample.Is(self));
+            Entity owner = isInstance ? self : Engine.CurrentInstance;
             entered = true;
             SetSynchronizationContext((object)owner == null ? ownerless : owner.awaitContext ?? (owner.awaitContext = new AwaitContext(owner)));
         }

@@ -38,7 +38,8 @@ namespace Plait.Hosting {
             if (Hooks.IsDetached(owner) && !owner.Attached)
                 throw new InvalidOperationException("a detached instance cannot start a coroutine");
             var routine = new Routine { Name = Members.SourceName(iterator.GetType()) };
-            routine.Stack.Add(iterator);
+            // One that the sample has started ends at its first step, before it can use the sample's id.
+            if (!Sample.Is(owner)) routine.Stack.Add(iterator);
             long number = (long)Add(routine)[0];
             object slot = (object)owner != null && owner.Attached ? (object)owner.slot : null;
             return (long)Engine.Request(Service.StartTask, number, routine.Name, new[] { priority, slot });

@@ -54,14 +54,6 @@ namespace Plait.Hosting {
                 Defaults = Array.ConvertAll(Shape.Of(Type).Fields, field => Fingerprint.Of(field.GetValue(instance)));
         }
 
-        /// <summary>An instance on no entity, to read defaults from.</summary>
-        internal Entity MakeSample() {
-            var sample = (Entity)Members.Allocate(Type);
-            Construct(sample);
-            GC.SuppressFinalize(sample);
-            return sample;
-        }
-
         internal void Rehearse(Precompiler precompiler) {
             if (constructor != null) construct = new Invoker(constructor);
             precompiler.Add(constructor);
