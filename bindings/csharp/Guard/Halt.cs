@@ -24,6 +24,8 @@ namespace Plait.Hosting {
         internal bool Reported;
         /// <summary>What the script gave to <c>Environment.Exit</c>, if that was the cause.</summary>
         internal int? ExitCode;
+        /// <summary>The library's exception that was thrown in this one's stead, and has the place; or null.</summary>
+        internal Exception Origin;
 
         long graceEnd;
         int checks, echoes;
@@ -40,7 +42,8 @@ namespace Plait.Hosting {
 
         /// <summary>The first throw of a halt, which a library may have wrapped in exceptions of its own; or null.</summary>
         internal static Halt In(Exception exception) {
-            while (exception != null && !(exception is Halt)) exception = exception.InnerException;
+            while (exception != null && !(exception is Halt))
+                exception = Waits.HaltFor(exception) ?? exception.InnerException;
             return ((Halt)exception)?.first;
         }
 

@@ -75,7 +75,7 @@ namespace Plait.Hosting {
             FieldInfo[] fields = shape.Fields;
             bool emptied = Emptied.Count > 0 && Emptied.Contains(instance);
             for (int i = 0; i < fields.Length; i++) {
-                if (emptied && !fields[i].FieldType.IsValueType) graph.Out.Write(KeepFresh);
+                if (emptied && Members.HoldsReferences(fields[i].FieldType)) graph.Out.Write(KeepFresh);
                 else SaveField(graph, fields[i].GetValue(instance), instance.script.Defaults[i]);
             }
         }
@@ -104,7 +104,7 @@ namespace Plait.Hosting {
             Fingerprint now = Fingerprint.Of(field.GetValue(fresh));
             if (now.Hash == old) return false;
             try {
-                return now.Matches(field.GetValue(fresh.script.MakeSample()));
+                return now.Matches(Sample.Read<object>(fresh.script, field.GetValue));
             } catch (Exception) {
                 return true;  // the constructor needs a real entity, so there is no second opinion
             }

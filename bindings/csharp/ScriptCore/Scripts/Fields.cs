@@ -54,8 +54,11 @@ namespace Plait.Hosting {
             }
             members.RemoveAll(member => DeclaredType(TypeOf(member), 0) == null);
 
+            return members.Count == 0 ? new List<object>() : Sample.Read(script, sample => Describe(members, sample));
+        }
+
+        static List<object> Describe(List<MemberInfo> members, Entity sample) {
             var reply = new List<object>();
-            Entity sample = members.Count == 0 ? null : script.MakeSample();
             foreach (MemberInfo member in members) {
                 Type type = TypeOf(member);
                 var range = member.GetCustomAttribute<RangeAttribute>();
@@ -70,7 +73,7 @@ namespace Plait.Hosting {
 
         static object DefaultOf(Entity sample, MemberInfo member) {
             try {
-                return Read(sample, member);
+                return Sample.UnlessWithheld(() => Read(sample, member));
             } catch (TargetInvocationException) {
                 return null;  // a property that needs its entity has no default to show
             }

@@ -48,7 +48,22 @@ namespace Plait.Hosting {
                 Monitor.PulseAll(gate);
             }
             reply->Values = Scratch.Values(reply->Count = taken.Count);
-            for (int i = 0; i < taken.Count; i++) Outgoing.Put(reply->Values + i, taken[i].Owner?.slot ?? -1L);
+            for (int i = 0; i < taken.Count; i++) {
+                Entity owner = taken[i].Owner;
+                Outgoing.Put(reply->Values + i, owner?.Attached == true ? owner.slot : -1L);
+            }
+        }
+
+        /// <summary>
+        /// What the letters that have yet to be delivered would work on, the latest last. Any thread.
+        /// </summary>
+        internal static List<object> PendingStates() {
+            var states = new List<object>();
+            lock (gate) {
+                foreach (Letter letter in taken.ToArray()) states.Add(letter.State);
+                foreach (Letter letter in posted) states.Add(letter.State);
+            }
+            return states;
         }
 
         internal static void Deliver(int index, bool wanted) {
@@ -73,7 +88,8 @@ namespace Plait.Hosting {
         /// <summary>Gives the next await to <paramref name="self"/> if that is an instance, else to the running one.</summary>
         internal static void Enter(Entity self) {
             if (!Engine.OnGameThread) return;
-            Entity owner = (object)self != null && (self.Attached || self.detached) ? self : Engine.CurrentInstance;
+            bool isInstance = (object)self != null && (self.Attached || self.detached || Sample.Is(self));
+            Entity owner = isInstance ? self : Engine.CurrentInstance;
             entered = true;
             SetSynchronizationContext((object)owner == null ? ownerless : owner.awaitContext ?? (owner.awaitContext = new AwaitContext(owner)));
         }

@@ -54,14 +54,6 @@ namespace Plait.Hosting {
                 Defaults = Array.ConvertAll(Shape.Of(Type).Fields, field => Fingerprint.Of(field.GetValue(instance)));
         }
 
-        /// <summary>An instance on no entity, to read defaults from.</summary>
-        internal Entity MakeSample() {
-            var sample = (Entity)Members.Allocate(Type);
-            Construct(sample);
-            GC.SuppressFinalize(sample);
-            return sample;
-        }
-
         internal void Rehearse(Precompiler precompiler) {
             if (constructor != null) construct = new Invoker(constructor);
             precompiler.Add(constructor);
@@ -75,6 +67,18 @@ namespace Plait.Hosting {
                 loop = Stubs.LoopFor(onUpdate);
             }
             loop(Instances.Slots, (IntPtr)roster, (IntPtr)(roster + count), updateCode, dt);
+        }
+
+        /// <summary>The same, with <see cref="Blame"/> told of each instance.</summary>
+        internal void UpdateInTurns(uint* roster, int count, float dt) {
+            for (uint* entry = roster; entry < roster + count; entry++) {
+                // An entry that is to be passed over is no slot.
+                Entity instance = Instances.At(*entry);
+                if ((object)instance == null) continue;
+                Blame.BeginTurn(instance);
+                Update(entry, 1, dt);
+                Blame.EndTurn();
+            }
         }
     }
 }
