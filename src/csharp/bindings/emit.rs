@@ -27,6 +27,8 @@ pub(super) struct Emitter<'a> {
     pub target: Option<Target<'a>>,
     pub host_calls: Vec<Arc<HostCall>>,
     system: Token,
+    /// .NET's `System.Runtime`, once something has needed it.
+    system_runtime: Option<Token>,
     core: Token,
     pub declared: HashMap<String, Token>,
 }
@@ -41,7 +43,8 @@ pub fn emit(api: &Api, namespace: &str, target: Option<Target>) -> Emitted {
     let core = assembly.refer_to_assembly(managed::CORE_NAME, 0, &[]);
     let declared =
         classes.keys().enumerate().map(|(i, name)| (name.clone(), assembly.upcoming_type(i))).collect();
-    let mut emitter = Emitter { assembly, target, host_calls: Vec::new(), system, core, declared };
+    let mut emitter =
+        Emitter { assembly, target, host_calls: Vec::new(), system, system_runtime: None, core, declared };
 
     classes.iter().for_each(|(name, class)| emitter.class(namespace, name, class));
     api.components.iter().for_each(|component| emitter.component_source(namespace, component));
@@ -64,6 +67,15 @@ impl Emitter<'_> {
         self.assembly.refer_to_type(self.system, &format!("System.{name}"))
     }
 
+    /// A type that only .NET has. Its mscorlib forwards no more than the types of the old .NET Framework.
+    fn dotnet_type(&mut self, name: &str) -> Token {
+        const MICROSOFT_KEY: [u8; 8] = [0xb0, 0x3f, 0x5f, 0x7f, 0x11, 0xd5, 0x0a, 0x3a];
+        let library = *self
+            .system_runtime
+            .get_or_insert_with(|| self.assembly.refer_to_assembly("System.Runtime", 4, &MICROSOFT_KEY));
+        self.assembly.refer_to_type(library, &format!("System.{name}"))
+    }
+
     pub fn core_type(&mut self, name: &str) -> Token {
         self.assembly.refer_to_type(self.core, &format!("Plait.{name}"))
     }
@@ -84,7 +96,7 @@ impl Emitter<'_> {
     pub fn call_native(&mut self, code: &mut Code, result: &Ty, takes: &[Ty], brief: bool) {
         let site = if self.is_for_dotnet() {
             let modifier =
-                brief.then(|| self.system_type("Runtime.CompilerServices.CallConvSuppressGCTransition"));
+                brief.then(|| self.dotnet_type("Runtime.CompilerServices.CallConvSuppressGCTransition"));
             let result =
                 modifier.map_or(result.clone(), |modifier| Ty::Modified(modifier, Box::new(result.clone())));
             self.assembly.call_site(Convention::Unmanaged, &result, takes)
