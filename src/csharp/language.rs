@@ -212,6 +212,7 @@ impl Language for CSharp {
 
     fn configure(&self, rt: &Runtime) {
         self.link.memory_limit.store(rt.options().memory_bytes as u64, Relaxed);
+        self.link.call_limit_ms.store(rt.options().call_ms, Relaxed);
     }
 
     fn prepare(&self, rt: &Runtime, change: &Change) -> Job {

@@ -26,6 +26,7 @@ pub struct Link {
     /// The address just past the roster entry whose `OnUpdate` began last.
     pub cursor: AtomicUsize,
     pub memory_limit: AtomicU64,
+    pub call_limit_ms: AtomicU64,
     pub has_mail: AtomicU64,
     failure: Cell<*const Value<'static>>,
     last_token: AtomicU64,
@@ -64,6 +65,7 @@ impl Link {
             alarm: &pulse.alarm,
             instance: &pulse.instance,
             memory_limit: AtomicU64::new(rt.options().memory_bytes as u64),
+            call_limit_ms: AtomicU64::new(rt.options().call_ms),
             cursor: AtomicUsize::new(0),
             has_mail: AtomicU64::new(0),
             failure: Cell::new(std::ptr::null()),

@@ -47,6 +47,8 @@ namespace Plait.Hosting {
         /// <summary>Where that loop stores how far it has come in the roster.</summary>
         internal IntPtr Cursor;
         internal ulong MemoryLimit;
+        /// <summary>The time limit of a call, or 0 for none.</summary>
+        internal ulong CallLimitMs;
         /// <summary>Set when <see cref="Mailbox"/> has something for the game's thread.</summary>
         internal long HasMail;
         /// <summary>Why the last host call gave no results.</summary>
