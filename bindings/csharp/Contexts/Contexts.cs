@@ -23,6 +23,7 @@ namespace Plait.Hosting {
             var opening = (Opening*)request;
             Type kind = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");
             object context = Activator.CreateInstance(kind, "Plait", true);
+            UnhandledExceptions.Intercept();
             var core = (Assembly)kind.GetMethod("LoadFromStream", new[] { typeof(Stream) })
                 .Invoke(context, new object[] { new UnmanagedMemoryStream(opening->Image, opening->Length) });
             core.GetType("Plait.Hosting.Entry").GetMethod("Address").Invoke(null, new object[] { (IntPtr)(&opening->Entry), 0 });

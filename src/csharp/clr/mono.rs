@@ -125,6 +125,9 @@ impl Found {
 
     fn initialize(&self, debugger_port: Option<u16>) -> Handle {
         const MONO_DEBUG_FORMAT: i32 = 1;
+        /// An exception that gets past every guard on one of Mono's threads then ends only that piece of work.
+        const SURVIVE_UNHANDLED: &CStr =
+            cr#"<configuration><legacyUnhandledExceptionPolicy enabled="1"/></configuration>"#;
         let api = &self.api;
         // SAFETY: this is the order of calls that Mono documents, on one thread, and it copies the strings. Setting a
         // variable can race with `getenv` on the engine's other threads; Mono has no other way to choose this.
@@ -139,6 +142,7 @@ impl Found {
                 (api.set_assemblies_path)(c_path(prefix.join("lib/mono/4.5")).as_ptr());
             }
             (api.config_parse)(null());
+            (api.config_parse_memory)(SURVIVE_UNHANDLED.as_ptr());
             (api.set_signal_chaining)(1);
             if let Some(port) = debugger_port {
                 let agent = format!(
@@ -261,14 +265,15 @@ impl Clr for Mono {
     }
 
     fn close(&self, domain: Domain, rouse: &(dyn Fn() + Sync)) -> Result<(), String> {
-        /// Rousing stops after about a second, since a thread that has not noticed by then is blocked.
+        /// Rousing slows after about a second: a thread that has not noticed by then is blocked, but the
+        /// finalizers may be yet to run.
         const ROUSES: usize = 200;
         let (mut exception, done) = (null_mut(), AtomicBool::new(false));
         std::thread::scope(|scope| {
             let rouser = scope.spawn(|| {
-                for _ in (0..ROUSES).take_while(|_| !done.load(Relaxed)) {
+                for round in (0..).take_while(|_| !done.load(Relaxed)) {
                     rouse();
-                    std::thread::park_timeout(Duration::from_millis(5));
+                    std::thread::park_timeout(Duration::from_millis(if round < ROUSES { 5 } else { 50 }));
                 }
             });
             // SAFETY: no call from Plait is in this domain, and the handle is used no more.

@@ -32,6 +32,7 @@ mono_api! {
     set_dirs(*const c_char, *const c_char);
     set_assemblies_path(*const c_char);
     config_parse(*const c_char);
+    config_parse_memory(*const c_char);
     set_signal_chaining(c_int);
     jit_parse_options(c_int, *const *const c_char);
     debug_init(c_int);
