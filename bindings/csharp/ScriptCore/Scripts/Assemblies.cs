@@ -11,6 +11,8 @@ namespace Plait.Hosting {
         static readonly Assembly core = typeof(Assemblies).Assembly;
         static readonly Dictionary<string, Assembly> byName = new Dictionary<string, Assembly>(StringComparer.OrdinalIgnoreCase);
         static readonly Dictionary<string, Type> typesByName = new Dictionary<string, Type>();
+        /// <summary>Every name that <see cref="Load"/> has given.</summary>
+        static readonly List<string> wanted = new List<string>();
         /// <summary>The AssemblyLoadContext on .NET, and null on Mono, where the app domain does its job.</summary>
         static object context;
 
@@ -56,6 +58,7 @@ namespace Plait.Hosting {
             var names = new List<string> { name };
             foreach (AssemblyName reference in assembly.GetReferencedAssemblies())
                 if (!byName.ContainsKey(reference.Name) && !ComesWithRuntime(reference)) names.Add(reference.Name);
+            wanted.AddRange(names);
             return names;
         }
 
@@ -72,9 +75,10 @@ namespace Plait.Hosting {
 
         /// <summary>Lists the types, once all assemblies are in.</summary>
         internal static void Index() {
+            List<string> missing = wanted.FindAll(name => !byName.ContainsKey(name));
             foreach (Assembly assembly in Scripts) {
                 try {
-                    Types.AddRange(assembly.GetTypes());
+                    Types.AddRange(LoadableTypes.Of(assembly, missing));
                 } catch (ReflectionTypeLoadException broken) {
                     throw Conversion.Refusal(assembly.GetName().Name + ": " + broken.LoaderExceptions[0].Message);
                 }
