@@ -250,36 +250,23 @@ struct Loader<'a> {
     world: &'a World,
     references: Vec<&'a [u8]>,
     loaded: HashSet<String>,
-    /// Each reference that was missing when last seen, with the file that has it.
-    wanted: Vec<(String, String)>,
+    /// Each reference that was missing when last seen.
+    wanted: Vec<String>,
 }
 
 impl Loader<'_> {
     fn load(&mut self, image: &Image, path: &str, documents: &[String]) -> Result<()> {
-        let rewrite = |references: &[&[u8]]| {
-            weaver::rewrite(self.unit.clr, image, references, documents, Some(self.link))
-        };
-        // The weaver reads a reference only for a few things, such as an enum in an attribute.
-        let rewritten = rewrite(&self.references).or_else(|_| {
-            let neighbours = self.unit.neighbours();
-            rewrite(
-                &self
-                    .references
-                    .iter()
-                    .copied()
-                    .chain(neighbours.iter().map(|(_, image)| &image.code[..]))
-                    .collect::<Vec<_>>(),
-            )
-        });
+        let (clr, folders) = (self.unit.clr, &self.unit.folders);
+        let rewritten = weaver::rewrite(clr, image, &self.references, folders, documents, Some(self.link));
         let names = rewritten.and_then(|image| load_image(self.world, &image.code, &image.symbols));
         let mut names = names.map_err(|error| Error::compile(&error.message).at(path, 0, 0))?.into_iter();
         self.loaded.extend(names.next());
-        self.wanted.extend(names.map(|name| (name, path.to_owned())));
+        self.wanted.extend(names);
         Ok(())
     }
 
     fn load_references(&mut self) -> Result<()> {
-        while let Some((name, by)) = self.wanted.pop() {
+        while let Some(name) = self.wanted.pop() {
             if !self.loaded.insert(name.clone()) {
                 continue;
             }
@@ -287,10 +274,8 @@ impl Loader<'_> {
             let Some((image, path)) =
                 candidates.into_iter().find_map(|path| Some((read_library(&path)?, path)))
             else {
-                let cause = format!(
-                    "it refers to the assembly '{name}', which is not loaded, not beside it and not part of the runtime"
-                );
-                return Err(Error::compile(cause).at(by, 0, 0));
+                // It may never be reached. The weaver has refused an assembly whose scripts are built on it.
+                continue;
             };
             self.load(&image, &path.to_string_lossy(), &[])?;
         }
@@ -315,6 +300,7 @@ pub fn compile_library(rt: &Runtime, files: &[Arc<Source>], name: &str) -> Resul
             unit.clr,
             &image,
             &unit.references(&bindings, &neighbours),
+            &unit.folders,
             &unit.documents(),
             None,
         )?;

@@ -5,6 +5,8 @@ use super::link::Link;
 use super::managed;
 use super::protocol::Crossing;
 use crate::runtime::{Error, Result, Slice};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 /// An assembly's bytes, with its symbols if it has any.
@@ -20,6 +22,7 @@ struct Request<'a> {
     image: Slice<'a, u8>,
     symbols: Slice<'a, u8>,
     references: Slice<'a, Slice<'a, u8>>,
+    folders: Slice<'a, Slice<'a, u8>>,
     documents: Slice<'a, Slice<'a, u8>>,
     link: usize,
     alarm: usize,
@@ -40,11 +43,13 @@ pub fn is_present() -> bool {
     !managed::WEAVER.is_empty()
 }
 
-/// `documents` are the real paths of the sources. With no `link`, only the symbols are converted.
+/// `folders` may hold more assemblies than `references`, and `documents` are the real paths of the sources. With no
+/// `link`, only the symbols are converted.
 pub fn rewrite(
     clr: &dyn Clr,
     image: &Image,
     references: &[&[u8]],
+    folders: &BTreeSet<PathBuf>,
     documents: &[String],
     link: Option<&Link>,
 ) -> Result<Image> {
@@ -57,12 +62,15 @@ pub fn rewrite(
     let entry = ENTRY.get_or_init(|| clr.load_tool(&libraries(), managed::WEAVER)).clone()?;
     let references: Vec<Slice<u8>> =
         [managed::CORE].iter().chain(references).map(|image| (*image).into()).collect();
+    let folders: Vec<Slice<u8>> =
+        folders.iter().map(|folder| folder.as_os_str().as_encoded_bytes().into()).collect();
     let documents: Vec<Slice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();
     let mut output = <[Vec<u8>; 3]>::default();
     let mut request = Request {
         image: image.code[..].into(),
         symbols: image.symbols[..].into(),
         references: references[..].into(),
+        folders: folders[..].into(),
         documents: documents[..].into(),
         link: link.map_or(0, Link::address),
         alarm: link.map_or(0, |link| link.alarm.addr()),
@@ -74,10 +82,7 @@ pub fn rewrite(
     let status = unsafe { entry(std::ptr::null(), (&raw mut request).cast()) };
     let [code, symbols, error] = output;
     if status != 0 {
-        return Err(Error::compile(format!(
-            "cannot add guards to the assembly: {}",
-            String::from_utf8_lossy(&error)
-        )));
+        return Err(Error::compile(String::from_utf8_lossy(&error)));
     }
     Ok(Image { code, symbols })
 }

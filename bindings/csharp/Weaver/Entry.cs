@@ -14,6 +14,8 @@ namespace Plait.Weaving {
             internal Bytes Image, Symbols;
             internal Bytes* References;
             internal long ReferenceCount;
+            internal Bytes* Folders;
+            internal long FolderCount;
             internal Bytes* Documents;
             internal long DocumentCount;
             internal long Link, Alarm;
