@@ -175,6 +175,25 @@ CASE(recursion_on_every_thread) {
     CHECK(plait_as_int(result_of("Finite.DepthOnThread", &depth, 1)) == 5000);
 }
 
+CASE(an_overflow_does_not_clean_up_every_level) {
+    open_scripts("Recursion");
+    plait_entity entity = faults("CleansUpEachLevel", PLAIT_ERR_SCRIPT, "stack overflow");
+    CHECK(!strncmp(errors.message, "stack overflow", strlen("stack overflow")));
+    CHECK(strstr(errors.traceback, "CleansUpEachLevel.Dive") && strstr(errors.traceback, "\n..."));
+    CHECK(plait_as_int(field_of(entity, "CleansUpEachLevel", "levels")) > 10000);
+    CHECK(plait_as_int(field_of(entity, "CleansUpEachLevel", "cleaned")) <= 100);
+    CHECK(plait_as_bool(field_of(entity, "CleansUpEachLevel", "outermostRan")));
+}
+
+CASE(recursion_with_large_structs) {
+    open_scripts("LargeStructs");
+    EACH(script, "HoldsChunk", "HoldsChunks", "HoldsChunkInLambda", "HoldsChunkInGeneric", "CallsLargeLeaf",
+         "CallsLargeOverride", "HoldsChunkOnThread", "HoldsChunkInTask", "PassesBlocks")
+        faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
+    plait_value calls = plait_int(4);
+    CHECK(plait_as_int(result_of("Shallow.Depth", &calls, 1)) == 4);
+}
+
 /* ---- memory ---- */
 
 static void open_memory(void) {
@@ -244,6 +263,41 @@ CASE(exceptions_on_other_threads) {
     REPORTED(PLAIT_ERR_SCRIPT, "finalizer");
 }
 
+static bool is_mono(void) { return plait_as_bool(result_of("Runtime.IsMono", NULL, 0)); }
+
+CASE(faults_in_code_lent_to_the_library) {
+    open_scripts("Lent");
+    throws("ThrowsInAwaiter", "awaiter");
+    throws("ThrowsInContinuation", "continuation");
+    throws("ThrowsInAsyncLocal", "changed");
+    throws("ThrowsInWaitCallback", "signalled");
+    throws("ThrowsInParallel", "parallel");
+    throws("RecursesAfterAwaitOnPool", "stack overflow");
+    /* Mono has neither work items nor async iterators. */
+    if (!is_mono()) {
+        throws("ThrowsInWorkItem", "job");
+        throws("RecursesInWorkItem", "stack overflow");
+        throws("RecursesInAsyncIterator", "stack overflow");
+    }
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 150));
+    EACH(script, "LoopsInAwaitedMethod", "LoopsInAwaiter") times_out(*script);
+    if (!is_mono()) times_out("LoopsInAsyncIterator");
+}
+
+CASE(an_exception_that_no_shield_sees) {
+    open_scripts("Lent");
+    call("Unseen.Start");
+    STEP_UNTIL(plait_as_bool(result_of("Unseen.HasRun", NULL, 0)));
+    /* Mono drops it without a word. */
+    if (!is_mono()) {
+        STEP_UNTIL(errors.count);
+        CHECK(errors.entity == PLAIT_NO_ENTITY);
+        check_place(errors.file, errors.line);
+        REPORTED(PLAIT_ERR_SCRIPT, "unseen");
+    }
+    throws("ThrowsInWaitCallback", "signalled");
+}
+
 CASE(a_script_cannot_end_the_game) {
     open_scripts("Exceptions");
     throws("Exits", "Environment.Exit(3)");
@@ -281,6 +335,73 @@ CASE(threads_end_with_the_runtime) {
     STEP_UNTIL(exists("spins began") && exists("sleeps began") && exists("naps began"));
     plait_free(rt), rt = NULL;
     while (!(exists("spins ended") && exists("sleeps ended") && exists("naps ended"))) sleep_ms(1);
+}
+
+static void call_with(const char *function, const char *text) {
+    plait_value value = plait_string(text);
+    OK(plait_call(rt, function, &value, 1, NULL));
+}
+
+static int64_t count_of(const char *function) { return plait_as_int(result_of(function, NULL, 0)); }
+
+static void start_polling(void) {
+    const int64_t turns = count_of("Polls.Turns");
+    attach("Polls");
+    STEP_UNTIL(count_of("Polls.Turns") > turns + 20);
+}
+
+CASE(awaits_on_the_pool_end_with_their_code) {
+    open_scripts("Lent");
+    start_polling();
+    call_with("Polls.Begin", path_of("poll"));
+    STEP_UNTIL(exists("poll began"));
+    replace_the_code();
+    /* Mono drops the timers of a domain that it unloads, so there the await never resumes to run its finally block. */
+    if (!is_mono()) STEP_UNTIL(exists("poll ended"));
+    start_polling();
+    plait_free(rt);
+    /* Another runtime keeps the process and the pool at work while the old awaits come due. */
+    rt = new_runtime();
+    frames_run = 0;
+    open_scripts("Lent");
+    start_polling();
+}
+
+static const char *const runaway_finalizers[] = {"Spins", "SpinsInHelper", "InheritsSpin", "SpinsInHandle", "Recurses"};
+enum { RUNAWAY_FINALIZERS = sizeof runaway_finalizers / sizeof *runaway_finalizers, CROWD = 10000 };
+
+CASE(one_finalizer_of_a_crowd_runs_away) {
+    open_scripts("Finalizers");
+    for (int i = 0; i < RUNAWAY_FINALIZERS; i++) {
+        const bool recurses = !strcmp(runaway_finalizers[i], "Recurses");
+        OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, PATIENCE_MS));
+        call_with("Crowd.Abandon", runaway_finalizers[i]);
+        call("Crowd.Collect");
+        if (!recurses) OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 300));
+        STEP_UNTIL(errors.count && count_of("Crowd.CountFinished") == (i + 1) * CROWD);
+        CHECK(errors.entity == PLAIT_NO_ENTITY && count_of("Crowd.CountBegun") == i + 1);
+        check_place(errors.file, errors.line);
+        REPORTED(recurses ? PLAIT_ERR_SCRIPT : PLAIT_ERR_TIMEOUT, recurses ? "stack overflow" : "finalizer");
+    }
+}
+
+static void keep_crowds(const char *marker) {
+    for (int i = 0; i < RUNAWAY_FINALIZERS; i++) call_with("Crowd.Keep", runaway_finalizers[i]);
+    call_with("Crowd.KeepMarker", path_of(marker));
+}
+
+/* A handle is released after the other finalizers, so its file shows that those have ended. */
+CASE(runaway_finalizers_end_with_their_code) {
+    open_scripts("Finalizers");
+    keep_crowds("reloaded");
+    replace_the_code();
+    STEP_UNTIL((call("Crowd.Collect"), exists("reloaded")));
+    keep_crowds("freed");
+    plait_free(rt);
+    rt = new_runtime();
+    frames_run = 0;
+    open_scripts("Finalizers");
+    STEP_UNTIL((call("Crowd.Collect"), exists("freed")));
 }
 
 CASE(await_resumes_on_the_games_thread_or_never) {

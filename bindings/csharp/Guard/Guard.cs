@@ -1,6 +1,7 @@
 using System;
 using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
 
 namespace Plait.Hosting {
     /// <summary>What rewritten scripts call when a check in their code fires. Not for scripts' own use.</summary>
@@ -12,6 +13,13 @@ namespace Plait.Hosting {
         /// <summary>The alarm is up, the stack is full, or this is not the game's thread. Returns if the script may go on.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void Check() {
+            Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
+            if (halt != null) throw halt;
+        }
+
+        /// <summary>The same, outside loops. .NET would merge two equal calls that lead into a loop, and lose its line.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void CheckOnce() {
             Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
             if (halt != null) throw halt;
         }
@@ -44,7 +52,29 @@ namespace Plait.Hosting {
             if (!(Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes))) throw Halt.Begin(Halt.Overflow());
         }
 
-        /// <summary>The filter of every <c>catch</c>, given null for an exception of another type.</summary>
+        /// <summary>
+        /// Before a call of a method whose frame takes between these many bytes. The upper bound is a rough one, so
+        /// it counts only once half of the stack is in use.
+        /// </summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void ReserveFrame(long least, long most) {
+            ulong room = Engine.OnGameThread ? Engine.Link->StackSpan : OwnThread.StackRoom;
+            ReserveStack(Math.Max((ulong)least, Math.Min((ulong)most, room / 2)));
+        }
+
+        /// <summary>The filter of a <c>catch</c> that had none. <paramref name="matched"/> is null for another type.</summary>
+        public static bool CatchesOrRelays(object exception, object matched) => MayCatch(matched) || Relays(exception);
+
+        /// <summary>Whether a <c>catch</c> is to take a halt, only to throw it on.</summary>
+        public static bool Relays(object exception) => (exception as Halt)?.NeedsRelay() == true;
+
+        /// <summary>At the start of every <c>catch</c> block.</summary>
+        public static void Relay(object exception) {
+            var halt = exception as Halt;
+            if (halt != null) throw halt.Copy();
+        }
+
+        /// <summary>Whether a script's <c>catch</c> may see an exception, given null for an exception of another type.</summary>
         public static bool MayCatch(object exception) {
             if (exception == null || Halt.In(exception as Exception) != null) return false;
             // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill it.
@@ -59,11 +89,23 @@ namespace Plait.Hosting {
             return Engine.OnGameThread ? GameThread.SkipsFinally() : OwnThread.SkipsFinally();
         }
 
+        /// <summary>The same, with a number for the block, since a recursion runs one block very often.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static bool SkipsFinallyBlock(int block) {
+            Link* link = Engine.Link;
+            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan) return false;
+            if (!Engine.OnGameThread) return OwnThread.SkipsFinally();
+            return GameThread.Halted?.HasWornOut(block) == true || GameThread.SkipsFinally();
+        }
+
         /// <summary>The filter around a call through which the library may wrap a halt.</summary>
         public static bool WrapsHalt(Exception exception) => !(exception is Halt) && Halt.In(exception) != null;
 
         /// <summary>Gives the halt in such an exception, to throw again.</summary>
         public static Exception Unwrap(Exception exception) => Halt.In(exception).Echo();
+
+        /// <summary>Whether an exception is a halt, or wraps one.</summary>
+        public static bool IsHalt(Exception exception) => Halt.In(exception) != null;
 
         /// <summary>Gives the exception with which an async method's task is to end.</summary>
         public static Exception Absorb(Exception exception) {
@@ -74,21 +116,34 @@ namespace Plait.Hosting {
             return halt.Echo();
         }
 
-        /// <summary>An exception has left an <c>async void</c> method or a finalizer of <paramref name="self"/>.</summary>
+        /// <summary>An exception has left an <c>async void</c> method of <paramref name="self"/>.</summary>
         public static void Uncaught(Exception exception, object self) {
             Halt.In(exception)?.EndGrace();
             var instance = self as Entity;
             Report((object)instance != null && instance.Attached ? instance : Owner, exception);
         }
 
+        /// <summary>Whether the finalizer of the class with this name is to return at once.</summary>
+        public static bool SkipsFinalizer(string type) => FinalizerThread.HasRunAway(type);
+
         /// <summary>At the start of a finalizer.</summary>
-        public static void Finalizing() => OwnThread.GrantGrace();
+        public static void Finalizing() => FinalizerThread.Begin();
+
+        /// <summary>At its end, with the exception that left it, if any.</summary>
+        public static void Finalized(Exception exception, string type) => FinalizerThread.End(exception, type);
 
         /// <summary>Gives a callback that is safe for the library to call on a thread of its own.</summary>
         public static T Shielded<T>(T callback) where T : class => Shield.Around(callback);
 
         /// <summary>The same for an event's handler, which must come out equal when it is removed again.</summary>
         public static T ShieldedHandler<T>(T handler) where T : class => Shield.AroundHandler(handler);
+
+        /// <summary>The same for a callback whose exception the library would not pass on, even on the game's thread.</summary>
+        public static T Contained<T>(T callback) where T : class => Shield.Around(callback, containsAll: true);
+
+        /// <summary>In place of the thread pool's method that takes an <c>IThreadPoolWorkItem</c>, which Mono lacks.</summary>
+        public static bool QueueWorkItem(Action execute) =>
+            ThreadPool.UnsafeQueueUserWorkItem(work => ((Action)work)(), Shielded(execute));
 
         /// <summary>A timer or a watcher has been made, which must not outlive this code.</summary>
         public static void Track(object source) => OwnThread.Track((IDisposable)source);
@@ -106,6 +161,14 @@ namespace Plait.Hosting {
         internal static void Report(Entity owner, Exception exception) {
             if (Halt.In(exception)?.Reported != true) Mailbox.Report(owner, exception);
         }
+
+        /// <summary>Reports an exception that was caught only to keep it from the library, which would end the process.</summary>
+        internal static void Contain(Entity owner, Exception exception) {
+            if (Halt.In(exception)?.FailsCall != true) Report(owner, exception);
+        }
+
+        /// <summary>An exception has got past every other guard on .NET. The host of the contexts finds this by name.</summary>
+        internal static void Unhandled(Exception exception) => Contain(Owner, exception);
 
         /// <summary>A new load context has been connected to its runtime. Any thread.</summary>
         internal static void Start(bool debugged) {
@@ -127,7 +190,10 @@ namespace Plait.Hosting {
         internal static void Leave() => GameThread.Leave();
 
         /// <summary>This code has been replaced, and is about to be unloaded. Any thread.</summary>
-        internal static void Retire() => OwnThread.EndAll();
+        internal static void Retire() {
+            FinalizerThread.Retire();
+            OwnThread.EndAll();
+        }
 
         /// <summary>The status for an exception that left a script. It may swap in the exception that is the real cause.</summary>
         internal static Status StatusOf(ref Exception exception) {
@@ -135,6 +201,7 @@ namespace Plait.Hosting {
             if (halt == null) return Status.Script;
             halt.Reported = true;
             exception = halt;
+            LongTraces.Shorten(halt);
             return halt.Status;
         }
     }

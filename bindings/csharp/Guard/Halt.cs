@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Diagnostics;
 
 namespace Plait.Hosting {
@@ -12,6 +13,11 @@ namespace Plait.Hosting {
         const int GraceChecks = 100;
         /// <summary>Once this many <c>finally</c> blocks have had to be halted too, the others are skipped.</summary>
         const int MaxEchoes = 4;
+        /// <summary>After 30 ms of cleaning up, a block that has run 100 times is that of a recursion, and is skipped.</summary>
+        static readonly long RepeatTicks = Stopwatch.Frequency * 30 / 1000;
+        const int MaxRepeats = 100;
+        /// <summary>The filters that a throw passes on Mono. The first needs enough frames for a traceback.</summary>
+        const int FiltersPerFirstThrow = 32, FiltersPerRelay = 8;
 
         /// <summary>Enough for a throw, and for the runtime to compile a method on its way.</summary>
         internal const ulong StackToThrow = 128 << 10;
@@ -20,13 +26,17 @@ namespace Plait.Hosting {
         /// <summary>The halt as first thrown, whose stack trace has the place.</summary>
         readonly Halt first;
 
+        /// <summary>Whether it began on the game's thread, where the call fails with it whoever catches it.</summary>
+        internal readonly bool FailsCall = Engine.OnGameThread;
         /// <summary>Whether the runtime has been told.</summary>
         internal bool Reported;
         /// <summary>What the script gave to <c>Environment.Exit</c>, if that was the cause.</summary>
         internal int? ExitCode;
 
-        long graceEnd;
-        int checks, echoes;
+        long graceEnd, repeatsEnd;
+        int checks, echoes, filtersPassed;
+        /// <summary>How often each <c>finally</c> block has run, by the weaver's number for it.</summary>
+        Dictionary<int, int> repeats;
 
         internal Halt(Status status, string message, Halt first = null) : base(message) {
             Status = status;
@@ -48,6 +58,29 @@ namespace Plait.Hosting {
         internal Halt Echo() {
             echoes++;
             return new Halt(Status, Message, this);
+        }
+
+        /// <summary>The same, where no cleaning up has been cut short.</summary>
+        internal Halt Copy() => new Halt(Status, Message, first);
+
+        /// <summary>
+        /// For a filter that this throw has reached. Mono copies the stack trace for each filter, so a throw through
+        /// a deep recursion would take many seconds. Now and then it is caught, and a copy goes on with a new trace.
+        /// </summary>
+        internal bool NeedsRelay() =>
+            Assemblies.OnMono && ++filtersPassed >= (this == first ? FiltersPerFirstThrow : FiltersPerRelay);
+
+        /// <summary>Counts a run of a <c>finally</c> block, and tells whether to skip it. The outer ones still run.</summary>
+        internal bool HasWornOut(int block) {
+            if (repeats == null) {
+                repeats = new Dictionary<int, int>();
+                repeatsEnd = Stopwatch.GetTimestamp() + RepeatTicks;
+            }
+            int runs;
+            repeats.TryGetValue(block, out runs);
+            if (runs >= MaxRepeats) return Stopwatch.GetTimestamp() > repeatsEnd;
+            repeats[block] = runs + 1;
+            return false;
         }
 
         /// <summary>For a check in code that is cleaning up: null if it may go on.</summary>

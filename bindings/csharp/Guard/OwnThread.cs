@@ -11,14 +11,26 @@ namespace Plait.Hosting {
         static readonly List<Thread> threads = new List<Thread>();
         static readonly List<WeakReference> sources = new List<WeakReference>();
 
-        static ulong FindStackFloor() {
+        static ulong FindStackFloor(ThreadNotes thread) {
             ulong left = Engine.StackLeft();
             // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not held back.
-            return left == 0 ? 0 : (ulong)&left - left + Math.Min(Halt.StackToThrow, left / 4 * 3);
+            ulong reserve = Math.Min(Halt.StackToThrow, left / 4 * 3);
+            thread.StackRoom = left - reserve;
+            return left == 0 ? 0 : (ulong)&left - left + reserve;
         }
 
-        static bool HasStack(ThreadNotes thread, ulong bytes = 0) =>
-            Guard.IsAbove(thread.StackFloor ?? (thread.StackFloor = FindStackFloor()).Value, bytes);
+        static ulong StackFloor(ThreadNotes thread) =>
+            thread.StackFloor ?? (thread.StackFloor = FindStackFloor(thread)).Value;
+
+        static bool HasStack(ThreadNotes thread, ulong bytes = 0) => Guard.IsAbove(StackFloor(thread), bytes);
+
+        /// <summary>The bytes of stack that scripts may use on this thread, or 0 if that is unknown.</summary>
+        internal static ulong StackRoom {
+            get {
+                ThreadNotes thread = ThreadNotes.Current;
+                return StackFloor(thread) == 0 ? 0 : thread.StackRoom;
+            }
+        }
 
         internal static bool HasStack(ulong bytes) => HasStack(ThreadNotes.Current, bytes);
 
@@ -27,10 +39,11 @@ namespace Plait.Hosting {
             ThreadNotes thread = ThreadNotes.Current;
             thread.Overflowed = !HasStack(thread);
             if (thread.Overflowed) return Halt.Overflow();
+            if (thread.Finalizers > 0)
+                return FinalizerThread.Poll() ?? (++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null);
             if (!Engine.Retired) return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) ?? ReleaseGame(thread) : null;
             if (thread.Retirement != null) return thread.Retirement.Poll();
-            thread.Retirement = Retirement();
-            return thread.HasGrace ? null : thread.Retirement;
+            return thread.Retirement = Retirement();
         }
 
         /// <summary>Nothing says which task the game waits for, so this halts all that run and have no known owner.</summary>
@@ -44,18 +57,13 @@ namespace Plait.Hosting {
         internal static bool SkipsFinally() {
             ThreadNotes thread = ThreadNotes.Current;
             if (!HasStack(thread)) return thread.Overflowed ? true : throw Poll();
+            if (thread.Finalizers > 0) return FinalizerThread.SkipsFinally;
             // An interrupt or an abort may have brought the thread here before any check did.
             return Engine.Retired && (thread.Retirement = thread.Retirement ?? Retirement()).SkipsFinally;
         }
 
-        /// <summary>Lets what this thread does next run for a moment even if the code has retired.</summary>
-        internal static void GrantGrace() {
-            ThreadNotes.Current.HasGrace = true;
-            ThreadNotes.Current.Retirement = null;
-        }
-
         /// <summary>Runs a callback with nothing of the scripts' below it, where an exception would end the process.</summary>
-        internal static void Run(Entity owner, Delegate callback, object[] arguments) {
+        internal static void Run(Entity owner, Action callback) {
             ThreadNotes thread = ThreadNotes.Current;
             Thread started = Thread.CurrentThread.IsThreadPoolThread ? null : Thread.CurrentThread;
             lock (threads) {
@@ -66,7 +74,7 @@ namespace Plait.Hosting {
             Exception failure = null;
             try {
                 thread.Owner = owner;
-                callback.DynamicInvoke(arguments);
+                callback();
             } catch (Exception exception) {
                 failure = exception;
             }

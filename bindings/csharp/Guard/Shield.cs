@@ -12,8 +12,14 @@ namespace Plait.Hosting {
 
         readonly Delegate callback;
         readonly Entity owner = Guard.Owner;
+        /// <summary>Otherwise an exception on the game's thread goes to whoever made the library call back.</summary>
+        readonly bool containsAll;
+        Delegate action;
 
-        Shield(Delegate callback) { this.callback = callback; }
+        Shield(Delegate callback, bool containsAll) {
+            this.callback = callback;
+            this.containsAll = containsAll;
+        }
 
         /// <summary>The overload of <c>Run</c> that fits a type of delegate, or null.</summary>
         static class Fitting<T> {
@@ -29,9 +35,10 @@ namespace Plait.Hosting {
             }
         }
 
-        internal static T Around<T>(T callback) where T : class {
+        internal static T Around<T>(T callback, bool containsAll = false) where T : class {
             if (callback == null || Fitting<T>.Run == null) return callback;
-            return (T)(object)Delegate.CreateDelegate(typeof(T), new Shield((Delegate)(object)callback), Fitting<T>.Run);
+            var shield = new Shield((Delegate)(object)callback, containsAll);
+            return (T)(object)Delegate.CreateDelegate(typeof(T), shield, Fitting<T>.Run);
         }
 
         internal static T AroundHandler<T>(T handler) where T : class {
@@ -45,13 +52,24 @@ namespace Plait.Hosting {
             }
         }
 
-        void Run() => Call(null);
-        void Run<A>(A a) => Call(new object[] { a });
-        void Run<A, B>(A a, B b) => Call(new object[] { a, b });
+        void Run() => Call(As<Action>());
+        void Run<A>(A a) => Call(() => As<Action<A>>()(a));
+        void Run<A, B>(A a, B b) => Call(() => As<Action<A, B>>()(a, b));
 
-        void Call(object[] arguments) {
-            if (Engine.OnGameThread) callback.DynamicInvoke(arguments);
-            else OwnThread.Run(owner, callback, arguments);
+        /// <summary>The callback as a type that can be called here. Reflection would wrap its exceptions.</summary>
+        T As<T>() where T : class => callback as T ?? (T)(object)(action ?? (action =
+            Delegate.CreateDelegate(typeof(T), callback, callback.GetType().GetMethod("Invoke"))));
+
+        void Call(Action call) {
+            if (!Engine.OnGameThread) {
+                OwnThread.Run(owner, call);
+                return;
+            }
+            try {
+                call();
+            } catch (Exception exception) when (containsAll) {
+                Guard.Contain(owner, exception);
+            }
         }
     }
 }

@@ -18,9 +18,14 @@ namespace Plait.Hosting {
         internal Entity Owner;
         /// <summary>The lowest address that scripts may use, once that is known.</summary>
         internal ulong? StackFloor;
-        internal bool Overflowed, HasGrace;
+        /// <summary>From the floor to where scripts first looked at the stack.</summary>
+        internal ulong StackRoom;
+        internal bool Overflowed;
         internal int Checks;
         internal Halt Retirement;
+
+        /// <summary>For <see cref="FinalizerThread"/>: how many finalizers are running here, each calling its base class's.</summary>
+        internal int Finalizers;
 
         internal static ThreadNotes Current {
             get {

@@ -60,6 +60,9 @@ namespace Plait.Weaving {
         internal bool MayRecurse(MethodDefinition method) =>
             cycleBreakers.Contains(method) || method.Body.Instructions.Any(instruction => EffectOf(instruction) == Effect.Open);
 
+        /// <summary>Whether a call may reach the method without naming it.</summary>
+        internal bool IsCalledIndirectly(MethodDefinition method) => method.IsVirtual || addressed.Contains(method);
+
         /// <summary>Whether a loop in the library may call the method again and again.</summary>
         internal bool IsCallback(MethodDefinition method) => addressed.Contains(method) || method.IsVirtual && method.Name.EndsWith("MoveNext");
 
@@ -88,7 +91,7 @@ namespace Plait.Weaving {
 
         static MethodDefinition DirectCallee(Instruction instruction) {
             MethodDefinition callee = instruction.Callee() == null ? null : Il.Own(instruction.Callee());
-            if (callee == null || !callee.HasBody) return null;
+            if (callee == null || !callee.HasCode()) return null;
             bool dispatched = instruction.OpCode == OpCodes.Callvirt || instruction.Previous?.OpCode == OpCodes.Constrained;
             return dispatched && callee.IsVirtual && !callee.IsFinal ? null : callee;
         }

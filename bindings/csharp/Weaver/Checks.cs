@@ -22,6 +22,7 @@ namespace Plait.Weaving {
 
         readonly CoreClass guard;
         readonly Calls calls;
+        readonly LargeFrames largeFrames;
         readonly long stackFloor, stackSpan, alarm;
         /// <summary>
         /// Each check as a method, for .NET to inline: a call leaves its caller small enough to be inlined too. Null on
@@ -29,9 +30,10 @@ namespace Plait.Weaving {
         /// </summary>
         readonly MethodDefinition shallowCheck, deepCheck;
 
-        internal Checks(ModuleDefinition module, CoreClass guard, Calls calls, Job job) {
+        internal Checks(ModuleDefinition module, CoreClass guard, Calls calls, LargeFrames largeFrames, Job job) {
             this.guard = guard;
             this.calls = calls;
+            this.largeFrames = largeFrames;
             // The first two words of ScriptCore's Link.
             stackFloor = job.Link;
             stackSpan = job.Link + sizeof(long);
@@ -49,12 +51,14 @@ namespace Plait.Weaving {
             };
             holder.Methods.Add(method);
             Instruction done = Instruction.Create(OpCodes.Ret);
-            foreach (Instruction instruction in Check(method.Body, deep, new object[0], done)) method.Body.Instructions.Add(instruction);
+            foreach (Instruction instruction in Check(method.Body, deep, new object[0], done, "CheckOnce"))
+                method.Body.Instructions.Add(instruction);
             method.Body.Instructions.Add(done);
             return method;
         }
 
         internal void AddTo(MethodDefinition method) {
+            if (AsyncMethods.IsPlumbing(method)) return;
             MethodBody body = method.Body;
             List<Loop> loops = Loop.AllIn(body);
             bool deep = calls.MayRecurse(method), isCallback = calls.IsCallback(method);
@@ -63,15 +67,32 @@ namespace Plait.Weaving {
                 body.Instructions.Any(instruction => instruction.Callee() == method)) method.AggressiveInlining = true;
             var entries = new List<Instruction>();
             if (deep || isCallback || body.Instructions.Any(instruction => Calls.EffectOf(instruction) == Effect.Allocates))
-                entries = (isCallback || loops.Count > 0 || body.HasExceptionHandlers ? null : FirstEffects(body)) ?? new List<Instruction> { Start(body) };
+                entries = Entries(method, isCallback || loops.Count > 0);
 
             if (deepCheck != null && entries.Count > 0) GiveStartALine(method);
             AddToLoops(body, loops);
-            foreach (Instruction entry in entries) Insert(body, entry, deep);
+            foreach (Instruction entry in entries) {
+                Insert(body, entry, deep);
+                if (deep) largeFrames.ReserveAnother(method, entry);
+            }
             // An async method keeps a halt in its task and returns, so its caller has to be halted anew.
-            Instruction start = body.Instructions.FirstOrDefault(instruction => Handlers.CallsAsyncBuilder(instruction, "Start"));
+            Instruction start = body.Instructions.FirstOrDefault(AsyncMethods.IsStart);
             if (start != null) Insert(body, start.Next, deep: false);
             foreach (Instruction instruction in body.Instructions.Where(IsLargeAllocation).ToList()) body.Prepend(instruction, Reserve(instruction));
+        }
+
+        /// <summary>The places for the check that a method makes once in each call.</summary>
+        static List<Instruction> Entries(MethodDefinition method, bool mustBeFirst) {
+            MethodBody body = method.Body;
+            // The thread pool may be all that is below an async method, so a halt must begin inside the compiler's
+            // own try block. Past the jump to where it left off, the script's finally blocks run too.
+            ExceptionHandler failsTask = AsyncMethods.OutermostHandler(method);
+            if (failsTask != null) return FirstEffects(failsTask.TryStart, failsTask.TryEnd);
+            if (!mustBeFirst && !body.HasExceptionHandlers) {
+                List<Instruction> firsts = FirstEffects(body.Instructions[0], null);
+                if (firsts.Count <= MaxLateChecks) return firsts;
+            }
+            return new List<Instruction> { Start(body) };
         }
 
         void Insert(MethodBody body, Instruction at, bool deep) => body.Prepend(at, done => deepCheck == null
@@ -94,11 +115,11 @@ namespace Plait.Weaving {
         /// <summary>A compiler may start a loop with a nop that has no line.</summary>
         static Instruction PastNops(Instruction start) => Il.Range(start, null).First(instruction => instruction.OpCode != OpCodes.Nop);
 
-        /// <summary>The first call or allocation on each way through a method with no loops, so that a base case pays nothing.</summary>
-        static List<Instruction> FirstEffects(MethodBody body) {
-            var reached = new HashSet<Instruction> { body.Instructions[0] };
+        /// <summary>The first call or allocation on each way forward through some code, so that a base case pays nothing.</summary>
+        static List<Instruction> FirstEffects(Instruction start, Instruction end) {
+            var reached = new HashSet<Instruction> { start };
             var firsts = new List<Instruction>();
-            foreach (Instruction instruction in body.Instructions.Where(reached.Contains)) {
+            foreach (Instruction instruction in Il.Range(start, end).Where(reached.Contains)) {
                 if (Calls.EffectOf(instruction) != Effect.None) {
                     firsts.Add(instruction);
                     continue;
@@ -107,7 +128,7 @@ namespace Plait.Weaving {
                 FlowControl flow = instruction.OpCode.FlowControl;
                 if (flow != FlowControl.Branch && flow != FlowControl.Return && flow != FlowControl.Throw) reached.Add(instruction.Next);
             }
-            return firsts.Count <= MaxLateChecks ? firsts : null;
+            return firsts;
         }
 
         void AddToLoops(MethodBody body, List<Loop> loops) {
@@ -136,8 +157,11 @@ namespace Plait.Weaving {
                 .Distinct().Take(MaxSetAside).ToArray();
         }
 
-        IEnumerable<Instruction> Check(MethodBody body, bool deep, object[] setAside, Instruction done) {
-            var slow = new List<Instruction> { guard.Call("Check") };
+        IEnumerable<Instruction> Check(
+            MethodBody body, bool deep, object[] setAside, Instruction done, string slowPath = "Check") {
+            long margin = deep ? largeFrames.Margin : 0;
+            var slow = new List<Instruction> { guard.Call(slowPath) };
+            if (margin > 0) slow.AddRange(largeFrames.Reserve(0, margin));
             foreach (object variable in setAside) {
                 TypeReference type = Variables.TypeOf(variable);
                 VariableDefinition place = body.AddLocal(type);
@@ -149,18 +173,35 @@ namespace Plait.Weaving {
                 });
             }
             var code = new List<Instruction>();
+            // Without the prefix, .NET would read the alarm once, before the loop.
+            List<Instruction> readAlarm = Load(alarm, OpCodes.Volatile, OpCodes.Ldind_I4).ToList();
             if (deep) {
-                code.Add(Instruction.Create(OpCodes.Ldloca, body.AddLocal(body.Method.Module.TypeSystem.Int32)));
-                code.Add(Instruction.Create(OpCodes.Conv_U));
-                code.AddRange(Load(stackFloor, OpCodes.Ldind_I));
-                code.Add(Instruction.Create(OpCodes.Sub));
+                VariableDefinition here = body.AddLocal(body.Method.Module.TypeSystem.Int32);
+                code.AddRange(StackLeft(here));
                 code.AddRange(Load(stackSpan, OpCodes.Ldind_I));
                 code.Add(Instruction.Create(OpCodes.Bge_Un, slow[0]));
+                if (margin > 0) code.AddRange(TestMargin(here, margin, readAlarm[0], slow[0]));
             }
-            // Without the prefix, .NET would read the alarm once, before the loop.
-            code.AddRange(Load(alarm, OpCodes.Volatile, OpCodes.Ldind_I4));
+            code.AddRange(readAlarm);
             code.Add(Instruction.Create(OpCodes.Brfalse, done));
             return code.Concat(slow);
+        }
+
+        /// <summary>Loads the distance from a local down to the floor of the game thread's stack.</summary>
+        IEnumerable<Instruction> StackLeft(VariableDefinition here) =>
+            new[] { Instruction.Create(OpCodes.Ldloca, here), Instruction.Create(OpCodes.Conv_U) }
+                .Concat(Load(stackFloor, OpCodes.Ldind_I))
+                .Concat(new[] { Instruction.Create(OpCodes.Sub) });
+
+        /// <summary>The test that <c>Guard.ReserveFrame</c> makes: the margin is left, or else half of the stack.</summary>
+        List<Instruction> TestMargin(VariableDefinition here, long margin, Instruction passed, Instruction failed) {
+            var code = new List<Instruction>(StackLeft(here));
+            code.AddRange(Load(margin));
+            code.Add(Instruction.Create(OpCodes.Bge_Un, passed));
+            code.AddRange(StackLeft(here));
+            code.AddRange(Load(stackSpan, OpCodes.Ldind_I, OpCodes.Ldc_I4_1, OpCodes.Shr_Un));
+            code.Add(Instruction.Create(OpCodes.Blt_Un, failed));
+            return code;
         }
 
         static IEnumerable<Instruction> Load(long address, params OpCode[] read) =>

@@ -44,7 +44,8 @@ namespace Plait.Weaving {
                 var job = new Job {
                     Image = Copy(request->Image), Symbols = Copy(request->Symbols),
                     References = CopyAll(request->References, request->ReferenceCount),
-                    Documents = Array.ConvertAll(CopyAll(request->Documents, request->DocumentCount), Encoding.UTF8.GetString),
+                    Folders = CopyTexts(request->Folders, request->FolderCount),
+                    Documents = CopyTexts(request->Documents, request->DocumentCount),
                     Link = request->Link, Alarm = request->Alarm,
                 };
                 Weaver.Rewrite(job);
@@ -52,7 +53,10 @@ namespace Plait.Weaving {
                 Give(request, Part.Symbols, job.Symbols);
                 return 0;
             } catch (Exception failure) {
-                Give(request, Part.Error, Encoding.UTF8.GetBytes(failure.GetType().Name + ": " + failure.Message));
+                string message = failure is MissingReferenceException
+                    ? failure.Message
+                    : "cannot add guards to the assembly: " + failure.GetType().Name + ": " + failure.Message;
+                Give(request, Part.Error, Encoding.UTF8.GetBytes(message));
                 return 1;
             }
         }
@@ -68,6 +72,9 @@ namespace Plait.Weaving {
             for (int i = 0; i < count; i++) copies[i] = Copy(list[i]);
             return copies;
         }
+
+        static string[] CopyTexts(Bytes* list, long count) =>
+            Array.ConvertAll(CopyAll(list, count), Encoding.UTF8.GetString);
 
         static void Give(Request* request, Part part, byte[] bytes) {
             var give = (Giver)Marshal.GetDelegateForFunctionPointer(request->Give, typeof(Giver));

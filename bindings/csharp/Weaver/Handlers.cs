@@ -5,58 +5,67 @@ using Mono.Cecil;
 using Mono.Cecil.Cil;
 
 namespace Plait.Weaving {
-    /// <summary>
-    /// Keeps a script's exception handlers from holding up a halt, and gives a handler to the methods whose exceptions
-    /// would end the process.
-    /// </summary>
+    /// <summary>Keeps a script's exception handlers from holding up a halt.</summary>
     sealed class Handlers {
         static readonly string[] Reflective = { "Invoke", "GetValue", "SetValue" };
         static readonly string[] Wrapping = { "DynamicInvoke", "InvokeMember", "Sort", "BinarySearch" };
 
         readonly CoreClass guard;
+        /// <summary>Numbers the guarded blocks, from a start that differs between modules.</summary>
+        int finallyBlocks;
 
         internal Handlers(CoreClass guard) { this.guard = guard; }
 
-        internal static bool CallsAsyncBuilder(Instruction instruction, string name) =>
-            instruction.Callee()?.Name == name && instruction.Callee().DeclaringType.Name.Contains("MethodBuilder");
-
         internal void Rewrite(MethodDefinition method) {
             MethodBody body = method.Body;
+            ExceptionHandler failsTask = AsyncMethods.OutermostHandler(method);
             foreach (ExceptionHandler handler in body.ExceptionHandlers) {
-                List<Instruction> code = Il.Range(handler.HandlerStart, handler.HandlerEnd).ToList();
-                Instruction failsTask = method.Name == "MoveNext" ? code.Find(each => CallsAsyncBuilder(each, "SetException")) : null;
-                if (handler.HandlerType == ExceptionHandlerType.Filter) NarrowFilter(body, handler);
-                else if (handler.HandlerType != ExceptionHandlerType.Catch) GuardFinally(body, handler, code);
-                else if (failsTask != null) GuardAsync(method, failsTask);
-                else AddFilter(body, handler);
+                if (handler == failsTask) AsyncMethods.GuardHandler(method, handler, guard);
+                else if (handler.HandlerType == ExceptionHandlerType.Filter) NarrowFilter(body, handler);
+                else if (handler.HandlerType == ExceptionHandlerType.Catch) AddFilter(body, handler);
+                else GuardFinally(body, handler, Il.Range(handler.HandlerStart, handler.HandlerEnd).ToList());
             }
             if (body.Instructions.Any(Wraps)) UnwrapHalts(method);
-            if (method.Name == "Finalize" && method.IsVirtual && !method.HasParameters && method.ReturnType.MetadataType == MetadataType.Void)
-                GuardFinalizer(body);
         }
 
         /// <summary>A filter, unlike a test in the handler, lets a halt pass any number of frames in one throw.</summary>
         void AddFilter(MethodBody body, ExceptionHandler handler) {
-            Instruction filter = Instruction.Create(OpCodes.Isinst, handler.CatchType);
-            body.InsertAfter(handler.HandlerStart.Previous, new[] { filter, guard.Call("MayCatch"), Instruction.Create(OpCodes.Endfilter) });
+            Instruction filter = Instruction.Create(OpCodes.Dup);
+            body.InsertAfter(handler.HandlerStart.Previous, new[] {
+                filter, Instruction.Create(OpCodes.Isinst, handler.CatchType), guard.Call("CatchesOrRelays"),
+                Instruction.Create(OpCodes.Endfilter),
+            });
             EndBefore(body, handler.HandlerStart, filter);
             handler.HandlerType = ExceptionHandlerType.Filter;
             handler.FilterStart = filter;
             handler.CatchType = null;
+            AddRelay(body, handler);
         }
 
-        void NarrowFilter(MethodBody body, ExceptionHandler handler) => body.Prepend(handler.FilterStart, own => new[] {
-            Instruction.Create(OpCodes.Dup), guard.Call("MayCatch"), Instruction.Create(OpCodes.Brtrue, own),
-            Instruction.Create(OpCodes.Pop), Instruction.Create(OpCodes.Ldc_I4_0), Instruction.Create(OpCodes.Br, handler.HandlerStart.Previous),
-        });
+        void NarrowFilter(MethodBody body, ExceptionHandler handler) {
+            body.Prepend(handler.FilterStart, own => new[] {
+                Instruction.Create(OpCodes.Dup), guard.Call("MayCatch"), Instruction.Create(OpCodes.Brtrue, own),
+                guard.Call("Relays"), Instruction.Create(OpCodes.Br, handler.HandlerStart.Previous),
+            });
+            AddRelay(body, handler);
+        }
+
+        /// <summary>Throws on a halt that the filter has taken; <c>Halt.NeedsRelay</c> says why it may.</summary>
+        void AddRelay(MethodBody body, ExceptionHandler handler) =>
+            body.Prepend(handler.HandlerStart, new[] { Instruction.Create(OpCodes.Dup), guard.Call("Relay") });
 
         /// <summary>One that only sets fields or leaves a lock always runs.</summary>
         void GuardFinally(MethodBody body, ExceptionHandler handler, List<Instruction> code) {
             if (code.All(instruction => Calls.EffectOf(instruction) == Effect.None && instruction.OpCode != OpCodes.Throw) &&
                 !Loop.AllIn(body).Exists(loop => code.Contains(loop.Head))) return;
             // Truly before the first instruction, which may start a try block or a loop.
-            Instruction own = handler.HandlerStart, test = guard.Call("SkipsFinally");
-            body.InsertAfter(own.Previous, new[] { test, Instruction.Create(OpCodes.Brfalse, own), Instruction.Create(OpCodes.Endfinally) });
+            Instruction own = handler.HandlerStart;
+            int block = unchecked(body.Method.Module.Mvid.GetHashCode() + ++finallyBlocks);
+            Instruction test = Instruction.Create(OpCodes.Ldc_I4, block);
+            body.InsertAfter(own.Previous, new[] {
+                test, guard.Call("SkipsFinallyBlock"), Instruction.Create(OpCodes.Brfalse, own),
+                Instruction.Create(OpCodes.Endfinally),
+            });
             EndBefore(body, own, test);
             handler.HandlerStart = test;
         }
@@ -67,26 +76,6 @@ namespace Plait.Weaving {
                 if (handler.TryEnd == old) handler.TryEnd = inserted;
                 if (handler.HandlerEnd == old) handler.HandlerEnd = inserted;
             }
-        }
-
-        /// <summary>The compiler's own handler must catch halts too, since the library may be all that is below it.</summary>
-        void GuardAsync(MethodDefinition method, Instruction failsTask) {
-            TypeReference builder = failsTask.Callee().DeclaringType;
-            if (builder.Name != "AsyncVoidMethodBuilder") {
-                method.Body.Prepend(failsTask, new[] { guard.Call("Absorb") });
-                return;
-            }
-            failsTask.Operand = new MethodReference("SetResult", method.Module.TypeSystem.Void, builder) { HasThis = true };
-            method.Body.Prepend(failsTask, Il.LoadOwnerOrNull(method.DeclaringType).Concat(new[] { guard.Call("Uncaught") }));
-        }
-
-        void GuardFinalizer(MethodBody body) {
-            Instruction caught = Instruction.Create(OpCodes.Ldnull), uncaught = guard.Call("Uncaught"), done = Instruction.Create(OpCodes.Ret);
-            body.Instructions.Insert(0, guard.Call("Finalizing"));
-            var handler = new ExceptionHandler(ExceptionHandlerType.Catch) {
-                CatchType = uncaught.Callee().Parameters[0].ParameterType, HandlerStart = caught, HandlerEnd = done,
-            };
-            Enclose(body, handler, new[] { caught, uncaught, Instruction.Create(OpCodes.Leave, done), done }, done, null);
         }
 
         /// <summary>Whether the library catches what a script throws below this call, and throws again from its handler.</summary>
@@ -117,7 +106,7 @@ namespace Plait.Weaving {
         }
 
         /// <summary>Makes a whole body the try block of a handler that starts <paramref name="tail"/>, and its returns go to <paramref name="done"/>.</summary>
-        static void Enclose(MethodBody body, ExceptionHandler handler, Instruction[] tail, Instruction done, VariableDefinition result) {
+        internal static void Enclose(MethodBody body, ExceptionHandler handler, Instruction[] tail, Instruction done, VariableDefinition result) {
             foreach (Instruction instruction in body.Instructions.ToList()) {
                 if (instruction.OpCode == OpCodes.Tail) instruction.OpCode = OpCodes.Nop;
                 if (instruction.OpCode != OpCodes.Ret) continue;

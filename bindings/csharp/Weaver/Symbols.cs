@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.IO.Compression;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
 #if READS_MDB
@@ -13,14 +14,26 @@ namespace Plait.Weaving {
         /// <summary>Symbols that are missing, of another build or of the Windows kind cost only the line numbers.</summary>
         internal static bool Read(ModuleDefinition module, byte[] symbols) {
             try {
-                var stream = new MemoryStream(symbols);
-                if (symbols.Length == 0) module.ReadSymbols(new EmbeddedPortablePdbReaderProvider().GetSymbolReader(module, ""));
-                else if (symbols[0] == 'B') module.ReadSymbols(new PortablePdbReaderProvider().GetSymbolReader(module, stream));
-                else return ReadMdb(module, stream);
-                return true;
+                if (symbols.Length == 0) symbols = EmbeddedPdb(module);
+                if (symbols == null) return false;
+                if (symbols[0] != 'B') return ReadMdb(module, new MemoryStream(symbols));
+                LocalConstants.BlankUnreadable(symbols);
+                module.ReadSymbols(new PortablePdbReaderProvider().GetSymbolReader(module, new MemoryStream(symbols)));
             } catch (Exception) {
                 return false;
             }
+            return true;
+        }
+
+        static byte[] EmbeddedPdb(ModuleDefinition module) {
+            const int SignatureAndLength = 8;
+            ImageDebugHeaderEntry entry = Array.Find(
+                module.GetDebugHeader().Entries, each => each.Directory.Type == ImageDebugType.EmbeddedPortablePdb);
+            if (entry == null) return null;
+            var packed = new MemoryStream(entry.Data, SignatureAndLength, entry.Data.Length - SignatureAndLength);
+            var pdb = new MemoryStream();
+            using (var unpacked = new DeflateStream(packed, CompressionMode.Decompress)) unpacked.CopyTo(pdb);
+            return pdb.ToArray();
         }
 
 #if READS_MDB

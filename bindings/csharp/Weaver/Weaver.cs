@@ -12,6 +12,8 @@ namespace Plait.Weaving {
         internal byte[] Image, Symbols;
         /// <summary>ScriptCore first, then the bindings and the other assemblies at hand.</summary>
         internal byte[][] References;
+        /// <summary>Where the assemblies that it refers to are loaded from, if they are not at hand.</summary>
+        internal string[] Folders;
         /// <summary>The real path of each source that the compiler saw as <c>plait-source-N.cs</c>.</summary>
         internal string[] Documents;
         /// <summary>
@@ -24,41 +26,74 @@ namespace Plait.Weaving {
     /// <summary>Every assembly of scripts passes through here before it is loaded.</summary>
     static class Weaver {
         internal static void Rewrite(Job job) {
-            using (var resolver = new Resolver(job.References))
-            using (ModuleDefinition module = ModuleDefinition.ReadModule(new MemoryStream(job.Image), new ReaderParameters { AssemblyResolver = resolver })) {
-                bool hasSymbols = Symbols.Read(module, job.Symbols);
-                if (hasSymbols) RenameDocuments(module, job.Documents);
-                if (job.Link != 0) AddGuards(module, resolver.Core, job);
-
-                MemoryStream image = new MemoryStream(), symbols = new MemoryStream();
-                // Code that was compiled ahead of time is dropped, since it would bypass the rewritten IL.
-                module.Attributes = ModuleAttributes.ILOnly;
-                module.Architecture = TargetArchitecture.I386;  // which, for IL alone, means any processor
-                module.Write(image, !hasSymbols ? new WriterParameters() : new WriterParameters {
-                    SymbolWriterProvider = new PortablePdbWriterProvider(), SymbolStream = symbols,
-                });
-                job.Image = image.ToArray();
-                job.Symbols = symbols.ToArray();
+            bool hasSymbols = false;
+            try {
+                Rewrite(job, module => hasSymbols = Symbols.Read(module, job.Symbols));
+            } catch (Exception failure) when (hasSymbols && !(failure is MissingReferenceException)) {
+                // Cecil reads symbols as it goes, and newer compilers write some that it does not know.
+                Rewrite(job, module => false);
             }
         }
 
-        static void AddGuards(ModuleDefinition module, ModuleDefinition core, Job job) {
+        static void Rewrite(Job job, Func<ModuleDefinition, bool> readSymbols) {
+            using (var resolver = new Resolver(job.References, job.Folders))
+            using (ModuleDefinition module = resolver.ReadModule(job.Image)) {
+                bool hasSymbols = readSymbols(module);
+                if (hasSymbols) {
+                    LocalConstants.DropBlanks(module);
+                    RenameDocuments(module, job.Documents);
+                }
+                if (job.Link != 0) {
+                    MissingReferences.Rewrite(module, resolver);
+                    AddGuards(module, resolver, job);
+                }
+
+                // Code that was compiled ahead of time is dropped, since it would bypass the rewritten IL.
+                module.Attributes = ModuleAttributes.ILOnly;
+                module.Architecture = TargetArchitecture.I386;  // which, for IL alone, means any processor
+                resolver.StandsInForMissingEnums = true;
+                byte[] symbols = null;
+                job.Image = ConstantData.WriteAligned(module, () => Write(module, hasSymbols, out symbols));
+                job.Symbols = symbols;
+            }
+        }
+
+        static byte[] Write(ModuleDefinition module, bool hasSymbols, out byte[] symbols) {
+            MemoryStream image = new MemoryStream(), pdb = new MemoryStream();
+            module.Write(image, !hasSymbols ? new WriterParameters() : new WriterParameters {
+                SymbolWriterProvider = new PortablePdbWriterProvider(), SymbolStream = pdb,
+            });
+            symbols = pdb.ToArray();
+            return image.ToArray();
+        }
+
+        static void AddGuards(ModuleDefinition module, Resolver resolver, Job job) {
+            ModuleDefinition core = resolver.Core;
             var guard = new CoreClass(module, core, "Guard");
             NativeCalls.Rewrite(module, core);
-            foreach (TypeDefinition type in module.GetTypes()) Lifetimes.AddInitializerIfGeneric(type);
+            foreach (TypeDefinition type in module.GetTypes()) {
+                Lifetimes.AddInitializerIfGeneric(type);
+                Finalizers.OverrideIfInherited(type);
+            }
             Il.MethodsOf(module).ForEach(new Lifetimes(new CoreClass(module, core, "Hooks")).Rewrite);
 
             List<MethodDefinition> methods = Il.MethodsOf(module);
-            var checks = new Checks(module, guard, new Calls(methods), job);
+            var calls = new Calls(methods);
+            var largeFrames = new LargeFrames(methods, calls, guard, resolver);
+            var checks = new Checks(module, guard, calls, largeFrames, job);
             var libraryCalls = new LibraryCalls(guard, new CoreClass(module, core, "StandIns"));
+            var lentCode = new LentCode(module, core, guard);
             var handlers = new Handlers(guard);
             foreach (MethodDefinition method in methods) {
                 // Inlined code has its caller's line, and next to a call of the engine, inlining saves little.
                 if (!method.AggressiveInlining && method.Body.Instructions.Any(Calls.AsksEngine)) method.NoInlining = true;
+                largeFrames.Rewrite(method);
                 checks.AddTo(method);
                 libraryCalls.Rewrite(method.Body);
-                // Last, so that the handler that a finalizer gets is around its checks.
+                lentCode.Rewrite(method.Body);
                 handlers.Rewrite(method);
+                // Last, so that the handler that a finalizer gets is around its checks.
+                if (Finalizers.IsFinalizer(method)) Finalizers.Guard(method, guard);
                 Il.WidenBranches(method.Body);
             }
         }

@@ -100,6 +100,14 @@ class InAwaitedTask : Entity {
     async void OnCreate() => await Task.Run(() => Dive(0));
 }
 
+class CleansUpEachLevel : Entity {
+    public int levels, cleaned;
+    public bool outermostRan;
+
+    void Dive() { levels++; try { Dive(); } catch (FormatException) { } finally { Thread.Sleep(1); cleaned++; } } // here
+    void OnUpdate() { try { Dive(); } finally { outermostRan = levels.ToString() != ""; } }
+}
+
 static class Finite {
     static int Depth(int n) => n == 0 ? 0 : Depth(n - 1) + 1;
     static int DepthOnThread(int n) => Task.Run(() => Depth(n)).Result;

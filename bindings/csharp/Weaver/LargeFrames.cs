@@ -1,0 +1,126 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Mono.Cecil;
+using Mono.Cecil.Cil;
+
+namespace Plait.Weaving {
+    /// <summary>
+    /// A method's frame is made before its check runs, and one that holds a very large struct can reach past all that
+    /// is kept free below the floor of the stack. So room for such a frame is asked for before the call.
+    /// </summary>
+    sealed class LargeFrames {
+        /// <summary>Well below the least that is kept free, which must also do for a throw.</summary>
+        const long LargeBytes = 32 << 10;
+        /// <summary>Only a copy of this size is counted, so that a long method of small values is not taken for large.</summary>
+        const long CountedBytes = 256;
+        /// <summary>A guess at how many values of its type argument a generic method holds.</summary>
+        const int CopiesInGenericCode = 8;
+
+        /// <summary>Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.</summary>
+        struct Frame {
+            internal long Least, Most;
+            internal bool IsLarge => Most >= LargeBytes;
+        }
+
+        readonly CoreClass guard;
+        readonly Resolver resolver;
+        readonly ValueSizes sizes;
+        /// <summary>For each method that has been measured, by the way that instructions name it.</summary>
+        readonly Dictionary<MethodReference, Frame> frames = new Dictionary<MethodReference, Frame>();
+
+        /// <summary>
+        /// The largest frame that a call may make without naming its method, or 0 if none is large, as in nearly
+        /// every module. Each check of the stack asks for this much.
+        /// </summary>
+        internal readonly long Margin;
+
+        /// <summary>Every method is measured before any is changed.</summary>
+        internal LargeFrames(List<MethodDefinition> methods, Calls calls, CoreClass guard, Resolver resolver) {
+            this.guard = guard;
+            this.resolver = resolver;
+            sizes = new ValueSizes(resolver);
+            long largest = 0;
+            foreach (MethodDefinition method in methods) {
+                Frame frame = FrameOf(method);
+                if (calls.IsCalledIndirectly(method)) largest = Math.Max(largest, frame.Most);
+                foreach (MethodReference named in method.Body.Instructions.Select(each => each.Operand).OfType<MethodReference>()) {
+                    foreach (long size in sizes.ArgumentsOf(named).Concat(sizes.ArgumentsOf(named.DeclaringType)))
+                        largest = Math.Max(largest, size * CopiesInGenericCode);
+                }
+            }
+            Margin = largest >= LargeBytes ? largest : 0;
+        }
+
+        internal void Rewrite(MethodDefinition method) {
+            if (FrameOf(method).IsLarge) {
+                // Inlined, it would make its caller's frame large, and nothing would have asked for that.
+                method.AggressiveInlining = false;
+                method.NoInlining = true;
+            }
+            foreach (Instruction call in method.Body.Instructions.Where(each => each.Callee() != null).ToList()) {
+                Frame frame = FrameOf(call.Callee().GetElementMethod());
+                if (frame.IsLarge) method.Body.Prepend(call, Reserve(frame.Least, frame.Most));
+            }
+        }
+
+        /// <summary>For a method that may be called again by a way that passes no other check, such as reflection.</summary>
+        internal void ReserveAnother(MethodDefinition method, Instruction at) {
+            Frame frame = FrameOf(method);
+            if (frame.IsLarge) method.Body.Prepend(at, Reserve(0, frame.Most));
+        }
+
+        internal Instruction[] Reserve(long least, long most) => new[] {
+            Instruction.Create(OpCodes.Ldc_I8, least), Instruction.Create(OpCodes.Ldc_I8, most), guard.Call("ReserveFrame"),
+        };
+
+        Frame FrameOf(MethodReference method) {
+            Frame frame;
+            if (frames.TryGetValue(method, out frame)) return frame;
+            TypeReference type = method.DeclaringType;
+            bool isOfGame = !type.IsArray && !resolver.IsOfRuntime(type) && type.Scope?.Name != "Plait.Bindings" &&
+                type.Scope?.Name != "Plait.ScriptCore";
+            MethodDefinition definition = isOfGame ? method.Resolve() : null;
+            if (definition?.HasCode() == true) frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
+            return frames[method] = frame;
+        }
+
+        Frame Measure(MethodBody body) {
+            var frame = new Frame();
+            foreach (VariableDefinition local in body.Variables) {
+                long size = sizes.Of(local.VariableType);
+                frame.Least = Math.Max(frame.Least, size);
+                frame.Most += size;
+            }
+            long outgoing = 0;
+            foreach (Instruction instruction in body.Instructions) {
+                long size = SizeOfValueFrom(body, instruction);
+                if (size >= CountedBytes) frame.Most += size;
+                MethodReference callee = instruction.Callee();
+                if (callee != null && callee.HasParameters)
+                    outgoing = Math.Max(outgoing, callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee)));
+            }
+            frame.Least += outgoing;
+            frame.Most += outgoing;
+            return frame;
+        }
+
+        /// <summary>The size of the value that an instruction loads or makes, for which the JIT may set a place aside.</summary>
+        long SizeOfValueFrom(MethodBody body, Instruction instruction) {
+            switch (instruction.OpCode.Code) {
+                case Code.Ldfld: case Code.Ldsfld:
+                    var field = (FieldReference)instruction.Operand;
+                    return sizes.Of(field.FieldType, field);
+                case Code.Ldobj: case Code.Ldelem_Any: case Code.Unbox_Any:
+                    return sizes.Of((TypeReference)instruction.Operand);
+                case Code.Newobj:
+                    return sizes.Of(instruction.Callee().DeclaringType);
+                case Code.Call: case Code.Callvirt:
+                    return sizes.Of(instruction.Callee().ReturnType, instruction.Callee());
+                default:
+                    object variable = body.LoadedBy(instruction);
+                    return variable == null ? 0 : sizes.Of(Variables.TypeOf(variable));
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+using System;
+using System.Threading;
+using System.Threading.Tasks;
+using Plait;
+
+// A frame that holds one of these is larger than all the stack that is kept free for reporting an overflow.
+unsafe struct Chunk {
+    public fixed int Cells[100000];
+    public int Depth;
+}
+
+struct Pair<T> { public T First, Second; }
+
+class Home<T> { public T Value; }
+
+class HoldsChunk : Entity {
+    static void Touch(ref Chunk chunk) { chunk.Depth++; }
+    static int Dive() { var chunk = new Chunk(); Touch(ref chunk); return Dive() + chunk.Depth; } // here
+    void OnUpdate() { Dive(); }
+}
+
+class HoldsChunks : Entity {
+    static int Dive(ref Pair<Chunk> outer) { var inner = outer; return Dive(ref inner) + 1; } // here
+    readonly Home<Pair<Chunk>> first = new Home<Pair<Chunk>>();
+    void OnUpdate() { Dive(ref first.Value); }
+}
+
+class HoldsChunkInLambda : Entity {
+    delegate int Step(ref Chunk outer);
+    readonly Home<Chunk> first = new Home<Chunk>();
+    Step dive;
+    void OnUpdate() { (dive = (ref Chunk outer) => { Chunk inner = outer; return dive(ref inner) + 1; })(ref first.Value); } // here
+}
+
+class HoldsChunkInGeneric : Entity {
+    readonly Home<Chunk> first = new Home<Chunk>();
+    static int Dive<T>(ref T outer) { T inner = outer; return Dive(ref inner) + 1; } // here
+    void OnUpdate() { Dive(ref first.Value); }
+}
+
+/// <summary>The recursion's own frames are small, so it comes as near to the floor as can be.</summary>
+class CallsLargeLeaf : Entity {
+    protected unsafe int Leaf(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; }
+    protected virtual int Step(int n) { return Leaf(n); } // here
+    unsafe int Dive(int n) { int* filler = stackalloc int[2000]; return Step(n) + Dive(n + 1) + filler[0]; } // here
+    protected void OnUpdate() { Dive(0); }
+}
+
+class CallsLargeOverride : CallsLargeLeaf {
+    protected override unsafe int Step(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; }
+}
+
+class HoldsChunkOnThread : Entity {
+    static int Dive(ref Chunk outer) { Chunk inner = outer; return Dive(ref inner) + 1; } // here
+    void OnCreate() => new Thread(() => Dive(ref new Home<Chunk>().Value), 4 << 20).Start();
+}
+
+class HoldsChunkInTask : Entity {
+    static int Dive(ref Chunk outer) { Chunk inner = outer; return Dive(ref inner) + 1; } // here
+    async void OnCreate() => await Task.Run(() => Dive(ref new Home<Chunk>().Value));
+}
+
+/// <summary>Neither runtime passes a chunk by value, but many copies of this add up to as much.</summary>
+class PassesBlocks : Entity {
+    unsafe struct Block { public fixed int Cells[2400]; }
+    static Block Mix(Block a, Block b, Block c, Block d) { return a; }
+    static Block Dive(Block a) { return Mix(Mix(a, a, Mix(a, a, a, a), Mix(a, a, a, a)), Mix(a, a, a, a), a, Dive(a)); } // here
+    void OnUpdate() { Dive(new Block()); }
+}
+
+static class Shallow {
+    static int Dive(ref Chunk outer, int left) {
+        Chunk inner = outer;
+        inner.Depth++;
+        return left == 0 ? inner.Depth : Dive(ref inner, left - 1);
+    }
+
+    static int Depth(int calls) => Dive(ref new Home<Chunk>().Value, calls - 1);
+}
