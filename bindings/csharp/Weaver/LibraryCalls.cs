@@ -71,7 +71,7 @@ namespace Plait.Weaving {
                     body.Prepend(call, new[] { guard.Call("ShieldedHandler", takes[0]) });
                 return;
             }
-            bool schedules = Schedulers.Contains(type) && method.Name != "Send" || type.EndsWith("Awaiter", StringComparison.Ordinal) || type.EndsWith("Awaiter`1", StringComparison.Ordinal);
+            bool schedules = Schedulers.Contains(type) && method.Name != "Send";
             int position = takes.FindIndex(each => schedules ? IsCallback(each) : each.FullName == "System.AsyncCallback");
             if (position < 0) return;
             List<VariableDefinition> later = takes.Skip(position + 1).Select(body.AddLocal).ToList();
