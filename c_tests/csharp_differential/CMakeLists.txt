@@ -1,0 +1,13 @@
+# The same programs, woven and unwoven. `run` says how they are built.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+plait_harness(csharp_differential differential.c)
+set(run "${CMAKE_CURRENT_SOURCE_DIR}/run" $<TARGET_FILE:csharp_differential> $<TARGET_FILE:plait::cli>)
+
+# What Mono's compiler builds runs on both runtimes.
+plait_test(csharp.differential.mcs ${run} mcs optimized)
+plait_test(mono.differential.mcs_debug ${run} mcs debug)
+plait_test(coreclr.differential.roslyn ${run} roslyn optimized)
+plait_test(coreclr.differential.roslyn_debug ${run} roslyn debug)
