@@ -13,4 +13,12 @@ plait_cases(csharp.guards csharp_guards guards.c "${prebuilt}")
 plait_harness(csharp_debugger debugger.c "${client}")
 plait_cases(mono.debugger csharp_debugger debugger.c "${client}")
 
+set(shipped "${CMAKE_CURRENT_BINARY_DIR}/shipped")
+plait_add_csharp_library(Editor SOURCES scripts/Editor.cs OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unshipped" RUNTIME mono)
+foreach(name WithEditor NeedsEditor)
+  plait_add_csharp_library(${name} SOURCES scripts/${name}.cs REFERENCES Editor OUTPUT_DIRECTORY "${shipped}" RUNTIME mono)
+endforeach()
+plait_harness(csharp_references references.c)
+plait_cases(csharp.references csharp_references references.c "${shipped}")
+
 plait_test(csharp.guards.exit_in_main sh -c "\"$0\" run scripts/ExitsInMain.cs\; [ $? = 7 ]" $<TARGET_FILE:plait::cli>)

@@ -155,12 +155,16 @@ static void *overflow_every_way(void *unused) {
     return NULL;
 }
 
-static void overflow_on_stack_of(size_t bytes) {
+static void run_on_stack_of(size_t bytes, void *(*run)(void *)) {
     pthread_attr_t attributes;
     pthread_t thread;
-    open_scripts("Recursion");
     CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, bytes));
-    CHECK(!pthread_create(&thread, &attributes, overflow_every_way, NULL) && !pthread_join(thread, NULL));
+    CHECK(!pthread_create(&thread, &attributes, run, NULL) && !pthread_join(thread, NULL));
+}
+
+static void overflow_on_stack_of(size_t bytes) {
+    open_scripts("Recursion");
+    run_on_stack_of(bytes, overflow_every_way);
 }
 
 CASE(endless_recursion) { overflow_on_stack_of(2 << 20); }
@@ -185,10 +189,18 @@ CASE(an_overflow_does_not_clean_up_every_level) {
     CHECK(plait_as_bool(field_of(entity, "CleansUpEachLevel", "outermostRan")));
 }
 
+static void *overflow_with_large_structs(void *unused) {
+    EACH(script, "HoldsChunk", "HoldsChunks", "HoldsChunkInLambda", "HoldsChunkInGeneric", "HoldsChunkAtOnce",
+         "CallsLargeLeaf", "CallsLargeOverride", "PassesBlocks")
+        faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
+    return NULL;
+}
+
 CASE(recursion_with_large_structs) {
     open_scripts("LargeStructs");
-    EACH(script, "HoldsChunk", "HoldsChunks", "HoldsChunkInLambda", "HoldsChunkInGeneric", "CallsLargeLeaf",
-         "CallsLargeOverride", "HoldsChunkOnThread", "HoldsChunkInTask", "PassesBlocks")
+    overflow_with_large_structs(NULL);
+    run_on_stack_of(256 << 10, overflow_with_large_structs);
+    EACH(script, "HoldsChunkOnThread", "HoldsChunkOnSmallThread", "HoldsChunkInTask")
         faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
     plait_value calls = plait_int(4);
     CHECK(plait_as_int(result_of("Shallow.Depth", &calls, 1)) == 4);
@@ -282,6 +294,15 @@ CASE(faults_in_code_lent_to_the_library) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 150));
     EACH(script, "LoopsInAwaitedMethod", "LoopsInAwaiter") times_out(*script);
     if (!is_mono()) times_out("LoopsInAsyncIterator");
+}
+
+CASE(a_failure_passes_up_a_long_chain_of_tasks) {
+    open_scripts("Lent");
+    plait_entity entity = attach("EndsLongChain");
+    STEP_UNTIL(errors.count);
+    CHECK(errors.entity == entity);
+    REPORTED(PLAIT_ERR_SCRIPT, "the first link");
+    PRINTED("ended\n");
 }
 
 CASE(an_exception_that_no_shield_sees) {

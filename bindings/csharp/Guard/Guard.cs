@@ -109,12 +109,16 @@ namespace Plait.Hosting {
 
         /// <summary>Gives the exception with which an async method's task is to end.</summary>
         public static Exception Absorb(Exception exception) {
+            QueuedContinuations.BeginIfStackIsLow();
             Halt halt = Halt.In(exception);
             if (halt == null) return exception;
             // Each await up the chain would otherwise add to one stack trace, and copy it.
             halt.EndGrace();
             return halt.Echo();
         }
+
+        /// <summary>That task has ended.</summary>
+        public static void Absorbed() => QueuedContinuations.End();
 
         /// <summary>An exception has left an <c>async void</c> method of <paramref name="self"/>.</summary>
         public static void Uncaught(Exception exception, object self) {
@@ -167,13 +171,18 @@ namespace Plait.Hosting {
             if (Halt.In(exception)?.FailsCall != true) Report(owner, exception);
         }
 
-        /// <summary>An exception has got past every other guard on .NET. The host of the contexts finds this by name.</summary>
+        /// <summary>An exception has got past every other guard. On .NET, Plait.Contexts finds this by name.</summary>
         internal static void Unhandled(Exception exception) => Contain(Owner, exception);
+
+        static void OnUnhandled(object domain, UnhandledExceptionEventArgs thrown) =>
+            Unhandled((Exception)thrown.ExceptionObject);
 
         /// <summary>A new load context has been connected to its runtime. Any thread.</summary>
         internal static void Start(bool debugged) {
             GameThread.Debugged = debugged;
             Engine.StackLeft();
+            // Mono raises this for a thread, though not for the thread pool.
+            if (Assemblies.OnMono) AppDomain.CurrentDomain.UnhandledException += OnUnhandled;
             // The first halt must not wait for the compiler, nor have it run on a full stack.
             foreach (Type part in new[] { typeof(Guard), typeof(GameThread), typeof(OwnThread), typeof(Halt) }) Rehearsal.Compile(part);
             try {

@@ -40,13 +40,15 @@ namespace Plait.Weaving {
                 method.Body.Prepend(call, Il.LoadOwnerOrNull(method.DeclaringType).Concat(new[] { guard.Call("Uncaught") }));
                 return;
             }
+            method.Body.InsertAfter(call, new[] { guard.Call("Absorbed") });
             method.Body.Prepend(call, new[] { guard.Call("Absorb") });
-            if (receiver.Name == "ManualResetValueTaskSourceCore`1") QueueConsumerAfterHalt(method.Body, call, receiver, guard);
+            if (receiver.Name == "ManualResetValueTaskSourceCore`1")
+                QueueConsumerAfterHalt(method.Body, call, receiver, guard);
         }
 
         /// <summary>
-        /// An async iterator resumes its consumer from inside the handler, and unlike a task it never looks at the
-        /// stack first. A halt would pass up a long chain of them with each handler on top of the last.
+        /// An async iterator resumes its consumer from inside the handler, whatever the synchronization context
+        /// is. A halt would pass up a long chain of them with each handler on top of the last.
         /// </summary>
         static void QueueConsumerAfterHalt(MethodBody body, Instruction at, TypeReference promise, CoreClass guard) {
             TypeSystem system = body.Method.Module.TypeSystem;

@@ -105,9 +105,7 @@ namespace Plait.Weaving {
             SequencePoint shown = points.FirstOrDefault(point => !point.IsHidden);
             if (shown == null || shown.Offset == 0) return;
             if (points[0].Offset == 0) points.RemoveAt(0);
-            points.Insert(0, new SequencePoint(method.Body.Instructions[0], shown.Document) {
-                StartLine = shown.StartLine, StartColumn = shown.StartColumn, EndLine = shown.EndLine, EndColumn = shown.EndColumn,
-            });
+            points.Insert(0, shown.At(method.Body.Instructions[0]));
         }
 
         static Instruction Start(MethodBody body) => PastNops(body.Instructions[0]);

@@ -84,6 +84,13 @@ namespace Plait.Weaving {
             return instruction.Operand == null ? code - Code.Ldc_I4_0 : Convert.ToInt32(instruction.Operand);
         }
 
+        /// <summary>The same place in the source, for another instruction.</summary>
+        internal static SequencePoint At(this SequencePoint point, Instruction instruction) =>
+            new SequencePoint(instruction, point.Document) {
+                StartLine = point.StartLine, StartColumn = point.StartColumn,
+                EndLine = point.EndLine, EndColumn = point.EndColumn,
+            };
+
         internal static TypeReference WithoutModifiers(this TypeReference type) => (type as IModifierType)?.ElementType.WithoutModifiers() ?? type;
 
         /// <summary>A type as its own methods name it: with its parameters for arguments, if it is generic.</summary>

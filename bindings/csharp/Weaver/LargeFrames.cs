@@ -36,32 +36,37 @@ namespace Plait.Weaving {
         internal readonly long Margin;
 
         /// <summary>Every method is measured before any is changed.</summary>
-        internal LargeFrames(List<MethodDefinition> methods, Calls calls, CoreClass guard, Resolver resolver) {
+        internal LargeFrames(
+            List<MethodDefinition> methods, Calls calls, CoreClass guard, Resolver resolver, ValueSizes sizes) {
             this.guard = guard;
             this.resolver = resolver;
-            sizes = new ValueSizes(resolver);
+            this.sizes = sizes;
             long largest = 0;
             foreach (MethodDefinition method in methods) {
                 Frame frame = FrameOf(method);
                 if (calls.IsCalledIndirectly(method)) largest = Math.Max(largest, frame.Most);
-                foreach (MethodReference named in method.Body.Instructions.Select(each => each.Operand).OfType<MethodReference>()) {
-                    foreach (long size in sizes.ArgumentsOf(named).Concat(sizes.ArgumentsOf(named.DeclaringType)))
-                        largest = Math.Max(largest, size * CopiesInGenericCode);
+                foreach (Instruction instruction in method.Body.Instructions) {
+                    var named = instruction.Operand as MethodReference;
+                    if (named != null) largest = Math.Max(largest, MostForTypeArguments(named));
                 }
             }
             Margin = largest >= LargeBytes ? largest : 0;
         }
 
         internal void Rewrite(MethodDefinition method) {
-            if (FrameOf(method).IsLarge) {
-                // Inlined, it would make its caller's frame large, and nothing would have asked for that.
-                method.AggressiveInlining = false;
-                method.NoInlining = true;
-            }
+            if (FrameOf(method).IsLarge) KeepApart(method);
             foreach (Instruction call in method.Body.Instructions.Where(each => each.Callee() != null).ToList()) {
-                Frame frame = FrameOf(call.Callee().GetElementMethod());
-                if (frame.IsLarge) method.Body.Prepend(call, Reserve(frame.Least, frame.Most));
+                Frame frame = FrameOfCall(call.Callee());
+                if (!frame.IsLarge) continue;
+                KeepApart(CodeOf(call.Callee()));
+                method.Body.Prepend(call, Reserve(frame.Least, frame.Most));
             }
+        }
+
+        /// <summary>Inlined, a method would make its caller's frame large, and nothing would have asked for that.</summary>
+        static void KeepApart(MethodDefinition method) {
+            method.AggressiveInlining = false;
+            method.NoInlining = true;
         }
 
         /// <summary>For a method that may be called again by a way that passes no other check, such as reflection.</summary>
@@ -74,15 +79,36 @@ namespace Plait.Weaving {
             Instruction.Create(OpCodes.Ldc_I8, least), Instruction.Create(OpCodes.Ldc_I8, most), guard.Call("ReserveFrame"),
         };
 
+        long MostForTypeArguments(MethodReference method) => CopiesInGenericCode *
+            sizes.ArgumentsOf(method).Concat(sizes.ArgumentsOf(method.DeclaringType)).DefaultIfEmpty().Max();
+
+        /// <summary>A generic method's frame depends on the types that the call gives it.</summary>
+        Frame FrameOfCall(MethodReference callee) {
+            Frame frame = FrameOf(callee.GetElementMethod());
+            long most = MostForTypeArguments(callee);
+            MethodDefinition definition = most >= LargeBytes ? CodeOf(callee) : null;
+            if (definition == null) return frame;
+            long least = definition.Body.Variables.Select(local => sizes.Of(local.VariableType, callee)).DefaultIfEmpty().Max();
+            if (least < CountedBytes) return frame;
+            return new Frame { Least = Math.Max(frame.Least, least), Most = frame.Most + most };
+        }
+
         Frame FrameOf(MethodReference method) {
             Frame frame;
             if (frames.TryGetValue(method, out frame)) return frame;
-            TypeReference type = method.DeclaringType;
-            bool isOfGame = !type.IsArray && !resolver.IsOfRuntime(type) && type.Scope?.Name != "Plait.Bindings" &&
-                type.Scope?.Name != "Plait.ScriptCore";
-            MethodDefinition definition = isOfGame ? method.Resolve() : null;
-            if (definition?.HasCode() == true) frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
+            MethodDefinition definition = CodeOf(method);
+            if (definition != null) frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
             return frames[method] = frame;
+        }
+
+        /// <summary>The definition of a method that has code and is the game's own, or null.</summary>
+        MethodDefinition CodeOf(MethodReference method) {
+            TypeReference type = method.DeclaringType;
+            string assembly = type.Scope?.Name;
+            if (type.IsArray || resolver.IsOfRuntime(type) || assembly == "Plait.Bindings" || assembly == "Plait.ScriptCore")
+                return null;
+            MethodDefinition definition = method.Resolve();
+            return definition?.HasCode() == true ? definition : null;
         }
 
         Frame Measure(MethodBody body) {

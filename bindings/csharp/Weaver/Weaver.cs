@@ -76,10 +76,12 @@ namespace Plait.Weaving {
                 Finalizers.OverrideIfInherited(type);
             }
             Il.MethodsOf(module).ForEach(new Lifetimes(new CoreClass(module, core, "Hooks")).Rewrite);
+            var sizes = new ValueSizes(resolver);
+            FrameStubs.Rewrite(module, sizes);
 
             List<MethodDefinition> methods = Il.MethodsOf(module);
             var calls = new Calls(methods);
-            var largeFrames = new LargeFrames(methods, calls, guard, resolver);
+            var largeFrames = new LargeFrames(methods, calls, guard, resolver, sizes);
             var checks = new Checks(module, guard, calls, largeFrames, job);
             var libraryCalls = new LibraryCalls(guard, new CoreClass(module, core, "StandIns"));
             var lentCode = new LentCode(module, core, guard);

@@ -61,6 +61,21 @@ partial class Programs {
         Func<Page, int, Page> stamp = Stamp;
         pages.Add(stamp(pages[0], Pass(4)));
         Show(pages[0].Last + " " + pages[1].Last);
+        Show(new Shelf<string>().Read("book", Pass(3)));
+    }
+
+    unsafe struct Book { internal fixed int Words[20000]; }
+
+    class Shelf<T> {
+        internal virtual unsafe string Read(T title, int pages) {
+            Book book;
+            try {
+                for (book.Words[19999] = 0; pages > 0; pages--) book.Words[19999] += pages;
+                return title + " " + book.Words[19999];
+            } finally {
+                Require(pages == 0);
+            }
+        }
     }
 
     [System.Runtime.InteropServices.StructLayout(System.Runtime.InteropServices.LayoutKind.Explicit)]

@@ -16,13 +16,13 @@ class Home<T> { public T Value; }
 class HoldsChunk : Entity {
     static void Touch(ref Chunk chunk) { chunk.Depth++; }
     static int Dive() { var chunk = new Chunk(); Touch(ref chunk); return Dive() + chunk.Depth; } // here
-    void OnUpdate() { Dive(); }
+    void OnUpdate() { Dive(); } // here
 }
 
 class HoldsChunks : Entity {
     static int Dive(ref Pair<Chunk> outer) { var inner = outer; return Dive(ref inner) + 1; } // here
     readonly Home<Pair<Chunk>> first = new Home<Pair<Chunk>>();
-    void OnUpdate() { Dive(ref first.Value); }
+    void OnUpdate() { Dive(ref first.Value); } // here
 }
 
 class HoldsChunkInLambda : Entity {
@@ -35,19 +35,19 @@ class HoldsChunkInLambda : Entity {
 class HoldsChunkInGeneric : Entity {
     readonly Home<Chunk> first = new Home<Chunk>();
     static int Dive<T>(ref T outer) { T inner = outer; return Dive(ref inner) + 1; } // here
-    void OnUpdate() { Dive(ref first.Value); }
+    void OnUpdate() { Dive(ref first.Value); } // here
 }
 
 /// <summary>The recursion's own frames are small, so it comes as near to the floor as can be.</summary>
 class CallsLargeLeaf : Entity {
-    protected unsafe int Leaf(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; }
+    protected unsafe int Leaf(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; } // here
     protected virtual int Step(int n) { return Leaf(n); } // here
     unsafe int Dive(int n) { int* filler = stackalloc int[2000]; return Step(n) + Dive(n + 1) + filler[0]; } // here
     protected void OnUpdate() { Dive(0); }
 }
 
 class CallsLargeOverride : CallsLargeLeaf {
-    protected override unsafe int Step(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; }
+    protected override unsafe int Step(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; } // here
 }
 
 class HoldsChunkOnThread : Entity {
@@ -65,7 +65,18 @@ class PassesBlocks : Entity {
     unsafe struct Block { public fixed int Cells[2400]; }
     static Block Mix(Block a, Block b, Block c, Block d) { return a; }
     static Block Dive(Block a) { return Mix(Mix(a, a, Mix(a, a, a, a), Mix(a, a, a, a)), Mix(a, a, a, a), a, Dive(a)); } // here
-    void OnUpdate() { Dive(new Block()); }
+    void OnUpdate() { Dive(new Block()); } // here
+}
+
+/// <summary>On a small stack, the first frame is too much.</summary>
+class HoldsChunkAtOnce : Entity {
+    static void Touch(ref Chunk chunk, float dt) { chunk.Depth += (int)dt; }
+    void OnUpdate(float dt) { var chunk = new Chunk(); Touch(ref chunk, dt); OnUpdate(chunk.Depth); } // here
+}
+
+class HoldsChunkOnSmallThread : Entity {
+    static void Touch(ref Chunk chunk) { chunk.Depth++; }
+    void OnCreate() => new Thread(() => { var chunk = new Chunk(); Touch(ref chunk); }, 256 << 10).Start(); // here
 }
 
 static class Shallow {

@@ -20,6 +20,21 @@ class RecursesAfterAwaitOnPool : Entity {
     async void OnCreate() { await Plan(); }
 }
 
+/// <summary>Each task of a long chain resumes the next from its own frame, which would fill any stack.</summary>
+class EndsLongChain : Entity {
+    static async Task After(Task before) { await before.ConfigureAwait(false); }
+
+    static Task Chain() {
+        var first = new TaskCompletionSource<int>();
+        Task last = first.Task;
+        for (int i = 0; i < 2000; i++) last = After(last);
+        new Thread(() => first.SetException(new Exception("the first link")), 512 << 10).Start();
+        return last;
+    }
+
+    async void OnCreate() { try { await Chain(); } finally { Log.Info("ended"); } }
+}
+
 class ThrowsInAwaiter : Entity {
     struct Broken : INotifyCompletion {
         public Broken GetAwaiter() => this;

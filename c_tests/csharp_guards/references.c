@@ -1,0 +1,32 @@
+/* An assembly that refers to one which the game does not ship. The argument is the folder of its builds. */
+#include "harness.h"
+
+static const char *built(const char *name) {
+    static char path[512];
+    snprintf(path, sizeof path, "%s/%s", argument, name);
+    return path;
+}
+
+static int64_t int_of(const char *field) { return plait_as_int(field_of(1, "Lamp", field)); }
+
+CASE(what_is_never_reached_may_be_missing) {
+    plait_value saved;
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
+    OK(plait_load(rt, built("WithEditor.dll")));
+    OK(plait_attach(rt, 1, "Lamp"));
+    OK(plait_set_field(rt, 1, "Lamp", "Brightness", plait_int(7)));
+    frames(2);
+    OK(plait_save_entity(rt, 1, &saved));
+    CHECK(strstr(plait_as_string(saved), "turns") && strstr(plait_as_string(saved), "Brightness"));
+
+    load("Added.cs", "static class Added { static int Updates() { return Lamps.CountUpdates(); } }");
+    frames(1);
+    CHECK(int_of("turns") == 3 && int_of("Brightness") == 7 && !warnings[0]);
+    CHECK(plait_as_int(result_of("Added.Updates", NULL, 0)) == 3);
+    CHECK(plait_as_int(result_of("Lamps.CountUpdates", NULL, 0)) == 3);
+    FAILS(plait_call(rt, "Lamps.Reach", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "Editor");
+}
+
+CASE(what_a_script_is_made_of_may_not) {
+    FAILS(plait_load(rt, built("NeedsEditor.dll")), PLAIT_ERR_COMPILE, "refers to the assembly 'Editor'");
+}

@@ -1,0 +1,3 @@
+public class Gizmo : Plait.Entity {
+    public Editor.Detail detail;
+}
