@@ -107,6 +107,10 @@ namespace Plait.Hosting {
         /// <summary>Whether an exception is a halt, or wraps one.</summary>
         public static bool IsHalt(Exception exception) => Halt.In(exception) != null;
 
+        /// <summary>The filter of an async method's own handler. A negative state means that its caller is still below it.</summary>
+        public static bool FailsTask(object exception, int stateOnEntry) =>
+            stateOnEntry >= 0 || !(exception is Halt) || !Engine.OnGameThread;
+
         /// <summary>Gives the exception with which an async method's task is to end.</summary>
         public static Exception Absorb(Exception exception) {
             QueuedContinuations.BeginIfStackIsLow();

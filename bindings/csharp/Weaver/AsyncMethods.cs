@@ -44,6 +44,28 @@ namespace Plait.Weaving {
             method.Body.Prepend(call, new[] { guard.Call("Absorb") });
             if (receiver.Name == "ManualResetValueTaskSourceCore`1")
                 QueueConsumerAfterHalt(method.Body, call, receiver, guard);
+            else if (receiver.Namespace == "System.Runtime.CompilerServices" && Type.GetType("Mono.Runtime") == null)
+                PassHaltToStarter(method, handler, guard);
+        }
+
+        /// <summary>
+        /// Until its first await, a method runs on top of its caller, which a halt ends too. Letting that pass spares
+        /// an overflow one throw for each level of the recursion, which on .NET would take half a second.
+        /// </summary>
+        static void PassHaltToStarter(MethodDefinition method, ExceptionHandler handler, CoreClass guard) {
+            TypeDefinition machine = method.DeclaringType;
+            // Roslyn's, which is -1 at the start and an await's number when it resumes.
+            FieldDefinition state = machine.Fields.FirstOrDefault(field => field.Name == "<>1__state");
+            if (state == null) return;
+            MethodBody body = method.Body;
+            VariableDefinition stateOnEntry = body.AddLocal(state.FieldType);
+            Instruction[] save = {
+                Instruction.Create(OpCodes.Ldarg_0),
+                Instruction.Create(OpCodes.Ldfld, new FieldReference(state.Name, state.FieldType, Il.Self(machine))),
+                Variables.Store(stateOnEntry),
+            };
+            body.Prepend(body.Instructions[0], save);
+            Handlers.ReplaceCatchType(body, handler, new[] { Variables.Load(stateOnEntry), guard.Call("FailsTask") });
         }
 
         /// <summary>

@@ -30,16 +30,20 @@ namespace Plait.Weaving {
 
         /// <summary>A filter, unlike a test in the handler, lets a halt pass any number of frames in one throw.</summary>
         void AddFilter(MethodBody body, ExceptionHandler handler) {
-            Instruction filter = Instruction.Create(OpCodes.Dup);
-            body.InsertAfter(handler.HandlerStart.Previous, new[] {
-                filter, Instruction.Create(OpCodes.Isinst, handler.CatchType), guard.Call("CatchesOrRelays"),
-                Instruction.Create(OpCodes.Endfilter),
+            ReplaceCatchType(body, handler, new[] {
+                Instruction.Create(OpCodes.Dup), Instruction.Create(OpCodes.Isinst, handler.CatchType),
+                guard.Call("CatchesOrRelays"),
             });
-            EndBefore(body, handler.HandlerStart, filter);
-            handler.HandlerType = ExceptionHandlerType.Filter;
-            handler.FilterStart = filter;
-            handler.CatchType = null;
             AddRelay(body, handler);
+        }
+
+        /// <summary>Has a <c>catch</c> take the exceptions for which some code gives true.</summary>
+        internal static void ReplaceCatchType(MethodBody body, ExceptionHandler handler, Instruction[] test) {
+            body.InsertAfter(handler.HandlerStart.Previous, test.Concat(new[] { Instruction.Create(OpCodes.Endfilter) }));
+            EndBefore(body, handler.HandlerStart, test[0]);
+            handler.HandlerType = ExceptionHandlerType.Filter;
+            handler.FilterStart = test[0];
+            handler.CatchType = null;
         }
 
         void NarrowFilter(MethodBody body, ExceptionHandler handler) {
