@@ -11,3 +11,6 @@ plait_test(csharp.differential.mcs ${run} mcs optimized)
 plait_test(mono.differential.mcs_debug ${run} mcs debug)
 plait_test(coreclr.differential.roslyn ${run} roslyn optimized)
 plait_test(coreclr.differential.roslyn_debug ${run} roslyn debug)
+
+# Most of this is Roslyn, which on a busy machine takes minutes.
+set_tests_properties(coreclr.differential.roslyn coreclr.differential.roslyn_debug PROPERTIES TIMEOUT 600)

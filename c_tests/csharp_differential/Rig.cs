@@ -40,7 +40,9 @@ partial class Programs : Entity {
     Task running = Task.CompletedTask;
     readonly Body body = new Entity(1).GetComponent<Body>();
 
-    /// <summary>In a placement that uses the engine, each call of this goes through a component and a host function.</summary>
+    /// <summary>
+    /// In a placement that uses the engine, each call of this goes through a component and a host function.
+    /// </summary>
     static int Pass(int number) => number;
 
     static void Require(bool condition) {
@@ -97,17 +99,22 @@ partial class Programs : Entity {
 }
 
 public static class Rig {
-    static readonly SortedDictionary<string, Programs> runs = new SortedDictionary<string, Programs>(StringComparer.Ordinal);
+    const BindingFlags Hidden = BindingFlags.Instance | BindingFlags.NonPublic;
+
+    static readonly SortedDictionary<string, Programs> runs =
+        new SortedDictionary<string, Programs>(StringComparer.Ordinal);
 
     /// <summary>The weaver turns each catch into a filter.</summary>
     public static bool IsWoven() => typeof(Programs)
-        .GetMethod("Advance", BindingFlags.Instance | BindingFlags.NonPublic).GetMethodBody().ExceptionHandlingClauses
+        .GetMethod("Advance", Hidden).GetMethodBody().ExceptionHandlingClauses
         .Any(clause => clause.Flags == ExceptionHandlingClauseOptions.Filter);
 
-    /// <summary>Once in each frame, since a woven await resumes in a later one. Tells whether all have ended.</summary>
+    /// <summary>
+    /// Once in each frame, since a woven await resumes in a later one. Tells whether all have ended.
+    /// </summary>
     public static bool Advance() {
         if (runs.Count == 0) {
-            foreach (MethodInfo method in typeof(Programs).GetMethods(BindingFlags.Instance | BindingFlags.NonPublic)) {
+            foreach (MethodInfo method in typeof(Programs).GetMethods(Hidden)) {
                 if (!method.Name.EndsWith("_alone") && !method.Name.EndsWith("_engine")) continue;
                 (runs[method.Name] = new Programs()).Begin(method);
             }

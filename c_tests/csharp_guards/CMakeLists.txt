@@ -14,9 +14,11 @@ plait_harness(csharp_debugger debugger.c "${client}")
 plait_cases(mono.debugger csharp_debugger debugger.c "${client}")
 
 set(shipped "${CMAKE_CURRENT_BINARY_DIR}/shipped")
-plait_add_csharp_library(Editor SOURCES scripts/Editor.cs OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unshipped" RUNTIME mono)
+plait_add_csharp_library(Editor SOURCES scripts/Editor.cs
+  OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/unshipped" RUNTIME mono)
 foreach(name WithEditor NeedsEditor)
-  plait_add_csharp_library(${name} SOURCES scripts/${name}.cs REFERENCES Editor OUTPUT_DIRECTORY "${shipped}" RUNTIME mono)
+  plait_add_csharp_library(${name} SOURCES scripts/${name}.cs REFERENCES Editor
+    OUTPUT_DIRECTORY "${shipped}" RUNTIME mono)
 endforeach()
 plait_harness(csharp_references references.c)
 plait_cases(csharp.references csharp_references references.c "${shipped}")

@@ -388,7 +388,9 @@ CASE(awaits_on_the_pool_end_with_their_code) {
     start_polling();
 }
 
-static const char *const runaway_finalizers[] = {"Spins", "SpinsInHelper", "InheritsSpin", "SpinsInHandle", "Recurses"};
+static const char *const runaway_finalizers[] = {
+    "Spins", "SpinsInHelper", "InheritsSpin", "SpinsInHandle", "Recurses",
+};
 enum { RUNAWAY_FINALIZERS = sizeof runaway_finalizers / sizeof *runaway_finalizers, CROWD = 10000 };
 
 CASE(one_finalizer_of_a_crowd_runs_away) {

@@ -34,7 +34,9 @@ namespace Plait.Hosting {
             return false;
         }
 
-        /// <summary>Those of the exception's class and of the frames that it has passed, then the same for its cause.</summary>
+        /// <summary>
+        /// Those of the exception's class and of the frames that it has passed, then the same for its cause.
+        /// </summary>
         static IEnumerable<Assembly> AssembliesIn(Exception exception) {
             for (; exception != null; exception = exception.InnerException) {
                 yield return exception.GetType().Assembly;
@@ -49,7 +51,8 @@ namespace Plait.Hosting {
         static MethodInfo ReporterFor(Assembly assembly) {
             object context = LoadContext.GetMethod("GetLoadContext").Invoke(null, new object[] { assembly });
             if (context == null) return null;
-            foreach (Assembly loaded in (IEnumerable<Assembly>)LoadContext.GetProperty("Assemblies").GetValue(context)) {
+            var assemblies = (IEnumerable<Assembly>)LoadContext.GetProperty("Assemblies").GetValue(context);
+            foreach (Assembly loaded in assemblies) {
                 Type guard = loaded.GetType("Plait.Hosting.Guard");
                 if (guard != null) return guard.GetMethod("Unhandled", BindingFlags.Static | BindingFlags.NonPublic);
             }

@@ -9,12 +9,18 @@ namespace Plait.Hosting {
     /// come in thousands, so once a class's finalizer has been halted, it is skipped for the rest of them.
     /// </summary>
     static unsafe class FinalizerThread {
-        /// <summary>What the finalizers of retired code have between them. An unload waits some times as long.</summary>
+        /// <summary>
+        /// What the finalizers of retired code have between them. An unload waits some times as long.
+        /// </summary>
         const long RetiredMs = 100;
-        /// <summary>Each finalizer has this long, and this many checks however long those take on a busy machine.</summary>
+        /// <summary>
+        /// Each finalizer has this long, and this many checks however long those take on a busy machine.
+        /// </summary>
         const long LeastMs = 5;
         const int LeastChecks = 100;
-        /// <summary>Just after a halt, the next gets this part of the limit: other classes may share the mistake.</summary>
+        /// <summary>
+        /// Just after a halt, the next gets this part of the limit: other classes may share the mistake.
+        /// </summary>
         const int ShareAfterHalt = 32;
         /// <summary>For retired code, if the engine has set no limit.</summary>
         const long DefaultLimitMs = 1000;
@@ -23,7 +29,9 @@ namespace Plait.Hosting {
         static readonly HashSet<string> runaways = new HashSet<string>();
         /// <summary>The lock for the timer and for <see cref="running"/>.</summary>
         static readonly object gate = new object();
-        /// <summary>Raises the alarm, which is all that a plain loop looks at. It exists only while it is needed.</summary>
+        /// <summary>
+        /// Raises the alarm, which is all that a plain loop looks at. It exists only while it is needed.
+        /// </summary>
         static Timer timer;
 
         // The running finalizer. Times are the stopwatch's.

@@ -17,7 +17,9 @@ namespace Plait.Hosting {
             if (halt != null) throw halt;
         }
 
-        /// <summary>The same, outside loops. .NET would merge two equal calls that lead into a loop, and lose its line.</summary>
+        /// <summary>
+        /// The same, outside loops. .NET would merge two equal calls that lead into a loop, and lose its line.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void CheckOnce() {
             Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
@@ -62,7 +64,9 @@ namespace Plait.Hosting {
             ReserveStack(Math.Max((ulong)least, Math.Min((ulong)most, room / 2)));
         }
 
-        /// <summary>The filter of a <c>catch</c> that had none. <paramref name="matched"/> is null for another type.</summary>
+        /// <summary>
+        /// The filter of a <c>catch</c> that had none. <paramref name="matched"/> is null for another type.
+        /// </summary>
         public static bool CatchesOrRelays(object exception, object matched) => MayCatch(matched) || Relays(exception);
 
         /// <summary>Whether a <c>catch</c> is to take a halt, only to throw it on.</summary>
@@ -74,7 +78,9 @@ namespace Plait.Hosting {
             if (halt != null) throw halt.Copy();
         }
 
-        /// <summary>Whether a script's <c>catch</c> may see an exception, given null for an exception of another type.</summary>
+        /// <summary>
+        /// Whether a script's <c>catch</c> may see an exception, given null for one of another type.
+        /// </summary>
         public static bool MayCatch(object exception) {
             if (exception == null || Halt.In(exception as Exception) != null) return false;
             // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill it.
@@ -107,7 +113,9 @@ namespace Plait.Hosting {
         /// <summary>Whether an exception is a halt, or wraps one.</summary>
         public static bool IsHalt(Exception exception) => Halt.In(exception) != null;
 
-        /// <summary>The filter of an async method's own handler. A negative state means that its caller is still below it.</summary>
+        /// <summary>
+        /// The filter of an async method's own handler. A negative state means that its caller is still below it.
+        /// </summary>
         public static bool FailsTask(object exception, int stateOnEntry) =>
             stateOnEntry >= 0 || !(exception is Halt) || !Engine.OnGameThread;
 
@@ -146,10 +154,14 @@ namespace Plait.Hosting {
         /// <summary>The same for an event's handler, which must come out equal when it is removed again.</summary>
         public static T ShieldedHandler<T>(T handler) where T : class => Shield.AroundHandler(handler);
 
-        /// <summary>The same for a callback whose exception the library would not pass on, even on the game's thread.</summary>
+        /// <summary>
+        /// The same for a callback whose exception the library would not pass on, even on the game's thread.
+        /// </summary>
         public static T Contained<T>(T callback) where T : class => Shield.Around(callback, containsAll: true);
 
-        /// <summary>In place of the thread pool's method that takes an <c>IThreadPoolWorkItem</c>, which Mono lacks.</summary>
+        /// <summary>
+        /// In place of the thread pool's method that takes an <c>IThreadPoolWorkItem</c>, which Mono lacks.
+        /// </summary>
         public static bool QueueWorkItem(Action execute) =>
             ThreadPool.UnsafeQueueUserWorkItem(work => ((Action)work)(), Shielded(execute));
 
@@ -170,7 +182,9 @@ namespace Plait.Hosting {
             if (Halt.In(exception)?.Reported != true) Mailbox.Report(owner, exception);
         }
 
-        /// <summary>Reports an exception that was caught only to keep it from the library, which would end the process.</summary>
+        /// <summary>
+        /// Reports an exception that was caught only to keep it from the library, which would end the process.
+        /// </summary>
         internal static void Contain(Entity owner, Exception exception) {
             if (Halt.In(exception)?.FailsCall != true) Report(owner, exception);
         }

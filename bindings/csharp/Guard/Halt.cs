@@ -13,7 +13,9 @@ namespace Plait.Hosting {
         const int GraceChecks = 100;
         /// <summary>Once this many <c>finally</c> blocks have had to be halted too, the others are skipped.</summary>
         const int MaxEchoes = 4;
-        /// <summary>After 30 ms of cleaning up, a block that has run 100 times is that of a recursion, and is skipped.</summary>
+        /// <summary>
+        /// After 30 ms of cleaning up, a block that has run 100 times is that of a recursion, and is skipped.
+        /// </summary>
         static readonly long RepeatTicks = Stopwatch.Frequency * 30 / 1000;
         const int MaxRepeats = 100;
         /// <summary>The filters that a throw passes on Mono. The first needs enough frames for a traceback.</summary>
@@ -70,7 +72,9 @@ namespace Plait.Hosting {
         internal bool NeedsRelay() =>
             Assemblies.OnMono && ++filtersPassed >= (this == first ? FiltersPerFirstThrow : FiltersPerRelay);
 
-        /// <summary>Counts a run of a <c>finally</c> block, and tells whether to skip it. The outer ones still run.</summary>
+        /// <summary>
+        /// Counts a run of a <c>finally</c> block, and tells whether to skip it. The outer ones still run.
+        /// </summary>
         internal bool HasWornOut(int block) {
             if (repeats == null) {
                 repeats = new Dictionary<int, int>();

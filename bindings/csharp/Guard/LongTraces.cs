@@ -45,6 +45,7 @@ namespace Plait.Hosting {
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        static int ThrowFrom(int depth) => depth > 0 ? ThrowFrom(depth - 1) + 1 : throw new InvalidOperationException();
+        static int ThrowFrom(int depth) =>
+            depth > 0 ? ThrowFrom(depth - 1) + 1 : throw new InvalidOperationException();
     }
 }

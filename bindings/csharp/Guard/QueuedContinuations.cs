@@ -7,7 +7,9 @@ namespace Plait.Hosting {
     /// thread has a context that the awaiter does not know, the library queues the continuation.
     /// </summary>
     sealed class QueuedContinuations : SynchronizationContext {
-        /// <summary>Room for one more link, so that a chain goes on in the queue before a check finds the stack full.</summary>
+        /// <summary>
+        /// Room for one more link, so that a chain goes on in the queue before a check finds the stack full.
+        /// </summary>
         const ulong StackForLink = 64 << 10;
 
         readonly SynchronizationContext outer = Current;

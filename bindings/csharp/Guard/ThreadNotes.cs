@@ -24,7 +24,9 @@ namespace Plait.Hosting {
         internal int Checks;
         internal Halt Retirement;
 
-        /// <summary>For <see cref="FinalizerThread"/>: how many finalizers are running here, each calling its base class's.</summary>
+        /// <summary>
+        /// For <see cref="FinalizerThread"/>: how many finalizers are running here, each calling its base class's.
+        /// </summary>
         internal int Finalizers;
 
         internal static ThreadNotes Current {

@@ -19,9 +19,12 @@ namespace Plait.Weaving {
         /// </summary>
         internal static bool IsPlumbing(MethodDefinition method) =>
             method.DeclaringType.Name[0] == '<' && IsStateMachine(method.DeclaringType) &&
-            (method.Name.EndsWith("SetStateMachine", StringComparison.Ordinal) || method.Name.Contains("IValueTaskSource"));
+            (method.Name.EndsWith("SetStateMachine", StringComparison.Ordinal) ||
+                method.Name.Contains("IValueTaskSource"));
 
-        /// <summary>The handler that ends a state machine's task with any exception, or null for another method.</summary>
+        /// <summary>
+        /// The handler that ends a state machine's task with any exception, or null for another method.
+        /// </summary>
         internal static ExceptionHandler OutermostHandler(MethodDefinition method) {
             if (method.Name != "MoveNext" || !IsStateMachine(method.DeclaringType)) return null;
             ExceptionHandler last = method.Body.ExceptionHandlers.LastOrDefault();
@@ -29,15 +32,18 @@ namespace Plait.Weaving {
         }
 
         static Instruction SetException(ExceptionHandler handler) =>
-            Il.Range(handler.HandlerStart, handler.HandlerEnd).FirstOrDefault(each => each.Callee()?.Name == "SetException");
+            Il.Range(handler.HandlerStart, handler.HandlerEnd)
+                .FirstOrDefault(each => each.Callee()?.Name == "SetException");
 
         /// <summary>That handler must catch halts too, since the library may be all that is below it.</summary>
         internal static void GuardHandler(MethodDefinition method, ExceptionHandler handler, CoreClass guard) {
             Instruction call = SetException(handler);
             TypeReference receiver = call.Callee().DeclaringType;
             if (receiver.Name == "AsyncVoidMethodBuilder") {
-                call.Operand = new MethodReference("SetResult", method.Module.TypeSystem.Void, receiver) { HasThis = true };
-                method.Body.Prepend(call, Il.LoadOwnerOrNull(method.DeclaringType).Concat(new[] { guard.Call("Uncaught") }));
+                call.Operand =
+                    new MethodReference("SetResult", method.Module.TypeSystem.Void, receiver) { HasThis = true };
+                method.Body.Prepend(call,
+                    Il.LoadOwnerOrNull(method.DeclaringType).Concat(new[] { guard.Call("Uncaught") }));
                 return;
             }
             method.Body.InsertAfter(call, new[] { guard.Call("Absorbed") });
@@ -57,6 +63,8 @@ namespace Plait.Weaving {
             // Roslyn's, which is -1 at the start and an await's number when it resumes.
             FieldDefinition state = machine.Fields.FirstOrDefault(field => field.Name == "<>1__state");
             if (state == null) return;
+            // With a filter in place of its typed catch, .NET could inline the method and lose its lines.
+            method.NoInlining = true;
             MethodBody body = method.Body;
             VariableDefinition stateOnEntry = body.AddLocal(state.FieldType);
             Instruction[] save = {

@@ -113,7 +113,9 @@ namespace Plait.Weaving {
         /// <summary>A compiler may start a loop with a nop that has no line.</summary>
         static Instruction PastNops(Instruction start) => Il.Range(start, null).First(instruction => instruction.OpCode != OpCodes.Nop);
 
-        /// <summary>The first call or allocation on each way forward through some code, so that a base case pays nothing.</summary>
+        /// <summary>
+        /// The first call or allocation on each way forward through some code, so that a base case pays nothing.
+        /// </summary>
         static List<Instruction> FirstEffects(Instruction start, Instruction end) {
             var reached = new HashSet<Instruction> { start };
             var firsts = new List<Instruction>();
@@ -191,7 +193,9 @@ namespace Plait.Weaving {
                 .Concat(Load(stackFloor, OpCodes.Ldind_I))
                 .Concat(new[] { Instruction.Create(OpCodes.Sub) });
 
-        /// <summary>The test that <c>Guard.ReserveFrame</c> makes: the margin is left, or else half of the stack.</summary>
+        /// <summary>
+        /// The test that <c>Guard.ReserveFrame</c> makes: the margin is left, or else half of the stack.
+        /// </summary>
         List<Instruction> TestMargin(VariableDefinition here, long margin, Instruction passed, Instruction failed) {
             var code = new List<Instruction>(StackLeft(here));
             code.AddRange(Load(margin));

@@ -13,7 +13,9 @@ namespace Plait.Weaving {
         /// <summary>That of the widest element.</summary>
         const int Alignment = 8;
 
-        /// <summary>Gives the image that <paramref name="write"/> makes of the module, which it may have to call twice.</summary>
+        /// <summary>
+        /// Gives the image that <paramref name="write"/> makes of the module, which it may have to call twice.
+        /// </summary>
         internal static byte[] WriteAligned(ModuleDefinition module, Func<byte[]> write) {
             List<FieldDefinition> fields = module.GetTypes().SelectMany(type => type.Fields)
                 .Where(field => field.InitialValue.Length > 0).ToList();
@@ -38,7 +40,9 @@ namespace Plait.Weaving {
             return write();
         }
 
-        /// <summary>Roslyn gives the alignment as the packing of the field's type, but keeps any 8 bytes in a long.</summary>
+        /// <summary>
+        /// Roslyn gives the alignment as the packing of the field's type, but keeps any 8 bytes in a long.
+        /// </summary>
         static bool MayHaveWideElements(FieldDefinition field) =>
             field.FieldType.MetadataType == MetadataType.Int64 ||
             (field.FieldType as TypeDefinition)?.PackingSize >= Alignment;

@@ -3,7 +3,9 @@ using Mono.Cecil;
 using Mono.Cecil.Cil;
 
 namespace Plait.Weaving {
-    /// <summary>Puts finalizers under ScriptCore's <c>FinalizerThread</c>, which times them and takes their exceptions.</summary>
+    /// <summary>
+    /// Puts finalizers under ScriptCore's <c>FinalizerThread</c>, which times them and takes their exceptions.
+    /// </summary>
     static class Finalizers {
         /// <summary>Far more base classes than any class has. A broken assembly's may form a cycle.</summary>
         const int MaxAncestors = 256;
@@ -19,7 +21,8 @@ namespace Plait.Weaving {
         internal static void OverrideIfInherited(TypeDefinition type) {
             if (!type.Methods.Any(IsCalledByLibrarysFinalizer) || type.Methods.Any(IsFinalizer)) return;
             if (!InheritsFinalizerFromOutside(type)) return;
-            const MethodAttributes Attributes = MethodAttributes.Family | MethodAttributes.Virtual | MethodAttributes.HideBySig;
+            const MethodAttributes Attributes =
+                MethodAttributes.Family | MethodAttributes.Virtual | MethodAttributes.HideBySig;
             TypeReference nothing = type.Module.TypeSystem.Void;
             var finalizer = new MethodDefinition("Finalize", Attributes, nothing);
             ILProcessor code = finalizer.Body.GetILProcessor();
@@ -67,7 +70,8 @@ namespace Plait.Weaving {
             Handlers.Enclose(body, handler, tail, done, null);
 
             Instruction[] head = {
-                Instruction.Create(OpCodes.Ldstr, name), guard.Call("SkipsFinalizer"), Instruction.Create(OpCodes.Brtrue, exit),
+                Instruction.Create(OpCodes.Ldstr, name), guard.Call("SkipsFinalizer"),
+                Instruction.Create(OpCodes.Brtrue, exit),
                 Instruction.Create(OpCodes.Ldnull), Variables.Store(failure), guard.Call("Finalizing"),
             };
             for (int i = 0; i < head.Length; i++) body.Instructions.Insert(i, head[i]);

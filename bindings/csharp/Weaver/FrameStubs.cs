@@ -17,7 +17,7 @@ namespace Plait.Weaving {
         internal static void Rewrite(ModuleDefinition module, ValueSizes sizes) {
             foreach (MethodDefinition method in Il.MethodsOf(module)) {
                 if (method.Body.Variables.Sum(local => sizes.Of(local.VariableType)) < LargeLocals) continue;
-                long passed = method.Parameters.Sum(each => sizes.Of(each.ParameterType)) + sizes.Of(method.ReturnType);
+                long passed = sizes.Of(method.ReturnType) + method.Parameters.Sum(p => sizes.Of(p.ParameterType));
                 if (passed <= MaxPassed && CanMove(method)) WriteStub(method, MoveCode(method));
             }
         }
@@ -33,7 +33,8 @@ namespace Plait.Weaving {
             MethodAttributes attributes = (method.Attributes & MethodAttributes.Static) | MethodAttributes.Private;
             var moved = new MethodDefinition(name, attributes, method.ReturnType);
             foreach (ParameterDefinition parameter in method.Parameters)
-                moved.Parameters.Add(new ParameterDefinition(parameter.Name, ParameterAttributes.None, parameter.ParameterType));
+                moved.Parameters.Add(
+                    new ParameterDefinition(parameter.Name, ParameterAttributes.None, parameter.ParameterType));
             method.DeclaringType.Methods.Add(moved);
 
             MethodBody from = method.Body, to = moved.Body;
@@ -43,7 +44,8 @@ namespace Plait.Weaving {
             foreach (Instruction instruction in from.Instructions) {
                 var parameter = instruction.Operand as ParameterDefinition;
                 if (parameter != null)
-                    instruction.Operand = parameter == from.ThisParameter ? to.ThisParameter : moved.Parameters[parameter.Index];
+                    instruction.Operand =
+                        parameter == from.ThisParameter ? to.ThisParameter : moved.Parameters[parameter.Index];
                 to.Instructions.Add(instruction);
             }
             foreach (SequencePoint point in method.DebugInformation.SequencePoints)

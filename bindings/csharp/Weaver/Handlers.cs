@@ -39,7 +39,8 @@ namespace Plait.Weaving {
 
         /// <summary>Has a <c>catch</c> take the exceptions for which some code gives true.</summary>
         internal static void ReplaceCatchType(MethodBody body, ExceptionHandler handler, Instruction[] test) {
-            body.InsertAfter(handler.HandlerStart.Previous, test.Concat(new[] { Instruction.Create(OpCodes.Endfilter) }));
+            body.InsertAfter(handler.HandlerStart.Previous,
+                test.Concat(new[] { Instruction.Create(OpCodes.Endfilter) }));
             EndBefore(body, handler.HandlerStart, test[0]);
             handler.HandlerType = ExceptionHandlerType.Filter;
             handler.FilterStart = test[0];
@@ -110,7 +111,9 @@ namespace Plait.Weaving {
         }
 
         /// <summary>Makes a whole body the try block of a handler that starts <paramref name="tail"/>, and its returns go to <paramref name="done"/>.</summary>
-        internal static void Enclose(MethodBody body, ExceptionHandler handler, Instruction[] tail, Instruction done, VariableDefinition result) {
+        internal static void Enclose(
+            MethodBody body, ExceptionHandler handler, Instruction[] tail, Instruction done,
+            VariableDefinition result) {
             foreach (Instruction instruction in body.Instructions.ToList()) {
                 if (instruction.OpCode == OpCodes.Tail) instruction.OpCode = OpCodes.Nop;
                 if (instruction.OpCode != OpCodes.Ret) continue;

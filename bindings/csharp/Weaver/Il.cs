@@ -20,8 +20,11 @@ namespace Plait.Weaving {
         internal static List<MethodDefinition> MethodsOf(ModuleDefinition module) =>
             module.GetTypes().SelectMany(type => type.Methods).Where(HasCode).ToList();
 
-        /// <summary>Cecil gives an empty body to an extern that the runtime fills in, such as an unsafe accessor.</summary>
-        internal static bool HasCode(this MethodDefinition method) => method.HasBody && method.Body.Instructions.Count > 0;
+        /// <summary>
+        /// Cecil gives an empty body to an extern that the runtime fills in, such as an unsafe accessor.
+        /// </summary>
+        internal static bool HasCode(this MethodDefinition method) =>
+            method.HasBody && method.Body.Instructions.Count > 0;
 
         /// <summary>Puts code where an instruction is, so that branches to it and its line number cover the code too.</summary>
         internal static void Prepend(this MethodBody body, Instruction at, IEnumerable<Instruction> code) => body.Prepend(at, _ => code);

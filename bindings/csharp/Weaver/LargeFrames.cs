@@ -12,7 +12,9 @@ namespace Plait.Weaving {
     sealed class LargeFrames {
         /// <summary>Well below the least that is kept free, which must also do for a throw.</summary>
         const long LargeBytes = 32 << 10;
-        /// <summary>Only a copy of this size is counted, so that a long method of small values is not taken for large.</summary>
+        /// <summary>
+        /// Only a copy of this size is counted, so that a long method of small values is not taken for large.
+        /// </summary>
         const long CountedBytes = 256;
         /// <summary>A guess at how many values of its type argument a generic method holds.</summary>
         const int CopiesInGenericCode = 8;
@@ -63,20 +65,25 @@ namespace Plait.Weaving {
             }
         }
 
-        /// <summary>Inlined, a method would make its caller's frame large, and nothing would have asked for that.</summary>
+        /// <summary>
+        /// Inlined, a method would make its caller's frame large, and nothing would have asked for that.
+        /// </summary>
         static void KeepApart(MethodDefinition method) {
             method.AggressiveInlining = false;
             method.NoInlining = true;
         }
 
-        /// <summary>For a method that may be called again by a way that passes no other check, such as reflection.</summary>
+        /// <summary>
+        /// For a method that may be called again by a way that passes no other check, such as reflection.
+        /// </summary>
         internal void ReserveAnother(MethodDefinition method, Instruction at) {
             Frame frame = FrameOf(method);
             if (frame.IsLarge) method.Body.Prepend(at, Reserve(0, frame.Most));
         }
 
         internal Instruction[] Reserve(long least, long most) => new[] {
-            Instruction.Create(OpCodes.Ldc_I8, least), Instruction.Create(OpCodes.Ldc_I8, most), guard.Call("ReserveFrame"),
+            Instruction.Create(OpCodes.Ldc_I8, least), Instruction.Create(OpCodes.Ldc_I8, most),
+            guard.Call("ReserveFrame"),
         };
 
         long MostForTypeArguments(MethodReference method) => CopiesInGenericCode *
@@ -88,7 +95,8 @@ namespace Plait.Weaving {
             long most = MostForTypeArguments(callee);
             MethodDefinition definition = most >= LargeBytes ? CodeOf(callee) : null;
             if (definition == null) return frame;
-            long least = definition.Body.Variables.Select(local => sizes.Of(local.VariableType, callee)).DefaultIfEmpty().Max();
+            long least = definition.Body.Variables.Select(local => sizes.Of(local.VariableType, callee))
+                .DefaultIfEmpty().Max();
             if (least < CountedBytes) return frame;
             return new Frame { Least = Math.Max(frame.Least, least), Most = frame.Most + most };
         }
@@ -105,7 +113,8 @@ namespace Plait.Weaving {
         MethodDefinition CodeOf(MethodReference method) {
             TypeReference type = method.DeclaringType;
             string assembly = type.Scope?.Name;
-            if (type.IsArray || resolver.IsOfRuntime(type) || assembly == "Plait.Bindings" || assembly == "Plait.ScriptCore")
+            if (type.IsArray || resolver.IsOfRuntime(type) ||
+                assembly == "Plait.Bindings" || assembly == "Plait.ScriptCore")
                 return null;
             MethodDefinition definition = method.Resolve();
             return definition?.HasCode() == true ? definition : null;
@@ -131,7 +140,9 @@ namespace Plait.Weaving {
             return frame;
         }
 
-        /// <summary>The size of the value that an instruction loads or makes, for which the JIT may set a place aside.</summary>
+        /// <summary>
+        /// The size of the value that an instruction loads or makes, for which the JIT may set a place aside.
+        /// </summary>
         long SizeOfValueFrom(MethodBody body, Instruction instruction) {
             switch (instruction.OpCode.Code) {
                 case Code.Ldfld: case Code.Ldsfld:

@@ -22,9 +22,9 @@ namespace Plait.Weaving {
             type.GetElementType().FullName.StartsWith("System.", StringComparison.Ordinal);
 
         internal void Rewrite(MethodBody body) {
-            foreach (Instruction call in body.Instructions.Where(each => each.Callee()?.HasParameters == true).ToList()) {
+            foreach (Instruction call in body.Instructions.ToList()) {
                 MethodReference method = call.Callee();
-                if (!IsOfLibrary(method.DeclaringType)) continue;
+                if (method == null || !method.HasParameters || !IsOfLibrary(method.DeclaringType)) continue;
                 if (method.Name == "AwaitOnCompleted") ShieldAwaiter(call, "ShieldedAwaiter`1");
                 else if (method.Name == "AwaitUnsafeOnCompleted") ShieldAwaiter(call, "ShieldedCriticalAwaiter`1");
                 else if (QueuesWorkItem(method)) ShieldWorkItem(body, call);
@@ -44,7 +44,8 @@ namespace Plait.Weaving {
         }
 
         static bool QueuesWorkItem(MethodReference method) =>
-            method.DeclaringType.Name == "ThreadPool" && method.Parameters[0].ParameterType.Name == "IThreadPoolWorkItem";
+            method.DeclaringType.Name == "ThreadPool" &&
+            method.Parameters[0].ParameterType.Name == "IThreadPoolWorkItem";
 
         /// <summary>Queues a delegate for the item's method. The call's other argument is only a hint.</summary>
         void ShieldWorkItem(MethodBody body, Instruction call) {
@@ -57,7 +58,8 @@ namespace Plait.Weaving {
             };
             body.Prepend(call.Become(queue), new[] {
                 Instruction.Create(OpCodes.Pop), Instruction.Create(OpCodes.Dup),
-                Instruction.Create(OpCodes.Ldvirtftn, new MethodReference("Execute", system.Void, item) { HasThis = true }),
+                Instruction.Create(OpCodes.Ldvirtftn,
+                    new MethodReference("Execute", system.Void, item) { HasThis = true }),
                 Instruction.Create(OpCodes.Newobj, makeAction),
             });
         }
@@ -71,7 +73,8 @@ namespace Plait.Weaving {
 
         void ContainCallback(MethodBody body, Instruction call) {
             MethodReference method = call.Callee();
-            TypeReference callback = Il.Substitute(method.Parameters.Last().ParameterType, method.DeclaringType, method);
+            TypeReference callback =
+                Il.Substitute(method.Parameters.Last().ParameterType, method.DeclaringType, method);
             body.Prepend(call, new[] { guard.Call("Contained", callback) });
         }
     }

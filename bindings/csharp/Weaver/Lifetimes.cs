@@ -50,7 +50,8 @@ namespace Plait.Weaving {
 
         bool IsScript(TypeDefinition type) {
             while (type.Name[0] == '<' && type.IsNested) type = type.DeclaringType;
-            while (type?.BaseType != null && type.BaseType.FullName != "Plait.Entity" && type.BaseType.FullName != "System.Object")
+            while (type?.BaseType != null && type.BaseType.FullName != "Plait.Entity" &&
+                type.BaseType.FullName != "System.Object")
                 type = type.BaseType.Resolve();
             return type?.BaseType?.FullName == "Plait.Entity";
         }

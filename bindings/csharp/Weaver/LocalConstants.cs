@@ -33,9 +33,11 @@ namespace Plait.Weaving {
         /// <summary>Removes them once they have been read, so that a debugger shows nothing wrong.</summary>
         internal static void DropBlanks(ModuleDefinition module) {
             foreach (MethodDefinition method in Il.MethodsOf(module)) {
-                foreach (ScopeDebugInformation scope in method.DebugInformation.GetScopes().Where(each => each.HasConstants)) {
+                foreach (ScopeDebugInformation scope in method.DebugInformation.GetScopes()) {
+                    if (!scope.HasConstants) continue;
                     foreach (ConstantDebugInformation constant in scope.Constants.ToList())
-                        if (constant.ConstantType.MetadataType == MetadataType.Object) scope.Constants.Remove(constant);
+                        if (constant.ConstantType.MetadataType == MetadataType.Object)
+                            scope.Constants.Remove(constant);
                 }
             }
         }
@@ -70,7 +72,9 @@ namespace Plait.Weaving {
             reader.ReadUInt64();  // which tables are sorted
             ReadRowCounts(reader, present, rows);
 
-            int text = (wideHeaps & 1) != 0 ? 4 : 2, guid = (wideHeaps & 2) != 0 ? 4 : 2, blob = (wideHeaps & 4) != 0 ? 4 : 2;
+            int text = (wideHeaps & 1) != 0 ? 4 : 2;
+            int guid = (wideHeaps & 2) != 0 ? 4 : 2;
+            int blob = (wideHeaps & 4) != 0 ? 4 : 2;
             Func<int, int> index = table => rows[table] > ushort.MaxValue ? 4 : 2;
             int scopeRow = index(MethodDef) + index(ImportScope) + index(LocalVariable) + index(LocalConstant) + 8;
             reader.BaseStream.Position += rows[Document] * 2 * (blob + guid) +

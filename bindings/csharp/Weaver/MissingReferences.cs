@@ -77,7 +77,8 @@ namespace Plait.Weaving {
                 levels.SelectMany(level => level.Methods).Any(method => Callbacks.Contains(method.Name));
         }
 
-        string NeededBy(IEnumerable<TypeReference> types) => types.Select(NeededBy).FirstOrDefault(name => name != null);
+        string NeededBy(IEnumerable<TypeReference> types) =>
+            types.Select(NeededBy).FirstOrDefault(name => name != null);
 
         /// <summary>The name of a missing assembly without which a type cannot be loaded, or null.</summary>
         string NeededBy(TypeReference type) {

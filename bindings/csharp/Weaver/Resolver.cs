@@ -36,7 +36,8 @@ namespace Plait.Weaving {
             }
         }
 
-        internal ModuleDefinition ReadModule(byte[] image) => ModuleDefinition.ReadModule(new MemoryStream(image), reading);
+        internal ModuleDefinition ReadModule(byte[] image) =>
+            ModuleDefinition.ReadModule(new MemoryStream(image), reading);
 
         /// <summary>Whether a type is the class library's. This reads none of its files, which are large.</summary>
         internal bool IsOfRuntime(TypeReference type) {

@@ -4,7 +4,9 @@ using System.Linq;
 using Mono.Cecil;
 
 namespace Plait.Weaving {
-    /// <summary>About how many bytes a value takes, which is enough to tell a very large struct. Padding is left out.</summary>
+    /// <summary>
+    /// About how many bytes a value takes, which is enough to tell a very large struct. Padding is left out.
+    /// </summary>
     sealed class ValueSizes {
         const long Word = 8;
         /// <summary>More than any stack, and small enough that sums of such sizes do not overflow.</summary>
@@ -56,7 +58,8 @@ namespace Plait.Weaving {
 
         long OfStruct(TypeReference type, long[] arguments) {
             // The library's structs are small, but for those that hold what they are given.
-            if (resolver.IsOfRuntime(type)) return HoldsItsArguments(type) ? Math.Min(Word + arguments.Sum(), Most) : Word;
+            if (resolver.IsOfRuntime(type))
+                return HoldsItsArguments(type) ? Math.Min(Word + arguments.Sum(), Most) : Word;
 
             Dictionary<string, long> sizes;
             if (!known.TryGetValue(type, out sizes)) known[type] = sizes = new Dictionary<string, long>();

@@ -59,7 +59,8 @@ partial class Programs {
     }
 
     [Tag(typeof(Programs), 1, "two", DayOfWeek.Monday, Day = DayOfWeek.Sunday)]
-    static string Annotated(DayOfWeek day = DayOfWeek.Friday, long? limit = 5, string text = null, decimal price = 1.5m) =>
+    static string Annotated(
+        DayOfWeek day = DayOfWeek.Friday, long? limit = 5, string text = null, decimal price = 1.5m) =>
         "" + day + limit + text + price;
 
     [Program]
@@ -121,7 +122,8 @@ static class Noise {
     [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
     internal static object Reach() => new Unshipped.Window();
 
-    internal static void Draw(Unshipped.Detail detail = Unshipped.Detail.High, Unshipped.Mask? mask = Unshipped.Mask.Far) { }
+    internal static void Draw(
+        Unshipped.Detail detail = Unshipped.Detail.High, Unshipped.Mask? mask = Unshipped.Mask.Far) { }
 }
 
 class NoiseWindow : Unshipped.Window {

@@ -116,7 +116,8 @@ partial class Programs {
         var numbers = new List<int> { Pass(2), 1 };
         ShowFailure(() => numbers.Sort((a, b) => { throw new FormatException(); }));
         ShowFailure(() => new Action(Fail).DynamicInvoke());
-        ShowFailure(() => typeof(Programs).GetMethod("Fail", BindingFlags.Static | BindingFlags.NonPublic).Invoke(null, null));
+        ShowFailure(() => typeof(Programs)
+            .GetMethod("Fail", BindingFlags.Static | BindingFlags.NonPublic).Invoke(null, null));
         var source = new CancellationTokenSource();
         source.Token.Register(Fail);
         ShowFailure(source.Cancel);
@@ -146,7 +147,11 @@ partial class Programs {
         using ((IDisposable)null) {
             lock (log) log.Add("held " + Monitor.IsEntered(log));
         }
-        try { lock (log) throw new FormatException(); } catch (FormatException) { log.Add("held " + Monitor.IsEntered(log)); }
+        try {
+            lock (log) throw new FormatException();
+        } catch (FormatException) {
+            log.Add("held " + Monitor.IsEntered(log));
+        }
         ShowAll(log);
     }
 

@@ -128,7 +128,8 @@ partial class Programs {
     [Program]
     void AsyncLocals() {
         var changes = new List<int>();
-        var local = new AsyncLocal<int>(change => { if (!change.ThreadContextChanged) changes.Add(change.CurrentValue); });
+        var local = new AsyncLocal<int>(
+            change => { if (!change.ThreadContextChanged) changes.Add(change.CurrentValue); });
         local.Value = Pass(4);
         local.Value = 0;
         ShowAll(changes);

@@ -6,7 +6,8 @@ partial class Programs {
     [Program]
     void Dispatch() {
         Shape[] shapes = { new Square(Pass(3)), new Cube(Pass(2)) };
-        foreach (Shape shape in shapes) Show(shape + " " + shape.Area + " " + ((IComparable<Shape>)shape).CompareTo(shapes[0]));
+        foreach (Shape shape in shapes)
+            Show(shape + " " + shape.Area + " " + ((IComparable<Shape>)shape).CompareTo(shapes[0]));
         Show((shapes[0] is Cube) + " " + (shapes[1] as Square)?.Side);
     }
 
@@ -92,7 +93,8 @@ partial class Programs {
     void Generics() {
         Registry<int>.Count = Pass(2);
         Registry<string>.Count = Pass(3);
-        Show(Registry<int>.Count + " " + Registry<string>.Count + " " + Registry<long>.Count + " " + Registry<int>.Kind.Late);
+        Show(Registry<int>.Count + " " + Registry<string>.Count + " " + Registry<long>.Count + " " +
+            Registry<int>.Kind.Late);
         Show(Make<Counter>().Count + " " + Make<List<int>>().Count + " " + Nest<int>(3));
         IEnumerable<object> covariant = new List<string> { "a", "b" };
         ShowAll(covariant);

@@ -50,7 +50,8 @@ partial class Programs {
     [Program]
     void InterfacesWithCode() {
         INamed named = new Lamp();
-        Show(named.Greeting + " " + MakerOf<Lamp>() + " " + Total<int>([1, Pass(2)]) + " " + Total<decimal>([0.5m, 2]));
+        Show(named.Greeting + " " + MakerOf<Lamp>());
+        Show(Total<int>([1, Pass(2)]) + " " + Total<decimal>([0.5m, 2]));
         Show("abc".Twice + 2.Squared() + Hidden.Number());
         Show(typeof(Lamp).GetCustomAttribute<KindAttribute<int>>().Value);
     }

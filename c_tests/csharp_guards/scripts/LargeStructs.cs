@@ -29,7 +29,9 @@ class HoldsChunkInLambda : Entity {
     delegate int Step(ref Chunk outer);
     readonly Home<Chunk> first = new Home<Chunk>();
     Step dive;
-    void OnUpdate() { (dive = (ref Chunk outer) => { Chunk inner = outer; return dive(ref inner) + 1; })(ref first.Value); } // here
+    void OnUpdate() {
+        (dive = (ref Chunk outer) => { Chunk inner = outer; return dive(ref inner) + 1; })(ref first.Value); // here
+    }
 }
 
 class HoldsChunkInGeneric : Entity {
@@ -47,7 +49,9 @@ class CallsLargeLeaf : Entity {
 }
 
 class CallsLargeOverride : CallsLargeLeaf {
-    protected override unsafe int Step(int n) { Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; } // here
+    protected override unsafe int Step(int n) {
+        Chunk chunk; chunk.Cells[n & 1] = n; return chunk.Cells[n & 1]; // here
+    }
 }
 
 class HoldsChunkOnThread : Entity {
@@ -64,7 +68,9 @@ class HoldsChunkInTask : Entity {
 class PassesBlocks : Entity {
     unsafe struct Block { public fixed int Cells[2400]; }
     static Block Mix(Block a, Block b, Block c, Block d) { return a; }
-    static Block Dive(Block a) { return Mix(Mix(a, a, Mix(a, a, a, a), Mix(a, a, a, a)), Mix(a, a, a, a), a, Dive(a)); } // here
+    static Block Dive(Block a) {
+        return Mix(Mix(a, a, Mix(a, a, a, a), Mix(a, a, a, a)), Mix(a, a, a, a), a, Dive(a)); // here
+    }
     void OnUpdate() { Dive(new Block()); } // here
 }
 

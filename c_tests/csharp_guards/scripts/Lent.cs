@@ -61,13 +61,19 @@ class LoopsInAwaiter : Entity {
 class ThrowsInContinuation : Entity {
     void OnCreate() {
         var source = new TaskCompletionSource<int>();
-        source.Task.ConfigureAwait(false).GetAwaiter().OnCompleted(() => { throw new Exception("continuation"); }); // here
+        var awaiter = source.Task.ConfigureAwait(false).GetAwaiter();
+        awaiter.OnCompleted(() => { throw new Exception("continuation"); }); // here
         source.SetResult(0);
     }
 }
 
 class ThrowsInAsyncLocal : Entity {
-    void OnCreate() { new AsyncLocal<int>(change => { if (change.CurrentValue == 1) throw new Exception("changed"); }).Value = 1; } // here
+    void OnCreate() {
+        var local = new AsyncLocal<int>(change => {
+            if (change.CurrentValue == 1) throw new Exception("changed"); // here
+        });
+        local.Value = 1;
+    }
 }
 
 class ThrowsInWaitCallback : Entity {
@@ -76,7 +82,8 @@ class ThrowsInWaitCallback : Entity {
 }
 
 class ThrowsInParallel : Entity {
-    async void OnCreate() => await Task.Run(() => Parallel.For(0, 1, i => { throw new Exception("parallel"); })); // here
+    async void OnCreate() =>
+        await Task.Run(() => Parallel.For(0, 1, i => { throw new Exception("parallel"); })); // here
 }
 
 /// <summary>No weaver can see that this gives the thread pool a callback.</summary>
@@ -144,7 +151,10 @@ class ThrowsInWorkItem : Entity {
 }
 
 class RecursesInWorkItem : Entity {
-    class Job : IThreadPoolWorkItem { void IThreadPoolWorkItem.Execute() { ((IThreadPoolWorkItem)this).Execute(); } } // here
+    class Job : IThreadPoolWorkItem {
+        void IThreadPoolWorkItem.Execute() { ((IThreadPoolWorkItem)this).Execute(); } // here
+    }
+
     void OnCreate() => ThreadPool.UnsafeQueueUserWorkItem(new Job(), preferLocal: true);
 }
 

@@ -104,7 +104,10 @@ class CleansUpEachLevel : Entity {
     public int levels, cleaned;
     public bool outermostRan;
 
-    void Dive() { levels++; try { Dive(); } catch (FormatException) { } finally { Thread.Sleep(1); cleaned++; } } // here
+    void Dive() {
+        levels++;
+        try { Dive(); } catch (FormatException) { } finally { Thread.Sleep(1); cleaned++; } // here
+    }
     void OnUpdate() { try { Dive(); } finally { outermostRan = levels.ToString() != ""; } }
 }
 

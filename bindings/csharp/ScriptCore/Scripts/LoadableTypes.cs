@@ -4,7 +4,9 @@ using System.IO;
 using System.Reflection;
 
 namespace Plait.Hosting {
-    /// <summary>Lists an assembly's types, without those that need an assembly which the game has not shipped.</summary>
+    /// <summary>
+    /// Lists an assembly's types, without those that need an assembly which the game has not shipped.
+    /// </summary>
     static class LoadableTypes {
         /// <summary>Throws as <c>GetTypes</c> does if a type fails for any other reason.</summary>
         internal static IEnumerable<Type> Of(Assembly assembly, List<string> missing) {
