@@ -126,6 +126,7 @@ namespace Plait.Hosting {
             if (halt == null) return exception;
             // Each await up the chain would otherwise add to one stack trace, and copy it.
             halt.EndGrace();
+            OwnThread.EndWork(halt);
             return halt.Echo();
         }
 
@@ -135,6 +136,7 @@ namespace Plait.Hosting {
         /// <summary>An exception has left an <c>async void</c> method of <paramref name="self"/>.</summary>
         public static void Uncaught(Exception exception, object self) {
             Halt.In(exception)?.EndGrace();
+            OwnThread.EndWork(Halt.In(exception));
             var instance = self as Entity;
             Report((object)instance != null && instance.Attached ? instance : Owner, exception);
         }

@@ -62,6 +62,13 @@ namespace Plait.Hosting {
             return Engine.Retired && (thread.Retirement = thread.Retirement ?? Retirement()).SkipsFinally;
         }
 
+        /// <summary>An async method has failed. The pool's next work gets its own time to clean up.</summary>
+        internal static void EndWork(Halt halt) {
+            if (!Engine.Retired || !Thread.CurrentThread.IsThreadPoolThread) return;
+            ThreadNotes thread = ThreadNotes.Current;
+            if (thread.Retirement == halt) thread.Retirement = null;
+        }
+
         /// <summary>Runs a callback with nothing of the scripts' below it, where an exception would end the process.</summary>
         internal static void Run(Entity owner, Action callback) {
             ThreadNotes thread = ThreadNotes.Current;

@@ -104,8 +104,8 @@ class CleansUpEachLevel : Entity {
     public int levels, cleaned;
     public bool outermostRan;
 
-    void Dive() {
-        levels++;
+    void Dive() { // here
+        levels++; // here
         try { Dive(); } catch (FormatException) { } finally { Thread.Sleep(1); cleaned++; } // here
     }
     void OnUpdate() { try { Dive(); } finally { outermostRan = levels.ToString() != ""; } }
