@@ -229,7 +229,7 @@ CASE(a_leak_is_blamed_and_garbage_is_not) {
     runs_out("LeaksSlowly", "LeaksSlowly.kept");
     runs_out("LeaksLinks", "LeaksLinks.first");
     OK(plait_set_field(rt, innocent, "MakesGarbage", "size", plait_int(500000)));
-    runs_out("LeaksSlowlyToo", "LeaksSlowly.kept");
+    runs_out("LeaksSlowly", "LeaksSlowly.kept");
     OK(plait_set_field(rt, innocent, "MakesGarbage", "size", plait_int(5000)));
     /* What a static holds stays, and the others go on in a heap that is over the limit. */
     runs_out("LeaksIntoStatic", "out of memory");

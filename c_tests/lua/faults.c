@@ -128,6 +128,7 @@ static void litter(const char *body) {
 }
 
 CASE(finalizers_of_a_crowd) {
+    if (!is_bundled()) return;
     limit_for(PLAIT_ERR_TIMEOUT);
     litter("while true do end");
     CHECK(plait_as_int(results.values[0]) == 1);

@@ -173,6 +173,18 @@ CASE(a_crowd_that_arrives_one_by_one) {
     check_the_fix_revives_all();
 }
 
+CASE(an_engine_that_detaches_each_culprit_hears_of_the_first_ten) {
+    set_up();
+    aim("update", RECURSION);
+    for (plait_entity entity = 0; entity < 20; entity++) {
+        OK(plait_attach(rt, entity, "Enemy"));
+        frames(1);
+        if (entity < 10) REPORTED(PLAIT_ERR_SCRIPT, "stack overflow");
+        OK(plait_detach(rt, entity, NULL));
+    }
+    CHECK(runaways == 10);
+}
+
 CASE(in_on_destroy) {
     set_up();
     attach_crowd("Enemy");

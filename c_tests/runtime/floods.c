@@ -177,7 +177,9 @@ CASE(spawns_that_double_leave_the_others_room) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, (IN(csharp) ? 128 : 32) << 20));
     frames(20);
     CHECK(!strcmp(errors.script, "Heavy") && pings == 20 * TALKERS);
-    REPORTED(PLAIT_ERR_SCRIPT, "too many instances");
+    /* C#'s heap is measured so roughly that it may be found full first. */
+    if (IN(csharp) && errors.status == PLAIT_ERR_MEMORY) REPORTED(PLAIT_ERR_MEMORY, "Heavy.cargo");
+    else REPORTED(PLAIT_ERR_SCRIPT, "too many instances");
 }
 
 static void count_task(const plait_task_info *task, void *count) { ++*(int *)count; }

@@ -14,6 +14,13 @@ impl Runtime {
         error
     }
 
+    /// Names the instance in an error, in place of any that it called.
+    pub(super) fn put_down_to(&self, slot: Slot, error: &Error) -> Error {
+        let mut error = error.clone();
+        error.entity = NO_ENTITY;
+        self.blame(slot, error)
+    }
+
     /// Disables the instance and reports its error, unless it is disabled already. The error handler runs, and
     /// may call back in.
     pub fn fault(&self, slot: Slot, error: Error) {
@@ -47,16 +54,12 @@ impl Runtime {
         let in_on_destroy = slots.first().copied().filter(|_| entry == Entry::OnDestroy);
         let Some(slot) = first_running.or(in_on_destroy) else { return };
 
-        let mut error = error.clone();
-        error.entity = NO_ENTITY;
-        let error = self.blame(slot, error);
-        let is_runaway = self.is_runaway(self.author_at(slot), &error);
-        let is_repeat = is_runaway && self.repeats_runaway(slot, &error);
-        if first_running.is_some() && !is_repeat {
-            self.report_later(error.clone());
-        }
-        if is_runaway {
-            self.count_runaway(slot, entry, &error);
+        let error = self.put_down_to(slot, error);
+        match (self.is_runaway(self.author_at(slot), &error), first_running) {
+            (true, Some(_)) => self.report_runaway(slots, entry, &error),
+            (true, None) => self.count_runaway(self.instance(slot).script, entry, &error),
+            (false, Some(_)) => self.report_later(error),
+            (false, None) => {}
         }
     }
 

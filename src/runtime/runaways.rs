@@ -8,6 +8,9 @@ use super::{Entity, Error, Result, Runtime, ScriptId, Slot, Status, Symbol};
 use foldhash::HashMap;
 use std::cell::RefCell;
 
+/// How many runaways of one script may be excused, as no sign of a crowd.
+const MOST_EXCUSED: u32 = 8;
+
 /// A way in to an instance's code.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Entry {
@@ -29,6 +32,7 @@ pub(super) struct Runaways(RefCell<HashMap<ScriptId, Record>>);
 struct Record {
     /// Where it first ran away.
     first: Option<Entity>,
+    excused: u32,
     /// The runaway that the error handler last heard of.
     reported: Option<Error>,
     /// Each with the error that barred it.
@@ -88,7 +92,7 @@ impl Runtime {
                 _ => false,
             };
             if ran_away {
-                self.count_runaway(slot, entry, &self.blame(slot, error.clone()));
+                self.count_runaway(info.script, entry, &self.put_down_to(slot, error));
             }
         }
         outcome
@@ -108,34 +112,54 @@ impl Runtime {
         }
     }
 
-    /// Whether the error handler has heard this already, of another entity. If not, it is about to.
-    pub(super) fn repeats_runaway(&self, slot: Slot, error: &Error) -> bool {
+    /// These instances of one script have run away, and been disabled. Reports that, unless it is news to nobody.
+    /// Runs no code of a script or the engine.
+    pub(super) fn report_runaway(&self, slots: &[Slot], entry: Entry, error: &Error) {
+        let script = self.instance(slots[0]).script;
+        let instances = self.instances_of_script(script);
+        let was_last_running =
+            entry == Entry::Callback && slots.len() == 1 && !instances.iter().any(|slot| self.is_live(*slot));
+
         let mut records = self.runaways.0.borrow_mut();
-        let record = records.entry(self.instance(slot).script).or_default();
-        let is_repeat = record.reported.as_ref().is_some_and(|reported| {
-            // Where a limit is met, and what is said of it, varies within one loop.
-            let same_cause = error.status != Status::Script || reported.message == error.message;
-            reported.entity != error.entity && reported.status == error.status && same_cause
+        let record = records.entry(script).or_default();
+        let earlier = record.reported.as_ref().filter(|earlier| earlier.entity != error.entity);
+        // With no other instance running, it is no crowd's doing if the last culprit is gone or failed elsewhere.
+        let is_excused = was_last_running
+            && record.excused < MOST_EXCUSED
+            && earlier.is_some_and(|earlier| instances.len() == 1 || earlier.line != error.line);
+        let is_repeat = earlier.is_some_and(|earlier| {
+            earlier.status == error.status
+                && match error.status {
+                    Status::Script => earlier.message == error.message,
+                    // It has had to fill the heap all over again.
+                    Status::Memory => !was_last_running,
+                    _ => true,
+                }
         });
-        if !is_repeat {
+        if is_excused || !is_repeat {
             record.reported = Some(error.clone());
+            self.report_later(error.clone());
         }
-        is_repeat
+        if is_excused {
+            record.excused += 1;
+            return;
+        }
+        drop(records);
+        self.count_runaway(script, entry, error);
     }
 
-    /// Runs no code of a script or the engine.
-    pub(super) fn count_runaway(&self, slot: Slot, entry: Entry, error: &Error) {
-        let info = self.instance(slot);
+    /// `error` names the entity. Runs no code of a script or the engine.
+    pub(super) fn count_runaway(&self, script: ScriptId, entry: Entry, error: &Error) {
         {
             let mut records = self.runaways.0.borrow_mut();
-            let record = records.entry(info.script).or_default();
-            let is_first_entity = *record.first.get_or_insert(info.entity) == info.entity;
+            let record = records.entry(script).or_default();
+            let is_first_entity = *record.first.get_or_insert(error.entity) == error.entity;
             let cannot_be_known_again = matches!(entry, Entry::Method(name) if !name.is_lasting());
             if (is_first_entity && record.barred.is_empty()) || cannot_be_known_again {
                 return;
             }
         }
-        self.set_bar(info.script, entry, error);
+        self.set_bar(script, entry, error);
     }
 
     pub(super) fn set_bar(&self, script: ScriptId, entry: Entry, error: &Error) {

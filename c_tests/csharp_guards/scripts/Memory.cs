@@ -35,8 +35,6 @@ class LeaksSlowly : Entity {
     void OnUpdate() { kept.Add(new byte[60000]); } // here
 }
 
-class LeaksSlowlyToo : LeaksSlowly { }
-
 class LeaksLinks : Entity {
     Link first;
     void OnUpdate() { for (int i = 0; i < 2000; i++) first = new Link { next = first }; } // here
