@@ -10,7 +10,7 @@ endforeach()
 
 foreach(test
     border.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
-    faults.memory_comes_back collector.cycles)
+    faults.memory_comes_back collector.cycles tasks.pausing_in_new_code_keeps_the_frames_of_old_code)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(snake.${test} snake_${parts})
 endforeach()

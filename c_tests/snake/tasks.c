@@ -66,6 +66,54 @@ CASE(waiting) {
     RAISES("stop(0);", "not a task");
 }
 
+/* A callee's frame starts inside its caller's and may end before it. When a paused task gives back the unused part of its
+ * stack, each caller must keep all of its frame. */
+static const char WIDE_CALLER[] =
+    "var go = false;\n"
+    "func dive(n) { return n == 0 ? 0 : 1 + dive(n - 1); }\n"
+    "func rest() { %s }\n"
+    "func relay(n) { if (n) relay(n - 1); else rest(); }\n"
+    "func less(a, b) { rest(); return a < b; }\n"
+    "func sum(items) { var total = 0; for (var item in items) total += item; return total; }\n"
+    "func _Main() {\n"
+    "  var x = dive(3000) - 2990;\n"
+    "  %s\n"
+    "  print(sum([%s]));\n"
+    "}";
+
+static void load_wide_caller(const char *rest, const char *call, int width) {
+    char items[4096] = "";
+    for (int i = 0; i < width; i++) sprintf(items + strlen(items), "x + %d, ", i);
+    edit("S.snk", WIDE_CALLER, rest, call, items);
+}
+
+CASE(pausing_in_a_callee_keeps_the_callers_frames) {
+    const char *rests[] = {"wait(0.01);", "wait();", "while (!go) {}"};
+    const char *calls[] = {"rest();", "relay(20);", "var f = rest; f();", "var m = {f: rest}; m.f();", "sort([2, 1], less);"};
+    limit_for(PLAIT_OK);
+    for (size_t rest = 0; rest < sizeof rests / sizeof *rests; rest++) {
+        for (size_t call = 0; call < sizeof calls / sizeof *calls; call++) {
+            load_wide_caller(rests[rest], calls[call], 200);
+            OK(plait_attach(rt, 1, "S"));
+            frames(5);
+            OK(plait_set_field(rt, 1, "S", "go", plait_bool(true)));
+            whole_frames(3);
+            PRINTED("21900\n");
+            OK(plait_unload(rt, "S"));
+        }
+    }
+}
+
+CASE(pausing_in_new_code_keeps_the_frames_of_old_code) {
+    limit_for(PLAIT_OK);
+    load_wide_caller("wait(0.01);", "wait(); dive(3000); rest();", 200);
+    OK(plait_attach(rt, 1, "S"));
+    whole_frames(1);
+    load_wide_caller("wait(0.02);", "", 1);
+    whole_frames(3);
+    PRINTED("21900\n");
+}
+
 CASE(controlled_by_scripts) {
     load("S.snk", "var task;\n"
                   "func steps(word) { print(word); pause(task); print(\"b\"); stop(task); print(\"c\"); }\n"

@@ -39,13 +39,25 @@ impl Vm {
             let end = stack.start().add(stack.capacity().min(activation.stack_size)) as usize;
             loop {
                 let mut this = &*ip;
+                debug_assert!(
+                    base.offset_from_unsigned(stack.start()) + this.function().registers()
+                        <= stack.capacity(),
+                    "the frame of {} reaches past its stack",
+                    this.function().name
+                );
                 if NOTES {
                     this.raise(flag::EXECUTED);
                 }
                 macro_rules! register {
-                    ($offset:expr) => {
+                    ($offset:expr) => {{
+                        // The function is that of `ip`, since a return writes to its caller's frame.
+                        debug_assert!(
+                            (($offset / REGISTER) as usize) < (*ip).function().registers(),
+                            "a register lies outside the frame of {}",
+                            (*ip).function().name
+                        );
                         base.byte_add($offset as usize)
-                    };
+                    }};
                 }
                 /// An operand, as the step's source number `$source`.
                 macro_rules! operand {
@@ -277,7 +289,7 @@ impl Vm {
                 }
                 macro_rules! call_value {
                     ($value:expr, $distance:expr, $arguments:expr) => {{
-                        let (value, frame) = ($value, register!($distance));
+                        let (value, frame) = ($value, base.byte_add($distance as usize));
                         if let Some(callee) = value.as_function().and_then(|cell| cell.current())
                             && callee.parameters() == $arguments
                             && frame as usize + callee.registers() * REGISTER as usize <= end
@@ -453,10 +465,11 @@ impl Vm {
                     },
 
                     Op::Call => {
-                        let frame = register!(this.b);
+                        let frame = base.byte_add(this.b as usize);
                         if frame as usize + this.c.get() as usize <= end {
                             let callee = operand!(k);
-                            register!(this.cache.get()).write(Value { head: callee.head, bits: ip as u64 });
+                            let callees_link = base.byte_add(this.cache.get() as usize);
+                            callees_link.write(Value { head: callee.head, bits: ip as u64 });
                             (base, ip) = (frame, callee.bits as *const Instruction);
                             arrive!()
                         }

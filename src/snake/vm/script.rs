@@ -42,11 +42,18 @@ pub struct Script {
     versions: RefCell<Vec<Rc<Version>>>,
     cells: RefCell<HashMap<Arc<str>, Rc<FunctionCell>>>,
     variable_count: Cell<usize>,
+    largest_frame: Cell<usize>,
 }
 
 impl Script {
     pub fn new(id: ScriptId) -> Script {
-        Script { id, versions: RefCell::default(), cells: RefCell::default(), variable_count: 1.into() }
+        Script {
+            id,
+            versions: RefCell::default(),
+            cells: RefCell::default(),
+            variable_count: 1.into(),
+            largest_frame: 0.into(),
+        }
     }
 
     pub fn current(&self) -> Rc<Version> {
@@ -69,6 +76,11 @@ impl Script {
 
     pub fn variable_count(&self) -> usize {
         self.variable_count.get()
+    }
+
+    /// No function of a version that is kept has more registers than this.
+    pub(super) fn largest_frame(&self) -> usize {
+        self.largest_frame.get()
     }
 
     pub(super) fn cell(&self, name: &str) -> Rc<FunctionCell> {
@@ -109,7 +121,9 @@ impl Script {
             .iter()
             .for_each(|function| function.cell.function.set(Some(function.into())));
         versions.push(version);
+        self.largest_frame.set(0);
         for function in versions.iter().flat_map(|version| &version.module.functions) {
+            self.largest_frame.set(self.largest_frame().max(function.registers()));
             bind_calls(function);
             #[cfg(feature = "jit")]
             vm.jit.forget(function);

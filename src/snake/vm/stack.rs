@@ -88,12 +88,31 @@ impl Stack {
         Ok(())
     }
 
-    /// Gives back the memory above the top, if there are more than `slack` slots of it.
-    pub fn trim(&self, heap: &Heap, slack: usize) {
-        if self.capacity() > self.top.get() + slack {
-            // A stack that cannot shrink is still good.
-            let _ = self.resize(heap, self.top.get().max(1));
+    /// Gives back the memory that no frame needs, if there are more than `slack` slots of it. No function on
+    /// the stack has more registers than `largest_frame`.
+    pub fn trim(&self, heap: &Heap, slack: usize, largest_frame: usize) {
+        if self.capacity() <= self.top.get() + slack {
+            return;
         }
+        let needed = self.end_of_frames(largest_frame);
+        if self.capacity() > needed + slack {
+            // A stack that cannot shrink is still good.
+            let _ = self.resize(heap, needed);
+        }
+    }
+
+    /// The end of the frame that reaches furthest. A callee's frame starts inside its caller's and may end
+    /// before it, and a return checks no room.
+    fn end_of_frames(&self, largest_frame: usize) -> usize {
+        let mut end = 0;
+        for (instruction, base) in self.frames() {
+            // Neither this frame nor one below it can reach further, so a deep stack is not walked to its bottom.
+            if base + largest_frame <= end {
+                break;
+            }
+            end = end.max(base + instruction.function().registers());
+        }
+        end
     }
 
     pub fn free(self, heap: &Heap) {
@@ -168,6 +187,11 @@ impl Stack {
 
     /// The instruction that each frame is at, innermost first.
     pub fn calls(&self) -> impl Iterator<Item = &Instruction> {
+        self.frames().map(|(instruction, _)| instruction)
+    }
+
+    /// The same, each with the slot at which its frame starts.
+    fn frames(&self) -> impl Iterator<Item = (&Instruction, usize)> {
         let caller = |&(instruction, base): &(&Instruction, usize)| {
             let link = self.slots()[base + instruction.function().parameters()].get();
             // SAFETY: a link whose distance is not zero points to an instruction.
@@ -175,7 +199,6 @@ impl Stack {
                 .then(|| (unsafe { &*(link.bits as *const _) }, base - (link.aux() / REGISTER) as usize))
         };
         std::iter::successors(Some((self.instruction(), self.base.get())), caller)
-            .map(|(instruction, _)| instruction)
     }
 }
 

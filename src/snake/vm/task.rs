@@ -80,7 +80,7 @@ impl Vm {
         };
         task.is_unfinished.set(true);
         stack.settle();
-        stack.trim(heap, slack);
+        stack.trim(heap, slack, task.instance.script.largest_frame());
         step
     }
 
