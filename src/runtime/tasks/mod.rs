@@ -234,6 +234,17 @@ impl Runtime {
         self.task_state(id).map(|_| self.end_task(id, TaskState::Done))
     }
 
+    /// Ends some of a language's tasks as failed, and reports nothing: the language tells their one cause itself.
+    pub fn fail_tasks(&self, language: LanguageId, is_failed: impl Fn(Token) -> bool) {
+        let table = self.tasks.table.borrow();
+        let failed = table.live.iter().filter(|(_, task)| task.language == language && is_failed(task.token));
+        let ids: Vec<TaskId> = failed.map(|(id, _)| *id).collect();
+        drop(table);
+        for id in ids {
+            self.end_task(id, TaskState::Failed);
+        }
+    }
+
     fn edit_task(&self, id: TaskId, edit: impl FnOnce(&mut Task)) -> Result<()> {
         self.task_state(id)?;
         let table = &mut *self.tasks.table.borrow_mut();
