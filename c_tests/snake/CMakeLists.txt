@@ -1,4 +1,4 @@
-foreach(topic built_ins border components tasks reload faults collector)
+foreach(topic built_ins border components tasks reload faults leaks collector)
   plait_harness(snake_${topic} ${topic}.c)
   plait_cases(snake.${topic} snake_${topic} ${topic}.c)
 endforeach()
@@ -10,7 +10,8 @@ endforeach()
 
 foreach(test
     border.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
-    faults.memory_comes_back collector.cycles tasks.pausing_in_new_code_keeps_the_frames_of_old_code)
+    faults.memory_comes_back collector.cycles leaks.whose_holder_is_idle
+    tasks.pausing_in_new_code_keeps_the_frames_of_old_code)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(snake.${test} snake_${parts})
 endforeach()

@@ -11,4 +11,5 @@ pub mod optimizer;
 pub mod syntax;
 mod vm;
 
-pub use language::start;
+pub use language::{start, stress};
+pub use vm::stress::{Collection, Stress};

@@ -11,7 +11,6 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Type};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use std::mem::offset_of;
 use std::sync::Arc;
 
 /// Runs the code at an address on a frame, and writes what it returns: `Value::NONE` if it left instead.
@@ -177,8 +176,8 @@ fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {
         take_fuel(cursor, addresses);
         let call = cursor.ins().call_indirect(callee, code, &[frame]);
         let returned = cursor.func.dfg.inst_results(call).to_vec();
-        cursor.ins().store(flags, returned[0], result, offset_of!(Value, head) as i32);
-        cursor.ins().store(flags, returned[1], result, offset_of!(Value, bits) as i32);
+        cursor.ins().store(flags, returned[0], result, Value::HEAD_OFFSET as i32);
+        cursor.ins().store(flags, returned[1], result, Value::BITS_OFFSET as i32);
         return_fuel(cursor, addresses);
         cursor.ins().set_pinned_reg(callers);
     })

@@ -4,7 +4,7 @@
 //! it knows, and an `Exit` supplies the rest: tags, constants, and the links of inlined calls. Each compiled
 //! caller then does the same for its own frames, so nothing of a paused task is on the native stack.
 
-use super::helpers::current;
+use super::helpers::{current, guarded};
 use crate::snake::vm::Vm;
 use crate::snake::vm::code::{Instruction, REGISTER};
 use crate::snake::vm::stack::link;
@@ -54,21 +54,30 @@ pub struct Stop {
 /// # Safety
 /// Only the exit's code calls this, with the frame that it was entered with.
 pub unsafe extern "C" fn leave(vm: &Vm, frame: *mut Value, exit: &Exit) {
-    // SAFETY: the code has checked that all its slots are within the stack, and its instructions outlive it.
-    unsafe {
+    // SAFETY: the code has checked that all its slots are within the stack, and its instructions outlive it. It
+    // has stored the payloads that the tags are for.
+    let complete = || unsafe {
         let (run, activation) = current(vm);
-        exit.tags.iter().for_each(|&(slot, tag)| (*frame.add(slot)).head = tag.into());
-        exit.constants.iter().for_each(|&(slot, value)| frame.add(slot).write(value));
+        let stack = activation.stack;
         let (instruction, base) = (exit.instruction as *const Instruction, frame.add(exit.base));
+        debug_assert!(
+            base.offset_from_unsigned(stack.start()) + (*instruction).function().registers()
+                <= stack.capacity(),
+            "a compiled frame reaches past its stack"
+        );
+        for &(slot, tag) in &exit.tags {
+            frame.add(slot).write(Value::raw(tag, (*frame.add(slot)).bits()));
+        }
+        exit.constants.iter().for_each(|&(slot, value)| frame.add(slot).write(value));
         if run.stop.get().is_none() {
             run.stop.set(Some(Stop { reason: exit.reason, start: exit.start as *const Instruction }));
-            activation.stack.next.set(instruction);
-            activation.stack.base.set(base.offset_from_unsigned(activation.stack.start()));
+            stack.set_position(instruction, base.offset_from_unsigned(stack.start()));
             if let Reason::Result(slot) = exit.reason {
                 (*instruction.sub(1)).saw_result(*frame.add(slot));
             }
         } else if let Some(arguments) = &(*instruction).step().arguments {
             base.add(arguments.end as usize).write(link(instruction, arguments.start * REGISTER));
         }
-    }
+    };
+    guarded(vm, (), complete);
 }

@@ -1,14 +1,15 @@
 //! The functions that compiled code calls for what is too long to do inline.
 //!
 //! None of them moves the stack, and only those that reach the engine can collect. Their callers vouch for
-//! every pointer, and for the types that the names of the parameters give.
+//! every pointer, and for the types that the names of the parameters give. A panic cannot unwind through
+//! compiled frames, so each helper that does more than arithmetic is `guarded`.
 
-use super::entry::{Interruption, Run};
+use super::entry::Run;
 use crate::runtime::{Context, Poll, RawValue};
 use crate::snake::optimizer::Operation;
 use crate::snake::vm::Vm;
 use crate::snake::vm::array::Array;
-use crate::snake::vm::code::Instruction;
+use crate::snake::vm::code::{FunctionCell, Instruction};
 use crate::snake::vm::fault::Fault;
 use crate::snake::vm::heap::Progress;
 use crate::snake::vm::map::Map;
@@ -17,7 +18,8 @@ use crate::snake::vm::run::{Activation, Event};
 use crate::snake::vm::stack::Frame;
 use crate::snake::vm::string::Str;
 use crate::snake::vm::table::Key;
-use crate::snake::vm::value::{Value, tag};
+use crate::snake::vm::value::Value;
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -41,22 +43,47 @@ pub unsafe fn current(vm: &Vm) -> (&Run, &Activation<'_>) {
     }
 }
 
+/// Gives what `work` does, or `fallback` if it panics. The panic is kept until the code has returned, which its
+/// next safepoint makes it do; until then the code must be safe with the fallback.
+#[inline(always)]
+pub fn guarded<R>(vm: &Vm, fallback: R, work: impl FnOnce() -> R) -> R {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        keep_panic(vm, payload);
+        fallback
+    })
+}
+
+#[cold]
+fn keep_panic(vm: &Vm, payload: Box<dyn Any + Send>) {
+    // SAFETY: `Jit::execute` keeps the run alive for as long as it is the innermost.
+    if let Some(run) = unsafe { vm.jit.run.get().as_ref() } {
+        // The first panic is the cause of any that follow.
+        let _ = run.panic.set(payload);
+    }
+    vm.pulse().fuel.store(-1, Relaxed);
+}
+
 /// Does work that may fail or panic, and sets the status.
+///
+/// # Safety
+/// Compiled code is running.
 #[inline(always)]
 unsafe fn attempt(vm: &Vm, work: impl FnOnce(&Activation) -> Result<Event, Box<Fault>>) {
-    // SAFETY: the caller is a helper.
+    // SAFETY: the caller's promise.
     let (run, activation) = unsafe { current(vm) };
-    let interruption = match catch_unwind(AssertUnwindSafe(|| work(activation))) {
-        Ok(Ok(Event::Next)) => return vm.jit.status.set(status::NEXT),
-        Ok(Ok(Event::Jump)) => return vm.jit.status.set(status::JUMP),
-        Ok(Ok(event)) => Interruption::Event(event),
-        // Nothing has changed, so the interpreter can collect and try again.
-        Ok(Err(fault)) if matches!(*fault, Fault::NeedsRoom) => Interruption::Event(Event::Next),
-        Ok(Err(fault)) => Interruption::Event(Event::Failed(fault)),
-        Err(payload) => Interruption::Panic(payload),
-    };
-    run.interruption.set(Some(Box::new(interruption)));
-    vm.jit.status.set(status::LEAVE);
+    let status = guarded(vm, status::LEAVE, || {
+        let interruption = match work(activation) {
+            Ok(Event::Next) => return status::NEXT,
+            Ok(Event::Jump) => return status::JUMP,
+            Ok(event) => event,
+            // Nothing has changed, so the interpreter can collect and try again.
+            Err(fault) if matches!(*fault, Fault::NeedsRoom(_)) => Event::Next,
+            Err(fault) => Event::Failed(fault),
+        };
+        run.interruption.set(Some(Box::new(interruption)));
+        status::LEAVE
+    });
+    vm.jit.status.set(status);
 }
 
 unsafe fn frame_of<'a>(instruction: &Instruction, start: *const Value) -> Frame<'a> {
@@ -73,47 +100,62 @@ pub unsafe extern "C" fn step(vm: &Vm, instruction: &Instruction, frame: *const 
 /// The same, for a step that `is_quick`.
 pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &Instruction, frame: *const Value) {
     // SAFETY: see the module.
-    unsafe {
-        let (code, registers) = (instruction.step(), frame_of(instruction, frame));
-        let quick = || vm.quick_builtin(current(vm).1.owner.get(), code, registers);
-        match catch_unwind(AssertUnwindSafe(quick)).ok().filter(|result| result.head != 0) {
-            Some(result) => {
-                code.result.inspect(|&register| registers.set(register, result));
-                vm.jit.status.set(status::NEXT);
-            }
-            None => step(vm, instruction, frame),
+    let ((_, activation), registers) = unsafe { (current(vm), frame_of(instruction, frame)) };
+    let status = guarded(vm, Some(status::LEAVE), || {
+        let code = instruction.step();
+        let result = vm.quick_builtin(activation.owner.get(), code, registers);
+        if result.head() == 0 {
+            return None;
         }
+        code.result.inspect(|&register| registers.set(register, result));
+        Some(status::NEXT)
+    });
+    match status {
+        Some(status) => vm.jit.status.set(status),
+        // SAFETY: see the module.
+        None => unsafe { step(vm, instruction, frame) },
     }
 }
 
 /// A safepoint that needs no frames. Gives new fuel, or leaves it negative if the outer loop is needed.
 pub unsafe extern "C" fn poll(vm: &Vm) {
     // SAFETY: see the module.
-    let (heap, (_, activation)) = (&vm.memory.heap, unsafe { current(vm) });
+    let (heap, (run, activation)) = (&vm.memory.heap, unsafe { current(vm) });
     let may_go_on = || {
-        if heap.wants_full_collection() || (heap.wants_work() && heap.step(vm, false) != Progress::Done) {
+        if run.panic.get().is_some() || heap.wants_full_collection() {
+            return false;
+        }
+        // SAFETY: marking does not end in a step that may not scan the running stacks.
+        let needs_frames = unsafe {
+            (heap.wants_work() && heap.step(vm, false) == Progress::NeedsStacks)
+                || vm.stress_collector(false) == Progress::NeedsStacks
+        };
+        if needs_frames {
             return false;
         }
         vm.jit.tend();
         vm.jit.is_watching()
-            && matches!((vm.rt().poll(), activation.is_task), (Poll::Continue, _) | (Poll::Yield, false))
+            && matches!(
+                (vm.refuel(activation.stack), activation.is_task),
+                (Poll::Continue, _) | (Poll::Yield, false)
+            )
     };
-    // What has panicked here will do so again in the outer loop, which can unwind.
-    if !catch_unwind(AssertUnwindSafe(may_go_on)).unwrap_or(false) {
+    if !guarded(vm, false, may_go_on) {
         vm.pulse().fuel.store(-1, Relaxed);
     }
 }
 
 /// Ends a host call whose result is not plainly as declared: puts it right in place, and sets the status.
 pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &Instruction, context: &mut Context) {
-    let Operation::CallHost(host) = instruction.step().operation else { return };
-    let declared = &instruction.function().module().hosts[host as usize].declared;
     // SAFETY: the context has just come back from this function, and has room for one result. The result is
     // of a type that borrows nothing.
     unsafe {
         attempt(vm, |_| {
+            let Operation::CallHost(host) = instruction.step().operation else {
+                unreachable!("the step calls the engine")
+            };
             let mut results = vm.rt().scratch();
-            declared.finish(context, &mut results)?;
+            instruction.function().module().hosts[host as usize].declared.finish(context, &mut results)?;
             if let [result] = results.as_slice() {
                 context.first.write(std::ptr::from_ref(result).cast::<RawValue>().read());
             }
@@ -122,82 +164,109 @@ pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &Instruction, co
     }
 }
 
-pub extern "C" fn barrier(vm: &Vm, head: u64, bits: u64) {
-    vm.memory.heap.barrier(Value { head, bits });
+pub unsafe extern "C" fn barrier(vm: &Vm, head: u64, bits: u64) {
+    // SAFETY: see the module.
+    let value = unsafe { Value::from_words(head, bits) };
+    guarded(vm, (), || vm.memory.heap.barrier(value));
 }
 
+/// Fills a free list, if there is memory for it.
 pub extern "C" fn refill(vm: &Vm, grains: usize) {
-    vm.memory.heap.refill(grains);
+    guarded(vm, (), || drop(vm.memory.heap.refill(grains)));
 }
 
 /// Makes room for one more item, if there is memory for it.
 pub extern "C" fn grow(vm: &Vm, array: Array) {
-    if array.push(&vm.memory.heap, Value::NULL).is_ok() {
-        array.pop();
-    }
+    guarded(vm, (), || {
+        if array.push(&vm.memory.heap, Value::NULL).is_ok() {
+            array.pop();
+        }
+    });
 }
 
 /// Where a map keeps the value of a key; `ABSENT` if it has none.
-pub extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const Value {
-    let slot = Key::of(Value { head, bits }).and_then(|key| map.find(&vm.memory, key));
-    slot.map_or(&raw const ABSENT, |slot| map.address_of(slot))
+pub unsafe extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const Value {
+    // SAFETY: see the module.
+    let key = unsafe { Value::from_words(head, bits) };
+    guarded(vm, &raw const ABSENT, || {
+        let slot = Key::of(key).and_then(|key| map.find(&vm.memory, key));
+        slot.map_or(&raw const ABSENT, |slot| map.address_of(slot))
+    })
 }
 
 /// Puts a field among the recent lookups, if the map has a shape.
 pub extern "C" fn look_up(vm: &Vm, map: Map, name: Str) {
-    map.find(&vm.memory, Key::text(name));
+    guarded(vm, None, || map.find(&vm.memory, Key::text(name)));
 }
 
 /// False if nothing has been done.
-pub extern "C" fn set_entry(vm: &Vm, map: Map, key_head: u64, key_bits: u64, head: u64, bits: u64) -> u64 {
-    vm.set_entry(map, Value { head: key_head, bits: key_bits }, Value { head, bits }).into()
+pub unsafe extern "C" fn set_entry(
+    vm: &Vm,
+    map: Map,
+    key_head: u64,
+    key_bits: u64,
+    head: u64,
+    bits: u64,
+) -> u64 {
+    // SAFETY: see the module.
+    let (key, value) = unsafe { (Value::from_words(key_head, key_bits), Value::from_words(head, bits)) };
+    guarded(vm, false, || vm.set_entry(map, key, value)).into()
 }
 
 /// False if nothing has been done.
-pub extern "C" fn set_field(vm: &Vm, map: Map, name: Str, head: u64, bits: u64) -> u64 {
-    map.set_field(&vm.memory, name, Value { head, bits }).is_ok().into()
+pub unsafe extern "C" fn set_field(vm: &Vm, map: Map, name: Str, head: u64, bits: u64) -> u64 {
+    // SAFETY: see the module.
+    let value = unsafe { Value::from_words(head, bits) };
+    guarded(vm, false, || map.set_field(&vm.memory, name, value).is_ok()).into()
 }
 
 /// The address of the joined string, or 0 if `step` is needed.
 pub unsafe extern "C" fn concat(vm: &Vm, instruction: &Instruction, frame: *const Value) -> usize {
     // SAFETY: see the module.
     let frame = unsafe { frame_of(instruction, frame) };
-    vm.concat_short(frame, &instruction.step().sources).map_or(0, Str::address)
+    guarded(vm, 0, || vm.concat_short(frame, &instruction.step().sources).map_or(0, Str::address))
 }
 
 /// The address of a part of a string, or 0 if `step` is needed.
 pub extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -> u64 {
     let (Ok(start), Ok(count)) = (usize::try_from(start), usize::try_from(count)) else { return 0 };
-    vm.memory.string(vm.slice(text, start, start.saturating_add(count))).map_or(0, |part| part.bits)
+    guarded(vm, 0, || {
+        vm.memory.string(vm.slice(&text, start, start.saturating_add(count))).map_or(0, Value::bits)
+    })
 }
 
 /// The code for a call to a function value with this many arguments, or 0.
-pub extern "C" fn code_of(function: u64, arguments: usize) -> usize {
-    let function = Value::raw(tag::FUNCTION, function).as_function().and_then(|cell| cell.current());
-    function
-        .filter(|function| function.parameters() == arguments)
-        .map_or(0, |function| function.tier.entry.get())
+pub extern "C" fn code_of(vm: &Vm, cell: &FunctionCell, arguments: usize) -> usize {
+    guarded(vm, 0, || {
+        // SAFETY: nothing is reloaded here.
+        let function = cell.current().map(|function| unsafe { function.as_ref() });
+        function
+            .filter(|function| function.parameters() == arguments)
+            .map_or(0, |function| function.tier.entry.get())
+    })
 }
 
-pub extern "C" fn equal(x_head: u64, x_bits: u64, y_head: u64, y_bits: u64) -> u64 {
-    operators::equal(Value { head: x_head, bits: x_bits }, Value { head: y_head, bits: y_bits }).into()
+pub unsafe extern "C" fn equal(vm: &Vm, x_head: u64, x_bits: u64, y_head: u64, y_bits: u64) -> u64 {
+    // SAFETY: see the module.
+    let (x, y) = unsafe { (Value::from_words(x_head, x_bits), Value::from_words(y_head, y_bits)) };
+    guarded(vm, false, || operators::equal(x, y)).into()
 }
 
-pub extern "C" fn same_text(x: Str, y: Str) -> u64 {
-    x.same_bytes(y).into()
+pub extern "C" fn same_text(vm: &Vm, x: Str, y: Str) -> u64 {
+    guarded(vm, false, || x.same_bytes(y)).into()
 }
 
 /// Negative, zero or positive.
-pub extern "C" fn order_text(x: Str, y: Str) -> i64 {
-    x.text().cmp(y.text()) as i64
+pub extern "C" fn order_text(vm: &Vm, x: Str, y: Str) -> i64 {
+    guarded(vm, 0, || x.text().cmp(y.text()) as i64)
 }
 
 pub extern "C" fn random_float(vm: &Vm) -> f64 {
-    vm.random.borrow_mut().f64()
+    guarded(vm, 0.0, || vm.random.borrow_mut().f64())
 }
 
 pub extern "C" fn random_int(vm: &Vm, low: i64, high: i64) -> i64 {
-    vm.random.borrow_mut().i64(low..=high)
+    guarded(vm, low, || vm.random.borrow_mut().i64(low..=high))
 }
 
 pub extern "C" fn remainder(x: f64, y: f64) -> f64 {

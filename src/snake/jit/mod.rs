@@ -104,7 +104,8 @@ impl Jit {
         }
     }
 
-    /// Drops a function's code, since something that it takes for granted has changed.
+    /// Drops a function's code, since something that it takes for granted has changed. While compiled code is
+    /// running it is only retired.
     pub fn forget(&self, function: &Function) {
         self.retire(function.tier.clear());
     }

@@ -244,14 +244,16 @@ impl<'a> Profiler<'a> {
     fn callee(&mut self, instruction: &'a Instruction) -> Option<Callee> {
         let (step, value) = (instruction.step(), instruction.k.get());
         let function = match step.operation {
-            Operation::Call(index) => instruction.function().callee(index),
+            // SAFETY: the script is running, and so keeps its code.
+            Operation::Call(index) => unsafe { instruction.function().callee(index).as_ref() },
             Operation::CallValue | Operation::CallMethod if !instruction.has(flag::UNSTEADY) => {
-                value.as_function()?.current()?
+                // SAFETY: the callee is of the instruction's own script, which is running and so keeps its code.
+                unsafe { value.as_function()?.current()?.as_ref() }
             }
             _ => return None,
         };
         (function.parameters() == step.arguments.as_ref()?.len()).then(|| Callee {
-            value: value.bits,
+            value: value.bits(),
             entry: Rc::as_ptr(&function.tier.entry) as usize,
             body: instruction.has(flag::EXECUTED).then(|| self.inlinable(function)).flatten(),
         })
@@ -277,7 +279,7 @@ impl<'a> Profiler<'a> {
 fn member_name(step: &Step<Value>) -> Option<&str> {
     match (step.operation, step.sources.get(1)?) {
         (Operation::GetField | Operation::SetField | Operation::CallMethod, Source::Constant(name)) => {
-            Some(name.as_str()?.text())
+            name.as_text()
         }
         _ => None,
     }

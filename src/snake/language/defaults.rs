@@ -23,10 +23,9 @@ pub fn assign<'a>(
     let heap = &vm.memory.heap;
     for variable in variables.clone() {
         let value = match &variable.global.initial {
-            Initial::Literal(literal) => vm.with_room(|| build(vm, literal)).map_err(|fault| {
-                let position = variable.global.position;
-                fault.into_error(vm.rt()).at(&*variable.file, position.line, position.column)
-            })?,
+            // SAFETY: each value goes into the instance before the next is made.
+            Initial::Literal(literal) => unsafe { vm.with_room(instance.owner, || build(vm, literal)) }
+                .map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?,
             Initial::Computed(_) => Value::NULL,
         };
         instance.set(heap, variable.index, value);
@@ -34,13 +33,30 @@ pub fn assign<'a>(
     }
     for variable in variables {
         if let Initial::Computed(function) = variable.global.initial {
-            let value =
-                vm.call(instance, &version.module.functions[function as usize], || Ok(Default::default()))?;
+            let function = &version.module.functions[function as usize];
+            // SAFETY: each value goes into the instance before the next is made.
+            let value = unsafe { vm.call(instance, function, || Ok(Default::default())) }?;
             instance.set(heap, variable.index, value);
             instance.set_origin(variable.index, fingerprint(vm, value).map(Origin::Computed));
         }
     }
     Ok(())
+}
+
+/// Gives their defaults back to the variables that were cleared to free memory. An attached instance gets them
+/// from the reload that revives it; the shared one is never disabled, and gets them when it is next needed.
+#[cold]
+pub fn restore_lost(vm: &Vm, instance: &Instance) -> Result<()> {
+    let version = instance.script.current();
+    let is_lost = |variable: &&Variable| instance.origin(variable.index) == Some(Origin::Lost);
+    let lost: Vec<&Variable> = version.variables.iter().filter(is_lost).collect();
+    instance.was_emptied.set(false);
+    assign(vm, instance, &version, lost.iter().copied()).inspect_err(|_| {
+        instance.was_emptied.set(true);
+        for variable in &lost {
+            instance.set_origin(variable.index, Some(Origin::Lost));
+        }
+    })
 }
 
 /// A new value that spells the literal.
@@ -50,8 +66,8 @@ pub fn build(vm: &Vm, literal: &Literal) -> Outcome<Value> {
         Literal::Constant(value) => constant(vm, value)?,
         Literal::Vec2(lanes) => Value::vec2(*lanes),
         Literal::Vec3(lanes) => Value::vec3(*lanes),
-        Literal::Vec4(lanes) => heap.vector(Vector { tag: tag::VEC4, lanes: *lanes }),
-        Literal::Quat(lanes) => heap.vector(Vector { tag: tag::QUAT, lanes: *lanes }),
+        Literal::Vec4(lanes) => heap.vector(Vector { tag: tag::VEC4, lanes: *lanes })?,
+        Literal::Quat(lanes) => heap.vector(Vector { tag: tag::QUAT, lanes: *lanes })?,
         Literal::Zeros(length) => vm.filled_array((*length).into(), Value::int(0))?,
         Literal::Array(items) => {
             let items = items.iter().map(|item| build(vm, item)).collect::<Outcome<Vec<_>>>()?;
@@ -101,7 +117,7 @@ pub fn fingerprint(vm: &Vm, value: Value) -> Option<u64> {
                 let mut items = map.entries(&vm.memory).flat_map(|(key, value)| [key, value]);
                 items.try_for_each(|item| feed(vm, item, hasher, left, depth + 1))?;
             }
-            _ => (value.aux(), value.bits).hash(hasher),
+            _ => (value.aux(), value.bits()).hash(hasher),
         }
         Some(())
     }

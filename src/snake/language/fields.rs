@@ -41,8 +41,9 @@ pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> R
         }
         _ => value,
     };
-    let value =
-        vm.with_room(|| vm.import(instance.owner, value)).map_err(|fault| refusal(vm, name, *fault))?;
+    // SAFETY: nothing has been made yet.
+    let imported = unsafe { vm.with_room(instance.owner, || vm.import(instance.owner, value)) };
+    let value = imported.map_err(|fault| refusal(vm, name, *fault))?;
     instance.set(&vm.memory.heap, variable.index, value);
     Ok(())
 }
@@ -53,7 +54,11 @@ pub fn list(vm: &Vm, script: &Script) -> Result<Vec<FieldInfo>> {
         let (global, mut default) = (&variable.global, Values::default());
         let refuse = |fault: Box<Fault>| refusal(vm, &global.name, *fault);
         let value = match &global.initial {
-            Initial::Literal(literal) => vm.with_room(|| defaults::build(vm, literal)).map_err(refuse)?,
+            Initial::Literal(literal) => {
+                // SAFETY: each default is exported before the next is made.
+                unsafe { vm.with_room(Owner::Shared(script.id), || defaults::build(vm, literal)) }
+                    .map_err(refuse)?
+            }
             Initial::Computed(_) => Value::NULL,
         };
         match global.annotations.entity {

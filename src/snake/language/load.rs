@@ -1,7 +1,9 @@
 //! Taking a script in, and carrying its instances over to a new version.
 
 use super::{Snake, defaults};
-use crate::runtime::{LanguageId, NO_SLOT, Result, Runtime, ScriptDefinition, Source, SourceId};
+use crate::runtime::{
+    Error, LanguageId, NO_SLOT, Result, Runtime, ScriptDefinition, Source, SourceId, Status,
+};
 use crate::snake::bytecode::Initial;
 use crate::snake::vm::array::Array;
 use crate::snake::vm::instance::{Instance, Origin, Owner};
@@ -39,10 +41,10 @@ impl Snake {
         let taken_in = match self.script(id) {
             Ok(script) => self.replace(rt, &script, unit),
             Err(_) => {
-                let script = Script::new(id);
+                let script = Rc::new(Script::new(id));
                 self.link(&script, unit).map(|version| {
                     script.make_current(&self.vm, version);
-                    self.scripts.borrow_mut().insert(id, Rc::new(script));
+                    self.scripts.borrow_mut().insert(id, script.clone());
                 })
             }
         };
@@ -68,12 +70,17 @@ impl Snake {
 
     /// Swaps a new version in. If a default cannot be worked out, the old version and its values come back.
     fn replace(&self, rt: &Runtime, script: &Rc<Script>, unit: Unit) -> Result<()> {
+        if !script.runs.is_idle() {
+            return Err(Error::new(
+                Status::Busy,
+                "a script cannot be replaced while its own code is running",
+            ));
+        }
         let (vm, old) = (&self.vm, script.current());
         let new = self.link(script, unit)?;
         let renewals: Vec<Renewal> =
             new.variables.iter().map(|variable| self.renewal(&old, variable)).collect();
         let instances = vm.instances.of(script);
-        instances.iter().for_each(|instance| vm.instances.fit(instance));
         script.make_current(vm, new.clone());
 
         let mut old_origins = Vec::new();
@@ -114,7 +121,7 @@ impl Snake {
     fn end_tasks_in(&self, refused: &Version) {
         for task in self.vm.tasks.borrow().iter().filter(|task| task.is_unfinished.get()) {
             if std::ptr::eq(task.stack.instruction().function().module(), &*refused.module) {
-                task.is_unfinished.set(false);
+                task.discard(&self.vm.memory.heap);
             }
         }
     }

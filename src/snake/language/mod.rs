@@ -8,12 +8,13 @@ mod prepare;
 use super::vm::Vm;
 use super::vm::border::HeldFunction;
 use super::vm::code::Function;
-use super::vm::instance::{Instance, Origin, Owner};
+use super::vm::instance::{Instance, Owner};
 use super::vm::script::Script;
-use super::vm::value::{Value, tag};
+use super::vm::stress::Stress;
+use super::vm::value::Value;
 use crate::runtime::{
-    self, Api, Change, Entity, Error, FieldInfo, Job, Language, NO_ENTITY, NewTask, Prepared, Rejection,
-    Result, Runtime, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Values,
+    self, Api, Change, Entity, Error, FieldInfo, Job, Language, LanguageId, NO_ENTITY, NewTask, Prepared,
+    Rejection, Result, Runtime, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -52,6 +53,14 @@ pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
     Ok(Box::new(snake))
 }
 
+/// Makes the runtime's Snake work in a way that brings out its bugs. For tests, before any script is loaded.
+pub fn stress(rt: &Runtime, stress: Stress) -> Result<()> {
+    rt.start(LanguageId::Snake)?;
+    let snake = rt.language_as::<Snake>().ok_or_else(|| Error::not_found("Snake has not started"))?;
+    snake.vm.set_stress(stress);
+    Ok(())
+}
+
 impl Snake {
     fn script(&self, id: ScriptId) -> Result<Rc<Script>> {
         self.scripts.borrow().get(&id).cloned().ok_or_else(|| Error::not_found("the script is not loaded"))
@@ -64,7 +73,13 @@ impl Snake {
     /// The script's instance with no entity, made when it is first needed.
     fn shared(&self, id: ScriptId) -> Result<Rc<Instance>> {
         let owner = Owner::Shared(id);
-        self.vm.instances.get(owner).map_or_else(|| self.instantiate(owner, id, NO_ENTITY), Ok)
+        let Some(instance) = self.vm.instances.get(owner) else {
+            return self.instantiate(owner, id, NO_ENTITY);
+        };
+        if instance.was_emptied.get() {
+            defaults::restore_lost(&self.vm, &instance)?;
+        }
+        Ok(instance)
     }
 
     fn instantiate(&self, owner: Owner, script: ScriptId, entity: Entity) -> Result<Rc<Instance>> {
@@ -76,11 +91,12 @@ impl Snake {
         Ok(instance)
     }
 
-    /// Pays for what was allocated outside script code. No script can be blamed for memory here; the next that
-    /// allocates will be.
+    /// Pays for what was allocated outside script code. A full heap is left for the next script that allocates
+    /// to find.
     fn tend_heap(&self) {
         if !self.vm.memory.heap.wants_full_collection() {
-            let _ = self.vm.tend_heap();
+            // SAFETY: this module keeps no value outside the variables of instances.
+            unsafe { self.vm.step_heap() };
         }
     }
 
@@ -101,7 +117,13 @@ impl Snake {
             held.ok_or_else(|| Error::not_found("the function's script is gone"))?;
         let cell = function.as_function().expect("only functions are wrapped");
         let removed = || Error::not_found(format!("the function {} was removed by a reload", cell.name));
-        work(instance, cell.current().ok_or_else(removed)?)
+        if let Owner::Shared(script) = instance.owner {
+            self.shared(script)?;
+        }
+        let function = cell.current().ok_or_else(removed)?;
+        let _running = instance.script.runs.enter();
+        // SAFETY: the script keeps its code for as long as it counts as running.
+        work(instance.clone(), unsafe { function.as_ref() })
     }
 
     fn call_function(
@@ -111,7 +133,9 @@ impl Snake {
         args: &[runtime::Value],
         out: &mut Values,
     ) -> Result<()> {
-        let result = self.vm.call(instance, function, || self.vm.import_all(instance.owner, args))?;
+        // SAFETY: the only values here are the arguments, which are made anew for each try.
+        let result =
+            unsafe { self.vm.call(instance, function, || self.vm.import_all(instance.owner, args)) }?;
         out.push_with(|arena| self.vm.export(instance.owner, result, arena))
             .map_err(|fault| self.vm.error_in(function, *fault))
     }
@@ -124,7 +148,10 @@ impl Snake {
     ) -> Result<NewTask> {
         let make =
             || self.vm.new_task(instance.clone(), function, &self.vm.import_all(instance.owner, args)?);
-        self.vm.with_room(make).map_err(|fault| self.vm.error_in(function, *fault))
+        // Making room may run the engine's error handler, which must not take the function away.
+        let _running = instance.script.runs.enter();
+        // SAFETY: the only values here are the arguments, which are made anew for each try.
+        unsafe { self.vm.with_room(instance.owner, make) }.map_err(|fault| self.vm.error_in(function, *fault))
     }
 }
 
@@ -137,7 +164,7 @@ impl Language for Snake {
     fn declare(&self, _: &Runtime, api: &Arc<Api>) -> Result<()> {
         self.vm.api.replace(api.clone());
         #[cfg(feature = "jit")]
-        self.scripts.borrow().values().for_each(|script| script.make_current(&self.vm, script.current()));
+        self.scripts.borrow().values().for_each(|script| script.forget_compiled_code(&self.vm));
         Ok(())
     }
 
@@ -184,27 +211,24 @@ impl Language for Snake {
     }
 
     fn release_memory(&self, _: &Runtime, slot: Slot) {
-        let Ok(instance) = self.attached(slot) else { return };
-        for variable in
-            (0..instance.variable_count() as u32).filter(|&variable| instance.get(variable).is(tag::HEAP))
-        {
-            instance.set(&self.vm.memory.heap, variable, Value::NULL);
-            instance.set_origin(variable, Some(Origin::Lost));
+        if let Ok(instance) = self.attached(slot) {
+            self.vm.release_memory(&instance);
         }
-        self.vm.abandon_tasks(&instance);
-        self.vm.collect();
     }
 
     fn update(&self, _: &Runtime, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
         if let Ok(script) = self.script(script) {
             with_method(&script, self.on_update, |function| {
-                self.vm.update(function, roster, Value::float(dt.into()))
+                // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
+                unsafe { self.vm.update(function, roster, Value::float(dt.into())) }
             });
         }
     }
 
     fn tend(&self, _: &Runtime) {
         self.tend_heap();
+        // SAFETY: no script is running, and no value is kept here.
+        unsafe { self.vm.tend_frame() };
         #[cfg(feature = "jit")]
         self.vm.jit.tend();
     }
@@ -270,14 +294,20 @@ impl Language for Snake {
     }
 
     fn resume(&self, _: &Runtime, task: Token) -> Step {
-        self.vm.resume(task)
+        // SAFETY: no script is running, and no value is kept here.
+        unsafe { self.vm.resume(task) }
     }
 
     fn drop_task(&self, _: &Runtime, task: Token) {
         self.vm.drop_task(task);
+        // SAFETY: no script is running, and no value is kept here.
+        unsafe { self.vm.reclaim_if_crowded() };
     }
 
     fn memory_used(&self) -> usize {
         self.vm.memory.heap.bytes()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -117,6 +117,16 @@ impl Flow {
         live
     }
 
+    /// The registers that are live before one step.
+    pub fn live_before<C>(&self, routine: &Routine<C>, index: usize) -> RegisterSet {
+        let block = self.block_of[index] as usize;
+        let mut live = self.live_after(routine, block);
+        for step in routine.steps[index..self.blocks[block].end].iter().rev() {
+            live.step_back(step);
+        }
+        live
+    }
+
     /// The registers that are live before each step.
     #[cfg(feature = "jit")]
     pub fn live_before_each_step<C>(&self, routine: &Routine<C>) -> Vec<RegisterSet> {

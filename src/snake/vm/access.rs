@@ -83,7 +83,8 @@ impl Vm {
         let slot = map.find(&self.memory, Key::text(name));
         match slot {
             Some(slot) if map.shape() != DICTIONARY => {
-                instruction.remember(map.shape(), slot as u32 * REGISTER)
+                // SAFETY: the shape has the field in this slot.
+                unsafe { instruction.remember(map.shape(), slot as u32 * REGISTER) }
             }
             None if map.shape() != DICTIONARY => instruction.raise(flag::POLYMORPHIC),
             _ => instruction.raise(flag::IRREGULAR),
@@ -175,7 +176,7 @@ impl Vm {
                     fail!("a vector's {} must be a number, not {}", name.text(), value.described());
                 };
                 vector.lanes[lane] = number.float() as f32;
-                return Ok(self.memory.heap.vector(vector));
+                return self.memory.heap.vector(vector);
             }
             View::Component { .. } => {
                 self.write_component(owner, Some(instruction), container, name, value)?

@@ -37,15 +37,15 @@ impl Slots {
 
     /// An empty object with room for `capacity` values in its cell.
     #[inline(always)]
-    fn empty(heap: &Heap, kind: Kind, shape: u32, capacity: usize) -> NonNull<Slots> {
-        let object = heap.allocate::<Slots>(kind, Slots::cell_size(capacity), shape).as_ptr();
+    fn empty(heap: &Heap, kind: Kind, shape: u32, capacity: usize) -> Outcome<NonNull<Slots>> {
+        let object = heap.allocate::<Slots>(kind, Slots::cell_size(capacity), shape)?.as_ptr();
         // SAFETY: the cell is new and large enough for these fields and the values after them.
         unsafe {
             (&raw mut (*object).values).write(Cell::new(object.add(1).cast()));
             (&raw mut (*object).len).write(Cell::new(0));
             (&raw mut (*object).capacity).write(Cell::new(capacity as u32));
             (&raw mut (*object).table).write(Cell::new(ptr::null_mut()));
-            NonNull::new_unchecked(object)
+            Ok(NonNull::new_unchecked(object))
         }
     }
 
@@ -59,7 +59,7 @@ impl Slots {
         mut value: impl FnMut(usize) -> Value,
     ) -> Outcome<NonNull<Slots>> {
         let capacity = if len <= MAX_INLINE { Slots::inline_capacity(len) } else { 0 };
-        let pointer = Slots::empty(heap, kind, shape, capacity);
+        let pointer = Slots::empty(heap, kind, shape, capacity)?;
         // SAFETY: the object was just made.
         let object = unsafe { pointer.as_ref() };
         if len > MAX_INLINE {
@@ -79,17 +79,38 @@ impl Slots {
         self.len.get() as usize
     }
 
-    /// The values. The slice must not be kept while the object grows.
+    /// # Safety
+    /// The slice is not kept while the object grows.
     #[inline(always)]
-    pub(super) fn values(&self) -> &[Cell<Value>] {
+    pub(super) unsafe fn values(&self) -> &[Cell<Value>] {
         // SAFETY: the first `len` values are initialised, and a `Cell` has the layout of what it holds.
         unsafe { std::slice::from_raw_parts(self.values.get().cast(), self.len()) }
     }
 
     #[inline(always)]
-    pub(super) fn table(&self) -> Option<&Table> {
+    pub(super) fn value(&self, index: usize) -> Value {
+        // SAFETY: the slice ends here.
+        unsafe { self.values()[index].get() }
+    }
+
+    /// Gives the old value. The caller sees to the barrier.
+    #[inline(always)]
+    pub(super) fn replace(&self, index: usize, value: Value) -> Value {
+        // SAFETY: the slice ends here.
+        unsafe { self.values()[index].replace(value) }
+    }
+
+    /// # Safety
+    /// The reference is not kept while the map gains or loses a key, which may replace its table.
+    #[inline(always)]
+    pub(super) unsafe fn table(&self) -> Option<&Table> {
         // SAFETY: a table lives as long as the map points to it.
         unsafe { self.table.get().as_ref() }
+    }
+
+    fn table_bytes(&self) -> Option<usize> {
+        // SAFETY: the reference ends here.
+        unsafe { self.table() }.map(Table::bytes)
     }
 
     fn is_inline(&self) -> bool {
@@ -102,12 +123,13 @@ impl Slots {
             return 0;
         }
         let values = if self.is_inline() { 0 } else { self.capacity.get() as usize * size_of::<Value>() };
-        values + self.table().map_or(0, Table::bytes)
+        values + self.table_bytes().unwrap_or(0)
     }
 
     /// Moves the values to a buffer for `capacity` of them, which is at least their number.
     #[cold]
-    pub(super) fn set_capacity(&self, heap: &Heap, capacity: usize) -> Outcome<()> {
+    fn set_capacity(&self, heap: &Heap, capacity: usize) -> Outcome<()> {
+        assert!(capacity >= self.len());
         if capacity > MAX_LENGTH {
             return Err(Box::new(Fault::Memory(format!(
                 "an array or a map can hold at most {MAX_LENGTH} values"
@@ -115,13 +137,14 @@ impl Slots {
         }
         let (old, size) = (self.values.get(), capacity * size_of::<Value>());
         let new = if self.is_inline() {
-            let new = heap.resize_buffer(ptr::null_mut(), 0, size)?.as_ptr().cast();
+            let new = heap.new_buffer(size)?.as_ptr().cast();
             // SAFETY: the new buffer has room for all the values.
             unsafe { ptr::copy_nonoverlapping(old, new, self.len()) };
             new
         } else {
             let old_size = self.capacity.get() as usize * size_of::<Value>();
-            heap.resize_buffer(old.cast(), old_size, size)?.as_ptr().cast()
+            // SAFETY: the buffer is this object's and of this size, and the only pointer to it is replaced below.
+            unsafe { heap.resize_buffer(old.cast(), old_size, size) }?.as_ptr().cast()
         };
         self.header.owns.set(self.header.owns.get() | OWNS_VALUES);
         self.values.set(new);
@@ -155,8 +178,11 @@ impl Slots {
     }
 
     /// Replaces the table, and frees the old one.
-    pub(super) fn set_table(&self, heap: &Heap, table: *mut Table) {
-        if let Some(bytes) = self.table().map(Table::bytes) {
+    ///
+    /// # Safety
+    /// `table` is null, or comes from `Table::allocate` and has no other owner.
+    pub(super) unsafe fn set_table(&self, heap: &Heap, table: *mut Table) {
+        if let Some(bytes) = self.table_bytes() {
             // SAFETY: the table is this object's, and the only pointer to it is replaced below.
             unsafe { heap.free_buffer(self.table.get().cast(), bytes) };
         }
@@ -167,7 +193,8 @@ impl Slots {
     /// # Safety
     /// The object is dead and is not used again.
     pub(super) unsafe fn release(&self, heap: &Heap) {
-        self.set_table(heap, ptr::null_mut());
+        // SAFETY: null is allowed.
+        unsafe { self.set_table(heap, ptr::null_mut()) };
         if !self.is_inline() {
             // SAFETY: the buffer is this object's, and of this size.
             unsafe {
@@ -183,9 +210,21 @@ const OWNS_TABLE: u8 = 2;
 /// A reference to an array. It stays good for as long as a `Value` would.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
-pub struct Array(pub(super) NonNull<Slots>);
+pub struct Array(NonNull<Slots>);
 
 impl Array {
+    /// # Safety
+    /// The object is a live array.
+    #[inline(always)]
+    pub(super) unsafe fn from_object(object: NonNull<Slots>) -> Array {
+        Array(object)
+    }
+
+    #[inline(always)]
+    pub(super) fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
     /// An array of `len` values, which `value` gives by index.
     #[inline(always)]
     pub fn from_fn(heap: &Heap, len: usize, value: impl FnMut(usize) -> Value) -> Outcome<Array> {
@@ -209,14 +248,15 @@ impl Array {
 
     #[inline(always)]
     pub fn get(self, index: usize) -> Option<Value> {
-        // SAFETY: the pointer comes from a reference to a value.
-        self.slots().values().get(index).map(|place| unsafe { super::value::load(place.as_ptr()) })
+        // SAFETY: the slice ends here, and the pointer comes from a reference to a value.
+        unsafe { self.slots().values().get(index).map(|place| super::value::load(place.as_ptr())) }
     }
 
     /// False if the index is out of range.
     #[inline(always)]
     pub fn set(self, heap: &Heap, index: usize, value: Value) -> bool {
-        let Some(place) = self.slots().values().get(index) else { return false };
+        // SAFETY: the array does not grow here.
+        let Some(place) = unsafe { self.slots().values() }.get(index) else { return false };
         place.set(value);
         heap.barrier(value);
         true
@@ -245,7 +285,8 @@ impl Array {
     /// Inserts before `index`, which is at most the length.
     pub fn insert(self, heap: &Heap, index: usize, value: Value) -> Outcome<()> {
         self.push(heap, value)?;
-        let moved = &self.slots().values()[index..];
+        // SAFETY: the array grows no further.
+        let moved = unsafe { &self.slots().values()[index..] };
         let start = moved.as_ptr().cast::<Value>().cast_mut();
         // SAFETY: both ranges lie inside `moved`, which is made of cells.
         unsafe { ptr::copy(start, start.add(1), moved.len() - 1) };
@@ -257,7 +298,8 @@ impl Array {
 
     pub fn remove(self, heap: &Heap, index: usize) -> Option<Value> {
         let removed = self.get(index)?;
-        let moved = &self.slots().values()[index..];
+        // SAFETY: the array does not grow here.
+        let moved = unsafe { &self.slots().values()[index..] };
         let start = moved.as_ptr().cast::<Value>().cast_mut();
         // SAFETY: both ranges lie inside `moved`, which is made of cells.
         unsafe { ptr::copy(start.add(1), start, moved.len() - 1) };

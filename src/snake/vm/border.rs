@@ -45,9 +45,19 @@ pub fn import_plain(value: Outside) -> Option<Value> {
     })
 }
 
-/// A value that needs no copying: a string is lent, for as long as it lives.
+/// A value that needs no copying: a string is lent.
 #[inline(always)]
-pub fn export_plain<'a>(value: Value) -> Option<Outside<'a>> {
+pub fn export_plain(value: &Value) -> Option<Outside<'_>> {
+    // SAFETY: the result lasts no longer than the value.
+    unsafe { lend(*value) }
+}
+
+/// The same, for a lifetime that the caller chooses.
+///
+/// # Safety
+/// If the value is a string, something keeps it alive for that long.
+#[inline(always)]
+pub unsafe fn lend<'a>(value: Value) -> Option<Outside<'a>> {
     Some(match value.view() {
         View::Null => Outside::Nil,
         View::Bool(truth) => Outside::Bool(truth),
@@ -108,7 +118,8 @@ impl Vm {
             View::Function => {
                 Outside::Function(value.as_foreign().map_or_else(|| self.wrap(owner, value), Callable))
             }
-            _ => match export_plain(value) {
+            // SAFETY: it is no string.
+            _ => match unsafe { lend(value) } {
                 Some(plain) => plain,
                 None => fail!("a component cannot leave its script; pass its entity"),
             },
@@ -130,8 +141,7 @@ impl Vm {
     ) -> Outcome<R> {
         const KEPT_BYTES: usize = 1 << 20;
         let mut arena = self.spare_arena.take().unwrap_or_default();
-        let export =
-            |&value: &Value| export_plain(value).map_or_else(|| self.export(owner, value, &arena), Ok);
+        let export = |value| export_plain(value).map_or_else(|| self.export(owner, *value, &arena), Ok);
         let result =
             values.iter().map(export).collect::<Outcome<SmallVec<[Outside; 8]>>>().and_then(|all| call(&all));
         if arena.allocated_bytes() <= KEPT_BYTES {
@@ -146,8 +156,8 @@ impl Vm {
         let (memory, heap) = (&self.memory, &self.memory.heap);
         Ok(match value {
             Outside::String(text) => memory.string(text.as_str())?,
-            Outside::Vec4(lanes) => heap.vector(Vector { tag: tag::VEC4, lanes }),
-            Outside::Quat(lanes) => heap.vector(Vector { tag: tag::QUAT, lanes }),
+            Outside::Vec4(lanes) => heap.vector(Vector { tag: tag::VEC4, lanes })?,
+            Outside::Quat(lanes) => heap.vector(Vector { tag: tag::QUAT, lanes })?,
             Outside::List(items) => {
                 heap.admit(items.len() * size_of::<Value>())?;
                 let array = Array::from_fn(heap, items.len(), |_| Value::NULL)?;
@@ -183,7 +193,7 @@ impl Vm {
             return Ok(held.function);
         }
         self.rt().retain_function(handle).map_err(runtime::Error::for_script)?;
-        Ok(self.memory.heap.foreign(handle.0))
+        self.memory.heap.foreign(handle.0).inspect_err(|_| drop(self.rt().release_function(handle)))
     }
 
     pub fn import_all(&self, owner: Owner, values: &[Outside]) -> Outcome<Arguments> {
@@ -198,6 +208,7 @@ impl Vm {
             _ => Outside::list(results),
         };
         // The call has had its effect, so it is only the copying that may be tried again.
-        self.with_room(|| self.import(owner, value))
+        // SAFETY: the call was a safepoint, and nothing has been made since.
+        unsafe { self.with_room(owner, || self.import(owner, value)) }
     }
 }

@@ -105,7 +105,7 @@ impl Vm {
             for (index, lane) in lanes[..values.len()].iter_mut().enumerate() {
                 *lane = call.float(index)? as f32;
             }
-            Ok(heap.vector(Vector { tag, lanes }))
+            heap.vector(Vector { tag, lanes })
         };
         match builtin {
             Builtin::Len => Ok(Value::int(match values[0].view() {
@@ -137,7 +137,9 @@ impl Vm {
             Builtin::Sort => self.sort(call),
 
             Builtin::Type => Ok(memory.type_name(values[0])),
-            Builtin::Int if values[0].is(tag::ENTITY | tag::HANDLE) => Ok(Value::int(values[0].bits as i64)),
+            Builtin::Int if values[0].is(tag::ENTITY | tag::HANDLE) => {
+                Ok(Value::int(values[0].bits() as i64))
+            }
             Builtin::Int => call.rounded(f64::trunc),
             Builtin::Float => call.float(0).map(Value::float),
             Builtin::Str if values[0].is(tag::STRING) => Ok(values[0]),
@@ -211,7 +213,7 @@ impl Vm {
             else {
                 fail!("substr(text, start, count): start and count cannot be negative");
             };
-            return self.memory.string(self.slice(string, start, start.saturating_add(count)));
+            return self.memory.string(self.slice(&string, start, start.saturating_add(count)));
         }
         self.labor(text.len() / 16)?;
         match call.builtin {
@@ -247,9 +249,9 @@ impl Vm {
         values.windows(2).try_for_each(|pair| operators::order(pair[0], pair[1]).map(drop))?;
         let tags = values.iter().fold(0, |tags, value| tags | value.tag());
         if tags == tag::STRING {
-            values.sort_by_key(|value| value.as_str().map(Str::text));
+            values.sort_by(|x, y| x.as_text().cmp(&y.as_text()));
         } else if tags & tag::FLOAT == 0 {
-            values.sort_by_key(|value| value.bits as i64);
+            values.sort_by_key(|value| value.bits() as i64);
         } else {
             // NaN goes last, so that the order is total.
             let float = |value: &Value| Number::of(*value).map_or(0.0, Number::float);

@@ -101,7 +101,6 @@ pub const NO_SHAPE: u32 = u32::MAX;
 /// In `Instruction::cache`, marks a component's kind; `c` is then the index of its field.
 pub const COMPONENT_KIND: u32 = 1 << 30;
 
-#[derive(Clone)]
 #[repr(C)]
 pub struct Instruction {
     pub op: Cell<Op>,
@@ -115,14 +114,16 @@ pub struct Instruction {
     pub c: Cell<u32>,
     pub cache: Cell<u32>,
     pub k: Cell<Value>,
-    pub(super) function: *const Function,
+    function: *const Function,
     /// At a site: how many more times the interpreter passes it before it asks the JIT.
     #[cfg(feature = "jit")]
     pub patience: Cell<i32>,
 }
 
 impl Instruction {
-    pub fn new(op: Op, function: *const Function) -> Instruction {
+    /// # Safety
+    /// The instruction becomes part of the function's code, and the function does not move.
+    pub unsafe fn new(op: Op, function: *const Function) -> Instruction {
         Instruction {
             op: op.into(),
             flags: 0.into(),
@@ -205,7 +206,10 @@ impl Instruction {
     }
 
     /// Fills the inline cache.
-    pub fn remember(&self, key: u32, detail: u32) {
+    ///
+    /// # Safety
+    /// The step names a member. If `key` is a shape, `detail` is the byte offset of one of its slots.
+    pub unsafe fn remember(&self, key: u32, detail: u32) {
         if ![NO_SHAPE, key].contains(&self.cache.replace(key)) {
             self.raise(flag::POLYMORPHIC);
         }
@@ -215,7 +219,7 @@ impl Instruction {
     /// Notes, in `k`, the function that was called through a value, or a divisor that was in a register.
     #[inline(always)]
     pub fn saw_operand(&self, operand: Value) {
-        if ![0, operand.bits].contains(&self.k.replace(operand).bits) {
+        if ![0, operand.bits()].contains(&self.k.replace(operand).bits()) {
             self.raise(flag::UNSTEADY);
         }
     }
@@ -258,9 +262,10 @@ impl Function {
     }
 
     /// What `Call(index)` in this function calls: the newest version, or the old one if a reload removed it.
-    pub fn callee(&self, index: u32) -> &Function {
+    /// It is good until the script is reloaded.
+    pub fn callee(&self, index: u32) -> NonNull<Function> {
         let original = &self.module().functions[index as usize];
-        original.cell.current().unwrap_or(original)
+        original.cell.current().unwrap_or(original.into())
     }
 }
 
@@ -274,6 +279,8 @@ pub struct Module {
     /// The pinned objects that the code refers to.
     pub(super) constants: Vec<Value>,
     pub(super) memory: Rc<super::memory::Memory>,
+    /// Its script's, which also tells whose code this is.
+    pub(super) runs: Rc<super::script::Runs>,
 }
 
 /// What a function value points to. It lasts as long as its script, and a reload gives it the new code.
@@ -283,23 +290,24 @@ pub struct FunctionCell {
 }
 
 impl FunctionCell {
-    /// `None` once a reload has removed the function.
+    /// The function, which is good until the script is reloaded. `None` once a reload has removed it.
     #[inline(always)]
-    pub fn current(&self) -> Option<&Function> {
-        // SAFETY: a script points its cells away from a module before it lets that module go, and does
-        // so only while none of its code is running.
-        self.function.get().map(|function| unsafe { function.as_ref() })
+    pub fn current(&self) -> Option<NonNull<Function>> {
+        self.function.get()
     }
 
-    pub fn value(&self) -> Value {
-        Value::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64)
+    /// # Safety
+    /// The cell is a script's, and only that script's code and instances get the value.
+    pub unsafe fn value(&self) -> Value {
+        // SAFETY: the script keeps the cell, and its instances keep the script.
+        unsafe { Value::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64) }
     }
 }
 
 impl Value {
     #[inline(always)]
-    pub fn as_function<'a>(self) -> Option<&'a FunctionCell> {
+    pub fn as_function(&self) -> Option<&FunctionCell> {
         // SAFETY: only its script's instances hold such a value, and each of them keeps the script alive.
-        self.is(tag::FUNCTION).then(|| unsafe { &*(self.bits as *const FunctionCell) })
+        self.is(tag::FUNCTION).then(|| unsafe { &*(self.bits() as *const FunctionCell) })
     }
 }

@@ -27,7 +27,8 @@ fn check_present(component: &Component, entity: u64) -> Outcome<()> {
 fn remember(instruction: Option<&Instruction>, container: Value, member: Member) {
     match (instruction, member) {
         (Some(instruction), Member::Field(field)) => {
-            instruction.remember(COMPONENT_KIND | container.aux(), field as u32)
+            // SAFETY: the step names this member, and the key is no shape.
+            unsafe { instruction.remember(COMPONENT_KIND | container.aux(), field as u32) }
         }
         (Some(instruction), _) => instruction.raise(flag::IRREGULAR),
         (None, _) => {}
@@ -67,7 +68,7 @@ impl Vm {
     #[inline(always)]
     pub(super) fn read_cached_component(&self, instruction: &Instruction, container: Value) -> Option<Value> {
         let (component, field) = self.cached_field(instruction, container)?;
-        import_plain(component.read(container.bits, field).ok()?)
+        import_plain(component.read(container.bits(), field).ok()?)
     }
 
     #[inline(always)]
@@ -77,9 +78,10 @@ impl Vm {
         container: Value,
         value: Value,
     ) -> bool {
-        let cached = self.cached_field(instruction, container).zip(export_plain(value));
-        cached
-            .is_some_and(|((component, field), value)| component.write(container.bits, field, value).is_ok())
+        let cached = self.cached_field(instruction, container).zip(export_plain(&value));
+        cached.is_some_and(|((component, field), value)| {
+            component.write(container.bits(), field, value).is_ok()
+        })
     }
 
     pub(super) fn read_component(
@@ -89,7 +91,7 @@ impl Vm {
         container: Value,
         name: Str,
     ) -> Outcome<Value> {
-        let (component, entity) = (self.component(container.aux()), container.bits);
+        let (component, entity) = (self.component(container.aux()), container.bits());
         let member = member(&component, name)?;
         remember(instruction, container, member);
         match member {
@@ -110,7 +112,7 @@ impl Vm {
         name: Str,
         value: Value,
     ) -> Outcome<()> {
-        let (component, entity) = (self.component(container.aux()), container.bits);
+        let (component, entity) = (self.component(container.aux()), container.bits());
         let member = member(&component, name)?;
         remember(instruction, container, member);
         match member {
@@ -132,7 +134,7 @@ impl Vm {
         name: Str,
         arguments: &[Value],
     ) -> Outcome<Value> {
-        let (component, entity) = (self.component(object.aux()), object.bits);
+        let (component, entity) = (self.component(object.aux()), object.bits());
         let Member::Method(method) = member(&component, name)? else {
             fail!("{}.{} is not a method", component.name, name.text());
         };

@@ -29,13 +29,13 @@ impl Vm {
     pub(super) unsafe fn dispatch<const NOTES: bool>(&self, activation: &Activation) -> Event {
         let (stack, pulse, heap) = (activation.stack, self.pulse(), &self.memory.heap);
         let mut globals = activation.globals.get();
-        let mut ip = stack.next.get();
+        let mut ip = stack.position();
         // SAFETY: the linker made every register offset smaller than its frame, every global's offset
         // smaller than the instance's variables, and every jump land in its function, which cannot run
         // off its end. A call checks that the new frame fits. A cache is used only if the map has its
         // shape, and payloads are read as what their tags say.
         unsafe {
-            let mut base = stack.start().add(stack.base.get());
+            let mut base = stack.start().add(stack.base());
             let end = stack.start().add(stack.capacity().min(activation.stack_size)) as usize;
             loop {
                 let mut this = &*ip;
@@ -113,8 +113,7 @@ impl Vm {
                 }
                 macro_rules! leave {
                     ($event:expr) => {{
-                        stack.next.set(ip);
-                        stack.base.set(base.offset_from_unsigned(stack.start()));
+                        stack.set_position(ip, base.offset_from_unsigned(stack.start()));
                         return $event;
                     }};
                 }
@@ -152,10 +151,10 @@ impl Vm {
                     ($x:ident $y:ident, $ints:expr, $floats:expr) => {
                         let shared = $x.tag() & $y.tag();
                         if shared & tag::INT != 0 {
-                            let ($x, $y) = ($x.bits as i64, $y.bits as i64);
+                            let ($x, $y) = ($x.bits() as i64, $y.bits() as i64);
                             $ints
                         } else if shared & tag::FLOAT != 0 {
-                            let ($x, $y) = (f64::from_bits($x.bits), f64::from_bits($y.bits));
+                            let ($x, $y) = (f64::from_bits($x.bits()), f64::from_bits($y.bits()));
                             $floats
                         } else if let (Some($x), Some($y)) = ($x.as_number(), $y.as_number()) {
                             $floats
@@ -237,7 +236,7 @@ impl Vm {
                                 give!(item)
                             }
                         } else if let item = self.get_other_item(container, index)
-                            && item.head != 0
+                            && item.head() != 0
                         {
                             give!(item)
                         }
@@ -290,7 +289,8 @@ impl Vm {
                 macro_rules! call_value {
                     ($value:expr, $distance:expr, $arguments:expr) => {{
                         let (value, frame) = ($value, base.byte_add($distance as usize));
-                        if let Some(callee) = value.as_function().and_then(|cell| cell.current())
+                        if let Some(callee) =
+                            value.as_function().and_then(|cell| Some(cell.current()?.as_ref()))
                             && callee.parameters() == $arguments
                             && frame as usize + callee.registers() * REGISTER as usize <= end
                         {
@@ -315,7 +315,7 @@ impl Vm {
                             return Event::Returned;
                         }
                         base = base.byte_sub(link.aux() as usize);
-                        ip = link.bits as *const Instruction;
+                        ip = link.bits() as *const Instruction;
                         if NOTES {
                             (*ip).saw_result(value);
                         }
@@ -384,8 +384,8 @@ impl Vm {
                     Op::ShiftRight => bits!(b c, shift_right),
                     Op::ShiftRightK => bits!(b k, shift_right),
                     Op::Negate => match operand!(b, 0) {
-                        x if x.is(tag::INT) => give!(Value::int((x.bits as i64).wrapping_neg())),
-                        x if x.is(tag::FLOAT) => give!(Value::float(-f64::from_bits(x.bits))),
+                        x if x.is(tag::INT) => give!(Value::int((x.bits() as i64).wrapping_neg())),
+                        x if x.is(tag::FLOAT) => give!(Value::float(-f64::from_bits(x.bits()))),
                         _ => {}
                     },
                     Op::Concat => {
@@ -425,7 +425,7 @@ impl Vm {
                             if NOTES {
                                 this.saw_result(item);
                             }
-                            (*register!(this.c.get())).bits += 1;
+                            register!(this.c.get()).write(Value::int(index + 1));
                             register!(this.cache.get()).write(item);
                             jump!()
                         }
@@ -442,7 +442,7 @@ impl Vm {
                             give!(load(place))
                         }
                         let value = self.get_cached_member(this, container);
-                        if value.head != 0 {
+                        if value.head() != 0 {
                             give!(value)
                         }
                     }
@@ -469,8 +469,8 @@ impl Vm {
                         if frame as usize + this.c.get() as usize <= end {
                             let callee = operand!(k);
                             let callees_link = base.byte_add(this.cache.get() as usize);
-                            callees_link.write(Value { head: callee.head, bits: ip as u64 });
-                            (base, ip) = (frame, callee.bits as *const Instruction);
+                            callees_link.write(Value::from_words(callee.head(), ip as u64));
+                            (base, ip) = (frame, callee.bits() as *const Instruction);
                             arrive!()
                         }
                     }
@@ -484,7 +484,7 @@ impl Vm {
                     }
                     Op::CallHost => {
                         note_sources!();
-                        let host = &*(this.k.get().bits as *const HostFunction);
+                        let host = &*(this.k.get().bits() as *const HostFunction);
                         match self.call_host(activation.owner.get(), host, frame!(), &this.step().sources) {
                             Ok(result) => give!(result),
                             Err(fault) => leave!(Event::Failed(fault)),
@@ -509,8 +509,8 @@ impl Vm {
                         }
                     }
                     Op::Abs => match operand!(b, 0) {
-                        x if x.is(tag::INT) => give!(Value::int((x.bits as i64).wrapping_abs())),
-                        x if x.is(tag::FLOAT) => give!(Value::float(f64::from_bits(x.bits).abs())),
+                        x if x.is(tag::INT) => give!(Value::int((x.bits() as i64).wrapping_abs())),
+                        x if x.is(tag::FLOAT) => give!(Value::float(f64::from_bits(x.bits()).abs())),
                         _ => {}
                     },
                     Op::Min => extreme!(<),
@@ -528,7 +528,7 @@ impl Vm {
                     Op::Builtin => {
                         note_sources!();
                         let result = self.quick_builtin(activation.owner.get(), this.step(), frame!());
-                        if result.head != 0 {
+                        if result.head() != 0 {
                             give!(result)
                         }
                     }
@@ -578,9 +578,8 @@ impl Vm {
     #[inline(never)]
     fn new_record(&self, instruction: &Instruction, frame: Frame) -> Option<Map> {
         let sources = &instruction.step().sources[..];
-        Map::record(&self.memory.heap, instruction.cache.get(), sources.len(), |slot| {
-            frame.read(&sources[slot])
-        })
-        .ok()
+        let value = |slot: usize| frame.read(&sources[slot]);
+        // SAFETY: the linker chose the shape for these sources.
+        unsafe { Map::record(&self.memory.heap, instruction.cache.get(), sources.len(), value) }.ok()
     }
 }

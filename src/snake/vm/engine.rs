@@ -13,7 +13,7 @@ use crate::snake::bytecode::Builtin;
 impl Call<'_> {
     fn entity(self, index: usize) -> Outcome<Entity> {
         match self.values[index] {
-            value if value.is(tag::ENTITY | tag::INT) => Ok(value.bits),
+            value if value.is(tag::ENTITY | tag::INT) => Ok(value.bits()),
             value if value.is(tag::NULL) => Ok(NO_ENTITY),
             _ => Err(self.wrong(index, "an entity")),
         }
@@ -21,7 +21,7 @@ impl Call<'_> {
 
     fn task(self) -> Outcome<TaskId> {
         let task = self.values[0];
-        if task.is(tag::HANDLE | tag::INT) { Ok(task.bits) } else { Err(self.wrong(0, "a task")) }
+        if task.is(tag::HANDLE | tag::INT) { Ok(task.bits()) } else { Err(self.wrong(0, "a task")) }
     }
 }
 
@@ -91,7 +91,9 @@ impl Vm {
             return Err(call.wrong(0, "a function"));
         }
         let instance = self.instances.get(owner).expect("a running instance exists");
-        let task = self.new_task(instance, function_of(function, arguments.len())?, arguments)?;
+        // SAFETY: the function's script is running, and so keeps its code.
+        let function = unsafe { function_of(function, arguments.len())?.as_ref() };
+        let task = self.new_task(instance, function, arguments)?;
         Ok(self.rt().spawn(LanguageId::Snake, task)?)
     }
 

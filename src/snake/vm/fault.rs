@@ -1,5 +1,6 @@
 //! Why an instruction failed. The place and the traceback are added later, from the stack.
 
+use super::leak::Eviction;
 use crate::runtime::{Error, Runtime, Status};
 
 pub type Outcome<T> = Result<T, Box<Fault>>;
@@ -7,10 +8,13 @@ pub type Outcome<T> = Result<T, Box<Fault>>;
 pub enum Fault {
     /// The script made a mistake.
     Script(String),
-    /// The instruction would pass the memory limit and has changed nothing. It gets one more try
-    /// after a full collection.
-    NeedsRoom,
+    /// The instruction would pass the memory limit by asking for this many bytes, and has changed nothing. It
+    /// gets another try after a full collection.
+    NeedsRoom(usize),
     Memory(String),
+    /// The heap is full, and the running code is among its largest holders. They are stopped once the error has
+    /// its place.
+    Leak(Eviction),
     /// An error that the runtime has worded: a timeout, or the failure of a call out of Snake.
     Runtime(Error),
 }
@@ -25,15 +29,16 @@ impl Fault {
     pub fn into_error(self, rt: &Runtime) -> Error {
         match self {
             Fault::Script(message) => Error::script(message),
-            Fault::NeedsRoom => rt.memory_error(),
+            Fault::NeedsRoom(_) => rt.memory_error(),
+            Fault::Leak(eviction) => eviction.error,
             Fault::Memory(message) => Error::new(Status::Memory, message),
             Fault::Runtime(error) => error,
         }
     }
 
     #[cold]
-    pub fn needs_room() -> Box<Fault> {
-        Box::new(Fault::NeedsRoom)
+    pub fn needs_room(bytes: usize) -> Box<Fault> {
+        Box::new(Fault::NeedsRoom(bytes))
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! Calls to the engine's functions.
 
 use super::Vm;
-use super::border::{Outside, export_plain, import_plain};
+use super::border::{Outside, import_plain, lend};
 use super::fault::Outcome;
 use super::instance::Owner;
 use super::stack::Frame;
@@ -67,7 +67,9 @@ impl Vm {
             let argument = match wanted {
                 tag::INT => value.as_int().map(Outside::Int),
                 tag::FLOAT => value.as_number().map(Outside::Float),
-                _ => export_plain(value).filter(|_| value.is(wanted)),
+                // SAFETY: a string is lent for the call. It is in the frame or a constant, and so outlives that.
+                _ if value.is(wanted) => unsafe { lend(value) },
+                _ => None,
             };
             let Some(argument) = argument else { break };
             place.write(argument);

@@ -1,9 +1,10 @@
 //! Instances: one set of a script's top-level variables each.
 
 use super::border;
+use super::code::Function;
 use super::heap::Heap;
 use super::script::Script;
-use super::value::Value;
+use super::value::{Value, tag};
 use crate::runtime::{Entity, ScriptId, Slot};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -12,7 +13,7 @@ use std::rc::Rc;
 pub const SELF_VARIABLE: u32 = 0;
 
 /// Which instance some code runs for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Owner {
     Attached(Slot),
     /// The one that `plait_call` and `plait_start` use, which has no entity.
@@ -42,11 +43,21 @@ pub struct Instance {
     /// An array of the variables as they were, while a reload may still be undone.
     pub backup: Cell<Value>,
     is_alive: Cell<bool>,
+    /// How often it has been emptied. The tasks that it had by then have ended.
+    epoch: Cell<u32>,
+    /// Whether it has been emptied since this was last cleared.
+    pub was_emptied: Cell<bool>,
 }
 
 impl Instance {
     pub fn is_alive(&self) -> bool {
         self.is_alive.get()
+    }
+
+    /// Code reads variables by their places, with no check, so it must be given no other instance.
+    #[inline]
+    pub(super) fn assert_can_run(&self, function: &Function) {
+        assert!(self.is_alive() && self.script.owns(function), "the instance cannot run {}", function.name);
     }
 
     pub(super) fn address(&self) -> *mut Value {
@@ -74,6 +85,27 @@ impl Instance {
         let mut origins = self.origins.borrow_mut();
         origins.retain(|(other, _)| *other != variable);
         origins.extend(origin.map(|origin| (variable, origin)));
+    }
+
+    /// Lets go of the objects in its variables, and of its tasks. They are freed by a later collection.
+    pub fn empty(&self, heap: &Heap) {
+        for variable in 0..self.variable_count() as u32 {
+            if self.get(variable).is(tag::HEAP) {
+                self.set(heap, variable, Value::NULL);
+                self.set_origin(variable, Some(Origin::Lost));
+            }
+        }
+        self.epoch.set(self.epoch.get().wrapping_add(1));
+        self.was_emptied.set(true);
+    }
+
+    pub(super) fn epoch(&self) -> u32 {
+        self.epoch.get()
+    }
+
+    /// Whether a reload is giving it new defaults, and may still be undone.
+    pub(super) fn is_reloading(&self) -> bool {
+        self.backup.get().is(tag::ARRAY)
     }
 
     fn mark(&self, heap: &Heap) -> usize {
@@ -133,13 +165,17 @@ impl Instances {
 
     /// A new instance whose variables are all null.
     pub fn add(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
+        let variables: Box<[_]> = vec![Cell::new(Value::NULL); script.variable_count()].into();
+        variables[SELF_VARIABLE as usize].set(border::entity(entity));
         let instance = Rc::new(Instance {
             script,
             owner,
-            variables: RefCell::new(Box::new([border::entity(entity).into()])),
+            variables: RefCell::new(variables),
             origins: RefCell::default(),
             backup: Value::NULL.into(),
             is_alive: true.into(),
+            epoch: 0.into(),
+            was_emptied: false.into(),
         });
         self.fit(&instance);
         let (table, index) = self.table(owner);
@@ -147,10 +183,11 @@ impl Instances {
         instance
     }
 
-    /// Gives the instance a variable for each that its script has ever needed. Its code must not be running.
-    pub fn fit(&self, instance: &Instance) {
+    /// Gives the instance a variable for each that its script has ever needed.
+    pub(super) fn fit(&self, instance: &Instance) {
         let count = instance.script.variable_count();
         if instance.variable_count() < count {
+            assert!(instance.script.runs.is_idle(), "an instance's variables move while its script runs");
             let old = instance.variables.take();
             let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(Value::NULL.into()));
             instance.variables.replace(variables.collect());
@@ -169,14 +206,12 @@ impl Instances {
     }
 
     pub fn of(&self, script: &Rc<Script>) -> Vec<Rc<Instance>> {
+        self.matching(|instance| Rc::ptr_eq(&instance.script, script))
+    }
+
+    pub(super) fn matching(&self, is_wanted: impl Fn(&Instance) -> bool) -> Vec<Rc<Instance>> {
         let (attached, shared) = (self.attached.borrow(), self.shared.borrow());
-        attached
-            .iter()
-            .chain(&*shared)
-            .flatten()
-            .filter(|instance| Rc::ptr_eq(&instance.script, script))
-            .cloned()
-            .collect()
+        attached.iter().chain(&*shared).flatten().filter(|instance| is_wanted(instance)).cloned().collect()
     }
 
     pub(super) fn places(&self) -> usize {

@@ -54,6 +54,7 @@ impl Vm {
             stack_size: unit.script.program.stack_size.unwrap_or(DEFAULT_STACK_SIZE) as usize,
             constants: Vec::new(),
             memory: self.memory.clone(),
+            runs: script.runs.clone(),
         };
         let variables = script.place_variables(&unit.script.program.globals);
         let host_constants =
@@ -67,6 +68,8 @@ impl Vm {
             let program = &part.program;
             let cell =
                 |name: &str| if is_prelude { script.cell(&format!("%{name}")) } else { script.cell(name) };
+            // SAFETY: the cells are the script's, and the values become constants of its code.
+            let function_value = |name: &str| unsafe { cell(name).value() };
             let scope = Scope {
                 constants: program
                     .constants
@@ -74,7 +77,7 @@ impl Vm {
                     .map(|constant| hold(&mut module, constant))
                     .collect::<Outcome<_>>()?,
                 host_constants: &host_constants,
-                functions: program.functions.iter().map(|function| cell(&function.name).value()).collect(),
+                functions: program.functions.iter().map(|function| function_value(&function.name)).collect(),
                 first_function: functions.len() as u32,
                 variables: &variables,
             };
@@ -105,7 +108,8 @@ impl Vm {
             module
         });
         for function in &module.functions {
-            function.code.get_or_init(|| select(function, self.memory.heap.is_stressed()));
+            // SAFETY: the function is in its module, where it stays.
+            function.code.get_or_init(|| unsafe { select(function, self.memory.heap.is_stressed()) });
         }
 
         let program = unit.script.program;
@@ -191,11 +195,15 @@ fn hold(module: &mut Module, constant: &Constant) -> Outcome<Value> {
 
 impl Drop for Module {
     fn drop(&mut self) {
+        debug_assert!(self.runs.is_idle(), "a script's code is freed while it runs");
         self.memory.shapes.forget_lookups();
         for &constant in &self.constants {
-            match constant.as_str() {
-                Some(text) => self.memory.release_constant(text),
-                None => self.memory.heap.unpin(constant),
+            // SAFETY: the module held or pinned each of these once, and its code is gone.
+            unsafe {
+                match constant.as_str() {
+                    Some(text) => self.memory.release_constant(text),
+                    None => self.memory.heap.unpin(constant),
+                }
             }
         }
     }

@@ -14,16 +14,32 @@ use std::ptr::NonNull;
 /// A reference to a map. It stays good for as long as a `Value` would.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
-pub struct Map(pub(super) NonNull<Slots>);
+pub struct Map(NonNull<Slots>);
 
 impl Map {
-    pub fn empty(heap: &Heap) -> Outcome<Map> {
-        Map::record(heap, shape::EMPTY, 0, |_| Value::NULL)
+    /// # Safety
+    /// The object is a live map.
+    #[inline(always)]
+    pub(super) unsafe fn from_object(object: NonNull<Slots>) -> Map {
+        Map(object)
     }
 
-    /// A map of a shape that has `len` keys, with the values that `value` gives by slot.
     #[inline(always)]
-    pub(super) fn record(
+    pub(super) fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    pub fn empty(heap: &Heap) -> Outcome<Map> {
+        // SAFETY: this shape has no keys.
+        unsafe { Map::record(heap, shape::EMPTY, 0, |_| Value::NULL) }
+    }
+
+    /// A map of a shape, with the values that `value` gives by slot.
+    ///
+    /// # Safety
+    /// The shape has `len` keys: inline caches check only the shape before they read a slot.
+    #[inline(always)]
+    pub(super) unsafe fn record(
         heap: &Heap,
         shape: ShapeId,
         len: usize,
@@ -44,13 +60,15 @@ impl Map {
     }
 
     pub fn len(self) -> usize {
-        self.slots().table().map_or(self.slots().len(), |table| table.live.get() as usize)
+        // SAFETY: the map does not change here.
+        unsafe { self.slots().table() }.map_or(self.slots().len(), |table| table.live.get() as usize)
     }
 
     /// The slot that holds a key's value.
     #[inline(always)]
     pub fn find(self, memory: &Memory, key: Key) -> Option<usize> {
-        match self.slots().table() {
+        // SAFETY: the map does not change here.
+        match unsafe { self.slots().table() } {
             Some(table) => table.find(key),
             None => memory.shapes.find(self.shape(), key.value().as_str()?),
         }
@@ -58,7 +76,7 @@ impl Map {
 
     #[inline(always)]
     pub fn at(self, slot: usize) -> Value {
-        self.slots().values()[slot].get()
+        self.slots().value(slot)
     }
 
     /// Good until the map changes.
@@ -70,7 +88,7 @@ impl Map {
 
     #[inline(always)]
     pub fn set_at(self, heap: &Heap, slot: usize, value: Value) {
-        self.slots().values()[slot].set(value);
+        self.slots().replace(slot, value);
         heap.barrier(value);
     }
 
@@ -114,11 +132,13 @@ impl Map {
 
     fn add_entry(self, memory: &Memory, key: Key, value: Value) -> Outcome<()> {
         let slots = self.slots();
-        if slots.table().is_none_or(|table| slots.len() == table.capacity as usize) {
+        // SAFETY: the reference ends before the table is rebuilt.
+        if unsafe { slots.table() }.is_none_or(|table| slots.len() == table.capacity as usize) {
             self.rebuild(memory)?;
         }
         slots.append(&memory.heap, value)?;
-        if let Some(table) = slots.table() {
+        // SAFETY: the table is not replaced again.
+        if let Some(table) = unsafe { slots.table() } {
             table.add(key, slots.len() - 1);
         }
         memory.heap.barrier(key.value());
@@ -138,12 +158,13 @@ impl Map {
         for slot in 0..slots.len() {
             if let Some(key) = self.key_at(memory, slot) {
                 table.add(key, len);
-                slots.values()[len].set(self.at(slot));
+                slots.replace(len, self.at(slot));
                 len += 1;
             }
         }
         slots.len.set(len as u32);
-        slots.set_table(heap, pointer);
+        // SAFETY: the table was just made.
+        unsafe { slots.set_table(heap, pointer) };
         slots.header.extra.set(DICTIONARY);
         Ok(())
     }
@@ -153,14 +174,16 @@ impl Map {
         if self.shape() != DICTIONARY {
             self.rebuild(memory)?;
         }
-        if let Some(table) = self.slots().table() {
+        // SAFETY: the table is not replaced again.
+        if let Some(table) = unsafe { self.slots().table() } {
             table.remove(slot);
         }
-        Ok(Some(self.slots().values()[slot].replace(Value::NULL)))
+        Ok(Some(self.slots().replace(slot, Value::NULL)))
     }
 
     fn key_at(self, memory: &Memory, slot: usize) -> Option<Key> {
-        match self.slots().table() {
+        // SAFETY: the map does not change here.
+        match unsafe { self.slots().table() } {
             Some(table) => table.live_key(slot),
             None => Some(Key::text(memory.shapes.keys(self.shape())[slot])),
         }

@@ -57,14 +57,17 @@ impl Memory {
         Ok(constant)
     }
 
-    pub fn release_constant(&self, constant: Str) {
+    /// # Safety
+    /// This ends one `hold_constant`, whose caller uses the string no more.
+    pub unsafe fn release_constant(&self, constant: Str) {
         let mut constants = self.constants.borrow_mut();
         let same = |(known, _): &(Str, usize)| known.address() == constant.address();
         if let Ok(mut entry) = constants.find_entry(hash(constant.text()), same) {
             entry.get_mut().1 -= 1;
             if entry.get().1 == 0 {
                 entry.remove();
-                self.heap.unpin(constant.into());
+                // SAFETY: it has no holder left.
+                unsafe { self.heap.unpin(constant.into()) };
             }
         }
     }

@@ -3,16 +3,19 @@
 //! | | |
 //! |---|---|
 //! | data | `value`, `string`, `array`, `map` (with `shape` and `table`), `heap`, `memory` |
+//! | the memory limit | `census` finds who holds the heap, and `leak` decides who is stopped |
 //! | code | `link` makes a `code::Module` from the optimizer's output; `select` picks instructions |
 //! | running | `run` is the outer loop, `dispatch` the inner one, and `step` the meaning of each step; `round` is a frame's `OnUpdate`s |
 //! | meaning | `operators`, `access`, `text`, `builtins` |
 //! | the engine | `border` converts values; `host`, `component` and `engine` call out |
 //! | state | `script`, `instance`, `task`, `stack` |
+//! | finding bugs | `stress` |
 
 mod access;
 pub mod array;
 pub mod border;
 mod builtins;
+mod census;
 pub mod code;
 mod component;
 mod dispatch;
@@ -21,6 +24,7 @@ pub mod fault;
 pub mod heap;
 pub mod host;
 pub mod instance;
+mod leak;
 pub mod link;
 pub mod map;
 pub mod memory;
@@ -33,6 +37,7 @@ pub mod shape;
 mod slab;
 pub mod stack;
 mod step;
+pub mod stress;
 pub mod string;
 pub mod table;
 pub mod task;
@@ -44,7 +49,7 @@ use crate::runtime::{Api, Callable, Error, Pulse, Runtime};
 
 use fault::Outcome;
 use heap::{Heap, Roots};
-use instance::Instances;
+use instance::{Instances, Owner};
 use memory::Memory;
 use slab::Slab;
 use stack::Stack;
@@ -66,13 +71,15 @@ pub struct Vm {
     /// The functions that the runtime holds tokens for.
     pub functions: RefCell<Slab<border::HeldFunction>>,
     pub random: RefCell<fastrand::Rng>,
-    /// The stacks of the runs that are under way, outermost first.
-    running: RefCell<Vec<NonNull<Stack>>>,
+    /// The runs that are under way, outermost first.
+    running: RefCell<Vec<run::Running>>,
     spare_stacks: RefCell<Vec<Stack>>,
     spare_text: Cell<String>,
     spare_arena: Cell<Option<Box<bumpalo::Bump>>>,
     /// Work done inside built-ins since they last looked at the clock.
     labor: Cell<usize>,
+    leaks: leak::Leaks,
+    stress: stress::Stressor,
 
     pub memory: Rc<Memory>,
 }
@@ -100,6 +107,8 @@ impl Vm {
             spare_text: Cell::default(),
             spare_arena: Cell::default(),
             labor: Cell::new(0),
+            leaks: Default::default(),
+            stress: Default::default(),
 
             memory: Rc::new(memory),
         })
@@ -117,26 +126,58 @@ impl Vm {
         unsafe { self.pulse.as_ref() }
     }
 
-    /// Frees everything that is unreachable. Every running stack's top must be up to date.
+    /// Frees everything that is unreachable.
+    ///
+    /// # Safety
+    /// This is a safepoint: every value that is used afterwards is in a variable, in a task or below the top of a
+    /// running stack, or can be reached from there.
     #[cold]
-    pub fn collect(&self) {
-        self.memory.heap.collect(self);
+    pub unsafe fn collect(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.memory.heap.collect(self, || ()) };
         self.release_foreign_functions();
     }
 
-    /// Does the collector's work that is due, at a safepoint. Fails if what is live is past the limit.
-    pub fn tend_heap(&self) -> Outcome<()> {
-        let heap = &self.memory.heap;
-        if heap.wants_full_collection() {
-            self.collect();
-            if heap.bytes() > heap.limit() {
-                return Err(self.rt().memory_error().into());
+    /// Does the collector's work that is due, for code of `owner`. Fails if that must stop for lack of memory.
+    ///
+    /// # Safety
+    /// As for `collect`.
+    pub unsafe fn tend_heap(&self, owner: Owner) -> Outcome<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.memory.heap.wants_full_collection() {
+                return self.make_room(owner, 0);
             }
-        } else if heap.wants_work() {
-            heap.step(self, true);
-            self.release_foreign_functions();
+            self.step_heap();
         }
         Ok(())
+    }
+
+    /// Takes a step of the collector if one is due.
+    ///
+    /// # Safety
+    /// As for `collect`.
+    #[inline]
+    pub unsafe fn step_heap(&self) {
+        if self.memory.heap.wants_work() {
+            // SAFETY: the caller's promise.
+            unsafe { self.memory.heap.step(self, true) };
+            self.release_foreign_functions();
+        }
+    }
+
+    /// The collector's work that waits for the time between callbacks. Once a frame.
+    ///
+    /// # Safety
+    /// As for `collect`.
+    pub unsafe fn tend_frame(&self) {
+        self.leaks.begin_frame();
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.reclaim();
+            self.memory.heap.catch_up(self);
+        }
+        self.release_foreign_functions();
     }
 
     fn release_foreign_functions(&self) {
@@ -159,8 +200,7 @@ impl Roots for Vm {
     }
 
     fn mark_running(&self, heap: &Heap) {
-        // SAFETY: a stack is on the list only while `Vm::with_running` borrows it.
-        self.running.borrow().iter().for_each(|stack| _ = unsafe { stack.as_ref() }.mark(heap));
+        self.running.borrow().iter().for_each(|running| _ = running.stack().mark(heap));
         self.spare_stacks.borrow().iter().for_each(|stack| _ = stack.mark(heap));
         self.memory.forget_bookmark();
     }

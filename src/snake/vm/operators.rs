@@ -17,11 +17,11 @@ impl Number {
     #[inline(always)]
     pub fn of(value: Value) -> Option<Number> {
         if value.is(tag::INT | tag::BOOL) {
-            Some(Number::Int(value.bits as i64))
+            Some(Number::Int(value.bits() as i64))
         } else if let Some(float) = value.as_float() {
             Some(Number::Float(float))
         } else {
-            Number::parse(value.as_str()?.text())
+            Number::parse(value.as_text()?)
         }
     }
 
@@ -129,7 +129,7 @@ fn symbol(kind: Arithmetic) -> &'static str {
 pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: Value, right: Value) -> Outcome<Value> {
     let (Some(x), Some(y)) = (Number::of(left), Number::of(right)) else {
         if let Some(vector) = vector_arithmetic(kind, left, right) {
-            return Ok(heap.vector(vector));
+            return heap.vector(vector);
         }
         let joins = kind == Arithmetic::Add && (left.is(tag::STRING) || right.is(tag::STRING));
         let hint = if joins { "; to join text, use $" } else { "" };
@@ -188,7 +188,7 @@ pub fn negate(heap: &Heap, value: Value) -> Outcome<Value> {
     Ok(match (Number::of(value), value.as_vector()) {
         (Some(Number::Int(int)), _) => Value::int(int.wrapping_neg()),
         (Some(Number::Float(float)), _) => Value::float(-float),
-        (_, Some(vector)) => heap.vector(Vector { lanes: vector.lanes.map(|lane| -lane), ..vector }),
+        (_, Some(vector)) => heap.vector(Vector { lanes: vector.lanes.map(|lane| -lane), ..vector })?,
         _ => fail!("cannot negate {}", value.described()),
     })
 }
@@ -209,7 +209,7 @@ pub const NUMERIC: u16 = tag::NUMBER | tag::BOOL;
 pub fn equal(x: Value, y: Value) -> bool {
     let shared = x.tag() & y.tag();
     if shared & EQUAL_BY_BITS != 0 {
-        x.bits == y.bits && x.head == y.head
+        x.bits() == y.bits() && x.head() == y.head()
     } else if let (Some(x), Some(y)) = (x.as_str(), y.as_str()) {
         x.equals(y)
     } else {

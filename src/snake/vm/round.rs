@@ -22,10 +22,13 @@ pub struct Round<'a> {
 }
 
 impl Vm {
-    /// Calls `function(dt)` on each instance in the roster, all of which belong to its script.
-    pub fn update(&self, function: &Function, roster: &[Cell<Slot>], dt: Value) {
+    /// Calls `function(dt)` on each instance in the roster.
+    ///
+    /// # Safety
+    /// As for `collect`. The instances are of the function's script, and none is removed until this returns.
+    pub unsafe fn update(&self, function: &Function, roster: &[Cell<Slot>], dt: Value) {
         let first_slot = [Value::NONE, dt].get(function.parameters()).copied();
-        self.with_spare_stack(|stack| {
+        self.with_spare_stack(&function.module().runs, None, |stack| {
             let activation = Activation {
                 stack,
                 owner: Owner::Attached(0).into(),
@@ -35,15 +38,20 @@ impl Vm {
                 round: Round { waiting: roster.into(), restart: first_slot.zip(function.code().first()) },
             };
             while self.choose_instance(&activation).is_some() {
-                let event = match self.with_room(|| self.begin(stack, function, &[dt])) {
-                    Ok(()) => self.start(&activation, function),
+                // SAFETY: the caller's promise. The stack is ours, and is cleared while the script still has its code.
+                let begun =
+                    unsafe { self.with_room(activation.owner.get(), || self.begin(stack, function, &[dt])) };
+                let event = match begun {
+                    // SAFETY: the frame has just been made, and the instance is of its script.
+                    Ok(()) => unsafe { self.start(&activation, function) },
                     Err(fault) => {
                         self.blame(&activation, self.error_in(function, *fault));
                         continue;
                     }
                 };
                 if !matches!(event, Event::Returned) | self.pulse().burn() {
-                    self.finish_update(&activation, function, event);
+                    // SAFETY: the same run goes on.
+                    unsafe { self.finish_update(&activation, function, event) };
                 }
             }
             self.note_work();
@@ -85,24 +93,35 @@ impl Vm {
     }
 
     /// Runs the function whose frame has just been made, until something needs the outer loop.
-    fn start(&self, activation: &Activation, function: &Function) -> Event {
+    ///
+    /// # Safety
+    /// As for `run`.
+    unsafe fn start(&self, activation: &Activation, function: &Function) -> Event {
         #[cfg(feature = "jit")]
         if self.jit.is_watching() {
-            return self.jit.start(self, activation, function);
+            // SAFETY: the caller's promise.
+            return unsafe { self.jit.start(self, activation, function) };
         }
         let _ = function;
-        self.interpret(activation)
+        // SAFETY: the caller's promise.
+        unsafe { self.interpret(activation) }
     }
 
+    /// # Safety
+    /// As for `run`.
     #[cold]
-    fn finish_update(&self, activation: &Activation, function: &Function, event: Event) {
-        let stop = self.run(activation, event);
-        activation.stack.top.set(0);
+    unsafe fn finish_update(&self, activation: &Activation, function: &Function, event: Event) {
+        // SAFETY: the caller's promise.
+        let stop = unsafe { self.run(activation, event) };
+        activation.stack.clear();
         // The answer does not matter: the callback is over, and the next has a clock of its own.
-        self.refuel();
+        self.refuel(activation.stack);
         let failure = match stop {
             Stop::Failed(error) => Some(error),
-            _ => self.tend_heap().err().map(|fault| self.error_in(function, *fault)),
+            // SAFETY: the run is over, and has left no value.
+            _ => unsafe { self.tend_heap(activation.owner.get()) }
+                .err()
+                .map(|fault| self.error_in(function, *fault)),
         };
         failure.into_iter().for_each(|error| self.blame(activation, error));
     }

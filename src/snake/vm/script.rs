@@ -2,9 +2,9 @@
 //! that is still in old code sees the same variables as new code does, and calls the new functions.
 
 use super::Vm;
-use super::code::{FunctionCell, Module};
+use super::code::{Function, FunctionCell, Module};
 use super::select::bind_calls;
-use crate::runtime::{ScriptId, Symbol};
+use crate::runtime::{Defer, Error, ScriptId, Symbol};
 use crate::snake::bytecode::Global;
 use foldhash::{HashMap, HashSet};
 use std::cell::{Cell, Ref, RefCell};
@@ -19,6 +19,15 @@ pub struct Variable {
     pub index: u32,
     /// A hash of all the code and literals that its default depends on.
     pub definition: u64,
+}
+
+impl Variable {
+    /// Puts an error at the declaration.
+    pub fn locate(&self, error: &mut Error) {
+        error.file = self.file.to_string();
+        error.line = self.global.position.line;
+        error.column = self.global.position.column;
+    }
 }
 
 pub struct Version {
@@ -36,8 +45,27 @@ impl Version {
     }
 }
 
+/// Counts the runs of a script's code that are under way. While there is one, none of its code is freed or
+/// replaced, and its instances' variables do not move.
+#[derive(Default)]
+pub struct Runs(Cell<usize>);
+
+impl Runs {
+    /// Counts one more, until the guard is dropped.
+    #[inline(always)]
+    pub fn enter(&self) -> impl Drop {
+        self.0.set(self.0.get() + 1);
+        Defer(|| self.0.set(self.0.get() - 1))
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.0.get() == 0
+    }
+}
+
 pub struct Script {
     pub id: ScriptId,
+    pub runs: Rc<Runs>,
     /// The newest is last. The others are kept for the tasks that are in them.
     versions: RefCell<Vec<Rc<Version>>>,
     cells: RefCell<HashMap<Arc<str>, Rc<FunctionCell>>>,
@@ -49,6 +77,7 @@ impl Script {
     pub fn new(id: ScriptId) -> Script {
         Script {
             id,
+            runs: Rc::default(),
             versions: RefCell::default(),
             cells: RefCell::default(),
             variable_count: 1.into(),
@@ -83,6 +112,17 @@ impl Script {
         self.largest_frame.get()
     }
 
+    /// Lends the newest declaration of the variable that has this place in each instance.
+    pub(super) fn with_variable<R>(&self, index: u32, work: impl FnOnce(&Variable) -> R) -> Option<R> {
+        let versions = self.versions.borrow();
+        let mut variables = versions.iter().rev().flat_map(|version| &version.variables);
+        variables.find(|variable| variable.index == index).map(work)
+    }
+
+    pub(super) fn owns(&self, function: &Function) -> bool {
+        Rc::ptr_eq(&self.runs, &function.module().runs)
+    }
+
     pub(super) fn cell(&self, name: &str) -> Rc<FunctionCell> {
         let mut cells = self.cells.borrow_mut();
         let cell = cells.entry(name.into());
@@ -110,29 +150,44 @@ impl Script {
             .collect()
     }
 
-    /// Makes this the version that calls reach. None of the script's code may be running.
-    pub fn make_current(&self, vm: &Vm, version: Rc<Version>) {
+    /// Makes this the version that calls reach, and gives the instances its variables.
+    pub fn make_current(self: &Rc<Script>, vm: &Vm, version: Rc<Version>) {
+        assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
+        assert!(Rc::ptr_eq(&self.runs, &version.module.runs), "the version is another script's");
+        if !self.versions.borrow().is_empty() {
+            for instance in vm.instances.of(self) {
+                vm.instances.fit(&instance);
+            }
+        }
+        self.cells.borrow().values().for_each(|cell| cell.function.set(None));
+        for function in &version.module.functions {
+            function.cell.function.set(Some(function.into()));
+        }
         let mut versions = self.versions.borrow_mut();
         versions.retain(|other| !Rc::ptr_eq(other, &version));
-        self.cells.borrow().values().for_each(|cell| cell.function.set(None));
-        version
-            .module
-            .functions
-            .iter()
-            .for_each(|function| function.cell.function.set(Some(function.into())));
         versions.push(version);
+
         self.largest_frame.set(0);
         for function in versions.iter().flat_map(|version| &version.module.functions) {
             self.largest_frame.set(self.largest_frame().max(function.registers()));
-            bind_calls(function);
+            // SAFETY: the cells point into the newest version, which is kept until another takes its place here.
+            unsafe { bind_calls(function) };
             #[cfg(feature = "jit")]
             vm.jit.forget(function);
         }
-        let _ = vm;
     }
 
-    /// Lets go of the old versions that no task is in. None of the script's code may be running.
+    /// Drops the machine code of every version. Any that is running is kept until it has returned.
+    #[cfg(feature = "jit")]
+    pub fn forget_compiled_code(&self, vm: &Vm) {
+        for function in self.versions.borrow().iter().flat_map(|version| &version.module.functions) {
+            vm.jit.forget(function);
+        }
+    }
+
+    /// Lets go of the old versions that no task is in.
     pub fn drop_unused_versions(self: &Rc<Script>, vm: &Vm) {
+        assert!(self.runs.is_idle(), "a script's code is freed while it runs");
         if self.versions.borrow().len() > 1 {
             let tasks = vm.tasks.borrow();
             let own = tasks

@@ -9,9 +9,13 @@ use crate::snake::optimizer::{Arithmetic, Comparison, Operation, Source, Step};
 use std::sync::Arc;
 
 /// The instructions of a function. With `slow_allocation`, whatever allocates gets no shortcut.
-pub fn select(function: &Function, slow_allocation: bool) -> Box<[Instruction]> {
+///
+/// # Safety
+/// The function is at its final address, and gets the instructions as its code.
+pub unsafe fn select(function: &Function, slow_allocation: bool) -> Box<[Instruction]> {
     let select = |(index, step): (usize, &Step<Value>)| {
-        let mut instruction = Instruction::new(Op::Slow, function);
+        // SAFETY: the caller's promise.
+        let mut instruction = unsafe { Instruction::new(Op::Slow, function) };
         instruction.a = match step.target {
             Some(target) => {
                 (target as i32 - index as i32).wrapping_mul(size_of::<Instruction>() as i32) as u32
@@ -59,15 +63,17 @@ pub fn is_quick(step: &Step<Value>) -> bool {
 }
 
 /// Points the direct calls of a function at their callees' newest code.
-pub fn bind_calls(function: &Function) {
+///
+/// # Safety
+/// The script's cells point to code that it keeps until this is called again.
+pub unsafe fn bind_calls(function: &Function) {
     for (step, instruction) in function.routine.steps.iter().zip(function.code()) {
         if let (Operation::Call(index), Some(arguments)) = (step.operation, &step.arguments) {
-            let callee = function.callee(index);
+            // SAFETY: the caller's promise.
+            let callee = unsafe { function.callee(index).as_ref() };
             instruction.op.set(if callee.parameters() == arguments.len() { Op::Call } else { Op::Slow });
             instruction.c.set(callee.routine.registers * REGISTER);
-            instruction
-                .k
-                .set(Value { head: u64::from(instruction.b) << 32, bits: callee.code().as_ptr() as u64 });
+            instruction.k.set(Value::untagged(instruction.b, callee.code().as_ptr() as u64));
         }
     }
 }
@@ -162,7 +168,7 @@ fn shortcut(function: &Function, step: &Step<Value>, into: &mut Instruction) -> 
             return Some(Op::CallValue);
         }
         Operation::CallHost(host) => {
-            into.k.set(Value::raw(0, Arc::as_ptr(&function.module().hosts[host as usize]) as u64));
+            into.k.set(Value::untagged(0, Arc::as_ptr(&function.module().hosts[host as usize]) as u64));
             return Some(Op::CallHost);
         }
         Operation::Return => {

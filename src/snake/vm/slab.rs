@@ -34,6 +34,11 @@ impl<T> Slab<T> {
         self.entries.len()
     }
 
+    /// The entries with their numbers.
+    pub fn numbered(&self) -> impl Iterator<Item = (u64, &T)> {
+        (0..).zip(&self.entries).filter_map(|(number, entry)| Some((number, entry.as_ref()?)))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.entries.iter().flatten()
     }

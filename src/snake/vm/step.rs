@@ -14,33 +14,37 @@ use super::value::{Value, tag};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{Operation, Step};
 use smallvec::SmallVec;
+use std::ptr::NonNull;
 
 pub type Arguments = SmallVec<[Value; 8]>;
 
 impl Vm {
     /// Runs the instruction's step in the frame at `base`, as a safepoint.
+    ///
+    /// # Safety
+    /// That is the innermost frame of the activation's stack, and the caller keeps no value of its own.
     #[inline(never)]
-    pub(super) fn step(&self, activation: &Activation, instruction: &Instruction, base: usize) -> Event {
+    pub(super) unsafe fn step(
+        &self,
+        activation: &Activation,
+        instruction: &Instruction,
+        base: usize,
+    ) -> Event {
         let frame = activation.stack.frame(base, instruction.function());
-        if self.memory.heap.is_stressed() && self.memory.heap.wants_work() {
-            self.collect();
-        }
-        self.with_room(|| self.try_step(activation, instruction, frame)).unwrap_or_else(Event::Failed)
-    }
-
-    /// Gives what needs more memory than the limit leaves a second try, after a full collection.
-    #[inline(always)]
-    pub(in crate::snake) fn with_room<T>(&self, mut attempt: impl FnMut() -> Outcome<T>) -> Outcome<T> {
-        let mut has_collected = false;
-        loop {
-            match attempt() {
-                Err(fault) if matches!(*fault, Fault::NeedsRoom) && !has_collected => self.collect(),
-                Err(fault) if matches!(*fault, Fault::NeedsRoom) => {
-                    return Err(self.rt().memory_error().into());
-                }
-                outcome => return outcome,
+        // SAFETY: the frame is the top of its stack, and a step that needs room has kept nothing of its own.
+        unsafe {
+            if self.memory.heap.is_stressed() && self.memory.heap.wants_work() {
+                self.collect();
             }
-            has_collected = true;
+            let attempt = || {
+                self.try_step(activation, instruction, frame).inspect_err(|fault| {
+                    if matches!(**fault, Fault::NeedsRoom(_)) {
+                        activation.stack.set_position(instruction, base);
+                        activation.stack.clear_dead_registers();
+                    }
+                })
+            };
+            self.with_room(activation.owner.get(), attempt).unwrap_or_else(Event::Failed)
         }
     }
 
@@ -79,7 +83,10 @@ impl Vm {
             }
             Operation::SetField => self.set_member(owner, instruction, source(0), source(1), source(2))?,
             Operation::NewArray => Array::from_fn(heap, step.sources.len(), source)?.into(),
-            Operation::NewRecord(shape) => Map::record(heap, shape, step.sources.len(), source)?.into(),
+            Operation::NewRecord(shape) => {
+                // SAFETY: the linker chose the shape for these sources.
+                unsafe { Map::record(heap, shape, step.sources.len(), source) }?.into()
+            }
             Operation::NewMap => self.new_dictionary(&all())?,
             Operation::Zeros => self.builtin(owner, Builtin::Array, &[source(0), Value::int(0)])?,
             Operation::Items => self.items(source(0))?,
@@ -92,7 +99,7 @@ impl Vm {
             Operation::UnlessVector => return jump_if(!source(0).is(tag::VECTOR)),
             Operation::Next => return jump_if(next_item(instruction, frame)?),
 
-            Operation::Call(index) => return Ok(Event::Call(instruction.function().callee(index).into())),
+            Operation::Call(index) => return Ok(Event::Call(instruction.function().callee(index))),
             Operation::CallMethod if source(0).is(tag::COMPONENT) => {
                 self.call_component(owner, source(0), name_of(source(1)), &passed(step, frame))?
             }
@@ -105,7 +112,7 @@ impl Vm {
                 instruction.saw_operand(callee);
                 match callee.as_foreign() {
                     Some(handle) => self.call_foreign(owner, handle, &passed(step, frame))?,
-                    None => return Ok(Event::Call(function_of(callee, passed(step, frame).len())?.into())),
+                    None => return Ok(Event::Call(function_of(callee, passed(step, frame).len())?)),
                 }
             }
             Operation::CallHost(host) => self.call_host(
@@ -126,7 +133,7 @@ impl Vm {
             Operation::Builtin(builtin @ (Builtin::Pause | Builtin::Stop)) => {
                 // A task that has paused or stopped itself goes no further.
                 let result = self.builtin(owner, builtin, &all())?;
-                if activation.is_task && self.rt().current_task() == Some(source(0).bits) {
+                if activation.is_task && self.rt().current_task() == Some(source(0).bits()) {
                     step.result.inspect(|&register| frame.set(register, result));
                     return Ok(Event::Wait(0.0));
                 }
@@ -166,15 +173,17 @@ fn passed(step: &Step<Value>, frame: Frame) -> Arguments {
     step.arguments.clone().unwrap_or(0..0).map(|register| frame.get(register)).collect()
 }
 
-/// The function that a value stands for, if it takes this many arguments.
-pub fn function_of<'a>(value: Value, arguments: usize) -> Outcome<&'a Function> {
+/// The function that a value stands for, if it takes this many arguments. It is good until its script is reloaded.
+pub fn function_of(value: Value, arguments: usize) -> Outcome<NonNull<Function>> {
     let Some(cell) = value.as_function() else { fail!("cannot call {}", value.described()) };
-    let Some(function) = cell.current() else { fail!("the function {} was removed by a reload", cell.name) };
+    let Some(pointer) = cell.current() else { fail!("the function {} was removed by a reload", cell.name) };
+    // SAFETY: nothing is reloaded here.
+    let function = unsafe { pointer.as_ref() };
     if function.parameters() != arguments {
         let (name, wanted) = (function.name.split('%').next().unwrap_or_default(), function.parameters());
         fail!("{name} takes {wanted} argument{}, got {arguments}", if wanted == 1 { "" } else { "s" });
     }
-    Ok(function)
+    Ok(pointer)
 }
 
 fn next_item(instruction: &Instruction, frame: Frame) -> Outcome<bool> {

@@ -23,24 +23,36 @@ pub struct StrObject {
 /// A reference to a string. It stays good for as long as a `Value` would.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Str(pub(super) NonNull<StrObject>);
+pub struct Str(NonNull<StrObject>);
 
 impl Str {
+    /// # Safety
+    /// The object is a live string.
+    #[inline(always)]
+    pub(super) unsafe fn from_object(object: NonNull<StrObject>) -> Str {
+        Str(object)
+    }
+
     #[inline]
     pub fn new(heap: &Heap, text: &str) -> Outcome<Str> {
         if text.len() < CHUNK {
             let chunk = chunk_of(text.as_bytes());
             if chunk & u128::from_le_bytes([0x80; CHUNK]) == 0 {
-                return Ok(Str::short(heap, chunk, text.len(), text.len()));
+                // SAFETY: the chunk is the text, which is short and ASCII.
+                return unsafe { Str::short(heap, chunk, text.len(), text.len()) };
             }
         }
         let chars = if text.is_ascii() { text.len() } else { text.chars().count() };
-        Str::joined(heap, &[text], chars)
+        // SAFETY: the characters have just been counted.
+        unsafe { Str::joined(heap, &[text], chars) }
     }
 
-    /// The parts, which have `chars` characters in all, as one string.
+    /// The parts as one string.
+    ///
+    /// # Safety
+    /// They have `chars` characters in all: compiled code takes a string with as many bytes for ASCII.
     #[inline]
-    pub fn joined(heap: &Heap, parts: &[&str], chars: usize) -> Outcome<Str> {
+    pub unsafe fn joined(heap: &Heap, parts: &[&str], chars: usize) -> Outcome<Str> {
         let bytes: usize = parts.iter().map(|part| part.len()).sum();
         if bytes > MAX_BYTES {
             return Err(Box::new(Fault::Memory(format!("a string can hold at most {MAX_BYTES} bytes"))));
@@ -61,18 +73,21 @@ impl Str {
         Ok(Str(object))
     }
 
-    /// A short string from its chunk, which holds `bytes` bytes of UTF-8 and then zeros.
+    /// A short string from its chunk.
+    ///
+    /// # Safety
+    /// The chunk holds `chars` characters in `bytes` bytes of UTF-8, and then one zero or more.
     #[inline(always)]
-    pub(super) fn short(heap: &Heap, chunk: u128, bytes: usize, chars: usize) -> Str {
+    pub(super) unsafe fn short(heap: &Heap, chunk: u128, bytes: usize, chars: usize) -> Outcome<Str> {
         let object =
-            heap.allocate::<StrObject>(Kind::Leaf, size_of::<StrObject>() + CHUNK, hash_chunk(chunk));
+            heap.allocate::<StrObject>(Kind::Leaf, size_of::<StrObject>() + CHUNK, hash_chunk(chunk))?;
         // SAFETY: the object is new, with room for its fields and the chunk.
         unsafe {
             (&raw mut (*object.as_ptr()).bytes).write(bytes as u32);
             (&raw mut (*object.as_ptr()).chars).write(chars as u32);
             object.add(1).cast::<u128>().write(chunk.to_le());
         }
-        Str(object)
+        Ok(Str(object))
     }
 
     /// The first chunk, with the first byte lowest.
@@ -99,9 +114,8 @@ impl Str {
         self.0.as_ptr() as usize
     }
 
-    /// The text, which stays good for as long as the string does.
     #[inline(always)]
-    pub fn text<'a>(self) -> &'a str {
+    pub fn text(&self) -> &str {
         // SAFETY: the bytes follow the object, and were copied from `str`s.
         unsafe {
             str::from_utf8_unchecked(std::slice::from_raw_parts(self.0.as_ptr().add(1).cast(), self.len()))

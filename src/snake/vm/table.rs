@@ -5,7 +5,6 @@ use super::heap::Heap;
 use super::string::Str;
 use super::value::{Value, tag};
 use std::cell::Cell;
-use std::ptr;
 
 /// A string, an int or an entity, with its hash in the high half of the head.
 #[derive(Clone, Copy)]
@@ -21,26 +20,33 @@ impl Key {
         let hash = match value.as_str() {
             Some(text) => text.hash(),
             None if value.is(tag::INT | tag::ENTITY) => {
-                ((value.bits ^ value.bits >> 32).wrapping_mul(INT_HASH_FACTOR) >> 32) as u32
+                ((value.bits() ^ value.bits() >> 32).wrapping_mul(INT_HASH_FACTOR) >> 32) as u32
             }
             None => return None,
         };
-        Some(Key(Value { head: value.head | u64::from(hash) << 32, bits: value.bits }))
+        Some(Key::with_hash(value, hash))
     }
 
     pub fn text(text: Str) -> Key {
-        Key(Value { head: u64::from(tag::STRING) | u64::from(text.hash()) << 32, ..text.into() })
+        Key::with_hash(text.into(), text.hash())
+    }
+
+    #[inline(always)]
+    fn with_hash(value: Value, hash: u32) -> Key {
+        // SAFETY: the tag and the payload are those of a value.
+        Key(unsafe { Value::from_words(value.head() | u64::from(hash) << 32, value.bits()) })
     }
 
     #[inline(always)]
     pub fn value(self) -> Value {
-        Value::raw(self.0.tag(), self.0.bits)
+        // SAFETY: the tag and the payload are those of a value.
+        unsafe { Value::raw(self.0.tag(), self.0.bits()) }
     }
 
     #[inline(always)]
     fn equals(self, other: Key) -> bool {
-        self.0.head == other.0.head
-            && (self.0.bits == other.0.bits
+        self.0.head() == other.0.head()
+            && (self.0.bits() == other.0.bits()
                 || matches!((self.0.as_str(), other.0.as_str()), (Some(a), Some(b)) if a.same_bytes(b)))
     }
 }
@@ -68,8 +74,7 @@ impl Table {
 
     pub fn allocate(heap: &Heap, capacity: usize) -> Outcome<*mut Table> {
         assert!(capacity.is_power_of_two());
-        let table =
-            heap.resize_buffer(ptr::null_mut(), 0, Table::bytes_for(capacity))?.as_ptr().cast::<Table>();
+        let table = heap.new_buffer(Table::bytes_for(capacity))?.as_ptr().cast::<Table>();
         // SAFETY: the buffer has room for the header, the keys and the buckets. Zero is a removed key.
         unsafe {
             table.cast::<u8>().write_bytes(0, Table::bytes_for(capacity));
@@ -106,7 +111,7 @@ impl Table {
 
     #[inline(always)]
     pub fn live_key(&self, position: usize) -> Option<Key> {
-        Some(self.keys()[position].get()).filter(|key| key.0.head != 0)
+        Some(self.keys()[position].get()).filter(|key| key.0.head() != 0)
     }
 
     #[inline(always)]

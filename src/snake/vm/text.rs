@@ -81,11 +81,11 @@ impl<'a> Printer<'a> {
         items: impl Iterator<Item = (Option<Value>, Value)>,
     ) -> Outcome<()> {
         self.push(open)?;
-        if self.open.len() >= MAX_PRINTED_DEPTH || self.open.contains(&container.bits) {
+        if self.open.len() >= MAX_PRINTED_DEPTH || self.open.contains(&container.bits()) {
             self.push("...")?;
             return self.push(close);
         }
-        self.open.push(container.bits);
+        self.open.push(container.bits());
         for (index, (key, item)) in items.enumerate() {
             self.push(if index == 0 { "" } else { ", " })?;
             if let Some(key) = key {
@@ -172,7 +172,8 @@ impl Vm {
             chunk |= piece << (8 * bytes);
             (bytes, chars) = (bytes + length, chars + count);
         }
-        Some(Str::short(&self.memory.heap, chunk, bytes, chars))
+        // SAFETY: the chunk is made of whole strings and digits, which were counted and leave room for a zero.
+        unsafe { Str::short(&self.memory.heap, chunk, bytes, chars) }.ok()
     }
 
     #[inline(never)]
@@ -182,7 +183,8 @@ impl Vm {
         let (mut bytes, mut chars) = (0, 0);
         for source in sources {
             let part = frame.read(source);
-            let (text, count) = match part.as_str() {
+            let string = part.as_str();
+            let (text, count) = match &string {
                 Some(text) => (text.text(), text.chars()),
                 None => Some(digits.format(part.as_int()?)).map(|text| (text, text.len()))?,
             };
@@ -192,9 +194,11 @@ impl Vm {
             bytes += text.len();
             chars += count;
         }
-        // SAFETY: that many bytes were just copied, from whole strings.
-        let text = unsafe { str::from_utf8_unchecked(buffer[..bytes].assume_init_ref()) };
-        Str::joined(&self.memory.heap, &[text], chars).ok()
+        // SAFETY: that many bytes were just copied, from whole strings whose characters were counted.
+        unsafe {
+            let text = str::from_utf8_unchecked(buffer[..bytes].assume_init_ref());
+            Str::joined(&self.memory.heap, &[text], chars).ok()
+        }
     }
 
     pub(super) fn concat(&self, parts: &[Value]) -> Outcome<Value> {
@@ -204,24 +208,21 @@ impl Vm {
         parts[usize::from(head.is_some())..].iter().try_for_each(|&part| tail.value(part))?;
         let Some(head) = head else { return tail.finish() };
         self.memory.heap.admit(head.len() + tail.text.len())?;
-        Ok(Str::joined(
-            &self.memory.heap,
-            &[head.text(), &tail.text],
-            head.chars() + tail.text.chars().count(),
-        )?
-        .into())
+        let chars = head.chars() + tail.text.chars().count();
+        // SAFETY: that is the count of both parts.
+        unsafe { Str::joined(&self.memory.heap, &[head.text(), &tail.text], chars) }.map(Value::from)
     }
 
     /// The characters from `start` up to `end`.
     #[inline]
-    pub(in crate::snake) fn slice<'a>(&self, text: Str, start: usize, end: usize) -> &'a str {
-        &text.text()[self.memory.byte_offset(text, start)..self.memory.byte_offset(text, end)]
+    pub(in crate::snake) fn slice<'a>(&self, text: &'a Str, start: usize, end: usize) -> &'a str {
+        &text.text()[self.memory.byte_offset(*text, start)..self.memory.byte_offset(*text, end)]
     }
 
     pub(super) fn get_char(&self, text: Value, index: Value) -> Outcome<Value> {
         let Some(text) = text.as_str() else { fail!("GetChar needs a string, not {}", text.described()) };
         let index = position(index, text.chars(), "a string")?;
-        self.memory.string(self.slice(text, index, index + 1))
+        self.memory.string(self.slice(&text, index, index + 1))
     }
 
     pub(super) fn set_char(&self, text: Value, index: Value, replacement: Value) -> Outcome<Value> {
@@ -233,12 +234,13 @@ impl Vm {
         }
         let index = position(index, text.chars(), "a string")?;
         let parts = [
-            self.slice(text, 0, index),
-            self.slice(replacement, 0, 1),
-            self.slice(text, index + 1, usize::MAX),
+            self.slice(&text, 0, index),
+            self.slice(&replacement, 0, 1),
+            self.slice(&text, index + 1, usize::MAX),
         ];
         self.memory.heap.admit(text.len())?;
-        Ok(Str::joined(&self.memory.heap, &parts, text.chars())?.into())
+        // SAFETY: one character has taken the place of another.
+        unsafe { Str::joined(&self.memory.heap, &parts, text.chars()) }.map(Value::from)
     }
 
     pub(super) fn characters(&self, text: Str) -> Outcome<Value> {

@@ -1,11 +1,12 @@
 //! Giving a fault its place and its traceback.
 
 use super::Vm;
-use super::code::{Function, Instruction};
+use super::code::Function;
 use super::fault::Fault;
 use super::stack::Stack;
 use crate::runtime::Error;
 use crate::snake::bytecode::Position;
+use std::collections::VecDeque;
 use std::fmt::Write;
 
 /// A traceback shows this many calls at each end of a deep stack.
@@ -17,27 +18,50 @@ impl Vm {
     /// The error for a fault at the stack's next instruction.
     #[cold]
     pub(super) fn error_at(&self, stack: &Stack, fault: Fault) -> Error {
-        let mut error = fault.into_error(self.rt());
-        let calls = || stack.calls().filter(|call| call.function().file.is_some());
-        let count = calls().count();
-        let mut add = |call: &Instruction| add_call(&mut error, call.function(), call.step().position);
-        calls().take(CALLS_AT_EACH_END).for_each(&mut add);
-        let skipped = count.saturating_sub(2 * CALLS_AT_EACH_END);
-        if skipped > 0 {
-            let _ = write!(error.traceback, "\n... {skipped} more calls");
-        }
-        for call in calls().skip(CALLS_AT_EACH_END + skipped) {
-            add_call(&mut error, call.function(), call.step().position);
-        }
-        error
+        self.located_error(fault, |error| add_traceback(error, stack))
     }
 
     /// The error for a fault just before or after a call from the engine.
     #[cold]
     pub fn error_in(&self, function: &Function, fault: Fault) -> Error {
+        self.located_error(fault, |error| add_call(error, function, function.position))
+    }
+
+    /// The error for a fault, with the place that `locate` gives it. A leak's holders are stopped here, so the
+    /// engine's error handler may run.
+    #[cold]
+    pub fn located_error(&self, fault: Fault, locate: impl FnOnce(&mut Error)) -> Error {
+        if let Fault::Leak(mut eviction) = fault {
+            locate(&mut eviction.error);
+            self.evict(&eviction);
+            return eviction.error;
+        }
         let mut error = fault.into_error(self.rt());
-        add_call(&mut error, function, function.position);
+        locate(&mut error);
         error
+    }
+}
+
+/// Adds the calls at both ends of the stack. It is walked only once, since one that has overflowed is long.
+pub(super) fn add_traceback(error: &mut Error, stack: &Stack) {
+    let mut calls = stack.calls().filter(|call| call.function().file.is_some());
+    for call in calls.by_ref().take(CALLS_AT_EACH_END) {
+        add_call(error, call.function(), call.step().position);
+    }
+    let mut outermost = VecDeque::with_capacity(CALLS_AT_EACH_END);
+    let mut skipped = 0;
+    for call in calls {
+        if outermost.len() == CALLS_AT_EACH_END {
+            outermost.pop_front();
+            skipped += 1;
+        }
+        outermost.push_back(call);
+    }
+    if skipped > 0 {
+        let _ = write!(error.traceback, "\n... {skipped} more calls");
+    }
+    for call in outermost {
+        add_call(error, call.function(), call.step().position);
     }
 }
 

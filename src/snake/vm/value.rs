@@ -43,12 +43,13 @@ pub mod tag {
 ///
 /// A value that points into the heap stays good until the next safepoint, and beyond it for as long
 /// as a stack, a top-level variable or a live object holds it. Nothing is freed between safepoints,
-/// so Rust code may keep values in locals while it allocates.
+/// so Rust code may keep values in locals while it allocates. Whatever collects is `unsafe`, and its
+/// caller vouches for this rule. A call into a script or the engine is a safepoint too.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Value {
-    pub(in crate::snake) head: u64,
-    pub(in crate::snake) bits: u64,
+    head: u64,
+    bits: u64,
 }
 
 /// A value taken apart, for `match`.
@@ -95,35 +96,74 @@ pub struct WideVector {
 
 impl Value {
     /// No value: a cleared stack slot or a removed map entry. Scripts never see it.
-    pub const NONE: Value = Value::raw(0, 0);
-    pub const NULL: Value = Value::raw(tag::NULL, 0);
+    pub const NONE: Value = Value::plain(0, 0);
+    pub const NULL: Value = Value::plain(tag::NULL, 0);
+
+    /// Where compiled code finds the two words.
+    #[cfg(feature = "jit")]
+    pub const HEAD_OFFSET: usize = std::mem::offset_of!(Value, head);
+    #[cfg(feature = "jit")]
+    pub const BITS_OFFSET: usize = std::mem::offset_of!(Value, bits);
+
+    /// A value of a type that points to nothing.
+    #[inline(always)]
+    const fn plain(tag: Tags, bits: u64) -> Value {
+        assert!(tag & (tag::HEAP | tag::FUNCTION) == 0);
+        Value { head: tag as u64, bits }
+    }
+
+    /// Two numbers that the VM keeps in a value's place. With no tag, they are never taken for an object.
+    #[inline(always)]
+    pub const fn untagged(aux: u32, bits: u64) -> Value {
+        Value { head: (aux as u64) << 32, bits }
+    }
+
+    /// # Safety
+    /// `tag` is one type's. If that is a heap type or `FUNCTION`, `bits` is the address of a live object of it.
+    #[inline(always)]
+    pub const unsafe fn raw(tag: Tags, bits: u64) -> Value {
+        Value { head: tag as u64, bits }
+    }
+
+    /// # Safety
+    /// As for `raw`, with the tag in the low half of `head`.
+    #[inline(always)]
+    pub const unsafe fn from_words(head: u64, bits: u64) -> Value {
+        Value { head, bits }
+    }
 
     #[inline(always)]
-    pub(in crate::snake) const fn raw(tag: Tags, bits: u64) -> Value {
-        Value { head: tag as u64, bits }
+    pub const fn head(self) -> u64 {
+        self.head
+    }
+
+    /// The payload.
+    #[inline(always)]
+    pub const fn bits(self) -> u64 {
+        self.bits
     }
 
     #[inline(always)]
     pub const fn bool(value: bool) -> Value {
-        Value::raw(tag::BOOL, value as u64)
+        Value::plain(tag::BOOL, value as u64)
     }
 
     #[inline(always)]
     pub const fn int(value: i64) -> Value {
-        Value::raw(tag::INT, value as u64)
+        Value::plain(tag::INT, value as u64)
     }
 
     #[inline(always)]
     pub const fn float(value: f64) -> Value {
-        Value::raw(tag::FLOAT, value.to_bits())
+        Value::plain(tag::FLOAT, value.to_bits())
     }
 
     pub const fn entity(id: u64) -> Value {
-        Value::raw(tag::ENTITY, id)
+        Value::plain(tag::ENTITY, id)
     }
 
     pub const fn handle(id: u64) -> Value {
-        Value::raw(tag::HANDLE, id)
+        Value::plain(tag::HANDLE, id)
     }
 
     pub const fn component(kind: u32, entity: u64) -> Value {
@@ -131,7 +171,7 @@ impl Value {
     }
 
     pub const fn vec2([x, y]: [f32; 2]) -> Value {
-        Value::raw(tag::VEC2, x.to_bits() as u64 | (y.to_bits() as u64) << 32)
+        Value::plain(tag::VEC2, x.to_bits() as u64 | (y.to_bits() as u64) << 32)
     }
 
     #[inline(always)]
@@ -187,17 +227,26 @@ impl Value {
 
     #[inline(always)]
     pub fn as_str(self) -> Option<Str> {
-        self.object(tag::STRING).map(Str)
+        // SAFETY: the tag says what the object is.
+        self.object(tag::STRING).map(|object| unsafe { Str::from_object(object) })
+    }
+
+    #[inline(always)]
+    pub fn as_text(&self) -> Option<&str> {
+        // SAFETY: the text is the object's, which lives as long as this value is good.
+        self.as_str().map(|string| unsafe { &*std::ptr::from_ref(string.text()) })
     }
 
     #[inline(always)]
     pub fn as_array(self) -> Option<Array> {
-        self.object(tag::ARRAY).map(Array)
+        // SAFETY: the tag says what the object is.
+        self.object(tag::ARRAY).map(|object| unsafe { Array::from_object(object) })
     }
 
     #[inline(always)]
     pub fn as_map(self) -> Option<Map> {
-        self.object(tag::MAP).map(Map)
+        // SAFETY: the tag says what the object is.
+        self.object(tag::MAP).map(|object| unsafe { Map::from_object(object) })
     }
 
     pub fn as_vector(self) -> Option<Vector> {
@@ -279,21 +328,21 @@ pub const TYPE_NAMES: [&str; 16] = [
 impl From<Str> for Value {
     #[inline(always)]
     fn from(text: Str) -> Value {
-        Value::raw(tag::STRING, text.0.as_ptr() as u64)
+        Value { head: tag::STRING.into(), bits: text.address() as u64 }
     }
 }
 
 impl From<Array> for Value {
     #[inline(always)]
     fn from(array: Array) -> Value {
-        Value::raw(tag::ARRAY, array.0.as_ptr() as u64)
+        Value { head: tag::ARRAY.into(), bits: array.address() as u64 }
     }
 }
 
 impl From<Map> for Value {
     #[inline(always)]
     fn from(map: Map) -> Value {
-        Value::raw(tag::MAP, map.0.as_ptr() as u64)
+        Value { head: tag::MAP.into(), bits: map.address() as u64 }
     }
 }
 

@@ -157,7 +157,11 @@ impl Translator<'_> {
         let [cell] = self.usually((first, true), [first], |this| {
             let grains = this.word(grains);
             this.tell(helper!(refill), &[grains]);
-            [this.load_at(I64, list)]
+            // The system has no memory if the list is still empty, and the interpreter makes the error.
+            let (first, exit) =
+                (this.load_at(I64, list), this.exit_at(this.frame().index, Reason::Interpret));
+            this.continue_if(first, exit);
+            [first]
         });
         let next = self.load(I64, cell, offset_of!(FreeCell, next) as i32);
         self.store_at(next, list);

@@ -41,8 +41,8 @@ impl Translator<'_> {
             self.guard(is_same);
             self.call_known(callee, passed);
         } else {
-            let count = self.word(passed.len());
-            let code = self.ask(helper!(code_of), &[function, count], I64);
+            let values = [self.vm(), function, self.word(passed.len())];
+            let code = self.ask(helper!(code_of), &values, I64);
             self.call_code(code, passed);
         }
         Some(())

@@ -34,7 +34,7 @@ impl Translator<'_> {
             if comparison == Comparison::Equal {
                 self.compare_texts(x, y, expected);
             } else {
-                let values = [self.bits(x), self.bits(y)];
+                let values = [self.vm(), self.bits(x), self.bits(y)];
                 let order = self.ask_patiently(helper!(order_text), &values);
                 let holds = self.ins().icmp_imm_s(on_ints, order, 0);
                 self.branch(holds, expected);
@@ -76,7 +76,8 @@ impl Translator<'_> {
                 let difference = self.ins().bor(heads, payloads);
                 self.ins().icmp_imm_u(IntCC::Equal, difference, 0)
             } else {
-                self.ask_patiently(helper!(equal), &words)
+                let values = [self.vm(), words[0], words[1], words[2], words[3]];
+                self.ask_patiently(helper!(equal), &values)
             }
         };
         self.branch(holds, expected);
@@ -106,7 +107,8 @@ impl Translator<'_> {
                 let lengths = objects.map(|object| this.load_count(object, offset_of!(StrObject, bytes)));
                 let differ = this.ins().isub(lengths[0], lengths[1]);
                 this.usually((differ, true), [no], |this| {
-                    let is_equal = this.ask_patiently(helper!(same_text), &objects);
+                    let values = [this.vm(), objects[0], objects[1]];
+                    let is_equal = this.ask_patiently(helper!(same_text), &values);
                     [this.ins().ireduce(I8, is_equal)]
                 })
             });

@@ -170,7 +170,7 @@ impl Translator<'_> {
         let (head, entity) = (self.head(component), self.bits(component));
         Some(self.recall_word(Fact::Address(field.kind, entity, head), |this| {
             let is_of_kind =
-                this.ins().icmp_imm_u(IntCC::Equal, head, Value::component(field.kind, 0).head as i64);
+                this.ins().icmp_imm_u(IntCC::Equal, head, Value::component(field.kind, 0).head() as i64);
             this.guard(is_of_kind);
             let (function, user) = field.locator.parts();
             let user = this.word(user as usize);

@@ -7,7 +7,7 @@ use super::state::offset_of_slot;
 use crate::snake::jit::exit::{Exit, Reason};
 use crate::snake::vm::code::REGISTER;
 use crate::snake::vm::stack::link;
-use crate::snake::vm::value::{Tags, Value};
+use crate::snake::vm::value::Tags;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value as Ssa};
 use std::cell::OnceCell;
@@ -67,7 +67,7 @@ impl Translator<'_> {
         let frame = self.stored_base();
         for &(slot, item) in &way.unsaved {
             match item {
-                Item::Constant { head, bits } => exit.constants.push((slot, Value { head, bits })),
+                _ if let Some(constant) = item.as_constant() => exit.constants.push((slot, constant)),
                 Item::Word(..) | Item::Float(_) => {
                     self.store_payload(item, frame, offset_of_slot(slot));
                     exit.tags.push((slot, item.tags()));

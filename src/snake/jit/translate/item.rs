@@ -6,12 +6,11 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value as Ssa};
 use smallvec::{SmallVec, smallvec};
-use std::mem::offset_of;
 
 /// Every type.
 pub const ANY: Tags = Tags::MAX;
-const HEAD: i32 = offset_of!(Value, head) as i32;
-const BITS: i32 = offset_of!(Value, bits) as i32;
+const HEAD: i32 = Value::HEAD_OFFSET as i32;
+const BITS: i32 = Value::BITS_OFFSET as i32;
 /// Where a value has a vector's x, y and z.
 const LANES: [i32; 3] = [BITS, BITS + 4, HEAD + 4];
 
@@ -38,8 +37,8 @@ pub enum Item {
 impl Item {
     pub const NULL: Item = Item::constant(Value::NULL);
 
-    pub const fn constant(Value { head, bits }: Value) -> Item {
-        Item::Constant { head, bits }
+    pub const fn constant(value: Value) -> Item {
+        Item::Constant { head: value.head(), bits: value.bits() }
     }
 
     pub fn int(int: Ssa) -> Item {
@@ -65,7 +64,9 @@ impl Item {
     }
 
     pub fn as_constant(self) -> Option<Value> {
-        if let Item::Constant { head, bits } = self { Some(Value { head, bits }) } else { None }
+        let Item::Constant { head, bits } = self else { return None };
+        // SAFETY: they are the words of a constant of the script. The compiler's thread never follows the address.
+        Some(unsafe { Value::from_words(head, bits) })
     }
 
     /// The types of the parts in which a value of these types is kept.

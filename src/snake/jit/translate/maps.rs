@@ -72,7 +72,7 @@ impl Translator<'_> {
             }
             _ => {
                 let values =
-                    [self.vm(), map, self.word(name.bits as usize), self.head(value), self.bits(value)];
+                    [self.vm(), map, self.word(name.bits() as usize), self.head(value), self.bits(value)];
                 self.change_map(helper!(set_field), &values);
             }
         }
@@ -97,7 +97,7 @@ impl Translator<'_> {
     fn recent_slot(&mut self, map: Ssa, name: Value) -> (Ssa, Ssa) {
         let shape = self.load_count(map, SHAPE);
         let spread =
-            self.ins().iadd_imm_u(shape, (Shapes::spread(name.bits as usize) % RECENT_LOOKUPS) as i64);
+            self.ins().iadd_imm_u(shape, (Shapes::spread(name.bits() as usize) % RECENT_LOOKUPS) as i64);
         let position = self.ins().band_imm_u(spread, RECENT_LOOKUPS as i64 - 1);
         let table = self.word(self.job.addresses.recent_lookups);
         let entry = self.indexed(table, position, size_of::<Lookup>().ilog2());
@@ -105,12 +105,12 @@ impl Translator<'_> {
             let key = this.load(I64, entry, offset_of!(Lookup, key) as i32);
             let other = this.load_count(entry, offset_of!(Lookup, shape));
             let (keys, shapes) =
-                (this.ins().bxor_imm_u(key, name.bits as i64), this.ins().bxor(other, shape));
+                (this.ins().bxor_imm_u(key, name.bits() as i64), this.ins().bxor(other, shape));
             this.ins().bor(keys, shapes)
         };
         let (is_missing, way_back) = (differs(self), self.state.way_back.clone());
         self.usually((is_missing, false), [], |this| {
-            let values = [map, this.word(name.bits as usize)];
+            let values = [map, this.word(name.bits() as usize)];
             this.tell(helper!(look_up), &values);
             let is_missing = differs(this);
             let is_found = this.ins().icmp_imm_u(IntCC::Equal, is_missing, 0);

@@ -16,6 +16,8 @@ pub const MIN_CYCLE_BYTES: usize = 1 << 20;
 const STEP_WORK: usize = 2048;
 /// Objects with more values than this are scanned a piece at a time.
 const PIECE: usize = 512;
+/// Near the limit, a cycle does at most this many times the usual work for each byte that is allocated.
+const FASTEST_PACE: usize = 32;
 
 /// Where the collector finds the values that are live by definition.
 pub trait Roots {
@@ -45,8 +47,9 @@ enum Phase {
 #[derive(Default)]
 pub struct Collector {
     phase: Phase,
-    /// Which of the two marks the latest cycle uses.
-    odd: bool,
+    /// Which of the three marks the latest cycle uses. With three, a full collection can abandon a cycle: its
+    /// own mark is neither that cycle's nor the one before's.
+    color: u8,
     /// Marked objects whose values are still to be scanned.
     gray: Vec<NonNull<Slots>>,
     /// Large objects, each with the number of values at its start that are still to be scanned.
@@ -57,11 +60,15 @@ pub struct Collector {
     starting_bytes: usize,
     /// Bytes allocated since marking last ended.
     allocated: usize,
+    /// How many more steps this cycle needs for each that allocation pays for, if it is to end before the limit.
+    haste: usize,
+    /// Such steps that are still to be taken.
+    arrears: usize,
 }
 
 impl Collector {
     fn mark_byte(&self) -> u8 {
-        1 + u8::from(self.odd)
+        1 << self.color
     }
 
     #[inline(always)]
@@ -83,10 +90,12 @@ impl Collector {
 
     #[inline(always)]
     fn scan(&mut self, object: &Slots, range: std::ops::Range<usize>, mark: u8) {
-        for value in &object.values()[range.clone()] {
+        // SAFETY: no object changes during a step.
+        let (values, table) = unsafe { (object.values(), object.table()) };
+        for value in &values[range.clone()] {
             self.mark(value.get(), mark);
         }
-        if let Some(table) = object.table() {
+        if let Some(table) = table {
             for index in range {
                 self.mark(table.key(index), mark);
             }
@@ -176,12 +185,18 @@ impl Heap {
     }
 
     /// Makes a pinned object an ordinary one, which survives at least the cycle in progress.
-    pub(in crate::snake::vm) fn unpin(&self, value: Value) {
+    ///
+    /// # Safety
+    /// From now on it is used only as any other value is: code does not hold its address.
+    pub(in crate::snake::vm) unsafe fn unpin(&self, value: Value) {
         set_leaf_mark(value, self.collector.borrow().mark_byte());
     }
 
     /// Does one short step of collection. `stacks_ready` says whether the running stacks may be scanned.
-    pub fn step(&self, roots: &dyn Roots, stacks_ready: bool) -> Progress {
+    ///
+    /// # Safety
+    /// If they may, every value that is used afterwards can be reached from `roots`.
+    pub unsafe fn step(&self, roots: &dyn Roots, stacks_ready: bool) -> Progress {
         let debt = self.debt.get();
         let (phase, behind) = {
             let collector = self.collector.borrow();
@@ -190,45 +205,116 @@ impl Heap {
         // A script that allocates huge blocks outruns steps of the usual length.
         let steps = if behind && phase != Phase::Resting { (debt / STEP_BYTES).max(1) } else { 1 };
         let paid = if phase == Phase::Resting { self.credit.get() } else { steps * STEP_BYTES }.min(debt);
-        match phase {
-            Phase::Resting => self.begin_marking(),
-            Phase::Marking => {
-                if self.mark_some(roots, steps * STEP_WORK, stacks_ready) == Progress::NeedsStacks {
-                    return Progress::NeedsStacks;
-                }
-            }
-            Phase::Sweeping => {
-                self.collector.borrow_mut().allocated += paid;
-                self.sweep_some(steps);
-            }
+        if phase == Phase::Sweeping {
+            self.collector.borrow_mut().allocated += paid;
         }
-        self.debt.set(debt - paid);
+        // SAFETY: the caller's promise.
+        if unsafe { self.advance(roots, steps * STEP_WORK, stacks_ready) } == Progress::NeedsStacks {
+            return Progress::NeedsStacks;
+        }
+        let collector = &mut *self.collector.borrow_mut();
+        collector.arrears += steps * collector.haste;
+        self.pay(paid);
         Progress::Done
     }
 
-    /// Frees everything that is unreachable now.
-    pub fn collect(&self, roots: &dyn Roots) {
-        // A cycle in progress may have marked objects that have died since, so it is ended first.
-        if self.is_marking() {
-            self.mark_some(roots, usize::MAX, true);
+    /// Takes the further steps that a cycle near the limit needs. They are left for the time between callbacks,
+    /// so that no script's clock pays for a heap that others have filled.
+    ///
+    /// # Safety
+    /// Every value that is used afterwards can be reached from `roots`.
+    pub unsafe fn catch_up(&self, roots: &dyn Roots) {
+        let steps = std::mem::take(&mut self.collector.borrow_mut().arrears);
+        for _ in 0..steps {
+            if self.collector.borrow().phase == Phase::Resting {
+                break;
+            }
+            // SAFETY: the caller's promise.
+            unsafe { self.advance(roots, STEP_WORK, true) };
         }
-        while !self.sweep_some(usize::MAX) {}
+    }
+
+    /// Goes on with the cycle for about `work` values, or begins one.
+    ///
+    /// # Safety
+    /// As for `step`.
+    pub unsafe fn advance(&self, roots: &dyn Roots, work: usize, stacks_ready: bool) -> Progress {
+        let phase = self.collector.borrow().phase;
+        match phase {
+            Phase::Resting => self.begin_marking(),
+            // SAFETY: the caller's promise.
+            Phase::Marking => return unsafe { self.mark_some(roots, work, stacks_ready) },
+            Phase::Sweeping if self.sweep_some(work) => self.check_room(),
+            Phase::Sweeping => {}
+        }
+        Progress::Done
+    }
+
+    /// Asks for a full collection if the cycle that has just ended left little room. That is half of what a full
+    /// one must leave, since a cycle keeps some garbage, and a false alarm would be a stall for nothing.
+    fn check_room(&self) {
+        let survived = self.bytes.get().saturating_sub(self.collector.borrow().allocated);
+        if survived.saturating_add(self.least_room() / 2) > self.limit.get() {
+            self.threshold.set(0);
+        }
+    }
+
+    /// Frees everything that is unreachable now. `first` runs before any root is marked, and may `weigh` some.
+    ///
+    /// # Safety
+    /// Every value that is used afterwards can be reached from `roots`.
+    pub unsafe fn collect(&self, roots: &dyn Roots, first: impl FnOnce()) {
+        // A cycle in progress may have marked objects that have died since, so it is abandoned.
         self.begin_marking();
-        self.mark_some(roots, usize::MAX, true);
+        first();
+        // SAFETY: the caller's promise.
+        unsafe { self.mark_some(roots, usize::MAX, true) };
         while !self.sweep_some(usize::MAX) {}
-        self.debt.set(0);
+        self.pay(self.debt.get());
+        self.reset_threshold();
+    }
+
+    /// Marks these values and all that they reach, and gives the bytes of what had not been marked before.
+    pub fn weigh(&self, values: impl IntoIterator<Item = Value>) -> usize {
+        let before = self.collector.borrow().marked_bytes;
+        self.mark_all(values);
+        let collector = &mut *self.collector.borrow_mut();
+        collector.drain(&mut { usize::MAX });
+        collector.marked_bytes - before
+    }
+
+    /// Whether the value is an array or a map that the marking in progress has reached.
+    pub fn has_reached(&self, value: Value) -> bool {
+        // SAFETY: the object is alive (see `Value`).
+        let mark =
+            value.object::<Header>(tag::ARRAY | tag::MAP).map(|object| unsafe { object.as_ref() }.mark.get());
+        mark.is_some_and(|mark| mark & self.marking.get() != 0)
+    }
+
+    fn pay(&self, bytes: usize) {
+        self.debt.set(self.debt.get() - bytes);
+        self.paid.set(self.paid.get() + bytes as u64);
     }
 
     fn begin_marking(&self) {
         let collector = &mut *self.collector.borrow_mut();
-        collector.odd = !collector.odd;
+        collector.color = (collector.color + 1) % 3;
         collector.phase = Phase::Marking;
+        collector.gray.clear();
+        collector.pieces.clear();
+        // At the usual pace, a cycle lasts for up to about as many bytes of allocation as it has to mark.
+        let room = self.limit.get().saturating_sub(self.bytes.get()).max(1);
+        collector.haste = (collector.marked_bytes / room).min(FASTEST_PACE - 1);
+        collector.arrears = 0;
         (collector.root_cursor, collector.marked_bytes, collector.starting_bytes) = (0, 0, self.bytes.get());
         self.marking.set(collector.mark_byte());
         self.credit.set(STEP_BYTES);
+        self.keep_reserve();
     }
 
-    fn mark_some(&self, roots: &dyn Roots, mut work: usize, stacks_ready: bool) -> Progress {
+    /// # Safety
+    /// As for `step`.
+    unsafe fn mark_some(&self, roots: &dyn Roots, mut work: usize, stacks_ready: bool) -> Progress {
         let mut cursor = self.collector.borrow().root_cursor;
         loop {
             if !self.collector.borrow_mut().drain(&mut work) {
@@ -251,15 +337,16 @@ impl Heap {
             self.free.iter().for_each(|list| list.set(ptr::null_mut()));
             (collector.phase, collector.allocated) = (Phase::Sweeping, 0);
             let spare = collector.marked_bytes.max(MIN_CYCLE_BYTES) * 2;
-            self.pages.borrow_mut().begin_sweep(collector.mark_byte(), spare);
+            // SAFETY: all that the roots reach is marked, and the caller vouches that nothing else is used.
+            unsafe { self.pages.borrow_mut().begin_sweep(collector.mark_byte(), spare) };
         }
         Progress::Done
     }
 
     /// True if the cycle is over.
-    fn sweep_some(&self, steps: usize) -> bool {
-        if self.release_dead_buffers(steps.saturating_mul(RELEASE_BYTES))
-            || !self.pages.borrow_mut().sweep(self, steps.saturating_mul(STEP_WORK))
+    fn sweep_some(&self, work: usize) -> bool {
+        if self.release_dead_buffers(work.saturating_mul(RELEASE_BYTES / STEP_WORK))
+            || !self.pages.borrow_mut().sweep(self, work)
             || !self.dead_buffers.borrow().is_empty()
         {
             return false;
@@ -268,7 +355,7 @@ impl Heap {
         collector.phase = Phase::Resting;
         // The next cycle starts when the heap has about doubled, or sooner if it must end before the limit.
         let room = self.limit.get().saturating_sub(collector.marked_bytes);
-        let allowance = collector.marked_bytes.min(room / 2).max(MIN_CYCLE_BYTES);
+        let allowance = collector.marked_bytes.max(MIN_CYCLE_BYTES).min(room / 2);
         self.credit.set(allowance.saturating_sub(collector.allocated).max(STEP_BYTES));
         true
     }

@@ -11,9 +11,7 @@ mod spare;
 use super::fault::{Fault, Outcome};
 use super::value::{Tags, Value, Vector, WideVector, tag};
 use collector::Collector;
-#[cfg(feature = "jit")]
-pub use collector::Progress;
-pub use collector::Roots;
+pub use collector::{Progress, Roots};
 pub use pages::FreeCell;
 use pages::Pages;
 use std::alloc::{self, Layout};
@@ -30,6 +28,11 @@ const CLASSES: usize = MAX_CELL / GRAIN + 1;
 const STEP_BYTES: usize = 16 << 10;
 /// The system takes about as long as a step to take this much memory back.
 const RELEASE_BYTES: usize = 512 << 10;
+/// A heap is full when a full collection leaves less than this part of its limit free. So the collector never
+/// thrashes: a full collection that is not the last buys at least that much allocation.
+const LEAST_ROOM_DIVISOR: usize = 16;
+/// Memory that is set aside, and given back when the system has no more, so that the error can still be made.
+const RESERVE_BYTES: usize = 1 << 20;
 
 /// What an object is. A free cell looks like an unmarked leaf.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +49,7 @@ pub enum Kind {
 #[repr(C)]
 pub struct Header {
     pub kind: Kind,
-    /// The collector's last cycle that reached the object (1 or 2, in turn), 0 if new, or `PINNED`.
+    /// The collector's last cycle that reached the object (1, 2 or 4, in turn), 0 if new, or `PINNED`.
     pub mark: Cell<u8>,
     /// Nonzero once an array or a map owns memory outside its cell.
     pub owns: Cell<u8>,
@@ -57,7 +60,7 @@ pub struct Header {
 }
 
 /// The mark of a string constant: reached in every cycle.
-pub const PINNED: u8 = 3;
+pub const PINNED: u8 = 7;
 
 impl Header {
     /// The header of a new object, as the word that compiled code stores.
@@ -83,12 +86,17 @@ pub struct Heap {
     /// Memory in use, counting garbage that has not been swept yet.
     bytes: Cell<usize>,
     limit: Cell<usize>,
+    /// The size above which an allocation asks for a full collection: the limit, or 0 when one is due anyway.
+    threshold: Cell<usize>,
     /// Bytes allocated for which the collector has not worked yet.
     debt: Cell<usize>,
+    /// All those for which it has.
+    paid: Cell<u64>,
     /// The debt at which a step is due.
     credit: Cell<usize>,
     /// Whether every allocation asks for a full collection. For finding bugs.
     stress: Cell<bool>,
+    reserve: RefCell<Vec<u8>>,
     fuel: Fuel,
     pages: RefCell<Pages>,
     spare: spare::SpareBuffers,
@@ -131,9 +139,12 @@ impl Heap {
             marking: Cell::new(0),
             bytes: Cell::new(0),
             limit: Cell::new(usize::MAX),
+            threshold: Cell::new(usize::MAX),
             debt: Cell::new(0),
+            paid: Cell::new(0),
             credit: Cell::new(collector::MIN_CYCLE_BYTES),
             stress: Cell::new(false),
+            reserve: RefCell::default(),
             fuel: Fuel(fuel.into()),
             pages: RefCell::default(),
             spare: Default::default(),
@@ -154,6 +165,26 @@ impl Heap {
 
     pub fn set_limit(&self, bytes: usize) {
         self.limit.set(bytes);
+        self.reset_threshold();
+    }
+
+    fn reset_threshold(&self) {
+        self.threshold.set(if self.stress.get() { 0 } else { self.limit.get() });
+    }
+
+    /// The least room under the limit that a full collection must leave.
+    pub fn least_room(&self) -> usize {
+        self.limit.get() / LEAST_ROOM_DIVISOR
+    }
+
+    /// After a full collection: whether scripts can go on, starting with an allocation of `request` bytes.
+    pub fn has_room_for(&self, request: usize) -> bool {
+        self.bytes.get().saturating_add(request.max(self.least_room())) <= self.limit.get()
+    }
+
+    /// All the bytes that have ever been allocated.
+    pub fn allocated(&self) -> u64 {
+        self.paid.get() + self.debt.get() as u64
     }
 
     pub fn limit(&self) -> usize {
@@ -162,6 +193,17 @@ impl Heap {
 
     pub fn set_stress(&self, on: bool) {
         self.stress.set(on);
+        self.reset_threshold();
+        if on {
+            self.separate_objects();
+        }
+    }
+
+    /// From now on each object is a block of the system's allocator, and is freed as soon as it is swept. Only
+    /// then can AddressSanitizer and valgrind see a use of a dead one.
+    pub fn separate_objects(&self) {
+        self.pages.borrow_mut().separate_objects();
+        self.free.iter().for_each(|list| list.set(ptr::null_mut()));
     }
 
     pub fn is_stressed(&self) -> bool {
@@ -177,7 +219,7 @@ impl Heap {
     /// A heap that is still past its limit after a collection is no fault of code that allocates nothing.
     #[inline]
     pub fn wants_full_collection(&self) -> bool {
-        (self.bytes.get() > self.limit.get() || self.stress.get()) && self.debt.get() > 0
+        self.bytes.get() > self.threshold.get() && self.debt.get() > 0
     }
 
     /// Where compiled code finds the free list for objects of `size` bytes, and the marking flag.
@@ -191,7 +233,7 @@ impl Heap {
     #[inline]
     pub fn admit(&self, bytes: usize) -> Outcome<()> {
         if self.bytes.get().saturating_add(bytes) > self.limit.get() {
-            Err(Fault::needs_room())
+            Err(Fault::needs_room(bytes))
         } else {
             Ok(())
         }
@@ -212,45 +254,73 @@ impl Heap {
 
     /// A new object of at most `MAX_CELL` bytes with only its header written. The caller fills in the rest.
     #[inline(always)]
-    pub(super) fn allocate<T>(&self, kind: Kind, size: usize, extra: u32) -> NonNull<T> {
+    pub(super) fn allocate<T>(&self, kind: Kind, size: usize, extra: u32) -> Outcome<NonNull<T>> {
         let list = &self.free[size.div_ceil(GRAIN)];
-        let cell = NonNull::new(list.get()).unwrap_or_else(|| self.refill(size.div_ceil(GRAIN)));
+        let cell = match NonNull::new(list.get()) {
+            Some(cell) => cell,
+            None => self.refill(size.div_ceil(GRAIN))?,
+        };
         // SAFETY: a free list holds cells of at least two words that nothing else uses.
         unsafe {
             list.set(cell.as_ref().next);
             cell.cast::<u64>().write(Header::word(kind, size, extra));
         }
-        cell.cast()
+        Ok(cell.cast())
     }
 
     /// Fills the empty free list for cells of `grains` grains, and gives its first cell.
     #[cold]
-    pub fn refill(&self, grains: usize) -> NonNull<FreeCell> {
-        let (first, bytes) = self.pages.borrow_mut().take_cells(self, grains);
-        if self.stress.get() {
-            // SAFETY: `first` is a free cell. The cells cut off here are found again by the next sweep.
-            unsafe { (*first.as_ptr()).next = ptr::null_mut() };
-        }
+    pub fn refill(&self, grains: usize) -> Outcome<NonNull<FreeCell>> {
+        let (first, bytes) =
+            self.pages.borrow_mut().take_cells(self, grains).ok_or_else(|| self.refusal())?;
         self.free[grains].set(first.as_ptr());
         self.charge(bytes);
-        first
+        Ok(first)
+    }
+
+    /// The fault for an allocation that the system has refused.
+    #[cold]
+    fn refusal(&self) -> Box<Fault> {
+        self.reserve.take();
+        Fault::system_memory()
+    }
+
+    /// Sets the reserve aside if there is none. It is never written, so it takes only address space.
+    fn keep_reserve(&self) {
+        let _ = self.reserve.borrow_mut().try_reserve_exact(RESERVE_BYTES);
     }
 
     /// A new string object of any size, with only its header written.
     #[inline]
     pub(super) fn allocate_leaf<T>(&self, size: usize) -> Outcome<NonNull<T>> {
         if size <= MAX_CELL {
-            return Ok(self.allocate(Kind::Leaf, size, 0));
+            return self.allocate(Kind::Leaf, size, 0);
         }
-        let object = self.resize_buffer(ptr::null_mut(), 0, size)?;
-        // SAFETY: the buffer is new and larger than a header.
-        unsafe { object.cast::<u64>().write(Header::word(Kind::Leaf, size, 0)) };
-        self.pages.borrow_mut().adopt_large(object.cast(), size);
+        self.pages.borrow_mut().reserve_large().map_err(|_| self.refusal())?;
+        let object = self.new_buffer(size)?;
+        // SAFETY: the buffer is new, of this size, and larger than a header.
+        unsafe {
+            object.cast::<u64>().write(Header::word(Kind::Leaf, size, 0));
+            self.pages.borrow_mut().adopt_large(object.cast(), size);
+        }
         Ok(object.cast())
     }
 
-    /// Makes (from null) or resizes memory that an object owns. `old` is what this gave for `old_size`.
-    pub(super) fn resize_buffer(&self, old: *mut u8, old_size: usize, size: usize) -> Outcome<NonNull<u8>> {
+    /// Memory for an object or a stack to own.
+    #[inline]
+    pub(super) fn new_buffer(&self, size: usize) -> Outcome<NonNull<u8>> {
+        // SAFETY: null is allowed.
+        unsafe { self.resize_buffer(ptr::null_mut(), 0, size) }
+    }
+
+    /// # Safety
+    /// `old` is null, or a buffer of this heap with `old_size` bytes that is not used again unless this fails.
+    pub(super) unsafe fn resize_buffer(
+        &self,
+        old: *mut u8,
+        old_size: usize,
+        size: usize,
+    ) -> Outcome<NonNull<u8>> {
         let layout = Layout::from_size_align(size.max(1), GRAIN).map_err(|_| Fault::system_memory())?;
         // SAFETY: the size is not zero, and `old` was allocated here with the layout that is given for it.
         let new = unsafe {
@@ -260,7 +330,7 @@ impl Heap {
                 alloc::realloc(old, buffer_layout(old_size), layout.size())
             }
         };
-        let new = NonNull::new(new).ok_or_else(Fault::system_memory)?;
+        let new = NonNull::new(new).ok_or_else(|| self.refusal())?;
         self.uncharge(old_size.saturating_sub(size));
         self.charge(size.saturating_sub(old_size));
         self.fuel.burn(size / 64);
@@ -268,7 +338,7 @@ impl Heap {
     }
 
     /// # Safety
-    /// `buffer` came from `resize_buffer` with this size, and is not used again.
+    /// `buffer` is one of this heap with this size, and is not used again.
     pub(super) unsafe fn free_buffer(&self, buffer: *mut u8, size: usize) {
         // A sweep is under way if the pages are borrowed.
         if size > RELEASE_BYTES && self.pages.try_borrow().is_err() && !self.spare.has_room_for(size) {
@@ -307,28 +377,33 @@ impl Heap {
         had_any
     }
 
-    pub fn vector(&self, Vector { tag, lanes }: Vector) -> Value {
+    pub fn vector(&self, Vector { tag, lanes }: Vector) -> Outcome<Value> {
         let [x, y, z, _] = lanes;
         match tag {
-            tag::VEC2 => Value::vec2([x, y]),
-            tag::VEC3 => Value::vec3([x, y, z]),
+            tag::VEC2 => Ok(Value::vec2([x, y])),
+            tag::VEC3 => Ok(Value::vec3([x, y, z])),
             _ => self.wide_vector(tag, lanes),
         }
     }
 
-    fn wide_vector(&self, tag: Tags, lanes: [f32; 4]) -> Value {
-        let object = self.allocate::<WideVector>(Kind::Leaf, size_of::<WideVector>(), 0).as_ptr();
+    fn wide_vector(&self, tag: Tags, lanes: [f32; 4]) -> Outcome<Value> {
+        assert!(matches!(tag, tag::VEC4 | tag::QUAT));
+        let object = self.allocate::<WideVector>(Kind::Leaf, size_of::<WideVector>(), 0)?.as_ptr();
         // SAFETY: the object is new and of this type's size.
-        unsafe { (&raw mut (*object).lanes).write(lanes) };
-        Value::raw(tag, object as u64)
+        unsafe {
+            (&raw mut (*object).lanes).write(lanes);
+            Ok(Value::raw(tag, object as u64))
+        }
     }
 
     /// A value that holds one count of a runtime's function handle.
-    pub fn foreign(&self, handle: u64) -> Value {
-        let object = self.allocate::<Foreign>(Kind::Foreign, size_of::<Foreign>(), 0).as_ptr();
+    pub fn foreign(&self, handle: u64) -> Outcome<Value> {
+        let object = self.allocate::<Foreign>(Kind::Foreign, size_of::<Foreign>(), 0)?.as_ptr();
         // SAFETY: the object is new and of this type's size.
-        unsafe { (&raw mut (*object).handle).write(handle) };
-        Value::raw(tag::FOREIGN, object as u64)
+        unsafe {
+            (&raw mut (*object).handle).write(handle);
+            Ok(Value::raw(tag::FOREIGN, object as u64))
+        }
     }
 }
 
@@ -346,7 +421,8 @@ fn buffer_layout(size: usize) -> Layout {
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        self.pages.borrow_mut().free_all(self);
+        // SAFETY: no value outlives its heap.
+        unsafe { self.pages.borrow_mut().free_all(self) };
         self.release_dead_buffers(usize::MAX);
     }
 }

@@ -1,16 +1,13 @@
 //! Pages of equal cells, and the sweep that turns unmarked objects back into free cells.
 
-use super::{CLASSES, Foreign, GRAIN, Header, Heap, Kind};
+use super::{CLASSES, Foreign, GRAIN, Header, Heap, Kind, buffer_layout};
 use crate::snake::vm::array::Slots;
-use std::alloc::{self, Layout};
+use std::alloc;
+use std::collections::TryReserveError;
 use std::ptr::{self, NonNull};
 
 /// Small enough to be swept in a few microseconds, and for a tiny script to need little memory.
 const PAGE_BYTES: usize = 16 << 10;
-const PAGE: Layout = match Layout::from_size_align(PAGE_BYTES, GRAIN) {
-    Ok(layout) => layout,
-    Err(_) => panic!("a page has a valid layout"),
-};
 
 #[repr(C)]
 pub struct FreeCell {
@@ -20,6 +17,7 @@ pub struct FreeCell {
 
 struct Page {
     memory: NonNull<u8>,
+    size: usize,
     /// The free cells that the last sweep found, until they are handed out.
     free: *mut FreeCell,
     /// How much of the page is counted in the heap's bytes.
@@ -44,39 +42,72 @@ pub struct Pages {
     survivor: u8,
     /// How many more bytes of empty pages this sweep keeps for the coming cycle.
     spare: usize,
+    /// See `Heap::separate_objects`.
+    separates_objects: bool,
 }
 
 impl Pages {
-    /// A list of free cells and the bytes to charge for it.
-    pub fn take_cells(&mut self, heap: &Heap, grains: usize) -> (NonNull<FreeCell>, usize) {
+    /// A list of free cells and the bytes to charge for it. `None` if the system has no memory.
+    pub fn take_cells(&mut self, heap: &Heap, grains: usize) -> Option<(NonNull<FreeCell>, usize)> {
         /// A run of full pages is not searched to its end, which could take as long as a whole sweep.
         const MAX_SWEPT: usize = 4;
+        if self.separates_objects {
+            return self.take_separate_cell(grains);
+        }
         let class = &mut self.classes[grains];
         for _ in 0..MAX_SWEPT {
             if !class.with_room.is_empty() {
                 break;
             }
             let Some(mut page) = class.unswept.pop() else { break };
-            page.sweep(heap, grains, self.survivor);
+            // SAFETY: the page is unswept, so the promise made to `begin_sweep` covers it.
+            unsafe { page.sweep(heap, grains, self.survivor) };
             class.file(page);
         }
-        let mut page = class.with_room.pop().unwrap_or_else(|| Page::new(grains));
-        let cells = NonNull::new(std::mem::take(&mut page.free)).expect("the page has room");
-        let bytes = PAGE_BYTES - std::mem::replace(&mut page.charged, PAGE_BYTES);
+        class.full.try_reserve(1).ok()?;
+        let mut page = class.with_room.pop().or_else(|| Page::new(grains, PAGE_BYTES))?;
+        let cells = page.take_cells();
         class.full.push(page);
-        (cells, bytes)
+        Some(cells)
     }
 
-    pub fn adopt_large(&mut self, object: NonNull<Header>, size: usize) {
+    /// The same, from a new page of one cell. No dead object's cell is used again.
+    #[cold]
+    fn take_separate_cell(&mut self, grains: usize) -> Option<(NonNull<FreeCell>, usize)> {
+        let mut page = Page::new(grains, grains * GRAIN)?;
+        let cell = page.take_cells();
+        self.classes[grains].full.push(page);
+        Some(cell)
+    }
+
+    pub fn separate_objects(&mut self) {
+        self.separates_objects = true;
+    }
+
+    /// Makes sure that `adopt_large` needs no memory.
+    pub fn reserve_large(&mut self) -> Result<(), TryReserveError> {
+        self.large.try_reserve(1)
+    }
+
+    /// # Safety
+    /// The object is a buffer of the heap with this size, starts with a header, and has no other owner.
+    pub unsafe fn adopt_large(&mut self, object: NonNull<Header>, size: usize) {
         self.large.push((object, size));
     }
 
-    /// Starts a sweep that keeps the objects marked `survivor`. The last one must have ended.
-    pub fn begin_sweep(&mut self, survivor: u8, spare: usize) {
-        (self.survivor, self.spare) = (survivor, spare);
+    /// Starts a sweep that keeps the objects marked `survivor`. It takes over what is left of the last one.
+    ///
+    /// # Safety
+    /// No other object is used again, and the heap's free lists are empty.
+    pub unsafe fn begin_sweep(&mut self, survivor: u8, spare: usize) {
+        self.survivor = survivor;
+        self.spare = if self.separates_objects { 0 } else { spare };
+        // The swaps spare a copy of the long lists.
         std::mem::swap(&mut self.large, &mut self.unswept_large);
+        self.unswept_large.append(&mut self.large);
         for class in &mut self.classes {
             std::mem::swap(&mut class.full, &mut class.unswept);
+            class.unswept.append(&mut class.full);
             class.unswept.append(&mut class.with_room);
         }
     }
@@ -99,13 +130,14 @@ impl Pages {
         }
         for (grains, class) in self.classes.iter_mut().enumerate() {
             while let Some(mut page) = class.unswept.pop() {
-                let owners = page.sweep(heap, grains, self.survivor);
-                let mut cost = PAGE_BYTES / (grains * GRAIN) + owners * FREE_COST / 8;
+                // SAFETY: the page is unswept, so the promise made to `begin_sweep` covers it.
+                let owners = unsafe { page.sweep(heap, grains, self.survivor) };
+                let mut cost = page.size / (grains * GRAIN) + owners * FREE_COST / 8;
                 if page.charged == 0 && self.spare < PAGE_BYTES {
                     cost += FREE_COST * 8;
                     drop(page);
                 } else {
-                    self.spare = self.spare.saturating_sub(PAGE_BYTES - page.charged);
+                    self.spare = self.spare.saturating_sub(page.size - page.charged);
                     class.file(page);
                 }
                 let Some(left) = work.checked_sub(cost) else { return false };
@@ -115,9 +147,11 @@ impl Pages {
         true
     }
 
-    pub fn free_all(&mut self, heap: &Heap) {
-        self.sweep(heap, usize::MAX);
-        self.begin_sweep(0, 0);
+    /// # Safety
+    /// No object or free cell is used again.
+    pub unsafe fn free_all(&mut self, heap: &Heap) {
+        // SAFETY: the caller's promise.
+        unsafe { self.begin_sweep(0, 0) };
         self.sweep(heap, usize::MAX);
     }
 }
@@ -129,27 +163,37 @@ impl Class {
 }
 
 impl Page {
-    fn new(grains: usize) -> Page {
+    /// `None` if the system has no memory.
+    fn new(grains: usize, size: usize) -> Option<Page> {
+        assert!(size >= size_of::<FreeCell>());
         // SAFETY: the layout's size is not zero.
-        let memory =
-            NonNull::new(unsafe { alloc::alloc(PAGE) }).unwrap_or_else(|| alloc::handle_alloc_error(PAGE));
-        let mut page = Page { memory, free: ptr::null_mut(), charged: 0 };
+        let memory = NonNull::new(unsafe { alloc::alloc(buffer_layout(size)) })?;
+        let mut page = Page { memory, size, free: ptr::null_mut(), charged: 0 };
         for cell in page.cells(grains) {
             // SAFETY: the cell lies inside the page.
             unsafe { cell.write(FreeCell { header: 0, next: page.free }) };
             page.free = cell;
         }
-        page
+        Some(page)
+    }
+
+    /// Its free cells, of which it must have one, and the bytes to charge for them.
+    fn take_cells(&mut self) -> (NonNull<FreeCell>, usize) {
+        let cells = NonNull::new(std::mem::take(&mut self.free)).expect("the page has room");
+        (cells, self.size - std::mem::replace(&mut self.charged, self.size))
     }
 
     /// The cells from last to first, so that a list built from them is in address order.
     fn cells(&self, grains: usize) -> impl Iterator<Item = *mut FreeCell> + use<> {
         let (start, size) = (self.memory.as_ptr(), grains * GRAIN);
-        (0..PAGE_BYTES / size).rev().map(move |index| start.wrapping_add(index * size).cast())
+        (0..self.size / size).rev().map(move |index| start.wrapping_add(index * size).cast())
     }
 
     /// Frees what is not marked `survivor`. Gives the number of freed objects that owned memory.
-    fn sweep(&mut self, heap: &Heap, grains: usize, survivor: u8) -> usize {
+    ///
+    /// # Safety
+    /// The cells are of this size, and no other object in them is used again.
+    unsafe fn sweep(&mut self, heap: &Heap, grains: usize, survivor: u8) -> usize {
         let (mut free, mut live, mut owners) = (ptr::null_mut(), 0, 0);
         for cell in self.cells(grains) {
             // SAFETY: every cell starts with a header. An unmarked object is unreachable, so it is ours.
@@ -178,6 +222,6 @@ impl Page {
 impl Drop for Page {
     fn drop(&mut self) {
         // SAFETY: the memory was allocated with this layout, and a page is dropped only when it is empty.
-        unsafe { alloc::dealloc(self.memory.as_ptr(), PAGE) }
+        unsafe { alloc::dealloc(self.memory.as_ptr(), buffer_layout(self.size)) }
     }
 }

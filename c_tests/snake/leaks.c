@@ -1,0 +1,256 @@
+/* A leak costs its holder, once, and nobody else: whoever allocates when the heap is full goes on. */
+#include "snake_harness.h"
+
+#include <sys/resource.h>
+
+enum { LIMIT = 8 << 20, CROWD = 10000, INNOCENTS = 20, FIRST_INNOCENT = 50000, MOST_FRAMES = 20000 };
+
+static int64_t frames_played;
+
+/* The innocents make far more garbage than a slow leak keeps, so it is nearly always they who find the heap full. */
+static void begin(void) {
+    limit_for(PLAIT_ERR_MEMORY);
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, LIMIT));
+    load("Good.snk", "var n, path;\n"
+                     "func OnUpdate(dt) { path = [array(300, n)]; for (var i = 0; i < 5; i++) push(path, [i]); n++; }");
+    for (int i = 0; i < INNOCENTS; i++) OK(plait_attach(rt, FIRST_INNOCENT + i, "Good"));
+}
+
+static void play(int count) {
+    whole_frames(count);
+    frames_played += count;
+}
+
+static void play_until_an_error(void) {
+    while (!errors.count) {
+        CHECK(frames_played < MOST_FRAMES);
+        play(1);
+    }
+}
+
+static void attach_leakers(int count) {
+    for (int entity = 1; entity <= count; entity++) OK(plait_attach(rt, entity, "Leak"));
+}
+
+static void count_disabled(const plait_script_info *script, void *count) { *(int *)count += script->disabled; }
+
+static int disabled_among(int leakers) {
+    int count = 0;
+    for (int entity = 1; entity <= leakers; entity++) OK(plait_list_attached(rt, entity, count_disabled, &count));
+    return count;
+}
+
+static void check_the_game_goes_on(void) {
+    play(20);
+    CHECK(errors.count == 0 && memory_of(PLAIT_LANGUAGE_SNAKE) < LIMIT / 2);
+    for (int i = 0; i < INNOCENTS; i++) CHECK(int_field(FIRST_INNOCENT + i, "Good", "n") == frames_played);
+}
+
+/* The one error names a line of Leak.snk from `first_line` to `last_line`, and has this text. */
+static void check_blamed(uint32_t first_line, uint32_t last_line, const char *text) {
+    CHECK(!strcmp(errors.script, "Leak") && !strcmp(errors.file, "Leak.snk"));
+    CHECK(errors.line >= first_line && errors.line <= last_line);
+    REPORTED(PLAIT_ERR_MEMORY, text);
+    check_the_game_goes_on();
+}
+
+CASE(in_a_variable) {
+    const char *leaks[] = {
+        "for (var i = 0; i < 100; i++) push(history, [i, i]);",
+        "for (var i = 0; i < 20000; i++) push(history, [i, i]);",
+        "while (true) push(history, [n++]);",
+        "for (var i = 0; i < 100; i++) history = {next: history, name: \"link \" $ i};",
+        "for (var i = 0; i < 1000; i++) push(history, i);",
+        "if (!n) history = {}; for (var i = 0; i < 200; i++) history[\"key \" $ n++] = i;",
+        "if (!n++) history = \"\"; history $= join(array(20000, \"\"), \"0123456789\");",
+    };
+    begin();
+    for (size_t i = 0; i < sizeof leaks / sizeof *leaks; i++) {
+        edit("Leak.snk", "var small = [1], n;\nvar history = [];\nfunc OnUpdate(dt) { if (int(self) == 2) { %s } }", leaks[i]);
+        attach_leakers(3);
+        play_until_an_error();
+        CHECK(errors.entity == 2);
+        check_blamed(2, 3, "the variable 'history'");
+        CHECK(disabled_among(3) == 1);
+        OK(plait_unload(rt, "Leak"));
+    }
+}
+
+CASE(in_a_tasks_local) {
+    begin();
+    load("Leak.snk", "func nap() { wait(); }\n"
+                     "func _Main() { for (var kept = null;; nap()) kept = [kept, array(1000, 0)]; }");
+    attach_leakers(1);
+    play_until_an_error();
+    CHECK(errors.entity == 1 && strstr(errors.traceback, "Leak.snk:2: in _Main"));
+    check_blamed(1, 2, "out of memory");
+}
+
+CASE(of_tasks) {
+    begin();
+    load("Leak.snk", "func sleep() { wait(1e9); }\nfunc OnUpdate(dt) { for (var i = 0; i < 100; i++) start(sleep); }");
+    attach_leakers(1);
+    play_until_an_error();
+    check_blamed(1, 2, "tasks hold");
+}
+
+/* The holder has stopped allocating, and its last call has left the hoard in a register of the stack that all calls use. */
+CASE(whose_holder_is_idle) {
+    begin();
+    load("Leak.snk", "var history = [];\n"
+                     "func OnUpdate(dt) { var a = history, b = [a], c = [b]; while (len(a) < 300) push(a, array(1500, c[0])); }");
+    load("Wide.snk", "var kept; func OnUpdate(dt) { kept = array(100000, 0); var a = [dt], b = [a], c = [b]; kept = [a, b, c, kept]; }");
+    attach_leakers(1);
+    play(2);
+    OK(plait_attach(rt, 9, "Wide"));
+    play(1);
+    CHECK(errors.entity == 1 && plait_length(field_of(9, "Wide", "kept")) == 4);
+    OK(plait_detach(rt, 9, NULL));
+    check_blamed(1, 1, "the variable 'history'");
+}
+
+CASE(spread_over_a_crowd) {
+    const char *source = "var history = [];\nfunc OnCreate() { assert(len(history) == 0); }\n%s";
+    const char *leaks[] = {
+        "func OnUpdate(dt) { push(history, [dt]); }",
+        "func OnUpdate(dt) { for (var i = 0; i < 2000; i++) push(history, [i]); }",
+        "func _Main() { for (var kept = null;; wait()) kept = [kept, 1]; }",
+    };
+    begin();
+    for (size_t i = 0; i < sizeof leaks / sizeof *leaks; i++) {
+        edit("Leak.snk", source, leaks[i]);
+        attach_leakers(CROWD);
+        play_until_an_error();
+        check_blamed(1, 3, "10000 instances");
+        CHECK(disabled_among(CROWD) == CROWD);
+        edit("Leak.snk", source, "");
+        CHECK(disabled_among(CROWD) == 0);
+        check_the_game_goes_on();
+        OK(plait_unload(rt, "Leak"));
+    }
+}
+
+/* The first may be alone in its mistake. The second shows that it is the script's. */
+CASE(of_each_instance_of_a_crowd_by_itself) {
+    const char *leaks[] = {"while (true) push(history, array(100, 0));", "for (var kept = null;;) kept = [kept, array(100, 0)];"};
+    begin();
+    for (size_t i = 0; i < sizeof leaks / sizeof *leaks; i++) {
+        edit("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { %s }", leaks[i]);
+        attach_leakers(CROWD);
+        play(1);
+        CHECK(errors.count >= 1 && errors.count <= 2 && disabled_among(CROWD) == CROWD);
+        errors.count = 1;
+        check_blamed(2, 2, "out of memory");
+        OK(plait_unload(rt, "Leak"));
+    }
+}
+
+/* The first call to meet the limit disables nothing. The next would cost another full collection, and so would all after it. */
+CASE(by_the_engines_calls) {
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, LIMIT));
+    limit_for(PLAIT_ERR_MEMORY);
+    load("Leak.snk", "var calls, history = [];\nfunc Add() { calls++; history = [history, array(1000, 0)]; return calls; }");
+    attach_leakers(1);
+    while (plait_call_method(rt, 1, "Add", NULL, 0, NULL) == PLAIT_OK) {}
+    CHECK(plait_last_error(rt)->status == PLAIT_ERR_MEMORY && errors.count == 0 && disabled_among(1) == 0);
+    while (plait_call_method(rt, 1, "Add", NULL, 0, NULL) == PLAIT_OK) {}
+    CHECK(errors.entity == 1 && errors.line == 2 && disabled_among(1) == 1);
+    REPORTED(PLAIT_ERR_MEMORY, "the variable 'history'");
+
+    /* The instance with no entity cannot be disabled: its arrays start afresh, and its numbers stay. */
+    int calls = 0;
+    for (int failures = 0; failures < 2; calls++) failures += plait_call(rt, "Leak.Add", NULL, 0, NULL) == PLAIT_ERR_MEMORY;
+    CHECK(plait_as_int(result_of("Leak.Add", NULL, 0)) == calls + 1);
+    frames(1);
+    CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < LIMIT / 2);
+}
+
+CASE(in_the_instance_with_no_entity) {
+    begin();
+    load("Leak.snk", "var history = [];\n"
+                     "func Fill() { while (true) push(history, array(100, 0)); }\n"
+                     "func Count() { return len(history); }");
+    FAILS(plait_call(rt, "Leak.Fill", NULL, 0, NULL), PLAIT_ERR_MEMORY, "the variable 'history'");
+    play_until_an_error();
+    CHECK(errors.entity == PLAIT_NO_ENTITY);
+    check_blamed(1, 1, "the variable 'history'");
+    CHECK(plait_as_int(result_of("Leak.Count", NULL, 0)) == 0);
+}
+
+CASE(in_tasks_that_no_entity_owns) {
+    begin();
+    load("Leak.snk", "func Sleep() { wait(1e9); }\nfunc Grow() { for (var kept = null;; wait()) kept = [kept, array(1000, 0)]; }");
+    const plait_task sleeper = start("Leak.Sleep"), grower = start("Leak.Grow");
+    play_until_an_error();
+    check_blamed(2, 2, "out of memory");
+    CHECK(state_of(grower) == PLAIT_TASK_FAILED && state_of(sleeper) == PLAIT_TASK_WAITING);
+
+    plait_task crowd[100];
+    for (int i = 0; i < 100; i++) crowd[i] = start("Leak.Grow");
+    play_until_an_error();
+    check_blamed(2, 2, "tasks hold");
+    for (int i = 0; i < 100; i++) CHECK(state_of(crowd[i]) == PLAIT_TASK_FAILED);
+}
+
+CASE(in_a_caller_spares_the_callee) {
+    begin();
+    load("Shop.snk", "func Make() { return array(10, 0); }");
+    load("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { while (true) push(history, len(call(9, \"Make\")) ? array(10, dt) : 0); }");
+    OK(plait_attach(rt, 9, "Shop"));
+    attach_leakers(1);
+    play_until_an_error();
+    CHECK(errors.entity == 1);
+    REPORTED(PLAIT_ERR_MEMORY, "the variable 'history'");
+    check_the_game_goes_on();
+    tell(9, "Make");
+}
+
+CASE(is_not_a_reload_that_does_not_fit) {
+    begin();
+    load("Leak.snk", "var bag = [7];");
+    attach_leakers(100);
+    play(1);
+    CHECK(try_load("Leak.snk", "var bag = [7], grid = array(20000, self);") == PLAIT_ERR_MEMORY);
+    CHECK(disabled_among(100) == 0 && plait_length(field_of(1, "Leak", "bag")) == 1);
+    check_the_game_goes_on();
+}
+
+CASE(is_not_a_large_heap_that_stays_as_it_is) {
+    begin();
+    load("Leak.snk", "var world = []; func OnCreate() { for (var i = 0; i < 4000; i++) push(world, array(108, i)); }");
+    attach_leakers(1);
+    play(500);
+    CHECK(errors.count == 0 && memory_of(PLAIT_LANGUAGE_SNAKE) > LIMIT / 5 * 4);
+}
+
+static rlim_t address_space(void) {
+    unsigned long pages;
+    FILE *file = fopen("/proc/self/statm", "r");
+    CHECK(file && fscanf(file, "%lu", &pages) == 1 && !fclose(file));
+    return pages * sysconf(_SC_PAGESIZE);
+}
+
+/* Small objects come from pages, and here it is a new page that the system refuses. */
+CASE(that_the_system_stops_first) {
+    struct rlimit usual, tight;
+    limit_for(PLAIT_ERR_MEMORY);
+    load("Leak.snk", "var history, most = 100000;\n"
+                     "func OnUpdate(dt) { for (var i = 0; i < most; i++) history = [history, 1, 2, 3, 4, 5, 6, 7, 8, 9]; }");
+    attach_leakers(1);
+    frames(2);
+    /* The JIT's thread must have done its work before the process has no memory left for it. */
+    for (int i = 0; i < 30; i++) {
+        OK(plait_set_field(rt, 1, "Leak", "history", plait_nil()));
+        sleep_ms(10);
+        frames(1);
+    }
+    OK(plait_set_field(rt, 1, "Leak", "most", plait_int(INT64_MAX)));
+    CHECK(!getrlimit(RLIMIT_AS, &usual));
+    tight = usual;
+    tight.rlim_cur = address_space() + (32 << 20);
+    CHECK(!setrlimit(RLIMIT_AS, &tight));
+    frames(1);
+    CHECK(!setrlimit(RLIMIT_AS, &usual));
+    CHECK(errors.entity == 1 && errors.line == 2 && memory_of(PLAIT_LANGUAGE_SNAKE) < 1 << 20);
+    REPORTED(PLAIT_ERR_MEMORY, "the system has no more");
+}
