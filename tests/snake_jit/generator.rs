@@ -1,4 +1,5 @@
 //! Random programs. They are well typed nearly always, so that they get hot, and then break their habits.
+//! In a task they wait, at any depth of calls. What they compute does not depend on when a task runs.
 
 use fastrand::Rng;
 
@@ -9,6 +10,19 @@ const PROLOGUE: &str = r#"var tick = 0, deadline = 0, gi = 3, gf = 0.5, gn = 1, 
 var ints = [1, 2, 3, 4, 5, 6, 7, 8], numbers = [1, 2.5, 3, 0.25, 5, 6, -7.5, 8], queue = [0], table = {};
 var things = [null, true, 1, 1.0, "a", "1", [1], {x: 1}], words = ["", "a", "ab", "12", "idle", "\u{597d}", "0.5", "idle" $ ""];
 var records = [{x: 1, hp: 2.0, act: twice}, {x: 2, hp: 0.5, act: twice}, {hp: 1.5, x: 3, act: less}, {x: 4, hp: 1.0, act: less, y: 0}];
+var may_wait = false, errands = 0;
+func rest() { if (may_wait) wait(tick % 3 ? 0.5 : 0); }
+func rested(x) { rest(); return x; }
+func rest_below(n, x) { if (n <= 0) return rested(x); var kept = [x]; rest_below(n - 1, n); return kept[0]; }
+func before_resting(a, b) { if (a == 3) rest(); return a < b; }
+func wide(a, b, c, d, e, f, g, h, i, j, k, l) { return len([a, b, c, d, e, f, g, h, i, j, k]) + l; }
+func nap() { wait(0.5); }
+func errand(n, text) {
+    var parcel = {n: n, label: [text $ n]};
+    down(n & 31, 0);
+    nap();
+    assert(wide(n, n, n, n, n, n, n, n, n, n, parcel, 0) == 11 && parcel.label[0] == text $ parcel.n, "corrupted");
+}
 func twice(x) { return x * 2; }
 func less(x) { return x < 3 ? x : x - 1; }
 func before(a, b) { return a < b; }
@@ -76,6 +90,10 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "r.act(@I)",
             "down(@I & 3, @I)",
             "Add(@I, @I)",
+            "rested(@I)",
+            "rest_below(@I & 7, @I)",
+            "(@B ? rested : twice)(@I)",
+            "wide(@A, @N, @S, v, r, 1, 2, 3, 4, 5, rested(@A), @I)",
             "Pair(@I)[1]",
             "random(0, 9)",
             "records[@I & 3].x",
@@ -168,6 +186,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "substr(@S $ @S, @I & 1, 3)",
             "substr(str(@A), 0, 4)",
             "type(@A)",
+            "rested(@S)",
             "(@S $ \"xy\")[@I & 1]",
         ],
     ),
@@ -200,6 +219,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "table[@I & 15]",
             "table[@S]",
             "[@N, @S]",
+            "[[@S], rested(@A), {y: @N}][@I & 2]",
             "{x: @I}",
             "Find(@I)",
             "quat(0, 0, @N, 1)",
@@ -255,6 +275,11 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "see(@I);",
             "see(@B);",
             "sort(ints, before);",
+            "sort([5, 3, @I, 1], before_resting);",
+            "rest();",
+            "if (may_wait && @B) wait();",
+            "down(@I & 63, 0); rest();",
+            "if (errands++ % 16 == 0) start(errand, @I, @S);",
             "Reenter();",
             "if (@R) @i = @O;",
             "if (@R) @f = @O;",
@@ -275,14 +300,16 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// A script with `Run(n)`, which may fail, and `Dump()`, which prints its state.
+    /// A script with `Run(n)`, which may fail; `Task(n)`, which does the same but waits; and `Dump()`, which prints its state.
     pub fn program(seed: u64) -> String {
         let mut generator = Generator { rng: Rng::with_seed(seed), functions: 0 };
         let functions: String = (0..FUNCTIONS).map(|_| generator.function()).collect();
         let last = FUNCTIONS - 1;
         format!(
-            "{PROLOGUE}{functions}func Run(n) {{\n    deadline = tick + 120;\n    \
-             for (var i = 0; i < 12; i++) see(f{last}_(i + n, i * 0.5));\n    return tick;\n}}\n"
+            "{PROLOGUE}{functions}func work(n) {{\n    deadline = tick + 120;\n    \
+             for (var i = 0; i < 12; i++) see(f{last}_(i + n, i * 0.5));\n    return tick;\n}}\n\
+             func Run(n) {{ may_wait = false; return work(n); }}\n\
+             func Task(n) {{ may_wait = true; print(work(n)); }}\n"
         )
     }
 

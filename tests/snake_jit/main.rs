@@ -4,6 +4,7 @@
 
 mod cases;
 mod engine;
+mod fuzz;
 mod generator;
 mod random;
 
@@ -37,34 +38,47 @@ impl log::Log for Witness {
     fn flush(&self) {}
 }
 
-/// Plays a scene with the JIT off, forced and on, and gives its transcript, which must be the same each time.
-fn on_every_tier(about: &str, scene: impl Fn(&engine::Engine)) -> Vec<String> {
+/// Starts to read the JIT's log, and gives the number of functions and loops compiled so far.
+fn watch_the_jit() -> usize {
     static LISTEN: Once = Once::new();
     LISTEN.call_once(|| {
         log::set_logger(&WITNESS).unwrap();
         // At this level Cranelift also verifies its input.
         log::set_max_level(log::LevelFilter::Trace);
     });
+    WITNESS.compiled.load(Relaxed)
+}
+
+fn assert_compiled_since(compiled: usize, about: &str) {
+    if cfg!(target_arch = "x86_64") {
+        assert!(WITNESS.compiled.load(Relaxed) > compiled, "{about}\nnothing was compiled");
+        assert_eq!(WITNESS.refused.load(Relaxed), 0, "{about}\nthe compiler failed");
+    }
+}
+
+/// `expected` is the interpreter's transcript, and `found` that of the way of running which `way` names.
+fn assert_same_transcript(expected: &[String], found: &[String], about: &str, way: &str) {
+    let length = expected.len().max(found.len());
+    if let Some(line) = (0..length).find(|&line| expected.get(line) != found.get(line)) {
+        panic!(
+            "{about}\nline {line} with the JIT off:\n{:?}\n{way}:\n{:?}",
+            expected.get(line),
+            found.get(line)
+        );
+    }
+}
+
+/// Plays a scene with the JIT off, forced and on, and gives its transcript, which must be the same each time.
+fn on_every_tier(about: &str, scene: impl Fn(&engine::Engine)) -> Vec<String> {
     let play = |mode| {
         let engine = engine::Engine::new(mode);
         scene(&engine);
         engine.finish()
     };
-    let (expected, compiled) = (play(Jit::Off), WITNESS.compiled.load(Relaxed));
+    let (compiled, expected) = (watch_the_jit(), play(Jit::Off));
     for mode in [Jit::Forced, Jit::On] {
-        let found = play(mode);
-        let length = expected.len().max(found.len());
-        if let Some(line) = (0..length).find(|&line| expected.get(line) != found.get(line)) {
-            panic!(
-                "{about}\nline {line} with the JIT off:\n{:?}\n{mode:?}:\n{:?}",
-                expected.get(line),
-                found.get(line)
-            );
-        }
+        assert_same_transcript(&expected, &play(mode), about, &format!("{mode:?}"));
     }
-    if cfg!(target_arch = "x86_64") {
-        assert!(WITNESS.compiled.load(Relaxed) > compiled, "{about}\nnothing was compiled");
-        assert_eq!(WITNESS.refused.load(Relaxed), 0, "{about}\nthe compiler failed");
-    }
+    assert_compiled_since(compiled, about);
     expected
 }

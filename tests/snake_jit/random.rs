@@ -6,7 +6,7 @@ use std::ops::Range;
 
 const ROUNDS: i64 = 8;
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
     std::env::var("PLAIT_TEST_SEEDS").map_or(usual, |range| {
         let (from, to) = range.split_once("..").expect("PLAIT_TEST_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
@@ -44,7 +44,7 @@ fn tasks_survive_preemption_and_reloads() {
             for round in 0..ROUNDS {
                 let (program, mut reloads) = (&versions[usize::from(round >= ROUNDS / 2)], 0);
                 engine.load(program);
-                engine.run_task("Run", round, rng.u64(1..30), || {
+                engine.run_task("Task", round, rng.u64(1..30), || {
                     if reloads < 1 && rng.usize(..8) == 0 {
                         reloads += 1;
                         engine.load(&format!("{program}// {round}"));
