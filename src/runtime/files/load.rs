@@ -94,7 +94,7 @@ impl Runtime {
         let language = self.start(id).inspect_err(|_| {
             ids.iter().for_each(|id| self.edit_file(*id, |file| file.unloaded = true));
         })?;
-        let all_new = ids.iter().all(|id| self.edit_file(*id, |file| file.applied.is_none()));
+        let all_new = ids.iter().all(|id| self.replaces_no_code(*id));
         let undeclared = self.undeclared[id as usize].get();
         // A unit is swapped whole, which moves instances that a frame may be looping over.
         let unit_in_use =
@@ -107,15 +107,23 @@ impl Runtime {
         self.compile_and_apply(id, &change)
     }
 
+    /// A file that was removed may have left instances behind, and a function of one may be running.
+    fn replaces_no_code(&self, id: SourceId) -> bool {
+        let source = self.source(id);
+        let namesakes = self.absent_namesakes(source.language, &source.name);
+        self.edit_file(id, |file| file.applied.is_none())
+            && !namesakes.into_iter().any(|script| self.has_instances(script))
+    }
+
     /// Detaches the script's instances, stops its tasks and forgets it.
     pub fn unload(&self, id: ScriptId) -> Result<()> {
         if self.is_busy() {
             self.files.deferred.borrow_mut().push(Deferred::Unload(id));
             return Ok(());
         }
-        self.attached_where(|info| info.script == id).into_iter().for_each(|slot| self.detach(slot));
+        self.instances_of_script(id).into_iter().for_each(|slot| self.detach(slot));
         self.scripts.borrow_mut()[id].presence = Presence::Unloaded;
-        self.attached_where(|info| info.script == id).into_iter().for_each(|slot| self.detach(slot));
+        self.instances_of_script(id).into_iter().for_each(|slot| self.detach(slot));
         self.stop_tasks_where(|task| task.script == Some(id));
         self.forget_resolved_functions();
         self.sweep();
