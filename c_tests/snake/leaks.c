@@ -138,8 +138,7 @@ CASE(of_each_instance_of_a_crowd_by_itself) {
         edit("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { %s }", leaks[i]);
         attach_leakers(CROWD);
         play(1);
-        CHECK(errors.count >= 1 && errors.count <= 2 && disabled_among(CROWD) == CROWD);
-        errors.count = 1;
+        CHECK(disabled_among(CROWD) == CROWD);
         check_blamed(2, 2, "out of memory");
         OK(plait_unload(rt, "Leak"));
     }

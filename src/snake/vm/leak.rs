@@ -8,7 +8,7 @@ use super::instance::{Instance, Owner};
 use super::traceback::add_traceback;
 use crate::runtime::{Error, LanguageId, ScriptId, Token};
 use foldhash::HashSet;
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// One allocation is tried this often, and stops at most this many holders for each try. Both are far above what
@@ -20,16 +20,8 @@ const MOST_VERDICTS: usize = 4;
 pub(super) struct Leaks {
     /// The last holder that only failed and kept its memory, and `Heap::allocated` at the time.
     spared: Cell<Option<(ScriptId, u64)>>,
-    /// The scripts of which an instance has run out of memory in this frame.
-    stopped: RefCell<HashSet<ScriptId>>,
     /// Whether a holder has let go of memory since the last full collection.
     has_garbage: Cell<bool>,
-}
-
-impl Leaks {
-    pub fn begin_frame(&self) {
-        self.stopped.borrow_mut().clear();
-    }
 }
 
 /// Those who lose their memory for one leak.
@@ -116,22 +108,15 @@ impl Vm {
     /// Decides who loses their memory. Fails if it is enough that the requester does, which leaves it to the
     /// runtime whether an instance is disabled: in a callback it is, and in a call from the engine it is not.
     fn judge(&self, suspect: &Suspect, requester: Owner) -> Outcome<Eviction> {
-        let hoard = suspect.hoard.as_ref();
-        // Each of a crowd may fill the heap by itself, one after the other.
-        let is_repeated =
-            suspect.group == Group::Instances && self.leaks.stopped.borrow().contains(&suspect.script);
-        let is_everyone = is_repeated || hoard.is_some_and(|hoard| hoard.is_spread);
-        let (mut instances, tasks) = match hoard {
-            _ if is_everyone => self.members(suspect),
-            Some(hoard) => self.sole_holder(suspect, hoard),
-            None => return Err(self.rt().memory_error().into()),
-        };
+        let Some(hoard) = &suspect.hoard else { return Err(self.rt().memory_error().into()) };
+        let (mut instances, tasks) =
+            if hoard.is_spread { self.members(suspect) } else { self.sole_holder(suspect, hoard) };
         let includes_requester = match suspect.group {
-            Group::UnownedTasks => is_everyone && requester == Owner::Shared(suspect.script),
+            Group::UnownedTasks => hoard.is_spread && requester == Owner::Shared(suspect.script),
             _ => instances.iter().any(|instance| instance.owner == requester),
         };
         let count = if suspect.group == Group::UnownedTasks { tasks.len() } else { instances.len() };
-        let mut error = self.describe(suspect, count);
+        let mut error = self.describe(suspect.group, hoard, count);
 
         // A reload that fails must leave every value as it was.
         let is_reloading =
@@ -148,10 +133,9 @@ impl Vm {
         }
 
         // The first is the one that the report names.
-        let named = if includes_requester { Some(requester) } else { hoard.map(|hoard| hoard.largest.owner) };
-        instances.sort_by_key(|instance| Some(instance.owner) != named);
+        let named = if includes_requester { requester } else { hoard.largest.owner };
+        instances.sort_by_key(|instance| instance.owner != named);
         if !includes_requester {
-            let Some(hoard) = hoard else { return Err(error.into()) };
             self.locate_hoard(hoard, &mut error);
         }
         Ok(Eviction { error, script: suspect.script, instances, tasks, includes_requester })
@@ -215,21 +199,18 @@ impl Vm {
     }
 
     /// The error for `count` holders, with no place.
-    fn describe(&self, suspect: &Suspect, count: usize) -> Error {
+    fn describe(&self, group: Group, hoard: &Hoard, count: usize) -> Error {
+        let name = match (hoard.largest.root, self.instances.get(hoard.largest.owner)) {
+            (Root::Variable(index), Some(instance)) => {
+                instance.script.with_variable(index, |variable| variable.global.name.clone())
+            }
+            _ => None,
+        };
+        let holder = name.map_or_else(|| "tasks hold".into(), |name| format!("the variable '{name}' holds"));
         let mut error = self.rt().memory_error();
-        if let Some(Hoard { largest, bytes, .. }) = &suspect.hoard {
-            let name = match (largest.root, self.instances.get(largest.owner)) {
-                (Root::Variable(index), Some(instance)) => {
-                    instance.script.with_variable(index, |variable| variable.global.name.clone())
-                }
-                _ => None,
-            };
-            let holder =
-                name.map_or_else(|| "tasks hold".into(), |name| format!("the variable '{name}' holds"));
-            error.message += &format!(", and {holder} {bytes} of them");
-        }
+        error.message += &format!(", and {holder} {} of them", hoard.bytes);
         if count > 1 {
-            let members = if suspect.group == Group::UnownedTasks { "tasks" } else { "instances" };
+            let members = if group == Group::UnownedTasks { "tasks" } else { "instances" };
             error.message += &format!("; the leak is in {count} {members} of the script");
         }
         error
@@ -280,7 +261,6 @@ impl Vm {
     /// collection is left to `reclaim`.
     pub fn release_memory(&self, instance: &Instance) {
         instance.empty(&self.memory.heap);
-        self.leaks.stopped.borrow_mut().insert(instance.script.id);
         self.leaks.has_garbage.set(true);
     }
 

@@ -171,7 +171,6 @@ impl Vm {
     /// # Safety
     /// As for `collect`.
     pub unsafe fn tend_frame(&self) {
-        self.leaks.begin_frame();
         // SAFETY: the caller's promise.
         unsafe {
             self.reclaim();
