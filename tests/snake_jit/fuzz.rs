@@ -129,7 +129,7 @@ const ENTITIES: Entity = 4;
 const MEMORY_LIMIT: usize = 1 << 20;
 const FRAMES: i64 = 80;
 /// Each makes a forced JIT compile everything again, which is most of a seed's time.
-const MOST_RELOADS: u32 = 4;
+const MOST_RELOADS: u32 = 6;
 
 /// An engine that does things at random, between frames and from inside its handlers.
 struct Game {
@@ -205,9 +205,9 @@ impl Game {
                 rt.detach_all(entity);
                 rt.attach(entity, rt.find_script("Test")?).map(drop)
             }
-            7..=9 => rt.send(entity, rt.symbol(method), &args),
-            10 => rt.broadcast(rt.symbol(method), &args),
-            11 | 12 => rt.call_method(entity, rt.symbol(method), &args, &mut Values::default()),
+            7..=9 => rt.send(entity, method, &args),
+            10 => rt.broadcast(method, &args),
+            11 | 12 => rt.call_method(entity, method, &args, &mut Values::default()),
             13 => rt.invoke(by_name(rt)?, &args, &mut Values::default()),
             14 => rt.start_task(by_name(rt)?, &args, 0).map(drop),
             15 => rt.set_field(rt.find_instance(entity, "Test")?, "ga", Value::Quat([1.0; 4])),
