@@ -425,7 +425,10 @@ impl Vm {
                             if NOTES {
                                 this.saw_result(item);
                             }
-                            register!(this.c.get()).write(Value::int(index + 1));
+                            register!(this.c.get())
+                                .byte_add(Value::BITS_OFFSET)
+                                .cast::<i64>()
+                                .write(index + 1);
                             register!(this.cache.get()).write(item);
                             jump!()
                         }

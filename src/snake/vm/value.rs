@@ -99,10 +99,9 @@ impl Value {
     pub const NONE: Value = Value::plain(0, 0);
     pub const NULL: Value = Value::plain(tag::NULL, 0);
 
-    /// Where compiled code finds the two words.
+    /// Where the two words are, for code that reads or writes one alone.
     #[cfg(feature = "jit")]
     pub const HEAD_OFFSET: usize = std::mem::offset_of!(Value, head);
-    #[cfg(feature = "jit")]
     pub const BITS_OFFSET: usize = std::mem::offset_of!(Value, bits);
 
     /// A value of a type that points to nothing.
