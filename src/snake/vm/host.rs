@@ -68,8 +68,7 @@ impl Vm {
                 tag::INT => value.as_int().map(Outside::Int),
                 tag::FLOAT => value.as_number().map(Outside::Float),
                 // SAFETY: a string is lent for the call. It is in the frame or a constant, and so outlives that.
-                _ if value.is(wanted) => unsafe { lend(value) },
-                _ => None,
+                _ => unsafe { lend(value) }.filter(|_| value.is(wanted)),
             };
             let Some(argument) = argument else { break };
             place.write(argument);

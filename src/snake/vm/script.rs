@@ -71,6 +71,8 @@ pub struct Script {
     cells: RefCell<HashMap<Arc<str>, Rc<FunctionCell>>>,
     variable_count: Cell<usize>,
     largest_frame: Cell<usize>,
+    /// The newest version's, kept here since every call reads it.
+    stack_size: Cell<usize>,
 }
 
 impl Script {
@@ -82,6 +84,7 @@ impl Script {
             cells: RefCell::default(),
             variable_count: 1.into(),
             largest_frame: 0.into(),
+            stack_size: 0.into(),
         }
     }
 
@@ -96,7 +99,7 @@ impl Script {
     }
 
     pub fn stack_size(&self) -> usize {
-        self.newest().module.stack_size
+        self.stack_size.get()
     }
 
     pub fn priority(&self) -> u32 {
@@ -163,6 +166,7 @@ impl Script {
         for function in &version.module.functions {
             function.cell.function.set(Some(function.into()));
         }
+        self.stack_size.set(version.module.stack_size);
         let mut versions = self.versions.borrow_mut();
         versions.retain(|other| !Rc::ptr_eq(other, &version));
         versions.push(version);
