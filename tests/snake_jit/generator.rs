@@ -28,7 +28,7 @@ func less(x) { return x < 3 ? x : x - 1; }
 func before(a, b) { return a < b; }
 func down(n, x) { if (n <= 0) return x; return down(n - 1, x + n) + 1; }
 func see(x) { if (len(seen) < 300) push(seen, x); }
-func Nested() { gi++; gf = gi * 0.5; push(queue, gi); records[0].x++; }
+func Nested() { gi++; gf = gi * 0.5; push(queue, gi); records[0].x++; down(len([gi, gf]), 0); }
 func Dump(unused) {
     var body = get_component(entity(0), "Body");
     print(tick, gi, gf, gn, ga, gv, ints, numbers, len(queue), table, records, seen, body.i32, body.f32, body.vec3, body.u8);
@@ -281,6 +281,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "down(@I & 63, 0); rest();",
             "if (errands++ % 16 == 0) start(errand, @I, @S);",
             "Reenter();",
+            "a0 = [@S, @N]; Reenter(); see(a0);",
             "if (@R) @i = @O;",
             "if (@R) @f = @O;",
             "if (@R) see(ints[@I]);",
