@@ -168,8 +168,10 @@ CASE(a_crowd_that_arrives_one_by_one) {
         OK(plait_attach(rt, entity, "Enemy"));
         if (entity < 100) frames(1);
     }
+    /* Each of the two was the only instance running, and so is reported as any fault is. */
     CHECK(runaways == 2 && count_disabled(0, CROWD) == CROWD);
-    REPORTED(PLAIT_ERR_TIMEOUT, "time limit");
+    CHECK(errors.count == 2 && errors.status == PLAIT_ERR_TIMEOUT);
+    errors.count = 0;
     check_the_fix_revives_all();
 }
 

@@ -230,6 +230,25 @@ static rlim_t address_space(void) {
 }
 
 /* Small objects come from pages, and here it is a new page that the system refuses. */
+CASE(is_what_grows_and_not_what_is_largest) {
+    begin();
+    load("Map.snk", "var tiles = []; func OnCreate() { for (var i = 0; i < 300; i++) push(tiles, array(1000, i)); }\n"
+                    "func Count() { return len(tiles); }");
+    OK(plait_attach(rt, 500, "Map"));
+    play(1);
+    CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) > LIMIT / 2);
+    for (int times = 10; times <= 1000000; times *= 100000) {
+        edit("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { for (var i = 0; i < %d; i++) push(history, array(50, i)); }", times);
+        attach_leakers(1);
+        play_until_an_error();
+        CHECK(!strcmp(errors.script, "Leak"));
+        REPORTED(PLAIT_ERR_MEMORY, "'history'");
+        OK(plait_call_method(rt, 500, "Count", NULL, 0, &results));
+        CHECK(plait_as_int(results.values[0]) == 300);
+        OK(plait_unload(rt, "Leak"));
+    }
+}
+
 CASE(that_the_system_stops_first) {
     struct rlimit usual, tight;
     limit_for(PLAIT_ERR_MEMORY);

@@ -112,7 +112,8 @@ impl Runtime {
         }
     }
 
-    /// These instances of one script have run away, and been disabled. Reports that, unless it is news to nobody.
+    /// These instances of one script have run away, and been disabled. Reports that, unless it only repeats
+    /// what the error handler has heard of the same crowd.
     /// Runs no code of a script or the engine.
     pub(super) fn report_runaway(&self, slots: &[Slot], entry: Entry, error: &Error) {
         let script = self.instance(slots[0]).script;
@@ -128,15 +129,11 @@ impl Runtime {
             && record.excused < MOST_EXCUSED
             && earlier.is_some_and(|earlier| instances.len() == 1 || earlier.line != error.line);
         let is_repeat = earlier.is_some_and(|earlier| {
+            // What is said of a limit varies within one loop.
             earlier.status == error.status
-                && match error.status {
-                    Status::Script => earlier.message == error.message,
-                    // It has had to fill the heap all over again.
-                    Status::Memory => !was_last_running,
-                    _ => true,
-                }
+                && (error.status != Status::Script || earlier.message == error.message)
         });
-        if is_excused || !is_repeat {
+        if was_last_running || !is_repeat {
             record.reported = Some(error.clone());
             self.report_later(error.clone());
         }

@@ -6,7 +6,9 @@ use crate::files_below;
 fn calls_every_function_of_the_c_api() {
     let monkey: String = files_below("c_tests/monkey", "c").into_iter().map(|(_, text)| text).collect();
     let mut exported = 0;
-    for (path, text) in files_below("src/capi", "rs") {
+    // The makers and readers of values are left out: in C they are the header's own inline functions.
+    let files = files_below("src/capi", "rs").into_iter().filter(|(path, _)| !path.ends_with("values.rs"));
+    for (path, text) in files {
         for declaration in text.split("extern \"C\" fn plait_").skip(1) {
             let name = declaration.split('(').next().unwrap();
             assert!(monkey.contains(&format!("plait_{name}(")), "the monkey lacks plait_{name} of {path:?}");

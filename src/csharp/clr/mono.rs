@@ -197,7 +197,10 @@ impl Found {
                 return running;
             }
             if let Some(prefix) = &self.prefix {
-                (api.set_dirs)(c_path(prefix.join("lib")).as_ptr(), c_path(prefix.join("etc")).as_ptr());
+                // Without its configuration, Mono cannot find the native half of its class library.
+                let configuration =
+                    if prefix == Path::new("/usr") { "/etc".into() } else { prefix.join("etc") };
+                (api.set_dirs)(c_path(prefix.join("lib")).as_ptr(), c_path(configuration).as_ptr());
                 // A game's copy then needs no assembly cache.
                 (api.set_assemblies_path)(c_path(prefix.join("lib/mono/4.5")).as_ptr());
             }

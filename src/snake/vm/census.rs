@@ -15,6 +15,8 @@ use std::hash::Hash;
 const CLEAR_LEAD: usize = 3;
 /// A container that grows asks for up to this many times its size.
 const LARGEST_GROWTH: usize = 4;
+/// Growth by less than this part of the heap says nothing.
+const LEAST_GROWTH_DIVISOR: usize = 32;
 
 /// What holds some of an instance's memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,7 +71,7 @@ impl Holding {
     }
 }
 
-/// The largest holder.
+/// The group that has filled the heap.
 pub struct Suspect {
     pub script: ScriptId,
     pub group: Group,
@@ -87,12 +89,41 @@ pub struct Hoard {
     pub bytes: usize,
 }
 
-/// `None` if scripts hold less than `least` bytes in all.
-pub fn largest_holder(mut holdings: Vec<Holding>, least: usize) -> Option<Suspect> {
-    if total(&holdings, |_| true) < least {
+/// What each group held at an earlier census, when the heap still had room.
+pub struct Baseline(HashMap<(ScriptId, Group), usize>);
+
+impl Baseline {
+    pub fn of(holdings: &[Holding]) -> Self {
+        Self(group_sizes(holdings).into_iter().collect())
+    }
+
+    /// The group that has grown the most since, if any has by `least` bytes.
+    fn most_grown(&self, sizes: &[((ScriptId, Group), usize)], least: usize) -> Option<(ScriptId, Group)> {
+        let growth = |&(group, bytes): &(_, usize)| {
+            (group, bytes.saturating_sub(self.0.get(&group).copied().unwrap_or_default()))
+        };
+        let (group, bytes) = sizes.iter().map(growth).max_by_key(|&(_, bytes)| bytes)?;
+        (bytes >= least).then_some(group)
+    }
+}
+
+fn group_sizes(holdings: &[Holding]) -> Vec<((ScriptId, Group), usize)> {
+    ranking(holdings, |holding| (holding.script, holding.group()))
+}
+
+/// The group that has grown the most, or else the largest: a game's biggest data is seldom its leak. `None` if most
+/// of the heap, which has `heap_bytes`, is held by no script.
+pub fn find_suspect(
+    mut holdings: Vec<Holding>,
+    baseline: Option<&Baseline>,
+    heap_bytes: usize,
+) -> Option<Suspect> {
+    if total(&holdings, |_| true) < heap_bytes / 2 {
         return None;
     }
-    let ((script, group), _) = *ranking(&holdings, |holding| (holding.script, holding.group())).first()?;
+    let sizes = group_sizes(&holdings);
+    let grown = baseline.and_then(|baseline| baseline.most_grown(&sizes, heap_bytes / LEAST_GROWTH_DIVISOR));
+    let (script, group) = grown.unwrap_or(sizes.first()?.0);
     holdings.retain(|holding| holding.script == script && holding.group() == group);
     Some(Suspect { script, group, hoard: hoard_of(holdings) })
 }

@@ -1,14 +1,14 @@
-//! What happens at the memory limit. A full collection that leaves too little room is the verdict: the largest
-//! holder loses its memory, whoever happened to allocate, and the others go on.
+//! What happens at the memory limit. A full collection that leaves too little room is the verdict: the holder
+//! that has grown the most loses its memory, whoever happened to allocate, and the others go on.
 
 use super::Vm;
-use super::census::{Group, Hoard, Root, Suspect, largest_holder};
+use super::census::{Baseline, Group, Hoard, Root, Suspect, find_suspect};
 use super::fault::{Fault, Outcome};
 use super::instance::{Instance, Owner};
 use super::traceback::add_traceback;
 use crate::runtime::{Error, LanguageId, ScriptId, Token};
 use foldhash::HashSet;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// One allocation is tried this often, and stops at most this many holders for each try. Both are far above what
@@ -22,6 +22,7 @@ pub(super) struct Leaks {
     spared: Cell<Option<(ScriptId, u64)>>,
     /// Whether a holder has let go of memory since the last full collection.
     has_garbage: Cell<bool>,
+    baseline: RefCell<Option<Baseline>>,
 }
 
 /// Those who lose their memory for one leak.
@@ -77,7 +78,7 @@ impl Vm {
         Ok(())
     }
 
-    /// Collects, and stops the largest holders until code of `requester` can go on with an allocation of `request`
+    /// Collects, and stops leakers until code of `requester` can go on with an allocation of `request`
     /// bytes. Fails if that code must stop itself. The engine's error handler may run.
     ///
     /// # Safety
@@ -89,12 +90,17 @@ impl Vm {
             // SAFETY: the caller's promise.
             let mut holdings = self.rt().off_the_clock(|| unsafe { self.take_census() });
             self.leaks.has_garbage.set(false);
+            let was_early = heap.ask_for_early_census(false);
             if heap.has_room_for(request) {
+                if was_early || heap.bytes() <= heap.nearly_full() {
+                    self.leaks.baseline.replace(Some(Baseline::of(&holdings)));
+                }
                 return Ok(());
             }
             holdings.extend(self.holding(requester, Root::Request, request));
             // Under a tiny limit most of the heap is constants, and stopping an instance would not help.
-            let Some(suspect) = largest_holder(holdings, heap.bytes() / 2) else { break };
+            let suspect = find_suspect(holdings, self.leaks.baseline.borrow().as_ref(), heap.bytes());
+            let Some(suspect) = suspect else { break };
             self.leaks.has_garbage.set(true);
             let eviction = self.judge(&suspect, requester)?;
             if eviction.includes_requester {
@@ -272,6 +278,8 @@ impl Vm {
         if self.leaks.has_garbage.take() {
             // SAFETY: the caller's promise.
             self.rt().off_the_clock(|| unsafe { self.collect() });
+            let heap = &self.memory.heap;
+            heap.ask_for_early_census(heap.bytes() < heap.nearly_full());
         }
     }
 

@@ -88,6 +88,8 @@ pub struct Heap {
     limit: Cell<usize>,
     /// The size above which an allocation asks for a full collection: the limit, or 0 when one is due anyway.
     threshold: Cell<usize>,
+    /// Whether the threshold is a little under the limit, for a census that a later one can be compared with.
+    wants_early_census: Cell<bool>,
     /// Bytes allocated for which the collector has not worked yet.
     debt: Cell<usize>,
     /// All those for which it has.
@@ -140,6 +142,7 @@ impl Heap {
             bytes: Cell::new(0),
             limit: Cell::new(usize::MAX),
             threshold: Cell::new(usize::MAX),
+            wants_early_census: Cell::new(true),
             debt: Cell::new(0),
             paid: Cell::new(0),
             credit: Cell::new(collector::MIN_CYCLE_BYTES),
@@ -169,7 +172,20 @@ impl Heap {
     }
 
     fn reset_threshold(&self) {
-        self.threshold.set(if self.stress.get() { 0 } else { self.limit.get() });
+        let size = if self.wants_early_census.get() { self.nearly_full() } else { self.limit.get() };
+        self.threshold.set(if self.stress.get() { 0 } else { size });
+    }
+
+    /// A size from which a leak has still some way to go.
+    pub fn nearly_full(&self) -> usize {
+        self.limit.get() - 2 * self.least_room()
+    }
+
+    /// Gives what it was before.
+    pub fn ask_for_early_census(&self, wanted: bool) -> bool {
+        let before = self.wants_early_census.replace(wanted);
+        self.reset_threshold();
+        before
     }
 
     /// The least room under the limit that a full collection must leave.
