@@ -2,7 +2,7 @@
 
 use super::clr::Clr;
 use super::link::Link;
-use super::protocol::{Order, int, push_text, text};
+use super::protocol::{Order, int, text};
 use super::swap::{Loaded, Parked};
 use super::unit::Unit;
 use super::world::{self, Reply};
@@ -189,7 +189,7 @@ impl CSharp {
 /// Values that start with a name.
 pub(super) fn named<'rt>(rt: &'rt Runtime, name: &str) -> crate::runtime::Scratch<'rt> {
     let mut values = rt.scratch();
-    push_text(&mut values, name);
+    values.push_text(name);
     values
 }
 

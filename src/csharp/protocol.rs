@@ -147,17 +147,13 @@ pub fn text<'a>(value: &Value<'a>) -> &'a str {
     if let Value::String(text) = value { text.as_str() } else { "" }
 }
 
-pub fn push_text(out: &mut Values, text: &str) {
-    let Ok(()) = out.push_with(|arena| Ok::<_, std::convert::Infallible>(Value::string(text, arena)));
-}
-
 pub fn write_error(error: &Error, out: &mut Values) {
     out.clear();
     out.push(Value::Int(error.status as i64));
-    push_text(out, &error.message);
-    push_text(out, &error.file);
+    out.push_text(&error.message);
+    out.push_text(&error.file);
     out.push(Value::Int(error.line.into()));
-    push_text(out, &error.traceback);
+    out.push_text(&error.traceback);
 }
 
 pub fn read_error(values: &[Value]) -> Error {

@@ -129,9 +129,10 @@ impl Runtime {
             && record.excused < MOST_EXCUSED
             && earlier.is_some_and(|earlier| instances.len() == 1 || earlier.line != error.line);
         let is_repeat = earlier.is_some_and(|earlier| {
-            // What is said of a limit varies within one loop.
-            earlier.status == error.status
-                && (error.status != Status::Script || earlier.message == error.message)
+            // One loop may meet one limit at several lines, or several limits at one line.
+            let same_limit = earlier.status == error.status
+                && (error.status != Status::Script || earlier.message == error.message);
+            same_limit || (&earlier.file, earlier.line) == (&error.file, error.line)
         });
         if was_last_running || !is_repeat {
             record.reported = Some(error.clone());

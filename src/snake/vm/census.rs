@@ -122,8 +122,11 @@ pub fn find_suspect(
         return None;
     }
     let sizes = group_sizes(&holdings);
+    let &(largest, largest_bytes) = sizes.first()?;
+    let leaves_others_no_room = largest_bytes >= heap_bytes - heap_bytes / 8;
+    let baseline = baseline.filter(|_| !leaves_others_no_room);
     let grown = baseline.and_then(|baseline| baseline.most_grown(&sizes, heap_bytes / LEAST_GROWTH_DIVISOR));
-    let (script, group) = grown.unwrap_or(sizes.first()?.0);
+    let (script, group) = grown.unwrap_or(largest);
     holdings.retain(|holding| holding.script == script && holding.group() == group);
     Some(Suspect { script, group, hoard: hoard_of(holdings) })
 }
