@@ -180,7 +180,12 @@ impl Compiler {
                 let mut command = Command::new(root.join("dotnet"));
                 command.env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1").arg(csc);
                 // What is obsolete on .NET is still the only way on Mono.
-                command.args(["-nologo", "-noconfig", "-nostdlib", "-nowarn:SYSLIB0050,1701,1702"]);
+                command.args([
+                    "-nologo",
+                    "-noconfig",
+                    "-nostdlib",
+                    "-nowarn:SYSLIB0018,SYSLIB0050,1701,1702",
+                ]);
                 command.args(references.map(|file| format!("-r:{}", file.display())));
                 command
             }
