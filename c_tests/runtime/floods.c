@@ -169,12 +169,13 @@ CASE(spawns_that_double) {
 
 /* Each instance is large, so the heap would be full long before their number was too great. */
 CASE(spawns_that_double_leave_the_others_room) {
-    set_up("Game.Spawn(\"Heavy\");", "Game.Spawn('Heavy')", "Game.Spawn(\"Heavy\");", 1);
+    set_up("", "", "", 0);
     SCRIPT("Heavy",
            "public class Heavy : Plait.Entity { long[] cargo = new long[500]; void OnUpdate(float dt) { Game.Spawn(\"Heavy\"); } }",
            "local H = { cargo = {} } for i = 1, 200 do H.cargo[i] = i end function H:OnUpdate() Game.Spawn('Heavy') end return H",
            "var cargo = array(200, 0); func OnUpdate(dt) { Game.Spawn(\"Heavy\"); }");
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, (IN(csharp) ? 128 : 32) << 20));
+    OK(plait_attach(rt, FLOODER, "Heavy"));
     frames(20);
     CHECK(!strcmp(errors.script, "Heavy") && pings == 20 * TALKERS);
     /* C#'s heap is measured so roughly that it may be found full first. */

@@ -93,14 +93,31 @@ impl Vm {
         }
         self.runtime().drop_ended_tasks();
         self.main().collect_garbage();
-        let Some(Verdict { suspect, .. }) = verdict else { return };
+        let Some(Verdict { mut suspect, .. }) = verdict else { return };
 
+        self.widen_to_stopped_script(&mut suspect);
         let is_cleared = self.empty_variables(&suspect);
         self.forget_samples_of(suspect.authors);
         if is_cleared {
             self.end_loan();
         } else {
             self.lend(self.shared.memory_used.get(), self.runtime().options().memory_bytes / 2);
+        }
+    }
+
+    /// A table that a crowd shares doubles under one instance, which then looks like the only leaker. If the script
+    /// has since been stopped, and its other instances' blocks survive too, the leak is theirs as well.
+    fn widen_to_stopped_script(&self, suspect: &mut Suspect) {
+        let rt = self.runtime();
+        let Authors::One(Author::Instance { script, .. }) = suspect.authors else { return };
+        let everyone = Authors::Script(Some(script));
+        let held: usize = self.samples.borrow().blocks_of(everyone).values().sum();
+        if rt.is_stopped(script) && held >= rt.options().memory_bytes / (2 * MARGIN) {
+            rt.fault_together(&rt.instances_of_script(script), rt.memory_error());
+            self.leaks.must_collect.set(false);
+            rt.drop_ended_tasks();
+            self.main().collect_garbage();
+            (suspect.authors, suspect.bytes) = (everyone, held);
         }
     }
 
@@ -135,7 +152,8 @@ impl Vm {
         for _ in 0..MOST_VARIABLES_EMPTIED {
             let blocks = self.samples.borrow().blocks_of(suspect.authors);
             let held: usize = blocks.values().sum();
-            if held <= suspect.bytes / 4 || self.shared.memory_used.get() <= limit / 2 {
+            // What is small beside the request that failed is no leak, but the data of a script that asked too much.
+            if held <= suspect.bytes / 8 || self.shared.memory_used.get() <= limit / 2 {
                 break;
             }
             self.leaks.sought.replace(blocks);

@@ -49,7 +49,7 @@ impl Runtime {
     }
 
     /// Whether all of the script's instances are disabled until it is reloaded, new ones too.
-    pub(super) fn is_stopped(&self, script: ScriptId) -> bool {
+    pub fn is_stopped(&self, script: ScriptId) -> bool {
         self.bar(script, Entry::Callback).is_some()
     }
 
