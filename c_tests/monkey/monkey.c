@@ -131,6 +131,12 @@ HOST(poke) {
     plait_return(context, plait_int(game.at_rest ? 0 : order));
 }
 
+HOST(finalize) {
+    if (game.at_rest || !one_in(game.calm)) return;
+    has_meddled_in_an_allocation = true;
+    meddle(2);
+}
+
 HOST(anyone) { plait_return(context, plait_entity_value(roll(ENTITIES))); }
 
 static void hold(plait_callable function) {
@@ -152,6 +158,7 @@ HOST(give_or_raise) {
 
 static void on_error(const plait_error *error, void *user) {
     faults++;
+    has_meddled_in_an_allocation |= error->status == PLAIT_ERR_MEMORY;
     meddle(2);
     meddle(2);
     /* It might be given a slot that the call further out still has on its list. */
@@ -450,6 +457,7 @@ static void begin_a_game(void) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, has_csharp() ? 96 << 20 : 2 << 20));
     OK(plait_bind_component(rt, "Body", fields, COUNT(fields), get_body, NULL));
     OK(plait_bind(rt, "Game.Poke() -> int", poke, NULL));
+    OK(plait_bind(rt, "Game.Finalize()", finalize, NULL));
     OK(plait_bind(rt, "Game.Anyone() -> entity", anyone, NULL));
     OK(plait_bind(rt, "Game.Keep(function f)", keep, NULL));
     OK(plait_bind(rt, "Game.Born() -> int", born, NULL));
@@ -484,6 +492,7 @@ static void play(int steps) {
     begin_a_game();
     for (int step = 1; step <= steps && !game.is_freed; step++) {
         game.moves_in_this_step = 0;
+        has_meddled_in_an_allocation = false;
         make_a_move();
         if (step % 50 == 0 && !game.is_freed) check_the_witnesses();
     }

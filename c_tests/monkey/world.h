@@ -58,7 +58,7 @@ static const char LUA_SOURCE[] =
     "    local guard <close> = setmetatable({}, { __close = function() Game.Poke() end }) act(self) plait.wait() act(self) end)\n"
     "  elseif order == 6 then Game.Keep(function() act(self) end)\n"
     "  elseif order == 7 then local body = self:GetComponent('Body') if body then body.Mass = body.Mass + 1 end\n"
-    "  elseif order == 8 then print(setmetatable({}, { __gc = function() Game.Poke() end }))\n"
+    "  elseif order == 8 then print(setmetatable({}, { __gc = function() Game.Finalize() end }))\n"
     "  elseif order == 9 then while true do self._hoard = { self._hoard, ('x'):rep(100):rep(200) } end\n"
     "  elseif order == 10 then for i = 1, 1500 do plait.send(self.ID, 'Missing') end end end\n"
     "if Game.Poke() == 1 then error('told to') end\n"
@@ -109,6 +109,9 @@ enum { ENTITIES = 6, FIRST_WITNESS = 1000, MOST_WITNESSES = 400, MOST_LIVES = 1 
 
 static bool has_died[MOST_LIVES];
 static int64_t lives;
+/* A finalizer, or the handler of a leak's error, can run at any allocation: also between the start of a callback and
+ * its first statement. A callback that has begun is finished, whatever they do to its instance. */
+static bool has_meddled_in_an_allocation;
 
 HOST(born) {
     CHECK(++lives < MOST_LIVES);
@@ -119,7 +122,7 @@ HOST(born) {
 /* No callback comes before OnCreate, or after OnDestroy has begun. */
 HOST(alive) {
     const int64_t life = plait_as_int(args[0]);
-    CHECK(life > 0 && life <= lives && !has_died[life]);
+    CHECK(life <= lives && ((life > 0 && !has_died[life]) || has_meddled_in_an_allocation));
 }
 
 /* An instance that has run out of memory may have forgotten its life, and is destroyed all the same. */
