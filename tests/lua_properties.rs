@@ -7,6 +7,7 @@ use plait::runtime::{Runtime, Status, Value, Values};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeMap;
+use std::pin::Pin;
 
 fn run(rt: &Runtime, code: &str) -> Values {
     let mut results = Values::default();
@@ -14,7 +15,7 @@ fn run(rt: &Runtime, code: &str) -> Values {
     results
 }
 
-fn runtime() -> Box<Runtime> {
+fn runtime() -> Pin<Box<Runtime>> {
     Runtime::new(&PROVIDERS).unwrap()
 }
 

@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// One world of scripts. Any number may exist. One thread uses it at a time, and it may move between threads;
@@ -20,7 +21,7 @@ pub struct plait_runtime {
 
 /// What only the thread inside may touch.
 struct Inside {
-    rt: Box<Runtime>,
+    rt: Pin<Box<Runtime>>,
     /// Calls of this API on the stack.
     depth: Cell<usize>,
     /// By depth.
@@ -31,7 +32,7 @@ struct Inside {
 }
 
 impl plait_runtime {
-    pub(super) fn new(rt: Box<Runtime>) -> *mut Self {
+    pub(super) fn new(rt: Pin<Box<Runtime>>) -> *mut Self {
         let (depth, results, last_error, doomed) = Default::default();
         Box::into_raw(Box::new(Self {
             owner: AtomicUsize::new(0),

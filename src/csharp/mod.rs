@@ -27,9 +27,11 @@ pub use unit::compile_library;
 
 use crate::runtime::{Error, Language, Result, Runtime, Status};
 
-pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
+/// # Safety
+/// The runtime stays where it is, and outlives the result.
+pub unsafe fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
     let clr = clr::start(&rt.options().clone())?;
-    // SAFETY: only the runtime calls this. It is boxed, keeps the language to itself, and drops it before it ends.
+    // SAFETY: the caller's promise. A language is not `Send`, so it stays with the thread that has the runtime.
     Ok(Box::new(unsafe { language::CSharp::new(rt, clr) }))
 }
 

@@ -39,8 +39,10 @@ use crate::runtime::{
 use std::cell::Cell;
 use std::sync::Arc;
 
-pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
-    // SAFETY: a runtime is boxed, calls this itself, and drops its languages first.
+/// # Safety
+/// The runtime stays where it is, and outlives the result.
+pub unsafe fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
+    // SAFETY: the caller's promise.
     let vm = unsafe { Vm::new(rt) }?;
     vm.open()?;
     Ok(vm)

@@ -5,7 +5,8 @@
 //! [`Runtime::callback`], so time limit, depth and stack floor are in force.
 
 use super::{
-    Api, Entity, Error, Result, Runtime, ScriptId, Slot, Source, SourceId, Symbol, Type, Value, Values,
+    Api, Entity, Error, Result, Runtime, ScriptId, Slot, Source, SourceId, StartFn, Symbol, Type, Value,
+    Values,
 };
 use std::any::Any;
 use std::cell::Cell;
@@ -23,8 +24,6 @@ pub enum LanguageId {
 impl LanguageId {
     pub const ALL: [Self; 3] = [Self::CSharp, Self::Lua, Self::Snake];
 }
-
-pub type StartFn = fn(&Runtime) -> Result<Box<dyn Language>>;
 
 /// How the runtime recognises and starts a language.
 pub struct Provider {

@@ -55,13 +55,15 @@ pub use tasks::{TaskId, TaskInfo, TaskState};
 
 use std::any::Any;
 use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::marker::PhantomPinned;
+use std::pin::Pin;
 use std::sync::Arc;
 
 /// The engine's own id.
 pub type Entity = u64;
 pub const NO_ENTITY: Entity = u64::MAX;
 
-/// Boxed, since languages keep its address; it outlives them.
+/// Pinned, since languages keep its address; it outlives them.
 pub struct Runtime {
     /// First, so that they are dropped while the rest is whole.
     languages: [OnceCell<Box<dyn Language>>; 3],
@@ -92,13 +94,14 @@ pub struct Runtime {
     in_frame: Cell<bool>,
     closed: Cell<bool>,
     finished: Cell<bool>,
+    _pinned: PhantomPinned,
 }
 
 impl Runtime {
     /// `providers` is in the order of [`LanguageId::ALL`].
-    pub fn new(providers: &'static [Provider; 3]) -> Result<Box<Self>> {
+    pub fn new(providers: &'static [Provider; 3]) -> Result<Pin<Box<Self>>> {
         let options = Options::default();
-        Ok(Box::new(Self {
+        Ok(Box::pin(Self {
             languages: Default::default(),
             providers,
             watch: watchdog::Watch::new(Pulse::new(options.call_ms))?,
@@ -124,6 +127,7 @@ impl Runtime {
             finished: Cell::new(false),
             in_frame: Cell::new(false),
             closed: Cell::new(false),
+            _pinned: PhantomPinned,
         }))
     }
 
@@ -256,22 +260,6 @@ impl Runtime {
 
     pub fn provider(&self, id: LanguageId) -> &'static Provider {
         &self.providers[id as usize]
-    }
-
-    /// The language, started if need be.
-    pub fn start(&self, id: LanguageId) -> Result<&dyn Language> {
-        let place = &self.languages[id as usize];
-        if place.get().is_none() {
-            let Provider { name, start, .. } = self.provider(id);
-            let left_out =
-                || Error::new(Status::Unavailable, format!("this build of Plait leaves {name} out"));
-            let language = start.ok_or_else(left_out)?(self)?;
-            let language = place.get_or_init(|| language);
-            self.undeclared[id as usize].set(false);
-            let declared = self.callback(NO_SLOT, || language.declare(self, &self.api()));
-            declared.inspect_err(|_| self.undeclared[id as usize].set(true))?;
-        }
-        Ok(self.language(id))
     }
 
     /// The started language of this type, for calls that only it has.

@@ -7,6 +7,7 @@ use plait::runtime::{
 };
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ffi::c_void;
+use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use std::time::Duration;
 type Bytes = [u8; 1 + 16 * FieldType::ALL.len()];
 
 pub struct Engine {
-    pub rt: Box<Runtime>,
+    pub rt: Pin<Box<Runtime>>,
     transcript: Rc<RefCell<Vec<String>>>,
     world: Box<World>,
 }

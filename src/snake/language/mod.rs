@@ -37,7 +37,9 @@ pub struct Snake {
 /// Tokens from here up are for named functions.
 const FIRST_RESOLVED: Token = 1 << 32;
 
-pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
+/// # Safety
+/// The runtime stays where it is, and outlives the result.
+pub unsafe fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
     let snake = Snake {
         scripts: RefCell::default(),
         sources: RefCell::default(),
@@ -46,7 +48,7 @@ pub fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
         seed: None.into(),
         main: rt.symbol("_Main"),
         on_update: rt.symbol("OnUpdate"),
-        // SAFETY: a runtime is boxed, and outlives its languages.
+        // SAFETY: the caller's promise.
         vm: unsafe { Vm::new(rt) }?,
     };
     snake.configure(rt);

@@ -3,6 +3,7 @@
 use super::Snake;
 use crate::runtime::{Jit, Provider, Runtime, Status, Value, Values};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
 
 const ABSENT: Provider =
     Provider { name: "", text_extensions: &[], binary_extensions: &[], one_unit: false, start: None };
@@ -12,7 +13,7 @@ static PROVIDERS: [Provider; 3] = [
     Provider { name: "Snake", text_extensions: &["snk"], start: Some(super::start), ..ABSENT },
 ];
 
-fn runtime_with(source: &str) -> Box<Runtime> {
+fn runtime_with(source: &str) -> Pin<Box<Runtime>> {
     let rt = Runtime::new(&PROVIDERS).unwrap();
     rt.configure(|options| (options.jit, options.call_ms) = (Jit::Forced, 0));
     rt.load_source("S.snk", source.as_bytes(), false).unwrap();
