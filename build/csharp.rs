@@ -1,4 +1,4 @@
-//! Compiles the managed side of the C# runtime, for `src/csharp/managed.rs` to embed.
+//! Compiles the managed side of the C# runtime, for `src/csharp/embedded.rs` to embed.
 //!
 //! Mono's compiler is preferred, since its output runs on both runtimes. What cannot be built here is written as an
 //! empty file, so the crate always builds, and loading C# says what was missing. The output is IL, and is the same
@@ -8,7 +8,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const SOURCES: &str = "bindings/csharp";
+/// The types that scripts use.
+const PUBLIC_SOURCES: &str = "bindings/csharp";
+/// What implements them, and the tools that run beside them.
+const MANAGED_SOURCES: &str = "src/csharp/managed";
 const CORE: &str = "Plait.ScriptCore.dll";
 const CORE_DOCS: &str = "Plait.ScriptCore.xml";
 const CONTEXTS: &str = "Plait.Contexts.dll";
@@ -23,7 +26,8 @@ pub enum Compiler {
 }
 
 pub fn build() {
-    println!("cargo:rerun-if-changed={SOURCES}");
+    println!("cargo:rerun-if-changed={PUBLIC_SOURCES}");
+    println!("cargo:rerun-if-changed={MANAGED_SOURCES}");
     for name in ["PLAIT_MCS", "PLAIT_CECIL"] {
         println!("cargo:rerun-if-env-changed={name}");
     }
@@ -116,6 +120,10 @@ fn sources_in(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
+fn managed_sources(folders: &[&str]) -> Vec<PathBuf> {
+    folders.iter().flat_map(|folder| sources_in(&Path::new(MANAGED_SOURCES).join(folder))).collect()
+}
+
 impl Compiler {
     pub fn mcs() -> Option<Self> {
         let named = env::var_os("PLAIT_MCS").map(PathBuf::from);
@@ -151,8 +159,10 @@ impl Compiler {
 
     pub fn build_core(&self, out: &Path) {
         let docs = format!("-doc:{}", out.join(CORE_DOCS).display());
-        self.compile(&out.join(CORE), &["ScriptCore", "Guard"], &[docs]);
-        self.compile(&out.join(CONTEXTS), &["Contexts"], &[]);
+        let mut sources = sources_in(Path::new(PUBLIC_SOURCES));
+        sources.extend(managed_sources(&["Interop", "Scripts", "Reload", "Guard"]));
+        self.compile(&out.join(CORE), &sources, &[docs]);
+        self.compile(&out.join(CONTEXTS), &managed_sources(&["Contexts"]), &[]);
     }
 
     /// Only what Mono's compiler has built needs the reader of `.mdb` files for its line numbers.
@@ -165,7 +175,7 @@ impl Compiler {
             fs::write(out.join(name), bytes).expect("OUT_DIR is writable");
             options.push(format!("-r:{}", out.join(name).display()));
         }
-        self.compile(&out.join(WEAVER), &["Weaver"], &options);
+        self.compile(&out.join(WEAVER), &managed_sources(&["Weaver"]), &options);
     }
 
     fn command(&self) -> Command {
@@ -192,12 +202,12 @@ impl Compiler {
         }
     }
 
-    fn compile(&self, output: &Path, folders: &[&str], options: &[String]) {
+    fn compile(&self, output: &Path, sources: &[PathBuf], options: &[String]) {
         let mut command = self.command();
         // Rust writes the fields that no C# does (649), and not every public member needs a comment (1591).
         command.args(["-target:library", "-unsafe", "-optimize", "-warnaserror", "-nowarn:649,1591"]);
         command.arg(format!("-out:{}", output.display())).args(options);
-        command.args(folders.iter().flat_map(|folder| sources_in(&Path::new(SOURCES).join(folder))));
+        command.args(sources);
         let result = command.output().unwrap_or_else(|cause| panic!("cannot run the C# compiler: {cause}"));
         let said = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
         assert!(result.status.success(), "{} did not compile:\n{said}", output.display());

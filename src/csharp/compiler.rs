@@ -2,7 +2,7 @@
 
 use super::clr::{Clr, Toolchain};
 use super::weaver::Image;
-use super::{diagnostics, managed, unavailable};
+use super::{diagnostics, embedded, unavailable};
 use crate::platform;
 use crate::runtime::{Error, Result, Source, Status};
 use std::fs;
@@ -23,7 +23,7 @@ pub fn compile(clr: &dyn Clr, name: &str, sources: &[Arc<Source>], references: &
         ["-target:library", "-unsafe", "-codepage:65001", "-utf8output", "-define:PLAIT"].map(String::from),
     );
     options.push(format!("-out:\"{name}.dll\""));
-    for (position, image) in [managed::CORE].iter().chain(references).enumerate() {
+    for (position, image) in [embedded::CORE].iter().chain(references).enumerate() {
         write(&format!("reference-{position}.dll"), image)?;
         options.push(format!("-r:reference-{position}.dll"));
     }

@@ -1,19 +1,19 @@
 //! C#, on Mono or on .NET.
 //!
-//! Nearly all that C# needs at run time is managed code, in `bindings/csharp`, and is the same on both. This side
+//! Nearly all that C# needs at run time is managed code, in `managed/`, and is the same on both. This side
 //! builds a [`world::World`] from a runtime's files, swaps one world for the next, and relays requests between the
 //! runtime and the current world. What differs between Mono and .NET is behind [`clr::Clr`].
 
-mod bindings;
 mod clr;
 mod compiler;
 mod diagnostics;
 mod ecma;
+mod embedded;
+mod generator;
 mod host_call;
 mod interrupter;
 mod language;
 mod link;
-mod managed;
 mod protocol;
 mod services;
 mod swap;
@@ -21,8 +21,8 @@ mod unit;
 mod weaver;
 mod world;
 
-pub use bindings::project as bindings;
 pub use clr::{add_internal_call, shut_down, started, string_from_mono, string_to_mono};
+pub use generator::project as bindings;
 pub use unit::compile_library;
 
 use crate::runtime::{Error, Language, Result, Runtime, Status};

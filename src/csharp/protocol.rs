@@ -1,4 +1,4 @@
-//! What Rust and ScriptCore say to each other. `bindings/csharp/ScriptCore/Border/Protocol.cs` mirrors this file.
+//! What Rust and ScriptCore say to each other. `managed/Interop/Protocol.cs` mirrors this file.
 //!
 //! A request has a kind, two numbers `a` and `b`, and values. The reply takes their place. A failure's reply is the
 //! error: status, message, file, line and traceback.

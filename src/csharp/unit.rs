@@ -1,13 +1,13 @@
 //! Builds a world from all of a runtime's C# files. Nothing here needs the runtime, or the game's thread.
 
-use super::bindings::{self, Target};
 use super::clr::{self, Clr};
 use super::ecma::is_assembly;
+use super::generator::{self, Target};
 use super::link::Link;
 use super::protocol::{Order, int, text};
 use super::weaver::{self, Image};
 use super::world::{Reply, World};
-use super::{compiler, managed, on_own_thread};
+use super::{compiler, embedded, on_own_thread};
 use crate::runtime::{Api, Error, Result, Runtime, Source, SourceId, Value};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -45,7 +45,7 @@ pub struct Built {
 /// Whether a file is Plait's own, left beside the scripts by `plait bindings`.
 fn is_generated(source: &Source) -> bool {
     let stem = source.name.rsplit('/').next().unwrap_or_default();
-    stem == managed::CORE_NAME || stem == managed::BINDINGS_NAME
+    stem == embedded::CORE_NAME || stem == embedded::BINDINGS_NAME
 }
 
 impl Unit {
@@ -81,7 +81,7 @@ impl Unit {
     fn neighbours(&self) -> Vec<(PathBuf, Image)> {
         let stem = |path: &Path| path.file_stem().unwrap_or_default().to_ascii_lowercase();
         let loaded = self.libraries.iter().map(|(source, _)| stem(Path::new(&source.path)));
-        let own = [managed::CORE_NAME, managed::BINDINGS_NAME].map(|name| name.to_ascii_lowercase().into());
+        let own = [embedded::CORE_NAME, embedded::BINDINGS_NAME].map(|name| name.to_ascii_lowercase().into());
         let mut seen: HashSet<_> = loaded.chain(own).collect();
         let files =
             self.folders.iter().flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
@@ -127,12 +127,12 @@ impl Unit {
 
     /// Every compile error.
     pub fn check(&self) -> Result<()> {
-        self.compile(SCRIPTS_NAME, &bindings::emit(&self.api, &self.namespace, None).image).map(drop)
+        self.compile(SCRIPTS_NAME, &generator::emit(&self.api, &self.namespace, None).image).map(drop)
     }
 
     pub fn build(&self, link: &Arc<Link>, rehearse: bool) -> Result<Built> {
         let bindings =
-            bindings::emit(&self.api, &self.namespace, Some(Target { link, runtime: self.clr.kind() }));
+            generator::emit(&self.api, &self.namespace, Some(Target { link, runtime: self.clr.kind() }));
         let (compiled, world) = std::thread::scope(|scope| {
             // The compiler is another process, so the world is made ready meanwhile.
             let compiling = scope.spawn(|| self.compile(SCRIPTS_NAME, &bindings.image));
@@ -169,7 +169,7 @@ impl Unit {
         Ok(Built { world, classes, documents: self.documents() })
     }
 
-    fn open_world(&self, link: &Arc<Link>, bindings: &bindings::Emitted, rehearse: bool) -> Result<World> {
+    fn open_world(&self, link: &Arc<Link>, bindings: &generator::Emitted, rehearse: bool) -> Result<World> {
         let mut world = World::open(self.clr, link, weaver::is_present())?;
         world.host_calls.clone_from(&bindings.host_calls);
         load_image(&world, &bindings.image, &[])?;
@@ -294,7 +294,7 @@ pub fn compile_library(rt: &Runtime, files: &[Arc<Source>], name: &str) -> Resul
         return Err(Error::argument("there is no .cs file to compile"));
     }
     on_own_thread(|| {
-        let bindings = bindings::emit(&unit.api, &unit.namespace, None).image;
+        let bindings = generator::emit(&unit.api, &unit.namespace, None).image;
         let (image, neighbours) = unit.compile(name, &bindings)?;
         let image = weaver::rewrite(
             unit.clr,

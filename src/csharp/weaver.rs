@@ -1,8 +1,8 @@
-//! Passes an assembly through `bindings/csharp/Weaver`, which adds the guards and converts its symbols.
+//! Passes an assembly through `managed/Weaver`, which adds the guards and converts its symbols.
 
 use super::clr::Clr;
+use super::embedded;
 use super::link::Link;
-use super::managed;
 use super::protocol::Crossing;
 use crate::runtime::{Error, Result, Slice};
 use std::collections::BTreeSet;
@@ -40,7 +40,7 @@ unsafe extern "C" fn give(output: &mut [Vec<u8>; 3], part: i32, start: *const u8
 
 /// Whether this build has the weaver.
 pub fn is_present() -> bool {
-    !managed::WEAVER.is_empty()
+    !embedded::WEAVER.is_empty()
 }
 
 /// `folders` may hold more assemblies than `references`, and `documents` are the real paths of the sources. With no
@@ -58,10 +58,10 @@ pub fn rewrite(
         return Ok(image.clone());
     }
     let libraries =
-        || Vec::from_iter(managed::WEAVER_LIBRARIES.into_iter().filter(|image| !image.is_empty()));
-    let entry = ENTRY.get_or_init(|| clr.load_tool(&libraries(), managed::WEAVER)).clone()?;
+        || Vec::from_iter(embedded::WEAVER_LIBRARIES.into_iter().filter(|image| !image.is_empty()));
+    let entry = ENTRY.get_or_init(|| clr.load_tool(&libraries(), embedded::WEAVER)).clone()?;
     let references: Vec<Slice<u8>> =
-        [managed::CORE].iter().chain(references).map(|image| (*image).into()).collect();
+        [embedded::CORE].iter().chain(references).map(|image| (*image).into()).collect();
     let folders: Vec<Slice<u8>> =
         folders.iter().map(|folder| folder.as_os_str().as_encoded_bytes().into()).collect();
     let documents: Vec<Slice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();

@@ -2,7 +2,7 @@
 
 use super::{Clr, Domain, Toolchain, attach_once, dotnet_sdk, folders};
 use crate::csharp::protocol::Crossing;
-use crate::csharp::{managed, unavailable};
+use crate::csharp::{embedded, unavailable};
 use crate::platform::{self, Fault, FaultSignals, NativeChar, native_string};
 use crate::runtime::{CSharpRuntime, Options, Result};
 use std::ffi::c_void;
@@ -135,7 +135,7 @@ impl Found {
     pub fn start(self) -> Result<&'static dyn Clr> {
         let host = FaultSignals::lend(claims, || self.start_host())?;
         attach_once(|| ());
-        host.load(managed::CONTEXTS)?;
+        host.load(embedded::CONTEXTS)?;
         let method = |name| host.method("Plait.Hosting.Contexts, Plait.Contexts", name);
         let (open, close, collect) = (method("Open")?, method("Close")?, method("Collect")?);
         Ok(Box::leak(Box::new(CoreClr { root: self.root, host, open, close, collect })))
@@ -249,7 +249,7 @@ impl Clr for CoreClr {
         #[repr(C)]
         struct Opening(*const u8, usize, usize, Option<Crossing>);
         self.attach_thread();
-        let mut opening = Opening(managed::CORE.as_ptr(), managed::CORE.len(), 0, None);
+        let mut opening = Opening(embedded::CORE.as_ptr(), embedded::CORE.len(), 0, None);
         // SAFETY: this is `Opening` of Contexts.cs.
         check(unsafe { (self.open)((&raw mut opening).cast(), 0) }, "make a load context")?;
         Ok((Domain(opening.2), opening.3.expect("ScriptCore has an entry")))

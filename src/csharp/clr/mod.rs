@@ -12,7 +12,7 @@ pub use internal_calls::add_internal_call;
 pub use mono::{string_from_mono, string_to_mono};
 
 use super::protocol::Crossing;
-use super::{managed, on_own_thread, unavailable, world};
+use super::{embedded, on_own_thread, unavailable, world};
 use crate::platform;
 use crate::runtime::{CSharpRuntime, Error, Options, Result, Status};
 use parking_lot::Mutex;
@@ -101,7 +101,7 @@ pub fn start(options: &Options) -> Result<&'static dyn Clr> {
         }
         State::Running(clr) => clr,
         State::Idle => {
-            managed::require_core()?;
+            embedded::require_core()?;
             let clr = on_own_thread(|| launch(wanted, options))?;
             *state = State::Running(clr);
             clr

@@ -4,7 +4,7 @@ use super::mono_api::{Handle, MonoApi};
 use super::{Clr, Domain, Toolchain, attach_once, folders, internal_calls, mono_calls};
 use crate::csharp::ecma::is_assembly;
 use crate::csharp::protocol::Crossing;
-use crate::csharp::{managed, no_thread, thread, unavailable};
+use crate::csharp::{embedded, no_thread, thread, unavailable};
 use crate::platform::{self, Fault, FaultSignals};
 use crate::runtime::{CSharpRuntime, Options, Result};
 use std::ffi::{CStr, CString, c_void};
@@ -35,7 +35,7 @@ pub struct Mono {
 
 /// Looks in the game's folder alone if the engine names one, else in the usual places.
 pub fn find(options: &Options) -> Result<Found, String> {
-    if !managed::core_runs_on_mono() {
+    if !embedded::core_runs_on_mono() {
         return Err("This Plait was built with the .NET SDK alone, and cannot use Mono.".into());
     }
     let prefixes: Vec<Option<PathBuf>> = match &options.mono_folder {
@@ -330,7 +330,7 @@ impl Clr for Mono {
                 c"plait.config".as_ptr(),
             );
             (self.api.domain_set)(domain, 0);
-            let entry = self.load_entry(managed::CORE, c"Plait.Hosting");
+            let entry = self.load_entry(embedded::CORE, c"Plait.Hosting");
             (self.api.domain_set)(self.root as Handle, 0);
             Ok((Domain(domain.addr()), entry?))
         }

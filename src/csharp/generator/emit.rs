@@ -2,9 +2,9 @@
 
 use super::model::{self, Class, Cs};
 use crate::csharp::ecma::{Assembly, Code, Convention, Literal, Method, Op, Token, Ty, flags};
+use crate::csharp::embedded;
 use crate::csharp::host_call::HostCall;
 use crate::csharp::link::Link;
-use crate::csharp::managed;
 use crate::runtime::{Api, CSharpRuntime, Constant, Enum, Value};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -37,10 +37,10 @@ pub(super) struct Emitter<'a> {
 pub fn emit(api: &Api, namespace: &str, target: Option<Target>) -> Emitted {
     const ECMA_KEY: [u8; 8] = [0xb7, 0x7a, 0x5c, 0x56, 0x19, 0x34, 0xe0, 0x89];
     let classes = model::classes(api);
-    let mut assembly = Assembly::new(managed::BINDINGS_NAME);
+    let mut assembly = Assembly::new(embedded::BINDINGS_NAME);
     // .NET has an mscorlib that forwards to its own libraries.
     let system = assembly.refer_to_assembly("mscorlib", 4, &ECMA_KEY);
-    let core = assembly.refer_to_assembly(managed::CORE_NAME, 0, &[]);
+    let core = assembly.refer_to_assembly(embedded::CORE_NAME, 0, &[]);
     let declared =
         classes.keys().enumerate().map(|(i, name)| (name.clone(), assembly.upcoming_type(i))).collect();
     let mut emitter =

@@ -1,7 +1,7 @@
 //! What `plait bindings --lang csharp` writes: a project for the scripts in its folder, and what that refers to.
 
 use super::source;
-use crate::csharp::managed;
+use crate::csharp::embedded;
 use crate::runtime::{Api, Result};
 
 /// The engine loads the sources. Build output goes to `obj`, which it passes over.
@@ -39,14 +39,14 @@ const BINDINGS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
 
 /// Each file's path below the output folder, and its content.
 pub fn project(api: &Api, namespace: &str) -> Result<Vec<(String, Vec<u8>)>> {
-    managed::require_core()?;
+    embedded::require_core()?;
     let source = source::write(api, namespace);
     let files = [
         ("Scripts.csproj", SCRIPTS_PROJECT.as_bytes()),
         ("plait/Plait.Bindings.csproj", BINDINGS_PROJECT.as_bytes()),
         ("plait/Plait.Bindings.cs", source.as_bytes()),
-        ("plait/Plait.ScriptCore.dll", managed::CORE),
-        ("plait/Plait.ScriptCore.xml", managed::CORE_DOCS),
+        ("plait/Plait.ScriptCore.dll", embedded::CORE),
+        ("plait/Plait.ScriptCore.xml", embedded::CORE_DOCS),
     ];
     Ok(files.into_iter().map(|(path, content)| (path.into(), content.into())).collect())
 }
