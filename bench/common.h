@@ -22,7 +22,9 @@ static inline void new_runtime(void) {
     check(plait_set_error_handler(rt, die, NULL));
 }
 
-static inline void load_text(const char *file_name, const char *text) { check(plait_load_source(rt, file_name, text, strlen(text))); }
+static inline void load_text(const char *file_name, const char *text) {
+    check(plait_load_source(rt, file_name, text, strlen(text)));
+}
 
 /* One of three things, by the extension of a language's files. */
 static inline const char *pick(const char *extension, const char *cs, const char *lua, const char *snk) {
@@ -41,7 +43,9 @@ static inline double timed_frame_us(float dt, uint32_t budget_us) {
     return now_us() - start;
 }
 
-static inline int ascending(const void *a, const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
+static inline int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
 
 /* Sorts the samples. */
 static inline double percentile(double *samples, size_t count, int percent) {

@@ -2,8 +2,8 @@
  *
  *   CASE(adds) { load("A.lua", "return { Add = function(a, b) return a + b end }"); ... }
  *
- * usage: HARNESS CASE [ARGUMENT]. A case gets a fresh `rt` whose errors and output are recorded, and fails if it
- * leaves an error unclaimed. The process has a cap on time and on resident memory.
+ * usage: HARNESS CASE [ARGUMENT]. A case gets a fresh `rt` whose errors and output are recorded, and fails if
+ * it leaves an error unclaimed. The process has a cap on time and on resident memory.
  */
 #ifndef HARNESS_H
 #define HARNESS_H
@@ -26,15 +26,18 @@
 /* The call gives this status, and its message holds this text. */
 #define FAILS(call, status, text) CHECK((call) == (status) && strstr(plait_last_error(rt)->message, text))
 /* Exactly one error has reached the handler, with this status and text; `errors` keeps its place. */
-#define REPORTED(expected, text) \
-    (CHECK(errors.count == 1 && errors.status == (expected) && strstr(errors.message, text)), (void)(errors.count = 0))
+#define REPORTED(expected, text)                                                                             \
+    (CHECK(errors.count == 1 && errors.status == (expected) && strstr(errors.message, text)),                \
+     (void)(errors.count = 0))
 /* Scripts have printed exactly this since the last time; each line ends in \n. */
 #define PRINTED(text) (CHECK(!strcmp(output, text)), (void)(output[0] = 0))
 #define DT 0.25f
 
-#define CASE(name)                                                                           \
-    static void case_##name(void);                                                           \
-    __attribute__((constructor)) static void add_##name(void) { add_case(#name, case_##name); } \
+#define CASE(name)                                                                                           \
+    static void case_##name(void);                                                                           \
+    __attribute__((constructor)) static void add_##name(void) {                                              \
+        add_case(#name, case_##name);                                                                        \
+    }                                                                                                        \
     static void case_##name(void)
 
 static plait_runtime *rt;
@@ -51,9 +54,12 @@ static struct {
 
 static inline void fail(const char *file, int line, const char *condition) {
     const plait_error *last = plait_last_error(rt);
-    fprintf(stderr, "%s:%d: %s\n  last error: %s %s:%u: %s\n  handler (%d): %s %s:%u: %s\n  warnings: %s\n  output: %s\n", file,
-            line, condition, plait_status_name(last->status), last->file, last->line, last->message, errors.count,
-            plait_status_name(errors.status), errors.file, errors.line, errors.message, warnings, output);
+    fprintf(
+        stderr,
+        "%s:%d: %s\n  last error: %s %s:%u: %s\n  handler (%d): %s %s:%u: %s\n  warnings: %s\n  output: %s\n",
+        file, line, condition, plait_status_name(last->status), last->file, last->line, last->message,
+        errors.count, plait_status_name(errors.status), errors.file, errors.line, errors.message, warnings,
+        output);
     _exit(1);
 }
 
@@ -87,7 +93,8 @@ static inline plait_status try_load(const char *file_name, const char *source) {
 #define load(file_name, source) OK(try_load(file_name, source))
 
 static inline void frames(int count) {
-    while (count--) OK(plait_update(rt, DT, 2000));
+    while (count--)
+        OK(plait_update(rt, DT, 2000));
 }
 
 /* The one result of a call that must work. */
@@ -110,7 +117,8 @@ static inline bool is_text(plait_value value, const char *text) {
 
 static inline void sleep_ms(long milliseconds) {
     struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000};
-    while (nanosleep(&left, &left)) {}
+    while (nanosleep(&left, &left)) {
+    }
 }
 
 /* ---- files ---- */
@@ -138,9 +146,13 @@ static inline const char *write_bytes(const char *name, const void *bytes, size_
     return path;
 }
 
-static inline const char *write_file(const char *name, const char *text) { return write_bytes(name, text, strlen(text)); }
+static inline const char *write_file(const char *name, const char *text) {
+    return write_bytes(name, text, strlen(text));
+}
 
-static inline int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) { return remove(path); }
+static inline int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+    return remove(path);
+}
 
 /* ---- running a case ---- */
 
@@ -156,7 +168,8 @@ static volatile bool case_is_over;
 
 /* A cap on address space would keep .NET from starting, so this watches resident memory. */
 static inline void *cap_memory(void *unused) {
-    for (; !case_is_over; sleep_ms(20)) CHECK(resident_kib() < 4L << 20);
+    for (; !case_is_over; sleep_ms(20))
+        CHECK(resident_kib() < 4L << 20);
     return NULL;
 }
 
@@ -166,7 +179,9 @@ static struct {
 } cases[256];
 static int case_count;
 
-static inline void add_case(const char *name, void (*run)(void)) { cases[case_count].name = name, cases[case_count++].run = run; }
+static inline void add_case(const char *name, void (*run)(void)) {
+    cases[case_count].name = name, cases[case_count++].run = run;
+}
 
 int main(int argc, char **argv) {
     for (int i = 0; argc > 1 && i < case_count; i++) {
@@ -184,7 +199,8 @@ int main(int argc, char **argv) {
         return 0;
     }
     fprintf(stderr, "usage: %s CASE, which is one of:\n", argv[0]);
-    for (int i = 0; i < case_count; i++) fprintf(stderr, "  %s\n", cases[i].name);
+    for (int i = 0; i < case_count; i++)
+        fprintf(stderr, "  %s\n", cases[i].name);
     return 2;
 }
 

@@ -58,13 +58,15 @@ static inline plait_task_state state_of(plait_task task) {
 
 /* Frames in which no game time passes, until the task has stopped being ready. */
 static inline plait_task_state settle(plait_task task) {
-    while (state_of(task) == PLAIT_TASK_READY) OK(plait_update(rt, 0, 200));
+    while (state_of(task) == PLAIT_TASK_READY)
+        OK(plait_update(rt, 0, 200));
     return state_of(task);
 }
 
 /* Frames with time for every task to reach its next wait. */
 static inline void whole_frames(int count) {
-    while (count--) OK(plait_update(rt, DT, 100000000));
+    while (count--)
+        OK(plait_update(rt, DT, 100000000));
 }
 
 static inline plait_task start(const char *function) {
@@ -76,15 +78,18 @@ static inline plait_task start(const char *function) {
 /* ---- functions of the engine ---- */
 
 static inline void echo(plait_context *context, const plait_value *args, size_t count, void *user) {
-    for (size_t i = 0; i < count; i++) plait_return(context, args[i]);
+    for (size_t i = 0; i < count; i++)
+        plait_return(context, args[i]);
 }
 
-static inline void bind_echo(const char *declaration) { OK(plait_bind(rt, declaration, echo, NULL)); }
+static inline void bind_echo(const char *declaration) {
+    OK(plait_bind(rt, declaration, echo, NULL));
+}
 
 /* Echo.Of_bool, Echo.Of_int and so on. */
 static inline void bind_an_echo_of_each_type(void) {
-    const char *types[] = {"bool", "int", "float", "string", "vec2", "vec3", "vec4", "quat",
-                           "entity", "handle", "list", "map", "function", "any"};
+    const char *types[] = {"bool", "int",    "float",  "string", "vec2", "vec3",     "vec4",
+                           "quat", "entity", "handle", "list",   "map",  "function", "any"};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         char declaration[64];
         snprintf(declaration, sizeof declaration, "Echo.Of_%s(%s value) -> %s", types[i], types[i], types[i]);
@@ -92,7 +97,8 @@ static inline void bind_an_echo_of_each_type(void) {
     }
 }
 
-static inline void count_arguments(plait_context *context, const plait_value *args, size_t count, void *user) {
+static inline void count_arguments(plait_context *context, const plait_value *args, size_t count,
+                                   void *user) {
     plait_return(context, plait_int((int64_t)count));
 }
 
@@ -134,7 +140,9 @@ typedef struct {
 static Body first_body, *body = &first_body;
 static char label[32];
 
-static inline void *get_body(plait_entity id, void *user) { return id == 1 ? body : NULL; }
+static inline void *get_body(plait_entity id, void *user) {
+    return id == 1 ? body : NULL;
+}
 
 static inline void get_label(plait_context *context, const plait_value *args, size_t count, void *user) {
     plait_return(context, plait_string(label));
@@ -145,12 +153,15 @@ static inline void set_label(plait_context *context, const plait_value *args, si
 }
 
 static inline void bind_body(void) {
-    const plait_field fields[] = {
-        {"Awake", PLAIT_FIELD_BOOL, offsetof(Body, awake)}, {"Team", PLAIT_FIELD_U8, offsetof(Body, team)},
-        {"Layer", PLAIT_FIELD_I32, offsetof(Body, layer)},  {"Mass", PLAIT_FIELD_F32, offsetof(Body, mass)},
-        {"end", PLAIT_FIELD_F64, offsetof(Body, age)},      {"Size", PLAIT_FIELD_VEC2, offsetof(Body, size)},
-        {"Position", PLAIT_FIELD_VEC3, offsetof(Body, position)}, {"Rotation", PLAIT_FIELD_QUAT, offsetof(Body, rotation)},
-        {"Owner", PLAIT_FIELD_ENTITY, offsetof(Body, owner)}};
+    const plait_field fields[] = {{"Awake", PLAIT_FIELD_BOOL, offsetof(Body, awake)},
+                                  {"Team", PLAIT_FIELD_U8, offsetof(Body, team)},
+                                  {"Layer", PLAIT_FIELD_I32, offsetof(Body, layer)},
+                                  {"Mass", PLAIT_FIELD_F32, offsetof(Body, mass)},
+                                  {"end", PLAIT_FIELD_F64, offsetof(Body, age)},
+                                  {"Size", PLAIT_FIELD_VEC2, offsetof(Body, size)},
+                                  {"Position", PLAIT_FIELD_VEC3, offsetof(Body, position)},
+                                  {"Rotation", PLAIT_FIELD_QUAT, offsetof(Body, rotation)},
+                                  {"Owner", PLAIT_FIELD_ENTITY, offsetof(Body, owner)}};
     OK(plait_bind_component(rt, "Body", fields, 9, get_body, NULL));
     OK(plait_bind_property(rt, "Body.Label: string", get_label, set_label, NULL));
     bind_echo("Body:Push(vec2 impulse, bool wake = true) -> (entity, vec2, bool)");
@@ -159,14 +170,17 @@ static inline void bind_body(void) {
 /* Both languages' tests write these values. */
 static inline void check_body_was_written(void) {
     CHECK(body->awake && body->team == 200 && body->layer == -7 && body->mass == 0.5f && body->age == 0.1);
-    CHECK(body->size[1] == 2 && body->position.z == 5 && body->rotation[1] == 1 && body->owner == PLAIT_NO_ENTITY);
+    CHECK(body->size[1] == 2 && body->position.z == 5 && body->rotation[1] == 1 &&
+          body->owner == PLAIT_NO_ENTITY);
     CHECK(!strcmp(label, "门"));
 }
 
 /* ---- reload ---- */
 
-/* The script C, whose field `n` counts frames, is deleted, comes back, moves to another folder, and is loaded afresh. */
-static inline void check_a_file_that_goes_and_comes_back(const char *first, const char *second, const char *source) {
+/* The script C, whose field `n` counts frames, is deleted, comes back, moves to another folder, and is loaded
+ * afresh. */
+static inline void check_a_file_that_goes_and_comes_back(const char *first, const char *second,
+                                                         const char *source) {
     write_file(first, source);
     write_file("two/notes.txt", "");
     OK(plait_load(rt, path_of("one")));
@@ -198,5 +212,7 @@ static inline void check_a_file_that_goes_and_comes_back(const char *first, cons
 static inline void describe_field(const plait_field_info *field, void *user) {
     sprintf(output + strlen(output), "%s:%s ", field->name, field->type);
     if (field->has_range)
-        CHECK(field->maximum == 10 && !strcmp(field->tooltip, "每秒") && plait_as_float(field->default_value) == 2.5), ++*(int *)user;
+        CHECK(field->maximum == 10 && !strcmp(field->tooltip, "每秒") &&
+              plait_as_float(field->default_value) == 2.5),
+            ++*(int *)user;
 }

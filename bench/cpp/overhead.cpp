@@ -11,7 +11,9 @@ struct Transform {
 };
 static Transform transforms[COUNT];
 
-static void *get_transform(plait_entity id, void *) { return id < COUNT ? &transforms[id] : nullptr; }
+static void *get_transform(plait_entity id, void *) {
+    return id < COUNT ? &transforms[id] : nullptr;
+}
 
 static void add(plait_context *context, const plait_value *args, size_t, void *) {
     plait_return(context, plait_int(plait_as_int(args[0]) + plait_as_int(args[1])));
@@ -27,22 +29,28 @@ static plait::Runtime declare() {
     plait::Runtime runtime;
     runtime.on_error([](const plait::Error &error) { puts(error.text().c_str()), exit(1); });
     runtime.bind("Game.Add(a, b)", [](int64_t a, int64_t b) { return a + b; });
-    runtime.component("Transform", [](plait::Entity entity) { return entity.id < COUNT ? &transforms[entity.id] : nullptr; },
-                      plait::field("Position", &Transform::position));
+    runtime.component(
+        "Transform",
+        [](plait::Entity entity) { return entity.id < COUNT ? &transforms[entity.id] : nullptr; },
+        plait::field("Position", &Transform::position));
     return runtime;
 }
 
 struct Best {
     double c = 1e9, cpp = 1e9;
 
-    template <class C, class Cpp> void race(C in_c, Cpp in_cpp) {
+    template <class C, class Cpp>
+    void race(C in_c, Cpp in_cpp) {
         for (int round = 0; round < ROUNDS; round++) {
             const double start = now_us(), middle = (in_c(), now_us()), end = (in_cpp(), now_us());
             c = std::min(c, middle - start), cpp = std::min(cpp, end - middle);
         }
     }
 
-    void print(const std::string &name) const { printf("%-16s C %7.2f ns   C++ %7.2f ns   C++/C %.3f\n", name.c_str(), c * 1000 / COUNT, cpp * 1000 / COUNT, cpp / c); }
+    void print(const std::string &name) const {
+        printf("%-16s C %7.2f ns   C++ %7.2f ns   C++/C %.3f\n", name.c_str(), c * 1000 / COUNT,
+               cpp * 1000 / COUNT, cpp / c);
+    }
 };
 
 static void scene(const std::string &folder, const std::string &file, const char *script) {
@@ -51,8 +59,10 @@ static void scene(const std::string &folder, const std::string &file, const char
     for (int world = 0; world < WORLDS; world++) {
         plait::Runtime runtime = declare();
         check(plait_load(rt, (folder + "/" + file).c_str())), runtime.load(folder + "/" + file);
-        for (plait_entity id = 0; id < COUNT; id++) check(plait_attach(rt, id, script));
-        for (plait_entity id = 0; id < COUNT; id++) runtime.attach(id, script);
+        for (plait_entity id = 0; id < COUNT; id++)
+            check(plait_attach(rt, id, script));
+        for (plait_entity id = 0; id < COUNT; id++)
+            runtime.attach(id, script);
         best.race([] { check(plait_update(rt, 0.01f, 1000)); }, [&] { runtime.update(0.01f, 1000); });
     }
     best.print(file + (file == "Scenes.cs" ? std::string(" ") + script : ""));
@@ -73,14 +83,16 @@ static void typed_call() {
     };
     Best best;
     best.race(in_c, [&] {
-        for (int i = 0; i < COUNT; i++) total = *function.call<int64_t>(total, 1);
+        for (int i = 0; i < COUNT; i++)
+            total = *function.call<int64_t>(total, 1);
     });
     best.print("a typed call");
 }
 
 int main(int, char **argv) {
     for (const std::string name : {"Move", "Ask"}) {
-        for (const std::string &file : {std::string("Scenes.cs"), name + ".lua", name + ".snk"}) scene(argv[1], file, name.c_str());
+        for (const std::string &file : {std::string("Scenes.cs"), name + ".lua", name + ".snk"})
+            scene(argv[1], file, name.c_str());
     }
     typed_call();
 }

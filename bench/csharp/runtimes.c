@@ -1,5 +1,6 @@
 /* usage: runtimes SCRIPTS
- * Prints the milliseconds of a Flock frame, the managed bytes of a Steady frame, and the state that the flock ends in. */
+ * Prints the milliseconds of a Flock frame, the managed bytes of a Steady frame, and the state that the flock
+ * ends in. */
 #include "../common.h"
 
 enum { ENTITIES = 1000, WARM_FRAMES = 20, FRAMES = 101 };
@@ -7,13 +8,17 @@ enum { ENTITIES = 1000, WARM_FRAMES = 20, FRAMES = 101 };
 static plait_vec3 positions[ENTITIES];
 static plait_callable ping;
 
-static void *get_transform(plait_entity id, void *user) { return &positions[id]; }
+static void *get_transform(plait_entity id, void *user) {
+    return &positions[id];
+}
 
 static void add(plait_context *context, const plait_value *args, size_t count, void *user) {
     plait_return(context, plait_int(plait_as_int(args[0]) + plait_as_int(args[1])));
 }
 
-static void is_down(plait_context *context, const plait_value *args, size_t count, void *user) { plait_return(context, plait_bool(true)); }
+static void is_down(plait_context *context, const plait_value *args, size_t count, void *user) {
+    plait_return(context, plait_bool(true));
+}
 static void play(plait_context *context, const plait_value *args, size_t count, void *user) {}
 
 static int64_t ask(const char *function) {
@@ -46,16 +51,19 @@ int main(int argc, char **argv) {
 
     double times[FRAMES];
     check(plait_attach(rt, 0, "Flock"));
-    for (int frame = -WARM_FRAMES; frame < FRAMES; frame++) times[frame < 0 ? 0 : frame] = timed_frame_us(0.01f, 1000) / 1000;
+    for (int frame = -WARM_FRAMES; frame < FRAMES; frame++)
+        times[frame < 0 ? 0 : frame] = timed_frame_us(0.01f, 1000) / 1000;
     const int64_t state = ask("Flock.Checksum");
     check(plait_detach(rt, 0, NULL));
 
     check(plait_resolve(rt, "Steady.Ping", &ping));
-    for (plait_entity id = 0; id < ENTITIES; id++) check(plait_attach(rt, id, "Steady"));
+    for (plait_entity id = 0; id < ENTITIES; id++)
+        check(plait_attach(rt, id, "Steady"));
     ask("Steady.Allocated");
     steady_frames(WARM_FRAMES);
     const int64_t before = ask("Steady.Allocated");
     steady_frames(FRAMES);
-    printf("%f %f %lld\n", percentile(times, FRAMES, 50), (double)(ask("Steady.Allocated") - before) / FRAMES, (long long)state);
+    printf("%f %f %lld\n", percentile(times, FRAMES, 50), (double)(ask("Steady.Allocated") - before) / FRAMES,
+           (long long)state);
     return 0;
 }

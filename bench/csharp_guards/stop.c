@@ -19,8 +19,10 @@ int main(void) {
             if (plait_call(rt, name, NULL, 0, NULL) != PLAIT_ERR_TIMEOUT) die(plait_last_error(rt), NULL);
             late[round] = (now_us() - began) / 1e3 - LIMIT_MS;
         }
-        const double first = late[0], median = percentile(late, ROUNDS, 50), worst = percentile(late, ROUNDS, 100);
-        printf("%-12s past the limit: first %.1f ms   median %.1f ms   worst %.1f ms\n", kinds[kind], first, median, worst);
+        const double first = late[0], median = percentile(late, ROUNDS, 50),
+                     worst = percentile(late, ROUNDS, 100);
+        printf("%-12s past the limit: first %.1f ms   median %.1f ms   worst %.1f ms\n", kinds[kind], first,
+               median, worst);
     }
     plait_free(rt);
     return 0;

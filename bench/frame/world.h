@@ -16,8 +16,12 @@
 enum { WARM_FRAMES = 30, TIMED_FRAMES = 101 };
 #define DT 0.015625f
 
-typedef struct { float x, y, z; } Vec3;
-typedef struct { Vec3 position; } Transform;
+typedef struct {
+    float x, y, z;
+} Vec3;
+typedef struct {
+    Vec3 position;
+} Transform;
 
 static Transform transforms[ENTITIES];
 static int64_t add_calls;
@@ -36,13 +40,15 @@ static int by_value(const void *a, const void *b) {
 /* Prints the median frame's nanoseconds per entity, then two figures that show the work was done. */
 static void measure(void (*frame)(void)) {
     double samples[TIMED_FRAMES], moved = 0;
-    for (int i = 0; i < WARM_FRAMES; i++) frame();
+    for (int i = 0; i < WARM_FRAMES; i++)
+        frame();
     for (int i = 0; i < TIMED_FRAMES; i++) {
         double start = now_ns();
         frame();
         samples[i] = (now_ns() - start) / ENTITIES;
     }
     qsort(samples, TIMED_FRAMES, sizeof *samples, by_value);
-    for (int i = 0; i < ENTITIES; i++) moved += transforms[i].position.x;
+    for (int i = 0; i < ENTITIES; i++)
+        moved += transforms[i].position.x;
     printf("%.2f moved=%.1f adds=%lld\n", samples[TIMED_FRAMES / 2], moved, (long long)add_calls);
 }

@@ -15,7 +15,9 @@ static const char *const fill_heap =
 static plait_vec3 positions[ENTITIES];
 static double times[FRAMES];
 
-static void *get_transform(plait_entity id, void *user) { return (void)user, &positions[id]; }
+static void *get_transform(plait_entity id, void *user) {
+    return (void)user, &positions[id];
+}
 
 int main(int argc, char **argv) {
     const plait_field position = {"Position", PLAIT_FIELD_VEC3, 0};
@@ -23,17 +25,21 @@ int main(int argc, char **argv) {
     if (argc != 3) return 2;
     snprintf(script, sizeof script,
              "local S = {}\nfunction S:OnCreate() self.t = self:GetComponent('Transform') end\n"
-             "function S:OnUpdate(dt) %s end\nreturn S", argv[2]);
+             "function S:OnUpdate(dt) %s end\nreturn S",
+             argv[2]);
     new_runtime();
     check(plait_bind_component(rt, "Transform", &position, 1, get_transform, NULL));
     load_text("S.lua", script);
     check(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
     check(plait_lua_run(rt, "fill", fill_heap, strlen(fill_heap), NULL));
     check(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 1000));
-    for (plait_entity id = 0; id < ENTITIES; id++) check(plait_attach(rt, id, "S"));
+    for (plait_entity id = 0; id < ENTITIES; id++)
+        check(plait_attach(rt, id, "S"));
 
-    for (int frame = 0; frame < WARM_FRAMES; frame++) frame_processor_ms();
-    for (int frame = 0; frame < FRAMES; frame++) times[frame] = frame_processor_ms();
+    for (int frame = 0; frame < WARM_FRAMES; frame++)
+        frame_processor_ms();
+    for (int frame = 0; frame < FRAMES; frame++)
+        times[frame] = frame_processor_ms();
     printf("%-12s ", argv[1]);
     print_frame_times(times, FRAMES);
     plait_free(rt);

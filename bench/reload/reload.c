@@ -9,20 +9,22 @@ static void save(int script, int version) {
     char path[4096];
     snprintf(path, sizeof path, "%s/S%d.%s", folder, script, extension);
     FILE *file = fopen(path, "w");
-    fprintf(file,
-            pick(extension,
-                 "using System.Collections.Generic; using Plait;\n"
-                 "public class S%d : Entity { public int version = %d; public float age; string name = \"guard\"; Vector3 home;\n"
-                 "List<int> seen = new List<int>(); Dictionary<string, float> mood = new Dictionary<string, float>();\n"
-                 "void OnCreate() { for (int i = 0; i < 8; i++) seen.Add(i); mood[name] = 1; home = new Vector3(1, 2, 3); }\n"
-                 "void OnUpdate(float dt) { age += dt * seen.Count * home.X * mood[name]; } }\n",
-                 "--[[%d]] local S = { version = %d, age = 0.0, _name = 'guard', _home = vec3(), _seen = {}, _mood = {} }\n"
-                 "function S:OnCreate() for i = 1, 8 do self._seen[i] = i end self._mood[self._name] = 1 self._home = vec3(1, 2, 3) end\n"
-                 "function S:OnUpdate(dt) self.age = self.age + dt * #self._seen * self._home.x * self._mood[self._name] end return S\n",
-                 "/* %d */ var version = %d, age = 0.0, _name = \"guard\", _home, _seen = [], _mood = {};\n"
-                 "func OnCreate() { for (var i = 0; i < 8; i++) push(_seen, i); _mood[_name] = 1; _home = vec3(1, 2, 3); }\n"
-                 "func OnUpdate(dt) { age += dt * len(_seen) * _home.x * _mood[_name]; }\n"),
-            script, version);
+    fprintf(
+        file,
+        pick(
+            extension,
+            "using System.Collections.Generic; using Plait;\n"
+            "public class S%d : Entity { public int version = %d; public float age; string name = \"guard\"; Vector3 home;\n"
+            "List<int> seen = new List<int>(); Dictionary<string, float> mood = new Dictionary<string, float>();\n"
+            "void OnCreate() { for (int i = 0; i < 8; i++) seen.Add(i); mood[name] = 1; home = new Vector3(1, 2, 3); }\n"
+            "void OnUpdate(float dt) { age += dt * seen.Count * home.X * mood[name]; } }\n",
+            "--[[%d]] local S = { version = %d, age = 0.0, _name = 'guard', _home = vec3(), _seen = {}, _mood = {} }\n"
+            "function S:OnCreate() for i = 1, 8 do self._seen[i] = i end self._mood[self._name] = 1 self._home = vec3(1, 2, 3) end\n"
+            "function S:OnUpdate(dt) self.age = self.age + dt * #self._seen * self._home.x * self._mood[self._name] end return S\n",
+            "/* %d */ var version = %d, age = 0.0, _name = \"guard\", _home, _seen = [], _mood = {};\n"
+            "func OnCreate() { for (var i = 0; i < 8; i++) push(_seen, i); _mood[_name] = 1; _home = vec3(1, 2, 3); }\n"
+            "func OnUpdate(dt) { age += dt * len(_seen) * _home.x * _mood[_name]; }\n"),
+        script, version);
     fclose(file);
 }
 
@@ -48,16 +50,20 @@ int main(int argc, char **argv) {
     char name[16];
     double holds[WATCHED_EDITS];
     folder = argv[1], extension = argv[2];
-    for (int i = 0; i < SCRIPTS; i++) save(i, version);
+    for (int i = 0; i < SCRIPTS; i++)
+        save(i, version);
     new_runtime();
     check(plait_set_option(rt, PLAIT_OPTION_WATCH, 1));
     check(plait_load(rt, folder));
-    for (int i = 0; i < INSTANCES; i++) sprintf(name, "S%d", i % SCRIPTS), check(plait_attach(rt, (plait_entity)i, name));
+    for (int i = 0; i < INSTANCES; i++)
+        sprintf(name, "S%d", i % SCRIPTS), check(plait_attach(rt, (plait_entity)i, name));
     check(plait_update(rt, 0.01f, 1000));
 
-    for (int i = 0; i < WATCHED_EDITS; i++) holds[i] = longest_frame_ms(++version);
+    for (int i = 0; i < WATCHED_EDITS; i++)
+        holds[i] = longest_frame_ms(++version);
     const double median = percentile(holds, WATCHED_EDITS, 50);
-    printf("the game's thread is held for %.2f ms (at worst %.2f); ", median, holds[WATCHED_EDITS - 1]), fflush(stdout);
+    printf("the game's thread is held for %.2f ms (at worst %.2f); ", median, holds[WATCHED_EDITS - 1]),
+        fflush(stdout);
 
     check(plait_set_option(rt, PLAIT_OPTION_WATCH, 0));
     const double before = resident_mib();

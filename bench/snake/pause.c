@@ -1,6 +1,6 @@
-/* The longest collector pause with a million live objects. Each frame makes about the garbage that one step of
- * the collector pays for, so the worst frame is an upper bound.
- * usage: pause SHAPE, a function of Heap.snk */
+/* The longest collector pause with a million live objects. Each frame makes about the garbage that one step
+ * of the collector pays for, so the worst frame is an upper bound. usage: pause SHAPE, a function of Heap.snk
+ */
 #include "../processor_time.h"
 
 enum { FRAMES = 40000 };

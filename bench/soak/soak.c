@@ -39,8 +39,10 @@ static void set_up(void) {
     new_runtime();
     check(plait_set_error_handler(rt, count_fault, NULL));
     if (assembly) check(plait_load(rt, assembly));
-    for (int language = assembly != NULL; language < 3; language++) load_version(language, 0);
-    for (plait_entity entity = 0; entity < ENTITIES; entity++) check(plait_attach(rt, entity, SCRIPTS[entity % 3][0]));
+    for (int language = assembly != NULL; language < 3; language++)
+        load_version(language, 0);
+    for (plait_entity entity = 0; entity < ENTITIES; entity++)
+        check(plait_attach(rt, entity, SCRIPTS[entity % 3][0]));
 }
 
 static void random_frame(int frame) {
@@ -56,7 +58,8 @@ static void random_frame(int frame) {
 
 static void short_life(int unused) {
     set_up();
-    for (int frame = 0; frame < 3; frame++) check(plait_update(rt, 0.2f, 1000));
+    for (int frame = 0; frame < 3; frame++)
+        check(plait_update(rt, 0.2f, 1000));
 }
 
 int main(int argc, char **argv) {

@@ -6,47 +6,57 @@ enum { FRAMES = 2000, BUDGET_US = 1000, SPINNERS = 100, SLEEPERS = 100000 };
 static const char *extension;
 static double samples[FRAMES], work[3];
 
-static void report(plait_context *context, const plait_value *args, size_t count, void *user) { work[plait_as_int(args[0])]++; }
+static void report(plait_context *context, const plait_value *args, size_t count, void *user) {
+    work[plait_as_int(args[0])]++;
+}
 
 static void set_up(void) {
     new_runtime();
     check(plait_bind(rt, "Report(int worker)", report, NULL));
-    load_text(pick(extension, "", "T.lua", "T.snk"),
-              pick(extension, "",
-                   "local T = {} function T.Spin() local n = 0 while true do n = n + 1 end end\n"
-                   "function T.Build() while true do local made = {} for i = 1, 20 do made[i] = { x = i, name = 'n' .. i } end end end\n"
-                   "function T.Work(worker) while true do local sum = 0 for i = 1, 200 do sum = sum + i % 7 end Report(worker) end end\n"
-                   "function T.Sleep() plait.wait(1e6) end return T",
-                   "func Spin() { var n = 0; while (true) n++; }\n"
-                   "func Build() { while (true) { var made = []; for (var i = 0; i < 20; i++) push(made, {x: i, name: \"n\" $ i}); } }\n"
-                   "func Work(worker) { while (true) { var sum = 0; for (var i = 0; i < 200; i++) sum += i % 7; Report(worker); } }\n"
-                   "func Sleep() { wait(1e6); }"));
+    load_text(
+        pick(extension, "", "T.lua", "T.snk"),
+        pick(
+            extension, "",
+            "local T = {} function T.Spin() local n = 0 while true do n = n + 1 end end\n"
+            "function T.Build() while true do local made = {} for i = 1, 20 do made[i] = { x = i, name = 'n' .. i } end end end\n"
+            "function T.Work(worker) while true do local sum = 0 for i = 1, 200 do sum = sum + i % 7 end Report(worker) end end\n"
+            "function T.Sleep() plait.wait(1e6) end return T",
+            "func Spin() { var n = 0; while (true) n++; }\n"
+            "func Build() { while (true) { var made = []; for (var i = 0; i < 20; i++) push(made, {x: i, name: \"n\" $ i}); } }\n"
+            "func Work(worker) { while (true) { var sum = 0; for (var i = 0; i < 200; i++) sum += i % 7; Report(worker); } }\n"
+            "func Sleep() { wait(1e6); }"));
 }
 
 static void run_frames(void) {
-    for (int i = 0; i < FRAMES; i++) samples[i] = timed_frame_us(0.01f, BUDGET_US);
+    for (int i = 0; i < FRAMES; i++)
+        samples[i] = timed_frame_us(0.01f, BUDGET_US);
 }
 
 static void overshoot(const char *function, const char *kind) {
     set_up();
-    for (int i = 0; i < SPINNERS; i++) check(plait_start(rt, function, NULL, 0, 0, NULL));
+    for (int i = 0; i < SPINNERS; i++)
+        check(plait_start(rt, function, NULL, 0, 0, NULL));
     run_frames();
     const double median = percentile(samples, FRAMES, 50), worst = percentile(samples, FRAMES, 99);
-    printf("  %d tasks that %s, past a 1 ms budget: median %.1f us, 99th percentile %.1f us\n", SPINNERS, kind, median - BUDGET_US, worst - BUDGET_US);
+    printf("  %d tasks that %s, past a 1 ms budget: median %.1f us, 99th percentile %.1f us\n", SPINNERS,
+           kind, median - BUDGET_US, worst - BUDGET_US);
 }
 
 static void priorities(void) {
     set_up();
-    for (int i = 0; i < 3; i++) check(plait_start(rt, "T.Work", (plait_value[]){plait_int(i)}, 1, 20u << i, NULL));
+    for (int i = 0; i < 3; i++)
+        check(plait_start(rt, "T.Work", (plait_value[]){plait_int(i)}, 1, 20u << i, NULL));
     run_frames();
-    printf("  work done by priorities 20, 40 and 80: 1 : %.2f : %.2f\n", work[1] / work[0], work[2] / work[0]);
+    printf("  work done by priorities 20, 40 and 80: 1 : %.2f : %.2f\n", work[1] / work[0],
+           work[2] / work[0]);
 }
 
 static void waiting(void) {
     set_up();
     run_frames();
     const double empty = percentile(samples, FRAMES, 50), before = resident_mib();
-    for (int i = 0; i < SLEEPERS; i++) check(plait_start(rt, "T.Sleep", NULL, 0, 0, NULL));
+    for (int i = 0; i < SLEEPERS; i++)
+        check(plait_start(rt, "T.Sleep", NULL, 0, 0, NULL));
     check(plait_update(rt, 0.01f, 60000000));
     run_frames();
     printf("  %d waiting tasks: %.0f bytes each; a frame takes %.2f us, and %.2f us with none\n", SLEEPERS,

@@ -1,10 +1,16 @@
 using System;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>The values that an inspector offers for a number.</summary>
     [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
-    public sealed class RangeAttribute : Attribute {
-        public RangeAttribute(double min, double max) { Min = min; Max = max; }
+    public sealed class RangeAttribute : Attribute
+    {
+        public RangeAttribute(double min, double max)
+        {
+            Min = min;
+            Max = max;
+        }
 
         public double Min { get; }
         public double Max { get; }
@@ -12,8 +18,12 @@ namespace Plait {
 
     /// <summary>What an inspector says about a field.</summary>
     [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
-    public sealed class TooltipAttribute : Attribute {
-        public TooltipAttribute(string text) { Text = text; }
+    public sealed class TooltipAttribute : Attribute
+    {
+        public TooltipAttribute(string text)
+        {
+            Text = text;
+        }
 
         public string Text { get; }
     }

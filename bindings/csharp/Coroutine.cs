@@ -2,26 +2,42 @@ using System;
 using System.Collections;
 using Plait.Hosting;
 
-namespace Plait {
-    public enum CoroutineState { Ready, Waiting, Paused, Done, Failed }
+namespace Plait
+{
+    public enum CoroutineState
+    {
+        Ready,
+        Waiting,
+        Paused,
+        Done,
+        Failed,
+    }
 
     /// <summary>
     /// A running coroutine. It may yield <c>null</c> to wait for the next frame, a <see cref="WaitForSeconds"/> or
     /// <see cref="WaitUntil"/>, another iterator to run it in place, or a coroutine or task to wait for its end.
     /// </summary>
-    public sealed class Coroutine {
+    public sealed class Coroutine
+    {
         readonly long task;
 
-        Coroutine(long task) { this.task = task; }
+        Coroutine(long task)
+        {
+            this.task = task;
+        }
 
         /// <summary>Starts a coroutine that belongs to the running instance, if there is one.</summary>
         /// <param name="routine">The iterator.</param>
         /// <param name="priority">From 1 to 100; 0 is medium.</param>
-        public static Coroutine Start(IEnumerator routine, int priority = 0) => Start(routine, priority, null);
+        public static Coroutine Start(IEnumerator routine, int priority = 0) =>
+            Start(routine, priority, null);
 
-        internal static Coroutine Start(IEnumerator routine, int priority, Entity owner) {
-            if (routine == null) throw new ArgumentNullException(nameof(routine));
-            if (priority < 0 || priority > 100) throw new ArgumentOutOfRangeException(nameof(priority));
+        internal static Coroutine Start(IEnumerator routine, int priority, Entity owner)
+        {
+            if (routine == null)
+                throw new ArgumentNullException(nameof(routine));
+            if (priority < 0 || priority > 100)
+                throw new ArgumentOutOfRangeException(nameof(priority));
             return new Coroutine(Routines.Start(routine, priority, owner));
         }
 
@@ -29,14 +45,19 @@ namespace Plait {
         public bool IsFinished => State >= CoroutineState.Done;
 
         public void Pause() => Engine.Ask(Service.PauseTask, task);
+
         public void Resume() => Engine.Ask(Service.ResumeTask, task);
+
         public void Stop() => Engine.Ask(Service.StopTask, task);
     }
 
     /// <summary>Yielded to wait for some game time: the sum of the frames' <c>dt</c>.</summary>
-    public sealed class WaitForSeconds {
-        public WaitForSeconds(double seconds) {
-            if (double.IsNaN(seconds)) throw new ArgumentOutOfRangeException(nameof(seconds));
+    public sealed class WaitForSeconds
+    {
+        public WaitForSeconds(double seconds)
+        {
+            if (double.IsNaN(seconds))
+                throw new ArgumentOutOfRangeException(nameof(seconds));
             Seconds = seconds;
         }
 
@@ -44,13 +65,19 @@ namespace Plait {
     }
 
     /// <summary>Yielded to wait until a condition holds. It is tried once a frame.</summary>
-    public sealed class WaitUntil : IEnumerator {
+    public sealed class WaitUntil : IEnumerator
+    {
         readonly Func<bool> condition;
 
-        public WaitUntil(Func<bool> condition) { this.condition = condition; }
+        public WaitUntil(Func<bool> condition)
+        {
+            this.condition = condition;
+        }
 
         object IEnumerator.Current => null;
+
         bool IEnumerator.MoveNext() => !condition();
+
         void IEnumerator.Reset() { }
     }
 }

@@ -2,44 +2,61 @@ using System;
 using System.Collections;
 using Plait.Hosting;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>
     /// One of the engine's entities, equal to any other with its id. A class that extends it is a script, and may have
     /// <c>OnCreate()</c>, <c>OnUpdate(float dt)</c>, <c>OnReload()</c> and <c>OnDestroy()</c>, of any access.
     /// </summary>
-    public class Entity : IEquatable<Entity> {
+    public class Entity : IEquatable<Entity>
+    {
         /// <summary>The id that stands for no entity, and that <c>null</c> converts to.</summary>
         public const ulong NoID = ulong.MaxValue;
 
         // What makes an object a live instance. A reload sets these anew.
-        [NonSerialized] internal uint slot;
-        [NonSerialized] internal ScriptClass script;
-        [NonSerialized] internal Entity nextOnEntity;
-        [NonSerialized] internal AwaitContext awaitContext;
+        [NonSerialized]
+        internal uint slot;
+
+        [NonSerialized]
+        internal ScriptClass script;
+
+        [NonSerialized]
+        internal Entity nextOnEntity;
+
+        [NonSerialized]
+        internal AwaitContext awaitContext;
 
         internal ulong id;
         internal bool detached;
 
         /// <summary>Plait makes a script's instances. One made with <c>new</c> belongs to no entity.</summary>
-        protected Entity() {
-            if (script == null) id = NoID;
+        protected Entity()
+        {
+            if (script == null)
+                id = NoID;
         }
 
         /// <summary>Refers to an entity, whether or not it has a script.</summary>
-        public Entity(ulong id) { this.id = id; }
+        public Entity(ulong id)
+        {
+            this.id = id;
+        }
 
         /// <summary>The engine's own id.</summary>
         public ulong ID => id;
 
         internal bool Attached => script != null;
 
-        public bool HasComponent<T>() where T : Component => ComponentKind<T>.IsOn(id);
+        public bool HasComponent<T>()
+            where T : Component => ComponentKind<T>.IsOn(id);
 
         /// <summary>The component, or null if the entity has none. It may be kept for ever.</summary>
-        public T GetComponent<T>() where T : Component => ComponentKind<T>.IsOn(id) ? ComponentKind<T>.Make(id) : null;
+        public T GetComponent<T>()
+            where T : Component => ComponentKind<T>.IsOn(id) ? ComponentKind<T>.Make(id) : null;
 
         /// <summary>The entity's script of this class, or null.</summary>
-        public T As<T>() where T : class => (T)(object)Instances.Find(id, typeof(T));
+        public T As<T>()
+            where T : class => (T)(object)Instances.Find(id, typeof(T));
 
         /// <summary>Queues a message for every script on an entity that has the method, in any language.</summary>
         public static void Send(ulong entity, string method, params object[] arguments) =>
@@ -58,19 +75,25 @@ namespace Plait {
             (T)Conversion.To(typeof(T), Call(entity, method, arguments));
 
         /// <summary>Runs a coroutine among the frame's tasks, until it ends or this instance does.</summary>
-        public Coroutine StartCoroutine(IEnumerator routine, int priority = 0) => Coroutine.Start(routine, priority, this);
+        public Coroutine StartCoroutine(IEnumerator routine, int priority = 0) =>
+            Coroutine.Start(routine, priority, this);
 
         public void StopCoroutine(Coroutine coroutine) => coroutine?.Stop();
 
         public static implicit operator ulong(Entity entity) => (object)entity == null ? NoID : entity.id;
 
-        public static bool operator ==(Entity a, Entity b) => (object)a == null ? (object)b == null : a.Equals(b);
+        public static bool operator ==(Entity a, Entity b) =>
+            (object)a == null ? (object)b == null : a.Equals(b);
+
         public static bool operator !=(Entity a, Entity b) => !(a == b);
 
         public bool Equals(Entity other) =>
             (object)other != null && other.id == id && (id != NoID || ReferenceEquals(other, this));
+
         public override bool Equals(object other) => Equals(other as Entity);
+
         public override int GetHashCode() => id.GetHashCode();
+
         public override string ToString() => GetType().Name + " " + id;
     }
 }

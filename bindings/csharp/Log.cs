@@ -1,11 +1,16 @@
 using Plait.Hosting;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>Writes to the engine's log handler. Unlike the rest of the engine, it may be used from any thread.</summary>
-    public static class Log {
+    public static class Log
+    {
         public static void Debug(object message) => Engine.Log(LogLevel.Debug, message);
+
         public static void Info(object message) => Engine.Log(LogLevel.Info, message);
+
         public static void Warn(object message) => Engine.Log(LogLevel.Warning, message);
+
         public static void Error(object message) => Engine.Log(LogLevel.Error, message);
     }
 }

@@ -7,11 +7,19 @@
 
 static void load_script(plait::Runtime &runtime) {
     const std::string language = argument;
-    CHECK(language == "csharp" ? runtime.load_source("S.cs", "public static class S { public static void Outer() { Game.Act(); }\n"
-                                                             "public static void Fail() { throw new System.Exception(\"inner\"); } public static void Spin() { while (true) {} } }")
-          : language == "lua"  ? runtime.load_source("S.lua", "return { Outer = function() Game.Act() end,\n"
-                                                              "Fail = function() error('inner') end, Spin = function() while true do end end }")
-                               : runtime.load_source("S.snk", "func Outer() { Game.Act(); }\nfunc Fail() { error(\"inner\"); } func Spin() { while (true) {} }"));
+    CHECK(
+        language == "csharp"
+            ? runtime.load_source(
+                  "S.cs",
+                  "public static class S { public static void Outer() { Game.Act(); }\n"
+                  "public static void Fail() { throw new System.Exception(\"inner\"); } public static void Spin() { while (true) {} } }")
+        : language == "lua"
+            ? runtime.load_source(
+                  "S.lua", "return { Outer = function() Game.Act() end,\n"
+                           "Fail = function() error('inner') end, Spin = function() while true do end end }")
+            : runtime.load_source(
+                  "S.snk",
+                  "func Outer() { Game.Act(); }\nfunc Fail() { error(\"inner\"); } func Spin() { while (true) {} }"));
 }
 
 CASE(an_exception_becomes_a_script_error) {
@@ -20,7 +28,8 @@ CASE(an_exception_becomes_a_script_error) {
     CHECK(runtime.bind("Game.Act", [&] { thrown++ ? throw 42 : throw std::runtime_error("no such level"); }));
     load_script(runtime);
     const plait::Error error = runtime.call("S.Outer").error();
-    CHECK(error.status == PLAIT_ERR_SCRIPT && error.line == 1 && strstr(error.message.c_str(), "Game.Act: no such level"));
+    CHECK(error.status == PLAIT_ERR_SCRIPT && error.line == 1 &&
+          strstr(error.message.c_str(), "Game.Act: no such level"));
     CHECK(strstr(runtime.call("S.Outer").error().message.c_str(), "unknown type"));
 }
 

@@ -15,22 +15,36 @@ struct Asset {
     std::string path;
 };
 
-template <> struct plait::Type<Float3> : plait::SameLayout<Float3, plait_vec3> {};
-template <> struct plait::Type<Actor> {
+template <>
+struct plait::Type<Float3> : plait::SameLayout<Float3, plait_vec3> {};
+template <>
+struct plait::Type<Actor> {
     using As = plait::Entity;
-    static As to_script(Actor actor) { return {static_cast<plait_entity>(actor)}; }
-    static Actor from_script(As entity) { return static_cast<Actor>(entity.id); }
+    static As to_script(Actor actor) {
+        return {static_cast<plait_entity>(actor)};
+    }
+    static Actor from_script(As entity) {
+        return static_cast<Actor>(entity.id);
+    }
 };
-template <> struct plait::Type<Asset> {
+template <>
+struct plait::Type<Asset> {
     using As = std::string;
-    static As to_script(const Asset &asset) { return "a name too long for the small buffer: " + asset.path; }
-    static Asset from_script(As text) { return {text}; }
+    static As to_script(const Asset &asset) {
+        return "a name too long for the small buffer: " + asset.path;
+    }
+    static Asset from_script(As text) {
+        return {text};
+    }
 };
 
-static bool has(const std::string &text, const char *part) { return text.find(part) != text.npos; }
+static bool has(const std::string &text, const char *part) {
+    return text.find(part) != text.npos;
+}
 
 /// Runs Lua statements as the body of a function.
-template <class R = void> static plait::Result<R> lua(plait::Runtime &runtime, const std::string &body) {
+template <class R = void>
+static plait::Result<R> lua(plait::Runtime &runtime, const std::string &body) {
     CHECK(runtime.load_source("T.lua", "return { Run = function() " + body + " end }"));
     return runtime.call<R>("T.Run");
 }
@@ -43,12 +57,18 @@ static std::string declarations_of(plait::Runtime &runtime) {
     return text;
 }
 
-static double half(double x) noexcept { return x / 2; }
+static double half(double x) noexcept {
+    return x / 2;
+}
 
 struct Bank {
     int balance = 0;
-    int deposit(int amount) { return balance += amount; }
-    bool is_rich() const noexcept { return balance > 10; }
+    int deposit(int amount) {
+        return balance += amount;
+    }
+    bool is_rich() const noexcept {
+        return balance > 10;
+    }
 };
 
 enum class Key : uint8_t { Space = 32, Enter = 13 };
@@ -59,37 +79,52 @@ CASE(declarations_are_deduced) {
     CHECK(runtime.enumeration<Key>("Key", {{"Space", Key::Space}, {"Enter", Key::Enter}}));
     CHECK(runtime.constant("Arena.Up", Float3{0, 1, 0}));
     CHECK(runtime.bind("Half", half));
-    CHECK(runtime.bind("Bank.Deposit(amount = 5)", &Bank::deposit, &bank) && runtime.bind("Bank.IsRich()", &Bank::is_rich, &bank));
+    CHECK(runtime.bind("Bank.Deposit(amount = 5)", &Bank::deposit, &bank) &&
+          runtime.bind("Bank.IsRich()", &Bank::is_rich, &bank));
     CHECK(runtime.bind("Other(key)", [](Key key) { return key == Key::Space ? Key::Enter : Key::Space; }));
-    CHECK(runtime.bind("Say(text = \"a, \\\"(\", at = vec3(1, 2, 3))", [](const std::string &text, Float3 at) { return std::pair(text, at.z); }));
-    CHECK(runtime.bind("Sum(values)", [](const plait::Variadic<double> &values) { return values[0] + values.back(); }));
-    CHECK(runtime.bind("Find(who)", [count = 0](Actor, plait::Handle, std::optional<int>) mutable { count++; }).status() == PLAIT_ERR_ARGUMENT);
+    CHECK(runtime.bind("Say(text = \"a, \\\"(\", at = vec3(1, 2, 3))",
+                       [](const std::string &text, Float3 at) { return std::pair(text, at.z); }));
+    CHECK(runtime.bind("Sum(values)",
+                       [](const plait::Variadic<double> &values) { return values[0] + values.back(); }));
+    CHECK(
+        runtime.bind("Find(who)", [count = 0](Actor, plait::Handle, std::optional<int>) mutable { count++; })
+            .status() == PLAIT_ERR_ARGUMENT);
     CHECK(has(runtime.bind("Typed(int a) -> int", [](int a) { return a; }).error().message, "only names"));
     CHECK(runtime.doc("Half", "Halves."));
-    CHECK(declarations_of(runtime) ==
-          "plait declarations 1\nenum Key(Space = 32, Enter = 13)\nconstant Arena.Up = vec3(0.0, 1.0, 0.0)\n"
-          "function Half(float arg1) -> float\nfunction Bank.Deposit(int amount = 5) -> int\nfunction Bank.IsRich() -> bool\n"
-          "function Other(Key key) -> Key\nfunction Say(string text = \"a, \\\"(\", vec3 at = vec3(1.0, 2.0, 3.0)) -> (string, float)\n"
-          "function Sum(float... values) -> float\ndoc Half \"Halves.\"\n");
-    CHECK(*lua<std::string>(runtime, "Bank.Deposit() Bank.Deposit(6) local text, z = Say() "
-                                     "return table.concat({ Half(3), tostring(Bank.IsRich()), Other(Key.Space), text, z, Sum(1, 9, 2) }, '|')") ==
-          "1.5|true|13|a, \"(|3.0|3.0");
+    CHECK(
+        declarations_of(runtime) ==
+        "plait declarations 1\nenum Key(Space = 32, Enter = 13)\nconstant Arena.Up = vec3(0.0, 1.0, 0.0)\n"
+        "function Half(float arg1) -> float\nfunction Bank.Deposit(int amount = 5) -> int\nfunction Bank.IsRich() -> bool\n"
+        "function Other(Key key) -> Key\nfunction Say(string text = \"a, \\\"(\", vec3 at = vec3(1.0, 2.0, 3.0)) -> (string, float)\n"
+        "function Sum(float... values) -> float\ndoc Half \"Halves.\"\n");
+    CHECK(
+        *lua<std::string>(
+            runtime,
+            "Bank.Deposit() Bank.Deposit(6) local text, z = Say() "
+            "return table.concat({ Half(3), tostring(Bank.IsRich()), Other(Key.Space), text, z, Sum(1, 9, 2) }, '|')") ==
+        "1.5|true|13|a, \"(|3.0|3.0");
 }
 
 CASE(containers_and_taught_types_cross_both_ways) {
     using Bag = std::map<std::string, std::vector<Asset>>;
     plait::Runtime runtime;
     CHECK(runtime.load_source("S.snk", "func Echo(x) { return x; } func Two() { return [1, \"b\"]; }"));
-    CHECK((*runtime.call<std::vector<Ints>>("S.Echo", std::vector<Ints>{{1, 2}, {}, {3}}) == std::vector<Ints>{{1, 2}, {}, {3}}));
-    CHECK(has(runtime.call<Bag>("S.Echo", Bag{{"art", {{"a.png"}, {"b.png"}}}})->at("art")[1].path, "buffer: b.png"));
+    CHECK((*runtime.call<std::vector<Ints>>("S.Echo", std::vector<Ints>{{1, 2}, {}, {3}}) ==
+           std::vector<Ints>{{1, 2}, {}, {3}}));
+    CHECK(has(runtime.call<Bag>("S.Echo", Bag{{"art", {{"a.png"}, {"b.png"}}}})->at("art")[1].path,
+              "buffer: b.png"));
     CHECK((runtime.call<std::unordered_map<int, bool>>("S.Echo", std::map<int, bool>{{4, true}})->at(4)));
-    CHECK(*runtime.call<Actor>("S.Echo", Actor{7}) == Actor{7} && runtime.call<Float3>("S.Echo", Float3{1, 2, 3})->y == 2);
+    CHECK(*runtime.call<Actor>("S.Echo", Actor{7}) == Actor{7} &&
+          runtime.call<Float3>("S.Echo", Float3{1, 2, 3})->y == 2);
     CHECK(*runtime.call<std::string>("S.Echo", std::string("a\0b", 3)) == std::string("a\0b", 3));
     CHECK(*runtime.call<std::string_view>("S.Echo", "literal") == "literal");
-    CHECK(!*runtime.call<std::optional<int>>("S.Echo", nullptr) && **runtime.call<std::optional<int>>("S.Echo", 3) == 3);
+    CHECK(!*runtime.call<std::optional<int>>("S.Echo", nullptr) &&
+          **runtime.call<std::optional<int>>("S.Echo", 3) == 3);
 
     using Two = std::tuple<int, std::string>;
-    CHECK(runtime.load_source("C.cs", "public static class C { public static object[] Two() { return new object[] { 1, \"b\" }; } }"));
+    CHECK(runtime.load_source(
+        "C.cs",
+        "public static class C { public static object[] Two() { return new object[] { 1, \"b\" }; } }"));
     CHECK(*runtime.call<Two>("S.Two") == Two(1, "b") && *runtime.call<Two>("C.Two") == Two(1, "b"));
     CHECK(*lua<Two>(runtime, "return 1, 'b'") == Two(1, "b"));
 }
@@ -120,16 +155,24 @@ struct Body : Named {
     Key key = Key::Enter;
     int16_t layer = 3;
 
-    void push(Float3 impulse) { velocity.x += impulse.x / mass; }
-    float speed() const { return velocity.x; }
-    void set_speed(float speed) { velocity.x = speed; }
+    void push(Float3 impulse) {
+        velocity.x += impulse.x / mass;
+    }
+    float speed() const {
+        return velocity.x;
+    }
+    void set_speed(float speed) {
+        velocity.x = speed;
+    }
 };
 
 CASE(a_component_comes_from_member_pointers) {
     Body body;
     plait::Runtime runtime;
-    CHECK(runtime.component("Body", [&](Actor actor) { return actor == Actor{1} ? &body : nullptr; }, plait::field("Velocity", &Body::velocity),
-                            plait::field("Mass", &Body::mass), plait::field("Key", &Body::key), plait::read_only("Layer", &Body::layer)));
+    CHECK(runtime.component(
+        "Body", [&](Actor actor) { return actor == Actor{1} ? &body : nullptr; },
+        plait::field("Velocity", &Body::velocity), plait::field("Mass", &Body::mass),
+        plait::field("Key", &Body::key), plait::read_only("Layer", &Body::layer)));
     CHECK(runtime.bind("Body:Push(impulse)", &Body::push));
     CHECK(runtime.bind("Body:Owner", [](Actor actor) { return actor; }));
     CHECK(runtime.property("Body.Speed", &Body::speed, &Body::set_speed));
@@ -138,9 +181,13 @@ CASE(a_component_comes_from_member_pointers) {
     CHECK(runtime.bind("Body:Lost", [](int) {}).status() == PLAIT_ERR_ARGUMENT);
 
     const std::string get = "local b = plait.get_component(1, 'Body') ";
-    CHECK(lua(runtime, get + "b.Speed = 1 b:Push(vec3(b.Mass * b.Layer, 0, 0)) b.Key = 32 b.Name = b.Name .. b:Owner() .. tostring(b.Heavy)"));
+    CHECK(lua(
+        runtime,
+        get +
+            "b.Speed = 1 b:Push(vec3(b.Mass * b.Layer, 0, 0)) b.Key = 32 b.Name = b.Name .. b:Owner() .. tostring(b.Heavy)"));
     CHECK(body.velocity.x == 4 && body.key == Key::Space && body.name == "crate1true");
-    for (const char *write : {"b.Mass = 1", "b.Layer = 1", "b.Heavy = false"}) CHECK(has(lua(runtime, get + write).error().message, "read-only"));
+    for (const char *write : {"b.Mass = 1", "b.Layer = 1", "b.Heavy = false"})
+        CHECK(has(lua(runtime, get + write).error().message, "read-only"));
 }
 
 CASE(functions_are_kept_for_as_long_as_their_copies) {
@@ -169,11 +216,15 @@ CASE(frames_fields_and_errors) {
         plait::Runtime runtime;
         CHECK(runtime.on_error([&](const plait::Error &error) { seen += error.text() + "\n"; }));
         CHECK(runtime.on_log([&](plait_log_level, const char *line) { seen += line + std::string("\n"); }));
-        CHECK(runtime.load_source("Door.snk", "var width = 1.5; func Open(by) { print(by, width); return 1; } func Jam() { error(\"stuck\"); }"
-                                              "func Idle() { wait(9); } func OnDestroy() { print(\"gone\"); }"));
+        CHECK(runtime.load_source(
+            "Door.snk",
+            "var width = 1.5; func Open(by) { print(by, width); return 1; } func Jam() { error(\"stuck\"); }"
+            "func Idle() { wait(9); } func OnDestroy() { print(\"gone\"); }"));
         CHECK(runtime.attach(Actor{4}, "Door") && runtime.set_field(4, "Door", "width", 2.5f));
-        CHECK(runtime.restore_entity(5, *runtime.save_entity(4)) && *runtime.get_field<float>(5, "Door", "width") == 2.5f);
-        CHECK(runtime.detach(5) && runtime.send(4, "Open", "key") && runtime.broadcast("Jam") && *runtime.call_method<int>(4, "Open", 7) == 1);
+        CHECK(runtime.restore_entity(5, *runtime.save_entity(4)) &&
+              *runtime.get_field<float>(5, "Door", "width") == 2.5f);
+        CHECK(runtime.detach(5) && runtime.send(4, "Open", "key") && runtime.broadcast("Jam") &&
+              *runtime.call_method<int>(4, "Open", 7) == 1);
         const plait_task task = *runtime.start("Door.Idle");
         int listed = 0;
         CHECK(runtime.list_tasks([&](const plait_task_info &info) { listed += info.task == task; }));

@@ -29,7 +29,9 @@ static plait_value ask_player(const char *method) {
     return results.values[0];
 }
 
-static int64_t version(void) { return plait_as_int(result_of("Player.Version", NULL, 0)); }
+static int64_t version(void) {
+    return plait_as_int(result_of("Player.Version", NULL, 0));
+}
 
 static bool holds_open(const char *name) {
     char link[64], target[512];
@@ -56,10 +58,12 @@ CASE(an_engines_core_assembly) {
     frames(3);
     CHECK(plait_as_float(ask_player("Weight")) == 110 && plait_as_float(ask_player("Gap")) == 3);
     FAILS(plait_call_method(rt, 1, "Trip", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "tripped");
-    CHECK(strstr(plait_last_error(rt)->file, "/Player.cs") && plait_last_error(rt)->line == line_of("library/Player.cs", "tripped"));
+    CHECK(strstr(plait_last_error(rt)->file, "/Player.cs") &&
+          plait_last_error(rt)->line == line_of("library/Player.cs", "tripped"));
 
     /* Sources may use what is loaded, and what lies beside it. */
-    load("Mod.cs", "class Mod : Hazel.Actor { static int Steps() => new Plait.Entity(1).As<Player>().steps; }");
+    load("Mod.cs",
+         "class Mod : Hazel.Actor { static int Steps() => new Plait.Entity(1).As<Player>().steps; }");
     CHECK(plait_as_int(result_of("Mod.Steps", NULL, 0)) == 3);
 }
 
@@ -93,7 +97,8 @@ CASE(two_runtimes_and_one_name) {
 
 CASE(bad_files) {
     declare_in_namespace();
-    FAILS(plait_load(rt, write_file("bad/Game.dll", "MZ, and no more of an assembly")), PLAIT_ERR_COMPILE, "not a .NET assembly");
+    FAILS(plait_load(rt, write_file("bad/Game.dll", "MZ, and no more of an assembly")), PLAIT_ERR_COMPILE,
+          "not a .NET assembly");
     CHECK(!strcmp(plait_last_error(rt)->file, path_of("bad/Game.dll")));
     copy_in(built("1/Game.dll"), "bad/Game.dll");
     FAILS(plait_reload(rt), PLAIT_ERR_COMPILE, "refers to the assembly 'Core'");
@@ -112,7 +117,8 @@ CASE(bad_files) {
     /* Whole as a file, but with no tables in it. */
     memset((char *)memmem(whole, length, "BSJB", 4) + 100, 0xff, 200);
     write_bytes("bad/Game.dll", whole, length);
-    CHECK(plait_reload(rt) == PLAIT_ERR_COMPILE && !strcmp(plait_last_error(rt)->file, path_of("bad/Game.dll")));
+    CHECK(plait_reload(rt) == PLAIT_ERR_COMPILE &&
+          !strcmp(plait_last_error(rt)->file, path_of("bad/Game.dll")));
     frames(1);
     CHECK(version() == 1 && int_of(1, "Player", "steps") == 1);
 
@@ -135,11 +141,13 @@ CASE(still_being_written) {
     FILE *file = fopen(path_of("game/Game.dll"), "wb");
     CHECK(file && fwrite(bytes, 1, length / 2, file) && !fflush(file));
     /* A writer that stalls for long enough is reported, and the old code goes on. */
-    for (; !errors.count; sleep_ms(10)) frames(1);
+    for (; !errors.count; sleep_ms(10))
+        frames(1);
     REPORTED(PLAIT_ERR_COMPILE, "not completely written");
     CHECK(version() == 1);
     CHECK(fwrite(bytes + length / 2, 1, length - length / 2, file) && !fclose(file));
-    for (; version() == 1; sleep_ms(10)) frames(1);
+    for (; version() == 1; sleep_ms(10))
+        frames(1);
     CHECK(int_of(1, "Player", "steps") > 1);
 }
 

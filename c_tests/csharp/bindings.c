@@ -2,16 +2,28 @@
 #include "engine.h"
 
 static void check_calls(void) {
-    bodies[1] = (Body){.on = true, .i8 = -8, .u8 = 200, .i16 = -16, .u16 = 60000, .i32 = -32, .u32 = 4000000000u,
-                       .i64 = INT64_MIN, .u64 = UINT64_MAX, .f32 = 1.5f, .f64 = 0.1, .target = PLAIT_NO_ENTITY,
-                       .mesh = UUID, .serial = 77};
+    bodies[1] = (Body){.on = true,
+                       .i8 = -8,
+                       .u8 = 200,
+                       .i16 = -16,
+                       .u16 = 60000,
+                       .i32 = -32,
+                       .u32 = 4000000000u,
+                       .i64 = INT64_MIN,
+                       .u64 = UINT64_MAX,
+                       .f32 = 1.5f,
+                       .f64 = 0.1,
+                       .target = PLAIT_NO_ENTITY,
+                       .mesh = UUID,
+                       .serial = 77};
     PASSES("Calls.Values");
     PASSES("Calls.Shapes");
     PASSES("Calls.Refusals");
     PASSES("Calls.Components");
     PASSES("Calls.Mathematics");
     const Body *body = &bodies[1];
-    CHECK(body->i8 == 1 && body->u8 == 200 && body->u16 == 2 && body->i32 == -32 && body->target == UUID && !body->on);
+    CHECK(body->i8 == 1 && body->u8 == 200 && body->u16 == 2 && body->i32 == -32 && body->target == UUID &&
+          !body->on);
     CHECK(body->position.x == 2 && body->colour.w == 4 && body->rotation.w == 1 && !strcmp(label, "门"));
 }
 
@@ -32,7 +44,8 @@ CASE(every_kind_of_declaration) {
                               "body.Mass = 1;\n"
                               "body.Position.X = 1; } }") == PLAIT_ERR_COMPILE);
     const plait_error *error = plait_last_error(rt);
-    for (uint32_t line = 2; line <= 4; line++, error = error->next) CHECK(error && error->line == line);
+    for (uint32_t line = 2; line <= 4; line++, error = error->next)
+        CHECK(error && error->line == line);
 }
 
 /* The argument is Calls.cs as an assembly, which `commands` has compiled. */

@@ -39,7 +39,9 @@ static plait_entity bodiless = PLAIT_NO_ENTITY;
 static char label[64];
 static plait_callable kept;
 
-static void *get_body(plait_entity id, void *user) { return id < 4 && id != bodiless ? &bodies[id] : NULL; }
+static void *get_body(plait_entity id, void *user) {
+    return id < 4 && id != bodiless ? &bodies[id] : NULL;
+}
 
 /* Moves the storage, and spoils the old place so that a stale address shows. */
 static inline void relocate(void) {
@@ -50,17 +52,34 @@ static inline void relocate(void) {
 }
 
 HOST(echo) {
-    for (size_t i = 0; i < count; i++) plait_return(context, args[i]);
+    for (size_t i = 0; i < count; i++)
+        plait_return(context, args[i]);
 }
-HOST(gather) { plait_return(context, plait_list(args, count)); }
+HOST(gather) {
+    plait_return(context, plait_list(args, count));
+}
 HOST(say_nothing) {}
-HOST(refuse) { plait_raise(context, "not today"); }
-HOST(wind) { relocate(), plait_return(context, plait_vector((plait_vec3){1, 0, 0})); }
-HOST(take_body) { bodiless = plait_as_entity(args[0]); }
-HOST(get_label) { plait_return(context, plait_string(label)); }
-HOST(set_label) { snprintf(label, sizeof label, "%s", plait_as_string(args[1])); }
-HOST(get_mass) { plait_return(context, plait_float(10.0 + (double)plait_as_entity(args[0]))); }
-HOST(keep) { OK(plait_retain(rt, kept = plait_as_callable(args[0]))); }
+HOST(refuse) {
+    plait_raise(context, "not today");
+}
+HOST(wind) {
+    relocate(), plait_return(context, plait_vector((plait_vec3){1, 0, 0}));
+}
+HOST(take_body) {
+    bodiless = plait_as_entity(args[0]);
+}
+HOST(get_label) {
+    plait_return(context, plait_string(label));
+}
+HOST(set_label) {
+    snprintf(label, sizeof label, "%s", plait_as_string(args[1]));
+}
+HOST(get_mass) {
+    plait_return(context, plait_float(10.0 + (double)plait_as_entity(args[0])));
+}
+HOST(keep) {
+    OK(plait_retain(rt, kept = plait_as_callable(args[0])));
+}
 
 HOST(push) {
     Body *body = get_body(plait_as_entity(args[0]), NULL);
@@ -74,24 +93,41 @@ HOST(nest) {
 }
 
 /* A first call compiles code, which on a loaded machine can take longer than the default limit. */
-static inline void lift_time_limit(void) { OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0)); }
+static inline void lift_time_limit(void) {
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
+}
 
 static inline void declare(void) {
-#define FIELD(name, type, member) {name, PLAIT_FIELD_##type, offsetof(Body, member)}
-    const plait_field fields[] = {
-        FIELD("On", BOOL, on),         FIELD("I8", I8, i8),
-        FIELD("U8", U8, u8),           FIELD("I16", I16, i16),
-        FIELD("U16", U16, u16),        FIELD("I32", I32, i32),
-        FIELD("U32", U32, u32),        FIELD("I64", I64, i64),
-        FIELD("U64", U64, u64),        FIELD("F32", F32, f32),
-        FIELD("F64", F64, f64),        FIELD("Size", VEC2, size),
-        FIELD("Position", VEC3, position), FIELD("Colour", VEC4, colour),
-        FIELD("Rotation", QUAT, rotation), FIELD("Target", ENTITY, target),
-        FIELD("Mesh", HANDLE, mesh),   FIELD("Serial", I32, serial)};
+#define FIELD(name, type, member)                                                                            \
+    {                                                                                                        \
+        name, PLAIT_FIELD_##type, offsetof(Body, member)                                                     \
+    }
+    const plait_field fields[] = {FIELD("On", BOOL, on),
+                                  FIELD("I8", I8, i8),
+                                  FIELD("U8", U8, u8),
+                                  FIELD("I16", I16, i16),
+                                  FIELD("U16", U16, u16),
+                                  FIELD("I32", I32, i32),
+                                  FIELD("U32", U32, u32),
+                                  FIELD("I64", I64, i64),
+                                  FIELD("U64", U64, u64),
+                                  FIELD("F32", F32, f32),
+                                  FIELD("F64", F64, f64),
+                                  FIELD("Size", VEC2, size),
+                                  FIELD("Position", VEC3, position),
+                                  FIELD("Colour", VEC4, colour),
+                                  FIELD("Rotation", QUAT, rotation),
+                                  FIELD("Target", ENTITY, target),
+                                  FIELD("Mesh", HANDLE, mesh),
+                                  FIELD("Serial", I32, serial)};
     const plait_field tag = FIELD("Tag", I32, i32);
     const plait_enum_member keys[] = {{"Space", 32}, {"Bang", 33}, {"Escape", 256}, {"default", -1}};
-    const struct { const char *declaration; plait_function function; } functions[] = {
-        {"Echo.Plain(bool a, int b, float c, entity d, handle e) -> (bool, int, float, entity, handle)", echo},
+    const struct {
+        const char *declaration;
+        plait_function function;
+    } functions[] = {
+        {"Echo.Plain(bool a, int b, float c, entity d, handle e) -> (bool, int, float, entity, handle)",
+         echo},
         {"Echo.Vectors(vec2 a, vec3 b, vec4 c, quat d) -> (vec2, vec3, vec4, quat)", echo},
         {"Echo.Text(string text) -> string", echo},
         {"Echo.List(list items) -> list", echo},
@@ -122,7 +158,8 @@ static inline void declare(void) {
     OK(plait_set_read_only(rt, "Body.Serial"));
     OK(plait_bind_property(rt, "Body.Label: string", get_label, set_label, NULL));
     OK(plait_bind_property(rt, "Body.Mass: float", get_mass, NULL, NULL));
-    for (size_t i = 0; i < COUNT(functions); i++) OK(plait_bind(rt, functions[i].declaration, functions[i].function, NULL));
+    for (size_t i = 0; i < COUNT(functions); i++)
+        OK(plait_bind(rt, functions[i].declaration, functions[i].function, NULL));
     OK(plait_bind_constant(rt, "Game.Players", plait_int(4)));
     OK(plait_bind_constant(rt, "Game.Title", plait_string("a \"好\" game")));
     OK(plait_bind_constant(rt, "Game.Gravity", plait_vector((plait_vec3){0, -9.5f, 0})));
@@ -165,7 +202,8 @@ static inline uint32_t line_of(const char *path, const char *text) {
     const char *start = read_file(path, NULL), *found = strstr(start, text);
     uint32_t line = 1;
     CHECK(found);
-    while (start < found) line += *start++ == '\n';
+    while (start < found)
+        line += *start++ == '\n';
     return line;
 }
 
@@ -194,6 +232,8 @@ static inline int64_t int_of(plait_entity entity, const char *script, const char
     return plait_as_int(field_of(entity, script, field));
 }
 
-static inline bool on_mono(void) { return !strcmp(getenv("PLAIT_CSHARP"), "mono"); }
+static inline bool on_mono(void) {
+    return !strcmp(getenv("PLAIT_CSHARP"), "mono");
+}
 
 #endif

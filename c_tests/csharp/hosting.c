@@ -1,4 +1,5 @@
-/* Starting and ending Mono and .NET, and what they share with the engine. The argument is a folder with Expect.dll. */
+/* Starting and ending Mono and .NET, and what they share with the engine. The argument is a folder with
+ * Expect.dll. */
 #include "engine.h"
 
 #include <setjmp.h>
@@ -12,7 +13,9 @@ static plait_status load_prebuilt(void) {
     return plait_load(rt, path);
 }
 
-static void renew_runtime(void) { plait_free(rt), rt = new_runtime(), lift_time_limit(); }
+static void renew_runtime(void) {
+    plait_free(rt), rt = new_runtime(), lift_time_limit();
+}
 
 CASE(choosing_and_shutting_down) {
     const bool mono = on_mono();
@@ -28,15 +31,17 @@ CASE(choosing_and_shutting_down) {
     OK(plait_set_text_option(rt, PLAIT_TEXT_MONO_FOLDER, path_of("mono")));
     FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "C# needs Mono or .NET");
     const char *message = plait_last_error(rt)->message;
-    CHECK(strstr(message, "install") && strstr(message, path_of("mono")) && strstr(message, path_of("dotnet")));
+    CHECK(strstr(message, "install") && strstr(message, path_of("mono")) &&
+          strstr(message, path_of("dotnet")));
     frames(1);
 
     /* The engine's choice goes before the environment's. */
     renew_runtime();
     setenv("PLAIT_CSHARP", mono ? "coreclr" : "mono", 1);
     OK(plait_set_option(rt, PLAIT_OPTION_CSHARP_RUNTIME, ours));
-    load("Which.cs", mono ? "class Which { static bool IsRight() => System.Type.GetType(\"Mono.Runtime\") != null; }"
-                          : "record Which { static bool IsRight() => (int[])[1, 2] is [_, 2]; }");
+    load("Which.cs",
+         mono ? "class Which { static bool IsRight() => System.Type.GetType(\"Mono.Runtime\") != null; }"
+              : "record Which { static bool IsRight() => (int[])[1, 2] is [_, 2]; }");
     CHECK(plait_as_bool(result_of("Which.IsRight", NULL, 0)));
     CHECK(plait_shutdown() == PLAIT_ERR_BUSY);
 
@@ -55,7 +60,8 @@ STEP(shipped) {
     PASSES("Expect.Collect");
     PASSES("Expect.TheClassLibrary");
     for (char *line = strtok(read_file("/proc/self/maps", NULL), "\n"); line; line = strtok(NULL, "\n")) {
-        if (strstr(line, "libmono") || strstr(line, "mscorlib") || strstr(line, "libcoreclr")) CHECK(strstr(line, argument));
+        if (strstr(line, "libmono") || strstr(line, "mscorlib") || strstr(line, "libcoreclr"))
+            CHECK(strstr(line, argument));
     }
     /* Mono would borrow the compiler of an installed copy. */
     if (!on_mono()) FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "load a prebuilt .dll");
@@ -66,8 +72,12 @@ STEP(shipped) {
 static sigjmp_buf recovery;
 static volatile sig_atomic_t crashes[2];
 
-static void first_handler(int signal) { crashes[0]++, siglongjmp(recovery, 1); }
-static void second_handler(int signal, siginfo_t *info, void *context) { crashes[1]++, siglongjmp(recovery, 1); }
+static void first_handler(int signal) {
+    crashes[0]++, siglongjmp(recovery, 1);
+}
+static void second_handler(int signal, siginfo_t *info, void *context) {
+    crashes[1]++, siglongjmp(recovery, 1);
+}
 
 static void crash(void) {
     static int *volatile nowhere;
@@ -93,10 +103,11 @@ CASE(the_engines_crash_handler) {
     const struct sigaction second = {.sa_sigaction = second_handler, .sa_flags = SA_SIGINFO};
     CHECK(!sigaction(SIGSEGV, &first, NULL) && !sigaction(SIGINT, &first, NULL));
     lift_time_limit();
-    load("Faults.cs", "public class Faults : Plait.Entity { public static int[] none; public static int zero;\n"
-                      "  static int Null() => none.Length;\n"
-                      "  static int Divide() => 1 / zero;\n"
-                      "  void OnUpdate() => zero = none[0]; }");
+    load("Faults.cs",
+         "public class Faults : Plait.Entity { public static int[] none; public static int zero;\n"
+         "  static int Null() => none.Length;\n"
+         "  static int Divide() => 1 / zero;\n"
+         "  void OnUpdate() => zero = none[0]; }");
     fault_in_scripts(1);
     crash();
     CHECK(crashes[0] == 1 && is_installed(SIGINT, (void (*)(void))first_handler));
@@ -119,8 +130,12 @@ typedef struct {
     double length;
 } Ray;
 
-static int32_t twice_int(int32_t number) { return 2 * number; }
-static double twice_double(double number) { return 2 * number; }
+static int32_t twice_int(int32_t number) {
+    return 2 * number;
+}
+static double twice_double(double number) {
+    return 2 * number;
+}
 
 static void cast(Ray *ray, plait_vec3 way, plait_vec3 *end) {
     *end = ray->origin, end->z += way.z * (float)ray->length;
@@ -137,13 +152,17 @@ static plait_mono_string *shout(plait_mono_string *string) {
 }
 
 CASE(internal_calls) {
-    FAILS(plait_mono_add_internal_call(rt, "Twice", (plait_internal_call)twice_int), PLAIT_ERR_ARGUMENT, "Namespace.Class::Method");
-    FAILS(plait_mono_add_internal_call(rt, "Old.Native::Twice", NULL), PLAIT_ERR_ARGUMENT, "the function is NULL");
+    FAILS(plait_mono_add_internal_call(rt, "Twice", (plait_internal_call)twice_int), PLAIT_ERR_ARGUMENT,
+          "Namespace.Class::Method");
+    FAILS(plait_mono_add_internal_call(rt, "Old.Native::Twice", NULL), PLAIT_ERR_ARGUMENT,
+          "the function is NULL");
     CHECK(!plait_mono_string_from_utf8("early", 5));
     if (!on_mono()) {
-        FAILS(plait_mono_add_internal_call(rt, "Old.Native::Shout", (plait_internal_call)shout), PLAIT_ERR_UNAVAILABLE, "Mono's alone");
+        FAILS(plait_mono_add_internal_call(rt, "Old.Native::Shout", (plait_internal_call)shout),
+              PLAIT_ERR_UNAVAILABLE, "Mono's alone");
         open_scripts("Native.cs");
-        FAILS(plait_call(rt, "Externs.Calls", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "Old.Native::Twice is an internal call");
+        FAILS(plait_call(rt, "Externs.Calls", NULL, 0, NULL), PLAIT_ERR_SCRIPT,
+              "Old.Native::Twice is an internal call");
     } else {
         OK(plait_mono_add_internal_call(rt, "Old.Native::Twice(int)", (plait_internal_call)twice_int));
         OK(plait_mono_add_internal_call(rt, "Old.Native::Twice(double)", (plait_internal_call)twice_double));

@@ -11,7 +11,8 @@ CASE(state_survives) {
     OK(plait_set_field(rt, 2, "Keeper", "speed", plait_float(9)));
     OK(plait_set_field(rt, 2, "Keeper", "changing", plait_int(9)));
     frames(1);
-    OK(plait_call_method(rt, 1, "Fill", (plait_value[]){plait_string(write_file("claimed.txt", ""))}, 1, NULL));
+    OK(plait_call_method(rt, 1, "Fill", (plait_value[]){plait_string(write_file("claimed.txt", ""))}, 1,
+                         NULL));
     OK(plait_resolve(rt, "Score.Add", &add));
     OK(plait_send(rt, 2, "Hear", (plait_value[]){plait_int(8)}, 1));
     PRINTED("created\ncreated\n");
@@ -30,7 +31,8 @@ CASE(state_survives) {
     relocate(), bodies[1].i32 = 55;
     OK(plait_call_method(rt, 1, "Verify", NULL, 0, NULL));
 
-    CHECK(plait_as_float(field_of(1, "Keeper", "speed")) == 3 && plait_as_float(field_of(2, "Keeper", "speed")) == 9);
+    CHECK(plait_as_float(field_of(1, "Keeper", "speed")) == 3 &&
+          plait_as_float(field_of(2, "Keeper", "speed")) == 9);
     CHECK(is_text(field_of(2, "Keeper", "changing"), "text") && int_of(2, "Keeper", "added") == 5);
     OK(plait_invoke(rt, kept, NULL, 0, &results));
     CHECK(is_text(results.values[0], "new"));
@@ -57,7 +59,8 @@ CASE(a_class_goes_and_comes_back) {
     const char *all = SCRIPT("Renamed", "1") SCRIPT("Abstract", "1") SCRIPT("Plain", "1");
     write_file("deep/Deleted.cs", SCRIPT("Deleted", "1"));
     open_folder("Three.cs", all);
-    for (int i = 0; i < 8; i++) OK(plait_attach(rt, i / 4, names[i % 4]));
+    for (int i = 0; i < 8; i++)
+        OK(plait_attach(rt, i / 4, names[i % 4]));
     frames(2);
 
     write_file("Three.cs", SCRIPT("Other", "1") COUNTER("public abstract class Abstract : Plait.Entity", "1")
@@ -67,7 +70,8 @@ CASE(a_class_goes_and_comes_back) {
     frames(2);
     CHECK(errors.count == 4 && strstr(errors.message, "keep their fields"));
     errors.count = 0;
-    for (int i = 0; i < 4; i++) CHECK(int_of(0, names[i], "count") == 2);
+    for (int i = 0; i < 4; i++)
+        CHECK(int_of(0, names[i], "count") == 2);
     plait_value json;
     OK(plait_save_entity(rt, 0, &json));
     CHECK(strstr(plait_as_string(json), "\"Deleted\"") && strstr(plait_as_string(json), "\"count\": 2"));
@@ -80,11 +84,14 @@ CASE(a_class_goes_and_comes_back) {
     write_file("obj/Moved.cs", SCRIPT("Deleted", "10"));
     reload_and_collect();
     frames(1);
-    for (int i = 0; i < 3; i++) CHECK(int_of(0, names[i], "count") == 4);
+    for (int i = 0; i < 3; i++)
+        CHECK(int_of(0, names[i], "count") == 4);
     CHECK(int_of(0, "Deleted", "count") == 12);
 }
 
-HOST(seven) { plait_return(context, plait_int(7)); }
+HOST(seven) {
+    plait_return(context, plait_int(7));
+}
 
 CASE(broken_edits_and_faults) {
     open_folder("Counter.cs", SCRIPT("Counter", "count < 2 ? 1 : ((string)null).Length"));
@@ -144,8 +151,9 @@ CASE(watching) {
 
 CASE(old_code_that_stays_in_memory) {
     /* Handlers of the process's own events outlive a load context, but go with an app domain. */
-    open_folder("Counter.cs", SCRIPT("Counter", "1") "static class Leak { static void Start() =>"
-                                                     " System.AppDomain.CurrentDomain.ProcessExit += (a, b) => { }; }");
+    open_folder("Counter.cs",
+                SCRIPT("Counter", "1") "static class Leak { static void Start() =>"
+                                       " System.AppDomain.CurrentDomain.ProcessExit += (a, b) => { }; }");
     OK(plait_attach(rt, 1, "Counter"));
     PASSES("Leak.Start");
     frames(1);
@@ -153,12 +161,14 @@ CASE(old_code_that_stays_in_memory) {
     reload_and_collect();
     frames(1);
     CHECK(int_of(1, "Counter", "count") == 3);
-    for (; !on_mono() && !warnings[0]; sleep_ms(10)) frames(1);
+    for (; !on_mono() && !warnings[0]; sleep_ms(10))
+        frames(1);
     CHECK(on_mono() == !strstr(warnings, "stays in memory"));
 
     warnings[0] = 0;
     load("Local.cs", "static class Local { [System.ThreadStatic] public static int depth; }");
     load("Local.cs", "");
-    for (; !on_mono() && !warnings[0]; sleep_ms(10)) frames(1);
+    for (; !on_mono() && !warnings[0]; sleep_ms(10))
+        frames(1);
     CHECK(on_mono() == !strstr(warnings, "[ThreadStatic]"));
 }

@@ -5,7 +5,9 @@ static char listed[2048];
 
 #define LIST(...) snprintf(listed + strlen(listed), sizeof listed - strlen(listed), __VA_ARGS__)
 
-static void list_script(const plait_script_info *script, void *user) { LIST("%s ", script->name); }
+static void list_script(const plait_script_info *script, void *user) {
+    LIST("%s ", script->name);
+}
 
 static void check_callbacks(void) {
     OK(plait_list_scripts(rt, list_script, NULL));
@@ -30,28 +32,35 @@ static void check_callbacks(void) {
 }
 
 static void check_a_fault_in_the_middle_of_a_script(void) {
-    for (plait_entity id = 10; id < 13; id++) OK(plait_attach(rt, id, "Thrower"));
+    for (plait_entity id = 10; id < 13; id++)
+        OK(plait_attach(rt, id, "Thrower"));
     frames(2);
     PRINTED("fine 10\nfine 12\nfine 10\nfine 12\n");
     REPORTED(PLAIT_ERR_SCRIPT, "InvalidOperationException: boom");
-    CHECK(errors.entity == 11 && !strcmp(errors.script, "Thrower") && !strcmp(errors.file, path_of("Classes.cs")));
+    CHECK(errors.entity == 11 && !strcmp(errors.script, "Thrower") &&
+          !strcmp(errors.file, path_of("Classes.cs")));
     CHECK(errors.line == line_of("scripts/Classes.cs", "boom") && strstr(errors.traceback, "Helper.Fail ("));
     OK(plait_unload(rt, "Thrower"));
 }
 
-#define CALL(function, ...) result_of(function, (plait_value[]){__VA_ARGS__}, COUNT(((plait_value[]){__VA_ARGS__})))
+#define CALL(function, ...)                                                                                  \
+    result_of(function, (plait_value[]){__VA_ARGS__}, COUNT(((plait_value[]){__VA_ARGS__})))
 
 static void check_arguments(void) {
-    const plait_value one = plait_int(1), large = plait_int(256), text = plait_string("Angry"), half = plait_float(0.5);
-    CHECK(is_text(CALL("Takes.Numbers", plait_float(3), one, plait_int(INT64_MIN), half, plait_entity_value(UUID)),
-                  "3 1 -9223372036854775808 0.5 17293822569102704641"));
-    FAILS(plait_call(rt, "Takes.Numbers", (plait_value[]){large, one, one, one, one}, 5, NULL), PLAIT_ERR_ARGUMENT,
-          "argument 1: the int 256 is out of range for byte");
-    FAILS(plait_call(rt, "Takes.Numbers", (plait_value[]){one, one, half, one, one}, 5, NULL), PLAIT_ERR_ARGUMENT,
-          "argument 3: expected long, got the float 0.5");
-    FAILS(plait_call(rt, "Takes.Next", NULL, 0, NULL), PLAIT_ERR_ARGUMENT, "Takes.Next(Mood) cannot take 0 arguments");
+    const plait_value one = plait_int(1), large = plait_int(256), text = plait_string("Angry"),
+                      half = plait_float(0.5);
+    CHECK(is_text(
+        CALL("Takes.Numbers", plait_float(3), one, plait_int(INT64_MIN), half, plait_entity_value(UUID)),
+        "3 1 -9223372036854775808 0.5 17293822569102704641"));
+    FAILS(plait_call(rt, "Takes.Numbers", (plait_value[]){large, one, one, one, one}, 5, NULL),
+          PLAIT_ERR_ARGUMENT, "argument 1: the int 256 is out of range for byte");
+    FAILS(plait_call(rt, "Takes.Numbers", (plait_value[]){one, one, half, one, one}, 5, NULL),
+          PLAIT_ERR_ARGUMENT, "argument 3: expected long, got the float 0.5");
+    FAILS(plait_call(rt, "Takes.Next", NULL, 0, NULL), PLAIT_ERR_ARGUMENT,
+          "Takes.Next(Mood) cannot take 0 arguments");
     CHECK(is_text(CALL("Takes.Overloaded", one), "int") && is_text(CALL("Takes.Overloaded", text), "string"));
-    CHECK(is_text(CALL("Takes.Optional", one), "1 2 0") && is_text(CALL("Takes.Optional", one, one, text, text), "1 1 2"));
+    CHECK(is_text(CALL("Takes.Optional", one), "1 2 0") &&
+          is_text(CALL("Takes.Optional", one, one, text, text), "1 1 2"));
     CHECK(plait_as_int(CALL("Takes.Next", plait_int(0))) == 5 && plait_as_int(CALL("Takes.Next", text)) == 0);
     CHECK(plait_as_bool(CALL("Takes.IsNobody", plait_entity_value(PLAIT_NO_ENTITY))));
 
@@ -62,7 +71,8 @@ static void check_arguments(void) {
     CHECK(plait_length(doubled) == 2 && plait_as_int(plait_as_list(doubled)[1]) == 512);
     const plait_entry loot[] = {{plait_string("name"), text}, {plait_string("count"), one}};
     const plait_entry *more = plait_as_map(CALL("Takes.More", plait_map(loot, 2)));
-    CHECK(is_text(more[0].value, "Angry") && is_text(more[1].key, "count") && plait_as_int(more[1].value) == 2);
+    CHECK(is_text(more[0].value, "Angry") && is_text(more[1].key, "count") &&
+          plait_as_int(more[1].value) == 2);
 }
 
 static void list_field(const plait_field_info *field, void *user) {
@@ -71,17 +81,20 @@ static void list_field(const plait_field_info *field, void *user) {
         CHECK(plait_as_float(field->default_value) == 2.5 && !strcmp(field->tooltip, "米 per second"));
         CHECK(field->has_range && field->minimum == 0 && field->maximum == 10);
     } else if (!strcmp(field->name, "mood")) {
-        CHECK(plait_as_int(field->default_value) == 5 && field->member_count == 2 && field->members[1].value == 5);
+        CHECK(plait_as_int(field->default_value) == 5 && field->member_count == 2 &&
+              field->members[1].value == 5);
     }
 }
 
 static void check_an_inspector(void) {
     listed[0] = 0;
     OK(plait_list_fields(rt, "Inspected", list_field, NULL));
-    CHECK(!strcmp(listed, "legs:int speed:float mood:Mood target:entity owner:entity name:string bag:list Home:vec3 "));
+    CHECK(!strcmp(
+        listed, "legs:int speed:float mood:Mood target:entity owner:entity name:string bag:list Home:vec3 "));
     PRINTED("");
 
-    const plait_entry loot[] = {{plait_string("name"), plait_string("剑")}, {plait_string("count"), plait_int(3)}};
+    const plait_entry loot[] = {{plait_string("name"), plait_string("剑")},
+                                {plait_string("count"), plait_int(3)}};
     const plait_value item = plait_map(loot, 2);
     OK(plait_attach(rt, 20, "Inspected"));
     OK(plait_set_field(rt, 20, "Inspected", "speed", plait_float(0.1)));
@@ -89,7 +102,8 @@ static void check_an_inspector(void) {
     OK(plait_set_field(rt, 20, "Inspected", "target", plait_entity_value(UUID)));
     OK(plait_set_field(rt, 20, "Inspected", "bag", plait_list(&item, 1)));
     OK(plait_set_field(rt, 20, "Inspected", "Home", plait_vector((plait_vec3){1, 2, 3})));
-    FAILS(plait_set_field(rt, 20, "Inspected", "secret", plait_int(-1)), PLAIT_ERR_ARGUMENT, "Inspected.secret: the int -1");
+    FAILS(plait_set_field(rt, 20, "Inspected", "secret", plait_int(-1)), PLAIT_ERR_ARGUMENT,
+          "Inspected.secret: the int -1");
     FAILS(plait_set_field(rt, 20, "Inspected", "version", plait_int(2)), PLAIT_ERR_ARGUMENT, "read-only");
     FAILS(plait_set_field(rt, 20, "Inspected", "sped", plait_int(2)), PLAIT_ERR_NOT_FOUND, "no field 'sped'");
 
@@ -112,13 +126,15 @@ CASE(classes_calls_and_fields) {
     check_arguments();
     check_an_inspector();
 
-    FAILS(try_load("Odd.cs", "class Odd : Plait.Entity {\n  void OnUpdate(int dt) { } }"), PLAIT_ERR_COMPILE, "Odd.OnUpdate must");
+    FAILS(try_load("Odd.cs", "class Odd : Plait.Entity {\n  void OnUpdate(int dt) { } }"), PLAIT_ERR_COMPILE,
+          "Odd.OnUpdate must");
     CHECK(!strcmp(plait_last_error(rt)->file, "Odd.cs") && plait_last_error(rt)->line == 2);
 }
 
 /* With a budget that no task can use up, however loaded the machine is. */
 static void unhurried_frames(int count) {
-    while (count--) OK(plait_update(rt, DT, 10000000));
+    while (count--)
+        OK(plait_update(rt, DT, 10000000));
 }
 
 static plait_value ask_door(const char *method) {
@@ -127,7 +143,9 @@ static plait_value ask_door(const char *method) {
     return results.count ? results.values[0] : plait_nil();
 }
 
-static void count_task(const plait_task_info *task, void *count) { ++*(int *)count, LIST("%s ", task->name); }
+static void count_task(const plait_task_info *task, void *count) {
+    ++*(int *)count, LIST("%s ", task->name);
+}
 
 static int running_tasks(void) {
     int count = listed[0] = 0;
@@ -168,7 +186,8 @@ CASE(coroutines) {
     unhurried_frames(1);
     edit("Coroutines.cs", "\" old \"", "\" new \"");
     edit("Coroutines.cs", "// here", "yield return null;");
-    edit("Coroutines.cs", "public bool unlocked;", "public bool unlocked; IEnumerator Added() { yield break; }");
+    edit("Coroutines.cs", "public bool unlocked;",
+         "public bool unlocked; IEnumerator Added() { yield break; }");
     reload_and_collect();
     CHECK(strstr(warnings, "the coroutine Story.Rewritten") && !strstr(warnings, "Tell"));
     unhurried_frames(1);

@@ -2,15 +2,20 @@ using System.IO;
 using System.Reflection;
 
 /// <summary>Loads the corpus behind Plait's back, so that it has the real bindings and no guards.</summary>
-static class Unwoven {
+static class Unwoven
+{
     static Assembly corpus;
 
-    static void Load(string path) {
+    static void Load(string path)
+    {
 #if NET
         string pdb = Path.ChangeExtension(path, "pdb");
-        corpus = System.Runtime.Loader.AssemblyLoadContext.GetLoadContext(typeof(Unwoven).Assembly).LoadFromStream(
-            new MemoryStream(File.ReadAllBytes(path)),
-            File.Exists(pdb) ? new MemoryStream(File.ReadAllBytes(pdb)) : null);
+        corpus = System
+            .Runtime.Loader.AssemblyLoadContext.GetLoadContext(typeof(Unwoven).Assembly)
+            .LoadFromStream(
+                new MemoryStream(File.ReadAllBytes(path)),
+                File.Exists(pdb) ? new MemoryStream(File.ReadAllBytes(pdb)) : null
+            );
 #else
         corpus = Assembly.Load(File.ReadAllBytes(path));
 #endif

@@ -1,4 +1,5 @@
-/* Runs the corpus as Plait loads it, and again as the runtime alone does. `run` builds the corpus and starts this. */
+/* Runs the corpus as Plait loads it, and again as the runtime alone does. `run` builds the corpus and starts
+ * this. */
 #include "harness.h"
 
 #include <stddef.h>
@@ -18,7 +19,9 @@ typedef struct {
 static Body places[2], *body;
 static int64_t calls, sum;
 
-static void *get_body(plait_entity entity, void *user) { return body; }
+static void *get_body(plait_entity entity, void *user) {
+    return body;
+}
 
 static void echo(plait_context *context, const plait_value *args, size_t count, void *user) {
     calls++;
@@ -76,7 +79,9 @@ static bool is_same_program(const char *line, const char *other) {
     return !strncmp(line, other, (size_t)(strstr(line, "__") - line) + 2);
 }
 
-static const char *printed(const char *line) { return strchr(line, '\t') + 1; }
+static const char *printed(const char *line) {
+    return strchr(line, '\t') + 1;
+}
 
 static int count_differences(char *woven_lines, char *unwoven_lines) {
     int lines = 0, differences = 0;
@@ -84,8 +89,10 @@ static int count_differences(char *woven_lines, char *unwoven_lines) {
     while (woven_lines && unwoven_lines) {
         const char *woven = strsep(&woven_lines, "\n"), *unwoven = strsep(&unwoven_lines, "\n");
         if (!first || !is_same_program(first, unwoven)) first = unwoven;
-        /* A fault in the bindings would be the same on both sides, so each line must be good in itself too. */
-        bool is_good = *printed(unwoven) && !strstr(unwoven, "UNCAUGHT") && !strcmp(printed(unwoven), printed(first));
+        /* A fault in the bindings would be the same on both sides, so each line must be good in itself too.
+         */
+        bool is_good =
+            *printed(unwoven) && !strstr(unwoven, "UNCAUGHT") && !strcmp(printed(unwoven), printed(first));
         if (!is_good || strcmp(woven, unwoven)) {
             fprintf(stderr, "woven:   %s\nunwoven: %s\nfirst:   %s\n\n", woven, unwoven, first);
             differences++;

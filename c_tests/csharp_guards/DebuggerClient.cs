@@ -6,36 +6,55 @@ using System.Net;
 using System.Threading;
 using Mono.Debugger.Soft;
 
-static class DebuggerClient {
+static class DebuggerClient
+{
     static VirtualMachine machine;
 
-    static void Expect(bool condition, string what) {
-        if (!condition) throw new Exception("expected " + what);
+    static void Expect(bool condition, string what)
+    {
+        if (!condition)
+            throw new Exception("expected " + what);
     }
 
-    static T Await<T>(Func<T, bool> wanted = null) where T : Event {
-        while (true) {
+    static T Await<T>(Func<T, bool> wanted = null)
+        where T : Event
+    {
+        while (true)
+        {
             EventSet events = machine.GetNextEventSet();
-            Expect(!events.Events.Any(each => each is VMDeathEvent || each is VMDisconnectEvent), "the game to go on");
+            Expect(
+                !events.Events.Any(each => each is VMDeathEvent || each is VMDisconnectEvent),
+                "the game to go on"
+            );
             T found = events.Events.OfType<T>().FirstOrDefault(wanted ?? (_ => true));
-            if (found != null) return found;
-            if (events.SuspendPolicy != SuspendPolicy.None) machine.Resume();
+            if (found != null)
+                return found;
+            if (events.SuspendPolicy != SuspendPolicy.None)
+                machine.Resume();
         }
     }
 
-    static EventRequest BreakAt(TypeMirror door, int line) {
+    static EventRequest BreakAt(TypeMirror door, int line)
+    {
         Location place = door.GetMethod("OnUpdate").Locations.First(each => each.LineNumber == line);
-        Expect(place.SourceFile.EndsWith("Door.cs", StringComparison.Ordinal), "the source's own name, not " + place.SourceFile);
+        Expect(
+            place.SourceFile.EndsWith("Door.cs", StringComparison.Ordinal),
+            "the source's own name, not " + place.SourceFile
+        );
         return machine.SetBreakpoint(place.Method, place.ILOffset);
     }
 
     /// <summary>Leaves the game stopped, with the door's <c>visits</c> set.</summary>
-    static void Visit(EventRequest breakpoint, int line, int version, int milliseconds) {
+    static void Visit(EventRequest breakpoint, int line, int version, int milliseconds)
+    {
         ThreadMirror thread = Await<BreakpointEvent>().Thread;
         breakpoint.Disable();
         StackFrame frame = thread.GetFrames()[0];
         Expect(frame.LineNumber == line, "a stop at line " + line + ", not " + frame.LineNumber);
-        Expect(((PrimitiveValue)frame.GetValue(frame.GetVisibleVariableByName("version"))).Value.Equals(version), "version " + version);
+        Expect(
+            ((PrimitiveValue)frame.GetValue(frame.GetVisibleVariableByName("version"))).Value.Equals(version),
+            "version " + version
+        );
         var door = (ObjectMirror)frame.GetThis();
         door.SetValue(door.Type.GetField("visits"), machine.CreateValue(version));
         Thread.Sleep(milliseconds);
@@ -51,7 +70,8 @@ static class DebuggerClient {
         Thread.Sleep(milliseconds);
     }
 
-    static void Main(string[] arguments) {
+    static void Main(string[] arguments)
+    {
         int milliseconds = int.Parse(arguments[1]);
         machine = VirtualMachineManager.Connect(new IPEndPoint(IPAddress.Loopback, int.Parse(arguments[0])));
         Await<VMStartEvent>();
@@ -60,7 +80,10 @@ static class DebuggerClient {
 
         machine.EnableEvents(EventType.TypeLoad);
         machine.Resume();
-        EventRequest again = BreakAt(Await<TypeLoadEvent>(load => load.Type != first && load.Type.Name == "Door").Type, 7);
+        EventRequest again = BreakAt(
+            Await<TypeLoadEvent>(load => load.Type != first && load.Type.Name == "Door").Type,
+            7
+        );
         machine.Resume();
         Visit(again, 7, 2, milliseconds);
         machine.Detach();

@@ -11,7 +11,8 @@ static uint16_t free_port(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0);
-    CHECK(!bind(listener, (struct sockaddr *)&address, size) && !getsockname(listener, (struct sockaddr *)&address, &size));
+    CHECK(!bind(listener, (struct sockaddr *)&address, size) &&
+          !getsockname(listener, (struct sockaddr *)&address, &size));
     close(listener);
     return ntohs(address.sin_port);
 }
@@ -55,7 +56,8 @@ CASE(breakpoints_before_and_after_a_reload) {
     frames(1);
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, LIMIT_MS));
 
-    CHECK(!posix_spawnp(&client, "mono", NULL, NULL, (char *[]){"mono", "--debug", (char *)argument, port, stop, NULL}, environ));
+    CHECK(!posix_spawnp(&client, "mono", NULL, NULL,
+                        (char *[]){"mono", "--debug", (char *)argument, port, stop, NULL}, environ));
     run_until_visit(1, client);
     write_door(2);
     OK(plait_reload(rt));

@@ -1,4 +1,5 @@
-/* A C# script's mistakes, and what the guards make of them. In scripts/, each line that may be blamed ends in "// here". */
+/* A C# script's mistakes, and what the guards make of them. In scripts/, each line that may be blamed ends in
+ * "// here". */
 #include "harness.h"
 
 enum { BYSTANDER = 1, PATIENCE_MS = 30000 };
@@ -7,7 +8,9 @@ static plait_entity last_entity = 100;
 static int64_t frames_run;
 static int engine_calls;
 
-static void nothing(plait_context *context, const plait_value *args, size_t count, void *user) { engine_calls++; }
+static void nothing(plait_context *context, const plait_value *args, size_t count, void *user) {
+    engine_calls++;
+}
 
 static void open_scripts(const char *name) {
     char path[64];
@@ -25,18 +28,19 @@ static void step(void) {
 }
 
 /* The first frames do not wait, so that a slow leak gets on. */
-#define STEP_UNTIL(condition)                            \
-    for (int tries = -3000; !(condition); tries++) {     \
-        CHECK(tries < PATIENCE_MS);                      \
-        step();                                          \
-        if (tries > 0) sleep_ms(1);                      \
+#define STEP_UNTIL(condition)                                                                                \
+    for (int tries = -3000; !(condition); tries++) {                                                         \
+        CHECK(tries < PATIENCE_MS);                                                                          \
+        step();                                                                                              \
+        if (tries > 0) sleep_ms(1);                                                                          \
     }
 
 static void check_place(const char *file_name, uint32_t line) {
     char text[512] = "";
     FILE *file = fopen(file_name, "r");
     CHECK(file && line > 0);
-    while (line--) CHECK(fgets(text, sizeof text, file));
+    while (line--)
+        CHECK(fgets(text, sizeof text, file));
     CHECK(strstr(text, "// here"));
     fclose(file);
 }
@@ -51,22 +55,28 @@ static plait_entity attach(const char *script) {
 static plait_entity faults(const char *script, plait_status status, const char *text) {
     plait_entity entity = attach(script);
     STEP_UNTIL(errors.count);
-    for (int i = 0; i < 3; i++) step();
+    for (int i = 0; i < 3; i++)
+        step();
     CHECK(errors.entity == entity && !strcmp(errors.script, script));
     check_place(errors.file, errors.line);
     REPORTED(status, text);
     return entity;
 }
 
-static void check_last_place(void) { check_place(plait_last_error(rt)->file, plait_last_error(rt)->line); }
+static void check_last_place(void) {
+    check_place(plait_last_error(rt)->file, plait_last_error(rt)->line);
+}
 
-static void call(const char *function) { OK(plait_call(rt, function, NULL, 0, NULL)); }
+static void call(const char *function) {
+    OK(plait_call(rt, function, NULL, 0, NULL));
+}
 
 static void call_method(plait_entity entity, const char *method, plait_value value) {
     OK(plait_call_method(rt, entity, method, &value, 1, NULL));
 }
 
-#define EACH(name, ...) for (const char *const *name = (const char *const[]){__VA_ARGS__, NULL}; *name; name++)
+#define EACH(name, ...)                                                                                      \
+    for (const char *const *name = (const char *const[]){__VA_ARGS__, NULL}; *name; name++)
 
 /* ---- loops ---- */
 
@@ -77,24 +87,34 @@ static void open_loops(void) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 150));
 }
 
-static plait_entity times_out(const char *script) { return faults(script, PLAIT_ERR_TIMEOUT, "time limit"); }
+static plait_entity times_out(const char *script) {
+    return faults(script, PLAIT_ERR_TIMEOUT, "time limit");
+}
 
 CASE(endless_loops) {
     open_loops();
-    EACH(script, "Plain", "Counted", "NarrowCounter", "WrongCounter", "Jumps", "Exponential", "InLibrarysLoop", "AfterAwait",
-         "InCoroutine", "InStaticConstructor") times_out(*script);
+    EACH(script, "Plain", "Counted", "NarrowCounter", "WrongCounter", "Jumps", "Exponential",
+         "InLibrarysLoop", "AfterAwait", "InCoroutine", "InStaticConstructor")
+        times_out(*script);
 }
 
-#define STRIP(method, ...) \
-    plait_as_int(result_of("Strips." method, (plait_value[]){__VA_ARGS__}, sizeof (plait_value[]){__VA_ARGS__} / sizeof(plait_value)))
+#define STRIP(method, ...)                                                                                   \
+    plait_as_int(result_of("Strips." method, (plait_value[]){__VA_ARGS__},                                   \
+                           sizeof(plait_value[]){__VA_ARGS__} / sizeof(plait_value)))
 
 CASE(counted_loops) {
-    const int64_t ranges[][2] = {{0, 0}, {5, 2}, {0, 1}, {-70000, 300001}, {INT32_MAX - 100000, INT32_MAX - 7}, {INT32_MIN, INT32_MIN + 50000}};
+    const int64_t ranges[][2] = {{0, 0},
+                                 {5, 2},
+                                 {0, 1},
+                                 {-70000, 300001},
+                                 {INT32_MAX - 100000, INT32_MAX - 7},
+                                 {INT32_MIN, INT32_MIN + 50000}};
     open_scripts("Loops");
     for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++) {
         const int64_t from = ranges[i][0], to = ranges[i][1];
         int64_t up = 0, by_seven = 0;
-        for (int64_t n = from; n < to; n++) up += n, by_seven += (n - from) % 7 ? 0 : n;
+        for (int64_t n = from; n < to; n++)
+            up += n, by_seven += (n - from) % 7 ? 0 : n;
         CHECK(STRIP("Up", plait_int(from), plait_int(to)) == up);
         CHECK(STRIP("Through", plait_int(from), plait_int(to)) == up + (from <= to ? to : 0));
         CHECK(STRIP("By", plait_int(from), plait_int(to), plait_int(7)) == by_seven);
@@ -104,13 +124,15 @@ CASE(counted_loops) {
     CHECK(STRIP("Elements", plait_int(400000)) == 4000000);
 
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 150));
-    EACH(script, "LongCount", "Steps", "StepsPastTheEnd", "CountsToTheLast", "SkipsTheStep") times_out(*script);
+    EACH(script, "LongCount", "Steps", "StepsPastTheEnd", "CountsToTheLast", "SkipsTheStep")
+        times_out(*script);
 }
 
 CASE(loops_that_resist) {
     open_loops();
-    EACH(script, "CatchesAll", "ReplacesItsHalt", "InFinally", "InEveryFinally", "InComparer", "InInlineTask", "AroundEngine",
-         "AroundOtherScript") times_out(*script);
+    EACH(script, "CatchesAll", "ReplacesItsHalt", "InFinally", "InEveryFinally", "InComparer", "InInlineTask",
+         "AroundEngine", "AroundOtherScript")
+        times_out(*script);
     CHECK(plait_as_int(field_of(times_out("CatchesWithFilter"), "CatchesWithFilter", "caught")) == 0);
     CHECK(!plait_as_bool(field_of(times_out("InAsync"), "InAsync", "wentOn")));
 
@@ -121,9 +143,11 @@ CASE(loops_that_resist) {
 CASE(waits_that_never_end) {
     open_loops();
     CHECK(plait_as_bool(result_of("Background.IsRunning", NULL, 0)));
-    EACH(script, "Plain", "SleepsForEver", "SleepsForLong") times_out(*script);
+    EACH(script, "Plain", "SleepsForEver", "SleepsForLong")
+        times_out(*script);
     CHECK(plait_as_bool(result_of("Background.IsRunning", NULL, 0)));
-    EACH(script, "InParallel", "WaitsForTask") times_out(*script);
+    EACH(script, "InParallel", "WaitsForTask")
+        times_out(*script);
 }
 
 CASE(loops_in_what_plait_calls) {
@@ -145,9 +169,9 @@ CASE(loops_in_what_plait_calls) {
 /* ---- recursion ---- */
 
 static void *overflow_every_way(void *unused) {
-    EACH(script, "InTail", "Mutual", "InOwnProperty", "ThroughInterface", "ThroughDelegate", "ThroughLibrary", "ThroughReflection",
-         "ThroughNew", "InGeneric", "InConstructor", "InIterator", "InNestedCoroutines", "InAsyncMethod", "Retries",
-         "RetriesInFinally", "StackAllocates")
+    EACH(script, "InTail", "Mutual", "InOwnProperty", "ThroughInterface", "ThroughDelegate", "ThroughLibrary",
+         "ThroughReflection", "ThroughNew", "InGeneric", "InConstructor", "InIterator", "InNestedCoroutines",
+         "InAsyncMethod", "Retries", "RetriesInFinally", "StackAllocates")
         faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
     faults("RetriesAfterThrow", PLAIT_ERR_SCRIPT, "");
     plait_value depth = plait_int(600);
@@ -167,13 +191,18 @@ static void overflow_on_stack_of(size_t bytes) {
     run_on_stack_of(bytes, overflow_every_way);
 }
 
-CASE(endless_recursion) { overflow_on_stack_of(2 << 20); }
+CASE(endless_recursion) {
+    overflow_on_stack_of(2 << 20);
+}
 
-CASE(endless_recursion_on_a_small_stack) { overflow_on_stack_of(256 << 10); }
+CASE(endless_recursion_on_a_small_stack) {
+    overflow_on_stack_of(256 << 10);
+}
 
 CASE(recursion_on_every_thread) {
     open_scripts("Recursion");
-    EACH(script, "Mutual", "OnOwnThread", "InAwaitedTask") faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
+    EACH(script, "Mutual", "OnOwnThread", "InAwaitedTask")
+        faults(*script, PLAIT_ERR_SCRIPT, "stack overflow");
     plait_value depth = plait_int(5000);
     CHECK(plait_as_int(result_of("Finite.Depth", &depth, 1)) == 5000);
     CHECK(plait_as_int(result_of("Finite.DepthOnThread", &depth, 1)) == 5000);
@@ -220,7 +249,8 @@ static void runs_out(const char *script, const char *text) {
 
 CASE(endless_allocation) {
     open_memory();
-    EACH(script, "HoardsArrays", "HoardsObjects", "DoublesText", "OneHugeArray", "HoardsOnThread") runs_out(*script, "out of memory");
+    EACH(script, "HoardsArrays", "HoardsObjects", "DoublesText", "OneHugeArray", "HoardsOnThread")
+        runs_out(*script, "out of memory");
 }
 
 CASE(a_leak_is_blamed_and_garbage_is_not) {
@@ -233,17 +263,21 @@ CASE(a_leak_is_blamed_and_garbage_is_not) {
     OK(plait_set_field(rt, innocent, "MakesGarbage", "size", plait_int(5000)));
     /* What a static holds stays, and the others go on in a heap that is over the limit. */
     runs_out("LeaksIntoStatic", "out of memory");
-    for (int i = 0; i < 1000; i++) step();
+    for (int i = 0; i < 1000; i++)
+        step();
     CHECK(plait_as_int(field_of(innocent, "MakesGarbage", "frames")) == frames_run);
 }
 
 /* ---- exceptions ---- */
 
-static void throws(const char *script, const char *text) { OK(plait_detach(rt, faults(script, PLAIT_ERR_SCRIPT, text), NULL)); }
+static void throws(const char *script, const char *text) {
+    OK(plait_detach(rt, faults(script, PLAIT_ERR_SCRIPT, text), NULL));
+}
 
 CASE(exceptions_on_the_games_thread) {
     open_scripts("Exceptions");
-    CHECK(is_text(result_of("Ordinary.Run", NULL, 0), "x finally finally inner outer disposed True/False awaited"));
+    CHECK(is_text(result_of("Ordinary.Run", NULL, 0),
+                  "x finally finally inner outer disposed True/False awaited"));
     throws("NullReference", "NullReferenceException");
     throws("DividesByZero", "DivideByZeroException");
     throws("Asserts", "an assertion failed: wrong id");
@@ -275,7 +309,9 @@ CASE(exceptions_on_other_threads) {
     REPORTED(PLAIT_ERR_SCRIPT, "finalizer");
 }
 
-static bool is_mono(void) { return plait_as_bool(result_of("Runtime.IsMono", NULL, 0)); }
+static bool is_mono(void) {
+    return plait_as_bool(result_of("Runtime.IsMono", NULL, 0));
+}
 
 CASE(faults_in_code_lent_to_the_library) {
     open_scripts("Lent");
@@ -292,7 +328,8 @@ CASE(faults_in_code_lent_to_the_library) {
         throws("RecursesInAsyncIterator", "stack overflow");
     }
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 150));
-    EACH(script, "LoopsInAwaitedMethod", "LoopsInAwaiter") times_out(*script);
+    EACH(script, "LoopsInAwaitedMethod", "LoopsInAwaiter")
+        times_out(*script);
     if (!is_mono()) times_out("LoopsInAsyncIterator");
 }
 
@@ -336,9 +373,13 @@ CASE(a_scripts_thread_cannot_call_the_engine) {
 
 /* ---- what outlives an instance or its code ---- */
 
-static bool exists(const char *name) { return !access(path_of(name), F_OK); }
+static bool exists(const char *name) {
+    return !access(path_of(name), F_OK);
+}
 
-static void replace_the_code(void) { load("Added.cs", "class Added { }"); }
+static void replace_the_code(void) {
+    load("Added.cs", "class Added { }");
+}
 
 CASE(threads_end_at_a_reload) {
     open_scripts("Lifetimes");
@@ -355,7 +396,8 @@ CASE(threads_end_with_the_runtime) {
     call_method(attach("Busy"), "Begin", plait_string(path_of("")));
     STEP_UNTIL(exists("spins began") && exists("sleeps began") && exists("naps began"));
     plait_free(rt), rt = NULL;
-    while (!(exists("spins ended") && exists("sleeps ended") && exists("naps ended"))) sleep_ms(1);
+    while (!(exists("spins ended") && exists("sleeps ended") && exists("naps ended")))
+        sleep_ms(1);
 }
 
 static void call_with(const char *function, const char *text) {
@@ -363,7 +405,9 @@ static void call_with(const char *function, const char *text) {
     OK(plait_call(rt, function, &value, 1, NULL));
 }
 
-static int64_t count_of(const char *function) { return plait_as_int(result_of(function, NULL, 0)); }
+static int64_t count_of(const char *function) {
+    return plait_as_int(result_of(function, NULL, 0));
+}
 
 static void start_polling(void) {
     const int64_t turns = count_of("Polls.Turns");
@@ -377,7 +421,8 @@ CASE(awaits_on_the_pool_end_with_their_code) {
     call_with("Polls.Begin", path_of("poll"));
     STEP_UNTIL(exists("poll began"));
     replace_the_code();
-    /* Mono drops the timers of a domain that it unloads, so there the await never resumes to run its finally block. */
+    /* Mono drops the timers of a domain that it unloads, so there the await never resumes to run its finally
+     * block. */
     if (!is_mono()) STEP_UNTIL(exists("poll ended"));
     start_polling();
     plait_free(rt);
@@ -409,7 +454,8 @@ CASE(one_finalizer_of_a_crowd_runs_away) {
 }
 
 static void keep_crowds(const char *marker) {
-    for (int i = 0; i < RUNAWAY_FINALIZERS; i++) call_with("Crowd.Keep", runaway_finalizers[i]);
+    for (int i = 0; i < RUNAWAY_FINALIZERS; i++)
+        call_with("Crowd.Keep", runaway_finalizers[i]);
     call_with("Crowd.KeepMarker", path_of(marker));
 }
 
@@ -465,14 +511,20 @@ CASE(handlers_end_with_their_instance) {
 
 /* The argument is the assembly. */
 CASE(a_prebuilt_assembly_is_guarded) {
-    const struct { const char *function; plait_status status; const char *text; } faults[] = {
-        {"Prebuilt.Dive", PLAIT_ERR_SCRIPT, "stack overflow"}, {"Prebuilt.Walk", PLAIT_ERR_SCRIPT, "stack overflow"},
-        {"Prebuilt.Hoard", PLAIT_ERR_MEMORY, "out of memory"}, {"Prebuilt.Exit", PLAIT_ERR_SCRIPT, "Environment.Exit"},
-        {"Prebuilt.Spin", PLAIT_ERR_TIMEOUT, "time limit"}};
+    const struct {
+        const char *function;
+        plait_status status;
+        const char *text;
+    } faults[] = {{"Prebuilt.Dive", PLAIT_ERR_SCRIPT, "stack overflow"},
+                  {"Prebuilt.Walk", PLAIT_ERR_SCRIPT, "stack overflow"},
+                  {"Prebuilt.Hoard", PLAIT_ERR_MEMORY, "out of memory"},
+                  {"Prebuilt.Exit", PLAIT_ERR_SCRIPT, "Environment.Exit"},
+                  {"Prebuilt.Spin", PLAIT_ERR_TIMEOUT, "time limit"}};
     OK(plait_load(rt, argument));
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 64 << 20));
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
-        OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, faults[i].status == PLAIT_ERR_TIMEOUT ? 150 : PATIENCE_MS));
+        OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS,
+                           faults[i].status == PLAIT_ERR_TIMEOUT ? 150 : PATIENCE_MS));
         FAILS(plait_call(rt, faults[i].function, NULL, 0, NULL), faults[i].status, faults[i].text);
         check_last_place();
     }

@@ -7,7 +7,9 @@ static const char *built(const char *name) {
     return path;
 }
 
-static int64_t int_of(const char *field) { return plait_as_int(field_of(1, "Lamp", field)); }
+static int64_t int_of(const char *field) {
+    return plait_as_int(field_of(1, "Lamp", field));
+}
 
 CASE(what_is_never_reached_may_be_missing) {
     plait_value saved;

@@ -9,7 +9,9 @@ static void open_leaks(void) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, LIMIT));
 }
 
-static int64_t collections(void) { return plait_as_int(result_of("Collector.Count", NULL, 0)); }
+static int64_t collections(void) {
+    return plait_as_int(result_of("Collector.Count", NULL, 0));
+}
 
 /* All `count` instances of the script are disabled for one error, and none that was there before. */
 static void all_run_out(const char *script, int count, const char *text) {
@@ -57,7 +59,8 @@ static void leak_into_static(const char *script, int count, const char *field) {
     attach_many("ReadsStatics", 1);
     all_run_out(script, count, field);
 
-    /* What the field holds stays. The others still have room, and are not held up by one collection after another. */
+    /* What the field holds stays. The others still have room, and are not held up by one collection after
+     * another. */
     OK(plait_set_field(rt, innocent, "MakesGarbage", "size", plait_int(2 * MIB)));
     frames(2);
     OK(plait_set_field(rt, innocent, "MakesGarbage", "size", plait_int(1000)));
@@ -67,9 +70,13 @@ static void leak_into_static(const char *script, int count, const char *field) {
     CHECK(collections() - before <= 2 && errors.count == 0);
 }
 
-CASE(a_leak_into_a_static) { leak_into_static("IntoStatic", 1, "Registry.Seen"); }
+CASE(a_leak_into_a_static) {
+    leak_into_static("IntoStatic", 1, "Registry.Seen");
+}
 
-CASE(a_crowds_leak_into_a_static) { leak_into_static("DripsIntoStatic", CROWD, "Registry.Chain"); }
+CASE(a_crowds_leak_into_a_static) {
+    leak_into_static("DripsIntoStatic", CROWD, "Registry.Chain");
+}
 
 CASE(a_leak_in_a_function_that_the_engine_calls) {
     open_leaks();

@@ -35,7 +35,9 @@ static void on_a_thread(void *(*run)(void *), void *argument) {
 /* ---- a script's faults ---- */
 
 /* Room for the kernel's frame, and too little for a runtime's handler. */
-static size_t small_signal_stack(void) { return (size_t)sysconf(_SC_MINSIGSTKSZ) + 2 * KIB; }
+static size_t small_signal_stack(void) {
+    return (size_t)sysconf(_SC_MINSIGSTKSZ) + 2 * KIB;
+}
 
 static void *fault_on_small_signal_stacks(void *unused) {
     set_signal_stack(small_signal_stack());
@@ -54,7 +56,8 @@ static void *fault_with_no_signal_stack(void *unused) {
 CASE(a_null_reference_on_any_signal_stack) {
     open_faults();
     fault_on_small_signal_stacks(NULL);
-    for (int i = 0; i < 3; i++) on_a_thread(fault_on_small_signal_stacks, NULL);
+    for (int i = 0; i < 3; i++)
+        on_a_thread(fault_on_small_signal_stacks, NULL);
     on_a_thread(fault_with_no_signal_stack, NULL);
     CHECK(plait_as_bool(result_of("Faults.CatchesNullOnOwnThread", NULL, 0)));
 }
@@ -113,7 +116,9 @@ static void overflow_stack(void) {
     frame[1] = frame[0];
 }
 
-static void send_segv(void) { raise(SIGSEGV); }
+static void send_segv(void) {
+    raise(SIGSEGV);
+}
 
 static void check_crash(void (*crash)(void), int signal, const char *signal_stack) {
     caught_signal = 0;
@@ -141,7 +146,8 @@ static void *crash_every_way(void *runs_scripts) {
 static void set_crash_handlers(void) {
     const struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) CHECK(!sigaction(signals[i], &action, NULL));
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        CHECK(!sigaction(signals[i], &action, NULL));
 }
 
 CASE(crashes_reach_a_handler_that_came_first) {
@@ -180,7 +186,9 @@ CASE(compiling_with_sigchld_ignored) {
 
 static int asked_about_no_entity;
 
-static void note(plait_entity entity) { asked_about_no_entity += entity == PLAIT_NO_ENTITY; }
+static void note(plait_entity entity) {
+    asked_about_no_entity += entity == PLAIT_NO_ENTITY;
+}
 
 static void speed(plait_context *context, const plait_value *args, size_t count, void *user) {
     plait_return(context, plait_int(9));
@@ -212,12 +220,16 @@ static int32_t armour(plait_entity entity) {
     return 5;
 }
 
-static int32_t shield(uint32_t entity) { return armour(entity == UINT32_MAX ? PLAIT_NO_ENTITY : entity); }
+static int32_t shield(uint32_t entity) {
+    return armour(entity == UINT32_MAX ? PLAIT_NO_ENTITY : entity);
+}
 
 static void print_default(const plait_field_info *field, void *user) {
     const bool is_int = plait_type_of(field->default_value) == PLAIT_INT;
-    if (is_int) sprintf(output + strlen(output), "%s=%d ", field->name, (int)plait_as_int(field->default_value));
-    else sprintf(output + strlen(output), "%s ", field->name);
+    if (is_int)
+        sprintf(output + strlen(output), "%s=%d ", field->name, (int)plait_as_int(field->default_value));
+    else
+        sprintf(output + strlen(output), "%s ", field->name);
 }
 
 CASE(listing_fields_asks_about_no_entity) {
@@ -242,7 +254,8 @@ CASE(listing_fields_asks_about_no_entity) {
 
     /* A real instance reaches the engine, even when it asks about no entity. */
     OK(plait_attach(rt, 1, "Listed"));
-    CHECK(plait_as_int(field_of(1, "Listed", "health")) == 100 && plait_as_int(field_of(1, "Listed", "level")) == 4);
+    CHECK(plait_as_int(field_of(1, "Listed", "health")) == 100 &&
+          plait_as_int(field_of(1, "Listed", "level")) == 4);
     CHECK(plait_as_int(field_of(1, "Listed", "TargetHealth")) == 100 && asked_about_no_entity == 1);
     if (on_mono) CHECK(plait_as_int(field_of(1, "Listed", "Shield")) == 5);
 }

@@ -3,7 +3,9 @@
 
 enum { LIMIT_MS = 100, PATIENCE_MS = 30000 };
 
-static void set_limit(int milliseconds) { OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, (uint64_t)milliseconds)); }
+static void set_limit(int milliseconds) {
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, (uint64_t)milliseconds));
+}
 
 static void open_waits(void) {
     set_limit(PATIENCE_MS);
@@ -27,9 +29,9 @@ static plait_entity times_out(const char *script, const char *text) {
 CASE(endless_waits) {
     open_waits();
     const plait_entity napper = attach_many("Naps", 1);
-    EACH(script, "OnLock", "OnTryEnter", "OnPulse", "OnJoin", "OnSemaphore", "OnEvent", "OnHandles", "OnMutex",
-         "OnNamedMutex", "OnReaderLock", "OnBarrier", "OnCollection", "OnSpinLock", "OnSpinUntil", "OnSpinWait",
-         "OnLazy", "OnAnyTask", "ThroughReflection", "InAsyncMethod") {
+    EACH(script, "OnLock", "OnTryEnter", "OnPulse", "OnJoin", "OnSemaphore", "OnEvent", "OnHandles",
+         "OnMutex", "OnNamedMutex", "OnReaderLock", "OnBarrier", "OnCollection", "OnSpinLock", "OnSpinUntil",
+         "OnSpinWait", "OnLazy", "OnAnyTask", "ThroughReflection", "InAsyncMethod") {
         times_out(*script, "time limit");
     }
 
@@ -47,7 +49,8 @@ CASE(endless_waits) {
 
 CASE(tasks_that_need_the_games_thread) {
     open_waits();
-    EACH(script, "OnResult", "OnGetResult", "OnYielded", "OnLongAwait", "OnAllOfChain") times_out(*script, "deadlock");
+    EACH(script, "OnResult", "OnGetResult", "OnYielded", "OnLongAwait", "OnAllOfChain")
+        times_out(*script, "deadlock");
     times_out("OnDelay", "time limit");
     CHECK(!strstr(errors.message, "deadlock"));
 
@@ -55,14 +58,15 @@ CASE(tasks_that_need_the_games_thread) {
     const plait_entity worker = attach_many("Works", 1);
     frames(1);
     const plait_entity waiter = times_out("OnEndlessTask", "time limit");
-    while (!plait_as_bool(field_of(waiter, "OnEndlessTask", "HasEnded"))) sleep_ms(1);
+    while (!plait_as_bool(field_of(waiter, "OnEndlessTask", "HasEnded")))
+        sleep_ms(1);
     CHECK(!plait_as_bool(field_of(worker, "Works", "HasEnded")));
 }
 
 CASE(regular_expressions_that_backtrack) {
     open_waits();
-    EACH(script, "MatchesStatic", "MatchesInstance", "MatchesCompiled", "MatchesForEver", "MatchesLazily", "Replaces",
-         "MatchesByDelegate") {
+    EACH(script, "MatchesStatic", "MatchesInstance", "MatchesCompiled", "MatchesForEver", "MatchesLazily",
+         "Replaces", "MatchesByDelegate") {
         times_out(*script, "regular expression");
     }
     OK(plait_call(rt, "Finite.Matches", NULL, 0, NULL));
@@ -75,5 +79,6 @@ DOTNET_CASE(what_only_dotnet_has) {
     OK(plait_load(rt, "scripts/ModernWaits.cs"));
     times_out("OnLockObject", "time limit");
     times_out("OnValueTask", "deadlock");
-    EACH(script, "CountsMatches", "EnumeratesMatches") times_out(*script, "regular expression");
+    EACH(script, "CountsMatches", "EnumeratesMatches")
+        times_out(*script, "regular expression");
 }

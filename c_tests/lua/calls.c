@@ -76,11 +76,12 @@ CASE(enums_constants_and_keywords) {
 CASE(functions_as_values) {
     const plait_value two = plait_int(2);
     OK(plait_bind(rt, "Keep(function callback)", keep, NULL));
-    load("Button.lua", "local Button = {}\n"
-                       "function Button.Twice(n) return n * 2, 'done' end\n"
-                       "function Button.Apply(f, n) return (f(n)) end\n"
-                       "function Button:Hand(own) Keep(own and function() return self.ID end or Button.Twice) end\n"
-                       "return Button");
+    load("Button.lua",
+         "local Button = {}\n"
+         "function Button.Twice(n) return n * 2, 'done' end\n"
+         "function Button.Apply(f, n) return (f(n)) end\n"
+         "function Button:Hand(own) Keep(own and function() return self.ID end or Button.Twice) end\n"
+         "return Button");
     for (int own = 0; own < 2; own++) {
         const plait_value flag = plait_bool(own);
         OK(plait_attach(rt, 1, "Button"));

@@ -55,9 +55,10 @@ CASE(used_after_it_is_gone) {
 CASE(instances_have_their_own_data) {
     load("Base.lua", "local Base = { health = 10, bag = { coins = 0 } }\n"
                      "function Base:OnUpdate() self.bag.coins = self.bag.coins + self.ID end return Base");
-    load("Boss.lua", "local Base = require 'Base'\n"
-                     "local Boss = setmetatable({ health = 99, base = Base, ring = {} }, { __index = Base })\n"
-                     "Boss.ring.next = Boss.ring Boss.alias = Boss.ring return Boss");
+    load("Boss.lua",
+         "local Base = require 'Base'\n"
+         "local Boss = setmetatable({ health = 99, base = Base, ring = {} }, { __index = Base })\n"
+         "Boss.ring.next = Boss.ring Boss.alias = Boss.ring return Boss");
     OK(plait_attach(rt, 1, "Boss"));
     OK(plait_attach(rt, 2, "Boss"));
     OK(plait_attach(rt, 3, "Base"));
@@ -96,7 +97,8 @@ CASE(fields_for_an_inspector) {
     OK(plait_set_field(rt, 1, "Turret", "rate", plait_int(4)));
     CHECK(plait_type_of(field_of(1, "Turret", "rate")) == PLAIT_FLOAT);
     OK(plait_set_field(rt, 1, "Turret", "level", plait_float(1.5)));
-    FAILS(plait_set_field(rt, 1, "Turret", "rate", plait_string("fast")), PLAIT_ERR_ARGUMENT, "expected float");
+    FAILS(plait_set_field(rt, 1, "Turret", "rate", plait_string("fast")), PLAIT_ERR_ARGUMENT,
+          "expected float");
     FAILS(plait_set_field(rt, 1, "Turret", "rat", plait_int(1)), PLAIT_ERR_NOT_FOUND, "rat");
     FAILS(plait_set_field(rt, 1, "Turret", "Shells", plait_int(1)), PLAIT_ERR_NOT_FOUND, "Shells");
     FAILS(plait_set_field(rt, 1, "Turret", "ID", plait_int(2)), PLAIT_ERR_ARGUMENT, "read-only");

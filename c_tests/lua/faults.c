@@ -21,26 +21,35 @@ static void faults_in(const char *callback, const char *code, plait_status statu
     load("S.lua", source);
     OK(plait_attach(rt, 7, "S"));
     OK(plait_send(rt, 7, "OnMessage", NULL, 0));
-    do frames(2), frames_run += 2;
+    do
+        frames(2), frames_run += 2;
     while (is_task && !errors.count);
     OK(plait_unload(rt, "S"));
     if (errors.count != 1 || errors.status != status) fprintf(stderr, "in %s: %s\n", callback, code);
     CHECK(errors.entity == 7 && !strcmp(errors.script, "S"));
-    CHECK((errors.line == 3 && !strcmp(errors.file, "S.lua")) || (status == PLAIT_ERR_MEMORY && !is_bundled()));
+    CHECK((errors.line == 3 && !strcmp(errors.file, "S.lua")) ||
+          (status == PLAIT_ERR_MEMORY && !is_bundled()));
     REPORTED(status, text);
     CHECK(int_field(1, "Witness", "n") == frames_run);
 }
 
-static void times_out(const char *code) { faults_in("OnUpdate", code, PLAIT_ERR_TIMEOUT, "time limit"); }
-static void overflows(const char *code) { faults_in("OnUpdate", code, PLAIT_ERR_SCRIPT, "stack overflow"); }
+static void times_out(const char *code) {
+    faults_in("OnUpdate", code, PLAIT_ERR_TIMEOUT, "time limit");
+}
+static void overflows(const char *code) {
+    faults_in("OnUpdate", code, PLAIT_ERR_SCRIPT, "stack overflow");
+}
 
 CASE(in_every_callback) {
     const char *callbacks[] = {"OnCreate", "OnUpdate", "OnMessage", "OnDestroy", "task"};
     begin();
     for (int i = 0; i < 5; i++) {
-        faults_in(callbacks[i], "return self.no.thing", PLAIT_ERR_SCRIPT, "attempt to index a nil value (field 'no')");
-        faults_in(callbacks[i], "local function f() local a, b, c, d, e, g, h return f() + 1 end f()", PLAIT_ERR_SCRIPT, "stack overflow");
-        faults_in(callbacks[i], "while true do self[#self + 1] = ('x'):rep(1000):rep(1000) end", PLAIT_ERR_MEMORY, "out of memory");
+        faults_in(callbacks[i], "return self.no.thing", PLAIT_ERR_SCRIPT,
+                  "attempt to index a nil value (field 'no')");
+        faults_in(callbacks[i], "local function f() local a, b, c, d, e, g, h return f() + 1 end f()",
+                  PLAIT_ERR_SCRIPT, "stack overflow");
+        faults_in(callbacks[i], "while true do self[#self + 1] = ('x'):rep(1000):rep(1000) end",
+                  PLAIT_ERR_MEMORY, "out of memory");
         if (i < 4) faults_in(callbacks[i], "while true do end", PLAIT_ERR_TIMEOUT, "time limit");
     }
 }
@@ -61,9 +70,11 @@ CASE(a_timeout_cannot_be_caught) {
     times_out("xpcall(function() while true do end end, function() print('handled') while true do end end)");
     times_out("xpcall(error, function() while true do end end) print('went on')");
     times_out("while true do coroutine.resume(coroutine.create(function() while true do end end)) end");
-    times_out("local f = coroutine.wrap(function() while true do coroutine.yield() end end) while true do f() end");
-    times_out("local co = coroutine.create(function() " CLOSER("while true do end") "coroutine.yield() end) "
-              "coroutine.resume(co) coroutine.close(co) print('went on')");
+    times_out(
+        "local f = coroutine.wrap(function() while true do coroutine.yield() end end) while true do f() end");
+    times_out("local co = coroutine.create(function() " CLOSER(
+        "while true do end") "coroutine.yield() end) "
+                             "coroutine.resume(co) coroutine.close(co) print('went on')");
     times_out(CLOSER("while true do end") "while true do end");
     times_out(CLOSER("while true do end") "error('first')");
     times_out("print(setmetatable({}, { __tostring = function() while true do end end }))");
@@ -84,7 +95,8 @@ CASE(loops_inside_the_library) {
     times_out("table.move({}, 1, 1 << 60, 2)");
     times_out("table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, nil)");
     times_out("table.remove(setmetatable({}, { __len = function() return 1 << 60 end }), 1)");
-    times_out("table.sort(setmetatable({}, { __len = function() return 1 << 30 end, __index = rawlen, __newindex = rawequal }))");
+    times_out(
+        "table.sort(setmetatable({}, { __len = function() return 1 << 30 end, __index = rawlen, __newindex = rawequal }))");
     LUA("assert(('' ):rep(1 << 60) == '')");
 }
 
@@ -94,7 +106,8 @@ CASE(finalizers) {
     limit_for(PLAIT_ERR_TIMEOUT);
     load("Litter.lua", "local runaway = { __gc = function() while true do end end }\n"
                        "for i = 1, 1000 do setmetatable({}, runaway) end");
-    load("Bystander.lua", "return { n = 0, OnUpdate = function(self) collectgarbage() self.n = self.n + 1 end }");
+    load("Bystander.lua",
+         "return { n = 0, OnUpdate = function(self) collectgarbage() self.n = self.n + 1 end }");
     OK(plait_attach(rt, 2, "Bystander"));
     frames(2), frames_run += 2;
     CHECK(errors.line == 1 && !strcmp(errors.file, "Litter.lua") && int_field(2, "Bystander", "n") == 2);
@@ -115,15 +128,18 @@ CASE(finalizers) {
 
 /* Each object has a closure and a metatable of its own, and says when its finalizer begins. */
 static void litter(const char *body) {
-    OK(try_format("Litter.lua",
-                  "local function dive() return dive() + 1 end\n"
-                  "return { OnCreate = function(self)\n"
-                  "  self.token = setmetatable({}, { __gc = function() Began = Began + 1 %s return self end }) end }",
-                  body));
+    OK(try_format(
+        "Litter.lua",
+        "local function dive() return dive() + 1 end\n"
+        "return { OnCreate = function(self)\n"
+        "  self.token = setmetatable({}, { __gc = function() Began = Began + 1 %s return self end }) end }",
+        body));
     LUA("Began = 0");
-    for (plait_entity entity = 10; entity < 10010; entity++) OK(plait_attach(rt, entity, "Litter"));
+    for (plait_entity entity = 10; entity < 10010; entity++)
+        OK(plait_attach(rt, entity, "Litter"));
     frames(1);
-    for (plait_entity entity = 10; entity < 10010; entity++) OK(plait_detach(rt, entity, NULL));
+    for (plait_entity entity = 10; entity < 10010; entity++)
+        OK(plait_detach(rt, entity, NULL));
     LUA("collectgarbage() collectgarbage() return Began");
 }
 
@@ -147,11 +163,13 @@ CASE(finalizers_of_a_crowd) {
 
 CASE(close_handlers_of_a_crowd) {
     limit_for(PLAIT_ERR_TIMEOUT);
-    load("S.lua", "Began = 0 return { OnCreate = function() plait.start(function()\n"
-                  CLOSER("Began = Began + 1 while true do end") "plait.wait(9) end) end }");
-    for (plait_entity entity = 0; entity < 10000; entity++) OK(plait_attach(rt, entity, "S"));
+    load("S.lua", "Began = 0 return { OnCreate = function() plait.start(function()\n" CLOSER(
+                      "Began = Began + 1 while true do end") "plait.wait(9) end) end }");
+    for (plait_entity entity = 0; entity < 10000; entity++)
+        OK(plait_attach(rt, entity, "S"));
     whole_frames(1);
-    for (plait_entity entity = 0; entity < 10000; entity++) OK(plait_detach(rt, entity, NULL));
+    for (plait_entity entity = 0; entity < 10000; entity++)
+        OK(plait_detach(rt, entity, NULL));
     frames(1);
     REPORTED(PLAIT_ERR_TIMEOUT, "__close");
     LUA("assert(Began == 1)");
@@ -171,7 +189,8 @@ CASE(error_values) {
     faults_in("OnUpdate", "error({ message = 'told' })", PLAIT_ERR_SCRIPT, "told");
     faults_in("OnUpdate", "error(print)", PLAIT_ERR_SCRIPT, "no string");
     faults_in("OnUpdate", "error('bare \\xff\\0 text', 0)", PLAIT_ERR_SCRIPT, "bare");
-    faults_in("OnUpdate", "error(setmetatable({}, { __tostring = function() return 'shown' end }))", PLAIT_ERR_SCRIPT, "shown");
+    faults_in("OnUpdate", "error(setmetatable({}, { __tostring = function() return 'shown' end }))",
+              PLAIT_ERR_SCRIPT, "shown");
     faults_in("OnUpdate", "error(setmetatable({}, { __tostring = error }))", PLAIT_ERR_SCRIPT, "no string");
     faults_in("OnUpdate", "os.exit(1)", PLAIT_ERR_SCRIPT, "os.exit");
     faults_in("OnUpdate", "coroutine.yield()", PLAIT_ERR_SCRIPT, "yield");
@@ -189,22 +208,28 @@ static void *recurse_every_way(void *unused) {
     overflows("local function f() coroutine.wrap(f)() end f()");
     overflows("local function f() error(select(2, pcall(f)), 0) end f()");
     overflows("local t = setmetatable({}, { __index = function(t, k) return t[k] + 1 end }) return t.x");
-    overflows("local t = setmetatable({}, { __tostring = function(t) return ('%s'):format(t) end }) print(t)");
+    overflows(
+        "local t = setmetatable({}, { __tostring = function(t) return ('%s'):format(t) end }) print(t)");
     LUA("local function f() xpcall(f, f) end pcall(coroutine.wrap(function() xpcall(error, function() return ('x'):gsub('.', error) end) end))\n"
         "local function g(n) assert(load('return ' .. ('{'):rep(n) .. ('}'):rep(n))); ('x'):gsub('.', function() g(n) end) end\n"
         "assert(not pcall(g, 150) and not pcall(string.rep('a', 300).find, ('a'):rep(300), ('a?'):rep(300)))");
     return NULL;
 }
 
-CASE(recursion) { recurse_every_way(NULL); }
+CASE(recursion) {
+    recurse_every_way(NULL);
+}
 
-CASE(recursion_on_a_small_stack) { on_a_stack_of(is_bundled() ? 256 << 10 : 1 << 20, recurse_every_way); }
+CASE(recursion_on_a_small_stack) {
+    on_a_stack_of(is_bundled() ? 256 << 10 : 1 << 20, recurse_every_way);
+}
 
 CASE(memory_comes_back) {
-    const char *source = "local S = { level = 1, hoard = {} }\n"
-                         "function S:OnCreate() print(self.level, #self.hoard) end\n"
-                         "function S:OnUpdate() while %s do pcall(function() self.hoard = { self.hoard, ('x'):rep(1000) } end) end end\n"
-                         "return S";
+    const char *source =
+        "local S = { level = 1, hoard = {} }\n"
+        "function S:OnCreate() print(self.level, #self.hoard) end\n"
+        "function S:OnUpdate() while %s do pcall(function() self.hoard = { self.hoard, ('x'):rep(1000) } end) end end\n"
+        "return S";
     begin();
     limit_for(PLAIT_ERR_MEMORY);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 1 << 20));
@@ -218,14 +243,16 @@ CASE(memory_comes_back) {
     frames(1);
     PRINTED("5\t0\n5\t0\n");
     CHECK(try_lua("return ('x'):rep(1 << 30)") == PLAIT_ERR_MEMORY);
-    if (is_bundled()) LUA("collectgarbage('stop') for i = 1, 20 do local garbage = ('x'):rep(1 << 10):rep(1 << 7) end");
+    if (is_bundled())
+        LUA("collectgarbage('stop') for i = 1, 20 do local garbage = ('x'):rep(1 << 10):rep(1 << 7) end");
 }
 
 CASE(a_limit_raised_in_small_steps) {
-    const char *source = "local S = { bag = { 1, 2 } }\n"
-                         "function S:OnCreate() plait.start(function() plait.send(self.ID, 'OnMail', Echo({ print, vec4(), 'x' })) end) end\n"
-                         "function S:OnMail(list) self.bag = { pcall(Echo, coroutine.running()), coroutine.wrap(string.rep)(list[3], 5000) } end\n"
-                         "return S";
+    const char *source =
+        "local S = { bag = { 1, 2 } }\n"
+        "function S:OnCreate() plait.start(function() plait.send(self.ID, 'OnMail', Echo({ print, vec4(), 'x' })) end) end\n"
+        "function S:OnMail(list) self.bag = { pcall(Echo, coroutine.running()), coroutine.wrap(string.rep)(list[3], 5000) } end\n"
+        "return S";
     bool worked = false;
     int steps = 0;
     for (uint64_t limit = 1; !worked; limit += limit < 40000 ? 8000 : 160, steps++) {
@@ -249,9 +276,11 @@ CASE(a_limit_raised_in_small_steps) {
 
 CASE(detached_in_the_middle_of_a_frame) {
     OK(plait_bind(rt, "Detach(entity who)", detach, NULL));
-    load("S.lua", "return { OnUpdate = function(self)\n"
-                  "  if self.ID == 2 then Detach(2) Detach(3) Detach(1) collectgarbage() end print(self.ID) end }");
-    for (plait_entity id = 1; id <= 4; id++) OK(plait_attach(rt, id, "S"));
+    load("S.lua",
+         "return { OnUpdate = function(self)\n"
+         "  if self.ID == 2 then Detach(2) Detach(3) Detach(1) collectgarbage() end print(self.ID) end }");
+    for (plait_entity id = 1; id <= 4; id++)
+        OK(plait_attach(rt, id, "S"));
     frames(2);
     PRINTED("1\n2\n4\n4\n");
 }
@@ -259,7 +288,8 @@ CASE(detached_in_the_middle_of_a_frame) {
 CASE(over_a_million_instances) {
     enum { COUNT = 1050000 };
     load("S.lua", "Total = 0 return { step = 1, OnUpdate = function(self) Total = Total + self.step end }");
-    for (plait_entity id = 0; id < COUNT; id++) OK(plait_attach(rt, id, "S"));
+    for (plait_entity id = 0; id < COUNT; id++)
+        OK(plait_attach(rt, id, "S"));
     frames(1);
     load("S.lua", "Total = 0 return { step = 2, OnUpdate = function(self) Total = Total + self.step end }");
     frames(1);

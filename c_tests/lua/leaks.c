@@ -1,17 +1,20 @@
-/* A leak is its maker's fault wherever it is kept, its memory comes back, and the other scripts miss no frame. */
+/* A leak is its maker's fault wherever it is kept, its memory comes back, and the other scripts miss no
+ * frame. */
 #include "lua_harness.h"
 
 enum { LIMIT = 8 << 20, FIRST_GOOD = 100000, GOOD = 100, MOST_FRAMES = 5000 };
 
 static int frames_run;
 
-/* The good script makes far more garbage than the leaker leaks, so it is usually the one to meet the limit. */
+/* The good script makes far more garbage than the leaker leaks, so it is usually the one to meet the limit.
+ */
 static void begin(void) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, LIMIT));
     load("Good.lua", "return { n = 0, OnUpdate = function(self)\n"
                      "  self.path = {} for i = 1, 10 do self.path[i] = { i } end self.n = self.n + 1 end }");
-    for (int i = 0; i < GOOD; i++) OK(plait_attach(rt, FIRST_GOOD + i, "Good"));
+    for (int i = 0; i < GOOD; i++)
+        OK(plait_attach(rt, FIRST_GOOD + i, "Good"));
 }
 
 static void run_until_a_fault(void) {
@@ -25,7 +28,8 @@ static void check_the_game_goes_on(void) {
     whole_frames(200);
     frames_run += 200;
     CHECK(errors.count == 0);
-    for (int i = 0; i < GOOD; i++) CHECK(int_field(FIRST_GOOD + i, "Good", "n") == frames_run);
+    for (int i = 0; i < GOOD; i++)
+        CHECK(int_field(FIRST_GOOD + i, "Good", "n") == frames_run);
 }
 
 static void check_the_memory_is_back(void) {
@@ -46,7 +50,8 @@ static void leaks(const char *top, const char *leak, int times, int instances, c
                   "local L = { history = {}, level = 7 } %s\n"
                   "function L:OnUpdate() for i = 1, %d do\n%s\nend end return L",
                   top, times, leak));
-    for (int i = 0; i < instances; i++) OK(plait_attach(rt, i, "Leak"));
+    for (int i = 0; i < instances; i++)
+        OK(plait_attach(rt, i, "Leak"));
     run_until_a_fault();
     CHECK(!strcmp(errors.script, "Leak") && !strcmp(errors.file, "Leak.lua") && errors.line == 3);
     REPORTED(PLAIT_ERR_MEMORY, "out of memory");
@@ -80,11 +85,14 @@ CASE(in_a_global) {
     leaks("", "Text = (Text or '') .. ('x'):rep(20000)", 1, 1, "'Text'");
 }
 
-CASE(in_the_class) { leaks_at_every_pace("", "L.history[#L.history + 1] = { i, i }", "history'"); }
+CASE(in_the_class) {
+    leaks_at_every_pace("", "L.history[#L.history + 1] = { i, i }", "history'");
+}
 
 CASE(only_the_leaking_part_of_a_shared_table_is_emptied) {
     leaks("World = { score = 0, queue = { first = 1, last = 0 } }",
-          "World.score = 5 local q = World.queue q.last = q.last + 1 q[q.last] = { i, i }", 300, 1, "'World.queue'");
+          "World.score = 5 local q = World.queue q.last = q.last + 1 q[q.last] = { i, i }", 300, 1,
+          "'World.queue'");
     LUA("assert(World.score == 5 and World.queue.first == 1 and World.queue.last == 0 and #World.queue == 0)");
 }
 
@@ -106,11 +114,16 @@ CASE(a_larger_holder_is_not_the_leaker) {
         rt = new_runtime();
         frames_run = 0;
         begin();
-        load("Map.lua", "return { OnCreate = function(self) Tiles = {} for i = 1, 5500 do Tiles[i] = ('x'):rep(1000) end end }");
+        load(
+            "Map.lua",
+            "return { OnCreate = function(self) Tiles = {} for i = 1, 5500 do Tiles[i] = ('x'):rep(1000) end end }");
         OK(plait_attach(rt, 2, "Map"));
         whole_frames(1);
         frames_run++;
-        OK(try_format("Leak.lua", "Seen = {} return { OnUpdate = function() for i = 1, %d do Seen[#Seen + 1] = {} end end }", times));
+        OK(try_format(
+            "Leak.lua",
+            "Seen = {} return { OnUpdate = function() for i = 1, %d do Seen[#Seen + 1] = {} end end }",
+            times));
         OK(plait_attach(rt, 1, "Leak"));
         run_until_a_fault();
         CHECK(errors.entity == 1);
@@ -122,9 +135,12 @@ CASE(a_larger_holder_is_not_the_leaker) {
 
 CASE(one_instance_among_many_of_its_script) {
     begin();
-    load("Leak.lua", "return { list = {}, n = 0, OnUpdate = function(self) self.n = self.n + 1 self.scratch = { {}, {} }\n"
-                     "if self.ID == 40 then for i = 1, 300 do self.list[#self.list + 1] = {} end end end }");
-    for (int i = 0; i < 100; i++) OK(plait_attach(rt, i, "Leak"));
+    load(
+        "Leak.lua",
+        "return { list = {}, n = 0, OnUpdate = function(self) self.n = self.n + 1 self.scratch = { {}, {} }\n"
+        "if self.ID == 40 then for i = 1, 300 do self.list[#self.list + 1] = {} end end end }");
+    for (int i = 0; i < 100; i++)
+        OK(plait_attach(rt, i, "Leak"));
     run_until_a_fault();
     CHECK(errors.entity == 40 && errors.line == 2);
     REPORTED(PLAIT_ERR_MEMORY, "out of memory");
@@ -147,9 +163,11 @@ CASE(in_a_task_of_no_instance) {
 
 CASE(in_a_function_that_the_engine_calls) {
     begin();
-    load("Leak.lua", "local kept = {} return { Note = function() for i = 1, 300 do kept[#kept + 1] = { i } end end }");
+    load("Leak.lua",
+         "local kept = {} return { Note = function() for i = 1, 300 do kept[#kept + 1] = { i } end end }");
     plait_status status;
-    while ((status = plait_call(rt, "Leak.Note", NULL, 0, NULL)) == PLAIT_OK) {}
+    while ((status = plait_call(rt, "Leak.Note", NULL, 0, NULL)) == PLAIT_OK) {
+    }
     CHECK(status == PLAIT_ERR_MEMORY && strstr(warnings, "'kept'"));
     OK(plait_call(rt, "Leak.Note", NULL, 0, NULL));
     check_the_game_goes_on();

@@ -1,12 +1,14 @@
 /* What the Lua harnesses share. */
 #include "scripting.h"
 
-static inline plait_status try_lua(const char *code) { return plait_lua_run(rt, "console", code, strlen(code), &results); }
+static inline plait_status try_lua(const char *code) {
+    return plait_lua_run(rt, "console", code, strlen(code), &results);
+}
 
 /* Runs code whose own asserts must hold. */
 #define LUA(code) OK(try_lua(code))
 /* The code raises an ordinary error with this text, at its first line. */
-#define RAISES(code, text) \
+#define RAISES(code, text)                                                                                   \
     (FAILS(try_lua(code), PLAIT_ERR_SCRIPT, text), CHECK(plait_last_error(rt)->line == 1))
 
 static inline bool is_bundled(void) {

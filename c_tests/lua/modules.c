@@ -4,13 +4,16 @@
 #include <locale.h>
 
 CASE(a_file_runs_once) {
-    write_file("A.lua", "local Path = require 'z.Path' assert(Path == require 'z/Path') print('A', require('kit').n) return {}");
+    write_file(
+        "A.lua",
+        "local Path = require 'z.Path' assert(Path == require 'z/Path') print('A', require('kit').n) return {}");
     write_file("z/Path.lua", "print(...) return {}");
     write_file("kit/init.lua", "return { n = 3 }");
     OK(plait_load(rt, path_of("")));
     OK(plait_load(rt, path_of("z/Path.lua")));
     OK(plait_reload(rt));
-    CHECK(!strncmp(output, "z/Path\t/tmp/", 12) && strstr(output, "Path.lua\nA\t3\n") && !strstr(output + 1, "\nz/Path"));
+    CHECK(!strncmp(output, "z/Path\t/tmp/", 12) && strstr(output, "Path.lua\nA\t3\n") &&
+          !strstr(output + 1, "\nz/Path"));
     LUA("assert(require 'string' == string) package.preload.made = function(name) return name end assert(require 'made' == 'made')");
     RAISES("require 'no.such'", "module 'no.such' not found");
     RAISES("require '../A'", "not found");
@@ -19,7 +22,11 @@ CASE(a_file_runs_once) {
 
 CASE(required_beside_a_file_and_reloaded) {
     write_file("Tuning.lua", "return { step = 1 }");
-    OK(plait_load(rt, write_file("Walker.lua", "return { at = 0, OnUpdate = function(self) self.at = self.at + require('Tuning').step end }")));
+    OK(plait_load(
+        rt,
+        write_file(
+            "Walker.lua",
+            "return { at = 0, OnUpdate = function(self) self.at = self.at + require('Tuning').step end }")));
     OK(plait_attach(rt, 1, "Walker"));
     frames(2);
     write_file("Tuning.lua", "return { step = 10 }");
@@ -29,7 +36,9 @@ CASE(required_beside_a_file_and_reloaded) {
 }
 
 static bool read_packed(const char *path, plait_buffer *out, void *user) {
-    const char *text = !strcmp(path, "pak/Main.lua") ? "print(require 'lib.Util')" : !strcmp(path, "pak/lib/Util.lua") ? "return 42" : NULL;
+    const char *text = !strcmp(path, "pak/Main.lua")       ? "print(require 'lib.Util')"
+                       : !strcmp(path, "pak/lib/Util.lua") ? "return 42"
+                                                           : NULL;
     if (text) plait_buffer_append(out, text, strlen(text));
     return text;
 }
@@ -47,7 +56,8 @@ CASE(bad_modules) {
     write_file("B.lua", "\nreturn { = }");
     CHECK(plait_reload(rt) == PLAIT_ERR_COMPILE);
     const plait_error *first = plait_last_error(rt), *second = first->next;
-    CHECK(strstr(first->file, "A.lua") && first->line == 1 && second && strstr(second->file, "B.lua") && second->line == 2);
+    CHECK(strstr(first->file, "A.lua") && first->line == 1 && second && strstr(second->file, "B.lua") &&
+          second->line == 2);
     write_file("B.lua", "return { 5 }");
     OK(plait_reload(rt));
     LUA("assert(require('A')[1][1] == 5)");
@@ -55,9 +65,11 @@ CASE(bad_modules) {
 
 CASE(long_paths_keep_their_errors_place) {
     const char *name = "很长的文件夹名字很长的文件夹名字/a: 1: folder/很长的文件名字很长的文件名字 @-'x'.LUA";
-    FAILS(plait_load(rt, write_file(name, "\xEF\xBB\xBF#!/usr/bin/lua\r\n\r\nx = = 1")), PLAIT_ERR_COMPILE, "unexpected symbol");
+    FAILS(plait_load(rt, write_file(name, "\xEF\xBB\xBF#!/usr/bin/lua\r\n\r\nx = = 1")), PLAIT_ERR_COMPILE,
+          "unexpected symbol");
     CHECK(plait_last_error(rt)->line == 3 && !strcmp(plait_last_error(rt)->file, path_of(name)));
-    CHECK(plait_load(rt, write_file(name, "local function f() error('mine', 2) end\r\rf()")) == PLAIT_ERR_SCRIPT);
+    CHECK(plait_load(rt, write_file(name, "local function f() error('mine', 2) end\r\rf()")) ==
+          PLAIT_ERR_SCRIPT);
     CHECK(plait_last_error(rt)->line == 3 && !strcmp(plait_last_error(rt)->file, path_of(name)));
     CHECK(!strcmp(plait_last_error(rt)->message, "mine"));
 }
@@ -65,13 +77,15 @@ CASE(long_paths_keep_their_errors_place) {
 CASE(deep_source_is_refused) {
     static char source[100010] = "return ";
     memset(source + 7, '(', 100000);
-    CHECK(try_load("Deep.lua", source) == PLAIT_ERR_COMPILE && !strcmp(plait_last_error(rt)->file, "Deep.lua"));
+    CHECK(try_load("Deep.lua", source) == PLAIT_ERR_COMPILE &&
+          !strcmp(plait_last_error(rt)->file, "Deep.lua"));
 }
 
 CASE(sandbox) {
-    const char *closed = "assert(not (io or debug or dofile or loadfile or os.execute or os.getenv or os.remove or os.setlocale\n"
-                         "  or package.loadlib or package.loaded.io or package.loaded.debug or package.searchers[2]))\n"
-                         "assert(os.time() and os.clock() and os.date() and utf8.len('蛇') == 1)";
+    const char *closed =
+        "assert(not (io or debug or dofile or loadfile or os.execute or os.getenv or os.remove or os.setlocale\n"
+        "  or package.loadlib or package.loaded.io or package.loaded.debug or package.searchers[2]))\n"
+        "assert(os.time() and os.clock() and os.date() and utf8.len('蛇') == 1)";
     LUA(closed);
     RAISES("os.exit(0)", "cannot end the game");
     OK(plait_lua_set_global(rt, "path", plait_string(write_file("data.txt", "return 7"))));
@@ -81,7 +95,8 @@ CASE(sandbox) {
     OK(plait_set_option(rt, PLAIT_OPTION_LUA_DEBUG, 1));
     LUA("assert(os.execute('true') and io.popen and require('debug').getinfo(1).currentline == 1)");
     RAISES("os.exit(0)", "cannot end the game");
-    for (plait_option option = PLAIT_OPTION_LUA_IO; option <= PLAIT_OPTION_LUA_DEBUG; option++) OK(plait_set_option(rt, option, 0));
+    for (plait_option option = PLAIT_OPTION_LUA_IO; option <= PLAIT_OPTION_LUA_DEBUG; option++)
+        OK(plait_set_option(rt, option, 0));
     LUA(closed);
 }
 
@@ -118,8 +133,10 @@ CASE(seeded_random_numbers) {
 /* Few machines have such a locale, so the test compiles one. */
 CASE(decimal_commas) {
     char command[1024], printed[16];
-    write_file("source", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n");
-    snprintf(command, sizeof command, "cd '%s' && localedef -c -i ./source ./commas 2>/dev/null", path_of(""));
+    write_file("source",
+               "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n");
+    snprintf(command, sizeof command, "cd '%s' && localedef -c -i ./source ./commas 2>/dev/null",
+             path_of(""));
     CHECK(system(command) != -1 && !setenv("LOCPATH", path_of(""), 1) && setlocale(LC_NUMERIC, "commas"));
     snprintf(printed, sizeof printed, "%.1f", 1.5);
     CHECK(!strcmp(printed, "1,5"));

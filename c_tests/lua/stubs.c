@@ -17,7 +17,8 @@ CASE(declarations_reach_the_editor) {
     OK(plait_set_doc(rt, "Body.Mass", "In kilograms"));
     OK(plait_set_doc(rt, "Body:Push", "Shoves it"));
     OK(plait_save_declarations(rt, path_of("engine.api")));
-    snprintf(command, sizeof command, "cd '%s' && '%s' bindings engine.api --lang lua -o .", path_of(""), argument);
+    snprintf(command, sizeof command, "cd '%s' && '%s' bindings engine.api --lang lua -o .", path_of(""),
+             argument);
     CHECK(system(command) == 0);
 
     OK(plait_set_option(rt, PLAIT_OPTION_LUA_IO, 1));

@@ -105,12 +105,13 @@ CASE(controlled_by_scripts) {
 }
 
 CASE(ends_with_its_instance) {
-    load("Owner.lua", "local Owner = {}\n"
-                      "function Owner:OnCreate() Task = plait.start(function()\n"
-                      "  local guard <close> = setmetatable({}, { __close = function() print('closed') end })\n"
-                      "  Inner = coroutine.create(function() plait.wait(100) return 'free' end) coroutine.resume(Inner)\n"
-                      "end) end\n"
-                      "return Owner");
+    load("Owner.lua",
+         "local Owner = {}\n"
+         "function Owner:OnCreate() Task = plait.start(function()\n"
+         "  local guard <close> = setmetatable({}, { __close = function() print('closed') end })\n"
+         "  Inner = coroutine.create(function() plait.wait(100) return 'free' end) coroutine.resume(Inner)\n"
+         "end) end\n"
+         "return Owner");
     OK(plait_attach(rt, 1, "Owner"));
     whole_frames(1);
     OK(plait_detach(rt, 1, NULL));
@@ -120,14 +121,17 @@ CASE(ends_with_its_instance) {
 
 CASE(failures) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100));
-    load("Bad.lua", "local Bad = {}\n"
-                    "function Bad.Throw() local x <close> = setmetatable({}, { __close = function(_, e) print(e.message) end })\n"
-                    "  plait.wait() error({ message = 'thrown' }) end\n"
-                    "function Bad.Stuck() table.sort({ 1, 2 }, function() while true do end end) end\n"
-                    "function Bad.Close() local x <close> = setmetatable({}, { __close = function() while true do end end }) plait.wait(9) end\n"
-                    "return Bad");
+    load(
+        "Bad.lua",
+        "local Bad = {}\n"
+        "function Bad.Throw() local x <close> = setmetatable({}, { __close = function(_, e) print(e.message) end })\n"
+        "  plait.wait() error({ message = 'thrown' }) end\n"
+        "function Bad.Stuck() table.sort({ 1, 2 }, function() while true do end end) end\n"
+        "function Bad.Close() local x <close> = setmetatable({}, { __close = function() while true do end end }) plait.wait(9) end\n"
+        "return Bad");
     plait_task task = start("Bad.Throw");
-    while (state_of(task) != PLAIT_TASK_FAILED) frames(1);
+    while (state_of(task) != PLAIT_TASK_FAILED)
+        frames(1);
     CHECK(errors.line == 3 && strstr(errors.traceback, "Bad.lua:3"));
     REPORTED(PLAIT_ERR_SCRIPT, "thrown");
     PRINTED("thrown\n");

@@ -4,6 +4,10 @@ long long luaL_checkinteger(lua_State *, int);
 const char *lua_pushfstring(lua_State *, const char *, ...);
 void lua_pushcclosure(lua_State *, int (*)(lua_State *), int);
 
-static int twice(lua_State *L) { return lua_pushfstring(L, "%I", 2 * luaL_checkinteger(L, 1)), 1; }
+static int twice(lua_State *L) {
+    return lua_pushfstring(L, "%I", 2 * luaL_checkinteger(L, 1)), 1;
+}
 
-int luaopen_twice(lua_State *L) { return lua_pushcclosure(L, twice, 0), 1; }
+int luaopen_twice(lua_State *L) {
+    return lua_pushcclosure(L, twice, 0), 1;
+}

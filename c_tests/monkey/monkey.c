@@ -1,5 +1,6 @@
-/* Seeded random calls of the whole C API: from outside, and from inside scripts' callbacks, handlers and visitors.
- * A new function of the API gets a move here, and a new place where scripts run gets a Game.Poke in world.h.
+/* Seeded random calls of the whole C API: from outside, and from inside scripts' callbacks, handlers and
+ * visitors. A new function of the API gets a move here, and a new place where scripts run gets a Game.Poke in
+ * world.h.
  *
  * usage: monkey plays LANGUAGES:FIRST_SEED:SEEDS:STEPS. With MONKEY_TRACE set, it prints each move.
  */
@@ -10,11 +11,14 @@ enum { SCRIPTS_PER_LANGUAGE = 3, DEEPEST_MEDDLING = 4, MOST_MOVES = 32, MOVES_IN
 static const Language *languages[COUNT(LANGUAGES)];
 static size_t language_count;
 
-static bool has_csharp(void) { return !strcmp(languages[0]->name, "csharp"); }
+static bool has_csharp(void) {
+    return !strcmp(languages[0]->name, "csharp");
+}
 
 /* One game, from plait_new to plait_free. */
 static struct {
-    /* Each game favours some moves and orders and lacks others, which reaches further than an even mix does. */
+    /* Each game favours some moves and orders and lacks others, which reaches further than an even mix does.
+     */
     unsigned move_weights[MOST_MOVES], order_weights[ORDERS];
     /* One in this many callbacks makes a move. */
     unsigned calm;
@@ -54,8 +58,10 @@ static void meddle(unsigned rarity) {
 
 static unsigned weighted_roll(const unsigned *weights, size_t count) {
     unsigned total = 0, index = 0;
-    for (size_t i = 0; i < count; i++) total += weights[i];
-    for (unsigned left = roll(total); left >= weights[index]; index++) left -= weights[index];
+    for (size_t i = 0; i < count; i++)
+        total += weights[i];
+    for (unsigned left = roll(total); left >= weights[index]; index++)
+        left -= weights[index];
     return index;
 }
 
@@ -77,7 +83,9 @@ typedef struct {
     char text[64];
 } Name;
 
-static const Language *any_language(void) { return languages[roll(language_count)]; }
+static const Language *any_language(void) {
+    return languages[roll(language_count)];
+}
 
 static Name script_of(const Language *language) {
     Name name;
@@ -85,7 +93,9 @@ static Name script_of(const Language *language) {
     return name;
 }
 
-static Name any_script(void) { return one_in(30) ? (Name){"Nobody"} : script_of(any_language()); }
+static Name any_script(void) {
+    return one_in(30) ? (Name){"Nobody"} : script_of(any_language());
+}
 
 static Name joined(Name first, const char *second) {
     strcat(strcat(first.text, "."), second);
@@ -103,7 +113,9 @@ static const char *any_field(void) {
     return ONE_OF(fields);
 }
 
-static const char *any_method(void) { return one_in(10) ? "Missing" : "Touch"; }
+static const char *any_method(void) {
+    return one_in(10) ? "Missing" : "Touch";
+}
 
 static plait_value any_value(void) {
     static plait_value items[2];
@@ -111,14 +123,16 @@ static plait_value any_value(void) {
     items[0] = plait_int(roll(100));
     items[1] = plait_callable_value(ONE_OF(game.functions));
     entries[0] = (plait_entry){plait_string("key"), plait_list(items, 1)};
-    const plait_value values[] = {plait_nil(),          plait_bool(true),      items[0],
-                                  plait_float(0.5),     plait_string("text"),  plait_vector((plait_vec3){1, 2, 3}),
-                                  plait_list(items, 2), plait_map(entries, 1), items[1]};
+    const plait_value values[] = {
+        plait_nil(),          plait_bool(true),      items[0],
+        plait_float(0.5),     plait_string("text"),  plait_vector((plait_vec3){1, 2, 3}),
+        plait_list(items, 2), plait_map(entries, 1), items[1]};
     return ONE_OF(values);
 }
 
 static void read_results(plait_results results) {
-    for (size_t i = 0; i < results.count; i++) read_through(results.values[i]);
+    for (size_t i = 0; i < results.count; i++)
+        read_through(results.values[i]);
 }
 
 /* ---- what Plait calls ---- */
@@ -127,7 +141,8 @@ HOST(poke) {
     const long moves_before = nested_moves;
     meddle(game.calm);
     /* A failure right after a move has the error handler run while that move's work is still put off. */
-    const unsigned order = nested_moves > moves_before && one_in(3) ? 1 : weighted_roll(game.order_weights, ORDERS);
+    const unsigned order =
+        nested_moves > moves_before && one_in(3) ? 1 : weighted_roll(game.order_weights, ORDERS);
     plait_return(context, plait_int(game.at_rest ? 0 : order));
 }
 
@@ -137,7 +152,9 @@ HOST(finalize) {
     meddle(2);
 }
 
-HOST(anyone) { plait_return(context, plait_entity_value(roll(ENTITIES))); }
+HOST(anyone) {
+    plait_return(context, plait_entity_value(roll(ENTITIES)));
+}
 
 static void hold(plait_callable function) {
     plait_callable *place = &ONE_OF(game.functions);
@@ -152,8 +169,10 @@ HOST(keep) {
 
 HOST(give_or_raise) {
     const plait_value text = plait_string("given");
-    if (one_in(4)) plait_raise(context, "refused");
-    else plait_return_copy(context, &text);
+    if (one_in(4))
+        plait_raise(context, "refused");
+    else
+        plait_return_copy(context, &text);
 }
 
 static void on_error(const plait_error *error, void *user) {
@@ -210,9 +229,13 @@ static void run_a_frame(void) {
     game.frames += worked(status);
 }
 
-static void attach(void) { worked(plait_attach(rt, any_entity(), any_script().text)); }
+static void attach(void) {
+    worked(plait_attach(rt, any_entity(), any_script().text));
+}
 
-static void detach(void) { worked(plait_detach(rt, any_entity(), one_in(2) ? NULL : any_script().text)); }
+static void detach(void) {
+    worked(plait_detach(rt, any_entity(), one_in(2) ? NULL : any_script().text));
+}
 
 static void attach_a_witness(void) {
     if (game.witness_count == MOST_WITNESSES) return;
@@ -247,7 +270,8 @@ static void call_a_method(void) {
 
 static void send_a_message(void) {
     const plait_value value = any_value();
-    worked(one_in(4) ? plait_broadcast(rt, any_method(), &value, 1) : plait_send(rt, any_entity(), any_method(), &value, 1));
+    worked(one_in(4) ? plait_broadcast(rt, any_method(), &value, 1)
+                     : plait_send(rt, any_entity(), any_method(), &value, 1));
 }
 
 static void call_a_function(void) {
@@ -275,24 +299,44 @@ static void use_a_task(void) {
     plait_task_state state;
     plait_task task = ONE_OF(game.tasks);
     switch (roll(7)) {
-        case 0: worked(plait_task_pause(rt, task)); break;
-        case 1: worked(plait_task_resume(rt, task)); break;
-        case 2: worked(plait_task_stop(rt, task)); break;
-        case 3: worked(plait_task_set_priority(rt, task, roll(110))); break;
-        case 4: worked(plait_task_get_state(rt, task, &state)); break;
-        case 5: worked(plait_list_tasks(rt, visit_task, NULL)); break;
-        default:
-            if (worked(plait_start(rt, joined(any_script(), "Errand").text, NULL, 0, roll(101), &task))) ONE_OF(game.tasks) = task;
+    case 0:
+        worked(plait_task_pause(rt, task));
+        break;
+    case 1:
+        worked(plait_task_resume(rt, task));
+        break;
+    case 2:
+        worked(plait_task_stop(rt, task));
+        break;
+    case 3:
+        worked(plait_task_set_priority(rt, task, roll(110)));
+        break;
+    case 4:
+        worked(plait_task_get_state(rt, task, &state));
+        break;
+    case 5:
+        worked(plait_list_tasks(rt, visit_task, NULL));
+        break;
+    default:
+        if (worked(plait_start(rt, joined(any_script(), "Errand").text, NULL, 0, roll(101), &task)))
+            ONE_OF(game.tasks) = task;
     }
 }
 
 static void inspect(void) {
     uint64_t bytes;
     switch (roll(4)) {
-        case 0: worked(plait_list_scripts(rt, visit_script, NULL)); break;
-        case 1: worked(plait_list_attached(rt, any_entity(), visit_script, NULL)); break;
-        case 2: worked(plait_list_fields(rt, any_script().text, visit_field, NULL)); break;
-        default: worked(plait_get_memory(rt, roll(4), &bytes));
+    case 0:
+        worked(plait_list_scripts(rt, visit_script, NULL));
+        break;
+    case 1:
+        worked(plait_list_attached(rt, any_entity(), visit_script, NULL));
+        break;
+    case 2:
+        worked(plait_list_fields(rt, any_script().text, visit_field, NULL));
+        break;
+    default:
+        worked(plait_get_memory(rt, roll(4), &bytes));
     }
 }
 
@@ -322,16 +366,19 @@ static void change_files(void) {
     const Name script = script_of(language);
     char path[512];
     switch (roll(8)) {
-        case 0:
-            remove(path_of(joined(script, language->extension).text));
-            worked(plait_reload(rt));
-            break;
-        case 1: worked(plait_unload(rt, script.text)); break;
-        case 2:
-            write_script(language, script, true);
-            worked(plait_reload(rt));
-            break;
-        default: worked(plait_load(rt, strcpy(path, write_script(language, script, true))));
+    case 0:
+        remove(path_of(joined(script, language->extension).text));
+        worked(plait_reload(rt));
+        break;
+    case 1:
+        worked(plait_unload(rt, script.text));
+        break;
+    case 2:
+        write_script(language, script, true);
+        worked(plait_reload(rt));
+        break;
+    default:
+        worked(plait_load(rt, strcpy(path, write_script(language, script, true))));
     }
 }
 
@@ -340,32 +387,56 @@ static void declare(void) {
     char name[32], text[64];
     snprintf(name, sizeof name, "Late%d", game.declarations++);
     switch (roll(7)) {
-        case 0:
-            snprintf(text, sizeof text, "Game.%s() -> string", name);
-            worked(plait_bind(rt, text, give_or_raise, NULL));
-            break;
-        case 1:
-            snprintf(text, sizeof text, "Body.%s: string", name);
-            worked(plait_bind_property(rt, text, give_or_raise, NULL, NULL));
-            break;
-        case 2: worked(plait_bind_enum(rt, name, members, COUNT(members))); break;
-        case 3: worked(plait_bind_constant(rt, name, plait_int(7))); break;
-        case 4: worked(plait_set_read_only(rt, "Body.Missing")); break;
-        case 5: worked(plait_set_doc(rt, "Game.Poke", name)); break;
-        default: worked(plait_save_declarations(rt, path_of("engine.api")));
+    case 0:
+        snprintf(text, sizeof text, "Game.%s() -> string", name);
+        worked(plait_bind(rt, text, give_or_raise, NULL));
+        break;
+    case 1:
+        snprintf(text, sizeof text, "Body.%s: string", name);
+        worked(plait_bind_property(rt, text, give_or_raise, NULL, NULL));
+        break;
+    case 2:
+        worked(plait_bind_enum(rt, name, members, COUNT(members)));
+        break;
+    case 3:
+        worked(plait_bind_constant(rt, name, plait_int(7)));
+        break;
+    case 4:
+        worked(plait_set_read_only(rt, "Body.Missing"));
+        break;
+    case 5:
+        worked(plait_set_doc(rt, "Game.Poke", name));
+        break;
+    default:
+        worked(plait_save_declarations(rt, path_of("engine.api")));
     }
 }
 
 static void configure(void) {
     switch (roll(8)) {
-        case 0: worked(plait_set_limit(rt, PLAIT_LIMIT_MESSAGES, one_in(3) ? 2 : 1000)); break;
-        case 1: worked(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, one_in(2) ? 0 : 100000)); break;
-        case 2: worked(plait_set_option(rt, PLAIT_OPTION_STATISTICS, roll(2))); break;
-        case 3: worked(plait_set_option(rt, PLAIT_OPTION_RANDOM_SEED, roll(3))); break;
-        case 4: worked(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, one_in(2) ? "" : "not a name")); break;
-        case 5: worked(plait_set_file_reader(rt, one_in(3) ? read_file : NULL, NULL, NULL)); break;
-        case 6: worked(plait_set_error_handler(rt, on_error, NULL)); break;
-        default: worked(plait_set_log_handler(rt, on_log, NULL));
+    case 0:
+        worked(plait_set_limit(rt, PLAIT_LIMIT_MESSAGES, one_in(3) ? 2 : 1000));
+        break;
+    case 1:
+        worked(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, one_in(2) ? 0 : 100000));
+        break;
+    case 2:
+        worked(plait_set_option(rt, PLAIT_OPTION_STATISTICS, roll(2)));
+        break;
+    case 3:
+        worked(plait_set_option(rt, PLAIT_OPTION_RANDOM_SEED, roll(3)));
+        break;
+    case 4:
+        worked(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, one_in(2) ? "" : "not a name"));
+        break;
+    case 5:
+        worked(plait_set_file_reader(rt, one_in(3) ? read_file : NULL, NULL, NULL));
+        break;
+    case 6:
+        worked(plait_set_error_handler(rt, on_error, NULL));
+        break;
+    default:
+        worked(plait_set_log_handler(rt, on_log, NULL));
     }
 }
 
@@ -375,14 +446,23 @@ static void use_lua(void) {
     plait_value value;
     void *state;
     switch (roll(4)) {
-        case 0: worked(plait_lua_set_global(rt, "Stash", any_value())); break;
-        case 1: if (worked(plait_lua_get_global(rt, "Stash", &value))) read_through(value); break;
-        case 2: worked(plait_lua_get_state(rt, &state)); break;
-        default: if (worked(plait_lua_run(rt, "console", code, strlen(code), &results))) read_results(results);
+    case 0:
+        worked(plait_lua_set_global(rt, "Stash", any_value()));
+        break;
+    case 1:
+        if (worked(plait_lua_get_global(rt, "Stash", &value))) read_through(value);
+        break;
+    case 2:
+        worked(plait_lua_get_state(rt, &state));
+        break;
+    default:
+        if (worked(plait_lua_run(rt, "console", code, strlen(code), &results))) read_results(results);
     }
 }
 
-static void never_called(void) { CHECK(false); }
+static void never_called(void) {
+    CHECK(false);
+}
 
 /* These may be called at any time, and do nothing where they have no place. */
 static void use_the_process(void) {
@@ -409,10 +489,10 @@ static const struct {
     void (*make)(void);
     const char *name;
 } MOVES[] = {
-    MOVE(12, run_a_frame),   MOVE(14, attach),          MOVE(8, detach),        MOVE(1, attach_a_witness),
-    MOVE(5, use_a_field),    MOVE(6, call_a_method),    MOVE(6, send_a_message), MOVE(3, call_a_function),
-    MOVE(6, use_a_handle),   MOVE(6, use_a_task),       MOVE(4, inspect),       MOVE(4, save_or_restore),
-    MOVE(6, change_files),   MOVE(1, declare),          MOVE(2, configure),     MOVE(2, use_lua),
+    MOVE(12, run_a_frame),    MOVE(14, attach),       MOVE(8, detach),         MOVE(1, attach_a_witness),
+    MOVE(5, use_a_field),     MOVE(6, call_a_method), MOVE(6, send_a_message), MOVE(3, call_a_function),
+    MOVE(6, use_a_handle),    MOVE(6, use_a_task),    MOVE(4, inspect),        MOVE(4, save_or_restore),
+    MOVE(6, change_files),    MOVE(1, declare),       MOVE(2, configure),      MOVE(2, use_lua),
     MOVE(1, use_the_process),
 };
 
@@ -422,8 +502,10 @@ static void make_a_move(void) {
     if (getenv("MONKEY_TRACE")) fprintf(stderr, "%*s%s\n", 2 * game.depth, "", MOVES[index].name);
     nested_moves += game.depth > 0;
     game.depth++;
-    if (game.depth > 1 && one_in(3000)) free_the_runtime();
-    else MOVES[index].make();
+    if (game.depth > 1 && one_in(3000))
+        free_the_runtime();
+    else
+        MOVES[index].make();
     game.depth--;
 }
 
@@ -434,8 +516,10 @@ static void choose_a_temper(void) {
     /* Recursion and leaks are slow, and two of them stop a script. */
     static const unsigned order_weights[ORDERS] = {150, 8, 1, 8, 8, 8, 8, 8, 8, 1, 1};
     _Static_assert(COUNT(MOVES) <= MOST_MOVES, "raise MOST_MOVES");
-    for (size_t i = 0; i < COUNT(MOVES); i++) game.move_weights[i] = MOVES[i].weight * ONE_OF(factors);
-    for (size_t i = 0; i < ORDERS; i++) game.order_weights[i] = order_weights[i] * ONE_OF(factors);
+    for (size_t i = 0; i < COUNT(MOVES); i++)
+        game.move_weights[i] = MOVES[i].weight * ONE_OF(factors);
+    for (size_t i = 0; i < ORDERS; i++)
+        game.order_weights[i] = order_weights[i] * ONE_OF(factors);
     /* Without frames, attaches and scripts that carry on, nothing else would happen. */
     game.move_weights[0] += MOVES[0].weight;
     game.move_weights[1] += MOVES[1].weight;
@@ -469,7 +553,8 @@ static void begin_a_game(void) {
             snprintf(name.text, sizeof name.text, "Ape%d_%s", number, languages[i]->extension);
             write_script(languages[i], name, false);
         }
-        snprintf(name.text, sizeof name.text, "Witness_%s.%s", languages[i]->extension, languages[i]->extension);
+        snprintf(name.text, sizeof name.text, "Witness_%s.%s", languages[i]->extension,
+                 languages[i]->extension);
         OK(plait_load_source(rt, name.text, languages[i]->witness, strlen(languages[i]->witness)));
     }
     OK(plait_load(rt, path_of("")));

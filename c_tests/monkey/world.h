@@ -18,16 +18,19 @@ static unsigned roll(size_t sides) {
     return (unsigned)((dice >> 33) % sides);
 }
 
-static bool one_in(unsigned n) { return roll(n) == 0; }
+static bool one_in(unsigned n) {
+    return roll(n) == 0;
+}
 
 /* ---- scripts ---- */
 
-/* A script calls Game.Poke wherever code can run. The monkey may act there, and tells the script what to do next:
- * 1 is fail, 2 recurse, 3 send, 4 call, 5 start a task, 6 hand a function out, 7 use a component, 8 print,
- * 9 leak without end, 10 send a flood. */
+/* A script calls Game.Poke wherever code can run. The monkey may act there, and tells the script what to do
+ * next: 1 is fail, 2 recurse, 3 send, 4 call, 5 start a task, 6 hand a function out, 7 use a component, 8
+ * print, 9 leak without end, 10 send a flood. */
 enum { ORDERS = 11 };
 
-/* Each is a format that takes the script's name, the number of its version, and what else that version declares. */
+/* Each is a format that takes the script's name, the number of its version, and what else that version
+ * declares. */
 static const char CSHARP_SOURCE[] =
     "using System; using System.Collections; using Plait;\n"
     "public class %1$s : Entity { public long count; public string label = \"v%2$d\"; %3$s long life; object hoard;\n"
@@ -99,7 +102,8 @@ static const Language LANGUAGES[] = {
      "public class Witness_cs : Plait.Entity { public int ticks; void OnUpdate(float dt) { ticks++; } }"},
     {"lua", "lua", LUA_SOURCE, "M.extra = { 1, 2 }",
      "return { ticks = 0, OnUpdate = function(self) self.ticks = self.ticks + 1 end }"},
-    {"snake", "snk", SNAKE_SOURCE, "var extra = [1, Game.Poke()];", "var ticks = 0; func OnUpdate(dt) { ticks++; }"},
+    {"snake", "snk", SNAKE_SOURCE, "var extra = [1, Game.Poke()];",
+     "var ticks = 0; func OnUpdate(dt) { ticks++; }"},
 };
 
 /* ---- the rules ---- */
@@ -109,8 +113,9 @@ enum { ENTITIES = 6, FIRST_WITNESS = 1000, MOST_WITNESSES = 400, MOST_LIVES = 1 
 
 static bool has_died[MOST_LIVES];
 static int64_t lives;
-/* A finalizer, or the handler of a leak's error, can run at any allocation: also between the start of a callback and
- * its first statement. A callback that has begun is finished, whatever they do to its instance. */
+/* A finalizer, or the handler of a leak's error, can run at any allocation: also between the start of a
+ * callback and its first statement. A callback that has begun is finished, whatever they do to its instance.
+ */
 static bool has_meddled_in_an_allocation;
 
 HOST(born) {

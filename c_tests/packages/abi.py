@@ -24,7 +24,8 @@ def output_of(*command: str | Path) -> str:
 def probe(header: str) -> str:
     """A C program that prints what the compiler makes of the header."""
     lines = [
-        f'printf("enum {name} = %d\\n", {name});' for name in re.findall(r"^  (PLAIT_\w+) = ", header, re.MULTILINE)
+        f'printf("enum {name} = %d\\n", {name});'
+        for name in re.findall(r"^  (PLAIT_\w+) = ", header, re.MULTILINE)
     ]
     for struct, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.DOTALL):
         if struct not in OPEN_ENDED:
@@ -40,10 +41,20 @@ def describe(library: str) -> set[str]:
         folder = Path(name)
         (folder / "probe.c").write_text(probe(header), encoding="utf-8")
         output_of(
-            "gcc", "-std=c11", "-I", INCLUDE, "-aux-info", folder / "info", folder / "probe.c", "-o", folder / "probe"
+            "gcc",
+            "-std=c11",
+            "-I",
+            INCLUDE,
+            "-aux-info",
+            folder / "info",
+            folder / "probe.c",
+            "-o",
+            folder / "probe",
         )
         facts = set(output_of(folder / "probe").splitlines())
-        prototypes = re.findall(r"plait\.h:\d+:\w+ \*/ (?:extern|static) (.*?);", (folder / "info").read_text())
+        prototypes = re.findall(
+            r"plait\.h:\d+:\w+ \*/ (?:extern|static) (.*?);", (folder / "info").read_text()
+        )
     facts |= {f"function {prototype}" for prototype in prototypes}
     facts |= {
         " ".join(typedef.split())
@@ -63,7 +74,9 @@ def main() -> None:
     if "--add" in sys.argv:
         LIST.write_text("\n".join(sorted(found)) + "\n", encoding="utf-8")
     elif new := found - promised:
-        sys.exit(f"If these are meant for ever, run {sys.argv[0]} {sys.argv[1]} --add\n" + "\n".join(sorted(new)))
+        sys.exit(
+            f"If these are meant for ever, run {sys.argv[0]} {sys.argv[1]} --add\n" + "\n".join(sorted(new))
+        )
 
 
 if __name__ == "__main__":

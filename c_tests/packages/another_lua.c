@@ -5,7 +5,9 @@
 
 static lua_State *own;
 
-__attribute__((constructor)) static void before_main(void) { luaL_openlibs(own = luaL_newstate()); }
+__attribute__((constructor)) static void before_main(void) {
+    luaL_openlibs(own = luaL_newstate());
+}
 
 __attribute__((destructor)) static void after_main(void) {
     if (luaL_dostring(own, "assert(_VERSION == 'Lua 5.1')")) abort();

@@ -1,4 +1,5 @@
-/* One mistake in a script that thousands of entities have. What it costs is counted in runaways, not in time. */
+/* One mistake in a script that thousands of entities have. What it costs is counted in runaways, not in time.
+ */
 #include "languages.h"
 
 enum { CROWD = 10000, WITNESS = 1000000 };
@@ -64,7 +65,8 @@ static void load_enemy(void) {
 }
 
 static void attach_crowd(const char *script) {
-    for (plait_entity entity = 0; entity < CROWD; entity++) OK(plait_attach(rt, entity, script));
+    for (plait_entity entity = 0; entity < CROWD; entity++)
+        OK(plait_attach(rt, entity, script));
 }
 
 static void set_up(void) {
@@ -143,7 +145,8 @@ CASE(in_a_message_a_task_or_on_reload) {
     /* A Lua or Snake task may loop for ever. */
     aim("task", RECURSION);
     OK(plait_broadcast(rt, "Start", NULL, 0));
-    while (count_disabled(0, CROWD) < CROWD) OK(plait_update(rt, DT, 1000000));
+    while (count_disabled(0, CROWD) < CROWD)
+        OK(plait_update(rt, DT, 1000000));
     /* Tasks that take turns at recursing may fill the heap before any has filled its stack. */
     CHECK(errors.count == 1 && (errors.status == PLAIT_ERR_SCRIPT || errors.status == PLAIT_ERR_MEMORY));
     errors.count = 0;
@@ -192,7 +195,8 @@ CASE(in_on_destroy) {
     attach_crowd("Enemy");
     frames(1);
     aim("destroy", LOOP);
-    for (plait_entity entity = 0; entity < CROWD / 2; entity++) OK(plait_detach(rt, entity, NULL));
+    for (plait_entity entity = 0; entity < CROWD / 2; entity++)
+        OK(plait_detach(rt, entity, NULL));
     CHECK(runaways == 2 && strstr(warnings, "OnDestroy is skipped"));
     REPORTED(PLAIT_ERR_TIMEOUT, "time limit");
     CHECK(count_disabled(CROWD / 2, CROWD / 2) == 0);
@@ -274,10 +278,12 @@ CASE(in_a_constructor) {
 }
 
 CASE(the_fix_may_be_in_the_script_that_was_called) {
-    const char *oracle = PICK("public class Oracle : Plait.Entity { void Ask() { while (%s) {} } }",
-                              "return { Ask = function() while %s do end end }", "func Ask() { while (%s) {} }");
+    const char *oracle =
+        PICK("public class Oracle : Plait.Entity { void Ask() { while (%s) {} } }",
+             "return { Ask = function() while %s do end end }", "func Ask() { while (%s) {} }");
     load(file_of("Oracle"), text_of(oracle, "true"));
-    SCRIPT("Asker", "public class Asker : Plait.Entity { void OnUpdate(float dt) { Call(1000000UL, \"Ask\"); } }",
+    SCRIPT("Asker",
+           "public class Asker : Plait.Entity { void OnUpdate(float dt) { Call(1000000UL, \"Ask\"); } }",
            "return { OnUpdate = function() plait.call(1000000, 'Ask') end }",
            "func OnUpdate(dt) { call(entity(1000000), \"Ask\"); }");
     OK(plait_attach(rt, WITNESS, "Oracle"));
@@ -304,7 +310,8 @@ CASE(a_chain_that_is_too_long_bars_nothing) {
     SCRIPT("Barrel", "public class Barrel : Plait.Entity { void Explode() { Game.IgniteNext(ID); } }",
            "return { Explode = function(self) Game.IgniteNext(self.ID) end }",
            "func Explode() { Game.IgniteNext(self); }");
-    for (plait_entity entity = 0; entity < 300; entity++) OK(plait_attach(rt, entity, "Barrel"));
+    for (plait_entity entity = 0; entity < 300; entity++)
+        OK(plait_attach(rt, entity, "Barrel"));
     frames(1);
     FAILS(plait_call_method(rt, 0, "Explode", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "stack overflow");
     FAILS(plait_call_method(rt, 150, "Explode", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "stack overflow");

@@ -2,21 +2,25 @@
 #include "languages.h"
 
 static void load_turret(const char *extra_field) {
-    load(file_of("Turret"),
-         text_of(PICK("using Plait; public class Turret : Entity { [Range(0, 10), Tooltip(\"Shots a second\")] public double rate = 2.5; public Entity target;"
-                      " public string name = \"\"; public long seed; public Vector3 aim; int hidden; %s\n"
-                      " void OnCreate() { Log.Info(\"created \" + hidden++); } void OnUpdate(float dt) {} }",
-                      "return {\n---@range 0 10\n---@tooltip Shots a second\nrate = 2.5,\ntarget = nil, ---@entity\nname = '',\nseed = 0,\naim = vec3(),\n_hidden = 0,\n%s\n"
-                      "OnCreate = function() print('created 0') end, OnUpdate = function() end }",
-                      "@range(0, 10) @tooltip(\"Shots a second\") var rate = 2.5; @entity var target; var name = \"\", seed = 0, aim = vec3(0, 0, 0), _hidden; %s\n"
-                      "func OnCreate() { print(\"created 0\"); } func OnUpdate(dt) {}"),
-                 extra_field));
+    load(
+        file_of("Turret"),
+        text_of(
+            PICK(
+                "using Plait; public class Turret : Entity { [Range(0, 10), Tooltip(\"Shots a second\")] public double rate = 2.5; public Entity target;"
+                " public string name = \"\"; public long seed; public Vector3 aim; int hidden; %s\n"
+                " void OnCreate() { Log.Info(\"created \" + hidden++); } void OnUpdate(float dt) {} }",
+                "return {\n---@range 0 10\n---@tooltip Shots a second\nrate = 2.5,\ntarget = nil, ---@entity\nname = '',\nseed = 0,\naim = vec3(),\n_hidden = 0,\n%s\n"
+                "OnCreate = function() print('created 0') end, OnUpdate = function() end }",
+                "@range(0, 10) @tooltip(\"Shots a second\") var rate = 2.5; @entity var target; var name = \"\", seed = 0, aim = vec3(0, 0, 0), _hidden; %s\n"
+                "func OnCreate() { print(\"created 0\"); } func OnUpdate(dt) {}"),
+            extra_field));
 }
 
 static void show_field(const plait_field_info *field, void *user) {
     record_output(PLAIT_LOG_INFO, text_of("%s %s", field->type, field->name), NULL);
     if (strcmp(field->name, "rate")) return CHECK(!field->has_range && !*field->tooltip);
-    CHECK(field->has_range && field->minimum == 0 && field->maximum == 10 && !strcmp(field->tooltip, "Shots a second"));
+    CHECK(field->has_range && field->minimum == 0 && field->maximum == 10 &&
+          !strcmp(field->tooltip, "Shots a second"));
     CHECK(plait_as_float(field->default_value) == 2.5);
 }
 
@@ -63,12 +67,16 @@ static const char *fixture(const char *name) {
     return text;
 }
 
-static plait_status restore(plait_entity entity, const char *json) { return plait_restore_entity(rt, entity, json, strlen(json)); }
+static plait_status restore(plait_entity entity, const char *json) {
+    return plait_restore_entity(rt, entity, json, strlen(json));
+}
 
 static void check_turret(plait_entity entity) {
-    CHECK(plait_as_float(field_of(entity, "Turret", "rate")) == 0.1 + 0.2 && int_field(entity, "Turret", "seed") == INT64_MAX - 1);
+    CHECK(plait_as_float(field_of(entity, "Turret", "rate")) == 0.1 + 0.2 &&
+          int_field(entity, "Turret", "seed") == INT64_MAX - 1);
     CHECK(plait_as_entity(field_of(entity, "Turret", "target")) == 0xfedcba9876543211);
-    CHECK(is_text(field_of(entity, "Turret", "name"), "炮塔 \"é\"\n🐍") && plait_as_vector(field_of(entity, "Turret", "aim")).x == 0.1f);
+    CHECK(is_text(field_of(entity, "Turret", "name"), "炮塔 \"é\"\n🐍") &&
+          plait_as_vector(field_of(entity, "Turret", "aim")).x == 0.1f);
 }
 
 CASE(a_saved_entity_comes_back) {
@@ -98,21 +106,27 @@ CASE(version_1_opens_and_keeps_what_the_script_has_lost) {
 CASE(bad_json_changes_nothing) {
     FAILS(restore(1, "{\n\"format\": \"plait-entity\",\n oops"), PLAIT_ERR_ARGUMENT, "not a saved entity");
     CHECK(plait_last_error(rt)->line == 3);
-    FAILS(restore(1, "{\"format\": \"plait-entity\", \"version\": 99, \"scripts\": []}"), PLAIT_ERR_ARGUMENT, "version 99");
+    FAILS(restore(1, "{\"format\": \"plait-entity\", \"version\": 99, \"scripts\": []}"), PLAIT_ERR_ARGUMENT,
+          "version 99");
     FAILS(restore(1, "[1, 2]"), PLAIT_ERR_ARGUMENT, "format");
     CHECK(strstr(saved(1), "\"scripts\": []"));
 }
 
-HOST(seven) { plait_return(context, plait_int(7)); }
+HOST(seven) {
+    plait_return(context, plait_int(7));
+}
 
 CASE(a_keyword_of_any_language_can_be_declared) {
     OK(plait_bind(rt, "Game.end(int class, int func = 1) -> int", seven, NULL));
     OK(plait_bind(rt, "Game.event() -> int", seven, NULL));
     OK(plait_bind(rt, "Game.while() -> int", seven, NULL));
-    SCRIPT("Words", "public static class Words { public static long Sum() { return Game.end(@class: 1) + Game.@event() + Game.@while(); } }",
-           "return { Sum = function() return Game.end_(1) + Game.event() + Game['while']() end }",
-           "func Sum() { return Game.end(1) + Game.event() + Game.while(); }");
+    SCRIPT(
+        "Words",
+        "public static class Words { public static long Sum() { return Game.end(@class: 1) + Game.@event() + Game.@while(); } }",
+        "return { Sum = function() return Game.end_(1) + Game.event() + Game['while']() end }",
+        "func Sum() { return Game.end(1) + Game.event() + Game.while(); }");
     CHECK(plait_as_int(result_of("Words.Sum", NULL, 0)) == 21);
     OK(plait_save_declarations(rt, path_of("game.api")));
-    CHECK(strstr(fixture(path_of("game.api")), "plait declarations 1\nfunction Game.end(int class, int func = 1) -> int\n"));
+    CHECK(strstr(fixture(path_of("game.api")),
+                 "plait declarations 1\nfunction Game.end(int class, int func = 1) -> int\n"));
 }

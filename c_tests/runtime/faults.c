@@ -8,7 +8,9 @@ static const uint32_t LINE[] = {3, 2, 4};
 static const char *bad_place = "";
 static int bad_kind, version;
 
-HOST(kind_at) { plait_return(context, plait_int(strcmp(plait_as_string(args[0]), bad_place) ? -1 : bad_kind)); }
+HOST(kind_at) {
+    plait_return(context, plait_int(strcmp(plait_as_string(args[0]), bad_place) ? -1 : bad_kind));
+}
 
 static plait_status load_runaway(void) {
     const char *source = PICK(
@@ -73,7 +75,8 @@ static void check_reported(plait_entity entity, int kind) {
 }
 
 static void check_returned(plait_status status, int kind) {
-    CHECK(status == STATUS[kind] && plait_last_error(rt)->line == LINE[kind] && !strcmp(plait_last_error(rt)->file, file_of("Runaway")));
+    CHECK(status == STATUS[kind] && plait_last_error(rt)->line == LINE[kind] &&
+          !strcmp(plait_last_error(rt)->file, file_of("Runaway")));
     check_the_game_goes_on();
 }
 
@@ -86,7 +89,8 @@ CASE(in_a_callback_a_message_or_a_task) {
             aim(places[place], kind);
             OK(plait_attach(rt, 1, "Runaway"));
             OK(plait_send(rt, 1, "OnPoke", NULL, 0));
-            while (!errors.count) frames(1);
+            while (!errors.count)
+                frames(1);
             check_reported(1, kind);
             FAILS(plait_call_method(rt, 1, "Version", NULL, 0, NULL), PLAIT_ERR_NOT_FOUND, "disabled");
             OK(plait_detach(rt, 1, NULL));
@@ -141,46 +145,54 @@ CASE(in_a_reload_until_the_next_one) {
 }
 
 HOST(bounce) {
-    if (plait_call_method(rt, plait_as_entity(args[0]), "Again", NULL, 0, NULL)) plait_raise(context, plait_last_error(rt)->message);
+    if (plait_call_method(rt, plait_as_entity(args[0]), "Again", NULL, 0, NULL))
+        plait_raise(context, plait_last_error(rt)->message);
 }
 
 CASE(script_and_engine_call_each_other_without_end) {
     OK(plait_bind(rt, "Game.Bounce(entity who)", bounce, NULL));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
-    SCRIPT("Ball",
-           "public class Ball : Plait.Entity { void OnUpdate(float dt) { if (ID == 1) Again(); else Twice(); }\n"
-           "void Again() { Game.Bounce(ID); } void Twice() { Call(ID, \"Twice\"); } }",
-           "local B = {} function B:OnUpdate() if self.ID == 1 then self:Again() else self:Twice() end end\n"
-           "function B:Again() Game.Bounce(self.ID) end function B:Twice() plait.call(self.ID, 'Twice') end return B",
-           "func OnUpdate(dt) { if (int(self) == 1) Again(); else Twice(); }\n"
-           "func Again() { Game.Bounce(self); } func Twice() { call(self, \"Twice\"); }");
+    SCRIPT(
+        "Ball",
+        "public class Ball : Plait.Entity { void OnUpdate(float dt) { if (ID == 1) Again(); else Twice(); }\n"
+        "void Again() { Game.Bounce(ID); } void Twice() { Call(ID, \"Twice\"); } }",
+        "local B = {} function B:OnUpdate() if self.ID == 1 then self:Again() else self:Twice() end end\n"
+        "function B:Again() Game.Bounce(self.ID) end function B:Twice() plait.call(self.ID, 'Twice') end return B",
+        "func OnUpdate(dt) { if (int(self) == 1) Again(); else Twice(); }\n"
+        "func Again() { Game.Bounce(self); } func Twice() { call(self, \"Twice\"); }");
     for (plait_entity entity = 1; entity <= 2; entity++) {
         OK(plait_attach(rt, entity, "Ball"));
         frames(2);
         REPORTED(PLAIT_ERR_SCRIPT, "stack overflow");
-        CHECK(errors.entity == entity && errors.line == 2 && !strstr(errors.message, "Game.Bounce: Game.Bounce"));
+        CHECK(errors.entity == entity && errors.line == 2 &&
+              !strstr(errors.message, "Game.Bounce: Game.Bounce"));
     }
 }
 
-HOST(take_long) { sleep_ms(plait_as_int(args[0])); }
+HOST(take_long) {
+    sleep_ms(plait_as_int(args[0]));
+}
 
 CASE(time_in_the_engine_does_not_count_but_a_loop_around_it_ends) {
     OK(plait_bind(rt, "Game.Sleep(int ms)", take_long, NULL));
     OK(plait_bind(rt, "Game.KindAt(string place) -> int", kind_at, NULL));
-    SCRIPT("Slow", "public static class Slow { public static void Once() { Game.Sleep(900); } public static void Ever() { while (true) Game.KindAt(\"\"); } }",
-           "return { Once = function() Game.Sleep(900) end, Ever = function() while true do Game.KindAt('') end end }",
-           "func Once() { Game.Sleep(900); } func Ever() { while (true) Game.KindAt(\"\"); }");
+    SCRIPT(
+        "Slow",
+        "public static class Slow { public static void Once() { Game.Sleep(900); } public static void Ever() { while (true) Game.KindAt(\"\"); } }",
+        "return { Once = function() Game.Sleep(900) end, Ever = function() while true do Game.KindAt('') end end }",
+        "func Once() { Game.Sleep(900); } func Ever() { while (true) Game.KindAt(\"\"); }");
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 400));
     OK(plait_call(rt, "Slow.Once", NULL, 0, NULL));
     FAILS(plait_call(rt, "Slow.Ever", NULL, 0, NULL), PLAIT_ERR_TIMEOUT, "400");
 }
 
 CASE(a_memory_limit_raised_in_small_steps) {
-    SCRIPT("Grows",
-           "public class Grows : Plait.Entity { void OnUpdate(float dt) {"
-           " var all = new System.Collections.ArrayList(); for (int i = 0; i < 2000; i++) all.Add(new[] { \"item \" + i }); } }",
-           "return { OnUpdate = function() local all = {} for i = 1, 2000 do all[i] = { 'item ' .. i } end end }",
-           "func OnUpdate(dt) { var all = []; for (var i = 0; i < 2000; i++) push(all, [\"item \" $ i]); }");
+    SCRIPT(
+        "Grows",
+        "public class Grows : Plait.Entity { void OnUpdate(float dt) {"
+        " var all = new System.Collections.ArrayList(); for (int i = 0; i < 2000; i++) all.Add(new[] { \"item \" + i }); } }",
+        "return { OnUpdate = function() local all = {} for i = 1, 2000 do all[i] = { 'item ' .. i } end end }",
+        "func OnUpdate(dt) { var all = []; for (var i = 0; i < 2000; i++) push(all, [\"item \" $ i]); }");
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
     bool worked = false;
     for (uint64_t limit = 1; limit < 1 << 28; limit += IN(csharp) ? limit + 1 : 500 + limit / 50) {

@@ -3,11 +3,13 @@
 
 /* `NAME.Text()` gives "é蛇" and `NAME.Fail()` fails on line 3. The first line is free. */
 static const char *source_of(const char *name, const char *first_line, const char *newline) {
-    return text_of(PICK("%2$s%3$spublic static class %1$s { public static string Text() { return \"é蛇\"; }%3$s"
-                        "public static void Fail() { throw new System.Exception(\"here\"); } }",
-                        "%2$s%3$slocal %1$s = { Text = function() return 'é蛇' end }%3$sfunction %1$s.Fail() error('here') end return %1$s",
-                        "%2$s%3$s/* %1$s */ func Text() { return \"é蛇\"; }%3$sfunc Fail() { error(\"here\"); }"),
-                   name, first_line, newline);
+    return text_of(
+        PICK(
+            "%2$s%3$spublic static class %1$s { public static string Text() { return \"é蛇\"; }%3$s"
+            "public static void Fail() { throw new System.Exception(\"here\"); } }",
+            "%2$s%3$slocal %1$s = { Text = function() return 'é蛇' end }%3$sfunction %1$s.Fail() error('here') end return %1$s",
+            "%2$s%3$s/* %1$s */ func Text() { return \"é蛇\"; }%3$sfunc Fail() { error(\"here\"); }"),
+        name, first_line, newline);
 }
 
 static void write_utf16(const char *name, const char *text, bool big_endian) {
@@ -15,7 +17,8 @@ static void write_utf16(const char *name, const char *text, bool big_endian) {
     for (const unsigned char *c = (const unsigned char *)text; *c; to += 2) {
         unsigned unit = *c++;
         int more = (unit >= 0xc0) + (unit >= 0xe0);
-        for (unit &= more ? 0x3f >> more : 0x7f; more--;) unit = unit << 6 | (*c++ & 0x3f);
+        for (unit &= more ? 0x3f >> more : 0x7f; more--;)
+            unit = unit << 6 | (*c++ & 0x3f);
         to[!big_endian] = (unsigned char)(unit >> 8), to[big_endian] = (unsigned char)unit;
     }
     write_bytes(name, bytes, (size_t)(to - bytes));
@@ -29,10 +32,16 @@ static void check_script(const char *name, const char *file) {
 }
 
 CASE(every_way_of_saving_gives_the_same_result_and_lines) {
-    static const char *const plain[][3] = {{"Clean", "", "\n"}, {"Bom", "\xef\xbb\xbf", "\n"}, {"Crlf", "", "\r\n"}, {"Cr", "", "\r"},
-                                           {"Shebang", "#!/usr/bin/env plait", "\n"}, {"All", "\xef\xbb\xbf#!plait", "\r\n"}};
-    static const char *const folders[] = {"with space", "it's \"quoted\"", "@at", "-dash", "关卡", "a,b;c=d $(e) `f` %g *"};
-    for (size_t i = 0; i < COUNT(plain); i++) write_file(file_of(plain[i][0]), source_of(plain[i][0], plain[i][1], plain[i][2]));
+    static const char *const plain[][3] = {{"Clean", "", "\n"},
+                                           {"Bom", "\xef\xbb\xbf", "\n"},
+                                           {"Crlf", "", "\r\n"},
+                                           {"Cr", "", "\r"},
+                                           {"Shebang", "#!/usr/bin/env plait", "\n"},
+                                           {"All", "\xef\xbb\xbf#!plait", "\r\n"}};
+    static const char *const folders[] = {"with space", "it's \"quoted\"",      "@at", "-dash",
+                                          "关卡",       "a,b;c=d $(e) `f` %g *"};
+    for (size_t i = 0; i < COUNT(plain); i++)
+        write_file(file_of(plain[i][0]), source_of(plain[i][0], plain[i][1], plain[i][2]));
     for (size_t i = 0; i < COUNT(folders); i++) {
         write_file(file_of(text_of("%s/In%zu", folders[i], i)), source_of(text_of("In%zu", i), "", "\n"));
     }
@@ -40,23 +49,29 @@ CASE(every_way_of_saving_gives_the_same_result_and_lines) {
     write_utf16(file_of("Big"), source_of("Big", "\xef\xbb\xbf", "\n"), true);
     const char *upper = PICK("Upper.CS", "Upper.LUA", "Upper.SNK");
     write_file(upper, source_of("Upper", "", "\n"));
-    static const char *const litter[] = {".%s.swp", "%s~", ".#%s", "#%s#", "%s.bak", "%s.orig", "._%s", ".git/%s", "__MACOSX/%s"};
-    for (size_t i = 0; i < COUNT(litter); i++) write_file(text_of(litter[i], file_of("Clean")), "\xff not a script");
+    static const char *const litter[] = {".%s.swp", "%s~",  ".#%s",    "#%s#",       "%s.bak",
+                                         "%s.orig", "._%s", ".git/%s", "__MACOSX/%s"};
+    for (size_t i = 0; i < COUNT(litter); i++)
+        write_file(text_of(litter[i], file_of("Clean")), "\xff not a script");
 
     OK(plait_load(rt, path_of("")));
-    for (size_t i = 0; i < COUNT(plain); i++) check_script(plain[i][0], path_of(file_of(plain[i][0])));
-    for (size_t i = 0; i < COUNT(folders); i++) check_script(text_of("In%zu", i), path_of(file_of(text_of("%s/In%zu", folders[i], i))));
+    for (size_t i = 0; i < COUNT(plain); i++)
+        check_script(plain[i][0], path_of(file_of(plain[i][0])));
+    for (size_t i = 0; i < COUNT(folders); i++)
+        check_script(text_of("In%zu", i), path_of(file_of(text_of("%s/In%zu", folders[i], i))));
     check_script("Little", path_of(file_of("Little"))), check_script("Big", path_of(file_of("Big")));
     check_script("Upper", path_of(upper));
 }
 
 CASE(a_relative_name_that_looks_like_an_option) {
-    write_file(file_of("-out"), source_of("Dash", "", "\n")), write_file(file_of("@list"), source_of("At", "", "\n"));
+    write_file(file_of("-out"), source_of("Dash", "", "\n")),
+        write_file(file_of("@list"), source_of("At", "", "\n"));
     CHECK(!chdir(path_of("")));
     OK(plait_load(rt, file_of("-out"))), OK(plait_load(rt, file_of("@list")));
     CHECK(!chdir("/"));
     OK(plait_reload(rt));
-    check_script(IN(csharp) ? "Dash" : "-out", file_of("-out")), check_script(IN(csharp) ? "At" : "@list", file_of("@list"));
+    check_script(IN(csharp) ? "Dash" : "-out", file_of("-out")),
+        check_script(IN(csharp) ? "At" : "@list", file_of("@list"));
 }
 
 CASE(gbk_and_latin_1_are_named_with_their_line) {
@@ -91,5 +106,6 @@ CASE(the_engines_own_reader_replaces_the_disk) {
     check_script("Packed", file_of("pack/ai/Packed"));
     packed_first_line = "\n";
     OK(plait_reload(rt));
-    CHECK(plait_call(rt, "Packed.Fail", NULL, 0, NULL) == PLAIT_ERR_SCRIPT && plait_last_error(rt)->line == 4);
+    CHECK(plait_call(rt, "Packed.Fail", NULL, 0, NULL) == PLAIT_ERR_SCRIPT &&
+          plait_last_error(rt)->line == 4);
 }

@@ -7,14 +7,17 @@ static plait_entity next_entity = FIRST_SPAWNED;
 static int pings, junk;
 
 HOST(spawn) {
-    if (plait_attach(rt, next_entity++, plait_as_string(args[0]))) plait_raise(context, plait_last_error(rt)->message);
+    if (plait_attach(rt, next_entity++, plait_as_string(args[0])))
+        plait_raise(context, plait_last_error(rt)->message);
 }
 
 HOST(emit) {
     if (plait_send(rt, FIRST_TALKER, "Junk", NULL, 0)) plait_raise(context, "the engine could not send");
 }
 
-HOST(add_one) { ++*(int *)user; }
+HOST(add_one) {
+    ++*(int *)user;
+}
 
 /* Each talker sends itself one message in each frame, after the flooder has had its turn. */
 static void set_up(const char *cs, const char *lua, const char *snk, int flooders) {
@@ -36,13 +39,16 @@ static void set_up(const char *cs, const char *lua, const char *snk, int flooder
     load(file_of("Flood"), text_of(frame, PICK(cs, lua, snk)));
     if (!IN(csharp)) {
         SCRIPT("Junk", "", "return {}", "var nothing = 0;");
-        SCRIPT("Talk", "",
-               "return { OnUpdate = function(self) plait.send(self.ID, 'Ping') end,\n"
-               "Ping = function() Game.Pinged() end, Junk = function() Game.GotJunk() end }",
-               "func OnUpdate(dt) { send(self, \"Ping\"); } func Ping() { Game.Pinged(); } func Junk() { Game.GotJunk(); }");
+        SCRIPT(
+            "Talk", "",
+            "return { OnUpdate = function(self) plait.send(self.ID, 'Ping') end,\n"
+            "Ping = function() Game.Pinged() end, Junk = function() Game.GotJunk() end }",
+            "func OnUpdate(dt) { send(self, \"Ping\"); } func Ping() { Game.Pinged(); } func Junk() { Game.GotJunk(); }");
     }
-    for (int i = 0; i < flooders; i++) OK(plait_attach(rt, FLOODER + i, "Flood"));
-    for (int i = 0; i < TALKERS; i++) OK(plait_attach(rt, FIRST_TALKER + i, "Talk"));
+    for (int i = 0; i < flooders; i++)
+        OK(plait_attach(rt, FLOODER + i, "Flood"));
+    for (int i = 0; i < TALKERS; i++)
+        OK(plait_attach(rt, FIRST_TALKER + i, "Talk"));
 }
 
 static void check_only_the_flooder_paid(const char *text) {
@@ -57,7 +63,8 @@ CASE(messages_without_end) {
     set_up("while (true) Send(talker, \"Junk\");", "while true do plait.send(talker, 'Junk') end",
            "while (true) send(talker, \"Junk\");", 1);
     check_only_the_flooder_paid("too many messages");
-    CHECK(errors.line == 2 && strstr(warnings, "a flood of 50000 messages from 'Flood' on entity 1 is dropped"));
+    CHECK(errors.line == 2 &&
+          strstr(warnings, "a flood of 50000 messages from 'Flood' on entity 1 is dropped"));
 }
 
 CASE(messages_without_end_from_a_crowd) {
@@ -68,19 +75,22 @@ CASE(messages_without_end_from_a_crowd) {
 }
 
 CASE(a_few_messages_from_each_of_a_crowd) {
-    set_up("for (int i = 0; i < 10; i++) Send(talker, \"Junk\");", "for i = 1, 10 do plait.send(talker, 'Junk') end",
+    set_up("for (int i = 0; i < 10; i++) Send(talker, \"Junk\");",
+           "for i = 1, 10 do plait.send(talker, 'Junk') end",
            "for (var i = 0; i < 10; i++) send(talker, \"Junk\");", 10000);
     check_only_the_flooder_paid("too many messages");
 }
 
 CASE(a_flood_that_just_fits_is_dropped_when_others_need_the_room) {
-    set_up("for (int i = 0; i < 49990; i++) Send(talker, \"Junk\");", "for i = 1, 49990 do plait.send(talker, 'Junk') end",
+    set_up("for (int i = 0; i < 49990; i++) Send(talker, \"Junk\");",
+           "for i = 1, 49990 do plait.send(talker, 'Junk') end",
            "for (var i = 0; i < 49990; i++) send(talker, \"Junk\");", 1);
     check_only_the_flooder_paid("too many messages");
 }
 
 CASE(a_crowds_flood_that_just_fits) {
-    set_up("for (int i = 0; i < 5; i++) Send(talker, \"Junk\");", "for i = 1, 5 do plait.send(talker, 'Junk') end",
+    set_up("for (int i = 0; i < 5; i++) Send(talker, \"Junk\");",
+           "for i = 1, 5 do plait.send(talker, 'Junk') end",
            "for (var i = 0; i < 5; i++) send(talker, \"Junk\");", 9990);
     check_only_the_flooder_paid("too many messages");
 }
@@ -99,7 +109,8 @@ CASE(large_messages) {
 }
 
 CASE(a_broadcast_counts_by_the_size_of_the_world) {
-    set_up("for (int i = 0; i < 5000; i++) Broadcast(\"Junk\");", "for i = 1, 5000 do plait.broadcast('Junk') end",
+    set_up("for (int i = 0; i < 5000; i++) Broadcast(\"Junk\");",
+           "for i = 1, 5000 do plait.broadcast('Junk') end",
            "for (var i = 0; i < 5000; i++) broadcast(\"Junk\");", 1);
     check_only_the_flooder_paid("too many messages");
 }
@@ -115,7 +126,8 @@ CASE(what_was_sent_before_an_ordinary_error_is_delivered) {
 
 CASE(the_engines_own_messages_crowd_no_script_out) {
     set_up("Send(talker, \"Junk\");", "plait.send(talker, 'Junk')", "send(talker, \"Junk\");", 1);
-    while (plait_send(rt, 0, "Unheard", NULL, 0) == PLAIT_OK) {}
+    while (plait_send(rt, 0, "Unheard", NULL, 0) == PLAIT_OK) {
+    }
     frames(1);
     CHECK(pings == TALKERS && junk == 1);
 }
@@ -123,21 +135,26 @@ CASE(the_engines_own_messages_crowd_no_script_out) {
 CASE(new_names_take_no_memory_and_still_work) {
     set_up("for (int i = 0; i < 500; i++) Send(ID, new string('x', 1000) + n + i);",
            "for i = 1, 500 do n = n + 1 plait.send(self.ID, ('x'):rep(1000) .. n) end",
-           "var pad = join(array(1000, \"x\"), \"\"); for (var i = 0; i < 500; i++) send(self, pad $ n++);", 1);
+           "var pad = join(array(1000, \"x\"), \"\"); for (var i = 0; i < 500; i++) send(self, pad $ n++);",
+           1);
     frames(50);
     const long before = resident_kib();
     frames(400);
     CHECK(resident_kib() - before < 100 << 10);
 
-    for (int i = 0; i < 2000; i++) OK(plait_send(rt, 0, text_of("Short%d", i), NULL, 0));
+    for (int i = 0; i < 2000; i++)
+        OK(plait_send(rt, 0, text_of("Short%d", i), NULL, 0));
     OK(plait_broadcast(rt, "Junk", NULL, 0));
     OK(plait_call_method(rt, FIRST_TALKER, "Junk", NULL, 0, NULL));
-    FAILS(plait_call_method(rt, FIRST_TALKER, "NoSuchThing", NULL, 0, NULL), PLAIT_ERR_NOT_FOUND, "'NoSuchThing'");
+    FAILS(plait_call_method(rt, FIRST_TALKER, "NoSuchThing", NULL, 0, NULL), PLAIT_ERR_NOT_FOUND,
+          "'NoSuchThing'");
     frames(1);
     CHECK(junk == TALKERS + 1);
 }
 
-static void add_instances(const plait_script_info *script, void *count) { *(uint64_t *)count += script->instances; }
+static void add_instances(const plait_script_info *script, void *count) {
+    *(uint64_t *)count += script->instances;
+}
 
 static uint64_t count_instances(void) {
     uint64_t count = 0;
@@ -170,23 +187,29 @@ CASE(spawns_that_double) {
 /* Each instance is large, so the heap would be full long before their number was too great. */
 CASE(spawns_that_double_leave_the_others_room) {
     set_up("", "", "", 0);
-    SCRIPT("Heavy",
-           "public class Heavy : Plait.Entity { long[] cargo = new long[500]; void OnUpdate(float dt) { Game.Spawn(\"Heavy\"); } }",
-           "local H = { cargo = {} } for i = 1, 200 do H.cargo[i] = i end function H:OnUpdate() Game.Spawn('Heavy') end return H",
-           "var cargo = array(200, 0); func OnUpdate(dt) { Game.Spawn(\"Heavy\"); }");
+    SCRIPT(
+        "Heavy",
+        "public class Heavy : Plait.Entity { long[] cargo = new long[500]; void OnUpdate(float dt) { Game.Spawn(\"Heavy\"); } }",
+        "local H = { cargo = {} } for i = 1, 200 do H.cargo[i] = i end function H:OnUpdate() Game.Spawn('Heavy') end return H",
+        "var cargo = array(200, 0); func OnUpdate(dt) { Game.Spawn(\"Heavy\"); }");
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, (IN(csharp) ? 128 : 32) << 20));
     OK(plait_attach(rt, FLOODER, "Heavy"));
     frames(20);
     CHECK(!strcmp(errors.script, "Heavy") && pings == 20 * TALKERS);
     /* C#'s heap is measured so roughly that it may be found full first. */
-    if (IN(csharp) && errors.status == PLAIT_ERR_MEMORY) REPORTED(PLAIT_ERR_MEMORY, "Heavy.cargo");
-    else REPORTED(PLAIT_ERR_SCRIPT, "too many instances");
+    if (IN(csharp) && errors.status == PLAIT_ERR_MEMORY)
+        REPORTED(PLAIT_ERR_MEMORY, "Heavy.cargo");
+    else
+        REPORTED(PLAIT_ERR_SCRIPT, "too many instances");
 }
 
-static void count_task(const plait_task_info *task, void *count) { ++*(int *)count; }
+static void count_task(const plait_task_info *task, void *count) {
+    ++*(int *)count;
+}
 
 CASE(tasks_without_end) {
-    set_up("while (true) StartCoroutine(Job());", "while true do plait.start(job) end", "while (true) start(job);", 1);
+    set_up("while (true) StartCoroutine(Job());", "while true do plait.start(job) end",
+           "while (true) start(job);", 1);
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 300));
     frames(3);
     CHECK(errors.count == 1 && errors.entity == FLOODER && pings == 3 * TALKERS);

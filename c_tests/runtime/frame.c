@@ -16,7 +16,9 @@ static void load_witness(const char *name) {
 }
 
 static void (*on_turn)(plait_entity entity);
-HOST(turn) { if (on_turn) on_turn(plait_as_entity(args[0])); }
+HOST(turn) {
+    if (on_turn) on_turn(plait_as_entity(args[0]));
+}
 
 static void set_up(void) {
     bind_note();
@@ -27,7 +29,8 @@ static void set_up(void) {
 
 CASE(scripts_run_in_order_of_first_attach) {
     set_up();
-    OK(plait_attach(rt, 2, "B")), OK(plait_attach(rt, 2, "A")), OK(plait_attach(rt, 1, "B")), OK(plait_attach(rt, 3, "A"));
+    OK(plait_attach(rt, 2, "B")), OK(plait_attach(rt, 2, "A")), OK(plait_attach(rt, 1, "B")),
+        OK(plait_attach(rt, 3, "A"));
     FAILS(plait_attach(rt, 2, "A"), PLAIT_ERR_ARGUMENT, "already has it");
     FAILS(plait_attach(rt, PLAIT_NO_ENTITY, "A"), PLAIT_ERR_ARGUMENT, "not an entity");
     OK(plait_detach(rt, 3, "A"));
@@ -47,8 +50,10 @@ static void meddle(plait_entity entity) {
     if (entity != 2) return;
     OK(plait_detach(rt, 2, NULL)), OK(plait_detach(rt, 3, NULL)), OK(plait_detach(rt, 1, NULL));
     /* Enough to move every array that holds instances. */
-    for (plait_entity other = 100; other < 1100; other++) OK(plait_attach(rt, other, "A"));
-    for (plait_entity other = 100; other < 1100; other++) OK(plait_detach(rt, other, "A"));
+    for (plait_entity other = 100; other < 1100; other++)
+        OK(plait_attach(rt, other, "A"));
+    for (plait_entity other = 100; other < 1100; other++)
+        OK(plait_detach(rt, other, "A"));
     OK(plait_attach(rt, 3, "A"));
     FAILS(plait_update(rt, DT, 0), PLAIT_ERR_BUSY, "frame");
 }
@@ -56,7 +61,8 @@ static void meddle(plait_entity entity) {
 CASE(detaching_in_the_middle) {
     set_up();
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
-    for (plait_entity entity = 1; entity <= 4; entity++) OK(plait_attach(rt, entity, "A"));
+    for (plait_entity entity = 1; entity <= 4; entity++)
+        OK(plait_attach(rt, entity, "A"));
     frames(1);
     output[0] = 0, on_turn = meddle;
     frames(1);
@@ -80,14 +86,18 @@ CASE(unloading_waits_for_the_frame_to_end) {
 CASE(a_hundred_thousand_come_and_go) {
     enum { MANY = 100000 };
     load(file_of("Ticker"), ticker_source());
-    for (plait_entity i = 0; i < MANY; i++) OK(plait_attach(rt, i << 32, "Ticker"));
+    for (plait_entity i = 0; i < MANY; i++)
+        OK(plait_attach(rt, i << 32, "Ticker"));
     frames(1);
-    for (plait_entity i = 0; i < MANY; i += 2) OK(plait_detach(rt, i << 32, NULL));
-    for (plait_entity i = 0; i < MANY; i += 4) OK(plait_attach(rt, i << 32, "Ticker"));
+    for (plait_entity i = 0; i < MANY; i += 2)
+        OK(plait_detach(rt, i << 32, NULL));
+    for (plait_entity i = 0; i < MANY; i += 4)
+        OK(plait_attach(rt, i << 32, "Ticker"));
     frames(2);
     for (plait_entity i = 0; i < MANY; i += 997) {
         plait_value ticks;
-        CHECK(plait_get_field(rt, i << 32, "Ticker", "ticks", &ticks) == (i % 4 == 2 ? PLAIT_ERR_NOT_FOUND : PLAIT_OK));
+        CHECK(plait_get_field(rt, i << 32, "Ticker", "ticks", &ticks) ==
+              (i % 4 == 2 ? PLAIT_ERR_NOT_FOUND : PLAIT_OK));
         CHECK(plait_as_int(ticks) == (i % 2 ? 3 : i % 4 ? 0 : 2));
     }
     FAILS(plait_set_field(rt, 0, "Ticker", "tick", plait_int(1)), PLAIT_ERR_NOT_FOUND, "tick");

@@ -3,14 +3,15 @@
 
 static void load_relay(void) {
     bind_note();
-    SCRIPT("Relay",
-           "public class Relay : Plait.Entity { public int heard;\n"
-           "void Storm() { heard++; Send(ID, \"Storm\"); Send(ID, \"Storm\"); }\n"
-           "void Say(string text) { Game.Note(ID, text); if (text == \"one\") Broadcast(\"Say\", \"two\"); } }",
-           "local R = { heard = 0 }\nfunction R:Storm() self.heard = self.heard + 1 plait.send(self.ID, 'Storm') plait.send(self.ID, 'Storm') end\n"
-           "function R:Say(text) Game.Note(self.ID, text) if text == 'one' then plait.broadcast('Say', 'two') end end return R",
-           "var heard = 0;\nfunc Storm() { heard++; send(self, \"Storm\"); send(self, \"Storm\"); }\n"
-           "func Say(text) { Game.Note(self, text); if (text == \"one\") broadcast(\"Say\", \"two\"); }");
+    SCRIPT(
+        "Relay",
+        "public class Relay : Plait.Entity { public int heard;\n"
+        "void Storm() { heard++; Send(ID, \"Storm\"); Send(ID, \"Storm\"); }\n"
+        "void Say(string text) { Game.Note(ID, text); if (text == \"one\") Broadcast(\"Say\", \"two\"); } }",
+        "local R = { heard = 0 }\nfunction R:Storm() self.heard = self.heard + 1 plait.send(self.ID, 'Storm') plait.send(self.ID, 'Storm') end\n"
+        "function R:Say(text) Game.Note(self.ID, text) if text == 'one' then plait.broadcast('Say', 'two') end end return R",
+        "var heard = 0;\nfunc Storm() { heard++; send(self, \"Storm\"); send(self, \"Storm\"); }\n"
+        "func Say(text) { Game.Note(self, text); if (text == \"one\") broadcast(\"Say\", \"two\"); }");
     OK(plait_attach(rt, 1, "Relay")), OK(plait_attach(rt, 2, "Relay"));
 }
 
@@ -43,7 +44,8 @@ CASE(a_storm_that_doubles_stops_only_its_maker) {
 CASE(the_engine_is_told_when_the_queue_is_full) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MESSAGES, 2));
     OK(plait_send(rt, 1, "Hello", NULL, 0)), OK(plait_send(rt, 1, "Hello", NULL, 0));
-    CHECK(plait_send(rt, 1, "Hello", NULL, 0) != PLAIT_OK && strstr(plait_last_error(rt)->message, "the limit is 2"));
+    CHECK(plait_send(rt, 1, "Hello", NULL, 0) != PLAIT_OK &&
+          strstr(plait_last_error(rt)->message, "the limit is 2"));
     frames(1);
     OK(plait_send(rt, 1, "Hello", NULL, 0));
 }

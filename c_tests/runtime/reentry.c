@@ -2,24 +2,28 @@
 #include "languages.h"
 
 static void load_cast(void) {
-    SCRIPT("Leader",
-           "public class Leader : Plait.Entity { void OnDestroy() { Game.Act(); throw new System.Exception(\"bye\"); }\n"
-           "void OnReload() { Game.Act(); throw new System.Exception(\"again\"); } }",
-           "return { OnDestroy = function() Game.Act() error('bye') end, OnReload = function() Game.Act() error('again') end }",
-           "func OnDestroy() { Game.Act(); error(\"bye\"); } func OnReload() { Game.Act(); error(\"again\"); }");
+    SCRIPT(
+        "Leader",
+        "public class Leader : Plait.Entity { void OnDestroy() { Game.Act(); throw new System.Exception(\"bye\"); }\n"
+        "void OnReload() { Game.Act(); throw new System.Exception(\"again\"); } }",
+        "return { OnDestroy = function() Game.Act() error('bye') end, OnReload = function() Game.Act() error('again') end }",
+        "func OnDestroy() { Game.Act(); error(\"bye\"); } func OnReload() { Game.Act(); error(\"again\"); }");
 }
 
 static plait_entity follower;
 static const char *follower_script;
 static int faults;
 
-HOST(drop_follower) { plait_detach(rt, follower, follower_script); }
+HOST(drop_follower) {
+    plait_detach(rt, follower, follower_script);
+}
 
 /* Its first call would let a slot go, and its others would take that slot. */
 static void attach_strangers(const plait_error *error, void *user) {
     if (faults++) return;
     OK(plait_detach(rt, 99, NULL));
-    for (plait_entity entity = 50; entity < 54; entity++) OK(plait_attach(rt, entity, "Ticker"));
+    for (plait_entity entity = 50; entity < 54; entity++)
+        OK(plait_attach(rt, entity, "Ticker"));
 }
 
 static void set_up(plait_entity second, const char *script) {
@@ -37,7 +41,8 @@ static void set_up(plait_entity second, const char *script) {
 static void check_the_strangers_stay(void) {
     frames(2);
     CHECK(faults > 0);
-    for (plait_entity entity = 50; entity < 54; entity++) CHECK(int_field(entity, "Ticker", "ticks") == 2);
+    for (plait_entity entity = 50; entity < 54; entity++)
+        CHECK(int_field(entity, "Ticker", "ticks") == 2);
 }
 
 CASE(detaching_an_entity) {
@@ -54,7 +59,9 @@ CASE(unloading_a_script) {
 
 static plait_callable click;
 
-HOST(on_click) { OK(plait_retain(rt, click = plait_as_callable(args[0]))); }
+HOST(on_click) {
+    OK(plait_retain(rt, click = plait_as_callable(args[0])));
+}
 
 static const char *menu(bool is_longer) {
     const char *source = PICK(
@@ -65,11 +72,14 @@ static const char *menu(bool is_longer) {
         "return M",
         "var clicks = 0; %s\n"
         "func click() { Game.LoadMod(); return ++clicks; } func OnCreate() { Game.OnClick(click); }");
-    const char *more = PICK("public int a = 1, b = 2, c = 3;", "M.a, M.b, M.c = 1, 2, 3", "var a = 1, b = 2, c = 3;");
+    const char *more =
+        PICK("public int a = 1, b = 2, c = 3;", "M.a, M.b, M.c = 1, 2, 3", "var a = 1, b = 2, c = 3;");
     return text_of(source, is_longer ? more : "");
 }
 
-HOST(load_mod) { OK(plait_load(rt, write_file(file_of("Menu"), menu(true)))); }
+HOST(load_mod) {
+    OK(plait_load(rt, write_file(file_of("Menu"), menu(true))));
+}
 
 CASE(loading_a_removed_file_under_its_own_function) {
     OK(plait_bind(rt, "Game.OnClick(function f)", on_click, NULL));
@@ -102,8 +112,11 @@ HOST(odd_bool) {
 
 CASE(any_byte_but_zero_is_true) {
     OK(plait_bind(rt, "Game.Odd() -> bool", odd_bool, NULL));
-    SCRIPT("Asks", "public static class Asks { public static bool Same(bool yes) { return Game.Odd() == yes; } }",
-           "return { Same = function(yes) return Game.Odd() == yes end }", "func Same(yes) { return Game.Odd() == yes; }");
+    SCRIPT("Asks",
+           "public static class Asks { public static bool Same(bool yes) { return Game.Odd() == yes; } }",
+           "return { Same = function(yes) return Game.Odd() == yes end }",
+           "func Same(yes) { return Game.Odd() == yes; }");
     const plait_value yes = plait_bool(true);
-    for (int i = 0; i < 3; i++) CHECK(plait_as_bool(result_of("Asks.Same", &yes, 1)));
+    for (int i = 0; i < 3; i++)
+        CHECK(plait_as_bool(result_of("Asks.Same", &yes, 1)));
 }

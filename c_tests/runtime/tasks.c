@@ -3,20 +3,22 @@
 
 static void load_sleeper(void) {
     bind_note();
-    SCRIPT("Sleeper",
-           "using Plait; using System.Collections; public class Sleeper : Entity {\n"
-           "public static IEnumerator Nap(double time) { yield return new WaitForSeconds(time); Game.Note(0, \"awake\"); }\n"
-           "public static IEnumerator Fail() { yield return null; throw new System.Exception(\"broke\"); }\n"
-           "void OnCreate() { StartCoroutine(Nap(100)); } }",
-           "local S = {}\nfunction S.Nap(time) plait.wait(time) Game.Note(0, 'awake') end\nfunction S.Fail() plait.wait() error('broke') end\n"
-           "function S:OnCreate() plait.start(S.Nap, 100) end return S",
-           "\nfunc Nap(time) { wait(time); Game.Note(0, \"awake\"); }\nfunc Fail() { wait(); error(\"broke\"); }\n"
-           "func OnCreate() { start(Nap, 100); }");
+    SCRIPT(
+        "Sleeper",
+        "using Plait; using System.Collections; public class Sleeper : Entity {\n"
+        "public static IEnumerator Nap(double time) { yield return new WaitForSeconds(time); Game.Note(0, \"awake\"); }\n"
+        "public static IEnumerator Fail() { yield return null; throw new System.Exception(\"broke\"); }\n"
+        "void OnCreate() { StartCoroutine(Nap(100)); } }",
+        "local S = {}\nfunction S.Nap(time) plait.wait(time) Game.Note(0, 'awake') end\nfunction S.Fail() plait.wait() error('broke') end\n"
+        "function S:OnCreate() plait.start(S.Nap, 100) end return S",
+        "\nfunc Nap(time) { wait(time); Game.Note(0, \"awake\"); }\nfunc Fail() { wait(); error(\"broke\"); }\n"
+        "func OnCreate() { start(Nap, 100); }");
 }
 
 /* Frames whose budget no busy machine uses up before every ready task has had its turn. */
 static void roomy_frames(int count) {
-    while (count--) OK(plait_update(rt, DT, 10000000));
+    while (count--)
+        OK(plait_update(rt, DT, 10000000));
 }
 
 static plait_task nap(double seconds) {

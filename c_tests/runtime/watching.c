@@ -5,16 +5,20 @@
 
 /* Each reload runs a full collection where a script can ask for one. */
 static const char *counter(const char *name, int version) {
-    return text_of(PICK("public class %s : Plait.Entity { public int ticks; public int version = %d; void OnUpdate(float dt) { ticks++; }"
-                        " void OnReload() { System.GC.Collect(); System.GC.WaitForPendingFinalizers(); } }",
-                        "--[[%s]] return { ticks = 0, version = %d, OnUpdate = function(self) self.ticks = self.ticks + 1 end,"
-                        " OnReload = function() collectgarbage() end }",
-                        "/* %s */ var ticks = 0, version = %d; func OnUpdate(dt) { ticks++; }"),
-                   name, version);
+    return text_of(
+        PICK(
+            "public class %s : Plait.Entity { public int ticks; public int version = %d; void OnUpdate(float dt) { ticks++; }"
+            " void OnReload() { System.GC.Collect(); System.GC.WaitForPendingFinalizers(); } }",
+            "--[[%s]] return { ticks = 0, version = %d, OnUpdate = function(self) self.ticks = self.ticks + 1 end,"
+            " OnReload = function() collectgarbage() end }",
+            "/* %s */ var ticks = 0, version = %d; func OnUpdate(dt) { ticks++; }"),
+        name, version);
 }
 
 static int64_t frames_run;
-#define UNTIL(condition) while (!(condition)) frames(1), frames_run++, sleep_ms(2)
+#define UNTIL(condition)                                                                                     \
+    while (!(condition))                                                                                     \
+    frames(1), frames_run++, sleep_ms(2)
 
 /* The edit arrives, with no error on the way and no frame lost. */
 static void await_version(int version) {
@@ -34,7 +38,8 @@ static void check_no_file_is_open(void) {
     DIR *open_files = opendir("/proc/self/fd");
     for (struct dirent *entry; (entry = readdir(open_files));) {
         char target[512] = "";
-        if (readlinkat(dirfd(open_files), entry->d_name, target, sizeof target - 1) > 0) CHECK(!strstr(target, path_of("")));
+        if (readlinkat(dirfd(open_files), entry->d_name, target, sizeof target - 1) > 0)
+            CHECK(!strstr(target, path_of("")));
     }
     closedir(open_files);
 }
@@ -55,19 +60,25 @@ static void save_in_every_way(void) {
     const char *text = counter("Counter", 5);
     FILE *file = fopen(path, "wb");
     CHECK(fwrite(text, 1, 30, file) == 30 && !fflush(file));
-    for (const int64_t start = frames_run; frames_run < start + 10;) frames(1), frames_run++, sleep_ms(12);
+    for (const int64_t start = frames_run; frames_run < start + 10;)
+        frames(1), frames_run++, sleep_ms(12);
     CHECK(fputs(text + 30, file) >= 0 && !fclose(file));
     await_version(5);
     check_no_file_is_open();
 }
 
-CASE(a_folder) { set_up(""), save_in_every_way(); }
-CASE(a_single_file) { set_up(file_of("Counter")), save_in_every_way(); }
+CASE(a_folder) {
+    set_up(""), save_in_every_way();
+}
+CASE(a_single_file) {
+    set_up(file_of("Counter")), save_in_every_way();
+}
 
 CASE(a_file_that_never_stops_changing_holds_up_no_other) {
     set_up(file_of("Counter"));
     write_file(file_of("Counter"), counter("Counter", 2));
-    UNTIL((write_file("log", "line"), write_file("state.lua", "return 1"), int_field(1, "Counter", "version") == 2));
+    UNTIL((write_file("log", "line"), write_file("state.lua", "return 1"),
+           int_field(1, "Counter", "version") == 2));
 }
 
 CASE(a_broken_edit_changes_nothing) {
@@ -98,10 +109,12 @@ CASE(files_come_and_go) {
 }
 
 static const char *mailbox(int version) {
-    return text_of(PICK("public class Mailbox : Plait.Entity { public int got; void Put(int n) { got = n * %1$d; } public static int Version() { return %1$d; } }",
-                        "return { got = 0, Put = function(self, n) self.got = n * %1$d end, Version = function() return %1$d end }",
-                        "var got = 0; func Put(n) { got = n * %1$d; } func Version() { return %1$d; }"),
-                   version);
+    return text_of(
+        PICK(
+            "public class Mailbox : Plait.Entity { public int got; void Put(int n) { got = n * %1$d; } public static int Version() { return %1$d; } }",
+            "return { got = 0, Put = function(self, n) self.got = n * %1$d end, Version = function() return %1$d end }",
+            "var got = 0; func Put(n) { got = n * %1$d; } func Version() { return %1$d; }"),
+        version);
 }
 
 CASE(handles_and_queued_messages_reach_the_new_code) {

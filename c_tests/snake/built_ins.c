@@ -4,8 +4,10 @@
 CASE(output) {
     SHOWS("", "");
     SHOWS("null, true, -7, 2.0, 0.1, 1e21, \"蛇\"", "null true -7 2.0 0.1 1e21 蛇");
-    SHOWS("[1, \"a\\n\", []], {hp: 5, \"two words\": {}, 7: null}", "[1, \"a\\n\", []] {hp: 5, \"two words\": {}, 7: null}");
-    SHOWS("vec2(1, 0.1), quat(0, 0, 0, 1), entity(-2), Run", "vec2(1.0, 0.1) quat(0.0, 0.0, 0.0, 1.0) 18446744073709551614 function Run");
+    SHOWS("[1, \"a\\n\", []], {hp: 5, \"two words\": {}, 7: null}",
+          "[1, \"a\\n\", []] {hp: 5, \"two words\": {}, 7: null}");
+    SHOWS("vec2(1, 0.1), quat(0, 0, 0, 1), entity(-2), Run",
+          "vec2(1.0, 0.1) quat(0.0, 0.0, 0.0, 1.0) 18446744073709551614 function Run");
     SHOWS("1.0 / 0, -1.0 / 0, 0.0 / 0", "inf -inf nan");
     SNAKE("var a = [1], m = {}; push(a, a); m.m = m; print(a, m);");
     PRINTED("[1, [...]] {m: {...}}\n");
@@ -32,21 +34,23 @@ CASE(maps) {
           "print(remove(m, \"b\"), remove(m, \"b\"), remove(m, 3)); m.b = 6; print(m);\n"
           "for (var i = 0; i < 500; i++) { m[i] = i; if (i >= 2) remove(m, i - 2); }\n"
           "print(keys(m));");
-    PRINTED("[\"b\", \"a\", 3, 3, \"c1\"] 5 true false 5 null\n1 null 3\n{a: null, 3: 4, c1: 5, b: 6}\n[\"a\", 3, \"c1\", \"b\", 498, 499]\n");
+    PRINTED(
+        "[\"b\", \"a\", 3, 3, \"c1\"] 5 true false 5 null\n1 null 3\n{a: null, 3: 4, c1: 5, b: 6}\n[\"a\", 3, \"c1\", \"b\", 498, 499]\n");
     RAISES("has({}, 1.5);", "a map's key must be");
     RAISES("keys([]);", "must be a map");
 }
 
 CASE(sorting) {
     preamble = "func by_rank(a, b) { return a.rank < b.rank; }";
-    SNAKE("var n = [3, 1.5, -2, true], s = [\"b\", \"蛇\", \"B\", \"\"], e = []; sort(n); sort(s); sort(e); sort(e, by_rank); print(n, s, e);\n"
-          "var big = [], ranked = [];\n"
-          "for (var i = 0; i < 600; i++) { push(big, i * 7 % 600); push(ranked, {rank: i * 7 % 5, order: i}); }\n"
-          "sort(big); sort(ranked, by_rank);\n"
-          "for (var i = 1; i < 600; i++) {\n"
-          "  var a = ranked[i - 1], b = ranked[i];\n"
-          "  assert(big[i] == i && (a.rank < b.rank || (a.rank == b.rank && a.order < b.order)));\n"
-          "}");
+    SNAKE(
+        "var n = [3, 1.5, -2, true], s = [\"b\", \"蛇\", \"B\", \"\"], e = []; sort(n); sort(s); sort(e); sort(e, by_rank); print(n, s, e);\n"
+        "var big = [], ranked = [];\n"
+        "for (var i = 0; i < 600; i++) { push(big, i * 7 % 600); push(ranked, {rank: i * 7 % 5, order: i}); }\n"
+        "sort(big); sort(ranked, by_rank);\n"
+        "for (var i = 1; i < 600; i++) {\n"
+        "  var a = ranked[i - 1], b = ranked[i];\n"
+        "  assert(big[i] == i && (a.rank < b.rank || (a.rank == b.rank && a.order < b.order)));\n"
+        "}");
     PRINTED("[-2, true, 1.5, 3] [\"\", \"B\", \"b\", \"蛇\"] []\n");
     RAISES("sort([1, \"a\"]);", "a string");
     RAISES("sort(5);", "must be an array");
@@ -55,11 +59,14 @@ CASE(sorting) {
 }
 
 CASE(conversions) {
-    SNAKE("for (var v in [null, true, 1, 1.0, \"\", [], {}, vec2(0, 0), vec3(0, 0, 0), vec4(0, 0, 0, 0), quat(0, 0, 0, 1), entity(0), Run])\n"
-          "  print(type(v));");
+    SNAKE(
+        "for (var v in [null, true, 1, 1.0, \"\", [], {}, vec2(0, 0), vec3(0, 0, 0), vec4(0, 0, 0, 0), quat(0, 0, 0, 1), entity(0), Run])\n"
+        "  print(type(v));");
     PRINTED("null\nbool\nint\nfloat\nstring\narray\nmap\nvec2\nvec3\nvec4\nquat\nentity\nfunction\n");
-    SHOWS("int(-2.9), int(\"12\"), int(\"1.5\"), int(true), int(entity(9)), float(2), float(\"1e2\")", "-2 12 1 1 9 2.0 100.0");
-    SHOWS("str(1.5) $ str([1]), entity(-1), entity(null), entity(0) == entity(0), !entity(0)", "1.5[1] null null true false");
+    SHOWS("int(-2.9), int(\"12\"), int(\"1.5\"), int(true), int(entity(9)), float(2), float(\"1e2\")",
+          "-2 12 1 1 9 2.0 100.0");
+    SHOWS("str(1.5) $ str([1]), entity(-1), entity(null), entity(0) == entity(0), !entity(0)",
+          "1.5[1] null null true false");
     RAISES("int(\"twelve\");", "must be a number");
     RAISES("int(1e30);", "does not fit an int");
     RAISES("float(null);", "must be a number");
@@ -67,7 +74,8 @@ CASE(conversions) {
 }
 
 CASE(numbers) {
-    SHOWS("abs(-3), abs(-0.5), min(3, 1.5, 2), max(1, 2), sqrt(16), floor(-1.5), ceil(1.2), floor(7)", "3 0.5 1.5 2 4.0 -2 2 7");
+    SHOWS("abs(-3), abs(-0.5), min(3, 1.5, 2), max(1, 2), sqrt(16), floor(-1.5), ceil(1.2), floor(7)",
+          "3 0.5 1.5 2 4.0 -2 2 7");
     SHOWS("sin(0), cos(0), atan2(1, 1) * 4, sqrt(-1)", "0.0 1.0 3.141592653589793 nan");
     RAISES("floor(0.0 / 0);", "does not fit an int");
     RAISES("min(1, []);", "argument 2 must be a number");
@@ -80,20 +88,26 @@ CASE(random_numbers) {
     for (int i = 0; i < 3; i++) {
         plait_free(rt), rt = new_runtime();
         OK(plait_set_option(rt, PLAIT_OPTION_RANDOM_SEED, i < 2 ? 7 : 8));
-        SNAKE("var seen = {};\n"
-              "for (var i = 0; i < 300; i++) { var x = random(); assert(x >= 0 && x < 1); seen[random(-1, 1)] = true; }\n"
-              "assert(len(seen) == 3 && seen[-1] && seen[1] && random(5, 5) == 5);\n"
-              "return random(1 << 63, ~(1 << 63));");
+        SNAKE(
+            "var seen = {};\n"
+            "for (var i = 0; i < 300; i++) { var x = random(); assert(x >= 0 && x < 1); seen[random(-1, 1)] = true; }\n"
+            "assert(len(seen) == 3 && seen[-1] && seen[1] && random(5, 5) == 5);\n"
+            "return random(1 << 63, ~(1 << 63));");
         numbers[i] = plait_as_int(results.values[0]);
     }
     CHECK(numbers[0] == numbers[1] && numbers[1] != numbers[2]);
 }
 
 CASE(strings) {
-    SHOWS("len(\"你好a\"), \"你好a\"[1], substr(\"你好abc\", 1, 3), substr(\"ab\", 1, 9) $ substr(\"ab\", 5, 1)", "3 好 好ab b");
-    SHOWS("find(\"你好abc\", \"b\"), find(\"abc\", \"bc\"), find(\"abc\", \"x\"), find(\"abc\", \"\")", "3 1 -1 0");
-    SHOWS("split(\"a,,b\", \",\"), split(\"a--b\", \"--\"), split(\"你a\", \"\"), split(\"\", \",\")", "[\"a\", \"\", \"b\"] [\"a\", \"b\"] [\"你\", \"a\"] [\"\"]");
-    SHOWS("join([1, \"a\", [2]], \"，\"), len(join([], \",\")), upper(\"éa蛇\"), lower(\"ÉA\")", "1，a，[2] 0 ÉA蛇 éa");
+    SHOWS(
+        "len(\"你好a\"), \"你好a\"[1], substr(\"你好abc\", 1, 3), substr(\"ab\", 1, 9) $ substr(\"ab\", 5, 1)",
+        "3 好 好ab b");
+    SHOWS("find(\"你好abc\", \"b\"), find(\"abc\", \"bc\"), find(\"abc\", \"x\"), find(\"abc\", \"\")",
+          "3 1 -1 0");
+    SHOWS("split(\"a,,b\", \",\"), split(\"a--b\", \"--\"), split(\"你a\", \"\"), split(\"\", \",\")",
+          "[\"a\", \"\", \"b\"] [\"a\", \"b\"] [\"你\", \"a\"] [\"\"]");
+    SHOWS("join([1, \"a\", [2]], \"，\"), len(join([], \",\")), upper(\"éa蛇\"), lower(\"ÉA\")",
+          "1，a，[2] 0 ÉA蛇 éa");
     SNAKE("var s = \"\"; for (var i = 0; i < 300; i++) s $= \"蛇\" $ i % 10;\n"
           "for (var i = len(s) - 1; i > 0; i -= 2) assert(s[i] == str(i / 2 % 10) && s[i - 1] == \"蛇\");\n"
           "assert(join(split(s, \"蛇\"), \"蛇\") == s);");

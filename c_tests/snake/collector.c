@@ -14,16 +14,20 @@ CASE(garbage_of_frames_and_calls) {
     static char text[5000];
     memset(text, 'x', sizeof text - 1);
     const plait_value value = plait_string(text);
-    load("S.snk", "var last; func OnUpdate(dt) { last = [dt, dt, dt, dt, dt, dt, dt, dt]; } func Take(text) {}");
-    for (plait_entity id = 0; id < 1000; id++) OK(plait_attach(rt, id, "S"));
+    load("S.snk",
+         "var last; func OnUpdate(dt) { last = [dt, dt, dt, dt, dt, dt, dt, dt]; } func Take(text) {}");
+    for (plait_entity id = 0; id < 1000; id++)
+        OK(plait_attach(rt, id, "S"));
     frames(100);
     CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < 4 << 20);
-    for (int i = 0; i < 4000; i++) OK(plait_call(rt, "S.Take", &value, 1, NULL));
+    for (int i = 0; i < 4000; i++)
+        OK(plait_call(rt, "S.Take", &value, 1, NULL));
     CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < 4 << 20);
     OK(plait_unload(rt, "S"));
     load("S.snk", "var last;");
     OK(plait_attach(rt, 1, "S"));
-    for (int i = 0; i < 4000; i++) OK(plait_set_field(rt, 1, "S", "last", value));
+    for (int i = 0; i < 4000; i++)
+        OK(plait_set_field(rt, 1, "S", "last", value));
     CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < 4 << 20);
 }
 
@@ -89,7 +93,8 @@ CASE(nothing_live_is_lost) {
     limit_for(PLAIT_OK);
     OK(plait_set_option(rt, PLAIT_OPTION_RANDOM_SEED, 1));
     OK(plait_attach(rt, 1, "S"));
-    while (int_field(1, "S", "moves") < 100000 && !errors.count) whole_frames(1);
+    while (int_field(1, "S", "moves") < 100000 && !errors.count)
+        whole_frames(1);
     tell(1, "Check");
 }
 

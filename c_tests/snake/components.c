@@ -8,13 +8,14 @@ static void declare(void) {
 
 CASE(fields_properties_and_methods) {
     declare();
-    SNAKE("var values = {Awake: true, Team: 200, Layer: -7, Mass: 0.5, end: 0.1, Size: vec2(1, 2),\n"
-          "  Position: vec3(3, 4, 0), Rotation: quat(0, 0, 0, 0), Owner: entity(9), Label: \"门\"};\n"
-          "for (var name in values) body[name] = values[name];\n"
-          "for (var name in values) assert(body[name] == values[name], name);\n"
-          "body.Owner = null; body.Position.z += 5; body.Rotation.y = 1; body.Layer++; body.Layer--; body.Label $= \"\";\n"
-          "print(body.Owner, get_component(2, \"Body\"), get_component(null, \"Body\"), body == get_component(1, \"Body\"));\n"
-          "print(body.Push(vec2(1, 1)), body.Push(vec2(0, 0), false)[2], type(body), body);");
+    SNAKE(
+        "var values = {Awake: true, Team: 200, Layer: -7, Mass: 0.5, end: 0.1, Size: vec2(1, 2),\n"
+        "  Position: vec3(3, 4, 0), Rotation: quat(0, 0, 0, 0), Owner: entity(9), Label: \"门\"};\n"
+        "for (var name in values) body[name] = values[name];\n"
+        "for (var name in values) assert(body[name] == values[name], name);\n"
+        "body.Owner = null; body.Position.z += 5; body.Rotation.y = 1; body.Layer++; body.Layer--; body.Label $= \"\";\n"
+        "print(body.Owner, get_component(2, \"Body\"), get_component(null, \"Body\"), body == get_component(1, \"Body\"));\n"
+        "print(body.Push(vec2(1, 1)), body.Push(vec2(0, 0), false)[2], type(body), body);");
     PRINTED("null null null true\n[1, vec2(1.0, 1.0), true] false component Body(1)\n");
     check_body_was_written();
 }
@@ -86,11 +87,14 @@ CASE(fields_for_an_inspector) {
     CHECK(ranged == 1);
     OK(plait_attach(rt, 1, "Turret"));
     PRINTED("made\n");
-    CHECK(plait_as_entity(field_of(1, "Turret", "id")) == 1 && plait_as_entity(field_of(1, "Turret", "target")) == PLAIT_NO_ENTITY);
+    CHECK(plait_as_entity(field_of(1, "Turret", "id")) == 1 &&
+          plait_as_entity(field_of(1, "Turret", "target")) == PLAIT_NO_ENTITY);
     OK(plait_set_field(rt, 1, "Turret", "rate", plait_int(4)));
     OK(plait_set_field(rt, 1, "Turret", "target", plait_int(4)));
-    CHECK(plait_type_of(field_of(1, "Turret", "rate")) == PLAIT_FLOAT && plait_type_of(field_of(1, "Turret", "target")) == PLAIT_ENTITY);
-    FAILS(plait_set_field(rt, 1, "Turret", "target", plait_string("you")), PLAIT_ERR_ARGUMENT, "expected entity");
+    CHECK(plait_type_of(field_of(1, "Turret", "rate")) == PLAIT_FLOAT &&
+          plait_type_of(field_of(1, "Turret", "target")) == PLAIT_ENTITY);
+    FAILS(plait_set_field(rt, 1, "Turret", "target", plait_string("you")), PLAIT_ERR_ARGUMENT,
+          "expected entity");
     FAILS(plait_set_field(rt, 1, "Turret", "rat", plait_int(1)), PLAIT_ERR_NOT_FOUND, "did you mean 'rate'");
     FAILS(plait_set_field(rt, 1, "Turret", "LIMIT", plait_int(1)), PLAIT_ERR_NOT_FOUND, "LIMIT");
     FAILS(plait_set_field(rt, 1, "Turret", "Fire", plait_int(1)), PLAIT_ERR_NOT_FOUND, "Fire");

@@ -22,7 +22,8 @@ static void faults_in(const char *callback, const char *code, plait_status statu
     whole_frames(2);
     OK(plait_unload(rt, "S"));
     if (errors.count != 1 || errors.status != status) fprintf(stderr, "in %s: %s\n", callback, code);
-    CHECK(errors.entity == 7 && !strcmp(errors.script, "S") && errors.line == 3 && !strcmp(errors.file, "S.snk"));
+    CHECK(errors.entity == 7 && !strcmp(errors.script, "S") && errors.line == 3 &&
+          !strcmp(errors.file, "S.snk"));
     REPORTED(status, text);
     check_the_witness_runs();
 }
@@ -36,17 +37,20 @@ CASE(in_every_callback) {
         faults_in(callbacks[i], "f();", PLAIT_ERR_SCRIPT, "stack overflow");
         CHECK(strstr(errors.traceback, "more calls"));
         OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 2 << 20));
-        faults_in(callbacks[i], "while (true) hoard = [hoard, 1, 2, 3, 4, 5, 6, 7];", PLAIT_ERR_MEMORY, "out of memory");
+        faults_in(callbacks[i], "while (true) hoard = [hoard, 1, 2, 3, 4, 5, 6, 7];", PLAIT_ERR_MEMORY,
+                  "out of memory");
         if (i < 4) faults_in(callbacks[i], "while (true) {}", PLAIT_ERR_TIMEOUT, "time limit");
     }
 }
 
 CASE(in_a_default) {
-    const struct { const char *code; plait_status status; } defaults[] = {
-        {"return 1 / len([]);", PLAIT_ERR_SCRIPT},
-        {"return make() + 1;", PLAIT_ERR_SCRIPT},
-        {"while (true) {}", PLAIT_ERR_TIMEOUT},
-        {"for (var s = \"x\";;) s $= s;", PLAIT_ERR_MEMORY}};
+    const struct {
+        const char *code;
+        plait_status status;
+    } defaults[] = {{"return 1 / len([]);", PLAIT_ERR_SCRIPT},
+                    {"return make() + 1;", PLAIT_ERR_SCRIPT},
+                    {"while (true) {}", PLAIT_ERR_TIMEOUT},
+                    {"for (var s = \"x\";;) s $= s;", PLAIT_ERR_MEMORY}};
     begin(24 << 20);
     for (int i = 0; i < 4; i++) {
         limit_for(defaults[i].status);
@@ -58,7 +62,9 @@ CASE(in_a_default) {
     }
 }
 
-static void runs_out(const char *code) { faults_in("OnUpdate", code, PLAIT_ERR_MEMORY, ""); }
+static void runs_out(const char *code) {
+    faults_in("OnUpdate", code, PLAIT_ERR_MEMORY, "");
+}
 
 CASE(huge_values) {
     begin(8 << 20);
@@ -88,13 +94,16 @@ CASE(huge_stack_sizes) {
     check_the_witness_runs();
 }
 
-static void times_out(const char *code) { faults_in("OnUpdate", code, PLAIT_ERR_TIMEOUT, "time limit"); }
+static void times_out(const char *code) {
+    faults_in("OnUpdate", code, PLAIT_ERR_TIMEOUT, "time limit");
+}
 
 CASE(slow_built_ins) {
     begin(1 << 30);
     times_out("var a = array(1000000, 0); while (true) insert(a, 0, pop(a));");
     times_out("var s = join(array(100000, \"\"), \"aaaaaaaaaa\"); while (true) find(s, \"ab\");");
-    times_out("var s = join(array(100000, \"\"), \"aaaaaaaaaa\"), t = s $ \"\" $ \"a\"; s $= \"a\"; while (s == t) {}");
+    times_out(
+        "var s = join(array(100000, \"\"), \"aaaaaaaaaa\"), t = s $ \"\" $ \"a\"; s $= \"a\"; while (s == t) {}");
     times_out("for (var i = 0; i < 31; i++) hoard = [hoard, hoard]; str(hoard);");
     times_out("while (true) call(1, \"OnUpdate\");");
 }
@@ -112,7 +121,8 @@ CASE(bad_comparisons) {
     CHECK(plait_last_error(rt)->line == 3);
     FAILS(try_snake("check(); sort(items, waits);"), PLAIT_ERR_SCRIPT, "only in a task");
     SNAKE("check(); sort(items, dithers); check(); sort(items, meddles); assert(len(items) == 10);");
-    SNAKE("var a = []; for (var i = 0; i < 400; i++) push(a, i % 3 ? (1 << 62) + i % 7 : i % 2 ? 0.0 / 0 : 2.0 ^ 62); sort(a);");
+    SNAKE(
+        "var a = []; for (var i = 0; i < 400; i++) push(a, i % 3 ? (1 << 62) + i % 7 : i % 2 ? 0.0 / 0 : 2.0 ^ 62); sort(a);");
     start("Test.Slow");
     whole_frames(5);
     PRINTED("[1, 2, 3]\n");
@@ -124,12 +134,15 @@ static void *recurse_every_way(void *unused) {
     faults_in("OnUpdate", "f();", PLAIT_ERR_SCRIPT, "stack overflow");
     faults_in("OnUpdate", "CallBack();", PLAIT_ERR_SCRIPT, "stack overflow");
     faults_in("OnUpdate", "call(self, \"OnUpdate\");", PLAIT_ERR_SCRIPT, "stack overflow");
-    faults_in("OnUpdate", "sort([1, 2], again); } func again(a, b) { OnUpdate();", PLAIT_ERR_SCRIPT, "stack overflow");
+    faults_in("OnUpdate", "sort([1, 2], again); } func again(a, b) { OnUpdate();", PLAIT_ERR_SCRIPT,
+              "stack overflow");
     SNAKE("var a = []; for (var i = 0; i < 300000; i++) a = [a]; assert(len(str(a)) < 100);");
     return NULL;
 }
 
-CASE(recursion_on_a_small_stack) { on_a_stack_of(256 << 10, recurse_every_way); }
+CASE(recursion_on_a_small_stack) {
+    on_a_stack_of(256 << 10, recurse_every_way);
+}
 
 CASE(memory_comes_back) {
     const char *source = "var level = 1, hoard = [];\n"
@@ -167,9 +180,10 @@ CASE(a_full_heap_stops_only_what_allocates) {
 }
 
 CASE(a_limit_raised_in_small_steps) {
-    const char *source = "var bag = [1, {a: \"b\"}], made = array(50, self);\n"
-                         "func _Main() { send(self, \"OnMail\", Echo([OnMail, vec4(0, 0, 0, 0), {7: \"xy\"}])); }\n"
-                         "func OnMail(list) { bag = [join(array(2500, list[2][7]), \"\")]; }";
+    const char *source =
+        "var bag = [1, {a: \"b\"}], made = array(50, self);\n"
+        "func _Main() { send(self, \"OnMail\", Echo([OnMail, vec4(0, 0, 0, 0), {7: \"xy\"}])); }\n"
+        "func OnMail(list) { bag = [join(array(2500, list[2][7]), \"\")]; }";
     bool worked = false;
     int steps = 0;
     for (uint64_t limit = 1; !worked; limit += 1000, steps++) {

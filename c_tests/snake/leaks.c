@@ -7,13 +7,16 @@ enum { LIMIT = 8 << 20, CROWD = 10000, INNOCENTS = 20, FIRST_INNOCENT = 50000, M
 
 static int64_t frames_played;
 
-/* The innocents make far more garbage than a slow leak keeps, so it is nearly always they who find the heap full. */
+/* The innocents make far more garbage than a slow leak keeps, so it is nearly always they who find the heap
+ * full. */
 static void begin(void) {
     limit_for(PLAIT_ERR_MEMORY);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, LIMIT));
-    load("Good.snk", "var n, path;\n"
-                     "func OnUpdate(dt) { path = [array(300, n)]; for (var i = 0; i < 5; i++) push(path, [i]); n++; }");
-    for (int i = 0; i < INNOCENTS; i++) OK(plait_attach(rt, FIRST_INNOCENT + i, "Good"));
+    load("Good.snk",
+         "var n, path;\n"
+         "func OnUpdate(dt) { path = [array(300, n)]; for (var i = 0; i < 5; i++) push(path, [i]); n++; }");
+    for (int i = 0; i < INNOCENTS; i++)
+        OK(plait_attach(rt, FIRST_INNOCENT + i, "Good"));
 }
 
 static void play(int count) {
@@ -29,21 +32,26 @@ static void play_until_an_error(void) {
 }
 
 static void attach_leakers(int count) {
-    for (int entity = 1; entity <= count; entity++) OK(plait_attach(rt, entity, "Leak"));
+    for (int entity = 1; entity <= count; entity++)
+        OK(plait_attach(rt, entity, "Leak"));
 }
 
-static void count_disabled(const plait_script_info *script, void *count) { *(int *)count += script->disabled; }
+static void count_disabled(const plait_script_info *script, void *count) {
+    *(int *)count += script->disabled;
+}
 
 static int disabled_among(int leakers) {
     int count = 0;
-    for (int entity = 1; entity <= leakers; entity++) OK(plait_list_attached(rt, entity, count_disabled, &count));
+    for (int entity = 1; entity <= leakers; entity++)
+        OK(plait_list_attached(rt, entity, count_disabled, &count));
     return count;
 }
 
 static void check_the_game_goes_on(void) {
     play(20);
     CHECK(errors.count == 0 && memory_of(PLAIT_LANGUAGE_SNAKE) < LIMIT / 2);
-    for (int i = 0; i < INNOCENTS; i++) CHECK(int_field(FIRST_INNOCENT + i, "Good", "n") == frames_played);
+    for (int i = 0; i < INNOCENTS; i++)
+        CHECK(int_field(FIRST_INNOCENT + i, "Good", "n") == frames_played);
 }
 
 /* The one error names a line of Leak.snk from `first_line` to `last_line`, and has this text. */
@@ -66,7 +74,9 @@ CASE(in_a_variable) {
     };
     begin();
     for (size_t i = 0; i < sizeof leaks / sizeof *leaks; i++) {
-        edit("Leak.snk", "var small = [1], n;\nvar history = [];\nfunc OnUpdate(dt) { if (int(self) == 2) { %s } }", leaks[i]);
+        edit("Leak.snk",
+             "var small = [1], n;\nvar history = [];\nfunc OnUpdate(dt) { if (int(self) == 2) { %s } }",
+             leaks[i]);
         attach_leakers(3);
         play_until_an_error();
         CHECK(errors.entity == 2);
@@ -88,18 +98,24 @@ CASE(in_a_tasks_local) {
 
 CASE(of_tasks) {
     begin();
-    load("Leak.snk", "func sleep() { wait(1e9); }\nfunc OnUpdate(dt) { for (var i = 0; i < 100; i++) start(sleep); }");
+    load("Leak.snk",
+         "func sleep() { wait(1e9); }\nfunc OnUpdate(dt) { for (var i = 0; i < 100; i++) start(sleep); }");
     attach_leakers(1);
     play_until_an_error();
     check_blamed(1, 2, "tasks hold");
 }
 
-/* The holder has stopped allocating, and its last call has left the hoard in a register of the stack that all calls use. */
+/* The holder has stopped allocating, and its last call has left the hoard in a register of the stack that all
+ * calls use. */
 CASE(whose_holder_is_idle) {
     begin();
-    load("Leak.snk", "var history = [];\n"
-                     "func OnUpdate(dt) { var a = history, b = [a], c = [b]; while (len(a) < 300) push(a, array(1500, c[0])); }");
-    load("Wide.snk", "var kept; func OnUpdate(dt) { kept = array(100000, 0); var a = [dt], b = [a], c = [b]; kept = [a, b, c, kept]; }");
+    load(
+        "Leak.snk",
+        "var history = [];\n"
+        "func OnUpdate(dt) { var a = history, b = [a], c = [b]; while (len(a) < 300) push(a, array(1500, c[0])); }");
+    load(
+        "Wide.snk",
+        "var kept; func OnUpdate(dt) { kept = array(100000, 0); var a = [dt], b = [a], c = [b]; kept = [a, b, c, kept]; }");
     attach_leakers(1);
     play(2);
     OK(plait_attach(rt, 9, "Wide"));
@@ -132,7 +148,8 @@ CASE(spread_over_a_crowd) {
 
 /* The first may be alone in its mistake. The second shows that it is the script's. */
 CASE(of_each_instance_of_a_crowd_by_itself) {
-    const char *leaks[] = {"while (true) push(history, array(100, 0));", "for (var kept = null;;) kept = [kept, array(100, 0)];"};
+    const char *leaks[] = {"while (true) push(history, array(100, 0));",
+                           "for (var kept = null;;) kept = [kept, array(100, 0)];"};
     begin();
     for (size_t i = 0; i < sizeof leaks / sizeof *leaks; i++) {
         edit("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { %s }", leaks[i]);
@@ -144,21 +161,27 @@ CASE(of_each_instance_of_a_crowd_by_itself) {
     }
 }
 
-/* The first call to meet the limit disables nothing. The next would cost another full collection, and so would all after it. */
+/* The first call to meet the limit disables nothing. The next would cost another full collection, and so
+ * would all after it. */
 CASE(by_the_engines_calls) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, LIMIT));
     limit_for(PLAIT_ERR_MEMORY);
-    load("Leak.snk", "var calls, history = [];\nfunc Add() { calls++; history = [history, array(1000, 0)]; return calls; }");
+    load(
+        "Leak.snk",
+        "var calls, history = [];\nfunc Add() { calls++; history = [history, array(1000, 0)]; return calls; }");
     attach_leakers(1);
-    while (plait_call_method(rt, 1, "Add", NULL, 0, NULL) == PLAIT_OK) {}
+    while (plait_call_method(rt, 1, "Add", NULL, 0, NULL) == PLAIT_OK) {
+    }
     CHECK(plait_last_error(rt)->status == PLAIT_ERR_MEMORY && errors.count == 0 && disabled_among(1) == 0);
-    while (plait_call_method(rt, 1, "Add", NULL, 0, NULL) == PLAIT_OK) {}
+    while (plait_call_method(rt, 1, "Add", NULL, 0, NULL) == PLAIT_OK) {
+    }
     CHECK(errors.entity == 1 && errors.line == 2 && disabled_among(1) == 1);
     REPORTED(PLAIT_ERR_MEMORY, "the variable 'history'");
 
     /* The instance with no entity cannot be disabled: its arrays start afresh, and its numbers stay. */
     int calls = 0;
-    for (int failures = 0; failures < 2; calls++) failures += plait_call(rt, "Leak.Add", NULL, 0, NULL) == PLAIT_ERR_MEMORY;
+    for (int failures = 0; failures < 2; calls++)
+        failures += plait_call(rt, "Leak.Add", NULL, 0, NULL) == PLAIT_ERR_MEMORY;
     CHECK(plait_as_int(result_of("Leak.Add", NULL, 0)) == calls + 1);
     frames(1);
     CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < LIMIT / 2);
@@ -178,23 +201,29 @@ CASE(in_the_instance_with_no_entity) {
 
 CASE(in_tasks_that_no_entity_owns) {
     begin();
-    load("Leak.snk", "func Sleep() { wait(1e9); }\nfunc Grow() { for (var kept = null;; wait()) kept = [kept, array(1000, 0)]; }");
+    load(
+        "Leak.snk",
+        "func Sleep() { wait(1e9); }\nfunc Grow() { for (var kept = null;; wait()) kept = [kept, array(1000, 0)]; }");
     const plait_task sleeper = start("Leak.Sleep"), grower = start("Leak.Grow");
     play_until_an_error();
     check_blamed(2, 2, "out of memory");
     CHECK(state_of(grower) == PLAIT_TASK_FAILED && state_of(sleeper) == PLAIT_TASK_WAITING);
 
     plait_task crowd[100];
-    for (int i = 0; i < 100; i++) crowd[i] = start("Leak.Grow");
+    for (int i = 0; i < 100; i++)
+        crowd[i] = start("Leak.Grow");
     play_until_an_error();
     check_blamed(2, 2, "tasks hold");
-    for (int i = 0; i < 100; i++) CHECK(state_of(crowd[i]) == PLAIT_TASK_FAILED);
+    for (int i = 0; i < 100; i++)
+        CHECK(state_of(crowd[i]) == PLAIT_TASK_FAILED);
 }
 
 CASE(in_a_caller_spares_the_callee) {
     begin();
     load("Shop.snk", "func Make() { return array(10, 0); }");
-    load("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { while (true) push(history, len(call(9, \"Make\")) ? array(10, dt) : 0); }");
+    load(
+        "Leak.snk",
+        "var history = [];\nfunc OnUpdate(dt) { while (true) push(history, len(call(9, \"Make\")) ? array(10, dt) : 0); }");
     OK(plait_attach(rt, 9, "Shop"));
     attach_leakers(1);
     play_until_an_error();
@@ -216,7 +245,8 @@ CASE(is_not_a_reload_that_does_not_fit) {
 
 CASE(is_not_a_large_heap_that_stays_as_it_is) {
     begin();
-    load("Leak.snk", "var world = []; func OnCreate() { for (var i = 0; i < 4000; i++) push(world, array(108, i)); }");
+    load("Leak.snk",
+         "var world = []; func OnCreate() { for (var i = 0; i < 4000; i++) push(world, array(108, i)); }");
     attach_leakers(1);
     play(500);
     CHECK(errors.count == 0 && memory_of(PLAIT_LANGUAGE_SNAKE) > LIMIT / 5 * 4);
@@ -232,13 +262,17 @@ static rlim_t address_space(void) {
 /* Small objects come from pages, and here it is a new page that the system refuses. */
 CASE(is_what_grows_and_not_what_is_largest) {
     begin();
-    load("Map.snk", "var tiles = []; func OnCreate() { for (var i = 0; i < 300; i++) push(tiles, array(1000, i)); }\n"
-                    "func Count() { return len(tiles); }");
+    load("Map.snk",
+         "var tiles = []; func OnCreate() { for (var i = 0; i < 300; i++) push(tiles, array(1000, i)); }\n"
+         "func Count() { return len(tiles); }");
     OK(plait_attach(rt, 500, "Map"));
     play(1);
     CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) > LIMIT / 2);
     for (int times = 10; times <= 1000000; times *= 100000) {
-        edit("Leak.snk", "var history = [];\nfunc OnUpdate(dt) { for (var i = 0; i < %d; i++) push(history, array(50, i)); }", times);
+        edit(
+            "Leak.snk",
+            "var history = [];\nfunc OnUpdate(dt) { for (var i = 0; i < %d; i++) push(history, array(50, i)); }",
+            times);
         attach_leakers(1);
         play_until_an_error();
         CHECK(!strcmp(errors.script, "Leak"));
@@ -252,8 +286,10 @@ CASE(is_what_grows_and_not_what_is_largest) {
 CASE(that_the_system_stops_first) {
     struct rlimit usual, tight;
     limit_for(PLAIT_ERR_MEMORY);
-    load("Leak.snk", "var history, most = 100000;\n"
-                     "func OnUpdate(dt) { for (var i = 0; i < most; i++) history = [history, 1, 2, 3, 4, 5, 6, 7, 8, 9]; }");
+    load(
+        "Leak.snk",
+        "var history, most = 100000;\n"
+        "func OnUpdate(dt) { for (var i = 0; i < most; i++) history = [history, 1, 2, 3, 4, 5, 6, 7, 8, 9]; }");
     attach_leakers(1);
     frames(2);
     /* The JIT's thread must have done its work before the process has no memory left for it. */

@@ -2,12 +2,13 @@
 #include "snake_harness.h"
 
 CASE(state_survives) {
-    const char *source = "var %s, n, _secret, list, again, body, action;\n"
-                         "func word() { return \"%s\"; }\n"
-                         "func OnCreate() { list = [{name: word()}]; push(list, list); again = list; body = get_component(self, \"Body\"); action = word; }\n"
-                         "func OnReload() { print(\"reload\"); }\n"
-                         "func OnUpdate(dt) { n += %d; _secret--; }\n"
-                         "func Show() { print(n, _secret, list, list[1] == again, body.Layer, action(), %s); }";
+    const char *source =
+        "var %s, n, _secret, list, again, body, action;\n"
+        "func word() { return \"%s\"; }\n"
+        "func OnCreate() { list = [{name: word()}]; push(list, list); again = list; body = get_component(self, \"Body\"); action = word; }\n"
+        "func OnReload() { print(\"reload\"); }\n"
+        "func OnUpdate(dt) { n += %d; _secret--; }\n"
+        "func Show() { print(n, _secret, list, list[1] == again, body.Layer, action(), %s); }";
     bind_body();
     edit("C.snk", source, "gone = [1]", "old", 1, "gone");
     OK(plait_attach(rt, 1, "C"));
@@ -57,7 +58,8 @@ CASE(tasks_finish_in_the_old_code) {
     edit("M.snk", source, "third = 3", "", "three", "three", "", "third");
     OK(plait_attach(rt, 2, "M"));
     whole_frames(1);
-    CHECK(strstr(output, "one one [1] 1\none two [1] 2\n") && strstr(output, "one three [1] 3\n") && strstr(output, "three three 3 1\n"));
+    CHECK(strstr(output, "one one [1] 1\none two [1] 2\n") && strstr(output, "one three [1] 3\n") &&
+          strstr(output, "three three 3 1\n"));
     OK(plait_invoke(rt, word, NULL, 0, &results));
     CHECK(is_text(results.values[0], "three"));
 
@@ -83,7 +85,8 @@ CASE(a_failed_main_starts_again) {
 }
 
 CASE(in_the_middle_of_a_sort) {
-    const char *source = "func less(a, b) { wait(); return a < b; }\nfunc _Main() { var a = [3, 2, 1]; %s print(a); }";
+    const char *source =
+        "func less(a, b) { wait(); return a < b; }\nfunc _Main() { var a = [3, 2, 1]; %s print(a); }";
     edit("M.snk", source, "sort(a, less);");
     OK(plait_attach(rt, 1, "M"));
     whole_frames(1);
@@ -105,20 +108,24 @@ CASE(gains_and_loses_its_callbacks) {
 }
 
 CASE(a_broken_edit_changes_nothing) {
-    const struct { const char *source; plait_status status; } edits[] = {
-        {"var step = 2; func f( {} func g() { nope; }", PLAIT_ERR_COMPILE},
-        {"var step = 2, late = f(); func f() { if (int(self) == 2) error(1); }", PLAIT_ERR_SCRIPT},
-        {"var step = 2, late = f(); func f() { while (true) {} }", PLAIT_ERR_TIMEOUT},
-        {"var step = 2, late = f(); func f() { return f() + 1; }", PLAIT_ERR_SCRIPT},
-        {"var step = 2, late[100000000];", PLAIT_ERR_MEMORY},
-        {"var step = 2, late = f(); func g() { print(1); } func f() { start(g); error(1); }", PLAIT_ERR_SCRIPT}};
+    const struct {
+        const char *source;
+        plait_status status;
+    } edits[] = {{"var step = 2; func f( {} func g() { nope; }", PLAIT_ERR_COMPILE},
+                 {"var step = 2, late = f(); func f() { if (int(self) == 2) error(1); }", PLAIT_ERR_SCRIPT},
+                 {"var step = 2, late = f(); func f() { while (true) {} }", PLAIT_ERR_TIMEOUT},
+                 {"var step = 2, late = f(); func f() { return f() + 1; }", PLAIT_ERR_SCRIPT},
+                 {"var step = 2, late[100000000];", PLAIT_ERR_MEMORY},
+                 {"var step = 2, late = f(); func g() { print(1); } func f() { start(g); error(1); }",
+                  PLAIT_ERR_SCRIPT}};
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 64 << 20));
     load("C.snk", "var n, step = 1; func OnUpdate(dt) { n += step; }");
     OK(plait_attach(rt, 1, "C"));
     OK(plait_attach(rt, 2, "C"));
     for (int i = 0; i < 6; i++) {
         limit_for(edits[i].status);
-        CHECK(try_load("C.snk", edits[i].source) == edits[i].status && !strcmp(plait_last_error(rt)->file, "C.snk"));
+        CHECK(try_load("C.snk", edits[i].source) == edits[i].status &&
+              !strcmp(plait_last_error(rt)->file, "C.snk"));
         whole_frames(1);
         CHECK(int_field(1, "C", "n") == i + 1 && int_field(2, "C", "n") == i + 1);
     }
@@ -126,7 +133,8 @@ CASE(a_broken_edit_changes_nothing) {
 }
 
 CASE(a_file_that_goes_and_comes_back) {
-    const char *source = "var n, action = step, kept = [\"text\"]; func step() { n += kept[0] == \"text\"; } func OnUpdate(dt) { action(); }";
+    const char *source =
+        "var n, action = step, kept = [\"text\"]; func step() { n += kept[0] == \"text\"; } func OnUpdate(dt) { action(); }";
     check_a_file_that_goes_and_comes_back("one/C.snk", "two/C.snk", source);
 }
 
@@ -135,7 +143,10 @@ CASE(old_versions_are_freed) {
     memset(filler, 'x', sizeof filler - 1);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 400 << 10));
     for (int version = 0; version < 300; version++) {
-        edit("C.snk", "var v%d = array(200, 0), text;\nfunc nap() { wait(); }\nfunc OnUpdate(dt) { text = \"%s%d\"; start(nap); }", version, filler, version);
+        edit(
+            "C.snk",
+            "var v%d = array(200, 0), text;\nfunc nap() { wait(); }\nfunc OnUpdate(dt) { text = \"%s%d\"; start(nap); }",
+            version, filler, version);
         if (version == 0) OK(plait_attach(rt, 1, "C"));
         whole_frames(1);
     }

@@ -14,9 +14,11 @@ static inline plait_status try_snake(const char *statements) {
 /* `print(expressions)` writes this line. */
 #define SHOWS(expressions, line) (SNAKE("print(" expressions ");"), PRINTED(line "\n"))
 /* The statements raise an ordinary error with this text, at their first line. */
-#define RAISES(statements, text) \
+#define RAISES(statements, text)                                                                             \
     (FAILS(try_snake(statements), PLAIT_ERR_SCRIPT, text), CHECK(plait_last_error(rt)->line == 1))
 
 #define edit(...) OK(try_format(__VA_ARGS__))
 
-static inline void tell(plait_entity entity, const char *method) { OK(plait_call_method(rt, entity, method, NULL, 0, &results)); }
+static inline void tell(plait_entity entity, const char *method) {
+    OK(plait_call_method(rt, entity, method, NULL, 0, &results));
+}

@@ -18,38 +18,45 @@ CASE(every_kind_of_loop_is_preempted) {
         "for (;;) switch (n & 1) { case 0: n++; continue; default: n++; }",
     };
     for (size_t i = 0; i < sizeof loops / sizeof *loops; i++) {
-        edit("S.snk", "var n;\nfunc _Main() { %s }\nfunc endless(a, b) { while (true) n++; }\n"
-                      "func branch(depth) { n++; if (depth) { branch(depth - 1); branch(depth - 1); } }", loops[i]);
+        edit("S.snk",
+             "var n;\nfunc _Main() { %s }\nfunc endless(a, b) { while (true) n++; }\n"
+             "func branch(depth) { n++; if (depth) { branch(depth - 1); branch(depth - 1); } }",
+             loops[i]);
         OK(plait_attach(rt, 1, "S"));
         for (int round = 0; round < 3; round++) {
-            for (const int64_t before = int_field(1, "S", "n"); int_field(1, "S", "n") == before;) frames(1);
+            for (const int64_t before = int_field(1, "S", "n"); int_field(1, "S", "n") == before;)
+                frames(1);
         }
         OK(plait_unload(rt, "S"));
     }
 }
 
 CASE(preemption_never_shows) {
-    load("S.snk", "func less(a, b) { return a[0] < b[0]; }\n"
-                  "func Work(n) {\n"
-                  "  var items = [], at = vec3(0, 0, 0), sum = 0.0;\n"
-                  "  for (var i = 0; i < n; i++) { push(items, [i * 7919 % n, \"n\" $ i]); at.y += 1; sum += 0.5; }\n"
-                  "  sort(items, less);\n"
-                  "  for (var i = 0; i < n; i++) assert(items[i][0] == i);\n"
-                  "  print(at.y, sum, items[7919][1]);\n"
-                  "}");
+    load("S.snk",
+         "func less(a, b) { return a[0] < b[0]; }\n"
+         "func Work(n) {\n"
+         "  var items = [], at = vec3(0, 0, 0), sum = 0.0;\n"
+         "  for (var i = 0; i < n; i++) { push(items, [i * 7919 % n, \"n\" $ i]); at.y += 1; sum += 0.5; }\n"
+         "  sort(items, less);\n"
+         "  for (var i = 0; i < n; i++) assert(items[i][0] == i);\n"
+         "  print(at.y, sum, items[7919][1]);\n"
+         "}");
     const plait_value count = plait_int(20000);
     plait_task tasks[2];
     int slices = 0;
-    for (int i = 0; i < 2; i++) OK(plait_start(rt, "S.Work", &count, 1, 0, &tasks[i]));
-    for (; state_of(tasks[0]) == PLAIT_TASK_READY || state_of(tasks[1]) == PLAIT_TASK_READY; slices++) OK(plait_update(rt, 0, 20));
+    for (int i = 0; i < 2; i++)
+        OK(plait_start(rt, "S.Work", &count, 1, 0, &tasks[i]));
+    for (; state_of(tasks[0]) == PLAIT_TASK_READY || state_of(tasks[1]) == PLAIT_TASK_READY; slices++)
+        OK(plait_update(rt, 0, 20));
     CHECK(slices > 10);
     PRINTED("20000.0 10000.0 n1\n20000.0 10000.0 n1\n");
 }
 
 CASE(waiting) {
-    load("S.snk", "func OnCreate() { print(\"create\"); }\n"
-                  "func nap(seconds) { wait(seconds); return seconds; }\n"
-                  "func _Main() { print(\"main\"); wait(); print(\"frame\"); print(nap(0.5)); print(nap(-1)); }");
+    load("S.snk",
+         "func OnCreate() { print(\"create\"); }\n"
+         "func nap(seconds) { wait(seconds); return seconds; }\n"
+         "func _Main() { print(\"main\"); wait(); print(\"frame\"); print(nap(0.5)); print(nap(-1)); }");
     OK(plait_attach(rt, 1, "S"));
     whole_frames(1);
     PRINTED("create\nmain\n");
@@ -66,8 +73,8 @@ CASE(waiting) {
     RAISES("stop(0);", "not a task");
 }
 
-/* A callee's frame starts inside its caller's and may end before it. When a paused task gives back the unused part of its
- * stack, each caller must keep all of its frame. */
+/* A callee's frame starts inside its caller's and may end before it. When a paused task gives back the unused
+ * part of its stack, each caller must keep all of its frame. */
 static const char WIDE_CALLER[] =
     "var go = false;\n"
     "func dive(n) { return n == 0 ? 0 : 1 + dive(n - 1); }\n"
@@ -83,13 +90,15 @@ static const char WIDE_CALLER[] =
 
 static void load_wide_caller(const char *rest, const char *call, int width) {
     char items[4096] = "";
-    for (int i = 0; i < width; i++) sprintf(items + strlen(items), "x + %d, ", i);
+    for (int i = 0; i < width; i++)
+        sprintf(items + strlen(items), "x + %d, ", i);
     edit("S.snk", WIDE_CALLER, rest, call, items);
 }
 
 CASE(pausing_in_a_callee_keeps_the_callers_frames) {
     const char *rests[] = {"wait(0.01);", "wait();", "while (!go) {}"};
-    const char *calls[] = {"rest();", "relay(20);", "var f = rest; f();", "var m = {f: rest}; m.f();", "sort([2, 1], less);"};
+    const char *calls[] = {"rest();", "relay(20);", "var f = rest; f();", "var m = {f: rest}; m.f();",
+                           "sort([2, 1], less);"};
     limit_for(PLAIT_OK);
     for (size_t rest = 0; rest < sizeof rests / sizeof *rests; rest++) {
         for (size_t call = 0; call < sizeof calls / sizeof *calls; call++) {
@@ -115,12 +124,14 @@ CASE(pausing_in_new_code_keeps_the_frames_of_old_code) {
 }
 
 CASE(controlled_by_scripts) {
-    load("S.snk", "var task;\n"
-                  "func steps(word) { print(word); pause(task); print(\"b\"); stop(task); print(\"c\"); }\n"
-                  "func Begin() { task = start(steps, \"a\"); set_priority(task, 80); print(task_state(task)); }\n"
-                  "func Resume() { print(task_state(task)); resume(task); }\n"
-                  "func Later() { pause(task); stop(task); resume(task); set_priority(task, 1); print(task_state(task)); }\n"
-                  "func Hurry() { set_priority(task, 101); }");
+    load(
+        "S.snk",
+        "var task;\n"
+        "func steps(word) { print(word); pause(task); print(\"b\"); stop(task); print(\"c\"); }\n"
+        "func Begin() { task = start(steps, \"a\"); set_priority(task, 80); print(task_state(task)); }\n"
+        "func Resume() { print(task_state(task)); resume(task); }\n"
+        "func Later() { pause(task); stop(task); resume(task); set_priority(task, 1); print(task_state(task)); }\n"
+        "func Hurry() { set_priority(task, 101); }");
     OK(plait_attach(rt, 1, "S"));
     tell(1, "Begin");
     OK(plait_list_tasks(rt, describe_task, NULL));
@@ -134,8 +145,10 @@ CASE(controlled_by_scripts) {
 CASE(ends_with_its_instance) {
     plait_task task;
     OK(plait_bind(rt, "Detach(entity who)", detach, NULL));
-    load("S.snk", "func helper() { var hoard = array(1000, 0); wait(100); print(\"late\"); }\n"
-                  "func _Main() { start(helper); wait(); if (int(self) == 2) Detach(self); wait(); print(self); wait(100); }");
+    load(
+        "S.snk",
+        "func helper() { var hoard = array(1000, 0); wait(100); print(\"late\"); }\n"
+        "func _Main() { start(helper); wait(); if (int(self) == 2) Detach(self); wait(); print(self); wait(100); }");
     OK(plait_attach(rt, 1, "S"));
     OK(plait_attach(rt, 2, "S"));
     whole_frames(3);
@@ -149,12 +162,13 @@ CASE(ends_with_its_instance) {
 }
 
 CASE(directives_of_assembly) {
-    load("A.sasm", "SetStackSize 64\nSetPriority Low\n"
-                   "_Main()\n{\nPause 500\nPush \"woke\"\nCallHost print\nExit 3\nPush \"late\"\nCallHost print\n}\n"
-                   "Quit()\n{\nExit 7\n}\n"
-                   "Nap()\n{\nPause 1\n}\n"
-                   "Deep()\n{\nCall Deep\n}\n"
-                   "Pile()\n{\nagain:\nPush 1\nJmp again\n}\n");
+    load("A.sasm",
+         "SetStackSize 64\nSetPriority Low\n"
+         "_Main()\n{\nPause 500\nPush \"woke\"\nCallHost print\nExit 3\nPush \"late\"\nCallHost print\n}\n"
+         "Quit()\n{\nExit 7\n}\n"
+         "Nap()\n{\nPause 1\n}\n"
+         "Deep()\n{\nCall Deep\n}\n"
+         "Pile()\n{\nagain:\nPush 1\nJmp again\n}\n");
     OK(plait_attach(rt, 1, "A"));
     whole_frames(2);
     OK(plait_list_tasks(rt, describe_task, NULL));
@@ -179,7 +193,8 @@ CASE(failures) {
                   "func Across() { call(2, \"Nan\"); }");
     OK(plait_attach(rt, 1, "S"));
     whole_frames(4);
-    CHECK(errors.entity == 1 && errors.line == 4 && !strcmp(errors.traceback, "S.snk:4: in ask\nS.snk:5: in _Main"));
+    CHECK(errors.entity == 1 && errors.line == 4 &&
+          !strcmp(errors.traceback, "S.snk:4: in ask\nS.snk:5: in _Main"));
     REPORTED(PLAIT_ERR_SCRIPT, "100% refused");
     CHECK(int_field(1, "S", "n") == 2 && settle(start("S.Nan")) == PLAIT_TASK_FAILED);
     REPORTED(PLAIT_ERR_SCRIPT, "NaN");

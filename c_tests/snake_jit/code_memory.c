@@ -1,6 +1,7 @@
 /* Machine code's memory: never writable and executable at once, freed with its script, and not needed at all.
  *
- * This program's own mmap and mprotect stand in front of the C library's, to see and to refuse what Plait asks for.
+ * This program's own mmap and mprotect stand in front of the C library's, to see and to refuse what Plait
+ * asks for.
  */
 #include "harness.h"
 
@@ -29,7 +30,8 @@ int mprotect(void *address, size_t length, int protection) {
 }
 
 void *mmap(void *address, size_t length, int protection, int flags, int file, off_t offset) {
-    return allows(protection) ? (void *)syscall(SYS_mmap, address, length, protection, flags, file, offset) : MAP_FAILED;
+    return allows(protection) ? (void *)syscall(SYS_mmap, address, length, protection, flags, file, offset)
+                              : MAP_FAILED;
 }
 
 /* The pages that are executable and come from no file. */
@@ -63,12 +65,15 @@ static void load_version(int step) {
     load("Hot.snk", source);
 }
 
-static void run_version(int step) { CHECK(plait_as_int(result_of("Hot.Sum", NULL, 0)) == step * 100000); }
+static void run_version(int step) {
+    CHECK(plait_as_int(result_of("Hot.Sum", NULL, 0)) == step * 100000);
+}
 
 CASE(hot_code_is_compiled_into_memory_that_is_not_writable) {
     use_jit("on");
     load_version(1);
-    while (granted < 2) run_version(1);
+    while (granted < 2)
+        run_version(1);
     run_version(1);
     CHECK(code_pages() >= 2 && writable_and_executable == 0);
 }
@@ -92,13 +97,15 @@ CASE(code_is_freed_on_reload_and_unload) {
 
 CASE(a_reload_may_come_while_code_is_being_compiled) {
     use_jit("on");
-    for (int step = 1; step <= 200 || granted < 2; step++) load_version(step % 1000), run_version(step % 1000);
+    for (int step = 1; step <= 200 || granted < 2; step++)
+        load_version(step % 1000), run_version(step % 1000);
 }
 
 CASE(the_interpreter_runs_where_executable_memory_is_refused) {
     refusing = true;
     use_jit("forced");
-    for (int step = 1; step <= 3; step++) load_version(step), run_version(step);
+    for (int step = 1; step <= 3; step++)
+        load_version(step), run_version(step);
     CHECK(refused == 1 && code_pages() == 0);
 }
 
@@ -115,8 +122,10 @@ CASE(the_option_turns_it_off_and_on) {
     use_jit("on");
     OK(plait_set_option(rt, PLAIT_OPTION_JIT, 0));
     load_version(1);
-    for (int i = 0; i < 20; i++) run_version(1);
+    for (int i = 0; i < 20; i++)
+        run_version(1);
     CHECK(granted == 0);
     OK(plait_set_option(rt, PLAIT_OPTION_JIT, 1));
-    while (granted < 2) run_version(1);
+    while (granted < 2)
+        run_version(1);
 }

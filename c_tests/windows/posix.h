@@ -1,4 +1,5 @@
-/* The few POSIX calls of the acceptance engine, with UTF-8 paths. The compiler includes this before the engine's source. */
+/* The few POSIX calls of the acceptance engine, with UTF-8 paths. The compiler includes this before the
+ * engine's source. */
 #ifndef POSIX_H
 #define POSIX_H
 
@@ -9,8 +10,8 @@
 #include <unistd.h>
 
 /* Declared here, since the names in windows.h are not the engine's to avoid. */
-__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned page, unsigned long flags, const char *text, int length,
-                                                        wchar_t *out, int room);
+__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned page, unsigned long flags, const char *text,
+                                                        int length, wchar_t *out, int room);
 
 /* The last two stay good. */
 static inline const wchar_t *wide(const char *utf8) {

@@ -13,7 +13,9 @@ constexpr int FRAMES_PER_TIMING = 30, FRAMES_TO_SHOW_AN_ERROR = 600;
 /// The time of each language since the last call, for one frame.
 static std::string take_timing(plait::Runtime &scripts) {
     double ms[3] = {};
-    scripts.list_scripts([&](const plait_script_info &script) { ms[script.language] += script.nanoseconds / 1e6 / FRAMES_PER_TIMING; });
+    scripts.list_scripts([&](const plait_script_info &script) {
+        ms[script.language] += script.nanoseconds / 1e6 / FRAMES_PER_TIMING;
+    });
     scripts.set_option(PLAIT_OPTION_STATISTICS, true);
     char line[100];
     std::snprintf(line, sizeof line, "C# %.3f ms   Lua %.3f ms   Snake %.3f ms", ms[0], ms[1], ms[2]);
@@ -21,10 +23,12 @@ static std::string take_timing(plait::Runtime &scripts) {
 }
 
 int main(int argc, char **argv) {
-    std::map<std::string, std::string> flags = {{"--frames", "0"}, {"--picture", ""}, {"--scripts", ARENA_SCRIPTS}, {"--api", ""}};
+    std::map<std::string, std::string> flags = {
+        {"--frames", "0"}, {"--picture", ""}, {"--scripts", ARENA_SCRIPTS}, {"--api", ""}};
     for (int i = 1; i < argc; i += 2) {
         if (!flags.count(argv[i]) || i + 1 == argc) {
-            std::fprintf(stderr, "usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n");
+            std::fprintf(stderr,
+                         "usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n");
             return 2;
         }
         flags[argv[i]] = argv[i + 1];
@@ -44,7 +48,8 @@ int main(int argc, char **argv) {
         const std::string text = file + ":" + std::to_string(error.line) + ": " + error.message;
         // Each instance of a broken script fails in the same way, and would crowd out the other errors.
         const auto is_same = [&](const auto &shown) { return shown.second == text; };
-        if (std::none_of(recent_errors.begin(), recent_errors.end(), is_same)) recent_errors.emplace_back(frame, text);
+        if (std::none_of(recent_errors.begin(), recent_errors.end(), is_same))
+            recent_errors.emplace_back(frame, text);
         errors++;
     });
     if (!flags["--api"].empty()) world.scripts.save_declarations(flags["--api"]);
@@ -58,16 +63,19 @@ int main(int argc, char **argv) {
         // With nobody waiting, every task gets its turn in every frame.
         world.step(DT, unattended ? 1000000 : 4000);
         if (frame % FRAMES_PER_TIMING == 0) timing = take_timing(world.scripts);
-        while (recent_errors.size() > 5 || (!recent_errors.empty() && recent_errors[0].first < frame - FRAMES_TO_SHOW_AN_ERROR)) {
+        while (recent_errors.size() > 5 ||
+               (!recent_errors.empty() && recent_errors[0].first < frame - FRAMES_TO_SHOW_AN_ERROR)) {
             recent_errors.pop_front();
         }
         if (unattended && frame + 1 < frames) continue;
 
         screen.clear({0.06f, 0.07f, 0.11f});
-        for (auto [entity, body, sprite] : world.registry.view<Body, Sprite>().each()) screen.disc(body.position, body.radius, sprite.color);
+        for (auto [entity, body, sprite] : world.registry.view<Body, Sprite>().each())
+            screen.disc(body.position, body.radius, sprite.color);
         screen.text(0, world.status, {1, 1, 1});
         screen.text(1, timing, {0.6f, 0.7f, 0.8f});
-        for (size_t i = 0; i < recent_errors.size(); i++) screen.text(3 + 2 * static_cast<int>(i), recent_errors[i].second, {1, 0.4f, 0.4f});
+        for (size_t i = 0; i < recent_errors.size(); i++)
+            screen.text(3 + 2 * static_cast<int>(i), recent_errors[i].second, {1, 0.4f, 0.4f});
         screen.show(DT);
     }
 

@@ -5,20 +5,22 @@
 
 /// From the space to the underscore, five pixels by five, with the top left one in the highest bit.
 static const unsigned GLYPHS[64] = {
-    0x0000000, 0x0421004, 0x0a50000, 0x0afabea, 0x0fa38be, 0x19d1173, 0x0c9324d, 0x0420000, 0x0221082, 0x0821088,
-    0x0051140, 0x0023880, 0x0000088, 0x0003800, 0x0000004, 0x0111110, 0x0e9d72e, 0x046108e, 0x1e0ba1f, 0x1e0b83e,
-    0x1297c42, 0x1f8783e, 0x0e87a2e, 0x1f08884, 0x0e8ba2e, 0x0e8bc2e, 0x0020080, 0x0020088, 0x0222082, 0x00701c0,
-    0x0820888, 0x0e09804, 0x0eade0e, 0x0e8fe31, 0x1e8fa3e, 0x0f8420f, 0x1e8c63e, 0x1f87a1f, 0x1f87a10, 0x0f84e2f,
-    0x118fe31, 0x0e2108e, 0x010862e, 0x1197251, 0x108421f, 0x11dd631, 0x11cd671, 0x0e8c62e, 0x1e8fa10, 0x0e8d64d,
-    0x1e8fa51, 0x0f8383e, 0x1f21084, 0x118c62e, 0x118c544, 0x118d771, 0x1151151, 0x1151084, 0x1f1111f, 0x0621086,
-    0x1041041, 0x0c2108c, 0x0450000, 0x000001f};
+    0x0000000, 0x0421004, 0x0a50000, 0x0afabea, 0x0fa38be, 0x19d1173, 0x0c9324d, 0x0420000,
+    0x0221082, 0x0821088, 0x0051140, 0x0023880, 0x0000088, 0x0003800, 0x0000004, 0x0111110,
+    0x0e9d72e, 0x046108e, 0x1e0ba1f, 0x1e0b83e, 0x1297c42, 0x1f8783e, 0x0e87a2e, 0x1f08884,
+    0x0e8ba2e, 0x0e8bc2e, 0x0020080, 0x0020088, 0x0222082, 0x00701c0, 0x0820888, 0x0e09804,
+    0x0eade0e, 0x0e8fe31, 0x1e8fa3e, 0x0f8420f, 0x1e8c63e, 0x1f87a1f, 0x1f87a10, 0x0f84e2f,
+    0x118fe31, 0x0e2108e, 0x010862e, 0x1197251, 0x108421f, 0x11dd631, 0x11cd671, 0x0e8c62e,
+    0x1e8fa10, 0x0e8d64d, 0x1e8fa51, 0x0f8383e, 0x1f21084, 0x118c62e, 0x118c544, 0x118d771,
+    0x1151151, 0x1151084, 0x1f1111f, 0x0621086, 0x1041041, 0x0c2108c, 0x0450000, 0x000001f};
 
 Screen::Screen(int width, int height, bool wants_window)
     : picture(SDL_CreateRGBSurfaceWithFormat(0, width, height, 24, SDL_PIXELFORMAT_BGR24)) {
     if (!wants_window || SDL_Init(SDL_INIT_VIDEO) != 0) return;
     const std::string driver = SDL_GetCurrentVideoDriver();
     if (driver == "dummy" || driver == "offscreen") return;
-    window = SDL_CreateWindow("Plait arena: arrow keys to move", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, width, height, 0);
+    window = SDL_CreateWindow("Plait arena: arrow keys to move", SDL_WINDOWPOS_CENTERED,
+                              SDL_WINDOWPOS_CENTERED, width, height, 0);
 }
 
 Screen::~Screen() {
@@ -28,24 +30,30 @@ Screen::~Screen() {
 
 bool Screen::is_open() {
     for (SDL_Event event; window && SDL_PollEvent(&event);) {
-        if (event.type == SDL_QUIT || (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_ESCAPE)) return false;
+        if (event.type == SDL_QUIT || (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_ESCAPE))
+            return false;
     }
     return true;
 }
 
 void Screen::fill(SDL_Rect area, plait_vec3 color) {
-    const auto level = [](float part) { return static_cast<Uint8>(part > 0 ? std::min(part, 1.0f) * 255 : 0); };
+    const auto level = [](float part) {
+        return static_cast<Uint8>(part > 0 ? std::min(part, 1.0f) * 255 : 0);
+    };
     SDL_FillRect(picture, &area, SDL_MapRGB(picture->format, level(color.x), level(color.y), level(color.z)));
 }
 
-void Screen::clear(plait_vec3 color) { fill({0, 0, picture->w, picture->h}, color); }
+void Screen::clear(plait_vec3 color) {
+    fill({0, 0, picture->w, picture->h}, color);
+}
 
 void Screen::disc(plait_vec2 centre, float radius, plait_vec3 color) {
     // Scripts can write any float, NaN included.
     if (!(radius > 0 && radius < 1e3f && std::abs(centre.x) < 1e4f && std::abs(centre.y) < 1e4f)) return;
     for (float y = 0.5f - radius; y < radius; y++) {
         const int half = static_cast<int>(std::sqrt(radius * radius - y * y) + 0.5f);
-        fill({static_cast<int>(centre.x) - half, static_cast<int>(std::floor(centre.y + y)), 2 * half, 1}, color);
+        fill({static_cast<int>(centre.x) - half, static_cast<int>(std::floor(centre.y + y)), 2 * half, 1},
+             color);
     }
 }
 
@@ -56,7 +64,8 @@ void Screen::text(int row, const std::string &line, plait_vec3 color) {
         const unsigned index = static_cast<unsigned>(SDL_toupper(letter) - ' ');
         const unsigned glyph = GLYPHS[index < 64 ? index : '?' - ' '];
         for (int dot = 0; dot < 25; dot++) {
-            if (glyph >> (24 - dot) & 1) fill({x + dot % 5 * SCALE, MARGIN + (row * 8 + dot / 5) * SCALE, SCALE, SCALE}, color);
+            if (glyph >> (24 - dot) & 1)
+                fill({x + dot % 5 * SCALE, MARGIN + (row * 8 + dot / 5) * SCALE, SCALE, SCALE}, color);
         }
         x += 6 * SCALE;
         if (x > picture->w - 2 * MARGIN) x = MARGIN, row++;

@@ -12,7 +12,9 @@ public:
     Screen(const Screen &) = delete;
     ~Screen();
 
-    bool has_window() const { return window != nullptr; }
+    bool has_window() const {
+        return window != nullptr;
+    }
     /// Takes in events; false once the player has closed the window or pressed Escape.
     bool is_open();
 

@@ -21,35 +21,46 @@ struct Sprite {
     plait_vec3 color;
 };
 
-template <> struct plait::Type<entt::entity> {
+template <>
+struct plait::Type<entt::entity> {
     using As = plait::Entity;
-    static As to_script(entt::entity entity) { return entity == entt::null ? As{} : As{entt::to_integral(entity)}; }
-    static entt::entity from_script(As entity) { return static_cast<entt::entity>(entity.id); }
+    static As to_script(entt::entity entity) {
+        return entity == entt::null ? As{} : As{entt::to_integral(entity)};
+    }
+    static entt::entity from_script(As entity) {
+        return static_cast<entt::entity>(entity.id);
+    }
 };
 
 struct World {
     entt::registry registry;
     std::string status;
-    plait::Runtime scripts;  // Last, so that OnDestroy runs while the rest is whole.
+    plait::Runtime scripts; // Last, so that OnDestroy runs while the rest is whole.
 
     explicit World(bool unattended) {
-        scripts.enumeration<Team>("Team", {{"Player", Team::Player}, {"Shot", Team::Shot}, {"Enemy", Team::Enemy}});
-        scripts.enumeration<SDL_Scancode>("Key", {{"Left", SDL_SCANCODE_LEFT}, {"Right", SDL_SCANCODE_RIGHT},
-                                                  {"Up", SDL_SCANCODE_UP}, {"Down", SDL_SCANCODE_DOWN}});
+        scripts.enumeration<Team>("Team",
+                                  {{"Player", Team::Player}, {"Shot", Team::Shot}, {"Enemy", Team::Enemy}});
+        scripts.enumeration<SDL_Scancode>("Key", {{"Left", SDL_SCANCODE_LEFT},
+                                                  {"Right", SDL_SCANCODE_RIGHT},
+                                                  {"Up", SDL_SCANCODE_UP},
+                                                  {"Down", SDL_SCANCODE_DOWN}});
         scripts.constant("Game.Size", plait_vec2{WIDTH, HEIGHT});
         scripts.constant("Game.Unattended", unattended);
 
-        scripts.component("Body", [this](entt::entity entity) { return registry.try_get<Body>(entity); },
-                          plait::field("Position", &Body::position), plait::field("Velocity", &Body::velocity),
-                          plait::field("Radius", &Body::radius), plait::read_only("Team", &Body::team));
-        scripts.component("Sprite", [this](entt::entity entity) { return registry.try_get<Sprite>(entity); },
-                          plait::field("Color", &Sprite::color));
+        scripts.component(
+            "Body", [this](entt::entity entity) { return registry.try_get<Body>(entity); },
+            plait::field("Position", &Body::position), plait::field("Velocity", &Body::velocity),
+            plait::field("Radius", &Body::radius), plait::read_only("Team", &Body::team));
+        scripts.component(
+            "Sprite", [this](entt::entity entity) { return registry.try_get<Sprite>(entity); },
+            plait::field("Color", &Sprite::color));
 
         scripts.bind("Game.Spawn(script, team, position)", &World::spawn, this);
         scripts.bind("Game.Destroy(target)", &World::destroy, this);
         scripts.bind("Game.Nearest(team, position)", &World::nearest, this);
         scripts.bind("Game.ShowStatus(text)", [this](std::string text) { status = text; });
-        scripts.bind("Input.IsDown(key)", [](SDL_Scancode key) { return SDL_GetKeyboardState(nullptr)[key] != 0; });
+        scripts.bind("Input.IsDown(key)",
+                     [](SDL_Scancode key) { return SDL_GetKeyboardState(nullptr)[key] != 0; });
         scripts.doc("Game.Nearest", "The team's entity that is closest to the position, if it has any.");
     }
 
@@ -64,7 +75,7 @@ struct World {
     }
 
     void destroy(entt::entity entity) {
-        scripts.detach(entity);  // First, so that OnDestroy still finds the components.
+        scripts.detach(entity); // First, so that OnDestroy still finds the components.
         if (registry.valid(entity)) registry.destroy(entity);
     }
 
@@ -82,12 +93,15 @@ struct World {
             body.position.x += body.velocity.x * dt, body.position.y += body.velocity.y * dt;
             if (body.team == Team::Enemy) continue;
             for (auto [other, enemy] : bodies.each()) {
-                const bool touch = enemy.team == Team::Enemy && distance(body.position, enemy.position) < body.radius + enemy.radius;
+                const bool touch = enemy.team == Team::Enemy &&
+                                   distance(body.position, enemy.position) < body.radius + enemy.radius;
                 if (touch) scripts.send(entity, "OnTouch", other);
             }
         }
         scripts.update(dt, task_budget_us);
     }
 
-    static float distance(plait_vec2 a, plait_vec2 b) { return std::hypot(a.x - b.x, a.y - b.y); }
+    static float distance(plait_vec2 a, plait_vec2 b) {
+        return std::hypot(a.x - b.x, a.y - b.y);
+    }
 };

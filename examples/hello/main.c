@@ -1,11 +1,14 @@
-/* usage: hello SCRIPTS. A whole engine: one component, one function, and three scripts that talk to each other. */
+/* usage: hello SCRIPTS. A whole engine: one component, one function, and three scripts that talk to each
+ * other. */
 #include <plait.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { HERO, GUARD, DOOR, ENTITIES };
 
-typedef struct { plait_vec3 position; } Transform;
+typedef struct {
+    plait_vec3 position;
+} Transform;
 static Transform transforms[ENTITIES];
 
 static void *get_transform(plait_entity entity, void *user) {
@@ -15,8 +18,10 @@ static void *get_transform(plait_entity entity, void *user) {
 static void say(plait_context *context, const plait_value *args, size_t count, void *user) {
     static const char *const names[] = {"Hero (C#)", "Guard (Snake)", "Door (Lua)"};
     const plait_entity who = plait_as_entity(args[0]);
-    if (who < ENTITIES) printf("%s: %s\n", names[who], plait_as_string(args[1]));
-    else plait_raise(context, "there is no such entity");
+    if (who < ENTITIES)
+        printf("%s: %s\n", names[who], plait_as_string(args[1]));
+    else
+        plait_raise(context, "there is no such entity");
 }
 
 static void check(plait_runtime *rt, plait_status status) {
@@ -41,7 +46,8 @@ int main(int argc, char **argv) {
     check(rt, plait_set_field(rt, HERO, "Hero", "guard", plait_entity_value(GUARD)));
     check(rt, plait_set_field(rt, GUARD, "Guard", "door", plait_entity_value(DOOR)));
 
-    for (int frame = 0; frame < 300; frame++) check(rt, plait_update(rt, 1.0f / 60, 2000));
+    for (int frame = 0; frame < 300; frame++)
+        check(rt, plait_update(rt, 1.0f / 60, 2000));
 
     printf("The door has risen to y = %g\n", transforms[DOOR].position.y);
     plait_free(rt);

@@ -1,32 +1,45 @@
 using Plait;
 
 // Birds that steer by all their neighbours: vector arithmetic in a double loop.
-public class Flock : Entity {
+public class Flock : Entity
+{
     const int Count = 600;
     const float Sight = 12;
 
-    struct Bird {
-        public Vector3 position, velocity;
+    struct Bird
+    {
+        public Vector3 position,
+            velocity;
     }
 
     static readonly Bird[] birds = new Bird[Count];
 
-    void OnCreate() {
-        for (int i = 0; i < Count; i++) birds[i].position = new Vector3(i % 10, i / 10 % 10, i / 100) * 4;
+    void OnCreate()
+    {
+        for (int i = 0; i < Count; i++)
+            birds[i].position = new Vector3(i % 10, i / 10 % 10, i / 100) * 4;
     }
 
-    void OnUpdate(float dt) {
-        for (int i = 0; i < Count; i++) birds[i].velocity += Steer(birds[i]) * dt;
-        for (int i = 0; i < Count; i++) birds[i].position += birds[i].velocity * dt;
+    void OnUpdate(float dt)
+    {
+        for (int i = 0; i < Count; i++)
+            birds[i].velocity += Steer(birds[i]) * dt;
+        for (int i = 0; i < Count; i++)
+            birds[i].position += birds[i].velocity * dt;
     }
 
-    static Vector3 Steer(Bird bird) {
-        Vector3 towards = Vector3.Zero, along = Vector3.Zero, away = Vector3.Zero;
+    static Vector3 Steer(Bird bird)
+    {
+        Vector3 towards = Vector3.Zero,
+            along = Vector3.Zero,
+            away = Vector3.Zero;
         int seen = 0;
-        foreach (Bird other in birds) {
+        foreach (Bird other in birds)
+        {
             Vector3 gap = other.position - bird.position;
             float squared = gap.LengthSquared();
-            if (squared == 0 || squared > Sight * Sight) continue;
+            if (squared == 0 || squared > Sight * Sight)
+                continue;
             towards += gap;
             along += other.velocity - bird.velocity;
             away -= gap / squared;
@@ -36,9 +49,11 @@ public class Flock : Entity {
     }
 
     // Coarse, since the two runtimes may round differently.
-    static int Checksum() {
+    static int Checksum()
+    {
         float speeds = 0;
-        foreach (Bird bird in birds) speeds += bird.velocity.Length();
+        foreach (Bird bird in birds)
+            speeds += bird.velocity.Length();
         return (int)(100 * speeds / Count);
     }
 }

@@ -4,7 +4,9 @@ local min, byte = math.min, string.byte
 
 local function distance(a, b)
   local above, row = {}, {}
-  for j = 0, #b do above[j + 1], row[j + 1] = j, 0 end
+  for j = 0, #b do
+    above[j + 1], row[j + 1] = j, 0
+  end
   for i = 1, #a do
     row[1] = i
     for j = 1, #b do

@@ -1,8 +1,11 @@
 -- A queue of records, and a table with int keys: breadth-first search through a maze.
 local N, W = 40, 150
-local DX, DY = {1, -1, 0, 0}, {0, 0, 1, -1}
+local DX, DY = { 1, -1, 0, 0 }, { 0, 0, 1, -1 }
 
-local function enqueue(queue, item) queue.items[queue.tail] = item; queue.tail = queue.tail + 1 end
+local function enqueue(queue, item)
+  queue.items[queue.tail] = item
+  queue.tail = queue.tail + 1
+end
 
 local function dequeue(queue)
   local item = queue.items[queue.head]
@@ -12,8 +15,8 @@ local function dequeue(queue)
 end
 
 local function search(walls)
-  local queue, seen, total = {items = {}, head = 1, tail = 1}, {}, 0
-  enqueue(queue, {x = math.floor(W / 2), y = math.floor(W / 2), steps = 0})
+  local queue, seen, total = { items = {}, head = 1, tail = 1 }, {}, 0
+  enqueue(queue, { x = math.floor(W / 2), y = math.floor(W / 2), steps = 0 })
   while queue.head < queue.tail do
     local at = dequeue(queue)
     total = total + at.steps
@@ -21,7 +24,7 @@ local function search(walls)
       local x, y = at.x + DX[way], at.y + DY[way]
       if not (x < 0 or y < 0 or x >= W or y >= W or walls[y * W + x + 1] or seen[x * 1000 + y]) then
         seen[x * 1000 + y] = true
-        enqueue(queue, {x = x, y = y, steps = at.steps + 1})
+        enqueue(queue, { x = x, y = y, steps = at.steps + 1 })
       end
     end
   end

@@ -5,7 +5,9 @@ local function new_grid()
   local grid = {}
   for y = 1, W do
     grid[y] = {}
-    for x = 1, W do grid[y][x] = 0 end
+    for x = 1, W do
+      grid[y][x] = 0
+    end
   end
   return grid
 end

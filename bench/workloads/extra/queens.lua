@@ -23,5 +23,7 @@ local function place(columns, row)
 end
 
 local total = 0
-for _ = 1, 6 do total = total + place({}, 1) end
+for _ = 1, 6 do
+  total = total + place({}, 1)
+end
 print(total)

@@ -6,8 +6,12 @@ local function quicksort(a, low, high)
   if low >= high then return end
   local pivot, i, j = a[floor((low + high) / 2)], low, high
   while i <= j do
-    while a[i] < pivot do i = i + 1 end
-    while a[j] > pivot do j = j - 1 end
+    while a[i] < pivot do
+      i = i + 1
+    end
+    while a[j] > pivot do
+      j = j - 1
+    end
     if i <= j then
       a[i], a[j] = a[j], a[i]
       i, j = i + 1, j - 1

@@ -14,30 +14,39 @@ inline std::string describe(const plait_value &value) {
     return value.type == PLAIT_INT ? name + " " + std::to_string(plait_as_int(value)) : name;
 }
 
-template <class T> Result<T> mismatch(State &state, const plait_value &value) {
-    return state.refuse(PLAIT_ERR_ARGUMENT, "the script's " + describe(value) + " does not fit the C++ type, which takes " +
+template <class T>
+Result<T> mismatch(State &state, const plait_value &value) {
+    return state.refuse(PLAIT_ERR_ARGUMENT, "the script's " + describe(value) +
+                                                " does not fit the C++ type, which takes " +
                                                 Wire<T>::name(state));
 }
 
-template <class T> inline Result<T> convert(State &state, const plait_value &value) {
+template <class T>
+inline Result<T> convert(State &state, const plait_value &value) {
     if (!Wire<T>::fits(value)) return mismatch<T>(state, value);
     return Wire<T>::read(value, state);
 }
 
 /// Gives `use` the arguments as an array and its length.
-template <class Use, class... Args> inline plait_status with_values(Use &&use, const Args &...args) {
+template <class Use, class... Args>
+inline plait_status with_values(Use &&use, const Args &...args) {
     [[maybe_unused]] Arena arena;
-    const plait_value values[sizeof...(Args) ? sizeof...(Args) : 1] = {WireOf<const Args &>::write(args, arena)...};
+    const plait_value values[sizeof...(Args) ? sizeof...(Args) : 1] = {
+        WireOf<const Args &>::write(args, arena)...};
     return use(values, sizeof...(Args));
 }
 
 /// Makes a call that has `plait_results`, and converts them. Snake gives several results as one array.
-template <class R, class Call, class... Args> inline Result<R> call(State &state, Call &&make, const Args &...args) {
+template <class R, class Call, class... Args>
+inline Result<R> call(State &state, Call &&make, const Args &...args) {
     plait_results results;
-    const auto use = [&](const plait_value *values, size_t count) { return make(values, count, std::is_void_v<R> ? nullptr : &results); };
+    const auto use = [&](const plait_value *values, size_t count) {
+        return make(values, count, std::is_void_v<R> ? nullptr : &results);
+    };
     const plait_status status = with_values(use, args...);
     if (status != PLAIT_OK) return state.failure(status);
-    if constexpr (std::is_void_v<R>) return {};
+    if constexpr (std::is_void_v<R>)
+        return {};
     else if (is_tuple<R> && !(results.count == 1 && results.values->type == PLAIT_LIST)) {
         return convert<R>(state, plait_list(results.values, results.count));
     } else {
@@ -46,10 +55,10 @@ template <class R, class Call, class... Args> inline Result<R> call(State &state
     }
 }
 
-}  // namespace detail
+} // namespace detail
 
-/// A script's function, kept for as long as this or a copy of it lives. It follows reloads, and may outlive its
-/// runtime. Like the runtime, it is for one thread at a time.
+/// A script's function, kept for as long as this or a copy of it lives. It follows reloads, and may outlive
+/// its runtime. Like the runtime, it is for one thread at a time.
 class Function {
 public:
     Function() = default;
@@ -59,17 +68,25 @@ public:
         if (state_) plait_retain(state_->raw, id_);
     }
     Function(Function &&other) noexcept : state_(std::move(other.state_)), id_(std::exchange(other.id_, 0)) {}
-    Function &operator=(Function other) noexcept { return state_.swap(other.state_), std::swap(id_, other.id_), *this; }
+    Function &operator=(Function other) noexcept {
+        return state_.swap(other.state_), std::swap(id_, other.id_), *this;
+    }
     ~Function() {
         if (state_) plait_release(state_->raw, id_);
     }
 
-    explicit operator bool() const { return id_ != 0; }
-    plait_callable raw() const { return id_; }
+    explicit operator bool() const {
+        return id_ != 0;
+    }
+    plait_callable raw() const {
+        return id_;
+    }
 
-    template <class R = void, class... Args> Result<R> call(const Args &...args) const {
+    template <class R = void, class... Args>
+    Result<R> call(const Args &...args) const {
         if (!state_) return Error(PLAIT_ERR_NOT_FOUND, "the plait::Function is empty");
-        return detail::call<R>(*state_, [&](auto... rest) { return plait_invoke(state_->raw, id_, rest...); }, args...);
+        return detail::call<R>(
+            *state_, [&](auto... rest) { return plait_invoke(state_->raw, id_, rest...); }, args...);
     }
 
 private:
@@ -79,18 +96,26 @@ private:
 
 namespace detail {
 
-template <> struct Wire<Function> {
-    static std::string name(const State &) { return "function"; }
-    static bool fits(const plait_value &value) { return value.type == PLAIT_FUNCTION || value.type == PLAIT_NIL; }
-    static plait_value write(const Function &function, Arena &) { return function ? plait_callable_value(function.raw()) : plait_nil(); }
+template <>
+struct Wire<Function> {
+    static std::string name(const State &) {
+        return "function";
+    }
+    static bool fits(const plait_value &value) {
+        return value.type == PLAIT_FUNCTION || value.type == PLAIT_NIL;
+    }
+    static plait_value write(const Function &function, Arena &) {
+        return function ? plait_callable_value(function.raw()) : plait_nil();
+    }
 
     static Function read(const plait_value &value, State &state) {
-        if (value.type == PLAIT_NIL || plait_retain(state.raw, plait_as_callable(value)) != PLAIT_OK) return {};
+        if (value.type == PLAIT_NIL || plait_retain(state.raw, plait_as_callable(value)) != PLAIT_OK)
+            return {};
         return {state.shared_from_this(), plait_as_callable(value)};
     }
 };
 
-}  // namespace detail
-}  // namespace plait
+} // namespace detail
+} // namespace plait
 
 #endif

@@ -29,16 +29,20 @@ struct Error {
     Error(plait_status kind, std::string cause) : status(kind), message(std::move(cause)) {}
     explicit Error(const plait_error &first) {
         copy(first);
-        for (const plait_error *next = first.next; next; next = next->next) more.emplace_back().copy(*next);
+        for (const plait_error *next = first.next; next; next = next->next)
+            more.emplace_back().copy(*next);
     }
 
     /// `file:line:column: message`, one line for each error.
     std::string text() const {
         std::string all = file;
-        if (!file.empty() && line) all += ":" + std::to_string(line) + (column ? ":" + std::to_string(column) : "");
+        if (!file.empty() && line)
+            all += ":" + std::to_string(line) + (column ? ":" + std::to_string(column) : "");
         all += (file.empty() ? "" : ": ") + message;
-        if (entity != PLAIT_NO_ENTITY) all += " (script " + script + ", entity " + std::to_string(entity) + ")";
-        for (const Error &other : more) all += "\n" + other.text();
+        if (entity != PLAIT_NO_ENTITY)
+            all += " (script " + script + ", entity " + std::to_string(entity) + ")";
+        for (const Error &other : more)
+            all += "\n" + other.text();
         return all;
     }
 
@@ -50,14 +54,17 @@ private:
 };
 
 /// What a host function that returns a `Result` gives to fail the script's call.
-inline Error fail(std::string message) { return {PLAIT_ERR_SCRIPT, std::move(message)}; }
+inline Error fail(std::string message) {
+    return {PLAIT_ERR_SCRIPT, std::move(message)};
+}
 
 namespace detail {
 
 using ErrorHandler = std::function<void(const Error &)>;
 
 /// Runs `work`, and gives the text of any exception to `on_throw`.
-template <class Work, class OnThrow> inline void contain(Work &&work, [[maybe_unused]] OnThrow &&on_throw) noexcept {
+template <class Work, class OnThrow>
+inline void contain(Work &&work, [[maybe_unused]] OnThrow &&on_throw) noexcept {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     try {
         work();
@@ -72,7 +79,8 @@ template <class Work, class OnThrow> inline void contain(Work &&work, [[maybe_un
 }
 
 /// For a callback whose exception has no script to go to.
-template <class Work> inline void contain(Work &&work) noexcept {
+template <class Work>
+inline void contain(Work &&work) noexcept {
     contain(work, [](const char *what) { std::fprintf(stderr, "plait: a callback threw: %s\n", what); });
 }
 
@@ -92,20 +100,27 @@ struct Failure {
     }
 };
 
-}  // namespace detail
+} // namespace detail
 
-template <class T = void> class Result;
+template <class T = void>
+class Result;
 
-/// Success or an `Error`. An error that nobody looks at goes to the runtime's error handler, so it is never lost.
-template <> class Result<void> {
+/// Success or an `Error`. An error that nobody looks at goes to the runtime's error handler, so it is never
+/// lost.
+template <>
+class Result<void> {
 public:
     Result() = default;
     Result(Error error) : Result(std::move(error), {}) {}
     Result(Error error, std::weak_ptr<detail::ErrorHandler> handler)
         : failure_(std::make_unique<detail::Failure>(std::move(error), std::move(handler))) {}
 
-    explicit operator bool() const { return !failure_ || !(failure_->seen = true); }
-    plait_status status() const { return *this ? PLAIT_OK : failure_->error.status; }
+    explicit operator bool() const {
+        return !failure_ || !(failure_->seen = true);
+    }
+    plait_status status() const {
+        return *this ? PLAIT_OK : failure_->error.status;
+    }
 
     /// After a success, one whose status is `PLAIT_OK`.
     const Error &error() const {
@@ -118,7 +133,8 @@ private:
 };
 
 /// A `T` or an `Error`.
-template <class T> class Result : public Result<void> {
+template <class T>
+class Result : public Result<void> {
 public:
     Result(T value) : value_(std::move(value)) {}
     Result(Error error) : Result<void>(std::move(error)) {}
@@ -126,12 +142,20 @@ public:
     Result(Result<void> &&failure) : Result<void>(std::move(failure)) {}
 
     /// Only after a success; otherwise these print the error and abort.
-    const T &operator*() const & { return require(), *value_; }
-    T operator*() && { return require(), std::move(*value_); }
-    const T *operator->() const { return &**this; }
+    const T &operator*() const & {
+        return require(), *value_;
+    }
+    T operator*() && {
+        return require(), std::move(*value_);
+    }
+    const T *operator->() const {
+        return &**this;
+    }
 
     /// The error, if there is one, still goes to the error handler.
-    T value_or(T fallback) const { return value_ ? *value_ : fallback; }
+    T value_or(T fallback) const {
+        return value_ ? *value_ : fallback;
+    }
 
 private:
     void require() const {
@@ -143,6 +167,6 @@ private:
     std::optional<T> value_;
 };
 
-}  // namespace plait
+} // namespace plait
 
 #endif

@@ -1,13 +1,26 @@
 using System;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>A rotation: the engine's <c>quat</c>. Angles are in radians.</summary>
     [Serializable]
-    public struct Quaternion : IEquatable<Quaternion> {
-        public float X, Y, Z, W;
+    public struct Quaternion : IEquatable<Quaternion>
+    {
+        public float X,
+            Y,
+            Z,
+            W;
 
-        public Quaternion(float x, float y, float z, float w) { X = x; Y = y; Z = z; W = w; }
-        Quaternion(Vector4 v) : this(v.X, v.Y, v.Z, v.W) { }
+        public Quaternion(float x, float y, float z, float w)
+        {
+            X = x;
+            Y = y;
+            Z = z;
+            W = w;
+        }
+
+        Quaternion(Vector4 v)
+            : this(v.X, v.Y, v.Z, v.W) { }
 
         public static Quaternion Identity => new Quaternion(0, 0, 0, 1);
 
@@ -15,12 +28,15 @@ namespace Plait {
         Vector4 Parts => new Vector4(X, Y, Z, W);
 
         public static Quaternion FromAxisAngle(Vector3 axis, float angle) =>
-            new Quaternion(new Vector4(axis.Normalized() * (float)Math.Sin(angle / 2), (float)Math.Cos(angle / 2)));
+            new Quaternion(
+                new Vector4(axis.Normalized() * (float)Math.Sin(angle / 2), (float)Math.Cos(angle / 2))
+            );
 
         /// <summary>Turns about X, then about Y, then about Z.</summary>
         public static Quaternion FromEuler(Vector3 angles) =>
-            FromAxisAngle(Vector3.UnitZ, angles.Z) * FromAxisAngle(Vector3.UnitY, angles.Y) *
-            FromAxisAngle(Vector3.UnitX, angles.X);
+            FromAxisAngle(Vector3.UnitZ, angles.Z)
+            * FromAxisAngle(Vector3.UnitY, angles.Y)
+            * FromAxisAngle(Vector3.UnitX, angles.X);
 
         public float Length() => Parts.Length();
 
@@ -32,30 +48,45 @@ namespace Plait {
         public static float Dot(Quaternion a, Quaternion b) => Vector4.Dot(a.Parts, b.Parts);
 
         /// <summary>Turns from <paramref name="a"/> to <paramref name="b"/> the short way, at an even speed.</summary>
-        public static Quaternion Slerp(Quaternion a, Quaternion b, float t) {
+        public static Quaternion Slerp(Quaternion a, Quaternion b, float t)
+        {
             float cosine = Dot(a, b);
-            Vector4 from = a.Parts, to = cosine < 0 ? -b.Parts : b.Parts;
+            Vector4 from = a.Parts,
+                to = cosine < 0 ? -b.Parts : b.Parts;
             double angle = Math.Acos(Math.Min(Math.Abs(cosine), 1));
             // The sines vanish when the two nearly agree, and a straight line is as good there.
-            if (angle < 1e-3) return new Quaternion(Vector4.Lerp(from, to, t)).Normalized();
-            return new Quaternion(from * (float)Math.Sin((1 - t) * angle) + to * (float)Math.Sin(t * angle)).Normalized();
+            if (angle < 1e-3)
+                return new Quaternion(Vector4.Lerp(from, to, t)).Normalized();
+            return new Quaternion(
+                from * (float)Math.Sin((1 - t) * angle) + to * (float)Math.Sin(t * angle)
+            ).Normalized();
         }
 
         /// <summary>The rotation <paramref name="b"/> followed by <paramref name="a"/>.</summary>
-        public static Quaternion operator *(Quaternion a, Quaternion b) => new Quaternion(new Vector4(
-            b.Axis * a.W + a.Axis * b.W + Vector3.Cross(a.Axis, b.Axis), a.W * b.W - Vector3.Dot(a.Axis, b.Axis)));
+        public static Quaternion operator *(Quaternion a, Quaternion b) =>
+            new Quaternion(
+                new Vector4(
+                    b.Axis * a.W + a.Axis * b.W + Vector3.Cross(a.Axis, b.Axis),
+                    a.W * b.W - Vector3.Dot(a.Axis, b.Axis)
+                )
+            );
 
-        public static Vector3 operator *(Quaternion rotation, Vector3 point) {
+        public static Vector3 operator *(Quaternion rotation, Vector3 point)
+        {
             Vector3 twice = Vector3.Cross(rotation.Axis, point) * 2;
             return point + twice * rotation.W + Vector3.Cross(rotation.Axis, twice);
         }
 
         public static bool operator ==(Quaternion a, Quaternion b) => a.Parts == b.Parts;
+
         public static bool operator !=(Quaternion a, Quaternion b) => !(a == b);
 
         public bool Equals(Quaternion other) => Parts.Equals(other.Parts);
+
         public override bool Equals(object other) => other is Quaternion && Equals((Quaternion)other);
+
         public override int GetHashCode() => Parts.GetHashCode();
+
         public override string ToString() => Parts.ToString();
     }
 }

@@ -1,16 +1,24 @@
 using System;
 using System.Runtime.CompilerServices;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>Two floats: the engine's <c>vec2</c>.</summary>
     [Serializable]
-    public struct Vector2 : IEquatable<Vector2> {
-        public float X, Y;
+    public struct Vector2 : IEquatable<Vector2>
+    {
+        public float X,
+            Y;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public Vector2(float x, float y) { X = x; Y = y; }
+        public Vector2(float x, float y)
+        {
+            X = x;
+            Y = y;
+        }
 
-        public Vector2(float all) : this(all, all) { }
+        public Vector2(float all)
+            : this(all, all) { }
 
         public static Vector2 Zero => default(Vector2);
         public static Vector2 One => new Vector2(1);
@@ -18,17 +26,20 @@ namespace Plait {
         public static Vector2 UnitY => new Vector2(0, 1);
 
         public float Length() => (float)Math.Sqrt(LengthSquared());
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public float LengthSquared() => X * X + Y * Y;
 
         /// <summary>The same direction with length 1. Zero stays zero.</summary>
-        public Vector2 Normalized() {
+        public Vector2 Normalized()
+        {
             float length = Length();
             return length > 0 ? this / length : Zero;
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static float Dot(Vector2 a, Vector2 b) => a.X * b.X + a.Y * b.Y;
+
         public static float Distance(Vector2 a, Vector2 b) => (a - b).Length();
 
         /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
@@ -36,8 +47,10 @@ namespace Plait {
 
         public static Vector2 Min(Vector2 a, Vector2 b) =>
             new Vector2(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y));
+
         public static Vector2 Max(Vector2 a, Vector2 b) =>
             new Vector2(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y));
+
         public static Vector2 Clamp(Vector2 value, Vector2 min, Vector2 max) => Min(Max(value, min), max);
 
         /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
@@ -49,28 +62,38 @@ namespace Plait {
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator +(Vector2 a, Vector2 b) => new Vector2(a.X + b.X, a.Y + b.Y);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator -(Vector2 a, Vector2 b) => new Vector2(a.X - b.X, a.Y - b.Y);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator -(Vector2 a) => new Vector2(-a.X, -a.Y);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator *(Vector2 a, Vector2 b) => new Vector2(a.X * b.X, a.Y * b.Y);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator *(Vector2 a, float s) => new Vector2(a.X * s, a.Y * s);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator *(float s, Vector2 a) => new Vector2(a.X * s, a.Y * s);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator /(Vector2 a, Vector2 b) => new Vector2(a.X / b.X, a.Y / b.Y);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator /(Vector2 a, float s) => new Vector2(a.X / s, a.Y / s);
 
         public static bool operator ==(Vector2 a, Vector2 b) => a.X == b.X && a.Y == b.Y;
+
         public static bool operator !=(Vector2 a, Vector2 b) => !(a == b);
 
         public bool Equals(Vector2 v) => X.Equals(v.X) && Y.Equals(v.Y);
+
         public override bool Equals(object other) => other is Vector2 && Equals((Vector2)other);
-        public override int GetHashCode() =>
-            X.GetHashCode() * 31 + Y.GetHashCode();
+
+        public override int GetHashCode() => X.GetHashCode() * 31 + Y.GetHashCode();
+
         public override string ToString() => FormattableString.Invariant($"({X}, {Y})");
     }
 }

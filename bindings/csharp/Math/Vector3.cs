@@ -1,17 +1,29 @@
 using System;
 using System.Runtime.CompilerServices;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>Three floats: the engine's <c>vec3</c>.</summary>
     [Serializable]
-    public struct Vector3 : IEquatable<Vector3> {
-        public float X, Y, Z;
+    public struct Vector3 : IEquatable<Vector3>
+    {
+        public float X,
+            Y,
+            Z;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public Vector3(float x, float y, float z) { X = x; Y = y; Z = z; }
+        public Vector3(float x, float y, float z)
+        {
+            X = x;
+            Y = y;
+            Z = z;
+        }
 
-        public Vector3(float all) : this(all, all, all) { }
-        public Vector3(Vector2 xy, float z) : this(xy.X, xy.Y, z) { }
+        public Vector3(float all)
+            : this(all, all, all) { }
+
+        public Vector3(Vector2 xy, float z)
+            : this(xy.X, xy.Y, z) { }
 
         public static Vector3 Zero => default(Vector3);
         public static Vector3 One => new Vector3(1);
@@ -22,17 +34,20 @@ namespace Plait {
         public Vector2 XY => new Vector2(X, Y);
 
         public float Length() => (float)Math.Sqrt(LengthSquared());
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public float LengthSquared() => X * X + Y * Y + Z * Z;
 
         /// <summary>The same direction with length 1. Zero stays zero.</summary>
-        public Vector3 Normalized() {
+        public Vector3 Normalized()
+        {
             float length = Length();
             return length > 0 ? this / length : Zero;
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static float Dot(Vector3 a, Vector3 b) => a.X * b.X + a.Y * b.Y + a.Z * b.Z;
+
         public static float Distance(Vector3 a, Vector3 b) => (a - b).Length();
 
         /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
@@ -40,8 +55,10 @@ namespace Plait {
 
         public static Vector3 Min(Vector3 a, Vector3 b) =>
             new Vector3(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y), Math.Min(a.Z, b.Z));
+
         public static Vector3 Max(Vector3 a, Vector3 b) =>
             new Vector3(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y), Math.Max(a.Z, b.Z));
+
         public static Vector3 Clamp(Vector3 value, Vector3 min, Vector3 max) => Min(Max(value, min), max);
 
         /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
@@ -55,29 +72,43 @@ namespace Plait {
             new Vector3(a.Y * b.Z - a.Z * b.Y, a.Z * b.X - a.X * b.Z, a.X * b.Y - a.Y * b.X);
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector3 operator +(Vector3 a, Vector3 b) => new Vector3(a.X + b.X, a.Y + b.Y, a.Z + b.Z);
+        public static Vector3 operator +(Vector3 a, Vector3 b) =>
+            new Vector3(a.X + b.X, a.Y + b.Y, a.Z + b.Z);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector3 operator -(Vector3 a, Vector3 b) => new Vector3(a.X - b.X, a.Y - b.Y, a.Z - b.Z);
+        public static Vector3 operator -(Vector3 a, Vector3 b) =>
+            new Vector3(a.X - b.X, a.Y - b.Y, a.Z - b.Z);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector3 operator -(Vector3 a) => new Vector3(-a.X, -a.Y, -a.Z);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector3 operator *(Vector3 a, Vector3 b) => new Vector3(a.X * b.X, a.Y * b.Y, a.Z * b.Z);
+        public static Vector3 operator *(Vector3 a, Vector3 b) =>
+            new Vector3(a.X * b.X, a.Y * b.Y, a.Z * b.Z);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector3 operator *(Vector3 a, float s) => new Vector3(a.X * s, a.Y * s, a.Z * s);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector3 operator *(float s, Vector3 a) => new Vector3(a.X * s, a.Y * s, a.Z * s);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector3 operator /(Vector3 a, Vector3 b) => new Vector3(a.X / b.X, a.Y / b.Y, a.Z / b.Z);
+        public static Vector3 operator /(Vector3 a, Vector3 b) =>
+            new Vector3(a.X / b.X, a.Y / b.Y, a.Z / b.Z);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector3 operator /(Vector3 a, float s) => new Vector3(a.X / s, a.Y / s, a.Z / s);
 
         public static bool operator ==(Vector3 a, Vector3 b) => a.X == b.X && a.Y == b.Y && a.Z == b.Z;
+
         public static bool operator !=(Vector3 a, Vector3 b) => !(a == b);
 
         public bool Equals(Vector3 v) => X.Equals(v.X) && Y.Equals(v.Y) && Z.Equals(v.Z);
+
         public override bool Equals(object other) => other is Vector3 && Equals((Vector3)other);
-        public override int GetHashCode() =>
-            (X.GetHashCode() * 31 + Y.GetHashCode()) * 31 + Z.GetHashCode();
+
+        public override int GetHashCode() => (X.GetHashCode() * 31 + Y.GetHashCode()) * 31 + Z.GetHashCode();
+
         public override string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z})");
     }
 }

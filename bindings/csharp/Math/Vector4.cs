@@ -1,17 +1,31 @@
 using System;
 using System.Runtime.CompilerServices;
 
-namespace Plait {
+namespace Plait
+{
     /// <summary>Four floats: the engine's <c>vec4</c>.</summary>
     [Serializable]
-    public struct Vector4 : IEquatable<Vector4> {
-        public float X, Y, Z, W;
+    public struct Vector4 : IEquatable<Vector4>
+    {
+        public float X,
+            Y,
+            Z,
+            W;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public Vector4(float x, float y, float z, float w) { X = x; Y = y; Z = z; W = w; }
+        public Vector4(float x, float y, float z, float w)
+        {
+            X = x;
+            Y = y;
+            Z = z;
+            W = w;
+        }
 
-        public Vector4(float all) : this(all, all, all, all) { }
-        public Vector4(Vector3 xyz, float w) : this(xyz.X, xyz.Y, xyz.Z, w) { }
+        public Vector4(float all)
+            : this(all, all, all, all) { }
+
+        public Vector4(Vector3 xyz, float w)
+            : this(xyz.X, xyz.Y, xyz.Z, w) { }
 
         public static Vector4 Zero => default(Vector4);
         public static Vector4 One => new Vector4(1);
@@ -23,17 +37,20 @@ namespace Plait {
         public Vector3 XYZ => new Vector3(X, Y, Z);
 
         public float Length() => (float)Math.Sqrt(LengthSquared());
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public float LengthSquared() => X * X + Y * Y + Z * Z + W * W;
 
         /// <summary>The same direction with length 1. Zero stays zero.</summary>
-        public Vector4 Normalized() {
+        public Vector4 Normalized()
+        {
             float length = Length();
             return length > 0 ? this / length : Zero;
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static float Dot(Vector4 a, Vector4 b) => a.X * b.X + a.Y * b.Y + a.Z * b.Z + a.W * b.W;
+
         public static float Distance(Vector4 a, Vector4 b) => (a - b).Length();
 
         /// <summary><paramref name="a"/> at 0 and <paramref name="b"/> at 1; not clamped.</summary>
@@ -41,8 +58,10 @@ namespace Plait {
 
         public static Vector4 Min(Vector4 a, Vector4 b) =>
             new Vector4(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y), Math.Min(a.Z, b.Z), Math.Min(a.W, b.W));
+
         public static Vector4 Max(Vector4 a, Vector4 b) =>
             new Vector4(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y), Math.Max(a.Z, b.Z), Math.Max(a.W, b.W));
+
         public static Vector4 Clamp(Vector4 value, Vector4 min, Vector4 max) => Min(Max(value, min), max);
 
         /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
@@ -50,29 +69,48 @@ namespace Plait {
             Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator +(Vector4 a, Vector4 b) => new Vector4(a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.W + b.W);
+        public static Vector4 operator +(Vector4 a, Vector4 b) =>
+            new Vector4(a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.W + b.W);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator -(Vector4 a, Vector4 b) => new Vector4(a.X - b.X, a.Y - b.Y, a.Z - b.Z, a.W - b.W);
+        public static Vector4 operator -(Vector4 a, Vector4 b) =>
+            new Vector4(a.X - b.X, a.Y - b.Y, a.Z - b.Z, a.W - b.W);
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector4 operator -(Vector4 a) => new Vector4(-a.X, -a.Y, -a.Z, -a.W);
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator *(Vector4 a, Vector4 b) => new Vector4(a.X * b.X, a.Y * b.Y, a.Z * b.Z, a.W * b.W);
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator *(Vector4 a, float s) => new Vector4(a.X * s, a.Y * s, a.Z * s, a.W * s);
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator *(float s, Vector4 a) => new Vector4(a.X * s, a.Y * s, a.Z * s, a.W * s);
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator /(Vector4 a, Vector4 b) => new Vector4(a.X / b.X, a.Y / b.Y, a.Z / b.Z, a.W / b.W);
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static Vector4 operator /(Vector4 a, float s) => new Vector4(a.X / s, a.Y / s, a.Z / s, a.W / s);
 
-        public static bool operator ==(Vector4 a, Vector4 b) => a.X == b.X && a.Y == b.Y && a.Z == b.Z && a.W == b.W;
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator *(Vector4 a, Vector4 b) =>
+            new Vector4(a.X * b.X, a.Y * b.Y, a.Z * b.Z, a.W * b.W);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator *(Vector4 a, float s) =>
+            new Vector4(a.X * s, a.Y * s, a.Z * s, a.W * s);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator *(float s, Vector4 a) =>
+            new Vector4(a.X * s, a.Y * s, a.Z * s, a.W * s);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator /(Vector4 a, Vector4 b) =>
+            new Vector4(a.X / b.X, a.Y / b.Y, a.Z / b.Z, a.W / b.W);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public static Vector4 operator /(Vector4 a, float s) =>
+            new Vector4(a.X / s, a.Y / s, a.Z / s, a.W / s);
+
+        public static bool operator ==(Vector4 a, Vector4 b) =>
+            a.X == b.X && a.Y == b.Y && a.Z == b.Z && a.W == b.W;
+
         public static bool operator !=(Vector4 a, Vector4 b) => !(a == b);
 
         public bool Equals(Vector4 v) => X.Equals(v.X) && Y.Equals(v.Y) && Z.Equals(v.Z) && W.Equals(v.W);
+
         public override bool Equals(object other) => other is Vector4 && Equals((Vector4)other);
+
         public override int GetHashCode() =>
             ((X.GetHashCode() * 31 + Y.GetHashCode()) * 31 + Z.GetHashCode()) * 31 + W.GetHashCode();
+
         public override string ToString() => FormattableString.Invariant($"({X}, {Y}, {Z}, {W})");
     }
 }

@@ -7,28 +7,36 @@ using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
 
-partial class Programs {
+partial class Programs
+{
     [Program]
-    void Patterns() {
+    void Patterns()
+    {
         object[] things = [Pass(5), -1, "text", new[] { 1, 2, 3 }, (1, "one"), new Point(0, 4), null, 2.5];
-        foreach (object thing in things) {
-            Show("is " + thing switch {
-                int and > 0 and < 10 => "digit",
-                int number when number < Pass(0) => "negative",
-                string { Length: var length } => "text " + length,
-                int[] and [1, .. var rest] => "list " + rest.Length,
-                (int count, string name) => name + count,
-                Point(0, var y) => "axis " + y,
-                null => "null",
-                _ => "other",
-            });
+        foreach (object thing in things)
+        {
+            Show(
+                "is "
+                    + thing switch
+                    {
+                        int and > 0 and < 10 => "digit",
+                        int number when number < Pass(0) => "negative",
+                        string { Length: var length } => "text " + length,
+                        int[] and [1, .. var rest] => "list " + rest.Length,
+                        (int count, string name) => name + count,
+                        Point(0, var y) => "axis " + y,
+                        null => "null",
+                        _ => "other",
+                    }
+            );
         }
     }
 
     record Point(int X, int Y);
 
     [Program]
-    void RecordsAndTuples() {
+    void RecordsAndTuples()
+    {
         var point = new Point(Pass(1), 2);
         var (x, y) = point with { Y = 5 };
         (x, y) = (y, x);
@@ -38,17 +46,24 @@ partial class Programs {
         Show($"{point} {size} {point == new Point(1, 2)} {(x, y) == (5, 1)} [{item.Name}] {item.Weight}");
     }
 
-    readonly record struct Size(int Width, int Height) {
+    readonly record struct Size(int Width, int Height)
+    {
         public string Unit { get; init; }
     }
 
-    class Item(int weight) {
-        public required string Name { get; init => field = value.Trim(); }
+    class Item(int weight)
+    {
+        public required string Name
+        {
+            get;
+            init => field = value.Trim();
+        }
         public int Weight { get; set; } = weight;
     }
 
     [Program]
-    void InterfacesWithCode() {
+    void InterfacesWithCode()
+    {
         INamed named = new Lamp();
         Show(named.Greeting + " " + MakerOf<Lamp>());
         Show(Total<int>([1, Pass(2)]) + " " + Total<decimal>([0.5m, 2]));
@@ -56,84 +71,109 @@ partial class Programs {
         Show(typeof(Lamp).GetCustomAttribute<KindAttribute<int>>().Value);
     }
 
-    interface INamed {
+    interface INamed
+    {
         static abstract string Maker { get; }
         string Greeting => "a " + GetType().Name;
     }
 
-    class KindAttribute<T>(T value) : Attribute {
+    class KindAttribute<T>(T value) : Attribute
+    {
         internal T Value => value;
     }
 
     [Kind<int>(4)]
-    class Lamp : INamed {
+    class Lamp : INamed
+    {
         public static string Maker => "glass";
     }
 
-    static string MakerOf<T>() where T : INamed => T.Maker;
-    static T Total<T>(T[] parts) where T : INumber<T> => parts.Aggregate(T.Zero, (sum, part) => sum + part);
+    static string MakerOf<T>()
+        where T : INamed => T.Maker;
+
+    static T Total<T>(T[] parts)
+        where T : INumber<T> => parts.Aggregate(T.Zero, (sum, part) => sum + part);
 
     [Program]
-    void LocalFunctions() {
+    void LocalFunctions()
+    {
         int calls = 0;
         int Count(int n) => n == 0 ? calls : Count(n - 1) + ++calls;
-        static IEnumerable<T> Twice<T>(T item) {
+        static IEnumerable<T> Twice<T>(T item)
+        {
             yield return item;
             yield return item;
         }
         var scale = (int n, int by = 3) => n * by;
         using var scope = new System.IO.StringWriter();
         var guard = new Lock();
-        lock (guard) scope.Write(Count(Pass(4)) + scale(2));
+        lock (guard)
+            scope.Write(Count(Pass(4)) + scale(2));
         ShowAll(Twice(scope));
     }
 
     [Program]
-    void AsyncStreams() {
+    void AsyncStreams()
+    {
         int last = Pass(2);
-        ShowLater(async () => {
+        ShowLater(async () =>
+        {
             int sum = 0;
             await using var closing = new Closing(this, gate);
-            await foreach (int number in Numbers(gate).WithCancellation(new CancellationTokenSource().Token)) {
+            await foreach (int number in Numbers(gate).WithCancellation(new CancellationTokenSource().Token))
+            {
                 sum += await Doubled(gate, number);
-                if (number == last) break;
+                if (number == last)
+                    break;
             }
             return sum;
         });
-        ShowLater(async () => {
-            await foreach (int number in Numbers(gate)) Show(number);
+        ShowLater(async () =>
+        {
+            await foreach (int number in Numbers(gate))
+                Show(number);
             return 0;
         });
     }
 
-    async IAsyncEnumerable<int> Numbers(Gate own, [EnumeratorCancellation] CancellationToken token = default) {
-        try {
-            for (int i = 0; i < 4 && !token.IsCancellationRequested; i++) {
+    async IAsyncEnumerable<int> Numbers(Gate own, [EnumeratorCancellation] CancellationToken token = default)
+    {
+        try
+        {
+            for (int i = 0; i < 4 && !token.IsCancellationRequested; i++)
+            {
                 await own;
                 yield return i;
             }
             throw new FormatException();
-        } finally {
+        }
+        finally
+        {
             await own;
             Show("stream ended");
         }
     }
 
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
-    static async ValueTask<int> Doubled(Gate own, int number) {
-        if (number % 2 == 0) await own;
+    static async ValueTask<int> Doubled(Gate own, int number)
+    {
+        if (number % 2 == 0)
+            await own;
         return number * 2;
     }
 
-    class Closing(Programs owner, Gate own) : IAsyncDisposable {
-        public async ValueTask DisposeAsync() {
+    class Closing(Programs owner, Gate own) : IAsyncDisposable
+    {
+        public async ValueTask DisposeAsync()
+        {
             await own;
             owner.Show("closed");
         }
     }
 
     [Program]
-    void WorkItems() {
+    void WorkItems()
+    {
         var job = new Job(Pass(4));
         Show(ThreadPool.UnsafeQueueUserWorkItem(job, preferLocal: true));
         job.Done.Wait();
@@ -141,11 +181,13 @@ partial class Programs {
         ShowFailure(new Job(-1).Execute);
     }
 
-    class Job(int number) : IThreadPoolWorkItem {
+    class Job(int number) : IThreadPoolWorkItem
+    {
         internal readonly ManualResetEventSlim Done = new();
         internal int Result;
 
-        public void Execute() {
+        public void Execute()
+        {
             ArgumentOutOfRangeException.ThrowIfNegative(number);
             Result = number * number;
             Done.Set();
@@ -153,20 +195,25 @@ partial class Programs {
     }
 }
 
-static class Extensions {
-    extension(string text) {
+static class Extensions
+{
+    extension(string text)
+    {
         internal string Twice => text + text;
     }
 
     internal static int Squared(this int number) => number * number;
 }
 
-static class Hidden {
+static class Hidden
+{
     internal static int Number() => new OfThisFile().Later().Result;
 }
 
-file class OfThisFile {
+file class OfThisFile
+{
     static readonly List<int> numbers = [7];
 
-    internal async Task<int> Later() => await Task.Run(() => numbers[0] + GetHashCode() * 0).ConfigureAwait(false);
+    internal async Task<int> Later() =>
+        await Task.Run(() => numbers[0] + GetHashCode() * 0).ConfigureAwait(false);
 }

@@ -27,11 +27,17 @@ static lua_State *register_old_bindings(void) {
     return state;
 }
 
-static plait_status load(const char *name, const char *source) { return plait_load_source(rt, name, source, strlen(source)); }
+static plait_status load(const char *name, const char *source) {
+    return plait_load_source(rt, name, source, strlen(source));
+}
 
-static plait_status run(const char *code) { return plait_lua_run(rt, "console", code, strlen(code), NULL); }
+static plait_status run(const char *code) {
+    return plait_lua_run(rt, "console", code, strlen(code), NULL);
+}
 
-static void *get_transform(plait_entity entity, void *position) { return entity == 1 ? position : NULL; }
+static void *get_transform(plait_entity entity, void *position) {
+    return entity == 1 ? position : NULL;
+}
 
 static void frames_and_reload(void) {
     static plait_vec3 position;
@@ -42,7 +48,8 @@ static void frames_and_reload(void) {
         snprintf(source, sizeof source,
                  "return { speed = %d, OnUpdate = function(self, dt)\n"
                  "  local t = self:GetComponent('Transform')\n"
-                 "  t.Position = t.Position + vec3(twice(self.speed) * dt, 0, 0) end }", speed);
+                 "  t.Position = t.Position + vec3(twice(self.speed) * dt, 0, 0) end }",
+                 speed);
         OK(load("Mover.lua", source));
         if (speed == 1) OK(plait_attach(rt, 1, "Mover"));
         OK(plait_update(rt, 0.5f, 1000));
@@ -79,7 +86,8 @@ static void direct_calls(lua_State *L) {
     const int top = lua_gettop(L);
     CHECK(luaL_dostring(L, "pcall(string.rep, 'x', 1 << 30)") != LUA_OK);
     OK(plait_update(rt, 0, 1000));
-    CHECK(luaL_dostring(L, "return select(2, pcall(twice, #tostring(vec2(1, 2))))") == LUA_OK && lua_tointeger(L, -1) == 20);
+    CHECK(luaL_dostring(L, "return select(2, pcall(twice, #tostring(vec2(1, 2))))") == LUA_OK &&
+          lua_tointeger(L, -1) == 20);
     lua_settop(L, top);
 }
 

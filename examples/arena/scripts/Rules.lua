@@ -27,17 +27,25 @@ function Rules:send_wave()
     local angle = math.random() * 2 * math.pi
     local gate = Game.Size / 2 + vec2(math.cos(angle), math.sin(angle)) * Game.Size * 0.6
     local squad = {}
-    for rank = 1, self.squad_size do squad[rank] = Game.Spawn("Enemy", Team.Enemy, gate) end
-    for _, member in ipairs(squad) do plait.send(member, "OnJoin", squad, self.ID) end
+    for rank = 1, self.squad_size do
+      squad[rank] = Game.Spawn("Enemy", Team.Enemy, gate)
+    end
+    for _, member in ipairs(squad) do
+      plait.send(member, "OnJoin", squad, self.ID)
+    end
     self.enemies = self.enemies + #squad
   end
 end
 
 function Rules:OnUpdate()
-  Game.ShowStatus(("wave %d, score %d, %d enemies, %d charges"):format(self.wave, self.score, self.enemies, self.charges))
+  Game.ShowStatus(
+    ("wave %d, score %d, %d enemies, %d charges"):format(self.wave, self.score, self.enemies, self.charges)
+  )
 end
 
-function Rules:OnCharge() self.charges = self.charges + 1 end
+function Rules:OnCharge()
+  self.charges = self.charges + 1
+end
 
 function Rules:OnEnemyDown()
   self.enemies = self.enemies - 1

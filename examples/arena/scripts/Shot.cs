@@ -1,19 +1,24 @@
 using Plait;
 
-public class Shot : Entity {
+public class Shot : Entity
+{
     public float life = 1.2f;
 
-    void OnCreate() {
+    void OnCreate()
+    {
         GetComponent<Body>().Radius = 3;
         GetComponent<Sprite>().Color = new Vector3(1, 1, 0.7f);
     }
 
-    void OnUpdate(float dt) {
+    void OnUpdate(float dt)
+    {
         life -= dt;
-        if (life < 0) Game.Destroy(this);
+        if (life < 0)
+            Game.Destroy(this);
     }
 
-    void OnTouch(Entity enemy) {
+    void OnTouch(Entity enemy)
+    {
         Send(enemy, "OnHit");
         Game.Destroy(this);
     }

@@ -1,5 +1,5 @@
-/* The C side of Plait's binding: what must be fast, and what must yield or raise from inside Lua. It needs only
- * Lua's public API, and takes short cuts where PLAIT_BUNDLED is defined. */
+/* The C side of Plait's binding: what must be fast, and what must yield or raise from inside Lua. It needs
+ * only Lua's public API, and takes short cuts where PLAIT_BUNDLED is defined. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>

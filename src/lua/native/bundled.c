@@ -28,11 +28,15 @@
 typedef void *PlaitJump[5];
 #define luai_jmpbuf PlaitJump
 #define LUAI_THROW(L, jump) __builtin_longjmp((jump)->b, 1)
-#define LUAI_TRY(L, jump, action) if (__builtin_setjmp((jump)->b) == 0) { action }
+#define LUAI_TRY(L, jump, action)                                                                            \
+    if (__builtin_setjmp((jump)->b) == 0) {                                                                  \
+        action                                                                                               \
+    }
 #endif
 
 #if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized" /* a value's z is copied whether or not it is a vec3 */
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized" /* a value's z is copied whether or not it is a vec3  \
+                                                        */
 #endif
 
 #include "no_locale.h"

@@ -1,5 +1,5 @@
-/* C modules call Lua by its usual names, which the bundled Lua does not export. So just before the first one is
- * opened, a library that forwards those names is put into the process. build/lua/forwarder.rs makes it. */
+/* C modules call Lua by its usual names, which the bundled Lua does not export. So just before the first one
+ * is opened, a library that forwards those names is put into the process. build/lua/forwarder.rs makes it. */
 #include "forwarder.h"
 
 #ifdef PLAIT_HAS_FORWARDER
@@ -12,7 +12,8 @@ static void load_forwarder(void) {
     const int file = memfd_create("plait-lua", MFD_CLOEXEC);
     if (file < 0) return;
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    void *library = write(file, forwarder, sizeof forwarder) == sizeof forwarder ? dlopen(path, RTLD_NOW) : NULL;
+    void *library =
+        write(file, forwarder, sizeof forwarder) == sizeof forwarder ? dlopen(path, RTLD_NOW) : NULL;
     if (!library) {
         close(file);
         return;
@@ -28,7 +29,9 @@ static const char *plait_refuse_c_modules(void) {
     if (targets && memcmp(targets, forwarded, sizeof forwarded)) memcpy(targets, forwarded, sizeof forwarded);
     void *found = dlsym(RTLD_DEFAULT, "lua_gettop");
     if (!found) return "cannot offer Lua's functions to a C module";
-    return found == (void *)lua_gettop ? NULL : "a C module would call the engine's own Lua: build Plait with that Lua";
+    return found == (void *)lua_gettop
+               ? NULL
+               : "a C module would call the engine's own Lua: build Plait with that Lua";
 }
 #else
 static const char *plait_refuse_c_modules(void) {

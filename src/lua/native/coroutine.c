@@ -1,5 +1,6 @@
 /* Tasks, and a coroutine library that they are invisible in. When a task is preempted or waits inside one of
- * the script's own coroutines, each `resume` on the way passes the yield on, and later resumes its coroutine. */
+ * the script's own coroutines, each `resume` on the way passes the yield on, and later resumes its coroutine.
+ */
 
 /* A thread's extra space holds the coroutine that it is suspended in resuming, and this bit: set while the
  * thread belongs to a suspended task, which makes it look "normal" and keeps others from resuming it. */
@@ -32,7 +33,8 @@ static lua_State *check_thread(lua_State *L, int index) {
     return thread;
 }
 
-/* coroutine.resume gives a flag and the results; a function from coroutine.wrap gives the results or raises. */
+/* coroutine.resume gives a flag and the results; a function from coroutine.wrap gives the results or raises.
+ */
 enum { AS_RESUME, AS_WRAP };
 
 static int resume_failed(lua_State *L, lua_KContext style) {
@@ -93,7 +95,9 @@ static int resume_again(lua_State *L, int status, lua_KContext style) {
     return resume_coroutine(L, thread, 0, style);
 }
 
-static int coroutine_resume(lua_State *L) { return resume_coroutine(L, check_thread(L, 1), lua_gettop(L) - 1, AS_RESUME); }
+static int coroutine_resume(lua_State *L) {
+    return resume_coroutine(L, check_thread(L, 1), lua_gettop(L) - 1, AS_RESUME);
+}
 
 static int call_wrapped(lua_State *L) {
     return resume_coroutine(L, lua_tothread(L, lua_upvalueindex(1)), lua_gettop(L), AS_WRAP);
@@ -116,7 +120,8 @@ static int coroutine_status(lua_State *L) {
 static int coroutine_close(lua_State *L) {
     lua_State *thread = check_thread(L, 1);
     const char *name = status_name(L, thread);
-    if (strcmp(name, "dead") && strcmp(name, "suspended")) return luaL_error(L, "cannot close a %s coroutine", name);
+    if (strcmp(name, "dead") && strcmp(name, "suspended"))
+        return luaL_error(L, "cannot close a %s coroutine", name);
     const int status = close_thread(thread, L);
     pass_fault_on(L, status);
     lua_pushboolean(L, status == LUA_OK);
@@ -127,8 +132,11 @@ static int coroutine_close(lua_State *L) {
 
 /* Replaces functions in the coroutine library, which is on top of the stack. */
 void plait_lua_guard_coroutines(lua_State *L) {
-    static const luaL_Reg functions[] = {{"resume", coroutine_resume}, {"wrap", coroutine_wrap},
-                                         {"status", coroutine_status}, {"close", coroutine_close}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"resume", coroutine_resume},
+                                         {"wrap", coroutine_wrap},
+                                         {"status", coroutine_status},
+                                         {"close", coroutine_close},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }
 
@@ -139,8 +147,8 @@ lua_State *plait_lua_new_task(lua_State *L) {
     return thread;
 }
 
-/* Lets go of the coroutines that a task was inside, and perhaps runs its __close handlers. On an error, returns
- * its status and leaves it on the task's stack. */
+/* Lets go of the coroutines that a task was inside, and perhaps runs its __close handlers. On an error,
+ * returns its status and leaves it on the task's stack. */
 int plait_lua_close_task(lua_State *task, lua_State *from, bool run_handlers) {
     for (lua_State *thread = task, *inner; thread; thread = inner) {
         inner = (lua_State *)(thread_link(thread) & ~(uintptr_t)HELD);
@@ -155,10 +163,13 @@ int plait_lua_wait(lua_State *L) {
     if (!state->suspendable && !lua_isyieldable(L))
         return luaL_error(L, "plait.wait works only in a task: start one with plait.start");
     if (state->suspendable != L || !lua_isyieldable(L))
-        return luaL_error(L, "plait.wait works only in a task, and not inside require or a callback of sort or gsub");
+        return luaL_error(
+            L, "plait.wait works only in a task, and not inside require or a callback of sort or gsub");
     state->suspension = PLAIT_SUSPEND_WAIT;
     return lua_yield(L, 0);
 }
 
 /* Ends a C function that has no results, by yielding if the task's slice is over. */
-int plait_lua_yield_if_due(lua_State *L) { return poll_runtime(L, 1) ? lua_yield(L, 0) : 0; }
+int plait_lua_yield_if_due(lua_State *L) {
+    return poll_runtime(L, 1) ? lua_yield(L, 0) : 0;
+}

@@ -1,8 +1,10 @@
 /* The time and memory limits, and the functions of the base library that would let a script catch them. */
 
 static void count_toward_sample(PlaitState *state, const void *block, size_t size) {
-    if (size < state->until_sample) state->until_sample -= size;
-    else state->sample_block(state, block, size);
+    if (size < state->until_sample)
+        state->until_sample -= size;
+    else
+        state->sample_block(state, block, size);
 }
 
 static void *allocate(void *user, void *block, size_t old_size, size_t size) {
@@ -56,7 +58,8 @@ static void pass_fault_on(lua_State *L, int status) {
 
 /* Asks the runtime for more fuel. Raises a timeout, and returns whether the caller must yield. */
 static int poll_runtime(lua_State *L, int can_yield) {
-    /* An overdue task is given no fuel, so that it yields at its first chance; the clock is read less often. */
+    /* An overdue task is given no fuel, so that it yields at its first chance; the clock is read less often.
+     */
     enum { POLLS_PER_CLOCK = 1024 };
     PlaitState *state = plait_state(L);
     if (!state->fault && state->overdue % POLLS_PER_CLOCK == 0) {
@@ -143,5 +146,9 @@ void plait_lua_guard_base(lua_State *L) {
 }
 
 /* lua_gc takes variable arguments, whose types are safer written here than in Rust. */
-void plait_lua_collect(lua_State *L) { lua_gc(L, LUA_GCCOLLECT); }
-void plait_lua_pace_collector(lua_State *L, int pause, int multiplier) { lua_gc(L, LUA_GCINC, pause, multiplier, 0); }
+void plait_lua_collect(lua_State *L) {
+    lua_gc(L, LUA_GCCOLLECT);
+}
+void plait_lua_pace_collector(lua_State *L, int pause, int multiplier) {
+    lua_gc(L, LUA_GCINC, pause, multiplier, 0);
+}

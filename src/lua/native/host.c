@@ -2,8 +2,20 @@
  * Lua stack and the engine; all else is left to src/lua/host.rs. */
 
 /* The tags of plait_value, and two kinds of parameter that need more than a tag. */
-enum { TAG_BOOL = 1, TAG_INT, TAG_FLOAT, TAG_STRING, TAG_VEC3, TAG_ENTITY, TAG_VEC2, TAG_VEC4, TAG_QUAT, TAG_HANDLE,
-       TAG_ENUM = 100, TAG_COMPONENT };
+enum {
+    TAG_BOOL = 1,
+    TAG_INT,
+    TAG_FLOAT,
+    TAG_STRING,
+    TAG_VEC3,
+    TAG_ENTITY,
+    TAG_VEC2,
+    TAG_VEC4,
+    TAG_QUAT,
+    TAG_HANDLE,
+    TAG_ENUM = 100,
+    TAG_COMPONENT
+};
 enum { MOST_PARAMETERS = 8, MOST_RESULTS = 4, HOST_CALL_FUEL = 32 };
 
 /* plait_value */
@@ -14,7 +26,10 @@ typedef struct {
         int64_t integer;
         double number;
         float parts[4];
-        struct { const char *start; size_t length; } text;
+        struct {
+            const char *start;
+            size_t length;
+        } text;
     } as;
 } HostValue;
 
@@ -41,7 +56,10 @@ typedef struct {
 } HostFunction;
 
 static int kind_of_tag(uint32_t tag) {
-    return tag == TAG_VEC3 ? PLAIT_KIND_VEC3 : tag == TAG_VEC2 ? PLAIT_KIND_VEC2 : tag == TAG_VEC4 ? PLAIT_KIND_VEC4 : PLAIT_KIND_QUAT;
+    return tag == TAG_VEC3   ? PLAIT_KIND_VEC3
+           : tag == TAG_VEC2 ? PLAIT_KIND_VEC2
+           : tag == TAG_VEC4 ? PLAIT_KIND_VEC4
+                             : PLAIT_KIND_QUAT;
 }
 
 static inline int read_integer(lua_State *L, int index, int64_t *integer) {
@@ -59,48 +77,67 @@ static int is_member(const Parameter *parameter, int64_t value) {
     while (low < high) {
         const size_t middle = (low + high) / 2;
         if (members[middle] == value) return 1;
-        if (members[middle] < value) low = middle + 1;
-        else high = middle;
+        if (members[middle] < value)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return 0;
 }
 
 static int read_other_argument(lua_State *L, int index, const Parameter *parameter, HostValue *value) {
     switch (parameter->tag) {
-        case TAG_FLOAT: return lua_type(L, index) == LUA_TNUMBER && (value->as.number = lua_tonumber(L, index), 1);
-        case TAG_BOOL: return lua_isboolean(L, index) && (value->as.integer = 0, value->as.boolean = (unsigned char)lua_toboolean(L, index), 1);
-        case TAG_VEC2: case TAG_VEC3: case TAG_VEC4: case TAG_QUAT:
-            return to_vector(L, index, value->as.parts) == kind_of_tag(parameter->tag);
-        case TAG_ENUM:
-            value->tag = TAG_INT;
-            return read_integer(L, index, &value->as.integer) && is_member(parameter, value->as.integer);
-        case TAG_STRING: { /* only ASCII is known to be UTF-8 at a glance */
-            if (lua_type(L, index) != LUA_TSTRING) return 0;
-            char bits = 0;
-            value->as.text.start = lua_tolstring(L, index, &value->as.text.length);
-            for (size_t i = 0; i < value->as.text.length; i++) bits |= value->as.text.start[i];
-            return !(bits & 0x80);
-        }
-        case TAG_COMPONENT: {
-            const Component *component = plait_lua_to_component(L, index);
-            if (!component || component->type != parameter->detail) return 0;
-            value->tag = TAG_ENTITY, value->as.integer = (int64_t)component->entity;
-            return component->type->get(component->entity, component->type->user) != NULL;
-        }
-        default: return 0;
+    case TAG_FLOAT:
+        return lua_type(L, index) == LUA_TNUMBER && (value->as.number = lua_tonumber(L, index), 1);
+    case TAG_BOOL:
+        return lua_isboolean(L, index) &&
+               (value->as.integer = 0, value->as.boolean = (unsigned char)lua_toboolean(L, index), 1);
+    case TAG_VEC2:
+    case TAG_VEC3:
+    case TAG_VEC4:
+    case TAG_QUAT:
+        return to_vector(L, index, value->as.parts) == kind_of_tag(parameter->tag);
+    case TAG_ENUM:
+        value->tag = TAG_INT;
+        return read_integer(L, index, &value->as.integer) && is_member(parameter, value->as.integer);
+    case TAG_STRING: { /* only ASCII is known to be UTF-8 at a glance */
+        if (lua_type(L, index) != LUA_TSTRING) return 0;
+        char bits = 0;
+        value->as.text.start = lua_tolstring(L, index, &value->as.text.length);
+        for (size_t i = 0; i < value->as.text.length; i++)
+            bits |= value->as.text.start[i];
+        return !(bits & 0x80);
+    }
+    case TAG_COMPONENT: {
+        const Component *component = plait_lua_to_component(L, index);
+        if (!component || component->type != parameter->detail) return 0;
+        value->tag = TAG_ENTITY, value->as.integer = (int64_t)component->entity;
+        return component->type->get(component->entity, component->type->user) != NULL;
+    }
+    default:
+        return 0;
     }
 }
 
 static void push_other_result(lua_State *L, const HostValue *value) {
     switch (value->tag) {
-        case TAG_BOOL: lua_pushboolean(L, value->as.boolean); break;
-        case TAG_FLOAT: lua_pushnumber(L, value->as.number); break;
-        case TAG_HANDLE: lua_pushlightuserdata(L, (void *)(intptr_t)value->as.integer); break;
-        case TAG_ENTITY:
-            if (value->as.integer == -1) lua_pushnil(L);
-            else lua_pushinteger(L, value->as.integer);
-            break;
-        default: push_vector(L, kind_of_tag(value->tag), value->as.parts);
+    case TAG_BOOL:
+        lua_pushboolean(L, value->as.boolean);
+        break;
+    case TAG_FLOAT:
+        lua_pushnumber(L, value->as.number);
+        break;
+    case TAG_HANDLE:
+        lua_pushlightuserdata(L, (void *)(intptr_t)value->as.integer);
+        break;
+    case TAG_ENTITY:
+        if (value->as.integer == -1)
+            lua_pushnil(L);
+        else
+            lua_pushinteger(L, value->as.integer);
+        break;
+    default:
+        push_vector(L, kind_of_tag(value->tag), value->as.parts);
     }
 }
 
@@ -117,8 +154,9 @@ int plait_lua_call_host(lua_State *L) {
     for (int i = 0; i < count; i++) {
         const Parameter *parameter = &host->parameters[i];
         arguments[i].tag = parameter->tag, arguments[i].reserved = 0;
-        if (!(parameter->tag == TAG_INT || parameter->tag == TAG_ENTITY ? read_integer(L, i + 1, &arguments[i].as.integer)
-                                                                        : read_other_argument(L, i + 1, parameter, &arguments[i])))
+        if (!(parameter->tag == TAG_INT || parameter->tag == TAG_ENTITY
+                  ? read_integer(L, i + 1, &arguments[i].as.integer)
+                  : read_other_argument(L, i + 1, parameter, &arguments[i])))
             return host->slow(L, host, NULL);
     }
 
@@ -131,9 +169,12 @@ int plait_lua_call_host(lua_State *L) {
 
     if (context.spill || context.next != results + host->result_count) return host->slow(L, host, &context);
     for (int i = 0; i < host->result_count; i++) {
-        if (results[i].tag != host->results[i] || !results[i].tag) return lua_pop(L, i), host->slow(L, host, &context);
-        if (results[i].tag == TAG_INT) lua_pushinteger(L, results[i].as.integer);
-        else push_other_result(L, &results[i]);
+        if (results[i].tag != host->results[i] || !results[i].tag)
+            return lua_pop(L, i), host->slow(L, host, &context);
+        if (results[i].tag == TAG_INT)
+            lua_pushinteger(L, results[i].as.integer);
+        else
+            push_other_result(L, &results[i]);
     }
     return host->result_count;
 }

@@ -1,4 +1,5 @@
-/* Makes the bundled Lua behave as in the "C" locale whatever the engine has set, without changing the engine's. */
+/* Makes the bundled Lua behave as in the "C" locale whatever the engine has set, without changing the
+ * engine's. */
 #include <ctype.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -16,14 +17,30 @@
 #undef isupper
 #undef tolower
 #undef toupper
-static inline int plait_within(int c, int low, int high) { return (unsigned)(c - low) <= (unsigned)(high - low); }
-static inline int plait_isalpha(int c) { return plait_within(c | 32, 'a', 'z'); }
-static inline int plait_isalnum(int c) { return plait_isalpha(c) || plait_within(c, '0', '9'); }
-static inline int plait_iscntrl(int c) { return plait_within(c, 0, 31) || c == 127; }
-static inline int plait_ispunct(int c) { return plait_within(c, '!', '~') && !plait_isalnum(c); }
-static inline int plait_isspace(int c) { return plait_within(c, '\t', '\r') || c == ' '; }
-static inline int plait_tolower(int c) { return plait_within(c, 'A', 'Z') ? c + 32 : c; }
-static inline int plait_toupper(int c) { return plait_within(c, 'a', 'z') ? c - 32 : c; }
+static inline int plait_within(int c, int low, int high) {
+    return (unsigned)(c - low) <= (unsigned)(high - low);
+}
+static inline int plait_isalpha(int c) {
+    return plait_within(c | 32, 'a', 'z');
+}
+static inline int plait_isalnum(int c) {
+    return plait_isalpha(c) || plait_within(c, '0', '9');
+}
+static inline int plait_iscntrl(int c) {
+    return plait_within(c, 0, 31) || c == 127;
+}
+static inline int plait_ispunct(int c) {
+    return plait_within(c, '!', '~') && !plait_isalnum(c);
+}
+static inline int plait_isspace(int c) {
+    return plait_within(c, '\t', '\r') || c == ' ';
+}
+static inline int plait_tolower(int c) {
+    return plait_within(c, 'A', 'Z') ? c + 32 : c;
+}
+static inline int plait_toupper(int c) {
+    return plait_within(c, 'a', 'z') ? c - 32 : c;
+}
 #define isalnum plait_isalnum
 #define isalpha plait_isalpha
 #define iscntrl plait_iscntrl
@@ -37,17 +54,21 @@ static inline int plait_toupper(int c) { return plait_within(c, 'a', 'z') ? c - 
 #undef strcoll
 #define strcoll strcmp
 
-/* snprintf of one item. In a float, whatever is no letter, digit, sign or space is the locale's decimal mark. */
+/* snprintf of one item. In a float, whatever is no letter, digit, sign or space is the locale's decimal mark.
+ */
 static int plait_format(char *text, size_t size, const char *format, ...) {
     va_list item;
     va_start(item, format);
     int length = vsnprintf(text, size, format, item);
     va_end(item);
-    if (length < 0 || (size_t)length >= size || !strchr("aAeEfFgG", format[strlen(format) - 1])) return length;
+    if (length < 0 || (size_t)length >= size || !strchr("aAeEfFgG", format[strlen(format) - 1]))
+        return length;
     int kept = 0;
     for (int i = 0; i < length; i++) {
-        if (plait_isalnum(text[i]) || strchr("+- ()", text[i])) text[kept++] = text[i];
-        else if (kept == 0 || text[kept - 1] != '.') text[kept++] = '.';
+        if (plait_isalnum(text[i]) || strchr("+- ()", text[i]))
+            text[kept++] = text[i];
+        else if (kept == 0 || text[kept - 1] != '.')
+            text[kept++] = '.';
     }
     text[kept] = 0;
     return kept;
@@ -61,7 +82,8 @@ static double plait_parse_decimal(const char *text, char **end) {
     const char *next = text;
     int length = 1, seen_digit = 0, seen_point = 0, dropped = 0;
     long long exponent = 0;
-    while (plait_isspace(*next)) next++;
+    while (plait_isspace(*next))
+        next++;
     plain[0] = *next == '-' || *next == '+' ? *next++ : '+';
     for (; plait_within(*next, '0', '9') || (*next == '.' && !seen_point); next++) {
         if (*next == '.') {
@@ -70,8 +92,10 @@ static double plait_parse_decimal(const char *text, char **end) {
         }
         seen_digit = 1;
         exponent -= seen_point;
-        if (length > DIGITS) exponent++, dropped |= *next != '0';
-        else if (length > 1 || *next != '0') plain[length++] = *next;
+        if (length > DIGITS)
+            exponent++, dropped |= *next != '0';
+        else if (length > 1 || *next != '0')
+            plain[length++] = *next;
     }
     *end = (char *)text;
     if (!seen_digit) return 0;

@@ -1,4 +1,5 @@
-/* What Rust asks of Lua that may raise an error. No error leaves through a frame of Rust's that could mind. */
+/* What Rust asks of Lua that may raise an error. No error leaves through a frame of Rust's that could mind.
+ */
 
 typedef void (*Operation)(lua_State *, void *);
 
@@ -16,7 +17,8 @@ static int run_request(lua_State *L) {
 }
 #endif
 
-/* Runs an operation on the top `taken` values and returns Lua's status. An error's value takes their place. */
+/* Runs an operation on the top `taken` values and returns Lua's status. An error's value takes their place.
+ */
 int plait_lua_protect(lua_State *L, Operation run, void *data, int taken) {
 #ifdef PLAIT_BUNDLED
     return luaD_pcall(L, run, data, savestack(L, L->top.p - taken), 0);
@@ -29,7 +31,8 @@ int plait_lua_protect(lua_State *L, Operation run, void *data, int taken) {
 #endif
 }
 
-/* Ends a native function by raising the value on top; or, if there is one, the fault that no script may catch. */
+/* Ends a native function by raising the value on top; or, if there is one, the fault that no script may
+ * catch. */
 int plait_lua_raise(lua_State *L) {
     pass_fault_on(L, LUA_OK);
     if (lua_gettop(L) == 0) lua_pushnil(L);

@@ -13,16 +13,18 @@ static const char *plait_refuse_c_modules(void);
 static const char *plait_type_name(lua_State *L, int index);
 static inline int plait_vector_arithmetic(const TValue *a, const TValue *b, TValue *result, TMS event);
 static inline int plait_read_in_place(lua_State *L, const TValue *object, const TValue *key, StkId result);
-static inline int plait_write_in_place(lua_State *L, const TValue *object, const TValue *key, const TValue *value);
+static inline int plait_write_in_place(lua_State *L, const TValue *object, const TValue *key,
+                                       const TValue *value);
 
 /* Inside the interpreter's loop. */
-#define plait_spend() \
+#define plait_spend()                                                                                        \
     if (l_unlikely(--*(int32_t *)fuel < 0)) trap = 1
 
 /* Inside a library function, which cannot yield. */
 static inline void plait_work(lua_State *L, size_t amount) {
     enum { MOST = 1 << 20 };
-    if (l_unlikely((*(int32_t *)plait_state(L)->fuel -= amount < MOST ? (int32_t)amount : MOST) < 0)) plait_refuel(L);
+    if (l_unlikely((*(int32_t *)plait_state(L)->fuel -= amount < MOST ? (int32_t)amount : MOST) < 0))
+        plait_refuel(L);
 }
 
 static inline void plait_check_stack(lua_State *L) {
@@ -36,7 +38,8 @@ static inline void plait_allocated(lua_State *L) {
     if (l_unlikely(state->wants_place)) state->place_sample(state, L);
 }
 
-/* At Plait's pace, this frees about two and a half bytes for each that is allocated, whatever the objects' size. */
+/* At Plait's pace, this frees about two and a half bytes for each that is allocated, whatever the objects'
+ * size. */
 static inline int plait_sweep_work(int objects, l_mem freed) {
     enum { PER_OBJECT = 3, BYTES_PER_UNIT = 8, MOST = 1 << 24 };
     const l_mem work = freed / BYTES_PER_UNIT;
@@ -54,8 +57,10 @@ static inline void plait_unpack_vector(Value xy, unsigned z, float out[3]) {
 
 static inline void plait_pack_vector(TValue *value, lu_byte tag, const float in[3]) {
     memcpy(&value->value_, in, 2 * sizeof(float));
-    if (tag == PLAIT_VVEC3) memcpy(&value->z_, in + 2, sizeof(float));
-    else value->z_ = 0;
+    if (tag == PLAIT_VVEC3)
+        memcpy(&value->z_, in + 2, sizeof(float));
+    else
+        value->z_ = 0;
     settt_(value, tag);
 }
 

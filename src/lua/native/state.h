@@ -29,9 +29,11 @@ typedef struct PlaitState {
     const volatile uintptr_t *stack_floor;
 
     size_t memory_used, memory_limit;
-    /* While more than `sample_above` bytes are in use, a block is sampled each time `until_sample` runs out. */
+    /* While more than `sample_above` bytes are in use, a block is sampled each time `until_sample` runs out.
+     */
     size_t sample_above, until_sample;
-    /* Whether a block that is freed may be a sample, and whether the latest sample has yet to learn its line. */
+    /* Whether a block that is freed may be a sample, and whether the latest sample has yet to learn its line.
+     */
     bool has_samples, wants_place;
     /* The thread whose yield would reach the scheduler: a task, or a coroutine that it is resuming. */
     lua_State *suspendable;

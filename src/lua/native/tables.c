@@ -1,6 +1,7 @@
 /* What the prelude does to tables that Lua cannot do, or not fast enough for every instance in a reload. */
 
-/* replace_functions(table, replaced): puts the new version of each function in place of the old, among its values. */
+/* replace_functions(table, replaced): puts the new version of each function in place of the old, among its
+ * values. */
 static int replace_functions(lua_State *L) {
     lua_settop(L, 2);
     for (lua_pushnil(L); lua_next(L, 1); lua_settop(L, 3)) {
@@ -12,7 +13,8 @@ static int replace_functions(lua_State *L) {
     return 0;
 }
 
-/* has_entries(table, entries, count): whether a table holds just those, of which there are `count`. 1 is not 1.0. */
+/* has_entries(table, entries, count): whether a table holds just those, of which there are `count`. 1 is
+ * not 1.0. */
 static int has_entries(lua_State *L) {
     lua_Integer left = lua_tointeger(L, 3);
     lua_settop(L, 2);
@@ -43,7 +45,10 @@ static int shrink(lua_State *L) {
 
 /* Adds these to the prelude's table, which is on top of the stack. */
 void plait_lua_open_tables(lua_State *L) {
-    static const luaL_Reg functions[] = {{"replace_functions", replace_functions}, {"has_entries", has_entries},
-                                         {"new_table", new_table}, {"shrink", shrink}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"replace_functions", replace_functions},
+                                         {"has_entries", has_entries},
+                                         {"new_table", new_table},
+                                         {"shrink", shrink},
+                                         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -34,7 +34,8 @@ static inline int update_directly(lua_State *L, uint32_t slot, double dt) {
 #endif
 }
 
-/* update(batch, instances, "OnUpdate"). After an error, the batch's `next` is past the instance that raised it. */
+/* update(batch, instances, "OnUpdate"). After an error, the batch's `next` is past the instance that raised
+ * it. */
 int plait_lua_update(lua_State *L) {
     Batch *batch = lua_touserdata(L, 1);
     PlaitState *state = plait_state(L);

@@ -1,5 +1,6 @@
 /* vec2, vec3, vec4 and quat: how they are stored, made, indexed and printed. All are immutable and share one
- * metatable. In the bundled Lua, vec2 and vec3 are values; otherwise they are userdata, as the other two are. */
+ * metatable. In the bundled Lua, vec2 and vec3 are values; otherwise they are userdata, as the other two are.
+ */
 
 typedef struct {
     float parts[4];
@@ -8,7 +9,9 @@ typedef struct {
 
 static const char *const kind_names[] = {"", "", "vec2", "vec3", "vec4", "quat"};
 
-static inline int part_count(int kind) { return kind == PLAIT_KIND_QUAT ? 4 : kind; }
+static inline int part_count(int kind) {
+    return kind == PLAIT_KIND_QUAT ? 4 : kind;
+}
 
 /* Returns the value's kind and fills `parts`, with zeroes past its size; or returns PLAIT_NOT_VECTOR. */
 static inline int to_vector(lua_State *L, int index, float parts[4]) {
@@ -65,7 +68,9 @@ static Vector check_vector(lua_State *L, int index, int kind) {
     Vector vector = {{0, 0, 0, 0}, 0};
     vector.kind = to_vector(L, index, vector.parts);
     if (!vector.kind || (kind && kind != vector.kind))
-        luaL_argerror(L, index, lua_pushfstring(L, "%s expected, got %s", kind ? kind_names[kind] : "vector", plait_type_name(L, index)));
+        luaL_argerror(L, index,
+                      lua_pushfstring(L, "%s expected, got %s", kind ? kind_names[kind] : "vector",
+                                      plait_type_name(L, index)));
     return vector;
 }
 
@@ -74,19 +79,29 @@ static inline int construct(lua_State *L, int kind) {
     float parts[4] = {0, 0, 0, kind == PLAIT_KIND_QUAT};
     const int given = lua_gettop(L) - 1;
     if (given && given != part_count(kind))
-        return luaL_error(L, "%s takes %d numbers or none, but got %d", kind_names[kind], part_count(kind), given);
+        return luaL_error(L, "%s takes %d numbers or none, but got %d", kind_names[kind], part_count(kind),
+                          given);
     for (int i = 0; given && i < part_count(kind); i++) {
         if (lua_type(L, i + 2) != LUA_TNUMBER)
-            return luaL_error(L, "bad argument #%d to '%s' (number expected, got %s)", i + 1, kind_names[kind], plait_type_name(L, i + 2));
+            return luaL_error(L, "bad argument #%d to '%s' (number expected, got %s)", i + 1,
+                              kind_names[kind], plait_type_name(L, i + 2));
         parts[i] = (float)lua_tonumber(L, i + 2);
     }
     return push_vector(L, kind, parts);
 }
 
-static int new_vec2(lua_State *L) { return construct(L, PLAIT_KIND_VEC2); }
-static int new_vec3(lua_State *L) { return construct(L, PLAIT_KIND_VEC3); }
-static int new_vec4(lua_State *L) { return construct(L, PLAIT_KIND_VEC4); }
-static int new_quat(lua_State *L) { return construct(L, PLAIT_KIND_QUAT); }
+static int new_vec2(lua_State *L) {
+    return construct(L, PLAIT_KIND_VEC2);
+}
+static int new_vec3(lua_State *L) {
+    return construct(L, PLAIT_KIND_VEC3);
+}
+static int new_vec4(lua_State *L) {
+    return construct(L, PLAIT_KIND_VEC4);
+}
+static int new_quat(lua_State *L) {
+    return construct(L, PLAIT_KIND_QUAT);
+}
 
 /* Its upvalues are the tables of methods, by kind. */
 static int vector_index(lua_State *L) {
@@ -107,13 +122,15 @@ static int vector_index(lua_State *L) {
 
 static int vector_assign(lua_State *L) {
     const char *name = plait_type_name(L, 1);
-    return luaL_error(L, "cannot set '%s': a %s is a value that never changes, so assign a whole new one", luaL_tolstring(L, 2, NULL), name);
+    return luaL_error(L, "cannot set '%s': a %s is a value that never changes, so assign a whole new one",
+                      luaL_tolstring(L, 2, NULL), name);
 }
 
 static int vector_equal(lua_State *L) {
     float a[4], b[4];
     const int kind = to_vector(L, 1, a);
-    lua_pushboolean(L, kind && kind == to_vector(L, 2, b) && a[0] == b[0] && a[1] == b[1] && a[2] == b[2] && a[3] == b[3]);
+    lua_pushboolean(L, kind && kind == to_vector(L, 2, b) && a[0] == b[0] && a[1] == b[1] && a[2] == b[2] &&
+                           a[3] == b[3]);
     return 1;
 }
 
@@ -135,6 +152,12 @@ static int vector_text(lua_State *L) {
     return 1;
 }
 
-int plait_lua_to_vector(lua_State *L, int index, float parts[4]) { return to_vector(L, index, parts); }
-void plait_lua_push_vector(lua_State *L, int kind, const float *parts) { push_vector(L, kind, parts); }
-const char *plait_lua_type_name(lua_State *L, int index) { return plait_type_name(L, index); }
+int plait_lua_to_vector(lua_State *L, int index, float parts[4]) {
+    return to_vector(L, index, parts);
+}
+void plait_lua_push_vector(lua_State *L, int kind, const float *parts) {
+    push_vector(L, kind, parts);
+}
+const char *plait_lua_type_name(lua_State *L, int index) {
+    return plait_type_name(L, index);
+}

@@ -2,7 +2,9 @@
 
 #define EACH_PART(i) for (int i = 0; i < 4; i++)
 
-static int push_result(lua_State *L, Vector vector) { return push_vector(L, vector.kind, vector.parts); }
+static int push_result(lua_State *L, Vector vector) {
+    return push_vector(L, vector.kind, vector.parts);
+}
 
 static int push_number(lua_State *L, double number) {
     lua_pushnumber(L, number);
@@ -15,7 +17,9 @@ static double dot(Vector a, Vector b) {
     return sum;
 }
 
-static double magnitude(Vector a) { return sqrt(dot(a, a)); }
+static double magnitude(Vector a) {
+    return sqrt(dot(a, a));
+}
 
 /* a * s + b * t */
 static Vector mix(Vector a, double s, Vector b, double t) {
@@ -36,7 +40,8 @@ static Vector normalized(Vector a) {
 
 static Vector cross(Vector left, Vector right) {
     const float *a = left.parts, *b = right.parts;
-    return (Vector){{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0}, PLAIT_KIND_VEC3};
+    return (Vector){{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0},
+                    PLAIT_KIND_VEC3};
 }
 
 static Vector compose(Vector a, Vector b) {
@@ -53,8 +58,10 @@ static Vector rotate(Vector rotation, Vector point) {
 static int arithmetic(lua_State *L, char operation) {
     Vector a = {{0, 0, 0, 0}, 0}, b = a;
     a.kind = to_vector(L, 1, a.parts), b.kind = to_vector(L, 2, b.parts);
-    if (a.kind == PLAIT_KIND_QUAT && operation == '*' && b.kind == PLAIT_KIND_QUAT) return push_result(L, compose(a, b));
-    if (a.kind == PLAIT_KIND_QUAT && operation == '*' && b.kind == PLAIT_KIND_VEC3) return push_result(L, rotate(a, b));
+    if (a.kind == PLAIT_KIND_QUAT && operation == '*' && b.kind == PLAIT_KIND_QUAT)
+        return push_result(L, compose(a, b));
+    if (a.kind == PLAIT_KIND_QUAT && operation == '*' && b.kind == PLAIT_KIND_VEC3)
+        return push_result(L, rotate(a, b));
     if ((operation == '*' || operation == '/') && lua_type(L, 2) == LUA_TNUMBER) {
         EACH_PART(i) b.parts[i] = (float)lua_tonumber(L, 2);
         b.kind = a.kind;
@@ -63,7 +70,8 @@ static int arithmetic(lua_State *L, char operation) {
         a.kind = b.kind;
     }
     if (!a.kind || a.kind != b.kind)
-        return luaL_error(L, "attempt to compute %s %c %s", plait_type_name(L, 1), operation, plait_type_name(L, 2));
+        return luaL_error(L, "attempt to compute %s %c %s", plait_type_name(L, 1), operation,
+                          plait_type_name(L, 2));
     for (int i = 0; i < part_count(a.kind); i++) {
         const float x = a.parts[i], y = b.parts[i];
         a.parts[i] = operation == '+' ? x + y : operation == '-' ? x - y : operation == '*' ? x * y : x / y;
@@ -71,22 +79,51 @@ static int arithmetic(lua_State *L, char operation) {
     return push_result(L, a);
 }
 
-static int vector_add(lua_State *L) { return arithmetic(L, '+'); }
-static int vector_subtract(lua_State *L) { return arithmetic(L, '-'); }
-static int vector_multiply(lua_State *L) { return arithmetic(L, '*'); }
-static int vector_divide(lua_State *L) { return arithmetic(L, '/'); }
+static int vector_add(lua_State *L) {
+    return arithmetic(L, '+');
+}
+static int vector_subtract(lua_State *L) {
+    return arithmetic(L, '-');
+}
+static int vector_multiply(lua_State *L) {
+    return arithmetic(L, '*');
+}
+static int vector_divide(lua_State *L) {
+    return arithmetic(L, '/');
+}
 
 /* Declares the first argument, or the first two, which must be of one kind. */
 #define ONE_VECTOR const Vector a = check_vector(L, 1, PLAIT_NOT_VECTOR)
 #define TWO_VECTORS ONE_VECTOR, b = check_vector(L, 2, a.kind)
 
-static int vector_negate(lua_State *L) { ONE_VECTOR; return push_result(L, scaled(a, -1)); }
-static int vector_length(lua_State *L) { ONE_VECTOR; return push_number(L, magnitude(a)); }
-static int vector_length_squared(lua_State *L) { ONE_VECTOR; return push_number(L, dot(a, a)); }
-static int vector_normalized(lua_State *L) { ONE_VECTOR; return push_result(L, normalized(a)); }
-static int vector_dot(lua_State *L) { TWO_VECTORS; return push_number(L, dot(a, b)); }
-static int vector_distance(lua_State *L) { TWO_VECTORS; return push_number(L, magnitude(mix(a, 1, b, -1))); }
-static int vector_reflect(lua_State *L) { TWO_VECTORS; return push_result(L, mix(a, 1, b, -2 * dot(a, b))); }
+static int vector_negate(lua_State *L) {
+    ONE_VECTOR;
+    return push_result(L, scaled(a, -1));
+}
+static int vector_length(lua_State *L) {
+    ONE_VECTOR;
+    return push_number(L, magnitude(a));
+}
+static int vector_length_squared(lua_State *L) {
+    ONE_VECTOR;
+    return push_number(L, dot(a, a));
+}
+static int vector_normalized(lua_State *L) {
+    ONE_VECTOR;
+    return push_result(L, normalized(a));
+}
+static int vector_dot(lua_State *L) {
+    TWO_VECTORS;
+    return push_number(L, dot(a, b));
+}
+static int vector_distance(lua_State *L) {
+    TWO_VECTORS;
+    return push_number(L, magnitude(mix(a, 1, b, -1)));
+}
+static int vector_reflect(lua_State *L) {
+    TWO_VECTORS;
+    return push_result(L, mix(a, 1, b, -2 * dot(a, b)));
+}
 
 static int vector_lerp(lua_State *L) {
     TWO_VECTORS;
@@ -114,12 +151,17 @@ static int choose_parts(lua_State *L, float (*choose)(float, float)) {
     return push_result(L, chosen);
 }
 
-static int vector_min(lua_State *L) { return choose_parts(L, fminf); }
-static int vector_max(lua_State *L) { return choose_parts(L, fmaxf); }
+static int vector_min(lua_State *L) {
+    return choose_parts(L, fminf);
+}
+static int vector_max(lua_State *L) {
+    return choose_parts(L, fmaxf);
+}
 
 static int vector_unpack(lua_State *L) {
     ONE_VECTOR;
-    for (int i = 0; i < part_count(a.kind); i++) lua_pushnumber(L, a.parts[i]);
+    for (int i = 0; i < part_count(a.kind); i++)
+        lua_pushnumber(L, a.parts[i]);
     return part_count(a.kind);
 }
 
@@ -137,7 +179,8 @@ static int quat_axis_angle(lua_State *L) {
 }
 
 static int quat_from_to(lua_State *L) {
-    const Vector from = normalized(check_vector(L, 1, PLAIT_KIND_VEC3)), to = normalized(check_vector(L, 2, PLAIT_KIND_VEC3));
+    const Vector from = normalized(check_vector(L, 1, PLAIT_KIND_VEC3)),
+                 to = normalized(check_vector(L, 2, PLAIT_KIND_VEC3));
     Vector rotation = cross(from, to);
     rotation.parts[3] = (float)(1 + dot(from, to));
     if (rotation.parts[3] < 1e-6f) { /* opposite directions: any axis at a right angle will do */
@@ -171,17 +214,27 @@ static void set_constant(lua_State *L, const char *name, Vector value) {
 /* Sets the globals vec2, vec3, vec4 and quat. */
 void plait_lua_open_vectors(lua_State *L) {
     static const luaL_Reg metamethods[] = {
-        {"__newindex", vector_assign}, {"__eq", vector_equal},       {"__tostring", vector_text}, {"__unm", vector_negate},
-        {"__add", vector_add},         {"__sub", vector_subtract},   {"__mul", vector_multiply},  {"__div", vector_divide},
-        {NULL, NULL}};
-    static const luaL_Reg of_all[] = {{"length", vector_length}, {"length_squared", vector_length_squared},
-        {"normalized", vector_normalized}, {"dot", vector_dot}, {"unpack", vector_unpack}, {NULL, NULL}};
-    static const luaL_Reg of_vectors[] = {{"distance", vector_distance}, {"lerp", vector_lerp},
-        {"move_towards", vector_move_towards}, {"reflect", vector_reflect}, {"angle", vector_angle},
-        {"min", vector_min}, {"max", vector_max}, {NULL, NULL}};
+        {"__newindex", vector_assign}, {"__eq", vector_equal},   {"__tostring", vector_text},
+        {"__unm", vector_negate},      {"__add", vector_add},    {"__sub", vector_subtract},
+        {"__mul", vector_multiply},    {"__div", vector_divide}, {NULL, NULL}};
+    static const luaL_Reg of_all[] = {
+        {"length", vector_length},         {"length_squared", vector_length_squared},
+        {"normalized", vector_normalized}, {"dot", vector_dot},
+        {"unpack", vector_unpack},         {NULL, NULL}};
+    static const luaL_Reg of_vectors[] = {{"distance", vector_distance},
+                                          {"lerp", vector_lerp},
+                                          {"move_towards", vector_move_towards},
+                                          {"reflect", vector_reflect},
+                                          {"angle", vector_angle},
+                                          {"min", vector_min},
+                                          {"max", vector_max},
+                                          {NULL, NULL}};
     static const luaL_Reg of_vec3[] = {{"cross", vec3_cross}, {NULL, NULL}};
-    static const luaL_Reg of_quat[] = {{"axis_angle", quat_axis_angle}, {"from_to", quat_from_to},
-        {"inverse", quat_inverse}, {"slerp", quat_slerp}, {NULL, NULL}};
+    static const luaL_Reg of_quat[] = {{"axis_angle", quat_axis_angle},
+                                       {"from_to", quat_from_to},
+                                       {"inverse", quat_inverse},
+                                       {"slerp", quat_slerp},
+                                       {NULL, NULL}};
     static const lua_CFunction constructors[] = {NULL, NULL, new_vec2, new_vec3, new_vec4, new_quat};
 
     lua_newtable(L);

@@ -1,7 +1,8 @@
 -- Classes and their instances. A class is the table that a script returns; its data are the default fields.
 local core = ...
 local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
-local get_metatable, set_metatable, sub, number_type = debug.getmetatable, debug.setmetatable, string.sub, math.type
+local get_metatable, set_metatable, sub, number_type =
+  debug.getmetatable, debug.setmetatable, string.sub, math.type
 local is_data, same, copy, alike = core.is_data, core.same, core.copy, core.alike
 local instances, new_table, built_in_methods = core.instances, core.new_table, core.built_in_methods
 local has_entries = core.has_entries
@@ -36,7 +37,12 @@ local function gather(class, fields, hidden)
     if type(name) == "string" and not hidden[name] then
       hidden[name] = true
       local kind = type(value)
-      if kind ~= "function" and (kind ~= "table" or is_data(value)) and sub(name, 1, 2) ~= "__" and name ~= "ID" then
+      if
+        kind ~= "function"
+        and (kind ~= "table" or is_data(value))
+        and sub(name, 1, 2) ~= "__"
+        and name ~= "ID"
+      then
         fields[name] = value
       end
     end
@@ -53,7 +59,9 @@ core.defaults = defaults
 
 local function witness(item, witnesses)
   local entries, count = {}, 0
-  for key, value in next, item do entries[key], count = value, count + 1 end
+  for key, value in next, item do
+    entries[key], count = value, count + 1
+  end
   witnesses[item] = { entries, count, get_metatable(item) }
 end
 
@@ -64,16 +72,22 @@ end
 
 local function take_snapshot(class)
   local fields, copies, witnesses = defaults(class), {}, {}
-  for name, value in next, fields do fields[name] = copy(value, copies) end
+  for name, value in next, fields do
+    fields[name] = copy(value, copies)
+  end
   search(class, witness_class, witnesses)
-  for original in next, copies do witness(original, witnesses) end
+  for original in next, copies do
+    witness(original, witnesses)
+  end
   snapshots[class] = { defaults = fields, witnesses = witnesses }
   return snapshots[class]
 end
 
 local function still_holds(snapshot)
   for item, seen in next, snapshot.witnesses do
-    if not (has_entries(item, seen[1], seen[2]) and rawequal(get_metatable(item), seen[3])) then return false end
+    if not (has_entries(item, seen[1], seen[2]) and rawequal(get_metatable(item), seen[3])) then
+      return false
+    end
   end
   return true
 end
@@ -84,7 +98,9 @@ local function prepare(class)
     if inherited(class, name) == nil then rawset(class, name, method) end
   end
   local names = {}
-  for name in next, take_snapshot(class).defaults do names[#names + 1] = name end
+  for name in next, take_snapshot(class).defaults do
+    names[#names + 1] = name
+  end
   field_names[class] = names
   return names
 end
@@ -108,11 +124,14 @@ end
 local function computes_fields(class)
   local metatable = get_metatable(class)
   return type(rawget(class, "__index")) == "function"
-    or metatable and type(rawget(metatable, "__index")) == "function" or nil
+    or metatable and type(rawget(metatable, "__index")) == "function"
+    or nil
 end
 
 -- Whether the instances of a class may have a method, as far as can be told without running script code.
-function core.may_have(class, name) return inherited(class, name) or search(class, computes_fields) end
+function core.may_have(class, name)
+  return inherited(class, name) or search(class, computes_fields)
+end
 
 -- A string this short is worth keeping when its instance has run out of memory.
 local SHORT_STRING = 1024
@@ -126,25 +145,39 @@ function core.empty(instance)
   for name, default in next, fields do
     local value = rawget(instance, name)
     local kind = type(value)
-    local is_small = kind == "number" or kind == "boolean" or kind == "string" and #value <= SHORT_STRING
+    local is_small = kind == "number"
+      or kind == "boolean"
+      or kind == "string" and #value <= SHORT_STRING
       or kind == "userdata" and get_metatable(value) == get_metatable(default)
-    if is_small then kept[name] = value else kept[name] = copy(default, copies) end
+    if is_small then
+      kept[name] = value
+    else
+      kept[name] = copy(default, copies)
+    end
   end
-  for key in next, instance do rawset(instance, key, nil) end
-  for name, value in next, kept do rawset(instance, name, value) end
+  for key in next, instance do
+    rawset(instance, key, nil)
+  end
+  for name, value in next, kept do
+    rawset(instance, name, value)
+  end
   core.shrink(instance)
 end
 
 -- Gives tables from the engine, which are plain trees, the metatables of those that they replace.
 function core.adopt_metatables(new, old)
   if type(new) == "table" and is_data(old) then
-    for key, item in next, new do core.adopt_metatables(item, rawget(old, key)) end
+    for key, item in next, new do
+      core.adopt_metatables(item, rawget(old, key))
+    end
     set_metatable(new, get_metatable(old))
   end
   return new
 end
 
-function core.forget_class(class) field_names[class], snapshots[class] = nil, nil end
+function core.forget_class(class)
+  field_names[class], snapshots[class] = nil, nil
+end
 
 -- A snapshot of every class, to compare with after a reload.
 function core.remember_defaults()

@@ -45,7 +45,10 @@ core.copy = copy
 -- Whether two values are the same, or data with the same contents. `visited` ends cycles.
 local function alike(a, b, visited)
   if same(a, b) then return true end
-  if not (is_data(a) and is_data(b)) or get_metatable(a) ~= nil and not rawequal(get_metatable(a), get_metatable(b)) then
+  if
+    not (is_data(a) and is_data(b))
+    or get_metatable(a) ~= nil and not rawequal(get_metatable(a), get_metatable(b))
+  then
     return false
   end
   if visited[a] then return true end

@@ -11,7 +11,9 @@ local running = setmetatable({}, { __mode = "k" })
 
 function core.begin(file)
   local before = {}
-  for name, value in next, globals do before[name] = value end
+  for name, value in next, globals do
+    before[name] = value
+  end
   local run = { file = file, globals = before, defaults = records[file] and core.remember_defaults() }
   running[run] = true
   return run
@@ -22,13 +24,17 @@ function core.abort(run)
   for name in next, globals do
     if run.globals[name] == nil then rawset(globals, name, nil) end
   end
-  for name, value in next, run.globals do rawset(globals, name, value) end
+  for name, value in next, run.globals do
+    rawset(globals, name, value)
+  end
 end
 
 -- Sets a global on behalf of someone other than the files that are running.
 function core.set_global(name, value)
   rawset(globals, name, value)
-  for run in next, running do run.globals[name] = value end
+  for run in next, running do
+    run.globals[name] = value
+  end
 end
 
 -- Other files may hold a replaced function, as with `local clamp = Util.clamp`.
@@ -60,14 +66,20 @@ function core.commit(run, value)
     local record = core.survey(value, written)
     records[run.file] = record
     core.set_owner(record, record)
-    for name, item in next, written do core.set_global(name, item) end
+    for name, item in next, written do
+      core.set_global(name, item)
+    end
     return value
   end
 
-  for name in next, written do rawset(globals, name, run.globals[name]) end
+  for name in next, written do
+    rawset(globals, name, run.globals[name])
+  end
   -- Writing a global's current value leaves no trace, so only a function of its own counts as removed.
   for name, item in next, old.globals do
-    if written[name] == nil and not (type(item) == "function" and owner[item] == old) then written[name] = item end
+    if written[name] == nil and not (type(item) == "function" and owner[item] == old) then
+      written[name] = item
+    end
   end
   local record, replaced = core.merge(old, core.survey(value, written, old))
   core.set_owner(old, nil)

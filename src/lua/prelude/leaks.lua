@@ -29,7 +29,12 @@ end
 
 local function is_linked_list(item)
   for key, link in next, item do
-    if type(key) == "string" and key ~= "__index" and type(link) == "table" and type(rawget(link, key)) == "table" then
+    if
+      type(key) == "string"
+      and key ~= "__index"
+      and type(link) == "table"
+      and type(rawget(link, key)) == "table"
+    then
       return true
     end
   end
@@ -82,16 +87,22 @@ local function restore(item)
   local defaults, has_code = defaults_of(item)
   defaults = defaults or {}
   for key, value in next, item do
-    local is_code = has_code and type(key) == "string" and (type(value) == "function" or sub(key, 1, 2) == "__")
+    local is_code = has_code
+      and type(key) == "string"
+      and (type(value) == "function" or sub(key, 1, 2) == "__")
     if defaults[key] == nil and not is_code then rawset(item, key, nil) end
   end
   if not has_code then
-    for key, value in next, defaults do rawset(item, key, value) end
+    for key, value in next, defaults do
+      rawset(item, key, value)
+    end
   end
   core.shrink(item)
 end
 
-local function name_leak(first, last) emptied = concat(path, ".", first, last) end
+local function name_leak(first, last)
+  emptied = concat(path, ".", first, last)
+end
 
 local search
 
@@ -176,9 +187,15 @@ function core.empty_leak(weigh_value, threshold, modules, file)
 
   search_root(modules[file], "the file's table")
   search_root(globals, "_G")
-  for _, module in next, modules do search_root(module, "a module") end
-  for instance in next, is_instance do search_root(instance, "self") end
-  for _, handed_out in next, core.functions do search_root(handed_out, "a function") end
+  for _, module in next, modules do
+    search_root(module, "a module")
+  end
+  for instance in next, is_instance do
+    search_root(instance, "self")
+  end
+  for _, handed_out in next, core.functions do
+    search_root(handed_out, "a function")
+  end
   local index = 1
   while roots[index] do
     search_root(roots[index], "a table")

@@ -2,14 +2,17 @@
 -- refers to them sees the new code; each value is the author's new one unless the game has changed the old one.
 local core = ...
 local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
-local get_metatable, set_metatable, number_type, sub = debug.getmetatable, debug.setmetatable, math.type, string.sub
+local get_metatable, set_metatable, number_type, sub =
+  debug.getmetatable, debug.setmetatable, math.type, string.sub
 local get_upvalue, set_upvalue, join_upvalues = debug.getupvalue, debug.setupvalue, debug.upvaluejoin
 local same, globals = core.same, core.globals
 
 -- The cells of a record whose name no other cell has.
 local function uniquely_named(record)
   local by_name = {}
-  for _, cell in next, record.cells do by_name[cell.name] = by_name[cell.name] == nil and cell end
+  for _, cell in next, record.cells do
+    by_name[cell.name] = by_name[cell.name] == nil and cell
+  end
   return by_name
 end
 
@@ -47,19 +50,27 @@ local function match(old, new)
       if type(before) == "table" then
         local entries = old.tables[before]
         pair(old.metatables[before], new.metatables[after])
-        for key, entry in next, new.tables[after] do pair(entries[key], entry) end
+        for key, entry in next, new.tables[after] do
+          pair(entries[key], entry)
+        end
       elseif new.functions[after] then
-        for name, cell in next, new.functions[after] do pair_cells(old.functions[before][name], cell) end
+        for name, cell in next, new.functions[after] do
+          pair_cells(old.functions[before][name], cell)
+        end
       end
     end
   end
 
   pair(old.value, new.value)
-  for name, value in next, new.globals do pair(old.globals[name], value) end
+  for name, value in next, new.globals do
+    pair(old.globals[name], value)
+  end
   follow()
   -- A local that has moved from one function to another is known by its name.
   local named = uniquely_named(old)
-  for name, cell in next, uniquely_named(new) do pair_cells(named[name], cell) end
+  for name, cell in next, uniquely_named(new) do
+    pair_cells(named[name], cell)
+  end
   follow()
   return kept, replaced
 end
@@ -69,13 +80,20 @@ local function merge_entries(live, old, new)
   local resized = rawlen(live) ~= rawlen(old)
   for key, value in next, new do
     local before = old[key]
-    local is_new_code = before == nil and (type(value) == "function" or type(key) == "string" and sub(key, 1, 2) == "__")
-    if (is_new_code or same(rawget(live, key), before)) and not (resized and number_type(key) == "integer") then
+    local is_new_code = before == nil
+      and (type(value) == "function" or type(key) == "string" and sub(key, 1, 2) == "__")
+    if
+      (is_new_code or same(rawget(live, key), before)) and not (resized and number_type(key) == "integer")
+    then
       rawset(live, key, value)
     end
   end
   for key, before in next, old do
-    if new[key] == nil and same(rawget(live, key), before) and not (resized and number_type(key) == "integer") then
+    if
+      new[key] == nil
+      and same(rawget(live, key), before)
+      and not (resized and number_type(key) == "integer")
+    then
       rawset(live, key, nil)
     end
   end
@@ -87,8 +105,16 @@ local function retire(twin, live, entries, is_code)
     for key in next, twin do
       rawset(twin, key, type(key) == "string" and sub(key, 1, 2) == "__" and entries[key] or nil)
     end
-    set_metatable(twin, { __index = live, __newindex = live, __pairs = function() return next, live end,
-      __len = function() return #live end })
+    set_metatable(twin, {
+      __index = live,
+      __newindex = live,
+      __pairs = function()
+        return next, live
+      end,
+      __len = function()
+        return #live
+      end,
+    })
   elseif get_metatable(twin) and rawget(get_metatable(twin), "__gc") then
     set_metatable(twin, nil)
   end
@@ -101,7 +127,9 @@ function core.merge(old, new)
 
   local function translate(entries)
     local result = {}
-    for key, value in next, entries do result[kept[key] or key] = kept[value] or value end
+    for key, value in next, entries do
+      result[kept[key] or key] = kept[value] or value
+    end
     return result
   end
 
@@ -131,7 +159,8 @@ function core.merge(old, new)
     value = replaced[value] or value
     set_upvalue(live.holder, live.index, value)
     set_upvalue(cell.holder, cell.index, value) -- for closures that the survey did not find
-    cells[cell] = { id = live.id, name = cell.name, value = default, holder = live.holder, index = live.index }
+    cells[cell] =
+      { id = live.id, name = cell.name, value = default, holder = live.holder, index = live.index }
     merged.cells[live.id] = cells[cell]
   end
   for item, by_name in next, new.functions do

@@ -82,7 +82,8 @@ function core.survey(value, written, previous)
       if not name or name == "" then break end -- those of a C function have no names
       local id = upvalue_id(item, index)
       if not rawequal(captured, globals) and (not owner[id] or owner[id] == previous) then
-        cells[id] = cells[id] or owner[id] and previous.cells[id]
+        cells[id] = cells[id]
+          or owner[id] and previous.cells[id]
           or { id = id, name = name, value = captured, holder = item, index = index }
         by_name[name] = cells[id]
         add(cells[id].value)
@@ -92,23 +93,42 @@ function core.survey(value, written, previous)
   end
 
   add(value)
-  for _, item in next, written do add(item) end
+  for _, item in next, written do
+    add(item)
+  end
   -- Breadth first, so that classes are reached before the depths of their data use up the room.
   local index = 0
   while index < count do
     index = index + 1
     local item = pending[index]
-    if type(item) == "table" then visit_table(item) else visit_function(item) end
+    if type(item) == "table" then
+      visit_table(item)
+    else
+      visit_function(item)
+    end
   end
-  return { value = value, globals = written, tables = tables, metatables = metatables, code = code,
-    functions = functions, cells = cells }
+  return {
+    value = value,
+    globals = written,
+    tables = tables,
+    metatables = metatables,
+    code = code,
+    functions = functions,
+    cells = cells,
+  }
 end
 
 -- Makes a record the owner of all that it lists, or with `holder` nil, undoes that.
 function core.set_owner(record, holder)
-  for item in next, record.tables do owner[item] = holder end
-  for item in next, record.functions do owner[item] = holder end
-  for id in next, record.cells do owner[id] = holder end
+  for item in next, record.tables do
+    owner[item] = holder
+  end
+  for item in next, record.functions do
+    owner[item] = holder
+  end
+  for id in next, record.cells do
+    owner[id] = holder
+  end
   local value = record.value
   if type(value) == "table" then
     local reasons = (shared[value] or 0) + (holder and 1 or -1)

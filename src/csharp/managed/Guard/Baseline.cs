@@ -1,12 +1,14 @@
 using System;
 using System.Collections.Generic;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// The figures of a census from when the heap was nearly full. A leak is what has grown since, and need not be
     /// what is largest. It keeps none of the scripts' objects alive.
     /// </summary>
-    sealed class Baseline {
+    sealed class Baseline
+    {
         /// <summary>The bytes of each holder, and of each large share, by key.</summary>
         readonly Dictionary<string, long> bytes = new Dictionary<string, long>();
         readonly ulong call = GameThread.CallId;
@@ -14,16 +16,20 @@ namespace Plait.Hosting {
 
         internal readonly long Live;
 
-        internal Baseline(Census census) {
+        internal Baseline(Census census)
+        {
             Live = census.Live;
-            foreach (Census.Holder holder in census.Holders) {
+            foreach (Census.Holder holder in census.Holders)
+            {
                 bytes[holder.Key] = holder.Bytes;
                 foreach (Census.Share share in holder.Shares)
-                    if (holder.IsInstanceField && share.Bytes >= Heap.Slack) bytes[KeyOf(holder, share)] = share.Bytes;
+                    if (holder.IsInstanceField && share.Bytes >= Heap.Slack)
+                        bytes[KeyOf(holder, share)] = share.Bytes;
             }
         }
 
-        static string KeyOf(Census.Holder holder, Census.Share share) => holder.Key + " " + share.Instance.slot;
+        static string KeyOf(Census.Holder holder, Census.Share share) =>
+            holder.Key + " " + share.Instance.slot;
 
         long BytesOf(string key) => bytes.ContainsKey(key) ? bytes[key] : 0;
 

@@ -3,32 +3,39 @@ using System.Collections.Generic;
 using System.Diagnostics;
 using System.Threading;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// The time limit of finalizers. The process has one thread for them all, and unloading code waits for it. Objects
     /// come in thousands, so once a class's finalizer has been halted, it is skipped for the rest of them.
     /// </summary>
-    static unsafe class FinalizerThread {
+    static unsafe class FinalizerThread
+    {
         /// <summary>
         /// What the finalizers of retired code have between them. An unload waits some times as long.
         /// </summary>
         const long RetiredMs = 100;
+
         /// <summary>
         /// Each finalizer has this long, and this many checks however long those take on a busy machine.
         /// </summary>
         const long LeastMs = 5;
         const int LeastChecks = 100;
+
         /// <summary>
         /// Just after a halt, the next gets this part of the limit: other classes may share the mistake.
         /// </summary>
         const int ShareAfterHalt = 32;
+
         /// <summary>For retired code, if the engine has set no limit.</summary>
         const long DefaultLimitMs = 1000;
 
         /// <summary>The names of the classes whose finalizers have been halted.</summary>
         static readonly HashSet<string> runaways = new HashSet<string>();
+
         /// <summary>The lock for the timer and for <see cref="running"/>.</summary>
         static readonly object gate = new object();
+
         /// <summary>
         /// Raises the alarm, which is all that a plain loop looks at. It exists only while it is needed.
         /// </summary>
@@ -47,15 +54,20 @@ namespace Plait.Hosting {
 
         static long MillisecondsSince(long time) => Milliseconds(Stopwatch.GetTimestamp() - time);
 
-        internal static bool HasRunAway(string type) {
-            lock (runaways) return runaways.Count > 0 && runaways.Contains(type);
+        internal static bool HasRunAway(string type)
+        {
+            lock (runaways)
+                return runaways.Count > 0 && runaways.Contains(type);
         }
 
-        internal static void Begin() {
-            if (ThreadNotes.Current.Finalizers++ > 0) return;
+        internal static void Begin()
+        {
+            if (ThreadNotes.Current.Finalizers++ > 0)
+                return;
             checks = 0;
             halted = null;
-            lock (gate) {
+            lock (gate)
+            {
                 running = true;
                 began = Stopwatch.GetTimestamp();
                 // A domain that Mono is unloading can start no timer, but the host raises the alarm meanwhile.
@@ -64,59 +76,83 @@ namespace Plait.Hosting {
             }
         }
 
-        internal static void End(Exception exception, string type) {
+        internal static void End(Exception exception, string type)
+        {
             // The library may have swallowed the halt.
             Halt halt = Halt.In(exception) ?? halted;
-            if (halt != null) {
-                lock (runaways) runaways.Add(type);
+            if (halt != null)
+            {
+                lock (runaways)
+                    runaways.Add(type);
                 lastHalt = Stopwatch.GetTimestamp();
                 halted = null;
             }
-            if (halt != null || exception != null) Guard.Report(null, halt ?? exception);
+            if (halt != null || exception != null)
+                Guard.Report(null, halt ?? exception);
 
-            if (--ThreadNotes.Current.Finalizers > 0) return;
-            lock (gate) {
+            if (--ThreadNotes.Current.Finalizers > 0)
+                return;
+            lock (gate)
+            {
                 running = false;
-                if (!Engine.Retired) return;
+                if (!Engine.Retired)
+                    return;
                 spentRetired += Stopwatch.GetTimestamp() - began;
                 StopTimer();
             }
         }
 
         /// <summary>A timer would keep this code loaded.</summary>
-        internal static void Retire() {
-            lock (gate) {
-                if (!running || Assemblies.OnMono) StopTimer();
+        internal static void Retire()
+        {
+            lock (gate)
+            {
+                if (!running || Assemblies.OnMono)
+                    StopTimer();
             }
         }
 
-        static void Tick(object unused) {
-            lock (gate) {
-                if (!running) StopTimer();
-                else if (MillisecondsSince(began) >= LeastMs) *Engine.Link->Alarm = 1;
+        static void Tick(object unused)
+        {
+            lock (gate)
+            {
+                if (!running)
+                    StopTimer();
+                else if (MillisecondsSince(began) >= LeastMs)
+                    *Engine.Link->Alarm = 1;
             }
         }
 
-        static void StopTimer() {
+        static void StopTimer()
+        {
             timer?.Dispose();
             timer = null;
         }
 
         /// <summary>Gives what to throw, if the running finalizer must stop.</summary>
-        internal static Halt Poll() {
-            if (halted != null) return halted.Poll();
+        internal static Halt Poll()
+        {
+            if (halted != null)
+                return halted.Poll();
             long limit = (long)Math.Min(Engine.Link->CallLimitMs, int.MaxValue);
-            if (!Engine.Retired && (limit == 0 || GameThread.IsDebugged)) return null;
-            if (limit == 0) limit = DefaultLimitMs;
+            if (!Engine.Retired && (limit == 0 || GameThread.IsDebugged))
+                return null;
+            if (limit == 0)
+                limit = DefaultLimitMs;
 
             long spent = MillisecondsSince(began);
-            if (checks < LeastChecks) checks++;
-            if (spent <= limit && (checks < LeastChecks || spent <= Math.Max(Allowance(limit), LeastMs))) return null;
+            if (checks < LeastChecks)
+                checks++;
+            if (spent <= limit && (checks < LeastChecks || spent <= Math.Max(Allowance(limit), LeastMs)))
+                return null;
             return halted = new Halt(
-                Status.Timeout, "a finalizer ran past its time limit, and is skipped from now on for its class");
+                Status.Timeout,
+                "a finalizer ran past its time limit, and is skipped from now on for its class"
+            );
         }
 
-        static long Allowance(long limit) {
+        static long Allowance(long limit)
+        {
             bool followsHalt = lastHalt != null && Milliseconds(began - lastHalt.Value) < limit;
             long allowance = followsHalt ? limit / ShareAfterHalt : limit;
             return Engine.Retired ? Math.Min(allowance, RetiredMs - Milliseconds(spentRetired)) : allowance;

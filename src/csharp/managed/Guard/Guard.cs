@@ -3,55 +3,69 @@ using System.ComponentModel;
 using System.Runtime.CompilerServices;
 using System.Threading;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>What rewritten scripts call when a check in their code fires. Not for scripts' own use.</summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
-    public static unsafe class Guard {
+    public static unsafe class Guard
+    {
         /// <summary>A smaller array cannot take the heap far past its limit, and is left to the next look at it.</summary>
         const long LargeArrayBytes = 1 << 16;
 
         /// <summary>The alarm is up, the stack is full, or this is not the game's thread. Returns if the script may go on.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static void Check() {
+        public static void Check()
+        {
             Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
-            if (halt != null) throw halt;
+            if (halt != null)
+                throw halt;
         }
 
         /// <summary>
         /// The same, outside loops. .NET would merge two equal calls that lead into a loop, and lose its line.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static void CheckOnce() {
+        public static void CheckOnce()
+        {
             Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
-            if (halt != null) throw halt;
+            if (halt != null)
+                throw halt;
         }
 
         /// <summary>Where a counter that goes up by one must next stop for a check.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static int StripEnd(int counter, int bound, int turns) => (long)bound - counter <= turns ? bound : counter + turns;
+        public static int StripEnd(int counter, int bound, int turns) =>
+            (long)bound - counter <= turns ? bound : counter + turns;
 
         /// <summary>The same for any step. If the counter might never get there, the strip ends at once.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public static int SteppedStripEnd(int counter, int bound, int turns, int step) {
+        public static int SteppedStripEnd(int counter, int bound, int turns, int step)
+        {
             long end = Math.Min(bound, counter + (long)turns * step);
             return step > 0 && end + step <= int.MaxValue ? (int)end : int.MinValue;
         }
 
         /// <summary>Before an array is made.</summary>
-        public static void Reserve(long count, int size) {
-            if (count * size >= LargeArrayBytes) ReserveLarge(count * size);
+        public static void Reserve(long count, int size)
+        {
+            if (count * size >= LargeArrayBytes)
+                ReserveLarge(count * size);
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        static void ReserveLarge(long bytes) {
+        static void ReserveLarge(long bytes)
+        {
             Halt halt = Heap.Look(bytes);
-            if (halt != null) throw Halt.Begin(halt);
+            if (halt != null)
+                throw Halt.Begin(halt);
         }
 
         /// <summary>Before a <c>stackalloc</c>.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static void ReserveStack(ulong bytes) {
-            if (!(Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes))) throw Halt.Begin(Halt.Overflow());
+        public static void ReserveStack(ulong bytes)
+        {
+            if (!(Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes)))
+                throw Halt.Begin(Halt.Overflow());
         }
 
         /// <summary>
@@ -59,7 +73,8 @@ namespace Plait.Hosting {
         /// it counts only once half of the stack is in use.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static void ReserveFrame(long least, long most) {
+        public static void ReserveFrame(long least, long most)
+        {
             ulong room = Engine.OnGameThread ? Engine.Link->StackSpan : OwnThread.StackRoom;
             ReserveStack(Math.Max((ulong)least, Math.Min((ulong)most, room / 2)));
         }
@@ -67,45 +82,56 @@ namespace Plait.Hosting {
         /// <summary>
         /// The filter of a <c>catch</c> that had none. <paramref name="matched"/> is null for another type.
         /// </summary>
-        public static bool CatchesOrRelays(object exception, object matched) => MayCatch(matched) || Relays(exception);
+        public static bool CatchesOrRelays(object exception, object matched) =>
+            MayCatch(matched) || Relays(exception);
 
         /// <summary>Whether a <c>catch</c> is to take a halt, only to throw it on.</summary>
         public static bool Relays(object exception) => (exception as Halt)?.NeedsRelay() == true;
 
         /// <summary>At the start of every <c>catch</c> block.</summary>
-        public static void Relay(object exception) {
+        public static void Relay(object exception)
+        {
             var halt = exception as Halt;
-            if (halt != null) throw halt.Copy();
+            if (halt != null)
+                throw halt.Copy();
         }
 
         /// <summary>
         /// Whether a script's <c>catch</c> may see an exception, given null for one of another type.
         /// </summary>
-        public static bool MayCatch(object exception) {
-            if (exception == null || Halt.In(exception as Exception) != null) return false;
+        public static bool MayCatch(object exception)
+        {
+            if (exception == null || Halt.In(exception as Exception) != null)
+                return false;
             // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill it.
             return Engine.OnGameThread ? GameThread.HasStack(0) : !Engine.Retired && OwnThread.HasStack(0);
         }
 
         /// <summary>At the start of a <c>finally</c> block that could loop or recurse.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static bool SkipsFinally() {
+        public static bool SkipsFinally()
+        {
             Link* link = Engine.Link;
-            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan) return false;
+            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
+                return false;
             return Engine.OnGameThread ? GameThread.SkipsFinally() : OwnThread.SkipsFinally();
         }
 
         /// <summary>The same, with a number for the block, since a recursion runs one block very often.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        public static bool SkipsFinallyBlock(int block) {
+        public static bool SkipsFinallyBlock(int block)
+        {
             Link* link = Engine.Link;
-            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan) return false;
-            if (!Engine.OnGameThread) return OwnThread.SkipsFinally();
+            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
+                return false;
+            if (!Engine.OnGameThread)
+                return OwnThread.SkipsFinally();
             return GameThread.Halted?.HasWornOut(block) == true || GameThread.SkipsFinally();
         }
 
         /// <summary>The filter around a call through which the library may wrap a halt.</summary>
-        public static bool WrapsHalt(Exception exception) => !(exception is Halt) && Halt.In(exception) != null;
+        public static bool WrapsHalt(Exception exception) =>
+            !(exception is Halt) && Halt.In(exception) != null;
 
         /// <summary>Gives the halt in such an exception, to throw again.</summary>
         public static Exception Unwrap(Exception exception) => Halt.In(exception).Echo();
@@ -120,10 +146,12 @@ namespace Plait.Hosting {
             stateOnEntry >= 0 || !(exception is Halt) || !Engine.OnGameThread;
 
         /// <summary>Gives the exception with which an async method's task is to end.</summary>
-        public static Exception Absorb(Exception exception) {
+        public static Exception Absorb(Exception exception)
+        {
             QueuedContinuations.BeginIfStackIsLow();
             Halt halt = Halt.In(exception);
-            if (halt == null) return exception;
+            if (halt == null)
+                return exception;
             // Each await up the chain would otherwise add to one stack trace, and copy it.
             halt.EndGrace();
             OwnThread.EndWork(halt);
@@ -134,7 +162,8 @@ namespace Plait.Hosting {
         public static void Absorbed() => QueuedContinuations.End();
 
         /// <summary>An exception has left an <c>async void</c> method of <paramref name="self"/>.</summary>
-        public static void Uncaught(Exception exception, object self) {
+        public static void Uncaught(Exception exception, object self)
+        {
             Halt.In(exception)?.EndGrace();
             OwnThread.EndWork(Halt.In(exception));
             var instance = self as Entity;
@@ -148,18 +177,22 @@ namespace Plait.Hosting {
         public static void Finalizing() => FinalizerThread.Begin();
 
         /// <summary>At its end, with the exception that left it, if any.</summary>
-        public static void Finalized(Exception exception, string type) => FinalizerThread.End(exception, type);
+        public static void Finalized(Exception exception, string type) =>
+            FinalizerThread.End(exception, type);
 
         /// <summary>Gives a callback that is safe for the library to call on a thread of its own.</summary>
-        public static T Shielded<T>(T callback) where T : class => Shield.Around(callback);
+        public static T Shielded<T>(T callback)
+            where T : class => Shield.Around(callback);
 
         /// <summary>The same for an event's handler, which must come out equal when it is removed again.</summary>
-        public static T ShieldedHandler<T>(T handler) where T : class => Shield.AroundHandler(handler);
+        public static T ShieldedHandler<T>(T handler)
+            where T : class => Shield.AroundHandler(handler);
 
         /// <summary>
         /// The same for a callback whose exception the library would not pass on, even on the game's thread.
         /// </summary>
-        public static T Contained<T>(T callback) where T : class => Shield.Around(callback, containsAll: true);
+        public static T Contained<T>(T callback)
+            where T : class => Shield.Around(callback, containsAll: true);
 
         /// <summary>
         /// In place of the thread pool's method that takes an <c>IThreadPoolWorkItem</c>, which Mono lacks.
@@ -171,24 +204,30 @@ namespace Plait.Hosting {
         public static void Track(object source) => OwnThread.Track((IDisposable)source);
 
         /// <summary>The instance on whose behalf this thread is running, or null.</summary>
-        internal static Entity Owner => Engine.OnGameThread ? Engine.CurrentInstance : ThreadNotes.Current.Owner;
+        internal static Entity Owner =>
+            Engine.OnGameThread ? Engine.CurrentInstance : ThreadNotes.Current.Owner;
 
         /// <summary>Whether the stack would still be above an address after growing by some bytes.</summary>
-        internal static bool IsAbove(ulong floor, ulong bytes) {
+        internal static bool IsAbove(ulong floor, ulong bytes)
+        {
             byte here;
             return (ulong)&here > floor && (ulong)&here - floor > bytes;
         }
 
         /// <summary>Leaves an exception that nothing will catch for the game's thread to report.</summary>
-        internal static void Report(Entity owner, Exception exception) {
-            if (Halt.In(exception)?.Reported != true) Mailbox.Report(owner, exception);
+        internal static void Report(Entity owner, Exception exception)
+        {
+            if (Halt.In(exception)?.Reported != true)
+                Mailbox.Report(owner, exception);
         }
 
         /// <summary>
         /// Reports an exception that was caught only to keep it from the library, which would end the process.
         /// </summary>
-        internal static void Contain(Entity owner, Exception exception) {
-            if (Halt.In(exception)?.FailsCall != true) Report(owner, exception);
+        internal static void Contain(Entity owner, Exception exception)
+        {
+            if (Halt.In(exception)?.FailsCall != true)
+                Report(owner, exception);
         }
 
         /// <summary>An exception has got past every other guard. On .NET, Plait.Contexts finds this by name.</summary>
@@ -198,16 +237,24 @@ namespace Plait.Hosting {
             Unhandled((Exception)thrown.ExceptionObject);
 
         /// <summary>A new load context has been connected to its runtime. Any thread.</summary>
-        internal static void Start(bool debugged) {
+        internal static void Start(bool debugged)
+        {
             GameThread.Debugged = debugged;
             Engine.StackLeft();
             // Mono raises this for a thread, though not for the thread pool.
-            if (Assemblies.OnMono) AppDomain.CurrentDomain.UnhandledException += OnUnhandled;
+            if (Assemblies.OnMono)
+                AppDomain.CurrentDomain.UnhandledException += OnUnhandled;
             // The first halt must not wait for the compiler, nor have it run on a full stack.
-            foreach (Type part in new[] { typeof(Guard), typeof(GameThread), typeof(OwnThread), typeof(Halt) }) Rehearsal.Compile(part);
-            try {
+            foreach (
+                Type part in new[] { typeof(Guard), typeof(GameThread), typeof(OwnThread), typeof(Halt) }
+            )
+                Rehearsal.Compile(part);
+            try
+            {
                 throw Halt.Overflow();
-            } catch (Exception rehearsed) when (!MayCatch(rehearsed)) {
+            }
+            catch (Exception rehearsed) when (!MayCatch(rehearsed))
+            {
                 Failures.Describe(rehearsed);
             }
         }
@@ -219,15 +266,18 @@ namespace Plait.Hosting {
         internal static void Leave() => GameThread.Leave();
 
         /// <summary>This code has been replaced, and is about to be unloaded. Any thread.</summary>
-        internal static void Retire() {
+        internal static void Retire()
+        {
             FinalizerThread.Retire();
             OwnThread.EndAll();
         }
 
         /// <summary>The status for an exception that left a script. It may swap in the exception that is the real cause.</summary>
-        internal static Status StatusOf(ref Exception exception) {
+        internal static Status StatusOf(ref Exception exception)
+        {
             Halt halt = (Engine.OnGameThread ? GameThread.Halted : null) ?? Halt.In(exception);
-            if (halt == null) return Status.Script;
+            if (halt == null)
+                return Status.Script;
             halt.Reported = true;
             exception = halt;
             LongTraces.Shorten(halt);

@@ -2,47 +2,63 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>The exception that ends a script's call. Rewritten code cannot catch it.</summary>
-    sealed class Halt : Exception {
+    sealed class Halt : Exception
+    {
         /// <summary>
         /// <c>finally</c> blocks may go on for 3 ms after a halt, and for some checks however long those take, so that
         /// a short one also runs to its end on a busy machine.
         /// </summary>
         static readonly long GraceTicks = Stopwatch.Frequency * 3 / 1000;
         const int GraceChecks = 100;
+
         /// <summary>Once this many <c>finally</c> blocks have had to be halted too, the others are skipped.</summary>
         const int MaxEchoes = 4;
+
         /// <summary>
         /// After 30 ms of cleaning up, a block that has run 100 times is that of a recursion, and is skipped.
         /// </summary>
         static readonly long RepeatTicks = Stopwatch.Frequency * 30 / 1000;
         const int MaxRepeats = 100;
+
         /// <summary>The filters that a throw passes on Mono. The first needs enough frames for a traceback.</summary>
-        const int FiltersPerFirstThrow = 32, FiltersPerRelay = 8;
+        const int FiltersPerFirstThrow = 32,
+            FiltersPerRelay = 8;
 
         /// <summary>Enough for a throw, and for the runtime to compile a method on its way.</summary>
         internal const ulong StackToThrow = 128 << 10;
 
         internal readonly Status Status;
+
         /// <summary>The halt as first thrown, whose stack trace has the place.</summary>
         readonly Halt first;
 
         /// <summary>Whether it began on the game's thread, where the call fails with it whoever catches it.</summary>
         internal readonly bool FailsCall = Engine.OnGameThread;
+
         /// <summary>Whether the runtime has been told.</summary>
         internal bool Reported;
+
         /// <summary>What the script gave to <c>Environment.Exit</c>, if that was the cause.</summary>
         internal int? ExitCode;
+
         /// <summary>The library's exception that was thrown in this one's stead, and has the place; or null.</summary>
         internal Exception Origin;
 
-        long graceEnd, repeatsEnd;
-        int checks, echoes, filtersPassed;
+        long graceEnd,
+            repeatsEnd;
+        int checks,
+            echoes,
+            filtersPassed;
+
         /// <summary>How often each <c>finally</c> block has run, by the weaver's number for it.</summary>
         Dictionary<int, int> repeats;
 
-        internal Halt(Status status, string message, Halt first = null) : base(message) {
+        internal Halt(Status status, string message, Halt first = null)
+            : base(message)
+        {
             Status = status;
             this.first = first ?? this;
         }
@@ -53,14 +69,16 @@ namespace Plait.Hosting {
         internal static Halt Begin(Halt halt) => Engine.OnGameThread ? GameThread.Begin(halt) : halt;
 
         /// <summary>The first throw of a halt, which a library may have wrapped in exceptions of its own; or null.</summary>
-        internal static Halt In(Exception exception) {
+        internal static Halt In(Exception exception)
+        {
             while (exception != null && !(exception is Halt))
                 exception = Waits.HaltFor(exception) ?? exception.InnerException;
             return ((Halt)exception)?.first;
         }
 
         /// <summary>A copy to throw again, which leaves this one's stack trace as it is.</summary>
-        internal Halt Echo() {
+        internal Halt Echo()
+        {
             echoes++;
             return new Halt(Status, Message, this);
         }
@@ -78,28 +96,34 @@ namespace Plait.Hosting {
         /// <summary>
         /// Counts a run of a <c>finally</c> block, and tells whether to skip it. The outer ones still run.
         /// </summary>
-        internal bool HasWornOut(int block) {
-            if (repeats == null) {
+        internal bool HasWornOut(int block)
+        {
+            if (repeats == null)
+            {
                 repeats = new Dictionary<int, int>();
                 repeatsEnd = Stopwatch.GetTimestamp() + RepeatTicks;
             }
             int runs;
             repeats.TryGetValue(block, out runs);
-            if (runs >= MaxRepeats) return Stopwatch.GetTimestamp() > repeatsEnd;
+            if (runs >= MaxRepeats)
+                return Stopwatch.GetTimestamp() > repeatsEnd;
             repeats[block] = runs + 1;
             return false;
         }
 
         /// <summary>For a check in code that is cleaning up: null if it may go on.</summary>
-        internal Halt Poll() {
+        internal Halt Poll()
+        {
             long now = Stopwatch.GetTimestamp();
             // The time starts here, since the throw took some too.
-            if (graceEnd == 0) graceEnd = now + GraceTicks;
+            if (graceEnd == 0)
+                graceEnd = now + GraceTicks;
             return ++checks > GraceChecks && now > graceEnd ? Echo() : null;
         }
 
         /// <summary>Something has caught the halt, so what runs next is no cleaning up.</summary>
-        internal void EndGrace() {
+        internal void EndGrace()
+        {
             graceEnd = -1;
             checks = GraceChecks;
         }

@@ -2,16 +2,19 @@ using System;
 using System.Collections.Generic;
 using System.Threading;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>The guards on every thread but the game's. There is no time limit here unless the game waits.</summary>
-    static unsafe class OwnThread {
+    static unsafe class OwnThread
+    {
         const int ChecksPerLook = 256;
 
         /// <summary>The threads that scripts have started and that are running. It is the lock for both lists.</summary>
         static readonly List<Thread> threads = new List<Thread>();
         static readonly List<WeakReference> sources = new List<WeakReference>();
 
-        static ulong FindStackFloor(ThreadNotes thread) {
+        static ulong FindStackFloor(ThreadNotes thread)
+        {
             ulong left = Engine.StackLeft();
             // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not held back.
             ulong reserve = Math.Min(Halt.StackToThrow, left / 4 * 3);
@@ -25,8 +28,10 @@ namespace Plait.Hosting {
         static bool HasStack(ThreadNotes thread, ulong bytes = 0) => Guard.IsAbove(StackFloor(thread), bytes);
 
         /// <summary>The bytes of stack that scripts may use on this thread, or 0 if that is unknown.</summary>
-        internal static ulong StackRoom {
-            get {
+        internal static ulong StackRoom
+        {
+            get
+            {
                 ThreadNotes thread = ThreadNotes.Current;
                 return StackFloor(thread) == 0 ? 0 : thread.StackRoom;
             }
@@ -35,14 +40,18 @@ namespace Plait.Hosting {
         internal static bool HasStack(ulong bytes) => HasStack(ThreadNotes.Current, bytes);
 
         /// <summary>Gives what to throw, if the script must stop.</summary>
-        internal static Halt Poll() {
+        internal static Halt Poll()
+        {
             ThreadNotes thread = ThreadNotes.Current;
             thread.Overflowed = !HasStack(thread);
-            if (thread.Overflowed) return Halt.Overflow();
+            if (thread.Overflowed)
+                return Halt.Overflow();
             if (thread.Finalizers > 0)
                 return FinalizerThread.Poll() ?? (++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null);
-            if (!Engine.Retired) return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) ?? ReleaseGame(thread) : null;
-            if (thread.Retirement != null) return thread.Retirement.Poll();
+            if (!Engine.Retired)
+                return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) ?? ReleaseGame(thread) : null;
+            if (thread.Retirement != null)
+                return thread.Retirement.Poll();
             return thread.Retirement = Retirement();
         }
 
@@ -50,68 +59,98 @@ namespace Plait.Hosting {
         /// Halts what a call that timed out has started; or all of no known owner, if the game is stuck.
         /// </summary>
         static Halt ReleaseGame(ThreadNotes thread) =>
-            (PoolWork.IsAbandoned || Engine.IsStuckWaiting()) &&
-            (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread && !GameThread.IsDebugged
-                ? new Halt(Status.Timeout, "a call waited for the thread pool past its time limit, so the work there was stopped")
+            (PoolWork.IsAbandoned || Engine.IsStuckWaiting())
+            && (object)thread.Owner == null
+            && Thread.CurrentThread.IsThreadPoolThread
+            && !GameThread.IsDebugged
+                ? new Halt(
+                    Status.Timeout,
+                    "a call waited for the thread pool past its time limit, so the work there was stopped"
+                )
                 : null;
 
         static Halt Retirement() => new Halt(Status.Script, "this code has been replaced");
 
-        internal static bool SkipsFinally() {
+        internal static bool SkipsFinally()
+        {
             ThreadNotes thread = ThreadNotes.Current;
-            if (!HasStack(thread)) return thread.Overflowed ? true : throw Poll();
-            if (thread.Finalizers > 0) return FinalizerThread.SkipsFinally;
+            if (!HasStack(thread))
+                return thread.Overflowed ? true : throw Poll();
+            if (thread.Finalizers > 0)
+                return FinalizerThread.SkipsFinally;
             // An interrupt or an abort may have brought the thread here before any check did.
             return Engine.Retired && (thread.Retirement = thread.Retirement ?? Retirement()).SkipsFinally;
         }
 
         /// <summary>An async method has failed. The pool's next work gets its own time to clean up.</summary>
-        internal static void EndWork(Halt halt) {
-            if (!Engine.Retired || !Thread.CurrentThread.IsThreadPoolThread) return;
+        internal static void EndWork(Halt halt)
+        {
+            if (!Engine.Retired || !Thread.CurrentThread.IsThreadPoolThread)
+                return;
             ThreadNotes thread = ThreadNotes.Current;
-            if (thread.Retirement == halt) thread.Retirement = null;
+            if (thread.Retirement == halt)
+                thread.Retirement = null;
         }
 
         /// <summary>Runs a callback with nothing of the scripts' below it, where an exception would end the process.</summary>
-        internal static void Run(Entity owner, Action callback) {
+        internal static void Run(Entity owner, Action callback)
+        {
             ThreadNotes thread = ThreadNotes.Current;
             Thread started = Thread.CurrentThread.IsThreadPoolThread ? null : Thread.CurrentThread;
-            lock (threads) {
-                if (Engine.Retired) return;
-                if (started != null) threads.Add(started);
+            lock (threads)
+            {
+                if (Engine.Retired)
+                    return;
+                if (started != null)
+                    threads.Add(started);
             }
             Entity outer = thread.Owner;
             Exception failure = null;
-            try {
+            try
+            {
                 thread.Owner = owner;
                 callback();
-            } catch (Exception exception) {
+            }
+            catch (Exception exception)
+            {
                 failure = exception;
             }
             thread.Owner = outer;
-            try {
-                if (failure != null && !Engine.Retired) Guard.Report(owner, failure);
-                if (started != null) lock (threads) threads.Remove(started);
-            } catch (ThreadInterruptedException) {
+            try
+            {
+                if (failure != null && !Engine.Retired)
+                    Guard.Report(owner, failure);
+                if (started != null)
+                    lock (threads)
+                        threads.Remove(started);
+            }
+            catch (ThreadInterruptedException)
+            {
                 // The code has retired meanwhile, and nothing is left to do.
             }
         }
 
-        internal static void Track(IDisposable source) {
-            lock (threads) {
-                if (sources.Count == sources.Capacity) sources.RemoveAll(known => !known.IsAlive);
+        internal static void Track(IDisposable source)
+        {
+            lock (threads)
+            {
+                if (sources.Count == sources.Capacity)
+                    sources.RemoveAll(known => !known.IsAlive);
                 sources.Add(new WeakReference(source));
             }
         }
 
         /// <summary>Stops the timers, and wakes the threads that wait. Those that run end at their next check.</summary>
-        internal static void EndAll() {
+        internal static void EndAll()
+        {
             WeakReference[] tracked;
-            lock (threads) {
+            lock (threads)
+            {
                 threads.ForEach(thread => thread.Interrupt());
                 tracked = sources.ToArray();
             }
-            foreach (WeakReference source in tracked) ((IDisposable)source.Target)?.Dispose();
+            foreach (WeakReference source in tracked)
+                ((IDisposable)source.Target)?.Dispose();
         }
     }
 }

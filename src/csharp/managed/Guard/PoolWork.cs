@@ -1,17 +1,20 @@
 using System.Threading;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// Knows which call has started a piece of work on the thread pool. When that call waits past its time limit, the
     /// work is halted with it, so that an endless <c>Parallel</c> loop does not keep every processor.
     /// </summary>
-    static unsafe class PoolWork {
+    static unsafe class PoolWork
+    {
         /// <summary>
         /// How often the interrupt is put off, for the work to come to a check while the alarm is up.
         /// </summary>
         const int Patience = 10;
 
-        sealed class Starter {
+        sealed class Starter
+        {
             /// <summary>Tells apart the calls in one loop over OnUpdates.</summary>
             internal uint UpdatingSlot;
             internal volatile int TimesStopped;
@@ -20,8 +23,10 @@ namespace Plait.Hosting {
         static readonly AsyncLocal<Starter> starter = new AsyncLocal<Starter>();
         static volatile Starter latest;
 
-        static Starter RunningCall {
-            get {
+        static Starter RunningCall
+        {
+            get
+            {
                 Starter call = latest;
                 return call?.UpdatingSlot == *Engine.Link->Instance ? call : null;
             }
@@ -30,8 +35,10 @@ namespace Plait.Hosting {
         /// <summary>Whether the work that this thread is doing must end.</summary>
         internal static bool IsAbandoned => starter.Value?.TimesStopped > 0;
 
-        internal static void Starting() {
-            if (!Engine.OnGameThread) return;
+        internal static void Starting()
+        {
+            if (!Engine.OnGameThread)
+                return;
             latest = RunningCall ?? new Starter { UpdatingSlot = *Engine.Link->Instance };
             starter.Value = latest;
             GameThread.HasStartedPoolWork = true;
@@ -40,13 +47,15 @@ namespace Plait.Hosting {
         /// <summary>
         /// Abandons the running call's work, if it has any, and says whether to wait for that to end.
         /// </summary>
-        internal static bool IsBeingStopped() {
+        internal static bool IsBeingStopped()
+        {
             Starter call = RunningCall;
             return call != null && ++call.TimesStopped <= Patience;
         }
 
         /// <summary>The outermost call is returning. A value left on its thread would keep this code loaded.</summary>
-        internal static void Leave() {
+        internal static void Leave()
+        {
             GameThread.HasStartedPoolWork = false;
             latest = null;
             starter.Value = null;

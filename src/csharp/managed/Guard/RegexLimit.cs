@@ -6,19 +6,22 @@ using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Text.RegularExpressions;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// Gives each match on the game's thread the time limit as its timeout, since a regular expression that backtracks
     /// comes to no check. A <see cref="Regex"/> has its timeout from its construction, and other threads may share it,
     /// so the game's thread uses a twin.
     /// </summary>
-    static unsafe class RegexLimit {
+    static unsafe class RegexLimit
+    {
         /// <summary>.NET's <c>RegexOptions.NonBacktracking</c>.</summary>
         const RegexOptions NonBacktracking = (RegexOptions)0x400;
         const int MaxRecent = 64;
 
         static readonly FieldInfo patternField = typeof(Regex).GetField("pattern", Members.Instance);
         static readonly ConditionalWeakTable<Regex, Regex> twins = new ConditionalWeakTable<Regex, Regex>();
+
         /// <summary>
         /// By pattern, so that a script which makes its expression anew in each frame parses it once.
         /// </summary>
@@ -29,14 +32,17 @@ namespace Plait.Hosting {
         internal static TimeSpan DefaultTimeout => (plain ?? (plain = new Regex(""))).MatchTimeout;
 
         /// <summary>Just over the time limit, so that the call is overdue by then; 0 if there is none.</summary>
-        static long BoundMs {
-            get {
+        static long BoundMs
+        {
+            get
+            {
                 ulong limit = Engine.Link->CallLimitMs;
                 return limit == 0 || limit >= int.MaxValue - 1 ? 0 : (long)limit + 1;
             }
         }
 
-        internal static TimeSpan Shorten(TimeSpan timeout) {
+        internal static TimeSpan Shorten(TimeSpan timeout)
+        {
             long bound = BoundMs * TimeSpan.TicksPerMillisecond;
             bool isLonger = timeout == Regex.InfiniteMatchTimeout || timeout.Ticks > bound;
             // A timeout that is too long to be valid must still be refused.
@@ -45,14 +51,19 @@ namespace Plait.Hosting {
             return applies ? new TimeSpan(bound) : timeout;
         }
 
-        internal static Regex TwinOf(Regex regex) {
-            if (regex == null || (regex.Options & NonBacktracking) != 0) return regex;
+        internal static Regex TwinOf(Regex regex)
+        {
+            if (regex == null || (regex.Options & NonBacktracking) != 0)
+                return regex;
             TimeSpan timeout = Shorten(regex.MatchTimeout);
-            if (timeout == regex.MatchTimeout) return regex;
+            if (timeout == regex.MatchTimeout)
+                return regex;
 
             Regex twin;
-            if (twins.TryGetValue(regex, out twin)) {
-                if (twin == regex || twin.MatchTimeout == timeout) return twin;
+            if (twins.TryGetValue(regex, out twin))
+            {
+                if (twin == regex || twin.MatchTimeout == timeout)
+                    return twin;
                 twins.Remove(regex);
             }
             twin = MakeTwin(regex, timeout);
@@ -60,18 +71,26 @@ namespace Plait.Hosting {
             return twin;
         }
 
-        static Regex MakeTwin(Regex regex, TimeSpan timeout) {
+        static Regex MakeTwin(Regex regex, TimeSpan timeout)
+        {
             var pattern = (string)patternField.GetValue(regex);
             // What the source generator has written is the script's own code, and has its checks.
             bool isGenerated = regex.GetType().Namespace == "System.Text.RegularExpressions.Generated";
-            if (pattern == null || isGenerated) return regex;
+            if (pattern == null || isGenerated)
+                return regex;
             // An expression keeps the culture that it was made in.
-            if (CultureInfo.CurrentCulture.Name != "") return new Regex(pattern, regex.Options, timeout);
+            if (CultureInfo.CurrentCulture.Name != "")
+                return new Regex(pattern, regex.Options, timeout);
 
             Regex twin;
-            if (recent.TryGetValue(pattern, out twin) && twin.Options == regex.Options && twin.MatchTimeout == timeout)
+            if (
+                recent.TryGetValue(pattern, out twin)
+                && twin.Options == regex.Options
+                && twin.MatchTimeout == timeout
+            )
                 return twin;
-            if (recent.Count == MaxRecent) recent.Clear();
+            if (recent.Count == MaxRecent)
+                recent.Clear();
             return recent[pattern] = new Regex(pattern, regex.Options, timeout);
         }
 
@@ -79,9 +98,12 @@ namespace Plait.Hosting {
         /// A script's own timeout is kept only if it is shorter, and its exception is an ordinary one.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
-        internal static bool HasCaused(Exception exception) {
+        internal static bool HasCaused(Exception exception)
+        {
             var timeout = exception as RegexMatchTimeoutException;
-            return timeout != null && BoundMs != 0 && Math.Round(timeout.MatchTimeout.TotalMilliseconds) == BoundMs;
+            return timeout != null
+                && BoundMs != 0
+                && Math.Round(timeout.MatchTimeout.TotalMilliseconds) == BoundMs;
         }
     }
 }

@@ -2,57 +2,76 @@ using System;
 using System.Diagnostics;
 using System.Threading;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// Ends a wait of the game's thread at the time limit. Every managed wait, in a script or deep in the class
     /// library, gives way to <see cref="Thread.Interrupt"/>; so none is rewritten, and one that ends in time is just
     /// as in plain C#. The exception of an interrupt then stands for a halt.
     /// </summary>
-    static class Waits {
-        const int Open = 0, Interrupting = -1;
+    static class Waits
+    {
+        const int Open = 0,
+            Interrupting = -1;
 
         /// <summary>
         /// Above <see cref="Open"/>, it counts the calls that are ending and must not be interrupted.
         /// </summary>
         static int gate;
-        static volatile bool wasInterrupted, isDeadlock;
+        static volatile bool wasInterrupted,
+            isDeadlock;
 
         /// <summary>Whether the running call has been interrupted.</summary>
         internal static bool WasInterrupted => wasInterrupted;
 
         /// <summary>On a thread of the runtime's, every few milliseconds while a call is overdue.</summary>
-        internal static void Interrupt() {
-            if (Interlocked.CompareExchange(ref gate, Interrupting, Open) != Open) return;
-            try {
+        internal static void Interrupt()
+        {
+            if (Interlocked.CompareExchange(ref gate, Interrupting, Open) != Open)
+                return;
+            try
+            {
                 // Set first: a thread that is then seen to wait will find it before its call returns.
                 GameThread.IsDisturbed = true;
                 Thread.MemoryBarrier();
                 // Time at a breakpoint makes a call seem overdue until its next check.
-                if (Debugger.IsAttached || Engine.OverdueWaiter() == null || PoolWork.IsBeingStopped()) return;
-                if (!wasInterrupted) isDeadlock = Deadlocks.WaitsForGameThread();
+                if (Debugger.IsAttached || Engine.OverdueWaiter() == null || PoolWork.IsBeingStopped())
+                    return;
+                if (!wasInterrupted)
+                    isDeadlock = Deadlocks.WaitsForGameThread();
 
                 Thread waiter = Engine.OverdueWaiter();
-                if (waiter == null) return;
+                if (waiter == null)
+                    return;
                 wasInterrupted = true;
                 waiter.Interrupt();
-            } finally {
+            }
+            finally
+            {
                 Volatile.Write(ref gate, Open);
             }
         }
 
         /// <summary>Keeps interrupts away until <see cref="Reopen"/>, and uses up one that came too late.</summary>
-        internal static void Shut() {
-            while (true) {
+        internal static void Shut()
+        {
+            while (true)
+            {
                 int seen = Volatile.Read(ref gate);
-                if (seen != Interrupting && Interlocked.CompareExchange(ref gate, seen + 1, seen) == seen) break;
+                if (seen != Interrupting && Interlocked.CompareExchange(ref gate, seen + 1, seen) == seen)
+                    break;
                 Thread.Yield();
             }
             GameThread.IsDisturbed = false;
-            if (!wasInterrupted) return;
+            if (!wasInterrupted)
+                return;
             wasInterrupted = false;
-            try {
+            try
+            {
                 Thread.Sleep(1);
-            } catch (ThreadInterruptedException) {
+            }
+            catch (ThreadInterruptedException)
+            {
                 // Left pending, it would have struck the next script that waits.
             }
         }
@@ -60,19 +79,23 @@ namespace Plait.Hosting {
         internal static void Reopen() => Interlocked.Decrement(ref gate);
 
         /// <summary>If the time limit caused this exception, halts the running call and gives the halt.</summary>
-        internal static Halt HaltFor(Exception exception) {
+        internal static Halt HaltFor(Exception exception)
+        {
             bool isInterrupt = exception is ThreadInterruptedException && wasInterrupted;
             bool isRegex = exception is TimeoutException && RegexLimit.HasCaused(exception);
-            if (!isInterrupt && !isRegex || !Engine.OnGameThread) return null;
-            return GameThread.Halted ?? Begin(isRegex ? " in a regular expression" : DescribeWait(), exception);
+            if (!isInterrupt && !isRegex || !Engine.OnGameThread)
+                return null;
+            return GameThread.Halted
+                ?? Begin(isRegex ? " in a regular expression" : DescribeWait(), exception);
         }
 
         /// <summary>Halts a call that has been interrupted, before the exception has come to a handler.</summary>
         internal static Halt BeginHalt() => Begin(DescribeWait(), null);
 
-        static string DescribeWait() => isDeadlock
-            ? " in a deadlock: it waits for a task that needs the game's thread; await the task instead"
-            : " while it waited";
+        static string DescribeWait() =>
+            isDeadlock
+                ? " in a deadlock: it waits for a task that needs the game's thread; await the task instead"
+                : " while it waited";
 
         static Halt Begin(string detail, Exception origin) =>
             GameThread.Begin(new Halt(Status.Timeout, Engine.TimeoutMessage() + detail) { Origin = origin });

@@ -3,61 +3,92 @@ using System.Collections;
 using System.Collections.Generic;
 using System.Reflection;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>Fits what <see cref="Incoming"/> made to the type of a parameter or field. Nothing is rounded or cut.</summary>
-    static class Conversion {
+    static class Conversion
+    {
         internal static EngineException Refusal(string why) => new EngineException(Status.Argument, why);
 
-        internal static object To(Type type, object value) {
-            if (type.IsInstanceOfType(value)) return value;
+        internal static object To(Type type, object value)
+        {
+            if (type.IsInstanceOfType(value))
+                return value;
             Type optional = Nullable.GetUnderlyingType(type);
-            if (value == null && (!type.IsValueType || optional != null)) return null;
-            if (value == null && type == typeof(ulong)) return Entity.NoID;
+            if (value == null && (!type.IsValueType || optional != null))
+                return null;
+            if (value == null && type == typeof(ulong))
+                return Entity.NoID;
             object converted = value == null ? null : Convert(optional ?? type, value);
-            if (converted != null) return converted;
-            if (value is long && (long)value == -1 && typeof(Entity).IsAssignableFrom(type)) return null;
+            if (converted != null)
+                return converted;
+            if (value is long && (long)value == -1 && typeof(Entity).IsAssignableFrom(type))
+                return null;
             throw Refusal("expected " + NameOf(type) + ", got " + Describe(value));
         }
 
-        static object Convert(Type type, object value) {
-            if (type.IsInstanceOfType(value)) return value;
-            if (type.IsEnum) return ToEnum(type, value);
-            if (type == typeof(char)) return (value as string)?.Length == 1 ? (object)((string)value)[0] : null;
-            if (IsNumber(type)) return ToNumber(type, value);
-            if (typeof(Entity).IsAssignableFrom(type)) return ToEntity(type, value);
-            if (value is Delegate) return Functions.Adapt(type, (Delegate)value);
+        static object Convert(Type type, object value)
+        {
+            if (type.IsInstanceOfType(value))
+                return value;
+            if (type.IsEnum)
+                return ToEnum(type, value);
+            if (type == typeof(char))
+                return (value as string)?.Length == 1 ? (object)((string)value)[0] : null;
+            if (IsNumber(type))
+                return ToNumber(type, value);
+            if (typeof(Entity).IsAssignableFrom(type))
+                return ToEntity(type, value);
+            if (value is Delegate)
+                return Functions.Adapt(type, (Delegate)value);
             // Lua has one empty table for both a list and a map.
             bool empty = (value as ICollection)?.Count == 0;
-            if (value is List<object> || empty) {
+            if (value is List<object> || empty)
+            {
                 object made = FromItems(type, value as List<object> ?? new List<object>());
-                if (made != null || !empty) return made;
+                if (made != null || !empty)
+                    return made;
             }
-            return value is IDictionary || empty ? FromPairs(type, value as IDictionary ?? new Hashtable()) : null;
+            return value is IDictionary || empty
+                ? FromPairs(type, value as IDictionary ?? new Hashtable())
+                : null;
         }
 
         internal static bool IsNumber(Type type) =>
             type.IsPrimitive && type != typeof(bool) && type != typeof(char) || type == typeof(decimal);
 
-        internal static bool IsFloat(Type type) => type == typeof(float) || type == typeof(double) || type == typeof(decimal);
+        internal static bool IsFloat(Type type) =>
+            type == typeof(float) || type == typeof(double) || type == typeof(decimal);
 
-        static object ToNumber(Type type, object value) {
-            if (value is Entity) value = ((Entity)value).id;
+        static object ToNumber(Type type, object value)
+        {
+            if (value is Entity)
+                value = ((Entity)value).id;
             // An id keeps its 64 bits, signed or not.
-            if (value is ulong) value = (long)(ulong)value;
+            if (value is ulong)
+                value = (long)(ulong)value;
             if (value is long && (type == typeof(ulong) || type == typeof(IntPtr) || type == typeof(UIntPtr)))
                 return Primitives.FromBits(type, (long)value);
-            if (!(value is long || value is double)) return null;
-            if (value is double && !IsFloat(type) && Math.Floor((double)value) != (double)value) return null;
-            try {
+            if (!(value is long || value is double))
+                return null;
+            if (value is double && !IsFloat(type) && Math.Floor((double)value) != (double)value)
+                return null;
+            try
+            {
                 return System.Convert.ChangeType(value, type, null);
-            } catch (Exception e) when (e is OverflowException || e is InvalidCastException) {
+            }
+            catch (Exception e) when (e is OverflowException || e is InvalidCastException)
+            {
                 throw Refusal(Describe(value) + " is out of range for " + NameOf(type));
             }
         }
 
-        static object ToEnum(Type type, object value) {
-            if (value is string) {
-                if (Enum.IsDefined(type, value)) return Enum.Parse(type, (string)value);
+        static object ToEnum(Type type, object value)
+        {
+            if (value is string)
+            {
+                if (Enum.IsDefined(type, value))
+                    return Enum.Parse(type, (string)value);
                 throw Refusal("'" + value + "' is not a member of " + type.Name);
             }
             object number = ToNumber(Enum.GetUnderlyingType(type), value);
@@ -65,13 +96,21 @@ namespace Plait.Hosting {
         }
 
         internal static long NumberOf(Enum member) =>
-            member.GetTypeCode() == TypeCode.UInt64 ? (long)System.Convert.ToUInt64(member) : System.Convert.ToInt64(member);
+            member.GetTypeCode() == TypeCode.UInt64
+                ? (long)System.Convert.ToUInt64(member)
+                : System.Convert.ToInt64(member);
 
-        static object ToEntity(Type type, object value) {
+        static object ToEntity(Type type, object value)
+        {
             object number = value is double ? null : ToNumber(typeof(ulong), value);
-            if (number == null || (ulong)number == Entity.NoID) return null;
-            Entity entity = type == typeof(Entity) ? Instances.EntityOf((ulong)number) : Instances.Find((ulong)number, type);
-            if ((object)entity != null) return entity;
+            if (number == null || (ulong)number == Entity.NoID)
+                return null;
+            Entity entity =
+                type == typeof(Entity)
+                    ? Instances.EntityOf((ulong)number)
+                    : Instances.Find((ulong)number, type);
+            if ((object)entity != null)
+                return entity;
             // An engine's own subclass of Entity stands for any entity; a script's class stands for its instance.
             if (type.IsAbstract || !Assemblies.IsExtended(type))
                 throw Refusal("entity " + number + " has no " + type.Name + " script");
@@ -80,91 +119,153 @@ namespace Plait.Hosting {
             return entity;
         }
 
-        static object FromItems(Type type, List<object> items) {
-            if (IsTuple(type)) {
+        static object FromItems(Type type, List<object> items)
+        {
+            if (IsTuple(type))
+            {
                 Type[] parts = type.GetGenericArguments();
-                if (parts.Length != items.Count) return null;
+                if (parts.Length != items.Count)
+                    return null;
                 object[] arguments = items.ToArray();
-                for (int i = 0; i < parts.Length; i++) arguments[i] = To(parts[i], arguments[i]);
+                for (int i = 0; i < parts.Length; i++)
+                    arguments[i] = To(parts[i], arguments[i]);
                 return Activator.CreateInstance(type, arguments);
             }
             Type element = ElementOf(type);
-            if (element == null) return null;
+            if (element == null)
+                return null;
             Array array = Array.CreateInstance(element, items.Count);
-            for (int i = 0; i < items.Count; i++) array.SetValue(To(element, items[i]), i);
-            if (type.IsArray) return array;
-            return Activator.CreateInstance(type.IsInterface ? typeof(List<>).MakeGenericType(element) : type, new object[] { array });
+            for (int i = 0; i < items.Count; i++)
+                array.SetValue(To(element, items[i]), i);
+            if (type.IsArray)
+                return array;
+            return Activator.CreateInstance(
+                type.IsInterface ? typeof(List<>).MakeGenericType(element) : type,
+                new object[] { array }
+            );
         }
 
-        static object FromPairs(Type type, IDictionary pairs) {
+        static object FromPairs(Type type, IDictionary pairs)
+        {
             Type[] parts = PairOf(type);
-            if (parts != null) {
+            if (parts != null)
+            {
                 var map = (IDictionary)Activator.CreateInstance(typeof(Dictionary<,>).MakeGenericType(parts));
-                foreach (DictionaryEntry pair in pairs) map[To(parts[0], pair.Key)] = To(parts[1], pair.Value);
+                foreach (DictionaryEntry pair in pairs)
+                    map[To(parts[0], pair.Key)] = To(parts[1], pair.Value);
                 return map;
             }
-            if (!IsRecord(type)) return null;
-            bool constructible = type.IsValueType || type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null) != null;
+            if (!IsRecord(type))
+                return null;
+            bool constructible =
+                type.IsValueType
+                || type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null) != null;
             object record = constructible ? Activator.CreateInstance(type, true) : Members.Allocate(type);
             foreach (FieldInfo field in RecordFields(type))
-                if (pairs.Contains(field.Name)) field.SetValue(record, To(field.FieldType, pairs[field.Name]));
+                if (pairs.Contains(field.Name))
+                    field.SetValue(record, To(field.FieldType, pairs[field.Name]));
             return record;
         }
 
         /// <summary>The element type of an array, list, queue or set, or of an interface of a list; else null.</summary>
-        internal static Type ElementOf(Type type) {
-            if (type.IsArray) return type.GetArrayRank() == 1 ? type.GetElementType() : null;
-            if (type.GenericTypeArguments.Length != 1) return null;
-            Type element = type.GenericTypeArguments[0], open = type.GetGenericTypeDefinition();
-            bool known = open == typeof(HashSet<>) || open == typeof(Queue<>) ||
-                type.IsAssignableFrom(typeof(List<>).MakeGenericType(element));
+        internal static Type ElementOf(Type type)
+        {
+            if (type.IsArray)
+                return type.GetArrayRank() == 1 ? type.GetElementType() : null;
+            if (type.GenericTypeArguments.Length != 1)
+                return null;
+            Type element = type.GenericTypeArguments[0],
+                open = type.GetGenericTypeDefinition();
+            bool known =
+                open == typeof(HashSet<>)
+                || open == typeof(Queue<>)
+                || type.IsAssignableFrom(typeof(List<>).MakeGenericType(element));
             return known ? element : null;
         }
 
         /// <summary>The key and value types of a dictionary, or of one of its interfaces; else null.</summary>
-        internal static Type[] PairOf(Type type) {
+        internal static Type[] PairOf(Type type)
+        {
             Type[] parts = type.GenericTypeArguments;
-            return parts.Length == 2 && type.IsAssignableFrom(typeof(Dictionary<,>).MakeGenericType(parts)) ? parts : null;
+            return parts.Length == 2 && type.IsAssignableFrom(typeof(Dictionary<,>).MakeGenericType(parts))
+                ? parts
+                : null;
         }
 
         internal static bool IsTuple(Type type) =>
-            type.IsGenericType && type.Namespace == "System" && type.Name.StartsWith("ValueTuple`", StringComparison.Ordinal);
+            type.IsGenericType
+            && type.Namespace == "System"
+            && type.Name.StartsWith("ValueTuple`", StringComparison.Ordinal);
 
-        internal static List<object> TupleItems(object tuple) {
+        internal static List<object> TupleItems(object tuple)
+        {
             var items = new List<object>();
-            foreach (FieldInfo field in tuple.GetType().GetFields(Members.Instance)) {
-                if (field.Name == "Rest") items.AddRange(TupleItems(field.GetValue(tuple)));
-                else items.Add(field.GetValue(tuple));
+            foreach (FieldInfo field in tuple.GetType().GetFields(Members.Instance))
+            {
+                if (field.Name == "Rest")
+                    items.AddRange(TupleItems(field.GetValue(tuple)));
+                else
+                    items.Add(field.GetValue(tuple));
             }
             return items;
         }
 
         /// <summary>A script's own class or struct that crosses as a map of its public fields.</summary>
         internal static bool IsRecord(Type type) =>
-            !Assemblies.IsLibrary(type.Assembly) && !type.IsAbstract && !type.IsEnum && !type.IsArray &&
-            !typeof(Entity).IsAssignableFrom(type) && !typeof(Component).IsAssignableFrom(type) &&
-            RecordFields(type).Length > 0;
+            !Assemblies.IsLibrary(type.Assembly)
+            && !type.IsAbstract
+            && !type.IsEnum
+            && !type.IsArray
+            && !typeof(Entity).IsAssignableFrom(type)
+            && !typeof(Component).IsAssignableFrom(type)
+            && RecordFields(type).Length > 0;
 
         internal static FieldInfo[] RecordFields(Type type) =>
-            Array.FindAll(type.GetFields(BindingFlags.Public | BindingFlags.Instance), field => !field.IsNotSerialized);
+            Array.FindAll(
+                type.GetFields(BindingFlags.Public | BindingFlags.Instance),
+                field => !field.IsNotSerialized
+            );
 
         /// <summary>A type as C# source spells it.</summary>
-        internal static string NameOf(Type type) {
-            string[] keywords = {
-                "bool", "char", "sbyte", "byte", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "decimal",
+        internal static string NameOf(Type type)
+        {
+            string[] keywords =
+            {
+                "bool",
+                "char",
+                "sbyte",
+                "byte",
+                "short",
+                "ushort",
+                "int",
+                "uint",
+                "long",
+                "ulong",
+                "float",
+                "double",
+                "decimal",
             };
             int keyword = type.IsEnum ? -1 : Type.GetTypeCode(type) - TypeCode.Boolean;
-            if (keyword >= 0 && keyword < keywords.Length) return keywords[keyword];
-            if (type == typeof(string)) return "string";
-            if (type.IsArray) return NameOf(type.GetElementType()) + "[]";
-            if (!type.IsGenericType) return type.Name;
-            return type.Name.Split('`')[0] + "<" + string.Join(", ", Array.ConvertAll(type.GetGenericArguments(), NameOf)) + ">";
+            if (keyword >= 0 && keyword < keywords.Length)
+                return keywords[keyword];
+            if (type == typeof(string))
+                return "string";
+            if (type.IsArray)
+                return NameOf(type.GetElementType()) + "[]";
+            if (!type.IsGenericType)
+                return type.Name;
+            return type.Name.Split('`')[0]
+                + "<"
+                + string.Join(", ", Array.ConvertAll(type.GetGenericArguments(), NameOf))
+                + ">";
         }
 
         static string Describe(object value) =>
             value == null ? "nil"
             : value is long ? "the int " + value
-            : value is double ? "the float " + ((double)value).ToString("R", System.Globalization.CultureInfo.InvariantCulture)
+            : value is double
+                ? "the float "
+                    + ((double)value).ToString("R", System.Globalization.CultureInfo.InvariantCulture)
             : value is Entity ? "an entity"
             : value is IDictionary ? "a map"
             : value is IList ? "a list"

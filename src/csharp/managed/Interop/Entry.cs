@@ -3,95 +3,136 @@ using System.Collections;
 using System.Globalization;
 using System.Runtime.InteropServices;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>The one way from the runtime into C#. No exception leaves it.</summary>
-    static unsafe class Entry {
+    static unsafe class Entry
+    {
         static readonly Crossing crossing = Cross;
 
         /// <summary>The host finds this by name, once for each load context. It stores the entry's address.</summary>
-        public static int Address(IntPtr result, int size) {
+        public static int Address(IntPtr result, int size)
+        {
             *(IntPtr*)result = Marshal.GetFunctionPointerForDelegate(crossing);
             return 0;
         }
 
-        static int Cross(IntPtr link, IntPtr address) {
+        static int Cross(IntPtr link, IntPtr address)
+        {
             var request = (Request*)address;
             var order = (Order)request->Kind;
-            if (order == Order.Interrupt) return Interrupt();
+            if (order == Order.Interrupt)
+                return Interrupt();
             Value* values = request->Values;
             int count = (int)request->Count;
             request->Count = 0;
             int depth = Engine.Depth;
-            if (depth == 0) Scratch.Trim();
+            if (depth == 0)
+                Scratch.Trim();
             byte* mark = Scratch.Mark;
-            try {
+            try
+            {
                 Exception failure = Attempt(order, (Link*)link, request, values, count);
-                if (failure == null) return 0;
+                if (failure == null)
+                    return 0;
                 Scratch.Release(mark);
                 Reply(request, order < Order.Create ? Failures.Describe(failure) : Fail(order, failure));
                 return 1;
-            } finally {
-                if (order != Order.Retire) Scratch.Release(mark);
-                if (order >= Order.Create) Guard.Leave();
+            }
+            finally
+            {
+                if (order != Order.Retire)
+                    Scratch.Release(mark);
+                if (order >= Order.Create)
+                    Guard.Leave();
                 Engine.Return(depth);
-                if (depth == 0) AwaitContext.Leave();
+                if (depth == 0)
+                    AwaitContext.Leave();
             }
         }
 
         /// <summary>This runs beside a call on the game's thread, so it must leave the scratch stack alone.</summary>
-        static int Interrupt() {
-            try {
+        static int Interrupt()
+        {
+            try
+            {
                 Waits.Interrupt();
                 return 0;
-            } catch (Exception) {
+            }
+            catch (Exception)
+            {
                 return 1;
             }
         }
 
         /// <summary>Gives the error of a call that has run scripts.</summary>
-        static object[] Fail(Order order, Exception failure) {
+        static object[] Fail(Order order, Exception failure)
+        {
             Waits.Shut();
-            try {
+            try
+            {
                 object[] error = Failures.Describe(failure);
-                if ((Status)(long)error[0] == Status.Memory && IsTurn(order)) Verdict.Failed(error);
+                if ((Status)(long)error[0] == Status.Memory && IsTurn(order))
+                    Verdict.Failed(error);
                 return error;
-            } finally {
-                if (Engine.Depth == 1) Verdict.EndTurn();
+            }
+            finally
+            {
+                if (Engine.Depth == 1)
+                    Verdict.EndTurn();
                 Waits.Reopen();
             }
         }
 
         /// <summary>Whether an order is a script's turn to run, and not a step within another call.</summary>
-        static bool IsTurn(Order order) => Engine.Depth == 1 &&
-            (order == Order.Update || order == Order.Call || order == Order.Resume || order == Order.Deliver);
+        static bool IsTurn(Order order) =>
+            Engine.Depth == 1
+            && (
+                order == Order.Update
+                || order == Order.Call
+                || order == Order.Resume
+                || order == Order.Deliver
+            );
 
         /// <summary>
         /// A filter that lets everything in. Before any finally block runs, a timeout has become a halt.
         /// </summary>
-        static bool Notice(Exception exception) {
+        static bool Notice(Exception exception)
+        {
             Halt.In(exception);
             return true;
         }
 
         /// <summary>The handler does no more than this, since on .NET it runs on top of a stack that has overflowed.</summary>
-        static Exception Attempt(Order order, Link* link, Request* request, Value* values, int count) {
-            try {
-                if (order < Order.Create) {
+        static Exception Attempt(Order order, Link* link, Request* request, Value* values, int count)
+        {
+            try
+            {
+                if (order < Order.Create)
+                {
                     Manage(order, link, request, values);
-                } else {
+                }
+                else
+                {
                     Engine.Enter();
-                    if (Engine.TakesTurns && Engine.Depth == 1) RunAsTurn(order, request, values, count);
-                    else Run(order, request, values, count);
+                    if (Engine.TakesTurns && Engine.Depth == 1)
+                        RunAsTurn(order, request, values, count);
+                    else
+                        Run(order, request, values, count);
                     Guard.Return();
                 }
                 return null;
-            } catch (Exception exception) when (Notice(exception)) {
+            }
+            catch (Exception exception) when (Notice(exception))
+            {
                 return exception;
             }
         }
 
-        static void Manage(Order order, Link* link, Request* request, Value* values) {
-            switch (order) {
+        static void Manage(Order order, Link* link, Request* request, Value* values)
+        {
+            switch (order)
+            {
                 case Order.Start:
                     // Scripts print and parse numbers alike on every player's machine.
                     CultureInfo.DefaultThreadCurrentCulture = CultureInfo.InvariantCulture;
@@ -101,10 +142,21 @@ namespace Plait.Hosting {
                     // Compiled now, since a filter runs on top of a stack that may be too full for that.
                     Notice(new InvalidOperationException());
                     break;
-                case Order.Load: Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2))); break;
-                case Order.Discover: Reply(request, ScriptClass.Discover()); break;
-                case Order.Rehearse: if (request->A == 0) Rehearsal.OfCore(); else Rehearsal.OfScripts(); break;
-                case Order.MemoryUsed: request->A = GC.GetTotalMemory(false); break;
+                case Order.Load:
+                    Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2)));
+                    break;
+                case Order.Discover:
+                    Reply(request, ScriptClass.Discover());
+                    break;
+                case Order.Rehearse:
+                    if (request->A == 0)
+                        Rehearsal.OfCore();
+                    else
+                        Rehearsal.OfScripts();
+                    break;
+                case Order.MemoryUsed:
+                    request->A = GC.GetTotalMemory(false);
+                    break;
                 case Order.Retire:
                     Engine.Retired = true;
                     Guard.Retire();
@@ -115,19 +167,34 @@ namespace Plait.Hosting {
             }
         }
 
-        static void Run(Order order, Request* request, Value* values, int count) {
-            long a = request->A, b = request->B;
-            switch (order) {
-                case Order.Update: ScriptClass.All[a].Update((uint*)values[0].Bits, (int)b, (float)*(double*)&values[1].Bits); break;
-                case Order.Call: Functions.At(a).Call(Instances.At(b), values, count, request); break;
-                case Order.Resume: Routines.Resume(a, request); break;
-                default: RunRare(order, request, values, count); break;
+        static void Run(Order order, Request* request, Value* values, int count)
+        {
+            long a = request->A,
+                b = request->B;
+            switch (order)
+            {
+                case Order.Update:
+                    ScriptClass
+                        .All[a]
+                        .Update((uint*)values[0].Bits, (int)b, (float)*(double*)&values[1].Bits);
+                    break;
+                case Order.Call:
+                    Functions.At(a).Call(Instances.At(b), values, count, request);
+                    break;
+                case Order.Resume:
+                    Routines.Resume(a, request);
+                    break;
+                default:
+                    RunRare(order, request, values, count);
+                    break;
             }
         }
 
         /// <summary>While the cause of a full heap is being sought or stopped.</summary>
-        static void RunAsTurn(Order order, Request* request, Value* values, int count) {
-            if (order == Order.Update) {
+        static void RunAsTurn(Order order, Request* request, Value* values, int count)
+        {
+            if (order == Order.Update)
+            {
                 float dt = (float)*(double*)&values[1].Bits;
                 ScriptClass.All[request->A].UpdateInTurns((uint*)values[0].Bits, (int)request->B, dt);
                 return;
@@ -138,43 +205,91 @@ namespace Plait.Hosting {
             Blame.EndTurn();
         }
 
-        static void RunRare(Order order, Request* request, Value* values, int count) {
-            long a = request->A, b = request->B;
+        static void RunRare(Order order, Request* request, Value* values, int count)
+        {
+            long a = request->A,
+                b = request->B;
             string name = count > 0 && values->Kind == Kind.String ? Incoming.ToText(values) : null;
-            switch (order) {
-                case Order.Create: Instances.Create((uint)a, ScriptClass.All[b], (ulong)values->Bits); break;
-                case Order.Deactivate: Instances.Deactivate(a); break;
-                case Order.Destroy: Instances.Destroy(a); break;
-                case Order.ReleaseMemory: Instances.ReleaseMemory(a); break;
-                case Order.FindMethod: request->A = Functions.FindMethod(ScriptClass.All[a].Type, name); break;
-                case Order.FindFunction: request->A = Functions.FindStatic(name); break;
-                case Order.ReleaseFunction: Functions.Release(a); break;
-                case Order.GetField: Reply(request, new[] { Fields.Get(Instances.At(a), name) }); break;
-                case Order.SetField: Fields.Set(Instances.At(a), name, Incoming.ToObject(values + 1)); break;
-                case Order.ListFields: Reply(request, Fields.Describe(ScriptClass.All[a])); break;
-                case Order.NewTask: Reply(request, Routines.Prepare(Functions.At(a), Incoming.ToObjects(values, count))); break;
-                case Order.NewMain: Reply(request, Routines.PrepareMain()); break;
-                case Order.DropTask: Routines.Drop(a); break;
-                case Order.TakeMail: Mailbox.Take(request); break;
-                case Order.Deliver: Mailbox.Deliver((int)a, wanted: b != 0); break;
-                case Order.Save: Snapshot.Save(request); break;
+            switch (order)
+            {
+                case Order.Create:
+                    Instances.Create((uint)a, ScriptClass.All[b], (ulong)values->Bits);
+                    break;
+                case Order.Deactivate:
+                    Instances.Deactivate(a);
+                    break;
+                case Order.Destroy:
+                    Instances.Destroy(a);
+                    break;
+                case Order.ReleaseMemory:
+                    Instances.ReleaseMemory(a);
+                    break;
+                case Order.FindMethod:
+                    request->A = Functions.FindMethod(ScriptClass.All[a].Type, name);
+                    break;
+                case Order.FindFunction:
+                    request->A = Functions.FindStatic(name);
+                    break;
+                case Order.ReleaseFunction:
+                    Functions.Release(a);
+                    break;
+                case Order.GetField:
+                    Reply(request, new[] { Fields.Get(Instances.At(a), name) });
+                    break;
+                case Order.SetField:
+                    Fields.Set(Instances.At(a), name, Incoming.ToObject(values + 1));
+                    break;
+                case Order.ListFields:
+                    Reply(request, Fields.Describe(ScriptClass.All[a]));
+                    break;
+                case Order.NewTask:
+                    Reply(request, Routines.Prepare(Functions.At(a), Incoming.ToObjects(values, count)));
+                    break;
+                case Order.NewMain:
+                    Reply(request, Routines.PrepareMain());
+                    break;
+                case Order.DropTask:
+                    Routines.Drop(a);
+                    break;
+                case Order.TakeMail:
+                    Mailbox.Take(request);
+                    break;
+                case Order.Deliver:
+                    Mailbox.Deliver((int)a, wanted: b != 0);
+                    break;
+                case Order.Save:
+                    Snapshot.Save(request);
+                    break;
                 case Order.Restore:
-                    Reply(request, Snapshot.Restore((byte*)a, b, latest: (byte)values->Bits != 0, slots: values + 1, count: count - 1));
+                    Reply(
+                        request,
+                        Snapshot.Restore(
+                            (byte*)a,
+                            b,
+                            latest: (byte)values->Bits != 0,
+                            slots: values + 1,
+                            count: count - 1
+                        )
+                    );
                     break;
             }
         }
 
         /// <summary>Bytes come as two ints: their address and their number.</summary>
-        static byte[] Bytes(Value* values) {
-            if (values[1].Bits == 0) return null;
+        static byte[] Bytes(Value* values)
+        {
+            if (values[1].Bits == 0)
+                return null;
             var bytes = new byte[values[1].Bits];
             Marshal.Copy((IntPtr)values[0].Bits, bytes, 0, bytes.Length);
             return bytes;
         }
 
-        internal static void Reply(Request* request, IList results) {
+        internal static void Reply(Request* request, IList results)
+        {
             Value* values = Scratch.Values(results.Count);
-            for (int i = 0; i < results.Count; i++) Outgoing.Put(values + i, results[i]);
+            for (int i = 0; i < results.Count; i++)
+                Outgoing.Put(values + i, results[i]);
             request->Values = values;
             request->Count = results.Count;
         }

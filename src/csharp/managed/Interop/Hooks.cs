@@ -1,12 +1,15 @@
 using System;
 using System.ComponentModel;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>What rewritten scripts call, so that Plait knows whose code is whose. Not for scripts' own use.</summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
-    public static class Hooks {
+    public static class Hooks
+    {
         /// <summary>At the end of a static constructor.</summary>
-        public static void Initialized(RuntimeTypeHandle type) => Statics.Initialized(Type.GetTypeFromHandle(type));
+        public static void Initialized(RuntimeTypeHandle type) =>
+            Statics.Initialized(Type.GetTypeFromHandle(type));
 
         /// <summary>Before an await suspends, with the object whose method it is.</summary>
         public static void Awaiting(object self) => AwaitContext.Enter(self as Entity);
@@ -15,8 +18,10 @@ namespace Plait.Hosting {
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
 
         /// <summary>Before and after an internal call or a P/Invoke.</summary>
-        public static unsafe void CrossNative() {
-            if (Engine.OnGameThread) ++*Engine.Link->Epoch;
+        public static unsafe void CrossNative()
+        {
+            if (Engine.OnGameThread)
+                ++*Engine.Link->Epoch;
         }
 
         /// <summary>
@@ -28,16 +33,22 @@ namespace Plait.Hosting {
         public static bool WithholdsShortId(uint id) => id == uint.MaxValue && Withhold();
 
         /// <summary>The same for an object.</summary>
-        public static bool WithholdsObject(object value) => (value as Entity)?.id == Entity.NoID && Withhold();
+        public static bool WithholdsObject(object value) =>
+            (value as Entity)?.id == Entity.NoID && Withhold();
 
-        static unsafe bool Withhold() {
-            if (Engine.Link->Sampling == Sampling.Off || !Engine.OnGameThread) return false;
+        static unsafe bool Withhold()
+        {
+            if (Engine.Link->Sampling == Sampling.Off || !Engine.OnGameThread)
+                return false;
             Engine.Link->Sampling = Sampling.Withheld;
             return true;
         }
 
         /// <summary>In place of an internal call, on .NET.</summary>
-        public static Exception NoInternalCalls(string method) => new NotSupportedException(
-            method + " is an internal call, and those are Mono's alone; on .NET, declare it with plait_bind");
+        public static Exception NoInternalCalls(string method) =>
+            new NotSupportedException(
+                method
+                    + " is an internal call, and those are Mono's alone; on .NET, declare it with plait_bind"
+            );
     }
 }

@@ -3,12 +3,14 @@ using System.Diagnostics;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// Where Mono's class library goes wrong; src/csharp/clr/mono_calls.rs is the other side. .NET cannot load a class
     /// that has an internal call, so nothing here may be inlined.
     /// </summary>
-    static unsafe class MonoCalls {
+    static unsafe class MonoCalls
+    {
         [MethodImpl(MethodImplOptions.InternalCall)]
         static extern int LineBehindEpilogue(IntPtr method, int nativeOffset);
 
@@ -16,16 +18,23 @@ namespace Plait.Hosting {
         static extern Assembly LoadAssembly(byte* image, int imageLength, byte* symbols, int symbolsLength);
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        internal static int LineOf(StackFrame frame) {
+        internal static int LineOf(StackFrame frame)
+        {
             int line = LineBehindEpilogue(frame.GetMethod().MethodHandle.Value, frame.GetNativeOffset());
             return line > 0 ? line : frame.GetFileLineNumber();
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        internal static Assembly Load(byte[] image, byte[] symbols) {
-            fixed (byte* code = image, lines = symbols) {
+        internal static Assembly Load(byte[] image, byte[] symbols)
+        {
+            fixed (
+                byte* code = image,
+                    lines = symbols
+            )
+            {
                 Assembly assembly = LoadAssembly(code, image.Length, lines, symbols?.Length ?? 0);
-                if (assembly == null) throw new BadImageFormatException("Mono cannot load this file as an assembly");
+                if (assembly == null)
+                    throw new BadImageFormatException("Mono cannot load this file as an assembly");
                 return assembly;
             }
         }

@@ -3,38 +3,67 @@ using System.Collections;
 using System.Reflection;
 using System.Text;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>Turns C# values into the engine's. What they point to is in <see cref="Scratch"/>.</summary>
-    static unsafe class Outgoing {
+    static unsafe class Outgoing
+    {
         /// <summary>The runtime's limit for every language. It refuses a cyclic value too.</summary>
         const int MaxDepth = 64;
 
         /// <summary>Only a script can have made a value that cannot cross, even if none is running now.</summary>
         internal static Exception Refusal(string why) => new EngineException(Status.Script, why);
 
-        static void Set(Value* to, Kind kind, long bits) {
+        static void Set(Value* to, Kind kind, long bits)
+        {
             to->Kind = kind;
             to->Bits = bits;
         }
 
         internal static void Put(Value* to, bool value) => Set(to, Kind.Bool, value ? 1 : 0);
+
         internal static void Put(Value* to, long value) => Set(to, Kind.Int, value);
+
         internal static void Put(Value* to, double value) => Set(to, Kind.Float, *(long*)&value);
 
-        internal static void Put(Value* to, Vector2 value) { to->Kind = Kind.Vec2; *(Vector2*)&to->Bits = value; }
-        internal static void Put(Value* to, Vector3 value) { to->Kind = Kind.Vec3; *(Vector3*)&to->Bits = value; }
-        internal static void Put(Value* to, Vector4 value) { to->Kind = Kind.Vec4; *(Vector4*)&to->Bits = value; }
-        internal static void Put(Value* to, Quaternion value) { to->Kind = Kind.Quat; *(Quaternion*)&to->Bits = value; }
+        internal static void Put(Value* to, Vector2 value)
+        {
+            to->Kind = Kind.Vec2;
+            *(Vector2*)&to->Bits = value;
+        }
 
-        internal static void Put(Value* to, string text) {
-            const int MostBytesPerUnit = 3, Short = 256;
-            if (text == null) {
+        internal static void Put(Value* to, Vector3 value)
+        {
+            to->Kind = Kind.Vec3;
+            *(Vector3*)&to->Bits = value;
+        }
+
+        internal static void Put(Value* to, Vector4 value)
+        {
+            to->Kind = Kind.Vec4;
+            *(Vector4*)&to->Bits = value;
+        }
+
+        internal static void Put(Value* to, Quaternion value)
+        {
+            to->Kind = Kind.Quat;
+            *(Quaternion*)&to->Bits = value;
+        }
+
+        internal static void Put(Value* to, string text)
+        {
+            const int MostBytesPerUnit = 3,
+                Short = 256;
+            if (text == null)
+            {
                 Set(to, Kind.Nil, 0);
                 return;
             }
-            int room = text.Length <= Short ? text.Length * MostBytesPerUnit : Encoding.UTF8.GetByteCount(text);
+            int room =
+                text.Length <= Short ? text.Length * MostBytesPerUnit : Encoding.UTF8.GetByteCount(text);
             byte* bytes = Scratch.Allocate(room + 1L);
-            fixed (char* units = text) to->Length = Encoding.UTF8.GetBytes(units, text.Length, bytes, room);
+            fixed (char* units = text)
+                to->Length = Encoding.UTF8.GetBytes(units, text.Length, bytes, room);
             bytes[to->Length] = 0;
             Set(to, Kind.String, (long)bytes);
         }
@@ -44,74 +73,113 @@ namespace Plait.Hosting {
         internal static int Length(Array rest) => rest == null ? 0 : rest.Length;
 
         /// <summary>The elements of a <c>params</c> array, one value each.</summary>
-        internal static void PutEach(Value* to, Array rest) {
-            for (int i = 0; i < Length(rest); i++) {
-                if (rest is double[]) Put(to + i, ((double[])rest)[i]);
-                else if (rest is long[]) Put(to + i, ((long[])rest)[i]);
-                else Put(to + i, rest.GetValue(i));
+        internal static void PutEach(Value* to, Array rest)
+        {
+            for (int i = 0; i < Length(rest); i++)
+            {
+                if (rest is double[])
+                    Put(to + i, ((double[])rest)[i]);
+                else if (rest is long[])
+                    Put(to + i, ((long[])rest)[i]);
+                else
+                    Put(to + i, rest.GetValue(i));
             }
         }
 
-        static void Put(Value* to, object value, int depth) {
-            if (value == null || value is string) Put(to, (string)value);
-            else if (value is ValueType && PutPlain(to, value)) return;
-            else if (value is Entity) Set(to, Kind.Entity, (long)((Entity)value).id);
-            else if (value is Delegate) Set(to, Kind.Function, Functions.Export((Delegate)value));
-            else if (depth >= MaxDepth) throw Refusal("a value is cyclic or nested over " + MaxDepth + " deep");
-            else if (value is IDictionary) PutItems(to, Kind.Map, Pairs((IDictionary)value), depth);
-            else if (value is IList) PutItems(to, Kind.List, (IList)value, depth);
-            else if (value is IEnumerable) PutItems(to, Kind.List, Items((IEnumerable)value), depth);
-            else if (Conversion.IsTuple(value.GetType())) PutItems(to, Kind.List, Conversion.TupleItems(value), depth);
-            else if (Conversion.IsRecord(value.GetType())) PutItems(to, Kind.Map, Pairs(value), depth);
-            else throw Refusal("a " + value.GetType() + " cannot cross the border");
+        static void Put(Value* to, object value, int depth)
+        {
+            if (value == null || value is string)
+                Put(to, (string)value);
+            else if (value is ValueType && PutPlain(to, value))
+                return;
+            else if (value is Entity)
+                Set(to, Kind.Entity, (long)((Entity)value).id);
+            else if (value is Delegate)
+                Set(to, Kind.Function, Functions.Export((Delegate)value));
+            else if (depth >= MaxDepth)
+                throw Refusal("a value is cyclic or nested over " + MaxDepth + " deep");
+            else if (value is IDictionary)
+                PutItems(to, Kind.Map, Pairs((IDictionary)value), depth);
+            else if (value is IList)
+                PutItems(to, Kind.List, (IList)value, depth);
+            else if (value is IEnumerable)
+                PutItems(to, Kind.List, Items((IEnumerable)value), depth);
+            else if (Conversion.IsTuple(value.GetType()))
+                PutItems(to, Kind.List, Conversion.TupleItems(value), depth);
+            else if (Conversion.IsRecord(value.GetType()))
+                PutItems(to, Kind.Map, Pairs(value), depth);
+            else
+                throw Refusal("a " + value.GetType() + " cannot cross the border");
         }
 
-        static bool PutPlain(Value* to, object value) {
-            if (value is int) Put(to, (long)(int)value);
-            else if (value is bool) Put(to, (bool)value);
-            else if (value is float) Put(to, (double)(float)value);
-            else if (value is double) Put(to, (double)value);
-            else if (value is Vector3) Put(to, (Vector3)value);
-            else if (value is Vector2) Put(to, (Vector2)value);
-            else if (value is Vector4) Put(to, (Vector4)value);
-            else if (value is Quaternion) Put(to, (Quaternion)value);
-            else if (value is decimal) Put(to, (double)(decimal)value);
-            else if (value is char) Put(to, value.ToString());
-            else if (value is Enum) Put(to, Conversion.NumberOf((Enum)value));
-            else if (value.GetType().IsPrimitive) Put(to, Primitives.ToBits(value));
-            else return false;
+        static bool PutPlain(Value* to, object value)
+        {
+            if (value is int)
+                Put(to, (long)(int)value);
+            else if (value is bool)
+                Put(to, (bool)value);
+            else if (value is float)
+                Put(to, (double)(float)value);
+            else if (value is double)
+                Put(to, (double)value);
+            else if (value is Vector3)
+                Put(to, (Vector3)value);
+            else if (value is Vector2)
+                Put(to, (Vector2)value);
+            else if (value is Vector4)
+                Put(to, (Vector4)value);
+            else if (value is Quaternion)
+                Put(to, (Quaternion)value);
+            else if (value is decimal)
+                Put(to, (double)(decimal)value);
+            else if (value is char)
+                Put(to, value.ToString());
+            else if (value is Enum)
+                Put(to, Conversion.NumberOf((Enum)value));
+            else if (value.GetType().IsPrimitive)
+                Put(to, Primitives.ToBits(value));
+            else
+                return false;
             return true;
         }
 
-        static void PutItems(Value* to, Kind kind, IList items, int depth) {
+        static void PutItems(Value* to, Kind kind, IList items, int depth)
+        {
             int count = items.Count;
             Value* values = Scratch.Values(count);
-            for (int i = 0; i < count; i++) Put(values + i, items[i], depth + 1);
+            for (int i = 0; i < count; i++)
+                Put(values + i, items[i], depth + 1);
             Set(to, kind, (long)values);
             to->Length = kind == Kind.Map ? count / 2 : count;
         }
 
-        static ArrayList Items(IEnumerable sequence) {
+        static ArrayList Items(IEnumerable sequence)
+        {
             // Far above real data. An iterator may be endless, and a library's has no guards in it.
             const int MaxItems = 1 << 24;
             var items = new ArrayList();
             foreach (object item in sequence)
-                if (items.Add(item) > MaxItems) throw Refusal("a sequence is too long to cross the border");
+                if (items.Add(item) > MaxItems)
+                    throw Refusal("a sequence is too long to cross the border");
             return items;
         }
 
-        static ArrayList Pairs(IDictionary map) {
+        static ArrayList Pairs(IDictionary map)
+        {
             var items = new ArrayList();
-            foreach (DictionaryEntry entry in map) {
+            foreach (DictionaryEntry entry in map)
+            {
                 items.Add(entry.Key);
                 items.Add(entry.Value);
             }
             return items;
         }
 
-        static ArrayList Pairs(object record) {
+        static ArrayList Pairs(object record)
+        {
             var items = new ArrayList();
-            foreach (FieldInfo field in Conversion.RecordFields(record.GetType())) {
+            foreach (FieldInfo field in Conversion.RecordFields(record.GetType()))
+            {
                 items.Add(field.Name);
                 items.Add(field.GetValue(record));
             }

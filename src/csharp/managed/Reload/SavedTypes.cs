@@ -2,28 +2,36 @@ using System;
 using System.IO;
 using System.Reflection;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>A type of the old code, and how it maps onto the new.</summary>
-    sealed class SavedType {
+    sealed class SavedType
+    {
         /// <summary>Null if the new code has no such type.</summary>
         internal Type Type;
+
         /// <summary>Null if old values do not fit the new type.</summary>
         internal Shape Shape;
+
         /// <summary>For each saved field, the new one of the same name and type, or null.</summary>
         internal FieldInfo[] Fields;
+
         /// <summary>Whether the new type has fields that the old one lacked.</summary>
         internal bool Grew;
+
         /// <summary>For each field of a script, whether its default was edited, once that is known.</summary>
         internal bool?[] Edited;
     }
 
     /// <summary>The table of types at the end of a snapshot, read on demand.</summary>
-    sealed class SavedTypes {
+    sealed class SavedTypes
+    {
         readonly BinaryReader input;
         readonly int[] starts;
         readonly SavedType[] types;
 
-        internal SavedTypes(BinaryReader input, int[] starts) {
+        internal SavedTypes(BinaryReader input, int[] starts)
+        {
             this.input = input;
             this.starts = starts;
             types = new SavedType[starts.Length];
@@ -32,45 +40,59 @@ namespace Plait.Hosting {
         /// <summary>Reads a type's number. Only its name is resolved, which keeps the recursion shallow.</summary>
         internal Type ReadName() => Read(withFields: false).Type;
 
-        internal SavedType Read(bool withFields = true) {
+        internal SavedType Read(bool withFields = true)
+        {
             int number = input.ReadInt32();
             SavedType saved = types[number];
-            if (saved != null && (saved.Fields != null || !withFields)) return saved;
+            if (saved != null && (saved.Fields != null || !withFields))
+                return saved;
             long resume = input.BaseStream.Position;
             input.BaseStream.Position = starts[number];
             Type type = Resolve();
             saved = types[number] = new SavedType { Type = type };
-            if (withFields) MatchFields(saved);
+            if (withFields)
+                MatchFields(saved);
             input.BaseStream.Position = resume;
             return saved;
         }
 
-        Type Resolve() {
+        Type Resolve()
+        {
             var form = (TypeForm)input.ReadByte();
-            if (form == TypeForm.Named) return TypeNames.Find(input.ReadString(), input.ReadString());
+            if (form == TypeForm.Named)
+                return TypeNames.Find(input.ReadString(), input.ReadString());
             Type basis = ReadName();
             int count = input.ReadInt32();
-            if (form == TypeForm.Array) return count == 1 ? basis?.MakeArrayType() : basis?.MakeArrayType(count);
+            if (form == TypeForm.Array)
+                return count == 1 ? basis?.MakeArrayType() : basis?.MakeArrayType(count);
             var arguments = new Type[count];
-            for (int i = 0; i < count; i++) arguments[i] = ReadName();
-            try {
+            for (int i = 0; i < count; i++)
+                arguments[i] = ReadName();
+            try
+            {
                 return basis?.MakeGenericType(arguments);
-            } catch (ArgumentException) {
-                return null;  // an argument is gone, or no longer meets the constraints
+            }
+            catch (ArgumentException)
+            {
+                return null; // an argument is gone, or no longer meets the constraints
             }
         }
 
-        void MatchFields(SavedType saved) {
+        void MatchFields(SavedType saved)
+        {
             var kind = (ShapeKind)input.ReadByte();
             string outline = input.ReadString();
             Shape shape = saved.Type == null || saved.Type.IsAbstract ? null : Shape.Of(saved.Type);
-            if (shape != null && shape.Kind == kind && shape.Outline() == outline) saved.Shape = shape;
+            if (shape != null && shape.Kind == kind && shape.Outline() == outline)
+                saved.Shape = shape;
             saved.Fields = new FieldInfo[input.ReadInt32()];
             saved.Edited = new bool?[saved.Fields.Length];
             int matched = 0;
-            for (int i = 0; i < saved.Fields.Length; i++) {
+            for (int i = 0; i < saved.Fields.Length; i++)
+            {
                 FieldInfo field = ReadField(saved.Shape?.Fields);
-                if (field == null || Array.IndexOf(saved.Fields, field) >= 0) continue;
+                if (field == null || Array.IndexOf(saved.Fields, field) >= 0)
+                    continue;
                 saved.Fields[i] = field;
                 matched++;
             }
@@ -78,13 +100,20 @@ namespace Plait.Hosting {
         }
 
         /// <summary>Finds a saved field among <paramref name="candidates"/>. It may have moved to or from a base class.</summary>
-        internal FieldInfo ReadField(FieldInfo[] candidates) {
-            string owner = input.ReadString(), name = input.ReadString();
+        internal FieldInfo ReadField(FieldInfo[] candidates)
+        {
+            string owner = input.ReadString(),
+                name = input.ReadString();
             Type type = ReadName();
             FieldInfo found = null;
-            if (candidates == null) return null;
+            if (candidates == null)
+                return null;
             foreach (FieldInfo field in candidates)
-                if (field.Name == name && field.FieldType == type && (found == null || field.DeclaringType.Name == owner))
+                if (
+                    field.Name == name
+                    && field.FieldType == type
+                    && (found == null || field.DeclaringType.Name == owner)
+                )
                     found = field;
             return found;
         }

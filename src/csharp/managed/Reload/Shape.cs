@@ -4,8 +4,10 @@ using System.Collections.Generic;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace Plait.Hosting {
-    enum ShapeKind : byte {
+namespace Plait.Hosting
+{
+    enum ShapeKind : byte
+    {
         /// <summary>Bound to the old code or to the system: a thread, a file, a task.</summary>
         Lost,
         Primitive,
@@ -14,6 +16,7 @@ namespace Plait.Hosting {
         Struct,
         Object,
         Array,
+
         /// <summary>A collection that must be filled again, because hashes and order may differ in the new code.</summary>
         Keyed,
         Delegate,
@@ -21,68 +24,93 @@ namespace Plait.Hosting {
     }
 
     /// <summary>How to make one of the library's dictionaries or sets again.</summary>
-    sealed class Keyed {
+    sealed class Keyed
+    {
         /// <summary>The types of a key and, in a dictionary, of a value.</summary>
         internal readonly Type[] Parts;
         internal readonly MethodInfo Add;
 
-        readonly ConstructorInfo create, createWithComparer;
+        readonly ConstructorInfo create,
+            createWithComparer;
         readonly MethodInfo getComparer;
         readonly object usualComparer;
 
-        internal Keyed(Type type) {
-            Parts = type.IsGenericType ? type.GetGenericArguments() : new[] { typeof(object), typeof(object) };
+        internal Keyed(Type type)
+        {
+            Parts = type.IsGenericType
+                ? type.GetGenericArguments()
+                : new[] { typeof(object), typeof(object) };
             Add = Parts.Length == 1 ? type.GetMethod("Add") : null;
             create = type.GetConstructor(Type.EmptyTypes);
             getComparer = type.GetMethod("get_Comparer");
-            if (getComparer == null) return;
+            if (getComparer == null)
+                return;
             createWithComparer = type.GetConstructor(new[] { getComparer.ReturnType });
             usualComparer = getComparer.Invoke(create.Invoke(null), null);
         }
 
         /// <summary>Null for the default one.</summary>
-        internal object ComparerOf(object collection) {
+        internal object ComparerOf(object collection)
+        {
             object comparer = getComparer?.Invoke(collection, null);
             return comparer == usualComparer ? null : comparer;
         }
 
-        internal void Construct(object collection, object comparer) {
-            if (comparer == null || createWithComparer == null) create.Invoke(collection, null);
-            else createWithComparer.Invoke(collection, new[] { comparer });
+        internal void Construct(object collection, object comparer)
+        {
+            if (comparer == null || createWithComparer == null)
+                create.Invoke(collection, null);
+            else
+                createWithComparer.Invoke(collection, new[] { comparer });
         }
     }
 
     /// <summary>How values of one type cross a reload.</summary>
-    sealed class Shape {
+    sealed class Shape
+    {
         static readonly Dictionary<Type, Shape> known = new Dictionary<Type, Shape>();
         static readonly FieldInfo[] NoFields = new FieldInfo[0];
-        static readonly HashSet<string> KeyedTypes = new HashSet<string> {
-            "Dictionary`2", "HashSet`1", "SortedDictionary`2", "SortedSet`1", "SortedList`2", "ConcurrentDictionary`2",
-            "Hashtable", "SortedList",
+        static readonly HashSet<string> KeyedTypes = new HashSet<string>
+        {
+            "Dictionary`2",
+            "HashSet`1",
+            "SortedDictionary`2",
+            "SortedSet`1",
+            "SortedList`2",
+            "ConcurrentDictionary`2",
+            "Hashtable",
+            "SortedList",
         };
 
         internal readonly Type Type;
         internal ShapeKind Kind = ShapeKind.Object;
+
         /// <summary>The instance fields that are carried, the most derived first.</summary>
         internal FieldInfo[] Fields = NoFields;
+
         /// <summary>The library's collection that this type is or extends, if it is keyed.</summary>
         internal Keyed Collection;
+
         /// <summary>The size of an element, for an array that is copied as bytes.</summary>
         internal int RawSize;
         internal bool HasFinalizer;
         internal readonly bool FromLibrary;
         internal readonly string Name;
 
-        Shape(Type type) {
+        Shape(Type type)
+        {
             Type = type;
             Name = type.Name;
             FromLibrary = Assemblies.IsLibrary(type.Assembly);
         }
 
-        internal static Shape Of(Type type) {
+        internal static Shape Of(Type type)
+        {
             Shape shape;
-            lock (known) {
-                if (known.TryGetValue(type, out shape)) return shape;
+            lock (known)
+            {
+                if (known.TryGetValue(type, out shape))
+                    return shape;
                 // Listed before it is classified, because a type may contain itself.
                 known[type] = shape = new Shape(type);
                 shape.Kind = shape.Classify();
@@ -90,54 +118,83 @@ namespace Plait.Hosting {
             return shape;
         }
 
-        ShapeKind Classify() {
-            if (Type.IsPointer) return ShapeKind.Lost;
-            if (Type.IsPrimitive) return ShapeKind.Primitive;
-            if (Type == typeof(string)) return ShapeKind.String;
-            if (Type.IsEnum) return ShapeKind.Enum;
-            if (Type.IsArray) {
+        ShapeKind Classify()
+        {
+            if (Type.IsPointer)
+                return ShapeKind.Lost;
+            if (Type.IsPrimitive)
+                return ShapeKind.Primitive;
+            if (Type == typeof(string))
+                return ShapeKind.String;
+            if (Type.IsEnum)
+                return ShapeKind.Enum;
+            if (Type.IsArray)
+            {
                 Type element = Type.GetElementType();
                 RawSize = RawSizeOf(element);
                 return Of(element).Kind == ShapeKind.Lost ? ShapeKind.Lost : ShapeKind.Array;
             }
-            if (typeof(Delegate).IsAssignableFrom(Type)) return ShapeKind.Delegate;
-            if (typeof(Type).IsAssignableFrom(Type)) return ShapeKind.Type;
-            if (Type.IsInterface || Type == typeof(object)) return ShapeKind.Object;
-            if (typeof(IAsyncStateMachine).IsAssignableFrom(Type)) return ShapeKind.Lost;
+            if (typeof(Delegate).IsAssignableFrom(Type))
+                return ShapeKind.Delegate;
+            if (typeof(Type).IsAssignableFrom(Type))
+                return ShapeKind.Type;
+            if (Type.IsInterface || Type == typeof(object))
+                return ShapeKind.Object;
+            if (typeof(IAsyncStateMachine).IsAssignableFrom(Type))
+                return ShapeKind.Lost;
 
             var fields = new List<FieldInfo>();
-            for (Type level = Type; level != typeof(object) && level != typeof(ValueType); level = level.BaseType) {
+            for (
+                Type level = Type;
+                level != typeof(object) && level != typeof(ValueType);
+                level = level.BaseType
+            )
+            {
                 bool library = Assemblies.IsLibrary(level.Assembly);
-                if (library && KeyedTypes.Contains(level.Name)) {
+                if (library && KeyedTypes.Contains(level.Name))
+                {
                     foreach (Type argument in level.GetGenericArguments())
-                        if (Of(argument).Kind == ShapeKind.Lost) return ShapeKind.Lost;
+                        if (Of(argument).Kind == ShapeKind.Lost)
+                            return ShapeKind.Lost;
                     Collection = new Keyed(level);
                     break;
                 }
-                HasFinalizer |= level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null;
-                if (library && HoldsResource(level)) return ShapeKind.Lost;
-                foreach (FieldInfo field in level.GetFields(Members.Instance)) {
-                    if (library && !LibraryFieldSurvives(field.FieldType)) return ShapeKind.Lost;
-                    if (library || !field.IsNotSerialized) fields.Add(field);
+                HasFinalizer |=
+                    level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null;
+                if (library && HoldsResource(level))
+                    return ShapeKind.Lost;
+                foreach (FieldInfo field in level.GetFields(Members.Instance))
+                {
+                    if (library && !LibraryFieldSurvives(field.FieldType))
+                        return ShapeKind.Lost;
+                    if (library || !field.IsNotSerialized)
+                        fields.Add(field);
                 }
             }
             Fields = fields.ToArray();
-            return Collection != null ? ShapeKind.Keyed : Type.IsValueType ? ShapeKind.Struct : ShapeKind.Object;
+            return Collection != null ? ShapeKind.Keyed
+                : Type.IsValueType ? ShapeKind.Struct
+                : ShapeKind.Object;
         }
 
         static bool HoldsResource(Type type) =>
-            typeof(IDisposable).IsAssignableFrom(type) && !typeof(IEnumerator).IsAssignableFrom(type) ||
-            typeof(MemberInfo).IsAssignableFrom(type) || typeof(Assembly).IsAssignableFrom(type) ||
-            type.GetMethod("Finalize", Members.Instance) != null;
+            typeof(IDisposable).IsAssignableFrom(type) && !typeof(IEnumerator).IsAssignableFrom(type)
+            || typeof(MemberInfo).IsAssignableFrom(type)
+            || typeof(Assembly).IsAssignableFrom(type)
+            || type.GetMethod("Finalize", Members.Instance) != null;
 
         /// <summary>A library's object is carried whole or not at all: half of one would break its invariants.</summary>
         static bool LibraryFieldSurvives(Type type) =>
             type != typeof(IntPtr) && type != typeof(UIntPtr) && Of(type).Kind != ShapeKind.Lost;
 
-        static int RawSizeOf(Type type) {
-            if (type == typeof(Vector2)) return 8;
-            if (type == typeof(Vector3)) return 12;
-            if (type == typeof(Vector4) || type == typeof(Quaternion)) return 16;
+        static int RawSizeOf(Type type)
+        {
+            if (type == typeof(Vector2))
+                return 8;
+            if (type == typeof(Vector3))
+                return 12;
+            if (type == typeof(Vector4) || type == typeof(Quaternion))
+                return 16;
             return type.IsPrimitive ? Primitives.SizeOf(type) : 0;
         }
 
@@ -148,23 +205,29 @@ namespace Plait.Hosting {
         /// What must be unchanged for an object of a generated type to go on in new code: its variables, and the
         /// number of places at which it yields.
         /// </summary>
-        internal string Outline() {
-            if (!Generated) return "";
+        internal string Outline()
+        {
+            if (!Generated)
+                return "";
             var parts = new List<string>();
             byte[] code = Type.GetMethod("MoveNext", Members.Instance)?.GetMethodBody().GetILAsByteArray();
-            foreach (FieldInfo field in Fields) {
+            foreach (FieldInfo field in Fields)
+            {
                 bool current = code != null && field.Name.EndsWith("current", StringComparison.Ordinal);
                 parts.Add(current ? field.Name + CountStores(code, field.MetadataToken) : field.Name);
-                if (!Of(field.FieldType).Generated) parts.Add(field.FieldType.ToString());
+                if (!Of(field.FieldType).Generated)
+                    parts.Add(field.FieldType.ToString());
             }
             return string.Join(" ", parts);
         }
 
-        static int CountStores(byte[] code, int field) {
+        static int CountStores(byte[] code, int field)
+        {
             const byte StoreField = 0x7d;
             int count = 0;
             for (int at = 0; at + 4 < code.Length; at++)
-                if (code[at] == StoreField && BitConverter.ToInt32(code, at + 1) == field) count++;
+                if (code[at] == StoreField && BitConverter.ToInt32(code, at + 1) == field)
+                    count++;
             return count;
         }
     }

@@ -1,34 +1,45 @@
 using System;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>What the bindings implement for each component, so that finding one costs no reflection.</summary>
-    abstract class ComponentSource {
+    abstract class ComponentSource
+    {
         internal const string Suffix = "$Source";
 
         public abstract IntPtr Locate(ulong entity);
         public abstract Component Make();
     }
 
-    static class ComponentKind<T> where T : Component {
+    static class ComponentKind<T>
+        where T : Component
+    {
         static readonly ComponentSource source;
+
         /// <summary>An engine's core assembly may extend a generated component, or have one of its own.</summary>
         static readonly bool extended;
 
-        static ComponentKind() {
+        static ComponentKind()
+        {
             Type declared = typeof(T);
-            while (declared != typeof(Component) && declared.Assembly != Assemblies.Bindings) declared = declared.BaseType;
+            while (declared != typeof(Component) && declared.Assembly != Assemblies.Bindings)
+                declared = declared.BaseType;
             extended = declared != typeof(T);
             Type type = Assemblies.Bindings.GetType(declared.FullName + ComponentSource.Suffix);
-            if (type != null) source = (ComponentSource)Members.Allocate(type);
+            if (type != null)
+                source = (ComponentSource)Members.Allocate(type);
         }
 
-        internal static bool IsOn(ulong entity) {
+        internal static bool IsOn(ulong entity)
+        {
             Engine.RequireGameThread();
-            if (source == null) throw Conversion.Refusal("the engine has declared no component " + typeof(T).Name);
+            if (source == null)
+                throw Conversion.Refusal("the engine has declared no component " + typeof(T).Name);
             return entity != Entity.NoID && source.Locate(entity) != IntPtr.Zero;
         }
 
-        internal static T Make(ulong entity) {
+        internal static T Make(ulong entity)
+        {
             var component = (T)(extended ? Activator.CreateInstance(typeof(T), true) : source.Make());
             component.owner = entity;
             return component;

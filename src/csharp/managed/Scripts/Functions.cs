@@ -2,103 +2,141 @@ using System;
 using System.Collections.Generic;
 using System.Reflection;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>
     /// The functions that Rust knows by number. A method's number is negative and good until the next reload; a
     /// delegate's is positive and good until released. Zero is none.
     /// </summary>
-    static unsafe class Functions {
+    static unsafe class Functions
+    {
         static readonly List<Callable> methods = new List<Callable>();
         static readonly Dictionary<string, long> statics = new Dictionary<string, long>();
         internal static readonly Dictionary<long, Callable> Delegates = new Dictionary<long, Callable>();
 
-        internal static Callable At(long number) {
+        internal static Callable At(long number)
+        {
             Callable found;
-            if (number < 0) return methods[(int)~number];
-            if (Delegates.TryGetValue(number, out found)) return found;
-            throw new EngineException(Status.NotFound, "this function did not survive a reload of its script");
+            if (number < 0)
+                return methods[(int)~number];
+            if (Delegates.TryGetValue(number, out found))
+                return found;
+            throw new EngineException(
+                Status.NotFound,
+                "this function did not survive a reload of its script"
+            );
         }
 
-        static long Add(MethodInfo[] overloads) {
-            if (overloads.Length == 0) return 0;
+        static long Add(MethodInfo[] overloads)
+        {
+            if (overloads.Length == 0)
+                return 0;
             methods.Add(new Callable(overloads));
             return -methods.Count;
         }
 
         /// <summary>The methods of a name, private and inherited ones too, the most derived first.</summary>
-        static MethodInfo[] Named(Type type, string name, BindingFlags kind) {
+        static MethodInfo[] Named(Type type, string name, BindingFlags kind)
+        {
             // Not asked for by name, since .NET would remember every name that a script makes up.
             var found = new List<MethodInfo>();
             for (; type != null && type != typeof(Entity) && type != typeof(object); type = type.BaseType)
                 foreach (MethodInfo method in type.GetMethods(kind))
-                    if (method.Name == name && !method.ContainsGenericParameters && !method.IsAbstract) found.Add(method);
+                    if (method.Name == name && !method.ContainsGenericParameters && !method.IsAbstract)
+                        found.Add(method);
             return found.ToArray();
         }
 
-        internal static MethodInfo[] InstanceMethods(Type type, string name) => Named(type, name, Members.Instance);
+        internal static MethodInfo[] InstanceMethods(Type type, string name) =>
+            Named(type, name, Members.Instance);
 
-        internal static bool HasMethod(Type type, string name) => Named(type, name, Members.Instance | Members.Static).Length > 0;
+        internal static bool HasMethod(Type type, string name) =>
+            Named(type, name, Members.Instance | Members.Static).Length > 0;
 
         internal static long FindMethod(Type type, string name) => Add(InstanceMethods(type, name));
 
         /// <summary>Takes <c>Namespace.Class.Method</c>, with dots before nested classes too.</summary>
-        internal static long FindStatic(string name) {
+        internal static long FindStatic(string name)
+        {
             long number;
-            if (statics.TryGetValue(name, out number)) return number;
+            if (statics.TryGetValue(name, out number))
+                return number;
             int dot = name.LastIndexOf('.');
             string owner = name.Substring(0, Math.Max(dot, 0));
             Type type = Assemblies.Types.FindLast(candidate => candidate.FullName.Replace('+', '.') == owner);
             number = Add(Named(type, name.Substring(dot + 1), Members.Static));
-            if (number != 0) statics[name] = number;
+            if (number != 0)
+                statics[name] = number;
             return number;
         }
 
         internal static void Release(long number) => Delegates.Remove(number);
 
         /// <summary>The runtime's handle for a delegate.</summary>
-        internal static long Export(Delegate function) {
+        internal static long Export(Delegate function)
+        {
             var foreign = function.Target as ForeignFunction;
-            if (foreign != null && function.GetInvocationList().Length == 1) return foreign.Handle;
+            if (foreign != null && function.GetInvocationList().Length == 1)
+                return foreign.Handle;
             long number = ++Engine.Link->LastToken;
             Delegates[number] = new Callable(function);
             var owner = function.Target as Entity;
-            return Engine.Ask(Service.WrapFunction, number, (object)owner != null && owner.Attached ? owner.slot : -1L);
+            return Engine.Ask(
+                Service.WrapFunction,
+                number,
+                (object)owner != null && owner.Attached ? owner.slot : -1L
+            );
         }
 
         /// <summary>A delegate for the runtime's handle: the very one, if it came from C#.</summary>
-        internal static Delegate Import(long handle) {
+        internal static Delegate Import(long handle)
+        {
             long own = Engine.Ask(Service.KeepFunction, handle);
             return own != 0 ? At(own).Bound : new Function(new ForeignFunction(handle).Invoke);
         }
 
         /// <summary>Another language's function as a delegate of any type, such as <c>Func&lt;int, bool&gt;</c>.</summary>
-        internal static Delegate Adapt(Type type, Delegate function) {
+        internal static Delegate Adapt(Type type, Delegate function)
+        {
             var foreign = function.Target as ForeignFunction;
-            if (foreign == null || type.BaseType != typeof(MulticastDelegate)) return null;
+            if (foreign == null || type.BaseType != typeof(MulticastDelegate))
+                return null;
             MethodInfo invoke = type.GetMethod("Invoke");
             var takes = new List<Type>(Stubs.ParametersOf(invoke));
             bool returns = invoke.ReturnType != typeof(void);
             // Methods, not generated code, so that a reload can carry the delegate.
-            MethodInfo adapter = typeof(ForeignFunction).GetMethod((returns ? "Ask" : "Tell") + takes.Count, Members.Instance);
-            if (adapter == null || takes.Exists(parameter => parameter.IsByRef || parameter.IsPointer)) return null;
-            if (returns) takes.Add(invoke.ReturnType);
-            if (takes.Count > 0) adapter = adapter.MakeGenericMethod(takes.ToArray());
+            MethodInfo adapter = typeof(ForeignFunction).GetMethod(
+                (returns ? "Ask" : "Tell") + takes.Count,
+                Members.Instance
+            );
+            if (adapter == null || takes.Exists(parameter => parameter.IsByRef || parameter.IsPointer))
+                return null;
+            if (returns)
+                takes.Add(invoke.ReturnType);
+            if (takes.Count > 0)
+                adapter = adapter.MakeGenericMethod(takes.ToArray());
             return Delegate.CreateDelegate(type, foreign, adapter, false);
         }
     }
 
     /// <summary>Holds one count of a function that lives in another language.</summary>
-    sealed class ForeignFunction {
+    sealed class ForeignFunction
+    {
         internal readonly long Handle;
 
-        internal ForeignFunction(long handle) { Handle = handle; }
+        internal ForeignFunction(long handle)
+        {
+            Handle = handle;
+        }
 
-        ~ForeignFunction() {
+        ~ForeignFunction()
+        {
             // A copy in the new code takes the count over at a reload; mail of retired code is never delivered.
             Mailbox.Post(null, handle => Engine.Ask(Service.ReleaseFunction, (long)handle), Handle);
         }
 
-        internal object Invoke(params object[] arguments) {
+        internal object Invoke(params object[] arguments)
+        {
             object result = Engine.Request(Service.CallFunction, Handle, "", arguments);
             GC.KeepAlive(this);
             return result;
@@ -107,14 +145,23 @@ namespace Plait.Hosting {
         R Ask<R>(params object[] arguments) => (R)Conversion.To(typeof(R), Invoke(arguments));
 
         internal void Tell0() => Invoke();
+
         internal void Tell1<A>(A a) => Invoke(new object[] { a });
+
         internal void Tell2<A, B>(A a, B b) => Invoke(a, b);
+
         internal void Tell3<A, B, C>(A a, B b, C c) => Invoke(a, b, c);
+
         internal void Tell4<A, B, C, D>(A a, B b, C c, D d) => Invoke(a, b, c, d);
+
         internal R Ask0<R>() => Ask<R>();
+
         internal R Ask1<A, R>(A a) => Ask<R>(new object[] { a });
+
         internal R Ask2<A, B, R>(A a, B b) => Ask<R>(a, b);
+
         internal R Ask3<A, B, C, R>(A a, B b, C c) => Ask<R>(a, b, c);
+
         internal R Ask4<A, B, C, D, R>(A a, B b, C c, D d) => Ask<R>(a, b, c, d);
     }
 }

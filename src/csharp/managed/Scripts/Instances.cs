@@ -2,32 +2,41 @@ using System;
 using System.Collections.Generic;
 using System.Reflection;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>The live instances, by slot and by entity.</summary>
-    static class Instances {
+    static class Instances
+    {
         internal static Entity[] Slots = new Entity[64];
+
         /// <summary>The first instance on each entity; the others follow it in the order attached.</summary>
         static readonly Dictionary<ulong, Entity> firsts = new Dictionary<ulong, Entity>();
 
         internal static Entity At(long slot) => (ulong)slot < (ulong)Slots.Length ? Slots[slot] : null;
 
-        internal static Entity Find(ulong id, Type type) {
+        internal static Entity Find(ulong id, Type type)
+        {
             Engine.RequireGameThread();
             Entity instance;
             firsts.TryGetValue(id, out instance);
-            while ((object)instance != null && !type.IsInstanceOfType(instance)) instance = instance.nextOnEntity;
+            while ((object)instance != null && !type.IsInstanceOfType(instance))
+                instance = instance.nextOnEntity;
             return instance;
         }
 
         /// <summary>An object for an id: a script's instance where there is one, since that allocates nothing.</summary>
-        internal static Entity EntityOf(ulong id) {
+        internal static Entity EntityOf(ulong id)
+        {
             Entity instance;
-            if (id == Entity.NoID) return null;
+            if (id == Entity.NoID)
+                return null;
             return Engine.OnGameThread && firsts.TryGetValue(id, out instance) ? instance : new Entity(id);
         }
 
-        internal static void Create(uint slot, ScriptClass script, ulong id) {
-            if (slot >= Slots.Length) Array.Resize(ref Slots, (int)Math.Max(slot + 1, 2L * Slots.Length));
+        internal static void Create(uint slot, ScriptClass script, ulong id)
+        {
+            if (slot >= Slots.Length)
+                Array.Resize(ref Slots, (int)Math.Max(slot + 1, 2L * Slots.Length));
             // In place before its constructor runs, which may use ID and GetComponent.
             var instance = (Entity)Members.Allocate(script.Type);
             instance.id = id;
@@ -35,60 +44,85 @@ namespace Plait.Hosting {
             instance.script = script;
             Slots[slot] = instance;
             Entity last;
-            if (firsts.TryGetValue(id, out last)) {
-                while ((object)last.nextOnEntity != null) last = last.nextOnEntity;
+            if (firsts.TryGetValue(id, out last))
+            {
+                while ((object)last.nextOnEntity != null)
+                    last = last.nextOnEntity;
                 last.nextOnEntity = instance;
-            } else {
+            }
+            else
+            {
                 firsts[id] = instance;
             }
             bool made = false;
-            try {
+            try
+            {
                 script.Construct(instance);
                 made = true;
-            } finally {
-                if (!made) Destroy(slot);
+            }
+            finally
+            {
+                if (!made)
+                    Destroy(slot);
             }
         }
 
         /// <summary>The instance is detached, though one of its methods may still be running.</summary>
-        internal static void Deactivate(long slot) {
+        internal static void Deactivate(long slot)
+        {
             Entity instance = At(slot);
-            if ((object)instance == null || instance.detached) return;
+            if ((object)instance == null || instance.detached)
+                return;
             instance.detached = true;
             Entity before = firsts[instance.id];
-            if (!ReferenceEquals(before, instance)) {
-                while (!ReferenceEquals(before.nextOnEntity, instance)) before = before.nextOnEntity;
+            if (!ReferenceEquals(before, instance))
+            {
+                while (!ReferenceEquals(before.nextOnEntity, instance))
+                    before = before.nextOnEntity;
                 before.nextOnEntity = instance.nextOnEntity;
-            } else if ((object)instance.nextOnEntity != null) {
+            }
+            else if ((object)instance.nextOnEntity != null)
+            {
                 firsts[instance.id] = instance.nextOnEntity;
-            } else {
+            }
+            else
+            {
                 firsts.Remove(instance.id);
             }
             instance.nextOnEntity = null;
         }
 
-        internal static void Destroy(long slot) {
-            if ((object)At(slot) == null) return;
+        internal static void Destroy(long slot)
+        {
+            if ((object)At(slot) == null)
+                return;
             Deactivate(slot);
             Slots[slot].script = null;
             Slots[slot] = null;
         }
 
-        internal static void ReleaseMemory(long slot) {
+        internal static void ReleaseMemory(long slot)
+        {
             Entity instance = At(slot);
-            if ((object)instance == null) return;
+            if ((object)instance == null)
+                return;
             foreach (FieldInfo field in Members.InstanceFields(instance.GetType()))
-                if (Members.HoldsReferences(field.FieldType)) field.SetValue(instance, null);
+                if (Members.HoldsReferences(field.FieldType))
+                    field.SetValue(instance, null);
             // A reload that revives it starts it afresh.
             Snapshot.Emptied.Add(instance);
             Verdict.Emptied(instance);
         }
 
-        internal static Dictionary<ScriptClass, List<Entity>> ByScript() {
+        internal static Dictionary<ScriptClass, List<Entity>> ByScript()
+        {
             var scripts = new Dictionary<ScriptClass, List<Entity>>();
-            foreach (Entity instance in Slots) {
-                if ((object)instance == null) continue;
-                if (!scripts.ContainsKey(instance.script)) scripts[instance.script] = new List<Entity>();
+            foreach (Entity instance in Slots)
+            {
+                if ((object)instance == null)
+                    continue;
+                if (!scripts.ContainsKey(instance.script))
+                    scripts[instance.script] = new List<Entity>();
                 scripts[instance.script].Add(instance);
             }
             return scripts;

@@ -3,10 +3,13 @@ using System.Collections.Generic;
 using System.Reflection;
 using System.Runtime.Serialization;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>Small pieces of reflection.</summary>
-    static class Members {
-        const BindingFlags Declared = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
+    static class Members
+    {
+        const BindingFlags Declared =
+            BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
         internal const BindingFlags Instance = Declared | BindingFlags.Instance;
         internal const BindingFlags Static = Declared | BindingFlags.Static;
 
@@ -14,7 +17,8 @@ namespace Plait.Hosting {
         internal static object Allocate(Type type) => FormatterServices.GetUninitializedObject(type);
 
         /// <summary>Inherited ones too, but not those that make an object an <see cref="Entity"/>.</summary>
-        internal static FieldInfo[] InstanceFields(Type type) {
+        internal static FieldInfo[] InstanceFields(Type type)
+        {
             var fields = new List<FieldInfo>();
             for (; type != null && type != typeof(Entity); type = type.BaseType)
                 fields.AddRange(type.GetFields(Instance));
@@ -22,16 +26,22 @@ namespace Plait.Hosting {
         }
 
         /// <summary>Whether a variable of this type can keep an object alive.</summary>
-        internal static bool HoldsReferences(Type type) {
-            if (type.IsPrimitive || type.IsEnum || type.IsPointer) return false;
-            if (!type.IsValueType) return true;
+        internal static bool HoldsReferences(Type type)
+        {
+            if (type.IsPrimitive || type.IsEnum || type.IsPointer)
+                return false;
+            if (!type.IsValueType)
+                return true;
             return Array.Exists(type.GetFields(Instance), field => HoldsReferences(field.FieldType));
         }
 
         /// <summary>The compiler names what it generates <c>&lt;Origin&gt;suffix</c>.</summary>
-        internal static string Origin(string name) {
+        internal static string Origin(string name)
+        {
             int end = name.IndexOf('>');
-            return name[0] == '<' && end > 1 ? name.Substring(0, end).TrimStart('<') : name.Replace("$Handler", "");
+            return name[0] == '<' && end > 1
+                ? name.Substring(0, end).TrimStart('<')
+                : name.Replace("$Handler", "");
         }
 
         internal static string SourceName(FieldInfo field) => Origin(field.Name);
@@ -45,6 +55,7 @@ namespace Plait.Hosting {
         internal static string SourceName(Type type) =>
             type.Name[0] == '<' ? Written(type).FullName + "." + Origin(type.Name) : type.Name;
 
-        static Type Written(Type type) => type.Name[0] == '<' && type.IsNested ? Written(type.DeclaringType) : type;
+        static Type Written(Type type) =>
+            type.Name[0] == '<' && type.IsNested ? Written(type.DeclaringType) : type;
     }
 }

@@ -1,16 +1,22 @@
 using System;
 
-namespace Plait.Hosting {
+namespace Plait.Hosting
+{
     /// <summary>An instance on no entity, for its defaults. No call about that entity reaches the engine.</summary>
-    static unsafe class Sample {
-        internal static T Read<T>(ScriptClass script, Func<Entity, T> read) {
+    static unsafe class Sample
+    {
+        internal static T Read<T>(ScriptClass script, Func<Entity, T> read)
+        {
             Sampling outer = Engine.Link->Sampling;
             var sample = (Entity)Members.Allocate(script.Type);
             Engine.Link->Sampling = Sampling.On;
-            try {
+            try
+            {
                 script.Construct(sample);
                 return read(sample);
-            } finally {
+            }
+            finally
+            {
                 Engine.Link->Sampling = outer;
                 // The handlers and awaits that its constructor has left behind end, as at a detach.
                 sample.detached = true;
@@ -19,12 +25,14 @@ namespace Plait.Hosting {
         }
 
         /// <summary>Gives null in place of a value that rests on a call about no entity.</summary>
-        internal static object UnlessWithheld(Func<object> get) {
+        internal static object UnlessWithheld(Func<object> get)
+        {
             Engine.Link->Sampling = Sampling.On;
             object value = get();
             return Engine.Link->Sampling == Sampling.Withheld ? null : value;
         }
 
-        internal static bool Is(Entity entity) => Engine.Link->Sampling != Sampling.Off && entity?.id == Entity.NoID;
+        internal static bool Is(Entity entity) =>
+            Engine.Link->Sampling != Sampling.Off && entity?.id == Entity.NoID;
     }
 }

@@ -2,27 +2,39 @@ using System;
 using System.Runtime.InteropServices;
 using System.Text;
 
-namespace Plait.Weaving {
+namespace Plait.Weaving
+{
     /// <summary>The way in from Rust; src/csharp/weaver.rs is the other side. Any number of threads may be inside.</summary>
-    static unsafe class Entry {
-        struct Bytes {
+    static unsafe class Entry
+    {
+        struct Bytes
+        {
             internal IntPtr Start;
             internal long Length;
         }
 
-        struct Request {
-            internal Bytes Image, Symbols;
+        struct Request
+        {
+            internal Bytes Image,
+                Symbols;
             internal Bytes* References;
             internal long ReferenceCount;
             internal Bytes* Folders;
             internal long FolderCount;
             internal Bytes* Documents;
             internal long DocumentCount;
-            internal long Link, Alarm;
-            internal IntPtr Give, Output;
+            internal long Link,
+                Alarm;
+            internal IntPtr Give,
+                Output;
         }
 
-        enum Part { Image, Symbols, Error }
+        enum Part
+        {
+            Image,
+            Symbols,
+            Error,
+        }
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         delegate int Crossing(IntPtr unused, IntPtr request);
@@ -33,52 +45,70 @@ namespace Plait.Weaving {
         static readonly Crossing crossing = Cross;
 
         /// <summary>The host finds this by name. It stores the entry's address.</summary>
-        public static int Address(IntPtr result, int size) {
+        public static int Address(IntPtr result, int size)
+        {
             *(IntPtr*)result = Marshal.GetFunctionPointerForDelegate(crossing);
             return 0;
         }
 
-        static int Cross(IntPtr unused, IntPtr address) {
+        static int Cross(IntPtr unused, IntPtr address)
+        {
             var request = (Request*)address;
-            try {
-                var job = new Job {
-                    Image = Copy(request->Image), Symbols = Copy(request->Symbols),
+            try
+            {
+                var job = new Job
+                {
+                    Image = Copy(request->Image),
+                    Symbols = Copy(request->Symbols),
                     References = CopyAll(request->References, request->ReferenceCount),
                     Folders = CopyTexts(request->Folders, request->FolderCount),
                     Documents = CopyTexts(request->Documents, request->DocumentCount),
-                    Link = request->Link, Alarm = request->Alarm,
+                    Link = request->Link,
+                    Alarm = request->Alarm,
                 };
                 Weaver.Rewrite(job);
                 Give(request, Part.Image, job.Image);
                 Give(request, Part.Symbols, job.Symbols);
                 return 0;
-            } catch (Exception failure) {
-                string message = failure is MissingReferenceException
-                    ? failure.Message
-                    : "cannot add guards to the assembly: " + failure.GetType().Name + ": " + failure.Message;
+            }
+            catch (Exception failure)
+            {
+                string message =
+                    failure is MissingReferenceException
+                        ? failure.Message
+                        : "cannot add guards to the assembly: "
+                            + failure.GetType().Name
+                            + ": "
+                            + failure.Message;
                 Give(request, Part.Error, Encoding.UTF8.GetBytes(message));
                 return 1;
             }
         }
 
-        static byte[] Copy(Bytes bytes) {
+        static byte[] Copy(Bytes bytes)
+        {
             var copy = new byte[bytes.Length];
-            if (bytes.Length > 0) Marshal.Copy(bytes.Start, copy, 0, copy.Length);
+            if (bytes.Length > 0)
+                Marshal.Copy(bytes.Start, copy, 0, copy.Length);
             return copy;
         }
 
-        static byte[][] CopyAll(Bytes* list, long count) {
+        static byte[][] CopyAll(Bytes* list, long count)
+        {
             var copies = new byte[count][];
-            for (int i = 0; i < count; i++) copies[i] = Copy(list[i]);
+            for (int i = 0; i < count; i++)
+                copies[i] = Copy(list[i]);
             return copies;
         }
 
         static string[] CopyTexts(Bytes* list, long count) =>
             Array.ConvertAll(CopyAll(list, count), Encoding.UTF8.GetString);
 
-        static void Give(Request* request, Part part, byte[] bytes) {
+        static void Give(Request* request, Part part, byte[] bytes)
+        {
             var give = (Giver)Marshal.GetDelegateForFunctionPointer(request->Give, typeof(Giver));
-            fixed (byte* start = bytes) give(request->Output, (int)part, (IntPtr)start, bytes.Length);
+            fixed (byte* start = bytes)
+                give(request->Output, (int)part, (IntPtr)start, bytes.Length);
         }
     }
 }

@@ -2,25 +2,32 @@ using System.Linq;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
 
-namespace Plait.Weaving {
+namespace Plait.Weaving
+{
     /// <summary>
     /// Puts finalizers under ScriptCore's <c>FinalizerThread</c>, which times them and takes their exceptions.
     /// </summary>
-    static class Finalizers {
+    static class Finalizers
+    {
         /// <summary>Far more base classes than any class has. A broken assembly's may form a cycle.</summary>
         const int MaxAncestors = 256;
 
         internal static bool IsFinalizer(MethodDefinition method) =>
-            method.Name == "Finalize" && method.IsVirtual && !method.HasParameters &&
-            method.ReturnType.MetadataType == MetadataType.Void;
+            method.Name == "Finalize"
+            && method.IsVirtual
+            && !method.HasParameters
+            && method.ReturnType.MetadataType == MetadataType.Void;
 
         /// <summary>
         /// The finalizer of a class like <c>SafeHandle</c> is the library's, but calls a script's override. Such a
         /// class gets one of its own, to be guarded.
         /// </summary>
-        internal static void OverrideIfInherited(TypeDefinition type) {
-            if (!type.Methods.Any(IsCalledByLibrarysFinalizer) || type.Methods.Any(IsFinalizer)) return;
-            if (!InheritsFinalizerFromOutside(type)) return;
+        internal static void OverrideIfInherited(TypeDefinition type)
+        {
+            if (!type.Methods.Any(IsCalledByLibrarysFinalizer) || type.Methods.Any(IsFinalizer))
+                return;
+            if (!InheritsFinalizerFromOutside(type))
+                return;
             const MethodAttributes Attributes =
                 MethodAttributes.Family | MethodAttributes.Virtual | MethodAttributes.HideBySig;
             TypeReference nothing = type.Module.TypeSystem.Void;
@@ -28,19 +35,26 @@ namespace Plait.Weaving {
             ILProcessor code = finalizer.Body.GetILProcessor();
             code.Emit(OpCodes.Ldarg_0);
             // The runtime looks for the method from that class upwards.
-            code.Emit(OpCodes.Call, new MethodReference("Finalize", nothing, type.BaseType) { HasThis = true });
+            code.Emit(
+                OpCodes.Call,
+                new MethodReference("Finalize", nothing, type.BaseType) { HasThis = true }
+            );
             code.Emit(OpCodes.Ret);
             type.Methods.Add(finalizer);
         }
 
         static bool IsCalledByLibrarysFinalizer(MethodDefinition method) =>
-            method.IsVirtual && !method.IsNewSlot &&
-            (method.Name == "Dispose" && method.Parameters.Count == 1 || method.Name == "ReleaseHandle");
+            method.IsVirtual
+            && !method.IsNewSlot
+            && (method.Name == "Dispose" && method.Parameters.Count == 1 || method.Name == "ReleaseHandle");
 
-        static bool InheritsFinalizerFromOutside(TypeDefinition type) {
+        static bool InheritsFinalizerFromOutside(TypeDefinition type)
+        {
             TypeDefinition ancestor = type.BaseType?.Resolve();
-            for (int i = 0; i < MaxAncestors && ancestor?.BaseType != null; i++) {
-                if (ancestor.Methods.Any(IsFinalizer)) return ancestor.Module != type.Module;
+            for (int i = 0; i < MaxAncestors && ancestor?.BaseType != null; i++)
+            {
+                if (ancestor.Methods.Any(IsFinalizer))
+                    return ancestor.Module != type.Module;
                 ancestor = ancestor.BaseType.Resolve();
             }
             return false;
@@ -54,27 +68,43 @@ namespace Plait.Weaving {
         /// Finalized(failure, name);
         /// </code>
         /// </summary>
-        internal static void Guard(MethodDefinition finalizer, CoreClass guard) {
+        internal static void Guard(MethodDefinition finalizer, CoreClass guard)
+        {
             MethodBody body = finalizer.Body;
             string name = finalizer.DeclaringType.FullName;
-            Instruction finalized = guard.Call("Finalized"), exit = Instruction.Create(OpCodes.Ret);
+            Instruction finalized = guard.Call("Finalized"),
+                exit = Instruction.Create(OpCodes.Ret);
             VariableDefinition failure = body.AddLocal(finalized.Callee().Parameters[0].ParameterType);
-            Instruction caught = Variables.Store(failure), done = Variables.Load(failure);
-            var handler = new ExceptionHandler(ExceptionHandlerType.Catch) {
-                CatchType = failure.VariableType, HandlerStart = caught, HandlerEnd = done,
+            Instruction caught = Variables.Store(failure),
+                done = Variables.Load(failure);
+            var handler = new ExceptionHandler(ExceptionHandlerType.Catch)
+            {
+                CatchType = failure.VariableType,
+                HandlerStart = caught,
+                HandlerEnd = done,
             };
-            Instruction[] tail = {
-                caught, Instruction.Create(OpCodes.Leave, done),
-                done, Instruction.Create(OpCodes.Ldstr, name), finalized, exit,
+            Instruction[] tail =
+            {
+                caught,
+                Instruction.Create(OpCodes.Leave, done),
+                done,
+                Instruction.Create(OpCodes.Ldstr, name),
+                finalized,
+                exit,
             };
             Handlers.Enclose(body, handler, tail, done, null);
 
-            Instruction[] head = {
-                Instruction.Create(OpCodes.Ldstr, name), guard.Call("SkipsFinalizer"),
+            Instruction[] head =
+            {
+                Instruction.Create(OpCodes.Ldstr, name),
+                guard.Call("SkipsFinalizer"),
                 Instruction.Create(OpCodes.Brtrue, exit),
-                Instruction.Create(OpCodes.Ldnull), Variables.Store(failure), guard.Call("Finalizing"),
+                Instruction.Create(OpCodes.Ldnull),
+                Variables.Store(failure),
+                guard.Call("Finalizing"),
             };
-            for (int i = 0; i < head.Length; i++) body.Instructions.Insert(i, head[i]);
+            for (int i = 0; i < head.Length; i++)
+                body.Instructions.Insert(i, head[i]);
         }
     }
 }

@@ -4,30 +4,37 @@ using System.Linq;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
 
-namespace Plait.Weaving {
+namespace Plait.Weaving
+{
     /// <summary>
     /// A method's frame is made before its check runs, and one that holds a very large struct can reach past all that
     /// is kept free below the floor of the stack. So room for such a frame is asked for before the call.
     /// </summary>
-    sealed class LargeFrames {
+    sealed class LargeFrames
+    {
         /// <summary>Well below the least that is kept free, which must also do for a throw.</summary>
         const long LargeBytes = 32 << 10;
+
         /// <summary>
         /// Only a copy of this size is counted, so that a long method of small values is not taken for large.
         /// </summary>
         const long CountedBytes = 256;
+
         /// <summary>A guess at how many values of its type argument a generic method holds.</summary>
         const int CopiesInGenericCode = 8;
 
         /// <summary>Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.</summary>
-        struct Frame {
-            internal long Least, Most;
+        struct Frame
+        {
+            internal long Least,
+                Most;
             internal bool IsLarge => Most >= LargeBytes;
         }
 
         readonly CoreClass guard;
         readonly Resolver resolver;
         readonly ValueSizes sizes;
+
         /// <summary>For each method that has been measured, by the way that instructions name it.</summary>
         readonly Dictionary<MethodReference, Frame> frames = new Dictionary<MethodReference, Frame>();
 
@@ -39,27 +46,43 @@ namespace Plait.Weaving {
 
         /// <summary>Every method is measured before any is changed.</summary>
         internal LargeFrames(
-            List<MethodDefinition> methods, Calls calls, CoreClass guard, Resolver resolver, ValueSizes sizes) {
+            List<MethodDefinition> methods,
+            Calls calls,
+            CoreClass guard,
+            Resolver resolver,
+            ValueSizes sizes
+        )
+        {
             this.guard = guard;
             this.resolver = resolver;
             this.sizes = sizes;
             long largest = 0;
-            foreach (MethodDefinition method in methods) {
+            foreach (MethodDefinition method in methods)
+            {
                 Frame frame = FrameOf(method);
-                if (calls.IsCalledIndirectly(method)) largest = Math.Max(largest, frame.Most);
-                foreach (Instruction instruction in method.Body.Instructions) {
+                if (calls.IsCalledIndirectly(method))
+                    largest = Math.Max(largest, frame.Most);
+                foreach (Instruction instruction in method.Body.Instructions)
+                {
                     var named = instruction.Operand as MethodReference;
-                    if (named != null) largest = Math.Max(largest, MostForTypeArguments(named));
+                    if (named != null)
+                        largest = Math.Max(largest, MostForTypeArguments(named));
                 }
             }
             Margin = largest >= LargeBytes ? largest : 0;
         }
 
-        internal void Rewrite(MethodDefinition method) {
-            if (FrameOf(method).IsLarge) KeepApart(method);
-            foreach (Instruction call in method.Body.Instructions.Where(each => each.Callee() != null).ToList()) {
+        internal void Rewrite(MethodDefinition method)
+        {
+            if (FrameOf(method).IsLarge)
+                KeepApart(method);
+            foreach (
+                Instruction call in method.Body.Instructions.Where(each => each.Callee() != null).ToList()
+            )
+            {
                 Frame frame = FrameOfCall(call.Callee());
-                if (!frame.IsLarge) continue;
+                if (!frame.IsLarge)
+                    continue;
                 KeepApart(CodeOf(call.Callee()));
                 method.Body.Prepend(call, Reserve(frame.Least, frame.Most));
             }
@@ -68,7 +91,8 @@ namespace Plait.Weaving {
         /// <summary>
         /// Inlined, a method would make its caller's frame large, and nothing would have asked for that.
         /// </summary>
-        static void KeepApart(MethodDefinition method) {
+        static void KeepApart(MethodDefinition method)
+        {
             method.AggressiveInlining = false;
             method.NoInlining = true;
         }
@@ -76,64 +100,94 @@ namespace Plait.Weaving {
         /// <summary>
         /// For a method that may be called again by a way that passes no other check, such as reflection.
         /// </summary>
-        internal void ReserveAnother(MethodDefinition method, Instruction at) {
+        internal void ReserveAnother(MethodDefinition method, Instruction at)
+        {
             Frame frame = FrameOf(method);
-            if (frame.IsLarge) method.Body.Prepend(at, Reserve(0, frame.Most));
+            if (frame.IsLarge)
+                method.Body.Prepend(at, Reserve(0, frame.Most));
         }
 
-        internal Instruction[] Reserve(long least, long most) => new[] {
-            Instruction.Create(OpCodes.Ldc_I8, least), Instruction.Create(OpCodes.Ldc_I8, most),
-            guard.Call("ReserveFrame"),
-        };
+        internal Instruction[] Reserve(long least, long most) =>
+            new[]
+            {
+                Instruction.Create(OpCodes.Ldc_I8, least),
+                Instruction.Create(OpCodes.Ldc_I8, most),
+                guard.Call("ReserveFrame"),
+            };
 
-        long MostForTypeArguments(MethodReference method) => CopiesInGenericCode *
-            sizes.ArgumentsOf(method).Concat(sizes.ArgumentsOf(method.DeclaringType)).DefaultIfEmpty().Max();
+        long MostForTypeArguments(MethodReference method) =>
+            CopiesInGenericCode
+            * sizes
+                .ArgumentsOf(method)
+                .Concat(sizes.ArgumentsOf(method.DeclaringType))
+                .DefaultIfEmpty()
+                .Max();
 
         /// <summary>A generic method's frame depends on the types that the call gives it.</summary>
-        Frame FrameOfCall(MethodReference callee) {
+        Frame FrameOfCall(MethodReference callee)
+        {
             Frame frame = FrameOf(callee.GetElementMethod());
             long most = MostForTypeArguments(callee);
             MethodDefinition definition = most >= LargeBytes ? CodeOf(callee) : null;
-            if (definition == null) return frame;
-            long least = definition.Body.Variables.Select(local => sizes.Of(local.VariableType, callee))
-                .DefaultIfEmpty().Max();
-            if (least < CountedBytes) return frame;
+            if (definition == null)
+                return frame;
+            long least = definition
+                .Body.Variables.Select(local => sizes.Of(local.VariableType, callee))
+                .DefaultIfEmpty()
+                .Max();
+            if (least < CountedBytes)
+                return frame;
             return new Frame { Least = Math.Max(frame.Least, least), Most = frame.Most + most };
         }
 
-        Frame FrameOf(MethodReference method) {
+        Frame FrameOf(MethodReference method)
+        {
             Frame frame;
-            if (frames.TryGetValue(method, out frame)) return frame;
+            if (frames.TryGetValue(method, out frame))
+                return frame;
             MethodDefinition definition = CodeOf(method);
-            if (definition != null) frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
+            if (definition != null)
+                frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
             return frames[method] = frame;
         }
 
         /// <summary>The definition of a method that has code and is the game's own, or null.</summary>
-        MethodDefinition CodeOf(MethodReference method) {
+        MethodDefinition CodeOf(MethodReference method)
+        {
             TypeReference type = method.DeclaringType;
             string assembly = type.Scope?.Name;
-            if (type.IsArray || resolver.IsOfRuntime(type) ||
-                assembly == "Plait.Bindings" || assembly == "Plait.ScriptCore")
+            if (
+                type.IsArray
+                || resolver.IsOfRuntime(type)
+                || assembly == "Plait.Bindings"
+                || assembly == "Plait.ScriptCore"
+            )
                 return null;
             MethodDefinition definition = method.Resolve();
             return definition?.HasCode() == true ? definition : null;
         }
 
-        Frame Measure(MethodBody body) {
+        Frame Measure(MethodBody body)
+        {
             var frame = new Frame();
-            foreach (VariableDefinition local in body.Variables) {
+            foreach (VariableDefinition local in body.Variables)
+            {
                 long size = sizes.Of(local.VariableType);
                 frame.Least = Math.Max(frame.Least, size);
                 frame.Most += size;
             }
             long outgoing = 0;
-            foreach (Instruction instruction in body.Instructions) {
+            foreach (Instruction instruction in body.Instructions)
+            {
                 long size = SizeOfValueFrom(body, instruction);
-                if (size >= CountedBytes) frame.Most += size;
+                if (size >= CountedBytes)
+                    frame.Most += size;
                 MethodReference callee = instruction.Callee();
                 if (callee != null && callee.HasParameters)
-                    outgoing = Math.Max(outgoing, callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee)));
+                    outgoing = Math.Max(
+                        outgoing,
+                        callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee))
+                    );
             }
             frame.Least += outgoing;
             frame.Most += outgoing;
@@ -143,16 +197,22 @@ namespace Plait.Weaving {
         /// <summary>
         /// The size of the value that an instruction loads or makes, for which the JIT may set a place aside.
         /// </summary>
-        long SizeOfValueFrom(MethodBody body, Instruction instruction) {
-            switch (instruction.OpCode.Code) {
-                case Code.Ldfld: case Code.Ldsfld:
+        long SizeOfValueFrom(MethodBody body, Instruction instruction)
+        {
+            switch (instruction.OpCode.Code)
+            {
+                case Code.Ldfld:
+                case Code.Ldsfld:
                     var field = (FieldReference)instruction.Operand;
                     return sizes.Of(field.FieldType, field);
-                case Code.Ldobj: case Code.Ldelem_Any: case Code.Unbox_Any:
+                case Code.Ldobj:
+                case Code.Ldelem_Any:
+                case Code.Unbox_Any:
                     return sizes.Of((TypeReference)instruction.Operand);
                 case Code.Newobj:
                     return sizes.Of(instruction.Callee().DeclaringType);
-                case Code.Call: case Code.Callvirt:
+                case Code.Call:
+                case Code.Callvirt:
                     return sizes.Of(instruction.Callee().ReturnType, instruction.Callee());
                 default:
                     object variable = body.LoadedBy(instruction);

@@ -2,22 +2,29 @@ using System.Collections.Generic;
 using System.Linq;
 using Mono.Cecil.Cil;
 
-namespace Plait.Weaving {
+namespace Plait.Weaving
+{
     /// <summary>The instructions from the target of a backward branch to the last such branch.</summary>
-    sealed class Loop {
-        internal readonly Instruction Head, Last;
+    sealed class Loop
+    {
+        internal readonly Instruction Head,
+            Last;
 
-        Loop(Instruction head, Instruction last) {
+        Loop(Instruction head, Instruction last)
+        {
             Head = head;
             Last = last;
         }
 
-        internal static List<Loop> AllIn(MethodBody body) {
+        internal static List<Loop> AllIn(MethodBody body)
+        {
             var passed = new HashSet<Instruction>();
             var loops = new Dictionary<Instruction, Loop>();
-            foreach (Instruction instruction in body.Instructions) {
+            foreach (Instruction instruction in body.Instructions)
+            {
                 passed.Add(instruction);
-                foreach (Instruction target in instruction.Targets().Where(passed.Contains)) loops[target] = new Loop(target, instruction);
+                foreach (Instruction target in instruction.Targets().Where(passed.Contains))
+                    loops[target] = new Loop(target, instruction);
             }
             return loops.Values.ToList();
         }
@@ -28,9 +35,14 @@ namespace Plait.Weaving {
         /// If the only way round is a conditional branch at the end, sends that to a new branch just behind it, and gives
         /// the new one. A check there costs no more jumps than the loop had. Null for any other loop.
         /// </summary>
-        internal Instruction MakeLatch(MethodBody body) {
-            if (Last.OpCode.FlowControl != FlowControl.Cond_Branch || Last.OpCode == OpCodes.Switch ||
-                Code.Any(instruction => instruction != Last && instruction.Targets().Contains(Head))) return null;
+        internal Instruction MakeLatch(MethodBody body)
+        {
+            if (
+                Last.OpCode.FlowControl != FlowControl.Cond_Branch
+                || Last.OpCode == OpCodes.Switch
+                || Code.Any(instruction => instruction != Last && instruction.Targets().Contains(Head))
+            )
+                return null;
             Instruction latch = Instruction.Create(OpCodes.Br, Head);
             body.InsertAfter(Last, new[] { Instruction.Create(OpCodes.Br, Last.Next), latch });
             Last.Operand = latch;

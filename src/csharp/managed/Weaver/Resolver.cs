@@ -4,16 +4,20 @@ using System.IO;
 using System.Linq;
 using Mono.Cecil;
 
-namespace Plait.Weaving {
+namespace Plait.Weaving
+{
     /// <summary>
     /// Finds what the assembly being rewritten refers to: at hand, then in the runtime, then beside the scripts. What
     /// is in none of these places resolves to null.
     /// </summary>
-    sealed class Resolver : IAssemblyResolver {
+    sealed class Resolver : IAssemblyResolver
+    {
         /// <summary>The game's assemblies by name, with null for each that has been looked for in vain.</summary>
-        readonly Dictionary<string, AssemblyDefinition> games =
-            new Dictionary<string, AssemblyDefinition>(StringComparer.OrdinalIgnoreCase);
-        readonly Dictionary<string, AssemblyDefinition> runtimes = new Dictionary<string, AssemblyDefinition>();
+        readonly Dictionary<string, AssemblyDefinition> games = new Dictionary<string, AssemblyDefinition>(
+            StringComparer.OrdinalIgnoreCase
+        );
+        readonly Dictionary<string, AssemblyDefinition> runtimes =
+            new Dictionary<string, AssemblyDefinition>();
         readonly Dictionary<string, string> runtimePaths = new Dictionary<string, string>();
         readonly string[] folders;
         readonly ReaderParameters reading;
@@ -26,10 +30,16 @@ namespace Plait.Weaving {
         /// </summary>
         internal bool StandsInForMissingEnums;
 
-        internal Resolver(byte[][] images, string[] folders) {
+        internal Resolver(byte[][] images, string[] folders)
+        {
             this.folders = folders;
-            reading = new ReaderParameters { AssemblyResolver = this, MetadataResolver = new TypeResolver(this) };
-            foreach (byte[] image in images) {
+            reading = new ReaderParameters
+            {
+                AssemblyResolver = this,
+                MetadataResolver = new TypeResolver(this),
+            };
+            foreach (byte[] image in images)
+            {
                 ModuleDefinition module = ReadModule(image);
                 games[module.Assembly.Name.Name] = module.Assembly;
                 Core = Core ?? module;
@@ -40,7 +50,8 @@ namespace Plait.Weaving {
             ModuleDefinition.ReadModule(new MemoryStream(image), reading);
 
         /// <summary>Whether a type is the class library's. This reads none of its files, which are large.</summary>
-        internal bool IsOfRuntime(TypeReference type) {
+        internal bool IsOfRuntime(TypeReference type)
+        {
             var name = type.Scope as AssemblyNameReference;
             return name != null && IsOfRuntime(name);
         }
@@ -48,68 +59,98 @@ namespace Plait.Weaving {
         internal bool IsOfRuntime(AssemblyNameReference name) =>
             !games.ContainsKey(name.Name) && PathInRuntime(name) != null;
 
-        public AssemblyDefinition Resolve(AssemblyNameReference name, ReaderParameters parameters) => Resolve(name);
+        public AssemblyDefinition Resolve(AssemblyNameReference name, ReaderParameters parameters) =>
+            Resolve(name);
 
-        public AssemblyDefinition Resolve(AssemblyNameReference name) {
-            if (!IsOfRuntime(name)) return FindOfGame(name);
+        public AssemblyDefinition Resolve(AssemblyNameReference name)
+        {
+            if (!IsOfRuntime(name))
+                return FindOfGame(name);
             AssemblyDefinition assembly;
             if (!runtimes.TryGetValue(name.Name, out assembly))
-                runtimes[name.Name] = assembly = AssemblyDefinition.ReadAssembly(PathInRuntime(name), reading);
+                runtimes[name.Name] = assembly = AssemblyDefinition.ReadAssembly(
+                    PathInRuntime(name),
+                    reading
+                );
             return assembly;
         }
 
-        string PathInRuntime(AssemblyNameReference name) {
+        string PathInRuntime(AssemblyNameReference name)
+        {
             string path;
-            if (runtimePaths.TryGetValue(name.Name, out path)) return path;
+            if (runtimePaths.TryGetValue(name.Name, out path))
+                return path;
             string runtime = Path.GetDirectoryName(typeof(object).Assembly.Location);
             path = FilesFor(name, runtime, Path.Combine(runtime, "Facades")).FirstOrDefault();
             return runtimePaths[name.Name] = path ?? PathInAssemblyCache(name);
         }
 
-        static string PathInAssemblyCache(AssemblyNameReference name) {
-            if (Type.GetType("Mono.Runtime") == null || name.PublicKeyToken.Length == 0) return null;
-            try {
+        static string PathInAssemblyCache(AssemblyNameReference name)
+        {
+            if (Type.GetType("Mono.Runtime") == null || name.PublicKeyToken.Length == 0)
+                return null;
+            try
+            {
                 string path = System.Reflection.Assembly.ReflectionOnlyLoad(name.FullName).Location;
                 return File.Exists(path) ? path : null;
-            } catch (IOException) {
+            }
+            catch (IOException)
+            {
                 return null;
             }
         }
 
-        AssemblyDefinition FindOfGame(AssemblyNameReference name) {
+        AssemblyDefinition FindOfGame(AssemblyNameReference name)
+        {
             AssemblyDefinition assembly;
-            if (games.TryGetValue(name.Name, out assembly)) return assembly;
-            return games[name.Name] = FilesFor(name, folders).Select(TryToRead).FirstOrDefault(read => read != null);
+            if (games.TryGetValue(name.Name, out assembly))
+                return assembly;
+            return games[name.Name] = FilesFor(name, folders)
+                .Select(TryToRead)
+                .FirstOrDefault(read => read != null);
         }
 
         static IEnumerable<string> FilesFor(AssemblyNameReference name, params string[] folders) =>
             folders.Select(folder => Path.Combine(folder, name.Name + ".dll")).Where(File.Exists);
 
         /// <summary>A file that a build is still writing counts as missing, as it does for the loader.</summary>
-        AssemblyDefinition TryToRead(string path) {
-            try {
+        AssemblyDefinition TryToRead(string path)
+        {
+            try
+            {
                 return ReadModule(File.ReadAllBytes(path)).Assembly;
-            } catch (Exception) {
+            }
+            catch (Exception)
+            {
                 return null;
             }
         }
 
-        public void Dispose() {
-            foreach (AssemblyDefinition assembly in games.Values.Concat(runtimes.Values)) assembly?.Dispose();
+        public void Dispose()
+        {
+            foreach (AssemblyDefinition assembly in games.Values.Concat(runtimes.Values))
+                assembly?.Dispose();
         }
 
-        sealed class TypeResolver : MetadataResolver {
+        sealed class TypeResolver : MetadataResolver
+        {
             readonly Resolver assemblies;
 
-            internal TypeResolver(Resolver assemblies) : base(assemblies) { this.assemblies = assemblies; }
+            internal TypeResolver(Resolver assemblies)
+                : base(assemblies)
+            {
+                this.assemblies = assemblies;
+            }
 
             public override TypeDefinition Resolve(TypeReference type) =>
                 base.Resolve(type) ?? (assemblies.StandsInForMissingEnums ? StandInEnum(type) : null);
 
-            static TypeDefinition StandInEnum(TypeReference type) {
+            static TypeDefinition StandInEnum(TypeReference type)
+            {
                 TypeSystem system = type.Module.TypeSystem;
                 var baseType = new TypeReference("System", "Enum", type.Module, system.CoreLibrary);
-                return new TypeDefinition(type.Namespace, type.Name, TypeAttributes.Sealed, baseType) {
+                return new TypeDefinition(type.Namespace, type.Name, TypeAttributes.Sealed, baseType)
+                {
                     Fields = { new FieldDefinition("value__", FieldAttributes.Public, system.Int32) },
                 };
             }

@@ -3,91 +3,125 @@ using System.Collections.Generic;
 using System.Linq;
 using Mono.Cecil;
 
-namespace Plait.Weaving {
+namespace Plait.Weaving
+{
     /// <summary>
     /// About how many bytes a value takes, which is enough to tell a very large struct. Padding is left out.
     /// </summary>
-    sealed class ValueSizes {
+    sealed class ValueSizes
+    {
         const long Word = 8;
+
         /// <summary>More than any stack, and small enough that sums of such sizes do not overflow.</summary>
         const long Most = int.MaxValue;
 
         static readonly long[] None = new long[0];
 
         readonly Resolver resolver;
+
         /// <summary>By type, and then by the sizes of its generic arguments.</summary>
         readonly Dictionary<TypeReference, Dictionary<string, long>> known =
             new Dictionary<TypeReference, Dictionary<string, long>>();
 
-        internal ValueSizes(Resolver resolver) { this.resolver = resolver; }
+        internal ValueSizes(Resolver resolver)
+        {
+            this.resolver = resolver;
+        }
 
         internal long Of(TypeReference type) => Of(type, None, None);
 
         /// <summary>For a type in the signature of a field or a method, as an instruction names that member.</summary>
-        internal long Of(TypeReference type, MemberReference member) => !type.ContainsGenericParameter
-            ? Of(type)
-            : Of(type, ArgumentsOf(member.DeclaringType), ArgumentsOf(member));
+        internal long Of(TypeReference type, MemberReference member) =>
+            !type.ContainsGenericParameter
+                ? Of(type)
+                : Of(type, ArgumentsOf(member.DeclaringType), ArgumentsOf(member));
 
         /// <summary>The sizes of the generic arguments of a type or a method, if it has any.</summary>
         internal long[] ArgumentsOf(MemberReference member) =>
             (member as IGenericInstance)?.GenericArguments.Select(argument => Of(argument)).ToArray() ?? None;
 
-        long Of(TypeReference type, long[] typeArguments, long[] methodArguments) {
+        long Of(TypeReference type, long[] typeArguments, long[] methodArguments)
+        {
             type = type.WithoutModifiers();
             var parameter = type as GenericParameter;
-            if (parameter != null) {
+            if (parameter != null)
+            {
                 long[] given = parameter.Type == GenericParameterType.Type ? typeArguments : methodArguments;
                 return parameter.Position < given.Length ? given[parameter.Position] : Word;
             }
-            if (type.IsPrimitive) return OfPrimitive(type.MetadataType);
-            if (!type.IsValueType) return Word;
+            if (type.IsPrimitive)
+                return OfPrimitive(type.MetadataType);
+            if (!type.IsValueType)
+                return Word;
 
-            long[] arguments = (type as GenericInstanceType)?.GenericArguments
-                .Select(argument => Of(argument, typeArguments, methodArguments)).ToArray() ?? None;
+            long[] arguments =
+                (type as GenericInstanceType)
+                    ?.GenericArguments.Select(argument => Of(argument, typeArguments, methodArguments))
+                    .ToArray() ?? None;
             return OfStruct(type.GetElementType(), arguments);
         }
 
-        static long OfPrimitive(MetadataType type) {
-            switch (type) {
-                case MetadataType.Boolean: case MetadataType.SByte: case MetadataType.Byte: return 1;
-                case MetadataType.Char: case MetadataType.Int16: case MetadataType.UInt16: return 2;
-                case MetadataType.Int32: case MetadataType.UInt32: case MetadataType.Single: return 4;
-                default: return Word;
+        static long OfPrimitive(MetadataType type)
+        {
+            switch (type)
+            {
+                case MetadataType.Boolean:
+                case MetadataType.SByte:
+                case MetadataType.Byte:
+                    return 1;
+                case MetadataType.Char:
+                case MetadataType.Int16:
+                case MetadataType.UInt16:
+                    return 2;
+                case MetadataType.Int32:
+                case MetadataType.UInt32:
+                case MetadataType.Single:
+                    return 4;
+                default:
+                    return Word;
             }
         }
 
-        long OfStruct(TypeReference type, long[] arguments) {
+        long OfStruct(TypeReference type, long[] arguments)
+        {
             // The library's structs are small, but for those that hold what they are given.
             if (resolver.IsOfRuntime(type))
                 return HoldsItsArguments(type) ? Math.Min(Word + arguments.Sum(), Most) : Word;
 
             Dictionary<string, long> sizes;
-            if (!known.TryGetValue(type, out sizes)) known[type] = sizes = new Dictionary<string, long>();
+            if (!known.TryGetValue(type, out sizes))
+                known[type] = sizes = new Dictionary<string, long>();
             string key = string.Join(",", arguments);
             long size;
-            if (sizes.TryGetValue(key, out size)) return size;
-            sizes[key] = Word;  // a struct may name itself in a generic argument
+            if (sizes.TryGetValue(key, out size))
+                return size;
+            sizes[key] = Word; // a struct may name itself in a generic argument
             TypeDefinition definition = type.Resolve();
             return sizes[key] = definition == null ? Word : Math.Min(OfFields(definition, arguments), Most);
         }
 
         static bool HoldsItsArguments(TypeReference type) =>
-            new[] { "Nullable`", "ValueTuple`", "KeyValuePair`", "ValueTask`", "Enumerator" }
-                .Any(start => type.Name.StartsWith(start, StringComparison.Ordinal));
+            new[] { "Nullable`", "ValueTuple`", "KeyValuePair`", "ValueTask`", "Enumerator" }.Any(start =>
+                type.Name.StartsWith(start, StringComparison.Ordinal)
+            );
 
-        long OfFields(TypeDefinition type, long[] arguments) {
+        long OfFields(TypeDefinition type, long[] arguments)
+        {
             long size = 0;
-            foreach (FieldDefinition field in type.Fields.Where(each => !each.IsStatic)) {
+            foreach (FieldDefinition field in type.Fields.Where(each => !each.IsStatic))
+            {
                 long offset = type.IsExplicitLayout ? field.Offset : size;
                 size = Math.Max(size, offset + Of(field.FieldType, arguments, None));
             }
             return Math.Max(Math.Min(size, Most) * InlineArrayLength(type), type.ClassSize);
         }
 
-        static int InlineArrayLength(TypeDefinition type) {
+        static int InlineArrayLength(TypeDefinition type)
+        {
             const int Prolog = 2;
-            CustomAttribute attribute =
-                type.CustomAttributes.FirstOrDefault(each => each.AttributeType.Name == "InlineArrayAttribute");
+            CustomAttribute attribute = type.CustomAttributes.FirstOrDefault(each =>
+                each.AttributeType.Name == "InlineArrayAttribute"
+            );
             byte[] blob = attribute?.GetBlob();
             return blob?.Length >= Prolog + sizeof(int) ? BitConverter.ToInt32(blob, Prolog) : 1;
         }

@@ -1,0 +1,2 @@
+# The width is that of rustfmt.toml.
+printWidth: 110
