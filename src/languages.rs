@@ -1,39 +1,59 @@
-//! The one place that knows every language.
+//! The list of languages. To the runtime, a language is only a position in it.
 
-use crate::runtime::{Provider, StartFn};
+use crate::runtime::{LanguageId, LanguageInfo, Packaging, ProjectLayout, Provider, StartFn};
 
-/// A language's `start`, if its feature is on.
-macro_rules! start {
-    ($feature:literal, $start:path) => {{
-        #[cfg(feature = $feature)]
-        let start: Option<StartFn> = Some($start);
-        #[cfg(not(feature = $feature))]
-        let start: Option<StartFn> = None;
-        start
-    }};
-}
+// These numbers are those of `plait_language`.
+pub const CSHARP: LanguageId = LanguageId(0);
+pub const LUA: LanguageId = LanguageId(1);
+pub const SNAKE: LanguageId = LanguageId(2);
 
-/// In the order of `LanguageId`.
+/// A language that is left out of the build is listed too, so that its files get a clear error.
 pub static PROVIDERS: [Provider; 3] = [
     Provider {
-        name: "C#",
-        text_extensions: &["cs"],
-        binary_extensions: &["dll"],
-        one_unit: true,
-        start: start!("csharp", crate::csharp::start),
+        info: LanguageInfo {
+            name: "C#",
+            text_extensions: &["cs"],
+            binary_extensions: &["dll"],
+            packaging: Packaging::AllFiles,
+            // A dot follows a namespace, and a plus follows the class that a nested one is in.
+            name_separators: &['.', '+'],
+            project: Some(ProjectLayout { extension: "csproj", output_folders: &["obj", "bin"] }),
+        },
+        start: START_CSHARP,
     },
     Provider {
-        name: "Lua",
-        text_extensions: &["lua"],
-        binary_extensions: &[],
-        one_unit: false,
-        start: start!("lua", crate::lua::start),
+        info: LanguageInfo {
+            name: "Lua",
+            text_extensions: &["lua"],
+            binary_extensions: &[],
+            packaging: Packaging::EachFile,
+            name_separators: &['/'],
+            project: None,
+        },
+        start: START_LUA,
     },
     Provider {
-        name: "Snake",
-        text_extensions: &["snk", "sasm", "xss", "xasm"],
-        binary_extensions: &["sbc"],
-        one_unit: false,
-        start: start!("snake", crate::snake::start),
+        info: LanguageInfo {
+            name: "Snake",
+            text_extensions: &["snk", "sasm", "xss", "xasm"],
+            binary_extensions: &["sbc"],
+            packaging: Packaging::EachFile,
+            name_separators: &['/'],
+            project: None,
+        },
+        start: START_SNAKE,
     },
 ];
+
+const START_CSHARP: Option<StartFn> = cfg_select! {
+    feature = "csharp" => { Some(crate::csharp::start) }
+    _ => { None }
+};
+const START_LUA: Option<StartFn> = cfg_select! {
+    feature = "lua" => { Some(crate::lua::start) }
+    _ => { None }
+};
+const START_SNAKE: Option<StartFn> = cfg_select! {
+    feature = "snake" => { Some(crate::snake::start) }
+    _ => { None }
+};

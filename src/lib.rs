@@ -21,3 +21,5 @@ pub mod languages;
 pub mod platform;
 #[doc(hidden)]
 pub mod runtime;
+#[doc(hidden)]
+pub mod support;

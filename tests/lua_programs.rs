@@ -2,7 +2,7 @@
 #![cfg(feature = "lua")]
 
 use plait::languages::PROVIDERS;
-use plait::runtime::{Runtime, Status};
+use plait::runtime::{Budget, Runtime, Status};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -20,7 +20,7 @@ fn edit_through(template: &str, words: &[&str]) -> String {
             Ok(_) => {}
             Err(error) => assert_eq!((error.status, *word), (Status::Compile, "'")),
         }
-        (0..2).for_each(|_| rt.update(1.0, Duration::from_secs(60)).unwrap());
+        (0..2).for_each(|_| rt.update(1.0, Budget::Time(Duration::from_secs(60))).unwrap());
     }
     rt.close();
     output.take().join(" ")

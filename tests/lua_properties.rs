@@ -1,21 +1,21 @@
 //! Seeded property tests of the parts of Lua that Plait has written or patched.
 #![cfg(feature = "lua")]
 
-use plait::languages::PROVIDERS;
+use plait::languages::{LUA, PROVIDERS};
 use plait::lua::Vm;
 use plait::runtime::{Runtime, Status, Value, Values};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeMap;
-use std::pin::Pin;
 
 fn run(rt: &Runtime, code: &str) -> Values {
     let mut results = Values::default();
-    Vm::with(rt, |vm| vm.run_string("test", code, &mut results)).unwrap_or_else(|error| panic!("{error}"));
+    let lua = rt.language_as::<Vm>(LUA).unwrap();
+    lua.run_string("test", code, &mut results).unwrap_or_else(|error| panic!("{error}"));
     results
 }
 
-fn runtime() -> Pin<Box<Runtime>> {
+fn runtime() -> Runtime {
     Runtime::new(&PROVIDERS).unwrap()
 }
 

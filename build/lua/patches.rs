@@ -17,13 +17,13 @@ pub const ALL: &[&[Patch]] = &[FUEL, LIBRARY_FUEL, FAULTS, MEMORY, VECTORS, COMP
 /// debug hooks, where it may yield or raise an error; a count hook would take it for every instruction.
 #[rustfmt::skip]
 const FUEL: &[Patch] = &[
-    edit("lvm.c", "  const Instruction *pc;\n  int trap;\n", "$0  PlaitFuel *fuel = plait_state(L)->fuel;\n"),
+    edit("lvm.c", "  const Instruction *pc;\n  int trap;\n", "$0  int64_t *fuel = plait_state(L)->fuel;\n  volatile uint32_t *alarm = plait_state(L)->alarm;\n"),
     edit("lvm.c", "  trap = L->hookmask;\n", "$0  plait_spend();\n"),
     edit("lvm.c", "{ pc += GETARG_sJ(i) + e; updatetrap(ci); }",
         "{ pc += GETARG_sJ(i) + e; if (GETARG_sJ(i) < 0) { updatetrap(ci); plait_spend(); } }"),
     edit("lvm.c", "updatetrap(ci);  /* allows a signal to break the loop */", "$0 plait_spend();"),
     edit("lvm.c", "setobjs2s(L, ra + 2, ra + 4);  /* save control variable */", "$0 plait_spend();"),
-    edit("ldebug.c", "  int counthook;\n", "$0  if (*plait_state(L)->fuel < 0) plait_interrupt(L, pc);\n"),
+    edit("ldebug.c", "  int counthook;\n", "$0  if (*plait_state(L)->fuel < 0 || *plait_state(L)->alarm) plait_interrupt(L, pc);\n"),
     edit("ldo.c", "lua_assert(ci->callstatus & CIST_HOOKYIELD);", ""),
 ];
 

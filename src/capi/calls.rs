@@ -1,6 +1,7 @@
 //! Calling scripts' functions.
 
-use super::border::{guard, not_null, plait_runtime, run, run_for_results, text, values};
+use super::arguments::{not_null, text, values};
+use super::entry::{guard, plait_runtime, run, run_for_results};
 use super::errors::plait_status;
 use super::values::{plait_callable, plait_results, plait_value};
 use crate::runtime::Callable;
@@ -19,11 +20,9 @@ pub unsafe extern "C" fn plait_call(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_results(runtime, results, |rt, out| {
-            rt.invoke(
-                rt.function_named(text(function, "the function's name")?)?,
-                values(rt, args, count)?.as_slice(),
-                out,
-            )
+            let function = rt.function_named(text(function, "the function's name")?)?;
+            let args = values(rt, args, count)?;
+            rt.invoke(function, args.as_slice(), out)
         })
     }
 }
@@ -41,7 +40,8 @@ pub unsafe extern "C" fn plait_resolve(
         run(runtime, |rt| {
             not_null(out, "the place for the handle")?;
             out.write(0);
-            out.write(rt.resolve(text(function, "the function's name")?)?.0);
+            let handle = rt.resolve(text(function, "the function's name")?)?;
+            out.write(handle.0);
             Ok(())
         })
     }
@@ -59,7 +59,8 @@ pub unsafe extern "C" fn plait_invoke(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_results(runtime, results, |rt, out| {
-            rt.invoke(Callable(function), values(rt, args, count)?.as_slice(), out)
+            let args = values(rt, args, count)?;
+            rt.invoke(Callable(function), args.as_slice(), out)
         })
     }
 }

@@ -1,18 +1,21 @@
 //! What only C# has: internal calls, and the end of its runtime.
 
-use super::border::{contain_or, guard, items, plait_runtime, required, text};
+use super::arguments::{items, required, text};
+use super::entry::{guard, or_fallback, plait_runtime};
 use super::errors::plait_status;
+use crate::languages::CSHARP;
 use std::ffi::{c_char, c_void};
 
 #[cfg(feature = "csharp")]
 use crate::csharp as language;
 
+/// A build with no C# exports the same functions, and they say so.
 #[cfg(not(feature = "csharp"))]
 mod language {
-    use crate::runtime::{Error, Options, Result, Status};
+    use crate::runtime::{Error, Result, Services, Status};
     use std::ffi::c_void;
 
-    pub unsafe fn add_internal_call(_: &Options, _: &str, _: usize) -> Result<()> {
+    pub unsafe fn add_internal_call(_: &Services, _: &str, _: usize) -> Result<()> {
         Err(Error::new(Status::Unavailable, "this build of Plait leaves C# out"))
     }
 
@@ -52,8 +55,9 @@ pub unsafe extern "C" fn plait_mono_add_internal_call(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let (name, function) = (text(name, "the name")?, required(function, "the function")?);
-            language::add_internal_call(&rt.options(), name, function as usize)
+            let name = text(name, "the name")?;
+            let function = required(function, "the function")?;
+            language::add_internal_call(&rt.services(CSHARP), name, function as usize)
         })
     }
 }
@@ -67,10 +71,13 @@ pub unsafe extern "C" fn plait_mono_string_to_utf8(
     buffer: *mut c_char,
     size: usize,
 ) -> usize {
-    contain_or(0, || {
-        // SAFETY: the engine passes a string that its internal call was given.
-        let text = (!string.is_null()).then(|| unsafe { language::string_from_mono(string as *mut c_void) });
-        let text = text.flatten().unwrap_or_default();
+    or_fallback(0, || {
+        let text = if string.is_null() {
+            String::new()
+        } else {
+            // SAFETY: the engine passes a string that its internal call was given.
+            unsafe { language::string_from_mono(string as *mut c_void) }.unwrap_or_default()
+        };
         if !buffer.is_null() && size > 0 {
             let kept = text.floor_char_boundary(size - 1);
             // SAFETY: the buffer has room for `size` bytes, and `kept` is less.
@@ -90,7 +97,7 @@ pub unsafe extern "C" fn plait_mono_string_from_utf8(
     utf8: *const c_char,
     length: usize,
 ) -> *mut plait_mono_string {
-    contain_or(std::ptr::null_mut(), || {
+    or_fallback(std::ptr::null_mut(), || {
         // SAFETY: the engine passes that many bytes.
         let bytes = unsafe { items(utf8.cast::<u8>(), length, "the text") }?;
         Ok(language::string_to_mono(&String::from_utf8_lossy(bytes)).cast())
@@ -102,7 +109,8 @@ pub unsafe extern "C" fn plait_mono_string_from_utf8(
 /// gives `PLAIT_ERR_UNAVAILABLE`; Lua and Snake go on working.
 #[unsafe(no_mangle)]
 pub extern "C" fn plait_shutdown() -> plait_status {
-    contain_or(plait_status::PLAIT_ERR_INTERNAL, || {
-        Ok(language::shut_down().map_or_else(|error| error.status.into(), |()| plait_status::PLAIT_OK))
+    or_fallback(plait_status::PLAIT_ERR_INTERNAL, || match language::shut_down() {
+        Ok(()) => Ok(plait_status::PLAIT_OK),
+        Err(error) => Ok(error.status.into()),
     })
 }

@@ -1,9 +1,10 @@
 //! Declaring the engine's functions, components, enums and constants.
 
-use super::border::{contain_or, guard, items, member, plait_runtime, required, text, values};
+use super::arguments::{enum_member, items, required, text, values};
+use super::entry::{guard, or_fallback, plait_runtime};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_value};
-use crate::runtime::{Callback, Context, Field, FieldType, HostFn, Locator, Result};
+use crate::runtime::{Field, FieldType, HostClosure, HostContext, HostFn, Locator, Result, write_file};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 
@@ -28,12 +29,11 @@ pub type plait_function = Option<
     ),
 >;
 
-unsafe fn callback(function: plait_function, user: *mut c_void) -> Option<Callback> {
-    // SAFETY: the two function types differ only in the names of layouts that are the same.
-    unsafe {
-        std::mem::transmute::<plait_function, Option<HostFn>>(function)
-            .map(|function| Callback::new(function, user))
-    }
+unsafe fn closure(function: plait_function, user: *mut c_void) -> Option<HostClosure> {
+    // SAFETY: the two function types differ only in the names of layouts that are the same, as `layouts` tests.
+    let function = unsafe { std::mem::transmute::<plait_function, Option<HostFn>>(function) }?;
+    // SAFETY: the engine vouches for the function with its `user`.
+    Some(unsafe { HostClosure::new(function, user) })
 }
 
 /// Declares a function for every language, such as `"Game.Add(int a, int b = 1) -> int"`,
@@ -49,9 +49,9 @@ pub unsafe extern "C" fn plait_bind(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let (declaration, callback) =
-                (text(declaration, "the declaration")?, required(callback(function, user), "the function")?);
-            rt.declare(|api| api.bind(declaration, callback))
+            let declaration = text(declaration, "the declaration")?;
+            let closure = required(closure(function, user), "the function")?;
+            rt.declare(|api| api.bind(declaration, closure))
         })
     }
 }
@@ -59,11 +59,11 @@ pub unsafe extern "C" fn plait_bind(
 /// The half of `plait_return` that copies a value. Call `plait_return` instead.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_return_copy(context: *mut plait_context, value: *const plait_value) {
-    contain_or((), || {
+    or_fallback((), || {
         // SAFETY: the context of a running call, and a value that the engine made.
         unsafe {
-            if let (Some(context), Some(value)) = (context.cast::<Context>().as_mut(), value.as_ref()) {
-                context.give(value.raw());
+            if let (Some(context), Some(value)) = (context.cast::<HostContext>().as_mut(), value.as_ref()) {
+                context.add_result(value.raw());
             }
         }
         Ok(())
@@ -82,11 +82,11 @@ pub unsafe extern "C" fn plait_return(context: *mut plait_context, value: plait_
 /// function has returned too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_raise(context: *mut plait_context, message: *const c_char) {
-    contain_or((), || {
+    or_fallback((), || {
         // SAFETY: the context of a running call, and null or a C string.
         unsafe {
             let message = if message.is_null() { c"the call failed" } else { CStr::from_ptr(message) };
-            if let Some(context) = context.cast::<Context>().as_mut() {
+            if let Some(context) = context.cast::<HostContext>().as_mut() {
                 context.raise(&message.to_string_lossy());
             }
         }
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn plait_bind_component(
     // SAFETY: the engine vouches for its pointers, and for the layout that it describes.
     unsafe {
         let convert = |field: &plait_field| {
-            let ty = member(field.r#type, plait_field_type::PLAIT_FIELD_HANDLE, "plait_field_type")?;
+            let ty = enum_member(field.r#type, plait_field_type::PLAIT_FIELD_HANDLE, "plait_field_type")?;
             let name = text(field.name, "a field's name")?.to_owned();
             Ok(Field { name, ty: FieldType::ALL[ty as usize].0, offset: field.offset, read_only: false })
         };
@@ -193,11 +193,9 @@ pub unsafe extern "C" fn plait_bind_property(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let (declaration, get) = (
-                text(declaration, "the declaration")?,
-                required(callback(get, user), "the property's getter")?,
-            );
-            rt.declare(|api| api.bind_property(declaration, get, callback(set, user)))
+            let declaration = text(declaration, "the declaration")?;
+            let get = required(closure(get, user), "the property's getter")?;
+            rt.declare(|api| api.bind_property(declaration, get, closure(set, user)))
         })
     }
 }
@@ -243,7 +241,8 @@ pub unsafe extern "C" fn plait_bind_constant(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let (name, value) = (text(name, "the constant's name")?, values(rt, &value, 1)?);
+            let name = text(name, "the constant's name")?;
+            let value = values(rt, &value, 1)?;
             rt.declare(|api| api.bind_constant(name, value.first()))
         })
     }
@@ -258,7 +257,8 @@ pub unsafe extern "C" fn plait_set_read_only(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            text(field, "the field's name").and_then(|field| rt.declare(|api| api.set_read_only(field)))
+            let field = text(field, "the field's name")?;
+            rt.declare(|api| api.set_read_only(field))
         })
     }
 }
@@ -274,7 +274,8 @@ pub unsafe extern "C" fn plait_set_doc(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let (name, doc) = (text(name, "the name")?, text(doc, "the description")?);
+            let name = text(name, "the name")?;
+            let doc = text(doc, "the description")?;
             rt.declare(|api| api.set_doc(name, doc))
         })
     }
@@ -290,7 +291,8 @@ pub unsafe extern "C" fn plait_save_declarations(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            crate::runtime::write_file(text(path, "the path")?.as_ref(), rt.api().to_text().as_bytes())
+            let path = text(path, "the path")?;
+            write_file(path.as_ref(), rt.api().to_text().as_bytes())
         })
     }
 }

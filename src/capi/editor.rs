@@ -1,12 +1,12 @@
 //! What an editor needs: listings, statistics and saved scenes.
 
-use super::border::{
-    c_string, guard, items, member, not_null, plait_runtime, required, run, run_for_value, text,
-};
+use super::arguments::{c_string, enum_member, items, not_null, required, text};
 use super::declare::plait_enum_member;
+use super::entry::{guard, plait_runtime, run, run_for_value};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_value};
-use crate::runtime::{FieldInfo, LanguageId, Runtime, ScriptInfo, Type, Value};
+use crate::languages::{CSHARP, LUA, SNAKE};
+use crate::runtime::{FieldInfo, LanguageId, Runtime, ScriptInfo, Type};
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
@@ -47,24 +47,34 @@ pub struct plait_script_info {
 pub type plait_script_visitor =
     Option<unsafe extern "C" fn(script: *const plait_script_info, user: *mut c_void)>;
 
+impl From<LanguageId> for plait_language {
+    fn from(language: LanguageId) -> Self {
+        match language {
+            CSHARP => Self::PLAIT_LANGUAGE_CSHARP,
+            LUA => Self::PLAIT_LANGUAGE_LUA,
+            SNAKE => Self::PLAIT_LANGUAGE_SNAKE,
+            _ => unreachable!("the C API's runtimes have no other language"),
+        }
+    }
+}
+
+/// Lends `visit` the script in its C form.
 fn describe_script(
     rt: &Runtime,
     script: &ScriptInfo,
     disabled: bool,
     visit: impl FnOnce(&plait_script_info),
 ) {
-    let (name, file, statistics) = (c_string(&script.name), c_string(&script.file), rt.statistics(script.id));
+    let name = c_string(&script.name);
+    let file = c_string(&script.file);
+    let statistics = rt.statistics(script.id);
     visit(&plait_script_info {
         name: name.as_ptr(),
         file: file.as_ptr(),
-        language: match script.language {
-            LanguageId::CSharp => plait_language::PLAIT_LANGUAGE_CSHARP,
-            LanguageId::Lua => plait_language::PLAIT_LANGUAGE_LUA,
-            LanguageId::Snake => plait_language::PLAIT_LANGUAGE_SNAKE,
-        },
+        language: script.language.into(),
         attachable: script.attachable,
         disabled,
-        instances: statistics.instances as u64,
+        instances: script.instances as u64,
         calls: statistics.calls,
         nanoseconds: statistics.time.as_nanos() as u64,
     });
@@ -81,9 +91,9 @@ pub unsafe extern "C" fn plait_list_scripts(
     unsafe {
         guard(runtime, |rt| {
             let visit = required(visit, "the visitor")?;
-            rt.scripts()
-                .iter()
-                .for_each(|script| describe_script(rt, script, false, |info| visit(info, user)));
+            for script in rt.scripts() {
+                describe_script(rt, &script, false, |info| visit(info, user));
+            }
             Ok(())
         })
     }
@@ -101,9 +111,9 @@ pub unsafe extern "C" fn plait_list_attached(
     unsafe {
         guard(runtime, |rt| {
             let visit = required(visit, "the visitor")?;
-            let describe = |slot| (rt.script(rt.instance(slot).script), !rt.is_live(slot));
-            for (script, disabled) in rt.instances_of(entity).into_iter().map(describe).collect::<Vec<_>>() {
-                describe_script(rt, &script, disabled, |info| visit(info, user));
+            for attachment in rt.attachments(entity) {
+                let script = rt.script(attachment.script);
+                describe_script(rt, &script, !attachment.is_live, |info| visit(info, user));
             }
             Ok(())
         })
@@ -137,8 +147,11 @@ pub struct plait_field_info {
 pub type plait_field_visitor =
     Option<unsafe extern "C" fn(field: *const plait_field_info, user: *mut c_void)>;
 
+/// Lends `visit` the field in its C form.
 fn describe_field(field: &FieldInfo, visit: impl FnOnce(&plait_field_info)) {
-    let (name, ty, tooltip) = (c_string(&field.name), c_string(field.ty.name()), c_string(&field.tooltip));
+    let name = c_string(&field.name);
+    let ty = c_string(field.ty.name());
+    let tooltip = c_string(&field.tooltip);
     let members = if let Type::Enum(declared) = &field.ty { declared.members.as_slice() } else { &[] };
     let names: Vec<_> = members.iter().map(|(name, value)| (c_string(name), *value)).collect();
     let members: Vec<_> =
@@ -170,8 +183,10 @@ pub unsafe extern "C" fn plait_list_fields(
     unsafe {
         run(runtime, |rt| {
             let visit = required(visit, "the visitor")?;
-            let fields = rt.fields(rt.find_script(text(script, "the script's name")?)?)?;
-            fields.iter().for_each(|field| describe_field(field, |info| visit(info, user)));
+            let script = rt.find_script(text(script, "the script's name")?)?;
+            for field in rt.fields(script)? {
+                describe_field(&field, |info| visit(info, user));
+            }
             Ok(())
         })
     }
@@ -188,8 +203,8 @@ pub unsafe extern "C" fn plait_get_memory(
     unsafe {
         guard(runtime, |rt| {
             not_null(out, "the place for the size")?;
-            let language = member(language, plait_language::PLAIT_LANGUAGE_SNAKE, "plait_language")?;
-            out.write(rt.memory_used(LanguageId::ALL[language as usize]) as u64);
+            let language = enum_member(language, plait_language::PLAIT_LANGUAGE_SNAKE, "plait_language")?;
+            out.write(rt.memory_used(LanguageId(language as u32)) as u64);
             Ok(())
         })
     }
@@ -206,8 +221,8 @@ pub unsafe extern "C" fn plait_save_entity(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_value(runtime, out, |rt, out| {
-            let json = rt.save_entity(entity)?;
-            out.push_with(|arena| Ok(Value::string(&json, arena)))
+            out.push_text(&rt.save_entity(entity)?);
+            Ok(())
         })
     }
 }

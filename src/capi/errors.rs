@@ -1,6 +1,7 @@
 //! Statuses and errors.
 
-use super::border::{c_string, guard, plait_runtime};
+use super::arguments::c_string;
+use super::entry::{guard, plait_runtime};
 use super::values::{PLAIT_NO_ENTITY, plait_entity};
 use crate::runtime::{Error, ErrorHandler, Status};
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -11,7 +12,6 @@ use std::rc::Rc;
 /// `plait_last_error` says more. The runtime goes on working after every one.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]
-#[allow(dead_code)]
 pub enum plait_status {
     /// It worked.
     PLAIT_OK = 0,
@@ -39,8 +39,18 @@ pub enum plait_status {
 
 impl From<Status> for plait_status {
     fn from(status: Status) -> Self {
-        // SAFETY: `Status` has these same numbers.
-        unsafe { std::mem::transmute(status) }
+        match status {
+            Status::Argument => Self::PLAIT_ERR_ARGUMENT,
+            Status::NotFound => Self::PLAIT_ERR_NOT_FOUND,
+            Status::Io => Self::PLAIT_ERR_IO,
+            Status::Compile => Self::PLAIT_ERR_COMPILE,
+            Status::Script => Self::PLAIT_ERR_SCRIPT,
+            Status::Timeout => Self::PLAIT_ERR_TIMEOUT,
+            Status::Memory => Self::PLAIT_ERR_MEMORY,
+            Status::Unavailable => Self::PLAIT_ERR_UNAVAILABLE,
+            Status::Busy => Self::PLAIT_ERR_BUSY,
+            Status::Internal => Self::PLAIT_ERR_INTERNAL,
+        }
     }
 }
 
@@ -71,18 +81,18 @@ pub struct plait_error {
 #[derive(Default)]
 pub(super) struct ErrorChain {
     errors: Vec<plait_error>,
-    _texts: Vec<CString>,
+    texts: Vec<CString>,
 }
 
 /// An error that points only to static text.
-struct Fixed(plait_error);
+struct StaticError(plait_error);
 
 // SAFETY: nothing that it points to ever changes.
-unsafe impl Sync for Fixed {}
+unsafe impl Sync for StaticError {}
 
-const fn fixed(status: plait_status, message: &'static CStr) -> Fixed {
+const fn static_error(status: plait_status, message: &'static CStr) -> StaticError {
     let none = c"".as_ptr();
-    Fixed(plait_error {
+    StaticError(plait_error {
         status,
         message: message.as_ptr(),
         file: none,
@@ -95,32 +105,37 @@ const fn fixed(status: plait_status, message: &'static CStr) -> Fixed {
     })
 }
 
-static NO_ERROR: Fixed = fixed(plait_status::PLAIT_OK, c"");
-static NO_RUNTIME: Fixed = fixed(plait_status::PLAIT_ERR_ARGUMENT, c"the runtime is NULL");
+static NO_ERROR: StaticError = static_error(plait_status::PLAIT_OK, c"");
+static NO_RUNTIME: StaticError = static_error(plait_status::PLAIT_ERR_ARGUMENT, c"the runtime is NULL");
 
 impl ErrorChain {
-    pub fn new(error: &Error) -> Self {
-        let mut texts = Vec::new();
-        let mut keep = |text: &str| {
-            texts.push(c_string(text));
-            texts[texts.len() - 1].as_ptr()
-        };
-        let convert = |error: &Error| plait_error {
-            status: error.status.into(),
-            message: keep(&error.message),
-            file: keep(&error.file),
-            line: error.line,
-            column: error.column,
-            script: keep(&error.script),
-            entity: error.entity,
-            traceback: keep(&error.traceback),
-            next: std::ptr::null(),
-        };
-        let mut errors: Vec<_> = error.iter().map(convert).collect();
-        for i in 1..errors.len() {
-            errors[i - 1].next = errors.as_ptr().wrapping_add(i);
+    pub fn new(first: &Error) -> Self {
+        let mut chain = Self::default();
+        for error in first.iter() {
+            let converted = plait_error {
+                status: error.status.into(),
+                message: chain.keep(&error.message),
+                file: chain.keep(&error.file),
+                line: error.line,
+                column: error.column,
+                script: chain.keep(&error.script),
+                entity: error.entity,
+                traceback: chain.keep(&error.traceback),
+                next: std::ptr::null(),
+            };
+            chain.errors.push(converted);
         }
-        Self { errors, _texts: texts }
+        // They are linked only now, since they have moved as the list grew.
+        for next in 1..chain.errors.len() {
+            chain.errors[next - 1].next = chain.errors.as_ptr().wrapping_add(next);
+        }
+        chain
+    }
+
+    /// A copy of the text that lives as long as the chain.
+    fn keep(&mut self, text: &str) -> *const c_char {
+        self.texts.push(c_string(text));
+        self.texts[self.texts.len() - 1].as_ptr()
     }
 
     pub fn head(&self) -> *const plait_error {
@@ -147,13 +162,14 @@ pub unsafe extern "C" fn plait_set_error_handler(
     handler: plait_error_handler,
     user: *mut c_void,
 ) -> plait_status {
-    // SAFETY: the engine vouches for the runtime, and for the handler with its `user`.
+    let to_rust = |handler: unsafe extern "C" fn(_, _)| -> ErrorHandler {
+        // SAFETY: the engine vouches for the handler with its `user`.
+        Rc::new(move |error| unsafe { handler(ErrorChain::new(error).head(), user) })
+    };
+    // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let wrap = |handler: unsafe extern "C" fn(_, _)| -> ErrorHandler {
-                Rc::new(move |error| handler(ErrorChain::new(error).head(), user))
-            };
-            rt.set_error_handler(handler.map(wrap));
+            rt.set_error_handler(handler.map(to_rust));
             Ok(())
         })
     }

@@ -1,11 +1,11 @@
 //! Loading scripts.
 
-use super::border::{c_string, contain_or, guard, items, plait_runtime, run, text};
+use super::arguments::{c_string, items, text};
+use super::entry::{guard, or_fallback, plait_runtime, run};
 use super::errors::plait_status;
 use crate::runtime::FileReader;
 use std::ffi::{c_char, c_void};
 use std::io;
-use std::rc::Rc;
 
 /// Loads a file, or every script at any depth below a folder, by extension: `.cs`, `.dll`; `.lua`; `.snk`,
 /// `.sasm`, `.sbc`, `.xss`, `.xasm`. `path` is UTF-8. A bad file gives every error, linked by `next`, and does
@@ -29,12 +29,10 @@ pub unsafe extern "C" fn plait_load_source(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run(runtime, |rt| {
-            rt.load_source(
-                text(file_name, "the file name")?,
-                items(bytes.cast(), length, "the source")?,
-                false,
-            )
-            .map(drop)
+            let file_name = text(file_name, "the file name")?;
+            let bytes = items(bytes.cast(), length, "the source")?;
+            rt.load_source(file_name, bytes, false)?;
+            Ok(())
         })
     }
 }
@@ -53,7 +51,12 @@ pub unsafe extern "C" fn plait_reload(runtime: *mut plait_runtime) -> plait_stat
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_unload(runtime: *mut plait_runtime, script: *const c_char) -> plait_status {
     // SAFETY: the engine vouches for its pointers.
-    unsafe { run(runtime, |rt| rt.unload(rt.find_script(text(script, "the script's name")?)?)) }
+    unsafe {
+        run(runtime, |rt| {
+            let script = rt.find_script(text(script, "the script's name")?)?;
+            rt.unload(script)
+        })
+    }
 }
 
 /// Where the engine's file reader puts its answer. It lives until the reader returns.
@@ -65,7 +68,7 @@ pub struct plait_buffer {
 /// Adds a copy of `length` bytes: the next part of a file, or one name of a listing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_buffer_append(buffer: *mut plait_buffer, bytes: *const c_void, length: usize) {
-    contain_or((), || {
+    or_fallback((), || {
         // SAFETY: the buffer that the reader was given, and the engine's own bytes.
         unsafe {
             if let Some(buffer) = buffer.as_mut() {
@@ -88,33 +91,27 @@ struct EngineReader {
 }
 
 impl EngineReader {
-    fn ask(&self, function: plait_file_reader, path: &str) -> io::Result<Vec<Vec<u8>>> {
+    /// Calls one of the engine's two functions, and returns the pieces that it appended. A null one appends none.
+    fn call(&self, function: plait_file_reader, path: &str) -> io::Result<Vec<Vec<u8>>> {
+        let Some(function) = function else { return Ok(Vec::new()) };
         let mut buffer = plait_buffer::default();
-        let path = c_string(path);
         // SAFETY: the engine vouched for the function with its `user`.
-        let ask = |function: unsafe extern "C" fn(_, *mut _, _) -> bool| unsafe {
-            function(path.as_ptr(), &mut buffer, self.user)
-        };
-        match function.is_none_or(ask) {
-            true => Ok(buffer.pieces),
-            false => {
-                Err(io::Error::new(io::ErrorKind::NotFound, "the engine's file reader does not have it"))
-            }
+        let was_found = unsafe { function(c_string(path).as_ptr(), &mut buffer, self.user) };
+        if !was_found {
+            return Err(io::Error::new(io::ErrorKind::NotFound, "the engine's file reader does not have it"));
         }
+        Ok(buffer.pieces)
     }
 }
 
 impl FileReader for EngineReader {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        Ok(self.ask(self.read, path)?.concat())
+        Ok(self.call(self.read, path)?.concat())
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
-        Ok(self
-            .ask(self.list, folder)?
-            .iter()
-            .map(|name| String::from_utf8_lossy(name).into_owned())
-            .collect())
+        let names = self.call(self.list, folder)?;
+        Ok(names.iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect())
     }
 }
 
@@ -133,9 +130,8 @@ pub unsafe extern "C" fn plait_set_file_reader(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            rt.set_file_reader(
-                read.map(|_| Rc::new(EngineReader { read, list, user }) as Rc<dyn FileReader>),
-            );
+            let reader: Box<dyn FileReader> = Box::new(EngineReader { read, list, user });
+            rt.set_file_reader(read.is_some().then_some(reader));
             Ok(())
         })
     }

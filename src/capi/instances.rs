@@ -1,6 +1,7 @@
 //! Scripts on entities.
 
-use super::border::{guard, plait_runtime, run, run_for_results, run_for_value, text, values};
+use super::arguments::{text, values};
+use super::entry::{guard, plait_runtime, run, run_for_results, run_for_value};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_results, plait_value};
 use std::ffi::c_char;
@@ -18,7 +19,11 @@ pub unsafe extern "C" fn plait_attach(
 ) -> plait_status {
     // SAFETY: the engine vouches for its pointers.
     unsafe {
-        run(runtime, |rt| rt.attach(entity, rt.find_script(text(script, "the script's name")?)?).map(drop))
+        run(runtime, |rt| {
+            let script = rt.find_script(text(script, "the script's name")?)?;
+            rt.attach(entity, script)?;
+            Ok(())
+        })
     }
 }
 
@@ -36,7 +41,8 @@ pub unsafe extern "C" fn plait_detach(
             if script.is_null() {
                 rt.detach_all(entity);
             } else {
-                rt.detach(rt.find_instance(entity, text(script, "the script's name")?)?);
+                let instance = rt.find_instance(entity, text(script, "the script's name")?)?;
+                rt.detach(instance);
             }
             Ok(())
         })
@@ -55,11 +61,8 @@ pub unsafe extern "C" fn plait_get_field(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_value(runtime, out, |rt, out| {
-            rt.get_field(
-                rt.find_instance(entity, text(script, "the script's name")?)?,
-                text(field, "the field's name")?,
-                out,
-            )
+            let instance = rt.find_instance(entity, text(script, "the script's name")?)?;
+            rt.get_field(instance, text(field, "the field's name")?, out)
         })
     }
 }
@@ -76,8 +79,10 @@ pub unsafe extern "C" fn plait_set_field(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run(runtime, |rt| {
-            let slot = rt.find_instance(entity, text(script, "the script's name")?)?;
-            rt.set_field(slot, text(field, "the field's name")?, values(rt, &value, 1)?.first())
+            let instance = rt.find_instance(entity, text(script, "the script's name")?)?;
+            let field = text(field, "the field's name")?;
+            let value = values(rt, &value, 1)?;
+            rt.set_field(instance, field, value.first())
         })
     }
 }
@@ -97,12 +102,9 @@ pub unsafe extern "C" fn plait_call_method(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_results(runtime, results, |rt, out| {
-            rt.call_method(
-                entity,
-                text(method, "the method's name")?,
-                values(rt, args, count)?.as_slice(),
-                out,
-            )
+            let method = text(method, "the method's name")?;
+            let args = values(rt, args, count)?;
+            rt.call_method(entity, method, args.as_slice(), out)
         })
     }
 }
@@ -120,7 +122,9 @@ pub unsafe extern "C" fn plait_send(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            rt.send(entity, text(method, "the method's name")?, values(rt, args, count)?.as_slice())
+            let method = text(method, "the method's name")?;
+            let args = values(rt, args, count)?;
+            rt.send(entity, method, args.as_slice())
         })
     }
 }
@@ -136,7 +140,9 @@ pub unsafe extern "C" fn plait_broadcast(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            rt.broadcast(text(method, "the method's name")?, values(rt, args, count)?.as_slice())
+            let method = text(method, "the method's name")?;
+            let args = values(rt, args, count)?;
+            rt.broadcast(method, args.as_slice())
         })
     }
 }

@@ -1,13 +1,11 @@
 //! What only Lua has.
 
-use super::border::{items, not_null, plait_runtime, run, run_for_results, run_for_value, text, values};
+use super::arguments::{items, not_null, text, values};
+use super::entry::{plait_runtime, run, run_for_results, run_for_value};
 use super::errors::plait_status;
 use super::values::{plait_results, plait_value};
-#[cfg(feature = "lua")]
-use crate::lua::Vm;
-use crate::runtime::decode;
-#[cfg(not(feature = "lua"))]
-use left_out::Vm;
+use crate::languages::LUA;
+use crate::runtime::{Result, Runtime, decode};
 use std::ffi::{c_char, c_void};
 
 /// Runs `length` bytes of Lua source, as a console would, and gives what they return. Errors have `name` as
@@ -25,7 +23,7 @@ pub unsafe extern "C" fn plait_lua_run(
         run_for_results(runtime, results, |rt, out| {
             let name = text(name, "the code's name")?;
             let code = decode(name, items(code.cast(), length, "the code")?)?;
-            Vm::with(rt, |vm| vm.run_string(name, &code, out))
+            lua_of(rt)?.run_string(name, &code, out)
         })
     }
 }
@@ -42,7 +40,7 @@ pub unsafe extern "C" fn plait_lua_get_global(
     unsafe {
         run_for_value(runtime, out, |rt, out| {
             let name = text(name, "the global's name")?;
-            Vm::with(rt, |vm| vm.get_global(name, out))
+            lua_of(rt)?.get_global(name, out)
         })
     }
 }
@@ -57,8 +55,9 @@ pub unsafe extern "C" fn plait_lua_set_global(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run(runtime, |rt| {
-            let (name, value) = (text(name, "the global's name")?, values(rt, &value, 1)?);
-            Vm::with(rt, |vm| vm.set_global(name, value.first()))
+            let name = text(name, "the global's name")?;
+            let value = values(rt, &value, 1)?;
+            lua_of(rt)?.set_global(name, value.first())
         })
     }
 }
@@ -76,24 +75,31 @@ pub unsafe extern "C" fn plait_lua_get_state(
         run(runtime, |rt| {
             not_null(out, "the place for the state")?;
             out.write(std::ptr::null_mut());
-            out.write(Vm::with(rt, |vm| vm.raw_state())?);
+            out.write(lua_of(rt)?.raw_state()?);
             Ok(())
         })
     }
 }
 
+/// The runtime's Lua, started if need be.
+#[cfg(feature = "lua")]
+fn lua_of(rt: &Runtime) -> Result<std::rc::Rc<crate::lua::Vm>> {
+    rt.language_as(LUA)
+}
+
 /// A build with no Lua exports the same functions, and they say so.
 #[cfg(not(feature = "lua"))]
+fn lua_of(rt: &Runtime) -> Result<left_out::NoLua> {
+    Err(rt.left_out_error(LUA))
+}
+
+#[cfg(not(feature = "lua"))]
 mod left_out {
-    use crate::runtime::{LanguageId, Result, Runtime, Value, Values};
+    use crate::runtime::{Result, Value, Values};
 
-    pub(super) enum Vm {}
+    pub(super) enum NoLua {}
 
-    impl Vm {
-        pub(super) fn with<R>(rt: &Runtime, _: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
-            rt.start(LanguageId::Lua).map(|_| unreachable!("Lua is left out"))
-        }
-
+    impl NoLua {
         pub(super) fn run_string(&self, _: &str, _: &str, _: &mut Values) -> Result<()> {
             match *self {}
         }

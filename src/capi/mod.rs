@@ -6,12 +6,20 @@
 // Types have their C names, and what each pointer must be is said once, in the header's terms.
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
-mod border;
+mod arguments;
+mod entry;
+#[cfg(test)]
+mod layouts;
 
+// The blank lines keep rustfmt from sorting these, and so keep the order of the header.
 mod errors;
 mod values;
 
 mod runtime;
+
+mod options;
+
+mod log;
 
 mod declare;
 

@@ -1,6 +1,7 @@
-//! Script threads.
+//! Tasks: script functions that run a little in each frame.
 
-use super::border::{c_string, guard, not_null, plait_runtime, required, run, text, values};
+use super::arguments::{c_string, not_null, required, text, values};
+use super::entry::{guard, plait_runtime, run};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_value};
 use crate::runtime::TaskState;
@@ -55,7 +56,8 @@ pub unsafe extern "C" fn plait_start(
     unsafe {
         let status = run(runtime, |rt| {
             let function = rt.function_named(text(function, "the function's name")?)?;
-            task = rt.start_task(function, values(rt, args, count)?.as_slice(), priority)?;
+            let args = values(rt, args, count)?;
+            task = rt.start_task(function, args.as_slice(), priority)?;
             Ok(())
         });
         if !out.is_null() {
@@ -69,14 +71,14 @@ pub unsafe extern "C" fn plait_start(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_task_pause(runtime: *mut plait_runtime, task: plait_task) -> plait_status {
     // SAFETY: the engine vouches for its pointers.
-    unsafe { guard(runtime, |rt| rt.pause_task(task)) }
+    unsafe { guard(runtime, |rt| rt.set_task_paused(task, true)) }
 }
 
 /// Lets a paused task go on. One that has ended gives `PLAIT_ERR_NOT_FOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_task_resume(runtime: *mut plait_runtime, task: plait_task) -> plait_status {
     // SAFETY: the engine vouches for its pointers.
-    unsafe { guard(runtime, |rt| rt.resume_task(task)) }
+    unsafe { guard(runtime, |rt| rt.set_task_paused(task, false)) }
 }
 
 /// Ends a task for good. One that has ended already stays as it is.
@@ -108,7 +110,8 @@ pub unsafe extern "C" fn plait_task_get_state(
     unsafe {
         guard(runtime, |rt| {
             not_null(out, "the place for the state")?;
-            rt.task_state(task).map(|state| out.write(state.into()))
+            out.write(rt.task_state(task)?.into());
+            Ok(())
         })
     }
 }
@@ -145,22 +148,17 @@ pub unsafe extern "C" fn plait_list_tasks(
         guard(runtime, |rt| {
             let visit = required(visit, "the visitor")?;
             for task in rt.list_tasks() {
-                let (name, script) = (
-                    c_string(&task.name),
-                    c_string(&task.script.map(|id| rt.script(id).name).unwrap_or_default()),
-                );
-                let (state, priority, entity) = (task.state.into(), task.priority, task.entity);
-                visit(
-                    &plait_task_info {
-                        task: task.id,
-                        state,
-                        priority,
-                        name: name.as_ptr(),
-                        script: script.as_ptr(),
-                        entity,
-                    },
-                    user,
-                );
+                let name = c_string(&task.name);
+                let script = c_string(&task.script.map(|id| rt.script(id).name).unwrap_or_default());
+                let info = plait_task_info {
+                    task: task.id,
+                    state: task.state.into(),
+                    priority: task.priority,
+                    name: name.as_ptr(),
+                    script: script.as_ptr(),
+                    entity: task.entity,
+                };
+                visit(&info, user);
             }
             Ok(())
         })

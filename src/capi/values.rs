@@ -119,7 +119,7 @@ pub struct plait_results {
 
 impl plait_value {
     pub(super) fn raw(&self) -> &RawValue {
-        // SAFETY: the same three fields.
+        // SAFETY: the two have the same three fields, as `layouts` tests.
         unsafe { &*std::ptr::from_ref(self).cast() }
     }
 
@@ -167,7 +167,7 @@ impl From<Value<'_>> for plait_value {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Span<T: Copy>(T, usize);
+struct PointerAndLength<T: Copy>(T, usize);
 
 /// Exports a constructor and an accessor for a type that is held as it is. cbindgen does not expand macros,
 /// so the header has only their inline twins.
@@ -232,15 +232,15 @@ exported! {
     }
 
     pub extern "C" fn plait_string_n(utf8: *const c_char, length: usize) -> plait_value {
-        plait_value::new(plait_type::PLAIT_STRING, Span(utf8, length))
+        plait_value::new(plait_type::PLAIT_STRING, PointerAndLength(utf8, length))
     }
 
     pub extern "C" fn plait_list(items: *const plait_value, count: usize) -> plait_value {
-        plait_value::new(plait_type::PLAIT_LIST, Span(items, count))
+        plait_value::new(plait_type::PLAIT_LIST, PointerAndLength(items, count))
     }
 
     pub extern "C" fn plait_map(entries: *const plait_entry, count: usize) -> plait_value {
-        plait_value::new(plait_type::PLAIT_MAP, Span(entries, count))
+        plait_value::new(plait_type::PLAIT_MAP, PointerAndLength(entries, count))
     }
 
     pub extern "C" fn plait_type_of(value: plait_value) -> u32 {
@@ -285,6 +285,6 @@ exported! {
 
     pub extern "C" fn plait_length(value: plait_value) -> usize {
         let lengths = [plait_type::PLAIT_STRING, plait_type::PLAIT_LIST, plait_type::PLAIT_MAP];
-        lengths.into_iter().map(|ty| value.content::<Span<usize>>(ty).1).sum()
+        lengths.into_iter().map(|ty| value.content::<PointerAndLength<usize>>(ty).1).sum()
     }
 }

@@ -74,7 +74,7 @@ mod tests {
     fn sources() -> Vec<Arc<Source>> {
         vec![Arc::new(Source {
             id: SourceId(0),
-            language: LanguageId::CSharp,
+            language: LanguageId(0),
             path: "a (1)/@b.cs".into(),
             name: "@b".into(),
             extension: "cs".into(),

@@ -5,7 +5,7 @@
 
 use super::link::Link;
 use crate::runtime::{
-    Context, Error, Function, NO_ENTITY, RawValue, Result, Runtime, Text, Type, Value, Values,
+    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, Services, Text, Type, Value, Values,
 };
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,7 +18,7 @@ pub const FRAME_RESULTS: usize = 7;
 /// method because Mono fills every local with zeros, at several times the cost of the call.
 #[repr(C)]
 pub struct Frame {
-    pub context: Context,
+    pub context: HostContext,
     pub results: [RawValue; FRAME_RESULTS],
     pub arguments: [RawValue; FRAME_ARGUMENTS],
 }
@@ -31,7 +31,7 @@ impl Frame {
         // SAFETY: these are writes to fields of `room`.
         unsafe {
             let first = (&raw mut (*frame).results).cast();
-            (&raw mut (*frame).context).write(Context {
+            (&raw mut (*frame).context).write(HostContext {
                 next: first,
                 end: first,
                 first,
@@ -45,11 +45,11 @@ impl Frame {
 /// What generated code passes to say which function it calls.
 pub struct HostCall {
     link: Arc<Link>,
-    function: Arc<Function>,
+    function: Arc<HostFunction>,
 }
 
 impl HostCall {
-    pub fn new(link: &Arc<Link>, function: &Arc<Function>) -> Arc<Self> {
+    pub fn new(link: &Arc<Link>, function: &Arc<HostFunction>) -> Arc<Self> {
         Arc::new(Self { link: link.clone(), function: function.clone() })
     }
 
@@ -57,7 +57,7 @@ impl HostCall {
     ///
     /// # Safety
     /// Managed code is calling, and waits for this to return.
-    unsafe fn publish(&self, call: impl FnOnce(&Runtime, &mut Values) -> Result<()>) -> *const RawValue {
+    unsafe fn publish(&self, call: impl FnOnce(&Services, &mut Values) -> Result<()>) -> *const RawValue {
         // SAFETY: the caller's promise: if this thread has entered the link, it is still inside.
         let Some(entered) = (unsafe { self.link.entered() }) else { return std::ptr::null() };
         let answered = catch_unwind(AssertUnwindSafe(|| {
@@ -79,7 +79,7 @@ impl HostCall {
 ///
 /// # Safety
 /// Managed code is calling. The context has just come back from this function's callback.
-pub unsafe extern "C" fn finish(call: &HostCall, context: &mut Context) -> *const RawValue {
+pub unsafe extern "C" fn finish(call: &HostCall, context: &mut HostContext) -> *const RawValue {
     // SAFETY: the caller's promise.
     unsafe { call.publish(|_, results| call.function.finish(context, results)) }
 }
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn finish(call: &HostCall, context: &mut Context) -> *cons
 pub unsafe extern "C" fn checked(call: &HostCall, arguments: *const Value, count: usize) -> *const RawValue {
     // SAFETY: the caller's promise.
     let arguments = unsafe { std::slice::from_raw_parts(arguments, count) };
-    let checked_call = |rt: &Runtime, results: &mut Values| {
+    let checked_call = |rt: &Services, results: &mut Values| {
         if call.link.is_sampling() && arguments.iter().any(holds_no_entity) {
             // The engine is not asked, and a constructor goes on to set the fields that do have defaults.
             call.link.note_withheld_call();
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn checked(call: &HostCall, arguments: *const Value, count
             }
             return Ok(());
         }
-        call.function.call(rt, arguments, results)
+        rt.call_host(&call.function, arguments, results)
     };
     // SAFETY: the caller's promise.
     unsafe { call.publish(checked_call) }

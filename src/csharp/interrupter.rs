@@ -16,7 +16,7 @@ const PAUSE: Duration = Duration::from_millis(2);
 pub fn arm(link: &Arc<Link>) {
     let weak_link = Arc::downgrade(link);
     let is_running = Arc::new(AtomicBool::new(false));
-    link.pulse.when_overdue(move || {
+    link.control.when_overdue(move || {
         let Some(link) = weak_link.upgrade().filter(|link| link.is_entered()) else { return };
         if is_running.swap(true, Acquire) {
             return;
@@ -37,7 +37,7 @@ pub fn arm(link: &Arc<Link>) {
 fn interrupt_while_overdue(link: &Link) {
     loop {
         std::thread::sleep(PAUSE);
-        if !link.is_entered() || !link.pulse.is_overdue() {
+        if !link.is_entered() || !link.control.is_overdue() {
             return;
         }
         // During a reload there are two, and either may be running.

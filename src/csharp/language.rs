@@ -3,15 +3,14 @@
 use super::clr::Clr;
 use super::link::Link;
 use super::protocol::{Order, int, text};
-use super::swap::{Loaded, Parked};
+use super::swap::{DomainSwap, Loaded, Parked};
 use super::unit::Unit;
 use super::world::{self, Reply};
 use super::{diagnostics, interrupter, weaver};
 use crate::platform::FaultSignals;
 use crate::runtime::{
-    Api, Change, Entity, Enum, Error, FieldInfo, Job, Language, LogLevel, NO_SLOT, NewTask, Prepared,
-    Rejection, Result, Runtime, SKIP, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Type, Value,
-    Values,
+    Api, Change, CodeSwap, CompileJob, Declared, Entity, Enum, Error, FieldInfo, Language, LogLevel, NewTask,
+    Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Token, Type, Value, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -22,6 +21,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
 pub struct CSharp {
+    /// Boxed, since the link keeps its address.
+    pub(super) services: Box<Services>,
     pub(super) clr: &'static dyn Clr,
     pub(super) link: Arc<Link>,
     /// The files that the current world was built from.
@@ -38,9 +39,9 @@ pub struct CSharp {
 }
 
 impl CSharp {
-    /// # Safety
-    /// The result is used only while `rt` is alive and has not moved, and by the thread that has it.
-    pub unsafe fn new(rt: &Runtime, clr: &'static dyn Clr) -> Self {
+    pub fn new(services: Services, clr: &'static dyn Clr) -> Self {
+        let services = Box::new(services);
+        let rt = &*services;
         if !weaver::is_present() {
             rt.log(
                 LogLevel::Warning,
@@ -50,6 +51,7 @@ impl CSharp {
         let link = Link::new(rt);
         interrupter::arm(&link);
         Self {
+            services,
             clr,
             link,
             files: RefCell::default(),
@@ -103,7 +105,7 @@ impl CSharp {
         if !reclaimed {
             FaultSignals::reclaim();
         }
-        // SAFETY: the caller's promise, and the one that was made to `new`.
+        // SAFETY: the caller's promise, and `self` holds the services that the link was made for.
         let answer = unsafe {
             self.link.enter(|| loaded.world.ask_unchecked(order, numbers[0], numbers[1], values, read))
         };
@@ -135,11 +137,11 @@ impl CSharp {
     }
 
     /// ScriptCore's number for an instance's method, or 0.
-    fn method(&self, rt: &Runtime, slot: Slot, method: Symbol) -> Result<i64> {
+    fn method(&self, rt: &Services, slot: Slot, method: Symbol) -> Result<i64> {
         let script = self.slots.borrow().get(slot as usize).copied().flatten();
         let (Some(script), loaded) = (script, self.loaded()?) else { return Ok(0) };
         let lasting =
-            if method.is_lasting() { Some(method) } else { rt.known_symbol(&rt.symbol_name(method)) };
+            if method.is_permanent() { Some(method) } else { rt.known_symbol(&rt.symbol_name(method)) };
         if let Some(known) =
             lasting.and_then(|method| loaded.methods.borrow().get(&(script, method)).copied())
         {
@@ -162,15 +164,14 @@ impl CSharp {
     }
 
     /// Runs what `await` and other threads have left for the game's thread.
-    fn deliver_mail(&self, rt: &Runtime) -> Result<()> {
+    fn deliver_mail(&self, rt: &Services) -> Result<()> {
         let mut owners = rt.scratch();
         self.ask(Order::TakeMail, [0, 0], &[], |reply| owners.extend(reply.values))?;
         for (position, owner) in (0..).zip(owners.as_slice()) {
             let owner = Slot::try_from(int(owner)).ok();
             let wanted = owner.is_none_or(|slot| rt.is_live(slot));
-            let delivered = rt.callback(owner.unwrap_or(NO_SLOT), || {
-                self.ask(Order::Deliver, [position, wanted.into()], &[], |_| ())
-            });
+            let delivered =
+                rt.callback(owner, || self.ask(Order::Deliver, [position, wanted.into()], &[], |_| ()));
             match (delivered, owner) {
                 (Ok(()), _) => {}
                 (Err(error), Some(slot)) => rt.fault(slot, error.for_script()),
@@ -180,14 +181,14 @@ impl CSharp {
         Ok(())
     }
 
-    pub(super) fn log_warnings(&self, rt: &Runtime) {
+    pub(super) fn log_warnings(&self, rt: &Services) {
         let warnings = std::mem::take(&mut *self.link.warnings.lock());
         warnings.iter().for_each(|warning| rt.log(LogLevel::Warning, warning));
     }
 }
 
 /// Values that start with a name.
-pub(super) fn named<'rt>(rt: &'rt Runtime, name: &str) -> crate::runtime::Scratch<'rt> {
+pub(super) fn named<'rt>(rt: &'rt Services, name: &str) -> crate::runtime::Scratch<'rt> {
     let mut values = rt.scratch();
     values.push_text(name);
     values
@@ -228,41 +229,37 @@ fn new_tasks(reply: Reply) -> Vec<NewTask> {
 }
 
 impl Language for CSharp {
-    fn declare(&self, rt: &Runtime, _: &Arc<Api>) -> Result<()> {
+    fn declare(&self, _: &Arc<Api>) -> Result<Declared> {
         // Source that compiled cannot use a new declaration until it is edited. A prebuilt assembly can.
-        if !self.files.borrow().values().any(|source| source.extension == "dll") {
-            return Ok(());
-        }
-        let change = Change::default();
-        let prepared = rt.in_engine(self.prepare(rt, &change));
-        Error::collect(self.apply(rt, &change, prepared).into_iter().map(|rejection| rejection.error))
+        let has_assembly = self.files.borrow().values().any(|source| source.extension == "dll");
+        Ok(if has_assembly { Declared::CodeMustBeRebuilt } else { Declared::CodeStays })
     }
 
-    fn configure(&self, rt: &Runtime) {
-        self.link.memory_limit.store(rt.options().memory_bytes as u64, Relaxed);
-        self.link.call_limit_ms.store(rt.options().call_ms, Relaxed);
+    fn configure(&self) {
+        let rt = &*self.services;
+        self.link.memory_limit.store(rt.limits().memory_bytes as u64, Relaxed);
+        self.link.call_limit_ms.store(rt.limits().call_ms, Relaxed);
     }
 
-    fn prepare(&self, rt: &Runtime, change: &Change) -> Job {
-        self.plan(rt, change)
+    fn prepare(&self, change: &Change) -> CompileJob {
+        self.plan(&self.services, change)
     }
 
-    fn apply(&self, rt: &Runtime, _: &Change, prepared: Prepared) -> Vec<Rejection> {
-        self.swap(rt, prepared).err().map(|error| Rejection { source: None, error }).into_iter().collect()
+    fn begin_swap(&self, _: &Change) -> Box<dyn CodeSwap + '_> {
+        Box::new(DomainSwap::new(self))
     }
 
-    fn can_load_now(&self) -> bool {
+    fn can_add_code_now(&self) -> bool {
         !self.link.is_entered()
     }
 
-    fn check(&self, rt: &Runtime, sources: &[Arc<Source>]) -> Vec<Error> {
+    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+        let rt = &*self.services;
         let unit = Unit::gather(rt, self.clr, sources);
-        let Err(mut first) = rt.in_engine(|| unit.check()) else { return Vec::new() };
-        let more = std::mem::take(&mut first.more);
-        [first].into_iter().chain(more).collect()
+        rt.in_engine(|| unit.check()).err().map(Error::into_list).unwrap_or_default()
     }
 
-    fn create(&self, _: &Runtime, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
+    fn create(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
         self.ask(Order::Create, [slot.into(), self.class_of(script)?], &[Value::Entity(entity)], |_| ())?;
         let mut slots = self.slots.borrow_mut();
         if slots.len() <= slot as usize {
@@ -272,26 +269,27 @@ impl Language for CSharp {
         Ok(())
     }
 
-    fn deactivate(&self, _: &Runtime, slot: Slot) {
+    fn deactivate(&self, slot: Slot) {
         self.tell(Order::Deactivate, slot.into());
     }
 
-    fn destroy(&self, _: &Runtime, slot: Slot) {
+    fn destroy(&self, slot: Slot) {
         self.slots.borrow_mut()[slot as usize] = None;
         self.parked.borrow_mut().remove(&slot);
         self.tell(Order::Destroy, slot.into());
     }
 
-    fn release_memory(&self, _: &Runtime, slot: Slot) {
+    fn release_memory(&self, slot: Slot) {
         self.tell(Order::ReleaseMemory, slot.into());
     }
 
-    fn update(&self, rt: &Runtime, script: ScriptId, mut roster: &[Cell<Slot>], dt: f32) {
+    fn update(&self, script: ScriptId, mut roster: &[Cell<Slot>], dt: f32) {
+        let rt = &*self.services;
         let (Ok(class), Ok(loaded)) = (self.class_of(script), self.loaded()) else { return };
         while let Some(first) = roster.iter().position(|entry| entry.get() & SKIP == 0) {
             roster = &roster[first..];
             // The first instance takes the blame if the method cannot even be compiled.
-            rt.pulse().instance.store(roster[0].get(), Relaxed);
+            rt.control().instance.store(roster[0].get(), Relaxed);
             self.link.cursor.store(roster[1..].as_ptr().addr(), Relaxed);
             let values = [Value::Int(roster.as_ptr().addr() as i64), Value::Float(dt.into())];
             let numbers = [class, roster.len() as i64];
@@ -301,13 +299,14 @@ impl Language for CSharp {
             else {
                 return;
             };
-            let slot = rt.pulse().instance.load(Relaxed);
+            let slot = rt.control().instance.load(Relaxed);
             roster = &roster[(self.link.cursor.load(Relaxed) - roster.as_ptr().addr()) / size_of::<Slot>()..];
             rt.fault(slot, error.for_script());
         }
     }
 
-    fn tend(&self, rt: &Runtime) {
+    fn tick(&self) {
+        let rt = &*self.services;
         self.frame_reclaimed.set(false);
         self.tasks_reclaimed.set(false);
         if self.link.has_mail.load(Relaxed) != 0 && self.link.has_mail.swap(0, SeqCst) != 0 {
@@ -316,7 +315,8 @@ impl Language for CSharp {
         }
     }
 
-    fn has_method(&self, rt: &Runtime, slot: Slot, method: Symbol) -> bool {
+    fn has_method(&self, slot: Slot, method: Symbol) -> bool {
+        let rt = &*self.services;
         if let Some(parked) = self.parked.borrow().get(&slot) {
             // These are how an instance whose constructor failed in a reload comes to be disabled.
             return parked.failure.is_some() && matches!(method, Symbol::ON_CREATE | Symbol::ON_RELOAD);
@@ -324,14 +324,8 @@ impl Language for CSharp {
         self.method(rt, slot, method).is_ok_and(|number| number != 0)
     }
 
-    fn call_method(
-        &self,
-        rt: &Runtime,
-        slot: Slot,
-        method: Symbol,
-        args: &[Value],
-        out: &mut Values,
-    ) -> Result<()> {
+    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()> {
+        let rt = &*self.services;
         if let Some(parked) = self.parked.borrow().get(&slot) {
             return Err(parked.failure.clone().unwrap_or_else(Parked::refusal));
         }
@@ -341,7 +335,8 @@ impl Language for CSharp {
         }
     }
 
-    fn get_field(&self, rt: &Runtime, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
+    fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
+        let rt = &*self.services;
         if let Some(parked) = self.parked.borrow().get(&slot) {
             return parked.field(name).map(|value| out.push(value));
         }
@@ -350,7 +345,8 @@ impl Language for CSharp {
         })
     }
 
-    fn set_field(&self, rt: &Runtime, slot: Slot, name: &str, value: Value) -> Result<()> {
+    fn set_field(&self, slot: Slot, name: &str, value: Value) -> Result<()> {
+        let rt = &*self.services;
         if self.parked.borrow().contains_key(&slot) {
             return Err(Parked::refusal());
         }
@@ -359,7 +355,7 @@ impl Language for CSharp {
         self.ask(Order::SetField, [slot.into(), 0], values.as_slice(), |_| ())
     }
 
-    fn fields(&self, _: &Runtime, script: ScriptId) -> Result<Vec<FieldInfo>> {
+    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
         let loaded = self.loaded()?;
         if let Some(known) = loaded.fields.borrow().get(&script) {
             return Ok(known.clone());
@@ -370,7 +366,8 @@ impl Language for CSharp {
         Ok(fields)
     }
 
-    fn resolve(&self, rt: &Runtime, script: Option<ScriptId>, name: &str) -> Option<Token> {
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        let rt = &*self.services;
         // The runtime has passed such a class over because it is unloaded, or because its name fits two scripts.
         if script.is_none() && self.loaded().ok()?.scripts.contains_key(name.rsplit_once('.')?.0) {
             return None;
@@ -381,19 +378,19 @@ impl Language for CSharp {
         (found != 0).then_some(found as Token)
     }
 
-    fn call(&self, _: &Runtime, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+    fn call(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
         self.ask(Order::Call, [function as i64, -1], args, |reply| out.extend(reply.values))
     }
 
-    fn release_function(&self, _: &Runtime, function: Token) {
+    fn release_function(&self, function: Token) {
         self.tell(Order::ReleaseFunction, function as i64);
     }
 
-    fn new_task(&self, _: &Runtime, function: Token, args: &[Value]) -> Result<NewTask> {
+    fn new_task(&self, function: Token, args: &[Value]) -> Result<NewTask> {
         Ok(self.ask(Order::NewTask, [function as i64, 0], args, new_tasks)?.remove(0))
     }
 
-    fn entry_tasks(&self, _: &Runtime, _: &[Arc<Source>]) -> Result<Vec<NewTask>> {
+    fn entry_tasks(&self, _: &[Arc<Source>]) -> Result<Vec<NewTask>> {
         let tasks = self.ask(Order::NewMain, [0, 0], &[], new_tasks)?;
         match tasks.as_slice() {
             [first, second, ..] => Err(Error::argument(format!(
@@ -404,16 +401,16 @@ impl Language for CSharp {
         }
     }
 
-    fn resume(&self, _: &Runtime, task: Token) -> Step {
+    fn resume(&self, task: Token) -> SliceEnd {
         match self.ask(Order::Resume, [task as i64, 0], &[], |reply| (reply.a, reply.b)) {
-            Ok((0, seconds)) => Step::Wait(f64::from_bits(seconds as u64)),
-            Ok((1, _)) => Step::Done,
-            Ok((_, code)) => Step::Exit(code),
-            Err(error) => Step::Failed(error.for_script()),
+            Ok((0, seconds)) => SliceEnd::Wait(f64::from_bits(seconds as u64)),
+            Ok((1, _)) => SliceEnd::Done,
+            Ok((_, code)) => SliceEnd::Exit(code),
+            Err(error) => SliceEnd::Failed(error.for_script()),
         }
     }
 
-    fn drop_task(&self, _: &Runtime, task: Token) {
+    fn drop_task(&self, task: Token) {
         self.tell(Order::DropTask, task as i64);
     }
 
@@ -421,7 +418,7 @@ impl Language for CSharp {
         self.ask(Order::MemoryUsed, [0, 0], &[], |reply| reply.a as usize).unwrap_or_default()
     }
 
-    fn shut_down(&self, _: &Runtime) {
+    fn shut_down(&self) {
         /// Far more than an unload takes, unless a script's thread is blocked; that one is left to end by itself.
         const PATIENCE: Duration = Duration::from_secs(1);
         self.current.take();

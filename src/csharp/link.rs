@@ -5,7 +5,7 @@ use super::protocol::{self, Request, Service};
 use super::services;
 use super::world::Entry;
 use crate::platform;
-use crate::runtime::{Defer, Error, Pulse, Runtime, Value, Values};
+use crate::runtime::{ControlBlock, Error, Services, Value, Values};
 use parking_lot::Mutex;
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;
@@ -38,8 +38,8 @@ pub struct Link {
 
     /// The innermost entry's room for a host call.
     pub frame: AtomicUsize,
-    pub pulse: Arc<Pulse>,
-    runtime: *const Runtime,
+    pub control: Arc<ControlBlock>,
+    runtime: *const Services,
     /// The thread that is running C#, or 0.
     thread: AtomicUsize,
     /// The results of the last request or host call, which managed code reads before it makes another.
@@ -51,35 +51,30 @@ pub struct Link {
 }
 
 // SAFETY: the cells and `runtime` are touched only by the thread that is inside `enter`, and a runtime has one
-// such thread at a time. The other pointers are into `pulse`.
+// such thread at a time. The other pointers are into `control`.
 unsafe impl Send for Link {}
 // SAFETY: as above.
 unsafe impl Sync for Link {}
 
-fn this_thread() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| std::ptr::from_ref(mark).addr())
-}
-
 impl Link {
-    pub fn new(rt: &Runtime) -> Arc<Self> {
-        let pulse = rt.shared_pulse();
+    pub fn new(rt: &Services) -> Arc<Self> {
+        let control = rt.control().clone();
         Arc::new(Self {
             stack_floor: AtomicUsize::new(0),
             stack_span: AtomicUsize::new(0),
-            alarm: &pulse.alarm,
-            instance: &pulse.instance,
-            memory_limit: AtomicU64::new(rt.options().memory_bytes as u64),
-            call_limit_ms: AtomicU64::new(rt.options().call_ms),
+            alarm: &control.alarm,
+            instance: &control.instance,
+            memory_limit: AtomicU64::new(rt.limits().memory_bytes as u64),
+            call_limit_ms: AtomicU64::new(rt.limits().call_ms),
             cursor: AtomicUsize::new(0),
             has_mail: AtomicU64::new(0),
             failure: Cell::new(std::ptr::null()),
             last_token: AtomicU64::new(0),
-            epoch: &pulse.host,
+            epoch: &control.host_epoch,
             sampling: AtomicU64::new(0),
             serve: services::serve,
             frame: AtomicUsize::new(0),
-            pulse,
+            control,
             runtime: rt,
             thread: AtomicUsize::new(0),
             reply: UnsafeCell::default(),
@@ -116,18 +111,18 @@ impl Link {
         let outer = words.map(|word| (word, word.load(Relaxed)));
         let mut frame = MaybeUninit::uninit();
         self.frame.store(Frame::prepare(&mut frame), Relaxed);
-        let floor = self.pulse.stack_floor.load(Relaxed);
+        let floor = self.control.stack_floor.load(Relaxed);
         self.stack_span.store(0, Relaxed);
         self.stack_floor.store(floor, Relaxed);
         self.stack_span.store(platform::stack_pointer().saturating_sub(floor), Relaxed);
-        self.thread.store(this_thread(), Relaxed);
+        self.thread.store(platform::current_thread(), Relaxed);
         // Also after a panic, which would otherwise leave the runtime open to whatever next uses this stack.
-        let _restore = Defer(|| {
+        scopeguard::defer! {
             self.stack_span.store(0, Relaxed);
             for (word, value) in outer {
                 word.store(value, Relaxed);
             }
-        });
+        }
         run()
     }
 
@@ -146,18 +141,18 @@ impl Link {
     #[cold]
     #[inline(never)]
     fn is_entered_here(&self) -> bool {
-        self.thread.load(Relaxed) == this_thread()
+        self.thread.load(Relaxed) == platform::current_thread()
     }
 }
 
 /// Proof that this thread is the one inside a link's [`Link::enter`]. Like the runtime, it cannot leave the thread.
 pub struct Entered<'a> {
     link: &'a Link,
-    rt: &'a Runtime,
+    rt: &'a Services,
 }
 
 impl<'a> Entered<'a> {
-    pub fn runtime(&self) -> &'a Runtime {
+    pub fn runtime(&self) -> &'a Services {
         self.rt
     }
 

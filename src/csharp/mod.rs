@@ -14,6 +14,7 @@ mod host_call;
 mod interrupter;
 mod language;
 mod link;
+mod options;
 mod protocol;
 mod services;
 mod swap;
@@ -23,16 +24,15 @@ mod world;
 
 pub use clr::{add_internal_call, shut_down, started, string_from_mono, string_to_mono};
 pub use generator::project as bindings;
+pub use options::{CSharpOptions, CSharpRuntime};
 pub use unit::compile_library;
 
-use crate::runtime::{Error, Language, Result, Runtime, Status};
+use crate::runtime::{Error, Language, Result, Services, Status};
+use std::rc::Rc;
 
-/// # Safety
-/// The runtime stays where it is, and outlives the result.
-pub unsafe fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
-    let clr = clr::start(&rt.options().clone())?;
-    // SAFETY: the caller's promise. A language is not `Send`, so it stays with the thread that has the runtime.
-    Ok(Box::new(unsafe { language::CSharp::new(rt, clr) }))
+pub fn start(services: Services) -> Result<Rc<dyn Language>> {
+    let clr = clr::start(&services.options())?;
+    Ok(Rc::new(language::CSharp::new(services, clr)))
 }
 
 /// Runs `work` on a thread with a full stack, and waits. Starting a runtime, compiling and rewriting all need more

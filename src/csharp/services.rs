@@ -3,9 +3,7 @@
 use super::link::Link;
 use super::protocol::{self, Request, Service, int, text};
 use crate::platform;
-use crate::runtime::{
-    Callable, Error, LanguageId, LogLevel, NewTask, Poll, Result, Runtime, Slot, Value, Values,
-};
+use crate::runtime::{Callable, Error, LogLevel, NewTask, Poll, Result, Services, Slot, Value, Values};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What `serve` gives; `Engine.cs` knows these too.
@@ -47,8 +45,8 @@ pub unsafe extern "C" fn serve(link: &Link, request: &mut Request<Service>) -> i
 fn answer_any_thread(link: &Link, request: &Request<Service>) -> Option<i64> {
     match request.kind {
         Service::StackLeft => Some(platform::stack_left() as i64),
-        Service::IsStuck => Some(link.pulse.is_stuck().into()),
-        Service::IsOverdue => Some(link.pulse.is_overdue().into()),
+        Service::IsStuck => Some(link.control.is_stuck().into()),
+        Service::IsOverdue => Some(link.control.is_overdue().into()),
         _ => None,
     }
 }
@@ -56,7 +54,7 @@ fn answer_any_thread(link: &Link, request: &Request<Service>) -> Option<i64> {
 /// # Safety
 /// The request is as [`Service`] describes it.
 unsafe fn answer(
-    rt: &Runtime,
+    rt: &Services,
     request: &Request<Service>,
     values: &[Value],
     out: &mut Values,
@@ -75,27 +73,22 @@ unsafe fn answer(
         Service::CurrentInstance => return Ok(rt.current_instance().map_or(-1, i64::from)),
         Service::Send => rt.send(a, name, args)?,
         Service::Broadcast => rt.broadcast(name, args)?,
-        Service::CallMethod => rt.call_method_from_script(a, name, args, out)?,
+        Service::CallMethod => rt.call_method(a, name, args, out)?,
         Service::WrapFunction => {
             let owner = Slot::try_from(request.b).ok().or(rt.current_instance());
-            return Ok(rt.wrap_function(LanguageId::CSharp, a, owner).0 as i64);
+            return Ok(rt.wrap_function(a, owner).0 as i64);
         }
-        Service::KeepFunction => match rt.unwrap_function(Callable(a), LanguageId::CSharp) {
+        Service::KeepFunction => match rt.unwrap_function(Callable(a)) {
             Some(token) => return Ok(token as i64),
             None => rt.retain_function(Callable(a))?,
         },
-        Service::CallFunction => rt.invoke_from_script(Callable(a), args, out)?,
+        Service::CallFunction => rt.invoke(Callable(a), args, out)?,
         Service::ReleaseFunction => drop(rt.release_function(Callable(a))),
         Service::StartTask => {
-            let spawn = || {
-                rt.spawn(
-                    LanguageId::CSharp,
-                    NewTask { token: a, name: name.into(), priority: int(&args[0]) as u32 },
-                )
-            };
+            let spawn = || rt.spawn(NewTask { token: a, name: name.into(), priority: int(&args[0]) as u32 });
             let task = match args[1] {
                 Value::Int(owner) if rt.current_instance() != Some(owner as Slot) => {
-                    rt.callback(owner as Slot, spawn)
+                    rt.callback(Some(owner as Slot), spawn)
                 }
                 _ => spawn(),
             };

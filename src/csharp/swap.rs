@@ -6,8 +6,9 @@ use super::protocol::{Order, text};
 use super::unit::{Built, Class, Unit};
 use super::world::{self, Reply, World};
 use crate::runtime::{
-    Change, Error, FieldInfo, Job, Language, LanguageId, LogLevel, Prepared, Result, Runtime,
-    ScriptDefinition, ScriptId, Slot, Source, SourceId, Symbol, Value, Values,
+    Change, CodeSwap, CompileJob, CompiledUnit, Error, FieldInfo, Language, LogLevel, Result, ScriptChange,
+    ScriptDefinition, ScriptId, ScriptName, Services, Slot, Source, SourceId, Symbol, UnitCode, Value,
+    Values,
 };
 use foldhash::HashMap;
 use std::cell::RefCell;
@@ -56,34 +57,41 @@ impl Parked {
 /// What a compile job gives.
 struct Plan {
     files: BTreeMap<SourceId, Arc<Source>>,
-    built: Result<Built>,
+    built: Built,
     thread: ThreadId,
 }
 
-impl CSharp {
-    pub(super) fn plan(&self, rt: &Runtime, change: &Change) -> Job {
-        let mut files = self.files.borrow().clone();
-        files.retain(|id, _| !change.removed.contains(id));
-        files.extend(change.sources.iter().map(|source| (source.id, source.clone())));
-        let (unit, link) = (Unit::gather(rt, self.clr, files.values()), self.link.clone());
-        // Without watching the game's thread waits for the compiler, and compiling ahead would save it nothing.
-        let rehearse = rt.is_watching();
-        Box::new(move || {
-            let thread = std::thread::current().id();
-            let built = on_own_thread(|| unit.build(&link, rehearse));
-            Box::new(Plan { files, built, thread })
-        })
+/// Replaces the current world with the one that a compile job has built.
+pub struct DomainSwap<'a> {
+    csharp: &'a CSharp,
+    /// Set once there is an old world whose state has yet to be carried over.
+    pending: Option<PendingCarryOver>,
+}
+
+struct PendingCarryOver {
+    old: Rc<Loaded>,
+    new: Rc<Loaded>,
+    snapshot: Rc<[u8]>,
+    /// The thread that compiled the new code.
+    thread: ThreadId,
+}
+
+impl<'a> DomainSwap<'a> {
+    pub fn new(csharp: &'a CSharp) -> Self {
+        Self { csharp, pending: None }
     }
+}
 
-    pub(super) fn swap(&self, rt: &Runtime, prepared: Prepared) -> Result<()> {
-        /// An unload that has nothing in its way takes a tenth of this.
-        const PATIENCE: Duration = Duration::from_millis(600);
-        let Plan { files, built, thread } = *prepared.downcast().expect("the result of `plan`");
-        let Built { world, classes, documents } = built?;
-        let old = self.current.borrow().clone();
-        let snapshot = old.as_ref().map(|old| self.save(old)).transpose()?;
+impl CodeSwap for DomainSwap<'_> {
+    fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
+        let csharp = self.csharp;
+        let Plan { files, built, thread } = *code.downcast().expect("the result of `plan`");
+        let Built { world, classes, documents } = built;
+        let old = csharp.current.borrow().clone();
+        let snapshot = old.as_ref().map(|old| csharp.save(old)).transpose()?;
 
-        let scripts = Vec::from_iter(classes.iter().map(|class| (class, define(rt, class))));
+        let scripts = Vec::from_iter(classes.iter().zip(scripts.iter().copied()));
+        let mut changes = Vec::from_iter(scripts.iter().map(|(class, script)| define(class, *script)));
         let attachable = scripts.iter().filter(|(class, _)| !class.is_static);
         let new = Rc::new(Loaded {
             world,
@@ -93,21 +101,55 @@ impl CSharp {
             methods: RefCell::default(),
             fields: RefCell::default(),
         });
-        self.current.replace(Some(new.clone()));
-        self.files.replace(files);
-        let (Some(old), Some(snapshot)) = (old, snapshot) else { return Ok(()) };
+        csharp.current.replace(Some(new.clone()));
+        csharp.files.replace(files);
+
+        let (Some(old), Some(snapshot)) = (old, snapshot) else { return Ok(changes) };
         for (_, script) in old.scripts.iter().filter(|(name, _)| !new.scripts.contains_key(*name)) {
-            rt.retire_script(*script, "its class is gone, is abstract or no longer extends Entity");
+            let reason = "its class is gone, is abstract or no longer extends Entity";
+            changes.push(ScriptChange::Retired(*script, reason));
         }
-        self.carry_over(rt, &old, &new, &snapshot);
+        self.pending = Some(PendingCarryOver { old, new, snapshot, thread });
+        Ok(changes)
+    }
+
+    /// The constructors that run here may have the engine attach a class that is new.
+    fn finish(self: Box<Self>) -> Vec<ScriptChange> {
+        /// An unload that has nothing in its way takes a tenth of this.
+        const PATIENCE: Duration = Duration::from_millis(600);
+        let Some(PendingCarryOver { old, new, snapshot, thread }) = self.pending else { return Vec::new() };
+        let rt = &*self.csharp.services;
+        self.csharp.carry_over(rt, &old, &new, &snapshot);
 
         drop(old);
         // An engine that waited for the compiler can wait for this too, and then hears at once if old code stays.
         if thread == std::thread::current().id() {
             rt.in_engine(|| world::await_unloads(PATIENCE));
-            self.log_warnings(rt);
+            self.csharp.log_warnings(rt);
         }
-        Ok(())
+        Vec::new()
+    }
+}
+
+impl CSharp {
+    pub(super) fn plan(&self, rt: &Services, change: &Change) -> CompileJob {
+        let mut files = self.files.borrow().clone();
+        files.retain(|id, _| !change.removed.contains(id));
+        files.extend(change.sources.iter().map(|source| (source.id, source.clone())));
+        let changed =
+            change.sources.iter().map(|source| source.id).chain(change.removed.iter().copied()).collect();
+        let (unit, link) = (Unit::gather(rt, self.clr, files.values()), self.link.clone());
+        // Without watching the game's thread waits for the compiler, and compiling ahead would save it nothing.
+        let rehearse = rt.is_watching();
+        Box::new(move || {
+            let thread = std::thread::current().id();
+            let built = on_own_thread(|| unit.build(&link, rehearse));
+            let classes = built.iter().flat_map(|built| &built.classes);
+            let scripts =
+                classes.map(|class| ScriptName { name: class.name.clone(), source: class.source }).collect();
+            let code = built.map(|built| Box::new(Plan { files, built, thread }) as UnitCode);
+            vec![CompiledUnit { files: changed, scripts, code }]
+        })
     }
 
     fn save(&self, old: &Loaded) -> Result<Rc<[u8]>> {
@@ -119,7 +161,7 @@ impl CSharp {
     }
 
     /// Constructs every instance again, so that each has the new defaults, and then restores their fields.
-    fn carry_over(&self, rt: &Runtime, old: &Loaded, new: &Loaded, latest: &Rc<[u8]>) {
+    fn carry_over(&self, rt: &Services, old: &Loaded, new: &Loaded, latest: &Rc<[u8]>) {
         let mut instances: Vec<_> = (0..)
             .zip(self.slots.borrow().iter())
             .filter_map(|(slot, script)| Some((slot, (*script)?)))
@@ -136,7 +178,7 @@ impl CSharp {
         for (slot, script) in instances {
             let entity = rt.instance(slot).entity;
             let made = (new.classes.contains_key(&script) && rt.is_attached(slot))
-                .then(|| rt.construct(slot, || self.create(rt, slot, script, entity)));
+                .then(|| rt.construct(slot, || self.create(slot, script, entity)));
             let Some(mut parked) = self.parked.borrow_mut().remove(&slot) else { continue };
             if let Some(Ok(())) = made {
                 match restores.iter_mut().find(|(snapshot, _)| Rc::ptr_eq(snapshot, &parked.snapshot)) {
@@ -176,7 +218,7 @@ impl CSharp {
 
     fn restore(
         &self,
-        rt: &Runtime,
+        rt: &Services,
         snapshot: &[u8],
         is_latest: bool,
         slots: &[Slot],
@@ -193,7 +235,13 @@ impl CSharp {
     }
 
     /// The public fields of an instance that is being left behind in the old world.
-    fn last_fields(&self, rt: &Runtime, old: &Loaded, slot: Slot, script: ScriptId) -> Vec<(String, Values)> {
+    fn last_fields(
+        &self,
+        rt: &Services,
+        old: &Loaded,
+        slot: Slot,
+        script: ScriptId,
+    ) -> Vec<(String, Values)> {
         let Some(class) = old.classes.get(&script) else { return Vec::new() };
         rt.restart_clock();
         if !old.fields.borrow().contains_key(&script) {
@@ -212,12 +260,11 @@ impl CSharp {
     }
 }
 
-fn define(rt: &Runtime, class: &Class) -> ScriptId {
-    rt.define_script(ScriptDefinition {
-        language: LanguageId::CSharp,
-        name: &class.name,
+fn define(class: &Class, script: ScriptId) -> ScriptChange {
+    let definition = ScriptDefinition {
         source: class.source,
         unattachable: class.is_static.then_some("it is a static class"),
         has_update: class.has_update,
-    })
+    };
+    ScriptChange::Defined(script, definition)
 }

@@ -8,7 +8,7 @@ use super::protocol::{Order, int, text};
 use super::weaver::{self, Image};
 use super::world::{Reply, World};
 use super::{compiler, embedded, on_own_thread};
-use crate::runtime::{Api, Error, Result, Runtime, Source, SourceId, Value};
+use crate::runtime::{Api, Error, Result, Services, Source, SourceId, Value};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -50,7 +50,7 @@ fn is_generated(source: &Source) -> bool {
 
 impl Unit {
     pub fn gather<'a>(
-        rt: &Runtime,
+        rt: &Services,
         clr: &'static dyn Clr,
         files: impl IntoIterator<Item = &'a Arc<Source>>,
     ) -> Self {
@@ -69,7 +69,7 @@ impl Unit {
             (library, image)
         };
         let libraries = libraries.into_iter().map(with_symbols).collect();
-        let namespace = rt.options().csharp_namespace.clone();
+        let namespace = rt.options::<super::CSharpOptions>().namespace;
         Self { clr, api: rt.api(), namespace, sources, libraries, folders }
     }
 
@@ -285,11 +285,11 @@ impl Loader<'_> {
 
 /// Compiles the `.cs` files among `files`, which refer to the `.dll` files among them, into the assembly `name` for
 /// a game to ship. Gives its bytes and those of its portable PDB, which are empty if there is none.
-pub fn compile_library(rt: &Runtime, files: &[Arc<Source>], name: &str) -> Result<(Vec<u8>, Vec<u8>)> {
+pub fn compile_library(rt: &Services, files: &[Arc<Source>], name: &str) -> Result<(Vec<u8>, Vec<u8>)> {
     if name.is_empty() || name.contains(|unit: char| unit.is_control() || "\"/\\:*?<>|,=".contains(unit)) {
         return Err(Error::argument(format!("'{name}' cannot be the name of an assembly")));
     }
-    let unit = Unit::gather(rt, clr::start(&rt.options().clone())?, files);
+    let unit = Unit::gather(rt, clr::start(&rt.options())?, files);
     if unit.sources.is_empty() {
         return Err(Error::argument("there is no .cs file to compile"));
     }

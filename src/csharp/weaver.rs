@@ -4,7 +4,7 @@ use super::clr::Clr;
 use super::embedded;
 use super::link::Link;
 use super::protocol::Crossing;
-use crate::runtime::{Error, Result, Slice};
+use crate::runtime::{Error, RawSlice, Result};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -19,11 +19,11 @@ pub struct Image {
 /// `Request` in the weaver's Entry.cs.
 #[repr(C)]
 struct Request<'a> {
-    image: Slice<'a, u8>,
-    symbols: Slice<'a, u8>,
-    references: Slice<'a, Slice<'a, u8>>,
-    folders: Slice<'a, Slice<'a, u8>>,
-    documents: Slice<'a, Slice<'a, u8>>,
+    image: RawSlice<'a, u8>,
+    symbols: RawSlice<'a, u8>,
+    references: RawSlice<'a, RawSlice<'a, u8>>,
+    folders: RawSlice<'a, RawSlice<'a, u8>>,
+    documents: RawSlice<'a, RawSlice<'a, u8>>,
     link: usize,
     alarm: usize,
     give: unsafe extern "C" fn(&mut [Vec<u8>; 3], i32, *const u8, usize),
@@ -60,11 +60,11 @@ pub fn rewrite(
     let libraries =
         || Vec::from_iter(embedded::WEAVER_LIBRARIES.into_iter().filter(|image| !image.is_empty()));
     let entry = ENTRY.get_or_init(|| clr.load_tool(&libraries(), embedded::WEAVER)).clone()?;
-    let references: Vec<Slice<u8>> =
+    let references: Vec<RawSlice<u8>> =
         [embedded::CORE].iter().chain(references).map(|image| (*image).into()).collect();
-    let folders: Vec<Slice<u8>> =
+    let folders: Vec<RawSlice<u8>> =
         folders.iter().map(|folder| folder.as_os_str().as_encoded_bytes().into()).collect();
-    let documents: Vec<Slice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();
+    let documents: Vec<RawSlice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();
     let mut output = <[Vec<u8>; 3]>::default();
     let mut request = Request {
         image: image.code[..].into(),

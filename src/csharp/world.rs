@@ -4,7 +4,7 @@ use super::clr::{Clr, Domain};
 use super::host_call::HostCall;
 use super::link::Link;
 use super::protocol::{self, Crossing, Order, Request};
-use crate::runtime::{Defer, Result, Value};
+use crate::runtime::{Result, Value};
 use parking_lot::{Condvar, Mutex};
 use std::cell::Cell;
 use std::sync::Arc;
@@ -128,7 +128,7 @@ impl World {
         assert!(!self.is_being_read.get(), "a world was asked while its last reply was being read");
         let read = |reply: Reply| {
             self.is_being_read.set(true);
-            let _done = Defer(|| self.is_being_read.set(false));
+            scopeguard::defer! { self.is_being_read.set(false); }
             read(reply)
         };
         // SAFETY: the caller's promise. The world is loaded until it is dropped, and is not `Sync`.
@@ -154,7 +154,7 @@ impl Drop for World {
             let must_stay =
                 unsafe { entry.ask(Order::Retire, 0, 0, &[], |reply| reply.a != 0) }.unwrap_or_default();
             // Sends the old code's own threads to their guards, where they learn that it has retired.
-            let rouse = || entry.link.pulse.alarm.store(1, Relaxed);
+            let rouse = || entry.link.control.alarm.store(1, Relaxed);
             let closed = if must_stay {
                 rouse();
                 Err("it has a [ThreadStatic] field, which .NET cannot unload safely".into())

@@ -6,7 +6,8 @@ use super::host::set_declared;
 use super::native::{self, ComponentLayout, FieldLayout};
 use super::stack::{Index, Root, Stack};
 use super::state::Vm;
-use crate::runtime::{Component, Entity, Error, FieldType, Function, NO_ENTITY, Result, Value, suggestion};
+use crate::runtime::{Component, Entity, Error, FieldType, HostFunction, NO_ENTITY, Result, Value};
+use crate::support::suggestion;
 use std::cell::{Cell, Ref, RefCell};
 use std::ffi::c_int;
 use std::rc::Rc;
@@ -42,7 +43,7 @@ impl ComponentBinding {
     }
 
     /// The entity of the component that one of this type's methods is called on.
-    pub fn receiver(&self, stack: Stack, method: &Function) -> Result<Entity> {
+    pub fn receiver(&self, stack: Stack, method: &HostFunction) -> Result<Entity> {
         match component_at(stack, 1) {
             Some((binding, entity)) if std::ptr::eq(binding, self) => {
                 self.check_present(entity).map(|()| entity)
@@ -107,9 +108,8 @@ fn read_member(vm: &Vm, stack: Stack) -> Result<c_int> {
         ffi::LUA_TNUMBER => {
             binding.check_present(entity)?;
             let get = binding.declared().properties[pop_property(stack)].get.clone();
-            return get.call_exact(vm.runtime(), &[Value::Entity(entity)], |results| {
-                vm.push_values(stack, results)
-            })?;
+            return vm
+                .call_host_exact(&get, &[Value::Entity(entity)], |results| vm.push_values(stack, results))?;
         }
         _ if stack.lossy_text(2) == "ID" => stack.push_integer(entity as i64),
         _ => return Err(binding.no_such_member(stack)),
@@ -138,7 +138,7 @@ fn write_member(vm: &Vm, stack: Stack) -> Result<c_int> {
             vm.read_values(stack, 3, &mut args).map_err(|error| error.about(full_name()))?;
             let value =
                 property.ty.accept(args.first()).map_err(|cause| Error::script(cause).about(full_name()))?;
-            set.call_exact(rt, &[Value::Entity(entity), value], |_| ())?;
+            vm.call_host_exact(set, &[Value::Entity(entity), value], |_| ())?;
         }
         ffi::LUA_TFUNCTION => {
             return Err(Error::script(format!("{} is a method, and cannot be set", full_name())));

@@ -7,8 +7,8 @@ use super::program::Program;
 use super::stack::{Root, Stack};
 use super::state::Vm;
 use crate::runtime::{
-    Change, Error, LanguageId, NO_SLOT, Rejection, Result, ScriptDefinition, ScriptId, Source, SourceId,
-    TaskId,
+    Change, CodeSwap, Error, Result, ScriptChange, ScriptDefinition, ScriptId, Source, SourceId, TaskId,
+    UnitCode,
 };
 use foldhash::{HashMap, HashSet};
 use std::cell::OnceCell;
@@ -130,6 +130,12 @@ impl Files {
         id
     }
 
+    fn set_script(&mut self, id: FileId, script: ScriptId, definition: ScriptDefinition) {
+        self.by_script.insert(script, id);
+        self.all[id].script = Some(script);
+        self.all[id].has_update = definition.has_update;
+    }
+
     /// The files that this one requires.
     pub fn required_by(&self, user: FileId) -> impl Iterator<Item = FileId> {
         (0..self.all.len()).filter(move |id| self.all[*id].users.contains(&user))
@@ -161,33 +167,77 @@ pub fn load_chunk(stack: Stack, path: &str, text: &str) -> Result<()> {
     if stack.load(text, &name)? { Ok(()) } else { Err(compile_error(stack, path, text)) }
 }
 
+/// One load of files. Each file's top-level code runs as it is applied.
+pub struct LuaSwap<'vm> {
+    vm: &'vm Vm,
+    /// The files that had run before, but for those whose new version has been refused.
+    reloaded: Vec<FileId>,
+}
+
+impl<'vm> LuaSwap<'vm> {
+    pub fn begin(vm: &'vm Vm, change: &Change) -> Self {
+        for source in &change.removed {
+            vm.remove_file(*source);
+        }
+        // All are on offer before any runs, so that a `require` among them gets the new version.
+        let mut files = vm.files.borrow_mut();
+        let mut reloaded = Vec::new();
+        for source in &change.sources {
+            let id = files.offer(source);
+            if files[id].has_run {
+                reloaded.push(id);
+            }
+        }
+        Self { vm, reloaded }
+    }
+}
+
+impl CodeSwap for LuaSwap<'_> {
+    fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
+        let vm = self.vm;
+        let source = *code.downcast::<Arc<Source>>().expect("Lua prepared it");
+        let id = vm.files.borrow().of_source(source.id).expect("it was offered when the swap began");
+        let outcome = if source.is_entry { vm.take_in_program(id, &source) } else { vm.run_file(id) };
+
+        // The `require` of an earlier file may have run it already.
+        let earlier_failure = vm.files.borrow_mut()[id].failure.take();
+        if let Some(error) = outcome.clone().err().or(earlier_failure) {
+            self.reloaded.retain(|other| *other != id);
+            return Err(error);
+        }
+        let has_run_now = outcome?;
+        let definition = if has_run_now { vm.describe_script(id) } else { None };
+        let Some(definition) = definition else { return Ok(Vec::new()) };
+        vm.files.borrow_mut().set_script(id, scripts[0], definition);
+        Ok(vec![ScriptChange::Defined(scripts[0], definition)])
+    }
+
+    /// A script has new code if a file that it requires has. It may also have gained or lost an `OnUpdate` that it
+    /// inherits from a file which it does not require.
+    fn finish(self: Box<Self>) -> Vec<ScriptChange> {
+        let mut changes = Vec::new();
+        if self.reloaded.is_empty() {
+            return changes;
+        }
+        let vm = self.vm;
+        let users = vm.files.borrow().users_of(&self.reloaded);
+        let count = vm.files.borrow().all.len();
+        for id in 0..count {
+            let Some(script) = vm.files.borrow()[id].script else { continue };
+            let Some(definition) = vm.describe_script(id) else { continue };
+            let mut files = vm.files.borrow_mut();
+            if users.contains(&id) || definition.has_update != files[id].has_update {
+                files.set_script(id, script, definition);
+                changes.push(ScriptChange::Defined(script, definition));
+            }
+        }
+        changes
+    }
+}
+
 impl Vm {
     pub(super) fn check_syntax(&self, source: &Source) -> Result<()> {
         self.enter(|stack| compile(stack, source)).map_err(|error| in_file(error, source))
-    }
-
-    pub(super) fn take_in(&self, change: &Change) -> Vec<Rejection> {
-        change.removed.iter().for_each(|source| self.remove_file(*source));
-        // All are on offer before any runs, so that a `require` among them gets the new version.
-        let offered: Vec<_> =
-            change.sources.iter().map(|source| self.files.borrow_mut().offer(source)).collect();
-        let mut reloaded: Vec<_> =
-            offered.iter().copied().filter(|id| self.files.borrow()[*id].has_run).collect();
-        let mut rejections = Vec::new();
-        for (source, id) in change.sources.iter().zip(offered) {
-            let outcome = if source.is_entry { self.take_in_program(id, source) } else { self.run_file(id) };
-            let earlier = self.files.borrow_mut()[id].failure.take();
-            if let Some(error) = outcome.err().or(earlier) {
-                reloaded.retain(|other| *other != id);
-                rejections.push(Rejection { source: Some(source.id), error });
-            }
-        }
-        if !reloaded.is_empty() {
-            // A class may inherit its OnUpdate from a file that it does not require.
-            let (users, count) = (self.files.borrow().users_of(&reloaded), self.files.borrow().all.len());
-            (0..count).for_each(|id| self.define_script(id, users.contains(&id)));
-        }
-        rejections
     }
 
     fn remove_file(&self, source: SourceId) {
@@ -196,10 +246,9 @@ impl Vm {
         let is_used = files[id].instances > 0 || files[id].users.iter().any(|user| !files[*user].is_gone);
         let file = &mut files[id];
         (file.is_gone, file.next, file.has_run) = (true, None, file.has_run && is_used);
-        let (script, tasks) = (file.script, std::mem::take(&mut file.tasks));
+        let tasks = std::mem::take(&mut file.tasks);
         drop(files);
         tasks.into_iter().for_each(|task| drop(self.runtime().stop_task(task)));
-        script.into_iter().for_each(|script| self.runtime().retire_script(script, "its file is gone"));
         if !is_used {
             let _ = self.bookkeeping(|stack| {
                 stack.push_nil();
@@ -211,12 +260,12 @@ impl Vm {
         }
     }
 
-    /// Runs the version that is waiting, if one is.
-    pub(super) fn run_file(&self, id: FileId) -> Result<()> {
-        let Some(source) = self.files.borrow_mut()[id].next.take() else { return Ok(()) };
+    /// Runs the version that is waiting, and returns whether there was one.
+    pub(super) fn run_file(&self, id: FileId) -> Result<bool> {
+        let Some(source) = self.files.borrow_mut()[id].next.take() else { return Ok(false) };
         self.files.borrow_mut().running.push(Run { file: id, tasks: Vec::new() });
         let outcome =
-            self.runtime().callback(NO_SLOT, || self.set_up(|stack| self.run_top_level(stack, id, &source)));
+            self.runtime().callback(None, || self.set_up(|stack| self.run_top_level(stack, id, &source)));
 
         let mut files = self.files.borrow_mut();
         let tasks = files.running.pop().map(|run| run.tasks).unwrap_or_default();
@@ -236,10 +285,8 @@ impl Vm {
         if outcome.is_ok() {
             (file.source, file.has_run, file.is_gone, file.annotations) =
                 (source, true, false, OnceCell::new());
-            drop(files);
-            self.define_script(id, true);
         }
-        outcome
+        outcome.map(|()| true)
     }
 
     fn run_top_level(&self, stack: Stack, id: FileId, source: &Source) -> Result<()> {
@@ -279,12 +326,11 @@ impl Vm {
         self.without_limits(|| stack.call_core(name, arguments, 1))
     }
 
-    /// Tells the runtime of the file's script: always if its code has changed, else only if it has gained or
-    /// lost its `OnUpdate`.
-    pub(super) fn define_script(&self, id: FileId, has_changed: bool) {
-        let (source, had_update) = match &self.files.borrow()[id] {
-            file if file.has_run && !file.is_gone => (file.source.clone(), file.has_update),
-            _ => return,
+    /// The script that a file is, if it has run and is not gone.
+    fn describe_script(&self, id: FileId) -> Option<ScriptDefinition> {
+        let source = match &self.files.borrow()[id] {
+            file if file.has_run && !file.is_gone => file.source.id,
+            _ => return None,
         };
         let shape = self.bookkeeping(|stack| {
             let is_class = stack.push_entry(Root::Modules, id as i64) == ffi::LUA_TTABLE;
@@ -293,18 +339,16 @@ impl Vm {
             Ok((is_class, stack.is_true(-1)))
         });
         let (is_class, has_update) = shape.unwrap_or((true, true));
-        if has_changed || has_update != had_update {
-            let script = self.runtime().define_script(ScriptDefinition {
-                language: LanguageId::Lua,
-                name: &source.name,
-                source: source.id,
-                unattachable: (!is_class).then_some("its file does not return a table"),
-                has_update,
-            });
-            let files = &mut *self.files.borrow_mut();
-            files.by_script.insert(script, id);
-            (files[id].script, files[id].has_update) = (Some(script), has_update);
-        }
+        let unattachable = (!is_class).then_some("its file does not return a table");
+        Some(ScriptDefinition { source, unattachable, has_update })
+    }
+
+    /// Tells the runtime of a file that a script has run, by `require` or as a program.
+    pub(super) fn define_module(&self, id: FileId) {
+        let Some(definition) = self.describe_script(id) else { return };
+        let source = self.files.borrow()[id].source.clone();
+        let script = self.runtime().define_module(&source.name, definition);
+        self.files.borrow_mut().set_script(id, script, definition);
     }
 }
 

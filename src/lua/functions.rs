@@ -4,7 +4,7 @@ use super::ffi;
 use super::hooks::lua_function;
 use super::stack::{Index, Root, Stack};
 use super::state::Vm;
-use crate::runtime::{Callable, LanguageId, Result, ScriptId, Token, Value, Values};
+use crate::runtime::{Callable, Result, ScriptId, Token, Value, Values};
 use std::ffi::c_int;
 
 fn foreign_at(stack: Stack, index: Index) -> *mut Callable {
@@ -18,7 +18,7 @@ fn call_foreign(vm: &Vm, stack: Stack) -> Result<c_int> {
     let rt = vm.runtime();
     let (mut args, mut results) = (rt.scratch(), rt.scratch());
     vm.read_values(stack, 1, &mut args)?;
-    rt.invoke_from_script(function, args.as_slice(), &mut results)?;
+    rt.invoke(function, args.as_slice(), &mut results)?;
     vm.push_values(stack, results.as_slice())
 }
 
@@ -51,11 +51,11 @@ impl Vm {
         stack.pop(2);
         stack.push_copy(index);
         let token = self.keep_function(stack)?;
-        Ok(rt.wrap_function(LanguageId::Lua, token, rt.current_instance().filter(|_| !is_of_a_file)))
+        Ok(rt.wrap_function(token, rt.current_instance().filter(|_| !is_of_a_file)))
     }
 
     pub(super) fn import_function(&self, stack: Stack, function: Callable) -> Result<()> {
-        if let Some(token) = self.runtime().unwrap_function(function, LanguageId::Lua) {
+        if let Some(token) = self.runtime().unwrap_function(function) {
             stack.push_entry(Root::Functions, token as i64);
             return Ok(());
         }

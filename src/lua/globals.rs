@@ -4,7 +4,7 @@ use super::ffi;
 use super::files::load_chunk;
 use super::stack::Stack;
 use super::state::Vm;
-use crate::runtime::{Error, LanguageId, NO_SLOT, Result, Runtime, Status, Value, Values};
+use crate::runtime::{Error, Result, Status, Value, Values};
 use std::ffi::c_void;
 
 /// Pushes the table that holds a dotted name's last part, and gives that part.
@@ -21,40 +21,46 @@ fn push_holder<'a>(stack: Stack, name: &'a str) -> Result<Option<&'a str>> {
 }
 
 impl Vm {
-    /// Runs `work` as a callback, starting Lua if need be.
-    pub fn with<R>(rt: &Runtime, work: impl FnOnce(&Self) -> Result<R>) -> Result<R> {
-        rt.start(LanguageId::Lua)?;
-        let vm = rt.language_as::<Self>().expect("it has just started");
-        rt.callback(NO_SLOT, || work(vm))
+    /// Runs a request of the engine as a callback.
+    fn for_engine<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.runtime().callback(None, work)
     }
 
     /// Appends what the code returns. Errors give `name` as their file.
     pub fn run_string(&self, name: &str, code: &str, out: &mut Values) -> Result<()> {
-        self.enter(|stack| {
-            load_chunk(stack, name, code)?;
-            self.finish_call(stack, &[], out)
+        self.for_engine(|| {
+            self.enter(|stack| {
+                load_chunk(stack, name, code)?;
+                self.finish_call(stack, &[], out)
+            })
         })
     }
 
     /// Appends one value, which is nil if there is no such global.
     pub fn get_global(&self, name: &str, out: &mut Values) -> Result<()> {
-        self.bookkeeping(|stack| {
-            match push_holder(stack, name)? {
-                Some(last) => _ = stack.get_field(-1, last)?,
-                None => stack.push_nil(),
-            }
-            self.read_values(stack, stack.top(), out).map_err(|error| error.about(name))
+        self.for_engine(|| {
+            self.bookkeeping(|stack| {
+                match push_holder(stack, name)? {
+                    Some(last) => _ = stack.get_field(-1, last)?,
+                    None => stack.push_nil(),
+                }
+                self.read_values(stack, stack.top(), out).map_err(|error| error.about(name))
+            })
         })
     }
 
     pub fn set_global(&self, name: &str, value: Value) -> Result<()> {
-        self.set_up(|stack| {
-            let Some(last) = push_holder(stack, name)? else {
-                return Err(Error::not_found(format!("cannot set '{name}': there is no table to hold it")));
-            };
-            self.push_value(stack, value)?;
-            stack.set_field(-2, last)?;
-            Ok(())
+        self.for_engine(|| {
+            self.set_up(|stack| {
+                let Some(last) = push_holder(stack, name)? else {
+                    return Err(Error::not_found(format!(
+                        "cannot set '{name}': there is no table to hold it"
+                    )));
+                };
+                self.push_value(stack, value)?;
+                stack.set_field(-2, last)?;
+                Ok(())
+            })
         })
     }
 

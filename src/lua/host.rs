@@ -8,7 +8,8 @@ use super::native::{
 };
 use super::stack::Stack;
 use super::state::Vm;
-use crate::runtime::{Api, Context, Error, Function, Result, Text, Type, Value, suggestion};
+use crate::runtime::{Api, Error, HOST_CALL_FUEL, HostContext, HostFunction, Result, Text, Type, Value};
+use crate::support::suggestion;
 use std::ffi::c_int;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -35,7 +36,7 @@ pub struct Declared {
 struct HostBinding {
     /// First, so that the C side's pointer to it is a pointer to the whole.
     signature: Signature,
-    function: Arc<Function>,
+    function: Arc<HostFunction>,
     /// For a method.
     component: Option<Rc<ComponentBinding>>,
     /// What the signature's enum parameters point at.
@@ -43,7 +44,7 @@ struct HostBinding {
 }
 
 impl HostBinding {
-    fn new(function: &Arc<Function>, component: Option<&Rc<ComponentBinding>>) -> Self {
+    fn new(function: &Arc<HostFunction>, component: Option<&Rc<ComponentBinding>>) -> Self {
         let (mut parameters, mut results) = ([Parameter::default(); MOST_PARAMETERS], [0; MOST_RESULTS]);
         let mut members = Vec::new();
         for (parameter, declared) in parameters.iter_mut().zip(&function.params) {
@@ -68,7 +69,7 @@ impl HostBinding {
             *tag = ty.plain_tag().unwrap_or(0);
         }
         let fits = function.params.len() <= MOST_PARAMETERS && function.results.len() <= MOST_RESULTS;
-        let (callback, user) = function.callback.parts();
+        let (callback, user) = function.closure.parts();
         let signature = Signature {
             function: callback,
             user,
@@ -89,7 +90,8 @@ impl HostBinding {
         }
         vm.read_values(stack, args.len() as c_int + 1, &mut args)
             .map_err(|error| error.about(&self.function.name))?;
-        self.function.call(rt, args.as_slice(), &mut results)?;
+        rt.control().spend_fuel(HOST_CALL_FUEL);
+        rt.call_host(&self.function, args.as_slice(), &mut results)?;
         vm.push_values(stack, results.as_slice())
     }
 }
@@ -97,7 +99,7 @@ impl HostBinding {
 unsafe extern "C-unwind" fn call_slowly(
     thread: Thread,
     signature: *const Signature,
-    made: *mut Context,
+    made: *mut HostContext,
 ) -> c_int {
     // SAFETY: `host.c` passes the signature of a binding that the `Vm` keeps, and null or the context of the
     // call that it has just made.
@@ -170,7 +172,7 @@ impl Vm {
     pub(super) fn push_host_function(
         &self,
         stack: Stack,
-        function: &Arc<Function>,
+        function: &Arc<HostFunction>,
         component: Option<&Rc<ComponentBinding>>,
     ) -> Result<()> {
         let binding = Rc::new(HostBinding::new(function, component));

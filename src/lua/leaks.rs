@@ -4,7 +4,7 @@ use super::hooks::lua_function;
 use super::samples::Suspect;
 use super::stack::{Root, Stack};
 use super::state::Vm;
-use crate::runtime::{Author, Authors, LanguageId, LogLevel, Result, Slot};
+use crate::runtime::{Author, Authors, LogLevel, Result, Slot};
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
@@ -39,7 +39,7 @@ impl Vm {
     pub(super) fn make_room(&self, wanted: usize, collect: impl FnOnce()) -> bool {
         let rt = self.runtime();
         rt.off_the_clock(collect);
-        let (limit, allowed) = (rt.options().memory_bytes, self.shared.memory_limit.get());
+        let (limit, allowed) = (rt.limits().memory_bytes, self.shared.memory_limit.get());
         let needed = self.shared.memory_used.get().saturating_add(wanted);
         if needed <= allowed - allowed / MARGIN {
             return true;
@@ -56,13 +56,13 @@ impl Vm {
             return false;
         }
         self.leaks.verdict.replace(Some(Verdict { suspect, refused: is_guilty.then_some(running) }));
-        rt.request_reclaim(LanguageId::Lua);
+        rt.request_reclaim();
         !is_guilty && self.lend(needed, limit / 4)
     }
 
     /// Raises the limit to `room` above `needed`, by half at most. Says whether that leaves the margin free.
     fn lend(&self, needed: usize, room: usize) -> bool {
-        let limit = self.runtime().options().memory_bytes;
+        let limit = self.runtime().limits().memory_bytes;
         self.leaks.loan.set(needed.saturating_add(room).saturating_sub(limit).min(limit / 2));
         self.take_memory_limit();
         needed.saturating_add(limit / MARGIN) <= self.shared.memory_limit.get()
@@ -72,7 +72,7 @@ impl Vm {
     pub(super) fn collect_after(&self, slot: Slot) {
         let rt = self.runtime();
         self.leaks.must_collect.set(true);
-        rt.request_reclaim(LanguageId::Lua);
+        rt.request_reclaim();
         if cfg!(feature = "lua-external") {
             // A stock Lua never calls `make_room`.
             let (author, samples) = (rt.author_at(slot), self.samples.borrow());
@@ -101,7 +101,7 @@ impl Vm {
         if is_cleared {
             self.end_loan();
         } else {
-            self.lend(self.shared.memory_used.get(), self.runtime().options().memory_bytes / 2);
+            self.lend(self.shared.memory_used.get(), self.runtime().limits().memory_bytes / 2);
         }
     }
 
@@ -112,8 +112,8 @@ impl Vm {
         let Authors::One(Author::Instance { script, .. }) = suspect.authors else { return };
         let everyone = Authors::Script(Some(script));
         let held: usize = self.samples.borrow().blocks_of(everyone).values().sum();
-        if rt.is_stopped(script) && held >= rt.options().memory_bytes / (2 * MARGIN) {
-            rt.fault_together(&rt.instances_of_script(script), rt.memory_error());
+        if rt.is_stopped(script) && held >= rt.limits().memory_bytes / (2 * MARGIN) {
+            rt.fault_script(script, rt.memory_error());
             self.leaks.must_collect.set(false);
             rt.drop_ended_tasks();
             self.main().collect_garbage();
@@ -136,7 +136,7 @@ impl Vm {
             error.file = rt.script(script).file;
         }
         match suspect.authors {
-            Authors::Script(Some(script)) => rt.fault_together(&rt.instances_of_script(script), error),
+            Authors::Script(Some(script)) => rt.fault_script(script, error),
             _ if refused.is_some() => {}
             Authors::One(Author::Task(task)) => rt.fail_task(task, error),
             Authors::One(author) if let Some(slot) = rt.slot_of(author) => rt.fault(slot, error),
@@ -148,7 +148,7 @@ impl Vm {
     /// whether the heap has room again.
     fn empty_variables(&self, suspect: &Suspect) -> bool {
         let rt = self.runtime();
-        let limit = rt.options().memory_bytes;
+        let limit = rt.limits().memory_bytes;
         for _ in 0..MOST_VARIABLES_EMPTIED {
             let blocks = self.samples.borrow().blocks_of(suspect.authors);
             let held: usize = blocks.values().sum();

@@ -7,7 +7,7 @@ use super::instances::push_instance;
 use super::native::{self, NativeFunction};
 use super::stack::{Index, Stack};
 use super::state::Vm;
-use crate::runtime::{Error, LanguageId, LogLevel, Result, Runtime, Status, TaskId, TaskState, Value};
+use crate::runtime::{Error, LogLevel, Result, Services, Status, TaskId, TaskState, Value};
 use std::ffi::c_int;
 
 pub fn push_library(stack: Stack) -> Result<()> {
@@ -24,7 +24,7 @@ pub fn push_library(stack: Stack) -> Result<()> {
         ("start", lua_function!(start)),
         ("wait", wait),
         ("pause", pause),
-        ("resume", lua_function!(|vm, stack| control_task(vm, stack, Runtime::resume_task))),
+        ("resume", lua_function!(|vm, stack| control_task(vm, stack, Services::resume_task))),
         ("stop", stop),
         ("state", lua_function!(state)),
         ("set_priority", lua_function!(set_priority)),
@@ -89,9 +89,7 @@ fn broadcast(vm: &Vm, stack: Stack) -> Result<c_int> {
 fn call(vm: &Vm, stack: Stack) -> Result<c_int> {
     let (entity, rt) = (entity_argument(stack)?, vm.runtime());
     let mut results = rt.scratch();
-    with_message(vm, stack, 2, |method, args| {
-        rt.call_method_from_script(entity, method, args, &mut results)
-    })?;
+    with_message(vm, stack, 2, |method, args| rt.call_method(entity, method, args, &mut results))?;
     vm.push_values(stack, results.as_slice())
 }
 
@@ -99,7 +97,7 @@ fn instance(vm: &Vm, stack: Stack) -> Result<c_int> {
     let (entity, rt) = (entity_argument(stack)?, vm.runtime());
     let script = stack.text(2).ok_or_else(|| expected(stack, 2, "a script's name"))?;
     match rt.find_instance(entity, &script) {
-        Ok(slot) if rt.instance(slot).language == LanguageId::Lua => push_instance(stack, slot)?,
+        Ok(slot) if rt.instance(slot).language == rt.language() => push_instance(stack, slot)?,
         Ok(_) => return Err(Error::script(format!("'{script}' is not a Lua script: use plait.call"))),
         Err(error) if error.status == Status::NotFound => {
             rt.find_script(&script).map(|_| stack.push_nil())?
@@ -124,7 +122,7 @@ fn start(vm: &Vm, stack: Stack) -> Result<c_int> {
     let task = match earlier.filter(|task| rt.task_state(*task).is_ok_and(|state| state != TaskState::Failed))
     {
         Some(task) => task,
-        None => rt.spawn(LanguageId::Lua, vm.make_task(stack)?)?,
+        None => rt.spawn(vm.make_task(stack)?)?,
     };
     let mut files = vm.files.borrow_mut();
     if let Some(run) = files.running.last_mut().filter(|_| at_top_level) {
@@ -155,7 +153,7 @@ fn task_argument(stack: Stack) -> Result<TaskId> {
 }
 
 /// Does nothing to a task that has ended.
-fn control_task(vm: &Vm, stack: Stack, act: impl FnOnce(&Runtime, TaskId) -> Result<()>) -> Result<c_int> {
+fn control_task(vm: &Vm, stack: Stack, act: impl FnOnce(&Services, TaskId) -> Result<()>) -> Result<c_int> {
     let task = task_argument(stack)?;
     match vm.runtime().task_state(task)? {
         TaskState::Done | TaskState::Failed => Ok(0),
@@ -164,7 +162,7 @@ fn control_task(vm: &Vm, stack: Stack, act: impl FnOnce(&Runtime, TaskId) -> Res
 }
 
 /// A task that pauses or stops itself goes no further.
-unsafe fn control_and_yield(thread: Thread, act: fn(&Runtime, TaskId) -> Result<()>) -> c_int {
+unsafe fn control_and_yield(thread: Thread, act: fn(&Services, TaskId) -> Result<()>) -> c_int {
     // SAFETY: Lua has called the caller, and nothing is left to drop when it yields.
     unsafe {
         run_native(thread, |vm, stack| control_task(vm, stack, act));
@@ -174,12 +172,12 @@ unsafe fn control_and_yield(thread: Thread, act: fn(&Runtime, TaskId) -> Result<
 
 unsafe extern "C-unwind" fn pause(thread: Thread) -> c_int {
     // SAFETY: Lua calls this function.
-    unsafe { control_and_yield(thread, Runtime::pause_task) }
+    unsafe { control_and_yield(thread, Services::pause_task) }
 }
 
 unsafe extern "C-unwind" fn stop(thread: Thread) -> c_int {
     // SAFETY: Lua calls this function.
-    unsafe { control_and_yield(thread, Runtime::stop_task) }
+    unsafe { control_and_yield(thread, Services::stop_task) }
 }
 
 fn state(vm: &Vm, stack: Stack) -> Result<c_int> {

@@ -1,7 +1,7 @@
 //! The types and functions of the binding's C side, in `native/`.
 
 use super::ffi::{Thread, lua_CFunction};
-use crate::runtime::{Context, HostFn, LocateFn};
+use crate::runtime::{HostContext, HostFn, LocateFn};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
 
@@ -61,7 +61,8 @@ pub type RunFinalizer = unsafe extern "C" fn(Thread, *mut c_void) -> c_int;
 /// `PlaitState` of `state.h`, which explains the fields.
 #[repr(C)]
 pub struct Shared {
-    pub fuel: *mut i32,
+    pub fuel: *mut i64,
+    pub alarm: *mut u32,
     pub instance: *mut u32,
     pub host_calls: *mut u64,
     pub stack_floor: *const usize,
@@ -133,7 +134,7 @@ pub struct Signature {
     pub result_count: c_int,
     pub parameters: [Parameter; MOST_PARAMETERS],
     pub results: [u32; MOST_RESULTS],
-    pub slow: unsafe extern "C-unwind" fn(Thread, *const Signature, *mut Context) -> c_int,
+    pub slow: unsafe extern "C-unwind" fn(Thread, *const Signature, *mut HostContext) -> c_int,
 }
 
 /// `Batch` of `update.c`.

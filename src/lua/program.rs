@@ -3,7 +3,7 @@
 use super::files::{FileId, compile};
 use super::stack::{Root, Stack};
 use super::state::Vm;
-use crate::runtime::{LanguageId, NewTask, Result, Source, TaskId};
+use crate::runtime::{NewTask, Result, Source, TaskId};
 use std::ffi::c_int;
 use std::sync::Arc;
 
@@ -34,20 +34,20 @@ impl Vm {
     }
 
     /// A program that has ended reloads as any file does. One that has not has made nothing to merge with yet,
-    /// so it starts again.
-    pub(super) fn take_in_program(&self, id: FileId, source: &Arc<Source>) -> Result<()> {
+    /// so it starts again. Returns whether the file has been run now.
+    pub(super) fn take_in_program(&self, id: FileId, source: &Arc<Source>) -> Result<bool> {
         let (program, has_run) = {
             let file = &self.files.borrow()[id];
             (file.program, file.has_run)
         };
         match program {
             Program::Idle if has_run => self.run_file(id),
-            Program::Idle | Program::Due => self.check_syntax(source),
+            Program::Idle | Program::Due => self.check_syntax(source).map(|()| false),
             Program::Running(task) => {
                 self.check_syntax(source).inspect_err(|_| self.files.borrow_mut()[id].next = None)?;
                 let started = std::mem::take(&mut self.files.borrow_mut()[id].tasks);
                 started.into_iter().chain([task]).for_each(|task| drop(self.runtime().stop_task(task)));
-                self.runtime().spawn(LanguageId::Lua, self.task_of_entry(source)?).map(drop)
+                self.runtime().spawn(self.task_of_entry(source)?).map(|_| false)
             }
         }
     }
@@ -72,6 +72,6 @@ pub fn end_entry(vm: &Vm, stack: Stack) -> Result<c_int> {
     let id = stack.integer(1).unwrap_or_default() as FileId;
     vm.commit(stack, id)?;
     vm.files.borrow_mut()[id].program = Program::Idle;
-    vm.define_script(id, true);
+    vm.define_module(id);
     Ok(0)
 }

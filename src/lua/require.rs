@@ -65,6 +65,10 @@ impl Vm {
                 }
                 _ => error,
             }),
+            Ok(true) => {
+                self.define_module(id);
+                Ok(Some(id))
+            }
             _ => Ok(Some(id)),
         }
     }

@@ -119,7 +119,7 @@ impl Samples {
 impl Vm {
     pub(super) fn sample_block(&self, block: usize, size: usize) {
         let rt = self.runtime();
-        let interval = (rt.options().memory_bytes / SAMPLES_IN_A_FULL_HEAP).max(SHORTEST_INTERVAL);
+        let interval = (rt.limits().memory_bytes / SAMPLES_IN_A_FULL_HEAP).max(SHORTEST_INTERVAL);
         let samples = &mut *self.samples.borrow_mut();
         let sample = Sample {
             author: rt.current_author(),

@@ -1,5 +1,6 @@
 //! Fills a new state: the standard libraries, Plait's own, and the prelude.
 
+use super::LuaOptions;
 use super::components::{get_component, has_component};
 use super::errors::PRELUDE_CHUNK;
 use super::ffi;
@@ -63,15 +64,19 @@ impl Vm {
     }
 
     pub(super) fn take_options(&self) -> Result<()> {
-        let (switches, seed) = {
-            let options = self.runtime().options();
-            ([options.lua_io, options.lua_execute, options.lua_debug, options.lua_c_modules], options.seed)
-        };
+        let options: LuaOptions = self.runtime().options();
         self.bookkeeping(|stack| {
-            switches.into_iter().for_each(|switch| stack.push_bool(switch));
-            seed.map_or_else(|| stack.push_nil(), |seed| stack.push_integer(seed as i64));
-            stack.call_core("configure", 5, 0)?;
-            Ok(())
+            for is_allowed in [options.io, options.execute, options.debug, options.c_modules] {
+                stack.push_bool(is_allowed);
+            }
+            stack.call_core("configure", 4, 0)
+        })
+    }
+
+    pub(super) fn take_seed(&self, seed: u64) -> Result<()> {
+        self.bookkeeping(|stack| {
+            stack.push_integer(seed as i64);
+            stack.call_core("seed_random", 1, 0)
         })
     }
 }

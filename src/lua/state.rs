@@ -10,7 +10,7 @@ use super::native::{self, Fault, Shared, Suspension};
 use super::samples::Samples;
 use super::stack::Stack;
 use super::tokens::Tokens;
-use crate::runtime::{Error, Result, Runtime, Status};
+use crate::runtime::{Error, HOST_CALL_FUEL, HostFunction, Result, Services, Status, Value};
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
 use std::ptr::{null, null_mut};
@@ -25,7 +25,7 @@ pub struct Vm {
     pub(super) shared: Shared,
     /// Null once the state is closed.
     main: Cell<Thread>,
-    runtime: *const Runtime,
+    services: Services,
     /// The error that is unwinding, as the message handler saw it.
     pub(super) unwinding: Cell<Option<Error>>,
     /// The error for `Shared::fault`.
@@ -57,17 +57,15 @@ pub struct Vm {
 
 impl Vm {
     /// An empty state, with no libraries and no memory limit yet.
-    ///
-    /// # Safety
-    /// The runtime stays where it is, and outlives the result.
-    pub(super) unsafe fn new(rt: &Runtime) -> Result<Box<Self>> {
-        let pulse = rt.pulse();
-        let vm = Box::new(Self {
+    pub(super) fn new(services: Services) -> Result<Rc<Self>> {
+        let control = services.control();
+        let vm = Rc::new(Self {
             shared: Shared {
-                fuel: pulse.fuel.as_ptr(),
-                instance: pulse.instance.as_ptr(),
-                host_calls: pulse.host.as_ptr(),
-                stack_floor: pulse.stack_floor.as_ptr(),
+                fuel: control.fuel.as_ptr(),
+                alarm: control.alarm.as_ptr(),
+                instance: control.instance.as_ptr(),
+                host_calls: control.host_epoch.as_ptr(),
+                stack_floor: control.stack_floor.as_ptr(),
                 memory_used: Cell::new(0),
                 memory_limit: Cell::new(usize::MAX),
                 sample_above: Cell::new(usize::MAX),
@@ -89,7 +87,7 @@ impl Vm {
                 make_room: hooks::make_room,
             },
             main: Cell::new(null_mut()),
-            runtime: rt,
+            services: services.clone(),
             unwinding: Cell::new(None),
             fault: Cell::new(None),
             raised_is_on_top: Cell::new(false),
@@ -108,9 +106,9 @@ impl Vm {
             tasks: RefCell::default(),
             runaway_closers: RefCell::default(),
         });
-        // SAFETY: the box keeps its address, and closes the state before it goes.
+        // SAFETY: the `Rc` keeps its address, and closes the state before it goes.
         vm.main.set(unsafe { native::plait_lua_new_state(std::ptr::from_ref(&*vm).cast()) });
-        if vm.main.get().is_null() { Err(rt.memory_error()) } else { Ok(vm) }
+        if vm.main.get().is_null() { Err(services.memory_error()) } else { Ok(vm) }
     }
 
     /// # Safety
@@ -126,9 +124,20 @@ impl Vm {
         }
     }
 
-    pub fn runtime(&self) -> &Runtime {
-        // SAFETY: promised to `new`.
-        unsafe { &*self.runtime }
+    pub fn runtime(&self) -> &Services {
+        &self.services
+    }
+
+    /// `Services::call_host_exact`, at the cost in fuel of a host call.
+    #[inline(always)]
+    pub(super) fn call_host_exact<R>(
+        &self,
+        function: &HostFunction,
+        args: &[Value],
+        read_results: impl FnOnce(&[Value]) -> R,
+    ) -> Result<R> {
+        self.services.control().spend_fuel(HOST_CALL_FUEL);
+        self.services.call_host_exact(function, args, read_results)
     }
 
     pub(super) fn main(&self) -> Stack<'_> {
@@ -228,7 +237,7 @@ impl Vm {
     }
 
     pub fn take_memory_limit(&self) {
-        let limit = self.runtime().options().memory_bytes;
+        let limit = self.runtime().limits().memory_bytes;
         let allowed =
             if self.unlimited.get() { usize::MAX } else { limit.saturating_add(self.leaks.loan.get()) };
         self.shared.memory_limit.set(allowed);
@@ -239,8 +248,7 @@ impl Vm {
     /// leaves any error on `stack`; that error is reported later. Says whether the code ran away.
     pub(super) fn aside(&self, stack: Stack, what: &str, run: impl FnOnce() -> c_int) -> bool {
         let mut ran_away = false;
-        self.runtime().callback_at_any_depth(|| {
-            self.runtime().shorten_limit_if_any_barred();
+        self.runtime().finalizer_callback(|| {
             let error = self.apart(|| match self.with_unlimited(false, run) {
                 ffi::LUA_OK => None,
                 status => Some(self.caught(stack, status).about(what)),

@@ -1,7 +1,7 @@
 //! Definition files for the Lua language server, from the engine's declarations.
 
 use super::host::spelling;
-use crate::runtime::{Api, Component, Function, Type};
+use crate::runtime::{Api, Component, HostFunction, Type};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -107,7 +107,7 @@ impl Writer<'_> {
         api.components.iter().for_each(|component| self.component(component));
     }
 
-    fn function(&mut self, function: &Function, name: &str) {
+    fn function(&mut self, function: &HostFunction, name: &str) {
         self.line("");
         self.doc(&function.name, "");
         let mut names = Vec::new();

@@ -5,7 +5,7 @@ use super::ffi::{self, Thread};
 use super::native::{self, Fault, Suspension};
 use super::stack::{Root, Stack};
 use super::state::{Vm, WORKING_ROOM};
-use crate::runtime::{NewTask, Result, ScriptId, Step, Token, Value};
+use crate::runtime::{NewTask, Result, ScriptId, SliceEnd, Token, Value};
 use std::sync::Arc;
 
 pub struct Task {
@@ -59,9 +59,9 @@ impl Vm {
         Ok(NewTask { token, name, priority: 0 })
     }
 
-    pub(super) fn resume_task(&self, token: Token) -> Step {
+    pub(super) fn resume_task(&self, token: Token) -> SliceEnd {
         let task = self.tasks.borrow_mut().get_mut(token).map(|task| (task.thread, task.stage));
-        let Some((thread, stage)) = task else { return Step::Done };
+        let Some((thread, stage)) = task else { return SliceEnd::Done };
         // SAFETY: the runtime drops no task while it is running.
         let stack = unsafe { Stack::new(self, thread) };
         let step = self.apart(|| {
@@ -74,28 +74,28 @@ impl Vm {
             shared.suspendable.set(std::ptr::null_mut());
             match (status, shared.suspension.replace(Suspension::None)) {
                 _ if status == ffi::LUA_ERRMEM || shared.fault.get() != Fault::None => {
-                    Step::Failed(self.caught(stack, status))
+                    SliceEnd::Failed(self.caught(stack, status))
                 }
-                (ffi::LUA_OK, _) => Step::Done,
-                (ffi::LUA_YIELD, Suspension::Preempted) => Step::Preempted,
-                (ffi::LUA_YIELD, Suspension::Wait) => Step::Wait(self.wait_seconds.get()),
+                (ffi::LUA_OK, _) => SliceEnd::Done,
+                (ffi::LUA_YIELD, Suspension::Preempted) => SliceEnd::Preempted,
+                (ffi::LUA_YIELD, Suspension::Wait) => SliceEnd::Wait(self.wait_seconds.get()),
                 // A bare coroutine.yield waits for the next frame.
                 (ffi::LUA_YIELD, Suspension::None) => {
                     stack.pop(yielded);
-                    Step::Wait(0.0)
+                    SliceEnd::Wait(0.0)
                 }
                 // Lua leaves two copies of the error, and needs the other for the task's __close handlers.
-                _ if !self.main().has_room(WORKING_ROOM) => Step::Failed(self.no_room()),
+                _ if !self.main().has_room(WORKING_ROOM) => SliceEnd::Failed(self.no_room()),
                 _ => {
                     stack.move_to(self.main(), 1);
-                    Step::Failed(self.error_of(self.main(), stack))
+                    SliceEnd::Failed(self.error_of(self.main(), stack))
                 }
             }
         });
         if let Some(task) = self.tasks.borrow_mut().get_mut(token) {
             task.stage = match step {
-                Step::Done => Stage::Done,
-                Step::Failed(_) => Stage::Failed,
+                SliceEnd::Done => Stage::Done,
+                SliceEnd::Failed(_) => Stage::Failed,
                 _ => Stage::Suspended,
             };
         }

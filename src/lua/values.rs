@@ -4,7 +4,7 @@ use super::ffi;
 use super::native::{QUAT, VEC2, VEC3, VEC4};
 use super::stack::{Index, Stack};
 use super::state::{Vm, WORKING_ROOM};
-use crate::runtime::{Entry, Error, MAX_VALUE_DEPTH, NO_ENTITY, Result, Value, Values};
+use crate::runtime::{Error, MAX_VALUE_DEPTH, MapEntry, NO_ENTITY, Result, Value, Values};
 use bumpalo::Bump;
 use std::cmp::Ordering;
 use std::ffi::c_int;
@@ -83,11 +83,11 @@ impl Reader<'_> {
             }
             return Ok(Value::list(items));
         }
-        self.count(size * size_of::<Entry>())?;
+        self.count(size * size_of::<MapEntry>())?;
         let mut entries = bumpalo::collections::Vec::with_capacity_in(size, arena);
         stack.push_nil();
         while stack.next(table)? {
-            entries.push(Entry {
+            entries.push(MapEntry {
                 key: self.read(-2, arena, depth + 1)?,
                 value: self.read(-1, arena, depth + 1)?,
             });

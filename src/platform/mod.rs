@@ -34,5 +34,12 @@ pub fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// A number that no other running thread has, and that is never 0. It is much quicker to get than a `ThreadId`.
+#[inline]
+pub fn current_thread() -> usize {
+    thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
+}
+
 /// Whether the system says when a file that was written has been closed.
 pub const REPORTS_CLOSED_FILES: bool = cfg!(target_os = "linux");

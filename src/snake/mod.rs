@@ -11,5 +11,6 @@ pub mod optimizer;
 pub mod syntax;
 mod vm;
 
-pub use language::{start, stress};
+pub use language::start;
+pub use vm::options::{JitMode, SnakeOptions};
 pub use vm::stress::{Collection, Stress};

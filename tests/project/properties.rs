@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use plait::runtime::save::json;
-use plait::runtime::{Api, Callback, Entry, Value, decode};
+use plait::runtime::{Api, HostClosure, MapEntry, Value, decode};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -57,7 +57,7 @@ impl Tree {
                 Value::list(arena.alloc_slice_fill_iter(items.iter().map(|item| item.value(arena))))
             }
             Self::Map(entries) => {
-                let entry = |(key, item): &(String, Tree)| Entry {
+                let entry = |(key, item): &(String, Tree)| MapEntry {
                     key: Value::string(key, arena),
                     value: item.value(arena),
                 };
@@ -92,7 +92,7 @@ proptest! {
     #[test]
     fn a_declaration_is_read_back_as_it_was_saved(text in declaration()) {
         let mut api = Api::default();
-        api.bind(&text, Callback::UNBOUND).unwrap();
+        api.bind(&text, HostClosure::UNBOUND).unwrap();
         prop_assert_eq!(Api::from_text("", &api.to_text()).unwrap().to_text(), api.to_text());
     }
 

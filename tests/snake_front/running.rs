@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use plait::languages::PROVIDERS;
-use plait::runtime::{Error, Runtime, Status};
+use plait::runtime::{Budget, Error, Limits, Runtime, Status};
 use plait::snake::driver::{Input, compile, compile_to_assembly, encode};
 
 use crate::bytecode::VERSION_1;
@@ -23,13 +23,13 @@ pub fn run(file: &str, bytes: &[u8], frames: usize, call_ms: u64) -> Outcome {
     let runtime = Runtime::new(&PROVIDERS).unwrap();
     let outcome = Rc::new(RefCell::new(Outcome::default()));
     let (printed, failed) = (outcome.clone(), outcome.clone());
-    runtime.configure(|options| (options.call_ms, options.memory_bytes) = (call_ms, 32 << 20));
+    runtime.set_limits(|limits| *limits = Limits { call_ms, memory_bytes: 32 << 20, ..*limits });
     runtime.set_log_handler(Some(Rc::new(move |_, line| printed.borrow_mut().output.push(line.to_owned()))));
     runtime.set_error_handler(Some(Rc::new(move |error| failed.borrow_mut().error = Some(error.clone()))));
     let ran = runtime.load_source(file, bytes, true).and_then(|source| {
-        runtime.attach(1, runtime.scripts_in(source)[0])?;
+        runtime.attach(1, runtime.scripts_in(source)[0].id)?;
         for _ in 0..frames {
-            runtime.update(1.0, Duration::from_millis(1))?;
+            runtime.update(1.0, Budget::Time(Duration::from_millis(1)))?;
             if runtime.list_tasks().is_empty() {
                 break;
             }

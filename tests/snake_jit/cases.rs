@@ -35,7 +35,7 @@ fn an_endless_loop_times_out_on_its_own_line() {
                     while (true) { n++; }
                 }";
     let transcript = on_every_tier(text, |engine| {
-        engine.rt.configure(|options| options.call_ms = 50);
+        engine.rt.set_limits(|limits| limits.call_ms = 50);
         engine.load(text);
         engine.call("Run", 0);
     });
@@ -49,7 +49,7 @@ fn the_memory_limit_holds() {
             "func Run(n) {{ var all = [], table = {{}}, text = \"x\";\nwhile (true) {{ {growth}; }} }}"
         );
         let transcript = on_every_tier(&text, |engine| {
-            engine.rt.configure(|options| options.memory_bytes = 4 << 20);
+            engine.rt.set_limits(|limits| limits.memory_bytes = 4 << 20);
             engine.load(&text);
             engine.call("Run", 0);
         });

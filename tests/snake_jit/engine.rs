@@ -2,12 +2,12 @@
 
 use plait::languages::PROVIDERS;
 use plait::runtime::{
-    Callback, Context, Entity, Error, Field, FieldType, Jit, Locator, NO_ENTITY, RawValue, Runtime, Status,
-    Value, Values,
+    Budget, Entity, Error, Field, FieldType, HostClosure, HostContext, Locator, NO_ENTITY, RawValue, Runtime,
+    Status, Value, Values,
 };
+use plait::snake::{JitMode, SnakeOptions};
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ffi::c_void;
-use std::pin::Pin;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use std::time::Duration;
 type Bytes = [u8; 1 + 16 * FieldType::ALL.len()];
 
 pub struct Engine {
-    pub rt: Pin<Box<Runtime>>,
+    pub rt: Box<Runtime>,
     transcript: Rc<RefCell<Vec<String>>>,
     world: Box<World>,
 }
@@ -79,7 +79,7 @@ const HOSTS: [(&str, Host); 9] = [
 ];
 
 unsafe extern "C" fn host<const N: usize>(
-    context: *mut Context,
+    context: *mut HostContext,
     args: *const Value,
     count: usize,
     world: *mut c_void,
@@ -93,7 +93,7 @@ unsafe extern "C" fn host<const N: usize>(
                 for result in &results {
                     let (context, raw) = (&mut *context, std::ptr::from_ref(result).cast::<RawValue>());
                     if context.next == context.end {
-                        context.give(&*raw);
+                        context.add_result(&*raw);
                     } else {
                         context.next.copy_from(raw, 1);
                         context.next = context.next.add(1);
@@ -117,9 +117,12 @@ fn describe(error: &Error) -> String {
 }
 
 impl Engine {
-    pub fn new(mode: Jit) -> Engine {
-        let (rt, transcript) = (Runtime::new(&PROVIDERS).unwrap(), Rc::<RefCell<Vec<String>>>::default());
-        rt.configure(|options| (options.jit, options.call_ms, options.seed) = (mode, 0, Some(1)));
+    pub fn new(mode: JitMode) -> Engine {
+        let (rt, transcript) =
+            (Box::new(Runtime::new(&PROVIDERS).unwrap()), Rc::<RefCell<Vec<String>>>::default());
+        rt.set_options(|options: &mut SnakeOptions| options.jit = mode);
+        rt.set_limits(|limits| limits.call_ms = 0);
+        rt.set_random_seed(1);
         let (printed, failed) = (transcript.clone(), transcript.clone());
         rt.set_log_handler(Some(Rc::new(move |_, line| printed.borrow_mut().push(line.into()))));
         rt.set_error_handler(Some(Rc::new(move |error| failed.borrow_mut().push(describe(error)))));
@@ -140,7 +143,7 @@ impl Engine {
             // SAFETY: the world outlives the runtime, and `locate` gives bytes that hold these fields.
             unsafe {
                 for ((declaration, _), function) in HOSTS.iter().zip(functions) {
-                    api.bind(declaration, Callback::new(function, user))?;
+                    api.bind(declaration, HostClosure::new(function, user))?;
                 }
                 api.bind_component(
                     "Body",
@@ -175,7 +178,7 @@ impl Engine {
         let function = self.rt.function_named(&format!("Test.{name}")).unwrap();
         self.rt.start_task(function, &[Value::Int(argument)], 0).unwrap();
         while !self.rt.list_tasks().is_empty() {
-            self.rt.update(1.0, Duration::from_micros(budget)).unwrap();
+            self.rt.update(1.0, Budget::Time(Duration::from_micros(budget))).unwrap();
             between();
         }
     }

@@ -6,8 +6,8 @@ use crate::generator::Generator;
 use crate::random::seeds;
 use crate::{assert_compiled_since, assert_same_transcript, watch_the_jit};
 use fastrand::Rng;
-use plait::runtime::{Entity, Error, Jit, LanguageId, Result, Runtime, Status, Value, Values};
-use plait::snake::{Collection, Stress};
+use plait::runtime::{Budget, Entity, Error, Result, Runtime, Status, Value, Values};
+use plait::snake::{Collection, JitMode, SnakeOptions, Stress};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
@@ -44,10 +44,10 @@ fn stress_for(seed: u64) -> Stress {
     }
 }
 
-fn engine_under(mode: Jit, stress: Option<Stress>) -> Engine {
+fn engine_under(mode: JitMode, stress: Option<Stress>) -> Engine {
     let engine = Engine::new(mode);
     if let Some(stress) = stress {
-        plait::snake::stress(&engine.rt, stress).unwrap();
+        engine.rt.set_options(|options: &mut SnakeOptions| options.stress = Some(stress));
     }
     engine
 }
@@ -80,9 +80,9 @@ fn stress_changes_no_result() {
         };
 
         let about = format!("{}{}{stress:?}", versions[0], versions[1]);
-        let (compiled, expected) = (watch_the_jit(), play(Jit::Off, None));
+        let (compiled, expected) = (watch_the_jit(), play(JitMode::Off, None));
         assert!(!expected.iter().any(|line| line.contains("corrupted")), "{about}\n{expected:?}");
-        for mode in [Jit::Off, Jit::Forced, Jit::On] {
+        for mode in [JitMode::Off, JitMode::Forced, JitMode::On] {
             assert_same_transcript(
                 &expected,
                 &play(mode, Some(stress)),
@@ -145,7 +145,7 @@ fn check(error: &Error) {
 }
 
 impl Game {
-    fn new(mode: Jit, stress: Stress) -> Rc<Game> {
+    fn new(mode: JitMode, stress: Stress) -> Rc<Game> {
         let game = Rc::new(Game {
             engine: engine_under(mode, Some(stress)),
             rng: Rng::with_seed(stress.seed).into(),
@@ -153,7 +153,7 @@ impl Game {
             is_in_handler: false.into(),
         });
         let rt = &game.engine.rt;
-        rt.configure(|options| options.memory_bytes = MEMORY_LIMIT);
+        rt.set_limits(|limits| limits.memory_bytes = MEMORY_LIMIT);
         let (on_log, on_error) = (Rc::downgrade(&game), Rc::downgrade(&game));
         rt.set_log_handler(Some(Rc::new(move |_, _| {
             on_log.upgrade().inspect(|game| game.act_in_handler());
@@ -232,7 +232,7 @@ impl Game {
         }
         for _ in 0..FRAMES {
             self.act();
-            self.serve(|rt| rt.update(0.5, WHOLE_FRAME));
+            self.serve(|rt| rt.update(0.5, Budget::Time(WHOLE_FRAME)));
         }
 
         let mut frames = Values::default();
@@ -245,7 +245,7 @@ impl Game {
         let filler = format!("var all[{}];", MEMORY_LIMIT * 3 / 4 / 16);
         self.engine.load_as("Filler.snk", &filler);
         let filled = rt.attach(0, rt.find_script("Filler").unwrap());
-        assert!(filled.is_ok(), "{filled:?}, with {} bytes in use", rt.memory_used(LanguageId::Snake));
+        assert!(filled.is_ok(), "{filled:?}, with {} bytes in use", rt.memory_used(plait::languages::SNAKE));
     }
 }
 
@@ -256,7 +256,7 @@ fn a_game_survives_anything() {
     for seed in seeds(0..3) {
         let (stress, compiled) = (stress_for(seed), watch_the_jit());
         eprintln!("playing {stress:?}");
-        for mode in [Jit::Off, Jit::Forced] {
+        for mode in [JitMode::Off, JitMode::Forced] {
             Game::new(mode, stress).play();
         }
         assert_compiled_since(compiled, &format!("{stress:?}"));

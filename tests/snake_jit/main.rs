@@ -8,7 +8,7 @@ mod fuzz;
 mod generator;
 mod random;
 
-use plait::runtime::Jit;
+use plait::snake::JitMode;
 use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -75,8 +75,8 @@ fn on_every_tier(about: &str, scene: impl Fn(&engine::Engine)) -> Vec<String> {
         scene(&engine);
         engine.finish()
     };
-    let (compiled, expected) = (watch_the_jit(), play(Jit::Off));
-    for mode in [Jit::Forced, Jit::On] {
+    let (compiled, expected) = (watch_the_jit(), play(JitMode::Off));
+    for mode in [JitMode::Forced, JitMode::On] {
         assert_same_transcript(&expected, &play(mode), about, &format!("{mode:?}"));
     }
     assert_compiled_since(compiled, about);

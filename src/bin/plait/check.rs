@@ -19,7 +19,10 @@ pub struct Arguments {
 
 pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     world::declare_or(rt, arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?)?;
-    rt.configure(|options| options.csharp_namespace = arguments.namespace.clone().unwrap_or_default());
+    #[cfg(feature = "csharp")]
+    rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
+        options.namespace = arguments.namespace.clone().unwrap_or_default()
+    });
     #[cfg_attr(not(feature = "snake"), allow(unused_mut))]
     let mut paths: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();
     // Snake files that need each other are good if they link.
@@ -29,6 +32,6 @@ pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     {
         paths.retain(|path| !linked.contains(path));
     }
-    let (files, unreadable) = rt.read_all(&paths, false);
-    Error::collect(unreadable.into_iter().chain(rt.check(&files)))
+    let read = rt.read_paths(&paths, false);
+    Error::collect(read.errors.into_iter().chain(rt.check(&read.ids)))
 }

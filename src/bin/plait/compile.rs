@@ -1,8 +1,9 @@
 //! `plait compile`.
 
-use crate::run::Host;
+use crate::run::CSharpHost;
 use crate::{read_declarations, write_to_stdout};
-use plait::runtime::{Api, Error, LanguageId, Result, Runtime, Status, write_file};
+use plait::languages::CSHARP;
+use plait::runtime::{Api, Error, Result, Runtime, Status, write_file};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -24,14 +25,14 @@ pub struct Arguments {
     namespace: Option<String>,
     /// Whose compiler C# gets. Mono's output runs on both [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
-    runtime: Option<Host>,
+    runtime: Option<CSharpHost>,
 }
 
 pub fn compile(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     let api = arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?;
     let first = &arguments.files[0];
     let is_csharp =
-        first.is_dir() || rt.language_of(first).is_some_and(|(language, _)| language == LanguageId::CSharp);
+        first.is_dir() || rt.files().types.of(first).is_some_and(|found| found.language == CSHARP);
     if is_csharp { compile_csharp(rt, arguments, api) } else { compile_snake(rt, arguments, api) }
 }
 
@@ -47,24 +48,24 @@ fn compile_csharp(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Resu
         return Err(Error::argument("-A is for Snake, and these files are C#"));
     }
     crate::world::declare_or(rt, api)?;
-    rt.configure(|options| {
-        options.csharp_namespace = arguments.namespace.clone().unwrap_or_default();
-        options.csharp_runtime = arguments.runtime.map(Into::into);
+    rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
+        options.namespace = arguments.namespace.clone().unwrap_or_default();
+        options.runtime = arguments.runtime.map(Into::into);
     });
-    let is_other = |file: &&PathBuf| rt.language_of(file).is_some_and(|(id, _)| id != LanguageId::CSharp);
+    let is_other = |file: &&PathBuf| rt.files().types.of(file).is_some_and(|found| found.language != CSHARP);
     if let Some(other) = arguments.files.iter().find(is_other) {
         return Err(Error::argument(format!("'{}' is not a C# file: .cs or .dll", other.display())));
     }
-    let (files, unreadable) =
-        rt.read_all(&Vec::from_iter(arguments.files.iter().map(PathBuf::as_path)), false);
+    let plait::runtime::ReadFiles { ids: files, errors: unreadable } =
+        rt.read_paths(&Vec::from_iter(arguments.files.iter().map(PathBuf::as_path)), false);
     Error::collect(unreadable)?;
 
     let output = arguments.output("dll")?;
     // A folder may hold other languages' scripts, and the last build's output.
-    let mut sources: Vec<_> = files.into_iter().map(|file| rt.source(file)).collect();
-    sources.retain(|file| file.language == LanguageId::CSharp && !is_same(file.path.as_ref(), &output));
+    let mut sources: Vec<_> = files.into_iter().map(|file| rt.files().table.source(file)).collect();
+    sources.retain(|file| file.language == CSHARP && !is_same(file.path.as_ref(), &output));
     let name = output.file_stem().unwrap_or_default().to_string_lossy();
-    let (code, symbols) = plait::csharp::compile_library(rt, &sources, &name)?;
+    let (code, symbols) = plait::csharp::compile_library(&rt.services(CSHARP), &sources, &name)?;
     // Symbols first, so that a game which watches the assembly finds the ones that go with it.
     if output.as_os_str() != "-" && !symbols.is_empty() {
         write_file(&output.with_extension("pdb"), &symbols)?;

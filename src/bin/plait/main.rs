@@ -12,7 +12,7 @@ mod world;
 
 use clap::{Parser, Subcommand};
 use plait::languages::PROVIDERS;
-use plait::runtime::{Api, Result, Runtime, decode};
+use plait::runtime::{Api, Error, Result, Runtime, decode};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -41,29 +41,50 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    env_logger::init_from_env(env_logger::Env::new().filter_or("PLAIT_LOG", "plait=warn"));
     let command = Arguments::parse().command;
-    let execute = |rt: &Runtime| match command {
-        Command::Run(arguments) => run::run(rt, &arguments),
-        #[cfg(any(feature = "snake", feature = "csharp"))]
-        Command::Compile(arguments) => compile::compile(rt, &arguments).map(|()| ExitCode::SUCCESS),
-        #[cfg(feature = "snake")]
-        Command::Disasm(arguments) => snake::disassemble(rt, &arguments).map(|()| ExitCode::SUCCESS),
-        Command::Check(arguments) => check::check(rt, &arguments).map(|()| ExitCode::SUCCESS),
-        Command::Bindings(arguments) => bindings::write(rt, &arguments).map(|()| ExitCode::SUCCESS),
+    let rt = match Runtime::new(&PROVIDERS) {
+        Ok(rt) => rt,
+        Err(error) => {
+            eprintln!("plait: {error}");
+            return ExitCode::FAILURE;
+        }
     };
-    let outcome = Runtime::new(&PROVIDERS).map(|rt| {
-        let outcome = execute(&rt).inspect_err(|error| diagnostics::print(error, &|path| rt.source_at(path)));
-        // The process is ending, and taking the heaps apart first would only make it slower.
-        std::mem::forget(rt);
-        outcome.unwrap_or(ExitCode::FAILURE)
-    });
-    outcome.inspect_err(|error| eprintln!("plait: {error}")).unwrap_or(ExitCode::FAILURE)
+    let exit_code = match execute(&rt, command) {
+        Ok(exit_code) => exit_code,
+        Err(error) => {
+            print_error(&rt, &error);
+            ExitCode::FAILURE
+        }
+    };
+    // The process is ending, and taking the heaps apart first would only make that slower.
+    std::mem::forget(rt);
+    exit_code
+}
+
+fn execute(rt: &Runtime, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Run(arguments) => return run::run(rt, &arguments),
+        #[cfg(any(feature = "snake", feature = "csharp"))]
+        Command::Compile(arguments) => compile::compile(rt, &arguments)?,
+        #[cfg(feature = "snake")]
+        Command::Disasm(arguments) => snake::disassemble(rt, &arguments)?,
+        Command::Check(arguments) => check::check(rt, &arguments)?,
+        Command::Bindings(arguments) => bindings::write(rt, &arguments)?,
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn read_text(rt: &Runtime, path: &Path) -> Result<String> {
-    let path = path.to_string_lossy();
-    decode(&path, &rt.read_file(&path)?)
+    decode(&path.to_string_lossy(), &read_file(rt, path)?)
+}
+
+fn read_file(rt: &Runtime, path: &Path) -> Result<Vec<u8>> {
+    rt.files().system.read(path, &path.to_string_lossy())
+}
+
+/// Prints an error, and quotes the files that it names.
+fn print_error(rt: &Runtime, error: &Error) {
+    diagnostics::print(error, &|path| rt.files().table.source_at(path));
 }
 
 fn read_declarations(rt: &Runtime, path: &Path) -> Result<Api> {
@@ -73,7 +94,7 @@ fn read_declarations(rt: &Runtime, path: &Path) -> Result<Api> {
 /// A reader that has gone away, as `head` does, is no error.
 #[cfg(any(feature = "snake", feature = "csharp"))]
 fn write_to_stdout(bytes: &[u8]) -> Result<()> {
-    use plait::runtime::{Error, Status};
+    use plait::runtime::Status;
     use std::io::Write;
     let mut out = std::io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {

@@ -1,8 +1,9 @@
 //! `plait run`.
 
-use crate::{diagnostics, world};
+use crate::{print_error, world};
 use clap::ValueEnum;
-use plait::runtime::{CSharpRuntime, Error, Jit, LogLevel, Result, Runtime, SourceId, TaskState};
+use plait::runtime::{Budget, Error, LogLevel, Result, Runtime, SourceId, Status, TaskState};
+use plait::support::stderr_log::{self, Level};
 use std::cell::RefCell;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,20 +33,21 @@ pub struct Arguments {
     no_jit: bool,
     /// What runs C# [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
-    runtime: Option<Host>,
+    runtime: Option<CSharpHost>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Host {
+pub enum CSharpHost {
     Mono,
     Coreclr,
 }
 
-impl From<Host> for CSharpRuntime {
-    fn from(host: Host) -> Self {
+#[cfg(feature = "csharp")]
+impl From<CSharpHost> for plait::csharp::CSharpRuntime {
+    fn from(host: CSharpHost) -> Self {
         match host {
-            Host::Mono => Self::Mono,
-            Host::Coreclr => Self::CoreClr,
+            CSharpHost::Mono => Self::Mono,
+            CSharpHost::Coreclr => Self::CoreClr,
         }
     }
 }
@@ -69,10 +71,14 @@ struct Session<'a> {
 }
 
 pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
-    rt.configure(|options| {
-        options.call_ms = 0;
-        options.jit = if arguments.no_jit { Jit::Off } else { options.jit };
-        options.csharp_runtime = arguments.runtime.map(Into::into);
+    rt.set_limits(|limits| limits.call_ms = 0);
+    #[cfg(feature = "snake")]
+    if arguments.no_jit {
+        rt.set_options(|options: &mut plait::snake::SnakeOptions| options.jit = plait::snake::JitMode::Off);
+    }
+    #[cfg(feature = "csharp")]
+    rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
+        options.runtime = arguments.runtime.map(Into::into)
     });
     world::declare(rt)?;
     let errors = Rc::<RefCell<Vec<Error>>>::default();
@@ -99,7 +105,7 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
 
 fn print_line(level: LogLevel, line: &str) {
     match level {
-        LogLevel::Debug => log::debug!(target: "plait", "{line}"),
+        LogLevel::Debug => stderr_log::write(Level::Debug, line),
         LogLevel::Info => {
             // With nobody reading, as after `| head`, a script that prints for ever would never end.
             if writeln!(std::io::stdout().lock(), "{line}").is_err() {
@@ -116,12 +122,15 @@ impl Session<'_> {
         let files = self.rt.serve(|| self.load())?;
         if let Some(frames) = self.arguments.frames {
             self.attach_scripts(&files, false)?;
-            return (0..frames)
-                .try_for_each(|_| self.frame(self.arguments.dt, self.arguments.watch).map(drop));
+            for _ in 0..frames {
+                self.frame(self.arguments.dt, self.arguments.watch)?;
+            }
+            return Ok(());
         }
         let started = self.rt.serve(|| self.rt.start_entries(&files));
+        // Scripts that are watched as they run on entities need no entry point, and so a bad one is no error.
         let has_frames = self.arguments.watch && self.rt.scripts().iter().any(|script| script.has_update);
-        if !has_frames && started.as_ref().map_err(Clone::clone)?.is_empty() {
+        if !has_frames && started?.is_empty() {
             let hint = "give Snake a _Main or C# a static Main, or use --frames N to run scripts on entities";
             return Err(Error::not_found(format!("there is nothing to run: {hint}")));
         }
@@ -154,19 +163,24 @@ impl Session<'_> {
         // What is in a folder is there to be used: only a file that is named is a program.
         let (folders, named): (Vec<&Path>, Vec<&Path>) =
             std::mem::take(&mut paths).into_iter().partition(|path| path.is_dir());
-        let (mut ids, mut errors) = self.rt.read_all(&named, as_entries);
-        let (more, more_errors) = self.rt.read_all(&folders, false);
-        ids.extend(more.into_iter().filter(|id| !ids.contains(id)).collect::<Vec<_>>());
-        errors.extend(more_errors);
-        Error::collect(errors)?;
-        self.rt.take_in(&ids)?;
+        let programs = self.rt.read_paths(&named, as_entries);
+        let libraries = self.rt.read_paths(&folders, false);
+        Error::collect(programs.errors.into_iter().chain(libraries.errors))?;
+
+        let mut ids = programs.ids;
+        for id in libraries.ids {
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        self.rt.load_files(&ids)?;
         files.extend(ids);
         Ok(files)
     }
 
-    /// Gives how many there were.
+    /// Attaches each script of these files to an entity of its own, and returns how many there were.
     fn attach_scripts(&mut self, files: &[SourceId], updating_only: bool) -> Result<u64> {
-        let scripts = files.iter().flat_map(|file| self.rt.scripts_in(*file)).map(|id| self.rt.script(id));
+        let scripts = files.iter().flat_map(|file| self.rt.scripts_in(*file));
         for script in scripts.filter(|script| script.attachable && (script.has_update || !updating_only)) {
             self.rt.serve(|| self.rt.attach(self.next_entity, script.id))?;
             self.next_entity += 1;
@@ -180,14 +194,17 @@ impl Session<'_> {
 
     /// Gives the real time that the frame took, in seconds.
     fn frame(&mut self, dt: f64, in_real_time: bool) -> Result<f64> {
-        let (start, length) =
-            (Instant::now(), Duration::from_secs_f64(self.arguments.dt).max(SHORTEST_FRAME));
+        let start = Instant::now();
+        let length = Duration::from_secs_f64(self.arguments.dt).max(SHORTEST_FRAME);
         let budget = self.arguments.budget_ms.map_or(length, |ms| Duration::from_secs_f64(ms / 1000.0));
         #[cfg(feature = "snake")]
         if let Some(linked) = self.linked.as_mut().filter(|_| self.arguments.watch) {
-            self.errors.borrow_mut().extend(linked.load_if_changed(self.rt).err());
+            // The error handler may run during the load, so the list is borrowed only afterwards.
+            let loaded = linked.load_if_changed(self.rt);
+            self.errors.borrow_mut().extend(loaded.err());
         }
-        self.rt.serve(|| self.rt.update(dt as f32, budget.max(Duration::from_micros(1))))?;
+        let budget = Budget::Time(budget.max(Duration::from_micros(1)));
+        self.rt.serve(|| self.rt.update(dt as f32, budget))?;
         self.print_errors();
         let is_over = !self.arguments.watch && (self.failed || self.rt.busiest_task_state().is_none());
         if in_real_time && !is_over {
@@ -198,9 +215,10 @@ impl Session<'_> {
 
     fn print_errors(&mut self) {
         for error in self.errors.take() {
-            diagnostics::print(&error, &|path| self.rt.source_at(path));
+            print_error(self.rt, &error);
             // A broken edit is part of editing.
-            self.failed |= error.status != plait::runtime::Status::Compile || !self.arguments.watch;
+            let is_broken_edit = self.arguments.watch && error.status == Status::Compile;
+            self.failed |= !is_broken_edit;
         }
     }
 }

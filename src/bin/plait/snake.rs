@@ -1,7 +1,7 @@
 //! Snake's part of `plait compile`, `plait disasm`, and the linking of Snake files for `plait run`.
 
 use crate::write_to_stdout;
-use plait::runtime::{self, Error, LanguageId, Result, Runtime, Source, SourceId};
+use plait::runtime::{self, Error, Result, Runtime, Source, SourceId};
 use plait::snake::driver::{self, Api, Input};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,17 +28,18 @@ pub fn compile(
 
 pub fn disassemble(rt: &Runtime, arguments: &DisasmArguments) -> Result<()> {
     let path = arguments.file.to_string_lossy();
-    let program = driver::compile(&[Input::bytecode(&path, &rt.read_file(&path)?)], None)?;
+    let program =
+        driver::compile(&[Input::bytecode(&path, &crate::read_file(rt, Path::new(&*path))?)], None)?;
     write_to_stdout(driver::disassemble(&program).as_bytes())
 }
 
 fn is_snake(rt: &Runtime, path: &Path) -> bool {
-    rt.language_of(path).is_some_and(|(language, _)| language == LanguageId::Snake) && !path.is_dir()
+    rt.files().types.of(path).is_some_and(|found| found.language == plait::languages::SNAKE) && !path.is_dir()
 }
 
 fn read(rt: &Runtime, files: &[PathBuf]) -> Result<Vec<Arc<Source>>> {
     let read = |file: &PathBuf| match is_snake(rt, file) {
-        true => rt.read_untracked(file).map(Arc::new),
+        true => rt.files().read_untracked(file).map(Arc::new),
         false => Err(Error::argument(format!(
             "'{}' is not a Snake file: .snk, .sasm, .xss, .xasm or .sbc",
             file.display()

@@ -1,10 +1,12 @@
 //! .NET, through `hostfxr`.
 
 use super::{Clr, Domain, Toolchain, attach_once, dotnet_sdk, folders};
+use crate::csharp::CSharpOptions;
+use crate::csharp::CSharpRuntime;
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{embedded, unavailable};
 use crate::platform::{self, Fault, FaultSignals, NativeChar, native_string};
-use crate::runtime::{CSharpRuntime, Options, Result};
+use crate::runtime::Result;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
@@ -54,7 +56,7 @@ pub struct Found {
 }
 
 /// Looks in the game's folder alone if the engine names one, else in the usual places.
-pub fn find(options: &Options) -> Result<Found, String> {
+pub fn find(options: &CSharpOptions) -> Result<Found, String> {
     let roots: Vec<_> = match &options.dotnet_folder {
         Some(folder) => vec![("the folder that the engine names", Some(folder.clone()))],
         None => {

@@ -1,8 +1,9 @@
 //! C functions that an engine registers by hand for its `extern` methods. They are Mono's alone.
 
 use super::{choice, mono, started};
+use crate::csharp::CSharpRuntime;
 use crate::csharp::unavailable;
-use crate::runtime::{CSharpRuntime, Error, Options, Result};
+use crate::runtime::{Error, Result, Services};
 use parking_lot::Mutex;
 use std::ffi::CString;
 
@@ -16,11 +17,11 @@ static WAITING: Mutex<Vec<(CString, usize)>> = Mutex::new(Vec::new());
 ///
 /// # Safety
 /// `function` is a C function with that method's signature, and stays loaded.
-pub unsafe fn add_internal_call(options: &Options, name: &str, function: usize) -> Result<()> {
+pub unsafe fn add_internal_call(services: &Services, name: &str, function: usize) -> Result<()> {
     let (method, parameters) = name.split_at(name.find('(').unwrap_or(name.len()));
     if !method.split_once("::").is_some_and(|(class, method)| !class.is_empty() && !method.is_empty()) {
         return Err(Error::argument(format!("'{name}' is not of the form Namespace.Class::Method")));
-    } else if started().map_or_else(|| choice(options), |kind| Ok(Some(kind)))?
+    } else if started().map_or_else(|| choice(&services.options()), |kind| Ok(Some(kind)))?
         == Some(CSharpRuntime::CoreClr)
     {
         return Err(unavailable(format!(

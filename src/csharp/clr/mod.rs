@@ -13,8 +13,10 @@ pub use mono::{string_from_mono, string_to_mono};
 
 use super::protocol::Crossing;
 use super::{embedded, on_own_thread, unavailable, world};
+use crate::csharp::CSharpOptions;
+use crate::csharp::CSharpRuntime;
 use crate::platform;
-use crate::runtime::{CSharpRuntime, Error, Options, Result, Status};
+use crate::runtime::{Error, Result, Status};
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::process::Command;
@@ -78,8 +80,8 @@ fn name(kind: CSharpRuntime) -> &'static str {
     }
 }
 
-fn choice(options: &Options) -> Result<Option<CSharpRuntime>> {
-    match (options.csharp_runtime, std::env::var("PLAIT_CSHARP").unwrap_or_default().as_str()) {
+fn choice(options: &CSharpOptions) -> Result<Option<CSharpRuntime>> {
+    match (options.runtime, std::env::var("PLAIT_CSHARP").unwrap_or_default().as_str()) {
         (Some(chosen), _) => Ok(Some(chosen)),
         (None, "mono") => Ok(Some(CSharpRuntime::Mono)),
         (None, "coreclr") => Ok(Some(CSharpRuntime::CoreClr)),
@@ -92,7 +94,7 @@ fn choice(options: &Options) -> Result<Option<CSharpRuntime>> {
 }
 
 /// The process's runtime, started if need be. Of `options`, only the choice of runtime counts after the first time.
-pub fn start(options: &Options) -> Result<&'static dyn Clr> {
+pub fn start(options: &CSharpOptions) -> Result<&'static dyn Clr> {
     let wanted = choice(options)?;
     let mut state = STATE.lock();
     let clr = match *state {
@@ -117,7 +119,7 @@ pub fn start(options: &Options) -> Result<&'static dyn Clr> {
     }
 }
 
-fn launch(wanted: Option<CSharpRuntime>, options: &Options) -> Result<&'static dyn Clr> {
+fn launch(wanted: Option<CSharpRuntime>, options: &CSharpOptions) -> Result<&'static dyn Clr> {
     // A runtime's threads and signal handlers lead into this library for as long as the process lives, even if it
     // fails halfway through its start.
     let dotnet = || {

@@ -2,11 +2,13 @@
 
 use super::mono_api::{Handle, MonoApi};
 use super::{Clr, Domain, Toolchain, attach_once, folders, internal_calls, mono_calls};
+use crate::csharp::CSharpOptions;
+use crate::csharp::CSharpRuntime;
 use crate::csharp::ecma::is_assembly;
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{embedded, no_thread, thread, unavailable};
 use crate::platform::{self, Fault, FaultSignals};
-use crate::runtime::{CSharpRuntime, Options, Result};
+use crate::runtime::Result;
 use std::ffi::{CStr, CString, c_void};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
@@ -34,7 +36,7 @@ pub struct Mono {
 }
 
 /// Looks in the game's folder alone if the engine names one, else in the usual places.
-pub fn find(options: &Options) -> Result<Found, String> {
+pub fn find(options: &CSharpOptions) -> Result<Found, String> {
     if !embedded::core_runs_on_mono() {
         return Err("This Plait was built with the .NET SDK alone, and cannot use Mono.".into());
     }
@@ -142,7 +144,7 @@ fn c_path(path: PathBuf) -> CString {
 }
 
 impl Found {
-    pub fn start(self, options: &Options) -> Result<&'static dyn Clr> {
+    pub fn start(self, options: &CSharpOptions) -> Result<&'static dyn Clr> {
         // SAFETY: this only reads a variable of Mono's.
         let is_running = !unsafe { (self.api.get_root_domain)() }.is_null();
         if is_running && std::env::var_os(SUSPENSION).is_none_or(|way| way != "preemptive") {

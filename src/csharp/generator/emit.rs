@@ -1,11 +1,12 @@
 //! Writes the bindings assembly: its types here, their methods in `functions` and `components`.
 
 use super::model::{self, Class, Cs};
+use crate::csharp::CSharpRuntime;
 use crate::csharp::ecma::{Assembly, Code, Convention, Literal, Method, Op, Token, Ty, flags};
 use crate::csharp::embedded;
 use crate::csharp::host_call::HostCall;
 use crate::csharp::link::Link;
-use crate::runtime::{Api, CSharpRuntime, Constant, Enum, Value};
+use crate::runtime::{Api, Constant, Enum, Value};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -111,9 +112,9 @@ impl Emitter<'_> {
         self.target.map_or(0, |target| address(target.link))
     }
 
-    /// See `Pulse::host`.
+    /// See `ControlBlock::host_epoch`.
     pub fn epoch_address(&self) -> usize {
-        self.link_word(|link| link.pulse.host.as_ptr().addr())
+        self.link_word(|link| link.control.host_epoch.as_ptr().addr())
     }
 
     /// Calls a method of ScriptCore that always throws. .NET needs to see a `throw` to move the code aside; Mono

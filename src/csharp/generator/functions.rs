@@ -5,7 +5,7 @@ use super::emit::{Emitter, literal};
 use super::model::{self, Argument, Cs};
 use crate::csharp::ecma::{Code, Convention, Label, Method, Op, Parameter, Token, Ty, flags};
 use crate::csharp::host_call::{self, FRAME_ARGUMENTS, FRAME_RESULTS, Frame, HostCall};
-use crate::runtime::{Context, Enum, Function, NO_ENTITY, Property, Type, Value};
+use crate::runtime::{Enum, HostContext, HostFunction, NO_ENTITY, Property, Type, Value};
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ impl Argument<'_> {
 }
 
 impl Emitter<'_> {
-    pub fn function(&mut self, function: &Arc<Function>) {
+    pub fn function(&mut self, function: &Arc<HostFunction>) {
         for arguments in model::overloads(function) {
             self.host_method(
                 function.short_name(),
@@ -52,7 +52,7 @@ impl Emitter<'_> {
         &mut self,
         name: &str,
         flags: u16,
-        function: &Arc<Function>,
+        function: &Arc<HostFunction>,
         on_component: bool,
         arguments: &[Argument],
     ) -> Token {
@@ -82,7 +82,7 @@ impl Emitter<'_> {
     /// Arguments go in the link's frame, or with all that they point to on ScriptCore's scratch stack.
     fn host_call(
         &mut self,
-        function: &Arc<Function>,
+        function: &Arc<HostFunction>,
         on_component: bool,
         arguments: &[Argument],
         in_frame: bool,
@@ -162,7 +162,7 @@ impl Emitter<'_> {
         code
     }
 
-    fn count_arguments(&mut self, code: &mut Code, function: &Function) {
+    fn count_arguments(&mut self, code: &mut Code, function: &HostFunction) {
         let fixed = function.params.len() - usize::from(function.variadic);
         code.int(fixed as i32);
         if function.variadic {
@@ -173,14 +173,14 @@ impl Emitter<'_> {
     }
 
     /// Calls the engine's own function with the arguments in the frame, and has it write its results there too.
-    fn call_engine(&mut self, code: &mut Code, function: &Function, frame: u16, results: u16) {
+    fn call_engine(&mut self, code: &mut Code, function: &HostFunction, frame: u16, results: u16) {
         let epoch = self.epoch_address();
         let cross = |code: &mut Code| {
             code.address(epoch).address(epoch).op(Op::LdindI8).long(1).op(Op::Add).op(Op::StindI8);
         };
         code.var(Op::Ldloc, frame).offset(offset_of!(Frame, results)).var(Op::Stloc, results);
         for (word, distance) in
-            [(offset_of!(Context, next), 0), (offset_of!(Context, end), function.results.len())]
+            [(offset_of!(HostContext, next), 0), (offset_of!(HostContext, end), function.results.len())]
         {
             code.var(Op::Ldloc, frame)
                 .offset(word)
@@ -189,7 +189,7 @@ impl Emitter<'_> {
                 .op(Op::StindI);
         }
         cross(code);
-        let (callback, user) = function.callback.parts();
+        let (callback, user) = function.closure.parts();
         code.var(Op::Ldloc, frame).var(Op::Ldloc, frame).offset(offset_of!(Frame, arguments));
         code.address(function.params.len()).address(user.addr()).address(callback as usize);
         self.call_native(code, &Ty::Void, &[Ty::Native, Ty::Native, Ty::Native, Ty::Native], false);
@@ -217,7 +217,7 @@ impl Emitter<'_> {
         self.call_core(code, method, &Ty::Void, &[pointer, takes]);
     }
 
-    fn read_results(&mut self, code: &mut Code, results: u16, function: &Function) {
+    fn read_results(&mut self, code: &mut Code, results: u16, function: &HostFunction) {
         let (all, pointer) = (Cs::results(function), self.value_pointer());
         let all_ty = self.ty(&all);
         for (position, declared) in function.results.iter().enumerate() {
@@ -291,14 +291,14 @@ impl Emitter<'_> {
     }
 }
 
-/// Branches unless the results in the frame are good as they stand; see [`Context`].
-fn check_results(code: &mut Code, function: &Function, frame: u16, irregular: Label) {
+/// Branches unless the results in the frame are good as they stand; see [`HostContext`].
+fn check_results(code: &mut Code, function: &HostFunction, frame: u16, irregular: Label) {
     let result = |position: usize| offset_of!(Frame, results) + position * VALUE;
     code.var(Op::Ldloc, frame)
-        .offset(offset_of!(Context, spill))
+        .offset(offset_of!(HostContext, spill))
         .op(Op::LdindI)
         .branch(Op::Brtrue, irregular);
-    code.var(Op::Ldloc, frame).offset(offset_of!(Context, next)).op(Op::LdindI);
+    code.var(Op::Ldloc, frame).offset(offset_of!(HostContext, next)).op(Op::LdindI);
     code.var(Op::Ldloc, frame).offset(result(function.results.len())).branch(Op::BneUn, irregular);
     for (position, tag) in function.results.iter().filter_map(Type::plain_tag).enumerate() {
         code.var(Op::Ldloc, frame)

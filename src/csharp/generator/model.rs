@@ -1,6 +1,6 @@
 //! Which classes the declarations make, and the C# type of each declared one.
 
-use crate::runtime::{Api, Component, Constant, Enum, FieldType, Function, Param, Type, Value};
+use crate::runtime::{Api, Component, Constant, Enum, FieldType, HostFunction, Param, Type, Value};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ pub struct Class {
     pub component: Option<Arc<Component>>,
     /// If this is set, nothing else is.
     pub enumeration: Option<Arc<Enum>>,
-    pub functions: Vec<Arc<Function>>,
+    pub functions: Vec<Arc<HostFunction>>,
     pub constants: Vec<Arc<Constant>>,
     /// C# source cannot give a member the name of its class, as in `Tag.Tag`. Such a class inherits its members
     /// from this one.
@@ -118,7 +118,7 @@ impl Cs {
         }
     }
 
-    pub fn results(function: &Function) -> Self {
+    pub fn results(function: &HostFunction) -> Self {
         match function.results.as_slice() {
             [] => Self::Void,
             [only] => Self::given(only),
@@ -152,7 +152,7 @@ pub struct Argument<'a> {
 
 /// The ways to call a function, without a method's entity. A function parameter is a `Delegate` in the first and an
 /// `Action` in the second, since before C# 10 a lambda converts only to the latter.
-pub fn overloads(function: &Function) -> Vec<Vec<Argument<'_>>> {
+pub fn overloads(function: &HostFunction) -> Vec<Vec<Argument<'_>>> {
     let overload = |callback: Cs| {
         let params = function.params.iter().enumerate().skip(function.is_method().into());
         params

@@ -2,7 +2,7 @@
 //! writes at run time, and no bodies: it is for an IDE to read and for a compiler to refer to.
 
 use super::model::{self, Argument, Class, Cs};
-use crate::runtime::{Api, Component, Constant, Enum, Function, Value};
+use crate::runtime::{Api, Component, Constant, Enum, HostFunction, Value};
 use std::collections::BTreeMap;
 
 const KEYWORDS: &str = "abstract as base bool break byte case catch char checked class const continue decimal default \
@@ -186,7 +186,7 @@ impl Writer<'_> {
         format!("{params}{ty} {}{default}", identifier(&argument.declared.name))
     }
 
-    fn function(&mut self, function: &Function) {
+    fn function(&mut self, function: &HostFunction) {
         for arguments in model::overloads(function) {
             let arguments =
                 arguments.iter().map(|argument| self.argument(argument)).collect::<Vec<_>>().join(", ");

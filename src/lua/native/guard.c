@@ -9,7 +9,7 @@ static void count_toward_sample(PlaitState *state, const void *block, size_t siz
 
 static void *allocate(void *user, void *block, size_t old_size, size_t size) {
     /* Filling a large block takes time too, which a task's slice should see. */
-    enum { LARGE = 1024, BYTES_PER_FUEL = 16, MOST_FUEL = 1 << 20 };
+    enum { LARGE = 1024, BYTES_PER_FUEL = 16 };
     PlaitState *state = user;
     if (!block) old_size = 0;
     if (size == 0) {
@@ -20,8 +20,7 @@ static void *allocate(void *user, void *block, size_t old_size, size_t size) {
     }
     const size_t others = state->memory_used - old_size;
     if (size > old_size && (size > state->memory_limit || others > state->memory_limit - size)) return NULL;
-    if (size >= LARGE && *state->fuel >= 0)
-        *state->fuel -= size / BYTES_PER_FUEL < MOST_FUEL ? (int32_t)(size / BYTES_PER_FUEL) : MOST_FUEL;
+    if (size >= LARGE) *state->fuel -= (int64_t)(size / BYTES_PER_FUEL);
     if (state->has_samples && block) state->forget_block(state, block);
     block = block ? realloc(block, size) : malloc(size);
     if (!block) return NULL;
@@ -36,12 +35,12 @@ static void plait_set_fault(lua_State *L, int fault) {
         state->fault = fault;
         state->note_fault(state, L);
     }
-    *state->fuel = 0; /* so that no __close handler gets far */
+    *state->alarm = 1; /* so that no __close handler gets far */
 }
 
 /* Unwinds as a memory error does, since Lua calls no message handler for those. */
 static int raise_fault(lua_State *L) {
-    *plait_state(L)->fuel = 0;
+    *plait_state(L)->alarm = 1;
 #ifdef PLAIT_BUNDLED
     luaD_throw(L, LUA_ERRMEM);
 #else
@@ -73,7 +72,7 @@ static int poll_runtime(lua_State *L, int can_yield) {
         return 1;
     }
     state->overdue++;
-    *state->fuel = 0;
+    *state->alarm = 1;
     return 0;
 }
 
@@ -83,8 +82,9 @@ enum { INSTRUCTIONS_PER_HOOK = 400, INSTRUCTIONS_PER_FUEL = 4 };
 
 static void count_hook(lua_State *L, lua_Debug *event) {
     (void)event;
-    if ((*plait_state(L)->fuel -= INSTRUCTIONS_PER_HOOK / INSTRUCTIONS_PER_FUEL) < 0 && poll_runtime(L, 1))
-        lua_yield(L, 0);
+    PlaitState *state = plait_state(L);
+    *state->fuel -= INSTRUCTIONS_PER_HOOK / INSTRUCTIONS_PER_FUEL;
+    if ((*state->fuel < 0 || *state->alarm) && poll_runtime(L, 1)) lua_yield(L, 0);
 }
 #endif
 

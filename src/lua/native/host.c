@@ -165,7 +165,7 @@ int plait_lua_call_host(lua_State *L) {
     *state->host_calls += 1;
     host->function(&context, count ? arguments : results, (size_t)count, host->user);
     *state->host_calls += 1;
-    if (*state->fuel >= 0) *state->fuel -= HOST_CALL_FUEL;
+    *state->fuel -= HOST_CALL_FUEL;
 
     if (context.spill || context.next != results + host->result_count) return host->slow(L, host, &context);
     for (int i = 0; i < host->result_count; i++) {

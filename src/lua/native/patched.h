@@ -18,13 +18,13 @@ static inline int plait_write_in_place(lua_State *L, const TValue *object, const
 
 /* Inside the interpreter's loop. */
 #define plait_spend()                                                                                        \
-    if (l_unlikely(--*(int32_t *)fuel < 0)) trap = 1
+    if (l_unlikely(--*fuel < 0 || *alarm)) trap = 1
 
 /* Inside a library function, which cannot yield. */
 static inline void plait_work(lua_State *L, size_t amount) {
-    enum { MOST = 1 << 20 };
-    if (l_unlikely((*(int32_t *)plait_state(L)->fuel -= amount < MOST ? (int32_t)amount : MOST) < 0))
-        plait_refuel(L);
+    PlaitState *state = plait_state(L);
+    *state->fuel -= (int64_t)amount;
+    if (l_unlikely(*state->fuel < 0 || *state->alarm)) plait_refuel(L);
 }
 
 static inline void plait_check_stack(lua_State *L) {

@@ -10,9 +10,6 @@
 #include "lua.h"
 #include "lualib.h"
 
-/* The watchdog's thread writes it too. */
-typedef volatile int32_t PlaitFuel;
-
 /* A fault that no script can catch: it unwinds to where the engine called in. */
 enum { PLAIT_FAULT_NONE, PLAIT_FAULT_TIMEOUT, PLAIT_FAULT_MEMORY };
 /* Why a task is yielding to the scheduler, as opposed to a script's own coroutine.yield. */
@@ -22,8 +19,9 @@ enum { PLAIT_NOT_VECTOR, PLAIT_KIND_VEC2 = 2, PLAIT_KIND_VEC3, PLAIT_KIND_VEC4, 
 
 /* One for each Lua state; it is the allocator's user pointer. */
 typedef struct PlaitState {
-    /* These point into the runtime's pulse. */
-    PlaitFuel *fuel;
+    /* These point into the runtime's control block. The watchdog's thread writes the alarm. */
+    int64_t *fuel;
+    volatile uint32_t *alarm;
     volatile uint32_t *instance;
     volatile uint64_t *host_calls;
     const volatile uintptr_t *stack_floor;

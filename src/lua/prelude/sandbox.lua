@@ -67,16 +67,15 @@ local allow_execute = switch({ os, "execute", os, "getenv", io, "popen" })
 local allow_debug = switch({ globals, "debug", loaded, "debug" })
 local allow_c_modules =
   switch({ package, "loadlib", package, "searchpath", package, "cpath", searchers, 2, searchers, 3 })
-local current_seed
 
-function core.configure(io, execute, debug, c_modules, seed)
+function core.configure(io, execute, debug, c_modules)
   allow_io(io)
   allow_execute(execute)
   allow_debug(debug)
   allow_c_modules(c_modules)
-  if seed and seed ~= current_seed then seed_random(seed) end
-  current_seed = seed
 end
+
+core.seed_random = seed_random
 
 function core.loaded_module(name)
   return rawget(loaded, name)

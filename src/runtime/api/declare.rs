@@ -1,14 +1,19 @@
 //! Adding declarations. A refused one changes nothing.
 
-use super::parse::Parser;
-use super::{Api, Component, Constant, Enum, Field, Function, Item, Literal, Member, Param, Property, Type};
-use crate::runtime::{Callback, Error, Locator, Result, Value, suggestion};
+use super::parser::DeclarationParser;
+use super::{
+    Api, Component, Constant, Enum, Field, HostClosure, HostFunction, Item, Literal, Locator, Member, Param,
+    Property, Type,
+};
+use crate::runtime::base::{Error, Result};
+use crate::runtime::values::Value;
+use crate::support::suggestion;
 use std::sync::Arc;
 
 impl Api {
     /// Declares a function or a component's method.
-    pub fn bind(&mut self, declaration: &str, callback: Callback) -> Result<()> {
-        let function = Parser::whole(declaration, self, |parser| parser.function(callback))?;
+    pub fn bind(&mut self, declaration: &str, closure: HostClosure) -> Result<()> {
+        let function = DeclarationParser::whole(declaration, self, |parser| parser.function(closure))?;
         if let Some((component, method)) = function.name.split_once(':') {
             self.component_lacking(component, method)?.methods.push(Arc::new(function));
         } else {
@@ -19,29 +24,34 @@ impl Api {
     }
 
     pub fn bind_component(&mut self, name: &str, fields: Vec<Field>, locator: Locator) -> Result<()> {
-        let name = Parser::whole(name, self, Parser::name)?.to_owned();
+        let name = DeclarationParser::whole(name, self, DeclarationParser::name)?.to_owned();
         self.check_members(&name, fields.iter().map(|field| field.name.as_str()))?;
         self.claim(&name, Item::Component(self.components.len()))?;
-        let (properties, methods) = (Vec::new(), Vec::new());
-        self.components.push(Arc::new(Component { name, fields, properties, methods, locator }));
+        let component = Component { name, fields, properties: Vec::new(), methods: Vec::new(), locator };
+        self.components.push(Arc::new(component));
         Ok(())
     }
 
-    pub fn bind_property(&mut self, declaration: &str, get: Callback, set: Option<Callback>) -> Result<()> {
-        let (component, name, ty) = Parser::whole(declaration, self, |parser| {
+    pub fn bind_property(
+        &mut self,
+        declaration: &str,
+        get: HostClosure,
+        set: Option<HostClosure>,
+    ) -> Result<()> {
+        let (component, name, ty) = DeclarationParser::whole(declaration, self, |parser| {
             let component = parser.name()?.to_owned();
             parser.expect(".")?;
             let name = parser.name()?.to_owned();
             parser.expect(":")?;
             Ok((component, name, parser.ty()?))
         })?;
-        let accessor = |params, results, callback| {
-            Arc::new(Function {
+        let accessor = |params, results, closure| {
+            Arc::new(HostFunction {
                 name: format!("{component}.{name}"),
                 params,
                 variadic: false,
                 results,
-                callback,
+                closure,
             })
         };
         let value = Param { name: "value".into(), ty: ty.clone(), default: None };
@@ -52,7 +62,7 @@ impl Api {
     }
 
     pub fn bind_enum(&mut self, name: &str, members: Vec<(String, i64)>) -> Result<()> {
-        let name = Parser::whole(name, self, Parser::path)?;
+        let name = DeclarationParser::whole(name, self, DeclarationParser::path)?;
         if Type::BUILT_IN.iter().any(|ty| ty.name() == name) {
             return Err(Error::argument(format!("'{name}' is a built-in type")));
         }
@@ -63,10 +73,10 @@ impl Api {
     }
 
     pub fn bind_constant(&mut self, name: &str, value: Value) -> Result<()> {
-        let name = Parser::whole(name, self, Parser::path)?;
-        let value = Literal::new(value).filter(|literal| literal.value() != Value::Nil).ok_or_else(|| {
-            Error::argument(format!("the constant '{name}' cannot be a {}", value.type_name()))
-        })?;
+        let name = DeclarationParser::whole(name, self, DeclarationParser::path)?;
+        let Some(value) = Literal::new(value).filter(|literal| literal.value() != Value::Nil) else {
+            return Err(Error::argument(format!("the constant '{name}' cannot be a {}", value.type_name())));
+        };
         self.claim(&name, Item::Constant(self.constants.len()))?;
         self.constants.push(Arc::new(Constant { name, value }));
         Ok(())
@@ -93,10 +103,8 @@ impl Api {
             None if self.item(name).is_some() => name.to_owned(),
             None if self.enumeration(owner).is_some_and(|e| e.value_of(member).is_some()) => name.to_owned(),
             None => {
-                return Err(Error::not_found(format!(
-                    "'{name}' is not declared{}",
-                    suggestion(name, self.names())
-                )));
+                let hint = suggestion(name, self.names());
+                return Err(Error::not_found(format!("'{name}' is not declared{hint}")));
             }
         };
         self.docs.insert(name, text.to_owned());
@@ -107,15 +115,19 @@ impl Api {
     fn claim(&mut self, name: &str, item: Item) -> Result<()> {
         let taken = |name: &str| Error::argument(format!("'{name}' is already declared"));
         match (self.item(name), item) {
-            (None, _) | (Some(Item::Prefix), Item::Component(_)) => {}
+            (None, _) => {}
+            // A component may come after the functions whose names begin with its own.
+            (Some(Item::Prefix), Item::Component(_)) => {}
             _ => return Err(taken(name)),
         }
+        // For `Game.Audio.Play`: `Game` with `Audio.Play`, then `Game.Audio` with `Play`.
         let prefixes = || name.match_indices('.').map(|(dot, _)| (&name[..dot], &name[dot + 1..]));
         for (prefix, rest) in prefixes() {
             match self.item(prefix) {
                 None | Some(Item::Prefix) => {}
                 Some(Item::Component(i)) => {
-                    if self.components[i].member(rest.split('.').next().unwrap_or(rest)).is_some() {
+                    let next_part = rest.split('.').next().unwrap_or(rest);
+                    if self.components[i].member(next_part).is_some() {
                         return Err(taken(name));
                     }
                 }
@@ -132,9 +144,11 @@ impl Api {
     fn check_members<'a>(&self, owner: &str, members: impl Iterator<Item = &'a str>) -> Result<()> {
         let mut seen = foldhash::HashSet::default();
         for member in members {
-            if Parser::whole(member, self, Parser::name).ok() != Some(member) {
+            if DeclarationParser::whole(member, self, DeclarationParser::name).ok() != Some(member) {
                 return Err(Error::argument(format!("{owner}: '{member}' is not a valid name")));
-            } else if !seen.insert(member) || self.item(&format!("{owner}.{member}")).is_some() {
+            }
+            let is_repeated = !seen.insert(member);
+            if is_repeated || self.item(&format!("{owner}.{member}")).is_some() {
                 return Err(Error::argument(format!("'{owner}.{member}' is already declared")));
             }
         }

@@ -1,16 +1,24 @@
-//! What the engine declares: functions, components, enums and constants.
+//! What the engine declares: functions, components, enums and constants. `host_call` calls those functions, and
+//! `storage` reads and writes those components.
 
 mod declare;
 mod file;
 mod function;
-mod parse;
+#[allow(unsafe_code)]
+mod host_call;
+mod literal;
+mod parser;
+#[allow(unsafe_code)]
+mod storage;
 mod types;
 
-pub use function::{Function, Param};
-pub use parse::check_namespace;
-pub use types::{Literal, Type};
+pub use function::{HostFunction, Param};
+pub use host_call::{HostClosure, HostContext, HostFn};
+pub use literal::Literal;
+pub use parser::check_namespace;
+pub use storage::{FieldType, LocateFn, Locator};
+pub use types::Type;
 
-use super::{FieldType, Locator};
 use foldhash::HashMap;
 use std::sync::Arc;
 
@@ -18,7 +26,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default)]
 pub struct Api {
     /// Free functions; methods are with their component.
-    pub functions: Vec<Arc<Function>>,
+    pub functions: Vec<Arc<HostFunction>>,
     pub components: Vec<Arc<Component>>,
     pub enums: Vec<Arc<Enum>>,
     pub constants: Vec<Arc<Constant>>,
@@ -43,7 +51,7 @@ pub struct Component {
     pub name: String,
     pub fields: Vec<Field>,
     pub properties: Vec<Property>,
-    pub methods: Vec<Arc<Function>>,
+    pub methods: Vec<Arc<HostFunction>>,
     pub locator: Locator,
 }
 
@@ -60,9 +68,9 @@ pub struct Property {
     pub name: String,
     pub ty: Type,
     /// `(entity) -> ty`.
-    pub get: Arc<Function>,
+    pub get: Arc<HostFunction>,
     /// `(entity, ty)`; `None` for a read-only property.
-    pub set: Option<Arc<Function>>,
+    pub set: Option<Arc<HostFunction>>,
 }
 
 /// A component's member, with its index among its kind.
@@ -97,7 +105,7 @@ impl Api {
         self.names.keys().map(String::as_str)
     }
 
-    pub fn function(&self, name: &str) -> Option<&Arc<Function>> {
+    pub fn function(&self, name: &str) -> Option<&Arc<HostFunction>> {
         if let Item::Function(i) = self.item(name)? { Some(&self.functions[i]) } else { None }
     }
 
@@ -118,12 +126,13 @@ impl Api {
 
 impl Component {
     pub fn member(&self, name: &str) -> Option<Member> {
-        let field = || self.fields.iter().position(|field| field.name == name).map(Member::Field);
-        let property =
-            || self.properties.iter().position(|property| property.name == name).map(Member::Property);
-        let method =
-            || self.methods.iter().position(|method| method.short_name() == name).map(Member::Method);
-        field().or_else(property).or_else(method)
+        if let Some(index) = self.fields.iter().position(|field| field.name == name) {
+            return Some(Member::Field(index));
+        }
+        if let Some(index) = self.properties.iter().position(|property| property.name == name) {
+            return Some(Member::Property(index));
+        }
+        self.methods.iter().position(|method| method.short_name() == name).map(Member::Method)
     }
 
     pub fn member_names(&self) -> impl Iterator<Item = &str> {

@@ -1,7 +1,8 @@
 //! The types of declarations, and which values pass as each.
 
 use super::Enum;
-use crate::runtime::{Entity, NO_ENTITY, Text, Value};
+use crate::runtime::base::{Entity, NO_ENTITY};
+use crate::runtime::values::Value;
 use std::fmt;
 use std::sync::Arc;
 
@@ -89,7 +90,7 @@ impl Type {
         Some(sample.tag())
     }
 
-    /// `value` as exactly this type, or why it is not one.
+    /// Converts `value` to exactly this type, or says why it cannot be.
     #[inline]
     pub fn accept<'a>(&self, value: Value<'a>) -> Result<Value<'a>, String> {
         Ok(match (self, value) {
@@ -122,7 +123,7 @@ impl Type {
             (Self::Int, Value::Float(x)) => return Err(format!("expected int, got the float {x:?}")),
             (Self::Entity, Value::Nil) => Value::Entity(NO_ENTITY),
             (Self::Handle, Value::Int(n)) => Value::Handle(n as u64),
-            // Lua has one empty table for both.
+            // Some languages have one kind of empty table for both.
             (Self::List, Value::Map(entries)) if entries.is_empty() => Value::list(&[]),
             (Self::Map, Value::List(items)) if items.is_empty() => Value::map(&[]),
             (Self::Enum(declared), Value::Int(n)) => match declared.name_of(n) {
@@ -141,83 +142,5 @@ impl Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-/// A value that a declaration holds: a parameter's default, or a constant.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Literal(Held);
-
-#[derive(Clone, Debug, PartialEq)]
-enum Held {
-    Nil,
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    /// With its NUL.
-    String(String),
-    Vec2([f32; 2]),
-    Vec3([f32; 3]),
-    Vec4([f32; 4]),
-    Quat([f32; 4]),
-    Entity(Entity),
-    Handle(u64),
-}
-
-impl Literal {
-    /// `None` for a list, a map or a function.
-    pub fn new(value: Value) -> Option<Self> {
-        Some(Self(match value {
-            Value::Nil => Held::Nil,
-            Value::Bool(b) => Held::Bool(b),
-            Value::Int(n) => Held::Int(n),
-            Value::Float(x) => Held::Float(x),
-            Value::String(text) => Held::String(format!("{}\0", text.as_str())),
-            Value::Vec2(v) => Held::Vec2(v),
-            Value::Vec3(v) => Held::Vec3(v),
-            Value::Vec4(v) => Held::Vec4(v),
-            Value::Quat(v) => Held::Quat(v),
-            Value::Entity(id) => Held::Entity(id),
-            Value::Handle(id) => Held::Handle(id),
-            Value::Function(_) | Value::List(_) | Value::Map(_) => return None,
-        }))
-    }
-
-    pub fn value(&self) -> Value<'_> {
-        match self.0 {
-            Held::Nil => Value::Nil,
-            Held::Bool(b) => Value::Bool(b),
-            Held::Int(n) => Value::Int(n),
-            Held::Float(x) => Value::Float(x),
-            Held::String(ref text) => Value::String(Text::terminated(text)),
-            Held::Vec2(v) => Value::Vec2(v),
-            Held::Vec3(v) => Value::Vec3(v),
-            Held::Vec4(v) => Value::Vec4(v),
-            Held::Quat(v) => Value::Quat(v),
-            Held::Entity(id) => Value::Entity(id),
-            Held::Handle(id) => Value::Handle(id),
-        }
-    }
-}
-
-/// As a declaration spells it.
-impl fmt::Display for Literal {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut vector = |parts: &[f32]| {
-            let parts: Vec<_> = parts.iter().map(|part| format!("{part:?}")).collect();
-            write!(f, "{}({})", self.value().type_name(), parts.join(", "))
-        };
-        match self.value() {
-            Value::Vec2(v) => vector(&v),
-            Value::Vec3(v) => vector(&v),
-            Value::Vec4(v) | Value::Quat(v) => vector(&v),
-            Value::Bool(b) => write!(f, "{b}"),
-            Value::Int(n) => write!(f, "{n}"),
-            Value::Float(x) => write!(f, "{x:?}"),
-            Value::String(text) => write!(f, "{}", serde_json::Value::from(text.as_str())),
-            Value::Entity(id) if id != NO_ENTITY => write!(f, "entity({id})"),
-            Value::Handle(id) => write!(f, "handle({id})"),
-            _ => f.write_str("null"),
-        }
     }
 }

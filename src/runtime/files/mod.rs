@@ -1,216 +1,212 @@
-//! The files behind scripts: finding, reading, loading, reloading and watching them.
+//! The files behind scripts: finding them, reading them, and noticing when they change.
+//!
+//! Nothing here compiles or runs a file. `engine` does that, with the [`Change`]s that are worked out here.
 
+mod changes;
 mod disk;
-mod load;
-mod reload;
+mod file_system;
+mod file_types;
 mod source;
+mod table;
 mod text;
-mod watch;
+mod watcher;
 
-pub use disk::{FileReader, write_file};
-pub use source::{Content, Source, SourceId};
+pub use changes::{Change, Retry, Scan};
+pub use disk::write_file;
+pub use file_system::{FileReader, FileSystem};
+pub use file_types::FileTypes;
+pub use source::{Content, Source};
+pub use table::FileTable;
 pub use text::decode;
+pub use watcher::FileWatcher;
 
-use super::{Error, LanguageId, Result, Runtime};
-use foldhash::HashMap;
-use std::cell::{Cell, RefCell};
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use crate::runtime::base::{Error, Result, SourceId};
+use foldhash::HashSet;
+use std::cell::RefCell;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use table::{FileKey, FileName};
 
-#[derive(Default)]
-pub(super) struct Files {
-    /// By `SourceId`.
-    tracked: RefCell<Vec<Tracked>>,
-    by_key: RefCell<HashMap<Key, SourceId>>,
+pub struct Files {
+    pub types: FileTypes,
+    pub system: FileSystem,
+    pub table: FileTable,
+    pub watcher: FileWatcher,
+    /// The folders that were loaded, and those that hold a file that was.
     folders: RefCell<Vec<Folder>>,
-    reader: RefCell<Option<Rc<dyn FileReader>>>,
-    /// What the engine asked for while a script was running.
-    deferred: RefCell<Vec<load::Deferred>>,
-    watcher: RefCell<Option<watch::Watcher>>,
-    /// Counts each language's swaps of code, so that a compile which began before one is known to be stale.
-    swaps: [Cell<u64>; 3],
-}
-
-/// What makes two loads the same file.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
-    /// Absolute on disk; as the engine spelt it for its own reader.
-    File(PathBuf),
-    Memory(String),
-}
-
-struct Tracked {
-    key: Key,
-    /// The version last read.
-    source: Arc<Source>,
-    /// The version that is running.
-    applied: Option<Arc<Source>>,
-    /// Whether the version last read has been tried and refused.
-    rejected: bool,
-    /// It was not there at the last look.
-    missing: bool,
-    /// Reloads pass it over.
-    unloaded: bool,
 }
 
 #[derive(Clone, PartialEq)]
 struct Folder {
     /// As the engine named it.
     path: PathBuf,
-    key: PathBuf,
-    /// Whether all of it is loaded; else one file in it is, and only `require` looks here.
-    whole: bool,
+    /// Where it is, even if the engine changes its working directory.
+    location: PathBuf,
+    /// Whether all of it is loaded. If not, some file in it is, and only modules are looked for here.
+    is_whole: bool,
 }
 
-/// A file that may be a script.
-#[derive(Clone)]
-struct Candidate {
-    key: Key,
-    path: String,
-    name: String,
-}
-
-impl Tracked {
-    fn is_current(&self) -> bool {
-        self.applied.as_ref().is_some_and(|applied| Arc::ptr_eq(applied, &self.source))
-    }
+/// What came of reading some paths.
+#[derive(Default)]
+pub struct ReadFiles {
+    /// The files that were read, each once.
+    pub ids: Vec<SourceId>,
+    pub errors: Vec<Error>,
 }
 
 impl Folder {
-    fn candidate(&self, relative: &Path) -> Candidate {
-        let parts: Vec<_> =
-            relative.with_extension("").iter().map(|part| part.to_string_lossy().into_owned()).collect();
-        let path = self.path.join(relative).to_string_lossy().into_owned();
-        Candidate { key: Key::File(self.key.join(relative)), path, name: parts.join("/") }
+    /// The names of a file below this folder.
+    fn name_of(&self, relative: &Path) -> FileName {
+        let without_extension = relative.with_extension("");
+        let parts: Vec<_> = without_extension.iter().map(|part| part.to_string_lossy()).collect();
+        FileName {
+            key: FileKey::Location(self.location.join(relative)),
+            path: self.path.join(relative).to_string_lossy().into_owned(),
+            script: parts.join("/"),
+        }
     }
 }
 
-impl Runtime {
-    /// The version last read.
-    pub fn source(&self, id: SourceId) -> Arc<Source> {
-        self.files.tracked.borrow()[id.0 as usize].source.clone()
-    }
-
-    /// Where a file is, even if the engine has changed its working directory. `None` for one from memory.
-    pub fn location(&self, id: SourceId) -> Option<PathBuf> {
-        if let Key::File(location) = &self.files.tracked.borrow()[id.0 as usize].key {
-            Some(location.clone())
-        } else {
-            None
+impl Files {
+    pub fn new(types: FileTypes) -> Self {
+        Self {
+            system: FileSystem::new(types.clone()),
+            types,
+            table: FileTable::default(),
+            watcher: FileWatcher::default(),
+            folders: RefCell::default(),
         }
     }
 
-    /// The file with this `Source::path`, to quote it in an error.
-    pub fn source_at(&self, path: &str) -> Option<Arc<Source>> {
-        self.files
-            .tracked
-            .borrow()
-            .iter()
-            .find(|file| file.source.path == path)
-            .map(|file| file.source.clone())
+    /// Reads files, and the scripts below folders, into the table. A bad one does not keep the others out.
+    /// `as_entries` becomes their `Source::is_entry`.
+    pub fn read_paths(&self, paths: &[&Path], as_entries: bool) -> ReadFiles {
+        let mut read = ReadFiles::default();
+        let mut seen = HashSet::default();
+        for path in paths {
+            let names = match self.scripts_at(path) {
+                Ok(names) => names,
+                Err(error) => {
+                    read.errors.push(error);
+                    continue;
+                }
+            };
+            for name in names {
+                match self.read_into_table(name, as_entries) {
+                    Ok(id) if seen.contains(&id) => {}
+                    Ok(id) => {
+                        seen.insert(id);
+                        read.ids.push(id);
+                    }
+                    Err(error) => read.errors.push(error),
+                }
+            }
+        }
+        read
     }
 
-    /// The language of a path by its extension, and whether such a file is text.
-    pub fn language_of(&self, path: &Path) -> Option<(LanguageId, bool)> {
-        let extension = path.extension()?.to_str()?.to_ascii_lowercase();
-        LanguageId::ALL.into_iter().find_map(|id| {
-            let is_text = self.provider(id).text_extensions.contains(&extension.as_str());
-            (is_text || self.provider(id).binary_extensions.contains(&extension.as_str()))
-                .then_some((id, is_text))
-        })
+    /// Puts a file from memory into the table. The same name again is a new version of it.
+    pub fn add_from_memory(&self, file_name: &str, bytes: &[u8], is_entry: bool) -> Result<SourceId> {
+        let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
+        let name = FileName {
+            key: FileKey::Memory(file_name.into()),
+            path: file_name.into(),
+            script: stem.replace('\\', "/").trim_start_matches("./").to_owned(),
+        };
+        self.table.record(&self.types, name, bytes.to_vec(), is_entry)
     }
 
-    fn make_source(&self, id: SourceId, path: String, name: String, bytes: Vec<u8>) -> Result<Source> {
-        let (language, is_text) =
-            self.language_of(Path::new(&path)).ok_or_else(|| self.unknown_extension(&path))?;
-        disk::check_size(&path, bytes.len() as u64, is_text)?;
-        let content = if is_text { Content::Text(decode(&path, &bytes)?) } else { Content::Binary(bytes) };
-        let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-        Ok(Source { id, language, path, name, extension, content, is_entry: false })
-    }
-
-    /// Reads a script for a tool, without the runtime ever loading it.
+    /// Reads a script for a tool, and leaves it out of the table.
     pub fn read_untracked(&self, path: &Path) -> Result<Source> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let path = path.to_string_lossy();
-        self.make_source(SourceId(u32::MAX), path.to_string(), name, self.read_file(&path)?)
+        let path = path.to_string_lossy().into_owned();
+        let bytes = self.system.read(Path::new(&path), &path)?;
+        Source::new(&self.types, SourceId(u32::MAX), path, name, bytes)
     }
 
-    /// Records the latest content of a file. Its `Source` stays the same object while the content does.
-    fn track(&self, candidate: Candidate, bytes: Vec<u8>, is_entry: bool) -> Result<SourceId> {
-        let Candidate { key, path, name } = candidate;
-        let mut tracked = self.files.tracked.borrow_mut();
-        let mut by_key = self.files.by_key.borrow_mut();
-        let Some(&id) = by_key.get(&key) else {
-            let id = SourceId(tracked.len() as u32);
-            let source = Arc::new(Source { is_entry, ..self.make_source(id, path, name, bytes)? });
-            by_key.insert(key.clone(), id);
-            tracked.push(Tracked {
-                key,
-                source,
-                applied: None,
-                rejected: false,
-                missing: false,
-                unloaded: false,
-            });
-            return Ok(id);
-        };
-        let file = &mut tracked[id.0 as usize];
-        let read = self.make_source(id, file.source.path.clone(), file.source.name.clone(), bytes)?;
-        if file.source.content != read.content {
-            let undone = file.applied.clone().filter(|applied| applied.content == read.content);
-            file.source =
-                undone.unwrap_or_else(|| Arc::new(Source { is_entry: file.source.is_entry, ..read }));
-            file.rejected = false;
-        }
-        file.missing = false;
-        Ok(id)
-    }
-
-    fn unknown_extension(&self, path: &str) -> Error {
-        let known = self
-            .providers
-            .iter()
-            .flat_map(|provider| provider.text_extensions.iter().chain(provider.binary_extensions));
-        let known: Vec<_> = known.map(|extension| format!(".{extension}")).collect();
-        Error::argument(format!("'{path}' is not a script: its name must end in one of {}", known.join(" ")))
-            .at(path, 0, 0)
-    }
-
-    fn read_and_track(&self, candidate: Candidate, is_entry: bool) -> Result<SourceId> {
-        let Key::File(location) = &candidate.key else { unreachable!("only files are read") };
-        let bytes = self.read_as(location, &candidate.path)?;
-        self.track(candidate, bytes, is_entry)
-    }
-
-    fn edit_file<R>(&self, id: SourceId, edit: impl FnOnce(&mut Tracked) -> R) -> R {
-        edit(&mut self.files.tracked.borrow_mut()[id.0 as usize])
-    }
-
-    /// For `require`: the file with this name (`ai/Guard`, with no extension) among those loaded, or else below
-    /// a loaded folder or beside a loaded file. From then on it counts as loaded, and reloads. The language
-    /// runs it, defines its script, and makes sure that it runs only once if it is also in a current `Change`.
+    /// Finds the file that a script asks for by name (`ai/Guard`, with no extension): among those that are loaded,
+    /// or else in a known folder. From then on it counts as loaded, and so it reloads.
     pub fn find_module(&self, name: &str, extension: &str) -> Result<Option<Arc<Source>>> {
-        let is_it = |file: &&Tracked| {
-            !file.unloaded && !file.missing && file.source.name == name && file.source.extension == extension
-        };
-        let mut found = self.files.tracked.borrow().iter().find(is_it).map(|file| file.source.id);
-        let relative = PathBuf::from(format!("{name}.{extension}"));
-        if found.is_none()
-            && relative.components().all(|part| matches!(part, std::path::Component::Normal(_)))
-        {
-            let folders = self.files.folders.borrow().clone();
-            let exists = |folder: &&Folder| self.exists(&folder.key.join(&relative));
-            let candidate = folders.iter().find(exists).map(|folder| folder.candidate(&relative));
-            found = candidate.map(|candidate| self.read_and_track(candidate, false)).transpose()?;
+        if let Some(id) = self.table.find_loaded(name, extension) {
+            return Ok(Some(self.table.load_as_module(id)));
         }
-        Ok(found.map(|id| {
-            self.edit_file(id, |file| {
-                file.unloaded = false;
-                file.applied.get_or_insert_with(|| file.source.clone());
-                file.source.clone()
-            })
-        }))
+        let relative = PathBuf::from(format!("{name}.{extension}"));
+        let stays_inside = relative.components().all(|part| matches!(part, Component::Normal(_)));
+        if !stays_inside {
+            return Ok(None);
+        }
+        for folder in self.folders() {
+            if self.system.exists(&folder.location.join(&relative)) {
+                let id = self.read_into_table(folder.name_of(&relative), false)?;
+                return Ok(Some(self.table.load_as_module(id)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Starts to notice edits in the known folders, and in those that become known.
+    pub fn start_watching(&self) -> Result<()> {
+        if self.watcher.is_on() {
+            return Ok(());
+        }
+        self.watcher.start(self.types.clone())?;
+        for folder in self.folders() {
+            self.watch(&folder);
+        }
+        Ok(())
+    }
+
+    /// A copy, since the engine's file reader may run while it is in use.
+    fn folders(&self) -> Vec<Folder> {
+        self.folders.borrow().clone()
+    }
+
+    /// The file at `path`, or the scripts below the folder there. Either way its folder becomes a known one.
+    fn scripts_at(&self, path: &Path) -> Result<Vec<FileName>> {
+        let is_whole = self.system.is_folder(path);
+        let folder_path = if is_whole { path } else { path.parent().unwrap_or(Path::new("")) };
+        let location = self.system.locate_folder(folder_path, &path.to_string_lossy())?;
+        let folder = Folder { path: folder_path.to_owned(), location, is_whole };
+
+        let names = if is_whole {
+            self.scripts_below(&folder)?
+        } else {
+            vec![folder.name_of(Path::new(path.file_name().unwrap_or_default()))]
+        };
+        self.add_folder(folder);
+        Ok(names)
+    }
+
+    fn scripts_below(&self, folder: &Folder) -> Result<Vec<FileName>> {
+        let files = self.system.list_scripts(&folder.location, &folder.path.to_string_lossy())?;
+        Ok(files.iter().map(|file| folder.name_of(file)).collect())
+    }
+
+    fn add_folder(&self, folder: Folder) {
+        let includes_it =
+            |known: &Folder| known.location == folder.location && (known.is_whole || !folder.is_whole);
+        if !self.folders.borrow().iter().any(includes_it) {
+            self.watch(&folder);
+            self.folders.borrow_mut().push(folder);
+        }
+    }
+
+    /// Watches a folder, unless the watch on another one covers it. The engine's own files cannot be watched.
+    fn watch(&self, folder: &Folder) {
+        let covers_it = |other: &Folder| {
+            let is_same_watch = folder.is_whole && other.location == folder.location;
+            other.is_whole && folder.location.starts_with(&other.location) && !is_same_watch
+        };
+        if self.system.is_disk() && !self.folders.borrow().iter().any(covers_it) {
+            self.watcher.watch(folder);
+        }
+    }
+
+    fn read_into_table(&self, name: FileName, is_entry: bool) -> Result<SourceId> {
+        let FileKey::Location(location) = &name.key else {
+            unreachable!("a file from memory is never read again")
+        };
+        let bytes = self.system.read(location, &name.path)?;
+        self.table.record(&self.types, name, bytes, is_entry)
     }
 }

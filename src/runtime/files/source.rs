@@ -1,16 +1,16 @@
 //! A file as a language gets it.
 
-use crate::runtime::LanguageId;
+use super::file_types::{FileTypes, check_size};
+use super::text::decode;
+use crate::runtime::base::{LanguageId, Result, SourceId};
+use std::path::Path;
 
-/// The same for every version of one file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SourceId(pub u32);
-
+/// One version of a file.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub id: SourceId,
     pub language: LanguageId,
-    /// As the engine named it: for errors, and for `Runtime::read_file` of its neighbours. It need not be on disk.
+    /// As the engine named it: for errors, and for reading its neighbours. It need not be on disk.
     pub path: String,
     /// Its path below the loaded folder, with `/` and no extension: `ai/Guard`.
     pub name: String,
@@ -29,6 +29,21 @@ pub enum Content {
 }
 
 impl Source {
+    pub(super) fn new(
+        types: &FileTypes,
+        id: SourceId,
+        path: String,
+        name: String,
+        bytes: Vec<u8>,
+    ) -> Result<Self> {
+        let file_type = types.of(Path::new(&path)).ok_or_else(|| types.not_a_script(&path))?;
+        check_size(&path, bytes.len() as u64, file_type.is_text)?;
+        let content =
+            if file_type.is_text { Content::Text(decode(&path, &bytes)?) } else { Content::Binary(bytes) };
+        let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
+        Ok(Self { id, language: file_type.language, path, name, extension, content, is_entry: false })
+    }
+
     /// Empty for a binary file.
     pub fn text(&self) -> &str {
         match &self.content {

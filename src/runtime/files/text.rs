@@ -1,6 +1,6 @@
 //! Turns a text file, as any editor saves it, into clean UTF-8.
 
-use crate::runtime::{Error, Result};
+use crate::runtime::base::{Error, Result};
 
 /// Decodes UTF-8, UTF-16 or UTF-32, drops a BOM and a shebang, and ends every line with `\n`. Line numbers
 /// stay those that an editor shows.
@@ -15,7 +15,7 @@ pub fn decode(path: &str, bytes: &[u8]) -> Result<String> {
         [0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
         _ => utf8(bytes),
     };
-    decoded.map(tidy).map_err(|(before, cause)| {
+    decoded.map(tidy).map_err(|BadEncoding { before, cause }| {
         let before = tidy(before);
         let line = before.matches('\n').count() + 1;
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
@@ -23,20 +23,25 @@ pub fn decode(path: &str, bytes: &[u8]) -> Result<String> {
     })
 }
 
-/// The text, or the part before a fault and its cause.
-type Decoded = Result<String, (String, String)>;
+type Decoded = Result<String, BadEncoding>;
+
+struct BadEncoding {
+    /// The text up to the fault, from which its line and column are counted.
+    before: String,
+    cause: String,
+}
 
 fn utf8(bytes: &[u8]) -> Decoded {
     let Some(chunk) = bytes.utf8_chunks().next() else { return Ok(String::new()) };
     let text = chunk.valid().to_owned();
     match chunk.invalid() {
         [] => Ok(text),
-        [byte, ..] => Err((
-            text,
-            format!(
+        [byte, ..] => {
+            let cause = format!(
                 "invalid UTF-8 (byte 0x{byte:02X}): the file is in another encoding, such as GBK or Latin-1"
-            ),
-        )),
+            );
+            Err(BadEncoding { before: text, cause })
+        }
     }
 }
 
@@ -50,24 +55,29 @@ fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Decoded {
     gather(units.iter().copied().map(unit).map(char::from_u32), rest, "UTF-32")
 }
 
+/// `None` among the characters stands for units that spell none. `rest` is the bytes that make no whole unit.
 fn gather(characters: impl Iterator<Item = Option<char>>, rest: &[u8], encoding: &str) -> Decoded {
+    let damaged =
+        |before| BadEncoding { before, cause: format!("the file's {encoding} encoding is damaged") };
     let mut text = String::new();
-    for character in characters.chain(rest.first().map(|_| None)) {
+    for character in characters {
         match character {
             Some(character) => text.push(character),
-            None => return Err((text, format!("the file's {encoding} encoding is damaged"))),
+            None => return Err(damaged(text)),
         }
     }
-    Ok(text)
+    if rest.is_empty() { Ok(text) } else { Err(damaged(text)) }
 }
 
 fn tidy(mut text: String) -> String {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    let bom_length = text.len() - text.trim_start_matches('\u{feff}').len();
+    text.drain(..bom_length);
     if text.starts_with("#!") {
-        text.drain(..text.find('\n').unwrap_or(text.len()));
+        let line_length = text.find('\n').unwrap_or(text.len());
+        text.drain(..line_length);
     }
     // The end-of-file mark that some DOS-era tools still write.
     text.truncate(text.trim_end_matches('\u{1a}').len());

@@ -158,13 +158,13 @@ fn stub(signature: Signature, body: impl FnOnce(&mut FuncCursor, &[ir::Value])) 
 /// Moves the fuel from the runtime's tank to its register.
 pub fn take_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
     let tank = cursor.ins().iconst(I64, addresses.fuel as i64);
-    let fuel = cursor.ins().sload32(MemFlagsData::trusted(), tank, 0);
+    let fuel = cursor.ins().load(I64, MemFlagsData::trusted(), tank, 0);
     cursor.ins().set_pinned_reg(fuel);
 }
 
 pub fn return_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
     let (tank, fuel) = (cursor.ins().iconst(I64, addresses.fuel as i64), cursor.ins().get_pinned_reg(I64));
-    cursor.ins().istore32(MemFlagsData::trusted(), fuel, tank, 0);
+    cursor.ins().store(MemFlagsData::trusted(), fuel, tank, 0);
 }
 
 fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {

@@ -99,7 +99,7 @@ impl Jit {
         let run = Run {
             globals: activation.globals.clone(),
             end: stack.start().wrapping_add(room),
-            floor: vm.pulse().stack_floor.load(Relaxed),
+            floor: vm.control().stack_floor.load(Relaxed),
             activation: std::ptr::from_ref(activation).cast(),
             stop: None.into(),
             interruption: ManuallyDrop::default(),

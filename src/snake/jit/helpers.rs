@@ -5,7 +5,7 @@
 //! compiled frames, so each helper that does more than arithmetic is `guarded`.
 
 use super::entry::Run;
-use crate::runtime::{Context, Poll, RawValue};
+use crate::runtime::{HostContext, Poll, RawValue};
 use crate::snake::optimizer::Operation;
 use crate::snake::vm::Vm;
 use crate::snake::vm::array::Array;
@@ -21,7 +21,6 @@ use crate::snake::vm::table::Key;
 use crate::snake::vm::value::Value;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering::Relaxed;
 
 /// The values of `Jit::status`.
 pub mod status {
@@ -60,7 +59,7 @@ fn keep_panic(vm: &Vm, payload: Box<dyn Any + Send>) {
         // The first panic is the cause of any that follow.
         let _ = run.panic.set(payload);
     }
-    vm.pulse().fuel.store(-1, Relaxed);
+    vm.control().set_ration(-1);
 }
 
 /// Does work that may fail or panic, and sets the status.
@@ -141,12 +140,12 @@ pub unsafe extern "C" fn poll(vm: &Vm) {
             )
     };
     if !guarded(vm, false, may_go_on) {
-        vm.pulse().fuel.store(-1, Relaxed);
+        vm.control().set_ration(-1);
     }
 }
 
 /// Ends a host call whose result is not plainly as declared: puts it right in place, and sets the status.
-pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &Instruction, context: &mut Context) {
+pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &Instruction, context: &mut HostContext) {
     // SAFETY: the context has just come back from this function, and has room for one result. The result is
     // of a type that borrows nothing.
     unsafe {
@@ -262,11 +261,11 @@ pub extern "C" fn order_text(vm: &Vm, x: Str, y: Str) -> i64 {
 }
 
 pub extern "C" fn random_float(vm: &Vm) -> f64 {
-    guarded(vm, 0.0, || vm.random.borrow_mut().f64())
+    guarded(vm, 0.0, || vm.rt().with_random(|random| random.f64()))
 }
 
 pub extern "C" fn random_int(vm: &Vm, low: i64, high: i64) -> i64 {
-    guarded(vm, low, || vm.random.borrow_mut().i64(low..=high))
+    guarded(vm, low, || vm.rt().with_random(|random| random.i64(low..=high)))
 }
 
 pub extern "C" fn remainder(x: f64, y: f64) -> f64 {

@@ -22,7 +22,8 @@ mod worker;
 pub use tier::Tier;
 
 use super::vm::code::Function;
-use crate::runtime::Jit as Mode;
+use crate::snake::vm::options::JitMode as Mode;
+use crate::support::stderr_log::{self, Level};
 use backend::Code;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -150,7 +151,11 @@ impl Jit {
     }
 
     fn give_up(&self, cause: &str) {
-        log::info!("Snake runs on the interpreter alone: {cause}");
+        stderr_log::write_for(
+            module_path!(),
+            Level::Info,
+            &format!("Snake runs on the interpreter alone: {cause}"),
+        );
         self.set_state(State::Unavailable);
     }
 }

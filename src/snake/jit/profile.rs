@@ -6,7 +6,7 @@ use crate::runtime::{FieldType, Locator};
 use crate::snake::optimizer::{Operation, Routine, Source, Step, lane_named};
 use crate::snake::vm::Vm;
 use crate::snake::vm::code::{COMPONENT_KIND, Function, Instruction, NO_SHAPE, REGISTER, flag};
-use crate::snake::vm::host::HostFunction;
+use crate::snake::vm::host::HostImport;
 use crate::snake::vm::shape::ShapeId;
 use crate::snake::vm::value::{Tags, Value};
 use std::ops::Range;
@@ -54,6 +54,7 @@ pub struct Addresses {
     pub status: usize,
     pub cold_call: usize,
     pub fuel: usize,
+    pub alarm: usize,
     pub host_calls: usize,
     pub free_lists: usize,
     pub marking: usize,
@@ -94,7 +95,7 @@ pub struct Note {
     pub callee: Option<Callee>,
     /// The one int that the step has divided by.
     pub divisor: Option<i64>,
-    pub host: Option<Arc<HostFunction>>,
+    pub host: Option<Arc<HostImport>>,
 }
 
 /// Where a step has found the member that it names.
@@ -182,8 +183,9 @@ fn addresses(vm: &Vm) -> Addresses {
         run: vm.jit.run.as_ptr() as usize,
         status: vm.jit.status.as_ptr() as usize,
         cold_call: vm.jit.cold_call.as_ptr() as usize,
-        fuel: vm.pulse().fuel.as_ptr() as usize,
-        host_calls: vm.pulse().host.as_ptr() as usize,
+        fuel: vm.control().fuel.as_ptr() as usize,
+        alarm: vm.control().alarm.as_ptr() as usize,
+        host_calls: vm.control().host_epoch.as_ptr() as usize,
         free_lists,
         marking,
         recent_lookups: vm.memory.shapes.recent_address(),

@@ -1,13 +1,14 @@
 //! Top-level variables as the engine's fields.
 
 use super::defaults;
-use crate::runtime::{self, Error, FieldInfo, NO_ENTITY, Result, Status, Type, Values, suggestion};
+use crate::runtime::{self, Error, FieldInfo, NO_ENTITY, Result, Status, Type, Values};
 use crate::snake::bytecode::{Constant, Initial, Literal};
 use crate::snake::vm::Vm;
 use crate::snake::vm::fault::Fault;
 use crate::snake::vm::instance::{Instance, Owner};
 use crate::snake::vm::script::{Script, Variable, Version};
 use crate::snake::vm::value::Value;
+use crate::support::suggestion;
 
 fn field<'a>(version: &'a Version, name: &str) -> Result<&'a Variable> {
     version.variable(name).filter(|variable| !variable.global.constant).ok_or_else(|| {

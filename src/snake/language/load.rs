@@ -2,7 +2,7 @@
 
 use super::{Snake, defaults};
 use crate::runtime::{
-    Error, LanguageId, NO_SLOT, Result, Runtime, ScriptDefinition, Source, SourceId, Status,
+    CodeSwap, Error, Result, ScriptChange, ScriptDefinition, ScriptId, Services, SourceId, Status, UnitCode,
 };
 use crate::snake::bytecode::Initial;
 use crate::snake::vm::array::Array;
@@ -21,43 +21,39 @@ enum Renewal {
     IfUntouched(Option<u64>),
 }
 
+/// Each file is swapped in by itself, and needs nothing done afterwards.
+pub struct SnakeSwap<'a>(pub &'a Snake);
+
+impl CodeSwap for SnakeSwap<'_> {
+    fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
+        let (source, unit) = *code.downcast::<(SourceId, Unit)>().expect("Snake prepared it");
+        let has_update = unit.script.program.function_named("OnUpdate").is_some();
+        self.0.load(scripts[0], source, unit)?;
+        Ok(vec![ScriptChange::Defined(
+            scripts[0],
+            ScriptDefinition { source, unattachable: None, has_update },
+        )])
+    }
+}
+
 impl Snake {
-    pub(super) fn load(&self, rt: &Runtime, source: &Source, unit: Unit) -> Result<()> {
-        let definition = ScriptDefinition {
-            language: LanguageId::Snake,
-            name: &source.name,
-            source: source.id,
-            unattachable: None,
-            has_update: unit.script.program.function_named("OnUpdate").is_some(),
-        };
-        let loaded = self.sources.borrow().get(&source.id).copied();
-        if let Some(id) = loaded {
-            self.replace(rt, &self.script(id)?, unit)?;
-            rt.define_script(definition);
-            return Ok(());
+    fn load(&self, id: ScriptId, source: SourceId, unit: Unit) -> Result<()> {
+        // A script whose file was gone for a while is still known if it has instances.
+        if let Ok(script) = self.script(id) {
+            self.replace(self.vm.rt(), &script, unit)?;
+        } else {
+            let script = Rc::new(Script::new(id));
+            let version = self.link(&script, unit)?;
+            script.make_current(&self.vm, version);
+            self.scripts.borrow_mut().insert(id, script);
         }
-        // A script whose file was gone for a while may still have instances.
-        let id = rt.define_script(definition);
-        let taken_in = match self.script(id) {
-            Ok(script) => self.replace(rt, &script, unit),
-            Err(_) => {
-                let script = Rc::new(Script::new(id));
-                self.link(&script, unit).map(|version| {
-                    script.make_current(&self.vm, version);
-                    self.scripts.borrow_mut().insert(id, script.clone());
-                })
-            }
-        };
-        taken_in.inspect_err(|_| rt.retire_script(id, "it could not be loaded"))?;
-        self.sources.borrow_mut().insert(source.id, id);
+        self.sources.borrow_mut().insert(source, id);
         Ok(())
     }
 
     /// The file is gone. Attached instances keep their fields, and so their script, in case it comes back.
-    pub(super) fn remove(&self, rt: &Runtime, source: SourceId) {
+    pub(super) fn remove(&self, source: SourceId) {
         let Some(id) = self.sources.borrow_mut().remove(&source) else { return };
-        // At once, so that a namesake in the same change takes its place.
-        rt.retire_script(id, "its file is gone");
         self.vm.instances.remove(Owner::Shared(id));
         self.scripts
             .borrow_mut()
@@ -69,7 +65,7 @@ impl Snake {
     }
 
     /// Swaps a new version in. If a default cannot be worked out, the old version and its values come back.
-    fn replace(&self, rt: &Runtime, script: &Rc<Script>, unit: Unit) -> Result<()> {
+    fn replace(&self, rt: &Services, script: &Rc<Script>, unit: Unit) -> Result<()> {
         if !script.runs.is_idle() {
             return Err(Error::new(
                 Status::Busy,
@@ -95,9 +91,7 @@ impl Snake {
             self.tend_heap();
             self.back_up(instance)?;
             old_origins.push((instance, instance.origins.borrow().clone()));
-            rt.callback(instance.owner.slot().unwrap_or(NO_SLOT), || {
-                defaults::assign(vm, instance, &new, due.iter().copied())
-            })
+            rt.callback(instance.owner.slot(), || defaults::assign(vm, instance, &new, due.iter().copied()))
         });
         for (instance, origins) in old_origins {
             let backup = instance.backup.replace(Value::NULL).as_array().filter(|_| outcome.is_err());

@@ -9,12 +9,12 @@ use super::vm::Vm;
 use super::vm::border::HeldFunction;
 use super::vm::code::Function;
 use super::vm::instance::{Instance, Owner};
+use super::vm::options::SnakeOptions;
 use super::vm::script::Script;
-use super::vm::stress::Stress;
 use super::vm::value::Value;
 use crate::runtime::{
-    self, Api, Change, Entity, Error, FieldInfo, Job, Language, LanguageId, NO_ENTITY, NewTask, Prepared,
-    Rejection, Result, Runtime, ScriptId, Slot, Source, SourceId, Step, Symbol, Token, Values,
+    self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
+    NO_ENTITY, NewTask, Result, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Token, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -28,7 +28,6 @@ pub struct Snake {
     /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
     resolved: RefCell<HashMap<Token, (ScriptId, Symbol)>>,
     next_resolved: Cell<Token>,
-    seed: Cell<Option<u64>>,
     main: Symbol,
     on_update: Symbol,
     vm: Vm,
@@ -37,30 +36,23 @@ pub struct Snake {
 /// Tokens from here up are for named functions.
 const FIRST_RESOLVED: Token = 1 << 32;
 
-/// # Safety
-/// The runtime stays where it is, and outlives the result.
-pub unsafe fn start(rt: &Runtime) -> Result<Box<dyn Language>> {
+pub fn start(services: Services) -> Result<Rc<dyn Language>> {
     let snake = Snake {
         scripts: RefCell::default(),
         sources: RefCell::default(),
         resolved: RefCell::default(),
         next_resolved: FIRST_RESOLVED.into(),
-        seed: None.into(),
-        main: rt.symbol("_Main"),
-        on_update: rt.symbol("OnUpdate"),
-        // SAFETY: the caller's promise.
-        vm: unsafe { Vm::new(rt) }?,
+        main: services.symbol("_Main"),
+        on_update: services.symbol("OnUpdate"),
+        vm: Vm::new(&services)?,
     };
-    snake.configure(rt);
-    Ok(Box::new(snake))
-}
-
-/// Makes the runtime's Snake work in a way that brings out its bugs. For tests, before any script is loaded.
-pub fn stress(rt: &Runtime, stress: Stress) -> Result<()> {
-    rt.start(LanguageId::Snake)?;
-    let snake = rt.language_as::<Snake>().ok_or_else(|| Error::not_found("Snake has not started"))?;
-    snake.vm.set_stress(stress);
-    Ok(())
+    // In its place first, since compiled code keeps addresses inside the VM.
+    let snake = Rc::new(snake);
+    snake.configure();
+    if let Some(stress) = services.options::<SnakeOptions>().stress {
+        snake.vm.set_stress(stress);
+    }
+    Ok(snake)
 }
 
 impl Snake {
@@ -163,62 +155,63 @@ fn with_method<R>(script: &Script, name: Symbol, work: impl FnOnce(&Function) ->
 }
 
 impl Language for Snake {
-    fn declare(&self, _: &Runtime, api: &Arc<Api>) -> Result<()> {
+    fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
         self.vm.api.replace(api.clone());
         #[cfg(feature = "jit")]
         self.scripts.borrow().values().for_each(|script| script.forget_compiled_code(&self.vm));
-        Ok(())
+        Ok(Declared::CodeStays)
     }
 
-    fn configure(&self, rt: &Runtime) {
-        let options = rt.options();
-        self.vm.memory.heap.set_limit(options.memory_bytes);
-        if self.seed.replace(options.seed) != options.seed {
-            self.vm.random.replace(options.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed));
-        }
+    fn configure(&self) {
+        let rt = self.vm.rt();
+        self.vm.memory.heap.set_limit(rt.limits().memory_bytes);
         #[cfg(feature = "jit")]
-        self.vm.jit.configure(options.jit);
+        self.vm.jit.configure(rt.options::<SnakeOptions>().jit);
     }
 
-    fn prepare(&self, rt: &Runtime, change: &Change) -> Job {
-        let (api, sources) = (rt.api(), change.sources.clone());
-        Box::new(move || Box::new(prepare::prepare_all(&api, &sources)))
+    fn prepare(&self, change: &Change) -> CompileJob {
+        let api = self.vm.rt().api();
+        let sources = change.sources.clone();
+        Box::new(move || {
+            let units = sources.iter().zip(prepare::prepare_all(&api, &sources));
+            units
+                .map(|(source, unit)| CompiledUnit::of_file(source, unit.map(|unit| (source.id, unit))))
+                .collect()
+        })
     }
 
-    fn apply(&self, rt: &Runtime, change: &Change, prepared: Prepared) -> Vec<Rejection> {
-        let units = *prepared.downcast::<prepare::Units>().expect("Snake prepared it");
-        change.removed.iter().for_each(|&source| self.remove(rt, source));
-        let rejection = |(source, unit): (&Arc<Source>, Result<_>)| {
-            let error = unit.and_then(|unit| self.load(rt, source, unit)).err()?;
-            Some(Rejection { source: Some(source.id), error })
-        };
-        change.sources.iter().zip(units).filter_map(rejection).collect()
+    fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
+        for source in &change.removed {
+            self.remove(*source);
+        }
+        Box::new(load::SnakeSwap(self))
     }
 
-    fn check(&self, rt: &Runtime, sources: &[Arc<Source>]) -> Vec<Error> {
+    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+        let rt = self.vm.rt();
         prepare::prepare_all(&rt.api(), sources).into_iter().filter_map(Result::err).collect()
     }
 
-    fn create(&self, _: &Runtime, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
+    fn create(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
         self.instantiate(Owner::Attached(slot), script, entity).map(drop)
     }
 
-    fn instance_task(&self, _: &Runtime, slot: Slot) -> Result<Option<NewTask>> {
+    fn instance_task(&self, slot: Slot) -> Result<Option<NewTask>> {
         let instance = self.attached(slot)?;
         with_method(&instance.script, self.main, |main| self.task_of(instance.clone(), main, &[])).transpose()
     }
 
-    fn destroy(&self, _: &Runtime, slot: Slot) {
+    fn destroy(&self, slot: Slot) {
         self.vm.instances.remove(Owner::Attached(slot));
     }
 
-    fn release_memory(&self, _: &Runtime, slot: Slot) {
+    fn release_memory(&self, slot: Slot) {
         if let Ok(instance) = self.attached(slot) {
             self.vm.release_memory(&instance);
         }
     }
 
-    fn update(&self, _: &Runtime, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
+    fn update(&self, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
         if let Ok(script) = self.script(script) {
             with_method(&script, self.on_update, |function| {
                 // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
@@ -227,7 +220,7 @@ impl Language for Snake {
         }
     }
 
-    fn tend(&self, _: &Runtime) {
+    fn tick(&self) {
         self.tend_heap();
         // SAFETY: no script is running, and no value is kept here.
         unsafe { self.vm.tend_frame() };
@@ -235,13 +228,12 @@ impl Language for Snake {
         self.vm.jit.tend();
     }
 
-    fn has_method(&self, _: &Runtime, slot: Slot, method: Symbol) -> bool {
+    fn has_method(&self, slot: Slot, method: Symbol) -> bool {
         self.attached(slot).is_ok_and(|instance| with_method(&instance.script, method, |_| ()).is_some())
     }
 
     fn call_method(
         &self,
-        _: &Runtime,
         slot: Slot,
         method: Symbol,
         args: &[runtime::Value],
@@ -252,19 +244,20 @@ impl Language for Snake {
             .unwrap_or_else(|| Err(Error::not_found("the script has no such method")))
     }
 
-    fn get_field(&self, _: &Runtime, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
+    fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
         fields::get(&self.vm, &*self.attached(slot)?, name, out)
     }
 
-    fn set_field(&self, _: &Runtime, slot: Slot, name: &str, value: runtime::Value) -> Result<()> {
+    fn set_field(&self, slot: Slot, name: &str, value: runtime::Value) -> Result<()> {
         fields::set(&self.vm, &*self.attached(slot)?, name, value).inspect(|()| self.tend_heap())
     }
 
-    fn fields(&self, _: &Runtime, script: ScriptId) -> Result<Vec<FieldInfo>> {
+    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
         fields::list(&self.vm, &*self.script(script)?)
     }
 
-    fn resolve(&self, rt: &Runtime, script: Option<ScriptId>, name: &str) -> Option<Token> {
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        let rt = self.vm.rt();
         let (script, name) = (self.script(script?).ok()?, rt.known_symbol(name)?);
         with_method(&script, name, |_| ())?;
         let token = self.next_resolved.replace(self.next_resolved.get() + 1);
@@ -272,20 +265,20 @@ impl Language for Snake {
         Some(token)
     }
 
-    fn call(&self, _: &Runtime, function: Token, args: &[runtime::Value], out: &mut Values) -> Result<()> {
+    fn call(&self, function: Token, args: &[runtime::Value], out: &mut Values) -> Result<()> {
         self.with_function(function, |instance, function| self.call_function(&instance, function, args, out))
     }
 
-    fn release_function(&self, _: &Runtime, function: Token) {
+    fn release_function(&self, function: Token) {
         self.resolved.borrow_mut().remove(&function);
         self.vm.functions.borrow_mut().remove(function);
     }
 
-    fn new_task(&self, _: &Runtime, function: Token, args: &[runtime::Value]) -> Result<NewTask> {
+    fn new_task(&self, function: Token, args: &[runtime::Value]) -> Result<NewTask> {
         self.with_function(function, |instance, function| self.task_of(instance, function, args))
     }
 
-    fn entry_tasks(&self, _: &Runtime, sources: &[Arc<Source>]) -> Result<Vec<NewTask>> {
+    fn entry_tasks(&self, sources: &[Arc<Source>]) -> Result<Vec<NewTask>> {
         let ids: Vec<_> =
             sources.iter().filter_map(|source| self.sources.borrow().get(&source.id).copied()).collect();
         let main = |id| {
@@ -295,12 +288,12 @@ impl Language for Snake {
         ids.into_iter().filter_map(main).collect()
     }
 
-    fn resume(&self, _: &Runtime, task: Token) -> Step {
+    fn resume(&self, task: Token) -> SliceEnd {
         // SAFETY: no script is running, and no value is kept here.
         unsafe { self.vm.resume(task) }
     }
 
-    fn drop_task(&self, _: &Runtime, task: Token) {
+    fn drop_task(&self, task: Token) {
         self.vm.drop_task(task);
         // SAFETY: no script is running, and no value is kept here.
         unsafe { self.vm.reclaim_if_crowded() };

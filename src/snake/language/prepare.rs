@@ -5,7 +5,7 @@ use crate::runtime::{self, Api, Error, Item, Literal, Result, Source};
 use crate::snake::bytecode::{Builtin, Import, Program};
 use crate::snake::driver::{self, Content, Input};
 use crate::snake::optimizer::{Binding, optimize};
-use crate::snake::vm::host::HostFunction;
+use crate::snake::vm::host::HostImport;
 use crate::snake::vm::link::{Part, Unit};
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ fn bind(api: &Api, program: Program) -> Result<Unit> {
             if !(fewest..=most.unwrap_or(usize::MAX)).contains(&(import.arguments as usize)) {
                 return Err(Error::compile(function.wrong_count(import.arguments as usize).message.clone()));
             }
-            hosts.push(Arc::new(HostFunction::new(function.clone(), import.arguments as usize)));
+            hosts.push(Arc::new(HostImport::new(function.clone(), import.arguments as usize)));
             return Ok(Binding::Host(hosts.len() as u32 - 1));
         }
         let builtin = builtin(import)?;

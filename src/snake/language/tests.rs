@@ -1,23 +1,33 @@
 //! The VM's own guards, which nothing outside can reach while the runtime keeps its promises.
 
 use super::Snake;
-use crate::runtime::{Jit, Provider, Runtime, Status, Value, Values};
+use crate::runtime::{LanguageId, LanguageInfo, Packaging, Provider, Runtime, Status, Value, Values};
+use crate::snake::{JitMode, SnakeOptions};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::Pin;
+use std::rc::Rc;
 
-const ABSENT: Provider =
-    Provider { name: "", text_extensions: &[], binary_extensions: &[], one_unit: false, start: None };
-static PROVIDERS: [Provider; 3] = [
-    ABSENT,
-    ABSENT,
-    Provider { name: "Snake", text_extensions: &["snk"], start: Some(super::start), ..ABSENT },
-];
+static PROVIDERS: [Provider; 1] = [Provider {
+    info: LanguageInfo {
+        name: "Snake",
+        text_extensions: &["snk"],
+        binary_extensions: &[],
+        packaging: Packaging::EachFile,
+        name_separators: &['/'],
+        project: None,
+    },
+    start: Some(super::start),
+}];
 
-fn runtime_with(source: &str) -> Pin<Box<Runtime>> {
+fn runtime_with(source: &str) -> Runtime {
     let rt = Runtime::new(&PROVIDERS).unwrap();
-    rt.configure(|options| (options.jit, options.call_ms) = (Jit::Forced, 0));
+    rt.set_options(|options: &mut SnakeOptions| options.jit = JitMode::Forced);
+    rt.set_limits(|limits| limits.call_ms = 0);
     rt.load_source("S.snk", source.as_bytes(), false).unwrap();
     rt
+}
+
+fn snake_of(rt: &Runtime) -> Rc<Snake> {
+    rt.language_as(LanguageId(0)).unwrap()
 }
 
 fn run(rt: &Runtime, argument: i64) -> i64 {
@@ -30,7 +40,7 @@ fn run(rt: &Runtime, argument: i64) -> i64 {
 #[test]
 fn running_code_is_not_replaced() {
     let rt = runtime_with("func Run(n) { return 1; }");
-    let script = rt.language_as::<Snake>().unwrap().script(rt.find_script("S").unwrap()).unwrap();
+    let script = snake_of(&rt).script(rt.find_script("S").unwrap()).unwrap();
     let running = script.runs.enter();
     let refused = rt.load_source("S.snk", b"var more; func Run(n) { return 2; }", false);
     assert_eq!(refused.unwrap_err().status, Status::Busy);
@@ -47,10 +57,10 @@ fn a_panic_in_a_helper_of_compiled_code_unwinds() {
         assert_eq!(run(&rt, 100), 100);
     }
     // The helper behind `random` panics when it cannot borrow the generator. The long loop must end at a poll.
-    let generator = rt.language_as::<Snake>().unwrap().vm.random.borrow();
-    for turns in [1, i64::MAX] {
-        assert!(catch_unwind(AssertUnwindSafe(|| run(&rt, turns))).is_err());
-    }
-    drop(generator);
+    snake_of(&rt).vm.rt().with_random(|_| {
+        for turns in [1, i64::MAX] {
+            assert!(catch_unwind(AssertUnwindSafe(|| run(&rt, turns))).is_err());
+        }
+    });
     assert_eq!(run(&rt, 100), 100);
 }

@@ -9,7 +9,7 @@ use super::map::Map;
 use super::step::Arguments;
 use super::table::Key;
 use super::value::{Value, Vector, View, tag};
-use crate::runtime::{self, Callable, Entry, LanguageId, MAX_VALUE_DEPTH, NO_ENTITY, Text};
+use crate::runtime::{self, Callable, MAX_VALUE_DEPTH, MapEntry, NO_ENTITY, Text};
 use bumpalo::Bump;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -107,11 +107,11 @@ impl Vm {
                 Outside::list(items)
             }
             View::Map(map) => {
-                within_limit(map.len() * size_of::<Entry>())?;
-                let entries =
-                    arena.alloc_slice_fill_copy(map.len(), Entry { key: Outside::Nil, value: Outside::Nil });
+                within_limit(map.len() * size_of::<MapEntry>())?;
+                let entries = arena
+                    .alloc_slice_fill_copy(map.len(), MapEntry { key: Outside::Nil, value: Outside::Nil });
                 for (place, (key, value)) in entries.iter_mut().zip(map.entries(&self.memory)) {
-                    *place = Entry { key: export(key)?, value: export(value)? };
+                    *place = MapEntry { key: export(key)?, value: export(value)? };
                 }
                 Outside::map(entries)
             }
@@ -129,7 +129,7 @@ impl Vm {
     fn wrap(&self, owner: Owner, function: Value) -> Callable {
         let instance = self.instances.get(owner).expect("a running instance exists");
         let token = self.functions.borrow_mut().insert(HeldFunction { instance, function });
-        self.rt().wrap_function(LanguageId::Snake, token, owner.slot())
+        self.rt().wrap_function(token, owner.slot())
     }
 
     /// Lends `values` to `call` as the engine's kind. They must be in a frame, which keeps them alive.
@@ -187,7 +187,7 @@ impl Vm {
 
     /// An instance's own function comes home as itself.
     fn import_function(&self, owner: Owner, handle: Callable) -> Outcome<Value> {
-        let token = self.rt().unwrap_function(handle, LanguageId::Snake);
+        let token = self.rt().unwrap_function(handle);
         let held = token.and_then(|token| self.functions.borrow().get(token).cloned());
         if let Some(held) = held.filter(|held| held.instance.owner == owner && held.instance.is_alive()) {
             return Ok(held.function);

@@ -159,9 +159,13 @@ impl Vm {
             Builtin::Atan2 => Ok(Value::float(call.float(0)?.atan2(call.float(1)?))),
             Builtin::Floor => call.rounded(f64::floor),
             Builtin::Ceil => call.rounded(f64::ceil),
-            Builtin::Random if values.is_empty() => Ok(Value::float(self.random.borrow_mut().f64())),
+            Builtin::Random if values.is_empty() => {
+                Ok(Value::float(self.rt().with_random(|random| random.f64())))
+            }
             Builtin::Random => match (call.int(0)?, call.int(1)?) {
-                (low, high) if low <= high => Ok(Value::int(self.random.borrow_mut().i64(low..=high))),
+                (low, high) if low <= high => {
+                    Ok(Value::int(self.rt().with_random(|random| random.i64(low..=high))))
+                }
                 (low, high) => fail!("random(low, high): {low} is above {high}"),
             },
 

@@ -66,7 +66,7 @@ impl Holding {
         }
     }
 
-    fn is_lasting(&self) -> bool {
+    fn is_permanent(&self) -> bool {
         matches!(self.root, Root::Variable(_) | Root::Task(_))
     }
 }
@@ -134,7 +134,7 @@ pub fn find_suspect(
 fn hoard_of(mut holdings: Vec<Holding>) -> Option<Hoard> {
     let running = total(&holdings, |holding| holding.root == Root::Running);
     let request = total(&holdings, |holding| holding.root == Root::Request);
-    holdings.retain(Holding::is_lasting);
+    holdings.retain(Holding::is_permanent);
     let lasting = total(&holdings, |_| true);
     if running + request / LARGEST_GROWTH >= lasting {
         return None;

@@ -3,7 +3,7 @@
 //! Each step of register code has one instruction. The step says what must happen. The instruction
 //! is a shortcut for its common cases, and holds what has been learnt from running it.
 
-use super::host::HostFunction;
+use super::host::HostImport;
 use super::select::swaps_sources;
 use super::stack::Frame;
 use super::value::{Tags, Value, tag};
@@ -68,7 +68,7 @@ pub enum Op {
     CallValue,
     /// The object is `b`, and the rest is in the step.
     CallMethod,
-    /// `k` points to the `HostFunction`.
+    /// `k` points to the `HostImport`.
     CallHost,
     /// The link is at `c`.
     Return, ReturnK,
@@ -273,7 +273,7 @@ impl Function {
 pub struct Module {
     pub functions: Box<[Function]>,
     /// What `CallHost` refers to.
-    pub hosts: Box<[Arc<HostFunction>]>,
+    pub hosts: Box<[Arc<HostImport>]>,
     /// The most values that a stack may hold.
     pub stack_size: usize,
     /// The pinned objects that the code refers to.

@@ -9,7 +9,8 @@ use super::instance::Owner;
 use super::step::Arguments;
 use super::string::Str;
 use super::value::{Value, tag};
-use crate::runtime::{Component, Item, Member, suggestion};
+use crate::runtime::{Component, Item, Member};
+use crate::support::suggestion;
 use std::cell::Ref;
 
 fn member(component: &Component, name: Str) -> Outcome<Member> {

@@ -4,7 +4,7 @@
 use super::Vm;
 use super::array::Array;
 use super::code::{Instruction, Op, REGISTER, flag};
-use super::host::HostFunction;
+use super::host::HostImport;
 use super::map::Map;
 use super::operators::{self, divide, remainder};
 use super::run::{Activation, Event};
@@ -27,7 +27,7 @@ impl Vm {
         reason = "a pair that ends in `next!` does not look at its last instruction"
     )]
     pub(super) unsafe fn dispatch<const NOTES: bool>(&self, activation: &Activation) -> Event {
-        let (stack, pulse, heap) = (activation.stack, self.pulse(), &self.memory.heap);
+        let (stack, control, heap) = (activation.stack, self.control(), &self.memory.heap);
         let mut globals = activation.globals.get();
         let mut ip = stack.position();
         // SAFETY: the linker made every register offset smaller than its frame, every global's offset
@@ -120,7 +120,7 @@ impl Vm {
                 /// Goes on at the start of a function or of a loop.
                 macro_rules! arrive {
                     () => {{
-                        if pulse.burn() {
+                        if control.safepoint(1) {
                             cold_path();
                             leave!(Event::Poll)
                         }
@@ -487,7 +487,7 @@ impl Vm {
                     }
                     Op::CallHost => {
                         note_sources!();
-                        let host = &*(this.k.get().bits() as *const HostFunction);
+                        let host = &*(this.k.get().bits() as *const HostImport);
                         match self.call_host(activation.owner.get(), host, frame!(), &this.step().sources) {
                             Ok(result) => give!(result),
                             Err(fault) => leave!(Event::Failed(fault)),

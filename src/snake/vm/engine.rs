@@ -7,7 +7,7 @@ use super::instance::Owner;
 use super::step::function_of;
 use super::text::Printer;
 use super::value::{Value, tag};
-use crate::runtime::{Callable, Entity, Error, LanguageId, LogLevel, NO_ENTITY, TaskId, TaskState};
+use crate::runtime::{Callable, Entity, Error, LogLevel, NO_ENTITY, TaskId, TaskState};
 use crate::snake::bytecode::Builtin;
 
 impl Call<'_> {
@@ -55,7 +55,7 @@ impl Vm {
             Builtin::Call => {
                 let (entity, method, mut results) = (call.entity(0)?, method(1)?, rt.scratch());
                 self.with_exported(owner, &values[2..], |arguments| {
-                    done(rt.call_method_from_script(entity, method, arguments, &mut results))
+                    done(rt.call_method(entity, method, arguments, &mut results))
                 })?;
                 self.import_results(owner, results.as_slice())
             }
@@ -85,7 +85,7 @@ impl Vm {
         let (function, arguments) = (call.values[0], &call.values[1..]);
         if let Some(handle) = function.as_foreign() {
             return self.with_exported(owner, arguments, |arguments| {
-                Ok(self.rt().start_task(Callable(handle), arguments, 0).map_err(Error::for_script)?)
+                Ok(self.rt().start_task(Callable(handle), arguments).map_err(Error::for_script)?)
             });
         } else if !function.is(tag::FUNCTION) {
             return Err(call.wrong(0, "a function"));
@@ -94,13 +94,13 @@ impl Vm {
         // SAFETY: the function's script is running, and so keeps its code.
         let function = unsafe { function_of(function, arguments.len())?.as_ref() };
         let task = self.new_task(instance, function, arguments)?;
-        Ok(self.rt().spawn(LanguageId::Snake, task)?)
+        Ok(self.rt().spawn(task)?)
     }
 
     pub(super) fn call_foreign(&self, owner: Owner, handle: u64, arguments: &[Value]) -> Outcome<Value> {
         let mut results = self.rt().scratch();
         self.with_exported(owner, arguments, |arguments| {
-            Ok(self.rt().invoke_from_script(Callable(handle), arguments, &mut results)?)
+            Ok(self.rt().invoke(Callable(handle), arguments, &mut results)?)
         })?;
         self.import_results(owner, results.as_slice())
     }

@@ -1,7 +1,7 @@
 //! Why an instruction failed. The place and the traceback are added later, from the stack.
 
 use super::leak::Eviction;
-use crate::runtime::{Error, Runtime, Status};
+use crate::runtime::{Error, Services, Status};
 
 pub type Outcome<T> = Result<T, Box<Fault>>;
 
@@ -26,7 +26,7 @@ impl Fault {
     }
 
     /// The error, with no place unless it came with one.
-    pub fn into_error(self, rt: &Runtime) -> Error {
+    pub fn into_error(self, rt: &Services) -> Error {
         match self {
             Fault::Script(message) => Error::script(message),
             Fault::NeedsRoom(_) => rt.memory_error(),

@@ -7,7 +7,7 @@ use super::instance::Owner;
 use super::stack::Frame;
 use super::step::Arguments;
 use super::value::{Tags, Value, tag};
-use crate::runtime::{Function, Type};
+use crate::runtime::{HOST_CALL_FUEL, HostFunction, Type};
 use crate::snake::optimizer::Source;
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
@@ -17,8 +17,8 @@ use std::sync::Arc;
 pub const MAX_DIRECT_ARGUMENTS: usize = 8;
 
 /// A function of the engine, as called with one number of arguments.
-pub struct HostFunction {
-    pub declared: Arc<Function>,
+pub struct HostImport {
+    pub declared: Arc<HostFunction>,
     /// If no argument needs a default, a copy or a check beyond its type: the type of each.
     pub direct: Option<SmallVec<[Tags; MAX_DIRECT_ARGUMENTS]>>,
 }
@@ -40,14 +40,14 @@ pub fn direct_tag(declared: &Type) -> Option<Tags> {
     })
 }
 
-impl HostFunction {
-    pub fn new(declared: Arc<Function>, arguments: usize) -> HostFunction {
+impl HostImport {
+    pub fn new(declared: Arc<HostFunction>, arguments: usize) -> HostImport {
         let params = &declared.params;
         let fixed = params.len() - usize::from(declared.variadic);
         let is_exact = arguments == fixed || (declared.variadic && arguments > fixed);
         let tags = (0..arguments).map(|index| direct_tag(&params[index.min(params.len() - 1)].ty));
         let direct = if is_exact && arguments <= MAX_DIRECT_ARGUMENTS { tags.collect() } else { None };
-        HostFunction { declared, direct }
+        HostImport { declared, direct }
     }
 }
 
@@ -56,7 +56,7 @@ impl Vm {
     pub(super) fn call_host(
         &self,
         owner: Owner,
-        host: &HostFunction,
+        host: &HostImport,
         frame: Frame,
         sources: &[Source<Value>],
     ) -> Outcome<Value> {
@@ -80,7 +80,8 @@ impl Vm {
         }
         // SAFETY: that many have just been written.
         let arguments = unsafe { room[..count].assume_init_ref() };
-        host.declared.call_exact(self.rt(), arguments, |results| match *results {
+        self.control().spend_fuel(HOST_CALL_FUEL);
+        self.rt().call_host_exact(&host.declared, arguments, |results| match *results {
             [] => Ok(Value::NULL),
             [Outside::Int(int)] => Ok(Value::int(int)),
             [only] if let Some(plain) = import_plain(only) => Ok(plain),
@@ -93,13 +94,14 @@ impl Vm {
     pub(super) fn call_declared(
         &self,
         owner: Owner,
-        function: &Function,
+        function: &HostFunction,
         arguments: &[Value],
     ) -> Outcome<Value> {
         self.with_exported(owner, arguments, |arguments| {
             let mut exact = SmallVec::new();
             function.conform_arguments(arguments, &mut exact)?;
-            function.call_exact(self.rt(), &exact, |results| self.import_results(owner, results))?
+            self.control().spend_fuel(HOST_CALL_FUEL);
+            self.rt().call_host_exact(function, &exact, |results| self.import_results(owner, results))?
         })
     }
 }

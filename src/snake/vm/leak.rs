@@ -6,7 +6,7 @@ use super::census::{Baseline, Group, Hoard, Root, Suspect, find_suspect};
 use super::fault::{Fault, Outcome};
 use super::instance::{Instance, Owner};
 use super::traceback::add_traceback;
-use crate::runtime::{Error, LanguageId, ScriptId, Token};
+use crate::runtime::{Error, ScriptId, Token};
 use foldhash::HashSet;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -247,7 +247,7 @@ impl Vm {
             {
                 task.discard(heap);
             }
-            rt.fail_tasks(LanguageId::Snake, |token| eviction.tasks.contains(&token));
+            rt.fail_tasks(|token| eviction.tasks.contains(&token));
         }
 
         let mut slots: Vec<_> =

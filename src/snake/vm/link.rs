@@ -4,7 +4,7 @@ use super::Vm;
 use super::border;
 use super::code::{Function, Module};
 use super::fault::Outcome;
-use super::host::HostFunction;
+use super::host::HostImport;
 use super::instance::{Owner, SELF_VARIABLE};
 use super::script::{Script, Variable, Version};
 use super::select::select;
@@ -30,7 +30,7 @@ pub struct Unit {
     pub script: Part,
     /// The built-ins that are written in Snake, if the script uses one. Their functions follow the script's.
     pub prelude: Option<Part>,
-    pub hosts: Vec<Arc<HostFunction>>,
+    pub hosts: Vec<Arc<HostImport>>,
     /// The value of each of the program's host constants.
     pub host_constants: Vec<Literal>,
     /// See `Variable::definition`.

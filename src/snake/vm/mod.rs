@@ -29,6 +29,7 @@ pub mod link;
 pub mod map;
 pub mod memory;
 pub mod operators;
+pub mod options;
 mod round;
 pub mod run;
 pub mod script;
@@ -45,7 +46,7 @@ mod text;
 mod traceback;
 pub mod value;
 
-use crate::runtime::{Api, Callable, Error, Pulse, Runtime};
+use crate::runtime::{Api, Callable, ControlBlock, Error, Services};
 
 use fault::Outcome;
 use heap::{Heap, Roots};
@@ -54,14 +55,13 @@ use memory::Memory;
 use slab::Slab;
 use stack::Stack;
 use std::cell::{Cell, RefCell};
-use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// All of one runtime's Snake state. Like the runtime, it can be entered again while it is running.
 pub struct Vm {
-    rt: NonNull<Runtime>,
-    pulse: NonNull<Pulse>,
+    rt: Services,
+    control: Arc<ControlBlock>,
     #[cfg(feature = "jit")]
     pub jit: super::jit::Jit,
     /// Replaced only while no script is running.
@@ -70,7 +70,6 @@ pub struct Vm {
     pub tasks: RefCell<Slab<Rc<task::Task>>>,
     /// The functions that the runtime holds tokens for.
     pub functions: RefCell<Slab<border::HeldFunction>>,
-    pub random: RefCell<fastrand::Rng>,
     /// The runs that are under way, outermost first.
     running: RefCell<Vec<run::Running>>,
     spare_stacks: RefCell<Vec<Stack>>,
@@ -85,23 +84,18 @@ pub struct Vm {
 }
 
 impl Vm {
-    /// # Safety
-    /// The runtime stays where it is, and outlives the machine.
-    pub unsafe fn new(rt: &Runtime) -> Result<Vm, Error> {
-        // SAFETY: the pulse lives as long as the runtime.
-        let memory =
-            Memory::new(unsafe { Heap::new(&rt.pulse().fuel) }).map_err(|fault| fault.into_error(rt))?;
+    pub fn new(rt: &Services) -> Result<Vm, Error> {
+        let memory = Memory::new(Heap::new(rt.control().clone())).map_err(|fault| fault.into_error(rt))?;
         memory.heap.set_stress(std::env::var_os("PLAIT_SNAKE_GC").is_some_and(|mode| mode == "stress"));
         Ok(Vm {
-            rt: rt.into(),
-            pulse: rt.pulse().into(),
+            rt: rt.clone(),
+            control: rt.control().clone(),
             #[cfg(feature = "jit")]
             jit: Default::default(),
             api: rt.api().into(),
             instances: Instances::default(),
             tasks: RefCell::default(),
             functions: RefCell::default(),
-            random: RefCell::default(),
             running: RefCell::default(),
             spare_stacks: RefCell::default(),
             spare_text: Cell::default(),
@@ -115,15 +109,13 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub fn rt(&self) -> &Runtime {
-        // SAFETY: the promise made to `new`.
-        unsafe { self.rt.as_ref() }
+    pub fn rt(&self) -> &Services {
+        &self.rt
     }
 
     #[inline(always)]
-    pub fn pulse(&self) -> &Pulse {
-        // SAFETY: it lives as long as the runtime.
-        unsafe { self.pulse.as_ref() }
+    pub fn control(&self) -> &ControlBlock {
+        &self.control
     }
 
     /// Frees everything that is unreachable.

@@ -49,7 +49,7 @@ impl Vm {
                         continue;
                     }
                 };
-                if !matches!(event, Event::Returned) | self.pulse().burn() {
+                if !matches!(event, Event::Returned) | self.control().safepoint(1) {
                     // SAFETY: the same run goes on.
                     unsafe { self.finish_update(&activation, function, event) };
                 }
@@ -73,7 +73,7 @@ impl Vm {
         if let Some(soon) = waiting.get(PREFETCH_DISTANCE) {
             self.instances.prefetch(soon.get());
         }
-        self.pulse().instance.store(slot, Relaxed);
+        self.control().instance.store(slot, Relaxed);
         activation.owner.set(Owner::Attached(slot));
         activation.globals.set(globals);
         Some(globals)
@@ -86,7 +86,7 @@ impl Vm {
         &self,
         activation: &Activation<'a>,
     ) -> Option<(*mut Value, &'a Instruction)> {
-        let (first_slot, start) = activation.round.restart.filter(|_| !self.pulse().burn())?;
+        let (first_slot, start) = activation.round.restart.filter(|_| !self.control().safepoint(1))?;
         let globals = self.choose_instance(activation)?;
         activation.stack.slots()[0].set(first_slot);
         Some((globals, start))

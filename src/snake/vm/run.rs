@@ -8,7 +8,7 @@ use super::round::Round;
 use super::script::Runs;
 use super::stack::{Stack, link};
 use super::value::Value;
-use crate::runtime::{Defer, Error, Poll, Status};
+use crate::runtime::{Error, Poll, Status};
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
@@ -56,7 +56,7 @@ impl Running {
     }
 
     pub fn owner(&self, vm: &Vm) -> Owner {
-        self.owner.unwrap_or_else(|| Owner::Attached(vm.pulse().instance.load(Relaxed)))
+        self.owner.unwrap_or_else(|| Owner::Attached(vm.control().instance.load(Relaxed)))
     }
 }
 
@@ -119,7 +119,7 @@ impl Vm {
     ) -> R {
         let _running = script.enter();
         self.running.borrow_mut().push(Running { stack: stack.into(), owner });
-        let _restore = Defer(|| _ = self.running.borrow_mut().pop());
+        scopeguard::defer! { _ = self.running.borrow_mut().pop(); }
         self.ration_fuel(stack);
         work()
     }
@@ -231,7 +231,7 @@ impl Vm {
                         })
                     };
                     match pushed {
-                        Ok(()) if self.pulse().burn() => Event::Poll,
+                        Ok(()) if self.control().safepoint(1) => Event::Poll,
                         Ok(()) => Event::Hot,
                         Err(fault) => Event::Failed(fault),
                     }

@@ -4,7 +4,7 @@
 use super::Vm;
 use super::code::{Function, FunctionCell, Module};
 use super::select::bind_calls;
-use crate::runtime::{Defer, Error, ScriptId, Symbol};
+use crate::runtime::{Error, ScriptId, Symbol};
 use crate::snake::bytecode::Global;
 use foldhash::{HashMap, HashSet};
 use std::cell::{Cell, Ref, RefCell};
@@ -55,7 +55,7 @@ impl Runs {
     #[inline(always)]
     pub fn enter(&self) -> impl Drop {
         self.0.set(self.0.get() + 1);
-        Defer(|| self.0.set(self.0.get() - 1))
+        scopeguard::guard((), |()| self.0.set(self.0.get() - 1))
     }
 
     pub fn is_idle(&self) -> bool {

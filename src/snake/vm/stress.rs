@@ -5,7 +5,6 @@ use super::Vm;
 use super::heap::Progress;
 use super::stack::Stack;
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::Ordering::Relaxed;
 
 /// The most values that the collector looks at in one of the steps of `Collection::Creeping`.
 const LONGEST_CREEP: usize = 24;
@@ -62,7 +61,7 @@ impl Vm {
     #[inline(always)]
     pub(super) fn ration_fuel(&self, stack: &Stack) {
         if let Some(stress) = self.stress.settings.get() {
-            self.pulse().fuel.store(self.ration(stack, stress.period), Relaxed);
+            self.control().set_ration(self.ration(stack, stress.period).into());
         }
     }
 

@@ -8,7 +8,7 @@ use super::instance::Instance;
 use super::run::{Activation, Event, Stop};
 use super::stack::Stack;
 use super::value::Value;
-use crate::runtime::{Defer, NewTask, Step, Token};
+use crate::runtime::{NewTask, SliceEnd, Token};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -86,14 +86,14 @@ impl Vm {
     ///
     /// # Safety
     /// As for `collect`.
-    pub unsafe fn resume(&self, token: Token) -> Step {
+    pub unsafe fn resume(&self, token: Token) -> SliceEnd {
         let task = self.tasks.borrow().get(token).cloned();
-        let Some(task) = task.filter(|task| task.can_resume()) else { return Step::Done };
+        let Some(task) = task.filter(|task| task.can_resume()) else { return SliceEnd::Done };
         let (heap, stack, instance) = (&self.memory.heap, &task.stack, &task.instance);
         task.is_running.set(true);
         task.is_unfinished.set(false);
         // The stack has had no barrier, and the collector may have passed it already.
-        let _rest = Defer(|| {
+        scopeguard::defer! {
             task.is_running.set(false);
             if !task.is_unfinished.get() {
                 stack.clear();
@@ -101,7 +101,7 @@ impl Vm {
             if heap.is_marking() {
                 stack.mark(heap);
             }
-        });
+        }
         let first = if heap.wants_work() { Event::Poll } else { Event::Hot };
         let stop = self.with_running(stack, &instance.script.runs, Some(instance.owner), || {
             // SAFETY: the caller's promise. The task was not running, and was made for this instance.
@@ -109,15 +109,15 @@ impl Vm {
         });
         let (step, slack) = match stop {
             // With no slack, a write past the frames is a write past the buffer.
-            Stop::Preempted if self.stress.pauses() => (Step::Wait(0.0), 0),
+            Stop::Preempted if self.stress.pauses() => (SliceEnd::Wait(0.0), 0),
             // A stack that is still growing must keep its room, or every slice would go on copying it.
-            Stop::Preempted => (Step::Preempted, READY_SLACK + 3 * stack.top.get()),
+            Stop::Preempted => (SliceEnd::Preempted, READY_SLACK + 3 * stack.top.get()),
             Stop::Waiting(seconds) => {
-                (Step::Wait(seconds), if seconds > 0.0 { WAITING_SLACK } else { READY_SLACK })
+                (SliceEnd::Wait(seconds), if seconds > 0.0 { WAITING_SLACK } else { READY_SLACK })
             }
-            Stop::Returned(_) => return Step::Done,
-            Stop::Exited(code) => return Step::Exit(code),
-            Stop::Failed(error) => return Step::Failed(error),
+            Stop::Returned(_) => return SliceEnd::Done,
+            Stop::Exited(code) => return SliceEnd::Exit(code),
+            Stop::Failed(error) => return SliceEnd::Failed(error),
         };
         task.is_unfinished.set(true);
         stack.settle();

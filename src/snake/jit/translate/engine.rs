@@ -4,7 +4,7 @@ use super::Translator;
 use super::emit::helper;
 use super::item::{Item, Parts};
 use super::state::{Fact, kind};
-use crate::runtime::{self, Context, FieldType, HOST_CALL_FUEL, NO_ENTITY, RawValue};
+use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, RawValue};
 use crate::snake::jit::profile::ComponentField;
 use crate::snake::vm::host::{MAX_DIRECT_ARGUMENTS, direct_tag};
 use crate::snake::vm::string::StrObject;
@@ -17,7 +17,7 @@ use std::mem::offset_of;
 /// What a call to a host function keeps on the native stack.
 #[repr(C)]
 struct HostRoom {
-    context: Context,
+    context: HostContext,
     result: RawValue,
     arguments: [RawValue; MAX_DIRECT_ARGUMENTS],
 }
@@ -80,17 +80,17 @@ impl Translator<'_> {
         }
         let [start, end] = [RESULT, first].map(|offset| self.ins().iadd_imm_s(room, i64::from(offset)));
         let nothing = self.word(0);
-        self.store(start, room, offset_of!(Context, next) as i32);
-        self.store(end, room, offset_of!(Context, end) as i32);
-        self.store(start, room, offset_of!(Context, first) as i32);
-        self.store(nothing, room, offset_of!(Context, spill) as i32);
+        self.store(start, room, offset_of!(HostContext, next) as i32);
+        self.store(end, room, offset_of!(HostContext, end) as i32);
+        self.store(start, room, offset_of!(HostContext, first) as i32);
+        self.store(nothing, room, offset_of!(HostContext, spill) as i32);
 
-        let (function, user) = host.declared.callback.parts();
+        let (function, user) = host.declared.closure.parts();
         let values = [room, end, self.word(passed.len()), self.word(user as usize)];
         self.count_crossing();
         self.sharing_fuel(|this| this.call_native(function as usize, &values, &[]));
         self.count_crossing();
-        self.spend_fuel(HOST_CALL_FUEL.into());
+        self.spend_fuel(HOST_CALL_FUEL);
         self.state.disturb(kind::ALL);
 
         self.check_result(room, if result.is_some() { end } else { start }, result.map(|(_, number)| number));
@@ -132,8 +132,8 @@ impl Translator<'_> {
 
     /// Has the runtime finish the call, unless its results end at `end` and the first has this type.
     fn check_result(&mut self, room: Ssa, end: Ssa, number: Option<u32>) {
-        let next = self.load(I64, room, offset_of!(Context, next) as i32);
-        let spill = self.load(I64, room, offset_of!(Context, spill) as i32);
+        let next = self.load(I64, room, offset_of!(HostContext, next) as i32);
+        let spill = self.load(I64, room, offset_of!(HostContext, spill) as i32);
         let miscount = self.ins().bxor(next, end);
         let mut is_odd = self.ins().bor(miscount, spill);
         if let Some(number) = number {

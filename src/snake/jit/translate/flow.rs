@@ -9,6 +9,8 @@ use crate::snake::jit::exit::Reason;
 use crate::snake::jit::profile::Caution;
 use crate::snake::vm::value::Tags;
 use cranelift_codegen::cursor::Cursor;
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData};
 
 use cranelift_codegen::ir::{Block, Value as Ssa};
 use foldhash::HashMap;
@@ -271,6 +273,10 @@ impl Translator<'_> {
     /// Burns fuel on the way to a step, and polls there when it has run out.
     pub(super) fn burn(&mut self, amount: usize, step: usize) {
         let is_spent = self.spend_fuel(amount as i64);
+        let address = self.job.addresses.alarm as i64;
+        let address = self.ins().iconst(I64, address);
+        let alarm = self.ins().atomic_load(I8, MemFlagsData::trusted(), address);
+        let is_spent = self.ins().bor(is_spent, alarm);
         self.usually((is_spent, false), [], |this| {
             this.tell(helper!(poll), &[]);
             let (must_leave, exit) = (this.spend_fuel(0), this.exit_at(step, Reason::Poll));

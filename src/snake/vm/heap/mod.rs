@@ -10,6 +10,7 @@ mod spare;
 
 use super::fault::{Fault, Outcome};
 use super::value::{Tags, Value, Vector, WideVector, tag};
+use crate::runtime::ControlBlock;
 use collector::Collector;
 pub use collector::{Progress, Roots};
 pub use pages::FreeCell;
@@ -17,7 +18,7 @@ use pages::Pages;
 use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::Arc;
 
 /// Cell sizes are multiples of this.
 pub const GRAIN: usize = 16;
@@ -109,33 +110,24 @@ pub struct Heap {
     pub released: RefCell<Vec<u64>>,
 }
 
-/// The running script's fuel, which it checks at every backward jump and call.
-pub struct Fuel(NonNull<AtomicI32>);
+/// The running script's fuel and alarm, which it checks at every backward jump and call.
+pub struct Fuel(Arc<ControlBlock>);
 
 impl Fuel {
-    /// Brings running code to its next safepoint.
+    /// Makes running code poll at its next safepoint.
     pub fn drain(&self) {
-        self.cell().store(0, Relaxed);
+        self.0.raise_alarm();
     }
 
     /// Charges for work that took about as long as `ticks` turns of a short loop.
     #[inline]
     pub fn burn(&self, ticks: usize) {
-        let fuel = self.cell();
-        fuel.store((fuel.load(Relaxed) - ticks.min(1 << 24) as i32).max(-(1 << 24)), Relaxed);
-    }
-
-    #[inline(always)]
-    pub fn cell(&self) -> &AtomicI32 {
-        // SAFETY: the promise made to `Heap::new`.
-        unsafe { self.0.as_ref() }
+        self.0.spend_fuel(ticks as i64);
     }
 }
 
 impl Heap {
-    /// # Safety
-    /// `fuel` outlives the heap.
-    pub unsafe fn new(fuel: &AtomicI32) -> Heap {
+    pub fn new(control: Arc<ControlBlock>) -> Heap {
         Heap {
             free: [const { Cell::new(ptr::null_mut()) }; CLASSES],
             marking: Cell::new(0),
@@ -148,7 +140,7 @@ impl Heap {
             credit: Cell::new(collector::MIN_CYCLE_BYTES),
             stress: Cell::new(false),
             reserve: RefCell::default(),
-            fuel: Fuel(fuel.into()),
+            fuel: Fuel(control),
             pages: RefCell::default(),
             spare: Default::default(),
             collector: RefCell::default(),

@@ -1,0 +1,67 @@
+//! Checks and converts what the engine passes. In each function, `what` names the argument in an error.
+
+use super::values::plait_value;
+use crate::runtime::{Error, Result, Runtime, Scratch};
+use std::ffi::{CStr, CString, c_char};
+use std::mem::MaybeUninit;
+
+pub(super) fn not_null<T>(pointer: *const T, what: &str) -> Result<()> {
+    if pointer.is_null() { Err(Error::argument(format!("{what} is NULL"))) } else { Ok(()) }
+}
+
+/// A callback that must be there.
+pub(super) fn required<F>(function: Option<F>, what: &str) -> Result<F> {
+    function.ok_or_else(|| Error::argument(format!("{what} is NULL")))
+}
+
+/// A C string.
+pub(super) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
+    not_null(pointer, what)?;
+    // SAFETY: the engine passes a NUL-terminated string that outlives the call.
+    let text = unsafe { CStr::from_ptr(pointer) };
+    text.to_str().map_err(|_| Error::argument(format!("{what} is not UTF-8: \"{}\"", text.to_string_lossy())))
+}
+
+/// An array, which may be null if it is empty.
+pub(super) unsafe fn items<'a, T>(pointer: *const T, count: usize, what: &str) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    if count > i32::MAX as usize {
+        return Err(Error::argument(format!("{what} has the impossible length {count}")));
+    }
+    not_null(pointer, what)?;
+    // SAFETY: the engine passes `count` items that outlive the call.
+    Ok(unsafe { std::slice::from_raw_parts(pointer, count) })
+}
+
+/// A checked copy of the engine's values. They may be the results of the call before.
+pub(super) unsafe fn values(rt: &Runtime, pointer: *const plait_value, count: usize) -> Result<Scratch<'_>> {
+    let mut copy = rt.scratch();
+    // SAFETY: the engine made these values, and what they point to outlives the call.
+    unsafe {
+        for value in items(pointer, count, "the argument array")? {
+            copy.import(value.raw())?;
+        }
+    }
+    Ok(copy)
+}
+
+/// One of our enums as the engine passed it, which may be any number. `last` is its highest member.
+pub(super) unsafe fn enum_member<E: Copy>(given: MaybeUninit<E>, last: E, what: &str) -> Result<E> {
+    // SAFETY: our enums are `u32`s that count from 0 with no gaps.
+    unsafe {
+        let number: u32 = std::mem::transmute_copy(&given);
+        let last: u32 = std::mem::transmute_copy(&last);
+        if number > last {
+            Err(Error::argument(format!("{number} is not a {what}")))
+        } else {
+            Ok(given.assume_init())
+        }
+    }
+}
+
+/// Text for the engine, with any NUL in it spelt out.
+pub(super) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}

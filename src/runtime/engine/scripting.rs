@@ -1,0 +1,139 @@
+//! What the engine can do with instances, functions, messages and tasks.
+
+use super::Runtime;
+use crate::runtime::base::{Callable, Entity, InstanceId, Result, ScriptId, TaskId};
+use crate::runtime::kernel::{TaskInfo, calls, functions, lifecycle, messages, tasks};
+use crate::runtime::values::{Value, Values};
+use crate::runtime::world::TaskState;
+
+/// One of the scripts on an entity.
+pub struct Attachment {
+    pub script: ScriptId,
+    pub is_live: bool,
+}
+
+/// Instances. An `InstanceId` may be passed back only within the call from the engine that gave it.
+impl Runtime {
+    /// Makes an instance with its default fields.
+    pub fn attach(&self, entity: Entity, script: ScriptId) -> Result<InstanceId> {
+        lifecycle::attach(&self.kernel, entity, script)
+    }
+
+    /// The instance of the script with this name on an entity. That of a retired script is found too.
+    pub fn find_instance(&self, entity: Entity, script: &str) -> Result<InstanceId> {
+        lifecycle::find(&self.kernel, entity, script)
+    }
+
+    /// The scripts on an entity, in attach order.
+    pub fn attachments(&self, entity: Entity) -> Vec<Attachment> {
+        let instances = &self.kernel.world.instances;
+        let describe = |id| Attachment { script: instances.info(id).script, is_live: instances.is_live(id) };
+        instances.on_entity(entity).into_iter().map(describe).collect()
+    }
+
+    /// Runs `OnDestroy` and removes the instance, even while it is running.
+    pub fn detach(&self, instance: InstanceId) {
+        lifecycle::detach(&self.kernel, instance);
+    }
+
+    /// Detaches all of an entity's scripts, and forgets what was kept for it from a saved scene.
+    pub fn detach_all(&self, entity: Entity) {
+        let world = &self.kernel.world;
+        lifecycle::detach_each(&self.kernel, &world.instances.on_entity(entity));
+        world.unrestored.set(entity, Vec::new());
+    }
+
+    /// Appends the field's value.
+    pub fn get_field(&self, instance: InstanceId, name: &str, out: &mut Values) -> Result<()> {
+        calls::get_field(&self.kernel, instance, name, out)
+    }
+
+    pub fn set_field(&self, instance: InstanceId, name: &str, value: Value) -> Result<()> {
+        calls::set_field(&self.kernel, instance, name, value)
+    }
+
+    /// Calls the method on the first of the entity's scripts that has it, and appends its results.
+    pub fn call_method(&self, entity: Entity, method: &str, args: &[Value], out: &mut Values) -> Result<()> {
+        calls::call_from_engine(&self.kernel, entity, method, args, out)
+    }
+
+    /// Queues a message for the entity's scripts.
+    pub fn send(&self, entity: Entity, method: &str, args: &[Value]) -> Result<()> {
+        messages::send(&self.kernel, entity, method, args)
+    }
+
+    /// Queues a message for every instance.
+    pub fn broadcast(&self, method: &str, args: &[Value]) -> Result<()> {
+        messages::broadcast(&self.kernel, method, args)
+    }
+}
+
+/// Functions.
+impl Runtime {
+    /// A handle for `Script.Function` or a global's name, which the caller must release. It follows reloads.
+    pub fn resolve(&self, name: &str) -> Result<Callable> {
+        functions::resolve(&self.kernel, name)
+    }
+
+    /// The same, but the runtime holds it: for calls by name.
+    pub fn function_named(&self, name: &str) -> Result<Callable> {
+        functions::resolve_cached(&self.kernel, name)
+    }
+
+    /// Calls the function, and appends its results.
+    pub fn invoke(&self, function: Callable, args: &[Value], out: &mut Values) -> Result<()> {
+        functions::invoke_from_engine(&self.kernel, function, args, out)
+    }
+
+    pub fn retain_function(&self, function: Callable) -> Result<()> {
+        self.kernel.world.callables.retain(function)
+    }
+
+    pub fn release_function(&self, function: Callable) -> Result<()> {
+        self.kernel.world.callables.release(function)
+    }
+}
+
+/// Tasks.
+impl Runtime {
+    /// Starts the function as a task. Priority 0 is the script's own.
+    pub fn start_task(&self, function: Callable, args: &[Value], priority: u32) -> Result<TaskId> {
+        functions::start_as_task(&self.kernel, function, args, priority)
+    }
+
+    pub fn set_task_paused(&self, task: TaskId, is_paused: bool) -> Result<()> {
+        tasks::set_paused(&self.kernel, task, is_paused)
+    }
+
+    pub fn stop_task(&self, task: TaskId) -> Result<()> {
+        tasks::stop(&self.kernel, task)
+    }
+
+    pub fn set_task_priority(&self, task: TaskId, priority: u32) -> Result<()> {
+        tasks::set_priority(&self.kernel, task, priority)
+    }
+
+    pub fn task_state(&self, task: TaskId) -> Result<TaskState> {
+        self.kernel.world.tasks.state(task)
+    }
+
+    /// The tasks that have not ended, oldest first.
+    pub fn list_tasks(&self) -> Vec<TaskInfo> {
+        tasks::list(&self.kernel)
+    }
+
+    /// The busiest state of any task: ready before waiting before paused. `None` if there are no tasks.
+    pub fn busiest_task_state(&self) -> Option<TaskState> {
+        self.kernel.world.tasks.busiest_state()
+    }
+
+    /// The code of the last task that ended the program.
+    pub fn exit_code(&self) -> Option<i64> {
+        self.kernel.world.exit_code.get()
+    }
+
+    /// All the fuel that scripts have spent: a measure of their work that does not depend on the machine.
+    pub fn fuel_spent(&self) -> u64 {
+        self.kernel.execution.control().fuel_spent()
+    }
+}

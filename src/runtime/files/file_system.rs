@@ -1,0 +1,100 @@
+//! Reads files and lists folders, on disk or through the engine's own reader. No file stays open.
+
+use super::disk;
+use super::file_types::{FileTypes, check_size, is_ignored};
+use crate::runtime::base::{Error, Result, Status};
+use std::cell::RefCell;
+use std::io;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::rc::Rc;
+
+/// The engine's own file system, for games that pack their assets.
+pub trait FileReader {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+    /// The files at any depth below a folder, relative to it.
+    fn list(&self, folder: &str) -> io::Result<Vec<String>>;
+}
+
+/// In its methods, `location` is where something is and `path` is what an error calls it.
+pub struct FileSystem {
+    types: FileTypes,
+    reader: RefCell<Option<Rc<dyn FileReader>>>,
+}
+
+impl FileSystem {
+    pub(super) fn new(types: FileTypes) -> Self {
+        Self { types, reader: RefCell::default() }
+    }
+
+    /// `None` goes back to the disk.
+    pub fn set_reader(&self, reader: Option<Rc<dyn FileReader>>) {
+        self.reader.replace(reader);
+    }
+
+    fn reader(&self) -> Option<Rc<dyn FileReader>> {
+        self.reader.borrow().clone()
+    }
+
+    pub(super) fn is_disk(&self) -> bool {
+        self.reader.borrow().is_none()
+    }
+
+    pub fn read(&self, location: &Path, path: &str) -> Result<Vec<u8>> {
+        let unreadable = |cause| cannot_read(path, cause);
+        if let Some(reader) = self.reader() {
+            return reader.read(&with_slashes(location)).map_err(unreadable);
+        }
+        let size = std::fs::metadata(location).map_err(unreadable)?.len();
+        let is_text = self.types.of(location).is_some_and(|found| found.is_text);
+        check_size(path, size, is_text)?;
+        disk::read_file(location, size).map_err(unreadable)
+    }
+
+    pub(super) fn exists(&self, location: &Path) -> bool {
+        match self.reader() {
+            Some(reader) => reader.read(&with_slashes(location)).is_ok(),
+            None => location.is_file(),
+        }
+    }
+
+    /// The engine's reader cannot be asked, so there a folder is whatever is not named like a script.
+    pub(super) fn is_folder(&self, path: &Path) -> bool {
+        if self.is_disk() { path.is_dir() } else { self.types.of(path).is_none() }
+    }
+
+    /// The one name that a folder has however it is spelt, and that stays good if the engine changes its working
+    /// directory.
+    pub(super) fn locate_folder(&self, folder: &Path, path: &str) -> Result<PathBuf> {
+        if !self.is_disk() {
+            return Ok(folder.components().filter(|part| *part != Component::CurDir).collect());
+        }
+        let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        folder.canonicalize().map_err(|cause| cannot_read(path, cause))
+    }
+
+    /// The scripts at any depth below a folder, relative to it and sorted.
+    pub(super) fn list_scripts(&self, location: &Path, path: &str) -> Result<Vec<PathBuf>> {
+        let listed = match self.reader() {
+            Some(reader) => list_with(&*reader, location),
+            None => disk::list_files(location, &self.types),
+        };
+        let mut files = listed.map_err(|cause| cannot_read(path, cause))?;
+        files.retain(|file| self.types.of(file).is_some());
+        files.sort();
+        Ok(files)
+    }
+}
+
+fn list_with(reader: &dyn FileReader, folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let names = reader.list(&with_slashes(folder))?;
+    Ok(names.into_iter().filter(|name| !name.split('/').any(is_ignored)).map(PathBuf::from).collect())
+}
+
+/// The engine's reader gets `/` on every system.
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+fn cannot_read(path: &str, cause: io::Error) -> Error {
+    Error::new(Status::Io, format!("cannot read '{path}': {cause}")).at(path, 0, 0)
+}

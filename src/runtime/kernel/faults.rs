@@ -1,0 +1,92 @@
+//! What becomes of an instance whose code fails: it is disabled until a reload, and the engine hears of it once.
+
+use super::{Kernel, floods, lifecycle, runaways, tasks};
+use crate::runtime::base::{Error, InstanceId, NO_ENTITY, ScriptId, Status};
+use crate::runtime::world::EntryPoint;
+
+/// Disables the instance and reports its error, unless it is disabled already. The error handler runs, and may call
+/// back in.
+pub fn fault(kernel: &Kernel, instance: InstanceId, error: Error) {
+    fault_all(kernel, &[instance], EntryPoint::Callback, error);
+}
+
+/// The same for instances of one script that share a cause, such as a leak that is spread over all of them. The
+/// error is reported once, in the name of the first that was not disabled yet.
+pub fn fault_all(kernel: &Kernel, instances: &[InstanceId], entry_point: EntryPoint, error: Error) {
+    disable_and_queue_report(kernel, instances, entry_point, &error);
+    for &instance in instances {
+        if error.status == Status::Memory {
+            release_memory(kernel, instance);
+        }
+        floods::undo(kernel, kernel.author_of(instance), &error);
+    }
+    kernel.flush_reports();
+}
+
+/// The part of a fault that runs no code of a script or the engine.
+pub(super) fn disable_and_queue_report(
+    kernel: &Kernel,
+    instances: &[InstanceId],
+    entry_point: EntryPoint,
+    error: &Error,
+) {
+    let first_enabled =
+        instances.iter().copied().find(|instance| !kernel.world.instances.is_disabled(*instance));
+    for &instance in instances {
+        lifecycle::set_disabled(kernel, instance, true);
+    }
+
+    if let Some(instance) = first_enabled {
+        let error = name_instance(kernel, instance, error.clone());
+        if floods::is_runaway(kernel, kernel.author_of(instance), &error) {
+            runaways::report_and_count(kernel, instances, entry_point, &error);
+        } else {
+            kernel.reports.queue_error(error);
+        }
+    } else if entry_point == EntryPoint::OnDestroy
+        && let Some(&instance) = instances.first()
+    {
+        // A disabled instance still gets `OnDestroy`. An error there is not reported, but a runaway holds the game
+        // up all the same, and so it counts.
+        let error = name_instance(kernel, instance, error.clone());
+        if floods::is_runaway(kernel, kernel.author_of(instance), &error) {
+            runaways::count(kernel, kernel.world.instances.info(instance).script, entry_point, &error);
+        }
+    }
+}
+
+/// Takes away all that a disabled instance refers to.
+fn release_memory(kernel: &Kernel, instance: InstanceId) {
+    start_afresh_when_revived(kernel, instance);
+    let language = kernel.world.instances.info(instance).language;
+    kernel.notify_language(language, |language| language.release_memory(instance.slot));
+}
+
+/// Ends a disabled instance's tasks. After a reload its `OnCreate` will run again, to make up for them.
+pub(super) fn start_afresh_when_revived(kernel: &Kernel, instance: InstanceId) {
+    kernel.world.instances.with(instance, |record| record.must_create_again = true);
+    tasks::stop_all_of(kernel, instance);
+}
+
+/// Names the instance in an error, in place of any other that it called.
+pub(super) fn name_instance(kernel: &Kernel, instance: InstanceId, mut error: Error) -> Error {
+    let info = kernel.world.instances.info(instance);
+    error.script = kernel.scripts.name(info.script).to_string();
+    error.entity = info.entity;
+    error
+}
+
+#[cold]
+pub(super) fn name_instance_if_unnamed(kernel: &Kernel, instance: InstanceId, error: Error) -> Error {
+    if error.entity == NO_ENTITY { name_instance(kernel, instance, error) } else { error }
+}
+
+#[cold]
+pub(super) fn name_script_if_unnamed(kernel: &Kernel, script: Option<ScriptId>, mut error: Error) -> Error {
+    if let Some(script) = script
+        && error.script.is_empty()
+    {
+        error.script = kernel.scripts.name(script).to_string();
+    }
+    error
+}

@@ -1,0 +1,140 @@
+//! The operations that run script code, and the rules around them.
+//!
+//! [`Kernel`] only holds the parts of a runtime together. The operations are plain functions, in one module for each
+//! subject, so that a call such as `lifecycle::detach(kernel, instance)` says where to read on.
+
+pub mod calls;
+pub mod cleanup;
+pub mod faults;
+mod floods;
+pub mod functions;
+mod languages;
+pub mod lifecycle;
+mod message_floods;
+pub mod messages;
+mod reports;
+pub mod runaways;
+pub mod scheduler;
+pub mod scripts;
+mod spawns;
+pub mod tasks;
+
+pub use reports::{ErrorHandler, LogHandler, LogLevel};
+pub use scheduler::Budget;
+pub use scripts::ScriptInfo;
+pub use tasks::TaskInfo;
+
+use crate::runtime::api::Api;
+use crate::runtime::base::{InstanceId, LanguageId, LanguageOptions, Limits, Result};
+use crate::runtime::execution::Execution;
+use crate::runtime::files::{FileTypes, Files};
+use crate::runtime::language::Language;
+use crate::runtime::registry::{Scripts, StatisticsTable, Symbols};
+use crate::runtime::values::ScratchPool;
+use crate::runtime::world::{Author, World};
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+pub struct Kernel {
+    // What the engine has set.
+    pub limits: Cell<Limits>,
+    pub options: LanguageOptions,
+    pub api: RefCell<Arc<Api>>,
+    pub reports: reports::Reports,
+
+    // The code that is loaded.
+    pub languages: languages::StartedLanguages,
+    pub files: Files,
+    pub scripts: Scripts,
+    pub symbols: Symbols,
+    pub statistics: StatisticsTable,
+
+    /// The state of the game. Nothing else here outlasts a call from the engine and changes as the game is played.
+    pub world: World,
+
+    // What is going on at this moment.
+    pub execution: Execution,
+    pub scratch: ScratchPool,
+    pub pending_effects: scripts::PendingEffects,
+    delivery: messages::Delivery,
+    recent: floods::RecentActivity,
+    /// Set once the engine has asked to free the runtime.
+    pub is_closed: Cell<bool>,
+}
+
+impl Kernel {
+    pub fn new(types: FileTypes) -> Result<Self> {
+        let limits = Limits::default();
+        Ok(Self {
+            limits: Cell::new(limits),
+            options: Default::default(),
+            api: Default::default(),
+            reports: Default::default(),
+            languages: languages::StartedLanguages::new(types.languages().count()),
+            files: Files::new(types),
+            scripts: Default::default(),
+            symbols: Default::default(),
+            statistics: Default::default(),
+            world: Default::default(),
+            execution: Execution::new(limits.call_ms)?,
+            scratch: Default::default(),
+            pending_effects: Default::default(),
+            delivery: Default::default(),
+            recent: Default::default(),
+            is_closed: Cell::new(false),
+        })
+    }
+
+    /// Runs script code as one callback, with a time limit of its own, on behalf of an instance or of none. If it
+    /// runs away, what it made without end is taken back.
+    #[inline]
+    pub fn callback<R>(&self, instance: Option<InstanceId>, run: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.execution.callback(instance.into(), || {
+            let outcome = run();
+            if let Err(error) = &outcome {
+                floods::undo(self, self.current_author(), error);
+            }
+            outcome
+        })
+    }
+
+    /// Has a language do work of its own, which may run finalizers but has no error to give. This is never refused
+    /// for want of stack, since the runtime goes on as if the work had been done.
+    pub fn notify_language(&self, id: LanguageId, work: impl FnOnce(&dyn Language)) {
+        let language = self.languages.get(id);
+        self.execution.callback_at_any_depth(|| work(&*language));
+    }
+
+    /// The instance on whose behalf script code is running.
+    #[inline]
+    pub fn current_instance(&self) -> Option<InstanceId> {
+        self.execution.current_slot().map(|slot| self.world.instances.id_at(slot))
+    }
+
+    /// Who is charged for what the running code does.
+    #[inline]
+    pub fn current_author(&self) -> Author {
+        if !self.execution.is_running() {
+            Author::Engine
+        } else if let Some(instance) = self.current_instance() {
+            self.author_of(instance)
+        } else if let Some(task) = self.execution.current_task() {
+            Author::Task(task)
+        } else {
+            Author::Call(self.execution.outermost_serial())
+        }
+    }
+
+    #[inline]
+    pub fn author_of(&self, instance: InstanceId) -> Author {
+        Author::Instance { id: instance, script: self.world.instances.info(instance).script }
+    }
+
+    /// The instance that an author is, if it is one and is still attached.
+    pub fn attached_instance(&self, author: Author) -> Option<InstanceId> {
+        match author {
+            Author::Instance { id, .. } if self.world.instances.is_attached(id) => Some(id),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Scripts, their files, and the names of their methods.
+
+use super::Services;
+use crate::runtime::base::{Result, ScriptId, SourceId};
+use crate::runtime::files::Source;
+use crate::runtime::kernel::{ScriptInfo, scripts};
+use crate::runtime::registry::{ScriptChange, ScriptDefinition, Symbol};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+impl Services {
+    pub fn script(&self, id: ScriptId) -> ScriptInfo {
+        scripts::describe(&self.kernel, id)
+    }
+
+    /// The loaded script that the engine would mean by this name. It may be another language's.
+    pub fn find_script(&self, name: &str) -> Result<ScriptId> {
+        scripts::find(&self.kernel, name)
+    }
+
+    /// Finds the file that a script asks for by name (`ai/Guard`, with no extension): among those that are loaded, or
+    /// else below a loaded folder or beside a loaded file. From then on it counts as loaded, and so it reloads.
+    ///
+    /// The language runs it, and calls [`Self::define_module`]. If the file is also in a change that is being swapped
+    /// in, the language makes sure that it runs only once.
+    pub fn find_module(&self, name: &str, extension: &str) -> Result<Option<Arc<Source>>> {
+        self.kernel.files.find_module(name, extension)
+    }
+
+    /// Defines the script of a file that a running script has loaded for itself, where no `CodeSwap` could return it.
+    pub fn define_module(&self, name: &str, definition: ScriptDefinition) -> ScriptId {
+        let script = scripts::identify(&self.kernel, self.language, name, definition.source);
+        scripts::record_change(&self.kernel, ScriptChange::Defined(script, definition));
+        script
+    }
+
+    /// Where a file is, even if the engine has changed its working directory. `None` for one from memory.
+    pub fn location(&self, file: SourceId) -> Option<PathBuf> {
+        self.kernel.files.table.location(file)
+    }
+
+    /// Reads any file, such as the symbols beside a library, through the engine's reader if it has one.
+    pub fn read_file(&self, path: &str) -> Result<Vec<u8>> {
+        self.kernel.files.system.read(Path::new(path), path)
+    }
+
+    /// Whether edits are being watched for, and so are compiled while the game goes on.
+    pub fn is_watching(&self) -> bool {
+        self.kernel.files.watcher.is_on()
+    }
+
+    /// A permanent symbol, for the name of a method that some code defines.
+    pub fn symbol(&self, name: &str) -> Symbol {
+        self.kernel.symbols.intern(name)
+    }
+
+    /// The permanent symbol of a name, if it has one.
+    pub fn known_symbol(&self, name: &str) -> Option<Symbol> {
+        self.kernel.symbols.find(name)
+    }
+
+    pub fn symbol_name(&self, symbol: Symbol) -> Rc<str> {
+        self.kernel.symbols.name(symbol)
+    }
+}

@@ -1,0 +1,81 @@
+//! All that a language may ask of the runtime.
+//!
+//! Every service may be used under a running script unless it says otherwise. Attaching, detaching, loading and
+//! running a frame are not among them, since those are the engine's to ask for.
+//!
+//! A language knows an instance by its bare slot, which it may pass here from `Language::create` until
+//! `Language::destroy`.
+
+mod calls;
+mod code;
+mod execution;
+mod instances;
+mod tasks;
+
+use crate::runtime::api::Api;
+use crate::runtime::base::{Error, LanguageId, Limits};
+use crate::runtime::kernel::{Kernel, LogLevel};
+use crate::runtime::values::Scratch;
+use std::any::Any;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// One language's handle to its runtime. Like the runtime, it cannot leave the thread that has it.
+#[derive(Clone)]
+pub struct Services {
+    kernel: Rc<Kernel>,
+    language: LanguageId,
+}
+
+impl Services {
+    pub(in crate::runtime) fn new(kernel: Rc<Kernel>, language: LanguageId) -> Self {
+        Self { kernel, language }
+    }
+
+    /// The language that this handle was made for.
+    pub fn language(&self) -> LanguageId {
+        self.language
+    }
+
+    #[inline]
+    pub fn limits(&self) -> Limits {
+        self.kernel.limits.get()
+    }
+
+    /// A copy of the language's own options.
+    pub fn options<T: Any + Clone + Default>(&self) -> T {
+        self.kernel.options.get()
+    }
+
+    /// The engine's latest declarations.
+    pub fn api(&self) -> Arc<Api> {
+        self.kernel.api.borrow().clone()
+    }
+
+    /// An empty list of values, whose memory is used again afterwards.
+    #[inline]
+    pub fn scratch(&self) -> Scratch<'_> {
+        self.kernel.scratch.take()
+    }
+
+    /// Writes one line to the engine's log handler, which may call back in.
+    pub fn log(&self, level: LogLevel, message: &str) {
+        self.kernel.log(level, message);
+    }
+
+    /// Hands over an error that no call can return and that disables nothing. The error handler may call back in.
+    pub fn report(&self, error: &Error) {
+        self.kernel.report(error);
+    }
+
+    /// The sum of every frame's `dt`, in seconds.
+    pub fn game_time(&self) -> f64 {
+        self.kernel.world.time.get()
+    }
+
+    /// Lends the game's random numbers to `draw`, which must run no script code.
+    #[inline]
+    pub fn with_random<R>(&self, draw: impl FnOnce(&mut fastrand::Rng) -> R) -> R {
+        draw(&mut self.kernel.world.random.borrow_mut())
+    }
+}

@@ -1,0 +1,71 @@
+//! Starting and controlling tasks.
+
+use super::Services;
+use crate::runtime::base::{Callable, Error, Result, TaskId, Token};
+use crate::runtime::kernel::{cleanup, functions, tasks};
+use crate::runtime::language::NewTask;
+use crate::runtime::values::Value;
+use crate::runtime::world::TaskState;
+
+impl Services {
+    /// Schedules a task that this language has made, with the current instance as its owner. The language gets
+    /// `drop_task` even if this fails.
+    pub fn spawn(&self, task: NewTask) -> Result<TaskId> {
+        tasks::spawn(&self.kernel, self.language, task)
+    }
+
+    /// Starts another language's function as a task.
+    pub fn start_task(&self, function: Callable, args: &[Value]) -> Result<TaskId> {
+        functions::start_as_task(&self.kernel, function, args, 0)
+    }
+
+    /// The task whose slice is running, even if that task has since called the engine.
+    pub fn current_task(&self) -> Option<TaskId> {
+        self.kernel.execution.current_task()
+    }
+
+    /// Whether the running code is a task's own, with no call from the engine or another script in between. Only
+    /// then can it wait.
+    pub fn is_in_task(&self) -> bool {
+        self.kernel.execution.is_in_task()
+    }
+
+    pub fn task_state(&self, task: TaskId) -> Result<TaskState> {
+        self.kernel.world.tasks.state(task)
+    }
+
+    /// A waiting task's clock stops too. A task that pauses or stops itself should poll next, and is told to yield.
+    pub fn pause_task(&self, task: TaskId) -> Result<()> {
+        tasks::set_paused(&self.kernel, task, true)
+    }
+
+    pub fn resume_task(&self, task: TaskId) -> Result<()> {
+        tasks::set_paused(&self.kernel, task, false)
+    }
+
+    /// Stopping a task that has ended does nothing.
+    pub fn stop_task(&self, task: TaskId) -> Result<()> {
+        tasks::stop(&self.kernel, task)
+    }
+
+    pub fn set_task_priority(&self, task: TaskId, priority: u32) -> Result<()> {
+        tasks::set_priority(&self.kernel, task, priority)
+    }
+
+    /// Ends a task with an error, which is its owner's fault if it has one. The error handler runs.
+    pub fn fail_task(&self, task: TaskId, error: Error) {
+        tasks::fail(&self.kernel, task, error);
+    }
+
+    /// Ends some of this language's tasks as failed, and reports nothing: the language tells their one cause itself.
+    pub fn fail_tasks(&self, has_failed: impl Fn(Token) -> bool) {
+        tasks::end_where(&self.kernel, TaskState::Failed, |task| {
+            task.language == self.language && has_failed(task.token)
+        });
+    }
+
+    /// Has `Language::drop_task` called now for the tasks that have ended. No script may be running.
+    pub fn drop_ended_tasks(&self) {
+        cleanup::drop_ended_tasks(&self.kernel);
+    }
+}

@@ -1,0 +1,15 @@
+//! The values that pass between the engine and scripts, and between languages.
+//!
+//! They have the layout of the C API's `plait_value`, so that nothing is converted twice on the way to the engine.
+
+mod buffer;
+mod raw;
+mod scratch;
+mod slice;
+mod value;
+
+pub use buffer::Values;
+pub use raw::RawValue;
+pub use scratch::{Scratch, ScratchPool};
+pub use slice::{RawSlice, Text};
+pub use value::{MAX_VALUE_DEPTH, MapEntry, Value};

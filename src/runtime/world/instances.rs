@@ -1,0 +1,435 @@
+//! Which scripts are on which entities, and how far each instance has got in its life.
+//!
+//! An instance is reserved, made by its language, and added to the newcomers. At the start of the next frame it is
+//! enrolled in its script's roster. Once detached it waits until no script is running, and is then destroyed. Its
+//! slot is recycled when the engine's outermost call ends, so until then any id that was handed out can be looked up.
+
+use super::roster::{LentRoster, Roster, SKIP};
+use super::saved::SavedFields;
+use super::spawns::SpawnCharge;
+use crate::runtime::base::{Entity, InstanceId, LanguageId, ScriptId, Slot, TaskId};
+use foldhash::HashMap;
+use smallvec::SmallVec;
+use std::cell::RefCell;
+
+/// One entity's instances.
+pub type InstanceList = SmallVec<[InstanceId; 4]>;
+
+/// What never changes about an instance.
+#[derive(Clone, Copy, Debug)]
+pub struct InstanceInfo {
+    pub entity: Entity,
+    pub script: ScriptId,
+    pub language: LanguageId,
+    /// Its place in the order of all attaches.
+    pub serial: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum LifeStage {
+    /// `OnCreate` has yet to run.
+    Attached,
+    Created,
+    /// `OnDestroy` is running.
+    Leaving,
+    Detached,
+}
+
+/// Which roster an instance is in, and at which position.
+#[derive(Clone, Copy, PartialEq)]
+enum Placement {
+    /// Its language has not made it yet, or it has been detached.
+    None,
+    Newcomer(u32),
+    Enrolled(u32),
+}
+
+#[derive(Clone)]
+pub struct InstanceRecord {
+    generation: u32,
+    info: InstanceInfo,
+    placement: Placement,
+    /// It has faulted, its script is retired, or its language has not made it yet.
+    is_disabled: bool,
+    pub stage: LifeStage,
+    /// Its `OnCreate` failed or its references were taken away, so a revival must start it afresh.
+    pub must_create_again: bool,
+    /// The task from `Language::instance_task`.
+    pub main_task: Option<TaskId>,
+    /// If so, a revival starts that task again.
+    pub main_task_failed: bool,
+    /// Set if a script had the engine attach it.
+    pub charge: Option<SpawnCharge>,
+    /// The saved fields that its script does not have, which the next save writes back.
+    pub unknown_fields: Option<Box<SavedFields>>,
+}
+
+#[derive(Clone, Default)]
+struct ScriptInstances {
+    roster: Roster,
+    /// How many are attached, newcomers included.
+    count: usize,
+    is_in_frame_order: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Instances(RefCell<InstanceTable>);
+
+#[derive(Clone, Default)]
+struct InstanceTable {
+    /// By slot.
+    records: Vec<InstanceRecord>,
+    free_slots: Vec<Slot>,
+    /// Those that are detached, and that their language still holds.
+    awaiting_destruction: Vec<InstanceId>,
+    destroyed_slots: Vec<Slot>,
+    by_entity: HashMap<Entity, SmallVec<[Slot; 4]>>,
+    /// By `ScriptId`, up to the last script that has been attached.
+    by_script: Vec<ScriptInstances>,
+    /// The order in which a frame updates scripts: that of their first attach.
+    frame_order: Vec<ScriptId>,
+    /// The instances that have yet to see the start of a frame.
+    newcomers: Roster,
+    last_serial: u64,
+    attached_count: usize,
+}
+
+impl InstanceRecord {
+    fn is_attached(&self) -> bool {
+        matches!(self.stage, LifeStage::Attached | LifeStage::Created)
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.is_disabled
+    }
+
+    /// Whether its language has made it, and it has not been detached since.
+    pub fn is_made(&self) -> bool {
+        self.placement != Placement::None
+    }
+
+    pub fn is_enrolled(&self) -> bool {
+        matches!(self.placement, Placement::Enrolled(_))
+    }
+}
+
+impl InstanceTable {
+    #[inline]
+    fn id_at(&self, slot: Slot) -> InstanceId {
+        InstanceId { slot, generation: self.records[slot as usize].generation }
+    }
+
+    /// `None` once the slot has gone to another instance.
+    #[inline]
+    fn find(&self, id: InstanceId) -> Option<&InstanceRecord> {
+        self.records.get(id.slot as usize).filter(|record| record.generation == id.generation)
+    }
+
+    #[inline]
+    fn record(&self, id: InstanceId) -> &InstanceRecord {
+        self.find(id).expect("an instance's record lasts until the engine's outermost call ends")
+    }
+
+    #[inline]
+    fn record_mut(&mut self, id: InstanceId) -> &mut InstanceRecord {
+        let record = &mut self.records[id.slot as usize];
+        assert!(record.generation == id.generation, "the slot has gone to another instance");
+        record
+    }
+
+    /// The roster that an instance is in, with its position there.
+    fn roster_with(&mut self, id: InstanceId) -> Option<(&mut Roster, usize)> {
+        let record = self.record(id);
+        match record.placement {
+            Placement::None => None,
+            Placement::Newcomer(position) => Some((&mut self.newcomers, position as usize)),
+            Placement::Enrolled(position) => {
+                let script = record.info.script;
+                Some((&mut self.by_script[script.index()].roster, position as usize))
+            }
+        }
+    }
+
+    fn leave_roster(&mut self, id: InstanceId) {
+        if let Some((roster, position)) = self.roster_with(id) {
+            roster.remove(position);
+        }
+        self.record_mut(id).placement = Placement::None;
+    }
+
+    fn count_attach(&mut self, script: ScriptId) {
+        if self.by_script.len() <= script.index() {
+            self.by_script.resize_with(script.index() + 1, ScriptInstances::default);
+        }
+        let of_script = &mut self.by_script[script.index()];
+        of_script.count += 1;
+        if !of_script.is_in_frame_order {
+            of_script.is_in_frame_order = true;
+            self.frame_order.push(script);
+        }
+        self.attached_count += 1;
+    }
+}
+
+/// Compacts a roster if that is due, and tells its instances their new positions.
+fn compact(roster: &mut Roster, records: &mut [InstanceRecord], placement: fn(u32) -> Placement) {
+    let has_moved = roster.compact();
+    if has_moved {
+        for (position, slot) in (0..).zip(roster.slots()) {
+            records[slot as usize].placement = placement(position);
+        }
+    }
+}
+
+/// The stages of an instance's life, in order.
+impl Instances {
+    /// Gives a new instance a slot. It is disabled and in no roster until its language has made it.
+    pub fn reserve(&self, entity: Entity, script: ScriptId, language: LanguageId) -> InstanceId {
+        let table = &mut *self.0.borrow_mut();
+        table.last_serial += 1;
+        let mut record = InstanceRecord {
+            generation: 0,
+            info: InstanceInfo { entity, script, language, serial: table.last_serial },
+            placement: Placement::None,
+            is_disabled: true,
+            stage: LifeStage::Attached,
+            must_create_again: false,
+            main_task: None,
+            main_task_failed: false,
+            charge: None,
+            unknown_fields: None,
+        };
+        let slot = if let Some(slot) = table.free_slots.pop() {
+            let previous = &mut table.records[slot as usize];
+            record.generation = previous.generation.wrapping_add(1);
+            *previous = record;
+            slot
+        } else {
+            assert!(table.records.len() < SKIP as usize, "too many instances");
+            table.records.push(record);
+            table.records.len() as Slot - 1
+        };
+
+        table.by_entity.entry(entity).or_default().push(slot);
+        table.count_attach(script);
+        table.id_at(slot)
+    }
+
+    /// Its language has made the instance, which may run from now on.
+    pub fn add_newcomer(&self, id: InstanceId) {
+        let table = &mut *self.0.borrow_mut();
+        let position = table.newcomers.push(id.slot);
+        let record = table.record_mut(id);
+        record.placement = Placement::Newcomer(position as u32);
+        record.is_disabled = false;
+    }
+
+    /// Moves a newcomer to its script's roster.
+    pub fn enroll(&self, id: InstanceId) {
+        let table = &mut *self.0.borrow_mut();
+        table.leave_roster(id);
+        let record = table.record(id);
+        let (script, is_disabled) = (record.info.script, record.is_disabled);
+        let roster = &mut table.by_script[script.index()].roster;
+        let position = roster.push(id.slot);
+        roster.set_skipped(position, is_disabled);
+        table.record_mut(id).placement = Placement::Enrolled(position as u32);
+    }
+
+    /// Returns whether that was a change.
+    pub fn set_disabled(&self, id: InstanceId, is_disabled: bool) -> bool {
+        let table = &mut *self.0.borrow_mut();
+        let record = table.record_mut(id);
+        if record.is_disabled == is_disabled {
+            return false;
+        }
+        record.is_disabled = is_disabled;
+        if let Some((roster, position)) = table.roster_with(id) {
+            roster.set_skipped(position, is_disabled);
+        }
+        true
+    }
+
+    /// Takes the instance out of its roster. It can still be found on its entity, for the sake of `OnDestroy`.
+    pub fn begin_leaving(&self, id: InstanceId) {
+        let table = &mut *self.0.borrow_mut();
+        table.leave_roster(id);
+        table.record_mut(id).stage = LifeStage::Leaving;
+    }
+
+    /// Takes the instance off its entity, unless that has been done.
+    pub fn mark_detached(&self, id: InstanceId) {
+        let table = &mut *self.0.borrow_mut();
+        let record = table.record_mut(id);
+        if record.stage == LifeStage::Detached {
+            return;
+        }
+        record.stage = LifeStage::Detached;
+        record.unknown_fields = None;
+
+        let InstanceInfo { entity, script, .. } = record.info;
+        table.attached_count -= 1;
+        table.by_script[script.index()].count -= 1;
+        if let Some(slots) = table.by_entity.get_mut(&entity) {
+            slots.retain(|slot| *slot != id.slot);
+            if slots.is_empty() {
+                table.by_entity.remove(&entity);
+            }
+        }
+    }
+
+    /// The instance is detached, and its language must be told to destroy it.
+    pub fn queue_destruction(&self, id: InstanceId) {
+        self.0.borrow_mut().awaiting_destruction.push(id);
+    }
+
+    #[inline]
+    pub fn next_to_destroy(&self) -> Option<InstanceId> {
+        self.0.borrow_mut().awaiting_destruction.pop()
+    }
+
+    /// Its language no longer holds the instance, or never did.
+    pub fn mark_destroyed(&self, id: InstanceId) {
+        self.0.borrow_mut().destroyed_slots.push(id.slot);
+    }
+
+    /// Frees the slots of the destroyed instances. No id of one may be looked up afterwards, except to ask whether
+    /// it is attached or live.
+    #[inline]
+    pub fn recycle_slots(&self) {
+        let table = &mut *self.0.borrow_mut();
+        if !table.destroyed_slots.is_empty() {
+            table.free_slots.append(&mut table.destroyed_slots);
+        }
+    }
+}
+
+/// Questions about one instance.
+impl Instances {
+    /// The instance that has this slot now.
+    #[inline]
+    pub fn id_at(&self, slot: Slot) -> InstanceId {
+        self.0.borrow().id_at(slot)
+    }
+
+    #[inline]
+    pub fn info(&self, id: InstanceId) -> InstanceInfo {
+        self.0.borrow().record(id).info
+    }
+
+    /// Lends the instance's record to `access`, which must not call anything else here.
+    #[inline]
+    pub fn with<R>(&self, id: InstanceId, access: impl FnOnce(&mut InstanceRecord) -> R) -> R {
+        access(self.0.borrow_mut().record_mut(id))
+    }
+
+    /// False from the moment that detaching begins, and for an id of any age.
+    #[inline]
+    pub fn is_attached(&self, id: InstanceId) -> bool {
+        self.0.borrow().find(id).is_some_and(InstanceRecord::is_attached)
+    }
+
+    /// Whether the instance may run: it is attached, and not disabled.
+    #[inline]
+    pub fn is_live(&self, id: InstanceId) -> bool {
+        self.0.borrow().find(id).is_some_and(|record| record.is_attached() && !record.is_disabled)
+    }
+
+    pub fn is_disabled(&self, id: InstanceId) -> bool {
+        self.0.borrow().record(id).is_disabled
+    }
+}
+
+/// Questions about many. All of them count disabled instances too.
+impl Instances {
+    /// An entity's instances, in attach order.
+    #[inline]
+    pub fn on_entity(&self, entity: Entity) -> InstanceList {
+        let table = self.0.borrow();
+        let mut ids = InstanceList::new();
+        for slot in table.by_entity.get(&entity).into_iter().flatten() {
+            ids.push(table.id_at(*slot));
+        }
+        ids
+    }
+
+    /// The attached instances for which `is_wanted` holds, in attach order.
+    pub fn attached_where(&self, is_wanted: impl Fn(&InstanceInfo) -> bool) -> Vec<InstanceId> {
+        let table = self.0.borrow();
+        let all = (0..).zip(&table.records);
+        let wanted = all.filter(|(_, record)| record.is_attached() && is_wanted(&record.info));
+        let mut ids: Vec<_> = wanted.map(|(slot, _)| table.id_at(slot)).collect();
+        ids.sort_by_key(|id| table.record(*id).info.serial);
+        ids
+    }
+
+    pub fn of_script(&self, script: ScriptId) -> Vec<InstanceId> {
+        self.attached_where(|info| info.script == script)
+    }
+
+    pub fn attached_count(&self) -> usize {
+        self.0.borrow().attached_count
+    }
+
+    pub fn count_of_script(&self, script: ScriptId) -> usize {
+        self.0.borrow().by_script.get(script.index()).map_or(0, |of_script| of_script.count)
+    }
+
+    /// Whether the script's language still holds an instance of it, which may be detached and yet be running.
+    pub fn is_any_held(&self, script: ScriptId) -> bool {
+        let table = self.0.borrow();
+        let is_of_script = |id: &InstanceId| table.record(*id).info.script == script;
+        self.count_of_script(script) > 0 || table.awaiting_destruction.iter().any(is_of_script)
+    }
+}
+
+/// The rosters.
+impl Instances {
+    /// How many positions the newcomers take. They keep them until [`Self::compact_newcomers`].
+    pub fn newcomer_positions(&self) -> usize {
+        self.0.borrow().newcomers.len()
+    }
+
+    pub fn newcomer_at(&self, position: usize) -> Option<InstanceId> {
+        let table = self.0.borrow();
+        table.newcomers.get(position).map(|slot| table.id_at(slot))
+    }
+
+    /// How many scripts have ever been attached.
+    pub fn frame_order_length(&self) -> usize {
+        self.0.borrow().frame_order.len()
+    }
+
+    pub fn script_in_frame_order(&self, position: usize) -> ScriptId {
+        self.0.borrow().frame_order[position]
+    }
+
+    /// `None` if the script has no instance.
+    pub fn roster_of(&self, script: ScriptId) -> Option<LentRoster> {
+        let table = self.0.borrow();
+        let of_script = table.by_script.get(script.index())?;
+        (of_script.count > 0).then(|| of_script.roster.lend())
+    }
+
+    /// Fills `ids` with every instance that is in a roster, in the order of a frame and with the newcomers last.
+    pub fn list_in_frame_order(&self, ids: &mut Vec<InstanceId>) {
+        let table = self.0.borrow();
+        let rosters = table.frame_order.iter().map(|script| &table.by_script[script.index()].roster);
+        ids.clear();
+        for roster in rosters.chain([&table.newcomers]) {
+            ids.extend(roster.slots().map(|slot| table.id_at(slot)));
+        }
+    }
+
+    /// The roster must not be lent.
+    pub fn compact_roster(&self, script: ScriptId) {
+        let table = &mut *self.0.borrow_mut();
+        compact(&mut table.by_script[script.index()].roster, &mut table.records, Placement::Enrolled);
+    }
+
+    #[inline]
+    pub fn compact_newcomers(&self) {
+        let table = &mut *self.0.borrow_mut();
+        compact(&mut table.newcomers, &mut table.records, Placement::Newcomer);
+    }
+}

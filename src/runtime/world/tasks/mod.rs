@@ -1,0 +1,302 @@
+//! Tasks: their handles, their states, and who owns them. In these methods, `now` is the game's time.
+
+mod queues;
+
+use crate::runtime::base::{Error, InstanceId, LanguageId, Result, ScriptId, TaskId, Token};
+use crate::runtime::execution::SMALLEST_RATION;
+use foldhash::HashMap;
+use queues::{NO_TICKET, TaskQueues};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub const MEDIUM_PRIORITY: u32 = 40;
+pub const HIGHEST_PRIORITY: u32 = 100;
+
+/// How many failed tasks are remembered as such. Older ones read as done.
+const FAILURES_KEPT: usize = 4096;
+
+/// The numbers are those of `plait_task_state`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u32)]
+pub enum TaskState {
+    Ready,
+    Waiting,
+    Paused,
+    Done,
+    Failed,
+}
+
+impl TaskState {
+    /// As scripts see it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::Waiting => "waiting",
+            Self::Paused => "paused",
+            Self::Done => "done",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// A task that has not ended.
+#[derive(Clone)]
+pub struct ScheduledTask {
+    pub language: LanguageId,
+    pub token: Token,
+    pub name: Arc<str>,
+    pub owner: Option<InstanceId>,
+    /// Its owner's script, or with no owner that of the function that it began with.
+    pub script: Option<ScriptId>,
+    pub priority: u32,
+    pub is_paused: bool,
+    /// Whether it stands still because its owner is disabled.
+    pub is_held: bool,
+    /// The game time at which it wakes. While it is suspended, this is how long it still has to wait.
+    wake: Option<f64>,
+    /// How much of the budget it has had, divided by its priority.
+    usage: u64,
+    /// How much fuel it gets between two looks at the clock. This adapts to how fast it spends that.
+    ration: i64,
+    /// Which of its entries in the queues counts.
+    ticket: u64,
+}
+
+/// The task that is to run next.
+#[derive(Clone, Copy)]
+pub struct ReadyTask {
+    pub id: TaskId,
+    pub language: LanguageId,
+    pub token: Token,
+    pub owner: Option<InstanceId>,
+    pub script: Option<ScriptId>,
+    pub ration: i64,
+    /// About how many other tasks are ready.
+    pub rivals: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Tasks(RefCell<TaskTable>);
+
+#[derive(Clone)]
+struct TaskTable {
+    live: HashMap<TaskId, ScheduledTask>,
+    /// Every id that has been given out.
+    issued: Range<TaskId>,
+    by_owner: BTreeSet<(InstanceId, TaskId)>,
+    /// How many tasks each script's instances own, and under `None` how many have no owner.
+    counts: HashMap<Option<ScriptId>, usize>,
+    failed: BTreeSet<TaskId>,
+    /// The tasks whose language has yet to hear that they have ended.
+    ended: Vec<(LanguageId, Token)>,
+    queues: TaskQueues,
+}
+
+impl Default for TaskTable {
+    fn default() -> Self {
+        // Each runtime counts from a base of its own, so that one's handle means nothing to another. The two
+        // parts together fit the 53 bits of a double.
+        const RUNTIME_BITS: u32 = 12;
+        const COUNT_BITS: u32 = 40;
+        static RUNTIMES: AtomicU64 = AtomicU64::new(0);
+        let runtime = RUNTIMES.fetch_add(1, Relaxed) % (1 << RUNTIME_BITS);
+        let first = (runtime << COUNT_BITS) + 1;
+        Self {
+            live: HashMap::default(),
+            issued: first..first,
+            by_owner: BTreeSet::new(),
+            counts: HashMap::default(),
+            failed: BTreeSet::new(),
+            ended: Vec::new(),
+            queues: TaskQueues::default(),
+        }
+    }
+}
+
+impl ScheduledTask {
+    /// A ready task with no owner.
+    pub fn new(language: LanguageId, token: Token, name: Arc<str>, priority: u32) -> Self {
+        Self {
+            language,
+            token,
+            name,
+            owner: None,
+            script: None,
+            priority,
+            is_paused: false,
+            is_held: false,
+            wake: None,
+            usage: 0,
+            ration: SMALLEST_RATION,
+            ticket: NO_TICKET,
+        }
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.is_paused || self.is_held
+    }
+
+    pub fn state(&self) -> TaskState {
+        if self.is_suspended() {
+            TaskState::Paused
+        } else if self.wake.is_some() {
+            TaskState::Waiting
+        } else {
+            TaskState::Ready
+        }
+    }
+
+    /// Its key in `TaskTable::counts`.
+    fn counted_under(&self) -> Option<ScriptId> {
+        if self.owner.is_some() { self.script } else { None }
+    }
+
+    /// Turns the time that it has left to wait into the time at which it wakes, and puts it in a queue.
+    fn enqueue(&mut self, id: TaskId, now: f64, queues: &mut TaskQueues) {
+        self.wake = self.wake.map(|left| now + left);
+        queues.add(id, self);
+    }
+}
+
+impl Tasks {
+    pub fn add(&self, mut task: ScheduledTask) -> TaskId {
+        let table = &mut *self.0.borrow_mut();
+        let id = table.issued.end;
+        table.issued.end += 1;
+        if let Some(owner) = task.owner {
+            table.by_owner.insert((owner, id));
+        }
+        *table.counts.entry(task.counted_under()).or_default() += 1;
+        table.queues.add(id, &mut task);
+        table.live.insert(id, task);
+        id
+    }
+
+    /// Ends a task as `Done` or `Failed`, and returns it. That is `None` if it had ended already.
+    pub fn end(&self, id: TaskId, state: TaskState) -> Option<ScheduledTask> {
+        let table = &mut *self.0.borrow_mut();
+        let task = table.live.remove(&id)?;
+        table.ended.push((task.language, task.token));
+        *table.counts.entry(task.counted_under()).or_default() -= 1;
+        if let Some(owner) = task.owner {
+            table.by_owner.remove(&(owner, id));
+        }
+        if state == TaskState::Failed {
+            table.failed.insert(id);
+            if table.failed.len() > FAILURES_KEPT {
+                table.failed.pop_first();
+            }
+        }
+        Some(task)
+    }
+
+    /// For a task that its language has made, and that will never be added.
+    pub fn discard(&self, language: LanguageId, token: Token) {
+        self.0.borrow_mut().ended.push((language, token));
+    }
+
+    /// A task that its language must be told to drop.
+    #[inline]
+    pub fn next_ended(&self) -> Option<(LanguageId, Token)> {
+        self.0.borrow_mut().ended.pop()
+    }
+
+    pub fn state(&self, id: TaskId) -> Result<TaskState> {
+        let table = self.0.borrow();
+        match table.live.get(&id) {
+            Some(task) => Ok(task.state()),
+            None if table.failed.contains(&id) => Ok(TaskState::Failed),
+            None if table.issued.contains(&id) => Ok(TaskState::Done),
+            None => Err(Error::not_found(format!("{id} is not a task of this runtime"))),
+        }
+    }
+
+    /// Lends a task that has not ended to `access`, which must not call anything else here.
+    pub fn with<R>(&self, id: TaskId, access: impl FnOnce(&mut ScheduledTask) -> R) -> Option<R> {
+        self.0.borrow_mut().live.get_mut(&id).map(access)
+    }
+
+    /// The tasks that have not ended and for which `is_wanted` holds, oldest first.
+    pub fn find_all(&self, is_wanted: impl Fn(&ScheduledTask) -> bool) -> Vec<TaskId> {
+        let table = self.0.borrow();
+        let mut ids: Vec<_> =
+            table.live.iter().filter(|(_, task)| is_wanted(task)).map(|(id, _)| *id).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    pub fn owned_by(&self, owner: InstanceId) -> Vec<TaskId> {
+        self.0.borrow().by_owner.range((owner, 0)..=(owner, TaskId::MAX)).map(|(_, id)| *id).collect()
+    }
+
+    /// How many tasks a script's instances own, or for `None` how many have no owner.
+    pub fn count_of(&self, script: Option<ScriptId>) -> usize {
+        self.0.borrow().counts.get(&script).copied().unwrap_or_default()
+    }
+
+    /// The busiest state of any task: ready before waiting before paused. `None` if there are no tasks.
+    pub fn busiest_state(&self) -> Option<TaskState> {
+        self.0.borrow().live.values().map(ScheduledTask::state).min()
+    }
+}
+
+/// Moving tasks in and out of the queues.
+impl Tasks {
+    /// Takes a task that has just been suspended out of its queue. If it is waiting, its clock stops.
+    pub fn dequeue(&self, id: TaskId, now: f64) {
+        self.with(id, |task| {
+            task.ticket = NO_TICKET;
+            task.wake = task.wake.map(|time| (time - now).max(0.0));
+        });
+    }
+
+    /// Undoes [`Self::dequeue`].
+    pub fn enqueue(&self, id: TaskId, now: f64) {
+        let table = &mut *self.0.borrow_mut();
+        if let Some(task) = table.live.get_mut(&id) {
+            task.enqueue(id, now, &mut table.queues);
+        }
+    }
+
+    pub fn wake_due(&self, now: f64) {
+        let table = &mut *self.0.borrow_mut();
+        table.queues.wake_due(now, &mut table.live);
+    }
+
+    /// It may be true although the last ready task has ended.
+    pub fn may_have_ready(&self) -> bool {
+        self.0.borrow().queues.ready_count() > 0
+    }
+
+    /// Takes the next task out of the ready queue. It stays in none until [`Self::requeue`].
+    pub fn pop_ready(&self) -> Option<ReadyTask> {
+        let table = &mut *self.0.borrow_mut();
+        let id = table.queues.pop_ready(&table.live)?;
+        let ScheduledTask { language, token, owner, script, ration, .. } = table.live[&id];
+        Some(ReadyTask { id, language, token, owner, script, ration, rivals: table.queues.ready_count() })
+    }
+
+    /// Puts a task back after a slice in which it `used` so much of the budget. With `wait`, it is not ready again
+    /// for that many seconds.
+    pub fn requeue(&self, ran: &ReadyTask, used: u64, wait: Option<f64>, now: f64) {
+        let table = &mut *self.0.borrow_mut();
+        let Some(task) = table.live.get_mut(&ran.id) else { return };
+        task.usage += used * u64::from(HIGHEST_PRIORITY) / u64::from(task.priority);
+        task.ration = ran.ration;
+        task.wake = wait;
+        if task.is_suspended() {
+            task.ticket = NO_TICKET;
+        } else {
+            task.enqueue(ran.id, now, &mut table.queues);
+        }
+    }
+
+    #[inline]
+    pub fn drop_stale_entries(&self) {
+        let table = &mut *self.0.borrow_mut();
+        table.queues.drop_stale_entries(&table.live);
+    }
+}

@@ -1,0 +1,90 @@
+//! The order in which tasks run and wake.
+//!
+//! Of the ready tasks, the one that has had the least time for its priority runs next. A task leaves a queue by
+//! changing its ticket, which costs nothing; the stale entry is dropped when it comes to the front.
+
+use super::ScheduledTask;
+use crate::runtime::base::TaskId;
+use foldhash::HashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// The ticket of a task that is in no queue.
+pub(super) const NO_TICKET: u64 = 0;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct QueueEntry {
+    key: u64,
+    /// Breaks ties in order of arrival.
+    ticket: u64,
+    task: TaskId,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct TaskQueues {
+    /// The key is the task's usage.
+    ready: BinaryHeap<Reverse<QueueEntry>>,
+    /// The key is the bits of the task's wake time, which sort as a time that is not negative does.
+    waiting: BinaryHeap<Reverse<QueueEntry>>,
+    last_ticket: u64,
+    /// The usage of the last task to run. One that joins starts here, with no credit for its time away.
+    current_usage: u64,
+}
+
+type LiveTasks = HashMap<TaskId, ScheduledTask>;
+
+impl QueueEntry {
+    fn is_current(&self, live: &LiveTasks) -> bool {
+        live.get(&self.task).is_some_and(|task| task.ticket == self.ticket)
+    }
+}
+
+impl TaskQueues {
+    pub fn add(&mut self, id: TaskId, task: &mut ScheduledTask) {
+        self.last_ticket += 1;
+        task.ticket = self.last_ticket;
+        task.usage = task.usage.max(self.current_usage);
+        let entry = |key| Reverse(QueueEntry { key, ticket: task.ticket, task: id });
+        match task.wake {
+            Some(time) => self.waiting.push(entry(time.to_bits())),
+            None => self.ready.push(entry(task.usage)),
+        }
+    }
+
+    pub fn ready_count(&self) -> usize {
+        self.ready.len()
+    }
+
+    pub fn pop_ready(&mut self, live: &LiveTasks) -> Option<TaskId> {
+        while let Some(Reverse(entry)) = self.ready.pop() {
+            if entry.is_current(live) {
+                self.current_usage = entry.key;
+                return Some(entry.task);
+            }
+        }
+        None
+    }
+
+    /// Makes the tasks ready whose wake time has come.
+    pub fn wake_due(&mut self, now: f64, live: &mut LiveTasks) {
+        while let Some(&Reverse(entry)) = self.waiting.peek()
+            && f64::from_bits(entry.key) <= now
+        {
+            self.waiting.pop();
+            if let Some(task) = live.get_mut(&entry.task).filter(|task| task.ticket == entry.ticket) {
+                task.wake = None;
+                self.add(entry.task, task);
+            }
+        }
+    }
+
+    /// Drops the stale entries once they are over half of all, so that they cannot pile up behind a long wait.
+    #[inline]
+    pub fn drop_stale_entries(&mut self, live: &LiveTasks) {
+        const ALWAYS_TOLERATED: usize = 64;
+        if self.ready.len() + self.waiting.len() > 2 * live.len() + ALWAYS_TOLERATED {
+            self.ready.retain(|Reverse(entry)| entry.is_current(live));
+            self.waiting.retain(|Reverse(entry)| entry.is_current(live));
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Small helpers that know nothing of the rest, so that any layer may use them.
+
+pub mod stderr_log;
+mod suggestion;
+
+pub use suggestion::suggestion;
