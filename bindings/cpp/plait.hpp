@@ -12,6 +12,7 @@
 #ifndef PLAIT_HPP
 #define PLAIT_HPP
 
+#include "plait/fields.hpp"
 #include "plait/host.hpp"
 
 namespace plait {
@@ -21,6 +22,7 @@ struct Text {
     const char *c_str;
 
     Text(const char *text) : c_str(text) {}
+
     Text(const std::string &text) : c_str(text.c_str()) {}
 };
 
@@ -29,27 +31,12 @@ struct EntityId {
     plait_entity id;
 
     EntityId(plait_entity given) : id(given) {}
+
     EntityId(Entity entity) : id(entity.id) {}
+
     template <class T, class = std::enable_if_t<std::is_same_v<typename Type<T>::As, Entity>>>
     EntityId(const T &entity) : id(Type<T>::to_script(entity).id) {}
 };
-
-/// A member of the component `C`, from `field` or `read_only`.
-template <class C, class T>
-struct Field {
-    const char *name;
-    T C::*member;
-    bool writable;
-};
-
-template <class C, class T>
-Field<C, T> field(const char *name, T C::*member) {
-    return {name, member, !std::is_const_v<T>};
-}
-template <class C, class T>
-Field<C, T> read_only(const char *name, T C::*member) {
-    return {name, member, false};
-}
 
 /// Owns a `plait_runtime` and the callables that are bound to it. Its destructor runs every `OnDestroy`, so
 /// declare it after what those use, and do not destroy it inside one of its own callbacks.
@@ -58,15 +45,24 @@ public:
     Runtime() {
         state_->raw = plait_new();
     }
-    Runtime(Runtime &&other) : state_(std::exchange(other.state_, std::make_shared<detail::State>())) {}
+
+    Runtime(Runtime &&other)
+        : state_(std::exchange(other.state_, std::make_shared<detail::RuntimeState>())) {}
+
     Runtime &operator=(Runtime other) noexcept {
-        return state_.swap(other.state_), *this;
+        state_.swap(other.state_);
+        return *this;
     }
+
     ~Runtime() {
         plait_free(state_->raw);
         state_->raw = nullptr;
         *state_->on_error = nullptr;
-        std::exchange(state_->callbacks, {});
+
+        // A callback may hold a Function, which holds the state, so the state would never be freed by itself.
+        // The list is emptied before the callbacks' destructors run, at the end of this block.
+        std::vector<std::shared_ptr<void>> callbacks;
+        callbacks.swap(state_->callbacks);
     }
 
     /// For the rest of the C API. The runtime still owns it.
@@ -79,11 +75,11 @@ public:
     /// `handler(const Error &)` gets faults, and the errors of `Result`s that nobody looked at.
     template <class F>
     Result<> on_error(F handler) {
-        // The one that it replaces may be running.
+        // Every handler is kept to the end, since the one that this replaces may be running.
         auto &kept = keep<F>(std::move(handler));
         *state_->on_error = std::ref(kept);
         const auto thunk = [](const plait_error *error, void *user) {
-            detail::contain([&] { (*static_cast<F *>(user))(Error(*error)); });
+            detail::catch_exceptions([&] { (*static_cast<F *>(user))(Error(*error)); });
         };
         return check(plait_set_error_handler(raw(), thunk, &kept));
     }
@@ -92,17 +88,20 @@ public:
     template <class F>
     Result<> on_log(F handler) {
         const auto thunk = [](plait_log_level level, const char *line, void *user) {
-            detail::contain([&] { (*static_cast<F *>(user))(level, line); });
+            detail::catch_exceptions([&] { (*static_cast<F *>(user))(level, line); });
         };
-        return check(plait_set_log_handler(raw(), thunk, &keep<F>(std::move(handler))));
+        auto &kept = keep<F>(std::move(handler));
+        return check(plait_set_log_handler(raw(), thunk, &kept));
     }
 
     Result<> set_limit(plait_limit limit, uint64_t value) {
         return check(plait_set_limit(raw(), limit, value));
     }
+
     Result<> set_option(plait_option option, uint64_t value) {
         return check(plait_set_option(raw(), option, value));
     }
+
     Result<> set_option(plait_text_option option, Text value) {
         return check(plait_set_text_option(raw(), option, value.c_str));
     }
@@ -116,7 +115,7 @@ public:
     Result<> bind(std::string_view name, F function) {
         auto &host = keep_host(std::move(function));
         auto declaration = host.declaration(name);
-        if (!declaration) return state_->refuse(declaration.status(), declaration.error().message);
+        if (!declaration) return state_->make_error(declaration.status(), declaration.error().message);
         return check(plait_bind(raw(), declaration->c_str(), host.thunk, &host));
     }
 
@@ -129,20 +128,23 @@ public:
     /// Declares a component. `get` takes an entity and gives a pointer to its component, or null.
     template <class F, class... Fields>
     Result<> component(Text name, F get, Fields... fields) {
-        using Getter = detail::Getter<F>;
+        using Getter = detail::GetterFunction<F>;
         using C = typename Getter::Component;
         auto &getter = keep<Getter>({std::move(get), *state_});
-        const std::vector<plait_field> described = {describe<C>(fields)...};
-        plait_status status = plait_bind_component(raw(), name.c_str, described.data(), described.size(),
-                                                   getter.thunk, &getter);
-        if (status == PLAIT_OK)
-            state_->components[&detail::type_key<std::remove_const_t<C>>] = {getter.thunk, &getter};
-        [[maybe_unused]] const auto protect = [&](const auto &field) {
-            if (status != PLAIT_OK || (field.writable && !std::is_const_v<C>)) return;
-            status = plait_set_read_only(raw(), (std::string(name.c_str) + "." + field.name).c_str());
-        };
-        (protect(fields), ...);
-        return check(status);
+        const std::vector<plait_field> described = {detail::describe_field<C>(fields)...};
+        const plait_status status = plait_bind_component(raw(), name.c_str, described.data(),
+                                                         described.size(), getter.thunk, &getter);
+        if (status != PLAIT_OK) return check(status);
+        state_->components[&detail::type_key<std::remove_const_t<C>>] = {getter.thunk, &getter};
+
+        const std::vector<bool> is_writable = {(fields.writable && !std::is_const_v<C>)...};
+        for (size_t i = 0; i < described.size(); i++) {
+            if (is_writable[i]) continue;
+            const std::string full_name = std::string(name.c_str) + "." + described[i].name;
+            const plait_status marked = plait_set_read_only(raw(), full_name.c_str());
+            if (marked != PLAIT_OK) return check(marked);
+        }
+        return {};
     }
 
     /// Declares `"Label.Text"`. `get` and `set` are callables that take the entity first, or member functions
@@ -150,23 +152,16 @@ public:
     template <class Get, class Set>
     Result<> property(std::string_view name, Get get, Set set) {
         auto &reader = keep_host(std::move(get));
-        const std::string declaration =
-            std::string(name) + ": " + std::decay_t<decltype(reader)>::Results::name(*state_);
+        using Reader = std::decay_t<decltype(reader)>;
+        const std::string declaration = std::string(name) + ": " + Reader::Results::name(*state_);
         if constexpr (std::is_null_pointer_v<Set>) {
             return check(plait_bind_property(raw(), declaration.c_str(), reader.thunk, nullptr, &reader));
         } else {
             auto &writer = keep_host(std::move(set));
-            using Pair = std::pair<decltype(&reader), decltype(&writer)>;
-            const auto read = [](plait_context *context, const plait_value *args, size_t count, void *pair) {
-                std::remove_pointer_t<typename Pair::first_type>::thunk(context, args, count,
-                                                                        static_cast<Pair *>(pair)->first);
-            };
-            const auto write = [](plait_context *context, const plait_value *args, size_t count, void *pair) {
-                std::remove_pointer_t<typename Pair::second_type>::thunk(context, args, count,
-                                                                         static_cast<Pair *>(pair)->second);
-            };
-            return check(plait_bind_property(raw(), declaration.c_str(), read, write,
-                                             &keep<Pair>({&reader, &writer})));
+            using Accessors = detail::Accessors<Reader, std::decay_t<decltype(writer)>>;
+            auto &accessors = keep<Accessors>({&reader, &writer});
+            return check(plait_bind_property(raw(), declaration.c_str(), Accessors::read, Accessors::write,
+                                             &accessors));
         }
     }
 
@@ -202,6 +197,7 @@ public:
     Result<> doc(Text name, Text text) {
         return check(plait_set_doc(raw(), name.c_str, text.c_str));
     }
+
     Result<> save_declarations(Text path) {
         return check(plait_save_declarations(raw(), path.c_str));
     }
@@ -211,22 +207,28 @@ public:
     Result<> load(Text path) {
         return check(plait_load(raw(), path.c_str));
     }
+
     Result<> load_source(Text file_name, std::string_view bytes) {
         return check(plait_load_source(raw(), file_name.c_str, bytes.data(), bytes.size()));
     }
+
     Result<> reload() {
         return check(plait_reload(raw()));
     }
+
     Result<> unload(Text script) {
         return check(plait_unload(raw(), script.c_str));
     }
+
     Result<> attach(EntityId entity, Text script) {
         return check(plait_attach(raw(), entity.id, script.c_str));
     }
+
     /// With no script, all that the entity has.
     Result<> detach(EntityId entity, Text script = nullptr) {
         return check(plait_detach(raw(), entity.id, script.c_str));
     }
+
     Result<> update(float dt, uint32_t task_budget_us = 2000) {
         return check(plait_update(raw(), dt, task_budget_us));
     }
@@ -249,7 +251,7 @@ public:
     Result<Function> resolve(Text function) {
         plait_callable id = 0;
         const plait_status status = plait_resolve(raw(), function.c_str, &id);
-        if (status != PLAIT_OK) return state_->failure(status);
+        if (status != PLAIT_OK) return state_->last_error(status);
         return Function(state_, id);
     }
 
@@ -271,7 +273,7 @@ public:
         plait_task task = 0;
         const plait_status status = detail::with_values(
             [&](auto... rest) { return plait_start(raw(), function.c_str, rest..., 0, &task); }, args...);
-        if (status != PLAIT_OK) return state_->failure(status);
+        if (status != PLAIT_OK) return state_->last_error(status);
         return task;
     }
 
@@ -308,14 +310,17 @@ public:
     Result<> list_scripts(F visit) {
         return check(plait_list_scripts(raw(), visitor<plait_script_info, F>, &visit));
     }
+
     template <class F>
     Result<> list_attached(EntityId entity, F visit) {
         return check(plait_list_attached(raw(), entity.id, visitor<plait_script_info, F>, &visit));
     }
+
     template <class F>
     Result<> list_fields(Text script, F visit) {
         return check(plait_list_fields(raw(), script.c_str, visitor<plait_field_info, F>, &visit));
     }
+
     template <class F>
     Result<> list_tasks(F visit) {
         return check(plait_list_tasks(raw(), visitor<plait_task_info, F>, &visit));
@@ -326,6 +331,7 @@ private:
         return state_->check(status);
     }
 
+    /// Keeps a value at one address until the runtime is destroyed, for use as a `user` pointer.
     template <class T>
     T &keep(T value) {
         state_->callbacks.push_back(std::make_shared<T>(std::move(value)));
@@ -335,9 +341,10 @@ private:
     template <class F>
     auto &keep_host(F function) {
         auto callable = detail::as_callable(*state_, std::move(function));
-        return keep<detail::Host<decltype(callable)>>({std::move(callable), *state_});
+        return keep<detail::BoundFunction<decltype(callable)>>({std::move(callable), *state_});
     }
 
+    /// A callable that takes an entity and a value, and assigns to that member of the entity's component.
     template <class C, class T>
     auto setter(T C::*member) {
         return detail::on_component<C>(
@@ -345,35 +352,27 @@ private:
             detail::Signature<void, T>());
     }
 
-    template <class Component, class C, class T>
-    static plait_field describe(const Field<C, T> &field) {
-        static_assert(std::is_base_of_v<C, Component>, "this field belongs to another component");
-        // No object is made: only addresses are taken.
-        alignas(Component) static char room[sizeof(Component)];
-        const auto *member =
-            reinterpret_cast<const char *>(&(reinterpret_cast<Component *>(room)->*field.member));
-        return {field.name, detail::field_type<std::remove_const_t<T>>(), static_cast<size_t>(member - room)};
-    }
-
+    /// Calls `use(values, count)`, a function of the C API, with the arguments as values.
     template <class Use, class... Args>
     Result<> with_values(Use &&use, const Args &...args) {
         return check(detail::with_values(use, args...));
     }
 
+    /// Converts the value that `get(plait_value *)`, a function of the C API, gives.
     template <class T, class Get>
     Result<T> one_value(Get &&get) {
         plait_value value;
         const plait_status status = get(&value);
-        if (status != PLAIT_OK) return state_->failure(status);
+        if (status != PLAIT_OK) return state_->last_error(status);
         return detail::convert<T>(*state_, value);
     }
 
     template <class Info, class F>
     static void visitor(const Info *info, void *user) {
-        detail::contain([&] { (*static_cast<F *>(user))(*info); });
+        detail::catch_exceptions([&] { (*static_cast<F *>(user))(*info); });
     }
 
-    std::shared_ptr<detail::State> state_ = std::make_shared<detail::State>();
+    std::shared_ptr<detail::RuntimeState> state_ = std::make_shared<detail::RuntimeState>();
 };
 
 } // namespace plait

@@ -2,57 +2,66 @@
 #ifndef PLAIT_CALLS_HPP
 #define PLAIT_CALLS_HPP
 
-#include "types.hpp"
+#include "collections.hpp"
 
 namespace plait {
 namespace detail {
 
+/// A value's type for an error message, and an int's number too.
 inline std::string describe(const plait_value &value) {
     static const char *const names[] = {"nil",  "bool", "int",  "float",  "string",   "vec3", "entity",
                                         "vec2", "vec4", "quat", "handle", "function", "list", "map"};
-    const std::string name = value.type <= PLAIT_MAP ? names[value.type] : "value";
-    return value.type == PLAIT_INT ? name + " " + std::to_string(plait_as_int(value)) : name;
+    if (value.type == PLAIT_INT) return "int " + std::to_string(plait_as_int(value));
+    return value.type <= PLAIT_MAP ? names[value.type] : "value";
 }
 
 template <class T>
-Result<T> mismatch(State &state, const plait_value &value) {
-    return state.refuse(PLAIT_ERR_ARGUMENT, "the script's " + describe(value) +
-                                                " does not fit the C++ type, which takes " +
-                                                Wire<T>::name(state));
+Result<T> mismatch(RuntimeState &state, const plait_value &value) {
+    const std::string wanted = Converter<T>::name(state);
+    return state.make_error(PLAIT_ERR_ARGUMENT, "the script's " + describe(value) +
+                                                    " does not fit the C++ type, which takes " + wanted);
 }
 
 template <class T>
-inline Result<T> convert(State &state, const plait_value &value) {
-    if (!Wire<T>::fits(value)) return mismatch<T>(state, value);
-    return Wire<T>::read(value, state);
+inline Result<T> convert(RuntimeState &state, const plait_value &value) {
+    if (!Converter<T>::fits(value)) return mismatch<T>(state, value);
+    return Converter<T>::read(value, state);
 }
 
 /// Gives `use` the arguments as an array and its length.
 template <class Use, class... Args>
 inline plait_status with_values(Use &&use, const Args &...args) {
     [[maybe_unused]] Arena arena;
-    const plait_value values[sizeof...(Args) ? sizeof...(Args) : 1] = {
-        WireOf<const Args &>::write(args, arena)...};
+    // An array cannot be empty.
+    constexpr size_t room = sizeof...(Args) > 0 ? sizeof...(Args) : 1;
+    const plait_value values[room] = {ConverterOf<const Args &>::write(args, arena)...};
     return use(values, sizeof...(Args));
 }
 
-/// Makes a call that has `plait_results`, and converts them. Snake gives several results as one array.
+template <class R>
+inline Result<R> convert_results(RuntimeState &state, const plait_results &results) {
+    if constexpr (is_tuple<R>) {
+        // Snake gives several results as one array, and the other languages give them one by one.
+        const bool is_one_list = results.count == 1 && results.values[0].type == PLAIT_LIST;
+        if (!is_one_list) return convert<R>(state, plait_list(results.values, results.count));
+    }
+    static constexpr plait_value nil = {PLAIT_NIL, 0, {0, 0}};
+    return convert<R>(state, results.count > 0 ? results.values[0] : nil);
+}
+
+/// Calls a script through `make(values, count, results)`, a function of the C API, and converts the results.
 template <class R, class Call, class... Args>
-inline Result<R> call(State &state, Call &&make, const Args &...args) {
+inline Result<R> call(RuntimeState &state, Call &&make, const Args &...args) {
     plait_results results;
     const auto use = [&](const plait_value *values, size_t count) {
         return make(values, count, std::is_void_v<R> ? nullptr : &results);
     };
     const plait_status status = with_values(use, args...);
-    if (status != PLAIT_OK) return state.failure(status);
+    if (status != PLAIT_OK) return state.last_error(status);
     if constexpr (std::is_void_v<R>)
         return {};
-    else if (is_tuple<R> && !(results.count == 1 && results.values->type == PLAIT_LIST)) {
-        return convert<R>(state, plait_list(results.values, results.count));
-    } else {
-        static constexpr plait_value nil = {PLAIT_NIL, 0, {0, 0}};
-        return convert<R>(state, results.count ? *results.values : nil);
-    }
+    else
+        return convert_results<R>(state, results);
 }
 
 } // namespace detail
@@ -62,15 +71,23 @@ inline Result<R> call(State &state, Call &&make, const Args &...args) {
 class Function {
 public:
     Function() = default;
+
     /// Takes over one `plait_resolve` or `plait_retain`.
-    Function(std::shared_ptr<detail::State> state, plait_callable id) : state_(std::move(state)), id_(id) {}
+    Function(std::shared_ptr<detail::RuntimeState> state, plait_callable id)
+        : state_(std::move(state)), id_(id) {}
+
     Function(const Function &other) : state_(other.state_), id_(other.id_) {
         if (state_) plait_retain(state_->raw, id_);
     }
+
     Function(Function &&other) noexcept : state_(std::move(other.state_)), id_(std::exchange(other.id_, 0)) {}
+
     Function &operator=(Function other) noexcept {
-        return state_.swap(other.state_), std::swap(id_, other.id_), *this;
+        state_.swap(other.state_);
+        std::swap(id_, other.id_);
+        return *this;
     }
+
     ~Function() {
         if (state_) plait_release(state_->raw, id_);
     }
@@ -78,6 +95,7 @@ public:
     explicit operator bool() const {
         return id_ != 0;
     }
+
     plait_callable raw() const {
         return id_;
     }
@@ -90,28 +108,33 @@ public:
     }
 
 private:
-    std::shared_ptr<detail::State> state_;
+    std::shared_ptr<detail::RuntimeState> state_;
     plait_callable id_ = 0;
 };
 
 namespace detail {
 
 template <>
-struct Wire<Function> {
-    static std::string name(const State &) {
+struct Converter<Function> {
+    static std::string name(const RuntimeState &) {
         return "function";
     }
+
     static bool fits(const plait_value &value) {
         return value.type == PLAIT_FUNCTION || value.type == PLAIT_NIL;
     }
+
     static plait_value write(const Function &function, Arena &) {
         return function ? plait_callable_value(function.raw()) : plait_nil();
     }
 
-    static Function read(const plait_value &value, State &state) {
-        if (value.type == PLAIT_NIL || plait_retain(state.raw, plait_as_callable(value)) != PLAIT_OK)
-            return {};
-        return {state.shared_from_this(), plait_as_callable(value)};
+    static Function read(const plait_value &value, RuntimeState &state) {
+        if (value.type == PLAIT_NIL) return {};
+
+        const plait_callable id = plait_as_callable(value);
+        const plait_status status = plait_retain(state.raw, id);
+        if (status != PLAIT_OK) return {};
+        return {state.shared_from_this(), id};
     }
 };
 

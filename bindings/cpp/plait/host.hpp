@@ -3,13 +3,16 @@
 #define PLAIT_HOST_HPP
 
 #include "calls.hpp"
+#include "declaration.hpp"
 
 namespace plait {
 namespace detail {
 
+/// The result and the parameters of a callable, as a type.
 template <class R, class... Args>
 struct Signature {};
 
+// These are only for `SignatureOf`, and are never called: a function, a member function, and a lambda.
 template <class R, class... Args>
 Signature<R, Args...> signature_of(R (*)(Args...));
 template <class R, class C, class... Args>
@@ -38,64 +41,45 @@ constexpr bool takes_all() {
                std::is_same_v<T, plait_vec3>;
 }
 
-inline std::string join(const std::vector<std::string> &parts) {
-    std::string all;
-    for (const std::string &part : parts)
-        all += (all.empty() ? "" : ", ") + part;
-    return all;
-}
-
-/// The parameters between the brackets of `Name(a, b = vec2(0, 1), c = "x, y")`.
-inline std::vector<std::string> split_parameters(std::string_view list) {
-    std::vector<std::string> parts(1);
-    int depth = 0;
-    bool quoted = false, escaped = false;
-    for (const char c : list) {
-        if (!quoted && depth == 0 && c == ',')
-            parts.emplace_back();
-        else if (c != ' ' || !parts.back().empty())
-            parts.back() += c;
-        if (!quoted) depth += (c == '(') - (c == ')');
-        quoted ^= c == '"' && !escaped;
-        escaped = c == '\\' && !escaped;
-    }
-    if (parts.size() == 1 && parts[0].empty()) parts.clear();
-    return parts;
-}
-
-/// The C API never throws. Told so, the compiler keeps no registers for a catch around a function that cannot
-/// throw either.
-inline void hand_over(plait_context *context, const plait_value &value) noexcept {
+/// `plait_return`, marked `noexcept`. The compiler then saves no registers for a catch around a host function
+/// that cannot throw either.
+inline void return_value(plait_context *context, const plait_value &value) noexcept {
     plait_return(context, value);
+}
+
+/// Returns each item of a tuple, from the one at `I` on, as a result of its own.
+template <size_t I = 0, class Tuple>
+inline void return_items([[maybe_unused]] plait_context *context, [[maybe_unused]] const Tuple &tuple,
+                         [[maybe_unused]] Arena &arena) {
+    if constexpr (I < std::tuple_size_v<Tuple>) {
+        using Item = ConverterOf<std::tuple_element_t<I, Tuple>>;
+        return_value(context, Item::write(std::get<I>(tuple), arena));
+        return_items<I + 1>(context, tuple, arena);
+    }
 }
 
 /// The declared results of a C++ result type, and how to hand them over.
 template <class R>
 struct Returns {
-    static std::string name(const State &state) {
+    static std::string name(const RuntimeState &state) {
         if constexpr (is_tuple<R>)
-            return "(" + join(Wire<R>::item_names(state)) + ")";
+            return "(" + join(Converter<R>::item_names(state)) + ")";
         else
-            return Wire<R>::name(state);
+            return Converter<R>::name(state);
     }
 
     static void give(plait_context *context, const R &result) {
         Arena arena;
-        if constexpr (is_tuple<R>) {
-            std::apply(
-                [&](const auto &...item) {
-                    (hand_over(context, WireOf<decltype(item)>::write(item, arena)), ...);
-                },
-                result);
-        } else {
-            hand_over(context, Wire<R>::write(result, arena));
-        }
+        if constexpr (is_tuple<R>)
+            return_items(context, result, arena);
+        else
+            return_value(context, Converter<R>::write(result, arena));
     }
 };
 
 template <>
 struct Returns<void> {
-    static std::string name(const State &) {
+    static std::string name(const RuntimeState &) {
         return "void";
     }
 };
@@ -103,58 +87,39 @@ struct Returns<void> {
 template <class T>
 struct Returns<Result<T>> : Returns<T> {
     static void give(plait_context *context, const Result<T> &result) {
-        if (!result) return plait_raise(context, result.error().text().c_str());
+        if (!result) {
+            plait_raise(context, result.error().text().c_str());
+            return;
+        }
         if constexpr (!std::is_void_v<T>) Returns<T>::give(context, *result);
     }
 };
 
+/// A callable of the engine, with what Plait needs to declare it and to call it.
 template <class F, class = SignatureOf<F>>
-struct Host;
+struct BoundFunction;
+
 template <class F, class R, class... Args>
-struct Host<F, Signature<R, Args...>> {
+struct BoundFunction<F, Signature<R, Args...>> {
     using Results = Returns<std::decay_t<R>>;
 
     F function;
-    State &state;
+    RuntimeState &state;
 
-    /// Puts the types into `Name` or `Name(a, b = 1)`. A method's first parameter, its entity, is not
-    /// written.
     Result<std::string> declaration(std::string_view given) const {
-        const size_t open = given.find('('), close = given.rfind(')');
-        const std::string name(given.substr(0, open));
-        std::vector<std::string> parameters = {WireOf<Args>::name(state)...}, names;
-        const auto refuse = [&](const std::string &cause) {
-            return state.refuse(PLAIT_ERR_ARGUMENT, "cannot bind \"" + std::string(given) + "\": " + cause);
-        };
-        if (name.find(':') != name.npos) {
-            if (parameters.empty() || parameters[0] != "entity")
-                return refuse("a method's first parameter must be its entity");
-            parameters.erase(parameters.begin());
-        }
-        if (open == given.npos) {
-            while (names.size() < parameters.size())
-                names.push_back("arg" + std::to_string(names.size() + 1));
-        } else if (close != given.size() - 1) {
-            return refuse("write only names and defaults, as in \"Add(a, b = 1)\"; the types come from C++");
-        } else {
-            names = split_parameters(given.substr(open + 1, close - open - 1));
-        }
-        if (names.size() != parameters.size()) {
-            return refuse("it names " + std::to_string(names.size()) + " parameters, but the function has " +
-                          std::to_string(parameters.size()));
-        }
-        for (size_t i = 0; i < names.size(); i++)
-            parameters[i] += " " + names[i];
-        return name + "(" + join(parameters) + ") -> " + Results::name(state);
+        return declare_function(state, given, {ConverterOf<Args>::name(state)...}, Results::name(state));
     }
 
+    /// The `plait_function`, whose `user` is this object.
     static void thunk(plait_context *context, const plait_value *args, size_t count, void *user) noexcept {
-        contain(
-            [&] { static_cast<Host *>(user)->run(context, args, count, std::index_sequence_for<Args...>()); },
-            [&](const char *what) { plait_raise(context, what); });
+        BoundFunction &self = *static_cast<BoundFunction *>(user);
+        const auto call = [&] { self.run(context, args, count, std::index_sequence_for<Args...>()); };
+        const auto raise = [&](const char *what) { plait_raise(context, what); };
+        catch_exceptions(call, raise);
     }
 
 private:
+    /// The value for the parameter `i`, whose type is T. A variadic one gets all the rest as a list.
     template <class T>
     static decltype(auto) argument(const plait_value *args, [[maybe_unused]] size_t count, size_t i) {
         if constexpr (is_variadic<std::decay_t<T>>)
@@ -173,17 +138,21 @@ private:
     /// Plait has checked the declared type; C++ may take less, such as a narrow int or a list of one type.
     template <class T>
     static bool accept(plait_context *context, const plait_value &value) {
-        return takes_all<std::decay_t<T>>() || WireOf<T>::fits(value) || (reject(context, value), false);
+        if (takes_all<std::decay_t<T>>() || ConverterOf<T>::fits(value)) return true;
+        reject(context, value);
+        return false;
     }
 
     template <size_t... I>
     void run([[maybe_unused]] plait_context *context, [[maybe_unused]] const plait_value *args,
              [[maybe_unused]] size_t count, std::index_sequence<I...>) {
-        if (!(accept<Args>(context, argument<Args>(args, count, I)) && ...)) return;
+        const bool all_fit = (accept<Args>(context, argument<Args>(args, count, I)) && ...);
+        if (!all_fit) return;
         if constexpr (std::is_void_v<R>)
-            function(WireOf<Args>::read(argument<Args>(args, count, I), state)...);
+            function(ConverterOf<Args>::read(argument<Args>(args, count, I), state)...);
         else
-            Results::give(context, function(WireOf<Args>::read(argument<Args>(args, count, I), state)...));
+            Results::give(context,
+                          function(ConverterOf<Args>::read(argument<Args>(args, count, I), state)...));
     }
 };
 
@@ -193,10 +162,12 @@ auto on_object(Method method, Object *object, Signature<R, Args...>) {
     return [method, object](Args... args) -> R { return (object->*method)(std::forward<Args>(args)...); };
 }
 
+/// `Result<R>`, unless R is a `Result` already.
 template <class R>
 struct Fallible {
     using type = Result<R>;
 };
+
 template <class T>
 struct Fallible<Result<T>> {
     using type = Result<T>;
@@ -204,49 +175,70 @@ struct Fallible<Result<T>> {
 
 /// `work`, which takes a component and then `Args`, as a callable that takes its entity and then `Args`.
 template <class C, class Work, class R, class... Args>
-auto on_component(const State &state, Work work, Signature<R, Args...>) {
+auto on_component(const RuntimeState &state, Work work, Signature<R, Args...>) {
     const auto declared = state.components.find(&type_key<C>);
-    const Locator locator = declared == state.components.end() ? Locator{} : declared->second;
-    return [locator, work](Entity entity, Args... args) -> typename Fallible<std::decay_t<R>>::type {
-        if (!locator.get) return fail("its class must first be declared with Runtime::component");
-        C *component = static_cast<C *>(locator.get(entity.id, locator.user));
+    const ComponentGetter getter = declared == state.components.end() ? ComponentGetter{} : declared->second;
+
+    return [getter, work](Entity entity, Args... args) -> typename Fallible<std::decay_t<R>>::type {
+        if (!getter.get) return fail("its class must first be declared with Runtime::component");
+        C *component = static_cast<C *>(getter.get(entity.id, getter.user));
         if (!component) return fail("entity " + std::to_string(entity.id) + " does not have the component");
-        if constexpr (std::is_void_v<R>)
-            return std::invoke(work, *component, std::forward<Args>(args)...), Result<>();
-        else
+
+        if constexpr (std::is_void_v<R>) {
+            std::invoke(work, *component, std::forward<Args>(args)...);
+            return Result<>();
+        } else {
             return std::invoke(work, *component, std::forward<Args>(args)...);
+        }
     };
 }
 
 /// A callable as it is, and a pointer to a component's member as a callable that takes the entity.
 template <class F>
-F as_callable(const State &, F function) {
+F as_callable(const RuntimeState &, F function) {
     return function;
 }
+
 template <class Member, class C>
-auto as_callable(const State &state, Member C::*member) {
+auto as_callable(const RuntimeState &state, Member C::*member) {
     if constexpr (std::is_function_v<Member>)
         return on_component<C>(state, member, SignatureOf<Member C::*>());
     else
         return on_component<C>(state, member, Signature<Member>());
 }
 
+/// The two functions of a property, which Plait calls with one `user` pointer.
+template <class Reader, class Writer>
+struct Accessors {
+    Reader *reader;
+    Writer *writer;
+
+    static void read(plait_context *context, const plait_value *args, size_t count, void *user) {
+        Reader::thunk(context, args, count, static_cast<Accessors *>(user)->reader);
+    }
+
+    static void write(plait_context *context, const plait_value *args, size_t count, void *user) {
+        Writer::thunk(context, args, count, static_cast<Accessors *>(user)->writer);
+    }
+};
+
 /// The engine's function from an entity to a pointer to its component.
 template <class F, class = SignatureOf<F>>
-struct Getter;
+struct GetterFunction;
+
 template <class F, class C, class Id>
-struct Getter<F, Signature<C *, Id>> {
+struct GetterFunction<F, Signature<C *, Id>> {
     using Component = C;
 
     F function;
-    State &state;
+    RuntimeState &state;
 
     static void *thunk(plait_entity entity, void *user) noexcept {
-        Getter &self = *static_cast<Getter *>(user);
+        GetterFunction &self = *static_cast<GetterFunction *>(user);
         const plait_value id = plait_entity_value(entity);
         C *found = nullptr;
-        contain([&] {
-            found = WireOf<Id>::fits(id) ? self.function(WireOf<Id>::read(id, self.state)) : nullptr;
+        catch_exceptions([&] {
+            if (ConverterOf<Id>::fits(id)) found = self.function(ConverterOf<Id>::read(id, self.state));
         });
         return const_cast<std::remove_const_t<C> *>(found);
     }

@@ -26,19 +26,27 @@ struct Error {
     std::vector<Error> more;
 
     Error() = default;
+
     Error(plait_status kind, std::string cause) : status(kind), message(std::move(cause)) {}
+
     explicit Error(const plait_error &first) {
-        copy(first);
-        for (const plait_error *next = first.next; next; next = next->next)
-            more.emplace_back().copy(*next);
+        copy_from(first);
+        for (const plait_error *next = first.next; next; next = next->next) {
+            more.emplace_back();
+            more.back().copy_from(*next);
+        }
     }
 
     /// `file:line:column: message`, one line for each error.
     std::string text() const {
-        std::string all = file;
-        if (!file.empty() && line)
-            all += ":" + std::to_string(line) + (column ? ":" + std::to_string(column) : "");
-        all += (file.empty() ? "" : ": ") + message;
+        std::string all;
+        if (!file.empty()) {
+            all += file;
+            if (line) all += ":" + std::to_string(line);
+            if (line && column) all += ":" + std::to_string(column);
+            all += ": ";
+        }
+        all += message;
         if (entity != PLAIT_NO_ENTITY)
             all += " (script " + script + ", entity " + std::to_string(entity) + ")";
         for (const Error &other : more)
@@ -47,9 +55,15 @@ struct Error {
     }
 
 private:
-    void copy(const plait_error &from) {
-        status = from.status, line = from.line, column = from.column, entity = from.entity;
-        message = from.message, file = from.file, script = from.script, traceback = from.traceback;
+    void copy_from(const plait_error &from) {
+        status = from.status;
+        line = from.line;
+        column = from.column;
+        entity = from.entity;
+        message = from.message;
+        file = from.file;
+        script = from.script;
+        traceback = from.traceback;
     }
 };
 
@@ -64,7 +78,7 @@ using ErrorHandler = std::function<void(const Error &)>;
 
 /// Runs `work`, and gives the text of any exception to `on_throw`.
 template <class Work, class OnThrow>
-inline void contain(Work &&work, [[maybe_unused]] OnThrow &&on_throw) noexcept {
+inline void catch_exceptions(Work &&work, [[maybe_unused]] OnThrow &&on_throw) noexcept {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     try {
         work();
@@ -80,22 +94,27 @@ inline void contain(Work &&work, [[maybe_unused]] OnThrow &&on_throw) noexcept {
 
 /// For a callback whose exception has no script to go to.
 template <class Work>
-inline void contain(Work &&work) noexcept {
-    contain(work, [](const char *what) { std::fprintf(stderr, "plait: a callback threw: %s\n", what); });
+inline void catch_exceptions(Work &&work) noexcept {
+    catch_exceptions(work,
+                     [](const char *what) { std::fprintf(stderr, "plait: a callback threw: %s\n", what); });
 }
 
+/// The error of a failed `Result`. If nobody has seen it by the time it is destroyed, it reports itself.
 struct Failure {
     Error error;
     std::weak_ptr<ErrorHandler> handler;
     bool seen = false;
 
     Failure(Error cause, std::weak_ptr<ErrorHandler> to) : error(std::move(cause)), handler(std::move(to)) {}
+
     ~Failure() {
         if (seen) return;
-        contain([&] {
-            const auto to = handler.lock();
-            if (to && *to) return (*to)(error);
-            std::fprintf(stderr, "plait: %s\n", error.text().c_str());
+        catch_exceptions([&] {
+            const std::shared_ptr<ErrorHandler> to = handler.lock();
+            if (to && *to)
+                (*to)(error);
+            else
+                std::fprintf(stderr, "plait: %s\n", error.text().c_str());
         });
     }
 };
@@ -111,13 +130,19 @@ template <>
 class Result<void> {
 public:
     Result() = default;
+
     Result(Error error) : Result(std::move(error), {}) {}
+
     Result(Error error, std::weak_ptr<detail::ErrorHandler> handler)
         : failure_(std::make_unique<detail::Failure>(std::move(error), std::move(handler))) {}
 
+    /// Whether it is a success. Asking counts as looking at the error, as do `status` and `error`.
     explicit operator bool() const {
-        return !failure_ || !(failure_->seen = true);
+        if (!failure_) return true;
+        failure_->seen = true;
+        return false;
     }
+
     plait_status status() const {
         return *this ? PLAIT_OK : failure_->error.status;
     }
@@ -137,19 +162,26 @@ template <class T>
 class Result : public Result<void> {
 public:
     Result(T value) : value_(std::move(value)) {}
+
     Result(Error error) : Result<void>(std::move(error)) {}
+
     /// Passes a failure on.
     Result(Result<void> &&failure) : Result<void>(std::move(failure)) {}
 
     /// Only after a success; otherwise these print the error and abort.
     const T &operator*() const & {
-        return require(), *value_;
+        abort_unless_success();
+        return *value_;
     }
+
     T operator*() && {
-        return require(), std::move(*value_);
+        abort_unless_success();
+        return std::move(*value_);
     }
+
     const T *operator->() const {
-        return &**this;
+        abort_unless_success();
+        return &*value_;
     }
 
     /// The error, if there is one, still goes to the error handler.
@@ -158,7 +190,7 @@ public:
     }
 
 private:
-    void require() const {
+    void abort_unless_success() const {
         if (value_) return;
         std::fprintf(stderr, "plait: the value of a failed Result was used: %s\n", error().text().c_str());
         std::abort();
