@@ -4,14 +4,16 @@ if(NOT PLAIT_WITH_CSHARP OR NOT PLAIT_WITH_LUA OR NOT PLAIT_WITH_SNAKE)
 endif()
 
 add_subdirectory(hello)
-plait_test(csharp.example.hello ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:hello> -P "${PROJECT_SOURCE_DIR}/c_tests/packages/hello.cmake")
+plait_test(csharp.example.hello ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:hello>
+  -P "${PROJECT_SOURCE_DIR}/c_tests/packages/hello.cmake")
 
 find_package(SDL2 QUIET)
 find_package(EnTT QUIET)
 if(SDL2_FOUND AND EnTT_FOUND)
   add_subdirectory(arena)
-  plait_test(csharp.example.arena ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:arena> -DPLAIT=$<TARGET_FILE:plait::cli>
-             "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/arena/check.cmake")
+  plait_test(csharp.example.arena ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:arena>
+    -DPLAIT=$<TARGET_FILE:plait::cli> "-DFOLDER=${CMAKE_CURRENT_BINARY_DIR}"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/arena/check.cmake")
 elseif(DEFINED ENV{PLAIT_WERROR})
   message(FATAL_ERROR "examples/arena needs SDL2 and EnTT")
 else()

@@ -9,5 +9,6 @@ find_package(EnTT REQUIRED)
 
 add_executable(arena main.cpp screen.cpp)
 target_compile_features(arena PRIVATE cxx_std_17)
-target_compile_definitions(arena PRIVATE SDL_MAIN_HANDLED "ARENA_SCRIPTS=\"${CMAKE_CURRENT_SOURCE_DIR}/scripts\"")
+target_compile_definitions(arena PRIVATE SDL_MAIN_HANDLED
+  "ARENA_SCRIPTS=\"${CMAKE_CURRENT_SOURCE_DIR}/scripts\"")
 target_link_libraries(arena PRIVATE plait::plait SDL2::SDL2 EnTT::EnTT)

@@ -2,7 +2,8 @@
 set(picture "${FOLDER}/arena-$ENV{PLAIT_CSHARP}.bmp")
 set(api "${FOLDER}/arena-$ENV{PLAIT_CSHARP}.api")
 file(REMOVE "${picture}" "${api}")
-execute_process(COMMAND "${PROGRAM}" --frames 1200 --picture "${picture}" --api "${api}" OUTPUT_VARIABLE said COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${PROGRAM}" --frames 1200 --picture "${picture}" --api "${api}" OUTPUT_VARIABLE said
+  COMMAND_ERROR_IS_FATAL ANY)
 message("${said}")
 
 if(NOT said MATCHES "wave ([0-9]+), score ([0-9]+), ([0-9]+) enemies, ([0-9]+) charges, 0 errors")
@@ -17,4 +18,5 @@ if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "f272a5f272a5f272a5")
   message(FATAL_ERROR "${picture} shows no enemy")
 endif()
 
-execute_process(COMMAND "${PLAIT}" check --api "${api}" "${CMAKE_CURRENT_LIST_DIR}/scripts" COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${PLAIT}" check --api "${api}" "${CMAKE_CURRENT_LIST_DIR}/scripts"
+  COMMAND_ERROR_IS_FATAL ANY)

@@ -1,85 +1,167 @@
+// A small game whose rules are all in scripts, which can be edited while it runs. This file is its main loop;
+// world.hpp has what it declares to the scripts.
+//
 // usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]
 // With --frames, or with no display, the game plays itself.
-#include <algorithm>
 #include <deque>
-#include <map>
+#include <optional>
 
 #include "screen.hpp"
 #include "world.hpp"
 
 constexpr float DT = 1.0f / 60;
-constexpr int FRAMES_PER_TIMING = 30, FRAMES_TO_SHOW_AN_ERROR = 600;
+constexpr int FRAMES_PER_TIMING = 30;
+constexpr int FRAMES_WITH_NO_DISPLAY = 1200;
 
-/// The time of each language since the last call, for one frame.
+struct CommandLine {
+    /// How many frames to play unattended, or 0 to let someone play.
+    int frames = 0;
+    /// Where to save the last frame, and the declarations for `plait check`. Empty for nowhere.
+    std::string picture, api;
+    std::string scripts = ARENA_SCRIPTS;
+};
+
+static std::optional<CommandLine> parse_options(int argc, char **argv) {
+    CommandLine options;
+    for (int i = 1; i < argc; i += 2) {
+        if (i + 1 == argc) return std::nullopt;
+        const std::string flag = argv[i];
+        const char *value = argv[i + 1];
+
+        if (flag == "--frames")
+            options.frames = std::atoi(value);
+        else if (flag == "--picture")
+            options.picture = value;
+        else if (flag == "--scripts")
+            options.scripts = value;
+        else if (flag == "--api")
+            options.api = value;
+        else
+            return std::nullopt;
+    }
+    return options;
+}
+
+/// Counts the scripts' errors, and keeps the last few for the screen.
+struct ErrorLog {
+    static constexpr size_t MOST_SHOWN = 5;
+    static constexpr int FRAMES_SHOWN = 600;
+
+    struct Line {
+        int frame;
+        std::string text;
+    };
+
+    int total = 0;
+    std::deque<Line> shown;
+
+    void add(const plait::Error &error, int frame) {
+        std::fprintf(stderr, "%s\n", error.text().c_str());
+        total++;
+
+        const std::string file = error.file.substr(error.file.find_last_of("/\\") + 1);
+        const std::string text = file + ":" + std::to_string(error.line) + ": " + error.message;
+        // Each instance of a broken script fails in the same way, and would crowd out the other errors.
+        for (const Line &line : shown) {
+            if (line.text == text) return;
+        }
+        shown.push_back({frame, text});
+    }
+
+    void drop_old_lines(int frame) {
+        while (shown.size() > MOST_SHOWN)
+            shown.pop_front();
+        while (!shown.empty() && shown.front().frame < frame - FRAMES_SHOWN)
+            shown.pop_front();
+    }
+};
+
+/// The time that each language has taken in an average frame, since the last call.
 static std::string take_timing(plait::Runtime &scripts) {
     double ms[3] = {};
     scripts.list_scripts([&](const plait_script_info &script) {
         ms[script.language] += script.nanoseconds / 1e6 / FRAMES_PER_TIMING;
     });
+    // Turning statistics on starts their counts from zero.
     scripts.set_option(PLAIT_OPTION_STATISTICS, true);
+
     char line[100];
-    std::snprintf(line, sizeof line, "C# %.3f ms   Lua %.3f ms   Snake %.3f ms", ms[0], ms[1], ms[2]);
+    std::snprintf(line, sizeof line, "C# %.3f ms   Lua %.3f ms   Snake %.3f ms", ms[PLAIT_LANGUAGE_CSHARP],
+                  ms[PLAIT_LANGUAGE_LUA], ms[PLAIT_LANGUAGE_SNAKE]);
     return line;
 }
 
-int main(int argc, char **argv) {
-    std::map<std::string, std::string> flags = {
-        {"--frames", "0"}, {"--picture", ""}, {"--scripts", ARENA_SCRIPTS}, {"--api", ""}};
-    for (int i = 1; i < argc; i += 2) {
-        if (!flags.count(argv[i]) || i + 1 == argc) {
-            std::fprintf(stderr,
-                         "usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n");
-            return 2;
-        }
-        flags[argv[i]] = argv[i + 1];
-    }
-    const int asked = std::atoi(flags["--frames"].c_str());
-    Screen screen(WIDTH, HEIGHT, asked == 0);
-    const bool unattended = !screen.has_window();
-    const int frames = asked ? asked : unattended ? 1200 : INT32_MAX;
-
-    int frame = 0, errors = 0;
-    std::string timing;
-    std::deque<std::pair<int, std::string>> recent_errors;
-    World world(unattended);
-    world.scripts.on_error([&](const plait::Error &error) {
-        std::fprintf(stderr, "%s\n", error.text().c_str());
-        const std::string file = error.file.substr(error.file.find_last_of("/\\") + 1);
-        const std::string text = file + ":" + std::to_string(error.line) + ": " + error.message;
-        // Each instance of a broken script fails in the same way, and would crowd out the other errors.
-        const auto is_same = [&](const auto &shown) { return shown.second == text; };
-        if (std::none_of(recent_errors.begin(), recent_errors.end(), is_same))
-            recent_errors.emplace_back(frame, text);
-        errors++;
-    });
-    if (!flags["--api"].empty()) world.scripts.save_declarations(flags["--api"]);
+/// Loads the scripts and attaches the rules, which spawn everything else.
+static void start_game(World &world, const CommandLine &options, bool unattended) {
+    if (!options.api.empty()) world.scripts.save_declarations(options.api);
     if (unattended) world.scripts.set_option(PLAIT_OPTION_RANDOM_SEED, 1);
     world.scripts.set_option(PLAIT_OPTION_WATCH, true);
+
     const entt::entity rules = world.registry.create();
-    world.scripts.load(flags["--scripts"]);
+    world.scripts.load(options.scripts);
     world.scripts.attach(rules, "Rules");
+}
 
-    for (; frame < frames && screen.is_open(); frame++) {
-        // With nobody waiting, every task gets its turn in every frame.
-        world.step(DT, unattended ? 1000000 : 4000);
-        if (frame % FRAMES_PER_TIMING == 0) timing = take_timing(world.scripts);
-        while (recent_errors.size() > 5 ||
-               (!recent_errors.empty() && recent_errors[0].first < frame - FRAMES_TO_SHOW_AN_ERROR)) {
-            recent_errors.pop_front();
-        }
-        if (unattended && frame + 1 < frames) continue;
+static void draw(Screen &screen, World &world, const std::string &timing, const ErrorLog &errors) {
+    constexpr plait_vec3 NIGHT = {0.06f, 0.07f, 0.11f};
+    constexpr plait_vec3 WHITE = {1, 1, 1};
+    constexpr plait_vec3 GREY = {0.6f, 0.7f, 0.8f};
+    constexpr plait_vec3 RED = {1, 0.4f, 0.4f};
 
-        screen.clear({0.06f, 0.07f, 0.11f});
-        for (auto [entity, body, sprite] : world.registry.view<Body, Sprite>().each())
-            screen.disc(body.position, body.radius, sprite.color);
-        screen.text(0, world.status, {1, 1, 1});
-        screen.text(1, timing, {0.6f, 0.7f, 0.8f});
-        for (size_t i = 0; i < recent_errors.size(); i++)
-            screen.text(3 + 2 * static_cast<int>(i), recent_errors[i].second, {1, 0.4f, 0.4f});
-        screen.show(DT);
+    screen.clear(NIGHT);
+    for (auto [entity, body, sprite] : world.registry.view<Body, Sprite>().each())
+        screen.disc(body.position, body.radius, sprite.color);
+
+    screen.text(0, world.status, WHITE);
+    screen.text(1, timing, GREY);
+    int row = 3;
+    for (const ErrorLog::Line &line : errors.shown) {
+        screen.text(row, line.text, RED);
+        // A long error runs on into the next row.
+        row += 2;
+    }
+    screen.show(DT);
+}
+
+int main(int argc, char **argv) {
+    const std::optional<CommandLine> options = parse_options(argc, argv);
+    if (!options) {
+        std::fprintf(stderr,
+                     "usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n");
+        return 2;
     }
 
-    std::printf("%d frames: %s, %d errors\n%s\n", frame, world.status.c_str(), errors, timing.c_str());
-    if (!flags["--picture"].empty() && !screen.save(flags["--picture"])) return 1;
-    return unattended && errors > 0;
+    Screen screen(WIDTH, HEIGHT, options->frames == 0);
+    const bool unattended = !screen.has_window();
+    int frames = options->frames;
+    if (frames == 0) frames = unattended ? FRAMES_WITH_NO_DISPLAY : INT32_MAX;
+    // With nobody waiting, every task gets its turn in every frame.
+    const uint32_t task_budget_us = unattended ? 1000000 : 4000;
+
+    // These two are declared before the world, whose destructor runs scripts that may still fail.
+    int frame = 0;
+    ErrorLog errors;
+    World world(unattended);
+    world.scripts.on_error([&](const plait::Error &error) { errors.add(error, frame); });
+    start_game(world, *options, unattended);
+
+    std::string timing;
+    for (; frame < frames; frame++) {
+        screen.take_events();
+        if (screen.is_closed()) break;
+
+        world.update(DT, task_budget_us);
+        if (frame % FRAMES_PER_TIMING == 0) timing = take_timing(world.scripts);
+        errors.drop_old_lines(frame);
+
+        const bool is_last = frame + 1 == frames;
+        if (!unattended || is_last) draw(screen, world, timing, errors);
+    }
+
+    std::printf("%d frames: %s, %d errors\n%s\n", frame, world.status.c_str(), errors.total, timing.c_str());
+    if (!options->picture.empty()) {
+        const bool saved = screen.save(options->picture);
+        if (!saved) return 1;
+    }
+    return unattended && errors.total > 0 ? 1 : 0;
 }

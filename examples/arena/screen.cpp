@@ -1,10 +1,14 @@
+// Draws with SDL's software surfaces alone, so that the game also runs where there is no display.
 #include "screen.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-/// From the space to the underscore, five pixels by five, with the top left one in the highest bit.
-static const unsigned GLYPHS[64] = {
+constexpr int GLYPH_SIDE = 5, GLYPH_DOTS = GLYPH_SIDE * GLYPH_SIDE;
+constexpr unsigned GLYPH_COUNT = 64;
+
+/// The letters from the space to the underscore. Each is a square of dots, row by row from its highest bit.
+static const unsigned GLYPHS[GLYPH_COUNT] = {
     0x0000000, 0x0421004, 0x0a50000, 0x0afabea, 0x0fa38be, 0x19d1173, 0x0c9324d, 0x0420000,
     0x0221082, 0x0821088, 0x0051140, 0x0023880, 0x0000088, 0x0003800, 0x0000004, 0x0111110,
     0x0e9d72e, 0x046108e, 0x1e0ba1f, 0x1e0b83e, 0x1297c42, 0x1f8783e, 0x0e87a2e, 0x1f08884,
@@ -16,7 +20,11 @@ static const unsigned GLYPHS[64] = {
 
 Screen::Screen(int width, int height, bool wants_window)
     : picture(SDL_CreateRGBSurfaceWithFormat(0, width, height, 24, SDL_PIXELFORMAT_BGR24)) {
-    if (!wants_window || SDL_Init(SDL_INIT_VIDEO) != 0) return;
+    if (!wants_window) return;
+    const bool has_video = SDL_Init(SDL_INIT_VIDEO) == 0;
+    if (!has_video) return;
+
+    // With no display, SDL falls back on a driver that shows nothing.
     const std::string driver = SDL_GetCurrentVideoDriver();
     if (driver == "dummy" || driver == "offscreen") return;
     window = SDL_CreateWindow("Plait arena: arrow keys to move", SDL_WINDOWPOS_CENTERED,
@@ -28,12 +36,14 @@ Screen::~Screen() {
     SDL_Quit();
 }
 
-bool Screen::is_open() {
-    for (SDL_Event event; window && SDL_PollEvent(&event);) {
-        if (event.type == SDL_QUIT || (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_ESCAPE))
-            return false;
+void Screen::take_events() {
+    if (!window) return;
+
+    SDL_Event event;
+    while (SDL_PollEvent(&event)) {
+        const bool is_escape = event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_ESCAPE;
+        if (is_escape || event.type == SDL_QUIT) closed = true;
     }
-    return true;
 }
 
 void Screen::fill(SDL_Rect area, plait_vec3 color) {
@@ -49,26 +59,42 @@ void Screen::clear(plait_vec3 color) {
 
 void Screen::disc(plait_vec2 centre, float radius, plait_vec3 color) {
     // Scripts can write any float, NaN included.
-    if (!(radius > 0 && radius < 1e3f && std::abs(centre.x) < 1e4f && std::abs(centre.y) < 1e4f)) return;
+    const bool is_drawable =
+        radius > 0 && radius < 1e3f && std::abs(centre.x) < 1e4f && std::abs(centre.y) < 1e4f;
+    if (!is_drawable) return;
+
     for (float y = 0.5f - radius; y < radius; y++) {
-        const int half = static_cast<int>(std::sqrt(radius * radius - y * y) + 0.5f);
-        fill({static_cast<int>(centre.x) - half, static_cast<int>(std::floor(centre.y + y)), 2 * half, 1},
-             color);
+        const int half_width = static_cast<int>(std::sqrt(radius * radius - y * y) + 0.5f);
+        const int left = static_cast<int>(centre.x) - half_width;
+        const int top = static_cast<int>(std::floor(centre.y + y));
+        fill({left, top, 2 * half_width, 1}, color);
     }
 }
 
+/// Any letter that has no glyph is a question mark.
+static unsigned glyph_of(unsigned char letter) {
+    const unsigned index = static_cast<unsigned>(SDL_toupper(letter) - ' ');
+    return GLYPHS[index < GLYPH_COUNT ? index : '?' - ' '];
+}
+
 void Screen::text(int row, const std::string &line, plait_vec3 color) {
-    constexpr int SCALE = 2, MARGIN = 10;
+    // All in pixels.
+    constexpr int DOT = 2, MARGIN = 10, LETTER_WIDTH = 6 * DOT, ROW_HEIGHT = 8 * DOT;
+
     int x = MARGIN;
     for (const unsigned char letter : line) {
-        const unsigned index = static_cast<unsigned>(SDL_toupper(letter) - ' ');
-        const unsigned glyph = GLYPHS[index < 64 ? index : '?' - ' '];
-        for (int dot = 0; dot < 25; dot++) {
-            if (glyph >> (24 - dot) & 1)
-                fill({x + dot % 5 * SCALE, MARGIN + (row * 8 + dot / 5) * SCALE, SCALE, SCALE}, color);
+        const unsigned glyph = glyph_of(letter);
+        const int y = MARGIN + row * ROW_HEIGHT;
+        for (int dot = 0; dot < GLYPH_DOTS; dot++) {
+            const bool is_lit = (glyph >> (GLYPH_DOTS - 1 - dot)) & 1;
+            if (is_lit) fill({x + dot % GLYPH_SIDE * DOT, y + dot / GLYPH_SIDE * DOT, DOT, DOT}, color);
         }
-        x += 6 * SCALE;
-        if (x > picture->w - 2 * MARGIN) x = MARGIN, row++;
+
+        x += LETTER_WIDTH;
+        if (x > picture->w - 2 * MARGIN) {
+            x = MARGIN;
+            row++;
+        }
     }
 }
 
@@ -76,6 +102,7 @@ void Screen::show(float seconds) {
     if (!window) return;
     SDL_BlitSurface(picture, nullptr, SDL_GetWindowSurface(window), nullptr);
     SDL_UpdateWindowSurface(window);
+
     const double now = SDL_GetTicks();
     next_frame_ms = std::max(next_frame_ms + seconds * 1000, now);
     SDL_Delay(static_cast<Uint32>(next_frame_ms - now));
@@ -83,6 +110,9 @@ void Screen::show(float seconds) {
 
 bool Screen::save(const std::string &path) {
     const bool saved = SDL_SaveBMP(picture, path.c_str()) == 0;
-    saved ? std::printf("Wrote %s\n", path.c_str()) : std::fprintf(stderr, "%s\n", SDL_GetError());
+    if (saved)
+        std::printf("Wrote %s\n", path.c_str());
+    else
+        std::fprintf(stderr, "%s\n", SDL_GetError());
     return saved;
 }

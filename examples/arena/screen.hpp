@@ -15,8 +15,14 @@ public:
     bool has_window() const {
         return window != nullptr;
     }
-    /// Takes in events; false once the player has closed the window or pressed Escape.
-    bool is_open();
+
+    /// Reads the keyboard and the window's events. Call it once a frame.
+    void take_events();
+
+    /// Whether the player has closed the window or pressed Escape.
+    bool is_closed() const {
+        return closed;
+    }
 
     void clear(plait_vec3 color);
     void disc(plait_vec2 centre, float radius, plait_vec3 color);
@@ -31,5 +37,6 @@ private:
 
     SDL_Surface *picture;
     SDL_Window *window = nullptr;
+    bool closed = false;
     double next_frame_ms = 0;
 };

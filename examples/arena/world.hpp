@@ -21,12 +21,15 @@ struct Sprite {
     plait_vec3 color;
 };
 
+/// Teaches Plait that EnTT's ids are entities, so that bound functions can take and give them.
 template <>
 struct plait::Type<entt::entity> {
     using As = plait::Entity;
+
     static As to_script(entt::entity entity) {
         return entity == entt::null ? As{} : As{entt::to_integral(entity)};
     }
+
     static entt::entity from_script(As entity) {
         return static_cast<entt::entity>(entity.id);
     }
@@ -37,6 +40,7 @@ struct World {
     std::string status;
     plait::Runtime scripts; // Last, so that OnDestroy runs while the rest is whole.
 
+    /// Declares all that scripts may use. A declaration that fails is reported on standard error.
     explicit World(bool unattended) {
         scripts.enumeration<Team>("Team",
                                   {{"Player", Team::Player}, {"Shot", Team::Shot}, {"Enemy", Team::Enemy}});
@@ -68,8 +72,11 @@ struct World {
         const entt::entity entity = registry.create();
         registry.emplace<Body>(entity, position, plait_vec2{0, 0}, 4.0f, team);
         registry.emplace<Sprite>(entity, plait_vec3{1, 1, 1});
+
         plait::Result<> attached = scripts.attach(entity, script);
         if (attached) return entity;
+
+        // The failure becomes an error in the script that called Game.Spawn.
         registry.destroy(entity);
         return attached;
     }
@@ -80,25 +87,36 @@ struct World {
     }
 
     entt::entity nearest(Team team, plait_vec2 position) {
-        std::pair<float, entt::entity> best = {INFINITY, entt::null};
+        entt::entity closest = entt::null;
+        float least = INFINITY;
         for (auto [entity, body] : registry.view<Body>().each()) {
-            if (body.team == team) best = std::min(best, {distance(body.position, position), entity});
-        }
-        return best.second;
-    }
-
-    void step(float dt, uint32_t task_budget_us) {
-        const auto bodies = registry.view<Body>();
-        for (auto [entity, body] : bodies.each()) {
-            body.position.x += body.velocity.x * dt, body.position.y += body.velocity.y * dt;
-            if (body.team == Team::Enemy) continue;
-            for (auto [other, enemy] : bodies.each()) {
-                const bool touch = enemy.team == Team::Enemy &&
-                                   distance(body.position, enemy.position) < body.radius + enemy.radius;
-                if (touch) scripts.send(entity, "OnTouch", other);
+            if (body.team != team) continue;
+            const float gap = distance(body.position, position);
+            // A tie goes to the lower id, so that the answer does not depend on the order of storage.
+            if (gap < least || (gap == least && entity < closest)) {
+                closest = entity;
+                least = gap;
             }
         }
+        return closest;
+    }
+
+    void update(float dt, uint32_t task_budget_us) {
+        for (auto [entity, body] : registry.view<Body>().each()) {
+            body.position.x += body.velocity.x * dt;
+            body.position.y += body.velocity.y * dt;
+            if (body.team != Team::Enemy) report_touches(entity, body);
+        }
         scripts.update(dt, task_budget_us);
+    }
+
+    /// Sends OnTouch to the entity for each enemy that it overlaps. Scripts get the messages in their update.
+    void report_touches(entt::entity entity, const Body &body) {
+        for (auto [other, enemy] : registry.view<Body>().each()) {
+            if (enemy.team != Team::Enemy) continue;
+            const bool touches = distance(body.position, enemy.position) < body.radius + enemy.radius;
+            if (touches) scripts.send(entity, "OnTouch", other);
+        }
     }
 
     static float distance(plait_vec2 a, plait_vec2 b) {

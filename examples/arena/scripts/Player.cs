@@ -5,6 +5,8 @@ using Plait;
 // Moves with the arrow keys, and shoots at the nearest enemy by itself.
 public class Player : Entity
 {
+    const float ShotSpeed = 520;
+
     [Range(50, 400), Tooltip("Pixels a second")]
     public float speed = 190;
 
@@ -27,7 +29,8 @@ public class Player : Entity
     void OnUpdate(float dt)
     {
         age += dt;
-        body.Velocity = (Game.Unattended ? Circle() : Keys()) * speed;
+        Vector2 direction = Game.Unattended ? Autopilot() : Keys();
+        body.Velocity = direction * speed;
         body.Position = new Vector2(Clamp(body.Position.X, Game.Size.X), Clamp(body.Position.Y, Game.Size.Y));
     }
 
@@ -46,7 +49,8 @@ public class Player : Entity
         return Input.IsDown(key) ? 1 : 0;
     }
 
-    Vector2 Circle()
+    // A figure of eight, for when nobody is at the keys.
+    Vector2 Autopilot()
     {
         return new Vector2((float)Math.Cos(age * 1.5), (float)Math.Cos(age * 3) * 0.7f);
     }
@@ -66,7 +70,8 @@ public class Player : Entity
             if (enemy != null)
             {
                 Vector2 aim = (enemy.GetComponent<Body>().Position - body.Position).Normalized();
-                Game.Spawn("Shot", Team.Shot, body.Position).GetComponent<Body>().Velocity = aim * 520;
+                Entity shot = Game.Spawn("Shot", Team.Shot, body.Position);
+                shot.GetComponent<Body>().Velocity = aim * ShotSpeed;
             }
             yield return new WaitForSeconds(1 / rate);
         }
@@ -75,8 +80,10 @@ public class Player : Entity
     void OnTouch(Entity enemy)
     {
         Send(enemy, "OnHit");
-        if (--health > 0)
+        health--;
+        if (health > 0)
             return;
+
         Broadcast("OnPlayerDown");
         Game.Destroy(this);
     }

@@ -23,18 +23,26 @@ end
 
 function Rules:send_wave()
   self.wave = self.wave + 1
-  for _ = 1, math.min(6 + self.wave * 2, (self.most_enemies - self.enemies) // self.squad_size) do
-    local angle = math.random() * 2 * math.pi
-    local gate = Game.Size / 2 + vec2(math.cos(angle), math.sin(angle)) * Game.Size * 0.6
-    local squad = {}
-    for rank = 1, self.squad_size do
-      squad[rank] = Game.Spawn("Enemy", Team.Enemy, gate)
-    end
-    for _, member in ipairs(squad) do
-      plait.send(member, "OnJoin", squad, self.ID)
-    end
-    self.enemies = self.enemies + #squad
+  local wanted = 6 + self.wave * 2
+  local room = (self.most_enemies - self.enemies) // self.squad_size
+  for _ = 1, math.min(wanted, room) do
+    self:send_squad()
   end
+end
+
+-- A squad comes in from a random place around the edge of the arena.
+function Rules:send_squad()
+  local angle = math.random() * 2 * math.pi
+  local gate = Game.Size / 2 + vec2(math.cos(angle), math.sin(angle)) * Game.Size * 0.6
+
+  local squad = {}
+  for rank = 1, self.squad_size do
+    squad[rank] = Game.Spawn("Enemy", Team.Enemy, gate)
+  end
+  for _, member in ipairs(squad) do
+    plait.send(member, "OnJoin", squad, self.ID)
+  end
+  self.enemies = self.enemies + #squad
 end
 
 function Rules:OnUpdate()

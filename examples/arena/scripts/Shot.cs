@@ -1,5 +1,6 @@
 using Plait;
 
+// Flies until it hits an enemy or its life, in seconds, is over.
 public class Shot : Entity
 {
     public float life = 1.2f;

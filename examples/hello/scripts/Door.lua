@@ -1,3 +1,4 @@
+-- Rises when it gets the message Open, and tells everyone.
 local Door = { height = 2.5 }
 
 function Door:Open()

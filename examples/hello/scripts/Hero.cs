@@ -1,5 +1,6 @@
 using Plait;
 
+// Walks up to the guard, knocks, and knows the password.
 public class Hero : Entity
 {
     public float speed = 2;
