@@ -18,7 +18,8 @@ static inline void check(plait_status status) {
 
 /* Replaces `rt` with a runtime in which any fault ends the benchmark. */
 static inline void new_runtime(void) {
-    plait_free(rt), rt = plait_new();
+    plait_free(rt);
+    rt = plait_new();
     check(plait_set_error_handler(rt, die, NULL));
 }
 
@@ -28,7 +29,9 @@ static inline void load_text(const char *file_name, const char *text) {
 
 /* One of three things, by the extension of a language's files. */
 static inline const char *pick(const char *extension, const char *cs, const char *lua, const char *snk) {
-    return !strcmp(extension, "cs") ? cs : !strcmp(extension, "lua") ? lua : snk;
+    if (!strcmp(extension, "cs")) return cs;
+    if (!strcmp(extension, "lua")) return lua;
+    return snk;
 }
 
 static inline double now_us(void) {
@@ -44,10 +47,12 @@ static inline double timed_frame_us(float dt, uint32_t budget_us) {
 }
 
 static inline int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    const double x = *(const double *)a;
+    const double y = *(const double *)b;
+    return (x > y) - (x < y);
 }
 
-/* Sorts the samples. */
+/* This leaves the samples sorted. */
 static inline double percentile(double *samples, size_t count, int percent) {
     qsort(samples, count, sizeof *samples, ascending);
     return samples[(count - 1) * (size_t)percent / 100];
@@ -56,7 +61,9 @@ static inline double percentile(double *samples, size_t count, int percent) {
 static inline double resident_mib(void) {
     long pages = 0;
     FILE *file = fopen("/proc/self/statm", "r");
-    if (!file || fscanf(file, "%*d %ld", &pages) != 1) exit(1);
+    if (!file) exit(1);
+    const int fields = fscanf(file, "%*d %ld", &pages);
+    if (fields != 1) exit(1);
     fclose(file);
     return (double)pages * (double)sysconf(_SC_PAGESIZE) / (1 << 20);
 }

@@ -15,7 +15,8 @@ static inline double frame_processor_ms(void) {
 
 /* Ends a line of a table. */
 static inline void print_frame_times(double *times, size_t count) {
-    const double median = percentile(times, count, 50), worst = times[count - 1];
+    const double median = percentile(times, count, 50);
+    const double worst = times[count - 1];
     printf("median %.3f ms   99.9%% %.3f ms   worst %.3f ms   worst/median %.2f\n", median,
            times[count - 1 - count / 1000], worst, worst / median);
 }

@@ -9,6 +9,7 @@ constexpr int COUNT = 10000, ROUNDS = 300, WORLDS = 5;
 struct Transform {
     plait_vec3 position;
 };
+
 static Transform transforms[COUNT];
 
 static void *get_transform(plait_entity id, void *) {
@@ -27,7 +28,10 @@ static plait::Runtime declare() {
     check(plait_bind_component(rt, "Transform", &position, 1, get_transform, nullptr));
 
     plait::Runtime runtime;
-    runtime.on_error([](const plait::Error &error) { puts(error.text().c_str()), exit(1); });
+    runtime.on_error([](const plait::Error &error) {
+        puts(error.text().c_str());
+        exit(1);
+    });
     runtime.bind("Game.Add(a, b)", [](int64_t a, int64_t b) { return a + b; });
     runtime.component(
         "Transform",
@@ -36,14 +40,20 @@ static plait::Runtime declare() {
     return runtime;
 }
 
+/// The shortest time that each side has taken, in microseconds.
 struct Best {
     double c = 1e9, cpp = 1e9;
 
     template <class C, class Cpp>
     void race(C in_c, Cpp in_cpp) {
         for (int round = 0; round < ROUNDS; round++) {
-            const double start = now_us(), middle = (in_c(), now_us()), end = (in_cpp(), now_us());
-            c = std::min(c, middle - start), cpp = std::min(cpp, end - middle);
+            const double start = now_us();
+            in_c();
+            const double middle = now_us();
+            in_cpp();
+            const double end = now_us();
+            c = std::min(c, middle - start);
+            cpp = std::min(cpp, end - middle);
         }
     }
 
@@ -58,13 +68,15 @@ static void scene(const std::string &folder, const std::string &file, const char
     // Several pairs of worlds, since where a heap happens to lie moves the time by a few percent.
     for (int world = 0; world < WORLDS; world++) {
         plait::Runtime runtime = declare();
-        check(plait_load(rt, (folder + "/" + file).c_str())), runtime.load(folder + "/" + file);
+        check(plait_load(rt, (folder + "/" + file).c_str()));
+        runtime.load(folder + "/" + file);
         for (plait_entity id = 0; id < COUNT; id++)
             check(plait_attach(rt, id, script));
         for (plait_entity id = 0; id < COUNT; id++)
             runtime.attach(id, script);
         best.race([] { check(plait_update(rt, 0.01f, 1000)); }, [&] { runtime.update(0.01f, 1000); });
     }
+
     best.print(file + (file == "Scenes.cs" ? std::string(" ") + script : ""));
 }
 
@@ -73,14 +85,17 @@ static void typed_call() {
     runtime.load_source("Sum.snk", "func Add(a, b) { return a + b; }");
     const plait::Function function = *runtime.resolve("Sum.Add");
     int64_t total = 0;
+
     const auto in_c = [&] {
         for (int i = 0; i < COUNT; i++) {
             const plait_value args[] = {plait_int(total), plait_int(1)};
             plait_results results;
-            if (plait_invoke(runtime.raw(), function.raw(), args, 2, &results) != PLAIT_OK) exit(1);
+            const plait_status status = plait_invoke(runtime.raw(), function.raw(), args, 2, &results);
+            if (status != PLAIT_OK) exit(1);
             total = plait_as_int(results.values[0]);
         }
     };
+
     Best best;
     best.race(in_c, [&] {
         for (int i = 0; i < COUNT; i++)

@@ -19,6 +19,7 @@ static void add(plait_context *context, const plait_value *args, size_t count, v
 static void is_down(plait_context *context, const plait_value *args, size_t count, void *user) {
     plait_return(context, plait_bool(true));
 }
+
 static void play(plait_context *context, const plait_value *args, size_t count, void *user) {}
 
 static int64_t ask(const char *function) {
@@ -30,7 +31,7 @@ static int64_t ask(const char *function) {
 /* With a message to each entity, a method call and a function call. */
 static void steady_frames(int count) {
     const plait_value damage = plait_int(1);
-    while (count--) {
+    for (int frame = 0; frame < count; frame++) {
         check(plait_broadcast(rt, "OnHit", &damage, 1));
         check(plait_call_method(rt, 0, "Health", NULL, 0, NULL));
         check(plait_invoke(rt, ping, &damage, 1, NULL));
@@ -51,8 +52,10 @@ int main(int argc, char **argv) {
 
     double times[FRAMES];
     check(plait_attach(rt, 0, "Flock"));
-    for (int frame = -WARM_FRAMES; frame < FRAMES; frame++)
-        times[frame < 0 ? 0 : frame] = timed_frame_us(0.01f, 1000) / 1000;
+    for (int frame = 0; frame < WARM_FRAMES; frame++)
+        timed_frame_us(0.01f, 1000);
+    for (int frame = 0; frame < FRAMES; frame++)
+        times[frame] = timed_frame_us(0.01f, 1000) / 1000;
     const int64_t state = ask("Flock.Checksum");
     check(plait_detach(rt, 0, NULL));
 
@@ -63,7 +66,9 @@ int main(int argc, char **argv) {
     steady_frames(WARM_FRAMES);
     const int64_t before = ask("Steady.Allocated");
     steady_frames(FRAMES);
-    printf("%f %f %lld\n", percentile(times, FRAMES, 50), (double)(ask("Steady.Allocated") - before) / FRAMES,
-           (long long)state);
+    const int64_t allocated = ask("Steady.Allocated") - before;
+
+    const double median = percentile(times, FRAMES, 50);
+    printf("%f %f %lld\n", median, (double)allocated / FRAMES, (long long)state);
     return 0;
 }

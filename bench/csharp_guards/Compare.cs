@@ -1,4 +1,5 @@
-// Times each workload as Plait has loaded it against the same file loaded behind Plait's back, and so with no guards.
+// Times each workload as Plait has loaded it against the same file loaded behind Plait's back, and so with no
+// guards.
 using System;
 using System.Diagnostics;
 using System.IO;
@@ -6,7 +7,9 @@ using System.Reflection;
 
 static class Compare
 {
-    /// <summary>On .NET in a collectible context, like Plait's, so that the same compiler settings apply to both.</summary>
+    /// <summary>
+    /// On .NET in a collectible context, like Plait's, so that the same compiler settings apply to both.
+    /// </summary>
     static Assembly LoadUnguarded(byte[] image)
     {
         Type contexts = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");

@@ -8,18 +8,22 @@ static plait_vec3 positions[ENTITIES];
 static double times[FRAMES];
 
 static void *get_transform(plait_entity id, void *user) {
-    return (void)user, &positions[id];
+    (void)user;
+    return &positions[id];
 }
 
 static void measure(const char *script) {
     for (plait_entity id = 0; id < ENTITIES; id++)
         check(plait_attach(rt, id, script));
-    for (int frame = -WARM_FRAMES; frame < FRAMES; frame++) {
-        times[frame < 0 ? 0 : frame] = timed_frame_us(1.0f / 60, 1000) / 1e3;
-    }
+    for (int frame = 0; frame < WARM_FRAMES; frame++)
+        timed_frame_us(1.0f / 60, 1000);
+    for (int frame = 0; frame < FRAMES; frame++)
+        times[frame] = timed_frame_us(1.0f / 60, 1000) / 1e3;
+
     for (plait_entity id = 0; id < ENTITIES; id++)
         check(plait_detach(rt, id, NULL));
-    const double median = percentile(times, FRAMES, 50), worst = times[FRAMES - 1];
+    const double median = percentile(times, FRAMES, 50);
+    const double worst = times[FRAMES - 1];
     printf("%-12s median %.2f ms   99.9%% %.2f ms   worst %.2f ms   worst/median %.2f\n", script, median,
            times[FRAMES - FRAMES / 1000], worst, worst / median);
 }

@@ -14,11 +14,13 @@
 #define ENTITIES 10000
 #endif
 enum { WARM_FRAMES = 30, TIMED_FRAMES = 101 };
+
 #define DT 0.015625f
 
 typedef struct {
     float x, y, z;
 } Vec3;
+
 typedef struct {
     Vec3 position;
 } Transform;
@@ -47,6 +49,7 @@ static void measure(void (*frame)(void)) {
         frame();
         samples[i] = (now_ns() - start) / ENTITIES;
     }
+
     qsort(samples, TIMED_FRAMES, sizeof *samples, by_value);
     for (int i = 0; i < ENTITIES; i++)
         moved += transforms[i].position.x;

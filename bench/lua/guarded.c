@@ -2,9 +2,11 @@
 #include <plait.h>
 
 int main(int argc, char **argv) {
+    if (argc != 2) return 1;
+
     plait_runtime *rt = plait_new();
-    const int failed =
-        argc != 2 || plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000) || plait_load(rt, argv[1]);
+    plait_status status = plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000);
+    if (status == PLAIT_OK) status = plait_load(rt, argv[1]);
     plait_free(rt);
-    return failed;
+    return status != PLAIT_OK;
 }

@@ -1,5 +1,6 @@
 /* The longest collector pause with a million live objects. Each frame makes about the garbage that one step
- * of the collector pays for, so the worst frame is an upper bound. usage: pause SHAPE, a function of Heap.snk
+ * of the collector pays for, so the worst frame is an upper bound.
+ * usage: pause SHAPE, a function of Heap.snk
  */
 #include "../processor_time.h"
 
@@ -18,8 +19,10 @@ int main(int argc, char **argv) {
     for (int frame = 0; frame < FRAMES; frame++) {
         times[frame] = frame_processor_ms();
         check(plait_get_memory(rt, PLAIT_LANGUAGE_SNAKE, &now));
-        freed += now < before ? before - now : 0, before = now;
+        if (now < before) freed += before - now;
+        before = now;
     }
+
     printf("%-12s freed %4d MiB   ", argv[1], (int)(freed >> 20));
     print_frame_times(times, FRAMES);
     plait_free(rt);
