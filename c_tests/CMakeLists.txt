@@ -24,8 +24,9 @@ function(plait_harness name)
   target_link_libraries(${name} PRIVATE plait::plait Threads::Threads m)
 endfunction()
 
-# plait_test(NAME COMMAND...): one test, run in its source folder. A name that starts with "csharp" runs on Mono and
-# on .NET, one that starts with "snake" with the JIT on, off and forced; "mono" and "coreclr" run on that one alone.
+# plait_test(NAME COMMAND...): one test, run in its source folder. A name that starts with "csharp" runs on
+# Mono and on .NET, one that starts with "snake" with the JIT on, off and forced; "mono" and "coreclr" run on
+# that one alone.
 function(plait_test name)
   set(ways plain)
   if(name MATCHES "^csharp")
@@ -71,8 +72,9 @@ endfunction()
 # plait_valgrind(NAME HARNESS [ARGUMENT...]): one run under valgrind, which fails on a bad access or a leak.
 function(plait_valgrind name harness)
   if(PLAIT_VALGRIND AND NOT CMAKE_CROSSCOMPILING)
-    plait_test(valgrind.${name} "${PLAIT_VALGRIND}" --quiet --error-exitcode=9 --fair-sched=yes --smc-check=all-non-file
-               --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite $<TARGET_FILE:${harness}> ${ARGN})
+    plait_test(valgrind.${name} "${PLAIT_VALGRIND}" --quiet --error-exitcode=9 --fair-sched=yes
+      --smc-check=all-non-file --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
+      $<TARGET_FILE:${harness}> ${ARGN})
   endif()
 endfunction()
 

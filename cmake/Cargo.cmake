@@ -1,9 +1,11 @@
 # Runs Cargo at every build, and declares the targets over what it makes.
 
-find_program(PLAIT_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin" "$ENV{USERPROFILE}/.cargo/bin"
-             NO_CMAKE_FIND_ROOT_PATH)
+find_program(PLAIT_CARGO cargo
+  HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin" "$ENV{USERPROFILE}/.cargo/bin"
+  NO_CMAKE_FIND_ROOT_PATH)
 if(NOT PLAIT_CARGO)
-  message(FATAL_ERROR "Plait is built with Rust 1.95 or later, and cargo was not found. Install it from https://rustup.rs")
+  message(FATAL_ERROR
+    "Plait is built with Rust 1.95 or later, and cargo was not found. Install it from https://rustup.rs")
 endif()
 
 set(features cli)
@@ -20,7 +22,8 @@ endif()
 set(cargo_environment "")
 if(PLAIT_WITH_LUA AND PLAIT_LUA_LIBRARY)
   list(APPEND features lua-external)
-  list(APPEND cargo_environment "PLAIT_LUA_LIBRARY=${PLAIT_LUA_LIBRARY}" "PLAIT_LUA_INCLUDE_DIR=${PLAIT_LUA_INCLUDE_DIR}")
+  list(APPEND cargo_environment "PLAIT_LUA_LIBRARY=${PLAIT_LUA_LIBRARY}"
+    "PLAIT_LUA_INCLUDE_DIR=${PLAIT_LUA_INCLUDE_DIR}")
 endif()
 list(JOIN features "," features)
 set(feature_flags --no-default-features --features ${features})
@@ -60,8 +63,8 @@ add_custom_target(plait_cargo ALL
   COMMENT "Building Plait with Cargo"
   USES_TERMINAL VERBATIM)
 
-plait_add_targets("${PLAIT_STAGE}/bin" "${PLAIT_STAGE}/lib" "${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/bindings/cpp"
-                  "${PLAIT_LUA_LIBRARY}")
+plait_add_targets("${PLAIT_STAGE}/bin" "${PLAIT_STAGE}/lib"
+  "${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/bindings/cpp" "${PLAIT_LUA_LIBRARY}")
 foreach(target plait static cli)
   add_dependencies(plait::${target} plait_cargo)
 endforeach()

@@ -2,20 +2,23 @@
 #                          [API file] [NAMESPACE name] [REFERENCES dll-or-target...]
 #                          [OUTPUT_DIRECTORY folder] [OUTPUT_NAME name] [RUNTIME mono|coreclr])
 #
-# Adds the target NAME, which compiles scripts into NAME.dll and NAME.pdb for a game to ship. The target's property
-# PLAIT_ASSEMBLY is the path of the .dll.
+# Adds the target NAME, which compiles scripts into NAME.dll and NAME.pdb for a game to ship. The target's
+# property PLAIT_ASSEMBLY is the path of the .dll.
 #
 #   API               what plait_save_declarations wrote
 #   NAMESPACE         the engine's PLAIT_TEXT_CSHARP_NAMESPACE
 #   REFERENCES        assemblies that the sources use, or other targets of this function
 #   OUTPUT_DIRECTORY  the current binary folder by default
 #   OUTPUT_NAME       the assembly's name, if it is not NAME
-#   RUNTIME           whose compiler to use. Mono's output runs on both; .NET's has current C#, and runs only there.
+#   RUNTIME           whose compiler to use. Mono's output runs on both; .NET's has current C#, and runs only
+#                     there.
 
-set(PLAIT_HOST_COMMAND "" CACHE FILEPATH "A plait command that runs on the build machine, for cross-compiling")
+set(PLAIT_HOST_COMMAND "" CACHE FILEPATH
+  "A plait command that runs on the build machine, for cross-compiling")
 
 function(plait_add_csharp_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;NAMESPACE;OUTPUT_DIRECTORY;OUTPUT_NAME;RUNTIME" "SOURCES;REFERENCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;NAMESPACE;OUTPUT_DIRECTORY;OUTPUT_NAME;RUNTIME"
+    "SOURCES;REFERENCES")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "plait_add_csharp_library(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT arg_SOURCES)
@@ -68,7 +71,8 @@ function(plait_add_csharp_library name)
     set(command "$<TARGET_FILE:plait::cli>")
   endif()
 
-  # The command leaves an output that is already the same untouched, and Make would then run it at every build.
+  # The command leaves an output that is already the same untouched, and Make would then run it at every
+  # build.
   add_custom_command(OUTPUT "${assembly}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND "${command}" compile ${options} -o "${assembly}" ${inputs}

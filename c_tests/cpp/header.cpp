@@ -1,4 +1,6 @@
+// plait.hpp, as an engine uses it. CMake builds this with exceptions and without.
 #include "harness.h"
+// The harness's macro would replace the name of Runtime::load.
 #undef load
 
 #include <plait.hpp>
@@ -11,28 +13,35 @@ struct Float3 {
     float x, y, z;
 };
 enum class Actor : uint32_t {};
+
 struct Asset {
     std::string path;
 };
 
 template <>
 struct plait::Type<Float3> : plait::SameLayout<Float3, plait_vec3> {};
+
 template <>
 struct plait::Type<Actor> {
     using As = plait::Entity;
+
     static As to_script(Actor actor) {
         return {static_cast<plait_entity>(actor)};
     }
+
     static Actor from_script(As entity) {
         return static_cast<Actor>(entity.id);
     }
 };
+
 template <>
 struct plait::Type<Asset> {
     using As = std::string;
+
     static As to_script(const Asset &asset) {
         return "a name too long for the small buffer: " + asset.path;
     }
+
     static Asset from_script(As text) {
         return {text};
     }
@@ -50,11 +59,8 @@ static plait::Result<R> lua(plait::Runtime &runtime, const std::string &body) {
 }
 
 static std::string declarations_of(plait::Runtime &runtime) {
-    char text[4096] = "";
     CHECK(runtime.save_declarations(path_of("game.api")));
-    FILE *file = fopen(path_of("game.api"), "rb");
-    CHECK(fread(text, 1, sizeof text - 1, file) > 0 && !fclose(file));
-    return text;
+    return read_file(path_of("game.api"), nullptr);
 }
 
 static double half(double x) noexcept {
@@ -63,9 +69,12 @@ static double half(double x) noexcept {
 
 struct Bank {
     int balance = 0;
+
     int deposit(int amount) {
-        return balance += amount;
+        balance += amount;
+        return balance;
     }
+
     bool is_rich() const noexcept {
         return balance > 10;
     }
@@ -79,30 +88,39 @@ CASE(declarations_are_deduced) {
     CHECK(runtime.enumeration<Key>("Key", {{"Space", Key::Space}, {"Enter", Key::Enter}}));
     CHECK(runtime.constant("Arena.Up", Float3{0, 1, 0}));
     CHECK(runtime.bind("Half", half));
-    CHECK(runtime.bind("Bank.Deposit(amount = 5)", &Bank::deposit, &bank) &&
-          runtime.bind("Bank.IsRich()", &Bank::is_rich, &bank));
+    CHECK(runtime.bind("Bank.Deposit(amount = 5)", &Bank::deposit, &bank));
+    CHECK(runtime.bind("Bank.IsRich()", &Bank::is_rich, &bank));
     CHECK(runtime.bind("Other(key)", [](Key key) { return key == Key::Space ? Key::Enter : Key::Space; }));
     CHECK(runtime.bind("Say(text = \"a, \\\"(\", at = vec3(1, 2, 3))",
                        [](const std::string &text, Float3 at) { return std::pair(text, at.z); }));
     CHECK(runtime.bind("Sum(values)",
                        [](const plait::Variadic<double> &values) { return values[0] + values.back(); }));
-    CHECK(
-        runtime.bind("Find(who)", [count = 0](Actor, plait::Handle, std::optional<int>) mutable { count++; })
-            .status() == PLAIT_ERR_ARGUMENT);
+
+    const auto takes_three = [count = 0](Actor, plait::Handle, std::optional<int>) mutable { count++; };
+    CHECK(runtime.bind("Find(who)", takes_three).status() == PLAIT_ERR_ARGUMENT);
     CHECK(has(runtime.bind("Typed(int a) -> int", [](int a) { return a; }).error().message, "only names"));
     CHECK(runtime.doc("Half", "Halves."));
-    CHECK(
-        declarations_of(runtime) ==
-        "plait declarations 1\nenum Key(Space = 32, Enter = 13)\nconstant Arena.Up = vec3(0.0, 1.0, 0.0)\n"
-        "function Half(float arg1) -> float\nfunction Bank.Deposit(int amount = 5) -> int\nfunction Bank.IsRich() -> bool\n"
-        "function Other(Key key) -> Key\nfunction Say(string text = \"a, \\\"(\", vec3 at = vec3(1.0, 2.0, 3.0)) -> (string, float)\n"
-        "function Sum(float... values) -> float\ndoc Half \"Halves.\"\n");
-    CHECK(
-        *lua<std::string>(
-            runtime,
-            "Bank.Deposit() Bank.Deposit(6) local text, z = Say() "
-            "return table.concat({ Half(3), tostring(Bank.IsRich()), Other(Key.Space), text, z, Sum(1, 9, 2) }, '|')") ==
-        "1.5|true|13|a, \"(|3.0|3.0");
+
+    const char *declarations =
+        "plait declarations 1\n"
+        "enum Key(Space = 32, Enter = 13)\n"
+        "constant Arena.Up = vec3(0.0, 1.0, 0.0)\n"
+        "function Half(float arg1) -> float\n"
+        "function Bank.Deposit(int amount = 5) -> int\n"
+        "function Bank.IsRich() -> bool\n"
+        "function Other(Key key) -> Key\n"
+        "function Say(string text = \"a, \\\"(\", vec3 at = vec3(1.0, 2.0, 3.0)) -> (string, float)\n"
+        "function Sum(float... values) -> float\n"
+        "doc Half \"Halves.\"\n";
+
+    CHECK(declarations_of(runtime) == declarations);
+    const char *uses_all = "Bank.Deposit()\n"
+                           "Bank.Deposit(6)\n"
+                           "local text, z = Say()\n"
+                           "local parts =\n"
+                           "  { Half(3), tostring(Bank.IsRich()), Other(Key.Space), text, z, Sum(1, 9, 2) }\n"
+                           "return table.concat(parts, '|')";
+    CHECK(*lua<std::string>(runtime, uses_all) == "1.5|true|13|a, \"(|3.0|3.0");
 }
 
 CASE(containers_and_taught_types_cross_both_ways) {
@@ -114,18 +132,20 @@ CASE(containers_and_taught_types_cross_both_ways) {
     CHECK(has(runtime.call<Bag>("S.Echo", Bag{{"art", {{"a.png"}, {"b.png"}}}})->at("art")[1].path,
               "buffer: b.png"));
     CHECK((runtime.call<std::unordered_map<int, bool>>("S.Echo", std::map<int, bool>{{4, true}})->at(4)));
-    CHECK(*runtime.call<Actor>("S.Echo", Actor{7}) == Actor{7} &&
-          runtime.call<Float3>("S.Echo", Float3{1, 2, 3})->y == 2);
+    CHECK(*runtime.call<Actor>("S.Echo", Actor{7}) == Actor{7});
+    CHECK(runtime.call<Float3>("S.Echo", Float3{1, 2, 3})->y == 2);
     CHECK(*runtime.call<std::string>("S.Echo", std::string("a\0b", 3)) == std::string("a\0b", 3));
     CHECK(*runtime.call<std::string_view>("S.Echo", "literal") == "literal");
-    CHECK(!*runtime.call<std::optional<int>>("S.Echo", nullptr) &&
-          **runtime.call<std::optional<int>>("S.Echo", 3) == 3);
+    CHECK(!*runtime.call<std::optional<int>>("S.Echo", nullptr));
+    CHECK(**runtime.call<std::optional<int>>("S.Echo", 3) == 3);
 
     using Two = std::tuple<int, std::string>;
-    CHECK(runtime.load_source(
-        "C.cs",
-        "public static class C { public static object[] Two() { return new object[] { 1, \"b\" }; } }"));
-    CHECK(*runtime.call<Two>("S.Two") == Two(1, "b") && *runtime.call<Two>("C.Two") == Two(1, "b"));
+    CHECK(runtime.load_source("C.cs",
+                              "public static class C {\n"
+                              "    public static object[] Two() { return new object[] { 1, \"b\" }; }\n"
+                              "}"));
+    CHECK(*runtime.call<Two>("S.Two") == Two(1, "b"));
+    CHECK(*runtime.call<Two>("C.Two") == Two(1, "b"));
     CHECK(*lua<Two>(runtime, "return 1, 'b'") == Two(1, "b"));
 }
 
@@ -142,7 +162,9 @@ CASE(what_does_not_fit_is_an_error) {
     CHECK(has(lua(runtime, "Count({ 1, 'two' })").error().message, "does not fit"));
     CHECK(lua(runtime, "\nRoot(-1)").error().text() == "T.lua:2: Root: negative");
     CHECK(has(lua<int>(runtime, "return 'text'").error().message, "string does not fit"));
-    CHECK(!lua<int>(runtime, "return 0.5") && !lua<int>(runtime, "") && !lua<unsigned>(runtime, "return -1"));
+    CHECK(!lua<int>(runtime, "return 0.5"));
+    CHECK(!lua<int>(runtime, ""));
+    CHECK(!lua<unsigned>(runtime, "return -1"));
 }
 
 struct Named {
@@ -158,9 +180,11 @@ struct Body : Named {
     void push(Float3 impulse) {
         velocity.x += impulse.x / mass;
     }
+
     float speed() const {
         return velocity.x;
     }
+
     void set_speed(float speed) {
         velocity.x = speed;
     }
@@ -181,11 +205,13 @@ CASE(a_component_comes_from_member_pointers) {
     CHECK(runtime.bind("Body:Lost", [](int) {}).status() == PLAIT_ERR_ARGUMENT);
 
     const std::string get = "local b = plait.get_component(1, 'Body') ";
-    CHECK(lua(
-        runtime,
-        get +
-            "b.Speed = 1 b:Push(vec3(b.Mass * b.Layer, 0, 0)) b.Key = 32 b.Name = b.Name .. b:Owner() .. tostring(b.Heavy)"));
+    const char *changes = "b.Speed = 1\n"
+                          "b:Push(vec3(b.Mass * b.Layer, 0, 0))\n"
+                          "b.Key = 32\n"
+                          "b.Name = b.Name .. b:Owner() .. tostring(b.Heavy)";
+    CHECK(lua(runtime, get + changes));
     CHECK(body.velocity.x == 4 && body.key == Key::Space && body.name == "crate1true");
+
     for (const char *write : {"b.Mass = 1", "b.Layer = 1", "b.Heavy = false"})
         CHECK(has(lua(runtime, get + write).error().message, "read-only"));
 }
@@ -197,14 +223,19 @@ CASE(functions_are_kept_for_as_long_as_their_copies) {
         plait::Runtime first;
         CHECK(first.bind("Listen", [&](plait::Function listener) { listeners.push_back(listener); }));
         CHECK(lua(first, "Listen(function(n) return n + 1 end)"));
+
         plait::Runtime runtime = std::move(first);
-        CHECK(runtime.update(DT) && first.update(DT).status() == PLAIT_ERR_ARGUMENT);
+        CHECK(runtime.update(DT));
+        CHECK(first.update(DT).status() == PLAIT_ERR_ARGUMENT);
+
         const plait_callable id = listeners[0].raw();
         plait::Function copy = listeners[0];
         listeners.clear();
         CHECK(*copy.call<int>(41) == 42);
+
         copy = {};
-        CHECK(plait_invoke(runtime.raw(), id, nullptr, 0, nullptr) == PLAIT_ERR_NOT_FOUND && !copy.call());
+        CHECK(plait_invoke(runtime.raw(), id, nullptr, 0, nullptr) == PLAIT_ERR_NOT_FOUND);
+        CHECK(!copy.call());
         outlives = *runtime.resolve("T.Run");
     }
     CHECK(has(outlives.call().error().message, "freed"));
@@ -216,25 +247,41 @@ CASE(frames_fields_and_errors) {
         plait::Runtime runtime;
         CHECK(runtime.on_error([&](const plait::Error &error) { seen += error.text() + "\n"; }));
         CHECK(runtime.on_log([&](plait_log_level, const char *line) { seen += line + std::string("\n"); }));
-        CHECK(runtime.load_source(
-            "Door.snk",
-            "var width = 1.5; func Open(by) { print(by, width); return 1; } func Jam() { error(\"stuck\"); }"
-            "func Idle() { wait(9); } func OnDestroy() { print(\"gone\"); }"));
-        CHECK(runtime.attach(Actor{4}, "Door") && runtime.set_field(4, "Door", "width", 2.5f));
-        CHECK(runtime.restore_entity(5, *runtime.save_entity(4)) &&
-              *runtime.get_field<float>(5, "Door", "width") == 2.5f);
-        CHECK(runtime.detach(5) && runtime.send(4, "Open", "key") && runtime.broadcast("Jam") &&
-              *runtime.call_method<int>(4, "Open", 7) == 1);
+
+        const char *door = "var width = 1.5;\n"
+                           "func Open(by) {\n"
+                           "    print(by, width);\n"
+                           "    return 1;\n"
+                           "}\n"
+                           "func Jam() { error(\"stuck\"); }\n"
+                           "func Idle() { wait(9); }\n"
+                           "func OnDestroy() { print(\"gone\"); }";
+
+        CHECK(runtime.load_source("Door.snk", door));
+        CHECK(runtime.attach(Actor{4}, "Door"));
+        CHECK(runtime.set_field(4, "Door", "width", 2.5f));
+        CHECK(runtime.restore_entity(5, *runtime.save_entity(4)));
+        CHECK(*runtime.get_field<float>(5, "Door", "width") == 2.5f);
+        CHECK(runtime.detach(5));
+        CHECK(runtime.send(4, "Open", "key"));
+        CHECK(runtime.broadcast("Jam"));
+        CHECK(*runtime.call_method<int>(4, "Open", 7) == 1);
+
         const plait_task task = *runtime.start("Door.Idle");
         int listed = 0;
-        CHECK(runtime.list_tasks([&](const plait_task_info &info) { listed += info.task == task; }));
+        CHECK(runtime.list_tasks([&](const plait_task_info &info) {
+            if (info.task == task) listed++;
+        }));
         CHECK(runtime.list_fields("Door", [&](const plait_field_info &) { listed++; }));
-        CHECK(runtime.list_attached(4, [&](const plait_script_info &) { listed++; }) && listed == 3);
+        CHECK(runtime.list_attached(4, [&](const plait_script_info &) { listed++; }));
+        CHECK(listed == 3);
         CHECK(runtime.update(DT));
-        CHECK(seen == "7 2.5\nkey 2.5\nDoor.snk:1:77: stuck (script Door, entity 4)\n");
+        CHECK(seen == "7 2.5\nkey 2.5\nDoor.snk:6:14: stuck (script Door, entity 4)\n");
 
         seen = "";
-        CHECK(runtime.load_source("Bad.snk", "var;\nvar;").error().more.size() == 1 && seen.empty());
+        CHECK(runtime.load_source("Bad.snk", "var;\nvar;").error().more.size() == 1);
+        CHECK(seen.empty());
+
         runtime.attach(1, "Ghost");
         CHECK(has(seen, "Ghost"));
         seen = "";

@@ -11,15 +11,19 @@ plait_cases(csharp.scripting csharp_scripting scripting.c)
 plait_cases(csharp.assemblies csharp_assemblies assemblies.c "${built}")
 plait_cases(csharp.hosting csharp_hosting hosting.c "${built}")
 
-plait_test(csharp.shipping "${CMAKE_CURRENT_SOURCE_DIR}/shipping" $<TARGET_FILE:csharp_hosting> "${built}/Expect.dll")
-plait_test(csharp.commands "${CMAKE_CURRENT_SOURCE_DIR}/commands" $<TARGET_FILE:plait::cli> "${api}" $<TARGET_FILE:csharp_bindings>)
+plait_test(csharp.shipping "${CMAKE_CURRENT_SOURCE_DIR}/shipping" $<TARGET_FILE:csharp_hosting>
+  "${built}/Expect.dll")
+plait_test(csharp.commands "${CMAKE_CURRENT_SOURCE_DIR}/commands" $<TARGET_FILE:plait::cli> "${api}"
+  $<TARGET_FILE:csharp_bindings>)
 
-add_custom_command(OUTPUT "${api}" COMMAND csharp_bindings save_declarations "${api}" DEPENDS csharp_bindings VERBATIM)
+add_custom_command(OUTPUT "${api}" COMMAND csharp_bindings save_declarations "${api}"
+  DEPENDS csharp_bindings VERBATIM)
 add_custom_target(csharp_api DEPENDS "${api}")
 
 # Mono's compiler, since the tests load these on both runtimes.
 plait_add_csharp_library(Expect SOURCES scripts/Expect.cs OUTPUT_DIRECTORY "${built}" RUNTIME mono)
-plait_add_csharp_library(Core SOURCES library/Core.cs API "${api}" NAMESPACE Hazel OUTPUT_DIRECTORY "${built}" RUNTIME mono)
+plait_add_csharp_library(Core SOURCES library/Core.cs API "${api}" NAMESPACE Hazel
+  OUTPUT_DIRECTORY "${built}" RUNTIME mono)
 add_dependencies(Core csharp_api)
 foreach(release 1 2)
   plait_add_csharp_library(csharp_game_${release} OUTPUT_NAME Game

@@ -2,9 +2,7 @@
 #include "engine.h"
 
 static const char *built(const char *name) {
-    static char path[1024];
-    snprintf(path, sizeof path, "%s/%s", argument, name);
-    return path;
+    return text_of("%s/%s", argument, name);
 }
 
 static void declare_in_namespace(void) {
@@ -14,19 +12,9 @@ static void declare_in_namespace(void) {
 
 /* Installs a version of Game.dll, with its symbols and the core assembly that it refers to. */
 static void install(const char *version, const char *folder) {
-    char from[64], to[64];
-    const char *files[] = {"Game.pdb", "Game.dll", "../Core.dll"};
-    for (size_t i = 0; i < COUNT(files); i++) {
-        snprintf(from, sizeof from, "%s/%s", version, files[i]);
-        snprintf(to, sizeof to, "%s/%s", folder, files[i] + (i == 2 ? 3 : 0));
-        copy_in(built(from), to);
-    }
-}
-
-static plait_value ask_player(const char *method) {
-    plait_results results;
-    OK(plait_call_method(rt, 1, method, NULL, 0, &results));
-    return results.values[0];
+    EACH(file, "Game.pdb", "Game.dll")
+        copy_in(text_of("%s/%s/%s", argument, version, *file), text_of("%s/%s", folder, *file));
+    copy_in(built("Core.dll"), text_of("%s/Core.dll", folder));
 }
 
 static int64_t version(void) {
@@ -34,11 +22,10 @@ static int64_t version(void) {
 }
 
 static bool holds_open(const char *name) {
-    char link[64], target[512];
     for (int descriptor = 0; descriptor < 1024; descriptor++) {
-        snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-        ssize_t length = readlink(link, target, sizeof target - 1);
-        if (length > 0 && (target[length] = 0, strstr(target, name))) return true;
+        char target[512] = "";
+        const ssize_t length = readlink(text_of("/proc/self/fd/%d", descriptor), target, sizeof target - 1);
+        if (length > 0 && strstr(target, name)) return true;
     }
     return strstr(read_file("/proc/self/maps", NULL), name);
 }
@@ -47,23 +34,31 @@ CASE(an_engines_core_assembly) {
     declare_in_namespace();
     install("1", "game");
     char start[1024];
-    CHECK(getcwd(start, sizeof start) && !chdir(path_of("")));
+    CHECK(getcwd(start, sizeof start));
+    CHECK(!chdir(path_of("")));
+
     OK(plait_load(rt, "game/Game.dll"));
     /* The swap that a declaration brings finds the symbols and the references again. */
     CHECK(!chdir(start));
+
     OK(plait_bind(rt, "Game.Later()", say_nothing, NULL));
-    CHECK(!holds_open("Game.dll") && !holds_open("Game.pdb") && !holds_open("game/Core.dll"));
+    CHECK(!holds_open("Game.dll"));
+    CHECK(!holds_open("Game.pdb"));
+    CHECK(!holds_open("game/Core.dll"));
+
     OK(plait_attach(rt, 1, "Player"));
     OK(plait_set_field(rt, 1, "Player", "leader", plait_entity_value(2)));
     frames(3);
-    CHECK(plait_as_float(ask_player("Weight")) == 110 && plait_as_float(ask_player("Gap")) == 3);
+    CHECK(plait_as_float(method_result(1, "Weight")) == 110);
+    CHECK(plait_as_float(method_result(1, "Gap")) == 3);
     FAILS(plait_call_method(rt, 1, "Trip", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "tripped");
-    CHECK(strstr(plait_last_error(rt)->file, "/Player.cs") &&
-          plait_last_error(rt)->line == line_of("library/Player.cs", "tripped"));
+    CHECK(strstr(plait_last_error(rt)->file, "/Player.cs"));
+    CHECK(plait_last_error(rt)->line == line_of("library/Player.cs", "tripped"));
 
     /* Sources may use what is loaded, and what lies beside it. */
-    load("Mod.cs",
-         "class Mod : Hazel.Actor { static int Steps() => new Plait.Entity(1).As<Player>().steps; }");
+    load("Mod.cs", "class Mod : Hazel.Actor {\n"
+                   "    static int Steps() => new Plait.Entity(1).As<Player>().steps;\n"
+                   "}");
     CHECK(plait_as_int(result_of("Mod.Steps", NULL, 0)) == 3);
 }
 
@@ -71,6 +66,7 @@ CASE(two_runtimes_and_one_name) {
     plait_runtime *runtimes[] = {rt, new_runtime()};
     const char *folders[] = {"1", "2"};
     copy_in(built("Expect.dll"), "Expect.dll");
+
     for (int i = 0; i < 2; i++) {
         rt = runtimes[i];
         declare_in_namespace();
@@ -79,6 +75,7 @@ CASE(two_runtimes_and_one_name) {
         OK(plait_load(rt, path_of("Expect.dll")));
         OK(plait_attach(rt, 1, "Player"));
     }
+
     for (int round = 0; round < 3; round++) {
         for (int i = 0; i < 2; i++) {
             rt = runtimes[i];
@@ -88,11 +85,13 @@ CASE(two_runtimes_and_one_name) {
             CHECK(version() == 1 + (i + round) % 2);
         }
     }
-    CHECK(int_of(1, "Player", "steps") == 201);
-    plait_free(rt), rt = runtimes[0];
+
+    CHECK(int_field(1, "Player", "steps") == 201);
+    plait_free(rt);
+    rt = runtimes[0];
     PASSES("Expect.Collect");
     frames(1);
-    CHECK(int_of(1, "Player", "steps") == 103 && !warnings[0]);
+    CHECK(int_field(1, "Player", "steps") == 103 && !warnings[0]);
 }
 
 CASE(bad_files) {
@@ -100,6 +99,7 @@ CASE(bad_files) {
     FAILS(plait_load(rt, write_file("bad/Game.dll", "MZ, and no more of an assembly")), PLAIT_ERR_COMPILE,
           "not a .NET assembly");
     CHECK(!strcmp(plait_last_error(rt)->file, path_of("bad/Game.dll")));
+
     copy_in(built("1/Game.dll"), "bad/Game.dll");
     FAILS(plait_reload(rt), PLAIT_ERR_COMPILE, "refers to the assembly 'Core'");
     install("1", "bad");
@@ -110,17 +110,21 @@ CASE(bad_files) {
     static char whole[1 << 16];
     const char *bytes = read_file(built("2/Game.dll"), &length);
     memcpy(whole, bytes, length);
+
     for (size_t cut = 0; cut < length; cut += 333) {
         write_bytes("bad/Game.dll", whole, cut);
         FAILS(plait_reload(rt), PLAIT_ERR_COMPILE, "not completely written");
     }
+
     /* Whole as a file, but with no tables in it. */
-    memset((char *)memmem(whole, length, "BSJB", 4) + 100, 0xff, 200);
+    char *metadata = memmem(whole, length, "BSJB", 4);
+    memset(metadata + 100, 0xff, 200);
     write_bytes("bad/Game.dll", whole, length);
-    CHECK(plait_reload(rt) == PLAIT_ERR_COMPILE &&
-          !strcmp(plait_last_error(rt)->file, path_of("bad/Game.dll")));
+    CHECK(plait_reload(rt) == PLAIT_ERR_COMPILE);
+    CHECK(!strcmp(plait_last_error(rt)->file, path_of("bad/Game.dll")));
+
     frames(1);
-    CHECK(version() == 1 && int_of(1, "Player", "steps") == 1);
+    CHECK(version() == 1 && int_field(1, "Player", "steps") == 1);
 
     /* Symbols of another build cost only the line numbers. */
     copy_in(built("2/Game.dll"), "bad/Game.dll");
@@ -139,16 +143,26 @@ CASE(still_being_written) {
 
     const char *bytes = read_file(built("2/Game.dll"), &length);
     FILE *file = fopen(path_of("game/Game.dll"), "wb");
-    CHECK(file && fwrite(bytes, 1, length / 2, file) && !fflush(file));
+    CHECK(file);
+    CHECK(fwrite(bytes, 1, length / 2, file));
+    CHECK(!fflush(file));
+
     /* A writer that stalls for long enough is reported, and the old code goes on. */
-    for (; !errors.count; sleep_ms(10))
+    while (!errors.count) {
         frames(1);
+        sleep_ms(10);
+    }
+
     REPORTED(PLAIT_ERR_COMPILE, "not completely written");
     CHECK(version() == 1);
-    CHECK(fwrite(bytes + length / 2, 1, length - length / 2, file) && !fclose(file));
-    for (; version() == 1; sleep_ms(10))
+    CHECK(fwrite(bytes + length / 2, 1, length - length / 2, file));
+    CHECK(!fclose(file));
+
+    while (version() == 1) {
         frames(1);
-    CHECK(int_of(1, "Player", "steps") > 1);
+        sleep_ms(10);
+    }
+    CHECK(int_field(1, "Player", "steps") > 1);
 }
 
 CASE(a_declaration_that_comes_late) {

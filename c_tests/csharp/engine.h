@@ -6,11 +6,8 @@
 
 #include <stddef.h>
 
+/* An id that needs all 64 bits. */
 #define UUID UINT64_C(0xF000000000000001)
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-/* A case that the build or a shell script runs, and ctest does not. */
-#define STEP CASE
-#define HOST(name) static void name(plait_context *context, const plait_value *args, size_t count, void *user)
 
 typedef struct {
     bool on;
@@ -34,7 +31,8 @@ typedef struct {
 } Body;
 
 /* Entities 0 to 3 have a Body, unless it has been taken away. */
-static Body places[2][4], *bodies = places[0];
+static Body places[2][4];
+static Body *bodies = places[0];
 static plait_entity bodiless = PLAIT_NO_ENTITY;
 static char label[64];
 static plait_callable kept;
@@ -55,35 +53,47 @@ HOST(echo) {
     for (size_t i = 0; i < count; i++)
         plait_return(context, args[i]);
 }
+
 HOST(gather) {
     plait_return(context, plait_list(args, count));
 }
+
 HOST(say_nothing) {}
+
 HOST(refuse) {
     plait_raise(context, "not today");
 }
+
 HOST(wind) {
-    relocate(), plait_return(context, plait_vector((plait_vec3){1, 0, 0}));
+    relocate();
+    plait_return(context, plait_vector((plait_vec3){1, 0, 0}));
 }
+
 HOST(take_body) {
     bodiless = plait_as_entity(args[0]);
 }
+
 HOST(get_label) {
     plait_return(context, plait_string(label));
 }
+
 HOST(set_label) {
     snprintf(label, sizeof label, "%s", plait_as_string(args[1]));
 }
+
 HOST(get_mass) {
     plait_return(context, plait_float(10.0 + (double)plait_as_entity(args[0])));
 }
+
 HOST(keep) {
-    OK(plait_retain(rt, kept = plait_as_callable(args[0])));
+    kept = plait_as_callable(args[0]);
+    OK(plait_retain(rt, kept));
 }
 
 HOST(push) {
     Body *body = get_body(plait_as_entity(args[0]), NULL);
-    body->size = plait_as_vector2(args[1]), body->on = plait_as_bool(args[2]);
+    body->size = plait_as_vector2(args[1]);
+    body->on = plait_as_bool(args[2]);
 }
 
 /* Reads its arguments only after a script has made host calls of its own. */
@@ -97,11 +107,9 @@ static inline void lift_time_limit(void) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
 }
 
-static inline void declare(void) {
-#define FIELD(name, type, member)                                                                            \
-    {                                                                                                        \
-        name, PLAIT_FIELD_##type, offsetof(Body, member)                                                     \
-    }
+#define FIELD(name, type, member) {name, PLAIT_FIELD_##type, offsetof(Body, member)}
+
+static inline void declare_components(void) {
     const plait_field fields[] = {FIELD("On", BOOL, on),
                                   FIELD("I8", I8, i8),
                                   FIELD("U8", U8, u8),
@@ -120,8 +128,16 @@ static inline void declare(void) {
                                   FIELD("Target", ENTITY, target),
                                   FIELD("Mesh", HANDLE, mesh),
                                   FIELD("Serial", I32, serial)};
+
     const plait_field tag = FIELD("Tag", I32, i32);
-    const plait_enum_member keys[] = {{"Space", 32}, {"Bang", 33}, {"Escape", 256}, {"default", -1}};
+    OK(plait_bind_component(rt, "Body", fields, COUNT(fields), get_body, NULL));
+    OK(plait_bind_component(rt, "Tag", &tag, 1, get_body, NULL));
+    OK(plait_set_read_only(rt, "Body.Serial"));
+    OK(plait_bind_property(rt, "Body.Label: string", get_label, set_label, NULL));
+    OK(plait_bind_property(rt, "Body.Mass: float", get_mass, NULL, NULL));
+}
+
+static inline void declare_functions(void) {
     const struct {
         const char *declaration;
         plait_function function;
@@ -151,15 +167,17 @@ static inline void declare(void) {
         {"lock.params(int ref) -> int", echo},
         {"Bare(int number) -> int", echo},
         {"Body:Push(vec2 impulse, bool wake = true)", push}};
-    lift_time_limit();
-    OK(plait_bind_enum(rt, "Key", keys, COUNT(keys)));
-    OK(plait_bind_component(rt, "Body", fields, COUNT(fields), get_body, NULL));
-    OK(plait_bind_component(rt, "Tag", &tag, 1, get_body, NULL));
-    OK(plait_set_read_only(rt, "Body.Serial"));
-    OK(plait_bind_property(rt, "Body.Label: string", get_label, set_label, NULL));
-    OK(plait_bind_property(rt, "Body.Mass: float", get_mass, NULL, NULL));
+
     for (size_t i = 0; i < COUNT(functions); i++)
         OK(plait_bind(rt, functions[i].declaration, functions[i].function, NULL));
+}
+
+static inline void declare(void) {
+    const plait_enum_member keys[] = {{"Space", 32}, {"Bang", 33}, {"Escape", 256}, {"default", -1}};
+    lift_time_limit();
+    OK(plait_bind_enum(rt, "Key", keys, COUNT(keys)));
+    declare_components();
+    declare_functions();
     OK(plait_bind_constant(rt, "Game.Players", plait_int(4)));
     OK(plait_bind_constant(rt, "Game.Title", plait_string("a \"好\" game")));
     OK(plait_bind_constant(rt, "Game.Gravity", plait_vector((plait_vec3){0, -9.5f, 0})));
@@ -168,18 +186,6 @@ static inline void declare(void) {
 }
 
 /* ---- files ---- */
-
-/* The content of a file, good until the next call. */
-static inline char *read_file(const char *path, size_t *length) {
-    static char bytes[1 << 18];
-    FILE *file = fopen(path, "rb");
-    CHECK(file);
-    size_t count = fread(bytes, 1, sizeof bytes - 1, file);
-    CHECK(feof(file) && !fclose(file));
-    bytes[count] = 0;
-    if (length) *length = count;
-    return bytes;
-}
 
 /* Copies a file into the scratch folder. */
 static inline const char *copy_in(const char *path, const char *name) {
@@ -191,31 +197,25 @@ static inline const char *copy_in(const char *path, const char *name) {
 /* Replaces the first `before` in a file of the scratch folder. */
 static inline void edit(const char *name, const char *before, const char *after) {
     static char edited[1 << 16];
-    const char *text = read_file(path_of(name), NULL), *found = strstr(text, before);
+    const char *text = read_file(path_of(name), NULL);
+    const char *found = strstr(text, before);
     CHECK(found);
     snprintf(edited, sizeof edited, "%.*s%s%s", (int)(found - text), text, after, found + strlen(before));
     write_file(name, edited);
 }
 
-/* The number of the first line that holds `text`. */
+/* The number of the first line of a file that holds `text`. */
 static inline uint32_t line_of(const char *path, const char *text) {
-    const char *start = read_file(path, NULL), *found = strstr(start, text);
-    uint32_t line = 1;
-    CHECK(found);
-    while (start < found)
-        line += *start++ == '\n';
-    return line;
+    return line_in(read_file(path, NULL), text);
 }
 
 /* ---- scripts ---- */
 
 /* Declares the engine, and loads a script of scripts/ with Expect.cs, from copies in the scratch folder. */
 static inline void open_scripts(const char *name) {
-    char path[128];
-    snprintf(path, sizeof path, "scripts/%s", name);
     declare();
     copy_in("scripts/Expect.cs", "Expect.cs");
-    copy_in(path, name);
+    copy_in(text_of("scripts/%s", name), name);
     OK(plait_load(rt, path_of("")));
 }
 
@@ -226,14 +226,6 @@ static inline void open_scripts(const char *name) {
 static inline void reload_and_collect(void) {
     OK(plait_reload(rt));
     PASSES("Expect.Collect");
-}
-
-static inline int64_t int_of(plait_entity entity, const char *script, const char *field) {
-    return plait_as_int(field_of(entity, script, field));
-}
-
-static inline bool on_mono(void) {
-    return !strcmp(getenv("PLAIT_CSHARP"), "mono");
 }
 
 #endif

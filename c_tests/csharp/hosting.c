@@ -8,13 +8,12 @@
 #define NOTHING "class Nothing { }"
 
 static plait_status load_prebuilt(void) {
-    char path[1024];
-    snprintf(path, sizeof path, "%s/Expect.dll", argument);
-    return plait_load(rt, path);
+    return plait_load(rt, text_of("%s/Expect.dll", argument));
 }
 
-static void renew_runtime(void) {
-    plait_free(rt), rt = new_runtime(), lift_time_limit();
+static void start_over(void) {
+    renew_runtime();
+    lift_time_limit();
 }
 
 CASE(choosing_and_shutting_down) {
@@ -28,15 +27,17 @@ CASE(choosing_and_shutting_down) {
     write_file("dotnet/shared/Microsoft.NETCore.App/8.0.1/file", "");
     OK(plait_set_text_option(rt, PLAIT_TEXT_DOTNET_FOLDER, path_of("dotnet")));
     FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "version 8.0.1 is too old");
+
     OK(plait_set_text_option(rt, PLAIT_TEXT_MONO_FOLDER, path_of("mono")));
     FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "C# needs Mono or .NET");
     const char *message = plait_last_error(rt)->message;
-    CHECK(strstr(message, "install") && strstr(message, path_of("mono")) &&
-          strstr(message, path_of("dotnet")));
+    CHECK(strstr(message, "install"));
+    CHECK(strstr(message, path_of("mono")));
+    CHECK(strstr(message, path_of("dotnet")));
     frames(1);
 
     /* The engine's choice goes before the environment's. */
-    renew_runtime();
+    start_over();
     setenv("PLAIT_CSHARP", mono ? "coreclr" : "mono", 1);
     OK(plait_set_option(rt, PLAIT_OPTION_CSHARP_RUNTIME, ours));
     load("Which.cs",
@@ -45,24 +46,27 @@ CASE(choosing_and_shutting_down) {
     CHECK(plait_as_bool(result_of("Which.IsRight", NULL, 0)));
     CHECK(plait_shutdown() == PLAIT_ERR_BUSY);
 
-    renew_runtime();
+    start_over();
     OK(plait_set_option(rt, PLAIT_OPTION_CSHARP_RUNTIME, other));
     FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "already runs C# on");
-    renew_runtime();
+
+    start_over();
     OK(plait_shutdown());
     FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "has been shut down");
 }
 
 /* Run by `shipping`, from a game's folder that has a runtime and no compiler. */
-STEP(shipped) {
+UNLISTED_CASE(shipped) {
     lift_time_limit();
     OK(load_prebuilt());
     PASSES("Expect.Collect");
     PASSES("Expect.TheClassLibrary");
+
     for (char *line = strtok(read_file("/proc/self/maps", NULL), "\n"); line; line = strtok(NULL, "\n")) {
         if (strstr(line, "libmono") || strstr(line, "mscorlib") || strstr(line, "libcoreclr"))
             CHECK(strstr(line, argument));
     }
+
     /* Mono would borrow the compiler of an installed copy. */
     if (!on_mono()) FAILS(try_load("A.cs", NOTHING), PLAIT_ERR_UNAVAILABLE, "load a prebuilt .dll");
 }
@@ -73,14 +77,18 @@ static sigjmp_buf recovery;
 static volatile sig_atomic_t crashes[2];
 
 static void first_handler(int signal) {
-    crashes[0]++, siglongjmp(recovery, 1);
+    crashes[0]++;
+    siglongjmp(recovery, 1);
 }
+
 static void second_handler(int signal, siginfo_t *info, void *context) {
-    crashes[1]++, siglongjmp(recovery, 1);
+    crashes[1]++;
+    siglongjmp(recovery, 1);
 }
 
 static void crash(void) {
     static int *volatile nowhere;
+    /* The handlers jump back to here. */
     if (!sigsetjmp(recovery, 1)) *nowhere = 1;
 }
 
@@ -101,24 +109,31 @@ static bool is_installed(int number, void (*handler)(void)) {
 CASE(the_engines_crash_handler) {
     const struct sigaction first = {.sa_handler = first_handler};
     const struct sigaction second = {.sa_sigaction = second_handler, .sa_flags = SA_SIGINFO};
-    CHECK(!sigaction(SIGSEGV, &first, NULL) && !sigaction(SIGINT, &first, NULL));
+    CHECK(!sigaction(SIGSEGV, &first, NULL));
+    CHECK(!sigaction(SIGINT, &first, NULL));
+
     lift_time_limit();
-    load("Faults.cs",
-         "public class Faults : Plait.Entity { public static int[] none; public static int zero;\n"
-         "  static int Null() => none.Length;\n"
-         "  static int Divide() => 1 / zero;\n"
-         "  void OnUpdate() => zero = none[0]; }");
+    load("Faults.cs", "public class Faults : Plait.Entity {\n"
+                      "    public static int[] none;\n"
+                      "    public static int zero;\n"
+                      "    static int Null() => none.Length;\n"
+                      "    static int Divide() => 1 / zero;\n"
+                      "    void OnUpdate() => zero = none[0];\n"
+                      "}");
+
     fault_in_scripts(1);
     crash();
-    CHECK(crashes[0] == 1 && is_installed(SIGINT, (void (*)(void))first_handler));
+    CHECK(crashes[0] == 1);
+    CHECK(is_installed(SIGINT, (void (*)(void))first_handler));
 
-    CHECK(!sigaction(SIGSEGV, &second, NULL) && !sigaction(SIGFPE, &second, NULL));
+    CHECK(!sigaction(SIGSEGV, &second, NULL));
+    CHECK(!sigaction(SIGFPE, &second, NULL));
     fault_in_scripts(2);
     crash();
     crash();
     CHECK(crashes[0] == 1 && crashes[1] == 2);
 
-    plait_free(rt), rt = NULL;
+    free_runtime();
     OK(plait_shutdown());
     CHECK(is_installed(SIGSEGV, (void (*)(void))second_handler));
 }
@@ -133,12 +148,14 @@ typedef struct {
 static int32_t twice_int(int32_t number) {
     return 2 * number;
 }
+
 static double twice_double(double number) {
     return 2 * number;
 }
 
 static void cast(Ray *ray, plait_vec3 way, plait_vec3 *end) {
-    *end = ray->origin, end->z += way.z * (float)ray->length;
+    *end = ray->origin;
+    end->z += way.z * (float)ray->length;
     ray->length = 0;
 }
 
@@ -146,7 +163,8 @@ static plait_mono_string *shout(plait_mono_string *string) {
     char cut[6], text[32];
     size_t length = plait_mono_string_to_utf8(string, text, sizeof text);
     CHECK(plait_mono_string_to_utf8(string, NULL, 0) == length);
-    CHECK(plait_mono_string_to_utf8(string, cut, sizeof cut) == length && !strcmp(cut, string ? "你" : ""));
+    CHECK(plait_mono_string_to_utf8(string, cut, sizeof cut) == length);
+    CHECK(!strcmp(cut, string ? "你" : ""));
     text[length] = '!';
     return plait_mono_string_from_utf8(text, length + 1);
 }
@@ -157,6 +175,7 @@ CASE(internal_calls) {
     FAILS(plait_mono_add_internal_call(rt, "Old.Native::Twice", NULL), PLAIT_ERR_ARGUMENT,
           "the function is NULL");
     CHECK(!plait_mono_string_from_utf8("early", 5));
+
     if (!on_mono()) {
         FAILS(plait_mono_add_internal_call(rt, "Old.Native::Shout", (plait_internal_call)shout),
               PLAIT_ERR_UNAVAILABLE, "Mono's alone");
@@ -173,5 +192,6 @@ CASE(internal_calls) {
         PASSES("Externs.Calls");
         FAILS(plait_call(rt, "Externs.Forgotten", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "MissingMethodException");
     }
+
     PASSES("Externs.Imports");
 }

@@ -16,21 +16,22 @@ typedef struct {
     int64_t calls, sum;
 } Outcome;
 
-static Body places[2], *body;
+static Body places[2];
+static Body *body;
 static int64_t calls, sum;
 
 static void *get_body(plait_entity entity, void *user) {
     return body;
 }
 
-static void echo(plait_context *context, const plait_value *args, size_t count, void *user) {
+HOST(echo) {
     calls++;
     if (plait_type_of(args[0]) == PLAIT_INT) sum += plait_as_int(args[0]);
     plait_return(context, args[0]);
 }
 
 /* Moves the component, and spoils its old place so that a stale address shows. */
-static void wind(plait_context *context, const plait_value *args, size_t count, void *user) {
+HOST(wind) {
     Body *old = body;
     body = old == &places[0] ? &places[1] : &places[0];
     *body = *old;
@@ -48,26 +49,30 @@ static void declare(void) {
     OK(plait_bind(rt, "Game.Echo(int number) -> int", echo, NULL));
     OK(plait_bind(rt, "Game.Text(string text) -> string", echo, NULL));
     OK(plait_bind(rt, "Game.Wind() -> vec3", wind, NULL));
+
     /* One call compiles and runs the whole corpus. */
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
 }
 
 static plait_value ask(const char *rig, const char *method) {
-    char function[64];
-    snprintf(function, sizeof function, "%s.%s", rig, method);
-    return result_of(function, NULL, 0);
+    return result_of(text_of("%s.%s", rig, method), NULL, 0);
 }
 
 /* `rig` is the class that has the methods of Rig. */
 static Outcome run_corpus(const char *rig, bool is_woven) {
     places[0] = (Body){0};
     body = &places[0];
-    calls = sum = 0;
+    calls = 0;
+    sum = 0;
     CHECK(plait_as_bool(ask(rig, "IsWoven")) == is_woven);
-    while (!plait_as_bool(ask(rig, "Advance"))) {
+
+    while (true) {
+        const bool is_done = plait_as_bool(ask(rig, "Advance"));
+        if (is_done) break;
         frames(1);
         CHECK(errors.count == 0);
     }
+
     frames(1);
     char *lines = strdup(plait_as_string(ask(rig, "Lines")));
     CHECK(lines && errors.count == 0);
@@ -87,10 +92,11 @@ static int count_differences(char *woven_lines, char *unwoven_lines) {
     int lines = 0, differences = 0;
     const char *first = NULL;
     while (woven_lines && unwoven_lines) {
-        const char *woven = strsep(&woven_lines, "\n"), *unwoven = strsep(&unwoven_lines, "\n");
+        const char *woven = strsep(&woven_lines, "\n");
+        const char *unwoven = strsep(&unwoven_lines, "\n");
         if (!first || !is_same_program(first, unwoven)) first = unwoven;
-        /* A fault in the bindings would be the same on both sides, so each line must be good in itself too.
-         */
+
+        /* A fault in the bindings would be the same on both sides, so each line must also be good alone. */
         bool is_good =
             *printed(unwoven) && !strstr(unwoven, "UNCAUGHT") && !strcmp(printed(unwoven), printed(first));
         if (!is_good || strcmp(woven, unwoven)) {
@@ -99,6 +105,7 @@ static int count_differences(char *woven_lines, char *unwoven_lines) {
         }
         lines++;
     }
+
     printf("%d placements compared\n", lines);
     CHECK(!woven_lines && !unwoven_lines && lines > 500);
     return differences;
@@ -116,8 +123,7 @@ CASE(compare) {
     OK(plait_load(rt, argument));
     Outcome woven = run_corpus("Rig", true);
 
-    plait_free(rt);
-    rt = new_runtime();
+    renew_runtime();
     declare();
     OK(plait_load(rt, "Unwoven.cs"));
     plait_value path = plait_string(argument);
@@ -127,6 +133,7 @@ CASE(compare) {
     CHECK(count_differences(woven.lines, unwoven.lines) == 0);
     CHECK(woven.calls > 0 && woven.calls == unwoven.calls && woven.sum == unwoven.sum);
     CHECK(woven.position > 0 && woven.position == unwoven.position);
+
     free(woven.lines);
     free(unwoven.lines);
 }

@@ -2,13 +2,21 @@
 set(prebuilt "${CMAKE_CURRENT_BINARY_DIR}/Prebuilt.dll")
 set(client "${CMAKE_CURRENT_BINARY_DIR}/DebuggerClient.exe")
 find_program(PLAIT_MCS mcs REQUIRED)
-add_custom_command(OUTPUT "${prebuilt}" DEPENDS scripts/Prebuilt.cs WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM
-  COMMAND "${PLAIT_MCS}" -warnaserror -debug -optimize- -target:library "-out:${prebuilt}" scripts/Prebuilt.cs)
-add_custom_command(OUTPUT "${client}" DEPENDS DebuggerClient.cs WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM
+add_custom_command(OUTPUT "${prebuilt}" DEPENDS scripts/Prebuilt.cs
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM
+  COMMAND "${PLAIT_MCS}" -warnaserror -debug -optimize- -target:library "-out:${prebuilt}"
+          scripts/Prebuilt.cs)
+add_custom_command(OUTPUT "${client}" DEPENDS DebuggerClient.cs
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM
   COMMAND "${PLAIT_MCS}" -warnaserror -debug -r:Mono.Debugger.Soft "-out:${client}" DebuggerClient.cs)
 
-plait_harness(csharp_guards guards.c "${prebuilt}")
-plait_cases(csharp.guards csharp_guards guards.c "${prebuilt}")
+foreach(topic loops recursion memory exceptions lifetimes)
+  plait_harness(csharp_guards_${topic} ${topic}.c)
+  plait_cases(csharp.guards csharp_guards_${topic} ${topic}.c)
+endforeach()
+
+plait_harness(csharp_guards_prebuilt prebuilt.c "${prebuilt}")
+plait_cases(csharp.guards csharp_guards_prebuilt prebuilt.c "${prebuilt}")
 
 plait_harness(csharp_debugger debugger.c "${client}")
 plait_cases(mono.debugger csharp_debugger debugger.c "${client}")
@@ -23,4 +31,6 @@ endforeach()
 plait_harness(csharp_references references.c)
 plait_cases(csharp.references csharp_references references.c "${shipped}")
 
-plait_test(csharp.guards.exit_in_main sh -c "\"$0\" run scripts/ExitsInMain.cs\; [ $? = 7 ]" $<TARGET_FILE:plait::cli>)
+# Under the plait command, a Main may end the process.
+plait_test(csharp.guards.exit_in_main sh -c "\"$0\" run scripts/ExitsInMain.cs\; [ $? = 7 ]"
+  $<TARGET_FILE:plait::cli>)

@@ -1,4 +1,5 @@
-// What an IDE does: stops in Door.OnUpdate, reads and writes variables, steps, and does it all again after a reload.
+// What an IDE does: stops in Door.OnUpdate, reads and writes variables, steps, and does it all again after a
+// reload.
 // usage: DebuggerClient PORT STOP_MS
 using System;
 using System.Linq;

@@ -11,35 +11,37 @@ static uint16_t free_port(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0);
-    CHECK(!bind(listener, (struct sockaddr *)&address, size) &&
-          !getsockname(listener, (struct sockaddr *)&address, &size));
+    CHECK(!bind(listener, (struct sockaddr *)&address, size));
+    CHECK(!getsockname(listener, (struct sockaddr *)&address, &size));
     close(listener);
     return ntohs(address.sin_port);
 }
 
 /* The client breaks at the first statement of the loop's body, where the guard is. */
 static const char *write_door(int version) {
-    char source[512];
-    snprintf(source, sizeof source,
-             "public class Door : Plait.Entity {\n%s"
-             "    public int visits, turns;\n"
-             "    void OnUpdate() {\n"
-             "        int version = %d;\n"
-             "        for (int i = 0; i < 3; i++) {\n"
-             "            turns += i.ToString().Length;\n"
-             "            turns += version;\n"
-             "        }\n"
-             "    }\n"
-             "    static void Spin() { while (true) { } }\n"
-             "}\n",
-             version == 1 ? "" : "\n", version);
-    return write_file("Door.cs", source);
+    /* The second version is one line lower, and the client knows the numbers of the lines. */
+    const char *format = "public class  Door : Plait.Entity {\n%s"
+                         "    public int visits, turns;\n"
+                         "    void OnUpdate() {\n"
+                         "        int version = %d;\n"
+                         "        for (int i = 0; i < 3; i++) {\n"
+                         "            turns += i.ToString().Length;\n"
+                         "            turns += version;\n"
+                         "        }\n"
+                         "    }\n"
+                         "    static void Spin() { while (true) { } }\n"
+                         "}\n";
+
+    return write_file("Door.cs", text_of(format, version == 1 ? "" : "\n", version));
 }
 
 static void run_until_visit(int visits, pid_t client) {
-    for (int status; plait_as_int(field_of(0, "Door", "visits")) != visits; sleep_ms(1)) {
-        CHECK(!errors.count && !waitpid(client, &status, WNOHANG));
+    while (int_field(0, "Door", "visits") != visits) {
+        CHECK(!errors.count);
+        /* The client must still be running. */
+        CHECK(!waitpid(client, NULL, WNOHANG));
         frames(1);
+        sleep_ms(1);
     }
 }
 
@@ -56,13 +58,15 @@ CASE(breakpoints_before_and_after_a_reload) {
     frames(1);
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, LIMIT_MS));
 
-    CHECK(!posix_spawnp(&client, "mono", NULL, NULL,
-                        (char *[]){"mono", "--debug", (char *)argument, port, stop, NULL}, environ));
+    char *command[] = {"mono", "--debug", (char *)argument, port, stop, NULL};
+    CHECK(!posix_spawnp(&client, "mono", NULL, NULL, command, environ));
     run_until_visit(1, client);
     write_door(2);
     OK(plait_reload(rt));
     run_until_visit(2, client);
-    CHECK(waitpid(client, &status, 0) == client && status == 0);
+    CHECK(waitpid(client, &status, 0) == client);
+    CHECK(status == 0);
+
     frames(3);
     FAILS(plait_call(rt, "Door.Spin", NULL, 0, NULL), PLAIT_ERR_TIMEOUT, "time limit");
 }

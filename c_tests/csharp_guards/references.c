@@ -2,13 +2,7 @@
 #include "harness.h"
 
 static const char *built(const char *name) {
-    static char path[512];
-    snprintf(path, sizeof path, "%s/%s", argument, name);
-    return path;
-}
-
-static int64_t int_of(const char *field) {
-    return plait_as_int(field_of(1, "Lamp", field));
+    return text_of("%s/%s", argument, name);
 }
 
 CASE(what_is_never_reached_may_be_missing) {
@@ -19,11 +13,16 @@ CASE(what_is_never_reached_may_be_missing) {
     OK(plait_set_field(rt, 1, "Lamp", "Brightness", plait_int(7)));
     frames(2);
     OK(plait_save_entity(rt, 1, &saved));
-    CHECK(strstr(plait_as_string(saved), "turns") && strstr(plait_as_string(saved), "Brightness"));
+    CHECK(strstr(plait_as_string(saved), "turns"));
+    CHECK(strstr(plait_as_string(saved), "Brightness"));
 
-    load("Added.cs", "static class Added { static int Updates() { return Lamps.CountUpdates(); } }");
+    load("Added.cs", "static class Added {\n"
+                     "    static int Updates() { return Lamps.CountUpdates(); }\n"
+                     "}");
     frames(1);
-    CHECK(int_of("turns") == 3 && int_of("Brightness") == 7 && !warnings[0]);
+    CHECK(int_field(1, "Lamp", "turns") == 3);
+    CHECK(int_field(1, "Lamp", "Brightness") == 7);
+    CHECK(!warnings[0]);
     CHECK(plait_as_int(result_of("Added.Updates", NULL, 0)) == 3);
     CHECK(plait_as_int(result_of("Lamps.CountUpdates", NULL, 0)) == 3);
     FAILS(plait_call(rt, "Lamps.Reach", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "Editor");

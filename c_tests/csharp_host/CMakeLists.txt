@@ -10,4 +10,4 @@ target_link_libraries(csharp_host_installations PRIVATE ${CMAKE_DL_LIBS})
 plait_cases(coreclr.installations csharp_host_installations installations.c)
 
 plait_test(csharp.process.null_in_the_command sh -c
-  "\"$0\" run scripts/Null.cs --frames 1 2>&1 | grep -q 'Null.cs:6'" $<TARGET_FILE:plait::cli>)
+  "\"$0\" run scripts/Null.cs --frames 1 2>&1 | grep -q 'Null.cs:9'" $<TARGET_FILE:plait::cli>)

@@ -4,43 +4,21 @@
 
 #include "harness.h"
 
-#define EACH(name, ...)                                                                                      \
-    for (const char *const *name = (const char *const[]){__VA_ARGS__, NULL}; *name; name++)
-
 static plait_entity next_entity = 1;
 
 /* Gives the first of `count` entities in a row. */
 static inline plait_entity attach_many(const char *script, int count) {
     fprintf(stderr, "%s\n", script);
-    for (int i = 0; i < count; i++)
-        OK(plait_attach(rt, next_entity++, script));
-    return next_entity - (plait_entity)count;
+    const plait_entity first = next_entity;
+    next_entity += (plait_entity)count;
+    for (plait_entity entity = first; entity < next_entity; entity++)
+        OK(plait_attach(rt, entity, script));
+    return first;
 }
 
 static inline void detach_many(plait_entity first, int count) {
     for (int i = 0; i < count; i++)
         OK(plait_detach(rt, first + (plait_entity)i, NULL));
-}
-
-static inline void add_if_disabled(const plait_script_info *script, void *count) {
-    *(int *)count += script->disabled;
-}
-
-static inline int disabled_among(plait_entity first, int count) {
-    int disabled = 0;
-    for (int i = 0; i < count; i++)
-        OK(plait_list_attached(rt, first + (plait_entity)i, add_if_disabled, &disabled));
-    return disabled;
-}
-
-static inline void check_place(const char *file_name, uint32_t line) {
-    char text[512] = "";
-    FILE *file = fopen(file_name, "r");
-    CHECK(file && line > 0);
-    while (line--)
-        CHECK(fgets(text, sizeof text, file));
-    CHECK(strstr(text, "// here"));
-    fclose(file);
 }
 
 /* The script gives one error with its place, and no other follows. */

@@ -8,19 +8,16 @@
 
 /* Runs a shell's commands in the scratch folder. */
 static void shell(const char *commands) {
-    char line[4096];
-    snprintf(line, sizeof line, "set -e; cd '%s'; %s", path_of(""), commands);
-    CHECK(system(line) == 0);
+    CHECK(system(text_of("set -e; cd '%s'; %s", path_of(""), commands)) == 0);
 }
 
-static void renew_runtime(void) {
-    plait_free(rt);
-    rt = new_runtime();
+static void start_over(void) {
+    renew_runtime();
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
 }
 
 static void check_mono_is_refused(const char *lack) {
-    renew_runtime();
+    start_over();
     OK(plait_set_option(rt, PLAIT_OPTION_CSHARP_RUNTIME, PLAIT_CSHARP_MONO));
     OK(plait_set_text_option(rt, PLAIT_TEXT_MONO_FOLDER, path_of("mono")));
     FAILS(try_load("Which.cs", WHICH), PLAIT_ERR_UNAVAILABLE, lack);
@@ -31,12 +28,13 @@ CASE(mono_with_a_broken_class_library) {
           "ln -s \"$(pkg-config --variable=prefix monosgen-2)\" whole\n"
           "ln -s \"$PWD/whole/lib/libmonosgen-2.0.so.1\" mono/lib");
     check_mono_is_refused("no lib/mono/4.5/mscorlib.dll");
+
     shell("head -c 100000 whole/lib/mono/4.5/mscorlib.dll > mono/lib/mono/4.5/mscorlib.dll");
     check_mono_is_refused("no lib/mono/4.5/mscorlib.dll");
     shell("cp whole/lib/mono/4.5/mscorlib.dll mono/lib/mono/4.5");
     check_mono_is_refused("no lib/mono/4.5/System.dll");
 
-    renew_runtime();
+    start_over();
     unsetenv("PLAIT_CSHARP");
     OK(plait_set_text_option(rt, PLAIT_TEXT_MONO_FOLDER, path_of("mono")));
     load("Which.cs", WHICH);
@@ -46,12 +44,14 @@ CASE(mono_with_a_broken_class_library) {
 CASE(the_systems_mono_with_no_class_library) {
     /* From now on the library looks in an empty folder, as if its class library had not been installed. */
     void *library = dlopen("libmonosgen-2.0.so.1", RTLD_LAZY);
-    void (*set_dirs)(const char *, const char *);
-    CHECK(library && (*(void **)&set_dirs = dlsym(library, "mono_set_dirs")));
+    CHECK(library);
+
+    void (*set_dirs)(const char *, const char *) = dlsym(library, "mono_set_dirs");
+    CHECK(set_dirs);
     set_dirs(path_of(""), path_of(""));
 
     /* The search goes on, and finds the same library again with its whole installation. */
-    renew_runtime();
+    start_over();
     OK(plait_set_option(rt, PLAIT_OPTION_CSHARP_RUNTIME, PLAIT_CSHARP_MONO));
     load("Which.cs", WHICH);
     CHECK(plait_as_bool(result_of("Which.IsMono", NULL, 0)));
@@ -78,8 +78,11 @@ CASE(several_sdks) {
           "  mkdir -p packs/Microsoft.NETCore.App.Ref/$pack\n"
           "  touch packs/Microsoft.NETCore.App.Ref/$pack/System.Runtime.dll\n"
           "done");
+
     const char *source = "using System.Linq;\n"
-                         "static class Sums { static int Of() => new[] { 1, 2, 3 }.Sum(); }";
+                         "static class Sums {\n"
+                         "    static int Of() => new[] { 1, 2, 3 }.Sum();\n"
+                         "}";
     load("Sums.cs", source);
     CHECK(plait_as_int(result_of("Sums.Of", NULL, 0)) == 6);
 
@@ -89,9 +92,11 @@ CASE(several_sdks) {
 }
 
 CASE(the_compiler_inherits_no_descriptor) {
-    const int low = open("/dev/null", O_RDONLY), high = fcntl(low, F_DUPFD, 700);
+    const int low = open("/dev/null", O_RDONLY);
+    const int high = fcntl(low, F_DUPFD, 700);
     char wrapper[1024];
     CHECK(low > 2 && high >= 700);
+
     link_dotnet();
     snprintf(wrapper, sizeof wrapper,
              "#!/bin/sh\n"
@@ -99,8 +104,13 @@ CASE(the_compiler_inherits_no_descriptor) {
              "for number in 1 %d %d; do [ -e /dev/fd/$number ] && echo $number >> \"$here/open\"; done\n"
              "exec \"$here/real/dotnet\" \"$@\"\n",
              low, high);
-    CHECK(!remove(path_of("dotnet/dotnet")) && !chmod(write_file("dotnet/dotnet", wrapper), 0755));
+
+    CHECK(!remove(path_of("dotnet/dotnet")));
+    write_file("dotnet/dotnet", wrapper);
+    CHECK(!chmod(path_of("dotnet/dotnet"), 0755));
+
     load("Which.cs", WHICH);
     shell("[ \"$(cat open)\" = 1 ]");
-    CHECK(fcntl(low, F_GETFD) == 0 && fcntl(high, F_GETFD) == 0);
+    CHECK(fcntl(low, F_GETFD) == 0);
+    CHECK(fcntl(high, F_GETFD) == 0);
 }

@@ -17,13 +17,15 @@ static int64_t collections(void) {
 static void all_run_out(const char *script, int count, const char *text) {
     const plait_entity first = attach_many(script, count);
     expect_fault(script, PLAIT_ERR_MEMORY, text);
-    CHECK(disabled_among(first, count) == count && disabled_among(1, (int)first - 1) == 0);
+    CHECK(count_disabled(first, count) == count);
+    CHECK(count_disabled(1, (int)first - 1) == 0);
     detach_many(first, count);
 }
 
 CASE(one_leaker_among_innocents) {
     open_leaks();
     attach_many("MakesGarbage", 1);
+
     /* It holds more than any leaker will. */
     attach_many("HoldsLevel", 1);
     all_run_out("IntoList", 1, "IntoList.history");
@@ -45,7 +47,7 @@ CASE(a_leak_in_a_crowd) {
 
     OK(plait_set_field(rt, walkers + 4321, "Walks", "leaks", plait_bool(true)));
     expect_fault("Walks", PLAIT_ERR_MEMORY, "Walks.path");
-    CHECK(errors.entity == walkers + 4321 && disabled_among(walkers, CROWD) == 1);
+    CHECK(errors.entity == walkers + 4321 && count_disabled(walkers, CROWD) == 1);
     detach_many(walkers, CROWD);
 
     all_run_out("Seeps", CROWD, "Seeps.kept");
@@ -66,8 +68,10 @@ static void leak_into_static(const char *script, int count, const char *field) {
     OK(plait_set_field(rt, innocent, "MakesGarbage", "size", plait_int(1000)));
     frames(100);
     const int64_t before = collections();
+
     frames(2000);
-    CHECK(collections() - before <= 2 && errors.count == 0);
+    CHECK(collections() - before <= 2);
+    CHECK(errors.count == 0);
 }
 
 CASE(a_leak_into_a_static) {
@@ -86,6 +90,7 @@ CASE(a_leak_in_a_function_that_the_engine_calls) {
         OK(plait_call(rt, "Registry.Churn", NULL, 0, NULL));
         status = plait_call(rt, "Registry.Leak", NULL, 0, NULL);
     }
+
     FAILS(status, PLAIT_ERR_MEMORY, "Registry.Seen");
     check_place(plait_last_error(rt)->file, plait_last_error(rt)->line);
     OK(plait_call(rt, "Registry.Churn", NULL, 0, NULL));

@@ -20,16 +20,14 @@ static void fault_in_scripts(void) {
 /* With a guard below it, so that an overflow cannot go unnoticed. */
 static void *set_signal_stack(size_t size) {
     char *memory = mmap(NULL, GUARD + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(memory != MAP_FAILED && !mprotect(memory, GUARD, PROT_NONE));
+    CHECK(memory != MAP_FAILED);
+    CHECK(!mprotect(memory, GUARD, PROT_NONE));
     CHECK(!sigaltstack(&(stack_t){.ss_sp = memory + GUARD, .ss_size = size}, NULL));
     return memory + GUARD;
 }
 
-static void on_a_thread(void *(*run)(void *), void *argument) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, 512 * KIB));
-    CHECK(!pthread_create(&thread, &attributes, run, argument) && !pthread_join(thread, NULL));
+static void on_a_thread(void *(*run)(void *), void *user) {
+    run_on_thread(512 * KIB, run, user);
 }
 
 /* ---- a script's faults ---- */
@@ -128,6 +126,7 @@ static void check_crash(void (*crash)(void), int signal, const char *signal_stac
     CHECK(handler_frame < signal_stack + LARGE_SIGNAL_STACK);
 }
 
+/* Scripts fault between the crashes, unless `runs_scripts` is NULL. */
 static void *crash_every_way(void *runs_scripts) {
     const char *signal_stack = set_signal_stack(LARGE_SIGNAL_STACK);
     for (int round = 0; round < 2; round++) {
@@ -140,13 +139,14 @@ static void *crash_every_way(void *runs_scripts) {
         check_crash(run_illegal_instruction, SIGILL, signal_stack);
         check_crash(overflow_stack, SIGSEGV, signal_stack);
     }
+
     return NULL;
 }
 
 static void set_crash_handlers(void) {
     const struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+    for (size_t i = 0; i < COUNT(signals); i++)
         CHECK(!sigaction(signals[i], &action, NULL));
 }
 
@@ -160,6 +160,7 @@ CASE(crashes_reach_a_handler_that_came_first) {
     /* A later handler may pass a crash on to the one that it has replaced. */
     const struct sigaction later = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     CHECK(!sigaction(SIGSEGV, &later, &replaced));
+
     fault_in_scripts();
     check_crash(write_to_null, SIGSEGV, signal_stack);
     check_crash(write_to_protected_page, SIGSEGV, signal_stack);
@@ -187,25 +188,25 @@ CASE(compiling_with_sigchld_ignored) {
 static int asked_about_no_entity;
 
 static void note(plait_entity entity) {
-    asked_about_no_entity += entity == PLAIT_NO_ENTITY;
+    if (entity == PLAIT_NO_ENTITY) asked_about_no_entity++;
 }
 
-static void speed(plait_context *context, const plait_value *args, size_t count, void *user) {
+HOST(speed) {
     plait_return(context, plait_int(9));
 }
 
-static void health(plait_context *context, const plait_value *args, size_t count, void *user) {
+HOST(health) {
     note(plait_as_entity(args[0]));
     plait_return(context, plait_int(100));
 }
 
-static void name(plait_context *context, const plait_value *args, size_t count, void *user) {
+HOST(name) {
     note(plait_as_entity(args[0]));
     plait_return(context, plait_string("orc"));
 }
 
 /* The script calls this only with its own entity, inside two lists. */
-static void count_items(plait_context *context, const plait_value *args, size_t count, void *user) {
+HOST(count_items) {
     asked_about_no_entity++;
     plait_return(context, plait_int(1));
 }
@@ -234,28 +235,28 @@ static void print_default(const plait_field_info *field, void *user) {
 
 CASE(listing_fields_asks_about_no_entity) {
     static float mass = 2;
-    const bool on_mono = !strcmp(getenv("PLAIT_CSHARP"), "mono");
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
     OK(plait_bind(rt, "Game.Speed() -> int", speed, NULL));
     OK(plait_bind(rt, "Game.Health(entity target) -> int", health, NULL));
     OK(plait_bind(rt, "Game.Name(entity target) -> string", name, NULL));
     OK(plait_bind(rt, "Game.Count(any items) -> int", count_items, NULL));
     OK(plait_bind_component(rt, "Body", &(plait_field){"Mass", PLAIT_FIELD_F32, 0}, 1, get_body, &mass));
-    if (on_mono) {
+    if (on_mono()) {
         OK(plait_mono_add_internal_call(rt, "Native::Armour", (plait_internal_call)armour));
         OK(plait_mono_add_internal_call(rt, "Native::Shield", (plait_internal_call)shield));
     }
     OK(plait_load(rt, "scripts/Listed.cs"));
     OK(plait_list_fields(rt, "Listed", print_default, NULL));
     PRINTED("speed=9 health=0 level=3 target Speed=9 Health TargetHealth Nested Mass Armour Shield ");
+
     frames(3);
     OK(plait_call(rt, "Listed.Strike", NULL, 0, NULL));
     CHECK(asked_about_no_entity == 0);
 
     /* A real instance reaches the engine, even when it asks about no entity. */
     OK(plait_attach(rt, 1, "Listed"));
-    CHECK(plait_as_int(field_of(1, "Listed", "health")) == 100 &&
-          plait_as_int(field_of(1, "Listed", "level")) == 4);
-    CHECK(plait_as_int(field_of(1, "Listed", "TargetHealth")) == 100 && asked_about_no_entity == 1);
-    if (on_mono) CHECK(plait_as_int(field_of(1, "Listed", "Shield")) == 5);
+    CHECK(int_field(1, "Listed", "health") == 100);
+    CHECK(int_field(1, "Listed", "level") == 4);
+    CHECK(int_field(1, "Listed", "TargetHealth") == 100 && asked_about_no_entity == 1);
+    if (on_mono()) CHECK(int_field(1, "Listed", "Shield") == 5);
 }

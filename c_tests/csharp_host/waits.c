@@ -21,7 +21,7 @@ static plait_entity times_out(const char *script, const char *text) {
     const plait_entity entity = attach_many(script, 1);
     set_limit(LIMIT_MS);
     expect_fault(script, PLAIT_ERR_TIMEOUT, text);
-    CHECK(disabled_among(entity, 1) == 1);
+    CHECK(count_disabled(entity, 1) == 1);
     set_limit(PATIENCE_MS);
     return entity;
 }
@@ -36,13 +36,14 @@ CASE(endless_waits) {
     }
 
     const plait_entity resists = times_out("Resists", "time limit");
-    CHECK(plait_as_int(field_of(resists, "Resists", "caught")) == 0);
-    CHECK(plait_as_int(field_of(resists, "Resists", "cleaned")) == 3);
-    CHECK(disabled_among(napper, 1) == 0);
+    CHECK(int_field(resists, "Resists", "caught") == 0);
+    CHECK(int_field(resists, "Resists", "cleaned") == 3);
+    CHECK(count_disabled(napper, 1) == 0);
 
     set_limit(LIMIT_MS);
     FAILS(plait_call(rt, "Direct.Wait", NULL, 0, NULL), PLAIT_ERR_TIMEOUT, "time limit");
     check_place(plait_last_error(rt)->file, plait_last_error(rt)->line);
+
     set_limit(PATIENCE_MS);
     OK(plait_call(rt, "Finite.Waits", NULL, 0, NULL));
 }
@@ -73,8 +74,7 @@ CASE(regular_expressions_that_backtrack) {
 }
 
 /* Mono has none of these, so CMakeLists.txt adds this one itself. */
-#define DOTNET_CASE CASE
-DOTNET_CASE(what_only_dotnet_has) {
+UNLISTED_CASE(what_only_dotnet_has) {
     open_waits();
     OK(plait_load(rt, "scripts/ModernWaits.cs"));
     times_out("OnLockObject", "time limit");

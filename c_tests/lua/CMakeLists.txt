@@ -9,7 +9,8 @@ plait_harness(lua_stubs stubs.c)
 plait_cases(lua.stubs lua_stubs stubs.c $<TARGET_FILE:plait::cli>)
 
 foreach(test
-    calls.every_type_both_ways tasks.failures reload.modules_and_their_objects faults.finalizers faults.memory_comes_back)
+    calls.every_type_both_ways tasks.failures reload.modules_and_their_objects faults.finalizers
+    faults.memory_comes_back)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(lua.${test} lua_${parts})
 endforeach()

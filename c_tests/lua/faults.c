@@ -1,29 +1,43 @@
 /* A script never takes the game down. */
 #include "lua_harness.h"
 
-#define CLOSER(body) "local x <close> = setmetatable({}, { __close = function() " body " end }) "
+/* A statement that declares a variable whose __close handler never ends. */
+#define ENDLESS_CLOSER "local x <close> = setmetatable({}, { __close = function() while true do end end }) "
 
 static int64_t frames_run;
 
+static void play(int count) {
+    frames(count);
+    frames_run += count;
+}
+
+/* The witness counts its frames, and allocates in each. */
 static void begin(void) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 96 << 20)); /* room for the deepest stack */
     load("Witness.lua", "return { n = 0, OnUpdate = function(self) self.n = #{ self.n } + self.n end }");
     OK(plait_attach(rt, 1, "Witness"));
 }
 
-/* `code` gives exactly one error, at its own line, and the witness misses no frame. */
+/* `code` gives exactly one error, and the witness misses no frame. It is written as one line, line 3, so that
+ * the error's line is known. */
 static void faults_in(const char *callback, const char *code, plait_status status, const char *text) {
-    char source[1024];
     const bool is_task = !strcmp(callback, "task");
-    snprintf(source, sizeof source, "local S = {}\nfunction S:%s()\n%s\nend\n%s return S", callback, code,
-             is_task ? "function S:OnCreate() plait.start(S.task, self) end" : "");
+    const char *starter = is_task ? "function S:OnCreate() plait.start(S.task, self) end" : "";
+    const char *source = text_of("local S = {}\n"
+                                 "function S:%s()\n"
+                                 "  %s\n"
+                                 "end\n"
+                                 "%s\n"
+                                 "return S",
+                                 callback, code, starter);
+
     limit_for(status);
     load("S.lua", source);
     OK(plait_attach(rt, 7, "S"));
     OK(plait_send(rt, 7, "OnMessage", NULL, 0));
-    do
-        frames(2), frames_run += 2;
-    while (is_task && !errors.count);
+    do {
+        play(2);
+    } while (is_task && !errors.count);
     OK(plait_unload(rt, "S"));
     if (errors.count != 1 || errors.status != status) fprintf(stderr, "in %s: %s\n", callback, code);
     CHECK(errors.entity == 7 && !strcmp(errors.script, "S"));
@@ -36,6 +50,7 @@ static void faults_in(const char *callback, const char *code, plait_status statu
 static void times_out(const char *code) {
     faults_in("OnUpdate", code, PLAIT_ERR_TIMEOUT, "time limit");
 }
+
 static void overflows(const char *code) {
     faults_in("OnUpdate", code, PLAIT_ERR_SCRIPT, "stack overflow");
 }
@@ -43,14 +58,17 @@ static void overflows(const char *code) {
 CASE(in_every_callback) {
     const char *callbacks[] = {"OnCreate", "OnUpdate", "OnMessage", "OnDestroy", "task"};
     begin();
-    for (int i = 0; i < 5; i++) {
+    for (size_t i = 0; i < COUNT(callbacks); i++) {
         faults_in(callbacks[i], "return self.no.thing", PLAIT_ERR_SCRIPT,
                   "attempt to index a nil value (field 'no')");
         faults_in(callbacks[i], "local function f() local a, b, c, d, e, g, h return f() + 1 end f()",
                   PLAIT_ERR_SCRIPT, "stack overflow");
         faults_in(callbacks[i], "while true do self[#self + 1] = ('x'):rep(1000):rep(1000) end",
                   PLAIT_ERR_MEMORY, "out of memory");
-        if (i < 4) faults_in(callbacks[i], "while true do end", PLAIT_ERR_TIMEOUT, "time limit");
+
+        /* A task may loop for ever. */
+        if (strcmp(callbacks[i], "task"))
+            faults_in(callbacks[i], "while true do end", PLAIT_ERR_TIMEOUT, "time limit");
     }
 }
 
@@ -72,11 +90,10 @@ CASE(a_timeout_cannot_be_caught) {
     times_out("while true do coroutine.resume(coroutine.create(function() while true do end end)) end");
     times_out(
         "local f = coroutine.wrap(function() while true do coroutine.yield() end end) while true do f() end");
-    times_out("local co = coroutine.create(function() " CLOSER(
-        "while true do end") "coroutine.yield() end) "
-                             "coroutine.resume(co) coroutine.close(co) print('went on')");
-    times_out(CLOSER("while true do end") "while true do end");
-    times_out(CLOSER("while true do end") "error('first')");
+    times_out("local co = coroutine.create(function() " ENDLESS_CLOSER "coroutine.yield() end) "
+              "coroutine.resume(co) coroutine.close(co) print('went on')");
+    times_out(ENDLESS_CLOSER "while true do end");
+    times_out(ENDLESS_CLOSER "error('first')");
     times_out("print(setmetatable({}, { __tostring = function() while true do end end }))");
     times_out("error(setmetatable({}, { __tostring = function() while true do end end }))");
     times_out("load(function() while true do end end) print('went on')");
@@ -95,8 +112,8 @@ CASE(loops_inside_the_library) {
     times_out("table.move({}, 1, 1 << 60, 2)");
     times_out("table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, nil)");
     times_out("table.remove(setmetatable({}, { __len = function() return 1 << 60 end }), 1)");
-    times_out(
-        "table.sort(setmetatable({}, { __len = function() return 1 << 30 end, __index = rawlen, __newindex = rawequal }))");
+    times_out("table.sort(setmetatable({}, { __len = function() return 1 << 30 end, "
+              "__index = rawlen, __newindex = rawequal }))");
     LUA("assert(('' ):rep(1 << 60) == '')");
 }
 
@@ -105,35 +122,65 @@ CASE(finalizers) {
     begin();
     limit_for(PLAIT_ERR_TIMEOUT);
     load("Litter.lua", "local runaway = { __gc = function() while true do end end }\n"
-                       "for i = 1, 1000 do setmetatable({}, runaway) end");
-    load("Bystander.lua",
-         "return { n = 0, OnUpdate = function(self) collectgarbage() self.n = self.n + 1 end }");
+                       "for i = 1, 1000 do\n"
+                       "  setmetatable({}, runaway)\n"
+                       "end");
+
+    load("Bystander.lua", "return {\n"
+                          "  n = 0,\n"
+                          "  OnUpdate = function(self)\n"
+                          "    collectgarbage()\n"
+                          "    self.n = self.n + 1\n"
+                          "  end,\n"
+                          "}");
+
     OK(plait_attach(rt, 2, "Bystander"));
-    frames(2), frames_run += 2;
-    CHECK(errors.line == 1 && !strcmp(errors.file, "Litter.lua") && int_field(2, "Bystander", "n") == 2);
+    play(2);
+    CHECK(errors.line == 1);
+    CHECK(!strcmp(errors.file, "Litter.lua"));
+    CHECK(int_field(2, "Bystander", "n") == 2);
     REPORTED(PLAIT_ERR_TIMEOUT, "__gc");
+
     LUA("setmetatable({}, { __gc = function() error('dropped') end })");
-    frames(1), frames_run++;
+    play(1);
     CHECK(!strcmp(errors.file, "console"));
     REPORTED(PLAIT_ERR_SCRIPT, "in __gc: dropped");
+
     LUA("setmetatable({}, { __gc = coroutine.wrap(function() while true do end end) })");
-    frames(1), frames_run++;
+    play(1);
     REPORTED(PLAIT_ERR_TIMEOUT, "__gc");
+
     times_out("local tidy = { __gc = function() end } while true do setmetatable({}, tidy) end");
-    LUA("Last = setmetatable({}, { __gc = function() print('last') plait.start(print) while true do end end })");
-    plait_free(rt), rt = NULL;
+    LUA("Last = setmetatable({}, {\n"
+        "  __gc = function()\n"
+        "    print('last')\n"
+        "    plait.start(print)\n"
+        "    while true do end\n"
+        "  end,\n"
+        "})");
+
+    free_runtime();
     PRINTED("last\n");
     REPORTED(PLAIT_ERR_TIMEOUT, "__gc");
 }
 
 /* Each object has a closure and a metatable of its own, and says when its finalizer begins. */
-static void litter(const char *body) {
-    OK(try_format(
-        "Litter.lua",
-        "local function dive() return dive() + 1 end\n"
-        "return { OnCreate = function(self)\n"
-        "  self.token = setmetatable({}, { __gc = function() Began = Began + 1 %s return self end }) end }",
-        body));
+static void drop_objects_with_finalizer(const char *body) {
+    OK(try_format("Litter.lua",
+                  "local function dive() return dive() + 1 end\n"
+                  "return {\n"
+                  "  OnCreate = function(self)\n"
+                  "    self.token = setmetatable({}, {\n"
+                  "      __gc = function()\n"
+                  "        Began = Began + 1\n"
+                  "        %s\n"
+                  "        return self\n"
+                  "      end,\n"
+                  "    })\n"
+                  "  end,\n"
+                  "}",
+                  body));
+
     LUA("Began = 0");
     for (plait_entity entity = 10; entity < 10010; entity++)
         OK(plait_attach(rt, entity, "Litter"));
@@ -146,25 +193,40 @@ static void litter(const char *body) {
 CASE(finalizers_of_a_crowd) {
     if (!is_bundled()) return;
     limit_for(PLAIT_ERR_TIMEOUT);
-    litter("while true do end");
+    drop_objects_with_finalizer("while true do end");
     CHECK(plait_as_int(results.values[0]) == 1);
+
     frames(1);
     REPORTED(PLAIT_ERR_TIMEOUT, "__gc");
 
     limit_for(PLAIT_ERR_SCRIPT);
-    litter("dive()");
+    drop_objects_with_finalizer("dive()");
     CHECK(plait_as_int(results.values[0]) == 1);
+
     frames(1);
     REPORTED(PLAIT_ERR_SCRIPT, "stack overflow");
 
-    litter("");
+    drop_objects_with_finalizer("");
     CHECK(plait_as_int(results.values[0]) == 10000);
 }
 
 CASE(close_handlers_of_a_crowd) {
     limit_for(PLAIT_ERR_TIMEOUT);
-    load("S.lua", "Began = 0 return { OnCreate = function() plait.start(function()\n" CLOSER(
-                      "Began = Began + 1 while true do end") "plait.wait(9) end) end }");
+    load("S.lua", "Began = 0\n"
+                  "return {\n"
+                  "  OnCreate = function()\n"
+                  "    plait.start(function()\n"
+                  "      local x <close> = setmetatable({}, {\n"
+                  "        __close = function()\n"
+                  "          Began = Began + 1\n"
+                  "          while true do end\n"
+                  "        end,\n"
+                  "      })\n"
+                  "      plait.wait(9)\n"
+                  "    end)\n"
+                  "  end,\n"
+                  "}");
+
     for (plait_entity entity = 0; entity < 10000; entity++)
         OK(plait_attach(rt, entity, "S"));
     whole_frames(1);
@@ -176,9 +238,11 @@ CASE(close_handlers_of_a_crowd) {
 }
 
 CASE(an_error_passes_a_native_function_as_it_was_raised) {
-    LUA("local thrown = {} local shy = setmetatable({}, { __tostring = function() error(thrown) end })\n"
+    LUA("local thrown = {}\n"
+        "local shy = setmetatable({}, { __tostring = function() error(thrown) end })\n"
         "assert(select(2, pcall(print, shy)) == thrown)\n"
-        "package.preload.broken = function() error('bare', 0) end assert(select(2, pcall(require, 'broken')) == 'bare')");
+        "package.preload.broken = function() error('bare', 0) end\n"
+        "assert(select(2, pcall(require, 'broken')) == 'bare')");
 }
 
 CASE(error_values) {
@@ -210,9 +274,18 @@ static void *recurse_every_way(void *unused) {
     overflows("local t = setmetatable({}, { __index = function(t, k) return t[k] + 1 end }) return t.x");
     overflows(
         "local t = setmetatable({}, { __tostring = function(t) return ('%s'):format(t) end }) print(t)");
-    LUA("local function f() xpcall(f, f) end pcall(coroutine.wrap(function() xpcall(error, function() return ('x'):gsub('.', error) end) end))\n"
-        "local function g(n) assert(load('return ' .. ('{'):rep(n) .. ('}'):rep(n))); ('x'):gsub('.', function() g(n) end) end\n"
-        "assert(not pcall(g, 150) and not pcall(string.rep('a', 300).find, ('a'):rep(300), ('a?'):rep(300)))");
+
+    LUA("local function f() xpcall(f, f) end\n"
+        "pcall(coroutine.wrap(function()\n"
+        "  xpcall(error, function() return ('x'):gsub('.', error) end)\n"
+        "end))\n"
+        "local function g(n)\n"
+        "  assert(load('return ' .. ('{'):rep(n) .. ('}'):rep(n)));\n"
+        "  ('x'):gsub('.', function() g(n) end)\n"
+        "end\n"
+        "assert(not pcall(g, 150))\n"
+        "assert(not pcall(string.rep('a', 300).find, ('a'):rep(300), ('a?'):rep(300)))");
+
     return NULL;
 }
 
@@ -221,15 +294,19 @@ CASE(recursion) {
 }
 
 CASE(recursion_on_a_small_stack) {
-    on_a_stack_of(is_bundled() ? 256 << 10 : 1 << 20, recurse_every_way);
+    run_on_thread(is_bundled() ? 256 << 10 : 1 << 20, recurse_every_way, NULL);
 }
 
 CASE(memory_comes_back) {
-    const char *source =
-        "local S = { level = 1, hoard = {} }\n"
-        "function S:OnCreate() print(self.level, #self.hoard) end\n"
-        "function S:OnUpdate() while %s do pcall(function() self.hoard = { self.hoard, ('x'):rep(1000) } end) end end\n"
-        "return S";
+    const char *source = "local S = { level = 1, hoard = {} }\n"
+                         "function S:OnCreate() print(self.level, #self.hoard) end\n"
+                         "function S:OnUpdate()\n"
+                         "  while %s do\n"
+                         "    pcall(function() self.hoard = { self.hoard, ('x'):rep(1000) } end)\n"
+                         "  end\n"
+                         "end\n"
+                         "return S";
+
     begin();
     limit_for(PLAIT_ERR_MEMORY);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 1 << 20));
@@ -239,46 +316,57 @@ CASE(memory_comes_back) {
     frames(2);
     REPORTED(PLAIT_ERR_MEMORY, "out of memory");
     CHECK(memory_of(PLAIT_LANGUAGE_LUA) < 1 << 18 && int_field(1, "Witness", "n") == 2);
+
     OK(try_format("S.lua", source, "false"));
     frames(1);
     PRINTED("5\t0\n5\t0\n");
     CHECK(try_lua("return ('x'):rep(1 << 30)") == PLAIT_ERR_MEMORY);
+
     if (is_bundled())
-        LUA("collectgarbage('stop') for i = 1, 20 do local garbage = ('x'):rep(1 << 10):rep(1 << 7) end");
+        LUA("collectgarbage('stop')\n"
+            "for i = 1, 20 do\n"
+            "  local garbage = ('x'):rep(1 << 10):rep(1 << 7)\n"
+            "end");
 }
 
 CASE(a_limit_raised_in_small_steps) {
     const char *source =
         "local S = { bag = { 1, 2 } }\n"
-        "function S:OnCreate() plait.start(function() plait.send(self.ID, 'OnMail', Echo({ print, vec4(), 'x' })) end) end\n"
-        "function S:OnMail(list) self.bag = { pcall(Echo, coroutine.running()), coroutine.wrap(string.rep)(list[3], 5000) } end\n"
+        "function S:OnCreate()\n"
+        "  plait.start(function()\n"
+        "    plait.send(self.ID, 'OnMail', Echo({ print, vec4(), 'x' }))\n"
+        "  end)\n"
+        "end\n"
+        "function S:OnMail(list)\n"
+        "  self.bag =\n"
+        "    { pcall(Echo, coroutine.running()), coroutine.wrap(string.rep)(list[3], 5000) }\n"
+        "end\n"
         "return S";
+
     bool worked = false;
-    int steps = 0;
-    for (uint64_t limit = 1; !worked; limit += limit < 40000 ? 8000 : 160, steps++) {
-        plait_status status;
-        plait_value value;
-        plait_free(rt), rt = new_runtime(), worked = true;
-        bind_echo("Echo(any value) -> any");
-        limit_for(PLAIT_ERR_MEMORY);
-        OK(plait_set_error_handler(rt, expect_memory_errors, &worked));
-        OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, limit));
-        if (!(status = try_load("S.lua", source)) && !(status = plait_attach(rt, 1, "S"))) {
-            whole_frames(2);
-            OK(plait_get_field(rt, 1, "S", "bag", &value));
-            CHECK(!worked || plait_length(plait_as_list(value)[1]) == 5000);
-        }
-        CHECK(status == PLAIT_OK || status == PLAIT_ERR_MEMORY);
-        worked &= status == PLAIT_OK;
+    int tries = 0;
+    for (uint64_t limit = 1; !worked; limit += limit < 40000 ? 8000 : 160) {
+        worked = works_within(limit, "S.lua", source);
+        tries++;
     }
-    CHECK(steps > 50);
+    CHECK(tries > 50);
+    CHECK(plait_length(plait_as_list(field_of(1, "S", "bag"))[1]) == 5000);
 }
 
 CASE(detached_in_the_middle_of_a_frame) {
     OK(plait_bind(rt, "Detach(entity who)", detach, NULL));
-    load("S.lua",
-         "return { OnUpdate = function(self)\n"
-         "  if self.ID == 2 then Detach(2) Detach(3) Detach(1) collectgarbage() end print(self.ID) end }");
+    load("S.lua", "return {\n"
+                  "  OnUpdate = function(self)\n"
+                  "    if self.ID == 2 then\n"
+                  "      Detach(2)\n"
+                  "      Detach(3)\n"
+                  "      Detach(1)\n"
+                  "      collectgarbage()\n"
+                  "    end\n"
+                  "    print(self.ID)\n"
+                  "  end,\n"
+                  "}");
+
     for (plait_entity id = 1; id <= 4; id++)
         OK(plait_attach(rt, id, "S"));
     frames(2);
@@ -286,13 +374,17 @@ CASE(detached_in_the_middle_of_a_frame) {
 }
 
 CASE(over_a_million_instances) {
-    enum { COUNT = 1050000 };
-    load("S.lua", "Total = 0 return { step = 1, OnUpdate = function(self) Total = Total + self.step end }");
-    for (plait_entity id = 0; id < COUNT; id++)
+    enum { INSTANCES = 1050000 };
+
+    load("S.lua", "Total = 0\n"
+                  "return { step = 1, OnUpdate = function(self) Total = Total + self.step end }");
+    for (plait_entity id = 0; id < INSTANCES; id++)
         OK(plait_attach(rt, id, "S"));
     frames(1);
-    load("S.lua", "Total = 0 return { step = 2, OnUpdate = function(self) Total = Total + self.step end }");
+    load("S.lua", "Total = 0\n"
+                  "return { step = 2, OnUpdate = function(self) Total = Total + self.step end }");
+
     frames(1);
     LUA("return Total");
-    CHECK(plait_as_int(results.values[0]) == 3 * COUNT);
+    CHECK(plait_as_int(results.values[0]) == 3 * INSTANCES);
 }

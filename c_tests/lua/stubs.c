@@ -3,7 +3,6 @@
 
 CASE(declarations_reach_the_editor) {
     const plait_enum_member keys[] = {{"Space", 32}, {"end", 7}};
-    char command[1024];
     bind_body();
     bind_echo("Game.Spawn(string kind, int count = 1) -> (entity, bool)");
     OK(plait_bind_enum(rt, "Key", keys, 2));
@@ -17,23 +16,37 @@ CASE(declarations_reach_the_editor) {
     OK(plait_set_doc(rt, "Body.Mass", "In kilograms"));
     OK(plait_set_doc(rt, "Body:Push", "Shoves it"));
     OK(plait_save_declarations(rt, path_of("engine.api")));
-    snprintf(command, sizeof command, "cd '%s' && '%s' bindings engine.api --lang lua -o .", path_of(""),
-             argument);
+    const char *command =
+        text_of("cd '%s' && '%s' bindings engine.api --lang lua -o .", path_of(""), argument);
     CHECK(system(command) == 0);
 
     OK(plait_set_option(rt, PLAIT_OPTION_LUA_IO, 1));
     OK(plait_lua_set_global(rt, "folder", plait_string(path_of(""))));
-    LUA("local function read(name) local file <close> = assert(io.open(folder .. '/' .. name)) return file:read('a') end\n"
+    LUA("local function read(name)\n"
+        "  local file <close> = assert(io.open(folder .. '/' .. name))\n"
+        "  return file:read('a')\n"
+        "end\n"
         "local engine, library = read 'engine.lua', read 'plait.lua'\n"
         "for _, part in ipairs {\n"
-        "  '--- Makes some.\\n--- \\\\@return is only text\\n---@param kind string\\n---@param count? integer',\n"
+        "  '--- Makes some.\\n--- \\\\@return is only text\\n'\n"
+        "    .. '---@param kind string\\n---@param count? integer',\n"
         "  '---@return plait.Entity\\n---@return boolean\\nfunction Game.Spawn(kind, count) end',\n"
-        "  '--- 米每二次方秒\\n--- `-9.5`\\n---@type number\\nPhysics.Gravity', '--- The long one\\n  Space = 32,\\n  end_ = 7,',\n"
-        "  '--- What falls\\n---@class Body', '--- In kilograms\\n---@field Mass number # read-only\\n',\n"
-        "  '---@field Label string\\n', '--- Shoves it\\n---@param impulse vec2' } do\n"
+        "  '--- 米每二次方秒\\n--- `-9.5`\\n---@type number\\nPhysics.Gravity',\n"
+        "  '--- The long one\\n  Space = 32,\\n  end_ = 7,',\n"
+        "  '--- What falls\\n---@class Body',\n"
+        "  '--- In kilograms\\n---@field Mass number # read-only\\n',\n"
+        "  '---@field Label string\\n',\n"
+        "  '--- Shoves it\\n---@param impulse vec2',\n"
+        "} do\n"
         "  assert(engine:find(part, 1, true), part)\n"
         "end\n"
-        "local stubs = {} assert(load(library, 'library', 't', stubs))() assert(load(engine, 'engine', 't', stubs))()\n"
-        "for name in pairs(plait) do assert(stubs.plait[name], name) end\n"
-        "for name in pairs(vec3) do assert(library:find('%f[%w_]' .. name .. '%f[^%w_]'), name) end");
+        "local stubs = {}\n"
+        "assert(load(library, 'library', 't', stubs))()\n"
+        "assert(load(engine, 'engine', 't', stubs))()\n"
+        "for name in pairs(plait) do\n"
+        "  assert(stubs.plait[name], name)\n"
+        "end\n"
+        "for name in pairs(vec3) do\n"
+        "  assert(library:find('%f[%w_]' .. name .. '%f[^%w_]'), name)\n"
+        "end");
 }

@@ -5,9 +5,11 @@ const char *lua_pushfstring(lua_State *, const char *, ...);
 void lua_pushcclosure(lua_State *, int (*)(lua_State *), int);
 
 static int twice(lua_State *L) {
-    return lua_pushfstring(L, "%I", 2 * luaL_checkinteger(L, 1)), 1;
+    lua_pushfstring(L, "%I", 2 * luaL_checkinteger(L, 1));
+    return 1;
 }
 
 int luaopen_twice(lua_State *L) {
-    return lua_pushcclosure(L, twice, 0), 1;
+    lua_pushcclosure(L, twice, 0);
+    return 1;
 }

@@ -1,4 +1,4 @@
-# Seeded random use of the whole C API. The argument is LANGUAGES:FIRST_SEED:SEEDS:STEPS.
+# Seeded random use of the whole C API. The argument is LANGUAGES:FIRST_SEED:SEEDS:TURNS.
 plait_harness(monkey monkey.c)
 
 if(PLAIT_WITH_LUA)

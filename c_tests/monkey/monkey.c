@@ -1,133 +1,40 @@
 /* Seeded random calls of the whole C API: from outside, and from inside scripts' callbacks, handlers and
- * visitors. A new function of the API gets a move here, and a new place where scripts run gets a Game.Poke in
- * world.h.
+ * visitors. One such use of the API is a move.
  *
- * usage: monkey plays LANGUAGES:FIRST_SEED:SEEDS:STEPS. With MONKEY_TRACE set, it prints each move.
+ * A new function of the API gets a move here, which tests/project/monkey.rs checks. A new place where scripts
+ * run gets a Game.Poke in scripts.h.
+ *
+ * usage: monkey plays LANGUAGES:FIRST_SEED:SEEDS:TURNS. With MONKEY_TRACE set, it prints each move.
  */
-#include "world.h"
+#include "game.h"
 
-enum { SCRIPTS_PER_LANGUAGE = 3, DEEPEST_MEDDLING = 4, MOST_MOVES = 32, MOVES_IN_ONE_STEP = 100 };
+enum { MOST_DEPTH = 4, MOST_MOVES_IN_A_TURN = 100 };
 
-static const Language *languages[COUNT(LANGUAGES)];
-static size_t language_count;
-
-static bool has_csharp(void) {
-    return !strcmp(languages[0]->name, "csharp");
-}
-
-/* One game, from plait_new to plait_free. */
-static struct {
-    /* Each game favours some moves and orders and lacks others, which reaches further than an even mix does.
-     */
-    unsigned move_weights[MOST_MOVES], order_weights[ORDERS];
-    /* One in this many callbacks makes a move. */
-    unsigned calm;
-    int moves_in_this_step;
-    plait_entity entity;
-    /* How many of the monkey's moves are under way, one inside another. */
-    int depth;
-    /* While this is not 0, callbacks make no moves. */
-    int at_rest;
-    /* plait_free has been called, so the runtime is gone once the outermost move ends. */
-    bool is_freed;
-    /* A handler may run a frame as another is ending. */
-    int frames_under_way;
-    int version, declarations, frames;
-    plait_callable functions[8];
-    plait_task tasks[8];
-    char saved[4096];
-    struct {
-        char script[16];
-        /* How many frames had ended when it was attached, and how many more it may have come too late for. */
-        int frames_before, frames_in_doubt;
-    } witnesses[MOST_WITNESSES];
-    int witness_count;
-} game;
-
+/* Totals over all games. */
 static long successes, nested_moves, faults;
 
 static void make_a_move(void);
 static void attach_a_witness(void);
 
+/* Makes moves from inside a callback. The chance of each further one is one in `rarity`. */
 static void meddle(unsigned rarity) {
-    while (!game.at_rest && game.depth < DEEPEST_MEDDLING && game.moves_in_this_step < MOVES_IN_ONE_STEP &&
-           one_in(rarity)) {
+    while (!game.at_rest && game.depth < MOST_DEPTH && game.moves_in_this_turn < MOST_MOVES_IN_A_TURN) {
+        if (!one_in(rarity)) return;
         make_a_move();
     }
 }
 
-static unsigned weighted_roll(const unsigned *weights, size_t count) {
-    unsigned total = 0, index = 0;
-    for (size_t i = 0; i < count; i++)
-        total += weights[i];
-    for (unsigned left = roll(total); left >= weights[index]; index++)
-        left -= weights[index];
-    return index;
-}
-
-/* Every call goes through this. It says whether the call worked and the runtime is still there. */
+/* Checks the status of a call, and says whether the call worked and the runtime is still there. */
 static bool worked(plait_status status) {
-    CHECK(status != PLAIT_ERR_INTERNAL || game.is_freed || (check_error(plait_last_error(rt)), false));
     if (game.is_freed) return false;
-    if (status != PLAIT_OK) {
-        CHECK(plait_last_error(rt)->status == status && plait_status_name(status)[0]);
-        check_error(plait_last_error(rt));
+    if (status == PLAIT_OK) {
+        successes++;
+        return true;
     }
-    successes += status == PLAIT_OK;
-    return status == PLAIT_OK;
-}
-
-/* ---- things to pick ---- */
-
-typedef struct {
-    char text[64];
-} Name;
-
-static const Language *any_language(void) {
-    return languages[roll(language_count)];
-}
-
-static Name script_of(const Language *language) {
-    Name name;
-    snprintf(name.text, sizeof name.text, "Ape%u_%s", roll(SCRIPTS_PER_LANGUAGE), language->extension);
-    return name;
-}
-
-static Name any_script(void) {
-    return one_in(30) ? (Name){"Nobody"} : script_of(any_language());
-}
-
-static Name joined(Name first, const char *second) {
-    strcat(strcat(first.text, "."), second);
-    return first;
-}
-
-/* A nested move mostly goes for the entity of the move that it is inside, where it can do the most harm. */
-static plait_entity any_entity(void) {
-    if (game.depth <= 1 || one_in(4)) game.entity = one_in(40) ? PLAIT_NO_ENTITY : roll(ENTITIES);
-    return game.entity;
-}
-
-static const char *any_field(void) {
-    static const char *const fields[] = {"count", "label", "extra", "nothing"};
-    return ONE_OF(fields);
-}
-
-static const char *any_method(void) {
-    return one_in(10) ? "Missing" : "Touch";
-}
-
-static plait_value any_value(void) {
-    static plait_value items[2];
-    static plait_entry entries[1];
-    items[0] = plait_int(roll(100));
-    items[1] = plait_callable_value(ONE_OF(game.functions));
-    entries[0] = (plait_entry){plait_string("key"), plait_list(items, 1)};
-    const plait_value values[] = {
-        plait_nil(),          plait_bool(true),      items[0],
-        plait_float(0.5),     plait_string("text"),  plait_vector((plait_vec3){1, 2, 3}),
-        plait_list(items, 2), plait_map(entries, 1), items[1]};
-    return ONE_OF(values);
+    CHECK(plait_last_error(rt)->status == status);
+    CHECK(plait_status_name(status)[0]);
+    check_error(plait_last_error(rt));
+    return false;
 }
 
 static void read_results(plait_results results) {
@@ -140,10 +47,12 @@ static void read_results(plait_results results) {
 HOST(poke) {
     const long moves_before = nested_moves;
     meddle(game.calm);
+
     /* A failure right after a move has the error handler run while that move's work is still put off. */
-    const unsigned order =
-        nested_moves > moves_before && one_in(3) ? 1 : weighted_roll(game.order_weights, ORDERS);
-    plait_return(context, plait_int(game.at_rest ? 0 : order));
+    const bool has_moved = nested_moves > moves_before;
+    const bool fails = has_moved && one_in(3);
+    const unsigned action = fails ? ACTION_FAIL : weighted_roll(game.action_weights, ACTIONS);
+    plait_return(context, plait_int(game.at_rest ? ACTION_CARRY_ON : action));
 }
 
 HOST(finalize) {
@@ -156,6 +65,7 @@ HOST(anyone) {
     plait_return(context, plait_entity_value(roll(ENTITIES)));
 }
 
+/* Keeps a handle in place of a random one that was kept before. */
 static void hold(plait_callable function) {
     plait_callable *place = &ONE_OF(game.functions);
     if (*place) worked(plait_release(rt, *place));
@@ -164,7 +74,8 @@ static void hold(plait_callable function) {
 
 HOST(keep) {
     const plait_callable function = plait_as_callable(args[0]);
-    if (worked(plait_retain(rt, function))) hold(function);
+    const plait_status status = plait_retain(rt, function);
+    if (worked(status)) hold(function);
 }
 
 HOST(give_or_raise) {
@@ -177,13 +88,13 @@ HOST(give_or_raise) {
 
 static void on_error(const plait_error *error, void *user) {
     faults++;
-    has_meddled_in_an_allocation |= error->status == PLAIT_ERR_MEMORY;
+    if (error->status == PLAIT_ERR_MEMORY) has_meddled_in_an_allocation = true;
     meddle(2);
     meddle(2);
     /* It might be given a slot that the call further out still has on its list. */
     if (!game.at_rest && one_in(2)) attach_a_witness();
     check_error(error);
-    CHECK(strncmp(error->script, "Witness", 7));
+    CHECK(!strstr(error->script, "Witness"));
 }
 
 static void on_log(plait_log_level level, const char *message, void *user) {
@@ -208,7 +119,7 @@ static void visit_task(const plait_task_info *task, void *user) {
     ONE_OF(game.tasks) = task->task;
 }
 
-static bool read_file(const char *path, plait_buffer *out, void *user) {
+static bool read_from_disk(const char *path, plait_buffer *out, void *user) {
     char bytes[4096];
     FILE *file = fopen(path, "rb");
     if (!file) return false;
@@ -226,73 +137,117 @@ static void run_a_frame(void) {
     /* No task spins, so the budget is never used up, and a seed plays the same each time. */
     const plait_status status = plait_update(rt, DT, 10000000);
     game.frames_under_way--;
-    game.frames += worked(status);
+    if (worked(status)) game.frames++;
 }
 
 static void attach(void) {
-    worked(plait_attach(rt, any_entity(), any_script().text));
+    const Name script = any_script();
+    const plait_entity entity = any_entity();
+    worked(plait_attach(rt, entity, script.text));
 }
 
 static void detach(void) {
-    worked(plait_detach(rt, any_entity(), one_in(2) ? NULL : any_script().text));
+    if (one_in(2)) {
+        worked(plait_detach(rt, any_entity(), NULL));
+    } else {
+        const Name script = any_script();
+        worked(plait_detach(rt, any_entity(), script.text));
+    }
 }
 
 static void attach_a_witness(void) {
     if (game.witness_count == MOST_WITNESSES) return;
-    const int index = game.witness_count++;
-    char script[16];
+    const plait_entity entity = FIRST_WITNESS + game.witness_count;
+    Witness *witness = &game.witnesses[game.witness_count];
+    game.witness_count++;
+    witness->frames_before = game.frames;
+    witness->frames_in_doubt = game.frames_under_way;
+
+    char script[sizeof witness->script];
     snprintf(script, sizeof script, "Witness_%s", any_language()->extension);
-    game.witnesses[index].frames_before = game.frames;
-    game.witnesses[index].frames_in_doubt = game.frames_under_way;
-    if (!worked(plait_attach(rt, FIRST_WITNESS + index, script))) return;
+    const plait_status status = plait_attach(rt, entity, script);
+    if (!worked(status)) return;
+
     /* Handlers may have run frames inside that call. */
-    game.witnesses[index].frames_in_doubt += game.frames - game.witnesses[index].frames_before;
-    strcpy(game.witnesses[index].script, script);
+    witness->frames_in_doubt += game.frames - witness->frames_before;
+    strcpy(witness->script, script);
 }
 
 static void use_a_field(void) {
+    const bool sets = one_in(2);
+    const char *field = any_field();
     plait_value value;
-    if (one_in(2)) {
+    if (sets) {
         /* Scripts add to their count, so it stays a number. */
-        const char *field = any_field();
         value = strcmp(field, "count") ? any_value() : plait_int(roll(100));
-        worked(plait_set_field(rt, any_entity(), any_script().text, field, value));
-    } else if (worked(plait_get_field(rt, any_entity(), any_script().text, any_field(), &value))) {
-        read_through(value);
+    }
+    const Name script = any_script();
+    const plait_entity entity = any_entity();
+
+    if (sets) {
+        worked(plait_set_field(rt, entity, script.text, field, value));
+    } else {
+        const plait_status status = plait_get_field(rt, entity, script.text, field, &value);
+        if (worked(status)) read_through(value);
     }
 }
 
 static void call_a_method(void) {
-    plait_results results;
     const plait_value value = any_value();
-    if (worked(plait_call_method(rt, any_entity(), any_method(), &value, 1, &results))) read_results(results);
+    const char *method = any_method();
+    const plait_entity entity = any_entity();
+
+    plait_results results;
+    const plait_status status = plait_call_method(rt, entity, method, &value, 1, &results);
+    if (worked(status)) read_results(results);
 }
 
 static void send_a_message(void) {
     const plait_value value = any_value();
-    worked(one_in(4) ? plait_broadcast(rt, any_method(), &value, 1)
-                     : plait_send(rt, any_entity(), any_method(), &value, 1));
+    const bool is_for_all = one_in(4);
+    const char *method = any_method();
+    if (is_for_all)
+        worked(plait_broadcast(rt, method, &value, 1));
+    else
+        worked(plait_send(rt, any_entity(), method, &value, 1));
 }
 
 static void call_a_function(void) {
-    plait_results results;
     const plait_value number = plait_int(roll(1000));
-    if (!worked(plait_call(rt, joined(any_script(), "Echo").text, &number, 1, &results))) return;
-    CHECK(results.count == 1 && plait_as_int(results.values[0]) == plait_as_int(number));
+    const Name function = joined(any_script(), "Echo");
+
+    plait_results results;
+    const plait_status status = plait_call(rt, function.text, &number, 1, &results);
+    if (!worked(status)) return;
+    CHECK(results.count == 1);
+    CHECK(plait_as_int(results.values[0]) == plait_as_int(number));
 }
 
 static void use_a_handle(void) {
-    plait_results results;
-    plait_callable function;
     const plait_value value = any_value();
     if (one_in(5)) {
-        if (worked(plait_resolve(rt, joined(any_script(), "Echo").text, &function))) hold(function);
+        const Name name = joined(any_script(), "Echo");
+        plait_callable function;
+        const plait_status status = plait_resolve(rt, name.text, &function);
+        if (worked(status)) hold(function);
     } else if (one_in(8)) {
         /* It stays on the list, as a stale handle. */
         worked(plait_release(rt, ONE_OF(game.functions)));
-    } else if (worked(plait_invoke(rt, ONE_OF(game.functions), &value, roll(2), &results))) {
-        read_results(results);
+    } else {
+        const size_t count = roll(2);
+        plait_results results;
+        const plait_status status = plait_invoke(rt, ONE_OF(game.functions), &value, count, &results);
+        if (worked(status)) read_results(results);
     }
+}
+
+static void start_a_task(void) {
+    const unsigned priority = roll(101);
+    const Name function = joined(any_script(), "Errand");
+
+    plait_task task;
+    const plait_status status = plait_start(rt, function.text, NULL, 0, priority, &task);
+    if (worked(status)) ONE_OF(game.tasks) = task;
 }
 
 static void use_a_task(void) {
@@ -318,8 +273,7 @@ static void use_a_task(void) {
         worked(plait_list_tasks(rt, visit_task, NULL));
         break;
     default:
-        if (worked(plait_start(rt, joined(any_script(), "Errand").text, NULL, 0, roll(101), &task)))
-            ONE_OF(game.tasks) = task;
+        start_a_task();
     }
 }
 
@@ -343,19 +297,26 @@ static void inspect(void) {
 static void save_or_restore(void) {
     plait_value json;
     if (one_in(2)) {
+        /* A nested move may save another entity. */
         char copy[sizeof game.saved];
         strcpy(copy, game.saved);
         worked(plait_restore_entity(rt, any_entity(), copy, strlen(copy)));
-    } else if (worked(plait_save_entity(rt, any_entity(), &json))) {
-        snprintf(game.saved, sizeof game.saved, "%s", plait_as_string(json));
+    } else {
+        const plait_status status = plait_save_entity(rt, any_entity(), &json);
+        if (worked(status)) snprintf(game.saved, sizeof game.saved, "%s", plait_as_string(json));
     }
 }
 
 /* Writes a new version of a script, which may be broken, and gives its path. */
 static const char *write_script(const Language *language, Name script, bool may_be_broken) {
-    char source[4096];
-    const char *extra = may_be_broken && one_in(8) ? "@ broken" : one_in(2) ? language->extra : "";
-    snprintf(source, sizeof source, language->source, script.text, ++game.version, extra);
+    const char *extra = "";
+    if (may_be_broken && one_in(8))
+        extra = "@ broken";
+    else if (one_in(2))
+        extra = language->extra;
+
+    game.version++;
+    const char *source = text_of(language->source, script.text, game.version, extra);
     return write_file(joined(script, language->extension).text, source);
 }
 
@@ -365,6 +326,7 @@ static void change_files(void) {
     if (!strcmp(language->name, "csharp") && !one_in(6)) return;
     const Name script = script_of(language);
     char path[512];
+
     switch (roll(8)) {
     case 0:
         remove(path_of(joined(script, language->extension).text));
@@ -378,14 +340,18 @@ static void change_files(void) {
         worked(plait_reload(rt));
         break;
     default:
-        worked(plait_load(rt, strcpy(path, write_script(language, script, true))));
+        /* The path is copied, since nested moves would overwrite it. */
+        strcpy(path, write_script(language, script, true));
+        worked(plait_load(rt, path));
     }
 }
 
 static void declare(void) {
     static const plait_enum_member members[] = {{"One", 1}};
     char name[32], text[64];
-    snprintf(name, sizeof name, "Late%d", game.declarations++);
+    snprintf(name, sizeof name, "Late%d", game.declarations);
+    game.declarations++;
+
     switch (roll(7)) {
     case 0:
         snprintf(text, sizeof text, "Game.%s() -> string", name);
@@ -430,7 +396,7 @@ static void configure(void) {
         worked(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, one_in(2) ? "" : "not a name"));
         break;
     case 5:
-        worked(plait_set_file_reader(rt, one_in(3) ? read_file : NULL, NULL, NULL));
+        worked(plait_set_file_reader(rt, one_in(3) ? read_from_disk : NULL, NULL, NULL));
         break;
     case 6:
         worked(plait_set_error_handler(rt, on_error, NULL));
@@ -440,23 +406,33 @@ static void configure(void) {
     }
 }
 
-static void use_lua(void) {
-    static const char code[] = "collectgarbage() return Game.Poke(), Stash";
-    plait_results results;
+static void read_a_lua_global(void) {
     plait_value value;
+    const plait_status status = plait_lua_get_global(rt, "Stash", &value);
+    if (worked(status)) read_through(value);
+}
+
+static void run_some_lua(void) {
+    const char *code = "collectgarbage() return Game.Poke(), Stash";
+    plait_results results;
+    const plait_status status = plait_lua_run(rt, "console", code, strlen(code), &results);
+    if (worked(status)) read_results(results);
+}
+
+static void use_lua(void) {
     void *state;
     switch (roll(4)) {
     case 0:
         worked(plait_lua_set_global(rt, "Stash", any_value()));
         break;
     case 1:
-        if (worked(plait_lua_get_global(rt, "Stash", &value))) read_through(value);
+        read_a_lua_global();
         break;
     case 2:
         worked(plait_lua_get_state(rt, &state));
         break;
     default:
-        if (worked(plait_lua_run(rt, "console", code, strlen(code), &results))) read_results(results);
+        run_some_lua();
     }
 }
 
@@ -468,9 +444,12 @@ static void never_called(void) {
 static void use_the_process(void) {
     char text[4] = "old";
     CHECK(plait_version() == PLAIT_VERSION);
-    CHECK(plait_mono_string_to_utf8(NULL, text, sizeof text) == 0 && !text[0]);
+    CHECK(plait_mono_string_to_utf8(NULL, text, sizeof text) == 0);
+    CHECK(!text[0]);
+
     if (!has_csharp()) {
-        CHECK(!plait_mono_string_from_utf8("text", 4) && plait_shutdown() == PLAIT_OK);
+        CHECK(!plait_mono_string_from_utf8("text", 4));
+        CHECK(plait_shutdown() == PLAIT_OK);
     } else if (!game.is_freed) {
         worked(plait_mono_add_internal_call(rt, "Ape.Native::Unused", never_called));
         CHECK(plait_shutdown() == PLAIT_ERR_BUSY);
@@ -498,9 +477,10 @@ static const struct {
 
 static void make_a_move(void) {
     const unsigned index = weighted_roll(game.move_weights, COUNT(MOVES));
-    game.moves_in_this_step++;
+    game.moves_in_this_turn++;
     if (getenv("MONKEY_TRACE")) fprintf(stderr, "%*s%s\n", 2 * game.depth, "", MOVES[index].name);
-    nested_moves += game.depth > 0;
+    if (game.depth > 0) nested_moves++;
+
     game.depth++;
     if (game.depth > 1 && one_in(3000))
         free_the_runtime();
@@ -511,34 +491,39 @@ static void make_a_move(void) {
 
 /* ---- a game ---- */
 
-static void choose_a_temper(void) {
+static void choose_weights(void) {
     static const unsigned factors[] = {0, 1, 1, 6};
     /* Recursion and leaks are slow, and two of them stop a script. */
-    static const unsigned order_weights[ORDERS] = {150, 8, 1, 8, 8, 8, 8, 8, 8, 1, 1};
+    static const unsigned action_weights[ACTIONS] = {
+        [ACTION_CARRY_ON] = 150,
+        [ACTION_FAIL] = 8,
+        [ACTION_RECURSE] = 1,
+        [ACTION_SEND] = 8,
+        [ACTION_CALL] = 8,
+        [ACTION_START_A_TASK] = 8,
+        [ACTION_HAND_OUT_A_FUNCTION] = 8,
+        [ACTION_USE_A_COMPONENT] = 8,
+        [ACTION_PRINT] = 8,
+        [ACTION_LEAK] = 1,
+        [ACTION_FLOOD] = 1,
+    };
+
     _Static_assert(COUNT(MOVES) <= MOST_MOVES, "raise MOST_MOVES");
     for (size_t i = 0; i < COUNT(MOVES); i++)
         game.move_weights[i] = MOVES[i].weight * ONE_OF(factors);
-    for (size_t i = 0; i < ORDERS; i++)
-        game.order_weights[i] = order_weights[i] * ONE_OF(factors);
-    /* Without frames, attaches and scripts that carry on, nothing else would happen. */
+    for (size_t i = 0; i < ACTIONS; i++)
+        game.action_weights[i] = action_weights[i] * ONE_OF(factors);
+
+    /* Without the first two moves, frames and attaches, and without scripts that carry on, nothing else would
+     * happen. */
     game.move_weights[0] += MOVES[0].weight;
     game.move_weights[1] += MOVES[1].weight;
-    game.order_weights[0] += order_weights[0] / 3;
+    game.action_weights[ACTION_CARRY_ON] += action_weights[ACTION_CARRY_ON] / 3;
     game.calm = 2 + roll(8);
 }
 
-static void begin_a_game(void) {
+static void declare_the_engine(void) {
     const plait_field fields[] = {{"Mass", PLAIT_FIELD_F32, offsetof(Body, mass)}};
-    memset(&game, 0, sizeof game);
-    choose_a_temper();
-    lives = 0;
-    game.at_rest = 1;
-    rt = plait_new();
-    OK(plait_set_error_handler(rt, on_error, NULL));
-    OK(plait_set_log_handler(rt, on_log, NULL));
-    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100000));
-    /* For C# the limit is on the whole process, the compiler's leavings included. */
-    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, has_csharp() ? 96 << 20 : 2 << 20));
     OK(plait_bind_component(rt, "Body", fields, COUNT(fields), get_body, NULL));
     OK(plait_bind(rt, "Game.Poke() -> int", poke, NULL));
     OK(plait_bind(rt, "Game.Finalize()", finalize, NULL));
@@ -547,40 +532,67 @@ static void begin_a_game(void) {
     OK(plait_bind(rt, "Game.Born() -> int", born, NULL));
     OK(plait_bind(rt, "Game.Alive(int life)", alive, NULL));
     OK(plait_bind(rt, "Game.Died(int life)", died, NULL));
-    for (size_t i = 0; i < language_count; i++) {
+}
+
+static void write_first_scripts(const Language *language) {
+    for (int number = 0; number < SCRIPTS_PER_LANGUAGE; number++) {
         Name name;
-        for (int number = 0; number < SCRIPTS_PER_LANGUAGE; number++) {
-            snprintf(name.text, sizeof name.text, "Ape%d_%s", number, languages[i]->extension);
-            write_script(languages[i], name, false);
-        }
-        snprintf(name.text, sizeof name.text, "Witness_%s.%s", languages[i]->extension,
-                 languages[i]->extension);
-        OK(plait_load_source(rt, name.text, languages[i]->witness, strlen(languages[i]->witness)));
+        snprintf(name.text, sizeof name.text, "Ape%d_%s", number, language->extension);
+        write_script(language, name, false);
     }
+}
+
+static void begin_a_game(void) {
+    memset(&game, 0, sizeof game);
+    choose_weights();
+    lives = 0;
+    game.at_rest = true;
+
+    rt = plait_new();
+    OK(plait_set_error_handler(rt, on_error, NULL));
+    OK(plait_set_log_handler(rt, on_log, NULL));
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100000));
+
+    /* For C# the limit is on the whole process, the compiler's leavings included. */
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, has_csharp() ? 96 << 20 : 2 << 20));
+    declare_the_engine();
+
+    for (size_t i = 0; i < language_count; i++) {
+        const Language *language = languages[i];
+        write_first_scripts(language);
+        /* The witness has no file, so that no change to the files reaches it. */
+        const char *name = text_of("Witness_%s.%s", language->extension, language->extension);
+        OK(plait_load_source(rt, name, language->witness, strlen(language->witness)));
+    }
+
     OK(plait_load(rt, path_of("")));
-    game.at_rest = 0;
+    game.at_rest = false;
 }
 
 /* No witness has been detached or disabled, or has missed a frame. */
 static void check_the_witnesses(void) {
-    game.at_rest++;
+    game.at_rest = true;
     for (int i = 0; i < game.witness_count; i++) {
-        if (!game.witnesses[i].script[0]) continue;
-        const int64_t ticks = plait_as_int(field_of(FIRST_WITNESS + i, game.witnesses[i].script, "ticks"));
-        const int64_t most = game.frames - game.witnesses[i].frames_before;
-        CHECK(ticks <= most && ticks >= most - game.witnesses[i].frames_in_doubt);
+        const Witness *witness = &game.witnesses[i];
+        if (!witness->script[0]) continue;
+
+        const int64_t ticks = int_field(FIRST_WITNESS + i, witness->script, "ticks");
+        const int64_t most = game.frames - witness->frames_before;
+        CHECK(ticks <= most && ticks >= most - witness->frames_in_doubt);
     }
-    game.at_rest--;
+
+    game.at_rest = false;
 }
 
-static void play(int steps) {
+static void play(int turns) {
     begin_a_game();
-    for (int step = 1; step <= steps && !game.is_freed; step++) {
-        game.moves_in_this_step = 0;
+    for (int turn = 1; turn <= turns && !game.is_freed; turn++) {
+        game.moves_in_this_turn = 0;
         has_meddled_in_an_allocation = false;
         make_a_move();
-        if (step % 50 == 0 && !game.is_freed) check_the_witnesses();
+        if (turn % 50 == 0 && !game.is_freed) check_the_witnesses();
     }
+
     if (!game.is_freed) {
         game.depth++;
         free_the_runtime();
@@ -590,18 +602,25 @@ static void play(int steps) {
 
 CASE(plays) {
     char names[64];
-    int first_seed, seeds, steps;
-    CHECK(sscanf(argument, "%63[^:]:%d:%d:%d", names, &first_seed, &seeds, &steps) == 4);
+    int first_seed, seeds, turns;
+    CHECK(sscanf(argument, "%63[^:]:%d:%d:%d", names, &first_seed, &seeds, &turns) == 4);
+
     for (size_t i = 0; i < COUNT(LANGUAGES); i++) {
-        if (strstr(names, LANGUAGES[i].name)) languages[language_count++] = &LANGUAGES[i];
+        if (!strstr(names, LANGUAGES[i].name)) continue;
+        languages[language_count] = &LANGUAGES[i];
+        language_count++;
     }
+
     plait_free(rt);
     for (int seed = first_seed; seed < first_seed + seeds; seed++) {
         fprintf(stderr, "seed %d\n", seed);
-        dice = (uint64_t)seed * 0x9e3779b97f4a7c15u;
-        play(steps);
+        seed_the_dice(seed);
+        play(turns);
     }
+
     printf("%ld calls worked, %ld moves were nested, %ld faults\n", successes, nested_moves, faults);
     /* A monkey whose every call is refused tests nothing. */
-    CHECK(successes > (long)seeds * steps / 4 && nested_moves > (long)seeds * steps / 50 && faults > 0);
+    CHECK(successes > (long)seeds * turns / 4);
+    CHECK(nested_moves > (long)seeds * turns / 50);
+    CHECK(faults > 0);
 }

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """usage: abi.py LIBRARY [--add]
 
-Holds the exported symbols, prototypes, struct layouts and enum values against abi.txt, which is for 64-bit systems.
-A line of that file may never change or go. --add puts in the lines that are new.
+Holds the exported symbols, prototypes, struct layouts and enum values against abi.txt, which is for 64-bit
+systems. A line of that file may never change or go. --add puts in the lines that are new.
 """
 
 import re

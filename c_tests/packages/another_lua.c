@@ -6,10 +6,12 @@
 static lua_State *own;
 
 __attribute__((constructor)) static void before_main(void) {
-    luaL_openlibs(own = luaL_newstate());
+    own = luaL_newstate();
+    luaL_openlibs(own);
 }
 
 __attribute__((destructor)) static void after_main(void) {
-    if (luaL_dostring(own, "assert(_VERSION == 'Lua 5.1')")) abort();
+    const int failed = luaL_dostring(own, "assert(_VERSION == 'Lua 5.1')");
+    if (failed) abort();
     lua_close(own);
 }

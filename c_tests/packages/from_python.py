@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""usage: from_python.py LIBRARY. Drives Plait through ctypes, loaded with RTLD_LOCAL, in all three languages."""
+"""usage: from_python.py LIBRARY
+
+Drives Plait through ctypes, loaded with RTLD_LOCAL, in all three languages.
+"""
 
 import ctypes
 import sys

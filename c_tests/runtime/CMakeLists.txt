@@ -16,14 +16,20 @@ endif()
 
 # It must not link Plait, or dlclose would have nothing to do.
 add_executable(runtime_dlopen dlopen.c)
-target_include_directories(runtime_dlopen PRIVATE $<TARGET_PROPERTY:plait::plait,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(runtime_dlopen
+  PRIVATE $<TARGET_PROPERTY:plait::plait,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(runtime_dlopen PRIVATE ${CMAKE_DL_LIBS})
 foreach(language ${PLAIT_TEST_LANGUAGES})
   plait_test(${language}.engine.dlopen runtime_dlopen $<TARGET_FILE:plait::plait> ${language})
   if(NOT language STREQUAL csharp)
-    plait_test(${language}.engine.a_fiber_with_a_256_kib_stack runtime_engine a_fiber_with_a_256_kib_stack ${language})
-    foreach(case values.functions_are_kept_and_released frame.detaching_in_the_middle engine.freed_from_a_callback
-                 engine.many_runtimes_leak_nothing tasks.end_with_their_instance editor.a_saved_entity_comes_back
+    plait_test(${language}.engine.a_fiber_with_a_256_kib_stack runtime_engine a_fiber_with_a_256_kib_stack
+      ${language})
+    foreach(case values.functions_are_kept_and_released
+                 frame.detaching_in_the_middle
+                 engine.freed_from_a_callback
+                 engine.many_runtimes_leak_nothing
+                 tasks.end_with_their_instance
+                 editor.a_saved_entity_comes_back
                  reentry.loading_a_removed_file_under_its_own_function)
       string(REPLACE "." ";" parts ${case})
       list(POP_FRONT parts subject)

@@ -2,42 +2,61 @@
 #include "languages.h"
 
 HOST(nothing) {}
+
 static void *no_component(plait_entity entity, void *user) {
     return NULL;
 }
 
 CASE(a_null_runtime_is_refused) {
-    CHECK(plait_update(NULL, DT, 0) == PLAIT_ERR_ARGUMENT && plait_load(NULL, "a.lua") == PLAIT_ERR_ARGUMENT);
-    CHECK(plait_attach(NULL, 1, "A") == PLAIT_ERR_ARGUMENT && plait_task_stop(NULL, 1) == PLAIT_ERR_ARGUMENT);
-    CHECK(plait_last_error(NULL)->message && plait_last_error(rt)->status == PLAIT_OK &&
-          plait_version() == PLAIT_VERSION);
-    plait_free(NULL), plait_raise(NULL, "lost"), plait_return(NULL, plait_int(1)),
-        plait_buffer_append(NULL, "", 0);
+    CHECK(plait_update(NULL, DT, 0) == PLAIT_ERR_ARGUMENT);
+    CHECK(plait_load(NULL, "a.lua") == PLAIT_ERR_ARGUMENT);
+    CHECK(plait_attach(NULL, 1, "A") == PLAIT_ERR_ARGUMENT);
+    CHECK(plait_task_stop(NULL, 1) == PLAIT_ERR_ARGUMENT);
+    CHECK(plait_last_error(NULL)->message);
+    CHECK(plait_last_error(rt)->status == PLAIT_OK);
+    CHECK(plait_version() == PLAIT_VERSION);
+
+    plait_free(NULL);
+    plait_raise(NULL, "lost");
+    plait_return(NULL, plait_int(1));
+    plait_buffer_append(NULL, "", 0);
 }
+
+#define REFUSED(call) FAILS(call, PLAIT_ERR_ARGUMENT, "is NULL")
 
 CASE(a_null_pointer_is_named) {
     plait_value value;
     plait_callable function;
-#define REFUSED(call) FAILS(call, PLAIT_ERR_ARGUMENT, "is NULL")
-    REFUSED(plait_bind(rt, NULL, nothing, NULL)), REFUSED(plait_bind(rt, "F()", NULL, NULL));
+    REFUSED(plait_bind(rt, NULL, nothing, NULL));
+    REFUSED(plait_bind(rt, "F()", NULL, NULL));
     REFUSED(plait_bind_component(rt, NULL, NULL, 0, no_component, NULL));
-    REFUSED(plait_bind_component(rt, "C", NULL, 1, no_component, NULL)),
-        REFUSED(plait_bind_component(rt, "C", NULL, 0, NULL, NULL));
+    REFUSED(plait_bind_component(rt, "C", NULL, 1, no_component, NULL));
+    REFUSED(plait_bind_component(rt, "C", NULL, 0, NULL, NULL));
     REFUSED(plait_bind_component(rt, "C", &(plait_field){NULL, PLAIT_FIELD_I32, 0}, 1, no_component, NULL));
-    REFUSED(plait_bind_property(rt, "C.P: int", NULL, NULL, NULL)),
-        REFUSED(plait_bind_enum(rt, "E", NULL, 2));
-    REFUSED(plait_bind_constant(rt, NULL, plait_int(1))), REFUSED(plait_set_read_only(rt, NULL));
-    REFUSED(plait_set_doc(rt, "F", NULL)), REFUSED(plait_save_declarations(rt, NULL));
-    REFUSED(plait_load(rt, NULL)), REFUSED(plait_load_source(rt, NULL, "", 0)),
-        REFUSED(plait_load_source(rt, "a.lua", NULL, 3));
-    REFUSED(plait_unload(rt, NULL)), REFUSED(plait_attach(rt, 1, NULL)),
-        REFUSED(plait_call(rt, NULL, NULL, 0, NULL));
-    REFUSED(plait_call_method(rt, 1, NULL, NULL, 0, NULL)), REFUSED(plait_send(rt, 1, "M", NULL, 2));
-    REFUSED(plait_broadcast(rt, NULL, NULL, 0)), REFUSED(plait_get_field(rt, 1, NULL, "f", &value));
-    REFUSED(plait_get_field(rt, 1, "A", "f", NULL)), REFUSED(plait_resolve(rt, NULL, &function));
-    REFUSED(plait_start(rt, NULL, NULL, 0, 0, NULL)), REFUSED(plait_list_scripts(rt, NULL, NULL));
-    REFUSED(plait_list_tasks(rt, NULL, NULL)), REFUSED(plait_save_entity(rt, 1, NULL));
-    REFUSED(plait_restore_entity(rt, 1, NULL, 9)), REFUSED(plait_get_memory(rt, PLAIT_LANGUAGE_LUA, NULL));
+    REFUSED(plait_bind_property(rt, "C.P: int", NULL, NULL, NULL));
+    REFUSED(plait_bind_enum(rt, "E", NULL, 2));
+    REFUSED(plait_bind_constant(rt, NULL, plait_int(1)));
+    REFUSED(plait_set_read_only(rt, NULL));
+    REFUSED(plait_set_doc(rt, "F", NULL));
+    REFUSED(plait_save_declarations(rt, NULL));
+    REFUSED(plait_load(rt, NULL));
+    REFUSED(plait_load_source(rt, NULL, "", 0));
+    REFUSED(plait_load_source(rt, "a.lua", NULL, 3));
+    REFUSED(plait_unload(rt, NULL));
+    REFUSED(plait_attach(rt, 1, NULL));
+    REFUSED(plait_call(rt, NULL, NULL, 0, NULL));
+    REFUSED(plait_call_method(rt, 1, NULL, NULL, 0, NULL));
+    REFUSED(plait_send(rt, 1, "M", NULL, 2));
+    REFUSED(plait_broadcast(rt, NULL, NULL, 0));
+    REFUSED(plait_get_field(rt, 1, NULL, "f", &value));
+    REFUSED(plait_get_field(rt, 1, "A", "f", NULL));
+    REFUSED(plait_resolve(rt, NULL, &function));
+    REFUSED(plait_start(rt, NULL, NULL, 0, 0, NULL));
+    REFUSED(plait_list_scripts(rt, NULL, NULL));
+    REFUSED(plait_list_tasks(rt, NULL, NULL));
+    REFUSED(plait_save_entity(rt, 1, NULL));
+    REFUSED(plait_restore_entity(rt, 1, NULL, 9));
+    REFUSED(plait_get_memory(rt, PLAIT_LANGUAGE_LUA, NULL));
     REFUSED(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, NULL));
     frames(1);
 }
@@ -51,11 +70,14 @@ CASE(a_number_outside_an_enum_is_refused) {
     FAILS(plait_bind_component(rt, "C", &(plait_field){"F", 77, 0}, 1, no_component, NULL),
           PLAIT_ERR_ARGUMENT, "77");
     FAILS(plait_send(rt, 1, "M", &(plait_value){77, 0, {0, 0}}, 1), PLAIT_ERR_ARGUMENT, "77");
-    CHECK(!strcmp(plait_status_name(PLAIT_ERR_IO), "PLAIT_ERR_IO") && plait_status_name(77));
+    CHECK(!strcmp(plait_status_name(PLAIT_ERR_IO), "PLAIT_ERR_IO"));
+    CHECK(plait_status_name(77));
 }
 
 CASE(a_malformed_declaration_is_explained) {
-    static const char *const bad[][2] = {
+    static const struct {
+        const char *declaration, *message;
+    } bad[] = {
         {"", "expected a name"},
         {"Game.Add(int a, int b", "expected ',' or ')'"},
         {"Game.Add(int)", "a parameter name"},
@@ -69,9 +91,11 @@ CASE(a_malformed_declaration_is_explained) {
         {"Game.Add(); drop()", "expected the end"},
         {"Game.\xff()", "not UTF-8"},
     };
+
     for (size_t i = 0; i < COUNT(bad); i++)
-        FAILS(plait_bind(rt, bad[i][0], nothing, NULL), PLAIT_ERR_ARGUMENT, bad[i][1]);
+        FAILS(plait_bind(rt, bad[i].declaration, nothing, NULL), PLAIT_ERR_ARGUMENT, bad[i].message);
     FAILS(plait_bind(rt, "Body:Push()", nothing, NULL), PLAIT_ERR_NOT_FOUND, "'Body' must be declared first");
+
     OK(plait_bind(rt, "Game.Add(int a, int b) -> int", nothing, NULL));
     FAILS(plait_bind(rt, "Game.Add()", nothing, NULL), PLAIT_ERR_ARGUMENT, "already declared");
     FAILS(plait_bind(rt, "Game.Add.More()", nothing, NULL), PLAIT_ERR_ARGUMENT, "already declared");
@@ -90,6 +114,7 @@ CASE(an_unknown_name_is_not_found) {
     FAILS(plait_task_pause(rt, 12345), PLAIT_ERR_NOT_FOUND, "12345");
     FAILS(plait_load(rt, path_of("Ghost.lua")), PLAIT_ERR_IO, "Ghost.lua");
     FAILS(plait_load(rt, write_file("notes.txt", "")), PLAIT_ERR_ARGUMENT, ".snk");
+
     OK(plait_detach(rt, 1, NULL));
     OK(plait_send(rt, 1, "Boo", NULL, 0));
     frames(1);

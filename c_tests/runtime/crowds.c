@@ -1,9 +1,11 @@
-/* One mistake in a script that thousands of entities have. What it costs is counted in runaways, not in time.
- */
+/* One mistake in a script that thousands of entities have. Its cost is counted in runaways, not in time. */
 #include "languages.h"
 
 enum { CROWD = 10000, WITNESS = 1000000 };
+
+/* The kinds of runaway, which the script knows by their numbers, and the status that each ends with. */
 enum { NONE, LOOP, RECURSION, ALLOCATION };
+
 static const plait_status STATUS[] = {PLAIT_OK, PLAIT_ERR_TIMEOUT, PLAIT_ERR_SCRIPT, PLAIT_ERR_MEMORY};
 
 static const char *bad_places = "";
@@ -16,8 +18,8 @@ HOST(trap) {
     const plait_entity entity = plait_as_entity(args[0]);
     const bool is_aimed_at = entity < CROWD && (bad_entity == PLAIT_NO_ENTITY || bad_entity == entity);
     const bool springs = is_aimed_at && strstr(bad_places, place);
-    runaways += springs;
-    destroyed += !strcmp(place, "destroy");
+    if (springs) runaways++;
+    if (!strcmp(place, "destroy")) destroyed++;
     plait_return(context, plait_int(springs ? bad_kind : NONE));
 }
 
@@ -25,43 +27,123 @@ static plait_callable handed_out[CROWD];
 
 HOST(keep) {
     const plait_entity entity = plait_as_entity(args[0]);
-    if (entity < CROWD) OK(plait_retain(rt, handed_out[entity] = plait_as_callable(args[1])));
+    if (entity >= CROWD) return;
+    handed_out[entity] = plait_as_callable(args[1]);
+    OK(plait_retain(rt, handed_out[entity]));
+}
+
+/* A format that takes the number of the version. The script asks Game.Trap in each place where it runs. */
+static const char *enemy_source(void) {
+    return pick(
+        /* C# */
+        "using System.Collections;\n"
+        "public class Enemy : Plait.Entity {\n"
+        "    public int ticks;\n"
+        "    static int Dive(int n) { return Dive(n + 1) + 1; }\n"
+        "\n"
+        "    int Try(string place) {\n"
+        "        long kind = Game.Trap(ID, place);\n"
+        "        while (kind == 1) {}\n"
+        "        var hoard = kind == 3 ? new ArrayList() : null;\n"
+        "        while (kind == 3) hoard.Add(new byte[100000]);\n"
+        "        return kind == 2 ? Dive(0) : 0;\n"
+        "    }\n"
+        "\n"
+        "    public Enemy() { Try(\"make\"); }\n"
+        "\n"
+        "    IEnumerator Job() {\n"
+        "        yield return null;\n"
+        "        Try(\"task\");\n"
+        "    }\n"
+        "\n"
+        "    void OnCreate() { Try(\"create\"); }\n"
+        "\n"
+        "    void OnUpdate(float dt) {\n"
+        "        ticks++;\n"
+        "        Try(\"update\");\n"
+        "    }\n"
+        "\n"
+        "    void Start() { StartCoroutine(Job()); }\n"
+        "    void Offer() { Game.Keep(ID, new System.Action(() => Try(\"handle\"))); }\n"
+        "    void OnPoke() { Try(\"poke\"); }\n"
+        "    void OnReload() { Try(\"reload\"); }\n"
+        "    void OnDestroy() { Try(\"destroy\"); }\n"
+        "    int Version() { return %d; }\n"
+        "}",
+        /* Lua */
+        "local E = { ticks = 0 }\n"
+        "local function dive(n) return dive(n + 1) + 1 end\n"
+        "\n"
+        "local function try(self, place)\n"
+        "  local kind = Game.Trap(self.ID, place)\n"
+        "  while kind == 1 do end\n"
+        "  local hoard = kind == 3 and {}\n"
+        "  while hoard do\n"
+        "    hoard[#hoard + 1] = ('x'):rep(100000)\n"
+        "  end\n"
+        "  if kind == 2 then dive(0) end\n"
+        "end\n"
+        "\n"
+        "function E:OnCreate() try(self, 'create') end\n"
+        "\n"
+        "function E:OnUpdate()\n"
+        "  self.ticks = self.ticks + 1\n"
+        "  try(self, 'update')\n"
+        "end\n"
+        "\n"
+        "function E:Start()\n"
+        "  plait.start(function()\n"
+        "    plait.wait()\n"
+        "    try(self, 'task')\n"
+        "  end)\n"
+        "end\n"
+        "\n"
+        "function E:Offer()\n"
+        "  Game.Keep(self.ID, function() try(self, 'handle') end)\n"
+        "end\n"
+        "\n"
+        "function E:OnPoke() try(self, 'poke') end\n"
+        "function E:OnReload() try(self, 'reload') end\n"
+        "function E:OnDestroy() try(self, 'destroy') end\n"
+        "function E:Version() return %d end\n"
+        "return E",
+        /* Snake */
+        "var ticks = 0;\n"
+        "func dive(n) { return dive(n + 1) + 1; }\n"
+        "\n"
+        "func try(place) {\n"
+        "    var kind = Game.Trap(self, place);\n"
+        "    while (kind == 1) {}\n"
+        "    var hoard = kind == 3 ? [] : null;\n"
+        "    while (kind == 3) push(hoard, array(10000, 0));\n"
+        "    return kind == 2 ? dive(0) : 0;\n"
+        "}\n"
+        "var made = try(\"make\");\n"
+        "\n"
+        "func job() {\n"
+        "    wait();\n"
+        "    try(\"task\");\n"
+        "}\n"
+        "\n"
+        "func handle() { try(\"handle\"); }\n"
+        "func OnCreate() { try(\"create\"); }\n"
+        "\n"
+        "func OnUpdate(dt) {\n"
+        "    ticks++;\n"
+        "    try(\"update\");\n"
+        "}\n"
+        "\n"
+        "func Start() { start(job); }\n"
+        "func Offer() { Game.Keep(self, handle); }\n"
+        "func OnPoke() { try(\"poke\"); }\n"
+        "func OnReload() { try(\"reload\"); }\n"
+        "func OnDestroy() { try(\"destroy\"); }\n"
+        "func Version() { return %d; }");
 }
 
 static void load_enemy(void) {
-    const char *source = PICK(
-        "using System.Collections; public class Enemy : Plait.Entity { public int ticks;\n"
-        "static int Dive(int n) { return Dive(n + 1) + 1; }\n"
-        "int Try(string place) { long kind = Game.Trap(ID, place); while (kind == 1) {}\n"
-        "  var hoard = kind == 3 ? new ArrayList() : null; while (kind == 3) hoard.Add(new byte[100000]);\n"
-        "  return kind == 2 ? Dive(0) : 0; }\n"
-        "public Enemy() { Try(\"make\"); } IEnumerator Job() { yield return null; Try(\"task\"); }\n"
-        "void OnCreate() { Try(\"create\"); } void OnUpdate(float dt) { ticks++; Try(\"update\"); }\n"
-        "void Start() { StartCoroutine(Job()); } void Offer() { Game.Keep(ID, new System.Action(() => Try(\"handle\"))); }\n"
-        "void OnPoke() { Try(\"poke\"); } void OnReload() { Try(\"reload\"); } void OnDestroy() { Try(\"destroy\"); }\n"
-        "int Version() { return %d; } }",
-        "local E = { ticks = 0 }\n"
-        "local function dive(n) return dive(n + 1) + 1 end\n"
-        "local function try(self, place) local kind = Game.Trap(self.ID, place) while kind == 1 do end\n"
-        "  local hoard = kind == 3 and {} while hoard do hoard[#hoard + 1] = ('x'):rep(100000) end\n"
-        "  if kind == 2 then dive(0) end end\n"
-        "function E:OnCreate() try(self, 'create') end\n"
-        "function E:OnUpdate() self.ticks = self.ticks + 1 try(self, 'update') end\n"
-        "function E:Start() plait.start(function() plait.wait() try(self, 'task') end) end\n"
-        "function E:Offer() Game.Keep(self.ID, function() try(self, 'handle') end) end\n"
-        "function E:OnPoke() try(self, 'poke') end function E:OnReload() try(self, 'reload') end\n"
-        "function E:OnDestroy() try(self, 'destroy') end function E:Version() return %d end return E",
-        "var ticks = 0;\n"
-        "func dive(n) { return dive(n + 1) + 1; }\n"
-        "func try(place) { var kind = Game.Trap(self, place); while (kind == 1) {}\n"
-        "  var hoard = kind == 3 ? [] : null; while (kind == 3) push(hoard, array(10000, 0));\n"
-        "  return kind == 2 ? dive(0) : 0; }\n"
-        "var made = try(\"make\"); func job() { wait(); try(\"task\"); } func handle() { try(\"handle\"); }\n"
-        "func OnCreate() { try(\"create\"); } func OnUpdate(dt) { ticks++; try(\"update\"); }\n"
-        "func Start() { start(job); } func Offer() { Game.Keep(self, handle); }\n"
-        "func OnPoke() { try(\"poke\"); } func OnReload() { try(\"reload\"); } func OnDestroy() { try(\"destroy\"); }\n"
-        "func Version() { return %d; }");
-    load(file_of("Enemy"), text_of(source, ++version));
+    version++;
+    load(file_of("Enemy"), text_of(enemy_source(), version));
 }
 
 static void attach_crowd(const char *script) {
@@ -93,7 +175,8 @@ static void check_stopped_after_two(int kind) {
     CHECK(runaways == 2 && !strcmp(errors.script, "Enemy") && errors.line > 0);
     REPORTED(STATUS[kind], "");
     CHECK(count_disabled(0, CROWD) == CROWD && count_disabled(WITNESS, 1) == 0);
-    CHECK(strstr(warnings, "'Enemy'") && strstr(warnings, "all 10000 of its instances are stopped"));
+    CHECK(strstr(warnings, "'Enemy'"));
+    CHECK(strstr(warnings, "all 10000 of its instances are stopped"));
 }
 
 static void check_the_fix_revives_all(void) {
@@ -147,8 +230,10 @@ CASE(in_a_message_a_task_or_on_reload) {
     OK(plait_broadcast(rt, "Start", NULL, 0));
     while (count_disabled(0, CROWD) < CROWD)
         OK(plait_update(rt, DT, 1000000));
+
     /* Tasks that take turns at recursing may fill the heap before any has filled its stack. */
-    CHECK(errors.count == 1 && (errors.status == PLAIT_ERR_SCRIPT || errors.status == PLAIT_ERR_MEMORY));
+    CHECK(errors.count == 1);
+    CHECK(errors.status == PLAIT_ERR_SCRIPT || errors.status == PLAIT_ERR_MEMORY);
     errors.count = 0;
     check_the_fix_revives_all();
 }
@@ -161,7 +246,9 @@ CASE(one_entitys_bad_data_stops_only_that_one) {
     frames(3);
     CHECK(errors.entity == 77 && runaways == 1);
     REPORTED(PLAIT_ERR_TIMEOUT, "time limit");
-    CHECK(count_disabled(0, CROWD) == 1 && int_field(78, "Enemy", "ticks") == 3 && !warnings[0]);
+    CHECK(count_disabled(0, CROWD) == 1);
+    CHECK(int_field(78, "Enemy", "ticks") == 3);
+    CHECK(!warnings[0]);
 }
 
 CASE(a_crowd_that_arrives_one_by_one) {
@@ -171,6 +258,7 @@ CASE(a_crowd_that_arrives_one_by_one) {
         OK(plait_attach(rt, entity, "Enemy"));
         if (entity < 100) frames(1);
     }
+
     /* Each of the two was the only instance running, and so is reported as any fault is. */
     CHECK(runaways == 2 && count_disabled(0, CROWD) == CROWD);
     CHECK(errors.count == 2 && errors.status == PLAIT_ERR_TIMEOUT);
@@ -204,8 +292,7 @@ CASE(in_on_destroy) {
     aim("", NONE);
     load_enemy();
     destroyed = 0;
-    plait_free(rt);
-    rt = NULL;
+    free_runtime();
     CHECK(destroyed == CROWD / 2);
 }
 
@@ -215,8 +302,7 @@ CASE(in_code_that_on_update_and_on_destroy_share) {
     aim("update destroy", LOOP);
     frames(1);
     check_stopped_after_two(LOOP);
-    plait_free(rt);
-    rt = NULL;
+    free_runtime();
     CHECK(runaways == 3);
 }
 
@@ -226,8 +312,7 @@ CASE(stopped_instances_still_get_on_destroy) {
     aim("update", RECURSION);
     frames(1);
     check_stopped_after_two(RECURSION);
-    plait_free(rt);
-    rt = NULL;
+    free_runtime();
     CHECK(destroyed == CROWD);
 }
 
@@ -240,8 +325,10 @@ CASE(in_what_the_engine_calls_on_each_disables_nothing) {
     aim("poke", LOOP);
     for (plait_entity entity = 0; entity < CROWD; entity++) {
         FAILS(plait_call_method(rt, entity, "OnPoke", NULL, 0, NULL), PLAIT_ERR_TIMEOUT, "time limit");
-        CHECK(plait_last_error(rt)->entity == entity && plait_last_error(rt)->line == 3);
+        CHECK(plait_last_error(rt)->entity == entity);
+        CHECK(plait_last_error(rt)->line == line_in(enemy_source(), "kind == 1"));
     }
+
     CHECK(runaways == 2 && strstr(warnings, "'OnPoke' fail at once"));
     CHECK(plait_as_int(method_result(5, "Version")) == version);
 
@@ -278,14 +365,27 @@ CASE(in_a_constructor) {
 }
 
 CASE(the_fix_may_be_in_the_script_that_was_called) {
-    const char *oracle =
-        PICK("public class Oracle : Plait.Entity { void Ask() { while (%s) {} } }",
-             "return { Ask = function() while %s do end end }", "func Ask() { while (%s) {} }");
+    const char *oracle = pick(
+        /* C# */
+        "public class Oracle : Plait.Entity {\n"
+        "    void Ask() { while (%s) {} }\n"
+        "}",
+        /* Lua */
+        "return { Ask = function() while %s do end end }",
+        /* Snake */
+        "func Ask() { while (%s) {} }");
+
     load(file_of("Oracle"), text_of(oracle, "true"));
     SCRIPT("Asker",
-           "public class Asker : Plait.Entity { void OnUpdate(float dt) { Call(1000000UL, \"Ask\"); } }",
+           /* C# */
+           "public class Asker : Plait.Entity {\n"
+           "    void OnUpdate(float dt) { Call(1000000UL, \"Ask\"); }\n"
+           "}",
+           /* Lua */
            "return { OnUpdate = function() plait.call(1000000, 'Ask') end }",
+           /* Snake */
            "func OnUpdate(dt) { call(entity(1000000), \"Ask\"); }");
+
     OK(plait_attach(rt, WITNESS, "Oracle"));
     attach_crowd("Asker");
     aim("", LOOP);
@@ -307,9 +407,16 @@ HOST(ignite) {
 CASE(a_chain_that_is_too_long_bars_nothing) {
     OK(plait_bind(rt, "Game.IgniteNext(entity who)", ignite, NULL));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
-    SCRIPT("Barrel", "public class Barrel : Plait.Entity { void Explode() { Game.IgniteNext(ID); } }",
+    SCRIPT("Barrel",
+           /* C# */
+           "public class Barrel : Plait.Entity {\n"
+           "    void Explode() { Game.IgniteNext(ID); }\n"
+           "}",
+           /* Lua */
            "return { Explode = function(self) Game.IgniteNext(self.ID) end }",
+           /* Snake */
            "func Explode() { Game.IgniteNext(self); }");
+
     for (plait_entity entity = 0; entity < 300; entity++)
         OK(plait_attach(rt, entity, "Barrel"));
     frames(1);

@@ -2,31 +2,64 @@
 #include "languages.h"
 
 static void load_turret(const char *extra_field) {
-    load(
-        file_of("Turret"),
-        text_of(
-            PICK(
-                "using Plait; public class Turret : Entity { [Range(0, 10), Tooltip(\"Shots a second\")] public double rate = 2.5; public Entity target;"
-                " public string name = \"\"; public long seed; public Vector3 aim; int hidden; %s\n"
-                " void OnCreate() { Log.Info(\"created \" + hidden++); } void OnUpdate(float dt) {} }",
-                "return {\n---@range 0 10\n---@tooltip Shots a second\nrate = 2.5,\ntarget = nil, ---@entity\nname = '',\nseed = 0,\naim = vec3(),\n_hidden = 0,\n%s\n"
-                "OnCreate = function() print('created 0') end, OnUpdate = function() end }",
-                "@range(0, 10) @tooltip(\"Shots a second\") var rate = 2.5; @entity var target; var name = \"\", seed = 0, aim = vec3(0, 0, 0), _hidden; %s\n"
-                "func OnCreate() { print(\"created 0\"); } func OnUpdate(dt) {}"),
-            extra_field));
+    const char *format = pick(
+        /* C# */
+        "using Plait;\n"
+        "public class Turret : Entity {\n"
+        "    [Range(0, 10), Tooltip(\"Shots a second\")] public double rate = 2.5;\n"
+        "    public Entity target;\n"
+        "    public string name = \"\";\n"
+        "    public long seed;\n"
+        "    public Vector3 aim;\n"
+        "    int hidden;\n"
+        "    %s\n"
+        "    void OnCreate() { Log.Info(\"created \" + hidden++); }\n"
+        "    void OnUpdate(float dt) {}\n"
+        "}",
+        /* Lua */
+        "return {\n"
+        "  ---@range 0 10\n"
+        "  ---@tooltip Shots a second\n"
+        "  rate = 2.5,\n"
+        "  target = nil, ---@entity\n"
+        "  name = '',\n"
+        "  seed = 0,\n"
+        "  aim = vec3(),\n"
+        "  _hidden = 0,\n"
+        "  %s\n"
+        "  OnCreate = function() print('created 0') end,\n"
+        "  OnUpdate = function() end,\n"
+        "}",
+        /* Snake */
+        "@range(0, 10) @tooltip(\"Shots a second\") var rate = 2.5;\n"
+        "@entity var target;\n"
+        "var name = \"\", seed = 0, aim = vec3(0, 0, 0), _hidden;\n"
+        "%s\n"
+        "func OnCreate() { print(\"created 0\"); }\n"
+        "func OnUpdate(dt) {}");
+
+    load(file_of("Turret"), text_of(format, extra_field));
 }
 
 static void show_field(const plait_field_info *field, void *user) {
     record_output(PLAIT_LOG_INFO, text_of("%s %s", field->type, field->name), NULL);
-    if (strcmp(field->name, "rate")) return CHECK(!field->has_range && !*field->tooltip);
-    CHECK(field->has_range && field->minimum == 0 && field->maximum == 10 &&
-          !strcmp(field->tooltip, "Shots a second"));
+    if (strcmp(field->name, "rate")) {
+        CHECK(!field->has_range && !*field->tooltip);
+        return;
+    }
+    CHECK(field->has_range);
+    CHECK(field->minimum == 0);
+    CHECK(field->maximum == 10);
+    CHECK(!strcmp(field->tooltip, "Shots a second"));
     CHECK(plait_as_float(field->default_value) == 2.5);
 }
 
 static void copy_script(const plait_script_info *script, void *user) {
-    CHECK(!strcmp(script->name, "Turret") && !strcmp(script->file, file_of("Turret")) && script->attachable);
-    CHECK(script->language == PICK(PLAIT_LANGUAGE_CSHARP, PLAIT_LANGUAGE_LUA, PLAIT_LANGUAGE_SNAKE));
+    CHECK(!strcmp(script->name, "Turret"));
+    CHECK(!strcmp(script->file, file_of("Turret")));
+    CHECK(script->attachable);
+    const plait_language languages[] = {PLAIT_LANGUAGE_CSHARP, PLAIT_LANGUAGE_LUA, PLAIT_LANGUAGE_SNAKE};
+    CHECK(script->language == languages[language_index()]);
     *(plait_script_info *)user = *script;
 }
 
@@ -40,14 +73,17 @@ CASE(statistics_count_only_while_on) {
     plait_script_info info = {0};
     uint64_t bytes = 0;
     load_turret("");
-    OK(plait_attach(rt, 1, "Turret")), OK(plait_attach(rt, 2, "Turret"));
+    OK(plait_attach(rt, 1, "Turret"));
+    OK(plait_attach(rt, 2, "Turret"));
     frames(3);
     OK(plait_list_scripts(rt, copy_script, &info));
     CHECK(info.instances == 2 && info.calls == 0 && info.nanoseconds == 0);
+
     OK(plait_set_option(rt, PLAIT_OPTION_STATISTICS, 1));
     frames(5);
     OK(plait_list_attached(rt, 2, copy_script, &info));
     CHECK(info.calls == 10 && info.nanoseconds > 0 && !info.disabled);
+
     OK(plait_get_memory(rt, info.language, &bytes));
     CHECK(bytes > 0);
 }
@@ -58,25 +94,16 @@ static const char *saved(plait_entity entity) {
     return text_of("%s", plait_as_string(json));
 }
 
-static const char *fixture(const char *name) {
-    char *text = next_buffer();
-    FILE *file = fopen(name, "rb");
-    CHECK(file);
-    text[fread(text, 1, 8191, file)] = 0;
-    fclose(file);
-    return text;
-}
-
 static plait_status restore(plait_entity entity, const char *json) {
     return plait_restore_entity(rt, entity, json, strlen(json));
 }
 
 static void check_turret(plait_entity entity) {
-    CHECK(plait_as_float(field_of(entity, "Turret", "rate")) == 0.1 + 0.2 &&
-          int_field(entity, "Turret", "seed") == INT64_MAX - 1);
+    CHECK(plait_as_float(field_of(entity, "Turret", "rate")) == 0.1 + 0.2);
+    CHECK(int_field(entity, "Turret", "seed") == INT64_MAX - 1);
     CHECK(plait_as_entity(field_of(entity, "Turret", "target")) == 0xfedcba9876543211);
-    CHECK(is_text(field_of(entity, "Turret", "name"), "炮塔 \"é\"\n🐍") &&
-          plait_as_vector(field_of(entity, "Turret", "aim")).x == 0.1f);
+    CHECK(is_text(field_of(entity, "Turret", "name"), "炮塔 \"é\"\n🐍"));
+    CHECK(plait_as_vector(field_of(entity, "Turret", "aim")).x == 0.1f);
 }
 
 CASE(a_saved_entity_comes_back) {
@@ -87,7 +114,9 @@ CASE(a_saved_entity_comes_back) {
     OK(plait_set_field(rt, 1, "Turret", "name", plait_string("炮塔 \"é\"\n🐍")));
     OK(plait_set_field(rt, 1, "Turret", "seed", plait_int(INT64_MAX - 1)));
     OK(plait_set_field(rt, 1, "Turret", "aim", plait_vector((plait_vec3){0.1f, 0, -1})));
-    CHECK(strstr(saved(1), "炮塔") && !strstr(saved(1), "hidden"));
+    CHECK(strstr(saved(1), "炮塔"));
+    CHECK(!strstr(saved(1), "hidden"));
+
     OK(restore(2, saved(1)));
     check_turret(2);
     CHECK(!strcmp(saved(1), saved(2)));
@@ -96,10 +125,10 @@ CASE(a_saved_entity_comes_back) {
 
 CASE(version_1_opens_and_keeps_what_the_script_has_lost) {
     load_turret("");
-    FAILS(restore(1, fixture("fixtures/entity1.json")), PLAIT_ERR_NOT_FOUND, "Retired");
+    FAILS(restore(1, read_file("fixtures/entity1.json", NULL)), PLAIT_ERR_NOT_FOUND, "Retired");
     check_turret(1);
-    CHECK(!strcmp(saved(1), fixture("fixtures/entity1.json")));
-    load_turret(PICK("public int ammo;", "ammo = 0,", "var ammo = 0;"));
+    CHECK(!strcmp(saved(1), read_file("fixtures/entity1.json", NULL)));
+    load_turret(pick("public int ammo;", "ammo = 0,", "var ammo = 0;"));
     CHECK(int_field(1, "Turret", "ammo") == 12);
 }
 
@@ -120,13 +149,21 @@ CASE(a_keyword_of_any_language_can_be_declared) {
     OK(plait_bind(rt, "Game.end(int class, int func = 1) -> int", seven, NULL));
     OK(plait_bind(rt, "Game.event() -> int", seven, NULL));
     OK(plait_bind(rt, "Game.while() -> int", seven, NULL));
-    SCRIPT(
-        "Words",
-        "public static class Words { public static long Sum() { return Game.end(@class: 1) + Game.@event() + Game.@while(); } }",
-        "return { Sum = function() return Game.end_(1) + Game.event() + Game['while']() end }",
-        "func Sum() { return Game.end(1) + Game.event() + Game.while(); }");
+
+    SCRIPT("Words",
+           /* C# */
+           "public static class Words {\n"
+           "    public static long Sum() {\n"
+           "        return Game.end(@class: 1) + Game.@event() + Game.@while();\n"
+           "    }\n"
+           "}",
+           /* Lua */
+           "return { Sum = function() return Game.end_(1) + Game.event() + Game['while']() end }",
+           /* Snake */
+           "func Sum() { return Game.end(1) + Game.event() + Game.while(); }");
+
     CHECK(plait_as_int(result_of("Words.Sum", NULL, 0)) == 21);
     OK(plait_save_declarations(rt, path_of("game.api")));
-    CHECK(strstr(fixture(path_of("game.api")),
+    CHECK(strstr(read_file(path_of("game.api"), NULL),
                  "plait declarations 1\nfunction Game.end(int class, int func = 1) -> int\n"));
 }

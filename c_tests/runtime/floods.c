@@ -6,20 +6,27 @@ enum { FLOODER = 1, FIRST_TALKER = 100000, TALKERS = 300, FIRST_SPAWNED = 100000
 static plait_entity next_entity = FIRST_SPAWNED;
 static int pings, junk;
 
+/* The line of the script Flood that has the case's statements. */
+static uint32_t flood_line;
+
 HOST(spawn) {
-    if (plait_attach(rt, next_entity++, plait_as_string(args[0])))
-        plait_raise(context, plait_last_error(rt)->message);
+    const plait_entity entity = next_entity;
+    next_entity++;
+    const plait_status status = plait_attach(rt, entity, plait_as_string(args[0]));
+    if (status != PLAIT_OK) plait_raise(context, plait_last_error(rt)->message);
 }
 
 HOST(emit) {
-    if (plait_send(rt, FIRST_TALKER, "Junk", NULL, 0)) plait_raise(context, "the engine could not send");
+    const plait_status status = plait_send(rt, FIRST_TALKER, "Junk", NULL, 0);
+    if (status != PLAIT_OK) plait_raise(context, "the engine could not send");
 }
 
 HOST(add_one) {
-    ++*(int *)user;
+    *(int *)user += 1;
 }
 
-/* Each talker sends itself one message in each frame, after the flooder has had its turn. */
+/* The flooders run one line of statements in each frame, given in each language. Each talker sends itself one
+ * message in each frame, after the flooder has had its turn. */
 static void set_up(const char *cs, const char *lua, const char *snk, int flooders) {
     OK(plait_bind(rt, "Game.Spawn(string script)", spawn, NULL));
     OK(plait_bind(rt, "Game.Emit()", emit, NULL));
@@ -27,24 +34,61 @@ static void set_up(const char *cs, const char *lua, const char *snk, int flooder
     OK(plait_bind(rt, "Game.GotJunk()", add_one, &junk));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
     OK(plait_set_limit(rt, PLAIT_LIMIT_MESSAGES, 50000));
-    const char *frame = PICK(
-        "using System.Collections; public class Flood : Plait.Entity { int n; IEnumerator Job() { yield return 9f; }\n"
-        "void OnUpdate(float dt) { ulong talker = 100000; n++; %s } }\n"
-        "public class Junk : Plait.Entity {} public class Talk : Plait.Entity {\n"
-        "void OnUpdate(float dt) { Send(ID, \"Ping\"); } void Ping() { Game.Pinged(); } void Junk() { Game.GotJunk(); } }",
-        "local n = 0 local function job() plait.wait(9) end\n"
-        "return { OnUpdate = function(self) local talker = 100000 %s end }",
-        "var n = 0; func job() { wait(9); }\n"
-        "func OnUpdate(dt) { var talker = entity(100000); %s }");
-    load(file_of("Flood"), text_of(frame, PICK(cs, lua, snk)));
+
+    const char *format = pick(
+        /* C# */
+        "using System.Collections;\n"
+        "public class Flood : Plait.Entity {\n"
+        "    int n;\n"
+        "    IEnumerator Job() { yield return 9f; }\n"
+        "    void OnUpdate(float dt) {\n"
+        "        ulong talker = 100000;\n"
+        "        n++;\n"
+        "        %s\n"
+        "    }\n"
+        "}\n"
+        "public class Junk : Plait.Entity {}\n"
+        "public class Talk : Plait.Entity {\n"
+        "    void OnUpdate(float dt) { Send(ID, \"Ping\"); }\n"
+        "    void Ping() { Game.Pinged(); }\n"
+        "    void Junk() { Game.GotJunk(); }\n"
+        "}",
+        /* Lua */
+        "local n = 0\n"
+        "local function job() plait.wait(9) end\n"
+        "return {\n"
+        "  OnUpdate = function(self)\n"
+        "    local talker = 100000\n"
+        "    %s\n"
+        "  end,\n"
+        "}",
+        /* Snake */
+        "var n = 0;\n"
+        "func job() { wait(9); }\n"
+        "func OnUpdate(dt) {\n"
+        "    var talker = entity(100000);\n"
+        "    %s\n"
+        "}");
+
+    flood_line = line_in(format, "%s");
+    load(file_of("Flood"), text_of(format, pick(cs, lua, snk)));
+
+    /* In C#, these two are classes of the file above. */
     if (!IN(csharp)) {
         SCRIPT("Junk", "", "return {}", "var nothing = 0;");
-        SCRIPT(
-            "Talk", "",
-            "return { OnUpdate = function(self) plait.send(self.ID, 'Ping') end,\n"
-            "Ping = function() Game.Pinged() end, Junk = function() Game.GotJunk() end }",
-            "func OnUpdate(dt) { send(self, \"Ping\"); } func Ping() { Game.Pinged(); } func Junk() { Game.GotJunk(); }");
+        SCRIPT("Talk", "",
+               /* Lua */
+               "return {\n"
+               "  OnUpdate = function(self) plait.send(self.ID, 'Ping') end,\n"
+               "  Ping = function() Game.Pinged() end,\n"
+               "  Junk = function() Game.GotJunk() end,\n"
+               "}",
+               /* Snake */
+               "func OnUpdate(dt) { send(self, \"Ping\"); }\n"
+               "func Ping() { Game.Pinged(); }\n"
+               "func Junk() { Game.GotJunk(); }");
     }
+
     for (int i = 0; i < flooders; i++)
         OK(plait_attach(rt, FLOODER + i, "Flood"));
     for (int i = 0; i < TALKERS; i++)
@@ -56,15 +100,16 @@ static void check_only_the_flooder_paid(const char *text) {
     CHECK(!strcmp(errors.script, "Flood") && !strcmp(errors.file, file_of("Flood")));
     REPORTED(PLAIT_ERR_SCRIPT, text);
     CHECK(pings == 3 * TALKERS && junk == 0);
-    CHECK(count_disabled(FLOODER, 1) == 1 && count_disabled(FIRST_TALKER, TALKERS) == 0);
+    CHECK(count_disabled(FLOODER, 1) == 1);
+    CHECK(count_disabled(FIRST_TALKER, TALKERS) == 0);
 }
 
 CASE(messages_without_end) {
     set_up("while (true) Send(talker, \"Junk\");", "while true do plait.send(talker, 'Junk') end",
            "while (true) send(talker, \"Junk\");", 1);
     check_only_the_flooder_paid("too many messages");
-    CHECK(errors.line == 2 &&
-          strstr(warnings, "a flood of 50000 messages from 'Flood' on entity 1 is dropped"));
+    CHECK(errors.line == flood_line);
+    CHECK(strstr(warnings, "a flood of 50000 messages from 'Flood' on entity 1 is dropped"));
 }
 
 CASE(messages_without_end_from_a_crowd) {
@@ -126,8 +171,9 @@ CASE(what_was_sent_before_an_ordinary_error_is_delivered) {
 
 CASE(the_engines_own_messages_crowd_no_script_out) {
     set_up("Send(talker, \"Junk\");", "plait.send(talker, 'Junk')", "send(talker, \"Junk\");", 1);
-    while (plait_send(rt, 0, "Unheard", NULL, 0) == PLAIT_OK) {
-    }
+    plait_status status = PLAIT_OK;
+    while (status == PLAIT_OK)
+        status = plait_send(rt, 0, "Unheard", NULL, 0);
     frames(1);
     CHECK(pings == TALKERS && junk == 1);
 }
@@ -139,6 +185,7 @@ CASE(new_names_take_no_memory_and_still_work) {
            1);
     frames(50);
     const long before = resident_kib();
+
     frames(400);
     CHECK(resident_kib() - before < 100 << 10);
 
@@ -148,6 +195,7 @@ CASE(new_names_take_no_memory_and_still_work) {
     OK(plait_call_method(rt, FIRST_TALKER, "Junk", NULL, 0, NULL));
     FAILS(plait_call_method(rt, FIRST_TALKER, "NoSuchThing", NULL, 0, NULL), PLAIT_ERR_NOT_FOUND,
           "'NoSuchThing'");
+
     frames(1);
     CHECK(junk == TALKERS + 1);
 }
@@ -167,7 +215,8 @@ CASE(spawns_without_end) {
            "while (true) Game.Spawn(\"Junk\");", 1);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, (IN(csharp) ? 64 : 16) << 20));
     check_only_the_flooder_paid("too many instances");
-    CHECK(count_instances() == 1 + TALKERS && strstr(warnings, "spawned as it ran away are detached"));
+    CHECK(count_instances() == 1 + TALKERS);
+    CHECK(strstr(warnings, "spawned as it ran away are detached"));
 }
 
 CASE(spawns_that_double) {
@@ -176,26 +225,48 @@ CASE(spawns_that_double) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, limit));
     frames(25);
     REPORTED(PLAIT_ERR_SCRIPT, "too many instances");
-    CHECK(count_instances() <= 1 + TALKERS + limit / 256 && pings == 25 * TALKERS);
+    CHECK(count_instances() <= 1 + TALKERS + limit / 256);
+    CHECK(pings == 25 * TALKERS);
 
     /* Another script has an allowance of its own. */
-    SCRIPT("Gun", "public static class Gun { public static void Fire() { Game.Spawn(\"Junk\"); } }",
-           "return { Fire = function() Game.Spawn('Junk') end }", "func Fire() { Game.Spawn(\"Junk\"); }");
+    SCRIPT("Gun",
+           /* C# */
+           "public static class Gun {\n"
+           "    public static void Fire() { Game.Spawn(\"Junk\"); }\n"
+           "}",
+           /* Lua */
+           "return { Fire = function() Game.Spawn('Junk') end }",
+           /* Snake */
+           "func Fire() { Game.Spawn(\"Junk\"); }");
+
     OK(plait_call(rt, "Gun.Fire", NULL, 0, NULL));
 }
 
 /* Each instance is large, so the heap would be full long before their number was too great. */
 CASE(spawns_that_double_leave_the_others_room) {
     set_up("", "", "", 0);
-    SCRIPT(
-        "Heavy",
-        "public class Heavy : Plait.Entity { long[] cargo = new long[500]; void OnUpdate(float dt) { Game.Spawn(\"Heavy\"); } }",
-        "local H = { cargo = {} } for i = 1, 200 do H.cargo[i] = i end function H:OnUpdate() Game.Spawn('Heavy') end return H",
-        "var cargo = array(200, 0); func OnUpdate(dt) { Game.Spawn(\"Heavy\"); }");
+    SCRIPT("Heavy",
+           /* C# */
+           "public class Heavy : Plait.Entity {\n"
+           "    long[] cargo = new long[500];\n"
+           "    void OnUpdate(float dt) { Game.Spawn(\"Heavy\"); }\n"
+           "}",
+           /* Lua */
+           "local H = { cargo = {} }\n"
+           "for i = 1, 200 do\n"
+           "  H.cargo[i] = i\n"
+           "end\n"
+           "function H:OnUpdate() Game.Spawn('Heavy') end\n"
+           "return H",
+           /* Snake */
+           "var cargo = array(200, 0);\n"
+           "func OnUpdate(dt) { Game.Spawn(\"Heavy\"); }");
+
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, (IN(csharp) ? 128 : 32) << 20));
     OK(plait_attach(rt, FLOODER, "Heavy"));
     frames(20);
     CHECK(!strcmp(errors.script, "Heavy") && pings == 20 * TALKERS);
+
     /* C#'s heap is measured so roughly that it may be found full first. */
     if (IN(csharp) && errors.status == PLAIT_ERR_MEMORY)
         REPORTED(PLAIT_ERR_MEMORY, "Heavy.cargo");
@@ -204,7 +275,7 @@ CASE(spawns_that_double_leave_the_others_room) {
 }
 
 static void count_task(const plait_task_info *task, void *count) {
-    ++*(int *)count;
+    *(int *)count += 1;
 }
 
 CASE(tasks_without_end) {
@@ -214,6 +285,7 @@ CASE(tasks_without_end) {
     frames(3);
     CHECK(errors.count == 1 && errors.entity == FLOODER && pings == 3 * TALKERS);
     errors.count = 0;
+
     int tasks = 0;
     OK(plait_list_tasks(rt, count_task, &tasks));
     CHECK(tasks == 0);

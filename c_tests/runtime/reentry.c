@@ -1,13 +1,39 @@
 /* Handlers and host functions that call back in while the runtime is going through a list of instances. */
 #include "languages.h"
 
-static void load_cast(void) {
-    SCRIPT(
-        "Leader",
-        "public class Leader : Plait.Entity { void OnDestroy() { Game.Act(); throw new System.Exception(\"bye\"); }\n"
-        "void OnReload() { Game.Act(); throw new System.Exception(\"again\"); } }",
-        "return { OnDestroy = function() Game.Act() error('bye') end, OnReload = function() Game.Act() error('again') end }",
-        "func OnDestroy() { Game.Act(); error(\"bye\"); } func OnReload() { Game.Act(); error(\"again\"); }");
+static void load_leader(void) {
+    SCRIPT("Leader",
+           /* C# */
+           "public class Leader : Plait.Entity {\n"
+           "    void OnDestroy() {\n"
+           "        Game.Act();\n"
+           "        throw new System.Exception(\"bye\");\n"
+           "    }\n"
+           "    void OnReload() {\n"
+           "        Game.Act();\n"
+           "        throw new System.Exception(\"again\");\n"
+           "    }\n"
+           "}",
+           /* Lua */
+           "return {\n"
+           "  OnDestroy = function()\n"
+           "    Game.Act()\n"
+           "    error('bye')\n"
+           "  end,\n"
+           "  OnReload = function()\n"
+           "    Game.Act()\n"
+           "    error('again')\n"
+           "  end,\n"
+           "}",
+           /* Snake */
+           "func OnDestroy() {\n"
+           "    Game.Act();\n"
+           "    error(\"bye\");\n"
+           "}\n"
+           "func OnReload() {\n"
+           "    Game.Act();\n"
+           "    error(\"again\");\n"
+           "}");
 }
 
 static plait_entity follower;
@@ -20,7 +46,8 @@ HOST(drop_follower) {
 
 /* Its first call would let a slot go, and its others would take that slot. */
 static void attach_strangers(const plait_error *error, void *user) {
-    if (faults++) return;
+    faults++;
+    if (faults > 1) return;
     OK(plait_detach(rt, 99, NULL));
     for (plait_entity entity = 50; entity < 54; entity++)
         OK(plait_attach(rt, entity, "Ticker"));
@@ -31,7 +58,7 @@ static void set_up(plait_entity second, const char *script) {
     follower_script = script;
     OK(plait_bind(rt, "Game.Act()", drop_follower, NULL));
     load(file_of("Ticker"), ticker_source());
-    load_cast();
+    load_leader();
     OK(plait_attach(rt, 1, "Leader"));
     OK(plait_attach(rt, follower, follower_script));
     frames(1);
@@ -60,20 +87,42 @@ CASE(unloading_a_script) {
 static plait_callable click;
 
 HOST(on_click) {
-    OK(plait_retain(rt, click = plait_as_callable(args[0])));
+    click = plait_as_callable(args[0]);
+    OK(plait_retain(rt, click));
 }
 
 static const char *menu(bool is_longer) {
-    const char *source = PICK(
-        "public class Menu : Plait.Entity { public int clicks; %s\n"
-        "void OnCreate() { Game.OnClick(new System.Func<int>(() => { Game.LoadMod(); return ++clicks; })); } }",
-        "local M = { clicks = 0 } %s\n"
-        "function M:OnCreate() Game.OnClick(function() Game.LoadMod() self.clicks = self.clicks + 1 return self.clicks end) end\n"
+    const char *source = pick(
+        /* C# */
+        "public class Menu : Plait.Entity {\n"
+        "    public int clicks;\n"
+        "    %s\n"
+        "    void OnCreate() {\n"
+        "        Game.OnClick(new System.Func<int>(() => { Game.LoadMod(); return ++clicks; }));\n"
+        "    }\n"
+        "}",
+        /* Lua */
+        "local M = { clicks = 0 }\n"
+        "%s\n"
+        "function M:OnCreate()\n"
+        "  Game.OnClick(function()\n"
+        "    Game.LoadMod()\n"
+        "    self.clicks = self.clicks + 1\n"
+        "    return self.clicks\n"
+        "  end)\n"
+        "end\n"
         "return M",
-        "var clicks = 0; %s\n"
-        "func click() { Game.LoadMod(); return ++clicks; } func OnCreate() { Game.OnClick(click); }");
+        /* Snake */
+        "var clicks = 0;\n"
+        "%s\n"
+        "func click() {\n"
+        "    Game.LoadMod();\n"
+        "    return ++clicks;\n"
+        "}\n"
+        "func OnCreate() { Game.OnClick(click); }");
+
     const char *more =
-        PICK("public int a = 1, b = 2, c = 3;", "M.a, M.b, M.c = 1, 2, 3", "var a = 1, b = 2, c = 3;");
+        pick("public int a = 1, b = 2, c = 3;", "M.a, M.b, M.c = 1, 2, 3", "var a = 1, b = 2, c = 3;");
     return text_of(source, is_longer ? more : "");
 }
 
@@ -99,9 +148,12 @@ CASE(loading_a_removed_file_under_its_own_function) {
         FAILS(plait_invoke(rt, click, NULL, 0, &results), PLAIT_ERR_NOT_FOUND, "");
         return;
     }
+
     OK(plait_invoke(rt, click, NULL, 0, &results));
     CHECK(plait_as_int(results.values[0]) == 1);
-    CHECK(int_field(1, "Menu", "clicks") == 1 && int_field(1, "Menu", "c") == 3 && count_disabled(1, 1) == 0);
+    CHECK(int_field(1, "Menu", "clicks") == 1);
+    CHECK(int_field(1, "Menu", "c") == 3);
+    CHECK(count_disabled(1, 1) == 0);
 }
 
 HOST(odd_bool) {
@@ -113,9 +165,15 @@ HOST(odd_bool) {
 CASE(any_byte_but_zero_is_true) {
     OK(plait_bind(rt, "Game.Odd() -> bool", odd_bool, NULL));
     SCRIPT("Asks",
-           "public static class Asks { public static bool Same(bool yes) { return Game.Odd() == yes; } }",
+           /* C# */
+           "public static class Asks {\n"
+           "    public static bool Same(bool yes) { return Game.Odd() == yes; }\n"
+           "}",
+           /* Lua */
            "return { Same = function(yes) return Game.Odd() == yes end }",
+           /* Snake */
            "func Same(yes) { return Game.Odd() == yes; }");
+
     const plait_value yes = plait_bool(true);
     for (int i = 0; i < 3; i++)
         CHECK(plait_as_bool(result_of("Asks.Same", &yes, 1)));

@@ -1,24 +1,49 @@
 /* Tasks, as the engine sees and steers them. */
 #include "languages.h"
 
-static void load_sleeper(void) {
-    bind_note();
-    SCRIPT(
-        "Sleeper",
-        "using Plait; using System.Collections; public class Sleeper : Entity {\n"
-        "public static IEnumerator Nap(double time) { yield return new WaitForSeconds(time); Game.Note(0, \"awake\"); }\n"
-        "public static IEnumerator Fail() { yield return null; throw new System.Exception(\"broke\"); }\n"
-        "void OnCreate() { StartCoroutine(Nap(100)); } }",
-        "local S = {}\nfunction S.Nap(time) plait.wait(time) Game.Note(0, 'awake') end\nfunction S.Fail() plait.wait() error('broke') end\n"
-        "function S:OnCreate() plait.start(S.Nap, 100) end return S",
-        "\nfunc Nap(time) { wait(time); Game.Note(0, \"awake\"); }\nfunc Fail() { wait(); error(\"broke\"); }\n"
+static const char *sleeper_source(void) {
+    return pick(
+        /* C# */
+        "using Plait;\n"
+        "using System.Collections;\n"
+        "public class Sleeper : Entity {\n"
+        "    public static IEnumerator Nap(double time) {\n"
+        "        yield return new WaitForSeconds(time);\n"
+        "        Game.Note(0, \"awake\");\n"
+        "    }\n"
+        "    public static IEnumerator Fail() {\n"
+        "        yield return null;\n"
+        "        throw new System.Exception(\"broke\");\n"
+        "    }\n"
+        "    void OnCreate() { StartCoroutine(Nap(100)); }\n"
+        "}",
+        /* Lua */
+        "local S = {}\n"
+        "function S.Nap(time)\n"
+        "  plait.wait(time)\n"
+        "  Game.Note(0, 'awake')\n"
+        "end\n"
+        "function S.Fail()\n"
+        "  plait.wait()\n"
+        "  error('broke')\n"
+        "end\n"
+        "function S:OnCreate() plait.start(S.Nap, 100) end\n"
+        "return S",
+        /* Snake */
+        "func Nap(time) {\n"
+        "    wait(time);\n"
+        "    Game.Note(0, \"awake\");\n"
+        "}\n"
+        "func Fail() {\n"
+        "    wait();\n"
+        "    error(\"broke\");\n"
+        "}\n"
         "func OnCreate() { start(Nap, 100); }");
 }
 
-/* Frames whose budget no busy machine uses up before every ready task has had its turn. */
-static void roomy_frames(int count) {
-    while (count--)
-        OK(plait_update(rt, DT, 10000000));
+static void load_sleeper(void) {
+    bind_note();
+    load(file_of("Sleeper"), sleeper_source());
 }
 
 static plait_task nap(double seconds) {
@@ -32,15 +57,18 @@ CASE(a_pause_stops_the_wait_too) {
     const plait_task task = nap(1);
     OK(plait_update(rt, DT, 0));
     CHECK(state_of(task) == PLAIT_TASK_READY);
-    roomy_frames(3);
+
+    whole_frames(3);
     CHECK(state_of(task) == PLAIT_TASK_WAITING);
     OK(plait_task_pause(rt, task));
-    roomy_frames(10);
+    whole_frames(10);
     CHECK(state_of(task) == PLAIT_TASK_PAUSED);
+
     OK(plait_task_resume(rt, task));
-    roomy_frames(1);
+    whole_frames(1);
     PRINTED("");
-    roomy_frames(1);
+
+    whole_frames(1);
     PRINTED("0 awake\n");
     CHECK(state_of(task) == PLAIT_TASK_DONE);
 }
@@ -49,7 +77,7 @@ CASE(a_stale_handle_touches_no_other_task) {
     load_sleeper();
     const plait_task stopped = nap(1);
     OK(plait_task_stop(rt, stopped));
-    roomy_frames(1);
+    whole_frames(1);
     const plait_task next = nap(1);
     OK(plait_task_stop(rt, stopped));
     FAILS(plait_task_pause(rt, stopped), PLAIT_ERR_NOT_FOUND, "has ended");
@@ -62,28 +90,35 @@ CASE(a_failure_is_reported_once) {
     plait_task task;
     load_sleeper();
     OK(plait_start(rt, "Sleeper.Fail", NULL, 0, 80, &task));
-    roomy_frames(4);
+    whole_frames(4);
     REPORTED(PLAIT_ERR_SCRIPT, "broke");
-    CHECK(errors.line == 3 && !strcmp(errors.script, "Sleeper") && state_of(task) == PLAIT_TASK_FAILED);
+    CHECK(errors.line == line_in(sleeper_source(), "broke"));
+    CHECK(!strcmp(errors.script, "Sleeper"));
+    CHECK(state_of(task) == PLAIT_TASK_FAILED);
 }
 
-static void remember(const plait_task_info *task, void *user) {
-    CHECK(task->state == PLAIT_TASK_WAITING && task->priority == 40 && !strcmp(task->script, "Sleeper"));
+static void print_waiting_task(const plait_task_info *task, void *user) {
+    CHECK(task->state == PLAIT_TASK_WAITING);
+    CHECK(task->priority == 40);
+    CHECK(!strcmp(task->script, "Sleeper"));
     record_output(PLAIT_LOG_INFO, text_of("%d", (int)task->entity), NULL);
 }
 
 CASE(end_with_their_instance) {
     load_sleeper();
-    OK(plait_attach(rt, 1, "Sleeper")), OK(plait_attach(rt, 2, "Sleeper"));
+    OK(plait_attach(rt, 1, "Sleeper"));
+    OK(plait_attach(rt, 2, "Sleeper"));
     nap(100);
-    roomy_frames(2);
-    OK(plait_list_tasks(rt, remember, NULL));
+    whole_frames(2);
+    OK(plait_list_tasks(rt, print_waiting_task, NULL));
     PRINTED("-1\n1\n2\n");
+
     OK(plait_detach(rt, 1, NULL));
-    OK(plait_list_tasks(rt, remember, NULL));
+    OK(plait_list_tasks(rt, print_waiting_task, NULL));
     PRINTED("-1\n2\n");
+
     OK(plait_unload(rt, "Sleeper"));
-    OK(plait_list_tasks(rt, remember, NULL));
+    OK(plait_list_tasks(rt, print_waiting_task, NULL));
     OK(plait_update(rt, 1000, 2000));
     PRINTED("");
 }

@@ -1,8 +1,25 @@
-/* Every kind of value and declaration, across the border in both directions. */
+/* Every kind of value and declaration, from the engine to a script and back. */
 #include "languages.h"
 
 #include <math.h>
 
+static bool same(plait_value a, plait_value b);
+
+static bool same_items(const plait_value *a, const plait_value *b, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!same(a[i], b[i])) return false;
+    }
+    return true;
+}
+
+static bool same_entries(const plait_entry *a, const plait_entry *b, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!same(a[i].key, b[i].key) || !same(a[i].value, b[i].value)) return false;
+    }
+    return true;
+}
+
+/* Floats are compared by their bits. */
 static bool same(plait_value a, plait_value b) {
     const size_t length = plait_length(a);
     if (a.type != b.type || length != plait_length(b)) return false;
@@ -19,14 +36,9 @@ static bool same(plait_value a, plait_value b) {
     case PLAIT_QUAT:
         return !memcmp(a.payload, b.payload, sizeof(plait_vec4));
     case PLAIT_LIST:
+        return same_items(plait_as_list(a), plait_as_list(b), length);
     case PLAIT_MAP:
-        for (size_t i = 0; i < length; i++) {
-            const plait_entry *x = plait_as_map(a), *y = plait_as_map(b);
-            if (!(x ? same(x[i].key, y[i].key) && same(x[i].value, y[i].value)
-                    : same(plait_as_list(a)[i], plait_as_list(b)[i])))
-                return false;
-        }
-        return true;
+        return same_entries(plait_as_map(a), plait_as_map(b), length);
     default:
         return a.payload[0] == b.payload[0];
     }
@@ -35,12 +47,46 @@ static bool same(plait_value a, plait_value b) {
 HOST(give_user) {
     plait_return(context, *(plait_value *)user);
 }
+
 HOST(equals_user) {
     plait_return(context, plait_bool(same(args[0], *(plait_value *)user)));
 }
+
 HOST(echo) {
     for (size_t i = 0; i < count; i++)
         plait_return(context, args[i]);
+}
+
+/* A script may give an entity or a handle back as an int, and Lua cannot tell an empty list from an empty
+ * map. */
+static void check_echoed(plait_value value, plait_value back) {
+    const bool is_empty_collection = value.type >= PLAIT_LIST && !plait_length(value);
+    if (value.type == PLAIT_ENTITY)
+        CHECK(plait_as_entity(back) == plait_as_entity(value));
+    else if (value.type == PLAIT_HANDLE)
+        CHECK(plait_as_handle(back) == plait_as_handle(value));
+    else if (IN(lua) && is_empty_collection)
+        CHECK(back.type >= PLAIT_LIST && !plait_length(back));
+    else
+        CHECK(same(back, value));
+}
+
+/* For each N below `count`, Trip.TN takes a value from Game.GiveN and has Game.IsN compare it. */
+static void load_trip(int count) {
+    const char *head = pick("public static class Trip {\n", "local Trip = {}\n", "");
+    const char *trip = pick("public static bool T%1$d() { return Game.Is%1$d(Game.Give%1$d()); }\n",
+                            "function Trip.T%1$d() return Game.Is%1$d(Game.Give%1$d()) end\n",
+                            "func T%1$d() { return Game.Is%1$d(Game.Give%1$d()); }\n");
+    const char *tail =
+        pick("public static object Echo(object value) { return value; } }",
+             "function Trip.Echo(value) return value end return Trip", "func Echo(value) { return value; }");
+    char source[8192];
+    strcpy(source, head);
+
+    for (int i = 0; i < count; i++)
+        strcat(source, text_of(trip, i));
+    strcat(source, tail);
+    load(file_of("Trip"), source);
 }
 
 CASE(every_type_goes_there_and_back) {
@@ -48,6 +94,7 @@ CASE(every_type_goes_there_and_back) {
     const plait_value items[] = {plait_int(1), plait_list(inner, 2), plait_bool(true)};
     const plait_entry entries[] = {{plait_string("a"), plait_int(1)},
                                    {plait_string("b"), plait_list(items, 3)}};
+
     struct {
         const char *type;
         plait_value value;
@@ -76,35 +123,20 @@ CASE(every_type_goes_there_and_back) {
         {"any", plait_nil()},
         {"any", plait_map(entries, 2)},
     };
-    char source[8192];
-    char *end = source + sprintf(source, "%s", PICK("public static class Trip {\n", "local Trip = {}\n", ""));
+
     for (int i = 0; i < (int)COUNT(samples); i++) {
         OK(plait_bind(rt, text_of("Game.Give%d() -> %s", i, samples[i].type), give_user, &samples[i].value));
         OK(plait_bind(rt, text_of("Game.Is%d(%s value) -> bool", i, samples[i].type), equals_user,
                       &samples[i].value));
-        end += sprintf(end,
-                       PICK("public static bool T%1$d() { return Game.Is%1$d(Game.Give%1$d()); }\n",
-                            "function Trip.T%1$d() return Game.Is%1$d(Game.Give%1$d()) end\n",
-                            "func T%1$d() { return Game.Is%1$d(Game.Give%1$d()); }\n"),
-                       i);
     }
-    strcpy(end, PICK("public static object Echo(object value) { return value; } }",
-                     "function Trip.Echo(value) return value end return Trip",
-                     "func Echo(value) { return value; }"));
-    load(file_of("Trip"), source);
+
+    load_trip((int)COUNT(samples));
     for (int i = 0; i < (int)COUNT(samples); i++) {
         const plait_value value = samples[i].value;
-        printf("%d: %s\n", i, samples[i].type), fflush(stdout);
+        printf("%d: %s\n", i, samples[i].type);
+        fflush(stdout);
         CHECK(plait_as_bool(result_of(text_of("Trip.T%d", i), NULL, 0)));
-        const plait_value back = result_of("Trip.Echo", &value, 1);
-        if (value.type == PLAIT_ENTITY)
-            CHECK(plait_as_entity(back) == plait_as_entity(value));
-        else if (value.type == PLAIT_HANDLE)
-            CHECK(plait_as_handle(back) == plait_as_handle(value));
-        else if (IN(lua) && value.type >= PLAIT_LIST && !plait_length(value))
-            CHECK(back.type >= PLAIT_LIST && !plait_length(back));
-        else
-            CHECK(same(back, value));
+        check_echoed(value, result_of("Trip.Echo", &value, 1));
     }
 }
 
@@ -115,28 +147,60 @@ CASE(defaults_enums_and_constants) {
     OK(plait_bind_constant(rt, "Arena.Name", plait_string("a \"pit\" \\ 坑\n")));
     OK(plait_bind(rt, "Code(Key key = Left) -> int", echo, NULL));
     OK(plait_bind(rt, "Game.Audio.Say(string text = \"a, \\\"b\\\"\") -> string", echo, NULL));
-    SCRIPT(
-        "Uses",
-        "public static class Uses { public static string Run() { return Host.Code(Key.Space) + \" \" + Host.Code() + \" \" + Arena.Width + Game.Audio.Say() + Arena.Name; }\n"
-        "public static void Bad() { Host.Code((Key)7); } }",
-        "return { Run = function() return Code(Key.Space) .. ' ' .. Code() .. ' ' .. Arena.Width .. Game.Audio.Say() .. Arena.Name end,\n"
-        "Bad = function() Code(7) end }",
-        "func Run() { return Code(Key.Space) $ \" \" $ Code() $ \" \" $ Arena.Width $ Game.Audio.Say() $ Arena.Name; }\n"
-        "func Bad() { var key = 7; Code(key); }");
+
+    const char *source = pick(
+        /* C# */
+        "public static class Uses {\n"
+        "    public static string Run() {\n"
+        "        return Host.Code(Key.Space) + \" \" + Host.Code() + \" \"\n"
+        "            + Arena.Width + Game.Audio.Say() + Arena.Name;\n"
+        "    }\n"
+        "    public static void Bad() { Host.Code((Key)7); }\n"
+        "}",
+        /* Lua */
+        "return {\n"
+        "  Run = function()\n"
+        "    return Code(Key.Space)\n"
+        "      .. ' '\n"
+        "      .. Code()\n"
+        "      .. ' '\n"
+        "      .. Arena.Width\n"
+        "      .. Game.Audio.Say()\n"
+        "      .. Arena.Name\n"
+        "  end,\n"
+        "  Bad = function() Code(7) end,\n"
+        "}",
+        /* Snake */
+        "func Run() {\n"
+        "    return Code(Key.Space) $ \" \" $ Code() $ \" \"\n"
+        "        $ Arena.Width $ Game.Audio.Say() $ Arena.Name;\n"
+        "}\n"
+        "func Bad() {\n"
+        "    var key = 7;\n"
+        "    Code(key);\n"
+        "}");
+    load(file_of("Uses"), source);
+
     CHECK(is_text(result_of("Uses.Run", NULL, 0), "32 -5 640a, \"b\"a \"pit\" \\ 坑\n"));
     FAILS(plait_call(rt, "Uses.Bad", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "7 is not a member of Key");
-    CHECK(plait_last_error(rt)->line == 2);
+    CHECK(plait_last_error(rt)->line == line_in(source, pick("(Key)7", "Code(7)", "Code(key)")));
 }
 
 CASE(a_wrong_result_from_the_engine_is_a_script_error) {
     plait_value text = plait_string("seven");
     OK(plait_bind(rt, "Game.Wrong() -> int", give_user, &text));
     OK(plait_bind(rt, "Game.Forgot() -> int", echo, NULL));
-    SCRIPT(
-        "Asks",
-        "public static class Asks { public static void A() { Game.Wrong(); } public static void B() { Game.Forgot(); } }",
-        "return { A = function() Game.Wrong() end, B = function() Game.Forgot() end }",
-        "func A() { Game.Wrong(); } func B() { Game.Forgot(); }");
+
+    SCRIPT("Asks",
+           /* C# */
+           "public static class Asks {\n"
+           "    public static void A() { Game.Wrong(); }\n"
+           "    public static void B() { Game.Forgot(); }\n"
+           "}",
+           /* Lua */
+           "return { A = function() Game.Wrong() end, B = function() Game.Forgot() end }",
+           /* Snake */
+           "func A() { Game.Wrong(); } func B() { Game.Forgot(); }");
     FAILS(plait_call(rt, "Asks.A", NULL, 0, NULL), PLAIT_ERR_SCRIPT,
           "Game.Wrong: bad result: expected int, got string");
     FAILS(plait_call(rt, "Asks.B", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "returned 0 results, but declared 1");
@@ -144,26 +208,83 @@ CASE(a_wrong_result_from_the_engine_is_a_script_error) {
 
 CASE(a_cyclic_or_very_deep_value_stays_inside) {
     OK(plait_bind(rt, "Game.Take(any value) -> any", echo, NULL));
-    SCRIPT(
-        "Knots",
-        "using L = System.Collections.Generic.List<object>; public static class Knots {\n"
-        "public static object Cycle() { var a = new L(); a.Add(a); a.Add(a); return a; }\n"
-        "public static object Deep(int n) { var a = new L(); while (--n > 0) a = new L { a }; return a; }\n"
-        "public static object Wide() { var a = new L(); for (int i = 0; i < 50; i++) a = new L { a, a }; return a; }\n"
-        "public static void Pass() { Game.Take(Cycle()); } }",
-        "local Knots = {}\nfunction Knots.Cycle() local a = {} a[1], a[2] = a, a return a end\n"
-        "function Knots.Deep(n) local a = {} for _ = 2, n do a = { a } end return a end\n"
-        "function Knots.Wide() local a = {} for _ = 1, 50 do a = { a, a } end return a end\n"
-        "function Knots.Pass() Game.Take(Knots.Cycle()) end return Knots",
-        "\nfunc Cycle() { var a = []; push(a, a); push(a, a); return a; }\n"
-        "func Deep(n) { var a = []; while (--n > 0) a = [a]; return a; }\n"
-        "func Wide() { var a = []; for (var i = 0; i < 50; i++) a = [a, a]; return a; }\n"
+    const char *source = pick(
+        /* C# */
+        "using L = System.Collections.Generic.List<object>;\n"
+        "public static class Knots {\n"
+        "    public static object Cycle() {\n"
+        "        var a = new L();\n"
+        "        a.Add(a);\n"
+        "        a.Add(a);\n"
+        "        return a;\n"
+        "    }\n"
+        "    public static object Deep(int n) {\n"
+        "        var a = new L();\n"
+        "        while (--n > 0) a = new L { a };\n"
+        "        return a;\n"
+        "    }\n"
+        "    public static object Wide() {\n"
+        "        var a = new L();\n"
+        "        for (int i = 0; i < 50; i++) a = new L { a, a };\n"
+        "        return a;\n"
+        "    }\n"
+        "    public static void Pass() { Game.Take(Cycle()); }\n"
+        "}",
+        /* Lua */
+        "local Knots = {}\n"
+        "\n"
+        "function Knots.Cycle()\n"
+        "  local a = {}\n"
+        "  a[1], a[2] = a, a\n"
+        "  return a\n"
+        "end\n"
+        "\n"
+        "function Knots.Deep(n)\n"
+        "  local a = {}\n"
+        "  for _ = 2, n do\n"
+        "    a = { a }\n"
+        "  end\n"
+        "  return a\n"
+        "end\n"
+        "\n"
+        "function Knots.Wide()\n"
+        "  local a = {}\n"
+        "  for _ = 1, 50 do\n"
+        "    a = { a, a }\n"
+        "  end\n"
+        "  return a\n"
+        "end\n"
+        "\n"
+        "function Knots.Pass() Game.Take(Knots.Cycle()) end\n"
+        "return Knots",
+        /* Snake */
+        "func Cycle() {\n"
+        "    var a = [];\n"
+        "    push(a, a);\n"
+        "    push(a, a);\n"
+        "    return a;\n"
+        "}\n"
+        "func Deep(n) {\n"
+        "    var a = [];\n"
+        "    while (--n > 0) a = [a];\n"
+        "    return a;\n"
+        "}\n"
+        "func Wide() {\n"
+        "    var a = [];\n"
+        "    for (var i = 0; i < 50; i++) a = [a, a];\n"
+        "    return a;\n"
+        "}\n"
         "func Pass() { Game.Take(Cycle()); }");
+    load(file_of("Knots"), source);
+
     plait_results results;
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 60000));
-    CHECK(plait_call(rt, "Knots.Cycle", NULL, 0, &results) == PLAIT_ERR_SCRIPT && results.count == 0);
+    CHECK(plait_call(rt, "Knots.Cycle", NULL, 0, &results) == PLAIT_ERR_SCRIPT);
+    CHECK(results.count == 0);
     CHECK(plait_call(rt, "Knots.Deep", (plait_value[]){plait_int(200000)}, 1, &results) == PLAIT_ERR_SCRIPT);
-    CHECK(plait_call(rt, "Knots.Pass", NULL, 0, NULL) == PLAIT_ERR_SCRIPT && plait_last_error(rt)->line == 5);
+    CHECK(plait_call(rt, "Knots.Pass", NULL, 0, NULL) == PLAIT_ERR_SCRIPT);
+    CHECK(plait_last_error(rt)->line == line_in(source, "Game.Take"));
+
     /* Shallow and small in the script, but 2^50 items as a copy. */
     const plait_status wide = plait_call(rt, "Knots.Wide", NULL, 0, &results);
     CHECK(wide == PLAIT_ERR_SCRIPT || wide == PLAIT_ERR_MEMORY);
@@ -171,9 +292,12 @@ CASE(a_cyclic_or_very_deep_value_stays_inside) {
 }
 
 static plait_callable kept, borrowed;
+
 HOST(keep) {
-    OK(plait_retain(rt, kept = plait_as_callable(args[0])));
+    kept = plait_as_callable(args[0]);
+    OK(plait_retain(rt, kept));
 }
+
 HOST(borrow) {
     borrowed = plait_as_callable(args[0]);
 }
@@ -181,12 +305,30 @@ HOST(borrow) {
 CASE(functions_are_kept_and_released) {
     OK(plait_bind(rt, "Game.Keep(function f)", keep, NULL));
     OK(plait_bind(rt, "Game.Borrow(function f)", borrow, NULL));
-    SCRIPT(
-        "Gives",
-        "public static class Gives { public static long Twice(long n) { return 2 * n; }\n"
-        "public static void Run() { Game.Keep((System.Func<long, long>)Twice); Game.Borrow((System.Action)Run); } }",
-        "local G = {} function G.Twice(n) return 2 * n end function G.Run() Game.Keep(G.Twice) Game.Borrow(G.Run) end return G",
-        "func Twice(n) { return 2 * n; } func Run() { Game.Keep(Twice); Game.Borrow(Run); }");
+    SCRIPT("Gives",
+           /* C# */
+           "public static class Gives {\n"
+           "    public static long Twice(long n) { return 2 * n; }\n"
+           "    public static void Run() {\n"
+           "        Game.Keep((System.Func<long, long>)Twice);\n"
+           "        Game.Borrow((System.Action)Run);\n"
+           "    }\n"
+           "}",
+           /* Lua */
+           "local G = {}\n"
+           "function G.Twice(n) return 2 * n end\n"
+           "function G.Run()\n"
+           "  Game.Keep(G.Twice)\n"
+           "  Game.Borrow(G.Run)\n"
+           "end\n"
+           "return G",
+           /* Snake */
+           "func Twice(n) { return 2 * n; }\n"
+           "func Run() {\n"
+           "    Game.Keep(Twice);\n"
+           "    Game.Borrow(Run);\n"
+           "}");
+
     plait_callable resolved;
     plait_results results;
     OK(plait_call(rt, "Gives.Run", NULL, 0, NULL));
@@ -202,8 +344,9 @@ CASE(functions_are_kept_and_released) {
     plait_free(other);
 
     OK(plait_release(rt, kept));
-    CHECK(plait_invoke(rt, kept, NULL, 0, NULL) == PLAIT_ERR_NOT_FOUND &&
-          plait_release(rt, kept) == PLAIT_ERR_NOT_FOUND);
+    CHECK(plait_invoke(rt, kept, NULL, 0, NULL) == PLAIT_ERR_NOT_FOUND);
+    CHECK(plait_release(rt, kept) == PLAIT_ERR_NOT_FOUND);
+
     OK(plait_unload(rt, "Gives"));
     CHECK(plait_invoke(rt, resolved, NULL, 0, NULL) == PLAIT_ERR_NOT_FOUND);
     OK(plait_release(rt, resolved));
@@ -227,6 +370,7 @@ typedef struct {
 } Stats;
 
 static Stats *stats;
+
 static void *get_stats(plait_entity entity, void *user) {
     return stats;
 }
@@ -234,16 +378,16 @@ static void *get_stats(plait_entity entity, void *user) {
 /* The storage moves, and what it leaves behind is spoilt. */
 HOST(move_storage) {
     Stats *old = stats;
-    *(stats = malloc(sizeof *stats)) = *old;
-    memset(old, 0x55, sizeof *old), free(old);
+    stats = malloc(sizeof *stats);
+    *stats = *old;
+    memset(old, 0x55, sizeof *old);
+    free(old);
     plait_return(context, plait_int(3));
 }
 
+#define FIELD(name, type) {#name, PLAIT_FIELD_##type, offsetof(Stats, name)}
+
 CASE(components_are_read_and_written_in_place) {
-#define FIELD(name, type)                                                                                    \
-    {                                                                                                        \
-        #name, PLAIT_FIELD_##type, offsetof(Stats, name)                                                     \
-    }
     const plait_field fields[] = {FIELD(flag, BOOL), FIELD(i8, I8),   FIELD(u8, U8),       FIELD(i16, I16),
                                   FIELD(u16, U16),   FIELD(i32, I32), FIELD(serial, I32),  FIELD(u32, U32),
                                   FIELD(i64, I64),   FIELD(u64, U64), FIELD(f32, F32),     FIELD(f64, F64),
@@ -251,31 +395,111 @@ CASE(components_are_read_and_written_in_place) {
     OK(plait_bind_component(rt, "Stats", fields, COUNT(fields), get_stats, NULL));
     OK(plait_set_read_only(rt, "Stats.serial"));
     OK(plait_bind(rt, "Game.Move() -> int", move_storage, NULL));
-    SCRIPT(
-        "Edits",
-        "using Plait; public class Edits : Entity { Stats s; void OnCreate() { s = GetComponent<Stats>(); }\n"
-        "void OnUpdate(float dt) { s.flag = !s.flag; s.i8 -= 1; s.u8 += 1; s.i16 -= 1; s.u16 += 1; s.i32 += (int)Game.Move(); s.u32 += 1; s.i64 -= s.serial;"
-        " s.u64 += 1; s.f32 *= 2; s.f64 *= 2; s.v2 *= 2; s.v4 *= 2; s.owner = this; } }",
-        "return { OnCreate = function(self) self.s = self:GetComponent('Stats') end,\n"
-        "OnUpdate = function(self) local s = self.s s.flag = not s.flag s.i8 = s.i8 - 1 s.u8 = s.u8 + 1 s.i16 = s.i16 - 1 s.u16 = s.u16 + 1"
-        " s.i32 = s.i32 + Game.Move() s.u32 = s.u32 + 1 s.i64 = s.i64 - s.serial s.u64 = s.u64 + 1 s.f32 = s.f32 * 2 s.f64 = s.f64 * 2"
-        " s.v2 = s.v2 * 2 s.v4 = s.v4 * 2 s.owner = self.ID end }",
-        "var s; func OnCreate() { s = get_component(self, \"Stats\"); }\n"
-        "func OnUpdate(dt) { s.flag = !s.flag; s.i8--; s.u8++; s.i16--; s.u16++; s.i32 += Game.Move(); s.u32++; s.i64 -= s.serial;"
-        " s.u64++; s.f32 *= 2; s.f64 *= 2; s.v2 *= 2; s.v4 *= 2; s.owner = self; }");
-    *(stats = malloc(sizeof *stats)) =
-        (Stats){false,          -127,  254, -32767, 65534,        4, 1, UINT32_MAX - 1, INT64_MIN + 1,
-                UINT64_MAX - 1, 0.25f, 0.1, {1, 2}, {1, 2, 3, 4}, 0};
+
+    const char *source = pick(
+        /* C# */
+        "using Plait;\n"
+        "public class Edits : Entity {\n"
+        "    Stats s;\n"
+        "    void OnCreate() { s = GetComponent<Stats>(); }\n"
+        "    void OnUpdate(float dt) {\n"
+        "        s.flag = !s.flag;\n"
+        "        s.i8 -= 1;\n"
+        "        s.u8 += 1;\n"
+        "        s.i16 -= 1;\n"
+        "        s.u16 += 1;\n"
+        "        s.i32 += (int)Game.Move();\n"
+        "        s.u32 += 1;\n"
+        "        s.i64 -= s.serial;\n"
+        "        s.u64 += 1;\n"
+        "        s.f32 *= 2;\n"
+        "        s.f64 *= 2;\n"
+        "        s.v2 *= 2;\n"
+        "        s.v4 *= 2;\n"
+        "        s.owner = this;\n"
+        "    }\n"
+        "}",
+        /* Lua */
+        "return {\n"
+        "  OnCreate = function(self) self.s = self:GetComponent('Stats') end,\n"
+        "  OnUpdate = function(self)\n"
+        "    local s = self.s\n"
+        "    s.flag = not s.flag\n"
+        "    s.i8 = s.i8 - 1\n"
+        "    s.u8 = s.u8 + 1\n"
+        "    s.i16 = s.i16 - 1\n"
+        "    s.u16 = s.u16 + 1\n"
+        "    s.i32 = s.i32 + Game.Move()\n"
+        "    s.u32 = s.u32 + 1\n"
+        "    s.i64 = s.i64 - s.serial\n"
+        "    s.u64 = s.u64 + 1\n"
+        "    s.f32 = s.f32 * 2\n"
+        "    s.f64 = s.f64 * 2\n"
+        "    s.v2 = s.v2 * 2\n"
+        "    s.v4 = s.v4 * 2\n"
+        "    s.owner = self.ID\n"
+        "  end,\n"
+        "}",
+        /* Snake */
+        "var s;\n"
+        "func OnCreate() { s = get_component(self, \"Stats\"); }\n"
+        "func OnUpdate(dt) {\n"
+        "    s.flag = !s.flag;\n"
+        "    s.i8--;\n"
+        "    s.u8++;\n"
+        "    s.i16--;\n"
+        "    s.u16++;\n"
+        "    s.i32 += Game.Move();\n"
+        "    s.u32++;\n"
+        "    s.i64 -= s.serial;\n"
+        "    s.u64++;\n"
+        "    s.f32 *= 2;\n"
+        "    s.f64 *= 2;\n"
+        "    s.v2 *= 2;\n"
+        "    s.v4 *= 2;\n"
+        "    s.owner = self;\n"
+        "}");
+    load(file_of("Edits"), source);
+
+    stats = malloc(sizeof *stats);
+
+    /* Most of the ints are one away from the end of their range. */
+    *stats = (Stats){.i8 = INT8_MIN + 1,
+                     .u8 = UINT8_MAX - 1,
+                     .i16 = INT16_MIN + 1,
+                     .u16 = UINT16_MAX - 1,
+                     .i32 = 4,
+                     .serial = 1,
+                     .u32 = UINT32_MAX - 1,
+                     .i64 = INT64_MIN + 1,
+                     .u64 = UINT64_MAX - 1,
+                     .f32 = 0.25f,
+                     .f64 = 0.1,
+                     .v2 = {1, 2},
+                     .v4 = {1, 2, 3, 4}};
+
     OK(plait_attach(rt, 9, "Edits"));
     frames(1);
-    CHECK(stats->flag && stats->i8 == INT8_MIN && stats->u8 == UINT8_MAX && stats->i16 == INT16_MIN &&
-          stats->u16 == UINT16_MAX);
-    CHECK(stats->i32 == 7 && stats->u32 == UINT32_MAX && stats->i64 == INT64_MIN && stats->u64 == UINT64_MAX);
-    CHECK(stats->f32 == 0.5f && stats->f64 == 0.2 && stats->v2.y == 4 && stats->v4.w == 8 &&
-          stats->owner == 9);
+    CHECK(stats->flag);
+    CHECK(stats->i8 == INT8_MIN);
+    CHECK(stats->u8 == UINT8_MAX);
+    CHECK(stats->i16 == INT16_MIN);
+    CHECK(stats->u16 == UINT16_MAX);
+    CHECK(stats->i32 == 7);
+    CHECK(stats->u32 == UINT32_MAX);
+    CHECK(stats->i64 == INT64_MIN);
+    CHECK(stats->u64 == UINT64_MAX);
+    CHECK(stats->f32 == 0.5f);
+    CHECK(stats->f64 == 0.2);
+    CHECK(stats->v2.y == 4);
+    CHECK(stats->v4.w == 8);
+    CHECK(stats->owner == 9);
 
-    free(stats), stats = NULL;
+    free(stats);
+    stats = NULL;
     frames(2);
     REPORTED(PLAIT_ERR_SCRIPT, "Stats");
-    CHECK(errors.entity == 9 && errors.line == 2 && !strcmp(errors.script, "Edits"));
+    CHECK(errors.entity == 9);
+    CHECK(errors.line == line_in(source, "s.flag"));
+    CHECK(!strcmp(errors.script, "Edits"));
 }

@@ -5,20 +5,45 @@
 
 /* Each reload runs a full collection where a script can ask for one. */
 static const char *counter(const char *name, int version) {
-    return text_of(
-        PICK(
-            "public class %s : Plait.Entity { public int ticks; public int version = %d; void OnUpdate(float dt) { ticks++; }"
-            " void OnReload() { System.GC.Collect(); System.GC.WaitForPendingFinalizers(); } }",
-            "--[[%s]] return { ticks = 0, version = %d, OnUpdate = function(self) self.ticks = self.ticks + 1 end,"
-            " OnReload = function() collectgarbage() end }",
-            "/* %s */ var ticks = 0, version = %d; func OnUpdate(dt) { ticks++; }"),
-        name, version);
+    const char *format = pick(
+        /* C# */
+        "public class %s : Plait.Entity {\n"
+        "    public int ticks;\n"
+        "    public int version = %d;\n"
+        "    void OnUpdate(float dt) { ticks++; }\n"
+        "    void OnReload() {\n"
+        "        System.GC.Collect();\n"
+        "        System.GC.WaitForPendingFinalizers();\n"
+        "    }\n"
+        "}",
+        /* Lua */
+        "-- %s\n"
+        "return {\n"
+        "  ticks = 0,\n"
+        "  version = %d,\n"
+        "  OnUpdate = function(self) self.ticks = self.ticks + 1 end,\n"
+        "  OnReload = function() collectgarbage() end,\n"
+        "}",
+        /* Snake */
+        "// %s\n"
+        "var ticks = 0, version = %d;\n"
+        "func OnUpdate(dt) { ticks++; }");
+
+    return text_of(format, name, version);
 }
 
 static int64_t frames_run;
+
+static void frame_then_sleep(long milliseconds) {
+    frames(1);
+    frames_run++;
+    sleep_ms(milliseconds);
+}
+
+/* Runs frames until the condition holds. */
 #define UNTIL(condition)                                                                                     \
     while (!(condition))                                                                                     \
-    frames(1), frames_run++, sleep_ms(2)
+    frame_then_sleep(2)
 
 /* The edit arrives, with no error on the way and no frame lost. */
 static void await_version(int version) {
@@ -36,10 +61,10 @@ static void set_up(const char *load_path) {
 
 static void check_no_file_is_open(void) {
     DIR *open_files = opendir("/proc/self/fd");
-    for (struct dirent *entry; (entry = readdir(open_files));) {
+    for (struct dirent *entry = readdir(open_files); entry; entry = readdir(open_files)) {
         char target[512] = "";
-        if (readlinkat(dirfd(open_files), entry->d_name, target, sizeof target - 1) > 0)
-            CHECK(!strstr(target, path_of("")));
+        const ssize_t length = readlinkat(dirfd(open_files), entry->d_name, target, sizeof target - 1);
+        if (length > 0) CHECK(!strstr(target, path_of("")));
     }
     closedir(open_files);
 }
@@ -49,6 +74,7 @@ static void save_in_every_way(void) {
     strcpy(path, write_file(file_of("Counter"), counter("Counter", 2)));
     await_version(2);
 
+    /* Many editors write another file, and rename it. */
     CHECK(!rename(write_file("Counter.tmp123", counter("Counter", 3)), path));
     await_version(3);
 
@@ -57,44 +83,67 @@ static void save_in_every_way(void) {
     write_file(file_of("Counter"), counter("Counter", 4));
     await_version(4);
 
+    /* A slow writer leaves half a file for a while. */
     const char *text = counter("Counter", 5);
     FILE *file = fopen(path, "wb");
-    CHECK(fwrite(text, 1, 30, file) == 30 && !fflush(file));
-    for (const int64_t start = frames_run; frames_run < start + 10;)
-        frames(1), frames_run++, sleep_ms(12);
-    CHECK(fputs(text + 30, file) >= 0 && !fclose(file));
+    CHECK(fwrite(text, 1, 30, file) == 30);
+    CHECK(!fflush(file));
+
+    for (int i = 0; i < 10; i++)
+        frame_then_sleep(12);
+    CHECK(fputs(text + 30, file) >= 0);
+    CHECK(!fclose(file));
+
     await_version(5);
     check_no_file_is_open();
 }
 
 CASE(a_folder) {
-    set_up(""), save_in_every_way();
+    set_up("");
+    save_in_every_way();
 }
+
 CASE(a_single_file) {
-    set_up(file_of("Counter")), save_in_every_way();
+    set_up(file_of("Counter"));
+    save_in_every_way();
 }
 
 CASE(a_file_that_never_stops_changing_holds_up_no_other) {
     set_up(file_of("Counter"));
     write_file(file_of("Counter"), counter("Counter", 2));
-    UNTIL((write_file("log", "line"), write_file("state.lua", "return 1"),
-           int_field(1, "Counter", "version") == 2));
+    while (true) {
+        write_file("log", "line");
+        write_file("state.lua", "return 1");
+        if (int_field(1, "Counter", "version") == 2) break;
+        frame_then_sleep(2);
+    }
 }
 
 CASE(a_broken_edit_changes_nothing) {
     set_up("");
-    write_file(file_of("Counter"), text_of("%s\n\n) (", counter("Counter", 2)));
+    const char *broken = text_of("%s\n\n) (", counter("Counter", 2));
+    const uint32_t broken_line = line_in(broken, ") (");
+    write_file(file_of("Counter"), broken);
     UNTIL(errors.count);
     REPORTED(PLAIT_ERR_COMPILE, "");
-    CHECK(errors.line == 3 && int_field(1, "Counter", "version") == 1);
+    CHECK(errors.line == broken_line && int_field(1, "Counter", "version") == 1);
+
     write_file(file_of("Counter"), counter("Counter", 3));
     await_version(3);
+}
+
+static void attach_once_it_is_loaded(plait_entity entity, const char *script) {
+    while (true) {
+        const plait_status status = plait_attach(rt, entity, script);
+        if (status == PLAIT_OK) return;
+        frame_then_sleep(2);
+    }
 }
 
 CASE(files_come_and_go) {
     set_up("");
     write_file(file_of("new/folder/Later"), counter("Later", 1));
-    UNTIL(plait_attach(rt, 2, "Later") == PLAIT_OK);
+    attach_once_it_is_loaded(2, "Later");
     OK(plait_set_field(rt, 2, "Later", "ticks", plait_int(5000000)));
 
     CHECK(!remove(path_of(file_of("new/folder/Later"))));
@@ -103,18 +152,32 @@ CASE(files_come_and_go) {
     CHECK(plait_attach(rt, 3, "Later") != PLAIT_OK);
 
     write_file(file_of("new/folder/Later"), counter("Later", 2));
-    UNTIL(plait_attach(rt, 3, "Later") == PLAIT_OK);
-    CHECK(int_field(2, "Later", "version") == 2 && int_field(2, "Later", "ticks") >= 5000000);
+    attach_once_it_is_loaded(3, "Later");
+    CHECK(int_field(2, "Later", "version") == 2);
+    CHECK(int_field(2, "Later", "ticks") >= 5000000);
     await_version(1);
 }
 
 static const char *mailbox(int version) {
-    return text_of(
-        PICK(
-            "public class Mailbox : Plait.Entity { public int got; void Put(int n) { got = n * %1$d; } public static int Version() { return %1$d; } }",
-            "return { got = 0, Put = function(self, n) self.got = n * %1$d end, Version = function() return %1$d end }",
-            "var got = 0; func Put(n) { got = n * %1$d; } func Version() { return %1$d; }"),
-        version);
+    const char *format = pick(
+        /* C# */
+        "public class Mailbox : Plait.Entity {\n"
+        "    public int got;\n"
+        "    void Put(int n) { got = n * %1$d; }\n"
+        "    public static int Version() { return %1$d; }\n"
+        "}",
+        /* Lua */
+        "return {\n"
+        "  got = 0,\n"
+        "  Put = function(self, n) self.got = n * %1$d end,\n"
+        "  Version = function() return %1$d end,\n"
+        "}",
+        /* Snake */
+        "var got = 0;\n"
+        "func Put(n) { got = n * %1$d; }\n"
+        "func Version() { return %1$d; }");
+
+    return text_of(format, version);
 }
 
 CASE(handles_and_queued_messages_reach_the_new_code) {
@@ -126,6 +189,7 @@ CASE(handles_and_queued_messages_reach_the_new_code) {
     OK(plait_send(rt, 1, "Put", (plait_value[]){plait_int(21)}, 1));
     write_file(file_of("Mailbox"), mailbox(2));
     OK(plait_reload(rt));
+
     frames(1);
     OK(plait_invoke(rt, version, NULL, 0, &results));
     CHECK(plait_as_int(results.values[0]) == 2 && int_field(1, "Mailbox", "got") == 42);

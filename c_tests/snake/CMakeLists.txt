@@ -1,15 +1,16 @@
-foreach(topic built_ins border components tasks reload faults leaks collector)
+foreach(topic built_ins calls components tasks reload faults leaks collector)
   plait_harness(snake_${topic} ${topic}.c)
   plait_cases(snake.${topic} snake_${topic} ${topic}.c)
 endforeach()
 
 # Again with a full collection after every allocation, which finds a value that nothing holds.
-foreach(topic built_ins border components reload)
-  plait_cases(stress.snake.${topic} "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
+foreach(topic built_ins calls components reload)
+  plait_cases(stress.snake.${topic}
+    "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
 endforeach()
 
 foreach(test
-    border.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
+    calls.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
     faults.memory_comes_back collector.cycles leaks.whose_holder_is_idle
     tasks.pausing_in_new_code_keeps_the_frames_of_old_code)
   string(REPLACE "." ";" parts ${test})

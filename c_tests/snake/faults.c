@@ -13,17 +13,25 @@ static void check_the_witness_runs(void) {
     CHECK(int_field(1, "Witness", "n") == before + 1);
 }
 
-/* `code` gives exactly one error, at its own line. */
+/* `code` gives exactly one error. It shares line 3 with the endless recursion f, so that the error's line is
+ * known. */
 static void faults_in(const char *callback, const char *code, plait_status status, const char *text) {
     limit_for(status);
-    edit("S.snk", "var hoard = [];\nfunc %s() {\n%s } func f() { return f() + 1; }", callback, code);
+    edit("S.snk",
+         "var hoard = [];\n"
+         "func %s() {\n"
+         "%s } func f() { return f() + 1; }",
+         callback, code);
+
     OK(plait_attach(rt, 7, "S"));
     OK(plait_send(rt, 7, "OnMessage", NULL, 0));
     whole_frames(2);
     OK(plait_unload(rt, "S"));
     if (errors.count != 1 || errors.status != status) fprintf(stderr, "in %s: %s\n", callback, code);
-    CHECK(errors.entity == 7 && !strcmp(errors.script, "S") && errors.line == 3 &&
-          !strcmp(errors.file, "S.snk"));
+    CHECK(errors.entity == 7);
+    CHECK(!strcmp(errors.script, "S"));
+    CHECK(errors.line == 3);
+    CHECK(!strcmp(errors.file, "S.snk"));
     REPORTED(status, text);
     check_the_witness_runs();
 }
@@ -31,15 +39,19 @@ static void faults_in(const char *callback, const char *code, plait_status statu
 CASE(in_every_callback) {
     const char *callbacks[] = {"OnCreate", "OnUpdate", "OnMessage", "OnDestroy", "_Main"};
     begin(24 << 20);
-    for (int i = 0; i < 5; i++) {
+    for (size_t i = 0; i < COUNT(callbacks); i++) {
         OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 24 << 20));
         faults_in(callbacks[i], "return hoard.no;", PLAIT_ERR_SCRIPT, "member 'no'");
         faults_in(callbacks[i], "f();", PLAIT_ERR_SCRIPT, "stack overflow");
         CHECK(strstr(errors.traceback, "more calls"));
+
         OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 2 << 20));
         faults_in(callbacks[i], "while (true) hoard = [hoard, 1, 2, 3, 4, 5, 6, 7];", PLAIT_ERR_MEMORY,
                   "out of memory");
-        if (i < 4) faults_in(callbacks[i], "while (true) {}", PLAIT_ERR_TIMEOUT, "time limit");
+
+        /* A task may loop for ever. */
+        if (strcmp(callbacks[i], "_Main"))
+            faults_in(callbacks[i], "while (true) {}", PLAIT_ERR_TIMEOUT, "time limit");
     }
 }
 
@@ -51,11 +63,16 @@ CASE(in_a_default) {
                     {"return make() + 1;", PLAIT_ERR_SCRIPT},
                     {"while (true) {}", PLAIT_ERR_TIMEOUT},
                     {"for (var s = \"x\";;) s $= s;", PLAIT_ERR_MEMORY}};
+
     begin(24 << 20);
-    for (int i = 0; i < 4; i++) {
+    for (size_t i = 0; i < COUNT(defaults); i++) {
         limit_for(defaults[i].status);
-        edit("S.snk", "var field = make();\nfunc make() { %s }", defaults[i].code);
-        CHECK(plait_attach(rt, 7, "S") == defaults[i].status && plait_last_error(rt)->line == 2);
+        edit("S.snk",
+             "var field = make();\n"
+             "func make() { %s }",
+             defaults[i].code);
+        CHECK(plait_attach(rt, 7, "S") == defaults[i].status);
+        CHECK(plait_last_error(rt)->line == 2);
         CHECK(strstr(plait_last_error(rt)->traceback, "S.snk:1: in the default of field"));
         CHECK(plait_call(rt, "S.make", NULL, 0, NULL) == defaults[i].status);
         check_the_witness_runs();
@@ -82,13 +99,20 @@ CASE(huge_values) {
 }
 
 CASE(huge_stack_sizes) {
-    const char *source = "SetStackSize %s\nDeep()\n{\nCall Deep\n}\n";
+    const char *source = "SetStackSize %s\n"
+                         "Deep()\n"
+                         "{\n"
+                         "    Call Deep\n"
+                         "}\n";
+
     begin(8 << 20);
     limit_for(PLAIT_ERR_MEMORY);
     FAILS(try_format("A.sasm", source, "99999999999"), PLAIT_ERR_COMPILE, "stack");
     FAILS(try_format("A.sasm", source, "-1"), PLAIT_ERR_COMPILE, "");
+
     edit("A.sasm", source, "16000000");
-    CHECK(plait_call(rt, "A.Deep", NULL, 0, NULL) == PLAIT_ERR_MEMORY && plait_last_error(rt)->line == 4);
+    CHECK(plait_call(rt, "A.Deep", NULL, 0, NULL) == PLAIT_ERR_MEMORY);
+    CHECK(plait_last_error(rt)->line == 4);
     CHECK(settle(start("A.Deep")) == PLAIT_TASK_FAILED);
     REPORTED(PLAIT_ERR_MEMORY, "out of memory");
     check_the_witness_runs();
@@ -102,8 +126,8 @@ CASE(slow_built_ins) {
     begin(1 << 30);
     times_out("var a = array(1000000, 0); while (true) insert(a, 0, pop(a));");
     times_out("var s = join(array(100000, \"\"), \"aaaaaaaaaa\"); while (true) find(s, \"ab\");");
-    times_out(
-        "var s = join(array(100000, \"\"), \"aaaaaaaaaa\"), t = s $ \"\" $ \"a\"; s $= \"a\"; while (s == t) {}");
+    times_out("var s = join(array(100000, \"\"), \"aaaaaaaaaa\"), t = s $ \"\" $ \"a\"; "
+              "s $= \"a\"; while (s == t) {}");
     times_out("for (var i = 0; i < 31; i++) hoard = [hoard, hoard]; str(hoard);");
     times_out("while (true) call(1, \"OnUpdate\");");
 }
@@ -111,18 +135,52 @@ CASE(slow_built_ins) {
 CASE(bad_comparisons) {
     preamble = "var items;\n"
                "func fails(a, b) { return a.x; }\n"
-               "func waits(a, b) { wait(); return a < b; }\n"
+               "\n"
+               "func waits(a, b) {\n"
+               "    wait();\n"
+               "    return a < b;\n"
+               "}\n"
+               "\n"
                "func dithers(a, b) { return random(0, 1); }\n"
-               "func meddles(a, b) { if (len(items) > 10) pop(items); return a < b; }\n"
-               "func fill() { items = []; for (var i = 0; i < 200; i++) push(items, 199 - i); }\n"
-               "func check() { sort(items); for (var i = 0; i < 200; i++) assert(items[i] == i); }\n"
-               "func Slow() { var a = [3, 1, 2]; sort(a, waits); print(a); }";
+               "\n"
+               "func meddles(a, b) {\n"
+               "    if (len(items) > 10) pop(items);\n"
+               "    return a < b;\n"
+               "}\n"
+               "\n"
+               "func fill() {\n"
+               "    items = [];\n"
+               "    for (var i = 0; i < 200; i++) push(items, 199 - i);\n"
+               "}\n"
+               "\n"
+               "func check() {\n"
+               "    sort(items);\n"
+               "    for (var i = 0; i < 200; i++) assert(items[i] == i);\n"
+               "}\n"
+               "\n"
+               "func Slow() {\n"
+               "    var a = [3, 1, 2];\n"
+               "    sort(a, waits);\n"
+               "    print(a);\n"
+               "}";
+
     FAILS(try_snake("fill(); sort(items, fails);"), PLAIT_ERR_SCRIPT, "member 'x'");
-    CHECK(plait_last_error(rt)->line == 3);
+    CHECK(plait_last_error(rt)->line == 1 + line_in(preamble, "a.x"));
     FAILS(try_snake("check(); sort(items, waits);"), PLAIT_ERR_SCRIPT, "only in a task");
-    SNAKE("check(); sort(items, dithers); check(); sort(items, meddles); assert(len(items) == 10);");
-    SNAKE(
-        "var a = []; for (var i = 0; i < 400; i++) push(a, i % 3 ? (1 << 62) + i % 7 : i % 2 ? 0.0 / 0 : 2.0 ^ 62); sort(a);");
+
+    SNAKE("check();\n"
+          "sort(items, dithers);\n"
+          "check();\n"
+          "sort(items, meddles);\n"
+          "assert(len(items) == 10);");
+
+    SNAKE("var a = [];\n"
+          "for (var i = 0; i < 400; i++) {\n"
+          "    if (i % 3) push(a, (1 << 62) + i % 7);\n"
+          "    else push(a, i % 2 ? 0.0 / 0 : 2.0 ^ 62);\n"
+          "}\n"
+          "sort(a);");
+
     start("Test.Slow");
     whole_frames(5);
     PRINTED("[1, 2, 3]\n");
@@ -136,18 +194,23 @@ static void *recurse_every_way(void *unused) {
     faults_in("OnUpdate", "call(self, \"OnUpdate\");", PLAIT_ERR_SCRIPT, "stack overflow");
     faults_in("OnUpdate", "sort([1, 2], again); } func again(a, b) { OnUpdate();", PLAIT_ERR_SCRIPT,
               "stack overflow");
-    SNAKE("var a = []; for (var i = 0; i < 300000; i++) a = [a]; assert(len(str(a)) < 100);");
+    SNAKE("var a = [];\n"
+          "for (var i = 0; i < 300000; i++) a = [a];\n"
+          "assert(len(str(a)) < 100);");
     return NULL;
 }
 
 CASE(recursion_on_a_small_stack) {
-    on_a_stack_of(256 << 10, recurse_every_way);
+    run_on_thread(256 << 10, recurse_every_way, NULL);
 }
 
 CASE(memory_comes_back) {
     const char *source = "var level = 1, hoard = [];\n"
                          "func OnCreate() { print(level, len(hoard)); }\n"
-                         "func OnUpdate(dt) { while (%s) push(hoard, array(100, 0)); }";
+                         "func OnUpdate(dt) {\n"
+                         "    while (%s) push(hoard, array(100, 0));\n"
+                         "}";
+
     begin(4 << 20);
     limit_for(PLAIT_ERR_MEMORY);
     edit("S.snk", source, "true");
@@ -155,7 +218,9 @@ CASE(memory_comes_back) {
     OK(plait_set_field(rt, 2, "S", "level", plait_int(5)));
     frames(2);
     REPORTED(PLAIT_ERR_MEMORY, "out of memory");
-    CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < 1 << 20 && int_field(1, "Witness", "n") == 2);
+    CHECK(memory_of(PLAIT_LANGUAGE_SNAKE) < 1 << 20);
+    CHECK(int_field(1, "Witness", "n") == 2);
+
     edit("S.snk", source, "false");
     frames(1);
     PRINTED("5 0\n5 0\n");
@@ -167,12 +232,18 @@ CASE(a_full_heap_stops_only_what_allocates) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 2 << 20));
     limit_for(PLAIT_ERR_MEMORY);
     load("S.snk", "var hoard, n;\n"
-                  "func Hoard() { while (true) hoard = [hoard]; }\n"
+                  "func Hoard() {\n"
+                  "    while (true) hoard = [hoard];\n"
+                  "}\n"
                   "func Drop() { hoard = null; }\n"
-                  "func OnUpdate(dt) { for (var i = 0; i < 200000; i++) n++; }");
+                  "func OnUpdate(dt) {\n"
+                  "    for (var i = 0; i < 200000; i++) n++;\n"
+                  "}");
+
     OK(plait_attach(rt, 1, "S"));
     frames(1);
     CHECK(plait_call(rt, "S.Hoard", NULL, 0, NULL) == PLAIT_ERR_MEMORY);
+
     frames(2);
     CHECK(int_field(1, "S", "n") == 600000);
     OK(plait_call(rt, "S.Drop", NULL, 0, NULL));
@@ -180,22 +251,19 @@ CASE(a_full_heap_stops_only_what_allocates) {
 }
 
 CASE(a_limit_raised_in_small_steps) {
-    const char *source =
-        "var bag = [1, {a: \"b\"}], made = array(50, self);\n"
-        "func _Main() { send(self, \"OnMail\", Echo([OnMail, vec4(0, 0, 0, 0), {7: \"xy\"}])); }\n"
-        "func OnMail(list) { bag = [join(array(2500, list[2][7]), \"\")]; }";
+    const char *source = "var bag = [1, {a: \"b\"}], made = array(50, self);\n"
+                         "func _Main() {\n"
+                         "    send(self, \"OnMail\", Echo([OnMail, vec4(0, 0, 0, 0), {7: \"xy\"}]));\n"
+                         "}\n"
+                         "func OnMail(list) { bag = [join(array(2500, list[2][7]), \"\")]; }";
+
     bool worked = false;
-    int steps = 0;
-    for (uint64_t limit = 1; !worked; limit += 1000, steps++) {
-        plait_status status;
-        plait_free(rt), rt = new_runtime(), worked = true;
-        bind_echo("Echo(any value) -> any");
-        limit_for(PLAIT_ERR_MEMORY);
-        OK(plait_set_error_handler(rt, expect_memory_errors, &worked));
-        OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, limit));
-        if (!(status = try_load("S.snk", source)) && !(status = plait_attach(rt, 1, "S"))) whole_frames(2);
-        CHECK(status == PLAIT_OK || status == PLAIT_ERR_MEMORY);
-        worked &= status == PLAIT_OK;
+    int tries = 0;
+    for (uint64_t limit = 1; !worked; limit += 1000) {
+        worked = works_within(limit, "S.snk", source);
+        tries++;
     }
-    CHECK(steps > 50 && plait_length(plait_as_list(field_of(1, "S", "bag"))[0]) == 5000);
+
+    CHECK(tries > 50);
+    CHECK(plait_length(plait_as_list(field_of(1, "S", "bag"))[0]) == 5000);
 }

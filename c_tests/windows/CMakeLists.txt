@@ -9,7 +9,8 @@ set(acceptance "${PROJECT_SOURCE_DIR}/c_tests/acceptance")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${game}>")
 file(COPY "${acceptance}/csharp" "${acceptance}/lua" "${acceptance}/snake" DESTINATION "${game}")
 add_custom_target(windows_game ALL VERBATIM
-  COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:plait::plait> $<TARGET_FILE:plait::cli> "${game}")
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:plait::plait> $<TARGET_FILE:plait::cli>
+          "${game}")
 add_dependencies(windows_game plait_cargo)
 
 function(windows_test name)

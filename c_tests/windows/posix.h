@@ -13,22 +13,30 @@
 __declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned page, unsigned long flags, const char *text,
                                                         int length, wchar_t *out, int room);
 
-/* The last two stay good. */
+/* Converts to UTF-16. The last two results stay valid. */
 static inline const wchar_t *wide(const char *utf8) {
     enum { UTF8 = 65001, ROOM = 1024 };
+
     static wchar_t texts[2][ROOM];
     static unsigned next;
-    wchar_t *text = texts[next++ % 2];
-    return MultiByteToWideChar(UTF8, 0, utf8, -1, text, ROOM) ? text : L"";
+    wchar_t *text = texts[next % 2];
+    next++;
+
+    const int length = MultiByteToWideChar(UTF8, 0, utf8, -1, text, ROOM);
+    return length > 0 ? text : L"";
 }
 
 /* Makes the folder in the current one, whatever place the pattern names. */
 static inline char *make_own_folder(char *pattern) {
     const char *name = strrchr(pattern, '/') + 1;
     memmove(pattern, name, strlen(name) + 1);
-    for (unsigned number = (unsigned)_getpid(), tries = 0; tries < 100; tries++) {
-        snprintf(pattern + strlen(pattern) - 6, 7, "%06u", (number + tries) % 1000000);
-        if (!_wmkdir(wide(pattern))) return pattern;
+
+    /* As for mkdtemp, the pattern ends in six letters that are to be replaced. */
+    const unsigned process = (unsigned)_getpid();
+    for (unsigned tries = 0; tries < 100; tries++) {
+        snprintf(pattern + strlen(pattern) - 6, 7, "%06u", (process + tries) % 1000000);
+        const int failed = _wmkdir(wide(pattern));
+        if (!failed) return pattern;
     }
     return NULL;
 }

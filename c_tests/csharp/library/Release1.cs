@@ -1,1 +1,5 @@
-static class Release { public const int Number = 1, Step = 1; }
+static class Release
+{
+    public const int Number = 1,
+        Step = 1;
+}

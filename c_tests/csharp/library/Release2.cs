@@ -1,1 +1,5 @@
-static class Release { public const int Number = 2, Step = 100; }
+static class Release
+{
+    public const int Number = 2,
+        Step = 100;
+}

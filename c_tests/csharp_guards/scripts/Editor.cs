@@ -1,6 +1,11 @@
 // An assembly that WithEditor.cs is compiled against, and that is not shipped with it.
-namespace Editor {
-    public enum Detail { Low, High }
+namespace Editor
+{
+    public enum Detail
+    {
+        Low,
+        High,
+    }
 
     public class Window { }
 

@@ -1,3 +1,4 @@
-public class Gizmo : Plait.Entity {
+public class Gizmo : Plait.Entity
+{
     public Editor.Detail detail;
 }

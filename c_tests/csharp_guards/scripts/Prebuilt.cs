@@ -2,11 +2,45 @@
 using System;
 using System.Collections.Generic;
 
-public static class Prebuilt {
-    static void Spin() { while (true) { try { while (true) { } } catch { } } } // here
-    static int Dive() { return Dive() + 1; } // here
-    static IEnumerable<int> Steps() { foreach (int step in Steps()) yield return step; } // here
-    static void Walk() { Steps().GetEnumerator().MoveNext(); }
-    static void Hoard() { var hoard = new List<int[]>(); while (true) hoard.Add(new int[1000]); } // here
-    static void Exit() { Environment.Exit(1); } // here
+public static class Prebuilt
+{
+    static void Spin()
+    {
+        while (true) // here
+        {
+            try
+            {
+                while (true) { } // here
+            }
+            catch { }
+        }
+    }
+
+    static int Dive()
+    {
+        return Dive() + 1; // here
+    }
+
+    static IEnumerable<int> Steps()
+    { // here
+        foreach (int step in Steps()) // here
+            yield return step; // here
+    }
+
+    static void Walk()
+    {
+        Steps().GetEnumerator().MoveNext();
+    }
+
+    static void Hoard()
+    {
+        var hoard = new List<int[]>(); // here
+        while (true) // here
+            hoard.Add(new int[1000]); // here
+    }
+
+    static void Exit()
+    {
+        Environment.Exit(1); // here
+    }
 }

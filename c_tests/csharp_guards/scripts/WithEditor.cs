@@ -2,12 +2,17 @@ using Plait;
 
 /// <summary>A script with members that only an editor uses.</summary>
 [Editor.Foldout]
-public class Lamp : Entity {
-    [Editor.Foldout] public int turns;
-    [Editor.Foldout] public int Brightness { get; set; }
+public class Lamp : Entity
+{
+    [Editor.Foldout]
+    public int turns;
 
     [Editor.Foldout]
-    void OnUpdate() {
+    public int Brightness { get; set; }
+
+    [Editor.Foldout]
+    void OnUpdate()
+    {
         turns++;
         Lamps.Updates++;
     }
@@ -15,18 +20,27 @@ public class Lamp : Entity {
     public void Preview(Editor.Window window, Editor.Detail detail = Editor.Detail.High) { }
 }
 
-public static class Lamps {
-    [Editor.Foldout] public static int Updates;
+public static class Lamps
+{
+    [Editor.Foldout]
+    public static int Updates;
 
     public static int CountUpdates() => Updates;
+
     public static void Inspect(Editor.Window window) { }
-    public static string Reach() { return new Editor.Window().ToString(); }
+
+    public static string Reach()
+    {
+        return new Editor.Window().ToString();
+    }
 }
 
-public static class LampTools {
+public static class LampTools
+{
     public static Editor.Window Open;
 }
 
-public class LampWindow : Editor.Window {
+public class LampWindow : Editor.Window
+{
     void OnDestroy() { }
 }

@@ -1,7 +1,8 @@
 using System;
 using System.Threading;
 
-static class Faults {
+static class Faults
+{
     public static int[] none;
     public static int zero;
 
@@ -9,12 +10,17 @@ static class Faults {
 
     static int Divide() => 1 / zero;
 
-    static bool CatchesNullOnOwnThread() {
+    static bool CatchesNullOnOwnThread()
+    {
         bool caught = false;
-        var thread = new Thread(() => {
-            try {
+        var thread = new Thread(() =>
+        {
+            try
+            {
                 Null();
-            } catch (NullReferenceException) {
+            }
+            catch (NullReferenceException)
+            {
                 caught = true;
             }
         });

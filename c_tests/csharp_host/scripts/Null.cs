@@ -1,7 +1,11 @@
 using Plait;
 
-class Null : Entity {
+class Null : Entity
+{
     string name = null;
 
-    void OnUpdate() { Log.Info(name.Length); }
+    void OnUpdate()
+    {
+        Log.Info(name.Length);
+    }
 }

@@ -43,13 +43,19 @@ static void frames_and_reload(void) {
     static plait_vec3 position;
     const plait_field field = {"Position", PLAIT_FIELD_VEC3, 0};
     OK(plait_bind_component(rt, "Transform", &field, 1, get_transform, &position));
+
     for (int speed = 1; speed <= 2; speed++) {
         char source[256];
         snprintf(source, sizeof source,
-                 "return { speed = %d, OnUpdate = function(self, dt)\n"
-                 "  local t = self:GetComponent('Transform')\n"
-                 "  t.Position = t.Position + vec3(twice(self.speed) * dt, 0, 0) end }",
+                 "return {\n"
+                 "  speed = %d,\n"
+                 "  OnUpdate = function(self, dt)\n"
+                 "    local t = self:GetComponent('Transform')\n"
+                 "    t.Position = t.Position + vec3(twice(self.speed) * dt, 0, 0)\n"
+                 "  end,\n"
+                 "}",
                  speed);
+
         OK(load("Mover.lua", source));
         if (speed == 1) OK(plait_attach(rt, 1, "Mover"));
         OK(plait_update(rt, 0.5f, 1000));
@@ -58,7 +64,8 @@ static void frames_and_reload(void) {
 }
 
 static void faults(void) {
-    CHECK(run("\ntwice('x')") == PLAIT_ERR_SCRIPT && plait_last_error(rt)->line == 2);
+    CHECK(run("\ntwice('x')") == PLAIT_ERR_SCRIPT);
+    CHECK(plait_last_error(rt)->line == 2);
     CHECK(strstr(plait_last_error(rt)->message, "number expected"));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100));
     CHECK(run("while true do pcall(function() while true do end end) end") == PLAIT_ERR_TIMEOUT);
@@ -71,12 +78,20 @@ static void preemption(void) {
     plait_task task;
     plait_task_state state;
     plait_value turns = plait_nil();
-    OK(run("function Spin() Turns = 0 while true do Turns = Turns + twice(1) end end"));
+
+    OK(run("function Spin()\n"
+           "  Turns = 0\n"
+           "  while true do\n"
+           "    Turns = Turns + twice(1)\n"
+           "  end\n"
+           "end"));
+
     OK(plait_start(rt, "Spin", NULL, 0, 0, &task));
     while (plait_as_int(turns) == 0) {
         OK(plait_update(rt, 0, 1000));
         OK(plait_lua_get_global(rt, "Turns", &turns));
     }
+
     OK(plait_task_get_state(rt, task, &state));
     CHECK(state == PLAIT_TASK_READY);
 }
@@ -86,8 +101,8 @@ static void direct_calls(lua_State *L) {
     const int top = lua_gettop(L);
     CHECK(luaL_dostring(L, "pcall(string.rep, 'x', 1 << 30)") != LUA_OK);
     OK(plait_update(rt, 0, 1000));
-    CHECK(luaL_dostring(L, "return select(2, pcall(twice, #tostring(vec2(1, 2))))") == LUA_OK &&
-          lua_tointeger(L, -1) == 20);
+    CHECK(luaL_dostring(L, "return select(2, pcall(twice, #tostring(vec2(1, 2))))") == LUA_OK);
+    CHECK(lua_tointeger(L, -1) == 20);
     lua_settop(L, top);
 }
 
