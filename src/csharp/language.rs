@@ -103,7 +103,7 @@ impl CSharp {
             _ => self.link.is_entered() || self.frame_reclaimed.get(),
         };
         if !reclaimed {
-            FaultSignals::reclaim();
+            FaultSignals::reinstall();
         }
         // SAFETY: the caller's promise, and `self` holds the services that the link was made for.
         let answer = unsafe {

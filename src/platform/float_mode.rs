@@ -7,11 +7,12 @@ impl StandardFloatMode {
     #[inline]
     pub fn enter() -> Self {
         let engines = control::read();
-        Self((!control::is_standard(engines)).then(|| {
-            // SAFETY: this is the mode that Rust assumes.
-            unsafe { control::write(control::STANDARD) };
-            engines
-        }))
+        if control::is_standard(engines) {
+            return Self(None);
+        }
+        // SAFETY: this is the mode that Rust assumes.
+        unsafe { control::write(control::STANDARD) };
+        Self(Some(engines))
     }
 }
 
@@ -37,12 +38,16 @@ mod control {
 
     #[inline]
     pub fn is_standard((sse, x87): Mode) -> bool {
-        sse & !SSE_STATUS_BITS == STANDARD.0 && x87 | X87_PRECISION_BITS == STANDARD.1 | X87_PRECISION_BITS
+        let (standard_sse, standard_x87) = STANDARD;
+        // The status bits only record what has happened, and systems differ in their usual precision.
+        sse & !SSE_STATUS_BITS == standard_sse
+            && x87 & !X87_PRECISION_BITS == standard_x87 & !X87_PRECISION_BITS
     }
 
     #[inline]
     pub fn read() -> Mode {
-        let (mut sse, mut x87) = (0_u32, 0_u16);
+        let mut sse = 0_u32;
+        let mut x87 = 0_u16;
         // SAFETY: stores two control registers to locals.
         unsafe { asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack)) };
         (sse, x87)

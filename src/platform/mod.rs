@@ -15,7 +15,7 @@ pub use float_mode::StandardFloatMode;
 pub use stack::{stack_floor, stack_pointer};
 #[cfg(feature = "csharp")]
 pub use {
-    fault_signals::{Fault, FaultSignals},
+    fault_signals::{FaultSignals, HardwareFault},
     hosting::*,
     signal_stack::keep_signal_stack,
     stack::{known_stack_end, stack_left},

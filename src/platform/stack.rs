@@ -20,19 +20,22 @@ pub fn stack_pointer() -> usize {
     std::hint::black_box(&raw const marker).addr()
 }
 
+/// The lowest address of this thread's stack, and the one just past its highest. Both are 0 if the system cannot say.
 #[inline]
 fn bounds() -> (usize, usize) {
-    BOUNDS.get().unwrap_or_else(|| {
-        let bounds = thread_bounds().unwrap_or_default();
-        BOUNDS.set(Some(bounds));
-        bounds
-    })
+    if let Some(bounds) = BOUNDS.get() {
+        return bounds;
+    }
+    let bounds = thread_bounds().unwrap_or_default();
+    BOUNDS.set(Some(bounds));
+    bounds
 }
 
 /// The bytes down to the very end of the stack, or 0 if that is unknown.
 #[cfg(feature = "csharp")]
 pub fn stack_left() -> usize {
-    let (here, (low, high)) = (stack_pointer(), bounds());
+    let here = stack_pointer();
+    let (low, high) = bounds();
     if (low..high).contains(&here) { here - low } else { 0 }
 }
 
@@ -48,18 +51,22 @@ pub fn stack_floor(outer: usize) -> usize {
     let here = stack_pointer();
     let (low, high) = bounds();
     if (low..high).contains(&here) {
-        (low + ((high - low) / 8).clamp(LEAST_RESERVE, MOST_RESERVE)).max(high.saturating_sub(MOST_ROOM))
+        let reserve = ((high - low) / 8).clamp(LEAST_RESERVE, MOST_RESERVE);
+        (low + reserve).max(high.saturating_sub(MOST_ROOM))
     } else if (outer.saturating_sub(LEAST_RESERVE)..outer + ASSUMED_ROOM).contains(&here) {
-        // Still on the same fiber, which has not grown.
+        // This is the same fiber that the outer script runs on, so its floor still holds.
         outer
     } else {
+        // This is a fiber, whose size the system does not know.
         here.saturating_sub(ASSUMED_ROOM)
     }
 }
 
 #[cfg(target_os = "linux")]
 fn thread_bounds() -> Option<(usize, usize)> {
-    let (mut attributes, mut low, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let mut low = std::ptr::null_mut();
+    let mut size = 0;
     // SAFETY: the attributes are read only after `pthread_getattr_np` has filled them in, and destroyed once.
     unsafe {
         if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
@@ -73,11 +80,9 @@ fn thread_bounds() -> Option<(usize, usize)> {
 
 #[cfg(windows)]
 fn thread_bounds() -> Option<(usize, usize)> {
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn GetCurrentThreadStackLimits(low: *mut usize, high: *mut usize);
-    }
-    let (mut low, mut high) = (0, 0);
+    use windows_sys::Win32::System::Threading::GetCurrentThreadStackLimits;
+    let mut low = 0;
+    let mut high = 0;
     // SAFETY: both pointers are good for the call.
     unsafe { GetCurrentThreadStackLimits(&mut low, &mut high) };
     Some((low, high))

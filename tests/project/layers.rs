@@ -1,52 +1,180 @@
-//! One crate cannot keep its layers apart by linking, so these read the imports.
+//! One crate cannot keep its layers apart by linking, so these tests read the imports.
 
-use crate::files_below;
+use crate::imports::{ModulePath, imports_of, module_of};
+use crate::{files_below, root};
+use std::collections::BTreeSet;
 
-/// A folder, and the modules that it must not name.
-const FORBIDDEN: [(&str, &[&str]); 11] = [
-    ("platform", &["runtime", "capi", "csharp", "lua", "snake", "languages"]),
-    ("runtime", &["capi", "csharp", "lua", "snake", "languages"]),
-    ("csharp", &["capi", "lua", "snake", "languages"]),
-    ("lua", &["capi", "csharp", "snake", "languages"]),
-    ("snake", &["capi", "csharp", "lua", "languages"]),
-    ("snake/syntax", &["compiler", "assembly", "optimizer", "vm", "jit"]),
-    ("snake/compiler", &["optimizer", "vm", "jit"]),
-    ("snake/assembly", &["compiler", "optimizer", "vm", "jit"]),
-    ("snake/bytecode", &["syntax", "compiler", "assembly", "optimizer", "vm", "jit"]),
-    ("snake/optimizer", &["syntax", "compiler", "assembly", "vm", "jit"]),
-    ("snake/vm", &["syntax", "compiler", "assembly"]),
+/// A folder that is made of layers, and for each layer those that it may import.
+///
+/// Every module of the folder must be listed, and may import only those listed before it, so there can be no cycle.
+/// Nor may a layer use what the folder's own `mod.rs` defines or re-exports, since that would hide an import.
+struct Layered {
+    folder: &'static str,
+    layers: &'static [(&'static str, &'static [&'static str])],
+}
+
+const LAYERED: &[Layered] = &[
+    Layered {
+        folder: "",
+        layers: &[
+            ("platform", &[]),
+            ("support", &[]),
+            ("runtime", &["platform", "support"]),
+            ("csharp", &["platform", "support", "runtime"]),
+            ("lua", &["platform", "support", "runtime"]),
+            ("snake", &["platform", "support", "runtime"]),
+            ("languages", &["runtime", "csharp", "lua", "snake"]),
+            ("capi", &["platform", "support", "runtime", "csharp", "lua", "snake", "languages"]),
+        ],
+    },
+    Layered {
+        folder: "runtime",
+        layers: &[
+            ("base", &[]),
+            ("values", &["base"]),
+            ("execution", &["base"]),
+            ("api", &["base", "values", "execution"]),
+            ("files", &["base"]),
+            ("registry", &["base", "files"]),
+            ("world", &["base", "values", "execution", "registry"]),
+            ("language", &["base", "values", "api", "files", "registry"]),
+            ("kernel", &["base", "values", "execution", "api", "files", "registry", "world", "language"]),
+            (
+                "services",
+                &["base", "values", "execution", "api", "files", "registry", "world", "language", "kernel"],
+            ),
+            (
+                "engine",
+                &[
+                    "base",
+                    "values",
+                    "execution",
+                    "api",
+                    "files",
+                    "registry",
+                    "world",
+                    "language",
+                    "kernel",
+                    "services",
+                ],
+            ),
+        ],
+    },
 ];
 
-/// Where `unsafe` may be: the borders.
-const BORDERS: [&str; 9] = [
-    "src/capi",
-    "src/platform",
-    "src/runtime/abi",
-    "src/csharp",
-    "src/lua",
-    "src/snake/vm",
-    "src/snake/jit",
-    "src/snake/language",
-    "src/bin/plait/world.rs",
+/// Where `unsafe` may be: at the boundaries with C, C#, Lua, the system and machine code, and in the core of Snake.
+const MAY_BE_UNSAFE: &[&str] = &[
+    "bin/plait/world.rs",
+    "capi",
+    "csharp",
+    "lua",
+    "platform",
+    "runtime/api/host_call.rs",
+    "runtime/api/storage.rs",
+    "runtime/values",
+    "snake/jit",
+    "snake/language",
+    "snake/vm",
 ];
+
+/// Each module of the library that is not a file of tests, with what it imports.
+fn library_modules() -> Vec<(ModulePath, Vec<ModulePath>)> {
+    let mut modules = Vec::new();
+    for (path, text) in files_below("src", "rs") {
+        let module = module_of(path.strip_prefix(root().join("src")).unwrap());
+        let is_command = module.first().is_some_and(|first| first == "bin");
+        let is_tests = module.iter().any(|part| part == "tests");
+        if !is_command && !is_tests {
+            let imports = imports_of(&module, &text);
+            modules.push((module, imports));
+        }
+    }
+    modules
+}
+
+impl Layered {
+    /// The part of a path that comes right after this folder, if the path leads into it.
+    fn layer_of<'a>(&self, path: &'a [String]) -> Option<&'a str> {
+        let folder: Vec<_> = self.folder.split_terminator('/').collect();
+        let layer = path.get(folder.len())?;
+        (path[..folder.len()] == folder).then_some(layer)
+    }
+
+    fn violations(&self, module: &[String], imports: &[ModulePath]) -> Vec<String> {
+        let Some(layer) = self.layer_of(module) else { return Vec::new() };
+        let Some((_, allowed)) = self.layers.iter().find(|(name, _)| *name == layer) else {
+            return vec![format!("'{layer}' is not among the layers of '{}'", self.folder)];
+        };
+        let is_forbidden = |import: &&ModulePath| {
+            self.layer_of(import).is_some_and(|to| to != layer && !allowed.contains(&to))
+        };
+        let describe = |import: &ModulePath| format!("{} imports {}", module.join("::"), import.join("::"));
+        imports.iter().filter(is_forbidden).map(describe).collect()
+    }
+}
 
 #[test]
-fn layers_import_one_way() {
-    for (folder, modules) in FORBIDDEN {
-        for (path, text) in files_below(&format!("src/{folder}"), "rs") {
-            for module in modules {
-                let spellings = ["crate::", "crate::{", "super::", "snake::", "snake::{"];
-                let named = spellings.iter().any(|start| text.contains(&format!("{start}{module}::")));
-                assert!(!named, "{} imports {module}", path.display());
-            }
+fn the_layers_have_no_cycle() {
+    for Layered { folder, layers } in LAYERED {
+        let mut earlier = Vec::new();
+        for (layer, allowed) in *layers {
+            assert!(allowed.iter().all(|other| earlier.contains(other)), "{folder}/{layer} is out of order");
+            earlier.push(layer);
         }
     }
 }
 
 #[test]
-fn unsafe_stays_at_the_borders() {
+fn each_layer_imports_only_what_it_may() {
+    let mut violations = BTreeSet::new();
+    for (module, imports) in library_modules() {
+        for layered in LAYERED {
+            violations.extend(layered.violations(&module, &imports));
+        }
+    }
+    assert!(violations.is_empty(), "{violations:#?}");
+}
+
+#[test]
+fn a_wrong_import_is_caught() {
+    let runtime = LAYERED.iter().find(|layered| layered.folder == "runtime").unwrap();
+    let violations = |file: &str, text| {
+        let module = module_of(file.as_ref());
+        runtime.violations(&module, &imports_of(&module, text)).len()
+    };
+    assert_eq!(violations("runtime/world/tasks/mod.rs", "use crate::runtime::base::Error;"), 0);
+    assert_eq!(violations("runtime/world/tasks/mod.rs", "use super::super::kernel::Kernel;"), 1);
+    assert_eq!(violations("runtime/world/mod.rs", "use crate::runtime::Runtime;"), 1);
+    assert_eq!(violations("runtime/unlisted.rs", ""), 1);
+}
+
+#[test]
+fn languages_use_services_and_never_the_whole_runtime() {
+    for (module, imports) in library_modules() {
+        if module.first().is_some_and(|first| ["csharp", "lua", "snake"].contains(&first.as_str())) {
+            let is_runtime = |import: &ModulePath| import.starts_with(&["runtime".into(), "Runtime".into()]);
+            assert!(!imports.iter().any(is_runtime), "{} imports Runtime", module.join("::"));
+        }
+    }
+}
+
+#[test]
+fn the_runtimes_code_names_no_language() {
+    for (path, text) in files_below("src/runtime", "rs") {
+        for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
+            let line = line.to_lowercase();
+            let words: Vec<_> = line.split(|c: char| !c.is_alphanumeric() && c != '#').collect();
+            let names_one = ["csharp", "c#", "lua", "snake"].iter().any(|name| words.contains(name));
+            assert!(!names_one, "{} has {line}", path.display());
+        }
+    }
+}
+
+#[test]
+fn unsafe_stays_at_the_boundaries() {
     for (path, text) in files_below("src", "rs") {
-        let at_border = BORDERS.iter().any(|border| path.starts_with(crate::root().join(border)));
-        assert!(at_border || !text.contains("unsafe "), "{} has unsafe code", path.display());
+        let may_be_unsafe =
+            MAY_BE_UNSAFE.iter().any(|place| path.starts_with(root().join("src").join(place)));
+        assert!(may_be_unsafe || !text.contains("unsafe "), "{} has unsafe code", path.display());
     }
 }

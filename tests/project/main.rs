@@ -3,6 +3,7 @@
 #![cfg(all(feature = "cli", feature = "csharp", feature = "lua", feature = "snake"))]
 
 mod command;
+mod imports;
 mod layers;
 mod manual;
 mod monkey;

@@ -5,7 +5,7 @@ use crate::csharp::CSharpOptions;
 use crate::csharp::CSharpRuntime;
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{embedded, unavailable};
-use crate::platform::{self, Fault, FaultSignals, NativeChar, native_string};
+use crate::platform::{self, FaultSignals, HardwareFault, NativeChar, native_string};
 use crate::runtime::Result;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
@@ -126,7 +126,7 @@ struct Host {
 }
 
 /// .NET passes on every fault that is not its own, except a stack overflow: for that it aborts, whoever caused it.
-fn claims(fault: &Fault) -> bool {
+fn claims(fault: &HardwareFault) -> bool {
     /// .NET's own test reaches a page either way, and no system has larger ones.
     const NEAR: usize = 64 << 10;
     let is_overflow = fault.address.is_some_and(|address| address.abs_diff(fault.stack_pointer) < NEAR);
@@ -135,7 +135,7 @@ fn claims(fault: &Fault) -> bool {
 
 impl Found {
     pub fn start(self) -> Result<&'static dyn Clr> {
-        let host = FaultSignals::lend(claims, || self.start_host())?;
+        let host = FaultSignals::install_around(claims, || self.start_host())?;
         attach_once(|| ());
         host.load(embedded::CONTEXTS)?;
         let method = |name| host.method("Plait.Hosting.Contexts, Plait.Contexts", name);

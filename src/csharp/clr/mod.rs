@@ -155,7 +155,7 @@ pub fn shut_down() -> Result<()> {
     if world::await_unloads(Duration::from_secs(5)) > 0 {
         return Err(Error::new(Status::Busy, "a runtime that has loaded C# has not been freed"));
     }
-    platform::FaultSignals::give_back();
+    platform::FaultSignals::uninstall();
     *state = State::ShutDown;
     Ok(())
 }

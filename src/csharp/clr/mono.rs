@@ -7,7 +7,7 @@ use crate::csharp::CSharpRuntime;
 use crate::csharp::ecma::is_assembly;
 use crate::csharp::protocol::Crossing;
 use crate::csharp::{embedded, no_thread, thread, unavailable};
-use crate::platform::{self, Fault, FaultSignals};
+use crate::platform::{self, FaultSignals, HardwareFault};
 use crate::runtime::Result;
 use std::ffi::{CStr, CString, c_void};
 use std::net::{Ipv4Addr, TcpListener};
@@ -119,7 +119,7 @@ fn require_class_library(root: &Path, searched_first: &[PathBuf]) -> Result<(), 
 }
 
 /// Mono's handlers crash on a thread that it does not know, and end the process for an overflow of the engine's stack.
-fn claims(fault: &Fault) -> bool {
+fn claims(fault: &HardwareFault) -> bool {
     /// Mono finds a null reference in a trampoline by its address, and passes on those that are not its own.
     const NULL_PAGES: usize = 64 << 10;
     /// Above the last page of a stack are some that Mono protects, and opens again when they are needed.
@@ -162,7 +162,7 @@ impl Found {
         let (done, started) = mpsc::channel();
         // The thread that starts Mono is its main thread, and must never end.
         let main = move || {
-            let root = FaultSignals::lend(claims, || self.initialize(port));
+            let root = FaultSignals::install_around(claims, || self.initialize(port));
             let _ = done.send(Mono {
                 api: self.api,
                 prefix: self.prefix,
