@@ -28,7 +28,9 @@ namespace Plait
         public string Text { get; }
     }
 
-    /// <summary>Marks a <c>ulong</c> as the id of an entity. A field of type <see cref="Entity"/> needs no mark.</summary>
+    /// <summary>
+    /// Marks a <c>ulong</c> as the id of an entity. A field of type <see cref="Entity"/> needs no mark.
+    /// </summary>
     [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
     public sealed class EntityIdAttribute : Attribute { }
 }

@@ -2,12 +2,15 @@ using System;
 
 namespace Plait
 {
-    /// <summary>A view of a struct in the engine's storage. Its subclasses are generated from the declarations.</summary>
+    /// <summary>
+    /// A view of a struct in the engine's storage. Its subclasses are generated from the declarations.
+    /// </summary>
     public abstract class Component
     {
         internal ulong owner;
 
-        // Where the struct was last seen, and the runtime's epoch then. The address is good until the epoch changes.
+        // Where the struct was last seen, and the runtime's epoch then. The address is good until the epoch
+        // changes.
         [NonSerialized]
         internal IntPtr address;
 

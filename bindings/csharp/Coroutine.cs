@@ -4,6 +4,7 @@ using Plait.Hosting;
 
 namespace Plait
 {
+    /// <summary>What a coroutine is doing, or how it has ended.</summary>
     public enum CoroutineState
     {
         Ready,
@@ -14,11 +15,15 @@ namespace Plait
     }
 
     /// <summary>
-    /// A running coroutine. It may yield <c>null</c> to wait for the next frame, a <see cref="WaitForSeconds"/> or
-    /// <see cref="WaitUntil"/>, another iterator to run it in place, or a coroutine or task to wait for its end.
+    /// A running coroutine. It may yield <c>null</c> to wait for the next frame, a
+    /// <see cref="WaitForSeconds"/> or <see cref="WaitUntil"/>, another iterator to run it in place, or a
+    /// coroutine or task to wait for its end.
     /// </summary>
     public sealed class Coroutine
     {
+        const int MaxPriority = 100;
+
+        /// <summary>The runtime's id for the task.</summary>
         readonly long task;
 
         Coroutine(long task)
@@ -36,7 +41,7 @@ namespace Plait
         {
             if (routine == null)
                 throw new ArgumentNullException(nameof(routine));
-            if (priority < 0 || priority > 100)
+            if (priority < 0 || priority > MaxPriority)
                 throw new ArgumentOutOfRangeException(nameof(priority));
             return new Coroutine(Routines.Start(routine, priority, owner));
         }

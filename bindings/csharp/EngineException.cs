@@ -9,8 +9,8 @@ namespace Plait
         internal readonly Status Status;
 
         // Where the failure was, when that is not where this is thrown.
-        internal string File,
-            Traceback;
+        internal string File;
+        internal string Traceback;
         internal long Line;
 
         internal EngineException(Status status, string message)

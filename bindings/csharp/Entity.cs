@@ -5,8 +5,9 @@ using Plait.Hosting;
 namespace Plait
 {
     /// <summary>
-    /// One of the engine's entities, equal to any other with its id. A class that extends it is a script, and may have
-    /// <c>OnCreate()</c>, <c>OnUpdate(float dt)</c>, <c>OnReload()</c> and <c>OnDestroy()</c>, of any access.
+    /// One of the engine's entities, equal to any other with its id. A class that extends it is a script, and
+    /// may have <c>OnCreate()</c>, <c>OnUpdate(float dt)</c>, <c>OnReload()</c> and <c>OnDestroy()</c>, of
+    /// any access.
     /// </summary>
     public class Entity : IEquatable<Entity>
     {
@@ -27,11 +28,16 @@ namespace Plait
         internal AwaitContext awaitContext;
 
         internal ulong id;
+
+        /// <summary>Whether this was an instance, and has been detached from its entity.</summary>
         internal bool detached;
 
-        /// <summary>Plait makes a script's instances. One made with <c>new</c> belongs to no entity.</summary>
+        /// <summary>
+        /// Plait makes a script's instances. One made with <c>new</c> belongs to no entity.
+        /// </summary>
         protected Entity()
         {
+            // Plait sets an instance's script and id before it runs the constructor.
             if (script == null)
                 id = NoID;
         }
@@ -58,7 +64,9 @@ namespace Plait
         public T As<T>()
             where T : class => (T)(object)Instances.Find(id, typeof(T));
 
-        /// <summary>Queues a message for every script on an entity that has the method, in any language.</summary>
+        /// <summary>
+        /// Queues a message for every script on an entity that has the method, in any language.
+        /// </summary>
         public static void Send(ulong entity, string method, params object[] arguments) =>
             Engine.Request(Service.Send, (long)entity, method, arguments);
 
@@ -66,7 +74,9 @@ namespace Plait
         public static void Broadcast(string method, params object[] arguments) =>
             Engine.Request(Service.Broadcast, 0, method, arguments);
 
-        /// <summary>Calls a method now, on the entity's first script that has it. Several results come as an array.</summary>
+        /// <summary>
+        /// Calls a method now, on the entity's first script that has it. Several results come as an array.
+        /// </summary>
         public static object Call(ulong entity, string method, params object[] arguments) =>
             Engine.Request(Service.CallMethod, (long)entity, method, arguments);
 

@@ -2,7 +2,9 @@ using Plait.Hosting;
 
 namespace Plait
 {
-    /// <summary>Writes to the engine's log handler. Unlike the rest of the engine, it may be used from any thread.</summary>
+    /// <summary>
+    /// Writes to the engine's log handler. Unlike the rest of the engine, it may be used from any thread.
+    /// </summary>
     public static class Log
     {
         public static void Debug(object message) => Engine.Log(LogLevel.Debug, message);

@@ -6,10 +6,10 @@ namespace Plait
     [Serializable]
     public struct Quaternion : IEquatable<Quaternion>
     {
-        public float X,
-            Y,
-            Z,
-            W;
+        public float X;
+        public float Y;
+        public float Z;
+        public float W;
 
         public Quaternion(float x, float y, float z, float w)
         {
@@ -47,19 +47,23 @@ namespace Plait
 
         public static float Dot(Quaternion a, Quaternion b) => Vector4.Dot(a.Parts, b.Parts);
 
-        /// <summary>Turns from <paramref name="a"/> to <paramref name="b"/> the short way, at an even speed.</summary>
+        /// <summary>
+        /// Turns from <paramref name="a"/> to <paramref name="b"/> the short way, at an even speed.
+        /// </summary>
         public static Quaternion Slerp(Quaternion a, Quaternion b, float t)
         {
             float cosine = Dot(a, b);
-            Vector4 from = a.Parts,
-                to = cosine < 0 ? -b.Parts : b.Parts;
+            Vector4 from = a.Parts;
+            Vector4 to = cosine < 0 ? -b.Parts : b.Parts;
             double angle = Math.Acos(Math.Min(Math.Abs(cosine), 1));
+
             // The sines vanish when the two nearly agree, and a straight line is as good there.
-            if (angle < 1e-3)
+            const double TinyAngle = 1e-3;
+            if (angle < TinyAngle)
                 return new Quaternion(Vector4.Lerp(from, to, t)).Normalized();
-            return new Quaternion(
-                from * (float)Math.Sin((1 - t) * angle) + to * (float)Math.Sin(t * angle)
-            ).Normalized();
+
+            Vector4 blend = from * (float)Math.Sin((1 - t) * angle) + to * (float)Math.Sin(t * angle);
+            return new Quaternion(blend).Normalized();
         }
 
         /// <summary>The rotation <paramref name="b"/> followed by <paramref name="a"/>.</summary>

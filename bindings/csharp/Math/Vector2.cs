@@ -7,8 +7,8 @@ namespace Plait
     [Serializable]
     public struct Vector2 : IEquatable<Vector2>
     {
-        public float X,
-            Y;
+        public float X;
+        public float Y;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public Vector2(float x, float y)
@@ -53,7 +53,9 @@ namespace Plait
 
         public static Vector2 Clamp(Vector2 value, Vector2 min, Vector2 max) => Min(Max(value, min), max);
 
-        /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
+        /// <summary>
+        /// Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.
+        /// </summary>
         public static Vector2 MoveTowards(Vector2 from, Vector2 target, float step) =>
             Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
 

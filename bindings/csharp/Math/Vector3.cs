@@ -7,9 +7,9 @@ namespace Plait
     [Serializable]
     public struct Vector3 : IEquatable<Vector3>
     {
-        public float X,
-            Y,
-            Z;
+        public float X;
+        public float Y;
+        public float Z;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public Vector3(float x, float y, float z)
@@ -61,7 +61,9 @@ namespace Plait
 
         public static Vector3 Clamp(Vector3 value, Vector3 min, Vector3 max) => Min(Max(value, min), max);
 
-        /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
+        /// <summary>
+        /// Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.
+        /// </summary>
         public static Vector3 MoveTowards(Vector3 from, Vector3 target, float step) =>
             Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
 

@@ -7,10 +7,10 @@ namespace Plait
     [Serializable]
     public struct Vector4 : IEquatable<Vector4>
     {
-        public float X,
-            Y,
-            Z,
-            W;
+        public float X;
+        public float Y;
+        public float Z;
+        public float W;
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public Vector4(float x, float y, float z, float w)
@@ -64,7 +64,9 @@ namespace Plait
 
         public static Vector4 Clamp(Vector4 value, Vector4 min, Vector4 max) => Min(Max(value, min), max);
 
-        /// <summary>Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.</summary>
+        /// <summary>
+        /// Goes at most <paramref name="step"/> from <paramref name="from"/>, and never past the target.
+        /// </summary>
         public static Vector4 MoveTowards(Vector4 from, Vector4 target, float step) =>
             Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
 

@@ -9,8 +9,9 @@ using System.Threading;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Opens and closes .NET's collectible load contexts, from outside them. It goes by reflection so that one build,
-    /// by either compiler, serves both runtimes. Each method has the signature that hostfxr calls by default.
+    /// Opens and closes .NET's collectible load contexts, from outside them. It goes by reflection so that
+    /// one build, by either compiler, serves both runtimes. Each method has the signature that hostfxr calls
+    /// by default.
     /// </summary>
     static unsafe class Contexts
     {
@@ -19,41 +20,46 @@ namespace Plait.Hosting
             internal byte* Image;
             internal long Length;
 
-            /// <summary>Results: a handle for the context, and the address of ScriptCore's entry in it.</summary>
-            internal IntPtr Context,
-                Entry;
+            // The results: a handle for the context, and the address of ScriptCore's entry in it.
+            internal IntPtr Context;
+            internal IntPtr Entry;
         }
 
-        public static int Open(IntPtr request, int size) =>
-            Guarded(() =>
-            {
-                var opening = (Opening*)request;
-                Type kind = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");
-                object context = Activator.CreateInstance(kind, "Plait", true);
-                UnhandledExceptions.Intercept();
-                var core = (Assembly)
-                    kind.GetMethod("LoadFromStream", new[] { typeof(Stream) })
-                        .Invoke(
-                            context,
-                            new object[] { new UnmanagedMemoryStream(opening->Image, opening->Length) }
-                        );
-                core.GetType("Plait.Hosting.Entry")
-                    .GetMethod("Address")
-                    .Invoke(null, new object[] { (IntPtr)(&opening->Entry), 0 });
-                opening->Context = (IntPtr)GCHandle.Alloc(context);
-            });
+        /// <summary>Makes a context, and loads ScriptCore into it.</summary>
+        public static int Open(IntPtr request, int size) => Guarded(() => OpenContext((Opening*)request));
+
+        static void OpenContext(Opening* opening)
+        {
+            const bool IsCollectible = true;
+            Type contextType = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");
+            object context = Activator.CreateInstance(contextType, "Plait", IsCollectible);
+            UnhandledExceptions.Intercept();
+
+            MethodInfo load = contextType.GetMethod("LoadFromStream", new[] { typeof(Stream) });
+            var image = new UnmanagedMemoryStream(opening->Image, opening->Length);
+            var core = (Assembly)load.Invoke(context, new object[] { image });
+
+            MethodInfo storeAddress = core.GetType("Plait.Hosting.Entry").GetMethod("Address");
+            storeAddress.Invoke(null, new object[] { (IntPtr)(&opening->Entry), 0 });
+            opening->Context = (IntPtr)GCHandle.Alloc(context);
+        }
 
         /// <summary>Starts to unload a context, and swaps its handle for a weak one.</summary>
-        public static int Close(IntPtr handle, int size) =>
-            Guarded(() =>
-            {
-                var strong = (GCHandle)(*(IntPtr*)handle);
-                *(IntPtr*)handle = (IntPtr)GCHandle.Alloc(strong.Target, GCHandleType.WeakTrackResurrection);
-                strong.Target.GetType().GetMethod("Unload").Invoke(strong.Target, null);
-                strong.Free();
-            });
+        public static int Close(IntPtr handle, int size) => Guarded(() => CloseContext((IntPtr*)handle));
 
-        /// <summary>Collects, and gives 0 once a closed context is gone. The handle ends then, or if this is the last try.</summary>
+        static void CloseContext(IntPtr* handle)
+        {
+            var strong = (GCHandle)(*handle);
+            object context = strong.Target;
+            *handle = (IntPtr)GCHandle.Alloc(context, GCHandleType.WeakTrackResurrection);
+            context.GetType().GetMethod("Unload").Invoke(context, null);
+            strong.Free();
+        }
+
+        /// <summary>
+        /// Collects garbage, and returns 0 once a closed context is gone. The handle is freed then, or if
+        /// this is the last try.
+        /// </summary>
         public static int Collect(IntPtr handle, int last)
         {
             CollectAndFinalize();
@@ -67,20 +73,29 @@ namespace Plait.Hosting
             return alive ? 1 : 0;
         }
 
-        /// <summary>Not with WaitForPendingFinalizers, which a script's finalizer could block for ever.</summary>
+        /// <summary>
+        /// Collects, and waits a short while for the finalizers. <c>WaitForPendingFinalizers</c> will not do,
+        /// since a script's finalizer could block it for ever.
+        /// </summary>
         static void CollectAndFinalize()
         {
-            const int PatienceMs = 50;
+            const int MaxWaitMs = 50;
             ManualResetEventSlim finalized = Marker.Drop();
             GC.Collect();
-            finalized.Wait(PatienceMs);
+            finalized.Wait(MaxWaitMs);
         }
 
-        /// <summary>A critical finalizer runs after the ordinary ones of its collection.</summary>
+        /// <summary>
+        /// Signals that the finalizers of a collection have run, since a critical finalizer runs after the
+        /// ordinary ones.
+        /// </summary>
         sealed class Marker : CriticalFinalizerObject
         {
             readonly ManualResetEventSlim finalized = new ManualResetEventSlim();
 
+            /// <summary>
+            /// Makes a marker that is garbage at once. Inlined, it could stay alive in the caller's frame.
+            /// </summary>
             [MethodImpl(MethodImplOptions.NoInlining)]
             internal static ManualResetEventSlim Drop() => new Marker().finalized;
 
@@ -90,9 +105,13 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>Inlined, this could leave a reference to the context in the caller's frame.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         static bool IsAlive(GCHandle weak) => weak.Target != null;
 
+        /// <summary>
+        /// Returns 0, or the HRESULT of an exception, which must not reach the native caller.
+        /// </summary>
         static int Guarded(Action work)
         {
             try

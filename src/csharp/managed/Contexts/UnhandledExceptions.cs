@@ -7,23 +7,27 @@ using System.Threading;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// The last resort on .NET, for a script's exception that reaches the bottom of one of the library's threads by a
-    /// way that the weaver does not know. Any other exception still ends the process, since it may be the engine's.
+    /// The last resort on .NET, for a script's exception that reaches the bottom of one of the library's
+    /// threads by a way that the weaver does not know. Any other exception still ends the process, since it
+    /// may be the engine's.
     /// </summary>
     static class UnhandledExceptions
     {
         static readonly Type LoadContext = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");
         static int intercepting;
 
+        /// <summary>Sets the process's handler, the first time that it is called.</summary>
         internal static void Intercept()
         {
-            if (Interlocked.Exchange(ref intercepting, 1) != 0)
+            int wasIntercepting = Interlocked.Exchange(ref intercepting, 1);
+            if (wasIntercepting != 0)
                 return;
+
+            Type handling = Type.GetType("System.Runtime.ExceptionServices.ExceptionHandling");
+            MethodInfo setHandler = handling.GetMethod("SetUnhandledExceptionHandler");
             try
             {
-                Type.GetType("System.Runtime.ExceptionServices.ExceptionHandling")
-                    .GetMethod("SetUnhandledExceptionHandler")
-                    .Invoke(null, new object[] { new Func<Exception, bool>(Handle) });
+                setHandler.Invoke(null, new object[] { new Func<Exception, bool>(Handle) });
             }
             catch (TargetInvocationException)
             {
@@ -45,7 +49,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Those of the exception's class and of the frames that it has passed, then the same for its cause.
+        /// The assemblies of the exception's class and of the frames that it has passed, and then the same
+        /// for its cause.
         /// </summary>
         static IEnumerable<Assembly> AssembliesIn(Exception exception)
         {
@@ -61,7 +66,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary><c>Guard.Unhandled</c> of the ScriptCore that was loaded with an assembly, or null.</summary>
+        /// <summary>
+        /// <c>Guard.Unhandled</c> of the ScriptCore that was loaded with an assembly, or null.
+        /// </summary>
         static MethodInfo ReporterFor(Assembly assembly)
         {
             object context = LoadContext.GetMethod("GetLoadContext").Invoke(null, new object[] { assembly });

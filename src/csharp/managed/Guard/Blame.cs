@@ -4,38 +4,45 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Finds who has filled the heap, since a slow leak may pass the limit while any script is running. All of this is
-    /// on the game's thread.
+    /// Finds the script that has filled the heap. A slow leak may pass the limit while any script is running,
+    /// so the running one need not be the cause. All of this runs on the game's thread.
     /// </summary>
     static class Blame
     {
-        /// <summary>If this many instances of a script leak, so will the others.</summary>
+        /// <summary>
+        /// If this many instances of a script leak, so will the others, and all are stopped.
+        /// </summary>
         const int Crowd = 4;
 
         /// <summary>
-        /// The frames after which a script's static field that has not grown is laid to that script.
+        /// If a script's static field is not seen to grow for this many frames, the instances of that script
+        /// are taken for the cause.
         /// </summary>
         const int FramesToWatch = 60;
 
         static Baseline baseline;
+
+        /// <summary>Null unless the cause is being sought by measuring around each call.</summary>
         static GrowthWatch watch;
 
         internal static bool HasBaseline => baseline != null;
 
         internal static void KeepBaseline(Census census) => baseline = new Baseline(census);
 
-        /// <summary>Memory has been freed.</summary>
+        /// <summary>Forgets what has been measured, since memory has been freed.</summary>
         internal static void DropBaseline()
         {
             baseline = null;
             watch = null;
         }
 
-        internal static string Describe(Census.Holder holder) =>
+        /// <summary>The end of the error's message, which names what holds the memory.</summary>
+        internal static string Describe(Holder holder) =>
             holder == null ? "" : ", and " + holder.Name + " holds about " + holder.Bytes;
 
         /// <summary>
-        /// The heap is full, or would be with some bytes more. Gives a halt if the running call is the cause.
+        /// Looks for the cause of a heap that is full, or would be with <paramref name="wanted"/> bytes more.
+        /// Returns a halt if the running call is the cause.
         /// </summary>
         internal static Halt Judge(Census census, long wanted, bool isInCall)
         {
@@ -44,7 +51,10 @@ namespace Plait.Hosting
 
             long growth = baseline == null ? 0 : census.Live - baseline.Live;
             bool hasGrown = growth > Heap.Slack / 4;
-            Census.Holder cause = hasGrown
+
+            // The cause has a quarter of the growth. With no growth to go by, it has three quarters of the
+            // heap.
+            Holder cause = hasGrown
                 ? census.Top(baseline.GrowthOf, growth / 4)
                 : census.Top(holder => holder.Bytes, census.Live / 4 * 3);
 
@@ -56,14 +66,12 @@ namespace Plait.Hosting
 
             if (isInCall && hasGrown && baseline.IsRunningCallBehind(growth))
             {
-                // What a call needs for a moment may be the last straw after another's leak. A hoarder will go on.
-                bool mayPass =
-                    cause == null
-                    && census.Live < Heap.Limit / 4 * 5
-                    && census.Top(holder => holder.Bytes, census.Live / 2) != null;
-                return mayPass ? null : HaltRunningCall(Describe(cause));
+                if (cause == null && MayBeAnothersLeak(census))
+                    return null;
+                return HaltRunningCall(Describe(cause));
             }
-            if (cause?.IsInstanceField == true)
+
+            if (cause != null && cause.IsInstanceField)
             {
                 Convict(HeaviestInstances(cause), Describe(cause));
                 return isInCall ? Verdict.Poll() : null;
@@ -71,11 +79,22 @@ namespace Plait.Hosting
             if (cause != null || hasGrown)
                 return Watch(cause, census.Live, isInCall);
 
-            if (isInCall && census.Live > Heap.Limit / 2 * 3)
+            bool isFarPastLimit = census.Live > Heap.Limit / 2 * 3;
+            if (isInCall && isFarPastLimit)
                 return HaltRunningCall("");
             if (baseline == null)
                 KeepBaseline(census);
             return null;
+        }
+
+        /// <summary>
+        /// What a call needs for a moment may pass the limit only because another script's leak holds half of
+        /// the heap. Such a call may go on; if it does hoard memory, it will soon be further past the limit.
+        /// </summary>
+        static bool MayBeAnothersLeak(Census census)
+        {
+            bool isNearLimit = census.Live < Heap.Limit / 4 * 5;
+            return isNearLimit && census.Top(holder => holder.Bytes, census.Live / 2) != null;
         }
 
         static Halt HaltRunningCall(string detail)
@@ -85,38 +104,50 @@ namespace Plait.Hosting
             return Heap.Exhausted(detail);
         }
 
-        static List<object> HeaviestInstances(Census.Holder field)
+        /// <summary>
+        /// The instances that hold the most in a field, out of those in which it has grown if there are any.
+        /// </summary>
+        static List<object> HeaviestInstances(Holder field)
         {
-            List<Census.Share> shares = field.Shares.FindAll(share =>
-                baseline?.IsSteady(field, share) != true
+            List<Share> shares = field.Shares.FindAll(share =>
+                baseline == null || !baseline.IsSteady(field, share)
             );
             if (shares.Count == 0)
                 shares = field.Shares;
-            return Heaviest(
-                shares.ConvertAll(share => new KeyValuePair<object, long>(share.Instance, share.Bytes))
-            );
+
+            List<KeyValuePair<object, long>> weights = shares.ConvertAll(share => new KeyValuePair<
+                object,
+                long
+            >(share.Instance, share.Bytes));
+            return Heaviest(weights);
         }
 
         /// <summary>
-        /// Those that make up half of the total, and all that are not far behind them; the heaviest first.
+        /// The keys whose weights make up half of the total, and all that are not far behind them. The
+        /// heaviest comes first.
         /// </summary>
         internal static List<object> Heaviest(List<KeyValuePair<object, long>> weights)
         {
-            const int FarBehind = 16;
+            const int FarBehindFactor = 16;
             weights.Sort((a, b) => b.Value.CompareTo(a.Value));
-            long total = 0,
-                sum = 0,
-                median = 0;
+
+            long total = 0;
             foreach (KeyValuePair<object, long> entry in weights)
                 total += entry.Value;
+
+            long sum = 0;
+            long weightedMedian = 0;
             foreach (KeyValuePair<object, long> entry in weights)
             {
-                median = entry.Value;
+                weightedMedian = entry.Value;
                 sum += entry.Value;
                 if (2 * sum >= total)
                     break;
             }
-            return weights.FindAll(entry => entry.Value * FarBehind >= median).ConvertAll(entry => entry.Key);
+
+            return weights
+                .FindAll(entry => entry.Value * FarBehindFactor >= weightedMedian)
+                .ConvertAll(entry => entry.Key);
         }
 
         static void Convict(List<object> culprits, string detail)
@@ -125,16 +156,21 @@ namespace Plait.Hosting
             Heap.MarkJudged();
             if (culprits.Count == 0)
                 return;
+
             ScriptClass script = (culprits[0] as Entity)?.script;
-            bool isCrowd = culprits.Count >= Crowd && script != null;
-            Verdict.Pass(
-                isCrowd ? Instances.ByScript()[script].ConvertAll(each => (object)each) : culprits,
-                detail
-            );
+            if (script != null && culprits.Count >= Crowd)
+            {
+                List<Entity> allInstances = Instances.ByScript()[script];
+                culprits = allInstances.ConvertAll(instance => (object)instance);
+            }
+            Verdict.Pass(culprits, detail);
         }
 
-        /// <summary>The cause belongs to no instance, or is unknown.</summary>
-        static Halt Watch(Census.Holder cause, long live, bool isInCall)
+        /// <summary>
+        /// For a cause that belongs to no instance, or is unknown. The first time, this starts to measure
+        /// around each call. Later it stops the scripts that were seen to add to the heap.
+        /// </summary>
+        static Halt Watch(Holder cause, long live, bool isInCall)
         {
             if (watch == null)
             {
@@ -143,8 +179,10 @@ namespace Plait.Hosting
                 WatchNextFrame(watch);
                 return null;
             }
+
             watch.EndTurn();
-            // With no better evidence than who allocates, wait until a thread that leaks would have been halted.
+            // With no better evidence than who allocates, wait until a thread that leaks would have been
+            // halted.
             bool hasEvidence = watch.HasSeenGrowth && !watch.GrowsOnOtherThread;
             if (!hasEvidence && live < watch.LiveAtStart + 3 * Heap.Slack)
                 return null;
@@ -156,32 +194,38 @@ namespace Plait.Hosting
             return isInCall ? Verdict.Poll() : null;
         }
 
-        static void WatchNextFrame(GrowthWatch watched) =>
-            Mailbox.Post(
-                null,
-                _ =>
-                {
-                    if (watch != watched)
-                        return;
-                    Type home = watch.StaticField?.DeclaringType;
-                    if (watch.CountFrame() == FramesToWatch && !watch.HasSeenGrowth && home != null)
-                    {
-                        Entity[] residents = Array.FindAll(Instances.Slots, home.IsInstanceOfType);
-                        if (residents.Length > 0)
-                            Convict(new List<object>(residents), watch.Detail);
-                    }
-                    WatchNextFrame(watched);
-                },
-                null
-            );
+        static void WatchNextFrame(GrowthWatch watched) => Mailbox.Post(null, _ => OnFrame(watched), null);
 
-        /// <summary>An instance, a function that the engine calls for none, or null, is about to run.</summary>
+        /// <summary>
+        /// Runs once in each frame, for as long as <paramref name="watched"/> is the current tracker.
+        /// </summary>
+        static void OnFrame(GrowthWatch watched)
+        {
+            if (watch != watched)
+                return;
+
+            watch.CountFrame();
+            Type declaringClass = watch.StaticField?.DeclaringType;
+            if (watch.Frames == FramesToWatch && !watch.HasSeenGrowth && declaringClass != null)
+            {
+                Entity[] instances = Array.FindAll(Instances.Slots, declaringClass.IsInstanceOfType);
+                if (instances.Length > 0)
+                    Convict(new List<object>(instances), watch.Detail);
+            }
+            WatchNextFrame(watched);
+        }
+
+        /// <summary>
+        /// An outermost call is about to begin. <paramref name="runner"/> is its instance, the function if
+        /// the engine calls that for no instance, or null.
+        /// </summary>
         internal static void BeginTurn(object runner)
         {
             watch?.BeginTurn(runner);
             Verdict.BeginTurn(runner);
         }
 
+        /// <summary>That call has returned.</summary>
         internal static void EndTurn()
         {
             Verdict.EndTurn();

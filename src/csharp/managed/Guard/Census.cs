@@ -4,64 +4,41 @@ using System.Reflection;
 
 namespace Plait.Hosting
 {
-    /// <summary>Estimates how much memory each field, coroutine and async method of the scripts keeps alive.</summary>
+    /// <summary>
+    /// Estimates how much memory each field, coroutine and async method of the scripts keeps alive.
+    /// </summary>
     sealed class Census
     {
-        // A crowd gets a glance at each instance, and a close look at those that stand out and at a few others.
-        const int GlanceObjects = 6,
-            GlanceSamples = 2;
-        const int CloseObjects = 4000,
-            CloseSamples = 256;
-        const int Outstanding = 4,
-            Typical = 12;
+        // A crowd gets a glance at each instance, and a close look at those that stand out and at a few
+        // others. Where there are many instances, each gets a quick walk. A thorough walk is kept for those
+        // that stand out, and for a few typical ones. Each kind of walk visits so many objects, and so many
+        // elements of an array.
+        const int GlanceObjects = 6;
+        const int GlanceSamples = 2;
+        const int CloseObjects = 4000;
+        const int CloseSamples = 256;
 
-        /// <summary>After this many objects, a close look is cut short too.</summary>
-        const int MaxVisits = 200000,
-            ShortObjects = 400;
+        /// <summary>How many of the largest parts of a retainer get a thorough walk.</summary>
+        const int Outstanding = 4;
 
-        /// <summary>What is spent on telling apart several structures that are too long for a close look.</summary>
+        /// <summary>How many of the other parts get one, to learn how far off the quick walks are.</summary>
+        const int Typical = 12;
+
+        /// <summary>
+        /// After this many objects in all, a thorough walk visits only <see cref="ShortObjects"/>.
+        /// </summary>
+        const int MaxVisits = 200000;
+        const int ShortObjects = 400;
+
+        /// <summary>
+        /// The objects to visit in telling apart several structures that are too long for a thorough walk.
+        /// </summary>
         const int TieBreakObjects = 100000;
 
-        /// <summary>One instance's part of a holder.</summary>
-        internal sealed class Share
-        {
-            /// <summary>Null unless the holder is a field of instances.</summary>
-            internal Entity Instance;
-            internal object Root;
-            internal long Bytes;
+        HeapWalk glance = new HeapWalk(GlanceSamples);
+        HeapWalk close = new HeapWalk(CloseSamples);
 
-            /// <summary>Whether there was too much to walk, as in a long linked list.</summary>
-            internal bool IsUnfinished;
-
-            /// <summary>What a glance has made of it, if that is only a rough figure; else 0.</summary>
-            internal long RoughBytes;
-
-            /// <summary>Null if it has had no close look.</summary>
-            internal HeapWalk.Trail Trail;
-        }
-
-        /// <summary>A field in all instances of one script, a static field, or all coroutines of one method.</summary>
-        internal sealed class Holder
-        {
-            /// <summary>The name is for people, and the key is the same in every census.</summary>
-            internal string Name,
-                Key;
-            internal FieldInfo StaticField;
-            internal bool IsInstanceField;
-            internal readonly List<Share> Shares = new List<Share>();
-            internal long Bytes;
-
-            internal void Add(object root, Entity instance = null)
-            {
-                if (root != null)
-                    Shares.Add(new Share { Root = root, Instance = instance });
-            }
-        }
-
-        HeapWalk glance = new HeapWalk(GlanceSamples),
-            close = new HeapWalk(CloseSamples);
-
-        /// <summary>What two of them share counts for the first.</summary>
+        /// <summary>An object that two of them share counts for the first.</summary>
         internal readonly List<Holder> Holders = new List<Holder>();
 
         /// <summary>The bytes that are live in the whole heap.</summary>
@@ -73,17 +50,20 @@ namespace Plait.Hosting
             AddStatics();
             AddInstances();
             AddSuspendedMethods();
-            Holders.ForEach(Weigh);
+            foreach (Holder holder in Holders)
+                Weigh(holder);
             ShareOutTheRest();
             LetGo();
         }
 
         /// <summary>
-        /// A stale word on a stack may keep a census alive on Mono, and that must not keep the leak.
+        /// Drops all references to the scripts' objects. On Mono a stale word on a stack may keep a profile
+        /// alive, and that must not keep the leaked memory alive too.
         /// </summary>
         void LetGo()
         {
-            glance = close = null;
+            glance = null;
+            close = null;
             foreach (Holder holder in Holders)
             {
                 foreach (Share share in holder.Shares)
@@ -98,8 +78,9 @@ namespace Plait.Hosting
 
         Holder AddHolder(string name, string key)
         {
-            Holders.Add(new Holder { Name = name, Key = key });
-            return Holders[Holders.Count - 1];
+            var holder = new Holder { Name = name, Key = key };
+            Holders.Add(holder);
+            return holder;
         }
 
         void AddStatics()
@@ -141,6 +122,7 @@ namespace Plait.Hosting
                     coroutines[name] = AddHolder(name, name);
                 coroutines[name].Add(routine.Stack.ToArray());
             }
+
             Holder awaiting = AddHolder("an async method", "await");
             foreach (object continuation in Deadlocks.Continuations())
                 awaiting.Add(continuation);
@@ -155,39 +137,51 @@ namespace Plait.Hosting
                     LookClosely(holder, share);
                 return;
             }
-            shares.ForEach(Glance);
+
+            foreach (Share share in shares)
+                Glance(share);
+
             var ranked = new List<Share>(shares);
             ranked.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
             foreach (Share share in ranked.GetRange(0, Outstanding))
                 LookClosely(holder, share);
 
-            List<Share> unseen = shares.FindAll(share => share.Trail == null && share.RoughBytes > 0);
-            int count = Math.Min(unseen.Count, Typical);
-            var typical = new List<Share>();
-            for (int i = 0; i < count; i++)
-                typical.Add(unseen[i * unseen.Count / count]);
+            List<Share> rough = shares.FindAll(share => share.Trail == null && share.RoughBytes > 0);
+            List<Share> typical = PickEvenly(rough, Math.Min(rough.Count, Typical));
             foreach (Share share in typical)
                 LookClosely(holder, share);
-            if (count < unseen.Count)
-                Extrapolate(typical, unseen.FindAll(share => share.Trail == null));
+            if (typical.Count < rough.Count)
+                Extrapolate(typical, rough.FindAll(share => share.Trail == null));
         }
 
-        /// <summary>A glance is taken to be as far off for the others as it was for the typical ones.</summary>
+        static List<Share> PickEvenly(List<Share> shares, int count)
+        {
+            var picked = new List<Share>();
+            for (int i = 0; i < count; i++)
+                picked.Add(shares[i * shares.Count / count]);
+            return picked;
+        }
+
+        /// <summary>
+        /// Assumes that a quick walk is as far off for the others as it was for the typical ones.
+        /// </summary>
         static void Extrapolate(List<Share> typical, List<Share> others)
         {
-            // The largest is left out, since it may have been the first to reach something that all of them share.
+            // The largest is left out, since it may have been the first to reach something that all of them
+            // share.
             typical.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
-            double seenClosely = 0,
-                glanced = 0;
+            double thoroughBytes = 0;
+            double quickBytes = 0;
             foreach (Share share in typical.GetRange(1, typical.Count - 1))
             {
-                seenClosely += share.Bytes;
-                glanced += share.RoughBytes;
+                thoroughBytes += share.Bytes;
+                quickBytes += share.RoughBytes;
             }
+
             bool areUnfinished = typical.FindAll(share => share.IsUnfinished).Count > typical.Count / 2;
             foreach (Share share in others)
             {
-                share.Bytes = (long)(share.RoughBytes * seenClosely / glanced);
+                share.Bytes = (long)(share.RoughBytes * thoroughBytes / quickBytes);
                 share.IsUnfinished &= areUnfinished;
             }
         }
@@ -223,48 +217,70 @@ namespace Plait.Hosting
         List<Holder> UnfinishedHolders() =>
             Holders.FindAll(holder => holder.Shares.Exists(share => share.IsUnfinished));
 
-        /// <summary>What was too long to walk gets the live bytes that nothing else accounts for.</summary>
+        /// <summary>
+        /// Gives the live bytes that nothing else accounts for to what was too long to walk.
+        /// </summary>
         void ShareOutTheRest()
         {
             List<Holder> unfinished = UnfinishedHolders();
             if (unfinished.Count > 1)
             {
-                foreach (Holder holder in unfinished)
-                {
-                    List<Share> walked = holder.Shares.FindAll(share =>
-                        share.IsUnfinished && share.Trail != null
-                    );
-                    foreach (Share share in walked)
-                        Advance(share, TieBreakObjects / unfinished.Count / walked.Count);
-                }
+                WalkFurther(unfinished);
                 unfinished = UnfinishedHolders();
             }
 
-            long rest = Live;
+            long unaccounted = Live;
             foreach (Holder holder in Holders)
-            foreach (Share share in holder.Shares)
-                rest -= share.Bytes;
+                unaccounted -= SumOfParts(holder);
+            unaccounted = Math.Max(unaccounted, 0);
+
             foreach (Holder holder in unfinished)
             {
                 List<Share> shares = holder.Shares.FindAll(share => share.IsUnfinished);
                 foreach (Share share in shares)
-                    share.Bytes += Math.Max(rest, 0) / unfinished.Count / shares.Count;
+                    share.Bytes += unaccounted / unfinished.Count / shares.Count;
             }
+
             foreach (Holder holder in Holders)
-            foreach (Share share in holder.Shares)
-                holder.Bytes += share.Bytes;
+                holder.Bytes = SumOfParts(holder);
         }
 
-        /// <summary>The holder with the highest score, if that is at least <paramref name="least"/>.</summary>
-        internal Holder Top(Func<Holder, long> score, long least)
+        /// <summary>Some of these may come to their end, which leaves fewer to share the rest.</summary>
+        void WalkFurther(List<Holder> unfinished)
+        {
+            foreach (Holder holder in unfinished)
+            {
+                List<Share> walked = holder.Shares.FindAll(share =>
+                    share.IsUnfinished && share.Trail != null
+                );
+                foreach (Share share in walked)
+                    Advance(share, TieBreakObjects / unfinished.Count / walked.Count);
+            }
+        }
+
+        static long SumOfParts(Holder holder)
+        {
+            long bytes = 0;
+            foreach (Share share in holder.Shares)
+                bytes += share.Bytes;
+            return bytes;
+        }
+
+        /// <summary>
+        /// The retainer with the highest score, or null if none has at least <paramref name="least"/>.
+        /// </summary>
+        internal Holder Top(Func<Holder, long> scoreOf, long least)
         {
             Holder top = null;
+            long topScore = least;
             foreach (Holder holder in Holders)
             {
-                if (score(holder) < least)
-                    continue;
-                least = score(holder);
-                top = holder;
+                long score = scoreOf(holder);
+                if (score >= topScore)
+                {
+                    top = holder;
+                    topScore = score;
+                }
             }
             return top;
         }

@@ -6,13 +6,14 @@ using System.Threading;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// The time limit of finalizers. The process has one thread for them all, and unloading code waits for it. Objects
-    /// come in thousands, so once a class's finalizer has been halted, it is skipped for the rest of them.
+    /// The time limit of finalizers. The process has one thread for them all, and unloading code waits for
+    /// it. Objects come in thousands, so once a class's finalizer has been halted, it is skipped for the rest
+    /// of them.
     /// </summary>
     static unsafe class FinalizerThread
     {
         /// <summary>
-        /// What the finalizers of retired code have between them. An unload waits some times as long.
+        /// The time that all finalizers of replaced code share. An unload waits several times as long.
         /// </summary>
         const long RetiredMs = 100;
 
@@ -23,11 +24,12 @@ namespace Plait.Hosting
         const int LeastChecks = 100;
 
         /// <summary>
-        /// Just after a halt, the next gets this part of the limit: other classes may share the mistake.
+        /// Just after a halt, the next finalizer's limit is divided by this, since other classes may have the
+        /// same mistake.
         /// </summary>
         const int ShareAfterHalt = 32;
 
-        /// <summary>For retired code, if the engine has set no limit.</summary>
+        /// <summary>The limit for replaced code, if the engine has set none.</summary>
         const long DefaultLimitMs = 1000;
 
         /// <summary>The names of the classes whose finalizers have been halted.</summary>
@@ -37,7 +39,8 @@ namespace Plait.Hosting
         static readonly object gate = new object();
 
         /// <summary>
-        /// Raises the alarm, which is all that a plain loop looks at. It exists only while it is needed.
+        /// Raises the alarm, which is all that a plain loop tests. The timer exists only while finalizers
+        /// run.
         /// </summary>
         static Timer timer;
 
@@ -47,7 +50,10 @@ namespace Plait.Hosting
         static int checks;
         static Halt halted;
 
+        /// <summary>When a finalizer was last halted, if one has been.</summary>
         static long? lastHalt;
+
+        /// <summary>The ticks that finalizers have taken since this code was replaced.</summary>
         static long spentRetired;
 
         static long Milliseconds(long ticks) => (long)(ticks * 1000.0 / Stopwatch.Frequency);
@@ -62,15 +68,20 @@ namespace Plait.Hosting
 
         internal static void Begin()
         {
-            if (ThreadNotes.Current.Finalizers++ > 0)
+            // A finalizer calls that of its base class, and only the outermost is timed.
+            ThreadNotes thread = ThreadNotes.Current;
+            thread.Finalizers++;
+            if (thread.Finalizers > 1)
                 return;
+
             checks = 0;
             halted = null;
             lock (gate)
             {
                 running = true;
                 began = Stopwatch.GetTimestamp();
-                // A domain that Mono is unloading can start no timer, but the host raises the alarm meanwhile.
+                // A domain that Mono is unloading can start no timer, but the host raises the alarm
+                // meanwhile.
                 if (timer == null && !(Engine.Retired && Assemblies.OnMono))
                     timer = new Timer(Tick, null, LeastMs, LeastMs);
             }
@@ -90,8 +101,11 @@ namespace Plait.Hosting
             if (halt != null || exception != null)
                 Guard.Report(null, halt ?? exception);
 
-            if (--ThreadNotes.Current.Finalizers > 0)
+            ThreadNotes thread = ThreadNotes.Current;
+            thread.Finalizers--;
+            if (thread.Finalizers > 0)
                 return;
+
             lock (gate)
             {
                 running = false;
@@ -102,7 +116,7 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>A timer would keep this code loaded.</summary>
+        /// <summary>Stops the timer, which would keep this code loaded.</summary>
         internal static void Retire()
         {
             lock (gate)
@@ -129,11 +143,12 @@ namespace Plait.Hosting
             timer = null;
         }
 
-        /// <summary>Gives what to throw, if the running finalizer must stop.</summary>
+        /// <summary>Returns what to throw, if the running finalizer must stop.</summary>
         internal static Halt Poll()
         {
             if (halted != null)
                 return halted.Poll();
+
             long limit = (long)Math.Min(Engine.Link->CallLimitMs, int.MaxValue);
             if (!Engine.Retired && (limit == 0 || GameThread.IsDebugged))
                 return null;
@@ -143,14 +158,20 @@ namespace Plait.Hosting
             long spent = MillisecondsSince(began);
             if (checks < LeastChecks)
                 checks++;
-            if (spent <= limit && (checks < LeastChecks || spent <= Math.Max(Allowance(limit), LeastMs)))
+            bool isPastAllowance = checks >= LeastChecks && spent > Math.Max(Allowance(limit), LeastMs);
+            if (spent <= limit && !isPastAllowance)
                 return null;
-            return halted = new Halt(
+
+            halted = new Halt(
                 Status.Timeout,
                 "a finalizer ran past its time limit, and is skipped from now on for its class"
             );
+            return halted;
         }
 
+        /// <summary>
+        /// The milliseconds that the running finalizer has, which may be fewer than the limit.
+        /// </summary>
         static long Allowance(long limit)
         {
             bool followsHalt = lastHalt != null && Milliseconds(began - lastHalt.Value) < limit;

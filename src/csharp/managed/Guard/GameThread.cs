@@ -5,20 +5,24 @@ using System.Runtime.InteropServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// The guards on the game's thread. A call that has been halted stays halted until it returns, even if a library
-    /// swallows the exception: the alarm is kept up, so a later check throws again.
+    /// The guards on the game's thread. A call that has been halted stays halted until it returns, even if a
+    /// library swallows the exception: the alarm is kept up, so a later check throws again.
     /// </summary>
     static unsafe class GameThread
     {
-        /// <summary>A running call polls every few milliseconds, so under a debugger a gap of 50 is a stop.</summary>
+        /// <summary>
+        /// A running call polls every few milliseconds, so under a debugger a gap of 50 ms means that it was
+        /// stopped at a breakpoint.
+        /// </summary>
         static readonly long DebuggerGap = Stopwatch.Frequency / 20;
 
-        /// <summary>Short calls never poll, so one return in this many looks at the heap.</summary>
+        /// <summary>Short calls never poll, so one return in this many checks the heap.</summary>
         const int ReturnsPerLook = 8;
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         delegate void NativeAction();
 
+        /// <summary>A call that has been halted and has not returned yet.</summary>
         sealed class HaltedCall
         {
             internal Halt Halt;
@@ -27,26 +31,40 @@ namespace Plait.Hosting
             /// <summary>Tells apart the calls that the loop over OnUpdates makes at one depth.</summary>
             internal uint UpdatingSlot;
             internal Entity Owner;
+
+            /// <summary>A halted call further down the stack, or null.</summary>
             internal HaltedCall Outer;
         }
 
-        /// <summary>Whether Mono's debugger is listening. A client may come and go between two polls.</summary>
+        /// <summary>
+        /// Whether Mono's debugger is listening. A client may come and go between two polls.
+        /// </summary>
         internal static bool Debugged;
 
         internal static bool IsDebugged => Debugged || Debugger.IsAttached;
 
-        // Every call reads these two as it ends. On .NET, the statics of one more class would cost it a lookup.
-        /// <summary>Whether <see cref="Waits.Interrupt"/> has run since the last <see cref="Waits.Shut"/>.</summary>
+        // The next two belong to other classes, but every call reads them as it ends, and on .NET the statics
+        // of one more class would cost it a lookup.
+
+        /// <summary>
+        /// Whether <see cref="Waits.Interrupt"/> has run since the last <see cref="Waits.Shut"/>.
+        /// </summary>
         internal static volatile bool IsDisturbed;
         internal static bool HasStartedPoolWork;
 
+        /// <summary>The innermost halted call, or null.</summary>
         static HaltedCall latest;
+
+        /// <summary>What the next check is to throw; see <see cref="BeginIn"/>.</summary>
         static Halt planned;
         static long lastPoll;
         static int returns;
 
-        /// <summary>Differs from one call to the next, and after a call back into a script.</summary>
-        internal static ulong CallId => (ulong)*Engine.Link->Epoch >> 32 << 32 | *Engine.Link->Instance;
+        /// <summary>
+        /// Differs from one call to the next, and after a call back into a script. The high half of the epoch
+        /// counts callbacks, and the slot tells apart the calls in one loop over OnUpdates.
+        /// </summary>
+        internal static ulong CallId => ((ulong)*Engine.Link->Epoch >> 32 << 32) | *Engine.Link->Instance;
 
         /// <summary>What has halted the running call, or null.</summary>
         internal static Halt Halted
@@ -57,17 +75,23 @@ namespace Plait.Hosting
                     return null;
                 if (latest.UpdatingSlot == *Engine.Link->Instance)
                     return latest.Halt;
-                // It was swallowed, and the loop has gone on to another instance.
+
+                // The library has swallowed the halt, and the loop over OnUpdates has gone on to another
+                // instance.
                 End();
                 return null;
             }
         }
 
+        /// <summary>
+        /// Marks the running call as halted, unless it already is, and returns the exception to throw.
+        /// </summary>
         internal static Halt Begin(Halt halt)
         {
             Halt earlier = Halted;
             if (earlier != null)
                 return earlier.Echo();
+
             latest = new HaltedCall
             {
                 Halt = halt,
@@ -80,7 +104,10 @@ namespace Plait.Hosting
             return halt;
         }
 
-        /// <summary>Halts the call at the first check that <paramref name="step"/> makes, which gives the error a place.</summary>
+        /// <summary>
+        /// Halts the call at the first check that <paramref name="step"/> makes, which gives the error a
+        /// place.
+        /// </summary>
         internal static Halt BeginIn(Func<bool> step, Halt halt)
         {
             planned = halt;
@@ -102,7 +129,9 @@ namespace Plait.Hosting
             latest = latest.Outer;
         }
 
-        /// <summary>In <c>Main</c>, <c>Environment.Exit</c> is no fault: it ends that task with the code.</summary>
+        /// <summary>
+        /// In <c>Main</c>, <c>Environment.Exit</c> is no fault: it ends that task with the code.
+        /// </summary>
         internal static int AcceptExit(Halt exit)
         {
             exit.Reported = true;
@@ -113,23 +142,35 @@ namespace Plait.Hosting
 
         internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Link->StackFloor, bytes);
 
-        /// <summary>Gives what to throw, if the script must stop.</summary>
+        /// <summary>Returns what to throw, if the script must stop.</summary>
         internal static Halt Poll()
         {
             Halt halt = Halted;
             if (halt != null)
-                return HasStack(0) || Halt.HasStackToCleanUp ? halt.Poll() : halt.Echo();
-            halt = HasStack(0) ? planned ?? LookAtClock() ?? Verdict.Poll() ?? Heap.Look(0) : Halt.Overflow();
+            {
+                bool hasRoomToCleanUp = HasStack(0) || Halt.HasStackToCleanUp;
+                return hasRoomToCleanUp ? halt.Poll() : halt.Echo();
+            }
+
+            // The first of these reasons to stop is taken, and the later ones are not asked.
+            if (HasStack(0))
+                halt = planned ?? LookAtClock() ?? Verdict.Poll() ?? Heap.Look(0);
+            else
+                halt = Halt.Overflow();
             if (halt == null)
                 return null;
-            if (halt.Status != Status.Timeout || !Waits.WasInterrupted)
-                return Begin(halt);
-            // The interrupt's exception is on its way out, and this is a finally block, which has its grace.
-            Waits.BeginHalt();
-            return null;
+
+            if (halt.Status == Status.Timeout && Waits.WasInterrupted)
+            {
+                // The interrupt's exception is already unwinding the stack, so this check is in a finally
+                // block, which gets its grace period.
+                Waits.BeginHalt();
+                return null;
+            }
+            return Begin(halt);
         }
 
-        /// <summary>Takes the alarm down, unless the call is out of time.</summary>
+        /// <summary>Returns a halt if the call is out of time, and otherwise lowers the alarm.</summary>
         static Halt LookAtClock()
         {
             long now = Stopwatch.GetTimestamp();
@@ -137,6 +178,7 @@ namespace Plait.Hosting
                 Engine.Ask(Service.RestartClock);
             Overtime.NotePoll(now - lastPoll);
             lastPoll = now;
+
             try
             {
                 Engine.Ask(Service.Poll);
@@ -151,7 +193,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Does work that is not the running script's fault, and that runs no script.</summary>
+        /// <summary>
+        /// Does work whose time is not to count against the running script. The work must run no script.
+        /// </summary>
         internal static void OffTheClock(Action work)
         {
             Exception failure = null;
@@ -163,10 +207,11 @@ namespace Plait.Hosting
                 }
                 catch (Exception exception)
                 {
-                    // No exception may pass through the runtime.
+                    // No exception may unwind through Rust's frames.
                     failure = exception;
                 }
             };
+
             Engine.Ask(Service.OffTheClock, (long)Marshal.GetFunctionPointerForDelegate(contained));
             GC.KeepAlive(contained);
             if (failure != null)
@@ -181,38 +226,50 @@ namespace Plait.Hosting
             return halt != null && halt.SkipsFinally;
         }
 
+        /// <summary>
+        /// A call from the runtime has ended with no exception. This throws if it was halted all the same.
+        /// </summary>
         internal static void Return()
         {
             if (IsDisturbed)
                 SettleInterrupt();
             if (latest != null && Halted != null)
                 throw Halted.Echo();
-            if (++returns % ReturnsPerLook == 0)
+
+            returns++;
+            if (returns % ReturnsPerLook == 0)
                 Heap.LookBetweenCalls();
         }
 
-        /// <summary>A call that was interrupted has failed, even if the library has swallowed the exception.</summary>
+        /// <summary>
+        /// A call that was interrupted has failed, even if the library has swallowed the exception.
+        /// </summary>
         static void SettleInterrupt()
         {
             if (Waits.WasInterrupted && Halted == null && Engine.IsOverdue())
                 Waits.BeginHalt();
+
+            // This consumes an interrupt that came too late to end a wait.
             Waits.Shut();
             Waits.Reopen();
         }
 
+        /// <summary>A call from the runtime is about to return, whether or not it has failed.</summary>
         internal static void Leave()
         {
             if (latest != null && latest.Depth == Engine.Depth)
                 End();
             if (HasStartedPoolWork && Engine.Depth == 1)
                 PoolWork.Leave();
+
             if (latest != null)
             {
+                // An outer call is still halted, and must throw again at its next check.
                 *Engine.Link->Alarm = 1;
             }
             else if (*Engine.Link->Alarm != 0)
             {
-                // Left up, it would send every loop on the scripts' own threads the slow way.
+                // A raised alarm would send every loop on the scripts' own threads down the slow path.
                 Engine.Ask(Service.LowerAlarm);
             }
         }

@@ -12,33 +12,42 @@ namespace Plait.Hosting
     /// </summary>
     sealed class GrowthWatch
     {
-        /// <summary>How often it must be seen to grow, so that every suspect has had some turns.</summary>
+        /// <summary>
+        /// In how many calls it must be seen to grow, so that every suspect has run a few times.
+        /// </summary>
         const int EnoughTurns = 4;
+
+        /// <summary>Only this many of the retainer's largest parts are measured.</summary>
         const int MaxShares = 8;
 
+        /// <summary>What has been seen of one suspect.</summary>
         sealed class Record
         {
-            /// <summary>What it has allocated in all its turns, and in those in which the holder grew.</summary>
-            internal long Allocated,
-                Score;
+            /// <summary>What it has allocated in all its calls.</summary>
+            internal long Allocated;
+
+            /// <summary>What it has allocated or added in the calls in which the retainer grew.</summary>
+            internal long Score;
             internal int GrowingTurns;
         }
 
+        /// <summary>Each gives the length of one of the collections that the retainer holds.</summary>
         readonly List<Func<long>> lengths = new List<Func<long>>();
-        readonly Dictionary<object, Record> records = new Dictionary<object, Record>(
-            new GraphWriter.ByIdentity()
-        );
+        readonly Dictionary<object, Record> records = new Dictionary<object, Record>(new IdentityComparer());
 
         /// <summary>A static string, delegate or linked list grows by getting another object.</summary>
         readonly WeakReference lastRoot = new WeakReference(null);
         long replacements;
 
+        // The running call, and the figures from when it began.
         object suspect;
-        long sizeThen,
-            allocatedThen;
-        int growingTurns,
-            mostGrowingTurns,
-            frames;
+        long sizeThen;
+        long allocatedThen;
+
+        // The calls in which the retainer grew: those of all suspects, and those of the suspect that has the
+        // most.
+        int growingTurns;
+        int mostGrowingTurns;
         bool hasTurnEnded;
 
         /// <summary>Null unless a static field is watched.</summary>
@@ -51,17 +60,18 @@ namespace Plait.Hosting
         /// <summary>Whether it has grown while the game's thread ran no script.</summary>
         internal bool GrowsOnOtherThread;
 
-        /// <summary>With no holder, only allocations are counted.</summary>
-        internal GrowthWatch(Census.Holder holder, long live)
+        /// <summary>With no retainer, only allocations are counted.</summary>
+        internal GrowthWatch(Holder holder, long live)
         {
             LiveAtStart = live;
             Detail = Blame.Describe(holder);
             if (holder == null)
                 return;
+
             StaticField = holder.StaticField;
-            List<Census.Share> walked = holder.Shares.FindAll(share => share.Trail != null);
+            List<Share> walked = holder.Shares.FindAll(share => share.Trail != null);
             walked.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
-            foreach (Census.Share share in walked.GetRange(0, Math.Min(walked.Count, MaxShares)))
+            foreach (Share share in walked.GetRange(0, Math.Min(walked.Count, MaxShares)))
                 lengths.AddRange(share.Trail.Containers.ConvertAll(LengthOf));
         }
 
@@ -69,9 +79,11 @@ namespace Plait.Hosting
 
         internal bool IsConclusive =>
             !GrowsOnOtherThread
-            && (mostGrowingTurns >= EnoughTurns || Math.Min(growingTurns, frames) >= EnoughTurns);
+            && (mostGrowingTurns >= EnoughTurns || Math.Min(growingTurns, Frames) >= EnoughTurns);
 
-        internal int CountFrame() => ++frames;
+        internal int Frames { get; private set; }
+
+        internal void CountFrame() => Frames++;
 
         /// <summary>
         /// Whether an object is of the class library's, and can tell its length without running a script.
@@ -93,17 +105,19 @@ namespace Plait.Hosting
         static Func<long> LengthOf(object container)
         {
             var text = container as StringBuilder;
-            var stream = container as MemoryStream;
             if (text != null)
                 return () => text.Length;
+
+            var stream = container as MemoryStream;
             if (stream != null)
                 return () => stream.CanRead ? stream.Length : 0;
-            var count =
-                (Func<int>)
-                    Delegate.CreateDelegate(typeof(Func<int>), container, CountOf(container.GetType()));
+
+            MethodInfo getter = CountOf(container.GetType());
+            var count = (Func<int>)Delegate.CreateDelegate(typeof(Func<int>), container, getter);
             return () => count();
         }
 
+        /// <summary>A number that goes up when the retainer grows. It has no unit.</summary>
         long Size()
         {
             if (StaticField?.FieldType.IsValueType == false)
@@ -113,6 +127,7 @@ namespace Plait.Hosting
                     replacements++;
                 lastRoot.Target = root;
             }
+
             long size = replacements;
             foreach (Func<long> length in lengths)
                 size += length();
@@ -122,7 +137,9 @@ namespace Plait.Hosting
         internal void BeginTurn(object runner)
         {
             long size = Size();
-            GrowsOnOtherThread |= hasTurnEnded && size > sizeThen;
+            if (hasTurnEnded && size > sizeThen)
+                GrowsOnOtherThread = true;
+
             hasTurnEnded = false;
             suspect = runner;
             sizeThen = size;
@@ -131,29 +148,37 @@ namespace Plait.Hosting
 
         internal void EndTurn()
         {
-            long allocated = GC.GetAllocatedBytesForCurrentThread() - allocatedThen,
-                size = Size();
-            if (suspect != null && (allocated > 0 || size > sizeThen))
-            {
-                Record record;
-                if (!records.TryGetValue(suspect, out record))
-                    records[suspect] = record = new Record();
-                record.Allocated += allocated;
-                if (size > sizeThen)
-                {
-                    record.Score += allocated + (size - sizeThen) * IntPtr.Size;
-                    growingTurns++;
-                    mostGrowingTurns = Math.Max(mostGrowingTurns, ++record.GrowingTurns);
-                }
-            }
+            long allocated = GC.GetAllocatedBytesForCurrentThread() - allocatedThen;
+            long size = Size();
+            long growth = size - sizeThen;
+            if (suspect != null && (allocated > 0 || growth > 0))
+                ChargeSuspect(allocated, growth);
+
             suspect = null;
             sizeThen = size;
             hasTurnEnded = true;
         }
 
+        void ChargeSuspect(long allocated, long growth)
+        {
+            if (!records.TryGetValue(suspect, out Record record))
+            {
+                record = new Record();
+                records[suspect] = record;
+            }
+            record.Allocated += allocated;
+            if (growth <= 0)
+                return;
+
+            record.Score += allocated + growth * IntPtr.Size;
+            record.GrowingTurns++;
+            growingTurns++;
+            mostGrowingTurns = Math.Max(mostGrowingTurns, record.GrowingTurns);
+        }
+
         /// <summary>
-        /// Those of one script, or the one function, that have added the most. If the holder has not been seen to
-        /// grow, those that have allocated the most.
+        /// The instances of one script, or the one function, that have added the most. If the retainer has
+        /// not been seen to grow, these are the ones that have allocated the most.
         /// </summary>
         internal List<object> Culprits()
         {
@@ -166,15 +191,19 @@ namespace Plait.Hosting
                 object author = AuthorOf(entry.Key);
                 if (score == 0 || author == null)
                     continue;
+
                 scores.Add(new KeyValuePair<object, long>(entry.Key, score));
-                totals[author] = score + (totals.ContainsKey(author) ? totals[author] : 0);
+                totals.TryGetValue(author, out long earlierScore);
+                totals[author] = earlierScore + score;
                 if (top == null || totals[author] > totals[top])
                     top = author;
             }
             return Blame.Heaviest(scores.FindAll(entry => AuthorOf(entry.Key) == top));
         }
 
-        /// <summary>Null for an instance that has been destroyed.</summary>
+        /// <summary>
+        /// An instance's script, or a function itself. Null for an instance that has been destroyed.
+        /// </summary>
         static object AuthorOf(object suspect) => suspect is Entity ? ((Entity)suspect).script : suspect;
     }
 }

@@ -5,14 +5,21 @@ using System.Threading;
 
 namespace Plait.Hosting
 {
-    /// <summary>What rewritten scripts call when a check in their code fires. Not for scripts' own use.</summary>
+    /// <summary>
+    /// What rewritten scripts call when a check in their code fires. Not for scripts' own use.
+    /// </summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
     public static unsafe class Guard
     {
-        /// <summary>A smaller array cannot take the heap far past its limit, and is left to the next look at it.</summary>
+        /// <summary>
+        /// A smaller array cannot take the heap far past its limit, and is left to the next check.
+        /// </summary>
         const long LargeArrayBytes = 1 << 16;
 
-        /// <summary>The alarm is up, the stack is full, or this is not the game's thread. Returns if the script may go on.</summary>
+        /// <summary>
+        /// The slow path of a check: the alarm is raised, the stack is full, or this is not the game's
+        /// thread. Returns if the script may go on.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void Check()
         {
@@ -22,7 +29,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// The same, outside loops. .NET would merge two equal calls that lead into a loop, and lose its line.
+        /// A copy of <see cref="Check"/> for use outside loops. .NET would merge two equal calls that lead
+        /// into a loop, and lose the loop's line.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void CheckOnce()
@@ -32,12 +40,17 @@ namespace Plait.Hosting
                 throw halt;
         }
 
-        /// <summary>Where a counter that goes up by one must next stop for a check.</summary>
+        /// <summary>
+        /// Where the next strip of a counted loop ends, for a counter that goes up by one. A check follows
+        /// each strip.
+        /// </summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static int StripEnd(int counter, int bound, int turns) =>
             (long)bound - counter <= turns ? bound : counter + turns;
 
-        /// <summary>The same for any step. If the counter might never get there, the strip ends at once.</summary>
+        /// <summary>
+        /// The same for any step. If the counter might never get there, the strip ends at once.
+        /// </summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static int SteppedStripEnd(int counter, int bound, int turns, int step)
         {
@@ -45,7 +58,7 @@ namespace Plait.Hosting
             return step > 0 && end + step <= int.MaxValue ? (int)end : int.MinValue;
         }
 
-        /// <summary>Before an array is made.</summary>
+        /// <summary>Called before an array is made. Halts the call if the array would not fit.</summary>
         public static void Reserve(long count, int size)
         {
             if (count * size >= LargeArrayBytes)
@@ -60,23 +73,25 @@ namespace Plait.Hosting
                 throw Halt.Begin(halt);
         }
 
-        /// <summary>Before a <c>stackalloc</c>.</summary>
+        /// <summary>Called before a <c>stackalloc</c>. Halts the call if the stack has no room.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void ReserveStack(ulong bytes)
         {
-            if (!(Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes)))
+            bool hasRoom = Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes);
+            if (!hasRoom)
                 throw Halt.Begin(Halt.Overflow());
         }
 
         /// <summary>
-        /// Before a call of a method whose frame takes between these many bytes. The upper bound is a rough one, so
-        /// it counts only once half of the stack is in use.
+        /// Before a call of a method whose frame takes between these many bytes. The upper bound is a rough
+        /// one, so it counts only once half of the stack is in use.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void ReserveFrame(long least, long most)
         {
             ulong room = Engine.OnGameThread ? Engine.Link->StackSpan : OwnThread.StackRoom;
-            ReserveStack(Math.Max((ulong)least, Math.Min((ulong)most, room / 2)));
+            ulong upperBound = Math.Min((ulong)most, room / 2);
+            ReserveStack(Math.Max((ulong)least, upperBound));
         }
 
         /// <summary>
@@ -85,10 +100,13 @@ namespace Plait.Hosting
         public static bool CatchesOrRelays(object exception, object matched) =>
             MayCatch(matched) || Relays(exception);
 
-        /// <summary>Whether a <c>catch</c> is to take a halt, only to throw it on.</summary>
+        /// <summary>
+        /// Whether a <c>catch</c> is to take a halt, only to throw it on. <see cref="Halt.NeedsRelay"/> says
+        /// why.
+        /// </summary>
         public static bool Relays(object exception) => (exception as Halt)?.NeedsRelay() == true;
 
-        /// <summary>At the start of every <c>catch</c> block.</summary>
+        /// <summary>Called at the start of every <c>catch</c> block. Throws a halt on.</summary>
         public static void Relay(object exception)
         {
             var halt = exception as Halt;
@@ -103,30 +121,42 @@ namespace Plait.Hosting
         {
             if (exception == null || Halt.In(exception as Exception) != null)
                 return false;
-            // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill it.
+            // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill
+            // it.
             return Engine.OnGameThread ? GameThread.HasStack(0) : !Engine.Retired && OwnThread.HasStack(0);
         }
 
-        /// <summary>At the start of a <c>finally</c> block that could loop or recurse.</summary>
+        /// <summary>
+        /// Called at the start of a <c>finally</c> block that could loop or recurse. If this is true, the
+        /// block is skipped.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static bool SkipsFinally()
         {
+            // The fast path: no alarm, and this frame is on the game thread's stack with room below it.
             Link* link = Engine.Link;
             if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
                 return false;
             return Engine.OnGameThread ? GameThread.SkipsFinally() : OwnThread.SkipsFinally();
         }
 
-        /// <summary>The same, with a number for the block, since a recursion runs one block very often.</summary>
+        /// <summary>
+        /// The same, with a number for the block, since a recursion runs one block very often.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static bool SkipsFinallyBlock(int block)
         {
+            // The fast path: no alarm, and this frame is on the game thread's stack with room below it.
             Link* link = Engine.Link;
             if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
                 return false;
             if (!Engine.OnGameThread)
                 return OwnThread.SkipsFinally();
-            return GameThread.Halted?.HasWornOut(block) == true || GameThread.SkipsFinally();
+
+            Halt halt = GameThread.Halted;
+            if (halt != null && halt.HasWornOut(block))
+                return true;
+            return GameThread.SkipsFinally();
         }
 
         /// <summary>The filter around a call through which the library may wrap a halt.</summary>
@@ -140,7 +170,9 @@ namespace Plait.Hosting
         public static bool IsHalt(Exception exception) => Halt.In(exception) != null;
 
         /// <summary>
-        /// The filter of an async method's own handler. A negative state means that its caller is still below it.
+        /// The filter of an async method's own handler, which ends its task with the exception. A negative
+        /// state means that the method has not awaited yet, so its caller is still below it and a halt may
+        /// pass.
         /// </summary>
         public static bool FailsTask(object exception, int stateOnEntry) =>
             stateOnEntry >= 0 || !(exception is Halt) || !Engine.OnGameThread;
@@ -152,13 +184,14 @@ namespace Plait.Hosting
             Halt halt = Halt.In(exception);
             if (halt == null)
                 return exception;
-            // Each await up the chain would otherwise add to one stack trace, and copy it.
+
             halt.EndGrace();
             OwnThread.EndWork(halt);
+            // Without a copy, each await up the chain would add to one stack trace, and copy all of it.
             return halt.Echo();
         }
 
-        /// <summary>That task has ended.</summary>
+        /// <summary>Called once the task has ended with the exception from <see cref="Absorb"/>.</summary>
         public static void Absorbed() => QueuedContinuations.End();
 
         /// <summary>An exception has left an <c>async void</c> method of <paramref name="self"/>.</summary>
@@ -166,17 +199,19 @@ namespace Plait.Hosting
         {
             Halt.In(exception)?.EndGrace();
             OwnThread.EndWork(Halt.In(exception));
+
             var instance = self as Entity;
-            Report((object)instance != null && instance.Attached ? instance : Owner, exception);
+            bool isInstance = (object)instance != null && instance.Attached;
+            Report(isInstance ? instance : Owner, exception);
         }
 
         /// <summary>Whether the finalizer of the class with this name is to return at once.</summary>
         public static bool SkipsFinalizer(string type) => FinalizerThread.HasRunAway(type);
 
-        /// <summary>At the start of a finalizer.</summary>
+        /// <summary>Called at the start of a finalizer.</summary>
         public static void Finalizing() => FinalizerThread.Begin();
 
-        /// <summary>At its end, with the exception that left it, if any.</summary>
+        /// <summary>Called at the end of a finalizer, with the exception that left it, if any.</summary>
         public static void Finalized(Exception exception, string type) =>
             FinalizerThread.End(exception, type);
 
@@ -184,7 +219,9 @@ namespace Plait.Hosting
         public static T Shielded<T>(T callback)
             where T : class => Shield.Around(callback);
 
-        /// <summary>The same for an event's handler, which must come out equal when it is removed again.</summary>
+        /// <summary>
+        /// The same for an event's handler, which must come out equal when it is removed again.
+        /// </summary>
         public static T ShieldedHandler<T>(T handler)
             where T : class => Shield.AroundHandler(handler);
 
@@ -210,6 +247,7 @@ namespace Plait.Hosting
         /// <summary>Whether the stack would still be above an address after growing by some bytes.</summary>
         internal static bool IsAbove(ulong floor, ulong bytes)
         {
+            // The address of a local stands for the stack pointer.
             byte here;
             return (ulong)&here > floor && (ulong)&here - floor > bytes;
         }
@@ -222,7 +260,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Reports an exception that was caught only to keep it from the library, which would end the process.
+        /// Reports an exception that was caught only to keep it from the library, which would end the
+        /// process.
         /// </summary>
         internal static void Contain(Entity owner, Exception exception)
         {
@@ -230,39 +269,63 @@ namespace Plait.Hosting
                 Report(owner, exception);
         }
 
-        /// <summary>An exception has got past every other guard. On .NET, Plait.Contexts finds this by name.</summary>
+        /// <summary>
+        /// An exception has got past every other guard. On .NET, Plait.Contexts finds this by name.
+        /// </summary>
         internal static void Unhandled(Exception exception) => Contain(Owner, exception);
 
         static void OnUnhandled(object domain, UnhandledExceptionEventArgs thrown) =>
             Unhandled((Exception)thrown.ExceptionObject);
 
-        /// <summary>A new load context has been connected to its runtime. Any thread.</summary>
+        /// <summary>
+        /// Called once a new domain has been connected to its runtime. Any thread may call it.
+        /// </summary>
         internal static void Start(bool debugged)
         {
             GameThread.Debugged = debugged;
+            // The result is not needed. This has the JIT compile the request before a full stack makes it.
             Engine.StackLeft();
             // Mono raises this for a thread, though not for the thread pool.
             if (Assemblies.OnMono)
                 AppDomain.CurrentDomain.UnhandledException += OnUnhandled;
-            // The first halt must not wait for the compiler, nor have it run on a full stack.
-            foreach (
-                Type part in new[] { typeof(Guard), typeof(GameThread), typeof(OwnThread), typeof(Halt) }
-            )
-                Rehearsal.Compile(part);
+            PreJitHalts();
+        }
+
+        /// <summary>
+        /// The first halt must not wait for the JIT, nor have it run on a full stack. So this compiles the
+        /// guards, and throws and describes one halt.
+        /// </summary>
+        static void PreJitHalts()
+        {
+            Type[] types =
+            {
+                typeof(Guard),
+                typeof(GameThread),
+                typeof(OwnThread),
+                typeof(Halt),
+                typeof(Failures),
+            };
+            foreach (Type type in types)
+                Rehearsal.Compile(type);
+
             try
             {
                 throw Halt.Overflow();
             }
-            catch (Exception rehearsed) when (!MayCatch(rehearsed))
+            catch (Exception halt) when (!MayCatch(halt))
             {
-                Failures.Describe(rehearsed);
+                Failures.Describe(halt);
             }
         }
 
-        /// <summary>A call from the runtime has ended with no exception. It fails all the same if it was halted.</summary>
+        /// <summary>
+        /// A call from the runtime has ended with no exception. It fails all the same if it was halted.
+        /// </summary>
         internal static void Return() => GameThread.Return();
 
-        /// <summary>A call from the runtime is about to return, and its exception, if any, has been described.</summary>
+        /// <summary>
+        /// A call from the runtime is about to return, and its exception, if any, has been described.
+        /// </summary>
         internal static void Leave() => GameThread.Leave();
 
         /// <summary>This code has been replaced, and is about to be unloaded. Any thread.</summary>
@@ -272,12 +335,16 @@ namespace Plait.Hosting
             OwnThread.EndAll();
         }
 
-        /// <summary>The status for an exception that left a script. It may swap in the exception that is the real cause.</summary>
+        /// <summary>
+        /// The status for an exception that left a script. It may swap in the exception that is the real
+        /// cause.
+        /// </summary>
         internal static Status StatusOf(ref Exception exception)
         {
             Halt halt = (Engine.OnGameThread ? GameThread.Halted : null) ?? Halt.In(exception);
             if (halt == null)
                 return Status.Script;
+
             halt.Reported = true;
             exception = halt;
             LongTraces.Shorten(halt);

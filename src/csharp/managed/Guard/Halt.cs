@@ -4,17 +4,23 @@ using System.Diagnostics;
 
 namespace Plait.Hosting
 {
-    /// <summary>The exception that ends a script's call. Rewritten code cannot catch it.</summary>
+    /// <summary>
+    /// The exception that ends a script's call, for a timeout, a stack overflow, the memory limit or
+    /// <c>Environment.Exit</c>. Rewritten code cannot catch it, but its <c>finally</c> blocks get a short
+    /// grace period.
+    /// </summary>
     sealed class Halt : Exception
     {
         /// <summary>
-        /// <c>finally</c> blocks may go on for 3 ms after a halt, and for some checks however long those take, so that
-        /// a short one also runs to its end on a busy machine.
+        /// <c>finally</c> blocks may go on for 3 ms after a halt, and for some checks however long those
+        /// take, so that a short one also runs to its end on a busy machine.
         /// </summary>
         static readonly long GraceTicks = Stopwatch.Frequency * 3 / 1000;
         const int GraceChecks = 100;
 
-        /// <summary>Once this many <c>finally</c> blocks have had to be halted too, the others are skipped.</summary>
+        /// <summary>
+        /// Once this many <c>finally</c> blocks have had to be halted too, the others are skipped.
+        /// </summary>
         const int MaxEchoes = 4;
 
         /// <summary>
@@ -23,9 +29,14 @@ namespace Plait.Hosting
         static readonly long RepeatTicks = Stopwatch.Frequency * 30 / 1000;
         const int MaxRepeats = 100;
 
-        /// <summary>The filters that a throw passes on Mono. The first needs enough frames for a traceback.</summary>
-        const int FiltersPerFirstThrow = 32,
-            FiltersPerRelay = 8;
+        /// <summary>
+        /// How many filters the first throw passes on Mono before it is relayed. It needs enough frames for a
+        /// traceback.
+        /// </summary>
+        const int FiltersPerFirstThrow = 32;
+
+        /// <summary>The same for each later throw.</summary>
+        const int FiltersPerRelay = 8;
 
         /// <summary>Enough for a throw, and for the runtime to compile a method on its way.</summary>
         internal const ulong StackToThrow = 128 << 10;
@@ -35,7 +46,9 @@ namespace Plait.Hosting
         /// <summary>The halt as first thrown, whose stack trace has the place.</summary>
         readonly Halt first;
 
-        /// <summary>Whether it began on the game's thread, where the call fails with it whoever catches it.</summary>
+        /// <summary>
+        /// Whether it began on the game's thread, where the call fails with it whoever catches it.
+        /// </summary>
         internal readonly bool FailsCall = Engine.OnGameThread;
 
         /// <summary>Whether the runtime has been told.</summary>
@@ -44,14 +57,26 @@ namespace Plait.Hosting
         /// <summary>What the script gave to <c>Environment.Exit</c>, if that was the cause.</summary>
         internal int? ExitCode;
 
-        /// <summary>The library's exception that was thrown in this one's stead, and has the place; or null.</summary>
+        /// <summary>
+        /// The library's exception that was thrown in place of this one, and whose stack trace has the place;
+        /// or null.
+        /// </summary>
         internal Exception Origin;
 
-        long graceEnd,
-            repeatsEnd;
-        int checks,
-            echoes,
-            filtersPassed;
+        /// <summary>When the grace period ends, in the stopwatch's ticks; 0 until it has begun.</summary>
+        long graceEnd;
+
+        /// <summary>
+        /// When <see cref="RepeatTicks"/> have passed since the first <c>finally</c> block.
+        /// </summary>
+        long repeatsEnd;
+
+        /// <summary>The checks that have been made in the grace period.</summary>
+        int checks;
+
+        /// <summary>How often <see cref="Echo"/> has been called.</summary>
+        int echoes;
+        int filtersPassed;
 
         /// <summary>How often each <c>finally</c> block has run, by the weaver's number for it.</summary>
         Dictionary<int, int> repeats;
@@ -68,7 +93,10 @@ namespace Plait.Hosting
         /// <summary>Halts the running call, unless it already is, and gives the exception to throw.</summary>
         internal static Halt Begin(Halt halt) => Engine.OnGameThread ? GameThread.Begin(halt) : halt;
 
-        /// <summary>The first throw of a halt, which a library may have wrapped in exceptions of its own; or null.</summary>
+        /// <summary>
+        /// Finds the halt that an exception is, wraps or stands for, and returns its first throw; or null. If
+        /// the time limit caused the exception, this also halts the running call.
+        /// </summary>
         internal static Halt In(Exception exception)
         {
             while (exception != null && !(exception is Halt))
@@ -76,22 +104,35 @@ namespace Plait.Hosting
             return ((Halt)exception)?.first;
         }
 
-        /// <summary>A copy to throw again, which leaves this one's stack trace as it is.</summary>
+        /// <summary>
+        /// A copy to throw again, which leaves this one's stack trace as it is. It counts towards
+        /// <see cref="MaxEchoes"/>.
+        /// </summary>
         internal Halt Echo()
         {
             echoes++;
             return new Halt(Status, Message, this);
         }
 
-        /// <summary>The same, where no cleaning up has been cut short.</summary>
+        /// <summary>
+        /// A copy to throw again that does not count, since no cleaning up has been cut short.
+        /// </summary>
         internal Halt Copy() => new Halt(Status, Message, first);
 
         /// <summary>
-        /// For a filter that this throw has reached. Mono copies the stack trace for each filter, so a throw through
-        /// a deep recursion would take many seconds. Now and then it is caught, and a copy goes on with a new trace.
+        /// Counts a filter that this throw has reached, and tells whether its handler is to take the halt and
+        /// throw a copy. Mono copies the stack trace for each filter, so one throw through a deep recursion
+        /// would take many seconds. A copy starts with an empty trace.
         /// </summary>
-        internal bool NeedsRelay() =>
-            Assemblies.OnMono && ++filtersPassed >= (this == first ? FiltersPerFirstThrow : FiltersPerRelay);
+        internal bool NeedsRelay()
+        {
+            if (!Assemblies.OnMono)
+                return false;
+
+            filtersPassed++;
+            int limit = this == first ? FiltersPerFirstThrow : FiltersPerRelay;
+            return filtersPassed >= limit;
+        }
 
         /// <summary>
         /// Counts a run of a <c>finally</c> block, and tells whether to skip it. The outer ones still run.
@@ -103,32 +144,42 @@ namespace Plait.Hosting
                 repeats = new Dictionary<int, int>();
                 repeatsEnd = Stopwatch.GetTimestamp() + RepeatTicks;
             }
-            int runs;
-            repeats.TryGetValue(block, out runs);
+
+            repeats.TryGetValue(block, out int runs);
             if (runs >= MaxRepeats)
                 return Stopwatch.GetTimestamp() > repeatsEnd;
             repeats[block] = runs + 1;
             return false;
         }
 
-        /// <summary>For a check in code that is cleaning up: null if it may go on.</summary>
+        /// <summary>
+        /// For a check in code that is cleaning up. Returns what to throw, or null if the code may go on.
+        /// </summary>
         internal Halt Poll()
         {
             long now = Stopwatch.GetTimestamp();
             // The time starts here, since the throw took some too.
             if (graceEnd == 0)
                 graceEnd = now + GraceTicks;
-            return ++checks > GraceChecks && now > graceEnd ? Echo() : null;
+
+            checks++;
+            bool isGraceOver = checks > GraceChecks && now > graceEnd;
+            return isGraceOver ? Echo() : null;
         }
 
-        /// <summary>Something has caught the halt, so what runs next is no cleaning up.</summary>
+        /// <summary>
+        /// Ends the grace period. Something has caught the halt, so what runs next is not cleaning up.
+        /// </summary>
         internal void EndGrace()
         {
             graceEnd = -1;
             checks = GraceChecks;
         }
 
-        /// <summary>A <c>finally</c> block runs on top of the stack that threw, and so does each halt of one.</summary>
+        /// <summary>
+        /// Whether the remaining <c>finally</c> blocks are skipped. Each runs on top of the stack that threw,
+        /// and so does each halt of one, so they need room.
+        /// </summary>
         internal bool SkipsFinally => echoes >= MaxEchoes || !HasStackToCleanUp;
 
         internal static bool HasStackToCleanUp => Engine.StackLeft() > StackToThrow;

@@ -4,44 +4,67 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Measures the heap against the memory limit; <see cref="Blame"/> says who has filled it. Only the whole heap can
-    /// be measured, and on Mono that walks it, so a thread measures only when it has allocated enough to matter.
-    /// Garbage never counts: a verdict follows a full collection.
+    /// Measures the heap against the memory limit; <see cref="Blame"/> finds who has filled it. Only the
+    /// whole heap can be measured, and on Mono that walks it, so a thread measures only when it has allocated
+    /// enough to matter. Garbage never counts, since a script is stopped only after a full collection.
     /// </summary>
     static unsafe class Heap
     {
-        /// <summary>What the last of our collections left.</summary>
+        /// <summary>The highest limit, which leaves room to multiply it with no overflow.</summary>
+        const long MaxLimit = long.MaxValue / 8;
+
+        /// <summary>The bytes that the last of our collections left.</summary>
         static long live;
 
-        /// <summary>The same with our own garbage, which must not bring on the next collection.</summary>
+        /// <summary>
+        /// The same plus the garbage from making a profile, which must not bring on the next collection.
+        /// </summary>
         static long settled;
 
-        /// <summary>What was live at the last verdict and has not been freed since. Nobody else is blamed for that.</summary>
+        /// <summary>
+        /// What was live when a culprit was last found, and has not been freed since. No other script is held
+        /// responsible for that.
+        /// </summary>
         static long judged;
 
-        /// <summary>What may be allocated on top of that before the next verdict.</summary>
+        /// <summary>
+        /// What may be allocated on top of <see cref="judged"/> before another culprit is sought.
+        /// </summary>
         static long headroom;
 
-        /// <summary>Another thread has found the heap full, and only the game's can look for the cause.</summary>
+        /// <summary>
+        /// Another thread has found the heap full, and only the game's can look for the cause.
+        /// </summary>
         static volatile bool isLookDue;
 
-        internal static long Limit => (long)Math.Min(Engine.Link->MemoryLimit - 1, long.MaxValue / 8) + 1;
+        /// <summary>
+        /// The memory limit in bytes. The engine's 0 for no limit wraps round, and so becomes the highest.
+        /// </summary>
+        internal static long Limit => (long)Math.Min(Engine.Link->MemoryLimit - 1, MaxLimit) + 1;
 
-        /// <summary>Growth that is worth another full collection, when the heap stays near or over the limit.</summary>
+        /// <summary>
+        /// Growth that is worth another full collection, when the heap stays near or over the limit.
+        /// </summary>
         internal static long Slack => Limit / 16;
 
-        /// <summary>Above this, somebody is blamed.</summary>
+        /// <summary>Below this, the heap is no longer nearly full, and the baseline is dropped.</summary>
+        static long LowWaterMark => Limit - 3 * Slack;
+
+        /// <summary>Above this, a culprit is sought.</summary>
         static long Ceiling => Math.Max(Limit, judged + headroom);
 
         /// <summary>
-        /// Above this a census is taken. The first is a little early, for the next to be compared with.
+        /// Above this, the heap is profiled. The first profile is made a little early, as the baseline for
+        /// the next.
         /// </summary>
         static long Threshold => Blame.HasBaseline ? Ceiling : Ceiling - 2 * Slack;
 
         internal static Halt Exhausted(string detail = "") =>
             new Halt(Status.Memory, "out of memory: scripts may use " + Limit + " bytes" + detail);
 
-        /// <summary>Gives a halt if the running script has filled the heap, or would with some bytes more.</summary>
+        /// <summary>
+        /// Gives a halt if the running script has filled the heap, or would with some bytes more.
+        /// </summary>
         internal static Halt Look(long wanted)
         {
             if (wanted > Limit)
@@ -57,7 +80,7 @@ namespace Plait.Hosting
                 Examine(0, isInCall: false);
         }
 
-        /// <summary>There is a culprit for what is live now.</summary>
+        /// <summary>Records that a culprit has been found for what is live now.</summary>
         internal static void MarkJudged()
         {
             judged = live;
@@ -65,20 +88,24 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// The culprit is stopped, or soon will be. What it has left in a static field stays, and the others need room
-        /// to work; but one leak after another must not go on raising the limit.
+        /// The culprit is stopped, or soon will be. What it has left in a static field stays, and the others
+        /// need room to work; but one leak after another must not go on raising the limit.
         /// </summary>
         internal static void MakeRoom() => headroom = judged < 2 * Limit ? Limit / 4 : Slack / 2;
 
         internal static void Collect()
         {
             GC.Collect();
-            ThreadNotes.Current.UsedThen = settled = live = GC.GetTotalMemory(false);
+            ThreadNotes thread = ThreadNotes.Current;
+            live = GC.GetTotalMemory(false);
+            settled = live;
+            thread.UsedThen = live;
             NoteAtMost(live);
         }
 
         /// <summary>
-        /// Mono takes any word of a stack for a reference, even one that a frame long gone has left there.
+        /// Zeroes the unused stack just below this frame. Mono takes any word of a stack for a reference,
+        /// even one that was left there by a frame that has long returned.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void WipeStack()
@@ -89,6 +116,9 @@ namespace Plait.Hosting
                 words[i] = 0;
         }
 
+        /// <summary>
+        /// Lowers the recorded figures, since the heap has been seen to hold no more than this.
+        /// </summary>
         static void NoteAtMost(long bytes)
         {
             live = Math.Min(live, bytes);
@@ -96,6 +126,7 @@ namespace Plait.Hosting
             judged = bytes <= Limit - Slack ? 0 : Math.Min(judged, bytes);
         }
 
+        /// <summary>The cheap tests, which spare nearly every check a full collection.</summary>
         static bool MayBeFull(long wanted)
         {
             if (isLookDue && Engine.OnGameThread)
@@ -103,18 +134,22 @@ namespace Plait.Hosting
                 isLookDue = false;
                 return true;
             }
+
+            // Has this thread allocated enough since it last measured the heap?
             ThreadNotes thread = ThreadNotes.Current;
-            long allocated = GC.GetAllocatedBytesForCurrentThread(),
-                made = allocated - thread.AllocatedThen + wanted;
-            if (made < Math.Min(Math.Max(Threshold - thread.UsedThen, Slack / 2), Limit / 4))
+            long allocated = GC.GetAllocatedBytesForCurrentThread();
+            long newBytes = allocated - thread.AllocatedThen + wanted;
+            long roomThen = Math.Max(Threshold - thread.UsedThen, Slack / 2);
+            if (newBytes < Math.Min(roomThen, Limit / 4))
                 return false;
 
+            // Is the heap full, garbage included, and is that this thread's doing?
             long used = GC.GetTotalMemory(false);
-            bool othersFilledIt = used - thread.UsedThen > 4 * made;
+            bool othersFilledIt = used - thread.UsedThen > 4 * newBytes;
             thread.AllocatedThen = allocated;
             thread.UsedThen = used;
             NoteAtMost(used);
-            if (Engine.OnGameThread && used + wanted < Limit - 3 * Slack)
+            if (Engine.OnGameThread && used + wanted < LowWaterMark)
                 Blame.DropBaseline();
             long trigger = Math.Max(Threshold, settled + Slack);
             if (used + wanted <= trigger || othersFilledIt)
@@ -126,6 +161,10 @@ namespace Plait.Hosting
             return thread.UsedThen + wanted > trigger;
         }
 
+        /// <summary>
+        /// Collects all garbage, and looks for a culprit if the heap is still full. Only the game's thread
+        /// may call it.
+        /// </summary>
         static Halt Examine(long wanted, bool isInCall)
         {
             Census census = null;
@@ -136,15 +175,17 @@ namespace Plait.Hosting
                     census = new Census(live);
             });
             WipeStack();
+
             if (census != null && live + wanted > Ceiling)
             {
                 GC.Collect(0);
                 settled = GC.GetTotalMemory(false);
                 return Blame.Judge(census, wanted, isInCall);
             }
+
             if (census != null)
                 Blame.KeepBaseline(census);
-            else if (live + wanted < Limit - 3 * Slack)
+            else if (live + wanted < LowWaterMark)
                 Blame.DropBaseline();
             return null;
         }

@@ -5,17 +5,22 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Estimates how much memory an object keeps alive, from a sample of each array. What an earlier walk of the same
-    /// <see cref="HeapWalk"/> has reached does not count again.
+    /// Estimates how much memory an object keeps alive, from a sample of each array. What an earlier walk of
+    /// the same <see cref="HeapWalk"/> has reached does not count again.
     /// </summary>
     sealed class HeapWalk
     {
+        /// <summary>About what the runtimes add to each object.</summary>
         const int HeaderBytes = 16;
 
-        /// <summary>For an array that is itself one of a sample.</summary>
+        /// <summary>How many elements are sampled of an array that is itself one of a sample.</summary>
         const int NestedSamples = 4;
         const int MaxContainers = 8;
 
+        /// <summary>The prime of Knuth's multiplicative hash, which scatters consecutive numbers.</summary>
+        const long ScatterMultiplier = 2654435761;
+
+        /// <summary>An object that a walk has reached.</summary>
         internal sealed class Node
         {
             internal object Value;
@@ -24,7 +29,7 @@ namespace Plait.Hosting
             internal double Weight;
         }
 
-        /// <summary>One object's walk, which can be taken further.</summary>
+        /// <summary>The state of the walk from one root, which can be taken further.</summary>
         internal sealed class Trail
         {
             internal readonly Queue<Node> Waiting = new Queue<Node>();
@@ -49,7 +54,7 @@ namespace Plait.Hosting
             internal FieldInfo[] References;
         }
 
-        readonly Dictionary<object, Node> seen = new Dictionary<object, Node>(new GraphWriter.ByIdentity());
+        readonly Dictionary<object, Node> seen = new Dictionary<object, Node>(new IdentityComparer());
         readonly Dictionary<Type, Layout> layouts = new Dictionary<Type, Layout>();
         readonly int samplesPerArray;
 
@@ -64,20 +69,25 @@ namespace Plait.Hosting
 
         internal void Start(Trail trail, object root) => Follow(trail, root, 1);
 
+        /// <summary>Visits up to this many more objects.</summary>
         internal void Advance(Trail trail, int objects)
         {
-            for (; objects > 0 && !trail.IsFinished; objects--, Visits++)
+            for (int i = 0; i < objects && !trail.IsFinished; i++)
             {
                 Node node = trail.Waiting.Dequeue();
-                trail.Bytes += node.Weight * Visit(trail, node);
+                // The weight is read first, since the visit resets it if the object refers to itself.
+                double weight = node.Weight;
+                long bytes = Visit(trail, node);
+                trail.Bytes += weight * bytes;
+                Visits++;
             }
         }
 
         Layout LayoutOf(Type type)
         {
-            Layout layout;
-            if (layouts.TryGetValue(type, out layout))
+            if (layouts.TryGetValue(type, out Layout layout))
                 return layout;
+
             FieldInfo[] fields = type.IsPrimitive ? new FieldInfo[0] : Members.InstanceFields(type);
             layout = new Layout();
             layout.References = Array.FindAll(fields, field => Members.HoldsReferences(field.FieldType));
@@ -86,23 +96,29 @@ namespace Plait.Hosting
             if (type.IsPrimitive)
                 layout.FieldBytes = Buffer.ByteLength(Array.CreateInstance(type, 1));
             layout.InlineBytes = Math.Max(layout.FieldBytes, 1);
-            return layouts[type] = layout;
+
+            layouts[type] = layout;
+            return layout;
         }
 
         long InlineBytesOf(Type type) => type.IsValueType ? LayoutOf(type).InlineBytes : IntPtr.Size;
 
+        /// <summary>
+        /// Queues an object. An instance is left out, since its fields are retainers of their own.
+        /// </summary>
         void Follow(Trail trail, object value, double weight)
         {
             if (value == null || value is MemberInfo || (value as Entity)?.Attached == true)
                 return;
-            Node node;
-            if (seen.TryGetValue(value, out node))
+            if (seen.TryGetValue(value, out Node node))
             {
                 // What two samples share, the others are likely to share too.
                 node.Weight = 1;
                 return;
             }
-            seen[value] = node = new Node { Value = value, Weight = weight };
+
+            node = new Node { Value = value, Weight = weight };
+            seen[value] = node;
             trail.Waiting.Enqueue(node);
         }
 
@@ -142,7 +158,9 @@ namespace Plait.Hosting
                 return HeaderBytes + sizeof(char) * (long)((string)value).Length;
             if (value is Array)
                 return VisitArray(trail, (Array)value, node.Weight);
-            if (trail.Containers?.Count < MaxContainers && GrowthWatch.CanMeasure(value))
+
+            bool wantsContainers = trail.Containers != null && trail.Containers.Count < MaxContainers;
+            if (wantsContainers && GrowthWatch.CanMeasure(value))
                 trail.Containers.Add(value);
             FollowFields(trail, value, node.Weight);
             return HeaderBytes + LayoutOf(value.GetType()).FieldBytes;
@@ -152,32 +170,41 @@ namespace Plait.Hosting
         {
             Type element = array.GetType().GetElementType();
             if (Members.HoldsReferences(element))
-            {
-                long length = array.LongLength;
-                long samples = Math.Min(length, samplesPerArray);
-                if (weight > 1)
-                    samples = Math.Min(samples, NestedSamples);
-                trail.IsSampled |= samples < length;
-                for (long sample = 0; sample < samples; sample++)
-                {
-                    // Scattered within its stretch, so that the samples do not fall in step with the contents.
-                    long first = sample * length / samples,
-                        stretch = (sample + 1) * length / samples - first;
-                    long position = first + sample * 2654435761 % stretch;
-                    FollowStored(trail, element, ElementAt(array, position), weight * stretch);
-                }
-            }
+                FollowSamples(trail, array, element, weight);
             return HeaderBytes + array.LongLength * InlineBytesOf(element);
         }
 
+        /// <summary>
+        /// Cuts an array into equal ranges, and follows one element of each, which stands for its range.
+        /// </summary>
+        void FollowSamples(Trail trail, Array array, Type element, double weight)
+        {
+            long length = array.LongLength;
+            long samples = Math.Min(length, samplesPerArray);
+            if (weight > 1)
+                samples = Math.Min(samples, NestedSamples);
+            if (samples < length)
+                trail.IsSampled = true;
+
+            for (long sample = 0; sample < samples; sample++)
+            {
+                long rangeStart = sample * length / samples;
+                long rangeLength = (sample + 1) * length / samples - rangeStart;
+                // Scattered within its range, so that the samples do not follow a pattern in the contents.
+                long position = rangeStart + sample * ScatterMultiplier % rangeLength;
+                FollowStored(trail, element, ElementAt(array, position), weight * rangeLength);
+            }
+        }
+
+        /// <summary>An element of an array of any rank, by its position in memory.</summary>
         static object ElementAt(Array array, long position)
         {
             var indices = new int[array.Rank];
             for (int dimension = array.Rank - 1; dimension >= 0; dimension--)
             {
-                indices[dimension] =
-                    array.GetLowerBound(dimension) + (int)(position % array.GetLength(dimension));
-                position /= array.GetLength(dimension);
+                int length = array.GetLength(dimension);
+                indices[dimension] = array.GetLowerBound(dimension) + (int)(position % length);
+                position /= length;
             }
             return array.GetValue(indices);
         }

@@ -6,9 +6,9 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Cuts the stack trace of an overflow short, as Mono does by itself. .NET keeps every frame and can only decode
-    /// them all, which for half a million takes longer than the unwinding did. It has no public way to ask for fewer,
-    /// so this lowers the count at the start of the exception's private record.
+    /// Cuts the stack trace of an overflow short, as Mono does by itself. .NET keeps every frame and can only
+    /// decode them all, which for half a million takes longer than the unwinding did. It has no public way to
+    /// ask for fewer, so this lowers the count at the start of the exception's private record.
     /// </summary>
     static class LongTraces
     {
@@ -27,12 +27,15 @@ namespace Plait.Hosting
                 Buffer.BlockCopy(new[] { MaxFrames }, 0, frames, 0, sizeof(int));
         }
 
-        /// <summary>The record is bytes, or an array of those and of what keeps the frames' code loaded.</summary>
+        /// <summary>
+        /// The record is bytes, or an array of those and of what keeps the frames' code loaded.
+        /// </summary>
         static Array FramesOf(Exception exception)
         {
             object record = Record.GetValue(exception);
             var frames = ((record as object[])?[0] ?? record) as Array;
-            return (frames is sbyte[] || frames is byte[]) && frames.Length >= sizeof(int) ? frames : null;
+            bool isBytes = frames is sbyte[] || frames is byte[];
+            return isBytes && frames.Length >= sizeof(int) ? frames : null;
         }
 
         static int CountIn(Array frames)
@@ -42,6 +45,9 @@ namespace Plait.Hosting
             return count[0];
         }
 
+        /// <summary>
+        /// Throws from a known depth, to test whether the record starts with the number of frames.
+        /// </summary>
         static bool CountsRight(int depth)
         {
             try
@@ -56,7 +62,12 @@ namespace Plait.Hosting
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
-        static int ThrowFrom(int depth) =>
-            depth > 0 ? ThrowFrom(depth - 1) + 1 : throw new InvalidOperationException();
+        static int ThrowFrom(int depth)
+        {
+            if (depth == 0)
+                throw new InvalidOperationException();
+            // The addition keeps this from becoming a tail call, which would leave no frame.
+            return ThrowFrom(depth - 1) + 1;
+        }
     }
 }

@@ -4,30 +4,51 @@ using System.Threading;
 
 namespace Plait.Hosting
 {
-    /// <summary>The guards on every thread but the game's. There is no time limit here unless the game waits.</summary>
+    /// <summary>
+    /// The guards on every thread but the game's. There is no time limit here unless the game waits.
+    /// </summary>
     static unsafe class OwnThread
     {
+        /// <summary>
+        /// One check in this many measures the heap, and asks whether the game waits for this thread.
+        /// </summary>
         const int ChecksPerLook = 256;
 
-        /// <summary>The threads that scripts have started and that are running. It is the lock for both lists.</summary>
+        /// <summary>
+        /// The threads that scripts have started and that are running. It is the lock for both lists.
+        /// </summary>
         static readonly List<Thread> threads = new List<Thread>();
+
+        /// <summary>The timers and file watchers that scripts have made.</summary>
         static readonly List<WeakReference> sources = new List<WeakReference>();
 
         static ulong FindStackFloor(ThreadNotes thread)
         {
             ulong left = Engine.StackLeft();
-            // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not held back.
+            // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not
+            // held back.
             ulong reserve = Math.Min(Halt.StackToThrow, left / 4 * 3);
             thread.StackRoom = left - reserve;
-            return left == 0 ? 0 : (ulong)&left - left + reserve;
+            if (left == 0)
+                return 0;
+
+            // The address of a local stands for the stack pointer.
+            ulong stackEnd = (ulong)&left - left;
+            return stackEnd + reserve;
         }
 
-        static ulong StackFloor(ThreadNotes thread) =>
-            thread.StackFloor ?? (thread.StackFloor = FindStackFloor(thread)).Value;
+        static ulong StackFloor(ThreadNotes thread)
+        {
+            if (!thread.StackFloor.HasValue)
+                thread.StackFloor = FindStackFloor(thread);
+            return thread.StackFloor.GetValueOrDefault();
+        }
 
         static bool HasStack(ThreadNotes thread, ulong bytes = 0) => Guard.IsAbove(StackFloor(thread), bytes);
 
-        /// <summary>The bytes of stack that scripts may use on this thread, or 0 if that is unknown.</summary>
+        /// <summary>
+        /// The bytes of stack that scripts may use on this thread, or 0 if that is unknown.
+        /// </summary>
         internal static ulong StackRoom
         {
             get
@@ -39,35 +60,56 @@ namespace Plait.Hosting
 
         internal static bool HasStack(ulong bytes) => HasStack(ThreadNotes.Current, bytes);
 
-        /// <summary>Gives what to throw, if the script must stop.</summary>
+        /// <summary>Returns what to throw, if the script must stop.</summary>
         internal static Halt Poll()
         {
             ThreadNotes thread = ThreadNotes.Current;
             thread.Overflowed = !HasStack(thread);
             if (thread.Overflowed)
                 return Halt.Overflow();
+
             if (thread.Finalizers > 0)
-                return FinalizerThread.Poll() ?? (++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null);
+            {
+                Halt timeout = FinalizerThread.Poll();
+                if (timeout != null)
+                    return timeout;
+                thread.Checks++;
+                return thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null;
+            }
+
             if (!Engine.Retired)
-                return ++thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) ?? ReleaseGame(thread) : null;
+            {
+                thread.Checks++;
+                if (thread.Checks % ChecksPerLook != 0)
+                    return null;
+                return Heap.Look(0) ?? ReleaseGame(thread);
+            }
+
             if (thread.Retirement != null)
                 return thread.Retirement.Poll();
-            return thread.Retirement = Retirement();
+            thread.Retirement = Retirement();
+            return thread.Retirement;
         }
 
         /// <summary>
-        /// Halts what a call that timed out has started; or all of no known owner, if the game is stuck.
+        /// Returns a halt for work on the thread pool that a call which timed out has started. If the game's
+        /// thread is stuck in a wait, all work of no known owner gets one.
         /// </summary>
-        static Halt ReleaseGame(ThreadNotes thread) =>
-            (PoolWork.IsAbandoned || Engine.IsStuckWaiting())
-            && (object)thread.Owner == null
-            && Thread.CurrentThread.IsThreadPoolThread
-            && !GameThread.IsDebugged
-                ? new Halt(
-                    Status.Timeout,
-                    "a call waited for the thread pool past its time limit, so the work there was stopped"
-                )
-                : null;
+        static Halt ReleaseGame(ThreadNotes thread)
+        {
+            bool mayHoldUpGame = PoolWork.IsAbandoned || Engine.IsStuckWaiting();
+            if (!mayHoldUpGame)
+                return null;
+
+            bool isOwnerlessPoolWork =
+                (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread;
+            if (!isOwnerlessPoolWork || GameThread.IsDebugged)
+                return null;
+            return new Halt(
+                Status.Timeout,
+                "a call waited for the thread pool past its time limit, so the work there was stopped"
+            );
+        }
 
         static Halt Retirement() => new Halt(Status.Script, "this code has been replaced");
 
@@ -75,11 +117,20 @@ namespace Plait.Hosting
         {
             ThreadNotes thread = ThreadNotes.Current;
             if (!HasStack(thread))
-                return thread.Overflowed ? true : throw Poll();
+            {
+                if (thread.Overflowed)
+                    return true;
+                throw Poll();
+            }
             if (thread.Finalizers > 0)
                 return FinalizerThread.SkipsFinally;
+            if (!Engine.Retired)
+                return false;
+
             // An interrupt or an abort may have brought the thread here before any check did.
-            return Engine.Retired && (thread.Retirement = thread.Retirement ?? Retirement()).SkipsFinally;
+            if (thread.Retirement == null)
+                thread.Retirement = Retirement();
+            return thread.Retirement.SkipsFinally;
         }
 
         /// <summary>An async method has failed. The pool's next work gets its own time to clean up.</summary>
@@ -92,7 +143,9 @@ namespace Plait.Hosting
                 thread.Retirement = null;
         }
 
-        /// <summary>Runs a callback with nothing of the scripts' below it, where an exception would end the process.</summary>
+        /// <summary>
+        /// Runs a callback with nothing of the scripts' below it, where an exception would end the process.
+        /// </summary>
         internal static void Run(Entity owner, Action callback)
         {
             ThreadNotes thread = ThreadNotes.Current;
@@ -104,6 +157,7 @@ namespace Plait.Hosting
                 if (started != null)
                     threads.Add(started);
             }
+
             Entity outer = thread.Owner;
             Exception failure = null;
             try
@@ -116,13 +170,16 @@ namespace Plait.Hosting
                 failure = exception;
             }
             thread.Owner = outer;
+
             try
             {
                 if (failure != null && !Engine.Retired)
                     Guard.Report(owner, failure);
                 if (started != null)
+                {
                     lock (threads)
                         threads.Remove(started);
+                }
             }
             catch (ThreadInterruptedException)
             {
@@ -134,19 +191,23 @@ namespace Plait.Hosting
         {
             lock (threads)
             {
+                // The dead ones are dropped only when the list would otherwise grow.
                 if (sources.Count == sources.Capacity)
                     sources.RemoveAll(known => !known.IsAlive);
                 sources.Add(new WeakReference(source));
             }
         }
 
-        /// <summary>Stops the timers, and wakes the threads that wait. Those that run end at their next check.</summary>
+        /// <summary>
+        /// Stops the timers, and wakes the threads that wait. Those that run end at their next check.
+        /// </summary>
         internal static void EndAll()
         {
             WeakReference[] tracked;
             lock (threads)
             {
-                threads.ForEach(thread => thread.Interrupt());
+                foreach (Thread thread in threads)
+                    thread.Interrupt();
                 tracked = sources.ToArray();
             }
             foreach (WeakReference source in tracked)

@@ -3,8 +3,9 @@ using System.Threading;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Knows which call has started a piece of work on the thread pool. When that call waits past its time limit, the
-    /// work is halted with it, so that an endless <c>Parallel</c> loop does not keep every processor.
+    /// Knows which call has started a piece of work on the thread pool. When that call waits past its time
+    /// limit, the work is halted with it, so that an endless <c>Parallel</c> loop does not keep every
+    /// processor.
     /// </summary>
     static unsafe class PoolWork
     {
@@ -13,6 +14,7 @@ namespace Plait.Hosting
         /// </summary>
         const int Patience = 10;
 
+        /// <summary>A call on the game's thread that has started work on the pool.</summary>
         sealed class Starter
         {
             /// <summary>Tells apart the calls in one loop over OnUpdates.</summary>
@@ -20,6 +22,7 @@ namespace Plait.Hosting
             internal volatile int TimesStopped;
         }
 
+        /// <summary>The library passes this value on to the work that a call starts.</summary>
         static readonly AsyncLocal<Starter> starter = new AsyncLocal<Starter>();
         static volatile Starter latest;
 
@@ -35,6 +38,7 @@ namespace Plait.Hosting
         /// <summary>Whether the work that this thread is doing must end.</summary>
         internal static bool IsAbandoned => starter.Value?.TimesStopped > 0;
 
+        /// <summary>Called just before a script starts work on the pool.</summary>
         internal static void Starting()
         {
             if (!Engine.OnGameThread)
@@ -50,10 +54,16 @@ namespace Plait.Hosting
         internal static bool IsBeingStopped()
         {
             Starter call = RunningCall;
-            return call != null && ++call.TimesStopped <= Patience;
+            if (call == null)
+                return false;
+
+            call.TimesStopped++;
+            return call.TimesStopped <= Patience;
         }
 
-        /// <summary>The outermost call is returning. A value left on its thread would keep this code loaded.</summary>
+        /// <summary>
+        /// The outermost call is returning. A value left on its thread would keep this code loaded.
+        /// </summary>
         internal static void Leave()
         {
             GameThread.HasStartedPoolWork = false;

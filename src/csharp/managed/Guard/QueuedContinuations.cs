@@ -3,9 +3,10 @@ using System.Threading;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// A task that fails resumes its awaiter at once, which fails too, and so on up a chain of any length; and Mono
-    /// never looks at the stack meanwhile. A halt cannot stop that, since it only fails the next task. But while a
-    /// thread has a context that the awaiter does not know, the library queues the continuation.
+    /// A task that fails resumes its awaiter at once, which fails too, and so on up a chain of any length;
+    /// and Mono never looks at the stack meanwhile. A halt cannot stop that, since it only fails the next
+    /// task. But while a thread has a context that the awaiter does not know, the library queues the
+    /// continuation.
     /// </summary>
     sealed class QueuedContinuations : SynchronizationContext
     {

@@ -9,9 +9,9 @@ using System.Text.RegularExpressions;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Gives each match on the game's thread the time limit as its timeout, since a regular expression that backtracks
-    /// comes to no check. A <see cref="Regex"/> has its timeout from its construction, and other threads may share it,
-    /// so the game's thread uses a twin.
+    /// Gives each match on the game's thread the time limit as its timeout, since a regular expression that
+    /// backtracks comes to no check. A <see cref="Regex"/> has its timeout from its construction, and other
+    /// threads may share it, so the game's thread uses a copy that has the shorter timeout.
     /// </summary>
     static unsafe class RegexLimit
     {
@@ -23,15 +23,28 @@ namespace Plait.Hosting
         static readonly ConditionalWeakTable<Regex, Regex> twins = new ConditionalWeakTable<Regex, Regex>();
 
         /// <summary>
-        /// By pattern, so that a script which makes its expression anew in each frame parses it once.
+        /// The latest copies by pattern, so that a script which makes its expression anew in each frame
+        /// parses it once.
         /// </summary>
         static readonly Dictionary<string, Regex> recent = new Dictionary<string, Regex>();
         static Regex plain;
 
-        /// <summary>That of the static methods which take none. The application may have set one.</summary>
-        internal static TimeSpan DefaultTimeout => (plain ?? (plain = new Regex(""))).MatchTimeout;
+        /// <summary>
+        /// The timeout of the static methods which take none. The application may have set one.
+        /// </summary>
+        internal static TimeSpan DefaultTimeout
+        {
+            get
+            {
+                if (plain == null)
+                    plain = new Regex("");
+                return plain.MatchTimeout;
+            }
+        }
 
-        /// <summary>Just over the time limit, so that the call is overdue by then; 0 if there is none.</summary>
+        /// <summary>
+        /// Just over the time limit, so that the call is overdue by then; 0 if there is none.
+        /// </summary>
         static long BoundMs
         {
             get
@@ -51,6 +64,9 @@ namespace Plait.Hosting
             return applies ? new TimeSpan(bound) : timeout;
         }
 
+        /// <summary>
+        /// The expression itself if it needs no shorter timeout, and otherwise a copy that has one.
+        /// </summary>
         internal static Regex TwinOf(Regex regex)
         {
             if (regex == null || (regex.Options & NonBacktracking) != 0)
@@ -59,13 +75,13 @@ namespace Plait.Hosting
             if (timeout == regex.MatchTimeout)
                 return regex;
 
-            Regex twin;
-            if (twins.TryGetValue(regex, out twin))
+            if (twins.TryGetValue(regex, out Regex twin))
             {
                 if (twin == regex || twin.MatchTimeout == timeout)
                     return twin;
                 twins.Remove(regex);
             }
+
             twin = MakeTwin(regex, timeout);
             twins.Add(regex, twin);
             return twin;
@@ -78,24 +94,25 @@ namespace Plait.Hosting
             bool isGenerated = regex.GetType().Namespace == "System.Text.RegularExpressions.Generated";
             if (pattern == null || isGenerated)
                 return regex;
-            // An expression keeps the culture that it was made in.
+            // An expression keeps the culture that it was made in, so only those of the invariant one are
+            // cached.
             if (CultureInfo.CurrentCulture.Name != "")
                 return new Regex(pattern, regex.Options, timeout);
 
-            Regex twin;
-            if (
-                recent.TryGetValue(pattern, out twin)
-                && twin.Options == regex.Options
-                && twin.MatchTimeout == timeout
-            )
+            recent.TryGetValue(pattern, out Regex twin);
+            if (twin != null && twin.Options == regex.Options && twin.MatchTimeout == timeout)
                 return twin;
+
             if (recent.Count == MaxRecent)
                 recent.Clear();
-            return recent[pattern] = new Regex(pattern, regex.Options, timeout);
+            twin = new Regex(pattern, regex.Options, timeout);
+            recent[pattern] = twin;
+            return twin;
         }
 
         /// <summary>
-        /// A script's own timeout is kept only if it is shorter, and its exception is an ordinary one.
+        /// Whether an exception comes from the timeout that this class has set. A script's own timeout is
+        /// kept only if it is shorter, and its exception is an ordinary one.
         /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static bool HasCaused(Exception exception)

@@ -5,18 +5,26 @@ using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
-    /// <summary>Stands between the library and a script's callback, and makes its exception a fault of its instance.</summary>
+    /// <summary>
+    /// Wraps a callback that a script gives to the class library, and turns its exception into a fault of the
+    /// script's instance. On one of the library's threads that exception would end the process.
+    /// </summary>
     sealed class Shield
     {
-        /// <summary>For each object, the shields around its methods.</summary>
+        /// <summary>For each object, the wrappers of its methods that handle events.</summary>
         static readonly ConditionalWeakTable<object, Dictionary<Delegate, object>> handlers =
             new ConditionalWeakTable<object, Dictionary<Delegate, object>>();
 
         readonly Delegate callback;
         readonly Entity owner = Guard.Owner;
 
-        /// <summary>Otherwise an exception on the game's thread goes to whoever made the library call back.</summary>
+        /// <summary>
+        /// Whether an exception is caught on the game's thread too. Otherwise it goes to whoever made the
+        /// library call back.
+        /// </summary>
         readonly bool containsAll;
+
+        /// <summary>The callback as an <c>Action</c>, once that has been needed.</summary>
         Delegate action;
 
         Shield(Delegate callback, bool containsAll)
@@ -34,13 +42,15 @@ namespace Plait.Hosting
             {
                 MethodInfo invoke = typeof(T).GetMethod("Invoke");
                 Type[] takes = Stubs.ParametersOf(invoke);
+                if (invoke.ReturnType != typeof(void) || Array.Exists(takes, type => type.IsByRef))
+                    return null;
+
+                MethodInfo[] methods = typeof(Shield).GetMethods(Members.Instance);
                 MethodInfo run = Array.Find(
-                    typeof(Shield).GetMethods(Members.Instance),
+                    methods,
                     method =>
                         method.Name == nameof(Shield.Run) && method.GetParameters().Length == takes.Length
                 );
-                if (invoke.ReturnType != typeof(void) || Array.Exists(takes, type => type.IsByRef))
-                    return null;
                 return takes.Length == 0 ? run : run?.MakeGenericMethod(takes);
             }
         }
@@ -54,18 +64,25 @@ namespace Plait.Hosting
             return (T)(object)Delegate.CreateDelegate(typeof(T), shield, Fitting<T>.Run);
         }
 
+        /// <summary>
+        /// Gives the same wrapper for equal handlers, so that a script can remove one from its event again.
+        /// </summary>
         internal static T AroundHandler<T>(T handler)
             where T : class
         {
             var key = (Delegate)(object)handler;
             if (key == null)
                 return null;
+
+            // A static method has no target, so the table itself serves as its key.
             Dictionary<Delegate, object> known = handlers.GetOrCreateValue(key.Target ?? handlers);
             lock (known)
             {
-                object shielded;
-                if (!known.TryGetValue(key, out shielded))
-                    known[key] = shielded = Around(handler);
+                if (!known.TryGetValue(key, out object shielded))
+                {
+                    shielded = Around(handler);
+                    known[key] = shielded;
+                }
                 return (T)shielded;
             }
         }
@@ -76,21 +93,23 @@ namespace Plait.Hosting
 
         void Run<A, B>(A a, B b) => Call(() => As<Action<A, B>>()(a, b));
 
-        /// <summary>The callback as a type that can be called here. Reflection would wrap its exceptions.</summary>
+        /// <summary>
+        /// The callback as a type that can be called here. Reflection would wrap its exceptions.
+        /// </summary>
         T As<T>()
-            where T : class =>
-            callback as T
-            ?? (T)
-                (object)(
-                    action
-                    ?? (
-                        action = Delegate.CreateDelegate(
-                            typeof(T),
-                            callback,
-                            callback.GetType().GetMethod("Invoke")
-                        )
-                    )
-                );
+            where T : class
+        {
+            T direct = callback as T;
+            if (direct != null)
+                return direct;
+
+            if (action == null)
+            {
+                MethodInfo invoke = callback.GetType().GetMethod("Invoke");
+                action = Delegate.CreateDelegate(typeof(T), callback, invoke);
+            }
+            return (T)(object)action;
+        }
 
         void Call(Action call)
         {

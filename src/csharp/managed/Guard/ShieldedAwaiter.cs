@@ -5,9 +5,9 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// What rewritten scripts give the library in place of an awaiter of their own, since it throws an awaiter's
-    /// exception again on the thread pool. It has the awaiter's layout, so a reference to one is a reference to the
-    /// other. Not for scripts' own use.
+    /// What rewritten scripts give the library in place of an awaiter of their own, since it throws an
+    /// awaiter's exception again on the thread pool. It has the awaiter's layout, so a reference to one is a
+    /// reference to the other. Not for scripts' own use.
     /// </summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
     public struct ShieldedAwaiter<T> : INotifyCompletion

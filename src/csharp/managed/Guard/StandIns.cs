@@ -8,8 +8,9 @@ using System.Threading.Tasks;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// What rewritten scripts call in place of the library's methods that end or hold the game, each with the name of
-    /// the method that it replaces; and last, what they call just before some others. Not for scripts' own use.
+    /// What rewritten scripts call in place of the library's methods that end or block the game. Each has the
+    /// name of the method that it replaces. The last few replace nothing, and are called just before a method
+    /// of the library. Not for scripts' own use.
     /// </summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
     public static class StandIns
@@ -17,45 +18,64 @@ namespace Plait.Hosting
         /// <summary>The milliseconds between two checks of a wait.</summary>
         const int Nap = 4;
 
-        public static void Exit(int code) =>
-            throw Halt.Begin(
-                new Halt(Status.Script, "a script cannot end the game: Environment.Exit(" + code + ")")
-                {
-                    ExitCode = code,
-                }
-            );
+        public static void Exit(int code)
+        {
+            string message = "a script cannot end the game: Environment.Exit(" + code + ")";
+            var halt = new Halt(Status.Script, message) { ExitCode = code };
+            throw Halt.Begin(halt);
+        }
 
-        public static void FailFast(string message) =>
-            throw Halt.Begin(
-                new Halt(Status.Script, "a script cannot end the game: Environment.FailFast: " + message)
+        public static void FailFast(string message)
+        {
+            var halt = new Halt(
+                Status.Script,
+                "a script cannot end the game: Environment.FailFast: " + message
             );
+            throw Halt.Begin(halt);
+        }
 
         public static void Sleep(TimeSpan time) => Sleep(checked((int)time.TotalMilliseconds));
 
         public static void Sleep(int milliseconds)
         {
-            bool endless = milliseconds == Timeout.Infinite;
-            if (!Engine.OnGameThread || milliseconds <= Nap && !endless)
+            if (!Engine.OnGameThread || IsShort(milliseconds))
             {
                 Thread.Sleep(milliseconds);
                 return;
             }
+
             var clock = Stopwatch.StartNew();
             for (
-                long left;
-                (left = endless ? Nap : milliseconds - clock.ElapsedMilliseconds) > 0;
-                Guard.Check()
+                int slice = NextSlice(milliseconds, clock);
+                slice > 0;
+                slice = NextSlice(milliseconds, clock)
             )
-                Thread.Sleep((int)Math.Min(left, Nap));
+            {
+                Thread.Sleep(slice);
+                Guard.Check();
+            }
+        }
+
+        /// <summary>Whether a wait ends before it would need a check.</summary>
+        static bool IsShort(int milliseconds) => milliseconds <= Nap && milliseconds != Timeout.Infinite;
+
+        /// <summary>The milliseconds to wait before the next check, or 0 if the whole wait is over.</summary>
+        static int NextSlice(int milliseconds, Stopwatch clock)
+        {
+            if (milliseconds == Timeout.Infinite)
+                return Nap;
+            long left = milliseconds - clock.ElapsedMilliseconds;
+            return left <= 0 ? 0 : (int)Math.Min(left, Nap);
         }
 
         public static void SpinWait(int iterations)
         {
-            const int Stretch = 10000;
-            for (; iterations > Stretch; iterations -= Stretch)
+            const int IterationsPerCheck = 10000;
+            while (iterations > IterationsPerCheck)
             {
-                Thread.SpinWait(Stretch);
+                Thread.SpinWait(IterationsPerCheck);
                 Guard.Check();
+                iterations -= IterationsPerCheck;
             }
             Thread.SpinWait(iterations);
         }
@@ -78,23 +98,29 @@ namespace Plait.Hosting
 
         public static bool WaitOne(WaitHandle handle, int milliseconds)
         {
-            bool endless = milliseconds == Timeout.Infinite;
-            if (!NeedsChecks(handle) || milliseconds <= Nap && !endless)
+            if (!NeedsChecks(handle) || IsShort(milliseconds))
                 return handle.WaitOne(milliseconds);
             if (handle.WaitOne(0))
                 return true;
+
             var clock = Stopwatch.StartNew();
             for (
-                long left;
-                (left = endless ? Nap : milliseconds - clock.ElapsedMilliseconds) > 0;
-                Guard.Check()
+                int slice = NextSlice(milliseconds, clock);
+                slice > 0;
+                slice = NextSlice(milliseconds, clock)
             )
-                if (handle.WaitOne((int)Math.Min(left, Nap)))
+            {
+                if (handle.WaitOne(slice))
                     return true;
+                Guard.Check();
+            }
             return false;
         }
 
-        /// <summary>On Mono, no interrupt ends this wait; but one ends the wait for a thread that does it.</summary>
+        /// <summary>
+        /// On Mono no interrupt ends this wait. So another thread makes it, and the game's thread waits for
+        /// that one, which an interrupt does end.
+        /// </summary>
         public static void WaitForPendingFinalizers()
         {
             if (!Assemblies.OnMono || !Engine.OnGameThread)
@@ -115,10 +141,11 @@ namespace Plait.Hosting
                 Fail(message);
         }
 
-        public static void Fail(string message) =>
-            throw new InvalidOperationException(
-                "an assertion failed" + (string.IsNullOrEmpty(message) ? "" : ": " + message)
-            );
+        public static void Fail(string message)
+        {
+            string detail = string.IsNullOrEmpty(message) ? "" : ": " + message;
+            throw new InvalidOperationException("an assertion failed" + detail);
+        }
 
         /// <summary>Gives the expression on which to call a method that matches.</summary>
         public static Regex LimitedRegex(Regex regex) => RegexLimit.TwinOf(regex);
@@ -129,8 +156,10 @@ namespace Plait.Hosting
         /// <summary>The same, where the script has given none.</summary>
         public static TimeSpan DefaultMatchTimeout() => RegexLimit.Shorten(RegexLimit.DefaultTimeout);
 
+        /// <summary>Records an await, so that a deadlock can be recognized.</summary>
         public static void AwaitingTask(object task) => Deadlocks.Awaiting(task as Task);
 
+        /// <summary>Ties the work that is about to be started to the running call.</summary>
         public static void StartingPoolWork() => PoolWork.Starting();
     }
 }

@@ -3,35 +3,52 @@ using System.Threading;
 
 namespace Plait.Hosting
 {
-    /// <summary>What the guards keep for one thread. This stands in for thread statics; <see cref="Engine"/> says why.</summary>
+    /// <summary>
+    /// What the guards keep for one thread. This stands in for thread statics; <see cref="Engine"/> says why.
+    /// </summary>
     sealed class ThreadNotes
     {
-        /// <summary>Not a weak table, through which a thread that lives on would keep this code loaded.</summary>
+        /// <summary>
+        /// Not a weak table, through which a thread that lives on would keep this code loaded.
+        /// </summary>
         static readonly List<ThreadNotes> all = new List<ThreadNotes>();
 
-        /// <summary>By the low bits of the thread's id, to spare the lock.</summary>
+        /// <summary>A cache by the low bits of the thread's id, which spares most calls the lock.</summary>
         static readonly ThreadNotes[] recent = new ThreadNotes[64];
 
         readonly Thread thread = Thread.CurrentThread;
 
-        /// <summary>For <see cref="Heap"/>: what this thread had allocated, and what the heap held, when it last measured.</summary>
-        internal long AllocatedThen,
-            UsedThen;
+        /// <summary>
+        /// What this thread had allocated when it last measured the heap for <see cref="Heap"/>.
+        /// </summary>
+        internal long AllocatedThen;
 
-        // For OwnThread.
+        /// <summary>What the heap held then.</summary>
+        internal long UsedThen;
+
+        /// <summary>
+        /// The instance that gave the library the callback which this thread is running, or null.
+        /// </summary>
         internal Entity Owner;
 
         /// <summary>The lowest address that scripts may use, once that is known.</summary>
         internal ulong? StackFloor;
 
-        /// <summary>From the floor to where scripts first looked at the stack.</summary>
+        /// <summary>The bytes from the floor to where the stack was at the first check.</summary>
         internal ulong StackRoom;
+
+        /// <summary>Whether the last check found the stack full.</summary>
         internal bool Overflowed;
         internal int Checks;
+
+        /// <summary>
+        /// The halt that ends this thread's work because its code has been replaced, once there is one.
+        /// </summary>
         internal Halt Retirement;
 
         /// <summary>
-        /// For <see cref="FinalizerThread"/>: how many finalizers are running here, each calling its base class's.
+        /// For <see cref="FinalizerThread"/>: how many finalizers are running here, each calling its base
+        /// class's.
         /// </summary>
         internal int Finalizers;
 
@@ -42,7 +59,12 @@ namespace Plait.Hosting
                 Thread current = Thread.CurrentThread;
                 int place = current.ManagedThreadId & (recent.Length - 1);
                 ThreadNotes notes = recent[place];
-                return notes?.thread == current ? notes : recent[place] = Find(current);
+                if (notes?.thread == current)
+                    return notes;
+
+                notes = Find(current);
+                recent[place] = notes;
+                return notes;
             }
         }
 

@@ -3,19 +3,25 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Stops those that <see cref="Blame"/> has found. The first of them to come to a check is halted there, which
-    /// gives the error its line, and the others are disabled with it.
+    /// Stops the culprits that <see cref="Blame"/> has found. The first of them to come to a check is halted
+    /// there, which gives the error its line, and the others are disabled with it.
     /// </summary>
     static unsafe class Verdict
     {
-        /// <summary>If none has come to a check after this many frames, they are disabled with no line.</summary>
+        /// <summary>
+        /// If none has come to a check after this many frames, they are disabled with no line.
+        /// </summary>
         const int FramesToWait = 60;
 
-        /// <summary>Instances, or one function that the engine calls; null if there is no verdict.</summary>
+        /// <summary>
+        /// Instances, or one function that the engine calls; null if there is nothing to stop.
+        /// </summary>
         static HashSet<object> culprits;
+
+        /// <summary>The end of the error's message.</summary>
         static string detail;
 
-        /// <summary>Whose turn it is, if turns are being taken.</summary>
+        /// <summary>The instance or function of the outermost call, while calls are being tracked.</summary>
         static object runner;
         static bool isCollectionDue;
 
@@ -23,28 +29,32 @@ namespace Plait.Hosting
 
         internal static void Pass(List<object> found, string description)
         {
-            culprits = new HashSet<object>(found, new GraphWriter.ByIdentity());
+            culprits = new HashSet<object>(found, new IdentityComparer());
             detail = description;
             Engine.TakesTurns = true;
             Heap.MakeRoom();
             Await(culprits, FramesToWait);
         }
 
+        /// <summary>
+        /// Disables the culprits after some frames, unless they have been stopped or replaced by then.
+        /// </summary>
         static void Await(HashSet<object> awaited, int frames) =>
-            Mailbox.Post(
-                null,
-                _ =>
-                {
-                    if (culprits != awaited)
-                        return;
-                    if (frames > 0)
-                        Await(awaited, frames - 1);
-                    else
-                        EnforceNow(isInCall: false);
-                },
-                null
-            );
+            Mailbox.Post(null, _ => OnFrame(awaited, frames), null);
 
+        static void OnFrame(HashSet<object> awaited, int framesLeft)
+        {
+            if (culprits != awaited)
+                return;
+            if (framesLeft > 0)
+                Await(awaited, framesLeft - 1);
+            else
+                EnforceNow(isInCall: false);
+        }
+
+        /// <summary>
+        /// Raises the alarm if a culprit is about to run, so that its first check halts it.
+        /// </summary>
         internal static void BeginTurn(object next)
         {
             runner = next;
@@ -54,7 +64,9 @@ namespace Plait.Hosting
 
         internal static void EndTurn() => runner = null;
 
-        /// <summary>Not in a call from another script, which the halt would take with it.</summary>
+        /// <summary>
+        /// This is false in a call from another script, since the halt would end that script's call too.
+        /// </summary>
         static bool IsCulpritRunning =>
             IsPending && Engine.Depth == 1 && IsCulprit(runner ?? Engine.CurrentInstance);
 
@@ -63,12 +75,17 @@ namespace Plait.Hosting
         /// <summary>Gives a halt if the running script is a culprit.</summary>
         internal static Halt Poll() => IsCulpritRunning ? Heap.Exhausted(detail) : null;
 
+        /// <summary>
+        /// Returns a halt if a culprit is running, and otherwise disables them all at once, with no line.
+        /// </summary>
         internal static Halt EnforceNow(bool isInCall)
         {
             Halt halt = Heap.Exhausted(detail);
             if (isInCall && IsCulpritRunning)
                 return halt;
-            Disable(null, TakeCulprits(), new object[] { (long)halt.Status, halt.Message, "", 0L, "" });
+
+            object[] error = Failures.Error(halt.Status, halt.Message, file: "", line: 0, traceback: "");
+            Disable(null, TakeCulprits(), error);
             return null;
         }
 
@@ -76,14 +93,17 @@ namespace Plait.Hosting
         {
             var instances = new List<Entity>();
             foreach (object culprit in culprits)
+            {
                 if (culprit is Entity)
                     instances.Add((Entity)culprit);
+            }
             culprits = null;
             return instances;
         }
 
         /// <summary>
-        /// The outermost call has run out of memory. The runtime will fault its instance, but no other.
+        /// The outermost call has run out of memory. The runtime will fault its instance, so this disables
+        /// the other culprits.
         /// </summary>
         internal static void Failed(object[] error)
         {
@@ -96,28 +116,39 @@ namespace Plait.Hosting
                 Disable(running, TakeCulprits(), error);
         }
 
-        /// <summary>The error is reported once, in the name of <paramref name="first"/> if that is not null.</summary>
+        /// <summary>
+        /// The error is reported once, in the name of <paramref name="first"/> if that is not null.
+        /// </summary>
         static void Disable(Entity first, List<Entity> instances, object[] error)
         {
             var values = new List<object>(error);
             if ((object)first != null)
                 values.Add(first.slot);
             foreach (Entity instance in instances)
+            {
                 if (instance.Attached && !ReferenceEquals(instance, first))
                     values.Add(instance.slot);
+            }
             Engine.Request(Service.Fault, error.Length, "", values.ToArray());
         }
 
-        /// <summary>The runtime has disabled an instance for want of memory, and it has lost its references.</summary>
+        /// <summary>
+        /// The runtime has disabled an instance for want of memory, and it has lost its references.
+        /// </summary>
         internal static void Emptied(Entity instance)
         {
-            if (culprits?.Remove(instance) == true && culprits.Count == 0)
-                culprits = null;
+            if (culprits != null)
+            {
+                bool wasCulprit = culprits.Remove(instance);
+                if (wasCulprit && culprits.Count == 0)
+                    culprits = null;
+            }
             Heap.MakeRoom();
             Blame.DropBaseline();
             if (isCollectionDue)
                 return;
-            // One collection serves however many there are.
+
+            // One collection in the next frame serves all the instances that are disabled in this one.
             isCollectionDue = true;
             Mailbox.Post(null, CollectEmptied, null);
             Heap.WipeStack();

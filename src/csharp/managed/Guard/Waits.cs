@@ -5,41 +5,52 @@ using System.Threading;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Ends a wait of the game's thread at the time limit. Every managed wait, in a script or deep in the class
-    /// library, gives way to <see cref="Thread.Interrupt"/>; so none is rewritten, and one that ends in time is just
-    /// as in plain C#. The exception of an interrupt then stands for a halt.
+    /// Ends a wait of the game's thread at the time limit. Every managed wait, in a script or deep in the
+    /// class library, gives way to <see cref="Thread.Interrupt"/>; so none is rewritten, and one that ends in
+    /// time is just as in plain C#. The exception of an interrupt then stands for a halt.
     /// </summary>
     static class Waits
     {
-        const int Open = 0,
-            Interrupting = -1;
+        const int Open = 0;
+        const int Interrupting = -1;
 
         /// <summary>
-        /// Above <see cref="Open"/>, it counts the calls that are ending and must not be interrupted.
+        /// <see cref="Open"/>, <see cref="Interrupting"/>, or the number of calls that are ending and must
+        /// not be interrupted.
         /// </summary>
         static int gate;
-        static volatile bool wasInterrupted,
-            isDeadlock;
+        static volatile bool wasInterrupted;
+        static volatile bool isDeadlock;
 
         /// <summary>Whether the running call has been interrupted.</summary>
         internal static bool WasInterrupted => wasInterrupted;
 
-        /// <summary>On a thread of the runtime's, every few milliseconds while a call is overdue.</summary>
+        /// <summary>
+        /// Interrupts the game's thread if it is waiting. A thread of the runtime's calls this every few
+        /// milliseconds while a call is overdue.
+        /// </summary>
         internal static void Interrupt()
         {
-            if (Interlocked.CompareExchange(ref gate, Interrupting, Open) != Open)
+            int gateBefore = Interlocked.CompareExchange(ref gate, Interrupting, Open);
+            if (gateBefore != Open)
                 return;
+
             try
             {
                 // Set first: a thread that is then seen to wait will find it before its call returns.
                 GameThread.IsDisturbed = true;
                 Thread.MemoryBarrier();
+
                 // Time at a breakpoint makes a call seem overdue until its next check.
-                if (Debugger.IsAttached || Engine.OverdueWaiter() == null || PoolWork.IsBeingStopped())
+                if (Debugger.IsAttached || Engine.OverdueWaiter() == null)
+                    return;
+                bool isPoolWorkEnding = PoolWork.IsBeingStopped();
+                if (isPoolWorkEnding)
                     return;
                 if (!wasInterrupted)
                     isDeadlock = Deadlocks.WaitsForGameThread();
 
+                // Asked again, since the wait may have ended during the search for a deadlock.
                 Thread waiter = Engine.OverdueWaiter();
                 if (waiter == null)
                     return;
@@ -52,16 +63,23 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Keeps interrupts away until <see cref="Reopen"/>, and uses up one that came too late.</summary>
+        /// <summary>
+        /// Keeps interrupts away until <see cref="Reopen"/>, and uses up one that came too late.
+        /// </summary>
         internal static void Shut()
         {
             while (true)
             {
                 int seen = Volatile.Read(ref gate);
-                if (seen != Interrupting && Interlocked.CompareExchange(ref gate, seen + 1, seen) == seen)
-                    break;
+                if (seen != Interrupting)
+                {
+                    int gateBefore = Interlocked.CompareExchange(ref gate, seen + 1, seen);
+                    if (gateBefore == seen)
+                        break;
+                }
                 Thread.Yield();
             }
+
             GameThread.IsDisturbed = false;
             if (!wasInterrupted)
                 return;
@@ -72,24 +90,32 @@ namespace Plait.Hosting
             }
             catch (ThreadInterruptedException)
             {
-                // Left pending, it would have struck the next script that waits.
+                // Left pending, the interrupt would have ended the wait of the next script.
             }
         }
 
         internal static void Reopen() => Interlocked.Decrement(ref gate);
 
-        /// <summary>If the time limit caused this exception, halts the running call and gives the halt.</summary>
+        /// <summary>
+        /// If the time limit caused this exception, halts the running call and gives the halt.
+        /// </summary>
         internal static Halt HaltFor(Exception exception)
         {
             bool isInterrupt = exception is ThreadInterruptedException && wasInterrupted;
             bool isRegex = exception is TimeoutException && RegexLimit.HasCaused(exception);
-            if (!isInterrupt && !isRegex || !Engine.OnGameThread)
+            if (!(isInterrupt || isRegex) || !Engine.OnGameThread)
                 return null;
-            return GameThread.Halted
-                ?? Begin(isRegex ? " in a regular expression" : DescribeWait(), exception);
+
+            Halt earlier = GameThread.Halted;
+            if (earlier != null)
+                return earlier;
+            string detail = isRegex ? " in a regular expression" : DescribeWait();
+            return Begin(detail, exception);
         }
 
-        /// <summary>Halts a call that has been interrupted, before the exception has come to a handler.</summary>
+        /// <summary>
+        /// Halts a call that has been interrupted, before the exception has come to a handler.
+        /// </summary>
         internal static Halt BeginHalt() => Begin(DescribeWait(), null);
 
         static string DescribeWait() =>

@@ -5,12 +5,16 @@ using System.Threading;
 
 namespace Plait.Hosting
 {
-    /// <summary>The way from C# to the runtime. Generated bindings call host functions directly, with help from here.</summary>
+    /// <summary>
+    /// The way from C# to the runtime. Generated bindings call host functions directly, with help from here.
+    /// </summary>
     static unsafe class Engine
     {
         internal static Link* Link;
 
-        /// <summary>Set once this code has been replaced or its runtime freed. Its threads should end.</summary>
+        /// <summary>
+        /// Set once this code has been replaced or its runtime freed. Its threads should end.
+        /// </summary>
         internal static volatile bool Retired;
 
         /// <summary>How many calls from Rust are running on the game's thread.</summary>
@@ -19,10 +23,14 @@ namespace Plait.Hosting
         /// <summary>Whether <see cref="Blame"/> is to hear of each call's beginning and end.</summary>
         internal static bool TakesTurns;
 
-        // Not a [ThreadStatic], here or anywhere in this assembly: when a thread ends, .NET 10 frees its slot in
-        // whichever load context has taken over the slot's number from an unloaded one, and corrupts the heap.
-        static int gameThread,
-            lastGameThread;
+        // The managed id of the game's thread while a call from Rust runs, and otherwise 0.  There must be no
+        // [ThreadStatic], here or anywhere in this assembly. When a thread ends, .NET 10 frees its slot in
+        // whichever load context has taken over the slot's number from an unloaded one, and corrupts the
+        // heap.
+        static int gameThread;
+
+        // The thread that made the last call, which is nearly always the one that makes the next.
+        static int lastGameThread;
         static Thread lastGameThreadObject;
         static Crossing serve;
 
@@ -34,10 +42,14 @@ namespace Plait.Hosting
 
         internal static bool OnGameThread => gameThread == Environment.CurrentManagedThreadId;
 
+        /// <summary>A call from Rust begins. The outermost one makes its thread the game's.</summary>
         internal static void Enter()
         {
-            if (Depth++ != 0)
+            int outerDepth = Depth;
+            Depth = outerDepth + 1;
+            if (outerDepth != 0)
                 return;
+
             gameThread = Environment.CurrentManagedThreadId;
             if (gameThread == lastGameThread)
                 return;
@@ -45,6 +57,9 @@ namespace Plait.Hosting
             lastGameThreadObject = Thread.CurrentThread;
         }
 
+        /// <summary>
+        /// That call ends, and <paramref name="depth"/> is what <see cref="Depth"/> was before it.
+        /// </summary>
         internal static void Return(int depth)
         {
             Depth = depth;
@@ -64,17 +79,28 @@ namespace Plait.Hosting
                 "the engine may be used only from the game's thread, not a script's own"
             );
 
+        /// <summary>
+        /// A number for a coroutine or a delegate that no other has had, even in code before a reload.
+        /// </summary>
+        internal static long NewToken()
+        {
+            Link->LastToken++;
+            return Link->LastToken;
+        }
+
         static void Ask(Request* request)
         {
             // As in services.rs.
-            const int Answered = 0,
-                Failed = 1;
+            const int Answered = 0;
+            const int Failed = 1;
             int status = serve((IntPtr)Link, (IntPtr)request);
             if (status != Answered)
                 throw status == Failed ? Rebuild(request->Values) : WrongThread();
         }
 
-        /// <summary>A request whose arguments and reply are numbers. It leaves earlier replies intact.</summary>
+        /// <summary>
+        /// A request whose arguments and reply are numbers. It leaves earlier replies intact.
+        /// </summary>
         internal static long Ask(Service service, long a = 0, long b = 0)
         {
             RequireGameThread();
@@ -93,24 +119,28 @@ namespace Plait.Hosting
             return request.A;
         }
 
-        /// <summary>The bytes of stack that this thread has left, or 0 if that is unknown. Any thread.</summary>
+        /// <summary>
+        /// The bytes of stack that this thread has left, or 0 if that is unknown. Any thread.
+        /// </summary>
         internal static ulong StackLeft() => (ulong)AskFromAnyThread(Service.StackLeft);
 
-        /// <summary>Whether the game's thread is long past its time limit, and waits for another. Any thread.</summary>
+        /// <summary>
+        /// Whether the game's thread is long past its time limit, and waits for another. Any thread.
+        /// </summary>
         internal static bool IsStuckWaiting() =>
             gameThread != 0 && AskFromAnyThread(Service.IsStuck) != 0 && IsWaiting(lastGameThreadObject);
 
         /// <summary>Whether the running call has had its time. Any thread.</summary>
         internal static bool IsOverdue() => AskFromAnyThread(Service.IsOverdue) != 0;
 
-        /// <summary>The game's thread, if it waits in a call of this code that has had its time. Any thread.</summary>
+        /// <summary>
+        /// The game's thread, if it waits in a call of this code that has had its time. Any thread.
+        /// </summary>
         internal static Thread OverdueWaiter()
         {
             Thread thread = lastGameThreadObject;
-            return
-                thread?.ManagedThreadId == Volatile.Read(ref gameThread) && IsWaiting(thread) && IsOverdue()
-                ? thread
-                : null;
+            bool isInCall = thread?.ManagedThreadId == Volatile.Read(ref gameThread);
+            return isInCall && IsWaiting(thread) && IsOverdue() ? thread : null;
         }
 
         static bool IsWaiting(Thread thread) => (thread.ThreadState & ThreadState.WaitSleepJoin) != 0;
@@ -122,7 +152,9 @@ namespace Plait.Hosting
             return Rebuild(request.Values).Message;
         }
 
-        /// <summary>A request with a name and arguments. One result comes as itself, several as an array.</summary>
+        /// <summary>
+        /// A request with a name and arguments. One result comes as itself, several as an array.
+        /// </summary>
         internal static object Request(Service service, long a, string name, object[] arguments)
         {
             // A lone null for a params array was meant as one argument.
@@ -188,6 +220,9 @@ namespace Plait.Hosting
             );
         }
 
+        /// <summary>
+        /// The exception for an error that comes as the values of <see cref="Failures.Error"/>.
+        /// </summary>
         static EngineException Rebuild(Value* error) =>
             new EngineException((Status)error[0].Bits, Incoming.ToText(error + 1))
             {

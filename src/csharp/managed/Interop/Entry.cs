@@ -10,7 +10,9 @@ namespace Plait.Hosting
     {
         static readonly Crossing crossing = Cross;
 
-        /// <summary>The host finds this by name, once for each load context. It stores the entry's address.</summary>
+        /// <summary>
+        /// The host finds this by name, once for each domain. It stores the entry's address.
+        /// </summary>
         public static int Address(IntPtr result, int size)
         {
             *(IntPtr*)result = Marshal.GetFunctionPointerForDelegate(crossing);
@@ -23,9 +25,12 @@ namespace Plait.Hosting
             var order = (Order)request->Kind;
             if (order == Order.Interrupt)
                 return Interrupt();
+
+            // The reply takes the place of the values.
             Value* values = request->Values;
             int count = (int)request->Count;
             request->Count = 0;
+
             int depth = Engine.Depth;
             if (depth == 0)
                 Scratch.Trim();
@@ -36,11 +41,13 @@ namespace Plait.Hosting
                 if (failure == null)
                     return 0;
                 Scratch.Release(mark);
-                Reply(request, order < Order.Create ? Failures.Describe(failure) : Fail(order, failure));
+                object[] error = order < Order.Create ? Failures.Describe(failure) : Fail(order, failure);
+                Reply(request, error);
                 return 1;
             }
             finally
             {
+                // Retiring has freed the scratch stack.
                 if (order != Order.Retire)
                     Scratch.Release(mark);
                 if (order >= Order.Create)
@@ -51,7 +58,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>This runs beside a call on the game's thread, so it must leave the scratch stack alone.</summary>
+        /// <summary>
+        /// This runs beside a call on the game's thread, so it must leave the scratch stack alone.
+        /// </summary>
         static int Interrupt()
         {
             try
@@ -84,7 +93,10 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Whether an order is a script's turn to run, and not a step within another call.</summary>
+        /// <summary>
+        /// Whether a request is an outermost call of a script, and neither bookkeeping nor part of another
+        /// call.
+        /// </summary>
         static bool IsTurn(Order order) =>
             Engine.Depth == 1
             && (
@@ -95,7 +107,8 @@ namespace Plait.Hosting
             );
 
         /// <summary>
-        /// A filter that lets everything in. Before any finally block runs, a timeout has become a halt.
+        /// A filter that accepts every exception. Filters run before any finally block does, so by then an
+        /// exception that the time limit has caused has become a halt.
         /// </summary>
         static bool Notice(Exception exception)
         {
@@ -103,7 +116,10 @@ namespace Plait.Hosting
             return true;
         }
 
-        /// <summary>The handler does no more than this, since on .NET it runs on top of a stack that has overflowed.</summary>
+        /// <summary>
+        /// Carries out a request, and returns its exception or null. The handler does no more than that,
+        /// since on .NET it runs on top of a stack that may have overflowed.
+        /// </summary>
         static Exception Attempt(Order order, Link* link, Request* request, Value* values, int count)
         {
             try
@@ -129,6 +145,7 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>Carries out a request that runs no script.</summary>
         static void Manage(Order order, Link* link, Request* request, Value* values)
         {
             switch (order)
@@ -167,10 +184,13 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>
+        /// Carries out a request that may run scripts. The frequent ones are kept apart, in a small method.
+        /// </summary>
         static void Run(Order order, Request* request, Value* values, int count)
         {
-            long a = request->A,
-                b = request->B;
+            long a = request->A;
+            long b = request->B;
             switch (order)
             {
                 case Order.Update:
@@ -190,7 +210,10 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>While the cause of a full heap is being sought or stopped.</summary>
+        /// <summary>
+        /// The same as <see cref="Run"/>, with <see cref="Blame"/> told of each call. It is used while the
+        /// cause of a full heap is being sought or stopped.
+        /// </summary>
         static void RunAsTurn(Order order, Request* request, Value* values, int count)
         {
             if (order == Order.Update)
@@ -199,16 +222,19 @@ namespace Plait.Hosting
                 ScriptClass.All[request->A].UpdateInTurns((uint*)values[0].Bits, (int)request->B, dt);
                 return;
             }
+
             object runner = IsTurn(order) ? Engine.CurrentInstance : null;
-            Blame.BeginTurn(runner == null && order == Order.Call ? Functions.At(request->A) : runner);
+            if (runner == null && order == Order.Call)
+                runner = Functions.At(request->A);
+            Blame.BeginTurn(runner);
             Run(order, request, values, count);
             Blame.EndTurn();
         }
 
         static void RunRare(Order order, Request* request, Value* values, int count)
         {
-            long a = request->A,
-                b = request->B;
+            long a = request->A;
+            long b = request->B;
             string name = count > 0 && values->Kind == Kind.String ? Incoming.ToText(values) : null;
             switch (order)
             {

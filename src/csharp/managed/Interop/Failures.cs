@@ -11,22 +11,30 @@ namespace Plait.Hosting
         /// <summary>A stack overflow has thousands of frames, and the first few tell all.</summary>
         const int MaxFrames = 24;
 
-        /// <summary>Status, message, file, line and traceback.</summary>
+        /// <summary>The line that a compiler gives to code which has no place in the source.</summary>
+        const int HiddenLine = 0xfeefee;
+
+        /// <summary>An error as the values that Rust takes, in their order.</summary>
+        internal static object[] Error(
+            Status status,
+            string message,
+            string file,
+            long line,
+            string traceback
+        ) => new object[] { (long)status, message, file, line, traceback };
+
+        /// <summary>The <see cref="Error"/> for an exception that has left a script.</summary>
         internal static object[] Describe(Exception exception)
         {
             Exception thrown = exception;
             Status status = Guard.StatusOf(ref exception);
-            string context = "",
-                file = "";
+            exception = Unwrap(exception, out string context);
+
+            string file = "";
             long line = 0;
             var traceback = new StringBuilder();
-            while (exception.InnerException != null && IsWrapper(exception))
-            {
-                var initializer = exception as TypeInitializationException;
-                if (initializer != null)
-                    context = "the static constructor of " + initializer.TypeName + " failed: ";
-                exception = exception.InnerException;
-            }
+
+            // An error of the engine or of another script may bring its place along.
             var relayed = exception as EngineException;
             if (!string.IsNullOrEmpty(relayed?.File))
             {
@@ -35,7 +43,9 @@ namespace Plait.Hosting
                 if (relayed.Traceback != "")
                     traceback.Append(relayed.Traceback).Append('\n');
             }
-            bool inScript = Trace((exception as Halt)?.Origin ?? exception, traceback, ref file, ref line);
+
+            Exception traced = (exception as Halt)?.Origin ?? exception;
+            bool inScript = Trace(traced, traceback, ref file, ref line);
             if (!inScript && exception is Halt)
             {
                 // A halt that began with an interrupt was never thrown itself.
@@ -43,22 +53,33 @@ namespace Plait.Hosting
                     thrown = thrown.InnerException;
                 Trace(thrown, traceback, ref file, ref line);
             }
+
             if (status == Status.Script && exception is OutOfMemoryException)
                 status = Status.Memory;
-            // A refusal is the caller's mistake: the script's if one was running, else the engine's.
-            if (
-                relayed != null
-                && (!inScript || relayed.Status == Status.Timeout || relayed.Status == Status.Memory)
-            )
-                status = relayed.Status;
-            return new object[]
+            if (relayed != null)
             {
-                (long)status,
-                context + MessageOf(exception),
-                file,
-                line,
-                traceback.ToString().TrimEnd(),
-            };
+                // A refusal is the caller's mistake: the script's if one was running, else the engine's.
+                bool isLimit = relayed.Status == Status.Timeout || relayed.Status == Status.Memory;
+                if (!inScript || isLimit)
+                    status = relayed.Status;
+            }
+            return Error(status, context + MessageOf(exception), file, line, traceback.ToString().TrimEnd());
+        }
+
+        /// <summary>
+        /// Finds the cause inside the library's wrappers. <paramref name="context"/> is the start of the
+        /// message, which names a static constructor that failed.
+        /// </summary>
+        static Exception Unwrap(Exception exception, out string context)
+        {
+            context = "";
+            while (exception.InnerException != null && IsWrapper(exception))
+            {
+                if (exception is TypeInitializationException initializer)
+                    context = "the static constructor of " + initializer.TypeName + " failed: ";
+                exception = exception.InnerException;
+            }
+            return exception;
         }
 
         static bool IsWrapper(Exception exception) =>
@@ -79,24 +100,27 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Lists the frames of scripts, and tells whether there were any.</summary>
+        /// <summary>
+        /// Appends the frames of scripts to a traceback, and tells whether there were any. The first that has
+        /// a place sets <paramref name="file"/> and <paramref name="line"/>, unless they are set already.
+        /// </summary>
         static bool Trace(Exception exception, StringBuilder traceback, ref string file, ref long line)
         {
+            // On Mono only a StackTrace has the frames from before an await threw the exception again.
+            StackFrame[] frames = new StackTrace(exception, true).GetFrames() ?? new StackFrame[0];
             int shown = 0;
-            // On Mono only this has the frames from before an await threw the exception again.
-            foreach (StackFrame frame in new StackTrace(exception, true).GetFrames() ?? new StackFrame[0])
+            foreach (StackFrame frame in frames)
             {
                 MethodBase method = frame?.GetMethod();
-                if (method?.DeclaringType == null || !Assemblies.IsScript(method.DeclaringType.Assembly))
+                if (!IsWrittenInScript(method))
                     continue;
-                if (method.Name.IndexOf('$') > 0 && method.Name[0] != '<')
-                    continue; // added by the weaver
-                if (++shown > MaxFrames)
+                if (shown == MaxFrames)
                 {
                     traceback.Append("...\n");
                     break;
                 }
-                const int HiddenLine = 0xfeefee;
+                shown++;
+
                 int number = Assemblies.OnMono ? MonoCalls.LineOf(frame) : frame.GetFileLineNumber();
                 traceback.Append(Members.SourceName(method));
                 if (number > 0 && number != HiddenLine)
@@ -111,6 +135,14 @@ namespace Plait.Hosting
                 traceback.Append('\n');
             }
             return shown > 0;
+        }
+
+        static bool IsWrittenInScript(MethodBase method)
+        {
+            if (method?.DeclaringType == null || !Assemblies.IsScript(method.DeclaringType.Assembly))
+                return false;
+            bool isAddedByWeaver = method.Name.IndexOf('$') > 0 && !Members.IsGenerated(method);
+            return !isAddedByWeaver;
         }
     }
 }

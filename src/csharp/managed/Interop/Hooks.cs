@@ -3,7 +3,9 @@ using System.ComponentModel;
 
 namespace Plait.Hosting
 {
-    /// <summary>What rewritten scripts call, so that Plait knows whose code is whose. Not for scripts' own use.</summary>
+    /// <summary>
+    /// What rewritten scripts call, so that Plait knows whose code is whose. Not for scripts' own use.
+    /// </summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
     public static class Hooks
     {
@@ -17,7 +19,10 @@ namespace Plait.Hosting
         /// <summary>Before an event handler runs, with the object whose method it is.</summary>
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
 
-        /// <summary>Before and after an internal call or a P/Invoke.</summary>
+        /// <summary>
+        /// Before and after an internal call or a P/Invoke. It advances the epoch, since the engine may move
+        /// components meanwhile.
+        /// </summary>
         public static unsafe void CrossNative()
         {
             if (Engine.OnGameThread)

@@ -5,8 +5,8 @@ using System.Text;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Turns the engine's values into C#'s. Nothing here runs a script's code, which could call the engine and
-    /// overwrite the values being read.
+    /// Turns the engine's values into C#'s. Nothing here runs a script's code, which could call the engine
+    /// and overwrite the values being read.
     /// </summary>
     static unsafe class Incoming
     {

@@ -6,8 +6,8 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Where Mono's class library goes wrong; src/csharp/clr/mono_calls.rs is the other side. .NET cannot load a class
-    /// that has an internal call, so nothing here may be inlined.
+    /// Internal calls that work round faults of Mono's class library; src/csharp/clr/mono_calls.rs is the
+    /// other side. .NET cannot load a class that has an internal call, so nothing here may be inlined.
     /// </summary>
     static unsafe class MonoCalls
     {
@@ -27,15 +27,15 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static Assembly Load(byte[] image, byte[] symbols)
         {
-            fixed (
-                byte* code = image,
-                    lines = symbols
-            )
+            fixed (byte* code = image)
             {
-                Assembly assembly = LoadAssembly(code, image.Length, lines, symbols?.Length ?? 0);
-                if (assembly == null)
-                    throw new BadImageFormatException("Mono cannot load this file as an assembly");
-                return assembly;
+                fixed (byte* lines = symbols)
+                {
+                    Assembly assembly = LoadAssembly(code, image.Length, lines, symbols?.Length ?? 0);
+                    if (assembly == null)
+                        throw new BadImageFormatException("Mono cannot load this file as an assembly");
+                    return assembly;
+                }
             }
         }
     }

@@ -11,7 +11,9 @@ namespace Plait.Hosting
         /// <summary>The runtime's limit for every language. It refuses a cyclic value too.</summary>
         const int MaxDepth = 64;
 
-        /// <summary>Only a script can have made a value that cannot cross, even if none is running now.</summary>
+        /// <summary>
+        /// Only a script can have made a value that cannot be passed, even if none is running now.
+        /// </summary>
         internal static Exception Refusal(string why) => new EngineException(Status.Script, why);
 
         static void Set(Value* to, Kind kind, long bits)
@@ -52,13 +54,15 @@ namespace Plait.Hosting
 
         internal static void Put(Value* to, string text)
         {
-            const int MostBytesPerUnit = 3,
-                Short = 256;
+            const int MostBytesPerUnit = 3;
+            const int Short = 256;
             if (text == null)
             {
                 Set(to, Kind.Nil, 0);
                 return;
             }
+
+            // For a short text, taking the most that it can need is cheaper than counting.
             int room =
                 text.Length <= Short ? text.Length * MostBytesPerUnit : Encoding.UTF8.GetByteCount(text);
             byte* bytes = Scratch.Allocate(room + 1L);
@@ -90,7 +94,7 @@ namespace Plait.Hosting
         {
             if (value == null || value is string)
                 Put(to, (string)value);
-            else if (value is ValueType && PutPlain(to, value))
+            else if (value is ValueType && TryPutPlain(to, value))
                 return;
             else if (value is Entity)
                 Set(to, Kind.Entity, (long)((Entity)value).id);
@@ -112,7 +116,8 @@ namespace Plait.Hosting
                 throw Refusal("a " + value.GetType() + " cannot cross the border");
         }
 
-        static bool PutPlain(Value* to, object value)
+        /// <summary>Stores a number, a vector or the like. Returns false for any other struct.</summary>
+        static bool TryPutPlain(Value* to, object value)
         {
             if (value is int)
                 Put(to, (long)(int)value);
@@ -143,6 +148,9 @@ namespace Plait.Hosting
             return true;
         }
 
+        /// <summary>
+        /// Stores a list, or a map whose keys and values alternate in <paramref name="items"/>.
+        /// </summary>
         static void PutItems(Value* to, Kind kind, IList items, int depth)
         {
             int count = items.Count;
@@ -159,8 +167,11 @@ namespace Plait.Hosting
             const int MaxItems = 1 << 24;
             var items = new ArrayList();
             foreach (object item in sequence)
-                if (items.Add(item) > MaxItems)
+            {
+                int index = items.Add(item);
+                if (index > MaxItems)
                     throw Refusal("a sequence is too long to cross the border");
+            }
             return items;
         }
 

@@ -5,27 +5,34 @@ using System.Runtime.InteropServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// A stack of native memory for values on their way to Rust. What is released stays readable until the next
-    /// allocation, which is how a reply outlives the call that made it.
+    /// A stack of native memory for values on their way to Rust. What is released stays readable until the
+    /// next allocation, which is how a reply outlives the call that made it.
     /// </summary>
     static unsafe class Scratch
     {
         const long ChunkBytes = 16 << 10;
+        const long Alignment = 8;
 
         /// <summary>Stops a value that shares its parts so much that a copy would never end.</summary>
         const long MaxBytes = 512L << 20;
 
         struct Chunk
         {
-            internal byte* Start,
-                End;
+            internal byte* Start;
+            internal byte* End;
         }
 
         static readonly List<Chunk> chunks = new List<Chunk>();
+
+        /// <summary>The index of the chunk in use, or -1 for none.</summary>
         static int current = -1;
-        static byte* start,
-            top,
-            end;
+
+        // That chunk's bounds, and its first free byte.
+        static byte* start;
+        static byte* top;
+        static byte* end;
+
+        /// <summary>The bytes of all chunks.</summary>
         static long total;
 
         internal static byte* Mark => top;
@@ -34,34 +41,39 @@ namespace Plait.Hosting
 
         internal static byte* Allocate(long size)
         {
-            // Never empty and never up to a chunk's very end, so that an address tells its chunk.
-            size = (size + 8) & ~7L;
+            // An allocation is never empty and never reaches its chunk's very end, so an address tells its
+            // chunk.
+            size = (size + Alignment) & ~(Alignment - 1);
             if (end - top <= size)
                 Grow(size);
             top += size;
             return top - size;
         }
 
+        /// <summary>Moves on to a chunk that has room for more than <paramref name="size"/> bytes.</summary>
         static void Grow(long size)
         {
-            if (current + 1 < chunks.Count && chunks[current + 1].End - chunks[current + 1].Start <= size)
-                Free(current + 1);
-            if (current + 1 == chunks.Count)
+            int next = current + 1;
+            if (next < chunks.Count && chunks[next].End - chunks[next].Start <= size)
+                Free(next);
+
+            if (next == chunks.Count)
             {
                 if (total + size > MaxBytes)
                     throw Outgoing.Refusal("a value is too large to cross the border");
-                size = Math.Max(size + 8, Math.Max(ChunkBytes, total / 2));
-                var memory = (byte*)Marshal.AllocHGlobal((IntPtr)size);
-                chunks.Add(new Chunk { Start = memory, End = memory + size });
-                total += size;
+                long chunkSize = Math.Max(size + Alignment, Math.Max(ChunkBytes, total / 2));
+                var memory = (byte*)Marshal.AllocHGlobal((IntPtr)chunkSize);
+                chunks.Add(new Chunk { Start = memory, End = memory + chunkSize });
+                total += chunkSize;
             }
-            Use(current + 1);
+            Use(next);
         }
 
         static void Use(int index)
         {
             current = index;
-            top = start = index < 0 ? null : chunks[index].Start;
+            start = index < 0 ? null : chunks[index].Start;
+            top = start;
             end = index < 0 ? null : chunks[index].End;
         }
 
@@ -73,7 +85,9 @@ namespace Plait.Hosting
             top = (byte*)mark;
         }
 
-        /// <summary>Between calls: gives back what one large value took, and makes sure of a first chunk.</summary>
+        /// <summary>
+        /// Between calls: gives back what one large value took, and makes sure of a first chunk.
+        /// </summary>
         internal static void Trim()
         {
             const long KeptBytes = 1 << 20;
@@ -83,6 +97,7 @@ namespace Plait.Hosting
                 Grow(0);
         }
 
+        /// <summary>Frees the chunks from an index on.</summary>
         internal static void Free(int from)
         {
             if (current >= from)

@@ -5,36 +5,52 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// A hash of a value's contents that is the same in old and new code. It tells whether a field still holds
-    /// its default, and whether the default was edited.
+    /// A hash of a value's contents that is the same in old and new code. It tells whether a field still
+    /// holds its default, and whether the default was edited.
     /// </summary>
     struct Fingerprint
     {
-        /// <summary>A default larger or deeper than this counts as state, and edits to it do not reach live objects.</summary>
-        const int MaxParts = 100000,
-            MaxDepth = 24;
+        // A default that is larger or deeper than these counts as state, and edits to it do not reach live
+        // objects.
+        const int MaxParts = 100000;
+        const int MaxDepth = 24;
 
-        /// <summary>Zero when the value was too large.</summary>
+        /// <summary>The multiplier of the 64-bit FNV hash.</summary>
+        const long FnvPrime = 0x100000001b3;
+
+        /// <summary>Folds the high bits of a product back into the low ones.</summary>
+        const int FoldShift = 29;
+
+        /// <summary>
+        /// An odd number, or zero if the value was too large. A snapshot uses an even one as a marker.
+        /// </summary>
         internal long Hash;
-        int parts,
-            budget;
+
+        /// <summary>How many values have been hashed.</summary>
+        int parts;
+
+        /// <summary>How many may be.</summary>
+        int budget;
 
         internal static Fingerprint Of(object value) => Of(value, MaxParts);
 
-        /// <summary>Looks at no more of <paramref name="value"/> than this fingerprint's own size.</summary>
+        /// <summary>
+        /// Whether a value has this fingerprint. It looks at no more of the value than the original had.
+        /// </summary>
         internal bool Matches(object value) => Hash != 0 && Of(value, parts).Hash == Hash;
 
         static Fingerprint Of(object value, int budget)
         {
             var print = new Fingerprint { Hash = 1, budget = budget };
-            print.Hash = print.Add(value, 0) ? print.Hash | 1 : 0;
+            bool isComplete = print.Add(value, depth: 0);
+            print.Hash = isComplete ? print.Hash | 1 : 0;
             return print;
         }
 
         void Mix(long bits)
         {
-            Hash = (Hash ^ bits) * 0x100000001b3;
-            Hash ^= Hash >> 29;
+            Hash = (Hash ^ bits) * FnvPrime;
+            Hash ^= Hash >> FoldShift;
         }
 
         void Mix(string text)
@@ -44,15 +60,18 @@ namespace Plait.Hosting
             Mix(-text.Length);
         }
 
+        /// <summary>Mixes in a value and all that it reaches. Returns false if that is too much.</summary>
         bool Add(object value, int depth)
         {
-            if (++parts > budget || depth > MaxDepth)
+            parts++;
+            if (parts > budget || depth > MaxDepth)
                 return false;
             if (value == null || value is Entity)
             {
                 Mix(value == null ? -1 : (long)((Entity)value).ID);
                 return true;
             }
+
             Shape shape = Shape.Of(value.GetType());
             Mix(shape.Name);
             switch (shape.Kind)
@@ -74,13 +93,18 @@ namespace Plait.Hosting
                     if (value is Array && ((Array)value).LongLength > budget)
                         return false;
                     foreach (object item in (IEnumerable)value)
+                    {
                         if (!Add(item, depth + 1))
                             return false;
+                    }
                     break;
             }
+
             foreach (FieldInfo field in shape.Fields)
+            {
                 if (!Add(field.GetValue(value), depth + 1))
                     return false;
+            }
             return true;
         }
     }

@@ -3,13 +3,12 @@ using System.Collections;
 using System.Collections.Generic;
 using System.IO;
 using System.Reflection;
-using System.Reflection.Emit;
 
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Makes what <see cref="GraphWriter"/> wrote again, of the new code's types. An object starts as an empty shell,
-    /// so that cycles close, and <see cref="Finish"/> fills the shells.
+    /// Rebuilds what <see cref="GraphWriter"/> wrote, out of the new code's types. An object is first only
+    /// allocated, so that cycles can be closed, and <see cref="Finish"/> fills it in.
     /// </summary>
     sealed class GraphReader
     {
@@ -19,23 +18,35 @@ namespace Plait.Hosting
         internal readonly BinaryReader In;
         internal readonly SavedTypes Types;
 
-        /// <summary>What was reset, for the warning.</summary>
+        /// <summary>The names of what was reset, for the warning.</summary>
         internal readonly SortedSet<string> Resets = new SortedSet<string>(StringComparer.Ordinal);
 
         /// <summary>The script's field through which the current value was reached.</summary>
         internal FieldInfo Holder;
 
+        /// <summary>Where each object is in the bytes, by its number.</summary>
         readonly int[] starts;
+
+        /// <summary>By number; null for one that has not been reached yet.</summary>
         readonly object[] objects;
-        readonly HashSet<object> damaged = new HashSet<object>(new GraphWriter.ByIdentity());
+
+        /// <summary>The closures and iterators that have lost a variable.</summary>
+        readonly HashSet<object> damaged = new HashSet<object>(new IdentityComparer());
+
+        /// <summary>A cache for <see cref="FindMethod"/>.</summary>
         readonly Dictionary<string, MethodInfo> methods = new Dictionary<string, MethodInfo>();
         readonly Queue<Shell> shells = new Queue<Shell>();
+
+        /// <summary>Each puts the items into one dictionary or set.</summary>
         readonly Stack<Action> insertions = new Stack<Action>();
 
+        /// <summary>An object that has been allocated and not yet filled in.</summary>
         sealed class Shell
         {
             internal object Object;
             internal SavedType Saved;
+
+            /// <summary>Where its fields or elements are in the bytes.</summary>
             internal long Contents;
             internal FieldInfo Holder;
         }
@@ -44,14 +55,22 @@ namespace Plait.Hosting
         {
             var stream = new MemoryStream(bytes);
             In = new BinaryReader(stream);
-            stream.Seek(-8, SeekOrigin.End);
-            starts = new int[In.ReadInt32()];
-            var typeStarts = new int[In.ReadInt32()];
-            stream.Seek(-8 - 4L * (starts.Length + typeStarts.Length), SeekOrigin.End);
-            Primitives.Transfer(starts, 4, stream, toStream: false);
-            Primitives.Transfer(typeStarts, 4, stream, toStream: false);
+
+            // The bytes end with two tables of positions, and then the lengths of both.
+            const int LengthsBytes = 2 * sizeof(int);
+            stream.Seek(-LengthsBytes, SeekOrigin.End);
+            int objectCount = In.ReadInt32();
+            int typeCount = In.ReadInt32();
+
+            long tablesBytes = (long)sizeof(int) * (objectCount + typeCount);
+            stream.Seek(-LengthsBytes - tablesBytes, SeekOrigin.End);
+            starts = new int[objectCount];
+            var typeStarts = new int[typeCount];
+            Primitives.ReadArray(stream, starts, sizeof(int));
+            Primitives.ReadArray(stream, typeStarts, sizeof(int));
+
             stream.Position = 0;
-            objects = new object[starts.Length];
+            objects = new object[objectCount];
             Types = new SavedTypes(In, typeStarts);
         }
 
@@ -61,7 +80,10 @@ namespace Plait.Hosting
                 Resets.Add(Members.SourceName(Holder.DeclaringType) + "." + Members.SourceName(Holder));
         }
 
-        /// <summary>Reads a value into a field, which keeps what it holds if the value is lost. Null skips the value.</summary>
+        /// <summary>
+        /// Reads a value into a field, which keeps what it holds if the value is lost. With a null
+        /// <paramref name="field"/> the value is skipped.
+        /// </summary>
         internal void ReadInto(object owner, Shape shape, FieldInfo field)
         {
             FieldInfo outer = Holder;
@@ -98,16 +120,21 @@ namespace Plait.Hosting
         static bool Fits(object value, Type type) =>
             value != Lost && (value == null || type.IsInstanceOfType(value));
 
+        /// <summary>
+        /// Reads a value, or gives <see cref="Lost"/>. If it is not wanted, this only moves past it, and
+        /// makes none of the scripts' objects.
+        /// </summary>
         internal object Read(bool wanted = true)
         {
-            switch ((Tag)In.ReadByte())
+            var tag = (Tag)In.ReadByte();
+            switch (tag)
             {
                 case Tag.Null:
                     return null;
                 case Tag.Primitive:
-                    return Primitives.FromBits(Types.ReadName(), In.ReadInt64());
+                    return ReadPrimitive();
                 case Tag.Enum:
-                    return ReadEnum(Types.ReadName(), In.ReadString());
+                    return ReadEnum();
                 case Tag.Type:
                     return Types.ReadName() ?? Lost;
                 case Tag.Comparer:
@@ -115,60 +142,94 @@ namespace Plait.Hosting
                 case Tag.Delegate:
                     return ReadDelegate(wanted);
                 case Tag.String:
-                    var units = new char[In.ReadInt32()];
-                    Primitives.Transfer(units, sizeof(char), In.BaseStream, toStream: false);
-                    return new string(units);
+                    return ReadString();
                 case Tag.Struct:
-                    SavedType saved = Types.Read();
-                    object value =
-                        wanted && saved.Shape != null ? Activator.CreateInstance(saved.Type) : null;
-                    foreach (FieldInfo field in saved.Fields)
-                        ReadInto(value, saved.Shape, value == null ? null : field);
-                    return value ?? Lost;
+                    return ReadStruct(wanted);
                 case Tag.Instance:
-                    Entity instance = Instances.At(In.ReadInt32());
-                    ulong id = In.ReadUInt64();
-                    return instance?.ID == id ? instance : new Entity(id);
+                    return ReadInstance();
                 case Tag.Object:
-                    int number = In.ReadInt32();
-                    return wanted ? objects[number] ?? (objects[number] = MakeShell(number)) : null;
+                    return ReadObject(wanted);
                 default:
                     return Lost;
             }
         }
 
-        static object ReadEnum(Type type, string name)
+        object ReadPrimitive()
         {
+            Type type = Types.ReadName();
+            long bits = In.ReadInt64();
+            return Primitives.FromBits(type, bits);
+        }
+
+        string ReadString()
+        {
+            int length = In.ReadInt32();
+            var units = new char[length];
+            Primitives.ReadArray(In.BaseStream, units, sizeof(char));
+            return new string(units);
+        }
+
+        object ReadStruct(bool wanted)
+        {
+            SavedType saved = Types.Read();
+            object value = wanted && saved.Shape != null ? Activator.CreateInstance(saved.Type) : null;
+            foreach (FieldInfo field in saved.Fields)
+                ReadInto(value, saved.Shape, value == null ? null : field);
+            return value ?? Lost;
+        }
+
+        /// <summary>The new instance in the same slot, or a plain entity if there is none.</summary>
+        Entity ReadInstance()
+        {
+            int slot = In.ReadInt32();
+            ulong id = In.ReadUInt64();
+            Entity instance = Instances.At(slot);
+            return instance?.ID == id ? instance : new Entity(id);
+        }
+
+        object ReadObject(bool wanted)
+        {
+            int number = In.ReadInt32();
+            if (!wanted)
+                return null;
+            if (objects[number] == null)
+                objects[number] = MakeShell(number);
+            return objects[number];
+        }
+
+        object ReadEnum()
+        {
+            Type type = Types.ReadName();
+            string name = In.ReadString();
+            if (type == null || !type.IsEnum)
+                return Lost;
             try
             {
-                return type != null && type.IsEnum ? Enum.Parse(type, name) : Lost;
+                return Enum.Parse(type, name);
             }
-            catch (Exception e) when (e is ArgumentException || e is OverflowException)
+            catch (Exception failure) when (failure is ArgumentException || failure is OverflowException)
             {
                 return Lost;
             }
         }
 
+        /// <summary>A delegate keeps those of its methods that the new code still has.</summary>
         object ReadDelegate(bool wanted)
         {
             Type type = Types.ReadName();
+            int partCount = In.ReadInt32();
             Delegate whole = null;
-            for (int count = In.ReadInt32(); count > 0; count--)
+            for (int i = 0; i < partCount; i++)
             {
                 Type owner = Types.ReadName();
                 string description = In.ReadString();
-                var arguments = new Type[In.ReadInt32()];
-                for (int i = 0; i < arguments.Length; i++)
-                    arguments[i] = Types.ReadName();
+                Type[] genericArguments = Types.ReadNames();
                 object target = Read(wanted);
                 if (!wanted)
                     continue;
-                MethodInfo method = owner == null ? null : FindMethod(owner, description, arguments);
-                bool found = method != null && target != Lost && typeof(Delegate).IsAssignableFrom(type);
-                Delegate part =
-                    !found ? null
-                    : target == null ? Delegate.CreateDelegate(type, method, false)
-                    : Delegate.CreateDelegate(type, target, method, false);
+
+                MethodInfo method = owner == null ? null : FindMethod(owner, description, genericArguments);
+                Delegate part = TryToBind(type, target, method);
                 if (part == null)
                     NoteReset();
                 whole = Delegate.Combine(whole, part);
@@ -176,63 +237,69 @@ namespace Plait.Hosting
             return whole ?? Lost;
         }
 
-        MethodInfo FindMethod(Type owner, string description, Type[] arguments)
+        /// <summary>
+        /// Returns null if one of the three has not survived, or they no longer fit together.
+        /// </summary>
+        static Delegate TryToBind(Type type, object target, MethodInfo method)
         {
+            if (method == null || target == Lost || !typeof(Delegate).IsAssignableFrom(type))
+                return null;
+            if (target == null)
+                return Delegate.CreateDelegate(type, method, throwOnBindFailure: false);
+            return Delegate.CreateDelegate(type, target, method, throwOnBindFailure: false);
+        }
+
+        MethodInfo FindMethod(Type owner, string description, Type[] genericArguments)
+        {
+            // The key leaves the generic arguments out, so a method that has some is always looked up.
             string key = owner.TypeHandle.Value + description;
-            MethodInfo method;
-            if (arguments.Length > 0 || !methods.TryGetValue(key, out method))
-                methods[key] = method = TypeNames.FindMethod(owner, description, arguments);
+            if (genericArguments.Length == 0 && methods.TryGetValue(key, out MethodInfo known))
+                return known;
+
+            MethodInfo method = TypeNames.FindMethod(owner, description, genericArguments);
+            methods[key] = method;
             return method;
         }
 
+        /// <summary>Allocates an object and queues it to be filled in, or gives <see cref="Lost"/>.</summary>
         object MakeShell(int number)
         {
             long resume = In.BaseStream.Position;
             In.BaseStream.Position = starts[number];
+
             SavedType saved = Types.Read();
-            object shell = Lost;
-            if (saved.Shape?.Kind == ShapeKind.Array)
+            object value = Lost;
+            if (saved.Shape != null)
             {
-                var lengths = new int[saved.Type.GetArrayRank()];
-                for (int rank = 0; rank < lengths.Length; rank++)
-                    lengths[rank] = In.ReadInt32();
-                shell = Array.CreateInstance(saved.Type.GetElementType(), lengths);
+                value = Allocate(saved);
+                var shell = new Shell
+                {
+                    Object = value,
+                    Saved = saved,
+                    Contents = In.BaseStream.Position,
+                    Holder = Holder,
+                };
+                shells.Enqueue(shell);
             }
-            else if (saved.Shape != null)
-            {
-                shell = Members.Allocate(saved.Type);
-                if (saved.Grew)
-                    GiveDefaults(shell);
-            }
-            if (shell != Lost)
-                shells.Enqueue(
-                    new Shell
-                    {
-                        Object = shell,
-                        Saved = saved,
-                        Contents = In.BaseStream.Position,
-                        Holder = Holder,
-                    }
-                );
+
             In.BaseStream.Position = resume;
-            return shell;
+            return value;
         }
 
-        /// <summary>Only a constructor knows the defaults of new fields. The shortest is run, with zeros for arguments.</summary>
-        static void GiveDefaults(object shell)
+        object Allocate(SavedType saved)
         {
-            ConstructorInfo shortest = null;
-            foreach (ConstructorInfo constructor in shell.GetType().GetConstructors(Members.Instance))
-                if (shortest == null || constructor.GetParameters().Length < shortest.GetParameters().Length)
-                    shortest = constructor;
-            try
+            if (saved.Shape.Kind == ShapeKind.Array)
             {
-                shortest?.Invoke(shell, new object[shortest.GetParameters().Length]);
+                var lengths = new int[saved.Type.GetArrayRank()];
+                for (int dimension = 0; dimension < lengths.Length; dimension++)
+                    lengths[dimension] = In.ReadInt32();
+                return Array.CreateInstance(saved.Type.GetElementType(), lengths);
             }
-            catch (TargetInvocationException)
-            {
-                // Field initializers come first, so they have run even if the body refused the zeros.
-            }
+
+            object value = Members.Allocate(saved.Type);
+            if (saved.Grew)
+                Fallbacks.RunShortestConstructor(value);
+            return value;
         }
 
         /// <summary>Reads an element of a collection, which has no default to fall back on.</summary>
@@ -242,82 +309,83 @@ namespace Plait.Hosting
             if (Fits(value, type))
                 return value;
             NoteReset();
-            if (type.BaseType == typeof(MulticastDelegate))
-                return DoNothing(type);
-            return type.IsValueType ? Activator.CreateInstance(type) : null;
-        }
-
-        static Delegate DoNothing(Type type)
-        {
-            MethodInfo invoke = type.GetMethod("Invoke");
-            Type[] parameters = Array.ConvertAll(
-                invoke.GetParameters(),
-                parameter => parameter.ParameterType
-            );
-            var method = new DynamicMethod(
-                "Reset",
-                invoke.ReturnType,
-                parameters,
-                typeof(Entity).Module,
-                true
-            );
-            ILGenerator code = method.GetILGenerator();
-            if (invoke.ReturnType != typeof(void))
-                code.Emit(OpCodes.Ldloc, code.DeclareLocal(invoke.ReturnType));
-            code.Emit(OpCodes.Ret);
-            return method.CreateDelegate(type);
+            return Fallbacks.ForLostItem(type);
         }
 
         void FillArray(Array array, int rawSize)
         {
             if (rawSize > 0)
             {
-                Primitives.Transfer(array, rawSize, In.BaseStream, toStream: false);
+                Primitives.ReadArray(In.BaseStream, array, rawSize);
                 return;
             }
+
             Type element = array.GetType().GetElementType();
             var index = new int[array.Rank];
             for (long left = array.LongLength; left > 0; left--)
             {
                 array.SetValue(ReadItem(element), index);
-                for (int rank = index.Length - 1; rank >= 0 && ++index[rank] == array.GetLength(rank); rank--)
-                    index[rank] = 0;
+                MoveToNextElement(index, array);
+            }
+        }
+
+        /// <summary>The last dimension goes up first, and carries into the one before it.</summary>
+        static void MoveToNextElement(int[] index, Array array)
+        {
+            for (int dimension = index.Length - 1; dimension >= 0; dimension--)
+            {
+                index[dimension]++;
+                if (index[dimension] < array.GetLength(dimension))
+                    return;
+                index[dimension] = 0;
             }
         }
 
         void FillCollection(object collection, Keyed kind)
         {
             object comparer = Read();
-            Type[] arguments = kind.Parts;
-            var items = new object[In.ReadInt32()];
-            for (int i = 0; i < items.Length; i++)
-                items[i] = i % arguments.Length == 0 ? Read() : ReadItem(arguments[1]);
+
+            // In a dictionary, each key is followed by its value.
+            int itemCount = In.ReadInt32();
+            var items = new object[itemCount];
+            for (int i = 0; i < itemCount; i++)
+            {
+                bool isKey = i % kind.Parts.Length == 0;
+                items[i] = isKey ? Read() : ReadItem(kind.Parts[1]);
+            }
             kind.Construct(collection, comparer == Lost ? null : comparer);
 
             FieldInfo holder = Holder;
-            insertions.Push(() =>
-            {
-                Holder = holder;
-                for (int i = 0; i < items.Length; i += arguments.Length)
-                {
-                    try
-                    {
-                        if (!Fits(items[i], arguments[0]))
-                            NoteReset();
-                        else if (kind.Add != null)
-                            kind.Add.Invoke(collection, new[] { items[i] });
-                        else
-                            ((IDictionary)collection)[items[i]] = items[i + 1];
-                    }
-                    catch (Exception)
-                    {
-                        NoteReset(); // the key's own GetHashCode or CompareTo failed
-                    }
-                }
-            });
+            insertions.Push(() => Insert(collection, kind, items, holder));
         }
 
-        /// <summary>Keys go into their collections last, when the fields that they hash are in place.</summary>
+        void Insert(object collection, Keyed kind, object[] items, FieldInfo holder)
+        {
+            Holder = holder;
+            for (int i = 0; i < items.Length; i += kind.Parts.Length)
+            {
+                object key = items[i];
+                try
+                {
+                    if (!Fits(key, kind.Parts[0]))
+                        NoteReset();
+                    else if (kind.Add != null)
+                        kind.Add.Invoke(collection, new[] { key });
+                    else
+                        ((IDictionary)collection)[key] = items[i + 1];
+                }
+                catch (Exception)
+                {
+                    // The key's own GetHashCode or CompareTo has failed.
+                    NoteReset();
+                }
+            }
+        }
+
+        /// <summary>
+        /// Fills in every object that has been reached. Keys go into their collections last, when the fields
+        /// that they hash are in place.
+        /// </summary>
         internal void Finish()
         {
             while (shells.Count > 0)
@@ -333,8 +401,12 @@ namespace Plait.Hosting
                 if (shape.Kind == ShapeKind.Keyed)
                     FillCollection(shell.Object, shape.Collection);
             }
+
             while (insertions.Count > 0)
-                insertions.Pop()();
+            {
+                Action insert = insertions.Pop();
+                insert();
+            }
         }
     }
 }

@@ -3,11 +3,12 @@ using System.Collections;
 using System.Collections.Generic;
 using System.IO;
 using System.Reflection;
-using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
-    /// <summary>What comes next in a snapshot. Snapshots never leave the process, so their form has no version.</summary>
+    /// <summary>
+    /// What comes next in a snapshot. Snapshots never leave the process, so their form has no version.
+    /// </summary>
     enum Tag : byte
     {
         Null,
@@ -23,6 +24,7 @@ namespace Plait.Hosting
         Comparer,
     }
 
+    /// <summary>How a type is described in a snapshot.</summary>
     enum TypeForm : byte
     {
         Named,
@@ -31,11 +33,12 @@ namespace Plait.Hosting
     }
 
     /// <summary>
-    /// Writes values and all that they reach as bytes, which can outlive the code. The objects follow the roots in a
-    /// flat list, so a long chain needs no deep stack, and the types follow the objects.
+    /// Writes values and all that they reach as bytes, which can outlive the code. The objects follow the
+    /// roots in a flat list, so a long chain needs no deep stack, and the types follow the objects.
     /// </summary>
     sealed class GraphWriter
     {
+        /// <summary>The library's shared comparers, which are written as their index here.</summary>
         internal static readonly StringComparer[] Comparers =
         {
             StringComparer.Ordinal,
@@ -47,30 +50,31 @@ namespace Plait.Hosting
         };
 
         internal readonly BinaryWriter Out = new BinaryWriter(new MemoryStream());
-        readonly Dictionary<object, int> objectNumbers = new Dictionary<object, int>(new ByIdentity());
+        readonly Dictionary<object, int> objectNumbers = new Dictionary<object, int>(new IdentityComparer());
         readonly List<object> objects = new List<object>();
         readonly Dictionary<Type, int> typeNumbers = new Dictionary<Type, int>();
         readonly List<Type> types = new List<Type>();
         readonly Dictionary<MethodInfo, string> descriptions = new Dictionary<MethodInfo, string>();
 
-        internal sealed class ByIdentity : IEqualityComparer<object>
-        {
-            public new bool Equals(object a, object b) => a == b;
-
-            public int GetHashCode(object value) => RuntimeHelpers.GetHashCode(value);
-        }
-
         internal int Position => (int)Out.BaseStream.Position;
 
+        /// <summary>Writes a type's number. <see cref="Finish"/> describes the type.</summary>
         internal void WriteType(Type type)
         {
-            int number;
-            if (!typeNumbers.TryGetValue(type, out number))
+            if (!typeNumbers.TryGetValue(type, out int number))
             {
-                typeNumbers[type] = number = types.Count;
+                number = types.Count;
+                typeNumbers[type] = number;
                 types.Add(type);
             }
             Out.Write(number);
+        }
+
+        void WriteTypes(Type[] list)
+        {
+            Out.Write(list.Length);
+            foreach (Type type in list)
+                WriteType(type);
         }
 
         void Begin(Tag tag, Type type)
@@ -129,27 +133,33 @@ namespace Plait.Hosting
                     WriteDelegate((Delegate)value);
                     break;
                 case ShapeKind.String:
-                    // As code units: a string need not be valid Unicode.
-                    Out.Write((byte)Tag.String);
-                    Out.Write(((string)value).Length);
-                    Primitives.Transfer(
-                        ((string)value).ToCharArray(),
-                        sizeof(char),
-                        Out.BaseStream,
-                        toStream: true
-                    );
+                    WriteString((string)value);
                     break;
                 default:
-                    int number;
-                    if (!objectNumbers.TryGetValue(value, out number))
-                    {
-                        objectNumbers[value] = number = objects.Count;
-                        objects.Add(value);
-                    }
-                    Out.Write((byte)Tag.Object);
-                    Out.Write(number);
+                    WriteReference(value);
                     break;
             }
+        }
+
+        /// <summary>Writes UTF-16 code units, since a string need not be valid Unicode.</summary>
+        void WriteString(string text)
+        {
+            Out.Write((byte)Tag.String);
+            Out.Write(text.Length);
+            Primitives.WriteArray(Out.BaseStream, text.ToCharArray(), sizeof(char));
+        }
+
+        /// <summary>Writes an object's number. <see cref="Finish"/> writes its contents.</summary>
+        void WriteReference(object value)
+        {
+            if (!objectNumbers.TryGetValue(value, out int number))
+            {
+                number = objects.Count;
+                objectNumbers[value] = number;
+                objects.Add(value);
+            }
+            Out.Write((byte)Tag.Object);
+            Out.Write(number);
         }
 
         void WriteFields(object value, Shape shape)
@@ -161,25 +171,32 @@ namespace Plait.Hosting
         void WriteDelegate(Delegate value)
         {
             Delegate[] parts = value.GetInvocationList();
+            // A method that was emitted at run time has no class, and cannot be found again.
             if (Array.Exists(parts, part => part.Method.DeclaringType == null))
             {
                 Out.Write((byte)Tag.Lost);
                 return;
             }
+
             Begin(Tag.Delegate, value.GetType());
             Out.Write(parts.Length);
             foreach (Delegate part in parts)
             {
                 WriteType(part.Method.DeclaringType);
-                string description;
-                if (!descriptions.TryGetValue(part.Method, out description))
-                    descriptions[part.Method] = description = TypeNames.Describe(part.Method);
-                Out.Write(description);
-                Out.Write(part.Method.GetGenericArguments().Length);
-                foreach (Type argument in part.Method.GetGenericArguments())
-                    WriteType(argument);
+                Out.Write(DescriptionOf(part.Method));
+                WriteTypes(part.Method.GetGenericArguments());
                 Write(part.Target);
             }
+        }
+
+        string DescriptionOf(MethodInfo method)
+        {
+            if (!descriptions.TryGetValue(method, out string description))
+            {
+                description = TypeNames.Describe(method);
+                descriptions[method] = description;
+            }
+            return description;
         }
 
         void WriteObject(object value)
@@ -189,21 +206,29 @@ namespace Plait.Hosting
             // The copy takes over whatever the finalizer would free.
             if (shape.HasFinalizer)
                 GC.SuppressFinalize(value);
+
             if (shape.Kind == ShapeKind.Array)
             {
-                var array = (Array)value;
-                for (int rank = 0; rank < array.Rank; rank++)
-                    Out.Write(array.GetLength(rank));
-                if (shape.RawSize > 0)
-                    Primitives.Transfer(array, shape.RawSize, Out.BaseStream, toStream: true);
-                else
-                    foreach (object item in array)
-                        Write(item);
+                WriteArray((Array)value, shape);
                 return;
             }
             WriteFields(value, shape);
             if (shape.Kind == ShapeKind.Keyed)
                 WriteItems(value, shape.Collection);
+        }
+
+        void WriteArray(Array array, Shape shape)
+        {
+            for (int dimension = 0; dimension < array.Rank; dimension++)
+                Out.Write(array.GetLength(dimension));
+
+            if (shape.RawSize > 0)
+            {
+                Primitives.WriteArray(Out.BaseStream, array, shape.RawSize);
+                return;
+            }
+            foreach (object item in array)
+                Write(item);
         }
 
         void WriteItems(object collection, Keyed kind)
@@ -223,11 +248,15 @@ namespace Plait.Hosting
                 foreach (object item in (IEnumerable)collection)
                     items.Add(item);
             }
+
             Out.Write(items.Count);
             foreach (object item in items)
                 Write(item);
         }
 
+        /// <summary>
+        /// Writes a type's name, and then what the new code needs in order to match its fields.
+        /// </summary>
         void Describe(Type type)
         {
             if (type.IsArray)
@@ -240,9 +269,7 @@ namespace Plait.Hosting
             {
                 Out.Write((byte)TypeForm.Generic);
                 WriteType(type.GetGenericTypeDefinition());
-                Out.Write(type.GenericTypeArguments.Length);
-                foreach (Type argument in type.GenericTypeArguments)
-                    WriteType(argument);
+                WriteTypes(type.GenericTypeArguments);
             }
             else
             {
@@ -250,6 +277,7 @@ namespace Plait.Hosting
                 Out.Write(TypeNames.HomeOf(type));
                 Out.Write(TypeNames.NameOf(type));
             }
+
             Shape shape = type.ContainsGenericParameters ? Shape.Of(typeof(object)) : Shape.Of(type);
             Out.Write((byte)shape.Kind);
             Out.Write(shape.Outline());
@@ -265,9 +293,13 @@ namespace Plait.Hosting
             WriteType(field.FieldType);
         }
 
-        /// <summary>Ends with where each object starts, where each type starts, and how many there are of both.</summary>
+        /// <summary>
+        /// Writes the objects and the types that have been referred to. The bytes end with where each object
+        /// starts, where each type starts, and how many there are of both.
+        /// </summary>
         internal MemoryStream Finish()
         {
+            // Both lists grow while they are being written.
             var starts = new List<int>();
             for (int number = 0; number < objects.Count; number++)
             {
@@ -279,6 +311,7 @@ namespace Plait.Hosting
                 starts.Add(Position);
                 Describe(types[number]);
             }
+
             foreach (int start in starts)
                 Out.Write(start);
             Out.Write(objects.Count);

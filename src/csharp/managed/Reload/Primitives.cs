@@ -23,6 +23,7 @@ namespace Plait.Hosting
                 case TypeCode.UInt32:
                 case TypeCode.Single:
                     return 4;
+                // IntPtr and UIntPtr have no code of their own.
                 case TypeCode.Object:
                     return IntPtr.Size;
                 default:
@@ -70,8 +71,15 @@ namespace Plait.Hosting
             return Convert.ChangeType(bits, type, null);
         }
 
-        /// <summary>Copies an array's memory to or from a stream.</summary>
-        internal static void Transfer(Array array, int elementSize, Stream stream, bool toStream)
+        /// <summary>Copies an array's memory to a stream.</summary>
+        internal static void WriteArray(Stream stream, Array array, int elementSize) =>
+            Transfer(array, elementSize, stream, toStream: true);
+
+        /// <summary>Fills an array's memory from a stream.</summary>
+        internal static void ReadArray(Stream stream, Array array, int elementSize) =>
+            Transfer(array, elementSize, stream, toStream: false);
+
+        static void Transfer(Array array, int elementSize, Stream stream, bool toStream)
         {
             const int ChunkBytes = 32 << 10;
             long size = array.LongLength * elementSize;
@@ -90,7 +98,8 @@ namespace Plait.Hosting
                     }
                     else
                     {
-                        Marshal.Copy(chunk, 0, memory, stream.Read(chunk, 0, count));
+                        int read = stream.Read(chunk, 0, count);
+                        Marshal.Copy(chunk, 0, memory, read);
                     }
                 }
             }

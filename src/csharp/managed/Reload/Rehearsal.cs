@@ -7,11 +7,12 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Compiles, on the thread that prepares a reload, what the swap and the next frame would otherwise compile on the
-    /// game's thread. It must run none of the scripts' code.
+    /// Compiles, on the thread that prepares a reload, what the swap and the next frame would otherwise
+    /// compile on the game's thread. It must run none of the scripts' code.
     /// </summary>
     static unsafe class Rehearsal
     {
+        /// <summary>The classes that the swap and the next frame use.</summary>
         static readonly Type[] Parts =
         {
             typeof(Entry),
@@ -21,6 +22,9 @@ namespace Plait.Hosting
             typeof(Callable),
             typeof(Functions),
             typeof(Snapshot),
+            typeof(InstanceState),
+            typeof(StaticState),
+            typeof(Fallbacks),
             typeof(GraphReader),
             typeof(GraphWriter),
             typeof(SavedTypes),
@@ -37,10 +41,13 @@ namespace Plait.Hosting
             typeof(Scratch),
         };
 
-        /// <summary>Goes through a reload before the scripts do, for the library code that this needs.</summary>
+        /// <summary>
+        /// A script that goes through a reload before the real ones do, so that the library code for that is
+        /// compiled.
+        /// </summary>
         sealed class Understudy : Entity
         {
-            internal object[] props =
+            internal object[] valuesOfEachKind =
             {
                 new Entity(0),
                 Vector3.One,
@@ -49,10 +56,22 @@ namespace Plait.Hosting
                 LogLevel.Info,
                 new List<int> { 0 },
             };
-            internal int serial = ++made;
-            static int made;
+
+            /// <summary>
+            /// A default that differs in each instance, which takes the reload through its test for an edited
+            /// default.
+            /// </summary>
+            internal int serial = NextSerial();
+            static int lastSerial;
+
+            static int NextSerial()
+            {
+                lastSerial++;
+                return lastSerial;
+            }
         }
 
+        /// <summary>Compiles all the methods of a class that are not generic.</summary>
         internal static void Compile(Type part)
         {
             RuntimeHelpers.RunClassConstructor(part.TypeHandle);
@@ -64,22 +83,40 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>Compiles ScriptCore, and the library code that it uses in a reload.</summary>
         internal static void OfCore()
         {
-            Array.ForEach(Parts, Compile);
+            foreach (Type type in Parts)
+                Compile(type);
             Stubs.LoopFor(typeof(void), typeof(float));
-
-            var script = new ScriptClass(typeof(Understudy));
-            Instances.Create(0, script, 0);
-            Request saved;
-            Snapshot.Save(&saved);
-            Instances.Destroy(0);
-            Instances.Create(0, script, 0);
-            var slot = default(Value);
-            Entry.Reply(&saved, Snapshot.Restore((byte*)saved.A, saved.B, true, &slot, 1));
-            Instances.Destroy(0);
+            ReloadOneInstance();
         }
 
+        static void ReloadOneInstance()
+        {
+            var script = new ScriptClass(typeof(Understudy));
+            Instances.Create(slot: 0, script: script, id: 0);
+            Request saved;
+            Snapshot.Save(&saved);
+            Instances.Destroy(slot: 0);
+
+            Instances.Create(slot: 0, script: script, id: 0);
+            var slotZero = default(Value);
+            List<string> resets = Snapshot.Restore(
+                (byte*)saved.A,
+                saved.B,
+                latest: true,
+                slots: &slotZero,
+                count: 1
+            );
+            Entry.Reply(&saved, resets);
+            Instances.Destroy(slot: 0);
+        }
+
+        /// <summary>
+        /// Compiles the scripts' constructors and callbacks, and the library code for the collections in
+        /// their fields.
+        /// </summary>
         internal static void OfScripts()
         {
             var precompiler = new Precompiler();
@@ -103,31 +140,29 @@ namespace Plait.Hosting
         /// <summary>A collection of this type, or null if making one might run a script's code.</summary>
         static object SampleOf(Type type)
         {
-            Type[] parts = type.GenericTypeArguments;
             if (
                 type.Namespace != "System.Collections.Generic"
                 || type.GetConstructor(Type.EmptyTypes) == null
-                || Array.Exists(
-                    parts,
-                    part =>
-                        part.IsValueType
-                        && !part.IsEnum
-                        && (part.IsGenericType || Assemblies.IsScript(part.Assembly))
-                )
             )
+            {
                 return null;
-            object sample = Activator.CreateInstance(type);
-            object[] items = Array.ConvertAll(
-                parts,
-                part =>
-                    part.IsValueType ? Activator.CreateInstance(part)
-                    : part == typeof(string) ? ""
-                    : null
-            );
-            if (sample is IDictionary && items[0] != null)
-                ((IDictionary)sample)[items[0]] = items[1];
-            Fingerprint.Of(sample);
-            return sample;
+            }
+            Type[] arguments = type.GenericTypeArguments;
+            if (Array.Exists(arguments, MayBeScriptsStruct))
+                return null;
+
+            object collection = Activator.CreateInstance(type);
+            object[] items = Array.ConvertAll(arguments, ExampleItem);
+            if (collection is IDictionary && items[0] != null)
+                ((IDictionary)collection)[items[0]] = items[1];
+            Fingerprint.Of(collection);
+            return collection;
         }
+
+        /// <summary>A generic struct counts too, since it may contain one of a script's.</summary>
+        static bool MayBeScriptsStruct(Type type) =>
+            type.IsValueType && !type.IsEnum && (type.IsGenericType || Assemblies.IsScript(type.Assembly));
+
+        static object ExampleItem(Type type) => type == typeof(string) ? "" : Members.ZeroOf(type);
     }
 }

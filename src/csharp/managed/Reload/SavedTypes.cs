@@ -37,19 +37,37 @@ namespace Plait.Hosting
             types = new SavedType[starts.Length];
         }
 
-        /// <summary>Reads a type's number. Only its name is resolved, which keeps the recursion shallow.</summary>
+        /// <summary>
+        /// Reads a type's number, and returns the new code's type of that name, or null. Its fields are not
+        /// matched, which keeps the recursion shallow.
+        /// </summary>
         internal Type ReadName() => Read(withFields: false).Type;
 
+        /// <summary>Reads a count, and then that many types.</summary>
+        internal Type[] ReadNames()
+        {
+            int count = input.ReadInt32();
+            var list = new Type[count];
+            for (int i = 0; i < count; i++)
+                list[i] = ReadName();
+            return list;
+        }
+
+        /// <summary>
+        /// Reads a type's number, and the type's description if that has not been read before.
+        /// </summary>
         internal SavedType Read(bool withFields = true)
         {
             int number = input.ReadInt32();
             SavedType saved = types[number];
             if (saved != null && (saved.Fields != null || !withFields))
                 return saved;
+
             long resume = input.BaseStream.Position;
             input.BaseStream.Position = starts[number];
             Type type = Resolve();
-            saved = types[number] = new SavedType { Type = type };
+            saved = new SavedType { Type = type };
+            types[number] = saved;
             if (withFields)
                 MatchFields(saved);
             input.BaseStream.Position = resume;
@@ -60,21 +78,28 @@ namespace Plait.Hosting
         {
             var form = (TypeForm)input.ReadByte();
             if (form == TypeForm.Named)
-                return TypeNames.Find(input.ReadString(), input.ReadString());
-            Type basis = ReadName();
-            int count = input.ReadInt32();
+            {
+                string assembly = input.ReadString();
+                string name = input.ReadString();
+                return TypeNames.Find(assembly, name);
+            }
             if (form == TypeForm.Array)
-                return count == 1 ? basis?.MakeArrayType() : basis?.MakeArrayType(count);
-            var arguments = new Type[count];
-            for (int i = 0; i < count; i++)
-                arguments[i] = ReadName();
+            {
+                Type element = ReadName();
+                int rank = input.ReadInt32();
+                return rank == 1 ? element?.MakeArrayType() : element?.MakeArrayType(rank);
+            }
+
+            Type definition = ReadName();
+            Type[] arguments = ReadNames();
             try
             {
-                return basis?.MakeGenericType(arguments);
+                return definition?.MakeGenericType(arguments);
             }
             catch (ArgumentException)
             {
-                return null; // an argument is gone, or no longer meets the constraints
+                // An argument is gone, or no longer meets the constraints.
+                return null;
             }
         }
 
@@ -85,10 +110,12 @@ namespace Plait.Hosting
             Shape shape = saved.Type == null || saved.Type.IsAbstract ? null : Shape.Of(saved.Type);
             if (shape != null && shape.Kind == kind && shape.Outline() == outline)
                 saved.Shape = shape;
-            saved.Fields = new FieldInfo[input.ReadInt32()];
-            saved.Edited = new bool?[saved.Fields.Length];
+
+            int fieldCount = input.ReadInt32();
+            saved.Fields = new FieldInfo[fieldCount];
+            saved.Edited = new bool?[fieldCount];
             int matched = 0;
-            for (int i = 0; i < saved.Fields.Length; i++)
+            for (int i = 0; i < fieldCount; i++)
             {
                 FieldInfo field = ReadField(saved.Shape?.Fields);
                 if (field == null || Array.IndexOf(saved.Fields, field) >= 0)
@@ -99,22 +126,27 @@ namespace Plait.Hosting
             saved.Grew = saved.Shape != null && matched < shape.Fields.Length;
         }
 
-        /// <summary>Finds a saved field among <paramref name="candidates"/>. It may have moved to or from a base class.</summary>
+        /// <summary>
+        /// Finds a saved field among <paramref name="candidates"/>. It may have moved to or from a base
+        /// class.
+        /// </summary>
         internal FieldInfo ReadField(FieldInfo[] candidates)
         {
-            string owner = input.ReadString(),
-                name = input.ReadString();
+            string owner = input.ReadString();
+            string name = input.ReadString();
             Type type = ReadName();
-            FieldInfo found = null;
             if (candidates == null)
                 return null;
+
+            FieldInfo found = null;
             foreach (FieldInfo field in candidates)
-                if (
-                    field.Name == name
-                    && field.FieldType == type
-                    && (found == null || field.DeclaringType.Name == owner)
-                )
+            {
+                if (field.Name != name || field.FieldType != type)
+                    continue;
+                // Of several with this name, the one in the same class as before is preferred.
+                if (found == null || field.DeclaringType.Name == owner)
                     found = field;
+            }
             return found;
         }
     }

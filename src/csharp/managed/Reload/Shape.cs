@@ -6,9 +6,12 @@ using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
+    /// <summary>The ways in which a value is carried through a reload.</summary>
     enum ShapeKind : byte
     {
-        /// <summary>Bound to the old code or to the system: a thread, a file, a task.</summary>
+        /// <summary>
+        /// Not carried, since it is bound to the old code or to the system: a thread, a file, a task.
+        /// </summary>
         Lost,
         Primitive,
         String,
@@ -17,55 +20,17 @@ namespace Plait.Hosting
         Object,
         Array,
 
-        /// <summary>A collection that must be filled again, because hashes and order may differ in the new code.</summary>
+        /// <summary>
+        /// A collection that must be filled again, because hashes and order may differ in the new code.
+        /// </summary>
         Keyed,
         Delegate,
         Type,
     }
 
-    /// <summary>How to make one of the library's dictionaries or sets again.</summary>
-    sealed class Keyed
-    {
-        /// <summary>The types of a key and, in a dictionary, of a value.</summary>
-        internal readonly Type[] Parts;
-        internal readonly MethodInfo Add;
-
-        readonly ConstructorInfo create,
-            createWithComparer;
-        readonly MethodInfo getComparer;
-        readonly object usualComparer;
-
-        internal Keyed(Type type)
-        {
-            Parts = type.IsGenericType
-                ? type.GetGenericArguments()
-                : new[] { typeof(object), typeof(object) };
-            Add = Parts.Length == 1 ? type.GetMethod("Add") : null;
-            create = type.GetConstructor(Type.EmptyTypes);
-            getComparer = type.GetMethod("get_Comparer");
-            if (getComparer == null)
-                return;
-            createWithComparer = type.GetConstructor(new[] { getComparer.ReturnType });
-            usualComparer = getComparer.Invoke(create.Invoke(null), null);
-        }
-
-        /// <summary>Null for the default one.</summary>
-        internal object ComparerOf(object collection)
-        {
-            object comparer = getComparer?.Invoke(collection, null);
-            return comparer == usualComparer ? null : comparer;
-        }
-
-        internal void Construct(object collection, object comparer)
-        {
-            if (comparer == null || createWithComparer == null)
-                create.Invoke(collection, null);
-            else
-                createWithComparer.Invoke(collection, new[] { comparer });
-        }
-    }
-
-    /// <summary>How values of one type cross a reload.</summary>
+    /// <summary>
+    /// How the values of one type are carried through a reload: their kind, and which of their fields.
+    /// </summary>
     sealed class Shape
     {
         static readonly Dictionary<Type, Shape> known = new Dictionary<Type, Shape>();
@@ -106,16 +71,17 @@ namespace Plait.Hosting
 
         internal static Shape Of(Type type)
         {
-            Shape shape;
             lock (known)
             {
-                if (known.TryGetValue(type, out shape))
+                if (known.TryGetValue(type, out Shape shape))
                     return shape;
-                // Listed before it is classified, because a type may contain itself.
-                known[type] = shape = new Shape(type);
+
+                // It is listed before it is classified, because a type may contain itself.
+                shape = new Shape(type);
+                known[type] = shape;
                 shape.Kind = shape.Classify();
+                return shape;
             }
-            return shape;
         }
 
         ShapeKind Classify()
@@ -143,24 +109,29 @@ namespace Plait.Hosting
             if (typeof(IAsyncStateMachine).IsAssignableFrom(Type))
                 return ShapeKind.Lost;
 
+            return ClassifyByFields();
+        }
+
+        /// <summary>Gathers the fields of a class or struct and of its base classes.</summary>
+        ShapeKind ClassifyByFields()
+        {
             var fields = new List<FieldInfo>();
-            for (
-                Type level = Type;
-                level != typeof(object) && level != typeof(ValueType);
-                level = level.BaseType
-            )
+            for (Type level = Type; !IsRootClass(level); level = level.BaseType)
             {
                 bool library = Assemblies.IsLibrary(level.Assembly);
                 if (library && KeyedTypes.Contains(level.Name))
                 {
                     foreach (Type argument in level.GetGenericArguments())
+                    {
                         if (Of(argument).Kind == ShapeKind.Lost)
                             return ShapeKind.Lost;
+                    }
                     Collection = new Keyed(level);
                     break;
                 }
-                HasFinalizer |=
-                    level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null;
+
+                if (level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null)
+                    HasFinalizer = true;
                 if (library && HoldsResource(level))
                     return ShapeKind.Lost;
                 foreach (FieldInfo field in level.GetFields(Members.Instance))
@@ -171,30 +142,39 @@ namespace Plait.Hosting
                         fields.Add(field);
                 }
             }
+
             Fields = fields.ToArray();
-            return Collection != null ? ShapeKind.Keyed
-                : Type.IsValueType ? ShapeKind.Struct
-                : ShapeKind.Object;
+            if (Collection != null)
+                return ShapeKind.Keyed;
+            return Type.IsValueType ? ShapeKind.Struct : ShapeKind.Object;
         }
 
-        static bool HoldsResource(Type type) =>
-            typeof(IDisposable).IsAssignableFrom(type) && !typeof(IEnumerator).IsAssignableFrom(type)
-            || typeof(MemberInfo).IsAssignableFrom(type)
-            || typeof(Assembly).IsAssignableFrom(type)
-            || type.GetMethod("Finalize", Members.Instance) != null;
+        static bool IsRootClass(Type type) => type == typeof(object) || type == typeof(ValueType);
 
-        /// <summary>A library's object is carried whole or not at all: half of one would break its invariants.</summary>
+        static bool HoldsResource(Type type)
+        {
+            // Every generic enumerator is disposable, whether or not it has anything to free.
+            bool isDisposable =
+                typeof(IDisposable).IsAssignableFrom(type) && !typeof(IEnumerator).IsAssignableFrom(type);
+            bool isReflection =
+                typeof(MemberInfo).IsAssignableFrom(type) || typeof(Assembly).IsAssignableFrom(type);
+            return isDisposable || isReflection || type.GetMethod("Finalize", Members.Instance) != null;
+        }
+
+        /// <summary>
+        /// A library's object is carried whole or not at all: half of one would break its invariants.
+        /// </summary>
         static bool LibraryFieldSurvives(Type type) =>
             type != typeof(IntPtr) && type != typeof(UIntPtr) && Of(type).Kind != ShapeKind.Lost;
 
         static int RawSizeOf(Type type)
         {
             if (type == typeof(Vector2))
-                return 8;
+                return 2 * sizeof(float);
             if (type == typeof(Vector3))
-                return 12;
+                return 3 * sizeof(float);
             if (type == typeof(Vector4) || type == typeof(Quaternion))
-                return 16;
+                return 4 * sizeof(float);
             return type.IsPrimitive ? Primitives.SizeOf(type) : 0;
         }
 
@@ -202,19 +182,21 @@ namespace Plait.Hosting
         internal bool Generated => !FromLibrary && Name[0] == '<';
 
         /// <summary>
-        /// What must be unchanged for an object of a generated type to go on in new code: its variables, and the
-        /// number of places at which it yields.
+        /// What must be unchanged for an object of a generated type to go on in new code: its variables, and
+        /// the number of places at which it yields.
         /// </summary>
         internal string Outline()
         {
             if (!Generated)
                 return "";
+
             var parts = new List<string>();
             byte[] code = Type.GetMethod("MoveNext", Members.Instance)?.GetMethodBody().GetILAsByteArray();
             foreach (FieldInfo field in Fields)
             {
-                bool current = code != null && field.Name.EndsWith("current", StringComparison.Ordinal);
-                parts.Add(current ? field.Name + CountStores(code, field.MetadataToken) : field.Name);
+                // An iterator stores to this field once for each yield.
+                bool isCurrent = code != null && field.Name.EndsWith("current", StringComparison.Ordinal);
+                parts.Add(isCurrent ? field.Name + CountStores(code, field.MetadataToken) : field.Name);
                 if (!Of(field.FieldType).Generated)
                     parts.Add(field.FieldType.ToString());
             }
@@ -223,11 +205,13 @@ namespace Plait.Hosting
 
         static int CountStores(byte[] code, int field)
         {
-            const byte StoreField = 0x7d;
+            const byte StoreField = 0x7d; // stfld
             int count = 0;
-            for (int at = 0; at + 4 < code.Length; at++)
+            for (int at = 0; at + sizeof(int) < code.Length; at++)
+            {
                 if (code[at] == StoreField && BitConverter.ToInt32(code, at + 1) == field)
                     count++;
+            }
             return count;
         }
     }

@@ -4,26 +4,35 @@ using System.Reflection;
 
 namespace Plait.Hosting
 {
-    /// <summary>Knows which classes have static state, and what it was when their static constructors ended.</summary>
+    /// <summary>
+    /// Knows which classes have static state, and what it was when their static constructors ended.
+    /// </summary>
     static class Statics
     {
         static readonly Dictionary<Type, Fingerprint[]> defaults = new Dictionary<Type, Fingerprint[]>();
+
+        /// <summary>
+        /// The classes with static fields for which nothing will call <see cref="Initialized"/>.
+        /// </summary>
         static List<Type> unannounced = new List<Type>();
 
-        /// <summary>A read-only number is a constant by another name: the new code's value always holds.</summary>
+        /// <summary>The static fields of a class that a reload carries.</summary>
         internal static FieldInfo[] FieldsOf(Type type) =>
-            Array.FindAll(
-                type.GetFields(Members.Static),
-                field =>
-                    !field.IsLiteral
-                    && !field.IsNotSerialized
-                    && !(field.IsInitOnly && field.FieldType.IsPrimitive)
-                    && (
-                        field.Name[0] != '<'
-                        || field.Name.EndsWith("k__BackingField", StringComparison.Ordinal)
-                    )
-            );
+            Array.FindAll(type.GetFields(Members.Static), IsCarried);
 
+        static bool IsCarried(FieldInfo field)
+        {
+            // A read-only number is a constant by another name, so the new code's value always holds.
+            bool isConstant = field.IsLiteral || (field.IsInitOnly && field.FieldType.IsPrimitive);
+            if (isConstant || field.IsNotSerialized)
+                return false;
+
+            // Of the compiler's own fields, only those behind properties hold state.
+            return !Members.IsGenerated(field)
+                || field.Name.EndsWith("k__BackingField", StringComparison.Ordinal);
+        }
+
+        /// <summary>Records a class's defaults, at the end of its static constructor.</summary>
         internal static void Initialized(Type type)
         {
             Fingerprint[] prints = Array.ConvertAll(
@@ -37,34 +46,31 @@ namespace Plait.Hosting
         /// <summary>The defaults of <see cref="FieldsOf"/>, or null if they were not seen.</summary>
         internal static Fingerprint[] DefaultsOf(Type type)
         {
-            Fingerprint[] prints;
             lock (defaults)
-                if (defaults.TryGetValue(type, out prints))
-                    return prints;
+            {
+                if (defaults.TryGetValue(type, out Fingerprint[] recorded))
+                    return recorded;
+            }
             if (type.TypeInitializer != null)
                 return null;
-            return Array.ConvertAll(
-                FieldsOf(type),
-                field =>
-                    Fingerprint.Of(
-                        field.FieldType.IsValueType ? Activator.CreateInstance(field.FieldType) : null
-                    )
-            );
+
+            // With no static constructor, every field starts as zero.
+            return Array.ConvertAll(FieldsOf(type), field => Fingerprint.Of(Members.ZeroOf(field.FieldType)));
         }
 
-        internal static void Index()
+        internal static void Index() => unannounced = Assemblies.Types.FindAll(HasUnannouncedStatics);
+
+        static bool HasUnannouncedStatics(Type type)
         {
+            if (type.IsEnum || type.ContainsGenericParameters || Members.IsGenerated(type))
+                return false;
             // Without rewritten code nothing reports a static constructor's end, so every class is read.
-            unannounced = Assemblies.Types.FindAll(type =>
-                !type.IsEnum
-                && !type.ContainsGenericParameters
-                && type.Name[0] != '<'
-                && FieldsOf(type).Length > 0
-                && (type.TypeInitializer == null || !Assemblies.Rewritten)
-            );
+            return FieldsOf(type).Length > 0 && (type.TypeInitializer == null || !Assemblies.Rewritten);
         }
 
-        /// <summary>The classes whose statics can be read without running a static constructor that had not run.</summary>
+        /// <summary>
+        /// The classes whose statics can be read without running a static constructor that had not run.
+        /// </summary>
         internal static List<Type> InUse()
         {
             var types = new List<Type>(unannounced);

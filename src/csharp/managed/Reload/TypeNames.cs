@@ -4,34 +4,38 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Names types and methods so that the new code can find their counterparts. The compiler numbers what it makes
-    /// for lambdas and iterators, and its numbers move when a member is added. So these are named for the method that
-    /// they were written in and their place among its others, and match for as long as it has as many.
+    /// Names types and methods so that the new code can find their counterparts. The compiler numbers what it
+    /// makes for lambdas and iterators, and its numbers move when a member is added. So such a member is
+    /// named for its family, which is all that were generated for the same method, and for its position in
+    /// that. It matches for as long as the family keeps its size.
     /// </summary>
     static class TypeNames
     {
+        /// <summary>How the name of one of Roslyn's closures starts.</summary>
         const string Closure = "<>c__DisplayClass";
 
-        /// <summary>The assembly's name for a library's type; empty for a script's, which may move between files.</summary>
+        /// <summary>
+        /// The assembly's name for a library's type; empty for a script's, which may move between files.
+        /// </summary>
         internal static string HomeOf(Type type) =>
             Assemblies.IsLibrary(type.Assembly) ? type.Assembly.FullName : "";
 
         internal static string NameOf(Type type)
         {
-            if (
-                type.Name[0] != '<'
-                || !type.IsNested
-                || type.IsGenericParameter
-                || Assemblies.IsLibrary(type.Assembly)
-            )
+            bool isGenerated = Members.IsGenerated(type) && type.IsNested && !type.IsGenericParameter;
+            if (!isGenerated || Assemblies.IsLibrary(type.Assembly))
                 return type.FullName ?? type.Name;
             return NameOf(type.DeclaringType) + "+<" + Place(type, NestedIn(type.DeclaringType), FamilyOf);
         }
 
+        /// <summary>
+        /// The type for the results of <see cref="HomeOf"/> and <see cref="NameOf"/>, or null.
+        /// </summary>
         internal static Type Find(string home, string name)
         {
             if (home != "")
-                return Type.GetType(name + ", " + home, false);
+                return Type.GetType(name + ", " + home, throwOnError: false);
+
             int nested = name.LastIndexOf("+<", StringComparison.Ordinal);
             if (nested < 0)
                 return Assemblies.FindType(name);
@@ -42,23 +46,27 @@ namespace Plait.Hosting
         /// <summary>Tells a method from the others of its type.</summary>
         internal static string Describe(MethodInfo method)
         {
-            if (method.Name[0] != '<')
+            if (!Members.IsGenerated(method))
                 return method.ToString();
             MethodInfo[] lambdas = Array.FindAll(
                 MethodsOf(method.DeclaringType),
-                other => other.Name[0] == '<'
+                other => Members.IsGenerated(other)
             );
             return method.ToString().Replace(method.Name, Place(method, lambdas, FamilyOf));
         }
 
+        /// <summary>The method for a result of <see cref="Describe"/>, or null.</summary>
         internal static MethodInfo FindMethod(Type owner, string description, Type[] arguments)
         {
             foreach (MethodInfo candidate in MethodsOf(owner))
             {
                 if (candidate.GetGenericArguments().Length != arguments.Length)
                     continue;
-                if (!description.Contains(candidate.Name[0] == '<' ? FamilyOf(candidate) : candidate.Name))
+                // This cheap test spares most candidates a full description.
+                string name = Members.IsGenerated(candidate) ? FamilyOf(candidate) : candidate.Name;
+                if (!description.Contains(name))
                     continue;
+
                 try
                 {
                     MethodInfo method =
@@ -74,12 +82,15 @@ namespace Plait.Hosting
             return null;
         }
 
+        /// <summary>
+        /// A generated member's family and its position there, as in "&lt;OnCreate&gt; 1 of 3".
+        /// </summary>
         static string Place<T>(T member, T[] siblings, Func<T, string> familyOf)
             where T : MemberInfo
         {
             string family = familyOf(member);
-            int before = 0,
-                count = 0;
+            int before = 0;
+            int count = 0;
             foreach (T sibling in siblings)
             {
                 if (familyOf(sibling) != family)
@@ -94,17 +105,20 @@ namespace Plait.Hosting
         static Type[] NestedIn(Type outer) =>
             Array.FindAll(
                 outer.GetNestedTypes(BindingFlags.NonPublic | BindingFlags.Public),
-                type => type.Name[0] == '<'
+                type => Members.IsGenerated(type)
             );
 
         static MethodInfo[] MethodsOf(Type type) => type.GetMethods(Members.Instance | Members.Static);
 
-        /// <summary>The part of a generated name in angle brackets, and what the weaver has added to it.</summary>
+        /// <summary>
+        /// The part of a generated name in angle brackets, and what the weaver has added to it.
+        /// </summary>
         static string FamilyOf(MemberInfo member)
         {
             string name = member.Name;
-            int added = name.IndexOf('$');
-            return name.Substring(0, name.LastIndexOf('>') + 1) + (added < 0 ? "" : name.Substring(added));
+            string origin = name.Substring(0, name.LastIndexOf('>') + 1);
+            int suffixStart = name.IndexOf('$');
+            return suffixStart < 0 ? origin : origin + name.Substring(suffixStart);
         }
 
         static string FamilyOf(Type type)
@@ -113,18 +127,30 @@ namespace Plait.Hosting
                 return FamilyOf((MemberInfo)type) + "iterator";
             if (!type.Name.StartsWith(Closure, StringComparison.Ordinal))
                 return FamilyOf((MemberInfo)type);
-            // Roslyn's closures have their method's number. Its name is on the lambdas, which an outer scope may lack.
-            string stem = type.Name.Substring(0, type.Name.IndexOf('_', Closure.Length) + 1);
-            foreach (Type scope in NestedIn(type.DeclaringType))
+            return MethodOfClosure(type) ?? type.Name;
+        }
+
+        /// <summary>
+        /// The name of the method for which Roslyn made a closure, or null. The closure's own name has only
+        /// the method's number. The lambdas have its name, but the closure of an outer scope may have no
+        /// lambda, so all with the same number are searched.
+        /// </summary>
+        static string MethodOfClosure(Type closure)
+        {
+            int numberEnd = closure.Name.IndexOf('_', Closure.Length);
+            if (numberEnd < 0)
+                return null;
+
+            string stem = closure.Name.Substring(0, numberEnd + 1);
+            foreach (Type scope in NestedIn(closure.DeclaringType))
             {
-                MethodInfo[] lambdas =
-                    stem != "" && scope.Name.StartsWith(stem, StringComparison.Ordinal)
-                        ? MethodsOf(scope)
-                        : null;
-                if (lambdas?.Length > 0)
+                if (!scope.Name.StartsWith(stem, StringComparison.Ordinal))
+                    continue;
+                MethodInfo[] lambdas = MethodsOf(scope);
+                if (lambdas.Length > 0)
                     return Members.Origin(lambdas[0].Name);
             }
-            return type.Name;
+            return null;
         }
     }
 }

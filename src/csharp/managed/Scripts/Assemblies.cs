@@ -5,7 +5,7 @@ using System.Reflection;
 
 namespace Plait.Hosting
 {
-    /// <summary>The assemblies of this load context. All come from memory, so no file is held open.</summary>
+    /// <summary>The assemblies of this domain. All come from memory, so no file is held open.</summary>
     static class Assemblies
     {
         const string BindingsName = "Plait.Bindings";
@@ -19,7 +19,9 @@ namespace Plait.Hosting
         /// <summary>Every name that <see cref="Load"/> has given.</summary>
         static readonly List<string> wanted = new List<string>();
 
-        /// <summary>The AssemblyLoadContext on .NET, and null on Mono, where the app domain does its job.</summary>
+        /// <summary>
+        /// The AssemblyLoadContext on .NET, and null on Mono, where the app domain does its job.
+        /// </summary>
         static object context;
 
         internal static readonly bool OnMono = Type.GetType("Mono.Runtime") != null;
@@ -37,11 +39,13 @@ namespace Plait.Hosting
             Rewritten = rewritten;
             byName[core.GetName().Name] = core;
             if (OnMono)
+            {
                 AppDomain.CurrentDomain.AssemblyResolve += Resolve;
-            else
-                context = Type.GetType("System.Runtime.Loader.AssemblyLoadContext")
-                    .GetMethod("GetLoadContext")
-                    .Invoke(null, new object[] { core });
+                return;
+            }
+
+            Type contextType = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");
+            context = contextType.GetMethod("GetLoadContext").Invoke(null, new object[] { core });
         }
 
         internal static void Stop()
@@ -50,42 +54,37 @@ namespace Plait.Hosting
                 AppDomain.CurrentDomain.AssemblyResolve -= Resolve;
         }
 
-        /// <summary>See the note on thread statics in <see cref="Engine"/>.</summary>
-        internal static bool MustStay() =>
-            !OnMono
-            && Types.Exists(type =>
-                Array.Exists(
-                    type.GetFields(Members.Static),
-                    field => field.IsDefined(typeof(ThreadStaticAttribute), false)
-                )
-            );
+        /// <summary>
+        /// Whether the domain must never be unloaded, because a script has a thread static;
+        /// <see cref="Engine"/> says why.
+        /// </summary>
+        internal static bool MustStay() => !OnMono && Types.Exists(HasThreadStatic);
 
-        static Assembly Resolve(object sender, ResolveEventArgs wanted)
+        static bool HasThreadStatic(Type type)
         {
-            Assembly assembly;
-            return byName.TryGetValue(new AssemblyName(wanted.Name).Name, out assembly) ? assembly : null;
+            FieldInfo[] fields = type.GetFields(Members.Static);
+            return Array.Exists(
+                fields,
+                field => field.IsDefined(typeof(ThreadStaticAttribute), inherit: false)
+            );
         }
 
-        /// <summary>Gives the assembly's name, then those of its references that are neither loaded nor the runtime's.</summary>
+        static Assembly Resolve(object sender, ResolveEventArgs request)
+        {
+            string name = new AssemblyName(request.Name).Name;
+            return byName.TryGetValue(name, out Assembly assembly) ? assembly : null;
+        }
+
+        /// <summary>
+        /// Gives the assembly's name, then those of its references that are neither loaded nor the runtime's.
+        /// </summary>
         internal static List<string> Load(byte[] image, byte[] symbols)
         {
-            Assembly assembly = OnMono
-                ? MonoCalls.Load(image, symbols)
-                : (Assembly)
-                    context
-                        .GetType()
-                        .GetMethod("LoadFromStream", new[] { typeof(Stream), typeof(Stream) })
-                        .Invoke(
-                            context,
-                            new object[]
-                            {
-                                new MemoryStream(image),
-                                symbols == null ? null : new MemoryStream(symbols),
-                            }
-                        );
+            Assembly assembly = OnMono ? MonoCalls.Load(image, symbols) : LoadIntoContext(image, symbols);
             string name = assembly.GetName().Name;
             if (byName.ContainsKey(name))
                 throw Conversion.Refusal("an assembly named " + name + " is already loaded");
+
             byName[name] = assembly;
             if (name == BindingsName)
                 Bindings = assembly;
@@ -94,21 +93,36 @@ namespace Plait.Hosting
 
             var names = new List<string> { name };
             foreach (AssemblyName reference in assembly.GetReferencedAssemblies())
+            {
                 if (!byName.ContainsKey(reference.Name) && !ComesWithRuntime(reference))
                     names.Add(reference.Name);
+            }
             wanted.AddRange(names);
             return names;
+        }
+
+        static Assembly LoadIntoContext(byte[] image, byte[] symbols)
+        {
+            MethodInfo load = context
+                .GetType()
+                .GetMethod("LoadFromStream", new[] { typeof(Stream), typeof(Stream) });
+            var imageStream = new MemoryStream(image);
+            MemoryStream symbolStream = symbols == null ? null : new MemoryStream(symbols);
+            return (Assembly)load.Invoke(context, new object[] { imageStream, symbolStream });
         }
 
         static bool ComesWithRuntime(AssemblyName name)
         {
             // All of the runtime's own are signed. Asking for another would leave the failure in its cache.
-            if ((name.GetPublicKeyToken()?.Length ?? 0) == 0)
+            byte[] key = name.GetPublicKeyToken();
+            if (key == null || key.Length == 0)
                 return false;
+
             if (!OnMono)
-                return File.Exists(
-                    Path.Combine(Path.GetDirectoryName(typeof(object).Assembly.Location), name.Name + ".dll")
-                );
+            {
+                string folder = Path.GetDirectoryName(typeof(object).Assembly.Location);
+                return File.Exists(Path.Combine(folder, name.Name + ".dll"));
+            }
             try
             {
                 return Assembly.Load(name) != null;
@@ -142,7 +156,9 @@ namespace Plait.Hosting
 
         internal static bool IsScript(Assembly assembly) => Scripts.Contains(assembly);
 
-        /// <summary>Whether an assembly belongs to the runtime, and so stays as it is through a reload.</summary>
+        /// <summary>
+        /// Whether an assembly belongs to the runtime, and so stays as it is through a reload.
+        /// </summary>
         internal static bool IsLibrary(Assembly assembly) =>
             assembly != core && assembly != Bindings && !IsScript(assembly);
 
@@ -151,10 +167,9 @@ namespace Plait.Hosting
         /// <summary>A type of the scripts, the bindings or ScriptCore.</summary>
         internal static Type FindType(string fullName)
         {
-            Type type;
-            return typesByName.TryGetValue(fullName, out type)
-                ? type
-                : Bindings.GetType(fullName) ?? core.GetType(fullName);
+            if (typesByName.TryGetValue(fullName, out Type type))
+                return type;
+            return Bindings.GetType(fullName) ?? core.GetType(fullName);
         }
     }
 }

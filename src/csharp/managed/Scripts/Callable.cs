@@ -29,6 +29,7 @@ namespace Plait.Hosting
 
         internal void Call(Entity instance, Value* arguments, int count, Request* reply)
         {
+            // The fast path, which allocates nothing.
             if (Bound == null)
             {
                 foreach (Invoker overload in overloads)
@@ -39,9 +40,12 @@ namespace Plait.Hosting
                     return;
                 }
             }
+
             object[] fitted = Incoming.ToObjects(arguments, count);
             Invoker chosen = Choose(ref fitted);
             object result = Invoke(chosen, instance, fitted);
+
+            // An iterator starts as a coroutine, but a sequence is a value like any other.
             if (result is IEnumerator && !(result is IEnumerable))
                 Coroutine.Start((IEnumerator)result, 0, instance);
             else if (result is Task)
@@ -52,10 +56,12 @@ namespace Plait.Hosting
                 Entry.Reply(reply, new[] { result });
         }
 
-        /// <summary>The first overload that the arguments fit, which are replaced by the converted ones.</summary>
+        /// <summary>
+        /// The first overload that the arguments fit, which are replaced by the converted ones.
+        /// </summary>
         internal Invoker Choose(ref object[] arguments)
         {
-            EngineException first = null;
+            EngineException reported = null;
             foreach (Invoker overload in overloads)
             {
                 try
@@ -65,11 +71,12 @@ namespace Plait.Hosting
                 }
                 catch (EngineException refusal)
                 {
-                    if (first == null || overload.Method.GetParameters().Length == arguments.Length)
-                        first = refusal;
+                    // The most useful refusal is that of an overload with the right number of parameters.
+                    if (reported == null || overload.Method.GetParameters().Length == arguments.Length)
+                        reported = refusal;
                 }
             }
-            throw first;
+            throw reported;
         }
 
         internal object Invoke(Invoker overload, Entity instance, object[] fitted) =>

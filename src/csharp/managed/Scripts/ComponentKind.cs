@@ -2,7 +2,9 @@ using System;
 
 namespace Plait.Hosting
 {
-    /// <summary>What the bindings implement for each component, so that finding one costs no reflection.</summary>
+    /// <summary>
+    /// What the bindings implement for each component, so that finding one costs no reflection.
+    /// </summary>
     abstract class ComponentSource
     {
         internal const string Suffix = "$Source";
@@ -11,12 +13,17 @@ namespace Plait.Hosting
         public abstract Component Make();
     }
 
+    /// <summary>Finds and makes the components of one class.</summary>
     static class ComponentKind<T>
         where T : Component
     {
+        /// <summary>Null if the engine has declared no such component.</summary>
         static readonly ComponentSource source;
 
-        /// <summary>An engine's core assembly may extend a generated component, or have one of its own.</summary>
+        /// <summary>
+        /// Whether the class is not itself a generated one. An engine's core assembly may extend a generated
+        /// component, or have one of its own.
+        /// </summary>
         static readonly bool extended;
 
         static ComponentKind()
@@ -25,6 +32,7 @@ namespace Plait.Hosting
             while (declared != typeof(Component) && declared.Assembly != Assemblies.Bindings)
                 declared = declared.BaseType;
             extended = declared != typeof(T);
+
             Type type = Assemblies.Bindings.GetType(declared.FullName + ComponentSource.Suffix);
             if (type != null)
                 source = (ComponentSource)Members.Allocate(type);

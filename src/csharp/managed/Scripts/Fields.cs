@@ -11,15 +11,15 @@ namespace Plait.Hosting
         {
             for (Type level = instance.GetType(); level != typeof(Entity); level = level.BaseType)
             {
-                MemberInfo member =
-                    level.GetField(name, Members.Instance)
-                    ?? (MemberInfo)
-                        Array.Find(
-                            level.GetProperties(Members.Instance),
-                            property => property.Name == name && IsReadable(property)
-                        );
-                if (member != null)
-                    return member;
+                FieldInfo field = level.GetField(name, Members.Instance);
+                if (field != null)
+                    return field;
+
+                foreach (PropertyInfo property in level.GetProperties(Members.Instance))
+                {
+                    if (property.Name == name && IsReadable(property))
+                        return property;
+                }
             }
             throw new EngineException(
                 Status.NotFound,
@@ -55,7 +55,8 @@ namespace Plait.Hosting
             var field = member as FieldInfo;
             try
             {
-                if (field != null ? field.IsInitOnly : !((PropertyInfo)member).CanWrite)
+                bool isReadOnly = field != null ? field.IsInitOnly : !((PropertyInfo)member).CanWrite;
+                if (isReadOnly)
                     throw Conversion.Refusal("it is read-only");
                 value = Conversion.To(TypeOf(member), value);
             }
@@ -63,42 +64,47 @@ namespace Plait.Hosting
             {
                 throw Conversion.Refusal(instance.GetType().FullName + "." + name + ": " + refusal.Message);
             }
+
             if (field != null)
                 field.SetValue(instance, value);
             else
                 ((PropertyInfo)member).SetValue(instance, value);
         }
 
-        /// <summary>For each public field: a list of its name, type, enum members, default, range and tooltip.</summary>
+        /// <summary>
+        /// For each public field: a list of its name, type, enum members, default, range and tooltip.
+        /// </summary>
         internal static List<object> Describe(ScriptClass script)
         {
+            List<MemberInfo> members = ListedMembers(script.Type);
+            if (members.Count == 0)
+                return new List<object>();
+            return Sample.Read(script, sample => Describe(members, sample));
+        }
+
+        /// <summary>
+        /// The fields and properties that an inspector shows, with those of base classes first.
+        /// </summary>
+        static List<MemberInfo> ListedMembers(Type script)
+        {
             var members = new List<MemberInfo>();
-            for (Type level = script.Type; level != typeof(Entity); level = level.BaseType)
+            for (Type level = script; level != typeof(Entity); level = level.BaseType)
             {
-                var own = new List<MemberInfo>(
-                    Array.FindAll(
-                        level.GetFields(Members.Instance),
-                        field => field.IsPublic && !field.IsInitOnly && !field.IsNotSerialized
-                    )
-                );
-                own.AddRange(
-                    Array.FindAll(
-                        level.GetProperties(Members.Instance),
-                        property =>
-                            IsReadable(property)
-                            && property.GetGetMethod() != null
-                            && property.GetSetMethod() != null
-                    )
-                );
+                var own = new List<MemberInfo>();
+                own.AddRange(Array.FindAll(level.GetFields(Members.Instance), IsListedField));
+                own.AddRange(Array.FindAll(level.GetProperties(Members.Instance), IsListedProperty));
                 own.RemoveAll(member => members.Exists(hiding => hiding.Name == member.Name));
                 members.InsertRange(0, own);
             }
-            members.RemoveAll(member => DeclaredType(TypeOf(member), 0) == null);
-
-            return members.Count == 0
-                ? new List<object>()
-                : Sample.Read(script, sample => Describe(members, sample));
+            members.RemoveAll(member => DeclaredType(TypeOf(member), depth: 0) == null);
+            return members;
         }
+
+        static bool IsListedField(FieldInfo field) =>
+            field.IsPublic && !field.IsInitOnly && !field.IsNotSerialized;
+
+        static bool IsListedProperty(PropertyInfo property) =>
+            IsReadable(property) && property.GetGetMethod() != null && property.GetSetMethod() != null;
 
         static List<object> Describe(List<MemberInfo> members, Entity sample)
         {
@@ -107,17 +113,12 @@ namespace Plait.Hosting
             {
                 Type type = TypeOf(member);
                 var range = member.GetCustomAttribute<RangeAttribute>();
-                reply.Add(
-                    new[]
-                    {
-                        member.Name,
-                        HoldsId(member) ? "entity" : DeclaredType(type, 0),
-                        type.IsEnum ? MembersOf(type) : null,
-                        DefaultOf(sample, member),
-                        range == null ? null : new[] { range.Min, range.Max },
-                        member.GetCustomAttribute<TooltipAttribute>()?.Text ?? "",
-                    }
-                );
+                string typeName = HoldsId(member) ? "entity" : DeclaredType(type, depth: 0);
+                object enumMembers = type.IsEnum ? MembersOf(type) : null;
+                object defaultValue = DefaultOf(sample, member);
+                double[] bounds = range == null ? null : new[] { range.Min, range.Max };
+                string tooltip = member.GetCustomAttribute<TooltipAttribute>()?.Text ?? "";
+                reply.Add(new object[] { member.Name, typeName, enumMembers, defaultValue, bounds, tooltip });
             }
             return reply;
         }
@@ -130,7 +131,8 @@ namespace Plait.Hosting
             }
             catch (TargetInvocationException)
             {
-                return null; // a property that needs its entity has no default to show
+                // A property that needs its entity has no default to show.
+                return null;
             }
         }
 
@@ -142,7 +144,9 @@ namespace Plait.Hosting
             return members;
         }
 
-        /// <summary>The name that a declaration has for a type, or null if its values cannot cross the border.</summary>
+        /// <summary>
+        /// The name that a declaration has for a type, or null if its values cannot be passed to the engine.
+        /// </summary>
         static string DeclaredType(Type type, int depth)
         {
             // A record may hold itself, as a tree's node does.
@@ -161,6 +165,14 @@ namespace Plait.Hosting
                 return "entity";
             if (Stubs.KindOf(type) != Kind.Nil)
                 return Stubs.KindOf(type).ToString().ToLowerInvariant();
+            return DeclaredContainer(type, depth);
+        }
+
+        /// <summary>
+        /// "list" or "map" if a type is one and all that it holds can be passed; else null.
+        /// </summary>
+        static string DeclaredContainer(Type type, int depth)
+        {
             Type element = Conversion.ElementOf(type);
             Type[] parts = element != null ? new[] { element } : Conversion.PairOf(type);
             if (parts == null && Conversion.IsRecord(type))

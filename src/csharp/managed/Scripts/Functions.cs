@@ -5,8 +5,8 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// The functions that Rust knows by number. A method's number is negative and good until the next reload; a
-    /// delegate's is positive and good until released. Zero is none.
+    /// The functions that Rust knows by number. A method's number is negative and good until the next reload;
+    /// a delegate's is positive and good until released. Zero is none.
     /// </summary>
     static unsafe class Functions
     {
@@ -16,10 +16,10 @@ namespace Plait.Hosting
 
         internal static Callable At(long number)
         {
-            Callable found;
+            // The first method has the number -1, whose complement is 0.
             if (number < 0)
                 return methods[(int)~number];
-            if (Delegates.TryGetValue(number, out found))
+            if (Delegates.TryGetValue(number, out Callable found))
                 return found;
             throw new EngineException(
                 Status.NotFound,
@@ -38,12 +38,17 @@ namespace Plait.Hosting
         /// <summary>The methods of a name, private and inherited ones too, the most derived first.</summary>
         static MethodInfo[] Named(Type type, string name, BindingFlags kind)
         {
-            // Not asked for by name, since .NET would remember every name that a script makes up.
+            // Reflection is not asked for them by name, since .NET would remember every name that a script
+            // makes up.
             var found = new List<MethodInfo>();
             for (; type != null && type != typeof(Entity) && type != typeof(object); type = type.BaseType)
+            {
                 foreach (MethodInfo method in type.GetMethods(kind))
+                {
                     if (method.Name == name && !method.ContainsGenericParameters && !method.IsAbstract)
                         found.Add(method);
+                }
+            }
             return found.ToArray();
         }
 
@@ -58,13 +63,14 @@ namespace Plait.Hosting
         /// <summary>Takes <c>Namespace.Class.Method</c>, with dots before nested classes too.</summary>
         internal static long FindStatic(string name)
         {
-            long number;
-            if (statics.TryGetValue(name, out number))
+            if (statics.TryGetValue(name, out long number))
                 return number;
+
             int dot = name.LastIndexOf('.');
             string owner = name.Substring(0, Math.Max(dot, 0));
             Type type = Assemblies.Types.FindLast(candidate => candidate.FullName.Replace('+', '.') == owner);
-            number = Add(Named(type, name.Substring(dot + 1), Members.Static));
+            MethodInfo[] overloads = Named(type, name.Substring(dot + 1), Members.Static);
+            number = Add(overloads);
             if (number != 0)
                 statics[name] = number;
             return number;
@@ -78,14 +84,12 @@ namespace Plait.Hosting
             var foreign = function.Target as ForeignFunction;
             if (foreign != null && function.GetInvocationList().Length == 1)
                 return foreign.Handle;
-            long number = ++Engine.Link->LastToken;
+
+            long number = Engine.NewToken();
             Delegates[number] = new Callable(function);
             var owner = function.Target as Entity;
-            return Engine.Ask(
-                Service.WrapFunction,
-                number,
-                (object)owner != null && owner.Attached ? owner.slot : -1L
-            );
+            long slot = (object)owner != null && owner.Attached ? owner.slot : Instances.NoSlot;
+            return Engine.Ask(Service.WrapFunction, number, slot);
         }
 
         /// <summary>A delegate for the runtime's handle: the very one, if it came from C#.</summary>
@@ -95,73 +99,31 @@ namespace Plait.Hosting
             return own != 0 ? At(own).Bound : new Function(new ForeignFunction(handle).Invoke);
         }
 
-        /// <summary>Another language's function as a delegate of any type, such as <c>Func&lt;int, bool&gt;</c>.</summary>
+        /// <summary>
+        /// Another language's function as a delegate of any type, such as <c>Func&lt;int, bool&gt;</c>.
+        /// </summary>
         internal static Delegate Adapt(Type type, Delegate function)
         {
             var foreign = function.Target as ForeignFunction;
             if (foreign == null || type.BaseType != typeof(MulticastDelegate))
                 return null;
+
             MethodInfo invoke = type.GetMethod("Invoke");
             var takes = new List<Type>(Stubs.ParametersOf(invoke));
             bool returns = invoke.ReturnType != typeof(void);
-            // Methods, not generated code, so that a reload can carry the delegate.
-            MethodInfo adapter = typeof(ForeignFunction).GetMethod(
-                (returns ? "Ask" : "Tell") + takes.Count,
-                Members.Instance
-            );
+
+            // The adapters are ordinary methods and not generated code, so that a reload can carry the
+            // delegate.
+            string adapterName = (returns ? "Func" : "Action") + takes.Count;
+            MethodInfo adapter = typeof(ForeignFunction).GetMethod(adapterName, Members.Instance);
             if (adapter == null || takes.Exists(parameter => parameter.IsByRef || parameter.IsPointer))
                 return null;
+
             if (returns)
                 takes.Add(invoke.ReturnType);
             if (takes.Count > 0)
                 adapter = adapter.MakeGenericMethod(takes.ToArray());
-            return Delegate.CreateDelegate(type, foreign, adapter, false);
+            return Delegate.CreateDelegate(type, foreign, adapter, throwOnBindFailure: false);
         }
-    }
-
-    /// <summary>Holds one count of a function that lives in another language.</summary>
-    sealed class ForeignFunction
-    {
-        internal readonly long Handle;
-
-        internal ForeignFunction(long handle)
-        {
-            Handle = handle;
-        }
-
-        ~ForeignFunction()
-        {
-            // A copy in the new code takes the count over at a reload; mail of retired code is never delivered.
-            Mailbox.Post(null, handle => Engine.Ask(Service.ReleaseFunction, (long)handle), Handle);
-        }
-
-        internal object Invoke(params object[] arguments)
-        {
-            object result = Engine.Request(Service.CallFunction, Handle, "", arguments);
-            GC.KeepAlive(this);
-            return result;
-        }
-
-        R Ask<R>(params object[] arguments) => (R)Conversion.To(typeof(R), Invoke(arguments));
-
-        internal void Tell0() => Invoke();
-
-        internal void Tell1<A>(A a) => Invoke(new object[] { a });
-
-        internal void Tell2<A, B>(A a, B b) => Invoke(a, b);
-
-        internal void Tell3<A, B, C>(A a, B b, C c) => Invoke(a, b, c);
-
-        internal void Tell4<A, B, C, D>(A a, B b, C c, D d) => Invoke(a, b, c, d);
-
-        internal R Ask0<R>() => Ask<R>();
-
-        internal R Ask1<A, R>(A a) => Ask<R>(new object[] { a });
-
-        internal R Ask2<A, B, R>(A a, B b) => Ask<R>(a, b);
-
-        internal R Ask3<A, B, C, R>(A a, B b, C c) => Ask<R>(a, b, c);
-
-        internal R Ask4<A, B, C, D, R>(A a, B b, C c, D d) => Ask<R>(a, b, c, d);
     }
 }

@@ -7,13 +7,19 @@ namespace Plait.Hosting
     /// <summary>The live instances, by slot and by entity.</summary>
     static class Instances
     {
+        /// <summary>What Rust is given in place of a slot, for no instance.</summary>
+        internal const long NoSlot = -1;
+
+        /// <summary>By slot, with null in each that is free.</summary>
         internal static Entity[] Slots = new Entity[64];
 
         /// <summary>The first instance on each entity; the others follow it in the order attached.</summary>
         static readonly Dictionary<ulong, Entity> firsts = new Dictionary<ulong, Entity>();
 
+        /// <summary>The instance in a slot, or null. A negative slot becomes too large by the cast.</summary>
         internal static Entity At(long slot) => (ulong)slot < (ulong)Slots.Length ? Slots[slot] : null;
 
+        /// <summary>The first instance on an entity that is of a type, or null.</summary>
         internal static Entity Find(ulong id, Type type)
         {
             Engine.RequireGameThread();
@@ -24,7 +30,9 @@ namespace Plait.Hosting
             return instance;
         }
 
-        /// <summary>An object for an id: a script's instance where there is one, since that allocates nothing.</summary>
+        /// <summary>
+        /// An object for an id: a script's instance where there is one, since that allocates nothing.
+        /// </summary>
         internal static Entity EntityOf(ulong id)
         {
             Entity instance;
@@ -37,34 +45,38 @@ namespace Plait.Hosting
         {
             if (slot >= Slots.Length)
                 Array.Resize(ref Slots, (int)Math.Max(slot + 1, 2L * Slots.Length));
-            // In place before its constructor runs, which may use ID and GetComponent.
+
+            // The instance is in place before its constructor runs, which may use ID and GetComponent.
             var instance = (Entity)Members.Allocate(script.Type);
             instance.id = id;
             instance.slot = slot;
             instance.script = script;
             Slots[slot] = instance;
-            Entity last;
-            if (firsts.TryGetValue(id, out last))
-            {
-                while ((object)last.nextOnEntity != null)
-                    last = last.nextOnEntity;
-                last.nextOnEntity = instance;
-            }
-            else
-            {
-                firsts[id] = instance;
-            }
-            bool made = false;
+            AddToEntity(instance);
+
+            bool isConstructed = false;
             try
             {
                 script.Construct(instance);
-                made = true;
+                isConstructed = true;
             }
             finally
             {
-                if (!made)
+                if (!isConstructed)
                     Destroy(slot);
             }
+        }
+
+        static void AddToEntity(Entity instance)
+        {
+            if (!firsts.TryGetValue(instance.id, out Entity last))
+            {
+                firsts[instance.id] = instance;
+                return;
+            }
+            while ((object)last.nextOnEntity != null)
+                last = last.nextOnEntity;
+            last.nextOnEntity = instance;
         }
 
         /// <summary>The instance is detached, though one of its methods may still be running.</summary>
@@ -74,6 +86,11 @@ namespace Plait.Hosting
             if ((object)instance == null || instance.detached)
                 return;
             instance.detached = true;
+            RemoveFromEntity(instance);
+        }
+
+        static void RemoveFromEntity(Entity instance)
+        {
             Entity before = firsts[instance.id];
             if (!ReferenceEquals(before, instance))
             {
@@ -101,16 +118,19 @@ namespace Plait.Hosting
             Slots[slot] = null;
         }
 
+        /// <summary>Clears the references of an instance that has been disabled for lack of memory.</summary>
         internal static void ReleaseMemory(long slot)
         {
             Entity instance = At(slot);
             if ((object)instance == null)
                 return;
             foreach (FieldInfo field in Members.InstanceFields(instance.GetType()))
+            {
                 if (Members.HoldsReferences(field.FieldType))
                     field.SetValue(instance, null);
+            }
             // A reload that revives it starts it afresh.
-            Snapshot.Emptied.Add(instance);
+            InstanceState.Emptied.Add(instance);
             Verdict.Emptied(instance);
         }
 

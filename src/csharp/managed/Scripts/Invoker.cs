@@ -3,7 +3,9 @@ using System.Reflection;
 
 namespace Plait.Hosting
 {
-    /// <summary>Calls one method: through a stub when the arguments are as it takes them, else by reflection.</summary>
+    /// <summary>
+    /// Calls one method: through a stub when the arguments are as it takes them, else by reflection.
+    /// </summary>
     sealed unsafe class Invoker
     {
         internal readonly MethodBase Method;
@@ -12,7 +14,9 @@ namespace Plait.Hosting
         readonly ParameterInfo[] parameters;
         readonly Type[] types;
 
-        /// <summary>Null if no stub can call the method.</summary>
+        /// <summary>
+        /// The kind of value that a stub reads for each parameter, or null if no stub can call the method.
+        /// </summary>
         readonly Kind[] kinds;
         CallStub stub;
         IntPtr code;
@@ -24,10 +28,10 @@ namespace Plait.Hosting
             parameters = method.GetParameters();
             types = Stubs.ParametersOf(method);
             kinds = Array.ConvertAll(types, Stubs.KindOf);
-            if (
-                Array.IndexOf(kinds, Kind.Nil) >= 0
-                || Result != typeof(void) && Stubs.KindOf(Result) == Kind.Nil
-            )
+
+            bool canPassArguments = Array.IndexOf(kinds, Kind.Nil) < 0;
+            bool canPassResult = Result == typeof(void) || Stubs.KindOf(Result) != Kind.Nil;
+            if (!canPassArguments || !canPassResult)
                 kinds = null;
         }
 
@@ -39,8 +43,10 @@ namespace Plait.Hosting
             for (int i = 0; i < count; i++)
             {
                 Value* argument = arguments + i;
+                // An int may stand for an entity.
                 if (argument->Kind != kinds[i] && !(argument->Kind == Kind.Int && kinds[i] == Kind.Entity))
                     return false;
+                // A number that is too large for an int is left to the slow path, which refuses it.
                 if (kinds[i] == Kind.Int && argument->Bits != (int)argument->Bits && types[i] == typeof(int))
                     return false;
             }
@@ -67,31 +73,35 @@ namespace Plait.Hosting
         {
             bool variadic =
                 parameters.Length > 0
-                && parameters[parameters.Length - 1].IsDefined(typeof(ParamArrayAttribute), false);
-            int fixedCount = parameters.Length - (variadic ? 1 : 0);
-            if (
-                given.Length > fixedCount && !variadic
-                || given.Length < fixedCount && !parameters[given.Length].IsOptional
-            )
-                throw Conversion.Refusal(
-                    Signature()
-                        + " cannot take "
-                        + given.Length
-                        + " argument"
-                        + (given.Length == 1 ? "" : "s")
-                );
+                && parameters[parameters.Length - 1].IsDefined(typeof(ParamArrayAttribute), inherit: false);
+            int fixedCount = variadic ? parameters.Length - 1 : parameters.Length;
+
+            bool tooMany = given.Length > fixedCount && !variadic;
+            bool tooFew = given.Length < fixedCount && !parameters[given.Length].IsOptional;
+            if (tooMany || tooFew)
+            {
+                string noun = given.Length == 1 ? " argument" : " arguments";
+                throw Conversion.Refusal(Signature() + " cannot take " + given.Length + noun);
+            }
+
             var fitted = new object[parameters.Length];
             for (int i = 0; i < fixedCount; i++)
                 fitted[i] = i < given.Length ? Fit(i, types[i], given[i]) : Type.Missing;
             if (variadic)
-            {
-                Type element = types[fixedCount].GetElementType();
-                Array rest = Array.CreateInstance(element, Math.Max(given.Length - fixedCount, 0));
-                for (int i = 0; i < rest.Length; i++)
-                    rest.SetValue(Fit(fixedCount + i, element, given[fixedCount + i]), i);
-                fitted[fixedCount] = rest;
-            }
+                fitted[fixedCount] = GatherRest(given, fixedCount);
             return fitted;
+        }
+
+        Array GatherRest(object[] given, int fixedCount)
+        {
+            Type element = types[fixedCount].GetElementType();
+            Array rest = Array.CreateInstance(element, Math.Max(given.Length - fixedCount, 0));
+            for (int i = 0; i < rest.Length; i++)
+            {
+                int position = fixedCount + i;
+                rest.SetValue(Fit(position, element, given[position]), i);
+            }
+            return rest;
         }
 
         object Fit(int position, Type type, object value)
@@ -108,10 +118,10 @@ namespace Plait.Hosting
             }
         }
 
-        string Signature() =>
-            Members.SourceName(Method)
-            + "("
-            + string.Join(", ", Array.ConvertAll(types, Conversion.NameOf))
-            + ")";
+        string Signature()
+        {
+            string[] typeNames = Array.ConvertAll(types, Conversion.NameOf);
+            return Members.SourceName(Method) + "(" + string.Join(", ", typeNames) + ")";
+        }
     }
 }

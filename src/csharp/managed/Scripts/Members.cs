@@ -16,7 +16,17 @@ namespace Plait.Hosting
         /// <summary>An object on which no constructor has run.</summary>
         internal static object Allocate(Type type) => FormatterServices.GetUninitializedObject(type);
 
-        /// <summary>Inherited ones too, but not those that make an object an <see cref="Entity"/>.</summary>
+        /// <summary>The value of <c>default(T)</c>, boxed.</summary>
+        internal static object ZeroOf(Type type) => type.IsValueType ? Activator.CreateInstance(type) : null;
+
+        /// <summary>
+        /// Whether the compiler has made up a type or a member, as for a lambda or an iterator.
+        /// </summary>
+        internal static bool IsGenerated(MemberInfo member) => member.Name[0] == '<';
+
+        /// <summary>
+        /// A type's instance fields, with inherited ones but without those of <see cref="Entity"/> itself.
+        /// </summary>
         internal static FieldInfo[] InstanceFields(Type type)
         {
             var fields = new List<FieldInfo>();
@@ -35,27 +45,36 @@ namespace Plait.Hosting
             return Array.Exists(type.GetFields(Instance), field => HoldsReferences(field.FieldType));
         }
 
-        /// <summary>The compiler names what it generates <c>&lt;Origin&gt;suffix</c>.</summary>
+        /// <summary>
+        /// The name in the source that a member comes from. The compiler names what it generates
+        /// <c>&lt;Origin&gt;suffix</c>, and the weaver names a handler's wrapper <c>Origin$Handler</c>.
+        /// </summary>
         internal static string Origin(string name)
         {
             int end = name.IndexOf('>');
-            return name[0] == '<' && end > 1
-                ? name.Substring(0, end).TrimStart('<')
-                : name.Replace("$Handler", "");
+            if (name[0] == '<' && end > 1)
+                return name.Substring(0, end).TrimStart('<');
+            return name.Replace("$Handler", "");
         }
 
         internal static string SourceName(FieldInfo field) => Origin(field.Name);
 
-        internal static string SourceName(MethodBase method) =>
-            method.Name == "MoveNext" && method.DeclaringType.Name[0] == '<'
-                ? SourceName(method.DeclaringType)
-                : Written(method.DeclaringType).FullName + "." + Origin(method.Name);
+        /// <summary>
+        /// A method's full name as its author wrote it, also for a lambda or a state machine's method.
+        /// </summary>
+        internal static string SourceName(MethodBase method)
+        {
+            if (method.Name == "MoveNext" && IsGenerated(method.DeclaringType))
+                return SourceName(method.DeclaringType);
+            return Written(method.DeclaringType).FullName + "." + Origin(method.Name);
+        }
 
         /// <summary>For an iterator, the name of the method that it was made from.</summary>
         internal static string SourceName(Type type) =>
-            type.Name[0] == '<' ? Written(type).FullName + "." + Origin(type.Name) : type.Name;
+            IsGenerated(type) ? Written(type).FullName + "." + Origin(type.Name) : type.Name;
 
+        /// <summary>The nearest class around a type that is not generated, or the type itself.</summary>
         static Type Written(Type type) =>
-            type.Name[0] == '<' && type.IsNested ? Written(type.DeclaringType) : type;
+            IsGenerated(type) && type.IsNested ? Written(type.DeclaringType) : type;
     }
 }

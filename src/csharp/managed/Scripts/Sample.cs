@@ -2,9 +2,15 @@ using System;
 
 namespace Plait.Hosting
 {
-    /// <summary>An instance on no entity, for its defaults. No call about that entity reaches the engine.</summary>
+    /// <summary>
+    /// Makes an instance that is on no entity, to read the defaults of a script's fields. While it is in use,
+    /// a call about its entity is withheld from the engine.
+    /// </summary>
     static unsafe class Sample
     {
+        /// <summary>
+        /// Constructs such an instance, passes it to <paramref name="read"/>, and discards it.
+        /// </summary>
         internal static T Read<T>(ScriptClass script, Func<Entity, T> read)
         {
             Sampling outer = Engine.Link->Sampling;

@@ -1,4 +1,3 @@
-using System;
 using System.Collections.Generic;
 using System.Linq;
 using Mono.Cecil;
@@ -7,153 +6,112 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Adds the checks that stop endless loops, recursion and allocation. A check reads the alarm, and calls
-    /// <c>Guard.Check</c> only if it is up. A deep check also tests that the stack is the game thread's and has room;
-    /// so it always makes the call on a script's own thread, which has no alarm.
+    /// Decides where a method needs the checks that stop endless loops, recursion and allocation, and puts
+    /// them there. <see cref="CheckEmitter"/> writes their code.
     /// </summary>
     sealed class Checks
     {
-        /// <summary>An array of a constant length up to this is too small to ask for.</summary>
+        /// <summary>
+        /// An array of a constant length up to this is made without asking whether it fits.
+        /// </summary>
         const int SmallArray = 1024;
 
-        /// <summary>A method that would need more checks than this, one for each way to a call, has one at its start.</summary>
+        /// <summary>
+        /// A method that would need more checks than this, one for each way to a call, has one at its start.
+        /// </summary>
         const int MaxLateChecks = 3;
 
-        /// <summary>In instructions.</summary>
+        /// <summary>The most instructions of a recursive method that is worth inlining into itself.</summary>
         const int SmallMethod = 32;
 
-        /// <summary>The registers of x64.</summary>
-        const int MaxSetAside = 16;
+        /// <summary>
+        /// The most floats that a check saves, which is the number of registers that x64 has for them.
+        /// </summary>
+        const int MaxSavedFloats = 16;
 
         readonly CoreClass guard;
         readonly Calls calls;
         readonly LargeFrames largeFrames;
-        readonly long stackFloor,
-            stackSpan,
-            alarm;
+        readonly CheckEmitter emitter;
 
-        /// <summary>
-        /// Each check as a method, for .NET to inline: a call leaves its caller small enough to be inlined too. Null on
-        /// Mono, where inlined code has no line.
-        /// </summary>
-        readonly MethodDefinition shallowCheck,
-            deepCheck;
-
-        internal Checks(
-            ModuleDefinition module,
-            CoreClass guard,
-            Calls calls,
-            LargeFrames largeFrames,
-            Job job
-        )
+        internal Checks(CoreClass guard, Calls calls, LargeFrames largeFrames, CheckEmitter emitter)
         {
             this.guard = guard;
             this.calls = calls;
             this.largeFrames = largeFrames;
-            // The first two words of ScriptCore's Link.
-            stackFloor = job.Link;
-            stackSpan = job.Link + sizeof(long);
-            alarm = job.Alarm;
-            if (Type.GetType("Mono.Runtime") != null)
-                return;
-            var holder = new TypeDefinition(
-                "",
-                "<Checks>",
-                TypeAttributes.Abstract | TypeAttributes.Sealed,
-                module.TypeSystem.Object
-            );
-            module.Types.Add(holder);
-            shallowCheck = Define(holder, "Shallow$Check", deep: false);
-            deepCheck = Define(holder, "Deep$Check", deep: true);
-        }
-
-        MethodDefinition Define(TypeDefinition holder, string name, bool deep)
-        {
-            var method = new MethodDefinition(
-                name,
-                MethodAttributes.Assembly | MethodAttributes.Static,
-                holder.Module.TypeSystem.Void
-            )
-            {
-                AggressiveInlining = true,
-            };
-            holder.Methods.Add(method);
-            Instruction done = Instruction.Create(OpCodes.Ret);
-            foreach (Instruction instruction in Check(method.Body, deep, new object[0], done, "CheckOnce"))
-                method.Body.Instructions.Add(instruction);
-            method.Body.Instructions.Add(done);
-            return method;
+            this.emitter = emitter;
         }
 
         internal void AddTo(MethodDefinition method)
         {
             if (AsyncMethods.IsPlumbing(method))
                 return;
+
             MethodBody body = method.Body;
             List<Loop> loops = Loop.AllIn(body);
-            bool deep = calls.MayRecurse(method),
-                isCallback = calls.IsCallback(method);
-            // The check would keep .NET from inlining a small recursion into itself once, which saves most of the calls.
-            if (
-                deepCheck != null
-                && body.Instructions.Count <= SmallMethod
-                && !method.NoInlining
-                && body.Instructions.Any(instruction => instruction.Callee() == method)
-            )
-                method.AggressiveInlining = true;
-            var entries = new List<Instruction>();
-            if (
-                deep
-                || isCallback
-                || body.Instructions.Any(instruction => Calls.EffectOf(instruction) == Effect.Allocates)
-            )
-                entries = Entries(method, isCallback || loops.Count > 0);
+            bool testsStack = calls.MayRecurse(method);
+            bool isCallback = calls.IsCallback(method);
 
-            if (deepCheck != null && entries.Count > 0)
+            // .NET inlines a small recursion into itself once, which saves most of its calls. The check would
+            // make the method too large for that.
+            if (!Weaver.OnMono && IsSmallRecursion(method))
+                method.AggressiveInlining = true;
+
+            var entries = new List<Instruction>();
+            if (testsStack || isCallback || Allocates(body))
+                entries = Entries(method, mustBeFirst: isCallback || loops.Count > 0);
+            if (!Weaver.OnMono && entries.Count > 0)
                 GiveStartALine(method);
+
             AddToLoops(body, loops);
             foreach (Instruction entry in entries)
             {
-                Insert(body, entry, deep);
-                if (deep)
+                emitter.InsertOutsideLoop(body, entry, testsStack);
+                if (testsStack)
                     largeFrames.ReserveAnother(method, entry);
             }
+
             // An async method keeps a halt in its task and returns, so its caller has to be halted anew.
-            Instruction start = body.Instructions.FirstOrDefault(AsyncMethods.IsStart);
-            if (start != null)
-                Insert(body, start.Next, deep: false);
-            foreach (Instruction instruction in body.Instructions.Where(IsLargeAllocation).ToList())
-                body.Prepend(instruction, Reserve(instruction));
+            Instruction asyncStart = body.Instructions.FirstOrDefault(AsyncMethods.IsStart);
+            if (asyncStart != null)
+                emitter.InsertOutsideLoop(body, asyncStart.Next, testsStack: false);
+
+            List<Instruction> allocations = body.Instructions.Where(IsLargeAllocation).ToList();
+            foreach (Instruction allocation in allocations)
+                ReserveBefore(body, allocation);
         }
+
+        static bool IsSmallRecursion(MethodDefinition method) =>
+            method.Body.Instructions.Count <= SmallMethod
+            && !method.NoInlining
+            && method.Body.Instructions.Any(instruction => instruction.Callee() == method);
+
+        static bool Allocates(MethodBody body) =>
+            body.Instructions.Any(instruction => Effects.Of(instruction) == Effect.Allocates);
 
         /// <summary>The places for the check that a method makes once in each call.</summary>
         static List<Instruction> Entries(MethodDefinition method, bool mustBeFirst)
         {
             MethodBody body = method.Body;
-            // The thread pool may be all that is below an async method, so a halt must begin inside the compiler's
-            // own try block. Past the jump to where it left off, the script's finally blocks run too.
+            // The thread pool may be all that is below an async method, so a halt must begin inside the
+            // compiler's own try block. Past the jump to where it left off, the script's finally blocks run
+            // too.
             ExceptionHandler failsTask = AsyncMethods.OutermostHandler(method);
             if (failsTask != null)
                 return FirstEffects(failsTask.TryStart, failsTask.TryEnd);
+
             if (!mustBeFirst && !body.HasExceptionHandlers)
             {
                 List<Instruction> firsts = FirstEffects(body.Instructions[0], null);
                 if (firsts.Count <= MaxLateChecks)
                     return firsts;
             }
-            return new List<Instruction> { Start(body) };
+            return new List<Instruction> { PastNops(body.Instructions[0]) };
         }
 
-        void Insert(MethodBody body, Instruction at, bool deep) =>
-            body.Prepend(
-                at,
-                done =>
-                    deepCheck == null
-                        ? Check(body, deep, new object[0], done)
-                        : new[] { Instruction.Create(OpCodes.Call, deep ? deepCheck : shallowCheck) }
-            );
-
-        /// <summary>The start of an iterator or an async method has no line, and .NET would give none to a halt there.</summary>
+        /// <summary>
+        /// The start of an iterator or an async method has no line, and .NET would give none to a halt there.
+        /// </summary>
         static void GiveStartALine(MethodDefinition method)
         {
             var points = method.DebugInformation.SequencePoints;
@@ -165,175 +123,140 @@ namespace Plait.Weaving
             points.Insert(0, shown.At(method.Body.Instructions[0]));
         }
 
-        static Instruction Start(MethodBody body) => PastNops(body.Instructions[0]);
-
         /// <summary>A compiler may start a loop with a nop that has no line.</summary>
         static Instruction PastNops(Instruction start) =>
             Il.Range(start, null).First(instruction => instruction.OpCode != OpCodes.Nop);
 
         /// <summary>
-        /// The first call or allocation on each way forward through some code, so that a base case pays nothing.
+        /// The first call or allocation on each path forward through some code. With the checks there, the
+        /// base case of a recursion pays nothing.
         /// </summary>
         static List<Instruction> FirstEffects(Instruction start, Instruction end)
         {
             var reached = new HashSet<Instruction> { start };
             var firsts = new List<Instruction>();
-            foreach (Instruction instruction in Il.Range(start, end).Where(reached.Contains))
+            foreach (Instruction instruction in Il.Range(start, end))
             {
-                if (Calls.EffectOf(instruction) != Effect.None)
+                if (!reached.Contains(instruction))
+                    continue;
+                if (Effects.Of(instruction) != Effect.None)
                 {
                     firsts.Add(instruction);
                     continue;
                 }
+
                 reached.UnionWith(instruction.Targets());
                 FlowControl flow = instruction.OpCode.FlowControl;
-                if (flow != FlowControl.Branch && flow != FlowControl.Return && flow != FlowControl.Throw)
+                bool fallsThrough =
+                    flow != FlowControl.Branch && flow != FlowControl.Return && flow != FlowControl.Throw;
+                if (fallsThrough)
                     reached.Add(instruction.Next);
             }
             return firsts;
         }
 
+        /// <summary>The check that one loop is to get.</summary>
+        sealed class LoopCheck
+        {
+            internal Loop Loop;
+
+            /// <summary>Null unless the loop is to be cut into strips.</summary>
+            internal CountedLoop Counted;
+            internal bool TestsStack;
+            internal object[] SavedFloats;
+
+            /// <summary>The instruction before which the check goes.</summary>
+            internal Instruction Place;
+        }
+
         void AddToLoops(MethodBody body, List<Loop> loops)
         {
-            // Every loop is read before any is changed.
-            var plans = loops
-                .Select(loop => new
-                {
-                    Loop = loop,
-                    Counted = CountedLoop.Of(body, loop),
-                    IsDeep = loop.Code.Any(instruction => Calls.EffectOf(instruction) >= Effect.Allocates),
-                    Floats = FloatsSetIn(body, loop),
-                })
-                .Where(plan => plan.Counted?.IsShort != true)
-                .ToList();
-            List<Instruction> places = plans.ConvertAll(plan =>
-                plan.Counted?.CutIntoStrips(guard) ?? plan.Loop.MakeLatch(body) ?? PastNops(plan.Loop.Head)
-            );
-            for (int i = 0; i < plans.Count; i++)
+            // Every loop is read before any is changed, and all are reshaped before any gets its check.
+            var checks = new List<LoopCheck>();
+            foreach (Loop loop in loops)
             {
-                // Straight back from the test, since .NET takes a backward branch for the likely one.
-                var back = places[i].Is(OpCodes.Br) ? (Instruction)places[i].Operand : null;
-                body.Prepend(places[i], done => Check(body, plans[i].IsDeep, plans[i].Floats, back ?? done));
+                CountedLoop counted = CountedLoop.Of(body, loop);
+                if (counted != null && counted.IsShort())
+                    continue;
+                bool mayAllocate = loop.Code.Any(Effects.MayAllocate);
+                checks.Add(
+                    new LoopCheck
+                    {
+                        Loop = loop,
+                        Counted = counted,
+                        TestsStack = mayAllocate,
+                        SavedFloats = mayAllocate ? new object[0] : FloatsSetIn(body, loop),
+                    }
+                );
+            }
+
+            foreach (LoopCheck check in checks)
+                check.Place = MakePlace(body, check);
+
+            foreach (LoopCheck check in checks)
+            {
+                // Where the check precedes a jump back, it jumps there itself, since .NET takes a backward
+                // branch for the likely one.
+                Instruction back = check.Place.Is(OpCodes.Br) ? (Instruction)check.Place.Operand : null;
+                body.Prepend(
+                    check.Place,
+                    next => emitter.Check(body, check.TestsStack, check.SavedFloats, back ?? next)
+                );
             }
         }
 
         /// <summary>
-        /// No register keeps a float through a call, so .NET would keep these in memory for the whole loop, although
-        /// the call is hardly ever made. The slow path sets them aside itself.
+        /// Reshapes a loop where that makes its check cheaper, and returns the place for the check.
         /// </summary>
-        static object[] FloatsSetIn(MethodBody body, Loop loop)
+        Instruction MakePlace(MethodBody body, LoopCheck check)
         {
-            if (loop.Code.Any(instruction => Calls.EffectOf(instruction) >= Effect.Allocates))
-                return new object[0];
-            return loop
+            if (check.Counted != null)
+                return check.Counted.CutIntoStrips(guard);
+            Instruction latch = check.Loop.MakeLatch(body);
+            return latch ?? PastNops(check.Loop.Head);
+        }
+
+        /// <summary>
+        /// The floating-point variables that a loop stores to. No register keeps a float through a call, so
+        /// .NET would keep these in memory for the whole loop, although the check's call is hardly ever made.
+        /// To spare it that, the slow path saves and restores them itself.
+        /// </summary>
+        static object[] FloatsSetIn(MethodBody body, Loop loop) =>
+            loop
                 .Code.Select(body.StoredBy)
-                .Where(variable => variable != null && Calls.IsFloating(Variables.TypeOf(variable)))
+                .Where(variable => variable != null && Effects.IsFloating(Variables.TypeOf(variable)))
                 .Distinct()
-                .Take(MaxSetAside)
+                .Take(MaxSavedFloats)
                 .ToArray();
-        }
 
-        IEnumerable<Instruction> Check(
-            MethodBody body,
-            bool deep,
-            object[] setAside,
-            Instruction done,
-            string slowPath = "Check"
-        )
+        static bool IsLargeAllocation(Instruction instruction)
         {
-            long margin = deep ? largeFrames.Margin : 0;
-            var slow = new List<Instruction> { guard.Call(slowPath) };
-            if (margin > 0)
-                slow.AddRange(largeFrames.Reserve(0, margin));
-            foreach (object variable in setAside)
-            {
-                TypeReference type = Variables.TypeOf(variable);
-                VariableDefinition place = body.AddLocal(type);
-                slow.InsertRange(
-                    0,
-                    new[]
-                    {
-                        Instruction.Create(OpCodes.Ldloca, place),
-                        Variables.Load(variable),
-                        Instruction.Create(OpCodes.Volatile),
-                        Instruction.Create(OpCodes.Stobj, type),
-                    }
-                );
-                slow.AddRange(
-                    new[]
-                    {
-                        Instruction.Create(OpCodes.Ldloca, place),
-                        Instruction.Create(OpCodes.Volatile),
-                        Instruction.Create(OpCodes.Ldobj, type),
-                        Variables.Store(variable),
-                    }
-                );
-            }
-            var code = new List<Instruction>();
-            // Without the prefix, .NET would read the alarm once, before the loop.
-            List<Instruction> readAlarm = Load(alarm, OpCodes.Volatile, OpCodes.Ldind_I4).ToList();
-            if (deep)
-            {
-                VariableDefinition here = body.AddLocal(body.Method.Module.TypeSystem.Int32);
-                code.AddRange(StackLeft(here));
-                code.AddRange(Load(stackSpan, OpCodes.Ldind_I));
-                code.Add(Instruction.Create(OpCodes.Bge_Un, slow[0]));
-                if (margin > 0)
-                    code.AddRange(TestMargin(here, margin, readAlarm[0], slow[0]));
-            }
-            code.AddRange(readAlarm);
-            code.Add(Instruction.Create(OpCodes.Brfalse, done));
-            return code.Concat(slow);
+            if (instruction.OpCode == OpCodes.Localloc)
+                return true;
+            if (instruction.OpCode != OpCodes.Newarr)
+                return false;
+            int? length = instruction.Previous.Constant();
+            return length == null || length > SmallArray;
         }
-
-        /// <summary>Loads the distance from a local down to the floor of the game thread's stack.</summary>
-        IEnumerable<Instruction> StackLeft(VariableDefinition here) =>
-            new[] { Instruction.Create(OpCodes.Ldloca, here), Instruction.Create(OpCodes.Conv_U) }
-                .Concat(Load(stackFloor, OpCodes.Ldind_I))
-                .Concat(new[] { Instruction.Create(OpCodes.Sub) });
 
         /// <summary>
-        /// The test that <c>Guard.ReserveFrame</c> makes: the margin is left, or else half of the stack.
+        /// Passes a copy of the allocation's size, which is on top of the stack, to the guard.
         /// </summary>
-        List<Instruction> TestMargin(
-            VariableDefinition here,
-            long margin,
-            Instruction passed,
-            Instruction failed
-        )
+        void ReserveBefore(MethodBody body, Instruction allocation)
         {
-            var code = new List<Instruction>(StackLeft(here));
-            code.AddRange(Load(margin));
-            code.Add(Instruction.Create(OpCodes.Bge_Un, passed));
-            code.AddRange(StackLeft(here));
-            code.AddRange(Load(stackSpan, OpCodes.Ldind_I, OpCodes.Ldc_I4_1, OpCodes.Shr_Un));
-            code.Add(Instruction.Create(OpCodes.Blt_Un, failed));
-            return code;
+            var code = new List<Instruction> { Instruction.Create(OpCodes.Dup) };
+            if (allocation.OpCode == OpCodes.Localloc)
+            {
+                code.Add(Instruction.Create(OpCodes.Conv_U8));
+                code.Add(guard.Call("ReserveStack"));
+            }
+            else
+            {
+                code.Add(Instruction.Create(OpCodes.Conv_I8));
+                code.Add(Instruction.Create(OpCodes.Sizeof, (TypeReference)allocation.Operand));
+                code.Add(guard.Call("Reserve"));
+            }
+            body.Prepend(allocation, code);
         }
-
-        static IEnumerable<Instruction> Load(long address, params OpCode[] read) =>
-            new[] { Instruction.Create(OpCodes.Ldc_I8, address), Instruction.Create(OpCodes.Conv_U) }.Concat(
-                read.Select(code => Instruction.Create(code))
-            );
-
-        static bool IsLargeAllocation(Instruction instruction) =>
-            instruction.OpCode == OpCodes.Localloc
-            || instruction.OpCode == OpCodes.Newarr && !(instruction.Previous.Constant() <= SmallArray);
-
-        Instruction[] Reserve(Instruction allocation) =>
-            allocation.OpCode == OpCodes.Localloc
-                ? new[]
-                {
-                    Instruction.Create(OpCodes.Dup),
-                    Instruction.Create(OpCodes.Conv_U8),
-                    guard.Call("ReserveStack"),
-                }
-                : new[]
-                {
-                    Instruction.Create(OpCodes.Dup),
-                    Instruction.Create(OpCodes.Conv_I8),
-                    Instruction.Create(OpCodes.Sizeof, (TypeReference)allocation.Operand),
-                    guard.Call("Reserve"),
-                };
     }
 }

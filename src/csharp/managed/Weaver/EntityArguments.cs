@@ -19,25 +19,47 @@ namespace Plait.Weaving
             Instruction end
         )
         {
-            Action<ParameterDefinition, string> test = (parameter, name) =>
-            {
-                code.Emit(OpCodes.Ldarg, parameter);
-                code.Emit(OpCodes.Call, hook(name));
-                code.Emit(OpCodes.Brtrue, end);
-            };
             if (native.HasThis && !native.DeclaringType.IsValueType)
-                test(code.Body.ThisParameter, "WithholdsObject");
+                EmitTest(code, code.Body.ThisParameter, hook("WithholdsObject"), end);
+
             foreach (ParameterDefinition parameter in code.Body.Method.Parameters)
             {
-                MetadataType type = parameter.ParameterType.MetadataType;
-                if (type == MetadataType.UInt64)
-                    test(parameter, "WithholdsId");
-                // In a system's functions, which P/Invoke also calls, all ones is a common flag.
-                else if (type == MetadataType.UInt32 && native.IsInternalCall)
-                    test(parameter, "WithholdsShortId");
-                else if (type == MetadataType.Class || type == MetadataType.Object)
-                    test(parameter, "WithholdsObject");
+                string hookName = HookFor(parameter.ParameterType.MetadataType, native);
+                if (hookName != null)
+                    EmitTest(code, parameter, hook(hookName), end);
             }
+        }
+
+        /// <summary>
+        /// The name of the hook that tests an argument, or null if its type cannot stand for an entity.
+        /// </summary>
+        static string HookFor(MetadataType type, MethodDefinition native)
+        {
+            switch (type)
+            {
+                case MetadataType.UInt64:
+                    return "WithholdsId";
+                case MetadataType.UInt32:
+                    // In a system's functions, which P/Invoke also calls, all ones is a common flag.
+                    return native.IsInternalCall ? "WithholdsShortId" : null;
+                case MetadataType.Class:
+                case MetadataType.Object:
+                    return "WithholdsObject";
+                default:
+                    return null;
+            }
+        }
+
+        static void EmitTest(
+            ILProcessor code,
+            ParameterDefinition parameter,
+            MethodReference hook,
+            Instruction end
+        )
+        {
+            code.Emit(OpCodes.Ldarg, parameter);
+            code.Emit(OpCodes.Call, hook);
+            code.Emit(OpCodes.Brtrue, end);
         }
     }
 }

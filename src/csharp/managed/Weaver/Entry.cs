@@ -4,7 +4,9 @@ using System.Text;
 
 namespace Plait.Weaving
 {
-    /// <summary>The way in from Rust; src/csharp/weaver.rs is the other side. Any number of threads may be inside.</summary>
+    /// <summary>
+    /// The way in from Rust; src/csharp/weaver.rs is the other side. Any number of threads may be inside.
+    /// </summary>
     static unsafe class Entry
     {
         struct Bytes
@@ -73,16 +75,16 @@ namespace Plait.Weaving
             }
             catch (Exception failure)
             {
-                string message =
-                    failure is MissingReferenceException
-                        ? failure.Message
-                        : "cannot add guards to the assembly: "
-                            + failure.GetType().Name
-                            + ": "
-                            + failure.Message;
-                Give(request, Part.Error, Encoding.UTF8.GetBytes(message));
+                Give(request, Part.Error, Encoding.UTF8.GetBytes(MessageFor(failure)));
                 return 1;
             }
+        }
+
+        static string MessageFor(Exception failure)
+        {
+            if (failure is MissingReferenceException)
+                return failure.Message;
+            return "cannot add guards to the assembly: " + failure.GetType().Name + ": " + failure.Message;
         }
 
         static byte[] Copy(Bytes bytes)
@@ -104,6 +106,7 @@ namespace Plait.Weaving
         static string[] CopyTexts(Bytes* list, long count) =>
             Array.ConvertAll(CopyAll(list, count), Encoding.UTF8.GetString);
 
+        /// <summary>Hands one result to Rust, which copies it.</summary>
         static void Give(Request* request, Part part, byte[] bytes)
         {
             var give = (Giver)Marshal.GetDelegateForFunctionPointer(request->Give, typeof(Giver));

@@ -5,7 +5,8 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Puts finalizers under ScriptCore's <c>FinalizerThread</c>, which times them and takes their exceptions.
+    /// Puts finalizers under ScriptCore's <c>FinalizerThread</c>, which times them and takes their
+    /// exceptions.
     /// </summary>
     static class Finalizers
     {
@@ -19,8 +20,8 @@ namespace Plait.Weaving
             && method.ReturnType.MetadataType == MetadataType.Void;
 
         /// <summary>
-        /// The finalizer of a class like <c>SafeHandle</c> is the library's, but calls a script's override. Such a
-        /// class gets one of its own, to be guarded.
+        /// The finalizer of a class like <c>SafeHandle</c> is the library's, but calls a script's override.
+        /// Such a class gets one of its own, to be guarded.
         /// </summary>
         internal static void OverrideIfInherited(TypeDefinition type)
         {
@@ -28,25 +29,27 @@ namespace Plait.Weaving
                 return;
             if (!InheritsFinalizerFromOutside(type))
                 return;
+
             const MethodAttributes Attributes =
                 MethodAttributes.Family | MethodAttributes.Virtual | MethodAttributes.HideBySig;
             TypeReference nothing = type.Module.TypeSystem.Void;
             var finalizer = new MethodDefinition("Finalize", Attributes, nothing);
+            // The base class need not declare it, since the runtime looks for the method from there upwards.
+            var inherited = new MethodReference("Finalize", nothing, type.BaseType) { HasThis = true };
+
             ILProcessor code = finalizer.Body.GetILProcessor();
             code.Emit(OpCodes.Ldarg_0);
-            // The runtime looks for the method from that class upwards.
-            code.Emit(
-                OpCodes.Call,
-                new MethodReference("Finalize", nothing, type.BaseType) { HasThis = true }
-            );
+            code.Emit(OpCodes.Call, inherited);
             code.Emit(OpCodes.Ret);
             type.Methods.Add(finalizer);
         }
 
-        static bool IsCalledByLibrarysFinalizer(MethodDefinition method) =>
-            method.IsVirtual
-            && !method.IsNewSlot
-            && (method.Name == "Dispose" && method.Parameters.Count == 1 || method.Name == "ReleaseHandle");
+        static bool IsCalledByLibrarysFinalizer(MethodDefinition method)
+        {
+            bool isOverride = method.IsVirtual && !method.IsNewSlot;
+            bool isDisposeBool = method.Name == "Dispose" && method.Parameters.Count == 1;
+            return isOverride && (isDisposeBool || method.Name == "ReleaseHandle");
+        }
 
         static bool InheritsFinalizerFromOutside(TypeDefinition type)
         {
@@ -61,6 +64,7 @@ namespace Plait.Weaving
         }
 
         /// <summary>
+        /// Wraps the code of a finalizer like this:
         /// <code>
         /// if (SkipsFinalizer(name)) return;
         /// Finalizing();
@@ -72,11 +76,12 @@ namespace Plait.Weaving
         {
             MethodBody body = finalizer.Body;
             string name = finalizer.DeclaringType.FullName;
-            Instruction finalized = guard.Call("Finalized"),
-                exit = Instruction.Create(OpCodes.Ret);
+            Instruction finalized = guard.Call("Finalized");
+            Instruction exit = Instruction.Create(OpCodes.Ret);
             VariableDefinition failure = body.AddLocal(finalized.Callee().Parameters[0].ParameterType);
-            Instruction caught = Variables.Store(failure),
-                done = Variables.Load(failure);
+            Instruction caught = Variables.Store(failure);
+            Instruction done = Variables.Load(failure);
+
             var handler = new ExceptionHandler(ExceptionHandlerType.Catch)
             {
                 CatchType = failure.VariableType,
@@ -92,7 +97,7 @@ namespace Plait.Weaving
                 finalized,
                 exit,
             };
-            Handlers.Enclose(body, handler, tail, done, null);
+            Handlers.Enclose(body, handler, tail, done, result: null);
 
             Instruction[] head =
             {

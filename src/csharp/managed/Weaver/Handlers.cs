@@ -6,15 +6,22 @@ using Mono.Cecil.Cil;
 
 namespace Plait.Weaving
 {
-    /// <summary>Keeps a script's exception handlers from holding up a halt.</summary>
+    /// <summary>
+    /// Rewrites a script's exception handlers, so that none can catch a halt or delay it for long.
+    /// </summary>
     sealed class Handlers
     {
+        /// <summary>
+        /// The methods in <c>System.Reflection</c> that wrap a script's exception in one of their own.
+        /// </summary>
         static readonly string[] Reflective = { "Invoke", "GetValue", "SetValue" };
+
+        /// <summary>The methods elsewhere in the library that do so.</summary>
         static readonly string[] Wrapping = { "DynamicInvoke", "InvokeMember", "Sort", "BinarySearch" };
 
         readonly CoreClass guard;
 
-        /// <summary>Numbers the guarded blocks, from a start that differs between modules.</summary>
+        /// <summary>How many <c>finally</c> blocks have been guarded.</summary>
         int finallyBlocks;
 
         internal Handlers(CoreClass guard)
@@ -35,93 +42,108 @@ namespace Plait.Weaving
                 else if (handler.HandlerType == ExceptionHandlerType.Catch)
                     AddFilter(body, handler);
                 else
-                    GuardFinally(body, handler, Il.Range(handler.HandlerStart, handler.HandlerEnd).ToList());
+                    GuardFinally(body, handler);
             }
+
             if (body.Instructions.Any(Wraps))
                 UnwrapHalts(method);
         }
 
-        /// <summary>A filter, unlike a test in the handler, lets a halt pass any number of frames in one throw.</summary>
+        /// <summary>
+        /// Turns a typed <c>catch</c> into a filter. Unlike a test in the handler, a filter lets a halt pass
+        /// any number of frames in one throw.
+        /// </summary>
         void AddFilter(MethodBody body, ExceptionHandler handler)
         {
-            ReplaceCatchType(
-                body,
-                handler,
-                new[]
-                {
-                    Instruction.Create(OpCodes.Dup),
-                    Instruction.Create(OpCodes.Isinst, handler.CatchType),
-                    guard.Call("CatchesOrRelays"),
-                }
-            );
+            Instruction[] test =
+            {
+                Instruction.Create(OpCodes.Dup),
+                Instruction.Create(OpCodes.Isinst, handler.CatchType),
+                guard.Call("CatchesOrRelays"),
+            };
+            ReplaceCatchType(body, handler, test);
             AddRelay(body, handler);
         }
 
         /// <summary>Has a <c>catch</c> take the exceptions for which some code gives true.</summary>
         internal static void ReplaceCatchType(MethodBody body, ExceptionHandler handler, Instruction[] test)
         {
-            body.InsertAfter(
-                handler.HandlerStart.Previous,
-                test.Concat(new[] { Instruction.Create(OpCodes.Endfilter) })
-            );
+            var filter = new List<Instruction>(test) { Instruction.Create(OpCodes.Endfilter) };
+            body.InsertAfter(handler.HandlerStart.Previous, filter);
             EndBefore(body, handler.HandlerStart, test[0]);
             handler.HandlerType = ExceptionHandlerType.Filter;
             handler.FilterStart = test[0];
             handler.CatchType = null;
         }
 
+        /// <summary>Has a script's own filter run only for an exception that the script may catch.</summary>
         void NarrowFilter(MethodBody body, ExceptionHandler handler)
         {
+            Instruction endFilter = handler.HandlerStart.Previous;
             body.Prepend(
                 handler.FilterStart,
-                own =>
+                scriptsFilter =>
                     new[]
                     {
                         Instruction.Create(OpCodes.Dup),
                         guard.Call("MayCatch"),
-                        Instruction.Create(OpCodes.Brtrue, own),
+                        Instruction.Create(OpCodes.Brtrue, scriptsFilter),
                         guard.Call("Relays"),
-                        Instruction.Create(OpCodes.Br, handler.HandlerStart.Previous),
+                        Instruction.Create(OpCodes.Br, endFilter),
                     }
             );
             AddRelay(body, handler);
         }
 
-        /// <summary>Throws on a halt that the filter has taken; <c>Halt.NeedsRelay</c> says why it may.</summary>
+        /// <summary>
+        /// Throws on a halt that the filter has taken; <c>HaltException.NeedsRelay</c> says why it may take
+        /// one.
+        /// </summary>
         void AddRelay(MethodBody body, ExceptionHandler handler) =>
-            body.Prepend(
-                handler.HandlerStart,
-                new[] { Instruction.Create(OpCodes.Dup), guard.Call("Relay") }
-            );
+            body.Prepend(handler.HandlerStart, Instruction.Create(OpCodes.Dup), guard.Call("Relay"));
 
-        /// <summary>One that only sets fields or leaves a lock always runs.</summary>
-        void GuardFinally(MethodBody body, ExceptionHandler handler, List<Instruction> code)
+        /// <summary>
+        /// Has a <c>finally</c> block ask whether it is to be skipped. One that only sets fields or leaves a
+        /// lock always runs.
+        /// </summary>
+        void GuardFinally(MethodBody body, ExceptionHandler handler)
         {
-            if (
-                code.All(instruction =>
-                    Calls.EffectOf(instruction) == Effect.None && instruction.OpCode != OpCodes.Throw
-                ) && !Loop.AllIn(body).Exists(loop => code.Contains(loop.Head))
-            )
+            if (IsSureToEnd(body, handler))
                 return;
-            // Truly before the first instruction, which may start a try block or a loop.
-            Instruction own = handler.HandlerStart;
-            int block = unchecked(body.Method.Module.Mvid.GetHashCode() + ++finallyBlocks);
-            Instruction test = Instruction.Create(OpCodes.Ldc_I4, block);
-            body.InsertAfter(
-                own.Previous,
-                new[]
-                {
-                    test,
-                    guard.Call("SkipsFinallyBlock"),
-                    Instruction.Create(OpCodes.Brfalse, own),
-                    Instruction.Create(OpCodes.Endfinally),
-                }
-            );
-            EndBefore(body, own, test);
-            handler.HandlerStart = test;
+
+            // The module's id keeps the numbers of different modules apart.
+            finallyBlocks++;
+            int blockNumber = unchecked(body.Method.Module.Mvid.GetHashCode() + finallyBlocks);
+
+            // Prepend will not do, since the first instruction may start a try block or a loop, and the test
+            // must stay outside those.
+            Instruction first = handler.HandlerStart;
+            Instruction[] test =
+            {
+                Instruction.Create(OpCodes.Ldc_I4, blockNumber),
+                guard.Call("SkipsFinallyBlock"),
+                Instruction.Create(OpCodes.Brfalse, first),
+                Instruction.Create(OpCodes.Endfinally),
+            };
+            body.InsertAfter(first.Previous, test);
+            EndBefore(body, first, test[0]);
+            handler.HandlerStart = test[0];
         }
 
-        /// <summary>Keeps code that was inserted before <paramref name="old"/> out of the blocks that ended there.</summary>
+        /// <summary>
+        /// Whether a handler has no call that matters, no allocation, no throw and no loop.
+        /// </summary>
+        static bool IsSureToEnd(MethodBody body, ExceptionHandler handler)
+        {
+            List<Instruction> code = Il.Range(handler.HandlerStart, handler.HandlerEnd).ToList();
+            if (code.Any(each => Effects.Of(each) != Effect.None || each.OpCode == OpCodes.Throw))
+                return false;
+            return !Loop.AllIn(body).Exists(loop => code.Contains(loop.Head));
+        }
+
+        /// <summary>
+        /// Keeps code that was inserted before <paramref name="old"/> out of the blocks that ended there.
+        /// </summary>
         static void EndBefore(MethodBody body, Instruction old, Instruction inserted)
         {
             foreach (ExceptionHandler handler in body.ExceptionHandlers)
@@ -133,64 +155,70 @@ namespace Plait.Weaving
             }
         }
 
-        /// <summary>Whether the library catches what a script throws below this call, and throws again from its handler.</summary>
+        /// <summary>
+        /// Whether the library catches what a script throws below this call, and throws again from its
+        /// handler.
+        /// </summary>
         static bool Wraps(Instruction call)
         {
-            TypeReference type = call.Callee()?.DeclaringType;
-            return type != null
-                && type.Namespace.StartsWith("System", StringComparison.Ordinal)
-                && (
-                    type.Name == "Activator"
-                    || (type.Namespace == "System.Reflection" ? Reflective : Wrapping).Contains(
-                        call.Callee().Name
-                    )
-                );
+            MethodReference callee = call.Callee();
+            TypeReference type = callee?.DeclaringType;
+            if (type == null || !type.Namespace.StartsWith("System", StringComparison.Ordinal))
+                return false;
+            if (type.Name == "Activator")
+                return true;
+
+            string[] names = type.Namespace == "System.Reflection" ? Reflective : Wrapping;
+            return names.Contains(callee.Name);
         }
 
         /// <summary>
-        /// On .NET each of the library's throws is on top of the last, so a recursion through it would overflow the
-        /// stack on its way out. Throwing from outside a handler frees the stack first.
+        /// On .NET each of the library's throws is on top of the last, so a recursion through it would
+        /// overflow the stack on its way out. Throwing from outside a handler frees the stack first:
+        /// <code>
+        /// try { ...; return; }
+        /// catch (Exception e) when (WrapsHalt(e)) { halt = Unwrap(e); }
+        /// throw halt;
+        /// </code>
         /// </summary>
         void UnwrapHalts(MethodDefinition method)
         {
             MethodBody body = method.Body;
-            Instruction filter = guard.Call("WrapsHalt"),
-                unwrap = guard.Call("Unwrap");
+            Instruction filter = guard.Call("WrapsHalt");
+            Instruction unwrap = guard.Call("Unwrap");
             VariableDefinition halt = body.AddLocal(unwrap.Callee().ReturnType);
-            VariableDefinition result =
-                method.ReturnType.WithoutModifiers().MetadataType == MetadataType.Void
-                    ? null
-                    : body.AddLocal(method.ReturnType);
-            Instruction again = Instruction.Create(OpCodes.Ldloc, halt);
-            Instruction done =
-                result == null ? Instruction.Create(OpCodes.Nop) : Instruction.Create(OpCodes.Ldloc, result);
+            Instruction loadHalt = Variables.Load(halt);
+
+            bool returnsValue = method.ReturnType.WithoutModifiers().MetadataType != MetadataType.Void;
+            VariableDefinition result = returnsValue ? body.AddLocal(method.ReturnType) : null;
+            Instruction done = returnsValue ? Variables.Load(result) : Instruction.Create(OpCodes.Nop);
+
             var handler = new ExceptionHandler(ExceptionHandlerType.Filter)
             {
                 FilterStart = filter,
                 HandlerStart = unwrap,
-                HandlerEnd = again,
+                HandlerEnd = loadHalt,
             };
-            Enclose(
-                body,
-                handler,
-                new[]
-                {
-                    filter,
-                    Instruction.Create(OpCodes.Endfilter),
-                    unwrap,
-                    Instruction.Create(OpCodes.Stloc, halt),
-                    Instruction.Create(OpCodes.Leave, again),
-                    again,
-                    Instruction.Create(OpCodes.Throw),
-                    done,
-                    Instruction.Create(OpCodes.Ret),
-                },
+            Instruction[] tail =
+            {
+                filter,
+                Instruction.Create(OpCodes.Endfilter),
+                unwrap,
+                Variables.Store(halt),
+                Instruction.Create(OpCodes.Leave, loadHalt),
+                loadHalt,
+                Instruction.Create(OpCodes.Throw),
                 done,
-                result
-            );
+                Instruction.Create(OpCodes.Ret),
+            };
+            Enclose(body, handler, tail, done, result);
         }
 
-        /// <summary>Makes a whole body the try block of a handler that starts <paramref name="tail"/>, and its returns go to <paramref name="done"/>.</summary>
+        /// <summary>
+        /// Makes a whole body the try block of a handler, whose code is at the start of
+        /// <paramref name="tail"/>. Each return stores its value in <paramref name="result"/>, if there is
+        /// one, and goes to <paramref name="done"/>.
+        /// </summary>
         internal static void Enclose(
             MethodBody body,
             ExceptionHandler handler,
@@ -201,14 +229,16 @@ namespace Plait.Weaving
         {
             foreach (Instruction instruction in body.Instructions.ToList())
             {
+                // A try block can have neither a tail call nor a return.
                 if (instruction.OpCode == OpCodes.Tail)
                     instruction.OpCode = OpCodes.Nop;
                 if (instruction.OpCode != OpCodes.Ret)
                     continue;
                 instruction.Become(Instruction.Create(OpCodes.Leave, done));
                 if (result != null)
-                    body.Prepend(instruction, new[] { Instruction.Create(OpCodes.Stloc, result) });
+                    body.Prepend(instruction, Variables.Store(result));
             }
+
             body.InsertAfter(body.Instructions.Last(), tail);
             EndBefore(body, null, tail[0]);
             handler.TryStart = body.Instructions[0];

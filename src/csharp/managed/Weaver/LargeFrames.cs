@@ -7,27 +7,34 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// A method's frame is made before its check runs, and one that holds a very large struct can reach past all that
-    /// is kept free below the floor of the stack. So room for such a frame is asked for before the call.
+    /// A method's frame is made before its check runs, and one that holds a very large struct can reach past
+    /// all that is kept free below the floor of the stack. So room for such a frame is asked for before the
+    /// call.
     /// </summary>
     sealed class LargeFrames
     {
-        /// <summary>Well below the least that is kept free, which must also do for a throw.</summary>
+        /// <summary>
+        /// A frame of this size is large. It is well below the least stack that is kept free, which must also
+        /// do for a throw.
+        /// </summary>
         const long LargeBytes = 32 << 10;
 
         /// <summary>
-        /// Only a copy of this size is counted, so that a long method of small values is not taken for large.
+        /// Only a temporary of at least this size is counted, so that a long method of small values is not
+        /// taken for large.
         /// </summary>
         const long CountedBytes = 256;
 
         /// <summary>A guess at how many values of its type argument a generic method holds.</summary>
         const int CopiesInGenericCode = 8;
 
-        /// <summary>Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.</summary>
+        /// <summary>
+        /// Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.
+        /// </summary>
         struct Frame
         {
-            internal long Least,
-                Most;
+            internal long Least;
+            internal long Most;
             internal bool IsLarge => Most >= LargeBytes;
         }
 
@@ -39,8 +46,8 @@ namespace Plait.Weaving
         readonly Dictionary<MethodReference, Frame> frames = new Dictionary<MethodReference, Frame>();
 
         /// <summary>
-        /// The largest frame that a call may make without naming its method, or 0 if none is large, as in nearly
-        /// every module. Each check of the stack asks for this much.
+        /// The largest frame that a call may make without naming its method, or 0 if none is large, as in
+        /// nearly every module. Each check of the stack asks for this much.
         /// </summary>
         internal readonly long Margin;
 
@@ -64,8 +71,7 @@ namespace Plait.Weaving
                     largest = Math.Max(largest, frame.Most);
                 foreach (Instruction instruction in method.Body.Instructions)
                 {
-                    var named = instruction.Operand as MethodReference;
-                    if (named != null)
+                    if (instruction.Operand is MethodReference named)
                         largest = Math.Max(largest, MostForTypeArguments(named));
                 }
             }
@@ -76,9 +82,9 @@ namespace Plait.Weaving
         {
             if (FrameOf(method).IsLarge)
                 KeepApart(method);
-            foreach (
-                Instruction call in method.Body.Instructions.Where(each => each.Callee() != null).ToList()
-            )
+
+            List<Instruction> calls = method.Body.Instructions.Where(each => each.Callee() != null).ToList();
+            foreach (Instruction call in calls)
             {
                 Frame frame = FrameOfCall(call.Callee());
                 if (!frame.IsLarge)
@@ -98,7 +104,8 @@ namespace Plait.Weaving
         }
 
         /// <summary>
-        /// For a method that may be called again by a way that passes no other check, such as reflection.
+        /// Has a method ask for room for one more of its own frames. It may be called again by a way that
+        /// passes no other check, such as reflection.
         /// </summary>
         internal void ReserveAnother(MethodDefinition method, Instruction at)
         {
@@ -115,13 +122,16 @@ namespace Plait.Weaving
                 guard.Call("ReserveFrame"),
             };
 
-        long MostForTypeArguments(MethodReference method) =>
-            CopiesInGenericCode
-            * sizes
+        /// <summary>
+        /// The most that the type arguments of a method and its class may add to its frame.
+        /// </summary>
+        long MostForTypeArguments(MethodReference method)
+        {
+            IEnumerable<long> arguments = sizes
                 .ArgumentsOf(method)
-                .Concat(sizes.ArgumentsOf(method.DeclaringType))
-                .DefaultIfEmpty()
-                .Max();
+                .Concat(sizes.ArgumentsOf(method.DeclaringType));
+            return CopiesInGenericCode * arguments.DefaultIfEmpty().Max();
+        }
 
         /// <summary>A generic method's frame depends on the types that the call gives it.</summary>
         Frame FrameOfCall(MethodReference callee)
@@ -131,24 +141,25 @@ namespace Plait.Weaving
             MethodDefinition definition = most >= LargeBytes ? CodeOf(callee) : null;
             if (definition == null)
                 return frame;
-            long least = definition
-                .Body.Variables.Select(local => sizes.Of(local.VariableType, callee))
-                .DefaultIfEmpty()
-                .Max();
-            if (least < CountedBytes)
+
+            long largestLocal = 0;
+            foreach (VariableDefinition local in definition.Body.Variables)
+                largestLocal = Math.Max(largestLocal, sizes.Of(local.VariableType, callee));
+            if (largestLocal < CountedBytes)
                 return frame;
-            return new Frame { Least = Math.Max(frame.Least, least), Most = frame.Most + most };
+            return new Frame { Least = Math.Max(frame.Least, largestLocal), Most = frame.Most + most };
         }
 
         Frame FrameOf(MethodReference method)
         {
-            Frame frame;
-            if (frames.TryGetValue(method, out frame))
+            if (frames.TryGetValue(method, out Frame frame))
                 return frame;
+
             MethodDefinition definition = CodeOf(method);
             if (definition != null)
                 frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
-            return frames[method] = frame;
+            frames[method] = frame;
+            return frame;
         }
 
         /// <summary>The definition of a method that has code and is the game's own, or null.</summary>
@@ -156,13 +167,10 @@ namespace Plait.Weaving
         {
             TypeReference type = method.DeclaringType;
             string assembly = type.Scope?.Name;
-            if (
-                type.IsArray
-                || resolver.IsOfRuntime(type)
-                || assembly == "Plait.Bindings"
-                || assembly == "Plait.ScriptCore"
-            )
+            bool isPlaits = assembly == "Plait.Bindings" || assembly == "Plait.ScriptCore";
+            if (type.IsArray || resolver.IsOfRuntime(type) || isPlaits)
                 return null;
+
             MethodDefinition definition = method.Resolve();
             return definition?.HasCode() == true ? definition : null;
         }
@@ -176,6 +184,8 @@ namespace Plait.Weaving
                 frame.Least = Math.Max(frame.Least, size);
                 frame.Most += size;
             }
+
+            // All calls share the place for their arguments.
             long outgoing = 0;
             foreach (Instruction instruction in body.Instructions)
             {
@@ -184,10 +194,10 @@ namespace Plait.Weaving
                     frame.Most += size;
                 MethodReference callee = instruction.Callee();
                 if (callee != null && callee.HasParameters)
-                    outgoing = Math.Max(
-                        outgoing,
-                        callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee))
-                    );
+                {
+                    long arguments = callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee));
+                    outgoing = Math.Max(outgoing, arguments);
+                }
             }
             frame.Least += outgoing;
             frame.Most += outgoing;

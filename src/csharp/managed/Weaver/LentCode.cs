@@ -6,13 +6,14 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Shields the code that a script lends to the library and whose exception ends the process even on the game's
-    /// thread, or that is lent as an object and not as a delegate. <see cref="LibraryCalls"/> has the other callbacks.
+    /// Shields the callbacks whose exception ends the process even on the game's thread, and those that a
+    /// script gives to the library as an object and not as a delegate. <see cref="LibraryCalls"/> shields the
+    /// others.
     /// </summary>
     sealed class LentCode
     {
-        readonly ModuleDefinition module,
-            core;
+        readonly ModuleDefinition module;
+        readonly ModuleDefinition core;
         readonly CoreClass guard;
 
         internal LentCode(ModuleDefinition module, ModuleDefinition core, CoreClass guard)
@@ -43,20 +44,24 @@ namespace Plait.Weaving
             }
         }
 
-        void ShieldAwaiter(Instruction call, string shield)
+        /// <summary>
+        /// Changes the type argument that names a script's own awaiter to that of its wrapper in ScriptCore.
+        /// </summary>
+        void ShieldAwaiter(Instruction call, string wrapperName)
         {
             var method = call.Operand as GenericInstanceMethod;
-            if (method?.GenericArguments.Count != 2 || IsOfLibrary(method.GenericArguments[0]))
+            if (method?.GenericArguments.Count != 2)
                 return;
-            var shielded = new GenericInstanceType(
-                module.ImportReference(core.GetType("Plait.Hosting." + shield))
-            )
-            {
-                GenericArguments = { method.GenericArguments[0] },
-            };
+            TypeReference awaiter = method.GenericArguments[0];
+            TypeReference stateMachine = method.GenericArguments[1];
+            if (IsOfLibrary(awaiter))
+                return;
+
+            TypeReference wrapper = module.ImportReference(core.GetType("Plait.Hosting." + wrapperName));
+            var shielded = new GenericInstanceType(wrapper) { GenericArguments = { awaiter } };
             call.Operand = new GenericInstanceMethod(method.ElementMethod)
             {
-                GenericArguments = { shielded, method.GenericArguments[1] },
+                GenericArguments = { shielded, stateMachine },
             };
         }
 
@@ -64,41 +69,36 @@ namespace Plait.Weaving
             method.DeclaringType.Name == "ThreadPool"
             && method.Parameters[0].ParameterType.Name == "IThreadPoolWorkItem";
 
-        /// <summary>Queues a delegate for the item's method. The call's other argument is only a hint.</summary>
+        /// <summary>
+        /// Queues a delegate for the item's method in place of the item. The call's other argument is only a
+        /// hint, and is dropped.
+        /// </summary>
         void ShieldWorkItem(MethodBody body, Instruction call)
         {
             TypeSystem system = module.TypeSystem;
             TypeReference item = call.Callee().Parameters[0].ParameterType;
+            var execute = new MethodReference("Execute", system.Void, item) { HasThis = true };
+
             Instruction queue = guard.Call("QueueWorkItem");
-            var makeAction = new MethodReference(
-                ".ctor",
-                system.Void,
-                queue.Callee().Parameters[0].ParameterType
-            )
-            {
-                HasThis = true,
-                Parameters =
-                {
-                    new ParameterDefinition(system.Object),
-                    new ParameterDefinition(system.IntPtr),
-                },
-            };
+            TypeReference action = queue.Callee().Parameters[0].ParameterType;
+            var newAction = new MethodReference(".ctor", system.Void, action) { HasThis = true };
+            newAction.Parameters.Add(new ParameterDefinition(system.Object));
+            newAction.Parameters.Add(new ParameterDefinition(system.IntPtr));
+
+            call.Become(queue);
             body.Prepend(
-                call.Become(queue),
-                new[]
-                {
-                    Instruction.Create(OpCodes.Pop),
-                    Instruction.Create(OpCodes.Dup),
-                    Instruction.Create(
-                        OpCodes.Ldvirtftn,
-                        new MethodReference("Execute", system.Void, item) { HasThis = true }
-                    ),
-                    Instruction.Create(OpCodes.Newobj, makeAction),
-                }
+                call,
+                Instruction.Create(OpCodes.Pop),
+                Instruction.Create(OpCodes.Dup),
+                Instruction.Create(OpCodes.Ldvirtftn, execute),
+                Instruction.Create(OpCodes.Newobj, newAction)
             );
         }
 
-        /// <summary>An awaiter's continuation, or what an <c>AsyncLocal</c> calls when its value changes.</summary>
+        /// <summary>
+        /// Whether a method takes an awaiter's continuation, or what an <c>AsyncLocal</c> calls when its
+        /// value changes.
+        /// </summary>
         static bool TakesFatalCallback(MethodReference method)
         {
             string type = method.DeclaringType.Name;
@@ -111,12 +111,9 @@ namespace Plait.Weaving
         void ContainCallback(MethodBody body, Instruction call)
         {
             MethodReference method = call.Callee();
-            TypeReference callback = Il.Substitute(
-                method.Parameters.Last().ParameterType,
-                method.DeclaringType,
-                method
-            );
-            body.Prepend(call, new[] { guard.Call("Contained", callback) });
+            TypeReference declared = method.Parameters.Last().ParameterType;
+            TypeReference callback = Metadata.Substitute(declared, method.DeclaringType, method);
+            body.Prepend(call, guard.Call("Contained", callback));
         }
     }
 }

@@ -6,7 +6,10 @@ using Mono.Cecil.Cil;
 
 namespace Plait.Weaving
 {
-    /// <summary>Changes the calls into the library that end or hold the game, or that lend a script another thread.</summary>
+    /// <summary>
+    /// Changes the calls into the class library that end or block the game, or that run a script's code on
+    /// another thread.
+    /// </summary>
     sealed class LibraryCalls
     {
         /// <summary>The types whose methods ScriptCore's <c>StandIns</c> replace.</summary>
@@ -45,7 +48,9 @@ namespace Plait.Weaving
             "System.Progress`1",
         };
 
-        /// <summary>The starts of the names of types that raise their events like that.</summary>
+        /// <summary>
+        /// The starts of the names of the types that raise their events with nothing to catch an exception.
+        /// </summary>
         static readonly string[] EventSources =
         {
             "System.Timers.",
@@ -68,8 +73,8 @@ namespace Plait.Weaving
             "System.IO.FileSystemWatcher",
         };
 
-        readonly CoreClass guard,
-            standIns;
+        readonly CoreClass guard;
+        readonly CoreClass standIns;
 
         internal LibraryCalls(CoreClass guard, CoreClass standIns)
         {
@@ -79,47 +84,52 @@ namespace Plait.Weaving
 
         internal void Rewrite(MethodBody body)
         {
-            foreach (
-                Instruction instruction in body
-                    .Instructions.Where(each => each.Callee() != null || each.TakesAddressOfMethod())
-                    .ToList()
-            )
-            {
-                var method = (MethodReference)instruction.Operand;
-                string type = method.DeclaringType.GetElementType().FullName;
-                if (!type.StartsWith("System.", StringComparison.Ordinal))
-                    continue;
-                if (Replaced.Contains(type))
-                    Replace(body, instruction, method);
-                if (type == "System.Text.RegularExpressions.Regex" && Matching.Contains(method.Name))
-                {
-                    LimitMatch(body, instruction, method);
-                    continue;
-                }
-                if (instruction.Callee() != method)
-                    continue;
-                if (IsAwaitOfTask(body, instruction, type))
-                {
-                    Instruction note = standIns.Call("AwaitingTask");
-                    body.Prepend(instruction, new[] { Instruction.Create(OpCodes.Dup), note });
-                    continue;
-                }
-                if (StartsPoolWork(type, method.Name))
-                {
-                    body.Prepend(instruction, new[] { standIns.Call("StartingPoolWork") });
-                    continue;
-                }
-                if (instruction.OpCode == OpCodes.Newobj && Lasting.Contains(type))
-                    body.InsertAfter(
-                        instruction,
-                        new[] { Instruction.Create(OpCodes.Dup), guard.Call("Track") }
-                    );
-                if (method.HasParameters)
-                    ShieldCallback(body, instruction, method, type);
-            }
+            List<Instruction> uses = body
+                .Instructions.Where(each => each.Callee() != null || each.TakesAddressOfMethod())
+                .ToList();
+            foreach (Instruction use in uses)
+                RewriteUse(body, use);
         }
 
-        /// <summary>Takes the stand-in that has the most of the method's parameters, and drops the other arguments.</summary>
+        /// <summary>Rewrites an instruction that calls a method or takes its address.</summary>
+        void RewriteUse(MethodBody body, Instruction use)
+        {
+            var method = (MethodReference)use.Operand;
+            string type = method.DeclaringType.GetElementType().FullName;
+            if (!type.StartsWith("System.", StringComparison.Ordinal))
+                return;
+
+            if (Replaced.Contains(type))
+                Replace(body, use, method);
+            if (type == "System.Text.RegularExpressions.Regex" && Matching.Contains(method.Name))
+            {
+                LimitMatch(body, use, method);
+                return;
+            }
+
+            // The rest is only for calls, and only for those that have not been replaced.
+            if (use.Callee() != method)
+                return;
+            if (IsAwaitOfTask(body, use, type))
+            {
+                body.Prepend(use, Instruction.Create(OpCodes.Dup), standIns.Call("AwaitingTask"));
+                return;
+            }
+            if (StartsPoolWork(type, method.Name))
+            {
+                body.Prepend(use, standIns.Call("StartingPoolWork"));
+                return;
+            }
+
+            if (use.OpCode == OpCodes.Newobj && Lasting.Contains(type))
+                body.InsertAfter(use, Instruction.Create(OpCodes.Dup), guard.Call("Track"));
+            if (method.HasParameters)
+                ShieldCallback(body, use, method, type);
+        }
+
+        /// <summary>
+        /// Takes the stand-in that has the most of the method's parameters, and drops the other arguments.
+        /// </summary>
         void Replace(MethodBody body, Instruction use, MethodReference method)
         {
             if (method.HasThis)
@@ -127,29 +137,35 @@ namespace Plait.Weaving
                 ReplaceVirtual(use, method);
                 return;
             }
-            Func<MethodDefinition, bool> fits = candidate =>
-                TypesOf(candidate).SequenceEqual(TypesOf(method).Take(candidate.Parameters.Count));
+
             MethodDefinition standIn = standIns
                 .Overloads(method.Name)
-                .Where(fits)
-                .OrderBy(each => each.Parameters.Count)
+                .Where(candidate => TakesFirstParametersOf(candidate, method))
+                .OrderBy(candidate => candidate.Parameters.Count)
                 .LastOrDefault();
             if (standIn == null)
                 return;
+
+            // A delegate needs a method with the very same parameters.
             int dropped = method.Parameters.Count - standIn.Parameters.Count;
             if (dropped > 0 && use.TakesAddressOfMethod())
                 return;
+
             use.Operand = standIns.Import(standIn);
             if (dropped > 0)
                 body.Prepend(use, Enumerable.Range(0, dropped).Select(_ => Instruction.Create(OpCodes.Pop)));
         }
 
+        static bool TakesFirstParametersOf(MethodDefinition candidate, MethodReference method) =>
+            TypesOf(candidate).SequenceEqual(TypesOf(method).Take(candidate.Parameters.Count));
+
         /// <summary>
-        /// The stand-in takes the object first. It makes a virtual call, so it cannot replace a <c>base.</c> one.
+        /// The stand-in takes the object first. It makes a virtual call, so it cannot replace a <c>base.</c>
+        /// one.
         /// </summary>
         void ReplaceVirtual(Instruction call, MethodReference method)
         {
-            if (call.OpCode != OpCodes.Callvirt || call.Previous?.OpCode == OpCodes.Constrained)
+            if (call.OpCode != OpCodes.Callvirt || call.IsConstrained())
                 return;
             IEnumerable<string> takes = new[] { method.DeclaringType.FullName }.Concat(TypesOf(method));
             MethodDefinition standIn = standIns
@@ -163,7 +179,7 @@ namespace Plait.Weaving
             call.Callee().Name == "GetAwaiter"
             && body.Method.Name == "MoveNext"
             && (type == "System.Threading.Tasks.Task" || type == "System.Threading.Tasks.Task`1")
-            && call.Previous?.OpCode != OpCodes.Constrained;
+            && !call.IsConstrained();
 
         static bool StartsPoolWork(string type, string method)
         {
@@ -173,14 +189,17 @@ namespace Plait.Weaving
                 && (method == "Run" || method == "Start" || method == "StartNew");
         }
 
-        /// <summary>An instance method gets another expression to work on, and a static one another timeout.</summary>
+        /// <summary>
+        /// Gives a match of a <c>Regex</c> the time limit. An instance method gets another expression to work
+        /// on, and a static one another timeout.
+        /// </summary>
         void LimitMatch(MethodBody body, Instruction use, MethodReference method)
         {
-            if (use.Previous?.OpCode == OpCodes.Constrained)
+            if (use.IsConstrained())
                 return;
             if (method.HasThis && use.OpCode == OpCodes.Ldftn)
             {
-                body.Prepend(use, new[] { standIns.Call("LimitedRegex") });
+                body.Prepend(use, standIns.Call("LimitedRegex"));
             }
             else if (method.HasThis && use.Callee() != null)
             {
@@ -193,21 +212,26 @@ namespace Plait.Weaving
             }
         }
 
-        /// <summary>Each static method has an overload that ends in options and a timeout.</summary>
+        /// <summary>
+        /// Each static method has an overload that ends in options and a timeout, and the call is changed to
+        /// that one.
+        /// </summary>
         void LimitStaticMatch(MethodBody body, Instruction call, MethodReference method)
         {
-            string last = method.Parameters.Last().ParameterType.Name;
-            if (last == "TimeSpan")
+            string lastType = method.Parameters.Last().ParameterType.Name;
+            if (lastType == "TimeSpan")
             {
-                body.Prepend(call, new[] { standIns.Call("LimitedMatchTimeout") });
+                body.Prepend(call, standIns.Call("LimitedMatchTimeout"));
                 return;
             }
+
             TypeReference regex = method.DeclaringType;
             var overload = new MethodReference(method.Name, method.ReturnType, regex);
             foreach (ParameterDefinition parameter in method.Parameters)
                 overload.Parameters.Add(new ParameterDefinition(parameter.ParameterType));
-            var added = new List<Instruction>();
-            if (last != "RegexOptions")
+
+            var addedArguments = new List<Instruction>();
+            if (lastType != "RegexOptions")
             {
                 var options = new TypeReference(
                     regex.Namespace,
@@ -217,12 +241,15 @@ namespace Plait.Weaving
                     valueType: true
                 );
                 overload.Parameters.Add(new ParameterDefinition(options));
-                added.Add(Instruction.Create(OpCodes.Ldc_I4_0));
+                addedArguments.Add(Instruction.Create(OpCodes.Ldc_I4_0)); // RegexOptions.None
             }
-            added.Add(standIns.Call("DefaultMatchTimeout"));
-            overload.Parameters.Add(new ParameterDefinition(added.Last().Callee().ReturnType));
+
+            Instruction timeout = standIns.Call("DefaultMatchTimeout");
+            overload.Parameters.Add(new ParameterDefinition(timeout.Callee().ReturnType));
+            addedArguments.Add(timeout);
+
             call.Operand = overload;
-            body.Prepend(call, added);
+            body.Prepend(call, addedArguments);
         }
 
         /// <summary>
@@ -231,52 +258,58 @@ namespace Plait.Weaving
         static void ChangeArgument(
             MethodBody body,
             Instruction call,
-            IEnumerable<TypeReference> after,
+            IEnumerable<TypeReference> laterTypes,
             Instruction change
         )
         {
-            List<VariableDefinition> later = after.Select(body.AddLocal).ToList();
-            body.Prepend(
-                call,
-                later
-                    .Select(local => Instruction.Create(OpCodes.Stloc, local))
-                    .Reverse()
-                    .Concat(new[] { change })
-                    .Concat(later.Select(local => Instruction.Create(OpCodes.Ldloc, local)))
-            );
+            // The last argument is on top of the stack, so it is stored first and loaded last.
+            var code = new List<Instruction> { change };
+            foreach (TypeReference type in laterTypes)
+            {
+                VariableDefinition local = body.AddLocal(type);
+                code.Insert(0, Variables.Store(local));
+                code.Add(Variables.Load(local));
+            }
+            body.Prepend(call, code);
         }
 
         static IEnumerable<string> TypesOf(MethodReference method) =>
             method.Parameters.Select(parameter => parameter.ParameterType.FullName);
 
-        static bool IsCallback(TypeReference type) =>
-            !type.IsByReference
-            && (
-                type.Name.StartsWith("Action", StringComparison.Ordinal)
+        static bool IsCallback(TypeReference type)
+        {
+            if (type.IsByReference)
+                return false;
+            return type.Name.StartsWith("Action", StringComparison.Ordinal)
                 || type.Name.EndsWith("Callback", StringComparison.Ordinal)
-                || type.Name.EndsWith("ThreadStart", StringComparison.Ordinal)
-            );
+                || type.Name.EndsWith("ThreadStart", StringComparison.Ordinal);
+        }
 
+        static bool IsEventAccessor(MethodReference method) =>
+            method.Name.StartsWith("add_", StringComparison.Ordinal)
+            || method.Name.StartsWith("remove_", StringComparison.Ordinal);
+
+        /// <summary>
+        /// Wraps the delegate among a call's arguments, if the library may run it on a thread of its own.
+        /// </summary>
         void ShieldCallback(MethodBody body, Instruction call, MethodReference method, string type)
         {
-            List<TypeReference> takes = method
-                .Parameters.Select(parameter =>
-                    Il.Substitute(parameter.ParameterType, method.DeclaringType, method)
-                )
-                .ToList();
-            if (
-                method.Name.StartsWith("add_", StringComparison.Ordinal)
-                || method.Name.StartsWith("remove_", StringComparison.Ordinal)
-            )
+            var takes = new List<TypeReference>();
+            foreach (ParameterDefinition parameter in method.Parameters)
+                takes.Add(Metadata.Substitute(parameter.ParameterType, method.DeclaringType, method));
+
+            if (IsEventAccessor(method))
             {
                 if (EventSources.Any(source => type.StartsWith(source, StringComparison.Ordinal)))
-                    body.Prepend(call, new[] { guard.Call("ShieldedHandler", takes[0]) });
+                    body.Prepend(call, guard.Call("ShieldedHandler", takes[0]));
                 return;
             }
+
+            // Send waits for its callback, and passes an exception on to its caller.
             bool schedules = Schedulers.Contains(type) && method.Name != "Send";
-            int position = takes.FindIndex(each =>
-                schedules ? IsCallback(each) : each.FullName == "System.AsyncCallback"
-            );
+            int position = schedules
+                ? takes.FindIndex(IsCallback)
+                : takes.FindIndex(each => each.FullName == "System.AsyncCallback");
             if (position < 0)
                 return;
             ChangeArgument(body, call, takes.Skip(position + 1), guard.Call("Shielded", takes[position]));

@@ -6,12 +6,16 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Adds the calls to ScriptCore's <c>Hooks</c>, through which statics survive a reload, an await returns to its
-    /// instance, and an event handler ends with its instance.
+    /// Adds the calls to ScriptCore's <c>Hooks</c>, through which statics survive a reload, an await returns
+    /// to its instance, and an event handler ends with its instance.
     /// </summary>
     sealed class Lifetimes
     {
         readonly CoreClass hooks;
+
+        /// <summary>
+        /// For each method that a delegate points to, the wrapper that it points to instead.
+        /// </summary>
         readonly Dictionary<MethodDefinition, MethodDefinition> handlers =
             new Dictionary<MethodDefinition, MethodDefinition>();
 
@@ -22,8 +26,9 @@ namespace Plait.Weaving
 
         internal void Rewrite(MethodDefinition method)
         {
-            if (method.Name == ".cctor" && method.DeclaringType.Name[0] != '<')
+            if (method.Name == ".cctor" && !method.DeclaringType.IsGenerated())
                 AnnounceStatics(method);
+
             foreach (Instruction instruction in method.Body.Instructions.ToList())
             {
                 string callee = instruction.Callee()?.Name;
@@ -34,16 +39,19 @@ namespace Plait.Weaving
             }
         }
 
-        /// <summary>Only a static constructor can tell which instantiations of a generic class are in use.</summary>
+        /// <summary>
+        /// Gives a generic class with static fields a static constructor, since only that can tell which of
+        /// its instantiations are in use.
+        /// </summary>
         internal static void AddInitializerIfGeneric(TypeDefinition type)
         {
-            if (
-                !type.HasGenericParameters
-                || type.Name[0] == '<'
-                || type.Methods.Any(method => method.Name == ".cctor")
-                || !type.Fields.Any(field => field.IsStatic && !field.IsLiteral)
-            )
+            if (!type.HasGenericParameters || type.IsGenerated())
                 return;
+            bool hasInitializer = type.Methods.Any(method => method.Name == ".cctor");
+            bool hasStatics = type.Fields.Any(field => field.IsStatic && !field.IsLiteral);
+            if (hasInitializer || !hasStatics)
+                return;
+
             const MethodAttributes Attributes =
                 MethodAttributes.Private
                 | MethodAttributes.Static
@@ -56,97 +64,109 @@ namespace Plait.Weaving
             type.IsBeforeFieldInit = true;
         }
 
+        /// <summary>Has a static constructor tell ScriptCore when it ends.</summary>
         void AnnounceStatics(MethodDefinition initializer)
         {
+            TypeDefinition type = initializer.DeclaringType;
             // .NET lets reflection set no read-only static, and a reload must. Numbers stay constants.
-            foreach (FieldDefinition field in initializer.DeclaringType.Fields)
+            foreach (FieldDefinition field in type.Fields)
+            {
                 if (field.IsStatic && field.IsInitOnly && !field.FieldType.IsPrimitive)
                     field.IsInitOnly = false;
-            foreach (
-                Instruction exit in initializer
-                    .Body.Instructions.Where(each => each.OpCode == OpCodes.Ret)
-                    .ToList()
-            )
-                initializer.Body.Prepend(
-                    exit,
-                    new[]
-                    {
-                        Instruction.Create(OpCodes.Ldtoken, Il.Self(initializer.DeclaringType)),
-                        hooks.Call("Initialized"),
-                    }
-                );
+            }
+
+            MethodBody body = initializer.Body;
+            List<Instruction> exits = body.Instructions.Where(each => each.OpCode == OpCodes.Ret).ToList();
+            foreach (Instruction exit in exits)
+            {
+                Instruction loadType = Instruction.Create(OpCodes.Ldtoken, Metadata.Self(type));
+                body.Prepend(exit, loadType, hooks.Call("Initialized"));
+            }
         }
 
+        /// <summary>Has an async method say whose it is, just before it suspends.</summary>
         void ClaimAwait(MethodDefinition method, Instruction call)
         {
-            if (method.Name != "MoveNext" || method.IsStatic || call.Previous?.OpCode == OpCodes.Constrained)
+            if (method.Name != "MoveNext" || method.IsStatic || call.IsConstrained())
                 return;
-            method.Body.Prepend(
-                call,
-                Il.LoadOwnerOrNull(method.DeclaringType).Concat(new[] { hooks.Call("Awaiting") })
-            );
+
+            List<Instruction> code = Closures.LoadOwnerOrNull(method.DeclaringType);
+            code.Add(hooks.Call("Awaiting"));
+            method.Body.Prepend(call, code);
         }
 
-        bool IsScript(TypeDefinition type)
+        /// <summary>
+        /// Whether a type extends <c>Entity</c>, or was generated for a method of one that does.
+        /// </summary>
+        static bool IsScript(TypeDefinition type)
         {
-            while (type.Name[0] == '<' && type.IsNested)
+            while (type.IsGenerated() && type.IsNested)
                 type = type.DeclaringType;
-            while (
-                type?.BaseType != null
-                && type.BaseType.FullName != "Plait.Entity"
-                && type.BaseType.FullName != "System.Object"
-            )
+
+            while (type?.BaseType != null && type.BaseType.FullName != "System.Object")
+            {
+                if (type.BaseType.FullName == "Plait.Entity")
+                    return true;
                 type = type.BaseType.Resolve();
-            return type?.BaseType?.FullName == "Plait.Entity";
+            }
+            return false;
         }
 
-        /// <summary>Points a delegate at a stand-in that does nothing once the method's instance is detached.</summary>
+        /// <summary>
+        /// Points a delegate at a wrapper that does nothing once the method's instance is detached.
+        /// </summary>
         void TieHandler(Instruction load)
         {
             var named = (MethodReference)load.Operand;
-            MethodDefinition method = Il.Own(named);
+            MethodDefinition method = Metadata.Own(named);
             if (method == null || method.IsStatic || method.ReturnType.MetadataType != MetadataType.Void)
                 return;
+
+            // A virtual method's address is loaded from a copy of the object. The wrapper needs no copy, so
+            // the dup that makes it must be there to remove.
+            bool isVirtualLoad = load.OpCode == OpCodes.Ldvirtftn;
+            if (isVirtualLoad && load.Previous.OpCode != OpCodes.Dup)
+                return;
+            // The wrapper makes a virtual call, so it cannot stand for a base class's version of a method.
+            if (!isVirtualLoad && method.IsVirtual && !method.IsFinal)
+                return;
+
             TypeDefinition type = method.DeclaringType;
-            // A virtual method's address is loaded from a copy of the object, which the stand-in does not need.
-            bool dispatched = load.OpCode == OpCodes.Ldvirtftn;
-            if (dispatched ? load.Previous.OpCode != OpCodes.Dup : method.IsVirtual && !method.IsFinal)
+            if (method.HasGenericParameters || !IsScript(type) || Closures.LoadOwner(type) == null)
                 return;
-            if (method.HasGenericParameters || !IsScript(type) || Il.LoadOwner(type) == null)
-                return;
-            MethodDefinition handler;
-            if (!handlers.TryGetValue(method, out handler))
-                handlers[method] = handler = MakeHandler(method);
-            if (dispatched)
+
+            if (!handlers.TryGetValue(method, out MethodDefinition handler))
+            {
+                handler = MakeHandler(method);
+                handlers[method] = handler;
+            }
+            if (isVirtualLoad)
                 load.Previous.OpCode = OpCodes.Nop;
             load.OpCode = OpCodes.Ldftn;
             load.Operand = handler.On(named.DeclaringType);
         }
 
+        /// <summary>Adds a method that does <c>if (!IsDetached(owner)) method(arguments);</c>.</summary>
         MethodDefinition MakeHandler(MethodDefinition method)
         {
-            var handler = new MethodDefinition(
-                method.Name + "$Handler",
-                MethodAttributes.Assembly | MethodAttributes.HideBySig,
-                method.ReturnType
-            );
-            foreach (ParameterDefinition parameter in method.Parameters)
-                handler.Parameters.Add(
-                    new ParameterDefinition(parameter.Name, ParameterAttributes.None, parameter.ParameterType)
-                );
+            const MethodAttributes Attributes = MethodAttributes.Assembly | MethodAttributes.HideBySig;
+            var handler = new MethodDefinition(method.Name + "$Handler", Attributes, method.ReturnType);
+            Metadata.CopyParameters(method, handler);
+
             ILProcessor code = handler.Body.GetILProcessor();
             Instruction done = code.Create(OpCodes.Ret);
-            Il.LoadOwner(method.DeclaringType).ForEach(code.Append);
+            foreach (Instruction instruction in Closures.LoadOwner(method.DeclaringType))
+                code.Append(instruction);
             code.Append(hooks.Call("IsDetached"));
             code.Emit(OpCodes.Brtrue, done);
-            code.Emit(OpCodes.Ldarg_0);
-            foreach (ParameterDefinition parameter in handler.Parameters)
-                code.Emit(OpCodes.Ldarg, parameter);
-            // Inlined here, the method would lose its line numbers.
+
+            code.EmitLoadArguments(handler);
+            // A tail call is not inlined. Inlined here, the method would lose its line numbers.
             code.Emit(OpCodes.Tail);
-            code.Emit(OpCodes.Callvirt, method.On(Il.Self(method.DeclaringType)));
+            code.Emit(OpCodes.Callvirt, method.On(Metadata.Self(method.DeclaringType)));
             code.Emit(OpCodes.Ret);
             code.Append(done);
+
             method.DeclaringType.Methods.Add(handler);
             return handler;
         }

@@ -8,20 +8,26 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Leaves out of a portable PDB the local constants that Cecil cannot read: a null of an array or a generic type,
-    /// and an empty string. Only a debugger shows them, but Cecil reads them along with a method's line numbers.
+    /// Leaves out of a portable PDB the local constants that Cecil cannot read: a null of an array or a
+    /// generic type, and an empty string. Only a debugger shows them, but Cecil reads them along with a
+    /// method's line numbers.
     /// </summary>
     static class LocalConstants
     {
         // The tables of a portable PDB, by their numbers. Each of the others comes after these.
-        const int Document = 0x30,
-            MethodDebugInformation = 0x31,
-            LocalScope = 0x32,
-            LocalVariable = 0x33,
-            LocalConstant = 0x34,
-            ImportScope = 0x35;
-        const int MethodDef = 0x06,
-            TableCount = 64;
+        const int Document = 0x30;
+        const int MethodDebugInformation = 0x31;
+        const int LocalScope = 0x32;
+        const int LocalVariable = 0x33;
+        const int LocalConstant = 0x34;
+        const int ImportScope = 0x35;
+        const int MethodDef = 0x06;
+        const int TableCount = 64;
+
+        // The flags that say of each heap that an index into it has four bytes and not two.
+        const int WideStrings = 1;
+        const int WideGuids = 2;
+        const int WideBlobs = 4;
 
         /// <summary>Changes each such constant, in place, to a null of type <c>object</c>.</summary>
         internal static void BlankUnreadable(byte[] pdb)
@@ -30,13 +36,16 @@ namespace Plait.Weaving
             Dictionary<string, int> streams = ReadStreamOffsets(reader);
             foreach (int blob in ReadSignatureOffsets(reader, streams))
             {
-                // A blob begins with its length, and those in question are short enough for that to be one byte.
-                int start = streams["#Blob"] + blob,
-                    length = pdb[start];
+                // A blob begins with its length, and those in question are short enough for that to be one
+                // byte.
+                int start = streams["#Blob"] + blob;
+                int length = pdb[start];
                 if (length == 0 || length > sbyte.MaxValue)
                     continue;
+
                 var type = (MetadataType)pdb[start + 1];
-                if (type == MetadataType.Class || type == MetadataType.String && length == 1)
+                bool isEmptyString = type == MetadataType.String && length == 1;
+                if (type == MetadataType.Class || isEmptyString)
                     pdb[start + 1] = (byte)MetadataType.Object;
             }
         }
@@ -44,80 +53,121 @@ namespace Plait.Weaving
         /// <summary>Removes them once they have been read, so that a debugger shows nothing wrong.</summary>
         internal static void DropBlanks(ModuleDefinition module)
         {
-            foreach (MethodDefinition method in Il.MethodsOf(module))
+            foreach (MethodDefinition method in Metadata.MethodsOf(module))
             {
                 foreach (ScopeDebugInformation scope in method.DebugInformation.GetScopes())
                 {
                     if (!scope.HasConstants)
                         continue;
                     foreach (ConstantDebugInformation constant in scope.Constants.ToList())
+                    {
                         if (constant.ConstantType.MetadataType == MetadataType.Object)
                             scope.Constants.Remove(constant);
+                    }
                 }
             }
         }
 
-        /// <summary>The metadata root: ECMA-335, II.24.2.1.</summary>
+        /// <summary>
+        /// Reads where each stream starts from the metadata root, which is in ECMA-335, II.24.2.1.
+        /// </summary>
         static Dictionary<string, int> ReadStreamOffsets(BinaryReader reader)
         {
             const int VersionLengthOffset = 12;
             reader.BaseStream.Position = VersionLengthOffset;
-            reader.ReadBytes(reader.ReadInt32() + sizeof(ushort)); // the version and the flags
+            int versionLength = reader.ReadInt32();
+            reader.ReadBytes(versionLength);
+            reader.ReadUInt16(); // the flags
+
             var offsets = new Dictionary<string, int>();
-            for (int left = reader.ReadUInt16(); left > 0; left--)
+            int streamCount = reader.ReadUInt16();
+            for (int i = 0; i < streamCount; i++)
             {
                 int offset = reader.ReadInt32();
                 reader.ReadInt32(); // the size
-                string name = "";
-                for (byte letter; (letter = reader.ReadByte()) != 0; )
-                    name += (char)letter;
-                reader.BaseStream.Position = (reader.BaseStream.Position + 3) & ~3;
+                string name = ReadStreamName(reader);
                 offsets[name] = offset;
             }
             return offsets;
         }
 
+        /// <summary>A name ends in a zero, and is padded to a multiple of four bytes.</summary>
+        static string ReadStreamName(BinaryReader reader)
+        {
+            string name = "";
+            byte letter = reader.ReadByte();
+            while (letter != 0)
+            {
+                name += (char)letter;
+                letter = reader.ReadByte();
+            }
+            reader.BaseStream.Position = (reader.BaseStream.Position + 3) & ~3;
+            return name;
+        }
+
         /// <summary>Where in the blob heap each local constant's type and value are.</summary>
         static List<int> ReadSignatureOffsets(BinaryReader reader, Dictionary<string, int> streams)
         {
-            const int IdAndEntryPoint = 24,
-                HeapSizesOffset = 6;
+            const int IdAndEntryPointBytes = 24;
+            const int HeapSizesOffset = 6;
+
+            // One stream has the row counts of the assembly's tables, and the other those of the PDB's own.
             var rows = new int[TableCount];
-            reader.BaseStream.Position = streams["#Pdb"] + IdAndEntryPoint;
-            ReadRowCounts(reader, reader.ReadUInt64(), rows);
+            reader.BaseStream.Position = streams["#Pdb"] + IdAndEntryPointBytes;
+            ulong assemblyTables = reader.ReadUInt64();
+            ReadRowCounts(reader, assemblyTables, rows);
 
             reader.BaseStream.Position = streams["#~"] + HeapSizesOffset;
-            int wideHeaps = reader.ReadUInt16();
-            ulong present = reader.ReadUInt64();
+            int heapFlags = reader.ReadUInt16();
+            ulong pdbTables = reader.ReadUInt64();
             reader.ReadUInt64(); // which tables are sorted
-            ReadRowCounts(reader, present, rows);
+            ReadRowCounts(reader, pdbTables, rows);
 
-            int text = (wideHeaps & 1) != 0 ? 4 : 2;
-            int guid = (wideHeaps & 2) != 0 ? 4 : 2;
-            int blob = (wideHeaps & 4) != 0 ? 4 : 2;
-            Func<int, int> index = table => rows[table] > ushort.MaxValue ? 4 : 2;
-            int scopeRow =
-                index(MethodDef) + index(ImportScope) + index(LocalVariable) + index(LocalConstant) + 8;
-            reader.BaseStream.Position +=
-                rows[Document] * 2 * (blob + guid)
-                + rows[MethodDebugInformation] * (index(Document) + blob)
-                + rows[LocalScope] * scopeRow
-                + rows[LocalVariable] * (4 + text);
-
+            reader.BaseStream.Position += BytesBeforeConstants(rows, heapFlags);
             var offsets = new List<int>();
-            while (offsets.Count < rows[LocalConstant])
+            for (int row = 0; row < rows[LocalConstant]; row++)
             {
-                reader.ReadBytes(text); // the name
-                offsets.Add(blob == 4 ? reader.ReadInt32() : reader.ReadUInt16());
+                reader.ReadBytes(HeapIndexBytes(heapFlags, WideStrings)); // the name
+                int signature = (heapFlags & WideBlobs) != 0 ? reader.ReadInt32() : reader.ReadUInt16();
+                offsets.Add(signature);
             }
             return offsets;
         }
 
+        /// <summary>The size of the four tables that precede that of the local constants.</summary>
+        static int BytesBeforeConstants(int[] rows, int heapFlags)
+        {
+            int text = HeapIndexBytes(heapFlags, WideStrings);
+            int guid = HeapIndexBytes(heapFlags, WideGuids);
+            int blob = HeapIndexBytes(heapFlags, WideBlobs);
+            Func<int, int> indexInto = table => rows[table] > ushort.MaxValue ? sizeof(int) : sizeof(ushort);
+
+            int documentRow = 2 * blob + 2 * guid;
+            int methodRow = indexInto(Document) + blob;
+            int scopeRow =
+                indexInto(MethodDef)
+                + indexInto(ImportScope)
+                + indexInto(LocalVariable)
+                + indexInto(LocalConstant)
+                + 2 * sizeof(int);
+            int variableRow = 2 * sizeof(ushort) + text;
+            return rows[Document] * documentRow
+                + rows[MethodDebugInformation] * methodRow
+                + rows[LocalScope] * scopeRow
+                + rows[LocalVariable] * variableRow;
+        }
+
+        static int HeapIndexBytes(int heapFlags, int wideFlag) =>
+            (heapFlags & wideFlag) != 0 ? sizeof(int) : sizeof(ushort);
+
+        /// <summary>Reads a count for each table whose bit is set in <paramref name="present"/>.</summary>
         static void ReadRowCounts(BinaryReader reader, ulong present, int[] rows)
         {
             for (int table = 0; table < TableCount; table++)
+            {
                 if ((present >> table & 1) != 0)
                     rows[table] = reader.ReadInt32();
+            }
         }
     }
 }

@@ -7,8 +7,8 @@ namespace Plait.Weaving
     /// <summary>The instructions from the target of a backward branch to the last such branch.</summary>
     sealed class Loop
     {
-        internal readonly Instruction Head,
-            Last;
+        internal readonly Instruction Head;
+        internal readonly Instruction Last;
 
         Loop(Instruction head, Instruction last)
         {
@@ -32,19 +32,20 @@ namespace Plait.Weaving
         internal IEnumerable<Instruction> Code => Il.Range(Head, Last.Next);
 
         /// <summary>
-        /// If the only way round is a conditional branch at the end, sends that to a new branch just behind it, and gives
-        /// the new one. A check there costs no more jumps than the loop had. Null for any other loop.
+        /// If the only way round is a conditional branch at the end, sends that to a new branch just behind
+        /// it, and returns the new one. A check there costs no more jumps than the loop had. Returns null for
+        /// any other loop.
         /// </summary>
         internal Instruction MakeLatch(MethodBody body)
         {
-            if (
-                Last.OpCode.FlowControl != FlowControl.Cond_Branch
-                || Last.OpCode == OpCodes.Switch
-                || Code.Any(instruction => instruction != Last && instruction.Targets().Contains(Head))
-            )
+            if (Last.OpCode.FlowControl != FlowControl.Cond_Branch || Last.OpCode == OpCodes.Switch)
                 return null;
+            if (Code.Any(instruction => instruction != Last && instruction.Targets().Contains(Head)))
+                return null;
+
+            Instruction exit = Instruction.Create(OpCodes.Br, Last.Next);
             Instruction latch = Instruction.Create(OpCodes.Br, Head);
-            body.InsertAfter(Last, new[] { Instruction.Create(OpCodes.Br, Last.Next), latch });
+            body.InsertAfter(Last, exit, latch);
             Last.Operand = latch;
             return latch;
         }

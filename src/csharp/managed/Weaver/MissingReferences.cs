@@ -5,6 +5,7 @@ using Mono.Cecil;
 
 namespace Plait.Weaving
 {
+    /// <summary>A script cannot be loaded, for lack of an assembly that it needs.</summary>
     sealed class MissingReferenceException : Exception
     {
         internal MissingReferenceException(string assembly)
@@ -16,18 +17,22 @@ namespace Plait.Weaving
     }
 
     /// <summary>
-    /// An assembly may refer to one that the game does not ship, such as an editor's, as long as nothing reaches it.
-    /// But Plait looks at every class by reflection, so this hides from it what would fail there; and it refuses a
-    /// script that could not be loaded, which would otherwise just vanish.
+    /// An assembly may refer to one that the game does not ship, such as an editor's, as long as nothing
+    /// reaches it. But Plait looks at every class by reflection, so this hides from it what would fail there;
+    /// and it refuses a script that could not be loaded, which would otherwise just vanish.
     /// </summary>
     sealed class MissingReferences
     {
-        /// <summary>With its base class missing, these are all that tells a script from another class.</summary>
+        /// <summary>
+        /// With its base class missing, these are all that tells a script from another class.
+        /// </summary>
         static readonly string[] Callbacks = { "OnCreate", "OnUpdate", "OnReload" };
 
         readonly Resolver resolver;
 
-        /// <summary>For each type that has been looked at, the missing assembly that it needs, or null.</summary>
+        /// <summary>
+        /// For each type that has been looked at, the missing assembly that it needs, or null.
+        /// </summary>
         readonly Dictionary<TypeDefinition, string> needs = new Dictionary<TypeDefinition, string>();
 
         MissingReferences(Resolver resolver)
@@ -45,31 +50,33 @@ namespace Plait.Weaving
         }
 
         /// <summary>Whether a module, or one that it refers to, refers to a missing assembly.</summary>
-        bool LacksAny(ModuleDefinition module, HashSet<ModuleDefinition> seen) =>
-            seen.Add(module)
-            && module.AssemblyReferences.Any(name =>
-                !resolver.IsOfRuntime(name)
-                && (resolver.Resolve(name) == null || LacksAny(resolver.Resolve(name).MainModule, seen))
-            );
+        bool LacksAny(ModuleDefinition module, HashSet<ModuleDefinition> seen)
+        {
+            if (!seen.Add(module))
+                return false;
+
+            foreach (AssemblyNameReference name in module.AssemblyReferences)
+            {
+                if (resolver.IsOfRuntime(name))
+                    continue;
+                AssemblyDefinition assembly = resolver.Resolve(name);
+                if (assembly == null || LacksAny(assembly.MainModule, seen))
+                    return true;
+            }
+            return false;
+        }
 
         void Rewrite(TypeDefinition type)
         {
             if (IsScript(type))
-            {
-                string needed = NeededBy(
-                    Ancestry(type)
-                        .SelectMany(level => level.Fields)
-                        .Where(field => !field.IsStatic)
-                        .Select(field => field.FieldType)
-                        .Concat(new[] { type })
-                );
-                if (needed != null)
-                    throw new MissingReferenceException(needed);
-            }
-            // Such a field can only be null, and a reload then passes over it.
+                RequireLoadable(type);
+
+            // A field of a missing type can only be null, and a reload then passes over it.
             foreach (FieldDefinition field in type.Fields)
+            {
                 if (NeededBy(field.FieldType) != null)
                     field.IsNotSerialized = true;
+            }
 
             IEnumerable<ICustomAttributeProvider> providers = new ICustomAttributeProvider[] { type }
                 .Concat(type.Fields)
@@ -80,12 +87,30 @@ namespace Plait.Weaving
                 DropMissingAttributes(provider);
         }
 
-        /// <summary>Reflection cannot look for any attribute of a member if the class of one is missing.</summary>
+        /// <summary>
+        /// Throws if a script's class, or the type of one of its instance fields, needs a missing assembly.
+        /// </summary>
+        void RequireLoadable(TypeDefinition script)
+        {
+            IEnumerable<TypeReference> fieldTypes = Ancestry(script)
+                .SelectMany(level => level.Fields)
+                .Where(field => !field.IsStatic)
+                .Select(field => field.FieldType);
+            string needed = NeededBy(fieldTypes) ?? NeededBy(script);
+            if (needed != null)
+                throw new MissingReferenceException(needed);
+        }
+
+        /// <summary>
+        /// Reflection cannot look for any attribute of a member if the class of one is missing.
+        /// </summary>
         void DropMissingAttributes(ICustomAttributeProvider provider)
         {
             foreach (CustomAttribute attribute in provider.CustomAttributes.ToList())
+            {
                 if (NeededBy(attribute.AttributeType) != null)
                     provider.CustomAttributes.Remove(attribute);
+            }
         }
 
         /// <summary>A class and its base classes, as far as they are the game's and can be found.</summary>
@@ -95,10 +120,9 @@ namespace Plait.Weaving
             while (type != null && !levels.Contains(type))
             {
                 levels.Add(type);
-                type =
-                    type.BaseType == null || resolver.IsOfRuntime(type.BaseType)
-                        ? null
-                        : type.BaseType.Resolve();
+                if (type.BaseType == null || resolver.IsOfRuntime(type.BaseType))
+                    break;
+                type = type.BaseType.Resolve();
             }
             return levels;
         }
@@ -110,9 +134,10 @@ namespace Plait.Weaving
             List<TypeDefinition> levels = Ancestry(type);
             if (levels.Exists(level => level.FullName == "Plait.Entity"))
                 return true;
+
             TypeReference root = levels.Last().BaseType;
-            return root != null
-                && !resolver.IsOfRuntime(root)
+            bool lacksBaseClass = root != null && !resolver.IsOfRuntime(root);
+            return lacksBaseClass
                 && levels.SelectMany(level => level.Methods).Any(method => Callbacks.Contains(method.Name));
         }
 
@@ -124,28 +149,38 @@ namespace Plait.Weaving
         {
             if (type == null || type.IsGenericParameter || type.IsFunctionPointer)
                 return null;
-            var generic = type as GenericInstanceType;
-            if (generic != null)
+            if (type is GenericInstanceType generic)
                 return NeededBy(generic.ElementType) ?? NeededBy(generic.GenericArguments);
-            if (type is TypeSpecification)
-                return NeededBy(((TypeSpecification)type).ElementType);
+            if (type is TypeSpecification specification)
+                return NeededBy(specification.ElementType);
             if (resolver.IsOfRuntime(type))
                 return null;
+
             var scope = type.Scope as AssemblyNameReference;
             if (scope != null && resolver.Resolve(scope) == null)
                 return scope.Name;
 
             TypeDefinition definition = type.Resolve();
-            string needed = null;
-            if (definition == null || needs.TryGetValue(definition, out needed))
+            return definition == null ? null : NeededByDefinition(definition);
+        }
+
+        /// <summary>
+        /// To load a type, the runtime loads its base class, its interfaces and the structs in it.
+        /// </summary>
+        string NeededByDefinition(TypeDefinition type)
+        {
+            if (needs.TryGetValue(type, out string needed))
                 return needed;
-            needs[definition] = null; // a type may name itself
-            return needs[definition] =
-                NeededBy(definition.BaseType)
-                ?? NeededBy(definition.Interfaces.Select(implemented => implemented.InterfaceType))
-                ?? NeededBy(
-                    definition.Fields.Select(field => field.FieldType).Where(held => held.IsValueType)
-                );
+
+            // A type may name itself, and this ends that recursion.
+            needs[type] = null;
+            IEnumerable<TypeReference> interfaces = type.Interfaces.Select(each => each.InterfaceType);
+            IEnumerable<TypeReference> structs = type
+                .Fields.Select(field => field.FieldType)
+                .Where(each => each.IsValueType);
+            needed = NeededBy(type.BaseType) ?? NeededBy(interfaces) ?? NeededBy(structs);
+            needs[type] = needed;
+            return needed;
         }
     }
 }

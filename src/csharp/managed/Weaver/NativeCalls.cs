@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
@@ -6,8 +7,9 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Makes an internal call or a P/Invoke count as a call to the engine, which may move components and whose time
-    /// is not the script's. The extern moves to a new method, and the old one gets a body that brackets it.
+    /// Makes an internal call or a P/Invoke count as a call to the engine, which may move components and
+    /// whose time is not the script's. The extern moves to a new method, and the old one gets a body that
+    /// brackets it.
     /// </summary>
     static class NativeCalls
     {
@@ -19,19 +21,24 @@ namespace Plait.Weaving
             TypeDefinition hooks = core.GetType("Plait.Hosting.Hooks");
             Func<string, MethodReference> hook = name =>
                 module.ImportReference(hooks.Methods.First(method => method.Name == name));
-            foreach (
-                MethodDefinition method in module
-                    .GetTypes()
-                    .SelectMany(type => type.Methods)
-                    .Where(IsNative)
-                    .ToList()
-            )
+
+            List<MethodDefinition> externs = module
+                .GetTypes()
+                .SelectMany(type => type.Methods)
+                .Where(IsNative)
+                .ToList();
+            foreach (MethodDefinition method in externs)
             {
-                // .NET refuses the whole class of an internal call.
-                if (method.IsInternalCall && Type.GetType("Mono.Runtime") == null)
+                if (method.IsInternalCall && !Weaver.OnMono)
+                {
+                    // Left as it is, it would make .NET refuse its whole class.
                     Refuse(method, hook("NoInternalCalls"));
+                }
                 else if (CanMove(method))
-                    Bracket(method, Move(method), hook);
+                {
+                    MethodDefinition native = Move(method);
+                    Bracket(method, native, hook);
+                }
             }
         }
 
@@ -44,6 +51,7 @@ namespace Plait.Weaving
             && !method.DeclaringType.HasGenericParameters
             && method.CallingConvention != MethodCallingConvention.VarArg;
 
+        /// <summary>Turns an extern into an ordinary method, with no code yet.</summary>
         static ILProcessor GiveBody(MethodDefinition method)
         {
             method.PInvokeInfo = null;
@@ -61,6 +69,7 @@ namespace Plait.Weaving
             code.Emit(OpCodes.Throw);
         }
 
+        /// <summary>Adds a copy of an extern under another name.</summary>
         static MethodDefinition Move(MethodDefinition method)
         {
             MethodAttributes kept =
@@ -78,64 +87,69 @@ namespace Plait.Weaving
             moved.MethodReturnType.MarshalInfo = method.MethodReturnType.MarshalInfo;
             foreach (CustomAttribute attribute in method.CustomAttributes)
                 moved.CustomAttributes.Add(attribute);
+
             foreach (ParameterDefinition parameter in method.Parameters)
             {
                 ParameterAttributes direction =
                     parameter.Attributes & (ParameterAttributes.In | ParameterAttributes.Out);
-                moved.Parameters.Add(
-                    new ParameterDefinition(parameter.Name, direction, parameter.ParameterType)
-                    {
-                        MarshalInfo = parameter.MarshalInfo,
-                    }
-                );
+                var copy = new ParameterDefinition(parameter.Name, direction, parameter.ParameterType)
+                {
+                    MarshalInfo = parameter.MarshalInfo,
+                };
+                moved.Parameters.Add(copy);
             }
             method.DeclaringType.Methods.Add(moved);
             return moved;
         }
 
+        /// <summary>
+        /// Gives the old method this body:
+        /// <code>
+        /// if (an argument is withheld) return default;
+        /// CrossNative();
+        /// try { return native(arguments); } finally { CrossNative(); }
+        /// </code>
+        /// </summary>
         static void Bracket(
             MethodDefinition method,
             MethodDefinition native,
             Func<string, MethodReference> hook
         )
         {
-            MethodReference cross = hook("CrossNative");
+            MethodReference crossNative = hook("CrossNative");
             ILProcessor code = GiveBody(method);
-            var result =
-                method.ReturnType.MetadataType == MetadataType.Void
-                    ? null
-                    : new VariableDefinition(method.ReturnType);
-            if (result != null)
-                method.Body.Variables.Add(result);
+            bool returnsValue = method.ReturnType.MetadataType != MetadataType.Void;
+            VariableDefinition result = returnsValue ? method.Body.AddLocal(method.ReturnType) : null;
             method.Body.InitLocals = true;
-            Instruction start = code.Create(OpCodes.Nop),
-                handler = code.Create(OpCodes.Call, cross);
-            Instruction end = result == null ? code.Create(OpCodes.Nop) : code.Create(OpCodes.Ldloc, result);
+
+            Instruction tryStart = code.Create(OpCodes.Nop);
+            Instruction finallyStart = code.Create(OpCodes.Call, crossNative);
+            Instruction end = returnsValue ? Variables.Load(result) : code.Create(OpCodes.Nop);
 
             EntityArguments.SkipCallIfWithheld(code, native, hook, end);
-            code.Emit(OpCodes.Call, cross);
-            code.Append(start);
-            if (method.HasThis)
-                code.Emit(OpCodes.Ldarg_0);
-            foreach (ParameterDefinition parameter in method.Parameters)
-                code.Emit(OpCodes.Ldarg, parameter);
+            code.Emit(OpCodes.Call, crossNative);
+
+            code.Append(tryStart);
+            code.EmitLoadArguments(method);
             code.Emit(OpCodes.Call, native);
-            if (result != null)
+            if (returnsValue)
                 code.Emit(OpCodes.Stloc, result);
             code.Emit(OpCodes.Leave, end);
-            code.Append(handler);
+
+            code.Append(finallyStart);
             code.Emit(OpCodes.Endfinally);
+
             code.Append(end);
             code.Emit(OpCodes.Ret);
-            method.Body.ExceptionHandlers.Add(
-                new ExceptionHandler(ExceptionHandlerType.Finally)
-                {
-                    TryStart = start,
-                    TryEnd = handler,
-                    HandlerStart = handler,
-                    HandlerEnd = end,
-                }
-            );
+
+            var handler = new ExceptionHandler(ExceptionHandlerType.Finally)
+            {
+                TryStart = tryStart,
+                TryEnd = finallyStart,
+                HandlerStart = finallyStart,
+                HandlerEnd = end,
+            };
+            method.Body.ExceptionHandlers.Add(handler);
         }
     }
 }

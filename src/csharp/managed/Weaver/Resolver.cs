@@ -7,12 +7,14 @@ using Mono.Cecil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Finds what the assembly being rewritten refers to: at hand, then in the runtime, then beside the scripts. What
-    /// is in none of these places resolves to null.
+    /// Finds what the assembly being rewritten refers to: among the images that came with the job, then in
+    /// the runtime, then beside the scripts. What is in none of these places resolves to null.
     /// </summary>
     sealed class Resolver : IAssemblyResolver
     {
-        /// <summary>The game's assemblies by name, with null for each that has been looked for in vain.</summary>
+        /// <summary>
+        /// The game's assemblies by name, with null for each that has been looked for in vain.
+        /// </summary>
         readonly Dictionary<string, AssemblyDefinition> games = new Dictionary<string, AssemblyDefinition>(
             StringComparer.OrdinalIgnoreCase
         );
@@ -22,11 +24,12 @@ namespace Plait.Weaving
         readonly string[] folders;
         readonly ReaderParameters reading;
 
+        /// <summary>ScriptCore, which is the first of the images.</summary>
         internal readonly ModuleDefinition Core;
 
         /// <summary>
-        /// For writing. Cecil resolves the type of a constant to learn that it is an enum, and then takes the width
-        /// from the value; so any enum serves for one that cannot be found.
+        /// Set while the module is written. Cecil resolves the type of a constant to learn that it is an
+        /// enum, and then takes the width from the value. So any enum serves for one that cannot be found.
         /// </summary>
         internal bool StandsInForMissingEnums;
 
@@ -42,14 +45,17 @@ namespace Plait.Weaving
             {
                 ModuleDefinition module = ReadModule(image);
                 games[module.Assembly.Name.Name] = module.Assembly;
-                Core = Core ?? module;
+                if (Core == null)
+                    Core = module;
             }
         }
 
         internal ModuleDefinition ReadModule(byte[] image) =>
             ModuleDefinition.ReadModule(new MemoryStream(image), reading);
 
-        /// <summary>Whether a type is the class library's. This reads none of its files, which are large.</summary>
+        /// <summary>
+        /// Whether a type is the class library's. This reads none of its files, which are large.
+        /// </summary>
         internal bool IsOfRuntime(TypeReference type)
         {
             var name = type.Scope as AssemblyNameReference;
@@ -66,28 +72,30 @@ namespace Plait.Weaving
         {
             if (!IsOfRuntime(name))
                 return FindOfGame(name);
-            AssemblyDefinition assembly;
-            if (!runtimes.TryGetValue(name.Name, out assembly))
-                runtimes[name.Name] = assembly = AssemblyDefinition.ReadAssembly(
-                    PathInRuntime(name),
-                    reading
-                );
+
+            if (!runtimes.TryGetValue(name.Name, out AssemblyDefinition assembly))
+            {
+                assembly = AssemblyDefinition.ReadAssembly(PathInRuntime(name), reading);
+                runtimes[name.Name] = assembly;
+            }
             return assembly;
         }
 
         string PathInRuntime(AssemblyNameReference name)
         {
-            string path;
-            if (runtimePaths.TryGetValue(name.Name, out path))
+            if (runtimePaths.TryGetValue(name.Name, out string path))
                 return path;
-            string runtime = Path.GetDirectoryName(typeof(object).Assembly.Location);
-            path = FilesFor(name, runtime, Path.Combine(runtime, "Facades")).FirstOrDefault();
-            return runtimePaths[name.Name] = path ?? PathInAssemblyCache(name);
+
+            string folder = Path.GetDirectoryName(typeof(object).Assembly.Location);
+            string facades = Path.Combine(folder, "Facades");
+            path = FilesFor(name, folder, facades).FirstOrDefault() ?? PathInAssemblyCache(name);
+            runtimePaths[name.Name] = path;
+            return path;
         }
 
         static string PathInAssemblyCache(AssemblyNameReference name)
         {
-            if (Type.GetType("Mono.Runtime") == null || name.PublicKeyToken.Length == 0)
+            if (!Weaver.OnMono || name.PublicKeyToken.Length == 0)
                 return null;
             try
             {
@@ -102,18 +110,25 @@ namespace Plait.Weaving
 
         AssemblyDefinition FindOfGame(AssemblyNameReference name)
         {
-            AssemblyDefinition assembly;
-            if (games.TryGetValue(name.Name, out assembly))
+            if (games.TryGetValue(name.Name, out AssemblyDefinition assembly))
                 return assembly;
-            return games[name.Name] = FilesFor(name, folders)
-                .Select(TryToRead)
-                .FirstOrDefault(read => read != null);
+
+            foreach (string path in FilesFor(name, folders))
+            {
+                assembly = TryToRead(path);
+                if (assembly != null)
+                    break;
+            }
+            games[name.Name] = assembly;
+            return assembly;
         }
 
         static IEnumerable<string> FilesFor(AssemblyNameReference name, params string[] folders) =>
             folders.Select(folder => Path.Combine(folder, name.Name + ".dll")).Where(File.Exists);
 
-        /// <summary>A file that a build is still writing counts as missing, as it does for the loader.</summary>
+        /// <summary>
+        /// A file that a build is still writing counts as missing, as it does for the loader.
+        /// </summary>
         AssemblyDefinition TryToRead(string path)
         {
             try
@@ -142,8 +157,13 @@ namespace Plait.Weaving
                 this.assemblies = assemblies;
             }
 
-            public override TypeDefinition Resolve(TypeReference type) =>
-                base.Resolve(type) ?? (assemblies.StandsInForMissingEnums ? StandInEnum(type) : null);
+            public override TypeDefinition Resolve(TypeReference type)
+            {
+                TypeDefinition definition = base.Resolve(type);
+                if (definition == null && assemblies.StandsInForMissingEnums)
+                    return StandInEnum(type);
+                return definition;
+            }
 
             static TypeDefinition StandInEnum(TypeReference type)
             {

@@ -10,10 +10,15 @@ using Mdb = Mono.CompilerServices.SymbolWriter;
 
 namespace Plait.Weaving
 {
-    /// <summary>Reads an assembly's line numbers and variable names, in whichever form its compiler wrote them.</summary>
+    /// <summary>
+    /// Reads an assembly's line numbers and variable names, in whichever form its compiler wrote them.
+    /// </summary>
     static class Symbols
     {
-        /// <summary>Symbols that are missing, of another build or of the Windows kind cost only the line numbers.</summary>
+        /// <summary>
+        /// Returns whether there were symbols to read. Those that are missing, of another build or of the
+        /// Windows kind cost only the line numbers.
+        /// </summary>
         internal static bool Read(ModuleDefinition module, byte[] symbols)
         {
             try
@@ -22,12 +27,13 @@ namespace Plait.Weaving
                     symbols = EmbeddedPdb(module);
                 if (symbols == null)
                     return false;
+
+                // A portable PDB begins with "BSJB".
                 if (symbols[0] != 'B')
                     return ReadMdb(module, new MemoryStream(symbols));
                 LocalConstants.BlankUnreadable(symbols);
-                module.ReadSymbols(
-                    new PortablePdbReaderProvider().GetSymbolReader(module, new MemoryStream(symbols))
-                );
+                var provider = new PortablePdbReaderProvider();
+                module.ReadSymbols(provider.GetSymbolReader(module, new MemoryStream(symbols)));
             }
             catch (Exception)
             {
@@ -45,6 +51,7 @@ namespace Plait.Weaving
             );
             if (entry == null)
                 return null;
+
             var packed = new MemoryStream(
                 entry.Data,
                 SignatureAndLength,
@@ -62,48 +69,68 @@ namespace Plait.Weaving
             Mdb.MonoSymbolFile file = Mdb.MonoSymbolFile.ReadSymbolFile(stream);
             if (file.Guid != module.Mvid)
                 return false;
+
             var documents = new Dictionary<int, Document>();
             foreach (Mdb.MethodEntry entry in file.Methods)
             {
                 var method = module.LookupToken(entry.Token) as MethodDefinition;
                 if (method == null || !method.HasBody)
                     continue;
-                var instructions = new Dictionary<int, Instruction>();
-                foreach (Instruction instruction in method.Body.Instructions)
-                    instructions[instruction.Offset] = instruction;
-                MethodDebugInformation debug = method.DebugInformation;
-
-                foreach (Mdb.LineNumberEntry line in entry.GetLineNumberTable().LineNumbers)
-                {
-                    Document document;
-                    Instruction at;
-                    if (line.IsHidden || !instructions.TryGetValue(line.Offset, out at))
-                        continue;
-                    if (!documents.TryGetValue(line.File, out document))
-                        documents[line.File] = document = new Document(
-                            file.GetSourceFile(line.File).FileName
-                        );
-                    int count = debug.SequencePoints.Count,
-                        column = Math.Max(line.Column, 1);
-                    if (count > 0 && debug.SequencePoints[count - 1].Offset == line.Offset)
-                        debug.SequencePoints.RemoveAt(count - 1);
-                    debug.SequencePoints.Add(
-                        new SequencePoint(at, document)
-                        {
-                            StartLine = line.Row,
-                            EndLine = line.Row,
-                            StartColumn = column,
-                            EndColumn = column + 1,
-                        }
-                    );
-                }
-                debug.Scope = new ScopeDebugInformation(method.Body.Instructions[0], null);
-                foreach (Mdb.LocalVariableEntry local in entry.GetLocals() ?? new Mdb.LocalVariableEntry[0])
-                    debug.Scope.Variables.Add(
-                        new VariableDebugInformation(method.Body.Variables[local.Index], local.Name)
-                    );
+                ReadLines(method, entry, file, documents);
+                ReadLocals(method, entry);
             }
             return true;
+        }
+
+        static void ReadLines(
+            MethodDefinition method,
+            Mdb.MethodEntry entry,
+            Mdb.MonoSymbolFile file,
+            Dictionary<int, Document> documents
+        )
+        {
+            var byOffset = new Dictionary<int, Instruction>();
+            foreach (Instruction instruction in method.Body.Instructions)
+                byOffset[instruction.Offset] = instruction;
+
+            var points = method.DebugInformation.SequencePoints;
+            foreach (Mdb.LineNumberEntry line in entry.GetLineNumberTable().LineNumbers)
+            {
+                if (line.IsHidden || !byOffset.ContainsKey(line.Offset))
+                    continue;
+                if (!documents.TryGetValue(line.File, out Document document))
+                {
+                    document = new Document(file.GetSourceFile(line.File).FileName);
+                    documents[line.File] = document;
+                }
+
+                // A portable PDB allows one line for each offset, so the last is kept.
+                if (points.Count > 0 && points[points.Count - 1].Offset == line.Offset)
+                    points.RemoveAt(points.Count - 1);
+
+                int column = Math.Max(line.Column, 1);
+                var point = new SequencePoint(byOffset[line.Offset], document)
+                {
+                    StartLine = line.Row,
+                    EndLine = line.Row,
+                    StartColumn = column,
+                    EndColumn = column + 1,
+                };
+                points.Add(point);
+            }
+        }
+
+        static void ReadLocals(MethodDefinition method, Mdb.MethodEntry entry)
+        {
+            var scope = new ScopeDebugInformation(method.Body.Instructions[0], null);
+            method.DebugInformation.Scope = scope;
+
+            Mdb.LocalVariableEntry[] locals = entry.GetLocals() ?? new Mdb.LocalVariableEntry[0];
+            foreach (Mdb.LocalVariableEntry local in locals)
+            {
+                VariableDefinition variable = method.Body.Variables[local.Index];
+                scope.Variables.Add(new VariableDebugInformation(variable, local.Name));
+            }
         }
 #else
         static bool ReadMdb(ModuleDefinition module, Stream stream) => false;

@@ -6,7 +6,7 @@ using Mono.Cecil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// About how many bytes a value takes, which is enough to tell a very large struct. Padding is left out.
+    /// Estimates how many bytes a value takes, well enough to tell a very large struct. Padding is left out.
     /// </summary>
     sealed class ValueSizes
     {
@@ -16,6 +16,18 @@ namespace Plait.Weaving
         const long Most = int.MaxValue;
 
         static readonly long[] None = new long[0];
+
+        /// <summary>
+        /// The starts of the names of the library's structs that contain their generic arguments.
+        /// </summary>
+        static readonly string[] Containers =
+        {
+            "Nullable`",
+            "ValueTuple`",
+            "KeyValuePair`",
+            "ValueTask`",
+            "Enumerator",
+        };
 
         readonly Resolver resolver;
 
@@ -30,21 +42,33 @@ namespace Plait.Weaving
 
         internal long Of(TypeReference type) => Of(type, None, None);
 
-        /// <summary>For a type in the signature of a field or a method, as an instruction names that member.</summary>
-        internal long Of(TypeReference type, MemberReference member) =>
-            !type.ContainsGenericParameter
-                ? Of(type)
-                : Of(type, ArgumentsOf(member.DeclaringType), ArgumentsOf(member));
+        /// <summary>
+        /// For a type in the signature of a field or a method, as an instruction names that member.
+        /// </summary>
+        internal long Of(TypeReference type, MemberReference member)
+        {
+            if (!type.ContainsGenericParameter)
+                return Of(type);
+            return Of(type, ArgumentsOf(member.DeclaringType), ArgumentsOf(member));
+        }
 
         /// <summary>The sizes of the generic arguments of a type or a method, if it has any.</summary>
-        internal long[] ArgumentsOf(MemberReference member) =>
-            (member as IGenericInstance)?.GenericArguments.Select(argument => Of(argument)).ToArray() ?? None;
+        internal long[] ArgumentsOf(MemberReference member) => ArgumentsOf(member, None, None);
+
+        long[] ArgumentsOf(MemberReference member, long[] typeArguments, long[] methodArguments)
+        {
+            var instance = member as IGenericInstance;
+            if (instance == null)
+                return None;
+            return instance
+                .GenericArguments.Select(each => Of(each, typeArguments, methodArguments))
+                .ToArray();
+        }
 
         long Of(TypeReference type, long[] typeArguments, long[] methodArguments)
         {
             type = type.WithoutModifiers();
-            var parameter = type as GenericParameter;
-            if (parameter != null)
+            if (type is GenericParameter parameter)
             {
                 long[] given = parameter.Type == GenericParameterType.Type ? typeArguments : methodArguments;
                 return parameter.Position < given.Length ? given[parameter.Position] : Word;
@@ -54,10 +78,7 @@ namespace Plait.Weaving
             if (!type.IsValueType)
                 return Word;
 
-            long[] arguments =
-                (type as GenericInstanceType)
-                    ?.GenericArguments.Select(argument => Of(argument, typeArguments, methodArguments))
-                    .ToArray() ?? None;
+            long[] arguments = ArgumentsOf(type, typeArguments, methodArguments);
             return OfStruct(type.GetElementType(), arguments);
         }
 
@@ -88,22 +109,25 @@ namespace Plait.Weaving
             if (resolver.IsOfRuntime(type))
                 return HoldsItsArguments(type) ? Math.Min(Word + arguments.Sum(), Most) : Word;
 
-            Dictionary<string, long> sizes;
-            if (!known.TryGetValue(type, out sizes))
-                known[type] = sizes = new Dictionary<string, long>();
+            if (!known.TryGetValue(type, out Dictionary<string, long> sizes))
+            {
+                sizes = new Dictionary<string, long>();
+                known[type] = sizes;
+            }
             string key = string.Join(",", arguments);
-            long size;
-            if (sizes.TryGetValue(key, out size))
+            if (sizes.TryGetValue(key, out long size))
                 return size;
-            sizes[key] = Word; // a struct may name itself in a generic argument
+
+            // A struct may name itself in a generic argument, and this ends that recursion.
+            sizes[key] = Word;
             TypeDefinition definition = type.Resolve();
-            return sizes[key] = definition == null ? Word : Math.Min(OfFields(definition, arguments), Most);
+            size = definition == null ? Word : Math.Min(OfFields(definition, arguments), Most);
+            sizes[key] = size;
+            return size;
         }
 
         static bool HoldsItsArguments(TypeReference type) =>
-            new[] { "Nullable`", "ValueTuple`", "KeyValuePair`", "ValueTask`", "Enumerator" }.Any(start =>
-                type.Name.StartsWith(start, StringComparison.Ordinal)
-            );
+            Containers.Any(start => type.Name.StartsWith(start, StringComparison.Ordinal));
 
         long OfFields(TypeDefinition type, long[] arguments)
         {
@@ -116,8 +140,10 @@ namespace Plait.Weaving
             return Math.Max(Math.Min(size, Most) * InlineArrayLength(type), type.ClassSize);
         }
 
+        /// <summary>How often an <c>[InlineArray]</c> repeats its field; 1 for any other struct.</summary>
         static int InlineArrayLength(TypeDefinition type)
         {
+            // An attribute's arguments follow two bytes that are always the same.
             const int Prolog = 2;
             CustomAttribute attribute = type.CustomAttributes.FirstOrDefault(each =>
                 each.AttributeType.Name == "InlineArrayAttribute"

@@ -3,7 +3,10 @@ using Mono.Cecil.Cil;
 
 namespace Plait.Weaving
 {
-    /// <summary>Locals and parameters alike. A variable is a <c>VariableDefinition</c> or a <c>ParameterDefinition</c>.</summary>
+    /// <summary>
+    /// Locals and parameters alike. A variable is a <c>VariableDefinition</c> or a
+    /// <c>ParameterDefinition</c>.
+    /// </summary>
     static class Variables
     {
         /// <summary>The variable whose value an instruction loads, or null.</summary>
@@ -12,32 +15,43 @@ namespace Plait.Weaving
             Code code = instruction.OpCode.Code;
             if (code >= Code.Ldloc_0 && code <= Code.Ldloc_3)
                 return body.Variables[code - Code.Ldloc_0];
-            if (code < Code.Ldarg_0 || code > Code.Ldarg_3)
-                return
-                    code == Code.Ldloc || code == Code.Ldloc_S || code == Code.Ldarg || code == Code.Ldarg_S
-                    ? instruction.Operand
-                    : null;
-            int position = code - Code.Ldarg_0 - (body.Method.HasThis ? 1 : 0);
-            return position < 0 ? body.ThisParameter : body.Method.Parameters[position];
+            if (code >= Code.Ldarg_0 && code <= Code.Ldarg_3)
+                return ArgumentAt(body, code - Code.Ldarg_0);
+
+            bool isLoad =
+                code == Code.Ldloc || code == Code.Ldloc_S || code == Code.Ldarg || code == Code.Ldarg_S;
+            return isLoad ? instruction.Operand : null;
         }
 
+        /// <summary>
+        /// Instructions count <c>this</c> as the first argument, and Cecil's list of parameters does not.
+        /// </summary>
+        static ParameterDefinition ArgumentAt(MethodBody body, int index)
+        {
+            if (!body.Method.HasThis)
+                return body.Method.Parameters[index];
+            return index == 0 ? body.ThisParameter : body.Method.Parameters[index - 1];
+        }
+
+        /// <summary>The variable to which an instruction stores, or null.</summary>
         internal static object StoredBy(this MethodBody body, Instruction instruction)
         {
             Code code = instruction.OpCode.Code;
             if (code >= Code.Stloc_0 && code <= Code.Stloc_3)
                 return body.Variables[code - Code.Stloc_0];
-            return code == Code.Stloc || code == Code.Stloc_S || code == Code.Starg || code == Code.Starg_S
-                ? instruction.Operand
-                : null;
+
+            bool isStore =
+                code == Code.Stloc || code == Code.Stloc_S || code == Code.Starg || code == Code.Starg_S;
+            return isStore ? instruction.Operand : null;
         }
 
+        /// <summary>The variable whose address an instruction takes, or null.</summary>
         internal static object AddressedBy(Instruction instruction)
         {
             Code code = instruction.OpCode.Code;
-            return
-                code == Code.Ldloca || code == Code.Ldloca_S || code == Code.Ldarga || code == Code.Ldarga_S
-                ? instruction.Operand
-                : null;
+            bool takesAddress =
+                code == Code.Ldloca || code == Code.Ldloca_S || code == Code.Ldarga || code == Code.Ldarga_S;
+            return takesAddress ? instruction.Operand : null;
         }
 
         internal static TypeReference TypeOf(object variable) =>

@@ -1,0 +1,54 @@
+using System;
+
+namespace Plait.Hosting
+{
+    /// <summary>
+    /// A function that lives in another language. This object holds one of its reference counts.
+    /// </summary>
+    sealed class ForeignFunction
+    {
+        internal readonly long Handle;
+
+        internal ForeignFunction(long handle)
+        {
+            Handle = handle;
+        }
+
+        ~ForeignFunction()
+        {
+            // At a reload, a copy in the new code takes the count over. It is not released twice, since what
+            // replaced code posts is never run.
+            Mailbox.Post(null, handle => Engine.Ask(Service.ReleaseFunction, (long)handle), Handle);
+        }
+
+        internal object Invoke(params object[] arguments)
+        {
+            object result = Engine.Request(Service.CallFunction, Handle, "", arguments);
+            GC.KeepAlive(this);
+            return result;
+        }
+
+        R InvokeAndConvert<R>(params object[] arguments) => (R)Conversion.To(typeof(R), Invoke(arguments));
+
+        // Functions.Adapt finds these by name: the kind of delegate, and its number of parameters.
+        internal void Action0() => Invoke();
+
+        internal void Action1<A>(A a) => Invoke(new object[] { a });
+
+        internal void Action2<A, B>(A a, B b) => Invoke(a, b);
+
+        internal void Action3<A, B, C>(A a, B b, C c) => Invoke(a, b, c);
+
+        internal void Action4<A, B, C, D>(A a, B b, C c, D d) => Invoke(a, b, c, d);
+
+        internal R Func0<R>() => InvokeAndConvert<R>();
+
+        internal R Func1<A, R>(A a) => InvokeAndConvert<R>(new object[] { a });
+
+        internal R Func2<A, B, R>(A a, B b) => InvokeAndConvert<R>(a, b);
+
+        internal R Func3<A, B, C, R>(A a, B b, C c) => InvokeAndConvert<R>(a, b, c);
+
+        internal R Func4<A, B, C, D, R>(A a, B b, C c, D d) => InvokeAndConvert<R>(a, b, c, d);
+    }
+}
