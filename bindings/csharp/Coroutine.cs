@@ -43,7 +43,7 @@ namespace Plait
                 throw new ArgumentNullException(nameof(routine));
             if (priority < 0 || priority > MaxPriority)
                 throw new ArgumentOutOfRangeException(nameof(priority));
-            return new Coroutine(Routines.Start(routine, priority, owner));
+            return new Coroutine(CoroutineRunner.Start(routine, priority, owner));
         }
 
         public CoroutineState State => (CoroutineState)Engine.Ask(Service.TaskState, task);

@@ -49,7 +49,7 @@ namespace Plait.Hosting
         /// </summary>
         internal static List<object> Continuations()
         {
-            List<object> found = Mailbox.PendingStates();
+            List<object> found = GameThreadQueue.PendingStates();
             foreach (WeakReference task in awaited)
             {
                 object target = task?.Target;

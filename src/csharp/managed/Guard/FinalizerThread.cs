@@ -48,7 +48,7 @@ namespace Plait.Hosting
         static bool running;
         static long began;
         static int checks;
-        static Halt halted;
+        static HaltException halted;
 
         /// <summary>When a finalizer was last halted, if one has been.</summary>
         static long? lastHalt;
@@ -69,7 +69,7 @@ namespace Plait.Hosting
         internal static void Begin()
         {
             // A finalizer calls that of its base class, and only the outermost is timed.
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             thread.Finalizers++;
             if (thread.Finalizers > 1)
                 return;
@@ -90,7 +90,7 @@ namespace Plait.Hosting
         internal static void End(Exception exception, string type)
         {
             // The library may have swallowed the halt.
-            Halt halt = Halt.In(exception) ?? halted;
+            HaltException halt = HaltException.FindIn(exception) ?? halted;
             if (halt != null)
             {
                 lock (runaways)
@@ -101,7 +101,7 @@ namespace Plait.Hosting
             if (halt != null || exception != null)
                 Guard.Report(null, halt ?? exception);
 
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             thread.Finalizers--;
             if (thread.Finalizers > 0)
                 return;
@@ -144,7 +144,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Returns what to throw, if the running finalizer must stop.</summary>
-        internal static Halt Poll()
+        internal static HaltException Poll()
         {
             if (halted != null)
                 return halted.Poll();
@@ -162,7 +162,7 @@ namespace Plait.Hosting
             if (spent <= limit && !isPastAllowance)
                 return null;
 
-            halted = new Halt(
+            halted = new HaltException(
                 Status.Timeout,
                 "a finalizer ran past its time limit, and is skipped from now on for its class"
             );

@@ -17,7 +17,7 @@ namespace Plait.Hosting
         static readonly long DebuggerGap = Stopwatch.Frequency / 20;
 
         /// <summary>Short calls never poll, so one return in this many checks the heap.</summary>
-        const int ReturnsPerLook = 8;
+        const int ReturnsPerHeapCheck = 8;
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
         delegate void NativeAction();
@@ -25,7 +25,7 @@ namespace Plait.Hosting
         /// <summary>A call that has been halted and has not returned yet.</summary>
         sealed class HaltedCall
         {
-            internal Halt Halt;
+            internal HaltException Exception;
             internal int Depth;
 
             /// <summary>Tells apart the calls that the loop over OnUpdates makes at one depth.</summary>
@@ -47,16 +47,16 @@ namespace Plait.Hosting
         // of one more class would cost it a lookup.
 
         /// <summary>
-        /// Whether <see cref="Waits.Interrupt"/> has run since the last <see cref="Waits.Shut"/>.
+        /// Whether <see cref="Waits.Interrupt"/> has run since the last <see cref="Waits.BlockInterrupts"/>.
         /// </summary>
-        internal static volatile bool IsDisturbed;
+        internal static volatile bool MayBeInterrupted;
         internal static bool HasStartedPoolWork;
 
         /// <summary>The innermost halted call, or null.</summary>
-        static HaltedCall latest;
+        static HaltedCall innermost;
 
         /// <summary>What the next check is to throw; see <see cref="BeginIn"/>.</summary>
-        static Halt planned;
+        static HaltException planned;
         static long lastPoll;
         static int returns;
 
@@ -67,14 +67,14 @@ namespace Plait.Hosting
         internal static ulong CallId => ((ulong)*Engine.Link->Epoch >> 32 << 32) | *Engine.Link->Instance;
 
         /// <summary>What has halted the running call, or null.</summary>
-        internal static Halt Halted
+        internal static HaltException Halted
         {
             get
             {
-                if (latest == null || latest.Depth != Engine.Depth)
+                if (innermost == null || innermost.Depth != Engine.Depth)
                     return null;
-                if (latest.UpdatingSlot == *Engine.Link->Instance)
-                    return latest.Halt;
+                if (innermost.UpdatingSlot == *Engine.Link->Instance)
+                    return innermost.Exception;
 
                 // The library has swallowed the halt, and the loop over OnUpdates has gone on to another
                 // instance.
@@ -86,35 +86,35 @@ namespace Plait.Hosting
         /// <summary>
         /// Marks the running call as halted, unless it already is, and returns the exception to throw.
         /// </summary>
-        internal static Halt Begin(Halt halt)
+        internal static HaltException Begin(HaltException halt)
         {
-            Halt earlier = Halted;
+            HaltException earlier = Halted;
             if (earlier != null)
-                return earlier.Echo();
+                return earlier.Repeat();
 
-            latest = new HaltedCall
+            innermost = new HaltedCall
             {
-                Halt = halt,
+                Exception = halt,
                 Depth = Engine.Depth,
                 UpdatingSlot = *Engine.Link->Instance,
                 Owner = Engine.CurrentInstance,
-                Outer = latest,
+                Outer = innermost,
             };
             *Engine.Link->Alarm = 1;
             return halt;
         }
 
         /// <summary>
-        /// Halts the call at the first check that <paramref name="step"/> makes, which gives the error a
+        /// Halts the call at the first check that <paramref name="code"/> makes, which gives the error a
         /// place.
         /// </summary>
-        internal static Halt BeginIn(Func<bool> step, Halt halt)
+        internal static HaltException BeginIn(Func<bool> code, HaltException halt)
         {
             planned = halt;
             *Engine.Link->Alarm = 1;
             try
             {
-                step();
+                code();
             }
             finally
             {
@@ -125,14 +125,14 @@ namespace Plait.Hosting
 
         static void End()
         {
-            Guard.Report(latest.Owner, latest.Halt);
-            latest = latest.Outer;
+            Guard.Report(innermost.Owner, innermost.Exception);
+            innermost = innermost.Outer;
         }
 
         /// <summary>
         /// In <c>Main</c>, <c>Environment.Exit</c> is no fault: it ends that task with the code.
         /// </summary>
-        internal static int AcceptExit(Halt exit)
+        internal static int AcceptExit(HaltException exit)
         {
             exit.Reported = true;
             if (Halted == exit)
@@ -143,20 +143,20 @@ namespace Plait.Hosting
         internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Link->StackFloor, bytes);
 
         /// <summary>Returns what to throw, if the script must stop.</summary>
-        internal static Halt Poll()
+        internal static HaltException Poll()
         {
-            Halt halt = Halted;
+            HaltException halt = Halted;
             if (halt != null)
             {
-                bool hasRoomToCleanUp = HasStack(0) || Halt.HasStackToCleanUp;
-                return hasRoomToCleanUp ? halt.Poll() : halt.Echo();
+                bool hasRoomToCleanUp = HasStack(0) || HaltException.HasStackToCleanUp;
+                return hasRoomToCleanUp ? halt.Poll() : halt.Repeat();
             }
 
             // The first of these reasons to stop is taken, and the later ones are not asked.
             if (HasStack(0))
-                halt = planned ?? LookAtClock() ?? Verdict.Poll() ?? Heap.Look(0);
+                halt = planned ?? CheckClock() ?? LeakStopper.Poll() ?? MemoryGuard.Check(0);
             else
-                halt = Halt.Overflow();
+                halt = HaltException.Overflow();
             if (halt == null)
                 return null;
 
@@ -171,12 +171,12 @@ namespace Plait.Hosting
         }
 
         /// <summary>Returns a halt if the call is out of time, and otherwise lowers the alarm.</summary>
-        static Halt LookAtClock()
+        static HaltException CheckClock()
         {
             long now = Stopwatch.GetTimestamp();
             if (now - lastPoll > DebuggerGap && IsDebugged)
                 Engine.Ask(Service.RestartClock);
-            Overtime.NotePoll(now - lastPoll);
+            TimeExtension.NotePoll(now - lastPoll);
             lastPoll = now;
 
             try
@@ -186,8 +186,8 @@ namespace Plait.Hosting
             }
             catch (EngineException timeout)
             {
-                if (!Overtime.IsGranted())
-                    return new Halt(timeout.Status, timeout.Message);
+                if (!TimeExtension.IsGranted())
+                    return new HaltException(timeout.Status, timeout.Message);
                 Engine.Ask(Service.RestartClock);
                 return null;
             }
@@ -220,9 +220,9 @@ namespace Plait.Hosting
 
         internal static bool SkipsFinally()
         {
-            Halt halt = Halted;
+            HaltException halt = Halted;
             if (halt == null && !HasStack(0))
-                throw Begin(Halt.Overflow());
+                throw Begin(HaltException.Overflow());
             return halt != null && halt.SkipsFinally;
         }
 
@@ -231,38 +231,38 @@ namespace Plait.Hosting
         /// </summary>
         internal static void Return()
         {
-            if (IsDisturbed)
-                SettleInterrupt();
-            if (latest != null && Halted != null)
-                throw Halted.Echo();
+            if (MayBeInterrupted)
+                HandleInterrupt();
+            if (innermost != null && Halted != null)
+                throw Halted.Repeat();
 
             returns++;
-            if (returns % ReturnsPerLook == 0)
-                Heap.LookBetweenCalls();
+            if (returns % ReturnsPerHeapCheck == 0)
+                MemoryGuard.CheckBetweenCalls();
         }
 
         /// <summary>
         /// A call that was interrupted has failed, even if the library has swallowed the exception.
         /// </summary>
-        static void SettleInterrupt()
+        static void HandleInterrupt()
         {
             if (Waits.WasInterrupted && Halted == null && Engine.IsOverdue())
                 Waits.BeginHalt();
 
             // This consumes an interrupt that came too late to end a wait.
-            Waits.Shut();
-            Waits.Reopen();
+            Waits.BlockInterrupts();
+            Waits.AllowInterrupts();
         }
 
         /// <summary>A call from the runtime is about to return, whether or not it has failed.</summary>
         internal static void Leave()
         {
-            if (latest != null && latest.Depth == Engine.Depth)
+            if (innermost != null && innermost.Depth == Engine.Depth)
                 End();
             if (HasStartedPoolWork && Engine.Depth == 1)
                 PoolWork.Leave();
 
-            if (latest != null)
+            if (innermost != null)
             {
                 // An outer call is still halted, and must throw again at its next check.
                 *Engine.Link->Alarm = 1;

@@ -23,7 +23,7 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void Check()
         {
-            Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
+            HaltException halt = Engine.OnGameThread ? GameThread.Poll() : WorkerThread.Poll();
             if (halt != null)
                 throw halt;
         }
@@ -35,7 +35,7 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void CheckOnce()
         {
-            Halt halt = Engine.OnGameThread ? GameThread.Poll() : OwnThread.Poll();
+            HaltException halt = Engine.OnGameThread ? GameThread.Poll() : WorkerThread.Poll();
             if (halt != null)
                 throw halt;
         }
@@ -68,18 +68,18 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         static void ReserveLarge(long bytes)
         {
-            Halt halt = Heap.Look(bytes);
+            HaltException halt = MemoryGuard.Check(bytes);
             if (halt != null)
-                throw Halt.Begin(halt);
+                throw HaltException.Begin(halt);
         }
 
         /// <summary>Called before a <c>stackalloc</c>. Halts the call if the stack has no room.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void ReserveStack(ulong bytes)
         {
-            bool hasRoom = Engine.OnGameThread ? GameThread.HasStack(bytes) : OwnThread.HasStack(bytes);
+            bool hasRoom = Engine.OnGameThread ? GameThread.HasStack(bytes) : WorkerThread.HasStack(bytes);
             if (!hasRoom)
-                throw Halt.Begin(Halt.Overflow());
+                throw HaltException.Begin(HaltException.Overflow());
         }
 
         /// <summary>
@@ -89,7 +89,7 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void ReserveFrame(long least, long most)
         {
-            ulong room = Engine.OnGameThread ? Engine.Link->StackSpan : OwnThread.StackRoom;
+            ulong room = Engine.OnGameThread ? Engine.Link->StackSpan : WorkerThread.StackRoom;
             ulong upperBound = Math.Min((ulong)most, room / 2);
             ReserveStack(Math.Max((ulong)least, upperBound));
         }
@@ -101,15 +101,15 @@ namespace Plait.Hosting
             MayCatch(matched) || Relays(exception);
 
         /// <summary>
-        /// Whether a <c>catch</c> is to take a halt, only to throw it on. <see cref="Halt.NeedsRelay"/> says
-        /// why.
+        /// Whether a <c>catch</c> is to take a halt, only to throw it on.
+        /// <see cref="HaltException.NeedsRelay"/> says why.
         /// </summary>
-        public static bool Relays(object exception) => (exception as Halt)?.NeedsRelay() == true;
+        public static bool Relays(object exception) => (exception as HaltException)?.NeedsRelay() == true;
 
         /// <summary>Called at the start of every <c>catch</c> block. Throws a halt on.</summary>
         public static void Relay(object exception)
         {
-            var halt = exception as Halt;
+            var halt = exception as HaltException;
             if (halt != null)
                 throw halt.Copy();
         }
@@ -119,11 +119,11 @@ namespace Plait.Hosting
         /// </summary>
         public static bool MayCatch(object exception)
         {
-            if (exception == null || Halt.In(exception as Exception) != null)
+            if (exception == null || HaltException.FindIn(exception as Exception) != null)
                 return false;
             // On .NET a handler runs on top of the stack that threw, so handlers that throw again can fill
             // it.
-            return Engine.OnGameThread ? GameThread.HasStack(0) : !Engine.Retired && OwnThread.HasStack(0);
+            return Engine.OnGameThread ? GameThread.HasStack(0) : !Engine.Retired && WorkerThread.HasStack(0);
         }
 
         /// <summary>
@@ -137,7 +137,7 @@ namespace Plait.Hosting
             Link* link = Engine.Link;
             if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
                 return false;
-            return Engine.OnGameThread ? GameThread.SkipsFinally() : OwnThread.SkipsFinally();
+            return Engine.OnGameThread ? GameThread.SkipsFinally() : WorkerThread.SkipsFinally();
         }
 
         /// <summary>
@@ -151,23 +151,23 @@ namespace Plait.Hosting
             if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
                 return false;
             if (!Engine.OnGameThread)
-                return OwnThread.SkipsFinally();
+                return WorkerThread.SkipsFinally();
 
-            Halt halt = GameThread.Halted;
-            if (halt != null && halt.HasWornOut(block))
+            HaltException halt = GameThread.Halted;
+            if (halt != null && halt.ShouldSkipBlock(block))
                 return true;
             return GameThread.SkipsFinally();
         }
 
         /// <summary>The filter around a call through which the library may wrap a halt.</summary>
         public static bool WrapsHalt(Exception exception) =>
-            !(exception is Halt) && Halt.In(exception) != null;
+            !(exception is HaltException) && HaltException.FindIn(exception) != null;
 
         /// <summary>Gives the halt in such an exception, to throw again.</summary>
-        public static Exception Unwrap(Exception exception) => Halt.In(exception).Echo();
+        public static Exception Unwrap(Exception exception) => HaltException.FindIn(exception).Repeat();
 
         /// <summary>Whether an exception is a halt, or wraps one.</summary>
-        public static bool IsHalt(Exception exception) => Halt.In(exception) != null;
+        public static bool IsHalt(Exception exception) => HaltException.FindIn(exception) != null;
 
         /// <summary>
         /// The filter of an async method's own handler, which ends its task with the exception. A negative
@@ -175,20 +175,20 @@ namespace Plait.Hosting
         /// pass.
         /// </summary>
         public static bool FailsTask(object exception, int stateOnEntry) =>
-            stateOnEntry >= 0 || !(exception is Halt) || !Engine.OnGameThread;
+            stateOnEntry >= 0 || !(exception is HaltException) || !Engine.OnGameThread;
 
         /// <summary>Gives the exception with which an async method's task is to end.</summary>
         public static Exception Absorb(Exception exception)
         {
             QueuedContinuations.BeginIfStackIsLow();
-            Halt halt = Halt.In(exception);
+            HaltException halt = HaltException.FindIn(exception);
             if (halt == null)
                 return exception;
 
             halt.EndGrace();
-            OwnThread.EndWork(halt);
+            WorkerThread.EndWork(halt);
             // Without a copy, each await up the chain would add to one stack trace, and copy all of it.
-            return halt.Echo();
+            return halt.Repeat();
         }
 
         /// <summary>Called once the task has ended with the exception from <see cref="Absorb"/>.</summary>
@@ -197,8 +197,8 @@ namespace Plait.Hosting
         /// <summary>An exception has left an <c>async void</c> method of <paramref name="self"/>.</summary>
         public static void Uncaught(Exception exception, object self)
         {
-            Halt.In(exception)?.EndGrace();
-            OwnThread.EndWork(Halt.In(exception));
+            HaltException.FindIn(exception)?.EndGrace();
+            WorkerThread.EndWork(HaltException.FindIn(exception));
 
             var instance = self as Entity;
             bool isInstance = (object)instance != null && instance.Attached;
@@ -217,19 +217,19 @@ namespace Plait.Hosting
 
         /// <summary>Gives a callback that is safe for the library to call on a thread of its own.</summary>
         public static T Shielded<T>(T callback)
-            where T : class => Shield.Around(callback);
+            where T : class => ShieldedCallback.Around(callback);
 
         /// <summary>
         /// The same for an event's handler, which must come out equal when it is removed again.
         /// </summary>
         public static T ShieldedHandler<T>(T handler)
-            where T : class => Shield.AroundHandler(handler);
+            where T : class => ShieldedCallback.AroundHandler(handler);
 
         /// <summary>
         /// The same for a callback whose exception the library would not pass on, even on the game's thread.
         /// </summary>
         public static T Contained<T>(T callback)
-            where T : class => Shield.Around(callback, containsAll: true);
+            where T : class => ShieldedCallback.Around(callback, containsAll: true);
 
         /// <summary>
         /// In place of the thread pool's method that takes an <c>IThreadPoolWorkItem</c>, which Mono lacks.
@@ -238,11 +238,11 @@ namespace Plait.Hosting
             ThreadPool.UnsafeQueueUserWorkItem(work => ((Action)work)(), Shielded(execute));
 
         /// <summary>A timer or a watcher has been made, which must not outlive this code.</summary>
-        public static void Track(object source) => OwnThread.Track((IDisposable)source);
+        public static void Track(object source) => WorkerThread.Track((IDisposable)source);
 
         /// <summary>The instance on whose behalf this thread is running, or null.</summary>
         internal static Entity Owner =>
-            Engine.OnGameThread ? Engine.CurrentInstance : ThreadNotes.Current.Owner;
+            Engine.OnGameThread ? Engine.CurrentInstance : ThreadGuardState.Current.Owner;
 
         /// <summary>Whether the stack would still be above an address after growing by some bytes.</summary>
         internal static bool IsAbove(ulong floor, ulong bytes)
@@ -255,8 +255,8 @@ namespace Plait.Hosting
         /// <summary>Leaves an exception that nothing will catch for the game's thread to report.</summary>
         internal static void Report(Entity owner, Exception exception)
         {
-            if (Halt.In(exception)?.Reported != true)
-                Mailbox.Report(owner, exception);
+            if (HaltException.FindIn(exception)?.Reported != true)
+                GameThreadQueue.Report(owner, exception);
         }
 
         /// <summary>
@@ -265,7 +265,7 @@ namespace Plait.Hosting
         /// </summary>
         internal static void Contain(Entity owner, Exception exception)
         {
-            if (Halt.In(exception)?.FailsCall != true)
+            if (HaltException.FindIn(exception)?.FailsCall != true)
                 Report(owner, exception);
         }
 
@@ -301,16 +301,16 @@ namespace Plait.Hosting
             {
                 typeof(Guard),
                 typeof(GameThread),
-                typeof(OwnThread),
-                typeof(Halt),
+                typeof(WorkerThread),
+                typeof(HaltException),
                 typeof(Failures),
             };
             foreach (Type type in types)
-                Rehearsal.Compile(type);
+                PreJit.Compile(type);
 
             try
             {
-                throw Halt.Overflow();
+                throw HaltException.Overflow();
             }
             catch (Exception halt) when (!MayCatch(halt))
             {
@@ -332,7 +332,7 @@ namespace Plait.Hosting
         internal static void Retire()
         {
             FinalizerThread.Retire();
-            OwnThread.EndAll();
+            WorkerThread.EndAll();
         }
 
         /// <summary>
@@ -341,7 +341,8 @@ namespace Plait.Hosting
         /// </summary>
         internal static Status StatusOf(ref Exception exception)
         {
-            Halt halt = (Engine.OnGameThread ? GameThread.Halted : null) ?? Halt.In(exception);
+            HaltException halt =
+                (Engine.OnGameThread ? GameThread.Halted : null) ?? HaltException.FindIn(exception);
             if (halt == null)
                 return Status.Script;
 

@@ -12,7 +12,7 @@ namespace Plait.Hosting
         /// <summary>
         /// How often the interrupt is put off, for the work to come to a check while the alarm is up.
         /// </summary>
-        const int Patience = 10;
+        const int MaxPostponements = 10;
 
         /// <summary>A call on the game's thread that has started work on the pool.</summary>
         sealed class Starter
@@ -51,14 +51,14 @@ namespace Plait.Hosting
         /// <summary>
         /// Abandons the running call's work, if it has any, and says whether to wait for that to end.
         /// </summary>
-        internal static bool IsBeingStopped()
+        internal static bool AbandonRunningCall()
         {
             Starter call = RunningCall;
             if (call == null)
                 return false;
 
             call.TimesStopped++;
-            return call.TimesStopped <= Patience;
+            return call.TimesStopped <= MaxPostponements;
         }
 
         /// <summary>

@@ -21,7 +21,7 @@ namespace Plait.Hosting
         {
             bool hasRoom = Engine.OnGameThread
                 ? GameThread.HasStack(StackForLink)
-                : OwnThread.HasStack(StackForLink);
+                : WorkerThread.HasStack(StackForLink);
             if (!hasRoom)
                 SetSynchronizationContext(new QueuedContinuations());
         }

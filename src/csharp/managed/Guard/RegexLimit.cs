@@ -20,7 +20,7 @@ namespace Plait.Hosting
         const int MaxRecent = 64;
 
         static readonly FieldInfo patternField = typeof(Regex).GetField("pattern", Members.Instance);
-        static readonly ConditionalWeakTable<Regex, Regex> twins = new ConditionalWeakTable<Regex, Regex>();
+        static readonly ConditionalWeakTable<Regex, Regex> copies = new ConditionalWeakTable<Regex, Regex>();
 
         /// <summary>
         /// The latest copies by pattern, so that a script which makes its expression anew in each frame
@@ -67,7 +67,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The expression itself if it needs no shorter timeout, and otherwise a copy that has one.
         /// </summary>
-        internal static Regex TwinOf(Regex regex)
+        internal static Regex Limited(Regex regex)
         {
             if (regex == null || (regex.Options & NonBacktracking) != 0)
                 return regex;
@@ -75,19 +75,19 @@ namespace Plait.Hosting
             if (timeout == regex.MatchTimeout)
                 return regex;
 
-            if (twins.TryGetValue(regex, out Regex twin))
+            if (copies.TryGetValue(regex, out Regex copy))
             {
-                if (twin == regex || twin.MatchTimeout == timeout)
-                    return twin;
-                twins.Remove(regex);
+                if (copy == regex || copy.MatchTimeout == timeout)
+                    return copy;
+                copies.Remove(regex);
             }
 
-            twin = MakeTwin(regex, timeout);
-            twins.Add(regex, twin);
-            return twin;
+            copy = MakeCopy(regex, timeout);
+            copies.Add(regex, copy);
+            return copy;
         }
 
-        static Regex MakeTwin(Regex regex, TimeSpan timeout)
+        static Regex MakeCopy(Regex regex, TimeSpan timeout)
         {
             var pattern = (string)patternField.GetValue(regex);
             // What the source generator has written is the script's own code, and has its checks.
@@ -99,15 +99,15 @@ namespace Plait.Hosting
             if (CultureInfo.CurrentCulture.Name != "")
                 return new Regex(pattern, regex.Options, timeout);
 
-            recent.TryGetValue(pattern, out Regex twin);
-            if (twin != null && twin.Options == regex.Options && twin.MatchTimeout == timeout)
-                return twin;
+            recent.TryGetValue(pattern, out Regex copy);
+            if (copy != null && copy.Options == regex.Options && copy.MatchTimeout == timeout)
+                return copy;
 
             if (recent.Count == MaxRecent)
                 recent.Clear();
-            twin = new Regex(pattern, regex.Options, timeout);
-            recent[pattern] = twin;
-            return twin;
+            copy = new Regex(pattern, regex.Options, timeout);
+            recent[pattern] = copy;
+            return copy;
         }
 
         /// <summary>

@@ -16,22 +16,22 @@ namespace Plait.Hosting
     public static class StandIns
     {
         /// <summary>The milliseconds between two checks of a wait.</summary>
-        const int Nap = 4;
+        const int SliceMs = 4;
 
         public static void Exit(int code)
         {
             string message = "a script cannot end the game: Environment.Exit(" + code + ")";
-            var halt = new Halt(Status.Script, message) { ExitCode = code };
-            throw Halt.Begin(halt);
+            var halt = new HaltException(Status.Script, message) { ExitCode = code };
+            throw HaltException.Begin(halt);
         }
 
         public static void FailFast(string message)
         {
-            var halt = new Halt(
+            var halt = new HaltException(
                 Status.Script,
                 "a script cannot end the game: Environment.FailFast: " + message
             );
-            throw Halt.Begin(halt);
+            throw HaltException.Begin(halt);
         }
 
         public static void Sleep(TimeSpan time) => Sleep(checked((int)time.TotalMilliseconds));
@@ -57,15 +57,15 @@ namespace Plait.Hosting
         }
 
         /// <summary>Whether a wait ends before it would need a check.</summary>
-        static bool IsShort(int milliseconds) => milliseconds <= Nap && milliseconds != Timeout.Infinite;
+        static bool IsShort(int milliseconds) => milliseconds <= SliceMs && milliseconds != Timeout.Infinite;
 
         /// <summary>The milliseconds to wait before the next check, or 0 if the whole wait is over.</summary>
         static int NextSlice(int milliseconds, Stopwatch clock)
         {
             if (milliseconds == Timeout.Infinite)
-                return Nap;
+                return SliceMs;
             long left = milliseconds - clock.ElapsedMilliseconds;
-            return left <= 0 ? 0 : (int)Math.Min(left, Nap);
+            return left <= 0 ? 0 : (int)Math.Min(left, SliceMs);
         }
 
         public static void SpinWait(int iterations)
@@ -148,7 +148,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Gives the expression on which to call a method that matches.</summary>
-        public static Regex LimitedRegex(Regex regex) => RegexLimit.TwinOf(regex);
+        public static Regex LimitedRegex(Regex regex) => RegexLimit.Limited(regex);
 
         /// <summary>Gives the timeout for a static method of <see cref="Regex"/>.</summary>
         public static TimeSpan LimitedMatchTimeout(TimeSpan timeout) => RegexLimit.Shorten(timeout);

@@ -38,13 +38,13 @@ namespace Plait.Hosting
             try
             {
                 // Set first: a thread that is then seen to wait will find it before its call returns.
-                GameThread.IsDisturbed = true;
+                GameThread.MayBeInterrupted = true;
                 Thread.MemoryBarrier();
 
                 // Time at a breakpoint makes a call seem overdue until its next check.
                 if (Debugger.IsAttached || Engine.OverdueWaiter() == null)
                     return;
-                bool isPoolWorkEnding = PoolWork.IsBeingStopped();
+                bool isPoolWorkEnding = PoolWork.AbandonRunningCall();
                 if (isPoolWorkEnding)
                     return;
                 if (!wasInterrupted)
@@ -64,9 +64,9 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Keeps interrupts away until <see cref="Reopen"/>, and uses up one that came too late.
+        /// Keeps interrupts away until <see cref="AllowInterrupts"/>, and uses up one that came too late.
         /// </summary>
-        internal static void Shut()
+        internal static void BlockInterrupts()
         {
             while (true)
             {
@@ -80,7 +80,7 @@ namespace Plait.Hosting
                 Thread.Yield();
             }
 
-            GameThread.IsDisturbed = false;
+            GameThread.MayBeInterrupted = false;
             if (!wasInterrupted)
                 return;
             wasInterrupted = false;
@@ -94,19 +94,19 @@ namespace Plait.Hosting
             }
         }
 
-        internal static void Reopen() => Interlocked.Decrement(ref gate);
+        internal static void AllowInterrupts() => Interlocked.Decrement(ref gate);
 
         /// <summary>
         /// If the time limit caused this exception, halts the running call and gives the halt.
         /// </summary>
-        internal static Halt HaltFor(Exception exception)
+        internal static HaltException HaltFor(Exception exception)
         {
             bool isInterrupt = exception is ThreadInterruptedException && wasInterrupted;
             bool isRegex = exception is TimeoutException && RegexLimit.HasCaused(exception);
             if (!(isInterrupt || isRegex) || !Engine.OnGameThread)
                 return null;
 
-            Halt earlier = GameThread.Halted;
+            HaltException earlier = GameThread.Halted;
             if (earlier != null)
                 return earlier;
             string detail = isRegex ? " in a regular expression" : DescribeWait();
@@ -116,14 +116,16 @@ namespace Plait.Hosting
         /// <summary>
         /// Halts a call that has been interrupted, before the exception has come to a handler.
         /// </summary>
-        internal static Halt BeginHalt() => Begin(DescribeWait(), null);
+        internal static HaltException BeginHalt() => Begin(DescribeWait(), null);
 
         static string DescribeWait() =>
             isDeadlock
                 ? " in a deadlock: it waits for a task that needs the game's thread; await the task instead"
                 : " while it waited";
 
-        static Halt Begin(string detail, Exception origin) =>
-            GameThread.Begin(new Halt(Status.Timeout, Engine.TimeoutMessage() + detail) { Origin = origin });
+        static HaltException Begin(string detail, Exception origin) =>
+            GameThread.Begin(
+                new HaltException(Status.Timeout, Engine.TimeoutMessage() + detail) { Origin = origin }
+            );
     }
 }

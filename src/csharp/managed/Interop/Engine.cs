@@ -20,13 +20,17 @@ namespace Plait.Hosting
         /// <summary>How many calls from Rust are running on the game's thread.</summary>
         internal static int Depth;
 
-        /// <summary>Whether <see cref="Blame"/> is to hear of each call's beginning and end.</summary>
-        internal static bool TakesTurns;
+        /// <summary>Whether <see cref="LeakDetector"/> is to hear of each call's beginning and end.</summary>
+        internal static bool TracksCalls;
 
-        // The managed id of the game's thread while a call from Rust runs, and otherwise 0.  There must be no
-        // [ThreadStatic], here or anywhere in this assembly. When a thread ends, .NET 10 frees its slot in
-        // whichever load context has taken over the slot's number from an unloaded one, and corrupts the
-        // heap.
+        /// <summary>
+        /// The managed id of the game's thread while a call from Rust runs, and otherwise 0.
+        /// <para>
+        /// There must be no <c>[ThreadStatic]</c>, here or anywhere in this assembly. When a thread ends,
+        /// .NET 10 frees its slot in whichever load context has taken over the slot's number from an unloaded
+        /// one, and corrupts the heap.
+        /// </para>
+        /// </summary>
         static int gameThread;
 
         // The thread that made the last call, which is nearly always the one that makes the next.
@@ -82,6 +86,7 @@ namespace Plait.Hosting
         /// <summary>
         /// A number for a coroutine or a delegate that no other has had, even in code before a reload.
         /// </summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static long NewToken()
         {
             Link->LastToken++;
@@ -191,7 +196,7 @@ namespace Plait.Hosting
             if (OnGameThread)
                 Request(Service.Log, (long)level, text, Array.Empty<object>());
             else
-                Mailbox.Post(null, _ => Log(level, text), null);
+                GameThreadQueue.Post(null, _ => Log(level, text), null);
         }
 
         /// <summary>The instance on whose behalf code is running, or null.</summary>

@@ -77,19 +77,19 @@ namespace Plait.Hosting
         /// <summary>Gives the error of a call that has run scripts.</summary>
         static object[] Fail(Order order, Exception failure)
         {
-            Waits.Shut();
+            Waits.BlockInterrupts();
             try
             {
                 object[] error = Failures.Describe(failure);
-                if ((Status)(long)error[0] == Status.Memory && IsTurn(order))
-                    Verdict.Failed(error);
+                if ((Status)(long)error[0] == Status.Memory && IsOutermostScriptCall(order))
+                    LeakStopper.OnOutOfMemory(error);
                 return error;
             }
             finally
             {
                 if (Engine.Depth == 1)
-                    Verdict.EndTurn();
-                Waits.Reopen();
+                    LeakStopper.EndCall();
+                Waits.AllowInterrupts();
             }
         }
 
@@ -97,7 +97,7 @@ namespace Plait.Hosting
         /// Whether a request is an outermost call of a script, and neither bookkeeping nor part of another
         /// call.
         /// </summary>
-        static bool IsTurn(Order order) =>
+        static bool IsOutermostScriptCall(Order order) =>
             Engine.Depth == 1
             && (
                 order == Order.Update
@@ -110,9 +110,9 @@ namespace Plait.Hosting
         /// A filter that accepts every exception. Filters run before any finally block does, so by then an
         /// exception that the time limit has caused has become a halt.
         /// </summary>
-        static bool Notice(Exception exception)
+        static bool AcceptAndNoteTimeout(Exception exception)
         {
-            Halt.In(exception);
+            HaltException.FindIn(exception);
             return true;
         }
 
@@ -131,15 +131,15 @@ namespace Plait.Hosting
                 else
                 {
                     Engine.Enter();
-                    if (Engine.TakesTurns && Engine.Depth == 1)
-                        RunAsTurn(order, request, values, count);
+                    if (Engine.TracksCalls && Engine.Depth == 1)
+                        RunTracked(order, request, values, count);
                     else
                         Run(order, request, values, count);
                     Guard.Return();
                 }
                 return null;
             }
-            catch (Exception exception) when (Notice(exception))
+            catch (Exception exception) when (AcceptAndNoteTimeout(exception))
             {
                 return exception;
             }
@@ -157,7 +157,7 @@ namespace Plait.Hosting
                     Assemblies.Start(rewritten: request->A != 0);
                     Guard.Start(debugged: request->B != 0);
                     // Compiled now, since a filter runs on top of a stack that may be too full for that.
-                    Notice(new InvalidOperationException());
+                    AcceptAndNoteTimeout(new InvalidOperationException());
                     break;
                 case Order.Load:
                     Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2)));
@@ -167,9 +167,9 @@ namespace Plait.Hosting
                     break;
                 case Order.Rehearse:
                     if (request->A == 0)
-                        Rehearsal.OfCore();
+                        PreJit.CompileCore();
                     else
-                        Rehearsal.OfScripts();
+                        PreJit.CompileScripts();
                     break;
                 case Order.MemoryUsed:
                     request->A = GC.GetTotalMemory(false);
@@ -202,7 +202,7 @@ namespace Plait.Hosting
                     Functions.At(a).Call(Instances.At(b), values, count, request);
                     break;
                 case Order.Resume:
-                    Routines.Resume(a, request);
+                    CoroutineRunner.Resume(a, request);
                     break;
                 default:
                     RunRare(order, request, values, count);
@@ -211,24 +211,24 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// The same as <see cref="Run"/>, with <see cref="Blame"/> told of each call. It is used while the
-        /// cause of a full heap is being sought or stopped.
+        /// The same as <see cref="Run"/>, with <see cref="LeakDetector"/> told of each call. It is used while
+        /// the cause of a full heap is being sought or stopped.
         /// </summary>
-        static void RunAsTurn(Order order, Request* request, Value* values, int count)
+        static void RunTracked(Order order, Request* request, Value* values, int count)
         {
             if (order == Order.Update)
             {
                 float dt = (float)*(double*)&values[1].Bits;
-                ScriptClass.All[request->A].UpdateInTurns((uint*)values[0].Bits, (int)request->B, dt);
+                ScriptClass.All[request->A].UpdateTracked((uint*)values[0].Bits, (int)request->B, dt);
                 return;
             }
 
-            object runner = IsTurn(order) ? Engine.CurrentInstance : null;
+            object runner = IsOutermostScriptCall(order) ? Engine.CurrentInstance : null;
             if (runner == null && order == Order.Call)
                 runner = Functions.At(request->A);
-            Blame.BeginTurn(runner);
+            LeakDetector.BeginCall(runner);
             Run(order, request, values, count);
-            Blame.EndTurn();
+            LeakDetector.EndCall();
         }
 
         static void RunRare(Order order, Request* request, Value* values, int count)
@@ -260,28 +260,31 @@ namespace Plait.Hosting
                     Functions.Release(a);
                     break;
                 case Order.GetField:
-                    Reply(request, new[] { Fields.Get(Instances.At(a), name) });
+                    Reply(request, new[] { ScriptFields.Get(Instances.At(a), name) });
                     break;
                 case Order.SetField:
-                    Fields.Set(Instances.At(a), name, Incoming.ToObject(values + 1));
+                    ScriptFields.Set(Instances.At(a), name, Incoming.ToObject(values + 1));
                     break;
                 case Order.ListFields:
-                    Reply(request, Fields.Describe(ScriptClass.All[a]));
+                    Reply(request, ScriptFields.Describe(ScriptClass.All[a]));
                     break;
                 case Order.NewTask:
-                    Reply(request, Routines.Prepare(Functions.At(a), Incoming.ToObjects(values, count)));
+                    Reply(
+                        request,
+                        CoroutineRunner.Prepare(Functions.At(a), Incoming.ToObjects(values, count))
+                    );
                     break;
                 case Order.NewMain:
-                    Reply(request, Routines.PrepareMain());
+                    Reply(request, CoroutineRunner.PrepareMain());
                     break;
                 case Order.DropTask:
-                    Routines.Drop(a);
+                    CoroutineRunner.Drop(a);
                     break;
                 case Order.TakeMail:
-                    Mailbox.Take(request);
+                    GameThreadQueue.Take(request);
                     break;
                 case Order.Deliver:
-                    Mailbox.Deliver((int)a, wanted: b != 0);
+                    GameThreadQueue.Deliver((int)a, wanted: b != 0);
                     break;
                 case Order.Save:
                     Snapshot.Save(request);

@@ -44,9 +44,9 @@ namespace Plait.Hosting
                     traceback.Append(relayed.Traceback).Append('\n');
             }
 
-            Exception traced = (exception as Halt)?.Origin ?? exception;
+            Exception traced = (exception as HaltException)?.Origin ?? exception;
             bool inScript = Trace(traced, traceback, ref file, ref line);
-            if (!inScript && exception is Halt)
+            if (!inScript && exception is HaltException)
             {
                 // A halt that began with an interrupt was never thrown itself.
                 while (thrown.InnerException != null)

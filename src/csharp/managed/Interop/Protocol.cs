@@ -130,7 +130,7 @@ namespace Plait.Hosting
         /// <summary>The time limit of a call, or 0 for none.</summary>
         internal ulong CallLimitMs;
 
-        /// <summary>Set when <see cref="Mailbox"/> has something for the game's thread.</summary>
+        /// <summary>Set when <see cref="GameThreadQueue"/> has something for the game's thread.</summary>
         internal long HasMail;
 
         /// <summary>Why the last host call gave no results.</summary>

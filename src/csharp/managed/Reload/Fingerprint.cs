@@ -41,10 +41,10 @@ namespace Plait.Hosting
 
         static Fingerprint Of(object value, int budget)
         {
-            var print = new Fingerprint { Hash = 1, budget = budget };
-            bool isComplete = print.Add(value, depth: 0);
-            print.Hash = isComplete ? print.Hash | 1 : 0;
-            return print;
+            var fingerprint = new Fingerprint { Hash = 1, budget = budget };
+            bool isComplete = fingerprint.Add(value, depth: 0);
+            fingerprint.Hash = isComplete ? fingerprint.Hash | 1 : 0;
+            return fingerprint;
         }
 
         void Mix(long bits)
@@ -72,24 +72,24 @@ namespace Plait.Hosting
                 return true;
             }
 
-            Shape shape = Shape.Of(value.GetType());
-            Mix(shape.Name);
-            switch (shape.Kind)
+            TypeSchema schema = TypeSchema.Of(value.GetType());
+            Mix(schema.Name);
+            switch (schema.Kind)
             {
-                case ShapeKind.Primitive:
+                case SchemaKind.Primitive:
                     Mix(Primitives.ToBits(value));
                     return true;
-                case ShapeKind.String:
-                case ShapeKind.Enum:
-                case ShapeKind.Type:
+                case SchemaKind.String:
+                case SchemaKind.Enum:
+                case SchemaKind.Type:
                     Mix(value.ToString());
                     return true;
-                case ShapeKind.Delegate:
+                case SchemaKind.Delegate:
                     foreach (Delegate part in ((Delegate)value).GetInvocationList())
                         Mix(part.Method.Name);
                     return true;
-                case ShapeKind.Array:
-                case ShapeKind.Keyed:
+                case SchemaKind.Array:
+                case SchemaKind.Keyed:
                     if (value is Array && ((Array)value).LongLength > budget)
                         return false;
                     foreach (object item in (IEnumerable)value)
@@ -100,7 +100,7 @@ namespace Plait.Hosting
                     break;
             }
 
-            foreach (FieldInfo field in shape.Fields)
+            foreach (FieldInfo field in schema.Fields)
             {
                 if (!Add(field.GetValue(value), depth + 1))
                     return false;

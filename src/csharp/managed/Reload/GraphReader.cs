@@ -22,7 +22,7 @@ namespace Plait.Hosting
         internal readonly SortedSet<string> Resets = new SortedSet<string>(StringComparer.Ordinal);
 
         /// <summary>The script's field through which the current value was reached.</summary>
-        internal FieldInfo Holder;
+        internal FieldInfo CurrentField;
 
         /// <summary>Where each object is in the bytes, by its number.</summary>
         readonly int[] starts;
@@ -35,20 +35,20 @@ namespace Plait.Hosting
 
         /// <summary>A cache for <see cref="FindMethod"/>.</summary>
         readonly Dictionary<string, MethodInfo> methods = new Dictionary<string, MethodInfo>();
-        readonly Queue<Shell> shells = new Queue<Shell>();
+        readonly Queue<UnfilledObject> unfilled = new Queue<UnfilledObject>();
 
         /// <summary>Each puts the items into one dictionary or set.</summary>
         readonly Stack<Action> insertions = new Stack<Action>();
 
         /// <summary>An object that has been allocated and not yet filled in.</summary>
-        sealed class Shell
+        sealed class UnfilledObject
         {
             internal object Object;
             internal SavedType Saved;
 
             /// <summary>Where its fields or elements are in the bytes.</summary>
             internal long Contents;
-            internal FieldInfo Holder;
+            internal FieldInfo ReachedThrough;
         }
 
         internal GraphReader(byte[] bytes)
@@ -76,23 +76,27 @@ namespace Plait.Hosting
 
         internal void NoteReset()
         {
-            if (Holder != null)
-                Resets.Add(Members.SourceName(Holder.DeclaringType) + "." + Members.SourceName(Holder));
+            if (CurrentField != null)
+            {
+                Resets.Add(
+                    Members.SourceName(CurrentField.DeclaringType) + "." + Members.SourceName(CurrentField)
+                );
+            }
         }
 
         /// <summary>
         /// Reads a value into a field, which keeps what it holds if the value is lost. With a null
         /// <paramref name="field"/> the value is skipped.
         /// </summary>
-        internal void ReadInto(object owner, Shape shape, FieldInfo field)
+        internal void ReadInto(object owner, TypeSchema schema, FieldInfo field)
         {
-            FieldInfo outer = Holder;
-            if ((object)field != null && !shape.FromLibrary)
-                Holder = field;
+            FieldInfo outer = CurrentField;
+            if ((object)field != null && !schema.FromLibrary)
+                CurrentField = field;
             object value = Read(wanted: field != null);
             if (field != null)
                 Store(owner, field, value);
-            Holder = outer;
+            CurrentField = outer;
         }
 
         internal void Store(object owner, FieldInfo field, object value)
@@ -109,7 +113,7 @@ namespace Plait.Hosting
             {
                 // .NET refuses a read-only static of an assembly that the weaver has not seen.
             }
-            if (owner != null && Shape.Of(owner.GetType()).Generated)
+            if (owner != null && TypeSchema.Of(owner.GetType()).IsGenerated)
                 damaged.Add(owner);
             NoteReset();
         }
@@ -172,9 +176,9 @@ namespace Plait.Hosting
         object ReadStruct(bool wanted)
         {
             SavedType saved = Types.Read();
-            object value = wanted && saved.Shape != null ? Activator.CreateInstance(saved.Type) : null;
+            object value = wanted && saved.Schema != null ? Activator.CreateInstance(saved.Type) : null;
             foreach (FieldInfo field in saved.Fields)
-                ReadInto(value, saved.Shape, value == null ? null : field);
+                ReadInto(value, saved.Schema, value == null ? null : field);
             return value ?? Lost;
         }
 
@@ -193,7 +197,7 @@ namespace Plait.Hosting
             if (!wanted)
                 return null;
             if (objects[number] == null)
-                objects[number] = MakeShell(number);
+                objects[number] = BeginObject(number);
             return objects[number];
         }
 
@@ -262,24 +266,24 @@ namespace Plait.Hosting
         }
 
         /// <summary>Allocates an object and queues it to be filled in, or gives <see cref="Lost"/>.</summary>
-        object MakeShell(int number)
+        object BeginObject(int number)
         {
             long resume = In.BaseStream.Position;
             In.BaseStream.Position = starts[number];
 
             SavedType saved = Types.Read();
             object value = Lost;
-            if (saved.Shape != null)
+            if (saved.Schema != null)
             {
                 value = Allocate(saved);
-                var shell = new Shell
+                var pending = new UnfilledObject
                 {
                     Object = value,
                     Saved = saved,
                     Contents = In.BaseStream.Position,
-                    Holder = Holder,
+                    ReachedThrough = CurrentField,
                 };
-                shells.Enqueue(shell);
+                unfilled.Enqueue(pending);
             }
 
             In.BaseStream.Position = resume;
@@ -288,7 +292,7 @@ namespace Plait.Hosting
 
         object Allocate(SavedType saved)
         {
-            if (saved.Shape.Kind == ShapeKind.Array)
+            if (saved.Schema.Kind == SchemaKind.Array)
             {
                 var lengths = new int[saved.Type.GetArrayRank()];
                 for (int dimension = 0; dimension < lengths.Length; dimension++)
@@ -297,7 +301,7 @@ namespace Plait.Hosting
             }
 
             object value = Members.Allocate(saved.Type);
-            if (saved.Grew)
+            if (saved.HasNewFields)
                 Fallbacks.RunShortestConstructor(value);
             return value;
         }
@@ -341,7 +345,7 @@ namespace Plait.Hosting
             }
         }
 
-        void FillCollection(object collection, Keyed kind)
+        void FillCollection(object collection, KeyedCollectionType kind)
         {
             object comparer = Read();
 
@@ -350,24 +354,24 @@ namespace Plait.Hosting
             var items = new object[itemCount];
             for (int i = 0; i < itemCount; i++)
             {
-                bool isKey = i % kind.Parts.Length == 0;
-                items[i] = isKey ? Read() : ReadItem(kind.Parts[1]);
+                bool isKey = i % kind.ItemTypes.Length == 0;
+                items[i] = isKey ? Read() : ReadItem(kind.ItemTypes[1]);
             }
             kind.Construct(collection, comparer == Lost ? null : comparer);
 
-            FieldInfo holder = Holder;
-            insertions.Push(() => Insert(collection, kind, items, holder));
+            FieldInfo reachedThrough = CurrentField;
+            insertions.Push(() => Insert(collection, kind, items, reachedThrough));
         }
 
-        void Insert(object collection, Keyed kind, object[] items, FieldInfo holder)
+        void Insert(object collection, KeyedCollectionType kind, object[] items, FieldInfo reachedThrough)
         {
-            Holder = holder;
-            for (int i = 0; i < items.Length; i += kind.Parts.Length)
+            CurrentField = reachedThrough;
+            for (int i = 0; i < items.Length; i += kind.ItemTypes.Length)
             {
                 object key = items[i];
                 try
                 {
-                    if (!Fits(key, kind.Parts[0]))
+                    if (!Fits(key, kind.ItemTypes[0]))
                         NoteReset();
                     else if (kind.Add != null)
                         kind.Add.Invoke(collection, new[] { key });
@@ -388,18 +392,18 @@ namespace Plait.Hosting
         /// </summary>
         internal void Finish()
         {
-            while (shells.Count > 0)
+            while (unfilled.Count > 0)
             {
-                Shell shell = shells.Dequeue();
-                Shape shape = shell.Saved.Shape;
-                In.BaseStream.Position = shell.Contents;
-                Holder = shell.Holder;
-                if (shape.Kind == ShapeKind.Array)
-                    FillArray((Array)shell.Object, shape.RawSize);
-                foreach (FieldInfo field in shell.Saved.Fields)
-                    ReadInto(shell.Object, shape, field);
-                if (shape.Kind == ShapeKind.Keyed)
-                    FillCollection(shell.Object, shape.Collection);
+                UnfilledObject pending = unfilled.Dequeue();
+                TypeSchema schema = pending.Saved.Schema;
+                In.BaseStream.Position = pending.Contents;
+                CurrentField = pending.ReachedThrough;
+                if (schema.Kind == SchemaKind.Array)
+                    FillArray((Array)pending.Object, schema.RawElementSize);
+                foreach (FieldInfo field in pending.Saved.Fields)
+                    ReadInto(pending.Object, schema, field);
+                if (schema.Kind == SchemaKind.Keyed)
+                    FillCollection(pending.Object, schema.Collection);
             }
 
             while (insertions.Count > 0)

@@ -103,36 +103,36 @@ namespace Plait.Hosting
             }
             else
             {
-                Write(value, Shape.Of(value.GetType()));
+                Write(value, TypeSchema.Of(value.GetType()));
             }
         }
 
-        void Write(object value, Shape shape)
+        void Write(object value, TypeSchema schema)
         {
-            switch (shape.Kind)
+            switch (schema.Kind)
             {
-                case ShapeKind.Lost:
+                case SchemaKind.Lost:
                     Out.Write((byte)Tag.Lost);
                     break;
-                case ShapeKind.Primitive:
-                    Begin(Tag.Primitive, shape.Type);
+                case SchemaKind.Primitive:
+                    Begin(Tag.Primitive, schema.Type);
                     Out.Write(Primitives.ToBits(value));
                     break;
-                case ShapeKind.Enum:
-                    Begin(Tag.Enum, shape.Type);
+                case SchemaKind.Enum:
+                    Begin(Tag.Enum, schema.Type);
                     Out.Write(value.ToString());
                     break;
-                case ShapeKind.Struct:
-                    Begin(Tag.Struct, shape.Type);
-                    WriteFields(value, shape);
+                case SchemaKind.Struct:
+                    Begin(Tag.Struct, schema.Type);
+                    WriteFields(value, schema);
                     break;
-                case ShapeKind.Type:
+                case SchemaKind.Type:
                     Begin(Tag.Type, (Type)value);
                     break;
-                case ShapeKind.Delegate:
+                case SchemaKind.Delegate:
                     WriteDelegate((Delegate)value);
                     break;
-                case ShapeKind.String:
+                case SchemaKind.String:
                     WriteString((string)value);
                     break;
                 default:
@@ -162,9 +162,9 @@ namespace Plait.Hosting
             Out.Write(number);
         }
 
-        void WriteFields(object value, Shape shape)
+        void WriteFields(object value, TypeSchema schema)
         {
-            foreach (FieldInfo field in shape.Fields)
+            foreach (FieldInfo field in schema.Fields)
                 Write(field.GetValue(value));
         }
 
@@ -201,37 +201,37 @@ namespace Plait.Hosting
 
         void WriteObject(object value)
         {
-            Shape shape = Shape.Of(value.GetType());
-            WriteType(shape.Type);
+            TypeSchema schema = TypeSchema.Of(value.GetType());
+            WriteType(schema.Type);
             // The copy takes over whatever the finalizer would free.
-            if (shape.HasFinalizer)
+            if (schema.HasFinalizer)
                 GC.SuppressFinalize(value);
 
-            if (shape.Kind == ShapeKind.Array)
+            if (schema.Kind == SchemaKind.Array)
             {
-                WriteArray((Array)value, shape);
+                WriteArray((Array)value, schema);
                 return;
             }
-            WriteFields(value, shape);
-            if (shape.Kind == ShapeKind.Keyed)
-                WriteItems(value, shape.Collection);
+            WriteFields(value, schema);
+            if (schema.Kind == SchemaKind.Keyed)
+                WriteItems(value, schema.Collection);
         }
 
-        void WriteArray(Array array, Shape shape)
+        void WriteArray(Array array, TypeSchema schema)
         {
             for (int dimension = 0; dimension < array.Rank; dimension++)
                 Out.Write(array.GetLength(dimension));
 
-            if (shape.RawSize > 0)
+            if (schema.RawElementSize > 0)
             {
-                Primitives.WriteArray(Out.BaseStream, array, shape.RawSize);
+                Primitives.WriteArray(Out.BaseStream, array, schema.RawElementSize);
                 return;
             }
             foreach (object item in array)
                 Write(item);
         }
 
-        void WriteItems(object collection, Keyed kind)
+        void WriteItems(object collection, KeyedCollectionType kind)
         {
             Write(kind.ComparerOf(collection));
             var items = new List<object>();
@@ -274,15 +274,17 @@ namespace Plait.Hosting
             else
             {
                 Out.Write((byte)TypeForm.Named);
-                Out.Write(TypeNames.HomeOf(type));
+                Out.Write(TypeNames.AssemblyOf(type));
                 Out.Write(TypeNames.NameOf(type));
             }
 
-            Shape shape = type.ContainsGenericParameters ? Shape.Of(typeof(object)) : Shape.Of(type);
-            Out.Write((byte)shape.Kind);
-            Out.Write(shape.Outline());
-            Out.Write(shape.Fields.Length);
-            foreach (FieldInfo field in shape.Fields)
+            TypeSchema schema = type.ContainsGenericParameters
+                ? TypeSchema.Of(typeof(object))
+                : TypeSchema.Of(type);
+            Out.Write((byte)schema.Kind);
+            Out.Write(schema.Outline());
+            Out.Write(schema.Fields.Length);
+            foreach (FieldInfo field in schema.Fields)
                 WriteFieldName(field);
         }
 

@@ -22,7 +22,7 @@ namespace Plait.Hosting
         /// </summary>
         internal static readonly HashSet<object> Emptied = new HashSet<object>(new IdentityComparer());
 
-        static readonly int EntityFieldCount = Shape.Of(typeof(Entity)).Fields.Length;
+        static readonly int EntityFieldCount = TypeSchema.Of(typeof(Entity)).Fields.Length;
 
         internal static void Save(GraphWriter graph)
         {
@@ -38,15 +38,15 @@ namespace Plait.Hosting
         {
             graph.Out.Write((int)instance.slot);
             graph.WriteType(instance.script.Type);
-            Shape shape = Shape.Of(instance.script.Type);
+            TypeSchema schema = TypeSchema.Of(instance.script.Type);
             // The copy takes over whatever the finalizer would free.
-            if (shape.HasFinalizer)
+            if (schema.HasFinalizer)
                 GC.SuppressFinalize(instance);
 
             bool isEmptied = Emptied.Count > 0 && Emptied.Contains(instance);
-            for (int i = 0; i < shape.Fields.Length; i++)
+            for (int i = 0; i < schema.Fields.Length; i++)
             {
-                FieldInfo field = shape.Fields[i];
+                FieldInfo field = schema.Fields[i];
                 if (isEmptied && Members.HoldsReferences(field.FieldType))
                     graph.Out.Write(KeepFresh);
                 else
@@ -90,7 +90,7 @@ namespace Plait.Hosting
                         saved.Edited[i] = DefaultWasEdited(instance, field, oldDefault);
                     takesOldValue = !saved.Edited[i].Value;
                 }
-                graph.ReadInto(instance, saved.Shape, takesOldValue ? field : null);
+                graph.ReadInto(instance, saved.Schema, takesOldValue ? field : null);
             }
         }
 
@@ -107,7 +107,7 @@ namespace Plait.Hosting
 
             try
             {
-                object second = Sample.Read<object>(fresh.script, field.GetValue);
+                object second = DefaultInstance.Read<object>(fresh.script, field.GetValue);
                 return newDefault.Matches(second);
             }
             catch (Exception)

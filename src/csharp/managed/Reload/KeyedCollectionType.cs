@@ -4,10 +4,10 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>How to make one of the library's dictionaries or sets again.</summary>
-    sealed class Keyed
+    sealed class KeyedCollectionType
     {
         /// <summary>The types of a key and, in a dictionary, of a value.</summary>
-        internal readonly Type[] Parts;
+        internal readonly Type[] ItemTypes;
 
         /// <summary>A set's <c>Add</c>; null for a dictionary.</summary>
         internal readonly MethodInfo Add;
@@ -15,14 +15,14 @@ namespace Plait.Hosting
         readonly ConstructorInfo create;
         readonly ConstructorInfo createWithComparer;
         readonly MethodInfo getComparer;
-        readonly object usualComparer;
+        readonly object defaultComparer;
 
-        internal Keyed(Type type)
+        internal KeyedCollectionType(Type type)
         {
-            Parts = type.IsGenericType
+            ItemTypes = type.IsGenericType
                 ? type.GetGenericArguments()
                 : new[] { typeof(object), typeof(object) };
-            Add = Parts.Length == 1 ? type.GetMethod("Add") : null;
+            Add = ItemTypes.Length == 1 ? type.GetMethod("Add") : null;
             create = type.GetConstructor(Type.EmptyTypes);
             getComparer = type.GetMethod("get_Comparer");
             if (getComparer == null)
@@ -30,14 +30,14 @@ namespace Plait.Hosting
 
             createWithComparer = type.GetConstructor(new[] { getComparer.ReturnType });
             object empty = create.Invoke(null);
-            usualComparer = getComparer.Invoke(empty, null);
+            defaultComparer = getComparer.Invoke(empty, null);
         }
 
         /// <summary>A collection's comparer, or null if that is the default one.</summary>
         internal object ComparerOf(object collection)
         {
             object comparer = getComparer?.Invoke(collection, null);
-            return comparer == usualComparer ? null : comparer;
+            return comparer == defaultComparer ? null : comparer;
         }
 
         /// <summary>Runs a constructor on a collection that has only been allocated.</summary>

@@ -11,13 +11,13 @@ namespace Plait.Hosting
         internal Type Type;
 
         /// <summary>Null if old values do not fit the new type.</summary>
-        internal Shape Shape;
+        internal TypeSchema Schema;
 
         /// <summary>For each saved field, the new one of the same name and type, or null.</summary>
         internal FieldInfo[] Fields;
 
         /// <summary>Whether the new type has fields that the old one lacked.</summary>
-        internal bool Grew;
+        internal bool HasNewFields;
 
         /// <summary>For each field of a script, whether its default was edited, once that is known.</summary>
         internal bool?[] Edited;
@@ -105,11 +105,12 @@ namespace Plait.Hosting
 
         void MatchFields(SavedType saved)
         {
-            var kind = (ShapeKind)input.ReadByte();
+            var kind = (SchemaKind)input.ReadByte();
             string outline = input.ReadString();
-            Shape shape = saved.Type == null || saved.Type.IsAbstract ? null : Shape.Of(saved.Type);
-            if (shape != null && shape.Kind == kind && shape.Outline() == outline)
-                saved.Shape = shape;
+            TypeSchema schema =
+                saved.Type == null || saved.Type.IsAbstract ? null : TypeSchema.Of(saved.Type);
+            if (schema != null && schema.Kind == kind && schema.Outline() == outline)
+                saved.Schema = schema;
 
             int fieldCount = input.ReadInt32();
             saved.Fields = new FieldInfo[fieldCount];
@@ -117,13 +118,13 @@ namespace Plait.Hosting
             int matched = 0;
             for (int i = 0; i < fieldCount; i++)
             {
-                FieldInfo field = ReadField(saved.Shape?.Fields);
+                FieldInfo field = ReadField(saved.Schema?.Fields);
                 if (field == null || Array.IndexOf(saved.Fields, field) >= 0)
                     continue;
                 saved.Fields[i] = field;
                 matched++;
             }
-            saved.Grew = saved.Shape != null && matched < shape.Fields.Length;
+            saved.HasNewFields = saved.Schema != null && matched < schema.Fields.Length;
         }
 
         /// <summary>

@@ -24,7 +24,7 @@ namespace Plait.Hosting
             graph.Out.Write(0);
             StaticState.Save(graph);
             SaveFunctions(graph);
-            SaveRoutines(graph);
+            SaveCoroutines(graph);
             int instancesStart = graph.Position;
             InstanceState.Save(graph);
             MemoryStream stream = graph.Finish();
@@ -56,7 +56,7 @@ namespace Plait.Hosting
             {
                 StaticState.Restore(graph, deferred);
                 RestoreFunctions(graph);
-                RestoreRoutines(graph, deferred);
+                RestoreCoroutines(graph, deferred);
             }
             graph.In.BaseStream.Position = instancesStart;
             InstanceState.Restore(graph, wantedSlots);
@@ -106,47 +106,46 @@ namespace Plait.Hosting
             }
         }
 
-        static void SaveRoutines(GraphWriter graph)
+        static void SaveCoroutines(GraphWriter graph)
         {
-            graph.Out.Write(Routines.All.Count);
-            foreach (KeyValuePair<long, Routine> entry in Routines.All)
+            graph.Out.Write(CoroutineRunner.All.Count);
+            foreach (KeyValuePair<long, CoroutineBody> entry in CoroutineRunner.All)
             {
-                Routine routine = entry.Value;
+                CoroutineBody body = entry.Value;
                 graph.Out.Write(entry.Key);
-                graph.Out.Write(routine.Name);
+                graph.Out.Write(body.Name);
                 // One that has yet to make its first call holds a closure over the old code, and cannot be
                 // carried.
-                bool canBeCarried = routine.First == null;
+                bool canBeCarried = body.FirstCall == null;
                 graph.Out.Write(canBeCarried);
-                graph.Write(routine.Awaited);
-                graph.Out.Write(routine.Stack.Count);
-                foreach (IEnumerator iterator in routine.Stack)
+                graph.Write(body.Awaited);
+                graph.Out.Write(body.Stack.Count);
+                foreach (IEnumerator iterator in body.Stack)
                     graph.Write(iterator);
             }
         }
 
-        static void RestoreRoutines(GraphReader graph, List<Action> deferred)
+        static void RestoreCoroutines(GraphReader graph, List<Action> deferred)
         {
             int count = graph.In.ReadInt32();
             for (int i = 0; i < count; i++)
             {
                 long number = graph.In.ReadInt64();
-                var routine = new Routine();
-                routine.Name = graph.In.ReadString();
+                var body = new CoroutineBody();
+                body.Name = graph.In.ReadString();
                 bool canBeCarried = graph.In.ReadBoolean();
-                routine.Awaited = graph.Read();
+                body.Awaited = graph.Read();
                 int depth = graph.In.ReadInt32();
                 for (int level = 0; level < depth; level++)
-                    routine.Stack.Add(graph.Read() as IEnumerator);
+                    body.Stack.Add(graph.Read() as IEnumerator);
 
                 deferred.Add(() =>
                 {
-                    bool isWhole =
-                        routine.Awaited != GraphReader.Lost && routine.Stack.TrueForAll(graph.IsWhole);
+                    bool isWhole = body.Awaited != GraphReader.Lost && body.Stack.TrueForAll(graph.IsWhole);
                     if (canBeCarried && isWhole)
-                        Routines.All[number] = routine;
+                        CoroutineRunner.All[number] = body;
                     else
-                        graph.Resets.Add("the coroutine " + routine.Name);
+                        graph.Resets.Add("the coroutine " + body.Name);
                 });
             }
         }

@@ -52,7 +52,7 @@ namespace Plait.Hosting
             int classCount = graph.In.ReadInt32();
             for (int i = 0; i < classCount; i++)
                 RestoreClass(graph, deferred);
-            graph.Holder = null;
+            graph.CurrentField = null;
         }
 
         static void RestoreClass(GraphReader graph, List<Action> deferred)
@@ -71,7 +71,7 @@ namespace Plait.Hosting
             for (int i = 0; i < fieldCount; i++)
             {
                 FieldInfo field = graph.Types.ReadField(fields);
-                graph.Holder = field;
+                graph.CurrentField = field;
                 long oldDefault = graph.In.ReadInt64();
 
                 // A field that still held its default keeps the new one, if that has been edited.
@@ -87,7 +87,7 @@ namespace Plait.Hosting
 
         static void Store(GraphReader graph, FieldInfo field, object value)
         {
-            graph.Holder = field;
+            graph.CurrentField = field;
             graph.Store(null, field, value);
         }
 

@@ -35,12 +35,12 @@ namespace Plait.Hosting
         /// <summary>Records a class's defaults, at the end of its static constructor.</summary>
         internal static void Initialized(Type type)
         {
-            Fingerprint[] prints = Array.ConvertAll(
+            Fingerprint[] fingerprints = Array.ConvertAll(
                 FieldsOf(type),
                 field => Fingerprint.Of(field.GetValue(null))
             );
             lock (defaults)
-                defaults[type] = prints;
+                defaults[type] = fingerprints;
         }
 
         /// <summary>The defaults of <see cref="FieldsOf"/>, or null if they were not seen.</summary>

@@ -17,7 +17,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The assembly's name for a library's type; empty for a script's, which may move between files.
         /// </summary>
-        internal static string HomeOf(Type type) =>
+        internal static string AssemblyOf(Type type) =>
             Assemblies.IsLibrary(type.Assembly) ? type.Assembly.FullName : "";
 
         internal static string NameOf(Type type)
@@ -29,17 +29,17 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// The type for the results of <see cref="HomeOf"/> and <see cref="NameOf"/>, or null.
+        /// The type for the results of <see cref="AssemblyOf"/> and <see cref="NameOf"/>, or null.
         /// </summary>
-        internal static Type Find(string home, string name)
+        internal static Type Find(string assembly, string name)
         {
-            if (home != "")
-                return Type.GetType(name + ", " + home, throwOnError: false);
+            if (assembly != "")
+                return Type.GetType(name + ", " + assembly, throwOnError: false);
 
             int nested = name.LastIndexOf("+<", StringComparison.Ordinal);
             if (nested < 0)
                 return Assemblies.FindType(name);
-            Type outer = Find(home, name.Substring(0, nested));
+            Type outer = Find(assembly, name.Substring(0, nested));
             return outer == null ? null : Array.Find(NestedIn(outer), type => NameOf(type) == name);
         }
 

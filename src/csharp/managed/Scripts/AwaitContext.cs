@@ -26,7 +26,8 @@ namespace Plait.Hosting
         {
             if (!Engine.OnGameThread)
                 return;
-            bool isInstance = (object)self != null && (self.Attached || self.detached || Sample.Is(self));
+            bool isInstance =
+                (object)self != null && (self.Attached || self.detached || DefaultInstance.Is(self));
             Entity owner = isInstance ? self : Engine.CurrentInstance;
             entered = true;
             if ((object)owner == null)
@@ -49,7 +50,7 @@ namespace Plait.Hosting
         }
 
         public override void Post(SendOrPostCallback callback, object state) =>
-            Mailbox.Post(Owner, callback, state);
+            GameThreadQueue.Post(Owner, callback, state);
 
         public override void Send(SendOrPostCallback callback, object state)
         {

@@ -49,7 +49,7 @@ namespace Plait.Hosting
             if (result is IEnumerator && !(result is IEnumerable))
                 Coroutine.Start((IEnumerator)result, 0, instance);
             else if (result is Task)
-                Mailbox.Observe((Task)result, instance);
+                GameThreadQueue.Observe((Task)result, instance);
             else if (Conversion.IsTuple(chosen.Result))
                 Entry.Reply(reply, Conversion.TupleItems(result));
             else if (chosen.Result != typeof(void))

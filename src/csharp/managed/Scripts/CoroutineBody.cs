@@ -5,7 +5,7 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>The body of one task.</summary>
-    sealed class Routine
+    sealed class CoroutineBody
     {
         /// <summary>The iterators that it is inside, the innermost last.</summary>
         internal readonly List<IEnumerator> Stack = new List<IEnumerator>();
@@ -14,7 +14,7 @@ namespace Plait.Hosting
         internal object Awaited;
 
         /// <summary>The call that its first step makes, if it was started from a function.</summary>
-        internal Func<object> First;
+        internal Func<object> FirstCall;
         internal bool IsMain;
         internal string Name;
     }

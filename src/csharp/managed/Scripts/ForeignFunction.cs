@@ -18,7 +18,7 @@ namespace Plait.Hosting
         {
             // At a reload, a copy in the new code takes the count over. It is not released twice, since what
             // replaced code posts is never run.
-            Mailbox.Post(null, handle => Engine.Ask(Service.ReleaseFunction, (long)handle), Handle);
+            GameThreadQueue.Post(null, handle => Engine.Ask(Service.ReleaseFunction, (long)handle), Handle);
         }
 
         internal object Invoke(params object[] arguments)

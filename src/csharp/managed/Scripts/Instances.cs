@@ -131,7 +131,7 @@ namespace Plait.Hosting
             }
             // A reload that revives it starts it afresh.
             InstanceState.Emptied.Add(instance);
-            Verdict.Emptied(instance);
+            LeakStopper.OnInstanceEmptied(instance);
         }
 
         internal static Dictionary<ScriptClass, List<Entity>> ByScript()

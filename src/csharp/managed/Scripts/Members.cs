@@ -66,15 +66,15 @@ namespace Plait.Hosting
         {
             if (method.Name == "MoveNext" && IsGenerated(method.DeclaringType))
                 return SourceName(method.DeclaringType);
-            return Written(method.DeclaringType).FullName + "." + Origin(method.Name);
+            return SourceClassOf(method.DeclaringType).FullName + "." + Origin(method.Name);
         }
 
         /// <summary>For an iterator, the name of the method that it was made from.</summary>
         internal static string SourceName(Type type) =>
-            IsGenerated(type) ? Written(type).FullName + "." + Origin(type.Name) : type.Name;
+            IsGenerated(type) ? SourceClassOf(type).FullName + "." + Origin(type.Name) : type.Name;
 
         /// <summary>The nearest class around a type that is not generated, or the type itself.</summary>
-        static Type Written(Type type) =>
-            IsGenerated(type) && type.IsNested ? Written(type.DeclaringType) : type;
+        static Type SourceClassOf(Type type) =>
+            IsGenerated(type) && type.IsNested ? SourceClassOf(type.DeclaringType) : type;
     }
 }

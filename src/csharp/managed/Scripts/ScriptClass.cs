@@ -99,21 +99,21 @@ namespace Plait.Hosting
             if (Defaults == null)
             {
                 Defaults = Array.ConvertAll(
-                    Shape.Of(Type).Fields,
+                    TypeSchema.Of(Type).Fields,
                     field => Fingerprint.Of(field.GetValue(instance))
                 );
             }
         }
 
         /// <summary>Queues the methods that a reload and the next frame will call.</summary>
-        internal void Rehearse(Precompiler precompiler)
+        internal void PrepareForReload(ScriptPreJit preJit)
         {
             if (constructor != null)
                 construct = new Invoker(constructor);
-            precompiler.Add(constructor);
-            precompiler.Add(onUpdate);
+            preJit.Add(constructor);
+            preJit.Add(onUpdate);
             foreach (MethodInfo onReload in Functions.InstanceMethods(Type, "OnReload"))
-                precompiler.Add(onReload);
+                preJit.Add(onReload);
         }
 
         /// <summary>Calls <c>OnUpdate</c> on the instance in each slot of a roster.</summary>
@@ -127,8 +127,8 @@ namespace Plait.Hosting
             loop(Instances.Slots, (IntPtr)roster, (IntPtr)(roster + count), updateCode, dt);
         }
 
-        /// <summary>The same, with <see cref="Blame"/> told of each instance.</summary>
-        internal void UpdateInTurns(uint* roster, int count, float dt)
+        /// <summary>The same, with <see cref="LeakDetector"/> told of each instance.</summary>
+        internal void UpdateTracked(uint* roster, int count, float dt)
         {
             for (uint* entry = roster; entry < roster + count; entry++)
             {
@@ -136,9 +136,9 @@ namespace Plait.Hosting
                 Entity instance = Instances.At(*entry);
                 if ((object)instance == null)
                     continue;
-                Blame.BeginTurn(instance);
+                LeakDetector.BeginCall(instance);
                 Update(entry, 1, dt);
-                Blame.EndTurn();
+                LeakDetector.EndCall();
             }
         }
     }

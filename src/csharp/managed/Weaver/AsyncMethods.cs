@@ -28,7 +28,7 @@ namespace Plait.Weaving
         /// Whether the compiler wrote a method only to pass a call on to the library. It runs no script, and
         /// the library calls it where an exception would end the process.
         /// </summary>
-        internal static bool IsPlumbing(MethodDefinition method)
+        internal static bool IsForwarder(MethodDefinition method)
         {
             if (!method.DeclaringType.IsGenerated() || !IsStateMachine(method.DeclaringType))
                 return false;
@@ -120,7 +120,7 @@ namespace Plait.Weaving
             );
 
             Instruction[] filter = { Variables.Load(stateOnEntry), guard.Call("FailsTask") };
-            Handlers.ReplaceCatchType(body, handler, filter);
+            HandlerRewriter.ReplaceCatchType(body, handler, filter);
         }
 
         /// <summary>

@@ -26,7 +26,7 @@ namespace Plait.Weaving
         readonly MethodDefinition alarmCheck;
         readonly MethodDefinition stackCheck;
 
-        internal CheckEmitter(ModuleDefinition module, CoreClass guard, LargeFrames largeFrames, Job job)
+        internal CheckEmitter(ModuleDefinition module, CoreClass guard, LargeFrames largeFrames, WeaveJob job)
         {
             this.guard = guard;
             this.largeFrames = largeFrames;

@@ -33,7 +33,7 @@ namespace Plait.Weaving
         const int ShortestTest = 3;
 
         readonly MethodBody body;
-        readonly Loop loop;
+        readonly IlLoop loop;
 
         /// <summary>The branch to the test, just before the loop.</summary>
         readonly Instruction entry;
@@ -54,7 +54,7 @@ namespace Plait.Weaving
         object counter;
         int turnsPerStrip;
 
-        CountedLoop(MethodBody body, Loop loop)
+        CountedLoop(MethodBody body, IlLoop loop)
         {
             this.body = body;
             this.loop = loop;
@@ -62,7 +62,7 @@ namespace Plait.Weaving
         }
 
         /// <summary>Returns null if a loop is not of this kind.</summary>
-        internal static CountedLoop Of(MethodBody body, Loop loop)
+        internal static CountedLoop Of(MethodBody body, IlLoop loop)
         {
             var counted = new CountedLoop(body, loop);
             if (!counted.TryFindParts())
@@ -228,8 +228,8 @@ namespace Plait.Weaving
 
             // The loop's own test is against the strip's end from here on.
             foreach (Instruction instruction in bound)
-                instruction.Become(Instruction.Create(OpCodes.Nop));
-            bound[0].Become(Variables.Load(stripEnd));
+                instruction.ReplaceWith(Instruction.Create(OpCodes.Nop));
+            bound[0].ReplaceWith(Variables.Load(stripEnd));
             if (comparison == loop.Last)
             {
                 comparison.OpCode = OpCodes.Blt;

@@ -19,7 +19,7 @@ namespace Plait.Weaving
         /// <summary>
         /// It calls code that is not known here, which may allocate and may call any script.
         /// </summary>
-        Open,
+        Unknown,
     }
 
     /// <summary>
@@ -111,7 +111,7 @@ namespace Plait.Weaving
                 return Effect.None;
             MethodReference callee = instruction.Callee();
             if (callee == null)
-                return Effect.Open;
+                return Effect.Unknown;
 
             bool allocates = instruction.OpCode == OpCodes.Newobj && !callee.DeclaringType.IsValueType;
             if (DirectCallee(instruction) != null)
@@ -124,7 +124,7 @@ namespace Plait.Weaving
             if (typeName == "System.Collections.Generic.List`1" && callee.Name == "Add")
                 return Effect.Allocates;
             if (!type.IsArray && !IsInert(typeName, callee))
-                return Effect.Open;
+                return Effect.Unknown;
             return allocates ? Effect.Allocates : Effect.None;
         }
 
@@ -155,7 +155,7 @@ namespace Plait.Weaving
         internal static MethodDefinition DirectCallee(Instruction instruction)
         {
             MethodReference named = instruction.Callee();
-            MethodDefinition callee = named == null ? null : Metadata.Own(named);
+            MethodDefinition callee = named == null ? null : Metadata.ResolveInModule(named);
             if (callee == null || !callee.HasCode())
                 return null;
 
@@ -205,7 +205,7 @@ namespace Plait.Weaving
             if (effect == Effect.Direct)
             {
                 MethodBody body = DirectCallee(instruction).Body;
-                if (depthLeft == 0 || Loop.AllIn(body).Count > 0)
+                if (depthLeft == 0 || IlLoop.AllIn(body).Count > 0)
                     return null;
                 return CostOf(body.Instructions, depthLeft - 1);
             }

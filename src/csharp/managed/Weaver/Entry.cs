@@ -58,7 +58,7 @@ namespace Plait.Weaving
             var request = (Request*)address;
             try
             {
-                var job = new Job
+                var job = new WeaveJob
                 {
                     Image = Copy(request->Image),
                     Symbols = Copy(request->Symbols),

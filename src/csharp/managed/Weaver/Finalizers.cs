@@ -97,7 +97,7 @@ namespace Plait.Weaving
                 finalized,
                 exit,
             };
-            Handlers.Enclose(body, handler, tail, done, result: null);
+            HandlerRewriter.Enclose(body, handler, tail, done, result: null);
 
             Instruction[] head =
             {

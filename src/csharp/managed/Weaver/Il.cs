@@ -56,7 +56,7 @@ namespace Plait.Weaving
             // first instruction, and a copy of what it was follows the code.
             Instruction moved = at.Copy();
             var code = new List<Instruction>(write(moved)) { moved };
-            at.Become(code[0]);
+            at.ReplaceWith(code[0]);
             body.InsertAfter(at, code.Skip(1));
         }
 
@@ -113,12 +113,12 @@ namespace Plait.Weaving
         internal static Instruction Copy(this Instruction instruction)
         {
             Instruction copy = Instruction.Create(OpCodes.Nop);
-            copy.Become(instruction);
+            copy.ReplaceWith(instruction);
             return copy;
         }
 
         /// <summary>Changes an instruction in place, so that whatever refers to it still does.</summary>
-        internal static void Become(this Instruction instruction, Instruction other)
+        internal static void ReplaceWith(this Instruction instruction, Instruction other)
         {
             instruction.OpCode = other.OpCode;
             instruction.Operand = other.Operand;

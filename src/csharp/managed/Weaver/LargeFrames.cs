@@ -31,7 +31,7 @@ namespace Plait.Weaving
         /// <summary>
         /// Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.
         /// </summary>
-        struct Frame
+        struct FrameSize
         {
             internal long Least;
             internal long Most;
@@ -39,11 +39,11 @@ namespace Plait.Weaving
         }
 
         readonly CoreClass guard;
-        readonly Resolver resolver;
+        readonly ReferenceResolver resolver;
         readonly ValueSizes sizes;
 
         /// <summary>For each method that has been measured, by the way that instructions name it.</summary>
-        readonly Dictionary<MethodReference, Frame> frames = new Dictionary<MethodReference, Frame>();
+        readonly Dictionary<MethodReference, FrameSize> frames = new Dictionary<MethodReference, FrameSize>();
 
         /// <summary>
         /// The largest frame that a call may make without naming its method, or 0 if none is large, as in
@@ -54,9 +54,9 @@ namespace Plait.Weaving
         /// <summary>Every method is measured before any is changed.</summary>
         internal LargeFrames(
             List<MethodDefinition> methods,
-            Calls calls,
+            CallGraph calls,
             CoreClass guard,
-            Resolver resolver,
+            ReferenceResolver resolver,
             ValueSizes sizes
         )
         {
@@ -66,7 +66,7 @@ namespace Plait.Weaving
             long largest = 0;
             foreach (MethodDefinition method in methods)
             {
-                Frame frame = FrameOf(method);
+                FrameSize frame = FrameOf(method);
                 if (calls.IsCalledIndirectly(method))
                     largest = Math.Max(largest, frame.Most);
                 foreach (Instruction instruction in method.Body.Instructions)
@@ -81,15 +81,15 @@ namespace Plait.Weaving
         internal void Rewrite(MethodDefinition method)
         {
             if (FrameOf(method).IsLarge)
-                KeepApart(method);
+                ForbidInlining(method);
 
             List<Instruction> calls = method.Body.Instructions.Where(each => each.Callee() != null).ToList();
             foreach (Instruction call in calls)
             {
-                Frame frame = FrameOfCall(call.Callee());
+                FrameSize frame = FrameOfCall(call.Callee());
                 if (!frame.IsLarge)
                     continue;
-                KeepApart(CodeOf(call.Callee()));
+                ForbidInlining(CodeOf(call.Callee()));
                 method.Body.Prepend(call, Reserve(frame.Least, frame.Most));
             }
         }
@@ -97,7 +97,7 @@ namespace Plait.Weaving
         /// <summary>
         /// Inlined, a method would make its caller's frame large, and nothing would have asked for that.
         /// </summary>
-        static void KeepApart(MethodDefinition method)
+        static void ForbidInlining(MethodDefinition method)
         {
             method.AggressiveInlining = false;
             method.NoInlining = true;
@@ -109,7 +109,7 @@ namespace Plait.Weaving
         /// </summary>
         internal void ReserveAnother(MethodDefinition method, Instruction at)
         {
-            Frame frame = FrameOf(method);
+            FrameSize frame = FrameOf(method);
             if (frame.IsLarge)
                 method.Body.Prepend(at, Reserve(0, frame.Most));
         }
@@ -134,9 +134,9 @@ namespace Plait.Weaving
         }
 
         /// <summary>A generic method's frame depends on the types that the call gives it.</summary>
-        Frame FrameOfCall(MethodReference callee)
+        FrameSize FrameOfCall(MethodReference callee)
         {
-            Frame frame = FrameOf(callee.GetElementMethod());
+            FrameSize frame = FrameOf(callee.GetElementMethod());
             long most = MostForTypeArguments(callee);
             MethodDefinition definition = most >= LargeBytes ? CodeOf(callee) : null;
             if (definition == null)
@@ -147,12 +147,12 @@ namespace Plait.Weaving
                 largestLocal = Math.Max(largestLocal, sizes.Of(local.VariableType, callee));
             if (largestLocal < CountedBytes)
                 return frame;
-            return new Frame { Least = Math.Max(frame.Least, largestLocal), Most = frame.Most + most };
+            return new FrameSize { Least = Math.Max(frame.Least, largestLocal), Most = frame.Most + most };
         }
 
-        Frame FrameOf(MethodReference method)
+        FrameSize FrameOf(MethodReference method)
         {
-            if (frames.TryGetValue(method, out Frame frame))
+            if (frames.TryGetValue(method, out FrameSize frame))
                 return frame;
 
             MethodDefinition definition = CodeOf(method);
@@ -175,9 +175,9 @@ namespace Plait.Weaving
             return definition?.HasCode() == true ? definition : null;
         }
 
-        Frame Measure(MethodBody body)
+        FrameSize Measure(MethodBody body)
         {
-            var frame = new Frame();
+            var frame = new FrameSize();
             foreach (VariableDefinition local in body.Variables)
             {
                 long size = sizes.Of(local.VariableType);

@@ -13,7 +13,7 @@ namespace Plait.Weaving
     sealed class LibraryCalls
     {
         /// <summary>The types whose methods ScriptCore's <c>StandIns</c> replace.</summary>
-        static readonly HashSet<string> Replaced = new HashSet<string>
+        static readonly HashSet<string> ReplacedTypes = new HashSet<string>
         {
             "System.Environment",
             "System.Diagnostics.Debug",
@@ -24,7 +24,7 @@ namespace Plait.Weaving
         };
 
         /// <summary>The methods of <c>Regex</c> that match.</summary>
-        static readonly HashSet<string> Matching = new HashSet<string>
+        static readonly HashSet<string> MatchMethods = new HashSet<string>
         {
             "IsMatch",
             "Match",
@@ -66,7 +66,7 @@ namespace Plait.Weaving
         };
 
         /// <summary>The types whose objects go on calling back until they are disposed.</summary>
-        static readonly HashSet<string> Lasting = new HashSet<string>
+        static readonly HashSet<string> DisposableSources = new HashSet<string>
         {
             "System.Threading.Timer",
             "System.Timers.Timer",
@@ -99,9 +99,9 @@ namespace Plait.Weaving
             if (!type.StartsWith("System.", StringComparison.Ordinal))
                 return;
 
-            if (Replaced.Contains(type))
+            if (ReplacedTypes.Contains(type))
                 Replace(body, use, method);
-            if (type == "System.Text.RegularExpressions.Regex" && Matching.Contains(method.Name))
+            if (type == "System.Text.RegularExpressions.Regex" && MatchMethods.Contains(method.Name))
             {
                 LimitMatch(body, use, method);
                 return;
@@ -121,7 +121,7 @@ namespace Plait.Weaving
                 return;
             }
 
-            if (use.OpCode == OpCodes.Newobj && Lasting.Contains(type))
+            if (use.OpCode == OpCodes.Newobj && DisposableSources.Contains(type))
                 body.InsertAfter(use, Instruction.Create(OpCodes.Dup), guard.Call("Track"));
             if (method.HasParameters)
                 ShieldCallback(body, use, method, type);
@@ -172,7 +172,7 @@ namespace Plait.Weaving
                 .Overloads(method.Name)
                 .FirstOrDefault(each => TypesOf(each).SequenceEqual(takes));
             if (standIn != null)
-                call.Become(Instruction.Create(OpCodes.Call, standIns.Import(standIn)));
+                call.ReplaceWith(Instruction.Create(OpCodes.Call, standIns.Import(standIn)));
         }
 
         static bool IsAwaitOfTask(MethodBody body, Instruction call, string type) =>

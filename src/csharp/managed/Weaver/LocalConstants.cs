@@ -14,13 +14,16 @@ namespace Plait.Weaving
     /// </summary>
     static class LocalConstants
     {
-        // The tables of a portable PDB, by their numbers. Each of the others comes after these.
+        // The tables of a portable PDB, by their numbers. They are stored in this order, and before all
+        // others.
         const int Document = 0x30;
         const int MethodDebugInformation = 0x31;
         const int LocalScope = 0x32;
         const int LocalVariable = 0x33;
         const int LocalConstant = 0x34;
         const int ImportScope = 0x35;
+
+        /// <summary>The assembly's own table of methods, to which the scopes refer.</summary>
         const int MethodDef = 0x06;
         const int TableCount = 64;
 

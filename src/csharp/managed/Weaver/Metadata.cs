@@ -90,7 +90,7 @@ namespace Plait.Weaving
         }
 
         /// <summary>A method's definition if it is in the module being rewritten, else null.</summary>
-        internal static MethodDefinition Own(MethodReference method)
+        internal static MethodDefinition ResolveInModule(MethodReference method)
         {
             TypeReference type = method.DeclaringType;
             bool isInModule = !type.IsArray && type.GetElementType().IsDefinition;

@@ -28,19 +28,19 @@ namespace Plait.Weaving
         /// </summary>
         static readonly string[] Callbacks = { "OnCreate", "OnUpdate", "OnReload" };
 
-        readonly Resolver resolver;
+        readonly ReferenceResolver resolver;
 
         /// <summary>
         /// For each type that has been looked at, the missing assembly that it needs, or null.
         /// </summary>
         readonly Dictionary<TypeDefinition, string> needs = new Dictionary<TypeDefinition, string>();
 
-        MissingReferences(Resolver resolver)
+        MissingReferences(ReferenceResolver resolver)
         {
             this.resolver = resolver;
         }
 
-        internal static void Rewrite(ModuleDefinition module, Resolver resolver)
+        internal static void Rewrite(ModuleDefinition module, ReferenceResolver resolver)
         {
             var references = new MissingReferences(resolver);
             if (!references.LacksAny(module, new HashSet<ModuleDefinition>()))

@@ -37,7 +37,7 @@ namespace Plait.Weaving
                 else if (CanMove(method))
                 {
                     MethodDefinition native = Move(method);
-                    Bracket(method, native, hook);
+                    WriteWrapper(method, native, hook);
                 }
             }
         }
@@ -110,7 +110,7 @@ namespace Plait.Weaving
         /// try { return native(arguments); } finally { CrossNative(); }
         /// </code>
         /// </summary>
-        static void Bracket(
+        static void WriteWrapper(
             MethodDefinition method,
             MethodDefinition native,
             Func<string, MethodReference> hook

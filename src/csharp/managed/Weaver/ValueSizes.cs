@@ -13,7 +13,7 @@ namespace Plait.Weaving
         const long Word = 8;
 
         /// <summary>More than any stack, and small enough that sums of such sizes do not overflow.</summary>
-        const long Most = int.MaxValue;
+        const long MaxSize = int.MaxValue;
 
         static readonly long[] None = new long[0];
 
@@ -29,13 +29,13 @@ namespace Plait.Weaving
             "Enumerator",
         };
 
-        readonly Resolver resolver;
+        readonly ReferenceResolver resolver;
 
         /// <summary>By type, and then by the sizes of its generic arguments.</summary>
         readonly Dictionary<TypeReference, Dictionary<string, long>> known =
             new Dictionary<TypeReference, Dictionary<string, long>>();
 
-        internal ValueSizes(Resolver resolver)
+        internal ValueSizes(ReferenceResolver resolver)
         {
             this.resolver = resolver;
         }
@@ -107,7 +107,7 @@ namespace Plait.Weaving
         {
             // The library's structs are small, but for those that hold what they are given.
             if (resolver.IsOfRuntime(type))
-                return HoldsItsArguments(type) ? Math.Min(Word + arguments.Sum(), Most) : Word;
+                return HoldsItsArguments(type) ? Math.Min(Word + arguments.Sum(), MaxSize) : Word;
 
             if (!known.TryGetValue(type, out Dictionary<string, long> sizes))
             {
@@ -121,7 +121,7 @@ namespace Plait.Weaving
             // A struct may name itself in a generic argument, and this ends that recursion.
             sizes[key] = Word;
             TypeDefinition definition = type.Resolve();
-            size = definition == null ? Word : Math.Min(OfFields(definition, arguments), Most);
+            size = definition == null ? Word : Math.Min(OfFields(definition, arguments), MaxSize);
             sizes[key] = size;
             return size;
         }
@@ -137,7 +137,7 @@ namespace Plait.Weaving
                 long offset = type.IsExplicitLayout ? field.Offset : size;
                 size = Math.Max(size, offset + Of(field.FieldType, arguments, None));
             }
-            return Math.Max(Math.Min(size, Most) * InlineArrayLength(type), type.ClassSize);
+            return Math.Max(Math.Min(size, MaxSize) * InlineArrayLength(type), type.ClassSize);
         }
 
         /// <summary>How often an <c>[InlineArray]</c> repeats its field; 1 for any other struct.</summary>

@@ -1,7 +1,7 @@
 namespace Plait.Weaving
 {
     /// <summary>One assembly on its way to being loaded.</summary>
-    sealed class Job
+    sealed class WeaveJob
     {
         /// <summary>The assembly, which the result replaces.</summary>
         internal byte[] Image;

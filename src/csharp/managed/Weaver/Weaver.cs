@@ -16,7 +16,7 @@ namespace Plait.Weaving
         /// <summary>The weaver runs on the runtime that will load its result.</summary>
         internal static readonly bool OnMono = Type.GetType("Mono.Runtime") != null;
 
-        internal static void Rewrite(Job job)
+        internal static void Rewrite(WeaveJob job)
         {
             bool hasSymbols = false;
             try
@@ -33,14 +33,14 @@ namespace Plait.Weaving
         /// <summary>
         /// <paramref name="hasSymbols"/> is set early, so that the caller has it even if this throws.
         /// </summary>
-        static void Rewrite(Job job, bool readsSymbols, ref bool hasSymbols)
+        static void Rewrite(WeaveJob job, bool readsSymbols, ref bool hasSymbols)
         {
-            using (var resolver = new Resolver(job.References, job.Folders))
+            using (var resolver = new ReferenceResolver(job.References, job.Folders))
             using (ModuleDefinition module = resolver.ReadModule(job.Image))
             {
                 hasSymbols = false;
                 if (readsSymbols)
-                    hasSymbols = Symbols.Read(module, job.Symbols);
+                    hasSymbols = SymbolReader.Read(module, job.Symbols);
                 if (hasSymbols)
                 {
                     LocalConstants.DropBlanks(module);
@@ -58,7 +58,7 @@ namespace Plait.Weaving
             }
         }
 
-        static void WriteResults(ModuleDefinition module, bool hasSymbols, Job job)
+        static void WriteResults(ModuleDefinition module, bool hasSymbols, WeaveJob job)
         {
             // Code that was compiled ahead of time is dropped, since it would bypass the rewritten IL.
             module.Attributes = ModuleAttributes.ILOnly;
@@ -86,7 +86,7 @@ namespace Plait.Weaving
             return image.ToArray();
         }
 
-        static void AddGuards(ModuleDefinition module, Resolver resolver, Job job)
+        static void AddGuards(ModuleDefinition module, ReferenceResolver resolver, WeaveJob job)
         {
             ModuleDefinition core = resolver.Core;
             var guard = new CoreClass(module, core, "Guard");
@@ -95,10 +95,10 @@ namespace Plait.Weaving
             NativeCalls.Rewrite(module, core);
             foreach (TypeDefinition type in module.GetTypes())
             {
-                Lifetimes.AddInitializerIfGeneric(type);
+                LifetimeHooks.AddInitializerIfGeneric(type);
                 Finalizers.OverrideIfInherited(type);
             }
-            var lifetimes = new Lifetimes(new CoreClass(module, core, "Hooks"));
+            var lifetimes = new LifetimeHooks(new CoreClass(module, core, "Hooks"));
             foreach (MethodDefinition method in Metadata.MethodsOf(module))
                 lifetimes.Rewrite(method);
             var sizes = new ValueSizes(resolver);
@@ -106,14 +106,14 @@ namespace Plait.Weaving
 
             // The whole module is analysed before any method gets its checks.
             List<MethodDefinition> methods = Metadata.MethodsOf(module);
-            var calls = new Calls(methods);
+            var calls = new CallGraph(methods);
             var largeFrames = new LargeFrames(methods, calls, guard, resolver, sizes);
 
             var emitter = new CheckEmitter(module, guard, largeFrames, job);
-            var checks = new Checks(guard, calls, largeFrames, emitter);
+            var checks = new CheckInserter(guard, calls, largeFrames, emitter);
             var libraryCalls = new LibraryCalls(guard, new CoreClass(module, core, "StandIns"));
-            var lentCode = new LentCode(module, core, guard);
-            var handlers = new Handlers(guard);
+            var callbackShields = new CallbackShields(module, core, guard);
+            var handlers = new HandlerRewriter(guard);
             foreach (MethodDefinition method in methods)
             {
                 // Inlined code has its caller's line, and next to a call of the engine, inlining saves
@@ -123,7 +123,7 @@ namespace Plait.Weaving
                 largeFrames.Rewrite(method);
                 checks.AddTo(method);
                 libraryCalls.Rewrite(method.Body);
-                lentCode.Rewrite(method.Body);
+                callbackShields.Rewrite(method.Body);
                 handlers.Rewrite(method);
                 // Last, so that the handler that a finalizer gets is around its checks.
                 if (Finalizers.IsFinalizer(method))

@@ -21,7 +21,7 @@ namespace Plait.Hosting
         const long ScatterMultiplier = 2654435761;
 
         /// <summary>An object that a walk has reached.</summary>
-        internal sealed class Node
+        internal sealed class ReachedObject
         {
             internal object Value;
 
@@ -30,9 +30,9 @@ namespace Plait.Hosting
         }
 
         /// <summary>The state of the walk from one root, which can be taken further.</summary>
-        internal sealed class Trail
+        internal sealed class Traversal
         {
-            internal readonly Queue<Node> Waiting = new Queue<Node>();
+            internal readonly Queue<ReachedObject> Waiting = new Queue<ReachedObject>();
 
             /// <summary>The first collections on the way, if they are wanted.</summary>
             internal List<object> Containers;
@@ -44,7 +44,7 @@ namespace Plait.Hosting
             internal bool IsFinished => Waiting.Count == 0;
         }
 
-        sealed class Layout
+        sealed class TypeLayout
         {
             /// <summary>The bytes that it takes in a field or an array.</summary>
             internal long InlineBytes;
@@ -54,8 +54,10 @@ namespace Plait.Hosting
             internal FieldInfo[] References;
         }
 
-        readonly Dictionary<object, Node> seen = new Dictionary<object, Node>(new IdentityComparer());
-        readonly Dictionary<Type, Layout> layouts = new Dictionary<Type, Layout>();
+        readonly Dictionary<object, ReachedObject> seen = new Dictionary<object, ReachedObject>(
+            new IdentityComparer()
+        );
+        readonly Dictionary<Type, TypeLayout> layouts = new Dictionary<Type, TypeLayout>();
         readonly int samplesPerArray;
 
         internal int Visits;
@@ -67,29 +69,29 @@ namespace Plait.Hosting
 
         internal FieldInfo[] ReferencesOf(Type type) => LayoutOf(type).References;
 
-        internal void Start(Trail trail, object root) => Follow(trail, root, 1);
+        internal void Start(Traversal traversal, object root) => Follow(traversal, root, 1);
 
         /// <summary>Visits up to this many more objects.</summary>
-        internal void Advance(Trail trail, int objects)
+        internal void Advance(Traversal traversal, int objects)
         {
-            for (int i = 0; i < objects && !trail.IsFinished; i++)
+            for (int i = 0; i < objects && !traversal.IsFinished; i++)
             {
-                Node node = trail.Waiting.Dequeue();
+                ReachedObject node = traversal.Waiting.Dequeue();
                 // The weight is read first, since the visit resets it if the object refers to itself.
                 double weight = node.Weight;
-                long bytes = Visit(trail, node);
-                trail.Bytes += weight * bytes;
+                long bytes = Visit(traversal, node);
+                traversal.Bytes += weight * bytes;
                 Visits++;
             }
         }
 
-        Layout LayoutOf(Type type)
+        TypeLayout LayoutOf(Type type)
         {
-            if (layouts.TryGetValue(type, out Layout layout))
+            if (layouts.TryGetValue(type, out TypeLayout layout))
                 return layout;
 
             FieldInfo[] fields = type.IsPrimitive ? new FieldInfo[0] : Members.InstanceFields(type);
-            layout = new Layout();
+            layout = new TypeLayout();
             layout.References = Array.FindAll(fields, field => Members.HoldsReferences(field.FieldType));
             foreach (FieldInfo field in fields)
                 layout.FieldBytes += InlineBytesOf(field.FieldType);
@@ -106,35 +108,35 @@ namespace Plait.Hosting
         /// <summary>
         /// Queues an object. An instance is left out, since its fields are retainers of their own.
         /// </summary>
-        void Follow(Trail trail, object value, double weight)
+        void Follow(Traversal traversal, object value, double weight)
         {
             if (value == null || value is MemberInfo || (value as Entity)?.Attached == true)
                 return;
-            if (seen.TryGetValue(value, out Node node))
+            if (seen.TryGetValue(value, out ReachedObject node))
             {
                 // What two samples share, the others are likely to share too.
                 node.Weight = 1;
                 return;
             }
 
-            node = new Node { Value = value, Weight = weight };
+            node = new ReachedObject { Value = value, Weight = weight };
             seen[value] = node;
-            trail.Waiting.Enqueue(node);
+            traversal.Waiting.Enqueue(node);
         }
 
         /// <summary>A struct is part of what holds it, so only its references count.</summary>
-        void FollowStored(Trail trail, Type type, object value, double weight)
+        void FollowStored(Traversal traversal, Type type, object value, double weight)
         {
             if (type.IsValueType && value != null)
-                FollowFields(trail, value, weight);
+                FollowFields(traversal, value, weight);
             else
-                Follow(trail, value, weight);
+                Follow(traversal, value, weight);
         }
 
-        void FollowFields(Trail trail, object holder, double weight)
+        void FollowFields(Traversal traversal, object holder, double weight)
         {
             foreach (FieldInfo field in ReferencesOf(holder.GetType()))
-                FollowStored(trail, field.FieldType, Read(field, holder), weight);
+                FollowStored(traversal, field.FieldType, Read(field, holder), weight);
         }
 
         internal static object Read(FieldInfo field, object holder)
@@ -151,40 +153,40 @@ namespace Plait.Hosting
         }
 
         /// <summary>Gives an object's own size, and queues what it refers to.</summary>
-        long Visit(Trail trail, Node node)
+        long Visit(Traversal traversal, ReachedObject node)
         {
             object value = node.Value;
             if (value is string)
                 return HeaderBytes + sizeof(char) * (long)((string)value).Length;
             if (value is Array)
-                return VisitArray(trail, (Array)value, node.Weight);
+                return VisitArray(traversal, (Array)value, node.Weight);
 
-            bool wantsContainers = trail.Containers != null && trail.Containers.Count < MaxContainers;
-            if (wantsContainers && GrowthWatch.CanMeasure(value))
-                trail.Containers.Add(value);
-            FollowFields(trail, value, node.Weight);
+            bool wantsContainers = traversal.Containers != null && traversal.Containers.Count < MaxContainers;
+            if (wantsContainers && GrowthTracker.CanMeasure(value))
+                traversal.Containers.Add(value);
+            FollowFields(traversal, value, node.Weight);
             return HeaderBytes + LayoutOf(value.GetType()).FieldBytes;
         }
 
-        long VisitArray(Trail trail, Array array, double weight)
+        long VisitArray(Traversal traversal, Array array, double weight)
         {
             Type element = array.GetType().GetElementType();
             if (Members.HoldsReferences(element))
-                FollowSamples(trail, array, element, weight);
+                FollowSamples(traversal, array, element, weight);
             return HeaderBytes + array.LongLength * InlineBytesOf(element);
         }
 
         /// <summary>
         /// Cuts an array into equal ranges, and follows one element of each, which stands for its range.
         /// </summary>
-        void FollowSamples(Trail trail, Array array, Type element, double weight)
+        void FollowSamples(Traversal traversal, Array array, Type element, double weight)
         {
             long length = array.LongLength;
             long samples = Math.Min(length, samplesPerArray);
             if (weight > 1)
                 samples = Math.Min(samples, NestedSamples);
             if (samples < length)
-                trail.IsSampled = true;
+                traversal.IsSampled = true;
 
             for (long sample = 0; sample < samples; sample++)
             {
@@ -192,7 +194,7 @@ namespace Plait.Hosting
                 long rangeLength = (sample + 1) * length / samples - rangeStart;
                 // Scattered within its range, so that the samples do not follow a pattern in the contents.
                 long position = rangeStart + sample * ScatterMultiplier % rangeLength;
-                FollowStored(trail, element, ElementAt(array, position), weight * rangeLength);
+                FollowStored(traversal, element, ElementAt(array, position), weight * rangeLength);
             }
         }
 

@@ -8,7 +8,7 @@ namespace Plait.Weaving
     /// <summary>
     /// The calls among the methods of one module, which tell where a recursion or a callback needs a check.
     /// </summary>
-    sealed class Calls
+    sealed class CallGraph
     {
         /// <summary>At least one method of each cycle of direct calls.</summary>
         readonly HashSet<MethodDefinition> cycleBreakers = new HashSet<MethodDefinition>();
@@ -16,7 +16,7 @@ namespace Plait.Weaving
         /// <summary>The methods whose address is taken, as for a delegate.</summary>
         readonly HashSet<MethodDefinition> addressed = new HashSet<MethodDefinition>();
 
-        internal Calls(List<MethodDefinition> methods)
+        internal CallGraph(List<MethodDefinition> methods)
         {
             var finished = new Dictionary<MethodDefinition, bool>();
             foreach (MethodDefinition method in methods)
@@ -26,7 +26,7 @@ namespace Plait.Weaving
                 foreach (Instruction instruction in method.Body.Instructions)
                 {
                     if (instruction.TakesAddressOfMethod())
-                        addressed.Add(Metadata.Own((MethodReference)instruction.Operand));
+                        addressed.Add(Metadata.ResolveInModule((MethodReference)instruction.Operand));
                 }
             }
         }
@@ -34,7 +34,7 @@ namespace Plait.Weaving
         /// <summary>Every endless recursion passes through a method for which this is true.</summary>
         internal bool MayRecurse(MethodDefinition method) =>
             cycleBreakers.Contains(method)
-            || method.Body.Instructions.Any(instruction => Effects.Of(instruction) == Effect.Open);
+            || method.Body.Instructions.Any(instruction => Effects.Of(instruction) == Effect.Unknown);
 
         /// <summary>Whether a call may reach the method without naming it.</summary>
         internal bool IsCalledIndirectly(MethodDefinition method) =>

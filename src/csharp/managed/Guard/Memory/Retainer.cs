@@ -7,7 +7,7 @@ namespace Plait.Hosting
     /// Something that keeps memory alive: a field in all instances of one script, a static field, or all
     /// coroutines of one method.
     /// </summary>
-    sealed class Holder
+    sealed class Retainer
     {
         /// <summary>For the error's message.</summary>
         internal string Name;
@@ -18,7 +18,7 @@ namespace Plait.Hosting
         /// <summary>Null unless this is a static field.</summary>
         internal FieldInfo StaticField;
         internal bool IsInstanceField;
-        internal readonly List<Share> Shares = new List<Share>();
+        internal readonly List<RetainedPart> Parts = new List<RetainedPart>();
 
         /// <summary>The sum over its parts.</summary>
         internal long Bytes;
@@ -26,12 +26,12 @@ namespace Plait.Hosting
         internal void Add(object root, Entity instance = null)
         {
             if (root != null)
-                Shares.Add(new Share { Root = root, Instance = instance });
+                Parts.Add(new RetainedPart { Root = root, Instance = instance });
         }
     }
 
-    /// <summary>What a <see cref="Holder"/> keeps alive through one instance or one coroutine.</summary>
-    sealed class Share
+    /// <summary>What a <see cref="Retainer"/> keeps alive through one instance or one coroutine.</summary>
+    sealed class RetainedPart
     {
         /// <summary>Null unless the retainer is a field of instances.</summary>
         internal Entity Instance;
@@ -45,6 +45,6 @@ namespace Plait.Hosting
         internal long RoughBytes;
 
         /// <summary>Null if it has had no thorough walk.</summary>
-        internal HeapWalk.Trail Trail;
+        internal HeapWalk.Traversal Traversal;
     }
 }

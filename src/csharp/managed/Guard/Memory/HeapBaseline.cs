@@ -7,7 +7,7 @@ namespace Plait.Hosting
     /// The figures of a heap profile from when the heap was nearly full. A leak is what has grown since, and
     /// need not be what is largest. A baseline keeps none of the scripts' objects alive.
     /// </summary>
-    sealed class Baseline
+    sealed class HeapBaseline
     {
         /// <summary>
         /// The bytes of each retainer, and of each instance's part of one if that is large, by key.
@@ -21,29 +21,29 @@ namespace Plait.Hosting
         /// <summary>The bytes that were live in the whole heap.</summary>
         internal readonly long Live;
 
-        internal Baseline(Census census)
+        internal HeapBaseline(HeapProfile profile)
         {
-            Live = census.Live;
-            foreach (Holder holder in census.Holders)
+            Live = profile.Live;
+            foreach (Retainer retainer in profile.Retainers)
             {
-                bytes[holder.Key] = holder.Bytes;
-                foreach (Share share in holder.Shares)
+                bytes[retainer.Key] = retainer.Bytes;
+                foreach (RetainedPart part in retainer.Parts)
                 {
-                    if (holder.IsInstanceField && share.Bytes >= Heap.Slack)
-                        bytes[KeyOf(holder, share)] = share.Bytes;
+                    if (retainer.IsInstanceField && part.Bytes >= MemoryGuard.Slack)
+                        bytes[KeyOf(retainer, part)] = part.Bytes;
                 }
             }
         }
 
-        static string KeyOf(Holder holder, Share share) => holder.Key + " " + share.Instance.slot;
+        static string KeyOf(Retainer retainer, RetainedPart part) => retainer.Key + " " + part.Instance.slot;
 
         long BytesOf(string key) => bytes.ContainsKey(key) ? bytes[key] : 0;
 
-        internal long GrowthOf(Holder holder) => holder.Bytes - BytesOf(holder.Key);
+        internal long GrowthOf(Retainer retainer) => retainer.Bytes - BytesOf(retainer.Key);
 
         /// <summary>Whether an instance holds much, but no more than it did.</summary>
-        internal bool IsSteady(Holder holder, Share share) =>
-            share.Bytes >= Heap.Slack && share.Bytes <= BytesOf(KeyOf(holder, share));
+        internal bool IsSteady(Retainer retainer, RetainedPart part) =>
+            part.Bytes >= MemoryGuard.Slack && part.Bytes <= BytesOf(KeyOf(retainer, part));
 
         /// <summary>
         /// Whether the call that was running at the baseline still is, and has allocated most of this growth.

@@ -7,33 +7,36 @@ using System.Text;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Finds who fills what belongs to no instance, such as a static field, by measuring it around each call.
-    /// A suspect is an instance, or the <see cref="Callable"/> of a function that the engine calls for none.
+    /// Finds the script that fills a retainer which belongs to no instance, such as a static field, by
+    /// measuring the retainer around each call. A suspect is an instance, or the <see cref="Callable"/> of a
+    /// function that the engine calls for no instance.
     /// </summary>
-    sealed class GrowthWatch
+    sealed class GrowthTracker
     {
         /// <summary>
-        /// In how many calls it must be seen to grow, so that every suspect has run a few times.
+        /// In how many calls the retainer must be seen to grow, so that every suspect has run a few times.
         /// </summary>
-        const int EnoughTurns = 4;
+        const int EnoughCalls = 4;
 
         /// <summary>Only this many of the retainer's largest parts are measured.</summary>
-        const int MaxShares = 8;
+        const int MaxParts = 8;
 
         /// <summary>What has been seen of one suspect.</summary>
-        sealed class Record
+        sealed class SuspectStats
         {
             /// <summary>What it has allocated in all its calls.</summary>
             internal long Allocated;
 
             /// <summary>What it has allocated or added in the calls in which the retainer grew.</summary>
             internal long Score;
-            internal int GrowingTurns;
+            internal int GrowingCalls;
         }
 
         /// <summary>Each gives the length of one of the collections that the retainer holds.</summary>
         readonly List<Func<long>> lengths = new List<Func<long>>();
-        readonly Dictionary<object, Record> records = new Dictionary<object, Record>(new IdentityComparer());
+        readonly Dictionary<object, SuspectStats> suspects = new Dictionary<object, SuspectStats>(
+            new IdentityComparer()
+        );
 
         /// <summary>A static string, delegate or linked list grows by getting another object.</summary>
         readonly WeakReference lastRoot = new WeakReference(null);
@@ -41,45 +44,45 @@ namespace Plait.Hosting
 
         // The running call, and the figures from when it began.
         object suspect;
-        long sizeThen;
-        long allocatedThen;
+        long sizeAtStart;
+        long allocatedAtStart;
 
         // The calls in which the retainer grew: those of all suspects, and those of the suspect that has the
         // most.
-        int growingTurns;
-        int mostGrowingTurns;
-        bool hasTurnEnded;
+        int growingCalls;
+        int mostGrowingCalls;
+        bool hasCallEnded;
 
-        /// <summary>Null unless a static field is watched.</summary>
+        /// <summary>Null unless a static field is tracked.</summary>
         internal readonly FieldInfo StaticField;
 
         /// <summary>For the error's message.</summary>
         internal readonly string Detail;
         internal readonly long LiveAtStart;
 
-        /// <summary>Whether it has grown while the game's thread ran no script.</summary>
+        /// <summary>Whether the retainer has grown while the game's thread ran no script.</summary>
         internal bool GrowsOnOtherThread;
 
         /// <summary>With no retainer, only allocations are counted.</summary>
-        internal GrowthWatch(Holder holder, long live)
+        internal GrowthTracker(Retainer retainer, long live)
         {
             LiveAtStart = live;
-            Detail = Blame.Describe(holder);
-            if (holder == null)
+            Detail = LeakDetector.Describe(retainer);
+            if (retainer == null)
                 return;
 
-            StaticField = holder.StaticField;
-            List<Share> walked = holder.Shares.FindAll(share => share.Trail != null);
+            StaticField = retainer.StaticField;
+            List<RetainedPart> walked = retainer.Parts.FindAll(part => part.Traversal != null);
             walked.Sort((a, b) => b.Bytes.CompareTo(a.Bytes));
-            foreach (Share share in walked.GetRange(0, Math.Min(walked.Count, MaxShares)))
-                lengths.AddRange(share.Trail.Containers.ConvertAll(LengthOf));
+            foreach (RetainedPart part in walked.GetRange(0, Math.Min(walked.Count, MaxParts)))
+                lengths.AddRange(part.Traversal.Containers.ConvertAll(LengthOf));
         }
 
-        internal bool HasSeenGrowth => growingTurns > 0;
+        internal bool HasSeenGrowth => growingCalls > 0;
 
         internal bool IsConclusive =>
             !GrowsOnOtherThread
-            && (mostGrowingTurns >= EnoughTurns || Math.Min(growingTurns, Frames) >= EnoughTurns);
+            && (mostGrowingCalls >= EnoughCalls || Math.Min(growingCalls, Frames) >= EnoughCalls);
 
         internal int Frames { get; private set; }
 
@@ -120,7 +123,7 @@ namespace Plait.Hosting
         /// <summary>A number that goes up when the retainer grows. It has no unit.</summary>
         long Size()
         {
-            if (StaticField?.FieldType.IsValueType == false)
+            if (StaticField != null && !StaticField.FieldType.IsValueType)
             {
                 object root = HeapWalk.Read(StaticField, null);
                 if (root != lastRoot.Target)
@@ -134,46 +137,46 @@ namespace Plait.Hosting
             return size;
         }
 
-        internal void BeginTurn(object runner)
+        internal void BeginCall(object runner)
         {
             long size = Size();
-            if (hasTurnEnded && size > sizeThen)
+            if (hasCallEnded && size > sizeAtStart)
                 GrowsOnOtherThread = true;
 
-            hasTurnEnded = false;
+            hasCallEnded = false;
             suspect = runner;
-            sizeThen = size;
-            allocatedThen = GC.GetAllocatedBytesForCurrentThread();
+            sizeAtStart = size;
+            allocatedAtStart = GC.GetAllocatedBytesForCurrentThread();
         }
 
-        internal void EndTurn()
+        internal void EndCall()
         {
-            long allocated = GC.GetAllocatedBytesForCurrentThread() - allocatedThen;
+            long allocated = GC.GetAllocatedBytesForCurrentThread() - allocatedAtStart;
             long size = Size();
-            long growth = size - sizeThen;
+            long growth = size - sizeAtStart;
             if (suspect != null && (allocated > 0 || growth > 0))
                 ChargeSuspect(allocated, growth);
 
             suspect = null;
-            sizeThen = size;
-            hasTurnEnded = true;
+            sizeAtStart = size;
+            hasCallEnded = true;
         }
 
         void ChargeSuspect(long allocated, long growth)
         {
-            if (!records.TryGetValue(suspect, out Record record))
+            if (!suspects.TryGetValue(suspect, out SuspectStats stats))
             {
-                record = new Record();
-                records[suspect] = record;
+                stats = new SuspectStats();
+                suspects[suspect] = stats;
             }
-            record.Allocated += allocated;
+            stats.Allocated += allocated;
             if (growth <= 0)
                 return;
 
-            record.Score += allocated + growth * IntPtr.Size;
-            record.GrowingTurns++;
-            growingTurns++;
-            mostGrowingTurns = Math.Max(mostGrowingTurns, record.GrowingTurns);
+            stats.Score += allocated + growth * IntPtr.Size;
+            stats.GrowingCalls++;
+            growingCalls++;
+            mostGrowingCalls = Math.Max(mostGrowingCalls, stats.GrowingCalls);
         }
 
         /// <summary>
@@ -185,7 +188,7 @@ namespace Plait.Hosting
             var totals = new Dictionary<object, long>();
             var scores = new List<KeyValuePair<object, long>>();
             object top = null;
-            foreach (KeyValuePair<object, Record> entry in records)
+            foreach (KeyValuePair<object, SuspectStats> entry in suspects)
             {
                 long score = HasSeenGrowth ? entry.Value.Score : entry.Value.Allocated;
                 object author = AuthorOf(entry.Key);
@@ -198,7 +201,7 @@ namespace Plait.Hosting
                 if (top == null || totals[author] > totals[top])
                     top = author;
             }
-            return Blame.Heaviest(scores.FindAll(entry => AuthorOf(entry.Key) == top));
+            return LeakDetector.Heaviest(scores.FindAll(entry => AuthorOf(entry.Key) == top));
         }
 
         /// <summary>

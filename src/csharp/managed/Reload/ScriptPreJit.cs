@@ -8,7 +8,7 @@ namespace Plait.Hosting
     /// <summary>
     /// Compiles scripts' methods, and those that they call, to machine code without running any of them.
     /// </summary>
-    sealed class Precompiler
+    sealed class ScriptPreJit
     {
         /// <summary>
         /// An edit should show soon, so in a large game the rest is compiled as it is called.

@@ -9,7 +9,7 @@ namespace Plait.Hosting
     /// Wraps a callback that a script gives to the class library, and turns its exception into a fault of the
     /// script's instance. On one of the library's threads that exception would end the process.
     /// </summary>
-    sealed class Shield
+    sealed class ShieldedCallback
     {
         /// <summary>For each object, the wrappers of its methods that handle events.</summary>
         static readonly ConditionalWeakTable<object, Dictionary<Delegate, object>> handlers =
@@ -27,14 +27,14 @@ namespace Plait.Hosting
         /// <summary>The callback as an <c>Action</c>, once that has been needed.</summary>
         Delegate action;
 
-        Shield(Delegate callback, bool containsAll)
+        ShieldedCallback(Delegate callback, bool containsAll)
         {
             this.callback = callback;
             this.containsAll = containsAll;
         }
 
         /// <summary>The overload of <c>Run</c> that fits a type of delegate, or null.</summary>
-        static class Fitting<T>
+        static class RunMethodFor<T>
         {
             internal static readonly MethodInfo Run = Find();
 
@@ -45,11 +45,12 @@ namespace Plait.Hosting
                 if (invoke.ReturnType != typeof(void) || Array.Exists(takes, type => type.IsByRef))
                     return null;
 
-                MethodInfo[] methods = typeof(Shield).GetMethods(Members.Instance);
+                MethodInfo[] methods = typeof(ShieldedCallback).GetMethods(Members.Instance);
                 MethodInfo run = Array.Find(
                     methods,
                     method =>
-                        method.Name == nameof(Shield.Run) && method.GetParameters().Length == takes.Length
+                        method.Name == nameof(ShieldedCallback.Run)
+                        && method.GetParameters().Length == takes.Length
                 );
                 return takes.Length == 0 ? run : run?.MakeGenericMethod(takes);
             }
@@ -58,10 +59,10 @@ namespace Plait.Hosting
         internal static T Around<T>(T callback, bool containsAll = false)
             where T : class
         {
-            if (callback == null || Fitting<T>.Run == null)
+            if (callback == null || RunMethodFor<T>.Run == null)
                 return callback;
-            var shield = new Shield((Delegate)(object)callback, containsAll);
-            return (T)(object)Delegate.CreateDelegate(typeof(T), shield, Fitting<T>.Run);
+            var wrapper = new ShieldedCallback((Delegate)(object)callback, containsAll);
+            return (T)(object)Delegate.CreateDelegate(typeof(T), wrapper, RunMethodFor<T>.Run);
         }
 
         /// <summary>
@@ -115,7 +116,7 @@ namespace Plait.Hosting
         {
             if (!Engine.OnGameThread)
             {
-                OwnThread.Run(owner, call);
+                WorkerThread.Run(owner, call);
                 return;
             }
             try

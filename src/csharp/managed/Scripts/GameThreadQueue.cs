@@ -7,19 +7,19 @@ using System.Threading.Tasks;
 namespace Plait.Hosting
 {
     /// <summary>Work that any thread leaves for the game's thread, which does it once a frame.</summary>
-    static unsafe class Mailbox
+    static unsafe class GameThreadQueue
     {
         /// <summary>
         /// A thread that posts faster than frames deliver is slowed down, so that it does not fill the heap.
         /// </summary>
-        const int MaxLetters = 100000;
+        const int MaxItems = 100000;
 
         /// <summary>
         /// How long such a thread waits at each post, unless a frame empties the queue sooner.
         /// </summary>
         const int FullQueueWaitMs = 100;
 
-        struct Letter
+        struct WorkItem
         {
             internal Entity Owner;
             internal SendOrPostCallback Callback;
@@ -29,8 +29,8 @@ namespace Plait.Hosting
         static readonly object gate = new object();
 
         // Two lists take turns: one gathers new work while the game's thread runs what it has taken.
-        static List<Letter> posted = new List<Letter>();
-        static List<Letter> taken = new List<Letter>();
+        static List<WorkItem> posted = new List<WorkItem>();
+        static List<WorkItem> taken = new List<WorkItem>();
 
         /// <summary>
         /// The callback runs on behalf of <paramref name="owner"/>, and not at all if that is gone by then.
@@ -39,12 +39,12 @@ namespace Plait.Hosting
         {
             lock (gate)
             {
-                if (posted.Count >= MaxLetters && !Engine.OnGameThread)
+                if (posted.Count >= MaxItems && !Engine.OnGameThread)
                     Monitor.Wait(gate, FullQueueWaitMs);
                 if (Engine.Retired)
                     return;
 
-                var item = new Letter
+                var item = new WorkItem
                 {
                     Owner = owner,
                     Callback = callback,
@@ -79,7 +79,7 @@ namespace Plait.Hosting
         {
             lock (gate)
             {
-                List<Letter> emptied = taken;
+                List<WorkItem> emptied = taken;
                 emptied.Clear();
                 taken = posted;
                 posted = emptied;
@@ -104,10 +104,10 @@ namespace Plait.Hosting
             var states = new List<object>();
             lock (gate)
             {
-                foreach (Letter letter in taken.ToArray())
-                    states.Add(letter.State);
-                foreach (Letter letter in posted)
-                    states.Add(letter.State);
+                foreach (WorkItem item in taken.ToArray())
+                    states.Add(item.State);
+                foreach (WorkItem item in posted)
+                    states.Add(item.State);
             }
             return states;
         }
@@ -117,12 +117,12 @@ namespace Plait.Hosting
         /// </summary>
         internal static void Deliver(int index, bool wanted)
         {
-            Letter letter = taken[index];
-            taken[index] = default(Letter);
-            if (!wanted || Hooks.IsDetached(letter.Owner))
+            WorkItem item = taken[index];
+            taken[index] = default(WorkItem);
+            if (!wanted || Hooks.IsDetached(item.Owner))
                 return;
-            AwaitContext.Enter(letter.Owner);
-            letter.Callback(letter.State);
+            AwaitContext.Enter(item.Owner);
+            item.Callback(item.State);
         }
     }
 }

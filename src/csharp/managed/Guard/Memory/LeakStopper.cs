@@ -3,10 +3,10 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Stops the culprits that <see cref="Blame"/> has found. The first of them to come to a check is halted
-    /// there, which gives the error its line, and the others are disabled with it.
+    /// Stops the culprits that <see cref="LeakDetector"/> has found. The first of them to come to a check is
+    /// halted there, which gives the error its line, and the others are disabled with it.
     /// </summary>
-    static unsafe class Verdict
+    static unsafe class LeakStopper
     {
         /// <summary>
         /// If none has come to a check after this many frames, they are disabled with no line.
@@ -27,42 +27,42 @@ namespace Plait.Hosting
 
         internal static bool IsPending => culprits != null;
 
-        internal static void Pass(List<object> found, string description)
+        internal static void Schedule(List<object> found, string description)
         {
             culprits = new HashSet<object>(found, new IdentityComparer());
             detail = description;
-            Engine.TakesTurns = true;
-            Heap.MakeRoom();
-            Await(culprits, FramesToWait);
+            Engine.TracksCalls = true;
+            MemoryGuard.MakeRoom();
+            DisableAfter(culprits, FramesToWait);
         }
 
         /// <summary>
         /// Disables the culprits after some frames, unless they have been stopped or replaced by then.
         /// </summary>
-        static void Await(HashSet<object> awaited, int frames) =>
-            Mailbox.Post(null, _ => OnFrame(awaited, frames), null);
+        static void DisableAfter(HashSet<object> awaited, int frames) =>
+            GameThreadQueue.Post(null, _ => OnFrame(awaited, frames), null);
 
         static void OnFrame(HashSet<object> awaited, int framesLeft)
         {
             if (culprits != awaited)
                 return;
             if (framesLeft > 0)
-                Await(awaited, framesLeft - 1);
+                DisableAfter(awaited, framesLeft - 1);
             else
-                EnforceNow(isInCall: false);
+                StopNow(isInCall: false);
         }
 
         /// <summary>
         /// Raises the alarm if a culprit is about to run, so that its first check halts it.
         /// </summary>
-        internal static void BeginTurn(object next)
+        internal static void BeginCall(object next)
         {
             runner = next;
             if (next != null && culprits?.Contains(next) == true)
                 *Engine.Link->Alarm = 1;
         }
 
-        internal static void EndTurn() => runner = null;
+        internal static void EndCall() => runner = null;
 
         /// <summary>
         /// This is false in a call from another script, since the halt would end that script's call too.
@@ -73,14 +73,14 @@ namespace Plait.Hosting
         static bool IsCulprit(object suspect) => suspect != null && culprits.Contains(suspect);
 
         /// <summary>Gives a halt if the running script is a culprit.</summary>
-        internal static Halt Poll() => IsCulpritRunning ? Heap.Exhausted(detail) : null;
+        internal static HaltException Poll() => IsCulpritRunning ? MemoryGuard.OutOfMemory(detail) : null;
 
         /// <summary>
         /// Returns a halt if a culprit is running, and otherwise disables them all at once, with no line.
         /// </summary>
-        internal static Halt EnforceNow(bool isInCall)
+        internal static HaltException StopNow(bool isInCall)
         {
-            Halt halt = Heap.Exhausted(detail);
+            HaltException halt = MemoryGuard.OutOfMemory(detail);
             if (isInCall && IsCulpritRunning)
                 return halt;
 
@@ -105,7 +105,7 @@ namespace Plait.Hosting
         /// The outermost call has run out of memory. The runtime will fault its instance, so this disables
         /// the other culprits.
         /// </summary>
-        internal static void Failed(object[] error)
+        internal static void OnOutOfMemory(object[] error)
         {
             if (!IsCulpritRunning)
                 return;
@@ -135,7 +135,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The runtime has disabled an instance for want of memory, and it has lost its references.
         /// </summary>
-        internal static void Emptied(Entity instance)
+        internal static void OnInstanceEmptied(Entity instance)
         {
             if (culprits != null)
             {
@@ -143,21 +143,21 @@ namespace Plait.Hosting
                 if (wasCulprit && culprits.Count == 0)
                     culprits = null;
             }
-            Heap.MakeRoom();
-            Blame.DropBaseline();
+            MemoryGuard.MakeRoom();
+            LeakDetector.DropBaseline();
             if (isCollectionDue)
                 return;
 
             // One collection in the next frame serves all the instances that are disabled in this one.
             isCollectionDue = true;
-            Mailbox.Post(null, CollectEmptied, null);
-            Heap.WipeStack();
+            GameThreadQueue.Post(null, CollectEmptied, null);
+            MemoryGuard.WipeStack();
         }
 
         static void CollectEmptied(object unused)
         {
             isCollectionDue = false;
-            GameThread.OffTheClock(Heap.Collect);
+            GameThread.OffTheClock(MemoryGuard.Collect);
         }
     }
 }

@@ -5,26 +5,26 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>The instructions from the target of a backward branch to the last such branch.</summary>
-    sealed class Loop
+    sealed class IlLoop
     {
         internal readonly Instruction Head;
         internal readonly Instruction Last;
 
-        Loop(Instruction head, Instruction last)
+        IlLoop(Instruction head, Instruction last)
         {
             Head = head;
             Last = last;
         }
 
-        internal static List<Loop> AllIn(MethodBody body)
+        internal static List<IlLoop> AllIn(MethodBody body)
         {
             var passed = new HashSet<Instruction>();
-            var loops = new Dictionary<Instruction, Loop>();
+            var loops = new Dictionary<Instruction, IlLoop>();
             foreach (Instruction instruction in body.Instructions)
             {
                 passed.Add(instruction);
                 foreach (Instruction target in instruction.Targets().Where(passed.Contains))
-                    loops[target] = new Loop(target, instruction);
+                    loops[target] = new IlLoop(target, instruction);
             }
             return loops.Values.ToList();
         }

@@ -9,22 +9,28 @@ namespace Plait.Weaving
     /// <summary>
     /// Rewrites a script's exception handlers, so that none can catch a halt or delay it for long.
     /// </summary>
-    sealed class Handlers
+    sealed class HandlerRewriter
     {
         /// <summary>
         /// The methods in <c>System.Reflection</c> that wrap a script's exception in one of their own.
         /// </summary>
-        static readonly string[] Reflective = { "Invoke", "GetValue", "SetValue" };
+        static readonly string[] WrappingReflectionMethods = { "Invoke", "GetValue", "SetValue" };
 
         /// <summary>The methods elsewhere in the library that do so.</summary>
-        static readonly string[] Wrapping = { "DynamicInvoke", "InvokeMember", "Sort", "BinarySearch" };
+        static readonly string[] OtherWrappingMethods =
+        {
+            "DynamicInvoke",
+            "InvokeMember",
+            "Sort",
+            "BinarySearch",
+        };
 
         readonly CoreClass guard;
 
         /// <summary>How many <c>finally</c> blocks have been guarded.</summary>
         int finallyBlocks;
 
-        internal Handlers(CoreClass guard)
+        internal HandlerRewriter(CoreClass guard)
         {
             this.guard = guard;
         }
@@ -138,7 +144,7 @@ namespace Plait.Weaving
             List<Instruction> code = Il.Range(handler.HandlerStart, handler.HandlerEnd).ToList();
             if (code.Any(each => Effects.Of(each) != Effect.None || each.OpCode == OpCodes.Throw))
                 return false;
-            return !Loop.AllIn(body).Exists(loop => code.Contains(loop.Head));
+            return !IlLoop.AllIn(body).Exists(loop => code.Contains(loop.Head));
         }
 
         /// <summary>
@@ -168,7 +174,8 @@ namespace Plait.Weaving
             if (type.Name == "Activator")
                 return true;
 
-            string[] names = type.Namespace == "System.Reflection" ? Reflective : Wrapping;
+            string[] names =
+                type.Namespace == "System.Reflection" ? WrappingReflectionMethods : OtherWrappingMethods;
             return names.Contains(callee.Name);
         }
 
@@ -234,7 +241,7 @@ namespace Plait.Weaving
                     instruction.OpCode = OpCodes.Nop;
                 if (instruction.OpCode != OpCodes.Ret)
                     continue;
-                instruction.Become(Instruction.Create(OpCodes.Leave, done));
+                instruction.ReplaceWith(Instruction.Create(OpCodes.Leave, done));
                 if (result != null)
                     body.Prepend(instruction, Variables.Store(result));
             }

@@ -7,26 +7,26 @@ using System.Threading.Tasks;
 namespace Plait.Hosting
 {
     /// <summary>Coroutines, which the runtime schedules along with the other languages' tasks.</summary>
-    static unsafe class Routines
+    static unsafe class CoroutineRunner
     {
         /// <summary>An iterator that yields itself again and again would otherwise fill the heap.</summary>
         const int MaxNesting = 10000;
 
         /// <summary>How a step has ended. Rust knows these by their numbers.</summary>
-        enum Step
+        enum ResumeOutcome
         {
             Wait,
             Done,
             Exit,
         }
 
-        internal static readonly Dictionary<long, Routine> All = new Dictionary<long, Routine>();
+        internal static readonly Dictionary<long, CoroutineBody> All = new Dictionary<long, CoroutineBody>();
 
         /// <summary>Registers a coroutine, and returns the number by which Rust knows it.</summary>
-        static long Add(Routine routine)
+        static long Add(CoroutineBody body)
         {
             long number = Engine.NewToken();
-            All[number] = routine;
+            All[number] = body;
             return number;
         }
 
@@ -37,15 +37,15 @@ namespace Plait.Hosting
             if (Hooks.IsDetached(owner) && !owner.Attached)
                 throw new InvalidOperationException("a detached instance cannot start a coroutine");
 
-            var routine = new Routine { Name = Members.SourceName(iterator.GetType()) };
+            var body = new CoroutineBody { Name = Members.SourceName(iterator.GetType()) };
             // One that the default instance has started ends at its first step, before it can use that
             // instance's id.
-            if (!Sample.Is(owner))
-                routine.Stack.Add(iterator);
+            if (!DefaultInstance.Is(owner))
+                body.Stack.Add(iterator);
 
-            long number = Add(routine);
+            long number = Add(body);
             object slot = (object)owner != null && owner.Attached ? (object)owner.slot : null;
-            return (long)Engine.Request(Service.StartTask, number, routine.Name, new[] { priority, slot });
+            return (long)Engine.Request(Service.StartTask, number, body.Name, new[] { priority, slot });
         }
 
         /// <summary>
@@ -54,15 +54,15 @@ namespace Plait.Hosting
         internal static object[] Prepare(Callable function, object[] arguments)
         {
             Invoker overload = function.Choose(ref arguments);
-            var routine = new Routine { Name = function.Name };
+            var body = new CoroutineBody { Name = function.Name };
             // Calling an iterator runs none of its body, and gives an object that a reload can carry.
             if (IsIterator(overload.Method))
-                Follow(routine, function.Invoke(overload, null, arguments));
+                Follow(body, function.Invoke(overload, null, arguments));
             else
-                routine.First = () => function.Invoke(overload, null, arguments);
+                body.FirstCall = () => function.Invoke(overload, null, arguments);
 
-            long number = Add(routine);
-            return new object[] { number, routine.Name };
+            long number = Add(body);
+            return new object[] { number, body.Name };
         }
 
         static bool IsIterator(MethodBase method) =>
@@ -78,10 +78,10 @@ namespace Plait.Hosting
                 {
                     if (!IsMain(method))
                         continue;
-                    Routine routine = BodyOfMain(method);
-                    long number = Add(routine);
+                    CoroutineBody body = BodyOfMain(method);
+                    long number = Add(body);
                     reply.Add(number);
-                    reply.Add(routine.Name);
+                    reply.Add(body.Name);
                 }
             }
             return reply;
@@ -90,114 +90,117 @@ namespace Plait.Hosting
         static bool IsMain(MethodInfo method) =>
             method.Name == "Main" && !method.ContainsGenericParameters && method.GetParameters().Length <= 1;
 
-        static Routine BodyOfMain(MethodInfo main)
+        static CoroutineBody BodyOfMain(MethodInfo main)
         {
             object[] arguments = main.GetParameters().Length == 0 ? null : new object[] { new string[0] };
-            return new Routine
+            return new CoroutineBody
             {
                 Name = Members.SourceName(main),
                 IsMain = true,
-                First = () => main.Invoke(null, arguments),
+                FirstCall = () => main.Invoke(null, arguments),
             };
         }
 
         internal static void Drop(long number) => All.Remove(number);
 
         /// <summary>
-        /// Runs one step. Replies with a <see cref="Step"/> in A, and in B the seconds to wait or the exit
-        /// code.
+        /// Runs one step. Replies with a <see cref="ResumeOutcome"/> in A, and in B the seconds to wait or
+        /// the exit code.
         /// </summary>
         internal static void Resume(long number, Request* reply)
         {
             double secondsOrCode = 0;
-            Step outcome = Step.Exit;
-            All.TryGetValue(number, out Routine routine);
+            ResumeOutcome outcome = ResumeOutcome.Exit;
+            All.TryGetValue(number, out CoroutineBody body);
             try
             {
                 // A coroutine that a reload could not carry just ends.
-                outcome = routine != null ? Advance(routine, ref secondsOrCode) : Step.Done;
+                outcome = body != null ? Advance(body, ref secondsOrCode) : ResumeOutcome.Done;
             }
-            catch (Exception exception) when (routine.IsMain && Halt.In(exception)?.ExitCode != null)
+            catch (Exception exception)
+                when (body.IsMain && HaltException.FindIn(exception)?.ExitCode != null)
             {
-                secondsOrCode = GameThread.AcceptExit(Halt.In(exception));
+                secondsOrCode = GameThread.AcceptExit(HaltException.FindIn(exception));
             }
 
             reply->A = (long)outcome;
             reply->B =
-                outcome == Step.Exit ? (long)secondsOrCode : BitConverter.DoubleToInt64Bits(secondsOrCode);
+                outcome == ResumeOutcome.Exit
+                    ? (long)secondsOrCode
+                    : BitConverter.DoubleToInt64Bits(secondsOrCode);
         }
 
         /// <summary>Runs a coroutine until it waits or ends.</summary>
-        static Step Advance(Routine routine, ref double secondsOrCode)
+        static ResumeOutcome Advance(CoroutineBody body, ref double secondsOrCode)
         {
             object result = null;
-            if (routine.First != null)
+            if (body.FirstCall != null)
             {
-                Func<object> first = routine.First;
-                routine.First = null;
+                Func<object> first = body.FirstCall;
+                body.FirstCall = null;
                 result = first();
-                Follow(routine, result);
+                Follow(body, result);
             }
 
             while (true)
             {
-                if (routine.Awaited != null)
+                if (body.Awaited != null)
                 {
-                    var task = routine.Awaited as Task;
-                    bool hasEnded = task != null ? task.IsCompleted : ((Coroutine)routine.Awaited).IsFinished;
+                    var task = body.Awaited as Task;
+                    bool hasEnded = task != null ? task.IsCompleted : ((Coroutine)body.Awaited).IsFinished;
                     if (!hasEnded)
-                        return Step.Wait;
-                    routine.Awaited = null;
+                        return ResumeOutcome.Wait;
+                    body.Awaited = null;
                     // This throws the task's exception, if it has failed.
                     task?.GetAwaiter().GetResult();
                     result = (task as Task<int>)?.Result;
                 }
 
-                if (routine.Stack.Count == 0)
+                if (body.Stack.Count == 0)
                     break;
-                IEnumerator innermost = routine.Stack[routine.Stack.Count - 1];
+                IEnumerator innermost = body.Stack[body.Stack.Count - 1];
                 if (!innermost.MoveNext())
                 {
-                    routine.Stack.RemoveAt(routine.Stack.Count - 1);
+                    body.Stack.RemoveAt(body.Stack.Count - 1);
                     continue;
                 }
 
-                bool goesOn = Follow(routine, innermost.Current);
+                bool goesOn = Follow(body, innermost.Current);
                 if (!goesOn)
                 {
                     var wait = innermost.Current as WaitForSeconds;
                     secondsOrCode = wait == null ? 0 : Math.Max(wait.Seconds, 0);
-                    return Step.Wait;
+                    return ResumeOutcome.Wait;
                 }
             }
 
-            if (!routine.IsMain || !(result is int))
-                return Step.Done;
+            if (!body.IsMain || !(result is int))
+                return ResumeOutcome.Done;
             secondsOrCode = (int)result;
-            return Step.Exit;
+            return ResumeOutcome.Exit;
         }
 
         /// <summary>
         /// Takes up what was yielded or returned, and tells whether it is something to run or to wait for the
         /// end of.
         /// </summary>
-        static bool Follow(Routine routine, object yielded)
+        static bool Follow(CoroutineBody body, object yielded)
         {
             if (yielded is Coroutine || yielded is Task)
             {
-                routine.Awaited = yielded;
+                body.Awaited = yielded;
                 return true;
             }
             if (!(yielded is IEnumerator))
                 return false;
 
             IEnumerator inner = (yielded as IEnumerable)?.GetEnumerator() ?? (IEnumerator)yielded;
-            if (routine.Stack.Count == MaxNesting)
+            if (body.Stack.Count == MaxNesting)
             {
                 string message = "stack overflow: coroutines are nested " + MaxNesting + " deep";
-                throw GameThread.BeginIn(inner.MoveNext, new Halt(Status.Script, message));
+                throw GameThread.BeginIn(inner.MoveNext, new HaltException(Status.Script, message));
             }
-            routine.Stack.Add(inner);
+            body.Stack.Add(inner);
             return true;
         }
     }

@@ -6,25 +6,26 @@ namespace Plait.Hosting
     /// <summary>
     /// What the guards keep for one thread. This stands in for thread statics; <see cref="Engine"/> says why.
     /// </summary>
-    sealed class ThreadNotes
+    sealed class ThreadGuardState
     {
         /// <summary>
-        /// Not a weak table, through which a thread that lives on would keep this code loaded.
+        /// The state of each thread. It is not a weak table, through which a thread that lives on would keep
+        /// this code loaded.
         /// </summary>
-        static readonly List<ThreadNotes> all = new List<ThreadNotes>();
+        static readonly List<ThreadGuardState> all = new List<ThreadGuardState>();
 
         /// <summary>A cache by the low bits of the thread's id, which spares most calls the lock.</summary>
-        static readonly ThreadNotes[] recent = new ThreadNotes[64];
+        static readonly ThreadGuardState[] recent = new ThreadGuardState[64];
 
         readonly Thread thread = Thread.CurrentThread;
 
         /// <summary>
-        /// What this thread had allocated when it last measured the heap for <see cref="Heap"/>.
+        /// What this thread had allocated when it last measured the heap for <see cref="MemoryGuard"/>.
         /// </summary>
-        internal long AllocatedThen;
+        internal long LastAllocated;
 
         /// <summary>What the heap held then.</summary>
-        internal long UsedThen;
+        internal long LastHeapBytes;
 
         /// <summary>
         /// The instance that gave the library the callback which this thread is running, or null.
@@ -44,7 +45,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The halt that ends this thread's work because its code has been replaced, once there is one.
         /// </summary>
-        internal Halt Retirement;
+        internal HaltException UnloadHalt;
 
         /// <summary>
         /// For <see cref="FinalizerThread"/>: how many finalizers are running here, each calling its base
@@ -52,30 +53,30 @@ namespace Plait.Hosting
         /// </summary>
         internal int Finalizers;
 
-        internal static ThreadNotes Current
+        internal static ThreadGuardState Current
         {
             get
             {
                 Thread current = Thread.CurrentThread;
                 int place = current.ManagedThreadId & (recent.Length - 1);
-                ThreadNotes notes = recent[place];
-                if (notes?.thread == current)
-                    return notes;
+                ThreadGuardState state = recent[place];
+                if (state?.thread == current)
+                    return state;
 
-                notes = Find(current);
-                recent[place] = notes;
-                return notes;
+                state = Find(current);
+                recent[place] = state;
+                return state;
             }
         }
 
-        static ThreadNotes Find(Thread current)
+        static ThreadGuardState Find(Thread current)
         {
             lock (all)
             {
-                all.RemoveAll(notes => !notes.thread.IsAlive);
-                if (!all.Exists(notes => notes.thread == current))
-                    all.Add(new ThreadNotes());
-                return all.Find(notes => notes.thread == current);
+                all.RemoveAll(state => !state.thread.IsAlive);
+                if (!all.Exists(state => state.thread == current))
+                    all.Add(new ThreadGuardState());
+                return all.Find(state => state.thread == current);
             }
         }
     }

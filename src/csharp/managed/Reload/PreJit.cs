@@ -10,10 +10,10 @@ namespace Plait.Hosting
     /// Compiles, on the thread that prepares a reload, what the swap and the next frame would otherwise
     /// compile on the game's thread. It must run none of the scripts' code.
     /// </summary>
-    static unsafe class Rehearsal
+    static unsafe class PreJit
     {
         /// <summary>The classes that the swap and the next frame use.</summary>
-        static readonly Type[] Parts =
+        static readonly Type[] CoreTypes =
         {
             typeof(Entry),
             typeof(Instances),
@@ -28,7 +28,7 @@ namespace Plait.Hosting
             typeof(GraphReader),
             typeof(GraphWriter),
             typeof(SavedTypes),
-            typeof(Shape),
+            typeof(TypeSchema),
             typeof(Statics),
             typeof(Fingerprint),
             typeof(Primitives),
@@ -45,7 +45,7 @@ namespace Plait.Hosting
         /// A script that goes through a reload before the real ones do, so that the library code for that is
         /// compiled.
         /// </summary>
-        sealed class Understudy : Entity
+        sealed class WarmUpScript : Entity
         {
             internal object[] valuesOfEachKind =
             {
@@ -84,9 +84,9 @@ namespace Plait.Hosting
         }
 
         /// <summary>Compiles ScriptCore, and the library code that it uses in a reload.</summary>
-        internal static void OfCore()
+        internal static void CompileCore()
         {
-            foreach (Type type in Parts)
+            foreach (Type type in CoreTypes)
                 Compile(type);
             Stubs.LoopFor(typeof(void), typeof(float));
             ReloadOneInstance();
@@ -94,7 +94,7 @@ namespace Plait.Hosting
 
         static void ReloadOneInstance()
         {
-            var script = new ScriptClass(typeof(Understudy));
+            var script = new ScriptClass(typeof(WarmUpScript));
             Instances.Create(slot: 0, script: script, id: 0);
             Request saved;
             Snapshot.Save(&saved);
@@ -117,36 +117,32 @@ namespace Plait.Hosting
         /// Compiles the scripts' constructors and callbacks, and the library code for the collections in
         /// their fields.
         /// </summary>
-        internal static void OfScripts()
+        internal static void CompileScripts()
         {
-            var precompiler = new Precompiler();
+            var preJit = new ScriptPreJit();
             var types = new HashSet<Type>();
             foreach (ScriptClass script in ScriptClass.All)
             {
-                script.Rehearse(precompiler);
-                foreach (FieldInfo field in Shape.Of(script.Type).Fields)
+                script.PrepareForReload(preJit);
+                foreach (FieldInfo field in TypeSchema.Of(script.Type).Fields)
                     types.Add(field.FieldType);
             }
-            precompiler.Run();
+            preJit.Run();
 
             // Each instantiation of a generic collection has code of its own.
             var writer = new GraphWriter();
-            writer.Write(new List<Type>(types).ConvertAll(SampleOf));
+            writer.Write(new List<Type>(types).ConvertAll(ExampleCollection));
             var reader = new GraphReader(writer.Finish().ToArray());
             reader.Read();
             reader.Finish();
         }
 
         /// <summary>A collection of this type, or null if making one might run a script's code.</summary>
-        static object SampleOf(Type type)
+        static object ExampleCollection(Type type)
         {
-            if (
-                type.Namespace != "System.Collections.Generic"
-                || type.GetConstructor(Type.EmptyTypes) == null
-            )
-            {
+            bool isCollection = type.Namespace == "System.Collections.Generic";
+            if (!isCollection || type.GetConstructor(Type.EmptyTypes) == null)
                 return null;
-            }
             Type[] arguments = type.GenericTypeArguments;
             if (Array.Exists(arguments, MayBeScriptsStruct))
                 return null;

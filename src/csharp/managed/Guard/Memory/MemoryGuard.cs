@@ -4,11 +4,12 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Measures the heap against the memory limit; <see cref="Blame"/> finds who has filled it. Only the
-    /// whole heap can be measured, and on Mono that walks it, so a thread measures only when it has allocated
-    /// enough to matter. Garbage never counts, since a script is stopped only after a full collection.
+    /// Measures the heap against the memory limit; <see cref="LeakDetector"/> finds who has filled it. Only
+    /// the whole heap can be measured, and on Mono that walks it, so a thread measures only when it has
+    /// allocated enough to matter. Garbage never counts, since a script is stopped only after a full
+    /// collection.
     /// </summary>
-    static unsafe class Heap
+    static unsafe class MemoryGuard
     {
         /// <summary>The highest limit, which leaves room to multiply it with no overflow.</summary>
         const long MaxLimit = long.MaxValue / 8;
@@ -19,23 +20,23 @@ namespace Plait.Hosting
         /// <summary>
         /// The same plus the garbage from making a profile, which must not bring on the next collection.
         /// </summary>
-        static long settled;
+        static long liveWithOwnGarbage;
 
         /// <summary>
         /// What was live when a culprit was last found, and has not been freed since. No other script is held
         /// responsible for that.
         /// </summary>
-        static long judged;
+        static long attributed;
 
         /// <summary>
-        /// What may be allocated on top of <see cref="judged"/> before another culprit is sought.
+        /// What may be allocated on top of <see cref="attributed"/> before another culprit is sought.
         /// </summary>
         static long headroom;
 
         /// <summary>
         /// Another thread has found the heap full, and only the game's can look for the cause.
         /// </summary>
-        static volatile bool isLookDue;
+        static volatile bool isCheckDue;
 
         /// <summary>
         /// The memory limit in bytes. The engine's 0 for no limit wraps round, and so becomes the highest.
@@ -51,39 +52,39 @@ namespace Plait.Hosting
         static long LowWaterMark => Limit - 3 * Slack;
 
         /// <summary>Above this, a culprit is sought.</summary>
-        static long Ceiling => Math.Max(Limit, judged + headroom);
+        static long Ceiling => Math.Max(Limit, attributed + headroom);
 
         /// <summary>
         /// Above this, the heap is profiled. The first profile is made a little early, as the baseline for
         /// the next.
         /// </summary>
-        static long Threshold => Blame.HasBaseline ? Ceiling : Ceiling - 2 * Slack;
+        static long Threshold => LeakDetector.HasBaseline ? Ceiling : Ceiling - 2 * Slack;
 
-        internal static Halt Exhausted(string detail = "") =>
-            new Halt(Status.Memory, "out of memory: scripts may use " + Limit + " bytes" + detail);
+        internal static HaltException OutOfMemory(string detail = "") =>
+            new HaltException(Status.Memory, "out of memory: scripts may use " + Limit + " bytes" + detail);
 
         /// <summary>
         /// Gives a halt if the running script has filled the heap, or would with some bytes more.
         /// </summary>
-        internal static Halt Look(long wanted)
+        internal static HaltException Check(long wanted)
         {
             if (wanted > Limit)
-                return Exhausted();
+                return OutOfMemory();
             if (!MayBeFull(wanted))
                 return null;
-            return Engine.OnGameThread ? Examine(wanted, isInCall: true) : ExamineOnOwnThread(wanted);
+            return Engine.OnGameThread ? Examine(wanted, isInCall: true) : ExamineOnWorkerThread(wanted);
         }
 
-        internal static void LookBetweenCalls()
+        internal static void CheckBetweenCalls()
         {
             if (MayBeFull(0))
                 Examine(0, isInCall: false);
         }
 
         /// <summary>Records that a culprit has been found for what is live now.</summary>
-        internal static void MarkJudged()
+        internal static void MarkAttributed()
         {
-            judged = live;
+            attributed = live;
             headroom = Slack / 2;
         }
 
@@ -91,15 +92,15 @@ namespace Plait.Hosting
         /// The culprit is stopped, or soon will be. What it has left in a static field stays, and the others
         /// need room to work; but one leak after another must not go on raising the limit.
         /// </summary>
-        internal static void MakeRoom() => headroom = judged < 2 * Limit ? Limit / 4 : Slack / 2;
+        internal static void MakeRoom() => headroom = attributed < 2 * Limit ? Limit / 4 : Slack / 2;
 
         internal static void Collect()
         {
             GC.Collect();
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             live = GC.GetTotalMemory(false);
-            settled = live;
-            thread.UsedThen = live;
+            liveWithOwnGarbage = live;
+            thread.LastHeapBytes = live;
             NoteAtMost(live);
         }
 
@@ -122,88 +123,88 @@ namespace Plait.Hosting
         static void NoteAtMost(long bytes)
         {
             live = Math.Min(live, bytes);
-            settled = Math.Min(settled, bytes);
-            judged = bytes <= Limit - Slack ? 0 : Math.Min(judged, bytes);
+            liveWithOwnGarbage = Math.Min(liveWithOwnGarbage, bytes);
+            attributed = bytes <= Limit - Slack ? 0 : Math.Min(attributed, bytes);
         }
 
         /// <summary>The cheap tests, which spare nearly every check a full collection.</summary>
         static bool MayBeFull(long wanted)
         {
-            if (isLookDue && Engine.OnGameThread)
+            if (isCheckDue && Engine.OnGameThread)
             {
-                isLookDue = false;
+                isCheckDue = false;
                 return true;
             }
 
             // Has this thread allocated enough since it last measured the heap?
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             long allocated = GC.GetAllocatedBytesForCurrentThread();
-            long newBytes = allocated - thread.AllocatedThen + wanted;
-            long roomThen = Math.Max(Threshold - thread.UsedThen, Slack / 2);
+            long newBytes = allocated - thread.LastAllocated + wanted;
+            long roomThen = Math.Max(Threshold - thread.LastHeapBytes, Slack / 2);
             if (newBytes < Math.Min(roomThen, Limit / 4))
                 return false;
 
             // Is the heap full, garbage included, and is that this thread's doing?
             long used = GC.GetTotalMemory(false);
-            bool othersFilledIt = used - thread.UsedThen > 4 * newBytes;
-            thread.AllocatedThen = allocated;
-            thread.UsedThen = used;
+            bool othersFilledIt = used - thread.LastHeapBytes > 4 * newBytes;
+            thread.LastAllocated = allocated;
+            thread.LastHeapBytes = used;
             NoteAtMost(used);
             if (Engine.OnGameThread && used + wanted < LowWaterMark)
-                Blame.DropBaseline();
-            long trigger = Math.Max(Threshold, settled + Slack);
+                LeakDetector.DropBaseline();
+            long trigger = Math.Max(Threshold, liveWithOwnGarbage + Slack);
             if (used + wanted <= trigger || othersFilledIt)
                 return false;
 
             // Most garbage is young, and that is far cheaper to collect.
             GC.Collect(0);
-            thread.UsedThen = GC.GetTotalMemory(false);
-            return thread.UsedThen + wanted > trigger;
+            thread.LastHeapBytes = GC.GetTotalMemory(false);
+            return thread.LastHeapBytes + wanted > trigger;
         }
 
         /// <summary>
         /// Collects all garbage, and looks for a culprit if the heap is still full. Only the game's thread
         /// may call it.
         /// </summary>
-        static Halt Examine(long wanted, bool isInCall)
+        static HaltException Examine(long wanted, bool isInCall)
         {
-            Census census = null;
+            HeapProfile profile = null;
             GameThread.OffTheClock(() =>
             {
                 Collect();
                 if (live + wanted > Threshold)
-                    census = new Census(live);
+                    profile = new HeapProfile(live);
             });
             WipeStack();
 
-            if (census != null && live + wanted > Ceiling)
+            if (profile != null && live + wanted > Ceiling)
             {
                 GC.Collect(0);
-                settled = GC.GetTotalMemory(false);
-                return Blame.Judge(census, wanted, isInCall);
+                liveWithOwnGarbage = GC.GetTotalMemory(false);
+                return LeakDetector.FindCause(profile, wanted, isInCall);
             }
 
-            if (census != null)
-                Blame.KeepBaseline(census);
+            if (profile != null)
+                LeakDetector.KeepBaseline(profile);
             else if (live + wanted < LowWaterMark)
-                Blame.DropBaseline();
+                LeakDetector.DropBaseline();
             return null;
         }
 
         /// <summary>
         /// The thread is halted only once the game's thread has had its chance to find another cause.
         /// </summary>
-        static Halt ExamineOnOwnThread(long wanted)
+        static HaltException ExamineOnWorkerThread(long wanted)
         {
             Collect();
             if (live + wanted <= Ceiling + 2 * Slack)
             {
                 if (live + wanted > Threshold)
-                    isLookDue = true;
+                    isCheckDue = true;
                 return null;
             }
-            MarkJudged();
-            return Exhausted();
+            MarkAttributed();
+            return OutOfMemory();
         }
     }
 }

@@ -7,83 +7,83 @@ namespace Plait.Hosting
     /// Finds the script that has filled the heap. A slow leak may pass the limit while any script is running,
     /// so the running one need not be the cause. All of this runs on the game's thread.
     /// </summary>
-    static class Blame
+    static class LeakDetector
     {
         /// <summary>
         /// If this many instances of a script leak, so will the others, and all are stopped.
         /// </summary>
-        const int Crowd = 4;
+        const int ManyInstances = 4;
 
         /// <summary>
         /// If a script's static field is not seen to grow for this many frames, the instances of that script
         /// are taken for the cause.
         /// </summary>
-        const int FramesToWatch = 60;
+        const int FramesToTrack = 60;
 
-        static Baseline baseline;
+        static HeapBaseline baseline;
 
         /// <summary>Null unless the cause is being sought by measuring around each call.</summary>
-        static GrowthWatch watch;
+        static GrowthTracker tracker;
 
         internal static bool HasBaseline => baseline != null;
 
-        internal static void KeepBaseline(Census census) => baseline = new Baseline(census);
+        internal static void KeepBaseline(HeapProfile profile) => baseline = new HeapBaseline(profile);
 
         /// <summary>Forgets what has been measured, since memory has been freed.</summary>
         internal static void DropBaseline()
         {
             baseline = null;
-            watch = null;
+            tracker = null;
         }
 
         /// <summary>The end of the error's message, which names what holds the memory.</summary>
-        internal static string Describe(Holder holder) =>
-            holder == null ? "" : ", and " + holder.Name + " holds about " + holder.Bytes;
+        internal static string Describe(Retainer retainer) =>
+            retainer == null ? "" : ", and " + retainer.Name + " holds about " + retainer.Bytes;
 
         /// <summary>
         /// Looks for the cause of a heap that is full, or would be with <paramref name="wanted"/> bytes more.
         /// Returns a halt if the running call is the cause.
         /// </summary>
-        internal static Halt Judge(Census census, long wanted, bool isInCall)
+        internal static HaltException FindCause(HeapProfile profile, long wanted, bool isInCall)
         {
-            if (Verdict.IsPending)
-                return Verdict.EnforceNow(isInCall);
+            if (LeakStopper.IsPending)
+                return LeakStopper.StopNow(isInCall);
 
-            long growth = baseline == null ? 0 : census.Live - baseline.Live;
-            bool hasGrown = growth > Heap.Slack / 4;
+            long growth = baseline == null ? 0 : profile.Live - baseline.Live;
+            bool hasGrown = growth > MemoryGuard.Slack / 4;
 
             // The cause has a quarter of the growth. With no growth to go by, it has three quarters of the
             // heap.
-            Holder cause = hasGrown
-                ? census.Top(baseline.GrowthOf, growth / 4)
-                : census.Top(holder => holder.Bytes, census.Live / 4 * 3);
+            Retainer cause = hasGrown
+                ? profile.Top(baseline.GrowthOf, growth / 4)
+                : profile.Top(retainer => retainer.Bytes, profile.Live / 4 * 3);
 
             // An array that is large by itself is refused, unless it is a leak that has left no room for it.
-            bool isLeakToBlame =
-                cause != null && wanted <= cause.Bytes && (hasGrown || wanted <= Heap.Limit / 4);
-            if (wanted >= Heap.Slack && !isLeakToBlame)
-                return Heap.Exhausted();
+            bool isCausedByLeak =
+                cause != null && wanted <= cause.Bytes && (hasGrown || wanted <= MemoryGuard.Limit / 4);
+            if (wanted >= MemoryGuard.Slack && !isCausedByLeak)
+                return MemoryGuard.OutOfMemory();
 
             if (isInCall && hasGrown && baseline.IsRunningCallBehind(growth))
             {
-                if (cause == null && MayBeAnothersLeak(census))
+                if (cause == null && MayBeAnothersLeak(profile))
                     return null;
                 return HaltRunningCall(Describe(cause));
             }
 
             if (cause != null && cause.IsInstanceField)
             {
-                Convict(HeaviestInstances(cause), Describe(cause));
-                return isInCall ? Verdict.Poll() : null;
+                StopCulprits(HeaviestInstances(cause), Describe(cause));
+                return isInCall ? LeakStopper.Poll() : null;
             }
             if (cause != null || hasGrown)
-                return Watch(cause, census.Live, isInCall);
+                return TrackGrowth(cause, profile.Live, isInCall);
 
-            bool isFarPastLimit = census.Live > Heap.Limit / 2 * 3;
+            bool isFarPastLimit = profile.Live > MemoryGuard.Limit / 2 * 3;
             if (isInCall && isFarPastLimit)
                 return HaltRunningCall("");
             if (baseline == null)
-                KeepBaseline(census);
+                KeepBaseline(profile);
             return null;
         }
 
@@ -91,34 +91,34 @@ namespace Plait.Hosting
         /// What a call needs for a moment may pass the limit only because another script's leak holds half of
         /// the heap. Such a call may go on; if it does hoard memory, it will soon be further past the limit.
         /// </summary>
-        static bool MayBeAnothersLeak(Census census)
+        static bool MayBeAnothersLeak(HeapProfile profile)
         {
-            bool isNearLimit = census.Live < Heap.Limit / 4 * 5;
-            return isNearLimit && census.Top(holder => holder.Bytes, census.Live / 2) != null;
+            bool isNearLimit = profile.Live < MemoryGuard.Limit / 4 * 5;
+            return isNearLimit && profile.Top(retainer => retainer.Bytes, profile.Live / 2) != null;
         }
 
-        static Halt HaltRunningCall(string detail)
+        static HaltException HaltRunningCall(string detail)
         {
-            watch = null;
-            Heap.MarkJudged();
-            return Heap.Exhausted(detail);
+            tracker = null;
+            MemoryGuard.MarkAttributed();
+            return MemoryGuard.OutOfMemory(detail);
         }
 
         /// <summary>
         /// The instances that hold the most in a field, out of those in which it has grown if there are any.
         /// </summary>
-        static List<object> HeaviestInstances(Holder field)
+        static List<object> HeaviestInstances(Retainer field)
         {
-            List<Share> shares = field.Shares.FindAll(share =>
-                baseline == null || !baseline.IsSteady(field, share)
+            List<RetainedPart> parts = field.Parts.FindAll(part =>
+                baseline == null || !baseline.IsSteady(field, part)
             );
-            if (shares.Count == 0)
-                shares = field.Shares;
+            if (parts.Count == 0)
+                parts = field.Parts;
 
-            List<KeyValuePair<object, long>> weights = shares.ConvertAll(share => new KeyValuePair<
+            List<KeyValuePair<object, long>> weights = parts.ConvertAll(part => new KeyValuePair<
                 object,
                 long
-            >(share.Instance, share.Bytes));
+            >(part.Instance, part.Bytes));
             return Heaviest(weights);
         }
 
@@ -150,89 +150,90 @@ namespace Plait.Hosting
                 .ConvertAll(entry => entry.Key);
         }
 
-        static void Convict(List<object> culprits, string detail)
+        static void StopCulprits(List<object> culprits, string detail)
         {
-            watch = null;
-            Heap.MarkJudged();
+            tracker = null;
+            MemoryGuard.MarkAttributed();
             if (culprits.Count == 0)
                 return;
 
             ScriptClass script = (culprits[0] as Entity)?.script;
-            if (script != null && culprits.Count >= Crowd)
+            if (script != null && culprits.Count >= ManyInstances)
             {
                 List<Entity> allInstances = Instances.ByScript()[script];
                 culprits = allInstances.ConvertAll(instance => (object)instance);
             }
-            Verdict.Pass(culprits, detail);
+            LeakStopper.Schedule(culprits, detail);
         }
 
         /// <summary>
         /// For a cause that belongs to no instance, or is unknown. The first time, this starts to measure
         /// around each call. Later it stops the scripts that were seen to add to the heap.
         /// </summary>
-        static Halt Watch(Holder cause, long live, bool isInCall)
+        static HaltException TrackGrowth(Retainer cause, long live, bool isInCall)
         {
-            if (watch == null)
+            if (tracker == null)
             {
-                watch = new GrowthWatch(cause, live);
-                Engine.TakesTurns = true;
-                WatchNextFrame(watch);
+                tracker = new GrowthTracker(cause, live);
+                Engine.TracksCalls = true;
+                ScheduleNextFrame(tracker);
                 return null;
             }
 
-            watch.EndTurn();
+            tracker.EndCall();
             // With no better evidence than who allocates, wait until a thread that leaks would have been
             // halted.
-            bool hasEvidence = watch.HasSeenGrowth && !watch.GrowsOnOtherThread;
-            if (!hasEvidence && live < watch.LiveAtStart + 3 * Heap.Slack)
+            bool hasEvidence = tracker.HasSeenGrowth && !tracker.GrowsOnOtherThread;
+            if (!hasEvidence && live < tracker.LiveAtStart + 3 * MemoryGuard.Slack)
                 return null;
 
-            List<object> culprits = watch.Culprits();
+            List<object> culprits = tracker.Culprits();
             if (culprits.Count == 0)
-                return isInCall ? HaltRunningCall(watch.Detail) : null;
-            Convict(culprits, watch.Detail);
-            return isInCall ? Verdict.Poll() : null;
+                return isInCall ? HaltRunningCall(tracker.Detail) : null;
+            StopCulprits(culprits, tracker.Detail);
+            return isInCall ? LeakStopper.Poll() : null;
         }
 
-        static void WatchNextFrame(GrowthWatch watched) => Mailbox.Post(null, _ => OnFrame(watched), null);
+        static void ScheduleNextFrame(GrowthTracker tracked) =>
+            GameThreadQueue.Post(null, _ => OnFrame(tracked), null);
 
         /// <summary>
-        /// Runs once in each frame, for as long as <paramref name="watched"/> is the current tracker.
+        /// Runs once in each frame, for as long as <paramref name="tracked"/> is the current tracker.
         /// </summary>
-        static void OnFrame(GrowthWatch watched)
+        static void OnFrame(GrowthTracker tracked)
         {
-            if (watch != watched)
+            if (tracker != tracked)
                 return;
 
-            watch.CountFrame();
-            Type declaringClass = watch.StaticField?.DeclaringType;
-            if (watch.Frames == FramesToWatch && !watch.HasSeenGrowth && declaringClass != null)
+            tracker.CountFrame();
+            Type declaringClass = tracker.StaticField?.DeclaringType;
+            if (tracker.Frames == FramesToTrack && !tracker.HasSeenGrowth && declaringClass != null)
             {
                 Entity[] instances = Array.FindAll(Instances.Slots, declaringClass.IsInstanceOfType);
                 if (instances.Length > 0)
-                    Convict(new List<object>(instances), watch.Detail);
+                    StopCulprits(new List<object>(instances), tracker.Detail);
             }
-            WatchNextFrame(watched);
+            ScheduleNextFrame(tracked);
         }
 
         /// <summary>
         /// An outermost call is about to begin. <paramref name="runner"/> is its instance, the function if
         /// the engine calls that for no instance, or null.
         /// </summary>
-        internal static void BeginTurn(object runner)
+        internal static void BeginCall(object runner)
         {
-            watch?.BeginTurn(runner);
-            Verdict.BeginTurn(runner);
+            tracker?.BeginCall(runner);
+            LeakStopper.BeginCall(runner);
         }
 
         /// <summary>That call has returned.</summary>
-        internal static void EndTurn()
+        internal static void EndCall()
         {
-            Verdict.EndTurn();
-            watch?.EndTurn();
-            if (watch?.IsConclusive == true)
-                Convict(watch.Culprits(), watch.Detail);
-            Engine.TakesTurns = watch != null || Verdict.IsPending;
+            LeakStopper.EndCall();
+            tracker?.EndCall();
+            if (tracker?.IsConclusive == true)
+                StopCulprits(tracker.Culprits(), tracker.Detail);
+            Engine.TracksCalls = tracker != null || LeakStopper.IsPending;
         }
     }
 }

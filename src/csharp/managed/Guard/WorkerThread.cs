@@ -7,12 +7,12 @@ namespace Plait.Hosting
     /// <summary>
     /// The guards on every thread but the game's. There is no time limit here unless the game waits.
     /// </summary>
-    static unsafe class OwnThread
+    static unsafe class WorkerThread
     {
         /// <summary>
         /// One check in this many measures the heap, and asks whether the game waits for this thread.
         /// </summary>
-        const int ChecksPerLook = 256;
+        const int ChecksPerHeapCheck = 256;
 
         /// <summary>
         /// The threads that scripts have started and that are running. It is the lock for both lists.
@@ -20,14 +20,14 @@ namespace Plait.Hosting
         static readonly List<Thread> threads = new List<Thread>();
 
         /// <summary>The timers and file watchers that scripts have made.</summary>
-        static readonly List<WeakReference> sources = new List<WeakReference>();
+        static readonly List<WeakReference> eventSources = new List<WeakReference>();
 
-        static ulong FindStackFloor(ThreadNotes thread)
+        static ulong FindStackFloor(ThreadGuardState thread)
         {
             ulong left = Engine.StackLeft();
             // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not
             // held back.
-            ulong reserve = Math.Min(Halt.StackToThrow, left / 4 * 3);
+            ulong reserve = Math.Min(HaltException.StackToThrow, left / 4 * 3);
             thread.StackRoom = left - reserve;
             if (left == 0)
                 return 0;
@@ -37,14 +37,15 @@ namespace Plait.Hosting
             return stackEnd + reserve;
         }
 
-        static ulong StackFloor(ThreadNotes thread)
+        static ulong StackFloor(ThreadGuardState thread)
         {
             if (!thread.StackFloor.HasValue)
                 thread.StackFloor = FindStackFloor(thread);
             return thread.StackFloor.GetValueOrDefault();
         }
 
-        static bool HasStack(ThreadNotes thread, ulong bytes = 0) => Guard.IsAbove(StackFloor(thread), bytes);
+        static bool HasStack(ThreadGuardState thread, ulong bytes = 0) =>
+            Guard.IsAbove(StackFloor(thread), bytes);
 
         /// <summary>
         /// The bytes of stack that scripts may use on this thread, or 0 if that is unknown.
@@ -53,49 +54,49 @@ namespace Plait.Hosting
         {
             get
             {
-                ThreadNotes thread = ThreadNotes.Current;
+                ThreadGuardState thread = ThreadGuardState.Current;
                 return StackFloor(thread) == 0 ? 0 : thread.StackRoom;
             }
         }
 
-        internal static bool HasStack(ulong bytes) => HasStack(ThreadNotes.Current, bytes);
+        internal static bool HasStack(ulong bytes) => HasStack(ThreadGuardState.Current, bytes);
 
         /// <summary>Returns what to throw, if the script must stop.</summary>
-        internal static Halt Poll()
+        internal static HaltException Poll()
         {
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             thread.Overflowed = !HasStack(thread);
             if (thread.Overflowed)
-                return Halt.Overflow();
+                return HaltException.Overflow();
 
             if (thread.Finalizers > 0)
             {
-                Halt timeout = FinalizerThread.Poll();
+                HaltException timeout = FinalizerThread.Poll();
                 if (timeout != null)
                     return timeout;
                 thread.Checks++;
-                return thread.Checks % ChecksPerLook == 0 ? Heap.Look(0) : null;
+                return thread.Checks % ChecksPerHeapCheck == 0 ? MemoryGuard.Check(0) : null;
             }
 
             if (!Engine.Retired)
             {
                 thread.Checks++;
-                if (thread.Checks % ChecksPerLook != 0)
+                if (thread.Checks % ChecksPerHeapCheck != 0)
                     return null;
-                return Heap.Look(0) ?? ReleaseGame(thread);
+                return MemoryGuard.Check(0) ?? HaltIfGameWaits(thread);
             }
 
-            if (thread.Retirement != null)
-                return thread.Retirement.Poll();
-            thread.Retirement = Retirement();
-            return thread.Retirement;
+            if (thread.UnloadHalt != null)
+                return thread.UnloadHalt.Poll();
+            thread.UnloadHalt = NewUnloadHalt();
+            return thread.UnloadHalt;
         }
 
         /// <summary>
         /// Returns a halt for work on the thread pool that a call which timed out has started. If the game's
         /// thread is stuck in a wait, all work of no known owner gets one.
         /// </summary>
-        static Halt ReleaseGame(ThreadNotes thread)
+        static HaltException HaltIfGameWaits(ThreadGuardState thread)
         {
             bool mayHoldUpGame = PoolWork.IsAbandoned || Engine.IsStuckWaiting();
             if (!mayHoldUpGame)
@@ -105,17 +106,18 @@ namespace Plait.Hosting
                 (object)thread.Owner == null && Thread.CurrentThread.IsThreadPoolThread;
             if (!isOwnerlessPoolWork || GameThread.IsDebugged)
                 return null;
-            return new Halt(
+            return new HaltException(
                 Status.Timeout,
                 "a call waited for the thread pool past its time limit, so the work there was stopped"
             );
         }
 
-        static Halt Retirement() => new Halt(Status.Script, "this code has been replaced");
+        static HaltException NewUnloadHalt() =>
+            new HaltException(Status.Script, "this code has been replaced");
 
         internal static bool SkipsFinally()
         {
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             if (!HasStack(thread))
             {
                 if (thread.Overflowed)
@@ -128,19 +130,19 @@ namespace Plait.Hosting
                 return false;
 
             // An interrupt or an abort may have brought the thread here before any check did.
-            if (thread.Retirement == null)
-                thread.Retirement = Retirement();
-            return thread.Retirement.SkipsFinally;
+            if (thread.UnloadHalt == null)
+                thread.UnloadHalt = NewUnloadHalt();
+            return thread.UnloadHalt.SkipsFinally;
         }
 
         /// <summary>An async method has failed. The pool's next work gets its own time to clean up.</summary>
-        internal static void EndWork(Halt halt)
+        internal static void EndWork(HaltException halt)
         {
             if (!Engine.Retired || !Thread.CurrentThread.IsThreadPoolThread)
                 return;
-            ThreadNotes thread = ThreadNotes.Current;
-            if (thread.Retirement == halt)
-                thread.Retirement = null;
+            ThreadGuardState thread = ThreadGuardState.Current;
+            if (thread.UnloadHalt == halt)
+                thread.UnloadHalt = null;
         }
 
         /// <summary>
@@ -148,7 +150,7 @@ namespace Plait.Hosting
         /// </summary>
         internal static void Run(Entity owner, Action callback)
         {
-            ThreadNotes thread = ThreadNotes.Current;
+            ThreadGuardState thread = ThreadGuardState.Current;
             Thread started = Thread.CurrentThread.IsThreadPoolThread ? null : Thread.CurrentThread;
             lock (threads)
             {
@@ -183,7 +185,7 @@ namespace Plait.Hosting
             }
             catch (ThreadInterruptedException)
             {
-                // The code has retired meanwhile, and nothing is left to do.
+                // The code has been replaced meanwhile, and nothing is left to do.
             }
         }
 
@@ -192,9 +194,9 @@ namespace Plait.Hosting
             lock (threads)
             {
                 // The dead ones are dropped only when the list would otherwise grow.
-                if (sources.Count == sources.Capacity)
-                    sources.RemoveAll(known => !known.IsAlive);
-                sources.Add(new WeakReference(source));
+                if (eventSources.Count == eventSources.Capacity)
+                    eventSources.RemoveAll(known => !known.IsAlive);
+                eventSources.Add(new WeakReference(source));
             }
         }
 
@@ -208,7 +210,7 @@ namespace Plait.Hosting
             {
                 foreach (Thread thread in threads)
                     thread.Interrupt();
-                tracked = sources.ToArray();
+                tracked = eventSources.ToArray();
             }
             foreach (WeakReference source in tracked)
                 ((IDisposable)source.Target)?.Dispose();

@@ -13,7 +13,7 @@ namespace Plait.Weaving
     /// <summary>
     /// Reads an assembly's line numbers and variable names, in whichever form its compiler wrote them.
     /// </summary>
-    static class Symbols
+    static class SymbolReader
     {
         /// <summary>
         /// Returns whether there were symbols to read. Those that are missing, of another build or of the

@@ -7,7 +7,7 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>The ways in which a value is carried through a reload.</summary>
-    enum ShapeKind : byte
+    enum SchemaKind : byte
     {
         /// <summary>
         /// Not carried, since it is bound to the old code or to the system: a thread, a file, a task.
@@ -31,9 +31,9 @@ namespace Plait.Hosting
     /// <summary>
     /// How the values of one type are carried through a reload: their kind, and which of their fields.
     /// </summary>
-    sealed class Shape
+    sealed class TypeSchema
     {
-        static readonly Dictionary<Type, Shape> known = new Dictionary<Type, Shape>();
+        static readonly Dictionary<Type, TypeSchema> known = new Dictionary<Type, TypeSchema>();
         static readonly FieldInfo[] NoFields = new FieldInfo[0];
         static readonly HashSet<string> KeyedTypes = new HashSet<string>
         {
@@ -48,72 +48,72 @@ namespace Plait.Hosting
         };
 
         internal readonly Type Type;
-        internal ShapeKind Kind = ShapeKind.Object;
+        internal SchemaKind Kind = SchemaKind.Object;
 
         /// <summary>The instance fields that are carried, the most derived first.</summary>
         internal FieldInfo[] Fields = NoFields;
 
         /// <summary>The library's collection that this type is or extends, if it is keyed.</summary>
-        internal Keyed Collection;
+        internal KeyedCollectionType Collection;
 
         /// <summary>The size of an element, for an array that is copied as bytes.</summary>
-        internal int RawSize;
+        internal int RawElementSize;
         internal bool HasFinalizer;
         internal readonly bool FromLibrary;
         internal readonly string Name;
 
-        Shape(Type type)
+        TypeSchema(Type type)
         {
             Type = type;
             Name = type.Name;
             FromLibrary = Assemblies.IsLibrary(type.Assembly);
         }
 
-        internal static Shape Of(Type type)
+        internal static TypeSchema Of(Type type)
         {
             lock (known)
             {
-                if (known.TryGetValue(type, out Shape shape))
-                    return shape;
+                if (known.TryGetValue(type, out TypeSchema schema))
+                    return schema;
 
                 // It is listed before it is classified, because a type may contain itself.
-                shape = new Shape(type);
-                known[type] = shape;
-                shape.Kind = shape.Classify();
-                return shape;
+                schema = new TypeSchema(type);
+                known[type] = schema;
+                schema.Kind = schema.Classify();
+                return schema;
             }
         }
 
-        ShapeKind Classify()
+        SchemaKind Classify()
         {
             if (Type.IsPointer)
-                return ShapeKind.Lost;
+                return SchemaKind.Lost;
             if (Type.IsPrimitive)
-                return ShapeKind.Primitive;
+                return SchemaKind.Primitive;
             if (Type == typeof(string))
-                return ShapeKind.String;
+                return SchemaKind.String;
             if (Type.IsEnum)
-                return ShapeKind.Enum;
+                return SchemaKind.Enum;
             if (Type.IsArray)
             {
                 Type element = Type.GetElementType();
-                RawSize = RawSizeOf(element);
-                return Of(element).Kind == ShapeKind.Lost ? ShapeKind.Lost : ShapeKind.Array;
+                RawElementSize = RawSizeOf(element);
+                return Of(element).Kind == SchemaKind.Lost ? SchemaKind.Lost : SchemaKind.Array;
             }
             if (typeof(Delegate).IsAssignableFrom(Type))
-                return ShapeKind.Delegate;
+                return SchemaKind.Delegate;
             if (typeof(Type).IsAssignableFrom(Type))
-                return ShapeKind.Type;
+                return SchemaKind.Type;
             if (Type.IsInterface || Type == typeof(object))
-                return ShapeKind.Object;
+                return SchemaKind.Object;
             if (typeof(IAsyncStateMachine).IsAssignableFrom(Type))
-                return ShapeKind.Lost;
+                return SchemaKind.Lost;
 
             return ClassifyByFields();
         }
 
         /// <summary>Gathers the fields of a class or struct and of its base classes.</summary>
-        ShapeKind ClassifyByFields()
+        SchemaKind ClassifyByFields()
         {
             var fields = new List<FieldInfo>();
             for (Type level = Type; !IsRootClass(level); level = level.BaseType)
@@ -123,21 +123,21 @@ namespace Plait.Hosting
                 {
                     foreach (Type argument in level.GetGenericArguments())
                     {
-                        if (Of(argument).Kind == ShapeKind.Lost)
-                            return ShapeKind.Lost;
+                        if (Of(argument).Kind == SchemaKind.Lost)
+                            return SchemaKind.Lost;
                     }
-                    Collection = new Keyed(level);
+                    Collection = new KeyedCollectionType(level);
                     break;
                 }
 
                 if (level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null)
                     HasFinalizer = true;
                 if (library && HoldsResource(level))
-                    return ShapeKind.Lost;
+                    return SchemaKind.Lost;
                 foreach (FieldInfo field in level.GetFields(Members.Instance))
                 {
                     if (library && !LibraryFieldSurvives(field.FieldType))
-                        return ShapeKind.Lost;
+                        return SchemaKind.Lost;
                     if (library || !field.IsNotSerialized)
                         fields.Add(field);
                 }
@@ -145,8 +145,8 @@ namespace Plait.Hosting
 
             Fields = fields.ToArray();
             if (Collection != null)
-                return ShapeKind.Keyed;
-            return Type.IsValueType ? ShapeKind.Struct : ShapeKind.Object;
+                return SchemaKind.Keyed;
+            return Type.IsValueType ? SchemaKind.Struct : SchemaKind.Object;
         }
 
         static bool IsRootClass(Type type) => type == typeof(object) || type == typeof(ValueType);
@@ -165,7 +165,7 @@ namespace Plait.Hosting
         /// A library's object is carried whole or not at all: half of one would break its invariants.
         /// </summary>
         static bool LibraryFieldSurvives(Type type) =>
-            type != typeof(IntPtr) && type != typeof(UIntPtr) && Of(type).Kind != ShapeKind.Lost;
+            type != typeof(IntPtr) && type != typeof(UIntPtr) && Of(type).Kind != SchemaKind.Lost;
 
         static int RawSizeOf(Type type)
         {
@@ -179,7 +179,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Whether the compiler made this type, for a closure or an iterator.</summary>
-        internal bool Generated => !FromLibrary && Name[0] == '<';
+        internal bool IsGenerated => !FromLibrary && Name[0] == '<';
 
         /// <summary>
         /// What must be unchanged for an object of a generated type to go on in new code: its variables, and
@@ -187,7 +187,7 @@ namespace Plait.Hosting
         /// </summary>
         internal string Outline()
         {
-            if (!Generated)
+            if (!IsGenerated)
                 return "";
 
             var parts = new List<string>();
@@ -197,7 +197,7 @@ namespace Plait.Hosting
                 // An iterator stores to this field once for each yield.
                 bool isCurrent = code != null && field.Name.EndsWith("current", StringComparison.Ordinal);
                 parts.Add(isCurrent ? field.Name + CountStores(code, field.MetadataToken) : field.Name);
-                if (!Of(field.FieldType).Generated)
+                if (!Of(field.FieldType).IsGenerated)
                     parts.Add(field.FieldType.ToString());
             }
             return string.Join(" ", parts);

@@ -6,7 +6,7 @@ namespace Plait.Hosting
     /// Makes an instance that is on no entity, to read the defaults of a script's fields. While it is in use,
     /// a call about its entity is withheld from the engine.
     /// </summary>
-    static unsafe class Sample
+    static unsafe class DefaultInstance
     {
         /// <summary>
         /// Constructs such an instance, passes it to <paramref name="read"/>, and discards it.
@@ -14,19 +14,19 @@ namespace Plait.Hosting
         internal static T Read<T>(ScriptClass script, Func<Entity, T> read)
         {
             Sampling outer = Engine.Link->Sampling;
-            var sample = (Entity)Members.Allocate(script.Type);
+            var instance = (Entity)Members.Allocate(script.Type);
             Engine.Link->Sampling = Sampling.On;
             try
             {
-                script.Construct(sample);
-                return read(sample);
+                script.Construct(instance);
+                return read(instance);
             }
             finally
             {
                 Engine.Link->Sampling = outer;
                 // The handlers and awaits that its constructor has left behind end, as at a detach.
-                sample.detached = true;
-                GC.SuppressFinalize(sample);
+                instance.detached = true;
+                GC.SuppressFinalize(instance);
             }
         }
 

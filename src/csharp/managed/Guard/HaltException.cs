@@ -9,7 +9,7 @@ namespace Plait.Hosting
     /// <c>Environment.Exit</c>. Rewritten code cannot catch it, but its <c>finally</c> blocks get a short
     /// grace period.
     /// </summary>
-    sealed class Halt : Exception
+    sealed class HaltException : Exception
     {
         /// <summary>
         /// <c>finally</c> blocks may go on for 3 ms after a halt, and for some checks however long those
@@ -21,13 +21,13 @@ namespace Plait.Hosting
         /// <summary>
         /// Once this many <c>finally</c> blocks have had to be halted too, the others are skipped.
         /// </summary>
-        const int MaxEchoes = 4;
+        const int MaxRepeats = 4;
 
         /// <summary>
         /// After 30 ms of cleaning up, a block that has run 100 times is that of a recursion, and is skipped.
         /// </summary>
-        static readonly long RepeatTicks = Stopwatch.Frequency * 30 / 1000;
-        const int MaxRepeats = 100;
+        static readonly long RecursionTicks = Stopwatch.Frequency * 30 / 1000;
+        const int MaxFinallyRuns = 100;
 
         /// <summary>
         /// How many filters the first throw passes on Mono before it is relayed. It needs enough frames for a
@@ -44,7 +44,7 @@ namespace Plait.Hosting
         internal readonly Status Status;
 
         /// <summary>The halt as first thrown, whose stack trace has the place.</summary>
-        readonly Halt first;
+        readonly HaltException first;
 
         /// <summary>
         /// Whether it began on the game's thread, where the call fails with it whoever catches it.
@@ -67,57 +67,58 @@ namespace Plait.Hosting
         long graceEnd;
 
         /// <summary>
-        /// When <see cref="RepeatTicks"/> have passed since the first <c>finally</c> block.
+        /// When <see cref="RecursionTicks"/> have passed since the first <c>finally</c> block.
         /// </summary>
-        long repeatsEnd;
+        long recursionEnd;
 
         /// <summary>The checks that have been made in the grace period.</summary>
         int checks;
 
-        /// <summary>How often <see cref="Echo"/> has been called.</summary>
-        int echoes;
+        /// <summary>How often <see cref="Repeat"/> has been called.</summary>
+        int timesRepeated;
         int filtersPassed;
 
         /// <summary>How often each <c>finally</c> block has run, by the weaver's number for it.</summary>
-        Dictionary<int, int> repeats;
+        Dictionary<int, int> finallyRuns;
 
-        internal Halt(Status status, string message, Halt first = null)
+        internal HaltException(Status status, string message, HaltException first = null)
             : base(message)
         {
             Status = status;
             this.first = first ?? this;
         }
 
-        internal static Halt Overflow() => new Halt(Status.Script, "stack overflow");
+        internal static HaltException Overflow() => new HaltException(Status.Script, "stack overflow");
 
         /// <summary>Halts the running call, unless it already is, and gives the exception to throw.</summary>
-        internal static Halt Begin(Halt halt) => Engine.OnGameThread ? GameThread.Begin(halt) : halt;
+        internal static HaltException Begin(HaltException halt) =>
+            Engine.OnGameThread ? GameThread.Begin(halt) : halt;
 
         /// <summary>
         /// Finds the halt that an exception is, wraps or stands for, and returns its first throw; or null. If
         /// the time limit caused the exception, this also halts the running call.
         /// </summary>
-        internal static Halt In(Exception exception)
+        internal static HaltException FindIn(Exception exception)
         {
-            while (exception != null && !(exception is Halt))
+            while (exception != null && !(exception is HaltException))
                 exception = Waits.HaltFor(exception) ?? exception.InnerException;
-            return ((Halt)exception)?.first;
+            return ((HaltException)exception)?.first;
         }
 
         /// <summary>
         /// A copy to throw again, which leaves this one's stack trace as it is. It counts towards
-        /// <see cref="MaxEchoes"/>.
+        /// <see cref="MaxRepeats"/>.
         /// </summary>
-        internal Halt Echo()
+        internal HaltException Repeat()
         {
-            echoes++;
-            return new Halt(Status, Message, this);
+            timesRepeated++;
+            return new HaltException(Status, Message, this);
         }
 
         /// <summary>
         /// A copy to throw again that does not count, since no cleaning up has been cut short.
         /// </summary>
-        internal Halt Copy() => new Halt(Status, Message, first);
+        internal HaltException Copy() => new HaltException(Status, Message, first);
 
         /// <summary>
         /// Counts a filter that this throw has reached, and tells whether its handler is to take the halt and
@@ -137,25 +138,25 @@ namespace Plait.Hosting
         /// <summary>
         /// Counts a run of a <c>finally</c> block, and tells whether to skip it. The outer ones still run.
         /// </summary>
-        internal bool HasWornOut(int block)
+        internal bool ShouldSkipBlock(int block)
         {
-            if (repeats == null)
+            if (finallyRuns == null)
             {
-                repeats = new Dictionary<int, int>();
-                repeatsEnd = Stopwatch.GetTimestamp() + RepeatTicks;
+                finallyRuns = new Dictionary<int, int>();
+                recursionEnd = Stopwatch.GetTimestamp() + RecursionTicks;
             }
 
-            repeats.TryGetValue(block, out int runs);
-            if (runs >= MaxRepeats)
-                return Stopwatch.GetTimestamp() > repeatsEnd;
-            repeats[block] = runs + 1;
+            finallyRuns.TryGetValue(block, out int runs);
+            if (runs >= MaxFinallyRuns)
+                return Stopwatch.GetTimestamp() > recursionEnd;
+            finallyRuns[block] = runs + 1;
             return false;
         }
 
         /// <summary>
         /// For a check in code that is cleaning up. Returns what to throw, or null if the code may go on.
         /// </summary>
-        internal Halt Poll()
+        internal HaltException Poll()
         {
             long now = Stopwatch.GetTimestamp();
             // The time starts here, since the throw took some too.
@@ -164,7 +165,7 @@ namespace Plait.Hosting
 
             checks++;
             bool isGraceOver = checks > GraceChecks && now > graceEnd;
-            return isGraceOver ? Echo() : null;
+            return isGraceOver ? Repeat() : null;
         }
 
         /// <summary>
@@ -180,7 +181,7 @@ namespace Plait.Hosting
         /// Whether the remaining <c>finally</c> blocks are skipped. Each runs on top of the stack that threw,
         /// and so does each halt of one, so they need room.
         /// </summary>
-        internal bool SkipsFinally => echoes >= MaxEchoes || !HasStackToCleanUp;
+        internal bool SkipsFinally => timesRepeated >= MaxRepeats || !HasStackToCleanUp;
 
         internal static bool HasStackToCleanUp => Engine.StackLeft() > StackToThrow;
     }

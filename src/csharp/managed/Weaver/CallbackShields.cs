@@ -10,13 +10,13 @@ namespace Plait.Weaving
     /// script gives to the library as an object and not as a delegate. <see cref="LibraryCalls"/> shields the
     /// others.
     /// </summary>
-    sealed class LentCode
+    sealed class CallbackShields
     {
         readonly ModuleDefinition module;
         readonly ModuleDefinition core;
         readonly CoreClass guard;
 
-        internal LentCode(ModuleDefinition module, ModuleDefinition core, CoreClass guard)
+        internal CallbackShields(ModuleDefinition module, ModuleDefinition core, CoreClass guard)
         {
             this.module = module;
             this.core = core;
@@ -85,7 +85,7 @@ namespace Plait.Weaving
             newAction.Parameters.Add(new ParameterDefinition(system.Object));
             newAction.Parameters.Add(new ParameterDefinition(system.IntPtr));
 
-            call.Become(queue);
+            call.ReplaceWith(queue);
             body.Prepend(
                 call,
                 Instruction.Create(OpCodes.Pop),

@@ -10,15 +10,16 @@ namespace Plait.Weaving
     /// Finds what the assembly being rewritten refers to: among the images that came with the job, then in
     /// the runtime, then beside the scripts. What is in none of these places resolves to null.
     /// </summary>
-    sealed class Resolver : IAssemblyResolver
+    sealed class ReferenceResolver : IAssemblyResolver
     {
         /// <summary>
         /// The game's assemblies by name, with null for each that has been looked for in vain.
         /// </summary>
-        readonly Dictionary<string, AssemblyDefinition> games = new Dictionary<string, AssemblyDefinition>(
-            StringComparer.OrdinalIgnoreCase
-        );
-        readonly Dictionary<string, AssemblyDefinition> runtimes =
+        readonly Dictionary<string, AssemblyDefinition> gameAssemblies = new Dictionary<
+            string,
+            AssemblyDefinition
+        >(StringComparer.OrdinalIgnoreCase);
+        readonly Dictionary<string, AssemblyDefinition> runtimeAssemblies =
             new Dictionary<string, AssemblyDefinition>();
         readonly Dictionary<string, string> runtimePaths = new Dictionary<string, string>();
         readonly string[] folders;
@@ -33,7 +34,7 @@ namespace Plait.Weaving
         /// </summary>
         internal bool StandsInForMissingEnums;
 
-        internal Resolver(byte[][] images, string[] folders)
+        internal ReferenceResolver(byte[][] images, string[] folders)
         {
             this.folders = folders;
             reading = new ReaderParameters
@@ -44,7 +45,7 @@ namespace Plait.Weaving
             foreach (byte[] image in images)
             {
                 ModuleDefinition module = ReadModule(image);
-                games[module.Assembly.Name.Name] = module.Assembly;
+                gameAssemblies[module.Assembly.Name.Name] = module.Assembly;
                 if (Core == null)
                     Core = module;
             }
@@ -63,7 +64,7 @@ namespace Plait.Weaving
         }
 
         internal bool IsOfRuntime(AssemblyNameReference name) =>
-            !games.ContainsKey(name.Name) && PathInRuntime(name) != null;
+            !gameAssemblies.ContainsKey(name.Name) && PathInRuntime(name) != null;
 
         public AssemblyDefinition Resolve(AssemblyNameReference name, ReaderParameters parameters) =>
             Resolve(name);
@@ -73,10 +74,10 @@ namespace Plait.Weaving
             if (!IsOfRuntime(name))
                 return FindOfGame(name);
 
-            if (!runtimes.TryGetValue(name.Name, out AssemblyDefinition assembly))
+            if (!runtimeAssemblies.TryGetValue(name.Name, out AssemblyDefinition assembly))
             {
                 assembly = AssemblyDefinition.ReadAssembly(PathInRuntime(name), reading);
-                runtimes[name.Name] = assembly;
+                runtimeAssemblies[name.Name] = assembly;
             }
             return assembly;
         }
@@ -110,7 +111,7 @@ namespace Plait.Weaving
 
         AssemblyDefinition FindOfGame(AssemblyNameReference name)
         {
-            if (games.TryGetValue(name.Name, out AssemblyDefinition assembly))
+            if (gameAssemblies.TryGetValue(name.Name, out AssemblyDefinition assembly))
                 return assembly;
 
             foreach (string path in FilesFor(name, folders))
@@ -119,7 +120,7 @@ namespace Plait.Weaving
                 if (assembly != null)
                     break;
             }
-            games[name.Name] = assembly;
+            gameAssemblies[name.Name] = assembly;
             return assembly;
         }
 
@@ -143,15 +144,15 @@ namespace Plait.Weaving
 
         public void Dispose()
         {
-            foreach (AssemblyDefinition assembly in games.Values.Concat(runtimes.Values))
+            foreach (AssemblyDefinition assembly in gameAssemblies.Values.Concat(runtimeAssemblies.Values))
                 assembly?.Dispose();
         }
 
         sealed class TypeResolver : MetadataResolver
         {
-            readonly Resolver assemblies;
+            readonly ReferenceResolver assemblies;
 
-            internal TypeResolver(Resolver assemblies)
+            internal TypeResolver(ReferenceResolver assemblies)
                 : base(assemblies)
             {
                 this.assemblies = assemblies;

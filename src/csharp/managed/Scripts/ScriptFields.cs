@@ -5,7 +5,7 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>An instance's fields and properties, as the engine reads, writes and lists them.</summary>
-    static class Fields
+    static class ScriptFields
     {
         static MemberInfo Find(Entity instance, string name)
         {
@@ -79,7 +79,7 @@ namespace Plait.Hosting
             List<MemberInfo> members = ListedMembers(script.Type);
             if (members.Count == 0)
                 return new List<object>();
-            return Sample.Read(script, sample => Describe(members, sample));
+            return DefaultInstance.Read(script, defaultInstance => Describe(members, defaultInstance));
         }
 
         /// <summary>
@@ -106,7 +106,7 @@ namespace Plait.Hosting
         static bool IsListedProperty(PropertyInfo property) =>
             IsReadable(property) && property.GetGetMethod() != null && property.GetSetMethod() != null;
 
-        static List<object> Describe(List<MemberInfo> members, Entity sample)
+        static List<object> Describe(List<MemberInfo> members, Entity defaultInstance)
         {
             var reply = new List<object>();
             foreach (MemberInfo member in members)
@@ -115,7 +115,7 @@ namespace Plait.Hosting
                 var range = member.GetCustomAttribute<RangeAttribute>();
                 string typeName = HoldsId(member) ? "entity" : DeclaredType(type, depth: 0);
                 object enumMembers = type.IsEnum ? MembersOf(type) : null;
-                object defaultValue = DefaultOf(sample, member);
+                object defaultValue = DefaultOf(defaultInstance, member);
                 double[] bounds = range == null ? null : new[] { range.Min, range.Max };
                 string tooltip = member.GetCustomAttribute<TooltipAttribute>()?.Text ?? "";
                 reply.Add(new object[] { member.Name, typeName, enumMembers, defaultValue, bounds, tooltip });
@@ -123,11 +123,11 @@ namespace Plait.Hosting
             return reply;
         }
 
-        static object DefaultOf(Entity sample, MemberInfo member)
+        static object DefaultOf(Entity defaultInstance, MemberInfo member)
         {
             try
             {
-                return Sample.UnlessWithheld(() => Read(sample, member));
+                return DefaultInstance.UnlessWithheld(() => Read(defaultInstance, member));
             }
             catch (TargetInvocationException)
             {

@@ -8,7 +8,7 @@ namespace Plait.Hosting
     /// of it, or if it is filling the heap so fast that the memory limit will soon stop it, with the better
     /// error.
     /// </summary>
-    static unsafe class Overtime
+    static unsafe class TimeExtension
     {
         /// <summary>
         /// Mono does not say how long its collector takes. But a running call polls every few milliseconds,
@@ -41,7 +41,7 @@ namespace Plait.Hosting
             {
                 call = GameThread.CallId;
                 grants = 0;
-                Restart(ThreadNotes.Current.UsedThen);
+                Restart(ThreadGuardState.Current.LastHeapBytes);
                 // The gap began before this call did. If the call is not overdue yet, little of it was the
                 // call's.
                 isPause = isPause && Engine.IsOverdue();
@@ -66,7 +66,7 @@ namespace Plait.Hosting
                 return false;
 
             // A call that fills this much in each of its time limits reaches the memory limit in the last.
-            long much = Heap.Limit / (MaxGrants + 1);
+            long much = MemoryGuard.Limit / (MaxGrants + 1);
             double pausedMs = 1000.0 * pausedTicks / Stopwatch.Frequency;
             bool wasPaused = 2 * pausedMs >= Engine.Link->CallLimitMs;
             bool hasAllocatedMuch = GC.GetAllocatedBytesForCurrentThread() - allocatedThen >= much;

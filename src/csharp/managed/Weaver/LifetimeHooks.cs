@@ -9,7 +9,7 @@ namespace Plait.Weaving
     /// Adds the calls to ScriptCore's <c>Hooks</c>, through which statics survive a reload, an await returns
     /// to its instance, and an event handler ends with its instance.
     /// </summary>
-    sealed class Lifetimes
+    sealed class LifetimeHooks
     {
         readonly CoreClass hooks;
 
@@ -19,7 +19,7 @@ namespace Plait.Weaving
         readonly Dictionary<MethodDefinition, MethodDefinition> handlers =
             new Dictionary<MethodDefinition, MethodDefinition>();
 
-        internal Lifetimes(CoreClass hooks)
+        internal LifetimeHooks(CoreClass hooks)
         {
             this.hooks = hooks;
         }
@@ -33,9 +33,9 @@ namespace Plait.Weaving
             {
                 string callee = instruction.Callee()?.Name;
                 if (instruction.TakesAddressOfMethod())
-                    TieHandler(instruction);
+                    WrapHandler(instruction);
                 else if (callee == "AwaitUnsafeOnCompleted" || callee == "AwaitOnCompleted")
-                    ClaimAwait(method, instruction);
+                    AnnounceAwait(method, instruction);
             }
         }
 
@@ -85,7 +85,7 @@ namespace Plait.Weaving
         }
 
         /// <summary>Has an async method say whose it is, just before it suspends.</summary>
-        void ClaimAwait(MethodDefinition method, Instruction call)
+        void AnnounceAwait(MethodDefinition method, Instruction call)
         {
             if (method.Name != "MoveNext" || method.IsStatic || call.IsConstrained())
                 return;
@@ -115,10 +115,10 @@ namespace Plait.Weaving
         /// <summary>
         /// Points a delegate at a wrapper that does nothing once the method's instance is detached.
         /// </summary>
-        void TieHandler(Instruction load)
+        void WrapHandler(Instruction load)
         {
             var named = (MethodReference)load.Operand;
-            MethodDefinition method = Metadata.Own(named);
+            MethodDefinition method = Metadata.ResolveInModule(named);
             if (method == null || method.IsStatic || method.ReturnType.MetadataType != MetadataType.Void)
                 return;
 

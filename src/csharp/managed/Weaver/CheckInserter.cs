@@ -9,7 +9,7 @@ namespace Plait.Weaving
     /// Decides where a method needs the checks that stop endless loops, recursion and allocation, and puts
     /// them there. <see cref="CheckEmitter"/> writes their code.
     /// </summary>
-    sealed class Checks
+    sealed class CheckInserter
     {
         /// <summary>
         /// An array of a constant length up to this is made without asking whether it fits.
@@ -30,11 +30,16 @@ namespace Plait.Weaving
         const int MaxSavedFloats = 16;
 
         readonly CoreClass guard;
-        readonly Calls calls;
+        readonly CallGraph calls;
         readonly LargeFrames largeFrames;
         readonly CheckEmitter emitter;
 
-        internal Checks(CoreClass guard, Calls calls, LargeFrames largeFrames, CheckEmitter emitter)
+        internal CheckInserter(
+            CoreClass guard,
+            CallGraph calls,
+            LargeFrames largeFrames,
+            CheckEmitter emitter
+        )
         {
             this.guard = guard;
             this.calls = calls;
@@ -44,11 +49,11 @@ namespace Plait.Weaving
 
         internal void AddTo(MethodDefinition method)
         {
-            if (AsyncMethods.IsPlumbing(method))
+            if (AsyncMethods.IsForwarder(method))
                 return;
 
             MethodBody body = method.Body;
-            List<Loop> loops = Loop.AllIn(body);
+            List<IlLoop> loops = IlLoop.AllIn(body);
             bool testsStack = calls.MayRecurse(method);
             bool isCallback = calls.IsCallback(method);
 
@@ -158,7 +163,7 @@ namespace Plait.Weaving
         /// <summary>The check that one loop is to get.</summary>
         sealed class LoopCheck
         {
-            internal Loop Loop;
+            internal IlLoop Loop;
 
             /// <summary>Null unless the loop is to be cut into strips.</summary>
             internal CountedLoop Counted;
@@ -169,11 +174,11 @@ namespace Plait.Weaving
             internal Instruction Place;
         }
 
-        void AddToLoops(MethodBody body, List<Loop> loops)
+        void AddToLoops(MethodBody body, List<IlLoop> loops)
         {
             // Every loop is read before any is changed, and all are reshaped before any gets its check.
             var checks = new List<LoopCheck>();
-            foreach (Loop loop in loops)
+            foreach (IlLoop loop in loops)
             {
                 CountedLoop counted = CountedLoop.Of(body, loop);
                 if (counted != null && counted.IsShort())
@@ -221,7 +226,7 @@ namespace Plait.Weaving
         /// .NET would keep these in memory for the whole loop, although the check's call is hardly ever made.
         /// To spare it that, the slow path saves and restores them itself.
         /// </summary>
-        static object[] FloatsSetIn(MethodBody body, Loop loop) =>
+        static object[] FloatsSetIn(MethodBody body, IlLoop loop) =>
             loop
                 .Code.Select(body.StoredBy)
                 .Where(variable => variable != null && Effects.IsFloating(Variables.TypeOf(variable)))
