@@ -10,7 +10,9 @@ namespace Plait.Hosting
     {
         static readonly Crossing crossing = Cross;
 
-        /// <summary>The host finds this by name, once for each load context. It stores the entry's address.</summary>
+        /// <summary>
+        /// The host finds this by name, once for each domain. It stores the entry's address.
+        /// </summary>
         public static int Address(IntPtr result, int size)
         {
             *(IntPtr*)result = Marshal.GetFunctionPointerForDelegate(crossing);
@@ -23,9 +25,12 @@ namespace Plait.Hosting
             var order = (Order)request->Kind;
             if (order == Order.Interrupt)
                 return Interrupt();
+
+            // The reply takes the place of the values.
             Value* values = request->Values;
             int count = (int)request->Count;
             request->Count = 0;
+
             int depth = Engine.Depth;
             if (depth == 0)
                 Scratch.Trim();
@@ -36,11 +41,13 @@ namespace Plait.Hosting
                 if (failure == null)
                     return 0;
                 Scratch.Release(mark);
-                Reply(request, order < Order.Create ? Failures.Describe(failure) : Fail(order, failure));
+                object[] error = order < Order.Create ? Failures.Describe(failure) : Fail(order, failure);
+                Reply(request, error);
                 return 1;
             }
             finally
             {
+                // Retiring has freed the scratch stack.
                 if (order != Order.Retire)
                     Scratch.Release(mark);
                 if (order >= Order.Create)
@@ -51,7 +58,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>This runs beside a call on the game's thread, so it must leave the scratch stack alone.</summary>
+        /// <summary>
+        /// This runs beside a call on the game's thread, so it must leave the scratch stack alone.
+        /// </summary>
         static int Interrupt()
         {
             try
@@ -68,24 +77,27 @@ namespace Plait.Hosting
         /// <summary>Gives the error of a call that has run scripts.</summary>
         static object[] Fail(Order order, Exception failure)
         {
-            Waits.Shut();
+            Waits.BlockInterrupts();
             try
             {
                 object[] error = Failures.Describe(failure);
-                if ((Status)(long)error[0] == Status.Memory && IsTurn(order))
-                    Verdict.Failed(error);
+                if ((Status)(long)error[0] == Status.Memory && IsOutermostScriptCall(order))
+                    LeakStopper.OnOutOfMemory(error);
                 return error;
             }
             finally
             {
                 if (Engine.Depth == 1)
-                    Verdict.EndTurn();
-                Waits.Reopen();
+                    LeakStopper.EndCall();
+                Waits.AllowInterrupts();
             }
         }
 
-        /// <summary>Whether an order is a script's turn to run, and not a step within another call.</summary>
-        static bool IsTurn(Order order) =>
+        /// <summary>
+        /// Whether a request is an outermost call of a script, and neither bookkeeping nor part of another
+        /// call.
+        /// </summary>
+        static bool IsOutermostScriptCall(Order order) =>
             Engine.Depth == 1
             && (
                 order == Order.Update
@@ -95,15 +107,19 @@ namespace Plait.Hosting
             );
 
         /// <summary>
-        /// A filter that lets everything in. Before any finally block runs, a timeout has become a halt.
+        /// A filter that accepts every exception. Filters run before any finally block does, so by then an
+        /// exception that the time limit has caused has become a halt.
         /// </summary>
-        static bool Notice(Exception exception)
+        static bool AcceptAndNoteTimeout(Exception exception)
         {
-            Halt.In(exception);
+            HaltException.FindIn(exception);
             return true;
         }
 
-        /// <summary>The handler does no more than this, since on .NET it runs on top of a stack that has overflowed.</summary>
+        /// <summary>
+        /// Carries out a request, and returns its exception or null. The handler does no more than that,
+        /// since on .NET it runs on top of a stack that may have overflowed.
+        /// </summary>
         static Exception Attempt(Order order, Link* link, Request* request, Value* values, int count)
         {
             try
@@ -115,20 +131,21 @@ namespace Plait.Hosting
                 else
                 {
                     Engine.Enter();
-                    if (Engine.TakesTurns && Engine.Depth == 1)
-                        RunAsTurn(order, request, values, count);
+                    if (Engine.TracksCalls && Engine.Depth == 1)
+                        RunTracked(order, request, values, count);
                     else
                         Run(order, request, values, count);
                     Guard.Return();
                 }
                 return null;
             }
-            catch (Exception exception) when (Notice(exception))
+            catch (Exception exception) when (AcceptAndNoteTimeout(exception))
             {
                 return exception;
             }
         }
 
+        /// <summary>Carries out a request that runs no script.</summary>
         static void Manage(Order order, Link* link, Request* request, Value* values)
         {
             switch (order)
@@ -140,7 +157,7 @@ namespace Plait.Hosting
                     Assemblies.Start(rewritten: request->A != 0);
                     Guard.Start(debugged: request->B != 0);
                     // Compiled now, since a filter runs on top of a stack that may be too full for that.
-                    Notice(new InvalidOperationException());
+                    AcceptAndNoteTimeout(new InvalidOperationException());
                     break;
                 case Order.Load:
                     Reply(request, Assemblies.Load(Bytes(values), Bytes(values + 2)));
@@ -150,9 +167,9 @@ namespace Plait.Hosting
                     break;
                 case Order.Rehearse:
                     if (request->A == 0)
-                        Rehearsal.OfCore();
+                        PreJit.CompileCore();
                     else
-                        Rehearsal.OfScripts();
+                        PreJit.CompileScripts();
                     break;
                 case Order.MemoryUsed:
                     request->A = GC.GetTotalMemory(false);
@@ -167,10 +184,13 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>
+        /// Carries out a request that may run scripts. The frequent ones are kept apart, in a small method.
+        /// </summary>
         static void Run(Order order, Request* request, Value* values, int count)
         {
-            long a = request->A,
-                b = request->B;
+            long a = request->A;
+            long b = request->B;
             switch (order)
             {
                 case Order.Update:
@@ -182,7 +202,7 @@ namespace Plait.Hosting
                     Functions.At(a).Call(Instances.At(b), values, count, request);
                     break;
                 case Order.Resume:
-                    Routines.Resume(a, request);
+                    CoroutineRunner.Resume(a, request);
                     break;
                 default:
                     RunRare(order, request, values, count);
@@ -190,25 +210,31 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>While the cause of a full heap is being sought or stopped.</summary>
-        static void RunAsTurn(Order order, Request* request, Value* values, int count)
+        /// <summary>
+        /// The same as <see cref="Run"/>, with <see cref="LeakDetector"/> told of each call. It is used while
+        /// the cause of a full heap is being sought or stopped.
+        /// </summary>
+        static void RunTracked(Order order, Request* request, Value* values, int count)
         {
             if (order == Order.Update)
             {
                 float dt = (float)*(double*)&values[1].Bits;
-                ScriptClass.All[request->A].UpdateInTurns((uint*)values[0].Bits, (int)request->B, dt);
+                ScriptClass.All[request->A].UpdateTracked((uint*)values[0].Bits, (int)request->B, dt);
                 return;
             }
-            object runner = IsTurn(order) ? Engine.CurrentInstance : null;
-            Blame.BeginTurn(runner == null && order == Order.Call ? Functions.At(request->A) : runner);
+
+            object runner = IsOutermostScriptCall(order) ? Engine.CurrentInstance : null;
+            if (runner == null && order == Order.Call)
+                runner = Functions.At(request->A);
+            LeakDetector.BeginCall(runner);
             Run(order, request, values, count);
-            Blame.EndTurn();
+            LeakDetector.EndCall();
         }
 
         static void RunRare(Order order, Request* request, Value* values, int count)
         {
-            long a = request->A,
-                b = request->B;
+            long a = request->A;
+            long b = request->B;
             string name = count > 0 && values->Kind == Kind.String ? Incoming.ToText(values) : null;
             switch (order)
             {
@@ -234,28 +260,31 @@ namespace Plait.Hosting
                     Functions.Release(a);
                     break;
                 case Order.GetField:
-                    Reply(request, new[] { Fields.Get(Instances.At(a), name) });
+                    Reply(request, new[] { ScriptFields.Get(Instances.At(a), name) });
                     break;
                 case Order.SetField:
-                    Fields.Set(Instances.At(a), name, Incoming.ToObject(values + 1));
+                    ScriptFields.Set(Instances.At(a), name, Incoming.ToObject(values + 1));
                     break;
                 case Order.ListFields:
-                    Reply(request, Fields.Describe(ScriptClass.All[a]));
+                    Reply(request, ScriptFields.Describe(ScriptClass.All[a]));
                     break;
                 case Order.NewTask:
-                    Reply(request, Routines.Prepare(Functions.At(a), Incoming.ToObjects(values, count)));
+                    Reply(
+                        request,
+                        CoroutineRunner.Prepare(Functions.At(a), Incoming.ToObjects(values, count))
+                    );
                     break;
                 case Order.NewMain:
-                    Reply(request, Routines.PrepareMain());
+                    Reply(request, CoroutineRunner.PrepareMain());
                     break;
                 case Order.DropTask:
-                    Routines.Drop(a);
+                    CoroutineRunner.Drop(a);
                     break;
                 case Order.TakeMail:
-                    Mailbox.Take(request);
+                    GameThreadQueue.Take(request);
                     break;
                 case Order.Deliver:
-                    Mailbox.Deliver((int)a, wanted: b != 0);
+                    GameThreadQueue.Deliver((int)a, wanted: b != 0);
                     break;
                 case Order.Save:
                     Snapshot.Save(request);

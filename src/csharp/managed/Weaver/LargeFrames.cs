@@ -7,49 +7,56 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// A method's frame is made before its check runs, and one that holds a very large struct can reach past all that
-    /// is kept free below the floor of the stack. So room for such a frame is asked for before the call.
+    /// A method's frame is made before its check runs, and one that holds a very large struct can reach past
+    /// all that is kept free below the floor of the stack. So room for such a frame is asked for before the
+    /// call.
     /// </summary>
     sealed class LargeFrames
     {
-        /// <summary>Well below the least that is kept free, which must also do for a throw.</summary>
+        /// <summary>
+        /// A frame of this size is large. It is well below the least stack that is kept free, which must also
+        /// do for a throw.
+        /// </summary>
         const long LargeBytes = 32 << 10;
 
         /// <summary>
-        /// Only a copy of this size is counted, so that a long method of small values is not taken for large.
+        /// Only a temporary of at least this size is counted, so that a long method of small values is not
+        /// taken for large.
         /// </summary>
         const long CountedBytes = 256;
 
         /// <summary>A guess at how many values of its type argument a generic method holds.</summary>
         const int CopiesInGenericCode = 8;
 
-        /// <summary>Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.</summary>
-        struct Frame
+        /// <summary>
+        /// Bounds on a frame's size. How many copies of a value it holds is the JIT's choice.
+        /// </summary>
+        struct FrameSize
         {
-            internal long Least,
-                Most;
+            internal long Least;
+            internal long Most;
             internal bool IsLarge => Most >= LargeBytes;
         }
 
         readonly CoreClass guard;
-        readonly Resolver resolver;
+        readonly ReferenceResolver resolver;
         readonly ValueSizes sizes;
 
         /// <summary>For each method that has been measured, by the way that instructions name it.</summary>
-        readonly Dictionary<MethodReference, Frame> frames = new Dictionary<MethodReference, Frame>();
+        readonly Dictionary<MethodReference, FrameSize> frames = new Dictionary<MethodReference, FrameSize>();
 
         /// <summary>
-        /// The largest frame that a call may make without naming its method, or 0 if none is large, as in nearly
-        /// every module. Each check of the stack asks for this much.
+        /// The largest frame that a call may make without naming its method, or 0 if none is large, as in
+        /// nearly every module. Each check of the stack asks for this much.
         /// </summary>
         internal readonly long Margin;
 
         /// <summary>Every method is measured before any is changed.</summary>
         internal LargeFrames(
             List<MethodDefinition> methods,
-            Calls calls,
+            CallGraph calls,
             CoreClass guard,
-            Resolver resolver,
+            ReferenceResolver resolver,
             ValueSizes sizes
         )
         {
@@ -59,13 +66,12 @@ namespace Plait.Weaving
             long largest = 0;
             foreach (MethodDefinition method in methods)
             {
-                Frame frame = FrameOf(method);
+                FrameSize frame = FrameOf(method);
                 if (calls.IsCalledIndirectly(method))
                     largest = Math.Max(largest, frame.Most);
                 foreach (Instruction instruction in method.Body.Instructions)
                 {
-                    var named = instruction.Operand as MethodReference;
-                    if (named != null)
+                    if (instruction.Operand is MethodReference named)
                         largest = Math.Max(largest, MostForTypeArguments(named));
                 }
             }
@@ -75,15 +81,15 @@ namespace Plait.Weaving
         internal void Rewrite(MethodDefinition method)
         {
             if (FrameOf(method).IsLarge)
-                KeepApart(method);
-            foreach (
-                Instruction call in method.Body.Instructions.Where(each => each.Callee() != null).ToList()
-            )
+                ForbidInlining(method);
+
+            List<Instruction> calls = method.Body.Instructions.Where(each => each.Callee() != null).ToList();
+            foreach (Instruction call in calls)
             {
-                Frame frame = FrameOfCall(call.Callee());
+                FrameSize frame = FrameOfCall(call.Callee());
                 if (!frame.IsLarge)
                     continue;
-                KeepApart(CodeOf(call.Callee()));
+                ForbidInlining(CodeOf(call.Callee()));
                 method.Body.Prepend(call, Reserve(frame.Least, frame.Most));
             }
         }
@@ -91,18 +97,19 @@ namespace Plait.Weaving
         /// <summary>
         /// Inlined, a method would make its caller's frame large, and nothing would have asked for that.
         /// </summary>
-        static void KeepApart(MethodDefinition method)
+        static void ForbidInlining(MethodDefinition method)
         {
             method.AggressiveInlining = false;
             method.NoInlining = true;
         }
 
         /// <summary>
-        /// For a method that may be called again by a way that passes no other check, such as reflection.
+        /// Has a method ask for room for one more of its own frames. It may be called again by a way that
+        /// passes no other check, such as reflection.
         /// </summary>
         internal void ReserveAnother(MethodDefinition method, Instruction at)
         {
-            Frame frame = FrameOf(method);
+            FrameSize frame = FrameOf(method);
             if (frame.IsLarge)
                 method.Body.Prepend(at, Reserve(0, frame.Most));
         }
@@ -115,40 +122,44 @@ namespace Plait.Weaving
                 guard.Call("ReserveFrame"),
             };
 
-        long MostForTypeArguments(MethodReference method) =>
-            CopiesInGenericCode
-            * sizes
+        /// <summary>
+        /// The most that the type arguments of a method and its class may add to its frame.
+        /// </summary>
+        long MostForTypeArguments(MethodReference method)
+        {
+            IEnumerable<long> arguments = sizes
                 .ArgumentsOf(method)
-                .Concat(sizes.ArgumentsOf(method.DeclaringType))
-                .DefaultIfEmpty()
-                .Max();
+                .Concat(sizes.ArgumentsOf(method.DeclaringType));
+            return CopiesInGenericCode * arguments.DefaultIfEmpty().Max();
+        }
 
         /// <summary>A generic method's frame depends on the types that the call gives it.</summary>
-        Frame FrameOfCall(MethodReference callee)
+        FrameSize FrameOfCall(MethodReference callee)
         {
-            Frame frame = FrameOf(callee.GetElementMethod());
+            FrameSize frame = FrameOf(callee.GetElementMethod());
             long most = MostForTypeArguments(callee);
             MethodDefinition definition = most >= LargeBytes ? CodeOf(callee) : null;
             if (definition == null)
                 return frame;
-            long least = definition
-                .Body.Variables.Select(local => sizes.Of(local.VariableType, callee))
-                .DefaultIfEmpty()
-                .Max();
-            if (least < CountedBytes)
+
+            long largestLocal = 0;
+            foreach (VariableDefinition local in definition.Body.Variables)
+                largestLocal = Math.Max(largestLocal, sizes.Of(local.VariableType, callee));
+            if (largestLocal < CountedBytes)
                 return frame;
-            return new Frame { Least = Math.Max(frame.Least, least), Most = frame.Most + most };
+            return new FrameSize { Least = Math.Max(frame.Least, largestLocal), Most = frame.Most + most };
         }
 
-        Frame FrameOf(MethodReference method)
+        FrameSize FrameOf(MethodReference method)
         {
-            Frame frame;
-            if (frames.TryGetValue(method, out frame))
+            if (frames.TryGetValue(method, out FrameSize frame))
                 return frame;
+
             MethodDefinition definition = CodeOf(method);
             if (definition != null)
                 frame = definition == method ? Measure(definition.Body) : FrameOf(definition);
-            return frames[method] = frame;
+            frames[method] = frame;
+            return frame;
         }
 
         /// <summary>The definition of a method that has code and is the game's own, or null.</summary>
@@ -156,26 +167,25 @@ namespace Plait.Weaving
         {
             TypeReference type = method.DeclaringType;
             string assembly = type.Scope?.Name;
-            if (
-                type.IsArray
-                || resolver.IsOfRuntime(type)
-                || assembly == "Plait.Bindings"
-                || assembly == "Plait.ScriptCore"
-            )
+            bool isPlaits = assembly == "Plait.Bindings" || assembly == "Plait.ScriptCore";
+            if (type.IsArray || resolver.IsOfRuntime(type) || isPlaits)
                 return null;
+
             MethodDefinition definition = method.Resolve();
             return definition?.HasCode() == true ? definition : null;
         }
 
-        Frame Measure(MethodBody body)
+        FrameSize Measure(MethodBody body)
         {
-            var frame = new Frame();
+            var frame = new FrameSize();
             foreach (VariableDefinition local in body.Variables)
             {
                 long size = sizes.Of(local.VariableType);
                 frame.Least = Math.Max(frame.Least, size);
                 frame.Most += size;
             }
+
+            // All calls share the place for their arguments.
             long outgoing = 0;
             foreach (Instruction instruction in body.Instructions)
             {
@@ -184,10 +194,10 @@ namespace Plait.Weaving
                     frame.Most += size;
                 MethodReference callee = instruction.Callee();
                 if (callee != null && callee.HasParameters)
-                    outgoing = Math.Max(
-                        outgoing,
-                        callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee))
-                    );
+                {
+                    long arguments = callee.Parameters.Sum(each => sizes.Of(each.ParameterType, callee));
+                    outgoing = Math.Max(outgoing, arguments);
+                }
             }
             frame.Least += outgoing;
             frame.Most += outgoing;

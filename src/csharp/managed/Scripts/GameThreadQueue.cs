@@ -1,0 +1,128 @@
+using System;
+using System.Collections.Generic;
+using System.Reflection;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Plait.Hosting
+{
+    /// <summary>Work that any thread leaves for the game's thread, which does it once a frame.</summary>
+    static unsafe class GameThreadQueue
+    {
+        /// <summary>
+        /// A thread that posts faster than frames deliver is slowed down, so that it does not fill the heap.
+        /// </summary>
+        const int MaxItems = 100000;
+
+        /// <summary>
+        /// How long such a thread waits at each post, unless a frame empties the queue sooner.
+        /// </summary>
+        const int FullQueueWaitMs = 100;
+
+        struct WorkItem
+        {
+            internal Entity Owner;
+            internal SendOrPostCallback Callback;
+            internal object State;
+        }
+
+        static readonly object gate = new object();
+
+        // Two lists take turns: one gathers new work while the game's thread runs what it has taken.
+        static List<WorkItem> posted = new List<WorkItem>();
+        static List<WorkItem> taken = new List<WorkItem>();
+
+        /// <summary>
+        /// The callback runs on behalf of <paramref name="owner"/>, and not at all if that is gone by then.
+        /// </summary>
+        internal static void Post(Entity owner, SendOrPostCallback callback, object state)
+        {
+            lock (gate)
+            {
+                if (posted.Count >= MaxItems && !Engine.OnGameThread)
+                    Monitor.Wait(gate, FullQueueWaitMs);
+                if (Engine.Retired)
+                    return;
+
+                var item = new WorkItem
+                {
+                    Owner = owner,
+                    Callback = callback,
+                    State = state,
+                };
+                posted.Add(item);
+                Volatile.Write(ref Engine.Link->HasMail, 1);
+            }
+        }
+
+        /// <summary>
+        /// Makes an exception a fault of <paramref name="owner"/>, or with null an error of no instance.
+        /// </summary>
+        internal static void Report(Entity owner, Exception exception) =>
+            Post(owner, ThrowWrapped, exception);
+
+        /// <summary>Thrown bare, the exception would lose its stack trace.</summary>
+        static void ThrowWrapped(object cause) => throw new TargetInvocationException((Exception)cause);
+
+        /// <summary>Reports a task's failure, which nobody else is there to see.</summary>
+        internal static void Observe(Task task, Entity owner) =>
+            task.ContinueWith(
+                failed => Report(owner, failed.Exception.InnerException),
+                TaskContinuationOptions.OnlyOnFaulted | TaskContinuationOptions.ExecuteSynchronously
+            );
+
+        /// <summary>
+        /// Takes what has been posted so far, and replies with the slot of each item's owner, or
+        /// <see cref="Instances.NoSlot"/>.
+        /// </summary>
+        internal static void Take(Request* reply)
+        {
+            lock (gate)
+            {
+                List<WorkItem> emptied = taken;
+                emptied.Clear();
+                taken = posted;
+                posted = emptied;
+                Monitor.PulseAll(gate);
+            }
+
+            reply->Count = taken.Count;
+            reply->Values = Scratch.Values(taken.Count);
+            for (int i = 0; i < taken.Count; i++)
+            {
+                Entity owner = taken[i].Owner;
+                long slot = (object)owner != null && owner.Attached ? owner.slot : Instances.NoSlot;
+                Outgoing.Put(reply->Values + i, slot);
+            }
+        }
+
+        /// <summary>
+        /// The state of each item that has yet to run, the latest last. Any thread may call it.
+        /// </summary>
+        internal static List<object> PendingStates()
+        {
+            var states = new List<object>();
+            lock (gate)
+            {
+                foreach (WorkItem item in taken.ToArray())
+                    states.Add(item.State);
+                foreach (WorkItem item in posted)
+                    states.Add(item.State);
+            }
+            return states;
+        }
+
+        /// <summary>
+        /// Runs one of the items that have been taken, or only drops it if it is not wanted.
+        /// </summary>
+        internal static void Deliver(int index, bool wanted)
+        {
+            WorkItem item = taken[index];
+            taken[index] = default(WorkItem);
+            if (!wanted || Hooks.IsDetached(item.Owner))
+                return;
+            AwaitContext.Enter(item.Owner);
+            item.Callback(item.State);
+        }
+    }
+}
