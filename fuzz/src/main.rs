@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use plait::snake::bytecode::{Program, decode, seal};
+use plait::snake::bytecode::{HEADER_BYTES, Program, decode, seal};
 use plait::snake::driver::{Input, compile, compile_to_assembly, disassemble, encode};
 
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PLAIT_FUZZ_PARSER").unwrap_or_default());
@@ -19,29 +19,41 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| match PARSER.as_str() {
 /// Text gets errors that have a place, or compiles to the same program by way of assembly and of bytecode.
 fn text(names: [&str; 2], data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    let inputs = [Input::text(names[data.len() % 2], &text)];
+    // The length picks the dialect, so that the fuzzer tries both.
+    let inputs = [Input::text(names[data.len() % names.len()], &text)];
+
     match compile(&inputs, None) {
         Err(errors) => {
-            assert!(!errors.is_empty() && errors.iter().all(|error| error.position.line > 0), "{errors:?}")
+            let all_have_places = errors.iter().all(|error| error.underline.line > 0);
+            assert!(!errors.is_empty() && all_have_places, "{errors:?}");
         }
-        Ok(program) => {
+        Ok(mut program) => {
+            // Assembly and bytecode keep the names of locals, but not their scopes.
+            for function in &mut program.functions {
+                function.debug_locals = function.debug_locals_from_names();
+            }
+
             let assembly = compile_to_assembly(&inputs, None).unwrap();
-            assert_eq!(
-                compile(&[Input::text("again.sasm", &assembly)], None).as_ref(),
-                Ok(&program),
-                "{assembly}"
-            );
+            let assembled = compile(&[Input::text("again.sasm", &assembly)], None);
+            assert_eq!(assembled.as_ref(), Ok(&program), "{assembly}");
             survives_encoding(&program);
         }
     }
 }
 
-/// The header is put right first, so that mutations get past the checksum.
+/// Bytes are refused, or give a program that can be written, printed and linked. Errors are fine, and panics are not.
 fn bytecode(data: &[u8]) {
     let _ = decode(data);
-    if let Ok(program) = decode(&seal(data.get(16..).unwrap_or_default())) {
+
+    // With the header put right, mutations get past the checksum.
+    let file = seal(data.get(HEADER_BYTES..).unwrap_or_default());
+    if let Ok(program) = decode(&file) {
         survives_encoding(&program);
         let _ = compile(&[Input::text("again.sasm", &disassemble(&program))], None);
+        let _ = compile(
+            &[Input::text("other.snk", "var a; func f() {}"), Input::bytecode("fuzz.sbc", &file)],
+            None,
+        );
     }
 }
 

@@ -1,4 +1,8 @@
-//! Snake, Plait's own language: syntax -> compiler -> assembly -> bytecode -> optimizer -> vm, jit.
+//! Snake, Plait's own language.
+//!
+//! Source goes through `syntax`, `resolver` and `compiler`, and assembly through `assembly`. The `linker` joins what
+//! they make into one program of `bytecode`, and `driver` runs those passes in order. At load, `optimizer` turns the
+//! program into register code for `vm` and `jit`. `language` connects all of this to the runtime.
 
 pub mod assembly;
 pub mod bytecode;
@@ -7,7 +11,10 @@ pub mod driver;
 #[cfg(feature = "jit")]
 mod jit;
 mod language;
+pub mod linker;
+pub mod names;
 pub mod optimizer;
+pub mod resolver;
 pub mod syntax;
 mod vm;
 

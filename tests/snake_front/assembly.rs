@@ -1,9 +1,9 @@
-//! What the compiler emits, and linking.
+//! What the compiler emits, and how it reads as assembly.
 
 use plait::snake::bytecode::{Annotations, Constant, Initial, Literal, Opcode};
-use plait::snake::driver::{Input, compile, compile_to_assembly, disassemble, encode};
+use plait::snake::driver::{Input, compile_to_assembly, disassemble};
 
-use crate::{build, engine, errors_of, scripts};
+use crate::{all_scripts, build};
 
 /// The instructions of `f`, with `; ` between them.
 fn code_of(body: &str) -> String {
@@ -18,7 +18,7 @@ fn code_of(body: &str) -> String {
 
 #[test]
 fn every_test_program_gives_the_same_bytes_by_way_of_assembly() {
-    for (name, text) in [scripts("conformance"), scripts("programs")].concat() {
+    for (name, text) in all_scripts() {
         if !name.starts_with("error_") {
             build(&[(&name, &text)]);
         }
@@ -113,61 +113,6 @@ fn defaults_are_data_where_they_can_be() {
         Annotations { range: Some((-1.0, 10.0)), tooltip, entity: false }
     );
     assert!(program.globals[2].annotations.entity && program.functions[0].is_generated());
-}
-
-const CALLER: (&str, &str) = ("a.snk", "const K = 3; var total; func back(x) { return twice(x) + hits; }");
-const CALLEE: (&str, &str) =
-    ("b.sasm", "SetPriority Low\nVar hits\nFunc twice\n{\nParam x\nAdd total, K\nPush x\nCall back\n}");
-
-#[test]
-fn source_and_assembly_use_each_others_names() {
-    let program = build(&[CALLER, CALLEE]);
-    assert_eq!(program.files, ["a.snk", "b.sasm"]);
-    assert_eq!((program.priority, program.functions[1].file), (Some(20), 1));
-    let twice = errors_of(&[CALLER, CALLEE, ("c.snk", "var twice;\nfunc f() { back(); }")]);
-    assert_eq!(
-        twice,
-        [
-            "c.snk:1:5: `twice` is already declared, on line 3 of b.sasm",
-            "c.snk:2:12: `back` takes 1 argument but is given 0; it is defined on line 1 of a.snk"
-        ]
-    );
-}
-
-#[test]
-fn bytecode_links_like_the_files_it_came_from() {
-    let (library, main) =
-        (("lib.snk", "func root() { return sqrt; }"), ("main.snk", "func f() { return sqrt; }"));
-    let [library, main] = [library, main].map(|file| encode(&build(&[file])));
-    let inputs = [
-        Input::bytecode("lib.sbc", &library),
-        Input::bytecode("main.sbc", &main),
-        Input::text("c.snk", "g() { root(); f(); }"),
-    ];
-    let program = compile(&inputs, None).unwrap();
-    assert_eq!(program.files, ["lib.snk", "main.snk", "c.snk"]);
-    assert_eq!(program.functions.len(), 4);
-}
-
-#[test]
-fn the_books_dialects_ignore_case() {
-    let source =
-        "HOST spawn(); Var Count; FUNC _main() { VAR x; X = COUNT; IF (TRUE) SPAWN(x); PRINT(helper()); }";
-    let assembly = "func HELPER\n{\nvar Y\nLoop:\nmov y, count\npush key.space\ncallhost SPAWN\njmp LOOP\n}";
-    let program = build(&[("a.XSS", source), ("b.xasm", assembly)]);
-    assert_eq!(program.functions[0].name, "_Main");
-    assert_eq!(program.imports.iter().map(|import| &import.name).collect::<Vec<_>>(), ["Spawn", "print"]);
-    assert_eq!(program.host_constants, ["Key.Space"]);
-    assert_eq!(errors_of(&[("a.xss", "var a; var A;")]), ["a.xss:1:12: `A` is already declared, on line 1"]);
-}
-
-#[test]
-fn host_names_need_declarations_or_a_promise() {
-    let (call, promise) = ("func f() { Game.Add(1, 2); }", "host Game.Add();");
-    let errors = compile(&[Input::text("t.snk", call)], None).unwrap_err();
-    assert_eq!(errors[0].message, "undeclared name `Game`; if the engine declares it, pass `--api`");
-    let promised = compile(&[Input::text("t.snk", call), Input::text("u.snk", promise)], None).unwrap();
-    assert_eq!(promised, compile(&[Input::text("t.snk", call)], Some(&engine())).unwrap());
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The `.sbc` format and its verifier.
 
-use plait::snake::bytecode::{Atom, Constant, Initial, Literal, Opcode, Operand, Program, decode, seal};
-use plait::snake::driver::{Api, Input, compile, encode};
+use plait::snake::bytecode::{
+    Atom, Constant, HEADER_BYTES, Initial, Literal, Opcode, Operand, Program, decode, seal,
+};
+use plait::snake::driver::{EngineNames, Input, compile, encode};
 
 use crate::build;
 
@@ -20,7 +22,12 @@ fn a_version_1_file_still_reads_and_is_written_back_the_same() {
 fn every_truncation_is_refused() {
     for length in 0..VERSION_1.len() {
         assert!(decode(&VERSION_1[..length]).unwrap_err().contains("truncated"), "{length}");
-        assert!(length < 16 || decode(&seal(&VERSION_1[16..length])).unwrap_err().contains("malformed"));
+    }
+
+    // With a header that agrees with what is left, it is the reader that has to notice.
+    for length in HEADER_BYTES..VERSION_1.len() {
+        let resealed = seal(&VERSION_1[HEADER_BYTES..length]);
+        assert!(decode(&resealed).unwrap_err().contains("malformed"), "{length}");
     }
 }
 
@@ -47,25 +54,33 @@ fn the_header_says_what_is_wrong() {
 
 #[test]
 fn a_false_count_claims_no_memory() {
-    assert!(decode(&seal(&[0, 0, 0xff, 0xff, 0xff, 0xff, 0x0f])).unwrap_err().contains("ends too early"));
+    // It has no stack size, no priority, and then claims four thousand million files.
+    let body = [0, 0, 0xff, 0xff, 0xff, 0xff, 0x0f];
+    assert!(decode(&seal(&body)).unwrap_err().contains("ends too early"));
 }
 
 #[test]
 fn the_verifier_refuses_each_kind_of_unsound_program() {
-    fn first(program: &mut Program, operands: [Operand; 2]) {
+    fn set_first_operands(program: &mut Program, operands: [Operand; 2]) {
         program.functions[0].code[0].operands = operands.into();
     }
     const LOCAL: Operand = Operand::Atom(Atom::Local(0));
     type Damage = fn(&mut Program);
     let cases: [(Damage, &str); 17] = [
-        (|p| first(p, [Atom::Local(9).into(), LOCAL]), "out of range, at instruction 0 (Mov) of `f`"),
-        (|p| first(p, [LOCAL, Atom::Global(9).into()]), "out of range"),
-        (|p| first(p, [LOCAL, Operand::Element(Atom::Local(0), Atom::Constant(99))]), "out of range"),
-        (|p| first(p, [LOCAL, Atom::HostConstant(0).into()]), "out of range"),
-        (|p| first(p, [Atom::Constant(0).into(), LOCAL]), "wrong kind"),
-        (|p| first(p, [Atom::Global(0).into(), LOCAL]), "wrong kind"),
-        (|p| first(p, [LOCAL, Operand::Member(Atom::Local(0), 0)]), "wrong kind"),
-        (|p| first(p, [LOCAL, Operand::Label(0)]), "wrong kind"),
+        (
+            |p| set_first_operands(p, [Atom::Local(9).into(), LOCAL]),
+            "out of range, at instruction 0 (Mov) of `f`",
+        ),
+        (|p| set_first_operands(p, [LOCAL, Atom::Global(9).into()]), "out of range"),
+        (
+            |p| set_first_operands(p, [LOCAL, Operand::Element(Atom::Local(0), Atom::Constant(99))]),
+            "out of range",
+        ),
+        (|p| set_first_operands(p, [LOCAL, Atom::HostConstant(0).into()]), "out of range"),
+        (|p| set_first_operands(p, [Atom::Constant(0).into(), LOCAL]), "wrong kind"),
+        (|p| set_first_operands(p, [Atom::Global(0).into(), LOCAL]), "wrong kind"),
+        (|p| set_first_operands(p, [LOCAL, Operand::Member(Atom::Local(0), 0)]), "wrong kind"),
+        (|p| set_first_operands(p, [LOCAL, Operand::Label(0)]), "wrong kind"),
         (|p| p.functions[0].code[1].operands[1] = Operand::Label(99), "out of range"),
         (|p| p.functions[0].code.retain(|instruction| instruction.opcode != Opcode::Ret), "runs off its end"),
         (|p| p.functions[0].parameters = 9, "too many parameters"),
@@ -88,7 +103,7 @@ fn the_verifier_refuses_each_kind_of_unsound_program() {
 #[test]
 fn host_names_in_bytecode_are_checked_against_the_engine() {
     let bytes = encode(&build(&[("t.snk", "func f() {\n  Game.Add(1, Key.Space);\n}")]));
-    let mut other = Api::default();
+    let mut other = EngineNames::default();
     other.add_function("Game.Add", 3, Some(3), "Game.Add(int a, int b, int c)");
     let errors = compile(&[Input::bytecode("t.sbc", &bytes)], Some(&other)).unwrap_err();
     assert_eq!(

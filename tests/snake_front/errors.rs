@@ -1,23 +1,25 @@
 //! Compile errors. In each case `«` and `»` surround what the one error must point at.
 
-use plait::snake::bytecode::Position;
 use plait::snake::driver::{Input, compile};
+use plait::snake::syntax::Underline;
 
 use crate::{engine, errors_of};
 
+/// Each case is code to put at the template's `…`, and a part of the message.
 fn check(file: &str, template: &str, cases: &[(&str, &str)]) {
     let mut failures = Vec::new();
     for (marked, message) in cases {
         let marked = template.replace('…', marked);
         let (before, rest) = marked.split_once('«').unwrap();
-        let position = Position {
+        let underline = Underline {
             line: before.split('\n').count() as u32,
             column: before.rsplit('\n').next().unwrap().chars().count() as u32 + 1,
             length: rest.split_once('»').unwrap().0.chars().count() as u32,
         };
+
         let text = marked.replace(['«', '»'], "");
         let errors = compile(&[Input::text(file, &text)], Some(&engine())).err().unwrap_or_default();
-        if !matches!(&errors[..], [only] if only.position == position && only.message.contains(message)) {
+        if !matches!(&errors[..], [only] if only.underline == underline && only.message.contains(message)) {
             failures.push(format!("{marked}\nwanted {message:?}, got {errors:?}"));
         }
     }

@@ -5,12 +5,17 @@ use plait::snake::syntax::MAX_ERRORS;
 
 use crate::{build, errors_of};
 
+const SMALL_STACK_BYTES: usize = 256 << 10;
+
 fn on_small_stack(test: impl FnOnce() + Send) {
     std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, test).unwrap().join().unwrap();
+        let builder = std::thread::Builder::new().stack_size(SMALL_STACK_BYTES);
+        let thread = builder.spawn_scoped(scope, test).unwrap();
+        thread.join().unwrap();
     });
 }
 
+/// `source` makes a program of the given size.
 fn check(at_limit: usize, past_limit: usize, message: &str, source: impl Fn(usize) -> String + Sync) {
     on_small_stack(|| {
         build(&[("t.snk", &source(at_limit))]);
@@ -98,6 +103,15 @@ fn errors_stop_at_a_hundred() {
             MAX_ERRORS
         );
     }
+}
+
+#[test]
+fn too_many_errors_keep_the_first_whichever_pass_finds_them() {
+    let source = format!("func f() {{\n{}}}", "oops();\nbreak;\n".repeat(MAX_ERRORS));
+    let errors = errors_of(&[("t.snk", &source)]);
+
+    assert_eq!(errors.len(), MAX_ERRORS);
+    assert_eq!(errors.iter().filter(|error| error.contains("`break`")).count(), MAX_ERRORS / 2);
 }
 
 #[test]

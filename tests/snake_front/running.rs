@@ -12,6 +12,8 @@ use plait::snake::driver::{Input, compile, compile_to_assembly, encode};
 use crate::bytecode::VERSION_1;
 use crate::scripts;
 
+const MEMORY_LIMIT_BYTES: usize = 32 << 20;
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Outcome {
     pub output: Vec<String>,
@@ -22,34 +24,49 @@ pub struct Outcome {
 pub fn run(file: &str, bytes: &[u8], frames: usize, call_ms: u64) -> Outcome {
     let runtime = Runtime::new(&PROVIDERS).unwrap();
     let outcome = Rc::new(RefCell::new(Outcome::default()));
-    let (printed, failed) = (outcome.clone(), outcome.clone());
-    runtime.configure(|options| (options.call_ms, options.memory_bytes) = (call_ms, 32 << 20));
-    runtime.set_log_handler(Some(Rc::new(move |_, line| printed.borrow_mut().output.push(line.to_owned()))));
-    runtime.set_error_handler(Some(Rc::new(move |error| failed.borrow_mut().error = Some(error.clone()))));
-    let ran = runtime.load_source(file, bytes, true).and_then(|source| {
-        runtime.attach(1, runtime.scripts_in(source)[0])?;
-        for _ in 0..frames {
-            runtime.update(1.0, Duration::from_millis(1))?;
-            if runtime.list_tasks().is_empty() {
-                break;
-            }
-        }
-        Ok(())
+    runtime.configure(|options| {
+        options.call_ms = call_ms;
+        options.memory_bytes = MEMORY_LIMIT_BYTES;
     });
+
+    let printed = outcome.clone();
+    runtime.set_log_handler(Some(Rc::new(move |_, line| printed.borrow_mut().output.push(line.to_owned()))));
+    let failed = outcome.clone();
+    runtime.set_error_handler(Some(Rc::new(move |error| failed.borrow_mut().error = Some(error.clone()))));
+
+    let ran = load_and_update(&runtime, file, bytes, frames);
     runtime.close();
+
     let Outcome { output, error } = outcome.take();
     let error = ran.err().or(error);
     assert!(error.as_ref().is_none_or(|error| error.status != Status::Internal), "{error:?}");
     Outcome { output, error }
 }
 
+fn load_and_update(runtime: &Runtime, file: &str, bytes: &[u8], frames: usize) -> Result<(), Error> {
+    const ENTITY: u64 = 1;
+
+    let source = runtime.load_source(file, bytes, true)?;
+    runtime.attach(ENTITY, runtime.scripts_in(source)[0])?;
+    for _ in 0..frames {
+        runtime.update(1.0, Duration::from_millis(1))?;
+        if runtime.list_tasks().is_empty() {
+            break;
+        }
+    }
+    Ok(())
+}
+
 fn run_to_end(file: &str, bytes: &[u8]) -> Outcome {
-    run(file, bytes, 100_000, 0)
+    const ENOUGH_FRAMES: usize = 100_000;
+    const NO_TIME_LIMIT: u64 = 0;
+    run(file, bytes, ENOUGH_FRAMES, NO_TIME_LIMIT)
 }
 
 /// Runs a program as it is, and checks that its assembly and its bytecode do the same, down to an error's column.
 pub fn run_three_ways(name: &str, text: &str) -> Outcome {
-    let (outcome, inputs) = (run_to_end(name, text.as_bytes()), [Input::text(name, text)]);
+    let outcome = run_to_end(name, text.as_bytes());
+    let inputs = [Input::text(name, text)];
     if let Ok(program) = compile(&inputs, None) {
         let stem = name.rsplit_once('.').unwrap().0;
         let assembly = compile_to_assembly(&inputs, None).unwrap();
@@ -62,10 +79,10 @@ pub fn run_three_ways(name: &str, text: &str) -> Outcome {
 fn check(name: &str, text: &str, outcome: Outcome) {
     let output: Vec<_> = text.lines().filter_map(|line| Some(line.split_once(" => ")?.1)).collect();
     assert_eq!(outcome.output, output, "{name}: {:?}", outcome.error);
-    match (
-        text.lines().zip(1..).find_map(|(text, line)| Some((line, text.split_once(" !! ")?.1))),
-        outcome.error,
-    ) {
+
+    let expected_error =
+        text.lines().zip(1..).find_map(|(text, line)| Some((line, text.split_once(" !! ")?.1)));
+    match (expected_error, outcome.error) {
         (None, None) => {}
         (Some((line, part)), Some(error)) => {
             assert_eq!((error.file.as_str(), error.line), (name, line), "{error}");
@@ -75,14 +92,20 @@ fn check(name: &str, text: &str, outcome: Outcome) {
     }
 }
 
+fn check_folder(folder: &str) {
+    for (name, text) in scripts(folder) {
+        check(&name, &text, run_three_ways(&name, &text));
+    }
+}
+
 #[test]
 fn conformance() {
-    scripts("conformance").iter().for_each(|(name, text)| check(name, text, run_three_ways(name, text)));
+    check_folder("conformance");
 }
 
 #[test]
 fn programs() {
-    scripts("programs").iter().for_each(|(name, text)| check(name, text, run_three_ways(name, text)));
+    check_folder("programs");
 }
 
 #[test]

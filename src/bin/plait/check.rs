@@ -1,4 +1,4 @@
-//! `plait check`.
+//! `plait check`: reports the compile errors in scripts of any language, and runs nothing.
 
 use crate::{read_declarations, world};
 use plait::runtime::{Error, Result, Runtime};
@@ -18,17 +18,26 @@ pub struct Arguments {
 }
 
 pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
-    world::declare_or(rt, arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?)?;
+    let api = arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?;
+    world::declare_or(rt, api)?;
     rt.configure(|options| options.csharp_namespace = arguments.namespace.clone().unwrap_or_default());
-    #[cfg_attr(not(feature = "snake"), allow(unused_mut))]
-    let mut paths: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();
-    // Snake files that need each other are good if they link.
+
+    let paths: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();
     #[cfg(feature = "snake")]
-    if let Some(linked) =
-        crate::snake::Linked::among(rt, &paths, false).filter(|linked| linked.check(rt).is_ok())
+    let paths = without_linked_snake_files(rt, paths);
+
+    let (files, unreadable) = rt.read_all(&paths, false);
+    let compile_errors = rt.check(&files);
+    Error::collect(unreadable.into_iter().chain(compile_errors))
+}
+
+/// Snake files that need each other are good if they link, and are then not checked one by one.
+#[cfg(feature = "snake")]
+fn without_linked_snake_files<'a>(rt: &Runtime, mut paths: Vec<&'a Path>) -> Vec<&'a Path> {
+    if let Some(linked) = crate::snake::Linked::among(rt, &paths, false)
+        && linked.check(rt).is_ok()
     {
         paths.retain(|path| !linked.contains(path));
     }
-    let (files, unreadable) = rt.read_all(&paths, false);
-    Error::collect(unreadable.into_iter().chain(rt.check(&files)))
+    paths
 }

@@ -1,4 +1,4 @@
-//! `plait compile`.
+//! `plait compile`: builds Snake files into bytecode or assembly, or C# files into a library.
 
 use crate::run::Host;
 use crate::{read_declarations, write_to_stdout};
@@ -38,7 +38,8 @@ pub fn compile(rt: &Runtime, arguments: &Arguments) -> Result<()> {
 #[cfg(feature = "snake")]
 fn compile_snake(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Result<()> {
     let bytes = crate::snake::compile(rt, &arguments.files, api.as_ref(), arguments.assembly)?;
-    write(&arguments.output(if arguments.assembly { "sasm" } else { "sbc" })?, &bytes)
+    let extension = if arguments.assembly { "sasm" } else { "sbc" };
+    write(&arguments.output(extension)?, &bytes)
 }
 
 #[cfg(feature = "csharp")]
@@ -46,27 +47,32 @@ fn compile_csharp(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Resu
     if arguments.assembly {
         return Err(Error::argument("-A is for Snake, and these files are C#"));
     }
+
     crate::world::declare_or(rt, api)?;
     rt.configure(|options| {
         options.csharp_namespace = arguments.namespace.clone().unwrap_or_default();
         options.csharp_runtime = arguments.runtime.map(Into::into);
     });
+
     let is_other = |file: &&PathBuf| rt.language_of(file).is_some_and(|(id, _)| id != LanguageId::CSharp);
     if let Some(other) = arguments.files.iter().find(is_other) {
         return Err(Error::argument(format!("'{}' is not a C# file: .cs or .dll", other.display())));
     }
-    let (files, unreadable) =
-        rt.read_all(&Vec::from_iter(arguments.files.iter().map(PathBuf::as_path)), false);
+
+    let paths: Vec<&Path> = arguments.files.iter().map(PathBuf::as_path).collect();
+    let (files, unreadable) = rt.read_all(&paths, false);
     Error::collect(unreadable)?;
 
     let output = arguments.output("dll")?;
     // A folder may hold other languages' scripts, and the last build's output.
     let mut sources: Vec<_> = files.into_iter().map(|file| rt.source(file)).collect();
-    sources.retain(|file| file.language == LanguageId::CSharp && !is_same(file.path.as_ref(), &output));
+    sources.retain(|file| file.language == LanguageId::CSharp && !is_same_file(file.path.as_ref(), &output));
+
     let name = output.file_stem().unwrap_or_default().to_string_lossy();
     let (code, symbols) = plait::csharp::compile_library(rt, &sources, &name)?;
-    // Symbols first, so that a game which watches the assembly finds the ones that go with it.
-    if output.as_os_str() != "-" && !symbols.is_empty() {
+
+    // The symbols are written first, so that a game which watches the assembly finds the ones that go with it.
+    if !is_standard_output(&output) && !symbols.is_empty() {
         write_file(&output.with_extension("pdb"), &symbols)?;
     }
     write(&output, &code)
@@ -78,6 +84,7 @@ use left_out as compile_snake;
 #[cfg(not(feature = "csharp"))]
 use left_out as compile_csharp;
 
+/// Stands in for the compiler of a language that this build lacks.
 #[cfg_attr(all(feature = "snake", feature = "csharp"), expect(dead_code))]
 fn left_out(_: &Runtime, arguments: &Arguments, _: Option<Api>) -> Result<()> {
     let file = arguments.files[0].display();
@@ -85,9 +92,10 @@ fn left_out(_: &Runtime, arguments: &Arguments, _: Option<Api>) -> Result<()> {
 }
 
 impl Arguments {
+    /// Where to write. `extension` is for the default, which is named after the first file.
     fn output(&self, extension: &str) -> Result<PathBuf> {
         let output = self.output.clone().unwrap_or_else(|| self.files[0].with_extension(extension));
-        if self.files.iter().any(|input| is_same(input, &output)) {
+        if self.files.iter().any(|input| is_same_file(input, &output)) {
             return Err(Error::argument(format!(
                 "'{}' is an input, and would be overwritten; name another with -o",
                 output.display()
@@ -97,10 +105,14 @@ impl Arguments {
     }
 }
 
-fn is_same(one: &Path, other: &Path) -> bool {
+fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
+fn is_standard_output(output: &Path) -> bool {
+    output.as_os_str() == "-"
+}
+
 fn write(output: &Path, bytes: &[u8]) -> Result<()> {
-    if output.as_os_str() == "-" { write_to_stdout(bytes) } else { write_file(output, bytes) }
+    if is_standard_output(output) { write_to_stdout(bytes) } else { write_file(output, bytes) }
 }

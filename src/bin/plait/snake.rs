@@ -1,8 +1,9 @@
-//! Snake's part of `plait compile`, `plait disasm`, and the linking of Snake files for `plait run`.
+//! Snake's part of `plait compile`, `plait disasm`, and the linking of Snake files for `plait run` and `plait check`.
 
 use crate::write_to_stdout;
-use plait::runtime::{self, Error, LanguageId, Result, Runtime, Source, SourceId};
-use plait::snake::driver::{self, Api, Input};
+use plait::runtime::{Api, Error, LanguageId, Result, Runtime, Source, SourceId};
+use plait::snake::bytecode::Program;
+use plait::snake::driver::{self, EngineNames, Input};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,23 +13,24 @@ pub struct DisasmArguments {
     file: PathBuf,
 }
 
-pub fn compile(
-    rt: &Runtime,
-    files: &[PathBuf],
-    api: Option<&runtime::Api>,
-    to_assembly: bool,
-) -> Result<Vec<u8>> {
-    let (api, sources) = (api.map(Api::from), read(rt, files)?);
-    Ok(if to_assembly {
-        driver::compile_to_assembly(&inputs(&sources), api.as_ref())?.into_bytes()
-    } else {
-        driver::encode(&driver::compile(&inputs(&sources), api.as_ref())?)
-    })
+/// The bytes of the `.sbc` file, or of the assembly, that the files make together.
+pub fn compile(rt: &Runtime, files: &[PathBuf], api: Option<&Api>, to_assembly: bool) -> Result<Vec<u8>> {
+    let engine = api.map(EngineNames::from);
+    let sources = read(rt, files)?;
+    let inputs = inputs(&sources);
+
+    if to_assembly {
+        let assembly = driver::compile_to_assembly(&inputs, engine.as_ref())?;
+        return Ok(assembly.into_bytes());
+    }
+    let program = driver::compile(&inputs, engine.as_ref())?;
+    Ok(driver::encode(&program))
 }
 
 pub fn disassemble(rt: &Runtime, arguments: &DisasmArguments) -> Result<()> {
     let path = arguments.file.to_string_lossy();
-    let program = driver::compile(&[Input::bytecode(&path, &rt.read_file(&path)?)], None)?;
+    let bytes = rt.read_file(&path)?;
+    let program = driver::compile(&[Input::bytecode(&path, &bytes)], None)?;
     write_to_stdout(driver::disassemble(&program).as_bytes())
 }
 
@@ -36,64 +38,96 @@ fn is_snake(rt: &Runtime, path: &Path) -> bool {
     rt.language_of(path).is_some_and(|(language, _)| language == LanguageId::Snake) && !path.is_dir()
 }
 
+/// Reads every file, or reports every one that cannot be read.
 fn read(rt: &Runtime, files: &[PathBuf]) -> Result<Vec<Arc<Source>>> {
-    let read = |file: &PathBuf| match is_snake(rt, file) {
-        true => rt.read_untracked(file).map(Arc::new),
-        false => Err(Error::argument(format!(
-            "'{}' is not a Snake file: .snk, .sasm, .xss, .xasm or .sbc",
-            file.display()
-        ))),
-    };
-    let read: Vec<_> = files.iter().map(read).collect();
-    Error::collect(read.iter().filter_map(|source| source.clone().err()))?;
-    read.into_iter().collect()
+    let mut sources = Vec::new();
+    let mut errors = Vec::new();
+    for file in files {
+        match read_one(rt, file) {
+            Ok(source) => sources.push(Arc::new(source)),
+            Err(error) => errors.push(error),
+        }
+    }
+
+    Error::collect(errors)?;
+    Ok(sources)
+}
+
+fn read_one(rt: &Runtime, file: &Path) -> Result<Source> {
+    if !is_snake(rt, file) {
+        let message = format!("'{}' is not a Snake file: .snk, .sasm, .xss, .xasm or .sbc", file.display());
+        return Err(Error::argument(message));
+    }
+    rt.read_untracked(file)
 }
 
 fn inputs(sources: &[Arc<Source>]) -> Vec<Input<'_>> {
-    sources.iter().map(|source| Input::from(&**source)).collect()
+    sources.iter().map(|source| Input::from(source.as_ref())).collect()
+}
+
+/// Links the sources, against what the runtime has had declared.
+fn link(rt: &Runtime, sources: &[Arc<Source>]) -> Result<Program> {
+    let engine = EngineNames::from(&*rt.api());
+    Ok(driver::compile(&inputs(sources), Some(&engine))?)
+}
+
+fn each_compiles_alone(rt: &Runtime, files: &[PathBuf]) -> bool {
+    let Ok(sources) = read(rt, files) else { return false };
+    let engine = EngineNames::from(&*rt.api());
+    inputs(&sources).into_iter().all(|input| driver::compile(&[input], Some(&engine)).is_ok())
 }
 
 /// Snake files that were named together, and so are one script.
 pub struct Linked {
     files: Vec<PathBuf>,
+    /// Whether the script is a program to run, and not one for entities.
     is_entry: bool,
-    last: Option<Result<Vec<Arc<Source>>>>,
+    /// What reading the files gave when they were last loaded.
+    last_read: Option<Result<Vec<Arc<Source>>>>,
 }
 
 impl Linked {
-    /// `None` for fewer than two Snake files, and for scripts of entities that each stand alone.
+    /// Gives `None` for fewer than two Snake files, and for scripts of entities that each stand alone.
     pub fn among(rt: &Runtime, paths: &[&Path], is_entry: bool) -> Option<Self> {
         let files: Vec<_> =
             paths.iter().filter(|path| is_snake(rt, path)).map(|path| path.to_path_buf()).collect();
-        let linked = Some(Self { files, is_entry, last: None }).filter(|linked| linked.files.len() > 1)?;
-        let api = Api::from(&*rt.api());
-        let stand_alone = |sources: Vec<_>| {
-            inputs(&sources).iter().all(|input| driver::compile(&[*input], Some(&api)).is_ok())
-        };
-        (is_entry || !read(rt, &linked.files).is_ok_and(stand_alone)).then_some(linked)
+        if files.len() < 2 {
+            return None;
+        }
+        if !is_entry && each_compiles_alone(rt, &files) {
+            return None;
+        }
+        Some(Self { files, is_entry, last_read: None })
     }
 
     pub fn contains(&self, path: &Path) -> bool {
         self.files.iter().any(|file| file == path)
     }
 
-    /// Every compile error of the files as one script.
+    /// Gives every compile error of the files as one script.
     pub fn check(&self, rt: &Runtime) -> Result<()> {
-        Ok(driver::compile(&inputs(&read(rt, &self.files)?), Some(&Api::from(&*rt.api()))).map(drop)?)
+        let sources = read(rt, &self.files)?;
+        link(rt, &sources)?;
+        Ok(())
     }
 
+    /// Links and loads the files, unless they read as they did last time. So each error is given once.
     pub fn load_if_changed(&mut self, rt: &Runtime) -> Result<Option<SourceId>> {
         let sources = read(rt, &self.files);
-        let unchanged = match (&self.last, &sources) {
+        let is_unchanged = match (&self.last_read, &sources) {
             (Some(Ok(old)), Ok(new)) => old.iter().zip(new).all(|(old, new)| old.content == new.content),
             (Some(Err(old)), Err(new)) => old == new,
             _ => false,
         };
-        if unchanged {
+        if is_unchanged {
             return Ok(None);
         }
-        let sources = self.last.insert(sources).clone()?;
-        let bytes = driver::encode(&driver::compile(&inputs(&sources), Some(&Api::from(&*rt.api())))?);
-        rt.serve(|| rt.load_source(&format!("{}.sbc", sources[0].name), &bytes, self.is_entry)).map(Some)
+        self.last_read = Some(sources.clone());
+
+        let sources = sources?;
+        let bytes = driver::encode(&link(rt, &sources)?);
+        let name = format!("{}.sbc", sources[0].name);
+        let loaded = rt.serve(|| rt.load_source(&name, &bytes, self.is_entry))?;
+        Ok(Some(loaded))
     }
 }

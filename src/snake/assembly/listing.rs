@@ -1,72 +1,102 @@
 //! An assembly file as it is written, before any name is resolved.
 
 use crate::snake::bytecode::{Annotations, Constant, Literal, Opcode, Position};
+use crate::snake::linker::ScriptSetting;
+use crate::snake::syntax::Span;
 use crate::snake::syntax::ast::Name;
 
 #[derive(Debug, Default)]
 pub(super) struct Listing<'a> {
-    pub stack_sizes: Vec<(u32, Position)>,
-    pub priorities: Vec<(u32, Position)>,
+    pub settings: Vec<ListedSetting>,
     pub host_functions: Vec<&'a str>,
     pub host_constants: Vec<&'a str>,
-    pub variables: Vec<Variable<'a>>,
-    pub routines: Vec<Routine<'a>>,
+    pub variables: Vec<ListedVariable<'a>>,
+    pub functions: Vec<ListedFunction<'a>>,
 }
 
-/// Where a run-time error says that something is: here, or the source that a `File` directive names.
+/// `SetStackSize` or `SetPriority`.
+#[derive(Debug)]
+pub(super) struct ListedSetting {
+    pub setting: ScriptSetting,
+    pub value: u32,
+    /// The directive's first word.
+    pub span: Span,
+}
+
+/// Where a run-time error says that something is: in the assembly, or in the source that a `File` directive names.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Origin<'a> {
+pub(super) struct ReportedPlace<'a> {
     pub file: &'a str,
     pub position: Position,
 }
 
+/// A top-level `Var` or `Const`.
 #[derive(Debug)]
-pub(super) struct Variable<'a> {
+pub(super) struct ListedVariable<'a> {
     pub name: Name<'a>,
-    pub constant: bool,
+    pub is_constant: bool,
     pub literal: Literal,
-    /// The function in `= Call name`.
-    pub initialiser: Option<Name<'a>>,
+    /// The function in `= Call name`, which then gives the default instead of `literal`.
+    pub initializer: Option<Name<'a>>,
     pub annotations: Annotations,
-    pub origin: Origin<'a>,
+    pub place: ReportedPlace<'a>,
 }
 
 #[derive(Debug)]
-pub(super) struct Routine<'a> {
+pub(super) struct ListedFunction<'a> {
     pub name: Name<'a>,
-    pub origin: Origin<'a>,
+    pub place: ReportedPlace<'a>,
     /// As declared: the last value pushed comes first.
     pub parameters: Vec<Name<'a>>,
-    /// With the length of each that is an array.
-    pub locals: Vec<(Name<'a>, Option<u32>)>,
-    pub body: Vec<Line<'a>>,
+    pub locals: Vec<ListedLocal<'a>>,
+    pub body: Vec<BodyLine<'a>>,
+    /// The position of the `Ret` that is added if the code runs off its end.
     pub end: Position,
 }
 
-#[derive(Debug)]
-pub(super) enum Line<'a> {
-    Label(Name<'a>),
-    Instruction { opcode: Opcode, arguments: Vec<Argument<'a>>, position: Position, origin: Position },
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ListedLocal<'a> {
+    pub name: Name<'a>,
+    /// The length in `Var name[10]`.
+    pub array_length: Option<u32>,
 }
 
 #[derive(Debug)]
-pub(super) struct Argument<'a> {
-    pub form: Form<'a>,
+pub(super) enum BodyLine<'a> {
+    Label(Name<'a>),
+    Instruction(ListedInstruction<'a>),
+}
+
+#[derive(Debug)]
+pub(super) struct ListedInstruction<'a> {
+    pub opcode: Opcode,
+    pub operands: Vec<ListedOperand<'a>>,
+    /// What an error in assembling it points at.
+    pub span: Span,
+    /// What an error in running it points at.
     pub position: Position,
 }
 
 #[derive(Debug)]
-pub(super) enum Form<'a> {
+pub(super) struct ListedOperand<'a> {
+    pub form: OperandForm<'a>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(super) enum OperandForm<'a> {
     Term(Term<'a>),
+    /// `base[index]`
     Element(Name<'a>, Term<'a>),
     /// `{x, y}`
     Keys(Vec<Constant>),
 }
 
+/// An operand with no brackets.
 #[derive(Debug)]
 pub(super) enum Term<'a> {
     Constant(Constant),
     SelfEntity,
-    /// Perhaps with dots.
+    /// It may have dots: only resolving it tells the member `guard.hp` from the engine's `Key.Space`.
     Name(Name<'a>),
 }

@@ -1,24 +1,11 @@
-//! Assembly: named variables, functions and labels, on their way to and from a [`Program`].
-//!
-//! The compiler and the assembler both put instructions into a [`Code`] and both resolve names through one
-//! [`Linker`], so a program and its printed assembly give the same bytes.
-//!
-//! [`Program`]: super::bytecode::Program
+//! Assembly, the text form of bytecode: the assembler, and the printer that disassembles a program.
 
-mod api;
 mod assembler;
-mod code;
-mod linker;
+mod function;
 mod listing;
-mod name_table;
+mod literals;
 mod parser;
 mod printer;
-mod renumber;
-mod routine;
 
-pub use api::{Api, Signature};
-pub use assembler::Assembler;
-pub use code::{Code, Label};
-pub use linker::{Linker, Symbol};
-pub use name_table::key_of;
-pub use printer::{disassemble, print_with_sources};
+pub use assembler::AssemblyInput;
+pub use printer::{disassemble, disassemble_with_spans, print_with_sources};

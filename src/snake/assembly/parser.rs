@@ -1,295 +1,351 @@
 //! Parses assembly, a line at a time.
 
-use bumpalo::Bump;
-use foldhash::HashSet;
+use std::ops::RangeInclusive;
 
-use super::listing::{Argument, Form, Line, Listing, Origin, Routine, Term, Variable};
-use crate::snake::bytecode::limits::{MAX_LITERAL_DEPTH, MAX_PRIORITY, MAX_STACK_SIZE};
-use crate::snake::bytecode::{Constant, Literal, Opcode, Position};
+use bumpalo::Bump;
+
+use super::listing::{
+    BodyLine, ListedFunction, ListedInstruction, ListedLocal, ListedOperand, ListedSetting, ListedVariable,
+    Listing, OperandForm, ReportedPlace, Term,
+};
+use super::literals;
+use crate::snake::bytecode::limits::{MAX_PRIORITY, MAX_STACK_SIZE};
+use crate::snake::bytecode::{Annotations, Literal, Opcode, Position};
+use crate::snake::linker::{ScriptSetting, position_of};
+use crate::snake::names::did_you_mean;
 use crate::snake::syntax::ast::Name;
-use crate::snake::syntax::{Cursor, Diagnostics, Dialect, Keyword, Kind, Parsed, did_you_mean};
+use crate::snake::syntax::{Diagnostics, Dialect, Keyword, Parsed, Reported, Span, TokenCursor, TokenKind};
 
 const DIRECTIVES: [&str; 7] = ["Func", "Var", "Const", "Host", "File", "SetStackSize", "SetPriority"];
-const PRIORITIES: [(&str, u32); 3] = [("Low", 20), ("Med", 40), ("High", 80)];
+const NAMED_PRIORITIES: [(&str, u32); 3] = [("Low", 20), ("Med", 40), ("High", 80)];
+const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
 
 /// Parses what it can of a file. Gives `None` if it had to stop early.
 pub(super) fn parse<'a>(
-    (file, text): (&'a str, &'a str),
+    file: &'a str,
+    text: &'a str,
     ignore_case: bool,
     arena: &'a Bump,
     errors: &mut Diagnostics,
 ) -> Option<Listing<'a>> {
-    let cursor = Cursor::new(text, Dialect { assembly: true, ignore_case }, arena, errors);
-    let mut parser = Parser { cursor, listing: Listing::default(), file, source_position: None };
-    while !parser.cursor.at(Kind::End) {
-        parser.line(Parser::directive);
+    let tokens = TokenCursor::new(text, Dialect { assembly: true, ignore_case }, arena, errors);
+    let mut parser = AssemblyParser { tokens, listing: Listing::default(), file, source_position: None };
+    while !parser.tokens.at(TokenKind::End) {
+        parser.line(AssemblyParser::directive);
     }
-    (!parser.cursor.is_abandoned()).then_some(parser.listing)
+    if parser.tokens.is_abandoned() { None } else { Some(parser.listing) }
 }
 
-struct Parser<'a, 'e> {
-    cursor: Cursor<'a, 'e>,
+struct AssemblyParser<'a, 'e> {
+    tokens: TokenCursor<'a, 'e>,
     listing: Listing<'a>,
+    /// The assembly file's own name, or the one in the last `File` directive.
     file: &'a str,
     /// After a `File` directive, the last `@line:column+length`.
     source_position: Option<Position>,
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> AssemblyParser<'a, '_> {
     fn at_line_end(&self) -> bool {
-        matches!(self.cursor.token.kind, Kind::Newline | Kind::End)
+        matches!(self.tokens.token.kind, TokenKind::Newline | TokenKind::End)
     }
 
     /// Parses one line unless it is blank, and skips what is left of it after an error.
     fn line(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<()>) {
-        if !self.at_line_end() && parse(self).is_ok() && !self.at_line_end() {
-            self.cursor.expected("the end of the line");
+        if !self.at_line_end() {
+            let parsed = parse(self);
+            if parsed.is_ok() && !self.at_line_end() {
+                self.tokens.expected("the end of the line");
+            }
         }
+
         while !self.at_line_end() {
-            self.cursor.advance();
+            self.tokens.advance();
         }
-        self.cursor.eat(Kind::Newline);
+        self.tokens.eat(TokenKind::Newline);
     }
 
+    /// Takes the next token if it is this word, in any case, and says whether it was.
     fn eat_word(&mut self, word: &str) -> bool {
-        self.cursor.at_word(word) && self.cursor.eat(Kind::Name)
+        let found = self.tokens.at_word(word);
+        if found {
+            self.tokens.advance();
+        }
+        found
     }
 
     fn directive(&mut self) -> Parsed<()> {
-        let first = self.cursor.token;
-        if first.kind != Kind::Name {
-            return Err(self.cursor.expected("a directive or a function"));
+        let first = self.tokens.token;
+        if first.kind != TokenKind::Name {
+            return Err(self.tokens.expected("a directive or a function"));
         }
-        if self.cursor.peek(1).kind == Kind::OpenParen || self.eat_word("Func") {
-            self.routine()?;
+        // `name()` starts a function too.
+        if self.tokens.peek(1).kind == TokenKind::OpenParen {
+            return self.function();
+        }
+
+        if self.eat_word("Func") {
+            self.function()
         } else if self.eat_word("Var") {
-            self.variable(false)?;
+            self.variable(false)
         } else if self.eat_word("Const") {
-            self.variable(true)?;
+            self.variable(true)
         } else if self.eat_word("SetStackSize") {
-            let size = self.whole_number("the stack size", 1, MAX_STACK_SIZE)?;
-            self.listing.stack_sizes.push((size, first.position));
+            let value = self.whole_number("the stack size", 1..=MAX_STACK_SIZE)?;
+            self.listing.settings.push(ListedSetting {
+                setting: ScriptSetting::StackSize,
+                value,
+                span: first.span,
+            });
+            Ok(())
         } else if self.eat_word("SetPriority") {
-            let priority = match PRIORITIES.into_iter().find(|(word, _)| self.eat_word(word)) {
-                Some((_, priority)) => priority,
-                None => {
-                    self.whole_number("a priority that is not `Low`, `Med` or `High`", 1, MAX_PRIORITY)?
-                }
-            };
-            self.listing.priorities.push((priority, first.position));
+            let value = self.priority()?;
+            self.listing.settings.push(ListedSetting {
+                setting: ScriptSetting::Priority,
+                value,
+                span: first.span,
+            });
+            Ok(())
         } else if self.eat_word("File") {
-            self.file = self.cursor.string()?;
+            self.file = self.tokens.string()?;
             self.source_position = Some(Position { line: 1, column: 1, length: 1 });
+            Ok(())
         } else if self.eat_word("Host") {
-            let name = self.cursor.dotted_name("a name that the engine declares")?.text;
-            let is_function = self.empty_parentheses()?;
-            if is_function { &mut self.listing.host_functions } else { &mut self.listing.host_constants }
-                .push(name);
-        } else if opcode_named(first.text).is_some() || self.cursor.at_word("Param") {
-            return Err(self
-                .cursor
-                .error(first.position, format!("`{}` must be inside a function", first.text)));
+            self.host()
         } else {
-            let hint = did_you_mean(first.text, DIRECTIVES);
-            return Err(self
-                .cursor
-                .error(first.position, format!("unknown directive `{}`{hint}", first.text)));
+            Err(self.unknown_directive())
+        }
+    }
+
+    fn unknown_directive(&mut self) -> Reported {
+        let word = self.tokens.token;
+        let message = if Opcode::named(word.text).is_some() || self.tokens.at_word("Param") {
+            format!("`{}` must be inside a function", word.text)
+        } else {
+            format!("unknown directive `{}`{}", word.text, did_you_mean(word.text, DIRECTIVES))
+        };
+        self.tokens.error(word.span, message)
+    }
+
+    fn priority(&mut self) -> Parsed<u32> {
+        for (word, priority) in NAMED_PRIORITIES {
+            if self.eat_word(word) {
+                return Ok(priority);
+            }
+        }
+        self.whole_number("a priority that is not `Low`, `Med` or `High`", 1..=MAX_PRIORITY)
+    }
+
+    fn host(&mut self) -> Parsed<()> {
+        let name = self.tokens.dotted_name("a name that the engine declares")?;
+        let is_function = self.empty_parentheses()?;
+        if is_function {
+            self.listing.host_functions.push(name.text);
+        } else {
+            self.listing.host_constants.push(name.text);
         }
         Ok(())
     }
 
+    /// Takes a `()` if there is one, and says whether there was.
     fn empty_parentheses(&mut self) -> Parsed<bool> {
-        if !self.cursor.eat(Kind::OpenParen) {
+        if !self.tokens.eat(TokenKind::OpenParen) {
             return Ok(false);
         }
-        self.cursor.expect(Kind::CloseParen, "`)` (parameters are declared with `Param`)").map(|_| true)
+        self.tokens.expect(TokenKind::CloseParen, "`)` (parameters are declared with `Param`)")?;
+        Ok(true)
     }
 
-    fn whole_number(&mut self, what: &str, least: u32, most: u32) -> Parsed<u32> {
-        match self.cursor.token.kind {
-            Kind::Int(number) if (i64::from(least)..=i64::from(most)).contains(&number) => {
-                self.cursor.advance();
-                Ok(number as u32)
-            }
-            _ => {
-                let message = format!("{what} must be a whole number from {least} to {most}");
-                Err(self.cursor.error(self.cursor.token.position, message))
-            }
+    fn whole_number(&mut self, what: &str, allowed: RangeInclusive<u32>) -> Parsed<u32> {
+        if let TokenKind::Int(number) = self.tokens.token.kind
+            && let Ok(number) = u32::try_from(number)
+            && allowed.contains(&number)
+        {
+            self.tokens.advance();
+            return Ok(number);
         }
+
+        let message = format!("{what} must be a whole number from {} to {}", allowed.start(), allowed.end());
+        Err(self.tokens.error(self.tokens.token.span, message))
     }
 
-    /// Takes any `@line:column+length`, and gives the origin of the thing written at `here`.
-    fn origin(&mut self, here: Position) -> Parsed<Origin<'a>> {
-        if self.cursor.eat(Kind::At) {
-            if self.source_position.is_none() {
-                return Err(self
-                    .cursor
-                    .error(self.cursor.previous.position, "a position needs a `File` before it"));
-            }
-            let mut position =
-                Position { line: self.whole_number("a line", 0, u32::MAX)?, column: 1, length: 1 };
-            if self.cursor.eat(Kind::Colon) {
-                position.column = self.whole_number("a column", 0, u32::MAX)?;
-            }
-            if self.cursor.eat(Kind::PLUS) {
-                position.length = self.whole_number("a length", 0, u32::MAX)?;
-            }
-            self.source_position = Some(position);
+    /// Takes any `@line:column+length`, and gives the place that run-time errors report for what is written at `span`.
+    fn reported_place(&mut self, span: Span) -> Parsed<ReportedPlace<'a>> {
+        if self.tokens.at(TokenKind::At) {
+            self.source_position = Some(self.written_position()?);
         }
-        Ok(Origin { file: self.file, position: self.source_position.unwrap_or(here) })
+        Ok(ReportedPlace { file: self.file, position: self.reported_position(span) })
     }
 
+    fn reported_position(&self, span: Span) -> Position {
+        self.source_position.unwrap_or_else(|| position_of(span, self.tokens.lines()))
+    }
+
+    /// `@line`, and perhaps `:column` and `+length`.
+    fn written_position(&mut self) -> Parsed<Position> {
+        let at_sign = self.tokens.advance();
+        if self.source_position.is_none() {
+            return Err(self.tokens.error(at_sign.span, "a position needs a `File` before it"));
+        }
+
+        let line = self.whole_number("a line", ANY_NUMBER)?;
+        let mut position = Position { line, column: 1, length: 1 };
+        if self.tokens.eat(TokenKind::Colon) {
+            position.column = self.whole_number("a column", ANY_NUMBER)?;
+        }
+        if self.tokens.eat(TokenKind::PLUS) {
+            position.length = self.whole_number("a length", ANY_NUMBER)?;
+        }
+        Ok(position)
+    }
+
+    /// The `[10]` after a variable's name, if there is one.
     fn array_length(&mut self) -> Parsed<Option<u32>> {
-        if !self.cursor.eat(Kind::OpenBracket) {
+        if !self.tokens.eat(TokenKind::OpenBracket) {
             return Ok(None);
         }
-        let length = self.whole_number("an array's length", 0, u32::MAX)?;
-        self.cursor.expect(Kind::CloseBracket, "`]`").map(|_| Some(length))
+        let length = self.whole_number("an array's length", ANY_NUMBER)?;
+        self.tokens.expect(TokenKind::CloseBracket, "`]`")?;
+        Ok(Some(length))
     }
 
-    fn variable(&mut self, constant: bool) -> Parsed<()> {
-        let name = self.cursor.name("a name to declare")?;
-        let (mut literal, mut initialiser) = (self.array_length()?.map(Literal::Zeros), None);
-        if literal.is_none() && self.cursor.eat(Kind::Assign(None)) {
+    fn variable(&mut self, is_constant: bool) -> Parsed<()> {
+        let name = self.tokens.name("a name to declare")?;
+
+        let mut literal = None;
+        let mut initializer = None;
+        if let Some(length) = self.array_length()? {
+            literal = Some(Literal::Zeros(length));
+        } else if self.tokens.eat(TokenKind::Assign(None)) {
             if self.eat_word("Call") {
-                initialiser = Some(self.cursor.name("a function's name")?);
+                initializer = Some(self.tokens.name("a function's name")?);
             } else {
-                literal = Some(self::literal(&mut self.cursor, 1)?);
+                literal = Some(literals::literal(&mut self.tokens, 1)?);
             }
         }
-        let annotations = self.cursor.annotations()?;
-        let unset = if annotations.entity { Constant::Null } else { Constant::Int(0) };
-        let (literal, origin) = (literal.unwrap_or(Literal::Constant(unset)), self.origin(name.position)?);
-        self.listing.variables.push(Variable { name, constant, literal, initialiser, annotations, origin });
+
+        let annotations = Annotations::from(self.tokens.annotations()?);
+        let literal = literal.unwrap_or_else(|| annotations.implicit_default());
+        let place = self.reported_place(name.span)?;
+        self.listing.variables.push(ListedVariable {
+            name,
+            is_constant,
+            literal,
+            initializer,
+            annotations,
+            place,
+        });
         Ok(())
     }
 
-    fn routine(&mut self) -> Parsed<()> {
-        let name = self.cursor.name("the function's name")?;
+    fn function(&mut self) -> Parsed<()> {
+        let name = self.tokens.name("the function's name")?;
         self.empty_parentheses()?;
-        let origin = self.origin(name.position)?;
-        while self.cursor.eat(Kind::Newline) {}
-        let open = self.cursor.expect(Kind::OpenBrace, "`{`")?.position;
-        let mut routine =
-            Routine { name, origin, parameters: vec![], locals: vec![], body: vec![], end: open };
-        while !self.cursor.at(Kind::CloseBrace) && !self.at_next_routine() {
-            self.line(|parser| parser.statement(&mut routine));
+        let place = self.reported_place(name.span)?;
+        while self.tokens.at(TokenKind::Newline) {
+            self.tokens.advance();
         }
-        routine.end = self.source_position.unwrap_or(self.cursor.token.position);
-        self.listing.routines.push(routine);
-        if !self.cursor.eat(Kind::CloseBrace) {
-            self.cursor.error(open, "this `{` is never closed");
-            return Err(self.cursor.abandon());
+        let open = self.tokens.expect(TokenKind::OpenBrace, "`{`")?;
+
+        let mut function = ListedFunction {
+            name,
+            place,
+            parameters: Vec::new(),
+            locals: Vec::new(),
+            body: Vec::new(),
+            end: place.position,
+        };
+        while !self.at_function_end() {
+            self.line(|parser| parser.body_line(&mut function));
+        }
+        function.end = self.reported_position(self.tokens.token.span);
+        self.listing.functions.push(function);
+
+        if !self.tokens.eat(TokenKind::CloseBrace) {
+            self.tokens.error(open.span, "this `{` is never closed");
+            return Err(self.tokens.abandon());
         }
         Ok(())
     }
 
-    fn at_next_routine(&mut self) -> bool {
-        self.cursor.at(Kind::End) || (self.cursor.at_word("Func") && self.cursor.peek(1).kind == Kind::Name)
+    /// Whether the function's `}` is next, or something that shows that it is missing.
+    fn at_function_end(&mut self) -> bool {
+        matches!(self.tokens.token.kind, TokenKind::CloseBrace | TokenKind::End)
+            || (self.tokens.at_word("Func") && self.tokens.peek(1).kind == TokenKind::Name)
     }
 
-    fn statement(&mut self, routine: &mut Routine<'a>) -> Parsed<()> {
-        let mut word = self.cursor.name("an instruction or a label")?;
-        while self.cursor.eat(Kind::Colon) {
-            routine.body.push(Line::Label(word));
+    /// Any number of labels, and then perhaps a declaration or an instruction.
+    fn body_line(&mut self, function: &mut ListedFunction<'a>) -> Parsed<()> {
+        let mut word = self.tokens.name("an instruction or a label")?;
+        while self.tokens.eat(TokenKind::Colon) {
+            function.body.push(BodyLine::Label(word));
             if self.at_line_end() {
                 return Ok(());
             }
-            word = self.cursor.name("an instruction")?;
+            word = self.tokens.name("an instruction")?;
         }
+
         if word.text.eq_ignore_ascii_case("Param") {
-            routine.parameters.push(self.cursor.name("a name to declare")?);
+            let name = self.tokens.name("a name to declare")?;
+            function.parameters.push(name);
         } else if word.text.eq_ignore_ascii_case("Var") {
-            routine.locals.push((self.cursor.name("a name to declare")?, self.array_length()?));
+            let name = self.tokens.name("a name to declare")?;
+            let array_length = self.array_length()?;
+            function.locals.push(ListedLocal { name, array_length });
         } else {
-            routine.body.push(self.instruction(word)?);
+            let instruction = self.instruction(word)?;
+            function.body.push(BodyLine::Instruction(instruction));
         }
         Ok(())
     }
 
-    fn instruction(&mut self, mnemonic: Name<'a>) -> Parsed<Line<'a>> {
-        let Some(opcode) = opcode_named(mnemonic.text) else {
+    fn instruction(&mut self, mnemonic: Name<'a>) -> Parsed<ListedInstruction<'a>> {
+        let Some(opcode) = Opcode::named(mnemonic.text) else {
             let known = Opcode::ALL.iter().map(|opcode| opcode.mnemonic()).chain(["Param", "Var"]);
             let message =
                 format!("unknown instruction `{}`{}", mnemonic.text, did_you_mean(mnemonic.text, known));
-            return Err(self.cursor.error(mnemonic.position, message));
+            return Err(self.tokens.error(mnemonic.span, message));
         };
-        let mut arguments = Vec::new();
-        while !self.at_line_end() && !self.cursor.at(Kind::At) {
-            if !arguments.is_empty() {
-                self.cursor.expect(Kind::Comma, "`,` or the end of the line")?;
+
+        let mut operands = Vec::new();
+        while !self.at_line_end() && !self.tokens.at(TokenKind::At) {
+            if !operands.is_empty() {
+                self.tokens.expect(TokenKind::Comma, "`,` or the end of the line")?;
             }
-            let start = self.cursor.token.position;
-            arguments.push(Argument { form: self.form()?, position: self.cursor.since(start) });
+            let first = self.tokens.token.span;
+            let form = self.operand_form()?;
+            operands.push(ListedOperand { form, span: self.tokens.span_from(first) });
         }
-        let position = self.cursor.since(mnemonic.position);
-        Ok(Line::Instruction { opcode, arguments, position, origin: self.origin(position)?.position })
+
+        let span = self.tokens.span_from(mnemonic.span);
+        let place = self.reported_place(span)?;
+        Ok(ListedInstruction { opcode, operands, span, position: place.position })
     }
 
-    fn form(&mut self) -> Parsed<Form<'a>> {
-        if self.cursor.eat(Kind::OpenBrace) {
-            let mut seen = HashSet::default();
-            return self.cursor.list(Kind::CloseBrace, |cursor| new_key(cursor, &mut seen)).map(Form::Keys);
+    fn operand_form(&mut self) -> Parsed<OperandForm<'a>> {
+        if self.tokens.eat(TokenKind::OpenBrace) {
+            return literals::keys(&mut self.tokens).map(OperandForm::Keys);
         }
+
         match self.term()? {
-            Term::Name(base) if self.cursor.eat(Kind::OpenBracket) => {
+            Term::Name(base) if self.tokens.at(TokenKind::OpenBracket) => {
+                self.tokens.advance();
                 let index = self.term()?;
-                self.cursor.expect(Kind::CloseBracket, "`]`").map(|_| Form::Element(base, index))
+                self.tokens.expect(TokenKind::CloseBracket, "`]`")?;
+                Ok(OperandForm::Element(base, index))
             }
-            term => Ok(Form::Term(term)),
+            term => Ok(OperandForm::Term(term)),
         }
     }
 
     fn term(&mut self) -> Parsed<Term<'a>> {
-        if self.cursor.eat(Kind::Keyword(Keyword::SelfEntity)) {
+        if self.tokens.eat(TokenKind::Keyword(Keyword::SelfEntity)) {
             Ok(Term::SelfEntity)
-        } else if self.cursor.at(Kind::Name) {
-            self.cursor.dotted_name("an operand").map(Term::Name)
+        } else if self.tokens.at(TokenKind::Name) {
+            self.tokens.dotted_name("an operand").map(Term::Name)
         } else {
-            self.cursor.constant("an operand").map(Term::Constant)
+            let scalar = self.tokens.scalar("an operand")?;
+            Ok(Term::Constant(scalar.into()))
         }
-    }
-}
-
-fn opcode_named(word: &str) -> Option<Opcode> {
-    Opcode::ALL.iter().copied().find(|opcode| opcode.mnemonic().eq_ignore_ascii_case(word))
-}
-
-fn new_key(cursor: &mut Cursor, seen: &mut HashSet<Constant>) -> Parsed<Constant> {
-    let (position, key) = (cursor.token.position, cursor.key()?);
-    if seen.insert(key.clone()) {
-        Ok(key)
-    } else {
-        Err(cursor.error(position, format!("the key {key} is given twice")))
-    }
-}
-
-fn literal(cursor: &mut Cursor, depth: usize) -> Parsed<Literal> {
-    let first = cursor.token;
-    if depth > MAX_LITERAL_DEPTH {
-        let message = format!("this value is nested too deeply: the limit is {MAX_LITERAL_DEPTH} levels");
-        Err(cursor.error(first.position, message))
-    } else if cursor.eat(Kind::OpenBracket) {
-        cursor.list(Kind::CloseBracket, |cursor| literal(cursor, depth + 1)).map(Literal::Array)
-    } else if cursor.eat(Kind::OpenBrace) {
-        let mut seen = HashSet::default();
-        let entries = cursor.list(Kind::CloseBrace, |cursor| {
-            let key = new_key(cursor, &mut seen)?;
-            cursor.expect(Kind::Colon, "`:` after the key")?;
-            Ok((key, literal(cursor, depth + 1)?))
-        });
-        entries.map(Literal::Map)
-    } else if cursor.at(Kind::Name) && cursor.peek(1).kind == Kind::OpenParen {
-        cursor.advance();
-        cursor.advance();
-        let numbers = cursor.list(Kind::CloseParen, Cursor::number)?;
-        Literal::vector(first.text, &numbers).ok_or_else(|| {
-            cursor.error(
-                cursor.since(first.position),
-                "expected `vec2`, `vec3`, `vec4` or `quat` with a float for each part",
-            )
-        })
-    } else {
-        cursor.constant("a value").map(Literal::Constant)
     }
 }

@@ -1,19 +1,22 @@
 //! Prints a program as assembly that is meant to be read, and that assembles to the same program.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 
+use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
-use crate::snake::bytecode::names::is_name;
 use crate::snake::bytecode::{
-    Atom, Builtin, Constant, Function, Global, Import, Initial, Literal, Operand, Position, Program,
+    Atom, Constant, Function, Global, Import, Initial, Literal, Operand, Position, Program,
 };
+use crate::snake::linker::{ProgramPart, ScriptSetting};
+use crate::snake::names::{RETURN_VALUE, is_name};
+use crate::snake::syntax::Span;
 
 /// The column at which positions line up.
 const POSITION_COLUMN: usize = 44;
-/// Characters of a source line shown in a comment, so that a minified file's one line is not repeated whole.
+/// The most characters of a source line shown in a comment, so that a minified file's one line is not repeated whole.
 const MAX_QUOTED: usize = 160;
+const INDENT: &str = "    ";
 
 /// A verified program as assembly.
 pub fn disassemble(program: &Program) -> String {
@@ -22,73 +25,137 @@ pub fn disassemble(program: &Program) -> String {
 
 /// The same, with each source line as a comment over its instructions. `source` gives a file's text by its name.
 pub fn print_with_sources<'a>(program: &'a Program, source: impl Fn(&str) -> Option<&'a str>) -> String {
-    let sources = program.files.iter().map(|file| source(file).unwrap_or("").lines().collect()).collect();
-    let mut printer = Printer { program, sources, out: String::new(), file: None, position: None };
-    printer.heading();
-    for global in &program.globals {
-        printer.global(global);
-    }
-    for function in &program.functions {
-        printer.function(function);
-    }
+    let mut printer = ListingPrinter::new(program, source);
+    printer.program();
     printer.out
 }
 
-struct Printer<'a> {
+/// What [`disassemble`] gives, and where in that text each part of the program is.
+pub fn disassemble_with_spans(program: &Program) -> (String, HashMap<ProgramPart, Span>) {
+    let mut printer = ListingPrinter::new(program, |_| None);
+    printer.spans = Some(HashMap::default());
+    printer.program();
+    (printer.out, printer.spans.unwrap_or_default())
+}
+
+struct ListingPrinter<'a> {
     program: &'a Program,
-    sources: Vec<Vec<&'a str>>,
+    /// The lines of each of the program's files. There are none for a file whose text is not at hand.
+    source_lines: Vec<Vec<&'a str>>,
     out: String,
+    /// Where the line that is being written starts in `out`.
+    line_start: usize,
     /// What an assembler that has read this far takes the source's file and position to be.
     file: Option<u32>,
     position: Option<Position>,
+    /// It is `None` unless they are wanted.
+    spans: Option<HashMap<ProgramPart, Span>>,
 }
 
-impl Printer<'_> {
-    fn line(&mut self, text: &str) {
+impl<'a> ListingPrinter<'a> {
+    fn new(program: &'a Program, source: impl Fn(&str) -> Option<&'a str>) -> Self {
+        let source_lines =
+            program.files.iter().map(|file| source(file).unwrap_or("").lines().collect()).collect();
+        Self {
+            program,
+            source_lines,
+            out: String::new(),
+            line_start: 0,
+            file: None,
+            position: None,
+            spans: None,
+        }
+    }
+
+    fn write(&mut self, text: &str) {
         self.out.push_str(text);
-        self.out.push('\n');
+    }
+
+    /// Writes the text that stands for a part of the program.
+    fn write_part(&mut self, part: ProgramPart, text: &str) {
+        if let Some(spans) = &mut self.spans {
+            spans.insert(part, Span::new(self.out.len(), self.out.len() + text.len()));
+        }
+        self.write(text);
+    }
+
+    fn end_line(&mut self) {
+        self.write("\n");
+        self.line_start = self.out.len();
+    }
+
+    /// Ends the line with a position, unless an assembler would assume that one.
+    fn end_line_at(&mut self, position: Position) {
+        if self.position != Some(position) {
+            self.position = Some(position);
+            let Position { line, column, length } = position;
+            let gap = POSITION_COLUMN.saturating_sub(self.out[self.line_start..].width());
+            self.write(&format!("{:gap$} @{line}:{column}+{length}", ""));
+        }
+        self.end_line();
+    }
+
+    fn line(&mut self, text: &str) {
+        self.write(text);
+        self.end_line();
     }
 
     fn blank_line(&mut self) {
         if !self.out.is_empty() && !self.out.ends_with("\n\n") {
-            self.line("");
+            self.end_line();
         }
     }
 
-    fn placed_line(&mut self, text: &str, position: Position) {
-        if self.position.replace(position) == Some(position) {
-            return self.line(text);
-        }
-        let (Position { line, column, length }, gap) =
-            (position, POSITION_COLUMN.saturating_sub(text.width()));
-        self.line(&format!("{text}{:gap$} @{line}:{column}+{length}", ""));
-    }
-
+    /// Writes a line of source as a comment, if the source is at hand.
     fn quote(&mut self, indent: &str, file: u32, line: u32) {
-        if let Some(text) = self.sources[file as usize].get((line as usize).wrapping_sub(1)) {
-            let shown = text.trim().chars().take(MAX_QUOTED).map(|c| if c.is_control() { ' ' } else { c });
-            self.line(&format!("{indent}; {line}: {}", shown.collect::<String>()));
-        }
+        let Some(index) = line.checked_sub(1) else { return };
+        let Some(text) = self.source_lines[file as usize].get(index as usize) else { return };
+
+        let printable = |character: char| if character.is_control() { ' ' } else { character };
+        let shown: String = text.trim().chars().take(MAX_QUOTED).map(printable).collect();
+        self.line(&format!("{indent}; {line}: {shown}"));
     }
 
     fn enter_file(&mut self, file: u32) {
-        if self.file.replace(file) != Some(file) {
-            self.position = None;
-            self.blank_line();
-            self.line(&format!("File {:?}\n", self.program.files[file as usize]));
+        if self.file == Some(file) {
+            return;
+        }
+        self.file = Some(file);
+        self.position = None;
+
+        self.blank_line();
+        self.line(&format!("File {:?}", self.program.files[file as usize]));
+        self.blank_line();
+    }
+
+    fn program(&mut self) {
+        let program = self.program;
+        self.setting(ScriptSetting::StackSize, "SetStackSize", program.stack_size);
+        self.setting(ScriptSetting::Priority, "SetPriority", program.priority);
+        self.host_names();
+
+        for (index, global) in program.globals.iter().enumerate() {
+            self.global(index, global);
+        }
+        for (index, function) in program.functions.iter().enumerate() {
+            self.function(index, function);
         }
     }
 
-    fn heading(&mut self) {
+    fn setting(&mut self, setting: ScriptSetting, directive: &str, value: Option<u32>) {
+        if let Some(value) = value {
+            self.write_part(ProgramPart::Setting(setting), directive);
+            self.line(&format!(" {value}"));
+        }
+    }
+
+    /// Declares the engine's names, so that the listing assembles without the engine's declarations.
+    fn host_names(&mut self) {
         let program = self.program;
-        if let Some(size) = program.stack_size {
-            self.line(&format!("SetStackSize {size}"));
-        }
-        if let Some(priority) = program.priority {
-            self.line(&format!("SetPriority {priority}"));
-        }
-        let from_engine = program.imports.iter().filter(|import| !is_builtin(import));
-        for name in from_engine.map(|import| &import.name).collect::<BTreeSet<_>>() {
+        let host_imports = program.imports.iter().filter(|import| !import.is_builtin());
+        let host_functions: BTreeSet<_> = host_imports.map(|import| &import.name).collect();
+
+        for name in host_functions {
             self.line(&format!("Host {name}()"));
         }
         for name in &program.host_constants {
@@ -96,127 +163,166 @@ impl Printer<'_> {
         }
     }
 
-    fn global(&mut self, global: &Global) {
-        let mut text = format!("{} {}", if global.constant { "Const" } else { "Var" }, global.name);
-        text += &match &global.initial {
-            Initial::Literal(Literal::Zeros(length)) => format!("[{length}]"),
-            Initial::Literal(value) => format!(" = {}", literal(value)),
-            Initial::Computed(index) => format!(" = Call {}", self.program.functions[*index as usize].name),
-        };
-        if let Some((low, high)) = global.annotations.range {
-            text += &format!(" @range({low:?}, {high:?})");
-        }
-        if let Some(tooltip) = &global.annotations.tooltip {
-            text += &format!(" @tooltip({tooltip:?})");
-        }
-        if global.annotations.entity {
-            text += " @entity";
-        }
+    fn global(&mut self, index: usize, global: &Global) {
         self.enter_file(global.file);
         if self.position.is_none_or(|last| last.line != global.position.line) {
             self.quote("", global.file, global.position.line);
         }
-        self.placed_line(&text, global.position);
+
+        self.write(if global.constant { "Const " } else { "Var " });
+        self.write_part(ProgramPart::Global(index), &global.name);
+        let default = match &global.initial {
+            Initial::Literal(Literal::Zeros(length)) => format!("[{length}]"),
+            Initial::Literal(value) => format!(" = {}", literal_text(value)),
+            Initial::Computed(function) => {
+                format!(" = Call {}", self.program.functions[*function as usize].name)
+            }
+        };
+        self.write(&default);
+
+        if let Some((low, high)) = global.annotations.range {
+            self.write(&format!(" @range({low:?}, {high:?})"));
+        }
+        if let Some(tooltip) = &global.annotations.tooltip {
+            self.write(&format!(" @tooltip({tooltip:?})"));
+        }
+        if global.annotations.entity {
+            self.write(" @entity");
+        }
+        self.end_line_at(global.position);
     }
 
-    fn function(&mut self, function: &Function) {
+    fn function(&mut self, index: usize, function: &Function) {
         self.enter_file(function.file);
         self.blank_line();
-        let mut line = function.position.line;
-        self.quote("", function.file, line);
-        self.placed_line(&format!("Func {}", function.name), function.position);
+        self.quote("", function.file, function.position.line);
+        self.write("Func ");
+        self.write_part(ProgramPart::Function(index), &function.name);
+        self.end_line_at(function.position);
+
         self.line("{");
         let (parameters, variables) = function.locals.split_at(function.parameters as usize);
-        parameters.iter().rev().for_each(|name| self.line(&format!("    Param {name}")));
-        variables.iter().for_each(|name| self.line(&format!("    Var {name}")));
-
-        let mut labels: Vec<u32> =
-            function.code.iter().filter_map(|instruction| instruction.target()).collect();
-        labels.sort_unstable();
-        labels.dedup();
-        for (index, instruction) in function.code.iter().enumerate() {
-            if let Ok(label) = labels.binary_search(&(index as u32)) {
-                self.line(&format!("L{label}:"));
-            }
-            if instruction.position.line != line {
-                line = instruction.position.line;
-                self.quote("    ", function.file, line);
-            }
-            let operands =
-                instruction.operands.iter().map(|&operand| self.operand(function, &labels, operand));
-            let text = format!("    {} {}", instruction.opcode.mnemonic(), joined(operands));
-            self.placed_line(text.trim_end(), instruction.position);
+        for name in parameters.iter().rev() {
+            self.line(&format!("{INDENT}Param {name}"));
         }
+        for name in variables {
+            self.line(&format!("{INDENT}Var {name}"));
+        }
+        self.code(index, function);
         self.line("}");
     }
 
-    fn operand(&self, function: &Function, labels: &[u32], operand: Operand) -> String {
+    fn code(&mut self, function_index: usize, function: &Function) {
+        // The instructions that are jumped to. Each one's label is `L` and its place in this list.
+        let mut targets: Vec<u32> =
+            function.code.iter().filter_map(|instruction| instruction.target()).collect();
+        targets.sort_unstable();
+        targets.dedup();
+
+        let mut quoted_line = function.position.line;
+        for (index, instruction) in function.code.iter().enumerate() {
+            if let Ok(label) = targets.binary_search(&(index as u32)) {
+                self.line(&format!("L{label}:"));
+            }
+            if instruction.position.line != quoted_line {
+                quoted_line = instruction.position.line;
+                self.quote(INDENT, function.file, quoted_line);
+            }
+
+            self.write(INDENT);
+            self.write(instruction.opcode.mnemonic());
+            for (operand_index, &operand) in instruction.operands.iter().enumerate() {
+                self.write(if operand_index == 0 { " " } else { ", " });
+                let part = ProgramPart::HostName {
+                    function: function_index,
+                    instruction: index,
+                    operand: operand_index,
+                };
+                self.operand(operand, part, function, &targets);
+            }
+            self.end_line_at(instruction.position);
+        }
+    }
+
+    /// `host_name` is the part that any name of the engine's in the operand is recorded as.
+    fn operand(&mut self, operand: Operand, host_name: ProgramPart, function: &Function, targets: &[u32]) {
         let program = self.program;
-        let key_at = |index: u32| key(&program.constants[index as usize]);
-        let atom = |atom| match atom {
-            Atom::Local(index) => function.locals[index as usize].clone(),
-            Atom::Global(index) => program.globals[index as usize].name.clone(),
-            Atom::RetVal => "_RetVal".to_owned(),
-            Atom::Constant(index) => program.constants[index as usize].to_string(),
-            Atom::HostConstant(index) => program.host_constants[index as usize].clone(),
-            Atom::Function(index) => program.functions[index as usize].name.clone(),
-            Atom::SelfEntity => "self".to_owned(),
-        };
+        let key_at = |index: u32| key_text(&program.constants[index as usize]);
+
         match operand {
-            Operand::Atom(value) => atom(value),
-            Operand::Element(base, index) => format!("{}[{}]", atom(base), atom(index)),
-            Operand::Member(base, name) => format!("{}.{}", atom(base), key_at(name)),
-            Operand::Label(target) => format!("L{}", labels.partition_point(|&label| label < target)),
+            Operand::Atom(atom) => self.atom(atom, host_name, function),
+            Operand::Element(base, index) => {
+                self.atom(base, host_name, function);
+                self.write("[");
+                self.atom(index, host_name, function);
+                self.write("]");
+            }
+            Operand::Member(base, name) => {
+                self.atom(base, host_name, function);
+                self.write(&format!(".{}", key_at(name)));
+            }
+            Operand::Label(target) => {
+                let label = targets.partition_point(|&earlier| earlier < target);
+                self.write(&format!("L{label}"));
+            }
             Operand::Import(index) => {
                 let Import { name, arguments } = &program.imports[index as usize];
-                format!("{name}, {arguments}")
+                self.write_part(host_name, name);
+                self.write(&format!(", {arguments}"));
             }
             Operand::Shape(index) => {
-                format!("{{{}}}", joined(program.shapes[index as usize].iter().copied().map(key_at)))
+                let keys = program.shapes[index as usize].iter().copied().map(key_at);
+                self.write(&format!("{{{}}}", comma_separated(keys)));
             }
-            Operand::Count(count) => count.to_string(),
+            Operand::Count(count) => self.write(&count.to_string()),
+        }
+    }
+
+    fn atom(&mut self, atom: Atom, host_name: ProgramPart, function: &Function) {
+        let program = self.program;
+        match atom {
+            Atom::Local(index) => self.write(&function.locals[index as usize]),
+            Atom::Global(index) => self.write(&program.globals[index as usize].name),
+            Atom::RetVal => self.write(RETURN_VALUE),
+            Atom::Constant(index) => self.write(&program.constants[index as usize].to_string()),
+            Atom::HostConstant(index) => self.write_part(host_name, &program.host_constants[index as usize]),
+            Atom::Function(index) => self.write(&program.functions[index as usize].name),
+            Atom::SelfEntity => self.write("self"),
         }
     }
 }
 
-fn is_builtin(import: &Import) -> bool {
-    Builtin::named(&import.name).is_some_and(|builtin| builtin.accepts(import.arguments))
+fn comma_separated(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
 }
 
-fn joined(items: impl Iterator<Item = impl Display>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-fn key(key: &Constant) -> String {
+/// A key is written bare if it is a name.
+fn key_text(key: &Constant) -> String {
     match key {
         Constant::String(text) if is_name(text) => text.to_string(),
         _ => key.to_string(),
     }
 }
 
-fn literal(value: &Literal) -> String {
+fn literal_text(value: &Literal) -> String {
     match value {
         Literal::Constant(constant) => constant.to_string(),
-        Literal::Array(items) => format!("[{}]", joined(items.iter().map(literal))),
+        Literal::Array(items) => format!("[{}]", comma_separated(items.iter().map(literal_text))),
         Literal::Map(entries) => {
-            format!(
-                "{{{}}}",
-                joined(entries.iter().map(|(name, item)| format!("{}: {}", key(name), literal(item))))
-            )
+            let entries =
+                entries.iter().map(|(key, item)| format!("{}: {}", key_text(key), literal_text(item)));
+            format!("{{{}}}", comma_separated(entries))
         }
         vector => {
             let (constructor, parts) = vector.as_vector().unwrap_or_default();
-            format!("{constructor}({})", joined(parts.iter().map(|&part| vector_part(part))))
+            format!("{constructor}({})", comma_separated(parts.iter().copied().map(vector_part_text)))
         }
     }
 }
 
-/// The short spelling, unless reading it as a double first would round it to a neighbour.
-fn vector_part(part: f32) -> String {
+/// The shortest spelling, unless the assembler, which reads a double first, would round that to a neighbour.
+fn vector_part_text(part: f32) -> String {
     let short = format!("{part:?}");
-    if short.parse::<f64>().is_ok_and(|wide| wide as f32 == part) {
-        short
-    } else {
-        format!("{:?}", f64::from(part))
-    }
+    let reads_back = short.parse::<f64>().is_ok_and(|wide| wide as f32 == part);
+    if reads_back { short } else { format!("{:?}", f64::from(part)) }
 }

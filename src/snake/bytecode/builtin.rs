@@ -1,4 +1,7 @@
 //! The functions that every script has. The engine's declarations and a script's own names hide them.
+//!
+//! The list below is all that the front end knows of them. A new built-in needs a line there, its implementation in
+//! the VM, and a mention in `docs/snake.md`.
 
 use std::ops::RangeInclusive;
 
@@ -6,8 +9,20 @@ use super::limits::MAX_ARGUMENTS;
 
 const ANY: u32 = MAX_ARGUMENTS as u32;
 
+/// What a call of a built-in may affect.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BuiltinReach {
+    /// It only gives a result, so the compiler need not copy an earlier operand before the call. Moving a built-in
+    /// into or out of this class changes the bytecode of scripts that call it.
+    Pure,
+    /// It may change the script's data, but calls neither the engine nor another script.
+    Contained,
+    /// The engine or another script may run during it.
+    Runtime,
+}
+
 macro_rules! builtins {
-    ($($(#[$doc:meta])* $variant:ident $name:literal $usage:literal $counts:expr;)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $usage:literal $counts:expr, $reach:ident;)*) => {
         /// A built-in function. Bytecode refers to it by name, so the order here is free to change.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Builtin {
@@ -34,83 +49,103 @@ macro_rules! builtins {
             pub fn arity(self) -> RangeInclusive<u32> {
                 match self { $(Builtin::$variant => $counts,)* }
             }
+
+            fn reach(self) -> BuiltinReach {
+                match self { $(Builtin::$variant => BuiltinReach::$reach,)* }
+            }
         }
     };
 }
 
+// Each line has the variant, the name in scripts, the parameters that errors quote, the argument counts and the reach.
 builtins! {
-    Print "print" "(...)" 0..=ANY;
+    Print "print" "(...)" 0..=ANY, Runtime;
 
-    Len "len" "(value)" 1..=1;
-    Array "array" "(length, fill)" 2..=2;
-    Push "push" "(array, value)" 2..=2;
-    Pop "pop" "(array)" 1..=1;
-    Insert "insert" "(array, index, value)" 3..=3;
-    Remove "remove" "(array_or_map, index_or_key)" 2..=2;
-    Keys "keys" "(map)" 1..=1;
-    Has "has" "(map, key)" 2..=2;
-    Sort "sort" "(array) or sort(array, less)" 1..=2;
+    Len "len" "(value)" 1..=1, Pure;
+    Array "array" "(length, fill)" 2..=2, Contained;
+    Push "push" "(array, value)" 2..=2, Contained;
+    Pop "pop" "(array)" 1..=1, Contained;
+    Insert "insert" "(array, index, value)" 3..=3, Contained;
+    Remove "remove" "(array_or_map, index_or_key)" 2..=2, Contained;
+    Keys "keys" "(map)" 1..=1, Contained;
+    Has "has" "(map, key)" 2..=2, Contained;
+    Sort "sort" "(array) or sort(array, less)" 1..=2, Contained;
 
-    Type "type" "(value)" 1..=1;
-    Int "int" "(value)" 1..=1;
-    Float "float" "(value)" 1..=1;
-    Str "str" "(value)" 1..=1;
-    Entity "entity" "(id)" 1..=1;
+    Type "type" "(value)" 1..=1, Contained;
+    Int "int" "(value)" 1..=1, Pure;
+    Float "float" "(value)" 1..=1, Pure;
+    Str "str" "(value)" 1..=1, Contained;
+    Entity "entity" "(id)" 1..=1, Contained;
 
-    Abs "abs" "(x)" 1..=1;
-    Min "min" "(a, b, ...)" 2..=ANY;
-    Max "max" "(a, b, ...)" 2..=ANY;
-    Sqrt "sqrt" "(x)" 1..=1;
-    Sin "sin" "(radians)" 1..=1;
-    Cos "cos" "(radians)" 1..=1;
-    Atan2 "atan2" "(y, x)" 2..=2;
-    Floor "floor" "(x)" 1..=1;
-    Ceil "ceil" "(x)" 1..=1;
-    Random "random" "() or random(low, high)" 0..=2;
+    Abs "abs" "(x)" 1..=1, Pure;
+    Min "min" "(a, b, ...)" 2..=ANY, Pure;
+    Max "max" "(a, b, ...)" 2..=ANY, Pure;
+    Sqrt "sqrt" "(x)" 1..=1, Pure;
+    Sin "sin" "(radians)" 1..=1, Pure;
+    Cos "cos" "(radians)" 1..=1, Pure;
+    Atan2 "atan2" "(y, x)" 2..=2, Pure;
+    Floor "floor" "(x)" 1..=1, Pure;
+    Ceil "ceil" "(x)" 1..=1, Pure;
+    Random "random" "() or random(low, high)" 0..=2, Contained;
 
-    Substr "substr" "(text, start, count)" 3..=3;
-    Find "find" "(text, part)" 2..=2;
-    Split "split" "(text, separator)" 2..=2;
-    Join "join" "(array, separator)" 2..=2;
-    Upper "upper" "(text)" 1..=1;
-    Lower "lower" "(text)" 1..=1;
+    Substr "substr" "(text, start, count)" 3..=3, Contained;
+    Find "find" "(text, part)" 2..=2, Contained;
+    Split "split" "(text, separator)" 2..=2, Contained;
+    Join "join" "(array, separator)" 2..=2, Contained;
+    Upper "upper" "(text)" 1..=1, Contained;
+    Lower "lower" "(text)" 1..=1, Contained;
 
-    Vec2 "vec2" "(x, y)" 2..=2;
-    Vec3 "vec3" "(x, y, z)" 3..=3;
-    Vec4 "vec4" "(x, y, z, w)" 4..=4;
-    Quat "quat" "(x, y, z, w)" 4..=4;
-    GetComponent "get_component" "(entity, name)" 2..=2;
-    Send "send" "(entity, method, ...)" 2..=ANY;
+    Vec2 "vec2" "(x, y)" 2..=2, Pure;
+    Vec3 "vec3" "(x, y, z)" 3..=3, Pure;
+    Vec4 "vec4" "(x, y, z, w)" 4..=4, Pure;
+    Quat "quat" "(x, y, z, w)" 4..=4, Pure;
+    GetComponent "get_component" "(entity, name)" 2..=2, Contained;
+    Send "send" "(entity, method, ...)" 2..=ANY, Runtime;
     /// Queues a message for every entity.
-    Broadcast "broadcast" "(method, ...)" 1..=ANY;
-    Call "call" "(entity, method, ...)" 2..=ANY;
+    Broadcast "broadcast" "(method, ...)" 1..=ANY, Runtime;
+    Call "call" "(entity, method, ...)" 2..=ANY, Runtime;
 
     /// Gives the new task's handle.
-    Start "start" "(function, ...)" 1..=ANY;
-    Wait "wait" "() or wait(seconds)" 0..=1;
-    Pause "pause" "(task)" 1..=1;
-    Resume "resume" "(task)" 1..=1;
-    Stop "stop" "(task)" 1..=1;
+    Start "start" "(function, ...)" 1..=ANY, Runtime;
+    Wait "wait" "() or wait(seconds)" 0..=1, Contained;
+    Pause "pause" "(task)" 1..=1, Runtime;
+    Resume "resume" "(task)" 1..=1, Runtime;
+    Stop "stop" "(task)" 1..=1, Runtime;
     /// Gives `"ready"`, `"waiting"`, `"paused"`, `"done"` or `"failed"`.
-    TaskState "task_state" "(task)" 1..=1;
-    SetPriority "set_priority" "(task, priority)" 2..=2;
+    TaskState "task_state" "(task)" 1..=1, Runtime;
+    SetPriority "set_priority" "(task, priority)" 2..=2, Runtime;
 
-    Error "error" "(message)" 1..=1;
-    Assert "assert" "(condition) or assert(condition, message)" 1..=2;
+    Error "error" "(message)" 1..=1, Contained;
+    Assert "assert" "(condition) or assert(condition, message)" 1..=2, Contained;
 }
 
 impl Builtin {
     /// Whether the engine or another script may run during it.
     pub fn reaches_runtime(self) -> bool {
-        use Builtin::*;
-        matches!(
-            self,
-            Print | Send | Broadcast | Call | Start | Pause | Resume | Stop | TaskState | SetPriority
-        )
+        self.reach() == BuiltinReach::Runtime
+    }
+
+    /// Whether the compiler may assume that it changes no variable, collection or component.
+    pub fn is_pure(self) -> bool {
+        self.reach() == BuiltinReach::Pure
+    }
+
+    pub fn makes_vector(self) -> bool {
+        matches!(self, Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Quat)
     }
 
     /// Whether it can be called with this many arguments.
     pub fn accepts(self, count: u32) -> bool {
+        // `random` takes both ends of a range, or neither.
         self.arity().contains(&count) && !(self == Self::Random && count == 1)
+    }
+
+    /// For a variadic built-in that may still be used as a value, the number of arguments that the value takes.
+    pub fn usual_argument_count(self) -> Option<u32> {
+        match self {
+            Self::Print => Some(1),
+            Self::Min | Self::Max => Some(2),
+            _ => None,
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Reads an `.sbc` file, trusting nothing in it.
 
-use super::format::{flag, operand, unseal, value};
+use super::format::{flag, leb128, operand, unseal, value};
 use super::limits::MAX_LITERAL_DEPTH;
 use super::{
     Annotations, Atom, Constant, Function, Global, Import, Initial, Instruction, Literal, Opcode, Operand,
@@ -9,41 +9,59 @@ use super::{
 
 /// Reads and verifies a program, or says what is wrong with the file.
 pub fn decode(file: &[u8]) -> Result<Program, String> {
-    let mut reader = Reader(unseal(file)?);
-    let program = reader.program().map_err(|problem| {
-        format!("the bytecode is malformed: {problem}, before byte {}", file.len() - reader.0.len())
-    })?;
+    let mut reader = BodyReader { rest: unseal(file)? };
+    let program = match reader.program() {
+        Ok(program) => program,
+        Err(problem) => {
+            let offset = file.len() - reader.rest.len();
+            return Err(format!("the bytecode is malformed: {problem}, before byte {offset}"));
+        }
+    };
+
     verify(&program).map_err(|problem| format!("the bytecode is invalid: {problem}"))?;
     Ok(program)
 }
 
+/// What was read, or what is wrong with the bytes.
 type Read<T> = Result<T, &'static str>;
 
 const ENDS_EARLY: &str = "it ends too early";
 
-/// The bytes not yet read.
-struct Reader<'a>(&'a [u8]);
+struct BodyReader<'a> {
+    /// The bytes not yet read.
+    rest: &'a [u8],
+}
 
-impl Reader<'_> {
+// Where a struct or a tuple is built from several reads, its fields are written in the order of the file.
+impl BodyReader<'_> {
     fn program(&mut self) -> Read<Program> {
         let program = Program {
-            stack_size: Some(self.number()?).filter(|&size| size != 0),
-            priority: Some(self.number()?).filter(|&priority| priority != 0),
+            stack_size: self.setting()?,
+            priority: self.setting()?,
             files: self.list(Self::string)?,
             constants: self.list(Self::constant)?,
             shapes: self.list(|reader| reader.list(Self::number))?,
-            imports: self
-                .list(|reader| Ok(Import { name: reader.string()?, arguments: reader.number()? }))?,
+            imports: self.list(Self::import)?,
             host_constants: self.list(Self::string)?,
             globals: self.list(Self::global)?,
             functions: self.list(Self::function)?,
         };
-        if self.0.is_empty() { Ok(program) } else { Err("there are bytes after the last function") }
+        if self.rest.is_empty() { Ok(program) } else { Err("there are bytes after the last function") }
+    }
+
+    /// A number that is 0 if it is not set.
+    fn setting(&mut self) -> Read<Option<u32>> {
+        let number = self.number()?;
+        Ok((number != 0).then_some(number))
+    }
+
+    fn import(&mut self) -> Read<Import> {
+        Ok(Import { name: self.string()?, arguments: self.number()? })
     }
 
     fn bytes<const N: usize>(&mut self) -> Read<[u8; N]> {
-        let (bytes, rest) = self.0.split_first_chunk().ok_or(ENDS_EARLY)?;
-        self.0 = rest;
+        let (bytes, rest) = self.rest.split_first_chunk().ok_or(ENDS_EARLY)?;
+        self.rest = rest;
         Ok(*bytes)
     }
 
@@ -51,17 +69,14 @@ impl Reader<'_> {
         self.bytes().map(|[byte]| byte)
     }
 
-    fn eat(&mut self, tag: u8) -> bool {
-        self.0.first() == Some(&tag) && self.byte().is_ok()
-    }
-
     fn number(&mut self) -> Read<u32> {
         const TOO_LARGE: &str = "a number has more than 32 bits";
+
         let mut number = 0u64;
-        for shift in (0..32).step_by(7) {
+        for shift in (0..u32::BITS).step_by(leb128::BITS_PER_BYTE) {
             let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
+            number |= u64::from(byte & !leb128::MORE) << shift;
+            if byte & leb128::MORE == 0 {
                 return number.try_into().or(Err(TOO_LARGE));
             }
         }
@@ -74,13 +89,19 @@ impl Reader<'_> {
 
     fn string(&mut self) -> Read<String> {
         let length = self.number()? as usize;
-        let bytes = self.0.split_off(..length).ok_or(ENDS_EARLY)?;
+        let bytes = self.rest.split_off(..length).ok_or(ENDS_EARLY)?;
         str::from_utf8(bytes).map(str::to_owned).or(Err("a string is not UTF-8"))
     }
 
-    /// Grows as items are read, so a false count cannot claim memory.
+    /// The list grows as items are read, so that a false count cannot claim memory.
     fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
-        (0..self.number()?).map(|_| read(self)).collect()
+        let count = self.number()?;
+        let mut items = Vec::new();
+        for _ in 0..count {
+            let item = read(self)?;
+            items.push(item);
+        }
+        Ok(items)
     }
 
     fn position(&mut self) -> Read<Position> {
@@ -88,7 +109,12 @@ impl Reader<'_> {
     }
 
     fn constant(&mut self) -> Read<Constant> {
-        Ok(match self.byte()? {
+        let tag = self.byte()?;
+        self.constant_after(tag)
+    }
+
+    fn constant_after(&mut self, tag: u8) -> Read<Constant> {
+        Ok(match tag {
             value::NULL => Constant::Null,
             value::FALSE => Constant::Bool(false),
             value::TRUE => Constant::Bool(true),
@@ -108,33 +134,36 @@ impl Reader<'_> {
     }
 
     fn literal(&mut self, depth: usize) -> Read<Literal> {
-        Ok(if depth > MAX_LITERAL_DEPTH {
+        if depth > MAX_LITERAL_DEPTH {
             return Err("a default value is nested too deeply");
-        } else if self.eat(value::VEC2) {
-            Literal::Vec2(self.vector()?)
-        } else if self.eat(value::VEC3) {
-            Literal::Vec3(self.vector()?)
-        } else if self.eat(value::VEC4) {
-            Literal::Vec4(self.vector()?)
-        } else if self.eat(value::QUAT) {
-            Literal::Quat(self.vector()?)
-        } else if self.eat(value::ZEROS) {
-            Literal::Zeros(self.number()?)
-        } else if self.eat(value::ARRAY) {
-            Literal::Array(self.list(|reader| reader.literal(depth + 1))?)
-        } else if self.eat(value::MAP) {
-            Literal::Map(self.list(|reader| Ok((reader.constant()?, reader.literal(depth + 1)?)))?)
-        } else {
-            Literal::Constant(self.constant()?)
+        }
+
+        let tag = self.byte()?;
+        Ok(match tag {
+            value::VEC2 => Literal::Vec2(self.vector()?),
+            value::VEC3 => Literal::Vec3(self.vector()?),
+            value::VEC4 => Literal::Vec4(self.vector()?),
+            value::QUAT => Literal::Quat(self.vector()?),
+            value::ZEROS => Literal::Zeros(self.number()?),
+            value::ARRAY => Literal::Array(self.list(|reader| reader.literal(depth + 1))?),
+            value::MAP => {
+                Literal::Map(self.list(|reader| Ok((reader.constant()?, reader.literal(depth + 1)?)))?)
+            }
+            _ => Literal::Constant(self.constant_after(tag)?),
         })
     }
 
     fn global(&mut self) -> Read<Global> {
-        let (name, file, position, flags) = (self.string()?, self.number()?, self.position()?, self.byte()?);
+        let name = self.string()?;
+        let file = self.number()?;
+        let position = self.position()?;
+
+        let flags = self.byte()?;
         if flags & !flag::ALL != 0 {
             return Err("a variable has unknown flags");
         }
         let has = |bit| flags & bit != 0;
+
         let initial = if has(flag::COMPUTED) {
             Initial::Computed(self.number()?)
         } else {
@@ -149,31 +178,57 @@ impl Reader<'_> {
     }
 
     fn function(&mut self) -> Read<Function> {
+        let mut function = Function {
+            name: self.string()?,
+            file: self.number()?,
+            position: self.position()?,
+            parameters: self.number()?,
+            locals: self.list(Self::string)?,
+            code: self.list(Self::instruction)?,
+            debug_locals: Vec::new(),
+        };
+        self.line_table(&mut function.code)?;
+        function.debug_locals = function.debug_locals_from_names();
+        Ok(function)
+    }
+
+    /// Gives each instruction its position.
+    fn line_table(&mut self, code: &mut [Instruction]) -> Read<()> {
         const MISMATCH: &str = "a line table does not match its code";
-        let (name, file, position) = (self.string()?, self.number()?, self.position()?);
-        let (parameters, locals) = (self.number()?, self.list(Self::string)?);
-        let mut code = self.list(Self::instruction)?;
-        let mut unplaced = &mut code[..];
-        for _ in 0..self.number()? {
-            let (count, position) = (self.number()? as usize, self.position()?);
-            for instruction in unplaced.split_off_mut(..count).ok_or(MISMATCH)? {
+
+        let mut unplaced = code;
+        let run_count = self.number()?;
+        for _ in 0..run_count {
+            let length = self.number()? as usize;
+            let position = self.position()?;
+            let run = unplaced.split_off_mut(..length).ok_or(MISMATCH)?;
+            for instruction in run {
                 instruction.position = position;
             }
         }
-        if !unplaced.is_empty() {
-            return Err(MISMATCH);
-        }
-        Ok(Function { name, parameters, locals, code, file, position })
+        if unplaced.is_empty() { Ok(()) } else { Err(MISMATCH) }
     }
 
     fn instruction(&mut self) -> Read<Instruction> {
-        let opcode = *Opcode::ALL.get(usize::from(self.byte()?)).ok_or("an opcode is unknown")?;
-        let operands = opcode.roles().iter().map(|_| self.operand()).collect::<Read<_>>()?;
-        Ok(Instruction { opcode, operands, position: Position::default() })
+        let number = self.byte()?;
+        let opcode = *Opcode::ALL.get(usize::from(number)).ok_or("an opcode is unknown")?;
+
+        let mut instruction =
+            Instruction { opcode, operands: Default::default(), position: Position::default() };
+        for _ in opcode.roles() {
+            let operand = self.operand()?;
+            instruction.operands.push(operand);
+        }
+        Ok(instruction)
     }
 
     fn atom(&mut self) -> Read<Atom> {
-        Ok(match self.byte()? {
+        let tag = self.byte()?;
+        self.atom_after(tag)
+    }
+
+    fn atom_after(&mut self, tag: u8) -> Read<Atom> {
+        Ok(match tag {
             operand::LOCAL => Atom::Local(self.number()?),
             operand::GLOBAL => Atom::Global(self.number()?),
             operand::RET_VAL => Atom::RetVal,
@@ -186,20 +241,15 @@ impl Reader<'_> {
     }
 
     fn operand(&mut self) -> Read<Operand> {
-        Ok(if self.eat(operand::ELEMENT) {
-            Operand::Element(self.atom()?, self.atom()?)
-        } else if self.eat(operand::MEMBER) {
-            Operand::Member(self.atom()?, self.number()?)
-        } else if self.eat(operand::LABEL) {
-            Operand::Label(self.number()?)
-        } else if self.eat(operand::IMPORT) {
-            Operand::Import(self.number()?)
-        } else if self.eat(operand::SHAPE) {
-            Operand::Shape(self.number()?)
-        } else if self.eat(operand::COUNT) {
-            Operand::Count(self.number()?)
-        } else {
-            Operand::Atom(self.atom()?)
+        let tag = self.byte()?;
+        Ok(match tag {
+            operand::ELEMENT => Operand::Element(self.atom()?, self.atom()?),
+            operand::MEMBER => Operand::Member(self.atom()?, self.number()?),
+            operand::LABEL => Operand::Label(self.number()?),
+            operand::IMPORT => Operand::Import(self.number()?),
+            operand::SHAPE => Operand::Shape(self.number()?),
+            operand::COUNT => Operand::Count(self.number()?),
+            _ => Operand::Atom(self.atom_after(tag)?),
         })
     }
 }

@@ -1,71 +1,77 @@
 //! Writes an `.sbc` file.
 
-use super::format::{flag, operand, seal, value};
+use super::format::{flag, leb128, operand, seal, value};
 use super::{Annotations, Atom, Constant, Function, Global, Initial, Literal, Operand, Position, Program};
 
 /// The bytes of a program's `.sbc` file.
 pub fn encode(program: &Program) -> Vec<u8> {
-    let mut out = Writer(Vec::new());
+    let mut out = BodyWriter { bytes: Vec::new() };
     out.number(program.stack_size.unwrap_or(0));
     out.number(program.priority.unwrap_or(0));
     out.list(&program.files, |out, file| out.string(file));
-    out.list(&program.constants, Writer::constant);
+    out.list(&program.constants, BodyWriter::constant);
     out.list(&program.shapes, |out, keys| out.list(keys, |out, &key| out.number(key)));
     out.list(&program.imports, |out, import| {
         out.string(&import.name);
         out.number(import.arguments);
     });
     out.list(&program.host_constants, |out, name| out.string(name));
-    out.list(&program.globals, Writer::global);
-    out.list(&program.functions, Writer::function);
-    seal(&out.0)
+    out.list(&program.globals, BodyWriter::global);
+    out.list(&program.functions, BodyWriter::function);
+
+    seal(&out.bytes)
 }
 
-struct Writer(Vec<u8>);
+struct BodyWriter {
+    bytes: Vec<u8>,
+}
 
-impl Writer {
-    /// LEB128.
+impl BodyWriter {
     fn number(&mut self, mut number: u32) {
-        while number >= 0x80 {
-            self.0.push(number as u8 | 0x80);
-            number >>= 7;
+        while number >= u32::from(leb128::MORE) {
+            self.bytes.push(number as u8 | leb128::MORE);
+            number >>= leb128::BITS_PER_BYTE;
         }
-        self.0.push(number as u8);
+        self.bytes.push(number as u8);
     }
 
     fn tagged(&mut self, tag: u8, number: u32) {
-        self.0.push(tag);
+        self.bytes.push(tag);
         self.number(number);
     }
 
     fn tagged_bytes(&mut self, tag: u8, bytes: impl IntoIterator<Item = u8>) {
-        self.0.push(tag);
-        self.0.extend(bytes);
+        self.bytes.push(tag);
+        self.bytes.extend(bytes);
     }
 
     fn string(&mut self, text: &str) {
         self.number(text.len() as u32);
-        self.0.extend(text.as_bytes());
+        self.bytes.extend(text.as_bytes());
     }
 
     fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
         self.number(items.len() as u32);
-        items.iter().for_each(|item| write(self, item));
+        for item in items {
+            write(self, item);
+        }
     }
 
     fn position(&mut self, position: Position) {
-        [position.line, position.column, position.length].into_iter().for_each(|part| self.number(part));
+        self.number(position.line);
+        self.number(position.column);
+        self.number(position.length);
     }
 
     fn constant(&mut self, constant: &Constant) {
         match constant {
-            Constant::Null => self.0.push(value::NULL),
-            Constant::Bool(false) => self.0.push(value::FALSE),
-            Constant::Bool(true) => self.0.push(value::TRUE),
+            Constant::Null => self.bytes.push(value::NULL),
+            Constant::Bool(false) => self.bytes.push(value::FALSE),
+            Constant::Bool(true) => self.bytes.push(value::TRUE),
             Constant::Int(number) => self.tagged_bytes(value::INT, number.to_le_bytes()),
             Constant::Float(number) => self.tagged_bytes(value::FLOAT, number.to_le_bytes()),
             Constant::String(text) => {
-                self.0.push(value::STRING);
+                self.bytes.push(value::STRING);
                 self.string(text);
             }
         }
@@ -84,11 +90,11 @@ impl Writer {
             Literal::Quat(parts) => self.vector(value::QUAT, parts),
             Literal::Zeros(length) => self.tagged(value::ZEROS, *length),
             Literal::Array(items) => {
-                self.0.push(value::ARRAY);
+                self.bytes.push(value::ARRAY);
                 self.list(items, Self::literal);
             }
             Literal::Map(entries) => {
-                self.0.push(value::MAP);
+                self.bytes.push(value::MAP);
                 self.list(entries, |out, (key, item)| {
                     out.constant(key);
                     out.literal(item);
@@ -102,6 +108,7 @@ impl Writer {
         self.string(&global.name);
         self.number(global.file);
         self.position(global.position);
+
         let flags = [
             (global.constant, flag::CONSTANT),
             (matches!(global.initial, Initial::Computed(_)), flag::COMPUTED),
@@ -109,13 +116,15 @@ impl Writer {
             (range.is_some(), flag::RANGE),
             (tooltip.is_some(), flag::TOOLTIP),
         ];
-        self.0.push(flags.into_iter().filter(|&(set, _)| set).map(|(_, bit)| bit).sum());
+        let set_bits = flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, bit)| bit);
+        self.bytes.push(set_bits.sum());
+
         match &global.initial {
             Initial::Literal(literal) => self.literal(literal),
             Initial::Computed(function) => self.number(*function),
         }
         if let Some((low, high)) = range {
-            self.0.extend([low.to_le_bytes(), high.to_le_bytes()].as_flattened());
+            self.bytes.extend([low.to_le_bytes(), high.to_le_bytes()].as_flattened());
         }
         if let Some(text) = tooltip {
             self.string(text);
@@ -129,9 +138,13 @@ impl Writer {
         self.number(function.parameters);
         self.list(&function.locals, |out, name| out.string(name));
         self.list(&function.code, |out, instruction| {
-            out.0.push(instruction.opcode as u8);
-            instruction.operands.iter().for_each(|&operand| out.operand(operand));
+            out.bytes.push(instruction.opcode as u8);
+            for &operand in &instruction.operands {
+                out.operand(operand);
+            }
         });
+
+        // The line table has one entry for each run of instructions that share a position.
         let runs: Vec<_> = function.code.chunk_by(|a, b| a.position == b.position).collect();
         self.list(&runs, |out, run| {
             out.number(run.len() as u32);
@@ -143,11 +156,11 @@ impl Writer {
         match atom {
             Atom::Local(index) => self.tagged(operand::LOCAL, index),
             Atom::Global(index) => self.tagged(operand::GLOBAL, index),
-            Atom::RetVal => self.0.push(operand::RET_VAL),
+            Atom::RetVal => self.bytes.push(operand::RET_VAL),
             Atom::Constant(index) => self.tagged(operand::CONSTANT, index),
             Atom::HostConstant(index) => self.tagged(operand::HOST_CONSTANT, index),
             Atom::Function(index) => self.tagged(operand::FUNCTION, index),
-            Atom::SelfEntity => self.0.push(operand::SELF),
+            Atom::SelfEntity => self.bytes.push(operand::SELF),
         }
     }
 
@@ -155,12 +168,12 @@ impl Writer {
         match operand {
             Operand::Atom(atom) => self.atom(atom),
             Operand::Element(base, index) => {
-                self.0.push(operand::ELEMENT);
+                self.bytes.push(operand::ELEMENT);
                 self.atom(base);
                 self.atom(index);
             }
             Operand::Member(base, name) => {
-                self.0.push(operand::MEMBER);
+                self.bytes.push(operand::MEMBER);
                 self.atom(base);
                 self.number(name);
             }

@@ -1,11 +1,17 @@
-//! The frame and the tags of an `.sbc` file. `docs/snake-bytecode.md` describes the whole format.
+//! The header and the tags of an `.sbc` file. `docs/snake-bytecode.md` describes the whole format.
 
 /// The first bytes of every file. The high bit makes it invalid as text.
 pub const MAGIC: [u8; 4] = *b"\x89SBC";
 /// The format that this release writes, and the newest that it reads.
 pub const VERSION: u32 = 1;
 /// The magic number, the version, and the body's length and CRC-32.
-const HEADER_BYTES: usize = 16;
+pub const HEADER_BYTES: usize = 16;
+
+/// Numbers are unsigned LEB128: the low bits first, with the high bit of each byte set if another follows.
+pub(super) mod leb128 {
+    pub const BITS_PER_BYTE: usize = 7;
+    pub const MORE: u8 = 0x80;
+}
 
 /// The first byte of a constant or a literal.
 pub(super) mod value {
@@ -48,7 +54,7 @@ pub(super) mod flag {
     pub const ENTITY: u8 = 4;
     pub const RANGE: u8 = 8;
     pub const TOOLTIP: u8 = 16;
-    pub const ALL: u8 = 31;
+    pub const ALL: u8 = CONSTANT | COMPUTED | ENTITY | RANGE | TOOLTIP;
 }
 
 /// Puts the header in front of a body.
@@ -59,14 +65,21 @@ pub fn seal(body: &[u8]) -> Vec<u8> {
 
 /// Checks the header and gives the body.
 pub(super) fn unseal(file: &[u8]) -> Result<&[u8], String> {
-    if !file.starts_with(&MAGIC[..file.len().min(MAGIC.len())]) {
+    // A file that ends inside the magic number counts as truncated.
+    let magic_that_fits = &MAGIC[..file.len().min(MAGIC.len())];
+    if !file.starts_with(magic_that_fits) {
         return Err("this is not Snake bytecode: it lacks the magic number of an .sbc file".to_owned());
     }
     let Some((header, body)) = file.split_at_checked(HEADER_BYTES) else {
         return Err("the bytecode is truncated: it ends inside its header".to_owned());
     };
-    let [version, length, checksum] = [1, 2, 3].map(|word| u32::from_le_bytes(header.as_chunks().0[word]));
-    let (expected, found) = (length as usize, body.len());
+
+    let (words, _) = header[MAGIC.len()..].as_chunks();
+    let version = u32::from_le_bytes(words[0]);
+    let expected = u32::from_le_bytes(words[1]) as usize;
+    let checksum = u32::from_le_bytes(words[2]);
+    let found = body.len();
+
     if version > VERSION {
         Err(format!(
             "the bytecode has format version {version}, newer than this Plait, which reads version {VERSION}"

@@ -1,8 +1,8 @@
 //! What no verified program exceeds.
 
-/// Parameters, variables and temporaries of one function. Leaves the optimizer room in 16-bit registers.
+/// Parameters, variables and temporaries of one function. It leaves the optimizer room in 16-bit registers.
 pub const MAX_LOCALS: usize = 10_000;
-/// Parameters of a function, and values that any one instruction takes from the stack. Fits a byte.
+/// Parameters of a function, and values that any one instruction takes from the stack. It fits a byte.
 pub const MAX_ARGUMENTS: usize = 255;
 /// Top-level variables. Every instance holds them all.
 pub const MAX_GLOBALS: usize = 65_535;

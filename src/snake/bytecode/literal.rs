@@ -32,7 +32,7 @@ impl Eq for Constant {}
 impl Hash for Constant {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
-            Self::Null => state.write_u8(2),
+            Self::Null => std::mem::discriminant(self).hash(state),
             Self::Bool(value) => value.hash(state),
             Self::Int(value) => value.hash(state),
             Self::Float(value) => value.to_bits().hash(state),
@@ -83,7 +83,7 @@ impl Constant {
     }
 }
 
-/// As source and assembly spell it.
+/// Writes it as source and assembly spell it.
 impl fmt::Display for Constant {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -91,7 +91,7 @@ impl fmt::Display for Constant {
             Self::Bool(value) => write!(out, "{value}"),
             Self::Int(value) => write!(out, "{value}"),
             Self::Float(value) => write!(out, "{value:?}"),
-            // Rust's escapes are among Snake's.
+            // Every escape that Rust's `Debug` writes is one of Snake's too.
             Self::String(text) => write!(out, "{text:?}"),
         }
     }

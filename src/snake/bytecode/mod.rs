@@ -13,21 +13,24 @@
 //! as the program runs.
 
 mod builtin;
+mod debug_info;
 mod decode;
 mod encode;
 mod format;
 mod instruction;
 pub mod limits;
 mod literal;
-pub mod names;
+mod opcode;
 mod program;
 mod verify;
 
 pub use builtin::Builtin;
+pub use debug_info::{DebugLocal, Position};
 pub use decode::decode;
 pub use encode::encode;
-pub use format::{MAGIC, VERSION, seal};
-pub use instruction::{Atom, Instruction, Opcode, Operand, Position, Role};
+pub use format::{HEADER_BYTES, MAGIC, VERSION, seal};
+pub use instruction::{Atom, Instruction, Operand};
 pub use literal::{Constant, Literal};
+pub use opcode::{Opcode, Role};
 pub use program::{Annotations, Function, Global, Import, Initial, Program};
 pub use verify::verify;

@@ -1,8 +1,9 @@
 //! A linked script in memory.
 
-use super::{Constant, Instruction, Literal, Position};
+use super::{Builtin, Constant, DebugLocal, Instruction, Literal, Position};
+use crate::snake::names::GENERATED_MARK;
 
-/// One script: what an `.sbc` file holds.
+/// One script. An `.sbc` file holds all of it but the functions' `debug_locals`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
     /// The source files, as they were named to the compiler.
@@ -33,13 +34,20 @@ impl Program {
 
 /// A function from outside the script, with one argument count: `print(a)` and `print(a, b)` are two imports.
 ///
-/// The loader binds the name to the engine's function if there is one, else to the [`Builtin`](super::Builtin),
+/// The loader binds the name to the engine's function if there is one, else to the [`Builtin`],
 /// and checks the count. It also supplies a host function's default arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Import {
     /// With its prefix: `Game.Add`.
     pub name: String,
     pub arguments: u32,
+}
+
+impl Import {
+    /// Whether a built-in can serve it, so that the engine need not declare it.
+    pub fn is_builtin(&self) -> bool {
+        Builtin::named(&self.name).is_some_and(|builtin| builtin.accepts(self.arguments))
+    }
 }
 
 /// A top-level variable.
@@ -80,6 +88,13 @@ pub struct Annotations {
     pub entity: bool,
 }
 
+impl Annotations {
+    /// The default of a variable that has these annotations and is declared with no value.
+    pub fn implicit_default(&self) -> Literal {
+        Literal::Constant(if self.entity { Constant::Null } else { Constant::Int(0) })
+    }
+}
+
 /// A function of the script.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
@@ -90,6 +105,8 @@ pub struct Function {
     pub locals: Vec<String>,
     /// Never empty; ends in `Ret`, `Jmp` or `Exit`.
     pub code: Vec<Instruction>,
+    /// The source's names for the locals, in order of declaration. An `.sbc` file does not store this table.
+    pub debug_locals: Vec<DebugLocal>,
     /// An index into [`Program::files`].
     pub file: u32,
     /// Where its name is declared.
@@ -99,6 +116,6 @@ pub struct Function {
 impl Function {
     /// Whether the compiler made it (`speed%init`, `sqrt%value`). The engine cannot call such a function by name.
     pub fn is_generated(&self) -> bool {
-        self.name.contains('%')
+        self.name.contains(GENERATED_MARK)
     }
 }

@@ -7,11 +7,13 @@ use foldhash::HashSet;
 use super::limits::{
     MAX_ARGUMENTS, MAX_GLOBALS, MAX_LITERAL_DEPTH, MAX_LOCALS, MAX_PRIORITY, MAX_STACK_SIZE,
 };
-use super::names::{is_name, is_reserved};
 use super::{
-    Atom, Constant, Function, Global, Initial, Instruction, Literal, Opcode, Operand, Program, Role,
+    Atom, Constant, DebugLocal, Function, Global, Initial, Instruction, Literal, Opcode, Operand, Program,
+    Role,
 };
+use crate::snake::names::{is_name, is_reserved};
 
+/// Nothing, or what is wrong.
 type Checked = Result<(), &'static str>;
 
 fn require(holds: bool, otherwise: &'static str) -> Checked {
@@ -20,14 +22,21 @@ fn require(holds: bool, otherwise: &'static str) -> Checked {
 
 fn distinct<T: Hash + Eq>(items: impl IntoIterator<Item = T>) -> bool {
     let mut seen = HashSet::default();
-    items.into_iter().all(|item| seen.insert(item))
+    for item in items {
+        let is_new = seen.insert(item);
+        if !is_new {
+            return false;
+        }
+    }
+    true
 }
 
 fn within<T>(index: u32, items: &[T]) -> bool {
     (index as usize) < items.len()
 }
 
-fn is_own_name(name: &str) -> bool {
+/// Whether a script may declare this name.
+fn is_declarable(name: &str) -> bool {
     is_name(name) && !is_reserved(name)
 }
 
@@ -39,10 +48,16 @@ fn is_finite(constant: &Constant) -> bool {
 pub fn verify(program: &Program) -> Result<(), String> {
     let spells_name = |constant: &Constant| matches!(constant, Constant::String(text) if is_name(text));
     let verifier = Verifier { program, member_names: program.constants.iter().map(spells_name).collect() };
-    verifier.tables()?;
+
+    verifier.settings()?;
+    verifier.constants_and_shapes()?;
+    verifier.engine_names()?;
+    verifier.top_level_names()?;
+
     for global in &program.globals {
         verifier.global(global).map_err(|problem| format!("{problem}, in the variable `{}`", global.name))?;
     }
+
     for function in &program.functions {
         let name = &function.name;
         verifier.heading(function).map_err(|problem| format!("{problem}, in the function `{name}`"))?;
@@ -62,39 +77,45 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    fn tables(&self) -> Checked {
-        let Program {
-            stack_size,
-            priority,
-            constants,
-            shapes,
-            imports,
-            host_constants,
-            globals,
-            functions,
-            ..
-        } = self.program;
-        let allowed = |setting: &Option<u32>, most| setting.is_none_or(|value| (1..=most).contains(&value));
-        require(allowed(stack_size, MAX_STACK_SIZE), "the stack size is out of range")?;
-        require(allowed(priority, MAX_PRIORITY), "the priority is out of range")?;
+    fn settings(&self) -> Checked {
+        let is_allowed = |setting: Option<u32>, most| setting.is_none_or(|value| (1..=most).contains(&value));
+        require(is_allowed(self.program.stack_size, MAX_STACK_SIZE), "the stack size is out of range")?;
+        require(is_allowed(self.program.priority, MAX_PRIORITY), "the priority is out of range")
+    }
+
+    fn constants_and_shapes(&self) -> Checked {
+        let constants = &self.program.constants;
         require(constants.iter().all(is_finite), "a constant is infinite or not a number")?;
         require(distinct(constants), "a constant is listed twice")?;
-        for keys in shapes {
+
+        let is_key = |&key: &u32| constants.get(key as usize).is_some_and(Constant::is_key);
+        for keys in &self.program.shapes {
             require(keys.len() <= MAX_ARGUMENTS, "a map has too many keys")?;
-            let is_key = |&key: &u32| constants.get(key as usize).is_some_and(Constant::is_key);
             require(
                 keys.iter().all(is_key) && distinct(keys),
                 "a map's keys are not distinct strings or ints",
             )?;
         }
-        let mut outside = imports.iter().map(|import| &import.name).chain(host_constants);
-        require(outside.all(|name| name.split('.').all(is_name)), "a host name is malformed")?;
-        let takes_few = imports.iter().all(|import| import.arguments as usize <= MAX_ARGUMENTS);
-        require(takes_few, "a host function is given too many arguments")?;
+        Ok(())
+    }
+
+    fn engine_names(&self) -> Checked {
+        let Program { imports, host_constants, .. } = self.program;
+        let mut names = imports.iter().map(|import| &import.name).chain(host_constants);
+        require(names.all(|name| name.split('.').all(is_name)), "a host name is malformed")?;
+
+        let counts_fit = imports.iter().all(|import| import.arguments as usize <= MAX_ARGUMENTS);
+        require(counts_fit, "a host function is given too many arguments")
+    }
+
+    fn top_level_names(&self) -> Checked {
+        let Program { globals, functions, .. } = self.program;
         require(globals.len() <= MAX_GLOBALS, "there are too many top-level variables")?;
-        let mut own = globals.iter().map(|global| &global.name).chain(functions.iter().map(|f| &f.name));
-        require(distinct(own.clone()), "a name is defined twice")?;
-        require(own.all(|name| is_own_name(name)), "a name is malformed")
+
+        let function_names = functions.iter().map(|function| &function.name);
+        let mut names = globals.iter().map(|global| &global.name).chain(function_names);
+        require(distinct(names.clone()), "a name is defined twice")?;
+        require(names.all(|name| is_declarable(name)), "a name is malformed")
     }
 
     fn global(&self, global: &Global) -> Checked {
@@ -102,7 +123,9 @@ impl Verifier<'_> {
         let is_ordered = |(low, high): (f64, f64)| low.is_finite() && high.is_finite() && low <= high;
         require(global.annotations.range.is_none_or(is_ordered), "the range is malformed")?;
         match &global.initial {
-            Initial::Literal(literal) => require(is_sound(literal, 1), "the default value is malformed"),
+            Initial::Literal(literal) => {
+                require(is_well_formed(literal, 1), "the default value is malformed")
+            }
             Initial::Computed(index) => require(
                 self.program.functions.get(*index as usize).is_some_and(|function| function.parameters == 0),
                 "the initialiser is not a function without parameters",
@@ -116,10 +139,16 @@ impl Verifier<'_> {
         require(locals.len() <= MAX_LOCALS, "there are too many locals")?;
         require(*parameters as usize <= MAX_ARGUMENTS.min(locals.len()), "there are too many parameters")?;
         require(
-            distinct(locals) && locals.iter().all(|name| is_own_name(name)),
+            distinct(locals) && locals.iter().all(|name| is_declarable(name)),
             "a local's name is malformed",
         )?;
-        require(code.last().is_some_and(|last| !last.opcode.falls_through()), "the code runs off its end")
+        require(code.last().is_some_and(|last| !last.opcode.falls_through()), "the code runs off its end")?;
+
+        for DebugLocal { local, scope, .. } in &function.debug_locals {
+            let scope_fits = scope.start <= scope.end && scope.end as usize <= code.len();
+            require(within(*local, locals) && scope_fits, "the table of local names is out of range")?;
+        }
+        Ok(())
     }
 
     fn instruction(&self, function: &Function, instruction: &Instruction) -> Checked {
@@ -132,6 +161,7 @@ impl Verifier<'_> {
         require(instruction.opcode != Opcode::Next || distinct(operands), "a local is used twice")
     }
 
+    /// Whether every index in the operand is in range.
     fn exists(&self, function: &Function, operand: Operand) -> bool {
         let program = self.program;
         let atom_exists = |atom| match atom {
@@ -153,6 +183,7 @@ impl Verifier<'_> {
         }
     }
 
+    /// Whether an operand that exists is of a kind that the role takes.
     fn fits(&self, role: Role, operand: Operand) -> bool {
         use Role::{Read, Update, Write};
         match (role, operand) {
@@ -180,16 +211,19 @@ impl Verifier<'_> {
     }
 }
 
-fn is_sound(literal: &Literal, depth: usize) -> bool {
-    depth <= MAX_LITERAL_DEPTH
-        && match literal {
-            Literal::Constant(constant) => is_finite(constant),
-            Literal::Zeros(_) => depth == 1,
-            Literal::Array(items) => items.iter().all(|item| is_sound(item, depth + 1)),
-            Literal::Map(entries) => {
-                entries.iter().all(|(key, item)| key.is_key() && is_sound(item, depth + 1))
-                    && distinct(entries.iter().map(|(key, _)| key))
-            }
-            vector => vector.as_vector().is_some_and(|(_, parts)| parts.iter().all(|part| part.is_finite())),
+fn is_well_formed(literal: &Literal, depth: usize) -> bool {
+    if depth > MAX_LITERAL_DEPTH {
+        return false;
+    }
+    match literal {
+        Literal::Constant(constant) => is_finite(constant),
+        // Only `var name[length]` makes one, so it is never inside another literal.
+        Literal::Zeros(_) => depth == 1,
+        Literal::Array(items) => items.iter().all(|item| is_well_formed(item, depth + 1)),
+        Literal::Map(entries) => {
+            entries.iter().all(|(key, item)| key.is_key() && is_well_formed(item, depth + 1))
+                && distinct(entries.iter().map(|(key, _)| key))
         }
+        vector => vector.as_vector().is_some_and(|(_, parts)| parts.iter().all(|part| part.is_finite())),
+    }
 }

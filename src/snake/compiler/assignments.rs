@@ -1,189 +1,204 @@
-//! Compiles `=`, compound assignments, `++` and `--`, with write-through for the parts of vectors.
+//! Compiles `=`, compound assignments, `++` and `--`.
+//!
+//! Vectors are values, so `body.at.x = 5` has to copy `body.at`, change the copy, and put it back.
 
 use super::expressions::opcode_of;
-use super::generator::{Generator, Node};
-use super::locals::BindingKind;
+use super::generator::{FunctionGenerator, PLACEHOLDER};
 use crate::snake::bytecode::{Atom, Initial, Opcode, Operand};
-use crate::snake::syntax::ast::ExpressionKind;
+use crate::snake::resolver::Meaning;
+use crate::snake::syntax::ast::{ArithmeticOperator, Expression, ExpressionKind, Name};
 
 /// Somewhere to store, with everything that leads to it evaluated.
 #[derive(Clone, Copy)]
-struct Place {
+struct Destination {
     operand: Operand,
-    /// For `holder.x`: the holder, and the temporary with its value. If that is a vector, it is a copy, and has to
-    /// be put back.
-    holder: Option<(Operand, Atom)>,
+    write_back: Option<WriteBack>,
 }
 
-impl<'a> Generator<'a, '_, '_> {
+/// For a destination such as `holder.x`, where the holder is itself a member or an element.
+#[derive(Clone, Copy)]
+struct WriteBack {
+    holder: Operand,
+    /// The temporary with the holder's value. If that is a vector, it is a copy, and has to be put back.
+    copy: Atom,
+}
+
+impl FunctionGenerator<'_, '_> {
     /// Evaluates an expression whose value nobody wants.
-    pub(super) fn effect(&mut self, node: Node<'a>) {
-        self.descend(|this| match node.kind {
-            ExpressionKind::Assign(..) | ExpressionKind::Step { .. } => this.assignment(node, None),
-            _ => this.atom(node),
+    pub(super) fn effect(&mut self, node: &Expression) {
+        self.descend(|this| {
+            let scratch = this.locals.temporary();
+            this.assignment(node, scratch, false);
         });
     }
 
-    /// Compiles an assignment or a step. `wanted` is the scratch for its value, if that is used.
-    pub(super) fn assignment(&mut self, node: Node<'a>, wanted: Option<Atom>) -> Atom {
-        let scratch = wanted.unwrap_or_else(|| self.locals.temporary());
+    /// Like [`Self::value`], but an assignment or increment does less work if its value is not used.
+    pub(super) fn assignment(&mut self, node: &Expression, scratch: Atom, is_used: bool) -> Atom {
         match node.kind {
-            ExpressionKind::Assign(None, target, source) => self.assign(target, source, scratch),
-            ExpressionKind::Assign(Some(operator), target, source) => {
-                let place = self.place(target, &[source]);
-                let is_stable = match place.operand {
-                    Operand::Atom(variable) => self.survives(variable, &[source]),
-                    _ => wanted.is_none() && !self.has_effects(source),
-                };
-                if is_stable {
-                    let source = self.atom(source);
-                    self.emit_at(node.position, opcode_of(operator), &[place.operand, source.into()]);
-                    self.put_back(place);
-                    return if let Operand::Atom(variable) = place.operand { variable } else { scratch };
-                }
-                self.emit_at(target.position, Opcode::Mov, &[scratch.into(), place.operand]);
-                let atom = self.atom(source);
-                self.emit_at(node.position, opcode_of(operator), &[scratch.into(), atom.into()]);
-                self.store(place, target, source, scratch);
-                scratch
+            ExpressionKind::Assign { operator: None, target, value } => {
+                self.plain_assignment(target, value, scratch)
             }
-            ExpressionKind::Step { target, up, gives_old } => {
-                let (place, opcode) = (self.place(target, &[]), if up { Opcode::Inc } else { Opcode::Dec });
-                let read = [scratch.into(), place.operand];
-                self.position = node.position;
-                if wanted.is_some() && gives_old {
+            ExpressionKind::Assign { operator: Some(operator), target, value } => {
+                self.compound_assignment(node, operator, [target, value], scratch, is_used)
+            }
+            ExpressionKind::Increment { target, is_decrement, is_postfix } => {
+                let destination = self.destination(target, &[]);
+                let read = [scratch.into(), destination.operand];
+                let opcode = if is_decrement { Opcode::Dec } else { Opcode::Inc };
+
+                self.move_to(node.focus);
+                if is_used && is_postfix {
                     self.emit(Opcode::Mov, &read);
                 }
-                self.emit(opcode, &[place.operand]);
-                if wanted.is_some() && !gives_old {
+                self.emit(opcode, &[destination.operand]);
+                if is_used && !is_postfix {
                     self.emit(Opcode::Mov, &read);
                 }
-                self.put_back(place);
+                self.put_back(destination);
                 scratch
             }
             _ => self.value(node, scratch),
         }
     }
 
-    fn assign(&mut self, target: Node<'a>, source: Node<'a>, scratch: Atom) -> Atom {
-        let place = self.place(target, &[source]);
-        if let (Operand::Atom(local @ Atom::Local(_)), ExpressionKind::Name(name)) =
-            (place.operand, target.kind)
-            && self.can_build_in(name, source)
+    fn plain_assignment(&mut self, target: &Expression, value: &Expression, scratch: Atom) -> Atom {
+        let destination = self.destination(target, &[value]);
+
+        if let Some(variable @ Meaning::Local(_)) = self.resolution.meaning_of(target)
+            && let Operand::Atom(local) = destination.operand
+            && self.can_build_in(variable, value)
         {
-            self.value_into(source, local);
+            self.value_into(value, local);
             return local;
         }
-        let atom = self.value(source, scratch);
-        self.store(place, target, source, atom);
-        atom
+
+        let result = self.value(value, scratch);
+        self.store(destination, target, value, result);
+        result
     }
 
-    fn store(&mut self, place: Place, target: Node<'a>, source: Node<'a>, value: Atom) {
-        self.position = target.position;
-        // The source may have moved the vector's other parts, as a host function may move an entity.
-        if let Some((holder @ Operand::Member(..), copy)) = place.holder
-            && self.has_effects(source)
+    fn compound_assignment(
+        &mut self,
+        node: &Expression,
+        operator: ArithmeticOperator,
+        [target, value]: [&Expression; 2],
+        scratch: Atom,
+        is_used: bool,
+    ) -> Atom {
+        let destination = self.destination(target, &[value]);
+
+        // The target's old value is the left operand. Reading it last is right only if the value cannot change it.
+        let can_update_in_place = match destination.operand {
+            Operand::Atom(variable) => self.survives(variable, &[value]),
+            _ => !is_used && !self.has_effects(value),
+        };
+        if can_update_in_place {
+            let right = self.atom(value);
+            self.emit_for(node, opcode_of(operator), &[destination.operand, right.into()]);
+            self.put_back(destination);
+            return if let Operand::Atom(variable) = destination.operand { variable } else { scratch };
+        }
+
+        self.emit_for(target, Opcode::Mov, &[scratch.into(), destination.operand]);
+        let right = self.atom(value);
+        self.emit_for(node, opcode_of(operator), &[scratch.into(), right.into()]);
+        self.store(destination, target, value, scratch);
+        scratch
+    }
+
+    /// Stores `result`, which was computed by evaluating `value`.
+    fn store(&mut self, destination: Destination, target: &Expression, value: &Expression, result: Atom) {
+        self.move_to(target.focus);
+
+        // Evaluating the value may have changed the vector's other parts, as a host function may move an entity, so
+        // the copy is read again.
+        if let Some(WriteBack { holder: holder @ Operand::Member(..), copy }) = destination.write_back
+            && self.has_effects(value)
         {
             self.emit(Opcode::PutBack, &[copy.into(), holder]);
         }
-        self.emit(Opcode::Mov, &[place.operand, value.into()]);
-        self.put_back(place);
+
+        self.emit(Opcode::Mov, &[destination.operand, result.into()]);
+        self.put_back(destination);
     }
 
-    fn put_back(&mut self, place: Place) {
-        if let Some((holder, copy)) = place.holder {
+    fn put_back(&mut self, destination: Destination) {
+        if let Some(WriteBack { holder, copy }) = destination.write_back {
             self.emit(Opcode::PutBack, &[holder, copy.into()]);
         }
     }
 
     /// Evaluates the way to `target`, so that it still leads there after `later` has been evaluated.
-    fn place(&mut self, target: Node<'a>, later: &[Node<'a>]) -> Place {
-        let operand = match target.kind {
-            ExpressionKind::Name(name) => self.assignable(name, target).into(),
-            ExpressionKind::Member(..) if self.outside_path(target).is_some() => {
-                self.not_a_variable(target).into()
+    fn destination(&mut self, target: &Expression, later: &[&Expression]) -> Destination {
+        let operand = match (self.resolution.meaning_of(target), target.kind) {
+            // The resolver has made every name that cannot be assigned to invalid.
+            (Some(meaning), _) => self.named_value(target, meaning).into(),
+            (None, ExpressionKind::Member { base, name }) if name.is_vector_part() => {
+                return self.vector_part(base, name, later);
             }
-            ExpressionKind::Member(base, part @ ("x" | "y" | "z" | "w")) => {
-                return self.part(base, part, later);
+            (None, ExpressionKind::Member { .. } | ExpressionKind::Element { .. }) => {
+                self.access(target, later)
             }
-            ExpressionKind::Member(..) | ExpressionKind::Element(..) => self.access(target, later),
-            _ => self
-                .error(target.position, "only a variable, a member or an element can be assigned to")
-                .into(),
+            (None, _) => {
+                self.error(target, "only a variable, a member or an element can be assigned to").into()
+            }
         };
-        Place { operand, holder: None }
+        Destination { operand, write_back: None }
     }
 
     /// A member that might be a vector's.
-    fn part(&mut self, base: Node<'a>, part: &str, later: &[Node<'a>]) -> Place {
+    fn vector_part(&mut self, base: &Expression, part: Name, later: &[&Expression]) -> Destination {
         let copy = self.locals.temporary();
-        let (variable, holder) = if let ExpressionKind::Member(..) | ExpressionKind::Element(..) = base.kind {
-            let holder = self.access(base, later);
-            self.emit_at(base.position, Opcode::Mov, &[copy.into(), holder]);
-            (copy, Some((holder, copy)))
-        } else if let ExpressionKind::Name(name) = base.kind {
-            // A variable is itself the place: a copy would lose the write if it held a vector.
-            let variable = self.base(base, copy, &[]);
-            if self.is_constant_vector(name, variable) {
-                self.error(base.position, format!("`{name}` is a constant, and cannot be changed"));
+        let mut write_back = None;
+
+        let variable = match base.kind {
+            ExpressionKind::Member { .. } | ExpressionKind::Element { .. } => {
+                let holder = self.access(base, later);
+                self.emit_for(base, Opcode::Mov, &[copy.into(), holder]);
+                write_back = Some(WriteBack { holder, copy });
+                copy
             }
-            (variable, None)
-        } else {
-            (self.base(base, copy, later), None)
+            ExpressionKind::Name(name) => {
+                if self.is_constant_vector(name) {
+                    self.error(base, format!("`{}` is a constant, and cannot be changed", name.text));
+                }
+                // A variable is not copied for the sake of `later`. If it held a vector, the write would be lost.
+                self.base(base, copy, &[])
+            }
+            _ => self.base(base, copy, later),
         };
-        Place { operand: self.member(variable, part), holder }
+        Destination { operand: self.member(variable, part), write_back }
     }
 
-    fn access(&mut self, target: Node<'a>, later: &[Node<'a>]) -> Operand {
+    /// The operand for a member or an element, which stays good after `later` has been evaluated.
+    fn access(&mut self, target: &Expression, later: &[&Expression]) -> Operand {
         let scratch = self.locals.temporary();
         match target.kind {
-            ExpressionKind::Member(base, name) => {
+            ExpressionKind::Member { base, name } => {
                 let base = self.base(base, scratch, later);
                 self.member(base, name)
             }
-            ExpressionKind::Element(base, index) => {
-                let base = self.base(base, scratch, &[&[index], later].concat());
-                let scratch = self.locals.temporary();
-                Operand::Element(base, self.lasting_value(index, scratch, later))
+            ExpressionKind::Element { base, index } => {
+                let after_base = [&[index], later].concat();
+                let base = self.base(base, scratch, &after_base);
+
+                let index_scratch = self.locals.temporary();
+                let index = self.lasting_value(index, index_scratch, later);
+                Operand::Element(base, index)
             }
-            _ => self.base(target, scratch, later).into(),
+            _ => PLACEHOLDER.into(),
         }
     }
 
-    fn is_constant_vector(&self, name: &str, variable: Atom) -> bool {
-        let Atom::Global(index) = variable else {
-            return self.locals.find(name).is_some_and(|binding| binding.kind == BindingKind::ConstantVector);
+    fn is_constant_vector(&self, name: Name) -> bool {
+        let atom = match self.resolution.meaning_of_name(name) {
+            Some(Meaning::Local(id)) => return self.local_values[&id].is_constant_vector,
+            Some(Meaning::TopLevel(top_level)) => Atom::from(top_level),
+            _ => return false,
         };
+        let Atom::Global(index) = atom else { return false };
+
         let global = &self.linker.program.globals[index as usize];
         global.constant && matches!(&global.initial, Initial::Literal(value) if value.as_vector().is_some())
-    }
-
-    fn assignable(&mut self, name: &str, target: Node<'a>) -> Atom {
-        let Some(atom) = self.own(name) else { return self.not_a_variable(target) };
-        let what = match atom {
-            Atom::Local(_)
-                if self.locals.find(name).is_some_and(|local| local.kind == BindingKind::Variable) =>
-            {
-                return atom;
-            }
-            Atom::Global(index) if !self.linker.program.globals[index as usize].constant => return atom,
-            Atom::Function(_) => "a function",
-            _ => "a constant (`const`)",
-        };
-        self.error(target.position, format!("`{name}` is {what}, and cannot be assigned to"))
-    }
-
-    /// Reports a target that is none of the script's own names.
-    fn not_a_variable(&mut self, target: Node<'a>) -> Atom {
-        let (path, api) = (self.outside_path(target).unwrap_or_default(), self.linker.api());
-        let what = if api.constant(&path, self.ignore_case).is_some() || self.starts_with_constant(&path) {
-            "a constant of the engine"
-        } else if let Some(signature) = api.function(&path, self.ignore_case) {
-            if signature.builtin.is_some() { "a built-in function" } else { "a host function" }
-        } else {
-            return self.undeclared(&path, target);
-        };
-        self.error(target.position, format!("`{path}` is {what}, and cannot be assigned to"))
     }
 }

@@ -1,80 +1,88 @@
-//! Which operands have to be copied to keep evaluation left to right.
+//! Decides which operands have to be copied to keep evaluation left to right.
+//!
+//! An instruction reads a variable when it runs, which is after all its operands have been evaluated. So in `a + f()`,
+//! `a` is copied first if `f` might change it.
 
-use super::generator::{Generator, Node};
-use crate::snake::assembly::key_of;
+use super::generator::FunctionGenerator;
 use crate::snake::bytecode::{Atom, Builtin};
-use crate::snake::syntax::ast::ExpressionKind;
+use crate::snake::resolver::Meaning;
+use crate::snake::syntax::ast::{Expression, ExpressionKind};
 
-/// Nodes looked at before assuming the worst, which keeps compile time linear.
+/// How many nodes a search looks at before it assumes the worst. It keeps compile time linear.
 const SEARCH_BUDGET: u32 = 24;
 
-/// Whether `found` may hold for any node of the tree.
-fn may_contain<'a>(node: Node<'a>, budget: &mut u32, found: &impl Fn(Node<'a>) -> bool) -> bool {
-    let Some(left) = budget.checked_sub(1) else { return true };
-    *budget = left;
-    found(node) || node.kind.any_child(|child| may_contain(child, budget, found))
+/// A search through expressions that gives up after [`SEARCH_BUDGET`] nodes in all.
+struct BoundedSearch<F> {
+    is_wanted: F,
+    budget: u32,
 }
 
-impl<'a> Generator<'a, '_, '_> {
-    /// Whether evaluating it may change a top-level variable, a collection or a component.
-    pub(super) fn has_effects(&self, node: Node<'a>) -> bool {
-        let runs_code =
-            |node: Node<'a>| matches!(node.kind, ExpressionKind::Call(callee, _) if !self.is_pure(callee));
-        node.assigns || (node.calls && may_contain(node, &mut { SEARCH_BUDGET }, &runs_code))
+impl<F: Fn(&Expression) -> bool> BoundedSearch<F> {
+    fn new(is_wanted: F) -> Self {
+        Self { is_wanted, budget: SEARCH_BUDGET }
     }
 
-    fn is_pure(&self, callee: Node<'a>) -> bool {
-        use Builtin::*;
-        matches!(
-            self.builtin(callee),
-            Some(
-                Len | Int
-                    | Float
-                    | Abs
-                    | Min
-                    | Max
-                    | Sqrt
-                    | Sin
-                    | Cos
-                    | Atan2
-                    | Floor
-                    | Ceil
-                    | Vec2
-                    | Vec3
-                    | Vec4
-                    | Quat
-            )
-        )
+    /// Whether a wanted node is in the tree, or might be.
+    fn may_find_in(&mut self, node: &Expression) -> bool {
+        if self.budget == 0 || (self.is_wanted)(node) {
+            return true;
+        }
+        self.budget -= 1;
+
+        for child in node.kind.children() {
+            if self.may_find_in(child) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl FunctionGenerator<'_, '_> {
+    /// Whether evaluating it may change a top-level variable, a collection or a component.
+    pub(super) fn has_effects(&self, node: &Expression) -> bool {
+        let is_impure_call = |node: &Expression| {
+            matches!(node.kind, ExpressionKind::Call { .. })
+                && !self.called_builtin(node).is_some_and(Builtin::is_pure)
+        };
+        node.contains_assignment
+            || (node.contains_call && BoundedSearch::new(is_impure_call).may_find_in(node))
     }
 
     /// Whether `atom` will have the same value once all of `later` has been evaluated.
-    pub(super) fn survives(&self, atom: Atom, later: &[Node<'a>]) -> bool {
+    pub(super) fn survives(&self, atom: Atom, later: &[&Expression]) -> bool {
         match atom {
-            Atom::Local(_) => !later.iter().any(|node| node.assigns),
+            Atom::Local(_) => !later.iter().any(|node| node.contains_assignment),
             Atom::Global(index) if self.linker.program.globals[index as usize].constant => true,
             Atom::Global(_) => !later.iter().any(|node| self.has_effects(node)),
-            Atom::RetVal => !later.iter().any(|node| node.calls),
+            Atom::RetVal => !later.iter().any(|node| node.contains_call),
             Atom::Constant(_) | Atom::HostConstant(_) | Atom::Function(_) | Atom::SelfEntity => true,
         }
     }
 
-    /// Like [`value`](Self::value), but the result is still good after `later` has been evaluated.
-    pub(super) fn lasting_value(&mut self, node: Node<'a>, scratch: Atom, later: &[Node<'a>]) -> Atom {
+    /// Like [`Self::value`], but the result is still good after `later` has been evaluated.
+    pub(super) fn lasting_value(&mut self, node: &Expression, scratch: Atom, later: &[&Expression]) -> Atom {
         let atom = self.value(node, scratch);
-        if self.survives(atom, later) { atom } else { self.copy(scratch, atom) }
+        if self.survives(atom, later) {
+            return atom;
+        }
+        self.copy(scratch, atom);
+        scratch
     }
 
-    /// Whether `name = node` can be worked out in the variable itself, because at most its first step reads it.
-    pub(super) fn can_build_in(&self, name: &str, mut node: Node<'a>) -> bool {
-        let key = key_of(name, self.ignore_case);
-        let names_it = |node: Node<'a>| matches!(node.kind, ExpressionKind::Name(other) if key_of(other, self.ignore_case) == key);
-        let mut budget = SEARCH_BUDGET;
-        while let ExpressionKind::Arithmetic(_, left, right) = node.kind {
-            if may_contain(right, &mut budget, &names_it) {
+    /// Whether `variable = value` can be worked out in the variable itself. That is so if nothing but the leftmost
+    /// operand mentions the variable, as in `a = a + b * 2`.
+    pub(super) fn can_build_in(&self, variable: Meaning, value: &Expression) -> bool {
+        let is_the_variable = |node: &Expression| self.resolution.meaning_of(node) == Some(variable);
+        let mut search = BoundedSearch::new(is_the_variable);
+
+        let mut leftmost = value;
+        while let ExpressionKind::Arithmetic(_, left, right) = leftmost.kind {
+            if search.may_find_in(right) {
                 return false;
             }
-            node = left;
+            leftmost = left;
         }
-        names_it(node) || !may_contain(node, &mut budget, &names_it)
+        is_the_variable(leftmost) || !search.may_find_in(leftmost)
     }
 }

@@ -1,172 +1,228 @@
 //! Compiles an expression for its value.
 
-use super::folding;
-use super::generator::{Generator, Node};
+use super::generator::{FunctionGenerator, PLACEHOLDER};
 use crate::snake::bytecode::{Atom, Constant, Opcode, Operand};
-use crate::snake::syntax::ast::{Arithmetic, ExpressionKind, Scalar, Unary};
+use crate::snake::linker::{ExternalFunction, FilePosition, position_of};
+use crate::snake::resolver::{Meaning, folding};
+use crate::snake::syntax::ast::{
+    ArithmeticOperator, Expression, ExpressionKind, MapEntry, Name, UnaryOperator,
+};
 
-/// Items of a literal that go through the stack; the rest are added one by one, so a long literal needs little.
+/// How many items of a literal go through the stack. The rest are added one by one, so a long literal needs little stack.
 const STACKED_ITEMS: usize = 64;
 
-pub(super) fn opcode_of(operator: Arithmetic) -> Opcode {
+pub(super) fn opcode_of(operator: ArithmeticOperator) -> Opcode {
     match operator {
-        Arithmetic::Power => Opcode::Exp,
-        Arithmetic::Multiply => Opcode::Mul,
-        Arithmetic::Divide => Opcode::Div,
-        Arithmetic::Remainder => Opcode::Mod,
-        Arithmetic::Add => Opcode::Add,
-        Arithmetic::Subtract => Opcode::Sub,
-        Arithmetic::ShiftLeft => Opcode::ShL,
-        Arithmetic::ShiftRight => Opcode::ShR,
-        Arithmetic::And => Opcode::And,
-        Arithmetic::Xor => Opcode::XOr,
-        Arithmetic::Or => Opcode::Or,
-        Arithmetic::Join => Opcode::Concat,
+        ArithmeticOperator::Power => Opcode::Exp,
+        ArithmeticOperator::Multiply => Opcode::Mul,
+        ArithmeticOperator::Divide => Opcode::Div,
+        ArithmeticOperator::Remainder => Opcode::Mod,
+        ArithmeticOperator::Add => Opcode::Add,
+        ArithmeticOperator::Subtract => Opcode::Sub,
+        ArithmeticOperator::ShiftLeft => Opcode::ShL,
+        ArithmeticOperator::ShiftRight => Opcode::ShR,
+        ArithmeticOperator::And => Opcode::And,
+        ArithmeticOperator::Xor => Opcode::XOr,
+        ArithmeticOperator::Or => Opcode::Or,
+        ArithmeticOperator::Join => Opcode::Concat,
     }
 }
 
-impl<'a> Generator<'a, '_, '_> {
-    /// Evaluates `node` and says where the result is: in `scratch`, a local that it may overwrite at any point, or
-    /// in a variable, a constant or `_RetVal`. It is never in any other temporary.
-    pub(super) fn value(&mut self, node: Node<'a>, scratch: Atom) -> Atom {
+impl FunctionGenerator<'_, '_> {
+    /// Evaluates `node`, and says where the result is: in `scratch`, a local that it may overwrite at any point, or in a
+    /// variable, a constant or `_RetVal`. It is never in any other temporary.
+    pub(super) fn value(&mut self, node: &Expression, scratch: Atom) -> Atom {
         self.descend(|this| match this.operand(node, scratch) {
             Operand::Atom(atom) => atom,
-            access => {
-                this.emit_at(node.position, Opcode::Mov, &[scratch.into(), access]);
+            member_or_element => {
+                this.emit_for(node, Opcode::Mov, &[scratch.into(), member_or_element]);
                 scratch
             }
         })
     }
 
     /// Evaluates `node`, in a new temporary if it needs one.
-    pub(super) fn atom(&mut self, node: Node<'a>) -> Atom {
+    pub(super) fn atom(&mut self, node: &Expression) -> Atom {
         let scratch = self.locals.temporary();
         self.value(node, scratch)
     }
 
-    pub(super) fn value_into(&mut self, node: Node<'a>, local: Atom) {
+    pub(super) fn value_into(&mut self, node: &Expression, local: Atom) {
         let atom = self.value(node, local);
         self.copy(local, atom);
     }
 
-    /// Evaluates `node` but for a last member or element, which the very next instruction must read.
-    pub(super) fn last_operand(&mut self, node: Node<'a>) -> Operand {
+    /// Evaluates `node`, except for a last member or element, which the very next instruction must read.
+    pub(super) fn last_operand(&mut self, node: &Expression) -> Operand {
         let scratch = self.locals.temporary();
         let operand = self.operand(node, scratch);
-        if !matches!(operand, Operand::Atom(_)) || node.position.line != self.position.line {
-            self.position = node.position;
+        match operand {
+            Operand::Atom(_) => self.move_to_line_of(node.focus),
+            // Reading a member or an element can fail.
+            _ => self.move_to(node.focus),
         }
         operand
     }
 
-    pub(super) fn push(&mut self, node: Node<'a>) {
+    pub(super) fn push(&mut self, node: &Expression) {
         self.descend(|this| {
             let operand = this.last_operand(node);
             this.emit(Opcode::Push, &[operand]);
         });
     }
 
-    fn operand(&mut self, node: Node<'a>, scratch: Atom) -> Operand {
-        if let Some(atom) = self.named_value(node) {
-            return atom.into();
+    fn operand(&mut self, node: &Expression, scratch: Atom) -> Operand {
+        if let Some(meaning) = self.resolution.meaning_of(node) {
+            return self.named_value(node, meaning).into();
         }
-        Operand::Atom(match node.kind {
-            ExpressionKind::Member(base, name) => {
+
+        let atom = match node.kind {
+            ExpressionKind::Member { base, name } => {
                 let base = self.base(base, scratch, &[]);
                 return self.member(base, name);
             }
-            ExpressionKind::Element(base, index) => {
-                return Operand::Element(self.base(base, scratch, &[index]), self.atom(index));
+            ExpressionKind::Element { base, index } => {
+                let base = self.base(base, scratch, &[index]);
+                let index = self.atom(index);
+                return Operand::Element(base, index);
             }
             ExpressionKind::Scalar(scalar) => self.constant(scalar.into()),
             ExpressionKind::SelfEntity => Atom::SelfEntity,
-            ExpressionKind::Name(_) | ExpressionKind::Invalid => Atom::RetVal,
             ExpressionKind::Array(items) => self.array(node, items, scratch),
             ExpressionKind::Map(entries) => self.map(node, entries, scratch),
-            ExpressionKind::Zeros(length) => self.zeros(node, length, scratch),
+            ExpressionKind::Zeros { length } => self.zeros(node, length, scratch),
             ExpressionKind::Unary(operator, operand) => self.unary(node, operator, operand, scratch),
             ExpressionKind::Arithmetic(operator, left, right) => {
-                self.arithmetic(node, operator, [left, right], scratch)
+                self.arithmetic(node, operator, left, right, scratch)
             }
             ExpressionKind::Comparison(..) | ExpressionKind::And(..) | ExpressionKind::Or(..) => {
-                self.choose(scratch, |this, no| this.branch(node, false, no), None)
+                self.truth_value(scratch, |this, if_false| this.branch(node, false, if_false))
             }
-            ExpressionKind::Conditional(condition, yes, no) => {
-                self.choose(scratch, |this, label| this.branch(condition, false, label), Some((yes, no)))
+            ExpressionKind::Conditional { condition, if_true, if_false } => {
+                self.conditional(condition, if_true, if_false, scratch)
             }
-            ExpressionKind::Assign(..) | ExpressionKind::Step { .. } => self.assignment(node, Some(scratch)),
-            ExpressionKind::Call(callee, arguments) => self.call(node, callee, arguments),
-        })
+            ExpressionKind::Assign { .. } | ExpressionKind::Increment { .. } => {
+                self.assignment(node, scratch, true)
+            }
+            ExpressionKind::Call { callee, arguments } => self.call(node, callee, arguments),
+            ExpressionKind::Name(_) | ExpressionKind::Error(_) => PLACEHOLDER,
+        };
+        atom.into()
     }
 
-    /// Evaluates `node` to a variable, as the base of a member or element must be.
-    pub(super) fn base(&mut self, node: Node<'a>, scratch: Atom, later: &[Node<'a>]) -> Atom {
+    /// The value of a name, or of a dotted name of the engine's.
+    pub(super) fn named_value(&mut self, node: &Expression, meaning: Meaning) -> Atom {
+        match meaning {
+            Meaning::Local(id) => self.local_values[&id].atom,
+            Meaning::TopLevel(name) => name.into(),
+            Meaning::HostConstant(constant) => self.linker.host_constant(constant),
+            Meaning::External(function) => self.wrapper(node, function),
+            Meaning::Invalid => PLACEHOLDER,
+        }
+    }
+
+    fn wrapper(&mut self, node: &Expression, function: ExternalFunction) -> Atom {
+        let parameters = self.linker.engine().signature(function).parameters_as_value();
+        let parameters = parameters.expect("the resolver refuses a function that cannot be a value");
+
+        let place = FilePosition { file: self.file, position: position_of(node.focus, self.errors.lines()) };
+        match self.linker.wrapper(function, parameters, place) {
+            Ok(wrapper) => wrapper,
+            Err(problem) => self.error(node, problem),
+        }
+    }
+
+    /// Evaluates `node` to a variable, as the base of a member or element must be. `later` is evaluated before its use.
+    pub(super) fn base(&mut self, node: &Expression, scratch: Atom, later: &[&Expression]) -> Atom {
         let atom = self.lasting_value(node, scratch, later);
-        if atom.is_variable() { atom } else { self.copy(scratch, atom) }
+        if atom.is_variable() {
+            return atom;
+        }
+        self.copy(scratch, atom);
+        scratch
     }
 
-    pub(super) fn member(&mut self, base: Atom, name: &str) -> Operand {
-        Operand::Member(base, self.linker.constant(Constant::String(name.into())))
+    pub(super) fn member(&mut self, base: Atom, name: Name) -> Operand {
+        let name = self.linker.constant(Constant::String(name.text.into()));
+        Operand::Member(base, name)
     }
 
-    fn unary(&mut self, node: Node<'a>, operator: Unary, operand: Node<'a>, scratch: Atom) -> Atom {
+    fn unary(
+        &mut self,
+        node: &Expression,
+        operator: UnaryOperator,
+        operand: &Expression,
+        scratch: Atom,
+    ) -> Atom {
         let atom = self.value(operand, scratch);
         if let Some(folded) = self.known(atom).and_then(|known| folding::unary(operator, known)) {
             return self.constant(folded);
         }
-        let (opcode, factor) = match operator {
-            Unary::Not => {
-                return self.choose(
-                    scratch,
-                    |this, no| this.emit(Opcode::JT, &[atom.into(), no.into()]),
-                    None,
-                );
+
+        match operator {
+            UnaryOperator::Not => {
+                self.truth_value(scratch, |this, if_false| {
+                    this.emit(Opcode::JT, &[atom.into(), if_false.into()])
+                });
             }
-            Unary::Negate => (Opcode::Neg, None),
-            Unary::Complement => (Opcode::Not, None),
-            Unary::Plus => (Opcode::Mul, Some(self.constant(Constant::Int(1)))),
-        };
-        let operands: Vec<_> =
-            [self.copy(scratch, atom)].into_iter().chain(factor).map(Operand::Atom).collect();
-        self.emit_at(node.position, opcode, &operands);
+            UnaryOperator::Negate => {
+                self.copy(scratch, atom);
+                self.emit_for(node, Opcode::Neg, &[scratch.into()]);
+            }
+            UnaryOperator::Complement => {
+                self.copy(scratch, atom);
+                self.emit_for(node, Opcode::Not, &[scratch.into()]);
+            }
+            // Multiplying by 1 changes no number or vector, and is an error for anything else.
+            UnaryOperator::Plus => {
+                let one = self.constant(Constant::Int(1));
+                self.copy(scratch, atom);
+                self.emit_for(node, Opcode::Mul, &[scratch.into(), one.into()]);
+            }
+        }
         scratch
     }
 
     fn arithmetic(
         &mut self,
-        node: Node<'a>,
-        operator: Arithmetic,
-        [left, right]: [Node<'a>; 2],
+        node: &Expression,
+        operator: ArithmeticOperator,
+        left: &Expression,
+        right: &Expression,
         scratch: Atom,
     ) -> Atom {
-        let (left, right) = (self.lasting_value(left, scratch, &[right]), self.atom(right));
-        let known = self.known(left).zip(self.known(right));
-        if let Some(folded) = known.and_then(|(left, right)| folding::arithmetic(operator, left, right)) {
+        let left = self.lasting_value(left, scratch, &[right]);
+        let right = self.atom(right);
+
+        if let Some(known_left) = self.known(left)
+            && let Some(known_right) = self.known(right)
+            && let Some(folded) = folding::arithmetic(operator, known_left, known_right)
+        {
             return self.constant(folded);
         }
-        self.position = node.position;
+
+        self.move_to(node.focus);
         self.copy(scratch, left);
         self.emit(opcode_of(operator), &[scratch.into(), right.into()]);
         scratch
     }
 
-    fn zeros(&mut self, node: Node<'a>, length: Node<'a>, scratch: Atom) -> Atom {
+    fn zeros(&mut self, node: &Expression, length: &Expression, scratch: Atom) -> Atom {
         let count = self.value(length, scratch);
         if self.known(count).is_some_and(|known| !matches!(known, Constant::Int(0..))) {
-            self.error(length.position, "an array's length must be an int, 0 or more");
+            self.error(length, "an array's length must be an int, 0 or more");
         }
-        self.emit_at(node.position, Opcode::Zeros, &[scratch.into(), count.into()]);
+        self.emit_for(node, Opcode::Zeros, &[scratch.into(), count.into()]);
         scratch
     }
 
-    fn array(&mut self, node: Node<'a>, items: &[Node<'a>], scratch: Atom) -> Atom {
+    fn array(&mut self, node: &Expression, items: &[&Expression], scratch: Atom) -> Atom {
         let (stacked, rest) = items.split_at(items.len().min(STACKED_ITEMS));
-        stacked.iter().for_each(|item| self.push(item));
-        self.emit_at(
-            node.position,
-            Opcode::NewArray,
-            &[scratch.into(), Operand::Count(stacked.len() as u32)],
-        );
+        for item in stacked {
+            self.push(item);
+        }
+        self.emit_for(node, Opcode::NewArray, &[scratch.into(), Operand::Count(stacked.len() as u32)]);
+
         for item in rest {
             self.descend(|this| {
                 let item = this.last_operand(item);
@@ -176,15 +232,19 @@ impl<'a> Generator<'a, '_, '_> {
         scratch
     }
 
-    fn map(&mut self, node: Node<'a>, entries: &[(Scalar<'a>, Node<'a>)], scratch: Atom) -> Atom {
+    fn map(&mut self, node: &Expression, entries: &[MapEntry], scratch: Atom) -> Atom {
         let (stacked, rest) = entries.split_at(entries.len().min(STACKED_ITEMS));
-        stacked.iter().for_each(|(_, item)| self.push(item));
-        let shape = self.linker.shape(stacked.iter().map(|&(key, _)| key.into()));
-        self.emit_at(node.position, Opcode::NewMap, &[scratch.into(), shape]);
-        for &(key, item) in rest {
+        for entry in stacked {
+            self.push(entry.value);
+        }
+        let shape = self.linker.shape(stacked.iter().map(|entry| entry.key.into()));
+        self.emit_for(node, Opcode::NewMap, &[scratch.into(), shape]);
+
+        for entry in rest {
             self.descend(|this| {
-                let (item, key) = (this.last_operand(item), this.constant(key.into()));
-                this.emit(Opcode::Mov, &[Operand::Element(scratch, key), item]);
+                let value = this.last_operand(entry.value);
+                let key = this.constant(entry.key.into());
+                this.emit(Opcode::Mov, &[Operand::Element(scratch, key), value]);
             });
         }
         scratch

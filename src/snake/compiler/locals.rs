@@ -1,141 +1,113 @@
-//! A function's variables, scopes and temporaries.
-
-use std::borrow::Cow;
+//! Gives a function's variables and temporaries their numbers, and records their names and scopes for debuggers.
 
 use foldhash::HashMap;
 
-use crate::snake::assembly::key_of;
-use crate::snake::bytecode::{Atom, Instruction};
+use crate::snake::bytecode::{Atom, DebugLocal, Function};
+use crate::snake::names::GENERATED_MARK;
+use crate::snake::resolver::Shadowing;
 
-/// What a name in scope stands for.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Binding {
-    pub atom: Atom,
-    pub kind: BindingKind,
-    pub line: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum BindingKind {
-    Variable,
-    Constant,
-    /// A constant that is plainly a vector, so that its parts are constant too.
-    ConstantVector,
-}
-
-/// All the declarations of one name.
+/// Until [`LocalAllocator::finish`], locals are numbered in the order in which they were asked for.
 #[derive(Default)]
-struct Shadows {
-    /// Those now in scope, outermost first, each with its scope's depth.
-    bindings: Vec<(Binding, usize)>,
-    /// The local that each level of shadowing uses. Successive loops over `i` share one.
-    slots: Vec<u32>,
-}
-
-pub(super) struct Locals<'a> {
-    ignore_case: bool,
-    names: Vec<String>,
-    by_name: HashMap<Cow<'a, str>, Shadows>,
-    /// The names declared in each open scope.
-    scopes: Vec<Vec<Cow<'a, str>>>,
+pub(super) struct LocalAllocator {
+    /// Each local's name in assembly, or `None` for a temporary.
+    names: Vec<Option<String>>,
+    /// Declarations that are alike in their shadowing share a local, as successive loops over `i` do.
+    variables: HashMap<Shadowing, u32>,
     temporaries: Vec<u32>,
     temporaries_in_use: usize,
+    debug_locals: Vec<DebugLocal>,
+    /// The indices in `debug_locals` of the entries whose scopes have not ended.
+    open_entries: Vec<usize>,
 }
 
-impl<'a> Locals<'a> {
-    pub(super) fn new(ignore_case: bool) -> Self {
-        let (names, by_name, temporaries) = Default::default();
-        Self { ignore_case, names, by_name, scopes: vec![Vec::new()], temporaries, temporaries_in_use: 0 }
-    }
-
-    pub(super) fn open_scope(&mut self) {
-        self.scopes.push(Vec::new());
-    }
-
-    pub(super) fn close_scope(&mut self) {
-        for key in self.scopes.pop().unwrap_or_default() {
-            self.by_name.entry(key).or_default().bindings.pop();
+impl LocalAllocator {
+    /// The local for a declaration. Assembly has one scope for each function, so there a local that hides another name
+    /// is called `name%1`, `name%2` and so on.
+    pub(super) fn variable(&mut self, name: &str, shadowing: Shadowing) -> u32 {
+        if let Some(&local) = self.variables.get(&shadowing) {
+            return local;
         }
+
+        let hidden_count = shadowing.hidden_locals + u32::from(shadowing.hides_outer_name);
+        let unique_name =
+            if hidden_count == 0 { name.to_owned() } else { format!("{name}{GENERATED_MARK}{hidden_count}") };
+        let local = self.add(Some(unique_name));
+        self.variables.insert(shadowing, local);
+        local
     }
 
-    fn innermost(&self, name: &str) -> Option<(Binding, usize)> {
-        self.by_name.get(key_of(name, self.ignore_case).as_ref())?.bindings.last().copied()
-    }
-
-    pub(super) fn find(&self, name: &str) -> Option<Binding> {
-        self.innermost(name).map(|(binding, _)| binding)
-    }
-
-    pub(super) fn find_in_this_scope(&self, name: &str) -> Option<Binding> {
-        self.innermost(name).filter(|&(_, depth)| depth == self.scopes.len()).map(|(binding, _)| binding)
-    }
-
-    /// The names in scope, for suggestions.
-    pub(super) fn visible(&self) -> impl Iterator<Item = &str> {
-        self.scopes.iter().flatten().map(Cow::as_ref)
-    }
-
-    /// Whether the name was declared in a block that has ended.
-    pub(super) fn has_gone(&self, name: &str) -> bool {
-        self.by_name.contains_key(key_of(name, self.ignore_case).as_ref()) && self.find(name).is_none()
-    }
-
-    /// The local for the next declaration of `name`. Assembly has one scope a function, so a local that hides
-    /// another, or `hides_outer` name, is called `name%1` there.
-    pub(super) fn slot(&mut self, name: &'a str, hides_outer: bool) -> Atom {
-        let shadows = self.by_name.entry(key_of(name, self.ignore_case)).or_default();
-        let level = shadows.bindings.len();
-        while shadows.slots.len() <= level {
-            let suffix = shadows.slots.len() + usize::from(hides_outer);
-            shadows.slots.push(self.names.len() as u32);
-            self.names.push(if suffix == 0 { name.to_owned() } else { format!("{name}%{suffix}") });
-        }
-        Atom::Local(shadows.slots[level])
-    }
-
-    pub(super) fn bind(&mut self, name: &'a str, binding: Binding) {
-        let (key, depth) = (key_of(name, self.ignore_case), self.scopes.len());
-        self.by_name.entry(key.clone()).or_default().bindings.push((binding, depth));
-        self.scopes[depth - 1].push(key);
-    }
-
-    /// A temporary that is the caller's until the enclosing [`release`](Self::release).
+    /// A temporary that is the caller's until the enclosing [`Self::release_temporaries`].
     pub(super) fn temporary(&mut self) -> Atom {
         if self.temporaries_in_use == self.temporaries.len() {
-            self.temporaries.push(self.names.len() as u32);
-            self.names.push(String::new());
+            let local = self.add(None);
+            self.temporaries.push(local);
         }
+
+        let local = self.temporaries[self.temporaries_in_use];
         self.temporaries_in_use += 1;
-        Atom::Local(self.temporaries[self.temporaries_in_use - 1])
+        Atom::Local(local)
     }
 
-    pub(super) fn mark(&self) -> usize {
+    pub(super) fn temporaries_in_use(&self) -> usize {
         self.temporaries_in_use
     }
 
-    pub(super) fn release(&mut self, mark: usize) {
-        self.temporaries_in_use = mark;
+    /// Frees all but the first `kept` temporaries.
+    pub(super) fn release_temporaries(&mut self, kept: usize) {
+        self.temporaries_in_use = kept;
     }
 
-    /// Numbers the variables first and then the temporaries that the code uses, and gives their names.
-    pub(super) fn finish(self, code: &mut [Instruction]) -> Vec<String> {
+    fn add(&mut self, name: Option<String>) -> u32 {
+        self.names.push(name);
+        self.names.len() as u32 - 1
+    }
+
+    /// Records that `name` means `local` from the instruction at `start` on.
+    pub(super) fn begin_scope_of(&mut self, name: &str, local: u32, start: u32) {
+        self.open_entries.push(self.debug_locals.len());
+        self.debug_locals.push(DebugLocal { name: name.to_owned(), local, scope: start..start });
+    }
+
+    pub(super) fn names_in_scope(&self) -> usize {
+        self.open_entries.len()
+    }
+
+    /// Ends the scopes of all but the first `kept` names, before the instruction at `end`.
+    pub(super) fn end_scopes(&mut self, kept: usize, end: u32) {
+        for entry in self.open_entries.drain(kept..) {
+            self.debug_locals[entry].scope.end = end;
+        }
+    }
+
+    /// Gives a function that has its code its locals: first the variables, then the temporaries that the code uses.
+    pub(super) fn finish(mut self, function: &mut Function) {
+        self.end_scopes(0, function.code.len() as u32);
+
         let mut names = Vec::new();
-        let mut moved_to: Vec<Option<u32>> = Vec::new();
-        for name in self.names {
-            moved_to.push((!name.is_empty()).then_some(names.len() as u32));
-            names.extend((!name.is_empty()).then_some(name));
+        let mut final_numbers = vec![None; self.names.len()];
+        for (local, name) in self.names.into_iter().enumerate() {
+            if let Some(name) = name {
+                final_numbers[local] = Some(names.len() as u32);
+                names.push(name);
+            }
         }
-        let variables = names.len();
-        for operand in code.iter_mut().flat_map(|instruction| &mut instruction.operands) {
-            operand.for_each_atom(|atom| {
-                if let Atom::Local(index) = atom {
-                    *index = *moved_to[*index as usize].get_or_insert_with(|| {
-                        names.push(format!("%{}", names.len() - variables));
-                        names.len() as u32 - 1
-                    });
+        let variable_count = names.len();
+
+        for operand in function.code.iter_mut().flat_map(|instruction| &mut instruction.operands) {
+            for atom in operand.atoms_mut() {
+                let Atom::Local(local) = atom else { continue };
+                let next_number = names.len() as u32;
+                *local = *final_numbers[*local as usize].get_or_insert(next_number);
+                if *local == next_number {
+                    names.push(format!("{GENERATED_MARK}{}", names.len() - variable_count));
                 }
-            });
+            }
         }
-        names
+
+        for entry in &mut self.debug_locals {
+            entry.local = final_numbers[entry.local as usize].expect("every variable was given a number");
+        }
+        function.locals = names;
+        function.debug_locals = self.debug_locals;
     }
 }

@@ -1,48 +1,68 @@
-//! Compiles statements. Loops have their test at the bottom, so that a turn takes one jump.
+//! Compiles statements. Loops have their test at the bottom, so that a round takes one jump.
 
 use foldhash::HashMap;
 
-use super::generator::{Generator, Node};
-use super::locals::BindingKind;
-use crate::snake::assembly::Label;
-use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand, Position};
-use crate::snake::syntax::ast::{Case, Declaration, ExpressionKind, Loop, Name, Statement, StatementKind};
+use super::generator::{FunctionGenerator, LocalValue, PLACEHOLDER};
+use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand};
+use crate::snake::linker::CodeLabel;
+use crate::snake::syntax::Span;
+use crate::snake::syntax::ast::{
+    Declarator, Expression, ExpressionKind, IfBranch, LoopStatement, Name, Statement, StatementKind,
+    SwitchCase,
+};
 
-impl<'a> Generator<'a, '_, '_> {
-    pub(super) fn statement(&mut self, statement: &Statement<'a>) {
-        self.position = statement.position;
-        self.descend(|this| match statement.kind {
-            StatementKind::Declare(declarations) => declarations.iter().for_each(|&each| this.declare(each)),
-            StatementKind::Evaluate(expressions) => expressions.iter().for_each(|each| this.effect(each)),
-            StatementKind::Block(body) => {
-                this.scoped(|this| body.iter().for_each(|each| this.statement(each)))
-            }
-            StatementKind::If(arms, otherwise) => this.conditional(arms, otherwise),
-            StatementKind::Loop(looping) => this.scoped(|this| this.looping(looping, statement.position)),
-            StatementKind::ForIn(item, collection, body) => {
-                this.scoped(|this| this.for_in(item, collection, body))
-            }
-            StatementKind::Switch(subject, cases) => this.scoped(|this| this.switch(subject, cases)),
-            StatementKind::Break => this.escape(this.break_to, "`break` must be inside a loop or a `switch`"),
-            StatementKind::Continue => this.escape(this.continue_to, "`continue` must be inside a loop"),
-            StatementKind::Return(value) => this.leave(value),
-        });
-    }
-
-    fn scoped(&mut self, compile: impl FnOnce(&mut Self)) {
-        self.locals.open_scope();
-        compile(self);
-        self.locals.close_scope();
-    }
-
-    fn escape(&mut self, target: Option<Label>, otherwise: &str) {
-        match target {
-            Some(target) => self.jump(target),
-            None => self.errors.report(self.position, otherwise),
+impl FunctionGenerator<'_, '_> {
+    pub(super) fn statements(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            self.statement(statement);
         }
     }
 
-    pub(super) fn leave(&mut self, value: Option<Node<'a>>) {
+    fn statement(&mut self, statement: &Statement) {
+        self.move_to(statement.first_token);
+        self.descend(|this| match statement.kind {
+            StatementKind::Variables(variables) => {
+                for declarator in variables.declarators {
+                    this.declarator(declarator, variables.is_constant);
+                }
+            }
+            StatementKind::Expressions(expressions) => {
+                for expression in expressions {
+                    this.effect(expression);
+                }
+            }
+            StatementKind::Block(body) => this.in_scope(|this| this.statements(body)),
+            StatementKind::If { branches, otherwise } => this.if_statement(branches, otherwise),
+            StatementKind::Loop(parts) => {
+                this.in_scope(|this| this.loop_statement(parts, statement.first_token))
+            }
+            StatementKind::ForIn { item, collection, body } => this.for_in(item, collection, body),
+            StatementKind::Switch { subject, cases } => this.in_scope(|this| this.switch(subject, cases)),
+            StatementKind::Break => {
+                this.jump_out(statement, this.break_to, "`break` must be inside a loop or a `switch`");
+            }
+            StatementKind::Continue => {
+                this.jump_out(statement, this.continue_to, "`continue` must be inside a loop")
+            }
+            StatementKind::Return(value) => this.return_statement(value),
+            StatementKind::Empty | StatementKind::Error(_) => {}
+        });
+    }
+
+    /// The body of an `if` or a loop.
+    fn body(&mut self, body: &Statement) {
+        self.in_scope(|this| this.statement(body));
+    }
+
+    /// `break` or `continue`. `misplaced` is the error if there is nowhere to go.
+    fn jump_out(&mut self, statement: &Statement, target: Option<CodeLabel>, misplaced: &str) {
+        match target {
+            Some(target) => self.jump(target),
+            None => self.errors.report_with_focus(statement.span, statement.first_token, misplaced),
+        }
+    }
+
+    pub(super) fn return_statement(&mut self, value: Option<&Expression>) {
         let result = match value {
             Some(value) => self.last_operand(value),
             None => self.constant(Constant::Null).into(),
@@ -53,70 +73,79 @@ impl<'a> Generator<'a, '_, '_> {
         self.emit(Opcode::Ret, &[]);
     }
 
-    fn declare(&mut self, Declaration { name, constant, value }: Declaration<'a>) {
-        let slot = self.slot(name.text);
-        let atom = match value {
-            Some(value) => self.value(value, slot),
+    fn declarator(&mut self, declarator: &Declarator, is_constant: bool) {
+        let local = self.allocate(declarator.name);
+        let mut atom = match declarator.value {
+            Some(value) => self.value(value, local),
             None => self.constant(Constant::Int(0)),
         };
-        let makes_vector = |value: Node<'a>| {
-            use Builtin::{Quat, Vec2, Vec3, Vec4};
-            matches!(value.kind, ExpressionKind::Call(callee, _) if matches!(self.builtin(callee), Some(Vec2 | Vec3 | Vec4 | Quat)))
-        };
-        let kind = match constant {
-            false => BindingKind::Variable,
-            true if value.is_some_and(makes_vector) => BindingKind::ConstantVector,
-            true => BindingKind::Constant,
-        };
-        let folds_away = constant && matches!(atom, Atom::Constant(_) | Atom::HostConstant(_));
-        let atom = if folds_away { atom } else { self.copy(slot, atom) };
-        self.bind(name, atom, kind);
+
+        let is_folded = is_constant && matches!(atom, Atom::Constant(_) | Atom::HostConstant(_));
+        if !is_folded {
+            self.copy(local, atom);
+            atom = local;
+        }
+
+        let called_builtin = declarator.value.and_then(|value| self.called_builtin(value));
+        let is_constant_vector = is_constant && called_builtin.is_some_and(Builtin::makes_vector);
+        self.bring_into_scope(declarator.name, LocalValue { atom, is_constant_vector });
     }
 
-    fn conditional(&mut self, arms: &[(Node<'a>, Statement<'a>)], otherwise: Option<&Statement<'a>>) {
+    fn if_statement(&mut self, branches: &[IfBranch], otherwise: Option<&Statement>) {
         let end = self.code.new_label();
-        for (index, (condition, body)) in arms.iter().enumerate() {
-            let next = self.code.new_label();
-            self.branch(condition, false, next);
-            self.scoped(|this| this.statement(body));
-            if index + 1 < arms.len() || otherwise.is_some() {
+        for (index, branch) in branches.iter().enumerate() {
+            let next_branch = self.code.new_label();
+            self.branch(branch.condition, false, next_branch);
+            self.body(&branch.body);
+
+            let is_last = index + 1 == branches.len() && otherwise.is_none();
+            if !is_last {
                 self.jump(end);
             }
-            self.code.place_if_used(next);
+            self.code.place_if_used(next_branch);
         }
+
         if let Some(body) = otherwise {
-            self.scoped(|this| this.statement(body));
+            self.body(body);
         }
         self.code.place_if_used(end);
     }
 
-    /// Compiles a loop's body, and gives the label that its `break`s jump to.
-    fn loop_body(&mut self, body: &Statement<'a>) -> Label {
-        let (end, next) = (self.code.new_label(), self.code.new_label());
-        let outer = (self.break_to.replace(end), self.continue_to.replace(next));
-        self.scoped(|this| this.statement(body));
-        (self.break_to, self.continue_to) = outer;
-        self.code.place_if_used(next);
+    /// Compiles a loop's body, and gives the label that its `break`s jump to, which the caller places.
+    fn loop_body(&mut self, body: &Statement) -> CodeLabel {
+        let end = self.code.new_label();
+        let next_round = self.code.new_label();
+
+        let outer_break = self.break_to.replace(end);
+        let outer_continue = self.continue_to.replace(next_round);
+        self.body(body);
+        self.break_to = outer_break;
+        self.continue_to = outer_continue;
+
+        self.code.place_if_used(next_round);
         end
     }
 
-    fn looping(&mut self, looping: &Loop<'a>, position: Position) {
-        let (top, test) = (self.code.new_label(), self.code.new_label());
-        if let Some(setup) = &looping.setup {
+    fn loop_statement(&mut self, parts: &LoopStatement, keyword: Span) {
+        let top = self.code.new_label();
+        let test = self.code.new_label();
+        let condition = parts.condition.filter(|condition| !is_true_scalar(condition));
+
+        if let Some(setup) = &parts.setup {
             self.statement(setup);
         }
-        let is_true = |node: Node| matches!(node.kind, ExpressionKind::Scalar(value) if Constant::from(value).is_true());
-        let condition = looping.condition.filter(|condition| !is_true(condition));
-        if looping.tests_first && condition.is_some() {
+        if parts.tests_first && condition.is_some() {
             self.jump(test);
         }
+
         self.code.place(top);
-        let end = self.loop_body(&looping.body);
-        if let Some(step) = &looping.step {
-            self.statement(step);
+        let end = self.loop_body(&parts.body);
+        if let Some(update) = &parts.update {
+            self.statement(update);
         }
+
         self.code.place_if_used(test);
-        self.position = position;
+        self.move_to(keyword);
         match condition {
             Some(condition) => self.branch(condition, true, top),
             None => self.jump(top),
@@ -124,68 +153,104 @@ impl<'a> Generator<'a, '_, '_> {
         self.code.place_if_used(end);
     }
 
-    fn for_in(&mut self, name: Name<'a>, collection: Node<'a>, body: &Statement<'a>) {
-        let (items, index) = (self.locals.temporary(), self.locals.temporary());
-        let (source, zero) = (self.value(collection, items), self.constant(Constant::Int(0)));
-        self.emit_at(collection.position, Opcode::Items, &[items.into(), source.into()]);
+    fn for_in(&mut self, name: Name, collection: &Expression, body: &Statement) {
+        let items = self.locals.temporary();
+        let index = self.locals.temporary();
+        let walked = self.value(collection, items);
+        let zero = self.constant(Constant::Int(0));
+        self.emit_for(collection, Opcode::Items, &[items.into(), walked.into()]);
         self.copy(index, zero);
-        let item = self.slot(name.text);
-        self.bind(name, item, BindingKind::Variable);
 
-        let (top, test) = (self.code.new_label(), self.code.new_label());
+        let top = self.code.new_label();
+        let test = self.code.new_label();
         self.jump(test);
+
+        // The item is in scope in the body only, since before the first `Next` it has no value.
         self.code.place(top);
-        let end = self.loop_body(body);
+        let item = self.allocate(name);
+        let end = self.in_scope(|this| {
+            this.bring_into_scope(name, LocalValue { atom: item, is_constant_vector: false });
+            this.loop_body(body)
+        });
+
         self.code.place(test);
-        self.emit_at(
-            collection.position,
-            Opcode::Next,
-            &[item.into(), items.into(), index.into(), top.into()],
-        );
+        self.emit_for(collection, Opcode::Next, &[item.into(), items.into(), index.into(), top.into()]);
         self.code.place_if_used(end);
     }
 
-    fn switch(&mut self, subject: Node<'a>, cases: &[Case<'a>]) {
+    fn switch(&mut self, subject: &Expression, cases: &[SwitchCase]) {
         let subject = self.atom(subject);
-        let labels: Vec<Label> = cases.iter().map(|_| self.code.new_label()).collect();
-        let (end, mut default, mut lines) = (self.code.new_label(), None, HashMap::default());
-        for (case, &label) in cases.iter().zip(&labels) {
-            let value = case.value.map(|value| self.case_value(value));
-            match value {
-                Some(value) => self.emit(Opcode::JE, &[subject.into(), value.into(), label.into()]),
-                None => default = Some(label),
-            }
-            if let Some(line) =
-                lines.insert(value, case.position.line).filter(|_| value != Some(Atom::RetVal))
-            {
-                let what = if value.is_some() { "this `case`" } else { "a `default`" };
-                self.error(case.position, format!("the `switch` already has {what}, on line {line}"));
-            }
-        }
-        self.jump(default.unwrap_or(end));
-        let outer = self.break_to.replace(end);
+        let end = self.code.new_label();
+        let labels = self.switch_tests(subject, cases, end);
+
+        let outer_break = self.break_to.replace(end);
         for (case, label) in cases.iter().zip(labels) {
             self.code.place(label);
-            case.body.iter().for_each(|statement| self.statement(statement));
+            self.statements(case.body);
         }
-        self.break_to = outer;
+        self.break_to = outer_break;
         self.code.place_if_used(end);
     }
 
-    fn case_value(&mut self, value: Node<'a>) -> Atom {
-        let (emitted, errors) = (self.code.instruction_count(), self.errors.count());
+    /// Emits the jumps that pick a case, and gives each case's label.
+    fn switch_tests(&mut self, subject: Atom, cases: &[SwitchCase], end: CodeLabel) -> Vec<CodeLabel> {
+        let mut labels = Vec::new();
+        let mut no_match = end;
+        let mut earlier_cases = HashMap::default();
+
+        for case in cases {
+            let label = self.code.new_label();
+            labels.push(label);
+
+            let mut tested = None;
+            if let Some(value) = case.value {
+                let atom = self.case_value(value);
+                self.emit(Opcode::JE, &[subject.into(), atom.into(), label.into()]);
+                tested = Some(atom);
+            } else {
+                no_match = label;
+            }
+
+            let earlier = earlier_cases.insert(tested, case.first_token);
+            if let Some(earlier) = earlier
+                && tested != Some(PLACEHOLDER)
+            {
+                self.report_repeated_case(case, earlier);
+            }
+        }
+
+        self.jump(no_match);
+        labels
+    }
+
+    fn report_repeated_case(&mut self, case: &SwitchCase, earlier: Span) {
+        let what = if case.value.is_some() { "this `case`" } else { "a `default`" };
+        let line = self.errors.lines().line_of(earlier.start);
+        let message = format!("the `switch` already has {what}, on line {line}");
+        self.errors.report_with_focus(case.span, case.first_token, message);
+    }
+
+    fn case_value(&mut self, value: &Expression) -> Atom {
+        let first_instruction = self.code.next_index();
         let atom = self.descend(|this| this.atom(value));
+
         let is_constant = match atom {
             Atom::Global(index) => self.linker.program.globals[index as usize].constant,
             Atom::Constant(_) | Atom::HostConstant(_) | Atom::Function(_) => true,
             Atom::Local(_) | Atom::RetVal | Atom::SelfEntity => false,
         };
-        if is_constant && self.code.instruction_count() == emitted {
-            atom
-        } else if self.errors.count() > errors || matches!(value.kind, ExpressionKind::Invalid) {
-            Atom::RetVal
-        } else {
-            self.error(value.position, "a `case` must be a constant")
+        let needs_code = self.code.next_index() != first_instruction;
+        if is_constant && !needs_code {
+            return atom;
         }
+
+        let has_error =
+            matches!(value.kind, ExpressionKind::Error(_)) || self.errors.has_recent_error_in(value.span);
+        if has_error { PLACEHOLDER } else { self.error(value, "a `case` must be a constant") }
     }
+}
+
+/// Whether it is a condition such as that of `while (true)`, which needs no test.
+fn is_true_scalar(condition: &Expression) -> bool {
+    matches!(condition.kind, ExpressionKind::Scalar(value) if Constant::from(value).is_true())
 }

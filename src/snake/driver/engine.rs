@@ -1,29 +1,26 @@
-//! Where the front end meets the runtime's files, declarations and errors.
+//! Converts between the front end's types and the runtime's files, declarations and errors.
 
-use super::{Api, Diagnostic, Input};
-use crate::runtime::{self, Content, Error, Source};
+use super::{Diagnostic, EngineNames, Input};
+use crate::runtime::{Api, Content, Error, Source};
 
-impl From<&runtime::Api> for Api {
-    fn from(declared: &runtime::Api) -> Self {
-        let mut api = Self::default();
-        for function in &declared.functions {
+impl From<&Api> for EngineNames {
+    fn from(api: &Api) -> Self {
+        let mut names = Self::default();
+        for function in &api.functions {
             let (fewest, most) = function.arity();
-            api.add_function(
-                &function.name,
-                fewest as u32,
-                most.map(|most| most as u32),
-                &function.to_string(),
-            );
+            let most = most.map(|most| most as u32);
+            names.add_function(&function.name, fewest as u32, most, &function.to_string());
         }
-        for constant in &declared.constants {
-            api.add_constant(&constant.name);
+
+        for constant in &api.constants {
+            names.add_constant(&constant.name);
         }
-        for enumeration in &declared.enums {
+        for enumeration in &api.enums {
             for (member, _) in &enumeration.members {
-                api.add_constant(&format!("{}.{member}", enumeration.name));
+                names.add_constant(&format!("{}.{member}", enumeration.name));
             }
         }
-        api
+        names
     }
 }
 
@@ -37,14 +34,14 @@ impl<'a> From<&'a Source> for Input<'a> {
 }
 
 impl From<Diagnostic> for Error {
-    fn from(Diagnostic { file, position, message }: Diagnostic) -> Self {
-        let mut error = Error::compile(message).at(file, position.line, position.column);
-        error.length = position.length;
+    fn from(Diagnostic { file, underline, message, .. }: Diagnostic) -> Self {
+        let mut error = Error::compile(message).at(file, underline.line, underline.column);
+        error.length = underline.length;
         error
     }
 }
 
-/// The first error, with the others in its `more`.
+/// Gives the first error, with the others in its `more`.
 impl From<Vec<Diagnostic>> for Error {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
         let collected = Error::collect(diagnostics.into_iter().map(Error::from));

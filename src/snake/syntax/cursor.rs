@@ -1,14 +1,12 @@
-//! A parser's place in the tokens, with the steps that source and assembly share.
+//! A parser's place in the tokens. The parsers of source and of assembly both read through one.
 
 use std::collections::VecDeque;
 
 use bumpalo::Bump;
 
-use super::ast::Name;
+use super::ast::{Comment, Name, NameId};
 use super::lexer::Lexer;
-use super::literals::INT_TOO_LARGE;
-use super::{Diagnostics, Dialect, Keyword, Kind, MAX_NESTING, Token, did_you_mean, with_stack};
-use crate::snake::bytecode::{Annotations, Constant, Position};
+use super::{Diagnostics, Dialect, LineIndex, Span, Token, TokenKind, Underline};
 
 /// A parse failed, and its error has been recorded.
 #[derive(Debug)]
@@ -16,83 +14,107 @@ pub struct Reported;
 
 pub type Parsed<T> = Result<T, Reported>;
 
-pub struct Cursor<'a, 'e> {
+/// Tokens are read on demand, so that a file with too many errors is not read to its end.
+pub struct TokenCursor<'a, 'e> {
     /// The next token to be taken.
     pub token: Token<'a>,
+    /// The last token that was taken.
     pub previous: Token<'a>,
-    pub arena: &'a Bump,
+    pub(super) arena: &'a Bump,
+    /// Tokens after `token` that have been peeked at.
     ahead: VecDeque<Token<'a>>,
     lexer: Lexer<'a>,
     errors: &'e mut Diagnostics,
-    depth: u32,
-    abandoned: bool,
+    name_count: u32,
+    /// The true kind of `token`, while the cursor is suspended.
+    suspended_at: Option<TokenKind<'a>>,
+    is_abandoned: bool,
 }
 
-impl<'a, 'e> Cursor<'a, 'e> {
+impl<'a, 'e> TokenCursor<'a, 'e> {
     pub fn new(text: &'a str, dialect: Dialect, arena: &'a Bump, errors: &'e mut Diagnostics) -> Self {
         let mut lexer = Lexer::new(text, dialect, arena);
         let token = lexer.next_token(errors);
+        let nothing = Token { text: "", span: Span::empty_at(token.span.start), ..token };
         Self {
             token,
-            previous: token,
+            previous: nothing,
             arena,
             ahead: VecDeque::new(),
             lexer,
             errors,
-            depth: 0,
-            abandoned: false,
+            name_count: 0,
+            suspended_at: None,
+            is_abandoned: false,
         }
     }
 
+    pub fn lines(&self) -> &LineIndex {
+        self.errors.lines()
+    }
+
+    pub(super) fn comments(&self) -> &[Comment] {
+        &self.lexer.comments
+    }
+
+    pub(super) fn name_count(&self) -> u32 {
+        self.name_count
+    }
+
+    /// Takes the next token, and gives it.
     pub fn advance(&mut self) -> Token<'a> {
+        if self.is_stopped() {
+            return self.token;
+        }
+
         self.previous = self.token;
-        if self.abandoned || self.errors.is_full() {
+        if self.errors.is_full() {
             self.abandon();
+        } else if let Some(peeked) = self.ahead.pop_front() {
+            self.token = peeked;
         } else {
-            self.token = self.ahead.pop_front().unwrap_or_else(|| self.lexer.next_token(self.errors));
+            self.token = self.lexer.next_token(self.errors);
         }
         self.previous
     }
 
-    /// The token `distance` after the next one.
+    /// The token `distance` places after the next one.
     pub fn peek(&mut self, distance: usize) -> Token<'a> {
+        if self.is_stopped() {
+            return self.token;
+        }
+
         while self.ahead.len() < distance {
-            self.ahead.push_back(self.lexer.next_token(self.errors));
+            let token = self.lexer.next_token(self.errors);
+            self.ahead.push_back(token);
         }
         self.ahead[distance - 1]
     }
 
-    /// Gives up on the rest of the file, which then seems to end here.
-    pub fn abandon(&mut self) -> Reported {
-        self.abandoned = true;
-        self.token.kind = Kind::End;
-        Reported
-    }
-
-    pub fn is_abandoned(&self) -> bool {
-        self.abandoned
-    }
-
-    pub fn at(&self, kind: Kind) -> bool {
+    pub fn at(&self, kind: TokenKind) -> bool {
         self.token.kind == kind
     }
 
-    /// Whether the next token is this name, in any case that the dialect allows for its own words.
+    /// Whether the next token is the name `word`, in any case that the dialect allows for its own words.
     pub fn at_word(&self, word: &str) -> bool {
         self.is_word(self.token, word)
     }
 
     pub(super) fn is_word(&self, token: Token, word: &str) -> bool {
         let Dialect { assembly, ignore_case } = self.lexer.dialect;
-        token.kind == Kind::Name
-            && (token.text == word || ((assembly || ignore_case) && token.text.eq_ignore_ascii_case(word)))
+        let is_spelt_so =
+            if assembly || ignore_case { token.text.eq_ignore_ascii_case(word) } else { token.text == word };
+        token.kind == TokenKind::Name && is_spelt_so
     }
 
-    pub fn at_line_start(&self) -> bool {
-        self.token.position.line > self.previous.position.line
+    /// Whether the next token is the first on its line.
+    pub(super) fn at_line_start(&self) -> bool {
+        self.token.line > self.previous.line
     }
 
-    pub fn eat(&mut self, kind: Kind) -> bool {
+    /// Takes the next token if it is of this kind, and says whether it was.
+    #[inline]
+    pub fn eat(&mut self, kind: TokenKind) -> bool {
         let found = self.at(kind);
         if found {
             self.advance();
@@ -100,165 +122,99 @@ impl<'a, 'e> Cursor<'a, 'e> {
         found
     }
 
-    pub fn expect(&mut self, kind: Kind, wanted: &str) -> Parsed<Token<'a>> {
+    /// Takes a token of this kind, or reports that `wanted` was expected.
+    pub fn expect(&mut self, kind: TokenKind, wanted: &str) -> Parsed<Token<'a>> {
         if self.at(kind) { Ok(self.advance()) } else { Err(self.expected(wanted)) }
     }
 
-    pub fn name(&mut self, wanted: &str) -> Parsed<Name<'a>> {
-        self.expect(Kind::Name, wanted).map(Name::from)
+    /// The tokens taken since `first` was the next one. With none, it is the empty span after the last token taken.
+    pub fn span_from(&self, first: Span) -> Span {
+        let end = self.previous.span.end;
+        Span { start: first.start.min(end), end }
     }
 
-    /// `Name` or `Prefix.Name`, as the engine declares them.
-    pub fn dotted_name(&mut self, wanted: &str) -> Parsed<Name<'a>> {
-        let first = self.name(wanted)?;
-        let mut text = first.text.to_owned();
-        while self.eat(Kind::Dot) {
-            text.push('.');
-            text.push_str(self.member_name()?.text);
+    /// The same, if all those tokens are on one line, and otherwise `fallback`.
+    pub(super) fn focus_from(&self, first: Token, fallback: Span) -> Span {
+        if first.line == self.previous.line { self.span_from(first.span) } else { fallback }
+    }
+
+    /// The empty span after the last token taken.
+    pub(super) fn gap(&self) -> Span {
+        Span::empty_at(self.previous.span.end)
+    }
+
+    pub(super) fn new_name(&mut self, text: &'a str, span: Span) -> Name<'a> {
+        let id = NameId(self.name_count);
+        self.name_count += 1;
+        Name { text, span, id }
+    }
+
+    /// Records a syntax error.
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        self.record(span, self.lines().underline(span), message.into())
+    }
+
+    /// Records a syntax error about the tokens taken since `first` was the next one.
+    pub fn error_from(&mut self, first: Token, message: impl Into<String>) -> Reported {
+        let underline = self.lines().underline(self.focus_from(first, first.span));
+        self.record(self.span_from(first.span), underline, message.into())
+    }
+
+    /// Records a syntax error about something that is missing after the last token taken.
+    pub(super) fn error_in_gap(&mut self, message: impl Into<String>) -> Reported {
+        // It stays on that token's line even if the token is the line's end.
+        let Underline { line, column, length } = self.lines().underline(self.previous.span);
+        self.record(self.gap(), Underline { line, column: column + length, length: 1 }, message.into())
+    }
+
+    /// Records that the next token is not what was `wanted`.
+    pub fn expected(&mut self, wanted: &str) -> Reported {
+        let message = format!("expected {wanted}, found {}", self.token.describe());
+        if self.at(TokenKind::End) {
+            self.error_in_gap(message)
+        } else {
+            self.error(self.token.span, message)
         }
-        Ok(Name { text: self.arena.alloc_str(&text), position: self.since(first.position) })
     }
 
-    pub fn member_name(&mut self) -> Parsed<Name<'a>> {
-        if self.token.is_word() { Ok(self.advance().into()) } else { Err(self.expected("a name after `.`")) }
-    }
-
-    /// Records a syntax error. A second one on a line is nearly always caused by the first, and is dropped.
-    pub fn error(&mut self, position: Position, message: impl Into<String>) -> Reported {
-        if !self.abandoned && !self.errors.has_error_on(position.line) {
-            self.errors.report(position, message);
+    /// A second syntax error on a line is nearly always caused by the first, and is dropped.
+    fn record(&mut self, span: Span, underline: Underline, message: String) -> Reported {
+        if !self.is_stopped() && !self.errors.has_error_on_line(underline.line) {
+            self.errors.record(Some(span), underline, message);
         }
         Reported
     }
 
-    pub fn expected(&mut self, wanted: &str) -> Reported {
-        let message = format!("expected {wanted}, found {}", self.token.describe());
-        let position = if self.at(Kind::End) { self.after_previous() } else { self.token.position };
-        self.error(position, message)
-    }
-
-    pub(super) fn after_previous(&self) -> Position {
-        let Position { line, column, length } = self.previous.position;
-        Position { line, column: column + length, length: 1 }
-    }
-
-    /// From `start` to the last token taken, or `start` alone if that is on a later line.
-    pub fn since(&self, start: Position) -> Position {
-        start.through(self.previous.position)
-    }
-
-    /// Parses something one level further in.
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth >= MAX_NESTING {
-            self.error(
-                self.token.position,
-                format!("this is nested too deeply: the limit is {MAX_NESTING} levels"),
-            );
-            return Err(self.abandon());
+    /// Until [`Self::resume`], the file seems to end here, and no error is recorded.
+    pub(super) fn suspend(&mut self) {
+        if self.suspended_at.is_none() {
+            self.suspended_at = Some(self.token.kind);
+            self.token.kind = TokenKind::End;
         }
-        self.depth += 1;
-        let parsed = with_stack(|| parse(self));
-        self.depth -= 1;
-        parsed
     }
 
-    /// Items with commas between them, and perhaps after the last, up to and with the closing bracket.
-    pub fn list<T>(&mut self, close: Kind, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = Vec::new();
-        while !self.eat(close) {
-            items.push(item(self)?);
-            if !self.at(close) && !self.eat(Kind::Comma) {
-                return Err(self.expected(match close {
-                    Kind::CloseParen => "`,` or `)`",
-                    Kind::CloseBracket => "`,` or `]`",
-                    _ => "`,` or `}`",
-                }));
-            }
+    pub(super) fn resume(&mut self) {
+        if let Some(kind) = self.suspended_at.take() {
+            self.token.kind = kind;
         }
-        Ok(items)
     }
 
-    /// A number with its sign, a string, `true`, `false` or `null`.
-    pub fn constant(&mut self, wanted: &str) -> Parsed<Constant> {
-        let negative = self.eat(Kind::MINUS);
-        let constant = match self.token.kind {
-            Kind::Int(value) => Constant::Int(if negative { value.wrapping_neg() } else { value }),
-            Kind::Float(value) => Constant::Float(if negative { -value } else { value }),
-            Kind::IntMinMagnitude if negative => Constant::Int(i64::MIN),
-            Kind::IntMinMagnitude => return Err(self.error(self.token.position, INT_TOO_LARGE)),
-            _ if negative => return Err(self.expected("a number")),
-            Kind::String(text) => Constant::String(text.into()),
-            Kind::Keyword(Keyword::True) => Constant::Bool(true),
-            Kind::Keyword(Keyword::False) => Constant::Bool(false),
-            Kind::Keyword(Keyword::Null) => Constant::Null,
-            _ => return Err(self.expected(wanted)),
-        };
-        self.advance();
-        Ok(constant)
+    pub(super) fn is_suspended(&self) -> bool {
+        self.suspended_at.is_some()
     }
 
-    pub fn number(&mut self) -> Parsed<f64> {
-        let start = self.token.position;
-        self.constant("a number")?.as_number().ok_or_else(|| self.error(start, "expected a number"))
+    /// Gives up on the rest of the file, which from then on seems to end here.
+    pub fn abandon(&mut self) -> Reported {
+        self.is_abandoned = true;
+        self.token.kind = TokenKind::End;
+        Reported
     }
 
-    pub fn string(&mut self) -> Parsed<&'a str> {
-        let Kind::String(text) = self.token.kind else { return Err(self.expected("a string")) };
-        self.advance();
-        Ok(text)
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned
     }
 
-    /// A key in a map literal: a word, a string or an int.
-    pub fn key(&mut self) -> Parsed<Constant> {
-        const WANTED: &str = "a name, a string or an int as a key";
-        let start = self.token.position;
-        if self.token.is_word() {
-            return Ok(Constant::String(self.advance().text.into()));
-        }
-        let key = self.constant(WANTED)?;
-        if key.is_key() { Ok(key) } else { Err(self.error(self.since(start), format!("expected {WANTED}"))) }
-    }
-
-    /// Any number of `@range(low, high)`, `@tooltip("text")` and `@entity`.
-    pub fn annotations(&mut self) -> Parsed<Annotations> {
-        let mut found = Annotations::default();
-        while self.at(Kind::At) && self.peek(1).is_word() {
-            self.advance();
-            let name = self.token;
-            let repeated = if self.at_word("entity") {
-                self.advance();
-                std::mem::replace(&mut found.entity, true)
-            } else if self.at_word("tooltip") {
-                found.tooltip.replace(self.annotation_arguments(Self::string)?.to_owned()).is_some()
-            } else if self.at_word("range") {
-                found.range.replace(self.annotation_arguments(Self::range)?).is_some()
-            } else {
-                let hint = did_you_mean(name.text, ["entity", "range", "tooltip"]);
-                return Err(self.error(name.position, format!("unknown annotation `@{}`{hint}", name.text)));
-            };
-            if repeated {
-                self.error(name.position, format!("`@{}` is given twice", name.text));
-            }
-        }
-        Ok(found)
-    }
-
-    fn annotation_arguments<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        self.advance();
-        self.expect(Kind::OpenParen, "`(`")?;
-        let arguments = parse(self)?;
-        self.expect(Kind::CloseParen, "`)`")?;
-        Ok(arguments)
-    }
-
-    fn range(&mut self) -> Parsed<(f64, f64)> {
-        let start = self.token.position;
-        let low = self.number()?;
-        self.expect(Kind::Comma, "`,`")?;
-        let high = self.number()?;
-        if low > high {
-            self.error(self.since(start), "a range's low end comes first");
-        }
-        Ok((low, high))
+    fn is_stopped(&self) -> bool {
+        self.is_abandoned || self.is_suspended()
     }
 }

@@ -1,92 +1,133 @@
-//! Compile errors, and the wording that they share.
+//! Compile errors, and the list that collects a file's errors.
 
 use std::fmt;
 
-use crate::snake::bytecode::Position;
+use super::{LineIndex, Span, Underline};
 
-/// Errors reported in one run. Past this many, the rest are most likely echoes of the first.
+/// The most errors reported for one file. Past this many, the rest are most likely echoes of the first.
 pub const MAX_ERRORS: usize = 100;
 
-/// One compile error. Its line is 0 if it concerns the whole file.
+/// One compile error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub file: String,
-    pub position: Position,
+    /// All of what is wrong, which may be several lines. It is `None` if the error concerns the whole file, or if the
+    /// input was bytecode, which has no text.
+    pub span: Option<Span>,
+    /// What the printed message points at. Its line is 0 if the error concerns the whole file.
+    pub underline: Underline,
     pub message: String,
+}
+
+impl Diagnostic {
+    pub fn for_whole_file(file: &str, message: String) -> Self {
+        Self { file: file.to_owned(), span: None, underline: Underline::default(), message }
+    }
+
+    fn line_and_column(&self) -> (u32, u32) {
+        (self.underline.line, self.underline.column)
+    }
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.position {
-            Position { line: 0, .. } => write!(out, "{}: {}", self.file, self.message),
-            Position { line, column, .. } => write!(out, "{}:{line}:{column}: {}", self.file, self.message),
+        match self.underline {
+            Underline { line: 0, .. } => write!(out, "{}: {}", self.file, self.message),
+            Underline { line, column, .. } => write!(out, "{}:{line}:{column}: {}", self.file, self.message),
         }
     }
 }
 
-/// The errors found so far in one file.
-#[derive(Debug)]
+/// The errors found so far in one file, with the index of that file's lines.
+#[derive(Clone, Debug)]
 pub struct Diagnostics {
     file: String,
+    lines: LineIndex,
     found: Vec<Diagnostic>,
+    /// How many errors may be held. It is above [`MAX_ERRORS`] only during a second pass.
+    limit: usize,
+    /// How many of the errors are from before [`Self::begin_first_pass`].
+    earlier_count: usize,
 }
 
 impl Diagnostics {
-    pub fn new(file: &str) -> Self {
-        Self { file: file.to_owned(), found: Vec::new() }
+    pub fn new(file: &str, text: &str) -> Self {
+        Self {
+            file: file.to_owned(),
+            lines: LineIndex::new(text),
+            found: Vec::new(),
+            limit: MAX_ERRORS,
+            earlier_count: 0,
+        }
     }
 
-    /// Records an error, unless its place already has one.
-    pub fn report(&mut self, position: Position, message: impl Into<String>) {
-        let same_place = |known: &Diagnostic| {
-            (known.position.line, known.position.column) == (position.line, position.column)
-        };
-        if !self.is_full() && !self.found.iter().any(same_place) {
-            self.found.push(Diagnostic { file: self.file.clone(), position, message: message.into() });
+    pub fn lines(&self) -> &LineIndex {
+        &self.lines
+    }
+
+    /// Records an error, unless one already points at the same place.
+    pub fn report(&mut self, span: Span, message: impl Into<String>) {
+        self.report_with_focus(span, span, message);
+    }
+
+    /// Records an error about all of `span`, whose printed message points at `focus`.
+    pub fn report_with_focus(&mut self, span: Span, focus: Span, message: impl Into<String>) {
+        self.record(Some(span), self.lines.underline(focus), message.into());
+    }
+
+    pub fn report_for_whole_file(&mut self, message: String) {
+        self.record(None, Underline::default(), message);
+    }
+
+    pub(super) fn record(&mut self, span: Option<Span>, underline: Underline, message: String) {
+        let place = (underline.line, underline.column);
+        if self.is_full() || self.found.iter().any(|known| known.line_and_column() == place) {
+            return;
         }
+        self.found.push(Diagnostic { file: self.file.clone(), span, underline, message });
     }
 
     /// Whether more errors would be dropped, so that looking for them is wasted work.
     pub fn is_full(&self) -> bool {
-        self.found.len() >= MAX_ERRORS
+        self.found.len() >= self.limit
     }
 
-    pub fn count(&self) -> usize {
-        self.found.len()
+    pub(super) fn has_error_on_line(&self, line: u32) -> bool {
+        self.found.iter().any(|known| known.underline.line == line)
     }
 
-    pub fn has_error_on(&self, line: u32) -> bool {
-        self.found.iter().any(|known| known.position.line == line)
+    /// Starts the first of two passes over the same text. If together they find too many errors, those nearest the top
+    /// of the file are kept, whichever pass found them.
+    pub fn begin_first_pass(&mut self) {
+        self.earlier_count = self.found.len();
+    }
+
+    /// Gives the second pass as much room for errors as the first had.
+    pub fn begin_second_pass(&mut self) {
+        self.limit += self.found.len() - self.earlier_count;
+    }
+
+    pub fn merge_passes(&mut self) {
+        self.limit = MAX_ERRORS;
+        self.found[self.earlier_count..].sort_by_key(Diagnostic::line_and_column);
+        self.found.truncate(MAX_ERRORS);
+    }
+
+    /// Whether an error has been found inside `span` since [`Self::begin_first_pass`].
+    pub fn has_recent_error_in(&self, span: Span) -> bool {
+        let recent = &self.found[self.earlier_count..];
+        recent.iter().filter_map(|known| known.span).any(|known| span.contains(known))
     }
 
     /// The errors, from the top of the file down.
     pub fn into_sorted(mut self) -> Vec<Diagnostic> {
-        self.found.sort_by_key(|error| (error.position.line, error.position.column));
+        self.found.sort_by_key(Diagnostic::line_and_column);
         self.found
     }
 }
 
-/// The candidate that `name` is most likely a misspelling of.
-pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wanted = name.to_lowercase();
-    let length = wanted.chars().count();
-    // One slip in three characters, as rustc allows. A lone letter resembles every other, so only its case may differ.
-    let allowed = if length == 1 { 0 } else { (length / 3).clamp(1, 4) };
-    candidates
-        .into_iter()
-        .filter(|candidate| *candidate != name && candidate.chars().count().abs_diff(length) <= allowed)
-        .map(|candidate| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= allowed)
-        .min()
-        .map(|(_, candidate)| candidate)
-}
-
-/// The end of a message about an unknown name: a suggestion, or nothing.
-pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    closest(name, candidates).map(|found| format!("; did you mean `{found}`?")).unwrap_or_default()
-}
-
-/// `1 argument`, `2 arguments`.
+/// A count with its noun: `1 argument`, `2 arguments`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural}")
 }

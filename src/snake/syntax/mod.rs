@@ -1,24 +1,28 @@
-//! Text to tokens and trees. The lexer and the cursor serve assembly too.
+//! Turns text into tokens and a syntax tree, and says where things are in the text.
+//!
+//! Nothing here knows about bytecode, or what a name means. The assembler shares the lexer and the [`TokenCursor`].
 
 pub mod ast;
+mod common_forms;
 mod cursor;
 mod diagnostic;
-mod expressions;
-mod items;
 mod lexer;
-mod literals;
-mod statements;
+mod line_index;
+mod parser;
+mod span;
 mod token;
 
-pub use cursor::{Cursor, Parsed, Reported};
-pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS, closest, counted, did_you_mean};
-pub use items::parse;
+pub use cursor::{Parsed, Reported, TokenCursor};
+pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS, counted};
 pub use lexer::Dialect;
-pub use token::{Keyword, Kind, Token};
+pub use line_index::{LineIndex, Underline};
+pub use parser::parse;
+pub use span::Span;
+pub use token::{Keyword, Token, TokenKind};
 
 /// How deep blocks, brackets and right-hand operands may nest. People stay under 30.
 pub const MAX_NESTING: u32 = 1_000;
-/// The height of an expression's tree, which a long `a + b + c + ...` reaches with no nesting.
+/// The greatest height of an expression's tree, which a long `a + b + c + ...` reaches with no nesting.
 pub const MAX_CHAIN: u32 = 10_000;
 
 /// Runs one level of a recursive walk, on a fresh piece of stack if the thread's own is nearly spent.

@@ -1,18 +1,20 @@
-//! The words of source and assembly.
+//! The tokens of source and assembly.
 
-use super::ast::{Arithmetic, Comparison};
-use crate::snake::bytecode::Position;
+use super::Span;
+use super::ast::{ArithmeticOperator, ComparisonOperator};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind<'a>,
+    pub kind: TokenKind<'a>,
     /// As it is written in the file.
     pub text: &'a str,
-    pub position: Position,
+    pub span: Span,
+    /// The line that it is on, which the parser consults to recover from errors. No token covers two lines.
+    pub line: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind<'a> {
+pub enum TokenKind<'a> {
     Name,
     Keyword(Keyword),
     Int(i64),
@@ -21,10 +23,10 @@ pub enum Kind<'a> {
     Float(f64),
     /// With its escapes replaced.
     String(&'a str),
-    Arithmetic(Arithmetic),
-    Comparison(Comparison),
+    Arithmetic(ArithmeticOperator),
+    Comparison(ComparisonOperator),
     /// `=`, or an operator and `=`.
-    Assign(Option<Arithmetic>),
+    Assign(Option<ArithmeticOperator>),
     AndAnd,
     OrOr,
     PlusPlus,
@@ -43,16 +45,16 @@ pub enum Kind<'a> {
     CloseBracket,
     OpenBrace,
     CloseBrace,
-    /// Only in assembly.
+    /// The end of a line, which is a token only in assembly.
     Newline,
-    /// Something that the lexer has reported.
+    /// Text that is no token. The lexer has reported it.
     Invalid,
     End,
 }
 
-impl Kind<'_> {
-    pub const PLUS: Self = Self::Arithmetic(Arithmetic::Add);
-    pub const MINUS: Self = Self::Arithmetic(Arithmetic::Subtract);
+impl TokenKind<'_> {
+    pub const PLUS: Self = Self::Arithmetic(ArithmeticOperator::Add);
+    pub const MINUS: Self = Self::Arithmetic(ArithmeticOperator::Subtract);
 }
 
 /// The reserved words of source. `host` and `in` are ordinary names that mean something in one place each.
@@ -110,19 +112,19 @@ impl Keyword {
 }
 
 impl Token<'_> {
-    /// What to call it after "found".
+    /// What an error message calls it after "found".
     pub fn describe(&self) -> String {
         match self.kind {
-            Kind::End => "the end of the file".to_owned(),
-            Kind::Newline => "the end of the line".to_owned(),
-            Kind::String(_) => "a string".to_owned(),
-            Kind::Keyword(_) => format!("the keyword `{}`", self.text),
+            TokenKind::End => "the end of the file".to_owned(),
+            TokenKind::Newline => "the end of the line".to_owned(),
+            TokenKind::String(_) => "a string".to_owned(),
+            TokenKind::Keyword(_) => format!("the keyword `{}`", self.text),
             _ => format!("`{}`", self.text),
         }
     }
 
     /// Whether it may follow a `.` or be a map's key, as keywords may.
     pub fn is_word(&self) -> bool {
-        matches!(self.kind, Kind::Name | Kind::Keyword(_))
+        matches!(self.kind, TokenKind::Name | TokenKind::Keyword(_))
     }
 }

@@ -1,0 +1,117 @@
+//! Parses or decodes each file of a script, and hands them all to the linker.
+
+use bumpalo::Bump;
+
+use super::{Input, InputContent};
+use crate::snake::assembly::{AssemblyInput, disassemble_with_spans};
+use crate::snake::bytecode::{Program, decode, verify};
+use crate::snake::compiler::SourceInput;
+use crate::snake::linker::{BytecodeInput, EngineNames, Linkable, Linker};
+use crate::snake::resolver::FileResolver;
+use crate::snake::syntax::{self, Diagnostic, Diagnostics};
+
+enum ParsedInput<'a> {
+    Source(SourceInput<'a>),
+    Assembly(AssemblyInput<'a>),
+    Bytecode(BytecodeInput),
+}
+
+/// One file on its way through the front end.
+struct InputFile<'a> {
+    name: &'a str,
+    /// It is `None` if the file could not be read to its end.
+    parsed: Option<ParsedInput<'a>>,
+    errors: Diagnostics,
+}
+
+pub(super) fn link(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program, Vec<Diagnostic>> {
+    let arena = Bump::new();
+    let mut linker = Linker::new(engine);
+
+    let mut files = Vec::new();
+    for input in inputs {
+        let mut errors = Diagnostics::new(input.name, input.as_text().unwrap_or_default());
+        let parsed = parse(input, &arena, &mut linker, &mut errors);
+        files.push(InputFile { name: input.name, parsed, errors });
+    }
+
+    // With a file half read, its names would be reported as missing everywhere.
+    let linkable: Option<Vec<_>> = files.iter_mut().map(InputFile::as_linkable).collect();
+    if let Some(mut linkable) = linkable {
+        linker.link(&mut linkable);
+    }
+
+    let errors: Vec<_> = files.into_iter().flat_map(InputFile::into_errors).collect();
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+
+    let program = linker.finish();
+    verify(&program)
+        .map_err(|problem| inputs[0].error(format!("the linked program is invalid: {problem}")))?;
+    Ok(program)
+}
+
+fn parse<'a>(
+    input: &Input<'a>,
+    arena: &'a Bump,
+    linker: &mut Linker,
+    errors: &mut Diagnostics,
+) -> Option<ParsedInput<'a>> {
+    let dialect = input.dialect();
+    match input.content {
+        InputContent::Text(text) if dialect.assembly => {
+            AssemblyInput::parse(input.name, text, dialect.ignore_case, arena, errors)
+                .map(ParsedInput::Assembly)
+        }
+        InputContent::Text(text) => {
+            let tree = syntax::parse(text, dialect.ignore_case, arena, errors);
+            if !tree.is_complete {
+                return None;
+            }
+            let file = linker.file(input.name);
+            Some(ParsedInput::Source(SourceInput {
+                resolver: FileResolver::new(tree, file, dialect.ignore_case),
+            }))
+        }
+        InputContent::Bytecode(bytes) => match decode(bytes) {
+            Ok(program) => Some(ParsedInput::Bytecode(BytecodeInput::new(program))),
+            Err(problem) => {
+                errors.report_for_whole_file(problem);
+                None
+            }
+        },
+    }
+}
+
+impl InputFile<'_> {
+    fn as_linkable(&mut self) -> Option<(&mut dyn Linkable, &mut Diagnostics)> {
+        let linkable: &mut dyn Linkable = match self.parsed.as_mut()? {
+            ParsedInput::Source(source) => source,
+            ParsedInput::Assembly(assembly) => assembly,
+            ParsedInput::Bytecode(bytecode) => bytecode,
+        };
+        Some((linkable, &mut self.errors))
+    }
+
+    fn into_errors(self) -> Vec<Diagnostic> {
+        match &self.parsed {
+            Some(ParsedInput::Bytecode(bytecode)) if !bytecode.problems().is_empty() => {
+                bytecode_errors(self.name, bytecode)
+            }
+            _ => self.errors.into_sorted(),
+        }
+    }
+}
+
+/// An `.sbc` file has no lines of its own, so its link errors give the line and column in what `plait disasm` prints.
+fn bytecode_errors(name: &str, bytecode: &BytecodeInput) -> Vec<Diagnostic> {
+    let (listing, spans) = disassemble_with_spans(bytecode.program());
+    let mut errors = Diagnostics::new(name, &listing);
+    for (part, message) in bytecode.problems() {
+        errors.report(spans[part], message);
+    }
+
+    // The spans are not offsets into the file that the errors name.
+    errors.into_sorted().into_iter().map(|error| Diagnostic { span: None, ..error }).collect()
+}

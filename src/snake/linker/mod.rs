@@ -1,0 +1,165 @@
+//! Joins the files of a script into one [`Program`], with one name space and one set of pools.
+//!
+//! Source, assembly and bytecode all reach the [`Linker`] as data, through [`Linkable`]. The compiler and the
+//! assembler also build code with the same [`CodeBuilder`], so a program and its printed assembly give the same bytes.
+
+mod bytecode_input;
+mod code_builder;
+mod convert;
+mod engine_names;
+mod pools;
+mod renumber;
+mod top_level;
+
+use std::borrow::Cow;
+
+pub use self::bytecode_input::{BytecodeInput, ProgramPart};
+pub use self::code_builder::{CodeBuilder, CodeLabel};
+pub use self::convert::position_of;
+pub use self::engine_names::{CallSignature, EngineNames, ExternalFunction, HostConstantId};
+use self::pools::PoolIndices;
+use self::top_level::TopLevelTable;
+pub use self::top_level::{TopLevelId, TopLevelKind, TopLevelName};
+use super::bytecode::{Atom, Constant, Operand, Position, Program};
+use super::names::{RETURN_VALUE, did_you_mean};
+use super::syntax::Diagnostics;
+
+/// One file on its way into a program.
+///
+/// The passes run in the order listed, and every file finishes one before any file starts the next. That is how the
+/// files can use each other's names.
+pub trait Linkable {
+    fn declare_functions(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
+    fn declare_variables(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
+    /// Says how each top-level variable gets its first value.
+    fn define_defaults(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
+    /// Gives each function its locals and code.
+    fn define_code(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
+}
+
+/// A place in one of the program's files.
+#[derive(Clone, Copy, Debug)]
+pub struct FilePosition {
+    /// An index into [`Program::files`].
+    pub file: u32,
+    pub position: Position,
+}
+
+/// A number that applies to the whole script, and that any of its files may set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScriptSetting {
+    StackSize,
+    Priority,
+}
+
+pub struct Linker<'a> {
+    /// The program so far.
+    pub program: Program,
+    /// The engine's own declarations; or, with none given, what the files have promised with `host`.
+    engine: Cow<'a, EngineNames>,
+    top_level: TopLevelTable,
+    pools: PoolIndices,
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(engine: Option<&'a EngineNames>) -> Self {
+        Self {
+            program: Program::default(),
+            engine: engine.map_or_else(Cow::default, Cow::Borrowed),
+            top_level: TopLevelTable::default(),
+            pools: PoolIndices::default(),
+        }
+    }
+
+    /// Takes the files through every pass. Each comes with the list for its errors.
+    pub fn link(&mut self, files: &mut [(&mut dyn Linkable, &mut Diagnostics)]) {
+        for (file, errors) in files.iter_mut() {
+            file.declare_functions(self, errors);
+        }
+        for (file, errors) in files.iter_mut() {
+            file.declare_variables(self, errors);
+        }
+        for (file, errors) in files.iter_mut() {
+            file.define_defaults(self, errors);
+        }
+        for (file, errors) in files.iter_mut() {
+            file.define_code(self, errors);
+        }
+    }
+
+    pub fn finish(mut self) -> Program {
+        renumber::renumber(&mut self.program);
+        self.program
+    }
+
+    pub fn engine(&self) -> &EngineNames {
+        &self.engine
+    }
+
+    /// Takes a file's word that the engine has this function, unless the engine's declarations are at hand.
+    pub fn promise_function(&mut self, name: &str) {
+        if let Cow::Owned(engine) = &mut self.engine {
+            engine.add_function(name, 0, None, name);
+        }
+    }
+
+    /// Takes a file's word that the engine has this constant, unless the engine's declarations are at hand.
+    pub fn promise_constant(&mut self, name: &str) {
+        if let Cow::Owned(engine) = &mut self.engine {
+            engine.add_constant(name);
+        }
+    }
+
+    /// The end of a message about an unknown name that may be the engine's.
+    pub fn host_hint<'n>(&self, name: &str, candidates: impl IntoIterator<Item = &'n str>) -> String {
+        let hint = did_you_mean(name, candidates);
+        let lacks_declarations = matches!(self.engine, Cow::Owned(_));
+        if hint.is_empty() && lacks_declarations {
+            return "; if the engine declares it, pass `--api`".to_owned();
+        }
+        hint
+    }
+
+    /// What `CallHost name` calls, or the error message.
+    pub fn find_external_function(&self, name: &str, ignore_case: bool) -> Result<ExternalFunction, String> {
+        if let Some(function) = self.engine.function(name, ignore_case) {
+            return Ok(function);
+        }
+
+        let hint = match self.lookup(name, ignore_case) {
+            Some(own) if own.kind == TopLevelKind::Function => {
+                "; call the script's own function with `Call`".to_owned()
+            }
+            _ => self.host_hint(name, self.engine.names()),
+        };
+        Err(format!("undeclared host function `{name}`{hint}"))
+    }
+
+    /// The error message for an operand of assembly or bytecode that names nothing.
+    pub fn undeclared_operand<'n>(&'n self, name: &str, locals: impl Iterator<Item = &'n str>) -> String {
+        let own = locals.chain(self.top_level_names());
+        let candidates = own.chain(self.engine.names()).chain([RETURN_VALUE]);
+        format!("undeclared name `{name}`{}", did_you_mean(name, candidates))
+    }
+
+    /// The operand that assembly writes as `base_name.member`, where `base` is what that name stands for.
+    pub fn member_operand(&mut self, base: Atom, base_name: &str, member: &str) -> Result<Operand, String> {
+        if member.contains('.') {
+            return Err("an operand reaches one member; move it to a variable first".to_owned());
+        }
+        if !base.is_variable() {
+            return Err(format!("`{base_name}` is not a variable"));
+        }
+        Ok(Operand::Member(base, self.constant(Constant::String(member.into()))))
+    }
+
+    /// Several files may give a setting, if they agree.
+    pub fn set(&mut self, setting: ScriptSetting, value: u32) -> Result<(), String> {
+        let (stored, what) = match setting {
+            ScriptSetting::StackSize => (&mut self.program.stack_size, "stack size"),
+            ScriptSetting::Priority => (&mut self.program.priority, "priority"),
+        };
+        let first = *stored.get_or_insert(value);
+        if first == value { Ok(()) } else { Err(format!("the script's {what} is already set, to {first}")) }
+    }
+}

@@ -1,0 +1,205 @@
+//! The expressions of the syntax tree.
+
+use std::fmt;
+
+use super::Name;
+use crate::snake::syntax::Span;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expression<'a> {
+    pub kind: ExpressionKind<'a>,
+    /// All of it, without any parentheses around it.
+    pub span: Span,
+    /// The same with those parentheses, which have no node of their own.
+    pub outer_span: Span,
+    /// What a message or a line table points at, since those hold one line only. It is the whole span if that is on
+    /// one line, and otherwise the part that says most, such as the operator.
+    pub focus: Span,
+    /// The number of nodes on the longest path down from here, this one included.
+    pub height: u32,
+    pub contains_call: bool,
+    /// Whether there is an assignment, `++` or `--` anywhere in it.
+    pub contains_assignment: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExpressionKind<'a> {
+    Scalar(Scalar<'a>),
+    Name(Name<'a>),
+    SelfEntity,
+    Array(&'a [&'a Expression<'a>]),
+    Map(&'a [MapEntry<'a>]),
+    /// The value of `var name[length]`. Its span starts at the name.
+    Zeros {
+        length: &'a Expression<'a>,
+    },
+    Unary(UnaryOperator, &'a Expression<'a>),
+    Arithmetic(ArithmeticOperator, &'a Expression<'a>, &'a Expression<'a>),
+    Comparison(ComparisonOperator, &'a Expression<'a>, &'a Expression<'a>),
+    And(&'a Expression<'a>, &'a Expression<'a>),
+    Or(&'a Expression<'a>, &'a Expression<'a>),
+    /// `condition ? if_true : if_false`
+    Conditional {
+        condition: &'a Expression<'a>,
+        if_true: &'a Expression<'a>,
+        if_false: &'a Expression<'a>,
+    },
+    /// `target = value`, or with an operator `target += value`.
+    Assign {
+        operator: Option<ArithmeticOperator>,
+        target: &'a Expression<'a>,
+        value: &'a Expression<'a>,
+    },
+    /// `++` or `--`, before or after its target.
+    Increment {
+        target: &'a Expression<'a>,
+        is_decrement: bool,
+        is_postfix: bool,
+    },
+    Call {
+        callee: &'a Expression<'a>,
+        arguments: &'a [&'a Expression<'a>],
+    },
+    /// `base[index]`
+    Element {
+        base: &'a Expression<'a>,
+        index: &'a Expression<'a>,
+    },
+    /// `base.name`
+    Member {
+        base: &'a Expression<'a>,
+        name: Name<'a>,
+    },
+    /// An expression with a syntax error in it, and as much of it as could be parsed. With nothing in it, it stands
+    /// where an expression is missing, as after the comma of `f(a, `.
+    Error(Option<&'a Expression<'a>>),
+}
+
+impl<'a> ExpressionKind<'a> {
+    /// The expressions directly inside this one, from left to right.
+    #[inline]
+    pub fn children(&self) -> impl Iterator<Item = &'a Expression<'a>> + use<'a> {
+        let mut children = Children { operands: [None; 3], listed: &[], entries: &[] };
+        match *self {
+            Self::Scalar(_) | Self::Name(_) | Self::SelfEntity | Self::Error(None) => {}
+            Self::Zeros { length: only }
+            | Self::Unary(_, only)
+            | Self::Increment { target: only, .. }
+            | Self::Member { base: only, .. }
+            | Self::Error(Some(only)) => children.operands = [Some(only), None, None],
+            Self::Arithmetic(_, left, right)
+            | Self::Comparison(_, left, right)
+            | Self::And(left, right)
+            | Self::Or(left, right)
+            | Self::Assign { target: left, value: right, .. }
+            | Self::Element { base: left, index: right } => {
+                children.operands = [Some(left), Some(right), None]
+            }
+            Self::Conditional { condition, if_true, if_false } => {
+                children.operands = [Some(condition), Some(if_true), Some(if_false)];
+            }
+            Self::Array(items) => children.listed = items,
+            Self::Map(entries) => children.entries = entries,
+            Self::Call { callee, arguments } => {
+                children.operands = [Some(callee), None, None];
+                children.listed = arguments;
+            }
+        }
+        children
+    }
+}
+
+/// The children that are yet to be visited: first the operands, then a list's items or a map's values.
+struct Children<'a> {
+    operands: [Option<&'a Expression<'a>>; 3],
+    listed: &'a [&'a Expression<'a>],
+    entries: &'a [MapEntry<'a>],
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = &'a Expression<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        if let [Some(first), second, third] = self.operands {
+            self.operands = [second, third, None];
+            return Some(first);
+        }
+        if let Some(item) = self.listed.split_off_first() {
+            return Some(item);
+        }
+        let entry = self.entries.split_off_first()?;
+        Some(entry.value)
+    }
+}
+
+/// A value that one token spells, perhaps after a minus sign.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scalar<'a> {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    /// With its escapes replaced.
+    String(&'a str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MapEntry<'a> {
+    pub key: MapKey<'a>,
+    pub key_span: Span,
+    pub value: &'a Expression<'a>,
+}
+
+/// A key in a map literal. A bare word is a string.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MapKey<'a> {
+    Int(i64),
+    String(&'a str),
+}
+
+impl fmt::Display for MapKey<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(value) => write!(out, "{value}"),
+            Self::String(text) => write!(out, "{text:?}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOperator {
+    Negate,
+    Plus,
+    Not,
+    Complement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArithmeticOperator {
+    /// `^`
+    Power,
+    Multiply,
+    Divide,
+    Remainder,
+    Add,
+    Subtract,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    /// `#`
+    Xor,
+    Or,
+    /// `$`, which joins two values as text.
+    Join,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ComparisonOperator {
+    Less,
+    Greater,
+    LessOrEqual,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}

@@ -1,0 +1,140 @@
+//! The syntax tree of a source file. It lives in an arena, so that freeing a deep tree takes no stack.
+//!
+//! Any text has a tree. A child's span lies inside its parent's, and every token lies inside one of the file's
+//! items. Where the parser met an error there is an `Error` node, which holds what had been parsed up to the error and
+//! covers the tokens that were then skipped. Comments are listed apart, with their spans.
+
+mod expression;
+mod statement;
+
+pub use expression::{
+    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapEntry, MapKey, Scalar,
+    UnaryOperator,
+};
+pub use statement::{
+    Declarator, IfBranch, LoopStatement, Statement, StatementKind, SwitchCase, VariableList,
+};
+
+use super::Span;
+
+#[derive(Clone, Copy, Debug)]
+pub struct SyntaxTree<'a> {
+    /// In the order of the text.
+    pub items: &'a [TopLevelItem<'a>],
+    /// In the order of the text.
+    pub comments: &'a [Comment],
+    /// Every [`NameId`] in the tree is less than this.
+    pub name_count: u32,
+    /// Whether the parser read the whole file. It gives up at too many errors or too deep a nesting, and the rest of
+    /// the text is then one error item, whose comments may be missing.
+    pub is_complete: bool,
+}
+
+impl<'a> SyntaxTree<'a> {
+    pub fn functions(&self) -> impl Iterator<Item = &'a FunctionDeclaration<'a>> + use<'a> {
+        self.items.iter().filter_map(|item| match &item.kind {
+            TopLevelItemKind::Function(function) => Some(function),
+            _ => None,
+        })
+    }
+
+    /// Each name that a top-level `var` or `const` declares.
+    pub fn global_declarators(&self) -> impl Iterator<Item = &'a Declarator<'a>> + use<'a> {
+        self.items.iter().flat_map(|item| match item.kind {
+            TopLevelItemKind::Variables(variables) => variables.declarators,
+            _ => &[],
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Comment {
+    pub kind: CommentKind,
+    /// With its delimiters, and without the line end that follows it.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommentKind {
+    /// `// text`, or `; text` in assembly.
+    Line,
+    /// `/* text */`
+    Block,
+    /// `#!/usr/bin/env plait`, at the very start of a file.
+    Shebang,
+}
+
+/// One occurrence of a name in the text.
+#[derive(Clone, Copy, Debug)]
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub span: Span,
+    pub id: NameId,
+}
+
+impl Name<'_> {
+    /// Whether it stands where a name should have been written, as after the dot of `player.`.
+    pub fn is_missing(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// Whether, as a member's name, it may be a part of a vector or a quaternion.
+    pub fn is_vector_part(&self) -> bool {
+        matches!(self.text, "x" | "y" | "z" | "w")
+    }
+}
+
+/// Numbers the [`Name`]s of one file, so that later passes can keep what they learn in tables beside the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NameId(pub u32);
+
+#[derive(Clone, Copy, Debug)]
+pub struct TopLevelItem<'a> {
+    pub kind: TopLevelItemKind<'a>,
+    pub annotations: &'a [AnnotationNode<'a>],
+    /// With its annotations.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TopLevelItemKind<'a> {
+    Variables(VariableList<'a>),
+    Function(FunctionDeclaration<'a>),
+    /// `host Game.Add(a, b);`, whose name has its dots.
+    Host {
+        name: Name<'a>,
+        parameters: &'a [Name<'a>],
+    },
+    /// A lone `;`.
+    Empty,
+    /// Tokens that were skipped after an error. A function or `host` that got as far as its name is an item of its
+    /// own, just before this one.
+    Error,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FunctionDeclaration<'a> {
+    pub name: Name<'a>,
+    pub parameters: &'a [Name<'a>],
+    /// It is false if a syntax error cut the list short, so that the number of parameters is unknown.
+    pub has_all_parameters: bool,
+    pub body: &'a [Statement<'a>],
+    /// The closing brace, unless that is missing.
+    pub last_token: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AnnotationNode<'a> {
+    pub kind: AnnotationKind<'a>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AnnotationKind<'a> {
+    /// `@entity`
+    Entity,
+    /// `@range(low, high)`
+    Range { low: f64, high: f64 },
+    /// `@tooltip("text")`
+    Tooltip(&'a str),
+}

@@ -1,0 +1,132 @@
+//! Parses the top level of a source file.
+
+use super::SourceParser;
+use crate::snake::names::closest;
+use crate::snake::syntax::ast::{FunctionDeclaration, Name, TopLevelItem, TopLevelItemKind};
+use crate::snake::syntax::{Keyword, Span, TokenKind};
+
+const STATEMENT_AT_TOP_LEVEL: &str =
+    "a statement must be inside a function, such as `_Main`; the top level holds `var`, `const` and `func`";
+
+fn error_item<'a>(span: Span) -> TopLevelItem<'a> {
+    TopLevelItem { kind: TopLevelItemKind::Error, annotations: &[], span }
+}
+
+impl<'a> SourceParser<'a, '_> {
+    pub(super) fn items(&mut self, text_length: usize) -> &'a [TopLevelItem<'a>] {
+        let mut items = Vec::new();
+        while !self.tokens.at(TokenKind::End) {
+            let first = self.tokens.token.span;
+            let item = self.item();
+            items.extend(item);
+
+            if self.has_failed() {
+                let skipped = self.recover(first);
+                let span = if item.is_some() { skipped } else { self.tokens.span_from(first) };
+                items.push(error_item(span));
+            }
+        }
+
+        if self.tokens.is_abandoned() {
+            items.push(error_item(Span { end: text_length as u32, ..self.tokens.gap() }));
+        }
+        self.arena.alloc_slice_copy(&items)
+    }
+
+    /// Gives `None` if the item failed before it declared anything.
+    fn item(&mut self) -> Option<TopLevelItem<'a>> {
+        let first = self.tokens.token.span;
+        let annotations = self.attempt(|tokens| tokens.annotations())?;
+        if !annotations.is_empty() && !self.tokens.at(TokenKind::Keyword(Keyword::Var)) {
+            self.tokens.expected("`var` after an annotation");
+        }
+
+        let kind = self.item_kind()?;
+        Some(TopLevelItem { kind, annotations, span: self.tokens.span_from(first) })
+    }
+
+    fn item_kind(&mut self) -> Option<TopLevelItemKind<'a>> {
+        let first = self.tokens.token;
+        let name_follows = self.tokens.peek(1).kind == TokenKind::Name;
+        match first.kind {
+            TokenKind::Keyword(Keyword::Var | Keyword::Const) => {
+                return Some(TopLevelItemKind::Variables(self.variable_list()));
+            }
+            TokenKind::Keyword(Keyword::Func) => {
+                self.tokens.advance();
+                return self.function();
+            }
+            TokenKind::Semicolon => {
+                self.tokens.advance();
+                return Some(TopLevelItemKind::Empty);
+            }
+            TokenKind::Name if name_follows && self.tokens.at_word("host") => return self.host(),
+            TokenKind::Name if name_follows => {
+                self.correct_keyword();
+                return self.item_kind();
+            }
+            TokenKind::Name if self.at_function_heading() => return self.function(),
+            TokenKind::CloseBrace => self.fail(first.span, "this `}` closes nothing"),
+            TokenKind::Name | TokenKind::Keyword(_) => self.fail(first.span, STATEMENT_AT_TOP_LEVEL),
+            _ => self.fail_expecting("`var`, `const` or `func`"),
+        }
+        None
+    }
+
+    /// Reports the first word of `function f()` or `int x`, and lets it stand for the keyword that was meant, so that
+    /// the name is still declared.
+    fn correct_keyword(&mut self) {
+        let word = self.tokens.token;
+        let is_function = self.tokens.peek(2).kind == TokenKind::OpenParen;
+
+        let meant = if is_function { "func" } else { closest(word.text, ["const"]).unwrap_or("var") };
+        self.tokens.error(word.span, format!("`{}` is not a keyword; did you mean `{meant}`?", word.text));
+
+        let keyword = if is_function { Keyword::Func } else { Keyword::Var };
+        self.tokens.token.kind = TokenKind::Keyword(keyword);
+    }
+
+    /// Tells `name(a, b) {`, a function without its `func`, from a call.
+    fn at_function_heading(&mut self) -> bool {
+        if self.tokens.peek(1).kind != TokenKind::OpenParen {
+            return false;
+        }
+
+        let mut distance = 2;
+        while matches!(self.tokens.peek(distance).kind, TokenKind::Name | TokenKind::Comma) {
+            distance += 1;
+        }
+        self.tokens.peek(distance).kind == TokenKind::CloseParen
+            && self.tokens.peek(distance + 1).kind == TokenKind::OpenBrace
+    }
+
+    fn host(&mut self) -> Option<TopLevelItemKind<'a>> {
+        self.tokens.advance();
+        let name = self.attempt(|tokens| tokens.dotted_name("a host function's name"))?;
+        let parameters = self.parameters();
+        self.semicolon();
+        Some(TopLevelItemKind::Host { name, parameters })
+    }
+
+    /// A function from its name on.
+    fn function(&mut self) -> Option<TopLevelItemKind<'a>> {
+        let name = self.name("the function's name")?;
+        let parameters = self.parameters();
+        let has_all_parameters = !self.has_failed();
+        let body = self.block();
+
+        let last_token = self.tokens.previous.span;
+        Some(TopLevelItemKind::Function(FunctionDeclaration {
+            name,
+            parameters,
+            has_all_parameters,
+            body,
+            last_token,
+        }))
+    }
+
+    fn parameters(&mut self) -> &'a [Name<'a>] {
+        self.expect(TokenKind::OpenParen, "`(`");
+        self.list(TokenKind::CloseParen, |parser| parser.name("a parameter's name"))
+    }
+}
