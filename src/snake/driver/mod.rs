@@ -6,7 +6,6 @@ mod host_check;
 mod input;
 mod link;
 
-pub use self::{EngineNames as Api, InputContent as Content};
 pub use self::analysis::{Analysis, analyze};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
 pub use super::assembly::disassemble;

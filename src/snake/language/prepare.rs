@@ -3,7 +3,7 @@
 use super::defaults;
 use crate::runtime::{self, Api, Error, Item, Literal, Result, Source};
 use crate::snake::bytecode::{Builtin, Import, Program};
-use crate::snake::driver::{self, Content, Input};
+use crate::snake::driver::{self, Input, InputContent};
 use crate::snake::optimizer::{Binding, optimize};
 use crate::snake::vm::host::HostFunction;
 use crate::snake::vm::link::{Part, Unit};
@@ -15,11 +15,11 @@ const PRELUDE: &str = include_str!("prelude.snk");
 pub type Units = Vec<Result<Unit>>;
 
 pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Units {
-    let names = driver::Api::from(api);
+    let names = driver::EngineNames::from(api);
     let prepare = |source: &Arc<Source>| {
         let content = match &source.content {
-            runtime::Content::Text(text) => Content::Text(text),
-            runtime::Content::Binary(bytes) => Content::Bytecode(bytes),
+            runtime::Content::Text(text) => InputContent::Text(text),
+            runtime::Content::Binary(bytes) => InputContent::Bytecode(bytes),
         };
         let program = compile(Input { name: &source.path, content }, Some(&names))?;
         bind(api, program)
@@ -28,7 +28,7 @@ pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Units {
     sources.iter().map(prepare).collect()
 }
 
-fn compile(input: Input, names: Option<&driver::Api>) -> Result<Program> {
+fn compile(input: Input, names: Option<&driver::EngineNames>) -> Result<Program> {
     driver::compile(&[input], names).map_err(|diagnostics| {
         Error::collect(diagnostics.into_iter().map(Error::from)).expect_err("a failed compile says why")
     })
@@ -83,7 +83,7 @@ fn builtin(import: &Import) -> Result<Builtin> {
 
 /// The engine's declarations do not hide the built-ins that the prelude uses.
 fn compile_prelude() -> Result<Part> {
-    let program = compile(Input { name: "prelude.snk", content: Content::Text(PRELUDE) }, None)?;
+    let program = compile(Input { name: "prelude.snk", content: InputContent::Text(PRELUDE) }, None)?;
     let bindings = program
         .imports
         .iter()
