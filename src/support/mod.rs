@@ -3,4 +3,4 @@
 pub mod stderr_log;
 mod suggestion;
 
-pub use suggestion::suggestion;
+pub use suggestion::{nearest_name, suggestion};

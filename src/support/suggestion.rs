@@ -1,24 +1,31 @@
 //! Hints for misspelt names.
 
-/// Returns "; did you mean 'x'?" for the candidate that is nearest to `name`, or "" if none is near.
-pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_EDITS: usize = 3;
-    const MOST_BYTES_IN_A_CHARACTER: usize = 4;
-    let allowed_edits = name.chars().count().div_ceil(3).min(MOST_EDITS);
+/// The candidate that is fewest edits away from `name`, if that is no more than `allowed_edits`. Case is free.
+pub fn nearest_name<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    allowed_edits: usize,
+) -> Option<&'a str> {
     let lower_case = name.to_lowercase();
-
+    let length = lower_case.chars().count();
     // Comparing lengths first saves working out the distance to most candidates.
-    let could_be_near = |candidate: &&str| {
-        *candidate != name
-            && candidate.len().abs_diff(name.len()) <= MOST_BYTES_IN_A_CHARACTER * allowed_edits
-    };
-    let nearest = candidates
+    let could_be_near =
+        |candidate: &&str| *candidate != name && candidate.chars().count().abs_diff(length) <= allowed_edits;
+    let (edits, nearest) = candidates
         .into_iter()
         .filter(could_be_near)
         .map(|candidate| (strsim::osa_distance(&lower_case, &candidate.to_lowercase()), candidate))
-        .min();
-    match nearest {
-        Some((edits, candidate)) if edits <= allowed_edits => format!("; did you mean '{candidate}'?"),
-        _ => String::new(),
+        .min()?;
+    (edits <= allowed_edits).then_some(nearest)
+}
+
+/// The end of a message about a name that the engine or a script has asked for: "; did you mean 'x'?", or nothing.
+pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    const CHARACTERS_PER_EDIT: usize = 3;
+    const MOST_EDITS: usize = 3;
+    let allowed_edits = name.chars().count().div_ceil(CHARACTERS_PER_EDIT).min(MOST_EDITS);
+    match nearest_name(name, candidates, allowed_edits) {
+        Some(nearest) => format!("; did you mean '{nearest}'?"),
+        None => String::new(),
     }
 }
