@@ -39,7 +39,9 @@ class Gate : INotifyCompletion
     }
 }
 
-/// <summary>A script's class, since the weaver does the most to those. Each placement runs on a new object.</summary>
+/// <summary>
+/// A script's class, since the weaver does the most to those. Each placement runs on a new object.
+/// </summary>
 partial class Programs : Entity
 {
     readonly List<string> shown = new List<string>();
@@ -78,7 +80,9 @@ partial class Programs : Entity
         Require(false);
     }
 
-    /// <summary>Starts a task once the placement and the earlier tasks have ended, and shows how it ends.</summary>
+    /// <summary>
+    /// Starts a task once the placement and the earlier tasks have ended, and shows how it ends.
+    /// </summary>
     void ShowLater<T>(Func<Task<T>> start) =>
         steps.Enqueue(async () =>
         {

@@ -60,6 +60,23 @@ const LAYERED: &[Layered] = &[
             ),
         ],
     },
+    Layered {
+        folder: "snake",
+        layers: &[
+            ("names", &[]),
+            ("syntax", &["names"]),
+            ("bytecode", &["names"]),
+            ("linker", &["names", "syntax", "bytecode"]),
+            ("resolver", &["names", "syntax", "bytecode", "linker"]),
+            ("assembly", &["names", "syntax", "bytecode", "linker"]),
+            ("compiler", &["names", "syntax", "bytecode", "linker", "resolver"]),
+            ("driver", &["names", "syntax", "bytecode", "linker", "resolver", "assembly", "compiler"]),
+            ("optimizer", &["bytecode"]),
+            ("vm", &["bytecode", "optimizer"]),
+            ("jit", &["bytecode", "optimizer", "vm"]),
+            ("language", &["bytecode", "driver", "optimizer", "vm", "jit"]),
+        ],
+    },
 ];
 
 /// Where `unsafe` may be: at the boundaries with C, C#, Lua, the system and machine code, and in the core of Snake.

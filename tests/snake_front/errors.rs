@@ -105,6 +105,7 @@ fn names() {
             ("a = «Key.Spcae»;", "did you mean `Key.Space`?"),
             ("a = «nil»;", "did you mean `null`?"),
             ("{ var b; } «b»++;", "block that has ended"),
+            ("var speed; var sped = «sped»;", "did you mean `speed`?"),
             ("var «a»;", "already declared, on line 2"),
             ("«MAX» = 1;", "is a constant"),
             ("const b = a; «b»++;", "is a constant"),

@@ -67,25 +67,24 @@ impl<'a> LocalScopes<'a> {
         self.current = outer.scope;
     }
 
-    /// Notes that a declaration of `name` has begun, and gives the number of its group. The name is not yet in scope.
-    pub(super) fn announce(&mut self, name: &'a str, is_in_error_node: bool) -> u32 {
+    /// The number of the group for a name that is about to be declared. The name is not yet in scope.
+    pub(super) fn announce(&mut self, name: &'a str) -> u32 {
         let key = key_of(name, self.ignore_case);
         let unused_number = self.groups.len() as u32;
         let number = *self.group_numbers.entry(key.clone()).or_insert(unused_number);
         if number == unused_number {
             self.groups.push(NameGroup { key, innermost: None, in_scope_count: 0, was_declared: false });
         }
-
-        self.groups[number as usize].was_declared |= !is_in_error_node;
         number
     }
 
     /// Brings a local into the current scope.
-    pub(super) fn bind(&mut self, group_number: u32, definition: DefinitionId) {
+    pub(super) fn bind(&mut self, group_number: u32, definition: DefinitionId, is_in_error_node: bool) {
         let group = &mut self.groups[group_number as usize];
         self.bindings.push(LocalBinding { group: group_number, hidden: group.innermost });
         group.innermost = Some(definition);
         group.in_scope_count += 1;
+        group.was_declared |= !is_in_error_node;
     }
 
     pub(super) fn innermost_of(&self, group: u32) -> Option<DefinitionId> {

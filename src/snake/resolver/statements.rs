@@ -46,7 +46,7 @@ impl<'a> BodyResolver<'a, '_> {
         }
 
         for &name in parameters {
-            let group = self.locals.announce(name.text, self.is_silent);
+            let group = self.locals.announce(name.text);
             self.define(name, group, DefinitionKind::Parameter, name.span.end);
         }
     }
@@ -81,7 +81,7 @@ impl<'a> BodyResolver<'a, '_> {
 
         let id = self.resolution.add_definition(Definition { name, kind, scope, visible_from, shadowing });
         self.resolution.set_meaning(name, Meaning::Local(id));
-        self.locals.bind(name_group, id);
+        self.locals.bind(name_group, id, self.is_silent);
     }
 
     fn statements(&mut self, statements: &[Statement<'a>]) {
@@ -138,7 +138,7 @@ impl<'a> BodyResolver<'a, '_> {
     fn variables(&mut self, variables: VariableList<'a>) {
         let kind = if variables.is_constant { DefinitionKind::Constant } else { DefinitionKind::Variable };
         for declarator in variables.declarators {
-            let group = self.locals.announce(declarator.name.text, self.is_silent);
+            let group = self.locals.announce(declarator.name.text);
             if let Some(value) = declarator.value {
                 self.value(value);
             }
@@ -163,7 +163,7 @@ impl<'a> BodyResolver<'a, '_> {
     fn for_in(&mut self, item: Name<'a>, collection: &'a Expression<'a>, body: &Statement<'a>) {
         self.value(collection);
 
-        let group = self.locals.announce(item.text, self.is_silent);
+        let group = self.locals.announce(item.text);
         self.define(item, group, DefinitionKind::Variable, body.span.start);
         self.body(body);
     }
