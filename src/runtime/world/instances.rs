@@ -83,7 +83,7 @@ struct InstanceTable {
     /// Those that are detached, and that their language still holds.
     awaiting_destruction: Vec<InstanceId>,
     destroyed_slots: Vec<Slot>,
-    by_entity: HashMap<Entity, SmallVec<[Slot; 4]>>,
+    by_entity: HashMap<Entity, SmallVec<[InstanceId; 2]>>,
     /// By `ScriptId`, up to the last script that has been attached.
     by_script: Vec<ScriptInstances>,
     /// The order in which a frame updates scripts: that of their first attach.
@@ -210,9 +210,10 @@ impl Instances {
             table.records.len() as Slot - 1
         };
 
-        table.by_entity.entry(entity).or_default().push(slot);
+        let id = table.id_at(slot);
+        table.by_entity.entry(entity).or_default().push(id);
         table.count_attach(script);
-        table.id_at(slot)
+        id
     }
 
     /// Its language has made the instance, which may run from now on.
@@ -270,9 +271,9 @@ impl Instances {
         let InstanceInfo { entity, script, .. } = record.info;
         table.attached_count -= 1;
         table.by_script[script.index()].count -= 1;
-        if let Some(slots) = table.by_entity.get_mut(&entity) {
-            slots.retain(|slot| *slot != id.slot);
-            if slots.is_empty() {
+        if let Some(on_entity) = table.by_entity.get_mut(&entity) {
+            on_entity.retain(|other| *other != id);
+            if on_entity.is_empty() {
                 table.by_entity.remove(&entity);
             }
         }
@@ -345,12 +346,10 @@ impl Instances {
     /// An entity's instances, in attach order.
     #[inline]
     pub fn on_entity(&self, entity: Entity) -> InstanceList {
-        let table = self.0.borrow();
-        let mut ids = InstanceList::new();
-        for slot in table.by_entity.get(&entity).into_iter().flatten() {
-            ids.push(table.id_at(*slot));
+        match self.0.borrow().by_entity.get(&entity) {
+            Some(ids) => InstanceList::from_slice(ids),
+            None => InstanceList::new(),
         }
-        ids
     }
 
     /// The attached instances for which `is_wanted` holds, in attach order.
