@@ -134,7 +134,8 @@ static bool read_from_disk(const char *path, plait_buffer *out, void *user) {
 
 static void run_a_frame(void) {
     game.frames_under_way++;
-    /* No task spins, so the budget is never used up, and a seed plays the same each time. */
+    /* No task spins, so the budget is never used up, and every ready task runs. Their order still depends on
+     * the time that each has taken, so a failure may need a few runs of its seed to show again. */
     const plait_status status = plait_update(rt, DT, 10000000);
     game.frames_under_way--;
     if (worked(status)) game.frames++;
