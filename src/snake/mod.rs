@@ -6,11 +6,15 @@ pub mod compiler;
 pub mod driver;
 #[cfg(feature = "jit")]
 mod jit;
+mod lanes;
 mod language;
 pub mod optimizer;
 pub mod syntax;
+// Much of what the VM offers is for a higher tier.
+#[cfg_attr(not(feature = "jit"), allow(dead_code, unused_imports))]
 mod vm;
 
-pub use language::start;
-pub use vm::options::{JitMode, SnakeOptions};
-pub use vm::stress::{Collection, Stress};
+#[cfg(feature = "jit")]
+pub use jit::JitProbe;
+pub use language::{JitMode, SnakeOptions, start};
+pub use vm::machine::{Collection, Stress};

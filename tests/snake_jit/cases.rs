@@ -1,12 +1,17 @@
 //! The limits and the corners that random programs do not reach.
 
-use crate::on_every_tier;
+use crate::engine::Engine;
+use crate::{on_every_tier, on_every_tier_to_a_limit};
+use plait::snake::JitMode;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Calls `Run` with each argument, and gives the last line of the transcript.
 fn last_of(file: &str, text: &str, arguments: &[i64]) -> String {
-    let scene = |engine: &crate::engine::Engine| {
+    let scene = |engine: &Engine| {
         engine.load_as(file, text);
-        arguments.iter().for_each(|&argument| engine.call("Run", argument));
+        for &argument in arguments {
+            engine.call("Run", argument);
+        }
     };
     on_every_tier(text, scene).pop().unwrap()
 }
@@ -34,7 +39,7 @@ fn an_endless_loop_times_out_on_its_own_line() {
     let text = "func Run(n) {
                     while (true) { n++; }
                 }";
-    let transcript = on_every_tier(text, |engine| {
+    let transcript = on_every_tier_to_a_limit(text, |engine| {
         engine.rt.set_limits(|limits| limits.call_ms = 50);
         engine.load(text);
         engine.call("Run", 0);
@@ -48,7 +53,7 @@ fn the_memory_limit_holds() {
         let text = format!(
             "func Run(n) {{ var all = [], table = {{}}, text = \"x\";\nwhile (true) {{ {growth}; }} }}"
         );
-        let transcript = on_every_tier(&text, |engine| {
+        let transcript = on_every_tier_to_a_limit(&text, |engine| {
             engine.rt.set_limits(|limits| limits.memory_bytes = 4 << 20);
             engine.load(&text);
             engine.call("Run", 0);
@@ -131,4 +136,20 @@ fn assembly_may_jump_into_a_loop_and_keep_its_own_stack() {
                     Mov _RetVal, sum
                 }";
     assert_eq!(last_of("Test.sasm", text, &[1, 2, 3, 4, 5, 6, 7, 8, 100, 101]), "Float(51.0)");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_bug_in_the_jit_reaches_the_log_handler_between_scripts() {
+    let engine = Engine::new(JitMode::Forced, None);
+    engine.probe.feigns_bug.store(true, Relaxed);
+    engine.load("func Run(n) { return n + 1; }");
+    engine.call("Run", 1);
+    assert_eq!(engine.transcript(), ["Int(2)"]);
+
+    engine.frame(0);
+    engine.frame(0);
+    let warning = "Run at line 1 stays on the interpreter, since the JIT met a feigned bug";
+    assert_eq!(engine.transcript(), ["Int(2)", warning]);
+    assert_eq!(engine.probe.refused.load(Relaxed), 1);
 }

@@ -1,15 +1,17 @@
-//! A small engine that keeps a transcript of everything its scripts print, return and raise.
+//! A small engine that keeps a transcript of everything its scripts print, return and raise, and a record of their fuel.
 
+use crate::assert_same_lines;
 use plait::languages::PROVIDERS;
 use plait::runtime::{
     Budget, Entity, Error, Field, FieldType, HostClosure, HostContext, Locator, NO_ENTITY, RawValue, Runtime,
     Status, Value, Values,
 };
-use plait::snake::{JitMode, SnakeOptions};
+use plait::snake::{JitMode, JitProbe, SnakeOptions, Stress};
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ffi::c_void;
 use std::rc::Rc;
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The bytes of a component: each field gets 16, at an odd address.
 type Bytes = [u8; 1 + 16 * FieldType::ALL.len()];
@@ -17,17 +19,42 @@ type Bytes = [u8; 1 + 16 * FieldType::ALL.len()];
 pub struct Engine {
     pub rt: Box<Runtime>,
     transcript: Rc<RefCell<Vec<String>>>,
-    world: Box<World>,
+    fuel: RefCell<Vec<String>>,
+    pauses: RefCell<Vec<String>>,
+    mode: JitMode,
+    pub probe: Arc<JitProbe>,
+    bodies: Box<Bodies>,
+}
+
+/// All that an engine has seen its scripts do.
+pub struct Recording {
+    pub transcript: Vec<String>,
+    /// The fuel that had been spent after each call, and once all tasks had ended.
+    pub fuel: Vec<String>,
+    /// The same after each frame, which ends where a task pauses.
+    pub pauses: Vec<String>,
+}
+
+impl Recording {
+    pub fn assert_same(&self, found: &Recording, about: &str, way: &str) {
+        self.assert_same_but_for_pauses(found, about, way);
+        assert_same_lines(&self.pauses, &found.pauses, about, way);
+    }
+
+    pub fn assert_same_but_for_pauses(&self, found: &Recording, about: &str, way: &str) {
+        assert_same_lines(&self.transcript, &found.transcript, about, way);
+        assert_same_lines(&self.fuel, &found.fuel, about, way);
+    }
 }
 
 /// Entities 0 and 1 have a `Body`, with a field named for each type. `Move()` swaps the two buffers.
-struct World {
-    bodies: [UnsafeCell<[Bytes; 2]>; 2],
+struct Bodies {
+    buffers: [UnsafeCell<[Bytes; 2]>; 2],
     current: Cell<usize>,
     rt: *const Runtime,
 }
 
-type Host = fn(&World, &[Value]) -> Result<Vec<Value<'static>>, &'static str>;
+type Host = fn(&Bodies, &[Value]) -> Result<Vec<Value<'static>>, &'static str>;
 
 const HOSTS: [(&str, Host); 9] = [
     ("Add(int a, int b) -> int", |_, args| match *args {
@@ -62,15 +89,15 @@ const HOSTS: [(&str, Host); 9] = [
     ("Forgetful(int a) -> int", |_, args| {
         Ok(if args == [Value::Int(90)] { vec![] } else { vec![Value::Int(1)] })
     }),
-    ("Move()", |world, _| {
-        let old = world.current.replace(1 - world.current.get());
+    ("Move()", |bodies, _| {
+        let old = bodies.current.replace(1 - bodies.current.get());
         // SAFETY: no script holds an address across a host call, which is what this is here to test.
-        unsafe { *world.bodies[1 - old].get() = world.bodies[old].get().replace([[0x55; _]; 2]) };
+        unsafe { *bodies.buffers[1 - old].get() = bodies.buffers[old].get().replace([[0x55; _]; 2]) };
         Ok(vec![])
     }),
-    ("Reenter()", |world, _| {
+    ("Reenter()", |bodies, _| {
         // SAFETY: the runtime is the one that is calling.
-        let rt = unsafe { &*world.rt };
+        let rt = unsafe { &*bodies.rt };
         let called = rt
             .function_named("Test.Nested")
             .and_then(|nested| rt.invoke(nested, &[], &mut Values::default()));
@@ -82,16 +109,17 @@ unsafe extern "C" fn host<const N: usize>(
     context: *mut HostContext,
     args: *const Value,
     count: usize,
-    world: *mut c_void,
+    bodies: *mut c_void,
 ) {
-    // SAFETY: Plait passes a live context and `count` arguments, and `Engine::new` passed the world. A value has
+    // SAFETY: Plait passes a live context and `count` arguments, and `Engine::new` passed the bodies. A value has
     // the layout of a raw one, and is stored as the header's `plait_return` would.
     unsafe {
-        match HOSTS[N].1(&*world.cast(), std::slice::from_raw_parts(args, count)) {
+        match HOSTS[N].1(&*bodies.cast(), std::slice::from_raw_parts(args, count)) {
             Err(message) => (*context).raise(message),
             Ok(results) => {
                 for result in &results {
-                    let (context, raw) = (&mut *context, std::ptr::from_ref(result).cast::<RawValue>());
+                    let context = &mut *context;
+                    let raw = std::ptr::from_ref(result).cast::<RawValue>();
                     if context.next == context.end {
                         context.add_result(&*raw);
                     } else {
@@ -104,11 +132,11 @@ unsafe extern "C" fn host<const N: usize>(
     }
 }
 
-unsafe extern "C" fn locate(entity: Entity, world: *mut c_void) -> *mut c_void {
-    // SAFETY: `Engine::new` passed the world.
-    let world = unsafe { &*world.cast::<World>() };
-    let bodies = world.bodies[world.current.get()].get().cast::<Bytes>();
-    if entity < 2 { bodies.wrapping_add(entity as usize).cast() } else { std::ptr::null_mut() }
+unsafe extern "C" fn locate(entity: Entity, bodies: *mut c_void) -> *mut c_void {
+    // SAFETY: `Engine::new` passed the bodies.
+    let bodies = unsafe { &*bodies.cast::<Bodies>() };
+    let first = bodies.buffers[bodies.current.get()].get().cast::<Bytes>();
+    if entity < 2 { first.wrapping_add(entity as usize).cast() } else { std::ptr::null_mut() }
 }
 
 fn describe(error: &Error) -> String {
@@ -117,19 +145,24 @@ fn describe(error: &Error) -> String {
 }
 
 impl Engine {
-    pub fn new(mode: JitMode) -> Engine {
-        let (rt, transcript) =
-            (Box::new(Runtime::new(&PROVIDERS).unwrap()), Rc::<RefCell<Vec<String>>>::default());
-        rt.set_options(|options: &mut SnakeOptions| options.jit = mode);
+    pub fn new(mode: JitMode, stress: Option<Stress>) -> Engine {
+        let rt = Box::new(Runtime::new(&PROVIDERS).unwrap());
+        let probe = Arc::<JitProbe>::default();
+        rt.set_options(|options: &mut SnakeOptions| {
+            *options = SnakeOptions { jit: mode, stress, jit_probe: Some(probe.clone()) };
+        });
         rt.set_limits(|limits| limits.call_ms = 0);
         rt.set_random_seed(1);
-        let (printed, failed) = (transcript.clone(), transcript.clone());
+
+        let transcript = Rc::<RefCell<Vec<String>>>::default();
+        let printed = transcript.clone();
+        let failed = transcript.clone();
         rt.set_log_handler(Some(Rc::new(move |_, line| printed.borrow_mut().push(line.into()))));
         rt.set_error_handler(Some(Rc::new(move |error| failed.borrow_mut().push(describe(error)))));
 
-        let bodies = [0, 1].map(|_| UnsafeCell::new([[0; _]; 2]));
-        let world = Box::new(World { bodies, current: 0.into(), rt: &*rt });
-        let user = std::ptr::from_ref(&*world).cast_mut().cast();
+        let buffers = [0, 1].map(|_| UnsafeCell::new([[0; _]; 2]));
+        let bodies = Box::new(Bodies { buffers, current: 0.into(), rt: &*rt });
+        let user = std::ptr::from_ref(&*bodies).cast_mut().cast();
         let functions = [
             host::<0>, host::<1>, host::<2>, host::<3>, host::<4>, host::<5>, host::<6>, host::<7>, host::<8>,
         ];
@@ -140,7 +173,7 @@ impl Engine {
             read_only: false,
         };
         let declared = rt.declare(|api| {
-            // SAFETY: the world outlives the runtime, and `locate` gives bytes that hold these fields.
+            // SAFETY: the bodies outlive the runtime, and `locate` gives bytes that hold these fields.
             unsafe {
                 for ((declaration, _), function) in HOSTS.iter().zip(functions) {
                     api.bind(declaration, HostClosure::new(function, user))?;
@@ -153,7 +186,7 @@ impl Engine {
             }
         });
         declared.unwrap();
-        Engine { rt, transcript, world }
+        Engine { rt, transcript, fuel: RefCell::default(), pauses: RefCell::default(), mode, probe, bodies }
     }
 
     /// Loads or reloads the script `Test`.
@@ -166,26 +199,53 @@ impl Engine {
     }
 
     pub fn call(&self, name: &str, argument: i64) {
-        let (function, mut results) =
-            (self.rt.function_named(&format!("Test.{name}")).unwrap(), Values::default());
+        let function = self.rt.function_named(&format!("Test.{name}")).unwrap();
+        let mut results = Values::default();
         let called = self.rt.invoke(function, &[Value::Int(argument)], &mut results);
         let line = called.map_or_else(|error| describe(&error), |()| format!("{:?}", results.first()));
         self.transcript.borrow_mut().push(line);
+        self.fuel.borrow_mut().push(format!("fuel {} after {name}({argument})", self.rt.fuel_spent()));
     }
 
-    /// Runs a task to its end in frames of this many microseconds, and calls `between` after each.
-    pub fn run_task(&self, name: &str, argument: i64, budget: u64, mut between: impl FnMut()) {
+    /// Runs a frame in which tasks have this much fuel.
+    pub fn frame(&self, fuel: u64) {
+        self.rt.update(1.0, Budget::Fuel(fuel)).unwrap();
+        let states: Vec<_> = self.rt.list_tasks().iter().map(|task| task.state).collect();
+        self.pauses.borrow_mut().push(format!("fuel {} with tasks {states:?}", self.rt.fuel_spent()));
+    }
+
+    /// Runs a task, and any that it starts, to the end in such frames. Calls `between` after each.
+    pub fn run_task(&self, name: &str, argument: i64, fuel: u64, mut between: impl FnMut()) {
         let function = self.rt.function_named(&format!("Test.{name}")).unwrap();
         self.rt.start_task(function, &[Value::Int(argument)], 0).unwrap();
         while !self.rt.list_tasks().is_empty() {
-            self.rt.update(1.0, Budget::Time(Duration::from_micros(budget))).unwrap();
+            self.frame(fuel);
             between();
+        }
+        self.fuel
+            .borrow_mut()
+            .push(format!("fuel {} after the task {name}({argument})", self.rt.fuel_spent()));
+    }
+
+    /// So that a test cannot pass because nothing was compiled.
+    pub fn assert_jit_worked(&self) {
+        let refused = self.probe.refused.load(Relaxed);
+        assert_eq!(refused, 0, "the compiler failed: {:?}", self.transcript.borrow());
+        if self.mode == JitMode::Forced && cfg!(target_arch = "x86_64") {
+            assert!(self.probe.compiled.load(Relaxed) > 0, "nothing was compiled");
         }
     }
 
-    pub fn finish(self) -> Vec<String> {
+    pub fn transcript(&self) -> Vec<String> {
+        self.transcript.borrow().clone()
+    }
+
+    pub fn finish(self) -> Recording {
         self.rt.close();
-        drop((self.rt, self.world));
-        self.transcript.take()
+        self.assert_jit_worked();
+        // The runtime goes before the memory that it points to.
+        drop(self.rt);
+        drop(self.bodies);
+        Recording { transcript: self.transcript.take(), fuel: self.fuel.take(), pauses: self.pauses.take() }
     }
 }

@@ -2,18 +2,17 @@
 //! these under AddressSanitizer and with debug assertions, for as many seeds as it is asked to.
 
 use crate::engine::Engine;
+use crate::fuel::play_with_edits;
 use crate::generator::Generator;
 use crate::random::seeds;
-use crate::{assert_compiled_since, assert_same_transcript, watch_the_jit};
 use fastrand::Rng;
 use plait::runtime::{Budget, Entity, Error, Result, Runtime, Status, Value, Values};
-use plait::snake::{Collection, JitMode, SnakeOptions, Stress};
+use plait::snake::{Collection, JitMode, Stress};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::time::Duration;
 
-/// No frame ends by the clock, so that a seed's pauses fall in the same places each time.
-const WHOLE_FRAME: Duration = Duration::from_secs(3600);
+/// So much fuel that a frame ends only when every task waits.
+const WHOLE_FRAME: u64 = 1 << 40;
 
 /// A quarter of the seeds pause and collect fully at every safepoint. The others mix the settings, since compiled
 /// code that is never left alone for more than one turn of a loop would be tested little.
@@ -44,16 +43,8 @@ fn stress_for(seed: u64) -> Stress {
     }
 }
 
-fn engine_under(mode: JitMode, stress: Option<Stress>) -> Engine {
-    let engine = Engine::new(mode);
-    if let Some(stress) = stress {
-        engine.rt.set_options(|options: &mut SnakeOptions| options.stress = Some(stress));
-    }
-    engine
-}
-
 /// One task at a time, so that the interpreter with no stress says what the transcript must be. A reload inside a
-/// task changes only a comment, since the tiers do not pause in the same places.
+/// task changes only a comment, since a stress that pauses tasks moves the place where it falls.
 #[test]
 fn stress_changes_no_result() {
     for seed in seeds(0..3) {
@@ -61,13 +52,15 @@ fn stress_changes_no_result() {
         eprintln!("comparing {stress:?}");
         let versions = [Generator::program(seed), Generator::program(!seed)];
         let play = |mode, stress| {
-            let (engine, mut rng) = (engine_under(mode, stress), Rng::with_seed(seed));
+            let engine = Engine::new(mode, stress);
+            let mut rng = Rng::with_seed(seed);
             for program in &versions {
                 engine.load(program);
                 engine.call("Run", 0);
-                let (mut frames, reload_at) = (0, 1 << rng.u32(..9));
+                let mut frames = 0;
+                let reload_at = 1 << rng.u32(..9);
                 for round in 1..3 {
-                    engine.run_task("Task", round, WHOLE_FRAME.as_micros() as u64, || {
+                    engine.run_task("Task", round, WHOLE_FRAME, || {
                         frames += 1;
                         if frames == reload_at {
                             engine.load(&format!("{program}// edited"));
@@ -80,23 +73,45 @@ fn stress_changes_no_result() {
         };
 
         let about = format!("{}{}{stress:?}", versions[0], versions[1]);
-        let (compiled, expected) = (watch_the_jit(), play(JitMode::Off, None));
-        assert!(!expected.iter().any(|line| line.contains("corrupted")), "{about}\n{expected:?}");
+        let expected = play(JitMode::Off, None);
+        let transcript = &expected.transcript;
+        assert!(!transcript.iter().any(|line| line.contains("corrupted")), "{about}\n{transcript:?}");
         for mode in [JitMode::Off, JitMode::Forced, JitMode::On] {
-            assert_same_transcript(
-                &expected,
+            expected.assert_same_but_for_pauses(
                 &play(mode, Some(stress)),
                 &about,
                 &format!("{mode:?}, under stress"),
             );
         }
-        assert_compiled_since(compiled, &about);
+    }
+}
+
+/// Small budgets, and a real edit in the middle of a task.
+#[test]
+fn stress_moves_no_pause() {
+    for seed in seeds(0..3) {
+        let stress = Stress { pauses: false, ..stress_for(seed) };
+        eprintln!("pausing {stress:?}");
+        let versions = [Generator::program(seed), Generator::program(!seed)];
+        let mut rng = Rng::with_seed(seed);
+        let budgets = [rng.u64(1..50), rng.u64(1..4), rng.u64(50..2000)];
+        let play = |mode, stress| {
+            let engine = Engine::new(mode, stress);
+            play_with_edits(&engine, &versions, &budgets);
+            engine.finish()
+        };
+
+        let about = format!("{}{}{stress:?} with the budgets {budgets:?}", versions[0], versions[1]);
+        let expected = play(JitMode::Off, None);
+        for mode in [JitMode::Forced, JitMode::On] {
+            expected.assert_same(&play(mode, Some(stress)), &about, &format!("{mode:?}, under stress"));
+        }
     }
 }
 
 /// What makes a random program a script for entities. Whatever it prints makes the engine call back in.
 const CALLBACKS: &str = r#"
-var hoard = [], made = rest_below(2, ["made " $ tick]), friend = null;
+var leaked = [], made = rest_below(2, ["made " $ tick]), friend = null;
 func _Main() { while (true) { Task(tick & 7); nap(); } }
 func briefly(n) { var was = may_wait; may_wait = false; deadline = tick + 6; see(f3_(n, 0.5)); may_wait = was; }
 func OnUpdate(dt) { if (tick % 4 == 0) briefly(1); else if (friend) see(friend([tick])); }
@@ -107,8 +122,8 @@ func Befriend(other) { friend = other; return records; }
 func Visit(n) { see(call(entity(n), "Befriend", echo)); }
 func Mail(n) { send(entity(n), "Befriend", echo); print("sent"); }
 func Fail(n) { return rest_below(n, made)[1]; }
-func LeakSlowly(n) { push(hoard, array(9000, "leaked " $ n)); }
-func Leak(n) { while (true) push(hoard, array(2000, "leaked " $ n)); }
+func LeakSlowly(n) { push(leaked, array(9000, "leaked " $ n)); }
+func Leak(n) { while (true) push(leaked, array(2000, "leaked " $ n)); }
 func leak_in_locals() { for (var kept = null;; nap()) kept = [kept, array(8000, 0)]; }
 func LeakInTask(n) { start(leak_in_locals); }
 "#;
@@ -147,21 +162,27 @@ fn check(error: &Error) {
 impl Game {
     fn new(mode: JitMode, stress: Stress) -> Rc<Game> {
         let game = Rc::new(Game {
-            engine: engine_under(mode, Some(stress)),
+            engine: Engine::new(mode, Some(stress)),
             rng: Rng::with_seed(stress.seed).into(),
             reloads: 0.into(),
             is_in_handler: false.into(),
         });
         let rt = &game.engine.rt;
         rt.set_limits(|limits| limits.memory_bytes = MEMORY_LIMIT);
-        let (on_log, on_error) = (Rc::downgrade(&game), Rc::downgrade(&game));
+
+        let on_log = Rc::downgrade(&game);
+        let on_error = Rc::downgrade(&game);
         rt.set_log_handler(Some(Rc::new(move |_, _| {
-            on_log.upgrade().inspect(|game| game.act_in_handler());
+            if let Some(game) = on_log.upgrade() {
+                game.act_in_handler();
+            }
         })));
         rt.set_error_handler(Some(Rc::new(move |error| {
             check(error);
             assert_ne!(error.entity, BYSTANDER_ENTITY, "{error}");
-            on_error.upgrade().inspect(|game| game.act_in_handler());
+            if let Some(game) = on_error.upgrade() {
+                game.act_in_handler();
+            }
         })));
         game
     }
@@ -182,21 +203,25 @@ impl Game {
         for _ in 0..self.pick(4) {
             text += &format!("var extra{} = [twice(1)];\n", self.pick(u64::MAX));
         }
-        if self.reloads.replace(self.reloads.get() + 1) > 0 && self.pick(4) == 0 {
+        let is_reload = self.reloads.get() > 0;
+        self.reloads.set(self.reloads.get() + 1);
+        if is_reload && self.pick(4) == 0 {
             text += "var refused = [start(errand, 1, \"a\"), Fail(1)];\n";
         }
         rt.load_source("Test.snk", text.as_bytes(), false).map(drop)
     }
 
     fn act_in_handler(&self) {
-        if !self.is_in_handler.replace(true) {
+        if !self.is_in_handler.get() {
+            self.is_in_handler.set(true);
             self.act();
             self.is_in_handler.set(false);
         }
     }
 
     fn act(&self) {
-        let (entity, args) = (self.pick(ENTITIES), [Value::Int(self.pick(ENTITIES) as i64)]);
+        let entity = self.pick(ENTITIES);
+        let args = [Value::Int(self.pick(ENTITIES) as i64)];
         let method = METHODS[self.pick(METHODS.len() as u64) as usize];
         let by_name = |rt: &Runtime| rt.function_named(&format!("Test.{method}"));
         self.serve(|rt| match self.pick(24) {
@@ -232,7 +257,7 @@ impl Game {
         }
         for _ in 0..FRAMES {
             self.act();
-            self.serve(|rt| rt.update(0.5, Budget::Time(WHOLE_FRAME)));
+            self.serve(|rt| rt.update(0.5, Budget::Fuel(WHOLE_FRAME)));
         }
 
         let mut frames = Values::default();
@@ -254,11 +279,12 @@ impl Game {
 #[test]
 fn a_game_survives_anything() {
     for seed in seeds(0..3) {
-        let (stress, compiled) = (stress_for(seed), watch_the_jit());
+        let stress = stress_for(seed);
         eprintln!("playing {stress:?}");
         for mode in [JitMode::Off, JitMode::Forced] {
-            Game::new(mode, stress).play();
+            let game = Game::new(mode, stress);
+            game.play();
+            game.engine.assert_jit_worked();
         }
-        assert_compiled_since(compiled, &format!("{stress:?}"));
     }
 }

@@ -29,6 +29,7 @@ func before(a, b) { return a < b; }
 func down(n, x) { if (n <= 0) return x; return down(n - 1, x + n) + 1; }
 func see(x) { if (len(seen) < 300) push(seen, x); }
 func Nested() { gi++; gf = gi * 0.5; push(queue, gi); records[0].x++; down(len([gi, gf]), 0); }
+func Progress(unused) { return tick * 1000 + len(seen); }
 func Dump(unused) {
     var body = get_component(entity(0), "Body");
     print(tick, gi, gf, gn, ga, gv, ints, numbers, len(queue), table, records, seen, body.i32, body.f32, body.vec3, body.u8);
@@ -36,6 +37,7 @@ func Dump(unused) {
 }
 "#;
 
+/// Each entry is a letter, the patterns that end an expansion, and those that go deeper.
 /// In a pattern, a capital letter after `@` stands for an expression, and a small one for a place.
 const PATTERNS: [(char, &[&str], &[&str]); 15] = [
     (
@@ -301,10 +303,14 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// A script with `Run(n)`, which may fail; `Task(n)`, which does the same but waits; and `Dump()`, which prints its state.
+    /// A script with `Run(n)`, which may fail; `Task(n)`, which does the same but waits;
+    /// `Progress()`, which says how far it has come; and `Dump()`, which prints its state.
     pub fn program(seed: u64) -> String {
         let mut generator = Generator { rng: Rng::with_seed(seed), functions: 0 };
-        let functions: String = (0..FUNCTIONS).map(|_| generator.function()).collect();
+        let mut functions = String::new();
+        for _ in 0..FUNCTIONS {
+            functions += &generator.function();
+        }
         let last = FUNCTIONS - 1;
         format!(
             "{PROLOGUE}{functions}func work(n) {{\n    deadline = tick + 120;\n    \
@@ -315,7 +321,8 @@ impl Generator {
     }
 
     fn function(&mut self) -> String {
-        let (name, body) = (self.functions, self.block(2, 1));
+        let name = self.functions;
+        let body = self.block(2, 1);
         self.functions += 1;
         let call =
             name.checked_sub(1).map_or(String::new(), |callee| format!("    see(f{callee}_(i1, f0));\n"));
@@ -328,8 +335,12 @@ impl Generator {
     }
 
     fn block(&mut self, depth: usize, indent: usize) -> String {
-        let statement = |_| format!("{}{}\n", "    ".repeat(indent), self.statement(depth, indent));
-        (0..2 + depth).map(statement).collect()
+        let mut text = String::new();
+        for _ in 0..2 + depth {
+            let statement = self.statement(depth, indent);
+            text += &format!("{}{statement}\n", "    ".repeat(indent));
+        }
+        text
     }
 
     fn statement(&mut self, depth: usize, indent: usize) -> String {

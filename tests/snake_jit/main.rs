@@ -1,63 +1,20 @@
-//! The JIT must change nothing but speed: each test runs scripts on both tiers and compares all that they do.
+//! The JIT must change nothing but speed: each test runs scripts on both tiers and compares all that they do, down to
+//! the fuel that they spend.
 
 #![cfg(feature = "jit")]
 
 mod cases;
 mod engine;
+mod fuel;
 mod fuzz;
 mod generator;
 mod random;
 
+use engine::{Engine, Recording};
 use plait::snake::JitMode;
-use std::sync::Once;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Reads the JIT's log, so that a test cannot pass because nothing was compiled.
-struct Witness {
-    compiled: AtomicUsize,
-    refused: AtomicUsize,
-}
-
-static WITNESS: Witness = Witness { compiled: AtomicUsize::new(0), refused: AtomicUsize::new(0) };
-
-impl log::Log for Witness {
-    fn enabled(&self, metadata: &log::Metadata) -> bool {
-        metadata.target().starts_with("plait::snake::jit")
-    }
-
-    fn log(&self, record: &log::Record) {
-        if !self.enabled(record.metadata()) {
-        } else if record.level() == log::Level::Debug {
-            self.compiled.fetch_add(1, Relaxed);
-        } else {
-            eprintln!("{}", record.args());
-            self.refused.fetch_add(1, Relaxed);
-        }
-    }
-
-    fn flush(&self) {}
-}
-
-/// Starts to read the JIT's log, and gives the number of functions and loops compiled so far.
-fn watch_the_jit() -> usize {
-    static LISTEN: Once = Once::new();
-    LISTEN.call_once(|| {
-        log::set_logger(&WITNESS).unwrap();
-        // At this level Cranelift also verifies its input.
-        log::set_max_level(log::LevelFilter::Trace);
-    });
-    WITNESS.compiled.load(Relaxed)
-}
-
-fn assert_compiled_since(compiled: usize, about: &str) {
-    if cfg!(target_arch = "x86_64") {
-        assert!(WITNESS.compiled.load(Relaxed) > compiled, "{about}\nnothing was compiled");
-        assert_eq!(WITNESS.refused.load(Relaxed), 0, "{about}\nthe compiler failed");
-    }
-}
-
-/// `expected` is the interpreter's transcript, and `found` that of the way of running which `way` names.
-fn assert_same_transcript(expected: &[String], found: &[String], about: &str, way: &str) {
+/// `expected` is from the plain interpreter, and `found` from the way of running which `way` names.
+fn assert_same_lines(expected: &[String], found: &[String], about: &str, way: &str) {
     let length = expected.len().max(found.len());
     if let Some(line) = (0..length).find(|&line| expected.get(line) != found.get(line)) {
         panic!(
@@ -68,17 +25,29 @@ fn assert_same_transcript(expected: &[String], found: &[String], about: &str, wa
     }
 }
 
-/// Plays a scene with the JIT off, forced and on, and gives its transcript, which must be the same each time.
-fn on_every_tier(about: &str, scene: impl Fn(&engine::Engine)) -> Vec<String> {
+/// Plays a scene with the JIT off, forced and on, and gives its transcript. `compare` is given the first recording
+/// and each of the others.
+fn compare_tiers(scene: impl Fn(&Engine), compare: impl Fn(&Recording, &Recording, &str)) -> Vec<String> {
     let play = |mode| {
-        let engine = engine::Engine::new(mode);
+        let engine = Engine::new(mode, None);
         scene(&engine);
         engine.finish()
     };
-    let (compiled, expected) = (watch_the_jit(), play(JitMode::Off));
+    let expected = play(JitMode::Off);
     for mode in [JitMode::Forced, JitMode::On] {
-        assert_same_transcript(&expected, &play(mode), about, &format!("{mode:?}"));
+        compare(&expected, &play(mode), &format!("{mode:?}"));
     }
-    assert_compiled_since(compiled, about);
-    expected
+    expected.transcript
+}
+
+/// The scene must give the same transcript, spend the same fuel and pause in the same places on every tier.
+fn on_every_tier(about: &str, scene: impl Fn(&Engine)) -> Vec<String> {
+    compare_tiers(scene, |expected, found, way| expected.assert_same(found, about, way))
+}
+
+/// For a scene that runs into the limit of time or memory, which it need not do after the same amount of fuel.
+fn on_every_tier_to_a_limit(about: &str, scene: impl Fn(&Engine)) -> Vec<String> {
+    compare_tiers(scene, |expected, found, way| {
+        assert_same_lines(&expected.transcript, &found.transcript, about, way)
+    })
 }

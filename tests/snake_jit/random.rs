@@ -15,7 +15,8 @@ pub fn seeds(usual: Range<u64>) -> Range<u64> {
 
 #[test]
 fn calls_give_the_same_results_and_errors() {
-    let (mut calls, mut failures) = (0, 0);
+    let mut calls = 0;
+    let mut failures = 0;
     for seed in seeds(0..12) {
         let program = Generator::program(seed);
         let transcript = on_every_tier(&format!("{program}seed {seed}"), |engine| {
@@ -34,7 +35,6 @@ fn calls_give_the_same_results_and_errors() {
     );
 }
 
-/// The reloads inside a task change only a comment, since where they fall depends on the clock.
 #[test]
 fn tasks_survive_preemption_and_reloads() {
     for seed in seeds(100..104) {
@@ -42,11 +42,14 @@ fn tasks_survive_preemption_and_reloads() {
         on_every_tier(&format!("{}{}seed {seed}", versions[0], versions[1]), |engine| {
             let mut rng = fastrand::Rng::with_seed(seed);
             for round in 0..ROUNDS {
-                let (program, mut reloads) = (&versions[usize::from(round >= ROUNDS / 2)], 0);
+                let program = &versions[usize::from(round >= ROUNDS / 2)];
+                let fuel = rng.u64(1..500);
+                let reload_at = rng.u32(1..16);
+                let mut frames = 0;
                 engine.load(program);
-                engine.run_task("Task", round, rng.u64(1..30), || {
-                    if reloads < 1 && rng.usize(..8) == 0 {
-                        reloads += 1;
+                engine.run_task("Task", round, fuel, || {
+                    frames += 1;
+                    if frames == reload_at {
                         engine.load(&format!("{program}// {round}"));
                     }
                 });

@@ -2,9 +2,9 @@
 
 use super::executable::Executable;
 use super::exit::Exit;
-use super::profile::{Addresses, Job};
+use super::profile::{Addresses, JitJob};
 use super::translate::translate;
-use crate::snake::vm::value::Value;
+use crate::snake::vm::values::Value;
 use cranelift_codegen::Context;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
@@ -13,31 +13,37 @@ use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use std::sync::Arc;
 
+/// The size of a cache line.
+const STUB_ALIGNMENT: usize = 64;
+
 /// Runs the code at an address on a frame, and writes what it returns: `Value::NONE` if it left instead.
 pub type Trampoline = unsafe extern "C" fn(usize, *mut Value, *mut Value);
 
-/// A call through `Conventions::cold_stub`: the helper, and the arguments that it takes after the machine.
+/// A call through `Conventions::cold_stub`: the helper, and the arguments that it takes after the VM.
 pub type ColdCall = [usize; 3];
 
-/// One site's machine code.
-pub struct Code {
+/// One entry point's machine code.
+pub struct MachineCode {
     memory: Executable,
-    /// How many slots of the stack it uses, from the start of its frame.
+    /// How many cells of the stack it uses, from the start of its frame.
     pub extent: usize,
     /// The code holds their addresses.
     _exits: Vec<Arc<Exit>>,
 }
 
-impl Code {
+impl MachineCode {
     pub fn address(&self) -> usize {
         self.memory.address()
     }
 }
 
 #[derive(Clone)]
-pub enum Failure {
+pub enum CompileFailure {
+    /// The types in its loops took too many passes to work out.
     TooComplex,
+    /// The JIT is at fault.
     Bug(String),
+    /// Nothing can be compiled, for this reason.
     Unavailable(String),
 }
 
@@ -72,16 +78,20 @@ pub struct Backend {
 }
 
 impl Backend {
-    pub fn new(addresses: &Addresses) -> Result<Backend, Failure> {
-        let (isa, mut context) = (host().map_err(Failure::Unavailable)?, Context::new());
+    /// With `verifies`, Cranelift checks the IR that it is given.
+    pub fn new(addresses: &Addresses, verifies: bool) -> Result<Backend, CompileFailure> {
+        let isa = host_isa(verifies).map_err(CompileFailure::Unavailable)?;
         let native = isa.default_call_conv();
+        let mut context = Context::new();
+
         context.func = trampoline(native, addresses);
         let mut stubs = assemble(&isa, &mut context)?.to_vec();
-        let cold_offset = stubs.len().next_multiple_of(64);
+        let cold_offset = stubs.len().next_multiple_of(STUB_ALIGNMENT);
         stubs.resize(cold_offset, 0);
         context.clear();
         context.func = cold_stub(native, addresses);
         stubs.extend(assemble(&isa, &mut context)?);
+
         let stubs = executable(&stubs)?;
         let conventions = Conventions { native, cold_stub: stubs.address() + cold_offset };
         Ok(Backend { isa, context, conventions, stubs })
@@ -93,16 +103,16 @@ impl Backend {
         unsafe { std::mem::transmute::<usize, Trampoline>(self.stubs.address()) }
     }
 
-    pub fn compile(&mut self, job: &Job) -> Result<Code, Failure> {
+    pub fn compile(&mut self, job: &JitJob) -> Result<MachineCode, CompileFailure> {
         self.context.clear();
         let translation =
-            translate(job, &self.conventions, &mut self.context.func).ok_or(Failure::TooComplex)?;
+            translate(job, &self.conventions, &mut self.context.func).ok_or(CompileFailure::TooComplex)?;
         let memory = executable(assemble(&self.isa, &mut self.context)?)?;
-        Ok(Code { memory, extent: translation.extent, _exits: translation.exits })
+        Ok(MachineCode { memory, extent: translation.extent, _exits: translation.exits })
     }
 }
 
-fn host() -> Result<OwnedTargetIsa, String> {
+fn host_isa(verifies: bool) -> Result<OwnedTargetIsa, String> {
     // Other processors need their instruction caches flushed when code arrives from another thread.
     if !cfg!(target_arch = "x86_64") {
         return Err("the JIT makes code for x86-64 only".into());
@@ -110,10 +120,10 @@ fn host() -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", "speed"),
-        ("enable_verifier", if log::log_enabled!(log::Level::Trace) { "true" } else { "false" }),
+        ("enable_verifier", if verifies { "true" } else { "false" }),
         // The translator knows better what a store can change.
         ("enable_alias_analysis", "false"),
-        // It would keep the constants of rare paths in registers. A loop's first turn does its job instead.
+        // It would keep the constants of rare paths in registers. Peeling a loop's first turn does its job instead.
         ("enable_licm", "false"),
         ("enable_pinned_reg", "true"),
         ("enable_probestack", "true"),
@@ -125,29 +135,29 @@ fn host() -> Result<OwnedTargetIsa, String> {
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 
-fn assemble<'a>(isa: &OwnedTargetIsa, context: &'a mut Context) -> Result<&'a [u8], Failure> {
+fn assemble<'a>(isa: &OwnedTargetIsa, context: &'a mut Context) -> Result<&'a [u8], CompileFailure> {
     let compiled = context.compile(&**isa, &mut Default::default());
-    let compiled = compiled.map_err(|error| Failure::Bug(format!("{:?}", error.inner)))?;
+    let compiled = compiled.map_err(|error| CompileFailure::Bug(format!("{:?}", error.inner)))?;
     match compiled.buffer.relocs() {
         [] => Ok(compiled.code_buffer()),
-        _ => Err(Failure::Bug("code that needs linking".into())),
+        _ => Err(CompileFailure::Bug("code that needs linking".into())),
     }
 }
 
-fn executable(code: &[u8]) -> Result<Executable, Failure> {
+fn executable(code: &[u8]) -> Result<Executable, CompileFailure> {
     Executable::new(code)
-        .map_err(|cause| Failure::Unavailable(format!("executable memory is refused: {cause}")))
+        .map_err(|cause| CompileFailure::Unavailable(format!("executable memory is refused: {cause}")))
 }
 
 /// A function of one block, which `body` fills, given the parameters.
 fn stub(signature: Signature, body: impl FnOnce(&mut FuncCursor, &[ir::Value])) -> ir::Function {
     let mut function = ir::Function::with_name_signature(Default::default(), signature.clone());
     let block = function.dfg.make_block();
-    let parameters: Vec<_> = signature
-        .params
-        .iter()
-        .map(|param| function.dfg.append_block_param(block, param.value_type))
-        .collect();
+    let mut parameters = Vec::new();
+    for parameter in &signature.params {
+        parameters.push(function.dfg.append_block_param(block, parameter.value_type));
+    }
+
     let mut cursor = FuncCursor::new(&mut function);
     cursor.insert_block(block);
     body(&mut cursor, &parameters);
@@ -155,30 +165,33 @@ fn stub(signature: Signature, body: impl FnOnce(&mut FuncCursor, &[ir::Value])) 
     function
 }
 
-/// Moves the fuel from the runtime's tank to its register.
-pub fn take_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
-    let tank = cursor.ins().iconst(I64, addresses.fuel as i64);
-    let fuel = cursor.ins().load(I64, MemFlagsData::trusted(), tank, 0);
+/// Moves the fuel from the control block to its register.
+pub fn load_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
+    let address = cursor.ins().iconst(I64, addresses.fuel as i64);
+    let fuel = cursor.ins().load(I64, MemFlagsData::trusted(), address, 0);
     cursor.ins().set_pinned_reg(fuel);
 }
 
-pub fn return_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
-    let (tank, fuel) = (cursor.ins().iconst(I64, addresses.fuel as i64), cursor.ins().get_pinned_reg(I64));
-    cursor.ins().store(MemFlagsData::trusted(), fuel, tank, 0);
+/// Moves it back.
+pub fn store_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
+    let address = cursor.ins().iconst(I64, addresses.fuel as i64);
+    let fuel = cursor.ins().get_pinned_reg(I64);
+    cursor.ins().store(MemFlagsData::trusted(), fuel, address, 0);
 }
 
 fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {
     stub(signature(native, &[I64; 3], &[]), |cursor, parameters| {
         let &[code, frame, result] = parameters else { unreachable!("the signature has three") };
-        let (flags, callee) = (MemFlagsData::trusted(), cursor.func.import_signature(code_signature()));
+        let flags = MemFlagsData::trusted();
+        let callee = cursor.func.import_signature(code_signature());
         // The caller expects to find this register as it was, and Cranelift leaves that to us.
         let callers = cursor.ins().get_pinned_reg(I64);
-        take_fuel(cursor, addresses);
+        load_fuel(cursor, addresses);
         let call = cursor.ins().call_indirect(callee, code, &[frame]);
         let returned = cursor.func.dfg.inst_results(call).to_vec();
         cursor.ins().store(flags, returned[0], result, Value::HEAD_OFFSET as i32);
         cursor.ins().store(flags, returned[1], result, Value::BITS_OFFSET as i32);
-        return_fuel(cursor, addresses);
+        store_fuel(cursor, addresses);
         cursor.ins().set_pinned_reg(callers);
     })
 }
@@ -186,12 +199,16 @@ fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {
 fn cold_stub(native: CallConv, addresses: &Addresses) -> ir::Function {
     stub(cold_signature(), |cursor, _| {
         let callee = cursor.func.import_signature(signature(native, &[I64; 3], &[]));
-        let [vm, call] =
-            [addresses.vm, addresses.cold_call].map(|address| cursor.ins().iconst(I64, address as i64));
-        let [helper, first, second] =
-            [0, 8, 16].map(|offset| cursor.ins().load(I64, MemFlagsData::trusted(), call, offset));
-        return_fuel(cursor, addresses);
+        let vm = cursor.ins().iconst(I64, addresses.vm as i64);
+        let call = cursor.ins().iconst(I64, addresses.cold_call as i64);
+        let mut load_word =
+            |index: i32| cursor.ins().load(I64, MemFlagsData::trusted(), call, index * I64.bytes() as i32);
+        let helper = load_word(0);
+        let first = load_word(1);
+        let second = load_word(2);
+
+        store_fuel(cursor, addresses);
         cursor.ins().call_indirect(callee, helper, &[vm, first, second]);
-        take_fuel(cursor, addresses);
+        load_fuel(cursor, addresses);
     })
 }

@@ -1,11 +1,13 @@
 //! From the outer loop into compiled code, and back.
 
 use super::Jit;
-use super::exit::{Reason, Stop};
-use crate::snake::vm::Vm;
-use crate::snake::vm::code::{Function, flag};
-use crate::snake::vm::run::{Activation, Event};
-use crate::snake::vm::value::{self, Value};
+use super::entry_points::EntryPoints;
+use super::exit::{ExitReason, TakenExit};
+use crate::snake::vm::code::{VmFunction, flag};
+use crate::snake::vm::interpreter::{interpret, next_update};
+use crate::snake::vm::machine::{Activation, Event, Vm};
+use crate::snake::vm::state::Stack;
+use crate::snake::vm::values::{Value, load_value};
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -13,7 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// What compiled code and its helpers share during one entry. The stack does not move meanwhile.
 #[repr(C)]
-pub struct Run {
+pub struct CompiledRun {
     pub globals: Cell<*mut Value>,
     /// The end of the room for frames.
     pub end: *const Value,
@@ -21,14 +23,28 @@ pub struct Run {
     pub floor: usize,
     pub activation: *const Activation<'static>,
     /// Set by the innermost frame when it leaves.
-    pub stop: Cell<Option<Stop>>,
+    pub taken_exit: Cell<Option<TakenExit>>,
     /// Why a helper asked the code to leave. It is always taken, so a run that returns has nothing to drop.
     pub interruption: ManuallyDrop<Cell<Option<Box<Event>>>>,
     /// A helper's panic, which goes on unwinding once the compiled frames are gone. It too is always taken.
     pub panic: ManuallyDrop<OnceCell<Box<dyn Any + Send>>>,
 }
 
-impl Run {
+impl CompiledRun {
+    #[inline(always)]
+    fn new(vm: &Vm, activation: &Activation) -> CompiledRun {
+        let room = activation.stack.capacity().min(activation.stack_size);
+        CompiledRun {
+            globals: activation.globals.clone(),
+            end: activation.stack.start().wrapping_add(room),
+            floor: vm.control.stack_floor.load(Relaxed),
+            activation: std::ptr::from_ref(activation).cast(),
+            taken_exit: None.into(),
+            interruption: ManuallyDrop::default(),
+            panic: ManuallyDrop::default(),
+        }
+    }
+
     #[cold]
     fn resume_panic(self) -> ! {
         drop(ManuallyDrop::into_inner(self.interruption));
@@ -38,117 +54,142 @@ impl Run {
 }
 
 impl Jit {
-    /// Runs the function whose frame has just been made, and goes on with the round if it can.
-    ///
     /// # Safety
-    /// As for `Vm::run`.
-    pub unsafe fn start(&self, vm: &Vm, activation: &Activation, function: &Function) -> Event {
+    /// As for `Tier::enter_update`.
+    #[inline(always)]
+    pub(super) unsafe fn run_updates_of(
+        &self,
+        vm: &Vm,
+        activation: &Activation,
+        function: &VmFunction,
+    ) -> Event {
+        let address = function.tier.entry.get();
         // SAFETY: the caller's promise, and the code is that for a call of the function.
         unsafe {
-            match function.tier.entry.get() {
-                0 => self.enter(vm, activation),
-                address => self
-                    .execute::<true>(vm, activation, address)
-                    .unwrap_or_else(|| self.enter(vm, activation)),
-            }
+            let event = if address == 0 { None } else { self.execute::<true>(vm, activation, address) };
+            event.unwrap_or_else(|| self.run_from_position(vm, activation))
         }
     }
 
     /// Goes on from the stack's next instruction, in compiled code if some starts there.
     ///
     /// # Safety
-    /// As for `Vm::run`.
-    pub unsafe fn enter(&self, vm: &Vm, activation: &Activation) -> Event {
-        let start = activation.stack.instruction();
-        let (index, tier) = (start.index(), &start.function().tier);
-        let address = match tier.entry.get() {
-            address @ 1.. if index == 0 => {
-                start.patience.set(0);
-                Some(address)
-            }
-            _ if start.has(flag::SITE) && start.is_due() => self.code_at(vm, activation.stack),
-            _ => None,
-        };
-        // SAFETY: the caller's promise, and the code is that for this instruction. Code that has done nothing
-        // keeps no pointer into the stack.
-        let event = address.and_then(|address| unsafe {
-            self.execute::<false>(vm, activation, address).or_else(|| {
-                let slots = activation.stack.base() + tier.extent(index)?;
-                // Near its limit the stack is left to the interpreter, which overflows at the right call.
-                activation.stack.reserve(&vm.memory.heap, slots, activation.stack_size).ok()?;
-                self.execute::<false>(vm, activation, address)
-            })
-        });
-        // SAFETY: the caller's promise.
-        event.unwrap_or_else(|| unsafe { vm.interpret(activation) })
+    /// As for `Tier::enter`.
+    pub(super) unsafe fn run_from_position(&self, vm: &Vm, activation: &Activation) -> Event {
+        // SAFETY: the caller's promise, and the code is that for this instruction.
+        unsafe {
+            let event = match self.code_for_position(vm, activation.stack) {
+                Some(address) => self.execute_with_room(vm, activation, address),
+                None => None,
+            };
+            event.unwrap_or_else(|| interpret(vm, activation))
+        }
     }
 
-    /// `None` if the code has done nothing, for lack of room on either stack.
+    #[inline(always)]
+    fn code_for_position(&self, vm: &Vm, stack: &Stack) -> Option<usize> {
+        let start = stack.instruction();
+        let function_entry = start.function().tier.entry.get();
+        if function_entry != 0 && start.index() == 0 {
+            // So that the interpreter offers every call from now on.
+            start.countdown.set(0);
+            return Some(function_entry);
+        }
+        if !start.has(flag::ENTRY_POINT) {
+            return None;
+        }
+        let is_due = start.count_pass();
+        if is_due { self.code_at(vm, stack) } else { None }
+    }
+
+    /// As `execute`, but grows the VM's stack if the code needs that.
     ///
     /// # Safety
-    /// As for `Vm::run`, and `address` is that of this JIT's code for the stack's next instruction.
+    /// As for `execute`.
     #[inline(always)]
-    unsafe fn execute<const ROUND: bool>(
+    unsafe fn execute_with_room(&self, vm: &Vm, activation: &Activation, address: usize) -> Option<Event> {
+        let stack = activation.stack;
+        // SAFETY: the caller's promise. Code that has done nothing keeps no pointer into the stack.
+        unsafe {
+            if let Some(event) = self.execute::<false>(vm, activation, address) {
+                return Some(event);
+            }
+            let cells = stack.base() + EntryPoints::at(stack.instruction()).extent()?;
+            // Near its limit the stack is left to the interpreter, which overflows at the right call.
+            stack.reserve(&vm.memory.heap, cells, activation.stack_size).ok()?;
+            self.execute::<false>(vm, activation, address)
+        }
+    }
+
+    /// Runs machine code, and with `UPDATES` goes on to the other instances in the activation's queue. `None` if the
+    /// code has done nothing, for lack of room on either stack.
+    ///
+    /// # Safety
+    /// As for `Tier::enter`, and `address` is that of this JIT's code for the stack's next instruction.
+    #[inline(always)]
+    unsafe fn execute<const UPDATES: bool>(
         &self,
         vm: &Vm,
         activation: &Activation,
         address: usize,
     ) -> Option<Event> {
-        let (stack, trampoline) = (activation.stack, self.trampoline.get()?);
-        let room = stack.capacity().min(activation.stack_size);
-        let run = Run {
-            globals: activation.globals.clone(),
-            end: stack.start().wrapping_add(room),
-            floor: vm.control().stack_floor.load(Relaxed),
-            activation: std::ptr::from_ref(activation).cast(),
-            stop: None.into(),
-            interruption: ManuallyDrop::default(),
-            panic: ManuallyDrop::default(),
-        };
-        // The code does not keep the top up to date, so a collection during a host call marks every slot.
+        let stack = activation.stack;
+        let trampoline = self.trampoline.get()?;
+        let run = CompiledRun::new(vm, activation);
+        // The code does not keep the top up to date, so a collection during a host call marks every cell.
         stack.top.set(stack.capacity());
-        let outer = self.run.replace(&run);
-        let (frame, mut place) = (stack.start().wrapping_add(stack.base()), MaybeUninit::uninit());
+        // The code looks at the alarm only after slow work of its own.
+        vm.end_ration_if_alarm_is_raised();
+
+        let outer_run = self.run.replace(&run);
+        let frame = stack.start().wrapping_add(stack.base());
+        let mut returned = MaybeUninit::uninit();
         let result = loop {
-            // SAFETY: the code was compiled for this machine and for the instruction that the stack is at, and
+            // SAFETY: the code was compiled for this VM and for the instruction that the stack is at, and
             // is not freed while `self.run` is set. It checks that its frames fit, and writes the result.
             let result = unsafe {
-                trampoline(address, frame, place.as_mut_ptr());
-                value::load(place.as_ptr())
+                trampoline(address, frame, returned.as_mut_ptr());
+                load_value(returned.as_ptr())
             };
-            match (ROUND && result.head() != 0).then(|| vm.next_in_round(activation)).flatten() {
-                Some((globals, _)) => run.globals.set(globals),
-                None => break result,
+            if !UPDATES || result.is_none() {
+                break result;
             }
+            let Some((globals, _)) = next_update(vm, activation) else { break result };
+            run.globals.set(globals);
         };
-        self.run.set(outer);
+        self.run.set(outer_run);
+
         if run.panic.get().is_some() {
             run.resume_panic();
         }
-        if result.head() == 0 {
-            return self.take_over(vm, activation, &run);
+        if result.is_none() {
+            return self.event_after_exit(vm, stack, &run);
         }
-        // SAFETY: compiled code leaves the link of the frame that it was entered with alone.
-        Some(unsafe { stack.give_back(result) })
+        if stack.has_one_frame() {
+            stack.cells()[0].set(result);
+            return Some(Event::Returned);
+        }
+        // SAFETY: compiled code leaves the return address of the frame that it was entered with alone.
+        unsafe { stack.return_to_caller(result) };
+        Some(Event::Next)
     }
 
     /// What the outer loop must do after compiled code has left.
     #[inline(never)]
-    fn take_over(&self, vm: &Vm, activation: &Activation, run: &Run) -> Option<Event> {
-        let stack = activation.stack;
-        let stop = run.stop.get();
-        stack.settle();
-        let Stop { reason, start } = stop?;
+    fn event_after_exit(&self, vm: &Vm, stack: &Stack, run: &CompiledRun) -> Option<Event> {
+        stack.update_top();
+        let TakenExit { reason, start } = run.taken_exit.get()?;
         Some(match reason {
-            Reason::Guess | Reason::Result(_) | Reason::Entry => {
+            ExitReason::FailedGuard | ExitReason::ResultType(_) | ExitReason::EntryTypes => {
+                let entered = (reason == ExitReason::EntryTypes).then_some(stack);
                 // SAFETY: the script is running, and so keeps its functions.
-                self.note_wrong_guess(vm, unsafe { &*start }, (reason == Reason::Entry).then_some(stack));
+                self.count_deoptimization(vm, unsafe { &*start }, entered);
                 Event::Next
             }
-            Reason::Interpret | Reason::Call => Event::Next,
-            Reason::Elsewhere => Event::Hot,
-            Reason::Poll => Event::Poll,
-            Reason::Interrupted => run.interruption.take().map_or(Event::Next, |event| *event),
+            ExitReason::Interpret | ExitReason::Call => Event::Next,
+            ExitReason::OutsideCode => Event::EntryPoint,
+            ExitReason::Poll => Event::Poll,
+            ExitReason::Interrupted => run.interruption.take().map_or(Event::Next, |event| *event),
         })
     }
 }

@@ -1,24 +1,22 @@
 //! The functions that compiled code calls for what is too long to do inline.
 //!
-//! None of them moves the stack, and only those that reach the engine can collect. Their callers vouch for
-//! every pointer, and for the types that the names of the parameters give. A panic cannot unwind through
-//! compiled frames, so each helper that does more than arithmetic is `guarded`.
+//! None of them moves the stack, and only those that reach the engine can collect. Only compiled code may call the
+//! `unsafe` ones. It vouches for every pointer, and for the types that the names of the parameters give. A panic cannot
+//! unwind through compiled frames, so each helper that does more than arithmetic is `guarded`.
+//!
+//! Compiled code keeps the fuel in a register. A helper that spends some or ends the ration must be called through
+//! `Emitter::call_helper` or `with_fuel_in_memory`.
 
-use super::entry::Run;
+use super::Jit;
+use super::entry::CompiledRun;
 use crate::runtime::{HostContext, Poll, RawValue};
-use crate::snake::optimizer::Operation;
-use crate::snake::vm::Vm;
-use crate::snake::vm::array::Array;
-use crate::snake::vm::code::{FunctionCell, Instruction};
-use crate::snake::vm::fault::Fault;
-use crate::snake::vm::heap::Progress;
-use crate::snake::vm::map::Map;
-use crate::snake::vm::operators;
-use crate::snake::vm::run::{Activation, Event};
-use crate::snake::vm::stack::Frame;
-use crate::snake::vm::string::Str;
-use crate::snake::vm::table::Key;
-use crate::snake::vm::value::Value;
+use crate::snake::optimizer::IrOp;
+use crate::snake::vm::base::VmResult;
+use crate::snake::vm::code::{FunctionCell, Registers, VmInstruction};
+use crate::snake::vm::interpreter::try_slow_path;
+use crate::snake::vm::library::{access, builtins, operators, strings};
+use crate::snake::vm::machine::{Activation, Event, Vm};
+use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, Value};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -34,126 +32,155 @@ pub static ABSENT: Value = Value::NULL;
 
 /// # Safety
 /// Compiled code is running, and the references are not kept after it has ended.
-pub unsafe fn current(vm: &Vm) -> (&Run, &Activation<'_>) {
+#[inline(always)]
+pub unsafe fn current_run(vm: &Vm) -> (&CompiledRun, &Activation<'_>) {
     // SAFETY: `Jit::execute` keeps both alive while the code runs.
     unsafe {
-        let run = &*vm.jit.run.get();
+        let run = &*Jit::of(vm).run.get();
         (run, &*run.activation.cast())
     }
 }
 
 /// Gives what `work` does, or `fallback` if it panics. The panic is kept until the code has returned, which its
-/// next safepoint makes it do; until then the code must be safe with the fallback.
+/// next poll makes it do; until then the code must be safe with the fallback.
+///
+/// # Safety
+/// Compiled code is running.
 #[inline(always)]
-pub fn guarded<R>(vm: &Vm, fallback: R, work: impl FnOnce() -> R) -> R {
+pub unsafe fn guarded<R>(vm: &Vm, fallback: R, work: impl FnOnce() -> R) -> R {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        keep_panic(vm, payload);
+        // SAFETY: the caller's promise.
+        unsafe { keep_panic(vm, payload) };
         fallback
     })
 }
 
 #[cold]
-fn keep_panic(vm: &Vm, payload: Box<dyn Any + Send>) {
-    // SAFETY: `Jit::execute` keeps the run alive for as long as it is the innermost.
-    if let Some(run) = unsafe { vm.jit.run.get().as_ref() } {
-        // The first panic is the cause of any that follow.
-        let _ = run.panic.set(payload);
-    }
-    vm.control().set_ration(-1);
+unsafe fn keep_panic(vm: &Vm, payload: Box<dyn Any + Send>) {
+    // SAFETY: compiled code is running.
+    let (run, _) = unsafe { current_run(vm) };
+    // The first panic is the cause of any that follow.
+    let _ = run.panic.set(payload);
+    vm.control.raise_alarm();
 }
 
-/// Does work that may fail or panic, and sets the status.
+/// Does work that may fail, panic or take long, and sets the status.
 ///
 /// # Safety
 /// Compiled code is running.
 #[inline(always)]
-unsafe fn attempt(vm: &Vm, work: impl FnOnce(&Activation) -> Result<Event, Box<Fault>>) {
+unsafe fn attempt(vm: &Vm, work: impl FnOnce(&Activation) -> VmResult<Event>) {
     // SAFETY: the caller's promise.
-    let (run, activation) = unsafe { current(vm) };
-    let status = guarded(vm, status::LEAVE, || {
+    let (run, activation) = unsafe { current_run(vm) };
+    let work_for_status = || {
         let interruption = match work(activation) {
             Ok(Event::Next) => return status::NEXT,
             Ok(Event::Jump) => return status::JUMP,
             Ok(event) => event,
             // Nothing has changed, so the interpreter can collect and try again.
-            Err(fault) if matches!(*fault, Fault::NeedsRoom(_)) => Event::Next,
+            Err(fault) if fault.can_be_retried() => Event::Next,
             Err(fault) => Event::Failed(fault),
         };
         run.interruption.set(Some(Box::new(interruption)));
         status::LEAVE
-    });
-    vm.jit.status.set(status);
+    };
+    // SAFETY: the caller's promise.
+    unsafe {
+        let status = guarded(vm, status::LEAVE, work_for_status);
+        Jit::of(vm).status.set(status);
+    }
+    vm.end_ration_if_alarm_is_raised();
 }
 
-unsafe fn frame_of<'a>(instruction: &Instruction, start: *const Value) -> Frame<'a> {
+unsafe fn registers_of<'a>(instruction: &VmInstruction, frame: *const Value) -> Registers<'a> {
     // SAFETY: the code has checked that the instruction's frame is within the stack.
-    Frame(unsafe { std::slice::from_raw_parts(start.cast(), instruction.function().registers()) })
+    Registers(unsafe { std::slice::from_raw_parts(frame.cast(), instruction.function().registers()) })
 }
 
-/// Runs any step, whose sources are in its frame, and sets the status.
-pub unsafe extern "C" fn step(vm: &Vm, instruction: &Instruction, frame: *const Value) {
+/// Runs any instruction, whose operands are in its frame, and sets the status.
+pub unsafe extern "C" fn slow_path(vm: &Vm, instruction: &VmInstruction, frame: *const Value) {
     // SAFETY: see the module.
-    unsafe { attempt(vm, |activation| vm.try_step(activation, instruction, frame_of(instruction, frame))) }
-}
-
-/// The same, for a step that `is_quick`.
-pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &Instruction, frame: *const Value) {
-    // SAFETY: see the module.
-    let ((_, activation), registers) = unsafe { (current(vm), frame_of(instruction, frame)) };
-    let status = guarded(vm, Some(status::LEAVE), || {
-        let code = instruction.step();
-        let result = vm.quick_builtin(activation.owner.get(), code, registers);
-        if result.head() == 0 {
-            return None;
-        }
-        code.result.inspect(|&register| registers.set(register, result));
-        Some(status::NEXT)
-    });
-    match status {
-        Some(status) => vm.jit.status.set(status),
-        // SAFETY: see the module.
-        None => unsafe { step(vm, instruction, frame) },
+    unsafe {
+        attempt(vm, |activation| try_slow_path(vm, activation, instruction, registers_of(instruction, frame)))
     }
 }
 
-/// A safepoint that needs no frames. Gives new fuel, or leaves it negative if the outer loop is needed.
+/// The same, for one that `is_quick_builtin`.
+pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &VmInstruction, frame: *const Value) {
+    // SAFETY: see the module.
+    unsafe {
+        let (_, activation) = current_run(vm);
+        let registers = registers_of(instruction, frame);
+        let status = guarded(vm, Some(status::LEAVE), || {
+            let result = builtins::try_run(vm, activation.owner.get(), instruction.ir(), registers);
+            if result.is_none() {
+                return None;
+            }
+            registers.set_result(instruction.ir(), result);
+            Some(status::NEXT)
+        });
+        let Some(status) = status else { return slow_path(vm, instruction, frame) };
+        Jit::of(vm).status.set(status);
+        vm.end_ration_if_alarm_is_raised();
+    }
+}
+
+/// A poll that needs no frames. Gives a new ration of fuel, or leaves it negative if the outer loop is needed.
 pub unsafe extern "C" fn poll(vm: &Vm) {
     // SAFETY: see the module.
-    let (heap, (run, activation)) = (&vm.memory.heap, unsafe { current(vm) });
-    let may_go_on = || {
+    unsafe {
+        let may_go_on = guarded(vm, false, || poll_without_frames(vm));
+        if !may_go_on {
+            vm.end_ration();
+        }
+    }
+}
+
+/// False if the outer loop is needed.
+unsafe fn poll_without_frames(vm: &Vm) -> bool {
+    let heap = &vm.memory.heap;
+    // SAFETY: compiled code is running. Marking does not end in an increment that may not scan the running stacks.
+    let activation = unsafe {
+        let (run, activation) = current_run(vm);
         if run.panic.get().is_some() || heap.wants_full_collection() {
             return false;
         }
-        // SAFETY: marking does not end in a step that may not scan the running stacks.
-        let needs_frames = unsafe {
-            (heap.wants_work() && heap.step(vm, false) == Progress::NeedsStacks)
-                || vm.stress_collector(false) == Progress::NeedsStacks
-        };
-        if needs_frames {
+        let mut progress = if heap.wants_work() { heap.increment(vm, false) } else { MarkProgress::Done };
+        if progress == MarkProgress::Done {
+            progress = vm.stress_collector(false);
+        }
+        if progress == MarkProgress::NeedsStacks {
             return false;
         }
-        vm.jit.tend();
-        vm.jit.is_watching()
-            && matches!(
-                (vm.refuel(activation.stack), activation.is_task),
-                (Poll::Continue, _) | (Poll::Yield, false)
-            )
+        Jit::of(vm).install_finished(vm);
+        activation
     };
-    if !guarded(vm, false, may_go_on) {
-        vm.control().set_ration(-1);
+
+    if !vm.is_tier_active() {
+        return false;
+    }
+    match vm.poll() {
+        Poll::Continue => true,
+        Poll::Yield => !activation.is_task,
+        Poll::Timeout => false,
     }
 }
 
+/// For code that has found the alarm raised.
+pub extern "C" fn end_ration(vm: &Vm) {
+    vm.end_ration();
+}
+
 /// Ends a host call whose result is not plainly as declared: puts it right in place, and sets the status.
-pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &Instruction, context: &mut HostContext) {
+pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &VmInstruction, context: &mut HostContext) {
     // SAFETY: the context has just come back from this function, and has room for one result. The result is
     // of a type that borrows nothing.
     unsafe {
         attempt(vm, |_| {
-            let Operation::CallHost(host) = instruction.step().operation else {
-                unreachable!("the step calls the engine")
+            let IrOp::CallHost(host) = instruction.ir().op else {
+                unreachable!("the instruction calls the engine")
             };
-            let mut results = vm.rt().scratch();
+            let mut results = vm.services.scratch();
             instruction.function().module().hosts[host as usize].declared.finish(context, &mut results)?;
             if let [result] = results.as_slice() {
                 context.first.write(std::ptr::from_ref(result).cast::<RawValue>().read());
@@ -165,37 +192,49 @@ pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &Instruction, co
 
 pub unsafe extern "C" fn barrier(vm: &Vm, head: u64, bits: u64) {
     // SAFETY: see the module.
-    let value = unsafe { Value::from_words(head, bits) };
-    guarded(vm, (), || vm.memory.heap.barrier(value));
+    unsafe { guarded(vm, (), || vm.memory.heap.barrier(Value::from_words(head, bits))) }
 }
 
 /// Fills a free list, if there is memory for it.
-pub extern "C" fn refill(vm: &Vm, grains: usize) {
-    guarded(vm, (), || drop(vm.memory.heap.refill(grains)));
+pub unsafe extern "C" fn refill(vm: &Vm, grains: usize) {
+    // SAFETY: see the module.
+    unsafe {
+        guarded(vm, (), || drop(vm.memory.heap.refill(grains)));
+        vm.end_ration_if_alarm_is_raised();
+    }
 }
 
 /// Makes room for one more item, if there is memory for it.
-pub extern "C" fn grow(vm: &Vm, array: Array) {
-    guarded(vm, (), || {
-        if array.push(&vm.memory.heap, Value::NULL).is_ok() {
-            array.pop();
-        }
-    });
+pub unsafe extern "C" fn grow(vm: &Vm, array: Array) {
+    // SAFETY: see the module.
+    unsafe {
+        guarded(vm, (), || {
+            let pushed = array.push(&vm.memory.heap, Value::NULL);
+            if pushed.is_ok() {
+                array.pop();
+            }
+        });
+        vm.end_ration_if_alarm_is_raised();
+    }
 }
 
 /// Where a map keeps the value of a key; `ABSENT` if it has none.
 pub unsafe extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const Value {
     // SAFETY: see the module.
-    let key = unsafe { Value::from_words(head, bits) };
-    guarded(vm, &raw const ABSENT, || {
-        let slot = Key::of(key).and_then(|key| map.find(&vm.memory, key));
-        slot.map_or(&raw const ABSENT, |slot| map.address_of(slot))
-    })
+    unsafe {
+        guarded(vm, &raw const ABSENT, || {
+            let position = Key::of(Value::from_words(head, bits)).and_then(|key| map.find(&vm.memory, key));
+            position.map_or(&raw const ABSENT, |position| map.address_of(position))
+        })
+    }
 }
 
 /// Puts a field among the recent lookups, if the map has a shape.
-pub extern "C" fn look_up(vm: &Vm, map: Map, name: Str) {
-    guarded(vm, None, || map.find(&vm.memory, Key::text(name)));
+pub unsafe extern "C" fn look_up(vm: &Vm, map: Map, name: Str) {
+    // SAFETY: see the module.
+    unsafe {
+        guarded(vm, None, || map.find(&vm.memory, Key::text(name)));
+    }
 }
 
 /// False if nothing has been done.
@@ -208,64 +247,82 @@ pub unsafe extern "C" fn set_entry(
     bits: u64,
 ) -> u64 {
     // SAFETY: see the module.
-    let (key, value) = unsafe { (Value::from_words(key_head, key_bits), Value::from_words(head, bits)) };
-    guarded(vm, false, || vm.set_entry(map, key, value)).into()
+    unsafe {
+        let key = Value::from_words(key_head, key_bits);
+        guarded(vm, false, || access::try_set_entry(vm, map, key, Value::from_words(head, bits))).into()
+    }
 }
 
 /// False if nothing has been done.
 pub unsafe extern "C" fn set_field(vm: &Vm, map: Map, name: Str, head: u64, bits: u64) -> u64 {
     // SAFETY: see the module.
-    let value = unsafe { Value::from_words(head, bits) };
-    guarded(vm, false, || map.set_field(&vm.memory, name, value).is_ok()).into()
+    unsafe {
+        guarded(vm, false, || map.set_field(&vm.memory, name, Value::from_words(head, bits)).is_ok()).into()
+    }
 }
 
-/// The address of the joined string, or 0 if `step` is needed.
-pub unsafe extern "C" fn concat(vm: &Vm, instruction: &Instruction, frame: *const Value) -> usize {
+/// The address of the joined string, or 0 if the slow path is needed.
+pub unsafe extern "C" fn concat(vm: &Vm, instruction: &VmInstruction, frame: *const Value) -> usize {
     // SAFETY: see the module.
-    let frame = unsafe { frame_of(instruction, frame) };
-    guarded(vm, 0, || vm.concat_short(frame, &instruction.step().sources).map_or(0, Str::address))
+    unsafe {
+        let registers = registers_of(instruction, frame);
+        guarded(vm, 0, || {
+            strings::try_concat(vm, registers, &instruction.ir().operands).map_or(0, Str::address)
+        })
+    }
 }
 
-/// The address of a part of a string, or 0 if `step` is needed.
-pub extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -> u64 {
-    let (Ok(start), Ok(count)) = (usize::try_from(start), usize::try_from(count)) else { return 0 };
-    guarded(vm, 0, || {
-        vm.memory.string(vm.slice(&text, start, start.saturating_add(count))).map_or(0, Value::bits)
-    })
+/// The address of a part of a string, or 0 if the slow path is needed. It may spend fuel.
+pub unsafe extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -> u64 {
+    // SAFETY: see the module.
+    unsafe {
+        let (Ok(start), Ok(count)) = (usize::try_from(start), usize::try_from(count)) else { return 0 };
+        guarded(vm, 0, || strings::substring(vm, text, start, count).map_or(0, Value::bits))
+    }
 }
 
 /// The code for a call to a function value with this many arguments, or 0.
-pub extern "C" fn code_of(vm: &Vm, cell: &FunctionCell, arguments: usize) -> usize {
-    guarded(vm, 0, || {
-        // SAFETY: nothing is reloaded here.
-        let function = cell.current().map(|function| unsafe { function.as_ref() });
-        function
-            .filter(|function| function.parameters() == arguments)
-            .map_or(0, |function| function.tier.entry.get())
-    })
+pub unsafe extern "C" fn code_of(cell: &FunctionCell, arguments: usize) -> usize {
+    // SAFETY: nothing is reloaded here.
+    match cell.current().map(|function| unsafe { function.as_ref() }) {
+        Some(function) if function.parameters() == arguments => function.tier.entry.get(),
+        _ => 0,
+    }
 }
 
 pub unsafe extern "C" fn equal(vm: &Vm, x_head: u64, x_bits: u64, y_head: u64, y_bits: u64) -> u64 {
     // SAFETY: see the module.
-    let (x, y) = unsafe { (Value::from_words(x_head, x_bits), Value::from_words(y_head, y_bits)) };
-    guarded(vm, false, || operators::equal(x, y)).into()
+    unsafe {
+        let x = Value::from_words(x_head, x_bits);
+        let y = Value::from_words(y_head, y_bits);
+        guarded(vm, false, || operators::equal(x, y)).into()
+    }
 }
 
-pub extern "C" fn same_text(vm: &Vm, x: Str, y: Str) -> u64 {
-    guarded(vm, false, || x.same_bytes(y)).into()
+/// It may end the ration.
+pub unsafe extern "C" fn same_text(vm: &Vm, x: Str, y: Str) -> u64 {
+    // SAFETY: see the module.
+    unsafe {
+        let is_same = guarded(vm, false, || x.same_bytes(y));
+        vm.end_ration_if_alarm_is_raised();
+        is_same.into()
+    }
 }
 
 /// Negative, zero or positive.
-pub extern "C" fn order_text(vm: &Vm, x: Str, y: Str) -> i64 {
-    guarded(vm, 0, || x.text().cmp(y.text()) as i64)
+pub unsafe extern "C" fn order_text(vm: &Vm, x: Str, y: Str) -> i64 {
+    // SAFETY: see the module.
+    unsafe { guarded(vm, 0, || x.text().cmp(y.text()) as i64) }
 }
 
-pub extern "C" fn random_float(vm: &Vm) -> f64 {
-    guarded(vm, 0.0, || vm.rt().with_random(|random| random.f64()))
+pub unsafe extern "C" fn random_float(vm: &Vm) -> f64 {
+    // SAFETY: see the module.
+    unsafe { guarded(vm, 0.0, || vm.services.with_random(|random| random.f64())) }
 }
 
-pub extern "C" fn random_int(vm: &Vm, low: i64, high: i64) -> i64 {
-    guarded(vm, low, || vm.rt().with_random(|random| random.i64(low..=high)))
+pub unsafe extern "C" fn random_int(vm: &Vm, low: i64, high: i64) -> i64 {
+    // SAFETY: see the module.
+    unsafe { guarded(vm, low, || vm.services.with_random(|random| random.i64(low..=high))) }
 }
 
 pub extern "C" fn remainder(x: f64, y: f64) -> f64 {

@@ -1,52 +1,52 @@
-//! A copy of all that the compiler's thread needs: register code, and what the interpreter has seen of it.
+//! A copy of all that the compiler's thread needs: register code, and the interpreter's type feedback for it.
 //!
 //! A reload may free the script while its job is being compiled, so the addresses in a job are only numbers.
 
+use super::Jit;
 use crate::runtime::{FieldType, Locator};
-use crate::snake::optimizer::{Operation, Routine, Source, Step, lane_named};
-use crate::snake::vm::Vm;
-use crate::snake::vm::code::{COMPONENT_KIND, Function, Instruction, NO_SHAPE, REGISTER, flag};
-use crate::snake::vm::host::HostImport;
-use crate::snake::vm::shape::ShapeId;
-use crate::snake::vm::value::{Tags, Value};
+use crate::snake::lanes::lane_named;
+use crate::snake::optimizer::{IrFunction, IrInstruction, IrOp, IrOperand};
+use crate::snake::vm::code::{CachedMember, FunctionCell, HostImport, VmFunction, VmInstruction, flag};
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::values::{ShapeId, Tags, Value};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// Larger code stays on the interpreter, since compiling it could take longer than a game will wait to close.
 /// The loops in a long function are still compiled.
-const MOST_STEPS: usize = 3000;
-const MOST_STEPS_AROUND_A_LOOP: usize = 30_000;
+const MOST_INSTRUCTIONS: usize = 3000;
+const MOST_INSTRUCTIONS_AROUND_A_LOOP: usize = 30_000;
 const MOST_REGISTERS: usize = 1000;
 /// The longest function that may be inlined, and how many different ones a job may have.
-const MOST_INLINED_STEPS: usize = 100;
+const LONGEST_INLINED_FUNCTION: usize = 100;
 const MOST_INLINED_FUNCTIONS: usize = 24;
 
-/// How far code trusts the interpreter's notes.
+/// How far code trusts the type feedback.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Caution {
-    /// There are none yet, as when the JIT is forced. Every step is compiled, for any types.
-    Blind,
-    /// What has not been seen makes the code leave.
-    Bold,
-    /// Bold code kept leaving and the notes did not say why, so steps fall back on their full meaning.
-    Wary,
+pub enum Speculation {
+    /// There is none yet, as when the JIT is forced. Every instruction is compiled, for any types.
+    Off,
+    /// The code deoptimizes at whatever has not been seen.
+    Aggressive,
+    /// Aggressive code kept deoptimizing and the feedback did not say why, so instructions take their slow paths instead.
+    Conservative,
 }
 
-pub struct Job {
+pub struct JitJob {
     /// For the log.
     pub name: String,
-    /// The site's function, then those that may be inlined.
-    pub bodies: Vec<Body>,
-    /// The types that each register has had at the site.
+    /// The entry point's function, then those that may be inlined.
+    pub bodies: Vec<ProfiledBody>,
+    /// The types that each register has had at the entry point.
     pub entry_tags: Vec<Tags>,
-    pub caution: Caution,
-    /// A number that grows whenever the notes say something new.
-    pub knowledge: u32,
+    pub speculation: Speculation,
+    /// A number that grows whenever the feedback says something new.
+    pub feedback_bits: u32,
     pub addresses: Addresses,
 }
 
-/// Where the machine keeps what compiled code uses.
+/// Where the VM and the JIT keep what compiled code uses.
 #[derive(Clone, Copy)]
 pub struct Addresses {
     pub vm: usize,
@@ -55,7 +55,7 @@ pub struct Addresses {
     pub cold_call: usize,
     pub fuel: usize,
     pub alarm: usize,
-    pub host_calls: usize,
+    pub host_epoch: usize,
     pub free_lists: usize,
     pub marking: usize,
     pub recent_lookups: usize,
@@ -63,54 +63,74 @@ pub struct Addresses {
     pub type_names: usize,
 }
 
-pub struct Body {
-    pub routine: Arc<Routine<Value>>,
-    /// The steps to compile, from the site on.
-    pub steps: Range<usize>,
-    notes: Vec<Note>,
+impl Addresses {
+    fn of(jit: &Jit, vm: &Vm) -> Addresses {
+        Addresses {
+            vm: std::ptr::from_ref(vm) as usize,
+            run: jit.run.as_ptr() as usize,
+            status: jit.status.as_ptr() as usize,
+            cold_call: jit.cold_call.as_ptr() as usize,
+            fuel: vm.control.fuel.as_ptr() as usize,
+            alarm: vm.control.alarm.as_ptr() as usize,
+            host_epoch: vm.control.host_epoch.as_ptr() as usize,
+            free_lists: vm.memory.heap.free_lists_address(),
+            marking: vm.memory.heap.marking_address(),
+            recent_lookups: vm.memory.shapes.recent_address(),
+            characters: vm.memory.characters_address(),
+            type_names: vm.memory.type_names_address(),
+        }
+    }
+}
+
+/// A function, or one loop of it, with its feedback.
+pub struct ProfiledBody {
+    pub ir: Arc<IrFunction<Value>>,
+    /// The indices of the instructions to compile, from the entry point on.
+    pub range: Range<usize>,
+    feedback: Vec<Feedback>,
+    /// The address of the function's first `VmInstruction`.
     code: usize,
 }
 
-impl Body {
-    pub fn note(&self, step: usize) -> &Note {
-        &self.notes[step - self.steps.start]
+impl ProfiledBody {
+    pub fn feedback(&self, index: usize) -> &Feedback {
+        &self.feedback[index - self.range.start]
     }
 
-    /// The address of a step's instruction.
-    pub fn instruction(&self, step: usize) -> usize {
-        self.code + step * size_of::<Instruction>()
+    pub fn instruction_address(&self, index: usize) -> usize {
+        self.code + index * size_of::<VmInstruction>()
     }
 }
 
-/// What is known about one step.
-pub struct Note {
+/// What the interpreter has seen of one instruction.
+pub struct Feedback {
     pub was_executed: bool,
     /// See `flag::IRREGULAR`.
     pub is_irregular: bool,
     pub results: Tags,
-    pub sources: [Tags; 2],
-    pub member: Member,
+    pub operands: [Tags; 2],
+    pub member: MemberFeedback,
     /// The lane of a vector that the member's name stands for.
     pub lane: Option<usize>,
-    pub callee: Option<Callee>,
-    /// The one int that the step has divided by.
+    pub callee: Option<KnownCallee>,
+    /// The one int that the instruction has divided by.
     pub divisor: Option<i64>,
     pub host: Option<Arc<HostImport>>,
 }
 
-/// Where a step has found the member that it names.
+/// Where an instruction has found the member that it names.
 #[derive(Clone, Copy)]
-pub enum Member {
+pub enum MemberFeedback {
     /// Nowhere yet, or not always in a field.
     Irregular,
     /// Always in maps of one shape.
-    Slot {
+    OneShape {
         shape: ShapeId,
-        slot: u32,
+        position: u32,
     },
     /// In maps of several shapes, some of which may lack it.
     AnyShape,
-    Field(ComponentField),
+    Component(ComponentField),
 }
 
 #[derive(Clone, Copy)]
@@ -122,10 +142,10 @@ pub struct ComponentField {
     pub is_read_only: bool,
 }
 
-/// The one function that a step has called.
+/// The one function that an instruction has called.
 #[derive(Clone, Copy)]
-pub struct Callee {
-    /// The payload of the value that it was called through.
+pub struct KnownCallee {
+    /// The payload of the value that it was called through, if it was.
     pub value: u64,
     /// The address at which the address of its code is kept.
     pub entry: usize,
@@ -133,156 +153,149 @@ pub struct Callee {
     pub body: Option<usize>,
 }
 
-struct Profiler<'a> {
-    vm: &'a Vm,
-    /// The function and the steps of each body.
-    chosen: Vec<(&'a Function, Range<usize>)>,
-    knowledge: u32,
-}
+/// The job for the entry point at `start`, unless it is too large.
+pub fn job_for(jit: &Jit, vm: &Vm, start: &VmInstruction, entry_tags: &[Tags]) -> Option<JitJob> {
+    let function = start.function();
+    let range = range_from(start)?;
+    let place = if range.start == 0 { "" } else { "the loop in " };
+    let feedback_bits = entry_tags.iter().map(|tags| tags.count_ones()).sum();
 
-/// The job for the site at `start`, unless it is too large.
-pub fn job(vm: &Vm, start: &Instruction, entry_tags: &[Tags]) -> Option<Job> {
-    let (function, first) = (start.function(), start.index());
-    let steps = &function.routine.steps;
-    if steps.len() > MOST_STEPS_AROUND_A_LOOP || function.registers() > MOST_REGISTERS {
-        return None;
-    }
-    let last = steps.iter().rposition(|step| first == 0 || step.target == Some(first as u32))?;
-    if last.checked_sub(first)? >= MOST_STEPS {
-        return None;
-    }
-    let mut profiler = Profiler { vm, chosen: vec![(function, first..last + 1)], knowledge: 0 };
+    // Copying a body's feedback may choose further bodies.
+    let mut profiler = Profiler { vm, chosen: vec![(function, range)], feedback_bits };
     let mut bodies = Vec::new();
-    while let Some((function, steps)) = profiler.chosen.get(bodies.len()).cloned() {
-        bodies.push(Body {
-            routine: function.routine.clone(),
-            notes: function.code()[steps.clone()]
-                .iter()
-                .map(|instruction| profiler.note(instruction))
-                .collect(),
-            steps,
-            code: function.code().as_ptr() as usize,
-        });
+    while let Some((function, range)) = profiler.chosen.get(bodies.len()).cloned() {
+        bodies.push(profiler.body(function, range));
     }
-    let place = if first == 0 { "" } else { "the loop in " };
-    Some(Job {
-        name: format!("{place}{} at line {}", function.name, start.step().position.line),
+    Some(JitJob {
+        name: format!("{place}{} at line {}", function.name, start.ir().position.line),
         bodies,
         entry_tags: entry_tags.to_vec(),
-        caution: Caution::Bold,
-        knowledge: profiler.knowledge + entry_tags.iter().map(|tags| tags.count_ones()).sum::<u32>(),
-        addresses: addresses(vm),
+        speculation: Speculation::Aggressive,
+        feedback_bits: profiler.feedback_bits,
+        addresses: Addresses::of(jit, vm),
     })
 }
 
-fn addresses(vm: &Vm) -> Addresses {
-    let (free_lists, marking) = vm.memory.heap.addresses();
-    let (characters, type_names) = vm.memory.addresses();
-    Addresses {
-        vm: std::ptr::from_ref(vm) as usize,
-        run: vm.jit.run.as_ptr() as usize,
-        status: vm.jit.status.as_ptr() as usize,
-        cold_call: vm.jit.cold_call.as_ptr() as usize,
-        fuel: vm.control().fuel.as_ptr() as usize,
-        alarm: vm.control().alarm.as_ptr() as usize,
-        host_calls: vm.control().host_epoch.as_ptr() as usize,
-        free_lists,
-        marking,
-        recent_lookups: vm.memory.shapes.recent_address(),
-        characters,
-        type_names,
+/// The whole function if this is its start, and else the loop. `None` if that is too large.
+fn range_from(start: &VmInstruction) -> Option<Range<usize>> {
+    let function = start.function();
+    let instructions = &function.ir.instructions;
+    if instructions.len() > MOST_INSTRUCTIONS_AROUND_A_LOOP || function.registers() > MOST_REGISTERS {
+        return None;
     }
+    let first = start.index();
+    let last = instructions.iter().rposition(|ir| first == 0 || ir.target == Some(first as u32))?;
+    (last.checked_sub(first)? < MOST_INSTRUCTIONS).then_some(first..last + 1)
+}
+
+struct Profiler<'a> {
+    vm: &'a Vm,
+    /// The function and the instructions of each body.
+    chosen: Vec<(&'a VmFunction, Range<usize>)>,
+    feedback_bits: u32,
 }
 
 impl<'a> Profiler<'a> {
-    fn note(&mut self, instruction: &'a Instruction) -> Note {
-        let step = instruction.step();
-        let (results, sources) = (instruction.results.get(), instruction.source_tags());
-        let seen = [instruction.flags.get().into(), results, sources[0], sources[1]];
-        self.knowledge += seen.iter().map(|bits: &u16| bits.count_ones()).sum::<u32>();
-        let name = member_name(step);
-        Note {
+    fn body(&mut self, function: &'a VmFunction, range: Range<usize>) -> ProfiledBody {
+        let mut feedback = Vec::with_capacity(range.len());
+        for instruction in &function.code()[range.clone()] {
+            self.feedback_bits += instruction.feedback_bits();
+            feedback.push(self.feedback(instruction));
+        }
+        ProfiledBody { ir: function.ir.clone(), range, feedback, code: function.code().as_ptr() as usize }
+    }
+
+    fn feedback(&mut self, instruction: &'a VmInstruction) -> Feedback {
+        let ir = instruction.ir();
+        let name = member_name(ir);
+        Feedback {
             was_executed: instruction.has(flag::EXECUTED),
             is_irregular: instruction.has(flag::IRREGULAR),
-            results,
-            sources,
-            member: name.map_or(Member::Irregular, |_| self.member(instruction)),
+            results: instruction.result_tags(),
+            operands: instruction.operand_tags(),
+            member: name.map_or(MemberFeedback::Irregular, |_| self.member(instruction)),
             lane: name.and_then(lane_named),
             callee: self.callee(instruction),
-            divisor: match step.sources[..] {
-                [Source::Register(_), Source::Register(_)] if !instruction.has(flag::UNSTEADY) => {
-                    instruction.k.get().as_int()
+            divisor: match ir.operands[..] {
+                [IrOperand::Register(_), IrOperand::Register(_)] => {
+                    instruction.steady_operand().and_then(Value::as_int)
                 }
                 _ => None,
             },
-            host: match step.operation {
-                Operation::CallHost(host) => {
-                    Some(instruction.function().module().hosts[host as usize].clone())
-                }
+            host: match ir.op {
+                IrOp::CallHost(host) => Some(instruction.function().module().hosts[host as usize].clone()),
                 _ => None,
             },
         }
     }
 
-    fn member(&self, instruction: &Instruction) -> Member {
-        let (cache, detail) = (instruction.cache.get(), instruction.c.get());
+    fn member(&self, instruction: &VmInstruction) -> MemberFeedback {
         if instruction.has(flag::IRREGULAR) {
-            Member::Irregular
-        } else if instruction.has(flag::POLYMORPHIC) {
-            Member::AnyShape
-        } else if cache == NO_SHAPE {
-            Member::Irregular
-        } else if cache & COMPONENT_KIND == 0 {
-            Member::Slot { shape: cache, slot: detail / REGISTER }
-        } else {
-            let (api, kind) = (self.vm.api.borrow(), cache & !COMPONENT_KIND);
-            let component = &api.components[kind as usize];
-            let field = &component.fields[detail as usize];
-            let (ty, offset, is_read_only) = (field.ty, field.offset, field.read_only);
-            Member::Field(ComponentField { kind, locator: component.locator, ty, offset, is_read_only })
+            return MemberFeedback::Irregular;
+        }
+        if instruction.has(flag::POLYMORPHIC) {
+            return MemberFeedback::AnyShape;
+        }
+        match instruction.cached_member() {
+            CachedMember::None => MemberFeedback::Irregular,
+            CachedMember::Record { shape, position } => MemberFeedback::OneShape { shape, position },
+            CachedMember::Component { kind, field } => {
+                let api = self.vm.api.borrow();
+                let component = &api.components[kind as usize];
+                let field = &component.fields[field];
+                MemberFeedback::Component(ComponentField {
+                    kind,
+                    locator: component.locator,
+                    ty: field.ty,
+                    offset: field.offset,
+                    is_read_only: field.read_only,
+                })
+            }
         }
     }
 
-    fn callee(&mut self, instruction: &'a Instruction) -> Option<Callee> {
-        let (step, value) = (instruction.step(), instruction.k.get());
-        let function = match step.operation {
-            // SAFETY: the script is running, and so keeps its code.
-            Operation::Call(index) => unsafe { instruction.function().callee(index).as_ref() },
-            Operation::CallValue | Operation::CallMethod if !instruction.has(flag::UNSTEADY) => {
-                // SAFETY: the callee is of the instruction's own script, which is running and so keeps its code.
-                unsafe { value.as_function()?.current()?.as_ref() }
+    fn callee(&mut self, instruction: &'a VmInstruction) -> Option<KnownCallee> {
+        let ir = instruction.ir();
+        let (function, value) = match ir.op {
+            IrOp::Call(index) => (instruction.function().callee(index), Value::NONE),
+            IrOp::CallValue | IrOp::CallMethod => {
+                let value = instruction.steady_operand()?;
+                (FunctionCell::of(&value)?.current()?, value)
             }
             _ => return None,
         };
-        (function.parameters() == step.arguments.as_ref()?.len()).then(|| Callee {
-            value: value.bits(),
-            entry: Rc::as_ptr(&function.tier.entry) as usize,
-            body: instruction.has(flag::EXECUTED).then(|| self.inlinable(function)).flatten(),
-        })
+        // SAFETY: the callee is of the instruction's own script, which is running and so keeps its code.
+        let function = unsafe { function.as_ref() };
+        if function.parameters() != ir.arguments.as_ref()?.len() {
+            return None;
+        }
+
+        let body = if instruction.has(flag::EXECUTED) { self.body_for_inlining(function) } else { None };
+        Some(KnownCallee { value: value.bits(), entry: Rc::as_ptr(&function.tier.entry) as usize, body })
     }
 
-    /// A short function with no loops gets a body.
-    fn inlinable(&mut self, function: &'a Function) -> Option<usize> {
-        let steps = &function.routine.steps;
-        if steps.len() > MOST_INLINED_STEPS
-            || steps.iter().enumerate().any(|(index, step)| step.jumps_back(index))
+    /// A short function with no loops gets a place among the bodies.
+    fn body_for_inlining(&mut self, function: &'a VmFunction) -> Option<usize> {
+        let instructions = &function.ir.instructions;
+        if instructions.len() > LONGEST_INLINED_FUNCTION
+            || instructions.iter().enumerate().any(|(index, ir)| ir.jumps_back(index))
         {
             return None;
         }
-        let known = self.chosen.iter().position(|(other, _)| std::ptr::eq(*other, function));
-        known.or_else(|| {
-            let position = Some(self.chosen.len()).filter(|&count| count <= MOST_INLINED_FUNCTIONS)?;
-            self.chosen.push((function, 0..steps.len()));
-            Some(position)
-        })
+        if let Some(known) = self.chosen.iter().position(|(other, _)| std::ptr::eq(*other, function)) {
+            return Some(known);
+        }
+        if self.chosen.len() > MOST_INLINED_FUNCTIONS {
+            return None;
+        }
+        self.chosen.push((function, 0..instructions.len()));
+        Some(self.chosen.len() - 1)
     }
 }
 
-fn member_name(step: &Step<Value>) -> Option<&str> {
-    match (step.operation, step.sources.get(1)?) {
-        (Operation::GetField | Operation::SetField | Operation::CallMethod, Source::Constant(name)) => {
-            name.as_text()
-        }
+fn member_name(ir: &IrInstruction<Value>) -> Option<&str> {
+    match (ir.op, ir.operands.get(1)?) {
+        (IrOp::GetField | IrOp::SetField | IrOp::CallMethod, IrOperand::Constant(name)) => name.as_text(),
         _ => None,
     }
 }

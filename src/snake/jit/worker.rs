@@ -1,13 +1,16 @@
 //! The thread that compiles, so that no frame waits for it. It starts with the first job.
 
-use super::backend::{Backend, Code, Failure, Trampoline};
-use super::profile::{Addresses, Job};
-use super::tier::Site;
+use super::backend::{Backend, CompileFailure, MachineCode, Trampoline};
+use super::entry_points::EntryPoint;
+use super::profile::{Addresses, JitJob};
+use super::{JitProbe, LOG_TARGET};
+use crate::support::stderr_log::{self, Level};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -16,18 +19,21 @@ use std::time::{Duration, Instant};
 const LONG_WAIT: Duration = Duration::from_millis(2);
 const LONGEST_QUEUE: usize = 16;
 
-pub enum Outcome {
-    Compiled(Code, Trampoline),
-    Failed,
-    /// Nothing can be compiled, for this reason.
-    Unavailable(String),
+type JobResult = Result<(MachineCode, Trampoline), CompileFailure>;
+
+pub struct FinishedJob {
+    /// `None` if a reload has dropped it.
+    pub entry_point: Option<Rc<EntryPoint>>,
+    pub result: JobResult,
 }
 
+/// The game's end of the thread.
 pub struct Worker {
-    jobs: Option<Sender<Job>>,
-    outcomes: Receiver<(Outcome, Instant)>,
-    /// The site of each job that has not come back. One that a reload has dropped gets no code.
-    sites: VecDeque<Weak<Site>>,
+    jobs: Option<Sender<JitJob>>,
+    /// Each with the time at which it was ready.
+    results: Receiver<(JobResult, Instant)>,
+    /// One for each job that has not come back, oldest first.
+    entry_points: VecDeque<Weak<EntryPoint>>,
     /// How many jobs may be out at once. With one, each is chosen as late as possible, and code that an
     /// earlier job has made needless is never compiled; but the thread then idles between frames.
     room: usize,
@@ -36,17 +42,22 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn spawn(addresses: Addresses) -> std::io::Result<Worker> {
-        let ((jobs, inbox), (outbox, outcomes)) = (channel(), channel());
+    pub fn spawn(addresses: Addresses, probe: Option<Arc<JitProbe>>) -> std::io::Result<Worker> {
+        let (job_sender, job_receiver) = channel();
+        let (result_sender, result_receiver) = channel();
         let is_closing = Arc::<AtomicBool>::default();
-        let theirs = is_closing.clone();
-        let thread = thread::Builder::new()
-            .name("plait-jit".into())
-            .spawn(move || serve(&addresses, &inbox, &outbox, &theirs))?;
+        let other_end = CompilerThread {
+            jobs: job_receiver,
+            results: result_sender,
+            is_closing: is_closing.clone(),
+            probe,
+        };
+        let thread =
+            thread::Builder::new().name("plait-jit".into()).spawn(move || other_end.serve(&addresses))?;
         Ok(Worker {
-            jobs: Some(jobs),
-            outcomes,
-            sites: VecDeque::new(),
+            jobs: Some(job_sender),
+            results: result_receiver,
+            entry_points: VecDeque::new(),
             room: 1,
             is_closing,
             thread: Some(thread),
@@ -54,29 +65,35 @@ impl Worker {
     }
 
     pub fn has_room(&self) -> bool {
-        self.sites.len() < self.room
+        self.entry_points.len() < self.room
     }
 
-    pub fn submit(&mut self, site: &Rc<Site>, job: Job) {
-        if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job).is_ok()) {
-            self.sites.push_back(Rc::downgrade(site));
+    pub fn submit(&mut self, entry_point: &Rc<EntryPoint>, job: JitJob) {
+        let Some(jobs) = &self.jobs else { return };
+        let sent = jobs.send(job);
+        if sent.is_ok() {
+            self.entry_points.push_back(Rc::downgrade(entry_point));
         }
     }
 
-    /// The oldest job's site and outcome, if it is done.
-    pub fn poll(&mut self) -> Option<(Option<Rc<Site>>, Outcome)> {
-        self.sites.front()?;
-        let (outcome, finished) = self.outcomes.try_recv().ok()?;
-        if self.sites.len() == 1 {
-            self.room = if finished.elapsed() > LONG_WAIT { (self.room * 2).min(LONGEST_QUEUE) } else { 1 };
+    /// The oldest job, if it is done.
+    pub fn poll(&mut self) -> Option<FinishedJob> {
+        if self.entry_points.is_empty() {
+            return None;
         }
-        Some((self.sites.pop_front()?.upgrade(), outcome))
+        let (result, ready_at) = self.results.try_recv().ok()?;
+        let entry_point = self.entry_points.pop_front()?.upgrade();
+        if self.entry_points.is_empty() {
+            self.room = if ready_at.elapsed() > LONG_WAIT { (self.room * 2).min(LONGEST_QUEUE) } else { 1 };
+        }
+        Some(FinishedJob { entry_point, result })
     }
 
     /// The same, once it is done. `None` if there is no job.
-    pub fn wait(&mut self) -> Option<(Option<Rc<Site>>, Outcome)> {
-        let site = self.sites.pop_front()?;
-        Some((site.upgrade(), self.outcomes.recv().ok()?.0))
+    pub fn wait(&mut self) -> Option<FinishedJob> {
+        let entry_point = self.entry_points.pop_front()?.upgrade();
+        let (result, _) = self.results.recv().ok()?;
+        Some(FinishedJob { entry_point, result })
     }
 }
 
@@ -84,36 +101,73 @@ impl Drop for Worker {
     fn drop(&mut self) {
         self.is_closing.store(true, Relaxed);
         self.jobs = None;
-        // The library may be unloaded next, so the thread must be gone.
-        self.thread.take().map(JoinHandle::join);
+        // The library may be unloaded next, so the thread must be gone. How it ended does not matter.
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
     }
 }
 
-fn serve(
-    addresses: &Addresses,
-    inbox: &Receiver<Job>,
-    outbox: &Sender<(Outcome, Instant)>,
-    is_closing: &AtomicBool,
-) {
-    let mut backend = Backend::new(addresses);
-    for job in inbox.iter().take_while(|_| !is_closing.load(Relaxed)) {
-        let started = Instant::now();
-        let compiled = backend.as_mut().map_err(|failure| failure.clone()).and_then(|backend| {
-            let code = catch_unwind(AssertUnwindSafe(|| backend.compile(&job)));
-            Ok((code.unwrap_or_else(|_| Err(Failure::Bug("a panic".into())))?, backend.trampoline()))
-        });
-        let outcome = match compiled {
-            Ok((code, trampoline)) => {
-                log::debug!("compiled {} in {:?}", job.name, started.elapsed());
-                Outcome::Compiled(code, trampoline)
+/// The thread's own end.
+struct CompilerThread {
+    jobs: Receiver<JitJob>,
+    results: Sender<(JobResult, Instant)>,
+    is_closing: Arc<AtomicBool>,
+    probe: Option<Arc<JitProbe>>,
+}
+
+impl CompilerThread {
+    fn serve(&self, addresses: &Addresses) {
+        let verifies = self.probe.is_some() || stderr_log::is_enabled(Level::Trace, LOG_TARGET);
+        let mut backend = Backend::new(addresses, verifies);
+        for job in &self.jobs {
+            if self.is_closing.load(Relaxed) {
+                break;
             }
-            Err(Failure::Bug(cause)) => {
-                log::warn!("{} stays on the interpreter, since the JIT met {cause}", job.name);
-                Outcome::Failed
+            let started = Instant::now();
+            let result = match &mut backend {
+                Ok(backend) => self.compile(backend, &job),
+                Err(failure) => Err(failure.clone()),
+            };
+            let result = self.report(&job, result, started);
+            // This fails only if the worker is being dropped.
+            let _ = self.results.send((result, Instant::now()));
+        }
+    }
+
+    fn compile(&self, backend: &mut Backend, job: &JitJob) -> JobResult {
+        if self.probe.as_ref().is_some_and(|probe| probe.feigns_bug.load(Relaxed)) {
+            return Err(CompileFailure::Bug("a feigned bug".into()));
+        }
+        match catch_unwind(AssertUnwindSafe(|| backend.compile(job))) {
+            Ok(code) => Ok((code?, backend.trampoline())),
+            Err(_) => Err(CompileFailure::Bug("a panic".into())),
+        }
+    }
+
+    /// Logs and counts the result. A bug's cause becomes the warning for the engine.
+    fn report(&self, job: &JitJob, result: JobResult, started: Instant) -> JobResult {
+        match result {
+            Ok(compiled) => {
+                if stderr_log::is_enabled(Level::Debug, LOG_TARGET) {
+                    let line = format!("compiled {} in {:?}", job.name, started.elapsed());
+                    stderr_log::write_for(LOG_TARGET, Level::Debug, &line);
+                }
+                if let Some(probe) = &self.probe {
+                    probe.compiled.fetch_add(1, Relaxed);
+                }
+                Ok(compiled)
             }
-            Err(Failure::TooComplex) => Outcome::Failed,
-            Err(Failure::Unavailable(cause)) => Outcome::Unavailable(cause),
-        };
-        let _ = outbox.send((outcome, Instant::now()));
+            Err(CompileFailure::Bug(cause)) => {
+                if let Some(probe) = &self.probe {
+                    probe.refused.fetch_add(1, Relaxed);
+                }
+                Err(CompileFailure::Bug(format!(
+                    "{} stays on the interpreter, since the JIT met {cause}",
+                    job.name
+                )))
+            }
+            Err(other) => Err(other),
+        }
     }
 }

@@ -1,16 +1,16 @@
 //! Top-level variables as the engine's fields.
 
-use super::defaults;
 use crate::runtime::{self, Error, FieldInfo, NO_ENTITY, Result, Status, Type, Values};
-use crate::snake::bytecode::{Constant, Initial, Literal};
-use crate::snake::vm::Vm;
-use crate::snake::vm::fault::Fault;
-use crate::snake::vm::instance::{Instance, Owner};
-use crate::snake::vm::script::{Script, Variable, Version};
-use crate::snake::vm::value::Value;
+use crate::snake::bytecode::{Constant, Global, Initial, Literal};
+use crate::snake::vm::base::{Fault, Owner, VmResult};
+use crate::snake::vm::boundary::{export_for_engine, import_value};
+use crate::snake::vm::loader::literal_value;
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::state::{GlobalVariable, Instance, Script, ScriptVersion};
+use crate::snake::vm::values::Value;
 use crate::support::suggestion;
 
-fn field<'a>(version: &'a Version, name: &str) -> Result<&'a Variable> {
+fn field<'a>(version: &'a ScriptVersion, name: &str) -> Result<&'a GlobalVariable> {
     version.variable(name).filter(|variable| !variable.global.constant).ok_or_else(|| {
         let public = version.variables.iter().filter(|variable| variable.global.is_public());
         let hint = suggestion(name, public.map(|variable| variable.global.name.as_str()));
@@ -18,15 +18,16 @@ fn field<'a>(version: &'a Version, name: &str) -> Result<&'a Variable> {
     })
 }
 
-/// A value that cannot cross the border is the fault of what the engine asked for, not of a script.
+/// A value that cannot pass between the engine and a script is the fault of what the engine asked for, not of a script.
 fn refusal(vm: &Vm, name: &str, fault: Fault) -> Error {
-    let error = fault.into_error(vm.rt()).about(format!("the field '{name}'"));
+    let error = fault.into_error(&vm.services).about(format!("the field '{name}'"));
     if error.status == Status::Script { error.with_status(Status::Argument) } else { error }
 }
 
 pub fn get(vm: &Vm, instance: &Instance, name: &str, out: &mut Values) -> Result<()> {
     let value = instance.get(field(&instance.script.current(), name)?.index);
-    out.push_with(|arena| vm.export(instance.owner, value, arena)).map_err(|fault| refusal(vm, name, *fault))
+    out.push_with(|arena| export_for_engine(vm, instance.owner, value, arena))
+        .map_err(|fault| refusal(vm, name, *fault))
 }
 
 pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> Result<()> {
@@ -43,7 +44,7 @@ pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> R
         _ => value,
     };
     // SAFETY: nothing has been made yet.
-    let imported = unsafe { vm.with_room(instance.owner, || vm.import(instance.owner, value)) };
+    let imported = unsafe { vm.with_room(instance.owner, || import_value(vm, instance.owner, value)) };
     let value = imported.map_err(|fault| refusal(vm, name, *fault))?;
     instance.set(&vm.memory.heap, variable.index, value);
     Ok(())
@@ -51,26 +52,35 @@ pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> R
 
 /// The public fields. Listing them runs no code, so a computed default shows as nil, of any type.
 pub fn list(vm: &Vm, script: &Script) -> Result<Vec<FieldInfo>> {
-    let describe = |variable: &Variable| {
-        let (global, mut default) = (&variable.global, Values::default());
-        let refuse = |fault: Box<Fault>| refusal(vm, &global.name, *fault);
-        let value = match &global.initial {
-            Initial::Literal(literal) => {
-                // SAFETY: each default is exported before the next is made.
-                unsafe { vm.with_room(Owner::Shared(script.id), || defaults::build(vm, literal)) }
-                    .map_err(refuse)?
-            }
-            Initial::Computed(_) => Value::NULL,
-        };
-        match global.annotations.entity {
-            true => default.push(runtime::Value::Entity(NO_ENTITY)),
-            false => default
-                .push_with(|arena| vm.export(Owner::Shared(script.id), value, arena))
-                .map_err(refuse)?,
+    let mut fields = Vec::new();
+    for GlobalVariable { global, .. } in &script.current().variables {
+        if !global.is_public() {
+            continue;
         }
-        let (range, tooltip) =
-            (global.annotations.range, global.annotations.tooltip.clone().unwrap_or_default());
-        Ok(FieldInfo { name: global.name.clone(), ty: Type::of(&default.first()), default, range, tooltip })
+        let default = default_of(vm, Owner::Shared(script.id), global)
+            .map_err(|fault| refusal(vm, &global.name, *fault))?;
+        fields.push(FieldInfo {
+            name: global.name.clone(),
+            ty: Type::of(&default.first()),
+            default,
+            range: global.annotations.range,
+            tooltip: global.annotations.tooltip.clone().unwrap_or_default(),
+        });
+    }
+    Ok(fields)
+}
+
+fn default_of(vm: &Vm, owner: Owner, global: &Global) -> VmResult<Values> {
+    let value = match &global.initial {
+        // SAFETY: each default is exported before the next is made.
+        Initial::Literal(literal) => unsafe { vm.with_room(owner, || literal_value(&vm.memory, literal)) }?,
+        Initial::Computed(_) => Value::NULL,
     };
-    script.current().variables.iter().filter(|variable| variable.global.is_public()).map(describe).collect()
+    let mut default = Values::default();
+    if global.annotations.entity {
+        default.push(runtime::Value::Entity(NO_ENTITY));
+    } else {
+        default.push_with(|arena| export_for_engine(vm, owner, value, arena))?;
+    }
+    Ok(default)
 }

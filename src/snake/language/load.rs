@@ -2,14 +2,15 @@
 
 use super::{Snake, defaults};
 use crate::runtime::{
-    CodeSwap, Error, Result, ScriptChange, ScriptDefinition, ScriptId, Services, SourceId, Status, UnitCode,
+    CodeSwap, Error, Result, ScriptChange, ScriptDefinition, ScriptId, SourceId, Status, UnitCode,
 };
 use crate::snake::bytecode::Initial;
-use crate::snake::vm::array::Array;
-use crate::snake::vm::instance::{Instance, Origin, Owner};
-use crate::snake::vm::link::Unit;
-use crate::snake::vm::script::{Script, Variable, Version};
-use crate::snake::vm::value::Value;
+use crate::snake::vm::base::{Owner, VmResult};
+use crate::snake::vm::loader::{PreparedScript, link_script, literal_value};
+use crate::snake::vm::state::{
+    DefaultOrigin, GlobalVariable, Instance, SELF_VARIABLE, Script, ScriptVersion,
+};
+use crate::snake::vm::values::{Array, Heap, Value};
 use std::rc::Rc;
 
 /// What a reload does to one variable.
@@ -21,14 +22,38 @@ enum Renewal {
     IfUntouched(Option<u64>),
 }
 
+/// An instance as it was before a reload. Its values are in `Instance::backup`, where the collector sees them.
+struct InstanceBackup<'a> {
+    instance: &'a Instance,
+    origins: Vec<(u32, DefaultOrigin)>,
+}
+
+impl<'a> InstanceBackup<'a> {
+    fn of(instance: &'a Instance, heap: &Heap) -> VmResult<Self> {
+        let values =
+            Array::from_fn(heap, instance.variable_count(), |variable| instance.get(variable as u32))?;
+        instance.backup.set(values.into());
+        heap.barrier(values.into());
+        Ok(Self { instance, origins: instance.origins.borrow().clone() })
+    }
+
+    fn restore(&self, heap: &Heap) {
+        let Some(values) = self.instance.backup.get().as_array() else { return };
+        for (variable, value) in values.iter().enumerate() {
+            self.instance.set(heap, variable as u32, value);
+        }
+        self.instance.origins.replace(self.origins.clone());
+    }
+}
+
 /// Each file is swapped in by itself, and needs nothing done afterwards.
 pub struct SnakeSwap<'a>(pub &'a Snake);
 
 impl CodeSwap for SnakeSwap<'_> {
     fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
-        let (source, unit) = *code.downcast::<(SourceId, Unit)>().expect("Snake prepared it");
-        let has_update = unit.script.program.function_named("OnUpdate").is_some();
-        self.0.load(scripts[0], source, unit)?;
+        let (source, prepared) = *code.downcast::<(SourceId, PreparedScript)>().expect("Snake prepared it");
+        let has_update = prepared.script.program.function_named("OnUpdate").is_some();
+        self.0.load(scripts[0], source, prepared)?;
         Ok(vec![ScriptChange::Defined(
             scripts[0],
             ScriptDefinition { source, unattachable: None, has_update },
@@ -37,14 +62,14 @@ impl CodeSwap for SnakeSwap<'_> {
 }
 
 impl Snake {
-    fn load(&self, id: ScriptId, source: SourceId, unit: Unit) -> Result<()> {
+    fn load(&self, id: ScriptId, source: SourceId, prepared: PreparedScript) -> Result<()> {
         // A script whose file was gone for a while is still known if it has instances.
         if let Ok(script) = self.script(id) {
-            self.replace(self.vm.rt(), &script, unit)?;
+            self.replace(&script, prepared)?;
         } else {
             let script = Rc::new(Script::new(id));
-            let version = self.link(&script, unit)?;
-            script.make_current(&self.vm, version);
+            let version = self.link(&script, prepared)?;
+            self.vm.make_current(&script, version);
             self.scripts.borrow_mut().insert(id, script);
         }
         self.sources.borrow_mut().insert(source, id);
@@ -60,67 +85,79 @@ impl Snake {
             .retain(|other, script| *other != id || !self.vm.instances.of(script).is_empty());
     }
 
-    fn link(&self, script: &Script, unit: Unit) -> Result<Rc<Version>> {
-        self.vm.link(script, unit).map(Rc::new).map_err(|fault| fault.into_error(self.vm.rt()))
+    fn link(&self, script: &Script, prepared: PreparedScript) -> Result<Rc<ScriptVersion>> {
+        link_script(&self.vm, script, prepared)
+            .map(Rc::new)
+            .map_err(|fault| fault.into_error(&self.vm.services))
     }
 
     /// Swaps a new version in. If a default cannot be worked out, the old version and its values come back.
-    fn replace(&self, rt: &Services, script: &Rc<Script>, unit: Unit) -> Result<()> {
+    fn replace(&self, script: &Rc<Script>, prepared: PreparedScript) -> Result<()> {
         if !script.runs.is_idle() {
             return Err(Error::new(
                 Status::Busy,
                 "a script cannot be replaced while its own code is running",
             ));
         }
-        let (vm, old) = (&self.vm, script.current());
-        let new = self.link(script, unit)?;
+        let old = script.current();
+        let new = self.link(script, prepared)?;
         let renewals: Vec<Renewal> =
             new.variables.iter().map(|variable| self.renewal(&old, variable)).collect();
-        let instances = vm.instances.of(script);
-        script.make_current(vm, new.clone());
+        let instances = self.vm.instances.of(script);
+        self.vm.make_current(script, new.clone());
 
-        let mut old_origins = Vec::new();
-        let outcome = instances.iter().try_for_each(|instance| {
-            let is_due =
-                |(variable, renewal): &(&Variable, &Renewal)| self.is_due(instance, variable, renewal);
-            let due: Vec<&Variable> =
-                new.variables.iter().zip(&renewals).filter(is_due).map(|(variable, _)| variable).collect();
-            if due.is_empty() {
-                return Ok(());
+        let mut backups = Vec::new();
+        let outcome = self.renew_variables(&instances, &new, &renewals, &mut backups);
+        for backup in backups {
+            if outcome.is_err() {
+                backup.restore(&self.vm.memory.heap);
             }
-            self.tend_heap();
-            self.back_up(instance)?;
-            old_origins.push((instance, instance.origins.borrow().clone()));
-            rt.callback(instance.owner.slot(), || defaults::assign(vm, instance, &new, due.iter().copied()))
-        });
-        for (instance, origins) in old_origins {
-            let backup = instance.backup.replace(Value::NULL).as_array().filter(|_| outcome.is_err());
-            if let Some(backup) = backup {
-                backup
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(value, variable)| instance.set(&vm.memory.heap, variable, value));
-                instance.origins.replace(origins);
-            }
+            backup.instance.backup.set(Value::NULL);
         }
         if outcome.is_err() {
             self.end_tasks_in(&new);
-            script.make_current(vm, old.clone());
+            self.vm.make_current(script, old.clone());
         }
-        self.tidy(script, &instances);
+        self.drop_leftovers(script, &instances);
         outcome
     }
 
+    /// Gives new defaults to the variables that are due for one. Each instance that this changes gets a backup first.
+    fn renew_variables<'a>(
+        &self,
+        instances: &'a [Rc<Instance>],
+        new: &ScriptVersion,
+        renewals: &[Renewal],
+        backups: &mut Vec<InstanceBackup<'a>>,
+    ) -> Result<()> {
+        for instance in instances {
+            let is_due =
+                |(variable, renewal): &(&GlobalVariable, &Renewal)| self.is_due(instance, variable, renewal);
+            let due: Vec<&GlobalVariable> =
+                new.variables.iter().zip(renewals).filter(is_due).map(|(variable, _)| variable).collect();
+            if due.is_empty() {
+                continue;
+            }
+
+            self.pay_for_allocation();
+            let backup = InstanceBackup::of(instance, &self.vm.memory.heap);
+            backups.push(backup.map_err(|fault| fault.into_error(&self.vm.services))?);
+            let assign = || defaults::assign(&self.vm, instance, new, due.iter().copied());
+            self.vm.services.callback(instance.owner.slot(), assign)?;
+        }
+        Ok(())
+    }
+
     /// Ends the tasks that the defaults of a refused version started. None has run yet.
-    fn end_tasks_in(&self, refused: &Version) {
-        for task in self.vm.tasks.borrow().iter().filter(|task| task.is_unfinished.get()) {
+    fn end_tasks_in(&self, refused: &ScriptVersion) {
+        for (_, task) in self.vm.tasks.borrow().iter().filter(|(_, task)| task.is_unfinished.get()) {
             if std::ptr::eq(task.stack.instruction().function().module(), &*refused.module) {
                 task.discard(&self.vm.memory.heap);
             }
         }
     }
 
-    fn renewal(&self, old: &Version, variable: &Variable) -> Renewal {
+    fn renewal(&self, old: &ScriptVersion, variable: &GlobalVariable) -> Renewal {
         match old.variable(&variable.global.name) {
             Some(before)
                 if before.definition == variable.definition
@@ -129,7 +166,7 @@ impl Snake {
                 Renewal::Keep
             }
             Some(before) if !variable.global.constant => Renewal::IfUntouched(match &before.global.initial {
-                Initial::Literal(literal) => defaults::build(&self.vm, literal)
+                Initial::Literal(literal) => literal_value(&self.vm.memory, literal)
                     .ok()
                     .and_then(|value| defaults::fingerprint(&self.vm, value)),
                 Initial::Computed(_) => None,
@@ -138,31 +175,28 @@ impl Snake {
         }
     }
 
-    fn is_due(&self, instance: &Instance, variable: &Variable, renewal: &Renewal) -> bool {
+    /// Whether this instance's variable gets the new default.
+    fn is_due(&self, instance: &Instance, variable: &GlobalVariable, renewal: &Renewal) -> bool {
         let holds =
             |default: u64| defaults::fingerprint(&self.vm, instance.get(variable.index)) == Some(default);
         match (renewal, instance.origin(variable.index)) {
-            (Renewal::Always, _) | (_, Some(Origin::Lost)) => true,
-            (Renewal::IfUntouched(_), Some(Origin::Computed(default)))
+            (Renewal::Always, _) | (_, Some(DefaultOrigin::Lost)) => true,
+            (Renewal::IfUntouched(_), Some(DefaultOrigin::Computed(default)))
             | (&Renewal::IfUntouched(Some(default)), _) => holds(default),
             _ => false,
         }
     }
 
-    fn back_up(&self, instance: &Instance) -> Result<()> {
-        let heap = &self.vm.memory.heap;
-        let copy = Array::from_fn(heap, instance.variable_count(), |variable| instance.get(variable as u32));
-        instance.backup.set(copy.map_err(|fault| fault.into_error(self.vm.rt()))?.into());
-        heap.barrier(instance.backup.get());
-        Ok(())
-    }
-
     /// Frees the old code that no task is in, and the values of variables that no code has any more.
-    fn tidy(&self, script: &Rc<Script>, instances: &[Rc<Instance>]) {
-        script.drop_unused_versions(&self.vm);
+    fn drop_leftovers(&self, script: &Rc<Script>, instances: &[Rc<Instance>]) {
+        script.drop_unused_versions(&self.vm.tasks.borrow());
         let used = script.variables_in_use();
-        for variable in (1..script.variable_count() as u32).filter(|variable| !used.contains(variable)) {
-            instances.iter().for_each(|instance| instance.set(&self.vm.memory.heap, variable, Value::NULL));
+        for variable in
+            (SELF_VARIABLE + 1..script.variable_count() as u32).filter(|variable| !used.contains(variable))
+        {
+            for instance in instances {
+                instance.set(&self.vm.memory.heap, variable, Value::NULL);
+            }
         }
     }
 }

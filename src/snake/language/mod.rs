@@ -1,17 +1,32 @@
 //! Snake as one of the runtime's languages.
+//!
+//! | | |
+//! |---|---|
+//! | `prepare`, `definitions` | the half of a load that needs no runtime |
+//! | `load` | the other half: swapping a script in, and carrying its instances over |
+//! | `defaults`, `fields` | top-level variables, as scripts and the engine see them |
+//! | `calls` | finding a function and its instance, and calling it for the engine |
+//! | `options`, `tier` | settings, and the JIT |
 
+mod calls;
 mod defaults;
+mod definitions;
 mod fields;
 mod load;
+mod options;
 mod prepare;
+#[cfg_attr(not(feature = "jit"), path = "no_tier.rs")]
+mod tier;
 
-use super::vm::Vm;
-use super::vm::border::HeldFunction;
-use super::vm::code::Function;
-use super::vm::instance::{Instance, Owner};
-use super::vm::options::SnakeOptions;
-use super::vm::script::Script;
-use super::vm::value::Value;
+pub use options::{JitMode, SnakeOptions};
+
+use crate::snake::vm::base::Owner;
+use crate::snake::vm::interpreter::{resume_task, run_updates};
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::state::{Instance, Script};
+use crate::snake::vm::values::Value;
+use calls::with_method;
+
 use crate::runtime::{
     self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
     NO_ENTITY, NewTask, Result, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Token, Values,
@@ -37,19 +52,18 @@ pub struct Snake {
 const FIRST_RESOLVED: Token = 1 << 32;
 
 pub fn start(services: Services) -> Result<Rc<dyn Language>> {
-    let snake = Snake {
+    let options: SnakeOptions = services.options();
+    let snake = Rc::new(Snake {
         scripts: RefCell::default(),
         sources: RefCell::default(),
         resolved: RefCell::default(),
         next_resolved: FIRST_RESOLVED.into(),
         main: services.symbol("_Main"),
         on_update: services.symbol("OnUpdate"),
-        vm: Vm::new(&services)?,
-    };
-    // In its place first, since compiled code keeps addresses inside the VM.
-    let snake = Rc::new(snake);
+        vm: Vm::new(services, tier::new(&options))?,
+    });
     snake.configure();
-    if let Some(stress) = services.options::<SnakeOptions>().stress {
+    if let Some(stress) = options.stress {
         snake.vm.set_stress(stress);
     }
     Ok(snake)
@@ -79,104 +93,49 @@ impl Snake {
     fn instantiate(&self, owner: Owner, script: ScriptId, entity: Entity) -> Result<Rc<Instance>> {
         let instance = self.vm.instances.add(owner, self.script(script)?, entity);
         let version = instance.script.current();
-        defaults::assign(&self.vm, &instance, &version, version.variables.iter())
-            .inspect_err(|_| self.vm.instances.remove(owner))?;
-        self.tend_heap();
+        let assigned = defaults::assign(&self.vm, &instance, &version, version.variables.iter());
+        if let Err(error) = assigned {
+            self.vm.instances.remove(owner);
+            return Err(error);
+        }
+
+        self.pay_for_allocation();
         Ok(instance)
     }
 
     /// Pays for what was allocated outside script code. A full heap is left for the next script that allocates
     /// to find.
-    fn tend_heap(&self) {
+    fn pay_for_allocation(&self) {
         if !self.vm.memory.heap.wants_full_collection() {
             // SAFETY: this module keeps no value outside the variables of instances.
-            unsafe { self.vm.step_heap() };
+            unsafe { self.vm.collect_increment() };
         }
     }
-
-    /// Lends the function that a token stands for, with its instance.
-    fn with_function<R>(
-        &self,
-        token: Token,
-        work: impl FnOnce(Rc<Instance>, &Function) -> Result<R>,
-    ) -> Result<R> {
-        let named = self.resolved.borrow().get(&token).copied();
-        if let Some((script, name)) = named {
-            let instance = self.shared(script)?;
-            return with_method(&instance.script.clone(), name, |function| work(instance, function))
-                .unwrap_or_else(|| Err(Error::not_found("the function was removed by a reload")));
-        }
-        let held = self.vm.functions.borrow().get(token).cloned().filter(|held| held.instance.is_alive());
-        let HeldFunction { instance, function } =
-            held.ok_or_else(|| Error::not_found("the function's script is gone"))?;
-        let cell = function.as_function().expect("only functions are wrapped");
-        let removed = || Error::not_found(format!("the function {} was removed by a reload", cell.name));
-        if let Owner::Shared(script) = instance.owner {
-            self.shared(script)?;
-        }
-        let function = cell.current().ok_or_else(removed)?;
-        let _running = instance.script.runs.enter();
-        // SAFETY: the script keeps its code for as long as it counts as running.
-        work(instance.clone(), unsafe { function.as_ref() })
-    }
-
-    fn call_function(
-        &self,
-        instance: &Instance,
-        function: &Function,
-        args: &[runtime::Value],
-        out: &mut Values,
-    ) -> Result<()> {
-        // SAFETY: the only values here are the arguments, which are made anew for each try.
-        let result =
-            unsafe { self.vm.call(instance, function, || self.vm.import_all(instance.owner, args)) }?;
-        out.push_with(|arena| self.vm.export(instance.owner, result, arena))
-            .map_err(|fault| self.vm.error_in(function, *fault))
-    }
-
-    fn task_of(
-        &self,
-        instance: Rc<Instance>,
-        function: &Function,
-        args: &[runtime::Value],
-    ) -> Result<NewTask> {
-        let make =
-            || self.vm.new_task(instance.clone(), function, &self.vm.import_all(instance.owner, args)?);
-        // Making room may run the engine's error handler, which must not take the function away.
-        let _running = instance.script.runs.enter();
-        // SAFETY: the only values here are the arguments, which are made anew for each try.
-        unsafe { self.vm.with_room(instance.owner, make) }.map_err(|fault| self.vm.error_in(function, *fault))
-    }
-}
-
-fn with_method<R>(script: &Script, name: Symbol, work: impl FnOnce(&Function) -> R) -> Option<R> {
-    let version = script.current();
-    version.methods.get(&name).map(|&index| work(&version.module.functions[index]))
 }
 
 impl Language for Snake {
     fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
         self.vm.api.replace(api.clone());
-        #[cfg(feature = "jit")]
-        self.scripts.borrow().values().for_each(|script| script.forget_compiled_code(&self.vm));
+        for script in self.scripts.borrow().values() {
+            self.vm.discard_compiled_code(script);
+        }
         Ok(Declared::CodeStays)
     }
 
     fn configure(&self) {
-        let rt = self.vm.rt();
-        self.vm.memory.heap.set_limit(rt.limits().memory_bytes);
-        #[cfg(feature = "jit")]
-        self.vm.jit.configure(rt.options::<SnakeOptions>().jit);
+        self.vm.memory.heap.set_limit(self.vm.services.limits().memory_bytes);
+        tier::configure(&self.vm, &self.vm.services.options());
     }
 
     fn prepare(&self, change: &Change) -> CompileJob {
-        let api = self.vm.rt().api();
+        let api = self.vm.services.api();
         let sources = change.sources.clone();
         Box::new(move || {
-            let units = sources.iter().zip(prepare::prepare_all(&api, &sources));
+            let mut units = Vec::with_capacity(sources.len());
+            for (source, prepared) in sources.iter().zip(prepare::prepare_all(&api, &sources)) {
+                units.push(CompiledUnit::of_file(source, prepared.map(|script| (source.id, script))));
+            }
             units
-                .map(|(source, unit)| CompiledUnit::of_file(source, unit.map(|unit| (source.id, unit))))
-                .collect()
         })
     }
 
@@ -188,8 +147,7 @@ impl Language for Snake {
     }
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
-        let rt = self.vm.rt();
-        prepare::prepare_all(&rt.api(), sources).into_iter().filter_map(Result::err).collect()
+        prepare::prepare_all(&self.vm.services.api(), sources).into_iter().filter_map(Result::err).collect()
     }
 
     fn create(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
@@ -215,21 +173,20 @@ impl Language for Snake {
         if let Ok(script) = self.script(script) {
             with_method(&script, self.on_update, |function| {
                 // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
-                unsafe { self.vm.update(function, roster, Value::float(dt.into())) }
+                unsafe { run_updates(&self.vm, function, roster, Value::float(dt.into())) }
             });
         }
     }
 
     fn tick(&self) {
-        self.tend_heap();
+        self.pay_for_allocation();
         // SAFETY: no script is running, and no value is kept here.
-        unsafe { self.vm.tend_frame() };
-        #[cfg(feature = "jit")]
-        self.vm.jit.tend();
+        unsafe { self.vm.collect_between_frames() };
+        tier::tick(&self.vm);
     }
 
     fn has_method(&self, slot: Slot, method: Symbol) -> bool {
-        self.attached(slot).is_ok_and(|instance| with_method(&instance.script, method, |_| ()).is_some())
+        self.attached(slot).is_ok_and(|instance| instance.script.has_method(method))
     }
 
     fn call_method(
@@ -249,7 +206,9 @@ impl Language for Snake {
     }
 
     fn set_field(&self, slot: Slot, name: &str, value: runtime::Value) -> Result<()> {
-        fields::set(&self.vm, &*self.attached(slot)?, name, value).inspect(|()| self.tend_heap())
+        fields::set(&self.vm, &*self.attached(slot)?, name, value)?;
+        self.pay_for_allocation();
+        Ok(())
     }
 
     fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
@@ -257,10 +216,14 @@ impl Language for Snake {
     }
 
     fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
-        let rt = self.vm.rt();
-        let (script, name) = (self.script(script?).ok()?, rt.known_symbol(name)?);
-        with_method(&script, name, |_| ())?;
-        let token = self.next_resolved.replace(self.next_resolved.get() + 1);
+        let script = self.script(script?).ok()?;
+        let name = self.vm.services.known_symbol(name)?;
+        if !script.has_method(name) {
+            return None;
+        }
+
+        let token = self.next_resolved.get();
+        self.next_resolved.set(token + 1);
         self.resolved.borrow_mut().insert(token, (script.id, name));
         Some(token)
     }
@@ -271,7 +234,7 @@ impl Language for Snake {
 
     fn release_function(&self, function: Token) {
         self.resolved.borrow_mut().remove(&function);
-        self.vm.functions.borrow_mut().remove(function);
+        self.vm.functions.borrow_mut().try_remove(function as usize);
     }
 
     fn new_task(&self, function: Token, args: &[runtime::Value]) -> Result<NewTask> {
@@ -279,18 +242,19 @@ impl Language for Snake {
     }
 
     fn entry_tasks(&self, sources: &[Arc<Source>]) -> Result<Vec<NewTask>> {
-        let ids: Vec<_> =
-            sources.iter().filter_map(|source| self.sources.borrow().get(&source.id).copied()).collect();
-        let main = |id| {
-            let script = self.script(id).ok()?;
-            with_method(&script, self.main, |main| self.task_of(self.shared(id)?, main, &[]))
-        };
-        ids.into_iter().filter_map(main).collect()
+        let mut tasks = Vec::new();
+        for source in sources {
+            let Some(id) = self.sources.borrow().get(&source.id).copied() else { continue };
+            let Ok(script) = self.script(id) else { continue };
+            let task = with_method(&script, self.main, |main| self.task_of(self.shared(id)?, main, &[]));
+            tasks.extend(task.transpose()?);
+        }
+        Ok(tasks)
     }
 
     fn resume(&self, task: Token) -> SliceEnd {
         // SAFETY: no script is running, and no value is kept here.
-        unsafe { self.vm.resume(task) }
+        unsafe { resume_task(&self.vm, task) }
     }
 
     fn drop_task(&self, task: Token) {
@@ -301,6 +265,11 @@ impl Language for Snake {
 
     fn memory_used(&self) -> usize {
         self.vm.memory.heap.bytes()
+    }
+
+    fn shut_down(&self) {
+        // A program that runs no more frames still gets the JIT's warnings.
+        tier::tick(&self.vm);
     }
 }
 

@@ -1,20 +1,18 @@
 //! The part of a load that needs no runtime: compiling, binding names and optimizing.
 
-use super::defaults;
+use super::definitions::hash_definitions;
 use crate::runtime::{self, Api, Error, Item, Literal, Result, Source};
 use crate::snake::bytecode::{Builtin, Import, Program};
 use crate::snake::driver::{self, Content, Input};
-use crate::snake::optimizer::{Binding, optimize};
-use crate::snake::vm::host::HostImport;
-use crate::snake::vm::link::{Part, Unit};
+use crate::snake::optimizer::{ImportTarget, optimize};
+use crate::snake::vm::code::HostImport;
+use crate::snake::vm::loader::{OptimizedProgram, PreparedScript};
 use std::sync::Arc;
 
 const PRELUDE: &str = include_str!("prelude.snk");
 
-/// One for each source.
-pub type Units = Vec<Result<Unit>>;
-
-pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Units {
+/// Gives one result for each source.
+pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedScript>> {
     let names = driver::Api::from(api);
     let prepare = |source: &Arc<Source>| {
         let content = match &source.content {
@@ -34,41 +32,61 @@ fn compile(input: Input, names: Option<&driver::Api>) -> Result<Program> {
     })
 }
 
-fn bind(api: &Api, program: Program) -> Result<Unit> {
-    let (mut hosts, mut prelude) = (Vec::new(), None);
-    let mut binding = |import: &Import| -> Result<Binding> {
-        if let Some(function) = api.function(&import.name) {
-            let (fewest, most) = function.arity();
-            if !(fewest..=most.unwrap_or(usize::MAX)).contains(&(import.arguments as usize)) {
-                return Err(Error::compile(function.wrong_count(import.arguments as usize).message.clone()));
-            }
-            hosts.push(Arc::new(HostImport::new(function.clone(), import.arguments as usize)));
-            return Ok(Binding::Host(hosts.len() as u32 - 1));
-        }
-        let builtin = builtin(import)?;
-        if builtin != Builtin::Sort {
-            return Ok(Binding::Builtin(builtin));
-        }
-        let prelude: &Part = match &mut prelude {
-            Some(prelude) => prelude,
-            none => none.insert(compile_prelude()?),
-        };
-        let function =
-            prelude.program.function_named(if import.arguments == 1 { "sort_values" } else { "sort_by" });
-        Ok(Binding::Function(program.functions.len() as u32 + function.expect("the prelude has it")))
-    };
-    let bindings = program.imports.iter().map(&mut binding).collect::<Result<Vec<_>>>()?;
-    Ok(Unit {
-        host_constants: program
-            .host_constants
-            .iter()
-            .map(|name| host_constant(api, name))
-            .collect::<Result<_>>()?,
-        definitions: defaults::definitions(&program),
-        script: Part { routines: optimize(&program, &bindings), program },
+/// Finds what the program's imports and host constants stand for, and optimizes it.
+fn bind(api: &Api, program: Program) -> Result<PreparedScript> {
+    let mut binder = ImportBinder { api, program: &program, hosts: Vec::new(), prelude: None };
+    let mut targets = Vec::with_capacity(program.imports.len());
+    for import in &program.imports {
+        targets.push(binder.target_of(import)?);
+    }
+
+    let ImportBinder { hosts, prelude, .. } = binder;
+    let host_constants = program.host_constants.iter().map(|name| host_constant(api, name));
+    Ok(PreparedScript {
+        host_constants: host_constants.collect::<Result<_>>()?,
+        definitions: hash_definitions(&program),
+        script: OptimizedProgram { functions: optimize(&program, &targets), program },
         prelude,
         hosts,
     })
+}
+
+/// Gathers what a program's imports need.
+struct ImportBinder<'a> {
+    api: &'a Api,
+    program: &'a Program,
+    hosts: Vec<Arc<HostImport>>,
+    prelude: Option<OptimizedProgram>,
+}
+
+impl ImportBinder<'_> {
+    /// The engine's declarations hide the built-ins.
+    fn target_of(&mut self, import: &Import) -> Result<ImportTarget> {
+        let arguments = import.arguments as usize;
+        if let Some(function) = self.api.function(&import.name) {
+            let (fewest, most) = function.arity();
+            if !(fewest..=most.unwrap_or(usize::MAX)).contains(&arguments) {
+                return Err(Error::compile(function.wrong_count(arguments).message.clone()));
+            }
+            self.hosts.push(Arc::new(HostImport::new(function.clone(), arguments)));
+            return Ok(ImportTarget::Host(self.hosts.len() as u32 - 1));
+        }
+        match builtin(import)? {
+            Builtin::Sort if arguments == 1 => self.prelude_function("sort_values"),
+            Builtin::Sort => self.prelude_function("sort_by"),
+            builtin => Ok(ImportTarget::Builtin(builtin)),
+        }
+    }
+
+    /// The prelude is compiled only for a program that uses it.
+    fn prelude_function(&mut self, name: &str) -> Result<ImportTarget> {
+        let prelude = match &mut self.prelude {
+            Some(prelude) => prelude,
+            none => none.insert(compile_prelude()?),
+        };
+        let function = prelude.program.function_named(name).expect("the prelude has it");
+        Ok(ImportTarget::Function(self.program.functions.len() as u32 + function))
+    }
 }
 
 fn builtin(import: &Import) -> Result<Builtin> {
@@ -82,14 +100,14 @@ fn builtin(import: &Import) -> Result<Builtin> {
 }
 
 /// The engine's declarations do not hide the built-ins that the prelude uses.
-fn compile_prelude() -> Result<Part> {
+fn compile_prelude() -> Result<OptimizedProgram> {
     let program = compile(Input { name: "prelude.snk", content: Content::Text(PRELUDE) }, None)?;
-    let bindings = program
+    let targets = program
         .imports
         .iter()
-        .map(|import| builtin(import).map(Binding::Builtin))
+        .map(|import| builtin(import).map(ImportTarget::Builtin))
         .collect::<Result<Vec<_>>>()?;
-    Ok(Part { routines: optimize(&program, &bindings), program })
+    Ok(OptimizedProgram { functions: optimize(&program, &targets), program })
 }
 
 fn host_constant(api: &Api, name: &str) -> Result<Literal> {

@@ -57,7 +57,7 @@ fn a_panic_in_a_helper_of_compiled_code_unwinds() {
         assert_eq!(run(&rt, 100), 100);
     }
     // The helper behind `random` panics when it cannot borrow the generator. The long loop must end at a poll.
-    snake_of(&rt).vm.rt().with_random(|_| {
+    snake_of(&rt).vm.services.with_random(|_| {
         for turns in [1, i64::MAX] {
             assert!(catch_unwind(AssertUnwindSafe(|| run(&rt, turns))).is_err());
         }

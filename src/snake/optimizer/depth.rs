@@ -25,19 +25,24 @@ pub fn depths(program: &Program, function: &Function) -> Option<Vec<Option<u32>>
     let mut depths = vec![None; function.code.len()];
     let mut pending = vec![(0, 0)];
     while let Some((index, depth)) = pending.pop() {
-        match depths[index].replace(depth) {
+        match depths[index] {
             Some(known) if known == depth => continue,
             Some(_) => return None,
-            None => {}
+            None => depths[index] = Some(depth),
         }
+
         let instruction = &function.code[index];
-        let after = u32::checked_sub(depth, pops(program, instruction))?
-            + u32::from(instruction.opcode == Opcode::Push);
+        let pushes = u32::from(instruction.opcode == Opcode::Push);
+        let after = u32::checked_sub(depth, pops(program, instruction))? + pushes;
         if after > MAX_STATIC_DEPTH {
             return None;
         }
-        pending.extend(instruction.target().map(|target| (target as usize, after)));
-        pending.extend(instruction.opcode.falls_through().then_some((index + 1, after)));
+        if let Some(target) = instruction.target() {
+            pending.push((target as usize, after));
+        }
+        if instruction.opcode.falls_through() {
+            pending.push((index + 1, after));
+        }
     }
     Some(depths)
 }

@@ -1,115 +1,144 @@
 //! Basic blocks, and which registers are live.
 
-use super::code::{Register, Routine, Step};
+use super::ir::{IrFunction, IrInstruction, Register};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
+/// A set of one function's registers, with a bit for each.
 #[derive(Clone, PartialEq)]
 pub struct RegisterSet(SmallVec<[u64; 2]>);
 
 impl RegisterSet {
     pub fn empty(registers: u32) -> RegisterSet {
-        RegisterSet(smallvec![0; registers.div_ceil(64) as usize])
+        RegisterSet(smallvec![0; registers.div_ceil(u64::BITS) as usize])
+    }
+
+    /// The index of a register's word, and its bit there.
+    fn locate(register: Register) -> (usize, u64) {
+        ((register / u64::BITS) as usize, 1 << (register % u64::BITS))
     }
 
     pub fn contains(&self, register: Register) -> bool {
-        self.0[register as usize / 64] >> (register % 64) & 1 != 0
+        let (word, bit) = Self::locate(register);
+        self.0[word] & bit != 0
     }
 
     pub fn insert(&mut self, register: Register) {
-        self.0[register as usize / 64] |= 1 << (register % 64);
+        let (word, bit) = Self::locate(register);
+        self.0[word] |= bit;
     }
 
     pub fn remove(&mut self, register: Register) {
-        self.0[register as usize / 64] &= !(1 << (register % 64));
+        let (word, bit) = Self::locate(register);
+        self.0[word] &= !bit;
     }
 
     fn add_all(&mut self, other: &RegisterSet) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+        for (word, other_word) in self.0.iter_mut().zip(&other.0) {
+            *word |= other_word;
+        }
     }
 
-    /// Turns what is live after a step into what is live before it.
-    pub fn step_back<C>(&mut self, step: &Step<C>) {
-        // A jump writes its result only when it is taken, which `Flow::live_after` allows for.
-        if let (Some(result), None) = (step.result, step.target) {
+    /// Turns what is live after an instruction into what is live before it.
+    pub fn move_before<C>(&mut self, instruction: &IrInstruction<C>) {
+        // A jump writes its result only when it is taken, which `ControlFlow::live_after` allows for.
+        if let (Some(result), None) = (instruction.result, instruction.target) {
             self.remove(result);
         }
-        step.reads().for_each(|register| self.insert(register));
+        for register in instruction.reads() {
+            self.insert(register);
+        }
     }
 }
 
-/// Whether each step is the target of a jump.
-pub fn jump_targets<C>(steps: &[Step<C>]) -> Vec<bool> {
-    let mut targets = vec![false; steps.len()];
-    steps.iter().filter_map(|step| step.target).for_each(|target| targets[target as usize] = true);
-    targets
+/// Whether each instruction is the target of a jump.
+pub fn jump_targets<C>(instructions: &[IrInstruction<C>]) -> Vec<bool> {
+    let mut is_target = vec![false; instructions.len()];
+    for target in instructions.iter().filter_map(|instruction| instruction.target) {
+        is_target[target as usize] = true;
+    }
+    is_target
 }
 
-/// A routine's basic blocks, in the order of its steps.
-pub struct Flow {
+/// A function's basic blocks, in the order of its instructions.
+pub struct ControlFlow {
     pub blocks: Vec<Range<usize>>,
-    /// The block of each step.
+    /// The block of each instruction.
     pub block_of: Vec<u32>,
+    /// The registers that are live at the start of each block.
     live_in: Vec<RegisterSet>,
 }
 
-impl Flow {
-    pub fn of<C>(routine: &Routine<C>) -> Flow {
-        let steps = &routine.steps;
+impl ControlFlow {
+    pub fn of<C>(function: &IrFunction<C>) -> ControlFlow {
         let mut blocks: Vec<Range<usize>> = Vec::new();
-        let mut block_of = Vec::with_capacity(steps.len());
-        for (index, is_target) in jump_targets(steps).into_iter().enumerate() {
-            let continues = index > 0
-                && !is_target
-                && steps[index - 1].target.is_none()
-                && steps[index - 1].falls_through();
+        let mut block_of = Vec::with_capacity(function.instructions.len());
+        let mut previous_ends_block = true;
+        for (index, is_target) in jump_targets(&function.instructions).into_iter().enumerate() {
             match blocks.last_mut() {
-                Some(block) if continues => block.end += 1,
+                Some(block) if !is_target && !previous_ends_block => block.end += 1,
                 _ => blocks.push(index..index + 1),
             }
             block_of.push(blocks.len() as u32 - 1);
+
+            let instruction = &function.instructions[index];
+            previous_ends_block = instruction.target.is_some() || !instruction.falls_through();
         }
-        let live_in = vec![RegisterSet::empty(routine.registers); blocks.len()];
-        let mut flow = Flow { blocks, block_of, live_in };
-        flow.solve(routine);
+
+        let live_in = vec![RegisterSet::empty(function.registers); blocks.len()];
+        let mut flow = ControlFlow { blocks, block_of, live_in };
+        flow.solve_liveness(function);
         flow
     }
 
-    fn solve<C>(&mut self, routine: &Routine<C>) {
+    /// Works each block out again whenever one of its successors has changed, until none does.
+    fn solve_liveness<C>(&mut self, function: &IrFunction<C>) {
         let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); self.blocks.len()];
         for block in 0..self.blocks.len() {
-            self.successors(routine, block).for_each(|successor| predecessors[successor].push(block));
+            for successor in self.successors(function, block) {
+                predecessors[successor].push(block);
+            }
         }
+
         let mut pending: Vec<usize> = (0..self.blocks.len()).collect();
         let mut is_pending = vec![true; self.blocks.len()];
         while let Some(block) = pending.pop() {
             is_pending[block] = false;
-            let mut live = self.live_after(routine, block);
-            routine.steps[self.blocks[block].clone()].iter().rev().for_each(|step| live.step_back(step));
-            if live != self.live_in[block] {
-                self.live_in[block] = live;
-                let woken = predecessors[block]
-                    .iter()
-                    .filter(|&&other| !std::mem::replace(&mut is_pending[other], true));
-                pending.extend(woken);
+            let live = self.live_before(function, self.blocks[block].start);
+            if live == self.live_in[block] {
+                continue;
+            }
+
+            self.live_in[block] = live;
+            for &predecessor in &predecessors[block] {
+                if !is_pending[predecessor] {
+                    is_pending[predecessor] = true;
+                    pending.push(predecessor);
+                }
             }
         }
     }
 
     /// The blocks that can run next: the one that is jumped to, then the one that follows.
-    pub fn successors<C>(&self, routine: &Routine<C>, block: usize) -> impl Iterator<Item = usize> + use<C> {
-        let last = &routine.steps[self.blocks[block].end - 1];
+    pub fn successors<C>(
+        &self,
+        function: &IrFunction<C>,
+        block: usize,
+    ) -> impl Iterator<Item = usize> + use<C> {
+        let last = &function.instructions[self.blocks[block].end - 1];
         let jumped_to = last.target.map(|target| self.block_of[target as usize] as usize);
         jumped_to.into_iter().chain(last.falls_through().then_some(block + 1))
     }
 
     /// The registers whose values at the end of a block may still be read.
-    pub fn live_after<C>(&self, routine: &Routine<C>, block: usize) -> RegisterSet {
-        let last = &routine.steps[self.blocks[block].end - 1];
-        let mut live = RegisterSet::empty(routine.registers);
+    pub fn live_after<C>(&self, function: &IrFunction<C>, block: usize) -> RegisterSet {
+        let last = &function.instructions[self.blocks[block].end - 1];
+        let mut live = RegisterSet::empty(function.registers);
         if let Some(target) = last.target {
             live.add_all(&self.live_in[self.block_of[target as usize] as usize]);
-            last.result.inspect(|&result| live.remove(result));
+            if let Some(result) = last.result {
+                live.remove(result);
+            }
         }
         if last.falls_through() {
             live.add_all(&self.live_in[block + 1]);
@@ -117,24 +146,23 @@ impl Flow {
         live
     }
 
-    /// The registers that are live before one step.
-    pub fn live_before<C>(&self, routine: &Routine<C>, index: usize) -> RegisterSet {
+    /// The registers that are live before one instruction.
+    pub fn live_before<C>(&self, function: &IrFunction<C>, index: usize) -> RegisterSet {
         let block = self.block_of[index] as usize;
-        let mut live = self.live_after(routine, block);
-        for step in routine.steps[index..self.blocks[block].end].iter().rev() {
-            live.step_back(step);
+        let mut live = self.live_after(function, block);
+        for instruction in function.instructions[index..self.blocks[block].end].iter().rev() {
+            live.move_before(instruction);
         }
         live
     }
 
-    /// The registers that are live before each step.
-    #[cfg(feature = "jit")]
-    pub fn live_before_each_step<C>(&self, routine: &Routine<C>) -> Vec<RegisterSet> {
-        let mut all = Vec::with_capacity(routine.steps.len());
-        for (block, steps) in self.blocks.iter().enumerate().rev() {
-            let mut live = self.live_after(routine, block);
-            for step in routine.steps[steps.clone()].iter().rev() {
-                live.step_back(step);
+    /// The registers that are live before each instruction.
+    pub fn live_before_each<C>(&self, function: &IrFunction<C>) -> Vec<RegisterSet> {
+        let mut all = Vec::with_capacity(function.instructions.len());
+        for (block, range) in self.blocks.iter().enumerate().rev() {
+            let mut live = self.live_after(function, block);
+            for instruction in function.instructions[range.clone()].iter().rev() {
+                live.move_before(instruction);
                 all.push(live.clone());
             }
         }

@@ -1,99 +1,123 @@
 //! From two-address stack code to three-address register code, one instruction at a time.
+//!
+//! The registers are, in order: the parameters, the return address, the other locals, `_RetVal`, the array that
+//! stands in for an irregular stack, the scratch registers, and one for each place on the stack.
 
-use super::code::{Arithmetic, Comparison, Known, Operation, Register, Routine, Source, Step};
-use super::{Binding, depth, lane_named};
+use super::ir::{Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
+use super::{ImportTarget, LocalVariable, depth};
 use crate::snake::bytecode::{
     Atom, Builtin, Constant, Function, Instruction, Opcode, Operand, Position, Program,
 };
+use crate::snake::lanes::lane_named;
 use std::ops::Range;
 
 /// Registers for what one instruction loads from top-level variables, elements and members.
 const SCRATCH_REGISTERS: u32 = 12;
 
-type Input = Source<Known>;
+type LoweredOperand = IrOperand<IrConstant>;
 
 /// An operand whose base and index have been loaded.
 #[derive(Clone, Copy)]
-enum Place {
+enum Lvalue {
     Atom(Atom),
-    Element(Input, Input),
-    Member { base: Atom, container: Input, name: u32 },
+    Element(LoweredOperand, LoweredOperand),
+    Member { base: Atom, container: LoweredOperand, name: u32 },
 }
 
 struct Lowering<'a> {
     program: &'a Program,
-    bindings: &'a [Binding],
+    imports: &'a [ImportTarget],
     parameters: u32,
     return_value: Register,
     /// The array that holds the stack, in a function whose depth differs between paths.
     stack_array: Option<Register>,
     next_scratch: Register,
-    first_slot: Register,
+    first_stack_register: Register,
     /// The stack's depth before this instruction.
     depth: u32,
     registers: u32,
     position: Position,
-    steps: Vec<Step<Known>>,
-    /// The steps whose targets are still indices of instructions.
+    output: Vec<IrInstruction<IrConstant>>,
+    /// The positions in `output` of the jumps whose targets are still indices into the bytecode.
     jumps: Vec<usize>,
 }
 
-pub fn lower(program: &Program, bindings: &[Binding], function: &Function) -> Routine<Known> {
+pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -> IrFunction<IrConstant> {
     let depths = depth::depths(program, function);
     let return_value = function.locals.len() as u32 + 1;
-    let (first_scratch, first_slot) = (return_value + 2, return_value + 2 + SCRATCH_REGISTERS);
+    let stack_array = return_value + 1;
+    let first_scratch = stack_array + 1;
+    let first_stack_register = first_scratch + SCRATCH_REGISTERS;
     let mut lowering = Lowering {
         program,
-        bindings,
+        imports,
         parameters: function.parameters,
         return_value,
-        stack_array: depths.is_none().then_some(return_value + 1),
+        stack_array: depths.is_none().then_some(stack_array),
         next_scratch: first_scratch,
-        first_slot,
+        first_stack_register,
         depth: 0,
-        registers: first_slot + 1,
+        registers: first_stack_register + 1,
         position: function.position,
-        steps: Vec::with_capacity(function.code.len() * 2),
+        output: Vec::with_capacity(function.code.len() * 2),
         jumps: Vec::new(),
     };
     lowering.prologue();
-    let mut starts = Vec::with_capacity(function.code.len());
+
+    // Where the register code for each bytecode instruction starts, and then where it all ends.
+    let mut starts = Vec::with_capacity(function.code.len() + 1);
     for (index, instruction) in function.code.iter().enumerate() {
-        starts.push(lowering.steps.len() as u32);
-        let Some(depth) = depths.as_ref().map_or(Some(0), |depths| depths[index]) else { continue };
-        (lowering.depth, lowering.next_scratch, lowering.position) =
-            (depth, first_scratch, instruction.position);
+        starts.push(lowering.output.len() as u32);
+        let depth = depths.as_ref().map_or(Some(0), |depths| depths[index]);
+        let Some(depth) = depth else { continue };
+        lowering.depth = depth;
+        lowering.next_scratch = first_scratch;
+        lowering.position = instruction.position;
         lowering.instruction(instruction);
     }
-    let Lowering { mut steps, jumps, registers, .. } = lowering;
+    starts.push(lowering.output.len() as u32);
+
+    let Lowering { mut output, jumps, registers, .. } = lowering;
     for jump in jumps {
-        steps[jump].target = steps[jump].target.map(|target| starts[target as usize]);
+        output[jump].target = output[jump].target.map(|target| starts[target as usize]);
     }
-    Routine { parameters: function.parameters, registers, steps }
+    let variables = variables_of(function, &starts);
+    IrFunction { parameters: function.parameters, registers, instructions: output, variables }
+}
+
+/// The bytecode's table of locals, in terms of registers and of register code.
+fn variables_of(function: &Function, starts: &[u32]) -> Vec<LocalVariable> {
+    let _ = (function, starts);
+    Vec::new() // DEBUG
+}
+
+/// Locals that are not parameters come after the return address.
+fn register_of_local(local: u32, parameters: u32) -> Register {
+    local + u32::from(local >= parameters)
 }
 
 impl Lowering<'_> {
-    /// Gives every variable its first value. Most of these steps are found to be dead later.
+    /// Gives every variable its first value. Most of these moves are found to be dead later.
     fn prologue(&mut self) {
         for local in self.parameters + 1..self.return_value {
-            self.emit(Operation::Move, Some(local), [Source::Constant(Known::Int(0))]);
+            self.emit(IrOp::Move, Some(local), [IrOperand::Constant(IrConstant::Int(0))]);
         }
-        self.emit(Operation::Move, Some(self.return_value), [Source::Constant(Known::Null)]);
+        self.emit(IrOp::Move, Some(self.return_value), [IrOperand::Constant(IrConstant::Null)]);
         if self.stack_array.is_some() {
-            self.emit(Operation::NewArray, self.stack_array, []);
+            self.emit(IrOp::NewArray, self.stack_array, []);
         }
     }
 
     fn instruction(&mut self, instruction: &Instruction) {
         use Opcode as O;
         let operands = &instruction.operands[..];
-        let arithmetic = |kind| Operation::Arithmetic(kind);
-        let one = Some(Source::Constant(Known::Int(1)));
+        let arithmetic = |kind| IrOp::Arithmetic(kind);
+        let one = Some(IrOperand::Constant(IrConstant::Int(1)));
         match instruction.opcode {
-            O::Mov => self.assign(Operation::Move, operands),
-            O::GetChar => self.assign(Operation::GetChar, operands),
-            O::Zeros => self.assign(Operation::Zeros, operands),
-            O::Items => self.assign(Operation::Items, operands),
+            O::Mov => self.assign(IrOp::Move, operands),
+            O::GetChar => self.assign(IrOp::GetChar, operands),
+            O::Zeros => self.assign(IrOp::Zeros, operands),
+            O::Items => self.assign(IrOp::Items, operands),
             O::Add => self.update(arithmetic(Arithmetic::Add), operands, None),
             O::Sub => self.update(arithmetic(Arithmetic::Subtract), operands, None),
             O::Mul => self.update(arithmetic(Arithmetic::Multiply), operands, None),
@@ -107,235 +131,255 @@ impl Lowering<'_> {
             O::ShR => self.update(arithmetic(Arithmetic::ShiftRight), operands, None),
             O::Inc => self.update(arithmetic(Arithmetic::Add), operands, one),
             O::Dec => self.update(arithmetic(Arithmetic::Subtract), operands, one),
-            O::Neg => self.update(Operation::Negate, operands, None),
-            O::Not => self.update(Operation::Complement, operands, None),
-            O::Concat => self.update(Operation::Concat, operands, None),
-            O::SetChar => self.update(Operation::SetChar, operands, None),
-            O::Jmp => self.branch(Operation::Jump, instruction),
-            O::JE => self.branch(Operation::Compare(Comparison::Equal, true), instruction),
-            O::JNE => self.branch(Operation::Compare(Comparison::Equal, false), instruction),
-            O::JG => self.branch(Operation::Compare(Comparison::Greater, true), instruction),
-            O::JNG => self.branch(Operation::Compare(Comparison::Greater, false), instruction),
-            O::JL => self.branch(Operation::Compare(Comparison::Less, true), instruction),
-            O::JNL => self.branch(Operation::Compare(Comparison::Less, false), instruction),
-            O::JGE => self.branch(Operation::Compare(Comparison::GreaterOrEqual, true), instruction),
-            O::JNGE => self.branch(Operation::Compare(Comparison::GreaterOrEqual, false), instruction),
-            O::JLE => self.branch(Operation::Compare(Comparison::LessOrEqual, true), instruction),
-            O::JNLE => self.branch(Operation::Compare(Comparison::LessOrEqual, false), instruction),
-            O::JT => self.branch(Operation::Test(true), instruction),
-            O::JF => self.branch(Operation::Test(false), instruction),
-            O::Next => {
-                let item = self.read(operands[0]).register();
-                let sources = self.read_all(&operands[1..3]);
-                self.jumps.push(self.steps.len());
-                self.emit(Operation::Next, item, sources).target = instruction.target();
-            }
-            O::Push => {
-                let value = self.read(operands[0]);
-                match self.stack_array {
-                    Some(stack) => self.emit(Operation::StackPush, None, [Source::Register(stack), value]),
-                    None => self.emit(Operation::Move, Some(self.first_slot + self.depth), [value]),
-                };
-                self.registers = self.registers.max(self.first_slot + self.depth + 2);
-            }
+            O::Neg => self.update(IrOp::Negate, operands, None),
+            O::Not => self.update(IrOp::Complement, operands, None),
+            O::Concat => self.update(IrOp::Concat, operands, None),
+            O::SetChar => self.update(IrOp::SetChar, operands, None),
+            O::Jmp => self.branch(IrOp::Jump, instruction),
+            O::JE => self.branch(IrOp::Compare(Comparison::Equal, true), instruction),
+            O::JNE => self.branch(IrOp::Compare(Comparison::Equal, false), instruction),
+            O::JG => self.branch(IrOp::Compare(Comparison::Greater, true), instruction),
+            O::JNG => self.branch(IrOp::Compare(Comparison::Greater, false), instruction),
+            O::JL => self.branch(IrOp::Compare(Comparison::Less, true), instruction),
+            O::JNL => self.branch(IrOp::Compare(Comparison::Less, false), instruction),
+            O::JGE => self.branch(IrOp::Compare(Comparison::GreaterOrEqual, true), instruction),
+            O::JNGE => self.branch(IrOp::Compare(Comparison::GreaterOrEqual, false), instruction),
+            O::JLE => self.branch(IrOp::Compare(Comparison::LessOrEqual, true), instruction),
+            O::JNLE => self.branch(IrOp::Compare(Comparison::LessOrEqual, false), instruction),
+            O::JT => self.branch(IrOp::Test(true), instruction),
+            O::JF => self.branch(IrOp::Test(false), instruction),
+            O::Next => self.next_item(instruction),
+            O::Push => self.push(operands[0]),
             O::Pop | O::NewArray | O::NewMap => self.build(instruction),
             O::Call | O::CallValue | O::CallMethod | O::CallHost => self.call(instruction),
-            O::Ret => _ = self.emit(Operation::Return, None, [Source::Register(self.return_value)]),
-            O::Pause => self.perform(Operation::Pause, operands),
-            O::Exit => self.perform(Operation::Exit, operands),
-            O::Append => self.perform(Operation::Builtin(Builtin::Push), operands),
-            O::PutBack => {
-                let value = self.read(operands[1]);
-                self.if_vector(value, |lowering| {
-                    let place = lowering.place(operands[0]);
-                    lowering.store(place, value);
-                });
+            O::Ret => {
+                self.emit(IrOp::Return, None, [IrOperand::Register(self.return_value)]);
             }
+            O::Pause => self.perform(IrOp::Pause, operands),
+            O::Exit => self.perform(IrOp::Exit, operands),
+            O::Append => self.perform(IrOp::Builtin(Builtin::Push), operands),
+            O::PutBack => self.put_back(operands[0], operands[1]),
         }
+    }
+
+    fn next_item(&mut self, instruction: &Instruction) {
+        let item = self.read(instruction.operands[0]).register();
+        let array_and_index = self.read_all(&instruction.operands[1..3]);
+        self.jumps.push(self.output.len());
+        self.emit(IrOp::Next, item, array_and_index).target = instruction.target();
+    }
+
+    fn push(&mut self, operand: Operand) {
+        let value = self.read(operand);
+        let top = self.first_stack_register + self.depth;
+        match self.stack_array {
+            Some(stack) => self.emit(IrOp::StackPush, None, [IrOperand::Register(stack), value]),
+            None => self.emit(IrOp::Move, Some(top), [value]),
+        };
+        // If the value is a call's last argument, the register above it gets the return address.
+        self.registers = self.registers.max(top + 2);
+    }
+
+    /// Stores a changed copy of a vector where it came from. Arrays and maps have been changed in place.
+    fn put_back(&mut self, destination: Operand, changed: Operand) {
+        let value = self.read(changed);
+        self.if_vector(value, |lowering| {
+            let place = lowering.place(destination);
+            lowering.store(place, value);
+        });
     }
 
     fn emit(
         &mut self,
-        operation: Operation,
+        op: IrOp,
         result: Option<Register>,
-        sources: impl IntoIterator<Item = Input>,
-    ) -> &mut Step<Known> {
-        let (sources, position) = (sources.into_iter().collect(), self.position);
-        self.steps.push_mut(Step { operation, result, sources, arguments: None, target: None, position })
+        inputs: impl IntoIterator<Item = LoweredOperand>,
+    ) -> &mut IrInstruction<IrConstant> {
+        let operands = inputs.into_iter().collect();
+        self.output.push_mut(IrInstruction { result, operands, ..IrInstruction::new(op, self.position) })
     }
 
-    /// Emits a step whose result goes to a scratch register.
-    fn compute(&mut self, operation: Operation, sources: impl IntoIterator<Item = Input>) -> Input {
+    /// Emits an instruction whose result goes to a scratch register.
+    fn compute(&mut self, op: IrOp, inputs: impl IntoIterator<Item = LoweredOperand>) -> LoweredOperand {
         let result = self.next_scratch;
         self.next_scratch += 1;
-        debug_assert!(result < self.first_slot);
-        self.emit(operation, Some(result), sources);
-        Source::Register(result)
+        debug_assert!(result < self.first_stack_register);
+        self.emit(op, Some(result), inputs);
+        IrOperand::Register(result)
     }
 
     /// The register of a variable that is not top-level.
     fn register(&self, atom: Atom) -> Option<Register> {
         match atom {
-            Atom::Local(local) => Some(local + u32::from(local >= self.parameters)),
+            Atom::Local(local) => Some(register_of_local(local, self.parameters)),
             Atom::RetVal => Some(self.return_value),
             _ => None,
         }
     }
 
-    fn atom(&mut self, atom: Atom) -> Input {
+    fn atom(&mut self, atom: Atom) -> LoweredOperand {
         match atom {
-            Atom::Local(_) | Atom::RetVal => Source::Register(self.register(atom).unwrap_or_default()),
-            Atom::Global(global) => self.compute(Operation::GetGlobal(global), []),
-            Atom::SelfEntity => self.compute(Operation::GetSelf, []),
-            Atom::Constant(index) => Source::Constant(Known::Pooled(index)),
-            Atom::HostConstant(index) => Source::Constant(Known::HostConstant(index)),
-            Atom::Function(index) => Source::Constant(Known::Function(index)),
+            Atom::Local(_) | Atom::RetVal => IrOperand::Register(self.register(atom).unwrap_or_default()),
+            Atom::Global(global) => self.compute(IrOp::GetGlobal(global), []),
+            Atom::SelfEntity => self.compute(IrOp::GetSelf, []),
+            Atom::Constant(index) => IrOperand::Constant(IrConstant::Pooled(index)),
+            Atom::HostConstant(index) => IrOperand::Constant(IrConstant::HostConstant(index)),
+            Atom::Function(index) => IrOperand::Constant(IrConstant::Function(index)),
         }
     }
 
-    fn place(&mut self, operand: Operand) -> Place {
+    fn place(&mut self, operand: Operand) -> Lvalue {
         match operand {
-            Operand::Atom(atom) => Place::Atom(atom),
-            Operand::Element(base, index) => Place::Element(self.atom(base), self.atom(index)),
-            Operand::Member(base, name) => Place::Member { base, container: self.atom(base), name },
+            Operand::Atom(atom) => Lvalue::Atom(atom),
+            Operand::Element(base, index) => Lvalue::Element(self.atom(base), self.atom(index)),
+            Operand::Member(base, name) => Lvalue::Member { base, container: self.atom(base), name },
             _ => unreachable!("the verifier allows only values here"),
         }
     }
 
-    fn load(&mut self, place: Place) -> Input {
+    fn load(&mut self, place: Lvalue) -> LoweredOperand {
         match place {
-            Place::Atom(atom) => self.atom(atom),
-            Place::Element(container, index) => self.compute(Operation::GetIndex, [container, index]),
-            Place::Member { container, name, .. } => {
-                self.compute(Operation::GetField, [container, Source::Constant(Known::Pooled(name))])
+            Lvalue::Atom(atom) => self.atom(atom),
+            Lvalue::Element(container, index) => self.compute(IrOp::GetIndex, [container, index]),
+            Lvalue::Member { container, name, .. } => {
+                self.compute(IrOp::GetField, [container, IrOperand::Constant(IrConstant::Pooled(name))])
             }
         }
     }
 
-    fn store(&mut self, place: Place, value: Input) {
+    fn store(&mut self, place: Lvalue, value: LoweredOperand) {
         match place {
-            Place::Atom(Atom::Global(global)) => _ = self.emit(Operation::SetGlobal(global), None, [value]),
-            Place::Atom(atom) => _ = self.emit(Operation::Move, self.register(atom), [value]),
-            Place::Element(container, index) => {
-                _ = self.emit(Operation::SetIndex, None, [container, index, value])
+            Lvalue::Atom(Atom::Global(global)) => {
+                self.emit(IrOp::SetGlobal(global), None, [value]);
             }
-            Place::Member { base, container, name } => {
-                let is_lane = matches!(&self.program.constants[name as usize], Constant::String(name) if lane_named(name).is_some());
-                let changed = container.register().filter(|_| is_lane);
-                self.emit(
-                    Operation::SetField,
-                    changed,
-                    [container, Source::Constant(Known::Pooled(name)), value],
-                );
-                if is_lane && matches!(base, Atom::Global(_)) {
-                    self.if_vector(container, |lowering| lowering.store(Place::Atom(base), container));
-                }
+            Lvalue::Atom(atom) => {
+                self.emit(IrOp::Move, self.register(atom), [value]);
             }
+            Lvalue::Element(container, index) => {
+                self.emit(IrOp::SetIndex, None, [container, index, value]);
+            }
+            Lvalue::Member { base, container, name } => self.store_member(base, container, name, value),
         }
     }
 
-    fn if_vector(&mut self, value: Input, then: impl FnOnce(&mut Self)) {
-        let test = self.steps.len();
-        self.emit(Operation::UnlessVector, None, [value]);
+    /// Setting a vector's lane makes a new vector, which takes the old one's place.
+    fn store_member(&mut self, base: Atom, container: LoweredOperand, name: u32, value: LoweredOperand) {
+        let is_lane = match &self.program.constants[name as usize] {
+            Constant::String(name) => lane_named(name).is_some(),
+            _ => false,
+        };
+        let changed = if is_lane { container.register() } else { None };
+        self.emit(IrOp::SetField, changed, [container, IrOperand::Constant(IrConstant::Pooled(name)), value]);
+        if is_lane && matches!(base, Atom::Global(_)) {
+            self.if_vector(container, |lowering| lowering.store(Lvalue::Atom(base), container));
+        }
+    }
+
+    fn if_vector(&mut self, value: LoweredOperand, then: impl FnOnce(&mut Self)) {
+        let test = self.output.len();
+        self.emit(IrOp::UnlessVector, None, [value]);
         then(self);
-        self.steps[test].target = Some(self.steps.len() as u32);
+        self.output[test].target = Some(self.output.len() as u32);
     }
 
-    fn read(&mut self, operand: Operand) -> Input {
+    fn read(&mut self, operand: Operand) -> LoweredOperand {
         let place = self.place(operand);
         self.load(place)
     }
 
-    fn read_all(&mut self, operands: &[Operand]) -> Vec<Input> {
-        operands.iter().map(|&operand| self.read(operand)).collect()
+    fn read_all(&mut self, operands: &[Operand]) -> Vec<LoweredOperand> {
+        let mut inputs = Vec::with_capacity(operands.len());
+        for &operand in operands {
+            inputs.push(self.read(operand));
+        }
+        inputs
     }
 
-    fn write(&mut self, place: Place, operation: Operation, sources: Vec<Input>) {
-        let register = if let Place::Atom(atom) = place { self.register(atom) } else { None };
+    fn write(&mut self, place: Lvalue, op: IrOp, inputs: Vec<LoweredOperand>) {
+        let register = if let Lvalue::Atom(atom) = place { self.register(atom) } else { None };
         if register.is_some() {
-            self.emit(operation, register, sources);
+            self.emit(op, register, inputs);
         } else {
-            let value =
-                if operation == Operation::Move { sources[0] } else { self.compute(operation, sources) };
+            let value = if op == IrOp::Move { inputs[0] } else { self.compute(op, inputs) };
             self.store(place, value);
         }
     }
 
-    /// `dst = operation(the other operands)`
-    fn assign(&mut self, operation: Operation, operands: &[Operand]) {
+    /// `dst = op(the other operands)`
+    fn assign(&mut self, op: IrOp, operands: &[Operand]) {
         let place = self.place(operands[0]);
-        let sources = self.read_all(&operands[1..]);
-        self.write(place, operation, sources);
+        let inputs = self.read_all(&operands[1..]);
+        self.write(place, op, inputs);
     }
 
-    /// `dst = operation(dst, the other operands, implied)`
-    fn update(&mut self, operation: Operation, operands: &[Operand], implied: Option<Input>) {
+    /// `dst = op(dst, the other operands, implied)`
+    fn update(&mut self, op: IrOp, operands: &[Operand], implied: Option<LoweredOperand>) {
         let place = self.place(operands[0]);
-        let mut sources = vec![self.load(place)];
-        sources.extend(self.read_all(&operands[1..]).into_iter().chain(implied));
-        self.write(place, operation, sources);
+        let mut inputs = vec![self.load(place)];
+        inputs.extend(self.read_all(&operands[1..]));
+        inputs.extend(implied);
+        self.write(place, op, inputs);
     }
 
-    fn perform(&mut self, operation: Operation, operands: &[Operand]) {
-        let sources = self.read_all(operands);
-        self.compute(operation, sources);
+    /// An instruction that is run only for its effect.
+    fn perform(&mut self, op: IrOp, operands: &[Operand]) {
+        let inputs = self.read_all(operands);
+        self.compute(op, inputs);
     }
 
-    fn branch(&mut self, operation: Operation, instruction: &Instruction) {
-        let sources = self.read_all(&instruction.operands[..instruction.operands.len() - 1]);
-        self.jumps.push(self.steps.len());
-        self.emit(operation, None, sources).target = instruction.target();
+    fn branch(&mut self, op: IrOp, instruction: &Instruction) {
+        let inputs = self.read_all(&instruction.operands[..instruction.operands.len() - 1]);
+        self.jumps.push(self.output.len());
+        self.emit(op, None, inputs).target = instruction.target();
     }
 
     /// The registers that hold the values which the instruction pops.
     fn popped(&mut self, instruction: &Instruction) -> Range<Register> {
         let count = depth::pops(self.program, instruction);
         let Some(stack) = self.stack_array else {
-            return self.first_slot + self.depth - count..self.first_slot + self.depth;
+            return self.first_stack_register + self.depth - count..self.first_stack_register + self.depth;
         };
-        let registers = self.first_slot..self.first_slot + count;
+        let registers = self.first_stack_register..self.first_stack_register + count;
         self.registers = self.registers.max(registers.end + 1);
         for register in registers.clone().rev() {
-            self.emit(Operation::StackPop, Some(register), [Source::Register(stack)]);
+            self.emit(IrOp::StackPop, Some(register), [IrOperand::Register(stack)]);
         }
         registers
     }
 
     /// An instruction that makes its one operand from popped values.
     fn build(&mut self, instruction: &Instruction) {
-        let values = self.popped(instruction).map(Source::Register);
+        let values = self.popped(instruction).map(IrOperand::Register);
         let place = self.place(instruction.operands[0]);
         match instruction.operands.get(1) {
             Some(&Operand::Shape(shape)) => {
                 let keys = self.program.shapes[shape as usize]
                     .iter()
-                    .map(|&key| Source::Constant(Known::Pooled(key)));
-                self.write(place, Operation::NewMap, keys.chain(values).collect());
+                    .map(|&key| IrOperand::Constant(IrConstant::Pooled(key)));
+                self.write(place, IrOp::NewMap, keys.chain(values).collect());
             }
-            Some(_) => self.write(place, Operation::NewArray, values.collect()),
-            None => self.write(place, Operation::Move, values.collect()),
+            Some(_) => self.write(place, IrOp::NewArray, values.collect()),
+            None => self.write(place, IrOp::Move, values.collect()),
         }
     }
 
     fn call(&mut self, instruction: &Instruction) {
         let operands = &instruction.operands[..];
-        let (operation, sources) = match (instruction.opcode, operands[0]) {
-            (Opcode::Call, Operand::Atom(Atom::Function(function))) => {
-                (Operation::Call(function), Vec::new())
-            }
-            (_, Operand::Import(import)) => match self.bindings[import as usize] {
-                Binding::Builtin(builtin) => (Operation::Builtin(builtin), Vec::new()),
-                Binding::Host(function) => (Operation::CallHost(function), Vec::new()),
-                Binding::Function(function) => (Operation::Call(function), Vec::new()),
+        let (op, inputs) = match (instruction.opcode, operands[0]) {
+            (Opcode::Call, Operand::Atom(Atom::Function(function))) => (IrOp::Call(function), Vec::new()),
+            (_, Operand::Import(import)) => match self.imports[import as usize] {
+                ImportTarget::Builtin(builtin) => (IrOp::Builtin(builtin), Vec::new()),
+                ImportTarget::Host(function) => (IrOp::CallHost(function), Vec::new()),
+                ImportTarget::Function(function) => (IrOp::Call(function), Vec::new()),
             },
-            (Opcode::CallMethod, _) => (Operation::CallMethod, self.read_all(&operands[..2])),
-            _ => (Operation::CallValue, self.read_all(&operands[..1])),
+            (Opcode::CallMethod, _) => (IrOp::CallMethod, self.read_all(&operands[..2])),
+            _ => (IrOp::CallValue, self.read_all(&operands[..1])),
         };
         let arguments = self.popped(instruction);
-        if matches!(operation, Operation::Builtin(_) | Operation::CallHost(_)) {
-            self.emit(operation, Some(self.return_value), arguments.map(Source::Register));
+        if matches!(op, IrOp::Builtin(_) | IrOp::CallHost(_)) {
+            self.emit(op, Some(self.return_value), arguments.map(IrOperand::Register));
         } else {
-            self.emit(operation, Some(self.return_value), sources).arguments = Some(arguments);
+            self.emit(op, Some(self.return_value), inputs).arguments = Some(arguments);
         }
     }
 }

@@ -1,21 +1,31 @@
-//! The optimizer: from verified stack bytecode to register code.
+//! The optimizer: from verified stack bytecode to register code, which the interpreter and the JIT both run.
 //!
-//! `lower` gives every stack slot a register and makes each instruction three-address. `simplify` then
-//! removes the moves which that leaves, and `flow` holds the analyses that it shares with the JIT.
+//! | | |
+//! |---|---|
+//! | `ir` | the register code. Its types start with `Ir`, to tell them from the bytecode's and the VM's |
+//! | `lower`, `depth` | give every place on the stack a register, and make each instruction three-address |
+//! | `simplify` | removes the moves that lowering leaves |
+//! | `fuel` | decides where the safepoints are, and what each costs |
+//! | `flow` | basic blocks and liveness, which the VM and the JIT use too |
+//! | `variables` | which register holds which of the source's variables |
 
-mod code;
 mod depth;
-pub mod flow;
+mod flow;
+mod fuel;
+mod ir;
 mod lower;
 mod simplify;
+mod variables;
 
-pub use code::{Arithmetic, Comparison, Known, Operation, Register, Routine, Source, Step};
+pub use flow::{ControlFlow, RegisterSet};
+pub use ir::{Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
+pub use variables::{LocalVariable, VariableLocation};
 
-use super::bytecode::{Builtin, Program};
+use crate::snake::bytecode::{Builtin, Program};
 
 /// What one of a program's imports stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Binding {
+pub enum ImportTarget {
     Builtin(Builtin),
     /// A function of the engine. The number is the loader's own.
     Host(u32),
@@ -23,17 +33,14 @@ pub enum Binding {
     Function(u32),
 }
 
-/// Register code for each of the program's functions. `bindings` has one entry for each import.
-pub fn optimize(program: &Program, bindings: &[Binding]) -> Vec<Routine<Known>> {
-    let optimize = |function| {
-        let mut routine = lower::lower(program, bindings, function);
-        simplify::simplify(program, &mut routine);
-        routine
-    };
-    program.functions.iter().map(optimize).collect()
-}
-
-/// The lane of a vector that a member's name stands for.
-pub fn lane_named(name: &str) -> Option<usize> {
-    ["x", "y", "z", "w"].iter().position(|lane| *lane == name)
+/// Register code for each of the program's functions. `imports` has one entry for each of its imports.
+pub fn optimize(program: &Program, imports: &[ImportTarget]) -> Vec<IrFunction<IrConstant>> {
+    let mut functions = Vec::with_capacity(program.functions.len());
+    for bytecode in &program.functions {
+        let mut function = lower::lower(program, imports, bytecode);
+        simplify::simplify(program, &mut function);
+        functions.push(function);
+    }
+    fuel::place_safepoints(&mut functions);
+    functions
 }

@@ -1,199 +1,236 @@
 //! The passes that remove what lowering leaves: moves, dead values, jumps to jumps and unused registers.
 
-use super::code::{Known, Operation, Register, Routine, Source, Step};
-use super::flow::{Flow, RegisterSet, jump_targets};
-use super::lane_named;
+use super::flow::{ControlFlow, RegisterSet, jump_targets};
+use super::ir::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
 use crate::snake::bytecode::{Constant, Program};
+use crate::snake::lanes::lane_named;
 
 /// How many copies are remembered at once, and how far a pass looks back, so that time stays linear.
 const WINDOW: usize = 32;
+/// How far a chain of jumps is followed. It may be a cycle.
+const LONGEST_JUMP_CHAIN: usize = 4;
 
-pub fn simplify(program: &Program, routine: &mut Routine<Known>) {
-    shorten_jumps(&mut routine.steps);
+pub fn simplify(program: &Program, function: &mut IrFunction<IrConstant>) {
+    shorten_jumps(&mut function.instructions);
     // Results are aimed at their final registers first, or propagation would keep their temporaries alive.
-    remove_moves(routine);
-    propagate_copies(&mut routine.steps);
-    remove_moves(routine);
-    routine.steps.iter_mut().for_each(|step| name_constant_keys(program, step));
-    compact_registers(routine);
+    remove_moves(function);
+    propagate_copies(&mut function.instructions);
+    remove_moves(function);
+    for instruction in &mut function.instructions {
+        turn_constant_key_into_field(program, instruction);
+    }
+    compact_registers(function);
 }
 
 /// Aims a jump to a jump at the second one's target.
-fn shorten_jumps(steps: &mut [Step<Known>]) {
-    for index in 0..steps.len() {
-        for _ in 0..4 {
-            let next = steps[index].target.map(|target| &steps[target as usize]);
-            let Some(next) = next.filter(|next| next.operation == Operation::Jump) else { break };
-            steps[index].target = next.target;
+fn shorten_jumps(instructions: &mut [IrInstruction<IrConstant>]) {
+    for index in 0..instructions.len() {
+        for _ in 0..LONGEST_JUMP_CHAIN {
+            let Some(target) = instructions[index].target else { break };
+            let next = &instructions[target as usize];
+            if next.op != IrOp::Jump {
+                break;
+            }
+            instructions[index].target = next.target;
         }
     }
 }
 
-/// Reads a value from where it was copied from, along each run of steps that nothing jumps into.
-fn propagate_copies(steps: &mut [Step<Known>]) {
-    let mut copies: Vec<(Register, Source<Known>)> = Vec::new();
-    let targets = jump_targets(steps);
-    for (step, is_target) in steps.iter_mut().zip(targets) {
+/// Reads a value from where it was copied from, along each run of instructions that nothing jumps into.
+fn propagate_copies(instructions: &mut [IrInstruction<IrConstant>]) {
+    // Each register that holds a copy, with its original.
+    let mut copies: Vec<(Register, IrOperand<IrConstant>)> = Vec::new();
+    let targets = jump_targets(instructions);
+    for (instruction, is_target) in instructions.iter_mut().zip(targets) {
         if is_target {
             copies.clear();
         }
-        let tied = step.tied_source();
-        for (index, source) in step.sources.iter_mut().enumerate() {
-            let copy = copies.iter().find(|(register, _)| source.register() == Some(*register));
-            if let Some(&(_, original)) = copy.filter(|_| tied != Some(index)) {
-                *source = original;
+
+        let tied = instruction.tied_operand();
+        for (index, operand) in instruction.operands.iter_mut().enumerate() {
+            let copy = copies.iter().find(|(register, _)| operand.register() == Some(*register));
+            if let Some(&(_, original)) = copy
+                && tied != Some(index)
+            {
+                *operand = original;
             }
         }
-        copies.retain(|(copy, original)| {
-            !step.may_write(*copy) && !original.register().is_some_and(|original| step.may_write(original))
-        });
-        if let (Operation::Move, Some(result)) = (step.operation, step.result) {
+
+        let is_written = |register| instruction.may_write(register);
+        copies.retain(|(copy, original)| !is_written(*copy) && !original.register().is_some_and(is_written));
+        if let (IrOp::Move, Some(result)) = (instruction.op, instruction.result) {
             if copies.len() == WINDOW {
                 copies.remove(0);
             }
-            copies.push((result, step.sources[0]));
+            copies.push((result, instruction.operands[0]));
         }
     }
 }
 
-/// Drops steps whose results are dead, and merges a step into the one that alone uses its result.
-fn remove_moves(routine: &mut Routine<Known>) {
-    let flow = Flow::of(routine);
-    let mut kept = vec![true; routine.steps.len()];
+/// Drops instructions whose results are dead, and merges an instruction into the one that alone uses its result.
+fn remove_moves(function: &mut IrFunction<IrConstant>) {
+    let flow = ControlFlow::of(function);
+    let mut kept = vec![true; function.instructions.len()];
     for (block, range) in flow.blocks.iter().enumerate() {
-        let mut live = flow.live_after(routine, block);
+        let mut live = flow.live_after(function, block);
         for index in range.clone().rev() {
             if !kept[index] {
                 continue;
             }
-            let (earlier, rest) = routine.steps[range.start..].split_at_mut(index - range.start);
-            let step = &mut rest[0];
-            if is_useless(step, &live)
-                || step.operation == Operation::Jump && step.target == Some(index as u32 + 1)
-            {
+            let (earlier, rest) = function.instructions[range.start..].split_at_mut(index - range.start);
+            let instruction = &mut rest[0];
+            if is_useless(instruction, index, &live) {
                 kept[index] = false;
                 continue;
             }
-            if kept[index.saturating_sub(1)]
-                && earlier.last_mut().is_some_and(|last| aim_result(last, step, &live))
+
+            if let Some(previous) = earlier.last_mut()
+                && kept[index - 1]
+                && only_moves_result_of(previous, instruction, &live)
             {
+                previous.result = instruction.result;
                 kept[index] = false;
                 continue;
             }
-            while let Some(absorbed) = absorb_concat(earlier, &kept[range.start..index], step, &live) {
-                kept[range.start + absorbed] = false;
+
+            while let Some(first) = concat_to_absorb(earlier, &kept[range.start..index], instruction, &live) {
+                instruction.operands.remove(0);
+                instruction.operands.insert_from_slice(0, &earlier[first].operands);
+                kept[range.start + first] = false;
             }
-            live.step_back(step);
+            live.move_before(instruction);
         }
     }
-    retain_steps(&mut routine.steps, &kept);
+    retain_instructions(function, &kept);
 }
 
-fn is_useless(step: &Step<Known>, live: &RegisterSet) -> bool {
-    let is_dead = step.result.is_some_and(|result| !live.contains(result));
-    match step.operation {
-        Operation::Move => is_dead || step.result == step.sources[0].register(),
-        Operation::GetGlobal(_) | Operation::GetSelf => is_dead,
+/// `live` has the registers that are live after the instruction, which has this index.
+fn is_useless(instruction: &IrInstruction<IrConstant>, index: usize, live: &RegisterSet) -> bool {
+    let is_dead = instruction.result.is_some_and(|result| !live.contains(result));
+    match instruction.op {
+        IrOp::Move => is_dead || instruction.result == instruction.operands[0].register(),
+        IrOp::GetGlobal(_) | IrOp::GetSelf => is_dead,
+        IrOp::Jump => instruction.target == Some(index as u32 + 1),
         _ => false,
     }
 }
 
-/// Turns `t = f(...); x = t` into `x = f(...)`, if nothing else reads `t`.
-fn aim_result(producer: &mut Step<Known>, step: &Step<Known>, live: &RegisterSet) -> bool {
-    let aims = step.operation == Operation::Move
-        && producer.tied_source().is_none()
-        && producer
-            .result
-            .is_some_and(|result| step.sources[0].register() == Some(result) && !live.contains(result));
-    if aims {
-        producer.result = step.result;
-    }
-    aims
+/// Whether the two are `t = f(...); x = t`, and nothing else reads `t`. They can then become `x = f(...)`.
+fn only_moves_result_of(
+    producer: &IrInstruction<IrConstant>,
+    instruction: &IrInstruction<IrConstant>,
+    live: &RegisterSet,
+) -> bool {
+    let Some(temporary) = producer.result else { return false };
+    instruction.op == IrOp::Move
+        && producer.tied_operand().is_none()
+        && instruction.operands[0].register() == Some(temporary)
+        && !live.contains(temporary)
 }
 
-/// Turns `t = a $ b; ...; x = t $ c` into `x = a $ b $ c`. Gives the index of the step that it took in.
-fn absorb_concat(
-    earlier: &[Step<Known>],
+/// If the instruction ends `t = a $ b; ...; x = t $ c`, which can become `x = a $ b $ c`, gives the index of the
+/// first of those among `earlier`.
+fn concat_to_absorb(
+    earlier: &[IrInstruction<IrConstant>],
     kept: &[bool],
-    step: &mut Step<Known>,
+    instruction: &IrInstruction<IrConstant>,
     live: &RegisterSet,
 ) -> Option<usize> {
-    if step.operation != Operation::Concat || step.sources.len() > WINDOW {
+    if instruction.op != IrOp::Concat || instruction.operands.len() > WINDOW {
         return None;
     }
-    let partial = step.sources[0].register()?;
-    let is_read_again = step.reads().filter(|&register| register == partial).count() > 1;
-    if is_read_again || (live.contains(partial) && step.result != Some(partial)) {
+    let partial = instruction.operands[0].register()?;
+    let is_read_twice = instruction.reads().filter(|&register| register == partial).count() > 1;
+    let is_read_later = live.contains(partial) && instruction.result != Some(partial);
+    if is_read_twice || is_read_later {
         return None;
     }
+
     let mut recent = (0..earlier.len()).rev().take(WINDOW).filter(|&index| kept[index]);
     let index = recent.find(|&index| earlier[index].may_write(partial))?;
-    let first = Some(&earlier[index]).filter(|first| first.operation == Operation::Concat)?;
+    let first = &earlier[index];
+    if first.op != IrOp::Concat {
+        return None;
+    }
+
     // What lies between must not change the parts, or anything that an array among them holds.
-    let is_harmless = |other: &Step<Known>| {
-        use Operation::{Arithmetic, Concat, GetGlobal, GetSelf, Move, Negate};
-        matches!(other.operation, Move | Arithmetic(_) | Negate | Concat | GetGlobal(_) | GetSelf)
+    let is_harmless = |other: &IrInstruction<IrConstant>| {
+        use IrOp::{Arithmetic, Concat, GetGlobal, GetSelf, Move, Negate};
+        matches!(other.op, Move | Arithmetic(_) | Negate | Concat | GetGlobal(_) | GetSelf)
             && !other.reads().any(|register| register == partial)
             && !first.reads().any(|register| other.may_write(register))
     };
-    if !(index + 1..earlier.len()).all(|between| !kept[between] || is_harmless(&earlier[between])) {
-        return None;
-    }
-    step.sources.remove(0);
-    step.sources.insert_from_slice(0, &first.sources);
-    Some(index)
+    let mut between = (index + 1..earlier.len()).filter(|&other| kept[other]);
+    between.all(|other| is_harmless(&earlier[other])).then_some(index)
 }
 
-fn retain_steps(steps: &mut Vec<Step<Known>>, kept: &[bool]) {
+/// Removes the instructions that are not `kept`. A jump to one of them goes to the next that is.
+fn retain_instructions(function: &mut IrFunction<IrConstant>, kept: &[bool]) {
+    let mut new_indices = Vec::with_capacity(kept.len() + 1);
     let mut count = 0;
-    let next_index = |&is_kept: &bool| {
-        count += u32::from(is_kept);
-        count - u32::from(is_kept)
-    };
-    let moved_to: Vec<u32> = kept.iter().map(next_index).collect();
-    let mut kept = kept.iter();
-    steps.retain(|_| kept.next() == Some(&true));
-    steps.iter_mut().for_each(|step| step.target = step.target.map(|target| moved_to[target as usize]));
+    for (index, &is_kept) in kept.iter().enumerate() {
+        new_indices.push(count as u32);
+        if is_kept {
+            function.instructions.swap(count, index);
+            count += 1;
+        }
+    }
+    new_indices.push(count as u32);
+
+    function.instructions.truncate(count);
+    function.relocate(&new_indices);
 }
 
 /// Makes `m["hp"]` as fast as `m.hp`. A vector's lanes are left out, since those cannot be indexed.
-fn name_constant_keys(program: &Program, step: &mut Step<Known>) {
-    let Some(&Source::Constant(Known::Pooled(key))) = step.sources.get(1) else { return };
-    if matches!(&program.constants[key as usize], Constant::String(name) if lane_named(name).is_none()) {
-        match step.operation {
-            Operation::GetIndex => step.operation = Operation::GetField,
-            Operation::SetIndex => step.operation = Operation::SetField,
+fn turn_constant_key_into_field(program: &Program, instruction: &mut IrInstruction<IrConstant>) {
+    let Some(&IrOperand::Constant(IrConstant::Pooled(key))) = instruction.operands.get(1) else { return };
+    let Constant::String(name) = &program.constants[key as usize] else { return };
+    if lane_named(name).is_none() {
+        match instruction.op {
+            IrOp::GetIndex => instruction.op = IrOp::GetField,
+            IrOp::SetIndex => instruction.op = IrOp::SetField,
             _ => {}
         }
     }
 }
 
 /// Closes the gaps between the registers that are still used, keeping their order.
-fn compact_registers(routine: &mut Routine<Known>) {
-    let mut used = vec![false; routine.registers as usize];
-    used[..=routine.parameters as usize].fill(true);
-    for step in &routine.steps {
-        let frame_start = step.arguments.as_ref().map(|arguments| arguments.start);
-        step.reads()
-            .chain(step.result)
-            .chain(frame_start)
-            .for_each(|register| used[register as usize] = true);
+fn compact_registers(function: &mut IrFunction<IrConstant>) {
+    let is_used = used_registers(function);
+    let mut new_numbers = Vec::with_capacity(is_used.len());
+    function.registers = 0;
+    for &used in &is_used {
+        new_numbers.push(function.registers);
+        function.registers += u32::from(used);
     }
-    routine.registers = 0;
-    let next_number = |is_used: bool| {
-        routine.registers += u32::from(is_used);
-        routine.registers - 1
-    };
-    let numbers: Vec<Register> = used.into_iter().map(next_number).collect();
-    let renumber = |register: Register| numbers[register as usize];
-    for step in &mut routine.steps {
-        step.result = step.result.map(renumber);
-        step.arguments =
-            step.arguments.take().map(|old| renumber(old.start)..renumber(old.start) + old.len() as u32);
-        for source in &mut step.sources {
-            if let Source::Register(register) = source {
+
+    let renumber = |register: Register| new_numbers[register as usize];
+    for instruction in &mut function.instructions {
+        instruction.result = instruction.result.map(renumber);
+        if let Some(arguments) = &mut instruction.arguments {
+            let start = renumber(arguments.start);
+            *arguments = start..start + arguments.len() as u32;
+        }
+        for operand in &mut instruction.operands {
+            if let IrOperand::Register(register) = operand {
                 *register = renumber(*register);
             }
         }
     }
+    for variable in &mut function.variables {
+        variable.register = variable.register.filter(|&register| is_used[register as usize]).map(renumber);
+    }
+}
+
+/// Whether each register is used. The parameters and the return address always are.
+fn used_registers(function: &IrFunction<IrConstant>) -> Vec<bool> {
+    let mut is_used = vec![false; function.registers as usize];
+    is_used[..=function.parameters as usize].fill(true);
+    for instruction in &function.instructions {
+        let callee_frame = instruction.arguments.as_ref().map(|arguments| arguments.start);
+        for register in instruction.reads().chain(instruction.result).chain(callee_frame) {
+            is_used[register as usize] = true;
+        }
+    }
+    is_used
 }

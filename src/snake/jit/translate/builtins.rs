@@ -1,15 +1,13 @@
-//! The built-ins and the steps on strings that have shortcuts.
+//! The built-ins and the instructions on strings that have fast paths.
 
 use super::Translator;
-use super::compare::conditions;
 use super::emit::helper;
-use super::item::Item;
-use super::state::Fact;
+use super::state::{Fact, kind};
+use super::value::JitValue;
 use crate::snake::bytecode::Builtin;
 use crate::snake::jit::helpers::ABSENT;
 use crate::snake::optimizer::Comparison;
-use crate::snake::vm::string::StrObject;
-use crate::snake::vm::value::tag;
+use crate::snake::vm::values::{StrObject, tag};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Ssa};
@@ -20,108 +18,108 @@ const POINTER_SHIFT: u32 = size_of::<usize>().ilog2();
 impl Translator<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin) -> Option<()> {
         let result = match builtin {
-            Builtin::Len if self.expected(0) == tag::STRING => {
+            Builtin::Len if self.likely_tags(0) == tag::STRING => {
                 let text = self.payload(0, tag::STRING)?;
-                Item::int(self.char_count(text))
+                JitValue::int(self.char_count(text))
             }
-            Builtin::Len => self.payload(0, tag::ARRAY).map(|array| Item::int(self.length(array)))?,
+            Builtin::Len => {
+                let array = self.payload(0, tag::ARRAY)?;
+                JitValue::int(self.length(array))
+            }
             Builtin::Push => self.push()?,
             Builtin::Pop => self.pop()?,
             Builtin::Has => {
                 let address = self.find_entry()?;
                 let is_present = self.ins().icmp_imm_u(IntCC::NotEqual, address, &raw const ABSENT as i64);
-                Item::Word(tag::BOOL, self.ins().uextend(I64, is_present))
+                JitValue::Word(tag::BOOL, self.ins().uextend(I64, is_present))
             }
             Builtin::Type => self.type_name(),
             Builtin::Int => self.rounded(None)?,
             Builtin::Floor => self.rounded(Some(FloatCC::GreaterThan))?,
             Builtin::Ceil => self.rounded(Some(FloatCC::LessThan))?,
-            Builtin::Float => Item::Float(self.float(0)?),
+            Builtin::Float => JitValue::Float(self.float(0)?),
             Builtin::Abs => {
                 self.on_number(|this, int| this.ins().iabs(int), |this, float| this.ins().fabs(float))?
             }
             Builtin::Min => self.extreme(Comparison::Less)?,
             Builtin::Max => self.extreme(Comparison::Greater)?,
-            Builtin::Sqrt => self.float(0).map(|float| Item::Float(self.ins().sqrt(float)))?,
+            Builtin::Sqrt => {
+                let float = self.float(0)?;
+                JitValue::Float(self.ins().sqrt(float))
+            }
             Builtin::Sin => self.on_floats(helper!(sin))?,
             Builtin::Cos => self.on_floats(helper!(cos))?,
             Builtin::Atan2 => self.on_floats(helper!(atan2))?,
             Builtin::Random => self.random()?,
-            Builtin::Substr => {
-                let values = [self.vm(), self.payload(0, tag::STRING)?, self.int(1)?, self.int(2)?];
-                self.make_text(helper!(substring), &values)
-            }
+            Builtin::Substr => self.substring()?,
             Builtin::Vec2 => self.new_vector(tag::VEC2)?,
             Builtin::Vec3 => self.new_vector(tag::VEC3)?,
-            Builtin::Assert => self.truth().map(|truth| self.guard(truth)).map(|()| Item::NULL)?,
+            Builtin::Assert => {
+                let truth = self.truth()?;
+                self.guard(truth);
+                JitValue::NULL
+            }
             _ => return None,
         };
-        self.give(result);
+        self.set_result(result);
         Some(())
     }
 
-    fn on_floats(&mut self, helper: usize) -> Option<Item> {
-        let values: Vec<Ssa> =
-            (0..self.step().sources.len()).map(|index| self.float(index)).collect::<Option<_>>()?;
-        Some(Item::Float(self.ask(helper, &values, F64)))
+    /// Calls a helper that takes every operand as a float, and gives one.
+    fn on_floats(&mut self, helper: usize) -> Option<JitValue> {
+        let mut values = Vec::new();
+        for index in 0..self.ir().operands.len() {
+            values.push(self.float(index)?);
+        }
+        Some(JitValue::Float(self.emit.call_for_result(helper, &values, F64)))
     }
 
-    /// The first source that no later one is `beyond`.
-    fn extreme(&mut self, beyond: Comparison) -> Option<Item> {
-        let (on_ints, on_floats) = conditions(beyond);
+    /// The first operand that no later one is `beyond`.
+    fn extreme(&mut self, beyond: Comparison) -> Option<JitValue> {
         let mut best = self.narrow(0, tag::NUMBER)?;
-        for index in 1..self.step().sources.len() {
-            // Only the first two have notes; the others are most likely of the same type.
+        for index in 1..self.ir().operands.len() {
+            // Only the first two have feedback; the others are most likely of the same type.
             let other = self.narrow(index, if index < 2 { tag::NUMBER } else { best.tags() })?;
-            let (ints, floats) =
-                ([other, best].map(|item| self.bits(item)), [other, best].map(|item| self.as_float(item)));
-            let (as_ints, as_floats) = (
-                self.ins().icmp(on_ints, ints[0], ints[1]),
-                self.ins().fcmp(on_floats, floats[0], floats[1]),
-            );
+            let is_beyond = self.emit.compare_numbers(beyond, other, best);
+
             let tags = best.tags() | other.tags();
-            let is_beyond = if tags == tag::INT {
-                as_ints
-            } else if best.is(tag::FLOAT) || other.is(tag::FLOAT) {
-                as_floats
-            } else {
-                let are_ints = self.are_ints(best, other);
-                self.ins().select(are_ints, as_ints, as_floats)
-            };
-            let pairs = self.parts(other, tags).into_iter().zip(self.parts(best, tags));
-            let parts: Vec<Ssa> =
-                pairs.map(|(other, best)| self.ins().select(is_beyond, other, best)).collect();
-            best = Item::from_parts(tags, &parts);
+            let other_parts = self.emit.parts(other, tags);
+            let mut parts = self.emit.parts(best, tags);
+            for (part, other_part) in parts.iter_mut().zip(other_parts) {
+                *part = self.ins().select(is_beyond, other_part, *part);
+            }
+            best = JitValue::from_parts(tags, &parts);
         }
         Some(best)
     }
 
-    fn random(&mut self) -> Option<Item> {
-        let vm = self.vm();
-        let result = if self.step().sources.is_empty() {
-            Item::Float(self.ask(helper!(random_float), &[vm], F64))
+    fn random(&mut self) -> Option<JitValue> {
+        let vm = self.emit.vm();
+        let result = if self.ir().operands.is_empty() {
+            JitValue::Float(self.emit.call_for_result(helper!(random_float), &[vm], F64))
         } else {
-            let (low, high) = (self.int(0)?, self.int(1)?);
+            let low = self.int(0)?;
+            let high = self.int(1)?;
             let is_ordered = self.ins().icmp(IntCC::SignedLessThanOrEqual, low, high);
             self.guard(is_ordered);
-            Item::int(self.ask(helper!(random_int), &[vm, low, high], I64))
+            JitValue::int(self.emit.call_for_result(helper!(random_int), &[vm, low, high], I64))
         };
-        self.state.disturb(0);
+        self.state.invalidate(kind::NONE);
         Some(result)
     }
 
-    fn type_name(&mut self) -> Item {
-        let item = self.source(0);
-        let head = self.head(item);
+    fn type_name(&mut self) -> JitValue {
+        let value = self.operand(0);
+        let head = self.emit.head(value);
         let position = self.ins().ctz(head);
-        self.text_from(self.job.addresses.type_names, position)
+        self.text_from(self.emit.addresses.type_names, position)
     }
 
     /// A string from a table of constants.
-    fn text_from(&mut self, table: usize, position: Ssa) -> Item {
-        let table = self.word(table);
-        let address = self.indexed(table, position, POINTER_SHIFT);
-        let text = Item::Word(tag::STRING, self.load(I64, address, 0));
+    fn text_from(&mut self, table: usize, position: Ssa) -> JitValue {
+        let table = self.emit.word(table);
+        let address = self.emit.indexed(table, position, POINTER_SHIFT);
+        let text = JitValue::Word(tag::STRING, self.emit.load(I64, address, 0));
         self.constant_texts.push(text);
         text
     }
@@ -135,15 +133,17 @@ impl Translator<'_> {
     }
 
     fn count(&mut self, text: Ssa, offset: usize) -> Ssa {
-        self.recall_word(Fact::Count(text, offset), |this| this.load_count(text, offset))
+        self.known_word_or(Fact::Count(text, offset), |this| this.emit.load_count(text, offset))
     }
 
-    pub(super) fn get_char(&mut self) -> Option<Item> {
-        let (text, index) = (self.payload(0, tag::STRING)?, self.int(1)?);
-        let (bytes, chars) = (self.byte_count(text), self.char_count(text));
+    pub(super) fn get_char(&mut self) -> Option<JitValue> {
+        let text = self.payload(0, tag::STRING)?;
+        let index = self.int(1)?;
+        let bytes = self.byte_count(text);
+        let chars = self.char_count(text);
         let is_ascii = self.ins().icmp(IntCC::Equal, bytes, chars);
-        if self.note().is_irregular {
-            self.prefer(is_ascii)
+        if self.feedback().is_irregular {
+            self.slow_path_unless(is_ascii)
         } else {
             self.guard(is_ascii)
         }
@@ -151,20 +151,28 @@ impl Translator<'_> {
         self.guard(is_in_range);
         let address = self.ins().iadd(text, index);
         let code = self.ins().uload8(I64, MemFlagsData::trusted(), address, size_of::<StrObject>() as i32);
-        Some(self.text_from(self.job.addresses.characters, code))
+        Some(self.text_from(self.emit.addresses.characters, code))
     }
 
-    pub(super) fn concat(&mut self) -> Item {
-        self.save_sources();
-        let values = [self.vm(), self.instruction(), self.address_of(self.frame().base)];
-        self.make_text(helper!(concat), &values)
+    pub(super) fn concat(&mut self) -> JitValue {
+        self.save_operands();
+        let values = [self.emit.vm(), self.instruction_address(), self.emit.address_of(self.frame().base)];
+        let text = self.call_slow_helper(helper!(concat), &values);
+        self.text_from_helper(text)
     }
 
-    /// Calls a helper that gives a string, or 0 where the step's full meaning is needed.
-    fn make_text(&mut self, helper: usize, values: &[Ssa]) -> Item {
-        let text = self.ask_patiently(helper, values);
-        self.state.disturb(0);
-        self.prefer(text);
-        Item::Word(tag::STRING, text)
+    fn substring(&mut self) -> Option<JitValue> {
+        let values = [self.emit.vm(), self.payload(0, tag::STRING)?, self.int(1)?, self.int(2)?];
+        let text =
+            self.emit.with_fuel_in_memory(|emit| emit.call_for_result(helper!(substring), &values, I64));
+        self.state.is_alarm_test_due = true;
+        Some(self.text_from_helper(text))
+    }
+
+    /// Takes what a helper has given: a new string, or 0 where the slow path is needed.
+    fn text_from_helper(&mut self, text: Ssa) -> JitValue {
+        self.state.invalidate(kind::NONE);
+        self.slow_path_unless(text);
+        JitValue::Word(tag::STRING, text)
     }
 }

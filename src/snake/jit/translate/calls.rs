@@ -2,121 +2,135 @@
 
 use super::Translator;
 use super::emit::helper;
-use super::item::{ANY, Item};
 use super::state::kind;
+use super::value::JitValue;
 use crate::snake::jit::backend::code_signature;
-use crate::snake::jit::exit::Reason;
-use crate::snake::jit::profile::Callee;
-use crate::snake::optimizer::{Operation, Register};
-use crate::snake::vm::value::tag;
+use crate::snake::jit::exit::ExitReason;
+use crate::snake::jit::profile::KnownCallee;
+use crate::snake::optimizer::{IrOp, Register};
+use crate::snake::vm::values::tag;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::ops::Range;
 
-/// Inlining stops at this depth, and when it has added this many steps. Compiling takes time for each.
+/// Inlining stops at this depth, and when it has added this many instructions. Compiling takes time for each.
 const DEEPEST_INLINING: usize = 5;
-const MOST_INLINED_STEPS: usize = 250;
-/// A function is inlined into itself for as long as the copies on one path have at most this many steps.
-const MOST_UNROLLED_STEPS: usize = 20;
+const MOST_INLINED_INSTRUCTIONS: usize = 250;
+/// A function is inlined into itself for as long as the copies on one path have at most this many instructions.
+const MOST_UNROLLED_INSTRUCTIONS: usize = 20;
 
 impl Translator<'_> {
     pub(super) fn call(&mut self) -> Option<()> {
-        let (step, callee) = (self.step(), self.note().callee);
-        let passed = step.arguments.clone()?;
-        let function = match step.operation {
-            Operation::CallValue => self.narrow(0, tag::FUNCTION)?,
-            Operation::CallMethod if self.expected(0) == tag::MAP => self.get_member(tag::FUNCTION)?,
-            Operation::CallMethod => return None,
-            _ => return callee.map(|callee| self.call_known(callee, passed)),
+        let ir = self.ir();
+        let callee = self.feedback().callee;
+        let passed = ir.arguments.clone()?;
+        let function = match ir.op {
+            IrOp::CallValue => self.narrow(0, tag::FUNCTION)?,
+            IrOp::CallMethod if self.likely_tags(0) == tag::MAP => self.get_member(tag::FUNCTION)?,
+            IrOp::CallMethod => return None,
+            _ => {
+                self.call_known(callee?, passed);
+                return Some(());
+            }
         };
         if !function.is(tag::FUNCTION) {
-            let is_function = self.has_tags(function, tag::FUNCTION);
+            let is_function = self.emit.has_tags(function, tag::FUNCTION);
             self.guard(is_function);
         }
-        let function = self.bits(function);
-        if let Some(callee) = callee.filter(|_| self.is_bold()) {
+        let function = self.emit.bits(function);
+        if let Some(callee) = callee.filter(|_| self.is_aggressive()) {
             let is_same = self.ins().icmp_imm_u(IntCC::Equal, function, callee.value as i64);
             self.guard(is_same);
             self.call_known(callee, passed);
         } else {
-            let values = [self.vm(), function, self.word(passed.len())];
-            let code = self.ask(helper!(code_of), &values, I64);
+            let values = [function, self.emit.word(passed.len())];
+            let code = self.emit.call_for_result(helper!(code_of), &values, I64);
             self.call_code(code, passed);
         }
         Some(())
     }
 
-    fn call_known(&mut self, callee: Callee, passed: Range<Register>) {
+    fn call_known(&mut self, callee: KnownCallee, passed: Range<Register>) {
         match callee.body.filter(|&body| self.may_inline(body)) {
             Some(body) => self.inline(body, passed),
             None => {
-                let code = self.load_at(I64, callee.entry);
+                let code = self.emit.load_at(I64, callee.entry);
                 self.call_code(code, passed);
             }
         }
     }
 
     fn may_inline(&self, body: usize) -> bool {
-        let size = self.graphs[body].size;
+        let size = self.schedules[body].size;
         let copies = self.frames.iter().filter(|frame| frame.body == body).count();
-        self.graphs[body].includes(0)
+        self.schedules[body].includes(0)
             && self.frames.len() <= DEEPEST_INLINING
-            && self.inlined_steps + size <= MOST_INLINED_STEPS
-            && (copies == 0 || (copies * size <= MOST_UNROLLED_STEPS && self.frames[0].body == body))
+            && self.inlined_instructions + size <= MOST_INLINED_INSTRUCTIONS
+            && (copies == 0 || (copies * size <= MOST_UNROLLED_INSTRUCTIONS && self.frames[0].body == body))
     }
 
     fn inline(&mut self, body: usize, passed: Range<Register>) {
-        let (index, length, base) = (self.frame().index, self.state.slots.len(), self.slot_of(passed.start));
-        self.inlined_steps += self.graphs[body].size;
+        let index = self.frame().index;
+        let length = self.state.cells.len();
+        let base = self.cell_of(passed.start);
+        self.inlined_instructions += self.schedules[body].size;
         self.drop_dead(index);
-        self.state.slots.truncate(base + passed.len());
+        self.state.cells.truncate(base + passed.len());
+
         let fallbacks = std::mem::take(&mut self.fallbacks);
         self.push_frame(body, base);
         self.walk();
         self.fallbacks = fallbacks;
         let returns = self.frames.pop().map_or_else(Vec::new, |frame| frame.returns);
-        let arrive = |(edge, result)| {
+
+        let mut edges = Vec::with_capacity(returns.len());
+        for (edge, result) in returns {
             self.resume(edge);
-            self.state.slots.truncate(base);
-            self.state.slots.resize(length, None);
-            self.give(result);
-            self.take_edge()
-        };
-        let edges = returns.into_iter().map(arrive).collect();
+            self.state.cells.truncate(base);
+            self.state.cells.resize(length, None);
+            self.set_result(result);
+            edges.push(self.take_edge());
+        }
         self.merge_before(index + 1, edges);
     }
 
     /// Calls the code at an address. If that is 0, or the callee has no room, the interpreter makes the call.
     fn call_code(&mut self, code: Ssa, passed: Range<Register>) {
         self.makes_calls = true;
-        let first = self.slot_of(passed.start);
+        self.test_alarm_if_due();
+        let first = self.cell_of(passed.start);
         self.save_objects();
-        (first..self.state.slots.len()).for_each(|slot| self.save(slot));
-        self.state.slots[first..].fill(None);
+        for cell in first..self.state.cells.len() {
+            self.save(cell);
+        }
+        self.state.cells[first..].fill(None);
 
-        self.state.disturb(kind::ALL);
-        let exit = self.exit_at(self.frame().index, Reason::Call);
-        self.continue_if(code, exit);
-        let frame = self.address_of(first);
-        let results = self.call_as(code_signature(), code, &[frame]);
-        let (head, bits) = (results[0], results[1]);
-        self.continue_if(head, exit);
-        self.give_expecting(Item::Boxed { tags: ANY, head, bits });
+        self.state.invalidate(kind::ALL);
+        let exit = self.exit_at(self.frame().index, ExitReason::Call);
+        self.emit.continue_if(code, exit);
+        let frame = self.emit.address_of(first);
+        let results = self.emit.call_as(code_signature(), code, &[frame]);
+        let head = results[0];
+        let bits = results[1];
+        self.emit.continue_if(head, exit);
+        self.set_result_speculating(JitValue::Boxed { tags: tag::ANY, head, bits });
     }
 
-    pub(super) fn give_back(&mut self) {
-        let result = self.source(0);
+    pub(super) fn return_value(&mut self) {
+        let result = self.operand(0);
         if self.frames.len() > 1 {
             let edge = self.take_edge();
             self.frame_mut().returns.push((edge, result));
-        } else if self.body().steps.start == 0 {
-            let values = [self.head(result), self.bits(result)];
+        } else if self.body().range.start == 0 {
+            self.test_alarm_if_due();
+            let values = [self.emit.head(result), self.emit.bits(result)];
             self.ins().return_(&values);
             self.is_reachable = false;
         } else {
-            self.leave(self.frame().index, Reason::Interpret);
+            // The code is a loop's, so no compiled caller is waiting for the result.
+            self.leave(self.frame().index, ExitReason::Interpret);
         }
     }
 }

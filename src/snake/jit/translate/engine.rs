@@ -1,17 +1,16 @@
 //! Straight to the engine: its functions are called directly, and its components are loaded and stored in place.
 
 use super::Translator;
-use super::emit::helper;
-use super::item::{Item, Parts};
+use super::emit::{Emitter, helper, stack_room};
 use super::state::{Fact, kind};
+use super::value::{JitValue, Parts};
 use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, RawValue};
 use crate::snake::jit::profile::ComponentField;
-use crate::snake::vm::host::{MAX_DIRECT_ARGUMENTS, direct_tag};
-use crate::snake::vm::string::StrObject;
-use crate::snake::vm::value::{Tags, Value, tag};
+use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, direct_tag};
+use crate::snake::vm::values::{StrObject, Tags, Value, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, StackSlotData, StackSlotKind, Type, Value as Ssa};
+use cranelift_codegen::ir::{InstBuilder, Type, Value as Ssa};
 use std::mem::offset_of;
 
 /// What a call to a host function keeps on the native stack.
@@ -23,6 +22,7 @@ struct HostRoom {
 }
 
 const RESULT: i32 = offset_of!(HostRoom, result) as i32;
+const ARGUMENTS: i32 = offset_of!(HostRoom, arguments) as i32;
 const PAYLOAD: i32 = offset_of!(RawValue, payload) as i32;
 
 /// How the engine has a value of this type in a `plait_value`, and the type's number there.
@@ -60,52 +60,49 @@ fn tag_of(ty: FieldType) -> Option<Tags> {
 
 impl Translator<'_> {
     pub(super) fn call_host(&mut self) -> Option<()> {
-        let host = self.note().host.as_ref()?;
+        let host = self.feedback().host.as_ref()?;
         let result = match &host.declared.results[..] {
             [] => None,
-            [only] => Some(payload_of(direct_tag(only).filter(|_| only.plain_tag().is_some())?)?),
+            [only] if only.plain_tag().is_some() => Some(payload_of(direct_tag(only)?)?),
             _ => return None,
         };
-        let tags = host.direct.as_ref()?;
-        let passed: Vec<_> =
-            tags.iter().enumerate().map(|(index, &tag)| self.argument(index, tag)).collect::<Option<_>>()?;
+        let mut arguments = Vec::new();
+        for (index, &tag) in host.direct.as_ref()?.iter().enumerate() {
+            arguments.push(self.argument(index, tag)?);
+        }
         self.save_objects();
 
-        let room = self.host_room();
-        let first = offset_of!(HostRoom, arguments) as i32;
-        for ((number, parts), offset) in passed.iter().zip((first..).step_by(size_of::<RawValue>())) {
-            let number = self.word(*number as usize);
-            self.store(number, room, offset);
-            self.store_parts(parts, room, offset + PAYLOAD);
-        }
-        let [start, end] = [RESULT, first].map(|offset| self.ins().iadd_imm_s(room, i64::from(offset)));
-        let nothing = self.word(0);
-        self.store(start, room, offset_of!(HostContext, next) as i32);
-        self.store(end, room, offset_of!(HostContext, end) as i32);
-        self.store(start, room, offset_of!(HostContext, first) as i32);
-        self.store(nothing, room, offset_of!(HostContext, spill) as i32);
+        let room = self.emit.host_room();
+        self.emit.store_arguments(room, &arguments);
+        // The room for results ends where the arguments start.
+        let results_start = self.ins().iadd_imm_s(room, i64::from(RESULT));
+        let results_end = self.ins().iadd_imm_s(room, i64::from(ARGUMENTS));
+        self.emit.store_context(room, results_start, results_end);
 
         let (function, user) = host.declared.closure.parts();
-        let values = [room, end, self.word(passed.len()), self.word(user as usize)];
-        self.count_crossing();
-        self.sharing_fuel(|this| this.call_native(function as usize, &values, &[]));
-        self.count_crossing();
-        self.spend_fuel(HOST_CALL_FUEL);
-        self.state.disturb(kind::ALL);
+        let values = [room, results_end, self.emit.word(arguments.len()), self.emit.word(user as usize)];
+        self.emit.spend_fuel(HOST_CALL_FUEL);
+        self.emit.count_host_transition();
+        self.emit.with_fuel_in_memory(|emit| emit.call_native(function as usize, &values, &[]));
+        self.emit.count_host_transition();
+        self.state.invalidate(kind::ALL);
+        self.state.is_alarm_test_due = true;
 
-        self.check_result(room, if result.is_some() { end } else { start }, result.map(|(_, number)| number));
-        let item = result.and_then(|(ty, _)| self.load_field(ty, room, RESULT + PAYLOAD));
-        self.give_expecting(item.unwrap_or(Item::NULL));
+        let value = match result {
+            Some((ty, number)) => {
+                self.check_result(room, results_end, Some(number));
+                self.emit.load_field(ty, room, RESULT + PAYLOAD)
+            }
+            None => {
+                self.check_result(room, results_start, None);
+                None
+            }
+        };
+        self.set_result_speculating(value.unwrap_or(JitValue::NULL));
         Some(())
     }
 
-    fn host_room(&mut self) -> Ssa {
-        let room = StackSlotData::new(StackSlotKind::ExplicitSlot, size_of::<HostRoom>() as u32, 3);
-        let slot = *self.host_room.get_or_insert_with(|| self.cursor.func.create_sized_stack_slot(room));
-        self.ins().stack_addr(I64, slot, 0)
-    }
-
-    /// A source as a `plait_value`: its type's number, and its payload.
+    /// An operand as a `plait_value`: its type's number, and its payload.
     fn argument(&mut self, index: usize, tag: Tags) -> Option<(u32, Parts)> {
         if tag != tag::STRING {
             let (ty, number) = payload_of(tag)?;
@@ -123,93 +120,134 @@ impl Translator<'_> {
         Some((number, [start, self.byte_count(text)][..].into()))
     }
 
-    /// Tells the watchdog that the engine takes or gives back control.
-    fn count_crossing(&mut self) {
-        let count = self.load_at(I64, self.job.addresses.host_calls);
-        let count = self.ins().iadd_imm_s(count, 1);
-        self.store_at(count, self.job.addresses.host_calls);
-    }
-
     /// Has the runtime finish the call, unless its results end at `end` and the first has this type.
     fn check_result(&mut self, room: Ssa, end: Ssa, number: Option<u32>) {
-        let next = self.load(I64, room, offset_of!(HostContext, next) as i32);
-        let spill = self.load(I64, room, offset_of!(HostContext, spill) as i32);
+        let next = self.emit.load(I64, room, offset_of!(HostContext, next) as i32);
+        let spill = self.emit.load(I64, room, offset_of!(HostContext, spill) as i32);
         let miscount = self.ins().bxor(next, end);
-        let mut is_odd = self.ins().bor(miscount, spill);
+        let mut is_unusual = self.ins().bor(miscount, spill);
         if let Some(number) = number {
-            let found = self.load_count(room, RESULT as usize);
+            let found = self.emit.load_count(room, RESULT as usize);
             let mismatch = self.ins().bxor_imm_u(found, i64::from(number));
-            is_odd = self.ins().bor(is_odd, mismatch);
+            is_unusual = self.ins().bor(is_unusual, mismatch);
         }
-        self.usually((is_odd, false), [], |this| {
-            let values = [this.instruction(), room];
-            this.tell(helper!(finish_host_call), &values);
+        self.with_rare_case((is_unusual, false), [], |this| {
+            let values = [this.instruction_address(), room];
+            this.emit.call_helper(helper!(finish_host_call), &values);
             this.check_status();
             []
         });
     }
 
-    pub(super) fn read_component(&mut self, field: ComponentField) -> Option<Item> {
+    pub(super) fn read_component(&mut self, field: ComponentField) -> Option<JitValue> {
         tag_of(field.ty)?;
         let address = self.locate(field)?;
-        self.load_field(field.ty, address, field.offset.try_into().ok()?)
+        self.emit.load_field(field.ty, address, field.offset.try_into().ok()?)
     }
 
     /// Gives the component.
-    pub(super) fn write_component(&mut self, field: ComponentField) -> Option<Item> {
+    pub(super) fn write_component(&mut self, field: ComponentField) -> Option<JitValue> {
         let offset = field.offset.try_into().ok().filter(|_| !field.is_read_only)?;
-        let (parts, address) = (self.field_parts(field.ty, 2)?, self.locate(field)?);
-        self.store_parts(&parts, address, offset);
-        self.state.disturb(0);
-        Some(self.source(0))
+        let parts = self.field_parts(field.ty, 2)?;
+        let address = self.locate(field)?;
+        self.emit.store_parts(&parts, address, offset);
+        self.state.invalidate(kind::NONE);
+        Some(self.operand(0))
     }
 
-    /// The address of the component that is the first source. It is good until the engine next has control.
+    /// The address of the component that is the first operand. It is good until the engine next has control.
     fn locate(&mut self, field: ComponentField) -> Option<Ssa> {
         let component = self.narrow(0, tag::COMPONENT)?;
-        let (head, entity) = (self.head(component), self.bits(component));
-        Some(self.recall_word(Fact::Address(field.kind, entity, head), |this| {
+        let head = self.emit.head(component);
+        let entity = self.emit.bits(component);
+        Some(self.known_word_or(Fact::Address(field.kind, entity, head), |this| {
             let is_of_kind =
                 this.ins().icmp_imm_u(IntCC::Equal, head, Value::component(field.kind, 0).head() as i64);
             this.guard(is_of_kind);
             let (function, user) = field.locator.parts();
-            let user = this.word(user as usize);
-            let address = this.ask(function as usize, &[entity, user], I64);
+            let user = this.emit.word(user as usize);
+            let address = this.emit.call_for_result(function as usize, &[entity, user], I64);
             this.guard(address);
             address
         }))
     }
 
-    fn load_field(&mut self, ty: FieldType, address: Ssa, offset: i32) -> Option<Item> {
+    /// An operand in the form of a field, checked to fit.
+    fn field_parts(&mut self, ty: FieldType, index: usize) -> Option<Parts> {
+        let tag = tag_of(ty)?;
+        let part = match ty {
+            _ if let Some((narrow, is_signed)) = narrow_int(ty) => {
+                let int = self.int(index)?;
+                let part = self.ins().ireduce(narrow, int);
+                let again = self.emit.widen(part, is_signed);
+                let fits = self.ins().icmp(IntCC::Equal, int, again);
+                self.guard(fits);
+                part
+            }
+            FieldType::Bool => {
+                let truth = self.payload(index, tag)?;
+                self.ins().ireduce(I8, truth)
+            }
+            FieldType::F32 => self.lane(index)?,
+            FieldType::F64 => self.float(index)?,
+            _ => {
+                let value = self.narrow(index, tag)?;
+                return Some(self.emit.parts(value, tag));
+            }
+        };
+        Some([part][..].into())
+    }
+}
+
+impl Emitter<'_> {
+    /// The address of a `HostRoom` on the native stack.
+    fn host_room(&mut self) -> Ssa {
+        let function = &mut self.cursor.func;
+        let room = self
+            .host_call_room
+            .get_or_insert_with(|| function.create_sized_stack_slot(stack_room(size_of::<HostRoom>())));
+        self.cursor.ins().stack_addr(I64, *room, 0)
+    }
+
+    /// Tells the watchdog that the engine takes or gives back control.
+    fn count_host_transition(&mut self) {
+        let count = self.load_at(I64, self.addresses.host_epoch);
+        let count = self.ins().iadd_imm_s(count, 1);
+        self.store_at(count, self.addresses.host_epoch);
+    }
+
+    fn load_field(&mut self, ty: FieldType, address: Ssa, offset: i32) -> Option<JitValue> {
         let tag = tag_of(ty)?;
         Some(match ty {
             _ if let Some((narrow, is_signed)) = narrow_int(ty) => {
                 let int = self.load(narrow, address, offset);
-                Item::int(self.widen(int, is_signed))
+                JitValue::int(self.widen(int, is_signed))
             }
             FieldType::Bool => {
                 let byte = self.load(I8, address, offset);
                 let truth = self.ins().icmp_imm_u(IntCC::NotEqual, byte, 0);
-                Item::Word(tag, self.widen(truth, false))
+                JitValue::Word(tag, self.widen(truth, false))
             }
             FieldType::F32 => {
                 let float = self.load(F32, address, offset);
-                Item::Float(self.ins().fpromote(F64, float))
+                JitValue::Float(self.ins().fpromote(F64, float))
             }
             FieldType::Entity => {
                 let id = self.load(I64, address, offset);
                 let is_null = self.ins().icmp_imm_s(IntCC::Equal, id, NO_ENTITY as i64);
-                let [null, entity, zero] = [tag::NULL, tag::ENTITY, 0].map(|word| self.word(word.into()));
-                let (head, bits) =
-                    (self.ins().select(is_null, null, entity), self.ins().select(is_null, zero, id));
-                Item::Boxed { tags: tag::NULL | tag::ENTITY, head, bits }
+                let null = self.word(tag::NULL as usize);
+                let entity = self.word(tag::ENTITY as usize);
+                let zero = self.word(0);
+                let head = self.ins().select(is_null, null, entity);
+                let bits = self.ins().select(is_null, zero, id);
+                JitValue::Boxed { tags: tag::NULL | tag::ENTITY, head, bits }
             }
             _ => {
-                let types = Item::part_types(tag).iter().zip(0..);
-                let parts: Parts = types
-                    .map(|(&ty, index)| self.load(ty, address, offset + index * ty.bytes() as i32))
-                    .collect();
-                Item::from_parts(tag, &parts)
+                let mut parts = Parts::new();
+                for (index, &ty) in JitValue::part_types(tag).iter().enumerate() {
+                    parts.push(self.load(ty, address, offset + index as i32 * ty.bytes() as i32));
+                }
+                JitValue::from_parts(tag, &parts)
             }
         })
     }
@@ -218,30 +256,29 @@ impl Translator<'_> {
         if is_signed { self.ins().sextend(I64, int) } else { self.ins().uextend(I64, int) }
     }
 
-    /// A source in the form of a field, checked to fit.
-    fn field_parts(&mut self, ty: FieldType, index: usize) -> Option<Parts> {
-        let tag = tag_of(ty)?;
-        let part = match ty {
-            _ if let Some((narrow, is_signed)) = narrow_int(ty) => {
-                let int = self.int(index)?;
-                let part = self.ins().ireduce(narrow, int);
-                let again = self.widen(part, is_signed);
-                let fits = self.ins().icmp(IntCC::Equal, int, again);
-                self.guard(fits);
-                part
-            }
-            FieldType::Bool => self.payload(index, tag).map(|truth| self.ins().ireduce(I8, truth))?,
-            FieldType::F32 => self.lane(index)?,
-            FieldType::F64 => self.float(index)?,
-            _ => return self.narrow(index, tag).map(|item| self.parts(item, tag)),
-        };
-        Some([part][..].into())
-    }
-
     fn store_parts(&mut self, parts: &[Ssa], address: Ssa, mut offset: i32) {
         for &part in parts {
             self.store(part, address, offset);
             offset += self.type_of(part).bytes() as i32;
         }
+    }
+
+    /// Each argument is its type's number and its payload.
+    fn store_arguments(&mut self, room: Ssa, arguments: &[(u32, Parts)]) {
+        for (index, (number, parts)) in arguments.iter().enumerate() {
+            let offset = ARGUMENTS + (index * size_of::<RawValue>()) as i32;
+            let number = self.word(*number as usize);
+            self.store(number, room, offset);
+            self.store_parts(parts, room, offset + PAYLOAD);
+        }
+    }
+
+    /// Fills in the context of a call that has given no result yet.
+    fn store_context(&mut self, room: Ssa, results_start: Ssa, results_end: Ssa) {
+        let null = self.word(0);
+        self.store(results_start, room, offset_of!(HostContext, next) as i32);
+        self.store(results_end, room, offset_of!(HostContext, end) as i32);
+        self.store(results_start, room, offset_of!(HostContext, first) as i32);
+        self.store(null, room, offset_of!(HostContext, spill) as i32);
     }
 }

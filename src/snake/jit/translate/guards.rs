@@ -1,195 +1,207 @@
-//! Checks of what the code has guessed, and the exits that they lead to.
+//! Checks of what the code has speculated, and the exits that they lead to.
 
 use super::Translator;
 use super::flow::Edge;
-use super::item::Item;
-use super::state::offset_of_slot;
-use crate::snake::jit::exit::{Exit, Reason};
-use crate::snake::vm::code::REGISTER;
-use crate::snake::vm::stack::link;
-use crate::snake::vm::value::Tags;
+use super::state::{KnownCell, offset_of_cell};
+use super::value::JitValue;
+use crate::snake::jit::exit::{Exit, ExitReason};
+use crate::snake::vm::code::{REGISTER_BYTES, return_address};
+use crate::snake::vm::values::{Tags, tag};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, InstBuilder, Value as Ssa};
+use cranelift_codegen::ir::{Block, Value as Ssa};
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// A point at which the interpreter can take over. Its code is made when a guard first needs it.
-pub struct WayBack {
-    reason: Reason,
+pub struct Checkpoint {
+    reason: ExitReason,
     instruction: usize,
     base: usize,
-    /// The live registers that the frames lack, and the links of inlined calls.
-    unsaved: Vec<(usize, Item)>,
-
+    /// The live registers that the frames lack, and the return addresses of inlined calls.
+    unsaved: Vec<(usize, JitValue)>,
     block: OnceCell<Block>,
 }
 
 impl Translator<'_> {
-    /// A way back to a step of the innermost frame, with the registers as they are now.
-    pub(super) fn way_back(&self, step: usize, reason: Reason) -> Rc<WayBack> {
-        let (live, base) = (&self.graph().live[step], self.frame().base);
-        let is_needed = |slot: usize| {
-            slot.checked_sub(base).is_none_or(|register| live.contains(register as u32))
-                || reason == Reason::Result(slot)
-        };
-        let registers = self.state.slots.iter().enumerate().filter_map(|(index, slot)| {
-            slot.filter(|slot| !slot.is_saved && is_needed(index)).map(|slot| (index, slot.item))
-        });
-        let links = self.frames.windows(2).map(|pair| {
-            let (caller, callee) = (&pair[0], &pair[1]);
-            let call = self.job.bodies[caller.body].instruction(caller.index);
-            let link = link(call as *const _, (callee.base - caller.base) as u32 * REGISTER);
-            (callee.base + self.job.bodies[callee.body].routine.parameters as usize, Item::constant(link))
-        });
-        Rc::new(WayBack {
-            reason,
-            instruction: self.body().instruction(step),
-            base,
-            unsaved: registers.chain(links).collect(),
+    /// A checkpoint to an instruction of the innermost frame, with the registers as they are now.
+    pub(super) fn checkpoint(&self, index: usize, reason: ExitReason) -> Rc<Checkpoint> {
+        let live = &self.schedule().live[index];
+        let base = self.frame().base;
+        let mut unsaved = Vec::new();
+        for (cell, known) in self.state.cells.iter().enumerate() {
+            let Some(KnownCell { value, is_saved: false }) = *known else { continue };
+            // The dead registers of outer frames were forgotten when their calls were inlined.
+            let is_live = cell.checked_sub(base).is_none_or(|register| live.contains(register as u32));
+            if is_live || reason == ExitReason::ResultType(cell) {
+                unsaved.push((cell, value));
+            }
+        }
 
-            block: OnceCell::new(),
-        })
+        for [caller, callee] in self.frames.array_windows() {
+            let call = self.job.bodies[caller.body].instruction_address(caller.index);
+            let address =
+                return_address(call as *const _, (callee.base - caller.base) as u32 * REGISTER_BYTES);
+            let cell = callee.base + self.job.bodies[callee.body].ir.parameters as usize;
+            unsaved.push((cell, JitValue::constant(address)));
+        }
+
+        let instruction = self.body().instruction_address(index);
+        Rc::new(Checkpoint { reason, instruction, base, unsaved, block: OnceCell::new() })
     }
 
-    fn exit_through(&mut self, way: &WayBack) -> Block {
-        *way.block.get_or_init(|| {
-            let block = self.cold_block();
-            self.within(block, |this| this.fill_exit(way));
+    /// The block that leaves to the checkpoint.
+    fn exit_through(&mut self, checkpoint: &Checkpoint) -> Block {
+        *checkpoint.block.get_or_init(|| {
+            let block = self.emit.cold_block();
+            self.within(block, |this| this.fill_exit(checkpoint));
             block
         })
     }
 
-    fn fill_exit(&mut self, way: &WayBack) {
-        let (root, &WayBack { reason, instruction, base, .. }) = (&self.job.bodies[0], way);
-        let start = root.instruction(root.steps.start);
+    /// Ends the current block: stores what only the code knows, and goes to the exit block.
+    fn fill_exit(&mut self, checkpoint: &Checkpoint) {
+        let &Checkpoint { reason, instruction, base, .. } = checkpoint;
+        let root = &self.job.bodies[0];
+        let start = root.instruction_address(root.range.start);
         let mut exit = Exit { reason, start, instruction, base, tags: Vec::new(), constants: Vec::new() };
-        let frame = self.stored_base();
-        for &(slot, item) in &way.unsaved {
-            match item {
-                _ if let Some(constant) = item.as_constant() => exit.constants.push((slot, constant)),
-                Item::Word(..) | Item::Float(_) => {
-                    self.store_payload(item, frame, offset_of_slot(slot));
-                    exit.tags.push((slot, item.tags()));
+        let frame = self.emit.load_stored_base();
+        for &(cell, value) in &checkpoint.unsaved {
+            match value {
+                _ if let Some(constant) = value.as_constant() => exit.constants.push((cell, constant)),
+                JitValue::Word(..) | JitValue::Float(_) => {
+                    self.emit.store_payload(value, frame, offset_of_cell(cell));
+                    exit.tags.push((cell, value.tags()));
                 }
-                _ => self.store_item(item, frame, offset_of_slot(slot)),
+                _ => self.emit.store_value(value, frame, offset_of_cell(cell)),
             }
         }
-        let address = Arc::as_ptr(self.exits.push_mut(Arc::new(exit)));
-        let address = self.word(address as usize);
-        self.jump_to(self.way_out, &[address]);
+
+        let exit = Arc::new(exit);
+        let address = self.emit.word(Arc::as_ptr(&exit) as usize);
+        self.exits.push(exit);
+        self.emit.jump_to(self.exit_block, &[address]);
     }
 
-    pub(super) fn finish_way_out(&mut self) {
-        self.cursor.func.layout.set_cold(self.way_out);
-        self.within(self.way_out, |this| {
-            let (exit, frame) = (this.parameter(this.way_out, I64), this.stored_base());
-            let values = [this.vm(), frame, exit];
-            this.call_native(crate::snake::jit::exit::leave as *const () as usize, &values, &[]);
-            this.return_nothing();
+    pub(super) fn finish_exit_block(&mut self) {
+        self.within(self.exit_block, |this| {
+            let exit = this.emit.parameter(this.exit_block, I64);
+            let frame = this.emit.load_stored_base();
+            let values = [this.emit.vm(), frame, exit];
+            this.emit.call_native(crate::snake::jit::exit::leave as *const () as usize, &values, &[]);
+            this.emit.return_nothing();
         });
     }
 
-    /// The address of the outermost frame, for exits, so that a loop need not keep it in a register.
-    fn stored_base(&mut self) -> Ssa {
-        let slot = self.base_slot;
-        self.ins().stack_load(I64, I64, slot, 0)
-    }
-
-    pub(super) fn return_nothing(&mut self) {
-        let nothing = self.word(0);
-        self.ins().return_(&[nothing, nothing]);
-    }
-
-    /// A block that leaves to a step of the innermost frame.
-    pub(super) fn exit_at(&mut self, step: usize, reason: Reason) -> Block {
-        self.exit_through(&self.way_back(step, reason))
+    /// A block that leaves to an instruction of the innermost frame.
+    pub(super) fn exit_at(&mut self, index: usize, reason: ExitReason) -> Block {
+        self.exit_through(&self.checkpoint(index, reason))
     }
 
     /// Ends the current block by leaving.
-    pub(super) fn leave(&mut self, step: usize, reason: Reason) {
-        match self.state.way_back.clone().filter(|_| reason == Reason::Guess) {
+    pub(super) fn leave(&mut self, index: usize, reason: ExitReason) {
+        match self.state.checkpoint.clone().filter(|_| reason == ExitReason::FailedGuard) {
             Some(earlier) => {
                 let exit = self.exit_through(&earlier);
-                self.jump_to(exit, &[]);
+                self.emit.jump_to(exit, &[]);
             }
-            None => self.fill_exit(&self.way_back(step, reason)),
+            None => self.fill_exit(&self.checkpoint(index, reason)),
         }
         self.is_reachable = false;
     }
 
-    /// Leaves unless the condition is `expected`. The current step must have had no effect yet.
-    pub(super) fn insist(&mut self, condition: Ssa, expected: bool) {
-        let way =
-            self.state.way_back.clone().unwrap_or_else(|| self.way_back(self.frame().index, Reason::Guess));
-        let exit = self.exit_through(&way);
-        self.state.way_back = Some(way);
-        self.continue_when(condition, expected, exit);
+    /// Leaves unless the condition is `expected`. The current instruction must have had no effect yet.
+    pub(super) fn deoptimize_unless(&mut self, condition: Ssa, expected: bool) {
+        let checkpoint = self
+            .state
+            .checkpoint
+            .clone()
+            .unwrap_or_else(|| self.checkpoint(self.frame().index, ExitReason::FailedGuard));
+        let exit = self.exit_through(&checkpoint);
+        self.state.checkpoint = Some(checkpoint);
+        self.emit.continue_when(condition, expected, exit);
     }
 
-    /// Falls back on the step's full meaning unless the condition holds.
-    pub(super) fn prefer(&mut self, condition: Ssa) {
-        let block = self.cold_block();
-        self.continue_if(condition, block);
+    /// Falls back on the instruction's slow path unless the condition holds.
+    pub(super) fn slow_path_unless(&mut self, condition: Ssa) {
+        let block = self.emit.cold_block();
+        self.emit.continue_if(condition, block);
         self.fallbacks.push(Edge { block, state: self.state.clone() });
     }
 
     /// Checks a condition that has always held.
     pub(super) fn guard(&mut self, condition: Ssa) {
-        if self.is_bold() { self.insist(condition, true) } else { self.prefer(condition) }
+        if self.is_aggressive() {
+            self.deoptimize_unless(condition, true)
+        } else {
+            self.slow_path_unless(condition)
+        }
     }
 
-    /// The types that a source is likely to have.
-    pub(super) fn expected(&mut self, index: usize) -> Tags {
-        let possible = self.source(index).tags();
-        match self.note().sources.get(index).map_or(0, |seen| seen & possible) {
+    /// The types that an operand is likely to have.
+    pub(super) fn likely_tags(&mut self, index: usize) -> Tags {
+        let possible = self.operand(index).tags();
+        match self.feedback().operands.get(index).map_or(0, |seen| seen & possible) {
             0 => possible,
             likely => likely,
         }
     }
 
-    /// A source, checked to have one of these types. `None` if it is unlikely to.
-    pub(super) fn narrow(&mut self, index: usize, wanted: Tags) -> Option<Item> {
-        let (item, expected) = (self.source(index), self.expected(index));
-        if item.is(wanted) {
-            return Some(item);
+    /// An operand, checked to have one of these types. `None` if it is unlikely to.
+    pub(super) fn narrow(&mut self, index: usize, wanted: Tags) -> Option<JitValue> {
+        let value = self.operand(index);
+        let expected = self.likely_tags(index);
+        if value.is(wanted) {
+            return Some(value);
         }
         let tags = Some(expected & wanted).filter(|&tags| tags != 0)?;
-        let fits = self.has_tags(item, tags);
+        let fits = self.emit.has_tags(value, tags);
         if tags == expected {
             self.guard(fits)
         } else {
-            self.prefer(fits)
+            self.slow_path_unless(fits)
         }
-        let narrowed = self.assume(item, tags);
-        self.state.refine(item, narrowed);
+        let narrowed = self.emit.assume(value, tags);
+        self.state.refine(value, narrowed);
         Some(narrowed)
     }
 
-    /// The payload of a source that is checked to have one of these types.
+    /// The payload of an operand that is checked to have one of these types.
     pub(super) fn payload(&mut self, index: usize, wanted: Tags) -> Option<Ssa> {
-        self.narrow(index, wanted).map(|item| self.bits(item))
+        let value = self.narrow(index, wanted)?;
+        Some(self.emit.bits(value))
     }
 
-    /// Ends a step that has had its effect. If its result has always had one type, bold code leaves to the
-    /// next step when it has another.
-    pub(super) fn give_expecting(&mut self, item: Item) {
-        self.give(item);
-        let (seen, next) = (self.note().results & item.tags(), self.frame().index + 1);
+    /// Loads a value. If it has always had one type, aggressive code deoptimizes when it has another.
+    pub(super) fn load_speculating(&mut self, address: Ssa, offset: i32, seen: Tags) -> JitValue {
+        if !(self.is_aggressive() && seen.is_power_of_two()) {
+            return self.emit.load_value_of(address, offset, tag::ANY);
+        }
+        let is_expected = self.emit.stored_value_has_tags(address, offset, seen);
+        self.guard(is_expected);
+        self.emit.load_value_of(address, offset, seen)
+    }
+
+    /// Ends an instruction that has had its effect. If its result has always had one type, aggressive code leaves to the
+    /// next instruction when it has another.
+    pub(super) fn set_result_speculating(&mut self, value: JitValue) {
+        self.set_result(value);
+        let seen = self.feedback().results & value.tags();
+        let next = self.frame().index + 1;
         let Some(register) =
-            self.step().result.filter(|&register| self.graph().live[next].contains(register))
+            self.ir().result.filter(|&register| self.schedule().live[next].contains(register))
         else {
             return;
         };
-        if self.is_bold() && seen.is_power_of_two() && !item.is(seen) {
-            let way = self.way_back(next, Reason::Result(self.slot_of(register)));
-            self.state.way_back = Some(way);
-            let is_expected = self.has_tags(item, seen);
-            self.insist(is_expected, true);
-            let narrowed = self.assume(item, seen);
-            self.state.refine(item, narrowed);
+        if self.is_aggressive() && seen.is_power_of_two() && !value.is(seen) {
+            let checkpoint = self.checkpoint(next, ExitReason::ResultType(self.cell_of(register)));
+            self.state.checkpoint = Some(checkpoint);
+            let is_expected = self.emit.has_tags(value, seen);
+            self.deoptimize_unless(is_expected, true);
+            let narrowed = self.emit.assume(value, seen);
+            self.state.refine(value, narrowed);
             // The boxed result would otherwise have to be kept for the guards to come.
-            self.state.way_back = None;
+            self.state.checkpoint = None;
         }
     }
 }

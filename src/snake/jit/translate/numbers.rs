@@ -1,10 +1,11 @@
 //! Arithmetic on ints and floats.
 
 use super::Translator;
-use super::emit::helper;
-use super::item::Item;
-use crate::snake::optimizer::Arithmetic;
-use crate::snake::vm::value::{Value, tag};
+use super::compare::conditions;
+use super::emit::{Emitter, helper};
+use super::value::JitValue;
+use crate::snake::optimizer::{Arithmetic, Comparison};
+use crate::snake::vm::values::{Value, tag};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
@@ -14,42 +15,31 @@ impl Translator<'_> {
         self.payload(index, tag::INT)
     }
 
-    /// A source that is an int or a float, as a float.
+    /// An operand that is an int or a float, as a float.
     pub(super) fn float(&mut self, index: usize) -> Option<Ssa> {
-        self.narrow(index, tag::NUMBER).map(|number| self.as_float(number))
+        let number = self.narrow(index, tag::NUMBER)?;
+        Some(self.emit.as_float(number))
     }
 
-    pub(super) fn as_float(&mut self, number: Item) -> Ssa {
-        if let Some(float) = number.as_constant().and_then(|constant| constant.as_number()) {
-            return self.ins().f64const(float);
-        } else if number.is(tag::FLOAT) {
-            return self.parts(number, tag::FLOAT)[0];
-        }
-        let bits = self.bits(number);
-        let converted = self.ins().fcvt_from_sint(F64, bits);
-        if number.is(tag::INT) {
-            return converted;
-        }
-        let (is_int, float) = (self.has_tags(number, tag::INT), self.parts(number, tag::FLOAT)[0]);
-        self.ins().select(is_int, converted, float)
-    }
-
-    /// Ends a step on two numbers: with `ints` if both are ints, and else with `floats`.
+    /// Ends an instruction on two numbers: with `ints` if both are ints, and else with `floats`.
     pub(super) fn on_numbers(
         &mut self,
         ints: impl FnOnce(&mut Self, Ssa, Ssa),
         floats: impl FnOnce(&mut Self, Ssa, Ssa),
     ) -> Option<()> {
-        if self.expected(0) & tag::NUMBER == 0 || self.expected(1) & tag::NUMBER == 0 {
+        if self.likely_tags(0) & tag::NUMBER == 0 || self.likely_tags(1) & tag::NUMBER == 0 {
             return None;
         }
-        let (x, y) = (self.narrow(0, tag::NUMBER)?, self.narrow(1, tag::NUMBER)?);
+        let x = self.narrow(0, tag::NUMBER)?;
+        let y = self.narrow(1, tag::NUMBER)?;
         let ints = |this: &mut Self| {
-            let (x, y) = (this.bits(x), this.bits(y));
+            let x = this.emit.bits(x);
+            let y = this.emit.bits(y);
             ints(this, x, y)
         };
         let floats = |this: &mut Self| {
-            let (x, y) = (this.as_float(x), this.as_float(y));
+            let x = this.emit.as_float(x);
+            let y = this.emit.as_float(y);
             floats(this, x, y)
         };
         if x.is(tag::INT) && y.is(tag::INT) {
@@ -57,41 +47,36 @@ impl Translator<'_> {
         } else if x.is(tag::FLOAT) || y.is(tag::FLOAT) {
             floats(self);
         } else {
-            let are_ints = self.are_ints(x, y);
+            let are_ints = self.emit.are_ints(x, y);
             self.either(are_ints, ints, floats);
         }
         Some(())
     }
 
-    /// A condition.
-    pub(super) fn are_ints(&mut self, x: Item, y: Item) -> Ssa {
-        let (x, y) = (self.head(x), self.head(y));
-        let shared = self.ins().band(x, y);
-        self.ins().band_imm_u(shared, i64::from(tag::INT))
-    }
-
     pub(super) fn arithmetic(&mut self, kind: Arithmetic) -> Option<()> {
         use Arithmetic::{And, Or, Power, ShiftLeft, ShiftRight, Xor};
-        let exponent = self.source(1).as_constant();
+        let exponent = self.operand(1).as_constant();
         let is_square = kind == Power && exponent.and_then(|exponent| exponent.as_number()) == Some(2.0);
         let result = if let Some(vector) = self.vector_arithmetic(kind) {
             vector
         } else if matches!(kind, And | Or | Xor | ShiftLeft | ShiftRight) {
-            let (x, y) = (self.int(0)?, self.int(1)?);
-            Item::int(self.int_arithmetic(kind, x, y))
-        } else if kind == Power && !is_square && self.expected(0) & self.expected(1) & tag::INT != 0 {
+            let x = self.int(0)?;
+            let y = self.int(1)?;
+            JitValue::int(self.int_arithmetic(kind, x, y))
+        } else if kind == Power && !is_square && self.likely_tags(0) & self.likely_tags(1) & tag::INT != 0 {
             return None;
         } else {
             let ints = |this: &mut Self, x, y| {
                 let int = if is_square { this.ins().imul(x, x) } else { this.int_arithmetic(kind, x, y) };
-                this.give(Item::int(int));
+                this.set_result(JitValue::int(int));
             };
             return self.on_numbers(ints, |this, x, y| {
-                let float = if is_square { this.ins().fmul(x, x) } else { this.float_arithmetic(kind, x, y) };
-                this.give(Item::Float(float));
+                let float =
+                    if is_square { this.ins().fmul(x, x) } else { this.emit.float_arithmetic(kind, x, y) };
+                this.set_result(JitValue::Float(float));
             });
         };
-        self.give(result);
+        self.set_result(result);
         Some(())
     }
 
@@ -109,21 +94,23 @@ impl Translator<'_> {
                 let y = self.divisor(y);
                 if kind == Arithmetic::Divide { self.ins().sdiv(x, y) } else { self.ins().srem(x, y) }
             }
-            Arithmetic::Power => unreachable!("only a square has a shortcut for ints"),
+            Arithmetic::Power => unreachable!("only a square has a fast_path for ints"),
         }
     }
 
-    /// The second source, checked to be safe to divide by. One that has never changed, such as a grid's width,
+    /// The second operand, checked to be safe to divide by. One that has never changed, such as a grid's width,
     /// is taken for a constant, which turns the division into a multiplication.
     fn divisor(&mut self, divisor: Ssa) -> Ssa {
         // The processor traps on 0, and on -1 with the least int.
         let is_safe = |divisor: &i64| !(-1..=0).contains(divisor);
-        if self.source(1).as_constant().and_then(Value::as_int).is_some_and(|constant| is_safe(&constant)) {
+        if self.operand(1).as_constant().and_then(Value::as_int).is_some_and(|constant| is_safe(&constant)) {
             return divisor;
-        } else if let Some(usual) = self.note().divisor.filter(|usual| is_safe(usual) && self.is_bold()) {
+        } else if let Some(usual) =
+            self.feedback().divisor.filter(|usual| is_safe(usual) && self.is_aggressive())
+        {
             let is_usual = self.ins().icmp_imm_s(IntCC::Equal, divisor, usual);
             self.guard(is_usual);
-            return self.word(usual as usize);
+            return self.emit.word(usual as usize);
         }
         let shifted = self.ins().iadd_imm_s(divisor, 1);
         let is_safe = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, shifted, 1);
@@ -131,66 +118,123 @@ impl Translator<'_> {
         divisor
     }
 
-    /// For a vector's lanes too.
-    pub(super) fn float_arithmetic(&mut self, kind: Arithmetic, x: Ssa, y: Ssa) -> Ssa {
-        match kind {
-            Arithmetic::Add => self.ins().fadd(x, y),
-            Arithmetic::Subtract => self.ins().fsub(x, y),
-            Arithmetic::Multiply => self.ins().fmul(x, y),
-            Arithmetic::Divide => self.ins().fdiv(x, y),
-            Arithmetic::Remainder => self.ask(helper!(remainder), &[x, y], F64),
-            _ => self.ask(helper!(power), &[x, y], F64),
-        }
-    }
-
-    pub(super) fn negate(&mut self) -> Option<Item> {
-        if let Some((tag, lanes)) = self.vector(0) {
-            return Some(Item::Vector(tag, lanes.map(|lane| self.ins().fneg(lane))));
+    pub(super) fn negate(&mut self) -> Option<JitValue> {
+        if let Some((tag, mut lanes)) = self.vector(0) {
+            for lane in &mut lanes {
+                *lane = self.ins().fneg(*lane);
+            }
+            return Some(JitValue::Vector(tag, lanes));
         }
         self.on_number(|this, int| this.ins().ineg(int), |this, float| this.ins().fneg(float))
     }
 
-    /// A number of the same type as the first source.
+    /// A number of the same type as the first operand.
     pub(super) fn on_number(
         &mut self,
         on_int: impl FnOnce(&mut Self, Ssa) -> Ssa,
         on_float: impl FnOnce(&mut Self, Ssa) -> Ssa,
-    ) -> Option<Item> {
+    ) -> Option<JitValue> {
         let number = self.narrow(0, tag::NUMBER)?;
-        let (int, float) = (self.bits(number), self.parts(number, tag::FLOAT)[0]);
-        let (int, float) = (Item::int(on_int(self, int)), Item::Float(on_float(self, float)));
+        let int = self.emit.bits(number);
+        let float = self.emit.parts(number, tag::FLOAT)[0];
+        let int = JitValue::int(on_int(self, int));
+        let float = JitValue::Float(on_float(self, float));
         Some(match number.tags() {
             tag::INT => int,
             tag::FLOAT => float,
             tags => {
-                let (is_int, int, float) =
-                    (self.has_tags(number, tag::INT), self.bits(int), self.bits(float));
-                Item::Boxed { tags, head: self.head(number), bits: self.ins().select(is_int, int, float) }
+                let is_int = self.emit.has_tags(number, tag::INT);
+                let int = self.emit.bits(int);
+                let float = self.emit.bits(float);
+                JitValue::Boxed {
+                    tags,
+                    head: self.emit.head(number),
+                    bits: self.ins().select(is_int, int, float),
+                }
             }
         })
     }
 
-    /// The first source as an int: truncated, and then moved one down if that is `beyond` the float, or one up.
-    pub(super) fn rounded(&mut self, beyond: Option<FloatCC>) -> Option<Item> {
+    /// The first operand as an int: truncated, and then moved one down if that is `beyond` the float, or one up.
+    pub(super) fn rounded(&mut self, beyond: Option<FloatCC>) -> Option<JitValue> {
         let number = self.narrow(0, tag::NUMBER)?;
         if number.is(tag::INT) {
             return Some(number);
         }
         // Up to here every int is a float too, so one that comes this way is not changed.
         let limit = if number.is(tag::FLOAT) { i64::MAX } else { 1 << f64::MANTISSA_DIGITS };
-        let (float, limit) = (self.as_float(number), self.ins().f64const(limit as f64));
+        let float = self.emit.as_float(number);
+        let limit = self.ins().f64const(limit as f64);
         let size = self.ins().fabs(float);
         let fits = self.ins().fcmp(FloatCC::LessThan, size, limit);
         self.guard(fits);
         let int = self.ins().fcvt_to_sint_sat(I64, float);
-        let Some(beyond) = beyond else { return Some(Item::int(int)) };
+        let Some(beyond) = beyond else { return Some(JitValue::int(int)) };
         let whole = self.ins().fcvt_from_sint(F64, int);
         let is_beyond = self.ins().fcmp(beyond, whole, float);
         let step = self.ins().uextend(I64, is_beyond);
-        Some(Item::int(if beyond == FloatCC::GreaterThan {
+        Some(JitValue::int(if beyond == FloatCC::GreaterThan {
             self.ins().isub(int, step)
         } else {
             self.ins().iadd(int, step)
         }))
+    }
+}
+
+impl Emitter<'_> {
+    pub fn as_float(&mut self, number: JitValue) -> Ssa {
+        if let Some(float) = number.as_constant().and_then(|constant| constant.as_number()) {
+            return self.ins().f64const(float);
+        } else if number.is(tag::FLOAT) {
+            return self.parts(number, tag::FLOAT)[0];
+        }
+        let bits = self.bits(number);
+        let converted = self.ins().fcvt_from_sint(F64, bits);
+        if number.is(tag::INT) {
+            return converted;
+        }
+        let is_int = self.has_tags(number, tag::INT);
+        let float = self.parts(number, tag::FLOAT)[0];
+        self.ins().select(is_int, converted, float)
+    }
+
+    /// A condition: whether both numbers are ints.
+    pub fn are_ints(&mut self, x: JitValue, y: JitValue) -> Ssa {
+        let x = self.head(x);
+        let y = self.head(y);
+        let shared = self.ins().band(x, y);
+        self.ins().band_imm_u(shared, i64::from(tag::INT))
+    }
+
+    /// For a vector's lanes too.
+    pub fn float_arithmetic(&mut self, kind: Arithmetic, x: Ssa, y: Ssa) -> Ssa {
+        match kind {
+            Arithmetic::Add => self.ins().fadd(x, y),
+            Arithmetic::Subtract => self.ins().fsub(x, y),
+            Arithmetic::Multiply => self.ins().fmul(x, y),
+            Arithmetic::Divide => self.ins().fdiv(x, y),
+            Arithmetic::Remainder => self.call_for_result(helper!(remainder), &[x, y], F64),
+            _ => self.call_for_result(helper!(power), &[x, y], F64),
+        }
+    }
+
+    /// A condition, worked out with no branch: as ints if both are, and else as floats.
+    pub fn compare_numbers(&mut self, comparison: Comparison, x: JitValue, y: JitValue) -> Ssa {
+        let (on_ints, on_floats) = conditions(comparison);
+        let x_int = self.bits(x);
+        let y_int = self.bits(y);
+        let x_float = self.as_float(x);
+        let y_float = self.as_float(y);
+        let as_ints = self.ins().icmp(on_ints, x_int, y_int);
+        let as_floats = self.ins().fcmp(on_floats, x_float, y_float);
+
+        if x.is(tag::INT) && y.is(tag::INT) {
+            as_ints
+        } else if x.is(tag::FLOAT) || y.is(tag::FLOAT) {
+            as_floats
+        } else {
+            let are_ints = self.are_ints(x, y);
+            self.ins().select(are_ints, as_ints, as_floats)
+        }
     }
 }

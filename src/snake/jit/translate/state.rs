@@ -2,9 +2,11 @@
 
 use super::Translator;
 use super::emit::helper;
-use super::guards::WayBack;
-use super::item::{ANY, Item};
-use crate::snake::vm::code::REGISTER;
+use super::guards::Checkpoint;
+use super::value::JitValue;
+use crate::snake::optimizer::{Register, RegisterSet};
+use crate::snake::vm::code::REGISTER_BYTES;
+use crate::snake::vm::values::tag;
 use cranelift_codegen::ir::Value as Ssa;
 use cranelift_codegen::ir::types::I8;
 use std::rc::Rc;
@@ -13,19 +15,21 @@ use std::rc::Rc;
 const MOST_FACTS: usize = 32;
 
 #[derive(Clone, Default)]
-pub struct State {
+pub struct AbstractState {
     /// The registers of every frame, inlined ones included. `None` is dead, or untouched in the frame.
-    pub slots: Vec<Option<Slot>>,
-    pub facts: Vec<(Fact, Item)>,
-
+    pub cells: Vec<Option<KnownCell>>,
+    pub facts: Vec<(Fact, JitValue)>,
+    /// Whether something slow may have run since the alarm was last tested.
+    pub is_alarm_test_due: bool,
     /// An earlier point from which the interpreter could take over, since nothing has had an effect after it.
     /// Guards share it, which keeps the code small.
-    pub way_back: Option<Rc<WayBack>>,
+    pub checkpoint: Option<Rc<Checkpoint>>,
 }
 
+/// A register whose value the code has at hand.
 #[derive(Clone, Copy)]
-pub struct Slot {
-    pub item: Item,
+pub struct KnownCell {
+    pub value: JitValue,
     /// Whether the frame has it too.
     pub is_saved: bool,
 }
@@ -38,12 +42,12 @@ pub enum Fact {
     Length(Ssa),
     /// Where an array's items are.
     Elements(Ssa),
-    Element(Ssa, Item),
+    Element(Ssa, JitValue),
     /// Of a map.
     Shape(Ssa),
     /// Where a map's values are.
     Values(Ssa),
-    /// A map, and a slot of its shape.
+    /// A map, and a position in its shape.
     Field(Ssa, u32),
     /// A string, and the offset of one of its counts.
     Count(Ssa, usize),
@@ -52,151 +56,185 @@ pub enum Fact {
 }
 
 /// A set of kinds of fact.
-pub type Kinds = u64;
+pub type FactKinds = u64;
 
 pub mod kind {
-    use super::Kinds;
+    use super::FactKinds;
 
-    pub const LENGTHS: Kinds = 1 << 0;
-    pub const ELEMENTS: Kinds = 1 << 1;
-    pub const SHAPES: Kinds = 1 << 2;
-    pub const ADDRESSES: Kinds = 1 << 3;
-    pub const COUNTS: Kinds = 1 << 4;
+    pub const LENGTHS: FactKinds = 1 << 0;
+    pub const ELEMENTS: FactKinds = 1 << 1;
+    pub const SHAPES: FactKinds = 1 << 2;
+    pub const ADDRESSES: FactKinds = 1 << 3;
+    pub const COUNTS: FactKinds = 1 << 4;
     /// Fields and top-level variables are spread over many kinds, so that a store to one spares most others.
-    pub const FIELDS: Kinds = 0x0000_0000_ffff_ff00;
-    pub const ALL: Kinds = Kinds::MAX;
-    pub const ARRAYS: Kinds = LENGTHS | ELEMENTS;
-    pub const MAPS: Kinds = SHAPES | FIELDS;
+    pub const FIELDS: FactKinds = 0x0000_0000_ffff_ff00;
+    pub const GLOBALS: FactKinds = 0xffff_ffff_0000_0000;
+    pub const ALL: FactKinds = FactKinds::MAX;
+    pub const ARRAYS: FactKinds = LENGTHS | ELEMENTS;
+    pub const MAPS: FactKinds = SHAPES | FIELDS;
+    /// For an effect that changes nothing which facts are about.
+    pub const NONE: FactKinds = 0;
+
+    /// The kind for the field or the variable with this index, among a run of kinds.
+    pub fn one_of(kinds: FactKinds, index: u32) -> FactKinds {
+        1 << (kinds.trailing_zeros() + index % kinds.count_ones())
+    }
 }
 
 impl Fact {
-    pub fn kind(self) -> Kinds {
+    pub fn kind(self) -> FactKinds {
         match self {
-            Fact::Global(global) => 1 << (32 + global % 32),
+            Fact::Global(global) => kind::one_of(kind::GLOBALS, global),
             Fact::Length(_) | Fact::Elements(_) => kind::LENGTHS,
             Fact::Element(..) => kind::ELEMENTS,
             Fact::Shape(_) | Fact::Values(_) => kind::SHAPES,
-            Fact::Field(_, slot) => 1 << (8 + slot % 24),
+            Fact::Field(_, position) => kind::one_of(kind::FIELDS, position),
             Fact::Count(..) => kind::COUNTS,
             Fact::Address(..) => kind::ADDRESSES,
         }
     }
 }
 
-impl State {
-    pub fn known(&self, fact: Fact) -> Option<Item> {
-        self.facts.iter().find(|(other, _)| *other == fact).map(|&(_, item)| item)
+impl AbstractState {
+    pub fn known(&self, fact: Fact) -> Option<JitValue> {
+        self.facts.iter().find(|(other, _)| *other == fact).map(|&(_, value)| value)
     }
 
-    pub fn learn(&mut self, fact: Fact, item: Item) {
+    pub fn remember(&mut self, fact: Fact, value: JitValue) {
         self.facts.retain(|(other, _)| *other != fact);
         if self.facts.len() == MOST_FACTS {
             self.facts.remove(0);
         }
-        self.facts.push((fact, item));
+        self.facts.push((fact, value));
     }
 
     /// After an effect that may have changed these kinds of fact.
-    pub fn disturb(&mut self, kinds: Kinds) {
+    pub fn invalidate(&mut self, kinds: FactKinds) {
         self.facts.retain(|(fact, _)| fact.kind() & kinds == 0);
-        self.way_back = None;
+        self.checkpoint = None;
     }
 
-    /// Puts a better known form of an item in every register that has it.
-    pub fn refine(&mut self, old: Item, new: Item) {
-        self.slots.iter_mut().flatten().filter(|slot| slot.item == old).for_each(|slot| slot.item = new);
+    /// Puts a better known form of a value in every register that has it.
+    pub fn refine(&mut self, old: JitValue, new: JitValue) {
+        for known in self.cells.iter_mut().flatten() {
+            if known.value == old {
+                known.value = new;
+            }
+        }
+    }
+
+    /// Forgets the registers of the frame at `base` that are not live.
+    pub fn forget_dead(&mut self, base: usize, live: &RegisterSet) {
+        for (register, known) in self.cells[base..].iter_mut().enumerate() {
+            if !live.contains(register as Register) {
+                *known = None;
+            }
+        }
+    }
+
+    /// Merges all but the cells with the state on another edge.
+    pub fn keep_what_holds_in(&mut self, other: &AbstractState) {
+        self.facts.retain(|&(fact, value)| other.known(fact) == Some(value));
+        self.is_alarm_test_due |= other.is_alarm_test_due;
+        if self.checkpoint.as_ref().map(Rc::as_ptr) != other.checkpoint.as_ref().map(Rc::as_ptr) {
+            self.checkpoint = None;
+        }
     }
 }
 
-pub fn offset_of_slot(slot: usize) -> i32 {
-    slot as i32 * REGISTER as i32
+pub fn offset_of_cell(cell: usize) -> i32 {
+    cell as i32 * REGISTER_BYTES as i32
 }
 
 impl Translator<'_> {
-    pub(super) fn read(&mut self, slot: usize) -> Item {
-        match self.state.slots[slot] {
-            Some(known) => known.item,
-            None => self.reload(slot),
+    pub(super) fn read(&mut self, cell: usize) -> JitValue {
+        match self.state.cells[cell] {
+            Some(known) => known.value,
+            None => self.reload(cell),
         }
     }
 
     /// Takes a register from the frame.
-    pub(super) fn reload(&mut self, slot: usize) -> Item {
-        let item = self.load_item(self.base, offset_of_slot(slot), ANY);
-        self.state.slots[slot] = Some(Slot { item, is_saved: true });
-        item
+    pub(super) fn reload(&mut self, cell: usize) -> JitValue {
+        let value = self.emit.load_value_of(self.emit.base, offset_of_cell(cell), tag::ANY);
+        self.state.cells[cell] = Some(KnownCell { value, is_saved: true });
+        value
     }
 
-    pub(super) fn write(&mut self, slot: usize, item: Item) {
-        let place = &mut self.state.slots[slot];
-        if place.is_none_or(|old| old.item != item) {
-            *place = Some(Slot { item, is_saved: false });
+    pub(super) fn write(&mut self, cell: usize, value: JitValue) {
+        let place = &mut self.state.cells[cell];
+        if place.is_none_or(|old| old.value != value) {
+            *place = Some(KnownCell { value, is_saved: false });
         }
     }
 
     /// Puts a register in the frame.
-    pub(super) fn save(&mut self, slot: usize) {
-        if let Some(Slot { item, is_saved: false }) = self.state.slots[slot] {
-            self.store_item(item, self.base, offset_of_slot(slot));
-            self.state.slots[slot] = Some(Slot { item, is_saved: true });
-            self.state.way_back = None;
+    pub(super) fn save(&mut self, cell: usize) {
+        if let Some(KnownCell { value, is_saved: false }) = self.state.cells[cell] {
+            self.emit.store_value(value, self.emit.base, offset_of_cell(cell));
+            self.state.cells[cell] = Some(KnownCell { value, is_saved: true });
+            self.state.checkpoint = None;
         }
     }
 
-    pub(super) fn save_sources(&mut self) {
-        self.step().reads().for_each(|register| self.save(self.slot_of(register)));
+    pub(super) fn save_operands(&mut self) {
+        for register in self.ir().reads() {
+            self.save(self.cell_of(register));
+        }
     }
 
     /// Before a call during which the collector may run: lets it see every live object.
     pub(super) fn save_objects(&mut self) {
         self.drop_dead(self.frame().index);
-        for slot in 0..self.state.slots.len() {
-            if self.state.slots[slot].is_some_and(|slot| slot.item.is_collectable()) {
-                self.save(slot);
+        for cell in 0..self.state.cells.len() {
+            if self.state.cells[cell].is_some_and(|cell| cell.value.is_collectable()) {
+                self.save(cell);
             }
         }
     }
 
-    /// Forgets the registers of this frame that are dead before a step.
+    /// Forgets the registers of this frame that are dead before an instruction.
     pub(super) fn drop_dead(&mut self, index: usize) {
-        let (live, base) = (&self.graph().live[index], self.frame().base);
-        let registers = self.state.slots[base..].iter_mut().zip(0..);
-        registers.filter(|(_, register)| !live.contains(*register)).for_each(|(slot, _)| *slot = None);
+        let live = &self.schedule().live[index];
+        let base = self.frame().base;
+        self.state.forget_dead(base, live);
     }
 
     /// What a place holds, which `find` loads if it is not known.
-    pub(super) fn recall(&mut self, fact: Fact, find: impl FnOnce(&mut Self) -> Item) -> Item {
-        self.state.known(fact).unwrap_or_else(|| {
-            let item = find(self);
-            self.state.learn(fact, item);
-            item
-        })
+    pub(super) fn known_or(&mut self, fact: Fact, find: impl FnOnce(&mut Self) -> JitValue) -> JitValue {
+        if let Some(known) = self.state.known(fact) {
+            return known;
+        }
+        let value = find(self);
+        self.state.remember(fact, value);
+        value
     }
 
-    pub(super) fn recall_word(&mut self, fact: Fact, find: impl FnOnce(&mut Self) -> Ssa) -> Ssa {
-        let item = self.recall(fact, |this| Item::int(find(this)));
-        self.bits(item)
+    pub(super) fn known_word_or(&mut self, fact: Fact, find: impl FnOnce(&mut Self) -> Ssa) -> Ssa {
+        let value = self.known_or(fact, |this| JitValue::int(find(this)));
+        self.emit.bits(value)
     }
 
     /// Stores a script's value in a top-level variable or an object.
-    pub(super) fn assign(&mut self, place: Fact, value: Item, address: Ssa, offset: i32) {
-        let has_same_head = |old: Item| old.tags() == value.tags() && Item::part_types(old.tags()).len() == 1;
+    pub(super) fn assign(&mut self, place: Fact, value: JitValue, address: Ssa, offset: i32) {
+        let has_same_head =
+            |old: JitValue| old.tags() == value.tags() && JitValue::part_types(old.tags()).len() == 1;
         if self.state.known(place).is_some_and(has_same_head) {
-            self.store_payload(value, address, offset);
+            self.emit.store_payload(value, address, offset);
         } else {
-            self.store_item(value, address, offset);
+            self.emit.store_value(value, address, offset);
         }
         self.barrier(value);
-        self.state.disturb(place.kind());
-        self.state.learn(place, value);
+        self.state.invalidate(place.kind());
+        self.state.remember(place, value);
     }
 
-    pub(super) fn barrier(&mut self, value: Item) {
+    pub(super) fn barrier(&mut self, value: JitValue) {
         if value.is_collectable() {
-            let is_marking = self.load_at(I8, self.job.addresses.marking);
-            self.usually((is_marking, false), [], |this| {
-                let values = [this.head(value), this.bits(value)];
-                this.tell(helper!(barrier), &values);
+            let is_marking = self.emit.load_at(I8, self.emit.addresses.marking);
+            self.with_rare_case((is_marking, false), [], |this| {
+                let values = [this.emit.head(value), this.emit.bits(value)];
+                this.emit.call_helper(helper!(barrier), &values);
                 []
             });
         }

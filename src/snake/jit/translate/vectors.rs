@@ -1,69 +1,75 @@
 //! `vec2` and `vec3`, whose lanes are kept apart.
 
 use super::Translator;
-use super::item::Item;
+use super::value::JitValue;
 use crate::snake::optimizer::Arithmetic;
-use crate::snake::vm::value::{Tags, tag};
+use crate::snake::vm::values::{Tags, tag};
 use cranelift_codegen::ir::types::{F32, F64};
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 
 impl Translator<'_> {
-    /// The type and the lanes of a source that has always been one kind of vector.
+    /// The type and the lanes of an operand that has always been one kind of vector.
     pub(super) fn vector(&mut self, index: usize) -> Option<(Tags, [Ssa; 3])> {
-        let tag = Some(self.expected(index)).filter(|&tag| tag == tag::VEC2 || tag == tag::VEC3)?;
-        let item = self.narrow(index, tag)?;
-        let lanes = self.parts(item, tag);
+        let tag = Some(self.likely_tags(index)).filter(|&tag| tag == tag::VEC2 || tag == tag::VEC3)?;
+        let value = self.narrow(index, tag)?;
+        let lanes = self.emit.parts(value, tag);
         Some((tag, [lanes[0], lanes[1], lanes[lanes.len() - 1]]))
     }
 
-    /// A source that is a number, as a lane.
+    /// An operand that is a number, as a lane.
     pub(super) fn lane(&mut self, index: usize) -> Option<Ssa> {
-        self.float(index).map(|float| self.ins().fdemote(F32, float))
+        let float = self.float(index)?;
+        Some(self.ins().fdemote(F32, float))
     }
 
-    pub(super) fn new_vector(&mut self, tag: Tags) -> Option<Item> {
-        let lanes: Vec<Ssa> =
-            (0..self.step().sources.len()).map(|index| self.lane(index)).collect::<Option<_>>()?;
-        Some(Item::from_parts(tag, &lanes))
+    pub(super) fn new_vector(&mut self, tag: Tags) -> Option<JitValue> {
+        let mut lanes = Vec::new();
+        for index in 0..self.ir().operands.len() {
+            lanes.push(self.lane(index)?);
+        }
+        Some(JitValue::from_parts(tag, &lanes))
     }
 
-    pub(super) fn vector_arithmetic(&mut self, kind: Arithmetic) -> Option<Item> {
-        let ((tag, lanes), others) = match kind {
-            Arithmetic::Add | Arithmetic::Subtract if self.expected(0) == self.expected(1) => {
+    pub(super) fn vector_arithmetic(&mut self, kind: Arithmetic) -> Option<JitValue> {
+        let ((tag, mut lanes), others) = match kind {
+            Arithmetic::Add | Arithmetic::Subtract if self.likely_tags(0) == self.likely_tags(1) => {
                 (self.vector(0)?, self.vector(1)?.1)
             }
-            Arithmetic::Multiply if self.expected(0) & tag::VECTOR == 0 => {
+            Arithmetic::Multiply if self.likely_tags(0) & tag::VECTOR == 0 => {
                 (self.vector(1)?, [self.lane(0)?; 3])
             }
             Arithmetic::Multiply | Arithmetic::Divide => (self.vector(0)?, [self.lane(1)?; 3]),
             _ => return None,
         };
-        Some(Item::Vector(tag, [0, 1, 2].map(|lane| self.float_arithmetic(kind, lanes[lane], others[lane]))))
+        for (lane, other) in lanes.iter_mut().zip(others) {
+            *lane = self.emit.float_arithmetic(kind, *lane, other);
+        }
+        Some(JitValue::Vector(tag, lanes))
     }
 
-    /// The first source's type and lanes, and the one that the step names.
+    /// The first operand's type and lanes, and the one that the instruction names.
     fn named_lane(&mut self) -> Option<(Tags, [Ssa; 3], usize)> {
         let (tag, lanes) = self.vector(0)?;
-        Some((tag, lanes, self.note().lane.filter(|&lane| lane < Item::part_types(tag).len())?))
+        Some((tag, lanes, self.feedback().lane.filter(|&lane| lane < JitValue::part_types(tag).len())?))
     }
 
-    pub(super) fn get_lane(&mut self) -> Option<Item> {
+    pub(super) fn get_lane(&mut self) -> Option<JitValue> {
         let (_, lanes, lane) = self.named_lane()?;
-        Some(Item::Float(self.ins().fpromote(F64, lanes[lane])))
+        Some(JitValue::Float(self.ins().fpromote(F64, lanes[lane])))
     }
 
-    pub(super) fn set_lane(&mut self) -> Option<Item> {
+    pub(super) fn set_lane(&mut self) -> Option<JitValue> {
         let (tag, mut lanes, lane) = self.named_lane()?;
         lanes[lane] = self.lane(2)?;
-        Some(Item::Vector(tag, lanes))
+        Some(JitValue::Vector(tag, lanes))
     }
 
     pub(super) fn unless_vector(&mut self) {
-        let item = self.source(0);
-        if item.is(!tag::VECTOR) {
+        let value = self.operand(0);
+        if value.is(!tag::VECTOR) {
             self.jump();
-        } else if !item.is(tag::VECTOR) {
-            let is_vector = self.has_tags(item, tag::VECTOR);
+        } else if !value.is(tag::VECTOR) {
+            let is_vector = self.emit.has_tags(value, tag::VECTOR);
             self.branch(is_vector, false);
         }
     }

@@ -1,0 +1,156 @@
+//! Values on their way out of a script.
+
+use super::EngineValue;
+use crate::runtime::{Callable, MAX_VALUE_DEPTH, MapEntry, Text, Token};
+use crate::snake::vm::base::{Owner, VmResult, fail};
+use crate::snake::vm::machine::{HeldFunction, Vm};
+use crate::snake::vm::values::{Array, Map, Value, Vector, View, tag};
+use bumpalo::Bump;
+use smallvec::SmallVec;
+
+/// One unit of fuel pays for copying this many bytes out.
+const EXPORTED_BYTES_PER_FUEL: usize = 24;
+/// An arena that has grown past this is not kept for the next call.
+const LARGEST_SPARE_ARENA: usize = 1 << 20;
+
+/// A value that needs no copying: a string is lent.
+#[inline(always)]
+pub fn export_plain(value: &Value) -> Option<EngineValue<'_>> {
+    // SAFETY: the result lasts no longer than the value.
+    unsafe { lend(*value) }
+}
+
+/// The same, for a lifetime that the caller chooses.
+///
+/// # Safety
+/// If the value is a string, something keeps it alive for that long.
+#[inline(always)]
+pub unsafe fn lend<'a>(value: Value) -> Option<EngineValue<'a>> {
+    Some(match value.view() {
+        View::Null => EngineValue::Nil,
+        View::Bool(truth) => EngineValue::Bool(truth),
+        View::Int(int) => EngineValue::Int(int),
+        View::Float(float) => EngineValue::Float(float),
+        // SAFETY: a string is UTF-8, ends in NUL and never changes.
+        View::Str(text) => EngineValue::String(unsafe { Text::from_raw(text.text().as_ptr(), text.len()) }),
+        View::Entity(id) => EngineValue::Entity(id),
+        View::Handle(id) => EngineValue::Handle(id),
+        View::Vector(Vector { tag: tag::VEC2, lanes: [x, y, ..] }) => EngineValue::Vec2([x, y]),
+        View::Vector(Vector { tag: tag::VEC3, lanes: [x, y, z, _] }) => EngineValue::Vec3([x, y, z]),
+        View::Vector(Vector { tag: tag::VEC4, lanes }) => EngineValue::Vec4(lanes),
+        View::Vector(Vector { lanes, .. }) => EngineValue::Quat(lanes),
+        _ => return None,
+    })
+}
+
+/// A copy that borrows only from the arena, for when it is the engine that asks. It costs no fuel.
+pub fn export_for_engine<'a>(
+    vm: &Vm,
+    owner: Owner,
+    value: Value,
+    arena: &'a Bump,
+) -> VmResult<EngineValue<'a>> {
+    Exporter { vm, owner, arena, spends_fuel: false }.copy(value, 0)
+}
+
+/// Lends `values` to a call that a script makes. They must be in a frame, which keeps them alive.
+pub fn with_exported<R>(
+    vm: &Vm,
+    owner: Owner,
+    values: &[Value],
+    call: impl FnOnce(&[EngineValue]) -> VmResult<R>,
+) -> VmResult<R> {
+    let mut arena = vm.spare_arena.take().unwrap_or_default();
+    let exporter = Exporter { vm, owner, arena: &arena, spends_fuel: true };
+    let result = exporter.lend_or_copy_all(values).and_then(|exported| call(&exported));
+
+    if arena.allocated_bytes() <= LARGEST_SPARE_ARENA {
+        arena.reset();
+        vm.spare_arena.set(Some(arena));
+    }
+    result
+}
+
+/// Copies values into an arena, within the limits of time and memory.
+struct Exporter<'vm, 'a> {
+    vm: &'vm Vm,
+    /// The instance whose values they are.
+    owner: Owner,
+    arena: &'a Bump,
+    spends_fuel: bool,
+}
+
+impl<'a> Exporter<'_, 'a> {
+    #[inline]
+    fn lend_or_copy_all(&self, values: &'a [Value]) -> VmResult<SmallVec<[EngineValue<'a>; 8]>> {
+        let mut exported = SmallVec::new();
+        for value in values {
+            match export_plain(value) {
+                Some(plain) => exported.push(plain),
+                None => exported.push(self.copy(*value, 0)?),
+            }
+        }
+        Ok(exported)
+    }
+
+    fn copy(&self, value: Value, depth: usize) -> VmResult<EngineValue<'a>> {
+        if depth >= MAX_VALUE_DEPTH && value.is(tag::ARRAY | tag::MAP) {
+            fail!("a value that leaves the script is cyclic or nested over {MAX_VALUE_DEPTH} deep");
+        }
+        match value.view() {
+            View::Str(text) => {
+                self.admit(text.len())?;
+                Ok(EngineValue::string(text.text(), self.arena))
+            }
+            View::Array(array) => self.copy_array(array, depth + 1),
+            View::Map(map) => self.copy_map(map, depth + 1),
+            View::Function => Ok(EngineValue::Function(self.handle_of(value))),
+            // SAFETY: it is no string.
+            _ => match unsafe { lend(value) } {
+                Some(plain) => Ok(plain),
+                None => fail!("a component cannot leave its script; pass its entity"),
+            },
+        }
+    }
+
+    fn copy_array(&self, array: Array, depth: usize) -> VmResult<EngineValue<'a>> {
+        self.admit(array.len() * size_of::<EngineValue>())?;
+        let items = self.arena.alloc_slice_fill_copy(array.len(), EngineValue::Nil);
+        for (place, item) in items.iter_mut().zip(array.iter()) {
+            *place = self.copy(item, depth)?;
+        }
+        Ok(EngineValue::list(items))
+    }
+
+    fn copy_map(&self, map: Map, depth: usize) -> VmResult<EngineValue<'a>> {
+        self.admit(map.len() * size_of::<MapEntry>())?;
+        let blank = MapEntry { key: EngineValue::Nil, value: EngineValue::Nil };
+        let entries = self.arena.alloc_slice_fill_copy(map.len(), blank);
+        for (place, (key, value)) in entries.iter_mut().zip(map.entries(&self.vm.memory)) {
+            *place = MapEntry { key: self.copy(key, depth)?, value: self.copy(value, depth)? };
+        }
+        Ok(EngineValue::map(entries))
+    }
+
+    /// Fails if copying this many more bytes would pass a limit.
+    fn admit(&self, bytes: usize) -> VmResult<()> {
+        if self.arena.allocated_bytes() + bytes > self.vm.memory.heap.limit() {
+            return Err(self.vm.services.memory_error().into());
+        }
+        let work = 1 + bytes / EXPORTED_BYTES_PER_FUEL;
+        if self.spends_fuel {
+            self.vm.spend_fuel(work);
+        }
+        self.vm.check_time_after(work)
+    }
+
+    /// The runtime's handle for a function value.
+    fn handle_of(&self, function: Value) -> Callable {
+        if let Some(handle) = function.as_foreign() {
+            return Callable(handle);
+        }
+        let instance = self.vm.instances.get(self.owner).expect("a running instance exists");
+        let token = self.vm.functions.borrow_mut().insert(HeldFunction { instance, function });
+        self.vm.services.wrap_function(token as Token, self.owner.slot())
+    }
+}

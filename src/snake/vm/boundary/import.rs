@@ -1,0 +1,104 @@
+//! Values on their way into a script.
+
+use super::EngineValue;
+use crate::runtime::{Callable, Error, MapEntry};
+use crate::snake::vm::base::{Owner, VmResult};
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::values::{Array, Key, Map, Value, ValueList, Vector, tag};
+
+/// A value of the engine that needs no heap.
+#[inline(always)]
+pub fn import_plain(value: EngineValue) -> Option<Value> {
+    Some(match value {
+        EngineValue::Nil => Value::NULL,
+        EngineValue::Bool(truth) => Value::bool(truth),
+        EngineValue::Int(int) => Value::int(int),
+        EngineValue::Float(float) => Value::float(float),
+        EngineValue::Vec2(lanes) => Value::vec2(lanes),
+        EngineValue::Vec3(lanes) => Value::vec3(lanes),
+        EngineValue::Entity(id) => Value::entity_or_null(id),
+        EngineValue::Handle(id) => Value::handle(id),
+        _ => return None,
+    })
+}
+
+/// A copy for the instance `owner`.
+pub fn import_value(vm: &Vm, owner: Owner, value: EngineValue) -> VmResult<Value> {
+    match value {
+        EngineValue::String(text) => vm.memory.string(text.as_str()),
+        EngineValue::Vec4(lanes) => vm.memory.heap.vector(Vector { tag: tag::VEC4, lanes }),
+        EngineValue::Quat(lanes) => vm.memory.heap.vector(Vector { tag: tag::QUAT, lanes }),
+        EngineValue::List(items) => import_list(vm, owner, &items),
+        EngineValue::Map(entries) => import_map(vm, owner, &entries),
+        EngineValue::Function(handle) => import_function(vm, owner, handle),
+        plain => Ok(import_plain(plain).unwrap_or(Value::NULL)),
+    }
+}
+
+fn import_list(vm: &Vm, owner: Owner, items: &[EngineValue]) -> VmResult<Value> {
+    let heap = &vm.memory.heap;
+    heap.admit(items.len() * size_of::<Value>())?;
+    let array = Array::from_fn(heap, items.len(), |_| Value::NULL)?;
+    for (index, &item) in items.iter().enumerate() {
+        array.set(heap, index, import_value(vm, owner, item)?);
+    }
+    Ok(array.into())
+}
+
+fn import_map(vm: &Vm, owner: Owner, entries: &[MapEntry]) -> VmResult<Value> {
+    let memory = &*vm.memory;
+    let map = Map::empty(&memory.heap)?;
+    for entry in entries {
+        let value = import_value(vm, owner, entry.value)?;
+        // A key that scripts use as a name keeps the map a record.
+        if let EngineValue::String(key) = entry.key
+            && let Some(name) = memory.find_constant(&key).map(Key::text)
+            && map.find(memory, name).is_none()
+        {
+            map.add_field(memory, name, value)?;
+        } else {
+            let key = import_value(vm, owner, entry.key)?;
+            map.set(memory, Key::checked(key)?, value)?;
+        }
+    }
+    Ok(map.into())
+}
+
+/// An instance's own function comes back as itself.
+fn import_function(vm: &Vm, owner: Owner, handle: Callable) -> VmResult<Value> {
+    if let Some(token) = vm.services.unwrap_function(handle)
+        && let Some(held) = vm.held_function(token)
+        && held.instance.owner == owner
+        && held.instance.is_alive()
+    {
+        return Ok(held.function);
+    }
+
+    vm.services.retain_function(handle).map_err(Error::for_script)?;
+    let foreign = vm.memory.heap.foreign(handle.0);
+    if foreign.is_err() {
+        // This cannot fail, since the handle has just been retained.
+        let _ = vm.services.release_function(handle);
+    }
+    foreign
+}
+
+pub fn import_all(vm: &Vm, owner: Owner, values: &[EngineValue]) -> VmResult<ValueList> {
+    let mut imported = ValueList::new();
+    for &value in values {
+        imported.push(import_value(vm, owner, value)?);
+    }
+    Ok(imported)
+}
+
+/// The results of a call out, as one value: null for none, and an array for several.
+pub fn import_results(vm: &Vm, owner: Owner, results: &[EngineValue]) -> VmResult<Value> {
+    let value = match *results {
+        [] => EngineValue::Nil,
+        [only] => only,
+        _ => EngineValue::list(results),
+    };
+    // The call has had its effect, so it is only the copying that may be tried again.
+    // SAFETY: the collector could have run during the call, and nothing has been made since.
+    unsafe { vm.with_room(owner, || import_value(vm, owner, value)) }
+}

@@ -1,0 +1,12 @@
+//! Values and calls between a script and the engine or another script. Arrays and maps are copied on the way.
+
+pub mod component;
+mod export;
+pub mod host;
+mod import;
+
+pub use export::{export_for_engine, export_plain, lend, with_exported};
+pub use import::{import_all, import_plain, import_results, import_value};
+
+/// A value as the engine and other languages have it.
+pub type EngineValue<'a> = crate::runtime::Value<'a>;

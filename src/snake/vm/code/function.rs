@@ -1,0 +1,247 @@
+//! Functions, and the modules that own them.
+
+use super::{HostImport, VmInstruction, select_instructions};
+use crate::snake::bytecode::Position;
+use crate::snake::optimizer::IrFunction;
+use crate::snake::vm::base::{VmResult, fail};
+use crate::snake::vm::values::{Memory, Value, tag};
+use std::any::Any;
+use std::cell::{Cell, OnceCell};
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// One version of one function.
+pub struct VmFunction {
+    pub name: Arc<str>,
+    /// `None` for a built-in that is written in Snake, which tracebacks leave out.
+    pub file: Option<Arc<str>>,
+    pub position: Position,
+    pub ir: Arc<IrFunction<Value>>,
+    pub tier: TierData,
+    code: OnceCell<Box<[VmInstruction]>>,
+    cell: Rc<FunctionCell>,
+    module: *const Module,
+}
+
+/// What the higher tier keeps with each function. The VM only drops it.
+#[derive(Default)]
+pub struct TierData {
+    /// The address of the machine code for a call, or 0.
+    pub entry: Rc<Cell<usize>>,
+    /// Whatever else the tier needs.
+    pub private: OnceCell<Box<dyn Any>>,
+}
+
+impl VmFunction {
+    /// A function for `Module::finish`.
+    ///
+    /// # Safety
+    /// It is used for nothing else. Its register code is the optimizer's, linked for that module.
+    pub unsafe fn new(
+        cell: Rc<FunctionCell>,
+        file: Option<Arc<str>>,
+        position: Position,
+        ir: IrFunction<Value>,
+    ) -> VmFunction {
+        VmFunction {
+            name: cell.name.clone(),
+            file,
+            position,
+            ir: Arc::new(ir),
+            tier: TierData::default(),
+            code: OnceCell::new(),
+            cell,
+            module: std::ptr::null(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn code(&self) -> &[VmInstruction] {
+        self.code.get().map_or(&[], |code| code)
+    }
+
+    #[inline(always)]
+    pub fn module(&self) -> &Module {
+        // SAFETY: the module owns the function.
+        unsafe { &*self.module }
+    }
+
+    #[inline(always)]
+    pub fn parameters(&self) -> usize {
+        self.ir.parameters as usize
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> usize {
+        self.ir.registers as usize
+    }
+
+    /// What `Call(index)` in this function calls: the newest version, or the old one if a reload removed it.
+    /// It is good until the script is reloaded.
+    pub fn callee(&self, index: u32) -> NonNull<VmFunction> {
+        let original = &self.module().functions[index as usize];
+        original.cell.current().unwrap_or(original.into())
+    }
+
+    /// Makes this the version that calls by its name reach.
+    ///
+    /// # Safety
+    /// Its cell is cleared or changed before its module is dropped, or else is never read again.
+    pub unsafe fn make_current(&self) {
+        self.cell.function.set(Some(self.into()));
+    }
+}
+
+/// One version of one script's code.
+pub struct Module {
+    pub functions: Box<[VmFunction]>,
+    /// What `CallHost` refers to.
+    pub hosts: Box<[Arc<HostImport>]>,
+    /// The most values that a stack may hold.
+    pub stack_size: usize,
+    /// Its script's, which also tells whose code this is.
+    pub runs: Rc<RunCounter>,
+    /// The pinned objects that the code refers to.
+    constants: Vec<Value>,
+    memory: Rc<Memory>,
+}
+
+impl Module {
+    /// A module with no functions or constants yet.
+    pub fn new(
+        memory: Rc<Memory>,
+        runs: Rc<RunCounter>,
+        hosts: Vec<Arc<HostImport>>,
+        stack_size: usize,
+    ) -> Module {
+        Module {
+            functions: Box::default(),
+            hosts: hosts.into(),
+            stack_size,
+            runs,
+            constants: Vec::new(),
+            memory,
+        }
+    }
+
+    /// The string constant with this text, which lives as long as the module.
+    pub fn hold_string(&mut self, text: &str) -> VmResult<Value> {
+        let constant = self.memory.hold_constant(text)?.into();
+        self.constants.push(constant);
+        Ok(constant)
+    }
+
+    /// Keeps a new value, which is not a string and refers to no other, alive for as long as the module.
+    pub fn hold_plain(&mut self, value: Value) {
+        assert!(!value.is(tag::HEAP & !tag::VECTOR));
+        self.memory.heap.pin(value);
+        self.constants.push(value);
+    }
+
+    /// Gives the module its functions, and them their instructions.
+    pub fn finish(mut self, mut functions: Vec<VmFunction>) -> Rc<Module> {
+        let module = Rc::new_cyclic(|own| {
+            for function in &mut functions {
+                function.module = own.as_ptr();
+            }
+            self.functions = functions.into();
+            self
+        });
+        for function in &module.functions {
+            // SAFETY: the function is in its module, where it stays.
+            function
+                .code
+                .get_or_init(|| unsafe { select_instructions(function, module.memory.heap.is_stressed()) });
+        }
+        module
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        debug_assert!(self.runs.is_idle(), "a script's code is freed while it runs");
+        self.memory.shapes.forget_lookups();
+        for &constant in &self.constants {
+            // SAFETY: the module held or pinned each of these once, and its code is gone.
+            unsafe {
+                match constant.as_str() {
+                    Some(text) => self.memory.release_constant(text),
+                    None => self.memory.heap.unpin(constant),
+                }
+            }
+        }
+    }
+}
+
+/// Counts the runs of a script's code that are under way. While there is one, none of its code is freed or
+/// replaced, and its instances' variables do not move.
+#[derive(Default)]
+pub struct RunCounter(Cell<usize>);
+
+impl RunCounter {
+    /// Counts one more, until the guard is dropped.
+    #[inline(always)]
+    pub fn enter(&self) -> impl Drop {
+        self.0.set(self.0.get() + 1);
+        scopeguard::guard((), |()| self.0.set(self.0.get() - 1))
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.0.get() == 0
+    }
+}
+
+/// What a function value points to. It lasts as long as its script, and a reload gives it the new code.
+pub struct FunctionCell {
+    pub name: Arc<str>,
+    function: Cell<Option<NonNull<VmFunction>>>,
+}
+
+impl FunctionCell {
+    pub fn new(name: Arc<str>) -> FunctionCell {
+        FunctionCell { name, function: Cell::new(None) }
+    }
+
+    /// The name without what the compiler or the loader has added to make it unique.
+    pub fn plain_name(&self) -> &str {
+        self.name.split('%').next().unwrap_or_default()
+    }
+
+    /// The function, which is good until the script is reloaded. `None` once a reload has removed it.
+    #[inline(always)]
+    pub fn current(&self) -> Option<NonNull<VmFunction>> {
+        self.function.get()
+    }
+
+    pub fn clear(&self) {
+        self.function.set(None);
+    }
+
+    /// # Safety
+    /// The cell is a script's, and only that script's code and instances get the value.
+    pub unsafe fn value(&self) -> Value {
+        // SAFETY: the script keeps the cell, and its instances keep the script.
+        unsafe { Value::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64) }
+    }
+
+    /// `None` unless the value is a function of the running script.
+    #[inline(always)]
+    pub fn of(value: &Value) -> Option<&FunctionCell> {
+        // SAFETY: only its script's instances hold such a value, and each of them keeps the script alive.
+        value.is(tag::FUNCTION).then(|| unsafe { &*(value.bits() as *const FunctionCell) })
+    }
+}
+
+/// The function that a value stands for, if it takes this many arguments. It is good until its script is reloaded.
+pub fn function_of(value: Value, arguments: usize) -> VmResult<NonNull<VmFunction>> {
+    let Some(cell) = FunctionCell::of(&value) else { fail!("cannot call {}", value.described()) };
+    let Some(function) = cell.current() else { fail!("the function {} was removed by a reload", cell.name) };
+    // SAFETY: nothing is reloaded here.
+    let wanted = unsafe { function.as_ref() }.parameters();
+    if wanted != arguments {
+        let plural = if wanted == 1 { "" } else { "s" };
+        fail!("{} takes {wanted} argument{plural}, got {arguments}", cell.plain_name());
+    }
+    Ok(function)
+}

@@ -1,0 +1,18 @@
+//! Linked code: functions, and the instructions that the interpreter runs.
+//!
+//! Each `IrInstruction` has one `VmInstruction`, at the same index. The first says what must happen. The second is a
+//! fast path for its common cases, and holds the type feedback from running it.
+
+mod function;
+mod host_import;
+mod instruction;
+mod op;
+mod registers;
+mod select;
+
+pub use function::{FunctionCell, Module, RunCounter, VmFunction, function_of};
+pub use host_import::{HostImport, MAX_DIRECT_ARGUMENTS, direct_tag};
+pub use instruction::{CachedMember, VmInstruction, flag};
+pub use op::{MAX_QUICK_ARGUMENTS, VmOp, is_quick_builtin};
+pub use registers::{REGISTER_BYTES, Registers, return_address};
+pub use select::{bind_calls, select_instructions};

@@ -1,0 +1,138 @@
+//! The interpreter's inner loop.
+
+use super::cursor::{Cursor, Dispatch};
+use super::slow_path::run_slow_path;
+use crate::snake::optimizer::Arithmetic;
+use crate::snake::optimizer::Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
+use crate::snake::vm::code::VmOp;
+use crate::snake::vm::machine::{Activation, Event, Vm};
+
+/// Runs from the stack's next instruction until something needs the outer loop.
+///
+/// # Safety
+/// As for `Cursor::new`.
+#[inline(never)]
+pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -> Event {
+    // SAFETY: the caller's promise. Each arm reads only the operands that `VmOp` lists for its op.
+    unsafe {
+        let mut cursor = Cursor::<PROFILES>::new(vm, activation);
+        loop {
+            cursor.begin_instruction();
+            let mut next = match cursor.instruction().op() {
+                VmOp::Slow => Dispatch::SlowPath,
+                VmOp::Move => cursor.finish(cursor.first()),
+                VmOp::MoveK => cursor.finish(cursor.constant()),
+                VmOp::GetGlobal => cursor.finish(cursor.global()),
+                VmOp::SetGlobal => cursor.set_global(cursor.first()),
+                VmOp::SetGlobalK => cursor.set_global_to_constant(cursor.constant()),
+
+                VmOp::Add => cursor.arithmetic(Arithmetic::Add, cursor.first(), cursor.second()),
+                VmOp::AddK => cursor.arithmetic(Arithmetic::Add, cursor.first(), cursor.constant()),
+                VmOp::KAdd => cursor.arithmetic(Arithmetic::Add, cursor.constant(), cursor.first()),
+                VmOp::Subtract => cursor.arithmetic(Arithmetic::Subtract, cursor.first(), cursor.second()),
+                VmOp::SubtractK => cursor.arithmetic(Arithmetic::Subtract, cursor.first(), cursor.constant()),
+                VmOp::KSubtract => cursor.arithmetic(Arithmetic::Subtract, cursor.constant(), cursor.first()),
+                VmOp::Multiply => cursor.arithmetic(Arithmetic::Multiply, cursor.first(), cursor.second()),
+                VmOp::MultiplyK => cursor.arithmetic(Arithmetic::Multiply, cursor.first(), cursor.constant()),
+                VmOp::KMultiply => cursor.arithmetic(Arithmetic::Multiply, cursor.constant(), cursor.first()),
+                VmOp::Divide => cursor.division(Arithmetic::Divide, cursor.first(), cursor.second()),
+                VmOp::DivideK => cursor.arithmetic(Arithmetic::Divide, cursor.first(), cursor.constant()),
+                VmOp::KDivide => cursor.arithmetic(Arithmetic::Divide, cursor.constant(), cursor.first()),
+                VmOp::Remainder => cursor.division(Arithmetic::Remainder, cursor.first(), cursor.second()),
+                VmOp::RemainderK => {
+                    cursor.arithmetic(Arithmetic::Remainder, cursor.first(), cursor.constant())
+                }
+                VmOp::And => cursor.bitwise(Arithmetic::And, cursor.first(), cursor.second()),
+                VmOp::AndK => cursor.bitwise(Arithmetic::And, cursor.first(), cursor.constant()),
+                VmOp::Or => cursor.bitwise(Arithmetic::Or, cursor.first(), cursor.second()),
+                VmOp::OrK => cursor.bitwise(Arithmetic::Or, cursor.first(), cursor.constant()),
+                VmOp::Xor => cursor.bitwise(Arithmetic::Xor, cursor.first(), cursor.second()),
+                VmOp::XorK => cursor.bitwise(Arithmetic::Xor, cursor.first(), cursor.constant()),
+                VmOp::ShiftLeft => cursor.bitwise(Arithmetic::ShiftLeft, cursor.first(), cursor.second()),
+                VmOp::ShiftLeftK => cursor.bitwise(Arithmetic::ShiftLeft, cursor.first(), cursor.constant()),
+                VmOp::KShiftLeft => cursor.bitwise(Arithmetic::ShiftLeft, cursor.constant(), cursor.first()),
+                VmOp::ShiftRight => cursor.bitwise(Arithmetic::ShiftRight, cursor.first(), cursor.second()),
+                VmOp::ShiftRightK => {
+                    cursor.bitwise(Arithmetic::ShiftRight, cursor.first(), cursor.constant())
+                }
+                VmOp::Negate => cursor.unary(cursor.first(), i64::wrapping_neg, |float| -float),
+                VmOp::Concat => cursor.concat(),
+
+                VmOp::AddKThenLess => cursor.add_then_compare(cursor.constant(), Less, Cursor::second),
+                VmOp::AddKThenLessK => cursor.add_then_compare(cursor.constant(), Less, Cursor::constant),
+                VmOp::AddKThenLessOrEqual => {
+                    cursor.add_then_compare(cursor.constant(), LessOrEqual, Cursor::second)
+                }
+                VmOp::AddThenLess => cursor.add_then_compare(cursor.second(), Less, Cursor::second),
+                VmOp::GetGlobalThenLess => cursor.get_global_then_less(),
+                VmOp::AddToGlobal => cursor.add_to_global(Cursor::second),
+                VmOp::AddKToGlobal => cursor.add_to_global(Cursor::constant),
+
+                VmOp::Jump => cursor.jump(),
+                VmOp::Equal => cursor.equal(cursor.first(), cursor.second()),
+                VmOp::EqualK => cursor.equal(cursor.first(), cursor.constant()),
+                VmOp::Less => cursor.compare(Less, cursor.first(), cursor.second()),
+                VmOp::LessK => cursor.compare(Less, cursor.first(), cursor.constant()),
+                VmOp::LessOrEqual => cursor.compare(LessOrEqual, cursor.first(), cursor.second()),
+                VmOp::LessOrEqualK => cursor.compare(LessOrEqual, cursor.first(), cursor.constant()),
+                VmOp::GreaterK => cursor.compare(Greater, cursor.first(), cursor.constant()),
+                VmOp::GreaterOrEqualK => cursor.compare(GreaterOrEqual, cursor.first(), cursor.constant()),
+                VmOp::Test => cursor.test(cursor.first()),
+                VmOp::UnlessVector => cursor.unless_vector(cursor.first()),
+                VmOp::Next => cursor.next_item(cursor.first(), cursor.second()),
+                VmOp::Safepoint => cursor.safepoint(),
+
+                VmOp::GetIndex => cursor.get_index(cursor.first(), cursor.second()),
+                VmOp::GetIndexK => cursor.get_index(cursor.first(), cursor.constant()),
+                VmOp::SetIndex => cursor.set_index(cursor.first(), cursor.second(), cursor.stored()),
+                VmOp::SetIndexK => cursor.set_index(cursor.first(), cursor.constant(), cursor.stored()),
+                VmOp::SetIndexToK => cursor.set_index(cursor.first(), cursor.second(), cursor.constant()),
+                VmOp::GetField => cursor.get_field(cursor.first()),
+                VmOp::SetField => cursor.set_field(cursor.first(), cursor.stored()),
+                VmOp::SetFieldToK => cursor.set_field(cursor.first(), cursor.constant()),
+                VmOp::NewRecord => cursor.new_record(),
+                VmOp::NewArray => cursor.new_array(),
+                VmOp::Items => cursor.items(cursor.first()),
+
+                VmOp::Call => cursor.call(),
+                VmOp::CallValue => cursor.call_value(cursor.second()),
+                VmOp::CallMethod => cursor.call_method(cursor.first()),
+                VmOp::CallHost => match cursor.call_host() {
+                    Ok(result) => cursor.finish(result),
+                    Err(fault) => return cursor.leave(Event::Failed(fault)),
+                },
+                VmOp::Return => cursor.return_value(cursor.first()),
+                VmOp::ReturnK => cursor.return_value(cursor.constant()),
+
+                VmOp::Len => cursor.len(cursor.first()),
+                VmOp::Push => cursor.push(cursor.first(), cursor.second()),
+                VmOp::PushK => cursor.push(cursor.first(), cursor.constant()),
+                VmOp::Pop => cursor.pop(cursor.first()),
+                VmOp::Abs => cursor.unary(cursor.first(), i64::wrapping_abs, f64::abs),
+                VmOp::Min => cursor.extreme(Less, cursor.first(), cursor.second()),
+                VmOp::Max => cursor.extreme(Greater, cursor.first(), cursor.second()),
+                VmOp::Sqrt => cursor.sqrt(cursor.first()),
+                VmOp::Floor => cursor.floor(cursor.first()),
+                VmOp::Vec3 => cursor.new_vec3(),
+                VmOp::Builtin => cursor.call_builtin(),
+            };
+            if next == Dispatch::Continue {
+                continue;
+            }
+
+            if next == Dispatch::SlowPath {
+                next = match run_slow_path(vm, activation, cursor.instruction(), cursor.base_index()) {
+                    Event::Next => cursor.advance(),
+                    Event::Jump => cursor.jump(),
+                    event => return cursor.leave(event),
+                };
+            }
+            match next {
+                Dispatch::Continue | Dispatch::SlowPath => {}
+                Dispatch::Poll => return cursor.leave(Event::Poll),
+                Dispatch::EntryPoint => return cursor.leave(Event::EntryPoint),
+                Dispatch::Returned => return Event::Returned,
+            }
+        }
+    }
+}

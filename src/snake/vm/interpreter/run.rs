@@ -1,0 +1,172 @@
+//! The outer loop: it starts the interpreter or the higher tier, and deals with whatever stops them.
+
+use super::dispatch::dispatch;
+use crate::runtime::{Error, Poll, Status};
+use crate::snake::vm::base::{Fault, VmResult};
+use crate::snake::vm::code::{REGISTER_BYTES, VmFunction, return_address};
+use crate::snake::vm::machine::{Activation, Event, Vm};
+use crate::snake::vm::state::{Instance, Stack};
+use crate::snake::vm::values::{Value, ValueList};
+
+/// How a run ended.
+pub enum RunEnd {
+    Returned(Value),
+    Exited(i64),
+    Preempted,
+    Waiting(f64),
+    Failed(Error),
+}
+
+/// Runs a function of the instance's script to its end. `arguments` may be called more than once. The result is good
+/// until the collector next runs.
+///
+/// # Safety
+/// As for `Vm::collect`.
+pub unsafe fn call_to_end(
+    vm: &Vm,
+    instance: &Instance,
+    function: &VmFunction,
+    arguments: impl Fn() -> VmResult<ValueList>,
+) -> Result<Value, Error> {
+    instance.assert_can_run(function);
+    let owner = instance.owner;
+    vm.with_spare_stack(&instance.script.runs, Some(owner), |stack| {
+        // SAFETY: the caller's promise. The stack is ours, and is cleared while the script still has its code.
+        unsafe { vm.with_room(owner, || vm.push_first_frame(stack, function, &arguments()?)) }
+            .map_err(|fault| vm.error_in(function, *fault))?;
+        // SAFETY: the stack has a frame of a function that the instance can run.
+        let result = match unsafe { run(vm, &Activation::new(stack, instance, false), Event::EntryPoint) } {
+            RunEnd::Returned(value) => value,
+            RunEnd::Exited(code) => Value::int(code),
+            RunEnd::Failed(error) => return Err(error),
+            RunEnd::Preempted | RunEnd::Waiting(_) => unreachable!("only a task can pause"),
+        };
+
+        // A short function with no loops has met no safepoint.
+        stack.cells()[0].set(result);
+        stack.top.set(1);
+        // SAFETY: the result is on the stack.
+        unsafe { vm.collect_as_due(owner) }.map_err(|fault| vm.error_in(function, *fault))?;
+        Ok(result)
+    })
+}
+
+/// Interprets from the stack's next instruction until something needs the outer loop.
+///
+/// # Safety
+/// As for `run`.
+#[inline(always)]
+pub unsafe fn interpret(vm: &Vm, activation: &Activation) -> Event {
+    // SAFETY: the caller's promise. Whatever makes a frame checks that it fits.
+    unsafe {
+        if vm.is_tier_active() { dispatch::<true>(vm, activation) } else { dispatch::<false>(vm, activation) }
+    }
+}
+
+/// Handles `event`, and all that follow, until the run ends.
+///
+/// # Safety
+/// As for `Vm::collect`. The stack is the innermost of `Vm::with_running`, nothing points into it, and its frames are
+/// of the script whose instance the activation has.
+pub unsafe fn run(vm: &Vm, activation: &Activation, mut event: Event) -> RunEnd {
+    let stack = activation.stack;
+    let end = loop {
+        // SAFETY: the caller's promise. Whatever gave the event has left the stack at its instruction.
+        event = unsafe {
+            match event {
+                Event::EntryPoint if let Some(tier) = vm.active_tier() => tier.enter(vm, activation),
+                Event::Next | Event::Jump | Event::EntryPoint => interpret(vm, activation),
+                Event::Poll => match poll(vm, activation) {
+                    Some(next) => next,
+                    None => break RunEnd::Preempted,
+                },
+                Event::Call(callee) => {
+                    let pushed =
+                        vm.with_room(activation.owner.get(), || push_frame(vm, activation, callee.as_ref()));
+                    pushed.map_or_else(Event::Failed, |()| Event::EntryPoint)
+                }
+                Event::Wait(seconds) => {
+                    // A wait is never the last instruction of its function.
+                    stack.skip_instruction();
+                    break RunEnd::Waiting(seconds);
+                }
+                Event::Exit(code) => break RunEnd::Exited(code),
+                Event::Failed(fault) => break RunEnd::Failed(abandon(vm, stack, *fault)),
+                Event::Returned => break RunEnd::Returned(stack.cells()[0].get()),
+            }
+        };
+    };
+    vm.report_work_to_tier();
+    end
+}
+
+/// Lets the collector work, and asks the runtime whether to go on. `None` if the task must pause.
+///
+/// # Safety
+/// As for `run`, and all that the code still needs is in its frames.
+unsafe fn poll(vm: &Vm, activation: &Activation) -> Option<Event> {
+    let heap = &vm.memory.heap;
+    activation.stack.update_top();
+    if heap.wants_full_collection() && !heap.is_stressed() {
+        activation.stack.clear_dead_registers();
+    }
+    // SAFETY: the caller's promise, and the top is up to date.
+    let collected = unsafe {
+        vm.stress_collector(true);
+        vm.collect_as_due(activation.owner.get())
+    };
+    let answer = vm.poll();
+
+    if let Err(fault) = collected {
+        return Some(Event::Failed(fault));
+    }
+    if answer == Poll::Timeout {
+        return Some(Event::Failed(vm.services.timeout_error().into()));
+    }
+    let must_pause = activation.is_task && (answer == Poll::Yield || vm.pauses_under_stress());
+    if must_pause { None } else { Some(Event::EntryPoint) }
+}
+
+/// Drops the frames of a run that has failed, and gives its error.
+#[cold]
+fn abandon(vm: &Vm, stack: &Stack, fault: Fault) -> Error {
+    let error = vm.error_at(stack, fault);
+    // The next call on this stack would keep the leaked memory alive in the registers that it has not written yet.
+    if error.status == Status::Memory {
+        for cell in stack.cells() {
+            cell.set(Value::NONE);
+        }
+    }
+    stack.clear();
+    error
+}
+
+/// Enters the function that the next instruction calls. Old code may call new code that takes more
+/// arguments than it passes; those are null.
+///
+/// # Safety
+/// Nothing points into the stack, whose top is the end of the caller's frame. The callee is of the running script.
+unsafe fn push_frame(vm: &Vm, activation: &Activation, callee: &VmFunction) -> VmResult<()> {
+    let stack = activation.stack;
+    let call = stack.position();
+    let arguments = stack.instruction().ir().arguments.clone().unwrap_or(0..0);
+    let base = stack.base() + arguments.start as usize;
+    // SAFETY: the caller's promise.
+    let reserved =
+        unsafe { stack.reserve(&vm.memory.heap, base + callee.registers(), activation.stack_size) };
+    if let Err(fault) = reserved {
+        if fault.can_be_retried() {
+            stack.clear_dead_registers();
+        }
+        return Err(fault);
+    }
+
+    let registers = stack.registers_at(base, callee);
+    for missing in arguments.len() as u32..callee.ir.parameters {
+        registers.set(missing, Value::NULL);
+    }
+    registers.set(callee.ir.parameters, return_address(call, arguments.start * REGISTER_BYTES));
+    // SAFETY: the frame and its return address have just been made.
+    unsafe { stack.set_position(callee.code().as_ptr(), base) };
+    Ok(())
+}

@@ -1,0 +1,223 @@
+//! Elements and members: `a[i]` and `m.name`, on every type that has them.
+
+use super::strings;
+use crate::snake::lanes::lane_named;
+use crate::snake::optimizer::IrOperand;
+use crate::snake::vm::base::{Owner, VmResult, fail};
+use crate::snake::vm::boundary::component;
+use crate::snake::vm::code::{VmInstruction, flag};
+use crate::snake::vm::machine::{STORED_VALUES_PER_FUEL, Vm};
+use crate::snake::vm::values::{Array, DICTIONARY, Key, Map, Number, Str, Value, Vector, View, tag};
+
+/// The position that `index` names among the `len` of `what`.
+pub fn position_of(index: Value, len: usize, what: &str) -> VmResult<usize> {
+    match Number::of(index).map(Number::whole) {
+        Some(Some(int)) if (0..len as i64).contains(&int) => Ok(int as usize),
+        Some(Some(int)) => fail!("index {int} is out of range for {what} of length {len}"),
+        Some(None) => fail!("an index must be a whole number; use int() or floor()"),
+        None => fail!("an index must be an int, not {}", index.described()),
+    }
+}
+
+/// The operand that names a member.
+pub fn name_of(name: Value) -> Str {
+    name.as_str().expect("the verifier allows only strings as names")
+}
+
+fn lane_of(vector: Vector, container: Value, name: &str) -> VmResult<usize> {
+    match lane_named(name) {
+        Some(lane) if lane < vector.size() => Ok(lane),
+        _ => fail!("{} has no member '{name}'", container.described()),
+    }
+}
+
+pub fn get_index(vm: &Vm, owner: Owner, container: Value, index: Value) -> VmResult<Value> {
+    match container.view() {
+        View::Array(array) => {
+            Ok(array.get(position_of(index, array.len(), "an array")?).unwrap_or(Value::NULL))
+        }
+        View::Map(map) => Ok(map.get(&vm.memory, Key::checked(index)?).unwrap_or(Value::NULL)),
+        View::Str(_) => strings::get_char(vm, container, index),
+        View::Component { .. } if let Some(name) = index.as_str() => {
+            component::read(vm, owner, None, container, name)
+        }
+        _ => fail!("cannot index {} with {}", container.described(), index.described()),
+    }
+}
+
+pub fn set_index(vm: &Vm, owner: Owner, container: Value, index: Value, value: Value) -> VmResult<()> {
+    match container.view() {
+        View::Array(array) => {
+            array.set(&vm.memory.heap, position_of(index, array.len(), "an array")?, value);
+            Ok(())
+        }
+        View::Map(map) => map.set(&vm.memory, Key::checked(index)?, value),
+        View::Str(_) => fail!("a string cannot be changed; make a new one with substr and $"),
+        View::Component { .. } if let Some(name) = index.as_str() => {
+            component::write(vm, owner, None, container, name, value)
+        }
+        _ => fail!("cannot index {} with {}", container.described(), index.described()),
+    }
+}
+
+/// The fast path of `get_index` for an entry of a map or a character of a string. `Value::NONE` for the rest.
+#[inline(never)]
+pub fn try_get_entry_or_char(vm: &Vm, container: Value, index: Value) -> Value {
+    if let (Some(text), Some(index)) = (container.as_str(), index.as_int()) {
+        return vm.memory.ascii_character(text, index as usize).unwrap_or(Value::NONE);
+    }
+    match (container.as_map(), Key::of(index)) {
+        (Some(map), Some(key)) => map.get(&vm.memory, key).unwrap_or(Value::NULL),
+        _ => Value::NONE,
+    }
+}
+
+/// The fast path of `set_index` for a map. False if it has done nothing.
+#[inline(never)]
+pub fn try_set_entry(vm: &Vm, map: Map, key: Value, value: Value) -> bool {
+    let Some(key) = Key::of(key) else { return false };
+    map.set(&vm.memory, key, value).is_ok()
+}
+
+/// Finds a field's position, and leaves that in the instruction's cache.
+#[inline]
+fn find_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str) -> Option<usize> {
+    let position = map.find(&vm.memory, Key::text(name));
+    match position {
+        _ if map.shape() == DICTIONARY => instruction.raise(flag::IRREGULAR),
+        // SAFETY: the shape has the field at this position.
+        Some(position) => unsafe { instruction.cache_record_field(map.shape(), position) },
+        None => instruction.raise(flag::POLYMORPHIC),
+    }
+    position
+}
+
+#[inline]
+fn get_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str) -> Option<Value> {
+    find_field(vm, instruction, map, name).map(|position| map.at(position))
+}
+
+#[inline]
+fn set_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str, value: Value) -> VmResult<()> {
+    let position = find_field(vm, instruction, map, name);
+    if position.is_none() {
+        instruction.raise(flag::IRREGULAR);
+    }
+    map.set_field(&vm.memory, name, value)
+}
+
+/// For when the inline cache has missed: the cases of `get_member` that cannot fail or run scripts. `Value::NONE` for
+/// the rest.
+#[inline(never)]
+pub fn try_get_member(vm: &Vm, instruction: &VmInstruction, container: Value) -> Value {
+    let name = name_of(instruction.constant());
+    if let Some(map) = container.as_map() {
+        get_field(vm, instruction, map, name).unwrap_or(Value::NULL)
+    } else if let (tag::VEC3, &[letter @ b'x'..=b'z']) = (container.tag(), name.text().as_bytes()) {
+        Value::float(container.lanes()[usize::from(letter - b'x')].into())
+    } else {
+        component::read_cached(vm, instruction, container).unwrap_or(Value::NONE)
+    }
+}
+
+/// The same, for `set_member`. False if it has done nothing.
+#[inline(never)]
+pub fn try_set_member(vm: &Vm, instruction: &VmInstruction, container: Value, value: Value) -> bool {
+    if let Some(map) = container.as_map()
+        && let IrOperand::Constant(name) = instruction.ir().operands[1]
+    {
+        return set_field(vm, instruction, map, name_of(name), value).is_ok();
+    }
+    component::write_cached(vm, instruction, container, value)
+}
+
+/// The fast path of `get_method`. `Value::NONE` if that would fail.
+#[inline(never)]
+pub fn try_get_method(vm: &Vm, instruction: &VmInstruction, object: Value) -> Value {
+    let (Some(map), &IrOperand::Constant(name)) = (object.as_map(), &instruction.ir().operands[1]) else {
+        return Value::NONE;
+    };
+    get_field(vm, instruction, map, name_of(name)).unwrap_or(Value::NONE)
+}
+
+pub fn get_member(
+    vm: &Vm,
+    owner: Owner,
+    instruction: &VmInstruction,
+    container: Value,
+    name: Str,
+) -> VmResult<Value> {
+    match container.view() {
+        View::Map(map) => Ok(get_field(vm, instruction, map, name).unwrap_or(Value::NULL)),
+        View::Vector(vector) => {
+            Ok(Value::float(vector.lanes[lane_of(vector, container, name.text())?].into()))
+        }
+        View::Component { .. } => component::read(vm, owner, Some(instruction), container, name),
+        _ => fail!("cannot read the member '{}' of {}", name.text(), container.described()),
+    }
+}
+
+/// Gives the container, which is a new one if it is a vector.
+pub fn set_member(
+    vm: &Vm,
+    owner: Owner,
+    instruction: &VmInstruction,
+    container: Value,
+    name: Str,
+    value: Value,
+) -> VmResult<Value> {
+    match container.view() {
+        View::Map(map) => set_field(vm, instruction, map, name, value)?,
+        View::Vector(mut vector) => {
+            let lane = lane_of(vector, container, name.text())?;
+            let Some(number) = Number::of(value) else {
+                fail!("a vector's {} must be a number, not {}", name.text(), value.described());
+            };
+            vector.lanes[lane] = number.float() as f32;
+            return vm.memory.heap.vector(vector);
+        }
+        View::Component { .. } => component::write(vm, owner, Some(instruction), container, name, value)?,
+        _ => fail!("cannot set the member '{}' of {}", name.text(), container.described()),
+    }
+    Ok(container)
+}
+
+/// The function that `object.name(...)` calls, where the object is no component.
+pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: Value, name: Str) -> VmResult<Value> {
+    let Some(map) = object.as_map() else {
+        fail!("cannot call the method '{}' of {}", name.text(), object.described())
+    };
+    match get_field(vm, instruction, map, name) {
+        Some(function) => Ok(function),
+        None => fail!("the map has no function '{}'", name.text()),
+    }
+}
+
+/// A map from its keys followed by its values.
+pub fn new_dictionary(vm: &Vm, keys_and_values: &[Value]) -> VmResult<Value> {
+    let (keys, values) = keys_and_values.split_at(keys_and_values.len() / 2);
+    let map = Map::empty(&vm.memory.heap)?;
+    for (&key, &value) in keys.iter().zip(values) {
+        map.set(&vm.memory, Key::checked(key)?, value)?;
+    }
+    Ok(map.into())
+}
+
+/// The array that a `for (var v in collection)` walks.
+pub fn items(vm: &Vm, collection: Value) -> VmResult<Value> {
+    match collection.view() {
+        View::Array(_) => Ok(collection),
+        View::Map(map) => keys(vm, map),
+        View::Str(text) => strings::characters(vm, text),
+        _ => fail!("cannot loop over {}", collection.described()),
+    }
+}
+
+pub fn keys(vm: &Vm, map: Map) -> VmResult<Value> {
+    let heap = &vm.memory.heap;
+    heap.admit(map.len() * size_of::<Value>())?;
+    let mut entries = map.entries(&vm.memory);
+    let keys = Array::from_fn(heap, map.len(), |_| entries.next().map_or(Value::NULL, |(key, _)| key))?;
+    vm.spend_fuel(map.len() / STORED_VALUES_PER_FUEL);
+    Ok(keys.into())
+}

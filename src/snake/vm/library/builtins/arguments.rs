@@ -1,0 +1,70 @@
+//! Reading a built-in's arguments, with an error for one of the wrong type.
+
+use crate::runtime::{Entity, NO_ENTITY, TaskId};
+use crate::snake::bytecode::Builtin;
+use crate::snake::vm::base::{Fault, VmResult};
+use crate::snake::vm::values::{Array, Map, Number, Str, Value, tag};
+
+/// The arguments of a built-in, whose number the loader has checked.
+#[derive(Clone, Copy)]
+pub struct BuiltinCall<'a> {
+    pub builtin: Builtin,
+    pub values: &'a [Value],
+}
+
+impl<'a> BuiltinCall<'a> {
+    #[cold]
+    pub fn wrong(self, index: usize, wanted: &str) -> Box<Fault> {
+        let usage = self.builtin.usage();
+        let given = self.values[index].described();
+        Fault::script(format!("{usage}: argument {} must be {wanted}, not {given}", index + 1))
+    }
+
+    #[inline(always)]
+    pub fn number(self, index: usize) -> VmResult<Number> {
+        Number::of(self.values[index]).ok_or_else(|| self.wrong(index, "a number"))
+    }
+
+    #[inline(always)]
+    pub fn float(self, index: usize) -> VmResult<f64> {
+        self.number(index).map(Number::float)
+    }
+
+    #[inline(always)]
+    pub fn int(self, index: usize) -> VmResult<i64> {
+        self.number(index)?.whole().ok_or_else(|| self.wrong(index, "a whole number"))
+    }
+
+    #[inline(always)]
+    pub fn string(self, index: usize) -> VmResult<Str> {
+        self.values[index].as_str().ok_or_else(|| self.wrong(index, "a string"))
+    }
+
+    #[inline(always)]
+    pub fn text(self, index: usize) -> VmResult<&'a str> {
+        self.values[index].as_text().ok_or_else(|| self.wrong(index, "a string"))
+    }
+
+    #[inline(always)]
+    pub fn array(self, index: usize) -> VmResult<Array> {
+        self.values[index].as_array().ok_or_else(|| self.wrong(index, "an array"))
+    }
+
+    #[inline(always)]
+    pub fn map(self, index: usize) -> VmResult<Map> {
+        self.values[index].as_map().ok_or_else(|| self.wrong(index, "a map"))
+    }
+
+    pub fn entity(self, index: usize) -> VmResult<Entity> {
+        match self.values[index] {
+            value if value.is(tag::ENTITY | tag::INT) => Ok(value.bits()),
+            value if value.is(tag::NULL) => Ok(NO_ENTITY),
+            _ => Err(self.wrong(index, "an entity")),
+        }
+    }
+
+    pub fn task(self, index: usize) -> VmResult<TaskId> {
+        let task = self.values[index];
+        if task.is(tag::HANDLE | tag::INT) { Ok(task.bits()) } else { Err(self.wrong(index, "a task")) }
+    }
+}

@@ -1,0 +1,101 @@
+//! The built-ins that reach the runtime: output, messages, calls between scripts, and tasks.
+
+use super::arguments::BuiltinCall;
+use crate::runtime::{Callable, Error, LogLevel, Services, TaskId, TaskState};
+use crate::snake::vm::base::{Owner, VmResult, fail};
+use crate::snake::vm::boundary::{import_results, with_exported};
+use crate::snake::vm::code::function_of;
+use crate::snake::vm::library::ValuePrinter;
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::values::{Value, tag};
+
+/// The result of a built-in that only has an effect.
+fn null_or_fault(outcome: Result<(), Error>) -> VmResult<Value> {
+    match outcome {
+        Ok(()) => Ok(Value::NULL),
+        Err(error) => Err(error.for_script().into()),
+    }
+}
+
+pub fn print(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+    let mut printer = ValuePrinter::new(vm);
+    printer.separated(call.values.iter().copied(), " ")?;
+    vm.services.log(LogLevel::Info, &printer.text);
+    Ok(Value::NULL)
+}
+
+pub fn send(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
+    let entity = call.entity(0)?;
+    let method = call.text(1)?;
+    with_exported(vm, owner, &call.values[2..], |arguments| {
+        null_or_fault(vm.services.send(entity, method, arguments))
+    })
+}
+
+pub fn broadcast(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
+    let method = call.text(0)?;
+    with_exported(vm, owner, &call.values[1..], |arguments| {
+        null_or_fault(vm.services.broadcast(method, arguments))
+    })
+}
+
+pub fn call_method(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
+    let entity = call.entity(0)?;
+    let method = call.text(1)?;
+    let mut results = vm.services.scratch();
+    with_exported(vm, owner, &call.values[2..], |arguments| {
+        null_or_fault(vm.services.call_method(entity, method, arguments, &mut results))
+    })?;
+    import_results(vm, owner, results.as_slice())
+}
+
+pub fn start_task(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<TaskId> {
+    let function = call.values[0];
+    let arguments = &call.values[1..];
+    if let Some(handle) = function.as_foreign() {
+        return with_exported(vm, owner, arguments, |arguments| {
+            Ok(vm.services.start_task(Callable(handle), arguments).map_err(Error::for_script)?)
+        });
+    }
+    if !function.is(tag::FUNCTION) {
+        return Err(call.wrong(0, "a function"));
+    }
+
+    let instance = vm.instances.get(owner).expect("a running instance exists");
+    // SAFETY: the function's script is running, and so keeps its code.
+    let function = unsafe { function_of(function, arguments.len())?.as_ref() };
+    let task = vm.new_task(instance, function, arguments)?;
+    Ok(vm.services.spawn(task)?)
+}
+
+/// Acting on a task that has ended is no error, since it may end between a script's looking and its acting.
+fn has_ended(vm: &Vm, task: TaskId) -> bool {
+    matches!(vm.services.task_state(task), Ok(TaskState::Done | TaskState::Failed))
+}
+
+/// Pauses, resumes or stops a task.
+pub fn control_task(
+    vm: &Vm,
+    call: BuiltinCall,
+    action: fn(&Services, TaskId) -> Result<(), Error>,
+) -> VmResult<Value> {
+    let task = call.task(0)?;
+    if has_ended(vm, task) {
+        return Ok(Value::NULL);
+    }
+    null_or_fault(action(&vm.services, task))
+}
+
+pub fn set_priority(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+    let task = call.task(0)?;
+    if has_ended(vm, task) {
+        return Ok(Value::NULL);
+    }
+    let Ok(priority) = u32::try_from(call.int(1)?) else { fail!("a priority is from 1 to 100") };
+    null_or_fault(vm.services.set_task_priority(task, priority))
+}
+
+pub fn task_state(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+    let state = vm.services.task_state(call.task(0)?).map_err(Error::for_script)?;
+    vm.memory.string(state.name())
+}

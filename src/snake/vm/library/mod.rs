@@ -1,0 +1,10 @@
+//! What the operators and the built-ins mean. Both tiers call these functions, so they are the one definition of the
+//! results, the errors and the fuel.
+
+pub mod access;
+pub mod builtins;
+pub mod operators;
+mod printer;
+pub mod strings;
+
+pub use printer::ValuePrinter;

@@ -1,0 +1,184 @@
+//! What the operators mean.
+
+use crate::snake::optimizer::{Arithmetic, Comparison};
+use crate::snake::vm::base::{VmResult, fail};
+use crate::snake::vm::values::{Heap, Number, Tags, Value, Vector, tag};
+use std::cmp::Ordering;
+
+/// `None` for a division by zero, here and in `remainder`.
+#[inline(always)]
+pub fn divide(x: i64, y: i64) -> Option<i64> {
+    (y != 0).then(|| x.wrapping_div(y))
+}
+
+#[inline(always)]
+pub fn remainder(x: i64, y: i64) -> Option<i64> {
+    (y != 0).then(|| x.wrapping_rem(y))
+}
+
+fn power(mut base: i64, mut exponent: i64) -> i64 {
+    let mut result = 1i64;
+    while exponent > 0 {
+        if exponent & 1 != 0 {
+            result = result.wrapping_mul(base);
+        }
+        base = base.wrapping_mul(base);
+        exponent >>= 1;
+    }
+    result
+}
+
+/// Combines two `vec3`s lane by lane. `None` for other types.
+#[inline(always)]
+pub fn zip_vec3(x: Value, y: Value, combine: impl Fn(f32, f32) -> f32) -> Option<Value> {
+    let lanes = || std::array::from_fn(|lane| combine(x.lanes()[lane], y.lanes()[lane]));
+    (x.is(tag::VEC3) && y.is(tag::VEC3)).then(|| Value::vec3(lanes()))
+}
+
+/// Combines each lane of the `vec3` `x` with the number `y`. `None` for other types.
+#[inline(always)]
+pub fn scale_vec3(x: Value, y: Value, combine: impl Fn(f32, f32) -> f32) -> Option<Value> {
+    let factor = y.as_number().filter(|_| x.is(tag::VEC3))? as f32;
+    Some(Value::vec3(x.lanes().map(|lane| combine(lane, factor))))
+}
+
+fn symbol(kind: Arithmetic) -> &'static str {
+    match kind {
+        Arithmetic::Add => "+",
+        Arithmetic::Subtract => "-",
+        Arithmetic::Multiply => "*",
+        Arithmetic::Divide => "/",
+        Arithmetic::Remainder => "%",
+        Arithmetic::Power => "^",
+        Arithmetic::And => "&",
+        Arithmetic::Or => "|",
+        Arithmetic::Xor => "#",
+        Arithmetic::ShiftLeft => "<<",
+        Arithmetic::ShiftRight => ">>",
+    }
+}
+
+pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: Value, right: Value) -> VmResult<Value> {
+    let (Some(x), Some(y)) = (Number::of(left), Number::of(right)) else {
+        if let Some(vector) = vector_arithmetic(kind, left, right) {
+            return heap.vector(vector);
+        }
+        let joins = kind == Arithmetic::Add && (left.is(tag::STRING) || right.is(tag::STRING));
+        let hint = if joins { "; to join text, use $" } else { "" };
+        fail!("cannot apply {} to {} and {}{hint}", symbol(kind), left.described(), right.described());
+    };
+
+    let on_bits = |combine: fn(i64, i64) -> i64| match (x.whole(), y.whole()) {
+        (Some(x), Some(y)) => Ok(Value::int(combine(x, y))),
+        _ => fail!("{} needs whole numbers", symbol(kind)),
+    };
+    let on_ints_or_floats = |ints: fn(i64, i64) -> Option<i64>, floats: fn(f64, f64) -> f64| match (x, y) {
+        (Number::Int(x), Number::Int(y)) => match ints(x, y) {
+            Some(int) => Ok(Value::int(int)),
+            None => fail!("division by zero"),
+        },
+        _ => Ok(Value::float(floats(x.float(), y.float()))),
+    };
+    match kind {
+        Arithmetic::Add => on_ints_or_floats(|x, y| Some(x.wrapping_add(y)), |x, y| x + y),
+        Arithmetic::Subtract => on_ints_or_floats(|x, y| Some(x.wrapping_sub(y)), |x, y| x - y),
+        Arithmetic::Multiply => on_ints_or_floats(|x, y| Some(x.wrapping_mul(y)), |x, y| x * y),
+        Arithmetic::Divide => on_ints_or_floats(divide, |x, y| x / y),
+        Arithmetic::Remainder => on_ints_or_floats(remainder, |x, y| x % y),
+        Arithmetic::Power => Ok(match (x, y) {
+            (Number::Int(x), Number::Int(y @ 0..)) => Value::int(power(x, y)),
+            _ => Value::float(float_power(x.float(), y.float())),
+        }),
+        Arithmetic::And => on_bits(|x, y| x & y),
+        Arithmetic::Or => on_bits(|x, y| x | y),
+        Arithmetic::Xor => on_bits(|x, y| x ^ y),
+        Arithmetic::ShiftLeft => on_bits(|x, y| x.wrapping_shl(y as u32)),
+        Arithmetic::ShiftRight => on_bits(|x, y| x.wrapping_shr(y as u32)),
+    }
+}
+
+/// A square is a multiplication in every tier, and on every C library.
+pub fn float_power(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 { base * base } else { base.powf(exponent) }
+}
+
+fn vector_arithmetic(kind: Arithmetic, left: Value, right: Value) -> Option<Vector> {
+    let spread = |value: Value| Number::of(value).map(|number| [number.float() as f32; 4]);
+    let (mut vector, other, combine): (_, _, fn(f32, f32) -> f32) =
+        match (kind, left.as_vector(), right.as_vector()) {
+            (Arithmetic::Add, Some(x), Some(y)) if x.tag == y.tag => (x, y.lanes, |x, y| x + y),
+            (Arithmetic::Subtract, Some(x), Some(y)) if x.tag == y.tag => (x, y.lanes, |x, y| x - y),
+            (Arithmetic::Multiply, Some(x), None) => (x, spread(right)?, |x, y| x * y),
+            (Arithmetic::Multiply, None, Some(y)) => (y, spread(left)?, |x, y| x * y),
+            (Arithmetic::Divide, Some(x), None) => (x, spread(right)?, |x, y| x / y),
+            _ => return None,
+        };
+    let size = vector.size();
+    for (lane, other_lane) in vector.lanes[..size].iter_mut().zip(other) {
+        *lane = combine(*lane, other_lane);
+    }
+    Some(vector)
+}
+
+pub fn negate(heap: &Heap, value: Value) -> VmResult<Value> {
+    Ok(match (Number::of(value), value.as_vector()) {
+        (Some(Number::Int(int)), _) => Value::int(int.wrapping_neg()),
+        (Some(Number::Float(float)), _) => Value::float(-float),
+        (_, Some(vector)) => heap.vector(Vector { lanes: vector.lanes.map(|lane| -lane), ..vector })?,
+        _ => fail!("cannot negate {}", value.described()),
+    })
+}
+
+pub fn complement(value: Value) -> VmResult<Value> {
+    match Number::of(value).and_then(Number::whole) {
+        Some(int) => Ok(Value::int(!int)),
+        None => fail!("~ needs a whole number, not {}", value.described()),
+    }
+}
+
+/// The types whose values are equal exactly when both of their words are.
+pub const EQUAL_BY_BITS: Tags = tag::ANY & !(tag::FLOAT | tag::STRING | tag::VECTOR | tag::FOREIGN);
+/// The types that compare as numbers.
+pub const NUMERIC: Tags = tag::NUMBER | tag::BOOL;
+
+#[inline(always)]
+pub fn equal(x: Value, y: Value) -> bool {
+    let shared = x.tag() & y.tag();
+    if shared & EQUAL_BY_BITS != 0 {
+        x.bits() == y.bits() && x.head() == y.head()
+    } else if let (Some(x), Some(y)) = (x.as_str(), y.as_str()) {
+        x.equals(y)
+    } else {
+        (shared != 0 || (x.is(NUMERIC) && y.is(NUMERIC))) && equal_by_content(x, y)
+    }
+}
+
+#[inline(never)]
+fn equal_by_content(x: Value, y: Value) -> bool {
+    match (Number::of(x), Number::of(y)) {
+        (Some(x), Some(y)) => x.compare(y) == Some(Ordering::Equal),
+        _ => x.as_vector() == y.as_vector() && x.as_foreign() == y.as_foreign(),
+    }
+}
+
+/// `None` if on_ints_or_floats is NaN.
+pub fn order(x: Value, y: Value) -> VmResult<Option<Ordering>> {
+    if let (Some(x), Some(y)) = (x.as_str(), y.as_str()) {
+        return Ok(Some(x.text().cmp(y.text())));
+    }
+    match (Number::of(x), Number::of(y)) {
+        (Some(a), Some(b)) if x.is(NUMERIC) && y.is(NUMERIC) => Ok(a.compare(b)),
+        _ => fail!("cannot compare {} with {}", x.described(), y.described()),
+    }
+}
+
+pub fn compare(comparison: Comparison, x: Value, y: Value) -> VmResult<bool> {
+    let holds = match comparison {
+        Comparison::Equal => return Ok(equal(x, y)),
+        Comparison::Less => Ordering::is_lt,
+        Comparison::LessOrEqual => Ordering::is_le,
+        Comparison::Greater => Ordering::is_gt,
+        Comparison::GreaterOrEqual => Ordering::is_ge,
+    };
+    Ok(order(x, y)?.is_some_and(holds))
+}

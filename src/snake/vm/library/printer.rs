@@ -1,0 +1,149 @@
+//! Values as text.
+
+use crate::snake::vm::base::VmResult;
+use crate::snake::vm::boundary::component;
+use crate::snake::vm::code::FunctionCell;
+use crate::snake::vm::machine::{BYTES_PER_FUEL, Vm};
+use crate::snake::vm::values::{Value, View};
+use smallvec::SmallVec;
+use std::fmt::Write;
+
+/// Deeper arrays and maps print as `[...]`, as one that holds itself does.
+const MAX_PRINTED_DEPTH: usize = 32;
+
+/// One unit of fuel pays for escaping this many bytes.
+const QUOTED_BYTES_PER_FUEL: usize = 4;
+/// A buffer that has grown past this is not kept for the next printer.
+const LARGEST_SPARE_TEXT: usize = 16 << 10;
+
+/// Writes values as `print` shows them, within the script's time and memory.
+pub struct ValuePrinter<'a> {
+    vm: &'a Vm,
+    pub text: String,
+    /// The arrays and maps that are being written.
+    open: SmallVec<[u64; 8]>,
+}
+
+impl<'a> ValuePrinter<'a> {
+    pub fn new(vm: &'a Vm) -> ValuePrinter<'a> {
+        ValuePrinter { vm, text: vm.spare_text.take(), open: SmallVec::new() }
+    }
+
+    pub fn push(&mut self, text: &str) -> VmResult<()> {
+        self.vm.memory.heap.admit(self.text.len() + text.len())?;
+        self.text.push_str(text);
+        self.vm.spend_fuel_within_time(1 + text.len() / BYTES_PER_FUEL)
+    }
+
+    pub fn value(&mut self, value: Value) -> VmResult<()> {
+        match value.view() {
+            View::Null => self.push("null"),
+            View::Bool(truth) => self.push(if truth { "true" } else { "false" }),
+            View::Int(int) => self.push(itoa::Buffer::new().format(int)),
+            View::Float(float) => self.float(float, float.is_nan()),
+            View::Str(text) => self.push(text.text()),
+            View::Entity(id) => self.push(itoa::Buffer::new().format(id)),
+            View::Handle(id) => self.push(&format!("handle({id})")),
+            View::Component { kind, entity } => {
+                self.push(&format!("{}({entity})", component::name_of_kind(self.vm, kind)))
+            }
+            View::Function => match FunctionCell::of(&value) {
+                Some(cell) => self.push(&format!("function {}", cell.plain_name())),
+                None => self.push("function"),
+            },
+            View::Vector(vector) => {
+                self.push(value.type_name())?;
+                for (index, lane) in vector.lanes[..vector.size()].iter().enumerate() {
+                    self.push(if index == 0 { "(" } else { ", " })?;
+                    self.float(*lane, lane.is_nan())?;
+                }
+                self.push(")")
+            }
+            View::Array(array) => self.nested(value, ["[", "]"], array.iter().map(|item| (None, item))),
+            View::Map(map) => self.nested(
+                value,
+                ["{", "}"],
+                map.entries(&self.vm.memory).map(|(key, item)| (Some(key), item)),
+            ),
+        }
+    }
+
+    fn float(&mut self, float: impl ryu::Float, is_nan: bool) -> VmResult<()> {
+        if is_nan { self.push("nan") } else { self.push(ryu::Buffer::new().format(float)) }
+    }
+
+    /// Writes an array, whose items have no keys, or a map.
+    fn nested(
+        &mut self,
+        container: Value,
+        [open, close]: [&str; 2],
+        items: impl Iterator<Item = (Option<Value>, Value)>,
+    ) -> VmResult<()> {
+        self.push(open)?;
+        if self.open.len() >= MAX_PRINTED_DEPTH || self.open.contains(&container.bits()) {
+            self.push("...")?;
+            return self.push(close);
+        }
+        self.open.push(container.bits());
+        for (index, (key, item)) in items.enumerate() {
+            self.push(if index == 0 { "" } else { ", " })?;
+            if let Some(key) = key {
+                if key.as_str().is_some_and(|key| is_name(key.text())) {
+                    self.value(key)?;
+                } else {
+                    self.quoted(key)?;
+                }
+                self.push(": ")?;
+            }
+            self.quoted(item)?;
+        }
+        self.open.pop();
+        self.push(close)
+    }
+
+    /// Writes a string as source would spell it, and anything else as usual.
+    fn quoted(&mut self, value: Value) -> VmResult<()> {
+        let Some(text) = value.as_str() else { return self.value(value) };
+        self.vm.memory.heap.admit(self.text.len() + text.len())?;
+        self.vm.spend_fuel_within_time(text.len() / QUOTED_BYTES_PER_FUEL)?;
+        self.text.push('"');
+        for character in text.text().chars() {
+            match character {
+                '"' | '\\' | '\n' | '\t' | '\r' | '\0' => self.text.extend(character.escape_debug()),
+                '\x01'..' ' | '\x7f' => {
+                    write!(self.text, "\\x{:02x}", character as u32).expect("a string takes any text")
+                }
+                _ => self.text.push(character),
+            }
+        }
+        self.push("\"")
+    }
+
+    /// Writes each of the values, with the separator between them.
+    pub fn separated(&mut self, values: impl Iterator<Item = Value>, separator: &str) -> VmResult<()> {
+        for (index, value) in values.enumerate() {
+            self.push(if index == 0 { "" } else { separator })?;
+            self.value(value)?;
+        }
+        Ok(())
+    }
+
+    /// The text as a script's string.
+    pub fn finish(self) -> VmResult<Value> {
+        self.vm.memory.string(&self.text)
+    }
+}
+
+impl Drop for ValuePrinter<'_> {
+    fn drop(&mut self) {
+        if self.text.capacity() <= LARGEST_SPARE_TEXT {
+            self.text.clear();
+            self.vm.spare_text.set(std::mem::take(&mut self.text));
+        }
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first))
+        && text.chars().all(unicode_ident::is_xid_continue)
+}

@@ -1,0 +1,140 @@
+//! One run of script code, and the list of those that are under way.
+
+use super::Vm;
+use crate::runtime::Slot;
+use crate::snake::vm::base::{Fault, Owner, VmResult};
+use crate::snake::vm::code::{RunCounter, VmFunction, VmInstruction};
+use crate::snake::vm::state::{Instance, Stack};
+use crate::snake::vm::values::Value;
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A stack that has grown past this many values is not kept for the next call.
+const LARGEST_SPARE_STACK: usize = 4096;
+
+/// One run of script code: a call from the engine, a slice of a task, or a script's `OnUpdate`s.
+pub struct Activation<'a> {
+    pub stack: &'a Stack,
+    pub owner: Cell<Owner>,
+    /// The owner's top-level variables, which move only while their script is not running.
+    pub globals: Cell<*mut Value>,
+    pub stack_size: usize,
+    pub is_task: bool,
+    pub updates: UpdateQueue<'a>,
+}
+
+/// The instances that run the same function next. It is empty unless that is `OnUpdate`.
+#[derive(Default)]
+pub struct UpdateQueue<'a> {
+    /// The part of the roster that is still to run.
+    pub waiting: Cell<&'a [Cell<Slot>]>,
+    /// What the first register starts with, and the first instruction, if the rest of the frame can be used again.
+    pub restart: Option<(Value, &'a VmInstruction)>,
+}
+
+impl<'a> Activation<'a> {
+    pub fn new(stack: &'a Stack, instance: &Instance, is_task: bool) -> Activation<'a> {
+        Activation {
+            stack,
+            owner: instance.owner.into(),
+            globals: instance.address().into(),
+            stack_size: instance.script.stack_size(),
+            is_task,
+            updates: UpdateQueue::default(),
+        }
+    }
+}
+
+/// What the outer loop must do next. The stack says at which instruction.
+pub enum Event {
+    /// Interpret from that instruction; or, from the slow path, go on with the one after it.
+    Next,
+    /// From the slow path: take the instruction's jump.
+    Jump,
+    /// A safepoint has just found the ration of fuel used up, or the alarm raised.
+    Poll,
+    /// A function or a loop may be about to start, and the higher tier may have code for it.
+    EntryPoint,
+    /// The instruction calls this function, and has no fast path for doing so.
+    Call(NonNull<VmFunction>),
+    /// The instruction makes the task wait this many seconds.
+    Wait(f64),
+    Exit(i64),
+    Failed(Box<Fault>),
+    /// The outermost frame has returned, leaving its result in the stack's first cell.
+    Returned,
+}
+
+/// A run as the collector sees it.
+pub(super) struct RunningStack {
+    stack: NonNull<Stack>,
+    /// `None` for a script's `OnUpdate`s, where it changes too often to be kept here.
+    owner: Option<Owner>,
+}
+
+impl RunningStack {
+    pub fn stack(&self) -> &Stack {
+        // SAFETY: a run is on the list only while `Vm::with_running` borrows its stack.
+        unsafe { self.stack.as_ref() }
+    }
+
+    pub fn owner(&self, vm: &Vm) -> Owner {
+        self.owner.unwrap_or_else(|| Owner::Attached(vm.control.instance.load(Relaxed)))
+    }
+}
+
+impl Vm {
+    /// Missing arguments are null, and extra ones are dropped.
+    ///
+    /// # Safety
+    /// Nothing points into the stack, and it is cleared before the function is freed.
+    pub unsafe fn push_first_frame(
+        &self,
+        stack: &Stack,
+        function: &VmFunction,
+        arguments: &[Value],
+    ) -> VmResult<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            stack.reserve(&self.memory.heap, function.registers(), function.module().stack_size)?;
+            stack.begin(function, arguments);
+        }
+        stack.top.set(function.registers());
+        Ok(())
+    }
+
+    /// Lets the collector see the stack while `work` runs, and counts that as a run of the script.
+    pub fn with_running<R>(
+        &self,
+        stack: &Stack,
+        script: &RunCounter,
+        owner: Option<Owner>,
+        work: impl FnOnce() -> R,
+    ) -> R {
+        let _running = script.enter();
+        self.running.borrow_mut().push(RunningStack { stack: stack.into(), owner });
+        scopeguard::defer! { self.running.borrow_mut().pop(); }
+        self.shorten_ration_under_stress();
+        work()
+    }
+
+    /// The same, with a stack that is lent for the purpose.
+    pub fn with_spare_stack<R>(
+        &self,
+        script: &RunCounter,
+        owner: Option<Owner>,
+        work: impl FnOnce(&Stack) -> R,
+    ) -> R {
+        let stack = self.spare_stacks.borrow_mut().pop().unwrap_or_default();
+        let result = self.with_running(&stack, script, owner, || work(&stack));
+
+        stack.clear();
+        if stack.capacity() > LARGEST_SPARE_STACK {
+            stack.free(&self.memory.heap);
+        } else {
+            self.spare_stacks.borrow_mut().push(stack);
+        }
+        result
+    }
+}

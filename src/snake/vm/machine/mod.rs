@@ -1,0 +1,146 @@
+//! The `Vm`, and what it does by itself, with no script running in it.
+//!
+//! | | |
+//! |---|---|
+//! | `activation` | one run of script code, and the stacks for those |
+//! | `fuel` | what scripts spend, and polls |
+//! | `tier` | what a higher tier, such as a JIT, must implement |
+//! | `collection` | the roots, and when the collector works |
+//! | `memory_limit`, `census`, `leak` | making room, finding who holds the heap, and deciding who is stopped |
+//! | `traceback` | from a fault to an error |
+//! | `stress` | for finding bugs |
+
+mod activation;
+mod census;
+mod collection;
+mod fuel;
+mod leak;
+mod memory_limit;
+mod stress;
+mod tier;
+mod traceback;
+
+pub use activation::{Activation, Event, UpdateQueue};
+pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, STORED_VALUES_PER_FUEL};
+pub use stress::{Collection, Stress};
+pub use tier::{Tier, TierMode};
+
+use crate::runtime::{Api, ControlBlock, Error, NewTask, Services, Token};
+use crate::snake::vm::base::VmResult;
+use crate::snake::vm::code::VmFunction;
+use crate::snake::vm::state::{Instance, InstanceTable, Script, ScriptVersion, Stack, Task};
+use crate::snake::vm::values::{Heap, Memory, Value};
+use bumpalo::Bump;
+use slab::Slab;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// All of one runtime's Snake state. Like the runtime, it can be entered again while it is running.
+///
+/// It must not move once code has run, since a higher tier may keep addresses inside it.
+pub struct Vm {
+    pub services: Services,
+    /// The same as that of `services`, but one load nearer.
+    pub control: Arc<ControlBlock>,
+    tier: Option<Box<dyn Tier>>,
+    tier_mode: Cell<TierMode>,
+    /// Replaced only while no script is running.
+    pub api: RefCell<Arc<Api>>,
+    pub instances: InstanceTable,
+    /// By their tokens.
+    pub tasks: RefCell<Slab<Rc<Task>>>,
+    /// The function values that the runtime holds, by their tokens.
+    pub functions: RefCell<Slab<HeldFunction>>,
+    /// The runs that are under way, outermost first.
+    running: RefCell<Vec<activation::RunningStack>>,
+    spare_stacks: RefCell<Vec<Stack>>,
+    pub spare_text: Cell<String>,
+    pub spare_arena: Cell<Option<Box<Bump>>>,
+    /// Work done inside built-ins since one last checked the time limit.
+    unchecked_work: Cell<usize>,
+    leaks: memory_limit::LeakHistory,
+    stress: stress::Stressor,
+    /// Last, since dropping the other fields gives memory back to it.
+    pub memory: Rc<Memory>,
+}
+
+/// What a token stands for: a function value, and the instance whose variables it sees.
+#[derive(Clone)]
+pub struct HeldFunction {
+    pub instance: Rc<Instance>,
+    pub function: Value,
+}
+
+impl Vm {
+    pub fn new(services: Services, tier: Option<Box<dyn Tier>>) -> Result<Vm, Error> {
+        let control = services.control().clone();
+        let memory = Memory::new(Heap::new(control.clone())).map_err(|fault| fault.into_error(&services))?;
+        memory.heap.set_stress(std::env::var_os("PLAIT_SNAKE_GC").is_some_and(|mode| mode == "stress"));
+        Ok(Vm {
+            api: services.api().into(),
+            services,
+            control,
+            tier,
+            tier_mode: Cell::new(TierMode::Off),
+            instances: InstanceTable::default(),
+            tasks: RefCell::default(),
+            functions: RefCell::default(),
+            running: RefCell::default(),
+            spare_stacks: RefCell::default(),
+            spare_text: Cell::default(),
+            spare_arena: Cell::default(),
+            unchecked_work: Cell::new(0),
+            leaks: Default::default(),
+            stress: Default::default(),
+            memory: Rc::new(memory),
+        })
+    }
+
+    /// Makes this the version of the script that calls reach.
+    pub fn make_current(&self, script: &Rc<Script>, version: Rc<ScriptVersion>) {
+        script.make_current(&self.instances, version);
+        self.discard_compiled_code(script);
+    }
+
+    pub fn new_task(
+        &self,
+        instance: Rc<Instance>,
+        function: &VmFunction,
+        arguments: &[Value],
+    ) -> VmResult<NewTask> {
+        instance.assert_can_run(function);
+        let stack = Stack::default();
+        // SAFETY: the stack is new, and a script keeps the code that its unfinished tasks are in.
+        unsafe { self.push_first_frame(&stack, function, arguments) }?;
+
+        let priority = instance.script.priority();
+        let task = Rc::new(Task::new(&self.memory.heap, instance, stack));
+        let token = self.tasks.borrow_mut().insert(task) as Token;
+        Ok(NewTask { token, name: function.name.clone(), priority })
+    }
+
+    #[inline]
+    pub fn task(&self, token: Token) -> Option<Rc<Task>> {
+        self.tasks.borrow().get(token as usize).cloned()
+    }
+
+    pub fn drop_task(&self, token: Token) {
+        let task = self.tasks.borrow_mut().try_remove(token as usize);
+        if let Some(task) = task {
+            task.discard(&self.memory.heap);
+        }
+    }
+
+    pub fn held_function(&self, token: Token) -> Option<HeldFunction> {
+        self.functions.borrow().get(token as usize).cloned()
+    }
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        for stack in self.spare_stacks.take() {
+            stack.free(&self.memory.heap);
+        }
+    }
+}

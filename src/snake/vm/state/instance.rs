@@ -1,0 +1,225 @@
+//! Instances: one set of a script's top-level variables each.
+
+use super::Script;
+use crate::runtime::{Entity, Slot};
+use crate::snake::vm::base::Owner;
+use crate::snake::vm::code::VmFunction;
+use crate::snake::vm::values::{Heap, Value, tag};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// The variable that holds `self`. Scripts' own come after it.
+pub const SELF_VARIABLE: u32 = 0;
+
+/// What a reload must know about a variable besides its value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DefaultOrigin {
+    /// Its default was computed, and had this fingerprint.
+    Computed(u64),
+    /// It was cleared to free memory, and needs its default again.
+    Lost,
+}
+
+pub struct Instance {
+    pub script: Rc<Script>,
+    pub owner: Owner,
+    variables: RefCell<Box<[Cell<Value>]>>,
+    /// The variables that have one, each with its origin.
+    pub origins: RefCell<Vec<(u32, DefaultOrigin)>>,
+    /// An array of the variables as they were, while a reload may still be undone.
+    pub backup: Cell<Value>,
+    is_alive: Cell<bool>,
+    /// How often it has been emptied. The tasks that it had by then have ended.
+    epoch: Cell<u32>,
+    /// Whether it has been emptied since this was last cleared.
+    pub was_emptied: Cell<bool>,
+}
+
+impl Instance {
+    pub fn is_alive(&self) -> bool {
+        self.is_alive.get()
+    }
+
+    /// Code reads variables by their places, with no check, so it must be given no other instance.
+    #[inline]
+    pub fn assert_can_run(&self, function: &VmFunction) {
+        assert!(self.is_alive() && self.script.owns(function), "the instance cannot run {}", function.name);
+    }
+
+    /// Where its variables are.
+    pub fn address(&self) -> *mut Value {
+        self.variables.borrow().as_ptr().cast::<Value>().cast_mut()
+    }
+
+    pub fn variable_count(&self) -> usize {
+        self.variables.borrow().len()
+    }
+
+    pub fn get(&self, variable: u32) -> Value {
+        self.variables.borrow()[variable as usize].get()
+    }
+
+    pub fn set(&self, heap: &Heap, variable: u32, value: Value) {
+        self.variables.borrow()[variable as usize].set(value);
+        heap.barrier(value);
+    }
+
+    pub fn origin(&self, variable: u32) -> Option<DefaultOrigin> {
+        self.origins.borrow().iter().find(|(other, _)| *other == variable).map(|(_, origin)| *origin)
+    }
+
+    pub fn set_origin(&self, variable: u32, origin: Option<DefaultOrigin>) {
+        let mut origins = self.origins.borrow_mut();
+        origins.retain(|(other, _)| *other != variable);
+        if let Some(origin) = origin {
+            origins.push((variable, origin));
+        }
+    }
+
+    /// Lets go of the objects in its variables, and of its tasks. They are freed by a later collection.
+    pub fn empty(&self, heap: &Heap) {
+        for variable in 0..self.variable_count() as u32 {
+            if self.get(variable).is(tag::HEAP) {
+                self.set(heap, variable, Value::NULL);
+                self.set_origin(variable, Some(DefaultOrigin::Lost));
+            }
+        }
+        self.epoch.set(self.epoch.get().wrapping_add(1));
+        self.was_emptied.set(true);
+    }
+
+    pub fn epoch(&self) -> u32 {
+        self.epoch.get()
+    }
+
+    /// Whether a reload is giving it new defaults, and may still be undone.
+    pub fn is_reloading(&self) -> bool {
+        self.backup.get().is(tag::ARRAY)
+    }
+
+    /// Gives the number of values.
+    fn mark(&self, heap: &Heap) -> usize {
+        let variables = self.variables.borrow();
+        heap.mark_all(variables.iter().map(Cell::get).chain([self.backup.get()]));
+        variables.len()
+    }
+}
+
+#[derive(Default)]
+pub struct InstanceTable {
+    attached: RefCell<Vec<Option<Rc<Instance>>>>,
+    shared: RefCell<Vec<Option<Rc<Instance>>>>,
+    /// Where each attached instance's variables are, packed for the loop over a frame's instances.
+    addresses: RefCell<Vec<*mut Value>>,
+}
+
+/// Sets an entry of a table, which grows with `filler` if it must. Gives the old entry.
+fn put<T: Clone>(table: &RefCell<Vec<T>>, index: u32, entry: T, filler: T) -> T {
+    let mut table = table.borrow_mut();
+    if table.len() <= index as usize {
+        table.resize(index as usize + 1, filler);
+    }
+    std::mem::replace(&mut table[index as usize], entry)
+}
+
+impl InstanceTable {
+    fn table(&self, owner: Owner) -> (&RefCell<Vec<Option<Rc<Instance>>>>, u32) {
+        match owner {
+            Owner::Attached(slot) => (&self.attached, slot),
+            Owner::Shared(script) => (&self.shared, script.0),
+        }
+    }
+
+    pub fn get(&self, owner: Owner) -> Option<Rc<Instance>> {
+        let (table, index) = self.table(owner);
+        table.borrow().get(index as usize)?.clone()
+    }
+
+    #[inline(always)]
+    fn find_address(&self, slot: Slot) -> Option<*mut Value> {
+        // SAFETY: the table is not changed before the entry has been copied.
+        unsafe { self.addresses.try_borrow_unguarded() }.ok()?.get(slot as usize).copied()
+    }
+
+    #[inline(always)]
+    pub fn address(&self, slot: Slot) -> *mut Value {
+        self.find_address(slot).expect("an instance in a roster exists")
+    }
+
+    /// Starts to bring an instance's first variables into the cache. The slot may be any number.
+    #[inline(always)]
+    pub fn prefetch(&self, slot: Slot) {
+        if let Some(variables) = self.find_address(slot) {
+            crate::platform::prefetch(variables.wrapping_add(SELF_VARIABLE as usize + 1));
+        }
+    }
+
+    /// A new instance whose variables are all null.
+    pub fn add(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
+        let variables: Box<[_]> = vec![Cell::new(Value::NULL); script.variable_count()].into();
+        variables[SELF_VARIABLE as usize].set(Value::entity_or_null(entity));
+        let instance = Rc::new(Instance {
+            script,
+            owner,
+            variables: RefCell::new(variables),
+            origins: RefCell::default(),
+            backup: Value::NULL.into(),
+            is_alive: true.into(),
+            epoch: 0.into(),
+            was_emptied: false.into(),
+        });
+        self.fit_variables(&instance);
+        let (table, index) = self.table(owner);
+        put(table, index, Some(instance.clone()), None);
+        instance
+    }
+
+    /// Gives the instance a variable for each that its script has ever needed.
+    pub fn fit_variables(&self, instance: &Instance) {
+        let count = instance.script.variable_count();
+        if instance.variable_count() < count {
+            assert!(instance.script.runs.is_idle(), "an instance's variables move while its script runs");
+            let old = instance.variables.take();
+            let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(Value::NULL.into()));
+            instance.variables.replace(variables.collect());
+        }
+        if let Owner::Attached(slot) = instance.owner {
+            put(&self.addresses, slot, instance.address(), std::ptr::null_mut());
+        }
+    }
+
+    /// Ends an instance. Tokens and tasks may still refer to it, but cannot run it.
+    pub fn remove(&self, owner: Owner) {
+        let (table, index) = self.table(owner);
+        let removed = put(table, index, None, None);
+        if let Some(instance) = removed {
+            instance.is_alive.set(false);
+        }
+    }
+
+    pub fn of(&self, script: &Rc<Script>) -> Vec<Rc<Instance>> {
+        self.matching(|instance| Rc::ptr_eq(&instance.script, script))
+    }
+
+    pub fn matching(&self, is_wanted: impl Fn(&Instance) -> bool) -> Vec<Rc<Instance>> {
+        let attached = self.attached.borrow();
+        let shared = self.shared.borrow();
+        attached.iter().chain(&*shared).flatten().filter(|instance| is_wanted(instance)).cloned().collect()
+    }
+
+    /// The length of the longer table.
+    pub fn positions(&self) -> usize {
+        self.attached.borrow().len().max(self.shared.borrow().len())
+    }
+
+    /// Marks the instances at one position of both tables. Gives the number of values.
+    pub fn mark(&self, heap: &Heap, position: usize) -> usize {
+        let mut values = 0;
+        for table in [&self.attached, &self.shared] {
+            if let Some(Some(instance)) = table.borrow().get(position) {
+                values += instance.mark(heap);
+            }
+        }
+        values
+    }
+}

@@ -1,0 +1,11 @@
+//! What scripts consist of while a game runs: their versions, instances, tasks and stacks.
+
+mod instance;
+mod script;
+mod stack;
+mod task;
+
+pub use instance::{DefaultOrigin, Instance, InstanceTable, SELF_VARIABLE};
+pub use script::{GlobalVariable, Script, ScriptVersion};
+pub use stack::{Stack, stack_overflow};
+pub use task::Task;

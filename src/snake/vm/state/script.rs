@@ -1,0 +1,206 @@
+//! A script across its versions. Functions and top-level variables keep their places by name, so a task
+//! that is still in old code sees the same variables as new code does, and calls the new functions.
+
+use super::{InstanceTable, SELF_VARIABLE, Task};
+use crate::runtime::{Error, ScriptId, Symbol};
+use crate::snake::bytecode::Global;
+use crate::snake::vm::code::{FunctionCell, Module, RunCounter, VmFunction, bind_calls};
+use foldhash::{HashMap, HashSet};
+use slab::Slab;
+use std::cell::{Cell, Ref, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A top-level variable of one version.
+pub struct GlobalVariable {
+    pub global: Global,
+    pub file: Arc<str>,
+    /// Its place in each instance.
+    pub index: u32,
+    /// A hash of all the code and literals that its default depends on.
+    pub definition: u64,
+}
+
+impl GlobalVariable {
+    /// Puts an error at the declaration.
+    pub fn locate(&self, error: &mut Error) {
+        error.file = self.file.to_string();
+        error.line = self.global.position.line;
+        error.column = self.global.position.column;
+    }
+}
+
+pub struct ScriptVersion {
+    pub module: Rc<Module>,
+    pub variables: Vec<GlobalVariable>,
+    /// The position of each among `variables`.
+    pub by_name: HashMap<String, usize>,
+    /// The functions that the engine can call, as indices into the module's.
+    pub methods: HashMap<Symbol, usize>,
+    pub priority: u32,
+}
+
+impl ScriptVersion {
+    pub fn variable(&self, name: &str) -> Option<&GlobalVariable> {
+        self.by_name.get(name).map(|&position| &self.variables[position])
+    }
+}
+
+pub struct Script {
+    pub id: ScriptId,
+    pub runs: Rc<RunCounter>,
+    /// The newest is last. The others are kept for the tasks that are in them.
+    versions: RefCell<Vec<Rc<ScriptVersion>>>,
+    cells: RefCell<HashMap<Arc<str>, Rc<FunctionCell>>>,
+    variable_count: Cell<usize>,
+    largest_frame: Cell<usize>,
+    /// The newest version's, kept here since every call reads it.
+    stack_size: Cell<usize>,
+}
+
+impl Script {
+    pub fn new(id: ScriptId) -> Script {
+        Script {
+            id,
+            runs: Rc::default(),
+            versions: RefCell::default(),
+            cells: RefCell::default(),
+            variable_count: Cell::new(SELF_VARIABLE as usize + 1),
+            largest_frame: 0.into(),
+            stack_size: 0.into(),
+        }
+    }
+
+    pub fn current(&self) -> Rc<ScriptVersion> {
+        self.newest().clone()
+    }
+
+    fn newest(&self) -> Ref<'_, Rc<ScriptVersion>> {
+        Ref::map(self.versions.borrow(), |versions| {
+            versions.last().expect("a script has code before it is used")
+        })
+    }
+
+    pub fn stack_size(&self) -> usize {
+        self.stack_size.get()
+    }
+
+    pub fn priority(&self) -> u32 {
+        self.newest().priority
+    }
+
+    /// Whether the engine can call a function of this name.
+    pub fn has_method(&self, name: Symbol) -> bool {
+        self.newest().methods.contains_key(&name)
+    }
+
+    pub fn variable_count(&self) -> usize {
+        self.variable_count.get()
+    }
+
+    /// No function of a version that is kept has more registers than this.
+    pub fn largest_frame(&self) -> usize {
+        self.largest_frame.get()
+    }
+
+    /// Lends the newest declaration of the variable that has this place in each instance.
+    pub fn with_variable<R>(&self, index: u32, work: impl FnOnce(&GlobalVariable) -> R) -> Option<R> {
+        let versions = self.versions.borrow();
+        let mut variables = versions.iter().rev().flat_map(|version| &version.variables);
+        variables.find(|variable| variable.index == index).map(work)
+    }
+
+    pub fn owns(&self, function: &VmFunction) -> bool {
+        Rc::ptr_eq(&self.runs, &function.module().runs)
+    }
+
+    /// The cell for the function with this name, which is made if the script has never had one.
+    pub fn cell(&self, name: &str) -> Rc<FunctionCell> {
+        let mut cells = self.cells.borrow_mut();
+        let cell =
+            cells.entry(name.into()).or_insert_with_key(|name| Rc::new(FunctionCell::new(name.clone())));
+        cell.clone()
+    }
+
+    /// A place for each of these variables: the one that its name has, or one that no kept version uses.
+    pub fn place_variables(&self, globals: &[Global]) -> Vec<u32> {
+        let versions = self.versions.borrow();
+        let used = self.variables_in_use();
+        let mut free = (SELF_VARIABLE + 1..).filter(|index| !used.contains(index));
+
+        let mut places = Vec::with_capacity(globals.len());
+        for global in globals {
+            let place = match versions.iter().find_map(|version| version.variable(&global.name)) {
+                Some(known) => known.index,
+                None => free.next().expect("there is no end to the free places"),
+            };
+            self.variable_count.set(self.variable_count().max(place as usize + 1));
+            places.push(place);
+        }
+        places
+    }
+
+    pub fn variables_in_use(&self) -> HashSet<u32> {
+        self.versions
+            .borrow()
+            .iter()
+            .flat_map(|version| version.variables.iter().map(|variable| variable.index))
+            .collect()
+    }
+
+    /// Makes this the version that calls reach, and gives the instances its variables. Compiled code takes its
+    /// callees for granted, so this is for `Vm::make_current`, which discards that too.
+    pub fn make_current(self: &Rc<Script>, instances: &InstanceTable, version: Rc<ScriptVersion>) {
+        assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
+        assert!(Rc::ptr_eq(&self.runs, &version.module.runs), "the version is another script's");
+        if !self.versions.borrow().is_empty() {
+            for instance in instances.of(self) {
+                instances.fit_variables(&instance);
+            }
+        }
+
+        for cell in self.cells.borrow().values() {
+            cell.clear();
+        }
+        for function in &version.module.functions {
+            // SAFETY: the newest version is kept until another takes its place here.
+            unsafe { function.make_current() };
+        }
+        self.stack_size.set(version.module.stack_size);
+        self.versions.borrow_mut().retain(|other| !Rc::ptr_eq(other, &version));
+        self.versions.borrow_mut().push(version);
+
+        self.largest_frame.set(0);
+        self.visit_functions(|function| {
+            self.largest_frame.set(self.largest_frame().max(function.registers()));
+            // SAFETY: the cells point into the newest version, which is kept until another takes its place here.
+            unsafe { bind_calls(function) };
+        });
+    }
+
+    /// Visits the functions of every version that is kept.
+    pub fn visit_functions(&self, mut visit: impl FnMut(&VmFunction)) {
+        for version in self.versions.borrow().iter() {
+            for function in &version.module.functions {
+                visit(function);
+            }
+        }
+    }
+
+    /// Lets go of the old versions that no task is in. `tasks` must be all that there are.
+    pub fn drop_unused_versions(self: &Rc<Script>, tasks: &Slab<Rc<Task>>) {
+        assert!(self.runs.is_idle(), "a script's code is freed while it runs");
+        if self.versions.borrow().len() <= 1 {
+            return;
+        }
+
+        let mut used: HashSet<*const Module> = HashSet::default();
+        used.insert(Rc::as_ptr(&self.newest().module));
+        for (_, task) in tasks {
+            if task.is_unfinished.get() && Rc::ptr_eq(&task.instance.script, self) {
+                used.extend(task.stack.frames().map(|frame| std::ptr::from_ref(frame.function().module())));
+            }
+        }
+        self.versions.borrow_mut().retain(|version| used.contains(&Rc::as_ptr(&version.module)));
+    }
+}

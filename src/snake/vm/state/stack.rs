@@ -1,0 +1,329 @@
+//! A stack of frames. It holds a paused task's whole state, and grows only as it is used.
+//!
+//! Every cell always holds something that is safe to mark, even above the top: the collector clears
+//! the unused part whenever it marks the rest. So a new frame needs no clearing.
+
+use crate::snake::optimizer::{ControlFlow, VariableLocation};
+use crate::snake::vm::base::{Fault, VmResult};
+use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmFunction, VmInstruction};
+use crate::snake::vm::values::{Heap, Value, tag};
+use foldhash::HashMap;
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+
+pub struct Stack {
+    values: Cell<NonNull<Value>>,
+    capacity: Cell<usize>,
+    /// How many cells are in use, as of the last safepoint or call out of the interpreter.
+    pub top: Cell<usize>,
+    /// The next instruction of the innermost frame, while the interpreter is not running. Null with no frame.
+    next: Cell<*const VmInstruction>,
+    /// The cell at which that frame starts.
+    base: Cell<usize>,
+}
+
+impl Default for Stack {
+    fn default() -> Stack {
+        Stack {
+            values: NonNull::dangling().into(),
+            capacity: 0.into(),
+            top: 0.into(),
+            next: ptr::null::<VmInstruction>().into(),
+            base: 0.into(),
+        }
+    }
+}
+
+impl Stack {
+    #[inline(always)]
+    pub fn start(&self) -> *mut Value {
+        self.values.get().as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.capacity.get()
+    }
+
+    /// The cell at which the innermost frame starts.
+    #[inline(always)]
+    pub fn base(&self) -> usize {
+        self.base.get()
+    }
+
+    /// The address of the instruction that runs next, or null if there is no frame.
+    #[inline(always)]
+    pub fn position(&self) -> *const VmInstruction {
+        self.next.get()
+    }
+
+    /// # Safety
+    /// The next instruction is not the last of its function.
+    #[inline(always)]
+    pub unsafe fn skip_instruction(&self) {
+        self.next.set(self.next.get().wrapping_add(1));
+    }
+
+    /// Says where the innermost frame is, and what it runs next.
+    ///
+    /// # Safety
+    /// A frame of the instruction's function starts at `base`, lies within the stack and has its return address. The
+    /// stack is cleared before that code is freed.
+    #[inline(always)]
+    pub unsafe fn set_position(&self, next: *const VmInstruction, base: usize) {
+        self.next.set(next);
+        self.base.set(base);
+    }
+
+    /// Drops every frame.
+    #[inline(always)]
+    pub fn clear(&self) {
+        self.top.set(0);
+        self.next.set(ptr::null());
+    }
+
+    #[inline(always)]
+    pub fn cells(&self) -> &[Cell<Value>] {
+        // SAFETY: all `capacity` cells are initialised.
+        unsafe { std::slice::from_raw_parts(self.start().cast(), self.capacity()) }
+    }
+
+    /// Makes room for `wanted` cells, in a stack that may have at most `limit`.
+    ///
+    /// # Safety
+    /// The cells may move: no `Registers`, slice or pointer into them is used afterwards.
+    #[inline]
+    pub unsafe fn reserve(&self, heap: &Heap, wanted: usize, limit: usize) -> VmResult<()> {
+        if wanted > limit {
+            return Err(stack_overflow(limit));
+        }
+        if wanted <= self.capacity() {
+            return Ok(());
+        }
+        let capacity = (self.capacity() * 2).clamp(wanted, limit);
+        heap.admit((capacity - self.capacity()) * size_of::<Value>())?;
+        // SAFETY: the caller's promise, and the stack only grows.
+        unsafe { self.resize(heap, capacity) }
+    }
+
+    /// # Safety
+    /// As for `reserve`, and every frame ends within `capacity`.
+    #[cold]
+    unsafe fn resize(&self, heap: &Heap, capacity: usize) -> VmResult<()> {
+        let old = self.capacity();
+        let size = capacity * size_of::<Value>();
+        let buffer = match old {
+            0 => heap.new_buffer(size)?,
+            // SAFETY: the buffer is this stack's and of this size, and nothing else points into it.
+            _ => unsafe { heap.resize_buffer(self.start().cast(), old * size_of::<Value>(), size) }?,
+        };
+        let values = buffer.cast::<Value>();
+        if capacity > old {
+            // SAFETY: these are the new cells, and zero is `Value::NONE`.
+            unsafe { values.add(old).write_bytes(0, capacity - old) };
+        }
+        self.values.set(values);
+        self.capacity.set(capacity);
+        Ok(())
+    }
+
+    /// Gives back the memory that no frame needs, if there are more than `slack` cells of it.
+    ///
+    /// # Safety
+    /// As for `reserve`, and no function on the stack has more registers than `largest_frame`.
+    pub unsafe fn trim(&self, heap: &Heap, slack: usize, largest_frame: usize) {
+        if self.capacity() <= self.top.get() + slack {
+            return;
+        }
+        let needed = self.end_of_frames(largest_frame);
+        if self.capacity() > needed + slack {
+            // SAFETY: the caller's promise, and no frame reaches further. A stack that cannot shrink is still good.
+            let _ = unsafe { self.resize(heap, needed) };
+        }
+    }
+
+    /// The end of the frame that reaches furthest. A callee's frame starts inside its caller's and may end
+    /// before it, and a return checks no room.
+    fn end_of_frames(&self, largest_frame: usize) -> usize {
+        let mut end = 0;
+        for StackFrame { instruction, base } in self.frames() {
+            // Neither this frame nor one below it can reach further, so a deep stack is not walked to its bottom.
+            if base + largest_frame <= end {
+                break;
+            }
+            end = end.max(base + instruction.function().registers());
+        }
+        end
+    }
+
+    pub fn free(self, heap: &Heap) {
+        // SAFETY: the stack is used up here, so nothing borrows it.
+        unsafe { self.release(heap) }
+    }
+
+    /// Drops every frame, and gives back all the memory.
+    ///
+    /// # Safety
+    /// As for `reserve`.
+    pub unsafe fn release(&self, heap: &Heap) {
+        self.clear();
+        let buffer = self.values.replace(NonNull::dangling());
+        let capacity = self.capacity.replace(0);
+        if capacity > 0 {
+            // SAFETY: the buffer was this stack's and of this size, and nothing else points into it.
+            unsafe { heap.free_buffer(buffer.as_ptr().cast(), capacity * size_of::<Value>()) };
+        }
+    }
+
+    /// The cells below the top.
+    pub fn used(&self) -> &[Cell<Value>] {
+        &self.cells()[..self.top.get()]
+    }
+
+    /// Marks what is in use and clears the rest. Gives the number of cells.
+    pub fn mark(&self, heap: &Heap) -> usize {
+        let (used, unused) = self.cells().split_at(self.top.get());
+        heap.mark_all(used.iter().map(Cell::get));
+        for cell in unused {
+            cell.set(Value::NONE);
+        }
+        self.capacity()
+    }
+
+    /// Forgets the objects in registers that will not be read again. Calls use the same stacks over and over, so
+    /// such a register may keep another instance's memory alive, and get the running code blamed for it. Too slow
+    /// for anything but the memory limit. The position must be up to date.
+    #[cold]
+    pub fn clear_dead_registers(&self) {
+        let mut flows = HashMap::default();
+        let mut live_sets = HashMap::default();
+        let mut callee_base = self.capacity();
+        for StackFrame { instruction, base } in self.frames() {
+            let function = instruction.function();
+            let live = live_sets.entry(ptr::from_ref(instruction)).or_insert_with(|| {
+                let flow =
+                    flows.entry(ptr::from_ref(function)).or_insert_with(|| ControlFlow::of(&function.ir));
+                flow.live_before(&function.ir, instruction.index())
+            });
+            let own = &self.cells()[base..callee_base.min(base + function.registers())];
+            for (register, cell) in (0..).zip(own) {
+                if cell.get().is(tag::HEAP) && !live.contains(register) {
+                    cell.set(Value::NONE);
+                }
+            }
+            callee_base = base;
+        }
+    }
+
+    /// The instruction that runs next.
+    #[inline(always)]
+    pub fn instruction(&self) -> &VmInstruction {
+        // SAFETY: the promise made to `begin` and `set_position`.
+        unsafe { self.next.get().as_ref() }.expect("the stack has a frame")
+    }
+
+    /// Makes the outermost frame, for which there must be room. Missing arguments are null.
+    ///
+    /// # Safety
+    /// The stack is cleared before the function is freed.
+    #[inline(always)]
+    pub unsafe fn begin(&self, function: &VmFunction, arguments: &[Value]) {
+        debug_assert!(function.registers() <= self.capacity());
+        let parameters = function.parameters();
+        let (registers, return_address) = self.cells()[..=parameters].split_at(parameters);
+        for (index, register) in registers.iter().enumerate() {
+            register.set(arguments.get(index).copied().unwrap_or(Value::NULL));
+        }
+        return_address[0].set(Value::NONE);
+        self.next.set(function.code().as_ptr());
+        self.base.set(0);
+    }
+
+    /// Sets the top to the end of the innermost frame.
+    pub fn update_top(&self) {
+        self.top.set(self.base.get() + self.instruction().function().registers());
+    }
+
+    /// The registers of the frame of `function` that starts at `base`. Their end becomes the top.
+    #[inline(always)]
+    pub fn registers_at(&self, base: usize, function: &VmFunction) -> Registers<'_> {
+        self.top.set(base + function.registers());
+        Registers(&self.cells()[base..base + function.registers()])
+    }
+
+    pub fn innermost_registers(&self) -> Registers<'_> {
+        self.registers_at(self.base.get(), self.instruction().function())
+    }
+
+    /// Whether the innermost frame is also the outermost, since only that starts at the bottom.
+    #[inline(always)]
+    pub fn has_one_frame(&self) -> bool {
+        self.base.get() == 0
+    }
+
+    /// Returns from the innermost frame to its caller, as the interpreter's `Return` does.
+    ///
+    /// # Safety
+    /// There is a caller, and the frame's return address has not been overwritten.
+    #[inline(always)]
+    pub unsafe fn return_to_caller(&self, result: Value) {
+        let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
+        let StackFrame { instruction: call, base } =
+            self.caller_of(innermost).expect("the frame has a caller");
+        debug_assert!(base + call.function().registers() <= self.capacity());
+        call.record_result(result);
+        self.cells()[base + (call.result() / REGISTER_BYTES) as usize].set(result);
+        self.base.set(base);
+        self.next.set(ptr::from_ref(call).wrapping_add(1));
+    }
+
+    /// The frames, innermost first. The position must be up to date.
+    pub fn frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
+        let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
+        std::iter::successors(Some(innermost), |&frame| self.caller_of(frame))
+    }
+
+    #[inline(always)]
+    fn caller_of(&self, frame: StackFrame) -> Option<StackFrame<'_>> {
+        let address = self.cells()[frame.base + frame.function().parameters()].get();
+        let distance = (address.aux() / REGISTER_BYTES) as usize;
+        if distance == 0 {
+            return None;
+        }
+        // SAFETY: a return address whose distance is not zero points to an instruction.
+        let call = unsafe { &*(address.bits() as *const VmInstruction) };
+        Some(StackFrame { instruction: call, base: frame.base - distance })
+    }
+
+    /// The variables that are in scope in one of this stack's frames, each with its value unless it is optimized out.
+    /// The stack must be paused, or its code in the interpreter.
+    #[cfg_attr(not(test), expect(dead_code, reason = "it is for a debugger"))]
+    pub fn variables<'a>(&self, frame: StackFrame<'a>) -> Vec<(&'a str, Option<Value>)> {
+        let value_at = |location| match location {
+            VariableLocation::Register(register) => Some(self.cells()[frame.base + register as usize].get()),
+            VariableLocation::OptimizedOut => None,
+        };
+        let variables = frame.function().ir.variables_at(frame.instruction.index());
+        variables.into_iter().map(|(name, location)| (name, value_at(location))).collect()
+    }
+}
+
+#[cold]
+pub fn stack_overflow(limit: usize) -> Box<Fault> {
+    Fault::script(format!("stack stack_overflow: the stack holds at most {limit} values"))
+}
+
+/// One call that is under way.
+#[derive(Clone, Copy)]
+pub struct StackFrame<'a> {
+    /// The instruction that runs next in the innermost frame, and the call in any other.
+    pub instruction: &'a VmInstruction,
+    /// The cell at which its registers start.
+    base: usize,
+}
+
+impl<'a> StackFrame<'a> {
+    pub fn function(self) -> &'a VmFunction {
+        self.instruction.function()
+    }
+}

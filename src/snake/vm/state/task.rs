@@ -1,0 +1,58 @@
+//! Tasks: a stack each, and nothing on the native one between slices.
+
+use super::{Instance, Stack};
+use crate::snake::vm::values::{Heap, Value};
+use std::cell::Cell;
+use std::rc::Rc;
+
+/// What a task costs besides its stack, here and in the runtime's scheduler.
+const TASK_BYTES: usize = 256;
+
+pub struct Task {
+    pub instance: Rc<Instance>,
+    pub stack: Stack,
+    pub is_running: Cell<bool>,
+    /// Whether it has frames still. One that has ended may wait a while to be dropped.
+    pub is_unfinished: Cell<bool>,
+    /// Its instance's, when it was made.
+    epoch: u32,
+    /// What the heap counts for it besides its stack.
+    charge: Cell<usize>,
+}
+
+impl Task {
+    /// A task that will run the frame which the stack has.
+    pub fn new(heap: &Heap, instance: Rc<Instance>, stack: Stack) -> Task {
+        // The collector may have passed the task's place in its table already.
+        stack.mark(heap);
+        heap.charge(TASK_BYTES);
+        Task {
+            epoch: instance.epoch(),
+            instance,
+            stack,
+            is_running: false.into(),
+            is_unfinished: true.into(),
+            charge: TASK_BYTES.into(),
+        }
+    }
+
+    /// Whether it is between two slices, and may have another.
+    pub fn can_resume(&self) -> bool {
+        self.is_unfinished.get() && self.instance.is_alive() && self.epoch == self.instance.epoch()
+    }
+
+    /// The memory that it takes itself, apart from what its values refer to.
+    pub fn bytes(&self) -> usize {
+        self.charge.get() + self.stack.capacity() * size_of::<Value>()
+    }
+
+    /// Ends it and gives back its memory, unless it is running. The runtime still has to drop it.
+    pub fn discard(&self, heap: &Heap) {
+        if !self.is_running.get() {
+            self.is_unfinished.set(false);
+            heap.uncharge(self.charge.take());
+            // SAFETY: only running code points into a stack.
+            unsafe { self.stack.release(heap) };
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The growable run of values that is behind both arrays and maps.
+
+use super::{Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, Value};
+use crate::snake::vm::base::{Fault, VmResult};
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+
+/// The most values that an array or a map can hold, so that sizes fit 32 bits.
+pub const MAX_LENGTH: usize = 1 << 30;
+/// The most values that fit in the object's own cell.
+pub const MAX_INLINE: usize = (MAX_CELL - size_of::<Container>()) / size_of::<Value>();
+/// The room that an empty literal gets, since it is about to be filled.
+const EMPTY_CAPACITY: usize = 4;
+
+/// The bits of `ObjectHeader::owns`.
+const OWNS_VALUES: u8 = 1;
+const OWNS_TABLE: u8 = 2;
+
+/// The object behind an array or a map. Its values follow it in the same cell until they outgrow it.
+#[repr(C)]
+pub struct Container {
+    pub header: ObjectHeader,
+    pub values: Cell<*mut Value>,
+    pub len: Cell<u32>,
+    pub capacity: Cell<u32>,
+    /// The keys of a map that has no shape, else null.
+    pub table: Cell<*mut KeyTable>,
+}
+
+impl Container {
+    /// The capacity of a literal with `len` values, where `len` is at most `MAX_INLINE`.
+    pub const fn inline_capacity(len: usize) -> usize {
+        if len == 0 { EMPTY_CAPACITY } else { len }
+    }
+
+    pub const fn cell_size(capacity: usize) -> usize {
+        size_of::<Container>() + capacity * size_of::<Value>()
+    }
+
+    /// An empty object with room for `capacity` values in its cell.
+    #[inline(always)]
+    fn empty(heap: &Heap, kind: ObjectKind, shape: u32, capacity: usize) -> VmResult<NonNull<Container>> {
+        let object = heap.allocate::<Container>(kind, Container::cell_size(capacity), shape)?.as_ptr();
+        // SAFETY: the cell is new and large enough for these fields and the values after them.
+        unsafe {
+            (&raw mut (*object).values).write(Cell::new(object.add(1).cast()));
+            (&raw mut (*object).len).write(Cell::new(0));
+            (&raw mut (*object).capacity).write(Cell::new(capacity as u32));
+            (&raw mut (*object).table).write(Cell::new(ptr::null_mut()));
+            Ok(NonNull::new_unchecked(object))
+        }
+    }
+
+    /// An object with `len` values, which `value` gives by index.
+    #[inline(always)]
+    pub(super) fn filled(
+        heap: &Heap,
+        kind: ObjectKind,
+        shape: u32,
+        len: usize,
+        mut value: impl FnMut(usize) -> Value,
+    ) -> VmResult<NonNull<Container>> {
+        let capacity = if len <= MAX_INLINE { Container::inline_capacity(len) } else { 0 };
+        let pointer = Container::empty(heap, kind, shape, capacity)?;
+        // SAFETY: the object was just made.
+        let object = unsafe { pointer.as_ref() };
+        if len > MAX_INLINE {
+            object.set_capacity(heap, len)?;
+        }
+        let values = object.values.get();
+        for index in 0..len {
+            // SAFETY: the capacity is at least `len`.
+            unsafe { values.add(index).write(value(index)) };
+        }
+        object.len.set(len as u32);
+        Ok(pointer)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len.get() as usize
+    }
+
+    /// # Safety
+    /// The slice is not kept while the object grows.
+    #[inline(always)]
+    pub(super) unsafe fn values(&self) -> &[Cell<Value>] {
+        // SAFETY: the first `len` values are initialised, and a `Cell` has the layout of what it holds.
+        unsafe { std::slice::from_raw_parts(self.values.get().cast(), self.len()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&self, index: usize) -> Value {
+        // SAFETY: the slice ends here.
+        unsafe { self.values()[index].get() }
+    }
+
+    /// Gives the old value. The caller sees to the barrier.
+    #[inline(always)]
+    pub(super) fn replace(&self, index: usize, value: Value) -> Value {
+        // SAFETY: the slice ends here.
+        unsafe { self.values()[index].replace(value) }
+    }
+
+    /// # Safety
+    /// The reference is not kept while the map gains or loses a key, which may replace its table.
+    #[inline(always)]
+    pub(super) unsafe fn table(&self) -> Option<&KeyTable> {
+        // SAFETY: a table lives as long as the map points to it.
+        unsafe { self.table.get().as_ref() }
+    }
+
+    fn table_bytes(&self) -> Option<usize> {
+        // SAFETY: the reference ends here.
+        unsafe { self.table() }.map(KeyTable::bytes)
+    }
+
+    /// Whether its values are still in its own cell.
+    fn is_inline(&self) -> bool {
+        self.header.owns.get() & OWNS_VALUES == 0
+    }
+
+    /// The memory that it has outside its cell.
+    #[inline]
+    pub(super) fn owned_bytes(&self) -> usize {
+        if self.header.owns.get() == 0 {
+            return 0;
+        }
+        let values = if self.is_inline() { 0 } else { self.capacity.get() as usize * size_of::<Value>() };
+        values + self.table_bytes().unwrap_or(0)
+    }
+
+    /// Moves the values to a buffer for `capacity` of them, which is at least their number.
+    #[cold]
+    fn set_capacity(&self, heap: &Heap, capacity: usize) -> VmResult<()> {
+        assert!(capacity >= self.len());
+        if capacity > MAX_LENGTH {
+            return Err(Box::new(Fault::Memory(format!(
+                "an array or a map can hold at most {MAX_LENGTH} values"
+            ))));
+        }
+
+        let old = self.values.get();
+        let size = capacity * size_of::<Value>();
+        let new = if self.is_inline() {
+            let new = heap.new_buffer(size)?.as_ptr().cast();
+            // SAFETY: the new buffer has room for all the values.
+            unsafe { ptr::copy_nonoverlapping(old, new, self.len()) };
+            new
+        } else {
+            let old_size = self.capacity.get() as usize * size_of::<Value>();
+            // SAFETY: the buffer is this object's and of this size, and the only pointer to it is replaced below.
+            unsafe { heap.resize_buffer(old.cast(), old_size, size) }?.as_ptr().cast()
+        };
+        self.header.owns.set(self.header.owns.get() | OWNS_VALUES);
+        self.values.set(new);
+        self.capacity.set(capacity as u32);
+        Ok(())
+    }
+
+    /// Appends a value if there is room for it.
+    #[inline(always)]
+    pub(super) fn try_append(&self, heap: &Heap, value: Value) -> bool {
+        let len = self.len.get();
+        if len == self.capacity.get() {
+            return false;
+        }
+        // SAFETY: the place is inside the capacity.
+        unsafe { self.values.get().add(len as usize).write(value) };
+        self.len.set(len + 1);
+        heap.barrier(value);
+        true
+    }
+
+    #[inline]
+    pub(super) fn append(&self, heap: &Heap, value: Value) -> VmResult<()> {
+        if self.try_append(heap, value) {
+            return Ok(());
+        }
+        let capacity = (self.len() * 2).clamp(2 * EMPTY_CAPACITY, MAX_LENGTH).max(self.len() + 1);
+        heap.admit((capacity - self.len()) * size_of::<Value>())?;
+        self.set_capacity(heap, capacity)?;
+        self.try_append(heap, value);
+        Ok(())
+    }
+
+    /// Replaces the table, and frees the old one.
+    ///
+    /// # Safety
+    /// `table` is null, or comes from `KeyTable::allocate` and has no other owner.
+    pub(super) unsafe fn set_table(&self, heap: &Heap, table: *mut KeyTable) {
+        if let Some(bytes) = self.table_bytes() {
+            // SAFETY: the table is this object's, and the only pointer to it is replaced below.
+            unsafe { heap.free_buffer(self.table.get().cast(), bytes) };
+        }
+        self.table.set(table);
+        self.header.owns.set(self.header.owns.get() | OWNS_TABLE);
+    }
+
+    /// Frees what a swept object owns.
+    ///
+    /// # Safety
+    /// The object is dead and is not used again.
+    pub(super) unsafe fn release(&self, heap: &Heap) {
+        // SAFETY: the buffers are this object's, and of these sizes.
+        unsafe {
+            if let Some(bytes) = self.table_bytes() {
+                heap.free_swept_buffer(self.table.get().cast(), bytes);
+            }
+            if !self.is_inline() {
+                let bytes = self.capacity.get() as usize * size_of::<Value>();
+                heap.free_swept_buffer(self.values.get().cast(), bytes);
+            }
+        }
+    }
+}

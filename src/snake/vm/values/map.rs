@@ -1,0 +1,198 @@
+//! Maps. One starts as a record with a shape, and becomes a dictionary when it gets a computed key or
+//! loses one. Either way its values are in insertion order.
+
+use super::{
+    Container, DICTIONARY, EMPTY_SHAPE, Heap, Key, KeyTable, Memory, ObjectKind, ShapeId, Str, Value,
+};
+use crate::snake::vm::base::VmResult;
+use std::ptr::NonNull;
+
+/// The fewest keys that a table has room for.
+const SMALLEST_TABLE: usize = 4;
+
+/// A reference to a map. It stays good for as long as a `Value` would.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Map(NonNull<Container>);
+
+impl Map {
+    /// # Safety
+    /// The object is a live map.
+    #[inline(always)]
+    pub(super) unsafe fn from_object(object: NonNull<Container>) -> Map {
+        Map(object)
+    }
+
+    #[inline(always)]
+    pub(super) fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    pub fn empty(heap: &Heap) -> VmResult<Map> {
+        // SAFETY: this shape has no keys.
+        unsafe { Map::record(heap, EMPTY_SHAPE, 0, |_| Value::NULL) }
+    }
+
+    /// A map of a shape, with the values that `value` gives by position.
+    ///
+    /// # Safety
+    /// The shape has `len` keys: inline caches check only the shape before they read a position.
+    #[inline(always)]
+    pub unsafe fn record(
+        heap: &Heap,
+        shape: ShapeId,
+        len: usize,
+        value: impl FnMut(usize) -> Value,
+    ) -> VmResult<Map> {
+        Container::filled(heap, ObjectKind::Map, shape, len, value).map(Map)
+    }
+
+    #[inline(always)]
+    pub fn container(&self) -> &Container {
+        // SAFETY: the object is alive (see `Value`).
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> ShapeId {
+        self.container().header.extra.get()
+    }
+
+    pub fn len(self) -> usize {
+        // SAFETY: the map does not change here.
+        unsafe { self.container().table() }.map_or(self.container().len(), |table| table.live.get() as usize)
+    }
+
+    /// The position that holds a key's value.
+    #[inline(always)]
+    pub fn find(self, memory: &Memory, key: Key) -> Option<usize> {
+        // SAFETY: the map does not change here.
+        match unsafe { self.container().table() } {
+            Some(table) => table.find(key),
+            None => memory.shapes.find(self.shape(), key.value().as_str()?),
+        }
+    }
+
+    #[inline(always)]
+    pub fn at(self, position: usize) -> Value {
+        self.container().value(position)
+    }
+
+    /// Good until the map changes.
+    #[inline(always)]
+    pub fn address_of(self, position: usize) -> *const Value {
+        self.container().values.get().wrapping_add(position)
+    }
+
+    #[inline(always)]
+    pub fn set_at(self, heap: &Heap, position: usize, value: Value) {
+        self.container().replace(position, value);
+        heap.barrier(value);
+    }
+
+    #[inline(always)]
+    pub fn get(self, memory: &Memory, key: Key) -> Option<Value> {
+        self.find(memory, key).map(|position| self.at(position))
+    }
+
+    #[inline(always)]
+    pub fn set(self, memory: &Memory, key: Key, value: Value) -> VmResult<()> {
+        match self.find(memory, key) {
+            Some(position) => {
+                self.set_at(&memory.heap, position, value);
+                Ok(())
+            }
+            None => self.add_entry(memory, key, value),
+        }
+    }
+
+    /// Sets a key that the script wrote as a name.
+    #[inline]
+    pub fn set_field(self, memory: &Memory, name: Str, value: Value) -> VmResult<()> {
+        let Some(position) = self.find(memory, Key::text(name)) else {
+            return self.add_field(memory, Key::text(name), value);
+        };
+        self.set_at(&memory.heap, position, value);
+        Ok(())
+    }
+
+    /// Adds an absent key that the script wrote as a name, keeping the map a record if it can.
+    #[inline]
+    pub fn add_field(self, memory: &Memory, key: Key, value: Value) -> VmResult<()> {
+        let name = key.value().as_str().filter(|name| name.is_constant() && self.shape() != DICTIONARY);
+        let Some(shape) = name.and_then(|name| memory.extend_shape(self.shape(), name)) else {
+            return self.add_entry(memory, key, value);
+        };
+        self.container().append(&memory.heap, value)?;
+        self.container().header.extra.set(shape);
+        Ok(())
+    }
+
+    fn add_entry(self, memory: &Memory, key: Key, value: Value) -> VmResult<()> {
+        let container = self.container();
+        // SAFETY: the reference ends before the table is rebuilt.
+        let table = unsafe { container.table() };
+        if table.is_none_or(|table| container.len() == table.capacity as usize) {
+            self.rebuild(memory)?;
+        }
+        container.append(&memory.heap, value)?;
+        // SAFETY: the table is not replaced again.
+        if let Some(table) = unsafe { container.table() } {
+            table.add(key, container.len() - 1);
+        }
+        memory.heap.barrier(key.value());
+        Ok(())
+    }
+
+    /// Gives the map a new table with room to spare, and closes the gaps that removals have left.
+    #[cold]
+    fn rebuild(self, memory: &Memory) -> VmResult<()> {
+        let heap = &memory.heap;
+        let container = self.container();
+        let capacity = (self.len() + self.len() / 2 + 1).next_power_of_two().max(SMALLEST_TABLE);
+        heap.admit(KeyTable::bytes_for(capacity))?;
+        let pointer = KeyTable::allocate(heap, capacity)?;
+        // SAFETY: the table was just made.
+        let table = unsafe { &*pointer };
+
+        let mut len = 0;
+        for position in 0..container.len() {
+            if let Some(key) = self.key_at(memory, position) {
+                table.add(key, len);
+                container.replace(len, self.at(position));
+                len += 1;
+            }
+        }
+        container.len.set(len as u32);
+        // SAFETY: the table was just made.
+        unsafe { container.set_table(heap, pointer) };
+        container.header.extra.set(DICTIONARY);
+        Ok(())
+    }
+
+    pub fn remove(self, memory: &Memory, key: Key) -> VmResult<Option<Value>> {
+        let Some(position) = self.find(memory, key) else { return Ok(None) };
+        if self.shape() != DICTIONARY {
+            self.rebuild(memory)?;
+        }
+        // SAFETY: the table is not replaced again.
+        if let Some(table) = unsafe { self.container().table() } {
+            table.remove(position);
+        }
+        Ok(Some(self.container().replace(position, Value::NULL)))
+    }
+
+    fn key_at(self, memory: &Memory, position: usize) -> Option<Key> {
+        // SAFETY: the map does not change here.
+        match unsafe { self.container().table() } {
+            Some(table) => table.live_key(position),
+            None => Some(Key::text(memory.shapes.keys(self.shape())[position])),
+        }
+    }
+
+    /// Keys and values in insertion order. The map must not change meanwhile.
+    pub fn entries(self, memory: &Memory) -> impl Iterator<Item = (Value, Value)> {
+        (0..self.container().len())
+            .filter_map(move |position| Some((self.key_at(memory, position)?.value(), self.at(position))))
+    }
+}

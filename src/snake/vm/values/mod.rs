@@ -1,0 +1,28 @@
+//! Values, the objects behind them, and the heap that those live in.
+//!
+//! Objects are allocated from the heap, and the heap's collector walks objects, so the two are one layer. Nothing here
+//! spends fuel, since what it does depends on capacities and caches. Work that was slow raises the alarm instead.
+
+mod array;
+mod container;
+mod heap;
+mod map;
+mod memory;
+mod number;
+mod shape;
+mod string;
+mod table;
+pub mod tag;
+mod value;
+
+pub use array::Array;
+pub use container::{Container, MAX_INLINE, MAX_LENGTH};
+pub use heap::{FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED, Roots};
+pub use map::Map;
+pub use memory::Memory;
+pub use number::{Number, floor_to_int, truncate_to_int};
+pub use shape::{DICTIONARY, EMPTY_SHAPE, MAX_FIELDS, MISSING, RECENT_LOOKUPS, ShapeId, ShapeLookup, Shapes};
+pub use string::{CHUNK, Str, StrObject, copy_bytes};
+pub use table::{Key, KeyTable};
+pub use tag::{TYPE_NAMES, Tags};
+pub use value::{Value, ValueList, Vector, View, WideVector, load_value};

@@ -1,0 +1,148 @@
+//! The keys of a map that is used as a dictionary: in insertion order, with a hash index beside them.
+
+use super::{Heap, Str, Value, tag};
+use crate::snake::vm::base::{VmResult, fail};
+use std::cell::Cell;
+
+/// A string, an int or an entity, with its hash in the high half of the head.
+#[derive(Clone, Copy)]
+pub struct Key(Value);
+
+/// Spreads the bits of an int or an entity over the high half of the product.
+const INT_HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+
+impl Key {
+    /// `None` for a type that cannot be a key.
+    #[inline(always)]
+    pub fn of(value: Value) -> Option<Key> {
+        let hash = match value.as_str() {
+            Some(text) => text.hash(),
+            None if value.is(tag::INT | tag::ENTITY) => {
+                ((value.bits() ^ value.bits() >> 32).wrapping_mul(INT_HASH_FACTOR) >> 32) as u32
+            }
+            None => return None,
+        };
+        Some(Key::with_hash(value, hash))
+    }
+
+    /// The same, with an error for such a type.
+    pub fn checked(value: Value) -> VmResult<Key> {
+        match Key::of(value) {
+            Some(key) => Ok(key),
+            None => fail!("a map's key must be a string, an int or an entity, not {}", value.described()),
+        }
+    }
+
+    pub fn text(text: Str) -> Key {
+        Key::with_hash(text.into(), text.hash())
+    }
+
+    #[inline(always)]
+    fn with_hash(value: Value, hash: u32) -> Key {
+        // SAFETY: the tag and the payload are those of a value.
+        Key(unsafe { Value::from_words(value.head() | u64::from(hash) << 32, value.bits()) })
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> Value {
+        // SAFETY: the tag and the payload are those of a value.
+        unsafe { Value::raw(self.0.tag(), self.0.bits()) }
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Key) -> bool {
+        self.0.head() == other.0.head()
+            && (self.0.bits() == other.0.bits()
+                || matches!((self.0.as_str(), other.0.as_str()), (Some(a), Some(b)) if a.same_bytes(b)))
+    }
+}
+
+/// This header is followed by `capacity` keys and then by the index: twice as many buckets, each 0
+/// or a key's position plus one. A removed key stays in the index, as a key that equals nothing.
+#[repr(C, align(16))]
+pub struct KeyTable {
+    /// A power of two.
+    pub capacity: u32,
+    /// How many keys have not been removed.
+    pub live: Cell<u32>,
+    pub keys: *mut Key,
+    pub buckets: *mut u32,
+}
+
+impl KeyTable {
+    pub fn bytes_for(capacity: usize) -> usize {
+        size_of::<KeyTable>() + capacity * (size_of::<Key>() + 2 * size_of::<u32>())
+    }
+
+    pub fn bytes(&self) -> usize {
+        KeyTable::bytes_for(self.capacity as usize)
+    }
+
+    pub fn allocate(heap: &Heap, capacity: usize) -> VmResult<*mut KeyTable> {
+        assert!(capacity.is_power_of_two());
+        let table = heap.new_buffer(KeyTable::bytes_for(capacity))?.as_ptr().cast::<KeyTable>();
+        // SAFETY: the buffer has room for the header, the keys and the buckets. Zero is a removed key.
+        unsafe {
+            table.cast::<u8>().write_bytes(0, KeyTable::bytes_for(capacity));
+            let keys = table.add(1).cast::<Key>();
+            table.write(KeyTable {
+                capacity: capacity as u32,
+                live: Cell::new(0),
+                keys,
+                buckets: keys.add(capacity).cast(),
+            });
+        }
+        Ok(table)
+    }
+
+    #[inline(always)]
+    fn keys(&self) -> &[Cell<Key>] {
+        // SAFETY: see `allocate`.
+        unsafe { std::slice::from_raw_parts(self.keys.cast(), self.capacity as usize) }
+    }
+
+    /// The buckets that a key may be in, in the order of probing. At least half of them are empty.
+    #[inline(always)]
+    fn probe(&self, key: Key) -> impl Iterator<Item = &Cell<u32>> {
+        let mask = self.capacity as usize * 2 - 1;
+        // SAFETY: see `allocate`; the mask keeps the position inside the buckets.
+        (key.0.aux() as usize..).map(move |position| unsafe { &*self.buckets.add(position & mask).cast() })
+    }
+
+    /// The key at a position, or `Value::NONE` if it has been removed.
+    #[inline(always)]
+    pub fn key(&self, position: usize) -> Value {
+        self.keys()[position].get().value()
+    }
+
+    #[inline(always)]
+    pub fn live_key(&self, position: usize) -> Option<Key> {
+        Some(self.keys()[position].get()).filter(|key| !key.0.is_none())
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: Key) -> Option<usize> {
+        for bucket in self.probe(key) {
+            let position = (bucket.get() as usize).checked_sub(1)?;
+            if self.keys()[position].get().equals(key) {
+                return Some(position);
+            }
+        }
+        None
+    }
+
+    /// Adds an absent key at a position that has not been used.
+    #[inline]
+    pub fn add(&self, key: Key, position: usize) {
+        self.keys()[position].set(key);
+        if let Some(bucket) = self.probe(key).find(|bucket| bucket.get() == 0) {
+            bucket.set(position as u32 + 1);
+        }
+        self.live.set(self.live.get() + 1);
+    }
+
+    pub fn remove(&self, position: usize) {
+        self.keys()[position].set(Key(Value::NONE));
+        self.live.set(self.live.get() - 1);
+    }
+}

@@ -1,0 +1,322 @@
+//! Snake's values: two machine words that hold numbers, entities and `vec3`s with no allocation.
+
+use super::{Array, Map, ObjectHeader, Str, TYPE_NAMES, Tags, tag};
+use crate::runtime::{Entity, NO_ENTITY};
+use smallvec::SmallVec;
+use std::ptr::NonNull;
+
+/// A value. The low half of `head` is the tag; its high half is a `vec3`'s z or a component's kind.
+///
+/// A value that points into the heap stays good until the next safepoint, and beyond it for as long
+/// as a stack, a top-level variable or a live object holds it. Nothing is freed between safepoints,
+/// so Rust code may keep values in locals while it allocates. Whatever collects is `unsafe`, and its
+/// caller vouches for this rule. A call into a script or the engine is a safepoint too.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Value {
+    head: u64,
+    bits: u64,
+}
+
+/// The operands or arguments of one instruction.
+pub type ValueList = SmallVec<[Value; 8]>;
+
+/// A value taken apart, for `match`.
+#[derive(Clone, Copy)]
+pub enum View {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Str),
+    Array(Array),
+    Map(Map),
+    Vector(Vector),
+    Entity(u64),
+    Handle(u64),
+    Component { kind: u32, entity: u64 },
+    Function,
+}
+
+/// Any of the four vector types. Lanes past its size are zero.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Vector {
+    pub tag: Tags,
+    pub lanes: [f32; 4],
+}
+
+impl Vector {
+    /// How many lanes the type has.
+    pub fn size(self) -> usize {
+        match self.tag {
+            tag::VEC2 => 2,
+            tag::VEC3 => 3,
+            _ => 4,
+        }
+    }
+}
+
+/// The heap object behind a `vec4` or a `quat`, which do not fit in a value. It never changes.
+#[repr(C)]
+pub struct WideVector {
+    pub header: ObjectHeader,
+    pub lanes: [f32; 4],
+}
+
+impl Value {
+    /// No value: a cleared cell of a stack or a removed map entry. Scripts never see it.
+    pub const NONE: Value = Value::plain(0, 0);
+    pub const NULL: Value = Value::plain(tag::NULL, 0);
+
+    /// Where the two words are, for code that reads or writes one alone.
+    pub const HEAD_OFFSET: usize = std::mem::offset_of!(Value, head);
+    pub const BITS_OFFSET: usize = std::mem::offset_of!(Value, bits);
+
+    /// A value of a type that points to nothing.
+    #[inline(always)]
+    const fn plain(tag: Tags, bits: u64) -> Value {
+        assert!(tag & (tag::HEAP | tag::FUNCTION) == 0);
+        Value { head: tag as u64, bits }
+    }
+
+    /// Two numbers that the VM keeps in a value's place. With no tag, they are never taken for an object.
+    #[inline(always)]
+    pub const fn untagged(aux: u32, bits: u64) -> Value {
+        Value { head: (aux as u64) << 32, bits }
+    }
+
+    /// # Safety
+    /// `tag` is one type's. If that is a heap type or `FUNCTION`, `bits` is the address of a live object of it.
+    #[inline(always)]
+    pub const unsafe fn raw(tag: Tags, bits: u64) -> Value {
+        Value { head: tag as u64, bits }
+    }
+
+    /// # Safety
+    /// As for `raw`, with the tag in the low half of `head`.
+    #[inline(always)]
+    pub const unsafe fn from_words(head: u64, bits: u64) -> Value {
+        Value { head, bits }
+    }
+
+    #[inline(always)]
+    pub const fn head(self) -> u64 {
+        self.head
+    }
+
+    /// The payload.
+    #[inline(always)]
+    pub const fn bits(self) -> u64 {
+        self.bits
+    }
+
+    #[inline(always)]
+    pub const fn bool(value: bool) -> Value {
+        Value::plain(tag::BOOL, value as u64)
+    }
+
+    #[inline(always)]
+    pub const fn int(value: i64) -> Value {
+        Value::plain(tag::INT, value as u64)
+    }
+
+    #[inline(always)]
+    pub const fn float(value: f64) -> Value {
+        Value::plain(tag::FLOAT, value.to_bits())
+    }
+
+    pub const fn entity(id: u64) -> Value {
+        Value::plain(tag::ENTITY, id)
+    }
+
+    /// An entity as scripts see it: null for none.
+    #[inline(always)]
+    pub const fn entity_or_null(id: Entity) -> Value {
+        if id == NO_ENTITY { Value::NULL } else { Value::entity(id) }
+    }
+
+    pub const fn handle(id: u64) -> Value {
+        Value::plain(tag::HANDLE, id)
+    }
+
+    pub const fn component(kind: u32, entity: u64) -> Value {
+        Value { head: tag::COMPONENT as u64 | (kind as u64) << 32, bits: entity }
+    }
+
+    pub const fn vec2([x, y]: [f32; 2]) -> Value {
+        Value::plain(tag::VEC2, x.to_bits() as u64 | (y.to_bits() as u64) << 32)
+    }
+
+    #[inline(always)]
+    pub const fn vec3([x, y, z]: [f32; 3]) -> Value {
+        Value { head: tag::VEC3 as u64 | (z.to_bits() as u64) << 32, bits: Value::vec2([x, y]).bits }
+    }
+
+    #[inline(always)]
+    pub const fn tag(self) -> Tags {
+        self.head as Tags
+    }
+
+    /// Whether this is `Value::NONE`, which a fast path gives when it does not apply.
+    #[inline(always)]
+    pub const fn is_none(self) -> bool {
+        self.head == 0
+    }
+
+    /// Whether the value has one of the types in `tags`.
+    #[inline(always)]
+    pub const fn is(self, tags: Tags) -> bool {
+        self.tag() & tags != 0
+    }
+
+    /// The high half of the head.
+    #[inline(always)]
+    pub const fn aux(self) -> u32 {
+        (self.head >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub fn as_int(self) -> Option<i64> {
+        self.is(tag::INT).then_some(self.bits as i64)
+    }
+
+    #[inline(always)]
+    pub fn as_float(self) -> Option<f64> {
+        self.is(tag::FLOAT).then_some(f64::from_bits(self.bits))
+    }
+
+    /// An int or a float, as a float.
+    #[inline(always)]
+    pub fn as_number(self) -> Option<f64> {
+        self.as_float().or_else(|| self.as_int().map(|int| int as f64))
+    }
+
+    /// The three lanes of a value that is known to be a `vec3`.
+    #[inline(always)]
+    pub fn lanes(self) -> [f32; 3] {
+        [self.bits as u32, (self.bits >> 32) as u32, self.aux()].map(f32::from_bits)
+    }
+
+    /// The heap object that the value points to, if it has one of the heap types in `tags`.
+    #[inline(always)]
+    pub(super) fn object<T>(self, tags: Tags) -> Option<NonNull<T>> {
+        // SAFETY: a value with a heap tag is only ever made from an object's address.
+        self.is(tags & tag::HEAP).then(|| unsafe { NonNull::new_unchecked(self.bits as *mut T) })
+    }
+
+    #[inline(always)]
+    pub fn as_str(self) -> Option<Str> {
+        // SAFETY: the tag says what the object is.
+        self.object(tag::STRING).map(|object| unsafe { Str::from_object(object) })
+    }
+
+    #[inline(always)]
+    pub fn as_text(&self) -> Option<&str> {
+        // SAFETY: the text is the object's, which lives as long as this value is good.
+        self.as_str().map(|string| unsafe { &*std::ptr::from_ref(string.text()) })
+    }
+
+    #[inline(always)]
+    pub fn as_array(self) -> Option<Array> {
+        // SAFETY: the tag says what the object is.
+        self.object(tag::ARRAY).map(|object| unsafe { Array::from_object(object) })
+    }
+
+    #[inline(always)]
+    pub fn as_map(self) -> Option<Map> {
+        // SAFETY: the tag says what the object is.
+        self.object(tag::MAP).map(|object| unsafe { Map::from_object(object) })
+    }
+
+    pub fn as_vector(self) -> Option<Vector> {
+        let [x, y, z] = self.lanes();
+        let lanes = match self.object::<WideVector>(tag::VEC4 | tag::QUAT) {
+            // SAFETY: the object is alive (see the type's rule) and never changes.
+            Some(wide) => unsafe { wide.as_ref().lanes },
+            None if self.is(tag::VEC2 | tag::VEC3) => [x, y, z, 0.0],
+            None => return None,
+        };
+        Some(Vector { tag: self.tag(), lanes })
+    }
+
+    #[inline]
+    pub fn view(self) -> View {
+        let view = match self.tag() {
+            tag::BOOL => Some(View::Bool(self.bits != 0)),
+            tag::INT => Some(View::Int(self.bits as i64)),
+            tag::FLOAT => Some(View::Float(f64::from_bits(self.bits))),
+            tag::STRING => self.as_str().map(View::Str),
+            tag::ARRAY => self.as_array().map(View::Array),
+            tag::MAP => self.as_map().map(View::Map),
+            tag::ENTITY => Some(View::Entity(self.bits)),
+            tag::HANDLE => Some(View::Handle(self.bits)),
+            tag::COMPONENT => Some(View::Component { kind: self.aux(), entity: self.bits }),
+            tag::FUNCTION | tag::FOREIGN => Some(View::Function),
+            _ => self.as_vector().map(View::Vector),
+        };
+        view.unwrap_or(View::Null)
+    }
+
+    /// False are `false`, `null`, `0`, `0.0` and `""`.
+    #[inline(always)]
+    pub fn is_true(self) -> bool {
+        if self.is(tag::NULL | tag::BOOL | tag::INT) {
+            self.bits != 0
+        } else if self.is(tag::FLOAT) {
+            f64::from_bits(self.bits) != 0.0
+        } else {
+            self.as_str().is_none_or(|text| !text.is_empty())
+        }
+    }
+
+    /// The position of its type in `TYPE_NAMES`.
+    pub(super) fn type_index(self) -> usize {
+        self.tag().trailing_zeros() as usize % TYPE_NAMES.len()
+    }
+
+    /// What `type(x)` gives.
+    pub fn type_name(self) -> &'static str {
+        TYPE_NAMES[self.type_index()]
+    }
+
+    /// The type with its article, for messages.
+    pub fn described(self) -> String {
+        match self.type_name() {
+            "null" => "null".into(),
+            name if name.starts_with(['a', 'e', 'i']) => format!("an {name}"),
+            name => format!("a {name}"),
+        }
+    }
+}
+
+impl From<Str> for Value {
+    #[inline(always)]
+    fn from(text: Str) -> Value {
+        Value { head: tag::STRING.into(), bits: text.address() as u64 }
+    }
+}
+
+impl From<Array> for Value {
+    #[inline(always)]
+    fn from(array: Array) -> Value {
+        Value { head: tag::ARRAY.into(), bits: array.address() as u64 }
+    }
+}
+
+impl From<Map> for Value {
+    #[inline(always)]
+    fn from(map: Map) -> Value {
+        Value { head: tag::MAP.into(), bits: map.address() as u64 }
+    }
+}
+
+/// Reads a value as two words. A value is usually written as two words just before it is read, and
+/// one 16-byte load, which the compiler would otherwise choose, must wait for both to reach the cache.
+///
+/// # Safety
+/// `place` points to a value.
+#[inline(always)]
+pub unsafe fn load_value(place: *const Value) -> Value {
+    // SAFETY: the caller's promise.
+    unsafe { Value { head: (&raw const (*place).head).read_volatile(), bits: (*place).bits } }
+}
