@@ -3,7 +3,7 @@
 use super::definitions::hash_definitions;
 use crate::runtime::{self, Api, Error, Item, Literal, Result, Source};
 use crate::snake::bytecode::{Builtin, Import, Program};
-use crate::snake::driver::{self, Content, Input};
+use crate::snake::driver::{self, Input, InputContent};
 use crate::snake::optimizer::{ImportTarget, optimize};
 use crate::snake::vm::code::HostImport;
 use crate::snake::vm::loader::{OptimizedProgram, PreparedScript};
@@ -13,11 +13,11 @@ const PRELUDE: &str = include_str!("prelude.snk");
 
 /// Gives one result for each source.
 pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedScript>> {
-    let names = driver::Api::from(api);
+    let names = driver::EngineNames::from(api);
     let prepare = |source: &Arc<Source>| {
         let content = match &source.content {
-            runtime::Content::Text(text) => Content::Text(text),
-            runtime::Content::Binary(bytes) => Content::Bytecode(bytes),
+            runtime::Content::Text(text) => InputContent::Text(text),
+            runtime::Content::Binary(bytes) => InputContent::Bytecode(bytes),
         };
         let program = compile(Input { name: &source.path, content }, Some(&names))?;
         bind(api, program)
@@ -26,7 +26,7 @@ pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedScr
     sources.iter().map(prepare).collect()
 }
 
-fn compile(input: Input, names: Option<&driver::Api>) -> Result<Program> {
+fn compile(input: Input, names: Option<&driver::EngineNames>) -> Result<Program> {
     driver::compile(&[input], names).map_err(|diagnostics| {
         Error::collect(diagnostics.into_iter().map(Error::from)).expect_err("a failed compile says why")
     })
@@ -101,7 +101,7 @@ fn builtin(import: &Import) -> Result<Builtin> {
 
 /// The engine's declarations do not hide the built-ins that the prelude uses.
 fn compile_prelude() -> Result<OptimizedProgram> {
-    let program = compile(Input { name: "prelude.snk", content: Content::Text(PRELUDE) }, None)?;
+    let program = compile(Input { name: "prelude.snk", content: InputContent::Text(PRELUDE) }, None)?;
     let targets = program
         .imports
         .iter()
