@@ -131,16 +131,16 @@ CASE(functions_as_values) {
 
     OK(plait_attach(rt, 5, "Button"));
     OK(plait_attach(rt, 6, "Button"));
-    tell(5, "Hand");
+    call_on(5, "Hand");
     OK(plait_invoke(rt, kept, &two, 1, &results));
     CHECK(plait_as_int(results.values[0]) == 10);
 
     const plait_value function = plait_callable_value(kept);
     OK(plait_call_method(rt, 6, "Hold", &function, 1, NULL));
     OK(plait_release(rt, kept));
-    tell(6, "Start");
+    call_on(6, "Start");
     whole_frames(1);
-    tell(6, "Use");
+    call_on(6, "Use");
     CHECK(plait_as_int(results.values[0]) == 10);
 
     OK(plait_detach(rt, 5, NULL));
@@ -179,7 +179,7 @@ CASE(messages_and_method_calls) {
 
 HOST(spawn) {
     OK(plait_attach(rt, plait_as_entity(args[0]), "Hive"));
-    tell(plait_as_entity(args[0]), "Churn");
+    call_on(plait_as_entity(args[0]), "Churn");
 }
 
 CASE(the_engine_calls_back_in) {

@@ -48,7 +48,7 @@ CASE(garbage_of_attaching_and_reloading) {
 }
 
 /* A heap this size is collected bit by bit, so its memory comes back a little in each of many frames. */
-CASE(works_in_small_steps) {
+CASE(works_in_small_increments) {
     load("S.snk", "var live = [];\n"
                   "func OnCreate() {\n"
                   "    for (var i = 0; i < 200000; i++) push(live, [i]);\n"
@@ -145,7 +145,7 @@ CASE(nothing_live_is_lost) {
     OK(plait_attach(rt, 1, "S"));
     while (int_field(1, "S", "moves") < 100000 && !errors.count)
         whole_frames(1);
-    tell(1, "Check");
+    call_on(1, "Check");
 }
 
 CASE(lets_go_of_functions) {
@@ -159,16 +159,16 @@ CASE(lets_go_of_functions) {
 
     OK(plait_attach(rt, 1, "S"));
     OK(plait_attach(rt, 2, "S"));
-    tell(1, "Hand");
+    call_on(1, "Hand");
     const plait_value function = plait_callable_value(kept);
     OK(plait_call_method(rt, 2, "Hold", &function, 1, NULL));
     OK(plait_release(rt, kept));
-    tell(2, "Churn");
+    call_on(2, "Churn");
     frames(1);
     OK(plait_retain(rt, kept));
     OK(plait_release(rt, kept));
-    tell(2, "Hold");
-    tell(2, "Churn");
+    call_on(2, "Hold");
+    call_on(2, "Churn");
     frames(1);
     CHECK(plait_retain(rt, kept) == PLAIT_ERR_NOT_FOUND);
 }

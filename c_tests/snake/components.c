@@ -149,9 +149,9 @@ CASE(saved_and_restored) {
     load("Turret.snk", turret);
     OK(plait_attach(rt, 1, "Turret"));
     OK(plait_set_field(rt, 1, "Turret", "target", plait_entity_value(UINT64_C(0xF000000000000001))));
-    tell(1, "Fire");
+    call_on(1, "Fire");
     OK(plait_save_entity(rt, 1, &saved));
     OK(plait_restore_entity(rt, 2, plait_as_string(saved), plait_length(saved)));
-    tell(2, "Show");
+    call_on(2, "Show");
     PRINTED("made\nmade\n0.1 17293822569102704641 high 炮 vec3(0.1, 0.0, 1.0) {shells: [7], 4: 1.0} 0\n");
 }

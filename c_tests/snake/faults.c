@@ -18,7 +18,7 @@ static void check_the_witness_runs(void) {
 static void faults_in(const char *callback, const char *code, plait_status status, const char *text) {
     limit_for(status);
     edit("S.snk",
-         "var hoard = [];\n"
+         "var leaked = [];\n"
          "func %s() {\n"
          "%s } func f() { return f() + 1; }",
          callback, code);
@@ -41,12 +41,12 @@ CASE(in_every_callback) {
     begin(24 << 20);
     for (size_t i = 0; i < COUNT(callbacks); i++) {
         OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 24 << 20));
-        faults_in(callbacks[i], "return hoard.no;", PLAIT_ERR_SCRIPT, "member 'no'");
+        faults_in(callbacks[i], "return leaked.no;", PLAIT_ERR_SCRIPT, "member 'no'");
         faults_in(callbacks[i], "f();", PLAIT_ERR_SCRIPT, "stack overflow");
         CHECK(strstr(errors.traceback, "more calls"));
 
         OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 2 << 20));
-        faults_in(callbacks[i], "while (true) hoard = [hoard, 1, 2, 3, 4, 5, 6, 7];", PLAIT_ERR_MEMORY,
+        faults_in(callbacks[i], "while (true) leaked = [leaked, 1, 2, 3, 4, 5, 6, 7];", PLAIT_ERR_MEMORY,
                   "out of memory");
 
         /* A task may loop for ever. */
@@ -88,10 +88,10 @@ CASE(huge_values) {
     runs_out("array(1 << 62, 0);");
     runs_out("var grid[1000000000];");
     runs_out("for (var s = \"蛇\";;) s $= s;");
-    runs_out("while (true) push(hoard, 1);");
+    runs_out("while (true) push(leaked, 1);");
     runs_out("var m = {}; for (var i = 0;; i++) m[i] = i;");
     runs_out("var s = join(array(1000, \"\"), \"xxxxxxxx\"); join(array(100000, s), s);");
-    runs_out("for (var i = 0; i < 30; i++) hoard = [hoard, hoard]; print(hoard);");
+    runs_out("for (var i = 0; i < 30; i++) leaked = [leaked, leaked]; print(leaked);");
     runs_out("split(join(array(100000, \"\"), \"蛇蛇蛇蛇蛇蛇蛇蛇蛇蛇\"), \"\");");
     runs_out("while (true) start(f);");
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, UINT64_MAX));
@@ -128,7 +128,7 @@ CASE(slow_built_ins) {
     times_out("var s = join(array(100000, \"\"), \"aaaaaaaaaa\"); while (true) find(s, \"ab\");");
     times_out("var s = join(array(100000, \"\"), \"aaaaaaaaaa\"), t = s $ \"\" $ \"a\"; "
               "s $= \"a\"; while (s == t) {}");
-    times_out("for (var i = 0; i < 31; i++) hoard = [hoard, hoard]; str(hoard);");
+    times_out("for (var i = 0; i < 31; i++) leaked = [leaked, leaked]; str(leaked);");
     times_out("while (true) call(1, \"OnUpdate\");");
 }
 
@@ -205,10 +205,10 @@ CASE(recursion_on_a_small_stack) {
 }
 
 CASE(memory_comes_back) {
-    const char *source = "var level = 1, hoard = [];\n"
-                         "func OnCreate() { print(level, len(hoard)); }\n"
+    const char *source = "var level = 1, leaked = [];\n"
+                         "func OnCreate() { print(level, len(leaked)); }\n"
                          "func OnUpdate(dt) {\n"
-                         "    while (%s) push(hoard, array(100, 0));\n"
+                         "    while (%s) push(leaked, array(100, 0));\n"
                          "}";
 
     begin(4 << 20);
@@ -227,22 +227,22 @@ CASE(memory_comes_back) {
     SNAKE("for (var i = 0; i < 20; i++) array(100000, 0);");
 }
 
-/* A fault in a direct call disables nothing, so what that call hoarded stays. */
+/* A fault in a direct call disables nothing, so what that call leaked stays. */
 CASE(a_full_heap_stops_only_what_allocates) {
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 2 << 20));
     limit_for(PLAIT_ERR_MEMORY);
-    load("S.snk", "var hoard, n;\n"
-                  "func Hoard() {\n"
-                  "    while (true) hoard = [hoard];\n"
+    load("S.snk", "var leaked, n;\n"
+                  "func Leak() {\n"
+                  "    while (true) leaked = [leaked];\n"
                   "}\n"
-                  "func Drop() { hoard = null; }\n"
+                  "func Drop() { leaked = null; }\n"
                   "func OnUpdate(dt) {\n"
                   "    for (var i = 0; i < 200000; i++) n++;\n"
                   "}");
 
     OK(plait_attach(rt, 1, "S"));
     frames(1);
-    CHECK(plait_call(rt, "S.Hoard", NULL, 0, NULL) == PLAIT_ERR_MEMORY);
+    CHECK(plait_call(rt, "S.Leak", NULL, 0, NULL) == PLAIT_ERR_MEMORY);
 
     frames(2);
     CHECK(int_field(1, "S", "n") == 600000);

@@ -103,7 +103,7 @@ CASE(of_tasks) {
     check_blamed(1, 2, "tasks hold");
 }
 
-/* The holder has stopped allocating, and its last call has left the hoard in a register of the stack that all
+/* The holder has stopped allocating, and its last call has left the array in a register of the stack that all
  * calls use. */
 CASE(whose_holder_is_idle) {
     begin();
@@ -268,7 +268,7 @@ CASE(in_a_caller_spares_the_callee) {
     CHECK(errors.entity == 1);
     REPORTED(PLAIT_ERR_MEMORY, "the variable 'history'");
     check_the_game_goes_on();
-    tell(9, "Make");
+    call_on(9, "Make");
 }
 
 CASE(is_not_a_reload_that_does_not_fit) {

@@ -28,7 +28,7 @@ CASE(state_survives) {
     frames(1);
     PRINTED("reload\n12 -3 [{name: \"old\"}, [...]] true 0 new [5]\n");
     edit("C.snk", source, "gone = [2]", "newer", 10, "gone");
-    tell(1, "Show");
+    call_on(1, "Show");
     PRINTED("reload\n12 -3 [{name: \"old\"}, [...]] true 0 newer [2]\n");
 }
 
@@ -49,15 +49,15 @@ CASE(edited_defaults) {
     OK(plait_attach(rt, 1, "C"));
     OK(plait_attach(rt, 2, "C"));
     OK(plait_call(rt, "C.make", NULL, 0, NULL));
-    tell(2, "Touch");
+    call_on(2, "Touch");
     const double roll = plait_as_float(field_of(1, "C", "roll"));
     edit("C.snk", source, 5, "2.0", "9", 6);
-    tell(1, "Show");
-    tell(2, "Show");
+    call_on(1, "Show");
+    call_on(2, "Show");
     PRINTED("2.0 [9] 10 {hp: 6} [5]\n7 [1, 2, 3, 4] 0 {hp: 0} [5]\n");
 
     edit("C.snk", source, 5, "3", "", 8);
-    tell(1, "Show");
+    call_on(1, "Show");
     OK(plait_call(rt, "C.Show", NULL, 0, NULL));
     PRINTED("3 [] 10 {hp: 8} [5]\n3 [] 10 {hp: 8} [5]\n");
     CHECK(plait_as_float(field_of(1, "C", "roll")) == roll);

@@ -33,6 +33,6 @@ static inline plait_status try_snake(const char *statements) {
 #define edit(...) OK(try_format(__VA_ARGS__))
 
 /* Calls a method that takes no arguments, and leaves what it gives in `results`. */
-static inline void tell(plait_entity entity, const char *method) {
+static inline void call_on(plait_entity entity, const char *method) {
     OK(plait_call_method(rt, entity, method, NULL, 0, &results));
 }

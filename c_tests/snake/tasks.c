@@ -207,15 +207,15 @@ CASE(controlled_by_scripts) {
                   "func Hurry() { set_priority(task, 101); }");
 
     OK(plait_attach(rt, 1, "S"));
-    tell(1, "Begin");
+    call_on(1, "Begin");
     OK(plait_list_tasks(rt, describe_task, NULL));
     whole_frames(3);
     PRINTED("ready\nS.steps:80 a\n");
     FAILS(plait_call_method(rt, 1, "Hurry", NULL, 0, NULL), PLAIT_ERR_SCRIPT, "1 to 100");
 
-    tell(1, "Resume");
+    call_on(1, "Resume");
     whole_frames(3);
-    tell(1, "Later");
+    call_on(1, "Later");
     PRINTED("paused\nb\ndone\n");
 }
 
@@ -223,7 +223,7 @@ CASE(ends_with_its_instance) {
     plait_task task;
     OK(plait_bind(rt, "Detach(entity who)", detach, NULL));
     load("S.snk", "func helper() {\n"
-                  "    var hoard = array(1000, 0);\n"
+                  "    var large = array(1000, 0);\n"
                   "    wait(100);\n"
                   "    print(\"late\");\n"
                   "}\n"

@@ -1,7 +1,7 @@
-//! The VM's own guards, which nothing outside can reach while the runtime keeps its promises.
+//! What nothing outside can reach: the VM's own guards, and its tables for a debugger.
 
 use super::Snake;
-use crate::runtime::{LanguageId, LanguageInfo, Packaging, Provider, Runtime, Status, Value, Values};
+use crate::runtime::{Budget, LanguageId, LanguageInfo, Packaging, Provider, Runtime, Status, Value, Values};
 use crate::snake::{JitMode, SnakeOptions};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
@@ -63,4 +63,56 @@ fn a_panic_in_a_helper_of_compiled_code_unwinds() {
         }
     });
     assert_eq!(run(&rt, 100), 100);
+}
+
+/// Each frame of the only task, innermost first, with its variables. Those that have values must be ints.
+fn frames_of_task(rt: &Runtime) -> Vec<String> {
+    let snake = snake_of(rt);
+    let tasks = snake.vm.tasks.borrow();
+    let (_, task) = tasks.iter().next().unwrap();
+    let mut lines = Vec::new();
+    for frame in task.stack.frames() {
+        let mut line = frame.function().name.to_string();
+        for (name, value) in task.stack.variables(frame) {
+            line += &match value {
+                Some(value) => format!(", {name} = {}", value.as_int().unwrap()),
+                None => format!(", {name} is optimized out"),
+            };
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+#[test]
+fn the_variables_of_a_paused_task_have_their_names() {
+    let rt = runtime_with(
+        "func nap(turn) { wait(); return turn; }
+         func Run(n) {
+             var unused = 7, sum = n * 100;
+             for (var i = 0; i < 2; i++) sum += i;
+             for (var j = 0; j < n; j++) sum += nap(j);
+             var later = sum;
+             return later;
+         }",
+    );
+    rt.start_task(rt.function_named("S.Run").unwrap(), &[Value::Int(20)], 0).unwrap();
+    let mut sum = 2001;
+    for turn in 0..20 {
+        rt.update(1.0, Budget::Fuel(1000)).unwrap();
+        let caller = format!("Run, n = 20, unused is optimized out, sum = {sum}, j = {turn}");
+        assert_eq!(frames_of_task(&rt), [format!("nap, turn = {turn}"), caller]);
+        sum += turn;
+    }
+}
+
+#[test]
+fn a_task_that_is_preempted_in_a_compiled_loop_has_its_variables_too() {
+    let rt = runtime_with("func Run(n) { for (var i = 0; true; i++) n += 2; }");
+    rt.start_task(rt.function_named("S.Run").unwrap(), &[Value::Int(0)], 0).unwrap();
+    for frame in 1..=5 {
+        // Each turn costs one unit, and the task pauses once it has spent more than its budget.
+        rt.update(1.0, Budget::Fuel(99)).unwrap();
+        assert_eq!(frames_of_task(&rt), [format!("Run, n = {}, i = {}", 200 * frame, 100 * frame)]);
+    }
 }

@@ -6,7 +6,7 @@
 use super::ir::{Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
 use super::{ImportTarget, LocalVariable, depth};
 use crate::snake::bytecode::{
-    Atom, Builtin, Constant, Function, Instruction, Opcode, Operand, Position, Program,
+    Atom, Builtin, Constant, DebugLocal, Function, Instruction, Opcode, Operand, Position, Program,
 };
 use crate::snake::lanes::lane_named;
 use std::ops::Range;
@@ -87,8 +87,12 @@ pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -
 
 /// The bytecode's table of locals, in terms of registers and of register code.
 fn variables_of(function: &Function, starts: &[u32]) -> Vec<LocalVariable> {
-    let _ = (function, starts);
-    Vec::new() // DEBUG
+    let variable_of = |declared: &DebugLocal| LocalVariable {
+        name: declared.name.clone(),
+        register: Some(register_of_local(declared.local, function.parameters)),
+        scope: starts[declared.scope.start as usize]..starts[declared.scope.end as usize],
+    };
+    function.debug_locals.iter().map(variable_of).collect()
 }
 
 /// Locals that are not parameters come after the return address.

@@ -72,40 +72,10 @@ impl Translator<'_> {
             | IrOp::Builtin(Builtin::Push | Builtin::Pop | Builtin::Insert | Builtin::Sort) => kind::ARRAYS,
             IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod | IrOp::CallHost(_) => kind::ALL,
             IrOp::Builtin(builtin) if builtin.reaches_runtime() => kind::ALL,
-            IrOp::Builtin(builtin) if only_reads(builtin) => kind::NONE,
+            IrOp::Builtin(builtin) if builtin.is_pure() => kind::NONE,
             // It cannot reach a top-level variable or the engine's memory.
             IrOp::Builtin(_) => kind::ARRAYS | kind::MAPS,
             _ => kind::NONE,
         }
     }
-}
-
-/// Whether the built-in is known to change no array or map. Leaving one out costs only some loads after each call.
-fn only_reads(builtin: Builtin) -> bool {
-    use Builtin::*;
-    matches!(
-        builtin,
-        Len | Array
-            | Keys
-            | Has
-            | Type
-            | Int
-            | Float
-            | Str
-            | Entity
-            | Abs
-            | Min
-            | Max
-            | Floor
-            | Ceil
-            | Substr
-            | Find
-            | Split
-            | Join
-            | Upper
-            | Lower
-            | Vec4
-            | Quat
-            | GetComponent
-    )
 }

@@ -2,6 +2,7 @@
 
 use super::{HostImport, VmInstruction, select_instructions};
 use crate::snake::bytecode::Position;
+use crate::snake::names::GENERATED_MARK;
 use crate::snake::optimizer::IrFunction;
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::values::{Memory, Value, tag};
@@ -205,7 +206,7 @@ impl FunctionCell {
 
     /// The name without what the compiler or the loader has added to make it unique.
     pub fn plain_name(&self) -> &str {
-        self.name.split('%').next().unwrap_or_default()
+        self.name.split(GENERATED_MARK).next().unwrap_or_default()
     }
 
     /// The function, which is good until the script is reloaded. `None` once a reload has removed it.

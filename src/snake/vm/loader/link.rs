@@ -4,6 +4,7 @@ use super::literals::constant_value;
 use crate::runtime::Literal;
 use crate::snake::bytecode::Program;
 use crate::snake::bytecode::limits::DEFAULT_STACK_SIZE;
+use crate::snake::names::GENERATED_MARK;
 use crate::snake::optimizer::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand};
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::boundary::{EngineValue, import_value};
@@ -124,7 +125,7 @@ impl ModuleBuilder<'_> {
         for function in &program.functions {
             // No script can spell a name that starts this way.
             let cell = if is_prelude {
-                self.script.cell(&format!("%{}", function.name))
+                self.script.cell(&format!("{GENERATED_MARK}{}", function.name))
             } else {
                 self.script.cell(&function.name)
             };
