@@ -56,7 +56,7 @@ struct Bodies {
 
 type Host = fn(&Bodies, &[Value]) -> Result<Vec<Value<'static>>, &'static str>;
 
-const HOSTS: [(&str, Host); 9] = [
+const HOSTS: [(&str, Host); 10] = [
     ("Add(int a, int b) -> int", |_, args| match *args {
         [Value::Int(13), Value::Int(13)] => Err("unlucky"),
         [Value::Int(a), Value::Int(b)] => Ok(vec![Value::Int(a.wrapping_add(b))]),
@@ -102,6 +102,16 @@ const HOSTS: [(&str, Host); 9] = [
             .function_named("Test.Nested")
             .and_then(|nested| rt.invoke(nested, &[], &mut Values::default()));
         called.map(|()| vec![]).map_err(|_| "the nested call failed")
+    }),
+    ("PauseTasksIf(bool really)", |bodies, args| {
+        // SAFETY: the runtime is the one that is calling.
+        let rt = unsafe { &*bodies.rt };
+        if args == [Value::Bool(true)] {
+            for task in rt.list_tasks() {
+                rt.pause_task(task.id).unwrap();
+            }
+        }
+        Ok(vec![])
     }),
 ];
 
@@ -164,7 +174,8 @@ impl Engine {
         let bodies = Box::new(Bodies { buffers, current: 0.into(), rt: &*rt });
         let user = std::ptr::from_ref(&*bodies).cast_mut().cast();
         let functions = [
-            host::<0>, host::<1>, host::<2>, host::<3>, host::<4>, host::<5>, host::<6>, host::<7>, host::<8>,
+            host::<0>, host::<1>, host::<2>, host::<3>, host::<4>, host::<5>, host::<6>, host::<7>,
+            host::<8>, host::<9>,
         ];
         let field = |(index, &(ty, name)): (usize, &(FieldType, &str))| Field {
             name: name.into(),

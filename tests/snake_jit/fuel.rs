@@ -134,6 +134,36 @@ fn recursion_with_no_loop_pauses_in_the_same_places() {
     }
 }
 
+/// That raises only the alarm, which most safepoints of compiled code do not test.
+#[test]
+fn a_task_that_a_host_function_pauses_stops_at_its_next_safepoint() {
+    let turns = [
+        "PauseTasksIf(i % 100 == 99);",
+        "PauseTasksIf(i % 100 == 99); for (var j = 0; j < 9; j++) progress++;",
+        "PauseTasksIf(i % 100 == 99); count(9);",
+        "pause_and_count(i, 0); count(9);",
+    ];
+    for turn in turns {
+        let text = format!(
+            "var progress = 0;
+             func Progress(unused) {{ return progress; }}
+             func count(n) {{ while (n-- > 0) progress++; }}
+             func pause_and_count(i, n) {{ PauseTasksIf(i % 100 == 99); while (n-- > 0) progress++; }}
+             func Task(n) {{ for (var i = 0; i < n; i++) {{ {turn} progress++; }} }}"
+        );
+        let recording = in_every_way(&text, 0, |engine| {
+            engine.load(&text);
+            engine.run_task("Task", 1000, 1 << 40, || {
+                engine.call("Progress", 0);
+                for task in engine.rt.list_tasks() {
+                    engine.rt.resume_task(task.id).unwrap();
+                }
+            });
+        });
+        assert!(recording.pauses.len() >= 10, "{turn}: {:?}", recording.pauses);
+    }
+}
+
 #[test]
 fn on_update_spends_the_same_on_every_tier() {
     let text = "var sum = 0;

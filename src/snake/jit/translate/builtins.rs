@@ -2,13 +2,14 @@
 
 use super::Translator;
 use super::emit::helper;
+use super::numbers::Rounding;
 use super::state::{Fact, kind};
 use super::value::JitValue;
 use crate::snake::bytecode::Builtin;
 use crate::snake::jit::helpers::ABSENT;
 use crate::snake::optimizer::Comparison;
 use crate::snake::vm::values::{StrObject, tag};
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Ssa};
 use std::mem::offset_of;
@@ -34,9 +35,9 @@ impl Translator<'_> {
                 JitValue::Word(tag::BOOL, self.ins().uextend(I64, is_present))
             }
             Builtin::Type => self.type_name(),
-            Builtin::Int => self.rounded(None)?,
-            Builtin::Floor => self.rounded(Some(FloatCC::GreaterThan))?,
-            Builtin::Ceil => self.rounded(Some(FloatCC::LessThan))?,
+            Builtin::Int => self.rounded(Rounding::TowardZero)?,
+            Builtin::Floor => self.rounded(Rounding::Down)?,
+            Builtin::Ceil => self.rounded(Rounding::Up)?,
             Builtin::Float => JitValue::Float(self.float(0)?),
             Builtin::Abs => {
                 self.on_number(|this, int| this.ins().iabs(int), |this, float| this.ins().fabs(float))?

@@ -9,7 +9,6 @@ use crate::snake::jit::exit::ExitReason;
 use crate::snake::jit::profile::KnownCallee;
 use crate::snake::optimizer::{IrOp, Register};
 use crate::snake::vm::values::tag;
-
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
@@ -25,13 +24,13 @@ impl Translator<'_> {
     pub(super) fn call(&mut self) -> Option<()> {
         let ir = self.ir();
         let callee = self.feedback().callee;
-        let passed = ir.arguments.clone()?;
+        let arguments = ir.arguments.clone()?;
         let function = match ir.op {
             IrOp::CallValue => self.narrow(0, tag::FUNCTION)?,
             IrOp::CallMethod if self.likely_tags(0) == tag::MAP => self.get_member(tag::FUNCTION)?,
             IrOp::CallMethod => return None,
             _ => {
-                self.call_known(callee?, passed);
+                self.call_known(callee?, arguments);
                 return Some(());
             }
         };
@@ -39,25 +38,26 @@ impl Translator<'_> {
             let is_function = self.emit.has_tags(function, tag::FUNCTION);
             self.guard(is_function);
         }
+
         let function = self.emit.bits(function);
         if let Some(callee) = callee.filter(|_| self.is_aggressive()) {
             let is_same = self.ins().icmp_imm_u(IntCC::Equal, function, callee.value as i64);
             self.guard(is_same);
-            self.call_known(callee, passed);
+            self.call_known(callee, arguments);
         } else {
-            let values = [function, self.emit.word(passed.len())];
+            let values = [function, self.emit.word(arguments.len())];
             let code = self.emit.call_for_result(helper!(code_of), &values, I64);
-            self.call_code(code, passed);
+            self.call_code(code, arguments);
         }
         Some(())
     }
 
-    fn call_known(&mut self, callee: KnownCallee, passed: Range<Register>) {
+    fn call_known(&mut self, callee: KnownCallee, arguments: Range<Register>) {
         match callee.body.filter(|&body| self.may_inline(body)) {
-            Some(body) => self.inline(body, passed),
+            Some(body) => self.inline(body, arguments),
             None => {
                 let code = self.emit.load_at(I64, callee.entry);
-                self.call_code(code, passed);
+                self.call_code(code, arguments);
             }
         }
     }
@@ -71,13 +71,13 @@ impl Translator<'_> {
             && (copies == 0 || (copies * size <= MOST_UNROLLED_INSTRUCTIONS && self.frames[0].body == body))
     }
 
-    fn inline(&mut self, body: usize, passed: Range<Register>) {
+    fn inline(&mut self, body: usize, arguments: Range<Register>) {
         let index = self.frame().index;
-        let length = self.state.cells.len();
-        let base = self.cell_of(passed.start);
+        let caller_cells = self.state.cells.len();
+        let base = self.cell_of(arguments.start);
         self.inlined_instructions += self.schedules[body].size;
         self.drop_dead(index);
-        self.state.cells.truncate(base + passed.len());
+        self.state.cells.truncate(base + arguments.len());
 
         let fallbacks = std::mem::take(&mut self.fallbacks);
         self.push_frame(body, base);
@@ -89,7 +89,7 @@ impl Translator<'_> {
         for (edge, result) in returns {
             self.resume(edge);
             self.state.cells.truncate(base);
-            self.state.cells.resize(length, None);
+            self.state.cells.resize(caller_cells, None);
             self.set_result(result);
             edges.push(self.take_edge());
         }
@@ -97,10 +97,10 @@ impl Translator<'_> {
     }
 
     /// Calls the code at an address. If that is 0, or the callee has no room, the interpreter makes the call.
-    fn call_code(&mut self, code: Ssa, passed: Range<Register>) {
+    fn call_code(&mut self, code: Ssa, arguments: Range<Register>) {
         self.makes_calls = true;
         self.test_alarm_if_due();
-        let first = self.cell_of(passed.start);
+        let first = self.cell_of(arguments.start);
         self.save_objects();
         for cell in first..self.state.cells.len() {
             self.save(cell);

@@ -150,13 +150,18 @@ impl Translator<'_> {
     /// An operand, checked to have one of these types. `None` if it is unlikely to.
     pub(super) fn narrow(&mut self, index: usize, wanted: Tags) -> Option<JitValue> {
         let value = self.operand(index);
-        let expected = self.likely_tags(index);
+        let likely = self.likely_tags(index);
         if value.is(wanted) {
             return Some(value);
         }
-        let tags = Some(expected & wanted).filter(|&tags| tags != 0)?;
+        let tags = likely & wanted;
+        if tags == 0 {
+            return None;
+        }
+
         let fits = self.emit.has_tags(value, tags);
-        if tags == expected {
+        // Another type that has been seen is no reason to deoptimize.
+        if tags == likely {
             self.guard(fits)
         } else {
             self.slow_path_unless(fits)

@@ -60,7 +60,7 @@ pub struct Translation {
     pub exits: Vec<Arc<Exit>>,
 }
 
-/// Fills `function`. `None` if its loops' types take too long to settle.
+/// Fills `function`. `None` if its loops' types take too many passes to work out.
 pub fn translate(
     job: &JitJob,
     conventions: &Conventions,

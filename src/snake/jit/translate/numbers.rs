@@ -10,7 +10,15 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 
+#[derive(Clone, Copy)]
+pub enum Rounding {
+    TowardZero,
+    Down,
+    Up,
+}
+
 impl Translator<'_> {
+    /// An operand that is an int.
     pub(super) fn int(&mut self, index: usize) -> Option<Ssa> {
         self.payload(index, tag::INT)
     }
@@ -42,6 +50,7 @@ impl Translator<'_> {
             let y = this.emit.as_float(y);
             floats(this, x, y)
         };
+
         if x.is(tag::INT) && y.is(tag::INT) {
             ints(self);
         } else if x.is(tag::FLOAT) || y.is(tag::FLOAT) {
@@ -55,29 +64,33 @@ impl Translator<'_> {
 
     pub(super) fn arithmetic(&mut self, kind: Arithmetic) -> Option<()> {
         use Arithmetic::{And, Or, Power, ShiftLeft, ShiftRight, Xor};
-        let exponent = self.operand(1).as_constant();
-        let is_square = kind == Power && exponent.and_then(|exponent| exponent.as_number()) == Some(2.0);
-        let result = if let Some(vector) = self.vector_arithmetic(kind) {
-            vector
-        } else if matches!(kind, And | Or | Xor | ShiftLeft | ShiftRight) {
+        let is_square =
+            kind == Power && self.operand(1).as_constant().and_then(Value::as_number) == Some(2.0);
+        if let Some(vector) = self.vector_arithmetic(kind) {
+            self.set_result(vector);
+            return Some(());
+        }
+        if matches!(kind, And | Or | Xor | ShiftLeft | ShiftRight) {
             let x = self.int(0)?;
             let y = self.int(1)?;
-            JitValue::int(self.int_arithmetic(kind, x, y))
-        } else if kind == Power && !is_square && self.likely_tags(0) & self.likely_tags(1) & tag::INT != 0 {
+            let bits = self.int_arithmetic(kind, x, y);
+            self.set_result(JitValue::int(bits));
+            return Some(());
+        }
+        if kind == Power && !is_square && self.likely_tags(0) & self.likely_tags(1) & tag::INT != 0 {
             return None;
-        } else {
-            let ints = |this: &mut Self, x, y| {
-                let int = if is_square { this.ins().imul(x, x) } else { this.int_arithmetic(kind, x, y) };
-                this.set_result(JitValue::int(int));
-            };
-            return self.on_numbers(ints, |this, x, y| {
-                let float =
-                    if is_square { this.ins().fmul(x, x) } else { this.emit.float_arithmetic(kind, x, y) };
-                this.set_result(JitValue::Float(float));
-            });
+        }
+
+        let ints = |this: &mut Self, x, y| {
+            let int = if is_square { this.ins().imul(x, x) } else { this.int_arithmetic(kind, x, y) };
+            this.set_result(JitValue::int(int));
         };
-        self.set_result(result);
-        Some(())
+        let floats = |this: &mut Self, x, y| {
+            let float =
+                if is_square { this.ins().fmul(x, x) } else { this.emit.float_arithmetic(kind, x, y) };
+            this.set_result(JitValue::Float(float));
+        };
+        self.on_numbers(ints, floats)
     }
 
     fn int_arithmetic(&mut self, kind: Arithmetic, x: Ssa, y: Ssa) -> Ssa {
@@ -94,7 +107,7 @@ impl Translator<'_> {
                 let y = self.divisor(y);
                 if kind == Arithmetic::Divide { self.ins().sdiv(x, y) } else { self.ins().srem(x, y) }
             }
-            Arithmetic::Power => unreachable!("only a square has a fast_path for ints"),
+            Arithmetic::Power => unreachable!("only a square has a fast path for ints"),
         }
     }
 
@@ -105,13 +118,14 @@ impl Translator<'_> {
         let is_safe = |divisor: &i64| !(-1..=0).contains(divisor);
         if self.operand(1).as_constant().and_then(Value::as_int).is_some_and(|constant| is_safe(&constant)) {
             return divisor;
-        } else if let Some(usual) =
-            self.feedback().divisor.filter(|usual| is_safe(usual) && self.is_aggressive())
-        {
+        }
+        if let Some(usual) = self.feedback().divisor.filter(|usual| is_safe(usual) && self.is_aggressive()) {
             let is_usual = self.ins().icmp_imm_s(IntCC::Equal, divisor, usual);
             self.guard(is_usual);
             return self.emit.word(usual as usize);
         }
+
+        // Adding one turns those two into the two least unsigned numbers.
         let shifted = self.ins().iadd_imm_s(divisor, 1);
         let is_safe = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, shifted, 1);
         self.guard(is_safe);
@@ -155,8 +169,8 @@ impl Translator<'_> {
         })
     }
 
-    /// The first operand as an int: truncated, and then moved one down if that is `beyond` the float, or one up.
-    pub(super) fn rounded(&mut self, beyond: Option<FloatCC>) -> Option<JitValue> {
+    /// The first operand as an int.
+    pub(super) fn rounded(&mut self, rounding: Rounding) -> Option<JitValue> {
         let number = self.narrow(0, tag::NUMBER)?;
         if number.is(tag::INT) {
             return Some(number);
@@ -168,15 +182,19 @@ impl Translator<'_> {
         let size = self.ins().fabs(float);
         let fits = self.ins().fcmp(FloatCC::LessThan, size, limit);
         self.guard(fits);
-        let int = self.ins().fcvt_to_sint_sat(I64, float);
-        let Some(beyond) = beyond else { return Some(JitValue::int(int)) };
-        let whole = self.ins().fcvt_from_sint(F64, int);
-        let is_beyond = self.ins().fcmp(beyond, whole, float);
-        let step = self.ins().uextend(I64, is_beyond);
-        Some(JitValue::int(if beyond == FloatCC::GreaterThan {
-            self.ins().isub(int, step)
-        } else {
-            self.ins().iadd(int, step)
+
+        let truncated = self.ins().fcvt_to_sint_sat(I64, float);
+        let overshoots = match rounding {
+            Rounding::TowardZero => return Some(JitValue::int(truncated)),
+            Rounding::Down => FloatCC::GreaterThan,
+            Rounding::Up => FloatCC::LessThan,
+        };
+        let whole = self.ins().fcvt_from_sint(F64, truncated);
+        let has_overshot = self.ins().fcmp(overshoots, whole, float);
+        let correction = self.ins().uextend(I64, has_overshot);
+        Some(JitValue::int(match rounding {
+            Rounding::Down => self.ins().isub(truncated, correction),
+            _ => self.ins().iadd(truncated, correction),
         }))
     }
 }

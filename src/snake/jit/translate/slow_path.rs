@@ -14,6 +14,7 @@ use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 
 impl Translator<'_> {
+    /// Translates the current instruction as a call to the VM.
     pub(super) fn slow_path(&mut self) {
         let ir = self.ir();
         let index = self.frame().index;
@@ -24,13 +25,14 @@ impl Translator<'_> {
             }
             _ => self.invalidated_kinds(),
         };
+
         if invalidates == kind::ALL {
             self.save_objects();
         }
         self.save_operands();
         let values = [self.instruction_address(), self.emit.address_of(self.frame().base)];
-        self.emit
-            .call_helper(if is_quick_builtin(ir) { helper!(builtin) } else { helper!(slow_path) }, &values);
+        let helper = if is_quick_builtin(ir) { helper!(builtin) } else { helper!(slow_path) };
+        self.emit.call_helper(helper, &values);
         self.state.invalidate(invalidates);
         // A task that pauses itself has given the instruction's result by the time that it leaves.
         let result = ir.result.map(|register| self.cell_of(register));

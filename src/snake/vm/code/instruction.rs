@@ -8,19 +8,17 @@ use std::cell::Cell;
 
 /// The bits that `VmInstruction::has` and `raise` take.
 pub mod flag {
-    /// The branch is taken if its answer is true, and not if it is false.
-    pub const EXPECTS_TRUE: u8 = 1;
     /// It has run while the interpreter was collecting type feedback.
-    pub const EXECUTED: u8 = 2;
+    pub const EXECUTED: u8 = 1;
     /// It has met more than one shape, or one that lacks its field.
-    pub const POLYMORPHIC: u8 = 4;
+    pub const POLYMORPHIC: u8 = 2;
     /// It has met a case that compiled code should leave to the slow path, such as a dictionary or
     /// a string that is not ASCII.
-    pub const IRREGULAR: u8 = 8;
+    pub const IRREGULAR: u8 = 4;
     /// Its callee or its divisor has not always been the same.
-    pub const OPERAND_VARIES: u8 = 16;
+    pub const OPERAND_VARIES: u8 = 8;
     /// It starts its function or a loop, so compiled code can start there.
-    pub const ENTRY_POINT: u8 = 32;
+    pub const ENTRY_POINT: u8 = 16;
 }
 
 /// In `cache`, a shape that no map has.
@@ -55,6 +53,8 @@ pub struct VmInstruction {
     function: *const VmFunction,
     /// At an entry point: how many more times the interpreter passes it before it offers it to the higher tier.
     pub countdown: Cell<i32>,
+    /// Of a branch: the answer at which it is taken.
+    pub jumps_if: bool,
 }
 
 /// The operands. Registers and top-level variables are given as byte offsets.
@@ -184,6 +184,7 @@ impl VmInstruction {
             k: Value::NONE.into(),
             function,
             countdown: 0.into(),
+            jumps_if: false,
         }
     }
 

@@ -35,7 +35,7 @@ pub enum VmOp {
 
     /// Every jump goes by `jump_offset`, and spends `fuel` if that is backwards.
     Jump,
-    /// These jump if the answer is what the `EXPECTS_TRUE` flag says.
+    /// These jump if the answer is `jumps_if`.
     Equal, EqualK, Less, LessK, LessOrEqual, LessOrEqualK, GreaterK, GreaterOrEqualK, Test,
     UnlessVector,
     /// The array is `first` and the index `second`. The item goes to `item_register`.

@@ -90,9 +90,7 @@ pub unsafe fn bind_calls(function: &VmFunction) {
 
 /// Picks a fast path, and writes its operands into the instruction.
 fn fast_path(function: &VmFunction, ir: &IrInstruction<Value>, into: &mut VmInstruction) -> Option<VmOp> {
-    if let IrOp::Compare(_, true) | IrOp::Test(true) = ir.op {
-        into.raise(flag::EXPECTS_TRUE);
-    }
+    into.jumps_if = matches!(ir.op, IrOp::Compare(_, true) | IrOp::Test(true));
     let forms = match ir.op {
         IrOp::Jump => return Some(VmOp::Jump),
         IrOp::Safepoint => return Some(VmOp::Safepoint),

@@ -276,8 +276,6 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
     #[inline(always)]
     pub unsafe fn branch(&mut self, answer: bool) -> Dispatch {
         // SAFETY: see the type.
-        unsafe {
-            if answer == self.instruction().has(flag::EXPECTS_TRUE) { self.jump() } else { self.advance() }
-        }
+        unsafe { if answer == self.instruction().jumps_if { self.jump() } else { self.advance() } }
     }
 }

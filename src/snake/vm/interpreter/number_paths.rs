@@ -5,8 +5,10 @@ use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::library::operators;
 use crate::snake::vm::values::{Value, floor_to_int, load_value, tag};
 use std::hint::cold_path;
+use std::sync::atomic::{Ordering, compiler_fence};
 
-/// Two operands as the arithmetic on them is done: as ints only if both are.
+/// Two operands, if they are numbers of one type. A mixed pair is left to `as_floats`, since sharing code with
+/// two floats would slow those down.
 enum NumberPair {
     Ints(i64, i64),
     Floats(f64, f64),
@@ -21,12 +23,16 @@ impl NumberPair {
             NumberPair::Ints(left.bits() as i64, right.bits() as i64)
         } else if shared & tag::FLOAT != 0 {
             NumberPair::Floats(f64::from_bits(left.bits()), f64::from_bits(right.bits()))
-        } else if let (Some(left), Some(right)) = (left.as_number(), right.as_number()) {
-            NumberPair::Floats(left, right)
         } else {
             NumberPair::Other
         }
     }
+}
+
+/// Any two numbers, as floats.
+#[inline(always)]
+fn as_floats(left: Value, right: Value) -> Option<(f64, f64)> {
+    left.as_number().zip(right.as_number())
 }
 
 /// `None` for a division by zero.
@@ -90,8 +96,30 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             match NumberPair::of(left, right) {
                 NumberPair::Ints(x, y) => self.finish_if_some(on_ints(kind, x, y).map(Value::int)),
                 NumberPair::Floats(x, y) => self.finish_if_some(on_floats(kind, x, y).map(Value::float)),
-                NumberPair::Other => self.finish_if_some(on_vec3(kind, left, right)),
+                NumberPair::Other => match as_floats(left, right) {
+                    Some((x, y)) => self.finish_if_some(on_floats(kind, x, y).map(Value::float)),
+                    None => Dispatch::SlowPath,
+                },
             }
+        }
+    }
+
+    /// The same for an op that also takes a `vec3` in the register `first`. `right` reads the other operand.
+    #[inline(always)]
+    pub unsafe fn arithmetic_or_vec3(
+        &mut self,
+        kind: Arithmetic,
+        right: unsafe fn(&Self) -> Value,
+    ) -> Dispatch {
+        // SAFETY: see `Cursor`.
+        unsafe {
+            let on_numbers = self.arithmetic(kind, self.first(), right(self));
+            if on_numbers != Dispatch::SlowPath {
+                return on_numbers;
+            }
+            // This makes the operands be read again. The compiler would otherwise load the lanes for numbers too.
+            compiler_fence(Ordering::SeqCst);
+            self.finish_if_some(on_vec3(kind, self.first(), right(self)))
         }
     }
 
@@ -139,6 +167,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         let is_right = match NumberPair::of(left, right) {
             NumberPair::Ints(x, y) => holds(beyond, y, x),
             NumberPair::Floats(x, y) => holds(beyond, y, x),
+            NumberPair::Other if let Some((x, y)) = as_floats(left, right) => holds(beyond, y, x),
             NumberPair::Other => return Dispatch::SlowPath,
         };
         // SAFETY: see `Cursor`.
@@ -180,6 +209,9 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             match NumberPair::of(left, right) {
                 NumberPair::Ints(x, y) => self.branch(holds(comparison, x, y)),
                 NumberPair::Floats(x, y) => self.branch(holds(comparison, x, y)),
+                NumberPair::Other if let Some((x, y)) = as_floats(left, right) => {
+                    self.branch(holds(comparison, x, y))
+                }
                 NumberPair::Other => Dispatch::SlowPath,
             }
         }
@@ -262,6 +294,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             let sum = match NumberPair::of(old, amount) {
                 NumberPair::Ints(x, y) => Value::int(x.wrapping_add(y)),
                 NumberPair::Floats(x, y) => Value::float(x + y),
+                NumberPair::Other if let Some((x, y)) = as_floats(old, amount) => Value::float(x + y),
                 // The addition is left to its own instruction.
                 NumberPair::Other => return Dispatch::Continue,
             };

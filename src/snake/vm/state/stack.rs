@@ -310,7 +310,7 @@ impl Stack {
 
 #[cold]
 pub fn stack_overflow(limit: usize) -> Box<Fault> {
-    Fault::script(format!("stack stack_overflow: the stack holds at most {limit} values"))
+    Fault::script(format!("stack overflow: the stack holds at most {limit} values"))
 }
 
 /// One call that is under way.
