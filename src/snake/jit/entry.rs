@@ -1,7 +1,7 @@
 //! From the outer loop into compiled code, and back.
 
 use super::Jit;
-use super::entry_points::EntryPoints;
+use super::entry_points::JitEntryPoints;
 use super::exit::{ExitReason, TakenExit};
 use crate::snake::vm::code::{VmFunction, flag};
 use crate::snake::vm::interpreter::{interpret, next_update};
@@ -114,7 +114,7 @@ impl Jit {
             if let Some(event) = self.execute::<false>(vm, activation, address) {
                 return Some(event);
             }
-            let cells = stack.base() + EntryPoints::at(stack.instruction()).extent()?;
+            let cells = stack.base() + JitEntryPoints::at(stack.instruction()).extent()?;
             // Near its limit the stack is left to the interpreter, which overflows at the right call.
             stack.reserve(&vm.memory.heap, cells, activation.stack_size).ok()?;
             self.execute::<false>(vm, activation, address)

@@ -27,9 +27,9 @@ const FORCED_DEOPTIMIZATION_LIMIT: u32 = 2;
 
 /// Those of one function, in order. This is what the JIT keeps in `TierData::private`.
 #[derive(Default)]
-pub struct EntryPoints(RefCell<Vec<Rc<EntryPoint>>>);
+pub struct JitEntryPoints(RefCell<Vec<Rc<JitEntryPoint>>>);
 
-pub struct EntryPoint {
+pub struct JitEntryPoint {
     /// The index of its instruction.
     index: usize,
     /// The address of `code`, or 0. For the start of a function it is `TierData::entry`, which compiled callers read.
@@ -59,21 +59,21 @@ enum CompileStage {
     Final,
 }
 
-impl EntryPoints {
-    fn of(function: &VmFunction) -> &EntryPoints {
-        let private = function.tier.private.get_or_init(|| Box::new(EntryPoints::default()));
+impl JitEntryPoints {
+    fn of(function: &VmFunction) -> &JitEntryPoints {
+        let private = function.tier.private.get_or_init(|| Box::new(JitEntryPoints::default()));
         private.downcast_ref().expect("only the JIT keeps anything there")
     }
 
     /// The entry point at an instruction, which is made if it is new.
-    pub fn at(start: &VmInstruction) -> Rc<EntryPoint> {
+    pub fn at(start: &VmInstruction) -> Rc<JitEntryPoint> {
         let index = start.index();
-        let mut all = EntryPoints::of(start.function()).0.borrow_mut();
+        let mut all = JitEntryPoints::of(start.function()).0.borrow_mut();
         match all.binary_search_by_key(&index, |entry_point| entry_point.index) {
             Ok(position) => all[position].clone(),
             Err(position) => {
                 let address = if index == 0 { start.function().tier.entry.clone() } else { Rc::default() };
-                let entry_point = Rc::new(EntryPoint::new(index, address));
+                let entry_point = Rc::new(JitEntryPoint::new(index, address));
                 all.insert(position, entry_point.clone());
                 entry_point
             }
@@ -84,7 +84,7 @@ impl EntryPoints {
     pub fn clear(function: &VmFunction) -> Vec<MachineCode> {
         let mut code = Vec::new();
         if function.tier.private.get().is_some() {
-            for entry_point in EntryPoints::of(function).0.take() {
+            for entry_point in JitEntryPoints::of(function).0.take() {
                 code.extend(entry_point.uninstall());
             }
         }
@@ -92,9 +92,9 @@ impl EntryPoints {
     }
 }
 
-impl EntryPoint {
-    fn new(index: usize, address: Rc<Cell<usize>>) -> EntryPoint {
-        EntryPoint {
+impl JitEntryPoint {
+    fn new(index: usize, address: Rc<Cell<usize>>) -> JitEntryPoint {
+        JitEntryPoint {
             index,
             address,
             code: RefCell::default(),
@@ -156,7 +156,7 @@ impl Jit {
     /// The address of the code for the entry point that the stack is at, if it has any by now.
     pub(super) fn code_at(&self, vm: &Vm, stack: &Stack) -> Option<usize> {
         let start = stack.instruction();
-        let entry_point = EntryPoints::at(start);
+        let entry_point = JitEntryPoints::at(start);
         if entry_point.address.get() == 0 {
             self.warm_up(vm, &entry_point, stack);
         }
@@ -176,7 +176,7 @@ impl Jit {
     }
 
     /// Moves an entry point that has no code one stage on.
-    fn warm_up(&self, vm: &Vm, entry_point: &Rc<EntryPoint>, stack: &Stack) {
+    fn warm_up(&self, vm: &Vm, entry_point: &Rc<JitEntryPoint>, stack: &Stack) {
         entry_point.record_register_types(stack);
         match entry_point.stage.get() {
             CompileStage::Cold if self.is_forced.get() => self.compile(vm, entry_point, stack.instruction()),
@@ -190,7 +190,7 @@ impl Jit {
     /// Counts a deoptimization of the code that begins at `start`. If the cause was the registers that the code began
     /// with, `entered` has those.
     pub(super) fn count_deoptimization(&self, vm: &Vm, start: &VmInstruction, entered: Option<&Stack>) {
-        let entry_point = EntryPoints::at(start);
+        let entry_point = JitEntryPoints::at(start);
         if let Some(stack) = entered {
             entry_point.record_register_types(stack);
         }
@@ -207,7 +207,7 @@ impl Jit {
         }
     }
 
-    fn compile(&self, vm: &Vm, entry_point: &Rc<EntryPoint>, start: &VmInstruction) {
+    fn compile(&self, vm: &Vm, entry_point: &Rc<JitEntryPoint>, start: &VmInstruction) {
         self.install_finished(vm);
         if !self.has_room_for_job() {
             return;

@@ -5,7 +5,7 @@
 //! unwind through compiled frames, so each helper that does more than arithmetic is `guarded`.
 //!
 //! Compiled code keeps the fuel in a register. A helper that spends some or ends the ration must be called through
-//! `Emitter::call_helper` or `with_fuel_in_memory`.
+//! `ClifEmitter::call_helper` or `with_fuel_in_memory`.
 
 use super::Jit;
 use super::entry::CompiledRun;

@@ -23,7 +23,7 @@ use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::machine::{Activation, Event, Tier, TierMode, Vm};
 use crate::support::stderr_log::{self, Level};
 use backend::{CompileFailure, MachineCode};
-use entry_points::{EntryPoint, EntryPoints};
+use entry_points::{JitEntryPoint, JitEntryPoints};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -103,7 +103,7 @@ unsafe impl Tier for Jit {
     }
 
     fn discard_code(&self, function: &VmFunction) {
-        self.retire(EntryPoints::clear(function));
+        self.retire(JitEntryPoints::clear(function));
     }
 }
 
@@ -180,7 +180,7 @@ impl Jit {
     }
 
     /// The first job starts the worker.
-    fn submit(&self, vm: &Vm, entry_point: &Rc<EntryPoint>, job: profile::JitJob) {
+    fn submit(&self, vm: &Vm, entry_point: &Rc<JitEntryPoint>, job: profile::JitJob) {
         let mut worker = self.worker.borrow_mut();
         let running = match &mut *worker {
             Some(running) => running,

@@ -1,7 +1,7 @@
 //! The thread that compiles, so that no frame waits for it. It starts with the first job.
 
 use super::backend::{Backend, CompileFailure, MachineCode, Trampoline};
-use super::entry_points::EntryPoint;
+use super::entry_points::JitEntryPoint;
 use super::profile::{Addresses, JitJob};
 use super::{JitProbe, LOG_TARGET};
 use crate::support::stderr_log::{self, Level};
@@ -23,7 +23,7 @@ type JobResult = Result<(MachineCode, Trampoline), CompileFailure>;
 
 pub struct FinishedJob {
     /// `None` if a reload has dropped it.
-    pub entry_point: Option<Rc<EntryPoint>>,
+    pub entry_point: Option<Rc<JitEntryPoint>>,
     pub result: JobResult,
 }
 
@@ -33,7 +33,7 @@ pub struct Worker {
     /// Each with the time at which it was ready.
     results: Receiver<(JobResult, Instant)>,
     /// One for each job that has not come back, oldest first.
-    entry_points: VecDeque<Weak<EntryPoint>>,
+    entry_points: VecDeque<Weak<JitEntryPoint>>,
     /// How many jobs may be out at once. With one, each is chosen as late as possible, and code that an
     /// earlier job has made needless is never compiled; but the thread then idles between frames.
     room: usize,
@@ -68,7 +68,7 @@ impl Worker {
         self.entry_points.len() < self.room
     }
 
-    pub fn submit(&mut self, entry_point: &Rc<EntryPoint>, job: JitJob) {
+    pub fn submit(&mut self, entry_point: &Rc<JitEntryPoint>, job: JitJob) {
         let Some(jobs) = &self.jobs else { return };
         let sent = jobs.send(job);
         if sent.is_ok() {

@@ -63,18 +63,18 @@ pub fn restore_lost(vm: &Vm, instance: &Instance) -> Result<()> {
 pub fn fingerprint(vm: &Vm, value: Value) -> Option<u64> {
     const MOST_VALUES: usize = 1 << 20;
     let mut fingerprint =
-        Fingerprint { memory: &vm.memory, hasher: DefaultHasher::new(), values_left: MOST_VALUES };
+        ValueHasher { memory: &vm.memory, hasher: DefaultHasher::new(), values_left: MOST_VALUES };
     fingerprint.add(value, 0)?;
     Some(fingerprint.hasher.finish())
 }
 
-struct Fingerprint<'a> {
+struct ValueHasher<'a> {
     memory: &'a Memory,
     hasher: DefaultHasher,
     values_left: usize,
 }
 
-impl Fingerprint<'_> {
+impl ValueHasher<'_> {
     fn add(&mut self, value: Value, depth: usize) -> Option<()> {
         const MOST_DEPTH: usize = 32;
         if self.values_left == 0 || depth >= MOST_DEPTH {

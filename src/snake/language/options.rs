@@ -9,7 +9,7 @@ pub struct SnakeOptions {
     pub stress: Option<Stress>,
     /// For tests: has the JIT check its own work and count it. It too is read when Snake starts.
     #[cfg(feature = "jit")]
-    pub jit_probe: Option<std::sync::Arc<crate::snake::JitProbe>>,
+    pub jit_probe: Option<std::sync::Arc<crate::snake::jit::JitProbe>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

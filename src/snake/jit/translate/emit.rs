@@ -31,7 +31,7 @@ pub fn stack_room(bytes: usize) -> StackSlotData {
 }
 
 /// Writes one function of Cranelift's IR.
-pub struct Emitter<'a> {
+pub struct ClifEmitter<'a> {
     pub cursor: FuncCursor<'a>,
     conventions: &'a Conventions,
     pub addresses: &'a Addresses,
@@ -42,11 +42,11 @@ pub struct Emitter<'a> {
     /// Whether new blocks are rarely run.
     is_cold: bool,
     signatures: Vec<(Signature, SigRef)>,
-    /// What all host calls share; see `Emitter::host_room`.
+    /// What all host calls share; see `ClifEmitter::host_room`.
     pub host_call_room: Option<StackSlot>,
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> ClifEmitter<'a> {
     /// Starts in the entry block of an empty function.
     pub fn new(
         function: &'a mut ir::Function,
@@ -58,7 +58,7 @@ impl<'a> Emitter<'a> {
         let stored_base = function.create_sized_stack_slot(stack_room(size_of::<usize>()));
         let mut cursor = FuncCursor::new(function);
         cursor.insert_block(entry);
-        Emitter {
+        ClifEmitter {
             cursor,
             conventions,
             addresses,
@@ -102,7 +102,7 @@ impl<'a> Emitter<'a> {
 }
 
 /// Blocks.
-impl Emitter<'_> {
+impl ClifEmitter<'_> {
     pub fn new_block(&mut self) -> Block {
         let block = self.cursor.func.dfg.make_block();
         self.cursor.func.layout.append_block(block);
@@ -158,7 +158,7 @@ impl Emitter<'_> {
 }
 
 /// Memory.
-impl Emitter<'_> {
+impl ClifEmitter<'_> {
     pub fn load(&mut self, ty: Type, address: Ssa, offset: i32) -> Ssa {
         self.ins().load(ty, MemFlagsData::new().with_notrap(), address, offset)
     }
@@ -212,7 +212,7 @@ impl Emitter<'_> {
 }
 
 /// Calls, and the fuel.
-impl Emitter<'_> {
+impl ClifEmitter<'_> {
     pub fn call_as(&mut self, signature: Signature, callee: Ssa, values: &[Ssa]) -> SmallVec<[Ssa; 3]> {
         let reference = match self.signatures.iter().find(|(other, _)| *other == signature) {
             Some(&(_, known)) => known,

@@ -1,7 +1,7 @@
 //! Straight to the engine: its functions are called directly, and its components are loaded and stored in place.
 
 use super::Translator;
-use super::emit::{Emitter, helper, stack_room};
+use super::emit::{ClifEmitter, helper, stack_room};
 use super::state::{Fact, kind};
 use super::value::{JitValue, Parts};
 use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, RawValue};
@@ -199,7 +199,7 @@ impl Translator<'_> {
     }
 }
 
-impl Emitter<'_> {
+impl ClifEmitter<'_> {
     /// The address of a `HostRoom` on the native stack.
     fn host_room(&mut self) -> Ssa {
         let function = &mut self.cursor.func;

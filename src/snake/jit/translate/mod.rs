@@ -1,6 +1,6 @@
 //! From register code and the interpreter's feedback to Cranelift's IR.
 //!
-//! The translator walks the instructions as the interpreter would, but with a `AbstractState` of SSA values where the
+//! The translator walks the instructions as the interpreter would, but with an `AbstractState` of SSA values where the
 //! interpreter has a frame. What it assumes at the head of a loop may turn out wrong at the loop's end; it
 //! then corrects its `LoopPlans` and starts again.
 //!
@@ -42,7 +42,7 @@ use crate::snake::vm::values::{Value, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
-use emit::Emitter;
+use emit::ClifEmitter;
 use flow::Edge;
 use loops::{LoopPlans, OpenLoop};
 use schedule::BlockSchedule;
@@ -73,7 +73,7 @@ pub fn translate(
         function.clear();
         function.signature = code_signature();
         plans.has_changed = false;
-        let emit = Emitter::new(function, conventions, &job.addresses);
+        let emit = ClifEmitter::new(function, conventions, &job.addresses);
         let translation = Translator::new(job, &schedules, &mut plans, emit).run();
         if !plans.has_changed {
             return Some(translation);
@@ -101,7 +101,7 @@ struct Translator<'a> {
     /// One for each of the job's bodies.
     schedules: &'a [BlockSchedule],
     plans: &'a mut LoopPlans,
-    emit: Emitter<'a>,
+    emit: ClifEmitter<'a>,
     frames: Vec<InlineFrame>,
     state: AbstractState,
     /// False once the current block has ended with no way on.
@@ -124,7 +124,7 @@ impl<'a> Translator<'a> {
         job: &'a JitJob,
         schedules: &'a [BlockSchedule],
         plans: &'a mut LoopPlans,
-        mut emit: Emitter<'a>,
+        mut emit: ClifEmitter<'a>,
     ) -> Self {
         Translator {
             job,
@@ -277,6 +277,7 @@ impl<'a> Translator<'a> {
         self.merge_before(self.frame().index + 1, done);
     }
 
+    /// Translates the current instruction for the types that it has had.
     fn fast_path(&mut self) -> Option<()> {
         let result = match self.ir().op {
             IrOp::Move => self.operand(0),

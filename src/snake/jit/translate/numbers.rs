@@ -2,7 +2,7 @@
 
 use super::Translator;
 use super::compare::conditions;
-use super::emit::{Emitter, helper};
+use super::emit::{ClifEmitter, helper};
 use super::value::JitValue;
 use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::values::{Value, tag};
@@ -199,7 +199,7 @@ impl Translator<'_> {
     }
 }
 
-impl Emitter<'_> {
+impl ClifEmitter<'_> {
     pub fn as_float(&mut self, number: JitValue) -> Ssa {
         if let Some(float) = number.as_constant().and_then(|constant| constant.as_number()) {
             return self.ins().f64const(float);

@@ -18,7 +18,7 @@ pub struct BlockSchedule {
     pub used: RegisterSet,
     /// Each block comes after all those that lead to it, other than by going round a loop.
     pub visits: Vec<Visit>,
-    /// The number of instructions in the visits.
+    /// The number of instructions in the visits. Safepoints are too small to count.
     pub size: usize,
     /// Whether each block is in the body and has been seen to run.
     is_included: Vec<bool>,
@@ -53,10 +53,13 @@ impl BlockSchedule {
                 used.insert(register);
             }
         }
+        let visited = visits.iter().flat_map(|visit| &body.ir.instructions[flow.blocks[visit.block].clone()]);
+        let size = visited.filter(|ir| ir.op != IrOp::Safepoint).count();
+
         BlockSchedule {
             live: flow.live_before_each(&body.ir),
             used,
-            size: visits.iter().map(|visit| flow.blocks[visit.block].len()).sum(),
+            size,
             visits,
             is_included,
             blocks: flow.blocks,

@@ -1,6 +1,6 @@
 //! One value as the translator knows it: which types it may have, and where its parts are.
 
-use super::emit::Emitter;
+use super::emit::ClifEmitter;
 use crate::snake::vm::values::{Tags, Value, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
@@ -96,7 +96,7 @@ impl JitValue {
     }
 }
 
-impl Emitter<'_> {
+impl ClifEmitter<'_> {
     pub fn head(&mut self, value: JitValue) -> Ssa {
         match value {
             JitValue::Constant { head, .. } => self.word(head as usize),

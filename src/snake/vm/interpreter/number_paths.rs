@@ -291,15 +291,25 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
             let amount = amount(self);
             self.profile_both(old, amount);
-            let sum = match NumberPair::of(old, amount) {
-                NumberPair::Ints(x, y) => Value::int(x.wrapping_add(y)),
-                NumberPair::Floats(x, y) => Value::float(x + y),
-                NumberPair::Other if let Some((x, y)) = as_floats(old, amount) => Value::float(x + y),
+            match NumberPair::of(old, amount) {
+                NumberPair::Ints(x, y) => self.store_sum(global, Value::int(x.wrapping_add(y))),
+                NumberPair::Floats(x, y) => self.store_sum(global, Value::float(x + y)),
+                NumberPair::Other if let Some((x, y)) = as_floats(old, amount) => {
+                    cold_path();
+                    self.store_sum(global, Value::float(x + y))
+                }
                 // The addition is left to its own instruction.
-                NumberPair::Other => return Dispatch::Continue,
-            };
-            self.finish_and_begin_next(sum);
+                NumberPair::Other => Dispatch::Continue,
+            }
+        }
+    }
 
+    /// Ends the addition and the store of `add_to_global`.
+    #[inline(always)]
+    unsafe fn store_sum(&mut self, global: *mut Value, sum: Value) -> Dispatch {
+        // SAFETY: see `Cursor`. A number needs no barrier.
+        unsafe {
+            self.finish_and_begin_next(sum);
             global.write(sum);
             self.advance()
         }

@@ -24,7 +24,7 @@ const OTHERS_ROOM_DIVISOR: usize = 8;
 
 /// What holds some of an instance's memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Root {
+pub enum HoldingRoot {
     Variable(u32),
     /// A task between two slices.
     Task(Token),
@@ -38,7 +38,7 @@ pub enum Root {
 pub struct Holding {
     pub script: ScriptId,
     pub owner: Owner,
-    pub root: Root,
+    pub root: HoldingRoot,
     pub bytes: usize,
 }
 
@@ -57,7 +57,7 @@ impl Holding {
     fn group(&self) -> Group {
         match (self.owner, self.root) {
             (Owner::Attached(_), _) => Group::Instances,
-            (Owner::Shared(_), Root::Variable(_)) => Group::SharedVariables,
+            (Owner::Shared(_), HoldingRoot::Variable(_)) => Group::SharedVariables,
             (Owner::Shared(_), _) => Group::UnownedTasks,
         }
     }
@@ -65,13 +65,13 @@ impl Holding {
     /// What tells the members of a group apart.
     fn member(&self) -> (Owner, Option<Token>) {
         match (self.owner, self.root) {
-            (Owner::Shared(_), Root::Task(token)) => (self.owner, Some(token)),
+            (Owner::Shared(_), HoldingRoot::Task(token)) => (self.owner, Some(token)),
             _ => (self.owner, None),
         }
     }
 
     fn is_permanent(&self) -> bool {
-        matches!(self.root, Root::Variable(_) | Root::Task(_))
+        matches!(self.root, HoldingRoot::Variable(_) | HoldingRoot::Task(_))
     }
 }
 
@@ -137,8 +137,8 @@ pub fn find_suspect(
 
 /// What one group holds for good. `None` if more belongs to running code.
 fn retained_by(mut holdings: Vec<Holding>) -> Option<Retained> {
-    let running = total(&holdings, |holding| holding.root == Root::Running);
-    let request = total(&holdings, |holding| holding.root == Root::Request);
+    let running = total(&holdings, |holding| holding.root == HoldingRoot::Running);
+    let request = total(&holdings, |holding| holding.root == HoldingRoot::Request);
     holdings.retain(Holding::is_permanent);
     let lasting = total(&holdings, |_| true);
     if running + request / LARGEST_GROWTH >= lasting {
@@ -154,7 +154,7 @@ fn retained_by(mut holdings: Vec<Holding>) -> Option<Retained> {
     }
 
     let variable_of =
-        |holding: &Holding| if let Root::Variable(index) = holding.root { Some(index) } else { None };
+        |holding: &Holding| if let HoldingRoot::Variable(index) = holding.root { Some(index) } else { None };
     let (variable, bytes) = *ranking(&holdings, variable_of).first()?;
     holdings.retain(|holding| variable_of(holding) == variable);
     let largest = holdings.into_iter().max_by_key(|holding| holding.bytes)?;
@@ -196,7 +196,7 @@ impl Vm {
             for run in self.running.borrow().iter() {
                 let stack = run.stack();
                 let bytes = heap.weigh(stack.used().iter().map(Cell::get)) + size_of_val(stack.cells());
-                holdings.extend(self.holding(run.owner(self), Root::Running, bytes));
+                holdings.extend(self.holding(run.owner(self), HoldingRoot::Running, bytes));
             }
         };
         // SAFETY: the caller's promise.
@@ -206,7 +206,7 @@ impl Vm {
     }
 
     /// `None` if the instance is gone.
-    pub(super) fn holding(&self, owner: Owner, root: Root, bytes: usize) -> Option<Holding> {
+    pub(super) fn holding(&self, owner: Owner, root: HoldingRoot, bytes: usize) -> Option<Holding> {
         let script = match owner {
             Owner::Attached(_) => self.instances.get(owner)?.script.id,
             Owner::Shared(script) => script,
@@ -224,14 +224,14 @@ impl Vm {
         };
         for instance in self.instances.matching(&is_wanted) {
             for variable in 0..instance.variable_count() as u32 {
-                add(&instance, Root::Variable(variable), heap.weigh([instance.get(variable)]));
+                add(&instance, HoldingRoot::Variable(variable), heap.weigh([instance.get(variable)]));
             }
-            add(&instance, Root::Running, heap.weigh([instance.backup.get()]));
+            add(&instance, HoldingRoot::Running, heap.weigh([instance.backup.get()]));
         }
         for (token, task) in self.tasks.borrow().iter() {
             if task.can_resume() && is_wanted(&task.instance) {
                 let bytes = task.bytes() + heap.weigh(task.stack.used().iter().map(Cell::get));
-                add(&task.instance, Root::Task(token as Token), bytes);
+                add(&task.instance, HoldingRoot::Task(token as Token), bytes);
             }
         }
     }

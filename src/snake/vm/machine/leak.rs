@@ -2,7 +2,7 @@
 //! happened to allocate, and the others go on.
 
 use super::Vm;
-use super::census::{Group, Retained, Root, Suspect};
+use super::census::{Group, HoldingRoot, Retained, Suspect};
 use super::traceback::add_traceback;
 use crate::runtime::{Error, Slot, Token};
 use crate::snake::vm::base::{Eviction, Owner, VmResult};
@@ -112,7 +112,7 @@ impl Vm {
                 let instances = Vec::from_iter(self.instances.get(retained.largest.owner));
                 Holders { instances, ..Holders::default() }
             }
-            (Group::UnownedTasks, Root::Task(token)) => {
+            (Group::UnownedTasks, HoldingRoot::Task(token)) => {
                 Holders { tasks: HashSet::from_iter([token]), ..Holders::default() }
             }
             _ => self.members(suspect),
@@ -122,7 +122,7 @@ impl Vm {
     /// The error for `count` holders, with no place.
     fn describe_leak(&self, group: Group, retained: &Retained, count: usize) -> Error {
         let name = match (retained.largest.root, self.instances.get(retained.largest.owner)) {
-            (Root::Variable(index), Some(instance)) => {
+            (HoldingRoot::Variable(index), Some(instance)) => {
                 instance.script.with_variable(index, |variable| variable.global.name.clone())
             }
             _ => None,
@@ -140,10 +140,10 @@ impl Vm {
     /// Puts the error at the variable's declaration, or where the task has paused.
     fn locate_retained(&self, retained: &Retained, error: &mut Error) {
         match (retained.largest.root, self.instances.get(retained.largest.owner)) {
-            (Root::Variable(index), Some(instance)) => {
+            (HoldingRoot::Variable(index), Some(instance)) => {
                 instance.script.with_variable(index, |variable| variable.locate(error));
             }
-            (Root::Task(token), _) if let Some(task) = self.task(token) => {
+            (HoldingRoot::Task(token), _) if let Some(task) = self.task(token) => {
                 add_traceback(error, &task.stack);
             }
             _ => {}

@@ -1,7 +1,7 @@
 //! What happens at the memory limit: a full collection, and if that leaves too little room, an eviction.
 
 use super::Vm;
-use super::census::{Baseline, Root, find_suspect};
+use super::census::{Baseline, HoldingRoot, find_suspect};
 use crate::runtime::ScriptId;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::state::Instance;
@@ -80,7 +80,7 @@ impl Vm {
                 return Ok(());
             }
 
-            holdings.extend(self.holding(requester, Root::Request, request));
+            holdings.extend(self.holding(requester, HoldingRoot::Request, request));
             // Under a tiny limit most of the heap is constants, and stopping an instance would not help.
             let suspect = find_suspect(holdings, self.leaks.baseline.borrow().as_ref(), heap.bytes());
             let Some(suspect) = suspect else { break };

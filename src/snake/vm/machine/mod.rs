@@ -28,7 +28,7 @@ pub use tier::{Tier, TierMode};
 use crate::runtime::{Api, ControlBlock, Error, NewTask, Services, Token};
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::code::VmFunction;
-use crate::snake::vm::state::{Instance, InstanceTable, Script, ScriptVersion, Stack, Task};
+use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
 use crate::snake::vm::values::{Heap, Memory, Value};
 use bumpalo::Bump;
 use slab::Slab;
@@ -47,7 +47,7 @@ pub struct Vm {
     tier_mode: Cell<TierMode>,
     /// Replaced only while no script is running.
     pub api: RefCell<Arc<Api>>,
-    pub instances: InstanceTable,
+    pub instances: VmInstances,
     /// By their tokens.
     pub tasks: RefCell<Slab<Rc<Task>>>,
     /// The function values that the runtime holds, by their tokens.
@@ -83,7 +83,7 @@ impl Vm {
             control,
             tier,
             tier_mode: Cell::new(TierMode::Off),
-            instances: InstanceTable::default(),
+            instances: VmInstances::default(),
             tasks: RefCell::default(),
             functions: RefCell::default(),
             running: RefCell::default(),

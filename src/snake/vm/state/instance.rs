@@ -106,7 +106,7 @@ impl Instance {
 }
 
 #[derive(Default)]
-pub struct InstanceTable {
+pub struct VmInstances {
     attached: RefCell<Vec<Option<Rc<Instance>>>>,
     shared: RefCell<Vec<Option<Rc<Instance>>>>,
     /// Where each attached instance's variables are, packed for the loop over a frame's instances.
@@ -122,7 +122,7 @@ fn put<T: Clone>(table: &RefCell<Vec<T>>, index: u32, entry: T, filler: T) -> T 
     std::mem::replace(&mut table[index as usize], entry)
 }
 
-impl InstanceTable {
+impl VmInstances {
     fn table(&self, owner: Owner) -> (&RefCell<Vec<Option<Rc<Instance>>>>, u32) {
         match owner {
             Owner::Attached(slot) => (&self.attached, slot),

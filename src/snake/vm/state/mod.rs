@@ -5,7 +5,7 @@ mod script;
 mod stack;
 mod task;
 
-pub use instance::{DefaultOrigin, Instance, InstanceTable, SELF_VARIABLE};
+pub use instance::{DefaultOrigin, Instance, SELF_VARIABLE, VmInstances};
 pub use script::{GlobalVariable, Script, ScriptVersion};
 pub use stack::{Stack, stack_overflow};
 pub use task::Task;

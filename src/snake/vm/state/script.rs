@@ -1,7 +1,7 @@
 //! A script across its versions. Functions and top-level variables keep their places by name, so a task
 //! that is still in old code sees the same variables as new code does, and calls the new functions.
 
-use super::{InstanceTable, SELF_VARIABLE, Task};
+use super::{SELF_VARIABLE, Task, VmInstances};
 use crate::runtime::{Error, ScriptId, Symbol};
 use crate::snake::bytecode::Global;
 use crate::snake::vm::code::{FunctionCell, Module, RunCounter, VmFunction, bind_calls};
@@ -150,7 +150,7 @@ impl Script {
 
     /// Makes this the version that calls reach, and gives the instances its variables. Compiled code takes its
     /// callees for granted, so this is for `Vm::make_current`, which discards that too.
-    pub fn make_current(self: &Rc<Script>, instances: &InstanceTable, version: Rc<ScriptVersion>) {
+    pub fn make_current(self: &Rc<Script>, instances: &VmInstances, version: Rc<ScriptVersion>) {
         assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
         assert!(Rc::ptr_eq(&self.runs, &version.module.runs), "the version is another script's");
         if !self.versions.borrow().is_empty() {

@@ -14,7 +14,7 @@ const FRUITLESS_PIECE_COST: usize = PIECE / 4;
 const COLORS: u8 = 3;
 
 #[derive(Default)]
-pub struct Marker {
+pub struct HeapMarker {
     /// Which mark the latest cycle uses.
     color: u8,
     /// Marked objects whose values are still to be scanned.
@@ -24,7 +24,7 @@ pub struct Marker {
     pub marked_bytes: usize,
 }
 
-impl Marker {
+impl HeapMarker {
     /// Starts again with the next mark, which no object has.
     pub fn restart(&mut self) {
         self.color = (self.color + 1) % COLORS;

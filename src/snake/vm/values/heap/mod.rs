@@ -71,7 +71,7 @@ pub struct Heap {
     pages: RefCell<Pages>,
     spare: spare::SpareBuffers,
     collector: RefCell<Collector>,
-    marker: RefCell<marker::Marker>,
+    marker: RefCell<marker::HeapMarker>,
     /// Large dead buffers and their sizes, which the sweep gives back a piece at a time.
     dead_buffers: RefCell<Vec<(*mut u8, usize)>>,
     /// Handles of collected foreign functions, for the runtime to release.

@@ -44,7 +44,7 @@ impl ObjectHeader {
 
 /// An object that keeps a function of another instance or language alive.
 #[repr(C)]
-pub struct ForeignFunction {
+pub struct ForeignObject {
     header: ObjectHeader,
     pub handle: u64,
 }
@@ -73,7 +73,7 @@ impl Heap {
     /// A value that holds one count of a runtime's function handle.
     pub fn foreign(&self, handle: u64) -> VmResult<Value> {
         let object =
-            self.allocate::<ForeignFunction>(ObjectKind::Foreign, size_of::<ForeignFunction>(), 0)?.as_ptr();
+            self.allocate::<ForeignObject>(ObjectKind::Foreign, size_of::<ForeignObject>(), 0)?.as_ptr();
         // SAFETY: the object is new and of this type's size.
         unsafe {
             (&raw mut (*object).handle).write(handle);
@@ -86,6 +86,6 @@ impl Value {
     /// The runtime's handle of a foreign function.
     pub fn as_foreign(self) -> Option<u64> {
         // SAFETY: the object is alive and never changes.
-        self.object::<ForeignFunction>(tag::FOREIGN).map(|object| unsafe { object.as_ref().handle })
+        self.object::<ForeignObject>(tag::FOREIGN).map(|object| unsafe { object.as_ref().handle })
     }
 }

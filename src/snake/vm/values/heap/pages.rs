@@ -1,7 +1,7 @@
 //! Pages of equal cells, and the sweep that turns unmarked objects back into free cells.
 
 use super::buffers::buffer_layout;
-use super::object::ForeignFunction;
+use super::object::ForeignObject;
 use super::{CLASSES, GRAIN, Heap, ObjectHeader, ObjectKind};
 use crate::snake::vm::values::Container;
 use std::alloc;
@@ -218,7 +218,7 @@ impl Page {
                     (*cell.cast::<Container>()).release(heap);
                     owners += 1;
                 } else if header.kind == ObjectKind::Foreign {
-                    heap.dead_handles.borrow_mut().push((*cell.cast::<ForeignFunction>()).handle);
+                    heap.dead_handles.borrow_mut().push((*cell.cast::<ForeignObject>()).handle);
                 }
                 cell.write(FreeCell { header: 0, next: free });
             }
