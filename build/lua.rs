@@ -10,56 +10,78 @@ mod patches;
 #[path = "lua/source.rs"]
 mod source;
 
+use source::FileTexts;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-const NATIVE: &str = "src/lua/native";
+/// The folders of the C side, and that of `plait.h`, which it includes.
+const C_FOLDERS: [&str; 2] = ["src/lua/native", "include"];
+const C_EXTENSIONS: &[&str] = &["c", "h"];
 const LIBRARY: &str = "plait_lua";
 
 pub fn build() {
-    println!("cargo:rerun-if-changed={NATIVE}");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("lua");
     fs::create_dir_all(&out).expect("the output folder is writable");
 
+    let mut compiler = new_compiler(&out);
     let mut inputs = DefaultHasher::new();
-    source::read_folder(Path::new(NATIVE)).hash(&mut inputs);
+    for folder in C_FOLDERS {
+        println!("cargo:rerun-if-changed={folder}");
+        source::read_folder(Path::new(folder), C_EXTENSIONS).hash(&mut inputs);
+        compiler.include(folder);
+    }
+
+    let is_external = env::var_os("CARGO_FEATURE_LUA_EXTERNAL").is_some();
+    if is_external {
+        let headers = option("PLAIT_LUA_INCLUDE_DIR").unwrap_or_else(|| source::locate(&out));
+        compiler.include(headers).file("src/lua/native/binding.c");
+    } else {
+        let files = bundled_source(&compiler.get_compiler(), &out);
+        files.hash(&mut inputs);
+        for (name, text) in files {
+            fs::write(out.join(name), text).expect("the output folder is writable");
+        }
+        if option("PLAIT_LUA_ASSERTS").is_some() {
+            compiler.define("LUAI_ASSERT", None).debug(true);
+        }
+        compiler.include(&out).file("src/lua/native/bundled.c");
+    }
+    compile_if_changed(&compiler, &out, inputs);
+
+    println!("cargo:rustc-link-search=native={}", out.display());
+    println!("cargo:rustc-link-lib=static={LIBRARY}");
+    if is_external && let Some(library) = option("PLAIT_LUA_LIBRARY") {
+        println!("cargo:rustc-link-arg={}", library.display());
+    }
+}
+
+fn new_compiler(out: &Path) -> cc::Build {
     let mut compiler = cc::Build::new();
     compiler
-        .out_dir(&out)
+        .out_dir(out)
         .cargo_metadata(false)
         // Scripts should not crawl in an engine's debug build.
         .opt_level(2)
         .warnings_into_errors(option("PLAIT_WERROR").is_some())
         .flag_if_supported("-fvisibility=hidden")
-        .flag_if_supported("-fno-math-errno")
-        .include(NATIVE);
+        .flag_if_supported("-fno-math-errno");
+    compiler
+}
 
-    let external = env::var_os("CARGO_FEATURE_LUA_EXTERNAL").is_some();
-    if external {
-        let headers = option("PLAIT_LUA_INCLUDE_DIR").unwrap_or_else(source::locate);
-        compiler.include(headers).file(Path::new(NATIVE).join("binding.c"));
-    } else {
-        write_patched_source(&compiler.get_compiler(), &out, &mut inputs);
-        if option("PLAIT_LUA_ASSERTS").is_some() {
-            compiler.define("LUAI_ASSERT", None).debug(true);
-        }
-        compiler.include(&out).file(Path::new(NATIVE).join("bundled.c"));
-    }
-
-    // This script also runs again for reasons that have nothing to do with Lua.
+/// The build script also runs again for reasons that have nothing to do with Lua, which takes long to compile.
+fn compile_if_changed(compiler: &cc::Build, out: &Path, mut inputs: DefaultHasher) {
     format!("{:?}", compiler.get_compiler().to_command()).hash(&mut inputs);
-    let (stamp, digest) = (out.join("inputs"), inputs.finish().to_string());
-    if fs::read_to_string(&stamp).ok().as_ref() != Some(&digest) {
-        let _ = fs::remove_file(&stamp);
-        compiler.compile(LIBRARY);
-        fs::write(stamp, digest).expect("the output folder is writable");
+    let digest = inputs.finish().to_string();
+    let stamp = out.join("inputs");
+    if fs::read_to_string(&stamp).is_ok_and(|last_digest| last_digest == digest) {
+        return;
     }
-    println!("cargo:rustc-link-search=native={}", out.display());
-    println!("cargo:rustc-link-lib=static={LIBRARY}");
-    if external && let Some(library) = option("PLAIT_LUA_LIBRARY") {
-        println!("cargo:rustc-link-arg={}", library.display());
-    }
+
+    // A compile that fails halfway must not leave the old stamp beside a damaged library.
+    let _ = fs::remove_file(&stamp);
+    compiler.compile(LIBRARY);
+    fs::write(stamp, digest).expect("the output folder is writable");
 }
 
 /// A build option from the environment; an empty one is not set.
@@ -68,39 +90,41 @@ fn option(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn write_patched_source(compiler: &cc::Tool, out: &Path, inputs: &mut DefaultHasher) {
-    let mut files = source::read_folder(&source::locate());
-    for patch in patches::ALL.iter().copied().flatten() {
-        let text = files.get_mut(patch.file).expect("a patch names a file of Lua");
-        let found = text.matches(patch.find).count();
-        assert!(found == 1, "{} has {found} places, not one, that read: {}", patch.file, patch.find);
-        *text = text.replace(patch.find, &patch.replace.replace("$0", patch.find));
-    }
-    let api: Vec<_> = ["lua.h", "lauxlib.h", "lualib.h"]
-        .iter()
-        .flat_map(|header| exported_names(&files[*header]))
-        .collect();
-    let renames =
-        api.iter().chain(&["lua_ident"]).map(|name| format!("#define {name} plait_{name}\n")).collect();
+/// Lua's files with the patches applied, and the two headers that are generated from them.
+fn bundled_source(compiler: &cc::Tool, out: &Path) -> FileTexts {
+    let mut files = source::read_folder(&source::locate(out), C_EXTENSIONS);
+    patches::apply_all(&mut files);
+
+    let api = api_functions(&files);
+    let renames = renames_header(&api);
     let forwarder = forwarder::header(compiler, out, &api);
-    files.extend([("renames.h".into(), renames), ("forwarder.h".into(), forwarder)]);
-    files.hash(inputs);
-    for (name, text) in files {
-        fs::write(out.join(name), text).expect("the output folder is writable");
-    }
+    files.insert("renames.h".into(), renames);
+    files.insert("forwarder.h".into(), forwarder);
+    files
 }
 
-/// The functions that a header of Lua declares. They get a prefix, so that an engine's own Lua can be
-/// linked beside even the static library.
-fn exported_names(header: &str) -> impl Iterator<Item = &str> {
-    header
-        .lines()
-        .filter(|line| ["LUA_API", "LUALIB_API", "LUAMOD_API"].iter().any(|mark| line.starts_with(mark)))
-        .filter_map(|line| {
-            line.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| {
-                let is_type =
-                    word.strip_prefix("lua_").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-                word.starts_with("lua") && !is_type
-            })
-        })
+/// Gives each of Lua's symbols a prefix, so that an engine's own Lua can be linked beside even the static library.
+fn renames_header(api: &[&str]) -> String {
+    let symbols = api.iter().chain(&["lua_ident"]);
+    symbols.map(|name| format!("#define {name} plait_{name}\n")).collect()
+}
+
+/// The names of the functions that Lua's public headers declare.
+fn api_functions(lua: &FileTexts) -> Vec<&str> {
+    const HEADERS: [&str; 3] = ["lua.h", "lauxlib.h", "lualib.h"];
+    const EXPORT_MARKS: [&str; 3] = ["LUA_API", "LUALIB_API", "LUAMOD_API"];
+    HEADERS
+        .iter()
+        .flat_map(|header| lua[*header].lines())
+        .filter(|line| EXPORT_MARKS.iter().any(|mark| line.starts_with(mark)))
+        .filter_map(declared_function)
+        .collect()
+}
+
+/// The first word that starts with `lua` and is not a type, as `lua_State` is.
+fn declared_function(declaration: &str) -> Option<&str> {
+    let is_type =
+        |word: &str| word.strip_prefix("lua_").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let mut words = declaration.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.find(|word| word.starts_with("lua") && !is_type(word))
 }
