@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The folders of the C side, and that of `plait.h`, which it includes.
-const C_FOLDERS: [&str; 2] = ["src/lua/native", "include"];
+const C_FOLDERS: [&str; 3] = ["src/lua/native", "src/lua/native/bundled", "include"];
 const C_EXTENSIONS: &[&str] = &["c", "h"];
 const LIBRARY: &str = "plait_lua";
 
@@ -45,7 +45,7 @@ pub fn build() {
         if option("PLAIT_LUA_ASSERTS").is_some() {
             compiler.define("LUAI_ASSERT", None).debug(true);
         }
-        compiler.include(&out).file("src/lua/native/bundled.c");
+        compiler.include(&out).file("src/lua/native/bundled/bundled.c");
     }
     compile_if_changed(&compiler, &out, inputs);
 

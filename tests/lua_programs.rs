@@ -5,23 +5,30 @@ use plait::languages::PROVIDERS;
 use plait::runtime::{Budget, Runtime, Status};
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::time::Duration;
+
+const AMPLE_FUEL: u64 = 1 << 20;
 
 /// Runs two frames of each version of `template`, with its word in place of WORD. Gives what was printed.
 fn edit_through(template: &str, words: &[&str]) -> String {
     let rt = Runtime::new(&PROVIDERS).unwrap();
     let output = Rc::new(RefCell::new(Vec::new()));
-    let (printed, failed) = (output.clone(), output.clone());
+    let printed = output.clone();
+    let failed = output.clone();
     rt.set_log_handler(Some(Rc::new(move |_, line| printed.borrow_mut().push(line.to_owned()))));
     rt.set_error_handler(Some(Rc::new(move |error| failed.borrow_mut().push(error.to_string()))));
+
     for (version, word) in words.iter().enumerate() {
         match rt.load_source("Main.lua", template.replace("WORD", word).as_bytes(), true) {
             Ok(file) if version == 0 => drop(rt.start_entries(&[file]).unwrap()),
             Ok(_) => {}
+            // Only the stray quote may fail.
             Err(error) => assert_eq!((error.status, *word), (Status::Compile, "'")),
         }
-        (0..2).for_each(|_| rt.update(1.0, Budget::Time(Duration::from_secs(60))).unwrap());
+        for _ in 0..2 {
+            rt.update(1.0, Budget::Fuel(AMPLE_FUEL)).unwrap();
+        }
     }
+
     rt.close();
     output.take().join(" ")
 }

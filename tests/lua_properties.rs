@@ -2,7 +2,7 @@
 #![cfg(feature = "lua")]
 
 use plait::languages::{LUA, PROVIDERS};
-use plait::lua::Vm;
+use plait::lua::Lua;
 use plait::runtime::{Runtime, Status, Value, Values};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 fn run(rt: &Runtime, code: &str) -> Values {
     let mut results = Values::default();
-    let lua = rt.language_as::<Vm>(LUA).unwrap();
+    let lua = rt.language_as::<Lua>(LUA).unwrap();
     lua.run_string("test", code, &mut results).unwrap_or_else(|error| panic!("{error}"));
     results
 }
@@ -54,7 +54,8 @@ proptest! {
     #[cfg(not(feature = "lua-external"))]
     #[test]
     fn vectors_are_keys_by_value(writes in prop::collection::vec(([-2..3_i8, -2..3, -2..3], 0..4_i64), 0..200)) {
-        let (mut code, mut model) = ("local t = {}\n".to_owned(), BTreeMap::new());
+        let mut code = "local t = {}\n".to_owned();
+        let mut model = BTreeMap::new();
         for ([x, y, z], value) in writes {
             // Negating twice over makes some of the zeroes negative.
             code += &format!("t[-vec3({}, {}, {})] = {value} > 0 and {value} or nil\n", -x, -y, -z);
@@ -66,7 +67,10 @@ proptest! {
                    sum = sum + value * (key.x * 100 + key.y * 10 + key.z + 1000)
                  end
                  return sum + 0.0";
-        let weigh = |((x, y, z), value): ((i8, i8, i8), i64)| value * (i64::from(x) * 100 + i64::from(y * 10 + z) + 1000);
+
+        let weigh = |((x, y, z), value): ((i8, i8, i8), i64)| {
+            value * (i64::from(x) * 100 + i64::from(y * 10 + z) + 1000)
+        };
         let sum = run(&runtime(), &code);
         prop_assert_eq!(sum.first(), Value::Float(model.into_iter().map(weigh).sum::<i64>() as f64));
     }
@@ -74,15 +78,19 @@ proptest! {
     /// An edit reaches a value exactly when the game has left it at the old default.
     #[test]
     fn reloads_follow_the_rule_for_defaults(steps in prop::collection::vec((any::<bool>(), 0..3_usize, 0..3_i64), 1..20)) {
-        let (rt, mut defaults, mut live) = (runtime(), [0; 3], [0; 3]);
+        let rt = runtime();
+        let mut defaults = [0; 3];
+        let mut live = [0; 3];
         rt.load_source("C.lua", class(&defaults).as_bytes(), false).unwrap();
         rt.attach(1, rt.find_script("C").unwrap()).unwrap();
+
         for (is_edit, which, number) in steps {
             let mut results = Values::default();
             if is_edit {
-                if live[which] == std::mem::replace(&mut defaults[which], number) {
+                if live[which] == defaults[which] {
                     live[which] = number;
                 }
+                defaults[which] = number;
                 rt.load_source("C.lua", class(&defaults).as_bytes(), false).unwrap();
                 run(&rt, "collectgarbage()");
             } else {

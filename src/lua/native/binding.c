@@ -1,22 +1,29 @@
-/* The C side of Plait's binding: what must be fast, and what must yield or raise from inside Lua. It needs
- * only Lua's public API, and takes short cuts where PLAIT_BUNDLED is defined. */
+/* The C side of Plait's binding: what must be fast, and what must yield or raise from inside Lua.
+ *
+ * It is compiled as one unit, in which each file may use those before it. It needs only Lua's public API,
+ * and has fast paths through Lua's internals where PLAIT_BUNDLED is defined. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "plait.h"
 #include "state.h"
 
 _Static_assert(LUA_VERSION_NUM == 504, "Plait needs Lua 5.4");
 _Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "Plait needs Lua's default number types");
 _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bits");
 
-#include "guard.c"
+#include "limits.c"
+#include "base_library.c"
 #include "operations.c"
 #include "coroutine.c"
+#include "tasks.c"
 #include "vector.c"
 #include "vector_math.c"
+#include "vector_library.c"
 #include "component.c"
 #include "host.c"
 #include "tables.c"
 #include "update.c"
+#include "layouts.c"

@@ -1,180 +1,230 @@
-/* Calls to the engine's functions. Arguments and results that are plainly as declared go straight between the
- * Lua stack and the engine; all else is left to src/lua/host.rs. */
+/* The fast path of calls to the engine's functions.
+ *
+ * Arguments and results that are plainly as declared go straight between the Lua stack and the engine. All
+ * else is left to the slow path, in src/lua/boundary/host.rs. A call costs the same fuel on both. */
 
-/* The tags of plait_value, and two kinds of parameter that need more than a tag. */
-enum {
-    TAG_BOOL = 1,
-    TAG_INT,
-    TAG_FLOAT,
-    TAG_STRING,
-    TAG_VEC3,
-    TAG_ENTITY,
-    TAG_VEC2,
-    TAG_VEC4,
-    TAG_QUAT,
-    TAG_HANDLE,
-    TAG_ENUM = 100,
-    TAG_COMPONENT
-};
 enum { MOST_PARAMETERS = 8, MOST_RESULTS = 4, HOST_CALL_FUEL = 32 };
 
-/* plait_value */
-typedef struct {
-    uint32_t tag, reserved;
-    union {
-        unsigned char boolean;
-        int64_t integer;
-        double number;
-        float parts[4];
-        struct {
-            const char *start;
-            size_t length;
-        } text;
-    } as;
-} HostValue;
+/* A parameter's or a result's type is a plait_type, or one of these. */
+enum { TYPE_WITHOUT_FAST_PATH = PLAIT_NIL, TYPE_ENUM = 100, TYPE_COMPONENT };
 
-/* plait_context */
+/* The whole of a plait_context, of which the engine sees the start. */
 typedef struct {
-    HostValue *next, *end, *first;
+    plait_value *next;
+    plait_value *end;
+    plait_value *first;
+    /* Not NULL once the function has raised an error, or has given a result that had to be copied. */
     void *spill;
 } HostContext;
 
 typedef struct {
-    uint32_t tag, member_count;
-    const void *detail; /* an enum's values in order, or a ComponentType */
-} Parameter;
+    uint32_t type;
+    uint32_t member_count;
+    /* An enum's values in ascending order, or a ComponentLayout. */
+    const void *detail;
+} HostParameter;
 
-typedef struct {
-    void (*function)(HostContext *, const HostValue *, size_t, void *user);
+typedef struct HostSignature {
+    plait_function function;
     void *user;
-    int parameter_count; /* -1 if it has no short cut */
+    /* It is -1, which no call matches, if the function has too many parameters or results for the fast path.
+     */
+    int parameter_count;
     int result_count;
-    Parameter parameters[MOST_PARAMETERS];
-    uint32_t results[MOST_RESULTS]; /* 0 for a type with no short cut */
+    HostParameter parameters[MOST_PARAMETERS];
+    uint32_t result_types[MOST_RESULTS];
     /* Makes the whole call; or with a context, takes the results of one that has been made. */
-    int (*slow)(lua_State *, const void *self, HostContext *);
-} HostFunction;
+    int (*slow_path)(lua_State *, const struct HostSignature *, HostContext *);
+} HostSignature;
 
-static int kind_of_tag(uint32_t tag) {
-    return tag == TAG_VEC3   ? PLAIT_KIND_VEC3
-           : tag == TAG_VEC2 ? PLAIT_KIND_VEC2
-           : tag == TAG_VEC4 ? PLAIT_KIND_VEC4
-                             : PLAIT_KIND_QUAT;
+static VectorKind vector_kind_of(uint32_t type) {
+    if (type == PLAIT_VEC3) return KIND_VEC3;
+    if (type == PLAIT_VEC2) return KIND_VEC2;
+    if (type == PLAIT_VEC4) return KIND_VEC4;
+    return KIND_QUAT;
 }
 
-static inline int read_integer(lua_State *L, int index, int64_t *integer) {
-#ifdef PLAIT_BUNDLED
-    const TValue *value = s2v(L->ci->func.p + index);
-    return ttisinteger(value) && (*integer = ivalue(value), 1);
-#else
-    return lua_isinteger(L, index) && (*integer = lua_tointeger(L, index), 1);
-#endif
-}
-
-static int is_member(const Parameter *parameter, int64_t value) {
+static bool is_enum_member(const HostParameter *parameter, int64_t value) {
     const int64_t *members = parameter->detail;
-    size_t low = 0, high = parameter->member_count;
+    size_t low = 0;
+    size_t high = parameter->member_count;
     while (low < high) {
         const size_t middle = (low + high) / 2;
-        if (members[middle] == value) return 1;
-        if (members[middle] < value)
+        if (members[middle] == value) return true;
+        if (members[middle] < value) {
             low = middle + 1;
-        else
+        } else {
             high = middle;
+        }
     }
-    return 0;
+    return false;
 }
 
-static int read_other_argument(lua_State *L, int index, const Parameter *parameter, HostValue *value) {
-    switch (parameter->tag) {
-    case TAG_FLOAT:
-        return lua_type(L, index) == LUA_TNUMBER && (value->as.number = lua_tonumber(L, index), 1);
-    case TAG_BOOL:
-        return lua_isboolean(L, index) &&
-               (value->as.integer = 0, value->as.boolean = (unsigned char)lua_toboolean(L, index), 1);
-    case TAG_VEC2:
-    case TAG_VEC3:
-    case TAG_VEC4:
-    case TAG_QUAT:
-        return to_vector(L, index, value->as.parts) == kind_of_tag(parameter->tag);
-    case TAG_ENUM:
-        value->tag = TAG_INT;
-        return read_integer(L, index, &value->as.integer) && is_member(parameter, value->as.integer);
-    case TAG_STRING: { /* only ASCII is known to be UTF-8 at a glance */
-        if (lua_type(L, index) != LUA_TSTRING) return 0;
-        char bits = 0;
-        value->as.text.start = lua_tolstring(L, index, &value->as.text.length);
-        for (size_t i = 0; i < value->as.text.length; i++)
-            bits |= value->as.text.start[i];
-        return !(bits & 0x80);
+/* Each `read_` function fills in the payload from the argument at `index`, and returns whether it could. */
+
+static inline bool read_integer(lua_State *L, int index, plait_value *value) {
+#ifdef PLAIT_BUNDLED
+    const TValue *argument = s2v(L->ci->func.p + index);
+    if (!ttisinteger(argument)) return false;
+    value->payload[0] = (uint64_t)ivalue(argument);
+#else
+    if (!lua_isinteger(L, index)) return false;
+    value->payload[0] = (uint64_t)lua_tointeger(L, index);
+#endif
+    return true;
+}
+
+static bool read_float(lua_State *L, int index, plait_value *value) {
+    if (lua_type(L, index) != LUA_TNUMBER) return false;
+    const double number = lua_tonumber(L, index);
+    memcpy(value->payload, &number, sizeof number);
+    return true;
+}
+
+static bool read_bool(lua_State *L, int index, plait_value *value) {
+    if (!lua_isboolean(L, index)) return false;
+    const bool boolean = lua_toboolean(L, index);
+    value->payload[0] = 0;
+    memcpy(value->payload, &boolean, sizeof boolean);
+    return true;
+}
+
+static bool read_vector(lua_State *L, int index, VectorKind expected, plait_value *value) {
+    float parts[4];
+    const VectorKind kind = to_vector(L, index, parts);
+    if (kind != expected) return false;
+    memcpy(value->payload, parts, sizeof parts);
+    return true;
+}
+
+/* Only ASCII is known to be UTF-8 at a glance. */
+static bool read_ascii(lua_State *L, int index, plait_value *value) {
+    enum { NON_ASCII_BIT = 0x80 };
+    if (lua_type(L, index) != LUA_TSTRING) return false;
+    size_t length;
+    const char *text = lua_tolstring(L, index, &length);
+    value->payload[0] = (uintptr_t)text;
+    value->payload[1] = length;
+
+    char all_bits = 0;
+    for (size_t i = 0; i < length; i++) {
+        all_bits |= text[i];
     }
-    case TAG_COMPONENT: {
-        const Component *component = plait_lua_to_component(L, index);
-        if (!component || component->type != parameter->detail) return 0;
-        value->tag = TAG_ENTITY, value->as.integer = (int64_t)component->entity;
-        return component->type->get(component->entity, component->type->user) != NULL;
-    }
+    return !(all_bits & NON_ASCII_BIT);
+}
+
+static bool read_enum(lua_State *L, int index, const HostParameter *parameter, plait_value *value) {
+    value->type = PLAIT_INT;
+    const bool is_integer = read_integer(L, index, value);
+    return is_integer && is_enum_member(parameter, (int64_t)value->payload[0]);
+}
+
+/* The component that a method is called on, which the engine gets as its entity. */
+static bool read_receiver(lua_State *L, int index, const ComponentLayout *expected, plait_value *value) {
+    const ComponentHandle *component = plait_lua_to_component(L, index);
+    if (!component || component->layout != expected) return false;
+    value->type = PLAIT_ENTITY;
+    value->payload[0] = component->entity;
+    return locate_component(component) != NULL;
+}
+
+static inline bool read_argument(lua_State *L, int index, const HostParameter *parameter,
+                                 plait_value *value) {
+    const uint32_t type = parameter->type;
+    value->type = type;
+    value->reserved = 0;
+    /* The commonest types are tested ahead of the switch's jump. */
+    if (type == PLAIT_INT || type == PLAIT_ENTITY) return read_integer(L, index, value);
+
+    switch (type) {
+    case PLAIT_FLOAT:
+        return read_float(L, index, value);
+    case PLAIT_BOOL:
+        return read_bool(L, index, value);
+    case PLAIT_VEC2:
+    case PLAIT_VEC3:
+    case PLAIT_VEC4:
+    case PLAIT_QUAT:
+        return read_vector(L, index, vector_kind_of(type), value);
+    case PLAIT_STRING:
+        return read_ascii(L, index, value);
+    case TYPE_ENUM:
+        return read_enum(L, index, parameter, value);
+    case TYPE_COMPONENT:
+        return read_receiver(L, index, parameter->detail, value);
     default:
-        return 0;
+        return false;
     }
 }
 
-static void push_other_result(lua_State *L, const HostValue *value) {
-    switch (value->tag) {
-    case TAG_BOOL:
-        lua_pushboolean(L, value->as.boolean);
+static inline void push_host_result(lua_State *L, const plait_value *value) {
+    if (value->type == PLAIT_INT) {
+        lua_pushinteger(L, (lua_Integer)value->payload[0]);
+        return;
+    }
+
+    switch (value->type) {
+    case PLAIT_BOOL:
+        lua_pushboolean(L, *(const unsigned char *)value->payload);
         break;
-    case TAG_FLOAT:
-        lua_pushnumber(L, value->as.number);
+    case PLAIT_FLOAT: {
+        double number;
+        memcpy(&number, value->payload, sizeof number);
+        lua_pushnumber(L, number);
         break;
-    case TAG_HANDLE:
-        lua_pushlightuserdata(L, (void *)(intptr_t)value->as.integer);
+    }
+    case PLAIT_HANDLE:
+        lua_pushlightuserdata(L, (void *)(uintptr_t)value->payload[0]);
         break;
-    case TAG_ENTITY:
-        if (value->as.integer == -1)
+    case PLAIT_ENTITY:
+        if (value->payload[0] == PLAIT_NO_ENTITY) {
             lua_pushnil(L);
-        else
-            lua_pushinteger(L, value->as.integer);
+        } else {
+            lua_pushinteger(L, (lua_Integer)value->payload[0]);
+        }
         break;
-    default:
-        push_vector(L, kind_of_tag(value->tag), value->as.parts);
+    default: {
+        float parts[4];
+        memcpy(parts, value->payload, sizeof parts);
+        push_vector(L, vector_kind_of(value->type), parts);
+    }
     }
 }
 
-/* Its upvalue is a HostFunction. */
+/* What a script calls. Its upvalue points to a HostSignature. */
 int plait_lua_call_host(lua_State *L) {
 #ifdef PLAIT_BUNDLED
-    const HostFunction *host = pvalue(&clCvalue(s2v(L->ci->func.p))->upvalue[0]);
+    const HostSignature *host = pvalue(&clCvalue(s2v(L->ci->func.p))->upvalue[0]);
 #else
-    const HostFunction *host = lua_touserdata(L, lua_upvalueindex(1));
+    const HostSignature *host = lua_touserdata(L, lua_upvalueindex(1));
 #endif
-    HostValue arguments[MOST_PARAMETERS], results[MOST_RESULTS];
     const int count = lua_gettop(L);
-    if (count != host->parameter_count) return host->slow(L, host, NULL);
+    if (count != host->parameter_count) return host->slow_path(L, host, NULL);
+
+    plait_value arguments[MOST_PARAMETERS];
     for (int i = 0; i < count; i++) {
-        const Parameter *parameter = &host->parameters[i];
-        arguments[i].tag = parameter->tag, arguments[i].reserved = 0;
-        if (!(parameter->tag == TAG_INT || parameter->tag == TAG_ENTITY
-                  ? read_integer(L, i + 1, &arguments[i].as.integer)
-                  : read_other_argument(L, i + 1, parameter, &arguments[i])))
-            return host->slow(L, host, NULL);
+        const bool is_as_declared = read_argument(L, i + 1, &host->parameters[i], &arguments[i]);
+        if (!is_as_declared) return host->slow_path(L, host, NULL);
     }
 
-    PlaitState *state = plait_state(L);
+    NativeState *state = plait_state(L);
+    plait_value results[MOST_RESULTS];
     HostContext context = {results, results + MOST_RESULTS, results, NULL};
-    *state->host_calls += 1;
-    host->function(&context, count ? arguments : results, (size_t)count, host->user);
-    *state->host_calls += 1;
     *state->fuel -= HOST_CALL_FUEL;
+    *state->host_epoch += 1;
+    /* With no arguments any address will do, and compilers warn of an array that nothing has written to. */
+    host->function((plait_context *)&context, count ? arguments : results, (size_t)count, host->user);
+    *state->host_epoch += 1;
 
-    if (context.spill || context.next != results + host->result_count) return host->slow(L, host, &context);
+    const bool are_all_in_place = !context.spill && context.next == results + host->result_count;
+    if (!are_all_in_place) return host->slow_path(L, host, &context);
     for (int i = 0; i < host->result_count; i++) {
-        if (results[i].tag != host->results[i] || !results[i].tag)
-            return lua_pop(L, i), host->slow(L, host, &context);
-        if (results[i].tag == TAG_INT)
-            lua_pushinteger(L, results[i].as.integer);
-        else
-            push_other_result(L, &results[i]);
+        const uint32_t declared = host->result_types[i];
+        if (results[i].type != declared || declared == TYPE_WITHOUT_FAST_PATH) {
+            lua_pop(L, i);
+            return host->slow_path(L, host, &context);
+        }
+        push_host_result(L, &results[i]);
     }
     return host->result_count;
 }

@@ -1,29 +1,31 @@
-/* What Rust asks of Lua that may raise an error. No error leaves through a frame of Rust's that could mind.
- */
+/* What Rust asks of Lua that may raise an error, or that needs Lua's internals.
+ *
+ * An error is a longjmp, which must not pass a frame of Rust's that has something to drop. So Rust calls what
+ * may raise either through plait_lua_protect, or as a Lua function in a protected call. */
 
-typedef void (*Operation)(lua_State *, void *);
+typedef void (*ProtectedOperation)(lua_State *, void *);
 
 #ifndef PLAIT_BUNDLED
 typedef struct {
-    Operation run;
+    ProtectedOperation run;
     void *data;
-} Request;
+} OperationRequest;
 
 static int run_request(lua_State *L) {
-    const Request *request = lua_touserdata(L, -1);
+    const OperationRequest *request = lua_touserdata(L, -1);
     lua_pop(L, 1);
     request->run(L, request->data);
     return lua_gettop(L);
 }
 #endif
 
-/* Runs an operation on the top `taken` values and returns Lua's status. An error's value takes their place.
- */
-int plait_lua_protect(lua_State *L, Operation run, void *data, int taken) {
+/* Runs an operation on the top `taken` values, and returns Lua's status. If it raises, the error takes the
+ * place of those values. */
+int plait_lua_protect(lua_State *L, ProtectedOperation run, void *data, int taken) {
 #ifdef PLAIT_BUNDLED
     return luaD_pcall(L, run, data, savestack(L, L->top.p - taken), 0);
 #else
-    Request request = {run, data};
+    OperationRequest request = {run, data};
     lua_pushcfunction(L, run_request);
     lua_insert(L, -taken - 1);
     lua_pushlightuserdata(L, &request);
@@ -34,7 +36,7 @@ int plait_lua_protect(lua_State *L, Operation run, void *data, int taken) {
 /* Ends a native function by raising the value on top; or, if there is one, the fault that no script may
  * catch. */
 int plait_lua_raise(lua_State *L) {
-    pass_fault_on(L, LUA_OK);
+    rethrow_fault(L, LUA_OK);
     if (lua_gettop(L) == 0) lua_pushnil(L);
     return lua_error(L);
 }
@@ -44,25 +46,29 @@ size_t plait_lua_count_entries(lua_State *L, bool *is_list) {
     const lua_Unsigned length = lua_rawlen(L, -1);
     size_t count = 0;
     *is_list = true;
+
     lua_pushnil(L);
     while (lua_next(L, -2)) {
         count++;
-        if (!lua_isinteger(L, -2) || (lua_Unsigned)lua_tointeger(L, -2) - 1 >= length) *is_list = false;
+        const lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+        if (key < 1 || (lua_Unsigned)key > length) *is_list = false;
         lua_pop(L, 1);
     }
     lua_pop(L, 1);
+
     if (count != length) *is_list = false;
     return count;
 }
 
 /* A value and a short string are on top. Replaces the string with that field, if finding it takes only plain
  * tables, and returns whether it did. It never raises. */
-bool plait_lua_index_plainly(lua_State *L) {
+bool plait_lua_index_on_fast_path(lua_State *L) {
 #ifdef PLAIT_BUNDLED
     enum { LONGEST_CHAIN = 8 };
     TValue *key = s2v(L->top.p - 1);
     const TValue *holder = s2v(L->top.p - 2);
     if (!ttisshrstring(key)) return false;
+
     for (int link = 0; link < LONGEST_CHAIN && ttistable(holder); link++) {
         const TValue *field = luaH_getshortstr(hvalue(holder), tsvalue(key));
         if (!isempty(field)) {
@@ -100,14 +106,19 @@ int plait_lua_describe(lua_State *L) {
     lua_settop(L, 1);
     const int type = lua_type(L, 1);
     if (type == LUA_TSTRING || type == LUA_TNUMBER) return plait_lua_to_string(L);
-    if (luaL_callmeta(L, 1, "__tostring") && lua_type(L, -1) == LUA_TSTRING) return 1;
+
+    const bool has_tostring = luaL_callmeta(L, 1, "__tostring");
+    if (has_tostring && lua_type(L, -1) == LUA_TSTRING) return 1;
+
+    const char *what = "a value that is no string";
     if (type == LUA_TTABLE) {
         lua_pushliteral(L, "message");
-        if (lua_rawget(L, 1) == LUA_TSTRING) return 1;
+        const int message_type = lua_rawget(L, 1);
+        if (message_type == LUA_TSTRING) return 1;
+        what = "a table";
+    } else if (type == LUA_TNIL || type == LUA_TBOOLEAN) {
+        what = luaL_tolstring(L, 1, NULL);
     }
-    const char *what = "a value that is no string";
-    if (type == LUA_TNIL || type == LUA_TBOOLEAN) what = luaL_tolstring(L, 1, NULL);
-    if (type == LUA_TTABLE) what = "a table";
     lua_pushfstring(L, "error raised with %s", what);
     return 1;
 }

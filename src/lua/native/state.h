@@ -1,4 +1,7 @@
-/* What the C side of the binding shares with Rust. src/lua/native.rs mirrors these types. */
+/* What the C side of the binding keeps for each Lua state, and shares with Rust.
+ *
+ * src/lua/ffi/native.rs mirrors these types and numbers. layouts.c lists them for the test that compares the
+ * two sides. */
 #ifndef PLAIT_STATE_H
 #define PLAIT_STATE_H
 
@@ -10,53 +13,70 @@
 #include "lua.h"
 #include "lualib.h"
 
-/* A fault that no script can catch: it unwinds to where the engine called in. */
-enum { PLAIT_FAULT_NONE, PLAIT_FAULT_TIMEOUT, PLAIT_FAULT_MEMORY };
-/* Why a task is yielding to the scheduler, as opposed to a script's own coroutine.yield. */
-enum { PLAIT_SUSPEND_NONE, PLAIT_SUSPEND_PREEMPTED, PLAIT_SUSPEND_WAIT };
-enum { PLAIT_POLL_CONTINUE, PLAIT_POLL_YIELD, PLAIT_POLL_TIMEOUT };
-enum { PLAIT_NOT_VECTOR, PLAIT_KIND_VEC2 = 2, PLAIT_KIND_VEC3, PLAIT_KIND_VEC4, PLAIT_KIND_QUAT };
+/* A limit that a script has run into. No script can catch that: it unwinds to where the engine called in. */
+typedef enum { FAULT_NONE, FAULT_TIMEOUT, FAULT_MEMORY } LimitFault;
 
-/* One for each Lua state; it is the allocator's user pointer. */
-typedef struct PlaitState {
-    /* These point into the runtime's control block. The watchdog's thread writes the alarm. */
+/* Why a task is yielding to the scheduler. A script's own coroutine.yield leaves it at SUSPENSION_NONE. */
+typedef enum { SUSPENSION_NONE, SUSPENSION_PREEMPTED, SUSPENSION_WAIT } Suspension;
+
+/* The runtime's answer to a poll. */
+typedef enum { POLL_ANSWER_CONTINUE, POLL_ANSWER_YIELD, POLL_ANSWER_TIMEOUT } PollAnswer;
+
+/* The number of a vec2, a vec3 or a vec4 is also how many parts it has. */
+typedef enum { KIND_NONE, KIND_VEC2 = 2, KIND_VEC3, KIND_VEC4, KIND_QUAT } VectorKind;
+
+/* There is one for each Lua state. It is the allocator's user pointer. */
+typedef struct NativeState {
+    /* These five point into the runtime's control block, which explains them. The watchdog's thread writes
+     * the alarm. While code runs that is to spend no fuel, `fuel` points to a counter that nobody reads. */
     int64_t *fuel;
     volatile uint32_t *alarm;
     volatile uint32_t *instance;
-    volatile uint64_t *host_calls;
+    volatile uint64_t *host_epoch;
     const volatile uintptr_t *stack_floor;
 
-    size_t memory_used, memory_limit;
-    /* While more than `sample_above` bytes are in use, a block is sampled each time `until_sample` runs out.
+    size_t memory_used;
+    size_t memory_limit;
+    /* While more bytes than this are in use, a block is sampled each time that `until_sample` runs out. */
+    size_t sample_above;
+    size_t until_sample;
+    /* The bytes of the large blocks that have cost no fuel, since the last time that they raised the alarm.
      */
-    size_t sample_above, until_sample;
-    /* Whether a block that is freed may be a sample, and whether the latest sample has yet to learn its line.
+    size_t unmetered_bytes;
+    /* Whether a block that is freed may be a sample. */
+    bool has_samples;
+    /* Whether the latest sample has yet to learn its line. */
+    bool sample_needs_line;
+    /* A safepoint sets this as it sends the interpreter on its detour, which is also taken for other reasons.
      */
-    bool has_samples, wants_place;
+    bool is_poll_due;
+
     /* The thread whose yield would reach the scheduler: a task, or a coroutine that it is resuming. */
     lua_State *suspendable;
-    int fault, suspension;
+    LimitFault fault;
+    Suspension suspension;
     /* How many polls have passed since the running task should have yielded and could not. */
-    unsigned overdue;
+    unsigned overdue_polls;
     const void *vector_metatable;
 
+    /* The rest are Rust's functions, in src/lua/ffi/hooks.rs. */
     lua_CFunction message_handler;
-    int (*poll)(struct PlaitState *);
+    PollAnswer (*poll)(struct NativeState *);
     /* Records where `fault` happened. */
-    void (*note_fault)(struct PlaitState *, lua_State *);
+    void (*note_fault)(struct NativeState *, lua_State *);
     /* Calls `run` as a callback of its own, and takes note of the error if it returns one. */
-    void (*run_finalizer)(struct PlaitState *, lua_State *, int (*run)(lua_State *, void *), void *);
-    void (*sample_block)(struct PlaitState *, const void *block, size_t size);
-    void (*forget_block)(struct PlaitState *, const void *block);
-    void (*place_sample)(struct PlaitState *, lua_State *);
+    void (*run_finalizer)(struct NativeState *, lua_State *, int (*run)(lua_State *, void *), void *);
+    void (*sample_block)(struct NativeState *, const void *block, size_t size);
+    void (*forget_block)(struct NativeState *, const void *block);
+    void (*locate_sample)(struct NativeState *, lua_State *);
     /* Calls `collect`, and returns whether an allocation of `wanted` more bytes may be tried again. */
-    bool (*make_room)(struct PlaitState *, lua_State *, void (*collect)(lua_State *), size_t wanted);
-} PlaitState;
+    bool (*make_room)(struct NativeState *, lua_State *, void (*collect)(lua_State *), size_t wanted);
+} NativeState;
 
 #ifdef PLAIT_BUNDLED
-#define plait_state(L) ((PlaitState *)G(L)->ud)
+#define plait_state(L) ((NativeState *)G(L)->ud)
 #else
-static inline PlaitState *plait_state(lua_State *L) {
+static inline NativeState *plait_state(lua_State *L) {
     void *state;
     lua_getallocf(L, &state);
     return state;

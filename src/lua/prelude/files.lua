@@ -1,39 +1,40 @@
--- The steps around running a file's top-level code: `begin`, then `commit` if it succeeded or `abort` if not.
-local core = ...
-local next, type, rawget, rawset = next, type, rawget, rawset
-local get_upvalue, set_upvalue = debug.getupvalue, debug.setupvalue
-local same, globals, owner, replace_functions = core.same, core.globals, core.owner, core.replace_functions
+-- What happens around a run of a file's top-level code: `begin_run`, and then `commit_run` or `abort_run`.
+local prelude = ...
 
--- Each loaded file's record (see survey.lua), by the number that Rust knows the file by.
+local next, type, rawget, rawset = next, type, rawget, rawset
+local get_upvalue = debug.getupvalue
+local set_upvalue = debug.setupvalue
+local globals = prelude.globals
+local is_same = prelude.is_same
+local owners = prelude.owners
+local replace_functions = prelude.replace_functions
+
+-- Each loaded file's record (see records.lua), by its key in the table of modules.
 local records = {}
 -- The set of runs that have begun and not ended: `require` nests them.
 local running = setmetatable({}, { __mode = "k" })
 
-function core.begin(file)
+-- Returns the run, which notes the globals as they are, and in a reload the classes too.
+function prelude.begin_run(file)
   local before = {}
   for name, value in next, globals do
     before[name] = value
   end
-  local run = { file = file, globals = before, defaults = records[file] and core.remember_defaults() }
+
+  local run = { file = file, globals = before }
+  if records[file] then run.snapshots = prelude.snapshot_classes() end
   running[run] = true
   return run
 end
 
-function core.abort(run)
+-- The code has failed, so the globals are put back.
+function prelude.abort_run(run)
   running[run] = nil
   for name in next, globals do
     if run.globals[name] == nil then rawset(globals, name, nil) end
   end
   for name, value in next, run.globals do
     rawset(globals, name, value)
-  end
-end
-
--- Sets a global on behalf of someone other than the files that are running.
-function core.set_global(name, value)
-  rawset(globals, name, value)
-  for run in next, running do
-    run.globals[name] = value
   end
 end
 
@@ -52,73 +53,97 @@ local function replace_everywhere(replaced)
     replace_functions(record.globals, replaced)
   end
   replace_functions(globals, replaced)
-  replace_functions(core.functions, replaced)
+  replace_functions(prelude.functions, replaced)
 end
 
--- Returns the file's value, which after a reload is the table that it was before.
-function core.commit(run, value)
-  running[run] = nil
-  local old, written = records[run.file], {}
-  for name, item in next, globals do
-    if not same(item, run.globals[name]) then written[name] = item end
-  end
-  if not old then
-    local record = core.survey(value, written)
-    records[run.file] = record
-    core.set_owner(record, record)
-    for name, item in next, written do
-      core.set_global(name, item)
-    end
-    return value
-  end
+local function commit_first_run(run, value, written)
+  local record = prelude.make_record(value, written)
+  records[run.file] = record
+  prelude.set_owner(record, record)
 
+  -- The files that are waiting for this one's `require` must not take these globals for their own.
+  for outer_run in next, running do
+    for name, item in next, written do
+      outer_run.globals[name] = item
+    end
+  end
+end
+
+local function commit_reload(run, value, written)
+  -- The globals go back to their live values, and the merge decides which of them change.
+  local old = records[run.file]
   for name in next, written do
     rawset(globals, name, run.globals[name])
   end
-  -- Writing a global's current value leaves no trace, so only a function of its own counts as removed.
+
+  -- Writing a global's current value leaves no trace, so only a function of the file's own counts as removed.
   for name, item in next, old.globals do
-    if written[name] == nil and not (type(item) == "function" and owner[item] == old) then
-      written[name] = item
-    end
+    local is_own_function = type(item) == "function" and owners[item] == old
+    if written[name] == nil and not is_own_function then written[name] = item end
   end
-  local record, replaced = core.merge(old, core.survey(value, written, old))
-  core.set_owner(old, nil)
-  core.set_owner(record, record)
-  records[run.file] = record
+
+  local new = prelude.make_record(value, written, old)
+  local merged, replaced = prelude.merge(old, new)
+  prelude.set_owner(old, nil)
+  prelude.set_owner(merged, merged)
+  records[run.file] = merged
   replace_everywhere(replaced)
+
   local moved = {}
-  if type(old.value) == "table" and type(record.value) == "table" then moved[old.value] = record.value end
-  core.migrate(run.defaults, replaced, moved)
-  return record.value
+  if type(old.value) == "table" and type(merged.value) == "table" then moved[old.value] = merged.value end
+  prelude.migrate_instances(run.snapshots, replaced, moved)
+end
+
+-- The code has returned `value`. Gives the file's value, which after a reload is the table that it was before.
+function prelude.commit_run(run, value)
+  running[run] = nil
+  local written = {}
+  for name, item in next, globals do
+    if not is_same(item, run.globals[name]) then written[name] = item end
+  end
+
+  if records[run.file] then
+    commit_reload(run, value, written)
+  else
+    commit_first_run(run, value, written)
+  end
+  return records[run.file].value
 end
 
 -- Forgets a file, and takes away the global functions that it defined.
-function core.unload(file)
+function prelude.unload(file)
   local record = records[file]
   if not record then return end
   records[file] = nil
+
   for name, item in next, record.globals do
-    if type(item) == "function" and owner[item] == record and rawget(globals, name) == item then
+    if type(item) == "function" and owners[item] == record and rawget(globals, name) == item then
       rawset(globals, name, nil)
     end
   end
-  core.set_owner(record, nil)
-  if type(record.value) == "table" then core.forget_class(record.value) end
+
+  prelude.set_owner(record, nil)
+  if type(record.value) == "table" then prelude.forget_class(record.value) end
 end
 
 -- The body of the task that `plait run` makes of a file, unless a `require` has run the file by then.
-function core.run_entry(file, name, path)
-  local chunk = core.begin_entry(file)
-  if chunk then core.end_entry(file, core.begin(file), (chunk(name, path))) end
+function prelude.run_entry(file, name, path)
+  local chunk, run = prelude.begin_entry(file)
+  if not chunk then return end
+  local value = chunk(name, path)
+  prelude.end_entry(file, run, value)
 end
 
--- The name that a file gives one of its functions, if any.
-function core.name_of(item)
-  local record = owner[item]
-  if not record then return nil end
-  for _, names in next, { record.tables[record.value], record.globals } do
-    for name, value in next, names do
-      if value == item and type(name) == "string" then return name end
-    end
+local function find_name(entries, item)
+  for name, value in next, entries do
+    if value == item and type(name) == "string" then return name end
   end
+end
+
+-- The name that a file gives one of its functions, if any: in the table that it returns, or as a global.
+function prelude.name_of(item)
+  local record = owners[item]
+  if not record then return nil end
+  local members = record.tables[record.value]
+  return members and find_name(members, item) or find_name(record.globals, item)
 end

@@ -1,25 +1,41 @@
 -- Merges the new version of a file into the live one. Tables and captured locals keep their identity, so all that
 -- refers to them sees the new code; each value is the author's new one unless the game has changed the old one.
-local core = ...
-local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
-local get_metatable, set_metatable, number_type, sub =
-  debug.getmetatable, debug.setmetatable, math.type, string.sub
-local get_upvalue, set_upvalue, join_upvalues = debug.getupvalue, debug.setupvalue, debug.upvaluejoin
-local same, globals = core.same, core.globals
+local prelude = ...
 
--- The cells of a record whose name no other cell has.
+local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
+local get_metatable = debug.getmetatable
+local set_metatable = debug.setmetatable
+local number_type = math.type
+local get_upvalue = debug.getupvalue
+local set_upvalue = debug.setupvalue
+local join_upvalues = debug.upvaluejoin
+local MOST_UPVALUES = prelude.MOST_UPVALUES
+local globals = prelude.globals
+local is_metamethod_name = prelude.is_metamethod_name
+local is_same = prelude.is_same
+
+-- The cells of a record by name, with false for a name that several have.
 local function uniquely_named(record)
   local by_name = {}
   for _, cell in next, record.cells do
-    by_name[cell.name] = by_name[cell.name] == nil and cell
+    local is_first = by_name[cell.name] == nil
+    by_name[cell.name] = is_first and cell
   end
   return by_name
 end
 
 -- Walks two records side by side. Returns the old table or cell that each new one stands for, and the new
 -- function that replaces each old one.
-local function match(old, new)
-  local kept, replaced, taken, pending, count = {}, {}, {}, {}, 0
+local function match_records(old, new)
+  local kept = {}
+  local replaced = {}
+  local taken = {} -- the old values and cells that have been paired
+
+  -- The pairs whose contents have yet to be paired in turn.
+  local old_queue = {}
+  local new_queue = {}
+  local queue_length = 0
+  local done = 0
 
   local function pair(before, after)
     if before == nil or after == nil or taken[before] then return end
@@ -32,21 +48,25 @@ local function match(old, new)
     else
       return
     end
+
     taken[before] = true
-    pending[count + 1], pending[count + 2], count = before, after, count + 2
+    queue_length = queue_length + 1
+    old_queue[queue_length] = before
+    new_queue[queue_length] = after
   end
 
   local function pair_cells(before, after)
     if not before or not after or taken[before] or kept[after] then return end
-    taken[before], kept[after] = true, before
+    taken[before] = true
+    kept[after] = before
     pair(before.value, after.value)
   end
 
-  local index = 0
-  local function follow()
-    while index < count do
-      local before, after = pending[index + 1], pending[index + 2]
-      index = index + 2
+  local function pair_contents()
+    while done < queue_length do
+      done = done + 1
+      local before = old_queue[done]
+      local after = new_queue[done]
       if type(before) == "table" then
         local entries = old.tables[before]
         pair(old.metatables[before], new.metatables[after])
@@ -65,119 +85,158 @@ local function match(old, new)
   for name, value in next, new.globals do
     pair(old.globals[name], value)
   end
-  follow()
+  pair_contents()
+
   -- A local that has moved from one function to another is known by its name.
   local named = uniquely_named(old)
   for name, cell in next, uniquely_named(new) do
     pair_cells(named[name], cell)
   end
-  follow()
+  pair_contents()
   return kept, replaced
 end
 
--- Edits `live`, which began as `old`, to be as `new` wherever the game has not changed it.
+-- Edits `live`, which began as `old`, to be as `new` wherever the game has not changed it. The items of a list
+-- whose length the game has changed are left alone.
 local function merge_entries(live, old, new)
-  local resized = rawlen(live) ~= rawlen(old)
+  local is_resized = rawlen(live) ~= rawlen(old)
   for key, value in next, new do
     local before = old[key]
-    local is_new_code = before == nil
-      and (type(value) == "function" or type(key) == "string" and sub(key, 1, 2) == "__")
-    if
-      (is_new_code or same(rawget(live, key), before)) and not (resized and number_type(key) == "integer")
-    then
+    local is_new_code = before == nil and (type(value) == "function" or is_metamethod_name(key))
+    local is_left_alone = is_resized and number_type(key) == "integer"
+    if not is_left_alone and (is_new_code or is_same(rawget(live, key), before)) then
       rawset(live, key, value)
     end
   end
+
   for key, before in next, old do
-    if
-      new[key] == nil
-      and same(rawget(live, key), before)
-      and not (resized and number_type(key) == "integer")
-    then
+    local is_left_alone = is_resized and number_type(key) == "integer"
+    if new[key] == nil and not is_left_alone and is_same(rawget(live, key), before) then
       rawset(live, key, nil)
     end
   end
 end
 
--- The new version's table has been merged into `live`, but top-level code may have handed it to another file.
-local function retire(twin, live, entries, is_code)
-  if is_code then
-    for key in next, twin do
-      rawset(twin, key, type(key) == "string" and sub(key, 1, 2) == "__" and entries[key] or nil)
-    end
-    set_metatable(twin, {
-      __index = live,
-      __newindex = live,
-      __pairs = function()
-        return next, live
-      end,
-      __len = function()
-        return #live
-      end,
-    })
-  elseif get_metatable(twin) and rawget(get_metatable(twin), "__gc") then
-    set_metatable(twin, nil)
+-- Makes the new version's table stand in for the live one that it has been merged into, since top-level code may
+-- have handed it to another file. It keeps its metamethods, which Lua does not look up through `__index`.
+local function forward_to_live(merged_table, live, entries)
+  for key in next, merged_table do
+    rawset(merged_table, key, is_metamethod_name(key) and entries[key] or nil)
+  end
+  set_metatable(merged_table, {
+    __index = live,
+    __newindex = live,
+    __pairs = function()
+      return next, live
+    end,
+    __len = function()
+      return #live
+    end,
+  })
+end
+
+-- A table of data that has been merged is garbage, but its object lives on, and so must not be finalized.
+local function cancel_finalizer(merged_table)
+  local metatable = get_metatable(merged_table)
+  if metatable and rawget(metatable, "__gc") then set_metatable(merged_table, nil) end
+end
+
+-- A copy of a new table's entries that refers to the live tables in place of the new ones.
+local function translate(entries, kept)
+  local result = {}
+  for key, value in next, entries do
+    result[kept[key] or key] = kept[value] or value
+  end
+  return result
+end
+
+-- The same in place, for a table that has no other to be merged into.
+local function translate_in_place(item, entries, kept)
+  for key, value in next, entries do
+    if kept[key] then rawset(item, key, nil) end
+    if kept[key] or kept[value] then rawset(item, kept[key] or key, kept[value] or value) end
   end
 end
 
--- Returns the record of the merged file, and the new function for each old one.
-function core.merge(old, new)
-  local kept, replaced = match(old, new)
-  local merged = { tables = {}, metatables = {}, code = {}, functions = {}, cells = {} }
-
-  local function translate(entries)
-    local result = {}
-    for key, value in next, entries do
-      result[kept[key] or key] = kept[value] or value
-    end
-    return result
-  end
-
+local function merge_tables(old, new, merged, kept, replaced)
   for item, entries in next, new.tables do
-    local live, metatable = kept[item] or item, kept[new.metatables[item]] or new.metatables[item]
-    local translated = translate(entries)
+    local live = kept[item] or item
+    local metatable = kept[new.metatables[item]] or new.metatables[item]
+    local translated = translate(entries, kept)
+
     if rawequal(live, item) then
-      for key, value in next, entries do
-        if kept[key] then rawset(item, key, nil) end
-        if kept[key] or kept[value] then rawset(item, kept[key] or key, kept[value] or value) end
-      end
+      translate_in_place(item, entries, kept)
       set_metatable(item, metatable)
     else
       merge_entries(live, old.tables[live], translated)
       if rawequal(get_metatable(live), old.metatables[live]) then set_metatable(live, metatable) end
-      retire(item, live, translated, new.code[item])
+      if new.code[item] then
+        forward_to_live(item, live, translated)
+      else
+        cancel_finalizer(item)
+      end
     end
-    core.replace_functions(live, replaced)
-    merged.tables[live], merged.metatables[live], merged.code[live] = translated, metatable, new.code[item]
-  end
+    prelude.replace_functions(live, replaced)
 
-  local cells = {}
-  for _, cell in next, new.cells do
-    local default, live = kept[cell.value] or cell.value, kept[cell] or cell
-    local _, value = get_upvalue(live.holder, live.index)
-    if same(value, live.value) then value = default end
-    value = replaced[value] or value
-    set_upvalue(live.holder, live.index, value)
-    set_upvalue(cell.holder, cell.index, value) -- for closures that the survey did not find
-    cells[cell] =
-      { id = live.id, name = cell.name, value = default, holder = live.holder, index = live.index }
-    merged.cells[live.id] = cells[cell]
+    merged.tables[live] = translated
+    merged.metatables[live] = metatable
+    merged.code[live] = new.code[item]
   end
+end
+
+-- Gives each live cell its value. Returns the merged cell for each new one.
+local function merge_cells(new, merged, kept, replaced)
+  local merged_cells = {}
+  for _, cell in next, new.cells do
+    local live = kept[cell] or cell
+    local default = kept[cell.value] or cell.value
+    local _, value = get_upvalue(live.holder, live.index)
+    if is_same(value, live.value) then value = default end
+    value = replaced[value] or value
+
+    set_upvalue(live.holder, live.index, value)
+    set_upvalue(cell.holder, cell.index, value) -- for closures that the record does not list
+
+    local merged_cell =
+      { id = live.id, name = cell.name, value = default, holder = live.holder, index = live.index }
+    merged_cells[cell] = merged_cell
+    merged.cells[live.id] = merged_cell
+  end
+  return merged_cells
+end
+
+-- Makes the new functions capture the live cells in place of their own.
+local function join_cells(new, merged, merged_cells)
   for item, by_name in next, new.functions do
     local joined = {}
-    for index = 1, 255 do
+    for index = 1, MOST_UPVALUES do
       local name = get_upvalue(item, index)
       if not name then break end
-      local cell = cells[by_name[name]]
+
+      local cell = merged_cells[by_name[name]]
       if cell then
         join_upvalues(item, index, cell.holder, cell.index)
-        joined[name], cell.holder, cell.index = cell, item, index -- lets go of the old function
+        joined[name] = cell
+        -- This lets go of the old function.
+        cell.holder = item
+        cell.index = index
       end
     end
     merged.functions[item] = joined
   end
+end
 
-  merged.value, merged.globals = kept[new.value] or new.value, translate(new.globals)
+-- Returns the record of the merged file, and the new function for each old one.
+function prelude.merge(old, new)
+  local kept, replaced = match_records(old, new)
+  local merged = prelude.empty_record()
+
+  merge_tables(old, new, merged, kept, replaced)
+  local merged_cells = merge_cells(new, merged, kept, replaced)
+  join_cells(new, merged, merged_cells)
+
+  merged.value = kept[new.value] or new.value
+  merged.globals = translate(new.globals, kept)
   merge_entries(globals, old.globals, merged.globals)
   return merged, replaced
 end

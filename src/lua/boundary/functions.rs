@@ -1,0 +1,103 @@
+//! Functions as values: Lua's, which the runtime holds by a token, and other languages', which Lua holds by a handle.
+
+use crate::lua::ffi;
+use crate::lua::ffi::hooks::lua_function;
+use crate::lua::state::Lua;
+use crate::lua::state::registry::RegistryTable;
+use crate::lua::state::stack::{LuaStack, StackIndex};
+use crate::runtime::{Callable, Result, ScriptId, Token, Value, Values};
+use std::ffi::c_int;
+
+/// Calls another language's function. Its upvalue is a userdata that holds the handle.
+fn call_foreign(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    // SAFETY: `import_function` made the upvalue.
+    let function = unsafe { *stack.userdata(LuaStack::upvalue(1)).cast::<Callable>() };
+    let mut args = lua.services.scratch();
+    let mut results = lua.services.scratch();
+    lua.read_values(stack, 1, &mut args)?;
+    lua.services.invoke(function, args.as_slice(), &mut results)?;
+    lua.push_values(stack, results.as_slice())
+}
+
+/// The `__gc` of that userdata.
+pub fn release_foreign(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    // SAFETY: only `import_function` uses this finalizer's metatable.
+    let function = unsafe { *stack.userdata(1).cast::<Callable>() };
+    // This fails only if the function is gone already.
+    let _ = lua.services.release_function(function);
+    Ok(0)
+}
+
+impl Lua {
+    /// Pops a function, and keeps it under a new token.
+    fn keep_function(&self, stack: LuaStack) -> Result<Token> {
+        let id = self.functions.borrow_mut().insert(());
+        if let Err(error) = stack.set_entry(RegistryTable::Functions, id) {
+            self.functions.borrow_mut().remove(id);
+            return Err(error);
+        }
+        Ok(id as Token)
+    }
+
+    pub(crate) fn forget_function(&self, token: Token) {
+        let was_kept = self.functions.borrow_mut().try_remove(token as usize).is_some();
+        if was_kept {
+            self.main().clear_entry(RegistryTable::Functions, token as usize);
+        }
+    }
+
+    /// A closure that an instance has made ends with that instance; a function of a file does not.
+    pub(crate) fn export_function(&self, stack: LuaStack, index: StackIndex) -> Result<Callable> {
+        let index = stack.absolute(index);
+        stack.push_registry_table(RegistryTable::Owners);
+        stack.push_copy(index);
+        let is_of_a_file = stack.raw_get(-2) != ffi::LUA_TNIL;
+        stack.pop(2);
+
+        stack.push_copy(index);
+        let token = self.keep_function(stack)?;
+        let owner = if is_of_a_file { None } else { self.services.current_instance() };
+        Ok(self.services.wrap_function(token, owner))
+    }
+
+    /// Pushes the function itself if it is Lua's, or else one that calls it.
+    pub(crate) fn import_function(&self, stack: LuaStack, function: Callable) -> Result<()> {
+        if let Some(token) = self.services.unwrap_function(function) {
+            stack.push_entry(RegistryTable::Functions, token as usize);
+            return Ok(());
+        }
+
+        let handle = stack.push_userdata(size_of::<Callable>())?;
+        // SAFETY: Lua has just made room for a handle, aligned for any number.
+        unsafe { handle.cast::<Callable>().write(function) };
+        self.services.retain_function(function)?;
+        stack.push_registry_table(RegistryTable::ForeignMetatable);
+        stack.set_metatable(-2);
+        stack.push_closure(lua_function!(call_foreign))
+    }
+
+    /// Looks up a dotted name in a script's table, or among the globals.
+    pub(crate) fn find_function(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        let file = script.map(|script| self.file_of_script(script));
+        let found = self.protected_without_limits(|stack| {
+            if let Some(file) = file {
+                stack.push_entry(RegistryTable::Modules, file);
+            } else {
+                stack.push_globals();
+            }
+            for part in name.split('.') {
+                stack.push_text(part)?;
+                stack.call_prelude("inherited", 2, 1)?;
+            }
+            if stack.is_function(-1) { self.keep_function(stack).map(Some) } else { Ok(None) }
+        });
+        found.ok().flatten()
+    }
+
+    pub(crate) fn call_function(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+        self.protected(|stack| {
+            stack.push_entry(RegistryTable::Functions, function as usize);
+            self.call_with_values(stack, args, out)
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! What the runtime asks of Lua.
+
+use crate::lua::scripts::swap::LuaSwap;
+use crate::lua::state::Lua;
+use crate::runtime::{
+    Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language, NewTask,
+    Result, ScriptId, SliceEnd, Slot, Source, Symbol, Token, Value, Values,
+};
+use std::cell::Cell;
+use std::sync::Arc;
+
+impl Language for Lua {
+    fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
+        self.add_declarations(api)?;
+        Ok(Declared::CodeStays)
+    }
+
+    fn configure(&self) {
+        if let Err(error) = self.apply_options() {
+            self.defer_error(error);
+        }
+    }
+
+    fn seed_random(&self, seed: u64) {
+        if let Err(error) = self.set_random_seed(seed) {
+            self.defer_error(error);
+        }
+    }
+
+    /// Compiling needs the Lua state, and is quick. So it is left to the swap, and a unit's code is its source.
+    fn prepare(&self, change: &Change) -> CompileJob {
+        let sources = change.sources.clone();
+        Box::new(move || {
+            sources.iter().map(|source| CompiledUnit::of_file(source, Ok(source.clone()))).collect()
+        })
+    }
+
+    fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
+        self.runaway_closers.borrow_mut().clear();
+        Box::new(LuaSwap::begin(self, change))
+    }
+
+    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+        sources.iter().filter_map(|source| self.check_syntax(source).err()).collect()
+    }
+
+    fn create(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
+        self.create_instance(slot, script, entity)
+    }
+
+    fn destroy(&self, slot: Slot) {
+        self.destroy_instance(slot);
+    }
+
+    fn release_memory(&self, slot: Slot) {
+        self.empty_instance(slot);
+        self.collect_after_emptying(slot);
+    }
+
+    fn reclaim(&self) {
+        self.reclaim_memory();
+    }
+
+    fn update(&self, _: ScriptId, roster: &[Cell<Slot>], dt: f32) {
+        self.update_instances(roster, dt);
+    }
+
+    fn tick(&self) {
+        self.forget_stray_fault();
+        self.age_samples();
+        if self.is_heap_under_half_full() {
+            self.end_extra_room();
+        }
+
+        for error in self.deferred_errors.take() {
+            self.services.report(&error);
+        }
+    }
+
+    fn has_method(&self, slot: Slot, method: Symbol) -> bool {
+        self.instance_has(slot, &self.services.symbol_name(method))
+    }
+
+    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()> {
+        self.call_instance(slot, &self.services.symbol_name(method), args, out)
+    }
+
+    fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
+        self.read_field(slot, name, out)
+    }
+
+    fn set_field(&self, slot: Slot, name: &str, value: Value) -> Result<()> {
+        self.write_field(slot, name, value)
+    }
+
+    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
+        self.list_fields(script)
+    }
+
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        self.find_function(script, name)
+    }
+
+    fn call(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+        self.call_function(function, args, out)
+    }
+
+    fn release_function(&self, function: Token) {
+        self.forget_function(function);
+    }
+
+    fn new_task(&self, function: Token, args: &[Value]) -> Result<NewTask> {
+        self.task_of_function(function, args)
+    }
+
+    fn entry_tasks(&self, sources: &[Arc<Source>]) -> Result<Vec<NewTask>> {
+        sources.iter().map(|source| self.task_of_entry(source)).collect()
+    }
+
+    fn resume(&self, task: Token) -> SliceEnd {
+        self.resume_task(task)
+    }
+
+    fn drop_task(&self, task: Token) {
+        self.close_task(task);
+    }
+
+    fn memory_used(&self) -> usize {
+        self.native.memory_used.get()
+    }
+
+    fn shut_down(&self) {
+        // SAFETY: the runtime is being freed, which waits until no script is running.
+        unsafe { self.close() };
+        self.tick();
+    }
+}

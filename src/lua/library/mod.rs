@@ -1,0 +1,118 @@
+//! What scripts call: `print`, `warn` and the table `plait`.
+
+mod tasks;
+
+use crate::lua::boundary::components::{entity_argument, get_component, has_component};
+use crate::lua::ffi::hooks::lua_function;
+use crate::lua::scripts::instances::push_instance;
+use crate::lua::state::Lua;
+use crate::lua::state::stack::{LuaStack, StackIndex};
+use crate::runtime::{Error, LogLevel, Result, Status, Value};
+use std::ffi::c_int;
+
+/// Pushes the table `plait`.
+pub fn push_library(stack: LuaStack) -> Result<()> {
+    stack.push_table(0, 0)?;
+    stack.set_functions(&[
+        ("send", lua_function!(send)),
+        ("broadcast", lua_function!(broadcast)),
+        ("call", lua_function!(call)),
+        ("instance", lua_function!(instance)),
+        ("get_component", lua_function!(get_component)),
+        ("has_component", lua_function!(has_component)),
+        ("time", lua_function!(time)),
+        ("type", lua_function!(type_of)),
+    ])?;
+    tasks::add_functions(stack)
+}
+
+/// The error for an argument that is not `what`.
+fn expected(stack: LuaStack, index: StackIndex, what: &str) -> Error {
+    Error::script(format!("argument {index}: expected {what}, got {}", stack.type_name(index)))
+}
+
+fn log_line(lua: &Lua, stack: LuaStack, level: LogLevel, separator: &str) -> Result<c_int> {
+    let count = stack.top();
+    stack.push_text("")?;
+    for index in 1..=count {
+        stack.push_text(if index > 1 { separator } else { "" })?;
+        stack.push_as_text(index)?;
+        stack.concat(3)?;
+    }
+    lua.services.log(level, &stack.lossy_text(-1));
+    Ok(0)
+}
+
+pub fn print(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    log_line(lua, stack, LogLevel::Info, "\t")
+}
+
+/// Always on, so control messages such as "@on" do nothing.
+pub fn warn(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    if stack.top() == 1 && stack.lossy_text(1).starts_with('@') {
+        return Ok(0);
+    }
+    log_line(lua, stack, LogLevel::Warning, "")
+}
+
+/// Reads a method's name at `index` and the arguments after it, for `send`, `broadcast` and `call`.
+fn with_message<R>(
+    lua: &Lua,
+    stack: LuaStack,
+    index: StackIndex,
+    work: impl FnOnce(&str, &[Value]) -> Result<R>,
+) -> Result<R> {
+    // SAFETY: an argument stays on the stack until its function returns, and `work` is not given the stack.
+    let method = unsafe { stack.borrow_bytes(index) }.and_then(|bytes| std::str::from_utf8(bytes).ok());
+    let method = method.ok_or_else(|| expected(stack, index, "a method's name"))?;
+    let mut args = lua.services.scratch();
+    lua.read_values(stack, index + 1, &mut args)?;
+    work(method, args.as_slice())
+}
+
+fn send(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    let entity = entity_argument(stack)?;
+    with_message(lua, stack, 2, |method, args| lua.services.send(entity, method, args))?;
+    Ok(0)
+}
+
+fn broadcast(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    with_message(lua, stack, 1, |method, args| lua.services.broadcast(method, args))?;
+    Ok(0)
+}
+
+fn call(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    let entity = entity_argument(stack)?;
+    let mut results = lua.services.scratch();
+    with_message(lua, stack, 2, |method, args| lua.services.call_method(entity, method, args, &mut results))?;
+    lua.push_values(stack, results.as_slice())
+}
+
+fn instance(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    let entity = entity_argument(stack)?;
+    let script = stack.text(2).ok_or_else(|| expected(stack, 2, "a script's name"))?;
+    match lua.services.find_instance(entity, &script) {
+        Ok(slot) if lua.services.instance(slot).language == lua.services.language() => {
+            push_instance(stack, slot)?
+        }
+        Ok(_) => return Err(Error::script(format!("'{script}' is not a Lua script: use plait.call"))),
+        Err(error) if error.status == Status::NotFound => {
+            // A script that the entity lacks gives nil, but one that does not exist is an error.
+            lua.services.find_script(&script)?;
+            stack.push_nil();
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(1)
+}
+
+fn time(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    stack.push_number(lua.services.game_time());
+    Ok(1)
+}
+
+fn type_of(_: &Lua, stack: LuaStack) -> Result<c_int> {
+    stack.set_top(1);
+    stack.push_type_name(1)?;
+    Ok(1)
+}

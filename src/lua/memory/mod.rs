@@ -1,0 +1,4 @@
+//! The memory limit. `samples` finds out who has filled the heap, and `leaks` gets that memory back.
+
+pub mod leaks;
+pub mod samples;

@@ -1,0 +1,181 @@
+//! What Lua remembers of each file: its versions, who requires it, and the tasks that its top level started.
+
+use crate::lua::scripts::annotations::Annotations;
+use crate::lua::scripts::entry_files::EntryState;
+use crate::runtime::{Error, ScriptDefinition, ScriptId, Source, SourceId, TaskId};
+use foldhash::{HashMap, HashSet};
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+/// A file's place in `LuaFiles`, and its key in Lua. A file that takes over from a deleted namesake keeps it.
+pub type FileId = usize;
+
+#[derive(Default)]
+pub struct LuaFiles {
+    all: Vec<LuaFile>,
+    by_source: HashMap<SourceId, FileId>,
+    by_script: HashMap<ScriptId, FileId>,
+    /// For `require`.
+    pub by_name: HashMap<String, FileId>,
+    /// The files whose top-level code is running, innermost last.
+    pub running: Vec<TopLevelRun>,
+}
+
+/// One run of a file's top-level code.
+pub struct TopLevelRun {
+    pub file: FileId,
+    /// The tasks that it has asked for so far.
+    pub tasks: Vec<TaskId>,
+}
+
+pub struct LuaFile {
+    /// The version that has run, if any has.
+    pub source: Arc<Source>,
+    /// A version that is waiting to run.
+    pub pending: Option<Arc<Source>>,
+    pub has_run: bool,
+    /// Deleted or unloaded. What it made is kept while instances or other files may refer to it.
+    pub is_gone: bool,
+    /// Why `pending` was refused, until the load that offered it has seen that.
+    pub failure: Option<Error>,
+    pub instance_count: usize,
+    /// The files that require it.
+    pub users: HashSet<FileId>,
+    /// The tasks that its top-level code started.
+    pub tasks: Vec<TaskId>,
+    pub entry_state: EntryState,
+    pub script: Option<ScriptId>,
+    pub has_update: bool,
+    annotations: OnceCell<Annotations>,
+}
+
+impl LuaFile {
+    fn new(source: Arc<Source>) -> Self {
+        Self {
+            source,
+            pending: None,
+            has_run: false,
+            is_gone: false,
+            failure: None,
+            instance_count: 0,
+            users: HashSet::default(),
+            tasks: Vec::new(),
+            entry_state: EntryState::Idle,
+            script: None,
+            has_update: false,
+            annotations: OnceCell::new(),
+        }
+    }
+
+    /// Makes this version the one that has run.
+    pub fn set_current(&mut self, source: Arc<Source>) {
+        self.source = source;
+        self.has_run = true;
+        self.is_gone = false;
+        self.annotations = OnceCell::new();
+    }
+
+    /// Whether it has run, and has not been deleted or unloaded since.
+    pub fn is_loaded(&self) -> bool {
+        self.has_run && !self.is_gone
+    }
+
+    pub fn annotations(&self) -> &Annotations {
+        self.annotations.get_or_init(|| Annotations::scan(self.source.text()))
+    }
+}
+
+impl std::ops::Index<FileId> for LuaFiles {
+    type Output = LuaFile;
+    fn index(&self, id: FileId) -> &LuaFile {
+        &self.all[id]
+    }
+}
+
+impl std::ops::IndexMut<FileId> for LuaFiles {
+    fn index_mut(&mut self, id: FileId) -> &mut LuaFile {
+        &mut self.all[id]
+    }
+}
+
+impl LuaFiles {
+    pub fn ids(&self) -> std::ops::Range<FileId> {
+        0..self.all.len()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
+        self.all.iter().map(|file| file.source.path.as_str())
+    }
+
+    pub fn of_script(&self, script: ScriptId) -> Option<FileId> {
+        self.by_script.get(&script).copied()
+    }
+
+    pub fn of_source(&self, source: SourceId) -> Option<FileId> {
+        self.by_source.get(&source).copied()
+    }
+
+    /// The file whose top-level code this task is running.
+    pub fn of_entry_task(&mut self, task: TaskId) -> Option<&mut LuaFile> {
+        self.all.iter_mut().find(|file| file.entry_state == EntryState::Running(task))
+    }
+
+    pub fn is_running(&self, id: FileId) -> bool {
+        self.running.iter().any(|run| run.file == id)
+    }
+
+    /// Takes note of a version that is to run, unless it has run or is running.
+    pub fn offer(&mut self, source: &Arc<Source>) -> FileId {
+        let id = self.find_or_add(source);
+        let is_running = self.is_running(id);
+        let file = &mut self.all[id];
+        let is_current = file.is_loaded() && Arc::ptr_eq(&file.source, source);
+        if !is_running && !is_current {
+            file.pending = Some(source.clone());
+            file.failure = None;
+        }
+
+        self.by_source.remove(&file.source.id);
+        self.by_source.insert(source.id, id);
+        let is_name_free = self.by_name.get(&source.name).is_none_or(|other| self.all[*other].is_gone);
+        if is_name_free {
+            self.by_name.insert(source.name.clone(), id);
+        }
+        id
+    }
+
+    fn find_or_add(&mut self, source: &Arc<Source>) -> FileId {
+        let deleted_namesake = self.by_name.get(&source.name).copied().filter(|id| self.all[*id].is_gone);
+        if let Some(id) = self.of_source(source.id).or(deleted_namesake) {
+            return id;
+        }
+        self.all.push(LuaFile::new(source.clone()));
+        self.all.len() - 1
+    }
+
+    pub fn set_script(&mut self, id: FileId, script: ScriptId, definition: ScriptDefinition) {
+        self.by_script.insert(script, id);
+        self.all[id].script = Some(script);
+        self.all[id].has_update = definition.has_update;
+    }
+
+    /// The files that this one requires.
+    pub fn required_by(&self, user: FileId) -> impl Iterator<Item = FileId> {
+        self.ids().filter(move |id| self.all[*id].users.contains(&user))
+    }
+
+    /// Every file that requires one of these, at any remove.
+    pub fn users_of(&self, files: &[FileId]) -> HashSet<FileId> {
+        let mut found = HashSet::default();
+        let mut unvisited = files.to_vec();
+        while let Some(id) = unvisited.pop() {
+            for &user in &self.all[id].users {
+                let is_new = found.insert(user);
+                if is_new {
+                    unvisited.push(user);
+                }
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,88 @@
+//! One load of files, as the runtime drives it. Each file's top-level code runs as the file is applied.
+
+use crate::lua::scripts::files::FileId;
+use crate::lua::state::Lua;
+use crate::runtime::{Change, CodeSwap, Result, ScriptChange, ScriptId, Source, UnitCode};
+use std::sync::Arc;
+
+pub struct LuaSwap<'lua> {
+    lua: &'lua Lua,
+    /// The files that had run before, but for those whose new version has been refused.
+    reloaded: Vec<FileId>,
+}
+
+impl<'lua> LuaSwap<'lua> {
+    pub fn begin(lua: &'lua Lua, change: &Change) -> Self {
+        for source in &change.removed {
+            lua.remove_file(*source);
+        }
+
+        // All are on offer before any runs, so that a `require` among them gets the new version.
+        let mut files = lua.files.borrow_mut();
+        let mut reloaded = Vec::new();
+        for source in &change.sources {
+            let id = files.offer(source);
+            if files[id].has_run {
+                reloaded.push(id);
+            }
+        }
+        Self { lua, reloaded }
+    }
+
+    /// Returns whether the file's top-level code has run just now.
+    fn load(&self, id: FileId, source: &Arc<Source>) -> Result<bool> {
+        let lua = self.lua;
+        let outcome = if source.is_entry { lua.load_entry_file(id, source) } else { lua.run_file(id) };
+
+        // The `require` of an earlier file may have run it already, and failed.
+        let earlier_failure = lua.files.borrow_mut()[id].failure.take();
+        let has_run_now = outcome?;
+        earlier_failure.map_or(Ok(has_run_now), Err)
+    }
+}
+
+impl CodeSwap for LuaSwap<'_> {
+    fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
+        let lua = self.lua;
+        let source = *code.downcast::<Arc<Source>>().expect("Lua prepared it");
+        let id = lua.files.borrow().of_source(source.id).expect("it was offered when the swap began");
+
+        let definition = match self.load(id, &source) {
+            Ok(true) => lua.describe_script(id),
+            Ok(false) => None,
+            Err(error) => {
+                self.reloaded.retain(|other| *other != id);
+                return Err(error);
+            }
+        };
+        let Some(definition) = definition else { return Ok(Vec::new()) };
+
+        // A file is one script.
+        let script = scripts[0];
+        lua.files.borrow_mut().set_script(id, script, definition);
+        Ok(vec![ScriptChange::Defined(script, definition)])
+    }
+
+    /// A script has new code if a file that it requires has. It may also have gained or lost an `OnUpdate` that it
+    /// inherits from a file which it does not require.
+    fn finish(self: Box<Self>) -> Vec<ScriptChange> {
+        if self.reloaded.is_empty() {
+            return Vec::new();
+        }
+        let lua = self.lua;
+        let users = lua.files.borrow().users_of(&self.reloaded);
+        let ids = lua.files.borrow().ids();
+
+        let mut changes = Vec::new();
+        for id in ids {
+            let Some(script) = lua.files.borrow()[id].script else { continue };
+            let Some(definition) = lua.describe_script(id) else { continue };
+            let mut files = lua.files.borrow_mut();
+            if users.contains(&id) || definition.has_update != files[id].has_update {
+                files.set_script(id, script, definition);
+                changes.push(ScriptChange::Defined(script, definition));
+            }
+        }
+        changes
+    }
+}

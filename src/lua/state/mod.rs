@@ -1,0 +1,189 @@
+//! One runtime's Lua state, and how Rust works on it without letting one of Lua's errors jump over a frame.
+
+mod call_sites;
+mod calls;
+pub mod errors;
+mod protected;
+pub mod registry;
+mod setup;
+pub mod stack;
+
+pub use call_sites::CallSite;
+
+use crate::lua::boundary::components::ComponentBinding;
+use crate::lua::boundary::host::BoundDeclarations;
+use crate::lua::ffi::native::{self, LimitFault, NativeState, Suspension};
+use crate::lua::ffi::{self, Thread, hooks};
+use crate::lua::memory::leaks::LeakRecovery;
+use crate::lua::memory::samples::HeapSamples;
+use crate::lua::scripts::files::LuaFiles;
+use crate::lua::scripts::tasks::{LuaTask, TaskOrigin};
+use crate::runtime::{ControlBlock, Error, Result, Services};
+use slab::Slab;
+use stack::LuaStack;
+use std::cell::{Cell, RefCell};
+use std::ptr::{null, null_mut};
+use std::rc::Rc;
+
+/// Stack slots that the binding's own code may use without asking.
+pub const WORKING_ROOM: usize = 16;
+
+#[repr(C)]
+pub struct Lua {
+    /// First, so that the C side's pointer to it is a pointer to the whole.
+    pub(crate) native: NativeState,
+    /// Null once the state is closed.
+    main: Cell<Thread>,
+    pub(crate) services: Services,
+
+    /// The error that is unwinding, as the message handler saw it.
+    pub(crate) unwinding_error: Cell<Option<Error>>,
+    /// The error for `NativeState::fault`.
+    limit_error: Cell<Option<Error>>,
+    /// Whether a call has just failed, and left the value that was raised on top of the stack.
+    raised_is_on_top: Cell<bool>,
+    /// The last error that Rust raised in Lua, with the string that stands for it there. If that string comes
+    /// back, so does the whole error.
+    last_raised: RefCell<Option<(String, Error)>>,
+    /// Errors that are kept until the engine's handler may be called, such as those of finalizers.
+    pub(crate) deferred_errors: RefCell<Vec<Error>>,
+    /// The pieces of a warning so far.
+    pub(crate) partial_warning: RefCell<String>,
+
+    /// Whether work is running that no limit may cut short.
+    is_unlimited: Cell<bool>,
+    /// Whether what is allocated is for a load or a new instance, or was handed in by the engine.
+    is_setting_up: Cell<bool>,
+    /// What is spent in place of fuel inside `without_fuel`. It is too much ever to run out.
+    uncounted_fuel: Cell<i64>,
+    pub(crate) samples: RefCell<HeapSamples>,
+    pub(crate) leak_recovery: LeakRecovery,
+
+    pub(crate) files: RefCell<LuaFiles>,
+    pub(crate) declarations: RefCell<BoundDeclarations>,
+    pub(crate) components: RefCell<Vec<Rc<ComponentBinding>>>,
+    /// The tokens of the functions that the runtime holds. The functions themselves are in the registry.
+    pub(crate) functions: RefCell<Slab<()>>,
+    /// By token.
+    pub(crate) tasks: RefCell<Slab<LuaTask>>,
+    /// What `plait.wait` asked for.
+    pub(crate) wait_seconds: Cell<f64>,
+    /// The kinds of task whose `__close` handlers have run away since the last load.
+    pub(crate) runaway_closers: RefCell<Vec<TaskOrigin>>,
+}
+
+fn new_native_state(control: &ControlBlock) -> NativeState {
+    NativeState {
+        fuel: Cell::new(control.fuel.as_ptr()),
+        alarm: control.alarm.as_ptr(),
+        instance: control.instance.as_ptr(),
+        host_epoch: control.host_epoch.as_ptr(),
+        stack_floor: control.stack_floor.as_ptr(),
+        memory_used: Cell::new(0),
+        memory_limit: Cell::new(usize::MAX),
+        sample_above: Cell::new(usize::MAX),
+        until_sample: Cell::new(0),
+        unmetered_bytes: Cell::new(0),
+        has_samples: Cell::new(false),
+        sample_needs_line: Cell::new(false),
+        is_poll_due: Cell::new(false),
+        suspendable: Cell::new(null_mut()),
+        fault: Cell::new(LimitFault::None),
+        suspension: Cell::new(Suspension::None),
+        overdue_polls: Cell::new(0),
+        vector_metatable: Cell::new(null()),
+        message_handler: hooks::MESSAGE_HANDLER,
+        poll: hooks::poll,
+        note_fault: hooks::note_fault,
+        run_finalizer: hooks::run_finalizer,
+        sample_block: hooks::sample_block,
+        forget_block: hooks::forget_block,
+        locate_sample: hooks::locate_sample,
+        make_room: hooks::make_room,
+    }
+}
+
+impl Lua {
+    /// An empty state, with no libraries and no memory limit yet.
+    pub(crate) fn new(services: Services) -> Result<Rc<Self>> {
+        let lua = Rc::new(Self {
+            native: new_native_state(services.control()),
+            main: Cell::new(null_mut()),
+            services,
+            unwinding_error: Cell::new(None),
+            limit_error: Cell::new(None),
+            raised_is_on_top: Cell::new(false),
+            last_raised: RefCell::default(),
+            deferred_errors: RefCell::default(),
+            partial_warning: RefCell::default(),
+            is_unlimited: Cell::new(false),
+            is_setting_up: Cell::new(false),
+            uncounted_fuel: Cell::new(i64::MAX),
+            samples: RefCell::default(),
+            leak_recovery: LeakRecovery::default(),
+            files: RefCell::default(),
+            declarations: RefCell::default(),
+            components: RefCell::default(),
+            functions: RefCell::default(),
+            tasks: RefCell::default(),
+            wait_seconds: Cell::new(0.0),
+            runaway_closers: RefCell::default(),
+        });
+
+        // SAFETY: the `Rc` keeps its address, and closes the state before it goes.
+        let main = unsafe { native::plait_lua_new_state(Rc::as_ptr(&lua).cast()) };
+        if main.is_null() {
+            return Err(lua.services.memory_error());
+        }
+        lua.main.set(main);
+        Ok(lua)
+    }
+
+    /// The state that a thread belongs to, and the thread's stack.
+    ///
+    /// # Safety
+    /// `thread` belongs to a state that `Lua::new` made and that is still open.
+    #[inline]
+    pub(crate) unsafe fn of<'a>(thread: Thread) -> (&'a Self, LuaStack<'a>) {
+        let mut user = null_mut();
+        // SAFETY: the allocator's user pointer is the `Lua`.
+        unsafe {
+            ffi::lua_getallocf(thread, &mut user);
+            let lua = &*user.cast();
+            (lua, LuaStack::new(lua, thread))
+        }
+    }
+
+    /// The stack of the main thread, on which all but tasks and coroutines run.
+    pub(crate) fn main(&self) -> LuaStack<'_> {
+        assert!(!self.main.get().is_null(), "the Lua state is closed");
+        // SAFETY: checked above.
+        unsafe { LuaStack::new(self, self.main.get()) }
+    }
+
+    /// Counts work that Rust does for the running script, on whichever counter the C side is using.
+    #[inline(always)]
+    pub(crate) fn spend_fuel(&self, amount: i64) {
+        // SAFETY: it points into the control block or into `self`, and only this thread touches either counter.
+        unsafe { *self.native.fuel.get() -= amount };
+    }
+
+    /// Runs the remaining finalizers and frees the state.
+    ///
+    /// # Safety
+    /// No script is running, and no `LuaStack` of this state is in use.
+    pub(crate) unsafe fn close(&self) {
+        if !self.main.get().is_null() {
+            // SAFETY: the state is open, and nothing uses it.
+            unsafe { ffi::lua_close(self.main.get()) };
+            self.main.set(null_mut());
+        }
+    }
+}
+
+impl Drop for Lua {
+    fn drop(&mut self) {
+        // SAFETY: a `LuaStack` borrows the `Lua`, and so does whatever runs a script.
+        unsafe { self.close() };
+    }
+}
