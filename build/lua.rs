@@ -65,7 +65,10 @@ fn new_compiler(out: &Path) -> cc::Build {
         .opt_level(2)
         .warnings_into_errors(option("PLAIT_WERROR").is_some())
         .flag_if_supported("-fvisibility=hidden")
-        .flag_if_supported("-fno-math-errno");
+        .flag_if_supported("-fno-math-errno")
+        // With these two passes, GCC shares code between the interpreter's opcodes and adds jumps and spills.
+        .flag_if_supported("-fno-gcse")
+        .flag_if_supported("-fno-crossjumping");
     compiler
 }
 

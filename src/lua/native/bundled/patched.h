@@ -11,12 +11,29 @@ static void plait_poll_in_library(lua_State *L);
 /* A bit of `callstatus` that Lua does not use: the call was preempted while its thread had a debug hook. */
 #define PLAIT_CIST_PREEMPTED (1 << 14)
 
+/* Spends fuel, and returns whether a poll is due: the ration is used up, or the alarm is raised. */
+static inline bool plait_spend_and_test(int64_t *fuel, const volatile uint32_t *alarm, int64_t amount) {
+#if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
+    /* The same as below in four instructions, where GCC takes eight. They are in every loop and every call.
+     */
+    bool is_used_up;
+    __asm__("subq %2, %0" : "+m"(*fuel), "=@ccs"(is_used_up) : "er"(amount));
+    if (l_unlikely(is_used_up)) return true;
+    bool is_raised;
+    __asm__ volatile("cmpl $0, %1" : "=@ccnz"(is_raised) : "m"(*alarm));
+    return is_raised;
+#else
+    *fuel -= amount;
+    return *fuel < 0 || *alarm;
+#endif
+}
+
 /* For luaV_execute alone, whose variables `fuel`, `alarm` and `trap` it uses. Setting `trap` makes the
  * interpreter call luaG_traceexec before its next instruction. */
 #define plait_safepoint()                                                                                    \
     do {                                                                                                     \
-        *fuel -= 1;                                                                                          \
-        if (l_unlikely(*fuel < 0 || *alarm)) {                                                               \
+        const bool is_due = plait_spend_and_test(fuel, alarm, 1);                                            \
+        if (l_unlikely(is_due)) {                                                                            \
             plait_state(L)->is_poll_due = true;                                                              \
             trap = 1;                                                                                        \
         }                                                                                                    \
@@ -31,8 +48,8 @@ static inline void plait_refund_reentry(lua_State *L) {
 /* Spends fuel inside a library function, which cannot yield. */
 static inline void plait_spend_fuel(lua_State *L, size_t amount) {
     NativeState *state = plait_state(L);
-    *state->fuel -= (int64_t)amount;
-    if (l_unlikely(*state->fuel < 0 || *state->alarm)) plait_poll_in_library(L);
+    const bool is_due = plait_spend_and_test(state->fuel, state->alarm, (int64_t)amount);
+    if (l_unlikely(is_due)) plait_poll_in_library(L);
 }
 
 /* How much of the quickest work in the string library one unit of fuel pays for. */
