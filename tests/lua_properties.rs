@@ -77,7 +77,9 @@ proptest! {
 
     /// An edit reaches a value exactly when the game has left it at the old default.
     #[test]
-    fn reloads_follow_the_rule_for_defaults(steps in prop::collection::vec((any::<bool>(), 0..3_usize, 0..3_i64), 1..20)) {
+    fn reloads_follow_the_rule_for_defaults(
+        steps in prop::collection::vec((any::<bool>(), 0..3_usize, 0..3_i64), 1..20)
+    ) {
         let rt = runtime();
         let mut defaults = [0; 3];
         let mut live = [0; 3];

@@ -1,7 +1,7 @@
 /* The C side of Plait's binding: what must be fast, and what must yield or raise from inside Lua.
  *
- * It is compiled as one unit, in which each file may use those before it. It needs only Lua's public API,
- * and has fast paths through Lua's internals where PLAIT_BUNDLED is defined. */
+ * It is compiled as one unit, in which each file may use those before it. It needs only Lua's public API, and
+ * has fast paths through Lua's internals where PLAIT_BUNDLED is defined. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>

@@ -11,8 +11,8 @@ typedef struct {
     /* The engine's function that finds an entity's struct, or gives NULL. */
     void *(*locate)(plait_entity entity, void *user);
     void *user;
-    /* The Lua table of members by name. A plain field's is a light userdata that points to its FieldLayout.
-     */
+    /* The Lua table of members by name. A plain field's is a light userdata that points to its
+     * FieldLayout. */
     const void *members;
 } ComponentLayout;
 

@@ -55,8 +55,8 @@ static lua_State *check_coroutine(lua_State *L) {
     return thread;
 }
 
-/* coroutine.resume gives a flag and the results. A function from coroutine.wrap gives the results, or raises.
- */
+/* coroutine.resume gives a flag and the results. A function from coroutine.wrap gives the results, or
+ * raises. */
 enum { AS_RESUME, AS_WRAP };
 
 /* The error is on top of the stack. */

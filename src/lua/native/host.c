@@ -27,8 +27,8 @@ typedef struct {
 typedef struct HostSignature {
     plait_function function;
     void *user;
-    /* It is -1, which no call matches, if the function has too many parameters or results for the fast path.
-     */
+    /* It is -1, which no call matches, if the function has too many parameters or results for the fast
+     * path. */
     int parameter_count;
     int result_count;
     HostParameter parameters[MOST_PARAMETERS];

@@ -11,8 +11,8 @@ static void count_toward_sample(NativeState *state, const void *block, size_t si
 /* Filling a large block takes time, which a task's slice should see.
  *
  * A string or a userdata is made exactly when the script asks for it, so it costs fuel. When a stack, a hash
- * part or the table of strings is resized depends on the collector and on addresses, so those cost none.
- * They raise the alarm now and then, which makes a timed slice look at the clock. */
+ * part or the table of strings is resized depends on the collector and on addresses, so those cost none. They
+ * raise the alarm now and then, which makes a timed slice look at the clock. */
 static void charge_for_large_block(NativeState *state, bool is_string_or_userdata, size_t size) {
     enum { BYTES_PER_FUEL = 16, BYTES_PER_ALARM = 32 << 10 };
     if (is_string_or_userdata) {

@@ -40,15 +40,15 @@ typedef struct NativeState {
     /* While more bytes than this are in use, a block is sampled each time that `until_sample` runs out. */
     size_t sample_above;
     size_t until_sample;
-    /* The bytes of the large blocks that have cost no fuel, since the last time that they raised the alarm.
-     */
+    /* The bytes of the large blocks that have cost no fuel, since the last time that they raised the
+     * alarm. */
     size_t unmetered_bytes;
     /* Whether a block that is freed may be a sample. */
     bool has_samples;
     /* Whether the latest sample has yet to learn its line. */
     bool sample_needs_line;
-    /* A safepoint sets this as it sends the interpreter on its detour, which is also taken for other reasons.
-     */
+    /* A safepoint sets this as it sends the interpreter on its detour, which is also taken for other
+     * reasons. */
     bool is_poll_due;
 
     /* The thread whose yield would reach the scheduler: a task, or a coroutine that it is resuming. */

@@ -1,4 +1,5 @@
--- Classes and their instances. A class is the table that a script returns, and its data are the default fields.
+-- Classes and their instances. A class is the table that a script returns, and its data are the default
+-- fields.
 local prelude = ...
 
 local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal

@@ -94,7 +94,8 @@ local function commit_reload(run, value, written)
   prelude.migrate_instances(run.snapshots, replaced, moved)
 end
 
--- The code has returned `value`. Gives the file's value, which after a reload is the table that it was before.
+-- The code has returned `value`. Gives the file's value, which after a reload is the table that it was
+-- before.
 function prelude.commit_run(run, value)
   running[run] = nil
   local written = {}

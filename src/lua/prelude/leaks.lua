@@ -127,8 +127,8 @@ end
 
 local search
 
--- Looks into a variable, whose name goes at `last` in a path that starts at `first`. Gives how much of the leak
--- it holds, and whether it must be reset as a whole, since it holds no table that could be emptied.
+-- Looks into a variable, whose name goes at `last` in a path that starts at `first`. Gives how much of the
+-- leak it holds, and whether it must be reset as a whole, since it holds no table that could be emptied.
 local function search_variable(name, value, first, last)
   local kind = type(value)
   path[last] = name
@@ -197,8 +197,8 @@ local function search_root(item, name)
   search(item, 1, 1)
 end
 
--- Empties one variable that holds at least `threshold` bytes of the leak, and gives its name. `modules` has what
--- each file returned, and the search begins with that of `file`.
+-- Empties one variable that holds at least `threshold` bytes of the leak, and gives its name. `modules` has
+-- what each file returned, and the search begins with that of `file`.
 function prelude.empty_leak(weigh_value, threshold, modules, file)
   weigh = weigh_value
   enough = threshold

@@ -1,5 +1,6 @@
--- Merges the new version of a file into the live one. Tables and captured locals keep their identity, so all that
--- refers to them sees the new code; each value is the author's new one unless the game has changed the old one.
+-- Merges the new version of a file into the live one. Tables and captured locals keep their identity, so all
+-- that refers to them sees the new code; each value is the author's new one unless the game has changed the
+-- old one.
 local prelude = ...
 
 local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
@@ -96,8 +97,8 @@ local function match_records(old, new)
   return kept, replaced
 end
 
--- Edits `live`, which began as `old`, to be as `new` wherever the game has not changed it. The items of a list
--- whose length the game has changed are left alone.
+-- Edits `live`, which began as `old`, to be as `new` wherever the game has not changed it. The items of a
+-- list whose length the game has changed are left alone.
 local function merge_entries(live, old, new)
   local is_resized = rawlen(live) ~= rawlen(old)
   for key, value in next, new do
@@ -117,8 +118,8 @@ local function merge_entries(live, old, new)
   end
 end
 
--- Makes the new version's table stand in for the live one that it has been merged into, since top-level code may
--- have handed it to another file. It keeps its metamethods, which Lua does not look up through `__index`.
+-- Makes the new version's table stand in for the live one that it has been merged into, since top-level code
+-- may have handed it to another file. It keeps its metamethods, which Lua does not look up through `__index`.
 local function forward_to_live(merged_table, live, entries)
   for key in next, merged_table do
     rawset(merged_table, key, is_metamethod_name(key) and entries[key] or nil)

@@ -1,5 +1,6 @@
--- Records what a file's top-level code made, as that code left it. A reload compares this record with the live
--- state to tell what the game has changed, and with the new version's record to tell what the author has.
+-- Records what a file's top-level code made, as that code left it. A reload compares this record with the
+-- live state to tell what the game has changed, and with the new version's record to tell what the author
+-- has.
 --
 -- A record has:
 --   value       what the file returned
@@ -30,8 +31,8 @@ function prelude.empty_record()
   return { tables = {}, metatables = {}, code = {}, functions = {}, cells = {} }
 end
 
--- A table that outlived the old version, as with `Enemy = Enemy or {}`, holds live state, not defaults. So only
--- its functions are recorded as they are, and the rest as it was.
+-- A table that outlived the old version, as with `Enemy = Enemy or {}`, holds live state, not defaults. So
+-- only its functions are recorded as they are, and the rest as it was.
 local function entries_of_surviving_table(item, old_entries)
   local entries = {}
   for key, entry in next, old_entries do
@@ -43,8 +44,8 @@ local function entries_of_surviving_table(item, old_entries)
   return entries
 end
 
--- Records all that can be reached from what a file returned and from the globals that it wrote, and that is not
--- another file's. `previous` is the record of the file's old version, if this is a reload.
+-- Records all that can be reached from what a file returned and from the globals that it wrote, and that is
+-- not another file's. `previous` is the record of the file's old version, if this is a reload.
 function prelude.make_record(value, written, previous)
   local record = prelude.empty_record()
   record.value = value

@@ -7,7 +7,8 @@ local globals = prelude.globals
 local loaded = package.loaded
 local searchers = package.searchers
 
--- Keeps instances from ever getting a copy of a table. The count is too large for any unload to bring to zero.
+-- Keeps instances from ever getting a copy of a table. The count is too large for any unload to bring to
+-- zero.
 function prelude.share(library)
   prelude.shared[library] = math.maxinteger // 2
 end

@@ -18,7 +18,7 @@ pub struct Annotation {
 
 /// The names that a file assigns to outside functions, as far as its tokens tell.
 #[derive(Debug, Default)]
-pub struct Annotations {
+pub struct FieldAnnotations {
     by_name: HashMap<String, FieldAssignment>,
 }
 
@@ -37,7 +37,7 @@ const CLASS_DEPTH: usize = 1;
 
 #[derive(Default)]
 struct AnnotationScanner<'text> {
-    found: Annotations,
+    found: FieldAnnotations,
     /// What the comments since the last statement or field have said.
     waiting: Annotation,
     /// The last name that was assigned on this line. A comment after it describes it.
@@ -111,7 +111,7 @@ impl<'text> AnnotationScanner<'text> {
     }
 }
 
-impl Annotations {
+impl FieldAnnotations {
     pub fn scan(text: &str) -> Self {
         let mut scanner = AnnotationScanner::default();
         let mut position = 0;
@@ -215,7 +215,7 @@ mod tests {
 
     #[test]
     fn only_code_outside_functions_counts() {
-        let found = Annotations::scan(
+        let found = FieldAnnotations::scan(
             "local s = 'speed = 1' --[[ speed = 2 ]]\nlocal function f() if a then speed = 3 end speed = 4 end\n\
              local C = { stats = { speed = 1 },\n---@range -1 2.5\n---@tooltip 米 = m\nspeed = 2,\n\
              target = nil, ---@entity\nplain = 1 }\n---@range(0, 1)\nC.later = 0",
@@ -236,8 +236,10 @@ mod tests {
         })]
 
         #[test]
-        fn any_text_is_scanned_to_its_end(text in "([-=\\[\\]{}'\"\\\\\n a蛇.]|end|function|---@range 1 2|---@entity){0,40}") {
-            let found = Annotations::scan(&text);
+        fn any_text_is_scanned_to_its_end(
+            text in "([-=\\[\\]{}'\"\\\\\n a蛇.]|end|function|---@range 1 2|---@entity){0,40}"
+        ) {
+            let found = FieldAnnotations::scan(&text);
             prop_assert!(found.entities().all(|name| text.contains(name)));
         }
     }

@@ -1,6 +1,6 @@
 //! What Lua remembers of each file: its versions, who requires it, and the tasks that its top level started.
 
-use crate::lua::scripts::annotations::Annotations;
+use crate::lua::scripts::annotations::FieldAnnotations;
 use crate::lua::scripts::entry_files::EntryState;
 use crate::runtime::{Error, ScriptDefinition, ScriptId, Source, SourceId, TaskId};
 use foldhash::{HashMap, HashSet};
@@ -46,7 +46,7 @@ pub struct LuaFile {
     pub entry_state: EntryState,
     pub script: Option<ScriptId>,
     pub has_update: bool,
-    annotations: OnceCell<Annotations>,
+    annotations: OnceCell<FieldAnnotations>,
 }
 
 impl LuaFile {
@@ -80,8 +80,8 @@ impl LuaFile {
         self.has_run && !self.is_gone
     }
 
-    pub fn annotations(&self) -> &Annotations {
-        self.annotations.get_or_init(|| Annotations::scan(self.source.text()))
+    pub fn annotations(&self) -> &FieldAnnotations {
+        self.annotations.get_or_init(|| FieldAnnotations::scan(self.source.text()))
     }
 }
 

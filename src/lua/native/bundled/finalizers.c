@@ -53,8 +53,8 @@ static int call_finalizer(lua_State *L, void *data) {
     return finalizer->status;
 }
 
-/* A plain C function frees something, and needs room only for its own call. It gets that even past the limit.
- */
+/* A plain C function frees something, and needs room only for its own call. It gets that even past the
+ * limit. */
 static int call_c_finalizer(lua_State *L, Pfunc call) {
     enum { ROOM = 64 << 10 };
     NativeState *state = plait_state(L);

@@ -11,8 +11,8 @@ static bool plait_make_room(lua_State *L, size_t old_size, size_t size) {
 
     const size_t wanted = size > old_size ? size - old_size : 0;
     const bool has_room = state->make_room(state, L, collect_in_emergency, wanted);
-    /* Lua does without some blocks, such as a larger table of strings, and would ask again for each string.
-     */
+    /* Lua does without some blocks, such as a larger table of strings, and would ask again for each
+     * string. */
     if (!has_room) plait_set_fault(L, FAULT_MEMORY);
     return has_room;
 }

@@ -77,8 +77,8 @@ static int plait_format(char *text, size_t size, const char *format, ...) {
     const int is_float = strchr("aAeEfFgG", conversion) != NULL;
     if (!is_float) return length;
 
-    /* Whatever is no letter, digit, sign or space is the locale's decimal mark, which may be several bytes.
-     */
+    /* Whatever is no letter, digit, sign or space is the locale's decimal mark, which may be several
+     * bytes. */
     int kept = 0;
     for (int i = 0; i < length; i++) {
         if (plait_isalnum(text[i]) || strchr("+- ()", text[i])) {

@@ -14,8 +14,8 @@ static void plait_poll_in_library(lua_State *L);
 /* Spends fuel, and returns whether a poll is due: the ration is used up, or the alarm is raised. */
 static inline bool plait_spend_and_test(int64_t *fuel, const volatile uint32_t *alarm, int64_t amount) {
 #if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
-    /* The same as below in four instructions, where GCC takes eight. They are in every loop and every call.
-     */
+    /* The same as below in four instructions, where GCC takes eight. They are in every loop and every
+     * call. */
     bool is_used_up;
     __asm__("subq %2, %0" : "+m"(*fuel), "=@ccs"(is_used_up) : "er"(amount));
     if (l_unlikely(is_used_up)) return true;
@@ -83,8 +83,8 @@ static const char *plait_type_name(lua_State *L, int index);
 static inline bool plait_vector_arithmetic(const TValue *left, const TValue *right, TValue *result,
                                            TMS event);
 
-/* The variant of the tag is the vector's kind. The two tags differ in one bit, so one comparison finds both.
- */
+/* The variant of the tag is the vector's kind. The two tags differ in one bit, so one comparison finds
+ * both. */
 #define PLAIT_VVEC2 makevariant(LUA_TLIGHTUSERDATA, KIND_VEC2)
 #define PLAIT_VVEC3 makevariant(LUA_TLIGHTUSERDATA, KIND_VEC3)
 #define plait_is_vector(value) ((rawtt(value) | (PLAIT_VVEC2 ^ PLAIT_VVEC3)) == PLAIT_VVEC3)

@@ -1,5 +1,5 @@
-/* What the bundled Lua does when a safepoint finds that a poll is due, or a call finds the native stack full.
- */
+/* What the bundled Lua does when a safepoint finds that a poll is due, or a call finds the native stack
+ * full. */
 
 /* The interpreter is about to run the instruction at `pc`. This saves its state as Lua does around a count
  * hook, and yields as a hook would; lua_resume then moves `savedpc` back again. */
