@@ -9,13 +9,13 @@ namespace Plait
     {
         internal ulong owner;
 
-        // Where the struct was last seen, and the runtime's epoch then. The address is good until the epoch
+        // Where the struct was last seen, and the runtime's host epoch then. The address is good until that
         // changes.
         [NonSerialized]
         internal IntPtr address;
 
         [NonSerialized]
-        internal long epoch;
+        internal long hostEpoch;
 
         protected Component() { }
 

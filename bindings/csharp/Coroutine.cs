@@ -7,11 +7,11 @@ namespace Plait
     /// <summary>What a coroutine is doing, or how it has ended.</summary>
     public enum CoroutineState
     {
-        Ready,
-        Waiting,
-        Paused,
-        Done,
-        Failed,
+        Ready = TaskState.Ready,
+        Waiting = TaskState.Waiting,
+        Paused = TaskState.Paused,
+        Done = TaskState.Done,
+        Failed = TaskState.Failed,
     }
 
     /// <summary>
@@ -46,14 +46,14 @@ namespace Plait
             return new Coroutine(CoroutineRunner.Start(routine, priority, owner));
         }
 
-        public CoroutineState State => (CoroutineState)Engine.Ask(Service.TaskState, task);
+        public CoroutineState State => (CoroutineState)ScriptServices.GetTaskState(task);
         public bool IsFinished => State >= CoroutineState.Done;
 
-        public void Pause() => Engine.Ask(Service.PauseTask, task);
+        public void Pause() => ScriptServices.PauseTask(task);
 
-        public void Resume() => Engine.Ask(Service.ResumeTask, task);
+        public void Resume() => ScriptServices.ResumeTask(task);
 
-        public void Stop() => Engine.Ask(Service.StopTask, task);
+        public void Stop() => ScriptServices.StopTask(task);
     }
 
     /// <summary>Yielded to wait for some game time: the sum of the frames' <c>dt</c>.</summary>

@@ -12,7 +12,7 @@ namespace Plait
     public class Entity : IEquatable<Entity>
     {
         /// <summary>The id that stands for no entity, and that <c>null</c> converts to.</summary>
-        public const ulong NoID = ulong.MaxValue;
+        public const ulong NoID = Protocol.NoEntity;
 
         // What makes an object a live instance. A reload sets these anew.
         [NonSerialized]
@@ -68,17 +68,17 @@ namespace Plait
         /// Queues a message for every script on an entity that has the method, in any language.
         /// </summary>
         public static void Send(ulong entity, string method, params object[] arguments) =>
-            Engine.Request(Service.Send, (long)entity, method, arguments);
+            ScriptCalls.Send(entity, method, arguments);
 
         /// <summary>Queues a message for every entity.</summary>
         public static void Broadcast(string method, params object[] arguments) =>
-            Engine.Request(Service.Broadcast, 0, method, arguments);
+            ScriptCalls.Broadcast(method, arguments);
 
         /// <summary>
         /// Calls a method now, on the entity's first script that has it. Several results come as an array.
         /// </summary>
         public static object Call(ulong entity, string method, params object[] arguments) =>
-            Engine.Request(Service.CallMethod, (long)entity, method, arguments);
+            ScriptCalls.CallMethod(entity, method, arguments);
 
         /// <summary>Calls a method now, and converts its result.</summary>
         public static T Call<T>(ulong entity, string method, params object[] arguments) =>

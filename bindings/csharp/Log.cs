@@ -7,12 +7,12 @@ namespace Plait
     /// </summary>
     public static class Log
     {
-        public static void Debug(object message) => Engine.Log(LogLevel.Debug, message);
+        public static void Debug(object message) => ScriptCalls.Log(LogLevel.Debug, message);
 
-        public static void Info(object message) => Engine.Log(LogLevel.Info, message);
+        public static void Info(object message) => ScriptCalls.Log(LogLevel.Info, message);
 
-        public static void Warn(object message) => Engine.Log(LogLevel.Warning, message);
+        public static void Warn(object message) => ScriptCalls.Log(LogLevel.Warning, message);
 
-        public static void Error(object message) => Engine.Log(LogLevel.Error, message);
+        public static void Error(object message) => ScriptCalls.Log(LogLevel.Error, message);
     }
 }

@@ -1,4 +1,4 @@
-//! The assemblies that `build/csharp.rs` made. Each is empty if the build machine lacked what it needs.
+//! The assemblies that `build/csharp` made. Each is empty if the build machine lacked what it needs.
 
 macro_rules! built {
     ($name:literal) => {
@@ -6,9 +6,12 @@ macro_rules! built {
     };
 }
 
+/// ScriptCore: the types that scripts use, and all that implements them. Each domain has a copy.
 pub static CORE: &[u8] = built!("Plait.ScriptCore.dll");
 pub static CORE_DOCS: &[u8] = built!("Plait.ScriptCore.xml");
+/// Opens and closes the load contexts of .NET.
 pub static CONTEXTS: &[u8] = built!("Plait.Contexts.dll");
+/// Adds the guards to an assembly.
 pub static WEAVER: &[u8] = built!("Plait.Weaver.dll");
 pub static WEAVER_LIBRARIES: [&[u8]; 2] =
     [built!("Mono.Cecil.dll"), built!("Mono.CompilerServices.SymbolWriter.dll")];
@@ -24,7 +27,8 @@ pub fn core_runs_on_mono() -> bool {
 pub fn require_core() -> crate::runtime::Result<()> {
     if CORE.is_empty() {
         return Err(super::unavailable(
-            "this Plait was built with no C# compiler at hand: install Mono (mono-devel) or the .NET SDK, and build it again",
+            "this Plait was built with no C# compiler at hand: \
+             install Mono (mono-devel) or the .NET SDK, and build it again",
         ));
     }
     Ok(())

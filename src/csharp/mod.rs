@@ -1,55 +1,57 @@
 //! C#, on Mono or on .NET.
 //!
-//! Nearly all that C# needs at run time is managed code, in `managed/`, and is the same on both. This side
-//! builds a [`world::World`] from a runtime's files, swaps one world for the next, and relays requests between the
-//! runtime and the current world. What differs between Mono and .NET is behind [`clr::Clr`].
+//! Nearly all that C# needs at run time is managed code, in `managed/`, and is the same on both. Its main assembly is
+//! ScriptCore. This side builds a domain from a runtime's files, swaps one domain for the next, and relays requests
+//! between the runtime and the current domain. Each folder imports only those that come before it here:
+//!
+//! | | |
+//! |---|---|
+//! | `protocol` | the requests and layouts that Rust and C# share, described once for both |
+//! | `ecma` | writes a .NET assembly |
+//! | `clr` | finds and starts Mono or .NET, and hides what differs between them |
+//! | `interop` | the calls between Rust and running C#, in both directions |
+//! | `domain` | one loaded set of assemblies, from its opening to its unloading |
+//! | `generator` | the engine's declarations as an assembly, and as source |
+//! | `compile` | from files to a domain: compiles, weaves and loads |
+//! | `language` | what the runtime sees, and the carrying of state through a reload |
 
 mod clr;
-mod compiler;
-mod diagnostics;
+mod compile;
+mod domain;
 mod ecma;
 mod embedded;
 mod generator;
-mod host_call;
-mod interrupter;
+mod interop;
 mod language;
-mod link;
 mod options;
 mod protocol;
-mod services;
-mod swap;
-mod unit;
-mod weaver;
-mod world;
+mod threads;
 
-pub use clr::{add_internal_call, shut_down, started, string_from_mono, string_to_mono};
+pub use clr::{add_internal_call, started, string_from_mono, string_to_mono};
+pub use compile::compile_library;
 pub use generator::project as bindings;
 pub use options::{CSharpOptions, CSharpRuntime};
-pub use unit::compile_library;
 
 use crate::runtime::{Error, Language, Result, Services, Status};
 use std::rc::Rc;
+use std::time::Duration;
 
 pub fn start(services: Services) -> Result<Rc<dyn Language>> {
     let clr = clr::start(&services.options())?;
     Ok(Rc::new(language::CSharp::new(services, clr)))
 }
 
-/// Runs `work` on a thread with a full stack, and waits. Starting a runtime, compiling and rewriting all need more
-/// than an engine's thread may have.
-fn on_own_thread<R: Send>(work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-    std::thread::scope(|scope| {
-        let thread = thread("plait-csharp").spawn_scoped(scope, work).map_err(no_thread)?;
-        thread.join().unwrap_or_else(|panic| Err(Error::from_panic(panic)))
+/// Ends C# in this process for good: waits for old code to unload, and gives the engine its crash handlers back.
+/// Neither runtime can be taken out of a process safely, so its memory stays.
+pub fn shut_down() -> Result<()> {
+    const UNLOAD_TIMEOUT: Duration = Duration::from_secs(5);
+    clr::shut_down(|| {
+        domain::wait_for_unloads(UNLOAD_TIMEOUT);
+        if domain::count_in_use() > 0 {
+            return Err(Error::new(Status::Busy, "a runtime that has loaded C# has not been freed"));
+        }
+        Ok(())
     })
-}
-
-fn thread(name: &str) -> std::thread::Builder {
-    std::thread::Builder::new().name(name.into()).stack_size(8 << 20)
-}
-
-fn no_thread(cause: std::io::Error) -> Error {
-    unavailable(format!("cannot start a thread for C#: {cause}"))
 }
 
 fn unavailable(message: impl Into<String>) -> Error {

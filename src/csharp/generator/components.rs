@@ -64,7 +64,7 @@ impl Emitter<'_> {
     fn address_method(&mut self, component: &Component) -> Token {
         let epoch_now = self.epoch_address();
         let (address, epoch) =
-            (self.component_field("address", &Ty::Native), self.component_field("epoch", &Ty::I64));
+            (self.component_field("address", &Ty::Native), self.component_field("hostEpoch", &Ty::I64));
         let mut code = Code::default();
         let (found, done, result) = (code.label(), code.label(), code.local(Ty::Native));
         self.require_game_thread(&mut code);

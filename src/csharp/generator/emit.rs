@@ -4,29 +4,29 @@ use super::model::{self, Class, Cs};
 use crate::csharp::CSharpRuntime;
 use crate::csharp::ecma::{Assembly, Code, Convention, Literal, Method, Op, Token, Ty, flags};
 use crate::csharp::embedded;
-use crate::csharp::host_call::HostCall;
-use crate::csharp::link::Link;
+use crate::csharp::interop::SharedState;
+use crate::csharp::interop::host_call::HostCallSite;
 use crate::runtime::{Api, Constant, Enum, Value};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 /// Where the assembly will run.
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
-    pub link: &'a Arc<Link>,
+pub struct BindingsTarget<'a> {
+    pub shared: &'a Arc<SharedState>,
     pub runtime: CSharpRuntime,
 }
 
-pub struct Emitted {
+pub struct EmittedBindings {
     pub image: Vec<u8>,
     /// What its code points to.
-    pub host_calls: Vec<Arc<HostCall>>,
+    pub host_call_sites: Vec<Arc<HostCallSite>>,
 }
 
 pub(super) struct Emitter<'a> {
     pub assembly: Assembly,
-    pub target: Option<Target<'a>>,
-    pub host_calls: Vec<Arc<HostCall>>,
+    pub target: Option<BindingsTarget<'a>>,
+    pub host_call_sites: Vec<Arc<HostCallSite>>,
     system: Token,
     /// .NET's `System.Runtime`, once something has needed it.
     system_runtime: Option<Token>,
@@ -35,7 +35,7 @@ pub(super) struct Emitter<'a> {
 }
 
 /// With no target, the assembly is only for a compiler to read.
-pub fn emit(api: &Api, namespace: &str, target: Option<Target>) -> Emitted {
+pub fn emit(api: &Api, namespace: &str, target: Option<BindingsTarget>) -> EmittedBindings {
     const ECMA_KEY: [u8; 8] = [0xb7, 0x7a, 0x5c, 0x56, 0x19, 0x34, 0xe0, 0x89];
     let classes = model::classes(api);
     let mut assembly = Assembly::new(embedded::BINDINGS_NAME);
@@ -44,12 +44,19 @@ pub fn emit(api: &Api, namespace: &str, target: Option<Target>) -> Emitted {
     let core = assembly.refer_to_assembly(embedded::CORE_NAME, 0, &[]);
     let declared =
         classes.keys().enumerate().map(|(i, name)| (name.clone(), assembly.upcoming_type(i))).collect();
-    let mut emitter =
-        Emitter { assembly, target, host_calls: Vec::new(), system, system_runtime: None, core, declared };
+    let mut emitter = Emitter {
+        assembly,
+        target,
+        host_call_sites: Vec::new(),
+        system,
+        system_runtime: None,
+        core,
+        declared,
+    };
 
     classes.iter().for_each(|(name, class)| emitter.class(namespace, name, class));
     api.components.iter().for_each(|component| emitter.component_source(namespace, component));
-    Emitted { image: emitter.assembly.finish(), host_calls: emitter.host_calls }
+    EmittedBindings { image: emitter.assembly.finish(), host_call_sites: emitter.host_call_sites }
 }
 
 pub(super) fn literal(value: Value) -> Literal {
@@ -107,14 +114,14 @@ impl Emitter<'_> {
         code.with(Op::Calli, site);
     }
 
-    /// The address of one of the link's words, or 0 in an assembly that will never run.
-    pub fn link_word(&self, address: impl FnOnce(&Link) -> usize) -> usize {
-        self.target.map_or(0, |target| address(target.link))
+    /// The address of one of the shared's words, or 0 in an assembly that will never run.
+    pub fn shared_word(&self, address: impl FnOnce(&SharedState) -> usize) -> usize {
+        self.target.map_or(0, |target| address(target.shared))
     }
 
     /// See `ControlBlock::host_epoch`.
     pub fn epoch_address(&self) -> usize {
-        self.link_word(|link| link.control.host_epoch.as_ptr().addr())
+        self.shared_word(|shared| shared.control.host_epoch.as_ptr().addr())
     }
 
     /// Calls a method of ScriptCore that always throws. .NET needs to see a `throw` to move the code aside; Mono
@@ -129,10 +136,10 @@ impl Emitter<'_> {
         self.target.is_some_and(|target| target.runtime == CSharpRuntime::CoreClr)
     }
 
-    /// Throws unless this is the game's thread; see `Link::stack_span`.
+    /// Throws unless this is the game's thread; see `SharedWords::stack_span`.
     pub fn require_game_thread(&mut self, code: &mut Code) {
-        let floor = self.link_word(|link| link.stack_floor.as_ptr().addr());
-        let span = self.link_word(|link| link.stack_span.as_ptr().addr());
+        let floor = self.shared_word(|shared| shared.guard_addresses().stack_floor);
+        let span = self.shared_word(|shared| shared.guard_addresses().stack_span);
         let (here, allowed) = (code.local(Ty::Native), code.label());
         code.var(Op::Ldloca, here).op(Op::ConvU).address(floor).op(Op::LdindI).op(Op::Sub);
         code.address(span).op(Op::LdindI).branch(Op::BltUn, allowed);

@@ -4,7 +4,7 @@
 use super::emit::{Emitter, literal};
 use super::model::{self, Argument, Cs};
 use crate::csharp::ecma::{Code, Convention, Label, Method, Op, Parameter, Token, Ty, flags};
-use crate::csharp::host_call::{self, FRAME_ARGUMENTS, FRAME_RESULTS, Frame, HostCall};
+use crate::csharp::interop::host_call::{self, FRAME_ARGUMENTS, FRAME_RESULTS, HostCallFrame, HostCallSite};
 use crate::runtime::{Enum, HostContext, HostFunction, NO_ENTITY, Property, Type, Value};
 use std::mem::offset_of;
 use std::sync::Arc;
@@ -79,7 +79,7 @@ impl Emitter<'_> {
         self.assembly.define_method(method)
     }
 
-    /// Arguments go in the link's frame, or with all that they point to on ScriptCore's scratch stack.
+    /// Arguments go in the shared's frame, or with all that they point to on ScriptCore's scratch stack.
     fn host_call(
         &mut self,
         function: &Arc<HostFunction>,
@@ -91,14 +91,14 @@ impl Emitter<'_> {
         let [frame, values, results] = [(); 3].map(|()| code.local(Ty::Native));
         if in_frame {
             self.require_game_thread(&mut code);
-            code.address(self.link_word(|link| link.frame.as_ptr().addr()))
+            code.address(self.shared_word(|shared| shared.host_call_frame().as_ptr().addr()))
                 .op(Op::LdindI)
                 .var(Op::Stloc, frame);
-            code.var(Op::Ldloc, frame).offset(offset_of!(Frame, arguments));
+            code.var(Op::Ldloc, frame).offset(offset_of!(HostCallFrame, arguments));
         } else {
             self.count_arguments(&mut code, function);
             let pointer = self.value_pointer();
-            self.call_core(&mut code, "Engine.Begin", &pointer, &[Ty::I32]);
+            self.call_core(&mut code, "Engine.AllocateArguments", &pointer, &[Ty::I32]);
         }
         code.var(Op::Stloc, values);
 
@@ -111,9 +111,9 @@ impl Emitter<'_> {
             self.write_argument(&mut code, values, position, argument);
         }
 
-        let call = self.target.map(|target| HostCall::new(target.link, function));
+        let call = self.target.map(|target| HostCallSite::new(target.shared, function));
         let call_address = call.as_ref().map_or(0, |call| Arc::as_ptr(call).addr());
-        self.host_calls.extend(call);
+        self.host_call_sites.extend(call);
         let (succeeded, irregular, unchecked, answered) =
             (code.label(), code.label(), code.label(), code.label());
         let direct = in_frame
@@ -144,7 +144,7 @@ impl Emitter<'_> {
                 code.branch(Op::Br, answered).place(unchecked);
             }
             self.count_arguments(code.address(call_address).var(Op::Ldloc, values), function);
-            code.op(Op::ConvI).address(host_call::checked as *const () as usize);
+            code.op(Op::ConvI).address(host_call::call_checked as *const () as usize);
             self.call_native(&mut code, &Ty::Native, &[Ty::Native, Ty::Native, Ty::Native], false);
         }
         code.place(answered);
@@ -178,7 +178,7 @@ impl Emitter<'_> {
         let cross = |code: &mut Code| {
             code.address(epoch).address(epoch).op(Op::LdindI8).long(1).op(Op::Add).op(Op::StindI8);
         };
-        code.var(Op::Ldloc, frame).offset(offset_of!(Frame, results)).var(Op::Stloc, results);
+        code.var(Op::Ldloc, frame).offset(offset_of!(HostCallFrame, results)).var(Op::Stloc, results);
         for (word, distance) in
             [(offset_of!(HostContext, next), 0), (offset_of!(HostContext, end), function.results.len())]
         {
@@ -190,7 +190,7 @@ impl Emitter<'_> {
         }
         cross(code);
         let (callback, user) = function.closure.parts();
-        code.var(Op::Ldloc, frame).var(Op::Ldloc, frame).offset(offset_of!(Frame, arguments));
+        code.var(Op::Ldloc, frame).var(Op::Ldloc, frame).offset(offset_of!(HostCallFrame, arguments));
         code.address(function.params.len()).address(user.addr()).address(callback as usize);
         self.call_native(code, &Ty::Void, &[Ty::Native, Ty::Native, Ty::Native, Ty::Native], false);
         cross(code);
@@ -293,7 +293,7 @@ impl Emitter<'_> {
 
 /// Branches unless the results in the frame are good as they stand; see [`HostContext`].
 fn check_results(code: &mut Code, function: &HostFunction, frame: u16, irregular: Label) {
-    let result = |position: usize| offset_of!(Frame, results) + position * VALUE;
+    let result = |position: usize| offset_of!(HostCallFrame, results) + position * VALUE;
     code.var(Op::Ldloc, frame)
         .offset(offset_of!(HostContext, spill))
         .op(Op::LdindI)

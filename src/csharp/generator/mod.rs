@@ -10,5 +10,5 @@ mod model;
 mod project;
 mod source;
 
-pub use emit::{Emitted, Target, emit};
+pub use emit::{BindingsTarget, EmittedBindings, emit};
 pub use project::project;

@@ -15,20 +15,11 @@ namespace Plait.Hosting
     /// </summary>
     static unsafe class Contexts
     {
-        struct Opening
-        {
-            internal byte* Image;
-            internal long Length;
-
-            // The results: a handle for the context, and the address of ScriptCore's entry in it.
-            internal IntPtr Context;
-            internal IntPtr Entry;
-        }
-
         /// <summary>Makes a context, and loads ScriptCore into it.</summary>
-        public static int Open(IntPtr request, int size) => Guarded(() => OpenContext((Opening*)request));
+        public static int Open(IntPtr request, int size) =>
+            Guarded(() => OpenContext((OpenContextRequest*)request));
 
-        static void OpenContext(Opening* opening)
+        static void OpenContext(OpenContextRequest* request)
         {
             const bool IsCollectible = true;
             Type contextType = Type.GetType("System.Runtime.Loader.AssemblyLoadContext");
@@ -36,12 +27,12 @@ namespace Plait.Hosting
             UnhandledExceptions.Intercept();
 
             MethodInfo load = contextType.GetMethod("LoadFromStream", new[] { typeof(Stream) });
-            var image = new UnmanagedMemoryStream(opening->Image, opening->Length);
+            var image = new UnmanagedMemoryStream(request->Core.Start, request->Core.Length);
             var core = (Assembly)load.Invoke(context, new object[] { image });
 
-            MethodInfo storeAddress = core.GetType("Plait.Hosting.Entry").GetMethod("Address");
-            storeAddress.Invoke(null, new object[] { (IntPtr)(&opening->Entry), 0 });
-            opening->Context = (IntPtr)GCHandle.Alloc(context);
+            MethodInfo storeAddress = core.GetType("Plait.Hosting.CoreEntryPoint").GetMethod("Address");
+            storeAddress.Invoke(null, new object[] { (IntPtr)(&request->Entry), 0 });
+            request->Context = (IntPtr)GCHandle.Alloc(context);
         }
 
         /// <summary>Starts to unload a context, and swaps its handle for a weak one.</summary>

@@ -133,7 +133,7 @@ namespace Plait.Hosting
                 if (!running)
                     StopTimer();
                 else if (MillisecondsSince(began) >= LeastMs)
-                    *Engine.Link->Alarm = 1;
+                    *Engine.Shared->Alarm = 1;
             }
         }
 
@@ -149,7 +149,7 @@ namespace Plait.Hosting
             if (halted != null)
                 return halted.Poll();
 
-            long limit = (long)Math.Min(Engine.Link->CallLimitMs, int.MaxValue);
+            long limit = (long)Math.Min(Engine.Shared->CallLimitMs, int.MaxValue);
             if (!Engine.Retired && (limit == 0 || GameThread.IsDebugged))
                 return null;
             if (limit == 0)

@@ -20,7 +20,7 @@ namespace Plait.Hosting
         const int ReturnsPerHeapCheck = 8;
 
         [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
-        delegate void NativeAction();
+        delegate void ManagedAction();
 
         /// <summary>A call that has been halted and has not returned yet.</summary>
         sealed class HaltedCall
@@ -61,10 +61,10 @@ namespace Plait.Hosting
         static int returns;
 
         /// <summary>
-        /// Differs from one call to the next, and after a call back into a script. The high half of the epoch
-        /// counts callbacks, and the slot tells apart the calls in one loop over OnUpdates.
+        /// Differs from one call to the next, and after a call back into a script. The high half of the host
+        /// epoch counts callbacks, and the slot tells apart the calls in one loop over OnUpdates.
         /// </summary>
-        internal static ulong CallId => ((ulong)*Engine.Link->Epoch >> 32 << 32) | *Engine.Link->Instance;
+        internal static ulong CallId => (*Engine.Shared->HostEpoch >> 32 << 32) | *Engine.Shared->Instance;
 
         /// <summary>What has halted the running call, or null.</summary>
         internal static HaltException Halted
@@ -73,7 +73,7 @@ namespace Plait.Hosting
             {
                 if (innermost == null || innermost.Depth != Engine.Depth)
                     return null;
-                if (innermost.UpdatingSlot == *Engine.Link->Instance)
+                if (innermost.UpdatingSlot == *Engine.Shared->Instance)
                     return innermost.Exception;
 
                 // The library has swallowed the halt, and the loop over OnUpdates has gone on to another
@@ -96,11 +96,11 @@ namespace Plait.Hosting
             {
                 Exception = halt,
                 Depth = Engine.Depth,
-                UpdatingSlot = *Engine.Link->Instance,
+                UpdatingSlot = *Engine.Shared->Instance,
                 Owner = Engine.CurrentInstance,
                 Outer = innermost,
             };
-            *Engine.Link->Alarm = 1;
+            *Engine.Shared->Alarm = 1;
             return halt;
         }
 
@@ -111,7 +111,7 @@ namespace Plait.Hosting
         internal static HaltException BeginIn(Func<bool> code, HaltException halt)
         {
             planned = halt;
-            *Engine.Link->Alarm = 1;
+            *Engine.Shared->Alarm = 1;
             try
             {
                 code();
@@ -140,7 +140,7 @@ namespace Plait.Hosting
             return exit.ExitCode.Value;
         }
 
-        internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Link->StackFloor, bytes);
+        internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Shared->StackFloor, bytes);
 
         /// <summary>Returns what to throw, if the script must stop.</summary>
         internal static HaltException Poll()
@@ -175,22 +175,17 @@ namespace Plait.Hosting
         {
             long now = Stopwatch.GetTimestamp();
             if (now - lastPoll > DebuggerGap && IsDebugged)
-                Engine.Ask(Service.RestartClock);
+                GuardServices.RestartClock();
             TimeExtension.NotePoll(now - lastPoll);
             lastPoll = now;
 
-            try
-            {
-                Engine.Ask(Service.Poll);
+            bool isOutOfTime = GuardServices.PollClock();
+            if (!isOutOfTime)
                 return null;
-            }
-            catch (EngineException timeout)
-            {
-                if (!TimeExtension.IsGranted())
-                    return new HaltException(timeout.Status, timeout.Message);
-                Engine.Ask(Service.RestartClock);
-                return null;
-            }
+            if (!TimeExtension.IsGranted())
+                return new HaltException(Status.Timeout, Engine.TimeoutMessage());
+            GuardServices.RestartClock();
+            return null;
         }
 
         /// <summary>
@@ -199,7 +194,7 @@ namespace Plait.Hosting
         internal static void OffTheClock(Action work)
         {
             Exception failure = null;
-            NativeAction contained = () =>
+            ManagedAction contained = () =>
             {
                 try
                 {
@@ -212,7 +207,7 @@ namespace Plait.Hosting
                 }
             };
 
-            Engine.Ask(Service.OffTheClock, (long)Marshal.GetFunctionPointerForDelegate(contained));
+            GuardServices.RunOffTheClock(Marshal.GetFunctionPointerForDelegate(contained));
             GC.KeepAlive(contained);
             if (failure != null)
                 throw failure;
@@ -246,7 +241,7 @@ namespace Plait.Hosting
         /// </summary>
         static void HandleInterrupt()
         {
-            if (Waits.WasInterrupted && Halted == null && Engine.IsOverdue())
+            if (Waits.WasInterrupted && Halted == null && AnyThreadServices.IsOverdue())
                 Waits.BeginHalt();
 
             // This consumes an interrupt that came too late to end a wait.
@@ -265,12 +260,13 @@ namespace Plait.Hosting
             if (innermost != null)
             {
                 // An outer call is still halted, and must throw again at its next check.
-                *Engine.Link->Alarm = 1;
+                *Engine.Shared->Alarm = 1;
             }
-            else if (*Engine.Link->Alarm != 0)
+            else if (*Engine.Shared->Alarm != 0)
             {
                 // A raised alarm would send every loop on the scripts' own threads down the slow path.
-                Engine.Ask(Service.LowerAlarm);
+                // Polling lowers it.
+                GuardServices.PollClock();
             }
         }
     }

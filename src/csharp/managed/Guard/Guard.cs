@@ -89,7 +89,7 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void ReserveFrame(long least, long most)
         {
-            ulong room = Engine.OnGameThread ? Engine.Link->StackSpan : WorkerThread.StackRoom;
+            ulong room = Engine.OnGameThread ? Engine.Shared->StackSpan : WorkerThread.StackRoom;
             ulong upperBound = Math.Min((ulong)most, room / 2);
             ReserveStack(Math.Max((ulong)least, upperBound));
         }
@@ -134,8 +134,8 @@ namespace Plait.Hosting
         public static bool SkipsFinally()
         {
             // The fast path: no alarm, and this frame is on the game thread's stack with room below it.
-            Link* link = Engine.Link;
-            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
+            SharedWords* shared = Engine.Shared;
+            if (*shared->Alarm == 0 && (ulong)&shared - shared->StackFloor < shared->StackSpan)
                 return false;
             return Engine.OnGameThread ? GameThread.SkipsFinally() : WorkerThread.SkipsFinally();
         }
@@ -147,8 +147,8 @@ namespace Plait.Hosting
         public static bool SkipsFinallyBlock(int block)
         {
             // The fast path: no alarm, and this frame is on the game thread's stack with room below it.
-            Link* link = Engine.Link;
-            if (*link->Alarm == 0 && (ulong)&link - link->StackFloor < link->StackSpan)
+            SharedWords* shared = Engine.Shared;
+            if (*shared->Alarm == 0 && (ulong)&shared - shared->StackFloor < shared->StackSpan)
                 return false;
             if (!Engine.OnGameThread)
                 return WorkerThread.SkipsFinally();
@@ -284,7 +284,7 @@ namespace Plait.Hosting
         {
             GameThread.Debugged = debugged;
             // The result is not needed. This has the JIT compile the request before a full stack makes it.
-            Engine.StackLeft();
+            AnyThreadServices.StackLeft();
             // Mono raises this for a thread, though not for the thread pool.
             if (Assemblies.OnMono)
                 AppDomain.CurrentDomain.UnhandledException += OnUnhandled;
@@ -304,6 +304,9 @@ namespace Plait.Hosting
                 typeof(WorkerThread),
                 typeof(HaltException),
                 typeof(Failures),
+                typeof(ScriptError),
+                typeof(AnyThreadServices),
+                typeof(GuardServices),
             };
             foreach (Type type in types)
                 PreJit.Compile(type);

@@ -183,6 +183,6 @@ namespace Plait.Hosting
         /// </summary>
         internal bool SkipsFinally => timesRepeated >= MaxRepeats || !HasStackToCleanUp;
 
-        internal static bool HasStackToCleanUp => Engine.StackLeft() > StackToThrow;
+        internal static bool HasStackToCleanUp => AnyThreadServices.StackLeft() > StackToThrow;
     }
 }

@@ -31,7 +31,7 @@ namespace Plait.Hosting
             get
             {
                 Starter call = latest;
-                return call?.UpdatingSlot == *Engine.Link->Instance ? call : null;
+                return call?.UpdatingSlot == *Engine.Shared->Instance ? call : null;
             }
         }
 
@@ -43,7 +43,7 @@ namespace Plait.Hosting
         {
             if (!Engine.OnGameThread)
                 return;
-            latest = RunningCall ?? new Starter { UpdatingSlot = *Engine.Link->Instance };
+            latest = RunningCall ?? new Starter { UpdatingSlot = *Engine.Shared->Instance };
             starter.Value = latest;
             GameThread.HasStartedPoolWork = true;
         }

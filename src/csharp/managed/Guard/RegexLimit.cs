@@ -49,7 +49,7 @@ namespace Plait.Hosting
         {
             get
             {
-                ulong limit = Engine.Link->CallLimitMs;
+                ulong limit = Engine.Shared->CallLimitMs;
                 return limit == 0 || limit >= int.MaxValue - 1 ? 0 : (long)limit + 1;
             }
         }

@@ -44,7 +44,7 @@ namespace Plait.Hosting
                 Restart(ThreadGuardState.Current.LastHeapBytes);
                 // The gap began before this call did. If the call is not overdue yet, little of it was the
                 // call's.
-                isPause = isPause && Engine.IsOverdue();
+                isPause = isPause && AnyThreadServices.IsOverdue();
             }
             if (isPause)
                 pausedTicks += gap;
@@ -68,7 +68,7 @@ namespace Plait.Hosting
             // A call that fills this much in each of its time limits reaches the memory limit in the last.
             long much = MemoryGuard.Limit / (MaxGrants + 1);
             double pausedMs = 1000.0 * pausedTicks / Stopwatch.Frequency;
-            bool wasPaused = 2 * pausedMs >= Engine.Link->CallLimitMs;
+            bool wasPaused = 2 * pausedMs >= Engine.Shared->CallLimitMs;
             bool hasAllocatedMuch = GC.GetAllocatedBytesForCurrentThread() - allocatedThen >= much;
             if (!wasPaused && !hasAllocatedMuch)
                 return false;

@@ -24,7 +24,7 @@ namespace Plait.Hosting
 
         static ulong FindStackFloor(ThreadGuardState thread)
         {
-            ulong left = Engine.StackLeft();
+            ulong left = AnyThreadServices.StackLeft();
             // A thread with a tiny stack can still do shallow work, and one whose stack is unknown is not
             // held back.
             ulong reserve = Math.Min(HaltException.StackToThrow, left / 4 * 3);

@@ -3,6 +3,8 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 
+[assembly: InternalsVisibleTo("Plait.Bindings")]
+
 namespace Plait.Hosting
 {
     /// <summary>
@@ -10,7 +12,10 @@ namespace Plait.Hosting
     /// </summary>
     static unsafe class Engine
     {
-        internal static Link* Link;
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        delegate ServiceOutcome ServeFn(IntPtr shared, ServiceKind kind, IntPtr request, IntPtr reply);
+
+        internal static SharedWords* Shared;
 
         /// <summary>
         /// Set once this code has been replaced or its runtime freed. Its threads should end.
@@ -36,12 +41,13 @@ namespace Plait.Hosting
         // The thread that made the last call, which is nearly always the one that makes the next.
         static int lastGameThread;
         static Thread lastGameThreadObject;
-        static Crossing serve;
 
-        internal static void Connect(Link* link)
+        static ServeFn serve;
+
+        internal static void Connect(SharedWords* shared)
         {
-            Link = link;
-            serve = (Crossing)Marshal.GetDelegateForFunctionPointer(link->Serve, typeof(Crossing));
+            Shared = shared;
+            serve = Marshal.GetDelegateForFunctionPointer<ServeFn>(shared->Serve);
         }
 
         internal static bool OnGameThread => gameThread == Environment.CurrentManagedThreadId;
@@ -89,54 +95,26 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static long NewToken()
         {
-            Link->LastToken++;
-            return Link->LastToken;
-        }
-
-        static void Ask(Request* request)
-        {
-            // As in services.rs.
-            const int Answered = 0;
-            const int Failed = 1;
-            int status = serve((IntPtr)Link, (IntPtr)request);
-            if (status != Answered)
-                throw status == Failed ? Rebuild(request->Values) : WrongThread();
+            Shared->LastToken++;
+            return Shared->LastToken;
         }
 
         /// <summary>
-        /// A request whose arguments and reply are numbers. It leaves earlier replies intact.
+        /// Asks the runtime for a service, and throws if that fails. Only the generated classes, such as
+        /// <see cref="ScriptServices"/>, call this, and they know the types of each request and reply.
         /// </summary>
-        internal static long Ask(Service service, long a = 0, long b = 0)
+        internal static void Request(ServiceKind kind, void* request, void* reply)
         {
-            RequireGameThread();
-            return AskFromAnyThread(service, a, b);
+            ServiceOutcome outcome = serve((IntPtr)Shared, kind, (IntPtr)request, (IntPtr)reply);
+            if (outcome != ServiceOutcome.Answered)
+                throw outcome == ServiceOutcome.Failed ? LastFailure() : WrongThread();
         }
-
-        static long AskFromAnyThread(Service service, long a = 0, long b = 0)
-        {
-            var request = new Request
-            {
-                Kind = (long)service,
-                A = a,
-                B = b,
-            };
-            Ask(&request);
-            return request.A;
-        }
-
-        /// <summary>
-        /// The bytes of stack that this thread has left, or 0 if that is unknown. Any thread.
-        /// </summary>
-        internal static ulong StackLeft() => (ulong)AskFromAnyThread(Service.StackLeft);
 
         /// <summary>
         /// Whether the game's thread is long past its time limit, and waits for another. Any thread.
         /// </summary>
         internal static bool IsStuckWaiting() =>
-            gameThread != 0 && AskFromAnyThread(Service.IsStuck) != 0 && IsWaiting(lastGameThreadObject);
-
-        /// <summary>Whether the running call has had its time. Any thread.</summary>
-        internal static bool IsOverdue() => AskFromAnyThread(Service.IsOverdue) != 0;
+            gameThread != 0 && AnyThreadServices.IsStuck() && IsWaiting(lastGameThreadObject);
 
         /// <summary>
         /// The game's thread, if it waits in a call of this code that has had its time. Any thread.
@@ -145,65 +123,26 @@ namespace Plait.Hosting
         {
             Thread thread = lastGameThreadObject;
             bool isInCall = thread?.ManagedThreadId == Volatile.Read(ref gameThread);
-            return isInCall && IsWaiting(thread) && IsOverdue() ? thread : null;
+            return isInCall && IsWaiting(thread) && AnyThreadServices.IsOverdue() ? thread : null;
         }
 
         static bool IsWaiting(Thread thread) => (thread.ThreadState & ThreadState.WaitSleepJoin) != 0;
 
-        internal static string TimeoutMessage()
-        {
-            var request = new Request { Kind = (long)Service.TimeoutError };
-            serve((IntPtr)Link, (IntPtr)(&request));
-            return Rebuild(request.Values).Message;
-        }
-
-        /// <summary>
-        /// A request with a name and arguments. One result comes as itself, several as an array.
-        /// </summary>
-        internal static object Request(Service service, long a, string name, object[] arguments)
-        {
-            // A lone null for a params array was meant as one argument.
-            int count = arguments == null ? 1 : arguments.Length;
-            Value* values = Begin(1 + count);
-            var request = new Request
-            {
-                Kind = (long)service,
-                A = a,
-                Values = values,
-                Count = 1 + count,
-            };
-            try
-            {
-                Outgoing.Put(values, name);
-                for (int i = 0; i < count; i++)
-                    Outgoing.Put(values + 1 + i, arguments?[i]);
-                Ask(&request);
-            }
-            finally
-            {
-                Scratch.Release(values);
-            }
-            if (request.Count == 0)
-                return null;
-            return request.Count == 1
-                ? Incoming.ToObject(request.Values)
-                : Incoming.ToObjects(request.Values, request.Count);
-        }
-
-        internal static void Log(LogLevel level, object message)
-        {
-            string text = message?.ToString() ?? "null";
-            if (OnGameThread)
-                Request(Service.Log, (long)level, text, Array.Empty<object>());
-            else
-                GameThreadQueue.Post(null, _ => Log(level, text), null);
-        }
+        internal static string TimeoutMessage() => Incoming.Text(GuardServices.TimeoutMessage());
 
         /// <summary>The instance on whose behalf code is running, or null.</summary>
-        internal static Entity CurrentInstance => Instances.At(Ask(Service.CurrentInstance));
+        internal static Entity CurrentInstance => Instances.At(GuardServices.CurrentInstance());
 
-        /// <summary>Room for the arguments of a call.</summary>
-        internal static Value* Begin(int count)
+        /// <summary>The top of the scratch stack, which only the game's thread may use.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal static byte* MarkScratch()
+        {
+            RequireGameThread();
+            return Scratch.Mark;
+        }
+
+        /// <summary>Room on the scratch stack for the arguments of a host call.</summary>
+        internal static Value* AllocateArguments(int count)
         {
             RequireGameThread();
             return Scratch.Values(count);
@@ -213,7 +152,7 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static Exception ThrowFailure()
         {
-            throw Rebuild(Link->Failure);
+            throw LastFailure();
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
@@ -225,15 +164,16 @@ namespace Plait.Hosting
             );
         }
 
-        /// <summary>
-        /// The exception for an error that comes as the values of <see cref="Failures.Error"/>.
-        /// </summary>
-        static EngineException Rebuild(Value* error) =>
-            new EngineException((Status)error[0].Bits, Incoming.ToText(error + 1))
+        /// <summary>The exception for the service or the host call that has just failed.</summary>
+        static EngineException LastFailure()
+        {
+            ErrorRecord* error = &Shared->Failure;
+            return new EngineException((Status)error->Status, Incoming.Text(error->Message))
             {
-                File = Incoming.ToText(error + 2),
-                Line = error[3].Bits,
-                Traceback = Incoming.ToText(error + 4),
+                File = Incoming.Text(error->File),
+                Line = error->Line,
+                Traceback = Incoming.Text(error->Traceback),
             };
+        }
     }
 }

@@ -14,17 +14,8 @@ namespace Plait.Hosting
         /// <summary>The line that a compiler gives to code which has no place in the source.</summary>
         const int HiddenLine = 0xfeefee;
 
-        /// <summary>An error as the values that Rust takes, in their order.</summary>
-        internal static object[] Error(
-            Status status,
-            string message,
-            string file,
-            long line,
-            string traceback
-        ) => new object[] { (long)status, message, file, line, traceback };
-
-        /// <summary>The <see cref="Error"/> for an exception that has left a script.</summary>
-        internal static object[] Describe(Exception exception)
+        /// <summary>The error for an exception that has left a script.</summary>
+        internal static ScriptError Describe(Exception exception)
         {
             Exception thrown = exception;
             Status status = Guard.StatusOf(ref exception);
@@ -63,7 +54,14 @@ namespace Plait.Hosting
                 if (!inScript || isLimit)
                     status = relayed.Status;
             }
-            return Error(status, context + MessageOf(exception), file, line, traceback.ToString().TrimEnd());
+            return new ScriptError
+            {
+                Status = status,
+                Message = context + MessageOf(exception),
+                File = file,
+                Line = line,
+                Traceback = traceback.ToString().TrimEnd(),
+            };
         }
 
         /// <summary>

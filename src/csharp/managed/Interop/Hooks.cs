@@ -20,13 +20,13 @@ namespace Plait.Hosting
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
 
         /// <summary>
-        /// Before and after an internal call or a P/Invoke. It advances the epoch, since the engine may move
+        /// Before and after an internal call or a P/Invoke. It advances the host epoch, since the engine may move
         /// components meanwhile.
         /// </summary>
         public static unsafe void CrossNative()
         {
             if (Engine.OnGameThread)
-                ++*Engine.Link->Epoch;
+                ++*Engine.Shared->HostEpoch;
         }
 
         /// <summary>
@@ -43,9 +43,9 @@ namespace Plait.Hosting
 
         static unsafe bool Withhold()
         {
-            if (Engine.Link->Sampling == Sampling.Off || !Engine.OnGameThread)
+            if (Engine.Shared->DefaultsMode == DefaultsMode.Off || !Engine.OnGameThread)
                 return false;
-            Engine.Link->Sampling = Sampling.Withheld;
+            Engine.Shared->DefaultsMode = DefaultsMode.CallWithheld;
             return true;
         }
 

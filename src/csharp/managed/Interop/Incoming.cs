@@ -1,5 +1,7 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Plait.Hosting
@@ -10,40 +12,50 @@ namespace Plait.Hosting
     /// </summary>
     static unsafe class Incoming
     {
-        internal static string ToText(Value* value) =>
-            value->Length == 0
-                ? ""
-                : Encoding.UTF8.GetString((byte*)value->Bits, checked((int)value->Length));
+        internal static string Text(SharedText text) => Decode(text.Start, text.Length);
+
+        internal static string ToText(Value* value) => Decode((byte*)value->Bits, value->Length);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        static string Decode(byte* start, long length) =>
+            length == 0 ? "" : Encoding.UTF8.GetString(start, checked((int)length));
+
+        internal static byte[] Bytes(ByteSlice bytes)
+        {
+            var copy = new byte[bytes.Length];
+            Marshal.Copy((IntPtr)bytes.Start, copy, 0, copy.Length);
+            return copy;
+        }
 
         internal static object ToObject(Value* value)
         {
             switch (value->Kind)
             {
-                case Kind.Bool:
+                case ValueKind.Bool:
                     return (byte)value->Bits != 0;
-                case Kind.Int:
+                case ValueKind.Int:
                     return value->Bits;
-                case Kind.Float:
+                case ValueKind.Float:
                     return *(double*)&value->Bits;
-                case Kind.String:
+                case ValueKind.String:
                     return ToText(value);
-                case Kind.Vec2:
+                case ValueKind.Vec2:
                     return *(Vector2*)&value->Bits;
-                case Kind.Vec3:
+                case ValueKind.Vec3:
                     return *(Vector3*)&value->Bits;
-                case Kind.Vec4:
+                case ValueKind.Vec4:
                     return *(Vector4*)&value->Bits;
-                case Kind.Quat:
+                case ValueKind.Quat:
                     return *(Quaternion*)&value->Bits;
-                case Kind.Entity:
+                case ValueKind.Entity:
                     return ToEntity(value);
-                case Kind.Handle:
+                case ValueKind.Handle:
                     return (ulong)value->Bits;
-                case Kind.Function:
+                case ValueKind.Function:
                     return Functions.Import(value->Bits);
-                case Kind.List:
+                case ValueKind.List:
                     return ToList(value);
-                case Kind.Map:
+                case ValueKind.Map:
                     return ToMap(value);
                 default:
                     return null;

@@ -6,8 +6,9 @@ using System.Runtime.CompilerServices;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Internal calls that work round faults of Mono's class library; src/csharp/clr/mono_calls.rs is the
-    /// other side. .NET cannot load a class that has an internal call, so nothing here may be inlined.
+    /// Internal calls that work round faults of Mono's class library; src/csharp/clr/mono/core_calls.rs is
+    /// the other side. .NET cannot load a class that has an internal call, so nothing here may be
+    /// inlined.
     /// </summary>
     static unsafe class MonoCalls
     {

@@ -1,6 +1,8 @@
 using System;
 using System.Collections;
+using System.Collections.Generic;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Text;
 
 namespace Plait.Hosting
@@ -9,70 +11,121 @@ namespace Plait.Hosting
     static unsafe class Outgoing
     {
         /// <summary>The runtime's limit for every language. It refuses a cyclic value too.</summary>
-        const int MaxDepth = 64;
+        const int MaxDepth = Protocol.MaxValueDepth;
 
         /// <summary>
         /// Only a script can have made a value that cannot be passed, even if none is running now.
         /// </summary>
         internal static Exception Refusal(string why) => new EngineException(Status.Script, why);
 
-        static void Set(Value* to, Kind kind, long bits)
+        static void Set(Value* to, ValueKind kind, long bits)
         {
             to->Kind = kind;
             to->Bits = bits;
         }
 
-        internal static void Put(Value* to, bool value) => Set(to, Kind.Bool, value ? 1 : 0);
+        internal static void Put(Value* to, bool value) => Set(to, ValueKind.Bool, value ? 1 : 0);
 
-        internal static void Put(Value* to, long value) => Set(to, Kind.Int, value);
+        internal static void Put(Value* to, long value) => Set(to, ValueKind.Int, value);
 
-        internal static void Put(Value* to, double value) => Set(to, Kind.Float, *(long*)&value);
+        internal static void Put(Value* to, double value) => Set(to, ValueKind.Float, *(long*)&value);
 
         internal static void Put(Value* to, Vector2 value)
         {
-            to->Kind = Kind.Vec2;
+            to->Kind = ValueKind.Vec2;
             *(Vector2*)&to->Bits = value;
         }
 
         internal static void Put(Value* to, Vector3 value)
         {
-            to->Kind = Kind.Vec3;
+            to->Kind = ValueKind.Vec3;
             *(Vector3*)&to->Bits = value;
         }
 
         internal static void Put(Value* to, Vector4 value)
         {
-            to->Kind = Kind.Vec4;
+            to->Kind = ValueKind.Vec4;
             *(Vector4*)&to->Bits = value;
         }
 
         internal static void Put(Value* to, Quaternion value)
         {
-            to->Kind = Kind.Quat;
+            to->Kind = ValueKind.Quat;
             *(Quaternion*)&to->Bits = value;
         }
 
         internal static void Put(Value* to, string text)
         {
-            const int MostBytesPerUnit = 3;
-            const int Short = 256;
             if (text == null)
             {
-                Set(to, Kind.Nil, 0);
+                Set(to, ValueKind.Nil, 0);
                 return;
             }
+            byte* bytes = Encode(text, out to->Length);
+            Set(to, ValueKind.String, (long)bytes);
+        }
+
+        /// <summary>Null becomes the empty text.</summary>
+        internal static SharedText Text(string text)
+        {
+            SharedText encoded;
+            encoded.Start = Encode(text ?? "", out encoded.Length);
+            return encoded;
+        }
+
+        /// <summary>Writes a text as UTF-8, and after it a NUL that its length does not count.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        static byte* Encode(string text, out long length)
+        {
+            const int MostBytesPerUnit = 3;
+            const int Short = 256;
 
             // For a short text, taking the most that it can need is cheaper than counting.
             int room =
                 text.Length <= Short ? text.Length * MostBytesPerUnit : Encoding.UTF8.GetByteCount(text);
             byte* bytes = Scratch.Allocate(room + 1L);
             fixed (char* units = text)
-                to->Length = Encoding.UTF8.GetBytes(units, text.Length, bytes, room);
-            bytes[to->Length] = 0;
-            Set(to, Kind.String, (long)bytes);
+                length = Encoding.UTF8.GetBytes(units, text.Length, bytes, room);
+            bytes[length] = 0;
+            return bytes;
+        }
+
+        internal static SharedTextSlice Texts(List<string> texts)
+        {
+            var encoded = (SharedText*)Scratch.Allocate((long)texts.Count * sizeof(SharedText));
+            for (int i = 0; i < texts.Count; i++)
+                encoded[i] = Text(texts[i]);
+            return new SharedTextSlice(encoded, texts.Count);
         }
 
         internal static void Put(Value* to, object value) => Put(to, value, 0);
+
+        internal static Value ValueOf(object value)
+        {
+            var converted = default(Value);
+            Put(&converted, value);
+            return converted;
+        }
+
+        internal static ValueSlice Values(IList items)
+        {
+            int count = items.Count;
+            Value* values = Scratch.Values(count);
+            for (int i = 0; i < count; i++)
+                Put(values + i, items[i]);
+            return new ValueSlice(values, count);
+        }
+
+        /// <summary>The values of a <c>params</c> array.</summary>
+        internal static ValueSlice Arguments(object[] arguments)
+        {
+            // A lone null for a params array was meant as one argument.
+            int count = arguments == null ? 1 : arguments.Length;
+            Value* values = Scratch.Values(count);
+            for (int i = 0; i < count; i++)
+                Put(values + i, arguments?[i]);
+            return new ValueSlice(values, count);
+        }
 
         internal static int Length(Array rest) => rest == null ? 0 : rest.Length;
 
@@ -97,21 +150,21 @@ namespace Plait.Hosting
             else if (value is ValueType && TryPutPlain(to, value))
                 return;
             else if (value is Entity)
-                Set(to, Kind.Entity, (long)((Entity)value).id);
+                Set(to, ValueKind.Entity, (long)((Entity)value).id);
             else if (value is Delegate)
-                Set(to, Kind.Function, Functions.Export((Delegate)value));
+                Set(to, ValueKind.Function, Functions.Export((Delegate)value));
             else if (depth >= MaxDepth)
                 throw Refusal("a value is cyclic or nested over " + MaxDepth + " deep");
             else if (value is IDictionary)
-                PutItems(to, Kind.Map, Pairs((IDictionary)value), depth);
+                PutItems(to, ValueKind.Map, Pairs((IDictionary)value), depth);
             else if (value is IList)
-                PutItems(to, Kind.List, (IList)value, depth);
+                PutItems(to, ValueKind.List, (IList)value, depth);
             else if (value is IEnumerable)
-                PutItems(to, Kind.List, Items((IEnumerable)value), depth);
+                PutItems(to, ValueKind.List, Items((IEnumerable)value), depth);
             else if (Conversion.IsTuple(value.GetType()))
-                PutItems(to, Kind.List, Conversion.TupleItems(value), depth);
+                PutItems(to, ValueKind.List, Conversion.TupleItems(value), depth);
             else if (Conversion.IsRecord(value.GetType()))
-                PutItems(to, Kind.Map, Pairs(value), depth);
+                PutItems(to, ValueKind.Map, Pairs(value), depth);
             else
                 throw Refusal("a " + value.GetType() + " cannot cross the border");
         }
@@ -151,14 +204,14 @@ namespace Plait.Hosting
         /// <summary>
         /// Stores a list, or a map whose keys and values alternate in <paramref name="items"/>.
         /// </summary>
-        static void PutItems(Value* to, Kind kind, IList items, int depth)
+        static void PutItems(Value* to, ValueKind kind, IList items, int depth)
         {
             int count = items.Count;
             Value* values = Scratch.Values(count);
             for (int i = 0; i < count; i++)
                 Put(values + i, items[i], depth + 1);
             Set(to, kind, (long)values);
-            to->Length = kind == Kind.Map ? count / 2 : count;
+            to->Length = kind == ValueKind.Map ? count / 2 : count;
         }
 
         static ArrayList Items(IEnumerable sequence)

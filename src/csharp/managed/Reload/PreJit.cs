@@ -15,7 +15,11 @@ namespace Plait.Hosting
         /// <summary>The classes that the swap and the next frame use.</summary>
         static readonly Type[] CoreTypes =
         {
-            typeof(Entry),
+            typeof(CoreEntryPoint),
+            typeof(CallHandlers),
+            typeof(StateHandlers),
+            typeof(ScriptCalls),
+            typeof(ScriptServices),
             typeof(Instances),
             typeof(ScriptClass),
             typeof(Invoker),
@@ -96,20 +100,13 @@ namespace Plait.Hosting
         {
             var script = new ScriptClass(typeof(WarmUpScript));
             Instances.Create(slot: 0, script: script, id: 0);
-            Request saved;
-            Snapshot.Save(&saved);
+            ByteSlice snapshot = Snapshot.Save();
             Instances.Destroy(slot: 0);
 
             Instances.Create(slot: 0, script: script, id: 0);
-            var slotZero = default(Value);
-            List<string> resets = Snapshot.Restore(
-                (byte*)saved.A,
-                saved.B,
-                latest: true,
-                slots: &slotZero,
-                count: 1
-            );
-            Entry.Reply(&saved, resets);
+            uint slotZero = 0;
+            List<string> resets = Snapshot.Restore(snapshot, new SlotSlice(&slotZero, 1), latest: true);
+            Outgoing.Texts(resets);
             Instances.Destroy(slot: 0);
         }
 

@@ -15,8 +15,8 @@ namespace Plait.Hosting
         /// <summary>Written in place of a hash for a field that no longer holds its default.</summary>
         internal const long NotDefault = 0;
 
-        /// <summary>Replies with the address of the bytes in A, and their number in B.</summary>
-        internal static void Save(Request* reply)
+        /// <summary>The bytes are on the scratch stack.</summary>
+        internal static ByteSlice Save()
         {
             var graph = new GraphWriter();
             // The first word is to say where the instances start, so that they can be restored without the
@@ -32,23 +32,20 @@ namespace Plait.Hosting
             byte* bytes = Scratch.Allocate(stream.Length);
             Marshal.Copy(stream.GetBuffer(), 0, (IntPtr)bytes, (int)stream.Length);
             *(int*)bytes = instancesStart;
-            reply->A = (long)bytes;
-            reply->B = stream.Length;
+            return new ByteSlice(bytes, stream.Length);
         }
 
         /// <summary>
         /// Restores the instances in <paramref name="slots"/>, which have just been constructed, and from the
         /// latest snapshot all the rest too. Gives the names of what was reset.
         /// </summary>
-        internal static List<string> Restore(byte* bytes, long length, bool latest, Value* slots, int count)
+        internal static List<string> Restore(ByteSlice snapshot, SlotSlice slots, bool latest)
         {
             var wantedSlots = new HashSet<int>();
-            for (int i = 0; i < count; i++)
-                wantedSlots.Add((int)slots[i].Bits);
+            for (int i = 0; i < slots.Length; i++)
+                wantedSlots.Add((int)slots.Start[i]);
 
-            var copy = new byte[length];
-            Marshal.Copy((IntPtr)bytes, copy, 0, copy.Length);
-            var graph = new GraphReader(copy);
+            var graph = new GraphReader(Incoming.Bytes(snapshot));
             int instancesStart = graph.In.ReadInt32();
 
             var deferred = new List<Action>();

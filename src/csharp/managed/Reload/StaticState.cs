@@ -102,7 +102,7 @@ namespace Plait.Hosting
             {
                 graph.Resets.Add("the statics of " + type.Name);
                 // It may have failed by using up the time limit, which the rest of the reload needs.
-                Engine.Ask(Service.RestartClock);
+                GuardServices.RestartClock();
                 return false;
             }
         }

@@ -16,7 +16,7 @@ namespace Plait.Hosting
         );
         static readonly Dictionary<string, Type> typesByName = new Dictionary<string, Type>();
 
-        /// <summary>Every name that <see cref="Load"/> has given.</summary>
+        /// <summary>Every reference that <see cref="Load"/> has found missing.</summary>
         static readonly List<string> wanted = new List<string>();
 
         /// <summary>
@@ -76,9 +76,10 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Gives the assembly's name, then those of its references that are neither loaded nor the runtime's.
+        /// Returns the assembly's name. <paramref name="missing"/> gets the names of its references that are
+        /// neither loaded nor the runtime's.
         /// </summary>
-        internal static List<string> Load(byte[] image, byte[] symbols)
+        internal static string Load(byte[] image, byte[] symbols, out List<string> missing)
         {
             Assembly assembly = OnMono ? MonoCalls.Load(image, symbols) : LoadIntoContext(image, symbols);
             string name = assembly.GetName().Name;
@@ -91,14 +92,14 @@ namespace Plait.Hosting
             else
                 Scripts.Add(assembly);
 
-            var names = new List<string> { name };
+            missing = new List<string>();
             foreach (AssemblyName reference in assembly.GetReferencedAssemblies())
             {
                 if (!byName.ContainsKey(reference.Name) && !ComesWithRuntime(reference))
-                    names.Add(reference.Name);
+                    missing.Add(reference.Name);
             }
-            wanted.AddRange(names);
-            return names;
+            wanted.AddRange(missing);
+            return name;
         }
 
         static Assembly LoadIntoContext(byte[] image, byte[] symbols)

@@ -27,7 +27,8 @@ namespace Plait.Hosting
             Bound = bound;
         }
 
-        internal void Call(Entity instance, Value* arguments, int count, Request* reply)
+        /// <summary>The results are on the scratch stack.</summary>
+        internal void Call(Entity instance, Value* arguments, int count, out ValueSlice results)
         {
             // The fast path, which allocates nothing.
             if (Bound == null)
@@ -36,24 +37,30 @@ namespace Plait.Hosting
                 {
                     if (!overload.TakesDirectly(arguments, count))
                         continue;
-                    overload.Call(instance, arguments, reply);
+                    Value* result = overload.Call(instance, arguments);
+                    results.Start = result;
+                    results.Length = result == null ? 0 : 1;
                     return;
                 }
             }
+            CallByReflection(instance, Incoming.ToObjects(arguments, count), out results);
+        }
 
-            object[] fitted = Incoming.ToObjects(arguments, count);
-            Invoker chosen = Choose(ref fitted);
-            object result = Invoke(chosen, instance, fitted);
+        void CallByReflection(Entity instance, object[] arguments, out ValueSlice results)
+        {
+            Invoker chosen = Choose(ref arguments);
+            object result = Invoke(chosen, instance, arguments);
 
+            results = default(ValueSlice);
             // An iterator starts as a coroutine, but a sequence is a value like any other.
             if (result is IEnumerator && !(result is IEnumerable))
                 Coroutine.Start((IEnumerator)result, 0, instance);
             else if (result is Task)
                 GameThreadQueue.Observe((Task)result, instance);
             else if (Conversion.IsTuple(chosen.Result))
-                Entry.Reply(reply, Conversion.TupleItems(result));
+                results = Outgoing.Values(Conversion.TupleItems(result));
             else if (chosen.Result != typeof(void))
-                Entry.Reply(reply, new[] { result });
+                results = Outgoing.Values(new[] { result });
         }
 
         /// <summary>

@@ -12,14 +12,6 @@ namespace Plait.Hosting
         /// <summary>An iterator that yields itself again and again would otherwise fill the heap.</summary>
         const int MaxNesting = 10000;
 
-        /// <summary>How a step has ended. Rust knows these by their numbers.</summary>
-        enum ResumeOutcome
-        {
-            Wait,
-            Done,
-            Exit,
-        }
-
         internal static readonly Dictionary<long, CoroutineBody> All = new Dictionary<long, CoroutineBody>();
 
         /// <summary>Registers a coroutine, and returns the number by which Rust knows it.</summary>
@@ -44,14 +36,18 @@ namespace Plait.Hosting
                 body.Stack.Add(iterator);
 
             long number = Add(body);
-            object slot = (object)owner != null && owner.Attached ? (object)owner.slot : null;
-            return (long)Engine.Request(Service.StartTask, number, body.Name, new[] { priority, slot });
+            return ScriptCalls.StartTask(number, body.Name, priority, owner);
         }
 
-        /// <summary>
-        /// Makes the body of a task that calls a function, and returns its number and name.
-        /// </summary>
-        internal static object[] Prepare(Callable function, object[] arguments)
+        /// <summary>Registers a coroutine that Rust has asked for, and describes it for the reply.</summary>
+        static CoroutineDescription AddAndDescribe(CoroutineBody body)
+        {
+            long number = Add(body);
+            return new CoroutineDescription { Token = number, Name = Outgoing.Text(body.Name) };
+        }
+
+        /// <summary>Makes the body of a task that calls a function.</summary>
+        internal static CoroutineDescription Prepare(Callable function, object[] arguments)
         {
             Invoker overload = function.Choose(ref arguments);
             var body = new CoroutineBody { Name = function.Name };
@@ -60,31 +56,24 @@ namespace Plait.Hosting
                 Follow(body, function.Invoke(overload, null, arguments));
             else
                 body.FirstCall = () => function.Invoke(overload, null, arguments);
-
-            long number = Add(body);
-            return new object[] { number, body.Name };
+            return AddAndDescribe(body);
         }
 
         static bool IsIterator(MethodBase method) =>
             method.IsDefined(typeof(System.Runtime.CompilerServices.IteratorStateMachineAttribute), false);
 
-        /// <summary>The same for each static <c>Main</c>, with the numbers and names in one list.</summary>
-        internal static List<object> PrepareMain()
+        /// <summary>Makes the body of a task for each static <c>Main</c>.</summary>
+        internal static CoroutineDescriptionSlice PrepareMain()
         {
-            var reply = new List<object>();
+            var mains = new List<MethodInfo>();
             foreach (Type type in Assemblies.Types)
-            {
-                foreach (MethodInfo method in type.GetMethods(Members.Static))
-                {
-                    if (!IsMain(method))
-                        continue;
-                    CoroutineBody body = BodyOfMain(method);
-                    long number = Add(body);
-                    reply.Add(number);
-                    reply.Add(body.Name);
-                }
-            }
-            return reply;
+                mains.AddRange(Array.FindAll(type.GetMethods(Members.Static), IsMain));
+
+            long size = (long)mains.Count * sizeof(CoroutineDescription);
+            var coroutines = (CoroutineDescription*)Scratch.Allocate(size);
+            for (int i = 0; i < mains.Count; i++)
+                coroutines[i] = AddAndDescribe(BodyOfMain(mains[i]));
+            return new CoroutineDescriptionSlice(coroutines, mains.Count);
         }
 
         static bool IsMain(MethodInfo method) =>
@@ -103,35 +92,28 @@ namespace Plait.Hosting
 
         internal static void Drop(long number) => All.Remove(number);
 
-        /// <summary>
-        /// Runs one step. Replies with a <see cref="ResumeOutcome"/> in A, and in B the seconds to wait or
-        /// the exit code.
-        /// </summary>
-        internal static void Resume(long number, Request* reply)
+        /// <summary>Runs one step.</summary>
+        internal static void Resume(long number, out ResumeReply reply)
         {
-            double secondsOrCode = 0;
-            ResumeOutcome outcome = ResumeOutcome.Exit;
+            reply = default(ResumeReply);
             All.TryGetValue(number, out CoroutineBody body);
             try
             {
                 // A coroutine that a reload could not carry just ends.
-                outcome = body != null ? Advance(body, ref secondsOrCode) : ResumeOutcome.Done;
+                reply.Outcome = body != null ? Advance(body, ref reply) : ResumeOutcome.Done;
             }
             catch (Exception exception)
                 when (body.IsMain && HaltException.FindIn(exception)?.ExitCode != null)
             {
-                secondsOrCode = GameThread.AcceptExit(HaltException.FindIn(exception));
+                reply.Outcome = ResumeOutcome.Exit;
+                reply.ExitCode = GameThread.AcceptExit(HaltException.FindIn(exception));
             }
-
-            reply->A = (long)outcome;
-            reply->B =
-                outcome == ResumeOutcome.Exit
-                    ? (long)secondsOrCode
-                    : BitConverter.DoubleToInt64Bits(secondsOrCode);
         }
 
-        /// <summary>Runs a coroutine until it waits or ends.</summary>
-        static ResumeOutcome Advance(CoroutineBody body, ref double secondsOrCode)
+        /// <summary>
+        /// Runs a coroutine until it waits or ends. The seconds to wait or the exit code go in the reply.
+        /// </summary>
+        static ResumeOutcome Advance(CoroutineBody body, ref ResumeReply reply)
         {
             object result = null;
             if (body.FirstCall != null)
@@ -169,14 +151,14 @@ namespace Plait.Hosting
                 if (!goesOn)
                 {
                     var wait = innermost.Current as WaitForSeconds;
-                    secondsOrCode = wait == null ? 0 : Math.Max(wait.Seconds, 0);
+                    reply.Seconds = wait == null ? 0 : Math.Max(wait.Seconds, 0);
                     return ResumeOutcome.Wait;
                 }
             }
 
             if (!body.IsMain || !(result is int))
                 return ResumeOutcome.Done;
-            secondsOrCode = (int)result;
+            reply.ExitCode = (int)result;
             return ResumeOutcome.Exit;
         }
 

@@ -13,9 +13,9 @@ namespace Plait.Hosting
         /// </summary>
         internal static T Read<T>(ScriptClass script, Func<Entity, T> read)
         {
-            Sampling outer = Engine.Link->Sampling;
+            DefaultsMode outer = Engine.Shared->DefaultsMode;
             var instance = (Entity)Members.Allocate(script.Type);
-            Engine.Link->Sampling = Sampling.On;
+            Engine.Shared->DefaultsMode = DefaultsMode.Reading;
             try
             {
                 script.Construct(instance);
@@ -23,7 +23,7 @@ namespace Plait.Hosting
             }
             finally
             {
-                Engine.Link->Sampling = outer;
+                Engine.Shared->DefaultsMode = outer;
                 // The handlers and awaits that its constructor has left behind end, as at a detach.
                 instance.detached = true;
                 GC.SuppressFinalize(instance);
@@ -33,12 +33,12 @@ namespace Plait.Hosting
         /// <summary>Gives null in place of a value that rests on a call about no entity.</summary>
         internal static object UnlessWithheld(Func<object> get)
         {
-            Engine.Link->Sampling = Sampling.On;
+            Engine.Shared->DefaultsMode = DefaultsMode.Reading;
             object value = get();
-            return Engine.Link->Sampling == Sampling.Withheld ? null : value;
+            return Engine.Shared->DefaultsMode == DefaultsMode.CallWithheld ? null : value;
         }
 
         internal static bool Is(Entity entity) =>
-            Engine.Link->Sampling != Sampling.Off && entity?.id == Entity.NoID;
+            Engine.Shared->DefaultsMode != DefaultsMode.Off && entity?.id == Entity.NoID;
     }
 }

@@ -18,12 +18,12 @@ namespace Plait.Hosting
         {
             // At a reload, a copy in the new code takes the count over. It is not released twice, since what
             // replaced code posts is never run.
-            GameThreadQueue.Post(null, handle => Engine.Ask(Service.ReleaseFunction, (long)handle), Handle);
+            GameThreadQueue.Post(null, handle => ScriptServices.ReleaseFunction((long)handle), Handle);
         }
 
         internal object Invoke(params object[] arguments)
         {
-            object result = Engine.Request(Service.CallFunction, Handle, "", arguments);
+            object result = ScriptCalls.Invoke(Handle, arguments);
             GC.KeepAlive(this);
             return result;
         }

@@ -6,7 +6,7 @@ namespace Plait.Hosting
 {
     /// <summary>
     /// The functions that Rust knows by number. A method's number is negative and good until the next reload;
-    /// a delegate's is positive and good until released. Zero is none.
+    /// a delegate's is positive and good until released.
     /// </summary>
     static unsafe class Functions
     {
@@ -30,7 +30,7 @@ namespace Plait.Hosting
         static long Add(MethodInfo[] overloads)
         {
             if (overloads.Length == 0)
-                return 0;
+                return Protocol.NoFunction;
             methods.Add(new Callable(overloads));
             return -methods.Count;
         }
@@ -71,7 +71,7 @@ namespace Plait.Hosting
             Type type = Assemblies.Types.FindLast(candidate => candidate.FullName.Replace('+', '.') == owner);
             MethodInfo[] overloads = Named(type, name.Substring(dot + 1), Members.Static);
             number = Add(overloads);
-            if (number != 0)
+            if (number != Protocol.NoFunction)
                 statics[name] = number;
             return number;
         }
@@ -87,16 +87,16 @@ namespace Plait.Hosting
 
             long number = Engine.NewToken();
             Delegates[number] = new Callable(function);
-            var owner = function.Target as Entity;
-            long slot = (object)owner != null && owner.Attached ? owner.slot : Instances.NoSlot;
-            return Engine.Ask(Service.WrapFunction, number, slot);
+            return ScriptServices.WrapDelegate(number, owner: Instances.SlotOf(function.Target as Entity));
         }
 
         /// <summary>A delegate for the runtime's handle: the very one, if it came from C#.</summary>
         internal static Delegate Import(long handle)
         {
-            long own = Engine.Ask(Service.KeepFunction, handle);
-            return own != 0 ? At(own).Bound : new Function(new ForeignFunction(handle).Invoke);
+            long own = ScriptServices.ImportFunction(handle);
+            if (own != Protocol.NoFunction)
+                return At(own).Bound;
+            return new Function(new ForeignFunction(handle).Invoke);
         }
 
         /// <summary>

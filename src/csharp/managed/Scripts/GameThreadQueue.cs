@@ -51,7 +51,7 @@ namespace Plait.Hosting
                     State = state,
                 };
                 posted.Add(item);
-                Volatile.Write(ref Engine.Link->HasMail, 1);
+                Volatile.Write(ref Engine.Shared->HasPostedWork, 1);
             }
         }
 
@@ -71,11 +71,8 @@ namespace Plait.Hosting
                 TaskContinuationOptions.OnlyOnFaulted | TaskContinuationOptions.ExecuteSynchronously
             );
 
-        /// <summary>
-        /// Takes what has been posted so far, and replies with the slot of each item's owner, or
-        /// <see cref="Instances.NoSlot"/>.
-        /// </summary>
-        internal static void Take(Request* reply)
+        /// <summary>Takes what has been posted so far, and returns the owner of each item.</summary>
+        internal static OptionalSlotSlice Take()
         {
             lock (gate)
             {
@@ -86,14 +83,10 @@ namespace Plait.Hosting
                 Monitor.PulseAll(gate);
             }
 
-            reply->Count = taken.Count;
-            reply->Values = Scratch.Values(taken.Count);
+            var owners = (long*)Scratch.Allocate((long)taken.Count * sizeof(long));
             for (int i = 0; i < taken.Count; i++)
-            {
-                Entity owner = taken[i].Owner;
-                long slot = (object)owner != null && owner.Attached ? owner.slot : Instances.NoSlot;
-                Outgoing.Put(reply->Values + i, slot);
-            }
+                owners[i] = Instances.SlotOf(taken[i].Owner);
+            return new OptionalSlotSlice(owners, taken.Count);
         }
 
         /// <summary>
@@ -115,7 +108,7 @@ namespace Plait.Hosting
         /// <summary>
         /// Runs one of the items that have been taken, or only drops it if it is not wanted.
         /// </summary>
-        internal static void Deliver(int index, bool wanted)
+        internal static void Run(int index, bool wanted)
         {
             WorkItem item = taken[index];
             taken[index] = default(WorkItem);

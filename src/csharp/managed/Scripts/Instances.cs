@@ -7,9 +7,6 @@ namespace Plait.Hosting
     /// <summary>The live instances, by slot and by entity.</summary>
     static class Instances
     {
-        /// <summary>What Rust is given in place of a slot, for no instance.</summary>
-        internal const long NoSlot = -1;
-
         /// <summary>By slot, with null in each that is free.</summary>
         internal static Entity[] Slots = new Entity[64];
 
@@ -18,6 +15,10 @@ namespace Plait.Hosting
 
         /// <summary>The instance in a slot, or null. A negative slot becomes too large by the cast.</summary>
         internal static Entity At(long slot) => (ulong)slot < (ulong)Slots.Length ? Slots[slot] : null;
+
+        /// <summary>An instance's slot, or <c>Protocol.NoSlot</c> for anything that is not attached.</summary>
+        internal static long SlotOf(Entity instance) =>
+            (object)instance != null && instance.Attached ? instance.slot : Protocol.NoSlot;
 
         /// <summary>The first instance on an entity that is of a type, or null.</summary>
         internal static Entity Find(ulong id, Type type)

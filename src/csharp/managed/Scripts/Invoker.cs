@@ -17,7 +17,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The kind of value that a stub reads for each parameter, or null if no stub can call the method.
         /// </summary>
-        readonly Kind[] kinds;
+        readonly ValueKind[] kinds;
         CallStub stub;
         IntPtr code;
 
@@ -29,8 +29,8 @@ namespace Plait.Hosting
             types = Stubs.ParametersOf(method);
             kinds = Array.ConvertAll(types, Stubs.KindOf);
 
-            bool canPassArguments = Array.IndexOf(kinds, Kind.Nil) < 0;
-            bool canPassResult = Result == typeof(void) || Stubs.KindOf(Result) != Kind.Nil;
+            bool canPassArguments = Array.IndexOf(kinds, ValueKind.Nil) < 0;
+            bool canPassResult = Result == typeof(void) || Stubs.KindOf(Result) != ValueKind.Nil;
             if (!canPassArguments || !canPassResult)
                 kinds = null;
         }
@@ -44,16 +44,24 @@ namespace Plait.Hosting
             {
                 Value* argument = arguments + i;
                 // An int may stand for an entity.
-                if (argument->Kind != kinds[i] && !(argument->Kind == Kind.Int && kinds[i] == Kind.Entity))
+                if (
+                    argument->Kind != kinds[i]
+                    && !(argument->Kind == ValueKind.Int && kinds[i] == ValueKind.Entity)
+                )
                     return false;
                 // A number that is too large for an int is left to the slow path, which refuses it.
-                if (kinds[i] == Kind.Int && argument->Bits != (int)argument->Bits && types[i] == typeof(int))
+                if (
+                    kinds[i] == ValueKind.Int
+                    && argument->Bits != (int)argument->Bits
+                    && types[i] == typeof(int)
+                )
                     return false;
             }
             return true;
         }
 
-        internal void Call(object target, Value* arguments, Request* reply)
+        /// <summary>Returns the result, which is on the scratch stack, or null if there is none.</summary>
+        internal Value* Call(object target, Value* arguments)
         {
             if (stub == null)
             {
@@ -62,10 +70,7 @@ namespace Plait.Hosting
             }
             Value* result = ReferenceEquals(Result, typeof(void)) ? null : Scratch.Values(1);
             stub(target, code, (IntPtr)arguments, (IntPtr)result);
-            if (result == null)
-                return;
-            reply->Values = result;
-            reply->Count = 1;
+            return result;
         }
 
         /// <summary>Converts the arguments, gathers a <c>params</c> array and fills in defaults.</summary>

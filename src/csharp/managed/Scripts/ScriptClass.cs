@@ -29,34 +29,25 @@ namespace Plait.Hosting
             onUpdate = Array.Find(Functions.InstanceMethods(type, "OnUpdate"), Stubs.FitsLoop);
         }
 
-        /// <summary>
-        /// Three values for each script, then for each static class; see <c>Order::Discover</c> in
-        /// protocol.rs.
-        /// </summary>
-        internal static List<object> Discover()
+        /// <summary>Fills <see cref="All"/>, and describes each script and then each static class.</summary>
+        internal static ClassDescriptionSlice Discover()
         {
             Assemblies.Index();
             Statics.Index();
+            All = Assemblies.Types.FindAll(IsScriptClass).ConvertAll(type => new ScriptClass(type)).ToArray();
+            List<Type> staticClasses = Assemblies.Types.FindAll(IsStaticClass);
 
-            var classes = new List<ScriptClass>();
-            var reply = new List<object>();
-            foreach (Type type in Assemblies.Types)
-            {
-                if (!type.IsSubclassOf(typeof(Entity)) || type.IsAbstract || type.ContainsGenericParameters)
-                    continue;
-                var script = new ScriptClass(type);
-                classes.Add(script);
-                AddDescription(reply, type, script.DescribeUpdate());
-            }
-            foreach (Type type in Assemblies.Types)
-            {
-                if (IsStaticClass(type))
-                    AddDescription(reply, type, update: null);
-            }
-
-            All = classes.ToArray();
-            return reply;
+            int count = All.Length + staticClasses.Count;
+            var classes = (ClassDescription*)Scratch.Allocate((long)count * sizeof(ClassDescription));
+            for (int i = 0; i < All.Length; i++)
+                classes[i] = Describe(All[i].Type, All[i].DescribeUpdate(), isStatic: false);
+            for (int i = 0; i < staticClasses.Count; i++)
+                classes[All.Length + i] = Describe(staticClasses[i], UpdateMethod.Absent, isStatic: true);
+            return new ClassDescriptionSlice(classes, count);
         }
+
+        static bool IsScriptClass(Type type) =>
+            type.IsSubclassOf(typeof(Entity)) && !type.IsAbstract && !type.ContainsGenericParameters;
 
         static bool IsStaticClass(Type type) =>
             type.IsAbstract
@@ -64,21 +55,20 @@ namespace Plait.Hosting
             && !type.ContainsGenericParameters
             && !type.FullName.Contains("<");
 
-        static void AddDescription(List<object> reply, Type type, object update)
-        {
-            reply.Add(type.FullName.Replace('+', '.'));
-            reply.Add(Assemblies.Scripts.IndexOf(type.Assembly));
-            reply.Add(update);
-        }
+        static ClassDescription Describe(Type type, UpdateMethod update, bool isStatic) =>
+            new ClassDescription
+            {
+                Name = Outgoing.Text(type.FullName.Replace('+', '.')),
+                AssemblyIndex = (uint)Assemblies.Scripts.IndexOf(type.Assembly),
+                Update = update,
+                IsStatic = isStatic,
+            };
 
-        /// <summary>
-        /// Whether the script has an <c>OnUpdate</c>, or else a text that says what is wrong with it.
-        /// </summary>
-        object DescribeUpdate()
+        UpdateMethod DescribeUpdate()
         {
-            if (onUpdate == null && Functions.HasMethod(Type, "OnUpdate"))
-                return "OnUpdate must be an instance method that takes a float or nothing";
-            return onUpdate != null;
+            if (onUpdate != null)
+                return UpdateMethod.Present;
+            return Functions.HasMethod(Type, "OnUpdate") ? UpdateMethod.Unsuitable : UpdateMethod.Absent;
         }
 
         /// <summary>Runs the constructor on an allocated object.</summary>
@@ -94,7 +84,7 @@ namespace Plait.Hosting
 
             if (construct == null)
                 construct = new Invoker(constructor);
-            construct.Call(instance, arguments: null, reply: null);
+            construct.Call(instance, arguments: null);
 
             if (Defaults == null)
             {
@@ -128,11 +118,11 @@ namespace Plait.Hosting
         }
 
         /// <summary>The same, with <see cref="LeakDetector"/> told of each instance.</summary>
-        internal void UpdateTracked(uint* roster, int count, float dt)
+        internal void UpdateTracked(RosterEntrySlice roster, float dt)
         {
-            for (uint* entry = roster; entry < roster + count; entry++)
+            for (uint* entry = roster.Start; entry < roster.Start + roster.Length; entry++)
             {
-                // An entry that is to be passed over has its top bit set, so no instance is found for it.
+                // An entry with the skip bit is larger than any slot, so no instance is found for it.
                 Entity instance = Instances.At(*entry);
                 if ((object)instance == null)
                     continue;

@@ -5,7 +5,7 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>An instance's fields and properties, as the engine reads, writes and lists them.</summary>
-    static class ScriptFields
+    static unsafe class ScriptFields
     {
         static MemberInfo Find(Entity instance, string name)
         {
@@ -71,15 +71,21 @@ namespace Plait.Hosting
                 ((PropertyInfo)member).SetValue(instance, value);
         }
 
-        /// <summary>
-        /// For each public field: a list of its name, type, enum members, default, range and tooltip.
-        /// </summary>
-        internal static List<object> Describe(ScriptClass script)
+        /// <summary>Describes each public field and property, on the scratch stack.</summary>
+        internal static FieldDescriptionSlice Describe(ScriptClass script)
         {
             List<MemberInfo> members = ListedMembers(script.Type);
             if (members.Count == 0)
-                return new List<object>();
-            return DefaultInstance.Read(script, defaultInstance => Describe(members, defaultInstance));
+                return default(FieldDescriptionSlice);
+            List<object> defaults = DefaultInstance.Read(
+                script,
+                defaultInstance => members.ConvertAll(member => DefaultOf(defaultInstance, member))
+            );
+
+            var fields = (FieldDescription*)Scratch.Allocate((long)members.Count * sizeof(FieldDescription));
+            for (int i = 0; i < members.Count; i++)
+                fields[i] = Describe(members[i], defaults[i]);
+            return new FieldDescriptionSlice(fields, members.Count);
         }
 
         /// <summary>
@@ -106,21 +112,22 @@ namespace Plait.Hosting
         static bool IsListedProperty(PropertyInfo property) =>
             IsReadable(property) && property.GetGetMethod() != null && property.GetSetMethod() != null;
 
-        static List<object> Describe(List<MemberInfo> members, Entity defaultInstance)
+        static FieldDescription Describe(MemberInfo member, object defaultValue)
         {
-            var reply = new List<object>();
-            foreach (MemberInfo member in members)
+            Type type = TypeOf(member);
+            var range = member.GetCustomAttribute<RangeAttribute>();
+            return new FieldDescription
             {
-                Type type = TypeOf(member);
-                var range = member.GetCustomAttribute<RangeAttribute>();
-                string typeName = HoldsId(member) ? "entity" : DeclaredType(type, depth: 0);
-                object enumMembers = type.IsEnum ? MembersOf(type) : null;
-                object defaultValue = DefaultOf(defaultInstance, member);
-                double[] bounds = range == null ? null : new[] { range.Min, range.Max };
-                string tooltip = member.GetCustomAttribute<TooltipAttribute>()?.Text ?? "";
-                reply.Add(new object[] { member.Name, typeName, enumMembers, defaultValue, bounds, tooltip });
-            }
-            return reply;
+                Name = Outgoing.Text(member.Name),
+                TypeName = Outgoing.Text(HoldsId(member) ? "entity" : DeclaredType(type, depth: 0)),
+                IsEnum = type.IsEnum,
+                EnumMembers = type.IsEnum ? MembersOf(type) : default(EnumMemberDescriptionSlice),
+                Default = Outgoing.ValueOf(defaultValue),
+                HasRange = range != null,
+                RangeMin = range?.Min ?? 0,
+                RangeMax = range?.Max ?? 0,
+                Tooltip = Outgoing.Text(member.GetCustomAttribute<TooltipAttribute>()?.Text),
+            };
         }
 
         static object DefaultOf(Entity defaultInstance, MemberInfo member)
@@ -136,12 +143,17 @@ namespace Plait.Hosting
             }
         }
 
-        static Dictionary<string, object> MembersOf(Type type)
+        static EnumMemberDescriptionSlice MembersOf(Type enumType)
         {
-            var members = new Dictionary<string, object>();
-            foreach (FieldInfo member in type.GetFields(BindingFlags.Public | BindingFlags.Static))
-                members[member.Name] = member.GetValue(null);
-            return members;
+            FieldInfo[] fields = enumType.GetFields(BindingFlags.Public | BindingFlags.Static);
+            long size = (long)fields.Length * sizeof(EnumMemberDescription);
+            var members = (EnumMemberDescription*)Scratch.Allocate(size);
+            for (int i = 0; i < fields.Length; i++)
+            {
+                members[i].Name = Outgoing.Text(fields[i].Name);
+                members[i].Number = Conversion.NumberOf((Enum)fields[i].GetValue(null));
+            }
+            return new EnumMemberDescriptionSlice(members, fields.Length);
         }
 
         /// <summary>
@@ -163,7 +175,7 @@ namespace Plait.Hosting
                 return Conversion.IsFloat(type) ? "float" : "int";
             if (typeof(Entity).IsAssignableFrom(type))
                 return "entity";
-            if (Stubs.KindOf(type) != Kind.Nil)
+            if (Stubs.KindOf(type) != ValueKind.Nil)
                 return Stubs.KindOf(type).ToString().ToLowerInvariant();
             return DeclaredContainer(type, depth);
         }

@@ -27,27 +27,27 @@ namespace Plait.Hosting
         static readonly Dictionary<string, Delegate> made = new Dictionary<string, Delegate>();
 
         /// <summary>The types that a stub passes, each with the kind of value that it reads.</summary>
-        static readonly Dictionary<Type, Kind> kinds = new Dictionary<Type, Kind>
+        static readonly Dictionary<Type, ValueKind> kinds = new Dictionary<Type, ValueKind>
         {
-            { typeof(bool), Kind.Bool },
-            { typeof(int), Kind.Int },
-            { typeof(long), Kind.Int },
-            { typeof(ulong), Kind.Entity },
-            { typeof(float), Kind.Float },
-            { typeof(double), Kind.Float },
-            { typeof(string), Kind.String },
-            { typeof(Vector2), Kind.Vec2 },
-            { typeof(Vector3), Kind.Vec3 },
-            { typeof(Vector4), Kind.Vec4 },
-            { typeof(Quaternion), Kind.Quat },
-            { typeof(Entity), Kind.Entity },
+            { typeof(bool), ValueKind.Bool },
+            { typeof(int), ValueKind.Int },
+            { typeof(long), ValueKind.Int },
+            { typeof(ulong), ValueKind.Entity },
+            { typeof(float), ValueKind.Float },
+            { typeof(double), ValueKind.Float },
+            { typeof(string), ValueKind.String },
+            { typeof(Vector2), ValueKind.Vec2 },
+            { typeof(Vector3), ValueKind.Vec3 },
+            { typeof(Vector4), ValueKind.Vec4 },
+            { typeof(Quaternion), ValueKind.Quat },
+            { typeof(Entity), ValueKind.Entity },
         };
 
         /// <summary>The kind of value that a stub reads for a type, or nil if it reads none.</summary>
-        internal static Kind KindOf(Type type)
+        internal static ValueKind KindOf(Type type)
         {
-            Kind kind;
-            return kinds.TryGetValue(type, out kind) ? kind : Kind.Nil;
+            ValueKind kind;
+            return kinds.TryGetValue(type, out kind) ? kind : ValueKind.Nil;
         }
 
         /// <summary>Compiles a method, and returns the address of its machine code.</summary>
@@ -129,16 +129,16 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Add);
             code.Emit(OpCodes.Starg_S, Roster);
 
-            // The top bit of an entry says to pass it over.
+            // An entry that has the skip bit is passed over. That bit is above those of every slot.
             code.Emit(OpCodes.Ldloc, slot);
-            code.Emit(OpCodes.Ldc_I4_0);
-            code.Emit(OpCodes.Blt, test);
+            code.Emit(OpCodes.Ldc_I4, unchecked((int)Protocol.RosterSkipBit));
+            code.Emit(OpCodes.Bge_Un, test);
 
             // Tell the runtime which instance is running, and how far the loop has come.
-            LoadAddress(code, Engine.Link->Instance);
+            LoadAddress(code, Engine.Shared->Instance);
             code.Emit(OpCodes.Ldloc, slot);
             code.Emit(OpCodes.Stind_I4);
-            LoadAddress(code, &Engine.Link->Cursor);
+            LoadAddress(code, &Engine.Shared->RosterCursor);
             code.Emit(OpCodes.Ldarg_S, Roster);
             code.Emit(OpCodes.Stind_I);
 
@@ -210,8 +210,7 @@ namespace Plait.Hosting
         static void LoadArgument(ILGenerator code, Type type, int position)
         {
             // A struct is read from the value's payload, and an object is made from the whole value.
-            const int PayloadOffset = 8;
-            int offset = position * sizeof(Value) + (type.IsValueType ? PayloadOffset : 0);
+            int offset = position * sizeof(Value) + (type.IsValueType ? Protocol.ValuePayloadOffset : 0);
             code.Emit(OpCodes.Ldc_I4, offset);
             code.Emit(OpCodes.Add);
 

@@ -30,10 +30,9 @@ namespace Plait.Weaving
         {
             this.guard = guard;
             this.largeFrames = largeFrames;
-            // These are the first two words of ScriptCore's Link.
-            stackFloor = job.Link;
-            stackSpan = job.Link + sizeof(long);
-            alarm = job.Alarm;
+            stackFloor = (long)job.GuardAddresses.StackFloor;
+            stackSpan = (long)job.GuardAddresses.StackSpan;
+            alarm = (long)job.GuardAddresses.Alarm;
             if (Weaver.OnMono)
                 return;
 

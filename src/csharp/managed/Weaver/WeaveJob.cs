@@ -24,13 +24,10 @@ namespace Plait.Weaving
         /// <summary>The real path of each source that the compiler saw as <c>plait-source-N.cs</c>.</summary>
         internal string[] Documents;
 
-        /// <summary>
-        /// The address of the runtime's <c>Link</c>, which outlives the code and may be a constant in it. It
-        /// is zero when the result goes to a file, and then only the symbols are converted.
-        /// </summary>
-        internal long Link;
+        /// <summary>If this is false the result goes to a file, and only the symbols are converted.</summary>
+        internal bool AddsGuards;
 
-        /// <summary>The address of the runtime's alarm, of which the same holds.</summary>
-        internal long Alarm;
+        /// <summary>The words that a check reads outlive the code, so their addresses are constants in it.</summary>
+        internal GuardAddresses GuardAddresses;
     }
 }

@@ -47,7 +47,7 @@ namespace Plait.Weaving
                     RenameDocuments(module, job.Documents);
                 }
 
-                if (job.Link != 0)
+                if (job.AddsGuards)
                 {
                     MissingReferences.Rewrite(module, resolver);
                     AddGuards(module, resolver, job);

@@ -59,7 +59,7 @@ namespace Plait.Hosting
         {
             runner = next;
             if (next != null && culprits?.Contains(next) == true)
-                *Engine.Link->Alarm = 1;
+                *Engine.Shared->Alarm = 1;
         }
 
         internal static void EndCall() => runner = null;
@@ -84,7 +84,7 @@ namespace Plait.Hosting
             if (isInCall && IsCulpritRunning)
                 return halt;
 
-            object[] error = Failures.Error(halt.Status, halt.Message, file: "", line: 0, traceback: "");
+            var error = new ScriptError { Status = halt.Status, Message = halt.Message };
             Disable(null, TakeCulprits(), error);
             return null;
         }
@@ -105,7 +105,7 @@ namespace Plait.Hosting
         /// The outermost call has run out of memory. The runtime will fault its instance, so this disables
         /// the other culprits.
         /// </summary>
-        internal static void OnOutOfMemory(object[] error)
+        internal static void OnOutOfMemory(ScriptError error)
         {
             if (!IsCulpritRunning)
                 return;
@@ -119,17 +119,27 @@ namespace Plait.Hosting
         /// <summary>
         /// The error is reported once, in the name of <paramref name="first"/> if that is not null.
         /// </summary>
-        static void Disable(Entity first, List<Entity> instances, object[] error)
+        static void Disable(Entity first, List<Entity> instances, ScriptError error)
         {
-            var values = new List<object>(error);
+            var slots = new List<uint>();
             if ((object)first != null)
-                values.Add(first.slot);
+                slots.Add(first.slot);
             foreach (Entity instance in instances)
             {
                 if (instance.Attached && !ReferenceEquals(instance, first))
-                    values.Add(instance.slot);
+                    slots.Add(instance.slot);
             }
-            Engine.Request(Service.Fault, error.Length, "", values.ToArray());
+
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                fixed (uint* start = slots.ToArray())
+                    GuardServices.FaultInstances(new SlotSlice(start, slots.Count), error.ToRecord());
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
         }
 
         /// <summary>

@@ -41,7 +41,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The memory limit in bytes. The engine's 0 for no limit wraps round, and so becomes the highest.
         /// </summary>
-        internal static long Limit => (long)Math.Min(Engine.Link->MemoryLimit - 1, MaxLimit) + 1;
+        internal static long Limit => (long)Math.Min(Engine.Shared->MemoryLimit - 1, MaxLimit) + 1;
 
         /// <summary>
         /// Growth that is worth another full collection, when the heap stays near or over the limit.

@@ -1,0 +1,141 @@
+//! Chooses, among the SDKs of an installation of .NET, what compiles for the runtime that is running.
+
+use crate::csharp::clr::Toolchain;
+use crate::csharp::clr::search::{self, DotnetVersion, REFERENCE_PACKS, ROSLYN_IN_SDK};
+use crate::csharp::unavailable;
+use crate::platform;
+use crate::runtime::Result;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const OPTIONS: [&str; 8] = [
+    "-nologo",
+    "-nostdlib",
+    "-optimize",
+    "-debug:portable",
+    "-langversion:latest",
+    "-nullable:annotations",
+    "-preferreduilang:en",
+    "-define:NET;NETCOREAPP",
+];
+
+/// `class_library` is the assemblies of the running runtime, which is in `root`.
+pub fn toolchain(root: &Path, class_library: &[PathBuf]) -> Result<Toolchain> {
+    let core = class_library.iter().find(|file| file.ends_with("System.Private.CoreLib.dll"));
+    let runtime_folder = core.and_then(|core| core.parent());
+    // An engine that started .NET itself has its own assemblies in the list too.
+    let class_library: Vec<_> =
+        class_library.iter().filter(|file| file.parent() == runtime_folder).cloned().collect();
+    let runtime = runtime_folder.and_then(DotnetVersion::of_folder);
+
+    let compilers = compilers(root, runtime.as_ref());
+    if compilers.is_empty() {
+        return Err(unavailable(format!(
+            "compiling .cs files needs the .NET SDK, and {} has only the runtime; \
+             install the SDK, or load a prebuilt .dll",
+            root.display()
+        )));
+    }
+    // With no reference assemblies of its version, the runtime's own serve.
+    let references = runtime.and_then(|runtime| reference_pack(root, &runtime, &class_library));
+    let references = references.unwrap_or(class_library);
+
+    let mut options = Vec::from(OPTIONS.map(String::from));
+    options.extend(references.iter().map(|file| format!("-r:\"{}\"", file.display())));
+    Ok(Toolchain { compilers: compilers.iter().map(|csc| command(root, csc)).collect(), options })
+}
+
+/// Every `csc.dll`, the best first: the nearest major version that is not older than the runtime, then releases before
+/// previews, then the newest.
+fn compilers(root: &Path, runtime: Option<&DotnetVersion>) -> Vec<PathBuf> {
+    let major = runtime.map_or(u32::MAX, |runtime| runtime.major);
+    let mut sdks = search::versions_in(&root.join("sdk"));
+    sdks.sort_by_key(|(sdk, _)| {
+        let is_older = sdk.major < major;
+        let is_preview = !sdk.is_release;
+        (is_older, sdk.major.abs_diff(major), is_preview, Reverse(sdk.clone()))
+    });
+    sdks.into_iter().map(|(_, sdk)| sdk.join(ROSLYN_IN_SDK)).filter(|csc| csc.is_file()).collect()
+}
+
+/// The reference assemblies of a pack that describes this runtime, and lacks none of its public assemblies.
+fn reference_pack(root: &Path, runtime: &DotnetVersion, class_library: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let names = class_library.iter().filter_map(|file| file.file_name());
+    let public_names: Vec<_> =
+        names.filter(|name| !name.as_encoded_bytes().starts_with(b"System.Private.")).collect();
+
+    let packs = search::versions_in(&root.join(REFERENCE_PACKS));
+    for (version, pack) in packs.iter().rev() {
+        if !has_same_api(version, runtime) {
+            continue;
+        }
+        let folder = pack.join(format!("ref/net{}.{}", runtime.major, runtime.minor));
+        let files: Vec<_> = public_names.iter().map(|name| folder.join(name)).collect();
+        if files.iter().all(|file| file.is_file()) {
+            return Some(files);
+        }
+    }
+    None
+}
+
+/// Patches keep the API, and previews do not.
+fn has_same_api(one: &DotnetVersion, other: &DotnetVersion) -> bool {
+    if one.is_release && other.is_release {
+        return one.major == other.major && one.minor == other.minor;
+    }
+    one == other
+}
+
+fn command(root: &Path, csc: &Path) -> Command {
+    let mut command = Command::new(root.join(search::program_file("dotnet")));
+    command.env("DOTNET_ROOT", root).env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
+    command.arg(csc).arg("-noconfig");
+    if platform::KEEPS_COMPILER_SERVER {
+        // Roslyn's server then stays for two minutes, which makes the next compile quick.
+        command.args(["-shared", "-keepalive:120"]);
+    }
+    command
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lay_out(root: &Path, files: &[String]) {
+        for file in files.iter().map(|file| root.join(file)) {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, "").unwrap();
+        }
+    }
+
+    #[test]
+    fn the_runtimes_own_sdk_comes_first() {
+        let root = tempfile::tempdir().unwrap();
+        let best_first = ["10.0.201", "10.0.9", "10.0.300-rc.1", "11.0.100-preview.2", "12.0.100", "9.0.100"];
+        let files = best_first.map(|sdk| format!("sdk/{sdk}/Roslyn/bincore/csc.dll"));
+        lay_out(root.path(), &files);
+        lay_out(root.path(), &["sdk/10.0.999/left behind".into()]);
+        let runtime = DotnetVersion::of_folder(Path::new("10.0.3"));
+        assert_eq!(compilers(root.path(), runtime.as_ref()), files.map(|file| root.path().join(file)));
+    }
+
+    #[test]
+    fn a_reference_pack_is_whole_and_of_the_runtimes_version() {
+        let root = tempfile::tempdir().unwrap();
+        let library =
+            ["System.Private.CoreLib.dll", "System.Linq.dll", "System.Runtime.dll"].map(PathBuf::from);
+        let pack = |folder: &str| {
+            ["Linq", "Runtime"]
+                .map(|name| format!("packs/Microsoft.NETCore.App.Ref/{folder}/System.{name}.dll"))
+        };
+        let chosen =
+            || reference_pack(root.path(), &DotnetVersion::of_folder(Path::new("10.0.3")).unwrap(), &library);
+        lay_out(root.path(), &pack("11.0.0/ref/net11.0"));
+        lay_out(root.path(), &pack("10.0.0-rc.1/ref/net10.0"));
+        lay_out(root.path(), &pack("10.0.7/ref/net10.0")[..1]);
+        assert_eq!(chosen(), None);
+        lay_out(root.path(), &pack("10.0.2/ref/net10.0"));
+        assert_eq!(chosen().unwrap(), pack("10.0.2/ref/net10.0").map(|file| root.path().join(file)));
+    }
+}

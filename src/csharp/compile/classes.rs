@@ -1,0 +1,84 @@
+//! Lists the scripts of a new domain, and works out which file each came from.
+
+use super::inputs::BuildInputs;
+use crate::csharp::domain::Domain;
+use crate::csharp::protocol::{ClassDescription, DiscoverClasses, UpdateMethod};
+use crate::runtime::{Error, Result, Source, SourceId};
+use std::collections::HashMap;
+
+/// A concrete subclass of `Entity`, or a static class.
+pub struct DiscoveredClass {
+    pub name: String,
+    pub source: SourceId,
+    pub has_update: bool,
+    pub is_static: bool,
+}
+
+pub fn discover(domain: &Domain, inputs: &BuildInputs) -> Result<Vec<DiscoveredClass>> {
+    match domain.send_and_read(&DiscoverClasses {}, |described| read_classes(described.get(), inputs)) {
+        Ok(classes) => classes,
+        Err(error) => {
+            let path = inputs.first_file().map_or("", |source| &source.path);
+            Err(Error::compile(&error.message).at(path, 0, 0))
+        }
+    }
+}
+
+fn read_classes(described: &[ClassDescription], inputs: &BuildInputs) -> Result<Vec<DiscoveredClass>> {
+    let sources_by_class = guess_sources(inputs);
+    // Assemblies are numbered as they were loaded: the libraries, the sources, and then what those refer to.
+    let own_assemblies = inputs.libraries.len() + usize::from(!inputs.sources.is_empty());
+
+    let mut classes = Vec::new();
+    for class in described {
+        let name = class.name.get();
+        let assembly_index = class.assembly_index as usize;
+        if class.is_static && assembly_index >= own_assemblies {
+            continue;
+        }
+
+        let known_source = match inputs.libraries.get(assembly_index) {
+            Some(library) => Some(&*library.source),
+            None => sources_by_class.get(short_name(name)).copied(),
+        };
+        let Some(source) = known_source.or(inputs.first_file().map(|first| &**first)) else { continue };
+        if class.update == UpdateMethod::Unsuitable {
+            let message = format!("{name}.OnUpdate must be an instance method that takes a float or nothing");
+            return Err(Error::compile(message).at(&source.path, line_of_update(source, name), 0));
+        }
+
+        classes.push(DiscoveredClass {
+            name: name.into(),
+            source: source.id,
+            has_update: class.update == UpdateMethod::Present,
+            is_static: class.is_static,
+        });
+    }
+    Ok(classes)
+}
+
+/// The source in which each word after `class` is first found. It is only a guess, for listings and errors.
+fn guess_sources(inputs: &BuildInputs) -> HashMap<&str, &Source> {
+    let ends_name = |character: char| !character.is_alphanumeric() && character != '_';
+    let mut sources = HashMap::new();
+    for source in &inputs.sources {
+        for after_keyword in source.text().split("class ").skip(1) {
+            let name = after_keyword.trim_start().split(ends_name).next().unwrap_or_default();
+            sources.entry(name).or_insert(&**source);
+        }
+    }
+    sources
+}
+
+/// A class's name without its namespace and outer classes.
+fn short_name(full_name: &str) -> &str {
+    full_name.rsplit('.').next().unwrap_or(full_name)
+}
+
+/// The first line from a class's own onwards that names `OnUpdate`, or 0.
+fn line_of_update(source: &Source, class: &str) -> u32 {
+    let class_head = format!("class {}", short_name(class));
+    let numbered_lines = (1..).zip(source.text().lines());
+    let mut from_class = numbered_lines.skip_while(|(_, line)| !line.contains(&class_head));
+    from_class.find(|(_, line)| line.contains("OnUpdate")).map_or(0, |(number, _)| number)
+}

@@ -1,0 +1,134 @@
+//! From a runtime's C# files to a loaded domain. Once the inputs have been gathered, nothing here needs the runtime
+//! or the game's thread.
+//!
+//! The generator emits the bindings. The compiler makes one assembly of all the `.cs` files. The weaver adds guards
+//! to that and to each `.dll`, and they are loaded into a new domain, which then lists its classes.
+
+mod assembly_image;
+mod classes;
+mod compiler;
+mod diagnostics;
+mod inputs;
+mod loader;
+mod weaver;
+
+pub use classes::DiscoveredClass;
+pub use diagnostics::restore_paths;
+pub use inputs::{BuildInputs, is_library};
+pub use weaver::is_present as has_weaver;
+
+use super::domain::Domain;
+use super::generator::{self, BindingsTarget, EmittedBindings};
+use super::interop::SharedState;
+use super::protocol::{LoadAssembly, PreJitCore, PreJitScripts};
+use super::{clr, threads};
+use crate::runtime::{Error, Result, Services, Source};
+use loader::AssemblyLoader;
+use std::sync::Arc;
+use weaver::WeaveSettings;
+
+/// The assembly that all `.cs` files form.
+const SCRIPTS_NAME: &str = "Plait.Scripts";
+
+/// A domain with all its assemblies in it, in which no script has run.
+pub struct BuiltDomain {
+    pub domain: Domain,
+    /// Those that can be attached come first, in the order of their `ClassIndex`.
+    pub classes: Vec<DiscoveredClass>,
+    /// The paths of the `.cs` files, in the order of their stand-in names.
+    pub documents: Vec<String>,
+}
+
+impl BuildInputs {
+    /// Fails with every compile error.
+    pub fn check(&self) -> Result<()> {
+        let bindings = generator::emit(&self.api, &self.namespace, None);
+        self.compile(SCRIPTS_NAME, &bindings.image)?;
+        Ok(())
+    }
+
+    /// With `pre_jit`, the JIT compiles here what the swap would otherwise have it compile on the game's thread.
+    pub fn build_domain(&self, shared: &Arc<SharedState>, pre_jit: bool) -> Result<BuiltDomain> {
+        let target = BindingsTarget { shared, runtime: self.clr.kind() };
+        let bindings = generator::emit(&self.api, &self.namespace, Some(target));
+
+        // The compiler is another process, so the domain is made ready meanwhile.
+        let (compiled, domain) = std::thread::scope(|scope| {
+            let compiling = scope.spawn(|| self.compile(SCRIPTS_NAME, &bindings.image));
+            let domain = self.open_domain(shared, &bindings, pre_jit);
+            (threads::join(compiling), domain)
+        });
+        let compiled = compiled?;
+        let domain = domain?;
+
+        let weaving = WeaveSettings {
+            clr: self.clr,
+            references: self.references(&bindings.image, &compiled.neighbours),
+            folders: &self.folders,
+            guarded_by: Some(shared),
+        };
+        let documents = self.documents();
+        let mut loader = AssemblyLoader::new(&domain, weaving);
+        for library in &self.libraries {
+            loader.load(&library.image, &library.source.path, &[])?;
+        }
+        if let Some(first) = self.sources.first() {
+            loader.load(&compiled.image, &first.path, &documents)?;
+        }
+        loader.load_missing_references()?;
+
+        let classes = classes::discover(&domain, self)?;
+        if pre_jit {
+            domain.send(&PreJitScripts {})?;
+        }
+        Ok(BuiltDomain { domain, classes, documents })
+    }
+
+    /// Makes a domain that has ScriptCore and the bindings in it.
+    fn open_domain(
+        &self,
+        shared: &Arc<SharedState>,
+        bindings: &EmittedBindings,
+        pre_jit: bool,
+    ) -> Result<Domain> {
+        let domain = Domain::open(self.clr, shared, bindings.host_call_sites.clone(), weaver::is_present())?;
+        let request = LoadAssembly { code: bindings.image[..].into(), symbols: [].as_slice().into() };
+        domain.send_and_read(&request, |_| ())?;
+        if pre_jit {
+            domain.send(&PreJitCore {})?;
+        }
+        Ok(domain)
+    }
+}
+
+/// Compiles the `.cs` files among `files`, which refer to the `.dll` files among them, into the assembly `name` for
+/// a game to ship. Gives its bytes and those of its portable PDB, which are empty if there is none.
+pub fn compile_library(services: &Services, files: &[Arc<Source>], name: &str) -> Result<(Vec<u8>, Vec<u8>)> {
+    if !is_assembly_name(name) {
+        return Err(Error::argument(format!("'{name}' cannot be the name of an assembly")));
+    }
+    let clr = clr::start(&services.options())?;
+    let inputs = BuildInputs::gather(services, clr, files);
+    if inputs.sources.is_empty() {
+        return Err(Error::argument("there is no .cs file to compile"));
+    }
+
+    threads::with_full_stack(|| {
+        let bindings = generator::emit(&inputs.api, &inputs.namespace, None);
+        let compiled = inputs.compile(name, &bindings.image)?;
+        let weaving = WeaveSettings {
+            clr,
+            references: inputs.references(&bindings.image, &compiled.neighbours),
+            folders: &inputs.folders,
+            guarded_by: None,
+        };
+        let image = weaving.rewrite(&compiled.image, &inputs.documents())?;
+        Ok((image.code, image.symbols))
+    })
+}
+
+fn is_assembly_name(name: &str) -> bool {
+    const FORBIDDEN: &str = "\"/\\:*?<>|,=";
+    let is_forbidden = |character: char| character.is_control() || FORBIDDEN.contains(character);
+    !name.is_empty() && !name.contains(is_forbidden)
+}

@@ -1,0 +1,86 @@
+//! Passes an assembly through `managed/Weaver`, which adds the guards and converts its symbols.
+
+use super::assembly_image::AssemblyImage;
+use crate::csharp::clr::Clr;
+use crate::csharp::embedded;
+use crate::csharp::interop::SharedState;
+use crate::csharp::protocol::{GuardAddresses, SharedSlice, WeaveReply, WeaveRequest, WeaverEntryFn};
+use crate::runtime::{Error, Result};
+use std::collections::BTreeSet;
+use std::ffi::c_void;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// Whether this build has the weaver.
+pub fn is_present() -> bool {
+    !embedded::WEAVER.is_empty()
+}
+
+/// What is the same for all the assemblies of one build.
+pub struct WeaveSettings<'a> {
+    pub clr: &'a dyn Clr,
+    /// The assemblies that may be referred to, other than ScriptCore and the class library.
+    pub references: Vec<&'a [u8]>,
+    /// Where to look for an assembly that is not among those.
+    pub folders: &'a BTreeSet<PathBuf>,
+    /// The state that the guards are to read. With none, only the symbols are converted.
+    pub guarded_by: Option<&'a SharedState>,
+}
+
+impl WeaveSettings<'_> {
+    /// `documents` are the real paths of the sources. A build that has no weaver gives the assembly as it is.
+    pub fn rewrite(&self, image: &AssemblyImage, documents: &[String]) -> Result<AssemblyImage> {
+        const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0 };
+        if !is_present() {
+            return Ok(image.clone());
+        }
+        let entry = entry_point(self.clr)?;
+
+        let mut references = vec![SharedSlice::from(embedded::CORE)];
+        references.extend(self.references.iter().copied().map(SharedSlice::from));
+        let folders: Vec<SharedSlice<u8>> =
+            self.folders.iter().map(|folder| folder.as_os_str().as_encoded_bytes().into()).collect();
+        let documents: Vec<SharedSlice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();
+
+        let mut woven: Option<Result<AssemblyImage>> = None;
+        let request = WeaveRequest {
+            code: image.code[..].into(),
+            symbols: image.symbols[..].into(),
+            references: references[..].into(),
+            folders: folders[..].into(),
+            documents: documents[..].into(),
+            adds_guards: self.guarded_by.is_some(),
+            guard_addresses: self.guarded_by.map_or(UNGUARDED, SharedState::guard_addresses),
+            receive,
+            destination: (&raw mut woven).cast(),
+        };
+        self.clr.attach_thread();
+        // SAFETY: the weaver stays loaded for ever, catches every exception, and keeps no pointer of the request.
+        unsafe { entry(&request) };
+        woven.expect("the weaver always replies")
+    }
+}
+
+/// Loads the weaver, the first time.
+fn entry_point(clr: &dyn Clr) -> Result<WeaverEntryFn> {
+    static ENTRY: OnceLock<Result<WeaverEntryFn>> = OnceLock::new();
+    let entry = ENTRY.get_or_init(|| {
+        let mut libraries = embedded::WEAVER_LIBRARIES.to_vec();
+        libraries.retain(|image| !image.is_empty());
+        clr.load_weaver(&libraries, embedded::WEAVER)
+    });
+    entry.clone()
+}
+
+/// Copies the weaver's reply, which is pinned only for this call.
+///
+/// # Safety
+/// `destination` is the one that [`WeaveSettings::rewrite`] has put in its request.
+unsafe extern "C" fn receive(destination: *mut c_void, reply: &WeaveReply) {
+    let woven = match reply.error.get() {
+        "" => Ok(AssemblyImage { code: reply.code.get().to_vec(), symbols: reply.symbols.get().to_vec() }),
+        message => Err(Error::compile(message)),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { *destination.cast::<Option<Result<AssemblyImage>>>() = Some(woven) };
+}

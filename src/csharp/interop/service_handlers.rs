@@ -1,0 +1,170 @@
+//! What the runtime does for each request in `protocol/description/service_requests.rs`.
+
+use super::services::{AnyThreadService, GameThreadService};
+use super::shared_state::GameThreadAccess;
+use crate::csharp::protocol::{self, FunctionNumber, OptionalSlot};
+use crate::platform;
+use crate::runtime::{Callable, ControlBlock, NewTask, Poll, Result, Services, TaskId, TaskState};
+
+impl AnyThreadService for protocol::StackLeft {
+    fn answer(&self, _: &ControlBlock) -> usize {
+        platform::stack_left()
+    }
+}
+
+impl AnyThreadService for protocol::IsOverdue {
+    fn answer(&self, control: &ControlBlock) -> bool {
+        control.is_overdue()
+    }
+}
+
+impl AnyThreadService for protocol::IsStuck {
+    fn answer(&self, control: &ControlBlock) -> bool {
+        control.is_stuck()
+    }
+}
+
+impl GameThreadService for protocol::PollClock {
+    fn answer(&self, access: &GameThreadAccess) -> Result<bool> {
+        Ok(access.services.poll() == Poll::Timeout)
+    }
+}
+
+impl GameThreadService for protocol::RestartClock {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.restart_clock();
+        Ok(())
+    }
+}
+
+impl GameThreadService for protocol::TimeoutMessage {
+    fn answer(&self, access: &GameThreadAccess) -> Result<Self::Reply> {
+        let error = access.services.timeout_error();
+        Ok(access.publish_text(error.message.clone()))
+    }
+}
+
+impl GameThreadService for protocol::RunOffTheClock {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.off_the_clock(|| self.work.run());
+        Ok(())
+    }
+}
+
+impl GameThreadService for protocol::CurrentInstance {
+    fn answer(&self, access: &GameThreadAccess) -> Result<OptionalSlot> {
+        Ok(access.services.current_instance().into())
+    }
+}
+
+impl GameThreadService for protocol::FaultInstances<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        let mut slots = self.slots.get().to_vec();
+        slots.retain(|slot| access.services.is_attached(*slot));
+        access.services.fault_together(&slots, self.error.to_error());
+        Ok(())
+    }
+}
+
+impl GameThreadService for protocol::WriteLog<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.log(self.level, self.text.get());
+        Ok(())
+    }
+}
+
+impl GameThreadService for protocol::SendMessage<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.send(self.entity, self.method.get(), self.arguments.get())
+    }
+}
+
+impl GameThreadService for protocol::BroadcastMessage<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.broadcast(self.method.get(), self.arguments.get())
+    }
+}
+
+impl GameThreadService for protocol::CallMethod<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<Self::Reply> {
+        access.publish_results(|results| {
+            access.services.call_method(self.entity, self.method.get(), self.arguments.get(), results)
+        })
+    }
+}
+
+impl GameThreadService for protocol::WrapDelegate {
+    fn answer(&self, access: &GameThreadAccess) -> Result<Callable> {
+        let owner = self.owner.get().or(access.services.current_instance());
+        Ok(access.services.wrap_function(self.function.token(), owner))
+    }
+}
+
+/// ScriptCore asks this while it reads published values, so it must publish none.
+impl GameThreadService for protocol::ImportFunction {
+    fn answer(&self, access: &GameThreadAccess) -> Result<FunctionNumber> {
+        if let Some(token) = access.services.unwrap_function(self.handle) {
+            return Ok(FunctionNumber::from_token(token));
+        }
+        access.services.retain_function(self.handle)?;
+        Ok(FunctionNumber::NONE)
+    }
+}
+
+impl GameThreadService for protocol::InvokeFunction<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<Self::Reply> {
+        access.publish_results(|results| access.services.invoke(self.handle, self.arguments.get(), results))
+    }
+}
+
+impl GameThreadService for protocol::ReleaseFunction {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        // This comes from a finalizer, and no script is there to be told of a stale handle.
+        let _ = access.services.release_function(self.handle);
+        Ok(())
+    }
+}
+
+impl GameThreadService for protocol::StartTask<'_> {
+    fn answer(&self, access: &GameThreadAccess) -> Result<TaskId> {
+        let services = access.services;
+        let task = NewTask { token: self.coroutine, name: self.name.get().into(), priority: self.priority };
+
+        // A new task belongs to the current instance, so any other owner is made current first.
+        let owner = self.owner.get();
+        if owner.is_some() && owner != services.current_instance() {
+            return services.callback(owner, || services.spawn(task));
+        }
+        services.spawn(task)
+    }
+}
+
+impl GameThreadService for protocol::PauseTask {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.pause_task(self.task).or_else(|_| require_known_task(access.services, self.task))
+    }
+}
+
+impl GameThreadService for protocol::ResumeTask {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.resume_task(self.task).or_else(|_| require_known_task(access.services, self.task))
+    }
+}
+
+/// The runtime refuses to pause or resume a task that has ended. In C# that is no error.
+fn require_known_task(services: &Services, task: TaskId) -> Result<()> {
+    services.task_state(task)?;
+    Ok(())
+}
+
+impl GameThreadService for protocol::StopTask {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.stop_task(self.task)
+    }
+}
+
+impl GameThreadService for protocol::GetTaskState {
+    fn answer(&self, access: &GameThreadAccess) -> Result<TaskState> {
+        access.services.task_state(self.task)
+    }
+}

@@ -1,0 +1,324 @@
+//! C# as the runtime sees it. Nearly every method of [`Language`] becomes one request to the current domain.
+
+mod active_domain;
+mod carry_over;
+mod swap;
+
+use super::clr::Clr;
+use super::compile::{self, BuildInputs};
+use super::domain;
+use super::interop::Connection;
+use super::protocol::{
+    self, CoroutineDescription, FunctionNumber, HasPlainReply, OptionalSlot, ResumeOutcome,
+};
+use crate::runtime::{
+    Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldInfo, Language, LogLevel, NewTask,
+    Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Token, Value, Values,
+};
+use active_domain::ActiveDomain;
+use carry_over::StrandedInstance;
+use foldhash::HashMap;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use swap::DomainSwap;
+
+pub struct CSharp {
+    services: Services,
+    clr: &'static dyn Clr,
+    connection: Rc<Connection>,
+    /// The files that the current domain was built from.
+    files: RefCell<BTreeMap<SourceId, Arc<Source>>>,
+    current: RefCell<Option<Rc<ActiveDomain>>>,
+    /// The script of the instance in each slot.
+    scripts_by_slot: RefCell<Vec<Option<ScriptId>>>,
+    /// The instances that have no object in the current domain.
+    stranded: RefCell<HashMap<Slot, StrandedInstance>>,
+    /// A list for [`Self::run_posted_work`], so that a steady frame allocates none.
+    spare_owners: Cell<Vec<OptionalSlot>>,
+}
+
+impl CSharp {
+    pub fn new(services: Services, clr: &'static dyn Clr) -> Self {
+        if !compile::has_weaver() {
+            let warning = "this Plait was built without Mono.Cecil, so a C# script can hang or end the game";
+            services.log(LogLevel::Warning, warning);
+        }
+        Self {
+            connection: Rc::new(Connection::new(services.clone())),
+            services,
+            clr,
+            files: RefCell::default(),
+            current: RefCell::default(),
+            scripts_by_slot: RefCell::default(),
+            stranded: RefCell::default(),
+            spare_owners: Cell::default(),
+        }
+    }
+
+    fn domain(&self) -> Result<Rc<ActiveDomain>> {
+        self.current.borrow().clone().ok_or_else(|| Error::not_found("no C# is loaded"))
+    }
+
+    /// Sends a request that has no reply, and no way to fail. With no domain, there is nobody to tell.
+    fn notify(&self, request: &impl HasPlainReply<()>) {
+        if let Ok(domain) = self.domain() {
+            let _ = domain.send(request);
+        }
+    }
+
+    fn find_method(&self, domain: &ActiveDomain, slot: Slot, name: Symbol) -> Result<Option<FunctionNumber>> {
+        let script = self.scripts_by_slot.borrow().get(slot as usize).copied().flatten();
+        match script {
+            Some(script) => domain.method(&self.services, script, name),
+            None => Ok(None),
+        }
+    }
+
+    /// Runs what `await` and other threads have left for the game's thread.
+    fn run_posted_work(&self) -> Result<()> {
+        let mut owners = self.spare_owners.take();
+        owners.clear();
+        self.domain()?
+            .send_and_read(&protocol::TakePostedWork {}, |taken| owners.extend_from_slice(taken.get()))?;
+
+        for (index, owner) in (0..).zip(&owners) {
+            let owner = owner.get();
+            let is_wanted = owner.is_none_or(|slot| self.services.is_live(slot));
+            let request = protocol::RunPostedWork { index, is_wanted };
+            let Err(error) = self.services.callback(owner, || self.domain()?.send(&request)) else {
+                continue;
+            };
+            match owner {
+                Some(slot) => self.services.fault(slot, error.for_script()),
+                None => self.services.report(&error.for_script()),
+            }
+        }
+        self.spare_owners.set(owners);
+        Ok(())
+    }
+
+    /// Logs what the threads that unload old code have had to say.
+    fn log_warnings(&self) {
+        for warning in self.connection.shared().take_warnings() {
+            self.services.log(LogLevel::Warning, &warning);
+        }
+    }
+}
+
+fn task_of(coroutine: &CoroutineDescription) -> NewTask {
+    NewTask { token: coroutine.token, name: coroutine.name.get().into(), priority: 0 }
+}
+
+impl Language for CSharp {
+    fn declare(&self, _: &Arc<Api>) -> Result<Declared> {
+        // Source that compiled cannot use a new declaration until it is edited. A prebuilt assembly can.
+        let has_assembly = self.files.borrow().values().any(|source| compile::is_library(source));
+        Ok(if has_assembly { Declared::CodeMustBeRebuilt } else { Declared::CodeStays })
+    }
+
+    fn configure(&self) {
+        self.connection.shared().set_limits(self.services.limits());
+    }
+
+    fn prepare(&self, change: &Change) -> CompileJob {
+        swap::compile_job(self, change)
+    }
+
+    fn begin_swap(&self, _: &Change) -> Box<dyn CodeSwap + '_> {
+        Box::new(DomainSwap::new(self))
+    }
+
+    fn can_add_code_now(&self) -> bool {
+        !self.connection.shared().is_entered()
+    }
+
+    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+        let inputs = BuildInputs::gather(&self.services, self.clr, sources);
+        match self.services.in_engine(|| inputs.check()) {
+            Ok(()) => Vec::new(),
+            Err(errors) => errors.into_list(),
+        }
+    }
+
+    fn create(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
+        let domain = self.domain()?;
+        let class_index = domain.class_index(script)?;
+        domain.send(&protocol::CreateInstance { slot, class_index, entity })?;
+
+        let mut scripts_by_slot = self.scripts_by_slot.borrow_mut();
+        let index = slot as usize;
+        if scripts_by_slot.len() <= index {
+            scripts_by_slot.resize(index + 1, None);
+        }
+        scripts_by_slot[index] = Some(script);
+        Ok(())
+    }
+
+    fn deactivate(&self, slot: Slot) {
+        self.notify(&protocol::DeactivateInstance { slot });
+    }
+
+    fn destroy(&self, slot: Slot) {
+        self.scripts_by_slot.borrow_mut()[slot as usize] = None;
+        self.stranded.borrow_mut().remove(&slot);
+        self.notify(&protocol::DestroyInstance { slot });
+    }
+
+    fn release_memory(&self, slot: Slot) {
+        self.notify(&protocol::ReleaseInstanceMemory { slot });
+    }
+
+    fn update(&self, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
+        let Ok(domain) = self.domain() else { return };
+        let Ok(class_index) = domain.class_index(script) else { return };
+        let running_slot = &self.services.control().instance;
+        let cursor = self.connection.shared().roster_cursor();
+
+        // ScriptCore loops over the roster until an instance fails. Each round here goes on after one such failure.
+        let mut remaining = roster;
+        while let Some(first) = remaining.iter().position(|entry| entry.get() & SKIP == 0) {
+            remaining = &remaining[first..];
+            // The first instance takes the blame if the method cannot even be compiled.
+            running_slot.store(remaining[0].get(), Relaxed);
+            cursor.store(remaining[1..].as_ptr().addr(), Relaxed);
+
+            let request = protocol::UpdateInstances { class_index, dt, roster: remaining.into() };
+            let Err(error) = domain.send(&request) else { return };
+
+            let entries_done = (cursor.load(Relaxed) - remaining.as_ptr().addr()) / size_of::<Slot>();
+            remaining = &remaining[entries_done..];
+            self.services.fault(running_slot.load(Relaxed), error.for_script());
+        }
+    }
+
+    fn tick(&self) {
+        self.connection.forget_fault_signals();
+
+        let has_posted_work = self.connection.shared().take_posted_flag();
+        if has_posted_work {
+            self.log_warnings();
+            // Each item's own failure has been reported. What is left is that no C# is loaded.
+            let _ = self.run_posted_work();
+        }
+    }
+
+    fn has_method(&self, slot: Slot, method: Symbol) -> bool {
+        if let Some(stranded) = self.stranded.borrow().get(&slot) {
+            return stranded.has_method(method);
+        }
+        let Ok(domain) = self.domain() else { return false };
+        matches!(self.find_method(&domain, slot, method), Ok(Some(_)))
+    }
+
+    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()> {
+        if let Some(stranded) = self.stranded.borrow().get(&slot) {
+            return Err(stranded.call_error());
+        }
+        let domain = self.domain()?;
+        let Some(function) = self.find_method(&domain, slot, method)? else { return Ok(()) };
+
+        let request =
+            protocol::CallFunction { function, instance: Some(slot).into(), arguments: args.into() };
+        domain.send_and_read(&request, |results| out.extend(results.get()))
+    }
+
+    fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
+        if let Some(stranded) = self.stranded.borrow().get(&slot) {
+            out.push(stranded.field(name)?);
+            return Ok(());
+        }
+        self.domain()?.send_and_read(&protocol::GetField { slot, name: name.into() }, |value| out.push(value))
+    }
+
+    fn set_field(&self, slot: Slot, name: &str, value: Value) -> Result<()> {
+        if self.stranded.borrow().contains_key(&slot) {
+            return Err(StrandedInstance::refusal());
+        }
+        self.domain()?.send(&protocol::SetField { slot, name: name.into(), value })
+    }
+
+    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
+        self.domain()?.fields(script)
+    }
+
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+        let domain = self.domain().ok()?;
+        let full_name = match script {
+            Some(script) => format!("{}.{name}", self.services.script(script).name),
+            None => {
+                // The runtime has passed such a class over because it is unloaded, or because its name fits two
+                // scripts.
+                let (class, _) = name.rsplit_once('.')?;
+                if domain.scripts.contains_key(class) {
+                    return None;
+                }
+                name.to_owned()
+            }
+        };
+
+        let function = domain.send(&protocol::FindFunction { full_name: full_name.as_str().into() }).ok()?;
+        function.found().map(FunctionNumber::token)
+    }
+
+    fn call(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+        let function = FunctionNumber::from_token(function);
+        let request =
+            protocol::CallFunction { function, instance: OptionalSlot::NONE, arguments: args.into() };
+        self.domain()?.send_and_read(&request, |results| out.extend(results.get()))
+    }
+
+    fn release_function(&self, function: Token) {
+        self.notify(&protocol::ForgetFunction { function: FunctionNumber::from_token(function) });
+    }
+
+    fn new_task(&self, function: Token, args: &[Value]) -> Result<NewTask> {
+        let function = FunctionNumber::from_token(function);
+        let request = protocol::NewCoroutine { function, arguments: args.into() };
+        self.domain()?.send_and_read(&request, |coroutine| task_of(&coroutine))
+    }
+
+    fn entry_tasks(&self, _: &[Arc<Source>]) -> Result<Vec<NewTask>> {
+        let tasks: Vec<_> = self.domain()?.send_and_read(&protocol::NewMainCoroutines {}, |coroutines| {
+            coroutines.get().iter().map(task_of).collect()
+        })?;
+
+        if let [first, second, ..] = tasks.as_slice() {
+            let message = format!("there is more than one Main: {} and {}", first.name, second.name);
+            return Err(Error::argument(message));
+        }
+        Ok(tasks)
+    }
+
+    fn resume(&self, task: Token) -> SliceEnd {
+        let request = protocol::ResumeCoroutine { coroutine: task };
+        let reply = match self.domain().and_then(|domain| domain.send(&request)) {
+            Ok(reply) => reply,
+            Err(error) => return SliceEnd::Failed(error.for_script()),
+        };
+        match reply.outcome {
+            ResumeOutcome::Wait => SliceEnd::Wait(reply.seconds),
+            ResumeOutcome::Done => SliceEnd::Done,
+            ResumeOutcome::Exit => SliceEnd::Exit(reply.exit_code.into()),
+        }
+    }
+
+    fn drop_task(&self, task: Token) {
+        self.notify(&protocol::DropCoroutine { coroutine: task });
+    }
+
+    fn memory_used(&self) -> usize {
+        let Ok(domain) = self.domain() else { return 0 };
+        domain.send(&protocol::MeasureHeap {}).unwrap_or_default()
+    }
+
+    fn shut_down(&self) {
+        /// Far more than an unload takes, unless a script's thread is blocked; that one is left to end by itself.
+        const UNLOAD_TIMEOUT: Duration = Duration::from_secs(1);
+        self.current.take();
+        domain::wait_for_unloads(UNLOAD_TIMEOUT);
+    }
+}

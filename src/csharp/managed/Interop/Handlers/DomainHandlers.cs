@@ -1,0 +1,63 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+
+namespace Plait.Hosting
+{
+    /// <summary>
+    /// Handles the requests that set a domain up and retire it. They run no script, and may come on any
+    /// thread.
+    /// </summary>
+    static unsafe partial class DomainHandlers
+    {
+        static void StartCore(StartCoreRequest* request)
+        {
+            // Scripts print and parse numbers alike on every player's machine.
+            CultureInfo.DefaultThreadCurrentCulture = CultureInfo.InvariantCulture;
+            Engine.Connect(request->Shared);
+            Assemblies.Start(rewritten: request->IsWoven);
+            Guard.Start(debugged: request->IsDebugged);
+            // This is compiled now, since a filter runs on top of a stack that may be too full for that.
+            CoreEntryPoint.AcceptAndNoteTimeout(new InvalidOperationException());
+        }
+
+        static void LoadAssembly(LoadAssemblyRequest* request, out LoadedAssembly loaded)
+        {
+            byte[] code = Incoming.Bytes(request->Code);
+            byte[] symbols = request->Symbols.Length == 0 ? null : Incoming.Bytes(request->Symbols);
+            string name = Assemblies.Load(code, symbols, out List<string> missingReferences);
+
+            loaded.Name = Outgoing.Text(name);
+            loaded.MissingReferences = Outgoing.Texts(missingReferences);
+        }
+
+        static void DiscoverClasses(out ClassDescriptionSlice classes) => classes = ScriptClass.Discover();
+
+        static void PreJitCore() => PreJit.CompileCore();
+
+        static void PreJitScripts() => PreJit.CompileScripts();
+
+        static void MeasureHeap(out ulong bytes) => bytes = (ulong)GC.GetTotalMemory(false);
+
+        internal static void InterruptWait()
+        {
+            try
+            {
+                Waits.Interrupt();
+            }
+            catch (Exception)
+            {
+                // Rust asks again for as long as the call is overdue.
+            }
+        }
+
+        static void RetireDomain(out bool mustStay)
+        {
+            Engine.Retired = true;
+            Guard.Retire();
+            Assemblies.Stop();
+            mustStay = Assemblies.MustStay();
+            Scratch.Free(0);
+        }
+    }
+}

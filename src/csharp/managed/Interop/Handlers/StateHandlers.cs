@@ -1,0 +1,69 @@
+using System.Collections.Generic;
+
+namespace Plait.Hosting
+{
+    /// <summary>
+    /// Handles the requests that manage instances, functions and coroutines, and those of a reload.
+    /// </summary>
+    static unsafe partial class StateHandlers
+    {
+        static void CreateInstance(CreateInstanceRequest* request) =>
+            Instances.Create(request->Slot, ScriptClass.All[request->ClassIndex], request->Entity);
+
+        static void DeactivateInstance(DeactivateInstanceRequest* request) =>
+            Instances.Deactivate(request->Slot);
+
+        static void DestroyInstance(DestroyInstanceRequest* request) => Instances.Destroy(request->Slot);
+
+        static void ReleaseInstanceMemory(ReleaseInstanceMemoryRequest* request) =>
+            Instances.ReleaseMemory(request->Slot);
+
+        static void GetField(GetFieldRequest* request, out Value value)
+        {
+            object field = ScriptFields.Get(Instances.At(request->Slot), Incoming.Text(request->Name));
+            value = Outgoing.ValueOf(field);
+        }
+
+        static void SetField(SetFieldRequest* request)
+        {
+            object value = Incoming.ToObject(&request->Value);
+            ScriptFields.Set(Instances.At(request->Slot), Incoming.Text(request->Name), value);
+        }
+
+        static void ListFields(ListFieldsRequest* request, out FieldDescriptionSlice fields) =>
+            fields = ScriptFields.Describe(ScriptClass.All[request->ClassIndex]);
+
+        static void FindMethod(FindMethodRequest* request, out long function)
+        {
+            ScriptClass script = ScriptClass.All[request->ClassIndex];
+            function = Functions.FindMethod(script.Type, Incoming.Text(request->Name));
+        }
+
+        static void FindFunction(FindFunctionRequest* request, out long function) =>
+            function = Functions.FindStatic(Incoming.Text(request->FullName));
+
+        static void ForgetFunction(ForgetFunctionRequest* request) => Functions.Release(request->Function);
+
+        static void NewCoroutine(NewCoroutineRequest* request, out CoroutineDescription coroutine)
+        {
+            Callable function = Functions.At(request->Function);
+            object[] arguments = Incoming.ToObjects(request->Arguments.Start, request->Arguments.Length);
+            coroutine = CoroutineRunner.Prepare(function, arguments);
+        }
+
+        static void NewMainCoroutines(out CoroutineDescriptionSlice coroutines) =>
+            coroutines = CoroutineRunner.PrepareMain();
+
+        static void DropCoroutine(DropCoroutineRequest* request) => CoroutineRunner.Drop(request->Coroutine);
+
+        static void TakePostedWork(out OptionalSlotSlice owners) => owners = GameThreadQueue.Take();
+
+        static void SaveSnapshot(out ByteSlice snapshot) => snapshot = Snapshot.Save();
+
+        static void RestoreSnapshot(RestoreSnapshotRequest* request, out SharedTextSlice resetNames)
+        {
+            List<string> names = Snapshot.Restore(request->Snapshot, request->Slots, request->IsLatest);
+            resetNames = Outgoing.Texts(names);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+namespace Plait.Hosting
+{
+    /// <summary>
+    /// The services that take a script's own texts and values. Each of these puts its arguments on the
+    /// scratch stack, and releases them once the runtime has answered.
+    /// </summary>
+    static unsafe class ScriptCalls
+    {
+        internal static void Send(ulong entity, string method, object[] arguments)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                ScriptServices.SendMessage(entity, Outgoing.Text(method), Outgoing.Arguments(arguments));
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+
+        internal static void Broadcast(string method, object[] arguments)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                ScriptServices.BroadcastMessage(Outgoing.Text(method), Outgoing.Arguments(arguments));
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+
+        internal static object CallMethod(ulong entity, string method, object[] arguments)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                SharedText name = Outgoing.Text(method);
+                return ResultOf(ScriptServices.CallMethod(entity, name, Outgoing.Arguments(arguments)));
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+
+        /// <summary>Calls another language's function.</summary>
+        internal static object Invoke(long handle, object[] arguments)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                return ResultOf(ScriptServices.InvokeFunction(handle, Outgoing.Arguments(arguments)));
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+
+        /// <summary>One result comes as itself, and several as an array.</summary>
+        static object ResultOf(ValueSlice results)
+        {
+            if (results.Length == 0)
+                return null;
+            if (results.Length == 1)
+                return Incoming.ToObject(results.Start);
+            return Incoming.ToObjects(results.Start, results.Length);
+        }
+
+        /// <summary>Returns the runtime's id for the new task.</summary>
+        internal static long StartTask(long coroutine, string name, int priority, Entity owner)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                long ownerSlot = Instances.SlotOf(owner);
+                return ScriptServices.StartTask(coroutine, Outgoing.Text(name), (uint)priority, ownerSlot);
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+
+        /// <summary>Any thread may log. What another logs is written in the next frame.</summary>
+        internal static void Log(LogLevel level, object message)
+        {
+            string text = message?.ToString() ?? "null";
+            if (!Engine.OnGameThread)
+            {
+                GameThreadQueue.Post(null, _ => Log(level, text), null);
+                return;
+            }
+
+            byte* mark = Scratch.Mark;
+            try
+            {
+                ScriptServices.WriteLog(level, Outgoing.Text(text));
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+    }
+}

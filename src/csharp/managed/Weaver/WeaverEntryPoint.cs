@@ -1,0 +1,99 @@
+using System;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Plait.Weaving
+{
+    /// <summary>
+    /// The way in from Rust. Any number of threads may be inside. The request is described in
+    /// src/csharp/protocol/description/weaver.rs, from which the build generates its types.
+    /// </summary>
+    static unsafe class WeaverEntryPoint
+    {
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        delegate void WeaverEntryFn(IntPtr request);
+
+        [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+        delegate void ReceiveWovenFn(IntPtr destination, IntPtr reply);
+
+        /// <summary>This keeps the delegate alive while Rust has its address.</summary>
+        static readonly WeaverEntryFn entry = Receive;
+
+        /// <summary>The host finds this by name. It stores the entry point's address.</summary>
+        public static int Address(IntPtr result, int size)
+        {
+            *(IntPtr*)result = Marshal.GetFunctionPointerForDelegate(entry);
+            return 0;
+        }
+
+        static void Receive(IntPtr address)
+        {
+            var request = (WeaveRequest*)address;
+            try
+            {
+                WeaveJob job = JobFor(request);
+                Weaver.Rewrite(job);
+                Reply(request, job.Image, job.Symbols, error: "");
+            }
+            catch (Exception failure)
+            {
+                Reply(request, new byte[0], new byte[0], MessageFor(failure));
+            }
+        }
+
+        static WeaveJob JobFor(WeaveRequest* request) =>
+            new WeaveJob
+            {
+                Image = Copy(request->Code),
+                Symbols = Copy(request->Symbols),
+                References = CopyAll(request->References),
+                Folders = Array.ConvertAll(CopyAll(request->Folders), Encoding.UTF8.GetString),
+                Documents = Array.ConvertAll(CopyAll(request->Documents), Encoding.UTF8.GetString),
+                AddsGuards = request->AddsGuards,
+                GuardAddresses = request->GuardAddresses,
+            };
+
+        static string MessageFor(Exception failure)
+        {
+            if (failure is MissingReferenceException)
+                return failure.Message;
+            return "cannot add guards to the assembly: " + failure.GetType().Name + ": " + failure.Message;
+        }
+
+        static byte[] Copy(ByteSlice bytes)
+        {
+            var copy = new byte[bytes.Length];
+            if (bytes.Length > 0)
+                Marshal.Copy((IntPtr)bytes.Start, copy, 0, copy.Length);
+            return copy;
+        }
+
+        static byte[][] CopyAll(ByteSliceSlice list)
+        {
+            var copies = new byte[list.Length][];
+            for (int i = 0; i < list.Length; i++)
+                copies[i] = Copy(list.Start[i]);
+            return copies;
+        }
+
+        /// <summary>Hands the results to Rust, which copies them while they are pinned.</summary>
+        static void Reply(WeaveRequest* request, byte[] code, byte[] symbols, string error)
+        {
+            var receive = Marshal.GetDelegateForFunctionPointer<ReceiveWovenFn>(request->Receive);
+            byte[] errorBytes = Encoding.UTF8.GetBytes(error);
+
+            fixed (byte* codeStart = code)
+            fixed (byte* symbolsStart = symbols)
+            fixed (byte* errorStart = errorBytes)
+            {
+                var reply = new WeaveReply
+                {
+                    Code = new ByteSlice(codeStart, code.Length),
+                    Symbols = new ByteSlice(symbolsStart, symbols.Length),
+                    Error = new SharedText(errorStart, errorBytes.Length),
+                };
+                receive((IntPtr)request->Destination, (IntPtr)(&reply));
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+// Numbers that C# needs as constants, in its class `Protocol`. Each is checked to equal what follows its arrow.
+constants! {
+    /// A roster's entry that has this bit is passed over. No slot is this large.
+    roster_skip_bit: u32 = 0x8000_0000 => SKIP;
+
+    /// What stands for no instance, where a slot is optional.
+    no_slot: i64 = -1 => OptionalSlot::NONE.0;
+
+    /// What stands for no function, where one is looked up.
+    no_function: i64 = 0 => FunctionNumber::NONE.0;
+
+    no_entity: u64 = 0xffff_ffff_ffff_ffff => NO_ENTITY;
+
+    /// How deep lists and maps may nest in a value.
+    max_value_depth: i32 = 64 => MAX_VALUE_DEPTH as i32;
+
+    /// Where a value's payload begins.
+    value_payload_offset: i32 = 8 => VALUE_PAYLOAD_OFFSET as i32;
+}

@@ -1,0 +1,151 @@
+// What Rust asks of ScriptCore. Each request is a struct, and its reply's type follows the arrow. Any may fail.
+//
+// Each group is a C# class in managed/Interop/Handlers, which has one method for each request. A reply that has the
+// lifetime `'reply` points into ScriptCore's scratch stack, and is good until that domain's next request.
+core_requests! {
+    /// These run no script, and may come from any thread.
+    DomainHandlers {
+        /// The first request to a new domain.
+        StartCore {
+            shared: Retained<SharedWords>,
+            /// Whether the assemblies that follow will have been through the weaver.
+            is_woven: bool,
+            /// Whether a debugger may attach.
+            is_debugged: bool,
+        };
+
+        LoadAssembly<'a> {
+            code: SharedSlice<'a, u8>,
+            symbols: SharedSlice<'a, u8>,
+        } -> LoadedAssembly<'reply>;
+
+        /// Lists the scripts, once all assemblies are in. Those that can be attached come first, and the position
+        /// of each is its `ClassIndex`.
+        DiscoverClasses {} -> SharedSlice<'reply, ClassDescription<'reply>>;
+
+        /// Has the JIT compile the parts of ScriptCore that a reload uses.
+        PreJitCore {};
+
+        /// Has the JIT compile the scripts' methods that a reload and the next frame use.
+        PreJitScripts {};
+
+        /// Gives the bytes in use on the managed heap.
+        MeasureHeap {} -> usize;
+
+        /// Ends the wait of an overdue call. Unlike all the others, it may come while the domain is running on
+        /// another thread.
+        InterruptWait {};
+
+        /// The last request to a domain. Gives true if the domain must stay loaded, because its code has a
+        /// `[ThreadStatic]` field.
+        RetireDomain {} -> bool;
+    }
+
+    /// The calls of scripts. These are the frequent requests.
+    CallHandlers {
+        /// Calls `OnUpdate` on the instance in each slot of a roster.
+        UpdateInstances<'a> {
+            class_index: ClassIndex,
+            dt: f32,
+            roster: SharedSlice<'a, RosterEntry>,
+        };
+
+        /// Gives the function's results.
+        CallFunction<'a> {
+            function: FunctionNumber,
+            instance: OptionalSlot,
+            arguments: SharedSlice<'a, Value<'a>>,
+        } -> SharedSlice<'reply, Value<'reply>>;
+
+        /// Runs one step of a coroutine.
+        ResumeCoroutine {
+            coroutine: Token,
+        } -> ResumeReply;
+
+        /// Runs one of the items that `TakePostedWork` has taken, or only drops it if it is not wanted.
+        RunPostedWork {
+            index: i32,
+            is_wanted: bool,
+        };
+    }
+
+    /// These manage instances, functions and coroutines. Some run a script's code on the way, such as a constructor.
+    StateHandlers {
+        CreateInstance {
+            slot: Slot,
+            class_index: ClassIndex,
+            entity: Entity,
+        };
+
+        DeactivateInstance {
+            slot: Slot,
+        };
+
+        DestroyInstance {
+            slot: Slot,
+        };
+
+        /// Clears the references of an instance that has run out of memory.
+        ReleaseInstanceMemory {
+            slot: Slot,
+        };
+
+        GetField<'a> {
+            slot: Slot,
+            name: SharedText<'a>,
+        } -> Value<'reply>;
+
+        SetField<'a> {
+            slot: Slot,
+            name: SharedText<'a>,
+            value: Value<'a>,
+        };
+
+        ListFields {
+            class_index: ClassIndex,
+        } -> SharedSlice<'reply, FieldDescription<'reply>>;
+
+        /// Looks up an instance method. ScriptCore keeps a record for each one that it finds.
+        FindMethod<'a> {
+            class_index: ClassIndex,
+            name: SharedText<'a>,
+        } -> FunctionNumber;
+
+        /// Looks up a static method.
+        FindFunction<'a> {
+            full_name: SharedText<'a>,
+        } -> FunctionNumber;
+
+        /// The runtime has no more use for a function.
+        ForgetFunction {
+            function: FunctionNumber,
+        };
+
+        /// Makes a coroutine that calls a function.
+        NewCoroutine<'a> {
+            function: FunctionNumber,
+            arguments: SharedSlice<'a, Value<'a>>,
+        } -> CoroutineDescription<'reply>;
+
+        /// Makes a coroutine of each static `Main`.
+        NewMainCoroutines {} -> SharedSlice<'reply, CoroutineDescription<'reply>>;
+
+        DropCoroutine {
+            coroutine: Token,
+        };
+
+        /// Takes what other threads and `await` have left for the game's thread. Gives the owner of each item.
+        TakePostedWork {} -> SharedSlice<'reply, OptionalSlot>;
+
+        /// Gives all the state of the scripts, for a reload.
+        SaveSnapshot {} -> SharedSlice<'reply, u8>;
+
+        /// Restores instances that have just been constructed. Gives the names of what had to be reset.
+        RestoreSnapshot<'a> {
+            snapshot: SharedSlice<'a, u8>,
+            slots: SharedSlice<'a, Slot>,
+            /// From the latest snapshot, the statics, delegates and coroutines are restored too.
+            is_latest: bool,
+        } -> SharedSlice<'reply, SharedText<'reply>>;
+    }
+}

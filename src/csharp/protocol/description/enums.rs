@@ -1,0 +1,55 @@
+// The enums that only the protocol has.
+enums! {
+    /// The tag of a value. A test holds these equal to the tags of the runtime's `Value`.
+    enum ValueKind {
+        Nil,
+        Bool,
+        Int,
+        Float,
+        String,
+        Vec3,
+        Entity,
+        Vec2,
+        Vec4,
+        Quat,
+        Handle,
+        Function,
+        List,
+        Map,
+    }
+
+    /// How a request for a service has ended.
+    enum ServiceOutcome {
+        /// The reply has been written.
+        Answered,
+        /// The error is in `SharedWords::failure`.
+        Failed,
+        /// The service is only for the game's thread, and another has asked.
+        WrongThread,
+    }
+
+    /// The defaults of a script's fields are read from an instance that is on no entity. While that instance is in
+    /// use, no call about its entity reaches the engine.
+    enum DefaultsMode {
+        Off,
+        Reading,
+        /// There has been such a call, and its results were blanks.
+        CallWithheld,
+    }
+
+    /// Whether a class has an `OnUpdate`.
+    enum UpdateMethod {
+        Absent,
+        Present,
+        /// It has a method of that name, which is static or takes the wrong parameters.
+        Unsuitable,
+    }
+
+    /// How a coroutine's step has ended.
+    enum ResumeOutcome {
+        Wait,
+        Done,
+        /// It is done, and gives the program an exit code.
+        Exit,
+    }
+}

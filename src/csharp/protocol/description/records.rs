@@ -1,0 +1,99 @@
+// The structs that Rust and ScriptCore share, other than requests.
+records! {
+    /// The words that one runtime shares with its C# code. They outlive every thread of that code.
+    struct SharedWords {
+        /// The lowest address of the game thread's stack that scripts may use.
+        stack_floor: AtomicUsize,
+        /// The distance from the floor up to where C# was entered, or 0 while no C# is running. So one comparison
+        /// tells that an address is on the game thread's stack, and has room below it.
+        stack_span: AtomicUsize,
+        /// Not zero when the running script should poll.
+        alarm: *const AtomicU32,
+        /// Where the loop over `OnUpdate`s stores the slot of each instance.
+        instance: *const AtomicU32,
+        /// The address just past the roster entry whose `OnUpdate` began last.
+        roster_cursor: AtomicUsize,
+        memory_limit: AtomicU64,
+        /// The time limit of a call, or 0 for none.
+        call_limit_ms: AtomicU64,
+        /// Not zero when another thread or an `await` has left something for the game's thread.
+        has_posted_work: AtomicU32,
+        defaults_mode: Cell<DefaultsMode>,
+        /// The last number given to a coroutine or a delegate, by this domain or any before it.
+        last_token: AtomicI64,
+        /// Goes up by one when the engine gets control, and again when it gives it back.
+        host_epoch: *const AtomicU64,
+        /// The function that answers requests for services.
+        serve: ServeFn,
+        /// Why the last service or host call failed.
+        failure: Cell<Published<ErrorRecord<'static>>>,
+    }
+
+    /// A `plait_value`. Rust uses the runtime's `Value`, which is checked to have this layout.
+    struct ValueLayout {
+        kind: ValueKind,
+        /// The payload's first word: a number, an id or an address.
+        bits: i64,
+        /// The length of a string, a list or a map.
+        length: i64,
+    }
+
+    /// An error, on its way in either direction.
+    struct ErrorRecord<'a> {
+        /// A `Status`. It is a bare number because it comes from an exception, in which a script can put anything.
+        status: u32,
+        /// 0 when unknown.
+        line: u32,
+        message: SharedText<'a>,
+        file: SharedText<'a>,
+        traceback: SharedText<'a>,
+    }
+
+    struct LoadedAssembly<'a> {
+        name: SharedText<'a>,
+        /// The assemblies that it refers to, and that are neither loaded nor part of the class library.
+        missing_references: SharedSlice<'a, SharedText<'a>>,
+    }
+
+    /// A concrete subclass of `Entity`, or a static class.
+    struct ClassDescription<'a> {
+        name: SharedText<'a>,
+        /// The position of its assembly among those that were loaded after the bindings.
+        assembly_index: u32,
+        update: UpdateMethod,
+        is_static: bool,
+    }
+
+    /// A public field or property of a script.
+    struct FieldDescription<'a> {
+        name: SharedText<'a>,
+        /// The name that a declaration has for its type, or the name of the script's own enum.
+        type_name: SharedText<'a>,
+        enum_members: SharedSlice<'a, EnumMemberDescription<'a>>,
+        default: Value<'a>,
+        tooltip: SharedText<'a>,
+        range_min: f64,
+        range_max: f64,
+        has_range: bool,
+        is_enum: bool,
+    }
+
+    struct EnumMemberDescription<'a> {
+        name: SharedText<'a>,
+        number: i64,
+    }
+
+    /// A coroutine that has been made, and has yet to run.
+    struct CoroutineDescription<'a> {
+        token: Token,
+        name: SharedText<'a>,
+    }
+
+    struct ResumeReply {
+        outcome: ResumeOutcome,
+        /// For `Exit`.
+        exit_code: i32,
+        /// For `Wait`. Zero is until the next frame.
+        seconds: f64,
+    }
+}

@@ -1,0 +1,117 @@
+// What ScriptCore asks of Rust. Each request is a struct, and its reply's type follows the arrow.
+//
+// Each group becomes a static C# class with one method for each request, which throws if the service fails. The
+// word after a group's name is the function in interop/services.rs that decides which threads may ask.
+service_requests! {
+    /// What the guards may ask on any thread.
+    AnyThreadServices, from_any_thread {
+        /// Gives the bytes of stack that this thread has left, or 0 if that is unknown.
+        StackLeft {} -> usize;
+
+        /// Whether the running callback has had its time.
+        IsOverdue {} -> bool;
+
+        /// Whether the running callback is long past its time limit.
+        IsStuck {} -> bool;
+    }
+
+    /// What the guards ask on the game's thread.
+    GuardServices, from_game_thread {
+        /// Gives true if the running callback has had its time, and otherwise lowers the alarm.
+        PollClock {} -> bool;
+
+        RestartClock {};
+
+        /// Gives the message of the error for a timeout.
+        TimeoutMessage {} -> Published<SharedText<'static>>;
+
+        /// Calls a function while no time limit counts.
+        RunOffTheClock {
+            work: ManagedAction,
+        };
+
+        /// Gives the instance on whose behalf code is running.
+        CurrentInstance {} -> OptionalSlot;
+
+        /// Disables instances that share one error, which is reported in the name of the first.
+        FaultInstances<'a> {
+            slots: SharedSlice<'a, Slot>,
+            error: ErrorRecord<'a>,
+        };
+    }
+
+    /// What scripts ask, on the game's thread.
+    ScriptServices, from_game_thread {
+        WriteLog<'a> {
+            level: LogLevel,
+            text: SharedText<'a>,
+        };
+
+        SendMessage<'a> {
+            entity: Entity,
+            method: SharedText<'a>,
+            arguments: SharedSlice<'a, Value<'a>>,
+        };
+
+        BroadcastMessage<'a> {
+            method: SharedText<'a>,
+            arguments: SharedSlice<'a, Value<'a>>,
+        };
+
+        /// Calls a method of one of an entity's scripts, in any language, and gives its results.
+        CallMethod<'a> {
+            entity: Entity,
+            method: SharedText<'a>,
+            arguments: SharedSlice<'a, Value<'a>>,
+        } -> Published<SharedSlice<'static, Value<'static>>>;
+
+        /// Gives the runtime's handle for a delegate. With no owner, it belongs to the current instance.
+        WrapDelegate {
+            function: FunctionNumber,
+            owner: OptionalSlot,
+        } -> Callable;
+
+        /// Gives the delegate behind a handle that came from C#. Any other handle is retained, and gives no
+        /// function.
+        ImportFunction {
+            handle: Callable,
+        } -> FunctionNumber;
+
+        /// Calls another language's function, and gives its results.
+        InvokeFunction<'a> {
+            handle: Callable,
+            arguments: SharedSlice<'a, Value<'a>>,
+        } -> Published<SharedSlice<'static, Value<'static>>>;
+
+        /// Releases a handle that `ImportFunction` has retained.
+        ReleaseFunction {
+            handle: Callable,
+        };
+
+        /// Schedules a coroutine. With no owner, it belongs to the current instance.
+        StartTask<'a> {
+            coroutine: Token,
+            name: SharedText<'a>,
+            priority: u32,
+            owner: OptionalSlot,
+        } -> TaskId;
+
+        /// Does nothing to a task that has ended.
+        PauseTask {
+            task: TaskId,
+        };
+
+        /// Does nothing to a task that has ended.
+        ResumeTask {
+            task: TaskId,
+        };
+
+        StopTask {
+            task: TaskId,
+        };
+
+        GetTaskState {
+            task: TaskId,
+        } -> TaskState;
+    }
+}

@@ -1,0 +1,36 @@
+// What Rust and the weaver say to each other.
+records! {
+    /// Asks for one assembly to be rewritten.
+    struct WeaveRequest<'a> {
+        code: SharedSlice<'a, u8>,
+        /// A portable PDB, an .mdb or empty.
+        symbols: SharedSlice<'a, u8>,
+        /// The images of ScriptCore, which is first, of the bindings and of the other loaded assemblies.
+        references: SharedSlice<'a, SharedSlice<'a, u8>>,
+        /// The paths of the folders in which to look for any other assembly.
+        folders: SharedSlice<'a, SharedSlice<'a, u8>>,
+        /// The real path of each source that the compiler saw under a stand-in name.
+        documents: SharedSlice<'a, SharedSlice<'a, u8>>,
+        /// If this is false the result goes to a file, and only the symbols are converted.
+        adds_guards: bool,
+        guard_addresses: GuardAddresses,
+        /// The weaver calls this once, with `destination` and a `WeaveReply`.
+        receive: ReceiveWovenFn,
+        destination: *mut c_void,
+    }
+
+    /// Where the words are that a check reads. They outlive the code, and so may be constants in it.
+    struct GuardAddresses {
+        stack_floor: usize,
+        stack_span: usize,
+        alarm: usize,
+    }
+
+    struct WeaveReply<'a> {
+        code: SharedSlice<'a, u8>,
+        /// A portable PDB, or empty.
+        symbols: SharedSlice<'a, u8>,
+        /// Empty unless the weaver has failed.
+        error: SharedText<'a>,
+    }
+}
