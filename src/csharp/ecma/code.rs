@@ -1,11 +1,15 @@
 //! The instructions of one method.
 
-use super::signature::Ty;
-use super::tables::Token;
+use super::PutBytes;
+use super::signature::IlType;
+use super::tables::MetadataToken;
 
 /// The instructions in use, under their names in the standard. Those above 0xff take two bytes.
 #[derive(Clone, Copy)]
-pub enum Op {
+pub enum IlOp {
+    LdcI4 = 0x20,
+    LdcI8 = 0x21,
+    LdcR4 = 0x22,
     Pop = 0x26,
     Call = 0x28,
     Calli = 0x29,
@@ -32,7 +36,6 @@ pub enum Op {
     StindR8 = 0x57,
     Add = 0x58,
     Sub = 0x59,
-
     Ldobj = 0x71,
     Newobj = 0x73,
     Throw = 0x7a,
@@ -50,90 +53,118 @@ pub enum Op {
     Stloc = 0xfe0e,
 }
 
+/// A place that branches go to.
 #[derive(Clone, Copy)]
-pub struct Label(usize);
+pub struct IlLabel(usize);
 
-#[derive(Default)]
-pub struct Code {
-    bytes: Vec<u8>,
-    pub(super) locals: Vec<Ty>,
-    labels: Vec<usize>,
-    /// Where each branch's operand ends, and its target.
-    branches: Vec<(usize, Label)>,
+#[derive(Clone, Copy)]
+pub struct IlLocal(u16);
+
+/// A branch whose distance is yet to be filled in.
+struct PendingBranch {
+    /// Where its operand ends, which is what the distance counts from.
+    end: usize,
+    target: IlLabel,
 }
 
-impl Code {
-    pub fn op(&mut self, op: Op) -> &mut Self {
-        let [prefix, code] = (op as u16).to_be_bytes();
-        self.bytes.extend((prefix != 0).then_some(prefix));
-        self.bytes.push(code);
+/// The methods that append instructions can be chained, so that one line can be one statement of the code.
+#[derive(Default)]
+pub struct IlCode {
+    bytes: Vec<u8>,
+    pub(super) locals: Vec<IlType>,
+    label_offsets: Vec<usize>,
+    branches: Vec<PendingBranch>,
+}
+
+impl IlCode {
+    pub fn new_local(&mut self, ty: IlType) -> IlLocal {
+        self.locals.push(ty);
+        IlLocal((self.locals.len() - 1) as u16)
+    }
+
+    pub fn new_label(&mut self) -> IlLabel {
+        self.label_offsets.push(0);
+        IlLabel(self.label_offsets.len() - 1)
+    }
+
+    /// Puts a label before the next instruction.
+    pub fn place(&mut self, label: IlLabel) {
+        self.label_offsets[label.0] = self.bytes.len();
+    }
+
+    /// An instruction with no operand.
+    pub fn op(&mut self, op: IlOp) -> &mut Self {
+        let [prefix, opcode] = (op as u16).to_be_bytes();
+        if prefix != 0 {
+            self.bytes.push(prefix);
+        }
+        self.bytes.push(opcode);
+        self
+    }
+
+    fn op_with_bytes(&mut self, op: IlOp, operand: &[u8]) -> &mut Self {
+        self.op(op);
+        self.bytes.extend(operand);
         self
     }
 
     /// An instruction that names a type, a member or a signature.
-    pub fn with(&mut self, op: Op, token: Token) -> &mut Self {
-        self.op(op).bytes.extend(token.encode().to_le_bytes());
-        self
+    pub fn op_with(&mut self, op: IlOp, token: MetadataToken) -> &mut Self {
+        self.op_with_bytes(op, &token.encode().to_le_bytes())
     }
 
-    /// An instruction that names an argument or a local.
-    pub fn var(&mut self, op: Op, index: u16) -> &mut Self {
-        self.op(op).bytes.extend(index.to_le_bytes());
-        self
+    pub fn load_this(&mut self) -> &mut Self {
+        self.load_argument(0)
+    }
+
+    pub fn load_argument(&mut self, position: usize) -> &mut Self {
+        self.op_with_bytes(IlOp::Ldarg, &(position as u16).to_le_bytes())
+    }
+
+    pub fn load(&mut self, local: IlLocal) -> &mut Self {
+        self.op_with_bytes(IlOp::Ldloc, &local.0.to_le_bytes())
+    }
+
+    pub fn load_address_of(&mut self, local: IlLocal) -> &mut Self {
+        self.op_with_bytes(IlOp::Ldloca, &local.0.to_le_bytes())
+    }
+
+    pub fn store(&mut self, local: IlLocal) -> &mut Self {
+        self.op_with_bytes(IlOp::Stloc, &local.0.to_le_bytes())
     }
 
     pub fn int(&mut self, value: i32) -> &mut Self {
-        self.bytes.push(0x20);
-        self.bytes.extend(value.to_le_bytes());
-        self
-    }
-
-    pub fn float(&mut self, value: f32) -> &mut Self {
-        self.bytes.push(0x22);
-        self.bytes.extend(value.to_le_bytes());
-        self
+        self.op_with_bytes(IlOp::LdcI4, &value.to_le_bytes())
     }
 
     pub fn long(&mut self, value: i64) -> &mut Self {
-        self.bytes.push(0x21);
-        self.bytes.extend(value.to_le_bytes());
-        self
+        self.op_with_bytes(IlOp::LdcI8, &value.to_le_bytes())
     }
 
-    pub fn address(&mut self, address: usize) -> &mut Self {
-        self.long(address as i64).op(Op::ConvU)
+    pub fn float(&mut self, value: f32) -> &mut Self {
+        self.op_with_bytes(IlOp::LdcR4, &value.to_le_bytes())
+    }
+
+    /// Loads a constant as wide as an address.
+    pub fn native(&mut self, value: usize) -> &mut Self {
+        self.long(value as i64).op(IlOp::ConvU)
     }
 
     /// Adds `bytes` to the address on the stack.
     pub fn offset(&mut self, bytes: usize) -> &mut Self {
-        if bytes == 0 { self } else { self.int(bytes as i32).op(Op::Add) }
+        if bytes == 0 { self } else { self.int(bytes as i32).op(IlOp::Add) }
     }
 
-    pub fn local(&mut self, ty: Ty) -> u16 {
-        self.locals.push(ty);
-        (self.locals.len() - 1) as u16
-    }
-
-    pub fn label(&mut self) -> Label {
-        self.labels.push(0);
-        Label(self.labels.len() - 1)
-    }
-
-    pub fn place(&mut self, label: Label) -> &mut Self {
-        self.labels[label.0] = self.bytes.len();
-        self
-    }
-
-    pub fn branch(&mut self, op: Op, target: Label) -> &mut Self {
-        self.op(op).bytes.extend([0; 4]);
-        self.branches.push((self.bytes.len(), target));
-        self
+    pub fn branch(&mut self, op: IlOp, target: IlLabel) {
+        self.op(op);
+        self.bytes.put_u32(0);
+        self.branches.push(PendingBranch { end: self.bytes.len(), target });
     }
 
     pub(super) fn finish(mut self) -> Vec<u8> {
-        for (end, target) in self.branches {
-            let distance = self.labels[target.0] as i32 - end as i32;
-            self.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
+        for PendingBranch { end, target } in self.branches {
+            let distance = self.label_offsets[target.0] as i32 - end as i32;
+            self.bytes[end - size_of::<i32>()..end].copy_from_slice(&distance.to_le_bytes());
         }
         self.bytes
     }

@@ -1,9 +1,15 @@
 //! Types, and the signatures made of them.
 
-use super::tables::{TYPE, Token, compress};
+use super::PutBytes;
+use super::tables::{MetadataToken, TYPE_DEF_OR_REF};
+
+// The first byte of each kind of signature, other than a method's.
+const FIELD: u8 = 0x06;
+const LOCALS: u8 = 0x07;
+const PROPERTY: u8 = 0x08;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Ty {
+pub enum IlType {
     Void,
     Bool,
     I8,
@@ -20,62 +26,69 @@ pub enum Ty {
     Object,
     /// An integer as wide as an address.
     Native,
-    Class(Token),
-    Struct(Token),
-    Array(Box<Ty>),
-    Pointer(Box<Ty>),
-    Generic(Box<Ty>, Vec<Ty>),
+    Class(MetadataToken),
+    Struct(MetadataToken),
+    Array(Box<IlType>),
+    Pointer(Box<IlType>),
+    /// A generic type, and its arguments.
+    Generic(Box<IlType>, Vec<IlType>),
     /// A parameter of the generic type whose member this is.
     Parameter(u8),
     /// A type with an optional modifier.
-    Modified(Token, Box<Ty>),
+    Modified(MetadataToken, Box<IlType>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Convention {
+pub enum CallingConvention {
+    /// A managed method with no `this`.
     Static = 0x00,
     /// The platform's C convention, with modifiers on the result. Mono does not know it.
     Unmanaged = 0x09,
     Instance = 0x20,
 }
 
-impl Ty {
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        out.push(match self {
-            Ty::Void => 0x01,
-            Ty::Bool => 0x02,
-            Ty::I8 => 0x04,
-            Ty::U8 => 0x05,
-            Ty::I16 => 0x06,
-            Ty::U16 => 0x07,
-            Ty::I32 => 0x08,
-            Ty::U32 => 0x09,
-            Ty::I64 => 0x0a,
-            Ty::U64 => 0x0b,
-            Ty::F32 => 0x0c,
-            Ty::F64 => 0x0d,
-            Ty::String => 0x0e,
-            Ty::Pointer(_) => 0x0f,
-            Ty::Struct(_) => 0x11,
-            Ty::Class(_) => 0x12,
-            Ty::Parameter(_) => 0x13,
-            Ty::Generic(..) => 0x15,
-            Ty::Native => 0x18,
-            Ty::Object => 0x1c,
-            Ty::Array(_) => 0x1d,
-            Ty::Modified(..) => 0x20,
-        });
+impl IlType {
+    /// The standard's `ELEMENT_TYPE` number.
+    pub(super) fn element_type(&self) -> u8 {
         match self {
-            Ty::Class(token) | Ty::Struct(token) => compress(out, TYPE.encode(*token)),
-            Ty::Array(element) | Ty::Pointer(element) => element.write(out),
-            Ty::Parameter(position) => out.push(*position),
-            Ty::Generic(open, arguments) => {
+            Self::Void => 0x01,
+            Self::Bool => 0x02,
+            Self::I8 => 0x04,
+            Self::U8 => 0x05,
+            Self::I16 => 0x06,
+            Self::U16 => 0x07,
+            Self::I32 => 0x08,
+            Self::U32 => 0x09,
+            Self::I64 => 0x0a,
+            Self::U64 => 0x0b,
+            Self::F32 => 0x0c,
+            Self::F64 => 0x0d,
+            Self::String => 0x0e,
+            Self::Pointer(_) => 0x0f,
+            Self::Struct(_) => 0x11,
+            Self::Class(_) => 0x12,
+            Self::Parameter(_) => 0x13,
+            Self::Generic(..) => 0x15,
+            Self::Native => 0x18,
+            Self::Object => 0x1c,
+            Self::Array(_) => 0x1d,
+            Self::Modified(..) => 0x20,
+        }
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.push(self.element_type());
+        match self {
+            Self::Class(token) | Self::Struct(token) => out.put_compressed(TYPE_DEF_OR_REF.encode(*token)),
+            Self::Array(element) | Self::Pointer(element) => element.write(out),
+            Self::Parameter(position) => out.push(*position),
+            Self::Generic(open, arguments) => {
                 open.write(out);
-                compress(out, arguments.len() as u32);
-                arguments.iter().for_each(|argument| argument.write(out));
+                out.put_compressed(arguments.len() as u32);
+                write_each(out, arguments);
             }
-            Ty::Modified(modifier, ty) => {
-                compress(out, TYPE.encode(*modifier));
+            Self::Modified(modifier, ty) => {
+                out.put_compressed(TYPE_DEF_OR_REF.encode(*modifier));
                 ty.write(out);
             }
             _ => {}
@@ -83,27 +96,42 @@ impl Ty {
     }
 }
 
-fn list<'a>(kind: u8, count: usize, types: impl IntoIterator<Item = &'a Ty>) -> Vec<u8> {
-    let mut out = vec![kind];
-    compress(&mut out, count as u32);
-    types.into_iter().for_each(|ty| ty.write(&mut out));
+fn write_each(out: &mut Vec<u8>, types: &[IlType]) {
+    for ty in types {
+        ty.write(out);
+    }
+}
+
+pub fn method(convention: CallingConvention, result: &IlType, parameters: &[IlType]) -> Vec<u8> {
+    let mut out = vec![convention as u8];
+    out.put_compressed(parameters.len() as u32);
+    result.write(&mut out);
+    write_each(&mut out, parameters);
     out
 }
 
-pub fn method(convention: Convention, result: &Ty, parameters: &[Ty]) -> Vec<u8> {
-    list(convention as u8, parameters.len(), [result].into_iter().chain(parameters))
+pub fn property(convention: CallingConvention, ty: &IlType) -> Vec<u8> {
+    let mut out = vec![PROPERTY | convention as u8];
+    out.put_compressed(0); // the number of indices
+    ty.write(&mut out);
+    out
 }
 
-pub fn property(convention: Convention, ty: &Ty) -> Vec<u8> {
-    list(0x08 | convention as u8, 0, [ty])
+pub fn locals(types: &[IlType]) -> Vec<u8> {
+    let mut out = vec![LOCALS];
+    out.put_compressed(types.len() as u32);
+    write_each(&mut out, types);
+    out
 }
 
-pub fn locals(types: &[Ty]) -> Vec<u8> {
-    list(0x07, types.len(), types)
+pub fn field(ty: &IlType) -> Vec<u8> {
+    let mut out = vec![FIELD];
+    ty.write(&mut out);
+    out
 }
 
-pub fn field(ty: &Ty) -> Vec<u8> {
-    let mut out = vec![0x06];
+pub fn type_spec(ty: &IlType) -> Vec<u8> {
+    let mut out = Vec::new();
     ty.write(&mut out);
     out
 }

@@ -1,14 +1,15 @@
 //! The engine's declarations as C#: an assembly to run and compile against, and source for an IDE to read.
 //!
 //! A game's code refers to the assembly's members by name and signature, and the assembly is written anew whenever a
-//! world is built. So a prebuilt `.dll` does not depend on the order or the number of declarations.
+//! domain is built. So a prebuilt `.dll` does not depend on the order or the number of declarations.
+//!
+//! `classes` and `types` decide what the C# looks like. `assembly` and `source` each write that in one form.
 
-mod components;
-mod emit;
-mod functions;
-mod model;
+mod assembly;
+mod classes;
 mod project;
 mod source;
+mod types;
 
-pub use emit::{BindingsTarget, EmittedBindings, emit};
+pub use assembly::{BindingsTarget, EmittedBindings, emit};
 pub use project::project;

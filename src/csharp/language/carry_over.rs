@@ -147,7 +147,7 @@ impl<'a> CarryOver<'a> {
         let mut fields = Vec::new();
         for field in self.old.fields_or_none(script) {
             let request = GetField { slot, name: field.name.as_str().into() };
-            if let Ok(value) = self.old.send_and_read(&request, |value| Values::one(value)) {
+            if let Ok(value) = self.old.send_and_read(&request, Values::one) {
                 fields.push((field.name, value));
             }
         }

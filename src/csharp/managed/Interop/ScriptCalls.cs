@@ -1,11 +1,18 @@
+using System.Runtime.CompilerServices;
+
 namespace Plait.Hosting
 {
     /// <summary>
     /// The services that take a script's own texts and values. Each of these puts its arguments on the
     /// scratch stack, and releases them once the runtime has answered.
+    /// <para>
+    /// None may be inlined. .NET would inline one with its <c>finally</c> block, and then give an error the
+    /// wrong line of the script.
+    /// </para>
     /// </summary>
     static unsafe class ScriptCalls
     {
+        [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void Send(ulong entity, string method, object[] arguments)
         {
             byte* mark = Engine.MarkScratch();
@@ -19,6 +26,7 @@ namespace Plait.Hosting
             }
         }
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void Broadcast(string method, object[] arguments)
         {
             byte* mark = Engine.MarkScratch();
@@ -32,6 +40,7 @@ namespace Plait.Hosting
             }
         }
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
         internal static object CallMethod(ulong entity, string method, object[] arguments)
         {
             byte* mark = Engine.MarkScratch();
@@ -47,6 +56,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Calls another language's function.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
         internal static object Invoke(long handle, object[] arguments)
         {
             byte* mark = Engine.MarkScratch();
@@ -71,6 +81,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Returns the runtime's id for the new task.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
         internal static long StartTask(long coroutine, string name, int priority, Entity owner)
         {
             byte* mark = Engine.MarkScratch();
@@ -86,6 +97,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Any thread may log. What another logs is written in the next frame.</summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void Log(LogLevel level, object message)
         {
             string text = message?.ToString() ?? "null";
