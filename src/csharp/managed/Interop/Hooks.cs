@@ -20,8 +20,8 @@ namespace Plait.Hosting
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
 
         /// <summary>
-        /// Before and after an internal call or a P/Invoke. It advances the host epoch, since the engine may move
-        /// components meanwhile.
+        /// Before and after an internal call or a P/Invoke. It advances the host epoch, since the engine may
+        /// move components meanwhile.
         /// </summary>
         public static unsafe void CrossNative()
         {

@@ -16,7 +16,7 @@ namespace Plait.Hosting
         /// <summary>The instance in a slot, or null. A negative slot becomes too large by the cast.</summary>
         internal static Entity At(long slot) => (ulong)slot < (ulong)Slots.Length ? Slots[slot] : null;
 
-        /// <summary>An instance's slot, or <c>Protocol.NoSlot</c> for anything that is not attached.</summary>
+        /// <summary>An instance's slot, or <c>Protocol.NoSlot</c> for what is not attached.</summary>
         internal static long SlotOf(Entity instance) =>
             (object)instance != null && instance.Attached ? instance.slot : Protocol.NoSlot;
 

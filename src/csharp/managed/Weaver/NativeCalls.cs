@@ -13,7 +13,9 @@ namespace Plait.Weaving
     /// </summary>
     static class NativeCalls
     {
-        /// <summary>src/csharp/clr/mono/engine_calls.rs registers each function under this name too.</summary>
+        /// <summary>
+        /// src/csharp/clr/mono/engine_calls.rs registers each function under this name too.
+        /// </summary>
         const string Suffix = "$Native";
 
         internal static void Rewrite(ModuleDefinition module, ModuleDefinition core)

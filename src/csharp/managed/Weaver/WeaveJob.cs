@@ -27,7 +27,9 @@ namespace Plait.Weaving
         /// <summary>If this is false the result goes to a file, and only the symbols are converted.</summary>
         internal bool AddsGuards;
 
-        /// <summary>The words that a check reads outlive the code, so their addresses are constants in it.</summary>
+        /// <summary>
+        /// The words that a check reads outlive the code, so their addresses are constants in it.
+        /// </summary>
         internal GuardAddresses GuardAddresses;
     }
 }
