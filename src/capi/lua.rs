@@ -83,7 +83,7 @@ pub unsafe extern "C" fn plait_lua_get_state(
 
 /// The runtime's Lua, started if need be.
 #[cfg(feature = "lua")]
-fn lua_of(rt: &Runtime) -> Result<std::rc::Rc<crate::lua::Vm>> {
+fn lua_of(rt: &Runtime) -> Result<std::rc::Rc<crate::lua::Lua>> {
     rt.language_as(LUA)
 }
 

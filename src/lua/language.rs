@@ -3,8 +3,8 @@
 use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
-    Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language, NewTask,
-    Result, ScriptId, SliceEnd, Slot, Source, Symbol, Token, Value, Values,
+    Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
+    LanguageToken, NewTask, Result, ScriptId, SliceEnd, Slot, Source, Symbol, Value, Values,
 };
 use std::cell::Cell;
 use std::sync::Arc;
@@ -97,19 +97,19 @@ impl Language for Lua {
         self.list_fields(script)
     }
 
-    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
         self.find_function(script, name)
     }
 
-    fn call(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+    fn call(&self, function: LanguageToken, args: &[Value], out: &mut Values) -> Result<()> {
         self.call_function(function, args, out)
     }
 
-    fn release_function(&self, function: Token) {
+    fn release_function(&self, function: LanguageToken) {
         self.forget_function(function);
     }
 
-    fn new_task(&self, function: Token, args: &[Value]) -> Result<NewTask> {
+    fn new_task(&self, function: LanguageToken, args: &[Value]) -> Result<NewTask> {
         self.task_of_function(function, args)
     }
 
@@ -117,11 +117,11 @@ impl Language for Lua {
         sources.iter().map(|source| self.task_of_entry(source)).collect()
     }
 
-    fn resume(&self, task: Token) -> SliceEnd {
+    fn resume(&self, task: LanguageToken) -> SliceEnd {
         self.resume_task(task)
     }
 
-    fn drop_task(&self, task: Token) {
+    fn drop_task(&self, task: LanguageToken) {
         self.close_task(task);
     }
 

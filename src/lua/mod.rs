@@ -27,8 +27,6 @@ mod state;
 mod stubs;
 
 pub use state::Lua;
-/// The name that `capi/lua.rs` has for [`Lua`].
-pub(crate) use state::Lua as Vm;
 pub use stubs::stubs;
 
 use crate::runtime::{Language, Result, Services};

@@ -1,7 +1,7 @@
 //! Definition files for the Lua language server, from the engine's declarations.
 
 use crate::lua::boundary::names::spelling;
-use crate::runtime::{Api, Component, Constant, Enum, HostFunction, Type};
+use crate::runtime::{Api, Component, DeclaredConstant, Enum, HostFunction, Type};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -106,7 +106,7 @@ impl StubWriter<'_> {
         self.line("}");
     }
 
-    fn constant(&mut self, constant: &Constant) {
+    fn constant(&mut self, constant: &DeclaredConstant) {
         self.open_tables(&constant.name);
         self.line("");
         self.doc(&constant.name, "");

@@ -5,7 +5,7 @@
 //! so that the time limit, the depth and the stack's floor are in force.
 
 use crate::runtime::api::{Api, Type};
-use crate::runtime::base::{Entity, Error, Result, ScriptId, Slot, SourceId, Token};
+use crate::runtime::base::{Entity, Error, LanguageToken, Result, ScriptId, Slot, SourceId};
 use crate::runtime::files::{Change, Source};
 use crate::runtime::registry::{ScriptChange, Symbol};
 use crate::runtime::values::{Value, Values};
@@ -85,27 +85,27 @@ pub trait Language: Any {
 
     /// A token for a script's function, or with no script for a global one, whose name may have dots. After each
     /// load the runtime releases the token and asks again.
-    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token>;
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken>;
 
     /// Calls a function from `resolve` or `Services::wrap_function`, and appends its results.
-    fn call(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()>;
+    fn call(&self, function: LanguageToken, args: &[Value], out: &mut Values) -> Result<()>;
 
     /// Ends one `resolve` or one `Services::wrap_function`. No script is running.
-    fn release_function(&self, function: Token);
+    fn release_function(&self, function: LanguageToken);
 
     // Tasks
 
     /// Makes a task of a function. The task must outlive the function's token.
-    fn new_task(&self, function: Token, args: &[Value]) -> Result<NewTask>;
+    fn new_task(&self, function: LanguageToken, args: &[Value]) -> Result<NewTask>;
 
     /// For `plait run`: the entry points among these files, which were loaded with `Source::is_entry` set.
     fn entry_tasks(&self, sources: &[Arc<Source>]) -> Result<Vec<NewTask>>;
 
     /// Runs one slice of a task. No script is running when this is called.
-    fn resume(&self, task: Token) -> SliceEnd;
+    fn resume(&self, task: LanguageToken) -> SliceEnd;
 
     /// Called once for every task, however it ended. No script is running.
-    fn drop_task(&self, task: Token);
+    fn drop_task(&self, task: LanguageToken);
 
     // Memory
 
@@ -195,7 +195,7 @@ pub enum SliceEnd {
 
 /// A task that has been made but has not run yet.
 pub struct NewTask {
-    pub token: Token,
+    pub token: LanguageToken,
     /// The function's name, for listings.
     pub name: Arc<str>,
     /// The script's own priority, or 0.

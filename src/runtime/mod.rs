@@ -36,12 +36,12 @@ mod values;
 mod world;
 
 pub use api::{
-    Api, Component, Constant, Enum, Field, FieldType, HostClosure, HostContext, HostFn, HostFunction, Item,
-    Literal, LocateFn, Locator, Member, Param, Property, Type, check_namespace,
+    Api, Component, DeclaredConstant, DeclaredValue, Enum, Field, FieldType, HostClosure, HostContext,
+    HostFn, HostFunction, Item, LocateFn, Locator, Member, Param, Property, Type, check_namespace,
 };
 pub use base::{
-    Callable, Detail, Entity, Error, InstanceId, LanguageId, LanguageInfo, Limits, NO_ENTITY, Packaging,
-    ProjectLayout, Result, ScriptId, Slot, SourceId, Status, TaskId, Token,
+    Callable, Detail, Entity, Error, InstanceId, LanguageId, LanguageInfo, LanguageToken, Limits, NO_ENTITY,
+    Packaging, ProjectLayout, Result, ScriptId, Slot, SourceId, Status, TaskId,
 };
 pub use engine::{Provider, Runtime, StartFn, save};
 pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll};

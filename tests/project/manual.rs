@@ -22,12 +22,14 @@ fn is_excerpt(excerpt: &str, file: &str) -> bool {
     let file: Vec<_> = file.lines().map(str::trim).collect();
     let lines: Vec<_> = excerpt.lines().map(str::trim).collect();
     let mut rest = &file[..];
-    lines.split(|line| line.trim_end_matches(" */").ends_with("...")).filter(|run| !run.is_empty()).all(
-        |run| {
-            let found = rest.windows(run.len()).position(|window| window == run);
-            found.inspect(|start| rest = &rest[start + run.len()..]).is_some()
-        },
-    )
+    let is_gap = |line: &&str| line.trim_end_matches(" */").ends_with("...");
+    for run in lines.split(is_gap).filter(|run| !run.is_empty()) {
+        match rest.windows(run.len()).position(|window| window == run) {
+            Some(start) => rest = &rest[start + run.len()..],
+            None => return false,
+        }
+    }
+    true
 }
 
 fn fault_in(desk: &Desk, code: &str) -> Option<String> {
@@ -51,10 +53,12 @@ fn fault_in(desk: &Desk, code: &str) -> Option<String> {
 
 #[test]
 fn every_example_works() {
-    let (mut faults, mut count) = (Vec::new(), 0);
+    let mut faults = Vec::new();
+    let mut count = 0;
     for (path, page) in pages() {
         let desk = Desk::with(&[]);
-        for code in examples(&page).inspect(|_| count += 1) {
+        for code in examples(&page) {
+            count += 1;
             faults.extend(fault_in(&desk, code).map(|fault| format!("{}: {fault}\n{code}", path.display())));
         }
     }

@@ -1,4 +1,5 @@
-//! A small engine that keeps a transcript of everything its scripts print, return and raise, and a record of their fuel.
+//! A small engine that keeps a transcript of everything its scripts print, return and raise, and a record of their
+//! fuel.
 
 use crate::assert_same_lines;
 use plait::languages::PROVIDERS;

@@ -11,7 +11,7 @@ pub struct Arguments {
     file: PathBuf,
     /// C# source with a project file, or stubs for the Lua language server
     #[arg(long)]
-    lang: Language,
+    lang: BindingsLanguage,
     /// The folder to write to
     #[arg(short = 'o', long, value_name = "FOLDER", default_value = ".")]
     output: PathBuf,
@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Language {
+enum BindingsLanguage {
     Csharp,
     Lua,
 }
@@ -49,9 +49,11 @@ pub fn write(rt: &Runtime, arguments: &Arguments) -> Result<()> {
 fn generate(api: &Api, arguments: &Arguments) -> Result<Vec<(String, Vec<u8>)>> {
     match arguments.lang {
         #[cfg(feature = "csharp")]
-        Language::Csharp => plait::csharp::bindings(api, arguments.namespace.as_deref().unwrap_or_default()),
+        BindingsLanguage::Csharp => {
+            plait::csharp::bindings(api, arguments.namespace.as_deref().unwrap_or_default())
+        }
         #[cfg(feature = "lua")]
-        Language::Lua => {
+        BindingsLanguage::Lua => {
             Ok(plait::lua::stubs(api).into_iter().map(|(name, text)| (name, text.into_bytes())).collect())
         }
         _ => Err(Error::new(Status::Unavailable, "this build of Plait leaves that language out")),

@@ -1,6 +1,6 @@
 //! `plait check`: reports the compile errors in scripts of any language, and runs nothing.
 
-use crate::{read_declarations, world};
+use crate::{minimal_engine, read_declarations};
 use plait::runtime::{Error, Result, Runtime};
 use std::path::{Path, PathBuf};
 
@@ -19,7 +19,7 @@ pub struct Arguments {
 
 pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     let api = arguments.api.as_ref().map(|path| read_declarations(rt, path)).transpose()?;
-    world::declare_or(rt, api)?;
+    minimal_engine::declare_or(rt, api)?;
     #[cfg(feature = "csharp")]
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.namespace = arguments.namespace.clone().unwrap_or_default();

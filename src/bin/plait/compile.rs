@@ -49,7 +49,7 @@ fn compile_csharp(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Resu
         return Err(Error::argument("-A is for Snake, and these files are C#"));
     }
 
-    crate::world::declare_or(rt, api)?;
+    crate::minimal_engine::declare_or(rt, api)?;
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.namespace = arguments.namespace.clone().unwrap_or_default();
         options.runtime = arguments.runtime.map(Into::into);

@@ -5,10 +5,10 @@ mod check;
 #[cfg(any(feature = "snake", feature = "csharp"))]
 mod compile;
 mod diagnostics;
+mod minimal_engine;
 mod run;
 #[cfg(feature = "snake")]
 mod snake;
-mod world;
 
 use clap::{Parser, Subcommand};
 use plait::languages::PROVIDERS;

@@ -1,6 +1,6 @@
 //! `plait run`.
 
-use crate::{print_error, world};
+use crate::{minimal_engine, print_error};
 use clap::ValueEnum;
 use plait::runtime::{Budget, Error, LogLevel, Result, Runtime, SourceId, Status, TaskState};
 use plait::support::stderr_log::{self, Level};
@@ -80,7 +80,7 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.runtime = arguments.runtime.map(Into::into)
     });
-    world::declare(rt)?;
+    minimal_engine::declare(rt)?;
     let errors = Rc::<RefCell<Vec<Error>>>::default();
     let inbox = errors.clone();
     rt.set_error_handler(Some(Rc::new(move |error| inbox.borrow_mut().push(error.clone()))));

@@ -1,6 +1,6 @@
 //! Which classes the declarations make, and what is in each.
 
-use crate::runtime::{Api, Component, Constant, Enum, HostFunction};
+use crate::runtime::{Api, Component, DeclaredConstant, Enum, HostFunction};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub struct BindingClass {
     /// If this is set, nothing else is.
     pub enumeration: Option<Arc<Enum>>,
     pub functions: Vec<Arc<HostFunction>>,
-    pub constants: Vec<Arc<Constant>>,
+    pub constants: Vec<Arc<DeclaredConstant>>,
     /// C# source cannot give a member the name of its class, as in `Tag.Tag`. Such a class inherits its members
     /// from this one.
     base: Option<String>,

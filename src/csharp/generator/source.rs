@@ -3,7 +3,7 @@
 
 use super::classes::{BindingClass, BindingClassKind, BindingClasses, classes_of, last_part, prefix};
 use super::types::{BindingParameter, CSharpType, overloads};
-use crate::runtime::{Api, Component, Constant, Enum, HostFunction, Value};
+use crate::runtime::{Api, Component, DeclaredConstant, Enum, HostFunction, Value};
 
 const KEYWORDS: &str = "abstract as base bool break byte case catch char checked class const continue decimal default \
     delegate do double else enum event explicit extern false finally fixed float for foreach goto if implicit in int \
@@ -156,7 +156,7 @@ impl BindingsWriter<'_> {
     }
 
     /// A `const` where C# has one for the type, and otherwise a property.
-    fn constant(&mut self, constant: &Constant) {
+    fn constant(&mut self, constant: &DeclaredConstant) {
         let name = identifier(last_part(&constant.name));
         let value = constant.value.value();
         let ty = CSharpType::of_constant(value);

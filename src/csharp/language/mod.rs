@@ -12,8 +12,8 @@ use super::protocol::{
     self, CoroutineDescription, FunctionNumber, HasPlainReply, OptionalSlot, ResumeOutcome,
 };
 use crate::runtime::{
-    Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldInfo, Language, LogLevel, NewTask,
-    Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Token, Value, Values,
+    Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldInfo, Language, LanguageToken, LogLevel,
+    NewTask, Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
 use carry_over::StrandedInstance;
@@ -245,7 +245,7 @@ impl Language for CSharp {
         self.domain()?.fields(script)
     }
 
-    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
         let domain = self.domain().ok()?;
         let full_name = match script {
             Some(script) => format!("{}.{name}", self.services.script(script).name),
@@ -264,18 +264,18 @@ impl Language for CSharp {
         function.found().map(FunctionNumber::token)
     }
 
-    fn call(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+    fn call(&self, function: LanguageToken, args: &[Value], out: &mut Values) -> Result<()> {
         let function = FunctionNumber::from_token(function);
         let request =
             protocol::CallFunction { function, instance: OptionalSlot::NONE, arguments: args.into() };
         self.domain()?.send_and_read(&request, |results| out.extend(results.get()))
     }
 
-    fn release_function(&self, function: Token) {
+    fn release_function(&self, function: LanguageToken) {
         self.notify(&protocol::ForgetFunction { function: FunctionNumber::from_token(function) });
     }
 
-    fn new_task(&self, function: Token, args: &[Value]) -> Result<NewTask> {
+    fn new_task(&self, function: LanguageToken, args: &[Value]) -> Result<NewTask> {
         let function = FunctionNumber::from_token(function);
         let request = protocol::NewCoroutine { function, arguments: args.into() };
         self.domain()?.send_and_read(&request, |coroutine| task_of(&coroutine))
@@ -293,7 +293,7 @@ impl Language for CSharp {
         Ok(tasks)
     }
 
-    fn resume(&self, task: Token) -> SliceEnd {
+    fn resume(&self, task: LanguageToken) -> SliceEnd {
         let request = protocol::ResumeCoroutine { coroutine: task };
         let reply = match self.domain().and_then(|domain| domain.send(&request)) {
             Ok(reply) => reply,
@@ -306,7 +306,7 @@ impl Language for CSharp {
         }
     }
 
-    fn drop_task(&self, task: Token) {
+    fn drop_task(&self, task: LanguageToken) {
         self.notify(&protocol::DropCoroutine { coroutine: task });
     }
 

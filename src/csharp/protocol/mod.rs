@@ -17,8 +17,8 @@ pub use types::{
 };
 
 use crate::runtime::{
-    Callable, Entity, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, RawValue, SKIP, Slot, Status, TaskId, TaskState,
-    Token, Value,
+    Callable, Entity, LanguageToken, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, RawValue, SKIP, Slot, Status,
+    TaskId, TaskState, Value,
 };
 use std::cell::Cell;
 use std::ffi::c_void;

@@ -1,7 +1,7 @@
 //! The small types that the fields of requests have, so that one kind of number cannot be passed for another.
 
 use super::{ErrorRecord, SharedSlice, SharedText};
-use crate::runtime::{Slot, Token, Value};
+use crate::runtime::{LanguageToken, Slot, Value};
 use std::cell::Cell;
 use std::ffi::c_void;
 
@@ -21,12 +21,12 @@ pub struct FunctionNumber(pub(super) i64);
 impl FunctionNumber {
     pub const NONE: Self = Self(0);
 
-    pub fn from_token(token: Token) -> Self {
+    pub fn from_token(token: LanguageToken) -> Self {
         Self(token.cast_signed())
     }
 
     /// The number as the runtime keeps it.
-    pub fn token(self) -> Token {
+    pub fn token(self) -> LanguageToken {
         self.0.cast_unsigned()
     }
 

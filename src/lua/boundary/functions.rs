@@ -5,7 +5,7 @@ use crate::lua::ffi::hooks::lua_function;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::{LuaStack, StackIndex};
-use crate::runtime::{Callable, Result, ScriptId, Token, Value, Values};
+use crate::runtime::{Callable, LanguageToken, Result, ScriptId, Value, Values};
 use std::ffi::c_int;
 
 /// Calls another language's function. Its upvalue is a userdata that holds the handle.
@@ -30,16 +30,16 @@ pub fn release_foreign(lua: &Lua, stack: LuaStack) -> Result<c_int> {
 
 impl Lua {
     /// Pops a function, and keeps it under a new token.
-    fn keep_function(&self, stack: LuaStack) -> Result<Token> {
+    fn keep_function(&self, stack: LuaStack) -> Result<LanguageToken> {
         let id = self.functions.borrow_mut().insert(());
         if let Err(error) = stack.set_entry(RegistryTable::Functions, id) {
             self.functions.borrow_mut().remove(id);
             return Err(error);
         }
-        Ok(id as Token)
+        Ok(id as LanguageToken)
     }
 
-    pub(crate) fn forget_function(&self, token: Token) {
+    pub(crate) fn forget_function(&self, token: LanguageToken) {
         let was_kept = self.functions.borrow_mut().try_remove(token as usize).is_some();
         if was_kept {
             self.main().clear_entry(RegistryTable::Functions, token as usize);
@@ -77,7 +77,7 @@ impl Lua {
     }
 
     /// Looks up a dotted name in a script's table, or among the globals.
-    pub(crate) fn find_function(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+    pub(crate) fn find_function(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
         let file = script.map(|script| self.file_of_script(script));
         let found = self.protected_without_limits(|stack| {
             if let Some(file) = file {
@@ -94,7 +94,12 @@ impl Lua {
         found.ok().flatten()
     }
 
-    pub(crate) fn call_function(&self, function: Token, args: &[Value], out: &mut Values) -> Result<()> {
+    pub(crate) fn call_function(
+        &self,
+        function: LanguageToken,
+        args: &[Value],
+        out: &mut Values,
+    ) -> Result<()> {
         self.protected(|stack| {
             stack.push_entry(RegistryTable::Functions, function as usize);
             self.call_with_values(stack, args, out)

@@ -5,7 +5,7 @@ use crate::lua::ffi::{self, Thread};
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::LuaStack;
 use crate::lua::state::{CallSite, Lua, WORKING_ROOM};
-use crate::runtime::{NewTask, Result, ScriptId, SliceEnd, Token, Value};
+use crate::runtime::{LanguageToken, NewTask, Result, ScriptId, SliceEnd, Value};
 use std::sync::Arc;
 
 pub struct LuaTask {
@@ -48,7 +48,7 @@ fn function_name(stack: LuaStack) -> Result<Arc<str>> {
 }
 
 impl Lua {
-    pub(crate) fn task_of_function(&self, function: Token, args: &[Value]) -> Result<NewTask> {
+    pub(crate) fn task_of_function(&self, function: LanguageToken, args: &[Value]) -> Result<NewTask> {
         self.protected(|stack| {
             stack.push_entry(RegistryTable::Functions, function as usize);
             self.push_values(stack, args)?;
@@ -78,10 +78,10 @@ impl Lua {
             return Err(error);
         }
         stack.move_to(task_stack, count);
-        Ok(NewTask { token: id as Token, name, priority: 0 })
+        Ok(NewTask { token: id as LanguageToken, name, priority: 0 })
     }
 
-    pub(crate) fn resume_task(&self, token: Token) -> SliceEnd {
+    pub(crate) fn resume_task(&self, token: LanguageToken) -> SliceEnd {
         let id = token as usize;
         let task = self.tasks.borrow().get(id).map(|task| (task.thread, task.progress));
         let Some((thread, progress)) = task else { return SliceEnd::Done };
@@ -133,7 +133,7 @@ impl Lua {
     }
 
     /// Forgets a task, and runs the `__close` handlers of the variables that it still has.
-    pub(crate) fn close_task(&self, token: Token) {
+    pub(crate) fn close_task(&self, token: LanguageToken) {
         let id = token as usize;
         let Some(LuaTask { thread, progress, origin }) = self.tasks.borrow_mut().try_remove(id) else {
             return;

@@ -73,7 +73,7 @@ impl Lua {
         ran_away
     }
 
-    /// Runs `run` apart from any script further out: it cannot suspend that script's task, and a fault ends here.
+    /// Runs `run` isolated from any script further out: it cannot suspend that script's task, and a fault ends here.
     #[inline]
     pub(crate) fn isolated<R>(&self, run: impl FnOnce() -> R) -> R {
         let native = &self.native;

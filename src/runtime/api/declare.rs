@@ -2,8 +2,8 @@
 
 use super::parser::DeclarationParser;
 use super::{
-    Api, Component, Constant, Enum, Field, HostClosure, HostFunction, Item, Literal, Locator, Member, Param,
-    Property, Type,
+    Api, Component, DeclaredConstant, DeclaredValue, Enum, Field, HostClosure, HostFunction, Item, Locator,
+    Member, Param, Property, Type,
 };
 use crate::runtime::base::{Error, Result};
 use crate::runtime::values::Value;
@@ -74,11 +74,11 @@ impl Api {
 
     pub fn bind_constant(&mut self, name: &str, value: Value) -> Result<()> {
         let name = DeclarationParser::whole(name, self, DeclarationParser::path)?;
-        let Some(value) = Literal::new(value).filter(|literal| literal.value() != Value::Nil) else {
+        let Some(value) = DeclaredValue::new(value).filter(|literal| literal.value() != Value::Nil) else {
             return Err(Error::argument(format!("the constant '{name}' cannot be a {}", value.type_name())));
         };
         self.claim(&name, Item::Constant(self.constants.len()))?;
-        self.constants.push(Arc::new(Constant { name, value }));
+        self.constants.push(Arc::new(DeclaredConstant { name, value }));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! A function that the engine declares, and the checks around a call to it.
 
-use super::{HostClosure, Literal, Type};
+use super::{DeclaredValue, HostClosure, Type};
 use crate::runtime::base::{Error, Result};
 use crate::runtime::values::{Value, Values};
 use smallvec::SmallVec;
@@ -22,7 +22,7 @@ pub struct HostFunction {
 pub struct Param {
     pub name: String,
     pub ty: Type,
-    pub default: Option<Literal>,
+    pub default: Option<DeclaredValue>,
 }
 
 impl HostFunction {

@@ -2,19 +2,19 @@
 //! `storage` reads and writes those components.
 
 mod declare;
+mod declared_value;
 mod file;
 mod function;
 #[allow(unsafe_code)]
 mod host_call;
-mod literal;
 mod parser;
 #[allow(unsafe_code)]
 mod storage;
 mod types;
 
+pub use declared_value::DeclaredValue;
 pub use function::{HostFunction, Param};
 pub use host_call::{HostClosure, HostContext, HostFn};
-pub use literal::Literal;
 pub use parser::check_namespace;
 pub use storage::{FieldType, LocateFn, Locator};
 pub use types::Type;
@@ -29,7 +29,7 @@ pub struct Api {
     pub functions: Vec<Arc<HostFunction>>,
     pub components: Vec<Arc<Component>>,
     pub enums: Vec<Arc<Enum>>,
-    pub constants: Vec<Arc<Constant>>,
+    pub constants: Vec<Arc<DeclaredConstant>>,
     names: HashMap<String, Item>,
     docs: HashMap<String, String>,
 }
@@ -89,10 +89,10 @@ pub struct Enum {
 }
 
 #[derive(Clone, Debug)]
-pub struct Constant {
+pub struct DeclaredConstant {
     /// May have a prefix, as a function's name may.
     pub name: String,
-    pub value: Literal,
+    pub value: DeclaredValue,
 }
 
 impl Api {

@@ -6,7 +6,7 @@
 //! property = name "." name ":" type
 //! ```
 
-use super::{Api, HostClosure, HostFunction, Literal, Param, Type};
+use super::{Api, DeclaredValue, HostClosure, HostFunction, Param, Type};
 use crate::runtime::base::{Error, Result};
 use crate::runtime::values::Value;
 use crate::support::suggestion;
@@ -159,13 +159,13 @@ impl<'a> DeclarationParser<'a> {
         Ok((Param { name, ty, default }, dots))
     }
 
-    pub fn literal(&mut self, ty: &Type) -> Result<Literal> {
+    pub fn literal(&mut self, ty: &Type) -> Result<DeclaredValue> {
         let arena = Bump::new();
         let value = match self.value(ty, &arena)? {
             Value::Nil if matches!(ty, Type::Function | Type::List | Type::Map) => Value::Nil,
             value => ty.accept(value).map_err(|cause| self.fail(format!("bad default: {cause}")))?,
         };
-        Literal::new(value).ok_or_else(|| self.expected("a value"))
+        DeclaredValue::new(value).ok_or_else(|| self.expected("a value"))
     }
 
     fn value<'b>(&mut self, ty: &Type, arena: &'b Bump) -> Result<Value<'b>> {

@@ -38,7 +38,7 @@ pub type TaskId = u64;
 pub struct Callable(pub u64);
 
 /// A language's own number for one of its functions or tasks. The runtime only hands it back.
-pub type Token = u64;
+pub type LanguageToken = u64;
 
 impl LanguageId {
     pub fn index(self) -> usize {

@@ -6,6 +6,8 @@ mod language_info;
 mod options;
 
 pub use error::{Detail, Error, Result, Status};
-pub use ids::{Callable, Entity, InstanceId, LanguageId, NO_ENTITY, ScriptId, Slot, SourceId, TaskId, Token};
+pub use ids::{
+    Callable, Entity, InstanceId, LanguageId, LanguageToken, NO_ENTITY, ScriptId, Slot, SourceId, TaskId,
+};
 pub use language_info::{LanguageInfo, Packaging, ProjectLayout};
 pub use options::{LanguageOptions, Limits};

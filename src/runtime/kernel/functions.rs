@@ -1,12 +1,19 @@
 //! Finding scripts' functions by name, and calling them through handles.
 
 use super::{Kernel, faults, runaways, scripts, tasks};
-use crate::runtime::base::{Callable, Error, InstanceId, LanguageId, Result, ScriptId, TaskId, Token};
+use crate::runtime::base::{
+    Callable, Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId, TaskId,
+};
 use crate::runtime::values::{Value, Values};
 use crate::runtime::world::{CallTarget, EntryPoint};
 
 /// A borrowed handle for a script's function value. With an `owner`, calling it fails once that one is detached.
-pub fn wrap(kernel: &Kernel, language: LanguageId, token: Token, owner: Option<InstanceId>) -> Callable {
+pub fn wrap(
+    kernel: &Kernel,
+    language: LanguageId,
+    token: LanguageToken,
+    owner: Option<InstanceId>,
+) -> Callable {
     let script = owner.map(|instance| kernel.world.instances.info(instance).script);
     kernel.world.callables.add_borrowed(CallTarget { language, token, script, owner })
 }

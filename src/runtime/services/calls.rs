@@ -4,7 +4,7 @@
 
 use super::Services;
 use crate::runtime::api::HostFunction;
-use crate::runtime::base::{Callable, Entity, Result, Slot, Token};
+use crate::runtime::base::{Callable, Entity, LanguageToken, Result, Slot};
 use crate::runtime::kernel::{calls, functions, messages};
 use crate::runtime::values::{Value, Values};
 
@@ -49,12 +49,12 @@ impl Services {
 
     /// A handle for one of this language's function values. It lasts through this call from the engine and the next,
     /// and whoever wants it for longer retains it. With an `owner`, calling it fails once that one is detached.
-    pub fn wrap_function(&self, token: Token, owner: Option<Slot>) -> Callable {
+    pub fn wrap_function(&self, token: LanguageToken, owner: Option<Slot>) -> Callable {
         functions::wrap(&self.kernel, self.language, token, owner.map(|slot| self.instance_at(slot)))
     }
 
     /// The token behind a handle that this language has wrapped, so that a function comes back as itself.
-    pub fn unwrap_function(&self, function: Callable) -> Option<Token> {
+    pub fn unwrap_function(&self, function: Callable) -> Option<LanguageToken> {
         self.kernel.world.callables.token_in(self.language, function)
     }
 

@@ -1,7 +1,7 @@
 //! Starting and controlling tasks.
 
 use super::Services;
-use crate::runtime::base::{Callable, Error, Result, TaskId, Token};
+use crate::runtime::base::{Callable, Error, LanguageToken, Result, TaskId};
 use crate::runtime::kernel::{cleanup, functions, tasks};
 use crate::runtime::language::NewTask;
 use crate::runtime::values::Value;
@@ -58,7 +58,7 @@ impl Services {
     }
 
     /// Ends some of this language's tasks as failed, and reports nothing: the language tells their one cause itself.
-    pub fn fail_tasks(&self, has_failed: impl Fn(Token) -> bool) {
+    pub fn fail_tasks(&self, has_failed: impl Fn(LanguageToken) -> bool) {
         tasks::end_where(&self.kernel, TaskState::Failed, |task| {
             task.language == self.language && has_failed(task.token)
         });

@@ -1,6 +1,6 @@
 //! The handles to script functions that the engine and other languages hold. Each has a count of references.
 
-use crate::runtime::base::{Callable, Error, InstanceId, LanguageId, Result, ScriptId, Token};
+use crate::runtime::base::{Callable, Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId};
 use foldhash::HashMap;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use std::cell::RefCell;
@@ -10,7 +10,7 @@ use std::rc::Rc;
 #[derive(Clone, Copy)]
 pub struct CallTarget {
     pub language: LanguageId,
-    pub token: Token,
+    pub token: LanguageToken,
     pub script: Option<ScriptId>,
     /// The instance that the function cannot outlive.
     pub owner: Option<InstanceId>,
@@ -112,7 +112,7 @@ impl Callables {
     }
 
     /// The token behind a handle that was made from a function value of this language.
-    pub fn token_in(&self, language: LanguageId, handle: Callable) -> Option<Token> {
+    pub fn token_in(&self, language: LanguageId, handle: Callable) -> Option<LanguageToken> {
         let mut table = self.0.borrow_mut();
         let record = table.record(handle).ok()?;
         let target = record.target?;

@@ -5,7 +5,8 @@ use crate::snake::bytecode::{Atom, Constant, Opcode, Operand};
 use crate::snake::linker::CodeLabel;
 use crate::snake::syntax::ast::{ComparisonOperator, Expression, ExpressionKind, UnaryOperator};
 
-/// The jump that is taken if the truth of the comparison is `when`. Because of NaN, "not less" is not "greater or equal".
+/// The jump that is taken if the truth of the comparison is `when`. Because of NaN, "not less" is not "greater or
+/// equal".
 fn jump_of(comparison: ComparisonOperator, when: bool) -> Opcode {
     let (if_true, if_false) = match comparison {
         ComparisonOperator::Less => (Opcode::JL, Opcode::JNL),

@@ -5,10 +5,11 @@ use crate::snake::bytecode::{Atom, Constant, Opcode, Operand};
 use crate::snake::linker::{ExternalFunction, FilePosition, position_of};
 use crate::snake::resolver::{Meaning, folding};
 use crate::snake::syntax::ast::{
-    ArithmeticOperator, Expression, ExpressionKind, MapEntry, Name, UnaryOperator,
+    ArithmeticOperator, Expression, ExpressionKind, MapLiteralEntry, Name, UnaryOperator,
 };
 
-/// How many items of a literal go through the stack. The rest are added one by one, so a long literal needs little stack.
+/// How many items of a literal go through the stack. The rest are added one by one, so a long literal needs little
+/// stack.
 const STACKED_ITEMS: usize = 64;
 
 pub(super) fn opcode_of(operator: ArithmeticOperator) -> Opcode {
@@ -29,8 +30,8 @@ pub(super) fn opcode_of(operator: ArithmeticOperator) -> Opcode {
 }
 
 impl FunctionGenerator<'_, '_> {
-    /// Evaluates `node`, and says where the result is: in `scratch`, a local that it may overwrite at any point, or in a
-    /// variable, a constant or `_RetVal`. It is never in any other temporary.
+    /// Evaluates `node`, and says where the result is: in `scratch`, a local that it may overwrite at any point, or in
+    /// a variable, a constant or `_RetVal`. It is never in any other temporary.
     pub(super) fn value(&mut self, node: &Expression, scratch: Atom) -> Atom {
         self.descend(|this| match this.operand(node, scratch) {
             Operand::Atom(atom) => atom,
@@ -232,7 +233,7 @@ impl FunctionGenerator<'_, '_> {
         scratch
     }
 
-    fn map(&mut self, node: &Expression, entries: &[MapEntry], scratch: Atom) -> Atom {
+    fn map(&mut self, node: &Expression, entries: &[MapLiteralEntry], scratch: Atom) -> Atom {
         let (stacked, rest) = entries.split_at(entries.len().min(STACKED_ITEMS));
         for entry in stacked {
             self.push(entry.value);

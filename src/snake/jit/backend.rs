@@ -4,7 +4,7 @@ use super::executable::Executable;
 use super::exit::Exit;
 use super::profile::{Addresses, JitJob};
 use super::translate::translate;
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use cranelift_codegen::Context;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
@@ -16,8 +16,8 @@ use std::sync::Arc;
 /// The size of a cache line.
 const STUB_ALIGNMENT: usize = 64;
 
-/// Runs the code at an address on a frame, and writes what it returns: `Value::NONE` if it left instead.
-pub type Trampoline = unsafe extern "C" fn(usize, *mut Value, *mut Value);
+/// Runs the code at an address on a frame, and writes what it returns: `VmValue::NONE` if it left instead.
+pub type Trampoline = unsafe extern "C" fn(usize, *mut VmValue, *mut VmValue);
 
 /// A call through `Conventions::cold_stub`: the helper, and the arguments that it takes after the VM.
 pub type ColdCall = [usize; 3];
@@ -189,8 +189,8 @@ fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {
         load_fuel(cursor, addresses);
         let call = cursor.ins().call_indirect(callee, code, &[frame]);
         let returned = cursor.func.dfg.inst_results(call).to_vec();
-        cursor.ins().store(flags, returned[0], result, Value::HEAD_OFFSET as i32);
-        cursor.ins().store(flags, returned[1], result, Value::BITS_OFFSET as i32);
+        cursor.ins().store(flags, returned[0], result, VmValue::HEAD_OFFSET as i32);
+        cursor.ins().store(flags, returned[1], result, VmValue::BITS_OFFSET as i32);
         store_fuel(cursor, addresses);
         cursor.ins().set_pinned_reg(callers);
     })

@@ -7,7 +7,7 @@ use crate::snake::vm::code::{VmFunction, flag};
 use crate::snake::vm::interpreter::{interpret, next_update};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::Stack;
-use crate::snake::vm::values::{Value, load_value};
+use crate::snake::vm::values::{VmValue, load_value};
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -16,9 +16,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// What compiled code and its helpers share during one entry. The stack does not move meanwhile.
 #[repr(C)]
 pub struct CompiledRun {
-    pub globals: Cell<*mut Value>,
+    pub globals: Cell<*mut VmValue>,
     /// The end of the room for frames.
-    pub end: *const Value,
+    pub end: *const VmValue,
     /// The lowest address of the native stack that may be used.
     pub floor: usize,
     pub activation: *const Activation<'static>,

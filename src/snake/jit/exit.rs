@@ -7,7 +7,7 @@
 use super::helpers::{current_run, guarded};
 use crate::snake::vm::code::{REGISTER_BYTES, VmInstruction, return_address};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Tags, Value};
+use crate::snake::vm::values::{Tags, VmValue};
 
 /// The first three are deoptimizations.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +40,7 @@ pub struct Exit {
     pub base: usize,
     /// The cells whose payloads the code has stored.
     pub tags: Vec<(usize, Tags)>,
-    pub constants: Vec<(usize, Value)>,
+    pub constants: Vec<(usize, VmValue)>,
 }
 
 /// What is kept of the innermost exit, whose code may be freed.
@@ -54,7 +54,7 @@ pub struct TakenExit {
 ///
 /// # Safety
 /// Only the exit's code calls this, with the frame that it was entered with.
-pub unsafe extern "C" fn leave(vm: &Vm, frame: *mut Value, exit: &Exit) {
+pub unsafe extern "C" fn leave(vm: &Vm, frame: *mut VmValue, exit: &Exit) {
     // SAFETY: the code has checked that all its cells are within the stack, and its instructions outlive it. It
     // has stored the payloads that the tags are for.
     let complete = || unsafe {
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn leave(vm: &Vm, frame: *mut Value, exit: &Exit) {
         );
 
         for &(cell, tag) in &exit.tags {
-            frame.add(cell).write(Value::raw(tag, (*frame.add(cell)).bits()));
+            frame.add(cell).write(VmValue::raw(tag, (*frame.add(cell)).bits()));
         }
         for &(cell, value) in &exit.constants {
             frame.add(cell).write(value);

@@ -16,7 +16,7 @@ use crate::snake::vm::code::{FunctionCell, Registers, VmInstruction};
 use crate::snake::vm::interpreter::try_slow_path;
 use crate::snake::vm::library::{access, builtins, operators, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
-use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, Value};
+use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, VmValue};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -28,7 +28,7 @@ pub mod status {
 }
 
 /// What a map gives for a key that it lacks.
-pub static ABSENT: Value = Value::NULL;
+pub static ABSENT: VmValue = VmValue::NULL;
 
 /// # Safety
 /// Compiled code is running, and the references are not kept after it has ended.
@@ -92,13 +92,13 @@ unsafe fn attempt(vm: &Vm, work: impl FnOnce(&Activation) -> VmResult<Event>) {
     vm.end_ration_if_alarm_is_raised();
 }
 
-unsafe fn registers_of<'a>(instruction: &VmInstruction, frame: *const Value) -> Registers<'a> {
+unsafe fn registers_of<'a>(instruction: &VmInstruction, frame: *const VmValue) -> Registers<'a> {
     // SAFETY: the code has checked that the instruction's frame is within the stack.
     Registers(unsafe { std::slice::from_raw_parts(frame.cast(), instruction.function().registers()) })
 }
 
 /// Runs any instruction, whose operands are in its frame, and sets the status.
-pub unsafe extern "C" fn slow_path(vm: &Vm, instruction: &VmInstruction, frame: *const Value) {
+pub unsafe extern "C" fn slow_path(vm: &Vm, instruction: &VmInstruction, frame: *const VmValue) {
     // SAFETY: see the module.
     unsafe {
         attempt(vm, |activation| try_slow_path(vm, activation, instruction, registers_of(instruction, frame)))
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn slow_path(vm: &Vm, instruction: &VmInstruction, frame: 
 }
 
 /// The same, for one that `is_quick_builtin`.
-pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &VmInstruction, frame: *const Value) {
+pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &VmInstruction, frame: *const VmValue) {
     // SAFETY: see the module.
     unsafe {
         let (_, activation) = current_run(vm);
@@ -192,7 +192,7 @@ pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &VmInstruction, 
 
 pub unsafe extern "C" fn barrier(vm: &Vm, head: u64, bits: u64) {
     // SAFETY: see the module.
-    unsafe { guarded(vm, (), || vm.memory.heap.barrier(Value::from_words(head, bits))) }
+    unsafe { guarded(vm, (), || vm.memory.heap.barrier(VmValue::from_words(head, bits))) }
 }
 
 /// Fills a free list, if there is memory for it.
@@ -209,7 +209,7 @@ pub unsafe extern "C" fn grow(vm: &Vm, array: Array) {
     // SAFETY: see the module.
     unsafe {
         guarded(vm, (), || {
-            let pushed = array.push(&vm.memory.heap, Value::NULL);
+            let pushed = array.push(&vm.memory.heap, VmValue::NULL);
             if pushed.is_ok() {
                 array.pop();
             }
@@ -219,11 +219,11 @@ pub unsafe extern "C" fn grow(vm: &Vm, array: Array) {
 }
 
 /// Where a map keeps the value of a key; `ABSENT` if it has none.
-pub unsafe extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const Value {
+pub unsafe extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const VmValue {
     // SAFETY: see the module.
     unsafe {
         guarded(vm, &raw const ABSENT, || {
-            let position = Key::of(Value::from_words(head, bits)).and_then(|key| map.find(&vm.memory, key));
+            let position = Key::of(VmValue::from_words(head, bits)).and_then(|key| map.find(&vm.memory, key));
             position.map_or(&raw const ABSENT, |position| map.address_of(position))
         })
     }
@@ -248,8 +248,8 @@ pub unsafe extern "C" fn set_entry(
 ) -> u64 {
     // SAFETY: see the module.
     unsafe {
-        let key = Value::from_words(key_head, key_bits);
-        guarded(vm, false, || access::try_set_entry(vm, map, key, Value::from_words(head, bits))).into()
+        let key = VmValue::from_words(key_head, key_bits);
+        guarded(vm, false, || access::try_set_entry(vm, map, key, VmValue::from_words(head, bits))).into()
     }
 }
 
@@ -257,12 +257,12 @@ pub unsafe extern "C" fn set_entry(
 pub unsafe extern "C" fn set_field(vm: &Vm, map: Map, name: Str, head: u64, bits: u64) -> u64 {
     // SAFETY: see the module.
     unsafe {
-        guarded(vm, false, || map.set_field(&vm.memory, name, Value::from_words(head, bits)).is_ok()).into()
+        guarded(vm, false, || map.set_field(&vm.memory, name, VmValue::from_words(head, bits)).is_ok()).into()
     }
 }
 
 /// The address of the joined string, or 0 if the slow path is needed.
-pub unsafe extern "C" fn concat(vm: &Vm, instruction: &VmInstruction, frame: *const Value) -> usize {
+pub unsafe extern "C" fn concat(vm: &Vm, instruction: &VmInstruction, frame: *const VmValue) -> usize {
     // SAFETY: see the module.
     unsafe {
         let registers = registers_of(instruction, frame);
@@ -277,7 +277,7 @@ pub unsafe extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -
     // SAFETY: see the module.
     unsafe {
         let (Ok(start), Ok(count)) = (usize::try_from(start), usize::try_from(count)) else { return 0 };
-        guarded(vm, 0, || strings::substring(vm, text, start, count).map_or(0, Value::bits))
+        guarded(vm, 0, || strings::substring(vm, text, start, count).map_or(0, VmValue::bits))
     }
 }
 
@@ -293,8 +293,8 @@ pub unsafe extern "C" fn code_of(cell: &FunctionCell, arguments: usize) -> usize
 pub unsafe extern "C" fn equal(vm: &Vm, x_head: u64, x_bits: u64, y_head: u64, y_bits: u64) -> u64 {
     // SAFETY: see the module.
     unsafe {
-        let x = Value::from_words(x_head, x_bits);
-        let y = Value::from_words(y_head, y_bits);
+        let x = VmValue::from_words(x_head, x_bits);
+        let y = VmValue::from_words(y_head, y_bits);
         guarded(vm, false, || operators::equal(x, y)).into()
     }
 }

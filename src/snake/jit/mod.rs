@@ -34,7 +34,8 @@ use worker::{FinishedJob, Worker};
 /// What `PLAIT_LOG` calls the JIT.
 const LOG_TARGET: &str = module_path!();
 
-/// The interpreter collects no type feedback until scripts have been running for this long, so a short one pays nothing.
+/// The interpreter collects no type feedback until scripts have been running for this long, so a short one pays
+/// nothing.
 const DORMANT_TIME: Duration = Duration::from_millis(1);
 
 /// Lets a test see what the JIT does, so that it cannot pass because nothing was compiled. With one of these, Cranelift

@@ -8,7 +8,7 @@ use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::{IrFunction, IrInstruction, IrOp, IrOperand};
 use crate::snake::vm::code::{CachedMember, FunctionCell, HostImport, VmFunction, VmInstruction, flag};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{ShapeId, Tags, Value};
+use crate::snake::vm::values::{ShapeId, Tags, VmValue};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -29,7 +29,8 @@ pub enum Speculation {
     Off,
     /// The code deoptimizes at whatever has not been seen.
     Aggressive,
-    /// Aggressive code kept deoptimizing and the feedback did not say why, so instructions take their slow paths instead.
+    /// Aggressive code kept deoptimizing and the feedback did not say why, so instructions take their slow paths
+    /// instead.
     Conservative,
 }
 
@@ -84,7 +85,7 @@ impl Addresses {
 
 /// A function, or one loop of it, with its feedback.
 pub struct ProfiledBody {
-    pub ir: Arc<IrFunction<Value>>,
+    pub ir: Arc<IrFunction<VmValue>>,
     /// The indices of the instructions to compile, from the entry point on.
     pub range: Range<usize>,
     feedback: Vec<Feedback>,
@@ -218,7 +219,7 @@ impl<'a> Profiler<'a> {
             callee: self.callee(instruction),
             divisor: match ir.operands[..] {
                 [IrOperand::Register(_), IrOperand::Register(_)] => {
-                    instruction.steady_operand().and_then(Value::as_int)
+                    instruction.steady_operand().and_then(VmValue::as_int)
                 }
                 _ => None,
             },
@@ -257,7 +258,7 @@ impl<'a> Profiler<'a> {
     fn callee(&mut self, instruction: &'a VmInstruction) -> Option<KnownCallee> {
         let ir = instruction.ir();
         let (function, value) = match ir.op {
-            IrOp::Call(index) => (instruction.function().callee(index), Value::NONE),
+            IrOp::Call(index) => (instruction.function().callee(index), VmValue::NONE),
             IrOp::CallValue | IrOp::CallMethod => {
                 let value = instruction.steady_operand()?;
                 (FunctionCell::of(&value)?.current()?, value)
@@ -293,7 +294,7 @@ impl<'a> Profiler<'a> {
     }
 }
 
-fn member_name(ir: &IrInstruction<Value>) -> Option<&str> {
+fn member_name(ir: &IrInstruction<VmValue>) -> Option<&str> {
     match (ir.op, ir.operands.get(1)?) {
         (IrOp::GetField | IrOp::SetField | IrOp::CallMethod, IrOperand::Constant(name)) => name.as_text(),
         _ => None,

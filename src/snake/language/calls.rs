@@ -1,7 +1,7 @@
 //! Finding the function that the engine asks for, with its instance, and calling it or making a task of it.
 
 use super::Snake;
-use crate::runtime::{Error, NewTask, Result, Symbol, Token, Values};
+use crate::runtime::{Error, LanguageToken, NewTask, Result, Symbol, Values};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::boundary::{EngineValue, export_for_engine, import_all};
 use crate::snake::vm::code::{FunctionCell, VmFunction};
@@ -21,7 +21,7 @@ impl Snake {
     /// Lends the function that a token stands for, with its instance.
     pub(super) fn with_function<R>(
         &self,
-        token: Token,
+        token: LanguageToken,
         work: impl FnOnce(Rc<Instance>, &VmFunction) -> Result<R>,
     ) -> Result<R> {
         let named = self.resolved.borrow().get(&token).copied();

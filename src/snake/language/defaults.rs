@@ -6,7 +6,7 @@ use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::literal_value;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{DefaultOrigin, GlobalVariable, Instance, ScriptVersion};
-use crate::snake::vm::values::{Memory, Value, View};
+use crate::snake::vm::values::{Memory, View, VmValue};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Gives these variables their defaults: first the literals, then the computed ones in order.
@@ -24,7 +24,7 @@ pub fn assign<'a>(
                 unsafe { vm.with_room(instance.owner, || literal_value(&vm.memory, literal)) }
                     .map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?
             }
-            Initial::Computed(_) => Value::NULL,
+            Initial::Computed(_) => VmValue::NULL,
         };
         instance.set(heap, variable.index, value);
         instance.set_origin(variable.index, None);
@@ -60,7 +60,7 @@ pub fn restore_lost(vm: &Vm, instance: &Instance) -> Result<()> {
 }
 
 /// A hash of a value and all that it holds. `None` for one that is cyclic or huge, which counts as changed.
-pub fn fingerprint(vm: &Vm, value: Value) -> Option<u64> {
+pub fn fingerprint(vm: &Vm, value: VmValue) -> Option<u64> {
     const MOST_VALUES: usize = 1 << 20;
     let mut fingerprint =
         ValueHasher { memory: &vm.memory, hasher: DefaultHasher::new(), values_left: MOST_VALUES };
@@ -75,7 +75,7 @@ struct ValueHasher<'a> {
 }
 
 impl ValueHasher<'_> {
-    fn add(&mut self, value: Value, depth: usize) -> Option<()> {
+    fn add(&mut self, value: VmValue, depth: usize) -> Option<()> {
         const MOST_DEPTH: usize = 32;
         if self.values_left == 0 || depth >= MOST_DEPTH {
             return None;

@@ -7,7 +7,7 @@ use crate::snake::vm::boundary::{export_for_engine, import_value};
 use crate::snake::vm::loader::literal_value;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{GlobalVariable, Instance, Script, ScriptVersion};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use crate::support::suggestion;
 
 fn field<'a>(version: &'a ScriptVersion, name: &str) -> Result<&'a GlobalVariable> {
@@ -74,7 +74,7 @@ fn default_of(vm: &Vm, owner: Owner, global: &Global) -> VmResult<Values> {
     let value = match &global.initial {
         // SAFETY: each default is exported before the next is made.
         Initial::Literal(literal) => unsafe { vm.with_room(owner, || literal_value(&vm.memory, literal)) }?,
-        Initial::Computed(_) => Value::NULL,
+        Initial::Computed(_) => VmValue::NULL,
     };
     let mut default = Values::default();
     if global.annotations.entity {

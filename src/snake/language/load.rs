@@ -10,7 +10,7 @@ use crate::snake::vm::loader::{PreparedScript, link_script, literal_value};
 use crate::snake::vm::state::{
     DefaultOrigin, GlobalVariable, Instance, SELF_VARIABLE, Script, ScriptVersion,
 };
-use crate::snake::vm::values::{Array, Heap, Value};
+use crate::snake::vm::values::{Array, Heap, VmValue};
 use std::rc::Rc;
 
 /// What a reload does to one variable.
@@ -112,7 +112,7 @@ impl Snake {
             if outcome.is_err() {
                 backup.restore(&self.vm.memory.heap);
             }
-            backup.instance.backup.set(Value::NULL);
+            backup.instance.backup.set(VmValue::NULL);
         }
         if outcome.is_err() {
             self.end_tasks_in(&new);
@@ -195,7 +195,7 @@ impl Snake {
             (SELF_VARIABLE + 1..script.variable_count() as u32).filter(|variable| !used.contains(variable))
         {
             for instance in instances {
-                instance.set(&self.vm.memory.heap, variable, Value::NULL);
+                instance.set(&self.vm.memory.heap, variable, VmValue::NULL);
             }
         }
     }

@@ -24,12 +24,13 @@ use crate::snake::vm::base::Owner;
 use crate::snake::vm::interpreter::{resume_task, run_updates};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{Instance, Script};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use calls::with_method;
 
 use crate::runtime::{
     self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
-    NO_ENTITY, NewTask, Result, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Token, Values,
+    LanguageToken, NO_ENTITY, NewTask, Result, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol,
+    Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -41,15 +42,15 @@ pub struct Snake {
     /// The script that each loaded file is.
     sources: RefCell<HashMap<SourceId, ScriptId>>,
     /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
-    resolved: RefCell<HashMap<Token, (ScriptId, Symbol)>>,
-    next_resolved: Cell<Token>,
+    resolved: RefCell<HashMap<LanguageToken, (ScriptId, Symbol)>>,
+    next_resolved: Cell<LanguageToken>,
     main: Symbol,
     on_update: Symbol,
     vm: Vm,
 }
 
 /// Tokens from here up are for named functions.
-const FIRST_RESOLVED: Token = 1 << 32;
+const FIRST_RESOLVED: LanguageToken = 1 << 32;
 
 pub fn start(services: Services) -> Result<Rc<dyn Language>> {
     let options: SnakeOptions = services.options();
@@ -173,7 +174,7 @@ impl Language for Snake {
         if let Ok(script) = self.script(script) {
             with_method(&script, self.on_update, |function| {
                 // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
-                unsafe { run_updates(&self.vm, function, roster, Value::float(dt.into())) }
+                unsafe { run_updates(&self.vm, function, roster, VmValue::float(dt.into())) }
             });
         }
     }
@@ -215,7 +216,7 @@ impl Language for Snake {
         fields::list(&self.vm, &*self.script(script)?)
     }
 
-    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<Token> {
+    fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
         let script = self.script(script?).ok()?;
         let name = self.vm.services.known_symbol(name)?;
         if !script.has_method(name) {
@@ -228,16 +229,16 @@ impl Language for Snake {
         Some(token)
     }
 
-    fn call(&self, function: Token, args: &[runtime::Value], out: &mut Values) -> Result<()> {
+    fn call(&self, function: LanguageToken, args: &[runtime::Value], out: &mut Values) -> Result<()> {
         self.with_function(function, |instance, function| self.call_function(&instance, function, args, out))
     }
 
-    fn release_function(&self, function: Token) {
+    fn release_function(&self, function: LanguageToken) {
         self.resolved.borrow_mut().remove(&function);
         self.vm.functions.borrow_mut().try_remove(function as usize);
     }
 
-    fn new_task(&self, function: Token, args: &[runtime::Value]) -> Result<NewTask> {
+    fn new_task(&self, function: LanguageToken, args: &[runtime::Value]) -> Result<NewTask> {
         self.with_function(function, |instance, function| self.task_of(instance, function, args))
     }
 
@@ -252,12 +253,12 @@ impl Language for Snake {
         Ok(tasks)
     }
 
-    fn resume(&self, task: Token) -> SliceEnd {
+    fn resume(&self, task: LanguageToken) -> SliceEnd {
         // SAFETY: no script is running, and no value is kept here.
         unsafe { resume_task(&self.vm, task) }
     }
 
-    fn drop_task(&self, task: Token) {
+    fn drop_task(&self, task: LanguageToken) {
         self.vm.drop_task(task);
         // SAFETY: no script is running, and no value is kept here.
         unsafe { self.vm.reclaim_if_crowded() };

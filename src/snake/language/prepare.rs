@@ -1,7 +1,7 @@
 //! The part of a load that needs no runtime: compiling, binding names and optimizing.
 
 use super::definitions::hash_definitions;
-use crate::runtime::{self, Api, Error, Item, Literal, Result, Source};
+use crate::runtime::{self, Api, DeclaredValue, Error, Item, Result, Source};
 use crate::snake::bytecode::{Builtin, Import, Program};
 use crate::snake::driver::{self, Input, InputContent};
 use crate::snake::optimizer::{ImportTarget, optimize};
@@ -110,7 +110,7 @@ fn compile_prelude() -> Result<OptimizedProgram> {
     Ok(OptimizedProgram { functions: optimize(&program, &targets), program })
 }
 
-fn host_constant(api: &Api, name: &str) -> Result<Literal> {
+fn host_constant(api: &Api, name: &str) -> Result<DeclaredValue> {
     if let Some(Item::Constant(index)) = api.item(name) {
         return Ok(api.constants[index].value.clone());
     }
@@ -118,6 +118,6 @@ fn host_constant(api: &Api, name: &str) -> Result<Literal> {
         .rsplit_once('.')
         .and_then(|(enumeration, member)| api.enumeration(enumeration)?.value_of(member));
     member
-        .and_then(|value| Literal::new(runtime::Value::Int(value)))
+        .and_then(|value| DeclaredValue::new(runtime::Value::Int(value)))
         .ok_or_else(|| Error::compile(format!("the engine has not declared the constant '{name}'")))
 }

@@ -1,4 +1,5 @@
-//! What the front end knows of the names from outside a script: the engine's functions and constants, and the built-ins.
+//! What the front end knows of the names from outside a script: the engine's functions and constants, and the
+//! built-ins.
 
 use std::ops::RangeInclusive;
 

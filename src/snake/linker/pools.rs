@@ -1,4 +1,5 @@
-//! Adds to the program's pools of files, constants, shapes, imports and host constants, each of which holds an item once.
+//! Adds to the program's pools of files, constants, shapes, imports and host constants, each of which holds an item
+//! once.
 
 use std::hash::Hash;
 

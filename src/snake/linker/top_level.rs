@@ -79,7 +79,8 @@ impl Linker<'_> {
         format!("line {line} of {}", self.program.files[place.file as usize])
     }
 
-    /// Declares a function whose locals and code are filled in later. `parameters` is `None` if a syntax error hid them.
+    /// Declares a function whose locals and code are filled in later. `parameters` is `None` if a syntax error hid
+    /// them.
     pub fn declare_function(
         &mut self,
         name: &str,
@@ -115,7 +116,8 @@ impl Linker<'_> {
         let declared = self.declare(&global.name, TopLevelKind::Global, index, place, ignore_case)?;
         self.program.globals.push(global);
 
-        // Only the first variable past the limit is reported. It and the rest stay declared, so their uses are no errors.
+        // Only the first variable past the limit is reported. It and the rest stay declared, so their uses are no
+        // errors.
         if index as usize == MAX_GLOBALS {
             return Err(format!("a script may have at most {MAX_GLOBALS} top-level variables"));
         }

@@ -130,8 +130,8 @@ impl<'a> Resolution<'a> {
         self.meanings[name.id.0 as usize]
     }
 
-    /// What a name or a dotted name of the engine's stands for. Any other expression, such as a member that is looked up
-    /// at run time, gives `None`.
+    /// What a name or a dotted name of the engine's stands for. Any other expression, such as a member that is looked
+    /// up at run time, gives `None`.
     pub fn meaning_of(&self, expression: &Expression) -> Option<Meaning> {
         match expression.kind {
             // The meaning of a dotted name is kept with its last word.

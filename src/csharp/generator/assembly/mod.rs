@@ -14,7 +14,7 @@ use crate::csharp::ecma::{
 use crate::csharp::interop::SharedState;
 use crate::csharp::interop::host_call::HostCallSite;
 use crate::csharp::{CSharpRuntime, embedded};
-use crate::runtime::{Api, Constant, Enum, Value};
+use crate::runtime::{Api, DeclaredConstant, Enum, Value};
 use references::ReferencedAssemblies;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -122,7 +122,7 @@ impl BindingsEmitter<'_> {
     }
 
     /// A `const` where C# has one for the type, and otherwise a property.
-    fn define_constant(&mut self, constant: &Constant) {
+    fn define_constant(&mut self, constant: &DeclaredConstant) {
         let name = last_part(&constant.name);
         let value = constant.value.value();
         let ty = self.il_type(&CSharpType::of_constant(value));

@@ -59,7 +59,7 @@ core_requests! {
 
         /// Runs one step of a coroutine.
         ResumeCoroutine {
-            coroutine: Token,
+            coroutine: LanguageToken,
         } -> ResumeReply;
 
         /// Runs one of the items that `TakePostedWork` has taken, or only drops it if it is not wanted.
@@ -131,7 +131,7 @@ core_requests! {
         NewMainCoroutines {} -> SharedSlice<'reply, CoroutineDescription<'reply>>;
 
         DropCoroutine {
-            coroutine: Token,
+            coroutine: LanguageToken,
         };
 
         /// Takes what other threads and `await` have left for the game's thread. Gives the owner of each item.

@@ -85,7 +85,7 @@ records! {
 
     /// A coroutine that has been made, and has yet to run.
     struct CoroutineDescription<'a> {
-        token: Token,
+        token: LanguageToken,
         name: SharedText<'a>,
     }
 

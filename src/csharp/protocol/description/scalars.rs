@@ -11,7 +11,7 @@ scalars! {
     RosterEntry = u32;
     OptionalSlot = i64;
     Entity = u64;
-    Token = i64;
+    LanguageToken = i64;
     TaskId = i64;
     Callable = i64;
     ClassIndex = i32;

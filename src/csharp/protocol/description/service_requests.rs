@@ -90,7 +90,7 @@ service_requests! {
 
         /// Schedules a coroutine. With no owner, it belongs to the current instance.
         StartTask<'a> {
-            coroutine: Token,
+            coroutine: LanguageToken,
             name: SharedText<'a>,
             priority: u32,
             owner: OptionalSlot,

@@ -2,7 +2,7 @@
 
 mod queues;
 
-use crate::runtime::base::{Error, InstanceId, LanguageId, Result, ScriptId, TaskId, Token};
+use crate::runtime::base::{Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId, TaskId};
 use crate::runtime::execution::SMALLEST_RATION;
 use foldhash::HashMap;
 use queues::{NO_TICKET, TaskQueues};
@@ -46,7 +46,7 @@ impl TaskState {
 #[derive(Clone)]
 pub struct ScheduledTask {
     pub language: LanguageId,
-    pub token: Token,
+    pub token: LanguageToken,
     pub name: Arc<str>,
     pub owner: Option<InstanceId>,
     /// Its owner's script, or with no owner that of the function that it began with.
@@ -70,7 +70,7 @@ pub struct ScheduledTask {
 pub struct ReadyTask {
     pub id: TaskId,
     pub language: LanguageId,
-    pub token: Token,
+    pub token: LanguageToken,
     pub owner: Option<InstanceId>,
     pub script: Option<ScriptId>,
     pub ration: i64,
@@ -91,7 +91,7 @@ struct TaskTable {
     counts: HashMap<Option<ScriptId>, usize>,
     failed: BTreeSet<TaskId>,
     /// The tasks whose language has yet to hear that they have ended.
-    ended: Vec<(LanguageId, Token)>,
+    ended: Vec<(LanguageId, LanguageToken)>,
     queues: TaskQueues,
 }
 
@@ -118,7 +118,7 @@ impl Default for TaskTable {
 
 impl ScheduledTask {
     /// A ready task with no owner.
-    pub fn new(language: LanguageId, token: Token, name: Arc<str>, priority: u32) -> Self {
+    pub fn new(language: LanguageId, token: LanguageToken, name: Arc<str>, priority: u32) -> Self {
         Self {
             language,
             token,
@@ -194,13 +194,13 @@ impl Tasks {
     }
 
     /// For a task that its language has made, and that will never be added.
-    pub fn discard(&self, language: LanguageId, token: Token) {
+    pub fn discard(&self, language: LanguageId, token: LanguageToken) {
         self.0.borrow_mut().ended.push((language, token));
     }
 
     /// A task that its language must be told to drop.
     #[inline]
-    pub fn next_ended(&self) -> Option<(LanguageId, Token)> {
+    pub fn next_ended(&self) -> Option<(LanguageId, LanguageToken)> {
         self.0.borrow_mut().ended.pop()
     }
 

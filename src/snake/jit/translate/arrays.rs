@@ -7,7 +7,7 @@ use super::value::JitValue;
 use crate::snake::jit::exit::ExitReason;
 use crate::snake::vm::code::REGISTER_BYTES;
 use crate::snake::vm::values::{
-    Container, FreeCell, GRAIN, MAX_INLINE, ObjectHeader, ObjectKind, ShapeId, Value, tag,
+    Container, FreeCell, GRAIN, MAX_INLINE, ObjectHeader, ObjectKind, ShapeId, VmValue, tag,
 };
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -154,7 +154,7 @@ impl Translator<'_> {
             }
         }
 
-        let constant = |number: usize| JitValue::constant(Value::int(number as i64));
+        let constant = |number: usize| JitValue::constant(VmValue::int(number as i64));
         match shape {
             Some(shape) => {
                 self.state.remember(Fact::Shape(object), constant(shape as usize));

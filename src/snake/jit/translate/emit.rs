@@ -150,7 +150,7 @@ impl ClifEmitter<'_> {
         self.continue_when(condition, true, otherwise);
     }
 
-    /// Returns `Value::NONE`, which says that the code has left or has not started.
+    /// Returns `VmValue::NONE`, which says that the code has left or has not started.
     pub fn return_nothing(&mut self) {
         let nothing = self.word(0);
         self.ins().return_(&[nothing, nothing]);

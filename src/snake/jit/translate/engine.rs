@@ -7,7 +7,7 @@ use super::value::{JitValue, Parts};
 use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, RawValue};
 use crate::snake::jit::profile::ComponentField;
 use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, direct_tag};
-use crate::snake::vm::values::{StrObject, Tags, Value, tag};
+use crate::snake::vm::values::{StrObject, Tags, VmValue, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value as Ssa};
@@ -162,7 +162,7 @@ impl Translator<'_> {
         let entity = self.emit.bits(component);
         Some(self.known_word_or(Fact::Address(field.kind, entity, head), |this| {
             let is_of_kind =
-                this.ins().icmp_imm_u(IntCC::Equal, head, Value::component(field.kind, 0).head() as i64);
+                this.ins().icmp_imm_u(IntCC::Equal, head, VmValue::component(field.kind, 0).head() as i64);
             this.guard(is_of_kind);
             let (function, user) = field.locator.parts();
             let user = this.emit.word(user as usize);

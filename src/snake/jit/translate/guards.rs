@@ -187,8 +187,8 @@ impl Translator<'_> {
         self.emit.load_value_of(address, offset, seen)
     }
 
-    /// Ends an instruction that has had its effect. If its result has always had one type, aggressive code leaves to the
-    /// next instruction when it has another.
+    /// Ends an instruction that has had its effect. If its result has always had one type, aggressive code leaves to
+    /// the next instruction when it has another.
     pub(super) fn set_result_speculating(&mut self, value: JitValue) {
         self.set_result(value);
         let seen = self.feedback().results & value.tags();

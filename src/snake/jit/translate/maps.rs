@@ -9,7 +9,7 @@ use crate::snake::jit::exit::ExitReason;
 use crate::snake::jit::helpers::ABSENT;
 use crate::snake::jit::profile::MemberFeedback;
 use crate::snake::vm::values::{
-    MISSING, ObjectHeader, RECENT_LOOKUPS, ShapeId, ShapeLookup, Shapes, Tags, Value, tag,
+    MISSING, ObjectHeader, RECENT_LOOKUPS, ShapeId, ShapeLookup, Shapes, Tags, VmValue, tag,
 };
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
@@ -93,7 +93,7 @@ impl Translator<'_> {
     }
 
     fn check_shape(&mut self, map: Ssa, shape: ShapeId) {
-        let wanted = JitValue::constant(Value::int(shape.into()));
+        let wanted = JitValue::constant(VmValue::int(shape.into()));
         if self.state.known(Fact::Shape(map)) != Some(wanted) {
             let found = self.emit.load(I32, map, SHAPE as i32);
             let is_same = self.ins().icmp_imm_u(IntCC::Equal, found, i64::from(shape));
@@ -102,8 +102,9 @@ impl Translator<'_> {
         }
     }
 
-    /// The position of a field and whether the shape has it, from the table of recent lookups, which is filled if need be.
-    fn recent_position(&mut self, map: Ssa, name: Value) -> (Ssa, Ssa) {
+    /// The position of a field and whether the shape has it, from the table of recent lookups, which is filled if need
+    /// be.
+    fn recent_position(&mut self, map: Ssa, name: VmValue) -> (Ssa, Ssa) {
         let shape = self.emit.load_count(map, SHAPE);
         let hash =
             self.ins().iadd_imm_u(shape, (Shapes::hash_of_key(name.bits() as usize) % RECENT_LOOKUPS) as i64);

@@ -38,7 +38,7 @@ use super::exit::{Exit, ExitReason};
 use super::profile::{Feedback, JitJob, ProfiledBody, Speculation};
 use crate::snake::optimizer::{IrInstruction, IrOp, IrOperand, Register};
 use crate::snake::vm::code::REGISTER_BYTES;
-use crate::snake::vm::values::{Value, tag};
+use crate::snake::vm::values::{VmValue, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Block, InstBuilder};
@@ -221,7 +221,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The instruction that is being translated.
-    fn ir(&self) -> &'a IrInstruction<Value> {
+    fn ir(&self) -> &'a IrInstruction<VmValue> {
         &self.body().ir.instructions[self.frame().index]
     }
 

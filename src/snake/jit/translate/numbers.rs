@@ -5,7 +5,7 @@ use super::compare::conditions;
 use super::emit::{ClifEmitter, helper};
 use super::value::JitValue;
 use crate::snake::optimizer::{Arithmetic, Comparison};
-use crate::snake::vm::values::{Value, tag};
+use crate::snake::vm::values::{VmValue, tag};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
@@ -65,7 +65,7 @@ impl Translator<'_> {
     pub(super) fn arithmetic(&mut self, kind: Arithmetic) -> Option<()> {
         use Arithmetic::{And, Or, Power, ShiftLeft, ShiftRight, Xor};
         let is_square =
-            kind == Power && self.operand(1).as_constant().and_then(Value::as_number) == Some(2.0);
+            kind == Power && self.operand(1).as_constant().and_then(VmValue::as_number) == Some(2.0);
         if let Some(vector) = self.vector_arithmetic(kind) {
             self.set_result(vector);
             return Some(());
@@ -116,7 +116,8 @@ impl Translator<'_> {
     fn divisor(&mut self, divisor: Ssa) -> Ssa {
         // The processor traps on 0, and on -1 with the least int.
         let is_safe = |divisor: &i64| !(-1..=0).contains(divisor);
-        if self.operand(1).as_constant().and_then(Value::as_int).is_some_and(|constant| is_safe(&constant)) {
+        if self.operand(1).as_constant().and_then(VmValue::as_int).is_some_and(|constant| is_safe(&constant))
+        {
             return divisor;
         }
         if let Some(usual) = self.feedback().divisor.filter(|usual| is_safe(usual) && self.is_aggressive()) {

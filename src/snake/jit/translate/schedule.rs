@@ -2,7 +2,7 @@
 
 use crate::snake::jit::profile::{ProfiledBody, Speculation};
 use crate::snake::optimizer::{ControlFlow, IrInstruction, IrOp, RegisterSet};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use std::ops::Range;
 
 /// An innermost loop of at most this many instructions has its first turn translated apart. The loop itself then
@@ -148,7 +148,7 @@ impl<'a> BlockGraph<'a> {
         members
     }
 
-    fn instructions_in(&self, members: &[usize]) -> impl Iterator<Item = &IrInstruction<Value>> {
+    fn instructions_in(&self, members: &[usize]) -> impl Iterator<Item = &IrInstruction<VmValue>> {
         members.iter().flat_map(|&member| &self.body.ir.instructions[self.blocks[member].clone()])
     }
 
@@ -165,7 +165,7 @@ impl<'a> BlockGraph<'a> {
     /// A call either brings in much more code, or leaves no facts standing.
     fn is_worth_peeling(&self, members: &[usize]) -> bool {
         let calls =
-            |ir: &IrInstruction<Value>| ir.is_call() || matches!(ir.op, IrOp::CallHost(_) | IrOp::Concat);
+            |ir: &IrInstruction<VmValue>| ir.is_call() || matches!(ir.op, IrOp::CallHost(_) | IrOp::Concat);
         self.instructions_in(members).count() <= MOST_PEELED_INSTRUCTIONS
             && !self.instructions_in(members).any(calls)
     }

@@ -1,14 +1,14 @@
 //! One value as the translator knows it: which types it may have, and where its parts are.
 
 use super::emit::ClifEmitter;
-use crate::snake::vm::values::{Tags, Value, tag};
+use crate::snake::vm::values::{Tags, VmValue, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Type, Value as Ssa};
 use smallvec::{SmallVec, smallvec};
 
-const HEAD: i32 = Value::HEAD_OFFSET as i32;
-const BITS: i32 = Value::BITS_OFFSET as i32;
+const HEAD: i32 = VmValue::HEAD_OFFSET as i32;
+const BITS: i32 = VmValue::BITS_OFFSET as i32;
 /// Where a value has a vector's x, y and z.
 const LANES: [i32; 3] = [BITS, BITS + LANE_BYTES, HEAD + LANE_BYTES];
 const LANE_BYTES: i32 = size_of::<f32>() as i32;
@@ -38,9 +38,9 @@ pub enum JitValue {
 }
 
 impl JitValue {
-    pub const NULL: JitValue = JitValue::constant(Value::NULL);
+    pub const NULL: JitValue = JitValue::constant(VmValue::NULL);
 
-    pub const fn constant(value: Value) -> JitValue {
+    pub const fn constant(value: VmValue) -> JitValue {
         JitValue::Constant { head: value.head(), bits: value.bits() }
     }
 
@@ -66,10 +66,10 @@ impl JitValue {
         self.tags() & tag::HEAP != 0 && self.as_constant().is_none()
     }
 
-    pub fn as_constant(self) -> Option<Value> {
+    pub fn as_constant(self) -> Option<VmValue> {
         let JitValue::Constant { head, bits } = self else { return None };
         // SAFETY: they are the words of a constant of the script. The compiler's thread never follows the address.
-        Some(unsafe { Value::from_words(head, bits) })
+        Some(unsafe { VmValue::from_words(head, bits) })
     }
 
     /// The types of the parts in which a value of these types is kept.

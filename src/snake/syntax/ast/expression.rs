@@ -28,7 +28,7 @@ pub enum ExpressionKind<'a> {
     Name(Name<'a>),
     SelfEntity,
     Array(&'a [&'a Expression<'a>]),
-    Map(&'a [MapEntry<'a>]),
+    Map(&'a [MapLiteralEntry<'a>]),
     /// The value of `var name[length]`. Its span starts at the name.
     Zeros {
         length: &'a Expression<'a>,
@@ -113,7 +113,7 @@ impl<'a> ExpressionKind<'a> {
 struct Children<'a> {
     operands: [Option<&'a Expression<'a>>; 3],
     listed: &'a [&'a Expression<'a>],
-    entries: &'a [MapEntry<'a>],
+    entries: &'a [MapLiteralEntry<'a>],
 }
 
 impl<'a> Iterator for Children<'a> {
@@ -145,7 +145,7 @@ pub enum Scalar<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct MapEntry<'a> {
+pub struct MapLiteralEntry<'a> {
     pub key: MapKey<'a>,
     pub key_span: Span,
     pub value: &'a Expression<'a>,

@@ -8,7 +8,7 @@ mod expression;
 mod statement;
 
 pub use expression::{
-    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapEntry, MapKey, Scalar,
+    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapKey, MapLiteralEntry, Scalar,
     UnaryOperator,
 };
 pub use statement::{

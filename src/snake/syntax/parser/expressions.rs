@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::SourceParser;
 use crate::snake::syntax::ast::{
-    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapEntry, MapKey, UnaryOperator,
+    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapKey, MapLiteralEntry,
+    UnaryOperator,
 };
 use crate::snake::syntax::{Keyword, MAX_CHAIN, Span, Token, TokenKind};
 
@@ -296,7 +297,7 @@ impl<'a> SourceParser<'a, '_> {
         ExpressionKind::Map(entries)
     }
 
-    fn map_entry(&mut self, earlier_keys: &mut HashSet<MapKey<'a>>) -> Option<MapEntry<'a>> {
+    fn map_entry(&mut self, earlier_keys: &mut HashSet<MapKey<'a>>) -> Option<MapLiteralEntry<'a>> {
         let first = self.tokens.token;
         let key = self.attempt(|tokens| tokens.map_key())?;
         let key_span = self.tokens.span_from(first.span);
@@ -308,6 +309,6 @@ impl<'a> SourceParser<'a, '_> {
 
         self.expect(TokenKind::Colon, "`:` after the key");
         let value = self.expression();
-        Some(MapEntry { key, key_span, value })
+        Some(MapLiteralEntry { key, key_span, value })
     }
 }

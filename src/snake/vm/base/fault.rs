@@ -1,7 +1,7 @@
 //! Why an instruction failed. The place and the traceback are added later, from the stack.
 
 use super::Owner;
-use crate::runtime::{Error, ScriptId, Services, Status, Token};
+use crate::runtime::{Error, LanguageToken, ScriptId, Services, Status};
 use foldhash::HashSet;
 
 pub type VmResult<T> = Result<T, Box<Fault>>;
@@ -27,7 +27,7 @@ pub struct Eviction {
     /// The first is the one that the report names.
     pub instances: Vec<Owner>,
     /// Tasks that no entity owns.
-    pub tasks: HashSet<Token>,
+    pub tasks: HashSet<LanguageToken>,
     /// Whether the code that found the heap full is among them, and fails.
     pub includes_requester: bool,
 }

@@ -7,7 +7,7 @@ use crate::runtime::{Component, Entity, Item, Member};
 use crate::snake::vm::base::{Fault, Owner, VmResult, fail};
 use crate::snake::vm::code::{VmInstruction, flag};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Str, Value, ValueList, tag};
+use crate::snake::vm::values::{Str, ValueList, VmValue, tag};
 use crate::support::suggestion;
 use std::cell::Ref;
 
@@ -21,14 +21,14 @@ pub fn name_of_kind(vm: &Vm, kind: u32) -> String {
 }
 
 /// The entity's component with this name, or null if it has none.
-pub fn find(vm: &Vm, entity: Entity, name: &str) -> VmResult<Value> {
+pub fn find(vm: &Vm, entity: Entity, name: &str) -> VmResult<VmValue> {
     let api = vm.api.borrow();
     let Some(Item::Component(kind)) = api.item(name) else {
         let hint = suggestion(name, api.components.iter().map(|component| component.name.as_str()));
         fail!("the engine has no component named '{name}'{hint}");
     };
     let is_present = api.components[kind].locate(entity).is_some();
-    Ok(if is_present { Value::component(kind as u32, entity) } else { Value::NULL })
+    Ok(if is_present { VmValue::component(kind as u32, entity) } else { VmValue::NULL })
 }
 
 fn member_named(component: &Component, name: Str) -> VmResult<Member> {
@@ -47,7 +47,7 @@ fn check_present(component: &Component, entity: Entity) -> VmResult<()> {
 }
 
 /// `instruction` is `None` where the name was computed, so that there is nothing to cache.
-fn cache_member(instruction: Option<&VmInstruction>, container: Value, member: Member) {
+fn cache_member(instruction: Option<&VmInstruction>, container: VmValue, member: Member) {
     let Some(instruction) = instruction else { return };
     match member {
         // SAFETY: the instruction names this member.
@@ -61,7 +61,7 @@ fn cache_member(instruction: Option<&VmInstruction>, container: Value, member: M
 fn cached_field<'a>(
     vm: &'a Vm,
     instruction: &VmInstruction,
-    container: Value,
+    container: VmValue,
 ) -> Option<(Ref<'a, Component>, usize)> {
     if !container.is(tag::COMPONENT) {
         return None;
@@ -72,14 +72,14 @@ fn cached_field<'a>(
 
 /// The fast path of `read`.
 #[inline(always)]
-pub fn read_cached(vm: &Vm, instruction: &VmInstruction, container: Value) -> Option<Value> {
+pub fn read_cached(vm: &Vm, instruction: &VmInstruction, container: VmValue) -> Option<VmValue> {
     let (component, field) = cached_field(vm, instruction, container)?;
     import_plain(component.read(container.bits(), field).ok()?)
 }
 
 /// The fast path of `write`. False if it has done nothing.
 #[inline(always)]
-pub fn write_cached(vm: &Vm, instruction: &VmInstruction, container: Value, value: Value) -> bool {
+pub fn write_cached(vm: &Vm, instruction: &VmInstruction, container: VmValue, value: VmValue) -> bool {
     let Some((component, field)) = cached_field(vm, instruction, container) else { return false };
     let Some(value) = export_plain(&value) else { return false };
     component.write(container.bits(), field, value).is_ok()
@@ -90,9 +90,9 @@ pub fn read(
     vm: &Vm,
     owner: Owner,
     instruction: Option<&VmInstruction>,
-    container: Value,
+    container: VmValue,
     name: Str,
-) -> VmResult<Value> {
+) -> VmResult<VmValue> {
     let component = declaration(vm, container.aux());
     let entity = container.bits();
     let member = member_named(&component, name)?;
@@ -101,7 +101,7 @@ pub fn read(
         Member::Field(field) => import_value(vm, owner, component.read(entity, field)?),
         Member::Property(property) => {
             check_present(&component, entity)?;
-            call_declared(vm, owner, &component.properties[property].get, &[Value::entity(entity)])
+            call_declared(vm, owner, &component.properties[property].get, &[VmValue::entity(entity)])
         }
         Member::Method(_) => fail!("{}.{} is a method; call it", component.name, name.text()),
     }
@@ -112,9 +112,9 @@ pub fn write(
     vm: &Vm,
     owner: Owner,
     instruction: Option<&VmInstruction>,
-    container: Value,
+    container: VmValue,
     name: Str,
-    value: Value,
+    value: VmValue,
 ) -> VmResult<()> {
     let component = declaration(vm, container.aux());
     let entity = container.bits();
@@ -126,14 +126,20 @@ pub fn write(
         }
         Member::Property(property) if let Some(setter) = &component.properties[property].set => {
             check_present(&component, entity)?;
-            call_declared(vm, owner, setter, &[Value::entity(entity), value])?;
+            call_declared(vm, owner, setter, &[VmValue::entity(entity), value])?;
             Ok(())
         }
         _ => fail!("{}.{} is read-only", component.name, name.text()),
     }
 }
 
-pub fn call_method(vm: &Vm, owner: Owner, object: Value, name: Str, arguments: &[Value]) -> VmResult<Value> {
+pub fn call_method(
+    vm: &Vm,
+    owner: Owner,
+    object: VmValue,
+    name: Str,
+    arguments: &[VmValue],
+) -> VmResult<VmValue> {
     let component = declaration(vm, object.aux());
     let entity = object.bits();
     let Member::Method(method) = member_named(&component, name)? else {
@@ -141,6 +147,6 @@ pub fn call_method(vm: &Vm, owner: Owner, object: Value, name: Str, arguments: &
     };
     check_present(&component, entity)?;
 
-    let arguments: ValueList = [Value::entity(entity)].iter().chain(arguments).copied().collect();
+    let arguments: ValueList = [VmValue::entity(entity)].iter().chain(arguments).copied().collect();
     call_declared(vm, owner, &component.methods[method], &arguments)
 }

@@ -1,10 +1,10 @@
 //! Values on their way out of a script.
 
 use super::EngineValue;
-use crate::runtime::{Callable, MAX_VALUE_DEPTH, MapEntry, Text, Token};
+use crate::runtime::{Callable, LanguageToken, MAX_VALUE_DEPTH, MapEntry, Text};
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::machine::{HeldFunction, Vm};
-use crate::snake::vm::values::{Array, Map, Value, Vector, View, tag};
+use crate::snake::vm::values::{Array, Map, Vector, View, VmValue, tag};
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ const LARGEST_SPARE_ARENA: usize = 1 << 20;
 
 /// A value that needs no copying: a string is lent.
 #[inline(always)]
-pub fn export_plain(value: &Value) -> Option<EngineValue<'_>> {
+pub fn export_plain(value: &VmValue) -> Option<EngineValue<'_>> {
     // SAFETY: the result lasts no longer than the value.
     unsafe { lend(*value) }
 }
@@ -25,7 +25,7 @@ pub fn export_plain(value: &Value) -> Option<EngineValue<'_>> {
 /// # Safety
 /// If the value is a string, something keeps it alive for that long.
 #[inline(always)]
-pub unsafe fn lend<'a>(value: Value) -> Option<EngineValue<'a>> {
+pub unsafe fn lend<'a>(value: VmValue) -> Option<EngineValue<'a>> {
     Some(match value.view() {
         View::Null => EngineValue::Nil,
         View::Bool(truth) => EngineValue::Bool(truth),
@@ -47,7 +47,7 @@ pub unsafe fn lend<'a>(value: Value) -> Option<EngineValue<'a>> {
 pub fn export_for_engine<'a>(
     vm: &Vm,
     owner: Owner,
-    value: Value,
+    value: VmValue,
     arena: &'a Bump,
 ) -> VmResult<EngineValue<'a>> {
     Exporter { vm, owner, arena, spends_fuel: false }.copy(value, 0)
@@ -57,7 +57,7 @@ pub fn export_for_engine<'a>(
 pub fn with_exported<R>(
     vm: &Vm,
     owner: Owner,
-    values: &[Value],
+    values: &[VmValue],
     call: impl FnOnce(&[EngineValue]) -> VmResult<R>,
 ) -> VmResult<R> {
     let mut arena = vm.spare_arena.take().unwrap_or_default();
@@ -82,7 +82,7 @@ struct Exporter<'vm, 'a> {
 
 impl<'a> Exporter<'_, 'a> {
     #[inline]
-    fn lend_or_copy_all(&self, values: &'a [Value]) -> VmResult<SmallVec<[EngineValue<'a>; 8]>> {
+    fn lend_or_copy_all(&self, values: &'a [VmValue]) -> VmResult<SmallVec<[EngineValue<'a>; 8]>> {
         let mut exported = SmallVec::new();
         for value in values {
             match export_plain(value) {
@@ -93,7 +93,7 @@ impl<'a> Exporter<'_, 'a> {
         Ok(exported)
     }
 
-    fn copy(&self, value: Value, depth: usize) -> VmResult<EngineValue<'a>> {
+    fn copy(&self, value: VmValue, depth: usize) -> VmResult<EngineValue<'a>> {
         if depth >= MAX_VALUE_DEPTH && value.is(tag::ARRAY | tag::MAP) {
             fail!("a value that leaves the script is cyclic or nested over {MAX_VALUE_DEPTH} deep");
         }
@@ -145,12 +145,12 @@ impl<'a> Exporter<'_, 'a> {
     }
 
     /// The runtime's handle for a function value.
-    fn handle_of(&self, function: Value) -> Callable {
+    fn handle_of(&self, function: VmValue) -> Callable {
         if let Some(handle) = function.as_foreign() {
             return Callable(handle);
         }
         let instance = self.vm.instances.get(self.owner).expect("a running instance exists");
         let token = self.vm.functions.borrow_mut().insert(HeldFunction { instance, function });
-        self.vm.services.wrap_function(token as Token, self.owner.slot())
+        self.vm.services.wrap_function(token as LanguageToken, self.owner.slot())
     }
 }

@@ -6,7 +6,7 @@ use crate::snake::optimizer::IrOperand;
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::code::{HostImport, MAX_DIRECT_ARGUMENTS, Registers};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Value, tag};
+use crate::snake::vm::values::{VmValue, tag};
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
 
@@ -17,8 +17,8 @@ pub fn call(
     owner: Owner,
     host: &HostImport,
     registers: Registers,
-    operands: &[IrOperand<Value>],
-) -> VmResult<Value> {
+    operands: &[IrOperand<VmValue>],
+) -> VmResult<VmValue> {
     let mut room = [MaybeUninit::<EngineValue>::uninit(); MAX_DIRECT_ARGUMENTS];
     let mut count = 0;
     for ((place, operand), &wanted) in room.iter_mut().zip(operands).zip(host.direct.iter().flatten()) {
@@ -41,8 +41,8 @@ pub fn call(
     let arguments = unsafe { room[..count].assume_init_ref() };
     vm.control.spend_fuel(HOST_CALL_FUEL);
     vm.services.call_host_exact(&host.declared, arguments, |results| match *results {
-        [] => Ok(Value::NULL),
-        [EngineValue::Int(int)] => Ok(Value::int(int)),
+        [] => Ok(VmValue::NULL),
+        [EngineValue::Int(int)] => Ok(VmValue::int(int)),
         [only] if let Some(plain) = import_plain(only) => Ok(plain),
         _ => import_results(vm, owner, results),
     })?
@@ -54,8 +54,8 @@ pub(super) fn call_declared(
     vm: &Vm,
     owner: Owner,
     function: &HostFunction,
-    arguments: &[Value],
-) -> VmResult<Value> {
+    arguments: &[VmValue],
+) -> VmResult<VmValue> {
     with_exported(vm, owner, arguments, |arguments| {
         let mut exact = SmallVec::new();
         function.conform_arguments(arguments, &mut exact)?;
@@ -65,7 +65,7 @@ pub(super) fn call_declared(
 }
 
 /// Calls a function that the runtime holds.
-pub fn call_foreign(vm: &Vm, owner: Owner, handle: u64, arguments: &[Value]) -> VmResult<Value> {
+pub fn call_foreign(vm: &Vm, owner: Owner, handle: u64, arguments: &[VmValue]) -> VmResult<VmValue> {
     let mut results = vm.services.scratch();
     with_exported(vm, owner, arguments, |arguments| {
         Ok(vm.services.invoke(Callable(handle), arguments, &mut results)?)

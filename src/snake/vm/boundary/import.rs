@@ -4,26 +4,26 @@ use super::EngineValue;
 use crate::runtime::{Callable, Error, MapEntry};
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Array, Key, Map, Value, ValueList, Vector, tag};
+use crate::snake::vm::values::{Array, Key, Map, ValueList, Vector, VmValue, tag};
 
 /// A value of the engine that needs no heap.
 #[inline(always)]
-pub fn import_plain(value: EngineValue) -> Option<Value> {
+pub fn import_plain(value: EngineValue) -> Option<VmValue> {
     Some(match value {
-        EngineValue::Nil => Value::NULL,
-        EngineValue::Bool(truth) => Value::bool(truth),
-        EngineValue::Int(int) => Value::int(int),
-        EngineValue::Float(float) => Value::float(float),
-        EngineValue::Vec2(lanes) => Value::vec2(lanes),
-        EngineValue::Vec3(lanes) => Value::vec3(lanes),
-        EngineValue::Entity(id) => Value::entity_or_null(id),
-        EngineValue::Handle(id) => Value::handle(id),
+        EngineValue::Nil => VmValue::NULL,
+        EngineValue::Bool(truth) => VmValue::bool(truth),
+        EngineValue::Int(int) => VmValue::int(int),
+        EngineValue::Float(float) => VmValue::float(float),
+        EngineValue::Vec2(lanes) => VmValue::vec2(lanes),
+        EngineValue::Vec3(lanes) => VmValue::vec3(lanes),
+        EngineValue::Entity(id) => VmValue::entity_or_null(id),
+        EngineValue::Handle(id) => VmValue::handle(id),
         _ => return None,
     })
 }
 
 /// A copy for the instance `owner`.
-pub fn import_value(vm: &Vm, owner: Owner, value: EngineValue) -> VmResult<Value> {
+pub fn import_value(vm: &Vm, owner: Owner, value: EngineValue) -> VmResult<VmValue> {
     match value {
         EngineValue::String(text) => vm.memory.string(text.as_str()),
         EngineValue::Vec4(lanes) => vm.memory.heap.vector(Vector { tag: tag::VEC4, lanes }),
@@ -31,21 +31,21 @@ pub fn import_value(vm: &Vm, owner: Owner, value: EngineValue) -> VmResult<Value
         EngineValue::List(items) => import_list(vm, owner, &items),
         EngineValue::Map(entries) => import_map(vm, owner, &entries),
         EngineValue::Function(handle) => import_function(vm, owner, handle),
-        plain => Ok(import_plain(plain).unwrap_or(Value::NULL)),
+        plain => Ok(import_plain(plain).unwrap_or(VmValue::NULL)),
     }
 }
 
-fn import_list(vm: &Vm, owner: Owner, items: &[EngineValue]) -> VmResult<Value> {
+fn import_list(vm: &Vm, owner: Owner, items: &[EngineValue]) -> VmResult<VmValue> {
     let heap = &vm.memory.heap;
-    heap.admit(items.len() * size_of::<Value>())?;
-    let array = Array::from_fn(heap, items.len(), |_| Value::NULL)?;
+    heap.admit(items.len() * size_of::<VmValue>())?;
+    let array = Array::from_fn(heap, items.len(), |_| VmValue::NULL)?;
     for (index, &item) in items.iter().enumerate() {
         array.set(heap, index, import_value(vm, owner, item)?);
     }
     Ok(array.into())
 }
 
-fn import_map(vm: &Vm, owner: Owner, entries: &[MapEntry]) -> VmResult<Value> {
+fn import_map(vm: &Vm, owner: Owner, entries: &[MapEntry]) -> VmResult<VmValue> {
     let memory = &*vm.memory;
     let map = Map::empty(&memory.heap)?;
     for entry in entries {
@@ -65,7 +65,7 @@ fn import_map(vm: &Vm, owner: Owner, entries: &[MapEntry]) -> VmResult<Value> {
 }
 
 /// An instance's own function comes back as itself.
-fn import_function(vm: &Vm, owner: Owner, handle: Callable) -> VmResult<Value> {
+fn import_function(vm: &Vm, owner: Owner, handle: Callable) -> VmResult<VmValue> {
     if let Some(token) = vm.services.unwrap_function(handle)
         && let Some(held) = vm.held_function(token)
         && held.instance.owner == owner
@@ -92,7 +92,7 @@ pub fn import_all(vm: &Vm, owner: Owner, values: &[EngineValue]) -> VmResult<Val
 }
 
 /// The results of a call out, as one value: null for none, and an array for several.
-pub fn import_results(vm: &Vm, owner: Owner, results: &[EngineValue]) -> VmResult<Value> {
+pub fn import_results(vm: &Vm, owner: Owner, results: &[EngineValue]) -> VmResult<VmValue> {
     let value = match *results {
         [] => EngineValue::Nil,
         [only] => only,

@@ -5,7 +5,7 @@ use crate::snake::bytecode::Position;
 use crate::snake::names::GENERATED_MARK;
 use crate::snake::optimizer::IrFunction;
 use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::values::{Memory, Value, tag};
+use crate::snake::vm::values::{Memory, VmValue, tag};
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
@@ -18,7 +18,7 @@ pub struct VmFunction {
     /// `None` for a built-in that is written in Snake, which tracebacks leave out.
     pub file: Option<Arc<str>>,
     pub position: Position,
-    pub ir: Arc<IrFunction<Value>>,
+    pub ir: Arc<IrFunction<VmValue>>,
     pub tier: TierData,
     code: OnceCell<Box<[VmInstruction]>>,
     cell: Rc<FunctionCell>,
@@ -43,7 +43,7 @@ impl VmFunction {
         cell: Rc<FunctionCell>,
         file: Option<Arc<str>>,
         position: Position,
-        ir: IrFunction<Value>,
+        ir: IrFunction<VmValue>,
     ) -> VmFunction {
         VmFunction {
             name: cell.name.clone(),
@@ -104,7 +104,7 @@ pub struct Module {
     /// Its script's, which also tells whose code this is.
     pub runs: Rc<RunCounter>,
     /// The pinned objects that the code refers to.
-    constants: Vec<Value>,
+    constants: Vec<VmValue>,
     memory: Rc<Memory>,
 }
 
@@ -127,14 +127,14 @@ impl Module {
     }
 
     /// The string constant with this text, which lives as long as the module.
-    pub fn hold_string(&mut self, text: &str) -> VmResult<Value> {
+    pub fn hold_string(&mut self, text: &str) -> VmResult<VmValue> {
         let constant = self.memory.hold_constant(text)?.into();
         self.constants.push(constant);
         Ok(constant)
     }
 
     /// Keeps a new value, which is not a string and refers to no other, alive for as long as the module.
-    pub fn hold_plain(&mut self, value: Value) {
+    pub fn hold_plain(&mut self, value: VmValue) {
         assert!(!value.is(tag::HEAP & !tag::VECTOR));
         self.memory.heap.pin(value);
         self.constants.push(value);
@@ -221,21 +221,21 @@ impl FunctionCell {
 
     /// # Safety
     /// The cell is a script's, and only that script's code and instances get the value.
-    pub unsafe fn value(&self) -> Value {
+    pub unsafe fn value(&self) -> VmValue {
         // SAFETY: the script keeps the cell, and its instances keep the script.
-        unsafe { Value::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64) }
+        unsafe { VmValue::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64) }
     }
 
     /// `None` unless the value is a function of the running script.
     #[inline(always)]
-    pub fn of(value: &Value) -> Option<&FunctionCell> {
+    pub fn of(value: &VmValue) -> Option<&FunctionCell> {
         // SAFETY: only its script's instances hold such a value, and each of them keeps the script alive.
         value.is(tag::FUNCTION).then(|| unsafe { &*(value.bits() as *const FunctionCell) })
     }
 }
 
 /// The function that a value stands for, if it takes this many arguments. It is good until its script is reloaded.
-pub fn function_of(value: Value, arguments: usize) -> VmResult<NonNull<VmFunction>> {
+pub fn function_of(value: VmValue, arguments: usize) -> VmResult<NonNull<VmFunction>> {
     let Some(cell) = FunctionCell::of(&value) else { fail!("cannot call {}", value.described()) };
     let Some(function) = cell.current() else { fail!("the function {} was removed by a reload", cell.name) };
     // SAFETY: nothing is reloaded here.

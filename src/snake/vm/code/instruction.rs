@@ -3,7 +3,7 @@
 use super::select::swaps_operands;
 use super::{HostImport, REGISTER_BYTES, Registers, VmFunction, VmOp};
 use crate::snake::optimizer::IrInstruction;
-use crate::snake::vm::values::{ShapeId, Tags, Value, load_value};
+use crate::snake::vm::values::{ShapeId, Tags, VmValue, load_value};
 use std::cell::Cell;
 
 /// The bits that `VmInstruction::has` and `raise` take.
@@ -49,7 +49,7 @@ pub struct VmInstruction {
     pub(super) b: u32,
     pub(super) c: Cell<u32>,
     pub(super) cache: Cell<u32>,
-    pub(super) k: Cell<Value>,
+    pub(super) k: Cell<VmValue>,
     function: *const VmFunction,
     /// At an entry point: how many more times the interpreter passes it before it offers it to the higher tier.
     pub countdown: Cell<i32>,
@@ -83,7 +83,7 @@ impl VmInstruction {
     }
 
     #[inline(always)]
-    pub fn constant(&self) -> Value {
+    pub fn constant(&self) -> VmValue {
         // SAFETY: the pointer comes from a reference to a value.
         unsafe { load_value(self.k.as_ptr()) }
     }
@@ -144,9 +144,10 @@ impl VmInstruction {
         self.cache.get() as usize
     }
 
-    /// The callee's first instruction is the payload. The head is that of the return address, so a call need not make it.
+    /// The callee's first instruction is the payload. The head is that of the return address, so a call need not make
+    /// it.
     #[inline(always)]
-    pub fn callee_entry(&self) -> Value {
+    pub fn callee_entry(&self) -> VmValue {
         self.constant()
     }
 
@@ -181,7 +182,7 @@ impl VmInstruction {
             b: 0,
             c: 0.into(),
             cache: NO_SHAPE.into(),
-            k: Value::NONE.into(),
+            k: VmValue::NONE.into(),
             function,
             countdown: 0.into(),
             jumps_if: false,
@@ -203,7 +204,7 @@ impl VmInstruction {
 
     /// The register code that it stands for.
     #[inline(always)]
-    pub fn ir(&self) -> &IrInstruction<Value> {
+    pub fn ir(&self) -> &IrInstruction<VmValue> {
         &self.function().ir.instructions[self.index()]
     }
 
@@ -272,13 +273,13 @@ impl VmInstruction {
 /// Type feedback.
 impl VmInstruction {
     #[inline(always)]
-    pub fn record_result(&self, value: Value) {
+    pub fn record_result(&self, value: VmValue) {
         self.result_tags.set(self.result_tags.get() | value.tag());
     }
 
     /// `index` is in this instruction's order.
     #[inline(always)]
-    pub fn record_operand(&self, index: usize, value: Value) {
+    pub fn record_operand(&self, index: usize, value: VmValue) {
         self.operand_tags[index].set(self.operand_tags[index].get() | value.tag());
     }
 
@@ -293,7 +294,7 @@ impl VmInstruction {
 
     /// Records the function that was called through a value, or a divisor that was in a register.
     #[inline(always)]
-    pub fn record_exact_operand(&self, operand: Value) {
+    pub fn record_exact_operand(&self, operand: VmValue) {
         let previous = self.k.replace(operand).bits();
         if previous != 0 && previous != operand.bits() {
             self.raise(flag::OPERAND_VARIES);
@@ -301,7 +302,7 @@ impl VmInstruction {
     }
 
     /// What `record_exact_operand` was given, if that has always been the same.
-    pub fn steady_operand(&self) -> Option<Value> {
+    pub fn steady_operand(&self) -> Option<VmValue> {
         (!self.has(flag::OPERAND_VARIES)).then(|| self.k.get())
     }
 

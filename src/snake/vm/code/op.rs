@@ -2,7 +2,7 @@
 
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{Arithmetic, Comparison, IrInstruction, IrOp};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 
 /// The most arguments that `VmOp::Builtin` takes.
 pub const MAX_QUICK_ARGUMENTS: usize = 4;
@@ -149,7 +149,7 @@ impl OperandForms {
 }
 
 /// Whether the instruction calls, with few arguments, a built-in that neither waits nor runs other code.
-pub fn is_quick_builtin(instruction: &IrInstruction<Value>) -> bool {
+pub fn is_quick_builtin(instruction: &IrInstruction<VmValue>) -> bool {
     let IrOp::Builtin(builtin) = instruction.op else { return false };
     builtin != Builtin::Wait
         && !builtin.reaches_runtime()

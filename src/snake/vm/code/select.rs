@@ -4,7 +4,7 @@ use super::op::OperandForms;
 use super::{REGISTER_BYTES, VmFunction, VmInstruction, VmOp, flag, is_quick_builtin};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{Comparison, IrInstruction, IrOp, IrOperand};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use std::sync::Arc;
 
 /// The instructions of a function. With `slow_allocation`, whatever allocates gets no fast path.
@@ -80,7 +80,7 @@ pub unsafe fn bind_calls(function: &VmFunction) {
             // SAFETY: the caller's promise.
             let callee = unsafe { function.callee(index).as_ref() };
             let frame_size = callee.ir.registers * REGISTER_BYTES;
-            let entry = Value::untagged(instruction.callee_frame(), callee.code().as_ptr() as u64);
+            let entry = VmValue::untagged(instruction.callee_frame(), callee.code().as_ptr() as u64);
             instruction.op.set(if callee.parameters() == arguments.len() { VmOp::Call } else { VmOp::Slow });
             instruction.c.set(frame_size);
             instruction.k.set(entry);
@@ -89,7 +89,7 @@ pub unsafe fn bind_calls(function: &VmFunction) {
 }
 
 /// Picks a fast path, and writes its operands into the instruction.
-fn fast_path(function: &VmFunction, ir: &IrInstruction<Value>, into: &mut VmInstruction) -> Option<VmOp> {
+fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmInstruction) -> Option<VmOp> {
     into.jumps_if = matches!(ir.op, IrOp::Compare(_, true) | IrOp::Test(true));
     let forms = match ir.op {
         IrOp::Jump => return Some(VmOp::Jump),
@@ -110,7 +110,7 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<Value>, into: &mut VmInst
         }
         IrOp::CallHost(host) => {
             let host = Arc::as_ptr(&function.module().hosts[host as usize]);
-            into.k.set(Value::untagged(0, host as u64));
+            into.k.set(VmValue::untagged(0, host as u64));
             return Some(VmOp::CallHost);
         }
 
@@ -143,7 +143,7 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<Value>, into: &mut VmInst
 /// Makes one or two operands the instruction's `first`, `second` and `constant`, and picks the form for them.
 fn pack_operands(
     into: &mut VmInstruction,
-    operands: &[IrOperand<Value>],
+    operands: &[IrOperand<VmValue>],
     forms: OperandForms,
 ) -> Option<VmOp> {
     use IrOperand::{Constant, Register};
@@ -167,7 +167,7 @@ fn pack_operands(
     Some(op)
 }
 
-fn store_path(into: &mut VmInstruction, ir: &IrInstruction<Value>) -> Option<VmOp> {
+fn store_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<VmOp> {
     let forms = match ir.op {
         IrOp::SetField => OperandForms::with_constant(VmOp::Slow, VmOp::SetField),
         _ => OperandForms::with_constant(VmOp::SetIndex, VmOp::SetIndexK),
@@ -191,7 +191,7 @@ fn store_path(into: &mut VmInstruction, ir: &IrInstruction<Value>) -> Option<VmO
 }
 
 /// For a direct call, `bind_calls` fills in the rest.
-fn call_path(into: &mut VmInstruction, ir: &IrInstruction<Value>) -> Option<VmOp> {
+fn call_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<VmOp> {
     let arguments = ir.arguments.as_ref()?;
     match ir.op {
         IrOp::CallMethod => {
@@ -215,7 +215,7 @@ fn call_path(into: &mut VmInstruction, ir: &IrInstruction<Value>) -> Option<VmOp
 fn comparison_path(
     into: &mut VmInstruction,
     comparison: Comparison,
-    ir: &IrInstruction<Value>,
+    ir: &IrInstruction<VmValue>,
 ) -> Option<VmOp> {
     if swaps_operands(ir) {
         let swapped = [ir.operands[1], ir.operands[0]];
@@ -227,7 +227,7 @@ fn comparison_path(
 
 /// Whether this is a comparison whose instruction has its operands the other way round, to reach a form that exists.
 #[inline]
-pub(super) fn swaps_operands(ir: &IrInstruction<Value>) -> bool {
+pub(super) fn swaps_operands(ir: &IrInstruction<VmValue>) -> bool {
     let IrOp::Compare(comparison, _) = ir.op else { return false };
     match ir.operands[..] {
         [IrOperand::Constant(_), IrOperand::Register(_)] => true,

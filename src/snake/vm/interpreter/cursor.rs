@@ -7,7 +7,7 @@ use crate::runtime::ControlBlock;
 use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmInstruction, flag};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::Stack;
-use crate::snake::vm::values::{Heap, Value, load_value};
+use crate::snake::vm::values::{Heap, VmValue, load_value};
 use std::hint::cold_path;
 
 /// How a fast path has ended.
@@ -40,8 +40,8 @@ pub struct Cursor<'a, 'run, const PROFILES: bool> {
     /// The instruction that is running.
     pub ip: *const VmInstruction,
     /// The start of its frame.
-    pub base: *mut Value,
-    pub globals: *mut Value,
+    pub base: *mut VmValue,
+    pub globals: *mut VmValue,
     /// The address that no frame may reach past.
     end: usize,
 }
@@ -89,7 +89,7 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
 
     /// Whether a frame of this many bytes can start at `frame`.
     #[inline(always)]
-    pub fn has_room(&self, frame: *mut Value, size: usize) -> bool {
+    pub fn has_room(&self, frame: *mut VmValue, size: usize) -> bool {
         frame as usize + size <= self.end
     }
 
@@ -124,7 +124,7 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
     }
 
     #[inline(always)]
-    pub fn register_at(&self, offset: u32) -> *mut Value {
+    pub fn register_at(&self, offset: u32) -> *mut VmValue {
         debug_assert!(
             ((offset / REGISTER_BYTES) as usize) < self.instruction().function().registers(),
             "a register lies outside the frame of {}",
@@ -134,46 +134,46 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
     }
 
     #[inline(always)]
-    pub fn global_at(&self, offset: u32) -> *mut Value {
+    pub fn global_at(&self, offset: u32) -> *mut VmValue {
         self.globals.wrapping_byte_add(offset as usize)
     }
 
     /// The value in the register `first`.
     #[inline(always)]
-    pub unsafe fn first(&self) -> Value {
+    pub unsafe fn first(&self) -> VmValue {
         // SAFETY: see the type.
         unsafe { load_value(self.register_at(self.instruction().first())) }
     }
 
     /// The value in the register `second`.
     #[inline(always)]
-    pub unsafe fn second(&self) -> Value {
+    pub unsafe fn second(&self) -> VmValue {
         // SAFETY: see the type.
         unsafe { load_value(self.register_at(self.instruction().second())) }
     }
 
     /// The value in `stored_register`.
     #[inline(always)]
-    pub unsafe fn stored(&self) -> Value {
+    pub unsafe fn stored(&self) -> VmValue {
         // SAFETY: see the type.
         unsafe { load_value(self.register_at(self.instruction().stored_register())) }
     }
 
     /// The value in `loaded_global`.
     #[inline(always)]
-    pub unsafe fn global(&self) -> Value {
+    pub unsafe fn global(&self) -> VmValue {
         // SAFETY: see the type.
         unsafe { load_value(self.global_at(self.instruction().loaded_global())) }
     }
 
     #[inline(always)]
-    pub fn constant(&self) -> Value {
+    pub fn constant(&self) -> VmValue {
         self.instruction().constant()
     }
 
     /// Records the type of the instruction's one operand.
     #[inline(always)]
-    pub fn profile(&self, operand: Value) {
+    pub fn profile(&self, operand: VmValue) {
         if PROFILES {
             self.instruction().record_operand(0, operand);
         }
@@ -181,7 +181,7 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
 
     /// Records the types of its two operands.
     #[inline(always)]
-    pub fn profile_both(&self, left: Value, right: Value) {
+    pub fn profile_both(&self, left: VmValue, right: VmValue) {
         if PROFILES {
             self.instruction().record_operand(0, left);
             self.instruction().record_operand(1, right);
@@ -198,7 +198,7 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
 
     /// Ends the instruction with its result.
     #[inline(always)]
-    pub unsafe fn finish(&mut self, result: Value) -> Dispatch {
+    pub unsafe fn finish(&mut self, result: VmValue) -> Dispatch {
         if PROFILES {
             self.instruction().record_result(result);
         }
@@ -209,16 +209,16 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
         }
     }
 
-    /// The same, unless a fast path has given `Value::NONE`.
+    /// The same, unless a fast path has given `VmValue::NONE`.
     #[inline(always)]
-    pub unsafe fn finish_unless_none(&mut self, result: Value) -> Dispatch {
+    pub unsafe fn finish_unless_none(&mut self, result: VmValue) -> Dispatch {
         // SAFETY: see the type.
         if result.is_none() { Dispatch::SlowPath } else { unsafe { self.finish(result) } }
     }
 
     /// The same, unless it has given `None`.
     #[inline(always)]
-    pub unsafe fn finish_if_some(&mut self, result: Option<impl Into<Value>>) -> Dispatch {
+    pub unsafe fn finish_if_some(&mut self, result: Option<impl Into<VmValue>>) -> Dispatch {
         match result {
             // SAFETY: see the type.
             Some(result) => unsafe { self.finish(result.into()) },
@@ -228,7 +228,7 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
 
     /// Ends one instruction of a fused op, and starts the next with no dispatch.
     #[inline(always)]
-    pub unsafe fn finish_and_begin_next(&mut self, result: Value) {
+    pub unsafe fn finish_and_begin_next(&mut self, result: VmValue) {
         // SAFETY: see the type.
         let _ = unsafe { self.finish(result) };
         self.begin_instruction();

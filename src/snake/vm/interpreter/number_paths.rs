@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Dispatch};
 use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::library::operators;
-use crate::snake::vm::values::{Value, floor_to_int, load_value, tag};
+use crate::snake::vm::values::{VmValue, floor_to_int, load_value, tag};
 use std::hint::cold_path;
 use std::sync::atomic::{Ordering, compiler_fence};
 
@@ -17,7 +17,7 @@ enum NumberPair {
 
 impl NumberPair {
     #[inline(always)]
-    fn of(left: Value, right: Value) -> NumberPair {
+    fn of(left: VmValue, right: VmValue) -> NumberPair {
         let shared = left.tag() & right.tag();
         if shared & tag::INT != 0 {
             NumberPair::Ints(left.bits() as i64, right.bits() as i64)
@@ -31,7 +31,7 @@ impl NumberPair {
 
 /// Any two numbers, as floats.
 #[inline(always)]
-fn as_floats(left: Value, right: Value) -> Option<(f64, f64)> {
+fn as_floats(left: VmValue, right: VmValue) -> Option<(f64, f64)> {
     left.as_number().zip(right.as_number())
 }
 
@@ -66,7 +66,7 @@ fn on_floats(kind: Arithmetic, x: f64, y: f64) -> Option<f64> {
 }
 
 #[inline(always)]
-fn on_vec3(kind: Arithmetic, left: Value, right: Value) -> Option<Value> {
+fn on_vec3(kind: Arithmetic, left: VmValue, right: VmValue) -> Option<VmValue> {
     match kind {
         Arithmetic::Add => operators::zip_vec3(left, right, |x, y| x + y),
         Arithmetic::Subtract => operators::zip_vec3(left, right, |x, y| x - y),
@@ -89,15 +89,15 @@ fn holds<T: PartialOrd>(comparison: Comparison, x: T, y: T) -> bool {
 /// Numbers. Each `kind` and `comparison` is a constant in `dispatch`, so only its own case is left after inlining.
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     #[inline(always)]
-    pub unsafe fn arithmetic(&mut self, kind: Arithmetic, left: Value, right: Value) -> Dispatch {
+    pub unsafe fn arithmetic(&mut self, kind: Arithmetic, left: VmValue, right: VmValue) -> Dispatch {
         self.profile_both(left, right);
         // SAFETY: see `Cursor`.
         unsafe {
             match NumberPair::of(left, right) {
-                NumberPair::Ints(x, y) => self.finish_if_some(on_ints(kind, x, y).map(Value::int)),
-                NumberPair::Floats(x, y) => self.finish_if_some(on_floats(kind, x, y).map(Value::float)),
+                NumberPair::Ints(x, y) => self.finish_if_some(on_ints(kind, x, y).map(VmValue::int)),
+                NumberPair::Floats(x, y) => self.finish_if_some(on_floats(kind, x, y).map(VmValue::float)),
                 NumberPair::Other => match as_floats(left, right) {
-                    Some((x, y)) => self.finish_if_some(on_floats(kind, x, y).map(Value::float)),
+                    Some((x, y)) => self.finish_if_some(on_floats(kind, x, y).map(VmValue::float)),
                     None => Dispatch::SlowPath,
                 },
             }
@@ -109,7 +109,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     pub unsafe fn arithmetic_or_vec3(
         &mut self,
         kind: Arithmetic,
-        right: unsafe fn(&Self) -> Value,
+        right: unsafe fn(&Self) -> VmValue,
     ) -> Dispatch {
         // SAFETY: see `Cursor`.
         unsafe {
@@ -125,7 +125,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// A division or a remainder whose divisor is in a register.
     #[inline(always)]
-    pub unsafe fn division(&mut self, kind: Arithmetic, left: Value, right: Value) -> Dispatch {
+    pub unsafe fn division(&mut self, kind: Arithmetic, left: VmValue, right: VmValue) -> Dispatch {
         if PROFILES {
             self.instruction().record_exact_operand(right);
         }
@@ -134,18 +134,18 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn bitwise(&mut self, kind: Arithmetic, left: Value, right: Value) -> Dispatch {
+    pub unsafe fn bitwise(&mut self, kind: Arithmetic, left: VmValue, right: VmValue) -> Dispatch {
         self.profile_both(left, right);
         let (Some(x), Some(y)) = (left.as_int(), right.as_int()) else { return Dispatch::SlowPath };
         // SAFETY: see `Cursor`.
-        unsafe { self.finish_if_some(on_ints(kind, x, y).map(Value::int)) }
+        unsafe { self.finish_if_some(on_ints(kind, x, y).map(VmValue::int)) }
     }
 
     /// Gives a number of the same type as the operand.
     #[inline(always)]
     pub unsafe fn unary(
         &mut self,
-        operand: Value,
+        operand: VmValue,
         on_int: fn(i64) -> i64,
         on_float: fn(f64) -> f64,
     ) -> Dispatch {
@@ -153,16 +153,16 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         // SAFETY: see `Cursor`.
         unsafe {
             if let Some(int) = operand.as_int() {
-                self.finish(Value::int(on_int(int)))
+                self.finish(VmValue::int(on_int(int)))
             } else {
-                self.finish_if_some(operand.as_float().map(on_float).map(Value::float))
+                self.finish_if_some(operand.as_float().map(on_float).map(VmValue::float))
             }
         }
     }
 
     /// `min` or `max` of two: the right one if it is `beyond` the left.
     #[inline(always)]
-    pub unsafe fn extreme(&mut self, beyond: Comparison, left: Value, right: Value) -> Dispatch {
+    pub unsafe fn extreme(&mut self, beyond: Comparison, left: VmValue, right: VmValue) -> Dispatch {
         self.profile_both(left, right);
         let is_right = match NumberPair::of(left, right) {
             NumberPair::Ints(x, y) => holds(beyond, y, x),
@@ -175,17 +175,17 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn sqrt(&mut self, operand: Value) -> Dispatch {
+    pub unsafe fn sqrt(&mut self, operand: VmValue) -> Dispatch {
         self.profile(operand);
         // SAFETY: see `Cursor`.
-        unsafe { self.finish_if_some(operand.as_number().map(f64::sqrt).map(Value::float)) }
+        unsafe { self.finish_if_some(operand.as_number().map(f64::sqrt).map(VmValue::float)) }
     }
 
     #[inline(always)]
-    pub unsafe fn floor(&mut self, operand: Value) -> Dispatch {
+    pub unsafe fn floor(&mut self, operand: VmValue) -> Dispatch {
         self.profile(operand);
         // SAFETY: see `Cursor`.
-        unsafe { self.finish_if_some(operand.as_float().and_then(floor_to_int).map(Value::int)) }
+        unsafe { self.finish_if_some(operand.as_float().and_then(floor_to_int).map(VmValue::int)) }
     }
 
     #[inline(always)]
@@ -195,14 +195,14 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         let lane = |index: usize| registers.read(&operands[index]).as_number().map(|number| number as f32);
         let (Some(x), Some(y), Some(z)) = (lane(0), lane(1), lane(2)) else { return Dispatch::SlowPath };
         // SAFETY: see `Cursor`.
-        unsafe { self.finish(Value::vec3([x, y, z])) }
+        unsafe { self.finish(VmValue::vec3([x, y, z])) }
     }
 }
 
 /// Branches, and the fused ops.
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     #[inline(always)]
-    pub unsafe fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> Dispatch {
+    pub unsafe fn compare(&mut self, comparison: Comparison, left: VmValue, right: VmValue) -> Dispatch {
         self.profile_both(left, right);
         // SAFETY: see `Cursor`.
         unsafe {
@@ -218,21 +218,21 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn equal(&mut self, left: Value, right: Value) -> Dispatch {
+    pub unsafe fn equal(&mut self, left: VmValue, right: VmValue) -> Dispatch {
         self.profile_both(left, right);
         // SAFETY: see `Cursor`.
         unsafe { self.branch(operators::equal(left, right)) }
     }
 
     #[inline(always)]
-    pub unsafe fn test(&mut self, operand: Value) -> Dispatch {
+    pub unsafe fn test(&mut self, operand: VmValue) -> Dispatch {
         self.profile(operand);
         // SAFETY: see `Cursor`.
         unsafe { self.branch(operand.is_true()) }
     }
 
     #[inline(always)]
-    pub unsafe fn unless_vector(&mut self, operand: Value) -> Dispatch {
+    pub unsafe fn unless_vector(&mut self, operand: VmValue) -> Dispatch {
         self.profile(operand);
         // SAFETY: see `Cursor`.
         unsafe { if operand.is(tag::VECTOR) { self.advance() } else { self.jump() } }
@@ -255,9 +255,9 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     #[inline(always)]
     pub unsafe fn add_then_compare(
         &mut self,
-        amount: Value,
+        amount: VmValue,
         comparison: Comparison,
-        bound: unsafe fn(&Self) -> Value,
+        bound: unsafe fn(&Self) -> VmValue,
     ) -> Dispatch {
         // SAFETY: see `Cursor`.
         unsafe {
@@ -266,7 +266,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
                 return self.arithmetic(Arithmetic::Add, counter, amount);
             };
             self.profile_both(counter, amount);
-            self.finish_and_begin_next(Value::int(x.wrapping_add(y)));
+            self.finish_and_begin_next(VmValue::int(x.wrapping_add(y)));
             self.compare(comparison, self.first(), bound(self))
         }
     }
@@ -282,7 +282,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// `global += amount`, which is a load, an addition and a store. `amount` reads the right operand of the addition.
     #[inline(always)]
-    pub unsafe fn add_to_global(&mut self, amount: unsafe fn(&Self) -> Value) -> Dispatch {
+    pub unsafe fn add_to_global(&mut self, amount: unsafe fn(&Self) -> VmValue) -> Dispatch {
         // SAFETY: see `Cursor`.
         unsafe {
             let global = self.global_at(self.instruction().loaded_global());
@@ -292,11 +292,11 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             let amount = amount(self);
             self.profile_both(old, amount);
             match NumberPair::of(old, amount) {
-                NumberPair::Ints(x, y) => self.store_sum(global, Value::int(x.wrapping_add(y))),
-                NumberPair::Floats(x, y) => self.store_sum(global, Value::float(x + y)),
+                NumberPair::Ints(x, y) => self.store_sum(global, VmValue::int(x.wrapping_add(y))),
+                NumberPair::Floats(x, y) => self.store_sum(global, VmValue::float(x + y)),
                 NumberPair::Other if let Some((x, y)) = as_floats(old, amount) => {
                     cold_path();
-                    self.store_sum(global, Value::float(x + y))
+                    self.store_sum(global, VmValue::float(x + y))
                 }
                 // The addition is left to its own instruction.
                 NumberPair::Other => Dispatch::Continue,
@@ -306,7 +306,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// Ends the addition and the store of `add_to_global`.
     #[inline(always)]
-    unsafe fn store_sum(&mut self, global: *mut Value, sum: Value) -> Dispatch {
+    unsafe fn store_sum(&mut self, global: *mut VmValue, sum: VmValue) -> Dispatch {
         // SAFETY: see `Cursor`. A number needs no barrier.
         unsafe {
             self.finish_and_begin_next(sum);

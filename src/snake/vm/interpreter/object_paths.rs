@@ -6,13 +6,13 @@ use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::host;
 use crate::snake::vm::code::{FunctionCell, REGISTER_BYTES, Registers, VmInstruction, return_address};
 use crate::snake::vm::library::{access, builtins, strings};
-use crate::snake::vm::values::{Array, Heap, Map, Str, Value, load_value, tag};
+use crate::snake::vm::values::{Array, Heap, Map, Str, VmValue, load_value, tag};
 
 /// Variables, arrays and maps.
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     /// It has no barrier, which a constant does not need.
     #[inline(always)]
-    pub unsafe fn set_global_to_constant(&mut self, value: Value) -> Dispatch {
+    pub unsafe fn set_global_to_constant(&mut self, value: VmValue) -> Dispatch {
         // SAFETY: see `Cursor`.
         unsafe {
             self.global_at(self.instruction().stored_global()).write(value);
@@ -21,7 +21,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn set_global(&mut self, value: Value) -> Dispatch {
+    pub unsafe fn set_global(&mut self, value: VmValue) -> Dispatch {
         // SAFETY: see `Cursor`.
         unsafe {
             self.global_at(self.instruction().stored_global()).write(value);
@@ -31,7 +31,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn get_index(&mut self, container: Value, index: Value) -> Dispatch {
+    pub unsafe fn get_index(&mut self, container: VmValue, index: VmValue) -> Dispatch {
         self.profile_both(container, index);
         // SAFETY: see `Cursor`.
         unsafe {
@@ -43,7 +43,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn set_index(&mut self, container: Value, index: Value, value: Value) -> Dispatch {
+    pub unsafe fn set_index(&mut self, container: VmValue, index: VmValue, value: VmValue) -> Dispatch {
         self.profile_both(container, index);
         let is_done = if let (Some(array), Some(index)) = (container.as_array(), index.as_int()) {
             array.set(self.heap, index as usize, value)
@@ -58,13 +58,13 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// Where the container has the field, if it is a map of the cached shape.
     #[inline(always)]
-    fn cached_field(&self, container: Value) -> Option<*mut Value> {
+    fn cached_field(&self, container: VmValue) -> Option<*mut VmValue> {
         let map = container.as_map().filter(|map| map.shape() == self.instruction().cached_shape())?;
         Some(map.container().values.get().wrapping_byte_add(self.instruction().field_offset()))
     }
 
     #[inline(always)]
-    pub unsafe fn get_field(&mut self, container: Value) -> Dispatch {
+    pub unsafe fn get_field(&mut self, container: VmValue) -> Dispatch {
         self.profile(container);
         // SAFETY: see `Cursor`. Every map of the cached shape has a value at the cached offset.
         unsafe {
@@ -78,7 +78,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn set_field(&mut self, container: Value, value: Value) -> Dispatch {
+    pub unsafe fn set_field(&mut self, container: VmValue, value: VmValue) -> Dispatch {
         self.profile(container);
         // SAFETY: as in `get_field`.
         unsafe {
@@ -93,14 +93,14 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn items(&mut self, collection: Value) -> Dispatch {
+    pub unsafe fn items(&mut self, collection: VmValue) -> Dispatch {
         self.profile(collection);
         // SAFETY: see `Cursor`.
         if collection.is(tag::ARRAY) { unsafe { self.finish(collection) } } else { Dispatch::SlowPath }
     }
 
     #[inline(always)]
-    pub unsafe fn next_item(&mut self, array: Value, index: Value) -> Dispatch {
+    pub unsafe fn next_item(&mut self, array: VmValue, index: VmValue) -> Dispatch {
         self.profile_both(array, index);
         let (Some(array), Some(index @ 0..)) = (array.as_array(), index.as_int()) else {
             return Dispatch::SlowPath;
@@ -113,7 +113,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
                 instruction.record_result(item);
             }
             self.register_at(instruction.second())
-                .byte_add(Value::BITS_OFFSET)
+                .byte_add(VmValue::BITS_OFFSET)
                 .cast::<i64>()
                 .write(index + 1);
             self.register_at(instruction.item_register()).write(item);
@@ -122,24 +122,24 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn len(&mut self, operand: Value) -> Dispatch {
+    pub unsafe fn len(&mut self, operand: VmValue) -> Dispatch {
         self.profile(operand);
         let length = operand.as_array().map(Array::len).or_else(|| operand.as_str().map(Str::chars));
         // SAFETY: see `Cursor`.
-        unsafe { self.finish_if_some(length.map(|length| Value::int(length as i64))) }
+        unsafe { self.finish_if_some(length.map(|length| VmValue::int(length as i64))) }
     }
 
     #[inline(always)]
-    pub unsafe fn push(&mut self, array: Value, value: Value) -> Dispatch {
+    pub unsafe fn push(&mut self, array: VmValue, value: VmValue) -> Dispatch {
         self.profile(array);
         let Some(array) = array.as_array() else { return Dispatch::SlowPath };
         let is_done = array.try_push(self.heap, value);
         // SAFETY: see `Cursor`.
-        if is_done { unsafe { self.finish(Value::NULL) } } else { Dispatch::SlowPath }
+        if is_done { unsafe { self.finish(VmValue::NULL) } } else { Dispatch::SlowPath }
     }
 
     #[inline(always)]
-    pub unsafe fn pop(&mut self, array: Value) -> Dispatch {
+    pub unsafe fn pop(&mut self, array: VmValue) -> Dispatch {
         self.profile(array);
         let Some(array) = array.as_array() else { return Dispatch::SlowPath };
         let last = array.pop();
@@ -202,7 +202,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         unsafe {
             self.base
                 .byte_add(call.callee_return_address())
-                .write(Value::from_words(entry.head(), self.ip as u64));
+                .write(VmValue::from_words(entry.head(), self.ip as u64));
         }
         self.base = frame;
         self.ip = entry.bits() as *const VmInstruction;
@@ -211,7 +211,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// Calls a function value with a frame that starts `distance` bytes into this one.
     #[inline(always)]
-    unsafe fn call_function(&mut self, function: Value, distance: u32, arguments: usize) -> Dispatch {
+    unsafe fn call_function(&mut self, function: VmValue, distance: u32, arguments: usize) -> Dispatch {
         let Some(callee) = FunctionCell::of(&function).and_then(FunctionCell::current) else {
             return Dispatch::SlowPath;
         };
@@ -235,7 +235,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn call_value(&mut self, function: Value) -> Dispatch {
+    pub unsafe fn call_value(&mut self, function: VmValue) -> Dispatch {
         self.profile(function);
         let call = self.instruction();
         // SAFETY: see `Cursor`.
@@ -243,7 +243,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn call_method(&mut self, object: Value) -> Dispatch {
+    pub unsafe fn call_method(&mut self, object: VmValue) -> Dispatch {
         self.profile(object);
         let method = access::try_get_method(self.vm, self.instruction(), object);
         let Some(arguments) = &self.instruction().ir().arguments else { return Dispatch::SlowPath };
@@ -262,7 +262,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// Its failure has had effects, so it cannot be left to the slow path.
     #[inline(always)]
-    pub unsafe fn call_host(&self) -> VmResult<Value> {
+    pub unsafe fn call_host(&self) -> VmResult<VmValue> {
         let registers = self.profiled_registers();
         // SAFETY: see `Cursor`. The module keeps its imports.
         let import = unsafe { &*self.instruction().host() };
@@ -270,8 +270,9 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn return_value(&mut self, result: Value) -> Dispatch {
-        // SAFETY: see `Cursor`. A return address whose distance is not zero points to a call in the frame that far below.
+    pub unsafe fn return_value(&mut self, result: VmValue) -> Dispatch {
+        // SAFETY: see `Cursor`. A return address whose distance is not zero points to a call in the frame that far
+        // below.
         unsafe {
             let address = load_value(self.register_at(self.instruction().own_return_address()));
             let distance = address.aux() as usize;
@@ -286,7 +287,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// Goes straight on to the next `OnUpdate` if there is one, unless the higher tier should be offered that.
     #[inline(always)]
-    unsafe fn return_from_outermost(&mut self, result: Value) -> Dispatch {
+    unsafe fn return_from_outermost(&mut self, result: VmValue) -> Dispatch {
         if !PROFILES && let Some((globals, start)) = next_update(self.vm, self.activation) {
             self.globals = globals;
             self.ip = start;

@@ -6,11 +6,11 @@ use crate::snake::vm::base::{Fault, VmResult};
 use crate::snake::vm::code::{REGISTER_BYTES, VmFunction, return_address};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::{Instance, Stack};
-use crate::snake::vm::values::{Value, ValueList};
+use crate::snake::vm::values::{ValueList, VmValue};
 
 /// How a run ended.
 pub enum RunEnd {
-    Returned(Value),
+    Returned(VmValue),
     Exited(i64),
     Preempted,
     Waiting(f64),
@@ -27,7 +27,7 @@ pub unsafe fn call_to_end(
     instance: &Instance,
     function: &VmFunction,
     arguments: impl Fn() -> VmResult<ValueList>,
-) -> Result<Value, Error> {
+) -> Result<VmValue, Error> {
     instance.assert_can_run(function);
     let owner = instance.owner;
     vm.with_spare_stack(&instance.script.runs, Some(owner), |stack| {
@@ -37,7 +37,7 @@ pub unsafe fn call_to_end(
         // SAFETY: the stack has a frame of a function that the instance can run.
         let result = match unsafe { run(vm, &Activation::new(stack, instance, false), Event::EntryPoint) } {
             RunEnd::Returned(value) => value,
-            RunEnd::Exited(code) => Value::int(code),
+            RunEnd::Exited(code) => VmValue::int(code),
             RunEnd::Failed(error) => return Err(error),
             RunEnd::Preempted | RunEnd::Waiting(_) => unreachable!("only a task can pause"),
         };
@@ -134,7 +134,7 @@ fn abandon(vm: &Vm, stack: &Stack, fault: Fault) -> Error {
     // The next call on this stack would keep the leaked memory alive in the registers that it has not written yet.
     if error.status == Status::Memory {
         for cell in stack.cells() {
-            cell.set(Value::NONE);
+            cell.set(VmValue::NONE);
         }
     }
     stack.clear();
@@ -163,7 +163,7 @@ unsafe fn push_frame(vm: &Vm, activation: &Activation, callee: &VmFunction) -> V
 
     let registers = stack.registers_at(base, callee);
     for missing in arguments.len() as u32..callee.ir.parameters {
-        registers.set(missing, Value::NULL);
+        registers.set(missing, VmValue::NULL);
     }
     registers.set(callee.ir.parameters, return_address(call, arguments.start * REGISTER_BYTES));
     // SAFETY: the frame and its return address have just been made.

@@ -9,7 +9,7 @@ use crate::snake::vm::code::{Registers, VmInstruction, flag, function_of};
 use crate::snake::vm::library::{access, builtins, operators, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::stack_overflow;
-use crate::snake::vm::values::{Array, Map, Number, Str, Value, ValueList, tag};
+use crate::snake::vm::values::{Array, Map, Number, Str, ValueList, VmValue, tag};
 
 const MILLISECONDS_PER_SECOND: f64 = 1000.0;
 
@@ -65,7 +65,7 @@ struct SlowPath<'a, 'run> {
     vm: &'a Vm,
     activation: &'a Activation<'run>,
     instruction: &'a VmInstruction,
-    ir: &'a IrInstruction<Value>,
+    ir: &'a IrInstruction<VmValue>,
     registers: Registers<'a>,
 }
 
@@ -75,7 +75,7 @@ fn jump_if(is_taken: bool) -> Event {
 
 impl SlowPath<'_, '_> {
     #[inline(always)]
-    fn operand(self, index: usize) -> Value {
+    fn operand(self, index: usize) -> VmValue {
         self.registers.read(&self.ir.operands[index])
     }
 
@@ -97,7 +97,7 @@ impl SlowPath<'_, '_> {
     }
 
     #[inline(always)]
-    fn finish(self, result: Value) -> Event {
+    fn finish(self, result: VmValue) -> Event {
         if let Some(register) = self.ir.result {
             self.instruction.record_result(result);
             self.registers.set(register, result);
@@ -134,7 +134,7 @@ impl SlowPath<'_, '_> {
             IrOp::GetField => access::get_member(vm, owner, instruction, operand(0), self.name())?,
             IrOp::SetIndex => {
                 access::set_index(vm, owner, operand(0), operand(1), operand(2))?;
-                Value::NULL
+                VmValue::NULL
             }
             IrOp::SetField => {
                 access::set_member(vm, owner, instruction, operand(0), self.name(), operand(2))?
@@ -143,7 +143,7 @@ impl SlowPath<'_, '_> {
             // SAFETY: the linker chose the shape for these operands.
             IrOp::NewRecord(shape) => unsafe { Map::record(heap, shape, ir.operands.len(), operand) }?.into(),
             IrOp::NewMap => access::new_dictionary(vm, &self.operands())?,
-            IrOp::Zeros => builtins::run(vm, owner, Builtin::Array, &[operand(0), Value::int(0)])?,
+            IrOp::Zeros => builtins::run(vm, owner, Builtin::Array, &[operand(0), VmValue::int(0)])?,
             IrOp::Items => access::items(vm, operand(0))?,
 
             IrOp::Jump => return Ok(Event::Jump),
@@ -167,7 +167,7 @@ impl SlowPath<'_, '_> {
                 host::call(vm, owner, import, registers, &ir.operands)?
             }
             IrOp::Builtin(Builtin::Wait) if ir.operands.is_empty() => {
-                return self.wait("wait", Value::int(0), 1.0);
+                return self.wait("wait", VmValue::int(0), 1.0);
             }
             IrOp::Builtin(Builtin::Wait) => return self.wait("wait", operand(0), 1.0),
             IrOp::Builtin(builtin @ (Builtin::Pause | Builtin::Stop)) => return self.pause_or_stop(builtin),
@@ -191,7 +191,7 @@ impl SlowPath<'_, '_> {
     }
 
     #[inline(always)]
-    fn call_value(self, callee: Value) -> VmResult<Event> {
+    fn call_value(self, callee: VmValue) -> VmResult<Event> {
         self.instruction.record_exact_operand(callee);
         let arguments = self.arguments();
         match callee.as_foreign() {
@@ -219,20 +219,20 @@ impl SlowPath<'_, '_> {
 
         self.instruction.record_result(item);
         if let Some(counter) = self.ir.operands[1].register() {
-            self.registers.set(counter, Value::int(index + 1));
+            self.registers.set(counter, VmValue::int(index + 1));
         }
         self.registers.set_result(self.ir, item);
         Ok(Event::Jump)
     }
 
     #[inline(always)]
-    fn push_on_stack_array(self) -> VmResult<Value> {
+    fn push_on_stack_array(self) -> VmResult<VmValue> {
         let limit = self.activation.stack_size;
         match self.operand(0).as_array() {
             Some(values) if values.len() < limit => values.push(&self.vm.memory.heap, self.operand(1))?,
             _ => return Err(stack_overflow(limit)),
         }
-        Ok(Value::NULL)
+        Ok(VmValue::NULL)
     }
 
     /// A task that has paused or stopped itself goes no further.
@@ -247,7 +247,7 @@ impl SlowPath<'_, '_> {
 
     /// `name` is how the script spelt the instruction, and `per_second` says in what unit the time is.
     #[inline(always)]
-    fn wait(self, name: &str, time: Value, per_second: f64) -> VmResult<Event> {
+    fn wait(self, name: &str, time: VmValue, per_second: f64) -> VmResult<Event> {
         if !self.activation.is_task {
             fail!("{name} works only in a task; begin one with start(function)");
         }
@@ -255,7 +255,7 @@ impl SlowPath<'_, '_> {
             let given = if time.is(tag::FLOAT) { "NaN".into() } else { time.described() };
             fail!("{name} needs a number, not {given}");
         };
-        self.registers.set_result(self.ir, Value::NULL);
+        self.registers.set_result(self.ir, VmValue::NULL);
         Ok(Event::Wait(amount.max(0.0) / per_second))
     }
 }

@@ -1,7 +1,7 @@
 //! Running one slice of a task.
 
 use super::run::{RunEnd, run};
-use crate::runtime::{SliceEnd, Token};
+use crate::runtime::{LanguageToken, SliceEnd};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::Task;
 
@@ -15,7 +15,7 @@ const GROWTH_SLACK_FACTOR: usize = 3;
 
 /// # Safety
 /// As for `Vm::collect`.
-pub unsafe fn resume_task(vm: &Vm, token: Token) -> SliceEnd {
+pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
     let Some(task) = vm.task(token).filter(|task| task.can_resume()) else { return SliceEnd::Done };
     let heap = &vm.memory.heap;
     let Task { stack, instance, .. } = &*task;

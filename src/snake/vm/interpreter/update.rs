@@ -9,7 +9,7 @@ use crate::runtime::{Error, SKIP, Slot};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::{VmFunction, VmInstruction};
 use crate::snake::vm::machine::{Activation, Event, UpdateQueue, Vm};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -20,10 +20,10 @@ const PREFETCH_DISTANCE: usize = 12;
 ///
 /// # Safety
 /// As for `Vm::collect`. The instances are of the function's script, and none is removed until this returns.
-pub unsafe fn run_updates(vm: &Vm, function: &VmFunction, roster: &[Cell<Slot>], dt: Value) {
+pub unsafe fn run_updates(vm: &Vm, function: &VmFunction, roster: &[Cell<Slot>], dt: VmValue) {
     let first_register = match function.parameters() {
         // It holds the return address.
-        0 => Some(Value::NONE),
+        0 => Some(VmValue::NONE),
         1 => Some(dt),
         _ => None,
     };
@@ -32,7 +32,7 @@ pub unsafe fn run_updates(vm: &Vm, function: &VmFunction, roster: &[Cell<Slot>],
         let activation = Activation {
             stack,
             owner: Owner::Attached(0).into(),
-            globals: std::ptr::null_mut::<Value>().into(),
+            globals: std::ptr::null_mut::<VmValue>().into(),
             stack_size: function.module().stack_size,
             is_task: false,
             updates: UpdateQueue {
@@ -53,7 +53,7 @@ pub unsafe fn run_updates(vm: &Vm, function: &VmFunction, roster: &[Cell<Slot>],
 /// # Safety
 /// As for `run_updates`, and nothing points into the stack.
 #[inline(always)]
-unsafe fn update_from(vm: &Vm, activation: &Activation, function: &VmFunction, dt: Value) {
+unsafe fn update_from(vm: &Vm, activation: &Activation, function: &VmFunction, dt: VmValue) {
     // SAFETY: the caller's promise. The frame is made before it runs, and the instance is of its script.
     unsafe {
         let pushed =
@@ -74,7 +74,7 @@ unsafe fn update_from(vm: &Vm, activation: &Activation, function: &VmFunction, d
 
 /// Makes the next instance in the queue the activation's owner, and gives its variables.
 #[inline(always)]
-fn take_next_instance(vm: &Vm, activation: &Activation) -> Option<*mut Value> {
+fn take_next_instance(vm: &Vm, activation: &Activation) -> Option<*mut VmValue> {
     let mut waiting = activation.updates.waiting.get();
     let slot = loop {
         let slot = waiting.split_off_first()?.get();
@@ -97,7 +97,7 @@ fn take_next_instance(vm: &Vm, activation: &Activation) -> Option<*mut Value> {
 /// Once the outermost function has returned, readies its frame for the next instance in the queue. Gives that
 /// instance's variables and the first instruction, or `None` if the outer loop is needed.
 #[inline(always)]
-pub fn next_update<'a>(vm: &Vm, activation: &Activation<'a>) -> Option<(*mut Value, &'a VmInstruction)> {
+pub fn next_update<'a>(vm: &Vm, activation: &Activation<'a>) -> Option<(*mut VmValue, &'a VmInstruction)> {
     let (first_register, start) = activation.updates.restart?;
     if vm.control.is_alarm_raised() {
         return None;

@@ -7,10 +7,10 @@ use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::boundary::component;
 use crate::snake::vm::code::{VmInstruction, flag};
 use crate::snake::vm::machine::{STORED_VALUES_PER_FUEL, Vm};
-use crate::snake::vm::values::{Array, DICTIONARY, Key, Map, Number, Str, Value, Vector, View, tag};
+use crate::snake::vm::values::{Array, DICTIONARY, Key, Map, Number, Str, Vector, View, VmValue, tag};
 
 /// The position that `index` names among the `len` of `what`.
-pub fn position_of(index: Value, len: usize, what: &str) -> VmResult<usize> {
+pub fn position_of(index: VmValue, len: usize, what: &str) -> VmResult<usize> {
     match Number::of(index).map(Number::whole) {
         Some(Some(int)) if (0..len as i64).contains(&int) => Ok(int as usize),
         Some(Some(int)) => fail!("index {int} is out of range for {what} of length {len}"),
@@ -20,23 +20,23 @@ pub fn position_of(index: Value, len: usize, what: &str) -> VmResult<usize> {
 }
 
 /// The operand that names a member.
-pub fn name_of(name: Value) -> Str {
+pub fn name_of(name: VmValue) -> Str {
     name.as_str().expect("the verifier allows only strings as names")
 }
 
-fn lane_of(vector: Vector, container: Value, name: &str) -> VmResult<usize> {
+fn lane_of(vector: Vector, container: VmValue, name: &str) -> VmResult<usize> {
     match lane_named(name) {
         Some(lane) if lane < vector.size() => Ok(lane),
         _ => fail!("{} has no member '{name}'", container.described()),
     }
 }
 
-pub fn get_index(vm: &Vm, owner: Owner, container: Value, index: Value) -> VmResult<Value> {
+pub fn get_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue) -> VmResult<VmValue> {
     match container.view() {
         View::Array(array) => {
-            Ok(array.get(position_of(index, array.len(), "an array")?).unwrap_or(Value::NULL))
+            Ok(array.get(position_of(index, array.len(), "an array")?).unwrap_or(VmValue::NULL))
         }
-        View::Map(map) => Ok(map.get(&vm.memory, Key::checked(index)?).unwrap_or(Value::NULL)),
+        View::Map(map) => Ok(map.get(&vm.memory, Key::checked(index)?).unwrap_or(VmValue::NULL)),
         View::Str(_) => strings::get_char(vm, container, index),
         View::Component { .. } if let Some(name) = index.as_str() => {
             component::read(vm, owner, None, container, name)
@@ -45,7 +45,7 @@ pub fn get_index(vm: &Vm, owner: Owner, container: Value, index: Value) -> VmRes
     }
 }
 
-pub fn set_index(vm: &Vm, owner: Owner, container: Value, index: Value, value: Value) -> VmResult<()> {
+pub fn set_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue, value: VmValue) -> VmResult<()> {
     match container.view() {
         View::Array(array) => {
             array.set(&vm.memory.heap, position_of(index, array.len(), "an array")?, value);
@@ -60,21 +60,21 @@ pub fn set_index(vm: &Vm, owner: Owner, container: Value, index: Value, value: V
     }
 }
 
-/// The fast path of `get_index` for an entry of a map or a character of a string. `Value::NONE` for the rest.
+/// The fast path of `get_index` for an entry of a map or a character of a string. `VmValue::NONE` for the rest.
 #[inline(never)]
-pub fn try_get_entry_or_char(vm: &Vm, container: Value, index: Value) -> Value {
+pub fn try_get_entry_or_char(vm: &Vm, container: VmValue, index: VmValue) -> VmValue {
     if let (Some(text), Some(index)) = (container.as_str(), index.as_int()) {
-        return vm.memory.ascii_character(text, index as usize).unwrap_or(Value::NONE);
+        return vm.memory.ascii_character(text, index as usize).unwrap_or(VmValue::NONE);
     }
     match (container.as_map(), Key::of(index)) {
-        (Some(map), Some(key)) => map.get(&vm.memory, key).unwrap_or(Value::NULL),
-        _ => Value::NONE,
+        (Some(map), Some(key)) => map.get(&vm.memory, key).unwrap_or(VmValue::NULL),
+        _ => VmValue::NONE,
     }
 }
 
 /// The fast path of `set_index` for a map. False if it has done nothing.
 #[inline(never)]
-pub fn try_set_entry(vm: &Vm, map: Map, key: Value, value: Value) -> bool {
+pub fn try_set_entry(vm: &Vm, map: Map, key: VmValue, value: VmValue) -> bool {
     let Some(key) = Key::of(key) else { return false };
     map.set(&vm.memory, key, value).is_ok()
 }
@@ -93,12 +93,12 @@ fn find_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str) -> Opti
 }
 
 #[inline]
-fn get_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str) -> Option<Value> {
+fn get_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str) -> Option<VmValue> {
     find_field(vm, instruction, map, name).map(|position| map.at(position))
 }
 
 #[inline]
-fn set_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str, value: Value) -> VmResult<()> {
+fn set_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str, value: VmValue) -> VmResult<()> {
     let position = find_field(vm, instruction, map, name);
     if position.is_none() {
         instruction.raise(flag::IRREGULAR);
@@ -106,23 +106,23 @@ fn set_field(vm: &Vm, instruction: &VmInstruction, map: Map, name: Str, value: V
     map.set_field(&vm.memory, name, value)
 }
 
-/// For when the inline cache has missed: the cases of `get_member` that cannot fail or run scripts. `Value::NONE` for
+/// For when the inline cache has missed: the cases of `get_member` that cannot fail or run scripts. `VmValue::NONE` for
 /// the rest.
 #[inline(never)]
-pub fn try_get_member(vm: &Vm, instruction: &VmInstruction, container: Value) -> Value {
+pub fn try_get_member(vm: &Vm, instruction: &VmInstruction, container: VmValue) -> VmValue {
     let name = name_of(instruction.constant());
     if let Some(map) = container.as_map() {
-        get_field(vm, instruction, map, name).unwrap_or(Value::NULL)
+        get_field(vm, instruction, map, name).unwrap_or(VmValue::NULL)
     } else if let (tag::VEC3, &[letter @ b'x'..=b'z']) = (container.tag(), name.text().as_bytes()) {
-        Value::float(container.lanes()[usize::from(letter - b'x')].into())
+        VmValue::float(container.lanes()[usize::from(letter - b'x')].into())
     } else {
-        component::read_cached(vm, instruction, container).unwrap_or(Value::NONE)
+        component::read_cached(vm, instruction, container).unwrap_or(VmValue::NONE)
     }
 }
 
 /// The same, for `set_member`. False if it has done nothing.
 #[inline(never)]
-pub fn try_set_member(vm: &Vm, instruction: &VmInstruction, container: Value, value: Value) -> bool {
+pub fn try_set_member(vm: &Vm, instruction: &VmInstruction, container: VmValue, value: VmValue) -> bool {
     if let Some(map) = container.as_map()
         && let IrOperand::Constant(name) = instruction.ir().operands[1]
     {
@@ -131,26 +131,26 @@ pub fn try_set_member(vm: &Vm, instruction: &VmInstruction, container: Value, va
     component::write_cached(vm, instruction, container, value)
 }
 
-/// The fast path of `get_method`. `Value::NONE` if that would fail.
+/// The fast path of `get_method`. `VmValue::NONE` if that would fail.
 #[inline(never)]
-pub fn try_get_method(vm: &Vm, instruction: &VmInstruction, object: Value) -> Value {
+pub fn try_get_method(vm: &Vm, instruction: &VmInstruction, object: VmValue) -> VmValue {
     let (Some(map), &IrOperand::Constant(name)) = (object.as_map(), &instruction.ir().operands[1]) else {
-        return Value::NONE;
+        return VmValue::NONE;
     };
-    get_field(vm, instruction, map, name_of(name)).unwrap_or(Value::NONE)
+    get_field(vm, instruction, map, name_of(name)).unwrap_or(VmValue::NONE)
 }
 
 pub fn get_member(
     vm: &Vm,
     owner: Owner,
     instruction: &VmInstruction,
-    container: Value,
+    container: VmValue,
     name: Str,
-) -> VmResult<Value> {
+) -> VmResult<VmValue> {
     match container.view() {
-        View::Map(map) => Ok(get_field(vm, instruction, map, name).unwrap_or(Value::NULL)),
+        View::Map(map) => Ok(get_field(vm, instruction, map, name).unwrap_or(VmValue::NULL)),
         View::Vector(vector) => {
-            Ok(Value::float(vector.lanes[lane_of(vector, container, name.text())?].into()))
+            Ok(VmValue::float(vector.lanes[lane_of(vector, container, name.text())?].into()))
         }
         View::Component { .. } => component::read(vm, owner, Some(instruction), container, name),
         _ => fail!("cannot read the member '{}' of {}", name.text(), container.described()),
@@ -162,10 +162,10 @@ pub fn set_member(
     vm: &Vm,
     owner: Owner,
     instruction: &VmInstruction,
-    container: Value,
+    container: VmValue,
     name: Str,
-    value: Value,
-) -> VmResult<Value> {
+    value: VmValue,
+) -> VmResult<VmValue> {
     match container.view() {
         View::Map(map) => set_field(vm, instruction, map, name, value)?,
         View::Vector(mut vector) => {
@@ -183,7 +183,7 @@ pub fn set_member(
 }
 
 /// The function that `object.name(...)` calls, where the object is no component.
-pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: Value, name: Str) -> VmResult<Value> {
+pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: VmValue, name: Str) -> VmResult<VmValue> {
     let Some(map) = object.as_map() else {
         fail!("cannot call the method '{}' of {}", name.text(), object.described())
     };
@@ -194,7 +194,7 @@ pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: Value, name: Str
 }
 
 /// A map from its keys followed by its values.
-pub fn new_dictionary(vm: &Vm, keys_and_values: &[Value]) -> VmResult<Value> {
+pub fn new_dictionary(vm: &Vm, keys_and_values: &[VmValue]) -> VmResult<VmValue> {
     let (keys, values) = keys_and_values.split_at(keys_and_values.len() / 2);
     let map = Map::empty(&vm.memory.heap)?;
     for (&key, &value) in keys.iter().zip(values) {
@@ -204,7 +204,7 @@ pub fn new_dictionary(vm: &Vm, keys_and_values: &[Value]) -> VmResult<Value> {
 }
 
 /// The array that a `for (var v in collection)` walks.
-pub fn items(vm: &Vm, collection: Value) -> VmResult<Value> {
+pub fn items(vm: &Vm, collection: VmValue) -> VmResult<VmValue> {
     match collection.view() {
         View::Array(_) => Ok(collection),
         View::Map(map) => keys(vm, map),
@@ -213,11 +213,11 @@ pub fn items(vm: &Vm, collection: Value) -> VmResult<Value> {
     }
 }
 
-pub fn keys(vm: &Vm, map: Map) -> VmResult<Value> {
+pub fn keys(vm: &Vm, map: Map) -> VmResult<VmValue> {
     let heap = &vm.memory.heap;
-    heap.admit(map.len() * size_of::<Value>())?;
+    heap.admit(map.len() * size_of::<VmValue>())?;
     let mut entries = map.entries(&vm.memory);
-    let keys = Array::from_fn(heap, map.len(), |_| entries.next().map_or(Value::NULL, |(key, _)| key))?;
+    let keys = Array::from_fn(heap, map.len(), |_| entries.next().map_or(VmValue::NULL, |(key, _)| key))?;
     vm.spend_fuel(map.len() / STORED_VALUES_PER_FUEL);
     Ok(keys.into())
 }

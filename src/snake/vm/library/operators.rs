@@ -2,7 +2,7 @@
 
 use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::values::{Heap, Number, Tags, Value, Vector, tag};
+use crate::snake::vm::values::{Heap, Number, Tags, Vector, VmValue, tag};
 use std::cmp::Ordering;
 
 /// `None` for a division by zero, here and in `remainder`.
@@ -30,16 +30,16 @@ fn power(mut base: i64, mut exponent: i64) -> i64 {
 
 /// Combines two `vec3`s lane by lane. `None` for other types.
 #[inline(always)]
-pub fn zip_vec3(x: Value, y: Value, combine: impl Fn(f32, f32) -> f32) -> Option<Value> {
+pub fn zip_vec3(x: VmValue, y: VmValue, combine: impl Fn(f32, f32) -> f32) -> Option<VmValue> {
     let lanes = || std::array::from_fn(|lane| combine(x.lanes()[lane], y.lanes()[lane]));
-    (x.is(tag::VEC3) && y.is(tag::VEC3)).then(|| Value::vec3(lanes()))
+    (x.is(tag::VEC3) && y.is(tag::VEC3)).then(|| VmValue::vec3(lanes()))
 }
 
 /// Combines each lane of the `vec3` `x` with the number `y`. `None` for other types.
 #[inline(always)]
-pub fn scale_vec3(x: Value, y: Value, combine: impl Fn(f32, f32) -> f32) -> Option<Value> {
+pub fn scale_vec3(x: VmValue, y: VmValue, combine: impl Fn(f32, f32) -> f32) -> Option<VmValue> {
     let factor = y.as_number().filter(|_| x.is(tag::VEC3))? as f32;
-    Some(Value::vec3(x.lanes().map(|lane| combine(lane, factor))))
+    Some(VmValue::vec3(x.lanes().map(|lane| combine(lane, factor))))
 }
 
 fn symbol(kind: Arithmetic) -> &'static str {
@@ -58,7 +58,7 @@ fn symbol(kind: Arithmetic) -> &'static str {
     }
 }
 
-pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: Value, right: Value) -> VmResult<Value> {
+pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: VmValue, right: VmValue) -> VmResult<VmValue> {
     let (Some(x), Some(y)) = (Number::of(left), Number::of(right)) else {
         if let Some(vector) = vector_arithmetic(kind, left, right) {
             return heap.vector(vector);
@@ -69,15 +69,15 @@ pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: Value, right: Value) -> V
     };
 
     let on_bits = |combine: fn(i64, i64) -> i64| match (x.whole(), y.whole()) {
-        (Some(x), Some(y)) => Ok(Value::int(combine(x, y))),
+        (Some(x), Some(y)) => Ok(VmValue::int(combine(x, y))),
         _ => fail!("{} needs whole numbers", symbol(kind)),
     };
     let on_ints_or_floats = |ints: fn(i64, i64) -> Option<i64>, floats: fn(f64, f64) -> f64| match (x, y) {
         (Number::Int(x), Number::Int(y)) => match ints(x, y) {
-            Some(int) => Ok(Value::int(int)),
+            Some(int) => Ok(VmValue::int(int)),
             None => fail!("division by zero"),
         },
-        _ => Ok(Value::float(floats(x.float(), y.float()))),
+        _ => Ok(VmValue::float(floats(x.float(), y.float()))),
     };
     match kind {
         Arithmetic::Add => on_ints_or_floats(|x, y| Some(x.wrapping_add(y)), |x, y| x + y),
@@ -86,8 +86,8 @@ pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: Value, right: Value) -> V
         Arithmetic::Divide => on_ints_or_floats(divide, |x, y| x / y),
         Arithmetic::Remainder => on_ints_or_floats(remainder, |x, y| x % y),
         Arithmetic::Power => Ok(match (x, y) {
-            (Number::Int(x), Number::Int(y @ 0..)) => Value::int(power(x, y)),
-            _ => Value::float(float_power(x.float(), y.float())),
+            (Number::Int(x), Number::Int(y @ 0..)) => VmValue::int(power(x, y)),
+            _ => VmValue::float(float_power(x.float(), y.float())),
         }),
         Arithmetic::And => on_bits(|x, y| x & y),
         Arithmetic::Or => on_bits(|x, y| x | y),
@@ -102,8 +102,8 @@ pub fn float_power(base: f64, exponent: f64) -> f64 {
     if exponent == 2.0 { base * base } else { base.powf(exponent) }
 }
 
-fn vector_arithmetic(kind: Arithmetic, left: Value, right: Value) -> Option<Vector> {
-    let spread = |value: Value| Number::of(value).map(|number| [number.float() as f32; 4]);
+fn vector_arithmetic(kind: Arithmetic, left: VmValue, right: VmValue) -> Option<Vector> {
+    let spread = |value: VmValue| Number::of(value).map(|number| [number.float() as f32; 4]);
     let (mut vector, other, combine): (_, _, fn(f32, f32) -> f32) =
         match (kind, left.as_vector(), right.as_vector()) {
             (Arithmetic::Add, Some(x), Some(y)) if x.tag == y.tag => (x, y.lanes, |x, y| x + y),
@@ -120,18 +120,18 @@ fn vector_arithmetic(kind: Arithmetic, left: Value, right: Value) -> Option<Vect
     Some(vector)
 }
 
-pub fn negate(heap: &Heap, value: Value) -> VmResult<Value> {
+pub fn negate(heap: &Heap, value: VmValue) -> VmResult<VmValue> {
     Ok(match (Number::of(value), value.as_vector()) {
-        (Some(Number::Int(int)), _) => Value::int(int.wrapping_neg()),
-        (Some(Number::Float(float)), _) => Value::float(-float),
+        (Some(Number::Int(int)), _) => VmValue::int(int.wrapping_neg()),
+        (Some(Number::Float(float)), _) => VmValue::float(-float),
         (_, Some(vector)) => heap.vector(Vector { lanes: vector.lanes.map(|lane| -lane), ..vector })?,
         _ => fail!("cannot negate {}", value.described()),
     })
 }
 
-pub fn complement(value: Value) -> VmResult<Value> {
+pub fn complement(value: VmValue) -> VmResult<VmValue> {
     match Number::of(value).and_then(Number::whole) {
-        Some(int) => Ok(Value::int(!int)),
+        Some(int) => Ok(VmValue::int(!int)),
         None => fail!("~ needs a whole number, not {}", value.described()),
     }
 }
@@ -142,7 +142,7 @@ pub const EQUAL_BY_BITS: Tags = tag::ANY & !(tag::FLOAT | tag::STRING | tag::VEC
 pub const NUMERIC: Tags = tag::NUMBER | tag::BOOL;
 
 #[inline(always)]
-pub fn equal(x: Value, y: Value) -> bool {
+pub fn equal(x: VmValue, y: VmValue) -> bool {
     let shared = x.tag() & y.tag();
     if shared & EQUAL_BY_BITS != 0 {
         x.bits() == y.bits() && x.head() == y.head()
@@ -154,7 +154,7 @@ pub fn equal(x: Value, y: Value) -> bool {
 }
 
 #[inline(never)]
-fn equal_by_content(x: Value, y: Value) -> bool {
+fn equal_by_content(x: VmValue, y: VmValue) -> bool {
     match (Number::of(x), Number::of(y)) {
         (Some(x), Some(y)) => x.compare(y) == Some(Ordering::Equal),
         _ => x.as_vector() == y.as_vector() && x.as_foreign() == y.as_foreign(),
@@ -162,7 +162,7 @@ fn equal_by_content(x: Value, y: Value) -> bool {
 }
 
 /// `None` if on_ints_or_floats is NaN.
-pub fn order(x: Value, y: Value) -> VmResult<Option<Ordering>> {
+pub fn order(x: VmValue, y: VmValue) -> VmResult<Option<Ordering>> {
     if let (Some(x), Some(y)) = (x.as_str(), y.as_str()) {
         return Ok(Some(x.text().cmp(y.text())));
     }
@@ -172,7 +172,7 @@ pub fn order(x: Value, y: Value) -> VmResult<Option<Ordering>> {
     }
 }
 
-pub fn compare(comparison: Comparison, x: Value, y: Value) -> VmResult<bool> {
+pub fn compare(comparison: Comparison, x: VmValue, y: VmValue) -> VmResult<bool> {
     let holds = match comparison {
         Comparison::Equal => return Ok(equal(x, y)),
         Comparison::Less => Ordering::is_lt,

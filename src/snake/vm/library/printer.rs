@@ -4,7 +4,7 @@ use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::component;
 use crate::snake::vm::code::FunctionCell;
 use crate::snake::vm::machine::{BYTES_PER_FUEL, Vm};
-use crate::snake::vm::values::{Value, View};
+use crate::snake::vm::values::{View, VmValue};
 use smallvec::SmallVec;
 use std::fmt::Write;
 
@@ -35,7 +35,7 @@ impl<'a> ValuePrinter<'a> {
         self.vm.spend_fuel_within_time(1 + text.len() / BYTES_PER_FUEL)
     }
 
-    pub fn value(&mut self, value: Value) -> VmResult<()> {
+    pub fn value(&mut self, value: VmValue) -> VmResult<()> {
         match value.view() {
             View::Null => self.push("null"),
             View::Bool(truth) => self.push(if truth { "true" } else { "false" }),
@@ -75,9 +75,9 @@ impl<'a> ValuePrinter<'a> {
     /// Writes an array, whose items have no keys, or a map.
     fn nested(
         &mut self,
-        container: Value,
+        container: VmValue,
         [open, close]: [&str; 2],
-        items: impl Iterator<Item = (Option<Value>, Value)>,
+        items: impl Iterator<Item = (Option<VmValue>, VmValue)>,
     ) -> VmResult<()> {
         self.push(open)?;
         if self.open.len() >= MAX_PRINTED_DEPTH || self.open.contains(&container.bits()) {
@@ -102,7 +102,7 @@ impl<'a> ValuePrinter<'a> {
     }
 
     /// Writes a string as source would spell it, and anything else as usual.
-    fn quoted(&mut self, value: Value) -> VmResult<()> {
+    fn quoted(&mut self, value: VmValue) -> VmResult<()> {
         let Some(text) = value.as_str() else { return self.value(value) };
         self.vm.memory.heap.admit(self.text.len() + text.len())?;
         self.vm.spend_fuel_within_time(text.len() / QUOTED_BYTES_PER_FUEL)?;
@@ -120,7 +120,7 @@ impl<'a> ValuePrinter<'a> {
     }
 
     /// Writes each of the values, with the separator between them.
-    pub fn separated(&mut self, values: impl Iterator<Item = Value>, separator: &str) -> VmResult<()> {
+    pub fn separated(&mut self, values: impl Iterator<Item = VmValue>, separator: &str) -> VmResult<()> {
         for (index, value) in values.enumerate() {
             self.push(if index == 0 { "" } else { separator })?;
             self.value(value)?;
@@ -129,7 +129,7 @@ impl<'a> ValuePrinter<'a> {
     }
 
     /// The text as a script's string.
-    pub fn finish(self) -> VmResult<Value> {
+    pub fn finish(self) -> VmResult<VmValue> {
         self.vm.memory.string(&self.text)
     }
 }

@@ -5,7 +5,7 @@ use crate::snake::optimizer::IrOperand;
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::code::Registers;
 use crate::snake::vm::machine::{BYTES_PER_FUEL, SCANNED_BYTES_PER_FUEL, Vm};
-use crate::snake::vm::values::{Array, CHUNK, MAX_CELL, Str, Value, copy_bytes};
+use crate::snake::vm::values::{Array, CHUNK, MAX_CELL, Str, VmValue, copy_bytes};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -32,7 +32,7 @@ fn digits_of(number: u32) -> (u64, usize) {
 /// The fast path of `concat`: strings and ints that together fit a small object. It costs no fuel, so it must be
 /// tried first wherever `$` is run.
 #[inline(never)]
-pub fn try_concat(vm: &Vm, registers: Registers, operands: &[IrOperand<Value>]) -> Option<Str> {
+pub fn try_concat(vm: &Vm, registers: Registers, operands: &[IrOperand<VmValue>]) -> Option<Str> {
     let mut chunk = 0;
     let mut bytes = 0;
     let mut chars = 0;
@@ -59,7 +59,7 @@ pub fn try_concat(vm: &Vm, registers: Registers, operands: &[IrOperand<Value>]) 
 
 /// The same, for what does not fit one chunk.
 #[inline(never)]
-fn try_concat_in_buffer(vm: &Vm, registers: Registers, operands: &[IrOperand<Value>]) -> Option<Str> {
+fn try_concat_in_buffer(vm: &Vm, registers: Registers, operands: &[IrOperand<VmValue>]) -> Option<Str> {
     let mut buffer = [MaybeUninit::<u8>::uninit(); LONGEST_QUICK_CONCAT];
     let mut digits = itoa::Buffer::new();
     let mut bytes = 0;
@@ -85,7 +85,7 @@ fn try_concat_in_buffer(vm: &Vm, registers: Registers, operands: &[IrOperand<Val
 }
 
 /// The parts as one string, each as `print` shows it.
-pub fn concat(vm: &Vm, parts: &[Value]) -> VmResult<Value> {
+pub fn concat(vm: &Vm, parts: &[VmValue]) -> VmResult<VmValue> {
     // A long string is usually being added to, so it is copied only once.
     let head = parts[0].as_str();
     let mut tail = ValuePrinter::new(vm);
@@ -98,16 +98,16 @@ pub fn concat(vm: &Vm, parts: &[Value]) -> VmResult<Value> {
     vm.spend_fuel(head.len() / BYTES_PER_FUEL);
     let chars = head.chars() + tail.text.chars().count();
     // SAFETY: that is the count of both parts.
-    unsafe { Str::joined(&vm.memory.heap, &[head.text(), &tail.text], chars) }.map(Value::from)
+    unsafe { Str::joined(&vm.memory.heap, &[head.text(), &tail.text], chars) }.map(VmValue::from)
 }
 
-pub fn get_char(vm: &Vm, text: Value, index: Value) -> VmResult<Value> {
+pub fn get_char(vm: &Vm, text: VmValue, index: VmValue) -> VmResult<VmValue> {
     let Some(text) = text.as_str() else { fail!("GetChar needs a string, not {}", text.described()) };
     let index = access::position_of(index, text.chars(), "a string")?;
     vm.memory.string(vm.memory.slice(&text, index, index + 1))
 }
 
-pub fn set_char(vm: &Vm, text: Value, index: Value, replacement: Value) -> VmResult<Value> {
+pub fn set_char(vm: &Vm, text: VmValue, index: VmValue, replacement: VmValue) -> VmResult<VmValue> {
     let (Some(text), Some(replacement)) = (text.as_str(), replacement.as_str()) else {
         fail!("SetChar needs two strings, not {} and {}", text.described(), replacement.described());
     };
@@ -122,12 +122,12 @@ pub fn set_char(vm: &Vm, text: Value, index: Value, replacement: Value) -> VmRes
     vm.memory.heap.admit(text.len())?;
     vm.spend_fuel(text.len() / BYTES_PER_FUEL);
     // SAFETY: one character has taken the place of another.
-    unsafe { Str::joined(&vm.memory.heap, &[before, character, after], text.chars()) }.map(Value::from)
+    unsafe { Str::joined(&vm.memory.heap, &[before, character, after], text.chars()) }.map(VmValue::from)
 }
 
 /// At most `count` characters from `start` on. If it fails, it has spent no fuel.
 #[inline]
-pub fn substring(vm: &Vm, text: Str, start: usize, count: usize) -> VmResult<Value> {
+pub fn substring(vm: &Vm, text: Str, start: usize, count: usize) -> VmResult<VmValue> {
     let part = vm.memory.slice(&text, start, start.saturating_add(count));
     let string = vm.memory.string(part)?;
     if part.len() >= BYTES_PER_FUEL {
@@ -137,11 +137,11 @@ pub fn substring(vm: &Vm, text: Str, start: usize, count: usize) -> VmResult<Val
 }
 
 /// An array with a string for each character.
-pub fn characters(vm: &Vm, text: Str) -> VmResult<Value> {
+pub fn characters(vm: &Vm, text: Str) -> VmResult<VmValue> {
     array_of_strings(vm, text.text().split_inclusive(|_| true))
 }
 
-pub fn array_of_strings<'a>(vm: &Vm, parts: impl Iterator<Item = &'a str>) -> VmResult<Value> {
+pub fn array_of_strings<'a>(vm: &Vm, parts: impl Iterator<Item = &'a str>) -> VmResult<VmValue> {
     /// For making a string and appending it.
     const FUEL_PER_PART: usize = 2;
     let array = Array::from_slice(&vm.memory.heap, &[])?;

@@ -1,7 +1,7 @@
 //! Turns optimized code into a version of a script: constants become values, and names get their places.
 
 use super::literals::constant_value;
-use crate::runtime::Literal;
+use crate::runtime::DeclaredValue;
 use crate::snake::bytecode::Program;
 use crate::snake::bytecode::limits::DEFAULT_STACK_SIZE;
 use crate::snake::names::GENERATED_MARK;
@@ -11,7 +11,7 @@ use crate::snake::vm::boundary::{EngineValue, import_value};
 use crate::snake::vm::code::{FunctionCell, HostImport, Module, VmFunction};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{GlobalVariable, SELF_VARIABLE, Script, ScriptVersion};
-use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, Value};
+use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -30,7 +30,7 @@ pub struct PreparedScript {
     pub prelude: Option<OptimizedProgram>,
     pub hosts: Vec<Arc<HostImport>>,
     /// The value of each of the program's host constants.
-    pub host_constants: Vec<Literal>,
+    pub host_constants: Vec<DeclaredValue>,
     /// See `GlobalVariable::definition`.
     pub definitions: Vec<u64>,
 }
@@ -83,19 +83,19 @@ struct ModuleBuilder<'a> {
     functions: Vec<VmFunction>,
     /// The place in an instance of each of the script's top-level variables.
     variables: Vec<u32>,
-    host_constants: Vec<Value>,
+    host_constants: Vec<VmValue>,
 }
 
 /// What one program's indices stand for.
 struct ProgramTables {
-    constants: Vec<Value>,
+    constants: Vec<VmValue>,
     functions: Vec<Rc<FunctionCell>>,
     /// The index of its first function in the module.
     first_function: u32,
 }
 
 impl ModuleBuilder<'_> {
-    fn add_host_constant(&mut self, literal: &Literal) -> VmResult<()> {
+    fn add_host_constant(&mut self, literal: &DeclaredValue) -> VmResult<()> {
         let value = match literal.value() {
             EngineValue::String(text) => self.module.hold_string(text.as_str())?,
             other => {
@@ -149,7 +149,7 @@ impl ModuleBuilder<'_> {
         &self,
         tables: &ProgramTables,
         ir: IrInstruction<IrConstant>,
-    ) -> IrInstruction<Value> {
+    ) -> IrInstruction<VmValue> {
         let mut operands: SmallVec<_> =
             ir.operands.iter().map(|&operand| self.link_operand(tables, operand)).collect();
         let keys = operands.len() / 2;
@@ -168,14 +168,14 @@ impl ModuleBuilder<'_> {
         IrInstruction { op, result, operands, arguments, target, fuel, position }
     }
 
-    fn link_operand(&self, tables: &ProgramTables, operand: IrOperand<IrConstant>) -> IrOperand<Value> {
+    fn link_operand(&self, tables: &ProgramTables, operand: IrOperand<IrConstant>) -> IrOperand<VmValue> {
         let constant = match operand {
             IrOperand::Register(register) => return IrOperand::Register(register),
             IrOperand::Constant(constant) => constant,
         };
         IrOperand::Constant(match constant {
-            IrConstant::Null => Value::NULL,
-            IrConstant::Int(int) => Value::int(int),
+            IrConstant::Null => VmValue::NULL,
+            IrConstant::Int(int) => VmValue::int(int),
             IrConstant::Pooled(index) => tables.constants[index as usize],
             IrConstant::HostConstant(index) => self.host_constants[index as usize],
             // SAFETY: the cell is the script's, and the value becomes a constant of its code.
@@ -184,11 +184,11 @@ impl ModuleBuilder<'_> {
     }
 
     /// The shape with these keys, if they are all constant strings and there is room for it.
-    fn shape_of(&self, keys: &[IrOperand<Value>]) -> Option<ShapeId> {
+    fn shape_of(&self, keys: &[IrOperand<VmValue>]) -> Option<ShapeId> {
         if keys.len() > MAX_FIELDS {
             return None;
         }
-        let name_of = |key: &IrOperand<Value>| match key {
+        let name_of = |key: &IrOperand<VmValue>| match key {
             IrOperand::Constant(key) => key.as_str(),
             IrOperand::Register(_) => None,
         };

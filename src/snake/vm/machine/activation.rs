@@ -5,7 +5,7 @@ use crate::runtime::Slot;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::code::{RunCounter, VmFunction, VmInstruction};
 use crate::snake::vm::state::{Instance, Stack};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,7 +18,7 @@ pub struct Activation<'a> {
     pub stack: &'a Stack,
     pub owner: Cell<Owner>,
     /// The owner's top-level variables, which move only while their script is not running.
-    pub globals: Cell<*mut Value>,
+    pub globals: Cell<*mut VmValue>,
     pub stack_size: usize,
     pub is_task: bool,
     pub updates: UpdateQueue<'a>,
@@ -30,7 +30,7 @@ pub struct UpdateQueue<'a> {
     /// The part of the roster that is still to run.
     pub waiting: Cell<&'a [Cell<Slot>]>,
     /// What the first register starts with, and the first instruction, if the rest of the frame can be used again.
-    pub restart: Option<(Value, &'a VmInstruction)>,
+    pub restart: Option<(VmValue, &'a VmInstruction)>,
 }
 
 impl<'a> Activation<'a> {
@@ -93,7 +93,7 @@ impl Vm {
         &self,
         stack: &Stack,
         function: &VmFunction,
-        arguments: &[Value],
+        arguments: &[VmValue],
     ) -> VmResult<()> {
         // SAFETY: the caller's promise.
         unsafe {

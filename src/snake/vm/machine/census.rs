@@ -2,10 +2,10 @@
 //! instance, and a full collection that marks one root at a time weighs every instance exactly.
 
 use super::Vm;
-use crate::runtime::{ScriptId, Token};
+use crate::runtime::{LanguageToken, ScriptId};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::state::Instance;
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 use foldhash::{HashMap, HashSet};
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -27,7 +27,7 @@ const OTHERS_ROOM_DIVISOR: usize = 8;
 pub enum HoldingRoot {
     Variable(u32),
     /// A task between two slices.
-    Task(Token),
+    Task(LanguageToken),
     /// Code that is running: its frames, or the old values that a reload keeps.
     Running,
     /// The allocation that does not fit.
@@ -63,7 +63,7 @@ impl Holding {
     }
 
     /// What tells the members of a group apart.
-    fn member(&self) -> (Owner, Option<Token>) {
+    fn member(&self) -> (Owner, Option<LanguageToken>) {
         match (self.owner, self.root) {
             (Owner::Shared(_), HoldingRoot::Task(token)) => (self.owner, Some(token)),
             _ => (self.owner, None),
@@ -80,11 +80,11 @@ pub struct Suspect {
     pub script: ScriptId,
     pub group: Group,
     /// `None` if most of the memory is running code's, and comes back when that fails.
-    pub retained: Option<Retained>,
+    pub retained: Option<RetainedMemory>,
 }
 
 /// Memory that stays until it is taken away.
-pub struct Retained {
+pub struct RetainedMemory {
     /// Whether it is spread over the group's members. If not, the one that has `largest` holds it.
     pub is_spread: bool,
     /// The largest holding in the variable that holds the most, or in tasks if they do.
@@ -136,7 +136,7 @@ pub fn find_suspect(
 }
 
 /// What one group holds for good. `None` if more belongs to running code.
-fn retained_by(mut holdings: Vec<Holding>) -> Option<Retained> {
+fn retained_by(mut holdings: Vec<Holding>) -> Option<RetainedMemory> {
     let running = total(&holdings, |holding| holding.root == HoldingRoot::Running);
     let request = total(&holdings, |holding| holding.root == HoldingRoot::Request);
     holdings.retain(Holding::is_permanent);
@@ -158,7 +158,7 @@ fn retained_by(mut holdings: Vec<Holding>) -> Option<Retained> {
     let (variable, bytes) = *ranking(&holdings, variable_of).first()?;
     holdings.retain(|holding| variable_of(holding) == variable);
     let largest = holdings.into_iter().max_by_key(|holding| holding.bytes)?;
-    Some(Retained { is_spread, largest, bytes })
+    Some(RetainedMemory { is_spread, largest, bytes })
 }
 
 fn total(holdings: &[Holding], counts: impl Fn(&Holding) -> bool) -> usize {
@@ -231,7 +231,7 @@ impl Vm {
         for (token, task) in self.tasks.borrow().iter() {
             if task.can_resume() && is_wanted(&task.instance) {
                 let bytes = task.bytes() + heap.weigh(task.stack.used().iter().map(Cell::get));
-                add(&task.instance, HoldingRoot::Task(token as Token), bytes);
+                add(&task.instance, HoldingRoot::Task(token as LanguageToken), bytes);
             }
         }
     }
@@ -242,7 +242,7 @@ impl Vm {
     fn clear_stale_registers(&self) {
         for run in self.running.borrow().iter() {
             for cell in run.stack().used().iter().filter(|cell| self.memory.heap.has_reached(cell.get())) {
-                cell.set(Value::NONE);
+                cell.set(VmValue::NONE);
             }
         }
     }

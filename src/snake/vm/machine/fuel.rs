@@ -31,7 +31,8 @@ impl Vm {
         self.control.spend_fuel(amount as i64);
     }
 
-    /// The same, inside a built-in that may go on for long. That cannot be preempted, but must not outlast the time limit.
+    /// The same, inside a built-in that may go on for long. That cannot be preempted, but must not outlast the time
+    /// limit.
     #[inline]
     pub fn spend_fuel_within_time(&self, amount: usize) -> VmResult<()> {
         self.spend_fuel(amount);

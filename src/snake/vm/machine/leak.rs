@@ -2,9 +2,9 @@
 //! happened to allocate, and the others go on.
 
 use super::Vm;
-use super::census::{Group, HoldingRoot, Retained, Suspect};
+use super::census::{Group, HoldingRoot, RetainedMemory, Suspect};
 use super::traceback::add_traceback;
-use crate::runtime::{Error, Slot, Token};
+use crate::runtime::{Error, LanguageToken, Slot};
 use crate::snake::vm::base::{Eviction, Owner, VmResult};
 use crate::snake::vm::state::Instance;
 use foldhash::HashSet;
@@ -14,7 +14,7 @@ use std::rc::Rc;
 #[derive(Default)]
 struct Holders {
     instances: Vec<Rc<Instance>>,
-    tasks: HashSet<Token>,
+    tasks: HashSet<LanguageToken>,
 }
 
 impl Vm {
@@ -89,7 +89,7 @@ impl Vm {
         let unowned_tasks = || {
             let tasks = self.tasks.borrow();
             let own = tasks.iter().filter(|(_, task)| task.instance.owner == shared);
-            own.map(|(token, _)| token as Token).collect()
+            own.map(|(token, _)| token as LanguageToken).collect()
         };
         match suspect.group {
             Group::Instances => {
@@ -106,7 +106,7 @@ impl Vm {
     }
 
     /// The same, for memory that one member holds.
-    fn sole_holder(&self, suspect: &Suspect, retained: &Retained) -> Holders {
+    fn sole_holder(&self, suspect: &Suspect, retained: &RetainedMemory) -> Holders {
         match (suspect.group, retained.largest.root) {
             (Group::Instances, _) => {
                 let instances = Vec::from_iter(self.instances.get(retained.largest.owner));
@@ -120,7 +120,7 @@ impl Vm {
     }
 
     /// The error for `count` holders, with no place.
-    fn describe_leak(&self, group: Group, retained: &Retained, count: usize) -> Error {
+    fn describe_leak(&self, group: Group, retained: &RetainedMemory, count: usize) -> Error {
         let name = match (retained.largest.root, self.instances.get(retained.largest.owner)) {
             (HoldingRoot::Variable(index), Some(instance)) => {
                 instance.script.with_variable(index, |variable| variable.global.name.clone())
@@ -138,7 +138,7 @@ impl Vm {
     }
 
     /// Puts the error at the variable's declaration, or where the task has paused.
-    fn locate_retained(&self, retained: &Retained, error: &mut Error) {
+    fn locate_retained(&self, retained: &RetainedMemory, error: &mut Error) {
         match (retained.largest.root, self.instances.get(retained.largest.owner)) {
             (HoldingRoot::Variable(index), Some(instance)) => {
                 instance.script.with_variable(index, |variable| variable.locate(error));

@@ -25,11 +25,11 @@ pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, ST
 pub use stress::{Collection, Stress};
 pub use tier::{Tier, TierMode};
 
-use crate::runtime::{Api, ControlBlock, Error, NewTask, Services, Token};
+use crate::runtime::{Api, ControlBlock, Error, LanguageToken, NewTask, Services};
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
-use crate::snake::vm::values::{Heap, Memory, Value};
+use crate::snake::vm::values::{Heap, Memory, VmValue};
 use bumpalo::Bump;
 use slab::Slab;
 use std::cell::{Cell, RefCell};
@@ -69,7 +69,7 @@ pub struct Vm {
 #[derive(Clone)]
 pub struct HeldFunction {
     pub instance: Rc<Instance>,
-    pub function: Value,
+    pub function: VmValue,
 }
 
 impl Vm {
@@ -107,7 +107,7 @@ impl Vm {
         &self,
         instance: Rc<Instance>,
         function: &VmFunction,
-        arguments: &[Value],
+        arguments: &[VmValue],
     ) -> VmResult<NewTask> {
         instance.assert_can_run(function);
         let stack = Stack::default();
@@ -116,23 +116,23 @@ impl Vm {
 
         let priority = instance.script.priority();
         let task = Rc::new(Task::new(&self.memory.heap, instance, stack));
-        let token = self.tasks.borrow_mut().insert(task) as Token;
+        let token = self.tasks.borrow_mut().insert(task) as LanguageToken;
         Ok(NewTask { token, name: function.name.clone(), priority })
     }
 
     #[inline]
-    pub fn task(&self, token: Token) -> Option<Rc<Task>> {
+    pub fn task(&self, token: LanguageToken) -> Option<Rc<Task>> {
         self.tasks.borrow().get(token as usize).cloned()
     }
 
-    pub fn drop_task(&self, token: Token) {
+    pub fn drop_task(&self, token: LanguageToken) {
         let task = self.tasks.borrow_mut().try_remove(token as usize);
         if let Some(task) = task {
             task.discard(&self.memory.heap);
         }
     }
 
-    pub fn held_function(&self, token: Token) -> Option<HeldFunction> {
+    pub fn held_function(&self, token: LanguageToken) -> Option<HeldFunction> {
         self.functions.borrow().get(token as usize).cloned()
     }
 }

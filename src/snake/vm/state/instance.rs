@@ -4,7 +4,7 @@ use super::Script;
 use crate::runtime::{Entity, Slot};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::VmFunction;
-use crate::snake::vm::values::{Heap, Value, tag};
+use crate::snake::vm::values::{Heap, VmValue, tag};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -23,11 +23,11 @@ pub enum DefaultOrigin {
 pub struct Instance {
     pub script: Rc<Script>,
     pub owner: Owner,
-    variables: RefCell<Box<[Cell<Value>]>>,
+    variables: RefCell<Box<[Cell<VmValue>]>>,
     /// The variables that have one, each with its origin.
     pub origins: RefCell<Vec<(u32, DefaultOrigin)>>,
     /// An array of the variables as they were, while a reload may still be undone.
-    pub backup: Cell<Value>,
+    pub backup: Cell<VmValue>,
     is_alive: Cell<bool>,
     /// How often it has been emptied. The tasks that it had by then have ended.
     epoch: Cell<u32>,
@@ -47,19 +47,19 @@ impl Instance {
     }
 
     /// Where its variables are.
-    pub fn address(&self) -> *mut Value {
-        self.variables.borrow().as_ptr().cast::<Value>().cast_mut()
+    pub fn address(&self) -> *mut VmValue {
+        self.variables.borrow().as_ptr().cast::<VmValue>().cast_mut()
     }
 
     pub fn variable_count(&self) -> usize {
         self.variables.borrow().len()
     }
 
-    pub fn get(&self, variable: u32) -> Value {
+    pub fn get(&self, variable: u32) -> VmValue {
         self.variables.borrow()[variable as usize].get()
     }
 
-    pub fn set(&self, heap: &Heap, variable: u32, value: Value) {
+    pub fn set(&self, heap: &Heap, variable: u32, value: VmValue) {
         self.variables.borrow()[variable as usize].set(value);
         heap.barrier(value);
     }
@@ -80,7 +80,7 @@ impl Instance {
     pub fn empty(&self, heap: &Heap) {
         for variable in 0..self.variable_count() as u32 {
             if self.get(variable).is(tag::HEAP) {
-                self.set(heap, variable, Value::NULL);
+                self.set(heap, variable, VmValue::NULL);
                 self.set_origin(variable, Some(DefaultOrigin::Lost));
             }
         }
@@ -110,7 +110,7 @@ pub struct VmInstances {
     attached: RefCell<Vec<Option<Rc<Instance>>>>,
     shared: RefCell<Vec<Option<Rc<Instance>>>>,
     /// Where each attached instance's variables are, packed for the loop over a frame's instances.
-    addresses: RefCell<Vec<*mut Value>>,
+    addresses: RefCell<Vec<*mut VmValue>>,
 }
 
 /// Sets an entry of a table, which grows with `filler` if it must. Gives the old entry.
@@ -136,13 +136,13 @@ impl VmInstances {
     }
 
     #[inline(always)]
-    fn find_address(&self, slot: Slot) -> Option<*mut Value> {
+    fn find_address(&self, slot: Slot) -> Option<*mut VmValue> {
         // SAFETY: the table is not changed before the entry has been copied.
         unsafe { self.addresses.try_borrow_unguarded() }.ok()?.get(slot as usize).copied()
     }
 
     #[inline(always)]
-    pub fn address(&self, slot: Slot) -> *mut Value {
+    pub fn address(&self, slot: Slot) -> *mut VmValue {
         self.find_address(slot).expect("an instance in a roster exists")
     }
 
@@ -156,14 +156,14 @@ impl VmInstances {
 
     /// A new instance whose variables are all null.
     pub fn add(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
-        let variables: Box<[_]> = vec![Cell::new(Value::NULL); script.variable_count()].into();
-        variables[SELF_VARIABLE as usize].set(Value::entity_or_null(entity));
+        let variables: Box<[_]> = vec![Cell::new(VmValue::NULL); script.variable_count()].into();
+        variables[SELF_VARIABLE as usize].set(VmValue::entity_or_null(entity));
         let instance = Rc::new(Instance {
             script,
             owner,
             variables: RefCell::new(variables),
             origins: RefCell::default(),
-            backup: Value::NULL.into(),
+            backup: VmValue::NULL.into(),
             is_alive: true.into(),
             epoch: 0.into(),
             was_emptied: false.into(),
@@ -180,7 +180,7 @@ impl VmInstances {
         if instance.variable_count() < count {
             assert!(instance.script.runs.is_idle(), "an instance's variables move while its script runs");
             let old = instance.variables.take();
-            let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(Value::NULL.into()));
+            let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(VmValue::NULL.into()));
             instance.variables.replace(variables.collect());
         }
         if let Owner::Attached(slot) = instance.owner {

@@ -6,13 +6,13 @@
 use crate::snake::optimizer::{ControlFlow, VariableLocation};
 use crate::snake::vm::base::{Fault, VmResult};
 use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmFunction, VmInstruction};
-use crate::snake::vm::values::{Heap, Value, tag};
+use crate::snake::vm::values::{Heap, VmValue, tag};
 use foldhash::HashMap;
 use std::cell::Cell;
 use std::ptr::{self, NonNull};
 
 pub struct Stack {
-    values: Cell<NonNull<Value>>,
+    values: Cell<NonNull<VmValue>>,
     capacity: Cell<usize>,
     /// How many cells are in use, as of the last safepoint or call out of the interpreter.
     pub top: Cell<usize>,
@@ -36,7 +36,7 @@ impl Default for Stack {
 
 impl Stack {
     #[inline(always)]
-    pub fn start(&self) -> *mut Value {
+    pub fn start(&self) -> *mut VmValue {
         self.values.get().as_ptr()
     }
 
@@ -83,7 +83,7 @@ impl Stack {
     }
 
     #[inline(always)]
-    pub fn cells(&self) -> &[Cell<Value>] {
+    pub fn cells(&self) -> &[Cell<VmValue>] {
         // SAFETY: all `capacity` cells are initialised.
         unsafe { std::slice::from_raw_parts(self.start().cast(), self.capacity()) }
     }
@@ -101,7 +101,7 @@ impl Stack {
             return Ok(());
         }
         let capacity = (self.capacity() * 2).clamp(wanted, limit);
-        heap.admit((capacity - self.capacity()) * size_of::<Value>())?;
+        heap.admit((capacity - self.capacity()) * size_of::<VmValue>())?;
         // SAFETY: the caller's promise, and the stack only grows.
         unsafe { self.resize(heap, capacity) }
     }
@@ -111,15 +111,15 @@ impl Stack {
     #[cold]
     unsafe fn resize(&self, heap: &Heap, capacity: usize) -> VmResult<()> {
         let old = self.capacity();
-        let size = capacity * size_of::<Value>();
+        let size = capacity * size_of::<VmValue>();
         let buffer = match old {
             0 => heap.new_buffer(size)?,
             // SAFETY: the buffer is this stack's and of this size, and nothing else points into it.
-            _ => unsafe { heap.resize_buffer(self.start().cast(), old * size_of::<Value>(), size) }?,
+            _ => unsafe { heap.resize_buffer(self.start().cast(), old * size_of::<VmValue>(), size) }?,
         };
-        let values = buffer.cast::<Value>();
+        let values = buffer.cast::<VmValue>();
         if capacity > old {
-            // SAFETY: these are the new cells, and zero is `Value::NONE`.
+            // SAFETY: these are the new cells, and zero is `VmValue::NONE`.
             unsafe { values.add(old).write_bytes(0, capacity - old) };
         }
         self.values.set(values);
@@ -171,12 +171,12 @@ impl Stack {
         let capacity = self.capacity.replace(0);
         if capacity > 0 {
             // SAFETY: the buffer was this stack's and of this size, and nothing else points into it.
-            unsafe { heap.free_buffer(buffer.as_ptr().cast(), capacity * size_of::<Value>()) };
+            unsafe { heap.free_buffer(buffer.as_ptr().cast(), capacity * size_of::<VmValue>()) };
         }
     }
 
     /// The cells below the top.
-    pub fn used(&self) -> &[Cell<Value>] {
+    pub fn used(&self) -> &[Cell<VmValue>] {
         &self.cells()[..self.top.get()]
     }
 
@@ -185,7 +185,7 @@ impl Stack {
         let (used, unused) = self.cells().split_at(self.top.get());
         heap.mark_all(used.iter().map(Cell::get));
         for cell in unused {
-            cell.set(Value::NONE);
+            cell.set(VmValue::NONE);
         }
         self.capacity()
     }
@@ -208,7 +208,7 @@ impl Stack {
             let own = &self.cells()[base..callee_base.min(base + function.registers())];
             for (register, cell) in (0..).zip(own) {
                 if cell.get().is(tag::HEAP) && !live.contains(register) {
-                    cell.set(Value::NONE);
+                    cell.set(VmValue::NONE);
                 }
             }
             callee_base = base;
@@ -227,14 +227,14 @@ impl Stack {
     /// # Safety
     /// The stack is cleared before the function is freed.
     #[inline(always)]
-    pub unsafe fn begin(&self, function: &VmFunction, arguments: &[Value]) {
+    pub unsafe fn begin(&self, function: &VmFunction, arguments: &[VmValue]) {
         debug_assert!(function.registers() <= self.capacity());
         let parameters = function.parameters();
         let (registers, return_address) = self.cells()[..=parameters].split_at(parameters);
         for (index, register) in registers.iter().enumerate() {
-            register.set(arguments.get(index).copied().unwrap_or(Value::NULL));
+            register.set(arguments.get(index).copied().unwrap_or(VmValue::NULL));
         }
-        return_address[0].set(Value::NONE);
+        return_address[0].set(VmValue::NONE);
         self.next.set(function.code().as_ptr());
         self.base.set(0);
     }
@@ -266,7 +266,7 @@ impl Stack {
     /// # Safety
     /// There is a caller, and the frame's return address has not been overwritten.
     #[inline(always)]
-    pub unsafe fn return_to_caller(&self, result: Value) {
+    pub unsafe fn return_to_caller(&self, result: VmValue) {
         let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
         let StackFrame { instruction: call, base } =
             self.caller_of(innermost).expect("the frame has a caller");
@@ -298,7 +298,7 @@ impl Stack {
     /// The variables that are in scope in one of this stack's frames, each with its value unless it is optimized out.
     /// The stack must be paused, or its code in the interpreter.
     #[cfg_attr(not(test), expect(dead_code, reason = "it is for a debugger"))]
-    pub fn variables<'a>(&self, frame: StackFrame<'a>) -> Vec<(&'a str, Option<Value>)> {
+    pub fn variables<'a>(&self, frame: StackFrame<'a>) -> Vec<(&'a str, Option<VmValue>)> {
         let value_at = |location| match location {
             VariableLocation::Register(register) => Some(self.cells()[frame.base + register as usize].get()),
             VariableLocation::OptimizedOut => None,

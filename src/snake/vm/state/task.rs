@@ -1,7 +1,7 @@
 //! Tasks: a stack each, and nothing on the native one between slices.
 
 use super::{Instance, Stack};
-use crate::snake::vm::values::{Heap, Value};
+use crate::snake::vm::values::{Heap, VmValue};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -43,7 +43,7 @@ impl Task {
 
     /// The memory that it takes itself, apart from what its values refer to.
     pub fn bytes(&self) -> usize {
-        self.charge.get() + self.stack.capacity() * size_of::<Value>()
+        self.charge.get() + self.stack.capacity() * size_of::<VmValue>()
     }
 
     /// Ends it and gives back its memory, unless it is running. The runtime still has to drop it.

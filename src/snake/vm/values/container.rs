@@ -1,6 +1,6 @@
 //! The growable run of values that is behind both arrays and maps.
 
-use super::{Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, Value};
+use super::{Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, VmValue};
 use crate::snake::vm::base::{Fault, VmResult};
 use std::cell::Cell;
 use std::ptr::{self, NonNull};
@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 /// The most values that an array or a map can hold, so that sizes fit 32 bits.
 pub const MAX_LENGTH: usize = 1 << 30;
 /// The most values that fit in the object's own cell.
-pub const MAX_INLINE: usize = (MAX_CELL - size_of::<Container>()) / size_of::<Value>();
+pub const MAX_INLINE: usize = (MAX_CELL - size_of::<Container>()) / size_of::<VmValue>();
 /// The room that an empty literal gets, since it is about to be filled.
 const EMPTY_CAPACITY: usize = 4;
 
@@ -20,7 +20,7 @@ const OWNS_TABLE: u8 = 2;
 #[repr(C)]
 pub struct Container {
     pub header: ObjectHeader,
-    pub values: Cell<*mut Value>,
+    pub values: Cell<*mut VmValue>,
     pub len: Cell<u32>,
     pub capacity: Cell<u32>,
     /// The keys of a map that has no shape, else null.
@@ -34,7 +34,7 @@ impl Container {
     }
 
     pub const fn cell_size(capacity: usize) -> usize {
-        size_of::<Container>() + capacity * size_of::<Value>()
+        size_of::<Container>() + capacity * size_of::<VmValue>()
     }
 
     /// An empty object with room for `capacity` values in its cell.
@@ -58,7 +58,7 @@ impl Container {
         kind: ObjectKind,
         shape: u32,
         len: usize,
-        mut value: impl FnMut(usize) -> Value,
+        mut value: impl FnMut(usize) -> VmValue,
     ) -> VmResult<NonNull<Container>> {
         let capacity = if len <= MAX_INLINE { Container::inline_capacity(len) } else { 0 };
         let pointer = Container::empty(heap, kind, shape, capacity)?;
@@ -84,20 +84,20 @@ impl Container {
     /// # Safety
     /// The slice is not kept while the object grows.
     #[inline(always)]
-    pub(super) unsafe fn values(&self) -> &[Cell<Value>] {
+    pub(super) unsafe fn values(&self) -> &[Cell<VmValue>] {
         // SAFETY: the first `len` values are initialised, and a `Cell` has the layout of what it holds.
         unsafe { std::slice::from_raw_parts(self.values.get().cast(), self.len()) }
     }
 
     #[inline(always)]
-    pub(super) fn value(&self, index: usize) -> Value {
+    pub(super) fn value(&self, index: usize) -> VmValue {
         // SAFETY: the slice ends here.
         unsafe { self.values()[index].get() }
     }
 
     /// Gives the old value. The caller sees to the barrier.
     #[inline(always)]
-    pub(super) fn replace(&self, index: usize, value: Value) -> Value {
+    pub(super) fn replace(&self, index: usize, value: VmValue) -> VmValue {
         // SAFETY: the slice ends here.
         unsafe { self.values()[index].replace(value) }
     }
@@ -126,7 +126,7 @@ impl Container {
         if self.header.owns.get() == 0 {
             return 0;
         }
-        let values = if self.is_inline() { 0 } else { self.capacity.get() as usize * size_of::<Value>() };
+        let values = if self.is_inline() { 0 } else { self.capacity.get() as usize * size_of::<VmValue>() };
         values + self.table_bytes().unwrap_or(0)
     }
 
@@ -141,14 +141,14 @@ impl Container {
         }
 
         let old = self.values.get();
-        let size = capacity * size_of::<Value>();
+        let size = capacity * size_of::<VmValue>();
         let new = if self.is_inline() {
             let new = heap.new_buffer(size)?.as_ptr().cast();
             // SAFETY: the new buffer has room for all the values.
             unsafe { ptr::copy_nonoverlapping(old, new, self.len()) };
             new
         } else {
-            let old_size = self.capacity.get() as usize * size_of::<Value>();
+            let old_size = self.capacity.get() as usize * size_of::<VmValue>();
             // SAFETY: the buffer is this object's and of this size, and the only pointer to it is replaced below.
             unsafe { heap.resize_buffer(old.cast(), old_size, size) }?.as_ptr().cast()
         };
@@ -160,7 +160,7 @@ impl Container {
 
     /// Appends a value if there is room for it.
     #[inline(always)]
-    pub(super) fn try_append(&self, heap: &Heap, value: Value) -> bool {
+    pub(super) fn try_append(&self, heap: &Heap, value: VmValue) -> bool {
         let len = self.len.get();
         if len == self.capacity.get() {
             return false;
@@ -173,12 +173,12 @@ impl Container {
     }
 
     #[inline]
-    pub(super) fn append(&self, heap: &Heap, value: Value) -> VmResult<()> {
+    pub(super) fn append(&self, heap: &Heap, value: VmValue) -> VmResult<()> {
         if self.try_append(heap, value) {
             return Ok(());
         }
         let capacity = (self.len() * 2).clamp(2 * EMPTY_CAPACITY, MAX_LENGTH).max(self.len() + 1);
-        heap.admit((capacity - self.len()) * size_of::<Value>())?;
+        heap.admit((capacity - self.len()) * size_of::<VmValue>())?;
         self.set_capacity(heap, capacity)?;
         self.try_append(heap, value);
         Ok(())
@@ -208,7 +208,7 @@ impl Container {
                 heap.free_swept_buffer(self.table.get().cast(), bytes);
             }
             if !self.is_inline() {
-                let bytes = self.capacity.get() as usize * size_of::<Value>();
+                let bytes = self.capacity.get() as usize * size_of::<VmValue>();
                 heap.free_swept_buffer(self.values.get().cast(), bytes);
             }
         }

@@ -2,7 +2,7 @@
 //! loses one. Either way its values are in insertion order.
 
 use super::{
-    Container, DICTIONARY, EMPTY_SHAPE, Heap, Key, KeyTable, Memory, ObjectKind, ShapeId, Str, Value,
+    Container, DICTIONARY, EMPTY_SHAPE, Heap, Key, KeyTable, Memory, ObjectKind, ShapeId, Str, VmValue,
 };
 use crate::snake::vm::base::VmResult;
 use std::ptr::NonNull;
@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 /// The fewest keys that a table has room for.
 const SMALLEST_TABLE: usize = 4;
 
-/// A reference to a map. It stays good for as long as a `Value` would.
+/// A reference to a map. It stays good for as long as a `VmValue` would.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
 pub struct Map(NonNull<Container>);
@@ -30,7 +30,7 @@ impl Map {
 
     pub fn empty(heap: &Heap) -> VmResult<Map> {
         // SAFETY: this shape has no keys.
-        unsafe { Map::record(heap, EMPTY_SHAPE, 0, |_| Value::NULL) }
+        unsafe { Map::record(heap, EMPTY_SHAPE, 0, |_| VmValue::NULL) }
     }
 
     /// A map of a shape, with the values that `value` gives by position.
@@ -42,14 +42,14 @@ impl Map {
         heap: &Heap,
         shape: ShapeId,
         len: usize,
-        value: impl FnMut(usize) -> Value,
+        value: impl FnMut(usize) -> VmValue,
     ) -> VmResult<Map> {
         Container::filled(heap, ObjectKind::Map, shape, len, value).map(Map)
     }
 
     #[inline(always)]
     pub fn container(&self) -> &Container {
-        // SAFETY: the object is alive (see `Value`).
+        // SAFETY: the object is alive (see `VmValue`).
         unsafe { self.0.as_ref() }
     }
 
@@ -74,29 +74,29 @@ impl Map {
     }
 
     #[inline(always)]
-    pub fn at(self, position: usize) -> Value {
+    pub fn at(self, position: usize) -> VmValue {
         self.container().value(position)
     }
 
     /// Good until the map changes.
     #[inline(always)]
-    pub fn address_of(self, position: usize) -> *const Value {
+    pub fn address_of(self, position: usize) -> *const VmValue {
         self.container().values.get().wrapping_add(position)
     }
 
     #[inline(always)]
-    pub fn set_at(self, heap: &Heap, position: usize, value: Value) {
+    pub fn set_at(self, heap: &Heap, position: usize, value: VmValue) {
         self.container().replace(position, value);
         heap.barrier(value);
     }
 
     #[inline(always)]
-    pub fn get(self, memory: &Memory, key: Key) -> Option<Value> {
+    pub fn get(self, memory: &Memory, key: Key) -> Option<VmValue> {
         self.find(memory, key).map(|position| self.at(position))
     }
 
     #[inline(always)]
-    pub fn set(self, memory: &Memory, key: Key, value: Value) -> VmResult<()> {
+    pub fn set(self, memory: &Memory, key: Key, value: VmValue) -> VmResult<()> {
         match self.find(memory, key) {
             Some(position) => {
                 self.set_at(&memory.heap, position, value);
@@ -108,7 +108,7 @@ impl Map {
 
     /// Sets a key that the script wrote as a name.
     #[inline]
-    pub fn set_field(self, memory: &Memory, name: Str, value: Value) -> VmResult<()> {
+    pub fn set_field(self, memory: &Memory, name: Str, value: VmValue) -> VmResult<()> {
         let Some(position) = self.find(memory, Key::text(name)) else {
             return self.add_field(memory, Key::text(name), value);
         };
@@ -118,7 +118,7 @@ impl Map {
 
     /// Adds an absent key that the script wrote as a name, keeping the map a record if it can.
     #[inline]
-    pub fn add_field(self, memory: &Memory, key: Key, value: Value) -> VmResult<()> {
+    pub fn add_field(self, memory: &Memory, key: Key, value: VmValue) -> VmResult<()> {
         let name = key.value().as_str().filter(|name| name.is_constant() && self.shape() != DICTIONARY);
         let Some(shape) = name.and_then(|name| memory.extend_shape(self.shape(), name)) else {
             return self.add_entry(memory, key, value);
@@ -128,7 +128,7 @@ impl Map {
         Ok(())
     }
 
-    fn add_entry(self, memory: &Memory, key: Key, value: Value) -> VmResult<()> {
+    fn add_entry(self, memory: &Memory, key: Key, value: VmValue) -> VmResult<()> {
         let container = self.container();
         // SAFETY: the reference ends before the table is rebuilt.
         let table = unsafe { container.table() };
@@ -170,7 +170,7 @@ impl Map {
         Ok(())
     }
 
-    pub fn remove(self, memory: &Memory, key: Key) -> VmResult<Option<Value>> {
+    pub fn remove(self, memory: &Memory, key: Key) -> VmResult<Option<VmValue>> {
         let Some(position) = self.find(memory, key) else { return Ok(None) };
         if self.shape() != DICTIONARY {
             self.rebuild(memory)?;
@@ -179,7 +179,7 @@ impl Map {
         if let Some(table) = unsafe { self.container().table() } {
             table.remove(position);
         }
-        Ok(Some(self.container().replace(position, Value::NULL)))
+        Ok(Some(self.container().replace(position, VmValue::NULL)))
     }
 
     fn key_at(self, memory: &Memory, position: usize) -> Option<Key> {
@@ -191,7 +191,7 @@ impl Map {
     }
 
     /// Keys and values in insertion order. The map must not change meanwhile.
-    pub fn entries(self, memory: &Memory) -> impl Iterator<Item = (Value, Value)> {
+    pub fn entries(self, memory: &Memory) -> impl Iterator<Item = (VmValue, VmValue)> {
         (0..self.container().len())
             .filter_map(move |position| Some((self.key_at(memory, position)?.value(), self.at(position))))
     }

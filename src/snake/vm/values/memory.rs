@@ -1,6 +1,6 @@
 //! Everything that values are made from: the heap, the shapes of maps, and the string constants.
 
-use super::{Heap, ShapeId, Shapes, Str, TYPE_NAMES, Value};
+use super::{Heap, ShapeId, Shapes, Str, TYPE_NAMES, VmValue};
 use crate::snake::vm::base::VmResult;
 use hashbrown::HashTable;
 use std::cell::{Cell, RefCell};
@@ -101,12 +101,12 @@ impl Memory {
 
     /// A string whose size a script chose.
     #[inline]
-    pub fn string(&self, text: &str) -> VmResult<Value> {
+    pub fn string(&self, text: &str) -> VmResult<VmValue> {
         if let &[code] = text.as_bytes() {
             return Ok(self.characters[code as usize].into());
         }
         self.heap.admit(text.len())?;
-        Str::new(&self.heap, text).map(Value::from)
+        Str::new(&self.heap, text).map(VmValue::from)
     }
 
     /// Where compiled code finds the strings of one character.
@@ -119,13 +119,13 @@ impl Memory {
         self.type_names.as_ptr() as usize
     }
 
-    pub fn type_name(&self, value: Value) -> Value {
+    pub fn type_name(&self, value: VmValue) -> VmValue {
         self.type_names[value.type_index()].into()
     }
 
     /// The character at an index, if the string is ASCII.
     #[inline(always)]
-    pub fn ascii_character(&self, string: Str, index: usize) -> Option<Value> {
+    pub fn ascii_character(&self, string: Str, index: usize) -> Option<VmValue> {
         let code = string.text().as_bytes().get(index).filter(|_| string.is_ascii())?;
         Some(self.characters[usize::from(*code)].into())
     }

@@ -25,4 +25,4 @@ pub use shape::{DICTIONARY, EMPTY_SHAPE, MAX_FIELDS, MISSING, RECENT_LOOKUPS, Sh
 pub use string::{CHUNK, Str, StrObject, copy_bytes};
 pub use table::{Key, KeyTable};
 pub use tag::{TYPE_NAMES, Tags};
-pub use value::{Value, ValueList, Vector, View, WideVector, load_value};
+pub use value::{ValueList, Vector, View, VmValue, WideVector, load_value};

@@ -1,6 +1,6 @@
 //! Numbers, and the values that count as one.
 
-use super::{Value, tag};
+use super::{VmValue, tag};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ pub enum Number {
 impl Number {
     /// A number, a bool as 0 or 1, or the number that a string spells.
     #[inline(always)]
-    pub fn of(value: Value) -> Option<Number> {
+    pub fn of(value: VmValue) -> Option<Number> {
         if value.is(tag::INT | tag::BOOL) {
             Some(Number::Int(value.bits() as i64))
         } else if let Some(float) = value.as_float() {
@@ -66,12 +66,12 @@ impl Number {
     }
 }
 
-impl From<Number> for Value {
+impl From<Number> for VmValue {
     #[inline]
-    fn from(number: Number) -> Value {
+    fn from(number: Number) -> VmValue {
         match number {
-            Number::Int(int) => Value::int(int),
-            Number::Float(float) => Value::float(float),
+            Number::Int(int) => VmValue::int(int),
+            Number::Float(float) => VmValue::float(float),
         }
     }
 }

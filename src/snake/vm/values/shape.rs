@@ -18,8 +18,8 @@ const MAX_SHAPES: usize = 1 << 15;
 /// The size of the cache of lookups, which is a power of two.
 pub const RECENT_LOOKUPS: usize = 512;
 
-/// In `ShapeLookup::position`, marks a key that the shape lacks. The other bits are the shape that adding the key gives,
-/// or `DICTIONARY` if that is not known.
+/// In `ShapeLookup::position`, marks a key that the shape lacks. The other bits are the shape that adding the key
+/// gives, or `DICTIONARY` if that is not known.
 pub const MISSING: u32 = 1 << 31;
 
 /// Where a shape has a key. Places in the code that meet several shapes look here first.

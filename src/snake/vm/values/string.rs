@@ -23,7 +23,7 @@ pub struct StrObject {
     pub chars: u32,
 }
 
-/// A reference to a string. It stays good for as long as a `Value` would.
+/// A reference to a string. It stays good for as long as a `VmValue` would.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Str(NonNull<StrObject>);
@@ -104,7 +104,7 @@ impl Str {
 
     #[inline(always)]
     fn object(&self) -> &StrObject {
-        // SAFETY: the object is alive (see `Value`).
+        // SAFETY: the object is alive (see `VmValue`).
         unsafe { self.0.as_ref() }
     }
 

@@ -1,12 +1,12 @@
 //! The keys of a map that is used as a dictionary: in insertion order, with a hash index beside them.
 
-use super::{Heap, Str, Value, tag};
+use super::{Heap, Str, VmValue, tag};
 use crate::snake::vm::base::{VmResult, fail};
 use std::cell::Cell;
 
 /// A string, an int or an entity, with its hash in the high half of the head.
 #[derive(Clone, Copy)]
-pub struct Key(Value);
+pub struct Key(VmValue);
 
 /// Spreads the bits of an int or an entity over the high half of the product.
 const INT_HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -14,7 +14,7 @@ const INT_HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 impl Key {
     /// `None` for a type that cannot be a key.
     #[inline(always)]
-    pub fn of(value: Value) -> Option<Key> {
+    pub fn of(value: VmValue) -> Option<Key> {
         let hash = match value.as_str() {
             Some(text) => text.hash(),
             None if value.is(tag::INT | tag::ENTITY) => {
@@ -26,7 +26,7 @@ impl Key {
     }
 
     /// The same, with an error for such a type.
-    pub fn checked(value: Value) -> VmResult<Key> {
+    pub fn checked(value: VmValue) -> VmResult<Key> {
         match Key::of(value) {
             Some(key) => Ok(key),
             None => fail!("a map's key must be a string, an int or an entity, not {}", value.described()),
@@ -38,15 +38,15 @@ impl Key {
     }
 
     #[inline(always)]
-    fn with_hash(value: Value, hash: u32) -> Key {
+    fn with_hash(value: VmValue, hash: u32) -> Key {
         // SAFETY: the tag and the payload are those of a value.
-        Key(unsafe { Value::from_words(value.head() | u64::from(hash) << 32, value.bits()) })
+        Key(unsafe { VmValue::from_words(value.head() | u64::from(hash) << 32, value.bits()) })
     }
 
     #[inline(always)]
-    pub fn value(self) -> Value {
+    pub fn value(self) -> VmValue {
         // SAFETY: the tag and the payload are those of a value.
-        unsafe { Value::raw(self.0.tag(), self.0.bits()) }
+        unsafe { VmValue::raw(self.0.tag(), self.0.bits()) }
     }
 
     #[inline(always)]
@@ -109,9 +109,9 @@ impl KeyTable {
         (key.0.aux() as usize..).map(move |position| unsafe { &*self.buckets.add(position & mask).cast() })
     }
 
-    /// The key at a position, or `Value::NONE` if it has been removed.
+    /// The key at a position, or `VmValue::NONE` if it has been removed.
     #[inline(always)]
-    pub fn key(&self, position: usize) -> Value {
+    pub fn key(&self, position: usize) -> VmValue {
         self.keys()[position].get().value()
     }
 
@@ -142,7 +142,7 @@ impl KeyTable {
     }
 
     pub fn remove(&self, position: usize) {
-        self.keys()[position].set(Key(Value::NONE));
+        self.keys()[position].set(Key(VmValue::NONE));
         self.live.set(self.live.get() - 1);
     }
 }

@@ -13,13 +13,13 @@ use std::ptr::NonNull;
 /// caller vouches for this rule. A call into a script or the engine is a safepoint too.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Value {
+pub struct VmValue {
     head: u64,
     bits: u64,
 }
 
 /// The operands or arguments of one instruction.
-pub type ValueList = SmallVec<[Value; 8]>;
+pub type ValueList = SmallVec<[VmValue; 8]>;
 
 /// A value taken apart, for `match`.
 #[derive(Clone, Copy)]
@@ -63,40 +63,40 @@ pub struct WideVector {
     pub lanes: [f32; 4],
 }
 
-impl Value {
+impl VmValue {
     /// No value: a cleared cell of a stack or a removed map entry. Scripts never see it.
-    pub const NONE: Value = Value::plain(0, 0);
-    pub const NULL: Value = Value::plain(tag::NULL, 0);
+    pub const NONE: VmValue = VmValue::plain(0, 0);
+    pub const NULL: VmValue = VmValue::plain(tag::NULL, 0);
 
     /// Where the two words are, for code that reads or writes one alone.
-    pub const HEAD_OFFSET: usize = std::mem::offset_of!(Value, head);
-    pub const BITS_OFFSET: usize = std::mem::offset_of!(Value, bits);
+    pub const HEAD_OFFSET: usize = std::mem::offset_of!(VmValue, head);
+    pub const BITS_OFFSET: usize = std::mem::offset_of!(VmValue, bits);
 
     /// A value of a type that points to nothing.
     #[inline(always)]
-    const fn plain(tag: Tags, bits: u64) -> Value {
+    const fn plain(tag: Tags, bits: u64) -> VmValue {
         assert!(tag & (tag::HEAP | tag::FUNCTION) == 0);
-        Value { head: tag as u64, bits }
+        VmValue { head: tag as u64, bits }
     }
 
     /// Two numbers that the VM keeps in a value's place. With no tag, they are never taken for an object.
     #[inline(always)]
-    pub const fn untagged(aux: u32, bits: u64) -> Value {
-        Value { head: (aux as u64) << 32, bits }
+    pub const fn untagged(aux: u32, bits: u64) -> VmValue {
+        VmValue { head: (aux as u64) << 32, bits }
     }
 
     /// # Safety
     /// `tag` is one type's. If that is a heap type or `FUNCTION`, `bits` is the address of a live object of it.
     #[inline(always)]
-    pub const unsafe fn raw(tag: Tags, bits: u64) -> Value {
-        Value { head: tag as u64, bits }
+    pub const unsafe fn raw(tag: Tags, bits: u64) -> VmValue {
+        VmValue { head: tag as u64, bits }
     }
 
     /// # Safety
     /// As for `raw`, with the tag in the low half of `head`.
     #[inline(always)]
-    pub const unsafe fn from_words(head: u64, bits: u64) -> Value {
-        Value { head, bits }
+    pub const unsafe fn from_words(head: u64, bits: u64) -> VmValue {
+        VmValue { head, bits }
     }
 
     #[inline(always)]
@@ -111,45 +111,45 @@ impl Value {
     }
 
     #[inline(always)]
-    pub const fn bool(value: bool) -> Value {
-        Value::plain(tag::BOOL, value as u64)
+    pub const fn bool(value: bool) -> VmValue {
+        VmValue::plain(tag::BOOL, value as u64)
     }
 
     #[inline(always)]
-    pub const fn int(value: i64) -> Value {
-        Value::plain(tag::INT, value as u64)
+    pub const fn int(value: i64) -> VmValue {
+        VmValue::plain(tag::INT, value as u64)
     }
 
     #[inline(always)]
-    pub const fn float(value: f64) -> Value {
-        Value::plain(tag::FLOAT, value.to_bits())
+    pub const fn float(value: f64) -> VmValue {
+        VmValue::plain(tag::FLOAT, value.to_bits())
     }
 
-    pub const fn entity(id: u64) -> Value {
-        Value::plain(tag::ENTITY, id)
+    pub const fn entity(id: u64) -> VmValue {
+        VmValue::plain(tag::ENTITY, id)
     }
 
     /// An entity as scripts see it: null for none.
     #[inline(always)]
-    pub const fn entity_or_null(id: Entity) -> Value {
-        if id == NO_ENTITY { Value::NULL } else { Value::entity(id) }
+    pub const fn entity_or_null(id: Entity) -> VmValue {
+        if id == NO_ENTITY { VmValue::NULL } else { VmValue::entity(id) }
     }
 
-    pub const fn handle(id: u64) -> Value {
-        Value::plain(tag::HANDLE, id)
+    pub const fn handle(id: u64) -> VmValue {
+        VmValue::plain(tag::HANDLE, id)
     }
 
-    pub const fn component(kind: u32, entity: u64) -> Value {
-        Value { head: tag::COMPONENT as u64 | (kind as u64) << 32, bits: entity }
+    pub const fn component(kind: u32, entity: u64) -> VmValue {
+        VmValue { head: tag::COMPONENT as u64 | (kind as u64) << 32, bits: entity }
     }
 
-    pub const fn vec2([x, y]: [f32; 2]) -> Value {
-        Value::plain(tag::VEC2, x.to_bits() as u64 | (y.to_bits() as u64) << 32)
+    pub const fn vec2([x, y]: [f32; 2]) -> VmValue {
+        VmValue::plain(tag::VEC2, x.to_bits() as u64 | (y.to_bits() as u64) << 32)
     }
 
     #[inline(always)]
-    pub const fn vec3([x, y, z]: [f32; 3]) -> Value {
-        Value { head: tag::VEC3 as u64 | (z.to_bits() as u64) << 32, bits: Value::vec2([x, y]).bits }
+    pub const fn vec3([x, y, z]: [f32; 3]) -> VmValue {
+        VmValue { head: tag::VEC3 as u64 | (z.to_bits() as u64) << 32, bits: VmValue::vec2([x, y]).bits }
     }
 
     #[inline(always)]
@@ -157,7 +157,7 @@ impl Value {
         self.head as Tags
     }
 
-    /// Whether this is `Value::NONE`, which a fast path gives when it does not apply.
+    /// Whether this is `VmValue::NONE`, which a fast path gives when it does not apply.
     #[inline(always)]
     pub const fn is_none(self) -> bool {
         self.head == 0
@@ -289,24 +289,24 @@ impl Value {
     }
 }
 
-impl From<Str> for Value {
+impl From<Str> for VmValue {
     #[inline(always)]
-    fn from(text: Str) -> Value {
-        Value { head: tag::STRING.into(), bits: text.address() as u64 }
+    fn from(text: Str) -> VmValue {
+        VmValue { head: tag::STRING.into(), bits: text.address() as u64 }
     }
 }
 
-impl From<Array> for Value {
+impl From<Array> for VmValue {
     #[inline(always)]
-    fn from(array: Array) -> Value {
-        Value { head: tag::ARRAY.into(), bits: array.address() as u64 }
+    fn from(array: Array) -> VmValue {
+        VmValue { head: tag::ARRAY.into(), bits: array.address() as u64 }
     }
 }
 
-impl From<Map> for Value {
+impl From<Map> for VmValue {
     #[inline(always)]
-    fn from(map: Map) -> Value {
-        Value { head: tag::MAP.into(), bits: map.address() as u64 }
+    fn from(map: Map) -> VmValue {
+        VmValue { head: tag::MAP.into(), bits: map.address() as u64 }
     }
 }
 
@@ -316,7 +316,7 @@ impl From<Map> for Value {
 /// # Safety
 /// `place` points to a value.
 #[inline(always)]
-pub unsafe fn load_value(place: *const Value) -> Value {
+pub unsafe fn load_value(place: *const VmValue) -> VmValue {
     // SAFETY: the caller's promise.
-    unsafe { Value { head: (&raw const (*place).head).read_volatile(), bits: (*place).bits } }
+    unsafe { VmValue { head: (&raw const (*place).head).read_volatile(), bits: (*place).bits } }
 }

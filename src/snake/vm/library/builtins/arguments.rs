@@ -3,13 +3,13 @@
 use crate::runtime::{Entity, NO_ENTITY, TaskId};
 use crate::snake::bytecode::Builtin;
 use crate::snake::vm::base::{Fault, VmResult};
-use crate::snake::vm::values::{Array, Map, Number, Str, Value, tag};
+use crate::snake::vm::values::{Array, Map, Number, Str, VmValue, tag};
 
 /// The arguments of a built-in, whose number the loader has checked.
 #[derive(Clone, Copy)]
 pub struct BuiltinCall<'a> {
     pub builtin: Builtin,
-    pub values: &'a [Value],
+    pub values: &'a [VmValue],
 }
 
 impl<'a> BuiltinCall<'a> {

@@ -4,21 +4,21 @@ use super::arguments::BuiltinCall;
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::library::{access, operators};
 use crate::snake::vm::machine::{MOVED_VALUES_PER_FUEL, STORED_VALUES_PER_FUEL, Vm};
-use crate::snake::vm::values::{Array, Key, Number, Value, View, tag};
+use crate::snake::vm::values::{Array, Key, Number, View, VmValue, tag};
 
 const FUEL_PER_SORTED_VALUE: usize = 8;
 
-pub fn len(call: BuiltinCall) -> VmResult<Value> {
+pub fn len(call: BuiltinCall) -> VmResult<VmValue> {
     let length = match call.values[0].view() {
         View::Array(array) => array.len(),
         View::Map(map) => map.len(),
         View::Str(text) => text.chars(),
         _ => return Err(call.wrong(0, "an array, a map or a string")),
     };
-    Ok(Value::int(length as i64))
+    Ok(VmValue::int(length as i64))
 }
 
-pub fn new_array(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn new_array(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let length = call.int(0)?;
     if length < 0 {
         fail!("an array cannot have the length {length}");
@@ -28,17 +28,17 @@ pub fn new_array(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
     Ok(array.into())
 }
 
-pub fn insert(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn insert(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let array = call.array(0)?;
     let is_at_end = call.int(1)? == array.len() as i64;
     let index =
         if is_at_end { array.len() } else { access::position_of(call.values[1], array.len(), "an array")? };
     array.insert(&vm.memory.heap, index, call.values[2])?;
     vm.spend_fuel((array.len() - index) / MOVED_VALUES_PER_FUEL);
-    Ok(Value::NULL)
+    Ok(VmValue::NULL)
 }
 
-pub fn remove(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn remove(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let removed = match call.values[0].view() {
         View::Array(array) => {
             let index = access::position_of(call.values[1], array.len(), "an array")?;
@@ -48,13 +48,13 @@ pub fn remove(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
         View::Map(map) => map.remove(&vm.memory, Key::checked(call.values[1])?)?,
         _ => return Err(call.wrong(0, "an array or a map")),
     };
-    Ok(removed.unwrap_or(Value::NULL))
+    Ok(removed.unwrap_or(VmValue::NULL))
 }
 
 /// Sorts numbers or strings in one go. The prelude calls this for short arrays, and merges longer ones.
-pub fn sort(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn sort(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let array = call.array(0)?;
-    let mut values: Vec<Value> = array.iter().collect();
+    let mut values: Vec<VmValue> = array.iter().collect();
     // This fails for types that have no order.
     for pair in values.windows(2) {
         operators::order(pair[0], pair[1])?;
@@ -67,7 +67,7 @@ pub fn sort(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
         values.sort_by_key(|value| value.bits() as i64);
     } else {
         // NaN goes last, so that the order is total.
-        let float = |value: &Value| Number::of(*value).map_or(0.0, Number::float);
+        let float = |value: &VmValue| Number::of(*value).map_or(0.0, Number::float);
         values.sort_by(|x, y| {
             float(x).partial_cmp(&float(y)).unwrap_or(float(x).is_nan().cmp(&float(y).is_nan()))
         });
@@ -77,5 +77,5 @@ pub fn sort(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
         array.set(&vm.memory.heap, index, value);
     }
     vm.spend_fuel(values.len() * FUEL_PER_SORTED_VALUE);
-    Ok(Value::NULL)
+    Ok(VmValue::NULL)
 }

@@ -7,24 +7,24 @@ use crate::snake::vm::boundary::{import_results, with_exported};
 use crate::snake::vm::code::function_of;
 use crate::snake::vm::library::ValuePrinter;
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Value, tag};
+use crate::snake::vm::values::{VmValue, tag};
 
 /// The result of a built-in that only has an effect.
-fn null_or_fault(outcome: Result<(), Error>) -> VmResult<Value> {
+fn null_or_fault(outcome: Result<(), Error>) -> VmResult<VmValue> {
     match outcome {
-        Ok(()) => Ok(Value::NULL),
+        Ok(()) => Ok(VmValue::NULL),
         Err(error) => Err(error.for_script().into()),
     }
 }
 
-pub fn print(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn print(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let mut printer = ValuePrinter::new(vm);
     printer.separated(call.values.iter().copied(), " ")?;
     vm.services.log(LogLevel::Info, &printer.text);
-    Ok(Value::NULL)
+    Ok(VmValue::NULL)
 }
 
-pub fn send(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
+pub fn send(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<VmValue> {
     let entity = call.entity(0)?;
     let method = call.text(1)?;
     with_exported(vm, owner, &call.values[2..], |arguments| {
@@ -32,14 +32,14 @@ pub fn send(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
     })
 }
 
-pub fn broadcast(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
+pub fn broadcast(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<VmValue> {
     let method = call.text(0)?;
     with_exported(vm, owner, &call.values[1..], |arguments| {
         null_or_fault(vm.services.broadcast(method, arguments))
     })
 }
 
-pub fn call_method(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<Value> {
+pub fn call_method(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<VmValue> {
     let entity = call.entity(0)?;
     let method = call.text(1)?;
     let mut results = vm.services.scratch();
@@ -78,24 +78,24 @@ pub fn control_task(
     vm: &Vm,
     call: BuiltinCall,
     action: fn(&Services, TaskId) -> Result<(), Error>,
-) -> VmResult<Value> {
+) -> VmResult<VmValue> {
     let task = call.task(0)?;
     if has_ended(vm, task) {
-        return Ok(Value::NULL);
+        return Ok(VmValue::NULL);
     }
     null_or_fault(action(&vm.services, task))
 }
 
-pub fn set_priority(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn set_priority(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let task = call.task(0)?;
     if has_ended(vm, task) {
-        return Ok(Value::NULL);
+        return Ok(VmValue::NULL);
     }
     let Ok(priority) = u32::try_from(call.int(1)?) else { fail!("a priority is from 1 to 100") };
     null_or_fault(vm.services.set_task_priority(task, priority))
 }
 
-pub fn task_state(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn task_state(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let state = vm.services.task_state(call.task(0)?).map_err(Error::for_script)?;
     vm.memory.string(state.name())
 }

@@ -17,15 +17,15 @@ use crate::snake::vm::base::{Fault, Owner, VmResult, fail};
 use crate::snake::vm::boundary::component;
 use crate::snake::vm::code::{MAX_QUICK_ARGUMENTS, Registers};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Key, Value, tag};
+use crate::snake::vm::values::{Key, VmValue, tag};
 use arguments::BuiltinCall;
 use std::cmp::Ordering;
 
-/// The fast path for an instruction that `is_quick_builtin`. `Value::NONE` if it fails, which has no effect.
+/// The fast path for an instruction that `is_quick_builtin`. `VmValue::NONE` if it fails, which has no effect.
 #[inline(never)]
-pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<Value>, registers: Registers) -> Value {
-    let IrOp::Builtin(builtin) = instruction.op else { return Value::NONE };
-    let mut values = [Value::NONE; MAX_QUICK_ARGUMENTS];
+pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<VmValue>, registers: Registers) -> VmValue {
+    let IrOp::Builtin(builtin) = instruction.op else { return VmValue::NONE };
+    let mut values = [VmValue::NONE; MAX_QUICK_ARGUMENTS];
     for (value, operand) in values.iter_mut().zip(&instruction.operands) {
         *value = registers.read(operand);
     }
@@ -35,41 +35,41 @@ pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<Value>, regist
         Ok(result) => result,
         Err(_) => {
             vm.refund_fuel(spent_before);
-            Value::NONE
+            VmValue::NONE
         }
     }
 }
 
 /// Runs any built-in but `wait`, for code of `owner`. The loader has checked the number of arguments.
-pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[Value]) -> VmResult<Value> {
+pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmResult<VmValue> {
     let call = BuiltinCall { builtin, values };
     match builtin {
         Builtin::Len => collections::len(call),
         Builtin::Array => collections::new_array(vm, call),
-        Builtin::Push => call.array(0)?.push(&vm.memory.heap, values[1]).map(|()| Value::NULL),
+        Builtin::Push => call.array(0)?.push(&vm.memory.heap, values[1]).map(|()| VmValue::NULL),
         Builtin::Pop => call.array(0)?.pop().ok_or_else(|| Fault::script("pop: the array is empty")),
         Builtin::Insert => collections::insert(vm, call),
         Builtin::Remove => collections::remove(vm, call),
         Builtin::Keys => access::keys(vm, call.map(0)?),
-        Builtin::Has => Ok(Value::bool(call.map(0)?.find(&vm.memory, Key::checked(values[1])?).is_some())),
+        Builtin::Has => Ok(VmValue::bool(call.map(0)?.find(&vm.memory, Key::checked(values[1])?).is_some())),
         Builtin::Sort => collections::sort(vm, call),
 
         Builtin::Type => Ok(vm.memory.type_name(values[0])),
-        Builtin::Int if values[0].is(tag::ENTITY | tag::HANDLE) => Ok(Value::int(values[0].bits() as i64)),
+        Builtin::Int if values[0].is(tag::ENTITY | tag::HANDLE) => Ok(VmValue::int(values[0].bits() as i64)),
         Builtin::Int => numbers::rounded(call, f64::trunc),
-        Builtin::Float => call.float(0).map(Value::float),
+        Builtin::Float => call.float(0).map(VmValue::float),
         Builtin::Str if values[0].is(tag::STRING) => Ok(values[0]),
         Builtin::Str => strings::concat(vm, values),
         Builtin::Entity if values[0].is(tag::ENTITY | tag::NULL) => Ok(values[0]),
-        Builtin::Entity => Ok(Value::entity_or_null(call.int(0)? as u64)),
+        Builtin::Entity => Ok(VmValue::entity_or_null(call.int(0)? as u64)),
 
         Builtin::Abs => numbers::abs(call),
         Builtin::Min => numbers::extreme(call, Ordering::Less),
         Builtin::Max => numbers::extreme(call, Ordering::Greater),
-        Builtin::Sqrt => Ok(Value::float(call.float(0)?.sqrt())),
-        Builtin::Sin => Ok(Value::float(call.float(0)?.sin())),
-        Builtin::Cos => Ok(Value::float(call.float(0)?.cos())),
-        Builtin::Atan2 => Ok(Value::float(call.float(0)?.atan2(call.float(1)?))),
+        Builtin::Sqrt => Ok(VmValue::float(call.float(0)?.sqrt())),
+        Builtin::Sin => Ok(VmValue::float(call.float(0)?.sin())),
+        Builtin::Cos => Ok(VmValue::float(call.float(0)?.cos())),
+        Builtin::Atan2 => Ok(VmValue::float(call.float(0)?.atan2(call.float(1)?))),
         Builtin::Floor => numbers::rounded(call, f64::floor),
         Builtin::Ceil => numbers::rounded(call, f64::ceil),
         Builtin::Random => numbers::random(vm, call),
@@ -86,7 +86,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[Value]) -> VmResul
         Builtin::Lower => text::convert_case(vm, call, str::to_lowercase),
 
         Builtin::Error => Err(raised(vm, values[0])),
-        Builtin::Assert if values[0].is_true() => Ok(Value::NULL),
+        Builtin::Assert if values[0].is_true() => Ok(VmValue::NULL),
         Builtin::Assert if let Some(&message) = values.get(1) => Err(raised(vm, message)),
         Builtin::Assert => fail!("assertion failed"),
 
@@ -95,7 +95,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[Value]) -> VmResul
         Builtin::Send => engine::send(vm, owner, call),
         Builtin::Broadcast => engine::broadcast(vm, owner, call),
         Builtin::Call => engine::call_method(vm, owner, call),
-        Builtin::Start => engine::start_task(vm, owner, call).map(Value::handle),
+        Builtin::Start => engine::start_task(vm, owner, call).map(VmValue::handle),
         Builtin::Pause => engine::control_task(vm, call, Services::pause_task),
         Builtin::Resume => engine::control_task(vm, call, Services::resume_task),
         Builtin::Stop => engine::control_task(vm, call, Services::stop_task),
@@ -107,7 +107,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[Value]) -> VmResul
 
 /// The error that a script raises with this message.
 #[cold]
-fn raised(vm: &Vm, message: Value) -> Box<Fault> {
+fn raised(vm: &Vm, message: VmValue) -> Box<Fault> {
     let mut printer = ValuePrinter::new(vm);
     match printer.value(message) {
         Ok(()) => Fault::script(printer.text.as_str()),

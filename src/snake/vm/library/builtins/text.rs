@@ -4,7 +4,7 @@ use super::arguments::BuiltinCall;
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::library::{ValuePrinter, strings};
 use crate::snake::vm::machine::{SCANNED_BYTES_PER_FUEL, Vm};
-use crate::snake::vm::values::{Str, Value};
+use crate::snake::vm::values::{Str, VmValue};
 
 /// Searching a text of up to this many bytes takes less time than the library needs to prepare its search.
 const SHORT_TEXT: usize = 32;
@@ -16,7 +16,7 @@ fn scanned_string(vm: &Vm, call: BuiltinCall) -> VmResult<Str> {
     Ok(string)
 }
 
-pub fn substr(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn substr(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let text = call.string(0)?;
     let (Ok(start), Ok(count)) = (usize::try_from(call.int(1)?), usize::try_from(call.int(2)?)) else {
         fail!("substr(text, start, count): start and count cannot be negative");
@@ -24,7 +24,7 @@ pub fn substr(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
     strings::substring(vm, text, start, count)
 }
 
-pub fn find(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn find(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let string = scanned_string(vm, call)?;
     let text = string.text();
     let part = call.text(1)?;
@@ -36,12 +36,12 @@ pub fn find(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
         _ => text.find(part),
     };
 
-    let Some(byte) = found else { return Ok(Value::int(-1)) };
+    let Some(byte) = found else { return Ok(VmValue::int(-1)) };
     let index = if string.is_ascii() { byte } else { text[..byte].chars().count() };
-    Ok(Value::int(index as i64))
+    Ok(VmValue::int(index as i64))
 }
 
-pub fn split(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn split(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let string = scanned_string(vm, call)?;
     let separator = call.text(1)?;
     match *separator.as_bytes() {
@@ -51,7 +51,7 @@ pub fn split(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
     }
 }
 
-pub fn join(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
+pub fn join(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let array = call.array(0)?;
     let separator = call.text(1)?;
     let mut printer = ValuePrinter::new(vm);
@@ -59,7 +59,7 @@ pub fn join(vm: &Vm, call: BuiltinCall) -> VmResult<Value> {
     printer.finish()
 }
 
-pub fn convert_case(vm: &Vm, call: BuiltinCall, convert: fn(&str) -> String) -> VmResult<Value> {
+pub fn convert_case(vm: &Vm, call: BuiltinCall, convert: fn(&str) -> String) -> VmResult<VmValue> {
     let string = scanned_string(vm, call)?;
     vm.memory.string(&convert(string.text()))
 }

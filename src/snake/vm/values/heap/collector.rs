@@ -3,7 +3,7 @@
 
 use super::buffers::RELEASE_BYTES;
 use super::{Heap, INCREMENT_BYTES};
-use crate::snake::vm::values::Value;
+use crate::snake::vm::values::VmValue;
 
 /// A small heap is not collected until this much has been allocated.
 pub const MIN_CYCLE_BYTES: usize = 1 << 20;
@@ -186,7 +186,7 @@ impl Heap {
             let position = self.collector.borrow().next_root;
             let Some(cost) = roots.mark_resting(self, position) else { break };
             self.collector.borrow_mut().next_root += 1;
-            self.marker.borrow_mut().marked_bytes += cost * size_of::<Value>();
+            self.marker.borrow_mut().marked_bytes += cost * size_of::<VmValue>();
             work = work.saturating_sub(cost);
         }
         if !stacks_ready {

@@ -1,7 +1,7 @@
 //! Marking: finding every object that can be reached, a little at a time.
 
 use super::{GRAIN, Heap, ObjectHeader, ObjectKind, PINNED};
-use crate::snake::vm::values::{Container, Value, tag};
+use crate::snake::vm::values::{Container, VmValue, tag};
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -38,7 +38,7 @@ impl HeapMarker {
     }
 
     #[inline(always)]
-    fn mark(&mut self, value: Value, mark: u8) {
+    fn mark(&mut self, value: VmValue, mark: u8) {
         let Some(object) = value.object::<ObjectHeader>(tag::HEAP) else { return };
         // SAFETY: only live values are marked.
         let header = unsafe { object.as_ref() };
@@ -111,9 +111,9 @@ impl HeapMarker {
     }
 }
 
-fn set_leaf_mark(value: Value, mark: u8) {
+fn set_leaf_mark(value: VmValue, mark: u8) {
     if let Some(object) = value.object::<ObjectHeader>(tag::STRING | tag::VECTOR) {
-        // SAFETY: the object is alive (see `Value`).
+        // SAFETY: the object is alive (see `VmValue`).
         unsafe { object.as_ref() }.mark.set(mark);
     }
 }
@@ -121,7 +121,7 @@ fn set_leaf_mark(value: Value, mark: u8) {
 impl Heap {
     /// Must be called with every value that is stored into an existing object or a top-level variable.
     #[inline(always)]
-    pub fn barrier(&self, value: Value) {
+    pub fn barrier(&self, value: VmValue) {
         if value.is(tag::HEAP) && self.is_marking() {
             self.mark(value);
         }
@@ -133,12 +133,12 @@ impl Heap {
     }
 
     #[cold]
-    fn mark(&self, value: Value) {
+    fn mark(&self, value: VmValue) {
         self.marker.borrow_mut().mark(value, self.marking.get());
     }
 
     /// The barrier for many values.
-    pub fn mark_all(&self, values: impl IntoIterator<Item = Value>) {
+    pub fn mark_all(&self, values: impl IntoIterator<Item = VmValue>) {
         if self.is_marking() {
             let mut marker = self.marker.borrow_mut();
             let mark = self.marking.get();
@@ -160,7 +160,7 @@ impl Heap {
     }
 
     /// Keeps a string or a wide vector alive with nothing referring to it.
-    pub fn pin(&self, value: Value) {
+    pub fn pin(&self, value: VmValue) {
         set_leaf_mark(value, PINNED);
     }
 
@@ -168,12 +168,12 @@ impl Heap {
     ///
     /// # Safety
     /// From now on it is used only as any other value is: code does not hold its address.
-    pub unsafe fn unpin(&self, value: Value) {
+    pub unsafe fn unpin(&self, value: VmValue) {
         set_leaf_mark(value, self.marker.borrow().mark_byte());
     }
 
     /// Marks these values and all that they reach, and gives the bytes of what had not been marked before.
-    pub fn weigh(&self, values: impl IntoIterator<Item = Value>) -> usize {
+    pub fn weigh(&self, values: impl IntoIterator<Item = VmValue>) -> usize {
         let before = self.marker.borrow().marked_bytes;
         self.mark_all(values);
         let mut marker = self.marker.borrow_mut();
@@ -182,9 +182,9 @@ impl Heap {
     }
 
     /// Whether the value is an array or a map that the marking in progress has reached.
-    pub fn has_reached(&self, value: Value) -> bool {
+    pub fn has_reached(&self, value: VmValue) -> bool {
         let Some(object) = value.object::<ObjectHeader>(tag::ARRAY | tag::MAP) else { return false };
-        // SAFETY: the object is alive (see `Value`).
+        // SAFETY: the object is alive (see `VmValue`).
         let header = unsafe { object.as_ref() };
         header.mark.get() & self.marking.get() != 0
     }

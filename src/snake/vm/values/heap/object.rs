@@ -2,7 +2,7 @@
 
 use super::{GRAIN, Heap, MAX_CELL};
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::values::{Tags, Value, Vector, WideVector, tag};
+use crate::snake::vm::values::{Tags, Vector, VmValue, WideVector, tag};
 use std::cell::Cell;
 
 /// What an object is. A free cell looks like an unmarked leaf.
@@ -51,38 +51,38 @@ pub struct ForeignObject {
 
 impl Heap {
     /// A vector of any of the four types. Only the wide ones need the heap.
-    pub fn vector(&self, Vector { tag, lanes }: Vector) -> VmResult<Value> {
+    pub fn vector(&self, Vector { tag, lanes }: Vector) -> VmResult<VmValue> {
         let [x, y, z, _] = lanes;
         match tag {
-            tag::VEC2 => Ok(Value::vec2([x, y])),
-            tag::VEC3 => Ok(Value::vec3([x, y, z])),
+            tag::VEC2 => Ok(VmValue::vec2([x, y])),
+            tag::VEC3 => Ok(VmValue::vec3([x, y, z])),
             _ => self.wide_vector(tag, lanes),
         }
     }
 
-    fn wide_vector(&self, tag: Tags, lanes: [f32; 4]) -> VmResult<Value> {
+    fn wide_vector(&self, tag: Tags, lanes: [f32; 4]) -> VmResult<VmValue> {
         assert!(matches!(tag, tag::VEC4 | tag::QUAT));
         let object = self.allocate::<WideVector>(ObjectKind::Leaf, size_of::<WideVector>(), 0)?.as_ptr();
         // SAFETY: the object is new and of this type's size.
         unsafe {
             (&raw mut (*object).lanes).write(lanes);
-            Ok(Value::raw(tag, object as u64))
+            Ok(VmValue::raw(tag, object as u64))
         }
     }
 
     /// A value that holds one count of a runtime's function handle.
-    pub fn foreign(&self, handle: u64) -> VmResult<Value> {
+    pub fn foreign(&self, handle: u64) -> VmResult<VmValue> {
         let object =
             self.allocate::<ForeignObject>(ObjectKind::Foreign, size_of::<ForeignObject>(), 0)?.as_ptr();
         // SAFETY: the object is new and of this type's size.
         unsafe {
             (&raw mut (*object).handle).write(handle);
-            Ok(Value::raw(tag::FOREIGN, object as u64))
+            Ok(VmValue::raw(tag::FOREIGN, object as u64))
         }
     }
 }
 
-impl Value {
+impl VmValue {
     /// The runtime's handle of a foreign function.
     pub fn as_foreign(self) -> Option<u64> {
         // SAFETY: the object is alive and never changes.

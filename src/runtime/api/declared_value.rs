@@ -5,7 +5,7 @@ use crate::runtime::values::{Text, Value};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Literal(OwnedValue);
+pub struct DeclaredValue(OwnedValue);
 
 #[derive(Clone, Debug, PartialEq)]
 enum OwnedValue {
@@ -23,7 +23,7 @@ enum OwnedValue {
     Handle(u64),
 }
 
-impl Literal {
+impl DeclaredValue {
     /// `None` for a list, a map or a function.
     pub fn new(value: Value) -> Option<Self> {
         Some(Self(match value {
@@ -60,7 +60,7 @@ impl Literal {
 }
 
 /// As a declaration spells it.
-impl fmt::Display for Literal {
+impl fmt::Display for DeclaredValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut vector = |parts: &[f32]| {
             let parts: Vec<_> = parts.iter().map(|part| format!("{part:?}")).collect();
