@@ -16,7 +16,7 @@ mod language {
     use std::ffi::c_void;
 
     pub unsafe fn add_internal_call(_: &Services, _: &str, _: usize) -> Result<()> {
-        Err(Error::new(Status::Unavailable, "this build of Plait leaves C# out"))
+        Err(Error::unavailable("this build of Plait leaves C# out"))
     }
 
     pub unsafe fn string_from_mono(_: *mut c_void) -> Option<String> {

@@ -1,5 +1,7 @@
 //! The assemblies that `build/csharp` made. Each is empty if the build machine lacked what it needs.
 
+use crate::runtime::{Error, Result};
+
 macro_rules! built {
     ($name:literal) => {
         include_bytes!(concat!(env!("OUT_DIR"), "/", $name))
@@ -24,9 +26,9 @@ pub fn core_runs_on_mono() -> bool {
     env!("PLAIT_CORE_RUNS_ON_MONO") == "true"
 }
 
-pub fn require_core() -> crate::runtime::Result<()> {
+pub fn require_core() -> Result<()> {
     if CORE.is_empty() {
-        return Err(super::unavailable(
+        return Err(Error::unavailable(
             "this Plait was built with no C# compiler at hand: \
              install Mono (mono-devel) or the .NET SDK, and build it again",
         ));

@@ -53,7 +53,3 @@ pub fn shut_down() -> Result<()> {
         Ok(())
     })
 }
-
-fn unavailable(message: impl Into<String>) -> Error {
-    Error::new(Status::Unavailable, message)
-}

@@ -1,6 +1,5 @@
 //! The threads that C# support starts.
 
-use super::unavailable;
 use crate::runtime::{Error, Result};
 use std::thread::{Builder, ScopedJoinHandle};
 
@@ -12,7 +11,7 @@ pub fn builder(name: &str) -> Builder {
 }
 
 pub fn spawn_error(cause: std::io::Error) -> Error {
-    unavailable(format!("cannot start a thread for C#: {cause}"))
+    Error::unavailable(format!("cannot start a thread for C#: {cause}"))
 }
 
 /// Waits for a thread's result. Its panic becomes an error.

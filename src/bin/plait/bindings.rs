@@ -56,6 +56,6 @@ fn generate(api: &Api, arguments: &Arguments) -> Result<Vec<(String, Vec<u8>)>> 
         BindingsLanguage::Lua => {
             Ok(plait::lua::stubs(api).into_iter().map(|(name, text)| (name, text.into_bytes())).collect())
         }
-        _ => Err(Error::new(Status::Unavailable, "this build of Plait leaves that language out")),
+        _ => Err(Error::unavailable("this build of Plait leaves that language out")),
     }
 }

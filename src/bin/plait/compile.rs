@@ -89,7 +89,7 @@ use left_out as compile_csharp;
 #[cfg_attr(all(feature = "snake", feature = "csharp"), expect(dead_code))]
 fn left_out(_: &Runtime, arguments: &Arguments, _: Option<Api>) -> Result<()> {
     let file = arguments.files[0].display();
-    Err(Error::new(Status::Unavailable, format!("this build of Plait cannot compile '{file}'")))
+    Err(Error::unavailable(format!("this build of Plait cannot compile '{file}'")))
 }
 
 impl Arguments {

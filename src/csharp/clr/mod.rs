@@ -7,8 +7,9 @@ mod search;
 pub use mono::{add_internal_call, string_from_mono, string_to_mono};
 pub use search::folder_entries;
 
+use super::options::{CSharpOptions, CSharpRuntime};
 use super::protocol::{CoreEntryFn, DomainHandle, WeaverEntryFn};
-use super::{CSharpOptions, CSharpRuntime, embedded, threads, unavailable};
+use super::{embedded, threads};
 use crate::platform::{self, FaultSignals};
 use crate::runtime::{Error, Result};
 use dotnet::DotnetInstallation;
@@ -78,7 +79,7 @@ pub fn start(options: &CSharpOptions) -> Result<&'static dyn Clr> {
             threads::with_full_stack(|| find_and_start(wanted, options))?
         }
         ClrState::ShutDown => {
-            return Err(unavailable("C# has been shut down in this process, and cannot start again"));
+            return Err(Error::unavailable("C# has been shut down in this process, and cannot start again"));
         }
     };
     *state = ClrState::Running(clr);
@@ -86,7 +87,7 @@ pub fn start(options: &CSharpOptions) -> Result<&'static dyn Clr> {
     if let Some(wanted) = wanted
         && wanted != clr.kind()
     {
-        return Err(unavailable(format!(
+        return Err(Error::unavailable(format!(
             "this process already runs C# on {}, and cannot run it on {} too",
             name_of(clr.kind()),
             name_of(wanted)
@@ -141,7 +142,7 @@ enum Installation {
 
 /// Only a runtime that is missing gives way to the other; one that fails to start does not.
 fn find_and_start(wanted: Option<CSharpRuntime>, options: &CSharpOptions) -> Result<&'static dyn Clr> {
-    let installation = find(wanted, options).map_err(unavailable)?;
+    let installation = find(wanted, options).map_err(Error::unavailable)?;
 
     // A runtime's threads and signal handlers lead into this library for as long as the process lives, even if it
     // fails halfway through its start.

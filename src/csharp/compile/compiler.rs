@@ -3,7 +3,7 @@
 use super::assembly_image::AssemblyImage;
 use super::diagnostics;
 use crate::csharp::clr::{Clr, Toolchain};
-use crate::csharp::{embedded, unavailable};
+use crate::csharp::embedded;
 use crate::platform;
 use crate::runtime::{Error, Result, Source, Status};
 use std::fs;
@@ -38,7 +38,7 @@ pub fn compile(
             CompilerOutcome::Broken(failure) => first_failure = first_failure.or(Some(failure)),
         }
     }
-    Err(first_failure.unwrap_or_else(|| unavailable("there is no C# compiler")))
+    Err(first_failure.unwrap_or_else(|| Error::unavailable("there is no C# compiler")))
 }
 
 fn folder_error(cause: std::io::Error) -> Error {
@@ -85,7 +85,7 @@ impl Compilation<'_> {
         let output = match output {
             Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
             Err(cause) => {
-                let failure = unavailable(format!("cannot run the C# compiler {program}: {cause}"));
+                let failure = Error::unavailable(format!("cannot run the C# compiler {program}: {cause}"));
                 return CompilerOutcome::Broken(failure);
             }
         };

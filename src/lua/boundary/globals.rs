@@ -3,7 +3,7 @@
 use crate::lua::scripts::load_chunk;
 use crate::lua::state::Lua;
 use crate::lua::state::stack::LuaStack;
-use crate::runtime::{Error, Result, Status, Value, Values};
+use crate::runtime::{Error, Result, Value, Values};
 use std::ffi::c_void;
 
 /// Pushes the table that holds a dotted name's last part, and gives that part. It is `None` if there is no such table.
@@ -63,8 +63,7 @@ impl Lua {
         if cfg!(feature = "lua-external") {
             return Ok(self.main().thread().cast());
         }
-        Err(Error::new(
-            Status::Unavailable,
+        Err(Error::unavailable(
             "this build has a Lua of its own, whose state the engine cannot use: build Plait with the engine's Lua",
         ))
     }

@@ -80,6 +80,10 @@ impl Error {
         Self::new(Status::Script, message)
     }
 
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(Status::Unavailable, message)
+    }
+
     /// A bug in Plait: a caught panic, with its text.
     pub fn from_panic(payload: Box<dyn std::any::Any + Send>) -> Self {
         let text = match payload.downcast_ref::<String>() {

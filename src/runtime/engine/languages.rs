@@ -2,7 +2,7 @@
 
 use super::gate::{self, Permit};
 use super::{Runtime, swap};
-use crate::runtime::base::{Error, LanguageId, LanguageInfo, Result, Status};
+use crate::runtime::base::{Error, LanguageId, LanguageInfo, Result};
 use crate::runtime::files::Change;
 use crate::runtime::language::{Declared, Language};
 use crate::runtime::services::Services;
@@ -80,7 +80,7 @@ impl Runtime {
     /// The error for using a language that this build does not have.
     pub fn left_out_error(&self, id: LanguageId) -> Error {
         let name = self.kernel.files.types.info(id).name;
-        Error::new(Status::Unavailable, format!("this build of Plait leaves {name} out"))
+        Error::unavailable(format!("this build of Plait leaves {name} out"))
     }
 }
 

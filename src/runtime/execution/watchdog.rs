@@ -3,7 +3,7 @@
 //! One thread serves every runtime of the process. It sleeps while no script runs, and ends with the last runtime.
 
 use super::control::ControlBlock;
-use crate::runtime::base::{Error, Result, Status};
+use crate::runtime::base::{Error, Result};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -105,9 +105,7 @@ impl Watchdog {
         let for_thread = state.clone();
         match thread::Builder::new().name("plait-watchdog".into()).spawn(move || run(&for_thread)) {
             Ok(thread) => Ok(Self { state, thread }),
-            Err(cause) => {
-                Err(Error::new(Status::Unavailable, format!("cannot start the watchdog thread: {cause}")))
-            }
+            Err(cause) => Err(Error::unavailable(format!("cannot start the watchdog thread: {cause}"))),
         }
     }
 

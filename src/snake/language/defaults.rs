@@ -19,10 +19,10 @@ pub fn assign<'a>(
     let heap = &vm.memory.heap;
     for variable in variables.clone() {
         let value = match &variable.global.initial {
-            // SAFETY: each value goes into the instance before the next is made.
             Initial::Literal(literal) => {
-                unsafe { vm.with_room(instance.owner, || literal_value(&vm.memory, literal)) }
-                    .map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?
+                // SAFETY: each value goes into the instance before the next is made.
+                let value = unsafe { vm.with_room(instance.owner, || literal_value(&vm.memory, literal)) };
+                value.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?
             }
             Initial::Computed(_) => VmValue::NULL,
         };

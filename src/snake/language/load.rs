@@ -1,4 +1,4 @@
-//! Taking a script in, and carrying its instances over to a new version.
+//! Loading a script, and carrying its instances over to a new version.
 
 use super::{Snake, defaults};
 use crate::runtime::{

@@ -4,10 +4,8 @@
 
 use super::installation::DotnetInstallation;
 use crate::csharp::clr::search::OLDEST_DOTNET;
-use crate::csharp::unavailable;
 use crate::platform::{self, NativeChar, native_string};
-use crate::runtime::Result;
-use std::error::Error;
+use crate::runtime::{Error, Result};
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
@@ -54,7 +52,7 @@ struct InitializeParameters {
 /// Turns an HRESULT into an error that says what .NET failed to do.
 pub fn check(status: i32, action: &str) -> Result<()> {
     if status < 0 {
-        return Err(unavailable(format!(".NET failed to {action}, with error {status:#x}")));
+        return Err(Error::unavailable(format!(".NET failed to {action}, with error {status:#x}")));
     }
     Ok(())
 }
@@ -67,7 +65,7 @@ struct HostfxrApi {
 }
 
 impl HostfxrApi {
-    fn load(path: &Path) -> Result<Self, Box<dyn Error>> {
+    fn load(path: &Path) -> Result<Self, Box<dyn std::error::Error>> {
         // SAFETY: this is .NET's own library, which is never closed, and the signatures are those of its headers.
         unsafe {
             let library = platform::open_library_for_good(path, false)?;
@@ -139,8 +137,9 @@ pub struct DotnetHost {
 impl DotnetHost {
     pub fn start(installation: &DotnetInstallation) -> Result<Self> {
         let root = &installation.root;
-        let cannot_start =
-            |cause: &dyn Error| unavailable(format!("cannot start the .NET in {}: {cause}", root.display()));
+        let cannot_start = |cause: &dyn std::error::Error| {
+            Error::unavailable(format!("cannot start the .NET in {}: {cause}", root.display()))
+        };
 
         // hostfxr takes its configuration only from a file.
         let folder =

@@ -1,8 +1,8 @@
 //! Finds an installation of .NET that is new enough, and whole.
 
-use crate::csharp::CSharpOptions;
 use crate::csharp::clr::search::{self, DotnetCandidate, OLDEST_DOTNET};
 use crate::csharp::clr::{absolute, beside_game};
+use crate::csharp::options::CSharpOptions;
 use crate::platform;
 use std::path::{Path, PathBuf};
 

@@ -7,8 +7,9 @@ mod sdk;
 pub use installation::DotnetInstallation;
 
 use super::{Clr, Toolchain, attach_once};
+use crate::csharp::embedded;
+use crate::csharp::options::CSharpRuntime;
 use crate::csharp::protocol::{CoreEntryFn, DomainHandle, EntryAddress, OpenContextRequest, WeaverEntryFn};
-use crate::csharp::{CSharpRuntime, embedded};
 use crate::platform::{self, FaultSignals, HardwareFault};
 use crate::runtime::Result;
 use hostfxr::{DotnetHost, HostedMethodFn, check};

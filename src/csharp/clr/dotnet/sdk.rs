@@ -2,9 +2,8 @@
 
 use crate::csharp::clr::Toolchain;
 use crate::csharp::clr::search::{self, DotnetVersion, REFERENCE_PACKS, ROSLYN_IN_SDK};
-use crate::csharp::unavailable;
 use crate::platform;
-use crate::runtime::Result;
+use crate::runtime::{Error, Result};
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,7 +30,7 @@ pub fn toolchain(root: &Path, class_library: &[PathBuf]) -> Result<Toolchain> {
 
     let compilers = compilers(root, runtime.as_ref());
     if compilers.is_empty() {
-        return Err(unavailable(format!(
+        return Err(Error::unavailable(format!(
             "compiling .cs files needs the .NET SDK, and {} has only the runtime; \
              install the SDK, or load a prebuilt .dll",
             root.display()

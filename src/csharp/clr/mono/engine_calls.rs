@@ -2,7 +2,8 @@
 //! that those take and give. They are Mono's alone.
 
 use super::MONO;
-use crate::csharp::{CSharpRuntime, clr, unavailable};
+use crate::csharp::clr;
+use crate::csharp::options::CSharpRuntime;
 use crate::runtime::{Error, Result, Services};
 use parking_lot::Mutex;
 use std::ffi::{CString, c_void};
@@ -35,7 +36,7 @@ pub unsafe fn add_internal_call(services: &Services, name: &str, function: usize
         started => started,
     };
     if runtime == Some(CSharpRuntime::CoreClr) {
-        return Err(unavailable(format!(
+        return Err(Error::unavailable(format!(
             "internal calls are Mono's alone, and C# runs on .NET here; declare '{name}' with plait_bind instead"
         )));
     }

@@ -5,9 +5,10 @@
 use super::api::MonoApi;
 use crate::csharp::clr::{Toolchain, absolute, beside_game, search};
 use crate::csharp::ecma::is_assembly;
-use crate::csharp::{CSharpOptions, embedded, unavailable};
+use crate::csharp::embedded;
+use crate::csharp::options::CSharpOptions;
 use crate::platform;
-use crate::runtime::Result;
+use crate::runtime::{Error, Result};
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -141,7 +142,7 @@ pub fn toolchain(running_prefix: Option<&Path>, is_debugged: bool) -> Result<Too
 
     let mut prefixes = running_prefix.map(Path::to_owned).into_iter().chain(installed_prefixes());
     let prefix = prefixes.find(|prefix| program(prefix).is_file() && compiler(prefix).is_file());
-    let prefix = prefix.ok_or_else(|| unavailable(NO_COMPILER))?;
+    let prefix = prefix.ok_or_else(|| Error::unavailable(NO_COMPILER))?;
     let mut command = Command::new(program(&prefix));
     command.arg(compiler(&prefix));
 

@@ -10,9 +10,10 @@ pub use engine_calls::{add_internal_call, string_from_mono, string_to_mono};
 pub use installation::MonoInstallation;
 
 use super::{Clr, Toolchain, attach_once, beside_game};
+use crate::csharp::embedded;
+use crate::csharp::options::CSharpRuntime;
 use crate::csharp::protocol::{CoreEntryFn, DomainHandle, EntryAddress, WeaverEntryFn};
-use crate::csharp::{CSharpRuntime, embedded, unavailable};
-use crate::runtime::Result;
+use crate::runtime::{Error, Result};
 use api::{MonoApi, MonoHandle};
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::path::PathBuf;
@@ -75,7 +76,7 @@ impl Mono {
         }
 
         if assembly.is_null() {
-            return Err(unavailable(format!("Mono cannot load an assembly (status {status})")));
+            return Err(Error::unavailable(format!("Mono cannot load an assembly (status {status})")));
         }
         Ok(assembly)
     }
@@ -85,7 +86,7 @@ impl Mono {
     fn load_entry_point(&self, code: &'static [u8], namespace: &CStr, class: &CStr) -> Result<EntryAddress> {
         let api = &self.api;
         let cannot_run =
-            || unavailable("Mono cannot run Plait's own code; its class library may be incomplete");
+            || Error::unavailable("Mono cannot run Plait's own code; its class library may be incomplete");
         self.attach_thread();
 
         let mut entry: EntryAddress = null();
@@ -153,7 +154,7 @@ impl Clr for Mono {
         unsafe {
             let domain = (api.domain_create_appdomain)(c"Plait".as_ptr(), null());
             if domain.is_null() {
-                return Err(unavailable("Mono cannot make an app domain"));
+                return Err(Error::unavailable("Mono cannot make an app domain"));
             }
             // System.Configuration, which much of the class library uses, throws in a domain with no such name.
             (api.domain_set_config)(domain, game_folder.as_ptr(), c"plait.config".as_ptr());

@@ -4,9 +4,10 @@ use super::api::{MonoApi, MonoHandle};
 use super::installation::{MonoInstallation, PROFILE};
 use super::{MONO, Mono, c_path, core_calls, engine_calls};
 use crate::csharp::clr::Clr;
-use crate::csharp::{CSharpOptions, threads, unavailable};
+use crate::csharp::options::CSharpOptions;
+use crate::csharp::threads;
 use crate::platform::{self, FaultSignals, HardwareFault};
-use crate::runtime::Result;
+use crate::runtime::{Error, Result};
 use std::ffi::{CStr, CString, c_int};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
@@ -55,7 +56,7 @@ impl MonoInstallation {
 
         match receiver.recv() {
             Ok(mono) if mono.root_domain != 0 => Ok(mono),
-            _ => Err(unavailable("Mono failed to start")),
+            _ => Err(Error::unavailable("Mono failed to start")),
         }
     }
 
@@ -91,7 +92,7 @@ fn require_preemptive_suspend() -> Result<()> {
     if std::env::var_os(SUSPEND_VARIABLE).is_some_and(|policy| policy == PREEMPTIVE) {
         return Ok(());
     }
-    Err(unavailable(format!(
+    Err(Error::unavailable(format!(
         "the engine has started Mono itself, which Plait can share only with {SUSPEND_VARIABLE}={PREEMPTIVE}"
     )))
 }
@@ -100,7 +101,9 @@ fn require_preemptive_suspend() -> Result<()> {
 fn require_free_port(port: u16) -> Result<()> {
     match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
         Ok(_) => Ok(()),
-        Err(cause) => Err(unavailable(format!("the C# debugger cannot listen on port {port}: {cause}"))),
+        Err(cause) => {
+            Err(Error::unavailable(format!("the C# debugger cannot listen on port {port}: {cause}")))
+        }
     }
 }
 

@@ -11,9 +11,10 @@ use super::types::CSharpType;
 use crate::csharp::ecma::{
     AssemblyBuilder, CallingConvention, IlCode, IlConstant, IlOp, IlType, MetadataToken, NewMethod, flags,
 };
+use crate::csharp::embedded;
 use crate::csharp::interop::SharedState;
 use crate::csharp::interop::host_call::HostCallSite;
-use crate::csharp::{CSharpRuntime, embedded};
+use crate::csharp::options::CSharpRuntime;
 use crate::runtime::{Api, DeclaredConstant, Enum, Value};
 use references::ReferencedAssemblies;
 use std::collections::HashMap;

@@ -1,10 +1,10 @@
 //! The short sequences of instructions that many generated methods have.
 
 use super::BindingsEmitter;
-use crate::csharp::CSharpRuntime;
 use crate::csharp::ecma::{CallingConvention, IlCode, IlOp, IlType};
 use crate::csharp::generator::types::CSharpType;
 use crate::csharp::interop::SharedState;
+use crate::csharp::options::CSharpRuntime;
 
 /// What a C function may do, which decides how .NET has to call it.
 #[derive(PartialEq)]
