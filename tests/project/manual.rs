@@ -85,6 +85,24 @@ fn every_link_leads_somewhere() {
 }
 
 #[test]
+fn every_path_in_the_architecture_exists() {
+    let page = std::fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let prose: String = page.split("```").step_by(2).collect();
+    let mut paths = Vec::new();
+    for quoted in prose.split('`').skip(1).step_by(2) {
+        let first_word = quoted.split(' ').next().unwrap();
+        let is_made_later = first_word.starts_with("out/") || first_word.starts_with('~');
+        if first_word.contains('/') && !is_made_later {
+            paths.push(first_word);
+        }
+    }
+
+    assert!(paths.contains(&"src/runtime/engine/gate.rs"));
+    paths.retain(|path| !root().join(path).exists());
+    assert_eq!(paths, [""; 0]);
+}
+
+#[test]
 fn the_page_on_the_c_api_names_every_function() {
     let page = std::fs::read_to_string(root().join("docs/c-api.md")).unwrap();
     let promised = std::fs::read_to_string(root().join("c_tests/packages/abi.txt")).unwrap();

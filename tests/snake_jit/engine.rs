@@ -109,7 +109,7 @@ const HOSTS: [(&str, Host); 10] = [
         let rt = unsafe { &*bodies.rt };
         if args == [Value::Bool(true)] {
             for task in rt.list_tasks() {
-                rt.pause_task(task.id).unwrap();
+                rt.set_task_paused(task.id, true).unwrap();
             }
         }
         Ok(vec![])

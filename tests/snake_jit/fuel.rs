@@ -156,7 +156,7 @@ fn a_task_that_a_host_function_pauses_stops_at_its_next_safepoint() {
             engine.run_task("Task", 1000, 1 << 40, || {
                 engine.call("Progress", 0);
                 for task in engine.rt.list_tasks() {
-                    engine.rt.resume_task(task.id).unwrap();
+                    engine.rt.set_task_paused(task.id, false).unwrap();
                 }
             });
         });

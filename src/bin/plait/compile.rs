@@ -3,7 +3,7 @@
 use crate::run::CSharpHost;
 use crate::{read_declarations, write_to_stdout};
 use plait::languages::CSHARP;
-use plait::runtime::{Api, Error, Result, Runtime, Status, write_file};
+use plait::runtime::{Api, Error, Result, Runtime, write_file};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]

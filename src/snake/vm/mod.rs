@@ -16,20 +16,7 @@
 //!
 //! Only `machine` gives `Vm` methods. The layers above it are functions that take one.
 //!
-//! # Invariants
-//!
-//! * **The slow path defines each instruction.** A fast path, interpreted or compiled, gives the same result and spends
-//!   the same fuel, or else changes nothing and falls back on it.
-//! * **Allocating never collects.** The collector runs only at a safepoint, in a call out of the script, or in
-//!   `Vm::with_room`. At each of those, every value that is still needed is on a stack or in a variable.
-//! * **An operation that fails with `Fault::NeedsRoom` has changed nothing**, and its fuel is given back, since it runs
-//!   again after a collection.
-//! * **Fuel depends only on the script's values.** `machine::fuel` has the rules.
-//! * **A paused task is its stack and nothing else.** Compiled code leaves frames that the interpreter could have made.
-//! * **While a script runs, its code is not freed and its instances' variables do not move.** `RunCounter` says when
-//!   that is, and whatever would do either asserts it.
-//! * **The engine may call back in** during any call out, so no `RefCell` is borrowed across one. The exception is the
-//!   shared borrow of `Vm::api`, which is replaced only while no script is running.
+//! All of it relies on the VM's invariants, which `docs/architecture.md` lists.
 
 pub mod base;
 pub mod boundary;

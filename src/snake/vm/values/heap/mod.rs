@@ -1,17 +1,6 @@
 //! The heap: objects that never move, in pages of equal cells, with an incremental collector.
 //!
-//! # Invariants
-//!
-//! * Allocating never collects. It only raises the alarm, and the collector works at the next safepoint, where every
-//!   live value is on a stack. That keeps rooting out of the built-ins, and stack maps out of compiled code.
-//! * While a cycle is marking, every value that is stored into an object or a top-level variable is marked too
-//!   (`Heap::barrier`), so nothing that has been scanned can come to hide an unmarked object.
-//! * Stacks have no barrier. Marking ends only in an increment that scans the running stacks and then runs out of
-//!   work, and a task's stack is marked again whenever it pauses during a cycle.
-//! * New objects start unmarked, so filling them in needs no barrier. The free lists are emptied when marking ends,
-//!   so no new object lands in a page that has still to be swept.
-//! * The constants of code are `PINNED`, and count as marked in every cycle.
-//! * When the collector works depends on history, so it never spends fuel.
+//! Its safety rests on the collector's invariants, which `docs/architecture.md` lists.
 
 mod buffers;
 mod collector;
