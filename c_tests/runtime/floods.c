@@ -267,7 +267,12 @@ CASE(spawns_that_double_leave_the_others_room) {
     frames(20);
     CHECK(!strcmp(errors.script, "Heavy") && pings == 20 * TALKERS);
 
-    /* C#'s heap is measured so roughly that it may be found full first. */
+    /* C#'s heap is measured so roughly that it may be found full first. That stops the instances which held
+     * it then. Any that they had spawned since go on, until the allowance stops the whole script. */
+    if (IN(csharp) && errors.count == 2) {
+        CHECK(strstr(warnings, "the script 'Heavy' has run away on more than one entity"));
+        errors.count = 1;
+    }
     if (IN(csharp) && errors.status == PLAIT_ERR_MEMORY)
         REPORTED(PLAIT_ERR_MEMORY, "Heavy.cargo");
     else

@@ -12,7 +12,7 @@ use crate::csharp as language;
 /// A build with no C# exports the same functions, and they say so.
 #[cfg(not(feature = "csharp"))]
 mod language {
-    use crate::runtime::{Error, Result, Services, Status};
+    use crate::runtime::{Error, Result, Services};
     use std::ffi::c_void;
 
     pub unsafe fn add_internal_call(_: &Services, _: &str, _: usize) -> Result<()> {

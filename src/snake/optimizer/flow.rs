@@ -120,14 +120,16 @@ impl ControlFlow {
     }
 
     /// The blocks that can run next: the one that is jumped to, then the one that follows.
-    pub fn successors<C>(
-        &self,
-        function: &IrFunction<C>,
-        block: usize,
-    ) -> impl Iterator<Item = usize> + use<C> {
+    pub fn successors<C>(&self, function: &IrFunction<C>, block: usize) -> SmallVec<[usize; 2]> {
         let last = &function.instructions[self.blocks[block].end - 1];
-        let jumped_to = last.target.map(|target| self.block_of[target as usize] as usize);
-        jumped_to.into_iter().chain(last.falls_through().then_some(block + 1))
+        let mut successors = SmallVec::new();
+        if let Some(target) = last.target {
+            successors.push(self.block_of[target as usize] as usize);
+        }
+        if last.falls_through() {
+            successors.push(block + 1);
+        }
+        successors
     }
 
     /// The registers whose values at the end of a block may still be read.

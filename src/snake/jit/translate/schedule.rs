@@ -88,7 +88,7 @@ impl<'a> BlockGraph<'a> {
     fn of(body: &'a ProfiledBody, flow: &'a ControlFlow, is_included: &[bool]) -> Self {
         let successors = |block: usize| {
             let mut next: Vec<usize> =
-                flow.successors(&body.ir, block).filter(|&next| is_included[next]).collect();
+                flow.successors(&body.ir, block).into_iter().filter(|&next| is_included[next]).collect();
             next.sort_unstable();
             next
         };
