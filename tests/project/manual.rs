@@ -20,7 +20,8 @@ fn examples(page: &str) -> impl Iterator<Item = &str> {
 
 fn is_excerpt(excerpt: &str, file: &str) -> bool {
     let file: Vec<_> = file.lines().map(str::trim).collect();
-    let lines: Vec<_> = excerpt.lines().map(str::trim).collect();
+    // A block inside a list ends with the indentation of its closing fence.
+    let lines: Vec<_> = excerpt.trim_end().lines().map(str::trim).collect();
     let mut rest = &file[..];
     let is_gap = |line: &&str| line.trim_end_matches(" */").ends_with("...");
     for run in lines.split(is_gap).filter(|run| !run.is_empty()) {
