@@ -330,7 +330,7 @@ impl Generator {
             "func f{name}_(i0, f0) {{\n    if (++tick > deadline) return 0;\n    \
              var i1 = tick, n0 = 0, s0 = \"idle\", a0 = null, v = vec3(f0, 1, 0), w = vec2(1, 2), r = records[0];\n    \
              var body = get_component(entity(0), \"Body\");\n{body}{call}    return {};\n}}\n",
-            self.expand(if name % 2 == 0 { "@N" } else { "[i0, i1, f0, n0, s0, a0, v, w]" }, 2)
+            self.expand(if name.is_multiple_of(2) { "@N" } else { "[i0, i1, f0, n0, s0, a0, v, w]" }, 2)
         )
     }
 
