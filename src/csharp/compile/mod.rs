@@ -54,9 +54,11 @@ impl BuildInputs {
 
         // The compiler is another process, so the domain is made ready meanwhile.
         let (compiled, domain) = std::thread::scope(|scope| {
-            let compiling = scope.spawn(|| self.compile(SCRIPTS_NAME, &bindings.image));
+            let compiling = threads::builder("plait-csharp")
+                .spawn_scoped(scope, || self.compile(SCRIPTS_NAME, &bindings.image))
+                .map_err(threads::spawn_error);
             let domain = self.open_domain(shared, &bindings, pre_jit);
-            (threads::join(compiling), domain)
+            (compiling.and_then(threads::join), domain)
         });
         let compiled = compiled?;
         let domain = domain?;

@@ -124,11 +124,13 @@ impl<'a> CarryOver<'a> {
             constructor_error = services.construct(slot, || self.csharp.create(slot, script, entity)).err();
         }
 
+        // Every instance is stranded when a swap begins. It has no entry only if a constructor has had it destroyed.
         let mut instance = self.csharp.stranded.borrow_mut().remove(&slot)?;
         if can_construct && constructor_error.is_none() {
             return Some(instance.snapshot);
         }
 
+        // It stays stranded, so its entry goes back.
         instance.constructor_error = constructor_error;
         if self.is_latest(&instance.snapshot) {
             instance.fields = self.last_fields(slot, script);

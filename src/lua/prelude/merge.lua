@@ -1,6 +1,6 @@
 -- Merges the new version of a file into the live one. Tables and captured locals keep their identity, so all
 -- that refers to them sees the new code; each value is the author's new one unless the game has changed the
--- old one.
+-- old one. `records.lua` says what a record and a cell are.
 local prelude = ...
 
 local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
@@ -25,10 +25,11 @@ local function uniquely_named(record)
   return by_name
 end
 
--- Walks two records side by side. Returns the old table or cell that each new one stands for, and the new
--- function that replaces each old one.
+-- Walks two records side by side, and returns two maps. Tables and cells keep their identity, so `live_of`
+-- gives the old one that each new one stands for. Functions do not, so `replaced` gives the new one for each
+-- old one.
 local function match_records(old, new)
-  local kept = {}
+  local live_of = {}
   local replaced = {}
   local taken = {} -- the old values and cells that have been paired
 
@@ -40,10 +41,10 @@ local function match_records(old, new)
 
   local function pair(before, after)
     if before == nil or after == nil or taken[before] then return end
-    if old.tables[before] and new.tables[after] and not kept[after] then
+    if old.tables[before] and new.tables[after] and not live_of[after] then
       -- A table that the new version took over as it is stands only for itself.
       if (old.tables[after] or new.tables[before]) and not rawequal(before, after) then return end
-      kept[after] = before
+      live_of[after] = before
     elseif old.functions[before] and type(after) == "function" then
       if before ~= after then replaced[before] = after end
     else
@@ -57,9 +58,9 @@ local function match_records(old, new)
   end
 
   local function pair_cells(before, after)
-    if not before or not after or taken[before] or kept[after] then return end
+    if not before or not after or taken[before] or live_of[after] then return end
     taken[before] = true
-    kept[after] = before
+    live_of[after] = before
     pair(before.value, after.value)
   end
 
@@ -94,7 +95,7 @@ local function match_records(old, new)
     pair_cells(named[name], cell)
   end
   pair_contents()
-  return kept, replaced
+  return live_of, replaced
 end
 
 -- Edits `live`, which began as `old`, to be as `new` wherever the game has not changed it. The items of a
@@ -143,30 +144,30 @@ local function cancel_finalizer(merged_table)
 end
 
 -- A copy of a new table's entries that refers to the live tables in place of the new ones.
-local function translate(entries, kept)
+local function translate(entries, live_of)
   local result = {}
   for key, value in next, entries do
-    result[kept[key] or key] = kept[value] or value
+    result[live_of[key] or key] = live_of[value] or value
   end
   return result
 end
 
 -- The same in place, for a table that has no other to be merged into.
-local function translate_in_place(item, entries, kept)
+local function translate_in_place(item, entries, live_of)
   for key, value in next, entries do
-    if kept[key] then rawset(item, key, nil) end
-    if kept[key] or kept[value] then rawset(item, kept[key] or key, kept[value] or value) end
+    if live_of[key] then rawset(item, key, nil) end
+    if live_of[key] or live_of[value] then rawset(item, live_of[key] or key, live_of[value] or value) end
   end
 end
 
-local function merge_tables(old, new, merged, kept, replaced)
+local function merge_tables(old, new, merged, live_of, replaced)
   for item, entries in next, new.tables do
-    local live = kept[item] or item
-    local metatable = kept[new.metatables[item]] or new.metatables[item]
-    local translated = translate(entries, kept)
+    local live = live_of[item] or item
+    local metatable = live_of[new.metatables[item]] or new.metatables[item]
+    local translated = translate(entries, live_of)
 
     if rawequal(live, item) then
-      translate_in_place(item, entries, kept)
+      translate_in_place(item, entries, live_of)
       set_metatable(item, metatable)
     else
       merge_entries(live, old.tables[live], translated)
@@ -186,13 +187,14 @@ local function merge_tables(old, new, merged, kept, replaced)
 end
 
 -- Gives each live cell its value. Returns the merged cell for each new one.
-local function merge_cells(new, merged, kept, replaced)
+local function merge_cells(new, merged, live_of, replaced)
   local merged_cells = {}
   for _, cell in next, new.cells do
-    local live = kept[cell] or cell
-    local default = kept[cell.value] or cell.value
+    local live = live_of[cell] or cell
+    local default = live_of[cell.value] or cell.value
     local _, value = get_upvalue(live.holder, live.index)
-    if is_same(value, live.value) then value = default end
+    local old_default = live.value
+    if is_same(value, old_default) then value = default end
     value = replaced[value] or value
 
     set_upvalue(live.holder, live.index, value)
@@ -229,15 +231,15 @@ end
 
 -- Returns the record of the merged file, and the new function for each old one.
 function prelude.merge(old, new)
-  local kept, replaced = match_records(old, new)
+  local live_of, replaced = match_records(old, new)
   local merged = prelude.empty_record()
 
-  merge_tables(old, new, merged, kept, replaced)
-  local merged_cells = merge_cells(new, merged, kept, replaced)
+  merge_tables(old, new, merged, live_of, replaced)
+  local merged_cells = merge_cells(new, merged, live_of, replaced)
   join_cells(new, merged, merged_cells)
 
-  merged.value = kept[new.value] or new.value
-  merged.globals = translate(new.globals, kept)
+  merged.value = live_of[new.value] or new.value
+  merged.globals = translate(new.globals, live_of)
   merge_entries(globals, old.globals, merged.globals)
   return merged, replaced
 end

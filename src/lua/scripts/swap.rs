@@ -1,4 +1,5 @@
-//! One load of files, as the runtime drives it. Each file's top-level code runs as the file is applied.
+//! One load of files, as the runtime drives it. Each file's top-level code runs as the file is applied. If the file has
+//! run before, `commit_reload` in `prelude/files.lua` then merges what it made into the live state.
 
 use crate::lua::scripts::files::FileId;
 use crate::lua::state::Lua;
@@ -37,7 +38,10 @@ impl<'lua> LuaSwap<'lua> {
         // The `require` of an earlier file may have run it already, and failed.
         let earlier_failure = lua.files.borrow_mut()[id].failure.take();
         let has_run_now = outcome?;
-        earlier_failure.map_or(Ok(has_run_now), Err)
+        match earlier_failure {
+            Some(error) => Err(error),
+            None => Ok(has_run_now),
+        }
     }
 }
 
@@ -47,15 +51,17 @@ impl CodeSwap for LuaSwap<'_> {
         let source = *code.downcast::<Arc<Source>>().expect("Lua prepared it");
         let id = lua.files.borrow().of_source(source.id).expect("it was offered when the swap began");
 
-        let definition = match self.load(id, &source) {
-            Ok(true) => lua.describe_script(id),
-            Ok(false) => None,
+        let has_run_now = match self.load(id, &source) {
+            Ok(has_run_now) => has_run_now,
             Err(error) => {
                 self.reloaded.retain(|other| *other != id);
                 return Err(error);
             }
         };
-        let Some(definition) = definition else { return Ok(Vec::new()) };
+        if !has_run_now {
+            return Ok(Vec::new());
+        }
+        let Some(definition) = lua.describe_script(id) else { return Ok(Vec::new()) };
 
         // A file is one script.
         let script = scripts[0];

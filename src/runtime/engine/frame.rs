@@ -34,7 +34,7 @@ fn run_frame(kernel: &Kernel, dt: f32, task_budget: Budget) {
     messages::deliver_all(kernel);
 
     // No script is running here, so what has ended can give its memory back before the tasks need it.
-    cleanup::reclaim_memory(kernel);
+    cleanup::recover_from_leaks(kernel);
     kernel.flush_reports();
     cleanup::sweep(kernel);
     for id in kernel.languages.ids() {

@@ -69,7 +69,7 @@ impl Runtime {
 
     fn run_deferred_work(&self) {
         let Some(permit) = gate::permit(self) else { return };
-        cleanup::reclaim_memory(&self.kernel);
+        cleanup::recover_from_leaks(&self.kernel);
         cleanup::sweep(&self.kernel);
         swap::apply_pending_effects(&self.kernel, &permit);
         load::run_deferred_requests(self);

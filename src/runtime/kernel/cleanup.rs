@@ -44,7 +44,7 @@ pub fn release_unused_functions(kernel: &Kernel) {
 
 /// Lets the languages that have found a leak deal with it.
 #[inline]
-pub fn reclaim_memory(kernel: &Kernel) {
+pub fn recover_from_leaks(kernel: &Kernel) {
     if !kernel.languages.has_reclaim_requests() {
         return;
     }

@@ -15,7 +15,8 @@ enum BuiltinReach {
     /// It only gives a result, so the compiler need not copy an earlier operand before the call. Moving a built-in
     /// into or out of this class changes the bytecode of scripts that call it.
     Pure,
-    /// It may change the script's data, but calls neither the engine nor another script.
+    /// It may change the script's data, but calls neither the engine nor another script. This is also right for one
+    /// that only gives a result, at the price of that copy.
     Contained,
     /// The engine or another script may run during it.
     Runtime,

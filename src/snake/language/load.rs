@@ -18,8 +18,11 @@ enum Renewal {
     Keep,
     /// It is new, or a `const` whose definition has changed.
     Always,
-    /// Its default has been edited. The old one was a literal with this fingerprint, or else was computed.
-    IfUntouched(Option<u64>),
+    /// Its default has been edited, so it changes where it still holds the old one.
+    IfUntouched {
+        /// The old default's fingerprint, if that was a literal. Each instance keeps that of a computed one.
+        old_literal: Option<u64>,
+    },
 }
 
 /// An instance as it was before a reload. Its values are in `Instance::backup`, where the collector sees them.
@@ -158,32 +161,39 @@ impl Snake {
     }
 
     fn renewal(&self, old: &ScriptVersion, variable: &GlobalVariable) -> Renewal {
-        match old.variable(&variable.global.name) {
-            Some(before)
-                if before.definition == variable.definition
-                    && before.global.constant == variable.global.constant =>
-            {
-                Renewal::Keep
-            }
-            Some(before) if !variable.global.constant => Renewal::IfUntouched(match &before.global.initial {
-                Initial::Literal(literal) => literal_value(&self.vm.memory, literal)
-                    .ok()
-                    .and_then(|value| defaults::fingerprint(&self.vm, value)),
-                Initial::Computed(_) => None,
-            }),
-            _ => Renewal::Always,
+        let Some(before) = old.variable(&variable.global.name) else { return Renewal::Always };
+        let is_unchanged =
+            before.definition == variable.definition && before.global.constant == variable.global.constant;
+        if is_unchanged {
+            Renewal::Keep
+        } else if variable.global.constant {
+            Renewal::Always
+        } else {
+            Renewal::IfUntouched { old_literal: self.fingerprint_of_literal(&before.global.initial) }
         }
+    }
+
+    /// `None` if the default is computed, or if there is no memory to make its value.
+    fn fingerprint_of_literal(&self, default: &Initial) -> Option<u64> {
+        let Initial::Literal(literal) = default else { return None };
+        let value = literal_value(&self.vm.memory, literal).ok()?;
+        defaults::fingerprint(&self.vm, value)
     }
 
     /// Whether this instance's variable gets the new default.
     fn is_due(&self, instance: &Instance, variable: &GlobalVariable, renewal: &Renewal) -> bool {
-        let holds =
-            |default: u64| defaults::fingerprint(&self.vm, instance.get(variable.index)) == Some(default);
-        match (renewal, instance.origin(variable.index)) {
-            (Renewal::Always, _) | (_, Some(DefaultOrigin::Lost)) => true,
-            (Renewal::IfUntouched(_), Some(DefaultOrigin::Computed(default)))
-            | (&Renewal::IfUntouched(Some(default)), _) => holds(default),
-            _ => false,
+        let computed_default = match instance.origin(variable.index) {
+            Some(DefaultOrigin::Lost) => return true,
+            Some(DefaultOrigin::Computed(fingerprint)) => Some(fingerprint),
+            None => None,
+        };
+        match *renewal {
+            Renewal::Keep => false,
+            Renewal::Always => true,
+            Renewal::IfUntouched { old_literal } => {
+                let Some(old_default) = computed_default.or(old_literal) else { return false };
+                defaults::fingerprint(&self.vm, instance.get(variable.index)) == Some(old_default)
+            }
         }
     }
 

@@ -35,11 +35,13 @@ impl<'a> BuiltinCall<'a> {
         self.number(index)?.whole().ok_or_else(|| self.wrong(index, "a whole number"))
     }
 
+    /// A string as an object of the heap, which can be stored or returned as it is.
     #[inline(always)]
     pub fn string(self, index: usize) -> VmResult<Str> {
         self.values[index].as_str().ok_or_else(|| self.wrong(index, "a string"))
     }
 
+    /// A string's characters.
     #[inline(always)]
     pub fn text(self, index: usize) -> VmResult<&'a str> {
         self.values[index].as_text().ok_or_else(|| self.wrong(index, "a string"))
