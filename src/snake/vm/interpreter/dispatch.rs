@@ -7,12 +7,27 @@ use crate::snake::optimizer::Comparison::{Greater, GreaterOrEqual, Less, LessOrE
 use crate::snake::vm::code::VmOp;
 use crate::snake::vm::machine::{Activation, Event, Vm};
 
+/// Makes the function that this is inlined into start on a cache line, which stable Rust has no attribute for.
+///
+/// Every instruction passes through the few bytes at the head of the loop. If those straddle two lines, the
+/// interpreter is a tenth slower, and without this it would be up to each link whether they do. After a change to the
+/// start of `dispatch`, check that they still lie in one.
+#[inline(always)]
+fn start_function_on_cache_line() {
+    // SAFETY: the directive aligns the function's section, and pads with at most one `nop`.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!(".p2align 6, , 1", options(nomem, nostack, preserves_flags));
+    }
+}
+
 /// Runs from the stack's next instruction until something needs the outer loop.
 ///
 /// # Safety
 /// As for `Cursor::new`.
 #[inline(never)]
 pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -> Event {
+    start_function_on_cache_line();
     // SAFETY: the caller's promise. Each arm reads only the operands that `VmOp` lists for its op.
     unsafe {
         let mut cursor = Cursor::<PROFILES>::new(vm, activation);
