@@ -129,10 +129,11 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Add);
             code.Emit(OpCodes.Starg_S, Roster);
 
-            // An entry that has the skip bit is passed over. That bit is above those of every slot.
+            // Pass over an entry that has Protocol.RosterSkipBit. That is the sign bit, which Mono tests
+            // more quickly than it compares with a large constant.
             code.Emit(OpCodes.Ldloc, slot);
-            code.Emit(OpCodes.Ldc_I4, unchecked((int)Protocol.RosterSkipBit));
-            code.Emit(OpCodes.Bge_Un, test);
+            code.Emit(OpCodes.Ldc_I4_0);
+            code.Emit(OpCodes.Blt, test);
 
             // Tell the runtime which instance is running, and how far the loop has come.
             LoadAddress(code, Engine.Shared->Instance);

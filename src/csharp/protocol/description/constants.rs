@@ -1,6 +1,7 @@
 // Numbers that C# needs as constants, in its class `Protocol`. Each is checked to equal what follows its arrow.
 constants! {
-    /// A roster's entry that has this bit is passed over. No slot is this large.
+    /// A roster's entry that has this bit is passed over. No slot is this large. The loop in `Stubs.cs` relies on
+    /// its being the sign bit.
     roster_skip_bit: u32 = 0x8000_0000 => SKIP;
 
     /// What stands for no instance, where a slot is optional.
