@@ -41,8 +41,7 @@ pub unsafe extern "C" fn plait_detach(
             if script.is_null() {
                 rt.detach_all(entity);
             } else {
-                let instance = rt.find_instance(entity, text(script, "the script's name")?)?;
-                rt.detach(instance);
+                rt.detach_named(entity, text(script, "the script's name")?)?;
             }
             Ok(())
         })

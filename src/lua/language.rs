@@ -97,6 +97,18 @@ impl Language for Lua {
         self.list_fields(script)
     }
 
+    fn save_fields(&self, slot: Slot) -> Result<crate::runtime::SavedGraph> {
+        crate::runtime::save_by_field(self, self.services.instance(slot).script, slot)
+    }
+
+    fn restore_fields(
+        &self,
+        slot: Slot,
+        graph: &crate::runtime::SavedGraph,
+    ) -> Result<Vec<crate::runtime::Misfit>> {
+        crate::runtime::restore_by_field(self, self.services.instance(slot).script, slot, graph)
+    }
+
     fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
         self.find_function(script, name)
     }

@@ -8,7 +8,7 @@ use crate::runtime::api::{Api, Type};
 use crate::runtime::base::{Entity, Error, LanguageToken, Result, ScriptId, Slot, SourceId};
 use crate::runtime::files::{Change, Source};
 use crate::runtime::registry::{ScriptChange, Symbol};
-use crate::runtime::values::{Value, Values};
+use crate::runtime::values::{Misfit, SavedGraph, Value, Values};
 use std::any::Any;
 use std::cell::Cell;
 use std::sync::Arc;
@@ -80,6 +80,13 @@ pub trait Language: Any {
 
     /// The public fields, in the order in which they were written, where the language knows that.
     fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>>;
+
+    /// All that a saved entity keeps of the instance. This works for that of a retired script too.
+    fn save_fields(&self, slot: Slot) -> Result<SavedGraph>;
+
+    /// Sets the graph's fields, which may be only some of the instance's, and returns those that did not fit. The graph
+    /// comes from a file, so it may have any shape.
+    fn restore_fields(&self, slot: Slot, graph: &SavedGraph) -> Result<Vec<Misfit>>;
 
     // Functions
 

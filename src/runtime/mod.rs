@@ -11,11 +11,12 @@
 //! | `api` | what the engine has declared, and calls to it |
 //! | `files` | script files: reading, tracking and watching |
 //! | `registry` | the scripts that are loaded, method names, and statistics |
+//! | `saves` | the format of saved entities |
 //! | `world` | the game's state, as plain data that can be copied |
 //! | `language` | what a language must implement |
-//! | `kernel` | the operations that run script code: attach, call, deliver, schedule, fault |
+//! | `kernel` | the operations that run script code: attach, call, deliver, schedule, fault, save |
 //! | `services` | the part of the kernel that languages may use |
-//! | `engine` | what only the engine may do: load, reload, run a frame, save |
+//! | `engine` | what only the engine may do: load, reload, run a frame |
 //!
 //! A script may call the engine, and the engine may then call back in. So methods take `&self`, each part keeps
 //! its own `RefCell` private, and no borrow is held while code of a script or the engine runs.
@@ -29,7 +30,9 @@ mod execution;
 mod files;
 mod kernel;
 mod language;
+mod language_by_field;
 mod registry;
+pub mod saves;
 mod services;
 #[allow(unsafe_code)]
 mod values;
@@ -43,7 +46,7 @@ pub use base::{
     Callable, Detail, Entity, Error, InstanceId, LanguageId, LanguageInfo, LanguageToken, Limits, NO_ENTITY,
     Packaging, ProjectLayout, Result, ScriptId, Slot, SourceId, Status, TaskId,
 };
-pub use engine::{Provider, Runtime, StartFn, save};
+pub use engine::{Provider, Runtime, StartFn};
 pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll};
 pub use files::{Change, Content, FileReader, ReadFiles, Source, decode, write_file};
 pub use kernel::{Budget, ErrorHandler, LogHandler, LogLevel, ScriptInfo, TaskInfo};
@@ -51,7 +54,11 @@ pub use language::{
     CodeSwap, CompileJob, CompiledUnit, Declared, FieldInfo, Language, NewTask, ScriptName, SliceEnd,
     UnitCode,
 };
+pub use language_by_field::{restore_by_field, save_by_field};
 pub use registry::{ScriptChange, ScriptDefinition, Statistics, Symbol};
 pub use services::Services;
-pub use values::{MAX_VALUE_DEPTH, MapEntry, RawSlice, RawValue, Scratch, Text, Value, Values};
+pub use values::{
+    MAX_VALUE_DEPTH, MapEntry, Misfit, MisfitKind, RawSlice, RawValue, SavedContent, SavedGraph, SavedItem,
+    SavedObject, Scratch, Text, Value, Values,
+};
 pub use world::{Author, Authors, InstanceInfo, SKIP, TaskState};

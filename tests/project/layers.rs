@@ -36,9 +36,14 @@ const LAYERED: &[Layered] = &[
             ("api", &["base", "values", "execution"]),
             ("files", &["base"]),
             ("registry", &["base", "files"]),
-            ("world", &["base", "values", "execution", "registry"]),
+            ("saves", &["base", "values", "files"]),
+            ("world", &["base", "values", "execution", "registry", "saves"]),
             ("language", &["base", "values", "api", "files", "registry"]),
-            ("kernel", &["base", "values", "execution", "api", "files", "registry", "world", "language"]),
+            ("language_by_field", &["base", "values", "api", "language"]),
+            (
+                "kernel",
+                &["base", "values", "execution", "api", "files", "registry", "saves", "world", "language"],
+            ),
             (
                 "services",
                 &["base", "values", "execution", "api", "files", "registry", "world", "language", "kernel"],

@@ -8,6 +8,7 @@ mod layers;
 mod manual;
 mod monkey;
 mod properties;
+mod saves;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

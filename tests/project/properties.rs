@@ -1,8 +1,6 @@
-//! Seeded properties of the runtime's own parsers: declarations, text files and saved values.
+//! Seeded properties of the runtime's own parsers: declarations and text files.
 
-use bumpalo::Bump;
-use plait::runtime::save::json;
-use plait::runtime::{Api, HostClosure, MapEntry, Value, decode};
+use plait::runtime::{Api, HostClosure, decode};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -39,53 +37,6 @@ fn declaration() -> impl Strategy<Value = String> {
     )
 }
 
-/// A `Value` that owns its parts.
-#[derive(Clone, Debug)]
-enum Tree {
-    Plain(Value<'static>),
-    Text(String),
-    List(Vec<Tree>),
-    Map(Vec<(String, Tree)>),
-}
-
-impl Tree {
-    fn value<'a>(&self, arena: &'a Bump) -> Value<'a> {
-        match self {
-            Self::Plain(value) => *value,
-            Self::Text(text) => Value::string(text, arena),
-            Self::List(items) => {
-                Value::list(arena.alloc_slice_fill_iter(items.iter().map(|item| item.value(arena))))
-            }
-            Self::Map(entries) => {
-                let entry = |(key, item): &(String, Tree)| MapEntry {
-                    key: Value::string(key, arena),
-                    value: item.value(arena),
-                };
-                Value::map(arena.alloc_slice_fill_iter(entries.iter().map(entry)))
-            }
-        }
-    }
-}
-
-fn tree() -> impl Strategy<Value = Tree> {
-    let leaf = prop_oneof![
-        any::<bool>().prop_map(|b| Tree::Plain(Value::Bool(b))),
-        any::<i64>().prop_map(|n| Tree::Plain(Value::Int(n >> (n & 63)))),
-        (prop::num::f64::ANY.prop_filter("NaN equals nothing", |x| !x.is_nan()))
-            .prop_map(|x| Tree::Plain(Value::Float(x))),
-        any::<[f32; 3]>().prop_map(|v| Tree::Plain(Value::Vec3(v))),
-        (0..u64::MAX).prop_map(|id| Tree::Plain(Value::Entity(id))),
-        any::<String>().prop_map(Tree::Text),
-    ];
-    leaf.prop_recursive(4, 30, 5, |inner| {
-        let entries = prop::collection::btree_map("[$]?(int|map|[a-c])", inner.clone(), 0..4);
-        prop_oneof![
-            prop::collection::vec(inner, 0..5).prop_map(Tree::List),
-            entries.prop_map(|entries| Tree::Map(entries.into_iter().collect())),
-        ]
-    })
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Default::default() })]
 
@@ -117,13 +68,5 @@ proptest! {
             Ok(text) => prop_assert!(!text.contains('\r') && !text.starts_with('\u{feff}'), "{:?}", text),
             Err(error) => prop_assert!(error.line > 0 && error.column > 0),
         }
-    }
-
-    #[test]
-    fn a_saved_value_comes_back_exactly(tree in tree()) {
-        let arena = Bump::new();
-        let value = tree.value(&arena);
-        let text = json::encode(&value).unwrap().to_string();
-        prop_assert_eq!(json::decode(&serde_json::from_str(&text).unwrap(), &arena), Some(value));
     }
 }

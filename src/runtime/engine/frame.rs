@@ -2,7 +2,7 @@
 
 use super::{Runtime, gate, watch};
 use crate::runtime::base::{Error, Result, ScriptId, Status};
-use crate::runtime::kernel::{Budget, Kernel, cleanup, lifecycle, messages, scheduler};
+use crate::runtime::kernel::{Budget, Kernel, cleanup, lifecycle, messages, saves, scheduler};
 
 impl Runtime {
     /// Loads the edits that have been watched for. Then runs the `OnCreate`s that are due, every `OnUpdate`, the
@@ -27,6 +27,7 @@ impl Runtime {
 
 fn run_frame(kernel: &Kernel, dt: f32, task_budget: Budget) {
     scheduler::advance_time(kernel, dt.into());
+    saves::retry_due(kernel);
     enroll_newcomers(kernel);
     for position in 0..kernel.world.instances.frame_order_length() {
         update_script(kernel, kernel.world.instances.script_in_frame_order(position), dt);

@@ -8,7 +8,6 @@ mod frame;
 mod gate;
 mod languages;
 mod load;
-pub mod save;
 mod scripting;
 mod settings;
 mod swap;

@@ -2,7 +2,7 @@
 
 use super::Runtime;
 use crate::runtime::base::{Callable, Entity, InstanceId, Result, ScriptId, TaskId};
-use crate::runtime::kernel::{TaskInfo, calls, functions, lifecycle, messages, tasks};
+use crate::runtime::kernel::{TaskInfo, calls, functions, lifecycle, messages, saves, tasks};
 use crate::runtime::values::{Value, Values};
 use crate::runtime::world::TaskState;
 
@@ -14,9 +14,9 @@ pub struct Attachment {
 
 /// Instances. An `InstanceId` may be passed back only within the call from the engine that gave it.
 impl Runtime {
-    /// Makes an instance with its default fields.
+    /// Makes an instance with its default fields, or with those that were kept for it from a saved scene.
     pub fn attach(&self, entity: Entity, script: ScriptId) -> Result<InstanceId> {
-        lifecycle::attach(&self.kernel, entity, script)
+        saves::attach(&self.kernel, entity, script)
     }
 
     /// The instance of the script with this name on an entity. That of a retired script is found too.
@@ -31,6 +31,17 @@ impl Runtime {
         instances.on_entity(entity).into_iter().map(describe).collect()
     }
 
+    /// Detaches the script with this name, or forgets it if it is a saved one that waits to be attached.
+    pub fn detach_named(&self, entity: Entity, script: &str) -> Result<()> {
+        let waiting = self.kernel.world.unrestored.take(entity, |name| name == script);
+        match self.find_instance(entity, script) {
+            Ok(instance) => self.detach(instance),
+            Err(error) if waiting.is_none() => return Err(error),
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
     /// Runs `OnDestroy` and removes the instance, even while it is running.
     pub fn detach(&self, instance: InstanceId) {
         lifecycle::detach(&self.kernel, instance);
@@ -40,20 +51,33 @@ impl Runtime {
     pub fn detach_all(&self, entity: Entity) {
         let world = &self.kernel.world;
         lifecycle::detach_each(&self.kernel, &world.instances.on_entity(entity));
-        world.unrestored.set(entity, Vec::new());
+        world.unrestored.forget(entity);
     }
 
     /// Appends the field's value.
     pub fn get_field(&self, instance: InstanceId, name: &str, out: &mut Values) -> Result<()> {
+        saves::retry_due(&self.kernel);
         calls::get_field(&self.kernel, instance, name, out)
     }
 
     pub fn set_field(&self, instance: InstanceId, name: &str, value: Value) -> Result<()> {
-        calls::set_field(&self.kernel, instance, name, value)
+        saves::retry_due(&self.kernel);
+        calls::set_field(&self.kernel, instance, name, value)?;
+        saves::forget_field(&self.kernel, instance, name);
+        Ok(())
+    }
+
+    pub fn save_entity(&self, entity: Entity) -> Result<String> {
+        saves::save_entity(&self.kernel, entity)
+    }
+
+    pub fn restore_entity(&self, entity: Entity, bytes: &[u8]) -> Result<()> {
+        saves::restore_entity(&self.kernel, entity, bytes)
     }
 
     /// Calls the method on the first of the entity's scripts that has it, and appends its results.
     pub fn call_method(&self, entity: Entity, method: &str, args: &[Value], out: &mut Values) -> Result<()> {
+        saves::retry_due(&self.kernel);
         calls::call_from_engine(&self.kernel, entity, method, args, out)
     }
 
@@ -82,6 +106,7 @@ impl Runtime {
 
     /// Calls the function, and appends its results.
     pub fn invoke(&self, function: Callable, args: &[Value], out: &mut Values) -> Result<()> {
+        saves::retry_due(&self.kernel);
         functions::invoke_from_engine(&self.kernel, function, args, out)
     }
 

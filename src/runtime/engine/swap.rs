@@ -3,11 +3,11 @@
 //! The language carries its instances' fields over to the new code, in its `CodeSwap`. This side records what has
 //! changed, and then revives or stops the instances.
 
+use super::Runtime;
 use super::gate::Permit;
-use super::{Runtime, save};
 use crate::runtime::base::{Error, InstanceId, LanguageId, Packaging, Result, ScriptId, SourceId};
 use crate::runtime::files::Change;
-use crate::runtime::kernel::{Kernel, cleanup, lifecycle, scripts};
+use crate::runtime::kernel::{Kernel, cleanup, lifecycle, saves, scripts};
 use crate::runtime::language::{CodeSwap, CompiledUnit, Language};
 use crate::runtime::registry::{Effect, ScriptChange};
 use foldhash::HashSet;
@@ -67,6 +67,7 @@ pub(super) fn swap_with<R>(
     if permit.is_idle() {
         // What has ended need not be carried over.
         cleanup::sweep(kernel);
+        saves::drop_outdated(kernel, id);
     }
     rt.languages.count_swap(id);
     let language = kernel.languages.get(id);
@@ -140,11 +141,15 @@ fn stop_and_revive(kernel: &Kernel) {
     for instance in with_effect(|effect| matches!(effect, Effect::Stop(_))) {
         lifecycle::set_disabled(kernel, instance, true);
     }
-    for instance in with_effect(|effect| matches!(effect, Effect::Revive)) {
+    let revived = with_effect(|effect| matches!(effect, Effect::Revive));
+    saves::attach_late(kernel, |script| matches!(effects.get(&script), Some(Effect::Revive)));
+    for instance in revived {
         revive(kernel, instance);
     }
     for (script, effect) in &effects {
-        if let Effect::Stop(reason) = effect {
+        if let Effect::Stop(reason) = effect
+            && instances.count_of_script(*script) > 0
+        {
             report_stopped(kernel, *script, reason);
         }
     }
@@ -155,7 +160,7 @@ fn revive(kernel: &Kernel, instance: InstanceId) {
         return;
     }
     lifecycle::set_disabled(kernel, instance, false);
-    save::restore_returned_fields(kernel, instance);
+    saves::retry_after_reload(kernel, instance);
     // A field's setter is script code, which may have had the instance detached.
     if kernel.world.instances.is_live(instance) {
         lifecycle::notify_of_reload(kernel, instance);

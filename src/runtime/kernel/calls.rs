@@ -118,12 +118,6 @@ pub fn get_field(kernel: &Kernel, instance: InstanceId, name: &str, out: &mut Va
 }
 
 pub fn set_field(kernel: &Kernel, instance: InstanceId, name: &str, value: Value) -> Result<()> {
-    // A saved value that did not fit the field gives way to the new one.
-    kernel.world.instances.with(instance, |record| {
-        if let Some(kept) = &mut record.unknown_fields {
-            kept.shift_remove(name);
-        }
-    });
     let language = kernel.languages.get(kernel.world.instances.info(instance).language);
     let outcome = kernel.callback(Some(instance), || language.set_field(instance.slot, name, value));
     outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))

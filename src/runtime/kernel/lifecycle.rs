@@ -1,6 +1,6 @@
 //! The life of an instance: attach, `OnCreate`, revival after a reload, and detach.
 
-use super::{Kernel, calls, faults, runaways, scripts, spawns, tasks};
+use super::{Kernel, calls, faults, runaways, saves, scripts, spawns, tasks};
 use crate::runtime::base::{Entity, Error, InstanceId, LanguageId, NO_ENTITY, Result, ScriptId};
 use crate::runtime::registry::Symbol;
 use crate::runtime::world::{EntryPoint, LifeStage};
@@ -52,6 +52,7 @@ fn make_instance(
         return Ok(instance);
     }
     instances.add_newcomer(instance);
+    kernel.world.kept.note_attach(entity);
     if kernel.world.runaways.is_stopped(script) {
         set_disabled(kernel, instance, true);
     }
@@ -79,16 +80,24 @@ pub fn find(kernel: &Kernel, entity: Entity, script_name: &str) -> Result<Instan
 /// instance is live, since `OnCreate` may fail or have it detached.
 #[inline]
 pub fn create_if_due(kernel: &Kernel, instance: InstanceId) {
-    let is_due = kernel
-        .world
-        .instances
-        .with(instance, |record| record.stage == LifeStage::Attached && !record.is_disabled());
-    if is_due {
+    if is_create_due(kernel, instance) {
         run_on_create(kernel, instance);
     }
 }
 
+#[inline]
+fn is_create_due(kernel: &Kernel, instance: InstanceId) -> bool {
+    let instances = &kernel.world.instances;
+    instances.with(instance, |record| record.stage == LifeStage::Attached && !record.is_disabled())
+}
+
 fn run_on_create(kernel: &Kernel, instance: InstanceId) {
+    // `OnCreate` must find its saved references set. Setting them runs script code, which may do anything.
+    saves::retry_due(kernel);
+    if !is_create_due(kernel, instance) {
+        return;
+    }
+
     let instances = &kernel.world.instances;
     instances.with(instance, |record| record.stage = LifeStage::Created);
     match calls::notify(kernel, instance, Symbol::ON_CREATE, &[]) {
@@ -176,6 +185,7 @@ pub fn detach(kernel: &Kernel, instance: InstanceId) {
     }
     tasks::stop_all_of(kernel, instance);
     instances.mark_detached(instance);
+    kernel.world.kept.take(instance);
     // One that is still in its constructor is left to `make_instance`.
     if was_made {
         kernel.languages.get(info.language).deactivate(instance.slot);

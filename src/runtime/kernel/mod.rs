@@ -14,6 +14,7 @@ mod message_floods;
 pub mod messages;
 mod reports;
 pub mod runaways;
+pub mod saves;
 pub mod scheduler;
 pub mod scripts;
 mod spawns;

@@ -69,8 +69,10 @@ pub fn record_change(kernel: &Kernel, change: ScriptChange) {
         kernel.world.runaways.forget_script(script);
     }
     let effect = kernel.scripts.apply(change);
+    let may_have_instances =
+        kernel.world.instances.count_of_script(script) > 0 || !kernel.world.unrestored.is_empty();
     if let Some(effect) = effect
-        && kernel.world.instances.count_of_script(script) > 0
+        && may_have_instances
     {
         kernel.pending_effects.add(script, effect);
     }

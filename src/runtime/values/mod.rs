@@ -3,12 +3,14 @@
 //! They have the layout of the C API's `plait_value`, so that nothing is converted twice on the way to the engine.
 
 mod buffer;
+mod graph;
 mod raw;
 mod scratch;
 mod slice;
 mod value;
 
 pub use buffer::Values;
+pub use graph::{Misfit, MisfitKind, SavedContent, SavedGraph, SavedItem, SavedObject};
 pub use raw::RawValue;
 pub use scratch::{Scratch, ScratchPool};
 pub use slice::{RawSlice, Text};

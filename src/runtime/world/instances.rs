@@ -5,7 +5,6 @@
 //! slot is recycled when the engine's outermost call ends, so until then any id that was handed out can be looked up.
 
 use super::roster::{LentRoster, Roster, SKIP};
-use super::saved::SavedFields;
 use super::spawns::SpawnCharge;
 use crate::runtime::base::{Entity, InstanceId, LanguageId, ScriptId, Slot, TaskId};
 use foldhash::HashMap;
@@ -60,8 +59,8 @@ pub struct InstanceRecord {
     pub main_task_failed: bool,
     /// Set if a script had the engine attach it.
     pub charge: Option<SpawnCharge>,
-    /// The saved fields that its script does not have, which the next save writes back.
-    pub unknown_fields: Option<Box<SavedFields>>,
+    /// It is from a saved scene, and was attached only once its script had loaded. The engine may not know.
+    pub was_attached_late: bool,
 }
 
 #[derive(Clone, Default)]
@@ -197,7 +196,7 @@ impl Instances {
             main_task: None,
             main_task_failed: false,
             charge: None,
-            unknown_fields: None,
+            was_attached_late: false,
         };
         let slot = if let Some(slot) = table.free_slots.pop() {
             let previous = &mut table.records[slot as usize];
@@ -266,7 +265,6 @@ impl Instances {
             return;
         }
         record.stage = LifeStage::Detached;
-        record.unknown_fields = None;
 
         let InstanceInfo { entity, script, .. } = record.info;
         table.attached_count -= 1;

@@ -20,7 +20,7 @@ pub use instances::{InstanceInfo, Instances, LifeStage};
 pub use messages::{FLOOD_SHARE, Message, MessageQueue, Messages, MethodName, QueueLoad};
 pub use roster::SKIP;
 pub use runaways::{EntryPoint, Runaways};
-pub use saved::{SavedFields, SavedScript, UnrestoredScripts};
+pub use saved::{KeptFields, KeptGroup, UnrestoredScripts};
 pub use spawns::{SpawnAccount, SpawnCharge, Spawns};
 pub use tasks::{HIGHEST_PRIORITY, MEDIUM_PRIORITY, ReadyTask, ScheduledTask, TaskState, Tasks};
 
@@ -36,6 +36,7 @@ pub struct World {
     pub runaways: Runaways,
     pub spawns: Spawns,
     pub unrestored: UnrestoredScripts,
+    pub kept: KeptFields,
     /// The sum of every frame's `dt`, in seconds.
     pub time: Cell<f64>,
     /// What the engine last seeded random numbers with. Until it does, they differ in every run.

@@ -216,6 +216,18 @@ impl Language for Snake {
         fields::list(&self.vm, &*self.script(script)?)
     }
 
+    fn save_fields(&self, slot: Slot) -> Result<crate::runtime::SavedGraph> {
+        crate::runtime::save_by_field(self, self.vm.services.instance(slot).script, slot)
+    }
+
+    fn restore_fields(
+        &self,
+        slot: Slot,
+        graph: &crate::runtime::SavedGraph,
+    ) -> Result<Vec<crate::runtime::Misfit>> {
+        crate::runtime::restore_by_field(self, self.vm.services.instance(slot).script, slot, graph)
+    }
+
     fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
         let script = self.script(script?).ok()?;
         let name = self.vm.services.known_symbol(name)?;
