@@ -136,7 +136,7 @@ enum plait_option
    */
   PLAIT_OPTION_STATISTICS = 2,
   /**
-   * The seed of Snake's `random` and Lua's `math.random`.
+   * The seed of Snake's `random` and Lua's `math.random`. Setting it starts their sequences again.
    */
   PLAIT_OPTION_RANDOM_SEED = 3,
   /**
@@ -164,6 +164,11 @@ enum plait_option
    * process is loaded.
    */
   PLAIT_OPTION_DEBUGGER_PORT = 9,
+  /**
+   * The fuel that a task may spend between two waits before it can be interrupted. The default, 50,000, is
+   * about a millisecond's work. With 0, a task can be interrupted at any call or turn of a loop.
+   */
+  PLAIT_OPTION_STEP_FUEL = 10,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -1128,7 +1133,7 @@ plait_status plait_invoke(struct plait_runtime *runtime,
 
 /**
  * Keeps a function that came as an argument or a result, which otherwise lives only as long as they do. Each
- * call needs one `plait_release`.
+ * call needs one `plait_release`. While a function is kept, a script that passes it again gives the same handle.
  */
 plait_status plait_retain(struct plait_runtime *runtime, plait_callable function);
 

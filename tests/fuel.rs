@@ -36,6 +36,7 @@ struct Game {
 impl Game {
     fn new() -> Self {
         let rt = Runtime::new(&PROVIDERS).unwrap();
+        rt.set_step_fuel(0);
         let printed = Rc::<RefCell<Vec<String>>>::default();
         let for_handler = printed.clone();
         rt.set_log_handler(Some(Rc::new(move |_, line| for_handler.borrow_mut().push(line.to_owned()))));

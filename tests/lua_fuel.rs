@@ -41,6 +41,7 @@ impl FuelGame {
         let game =
             Rc::new(Self { rt: Runtime::new(&PROVIDERS).unwrap(), pokes_raise_alarm: Cell::new(false) });
         game.rt.set_limits(|limits| limits.call_ms = 0);
+        game.rt.set_step_fuel(0);
         game.rt.set_options(|options: &mut LuaOptions| options.debug = true);
 
         for (declaration, function) in [("Poke(int n)", poke as HostFn), ("CallBack()", call_back)] {

@@ -73,6 +73,12 @@ function plait.start(body, ...) end
 ---@param seconds? number
 function plait.wait(seconds) end
 
+--- Calls a function, during which the task is not interrupted and cannot wait. Gives its results.
+---@param body function
+---@param ... any
+---@return any ...
+function plait.atomic(body, ...) end
+
 ---@param task plait.Task
 function plait.pause(task) end
 

@@ -391,7 +391,7 @@ static void configure(void) {
         worked(plait_set_option(rt, PLAIT_OPTION_STATISTICS, roll(2)));
         break;
     case 3:
-        worked(plait_set_option(rt, PLAIT_OPTION_RANDOM_SEED, roll(3)));
+        worked(plait_set_option(rt, one_in(2) ? PLAIT_OPTION_RANDOM_SEED : PLAIT_OPTION_STEP_FUEL, roll(3)));
         break;
     case 4:
         worked(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, one_in(2) ? "" : "not a name"));

@@ -1,9 +1,17 @@
 # What is the same in every language. Each case runs once for each, and gets its name as the argument.
-foreach(subject values frame messages tasks faults crowds floods reentry engine files loading watching editor)
+foreach(subject values functions frame messages tasks faults crowds floods reentry engine files loading watching editor)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language ${PLAIT_TEST_LANGUAGES})
     plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})
   endforeach()
+endforeach()
+
+# C# has no such cases, since it is never preempted.
+plait_harness(runtime_steps steps.c)
+foreach(language lua snake)
+  if(language IN_LIST PLAIT_TEST_LANGUAGES)
+    plait_cases(${language}.steps runtime_steps steps.c ${language})
+  endif()
 endforeach()
 
 plait_harness(runtime_arguments arguments.c)

@@ -66,7 +66,7 @@ pub unsafe extern "C" fn plait_invoke(
 }
 
 /// Keeps a function that came as an argument or a result, which otherwise lives only as long as they do. Each
-/// call needs one `plait_release`.
+/// call needs one `plait_release`. While a function is kept, a script that passes it again gives the same handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_retain(runtime: *mut plait_runtime, function: plait_callable) -> plait_status {
     // SAFETY: the engine vouches for its pointers.

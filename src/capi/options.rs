@@ -61,7 +61,7 @@ pub enum plait_option {
     PLAIT_OPTION_JIT = 1,
     /// Switch: count calls and time for `plait_script_info`. Setting it starts the counts from zero.
     PLAIT_OPTION_STATISTICS = 2,
-    /// The seed of Snake's `random` and Lua's `math.random`.
+    /// The seed of Snake's `random` and Lua's `math.random`. Setting it starts their sequences again.
     PLAIT_OPTION_RANDOM_SEED = 3,
     /// Switch: Lua's `io`, and what in `os` touches files.
     PLAIT_OPTION_LUA_IO = 4,
@@ -76,6 +76,9 @@ pub enum plait_option {
     /// The loopback port of Mono's soft debugger, or 0 for none. Set it before the first C# file of the
     /// process is loaded.
     PLAIT_OPTION_DEBUGGER_PORT = 9,
+    /// The fuel that a task may spend between two waits before it can be interrupted. The default, 50,000, is
+    /// about a millisecond's work. With 0, a task can be interrupted at any call or turn of a loop.
+    PLAIT_OPTION_STEP_FUEL = 10,
 }
 
 /// What runs C#. One process uses one of the two.
@@ -100,7 +103,7 @@ pub unsafe extern "C" fn plait_set_option(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let option = enum_member(option, plait_option::PLAIT_OPTION_DEBUGGER_PORT, "plait_option")?;
+            let option = enum_member(option, plait_option::PLAIT_OPTION_STEP_FUEL, "plait_option")?;
             set_option(rt, option, value)
         })
     }
@@ -123,6 +126,7 @@ fn set_option(rt: &Runtime, option: plait_option, value: u64) -> Result<()> {
         PLAIT_OPTION_WATCH => rt.set_watching(is_on)?,
         PLAIT_OPTION_STATISTICS => rt.set_statistics(is_on),
         PLAIT_OPTION_RANDOM_SEED => rt.set_random_seed(value),
+        PLAIT_OPTION_STEP_FUEL => rt.set_step_fuel(value),
         PLAIT_OPTION_JIT => {
             set_language_option!(
                 rt,

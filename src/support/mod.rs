@@ -4,3 +4,5 @@ pub mod stderr_log;
 mod suggestion;
 
 pub use suggestion::{nearest_name, suggestion};
+#[cfg(any(feature = "lua", feature = "snake"))]
+pub mod tokens;

@@ -128,9 +128,11 @@ fn the_first_33_opcodes_are_the_books_and_all_are_documented() {
 #[test]
 fn every_built_in_is_documented() {
     for builtin in plait::snake::bytecode::Builtin::ALL {
-        assert!(
-            include_str!("../../docs/snake.md").contains(&format!("`{}(", builtin.name())),
-            "{builtin:?}"
-        );
+        let is_documented = if builtin.name().contains('%') {
+            include_str!("../../docs/snake-assembly.md").contains(&format!("`{}`", builtin.name()))
+        } else {
+            include_str!("../../docs/snake.md").contains(&format!("`{}(", builtin.name()))
+        };
+        assert!(is_documented, "{builtin:?}");
     }
 }

@@ -104,7 +104,7 @@ impl NestingCheck<'_> {
         match kind {
             StatementKind::Variables(variables) => self.variables(variables, span),
             StatementKind::Expressions(expressions) => self.expressions(expressions.iter().copied(), span),
-            StatementKind::Block(body) => self.statements(body, span),
+            StatementKind::Block(body) | StatementKind::Atomic(body) => self.statements(body, span),
             StatementKind::If { branches, otherwise } => {
                 self.expressions(branches.iter().map(|branch| branch.condition), span);
                 self.statements(branches.iter().map(|branch| &branch.body).chain(otherwise), span);

@@ -163,6 +163,8 @@ impl Engine {
             *options = SnakeOptions { jit: mode, stress, jit_probe: Some(probe.clone()) };
         });
         rt.set_limits(|limits| limits.call_ms = 0);
+        // So that a small budget pauses a task anywhere.
+        rt.set_step_fuel(0);
         rt.set_random_seed(1);
 
         let transcript = Rc::<RefCell<Vec<String>>>::default();

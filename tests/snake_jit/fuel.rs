@@ -136,12 +136,13 @@ fn recursion_with_no_loop_pauses_in_the_same_places() {
 
 /// That raises only the alarm, which most safepoints of compiled code do not test.
 #[test]
-fn a_task_that_a_host_function_pauses_stops_at_its_next_safepoint() {
+fn a_task_that_a_host_function_pauses_stops_at_the_same_place() {
     let turns = [
         "PauseTasksIf(i % 100 == 99);",
         "PauseTasksIf(i % 100 == 99); for (var j = 0; j < 9; j++) progress++;",
         "PauseTasksIf(i % 100 == 99); count(9);",
         "pause_and_count(i, 0); count(9);",
+        "atomic { pause_and_count(i, 3); count(9); } progress *= 3;",
     ];
     for turn in turns {
         let text = format!(

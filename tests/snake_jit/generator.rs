@@ -23,6 +23,7 @@ func errand(n, text) {
     nap();
     assert(wide(n, n, n, n, n, n, n, n, n, n, parcel, 0) == 11 && parcel.label[0] == text $ parcel.n, "corrupted");
 }
+func total_atomically(items, sum) { atomic { for (var item in items) { if (item == 6) return sum; sum += item; } } }
 func twice(x) { return x * 2; }
 func less(x) { return x < 3 ? x : x - 1; }
 func before(a, b) { return a < b; }
@@ -282,6 +283,9 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "if (may_wait && @B) wait();",
             "down(@I & 63, 0); rest();",
             "if (errands++ % 16 == 0) start(errand, @I, @S);",
+            "{ var waits = may_wait; may_wait = false; atomic { for (var k = 0; k < 3; k++) @X } may_wait = waits; }",
+            "for (var k = 0; k < 4; k++) atomic { tick++; atomic { if (i1++ & 1) continue; } if (k == gi) break; }",
+            "see(total_atomically(ints, @I));",
             "Reenter();",
             "a0 = [@S, @N]; Reenter(); see(a0);",
             "if (@R) @i = @O;",

@@ -6,7 +6,7 @@ use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::{LuaStack, StackIndex};
 use crate::runtime::{Callable, LanguageToken, Result, ScriptId, Value, Values};
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 /// Calls another language's function. Its upvalue is a userdata that holds the handle.
 fn call_foreign(lua: &Lua, stack: LuaStack) -> Result<c_int> {
@@ -28,27 +28,64 @@ pub fn release_foreign(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     Ok(0)
 }
 
+fn address_of_kept(stack: LuaStack, id: usize) -> *const c_void {
+    stack.push_entry(RegistryTable::Functions, id);
+    let address = stack.address(-1);
+    stack.pop(1);
+    address
+}
+
 impl Lua {
-    /// Pops a function, and keeps it under a new token.
+    /// Pops a function, and gives its token, with one more hold on it.
     fn keep_function(&self, stack: LuaStack) -> Result<LanguageToken> {
-        let id = self.functions.borrow_mut().insert(());
+        let address = stack.address(-1);
+        let known = self.functions.borrow().find(address);
+        // In the middle of a reload, a key may be the address of a function that has been replaced and freed.
+        if let Some(id) = known.filter(|id| address_of_kept(stack, *id) == address) {
+            self.functions.borrow_mut().hold(id);
+            stack.pop(1);
+            return Ok(id as LanguageToken);
+        }
+
+        let id = self.functions.borrow_mut().insert(address, ());
         if let Err(error) = stack.set_entry(RegistryTable::Functions, id) {
-            self.functions.borrow_mut().remove(id);
+            self.functions.borrow_mut().release(id);
             return Err(error);
         }
         Ok(id as LanguageToken)
     }
 
     pub(crate) fn forget_function(&self, token: LanguageToken) {
-        let was_kept = self.functions.borrow_mut().try_remove(token as usize).is_some();
-        if was_kept {
+        let was_last_hold = self.functions.borrow_mut().release(token as usize).is_some();
+        if was_last_hold {
             self.main().clear_entry(RegistryTable::Functions, token as usize);
         }
+    }
+
+    /// A reload has put new functions under some tokens. Passing one of those must give that token again.
+    pub(crate) fn follow_replaced_functions(&self) {
+        // This fails only if the stack is full, which costs no more than a second handle for some functions.
+        let _ = self.protected_without_limits(|stack| {
+            let functions = &mut *self.functions.borrow_mut();
+            for id in functions.tokens() {
+                functions.change_key(id, address_of_kept(stack, id));
+            }
+            Ok(())
+        });
     }
 
     /// A closure that an instance has made ends with that instance; a function of a file does not.
     pub(crate) fn export_function(&self, stack: LuaStack, index: StackIndex) -> Result<Callable> {
         let index = stack.absolute(index);
+        stack.push_registry_table(RegistryTable::ForeignFunctions);
+        stack.push_copy(index);
+        stack.raw_get(-2);
+        let foreign = stack.integer(-1).map(|handle| Callable(handle as u64));
+        stack.pop(2);
+        if let Some(handle) = foreign {
+            return self.services.lend_function(handle).map(|()| handle);
+        }
+
         stack.push_registry_table(RegistryTable::Owners);
         stack.push_copy(index);
         let is_of_a_file = stack.raw_get(-2) != ffi::LUA_TNIL;
@@ -60,20 +97,36 @@ impl Lua {
         Ok(self.services.wrap_function(token, owner))
     }
 
-    /// Pushes the function itself if it is Lua's, or else one that calls it.
+    /// Pushes the function itself if it is Lua's, or else one that calls it, which is the same each time.
     pub(crate) fn import_function(&self, stack: LuaStack, function: Callable) -> Result<()> {
         if let Some(token) = self.services.unwrap_function(function) {
             stack.push_entry(RegistryTable::Functions, token as usize);
             return Ok(());
         }
 
+        stack.push_registry_table(RegistryTable::ForeignFunctions);
+        let known = stack.top();
+        if stack.get_item(known, function.0 as i64) == ffi::LUA_TNIL {
+            stack.pop(1);
+            self.push_caller_of(stack, function)?;
+            stack.push_copy(-1);
+            stack.set_item(known, function.0 as i64)?;
+            stack.push_copy(-1);
+            stack.push_integer(function.0 as i64);
+            stack.raw_set(known)?;
+        }
+        stack.remove(known);
+        Ok(())
+    }
+
+    fn push_caller_of(&self, stack: LuaStack, function: Callable) -> Result<()> {
         let handle = stack.push_userdata(size_of::<Callable>())?;
         // SAFETY: Lua has just made room for a handle, aligned for any number.
         unsafe { handle.cast::<Callable>().write(function) };
         self.services.retain_function(function)?;
         stack.push_registry_table(RegistryTable::ForeignMetatable);
         stack.set_metatable(-2);
-        stack.push_closure(lua_function!(call_foreign))
+        stack.push_closure(lua_function!(call_foreign, may_pause))
     }
 
     /// Looks up a dotted name in a script's table, or among the globals.

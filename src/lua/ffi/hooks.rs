@@ -39,16 +39,28 @@ unsafe fn with_lua<R>(state: *const NativeState, work: impl FnOnce(&Lua) -> R) -
     defer_panic(lua, || work(lua))
 }
 
-/// Wraps a `fn(&Lua, LuaStack) -> Result<c_int>` as a Lua function that raises its `Err`.
+/// Wraps a `fn(&Lua, LuaStack) -> Result<c_int>` as a Lua function that raises its `Err`. With `may_pause`, the task
+/// is suspended afterwards if what the body called has paused it.
 macro_rules! lua_function {
-    ($body:expr) => {{
+    ($body:expr) => {
+        lua_function!($body, then: |_, result_count| result_count)
+    };
+    ($body:expr, may_pause) => {
+        lua_function!($body, then: |thread, result_count| {
+            // SAFETY: the results are on the stack, and nothing is left to drop when it yields.
+            unsafe { $crate::lua::ffi::native::plait_lua_yield_if_paused(thread, result_count) }
+        })
+    };
+    ($body:expr, then: $finish:expr) => {{
         unsafe extern "C-unwind" fn function(thread: $crate::lua::ffi::Thread) -> std::ffi::c_int {
             let body: fn(
                 &$crate::lua::Lua,
                 $crate::lua::state::stack::LuaStack,
             ) -> $crate::runtime::Result<std::ffi::c_int> = $body;
             // SAFETY: only a `Lua`'s state is given this function.
-            unsafe { $crate::lua::ffi::hooks::run_native(thread, body) }
+            let result_count = unsafe { $crate::lua::ffi::hooks::run_native(thread, body) };
+            let finish: fn($crate::lua::ffi::Thread, std::ffi::c_int) -> std::ffi::c_int = $finish;
+            finish(thread, result_count)
         }
         // SAFETY: its body is safe code.
         unsafe { $crate::lua::ffi::native::NativeFunction::new(function) }

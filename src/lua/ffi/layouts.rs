@@ -83,7 +83,7 @@ fn facts_of_rust() -> Facts {
     let mut facts = Facts::from(numbers.map(|(name, value)| (name.to_owned(), value)));
 
     add_struct!(facts, NativeState:
-        fuel, alarm, instance, host_epoch, stack_floor, memory_used, memory_limit, sample_above,
+        fuel, alarm, instance, host_epoch, stack_floor, task_is_paused, memory_used, memory_limit, sample_above,
         until_sample, unmetered_bytes, has_samples, sample_needs_line, is_poll_due, suspendable, fault,
         suspension, overdue_polls, vector_metatable, message_handler, poll, note_fault, run_finalizer,
         sample_block, forget_block, locate_sample, make_room

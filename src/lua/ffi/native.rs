@@ -59,6 +59,8 @@ impl NativeFunction {
 // SAFETY: it copes with any arguments.
 pub const INDEX: NativeFunction = unsafe { NativeFunction::new(plait_lua_index) };
 // SAFETY: it copes with any arguments.
+pub const ATOMIC: NativeFunction = unsafe { NativeFunction::new(plait_lua_atomic) };
+// SAFETY: it copes with any arguments.
 pub const TO_STRING: NativeFunction = unsafe { NativeFunction::new(plait_lua_to_string) };
 // SAFETY: it copes with any arguments.
 pub const DESCRIBE: NativeFunction = unsafe { NativeFunction::new(plait_lua_describe) };
@@ -75,6 +77,7 @@ pub struct NativeState {
     pub instance: *mut u32,
     pub host_epoch: *mut u64,
     pub stack_floor: *const usize,
+    pub task_is_paused: *const u32,
     pub memory_used: Cell<usize>,
     pub memory_limit: Cell<usize>,
     pub sample_above: Cell<usize>,
@@ -184,7 +187,9 @@ unsafe extern "C-unwind" {
 
     pub fn plait_lua_new_task(thread: Thread) -> Thread;
     pub fn plait_lua_close_task(task: Thread, from: Thread, run_handlers: bool) -> c_int;
-    pub fn plait_lua_yield_if_due(thread: Thread) -> c_int;
+    pub fn plait_lua_yield_if_due(thread: Thread, result_count: c_int) -> c_int;
+    pub fn plait_lua_yield_if_paused(thread: Thread, result_count: c_int) -> c_int;
+    fn plait_lua_atomic(thread: Thread) -> c_int;
     pub fn plait_lua_wait(thread: Thread) -> c_int;
 
     pub fn plait_lua_open_vectors(thread: Thread);

@@ -16,7 +16,7 @@ pub fn push_library(stack: LuaStack) -> Result<()> {
     stack.set_functions(&[
         ("send", lua_function!(send)),
         ("broadcast", lua_function!(broadcast)),
-        ("call", lua_function!(call)),
+        ("call", lua_function!(call, may_pause)),
         ("instance", lua_function!(instance)),
         ("get_component", lua_function!(get_component)),
         ("has_component", lua_function!(has_component)),

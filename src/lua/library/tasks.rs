@@ -17,6 +17,7 @@ pub fn add_functions(stack: LuaStack) -> Result<()> {
     stack.set_functions(&[
         ("start", lua_function!(start)),
         ("wait", wait),
+        ("atomic", native::ATOMIC),
         ("pause", pause),
         ("resume", lua_function!(resume)),
         ("stop", stop),
@@ -112,7 +113,7 @@ unsafe fn control_and_yield(thread: Thread, act: fn(&Services, TaskId) -> Result
     // SAFETY: the caller's promise, and nothing is left to drop here when it yields.
     unsafe {
         run_native(thread, |lua, stack| control_task(lua, stack, act));
-        native::plait_lua_yield_if_due(thread)
+        native::plait_lua_yield_if_due(thread, 0)
     }
 }
 

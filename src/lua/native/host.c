@@ -191,8 +191,7 @@ static inline void push_host_result(lua_State *L, const plait_value *value) {
     }
 }
 
-/* What a script calls. Its upvalue points to a HostSignature. */
-int plait_lua_call_host(lua_State *L) {
+static inline int call_host(lua_State *L, NativeState *state) {
 #ifdef PLAIT_BUNDLED
     const HostSignature *host = pvalue(&clCvalue(s2v(L->ci->func.p))->upvalue[0]);
 #else
@@ -207,7 +206,6 @@ int plait_lua_call_host(lua_State *L) {
         if (!is_as_declared) return host->slow_path(L, host, NULL);
     }
 
-    NativeState *state = plait_state(L);
     plait_value results[MOST_RESULTS];
     HostContext context = {results, results + MOST_RESULTS, results, NULL};
     *state->fuel -= HOST_CALL_FUEL;
@@ -227,4 +225,11 @@ int plait_lua_call_host(lua_State *L) {
         push_host_result(L, &results[i]);
     }
     return host->result_count;
+}
+
+/* What a script calls. Its upvalue points to a HostSignature. */
+int plait_lua_call_host(lua_State *L) {
+    NativeState *state = plait_state(L);
+    const int result_count = call_host(L, state);
+    return *state->task_is_paused ? plait_lua_yield_if_due(L, result_count) : result_count;
 }

@@ -27,13 +27,14 @@ typedef enum { KIND_NONE, KIND_VEC2 = 2, KIND_VEC3, KIND_VEC4, KIND_QUAT } Vecto
 
 /* There is one for each Lua state. It is the allocator's user pointer. */
 typedef struct NativeState {
-    /* These five point into the runtime's control block, which explains them. The watchdog's thread writes
+    /* These six point into the runtime's control block, which explains them. The watchdog's thread writes
      * the alarm. While code runs that is to spend no fuel, `fuel` points to a counter that nobody reads. */
     int64_t *fuel;
     volatile uint32_t *alarm;
     volatile uint32_t *instance;
     volatile uint64_t *host_epoch;
     const volatile uintptr_t *stack_floor;
+    const uint32_t *task_is_paused;
 
     size_t memory_used;
     size_t memory_limit;

@@ -26,16 +26,40 @@ int plait_lua_wait(lua_State *L) {
         return luaL_error(L, "plait.wait works only in a task: start one with plait.start");
     }
     if (state->suspendable != L || !lua_isyieldable(L)) {
-        return luaL_error(
-            L, "plait.wait works only in a task, and not inside require or a callback of sort or gsub");
+        return luaL_error(L, "plait.wait works only in a task, and not inside plait.atomic, require "
+                             "or a callback of sort or gsub");
     }
 
     state->suspension = SUSPENSION_WAIT;
     return lua_yield(L, 0);
 }
 
-/* Ends a C function that has no results, by yielding if the task's slice is over. */
-int plait_lua_yield_if_due(lua_State *L) {
+/* The continuation of a C function whose results were ready when it yielded. */
+static int return_results(lua_State *L, int status, lua_KContext count) {
+    (void)L;
+    (void)status;
+    return (int)count;
+}
+
+/* Ends a C function whose results are on top of the stack, by yielding first if the task's slice is over. */
+int plait_lua_yield_if_due(lua_State *L, int result_count) {
     const bool must_yield = poll_runtime(L, true);
-    return must_yield ? lua_yield(L, 0) : 0;
+    return must_yield ? lua_yieldk(L, 0, result_count, return_results) : result_count;
+}
+
+/* The same for one that has called out of the script, and yields only if that has paused the task. */
+int plait_lua_yield_if_paused(lua_State *L, int result_count) {
+    return *plait_state(L)->task_is_paused ? plait_lua_yield_if_due(L, result_count) : result_count;
+}
+
+/* plait.atomic. Lua cannot yield across lua_call, so a slice that ends in there goes on until the call
+ * returns. */
+int plait_lua_atomic(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+
+    /* With the engine's own Lua, the next poll might never fall outside such a call. */
+    const NativeState *state = plait_state(L);
+    const bool is_overdue = state->overdue_polls > 0 || *state->task_is_paused;
+    return is_overdue ? plait_lua_yield_if_due(L, lua_gettop(L)) : lua_gettop(L);
 }

@@ -72,6 +72,7 @@ impl CodeSwap for LuaSwap<'_> {
     /// A script has new code if a file that it requires has. It may also have gained or lost an `OnUpdate` that it
     /// inherits from a file which it does not require.
     fn finish(self: Box<Self>) -> Vec<ScriptChange> {
+        self.lua.follow_replaced_functions();
         if self.reloaded.is_empty() {
             return Vec::new();
         }

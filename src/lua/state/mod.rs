@@ -19,9 +19,11 @@ use crate::lua::memory::samples::HeapSamples;
 use crate::lua::scripts::files::LuaFiles;
 use crate::lua::scripts::tasks::{LuaTask, TaskOrigin};
 use crate::runtime::{ControlBlock, Error, Result, Services};
+use crate::support::tokens::CountedTokens;
 use slab::Slab;
 use stack::LuaStack;
 use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
@@ -62,8 +64,9 @@ pub struct Lua {
     pub(crate) files: RefCell<LuaFiles>,
     pub(crate) declarations: RefCell<BoundDeclarations>,
     pub(crate) components: RefCell<Vec<Rc<ComponentBinding>>>,
-    /// The tokens of the functions that the runtime holds. The functions themselves are in the registry.
-    pub(crate) functions: RefCell<Slab<()>>,
+    /// The tokens of the functions that the runtime holds. The functions themselves are in the registry, and
+    /// the keys here are their addresses.
+    pub(crate) functions: RefCell<CountedTokens<*const c_void, ()>>,
     /// By token.
     pub(crate) tasks: RefCell<Slab<LuaTask>>,
     /// What `plait.wait` asked for.
@@ -79,6 +82,7 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         instance: control.instance.as_ptr(),
         host_epoch: control.host_epoch.as_ptr(),
         stack_floor: control.stack_floor.as_ptr(),
+        task_is_paused: control.task_is_paused.as_ptr(),
         memory_used: Cell::new(0),
         memory_limit: Cell::new(usize::MAX),
         sample_above: Cell::new(usize::MAX),

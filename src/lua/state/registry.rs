@@ -22,12 +22,14 @@ pub enum RegistryTable {
     Components,
     /// The metatable of the userdata that holds another language's function.
     ForeignMetatable,
+    /// The function that stands for each of those, by its handle, and the handle by the function. It is weak.
+    ForeignFunctions,
     /// The record of the file that each table and function came from.
     Owners,
 }
 
 impl RegistryTable {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Prelude,
         Self::Instances,
         Self::Functions,
@@ -35,6 +37,7 @@ impl RegistryTable {
         Self::Modules,
         Self::Components,
         Self::ForeignMetatable,
+        Self::ForeignFunctions,
         Self::Owners,
     ];
 

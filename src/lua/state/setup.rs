@@ -122,6 +122,13 @@ fn open_libraries(stack: LuaStack) -> Result<()> {
     stack.push_registry_table(RegistryTable::ForeignMetatable);
     stack.set_functions(&[("__gc", lua_function!(release_foreign))])?;
     stack.pop(1);
+
+    stack.push_registry_table(RegistryTable::ForeignFunctions);
+    stack.push_table(0, 1)?;
+    stack.push_text("kv")?;
+    stack.set_field(-2, "__mode")?;
+    stack.set_metatable(-2);
+    stack.pop(1);
     Ok(())
 }
 

@@ -35,6 +35,11 @@ impl Runtime {
         self.configure_languages();
     }
 
+    /// Sets how much fuel a task's step may spend before it may be split. With 0, any step may be.
+    pub fn set_step_fuel(&self, fuel: u64) {
+        self.kernel.step_fuel.set(fuel);
+    }
+
     /// Edits the options of the language that has this type for them.
     pub fn set_options<T: Any + Clone + Default>(&self, edit: impl FnOnce(&mut T)) {
         let mut options = self.kernel.options.get();

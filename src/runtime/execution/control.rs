@@ -36,6 +36,9 @@ pub struct ControlBlock {
     /// The lowest address of the native stack that scripts may use on the current thread. Below it there is
     /// still room to report the overflow and to run a host function.
     pub stack_floor: AtomicUsize,
+    /// Nonzero while the task whose slice is running is paused. A host function may have done that, so scripts look at
+    /// this after each one. Only the game's thread touches it.
+    pub task_is_paused: AtomicU32,
 
     /// All the fuel that has been handed out, the current ration included.
     fuel_issued: AtomicI64,
@@ -73,6 +76,7 @@ impl ControlBlock {
             instance: AtomicU32::new(NO_SLOT),
             host_epoch: AtomicU64::new(1),
             stack_floor: AtomicUsize::new(0),
+            task_is_paused: AtomicU32::new(0),
             fuel_issued: AtomicI64::new(0),
             depth: AtomicU32::new(0),
             call_limit_ms: AtomicU64::new(call_limit_ms),
@@ -121,6 +125,11 @@ impl ControlBlock {
     #[inline(always)]
     pub fn is_alarm_raised(&self) -> bool {
         self.alarm.load(Relaxed) != 0
+    }
+
+    #[inline(always)]
+    pub fn is_task_paused(&self) -> bool {
+        self.task_is_paused.load(Relaxed) != 0
     }
 
     /// Call this just before a host function and again just after it.

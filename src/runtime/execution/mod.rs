@@ -14,7 +14,7 @@ mod watchdog;
 
 pub use callbacks::{NESTING_OVERFLOW, Subject};
 pub use control::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH};
-pub use slices::{Poll, SMALLEST_RATION, SliceLimit};
+pub use slices::{Poll, SMALLEST_RATION, SliceLimit, UnsplitStep};
 
 use crate::runtime::base::{Result, TaskId};
 use std::cell::Cell;

@@ -31,11 +31,27 @@ pub enum Poll {
 /// Where a task's slice ends.
 #[derive(Clone, Copy)]
 pub enum SliceLimit {
-    /// At the first poll after the deadline.
-    Time { deadline: Instant, last_poll: Instant, ration: i64 },
+    /// At the first poll after the deadline at which no `UnsplitStep` holds.
+    Time { deadline: Instant, last_poll: Instant, ration: i64, step: Option<UnsplitStep> },
     /// At the first safepoint where the runtime's count of spent fuel has passed `last`. No clock has a say, so the
     /// same program always pauses at the same place.
     Fuel { last: u64 },
+}
+
+/// Keeps a slice going past its deadline, so that a short step of a task, from one wait to the next, is not split.
+#[derive(Clone, Copy)]
+pub struct UnsplitStep {
+    /// The step counts as long once the runtime's count of spent fuel has passed this...
+    pub last_fuel: u64,
+    /// ...or at this time, if there is one. Host calls cost the same fuel however slow they are, and a task that
+    /// could have been sliced must not run into the time limit.
+    pub latest: Option<Instant>,
+}
+
+impl UnsplitStep {
+    fn holds(self, fuel_spent: u64, now: Instant) -> bool {
+        fuel_spent <= self.last_fuel && self.latest.is_none_or(|latest| now < latest)
+    }
 }
 
 impl Execution {
@@ -50,6 +66,7 @@ impl Execution {
             self.task.set(None);
             self.is_in_task.set(false);
             self.task_must_yield.set(false);
+            self.control.task_is_paused.store(0, Relaxed);
         }
         let result = run();
         (result, self.slice_limit.get())
@@ -70,11 +87,11 @@ impl Execution {
 
         let is_over = match self.slice_limit.get() {
             SliceLimit::Fuel { last } => control.fuel_spent() > last,
-            SliceLimit::Time { deadline, last_poll, ration } => {
+            SliceLimit::Time { deadline, last_poll, ration, step } => {
                 let now = Instant::now();
                 let ration = adapt_ration(ration, now - last_poll);
-                self.slice_limit.set(SliceLimit::Time { deadline, last_poll: now, ration });
-                now >= deadline
+                self.slice_limit.set(SliceLimit::Time { deadline, last_poll: now, ration, step });
+                now >= deadline && !step.is_some_and(|step| step.holds(control.fuel_spent(), now))
             }
         };
         if self.task_must_yield.get() {
@@ -121,6 +138,11 @@ impl Execution {
     pub fn set_must_yield(&self, must_yield: bool) {
         self.task_must_yield.set(must_yield);
         self.control.raise_alarm();
+    }
+
+    /// Notes that the running task has been paused or resumed, for code that looks sooner than its next safepoint.
+    pub fn set_task_paused(&self, is_paused: bool) {
+        self.control.task_is_paused.store(is_paused.into(), Relaxed);
     }
 }
 

@@ -7,15 +7,18 @@ use crate::runtime::base::{
 use crate::runtime::values::{Value, Values};
 use crate::runtime::world::{CallTarget, EntryPoint};
 
-/// A borrowed handle for a script's function value. With an `owner`, calling it fails once that one is detached.
+/// A borrowed handle for a script's function value. Calling it fails once every `owner` that it was made for is
+/// detached.
 pub fn wrap(
     kernel: &Kernel,
     language: LanguageId,
     token: LanguageToken,
     owner: Option<InstanceId>,
 ) -> Callable {
-    let script = owner.map(|instance| kernel.world.instances.info(instance).script);
-    kernel.world.callables.add_borrowed(CallTarget { language, token, script, owner })
+    let instances = &kernel.world.instances;
+    let script = owner.map(|instance| instances.info(instance).script);
+    let target = CallTarget { language, token, script, owner };
+    kernel.world.callables.add_borrowed(target, |instance| instances.is_attached(instance))
 }
 
 /// A handle for `Script.Function` or a global's name, which the caller must release. It follows reloads.
@@ -76,9 +79,24 @@ fn target_of(kernel: &Kernel, handle: Callable) -> Result<CallTarget> {
         return Ok(target);
     };
     if target.owner.is_some_and(|owner| !kernel.world.instances.is_attached(owner)) {
-        return Err(Error::not_found("the function belongs to an instance that has been detached"));
+        return pass_to_heir(kernel, handle, target);
     }
     Ok(target)
+}
+
+/// The function's owner is gone, but another instance may have passed the same function.
+#[cold]
+fn pass_to_heir(kernel: &Kernel, handle: Callable, target: CallTarget) -> Result<CallTarget> {
+    let instances = &kernel.world.instances;
+    while let Some(owner) = kernel.world.callables.next_heir(handle) {
+        if owner.is_none_or(|owner| instances.is_attached(owner)) {
+            let script = owner.map(|owner| instances.info(owner).script);
+            let target = CallTarget { owner, script, ..target };
+            kernel.world.callables.set_target(handle, target)?;
+            return Ok(target);
+        }
+    }
+    Err(Error::not_found("the function belongs to an instance that has been detached"))
 }
 
 /// For the engine: calls the function as a callback of its own, and appends its results.

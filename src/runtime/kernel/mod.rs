@@ -39,6 +39,8 @@ use std::sync::Arc;
 pub struct Kernel {
     // What the engine has set.
     pub limits: Cell<Limits>,
+    /// How much fuel a task's step may spend before it may be split.
+    pub step_fuel: Cell<u64>,
     pub options: LanguageOptions,
     pub api: RefCell<Arc<Api>>,
     pub reports: reports::Reports,
@@ -68,6 +70,7 @@ impl Kernel {
         let limits = Limits::default();
         Ok(Self {
             limits: Cell::new(limits),
+            step_fuel: Cell::new(scheduler::DEFAULT_STEP_FUEL),
             options: Default::default(),
             api: Default::default(),
             reports: Default::default(),

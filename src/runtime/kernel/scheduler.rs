@@ -1,17 +1,24 @@
 //! Shares a frame's budget among the ready tasks, one slice at a time.
+//!
+//! A task's *step* goes from one wait to the next. Scripts take it for granted that nothing else runs in the middle of
+//! one, so the first slice of a step lasts until the step ends, or until it proves to be a long one.
+//! That may take the frame past its budget. So a step that is likely to be long waits for a frame with room for it.
 
 use super::{Kernel, cleanup, lifecycle, tasks};
-use crate::runtime::execution::SliceLimit;
+use crate::runtime::execution::{SliceLimit, UnsplitStep};
 use crate::runtime::language::SliceEnd;
 use crate::runtime::world::{ReadyTask, TaskState};
 use std::time::{Duration, Instant};
+
+/// The fuel after which a step may be split, unless the engine says otherwise: about a millisecond's work.
+pub(super) const DEFAULT_STEP_FUEL: u64 = 50_000;
 
 /// How much the tasks of one frame may do.
 #[derive(Clone, Copy, Debug)]
 pub enum Budget {
     Time(Duration),
     /// No clock is read, so the tasks run in the same order and pause at the same places every time. With a single
-    /// task, the frame ends at the first safepoint where the task has spent more than this.
+    /// task and no fuel for unsplit steps, the frame ends at the first safepoint where the task has spent more than this.
     Fuel(u64),
 }
 
@@ -23,18 +30,30 @@ struct SliceRules {
     longest: u64,
     /// The most that a task is charged for going on past the end of its slice.
     longest_overrun: u64,
+    /// The same for the first slice of a step, which is meant to.
+    longest_step_overrun: u64,
     /// What a slice costs however little it does.
     least_charge: u64,
 }
 
 /// In nanoseconds. A slice that overruns by more was most likely descheduled by the system, which is not the task's
 /// doing.
-const TIME_RULES: SliceRules =
-    SliceRules { shortest: 40_000, longest: 500_000, longest_overrun: 500_000, least_charge: 0 };
+const TIME_RULES: SliceRules = SliceRules {
+    shortest: 40_000,
+    longest: 500_000,
+    longest_overrun: 500_000,
+    longest_step_overrun: 10_000_000,
+    least_charge: 0,
+};
 
 /// Not every language spends fuel, and a slice that was free could be run for ever.
-const FUEL_RULES: SliceRules =
-    SliceRules { shortest: 1 << 12, longest: 1 << 16, longest_overrun: u64::MAX, least_charge: 16 };
+const FUEL_RULES: SliceRules = SliceRules {
+    shortest: 1 << 12,
+    longest: 1 << 16,
+    longest_overrun: u64::MAX,
+    longest_step_overrun: u64::MAX,
+    least_charge: 16,
+};
 
 /// `dt` is a float, so fifty frames of 0.02 come to a little under 1. A wait is shortened by this part of itself.
 const WAIT_TOLERANCE: f64 = 1e-6;
@@ -51,15 +70,18 @@ enum Meter {
 }
 
 impl Meter {
-    /// The limit of a slice that begins at the last reading.
-    fn limit_after(&self, length: u64, ration: i64) -> SliceLimit {
+    /// The limit of a slice that begins at the last reading, and that is not cut short before it has spent `step_fuel`.
+    fn limit_after(&self, kernel: &Kernel, length: u64, ration: i64, step_fuel: u64) -> SliceLimit {
         match *self {
             Self::Time { last_reading } => SliceLimit::Time {
                 deadline: last_reading + Duration::from_nanos(length),
                 last_poll: last_reading,
                 ration,
+                step: (step_fuel > 0).then(|| unsplit_step(kernel, last_reading, step_fuel)),
             },
-            Self::Fuel { last_reading } => SliceLimit::Fuel { last: last_reading + length },
+            Self::Fuel { last_reading } => {
+                SliceLimit::Fuel { last: last_reading.saturating_add(length.max(step_fuel)) }
+            }
         }
     }
 
@@ -75,6 +97,14 @@ impl Meter {
                 *last_reading - start
             }
         }
+    }
+}
+
+fn unsplit_step(kernel: &Kernel, start: Instant, fuel: u64) -> UnsplitStep {
+    let time_limit = Duration::from_millis(kernel.limits.get().call_ms);
+    UnsplitStep {
+        last_fuel: kernel.execution.control().fuel_spent().saturating_add(fuel),
+        latest: if time_limit.is_zero() { None } else { start.checked_add(time_limit / 2) },
     }
 }
 
@@ -104,13 +134,24 @@ pub fn run_tasks(kernel: &Kernel, budget: Budget) {
         let Some(mut task) = kernel.world.tasks.pop_ready() else { break };
         let share = (total / (task.rivals as u64 + 1)).clamp(rules.shortest, rules.longest);
         let length = share.min(left);
-        let limit = meter.limit_after(length, task.ration);
+        let step_fuel = if task.is_in_long_step { 0 } else { kernel.step_fuel.get() };
+        let is_frame_too_full = step_fuel > 0 && kernel.world.tasks.expected_unsplit_length(task.id) > left;
+        if is_frame_too_full && left < total {
+            kernel.world.tasks.put_back(task.id);
+            break;
+        }
+        let limit = meter.limit_after(kernel, length, task.ration, step_fuel);
 
         let end = run_slice(kernel, &mut task, limit);
         let used = meter.advance(kernel).max(rules.least_charge);
         left = left.saturating_sub(used);
         if let Some(end) = end {
-            let charge = used.min(length.saturating_add(rules.longest_overrun));
+            let overrun = if step_fuel > 0 { rules.longest_step_overrun } else { rules.longest_overrun };
+            let charge = used.min(length.saturating_add(overrun));
+            if step_fuel > 0 {
+                let is_long = matches!(end, SliceEnd::Preempted) && used > length;
+                kernel.world.tasks.note_unsplit_length(task.id, is_long.then_some(charge));
+            }
             after_slice(kernel, &task, end, charge);
         }
         // This is done within the budget, and before the next task needs the memory.

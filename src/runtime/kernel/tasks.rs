@@ -69,10 +69,13 @@ pub fn schedule(kernel: &Kernel, language: LanguageId, new: NewTask, owner: Opti
     id
 }
 
-/// A waiting task's clock stops too. A task that pauses itself yields at its next poll.
+/// A waiting task's clock stops too. The running task is suspended as soon as its own code has control again.
 pub fn set_paused(kernel: &Kernel, id: TaskId, is_paused: bool) -> Result<()> {
     check_not_ended(kernel, id)?;
     change_suspension(kernel, id, |task| task.is_paused = is_paused);
+    if kernel.execution.current_task() == Some(id) {
+        kernel.execution.set_task_paused(is_paused);
+    }
     Ok(())
 }
 

@@ -49,6 +49,8 @@ impl Services {
 
     /// A handle for one of this language's function values. It lasts through this call from the engine and the next,
     /// and whoever wants it for longer retains it. With an `owner`, calling it fails once that one is detached.
+    ///
+    /// The same token gives the same handle. Each call here is answered by one `Language::release_function`.
     pub fn wrap_function(&self, token: LanguageToken, owner: Option<Slot>) -> Callable {
         functions::wrap(&self.kernel, self.language, token, owner.map(|slot| self.instance_at(slot)))
     }
@@ -56,6 +58,11 @@ impl Services {
     /// The token behind a handle that this language has wrapped, so that a function comes back as itself.
     pub fn unwrap_function(&self, function: Callable) -> Option<LanguageToken> {
         self.kernel.world.callables.token_in(self.language, function)
+    }
+
+    /// Makes a handle that a script passes on last as long as one from `wrap_function` does.
+    pub fn lend_function(&self, function: Callable) -> Result<()> {
+        self.kernel.world.callables.lend(function)
     }
 
     pub fn retain_function(&self, function: Callable) -> Result<()> {

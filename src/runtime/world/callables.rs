@@ -1,9 +1,12 @@
 //! The handles to script functions that the engine and other languages hold. Each has a count of references.
+//!
+//! A function value has one handle however often it is passed, so that an engine can find a listener to unsubscribe.
 
 use crate::runtime::base::{Callable, Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId};
 use foldhash::HashMap;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The function that a handle stands for.
@@ -12,7 +15,7 @@ pub struct CallTarget {
     pub language: LanguageId,
     pub token: LanguageToken,
     pub script: Option<ScriptId>,
-    /// The instance that the function cannot outlive.
+    /// The instance that the function runs for, and cannot outlive.
     pub owner: Option<InstanceId>,
 }
 
@@ -23,6 +26,8 @@ struct CallableRecord {
     name: Option<Rc<str>>,
     /// `None` from a load until the name is next looked up.
     target: Option<CallTarget>,
+    /// The others that have passed the function. One of them takes it over when its owner is detached.
+    heirs: BTreeSet<Option<InstanceId>>,
 }
 
 #[derive(Clone, Default)]
@@ -33,6 +38,8 @@ struct CallableTable {
     records: SlotMap<DefaultKey, CallableRecord>,
     /// The handles that the runtime itself holds, for calls by name.
     by_name: HashMap<Rc<str>, Callable>,
+    /// The handles that were made from function values.
+    by_token: HashMap<(LanguageId, LanguageToken), Callable>,
     /// The references that end by themselves: those that were made during this call from the engine...
     borrowed_now: Vec<Callable>,
     /// ...and those from the call before, which the engine may be passing back in.
@@ -41,10 +48,20 @@ struct CallableTable {
     unused: Vec<CallTarget>,
 }
 
+impl CallableRecord {
+    fn add_heir(&mut self, heir: Option<InstanceId>, is_attached: impl Fn(InstanceId) -> bool) {
+        let is_owner = self.target.is_some_and(|target| target.owner == heir);
+        // Looking only now and then keeps the cost for a whole crowd linear.
+        if !is_owner && self.heirs.insert(heir) && self.heirs.len().is_power_of_two() {
+            self.heirs.retain(|other| other.is_none_or(&is_attached));
+        }
+    }
+}
+
 impl CallableTable {
     fn add(&mut self, name: Option<Rc<str>>, target: CallTarget) -> Callable {
-        let key = self.records.insert(CallableRecord { references: 1, name, target: Some(target) });
-        Callable(key.data().as_ffi())
+        let record = CallableRecord { references: 1, name, target: Some(target), heirs: BTreeSet::new() };
+        Callable(self.records.insert(record).data().as_ffi())
     }
 
     fn key_of(&self, handle: Callable) -> Result<DefaultKey> {
@@ -66,6 +83,11 @@ impl CallableTable {
         let record = &mut self.records[key];
         record.references -= 1;
         if record.references == 0 {
+            if let Some(target) = record.target
+                && record.name.is_none()
+            {
+                self.by_token.remove(&(target.language, target.token));
+            }
             self.unused.extend(record.target);
             self.records.remove(key);
         }
@@ -79,12 +101,36 @@ impl Callables {
         self.0.borrow_mut().add(Some(name.into()), target)
     }
 
-    /// A handle whose one reference ends with the engine's next call after this one.
-    pub fn add_borrowed(&self, target: CallTarget) -> Callable {
+    /// The function's handle, with one more reference, which ends with the engine's next call after this one.
+    pub fn add_borrowed(&self, target: CallTarget, is_attached: impl Fn(InstanceId) -> bool) -> Callable {
         let table = &mut *self.0.borrow_mut();
-        let handle = table.add(None, target);
+        let function = (target.language, target.token);
+        let handle = if let Some(&handle) = table.by_token.get(&function) {
+            let record = table.record(handle).expect("a token's entry goes with its record");
+            record.references += 1;
+            record.add_heir(target.owner, is_attached);
+            // The record needs only one of the language's holds on the token.
+            table.unused.push(target);
+            handle
+        } else {
+            let handle = table.add(None, target);
+            table.by_token.insert(function, handle);
+            handle
+        };
         table.borrowed_now.push(handle);
         handle
+    }
+
+    /// Adds such a reference to a handle that exists.
+    pub fn lend(&self, handle: Callable) -> Result<()> {
+        self.retain(handle)?;
+        self.0.borrow_mut().borrowed_now.push(handle);
+        Ok(())
+    }
+
+    /// Takes out one of the others that have passed the function: an instance, or `Some(None)` for code of none.
+    pub fn next_heir(&self, handle: Callable) -> Option<Option<InstanceId>> {
+        self.0.borrow_mut().record(handle).ok()?.heirs.pop_last()
     }
 
     pub fn retain(&self, handle: Callable) -> Result<()> {

@@ -18,7 +18,7 @@ enum BuiltinReach {
     /// It may change the script's data, but calls neither the engine nor another script. This is also right for one
     /// that only gives a result, at the price of that copy.
     Contained,
-    /// The engine or another script may run during it.
+    /// The engine or another script may run during it, or the task may be suspended after it.
     Runtime,
 }
 
@@ -115,6 +115,9 @@ builtins! {
     /// Gives `"ready"`, `"waiting"`, `"paused"`, `"done"` or `"failed"`.
     TaskState "task_state" "(task)" 1..=1, Runtime;
     SetPriority "set_priority" "(task, priority)" 2..=2, Runtime;
+    /// The compiler puts these two around an `atomic` block. Source cannot spell their names.
+    BeginAtomic "atomic%begin" "()" 0..=0, Runtime;
+    EndAtomic "atomic%end" "()" 0..=0, Runtime;
 
     Error "error" "(message)" 1..=1, Contained;
     Assert "assert" "(condition) or assert(condition, message)" 1..=2, Contained;

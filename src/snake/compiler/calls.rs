@@ -54,6 +54,9 @@ impl FunctionGenerator<'_, '_> {
             if let Err(problem) = self.linker.engine().signature(function).check(count) {
                 self.error(node, problem);
             }
+            if function == ExternalFunction::Builtin(Builtin::Wait) && self.atomic_depth > 0 {
+                self.error(node, "`wait` cannot be used inside an `atomic` block");
+            }
             let import = self.linker.import(function, count);
             return CallInstruction { opcode: Opcode::CallHost, operands: smallvec![import] };
         }

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::locals::LocalAllocator;
 use crate::snake::bytecode::limits::MAX_LOCALS;
-use crate::snake::bytecode::{Atom, Constant, Opcode, Operand, Position};
-use crate::snake::linker::{CodeBuilder, CodeLabel, Linker, position_of};
+use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand, Position};
+use crate::snake::linker::{CodeBuilder, CodeLabel, ExternalFunction, Linker, position_of};
 use crate::snake::resolver::{DefinitionId, FileResolver, Meaning, Resolution};
 use crate::snake::syntax::ast::{Expression, FunctionDeclaration, Name};
 use crate::snake::syntax::{Diagnostics, Span, with_stack};
@@ -22,6 +22,14 @@ pub(super) struct LocalValue {
     pub is_constant_vector: bool,
 }
 
+/// Where a `break` or a `continue` goes.
+#[derive(Clone, Copy)]
+pub(super) struct JumpTarget {
+    pub label: CodeLabel,
+    /// How many `atomic` blocks that place is in.
+    pub atomic_depth: u32,
+}
+
 pub(super) struct FunctionGenerator<'g, 'l> {
     pub linker: &'g mut Linker<'l>,
     pub errors: &'g mut Diagnostics,
@@ -33,8 +41,10 @@ pub(super) struct FunctionGenerator<'g, 'l> {
     pub local_values: HashMap<DefinitionId, LocalValue>,
     /// The position that instructions are given. It is moved for those that can fail, and for each new line.
     pub position: Position,
-    pub break_to: Option<CodeLabel>,
-    pub continue_to: Option<CodeLabel>,
+    pub break_to: Option<JumpTarget>,
+    pub continue_to: Option<JumpTarget>,
+    /// How many `atomic` blocks the code is in.
+    pub atomic_depth: u32,
     /// The name of the function, or of the variable whose default it computes.
     name_span: Span,
 }
@@ -57,6 +67,7 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
             local_values: HashMap::default(),
             break_to: None,
             continue_to: None,
+            atomic_depth: 0,
             name_span: name.span,
         }
     }
@@ -168,6 +179,12 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
     pub(super) fn emit_for(&mut self, node: &Expression, opcode: Opcode, operands: &[Operand]) {
         self.move_to(node.focus);
         self.emit(opcode, operands);
+    }
+
+    /// Calls a built-in whose arguments have been pushed. It overwrites `_RetVal`.
+    pub(super) fn emit_builtin(&mut self, builtin: Builtin, arguments: u32) {
+        let import = self.linker.import(ExternalFunction::Builtin(builtin), arguments);
+        self.emit(Opcode::CallHost, &[import]);
     }
 
     /// Makes `to` hold the value of `from`.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::generator::{FunctionGenerator, LocalValue, PLACEHOLDER};
+use super::generator::{FunctionGenerator, JumpTarget, LocalValue, PLACEHOLDER};
 use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand};
 use crate::snake::linker::CodeLabel;
 use crate::snake::syntax::Span;
@@ -32,6 +32,7 @@ impl FunctionGenerator<'_, '_> {
                 }
             }
             StatementKind::Block(body) => this.in_scope(|this| this.statements(body)),
+            StatementKind::Atomic(body) => this.atomic_block(body),
             StatementKind::If { branches, otherwise } => this.if_statement(branches, otherwise),
             StatementKind::Loop(parts) => {
                 this.in_scope(|this| this.loop_statement(parts, statement.first_token))
@@ -54,19 +55,50 @@ impl FunctionGenerator<'_, '_> {
         self.in_scope(|this| this.statement(body));
     }
 
+    fn atomic_block(&mut self, body: &[Statement]) {
+        self.emit_builtin(Builtin::BeginAtomic, 0);
+        self.atomic_depth += 1;
+        self.in_scope(|this| this.statements(body));
+        self.leave_atomic_blocks(self.atomic_depth - 1);
+        self.atomic_depth -= 1;
+    }
+
+    /// Ends the `atomic` blocks that lie between here and a place which is in `depth` of them.
+    fn leave_atomic_blocks(&mut self, depth: u32) {
+        if self.code.is_reachable() {
+            for _ in depth..self.atomic_depth {
+                self.emit_builtin(Builtin::EndAtomic, 0);
+            }
+        }
+    }
+
+    fn target_here(&self, label: CodeLabel) -> JumpTarget {
+        JumpTarget { label, atomic_depth: self.atomic_depth }
+    }
+
     /// `break` or `continue`. `misplaced` is the error if there is nowhere to go.
-    fn jump_out(&mut self, statement: &Statement, target: Option<CodeLabel>, misplaced: &str) {
+    fn jump_out(&mut self, statement: &Statement, target: Option<JumpTarget>, misplaced: &str) {
         match target {
-            Some(target) => self.jump(target),
+            Some(target) => {
+                self.leave_atomic_blocks(target.atomic_depth);
+                self.jump(target.label);
+            }
             None => self.errors.report_with_focus(statement.span, statement.first_token, misplaced),
         }
     }
 
     pub(super) fn return_statement(&mut self, value: Option<&Expression>) {
         let result = match value {
+            // The value is read inside the block, and kept where the end of the block will not overwrite it.
+            Some(value) if self.atomic_depth > 0 => {
+                let kept = self.locals.temporary();
+                self.value_into(value, kept);
+                kept.into()
+            }
             Some(value) => self.last_operand(value),
             None => self.constant(Constant::Null).into(),
         };
+        self.leave_atomic_blocks(0);
         if result != Operand::Atom(Atom::RetVal) {
             self.emit(Opcode::Mov, &[Atom::RetVal.into(), result]);
         }
@@ -116,8 +148,8 @@ impl FunctionGenerator<'_, '_> {
         let end = self.code.new_label();
         let next_round = self.code.new_label();
 
-        let outer_break = self.break_to.replace(end);
-        let outer_continue = self.continue_to.replace(next_round);
+        let outer_break = self.break_to.replace(self.target_here(end));
+        let outer_continue = self.continue_to.replace(self.target_here(next_round));
         self.body(body);
         self.break_to = outer_break;
         self.continue_to = outer_continue;
@@ -183,7 +215,7 @@ impl FunctionGenerator<'_, '_> {
         let end = self.code.new_label();
         let labels = self.switch_tests(subject, cases, end);
 
-        let outer_break = self.break_to.replace(end);
+        let outer_break = self.break_to.replace(self.target_here(end));
         for (case, label) in cases.iter().zip(labels) {
             self.code.place(label);
             self.statements(case.body);

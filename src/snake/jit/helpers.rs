@@ -12,7 +12,8 @@ use super::entry::CompiledRun;
 use crate::runtime::{HostContext, Poll, RawValue};
 use crate::snake::optimizer::IrOp;
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::code::{FunctionCell, Registers, VmInstruction};
+use crate::snake::vm::boundary::import_plain;
+use crate::snake::vm::code::{FunctionCell, MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
 use crate::snake::vm::interpreter::try_slow_path;
 use crate::snake::vm::library::{access, builtins, operators, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
@@ -25,6 +26,16 @@ pub mod status {
     pub const NEXT: u32 = 0;
     pub const JUMP: u32 = 1;
     pub const LEAVE: u32 = 2;
+}
+
+/// What a call to a host function keeps on the native stack.
+#[repr(C)]
+pub struct HostRoom {
+    pub context: HostContext,
+    pub result: RawValue,
+    pub arguments: [RawValue; MAX_DIRECT_ARGUMENTS],
+    /// The frame of the calling instruction. It is written only for `finish_host_call`.
+    pub frame: *const VmValue,
 }
 
 /// What a map gives for a key that it lacks.
@@ -161,7 +172,7 @@ unsafe fn poll_without_frames(vm: &Vm) -> bool {
     }
     match vm.poll() {
         Poll::Continue => true,
-        Poll::Yield => !activation.is_task,
+        Poll::Yield => !activation.accept_preemption(),
         Poll::Timeout => false,
     }
 }
@@ -171,21 +182,28 @@ pub extern "C" fn end_ration(vm: &Vm) {
     vm.end_ration();
 }
 
-/// Ends a host call whose result is not plainly as declared: puts it right in place, and sets the status.
-pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &VmInstruction, context: &mut HostContext) {
+/// Ends a host call that has paused the task, or whose result is not plainly as declared: puts that right in place,
+/// and sets the status.
+pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &VmInstruction, room: *mut HostRoom) {
     // SAFETY: the context has just come back from this function, and has room for one result. The result is
     // of a type that borrows nothing.
     unsafe {
-        attempt(vm, |_| {
+        attempt(vm, |activation| {
             let IrOp::CallHost(host) = instruction.ir().op else {
                 unreachable!("the instruction calls the engine")
             };
+            let context = &mut (*room).context;
             let mut results = vm.services.scratch();
             instruction.function().module().hosts[host as usize].declared.finish(context, &mut results)?;
             if let [result] = results.as_slice() {
                 context.first.write(std::ptr::from_ref(result).cast::<RawValue>().read());
             }
-            Ok(Event::Next)
+            if !activation.is_paused(vm) {
+                return Ok(Event::Next);
+            }
+            let result = import_plain(results.first()).unwrap_or(VmValue::NULL);
+            registers_of(instruction, (*room).frame).set_result(instruction.ir(), result);
+            Ok(Event::Wait(0.0))
         })
     }
 }

@@ -247,7 +247,7 @@ impl Language for Snake {
 
     fn release_function(&self, function: LanguageToken) {
         self.resolved.borrow_mut().remove(&function);
-        self.vm.functions.borrow_mut().try_remove(function as usize);
+        self.vm.functions.borrow_mut().release(function as usize);
     }
 
     fn new_task(&self, function: LanguageToken, args: &[runtime::Value]) -> Result<NewTask> {

@@ -22,6 +22,7 @@ fn runtime_with(source: &str) -> Runtime {
     let rt = Runtime::new(&PROVIDERS).unwrap();
     rt.set_options(|options: &mut SnakeOptions| options.jit = JitMode::Forced);
     rt.set_limits(|limits| limits.call_ms = 0);
+    rt.set_step_fuel(0);
     rt.load_source("S.snk", source.as_bytes(), false).unwrap();
     rt
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use crate::snake::bytecode::Builtin;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
-use crate::snake::names::{NameTable, key_of, root_of};
+use crate::snake::names::{GENERATED_MARK, NameTable, key_of, root_of};
 use crate::snake::syntax::counted;
 
 /// The engine's declarations, as far as compiling needs them. It can be sent to another thread.
@@ -97,6 +97,7 @@ impl EngineNames {
     /// Every name, built-ins included, for suggestions.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
+        let builtins = builtins.filter(|name| !name.contains(GENERATED_MARK));
         self.function_indices.names().chain(self.constant_ids.names()).chain(builtins)
     }
 }

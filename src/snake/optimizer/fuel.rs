@@ -13,6 +13,9 @@ use super::ir::{IrFunction, IrInstruction, IrOp};
 
 /// A safepoint costs one unit of fuel, and one more for each this many instructions that it pays for.
 const INSTRUCTIONS_PER_FUEL: usize = 16;
+/// An instruction that makes an array, a map or a string counts as this many. Unpriced, those would let a task's
+/// unsplit step last for many frames.
+const ALLOCATION_WEIGHT: usize = 32;
 /// The most instructions that a short function has, counting those of its callees.
 const LONGEST_SHORT_FUNCTION: usize = 256;
 /// How often the functions are searched for short ones. Each search finds at least one more level of callers, and a
@@ -53,7 +56,10 @@ impl ShortFunctions {
     }
 
     fn weight_of<C>(&self, instruction: &IrInstruction<C>) -> usize {
-        1 + self.weight_of_callee(instruction).unwrap_or(0)
+        match instruction.op {
+            IrOp::NewArray | IrOp::NewMap | IrOp::Concat => ALLOCATION_WEIGHT,
+            _ => 1 + self.weight_of_callee(instruction).unwrap_or(0),
+        }
     }
 
     fn weight_of_all<C>(&self, instructions: &[IrInstruction<C>]) -> usize {

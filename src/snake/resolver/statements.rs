@@ -99,7 +99,9 @@ impl<'a> BodyResolver<'a, '_> {
                     self.value(expression);
                 }
             }
-            StatementKind::Block(body) => self.in_scope(span, |resolver| resolver.statements(body)),
+            StatementKind::Block(body) | StatementKind::Atomic(body) => {
+                self.in_scope(span, |resolver| resolver.statements(body));
+            }
             StatementKind::If { branches, otherwise } => {
                 for branch in branches {
                     self.value(branch.condition);

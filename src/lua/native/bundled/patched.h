@@ -157,3 +157,7 @@ static inline int plait_sweep_work(int object_count, l_mem bytes_freed) {
 /* --- C modules: c_modules.c --- */
 
 static const char *plait_prepare_for_c_module(void);
+
+/* --- The fuel for making an object --- */
+
+enum { PLAIT_OBJECT_FUEL = 8 };

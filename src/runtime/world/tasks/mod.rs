@@ -55,6 +55,8 @@ pub struct ScheduledTask {
     pub is_paused: bool,
     /// Whether it stands still because its owner is disabled.
     pub is_held: bool,
+    /// Whether its last slice was cut short, and not ended by a wait or a pause.
+    is_in_long_step: bool,
     /// The game time at which it wakes. While it is suspended, this is how long it still has to wait.
     wake: Option<f64>,
     /// How much of the budget it has had, divided by its priority.
@@ -74,6 +76,7 @@ pub struct ReadyTask {
     pub owner: Option<InstanceId>,
     pub script: Option<ScriptId>,
     pub ration: i64,
+    pub is_in_long_step: bool,
     /// About how many other tasks are ready.
     pub rivals: usize,
 }
@@ -92,6 +95,8 @@ struct TaskTable {
     failed: BTreeSet<TaskId>,
     /// The tasks whose language has yet to hear that they have ended.
     ended: Vec<(LanguageId, LanguageToken)>,
+    /// The functions whose latest step, in any task, proved long, and how much of the budget it took until then.
+    long_steps: HashMap<Arc<str>, u64>,
     queues: TaskQueues,
 }
 
@@ -111,6 +116,7 @@ impl Default for TaskTable {
             counts: HashMap::default(),
             failed: BTreeSet::new(),
             ended: Vec::new(),
+            long_steps: HashMap::default(),
             queues: TaskQueues::default(),
         }
     }
@@ -128,6 +134,7 @@ impl ScheduledTask {
             priority,
             is_paused: false,
             is_held: false,
+            is_in_long_step: false,
             wake: None,
             usage: 0,
             ration: SMALLEST_RATION,
@@ -275,8 +282,41 @@ impl Tasks {
     pub fn pop_ready(&self) -> Option<ReadyTask> {
         let table = &mut *self.0.borrow_mut();
         let id = table.queues.pop_ready(&table.live)?;
-        let ScheduledTask { language, token, owner, script, ration, .. } = table.live[&id];
-        Some(ReadyTask { id, language, token, owner, script, ration, rivals: table.queues.ready_count() })
+        let ScheduledTask { language, token, owner, script, ration, is_in_long_step, .. } = table.live[&id];
+        let rivals = table.queues.ready_count();
+        Some(ReadyTask { id, language, token, owner, script, ration, is_in_long_step, rivals })
+    }
+
+    /// Undoes [`Self::pop_ready`].
+    pub fn put_back(&self, id: TaskId) {
+        let table = &mut *self.0.borrow_mut();
+        if let Some(task) = table.live.get_mut(&id) {
+            table.queues.add(id, task);
+        }
+    }
+
+    /// How much of the budget the task's next step is likely to take before it can be split, or 0 if little.
+    #[inline]
+    pub fn expected_unsplit_length(&self, id: TaskId) -> u64 {
+        let table = self.0.borrow();
+        if table.long_steps.is_empty() {
+            return 0;
+        }
+        table.live.get(&id).and_then(|task| table.long_steps.get(&task.name)).copied().unwrap_or(0)
+    }
+
+    /// Records that for a step which has just had its first slice. `None` if the step was a short one.
+    #[inline]
+    pub fn note_unsplit_length(&self, id: TaskId, length: Option<u64>) {
+        let table = &mut *self.0.borrow_mut();
+        if length.is_none() && table.long_steps.is_empty() {
+            return;
+        }
+        let Some(task) = table.live.get(&id) else { return };
+        match length {
+            Some(length) => table.long_steps.insert(task.name.clone(), length),
+            None => table.long_steps.remove(&task.name),
+        };
     }
 
     /// Puts a task back after a slice in which it `used` so much of the budget. With `wait`, it is not ready again
@@ -287,6 +327,7 @@ impl Tasks {
         task.usage += used * u64::from(HIGHEST_PRIORITY) / u64::from(task.priority);
         task.ration = ran.ration;
         task.wake = wait;
+        task.is_in_long_step = wait.is_none() && !task.is_paused;
         if task.is_suspended() {
             task.ticket = NO_TICKET;
         } else {

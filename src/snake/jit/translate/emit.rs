@@ -241,6 +241,7 @@ impl ClifEmitter<'_> {
     /// Calls a helper that takes the VM and at most two words, has no result, and may change the fuel. In cold code,
     /// the call keeps every register.
     pub fn call_helper(&mut self, helper: usize, values: &[Ssa]) {
+        assert!(values.len() <= 2, "a helper takes at most two words");
         if !self.is_cold {
             let vm = self.vm();
             let all: SmallVec<[Ssa; 3]> = [vm].iter().chain(values).copied().collect();

@@ -5,21 +5,14 @@ use super::emit::{ClifEmitter, helper, stack_room};
 use super::state::{Fact, kind};
 use super::value::{JitValue, Parts};
 use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, RawValue};
+use crate::snake::jit::helpers::HostRoom;
 use crate::snake::jit::profile::ComponentField;
-use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, direct_tag};
+use crate::snake::vm::code::direct_tag;
 use crate::snake::vm::values::{StrObject, Tags, VmValue, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value as Ssa};
 use std::mem::offset_of;
-
-/// What a call to a host function keeps on the native stack.
-#[repr(C)]
-struct HostRoom {
-    context: HostContext,
-    result: RawValue,
-    arguments: [RawValue; MAX_DIRECT_ARGUMENTS],
-}
 
 const RESULT: i32 = offset_of!(HostRoom, result) as i32;
 const ARGUMENTS: i32 = offset_of!(HostRoom, arguments) as i32;
@@ -120,18 +113,28 @@ impl Translator<'_> {
         Some((number, [start, self.byte_count(text)][..].into()))
     }
 
-    /// Has the runtime finish the call, unless its results end at `end` and the first has this type.
+    /// Has the runtime finish the call, unless its results end at `end`, the first has this type, and it has not
+    /// paused the task.
     fn check_result(&mut self, room: Ssa, end: Ssa, number: Option<u32>) {
         let next = self.emit.load(I64, room, offset_of!(HostContext, next) as i32);
         let spill = self.emit.load(I64, room, offset_of!(HostContext, spill) as i32);
         let miscount = self.ins().bxor(next, end);
         let mut is_unusual = self.ins().bor(miscount, spill);
+        let is_paused = self.emit.load_at(I32, self.emit.addresses.task_is_paused);
+        let is_paused = self.emit.widen(is_paused, false);
+        is_unusual = self.ins().bor(is_unusual, is_paused);
         if let Some(number) = number {
             let found = self.emit.load_count(room, RESULT as usize);
             let mismatch = self.ins().bxor_imm_u(found, i64::from(number));
             is_unusual = self.ins().bor(is_unusual, mismatch);
         }
+        // For a task that is paused, the helper puts the result in the frame before the code leaves.
+        if let Some(cell) = self.ir().result.map(|register| self.cell_of(register)) {
+            self.state.cells[cell] = None;
+        }
         self.with_rare_case((is_unusual, false), [], |this| {
+            let frame = this.emit.address_of(this.frame().base);
+            this.emit.store(frame, room, offset_of!(HostRoom, frame) as i32);
             let values = [this.instruction_address(), room];
             this.emit.call_helper(helper!(finish_host_call), &values);
             this.check_status();

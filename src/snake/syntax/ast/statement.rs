@@ -18,6 +18,8 @@ pub enum StatementKind<'a> {
     /// One expression, or in the heading of a `for` several with commas between them.
     Expressions(&'a [&'a Expression<'a>]),
     Block(&'a [Statement<'a>]),
+    /// `atomic { ... }`
+    Atomic(&'a [Statement<'a>]),
     /// `if` and each `else if` are the branches, so that a long chain of them does not nest.
     If {
         branches: &'a [IfBranch<'a>],

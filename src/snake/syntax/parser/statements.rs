@@ -75,6 +75,10 @@ impl<'a> SourceParser<'a, '_> {
     }
 
     fn statement_kind(&mut self) -> StatementKind<'a> {
+        if self.is_at_atomic_block() {
+            self.tokens.advance();
+            return StatementKind::Atomic(self.block());
+        }
         match self.tokens.token.kind {
             TokenKind::OpenBrace => StatementKind::Block(self.block()),
             TokenKind::Semicolon => {
@@ -88,6 +92,11 @@ impl<'a> SourceParser<'a, '_> {
             TokenKind::At => self.misplaced(self.tokens.token, "only a top-level `var` can have annotations"),
             _ => self.expression_statement(),
         }
+    }
+
+    /// `atomic` is an ordinary name anywhere else.
+    fn is_at_atomic_block(&mut self) -> bool {
+        self.tokens.is_word(self.tokens.token, "atomic") && self.tokens.peek(1).kind == TokenKind::OpenBrace
     }
 
     fn keyword_statement(&mut self, keyword: Keyword) -> StatementKind<'a> {

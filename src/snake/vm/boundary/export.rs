@@ -1,9 +1,9 @@
 //! Values on their way out of a script.
 
 use super::EngineValue;
-use crate::runtime::{Callable, LanguageToken, MAX_VALUE_DEPTH, MapEntry, Text};
+use crate::runtime::{Callable, Error, MAX_VALUE_DEPTH, MapEntry, Text};
 use crate::snake::vm::base::{Owner, VmResult, fail};
-use crate::snake::vm::machine::{HeldFunction, Vm};
+use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Array, Map, Vector, View, VmValue, tag};
 use bumpalo::Bump;
 use smallvec::SmallVec;
@@ -104,7 +104,7 @@ impl<'a> Exporter<'_, 'a> {
             }
             View::Array(array) => self.copy_array(array, depth + 1),
             View::Map(map) => self.copy_map(map, depth + 1),
-            View::Function => Ok(EngineValue::Function(self.handle_of(value))),
+            View::Function => Ok(EngineValue::Function(self.handle_of(value)?)),
             // SAFETY: it is no string.
             _ => match unsafe { lend(value) } {
                 Some(plain) => Ok(plain),
@@ -145,12 +145,13 @@ impl<'a> Exporter<'_, 'a> {
     }
 
     /// The runtime's handle for a function value.
-    fn handle_of(&self, function: VmValue) -> Callable {
-        if let Some(handle) = function.as_foreign() {
-            return Callable(handle);
+    fn handle_of(&self, function: VmValue) -> VmResult<Callable> {
+        if let Some(handle) = function.as_foreign().map(Callable) {
+            self.vm.services.lend_function(handle).map_err(Error::for_script)?;
+            return Ok(handle);
         }
         let instance = self.vm.instances.get(self.owner).expect("a running instance exists");
-        let token = self.vm.functions.borrow_mut().insert(HeldFunction { instance, function });
-        self.vm.services.wrap_function(token as LanguageToken, self.owner.slot())
+        let token = self.vm.hold_function(instance, function);
+        Ok(self.vm.services.wrap_function(token, self.owner.slot()))
     }
 }

@@ -209,7 +209,17 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
         }
     }
 
-    /// The same, unless a fast path has given `VmValue::NONE`.
+    /// The same, for an instruction after which the task is suspended.
+    #[inline(always)]
+    pub unsafe fn finish_and_pause(&mut self, result: VmValue) -> Event {
+        std::hint::cold_path();
+        let wait = self.leave(Event::Wait(0.0));
+        // SAFETY: see the type.
+        let _ = unsafe { self.finish(result) };
+        wait
+    }
+
+    /// Like `finish`, unless a fast path has given `VmValue::NONE`.
     #[inline(always)]
     pub unsafe fn finish_unless_none(&mut self, result: VmValue) -> Dispatch {
         // SAFETY: see the type.

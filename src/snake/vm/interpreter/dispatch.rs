@@ -113,6 +113,7 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::CallValue => cursor.call_value(cursor.second()),
                 VmOp::CallMethod => cursor.call_method(cursor.first()),
                 VmOp::CallHost => match cursor.call_host() {
+                    Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
                     Ok(result) => cursor.finish(result),
                     Err(fault) => return cursor.leave(Event::Failed(fault)),
                 },

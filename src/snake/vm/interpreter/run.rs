@@ -123,7 +123,11 @@ unsafe fn poll(vm: &Vm, activation: &Activation) -> Option<Event> {
     if answer == Poll::Timeout {
         return Some(Event::Failed(vm.services.timeout_error().into()));
     }
-    let must_pause = activation.is_task && (answer == Poll::Yield || vm.pauses_under_stress());
+    let must_pause = if answer == Poll::Yield {
+        activation.accept_preemption()
+    } else {
+        activation.can_be_suspended() && vm.pauses_under_stress()
+    };
     if must_pause { None } else { Some(Event::EntryPoint) }
 }
 

@@ -102,7 +102,7 @@ impl SlowPath<'_, '_> {
             self.instruction.record_result(result);
             self.registers.set(register, result);
         }
-        Event::Next
+        if self.activation.is_paused(self.vm) { Event::Wait(0.0) } else { Event::Next }
     }
 
     #[inline(always)]
@@ -170,7 +170,9 @@ impl SlowPath<'_, '_> {
                 return self.wait("wait", VmValue::int(0), 1.0);
             }
             IrOp::Builtin(Builtin::Wait) => return self.wait("wait", operand(0), 1.0),
-            IrOp::Builtin(builtin @ (Builtin::Pause | Builtin::Stop)) => return self.pause_or_stop(builtin),
+            IrOp::Builtin(Builtin::Stop) => return self.stop_task(),
+            IrOp::Builtin(Builtin::BeginAtomic) => self.begin_atomic(),
+            IrOp::Builtin(Builtin::EndAtomic) => self.end_atomic()?,
             IrOp::Builtin(builtin) => builtins::run(vm, owner, builtin, &self.operands())?,
             IrOp::Pause => return self.wait("Pause", operand(0), MILLISECONDS_PER_SECOND),
             IrOp::Exit => match Number::of(operand(0)).and_then(Number::whole) {
@@ -235,14 +237,34 @@ impl SlowPath<'_, '_> {
         Ok(VmValue::NULL)
     }
 
-    /// A task that has paused or stopped itself goes no further.
+    /// A task that has stopped itself goes no further.
     #[inline(always)]
-    fn pause_or_stop(self, builtin: Builtin) -> VmResult<Event> {
+    fn stop_task(self) -> VmResult<Event> {
         let task = self.operand(0);
-        let result = builtins::run(self.vm, self.activation.owner.get(), builtin, &[task])?;
+        let result = builtins::run(self.vm, self.activation.owner.get(), Builtin::Stop, &[task])?;
         let next = self.finish(result);
         let is_own_task = self.activation.is_task && self.vm.services.current_task() == Some(task.bits());
-        Ok(if is_own_task { Event::Wait(0.0) } else { next })
+        Ok(if is_own_task && self.activation.accept_preemption() { Event::Wait(0.0) } else { next })
+    }
+
+    #[inline(always)]
+    fn begin_atomic(self) -> VmValue {
+        self.activation.atomic.depth.update(|depth| depth + 1);
+        VmValue::NULL
+    }
+
+    #[inline(always)]
+    fn end_atomic(self) -> VmResult<VmValue> {
+        let atomic = &self.activation.atomic;
+        let Some(depth) = atomic.depth.get().checked_sub(1) else {
+            fail!("atomic%end has no atomic%begin before it");
+        };
+        atomic.depth.set(depth);
+        // Otherwise every poll might fall inside such a block, and the task would never be preempted.
+        if depth == 0 && atomic.is_overdue.take() {
+            self.vm.end_ration();
+        }
+        Ok(VmValue::NULL)
     }
 
     /// `name` is how the script spelt the instruction, and `per_second` says in what unit the time is.
@@ -250,6 +272,9 @@ impl SlowPath<'_, '_> {
     fn wait(self, name: &str, time: VmValue, per_second: f64) -> VmResult<Event> {
         if !self.activation.is_task {
             fail!("{name} works only in a task; begin one with start(function)");
+        }
+        if !self.activation.can_be_suspended() {
+            fail!("{name} cannot be used inside an atomic block");
         }
         let Some(amount) = Number::of(time).map(Number::float).filter(|amount| !amount.is_nan()) else {
             let given = if time.is(tag::FLOAT) { "NaN".into() } else { time.described() };

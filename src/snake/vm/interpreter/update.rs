@@ -35,6 +35,7 @@ pub unsafe fn run_updates(vm: &Vm, function: &VmFunction, roster: &[Cell<Slot>],
             globals: std::ptr::null_mut::<VmValue>().into(),
             stack_size: function.module().stack_size,
             is_task: false,
+            atomic: Default::default(),
             updates: UpdateQueue {
                 waiting: roster.into(),
                 restart: first_register.zip(function.code().first()),

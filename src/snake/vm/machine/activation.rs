@@ -21,7 +21,16 @@ pub struct Activation<'a> {
     pub globals: Cell<*mut VmValue>,
     pub stack_size: usize,
     pub is_task: bool,
+    pub atomic: AtomicBlocks,
     pub updates: UpdateQueue<'a>,
+}
+
+/// The `atomic` blocks that a run is in. A task is never suspended in one, so they do not outlast the run.
+#[derive(Default)]
+pub struct AtomicBlocks {
+    pub depth: Cell<usize>,
+    /// Whether the task would have been preempted by now, but for them.
+    pub is_overdue: Cell<bool>,
 }
 
 /// The instances that run the same function next. It is empty unless that is `OnUpdate`.
@@ -41,8 +50,26 @@ impl<'a> Activation<'a> {
             globals: instance.address().into(),
             stack_size: instance.script.stack_size(),
             is_task,
+            atomic: AtomicBlocks::default(),
             updates: UpdateQueue::default(),
         }
+    }
+
+    #[inline(always)]
+    pub fn can_be_suspended(&self) -> bool {
+        self.is_task && self.atomic.depth.get() == 0
+    }
+
+    /// The task's slice is over. Gives whether the run must end now, and otherwise makes it end when it can.
+    pub fn accept_preemption(&self) -> bool {
+        self.atomic.is_overdue.set(true);
+        self.can_be_suspended()
+    }
+
+    /// Whether the run must end after the current instruction, since what that called has paused the task.
+    #[inline(always)]
+    pub fn is_paused(&self, vm: &Vm) -> bool {
+        vm.control.is_task_paused() && self.can_be_suspended()
     }
 }
 

@@ -30,6 +30,7 @@ use crate::snake::vm::base::VmResult;
 use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
 use crate::snake::vm::values::{Heap, Memory, VmValue};
+use crate::support::tokens::CountedTokens;
 use bumpalo::Bump;
 use slab::Slab;
 use std::cell::{Cell, RefCell};
@@ -50,8 +51,9 @@ pub struct Vm {
     pub instances: VmInstances,
     /// By their tokens.
     pub tasks: RefCell<Slab<Rc<Task>>>,
-    /// The function values that the runtime holds, by their tokens.
-    pub functions: RefCell<Slab<HeldFunction>>,
+    /// The function values that the runtime holds, by their tokens. A key is the addresses of the instance and of
+    /// the function's cell, both of which the entry keeps alive.
+    pub functions: RefCell<CountedTokens<(usize, u64), HeldFunction>>,
     /// The runs that are under way, outermost first.
     running: RefCell<Vec<activation::RunningStack>>,
     spare_stacks: RefCell<Vec<Stack>>,
@@ -130,6 +132,17 @@ impl Vm {
         if let Some(task) = task {
             task.discard(&self.memory.heap);
         }
+    }
+
+    /// The token for a function value of this instance, with one more hold on it.
+    pub fn hold_function(&self, instance: Rc<Instance>, function: VmValue) -> LanguageToken {
+        let mut functions = self.functions.borrow_mut();
+        let key = (Rc::as_ptr(&instance) as usize, function.bits());
+        let Some(token) = functions.find(key) else {
+            return functions.insert(key, HeldFunction { instance, function }) as LanguageToken;
+        };
+        functions.hold(token);
+        token as LanguageToken
     }
 
     pub fn held_function(&self, token: LanguageToken) -> Option<HeldFunction> {
