@@ -148,7 +148,7 @@ enum plait_option
    */
   PLAIT_OPTION_LUA_EXECUTE = 5,
   /**
-   * Switch: Lua's `debug`.
+   * Switch: Lua's `debug`. `debug.traceback` is there without it.
    */
   PLAIT_OPTION_LUA_DEBUG = 6,
   /**
@@ -1003,7 +1003,8 @@ plait_status plait_save_declarations(struct plait_runtime *runtime, const char *
  * Loads a file, or every script at any depth below a folder, by extension: `.cs`, `.dll`; `.lua`; `.snk`,
  * `.sasm`, `.sbc`, `.xss`, `.xasm`. `path` is UTF-8. A bad file gives every error, linked by `next`, and does
  * not keep other files out, except that all `.cs` files compile as one. Under a running script, a load that
- * must replace code waits until no script is running, and its errors go to the error handler.
+ * must replace code waits until no script is running, and its errors go to the error handler. A folder's
+ * `.plaitignore` keeps files out, and its `.plaitlibraries` names Lua files that run only when required.
  */
 plait_status plait_load(struct plait_runtime *runtime, const char *path);
 
@@ -1016,7 +1017,8 @@ plait_status plait_load_source(struct plait_runtime *runtime, const char *file_n
 /**
  * Takes in the files whose content has changed, and those that have come to or gone from a loaded folder.
  * Instances keep their fields. A file that does not compile gives `PLAIT_ERR_COMPILE`, and its old code goes
- * on. Under a running script it waits, and its errors go to the error handler.
+ * on. One that failed as it ran gives its error again, and runs again only once it or what it needs has
+ * changed. Under a running script it waits, and its errors go to the error handler.
  */
 plait_status plait_reload(struct plait_runtime *runtime);
 

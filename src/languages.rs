@@ -17,6 +17,7 @@ pub static PROVIDERS: [Provider; 3] = [
             packaging: Packaging::AllFiles,
             // A dot follows a namespace, and a plus follows the class that a nested one is in.
             name_separators: &['.', '+'],
+            has_modules: false,
             project: Some(ProjectLayout { extension: "csproj", output_folders: &["obj", "bin"] }),
         },
         start: START_CSHARP,
@@ -28,6 +29,7 @@ pub static PROVIDERS: [Provider; 3] = [
             binary_extensions: &[],
             packaging: Packaging::EachFile,
             name_separators: &['/'],
+            has_modules: true,
             project: None,
         },
         start: START_LUA,
@@ -39,6 +41,7 @@ pub static PROVIDERS: [Provider; 3] = [
             binary_extensions: &["sbc"],
             packaging: Packaging::EachFile,
             name_separators: &['/'],
+            has_modules: false,
             project: None,
         },
         start: START_SNAKE,

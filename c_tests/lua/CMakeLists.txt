@@ -5,6 +5,16 @@ foreach(topic calls components modules tasks reload faults leaks)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:lua_twice>)
 endforeach()
 
+foreach(topic require stock)
+  plait_harness(lua_${topic} ${topic}.c)
+  plait_cases(lua.${topic} lua_${topic} ${topic}.c)
+endforeach()
+
+plait_harness(lua_retries retries.c)
+foreach(way reload watch)
+  plait_cases(lua.retries.${way} lua_retries retries.c ${way})
+endforeach()
+
 plait_harness(lua_stubs stubs.c)
 plait_cases(lua.stubs lua_stubs stubs.c $<TARGET_FILE:plait::cli>)
 

@@ -13,9 +13,9 @@ CASE(a_file_runs_once) {
     OK(plait_load(rt, path_of("")));
     OK(plait_load(rt, path_of("z/Path.lua")));
     OK(plait_reload(rt));
-    CHECK(!strncmp(output, "z/Path\t/tmp/", 12));
+    CHECK(!strncmp(output, "z.Path\t/tmp/", 12));
     CHECK(strstr(output, "Path.lua\nA\t3\n"));
-    CHECK(!strstr(output + 1, "\nz/Path"));
+    CHECK(!strstr(output + 1, "\nz.Path"));
 
     LUA("assert(require 'string' == string)\n"
         "package.preload.made = function(name) return name end\n"
@@ -43,7 +43,7 @@ CASE(required_beside_a_file_and_reloaded) {
 static bool read_packed(const char *path, plait_buffer *out, void *user) {
     const char *text;
     if (!strcmp(path, "pak/Main.lua"))
-        text = "print(require 'lib.Util')";
+        text = "print((require 'lib.Util'))";
     else if (!strcmp(path, "pak/lib/Util.lua"))
         text = "return 42";
     else
@@ -100,10 +100,11 @@ CASE(deep_source_is_refused) {
 }
 
 CASE(sandbox) {
-    const char *closed = "assert(not (io or debug or dofile or loadfile))\n"
+    const char *closed = "assert(not (io or debug.getinfo or debug.sethook or dofile or loadfile))\n"
                          "assert(not (os.execute or os.getenv or os.remove or os.setlocale))\n"
-                         "assert(not (package.loadlib or package.searchers[2]))\n"
-                         "assert(not (package.loaded.io or package.loaded.debug))\n"
+                         "assert(not package.loadlib and package.cpath == '')\n"
+                         "assert(not package.loaded.io and next(debug, next(debug)) == nil)\n"
+                         "assert(require('debug').traceback('here'):find('^here.*console:5:'))\n"
                          "assert(os.time() and os.clock() and os.date() and utf8.len('蛇') == 1)";
 
     LUA(closed);
@@ -188,4 +189,9 @@ CASE(decimal_commas) {
         "  vec2(0.5, 1)\n"
         ")");
     PRINTED("1.5\t2.0\t1e+100\t25.0\tnil\t3.0\t 0.50 0.25 0x1.8p+0 0x1.8p+0\tvec2(0.5, 1)\n");
+
+    OK(plait_set_option(rt, PLAIT_OPTION_LUA_IO, 1));
+    LUA("local file <close> = io.tmpfile()\n"
+        "file:write(-1.5, ' ', 7):seek('set')\n"
+        "assert(file:read('a') == '-1.5 7' and file:seek('set') and file:read('n') == -1.5)");
 }

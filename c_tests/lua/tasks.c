@@ -66,7 +66,7 @@ CASE(preemption_never_shows) {
         "  end\n"
         "  print(\n"
         "    (('abc'):gsub('.', function(c) return slow(100000) > 0 and c:upper() end)),\n"
-        "    require 'Slow'\n"
+        "    (require 'Slow')\n"
         "  )\n"
         "end\n"
         "package.preload.Slow = function()\n"

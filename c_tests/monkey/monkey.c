@@ -328,7 +328,7 @@ static void change_files(void) {
     const Name script = script_of(language);
     char path[512];
 
-    switch (roll(8)) {
+    switch (roll(9)) {
     case 0:
         remove(path_of(joined(script, language->extension).text));
         worked(plait_reload(rt));
@@ -338,6 +338,11 @@ static void change_files(void) {
         break;
     case 2:
         write_script(language, script, true);
+        worked(plait_reload(rt));
+        break;
+    case 3:
+        write_file(one_in(2) ? ".plaitignore" : ".plaitlibraries",
+                   one_in(3) ? joined(script, language->extension).text : "");
         worked(plait_reload(rt));
         break;
     default:
@@ -414,7 +419,8 @@ static void read_a_lua_global(void) {
 }
 
 static void run_some_lua(void) {
-    const char *code = "collectgarbage() return Game.Poke(), Stash";
+    const char *code = one_in(4) ? "package.loaded.Ape0_lua = nil require 'Ape0_lua'"
+                                 : "collectgarbage() return Game.Poke(), Stash";
     plait_results results;
     const plait_status status = plait_lua_run(rt, "console", code, strlen(code), &results);
     if (worked(status)) read_results(results);
@@ -566,6 +572,9 @@ static void begin_a_game(void) {
         OK(plait_load_source(rt, name, language->witness, strlen(language->witness)));
     }
 
+    /* An earlier game may have left these. */
+    remove(path_of(".plaitignore"));
+    remove(path_of(".plaitlibraries"));
     OK(plait_load(rt, path_of("")));
     game.at_rest = false;
 }

@@ -14,6 +14,11 @@ foreach(language lua snake)
   endif()
 endforeach()
 
+if(PLAIT_WITH_LUA)
+  plait_harness(runtime_watching_folders watching_folders.c)
+  plait_cases(lua.watching_folders runtime_watching_folders watching_folders.c)
+endif()
+
 plait_harness(runtime_arguments arguments.c)
 plait_cases(arguments runtime_arguments arguments.c)
 

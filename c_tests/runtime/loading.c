@@ -71,3 +71,92 @@ CASE(code_that_runs_in_a_reload_can_attach_a_script_that_came_with_it) {
     CHECK(int_field(1, "Spawner", "status") == PLAIT_OK);
     OK(plait_detach(rt, 2, "New"));
 }
+
+static void check_listed(const char *csharp, const char *others) {
+    OK(plait_list_scripts(rt, print_name, NULL));
+    PRINTED(IN(csharp) ? csharp : others);
+}
+
+static void write_broken_script(const char *stem) {
+    write_file(file_of(stem), ") (");
+}
+
+CASE(an_ignore_file_keeps_files_out) {
+    write_file("game/.plaitignore", "\xef\xbb\xbf# Not for the game\r\n"
+                                    "old/\r\n"
+                                    "/Top.*\r\n"
+                                    "*_spec.*\r\n"
+                                    "!Kept_spec.*\r\n"
+                                    "!old/Inside.*\r\n"
+                                    "docs/**/Sample.*\r\n");
+    write_file("game/ai/.plaitignore", "Draft.*\n!Local_spec.*");
+    static const char *const ignored[] = {"game/old/Inside", "game/ai/old/Any", "game/Top",
+                                          "game/ai/A_spec",  "game/ai/Draft",   "game/docs/a/b/Sample"};
+    for (size_t i = 0; i < COUNT(ignored); i++)
+        write_broken_script(ignored[i]);
+    write_empty_script("game", "Draft");
+    write_empty_script("game", "Kept_spec");
+    write_empty_script("game/ai", "Local_spec");
+    write_empty_script("game/ai", "Top");
+
+    OK(plait_load(rt, path_of("game")));
+    write_broken_script("game/New_spec");
+    OK(plait_reload(rt));
+    check_listed("Draft\nKept_spec\nLocal_spec\nTop\n", "Draft\nKept_spec\nai/Local_spec\nai/Top\n");
+}
+
+CASE(an_ignore_file_is_edited) {
+    write_empty_script("game", "First");
+    write_empty_script("game", "Named");
+    write_empty_script("game", "Second");
+    write_file("game/.plaitignore", "Named.*\nSecond.*");
+    OK(plait_load(rt, path_of("game")));
+    OK(plait_load(rt, path_of(file_of("game/Named"))));
+    check_listed("First\nNamed\n", "First\nNamed\n");
+
+    write_file("game/.plaitignore", "Named.*\nFirst.*");
+    OK(plait_reload(rt));
+    check_listed("Named\nSecond\n", "Named\nSecond\n");
+
+    write_file("game/.plaitignore", "Second.*\n[z-a]");
+    FAILS(plait_reload(rt), PLAIT_ERR_COMPILE, "[z-a]");
+    CHECK(strstr(plait_last_error(rt)->file, "game/.plaitignore") && plait_last_error(rt)->line == 2);
+    check_listed("First\nNamed\n", "First\nNamed\n");
+}
+
+CASE(only_lua_has_libraries) {
+    write_file("game/.plaitlibraries", "lib/");
+    write_empty_script("game/lib", "Part");
+    OK(plait_load(rt, path_of("game")));
+    check_listed("Part\n", IN(lua) ? "" : "lib/Part\n");
+}
+
+static bool read_pack(const char *path, plait_buffer *out, void *user) {
+    const char *text;
+    if (!strcmp(path, "pack/ai/.plaitignore"))
+        text = "old/";
+    else if (!strcmp(path, file_of("pack/ai/old/Bad")))
+        text = ") (";
+    else if (!strcmp(path, file_of("pack/ai/Good")))
+        text = pick("public class Good : Plait.Entity { }", "return {}", "var x;");
+    else
+        return false;
+
+    plait_buffer_append(out, text, strlen(text));
+    return true;
+}
+
+/* As many packers do, it leaves hidden files out of its listing. */
+static bool list_pack(const char *folder, plait_buffer *out, void *user) {
+    const char *const names[] = {file_of("ai/Good"), file_of("ai/old/Bad")};
+    for (size_t i = 0; i < COUNT(names); i++)
+        plait_buffer_append(out, names[i], strlen(names[i]));
+    return true;
+}
+
+CASE(an_ignore_file_in_the_engines_own_files) {
+    OK(plait_set_file_reader(rt, read_pack, list_pack, NULL));
+    OK(plait_load(rt, "pack"));
+    OK(plait_reload(rt));
+    check_listed("Good\n", "ai/Good\n");
+}

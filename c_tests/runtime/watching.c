@@ -59,14 +59,16 @@ static void set_up(const char *load_path) {
     OK(plait_attach(rt, 1, "Counter"));
 }
 
-static void check_no_file_is_open(void) {
+static bool is_any_file_open(void) {
+    bool is_open = false;
     DIR *open_files = opendir("/proc/self/fd");
     for (struct dirent *entry = readdir(open_files); entry; entry = readdir(open_files)) {
         char target[512] = "";
         const ssize_t length = readlinkat(dirfd(open_files), entry->d_name, target, sizeof target - 1);
-        if (length > 0) CHECK(!strstr(target, path_of("")));
+        if (length > 0 && strstr(target, path_of(""))) is_open = true;
     }
     closedir(open_files);
+    return is_open;
 }
 
 static void save_in_every_way(void) {
@@ -95,7 +97,8 @@ static void save_in_every_way(void) {
     CHECK(!fclose(file));
 
     await_version(5);
-    check_no_file_is_open();
+    /* The watcher may be looking at one just now. */
+    UNTIL(!is_any_file_open());
 }
 
 CASE(a_folder) {

@@ -10,7 +10,8 @@ use std::io;
 /// Loads a file, or every script at any depth below a folder, by extension: `.cs`, `.dll`; `.lua`; `.snk`,
 /// `.sasm`, `.sbc`, `.xss`, `.xasm`. `path` is UTF-8. A bad file gives every error, linked by `next`, and does
 /// not keep other files out, except that all `.cs` files compile as one. Under a running script, a load that
-/// must replace code waits until no script is running, and its errors go to the error handler.
+/// must replace code waits until no script is running, and its errors go to the error handler. A folder's
+/// `.plaitignore` keeps files out, and its `.plaitlibraries` names Lua files that run only when required.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_load(runtime: *mut plait_runtime, path: *const c_char) -> plait_status {
     // SAFETY: the engine vouches for its pointers.
@@ -39,7 +40,8 @@ pub unsafe extern "C" fn plait_load_source(
 
 /// Takes in the files whose content has changed, and those that have come to or gone from a loaded folder.
 /// Instances keep their fields. A file that does not compile gives `PLAIT_ERR_COMPILE`, and its old code goes
-/// on. Under a running script it waits, and its errors go to the error handler.
+/// on. One that failed as it ran gives its error again, and runs again only once it or what it needs has
+/// changed. Under a running script it waits, and its errors go to the error handler.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_reload(runtime: *mut plait_runtime) -> plait_status {
     // SAFETY: the engine vouches for its pointers.

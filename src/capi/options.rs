@@ -67,7 +67,7 @@ pub enum plait_option {
     PLAIT_OPTION_LUA_IO = 4,
     /// Switch: Lua's `os.execute`, `os.getenv` and `io.popen`.
     PLAIT_OPTION_LUA_EXECUTE = 5,
-    /// Switch: Lua's `debug`.
+    /// Switch: Lua's `debug`. `debug.traceback` is there without it.
     PLAIT_OPTION_LUA_DEBUG = 6,
     /// Switch: `require` of Lua modules written in C.
     PLAIT_OPTION_LUA_C_MODULES = 7,

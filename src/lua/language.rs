@@ -4,7 +4,7 @@ use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
     Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
-    LanguageToken, NewTask, Result, ScriptId, SliceEnd, Slot, Source, Symbol, Value, Values,
+    LanguageToken, NewTask, Result, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol, Value, Values,
 };
 use std::cell::Cell;
 use std::sync::Arc;
@@ -38,6 +38,10 @@ impl Language for Lua {
     fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
         self.runaway_closers.borrow_mut().clear();
         Box::new(LuaSwap::begin(self, change))
+    }
+
+    fn may_succeed_now(&self, file: SourceId) -> bool {
+        self.have_circumstances_changed(file)
     }
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {

@@ -33,7 +33,7 @@ use crate::runtime::{Language, Result, Services};
 use std::rc::Rc;
 
 /// The parts of Lua's library that scripts get only if the engine allows them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct LuaOptions {
     /// `io`, and what in `os` touches files.
     pub io: bool,

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "csharp")]
 mod fault_signals;
+mod file_identity;
 mod float_mode;
 #[cfg(feature = "csharp")]
 mod hosting;
@@ -11,6 +12,7 @@ mod stack;
 #[cfg(feature = "csharp")]
 mod subprocess;
 
+pub use file_identity::FileIdentity;
 pub use float_mode::StandardFloatMode;
 pub use stack::{stack_floor, stack_pointer};
 #[cfg(feature = "csharp")]

@@ -40,6 +40,12 @@ pub trait Language: Any {
         true
     }
 
+    /// This file failed as it ran, and has not changed. Whether something else has changed that it depends on. This
+    /// must run no script code.
+    fn may_succeed_now(&self, _file: SourceId) -> bool {
+        false
+    }
+
     /// Every compile error of these files. None of them is run.
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error>;
 

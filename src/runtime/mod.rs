@@ -48,7 +48,9 @@ pub use base::{
 };
 pub use engine::{Provider, Runtime, StartFn};
 pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll};
-pub use files::{Change, Content, FileReader, ReadFiles, Source, decode, write_file};
+pub use files::{
+    Change, Content, FileReader, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode, write_file,
+};
 pub use kernel::{Budget, ErrorHandler, LogHandler, LogLevel, ScriptInfo, TaskInfo};
 pub use language::{
     CodeSwap, CompileJob, CompiledUnit, Declared, FieldInfo, Language, NewTask, ScriptName, SliceEnd,

@@ -34,6 +34,26 @@ fn frames_attach_every_script_of_a_folder() {
 }
 
 #[test]
+fn ignored_files_stay_out_and_libraries_are_only_checked() {
+    let desk = Desk::with(&[
+        ("s/.plaitignore", "old/"),
+        ("s/.plaitlibraries", "lib/"),
+        ("s/old/Bad.lua", ") ("),
+        ("s/old/Bad.snk", ") ("),
+        ("s/old/Bad.cs", ") ("),
+        ("s/lib/used.lua", "return 'used'"),
+        ("s/lib/example.lua", "print('example')"),
+        ("s/A.lua", "print((require 'lib.used')) return {}"),
+    ]);
+    assert_eq!(desk.output_of("run s --frames 1"), "used\n");
+    desk.output_of("check s");
+    assert_eq!(desk.plait("check s/old/Bad.lua").code, 1);
+
+    desk.write("s/lib/example.lua", ") (");
+    assert!(desk.plait("check s").errors.contains("example.lua:1"));
+}
+
+#[test]
 fn exit_codes_tell_errors_from_wrong_usage() {
     let desk = Desk::with(&[
         ("bad.snk", "func _Main() {\n    print(\"你好\", nmae);\n}\nvar name;"),

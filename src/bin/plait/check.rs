@@ -29,7 +29,7 @@ pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     #[cfg(feature = "snake")]
     let paths = without_linked_snake_files(rt, paths);
 
-    let read = rt.read_paths(&paths, false);
+    let read = rt.files().read_paths_with_libraries(&paths);
     let compile_errors = rt.check(&read.ids);
     Error::collect(read.errors.into_iter().chain(compile_errors))
 }

@@ -64,6 +64,8 @@ pub const ATOMIC: NativeFunction = unsafe { NativeFunction::new(plait_lua_atomic
 pub const TO_STRING: NativeFunction = unsafe { NativeFunction::new(plait_lua_to_string) };
 // SAFETY: it copes with any arguments.
 pub const DESCRIBE: NativeFunction = unsafe { NativeFunction::new(plait_lua_describe) };
+// SAFETY: only the prelude gets it, and gives it Lua's own `require`.
+pub const MAKE_REQUIRE: NativeFunction = unsafe { NativeFunction::new(plait_lua_make_require) };
 
 pub type ProtectedOperation = unsafe extern "C-unwind" fn(Thread, *mut c_void);
 pub type CollectGarbage = unsafe extern "C" fn(Thread);
@@ -167,6 +169,7 @@ unsafe extern "C-unwind" {
     pub fn plait_lua_new_state(state: *const NativeState) -> Thread;
     pub fn plait_lua_guard_base(thread: Thread);
     pub fn plait_lua_guard_coroutines(thread: Thread);
+    pub fn plait_lua_unwrap_error(thread: Thread);
     pub fn plait_lua_open_tables(thread: Thread);
     pub fn plait_lua_collect(thread: Thread);
     pub fn plait_lua_pace_collector(thread: Thread, pause: c_int, multiplier: c_int);
@@ -184,6 +187,7 @@ unsafe extern "C-unwind" {
     fn plait_lua_index(thread: Thread) -> c_int;
     fn plait_lua_to_string(thread: Thread) -> c_int;
     fn plait_lua_describe(thread: Thread) -> c_int;
+    fn plait_lua_make_require(thread: Thread) -> c_int;
 
     pub fn plait_lua_new_task(thread: Thread) -> Thread;
     pub fn plait_lua_close_task(task: Thread, from: Thread, run_handlers: bool) -> c_int;

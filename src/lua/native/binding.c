@@ -16,6 +16,7 @@ _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bi
 
 #include "limits.c"
 #include "base_library.c"
+#include "require.c"
 #include "operations.c"
 #include "coroutine.c"
 #include "tasks.c"

@@ -59,9 +59,41 @@ static lua_State *check_coroutine(lua_State *L) {
  * raises. */
 enum { AS_RESUME, AS_WRAP };
 
+/* Their addresses are keys in the registry: of the last error that a function from coroutine.wrap has raised,
+ * and of that error as it was before any such function put its caller's place in front. */
+static const char wrapped_error_key, first_error_key;
+
+/* If the error on top has come out through coroutine.wrap, replaces it with the one that was first raised. So
+ * the engine is told of the line that failed. This raises nothing, and needs room for one value. */
+void plait_lua_unwrap_error(lua_State *L) {
+    if (lua_type(L, -1) != LUA_TSTRING) return;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &wrapped_error_key);
+    const bool is_wrapped = lua_rawequal(L, -1, -2);
+    lua_pop(L, 1);
+    if (!is_wrapped) return;
+    lua_pop(L, 1);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &first_error_key);
+}
+
+/* Raises the error on top as a function from Lua's coroutine.wrap does: a string gets the caller's place. */
+static int raise_from_wrap(lua_State *L) {
+    enum { ROOM = 3 };
+    if (lua_type(L, -1) != LUA_TSTRING || !lua_checkstack(L, ROOM)) return lua_error(L);
+
+    luaL_where(L, 1);
+    lua_pushvalue(L, -2);
+    lua_concat(L, 2);
+    lua_insert(L, -2);
+    plait_lua_unwrap_error(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &first_error_key);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &wrapped_error_key);
+    return lua_error(L);
+}
+
 /* The error is on top of the stack. */
 static int resume_failed(lua_State *L, lua_KContext style) {
-    if (style == AS_WRAP) return lua_error(L);
+    if (style == AS_WRAP) return raise_from_wrap(L);
     lua_pushboolean(L, false);
     lua_insert(L, -2);
     return 2;
@@ -74,7 +106,8 @@ static int resume_coroutine(lua_State *L, lua_State *thread, int argument_count,
         lua_pushliteral(L, "cannot resume non-suspended coroutine");
         return resume_failed(L, style);
     }
-    if (!lua_checkstack(thread, argument_count + 1)) {
+    /* One that was preempted gets no arguments, and may have been at the very end of its stack. */
+    if (argument_count > 0 && !lua_checkstack(thread, argument_count)) {
         lua_pushliteral(L, "too many arguments to resume");
         return resume_failed(L, style);
     }

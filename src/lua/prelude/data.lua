@@ -8,7 +8,7 @@
 --   functions         the functions that the runtime holds, or false for a token that is free
 --   owners            the record (see records.lua) that each table, function and cell belongs to
 --   built_in_methods  GetComponent and HasComponent
---   and the functions of native/tables.c and scripts/entry_files.rs.
+--   and the functions of native/tables.c, native/require.c and scripts/{entry_files,require,search}.rs.
 local prelude = ...
 
 local next, type, rawget, rawequal = next, type, rawget, rawequal

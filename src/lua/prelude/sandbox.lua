@@ -2,7 +2,7 @@
 local prelude = ...
 
 local next, type, rawget, rawset = next, type, rawget, rawset
-local assert, error, loadfile = assert, error, loadfile
+local error = error
 local globals = prelude.globals
 local loaded = package.loaded
 local searchers = package.searchers
@@ -23,22 +23,29 @@ function os.exit()
 end
 os.setlocale = nil -- the locale is the engine's
 
--- As `load` does, these refuse precompiled chunks.
-function globals.loadfile(path, _, ...)
-  return loadfile(path, "t", ...)
+-- Scripts get a copy of this library, so that the prelude's stays whole.
+local script_debug = {}
+local optional_debug_names = {}
+for name, value in next, debug do
+  script_debug[name] = value
+  if name ~= "traceback" then optional_debug_names[#optional_debug_names + 1] = name end
 end
+globals.debug = script_debug
+loaded.debug = script_debug
+prelude.share(script_debug)
 
-function globals.dofile(path)
-  return assert(loadfile(path, "t"))()
+-- The two searchers for C modules keep their places in the list, which scripts may have added to.
+local are_c_modules_allowed = false
+for index = 3, 4 do
+  local search = searchers[index]
+  searchers[index] = function(name)
+    if are_c_modules_allowed then return search(name) end
+  end
 end
-
--- Plait finds Lua files itself; what is left is package.preload, and the two searchers for C modules.
-table.remove(searchers, 2)
-package.path = nil
 
 -- Takes the keys of some fields by their table, and hides those fields. Returns a function that shows them or
--- hides them again.
-local function optional(keys_by_table)
+-- hides them again. A hidden field holds `placeholder`.
+local function optional(keys_by_table, placeholder)
   local fields = {}
   for holder, keys in next, keys_by_table do
     for _, key in next, keys do
@@ -51,7 +58,7 @@ local function optional(keys_by_table)
     if is_allowed == are_shown then return end
     are_shown = is_allowed
     for _, field in next, fields do
-      rawset(field.holder, field.key, is_allowed and field.value or nil)
+      rawset(field.holder, field.key, is_allowed and field.value or placeholder)
     end
   end
 
@@ -68,38 +75,17 @@ local allow_execute = optional({
   [os] = { "execute", "getenv" },
   [io] = { "popen" },
 })
-local allow_debug = optional({
-  [globals] = { "debug" },
-  [loaded] = { "debug" },
-})
-local allow_c_modules = optional({
-  [package] = { "loadlib", "searchpath", "cpath" },
-  [searchers] = { 2, 3 },
-})
+local allow_debug = optional({ [script_debug] = optional_debug_names })
+local allow_loadlib = optional({ [package] = { "loadlib" } })
+local allow_c_path = optional({ [package] = { "cpath" } }, "")
 
 function prelude.configure(io, execute, debug, c_modules)
   allow_io(io)
   allow_execute(execute)
   allow_debug(debug)
-  allow_c_modules(c_modules)
+  allow_loadlib(c_modules)
+  allow_c_path(c_modules)
+  are_c_modules_allowed = c_modules
 end
 
 prelude.seed_random = math.randomseed
-
-function prelude.loaded_module(name)
-  return rawget(loaded, name)
-end
-
--- For a name that is none of Plait's files. This runs script code, so it is under the limits.
-function prelude.search_module(name)
-  for index = 1, #searchers do
-    local loader, detail = searchers[index](name)
-    if type(loader) == "function" then
-      local value = loader(name, detail)
-      if value == nil then value = loaded[name] end
-      if value == nil then value = true end
-      loaded[name] = value
-      return loaded[name]
-    end
-  end
-end

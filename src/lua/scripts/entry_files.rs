@@ -27,8 +27,7 @@ impl Lua {
         let task = self.protected(|stack| {
             stack.push_prelude_function("run_entry")?;
             stack.push_integer(id as i64);
-            stack.push_text(&source.name)?;
-            stack.push_text(&source.path)?;
+            self.push_arguments(stack, id, source)?;
             self.make_task(stack)
         })?;
         self.files.borrow_mut()[id].entry_state = EntryState::Due;

@@ -2,9 +2,12 @@
 
 use crate::lua::scripts::annotations::FieldAnnotations;
 use crate::lua::scripts::entry_files::EntryState;
+use crate::lua::scripts::retry::{Circumstances, MissingModule};
 use crate::runtime::{Error, ScriptDefinition, ScriptId, Source, SourceId, TaskId};
 use foldhash::{HashMap, HashSet};
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// A file's place in `LuaFiles`, and its key in Lua. A file that takes over from a deleted namesake keeps it.
@@ -15,8 +18,10 @@ pub struct LuaFiles {
     all: Vec<LuaFile>,
     by_source: HashMap<SourceId, FileId>,
     by_script: HashMap<ScriptId, FileId>,
-    /// For `require`.
-    pub by_name: HashMap<String, FileId>,
+    by_name: HashMap<String, FileId>,
+    by_path: HashMap<String, FileId>,
+    /// Which file a module's name means, by the file that asks, the file that `package.loaded` has, and the name.
+    pub own_modules: HashMap<(FileId, FileId, String), FileId>,
     /// The files whose top-level code is running, innermost last.
     pub running: Vec<TopLevelRun>,
 }
@@ -26,6 +31,13 @@ pub struct TopLevelRun {
     pub file: FileId,
     /// The tasks that it has asked for so far.
     pub tasks: Vec<TaskId>,
+}
+
+/// What a file's top-level code gets in `...`.
+#[derive(Clone)]
+pub struct ModuleArguments {
+    pub name: String,
+    pub path: String,
 }
 
 pub struct LuaFile {
@@ -38,9 +50,19 @@ pub struct LuaFile {
     pub is_gone: bool,
     /// Why `pending` was refused, until the load that offered it has seen that.
     pub failure: Option<Error>,
+    /// How things stood when its last run failed.
+    pub failed_under: Option<Rc<Circumstances>>,
+    /// What its last run required and did not find.
+    pub missing_modules: Vec<MissingModule>,
+    /// Those of its first run, which every reload gets too.
+    pub arguments: Option<ModuleArguments>,
+    /// The names that `require` has given its value for.
+    pub required_as: HashSet<String>,
     pub instance_count: usize,
     /// The files that require it.
     pub users: HashSet<FileId>,
+    /// The files that it requires.
+    modules: BTreeSet<FileId>,
     /// The tasks that its top-level code started.
     pub tasks: Vec<TaskId>,
     pub entry_state: EntryState,
@@ -57,8 +79,13 @@ impl LuaFile {
             has_run: false,
             is_gone: false,
             failure: None,
+            failed_under: None,
+            missing_modules: Vec::new(),
+            arguments: None,
+            required_as: HashSet::default(),
             instance_count: 0,
             users: HashSet::default(),
+            modules: BTreeSet::new(),
             tasks: Vec::new(),
             entry_state: EntryState::Idle,
             script: None,
@@ -115,6 +142,11 @@ impl LuaFiles {
         self.by_source.get(&source).copied()
     }
 
+    /// The file that Lua's errors and tracebacks give this path for.
+    pub fn at_path(&self, path: &str) -> Option<FileId> {
+        self.by_path.get(path).copied()
+    }
+
     /// The file whose top-level code this task is running.
     pub fn of_entry_task(&mut self, task: TaskId) -> Option<&mut LuaFile> {
         self.all.iter_mut().find(|file| file.entry_state == EntryState::Running(task))
@@ -137,6 +169,9 @@ impl LuaFiles {
 
         self.by_source.remove(&file.source.id);
         self.by_source.insert(source.id, id);
+        self.by_path.insert(source.path.clone(), id);
+        // Some folder may now have a module of its own.
+        self.own_modules = HashMap::default();
         let is_name_free = self.by_name.get(&source.name).is_none_or(|other| self.all[*other].is_gone);
         if is_name_free {
             self.by_name.insert(source.name.clone(), id);
@@ -159,9 +194,25 @@ impl LuaFiles {
         self.all[id].has_update = definition.has_update;
     }
 
+    pub fn add_user(&mut self, module: FileId, user: FileId) {
+        if self.all[module].users.insert(user) {
+            self.all[user].modules.insert(module);
+        }
+    }
+
     /// The files that this one requires.
     pub fn required_by(&self, user: FileId) -> impl Iterator<Item = FileId> {
-        self.ids().filter(move |id| self.all[*id].users.contains(&user))
+        self.all[user].modules.iter().copied()
+    }
+
+    /// The same at any remove.
+    pub fn dependencies_of(&self, user: FileId) -> BTreeSet<FileId> {
+        let mut found = BTreeSet::new();
+        let mut unvisited = vec![user];
+        while let Some(id) = unvisited.pop() {
+            unvisited.extend(self.required_by(id).filter(|module| found.insert(*module)));
+        }
+        found
     }
 
     /// Every file that requires one of these, at any remove.

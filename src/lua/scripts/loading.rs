@@ -1,7 +1,8 @@
 //! Compiling, running and removing one file. What a reload does to live state is in `prelude/`.
 
 use crate::lua::ffi;
-use crate::lua::scripts::files::{FileId, TopLevelRun};
+use crate::lua::scripts::files::{FileId, ModuleArguments, TopLevelRun};
+use crate::lua::scripts::require::keep_raised_value;
 use crate::lua::state::Lua;
 use crate::lua::state::errors::compile_error;
 use crate::lua::state::registry::{RegistryTable, entry_key};
@@ -34,6 +35,19 @@ fn in_file(error: Error, source: &Source) -> Error {
     if error.file.is_empty() { error.at(&source.path, 0, 0) } else { error }
 }
 
+/// Pops a file's new value, and gives it to `package.loaded` wherever that has the old one.
+fn update_package_loaded(stack: LuaStack, id: FileId) -> Result<()> {
+    stack.push_integer(entry_key(id));
+    stack.insert(-2);
+    stack.call_prelude("update_module", 2, 0)
+}
+
+/// After this the file's next run counts as its first.
+fn forget_values(stack: LuaStack, id: FileId) -> Result<()> {
+    stack.push_integer(entry_key(id));
+    stack.call_prelude("unload", 1, 0)
+}
+
 impl Lua {
     pub(crate) fn check_syntax(&self, source: &Source) -> Result<()> {
         self.protected(|stack| compile(stack, source)).map_err(|error| in_file(error, source))
@@ -49,19 +63,22 @@ impl Lua {
         file.is_gone = true;
         file.pending = None;
         file.has_run &= is_used;
+        file.required_as.clear();
         let tasks = std::mem::take(&mut file.tasks);
         drop(files);
 
         self.stop_tasks(&tasks);
-        if !is_used {
-            // If this fails, the file's values merely stay in memory.
-            let _ = self.protected_without_limits(|stack| {
-                stack.push_nil();
-                stack.set_entry(RegistryTable::Modules, id)?;
-                stack.push_integer(entry_key(id));
-                stack.call_prelude("unload", 1, 0)
-            });
-        }
+        // If this fails, the file's values merely stay in memory.
+        let _ = self.protected_without_limits(|stack| {
+            stack.push_nil();
+            update_package_loaded(stack, id)?;
+            if is_used {
+                return Ok(());
+            }
+            stack.push_nil();
+            stack.set_entry(RegistryTable::Modules, id)?;
+            forget_values(stack, id)
+        });
     }
 
     /// Passes over those that have ended.
@@ -73,11 +90,19 @@ impl Lua {
 
     /// Runs the version that is pending, and returns whether there was one.
     pub(super) fn run_file(&self, id: FileId) -> Result<bool> {
+        self.run_pending(id, false)
+    }
+
+    /// With `starts_over`, what the file makes takes the place of what it made before, and is not merged with that.
+    pub(super) fn run_pending(&self, id: FileId, starts_over: bool) -> Result<bool> {
         let Some(source) = self.files.borrow_mut()[id].pending.take() else { return Ok(false) };
+        self.files.borrow_mut()[id].missing_modules.clear();
         self.files.borrow_mut().running.push(TopLevelRun { file: id, tasks: Vec::new() });
         let outcome = self
             .services
-            .callback(None, || self.protected_setup(|stack| self.run_top_level(stack, id, &source)))
+            .callback(None, || {
+                self.protected_setup(|stack| self.run_top_level(stack, id, &source, starts_over))
+            })
             .map_err(|error| in_file(error, &source));
 
         // The tasks of whichever version loses are stopped, but for those that both versions have.
@@ -90,22 +115,53 @@ impl Lua {
         self.stop_tasks(&losing_tasks);
 
         file.failure = outcome.clone().err();
-        outcome?;
+        file.failed_under = None;
+        if let Err(error) = outcome {
+            drop(files);
+            self.note_circumstances(id, &source, &error);
+            return Err(error);
+        }
         file.set_current(source);
         Ok(true)
     }
 
-    fn run_top_level(&self, stack: LuaStack, id: FileId, source: &Source) -> Result<()> {
+    /// Pushes the two values that a file gets in `...`.
+    pub(super) fn push_arguments(&self, stack: LuaStack, id: FileId, source: &Source) -> Result<()> {
+        let settled = self.files.borrow()[id].arguments.clone();
+        let arguments = settled.unwrap_or_else(|| ModuleArguments {
+            name: self.usual_module_name(id, source),
+            path: source.path.clone(),
+        });
+        stack.push_text(&arguments.name)?;
+        stack.push_text(&arguments.path)?;
+        self.files.borrow_mut()[id].arguments = Some(arguments);
+        Ok(())
+    }
+
+    fn run_top_level(&self, stack: LuaStack, id: FileId, source: &Source, starts_over: bool) -> Result<()> {
         compile(stack, source)?;
         let chunk = stack.top();
+        self.push_arguments(stack, id, source)?;
+        let (name, path) = (chunk + 1, chunk + 2);
+        stack.push_copy(name);
+        self.without_limits(|| stack.call_prelude("begin_module", 1, 1))?;
+        let loaded_before = stack.top();
         self.begin_run(stack, id)?;
         let run = stack.top();
 
-        stack.push_copy(chunk);
         let outcome = self.isolated(|| {
-            stack.push_text(&source.name)?;
-            stack.push_text(&source.path)?;
-            stack.call(2, 1)?;
+            stack.push_copy(chunk);
+            stack.push_copy(name);
+            stack.push_copy(path);
+            if let Err(error) = stack.call(2, 1) {
+                self.without_limits(|| if self.has_fault() { Ok(()) } else { keep_raised_value(stack) })?;
+                return Err(error);
+            }
+
+            stack.push_integer(entry_key(id));
+            stack.push_copy(name);
+            stack.push_copy(loaded_before);
+            self.without_limits(|| stack.call_prelude("value_of_module", 4, 1))?;
             if !stack.is_table(-1) && self.files.borrow()[id].instance_count > 0 {
                 let cause = "the file no longer returns its class table, and the script is attached";
                 return Err(Error::script(cause));
@@ -114,8 +170,16 @@ impl Lua {
         });
         if outcome.is_err() {
             stack.set_top(run);
-            self.without_limits(|| stack.call_prelude("abort_run", 1, 0))?;
+            self.without_limits(|| {
+                stack.call_prelude("abort_run", 1, 0)?;
+                stack.remove(path);
+                stack.call_prelude("restore_module", 2, 0)
+            })?;
             return outcome;
+        }
+
+        if starts_over {
+            self.without_limits(|| forget_values(stack, id))?;
         }
         self.commit_run(stack, id)
     }
@@ -130,6 +194,12 @@ impl Lua {
     pub(super) fn commit_run(&self, stack: LuaStack, id: FileId) -> Result<()> {
         self.without_limits(|| {
             stack.call_prelude("commit_run", 2, 1)?;
+            if stack.is_nil(-1) {
+                stack.push_bool(true);
+            } else {
+                stack.push_copy(-1);
+            }
+            update_package_loaded(stack, id)?;
             stack.set_entry(RegistryTable::Modules, id)
         })
     }

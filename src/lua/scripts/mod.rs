@@ -7,6 +7,8 @@ pub mod files;
 pub mod instances;
 mod loading;
 pub mod require;
+mod retry;
+pub mod search;
 pub mod swap;
 pub mod tasks;
 

@@ -50,6 +50,7 @@ impl Lua {
             stack.insert(-2);
             stack.try_call(1, 1, None);
         }
+        stack.unwrap_error();
         let message = if stack.is_string(-1) {
             stack.lossy_text(-1)
         } else {
@@ -116,6 +117,16 @@ impl Lua {
             // There is no stack left even for that, so nil is raised.
             Err(_) => {}
         }
+    }
+
+    /// Makes the native function that returns `error` raise the value on top. If that is a string which no script
+    /// catches, the engine gets `error`.
+    pub(crate) fn raise_top_for(&self, stack: LuaStack, error: Error) -> Error {
+        if stack.is_string(-1) {
+            *self.last_raised.borrow_mut() = Some((stack.lossy_text(-1), error.clone()));
+        }
+        self.raised_is_on_top.set(true);
+        error
     }
 
     /// Why a stack could not grow. Lua does not say whether it lacked the memory or the stack was at its largest.

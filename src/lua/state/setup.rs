@@ -8,7 +8,8 @@ use crate::lua::ffi::hooks::{self, lua_function};
 use crate::lua::ffi::native;
 use crate::lua::library;
 use crate::lua::scripts::entry_files::{begin_entry, end_entry};
-use crate::lua::scripts::require::require;
+use crate::lua::scripts::require::{find_module, load_module, use_module};
+use crate::lua::scripts::search::search_path;
 use crate::lua::state::Lua;
 use crate::lua::state::call_sites::PRELUDE_CHUNK;
 use crate::lua::state::registry::RegistryTable;
@@ -30,7 +31,7 @@ const LIBRARIES: [(&CStr, ffi::lua_CFunction); 9] = [
 ];
 
 /// Each uses those before it.
-const PRELUDE: [&str; 8] = [
+const PRELUDE: &[&str] = &[
     include_str!("../prelude/data.lua"),
     include_str!("../prelude/classes.lua"),
     include_str!("../prelude/records.lua"),
@@ -38,6 +39,7 @@ const PRELUDE: [&str; 8] = [
     include_str!("../prelude/migrate.lua"),
     include_str!("../prelude/files.lua"),
     include_str!("../prelude/leaks.lua"),
+    include_str!("../prelude/modules.lua"),
     include_str!("../prelude/sandbox.lua"),
 ];
 
@@ -110,11 +112,8 @@ fn open_libraries(stack: LuaStack) -> Result<()> {
     }
     stack.pop(1);
 
-    stack.set_functions(&[
-        ("print", lua_function!(library::print)),
-        ("warn", lua_function!(library::warn)),
-        ("require", lua_function!(require)),
-    ])?;
+    stack
+        .set_functions(&[("print", lua_function!(library::print)), ("warn", lua_function!(library::warn))])?;
     library::push_library(stack)?;
     stack.set_field(-2, "plait")?;
     stack.pop(1);
@@ -152,6 +151,11 @@ fn fill_prelude_table(stack: LuaStack) -> Result<()> {
     stack.set_functions(&[
         ("begin_entry", lua_function!(begin_entry)),
         ("end_entry", lua_function!(end_entry)),
+        ("find_module", lua_function!(find_module)),
+        ("load_module", lua_function!(load_module)),
+        ("use_module", lua_function!(use_module)),
+        ("search_path", lua_function!(search_path)),
+        ("make_require", native::MAKE_REQUIRE),
     ])?;
 
     stack.push_table(0, 2)?;

@@ -333,6 +333,15 @@ impl LuaStack<'_> {
         unsafe { ffi::lua_setupvalue(self.thread, self.occupied(chunk), 1) };
     }
 
+    /// Takes off the places that `coroutine.wrap` has put in front of the error on top.
+    pub fn unwrap_error(self) {
+        self.occupied(-1);
+        if self.has_room(1) {
+            // SAFETY: there is a value, and room for another.
+            unsafe { native::plait_lua_unwrap_error(self.thread) }
+        }
+    }
+
     /// Runs a whole cycle, and the finalizers that come due. Their errors are reported later.
     pub fn collect_garbage(self) {
         // SAFETY: the thread is live.

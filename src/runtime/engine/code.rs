@@ -3,7 +3,7 @@
 use super::{Runtime, languages, load};
 use crate::runtime::base::{Error, LanguageId, Result, ScriptId, SourceId, TaskId};
 use crate::runtime::files::{Files, ReadFiles, Source};
-use crate::runtime::kernel::{LogLevel, ScriptInfo, calls, scripts, tasks};
+use crate::runtime::kernel::{ScriptInfo, calls, scripts, tasks};
 use crate::runtime::language::FieldInfo;
 use crate::runtime::registry::Statistics;
 use std::path::Path;
@@ -39,9 +39,7 @@ impl Runtime {
 
     /// The first half of [`Self::load`], for a tool that does something in between.
     pub fn read_paths(&self, paths: &[&Path], as_entries: bool) -> ReadFiles {
-        let read = self.kernel.files.read_paths(paths, as_entries);
-        self.log_watch_warnings();
-        read
+        self.kernel.files.read_paths(paths, as_entries)
     }
 
     /// The second half.
@@ -111,12 +109,6 @@ impl Runtime {
     /// The bytes in use on a language's heap.
     pub fn memory_used(&self, language: LanguageId) -> usize {
         self.kernel.languages.memory_used(language)
-    }
-
-    pub(super) fn log_watch_warnings(&self) {
-        for warning in self.kernel.files.watcher.take_warnings() {
-            self.kernel.log(LogLevel::Warning, &warning);
-        }
     }
 
     fn group_by_language(&self, files: &[SourceId]) -> Vec<(LanguageId, Vec<Arc<Source>>)> {

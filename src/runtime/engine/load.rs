@@ -3,11 +3,11 @@
 use super::gate::{self, DeferredRequest};
 use super::{Runtime, languages, swap};
 use crate::runtime::base::{Error, LanguageId, Packaging, Result, ScriptId, SourceId};
-use crate::runtime::files::{Change, Retry, Scan};
+use crate::runtime::files::{Change, Retry};
 use crate::runtime::kernel::{cleanup, lifecycle, tasks};
 use crate::runtime::registry::Presence;
 use crate::runtime::world::TaskState;
-use std::path::Path;
+use foldhash::HashSet;
 
 /// Loads the files that have been read, unless the version that was read is in use already.
 pub(super) fn load_files(rt: &Runtime, files: &[SourceId]) -> Result<()> {
@@ -55,17 +55,35 @@ fn start_language_for(
     Err(error)
 }
 
-/// Finds what has changed, in the languages that can be started.
-pub(super) fn scan(rt: &Runtime, may_have_changed: impl Fn(&Path) -> bool, retry: Retry) -> Scan {
-    let found = rt.kernel.files.scan(may_have_changed, retry);
-    let mut scan = Scan { changes: Vec::new(), errors: found.errors };
-    for (language, change) in found.changes {
-        match start_language_for(rt, language, change.sources.iter().map(|source| source.id)) {
-            Ok(()) => scan.changes.push((language, change)),
-            Err(error) => scan.errors.push(error),
+/// What there is to load, by the files that have been read, in the languages that can be started.
+pub(super) fn take_changes(rt: &Runtime, retry: Retry, errors: &mut Vec<Error>) -> Vec<(LanguageId, Change)> {
+    let files = &rt.kernel.files;
+    for (file, _) in files.table.failures() {
+        if rt.kernel.languages.get(files.table.source(file).language).may_succeed_now(file) {
+            files.table.try_again(file);
         }
     }
-    scan
+
+    let mut changes = files.take_changes(retry);
+    changes.retain(|(language, change)| {
+        let started = start_language_for(rt, *language, change.sources.iter().map(|source| source.id));
+        started.map_err(|error| errors.push(error)).is_ok()
+    });
+    changes
+}
+
+/// The engine has changed something that may have made files fail. The next reload runs those again.
+pub(super) fn retry_failures(rt: &Runtime, may_be_mended: impl Fn(&Error) -> bool) {
+    let files = &rt.kernel.files;
+    for (file, _) in files.table.failures().into_iter().filter(|(_, error)| may_be_mended(error)) {
+        files.table.try_again(file);
+        files.watcher.request_scan();
+    }
+}
+
+/// Whether any of a change has been accepted, and so may be what some file that failed was lacking.
+pub(super) fn has_made_progress(rt: &Runtime, change: &Change) -> bool {
+    change.sources.iter().any(|source| rt.kernel.files.table.is_up_to_date(source.id))
 }
 
 pub(super) fn reload(rt: &Runtime) -> Result<()> {
@@ -73,12 +91,22 @@ pub(super) fn reload(rt: &Runtime) -> Result<()> {
         rt.gate.defer(DeferredRequest::Reload);
         return Ok(());
     };
-    let Scan { changes, mut errors } = scan(rt, |_| true, Retry::Yes);
-    for (language, change) in changes {
-        if let Err(error) = swap::compile_and_apply(rt, &permit, language, &change) {
-            errors.push(error);
+    let mut errors = rt.kernel.files.read_everything();
+    let mut tried = HashSet::default();
+    let mut changes = take_changes(rt, Retry::Yes, &mut errors);
+    while !changes.is_empty() {
+        let mut is_worth_another_round = false;
+        for (language, change) in changes {
+            errors.extend(swap::compile_and_apply(rt, &permit, language, &change).err());
+            is_worth_another_round |= has_made_progress(rt, &change);
+            tried.extend(change.sources.iter().map(|source| source.id).chain(change.removed));
         }
+        changes = if is_worth_another_round { take_changes(rt, Retry::No, &mut errors) } else { Vec::new() };
     }
+
+    // A file that was not run again is still not loaded, and the engine is still told why.
+    let failures = rt.kernel.files.table.failures().into_iter();
+    errors.extend(failures.filter(|(file, _)| !tried.contains(file)).map(|(_, error)| error));
     Error::collect(errors)
 }
 

@@ -1,8 +1,8 @@
 //! The engine's declarations, limits, options and handlers. None of these methods runs script code.
 
-use super::Runtime;
+use super::{Runtime, load};
 use crate::runtime::api::Api;
-use crate::runtime::base::{Limits, Result};
+use crate::runtime::base::{Error, Limits, Result};
 use crate::runtime::execution::ControlBlock;
 use crate::runtime::files::FileReader;
 use crate::runtime::kernel::{ErrorHandler, LogHandler};
@@ -20,6 +20,7 @@ impl Runtime {
     pub fn declare(&self, add: impl FnOnce(&mut Api) -> Result<()>) -> Result<()> {
         add(Arc::make_mut(&mut self.kernel.api.borrow_mut()))?;
         self.languages.mark_declarations_changed();
+        load::retry_failures(self, |_| true);
         Ok(())
     }
 
@@ -29,6 +30,7 @@ impl Runtime {
         edit(&mut limits);
         if limits != old {
             self.kernel.world.runaways.forget_all_but_stopped();
+            load::retry_failures(self, Error::is_runaway);
         }
         self.kernel.limits.set(limits);
         self.kernel.execution.control().set_call_limit(limits.call_ms);
@@ -72,7 +74,6 @@ impl Runtime {
     pub fn set_watching(&self, is_on: bool) -> Result<()> {
         if is_on {
             self.kernel.files.start_watching()?;
-            self.log_watch_warnings();
         } else {
             self.kernel.files.watcher.stop();
             self.compiles.discard_all();

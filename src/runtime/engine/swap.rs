@@ -6,11 +6,11 @@
 use super::Runtime;
 use super::gate::Permit;
 use crate::runtime::base::{Error, InstanceId, LanguageId, Packaging, Result, ScriptId, SourceId};
-use crate::runtime::files::Change;
+use crate::runtime::files::{Change, Rejection};
 use crate::runtime::kernel::{Kernel, cleanup, lifecycle, saves, scripts};
 use crate::runtime::language::{CodeSwap, CompiledUnit, Language};
 use crate::runtime::registry::{Effect, ScriptChange};
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 /// Compiles on this thread, and swaps the result in.
 pub(super) fn compile_and_apply(
@@ -40,18 +40,19 @@ pub(super) fn apply(
         }
 
         let mut swap = language.begin_swap(change);
-        let mut rejected = HashSet::default();
+        let mut rejected = HashMap::default();
         let mut errors = Vec::new();
         for mut unit in units {
             let files = std::mem::take(&mut unit.files);
+            let has_compiled = unit.code.is_ok();
             if let Err(error) = apply_unit(kernel, id, &mut *swap, unit) {
-                rejected.extend(files);
+                rejected.extend(rejections(files, has_compiled, &error));
                 errors.push(error);
             }
         }
         record_changes(kernel, swap.finish());
 
-        record_versions(kernel, change, &rejected);
+        record_versions(kernel, change, rejected);
         Error::collect(errors)
     })
 }
@@ -107,18 +108,32 @@ fn record_changes(kernel: &Kernel, changes: Vec<ScriptChange>) {
     }
 }
 
+fn rejections(
+    files: Vec<SourceId>,
+    has_compiled: bool,
+    error: &Error,
+) -> impl Iterator<Item = (SourceId, Rejection)> {
+    let mut error = Some(error.clone());
+    files.into_iter().map(move |file| {
+        (file, if has_compiled { Rejection::WhileRunning(error.take()) } else { Rejection::BeforeRunning })
+    })
+}
+
 /// Notes which version of each file is in use from now on.
-fn record_versions(kernel: &Kernel, change: &Change, rejected: &HashSet<SourceId>) {
+fn record_versions(kernel: &Kernel, change: &Change, mut rejected: HashMap<SourceId, Rejection>) {
     for source in &change.sources {
-        if rejected.contains(&source.id) {
-            kernel.files.table.reject(source);
+        if let Some(rejection) = rejected.remove(&source.id) {
+            kernel.files.table.reject(source, rejection);
         } else {
             kernel.files.table.accept(source);
             scripts::forgive_runaways_in(kernel, &source.path);
         }
     }
-    for file in change.removed.iter().filter(|file| !rejected.contains(file)) {
-        kernel.files.table.accept_removal(*file);
+    for file in &change.removed {
+        match rejected.remove(file) {
+            Some(rejection) => kernel.files.table.reject_removal(*file, rejection),
+            None => kernel.files.table.accept_removal(*file),
+        }
     }
 }
 

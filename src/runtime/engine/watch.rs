@@ -57,11 +57,12 @@ pub(super) fn load_edits(rt: &Runtime, permit: &Permit) {
     }
     let Some(edits) = rt.kernel.files.watcher.take_finished_edits() else { return };
 
-    let scan = load::scan(rt, |file| edits.includes(file), Retry::No);
-    if let Err(error) = Error::collect(scan.errors) {
+    let mut errors = rt.kernel.files.read_edits(edits);
+    let changes = load::take_changes(rt, Retry::No, &mut errors);
+    if let Err(error) = Error::collect(errors) {
         rt.kernel.report(&error);
     }
-    for (language, change) in scan.changes {
+    for (language, change) in changes {
         if let Err(error) = begin_compile(rt, language, change) {
             rt.kernel.report(&error);
         }
@@ -72,10 +73,15 @@ fn apply_finished(rt: &Runtime, permit: &Permit, compile: BackgroundCompile) -> 
     let units = compile.thread.join();
     if compile.swap_count != rt.languages.swap_count(compile.language) {
         // The engine has loaded something meanwhile, so the change must be worked out again.
-        rt.kernel.files.watcher.rescan_everything();
+        rt.kernel.files.watcher.request_scan();
         return Ok(());
     }
-    swap::apply(rt, permit, compile.language, &compile.change, units.map_err(Error::from_panic)?)
+    let outcome =
+        swap::apply(rt, permit, compile.language, &compile.change, units.map_err(Error::from_panic)?);
+    if load::has_made_progress(rt, &compile.change) && !rt.kernel.files.table.failures().is_empty() {
+        rt.kernel.files.watcher.request_scan();
+    }
+    outcome
 }
 
 fn begin_compile(rt: &Runtime, language: LanguageId, change: Change) -> Result<()> {

@@ -1,10 +1,12 @@
 //! Works out what has changed since the files were last loaded.
 
 use super::Files;
+use super::folder::Place;
+use super::rules::Role;
 use super::source::Source;
-use super::table::{FileKey, FileName};
+use super::watcher::Edits;
 use crate::runtime::base::{Error, LanguageId, SourceId};
-use std::path::Path;
+use foldhash::HashSet;
 use std::sync::Arc;
 
 /// One language's files to load and files to forget. A source that comes again with the same id is a reload.
@@ -14,7 +16,7 @@ pub struct Change {
     pub removed: Vec<SourceId>,
 }
 
-/// Whether a file that was rejected, and has not changed since, is offered again. One whose unit has changed in
+/// Whether a file that did not compile, and has not changed since, is offered again. One whose unit has changed in
 /// another file always is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Retry {
@@ -22,47 +24,73 @@ pub enum Retry {
     No,
 }
 
-#[derive(Default)]
-pub struct Scan {
-    pub changes: Vec<(LanguageId, Change)>,
-    /// For the files that are there but cannot be read.
-    pub errors: Vec<Error>,
-}
-
 impl Files {
-    /// Reads again the known files for which `may_have_changed` holds, and looks for new ones.
-    pub fn scan(&self, may_have_changed: impl Fn(&Path) -> bool, retry: Retry) -> Scan {
-        let mut scan = Scan::default();
-        let mut gone = Vec::new();
-        for name in self.table.loaded_names().into_iter().chain(self.new_files()) {
-            let FileKey::Location(location) = &name.key else { continue };
-            let known = self.table.id_of(&name.key);
-            if known.is_some() && !may_have_changed(location) {
-                continue;
-            }
-            let Err(error) = self.read_into_table(name.clone(), false) else { continue };
-            if self.system.exists(location) {
-                scan.errors.push(error);
-            } else {
-                gone.extend(known);
-            }
-        }
-
-        for (language, info) in self.types.languages() {
-            if let Some(change) = self.table.take_change(language, info.packaging, &gone, retry) {
-                scan.changes.push((language, change));
-            }
-        }
-        scan
-    }
-
-    fn new_files(&self) -> Vec<FileName> {
-        let mut names = Vec::new();
+    /// Reads the known files again, and those that are new. The errors are for files that cannot be read.
+    pub fn read_everything(&self) -> Vec<Error> {
+        let mut errors = Vec::new();
+        let mut listed = Vec::new();
         for folder in self.folders().iter().filter(|folder| folder.is_whole) {
             // A folder that is gone has no new files, and its old ones are found missing one by one.
-            names.extend(self.scripts_below(folder).unwrap_or_default());
+            let Ok(listing) = self.list(folder) else { continue };
+            listed.extend(listing.scripts);
+            errors.extend(listing.errors);
         }
-        names.retain(|name| self.table.id_of(&name.key).is_none());
-        names
+
+        let listed_ids: HashSet<_> = listed.iter().filter_map(|place| self.table.id_at(place)).collect();
+        for id in self.table.ids() {
+            errors.extend(self.read_again(id, listed_ids.contains(&id)));
+        }
+        errors.extend(listed.iter().filter_map(|place| self.read_if_new(place)));
+        errors
+    }
+
+    /// The same for the files that the watcher has named. Its cost does not depend on how many others there are.
+    pub fn read_edits(&self, edits: Edits) -> Vec<Error> {
+        if edits.include_rules() {
+            return self.read_everything();
+        }
+        let mut errors = Vec::new();
+        for (location, listed) in edits.files {
+            match (self.table.id_by_location(&location), listed) {
+                (Some(id), listed) => errors.extend(self.read_again(id, listed.is_some())),
+                (None, Some(place)) => errors.extend(self.read_if_new(&place)),
+                (None, None) => {}
+            }
+        }
+        errors
+    }
+
+    /// What each language has to load and to forget, by what has been read.
+    pub fn take_changes(&self, retry: Retry) -> Vec<(LanguageId, Change)> {
+        let mut changes = Vec::new();
+        for (language, info) in self.types.languages() {
+            if let Some(change) = self.table.take_change(language, info.packaging, retry) {
+                changes.push((language, change));
+            }
+        }
+        changes
+    }
+
+    /// `is_listed` says that its folder has just given it as a script, and so does not ignore it.
+    fn read_again(&self, id: SourceId, is_listed: bool) -> Option<Error> {
+        let place = self.table.place(id).filter(|_| !self.table.is_unloaded(id))?;
+        if !is_listed && !self.table.is_named(id) && self.role_of(&place) == Role::Ignored {
+            self.table.set_missing(id);
+            return None;
+        }
+        let error = self.read_into_table(&place, false).err()?;
+        if self.system.exists(&place.location()) {
+            return Some(error);
+        }
+        self.table.set_missing(id);
+        None
+    }
+
+    fn read_if_new(&self, place: &Place) -> Option<Error> {
+        if self.table.id_at(place).is_some() {
+            return None;
+        }
+        let error = self.read_into_table(place, false).err()?;
+        self.system.exists(&place.location()).then_some(error)
     }
 }

@@ -74,6 +74,6 @@ pub(super) fn check_size(path: &str, size: u64, is_text: bool) -> Result<()> {
 }
 
 /// Whether a file or folder is hidden, or is what an editor or an archiver leaves beside the real one.
-pub(super) fn is_ignored(name: &str) -> bool {
+pub(super) fn is_hidden(name: &str) -> bool {
     name.starts_with(['.', '#', '~']) || name.ends_with('~') || name == "__MACOSX"
 }

@@ -6,26 +6,31 @@ mod changes;
 mod disk;
 mod file_system;
 mod file_types;
+mod folder;
+mod modules;
+mod rules;
 mod source;
 mod table;
 mod text;
 mod watcher;
 
-pub use changes::{Change, Retry, Scan};
+pub use changes::{Change, Retry};
 pub use disk::write_file;
 pub use file_system::{FileReader, FileSystem};
 pub use file_types::FileTypes;
+pub use modules::{ModuleFile, ModuleSearch, Refusal};
 pub use source::{Content, Source};
-pub use table::FileTable;
+pub use table::{FileTable, Rejection};
 pub use text::decode;
 pub use watcher::FileWatcher;
 
 use crate::runtime::base::{Error, Result, SourceId};
+use folder::{Folder, Place};
 use foldhash::HashSet;
+use rules::{Role, Rules};
 use std::cell::RefCell;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use table::{FileKey, FileName};
 
 pub struct Files {
     pub types: FileTypes,
@@ -33,17 +38,7 @@ pub struct Files {
     pub table: FileTable,
     pub watcher: FileWatcher,
     /// The folders that were loaded, and those that hold a file that was.
-    folders: RefCell<Vec<Folder>>,
-}
-
-#[derive(Clone, PartialEq)]
-struct Folder {
-    /// As the engine named it.
-    path: PathBuf,
-    /// Where it is, even if the engine changes its working directory.
-    location: PathBuf,
-    /// Whether all of it is loaded. If not, some file in it is, and only modules are looked for here.
-    is_whole: bool,
+    folders: RefCell<Vec<Arc<Folder>>>,
 }
 
 /// What came of reading some paths.
@@ -54,17 +49,13 @@ pub struct ReadFiles {
     pub errors: Vec<Error>,
 }
 
-impl Folder {
-    /// The names of a file below this folder.
-    fn name_of(&self, relative: &Path) -> FileName {
-        let without_extension = relative.with_extension("");
-        let parts: Vec<_> = without_extension.iter().map(|part| part.to_string_lossy()).collect();
-        FileName {
-            key: FileKey::Location(self.location.join(relative)),
-            path: self.path.join(relative).to_string_lossy().into_owned(),
-            script: parts.join("/"),
-        }
-    }
+/// What is below a folder, in the order of the names.
+#[derive(Default)]
+struct Listing {
+    scripts: Vec<Place>,
+    libraries: Vec<Place>,
+    /// For the faults in the folder's rules.
+    errors: Vec<Error>,
 }
 
 impl Files {
@@ -81,39 +72,17 @@ impl Files {
     /// Reads files, and the scripts below folders, into the table. A bad one does not keep the others out.
     /// `as_entries` becomes their `Source::is_entry`.
     pub fn read_paths(&self, paths: &[&Path], as_entries: bool) -> ReadFiles {
-        let mut read = ReadFiles::default();
-        let mut seen = HashSet::default();
-        for path in paths {
-            let names = match self.scripts_at(path) {
-                Ok(names) => names,
-                Err(error) => {
-                    read.errors.push(error);
-                    continue;
-                }
-            };
-            for name in names {
-                match self.read_into_table(name, as_entries) {
-                    Ok(id) if seen.contains(&id) => {}
-                    Ok(id) => {
-                        seen.insert(id);
-                        read.ids.push(id);
-                    }
-                    Err(error) => read.errors.push(error),
-                }
-            }
-        }
-        read
+        self.read_all(paths, as_entries, false)
+    }
+
+    /// The same with the folders' libraries too, for a tool that runs nothing.
+    pub fn read_paths_with_libraries(&self, paths: &[&Path]) -> ReadFiles {
+        self.read_all(paths, false, true)
     }
 
     /// Puts a file from memory into the table. The same name again is a new version of it.
     pub fn add_from_memory(&self, file_name: &str, bytes: &[u8], is_entry: bool) -> Result<SourceId> {
-        let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
-        let name = FileName {
-            key: FileKey::Memory(file_name.into()),
-            path: file_name.into(),
-            script: stem.replace('\\', "/").trim_start_matches("./").to_owned(),
-        };
-        self.table.record(&self.types, name, bytes.to_vec(), is_entry)
+        self.table.record_from_memory(&self.types, file_name, bytes.to_vec(), is_entry)
     }
 
     /// Reads a script for a tool, and leaves it out of the table.
@@ -124,89 +93,134 @@ impl Files {
         Source::new(&self.types, SourceId(u32::MAX), path, name, bytes)
     }
 
-    /// Finds the file that a script asks for by name (`ai/Guard`, with no extension): among those that are loaded,
-    /// or else in a known folder. From then on it counts as loaded, and so it reloads.
-    pub fn find_module(&self, name: &str, extension: &str) -> Result<Option<Arc<Source>>> {
-        if let Some(id) = self.table.find_loaded(name, extension) {
-            return Ok(Some(self.table.load_as_module(id)));
-        }
-        let relative = PathBuf::from(format!("{name}.{extension}"));
-        let stays_inside = relative.components().all(|part| matches!(part, Component::Normal(_)));
-        if !stays_inside {
-            return Ok(None);
-        }
-        for folder in self.folders() {
-            if self.system.exists(&folder.location.join(&relative)) {
-                let id = self.read_into_table(folder.name_of(&relative), false)?;
-                return Ok(Some(self.table.load_as_module(id)));
-            }
-        }
-        Ok(None)
-    }
-
     /// Starts to notice edits in the known folders, and in those that become known.
     pub fn start_watching(&self) -> Result<()> {
-        if self.watcher.is_on() {
-            return Ok(());
-        }
-        self.watcher.start(self.types.clone())?;
-        for folder in self.folders() {
-            self.watch(&folder);
-        }
-        Ok(())
+        self.watcher.start(&self.types)
     }
 
     /// A copy, since the engine's file reader may run while it is in use.
-    fn folders(&self) -> Vec<Folder> {
+    fn folders(&self) -> Vec<Arc<Folder>> {
         self.folders.borrow().clone()
     }
 
-    /// The file at `path`, or the scripts below the folder there. Either way its folder becomes a known one.
-    fn scripts_at(&self, path: &Path) -> Result<Vec<FileName>> {
+    fn read_all(&self, paths: &[&Path], as_entries: bool, with_libraries: bool) -> ReadFiles {
+        let mut read = ReadFiles::default();
+        for path in paths {
+            if let Err(error) = self.read_path(path, as_entries, with_libraries, &mut read) {
+                read.errors.push(error);
+            }
+        }
+        let mut seen = HashSet::default();
+        read.ids.retain(|id| seen.insert(*id));
+        read
+    }
+
+    /// Reads the file at `path`, or the scripts below the folder there. Either way its folder becomes a known one.
+    fn read_path(
+        &self,
+        path: &Path,
+        as_entries: bool,
+        with_libraries: bool,
+        read: &mut ReadFiles,
+    ) -> Result<()> {
+        let folder = self.folder_for(path)?;
+        let mut listing = if folder.is_whole {
+            self.list(&folder)?
+        } else {
+            let named = folder.place_of(path.file_name().unwrap_or_default());
+            Listing { scripts: vec![named], ..Listing::default() }
+        };
+        if with_libraries {
+            listing.scripts.append(&mut listing.libraries);
+        }
+
+        read.errors.append(&mut listing.errors);
+        for place in &listing.scripts {
+            match self.read_into_table(place, as_entries) {
+                Ok(id) if folder.is_whole => read.ids.push(id),
+                Ok(id) => {
+                    self.table.set_named(id);
+                    read.ids.push(id);
+                }
+                Err(error) => read.errors.push(error),
+            }
+        }
+        // This comes last, or the watcher would take the folder's files for new ones.
+        self.add_folder(folder);
+        Ok(())
+    }
+
+    /// The folder at a path, or the one that holds the file there.
+    fn folder_for(&self, path: &Path) -> Result<Arc<Folder>> {
         let is_whole = self.system.is_folder(path);
         let folder_path = if is_whole { path } else { path.parent().unwrap_or(Path::new("")) };
-        let location = self.system.locate_folder(folder_path, &path.to_string_lossy())?;
-        let folder = Folder { path: folder_path.to_owned(), location, is_whole };
-
-        let names = if is_whole {
-            self.scripts_below(&folder)?
-        } else {
-            vec![folder.name_of(Path::new(path.file_name().unwrap_or_default()))]
-        };
-        self.add_folder(folder);
-        Ok(names)
+        let mut folder = self.system.locate_folder(folder_path, &path.to_string_lossy(), is_whole)?;
+        // A link that has been pointed elsewhere is still the same folder, with the same scripts.
+        if let Some(known) = self.folders.borrow().iter().find(|known| known.location == folder.location) {
+            folder.identity = known.identity.clone();
+        }
+        Ok(Arc::new(folder))
     }
 
-    fn scripts_below(&self, folder: &Folder) -> Result<Vec<FileName>> {
-        let files = self.system.list_scripts(&folder.location, &folder.path.to_string_lossy())?;
-        Ok(files.iter().map(|file| folder.name_of(file)).collect())
-    }
-
-    fn add_folder(&self, folder: Folder) {
+    fn add_folder(&self, folder: Arc<Folder>) {
         let includes_it =
-            |known: &Folder| known.location == folder.location && (known.is_whole || !folder.is_whole);
-        if !self.folders.borrow().iter().any(includes_it) {
-            self.watch(&folder);
-            self.folders.borrow_mut().push(folder);
+            |known: &Arc<Folder>| known.identity == folder.identity && (known.is_whole || !folder.is_whole);
+        if self.folders.borrow().iter().any(includes_it) {
+            return;
         }
+        // The engine's own files cannot be watched.
+        if self.system.is_disk() {
+            self.watcher.add_folder(folder.clone());
+        }
+        self.folders.borrow_mut().push(folder);
     }
 
-    /// Watches a folder, unless the watch on another one covers it. The engine's own files cannot be watched.
-    fn watch(&self, folder: &Folder) {
-        let covers_it = |other: &Folder| {
-            let is_same_watch = folder.is_whole && other.location == folder.location;
-            other.is_whole && folder.location.starts_with(&other.location) && !is_same_watch
-        };
-        if self.system.is_disk() && !self.folders.borrow().iter().any(covers_it) {
-            self.watcher.watch(folder);
+    fn list(&self, folder: &Arc<Folder>) -> Result<Listing> {
+        let read = |location: &Path| self.read_rule_file(location);
+        let mut rules = Rules::new(folder, &self.types, &read);
+        let mut files = self.system.list_files(folder, &mut rules)?;
+        files.retain(|file| self.types.of(file).is_some());
+        files.sort();
+
+        let mut listing = Listing::default();
+        for file in files {
+            match rules.role_of(&file) {
+                Role::Script => listing.scripts.push(folder.place_of(file)),
+                Role::Library => listing.libraries.push(folder.place_of(file)),
+                Role::Ignored => {}
+            }
         }
+        listing.errors = rules.errors;
+        Ok(listing)
     }
 
-    fn read_into_table(&self, name: FileName, is_entry: bool) -> Result<SourceId> {
-        let FileKey::Location(location) = &name.key else {
-            unreachable!("a file from memory is never read again")
-        };
-        let bytes = self.system.read(location, &name.path)?;
-        self.table.record(&self.types, name, bytes, is_entry)
+    fn role_of(&self, place: &Place) -> Role {
+        if !folder::leads_down(&place.relative) {
+            // A module from outside the loaded folders is under nobody's rules.
+            return Role::Library;
+        }
+        let read = |location: &Path| self.read_rule_file(location);
+        Rules::new(&place.folder, &self.types, &read).role_of(&place.relative)
+    }
+
+    fn read_rule_file(&self, location: &Path) -> Option<Vec<u8>> {
+        let bytes = self.system.read_if_present(location)?;
+        self.note_read(location, Some(&bytes));
+        Some(bytes)
+    }
+
+    fn read_into_table(&self, place: &Place, is_entry: bool) -> Result<SourceId> {
+        let location = place.location();
+        let bytes = self.system.read(&location, &place.path());
+        if bytes.is_ok() || self.system.is_disk() && !location.is_file() {
+            self.note_read(&location, bytes.as_deref().ok());
+        }
+        self.table.record(&self.types, place, bytes?, is_entry)
+    }
+
+    fn note_read(&self, location: &Path, bytes: Option<&[u8]>) {
+        if self.system.is_disk() {
+            self.watcher.note_read(location, bytes);
+        }
     }
 }

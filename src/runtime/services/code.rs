@@ -2,7 +2,7 @@
 
 use super::Services;
 use crate::runtime::base::{Result, ScriptId, SourceId};
-use crate::runtime::files::Source;
+use crate::runtime::files::{ModuleFile, ModuleSearch, Refusal, Source};
 use crate::runtime::kernel::{ScriptInfo, scripts};
 use crate::runtime::registry::{ScriptChange, ScriptDefinition, Symbol};
 use std::path::{Path, PathBuf};
@@ -19,13 +19,43 @@ impl Services {
         scripts::find(&self.kernel, name)
     }
 
-    /// Finds the file that a script asks for by name (`ai/Guard`, with no extension): among those that are loaded, or
-    /// else below a loaded folder or beside a loaded file. From then on it counts as loaded, and so it reloads.
+    /// Finds the file that a script asks for: among those that are loaded, or below a loaded folder, or beside a
+    /// loaded file. The error has an item for each of the search's paths.
+    pub fn find_module(&self, search: &ModuleSearch) -> Result<ModuleFile, Vec<Refusal>> {
+        self.kernel.files.find_module(search)
+    }
+
+    /// The file that a search finds, if that is in the asker's folder and `other` is in another.
+    pub fn find_own_module(&self, search: &ModuleSearch, other: SourceId) -> Option<ModuleFile> {
+        self.kernel.files.find_own_module(search, other)
+    }
+
+    /// If not, it does not matter which file asks for a module.
+    pub fn has_several_folders(&self) -> bool {
+        self.kernel.files.has_several_folders()
+    }
+
+    /// Whether a loaded file has been deleted since the last reload. If so, no search finds it any more.
+    pub fn notice_if_gone(&self, file: SourceId) -> bool {
+        self.kernel.files.notice_if_gone(file)
+    }
+
+    /// Reads a module, or reads it again. From then on it counts as loaded, and so it reloads.
     ///
-    /// The language runs it, and calls [`Self::define_module`]. If the file is also in a change that is being swapped
-    /// in, the language makes sure that it runs only once.
-    pub fn find_module(&self, name: &str, extension: &str) -> Result<Option<Arc<Source>>> {
-        self.kernel.files.find_module(name, extension)
+    /// The language runs it, and calls [`Self::accept_module`] and [`Self::define_module`]. If the file is also in a
+    /// change that is being swapped in, the language makes sure that it runs only once.
+    pub fn read_module(&self, file: &ModuleFile) -> Result<Arc<Source>> {
+        self.kernel.files.read_module(file)
+    }
+
+    /// This version of a module has run.
+    pub fn accept_module(&self, source: &Arc<Source>) {
+        self.kernel.files.table.accept(source);
+    }
+
+    /// The version of a file that was read last.
+    pub fn latest_source(&self, file: SourceId) -> Arc<Source> {
+        self.kernel.files.table.source(file)
     }
 
     /// Defines the script of a file that a running script has loaded for itself, where no `CodeSwap` could return it.

@@ -13,6 +13,7 @@ static PROVIDERS: [Provider; 1] = [Provider {
         binary_extensions: &[],
         packaging: Packaging::EachFile,
         name_separators: &['/'],
+        has_modules: false,
         project: None,
     },
     start: Some(super::start),

@@ -93,6 +93,13 @@ static int plait_format(char *text, size_t size, const char *format, ...) {
     return kept;
 }
 
+/* fprintf of a float in Lua's format, with a point as the decimal mark. */
+static int plait_write_float(FILE *file, double number) {
+    char text[64];
+    plait_format(text, sizeof text, LUA_NUMBER_FMT, number);
+    return fprintf(file, "%s", text);
+}
+
 /* An exponent that is larger gives the same double as this one. */
 enum { PLAIT_HUGE_EXPONENT = 100000000 };
 
