@@ -104,6 +104,12 @@ function plait.current_task() end
 ---@return number
 function plait.time() end
 
+--- Marks a table among a class's defaults as one that all instances share, in place of a copy for each.
+---@generic T: table
+---@param value T
+---@return T
+function plait.shared(value) end
+
 --- As `type`, but names vectors, handles and components.
 ---@param value any
 ---@return string

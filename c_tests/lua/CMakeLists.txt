@@ -1,6 +1,6 @@
 add_library(lua_twice MODULE twice.c)
 
-foreach(topic calls components modules tasks reload faults leaks)
+foreach(topic calls components modules tasks reload identity failed_edits classes saves faults leaks)
   plait_harness(lua_${topic} ${topic}.c)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:lua_twice>)
 endforeach()
@@ -14,6 +14,9 @@ plait_harness(lua_retries retries.c)
 foreach(way reload watch)
   plait_cases(lua.retries.${way} lua_retries retries.c ${way})
 endforeach()
+
+plait_harness(lua_graphs graphs.c)
+plait_cases(lua.graphs lua_graphs graphs.c ${CMAKE_CURRENT_SOURCE_DIR}/graphs.lua)
 
 plait_harness(lua_stubs stubs.c)
 plait_cases(lua.stubs lua_stubs stubs.c $<TARGET_FILE:plait::cli>)

@@ -8,6 +8,13 @@ static inline plait_status try_lua(const char *code) {
 /* Runs code whose own asserts must hold. */
 #define LUA(code) OK(try_lua(code))
 
+/* Loads a version of a file, then collects, so that whatever is no longer held is really gone. */
+#define edit(...)                                                                                            \
+    do {                                                                                                     \
+        OK(try_format(__VA_ARGS__));                                                                         \
+        LUA("collectgarbage()");                                                                             \
+    } while (0)
+
 /* The code raises an ordinary error with this text, at its first line. */
 #define RAISES(code, text)                                                                                   \
     do {                                                                                                     \

@@ -1,13 +1,6 @@
 /* What a reload keeps, and what it changes. */
 #include "lua_harness.h"
 
-/* Loads a version of a file, then collects, so that whatever is no longer held is really gone. */
-#define edit(...)                                                                                            \
-    do {                                                                                                     \
-        OK(try_format(__VA_ARGS__));                                                                         \
-        LUA("collectgarbage()");                                                                             \
-    } while (0)
-
 CASE(state_survives) {
     const char *source = "local C = { n = 0, _secret = 0, %s }\n"
                          "function C:OnCreate()\n"

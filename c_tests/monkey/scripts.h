@@ -108,6 +108,7 @@ static const char CSHARP_SOURCE[] =
     "}\n";
 
 static const char LUA_SOURCE[] = "local M = { count = 0, label = '%1$s v%2$d', _life = 0 }\n"
+                                 "M.rules = plait.shared({ { id = 'v%2$d' }, { id = 'always' } })\n"
                                  "%3$s\n"
                                  "local function dive(n) return string.gsub('x', '.', dive) end\n"
                                  "\n"

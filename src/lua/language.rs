@@ -4,7 +4,8 @@ use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
     Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
-    LanguageToken, NewTask, Result, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol, Value, Values,
+    LanguageToken, Misfit, NewTask, Result, SavedGraph, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol,
+    Value, Values,
 };
 use std::cell::Cell;
 use std::sync::Arc;
@@ -101,16 +102,12 @@ impl Language for Lua {
         self.list_fields(script)
     }
 
-    fn save_fields(&self, slot: Slot) -> Result<crate::runtime::SavedGraph> {
-        crate::runtime::save_by_field(self, self.services.instance(slot).script, slot)
+    fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {
+        self.save_instance(slot)
     }
 
-    fn restore_fields(
-        &self,
-        slot: Slot,
-        graph: &crate::runtime::SavedGraph,
-    ) -> Result<Vec<crate::runtime::Misfit>> {
-        crate::runtime::restore_by_field(self, self.services.instance(slot).script, slot, graph)
+    fn restore_fields(&self, slot: Slot, graph: &SavedGraph) -> Result<Vec<Misfit>> {
+        self.restore_instance(slot, graph)
     }
 
     fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {

@@ -223,12 +223,23 @@ pub fn get_component(lua: &Lua, stack: LuaStack) -> Result<c_int> {
         stack.push_nil();
         return Ok(1);
     };
+    new_component(stack, binding, entity)?;
+    Ok(1)
+}
+
+/// Replaces a component's metatable, on top of the stack, with that component of an entity.
+fn new_component(stack: LuaStack, binding: &ComponentBinding, entity: Entity) -> Result<()> {
     let layout = std::ptr::from_ref(binding).cast();
     // SAFETY: it pushes one value, and the `Lua` keeps the binding for as long as the state lives.
     unsafe { stack.protect(0, |thread| native::plait_lua_new_component(thread, layout, entity)) }?;
     stack.insert(-2);
     stack.set_metatable(-2);
-    Ok(1)
+    Ok(())
+}
+
+/// The name and the entity of a value that is a component.
+pub fn identify_component(stack: LuaStack, index: StackIndex) -> Option<(String, Entity)> {
+    component_at(stack, index).map(|(binding, entity)| (binding.declared().name.clone(), entity))
 }
 
 pub fn has_component(lua: &Lua, stack: LuaStack) -> Result<c_int> {
@@ -239,6 +250,17 @@ pub fn has_component(lua: &Lua, stack: LuaStack) -> Result<c_int> {
 }
 
 impl Lua {
+    /// Pushes a component whether or not the entity has it yet, or says that the engine declares none of this name.
+    pub(crate) fn push_component(&self, stack: LuaStack, name: &str, entity: Entity) -> Result<bool> {
+        let binding =
+            self.components.borrow().iter().find(|binding| binding.declared().name == name).cloned();
+        let Some(binding) = binding else { return Ok(false) };
+        stack.push_registry_table(RegistryTable::Components);
+        stack.get_field(-1, name)?;
+        stack.remove(-2);
+        new_component(stack, &binding, entity).map(|()| true)
+    }
+
     /// Makes the component with this index known to Lua, or brings its members up to date.
     pub(crate) fn bind_component(
         &self,

@@ -93,7 +93,8 @@ fn instance(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     let script = stack.text(2).ok_or_else(|| expected(stack, 2, "a script's name"))?;
     match lua.services.find_instance(entity, &script) {
         Ok(slot) if lua.services.instance(slot).language == lua.services.language() => {
-            push_instance(stack, slot)?
+            push_instance(stack, slot)?;
+            lua.note_reached(stack)?;
         }
         Ok(_) => return Err(Error::script(format!("'{script}' is not a Lua script: use plait.call"))),
         Err(error) if error.status == Status::NotFound => {

@@ -1,7 +1,7 @@
 /* Lua's own `require`, with a look at the name beforehand. prelude/modules.lua says why. */
 
 /* Lua's function finds the table `package` in its first upvalue. */
-enum { REQUIRE_PACKAGE = 1, REQUIRE_ORIGINAL, REQUIRE_SHORTCUT };
+enum { REQUIRE_PACKAGE = 1, REQUIRE_ORIGINAL, REQUIRE_SHORTCUT, REQUIRE_OBSERVER };
 
 static int require_with_shortcut(lua_State *L) {
     luaL_checkstring(L, 1);
@@ -9,18 +9,23 @@ static int require_with_shortcut(lua_State *L) {
     lua_pushvalue(L, lua_upvalueindex(REQUIRE_SHORTCUT));
     lua_pushvalue(L, 1);
     lua_call(L, 1, LUA_MULTRET);
-    if (lua_gettop(L) > 1) return lua_gettop(L) - 1;
+    int result_count = lua_gettop(L) - 1;
 
     /* It runs in this frame, so that its errors name it and have the place of its caller. */
-    return lua_tocfunction(L, lua_upvalueindex(REQUIRE_ORIGINAL))(L);
+    if (result_count == 0) result_count = lua_tocfunction(L, lua_upvalueindex(REQUIRE_ORIGINAL))(L);
+
+    lua_pushvalue(L, lua_upvalueindex(REQUIRE_OBSERVER));
+    lua_pushvalue(L, -result_count - 1);
+    lua_call(L, 1, 0);
+    return result_count;
 }
 
-/* make_require(package, require, shortcut): a `require` that gives the results of `shortcut(name)`, if there
- * are any. */
+/* make_require(package, require, shortcut, observer): a `require` that gives the results of `shortcut(name)`,
+ * if there are any. It shows each module to `observer` before it returns it. */
 int plait_lua_make_require(lua_State *L) {
     luaL_checktype(L, REQUIRE_PACKAGE, LUA_TTABLE);
     luaL_argexpected(L, lua_iscfunction(L, REQUIRE_ORIGINAL), REQUIRE_ORIGINAL, "C function");
-    lua_settop(L, REQUIRE_SHORTCUT);
-    lua_pushcclosure(L, require_with_shortcut, REQUIRE_SHORTCUT);
+    lua_settop(L, REQUIRE_OBSERVER);
+    lua_pushcclosure(L, require_with_shortcut, REQUIRE_OBSERVER);
     return 1;
 }

@@ -1,11 +1,13 @@
 /* What the prelude does to tables that Lua cannot do, or not fast enough for every instance in a reload. */
 
-/* The stack of the two functions that walk one table and look things up in another. */
-enum { WALKED_TABLE = 1, LOOKUP_TABLE, WALKED_KEY, WALKED_VALUE, FOUND_VALUE };
+/* The stack of a function that walks one table and looks things up in another. */
+enum { WALKED_TABLE = 1, LOOKUP_TABLE, WALKED_KEY, WALKED_VALUE };
 
 /* replace_functions(table, replaced): among the table's values, puts the new version of each function in
- * place of the old. */
+ * place of the old. Gives whether there was any. */
 static int replace_functions(lua_State *L) {
+    bool has_replaced = false;
+    luaL_checktype(L, WALKED_TABLE, LUA_TTABLE);
     lua_settop(L, LOOKUP_TABLE);
     lua_pushnil(L);
     while (lua_next(L, WALKED_TABLE)) {
@@ -15,29 +17,29 @@ static int replace_functions(lua_State *L) {
                 lua_pushvalue(L, WALKED_KEY);
                 lua_insert(L, -2);
                 lua_rawset(L, WALKED_TABLE);
+                has_replaced = true;
             }
         }
         lua_settop(L, WALKED_KEY);
     }
-    return 0;
+    lua_pushboolean(L, has_replaced);
+    return 1;
 }
 
-/* has_entries(table, entries, count): whether a table holds just those entries, of which there are `count`.
- * Here 1 is not 1.0. */
-static int has_entries(lua_State *L) {
-    lua_Integer unseen = lua_tointeger(L, 3);
-    lua_settop(L, LOOKUP_TABLE);
+/* list_length(table): n if its positive integer keys are just 1 to n, whatever other keys it has. */
+static int list_length(lua_State *L) {
+    lua_Integer count = 0, largest = 0;
+    luaL_checktype(L, WALKED_TABLE, LUA_TTABLE);
+    lua_settop(L, WALKED_TABLE);
     lua_pushnil(L);
     while (lua_next(L, WALKED_TABLE)) {
-        lua_pushvalue(L, WALKED_KEY);
-        lua_rawget(L, LOOKUP_TABLE);
-        const bool is_same = lua_rawequal(L, WALKED_VALUE, FOUND_VALUE) &&
-                             lua_isinteger(L, WALKED_VALUE) == lua_isinteger(L, FOUND_VALUE);
-        if (!is_same) return 0;
-        lua_settop(L, WALKED_KEY);
-        unseen--;
+        const lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+        if (key > 0) count++;
+        if (key > largest) largest = key;
+        lua_pop(L, 1);
     }
-    lua_pushboolean(L, unseen == 0);
+    if (count != largest) return 0;
+    lua_pushinteger(L, count);
     return 1;
 }
 
@@ -63,7 +65,14 @@ static int shrink(lua_State *L) {
 void plait_lua_open_tables(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"replace_functions", replace_functions},
-        {"has_entries", has_entries},
+        {"changed_keys", changed_keys},
+        {"copy_entries", copy_entries},
+        {"list_length", list_length},
+        {"hash_value", hash_value},
+        {"hash_entries", hash_entries},
+        {"hash_code", hash_code},
+        {"is_lua_function", is_lua_function},
+        {"add_constants", add_constants},
         {"new_table", new_table},
         {"shrink", shrink},
         {NULL, NULL},

@@ -1,126 +1,26 @@
 -- Merges the new version of a file into the live one. Tables and captured locals keep their identity, so all
 -- that refers to them sees the new code; each value is the author's new one unless the game has changed the
--- old one. `records.lua` says what a record and a cell are.
+-- old one. `records.lua` says what a record and a cell are, and `match.lua` what a match is.
 local prelude = ...
 
-local next, type, rawget, rawset, rawlen, rawequal = next, type, rawget, rawset, rawlen, rawequal
+local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
 local get_metatable = debug.getmetatable
 local set_metatable = debug.setmetatable
-local number_type = math.type
 local get_upvalue = debug.getupvalue
 local set_upvalue = debug.setupvalue
 local join_upvalues = debug.upvaluejoin
 local MOST_UPVALUES = prelude.MOST_UPVALUES
-local globals = prelude.globals
+local amended = prelude.amended
+local changed_keys = prelude.changed_keys
+local copy_entries = prelude.copy_entries
 local is_metamethod_name = prelude.is_metamethod_name
 local is_same = prelude.is_same
-
--- The cells of a record by name, with false for a name that several have.
-local function uniquely_named(record)
-  local by_name = {}
-  for _, cell in next, record.cells do
-    local is_first = by_name[cell.name] == nil
-    by_name[cell.name] = is_first and cell
-  end
-  return by_name
-end
-
--- Walks two records side by side, and returns two maps. Tables and cells keep their identity, so `live_of`
--- gives the old one that each new one stands for. Functions do not, so `replaced` gives the new one for each
--- old one.
-local function match_records(old, new)
-  local live_of = {}
-  local replaced = {}
-  local taken = {} -- the old values and cells that have been paired
-
-  -- The pairs whose contents have yet to be paired in turn.
-  local old_queue = {}
-  local new_queue = {}
-  local queue_length = 0
-  local done = 0
-
-  local function pair(before, after)
-    if before == nil or after == nil or taken[before] then return end
-    if old.tables[before] and new.tables[after] and not live_of[after] then
-      -- A table that the new version took over as it is stands only for itself.
-      if (old.tables[after] or new.tables[before]) and not rawequal(before, after) then return end
-      live_of[after] = before
-    elseif old.functions[before] and type(after) == "function" then
-      if before ~= after then replaced[before] = after end
-    else
-      return
-    end
-
-    taken[before] = true
-    queue_length = queue_length + 1
-    old_queue[queue_length] = before
-    new_queue[queue_length] = after
-  end
-
-  local function pair_cells(before, after)
-    if not before or not after or taken[before] or live_of[after] then return end
-    taken[before] = true
-    live_of[after] = before
-    pair(before.value, after.value)
-  end
-
-  local function pair_contents()
-    while done < queue_length do
-      done = done + 1
-      local before = old_queue[done]
-      local after = new_queue[done]
-      if type(before) == "table" then
-        local entries = old.tables[before]
-        pair(old.metatables[before], new.metatables[after])
-        for key, entry in next, new.tables[after] do
-          pair(entries[key], entry)
-        end
-      elseif new.functions[after] then
-        for name, cell in next, new.functions[after] do
-          pair_cells(old.functions[before][name], cell)
-        end
-      end
-    end
-  end
-
-  pair(old.value, new.value)
-  for name, value in next, new.globals do
-    pair(old.globals[name], value)
-  end
-  pair_contents()
-
-  -- A local that has moved from one function to another is known by its name.
-  local named = uniquely_named(old)
-  for name, cell in next, uniquely_named(new) do
-    pair_cells(named[name], cell)
-  end
-  pair_contents()
-  return live_of, replaced
-end
-
--- Edits `live`, which began as `old`, to be as `new` wherever the game has not changed it. The items of a
--- list whose length the game has changed are left alone.
-local function merge_entries(live, old, new)
-  local is_resized = rawlen(live) ~= rawlen(old)
-  for key, value in next, new do
-    local before = old[key]
-    local is_new_code = before == nil and (type(value) == "function" or is_metamethod_name(key))
-    local is_left_alone = is_resized and number_type(key) == "integer"
-    if not is_left_alone and (is_new_code or is_same(rawget(live, key), before)) then
-      rawset(live, key, value)
-    end
-  end
-
-  for key, before in next, old do
-    local is_left_alone = is_resized and number_type(key) == "integer"
-    if new[key] == nil and not is_left_alone and is_same(rawget(live, key), before) then
-      rawset(live, key, nil)
-    end
-  end
-end
+local marked_shared = prelude.marked_shared
+local merge_entries = prelude.merge_entries
+local replace_functions = prelude.replace_functions
 
 -- Makes the new version's table stand in for the live one that it has been merged into, since top-level code
--- may have handed it to another file. It keeps its metamethods, which Lua does not look up through `__index`.
+-- may have handed it to the game. It keeps its metamethods, which Lua does not look up through `__index`.
 local function forward_to_live(merged_table, live, entries)
   for key in next, merged_table do
     rawset(merged_table, key, is_metamethod_name(key) and entries[key] or nil)
@@ -152,49 +52,113 @@ local function translate(entries, live_of)
   return result
 end
 
--- The same in place, for a table that has no other to be merged into.
-local function translate_in_place(item, entries, live_of)
-  for key, value in next, entries do
+-- The same in place, for these keys of a table that has no other to be merged into.
+local function translate_in_place(item, keys, live_of)
+  for key in next, keys do
+    local value = rawget(item, key)
     if live_of[key] then rawset(item, key, nil) end
     if live_of[key] or live_of[value] then rawset(item, live_of[key] or key, live_of[value] or value) end
   end
 end
+prelude.translate_in_place = translate_in_place
 
-local function merge_tables(old, new, merged, live_of, replaced)
-  for item, entries in next, new.tables do
-    local live = live_of[item] or item
-    local metatable = live_of[new.metatables[item]] or new.metatables[item]
-    local translated = translate(entries, live_of)
+-- The new defaults of a table, or of the slots in one.
+local function new_defaults(match, item, entries, old_entries)
+  local is_leaf = match.new.tables[item] and not match.new.branches[item]
+  local defaults = is_leaf and entries or translate(entries, match.live_of)
+  for key in next, match.kept_keys[item] or {} do
+    defaults[key] = old_entries[key]
+  end
+  return defaults
+end
 
-    if rawequal(live, item) then
-      translate_in_place(item, entries, live_of)
-      set_metatable(item, metatable)
-    else
-      merge_entries(live, old.tables[live], translated)
-      if rawequal(get_metatable(live), old.metatables[live]) then set_metatable(live, metatable) end
-      if new.code[item] then
-        forward_to_live(item, live, translated)
-      else
-        cancel_finalizer(item)
-      end
-    end
-    prelude.replace_functions(live, replaced)
+-- In a table that has survived, what the new version wrote under keys that are not names is in place already.
+local function without_direct_writes(old_entries, defaults, written, live_of)
+  local entries = copy_entries(old_entries)
+  for key in next, written or {} do
+    key = live_of[key] or key
+    if type(key) ~= "string" then entries[key] = defaults[key] end
+  end
+  return entries
+end
 
-    merged.tables[live] = translated
-    merged.metatables[live] = metatable
-    merged.code[live] = new.code[item]
+local function merge_table(match, item, merged, written, changes)
+  local old, new, live_of = match.old, match.new, match.live_of
+  local live = live_of[item] or item
+  local old_entries = old.tables[live]
+  local metatable = live_of[new.metatables[item]] or new.metatables[item]
+  local defaults = old_entries
+  if not match.kept_tables[item] then defaults = new_defaults(match, item, new.tables[item], old_entries) end
+
+  merged.tables[live] = defaults
+  merged.metatables[live] = metatable
+  for _, set in next, prelude.SETS_OF_TABLES do
+    merged[set][live] = (match.kept_tables[item] and old[set][live]) or new[set][item]
+  end
+
+  if not old_entries then
+    if new.branches[item] then translate_in_place(item, new.tables[item], live_of) end
+    set_metatable(item, metatable)
+    return
+  end
+
+  if rawequal(live, item) then
+    translate_in_place(item, written[item] or {}, live_of)
+    old_entries = without_direct_writes(old_entries, defaults, written[item], live_of)
+    set_metatable(item, metatable)
+  elseif rawequal(get_metatable(live), old.metatables[live]) then
+    set_metatable(live, metatable)
+  end
+
+  local has_changed = changed_keys(old_entries, defaults) ~= nil
+  local has_new_traits = marked_shared[live] ~= marked_shared[item]
+    or not rawequal(metatable, old.metatables[live])
+  if has_changed or has_new_traits then changes.touched[live] = true end
+  marked_shared[live] = marked_shared[item]
+
+  -- A function that has a new version is still the same entry.
+  replace_functions(live, match.replaced)
+  if old.code[live] then replace_functions(old_entries, match.replaced) end
+  if has_changed then
+    merge_entries(live, old_entries, defaults)
+    changes.old_entries[live] = old_entries
+  end
+  if amended[live] then
+    replace_functions(amended[live], match.replaced)
+    merge_entries(amended[live], old_entries, defaults)
+  end
+  if merged.code[live] or merged.classes[live] then changes.old_members[live] = old_entries end
+
+  if rawequal(live, item) then return end
+  if new.code[item] then
+    forward_to_live(item, live, defaults)
+  else
+    cancel_finalizer(item)
+  end
+end
+
+local function merge_slots(match, merged)
+  for holder, entries in next, match.new.slots do
+    local old_entries = match.old.slots[holder] or {}
+    merged.slots[holder] = new_defaults(match, holder, entries, old_entries)
+    merge_entries(holder, old_entries, merged.slots[holder])
   end
 end
 
 -- Gives each live cell its value. Returns the merged cell for each new one.
-local function merge_cells(new, merged, live_of, replaced)
+local function merge_cells(match, merged)
+  local live_of, replaced = match.live_of, match.replaced
   local merged_cells = {}
-  for _, cell in next, new.cells do
+  for _, cell in next, match.new.cells do
     local live = live_of[cell] or cell
     local default = live_of[cell.value] or cell.value
+
+    -- After `local base = f; function f() base() end`, the new `base` is the old wrapper.
+    local wraps_itself = replaced[default] and not rawequal(default, live.value)
+    if match.kept_cells[cell] or wraps_itself then default = live.value end
+
     local _, value = get_upvalue(live.holder, live.index)
-    local old_default = live.value
-    if is_same(value, old_default) then value = default end
+    if is_same(value, live.value) then value = default end
     value = replaced[value] or value
 
     set_upvalue(live.holder, live.index, value)
@@ -226,20 +190,34 @@ local function join_cells(new, merged, merged_cells)
       end
     end
     merged.functions[item] = joined
+    merged.aliased[item] = new.aliased[item]
   end
 end
 
--- Returns the record of the merged file, and the new function for each old one.
-function prelude.merge(old, new)
-  local live_of, replaced = match_records(old, new)
+-- `written` is what the new version has put in the old one's tables. Notes in `changes` (see settle.lua) what
+-- the rest of the game must be brought up to date with. Returns the record of the merged file, and the match.
+function prelude.merge(old, new, initializers, written, changes)
+  local match = prelude.match_records(old, new, initializers)
   local merged = prelude.empty_record()
+  merged.value = match.live_of[new.value] or new.value
+  merged.bytes = new.bytes
 
-  merge_tables(old, new, merged, live_of, replaced)
-  local merged_cells = merge_cells(new, merged, live_of, replaced)
-  join_cells(new, merged, merged_cells)
+  for item in next, new.tables do
+    merge_table(match, item, merged, written, changes)
+  end
+  join_cells(new, merged, merge_cells(match, merged))
+  merge_slots(match, merged)
+  if match.has_kept_a_table then prelude.retrace(merged, old) end
 
-  merged.value = live_of[new.value] or new.value
-  merged.globals = translate(new.globals, live_of)
-  merge_entries(globals, old.globals, merged.globals)
-  return merged, replaced
+  for before, after in next, match.replaced do
+    changes.replaced[before] = after
+  end
+  if
+    type(old.value) == "table"
+    and type(merged.value) == "table"
+    and not rawequal(old.value, merged.value)
+  then
+    changes.moved[old.value] = merged.value
+  end
+  return merged, match
 end

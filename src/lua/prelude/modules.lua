@@ -73,7 +73,7 @@ prelude.globals.require = prelude.make_require(package, require, function(name)
   if not value then return end
   lend(name, value)
   return value
-end)
+end, prelude.note_module)
 
 function prelude.module_path()
   return rawget(package, "path")

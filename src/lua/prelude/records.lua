@@ -3,13 +3,18 @@
 -- has.
 --
 -- A record has:
+--   file        the file's key, with `name`, its name as a script, and `chunk_name`
 --   value       what the file returned
---   globals     the globals that it set, by name
+--   slots       what it put in tables that are not its own, the globals among them: by table, and by key
 --   tables      a shallow copy of each table, by table
 --   metatables  the metatable of each of those
+--   branches    the set of those that hold a table or a function
 --   code        the set of those that hold a function
+--   classes     the set of those that are classes, and what the file returned
 --   functions   for each function, its cells by name
 --   cells       the cells of all those, by upvalue id
+--   aliased     the set of the tables and functions that are referred to from several places
+--   bytes       roughly what the copies cost
 --
 -- A cell is a local that a function has captured. It has its `id`, `name` and `value`, and can be reached as
 -- upvalue number `index` of the function `holder`.
@@ -20,87 +25,93 @@ local get_metatable = debug.getmetatable
 local get_upvalue = debug.getupvalue
 local upvalue_id = debug.upvalueid
 local MOST_UPVALUES = prelude.MOST_UPVALUES
+local copy_entries = prelude.copy_entries
 local globals = prelude.globals
+local is_class = prelude.is_class
+local is_instance = prelude.is_instance
+local is_lua_function = prelude.is_lua_function
 local owners = prelude.owners
 local shared = prelude.shared
 
--- Bounds the memory and time that a record costs. Tables past it are not recorded, so a reload replaces them.
-local MOST_ENTRIES = 200000
+-- Each loaded file's record, by its key in the table of modules, and by its name.
+prelude.records = {}
+prelude.records_by_name = {}
+
+prelude.SETS_OF_TABLES = { "branches", "code", "classes", "aliased" }
 
 function prelude.empty_record()
-  return { tables = {}, metatables = {}, code = {}, functions = {}, cells = {} }
+  return {
+    slots = {},
+    tables = {},
+    metatables = {},
+    branches = {},
+    code = {},
+    classes = {},
+    functions = {},
+    cells = {},
+    aliased = {},
+    bytes = 0,
+  }
 end
 
--- A table that outlived the old version, as with `Enemy = Enemy or {}`, holds live state, not defaults. So
--- only its functions are recorded as they are, and the rest as it was.
-local function entries_of_surviving_table(item, old_entries)
-  local entries = {}
-  for key, entry in next, old_entries do
-    if type(entry) ~= "function" then entries[key] = entry end
-  end
-  for key, entry in next, item do
-    if type(entry) == "function" then entries[key] = entry end
-  end
-  return entries
-end
-
--- Records all that can be reached from what a file returned and from the globals that it wrote, and that is
--- not another file's. `previous` is the record of the file's old version, if this is a reload.
-function prelude.make_record(value, written, previous)
+-- Records all that can be reached from what a file returned and from its slots, and that is its own.
+--
+-- In a reload, `reload` has:
+--   previous  the record of the old version
+--   written   what the new version has put in the old one's tables, by table and by key. Such a table, as in
+--             `Enemy = Enemy or {}`, holds live state, so nothing else in it is taken for a default
+--   existed   the set of the tables and functions that were there before the new version ran
+function prelude.make_record(value, slots, reload)
   local record = prelude.empty_record()
   record.value = value
-  record.globals = written
+  record.slots = slots
 
-  local queue = {}
-  local queue_length = 0
+  local previous = reload and reload.previous
+  local pending = {}
+  local count = 0
   local seen = {}
-  local room = MOST_ENTRIES
 
-  local function enqueue(item)
-    local kind = type(item)
-    if (kind ~= "table" and kind ~= "function") or seen[item] then return end
-    seen[item] = true
-
+  local function is_own(item)
     local owner = owners[item]
-    if (owner and owner == previous) or (not owner and not shared[item]) then
-      queue_length = queue_length + 1
-      queue[queue_length] = item
-    end
+    if owner then return owner == previous end
+    if shared[item] or (type(item) == "table" and is_instance(item)) then return false end
+    return not reload or not reload.existed[item] or rawequal(item, value)
   end
 
-  -- Gives nil for a table that does not fit. That halves the room, so that many such cannot take long.
-  local function copy_entries(item)
-    local entries = {}
-    local size = 0
-    for key, entry in next, item do
-      size = size + 1
-      if size > room then
-        room = room // 2
-        return nil
-      end
-      entries[key] = entry
+  local function add(item)
+    if type(item) ~= "table" and not is_lua_function(item) then return end
+    if seen[item] then
+      record.aliased[item] = true
+    elseif is_own(item) then
+      seen[item] = true
+      count = count + 1
+      pending[count] = item
     end
-    room = room - size
-    return entries
   end
 
   local function record_table(item)
-    local entries
-    if owners[item] then
-      entries = entries_of_surviving_table(item, previous.tables[item])
-    else
-      entries = copy_entries(item)
+    local has_survived = owners[item] ~= nil
+    local entries, size, holds_objects = copy_entries(has_survived and previous.tables[item] or item)
+    if has_survived and reload.written[item] then
+      holds_objects = true
+      for key, entry in next, reload.written[item] do
+        entries[key] = entry
+      end
     end
-    if not entries then return end
 
     local metatable = get_metatable(item)
     record.tables[item] = entries
     record.metatables[item] = metatable
-    enqueue(metatable)
+    record.bytes = record.bytes + prelude.bytes_of_copy(size)
+    add(metatable)
+    if is_class(item) or rawequal(item, value) then record.classes[item] = true end
+    if not holds_objects then return end
+
+    record.branches[item] = true
     for key, entry in next, entries do
       if type(entry) == "function" then record.code[item] = true end
-      enqueue(key)
-      enqueue(entry)
+      add(key)
+      add(entry)
     end
   end
 
@@ -108,32 +119,32 @@ function prelude.make_record(value, written, previous)
     local by_name = {}
     for index = 1, MOST_UPVALUES do
       local name, captured = get_upvalue(item, index)
-      if not name or name == "" then break end -- those of a C function have no names
+      if not name then break end
 
       local id = upvalue_id(item, index)
       local owner = owners[id]
       if not rawequal(captured, globals) and (not owner or owner == previous) then
-        local cell = record.cells[id]
-        if not cell and owner then cell = previous.cells[id] end
-        if not cell then cell = { id = id, name = name, value = captured, holder = item, index = index } end
-        record.cells[id] = cell
-        by_name[name] = cell
-        enqueue(cell.value)
+        if not record.cells[id] then
+          local cell = owner and previous.cells[id]
+          record.cells[id] = cell or { id = id, name = name, value = captured, holder = item, index = index }
+          add(record.cells[id].value)
+        end
+        by_name[name] = record.cells[id]
       end
     end
     record.functions[item] = by_name
   end
 
-  enqueue(value)
-  for _, item in next, written do
-    enqueue(item)
+  add(value)
+  for _, entries in next, slots do
+    for _, item in next, entries do
+      add(item)
+    end
   end
 
-  -- Breadth first, so that classes are reached before the depths of their data use up the room.
-  local done = 0
-  while done < queue_length do
-    done = done + 1
-    local item = queue[done]
+  while count > 0 do
+    local item = pending[count]
+    count = count - 1
     if type(item) == "table" then
       record_table(item)
     else
@@ -141,6 +152,55 @@ function prelude.make_record(value, written, previous)
     end
   end
   return record
+end
+
+-- Makes a merged record list just the tables that its defaults lead to, after some of those have been kept
+-- from the old version in place of the new one's.
+function prelude.retrace(record, old)
+  local reached = {}
+  local pending = {}
+  local function add(item)
+    if reached[item] or not (record.tables[item] or old.tables[item]) then return end
+    reached[item] = true
+    pending[#pending + 1] = item
+    if record.tables[item] then return end
+
+    record.tables[item] = old.tables[item]
+    record.metatables[item] = old.metatables[item]
+    for _, set in next, prelude.SETS_OF_TABLES do
+      record[set][item] = old[set][item]
+    end
+  end
+  local function add_entries(entries)
+    for key, value in next, entries do
+      add(key)
+      add(value)
+    end
+  end
+
+  add(record.value)
+  for _, entries in next, record.slots do
+    add_entries(entries)
+  end
+  for _, cell in next, record.cells do
+    add(cell.value)
+  end
+  while pending[1] do
+    local item = pending[#pending]
+    pending[#pending] = nil
+    add(record.metatables[item])
+    if record.branches[item] then add_entries(record.tables[item]) end
+  end
+
+  for item in next, record.tables do
+    if not reached[item] then
+      record.tables[item] = nil
+      record.metatables[item] = nil
+      for _, set in next, prelude.SETS_OF_TABLES do
+        record[set][item] = nil
+      end
+    end
+  end
 end
 
 -- Makes a record the owner of all that it lists, or with `owner` nil, undoes that.
@@ -154,6 +214,7 @@ function prelude.set_owner(record, owner)
   for id in next, record.cells do
     owners[id] = owner
   end
+  prelude.count_own_bytes(owner and record.bytes or -record.bytes)
 
   -- What a file returns is a module or a class, which instances share.
   local value = record.value

@@ -7,6 +7,7 @@
 //! target = nil, ---@entity
 //! ```
 
+use crate::lua::scripts::tokens::{is_name, token_length};
 use foldhash::HashMap;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -127,6 +128,11 @@ impl FieldAnnotations {
         self.by_name.get(field).map(|assignment| &assignment.annotation)
     }
 
+    /// Whether the name is set where a class's own fields are.
+    pub fn is_field(&self, name: &str) -> bool {
+        self.by_name.get(name).is_some_and(|assignment| assignment.depth == CLASS_DEPTH)
+    }
+
     /// Where a field is first written, for listing fields in the file's order.
     pub fn position(&self, field: &str) -> Option<usize> {
         self.by_name.get(field).map(|assignment| assignment.position)
@@ -160,52 +166,6 @@ fn parse_range(text: &str) -> Option<(f64, f64)> {
     let low: f64 = numbers.next()?.parse().ok()?;
     let high: f64 = numbers.next()?.parse().ok()?;
     (low <= high).then_some((low, high))
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
-fn is_name(token: &str) -> bool {
-    token.bytes().next().is_some_and(|first| is_name_byte(first) && !first.is_ascii_digit())
-}
-
-/// The length of the token, comment or single character that `text` starts with.
-fn token_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    match bytes {
-        [b'-', b'-', ..] => match long_bracket_length(&text[2..]) {
-            Some(length) => "--".len() + length,
-            None => text.find('\n').unwrap_or(text.len()),
-        },
-        [b'[', ..] => long_bracket_length(text).unwrap_or(1),
-        [b'"' | b'\'', ..] => quoted_length(bytes),
-        [b'=' | b'~' | b'<' | b'>', b'=', ..] => 2,
-        [first, ..] if is_name_byte(*first) => bytes.iter().take_while(|byte| is_name_byte(**byte)).count(),
-        _ => text.chars().next().map_or(0, char::len_utf8),
-    }
-}
-
-/// The length of a string with its quotes. One that is never closed takes all the rest.
-fn quoted_length(bytes: &[u8]) -> usize {
-    let quote = bytes[0];
-    let mut position = 1;
-    while position < bytes.len() {
-        match bytes[position] {
-            b'\\' => position += 2,
-            byte if byte == quote => return position + 1,
-            _ => position += 1,
-        }
-    }
-    bytes.len()
-}
-
-/// The length of `[[...]]` or `[==[...]==]`.
-fn long_bracket_length(text: &str) -> Option<usize> {
-    let level = text.strip_prefix('[')?.bytes().take_while(|byte| *byte == b'=').count();
-    text[1 + level..].strip_prefix('[')?;
-    let close = format!("]{}]", "=".repeat(level));
-    Some(text.find(&close).map_or(text.len(), |at| at + close.len()))
 }
 
 #[cfg(test)]

@@ -79,6 +79,7 @@ pub fn begin_entry(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     };
 
     compile(stack, &source)?;
+    stack.push_nil();
     lua.begin_run(stack, id)?;
     Ok(2)
 }
@@ -86,7 +87,8 @@ pub fn begin_entry(lua: &Lua, stack: LuaStack) -> Result<c_int> {
 /// Takes the file's id, the note, and what the chunk returned.
 pub fn end_entry(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     let id = stack.integer(1).unwrap_or_default() as FileId;
-    lua.commit_run(stack, id)?;
+    let source = lua.files.borrow()[id].source.clone();
+    lua.commit_run(stack, id, &source)?;
     lua.files.borrow_mut()[id].entry_state = EntryState::Idle;
     lua.define_module(id);
     Ok(0)

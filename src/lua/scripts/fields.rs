@@ -6,9 +6,10 @@ use crate::lua::scripts::annotations::Annotation;
 use crate::lua::scripts::files::FileId;
 use crate::lua::scripts::instances::push_instance;
 use crate::lua::state::Lua;
-use crate::lua::state::registry::RegistryTable;
+use crate::lua::state::registry::{RegistryTable, entry_id};
 use crate::lua::state::stack::{LuaStack, StackIndex};
 use crate::runtime::{Error, FieldInfo, NO_ENTITY, Result, ScriptId, Slot, Status, Type, Value, Values};
+use std::ffi::c_int;
 
 // Where `push_field` leaves its three values.
 const INSTANCE: StackIndex = 1;
@@ -16,17 +17,17 @@ const DEFAULT: StackIndex = 2;
 const CURRENT: StackIndex = 3;
 
 /// What a field's default says that it holds. `false` is Lua's usual stand-in for "nothing yet", so it says little.
-fn type_of_default(stack: LuaStack) -> Type {
-    match stack.vector(DEFAULT) {
+pub(super) fn type_of_default(stack: LuaStack, default: StackIndex) -> Type {
+    match stack.vector(default) {
         Some((VectorKind::Vec2, _)) => Type::Vec2,
         Some((VectorKind::Vec3, _)) => Type::Vec3,
         Some((VectorKind::Vec4, _)) => Type::Vec4,
         Some(_) => Type::Quat,
-        None => match stack.type_of(DEFAULT) {
-            ffi::LUA_TNUMBER if stack.integer(DEFAULT).is_some() => Type::Int,
+        None => match stack.type_of(default) {
+            ffi::LUA_TNUMBER if stack.integer(default).is_some() => Type::Int,
             ffi::LUA_TNUMBER => Type::Float,
             ffi::LUA_TSTRING => Type::String,
-            ffi::LUA_TBOOLEAN if stack.is_true(DEFAULT) => Type::Bool,
+            ffi::LUA_TBOOLEAN if stack.is_true(default) => Type::Bool,
             ffi::LUA_TTABLE => Type::Map,
             _ => Type::Any,
         },
@@ -34,7 +35,7 @@ fn type_of_default(stack: LuaStack) -> Type {
 }
 
 /// Converts a value for a field of this type, or says why it does not fit.
-fn accept_for_field<'a>(ty: &Type, value: Value<'a>) -> Result<Value<'a>, String> {
+pub(super) fn accept_for_field<'a>(ty: &Type, value: Value<'a>) -> Result<Value<'a>, String> {
     match (ty, value) {
         // `speed = 2` is not meant to forbid 2.5, and an entity is an integer to Lua.
         (Type::Int, Value::Float(_) | Value::Handle(_)) => Ok(value),
@@ -57,6 +58,13 @@ fn holds_function(value: Value) -> bool {
     found
 }
 
+/// For the prelude: takes a file's key and a name, and gives whether the file sets a field of that name.
+pub fn assigns_field(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    let file = stack.integer(1).and_then(entry_id).unwrap_or_default();
+    stack.push_bool(lua.files.borrow()[file].annotations().is_field(&stack.lossy_text(2)));
+    Ok(1)
+}
+
 impl Lua {
     /// Reads what the comments say of a field: those of the file, or of one that it requires for a base class.
     fn read_annotation<R>(&self, file: FileId, name: &str, read: impl Fn(&Annotation) -> R) -> Option<R> {
@@ -66,15 +74,19 @@ impl Lua {
         own.or_else(inherited).map(read)
     }
 
+    pub(super) fn is_entity_field(&self, file: FileId, name: &str) -> bool {
+        self.read_annotation(file, name, |annotation| annotation.is_entity).unwrap_or(false)
+    }
+
     /// Pushes the instance, the field's default and its current value, and says whether it holds an entity.
     fn push_field(&self, stack: LuaStack, slot: Slot, name: &str) -> Result<bool> {
         let file = self.file_of_instance(slot);
-        let is_entity = self.read_annotation(file, name, |annotation| annotation.is_entity).unwrap_or(false);
+        let is_entity = self.is_entity_field(file, name);
         push_instance(stack, slot)?;
 
         stack.push_entry(RegistryTable::Modules, file);
         stack.push_text(name)?;
-        stack.call_prelude("inherited", 2, 1)?;
+        stack.call_prelude("member", 2, 1)?;
 
         // A field that the instance lacks reads as its default, but a method is no field.
         stack.get_field(INSTANCE, name)?;
@@ -96,6 +108,10 @@ impl Lua {
                 out.push(entity);
                 return Ok(());
             }
+            if self.read_values(stack, CURRENT, out).is_ok() {
+                return Ok(());
+            }
+            stack.call_prelude("without_classes", 1, 1)?;
             self.read_values(stack, CURRENT, out).map_err(|error| error.about(format!("field '{name}'")))
         })
     }
@@ -108,7 +124,7 @@ impl Lua {
                 return Err(refusal("it is read-only"));
             }
 
-            let ty = if is_entity { Type::Entity } else { type_of_default(stack) };
+            let ty = if is_entity { Type::Entity } else { type_of_default(stack, DEFAULT) };
             match accept_for_field(&ty, value).map_err(|cause| refusal(&cause))? {
                 // Nil would let the class's default show through.
                 Value::Entity(NO_ENTITY) if !stack.is_nil(DEFAULT) => stack.push_bool(false),
@@ -141,11 +157,11 @@ impl Lua {
         Ok(defaults.into_iter().map(|(name, default)| self.describe_field(file, name, default)).collect())
     }
 
-    /// Leaves out what cannot leave Lua, or only as a handle. That is of no use to an inspector or a saved scene.
+    /// Leaves out what cannot leave Lua, or only as a handle. That is of no use to an inspector.
     fn read_defaults(&self, file: FileId) -> Result<Vec<(String, Values)>> {
         self.protected_without_limits(|stack| {
             stack.push_entry(RegistryTable::Modules, file);
-            stack.call_prelude("defaults", 1, 1)?;
+            stack.call_prelude("listed_fields", 1, 1)?;
             let table = stack.top();
 
             let mut defaults = Vec::new();

@@ -4,8 +4,8 @@ use crate::lua::ffi;
 use crate::lua::ffi::native::{self, NativeFunction, UpdateBatch};
 use crate::lua::scripts::files::FileId;
 use crate::lua::state::Lua;
-use crate::lua::state::registry::RegistryTable;
-use crate::lua::state::stack::LuaStack;
+use crate::lua::state::registry::{RegistryTable, entry_key};
+use crate::lua::state::stack::{LuaStack, StackIndex};
 use crate::runtime::{Entity, Error, Result, SKIP, ScriptId, Slot, Value, Values};
 use std::cell::Cell;
 
@@ -28,19 +28,38 @@ impl Lua {
 
     pub(crate) fn create_instance(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
         let file = self.file_of_script(script);
-        self.protected_setup(|stack| {
+        let outcome = self.protected_setup(|stack| {
+            const CLASS: StackIndex = 1;
+            const INSTANCE: StackIndex = 2;
             stack.push_entry(RegistryTable::Modules, file);
+            stack.push_copy(CLASS);
+            stack.push_integer(entry_key(file));
             stack.push_integer(entity as i64);
-            stack.call_prelude("new_instance", 2, 1)?;
-            stack.set_entry(RegistryTable::Instances, slot as usize)
-        })?;
-        self.files.borrow_mut()[file].instance_count += 1;
-        Ok(())
+            stack.call_prelude("new_instance", 3, 2)?;
+            stack.push_copy(INSTANCE);
+            stack.set_entry(RegistryTable::Instances, slot as usize)?;
+            if !stack.is_function(-1) {
+                return Ok(());
+            }
+
+            stack.push_copy(INSTANCE);
+            stack.push_copy(CLASS);
+            stack.call(2, 0)?;
+            stack.push_copy(CLASS);
+            stack.call_prelude("note_constructed", 2, 0)
+        });
+
+        match outcome {
+            Ok(()) => self.files.borrow_mut()[file].instance_count += 1,
+            Err(_) => self.main().clear_entry(RegistryTable::Instances, slot as usize),
+        }
+        outcome
     }
 
     pub(crate) fn destroy_instance(&self, slot: Slot) {
         let file = self.file_of_instance(slot);
         self.files.borrow_mut()[file].instance_count -= 1;
+        self.unfinished_fields.borrow_mut().remove(&slot);
         self.main().clear_entry(RegistryTable::Instances, slot as usize);
     }
 
@@ -48,7 +67,8 @@ impl Lua {
     pub(crate) fn empty_instance(&self, slot: Slot) {
         let _ = self.protected_without_limits(|stack| {
             push_instance(stack, slot)?;
-            stack.call_prelude("empty_instance", 1, 0)
+            stack.push_entry(RegistryTable::Modules, self.file_of_instance(slot));
+            stack.call_prelude("empty_instance", 2, 0)
         });
     }
 

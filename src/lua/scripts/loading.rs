@@ -7,7 +7,7 @@ use crate::lua::state::Lua;
 use crate::lua::state::errors::compile_error;
 use crate::lua::state::registry::{RegistryTable, entry_key};
 use crate::lua::state::stack::LuaStack;
-use crate::runtime::{Error, Result, ScriptDefinition, Source, SourceId, TaskId};
+use crate::runtime::{Error, LogLevel, Result, ScriptDefinition, Source, SourceId, TaskId};
 use std::ffi::CString;
 
 /// The first character of a chunk that `luac` has made.
@@ -146,6 +146,7 @@ impl Lua {
         stack.push_copy(name);
         self.without_limits(|| stack.call_prelude("begin_module", 1, 1))?;
         let loaded_before = stack.top();
+        stack.push_copy(chunk);
         self.begin_run(stack, id)?;
         let run = stack.top();
 
@@ -181,27 +182,42 @@ impl Lua {
         if starts_over {
             self.without_limits(|| forget_values(stack, id))?;
         }
-        self.commit_run(stack, id)
+        self.commit_run(stack, id, source)
     }
 
-    /// Pushes the prelude's note of how things stand before a file's top-level code runs.
+    /// Replaces a file's chunk, or nil for an entry file, with the prelude's note of how things stand before it runs.
     pub(super) fn begin_run(&self, stack: LuaStack, id: FileId) -> Result<()> {
         stack.push_integer(entry_key(id));
-        self.without_limits(|| stack.call_prelude("begin_run", 1, 1))
+        stack.insert(-2);
+        self.without_limits(|| stack.call_prelude("begin_run", 2, 1))
     }
 
     /// Takes that note and the value that the file returned off the stack, and merges the value into what is live.
-    pub(super) fn commit_run(&self, stack: LuaStack, id: FileId) -> Result<()> {
-        self.without_limits(|| {
-            stack.call_prelude("commit_run", 2, 1)?;
+    pub(super) fn commit_run(&self, stack: LuaStack, id: FileId, source: &Source) -> Result<()> {
+        let unsure_lists = self.without_limits(|| {
+            stack.push_text(&source.name)?;
+            self.push_initializers(stack, id, source)?;
+            stack.call_prelude("commit_run", 4, 2)?;
+            let unsure_lists = stack.text(-1);
+            stack.pop(1);
             if stack.is_nil(-1) {
                 stack.push_bool(true);
             } else {
                 stack.push_copy(-1);
             }
             update_package_loaded(stack, id)?;
-            stack.set_entry(RegistryTable::Modules, id)
-        })
+            stack.set_entry(RegistryTable::Modules, id).map(|()| unsure_lists)
+        })?;
+
+        if let Some(lists) = unsure_lists {
+            let message = format!(
+                "{}: cannot tell edited entries from new ones in {lists}, so those that the game holds keep their \
+                 old values. An `id` or a `name` in each entry would tell",
+                source.path
+            );
+            self.services.log(LogLevel::Warning, &message);
+        }
+        Ok(())
     }
 
     /// The script that a file is, if it is loaded.

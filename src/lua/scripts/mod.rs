@@ -2,14 +2,17 @@
 
 mod annotations;
 pub mod entry_files;
-mod fields;
+pub mod fields;
 pub mod files;
+pub mod initializers;
 pub mod instances;
 mod loading;
 pub mod require;
 mod retry;
+mod saves;
 pub mod search;
 pub mod swap;
 pub mod tasks;
+mod tokens;
 
 pub use loading::load_chunk;

@@ -1,9 +1,12 @@
 //! One load of files, as the runtime drives it. Each file's top-level code runs as the file is applied. If the file has
-//! run before, `commit_reload` in `prelude/files.lua` then merges what it made into the live state.
+//! run before, `commit_reload` in `prelude/files.lua` then merges what it made into the live state. At the end
+//! of the load, `prelude/settle.lua` brings the other files and the instances up to date.
 
 use crate::lua::scripts::files::FileId;
 use crate::lua::state::Lua;
+use crate::lua::state::stack::LuaStack;
 use crate::runtime::{Change, CodeSwap, Result, ScriptChange, ScriptId, Source, UnitCode};
+use std::ffi::c_int;
 use std::sync::Arc;
 
 pub struct LuaSwap<'lua> {
@@ -14,6 +17,7 @@ pub struct LuaSwap<'lua> {
 
 impl<'lua> LuaSwap<'lua> {
     pub fn begin(lua: &'lua Lua, change: &Change) -> Self {
+        lua.tell_prelude("begin_load");
         for source in &change.removed {
             lua.remove_file(*source);
         }
@@ -45,6 +49,28 @@ impl<'lua> LuaSwap<'lua> {
     }
 }
 
+/// For `require`, which is about to return this value.
+pub fn note_module(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    lua.note_reached(stack).map(|()| 0)
+}
+
+impl Lua {
+    fn tell_prelude(&self, event: &str) {
+        if let Err(error) = self.protected_without_limits(|stack| stack.call_prelude(event, 0, 0)) {
+            self.defer_error(error);
+        }
+    }
+
+    /// Top-level code is about to get the value on top, and may write to it. If that code fails, that is undone.
+    pub(crate) fn note_reached(&self, stack: LuaStack) -> Result<()> {
+        if self.files.borrow().running.is_empty() {
+            return Ok(());
+        }
+        stack.push_copy(-1);
+        self.without_limits(|| stack.call_prelude("note_reached", 1, 0))
+    }
+}
+
 impl CodeSwap for LuaSwap<'_> {
     fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
         let lua = self.lua;
@@ -72,6 +98,7 @@ impl CodeSwap for LuaSwap<'_> {
     /// A script has new code if a file that it requires has. It may also have gained or lost an `OnUpdate` that it
     /// inherits from a file which it does not require.
     fn finish(self: Box<Self>) -> Vec<ScriptChange> {
+        self.lua.tell_prelude("end_load");
         self.lua.follow_replaced_functions();
         if self.reloaded.is_empty() {
             return Vec::new();

@@ -127,8 +127,17 @@ impl Lua {
     /// Tells the allocator of the limit that holds now.
     pub(crate) fn apply_memory_limit(&self) {
         let limit = self.services.limits().memory_bytes;
-        let allowed = limit.saturating_add(self.leak_recovery.extra_room());
+        let own_bytes = self.own_bytes.get();
+        let allowed = limit.saturating_add(self.leak_recovery.extra_room()).saturating_add(own_bytes);
         self.native.memory_limit.set(if self.is_unlimited() { usize::MAX } else { allowed });
-        self.native.sample_above.set(limit / 2);
+        self.native.sample_above.set(limit / 2 + own_bytes);
     }
+}
+
+/// For the prelude: takes the bytes by which its copies of script data have grown or shrunk.
+pub fn count_own_bytes(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    let change = stack.integer(1).unwrap_or_default() as isize;
+    lua.own_bytes.set(lua.own_bytes.get().saturating_add_signed(change));
+    lua.apply_memory_limit();
+    Ok(0)
 }

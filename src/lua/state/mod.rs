@@ -17,12 +17,15 @@ use crate::lua::ffi::{self, Thread, hooks};
 use crate::lua::memory::leaks::LeakRecovery;
 use crate::lua::memory::samples::HeapSamples;
 use crate::lua::scripts::files::LuaFiles;
+use crate::lua::scripts::initializers::EditLog;
 use crate::lua::scripts::tasks::{LuaTask, TaskOrigin};
-use crate::runtime::{ControlBlock, Error, Result, Services};
+use crate::runtime::{ControlBlock, Error, Result, Services, Slot};
 use crate::support::tokens::CountedTokens;
+use foldhash::HashMap;
 use slab::Slab;
 use stack::LuaStack;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
@@ -58,10 +61,15 @@ pub struct Lua {
     is_setting_up: Cell<bool>,
     /// What is spent in place of fuel inside `without_fuel`. It is too much ever to run out.
     uncounted_fuel: Cell<i64>,
+    /// Roughly what the prelude's copies of script data take up. The memory limit does not charge scripts for those.
+    own_bytes: Cell<usize>,
     pub(crate) samples: RefCell<HeapSamples>,
     pub(crate) leak_recovery: LeakRecovery,
 
     pub(crate) files: RefCell<LuaFiles>,
+    pub(crate) edits: RefCell<EditLog>,
+    /// For each instance, the saved fields that its class does not vouch for and that are to be restored again.
+    pub(crate) unfinished_fields: RefCell<HashMap<Slot, BTreeSet<String>>>,
     pub(crate) declarations: RefCell<BoundDeclarations>,
     pub(crate) components: RefCell<Vec<Rc<ComponentBinding>>>,
     /// The tokens of the functions that the runtime holds. The functions themselves are in the registry, and
@@ -123,9 +131,12 @@ impl Lua {
             is_unlimited: Cell::new(false),
             is_setting_up: Cell::new(false),
             uncounted_fuel: Cell::new(i64::MAX),
+            own_bytes: Cell::new(0),
             samples: RefCell::default(),
             leak_recovery: LeakRecovery::default(),
             files: RefCell::default(),
+            edits: RefCell::default(),
+            unfinished_fields: RefCell::default(),
             declarations: RefCell::default(),
             components: RefCell::default(),
             functions: RefCell::default(),

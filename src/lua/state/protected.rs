@@ -73,9 +73,14 @@ impl LuaStack<'_> {
 
     #[inline]
     pub fn push_text(self, text: &str) -> Result<()> {
+        self.push_bytes(text.as_bytes())
+    }
+
+    #[inline]
+    pub fn push_bytes(self, bytes: &[u8]) -> Result<()> {
         // SAFETY: Lua copies the bytes.
         unsafe {
-            self.protect(0, |thread| _ = ffi::lua_pushlstring(thread, text.as_ptr().cast(), text.len()))
+            self.protect(0, |thread| _ = ffi::lua_pushlstring(thread, bytes.as_ptr().cast(), bytes.len()))
         }
     }
 

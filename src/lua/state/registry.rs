@@ -52,6 +52,11 @@ pub fn entry_key(id: usize) -> i64 {
     id as i64 + 1
 }
 
+/// The slot, token or id that has this key.
+pub fn entry_id(key: i64) -> Option<usize> {
+    usize::try_from(key.checked_sub(1)?).ok()
+}
+
 impl LuaStack<'_> {
     #[inline]
     pub fn push_registry_table(self, table: RegistryTable) {

@@ -8,10 +8,13 @@ use crate::lua::ffi::hooks::{self, lua_function};
 use crate::lua::ffi::native;
 use crate::lua::library;
 use crate::lua::scripts::entry_files::{begin_entry, end_entry};
+use crate::lua::scripts::fields::assigns_field;
 use crate::lua::scripts::require::{find_module, load_module, use_module};
 use crate::lua::scripts::search::search_path;
+use crate::lua::scripts::swap::note_module;
 use crate::lua::state::Lua;
 use crate::lua::state::call_sites::PRELUDE_CHUNK;
+use crate::lua::state::calls::count_own_bytes;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::LuaStack;
 use crate::runtime::{Error, Result, Status};
@@ -34,12 +37,24 @@ const LIBRARIES: [(&CStr, ffi::lua_CFunction); 9] = [
 const PRELUDE: &[&str] = &[
     include_str!("../prelude/data.lua"),
     include_str!("../prelude/classes.lua"),
+    include_str!("../prelude/defaults.lua"),
+    include_str!("../prelude/constructors.lua"),
+    include_str!("../prelude/inspector.lua"),
     include_str!("../prelude/records.lua"),
+    include_str!("../prelude/journal.lua"),
+    include_str!("../prelude/lists.lua"),
+    include_str!("../prelude/entries.lua"),
+    include_str!("../prelude/initializers.lua"),
+    include_str!("../prelude/match_items.lua"),
+    include_str!("../prelude/match.lua"),
     include_str!("../prelude/merge.lua"),
+    include_str!("../prelude/heirs.lua"),
     include_str!("../prelude/migrate.lua"),
+    include_str!("../prelude/settle.lua"),
     include_str!("../prelude/files.lua"),
     include_str!("../prelude/leaks.lua"),
     include_str!("../prelude/modules.lua"),
+    include_str!("../prelude/names.lua"),
     include_str!("../prelude/sandbox.lua"),
 ];
 
@@ -156,6 +171,9 @@ fn fill_prelude_table(stack: LuaStack) -> Result<()> {
         ("use_module", lua_function!(use_module)),
         ("search_path", lua_function!(search_path)),
         ("make_require", native::MAKE_REQUIRE),
+        ("note_module", lua_function!(note_module)),
+        ("assigns_field", lua_function!(assigns_field)),
+        ("count_own_bytes", lua_function!(count_own_bytes)),
     ])?;
 
     stack.push_table(0, 2)?;

@@ -1,0 +1,201 @@
+-- A class's default fields, as top-level code left them, and the copies of them that instances get.
+--
+-- A snapshot has:
+--   class     the class, and `members`, the metatable of its instances
+--   fields    a deep copy of the defaults, by name
+--   nodes     the list of the tables in that copy, `fields` among them
+--   links     for each node that holds others, those by their keys
+--   sources   for each node but `fields`, the table that it is a copy of
+--   node_of   the node for each of those tables, and `true` for each other table that it depends on
+local prelude = ...
+
+local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
+local get_metatable = debug.getmetatable
+local set_metatable = debug.setmetatable
+local copy_entries = prelude.copy_entries
+local is_data = prelude.is_data
+local is_metamethod_name = prelude.is_metamethod_name
+local new_table = prelude.new_table
+local owners = prelude.owners
+local table_at = prelude.table_at
+
+-- For a table that another file's top-level code has written to, its entries with those writes.
+local amended = setmetatable({}, { __mode = "k" })
+prelude.amended = amended
+
+-- The snapshot of each class that has had an instance.
+local snapshots = {}
+prelude.snapshots = snapshots
+
+-- A table's entries without what the game has done to them. Only one that a file made can tell.
+local function entries_as_left(item)
+  local record = owners[item]
+  return amended[item] or (record and record.tables[item]) or item
+end
+
+-- Top-level code has written to a table that its own file did not make.
+function prelude.amend(item, key, value)
+  if not owners[item] then return end
+  amended[item] = amended[item] or copy_entries(entries_as_left(item))
+  amended[item][key] = value
+end
+
+-- Adds the fields of one class. A name that a class further down has used hides this one's.
+local function gather_fields(members, snapshot, hidden)
+  snapshot.node_of[members] = true
+  local metatable = get_metatable(members)
+  if metatable then snapshot.node_of[metatable] = true end
+
+  for name, value in next, entries_as_left(members) do
+    if type(name) == "string" and not hidden[name] then
+      hidden[name] = true
+      local kind = type(value)
+      local is_code = kind == "function" or (kind == "table" and not is_data(value))
+      if kind == "table" and prelude.marked_shared[value] then snapshot.node_of[value] = true end
+      if not is_code and not is_metamethod_name(name) and name ~= "ID" then snapshot.fields[name] = value end
+    end
+  end
+end
+
+-- Replaces the tables of data in a node with nodes, which it adds to the list.
+local function add_children(snapshot, node)
+  local nodes, node_of = snapshot.nodes, snapshot.node_of
+  for key, source in next, node do
+    if is_data(source) and node_of[source] ~= true then
+      if not node_of[source] then
+        local child = set_metatable(copy_entries(entries_as_left(source)), get_metatable(source))
+        nodes[#nodes + 1] = child
+        node_of[source] = child
+        snapshot.sources[child] = source
+      end
+      rawset(node, key, node_of[source])
+      table_at(snapshot.links, node)[key] = node_of[source]
+    end
+  end
+end
+
+local function take_snapshot(class)
+  local fields = {}
+  local snapshot = {
+    class = class,
+    members = prelude.members_of(class),
+    fields = fields,
+    nodes = { fields },
+    links = {},
+    sources = {},
+    node_of = {},
+  }
+  prelude.search_ancestry(class, gather_fields, snapshot, {})
+
+  -- The list grows while it is walked.
+  local index = 1
+  while snapshot.nodes[index] do
+    add_children(snapshot, snapshot.nodes[index])
+    index = index + 1
+  end
+
+  snapshot.field_count = 0
+  for _ in next, fields do
+    snapshot.field_count = snapshot.field_count + 1
+  end
+  return snapshot
+end
+
+-- The default fields of a class by name, inherited ones included. They must not be changed.
+function prelude.defaults(class)
+  if type(class) ~= "table" then return {} end
+  return (snapshots[class] or take_snapshot(class)).fields
+end
+
+-- Makes a class ready to have instances, and returns its snapshot.
+function prelude.prepare_class(class, file)
+  local snapshot = take_snapshot(class)
+  prelude.prepare_members(snapshot.members)
+  snapshots[class] = snapshot
+  prelude.script_files[snapshot.members] = file
+  return snapshot
+end
+
+function prelude.forget_class(class)
+  local snapshot = snapshots[class]
+  if snapshot then prelude.script_files[snapshot.members] = nil end
+  snapshots[class] = nil
+end
+
+-- A deep copy of a node that keeps cycles, shared parts and metatables. `copies` has the copy of each node
+-- that has one already.
+local function copy_node(snapshot, start, copies)
+  if copies[start] then return copies[start] end
+  local links = snapshot.links
+  copies[start] = set_metatable(copy_entries(start), get_metatable(start))
+  if not links[start] then return copies[start] end
+
+  local pending = { start }
+  local count = 1
+  while count > 0 do
+    local node = pending[count]
+    count = count - 1
+    for key, child in next, links[node] do
+      if not copies[child] then
+        copies[child] = set_metatable(copy_entries(child), get_metatable(child))
+        if links[child] then
+          count = count + 1
+          pending[count] = child
+        end
+      end
+      rawset(copies[node], key, copies[child])
+    end
+  end
+  return copies[start]
+end
+prelude.copy_node = copy_node
+
+-- Gives an instance the default of each field that it lacks.
+local function fill(instance, snapshot)
+  local sources = snapshot.sources
+  local copies -- made only if a field needs it
+  for name, value in next, snapshot.fields do
+    if rawget(instance, name) == nil then
+      if type(value) == "table" and sources[value] then
+        copies = copies or {}
+        value = copy_node(snapshot, value, copies)
+      end
+      rawset(instance, name, value)
+    end
+  end
+
+  -- The libraries whose classes are proxies tell an object's class by this field.
+  local is_proxy = not rawequal(snapshot.members, snapshot.class)
+  if is_proxy and rawget(instance, "class") == nil then rawset(instance, "class", snapshot.class) end
+end
+
+-- Returns the instance, and the function that is to construct it, if any.
+function prelude.new_instance(class, file, entity)
+  local snapshot = snapshots[class] or prelude.prepare_class(class, file)
+  local instance = new_table(snapshot.field_count + 1)
+  instance.ID = entity
+  fill(instance, snapshot)
+  return set_metatable(instance, snapshot.members), prelude.constructor_of(class)
+end
+
+-- A string this short is worth keeping when its instance has run out of memory.
+local SHORT_STRING = 1024
+
+local function is_too_small_to_leak(value, default)
+  local kind = type(value)
+  if kind == "string" then return #value <= SHORT_STRING end
+  if kind == "userdata" then return get_metatable(value) == get_metatable(default) end
+  return kind == "number" or kind == "boolean"
+end
+
+-- Drops all that an instance refers to, and gives it the defaults for those fields.
+function prelude.empty_instance(instance, class)
+  local snapshot = snapshots[class] or take_snapshot(class)
+  for key, value in next, instance do
+    local default = snapshot.fields[key]
+    local is_kept = key == "ID" or (default ~= nil and is_too_small_to_leak(value, default))
+    if not is_kept then rawset(instance, key, nil) end
+  end
+  fill(instance, snapshot)
+  prelude.shrink(instance)
+end
