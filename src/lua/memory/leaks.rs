@@ -186,8 +186,10 @@ impl Lua {
         for _ in 0..MOST_VARIABLES_EMPTIED {
             let blocks = self.samples.borrow().blocks_of(suspect.authors);
             let held: usize = blocks.values().sum();
+            // A string that is copied as it grows meets the limit when it is just under half of it.
+            let has_room = self.native.memory_used.get() <= limit / 2 - limit / MARGIN;
             // What is small beside the request that failed is no leak, but the data of a script that asked too much.
-            if held <= suspect.bytes / SMALL_PART || self.native.memory_used.get() <= limit / 2 {
+            if held <= suspect.bytes / SMALL_PART || has_room {
                 break;
             }
 
