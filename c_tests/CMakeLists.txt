@@ -26,13 +26,15 @@ endfunction()
 
 # plait_test(NAME COMMAND...): one test, run in its source folder. A name that starts with "csharp" runs on
 # Mono and on .NET, one that starts with "snake" with the JIT on, off and forced; "mono" and "coreclr" run on
-# that one alone.
+# that one alone. Mono's compiler is Roslyn, but for a name that starts with "mcs".
 function(plait_test name)
   set(ways plain)
   if(name MATCHES "^csharp")
     set(ways PLAIT_CSHARP=mono PLAIT_CSHARP=coreclr)
   elseif(name MATCHES "^(mono|coreclr)")
     set(ways PLAIT_CSHARP=${CMAKE_MATCH_1})
+  elseif(name MATCHES "^mcs")
+    set(ways PLAIT_CSHARP=mono)
   elseif(name MATCHES "^snake" AND PLAIT_WITH_JIT)
     set(ways PLAIT_JIT=on PLAIT_JIT=off PLAIT_JIT=forced)
   endif()
@@ -45,6 +47,9 @@ function(plait_test name)
     set_tests_properties(${full_name} PROPERTIES TIMEOUT 180)
     if(NOT way STREQUAL plain)
       set_tests_properties(${full_name} PROPERTIES ENVIRONMENT ${way})
+    endif()
+    if(name MATCHES "^mcs")
+      set_property(TEST ${full_name} APPEND PROPERTY ENVIRONMENT PLAIT_MONO_COMPILER=mcs)
     endif()
   endforeach()
 endfunction()

@@ -1,5 +1,5 @@
 # plait_add_csharp_library(NAME SOURCES file...
-#                          [API file] [NAMESPACE name] [REFERENCES dll-or-target...]
+#                          [API file] [NAMESPACE name] [REFERENCES dll-or-target...] [DEFINES name...]
 #                          [OUTPUT_DIRECTORY folder] [OUTPUT_NAME name] [RUNTIME mono|coreclr])
 #
 # Adds the target NAME, which compiles scripts into NAME.dll and NAME.pdb for a game to ship. The target's
@@ -8,17 +8,18 @@
 #   API               what plait_save_declarations wrote
 #   NAMESPACE         the engine's PLAIT_TEXT_CSHARP_NAMESPACE
 #   REFERENCES        assemblies that the sources use, or other targets of this function
+#   DEFINES           symbols for #if. DEBUG is not defined unless it is among them
 #   OUTPUT_DIRECTORY  the current binary folder by default
 #   OUTPUT_NAME       the assembly's name, if it is not NAME
-#   RUNTIME           whose compiler to use. Mono's output runs on both; .NET's has current C#, and runs only
-#                     there.
+#   RUNTIME           whose class library to compile against. The output for Mono runs on both, and that for
+#                     .NET runs only there.
 
 set(PLAIT_HOST_COMMAND "" CACHE FILEPATH
   "A plait command that runs on the build machine, for cross-compiling")
 
 function(plait_add_csharp_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;NAMESPACE;OUTPUT_DIRECTORY;OUTPUT_NAME;RUNTIME"
-    "SOURCES;REFERENCES")
+    "SOURCES;REFERENCES;DEFINES")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "plait_add_csharp_library(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT arg_SOURCES)
@@ -59,6 +60,9 @@ function(plait_add_csharp_library name)
   if(DEFINED arg_RUNTIME)
     list(APPEND options "--runtime=${arg_RUNTIME}")
   endif()
+  foreach(define IN LISTS arg_DEFINES)
+    list(APPEND options "--define=${define}")
+  endforeach()
 
   if(NOT DEFINED arg_OUTPUT_NAME)
     set(arg_OUTPUT_NAME "${name}")

@@ -1255,6 +1255,15 @@ plait_status plait_lua_set_global(struct plait_runtime *runtime, const char *nam
 plait_status plait_lua_get_state(struct plait_runtime *runtime, void **out);
 
 /**
+ * Defines a symbol for `#if` and `[Conditional]` in every `.cs` file, or with `defined` false takes it away.
+ * `DEBUG` and `TRACE` are defined at first. `name` has ASCII letters, digits and `_`, and is copied.
+ *
+ * Sources that are loaded already are compiled again and reloaded, once for all the changes, before the next
+ * call that runs scripts. An error in that goes to the error handler.
+ */
+plait_status plait_csharp_define(struct plait_runtime *runtime, const char *name, bool defined);
+
+/**
  * Gives its C function to an `extern` method marked `[MethodImpl(MethodImplOptions.InternalCall)]`. `name` is
  * `Namespace.Class::Method`, with `(int,string)` after it to pick an overload, and is copied. Numbers and
  * structs pass as C lays them out, and `ref` and `out` as pointers; nothing checks the signature.

@@ -106,6 +106,11 @@ public:
         return check(plait_set_text_option(raw(), option, value.c_str));
     }
 
+    /// Defines a symbol for `#if` in C# sources, or takes it away.
+    Result<> csharp_define(Text name, bool defined = true) {
+        return check(plait_csharp_define(raw(), name.c_str, defined));
+    }
+
     // ---- declarations ----
 
     /// Declares a lambda or function as `"Game.Add"` or `"Game.Add(a, b = 1)"`, with the types that it has in

@@ -1,4 +1,4 @@
-foreach(name assemblies bindings hosting reload scripting)
+foreach(name assemblies bindings compiling hosting mono_compilers reload scripting)
   plait_harness(csharp_${name} ${name}.c)
 endforeach()
 
@@ -8,6 +8,9 @@ set(api "${CMAKE_CURRENT_BINARY_DIR}/engine.api")
 plait_cases(csharp.bindings csharp_bindings bindings.c)
 plait_cases(csharp.reload csharp_reload reload.c)
 plait_cases(csharp.scripting csharp_scripting scripting.c)
+plait_cases(csharp.compiling csharp_compiling compiling.c)
+plait_cases(mcs.compiling csharp_compiling compiling.c)
+plait_cases(mono.compilers csharp_mono_compilers mono_compilers.c)
 plait_cases(csharp.assemblies csharp_assemblies assemblies.c "${built}")
 plait_cases(csharp.hosting csharp_hosting hosting.c "${built}")
 
@@ -20,7 +23,7 @@ add_custom_command(OUTPUT "${api}" COMMAND csharp_bindings save_declarations "${
   DEPENDS csharp_bindings VERBATIM)
 add_custom_target(csharp_api DEPENDS "${api}")
 
-# Mono's compiler, since the tests load these on both runtimes.
+# For Mono, since the tests load these on both runtimes.
 plait_add_csharp_library(Expect SOURCES scripts/Expect.cs OUTPUT_DIRECTORY "${built}" RUNTIME mono)
 plait_add_csharp_library(Core SOURCES library/Core.cs API "${api}" NAMESPACE Hazel
   OUTPUT_DIRECTORY "${built}" RUNTIME mono)

@@ -400,6 +400,8 @@ static void configure(void) {
         break;
     case 4:
         worked(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, one_in(2) ? "" : "not a name"));
+        /* Each real change compiles the C# again. */
+        worked(plait_csharp_define(rt, one_in(2) ? "APE" : "not a name", one_in(20)));
         break;
     case 5:
         worked(plait_set_file_reader(rt, one_in(3) ? read_from_disk : NULL, NULL, NULL));

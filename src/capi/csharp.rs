@@ -1,9 +1,10 @@
-//! What only C# has: internal calls, and the end of its runtime.
+//! What only C# has: defines, internal calls, and the end of its runtime.
 
 use super::arguments::{items, required, text};
 use super::entry::{guard, or_fallback, plait_runtime};
 use super::errors::plait_status;
 use crate::languages::CSHARP;
+use crate::runtime::{Result, Runtime};
 use std::ffi::{c_char, c_void};
 
 #[cfg(feature = "csharp")]
@@ -30,6 +31,39 @@ mod language {
     pub fn shut_down() -> Result<()> {
         Ok(())
     }
+}
+
+/// Defines a symbol for `#if` and `[Conditional]` in every `.cs` file, or with `defined` false takes it away.
+/// `DEBUG` and `TRACE` are defined at first. `name` has ASCII letters, digits and `_`, and is copied.
+///
+/// Sources that are loaded already are compiled again and reloaded, once for all the changes, before the next
+/// call that runs scripts. An error in that goes to the error handler.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_csharp_define(
+    runtime: *mut plait_runtime,
+    name: *const c_char,
+    defined: bool,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe { guard(runtime, |rt| define(rt, text(name, "the name")?, defined)) }
+}
+
+#[cfg(feature = "csharp")]
+fn define(rt: &Runtime, name: &str, is_defined: bool) -> Result<()> {
+    let old = rt.services(CSHARP).options::<language::CSharpOptions>().defines;
+    let mut defines = old.clone();
+    defines.set(name, is_defined)?;
+    if defines != old {
+        rt.set_options(|options: &mut language::CSharpOptions| options.defines = defines);
+        rt.declare_again(CSHARP);
+    }
+    Ok(())
+}
+
+/// Like an option of a language that is left out, it has no effect.
+#[cfg(not(feature = "csharp"))]
+fn define(_: &Runtime, _: &str, _: bool) -> Result<()> {
+    Ok(())
 }
 
 /// A C# `string`, as an internal call takes and returns one. It lives until that call returns.

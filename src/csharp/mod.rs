@@ -30,7 +30,7 @@ mod threads;
 pub use clr::{add_internal_call, started, string_from_mono, string_to_mono};
 pub use compile::compile_library;
 pub use generator::project as bindings;
-pub use options::{CSharpOptions, CSharpRuntime};
+pub use options::{CSharpOptions, CSharpRuntime, Defines};
 
 use crate::runtime::{Error, Language, Result, Services, Status};
 use std::rc::Rc;

@@ -1,5 +1,7 @@
 //! What the engine can set for C#.
 
+use crate::runtime::{Error, Result};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(Clone, Default)]
@@ -14,6 +16,51 @@ pub struct CSharpOptions {
     pub mono_folder: Option<PathBuf>,
     /// A copy of .NET that the game ships.
     pub dotnet_folder: Option<PathBuf>,
+    pub defines: Defines,
+}
+
+/// The symbols for `#if` and `[Conditional]` that the engine chooses. Each is a plain name, and so is safe to put in a
+/// compiler's arguments or in a project file.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Defines {
+    names: BTreeSet<String>,
+}
+
+/// Those of an IDE's debug build, under which `Debug.Assert` and `Trace.Assert` work.
+impl Default for Defines {
+    fn default() -> Self {
+        Self { names: ["DEBUG", "TRACE"].map(String::from).into() }
+    }
+}
+
+impl Defines {
+    /// Those of an IDE's release build.
+    pub fn for_release() -> Self {
+        Self { names: ["TRACE".to_owned()].into() }
+    }
+
+    pub fn none() -> Self {
+        Self { names: BTreeSet::new() }
+    }
+
+    pub fn set(&mut self, name: &str, is_defined: bool) -> Result<()> {
+        let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
+        if !is_name || name == "true" || name == "false" {
+            return Err(Error::argument(format!("'{name}' cannot be the name of a C# define")));
+        }
+
+        if is_defined {
+            self.names.insert(name.to_owned());
+        } else {
+            self.names.remove(name);
+        }
+        Ok(())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

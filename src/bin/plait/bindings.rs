@@ -1,5 +1,6 @@
 //! `plait bindings`.
 
+use crate::defines::DefineArguments;
 use crate::read_declarations;
 use clap::ValueEnum;
 use plait::runtime::{Api, Error, Result, Runtime, Status, check_namespace, write_file};
@@ -18,6 +19,8 @@ pub struct Arguments {
     /// The namespace that the engine gives its C# bindings
     #[arg(long, value_name = "NAME", value_parser = namespace)]
     namespace: Option<String>,
+    #[command(flatten)]
+    defines: DefineArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,7 +53,8 @@ fn generate(api: &Api, arguments: &Arguments) -> Result<Vec<(String, Vec<u8>)>> 
     match arguments.lang {
         #[cfg(feature = "csharp")]
         BindingsLanguage::Csharp => {
-            plait::csharp::bindings(api, arguments.namespace.as_deref().unwrap_or_default())
+            let defines = arguments.defines.added_to(plait::csharp::Defines::none());
+            plait::csharp::bindings(api, arguments.namespace.as_deref().unwrap_or_default(), &defines)
         }
         #[cfg(feature = "lua")]
         BindingsLanguage::Lua => {

@@ -1,5 +1,6 @@
 //! `plait check`: reports the compile errors in scripts of any language, and runs nothing.
 
+use crate::defines::DefineArguments;
 use crate::{minimal_engine, read_declarations};
 use plait::runtime::{Error, Result, Runtime};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,8 @@ pub struct Arguments {
     /// The namespace that the engine gives its C# bindings
     #[arg(long, value_name = "NAME", value_parser = crate::bindings::namespace)]
     namespace: Option<String>,
+    #[command(flatten)]
+    defines: DefineArguments,
 }
 
 pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
@@ -23,6 +26,7 @@ pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     #[cfg(feature = "csharp")]
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.namespace = arguments.namespace.clone().unwrap_or_default();
+        options.defines = arguments.defines.added_to(Default::default());
     });
 
     let paths: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();

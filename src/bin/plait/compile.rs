@@ -1,5 +1,6 @@
 //! `plait compile`: builds Snake files into bytecode or assembly, or C# files into a library.
 
+use crate::defines::DefineArguments;
 use crate::run::CSharpHost;
 use crate::{read_declarations, write_to_stdout};
 use plait::languages::CSHARP;
@@ -23,9 +24,11 @@ pub struct Arguments {
     /// The namespace that the engine gives its C# bindings
     #[arg(long, value_name = "NAME", value_parser = crate::bindings::namespace)]
     namespace: Option<String>,
-    /// Whose compiler C# gets. Mono's output runs on both [default: PLAIT_CSHARP, else Mono if it is installed]
+    /// What C# is compiled for. The output for Mono runs on both [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
     runtime: Option<CSharpHost>,
+    #[command(flatten)]
+    defines: DefineArguments,
 }
 
 pub fn compile(rt: &Runtime, arguments: &Arguments) -> Result<()> {
@@ -52,6 +55,7 @@ fn compile_csharp(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Resu
     crate::minimal_engine::declare_or(rt, api)?;
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.namespace = arguments.namespace.clone().unwrap_or_default();
+        options.defines = arguments.defines.added_to(plait::csharp::Defines::for_release());
         options.runtime = arguments.runtime.map(Into::into);
     });
 

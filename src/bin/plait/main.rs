@@ -4,6 +4,7 @@ mod bindings;
 mod check;
 #[cfg(any(feature = "snake", feature = "csharp"))]
 mod compile;
+mod defines;
 mod diagnostics;
 mod minimal_engine;
 mod run;

@@ -1,5 +1,6 @@
 //! `plait run`.
 
+use crate::defines::DefineArguments;
 use crate::{minimal_engine, print_error};
 use clap::ValueEnum;
 use plait::runtime::{Budget, Error, LogLevel, Result, Runtime, SourceId, Status, TaskState};
@@ -34,6 +35,8 @@ pub struct Arguments {
     /// What runs C# [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
     runtime: Option<CSharpHost>,
+    #[command(flatten)]
+    defines: DefineArguments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -78,7 +81,8 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
     }
     #[cfg(feature = "csharp")]
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
-        options.runtime = arguments.runtime.map(Into::into)
+        options.runtime = arguments.runtime.map(Into::into);
+        options.defines = arguments.defines.added_to(Default::default());
     });
     minimal_engine::declare(rt)?;
     let errors = Rc::<RefCell<Vec<Error>>>::default();

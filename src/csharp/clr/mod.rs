@@ -1,9 +1,11 @@
 //! The two runtimes of C#, behind one interface. A process starts one of them, once.
 
+mod compiler;
 mod dotnet;
 mod mono;
 mod search;
 
+pub use compiler::{Compiler, CompilerProgram};
 pub use mono::{add_internal_call, string_from_mono, string_to_mono};
 pub use search::folder_entries;
 
@@ -17,7 +19,6 @@ use mono::MonoInstallation;
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// A Common Language Runtime that has been started.
 pub trait Clr: Sync {
@@ -48,15 +49,8 @@ pub trait Clr: Sync {
         raise_alarm: &(dyn Fn() + Sync),
     ) -> Result<(), String>;
 
-    fn toolchain(&self) -> Result<Toolchain>;
-}
-
-/// What compiles sources for a runtime.
-pub struct Toolchain {
-    /// The best first.
-    pub compilers: Vec<Command>,
-    /// For a response file.
-    pub options: Vec<String>,
+    /// What compiles sources for this runtime, the best first.
+    fn compilers(&self, options: &CSharpOptions) -> Result<Vec<Compiler>>;
 }
 
 enum ClrState {

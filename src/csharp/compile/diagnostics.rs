@@ -1,62 +1,35 @@
-//! Reads a C# compiler's messages. Both compilers write `file(line,column): error CS0000: text`.
+//! Reads a C# compiler's messages. Both compilers write `file(line,column): error CS0000: text`, or `warning`.
 
+use super::documents::{restore_paths, split_at_stand_in};
 use crate::runtime::{Error, Source};
 use std::sync::Arc;
 
-/// The compiler sees each source under this name and a number, so that no path of the user's is ever an argument.
-/// The weaver knows it too.
-const STEM: &str = "plait-source-";
-
-pub fn stand_in_name(position: usize) -> String {
-    format!("{STEM}{position}.cs")
+#[derive(Default)]
+pub struct Diagnostics {
+    pub errors: Vec<Error>,
+    pub warnings: Vec<Error>,
 }
 
-/// Replaces each stand-in in `text`, and the folder before it, with the source's own path.
-pub fn restore_paths(text: &str, paths: &[String]) -> String {
-    let mut restored = String::new();
-    let mut rest = text;
-    while let Some((before, position, after)) = split_at_stand_in(rest)
-        && let Some(path) = paths.get(position)
-    {
-        restored += without_trailing_folder(before);
-        restored += path;
-        rest = after;
+pub fn parse(output: &str, sources: &[Arc<Source>]) -> Diagnostics {
+    let paths: Vec<_> = sources.iter().map(|source| source.path.as_str()).collect();
+    let mut diagnostics = Diagnostics::default();
+    for line in output.lines() {
+        // The text of either may quote the other's marker, so the one that comes first counts.
+        let as_error = line.split_once("error CS").filter(|(place, _)| !place.contains("warning CS"));
+        let (list, parts) = match as_error {
+            Some(_) => (&mut diagnostics.errors, as_error),
+            None => (&mut diagnostics.warnings, line.split_once("warning CS")),
+        };
+        list.extend(parts.and_then(|(place, rest)| parse_message(place, rest, sources, &paths)));
     }
-    restored + rest
+    diagnostics.errors.dedup();
+    diagnostics.warnings.dedup();
+    diagnostics
 }
 
-/// Finds the first stand-in. Gives the text before it, its source's position, and the text after it.
-fn split_at_stand_in(text: &str) -> Option<(&str, usize, &str)> {
-    let (before, rest) = text.split_once(STEM)?;
-    let (number, after) = rest.split_once(".cs")?;
-    Some((before, number.parse().ok()?, after))
-}
-
-fn without_trailing_folder(text: &str) -> &str {
-    /// In a message or a traceback, a path comes after one of these.
-    const BEFORE_PATH: [char; 4] = ['(', '\n', '\'', '`'];
-    if !text.ends_with(['/', '\\']) {
-        return text;
-    }
-    text.rfind(BEFORE_PATH).map_or("", |index| &text[..=index])
-}
-
-/// The errors among a compiler's output. Warnings are left to the IDE.
-pub fn parse(output: &str, sources: &[Arc<Source>]) -> Vec<Error> {
-    let paths: Vec<_> = sources.iter().map(|source| source.path.clone()).collect();
-    let mut errors: Vec<_> = output.lines().filter_map(|line| parse_line(line, sources, &paths)).collect();
-    errors.dedup();
-    errors
-}
-
-fn parse_line(line: &str, sources: &[Arc<Source>], paths: &[String]) -> Option<Error> {
-    let (place, rest) = line.split_once("error CS")?;
-    // The text of a warning may quote anything.
-    if place.contains("warning CS") {
-        return None;
-    }
+/// `rest` is the message's number and its text.
+fn parse_message(place: &str, rest: &str, sources: &[Arc<Source>], paths: &[&str]) -> Option<Error> {
     let (code, message) = rest.split_once(": ")?;
-
     let error = Error::compile(format!("{} (CS{code})", restore_paths(message.trim(), paths)));
     Some(match parse_place(place, sources) {
         Some((source, line, column)) => error.at(&source.path, line, column),
@@ -104,20 +77,17 @@ mod tests {
 
     #[test]
     fn an_error_gets_its_real_path_and_a_column_in_characters() {
-        let output = "plait-source-0.cs(1,1): warning CS0168: unused\n\
+        let output = "plait-source-0.cs(1,1): warning CS1030: error CS1: quoted\n\
                       plait-source-0.cs(2,6): error CS1002: ; expected\n";
-        let errors = parse(output, &sources());
+        let Diagnostics { errors, warnings } = parse(output, &sources());
+        assert_eq!(
+            warnings.iter().map(Error::to_string).collect::<Vec<_>>(),
+            ["a (1)/@b.cs:1:1: error CS1: quoted (CS1030)"]
+        );
         assert_eq!(
             errors.iter().map(Error::to_string).collect::<Vec<_>>(),
             ["a (1)/@b.cs:2:5: ; expected (CS1002)"]
         );
-    }
-
-    #[test]
-    fn a_traceback_loses_the_temporary_folder() {
-        let paths = ["Door.cs".to_owned()];
-        assert_eq!(restore_paths("Door.Open (/tmp/x/plait-source-0.cs:3)", &paths), "Door.Open (Door.cs:3)");
-        assert_eq!(restore_paths("/tmp/x/plait-source-0.cs", &paths), "Door.cs");
     }
 
     proptest! {
@@ -132,7 +102,7 @@ mod tests {
             place in r"(plait-source-[0-9]{1,22}\.cs)?[(0-9,)🐍]{0,9}",
             text in r"\PC{0,20}",
         ) {
-            prop_assert_eq!(parse(&format!("{place}: error CS1: {text}"), &sources()).len(), 1);
+            prop_assert_eq!(parse(&format!("{place}: error CS1: {text}"), &sources()).errors.len(), 1);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Weaves assemblies and loads them into a domain, and then does the same for those that they refer to.
 
 use super::assembly_image::AssemblyImage;
+use super::documents::Document;
 use super::weaver::WeaveSettings;
 use crate::csharp::domain::Domain;
 use crate::csharp::protocol::LoadAssembly;
@@ -22,9 +23,9 @@ impl<'a> AssemblyLoader<'a> {
         Self { domain, weaving, settled_names: HashSet::new(), missing_names: Vec::new() }
     }
 
-    /// A failure is a compile error of the file at `path`. `documents` are the real paths of the assembly's sources,
-    /// if Plait has compiled it.
-    pub fn load(&mut self, image: &AssemblyImage, path: &str, documents: &[String]) -> Result<()> {
+    /// A failure is a compile error of the file at `path`. `documents` are the assembly's sources, if
+    /// Plait has compiled it.
+    pub(super) fn load(&mut self, image: &AssemblyImage, path: &str, documents: &[Document]) -> Result<()> {
         let as_compile_error = |error: Error| Error::compile(&error.message).at(path, 0, 0);
         let woven = self.weaving.rewrite(image, documents).map_err(as_compile_error)?;
 

@@ -8,21 +8,27 @@ mod assembly_image;
 mod classes;
 mod compiler;
 mod diagnostics;
+mod documents;
 mod inputs;
 mod loader;
+mod polyfills;
+mod sources;
+mod warnings;
 mod weaver;
 
 pub use classes::DiscoveredClass;
-pub use diagnostics::restore_paths;
+pub use documents::restore_paths;
 pub use inputs::{BuildInputs, is_library};
+pub use warnings::Warnings;
 pub use weaver::is_present as has_weaver;
 
 use super::domain::Domain;
 use super::generator::{self, BindingsTarget, EmittedBindings};
 use super::interop::SharedState;
-use super::protocol::{LoadAssembly, PreJitCore, PreJitScripts};
+use super::protocol::{LoadAssembly, NameDocument, PreJitCore, PreJitScripts};
 use super::{clr, threads};
 use crate::runtime::{Error, Result, Services, Source};
+use documents::Document;
 use loader::AssemblyLoader;
 use std::sync::Arc;
 use weaver::WeaveSettings;
@@ -37,20 +43,22 @@ pub struct BuiltDomain {
     pub classes: Vec<DiscoveredClass>,
     /// The paths of the `.cs` files, in the order of their stand-in names.
     pub documents: Vec<String>,
+    pub warnings: Warnings,
 }
 
 impl BuildInputs {
-    /// Fails with every compile error.
-    pub fn check(&self) -> Result<()> {
-        let bindings = generator::emit(&self.api, &self.namespace, None);
-        self.compile(SCRIPTS_NAME, &bindings.image)?;
+    /// Fails with every compile error, or else logs every warning.
+    pub fn check(&self, services: &Services) -> Result<()> {
+        let bindings = generator::emit(&self.api, &self.options.namespace, None);
+        let compiled = services.in_engine(|| self.compile(SCRIPTS_NAME, &bindings.image))?;
+        warnings::log_all(services, &compiled.warnings);
         Ok(())
     }
 
     /// With `pre_jit`, the JIT compiles here what the swap would otherwise have it compile on the game's thread.
     pub fn build_domain(&self, shared: &Arc<SharedState>, pre_jit: bool) -> Result<BuiltDomain> {
         let target = BindingsTarget { shared, runtime: self.clr.kind() };
-        let bindings = generator::emit(&self.api, &self.namespace, Some(target));
+        let bindings = generator::emit(&self.api, &self.options.namespace, Some(target));
 
         // The compiler is another process, so the domain is made ready meanwhile.
         let (compiled, domain) = std::thread::scope(|scope| {
@@ -69,21 +77,26 @@ impl BuildInputs {
             folders: &self.folders,
             guarded_by: Some(shared),
         };
-        let documents = self.documents();
         let mut loader = AssemblyLoader::new(&domain, weaving);
         for library in &self.libraries {
             loader.load(&library.image, &library.source.path, &[])?;
         }
         if let Some(first) = self.sources.first() {
-            loader.load(&compiled.image, &first.path, &documents)?;
+            loader.load(&compiled.image, &first.path, &self.documents)?;
         }
         loader.load_missing_references()?;
+        for Document { path, full_path } in &self.documents {
+            domain
+                .send(&NameDocument { full_path: full_path.as_str().into(), path: path.as_str().into() })?;
+        }
 
         let classes = classes::discover(&domain, self)?;
         if pre_jit {
             domain.send(&PreJitScripts {})?;
         }
-        Ok(BuiltDomain { domain, classes, documents })
+        let documents = self.documents.iter().map(|document| document.path.clone()).collect();
+        let warnings = Warnings::new(&compiled.warnings, &self.sources);
+        Ok(BuiltDomain { domain, classes, documents, warnings })
     }
 
     /// Makes a domain that has ScriptCore and the bindings in it.
@@ -115,8 +128,8 @@ pub fn compile_library(services: &Services, files: &[Arc<Source>], name: &str) -
         return Err(Error::argument("there is no .cs file to compile"));
     }
 
-    threads::with_full_stack(|| {
-        let bindings = generator::emit(&inputs.api, &inputs.namespace, None);
+    let (image, warnings) = threads::with_full_stack(|| {
+        let bindings = generator::emit(&inputs.api, &inputs.options.namespace, None);
         let compiled = inputs.compile(name, &bindings.image)?;
         let weaving = WeaveSettings {
             clr,
@@ -124,9 +137,11 @@ pub fn compile_library(services: &Services, files: &[Arc<Source>], name: &str) -
             folders: &inputs.folders,
             guarded_by: None,
         };
-        let image = weaving.rewrite(&compiled.image, &inputs.documents())?;
-        Ok((image.code, image.symbols))
-    })
+        let image = weaving.rewrite(&compiled.image, &inputs.documents)?;
+        Ok((image, compiled.warnings))
+    })?;
+    warnings::log_all(services, &warnings);
+    Ok((image.code, image.symbols))
 }
 
 fn is_assembly_name(name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Passes an assembly through `managed/Weaver`, which adds the guards and converts its symbols.
 
 use super::assembly_image::AssemblyImage;
+use super::documents::Document;
 use crate::csharp::clr::Clr;
 use crate::csharp::embedded;
 use crate::csharp::interop::SharedState;
@@ -28,8 +29,8 @@ pub struct WeaveSettings<'a> {
 }
 
 impl WeaveSettings<'_> {
-    /// `documents` are the real paths of the sources. A build that has no weaver gives the assembly as it is.
-    pub fn rewrite(&self, image: &AssemblyImage, documents: &[String]) -> Result<AssemblyImage> {
+    /// `documents` are its sources. A build that has no weaver gives the assembly as it is.
+    pub(super) fn rewrite(&self, image: &AssemblyImage, documents: &[Document]) -> Result<AssemblyImage> {
         const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0 };
         if !is_present() {
             return Ok(image.clone());
@@ -40,7 +41,8 @@ impl WeaveSettings<'_> {
         references.extend(self.references.iter().copied().map(SharedSlice::from));
         let folders: Vec<SharedSlice<u8>> =
             self.folders.iter().map(|folder| folder.as_os_str().as_encoded_bytes().into()).collect();
-        let documents: Vec<SharedSlice<u8>> = documents.iter().map(|path| path.as_bytes().into()).collect();
+        let documents: Vec<SharedSlice<u8>> =
+            documents.iter().map(|document| document.full_path.as_bytes().into()).collect();
 
         let mut woven: Option<Result<AssemblyImage>> = None;
         let request = WeaveRequest {

@@ -2,6 +2,7 @@
 
 use super::source;
 use crate::csharp::embedded;
+use crate::csharp::options::Defines;
 use crate::runtime::{Api, Result};
 
 /// The engine loads the sources. Build output goes to `obj`, which it passes over.
@@ -10,7 +11,8 @@ const SCRIPTS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
     <TargetFramework>net10.0</TargetFramework>
     <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
-    <DefineConstants>$(DefineConstants);PLAIT</DefineConstants>
+    <DefineConstants>$(DefineConstants);{defines}</DefineConstants>
+    <NoWarn>$(NoWarn);CS0169;CS0414;CS0649</NoWarn>
     <OutputPath>obj/bin</OutputPath>
     <AppendTargetFrameworkToOutputPath>false</AppendTargetFrameworkToOutputPath>
     <DefaultItemExcludes>$(DefaultItemExcludes);plait/**</DefaultItemExcludes>
@@ -37,12 +39,14 @@ const BINDINGS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
 </Project>
 "#;
 
-/// Each file's path below the output folder, and its content.
-pub fn project(api: &Api, namespace: &str) -> Result<Vec<(String, Vec<u8>)>> {
+/// Each file's path below the output folder, and its content. `defines` add to those of the project's configuration.
+pub fn project(api: &Api, namespace: &str, defines: &Defines) -> Result<Vec<(String, Vec<u8>)>> {
     embedded::require_core()?;
     let source = source::write(api, namespace);
+    let defines: Vec<_> = ["PLAIT"].into_iter().chain(defines.names()).collect();
+    let scripts_project = SCRIPTS_PROJECT.replace("{defines}", &defines.join(";"));
     let files = [
-        ("Scripts.csproj", SCRIPTS_PROJECT.as_bytes()),
+        ("Scripts.csproj", scripts_project.as_bytes()),
         ("plait/Plait.Bindings.csproj", BINDINGS_PROJECT.as_bytes()),
         ("plait/Plait.Bindings.cs", source.as_bytes()),
         ("plait/Plait.ScriptCore.dll", embedded::CORE),

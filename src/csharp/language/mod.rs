@@ -5,9 +5,10 @@ mod carry_over;
 mod swap;
 
 use super::clr::Clr;
-use super::compile::{self, BuildInputs};
+use super::compile::{self, BuildInputs, Warnings};
 use super::domain;
 use super::interop::Connection;
+use super::options::{CSharpOptions, Defines};
 use super::protocol::{
     self, CoroutineDescription, FunctionNumber, HasPlainReply, OptionalSlot, ResumeOutcome,
 };
@@ -33,6 +34,10 @@ pub struct CSharp {
     /// The files that the current domain was built from.
     files: RefCell<BTreeMap<SourceId, Arc<Source>>>,
     current: RefCell<Option<Rc<ActiveDomain>>>,
+    /// The compiler's warnings about the current domain, which have all been logged.
+    compiler_warnings: RefCell<Warnings>,
+    /// As they were at the last call of `declare`.
+    defines: RefCell<Defines>,
     /// The script of the instance in each slot.
     scripts_by_slot: RefCell<Vec<Option<ScriptId>>>,
     /// The instances that have no object in the current domain.
@@ -53,6 +58,8 @@ impl CSharp {
             clr,
             files: RefCell::default(),
             current: RefCell::default(),
+            compiler_warnings: RefCell::default(),
+            defines: RefCell::default(),
             scripts_by_slot: RefCell::default(),
             stranded: RefCell::default(),
             spare_owners: Cell::default(),
@@ -115,9 +122,13 @@ fn task_of(coroutine: &CoroutineDescription) -> NewTask {
 
 impl Language for CSharp {
     fn declare(&self, _: &Arc<Api>) -> Result<Declared> {
+        let defines = self.services.options::<CSharpOptions>().defines;
+        let has_other_defines = self.defines.replace(defines.clone()) != defines;
+
         // Source that compiled cannot use a new declaration until it is edited. A prebuilt assembly can.
-        let has_assembly = self.files.borrow().values().any(|source| compile::is_library(source));
-        Ok(if has_assembly { Declared::CodeMustBeRebuilt } else { Declared::CodeStays })
+        let is_outdated = |file: &Arc<Source>| has_other_defines || compile::is_library(file);
+        let must_be_rebuilt = self.files.borrow().values().any(is_outdated);
+        Ok(if must_be_rebuilt { Declared::CodeMustBeRebuilt } else { Declared::CodeStays })
     }
 
     fn configure(&self) {
@@ -138,7 +149,7 @@ impl Language for CSharp {
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
         let inputs = BuildInputs::gather(&self.services, self.clr, sources);
-        match self.services.in_engine(|| inputs.check()) {
+        match inputs.check(&self.services) {
             Ok(()) => Vec::new(),
             Err(errors) => errors.into_list(),
         }

@@ -6,8 +6,8 @@ use super::carry_over::CarryOver;
 use crate::csharp::compile::{BuildInputs, BuiltDomain, DiscoveredClass};
 use crate::csharp::{domain, threads};
 use crate::runtime::{
-    Change, CodeSwap, CompileJob, CompiledUnit, Result, ScriptChange, ScriptDefinition, ScriptId, ScriptName,
-    Source, SourceId, UnitCode,
+    Change, CodeSwap, CompileJob, CompiledUnit, LogLevel, Result, ScriptChange, ScriptDefinition, ScriptId,
+    ScriptName, Source, SourceId, UnitCode,
 };
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -57,24 +57,28 @@ pub struct DomainSwap<'a> {
     carry_over: Option<CarryOver<'a>>,
     /// Whether the job ran on this thread, so that the engine has waited for it.
     was_compiled_here: bool,
+    /// The compiler's warnings that the old code did not have.
+    new_warnings: Vec<String>,
 }
 
 impl<'a> DomainSwap<'a> {
     pub fn new(csharp: &'a CSharp) -> Self {
-        Self { csharp, carry_over: None, was_compiled_here: false }
+        Self { csharp, carry_over: None, was_compiled_here: false, new_warnings: Vec::new() }
     }
 }
 
 impl CodeSwap for DomainSwap<'_> {
     fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
         let csharp = self.csharp;
-        let PreparedDomain { built, files, job_thread } = *code.downcast().expect("a compile job's result");
+        let PreparedDomain { mut built, files, job_thread } =
+            *code.downcast().expect("a compile job's result");
         self.was_compiled_here = job_thread == std::thread::current().id();
 
         let definitions = built.classes.iter().map(definition_of);
         let mut changes: Vec<_> = std::iter::zip(scripts, definitions)
             .map(|(script, definition)| ScriptChange::Defined(*script, definition))
             .collect();
+        let warnings = std::mem::take(&mut built.warnings);
         let new = Rc::new(ActiveDomain::new(built, scripts, csharp.connection.clone()));
 
         if let Ok(old) = csharp.domain() {
@@ -84,6 +88,8 @@ impl CodeSwap for DomainSwap<'_> {
         }
         csharp.current.replace(Some(new));
         csharp.files.replace(files);
+        self.new_warnings = warnings.added_since(&csharp.compiler_warnings.borrow());
+        csharp.compiler_warnings.replace(warnings);
         Ok(changes)
     }
 
@@ -91,11 +97,16 @@ impl CodeSwap for DomainSwap<'_> {
     fn finish(self: Box<Self>) -> Vec<ScriptChange> {
         /// An unload that has nothing in its way takes a tenth of this.
         const UNLOAD_TIMEOUT: Duration = Duration::from_millis(600);
-        let Some(carry_over) = self.carry_over else { return Vec::new() };
-        carry_over.finish();
+        let is_reload = self.carry_over.is_some();
+        if let Some(carry_over) = self.carry_over {
+            carry_over.finish();
+        }
+        for warning in &self.new_warnings {
+            self.csharp.services.log(LogLevel::Warning, warning);
+        }
 
         // An engine that waited for the compiler can wait for this too, and then hears at once if old code stays.
-        if self.was_compiled_here {
+        if is_reload && self.was_compiled_here {
             self.csharp.services.in_engine(|| domain::wait_for_unloads(UNLOAD_TIMEOUT));
             self.csharp.log_warnings();
         }

@@ -77,6 +77,13 @@ impl Runtime {
         Services::new(self.kernel.clone(), id)
     }
 
+    /// Has `Language::declare` called again as soon as code may be swapped, since an option has changed that the
+    /// language's code was compiled with.
+    pub fn declare_again(&self, id: LanguageId) {
+        self.languages.all[id.index()].has_latest_declarations.set(false);
+        self.languages.may_lack_declarations.set(true);
+    }
+
     /// The error for using a language that this build does not have.
     pub fn left_out_error(&self, id: LanguageId) -> Error {
         let name = self.kernel.files.types.info(id).name;

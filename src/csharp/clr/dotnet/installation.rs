@@ -59,7 +59,7 @@ impl DotnetInstallation {
 }
 
 /// The game's folder alone if the engine names one, and otherwise the usual places, the best first.
-fn candidates(options: &CSharpOptions) -> Vec<DotnetCandidate> {
+pub fn candidates(options: &CSharpOptions) -> Vec<DotnetCandidate> {
     if options.dotnet_folder.is_some() {
         let root = options.dotnet_folder.clone();
         return vec![DotnetCandidate { reason: "the folder that the engine names", root }];

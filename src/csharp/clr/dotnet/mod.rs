@@ -5,10 +5,11 @@ mod installation;
 mod sdk;
 
 pub use installation::DotnetInstallation;
+pub use sdk::installed_compilers;
 
-use super::{Clr, Toolchain, attach_once};
+use super::{Clr, Compiler, attach_once};
 use crate::csharp::embedded;
-use crate::csharp::options::CSharpRuntime;
+use crate::csharp::options::{CSharpOptions, CSharpRuntime};
 use crate::csharp::protocol::{CoreEntryFn, DomainHandle, EntryAddress, OpenContextRequest, WeaverEntryFn};
 use crate::platform::{self, FaultSignals, HardwareFault};
 use crate::runtime::Result;
@@ -126,7 +127,7 @@ impl Clr for Dotnet {
             .into())
     }
 
-    fn toolchain(&self) -> Result<Toolchain> {
-        sdk::toolchain(&self.root, &self.host.class_library)
+    fn compilers(&self, _: &CSharpOptions) -> Result<Vec<Compiler>> {
+        sdk::compilers_for_runtime(&self.root, &self.host.class_library)
     }
 }

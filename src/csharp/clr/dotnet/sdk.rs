@@ -1,26 +1,22 @@
-//! Chooses, among the SDKs of an installation of .NET, what compiles for the runtime that is running.
+//! Chooses among the installed SDKs of .NET, for their compilers and their reference assemblies.
 
-use crate::csharp::clr::Toolchain;
+use super::installation;
 use crate::csharp::clr::search::{self, DotnetVersion, REFERENCE_PACKS, ROSLYN_IN_SDK};
-use crate::platform;
+use crate::csharp::clr::{Compiler, CompilerProgram, absolute};
+use crate::csharp::options::CSharpOptions;
 use crate::runtime::{Error, Result};
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-const OPTIONS: [&str; 8] = [
-    "-nologo",
-    "-nostdlib",
-    "-optimize",
-    "-debug:portable",
-    "-langversion:latest",
-    "-nullable:annotations",
-    "-preferreduilang:en",
-    "-define:NET;NETCOREAPP",
-];
+/// The compilers of the first installation that has any, the newest first. Mono uses these, so any version will do.
+pub fn installed_compilers(options: &CSharpOptions) -> Vec<CompilerProgram> {
+    let roots = installation::candidates(options).into_iter().filter_map(|candidate| candidate.root);
+    let mut programs = roots.map(|root| programs(&absolute(&root), None));
+    programs.find(|found| !found.is_empty()).unwrap_or_default()
+}
 
 /// `class_library` is the assemblies of the running runtime, which is in `root`.
-pub fn toolchain(root: &Path, class_library: &[PathBuf]) -> Result<Toolchain> {
+pub fn compilers_for_runtime(root: &Path, class_library: &[PathBuf]) -> Result<Vec<Compiler>> {
     let core = class_library.iter().find(|file| file.ends_with("System.Private.CoreLib.dll"));
     let runtime_folder = core.and_then(|core| core.parent());
     // An engine that started .NET itself has its own assemblies in the list too.
@@ -28,8 +24,8 @@ pub fn toolchain(root: &Path, class_library: &[PathBuf]) -> Result<Toolchain> {
         class_library.iter().filter(|file| file.parent() == runtime_folder).cloned().collect();
     let runtime = runtime_folder.and_then(DotnetVersion::of_folder);
 
-    let compilers = compilers(root, runtime.as_ref());
-    if compilers.is_empty() {
+    let programs = programs(root, runtime.as_ref());
+    if programs.is_empty() {
         return Err(Error::unavailable(format!(
             "compiling .cs files needs the .NET SDK, and {} has only the runtime; \
              install the SDK, or load a prebuilt .dll",
@@ -40,9 +36,13 @@ pub fn toolchain(root: &Path, class_library: &[PathBuf]) -> Result<Toolchain> {
     let references = runtime.and_then(|runtime| reference_pack(root, &runtime, &class_library));
     let references = references.unwrap_or(class_library);
 
-    let mut options = Vec::from(OPTIONS.map(String::from));
-    options.extend(references.iter().map(|file| format!("-r:\"{}\"", file.display())));
-    Ok(Toolchain { compilers: compilers.iter().map(|csc| command(root, csc)).collect(), options })
+    let compiler = |program| Compiler { program, class_library: references.clone(), facades: Vec::new() };
+    Ok(programs.into_iter().map(compiler).collect())
+}
+
+fn programs(root: &Path, runtime: Option<&DotnetVersion>) -> Vec<CompilerProgram> {
+    let program = |csc| CompilerProgram::Roslyn { dotnet_root: root.to_owned(), csc };
+    compilers(root, runtime).into_iter().map(program).collect()
 }
 
 /// Every `csc.dll`, the best first: the nearest major version that is not older than the runtime, then releases before
@@ -84,17 +84,6 @@ fn has_same_api(one: &DotnetVersion, other: &DotnetVersion) -> bool {
         return one.major == other.major && one.minor == other.minor;
     }
     one == other
-}
-
-fn command(root: &Path, csc: &Path) -> Command {
-    let mut command = Command::new(root.join(search::program_file("dotnet")));
-    command.env("DOTNET_ROOT", root).env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1");
-    command.arg(csc).arg("-noconfig");
-    if platform::KEEPS_COMPILER_SERVER {
-        // Roslyn's server then stays for two minutes, which makes the next compile quick.
-        command.args(["-shared", "-keepalive:120"]);
-    }
-    command
 }
 
 #[cfg(test)]

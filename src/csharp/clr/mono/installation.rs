@@ -1,17 +1,15 @@
-//! Finds an installation of Mono that is whole, and its compiler.
+//! Finds an installation of Mono that is whole.
 //!
 //! A prefix is a folder such as `/usr`, which has `bin` and `lib/mono` in it.
 
 use super::api::MonoApi;
-use crate::csharp::clr::{Toolchain, absolute, beside_game, search};
+use crate::csharp::clr::{absolute, beside_game, search};
 use crate::csharp::ecma::is_assembly;
 use crate::csharp::embedded;
 use crate::csharp::options::CSharpOptions;
 use crate::platform;
-use crate::runtime::{Error, Result};
 use std::ffi::CStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 /// The class library and the compiler, below a prefix.
 pub const PROFILE: &str = "lib/mono/4.5";
@@ -65,7 +63,7 @@ fn candidates(options: &CSharpOptions) -> Vec<Option<PathBuf>> {
 }
 
 /// The prefix of the `mono` on `PATH`, and then this system's usual ones.
-fn installed_prefixes() -> Vec<PathBuf> {
+pub fn installed_prefixes() -> Vec<PathBuf> {
     let bin = search::folder_of_program("mono");
     let mut prefixes = Vec::from_iter(bin.as_deref().and_then(Path::parent).map(Path::to_owned));
     prefixes.extend(platform::usual_mono_folders());
@@ -102,7 +100,7 @@ fn require_built_in_class_library(api: &MonoApi) -> Result<(), String> {
     require_class_library(&built_in_lib_folder(api), &searched_first)
 }
 
-fn built_in_lib_folder(api: &MonoApi) -> PathBuf {
+pub fn built_in_lib_folder(api: &MonoApi) -> PathBuf {
     // SAFETY: these read and set what Mono's own start would, and the result is null or a string.
     unsafe {
         if (api.assembly_getrootdir)().is_null() {
@@ -131,25 +129,4 @@ fn require_class_library(lib_folder: &Path, searched_first: &[PathBuf]) -> Resul
         }
     }
     Ok(())
-}
-
-/// The compiler of the running Mono, or else of an installed one. Code that is to be debugged is not optimized.
-pub fn toolchain(running_prefix: Option<&Path>, is_debugged: bool) -> Result<Toolchain> {
-    const NO_COMPILER: &str =
-        "compiling .cs files needs Mono's compiler; install it (Debian: mono-mcs), or load a prebuilt .dll";
-    let program = |prefix: &Path| prefix.join(search::program_file("bin/mono"));
-    let compiler = |prefix: &Path| prefix.join(format!("{PROFILE}/mcs.exe"));
-
-    let mut prefixes = running_prefix.map(Path::to_owned).into_iter().chain(installed_prefixes());
-    let prefix = prefixes.find(|prefix| program(prefix).is_file() && compiler(prefix).is_file());
-    let prefix = prefix.ok_or_else(|| Error::unavailable(NO_COMPILER))?;
-    let mut command = Command::new(program(&prefix));
-    command.arg(compiler(&prefix));
-
-    let optimize = if is_debugged { "-optimize-" } else { "-optimize" };
-    let mut options = Vec::from(["-debug", optimize, "-langversion:latest"].map(String::from));
-    if prefix.join(PROFILE).join("System.Numerics.dll").is_file() {
-        options.push("-r:System.Numerics".into());
-    }
-    Ok(Toolchain { compilers: vec![command], options })
 }

@@ -1,6 +1,7 @@
 //! Mono, through its embedding API: one root domain for the process, and an app domain for each of Plait's domains.
 
 mod api;
+mod compilers;
 mod core_calls;
 mod engine_calls;
 mod installation;
@@ -9,9 +10,9 @@ mod startup;
 pub use engine_calls::{add_internal_call, string_from_mono, string_to_mono};
 pub use installation::MonoInstallation;
 
-use super::{Clr, Toolchain, attach_once, beside_game};
+use super::{Clr, Compiler, attach_once, beside_game};
 use crate::csharp::embedded;
-use crate::csharp::options::CSharpRuntime;
+use crate::csharp::options::{CSharpOptions, CSharpRuntime};
 use crate::csharp::protocol::{CoreEntryFn, DomainHandle, EntryAddress, WeaverEntryFn};
 use crate::runtime::{Error, Result};
 use api::{MonoApi, MonoHandle};
@@ -188,8 +189,9 @@ impl Clr for Mono {
         if exception.is_null() { Ok(()) } else { Err("Mono could not stop its threads or finalizers".into()) }
     }
 
-    fn toolchain(&self) -> Result<Toolchain> {
-        installation::toolchain(self.prefix.as_deref(), self.is_debugged)
+    fn compilers(&self, options: &CSharpOptions) -> Result<Vec<Compiler>> {
+        let lib_folder = installation::built_in_lib_folder(&self.api);
+        compilers::find(self.prefix.as_deref().or(lib_folder.parent()), options)
     }
 }
 

@@ -141,6 +141,29 @@ namespace Plait.Hosting
                 Fail(message);
         }
 
+        public static void Assert(bool condition, string message, string detail)
+        {
+            if (!condition)
+                Fail(message, detail);
+        }
+
+        /// <summary>
+        /// On .NET an interpolated message comes in a handler, whose text only the library can ask for.
+        /// </summary>
+        public static void AssertInterpolated<THandler>(bool condition, ref THandler message)
+        {
+            if (!condition)
+                Fail(
+                    (string)
+                        typeof(THandler)
+                            .GetMethod("ToStringAndClear", Members.Instance)
+                            ?.Invoke(message, null)
+                );
+        }
+
+        public static void Fail(string message, string detail) =>
+            Fail(string.IsNullOrEmpty(detail) ? message : message + ": " + detail);
+
         public static void Fail(string message)
         {
             string detail = string.IsNullOrEmpty(message) ? "" : ": " + message;

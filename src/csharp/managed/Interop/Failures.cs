@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Diagnostics;
 using System.Reflection;
 using System.Text;
@@ -13,6 +14,11 @@ namespace Plait.Hosting
 
         /// <summary>The line that a compiler gives to code which has no place in the source.</summary>
         const int HiddenLine = 0xfeefee;
+
+        /// <summary>The engine's own path for each source, by the full path that the symbols have.</summary>
+        static readonly Dictionary<string, string> enginesPaths = new Dictionary<string, string>();
+
+        internal static void NameDocument(string fullPath, string path) => enginesPaths[fullPath] = path;
 
         /// <summary>The error for an exception that has left a script.</summary>
         internal static ScriptError Describe(Exception exception)
@@ -123,16 +129,23 @@ namespace Plait.Hosting
                 traceback.Append(Members.SourceName(method));
                 if (number > 0 && number != HiddenLine)
                 {
-                    traceback.Append(" (").Append(frame.GetFileName()).Append(':').Append(number).Append(')');
+                    string path = PathOf(frame);
+                    traceback.Append(" (").Append(path).Append(':').Append(number).Append(')');
                     if (file == "")
                     {
-                        file = frame.GetFileName();
+                        file = path;
                         line = number;
                     }
                 }
                 traceback.Append('\n');
             }
             return shown > 0;
+        }
+
+        static string PathOf(StackFrame frame)
+        {
+            string fullPath = frame.GetFileName() ?? "";
+            return enginesPaths.TryGetValue(fullPath, out string path) ? path : fullPath;
         }
 
         static bool IsWrittenInScript(MethodBase method)

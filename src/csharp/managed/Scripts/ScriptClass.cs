@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
@@ -53,7 +54,8 @@ namespace Plait.Hosting
             type.IsAbstract
             && type.IsSealed
             && !type.ContainsGenericParameters
-            && !type.FullName.Contains("<");
+            && !type.FullName.Contains("<")
+            && !type.IsDefined(typeof(CompilerGeneratedAttribute), inherit: false);
 
         static ClassDescription Describe(Type type, UpdateMethod update, bool isStatic) =>
             new ClassDescription

@@ -138,6 +138,12 @@ namespace Plait.Weaving
                 return;
             }
 
+            if (method.Name == "Assert" && method.Parameters.Last().ParameterType.IsByReference)
+            {
+                ReplaceInterpolatedAssert(body, use, method);
+                return;
+            }
+
             MethodDefinition standIn = standIns
                 .Overloads(method.Name)
                 .Where(candidate => TakesFirstParametersOf(candidate, method))
@@ -154,6 +160,17 @@ namespace Plait.Weaving
             use.Operand = standIns.Import(standIn);
             if (dropped > 0)
                 body.Prepend(use, Enumerable.Range(0, dropped).Select(_ => Instruction.Create(OpCodes.Pop)));
+        }
+
+        /// <summary>The message is passed on, and a second one that has details is dropped.</summary>
+        void ReplaceInterpolatedAssert(MethodBody body, Instruction call, MethodReference method)
+        {
+            if (call.Callee() == null)
+                return;
+            TypeReference handler = method.Parameters[1].ParameterType.GetElementType();
+            call.ReplaceWith(standIns.Call("AssertInterpolated", handler));
+            if (method.Parameters.Count > 2)
+                body.Prepend(call, Instruction.Create(OpCodes.Pop));
         }
 
         static bool TakesFirstParametersOf(MethodDefinition candidate, MethodReference method) =>

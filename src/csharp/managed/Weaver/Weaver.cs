@@ -42,13 +42,13 @@ namespace Plait.Weaving
                 if (readsSymbols)
                     hasSymbols = SymbolReader.Read(module, job.Symbols);
                 if (hasSymbols)
-                {
                     LocalConstants.DropBlanks(module);
-                    RenameDocuments(module, job.Documents);
-                }
+                SourcePaths.Restore(module, job.Documents);
 
                 if (job.AddsGuards)
                 {
+                    if (!OnMono)
+                        MonoReferences.Retarget(module);
                     MissingReferences.Rewrite(module, resolver);
                     AddGuards(module, resolver, job);
                 }
@@ -130,33 +130,6 @@ namespace Plait.Weaving
                     Finalizers.Guard(method, guard);
                 Il.WidenBranches(method.Body);
             }
-        }
-
-        /// <summary>Puts the real paths of the sources in place of the names that the compiler saw.</summary>
-        static void RenameDocuments(ModuleDefinition module, string[] paths)
-        {
-            if (paths.Length == 0)
-                return;
-            foreach (MethodDefinition method in Metadata.MethodsOf(module))
-            {
-                foreach (SequencePoint point in method.DebugInformation.SequencePoints)
-                    RenameDocument(point.Document, paths);
-            }
-        }
-
-        static void RenameDocument(Document document, string[] paths)
-        {
-            const string Stem = "plait-source-";
-            string name = Path.GetFileNameWithoutExtension(document.Url);
-            if (!name.StartsWith(Stem, StringComparison.Ordinal))
-                return;
-            if (!int.TryParse(name.Substring(Stem.Length), out int number))
-                return;
-
-            document.Url = paths[number];
-            // The compiler hashed the decoded text, which need not be the file's bytes.
-            document.HashAlgorithm = DocumentHashAlgorithm.None;
-            document.Hash = new byte[0];
         }
     }
 }

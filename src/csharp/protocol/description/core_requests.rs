@@ -19,6 +19,12 @@ core_requests! {
             symbols: SharedSlice<'a, u8>,
         } -> LoadedAssembly<'reply>;
 
+        /// Says which path errors are to have, for a source that has `full_path` in the symbols.
+        NameDocument<'a> {
+            full_path: SharedText<'a>,
+            path: SharedText<'a>,
+        };
+
         /// Lists the scripts, once all assemblies are in. Those that can be attached come first, and the position
         /// of each is its `ClassIndex`.
         DiscoverClasses {} -> SharedSlice<'reply, ClassDescription<'reply>>;

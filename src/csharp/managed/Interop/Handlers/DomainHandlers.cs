@@ -31,6 +31,9 @@ namespace Plait.Hosting
             loaded.MissingReferences = Outgoing.Texts(missingReferences);
         }
 
+        static void NameDocument(NameDocumentRequest* request) =>
+            Failures.NameDocument(Incoming.Text(request->FullPath), Incoming.Text(request->Path));
+
         static void DiscoverClasses(out ClassDescriptionSlice classes) => classes = ScriptClass.Discover();
 
         static void PreJitCore() => PreJit.CompileCore();
