@@ -10,9 +10,13 @@ add_custom_command(OUTPUT "${client}" DEPENDS DebuggerClient.cs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM
   COMMAND "${PLAIT_MCS}" -warnaserror -debug -r:Mono.Debugger.Soft "-out:${client}" DebuggerClient.cs)
 
-foreach(topic loops recursion memory exceptions lifetimes)
+foreach(topic loops recursion memory exceptions lifetimes lines)
   plait_harness(csharp_guards_${topic} ${topic}.c)
   plait_cases(csharp.guards csharp_guards_${topic} ${topic}.c)
+endforeach()
+# These depend most on how a compiler lays out lambdas, async methods and symbols.
+foreach(topic lines)
+  plait_cases(mcs.guards csharp_guards_${topic} ${topic}.c)
 endforeach()
 
 plait_harness(csharp_guards_prebuilt prebuilt.c "${prebuilt}")

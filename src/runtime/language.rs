@@ -73,6 +73,12 @@ pub trait Language: Any {
     /// Called once a frame, after messages and before tasks: for the collector, continuations and the like.
     fn tick(&self) {}
 
+    /// The file and line for a fault of one of the script's instances whose error has no place, as when none of the
+    /// script's own code was running. This must run no script code.
+    fn place_of_script(&self, _script: ScriptId) -> Option<(String, u32)> {
+        None
+    }
+
     fn has_method(&self, slot: Slot, method: Symbol) -> bool;
 
     /// Calls a method that `has_method` has just confirmed, and appends its results.

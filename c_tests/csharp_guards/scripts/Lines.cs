@@ -3,6 +3,7 @@ using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
 using Plait;
@@ -25,17 +26,29 @@ class InExpressionMethod : Entity
     void OnUpdate() => Log.Info(label.Length); // here
 }
 
-class InExpressionConstructor : Entity
+class InOverloadOfNestedClass : Entity
 {
-    class Part
+    class Part<T>
+        where T : class
     {
-        public Part(string name) => Log.Info(name.Length); // here
+        readonly Func<int, int> twice = number => number * 2;
+        readonly string brace = "} => {"; // } => {
+
+        internal int Size
+        {
+            get => brace.Length;
+            set => Log.Info(value);
+        }
+
+        internal void Show(int size) => Log.Info(twice(size));
+
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal void Show(string text) => Log.Info(text.Length); // here
+
+        internal void Show(Part<T> other) => Log.Info(other.Size);
     }
 
-    void OnUpdate()
-    {
-        new Part(null);
-    }
+    void OnUpdate() => new Part<string>().Show((string)null);
 }
 
 class InExpressionLambda : Entity
@@ -52,7 +65,7 @@ class InLastLibraryCall : Entity
     List<int> items = new List<int>();
 
     void OnUpdate()
-    { // here
+    {
         items.RemoveAt(3); // here
     }
 }
@@ -60,7 +73,7 @@ class InLastLibraryCall : Entity
 class InLastCallOfMonitor : Entity
 {
     void OnUpdate()
-    { // here
+    {
         Monitor.Exit(this); // here
     }
 }
@@ -71,7 +84,7 @@ class InArrayIndex : Entity
     int at = 5;
 
     void OnUpdate()
-    { // here
+    {
         cells[at] = checked(at * 2); // here
     }
 }
@@ -82,7 +95,7 @@ class InCast : Entity
     string text;
 
     void OnUpdate()
-    { // here
+    {
         text = (string)thing; // here
     }
 }
@@ -105,28 +118,6 @@ class InAwaitOfNull : Entity
     async void OnCreate() => await nothing; // here
 }
 
-class InFailedTask : Entity // here
-{
-    IEnumerator OnCreate() // here
-    {
-        yield return Task.FromException(new Exception("lost")); // here
-    }
-}
-
-class InReturnedTask : Entity // here
-{
-    Task OnCreate() => Task.FromException(new Exception("lost")); // here
-}
-
-class InLibraryMethodOnThread : Entity // here
-{
-    void OnCreate() // here
-    {
-        new Thread(new List<int>().AsReadOnly().Cast<int>().ToList<int>().GetEnumerator().Dispose).Start();
-        new Thread(((IList)new int[1].ToList().AsReadOnly()).Clear).Start();
-    }
-}
-
 class InStaticInitializer : Entity
 {
     static class Table
@@ -137,7 +128,31 @@ class InStaticInitializer : Entity
     void OnUpdate() => Log.Info(Table.Size);
 }
 
+// In the rest, none of the script's code is running when the exception is thrown.
+
+class InFailedTask : Entity // here
+{
+    IEnumerator OnCreate()
+    {
+        yield return Task.FromException(new Exception("lost"));
+    }
+}
+
+class InReturnedTask : Entity // here
+{
+    Task OnCreate() => Task.FromException(new Exception("lost"));
+}
+
+class InLibraryMethodOnThread : Entity // here
+{
+    void OnCreate()
+    {
+        IList fixedItems = new List<int>().AsReadOnly();
+        new Thread(fixedItems.Clear).Start();
+    }
+}
+
 class InWrongParameters : Entity // here
 {
-    void OnCreate(int needed) { } // here
+    void OnCreate(int needed) { }
 }

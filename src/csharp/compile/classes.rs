@@ -59,15 +59,18 @@ fn read_classes(described: &[ClassDescription], inputs: &BuildInputs) -> Result<
 
 /// The source in which each word after `class` is first found. It is only a guess, for listings and errors.
 fn guess_sources(inputs: &BuildInputs) -> HashMap<&str, &Source> {
-    let ends_name = |character: char| !character.is_alphanumeric() && character != '_';
     let mut sources = HashMap::new();
     for source in &inputs.sources {
-        for after_keyword in source.text().split("class ").skip(1) {
-            let name = after_keyword.trim_start().split(ends_name).next().unwrap_or_default();
+        for name in names_after_class(source.text()) {
             sources.entry(name).or_insert(&**source);
         }
     }
     sources
+}
+
+fn names_after_class(text: &str) -> impl Iterator<Item = &str> {
+    let ends_name = |character: char| !character.is_alphanumeric() && character != '_';
+    text.split("class ").skip(1).filter_map(move |rest| rest.trim_start().split(ends_name).next())
 }
 
 /// A class's name without its namespace and outer classes.
@@ -75,10 +78,16 @@ fn short_name(full_name: &str) -> &str {
     full_name.rsplit('.').next().unwrap_or(full_name)
 }
 
+/// The line on which a source declares a class, if it does. Like `guess_sources`, it is only for errors.
+pub fn line_of_class(source: &Source, class: &str) -> Option<u32> {
+    let name = short_name(class);
+    let declares = |line: &str| names_after_class(line).any(|declared| declared == name);
+    (1..).zip(source.text().lines()).find(|(_, line)| declares(line)).map(|(number, _)| number)
+}
+
 /// The first line from a class's own onwards that names `OnUpdate`, or 0.
 fn line_of_update(source: &Source, class: &str) -> u32 {
-    let class_head = format!("class {}", short_name(class));
-    let numbered_lines = (1..).zip(source.text().lines());
-    let mut from_class = numbered_lines.skip_while(|(_, line)| !line.contains(&class_head));
+    let Some(first) = line_of_class(source, class) else { return 0 };
+    let mut from_class = (1..).zip(source.text().lines()).skip_while(|(number, _)| *number < first);
     from_class.find(|(_, line)| line.contains("OnUpdate")).map_or(0, |(number, _)| number)
 }

@@ -3,24 +3,24 @@
 
 use crate::runtime::Source;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// The compiler sees each source under this name and a number, so that no path of the user's is ever an argument.
 /// The weaver knows it too.
 const STEM: &str = "plait-source-";
 
 pub(super) struct Document {
-    /// As the engine gave it.
-    pub path: String,
+    pub source: Arc<Source>,
     /// A debugger or a script can open this from any working directory. A source from memory has only its name.
     pub full_path: String,
 }
 
 impl Document {
-    pub fn new(source: &Source, location: Option<PathBuf>) -> Self {
+    pub fn new(source: &Arc<Source>, location: Option<PathBuf>) -> Self {
         // A file that only the engine's own reader knows is nowhere on the disk.
         let on_disk = location.filter(|location| location.is_file());
         let full_path = on_disk.and_then(|location| location.into_os_string().into_string().ok());
-        Self { path: source.path.clone(), full_path: full_path.unwrap_or_else(|| source.path.clone()) }
+        Self { source: source.clone(), full_path: full_path.unwrap_or_else(|| source.path.clone()) }
     }
 }
 

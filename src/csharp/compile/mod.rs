@@ -16,7 +16,7 @@ mod sources;
 mod warnings;
 mod weaver;
 
-pub use classes::DiscoveredClass;
+pub use classes::{DiscoveredClass, line_of_class};
 pub use documents::restore_paths;
 pub use inputs::{BuildInputs, is_library};
 pub use warnings::Warnings;
@@ -85,16 +85,18 @@ impl BuildInputs {
             loader.load(&compiled.image, &first.path, &self.documents)?;
         }
         loader.load_missing_references()?;
-        for Document { path, full_path } in &self.documents {
-            domain
-                .send(&NameDocument { full_path: full_path.as_str().into(), path: path.as_str().into() })?;
+        for Document { source, full_path } in &self.documents {
+            domain.send(&NameDocument {
+                full_path: full_path.as_str().into(),
+                path: source.path.as_str().into(),
+            })?;
         }
 
         let classes = classes::discover(&domain, self)?;
         if pre_jit {
             domain.send(&PreJitScripts {})?;
         }
-        let documents = self.documents.iter().map(|document| document.path.clone()).collect();
+        let documents = self.sources.iter().map(|source| source.path.clone()).collect();
         let warnings = Warnings::new(&compiled.warnings, &self.sources);
         Ok(BuiltDomain { domain, classes, documents, warnings })
     }

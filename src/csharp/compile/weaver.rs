@@ -41,8 +41,9 @@ impl WeaveSettings<'_> {
         references.extend(self.references.iter().copied().map(SharedSlice::from));
         let folders: Vec<SharedSlice<u8>> =
             self.folders.iter().map(|folder| folder.as_os_str().as_encoded_bytes().into()).collect();
-        let documents: Vec<SharedSlice<u8>> =
-            documents.iter().map(|document| document.full_path.as_bytes().into()).collect();
+        let paths: Vec<SharedSlice<u8>> =
+            documents.iter().map(|each| each.full_path.as_bytes().into()).collect();
+        let texts: Vec<SharedSlice<u8>> = documents.iter().map(|each| each.source.bytes().into()).collect();
 
         let mut woven: Option<Result<AssemblyImage>> = None;
         let request = WeaveRequest {
@@ -50,7 +51,8 @@ impl WeaveSettings<'_> {
             symbols: image.symbols[..].into(),
             references: references[..].into(),
             folders: folders[..].into(),
-            documents: documents[..].into(),
+            documents: paths[..].into(),
+            document_texts: texts[..].into(),
             adds_guards: self.guarded_by.is_some(),
             guard_addresses: self.guarded_by.map_or(UNGUARDED, SharedState::guard_addresses),
             receive,

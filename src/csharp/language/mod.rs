@@ -217,6 +217,13 @@ impl Language for CSharp {
         }
     }
 
+    fn place_of_script(&self, script: ScriptId) -> Option<(String, u32)> {
+        let script = self.services.script(script);
+        let files = self.files.borrow();
+        let source = files.values().find(|source| source.path == script.file)?;
+        Some((script.file, compile::line_of_class(source, &script.name)?))
+    }
+
     fn has_method(&self, slot: Slot, method: Symbol) -> bool {
         if let Some(stranded) = self.stranded.borrow().get(&slot) {
             return stranded.has_method(method);

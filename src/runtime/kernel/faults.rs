@@ -37,7 +37,7 @@ pub(super) fn disable_and_queue_report(
     }
 
     if let Some(instance) = first_enabled {
-        let error = name_instance(kernel, instance, error.clone());
+        let error = place_if_unplaced(kernel, instance, name_instance(kernel, instance, error.clone()));
         if floods::is_runaway(kernel, kernel.author_of(instance), &error) {
             runaways::report_and_count(kernel, instances, entry_point, &error);
         } else {
@@ -52,6 +52,17 @@ pub(super) fn disable_and_queue_report(
         if floods::is_runaway(kernel, kernel.author_of(instance), &error) {
             runaways::count(kernel, kernel.world.instances.info(instance).script, entry_point, &error);
         }
+    }
+}
+
+fn place_if_unplaced(kernel: &Kernel, instance: InstanceId, error: Error) -> Error {
+    if !error.file.is_empty() {
+        return error;
+    }
+    let info = kernel.world.instances.info(instance);
+    match kernel.languages.get(info.language).place_of_script(info.script) {
+        Some((file, line)) => error.at(file, line, 0),
+        None => error,
     }
 }
 

@@ -65,8 +65,6 @@ namespace Plait.Weaving
             var entries = new List<Instruction>();
             if (testsStack || isCallback || Allocates(body))
                 entries = Entries(method, mustBeFirst: isCallback || loops.Count > 0);
-            if (!Weaver.OnMono && entries.Count > 0)
-                GiveStartALine(method);
 
             AddToLoops(body, loops);
             foreach (Instruction entry in entries)
@@ -112,20 +110,6 @@ namespace Plait.Weaving
                     return firsts;
             }
             return new List<Instruction> { PastNops(body.Instructions[0]) };
-        }
-
-        /// <summary>
-        /// The start of an iterator or an async method has no line, and .NET would give none to a halt there.
-        /// </summary>
-        static void GiveStartALine(MethodDefinition method)
-        {
-            var points = method.DebugInformation.SequencePoints;
-            SequencePoint shown = points.FirstOrDefault(point => !point.IsHidden);
-            if (shown == null || shown.Offset == 0)
-                return;
-            if (points[0].Offset == 0)
-                points.RemoveAt(0);
-            points.Insert(0, shown.At(method.Body.Instructions[0]));
         }
 
         /// <summary>A compiler may start a loop with a nop that has no line.</summary>

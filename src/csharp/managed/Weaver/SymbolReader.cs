@@ -28,8 +28,7 @@ namespace Plait.Weaving
                 if (symbols == null)
                     return false;
 
-                // A portable PDB begins with "BSJB".
-                if (symbols[0] != 'B')
+                if (IsOfMcs(symbols))
                     return ReadMdb(module, new MemoryStream(symbols));
                 LocalConstants.BlankUnreadable(symbols);
                 var provider = new PortablePdbReaderProvider();
@@ -41,6 +40,9 @@ namespace Plait.Weaving
             }
             return true;
         }
+
+        /// <summary>Whether symbols are an .mdb. A portable PDB begins with "BSJB".</summary>
+        internal static bool IsOfMcs(byte[] symbols) => symbols.Length > 0 && symbols[0] != 'B';
 
         static byte[] EmbeddedPdb(ModuleDefinition module)
         {

@@ -24,6 +24,9 @@ namespace Plait.Weaving
         /// <summary>The real path of each source that the compiler saw as <c>plait-source-N.cs</c>.</summary>
         internal string[] Documents;
 
+        /// <summary>The text of each of those.</summary>
+        internal string[] DocumentTexts;
+
         /// <summary>If this is false the result goes to a file, and only the symbols are converted.</summary>
         internal bool AddsGuards;
 

@@ -44,6 +44,8 @@ namespace Plait.Weaving
                 if (hasSymbols)
                     LocalConstants.DropBlanks(module);
                 SourcePaths.Restore(module, job.Documents);
+                if (hasSymbols && SymbolReader.IsOfMcs(job.Symbols))
+                    ExpressionBodies.GiveLines(module, job.Documents, job.DocumentTexts);
 
                 if (job.AddsGuards)
                 {
@@ -90,6 +92,9 @@ namespace Plait.Weaving
         {
             ModuleDefinition core = resolver.Core;
             var guard = new CoreClass(module, core, "Guard");
+
+            foreach (MethodDefinition method in Metadata.MethodsOf(module))
+                FaultLines.Keep(method);
 
             // These passes add methods, which must be there before the calls are analysed.
             NativeCalls.Rewrite(module, core);

@@ -49,6 +49,7 @@ namespace Plait.Weaving
                 References = CopyAll(request->References),
                 Folders = Array.ConvertAll(CopyAll(request->Folders), Encoding.UTF8.GetString),
                 Documents = Array.ConvertAll(CopyAll(request->Documents), Encoding.UTF8.GetString),
+                DocumentTexts = Array.ConvertAll(CopyAll(request->DocumentTexts), Encoding.UTF8.GetString),
                 AddsGuards = request->AddsGuards,
                 GuardAddresses = request->GuardAddresses,
             };

@@ -11,6 +11,8 @@ records! {
         folders: SharedSlice<'a, SharedSlice<'a, u8>>,
         /// The real path of each source that the compiler saw under a stand-in name.
         documents: SharedSlice<'a, SharedSlice<'a, u8>>,
+        /// The text of each of those.
+        document_texts: SharedSlice<'a, SharedSlice<'a, u8>>,
         /// If this is false the result goes to a file, and only the symbols are converted.
         adds_guards: bool,
         guard_addresses: GuardAddresses,
