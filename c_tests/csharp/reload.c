@@ -29,7 +29,9 @@ CASE(state_survives) {
     edit("State.cs", "// Keeper's new fields", "public int added = 5; Action Unused() => () => added++;");
     edit("State.cs", "// Keeper's new checks", "Expect.Equal(4, ring.weight);");
     reload_and_collect();
-    CHECK(!strcmp(warnings, "a C# reload could not carry these over, and reset them: Keeper.stream\n"));
+    CHECK(!strcmp(warnings, "a C# reload could not carry these over, and reset them: "
+                            "Keeper.changing (its Int32 does not convert to String), "
+                            "Keeper.stream (MemoryStream cannot be carried)\n"));
 
     relocate();
     bodies[1].i32 = 55;

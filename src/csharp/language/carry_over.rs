@@ -1,13 +1,17 @@
 //! Carries the scripts' state from one domain to the next.
 //!
-//! The old domain saves a snapshot. Every instance is then constructed again, so that it has the new defaults, and
-//! has its fields restored. An instance that cannot be constructed is stranded, and keeps its snapshot for a later
-//! reload.
+//! The new domain first runs its static constructors, and the edit is refused if one fails. The old domain then saves
+//! a snapshot. Every instance is constructed again, so that it has the new defaults, and has its fields restored. An
+//! instance that cannot be constructed is stranded, and keeps its snapshot for a later reload.
 
 use super::CSharp;
 use super::active_domain::ActiveDomain;
-use crate::csharp::protocol::{GetField, RestoreSnapshot, SaveSnapshot};
+use crate::csharp::protocol::{
+    GetField, ListHolds, RestoreSnapshot, RunPreamble, SavePreamble, SaveSnapshot,
+};
 use crate::runtime::{Error, Language, LogLevel, Result, ScriptId, Slot, Symbol, Value, Values};
+use foldhash::HashSet;
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -41,6 +45,25 @@ impl StrandedInstance {
     }
 }
 
+/// The old domain, while the instances are being constructed in the new one. A constructor may have the engine detach
+/// an instance, whose fields are then still here. So this is where its `OnDestroy` runs.
+pub struct Outgoing {
+    domain: Rc<ActiveDomain>,
+    slots: HashSet<Slot>,
+    /// Whether its state may have changed since its snapshot.
+    was_used: Cell<bool>,
+}
+
+impl Outgoing {
+    /// The old domain, if that has the instance's fields.
+    pub fn domain_of(&self, slot: Slot) -> Option<Rc<ActiveDomain>> {
+        self.slots.contains(&slot).then(|| {
+            self.was_used.set(true);
+            self.domain.clone()
+        })
+    }
+}
+
 /// Instances that have been constructed again, and whose fields are in one snapshot.
 struct RestoreGroup {
     snapshot: Rc<[u8]>,
@@ -55,25 +78,46 @@ pub struct CarryOver<'a> {
 }
 
 impl<'a> CarryOver<'a> {
-    /// Saves the old domain's state.
+    /// Initializes the new domain's classes, and saves the old domain's state. If this fails, the old one can go on.
     pub fn begin(csharp: &'a CSharp, old: Rc<ActiveDomain>, new: Rc<ActiveDomain>) -> Result<Self> {
-        let saved = old.send_and_read(&SaveSnapshot {}, |bytes| Rc::from(bytes.get()));
-        let latest_snapshot =
-            saved.map_err(|error| error.about("cannot save the scripts' state for a reload"))?;
+        let preamble = old.send_and_read(&SavePreamble {}, |bytes| bytes.get().to_vec());
+        let preamble = preamble.map_err(cannot_save)?;
+        csharp.incoming.replace(Some(new.clone()));
+        let initialized = new.send(&RunPreamble { preamble: preamble[..].into() });
+        csharp.incoming.take();
+
+        let saved = initialized.map_err(Error::for_script).and_then(|()| save_snapshot(&old));
+        let latest_snapshot = saved.inspect_err(|_| abandon(csharp, &new))?;
         Ok(Self { csharp, old, new, latest_snapshot })
     }
 
     /// Restores that state in the new domain, which is the current one by now, and lets go of the old.
-    pub fn finish(self) {
+    pub fn finish(mut self) {
         let instances = self.instances_in_attach_order();
         // A constructor may reach an instance whose turn has not come, so all are stranded first.
-        for (slot, _) in &instances {
-            self.strand(*slot);
+        let slots = instances.iter().map(|(slot, _)| *slot).filter(|slot| self.strand(*slot)).collect();
+        let outgoing = Outgoing { domain: self.old.clone(), slots, was_used: Cell::new(false) };
+
+        self.csharp.outgoing.replace(Some(outgoing));
+        let mut groups = self.construct_all(&instances);
+        if self.csharp.outgoing.take().is_some_and(|outgoing| outgoing.was_used.get()) {
+            self.save_again(&mut groups[0]);
         }
 
-        let groups = self.construct_all(&instances);
         self.new.keep_fields_of_lost_scripts(&self.old);
         self.restore_all(&groups);
+    }
+
+    /// Takes in what an `OnDestroy` has done to the old domain. If that fails, the first snapshot has all the rest.
+    fn save_again(&mut self, latest: &mut RestoreGroup) {
+        self.csharp.services.restart_clock();
+        match save_snapshot(&self.old) {
+            Ok(snapshot) => {
+                latest.snapshot = snapshot.clone();
+                self.latest_snapshot = snapshot;
+            }
+            Err(error) => self.csharp.services.report(&error),
+        }
     }
 
     fn instances_in_attach_order(&self) -> Vec<(Slot, ScriptId)> {
@@ -87,13 +131,15 @@ impl<'a> CarryOver<'a> {
         instances
     }
 
-    /// An instance that is stranded already keeps its older snapshot.
-    fn strand(&self, slot: Slot) {
-        self.csharp.stranded.borrow_mut().entry(slot).or_insert_with(|| StrandedInstance {
+    /// Returns false for an instance that is stranded already, which keeps its older snapshot.
+    fn strand(&self, slot: Slot) -> bool {
+        let mut stranded = self.csharp.stranded.borrow_mut();
+        let instance = stranded.entry(slot).or_insert_with(|| StrandedInstance {
             snapshot: self.latest_snapshot.clone(),
             fields: Vec::new(),
             constructor_error: None,
         });
+        self.is_latest(&instance.snapshot)
     }
 
     fn is_latest(&self, snapshot: &Rc<[u8]>) -> bool {
@@ -183,4 +229,24 @@ impl<'a> CarryOver<'a> {
         self.csharp.services.restart_clock();
         self.new.send_and_read(&request, |names| names.to_strings())
     }
+}
+
+/// A static constructor may have passed the engine a delegate under the number that it has in the old domain. The
+/// release of that must not count against the old domain's own holds.
+fn abandon(csharp: &CSharp, new: &ActiveDomain) {
+    // Listing fails only for lack of memory, which the caller's error will have told.
+    let _ = new.send_and_read(&ListHolds {}, |holds| {
+        let mut abandoned = csharp.abandoned_holds.borrow_mut();
+        for function in holds.get() {
+            *abandoned.entry(function.token()).or_default() += 1;
+        }
+    });
+}
+
+fn save_snapshot(domain: &ActiveDomain) -> Result<Rc<[u8]>> {
+    domain.send_and_read(&SaveSnapshot {}, |bytes| Rc::from(bytes.get())).map_err(cannot_save)
+}
+
+fn cannot_save(error: Error) -> Error {
+    error.about("cannot save the scripts' state for a reload")
 }

@@ -14,13 +14,15 @@ use super::protocol::{
 };
 use crate::runtime::{
     Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldInfo, Language, LanguageToken, LogLevel,
-    NewTask, Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Value, Values,
+    NewTask, Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value,
+    Values,
 };
 use active_domain::ActiveDomain;
-use carry_over::StrandedInstance;
+use carry_over::{Outgoing, StrandedInstance};
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -42,6 +44,12 @@ pub struct CSharp {
     scripts_by_slot: RefCell<Vec<Option<ScriptId>>>,
     /// The instances that have no object in the current domain.
     stranded: RefCell<HashMap<Slot, StrandedInstance>>,
+    /// The domain that a reload has yet to accept, while its static constructors run.
+    incoming: RefCell<Option<Rc<ActiveDomain>>>,
+    /// The domain that a reload is leaving, for as long as it has the instances' fields.
+    outgoing: RefCell<Option<Outgoing>>,
+    /// For each delegate, how many releases are owed to a domain that a reload has refused.
+    abandoned_holds: RefCell<HashMap<LanguageToken, usize>>,
     /// A list for [`Self::run_posted_work`], so that a steady frame allocates none.
     spare_owners: Cell<Vec<OptionalSlot>>,
 }
@@ -62,12 +70,37 @@ impl CSharp {
             defines: RefCell::default(),
             scripts_by_slot: RefCell::default(),
             stranded: RefCell::default(),
+            incoming: RefCell::default(),
+            outgoing: RefCell::default(),
+            abandoned_holds: RefCell::default(),
             spare_owners: Cell::default(),
         }
     }
 
     fn domain(&self) -> Result<Rc<ActiveDomain>> {
         self.current.borrow().clone().ok_or_else(|| Error::not_found("no C# is loaded"))
+    }
+
+    fn incoming_domain(&self) -> Option<Rc<ActiveDomain>> {
+        self.incoming.borrow().clone()
+    }
+
+    fn outgoing_domain_of(&self, slot: Slot) -> Option<Rc<ActiveDomain>> {
+        self.outgoing.borrow().as_ref()?.domain_of(slot)
+    }
+
+    /// The domain in which a method of an instance runs, or else the reason why none can.
+    #[inline]
+    fn domain_for_call(&self, slot: Slot, method: Symbol) -> Result<Rc<ActiveDomain>> {
+        if method == Symbol::ON_DESTROY
+            && let Some(old) = self.outgoing_domain_of(slot)
+        {
+            return Ok(old);
+        }
+        match self.stranded.borrow().get(&slot) {
+            Some(stranded) => Err(stranded.call_error()),
+            None => self.domain(),
+        }
     }
 
     /// Sends a request that has no reply, and no way to fail. With no domain, there is nobody to tell.
@@ -170,6 +203,10 @@ impl Language for CSharp {
     }
 
     fn deactivate(&self, slot: Slot) {
+        if let Some(old) = self.outgoing_domain_of(slot) {
+            // This cannot fail.
+            let _ = old.send(&protocol::DeactivateInstance { slot });
+        }
         self.notify(&protocol::DeactivateInstance { slot });
     }
 
@@ -225,18 +262,14 @@ impl Language for CSharp {
     }
 
     fn has_method(&self, slot: Slot, method: Symbol) -> bool {
-        if let Some(stranded) = self.stranded.borrow().get(&slot) {
-            return stranded.has_method(method);
+        match self.domain_for_call(slot, method) {
+            Ok(domain) => matches!(self.find_method(&domain, slot, method), Ok(Some(_))),
+            Err(_) => self.stranded.borrow().get(&slot).is_some_and(|stranded| stranded.has_method(method)),
         }
-        let Ok(domain) = self.domain() else { return false };
-        matches!(self.find_method(&domain, slot, method), Ok(Some(_)))
     }
 
     fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()> {
-        if let Some(stranded) = self.stranded.borrow().get(&slot) {
-            return Err(stranded.call_error());
-        }
-        let domain = self.domain()?;
+        let domain = self.domain_for_call(slot, method)?;
         let Some(function) = self.find_method(&domain, slot, method)? else { return Ok(()) };
 
         let request =
@@ -298,10 +331,26 @@ impl Language for CSharp {
         let function = FunctionNumber::from_token(function);
         let request =
             protocol::CallFunction { function, instance: OptionalSlot::NONE, arguments: args.into() };
-        self.domain()?.send_and_read(&request, |results| out.extend(results.get()))
+        let outcome = self.domain()?.send_and_read(&request, |results| out.extend(results.get()));
+
+        // A static constructor of the incoming domain may have handed the engine a delegate to call.
+        if outcome.as_ref().is_err_and(|error| error.status == Status::NotFound)
+            && function.is_delegate()
+            && let Some(incoming) = self.incoming_domain()
+        {
+            return incoming.send_and_read(&request, |results| out.extend(results.get()));
+        }
+        outcome
     }
 
     fn release_function(&self, function: LanguageToken) {
+        if let Entry::Occupied(mut owed) = self.abandoned_holds.borrow_mut().entry(function) {
+            *owed.get_mut() -= 1;
+            if *owed.get() == 0 {
+                owed.remove();
+            }
+            return;
+        }
         self.notify(&protocol::ForgetFunction { function: FunctionNumber::from_token(function) });
     }
 

@@ -83,7 +83,7 @@ impl CodeSwap for DomainSwap<'_> {
 
         if let Ok(old) = csharp.domain() {
             changes.extend(retired_scripts(&old, &new));
-            // This is the last thing that can fail, and nothing has been changed before it.
+            // This is the last thing that can fail, and it leaves the old domain as it was.
             self.carry_over = Some(CarryOver::begin(csharp, old, new.clone())?);
         }
         csharp.current.replace(Some(new));

@@ -30,6 +30,11 @@ impl FunctionNumber {
         self.0.cast_unsigned()
     }
 
+    /// A delegate has the same number in every domain, and a method does not.
+    pub fn is_delegate(self) -> bool {
+        self.0 > 0
+    }
+
     /// What a look-up has found, if anything.
     pub fn found(self) -> Option<Self> {
         (self != Self::NONE).then_some(self)

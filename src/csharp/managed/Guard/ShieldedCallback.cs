@@ -33,6 +33,12 @@ namespace Plait.Hosting
             this.containsAll = containsAll;
         }
 
+        /// <summary>
+        /// The script's own delegate, if this is a wrapper around one; else the same again.
+        /// </summary>
+        internal static Delegate Inside(Delegate function) =>
+            (function.Target as ShieldedCallback)?.callback ?? function;
+
         /// <summary>The overload of <c>Run</c> that fits a type of delegate, or null.</summary>
         static class RunMethodFor<T>
         {

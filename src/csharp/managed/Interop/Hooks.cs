@@ -13,6 +13,20 @@ namespace Plait.Hosting
         public static void Initialized(RuntimeTypeHandle type) =>
             Statics.Initialized(Type.GetTypeFromHandle(type));
 
+        /// <summary>
+        /// When a statement of a static constructor has thrown, with the statement's hash. If this is true,
+        /// the constructor goes on.
+        /// </summary>
+        public static bool MaySkip(RuntimeTypeHandle type, long statement) =>
+            StaticConstructors.MaySkip(Type.GetTypeFromHandle(type), statement);
+
+        /// <summary>Before an await suspends, with a field that its state machine has for this.</summary>
+        public static void Suspending(ref object tally, RuntimeTypeHandle machine) =>
+            PendingAwaits.Suspend(ref tally, machine);
+
+        /// <summary>Each time that a state machine starts to run, with the same field.</summary>
+        public static void Resuming(ref object tally) => PendingAwaits.Resume(ref tally);
+
         /// <summary>Before an await suspends, with the object whose method it is.</summary>
         public static void Awaiting(object self) => AwaitContext.Enter(self as Entity);
 

@@ -11,22 +11,21 @@ namespace Plait.Hosting
         /// <summary>The first byte of every opcode that has two.</summary>
         const int TwoBytePrefix = 0xfe;
 
-        /// <summary>The kind of operand that follows each opcode.</summary>
-        static readonly Dictionary<int, OperandType> operands = new Dictionary<int, OperandType>();
+        static readonly Dictionary<int, OpCode> opcodes = new Dictionary<int, OpCode>();
 
         static IlScanner()
         {
             foreach (FieldInfo field in typeof(OpCodes).GetFields())
             {
                 var code = (OpCode)field.GetValue(null);
-                operands[(ushort)code.Value] = code.OperandType;
+                opcodes[(ushort)code.Value] = code;
             }
         }
 
         /// <summary>The methods and fields that a method's code names.</summary>
         internal static List<MemberInfo> MembersUsedBy(MethodBase method)
         {
-            byte[] code = method.GetMethodBody()?.GetILAsByteArray() ?? new byte[0];
+            byte[] code = CodeOf(method);
             Type[] typeArguments = method.DeclaringType.GetGenericArguments();
             Type[] methodArguments = method.IsGenericMethod ? method.GetGenericArguments() : null;
 
@@ -34,15 +33,7 @@ namespace Plait.Hosting
             int position = 0;
             while (position < code.Length)
             {
-                int opcode = code[position];
-                position++;
-                if (opcode == TwoBytePrefix)
-                {
-                    opcode = opcode << 8 | code[position];
-                    position++;
-                }
-
-                OperandType operand = operands[opcode];
+                OperandType operand = ReadOpcode(code, ref position).OperandType;
                 if (operand == OperandType.InlineMethod || operand == OperandType.InlineField)
                 {
                     int token = BitConverter.ToInt32(code, position);
@@ -51,6 +42,51 @@ namespace Plait.Hosting
                 position += SizeOf(operand, code, position);
             }
             return used;
+        }
+
+        /// <summary>
+        /// The field that a method returns as it is, or null if the method does anything else.
+        /// </summary>
+        internal static FieldInfo FieldReturnedBy(MethodBase method)
+        {
+            // A debug build passes the result through a local.
+            string[] plain = { "ldarg.0", "ldfld", "ldsfld", "ret", "nop", "stloc.0", "ldloc.0", "br.s" };
+            byte[] code;
+            try
+            {
+                code = CodeOf(method);
+            }
+            catch (Exception)
+            {
+                // It has a local from an assembly that is missing.
+                return null;
+            }
+
+            int position = 0;
+            while (position < code.Length)
+            {
+                OpCode opcode = ReadOpcode(code, ref position);
+                if (Array.IndexOf(plain, opcode.Name) < 0)
+                    return null;
+                position += SizeOf(opcode.OperandType, code, position);
+            }
+
+            List<MemberInfo> used = MembersUsedBy(method);
+            return used.Count == 1 ? (FieldInfo)used[0] : null;
+        }
+
+        static byte[] CodeOf(MethodBase method) => method.GetMethodBody()?.GetILAsByteArray() ?? new byte[0];
+
+        static OpCode ReadOpcode(byte[] code, ref int position)
+        {
+            int value = code[position];
+            position++;
+            if (value == TwoBytePrefix)
+            {
+                value = value << 8 | code[position];
+                position++;
+            }
+            return opcodes[value];
         }
 
         static int SizeOf(OperandType operand, byte[] code, int position)

@@ -11,6 +11,11 @@ namespace Plait.Hosting
         const int EndOfInstances = -1;
 
         /// <summary>
+        /// Written in place of a default's hash, for a field that no longer holds its default.
+        /// </summary>
+        const long NotDefault = 0;
+
+        /// <summary>
         /// Written in place of a default's hash, for a field that is to keep what the new constructor gives
         /// it. No value follows. It cannot be taken for a hash, since those are odd numbers.
         /// </summary>
@@ -26,19 +31,22 @@ namespace Plait.Hosting
 
         internal static void Save(GraphWriter graph)
         {
+            var described = new HashSet<ScriptClass>();
             foreach (Entity instance in Instances.Slots)
             {
                 if ((object)instance != null && !instance.detached)
-                    SaveOne(graph, instance);
+                    SaveOne(graph, instance, isFirstOfClass: described.Add(instance.script));
             }
             graph.Out.Write(EndOfInstances);
         }
 
-        static void SaveOne(GraphWriter graph, Entity instance)
+        static void SaveOne(GraphWriter graph, Entity instance, bool isFirstOfClass)
         {
             graph.Out.Write((int)instance.slot);
             graph.WriteType(instance.script.Type);
             TypeSchema schema = TypeSchema.Of(instance.script.Type);
+            if (isFirstOfClass)
+                EditedDefaults.Write(graph, schema);
             // The copy takes over whatever the finalizer would free.
             if (schema.HasFinalizer)
                 GC.SuppressFinalize(instance);
@@ -48,9 +56,17 @@ namespace Plait.Hosting
             {
                 FieldInfo field = schema.Fields[i];
                 if (isEmptied && Members.HoldsReferences(field.FieldType))
+                {
                     graph.Out.Write(KeepFresh);
-                else
-                    Snapshot.SaveField(graph, field.GetValue(instance), instance.script.Defaults[i]);
+                    continue;
+                }
+
+                // By the hash of a default that is still held, the new code can tell when to apply an edited
+                // one.
+                object value = field.GetValue(instance);
+                Fingerprint fieldDefault = instance.script.Defaults[i];
+                graph.Out.Write(fieldDefault.Matches(value) ? fieldDefault.Hash : NotDefault);
+                graph.Write(value, field.FieldType);
             }
         }
 
@@ -59,21 +75,32 @@ namespace Plait.Hosting
         /// </summary>
         internal static void Restore(GraphReader graph, HashSet<int> wantedSlots)
         {
+            var defaults = new Dictionary<SavedType, EditedDefaults>();
             while (true)
             {
                 int slot = graph.In.ReadInt32();
                 if (slot == EndOfInstances)
                     return;
-                RestoreOne(graph, wantedSlots.Contains(slot) ? Instances.At(slot) : null);
+
+                SavedType saved = graph.Types.Read();
+                if (!defaults.ContainsKey(saved))
+                    defaults[saved] = new EditedDefaults(graph, saved);
+                Entity instance = wantedSlots.Contains(slot) ? Instances.At(slot) : null;
+                RestoreOne(
+                    graph,
+                    instance?.GetType() == saved.Type ? instance : null,
+                    saved,
+                    defaults[saved]
+                );
             }
         }
 
-        static void RestoreOne(GraphReader graph, Entity instance)
+        static void RestoreOne(GraphReader graph, Entity instance, SavedType saved, EditedDefaults defaults)
         {
-            SavedType saved = graph.Types.Read();
-            bool isWanted = (object)instance != null && instance.GetType() == saved.Type;
             // Entity's own fields come last, and are already right.
-            int scriptFieldCount = saved.Fields.Length - EntityFieldCount;
+            int wantedCount = (object)instance == null ? 0 : saved.Fields.Length - EntityFieldCount;
+            if ((object)instance != null && saved.HasNewFields)
+                defaults.RefreshNewFields(instance);
 
             for (int i = 0; i < saved.Fields.Length; i++)
             {
@@ -81,39 +108,15 @@ namespace Plait.Hosting
                 if (oldDefault == KeepFresh)
                     continue;
 
-                FieldInfo field = saved.Fields[i];
-                bool takesOldValue = isWanted && field != null && i < scriptFieldCount;
-                if (takesOldValue && oldDefault != Snapshot.NotDefault)
-                {
-                    // The answer is the same for every instance of the class.
-                    if (saved.Edited[i] == null)
-                        saved.Edited[i] = DefaultWasEdited(instance, field, oldDefault);
-                    takesOldValue = !saved.Edited[i].Value;
-                }
-                graph.ReadInto(instance, saved.Schema, takesOldValue ? field : null);
-            }
-        }
-
-        /// <summary>
-        /// Whether the source has another default for a field than it had. One that differs at each
-        /// construction, like a serial or random number, is state and not an edit; a second construction
-        /// tells the two apart.
-        /// </summary>
-        static bool DefaultWasEdited(Entity fresh, FieldInfo field, long oldDefault)
-        {
-            Fingerprint newDefault = Fingerprint.Of(field.GetValue(fresh));
-            if (newDefault.Hash == oldDefault)
-                return false;
-
-            try
-            {
-                object second = DefaultInstance.Read<object>(fresh.script, field.GetValue);
-                return newDefault.Matches(second);
-            }
-            catch (Exception)
-            {
-                // The constructor needs a real entity, so there is no second value to compare.
-                return true;
+                FieldInfo field = saved.Fields[i].Target;
+                if (i >= wantedCount || (field == null && oldDefault != NotDefault))
+                    graph.Skip();
+                else if (field == null)
+                    graph.Drop(saved.Fields[i]);
+                else if (oldDefault == NotDefault)
+                    graph.ReadInto(instance, saved.Schema, field);
+                else
+                    defaults.Restore(instance, i, oldDefault);
             }
         }
     }

@@ -8,36 +8,68 @@ namespace Plait.Hosting
 {
     /// <summary>
     /// All the state of the scripts, saved by the old code and restored by the new: statics, delegates that
-    /// the engine holds, coroutines and instances, in that order.
+    /// the engine holds, coroutines and instances. A short preamble goes ahead of it, with what the new code
+    /// must know before any of it runs.
     /// </summary>
     static unsafe class Snapshot
     {
-        /// <summary>Written in place of a hash for a field that no longer holds its default.</summary>
-        internal const long NotDefault = 0;
+        /// <summary>The bytes are on the scratch stack.</summary>
+        internal static ByteSlice SavePreamble()
+        {
+            var graph = new GraphWriter();
+            HeldFunctions.SaveNumbers(graph);
+            StaticConstructors.Save(graph);
+            return ToScratch(graph.Finish());
+        }
+
+        /// <summary>Throws if a static constructor fails.</summary>
+        internal static void RunPreamble(ByteSlice preamble)
+        {
+            var graph = new GraphReader(Incoming.Bytes(preamble));
+            HeldFunctions.ReadNumbers(graph);
+            StaticConstructors.Run(graph);
+        }
 
         /// <summary>The bytes are on the scratch stack.</summary>
         internal static ByteSlice Save()
         {
+            // The first three words are to say where the parts start, since they are read in another order,
+            // and not all of them are read from an older snapshot.
             var graph = new GraphWriter();
-            // The first word is to say where the instances start, so that they can be restored without the
-            // rest.
-            graph.Out.Write(0);
-            StaticState.Save(graph);
-            SaveFunctions(graph);
+            graph.Out.Write(new byte[3 * sizeof(int)]);
+            var statics = new StaticsWriter(graph);
+
+            int workStart = graph.Position;
+            HeldFunctions.Save(graph);
             SaveCoroutines(graph);
+            PostedWork.Save(graph);
+            SaveAwaits(graph);
+
             int instancesStart = graph.Position;
             InstanceState.Save(graph);
+            graph.WriteObjects();
+
+            int staticsStart = graph.Position;
+            statics.WriteIndex();
             MemoryStream stream = graph.Finish();
 
+            stream.Position = 0;
+            graph.Out.Write(staticsStart);
+            graph.Out.Write(workStart);
+            graph.Out.Write(instancesStart);
+            return ToScratch(stream);
+        }
+
+        static ByteSlice ToScratch(MemoryStream stream)
+        {
             byte* bytes = Scratch.Allocate(stream.Length);
             Marshal.Copy(stream.GetBuffer(), 0, (IntPtr)bytes, (int)stream.Length);
-            *(int*)bytes = instancesStart;
             return new ByteSlice(bytes, stream.Length);
         }
 
         /// <summary>
         /// Restores the instances in <paramref name="slots"/>, which have just been constructed, and from the
-        /// latest snapshot all the rest too. Gives the names of what was reset.
+        /// latest snapshot all the rest too. Gives what was reset, and why.
         /// </summary>
         internal static List<string> Restore(ByteSlice snapshot, SlotSlice slots, bool latest)
         {
@@ -46,61 +78,46 @@ namespace Plait.Hosting
                 wantedSlots.Add((int)slots.Start[i]);
 
             var graph = new GraphReader(Incoming.Bytes(snapshot));
+            int staticsStart = graph.In.ReadInt32();
+            int workStart = graph.In.ReadInt32();
             int instancesStart = graph.In.ReadInt32();
 
+            graph.Position = staticsStart;
+            var statics = new StaticState(graph, latest);
             var deferred = new List<Action>();
             if (latest)
             {
-                StaticState.Restore(graph, deferred);
-                RestoreFunctions(graph);
+                statics.ReadValues();
+                deferred.Add(statics.StoreValues);
+                graph.Position = workStart;
+                HeldFunctions.Restore(graph, deferred);
                 RestoreCoroutines(graph, deferred);
+                PostedWork.Restore(graph, deferred);
+                NameAwaits(graph);
             }
-            graph.In.BaseStream.Position = instancesStart;
+            graph.Position = instancesStart;
             InstanceState.Restore(graph, wantedSlots);
             graph.Finish();
 
-            // Statics are stored last, to undo what the constructors that ran for the reload did to them.
-            // Coroutines wait too, since only now is it known whether their iterators are whole.
             foreach (Action action in deferred)
                 action();
             return new List<string>(graph.Resets);
         }
 
-        /// <summary>
-        /// Writes the hash of a field's default if the field still holds that, or else
-        /// <see cref="NotDefault"/>; and then the value. The new code can so tell when to apply an edited
-        /// default.
-        /// </summary>
-        internal static void SaveField(GraphWriter graph, object value, Fingerprint fieldDefault)
+        static void SaveAwaits(GraphWriter graph)
         {
-            graph.Out.Write(fieldDefault.Matches(value) ? fieldDefault.Hash : NotDefault);
-            graph.Write(value);
+            HashSet<string> names = PendingAwaits.Names();
+            graph.Out.Write(names.Count);
+            foreach (string name in names)
+                graph.Out.Write(name);
         }
 
-        static void SaveFunctions(GraphWriter graph)
+        static void NameAwaits(GraphReader graph)
         {
-            graph.Out.Write(Functions.Delegates.Count);
-            foreach (KeyValuePair<long, Callable> function in Functions.Delegates)
-            {
-                graph.Out.Write(function.Key);
-                graph.Out.Write(function.Value.Name);
-                graph.Write(function.Value.Bound);
-            }
-        }
-
-        static void RestoreFunctions(GraphReader graph)
-        {
-            int count = graph.In.ReadInt32();
-            for (int i = 0; i < count; i++)
-            {
-                long number = graph.In.ReadInt64();
-                string name = graph.In.ReadString();
-                var function = graph.Read() as Delegate;
-                if (function != null)
-                    Functions.Delegates[number] = new Callable(function);
-                else
-                    graph.Resets.Add("a function of " + name + " that the engine holds");
-            }
+            for (int left = graph.In.ReadInt32(); left > 0; left--)
+                graph.Resets.Add(
+                    "the await in " + graph.In.ReadString() + " (an await never resumes in new code)"
+                );
         }
 
         static void SaveCoroutines(GraphWriter graph)
@@ -136,13 +153,19 @@ namespace Plait.Hosting
                 for (int level = 0; level < depth; level++)
                     body.Stack.Add(graph.Read() as IEnumerator);
 
+                // Only once the graph is complete is it known whether the iterators have their variables.
                 deferred.Add(() =>
                 {
-                    bool isWhole = body.Awaited != GraphReader.Lost && body.Stack.TrueForAll(graph.IsWhole);
-                    if (canBeCarried && isWhole)
+                    string why = (body.Awaited as Loss)?.Why;
+                    if (!canBeCarried)
+                        why = "it had yet to start";
+                    else if (!body.Stack.TrueForAll(graph.Damaged.IsWhole))
+                        why = "its method has changed, or it has lost a variable";
+
+                    if (why == null)
                         CoroutineRunner.All[number] = body;
                     else
-                        graph.Resets.Add("the coroutine " + body.Name);
+                        graph.Resets.Add("the coroutine " + body.Name + " (" + why + ")");
                 });
             }
         }

@@ -1,110 +1,143 @@
 using System;
 using System.Collections.Generic;
 using System.Reflection;
-using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
-    /// <summary>The part of a <see cref="Snapshot"/> that holds static fields.</summary>
-    static class StaticState
+    /// <summary>
+    /// The part of a <see cref="Snapshot"/> that holds static fields, as the new code reads it.
+    /// </summary>
+    sealed class StaticState
     {
-        internal static void Save(GraphWriter graph)
-        {
-            List<Type> types = Statics.InUse();
-            graph.Out.Write(types.Count);
-            foreach (Type type in types)
-                SaveClass(graph, type);
-        }
+        readonly GraphReader graph;
+        readonly DefinitionMerge merge;
+        readonly List<StaticField> fields = new List<StaticField>();
 
-        static void SaveClass(GraphWriter graph, Type type)
-        {
-            FieldInfo[] fields = Statics.FieldsOf(type);
-            Fingerprint[] defaults = Statics.DefaultsOf(type) ?? new Fingerprint[fields.Length];
-            object[] values = ValuesOf(fields);
-
-            graph.WriteType(type);
-            graph.Out.Write(values.Length);
-            for (int i = 0; i < values.Length; i++)
-            {
-                graph.WriteFieldName(fields[i]);
-                Snapshot.SaveField(graph, values[i], defaults[i]);
-            }
-        }
-
-        static object[] ValuesOf(FieldInfo[] fields)
-        {
-            try
-            {
-                return Array.ConvertAll(fields, field => field.GetValue(null));
-            }
-            catch (Exception)
-            {
-                // The class's static constructor has failed, so it has no state.
-                return new object[0];
-            }
-        }
+        /// <summary>The values that have been read.</summary>
+        readonly List<KeyValuePair<FieldInfo, object>> values = new List<KeyValuePair<FieldInfo, object>>();
+        readonly bool isLatest;
 
         /// <summary>
-        /// Reads the values, and adds to <paramref name="deferred"/> the actions that store them.
+        /// Reads what <see cref="StaticsWriter.WriteIndex"/> wrote, and has the objects of the new code's
+        /// statics stand for those of the old. This must come before any other value is read.
         /// </summary>
-        internal static void Restore(GraphReader graph, List<Action> deferred)
+        internal StaticState(GraphReader graph, bool isLatest)
         {
-            int classCount = graph.In.ReadInt32();
-            for (int i = 0; i < classCount; i++)
-                RestoreClass(graph, deferred);
+            this.graph = graph;
+            this.isLatest = isLatest;
+            merge = new DefinitionMerge(graph);
+
+            SavedDefinitions definitions = SavedDefinitions.Read(graph.In);
+            for (int left = graph.In.ReadInt32(); left > 0; left--)
+                ReadClass(definitions);
+            merge.PairAll(fields);
+            merge.Redefine(isLatest);
             graph.CurrentField = null;
         }
 
-        static void RestoreClass(GraphReader graph, List<Action> deferred)
+        void ReadClass(SavedDefinitions definitions)
         {
-            // If the class is gone or cannot be initialized, these stay null, and its values are skipped.
-            FieldInfo[] fields = null;
-            Fingerprint[] defaults = null;
+            // The class has been initialized by now, unless it is gone or the snapshot is an older one.
             Type type = graph.Types.ReadName();
-            if (type != null && TryToInitialize(type, graph))
+            Part[] defaults = type == null ? null : Statics.DefaultsOf(type);
+            bool isWanted = type != null && (isLatest || defaults != null);
+            FieldInfo[] candidates = isWanted ? Statics.FieldsOf(type) : null;
+            var unmatched = new Dictionary<FieldInfo, Part>();
+            for (int i = 0; i < candidates?.Length; i++)
+                unmatched[candidates[i]] = defaults?[i] ?? new Part();
+
+            int firstOfClass = fields.Count;
+            foreach (SavedField saved in graph.Types.ReadFields(type, candidates))
             {
-                fields = Statics.FieldsOf(type);
-                defaults = Statics.DefaultsOf(type);
+                var field = new StaticField { Field = saved.Target, ValueStart = graph.In.ReadInt32() };
+                Fate fate = graph.Objects.FateOf(graph.In.ReadInt32());
+                Initializer oldInitializer = Initializer.ReadHashes(graph.In);
+                field.Old = definitions.ReadPart(graph.In);
+                if (saved.Dropped != null && isLatest && !field.Old.IsIntact)
+                    graph.Resets.Add(saved.Dropped);
+                if (saved.Target == null)
+                    continue;
+
+                field.Fresh = unmatched[field.Field];
+                unmatched.Remove(field.Field);
+                Compare(field, oldInitializer, fate);
+                fields.Add(field);
             }
 
-            int fieldCount = graph.In.ReadInt32();
-            for (int i = 0; i < fieldCount; i++)
-            {
-                FieldInfo field = graph.Types.ReadField(fields);
-                graph.CurrentField = field;
-                long oldDefault = graph.In.ReadInt64();
-
-                // A field that still held its default keeps the new one, if that has been edited.
-                bool takesOldValue = field != null;
-                if (takesOldValue && oldDefault != Snapshot.NotDefault && defaults != null)
-                    takesOldValue = defaults[Array.IndexOf(fields, field)].Hash == oldDefault;
-
-                object value = graph.Read(wanted: takesOldValue);
-                if (takesOldValue)
-                    deferred.Add(() => Store(graph, field, value));
-            }
+            foreach (Part added in unmatched.Values)
+                merge.NoteAdded(added.Child);
+            CacheFlags.Reset(fields.GetRange(firstOfClass, fields.Count - firstOfClass));
         }
 
-        static void Store(GraphReader graph, FieldInfo field, object value)
+        void Compare(StaticField field, Initializer oldInitializer, Fate fate)
         {
-            graph.CurrentField = field;
-            graph.Store(null, field, value);
+            Initializer initializer = Initializers.Of(field.Field.DeclaringType, field.Field);
+            field.Initializer = initializer;
+            // A read-only object is a table of definitions, even if it also asks the engine for its assets.
+            bool isTable = initializer.IsReadOnly && field.Fresh.Child != null;
+            field.IsEdited = initializer.IsEditedSince(
+                oldInitializer,
+                isComputed: initializer.ReadsWorld && !isTable
+            );
+            field.StartsAfresh = fate != Fate.Carried;
+
+            graph.CurrentField = field.Field;
+            bool isTooLarge = field.Old.Child != null && field.Old.Child.Parts == null;
+            if (isTable && isTooLarge && initializer.IsRewrittenSince(oldInitializer))
+            {
+                field.StartsAfresh = true;
+                NoteReset(new Loss("it is too large to merge with its edit"));
+            }
+            if (fate == Fate.CacheWithState)
+                NoteReset(Reachability.CacheLoss);
         }
 
-        static bool TryToInitialize(Type type, GraphReader graph)
+        void NoteReset(Loss loss)
         {
-            try
+            if (isLatest)
+                graph.NoteReset(loss);
+        }
+
+        /// <summary>
+        /// Reads the values. Those that are not objects are stored at once, for the initializers that
+        /// <see cref="InstanceState"/> runs again.
+        /// </summary>
+        internal void ReadValues()
+        {
+            foreach (StaticField field in fields)
             {
-                RuntimeHelpers.RunClassConstructor(type.TypeHandle);
-                return true;
+                bool takesEdit =
+                    field.Old.IsIntact && field.IsEdited && DefinitionMerge.Differ(field.Old, field.Fresh);
+                if (takesEdit || field.StartsAfresh)
+                    continue;
+
+                graph.Position = field.ValueStart;
+                graph.CurrentField = field.Field;
+                object old = graph.Read();
+                object value = graph.Conversions.Fit(old, field.Field.FieldType);
+                // Nothing is lost with a default that no longer fits, or with a library's own lock or pool.
+                bool isOfLibrary = Initializers.IsThirdParty(field.Field.DeclaringType.Assembly);
+                if (value is Loss && field.Old.IsIntact && (!(old is Loss) || isOfLibrary))
+                    continue;
+
+                values.Add(new KeyValuePair<FieldInfo, object>(field.Field, value));
+                if (value is string || (value is ValueType && !Members.HoldsReferences(value.GetType())))
+                    graph.Store(null, field.Field, value);
             }
-            catch (TypeInitializationException)
+            graph.CurrentField = null;
+        }
+
+        /// <summary>
+        /// This comes last, to undo what the constructors that ran for the reload did to the statics.
+        /// </summary>
+        internal void StoreValues()
+        {
+            foreach (KeyValuePair<FieldInfo, object> value in values)
             {
-                graph.Resets.Add("the statics of " + type.Name);
-                // It may have failed by using up the time limit, which the rest of the reload needs.
-                GuardServices.RestartClock();
-                return false;
+                graph.CurrentField = value.Key;
+                graph.Store(null, value.Key, value.Value);
             }
+            merge.Finish();
         }
     }
 }

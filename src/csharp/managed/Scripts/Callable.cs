@@ -12,6 +12,9 @@ namespace Plait.Hosting
 
         /// <summary>The delegate, if this is one.</summary>
         internal readonly Delegate Bound;
+
+        /// <summary>How often the delegate has been given to the runtime, and not released.</summary>
+        internal long Holds;
         readonly Invoker[] overloads;
 
         internal Callable(MethodInfo[] methods)
@@ -23,8 +26,20 @@ namespace Plait.Hosting
         internal Callable(Delegate bound)
             : this(new[] { bound.GetType().GetMethod("Invoke") })
         {
-            Name = bound.Method.DeclaringType == null ? bound.Method.Name : Members.SourceName(bound.Method);
+            Name = NameOf(bound);
             Bound = bound;
+        }
+
+        internal static string NameOf(Delegate function)
+        {
+            MethodInfo method = function.Method;
+            if (method.DeclaringType == null)
+                return method.Name;
+            // Mono's compiler puts the name of a lambda's method only in that of its closure.
+            bool isNameless = method.Name.StartsWith("<>", StringComparison.Ordinal);
+            return isNameless && Members.IsGenerated(method.DeclaringType)
+                ? Members.SourceName(method.DeclaringType)
+                : Members.SourceName(method);
         }
 
         /// <summary>The results are on the scratch stack.</summary>

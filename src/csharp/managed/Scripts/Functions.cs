@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
@@ -13,6 +14,25 @@ namespace Plait.Hosting
         static readonly List<Callable> methods = new List<Callable>();
         static readonly Dictionary<string, long> statics = new Dictionary<string, long>();
         internal static readonly Dictionary<long, Callable> Delegates = new Dictionary<long, Callable>();
+
+        /// <summary>
+        /// Equal delegates have one number, so that the engine can tell that they are the same.
+        /// </summary>
+        static readonly Dictionary<Delegate, long> numbers = new Dictionary<Delegate, long>(
+            new DelegateComparer()
+        );
+
+        /// <summary>
+        /// Compares as <c>==</c> does. Mono's own hash of a delegate is that of its target, which is a
+        /// script's code and may change.
+        /// </summary>
+        sealed class DelegateComparer : IEqualityComparer<Delegate>
+        {
+            public bool Equals(Delegate a, Delegate b) => a.GetType() == b.GetType() && a.Equals(b);
+
+            public int GetHashCode(Delegate function) =>
+                RuntimeHelpers.GetHashCode(function.Target) ^ function.Method.Name.GetHashCode();
+        }
 
         internal static Callable At(long number)
         {
@@ -76,7 +96,47 @@ namespace Plait.Hosting
             return number;
         }
 
-        internal static void Release(long number) => Delegates.Remove(number);
+        /// <summary>Adds holds on a delegate's number. Each needs a <see cref="Release"/>.</summary>
+        internal static void Hold(long number, Delegate function, long holds)
+        {
+            if (!Delegates.TryGetValue(number, out Callable held))
+            {
+                held = new Callable(function);
+                Delegates[number] = held;
+            }
+            held.Holds += holds;
+            numbers[held.Bound] = number;
+        }
+
+        internal static void Release(long number)
+        {
+            if (!Delegates.TryGetValue(number, out Callable held))
+                return;
+            held.Holds--;
+            if (held.Holds > 0)
+                return;
+
+            Delegates.Remove(number);
+            // An edit may have made two delegates equal, and then only one of them is listed.
+            if (numbers.TryGetValue(held.Bound, out long listed) && listed == number)
+                numbers.Remove(held.Bound);
+        }
+
+        /// <summary>Each number once for every hold on it. They are on the scratch stack.</summary>
+        internal static FunctionNumberSlice Holds()
+        {
+            var holds = new List<long>();
+            foreach (KeyValuePair<long, Callable> held in Delegates)
+            {
+                for (long left = held.Value.Holds; left > 0; left--)
+                    holds.Add(held.Key);
+            }
+
+            var start = (long*)Scratch.Allocate((long)holds.Count * sizeof(long));
+            for (int i = 0; i < holds.Count; i++)
+                start[i] = holds[i];
+            return new FunctionNumberSlice(start, holds.Count);
+        }
 
         /// <summary>The runtime's handle for a delegate.</summary>
         internal static long Export(Delegate function)
@@ -85,8 +145,9 @@ namespace Plait.Hosting
             if (foreign != null && function.GetInvocationList().Length == 1)
                 return foreign.Handle;
 
-            long number = Engine.NewToken();
-            Delegates[number] = new Callable(function);
+            if (!numbers.TryGetValue(function, out long number))
+                number = HeldFunctions.NumberBeforeReload(function) ?? Engine.NewToken();
+            Hold(number, function, holds: 1);
             return ScriptServices.WrapDelegate(number, owner: Instances.SlotOf(function.Target as Entity));
         }
 

@@ -19,7 +19,7 @@ namespace Plait.Hosting
         /// </summary>
         const int FullQueueWaitMs = 100;
 
-        struct WorkItem
+        internal struct WorkItem
         {
             internal Entity Owner;
             internal SendOrPostCallback Callback;
@@ -87,6 +87,13 @@ namespace Plait.Hosting
             for (int i = 0; i < taken.Count; i++)
                 owners[i] = Instances.SlotOf(taken[i].Owner);
             return new OptionalSlotSlice(owners, taken.Count);
+        }
+
+        /// <summary>The items that the next frame would take.</summary>
+        internal static List<WorkItem> Waiting()
+        {
+            lock (gate)
+                return new List<WorkItem>(posted);
         }
 
         /// <summary>

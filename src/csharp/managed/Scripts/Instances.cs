@@ -88,6 +88,7 @@ namespace Plait.Hosting
                 return;
             instance.detached = true;
             RemoveFromEntity(instance);
+            PendingAwaits.Forget(instance);
         }
 
         static void RemoveFromEntity(Entity instance)

@@ -34,6 +34,7 @@ namespace Plait.Hosting
         internal static ClassDescriptionSlice Discover()
         {
             Assemblies.Index();
+            Initializers.Index();
             Statics.Index();
             All = Assemblies.Types.FindAll(IsScriptClass).ConvertAll(type => new ScriptClass(type)).ToArray();
             List<Type> staticClasses = Assemblies.Types.FindAll(IsStaticClass);

@@ -92,6 +92,8 @@ namespace Plait.Weaving
         {
             ModuleDefinition core = resolver.Core;
             var guard = new CoreClass(module, core, "Guard");
+            var hooks = new CoreClass(module, core, "Hooks");
+            InitializerTable.Add(module, resolver, hooks);
 
             foreach (MethodDefinition method in Metadata.MethodsOf(module))
                 FaultLines.Keep(method);
@@ -103,9 +105,12 @@ namespace Plait.Weaving
                 LifetimeHooks.AddInitializerIfGeneric(type);
                 Finalizers.OverrideIfInherited(type);
             }
-            var lifetimes = new LifetimeHooks(new CoreClass(module, core, "Hooks"));
+            var lifetimes = new LifetimeHooks(hooks);
             foreach (MethodDefinition method in Metadata.MethodsOf(module))
+            {
                 lifetimes.Rewrite(method);
+                AwaitCounts.Rewrite(method, hooks);
+            }
             var sizes = new ValueSizes(resolver);
             FrameStubs.Rewrite(module, sizes);
 

@@ -143,6 +143,17 @@ core_requests! {
         /// Takes what other threads and `await` have left for the game's thread. Gives the owner of each item.
         TakePostedWork {} -> SharedSlice<'reply, OptionalSlot>;
 
+        /// Gives what the next domain must know before any of its code runs.
+        SavePreamble {} -> SharedSlice<'reply, u8>;
+
+        /// Runs the static constructors of the classes that the last domain was using, and fails if one does.
+        RunPreamble<'a> {
+            preamble: SharedSlice<'a, u8>,
+        };
+
+        /// Gives the number of each delegate once for every release that it is owed.
+        ListHolds {} -> SharedSlice<'reply, FunctionNumber>;
+
         /// Gives all the state of the scripts, for a reload.
         SaveSnapshot {} -> SharedSlice<'reply, u8>;
 

@@ -58,6 +58,12 @@ namespace Plait.Hosting
 
         static void TakePostedWork(out OptionalSlotSlice owners) => owners = GameThreadQueue.Take();
 
+        static void SavePreamble(out ByteSlice preamble) => preamble = Snapshot.SavePreamble();
+
+        static void RunPreamble(RunPreambleRequest* request) => Snapshot.RunPreamble(request->Preamble);
+
+        static void ListHolds(out FunctionNumberSlice holds) => holds = Functions.Holds();
+
         static void SaveSnapshot(out ByteSlice snapshot) => snapshot = Snapshot.Save();
 
         static void RestoreSnapshot(RestoreSnapshotRequest* request, out SharedTextSlice resetNames)

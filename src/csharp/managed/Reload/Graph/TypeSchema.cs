@@ -10,7 +10,7 @@ namespace Plait.Hosting
     enum SchemaKind : byte
     {
         /// <summary>
-        /// Not carried, since it is bound to the old code or to the system: a thread, a file, a task.
+        /// Not carried, since it is bound to the old code or to the system: a thread, a file, a timer.
         /// </summary>
         Lost,
         Primitive,
@@ -24,7 +24,9 @@ namespace Plait.Hosting
         /// A collection that must be filled again, because hashes and order may differ in the new code.
         /// </summary>
         Keyed,
-        Delegate,
+
+        /// <summary>Made anew by a <see cref="Hosting.Replica"/>, and not field by field.</summary>
+        Replica,
         Type,
     }
 
@@ -35,17 +37,6 @@ namespace Plait.Hosting
     {
         static readonly Dictionary<Type, TypeSchema> known = new Dictionary<Type, TypeSchema>();
         static readonly FieldInfo[] NoFields = new FieldInfo[0];
-        static readonly HashSet<string> KeyedTypes = new HashSet<string>
-        {
-            "Dictionary`2",
-            "HashSet`1",
-            "SortedDictionary`2",
-            "SortedSet`1",
-            "SortedList`2",
-            "ConcurrentDictionary`2",
-            "Hashtable",
-            "SortedList",
-        };
 
         internal readonly Type Type;
         internal SchemaKind Kind = SchemaKind.Object;
@@ -56,17 +47,44 @@ namespace Plait.Hosting
         /// <summary>The library's collection that this type is or extends, if it is keyed.</summary>
         internal KeyedCollectionType Collection;
 
+        /// <summary>What makes a value of this type anew, if it is of that kind.</summary>
+        internal Replica Replica;
+
+        /// <summary>The elements of a struct that is an inline array or a fixed buffer.</summary>
+        internal InlineArray Inline;
+
+        /// <summary>What a copy of the fields still needs before it works, or null.</summary>
+        internal Action<object> Repair;
+
+        /// <summary>Whether the type is lost because it holds members from reflection.</summary>
+        internal bool HoldsMembers;
+
         /// <summary>The size of an element, for an array that is copied as bytes.</summary>
         internal int RawElementSize;
         internal bool HasFinalizer;
         internal readonly bool FromLibrary;
+
+        /// <summary>Whether the type is from a <c>.dll</c> that knows nothing of Plait.</summary>
+        internal readonly bool IsThirdParty;
+
+        /// <summary>Whether it is from the scripts, or from a <c>.dll</c> that is built on Plait.</summary>
+        internal readonly bool IsOfGame;
+        internal readonly bool IsEnumerator;
         internal readonly string Name;
+
+        // These are worked out when they are first needed, by the classes that use them.
+        internal SharedValue[] SharedValues;
+        internal DefinitionLayout Layout;
+        internal FieldInfo[] TypeFields;
 
         TypeSchema(Type type)
         {
             Type = type;
             Name = type.Name;
             FromLibrary = Assemblies.IsLibrary(type.Assembly);
+            IsThirdParty = !FromLibrary && Initializers.IsThirdParty(type.Assembly);
+            IsOfGame = !FromLibrary && !IsThirdParty && Assemblies.IsScript(type.Assembly);
+            IsEnumerator = typeof(IEnumerator).IsAssignableFrom(type);
         }
 
         internal static TypeSchema Of(Type type)
@@ -98,10 +116,8 @@ namespace Plait.Hosting
             {
                 Type element = Type.GetElementType();
                 RawElementSize = RawSizeOf(element);
-                return Of(element).Kind == SchemaKind.Lost ? SchemaKind.Lost : SchemaKind.Array;
+                return CanHold(element) ? SchemaKind.Array : SchemaKind.Lost;
             }
-            if (typeof(Delegate).IsAssignableFrom(Type))
-                return SchemaKind.Delegate;
             if (typeof(Type).IsAssignableFrom(Type))
                 return SchemaKind.Type;
             if (Type.IsInterface || Type == typeof(object))
@@ -109,6 +125,9 @@ namespace Plait.Hosting
             if (typeof(IAsyncStateMachine).IsAssignableFrom(Type))
                 return SchemaKind.Lost;
 
+            Replica = Replica.For(Type, FromLibrary);
+            if (Replica != null)
+                return SchemaKind.Replica;
             return ClassifyByFields();
         }
 
@@ -119,13 +138,10 @@ namespace Plait.Hosting
             for (Type level = Type; !IsRootClass(level); level = level.BaseType)
             {
                 bool library = Assemblies.IsLibrary(level.Assembly);
-                if (library && KeyedTypes.Contains(level.Name))
+                if (library && KeyedCollectionType.IsKeyed(level))
                 {
-                    foreach (Type argument in level.GetGenericArguments())
-                    {
-                        if (Of(argument).Kind == SchemaKind.Lost)
-                            return SchemaKind.Lost;
-                    }
+                    if (!Array.TrueForAll(level.GetGenericArguments(), CanHold))
+                        return SchemaKind.Lost;
                     Collection = new KeyedCollectionType(level);
                     break;
                 }
@@ -134,6 +150,8 @@ namespace Plait.Hosting
                     HasFinalizer = true;
                 if (library && HoldsResource(level))
                     return SchemaKind.Lost;
+                if (library && Repair == null)
+                    Repair = Repairs.For(level);
                 foreach (FieldInfo field in level.GetFields(Members.Instance))
                 {
                     if (library && !LibraryFieldSurvives(field.FieldType))
@@ -143,7 +161,9 @@ namespace Plait.Hosting
                 }
             }
 
-            Fields = fields.ToArray();
+            Inline = fields.Count == 1 ? InlineArray.Of(Type, fields[0]) : null;
+            if (Inline == null)
+                Fields = fields.ToArray();
             if (Collection != null)
                 return SchemaKind.Keyed;
             return Type.IsValueType ? SchemaKind.Struct : SchemaKind.Object;
@@ -151,21 +171,40 @@ namespace Plait.Hosting
 
         static bool IsRootClass(Type type) => type == typeof(object) || type == typeof(ValueType);
 
-        static bool HoldsResource(Type type)
+        bool HoldsResource(Type type)
         {
-            // Every generic enumerator is disposable, whether or not it has anything to free.
-            bool isDisposable =
-                typeof(IDisposable).IsAssignableFrom(type) && !typeof(IEnumerator).IsAssignableFrom(type);
-            bool isReflection =
-                typeof(MemberInfo).IsAssignableFrom(type) || typeof(Assembly).IsAssignableFrom(type);
-            return isDisposable || isReflection || type.GetMethod("Finalize", Members.Instance) != null;
+            // Every generic enumerator is disposable, whether or not it has anything to free. So is the
+            // counter by which an ObservableCollection notices a change from inside its own event.
+            bool freesNothing = IsEnumerator || type.Name == "SimpleMonitor";
+            bool isDisposable = typeof(IDisposable).IsAssignableFrom(type) && !freesNothing;
+            return isDisposable || type.GetMethod("Finalize", Members.Instance) != null;
         }
 
         /// <summary>
-        /// A library's object is carried whole or not at all: half of one would break its invariants.
+        /// A library's object is carried whole or not at all: half of one would break its invariants. Whether
+        /// a task survives is not known from its type, so only a container of tasks may hold one.
         /// </summary>
-        static bool LibraryFieldSurvives(Type type) =>
-            type != typeof(IntPtr) && type != typeof(UIntPtr) && Of(type).Kind != SchemaKind.Lost;
+        bool LibraryFieldSurvives(Type type)
+        {
+            // The enumerator of an array counts with one of these.
+            bool isIndex = IsEnumerator && Type.Namespace == "System";
+            bool isHandle = (type == typeof(IntPtr) || type == typeof(UIntPtr)) && !isIndex;
+            bool isOwnTask = TaskReplica.IsNamedBy(type) && !TaskReplica.IsNamedBy(Type);
+            return !isHandle && !isOwnTask && CanHold(type);
+        }
+
+        /// <summary>
+        /// Whether an array or a library's object that holds values of a type is carried. A list of a class's
+        /// members is not, since an edit may have added to those.
+        /// </summary>
+        bool CanHold(Type type)
+        {
+            TypeSchema held = Of(type);
+            bool isLost = held.Kind == SchemaKind.Lost;
+            bool isMember = held.Replica is MemberReplica;
+            HoldsMembers |= isMember || (isLost && held.HoldsMembers);
+            return !isLost && !isMember;
+        }
 
         static int RawSizeOf(Type type)
         {
@@ -179,7 +218,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Whether the compiler made this type, for a closure or an iterator.</summary>
-        internal bool IsGenerated => !FromLibrary && Name[0] == '<';
+        internal bool IsGenerated => !FromLibrary && Name[0] == '<' && Inline == null;
 
         /// <summary>
         /// What must be unchanged for an object of a generated type to go on in new code: its variables, and

@@ -43,6 +43,34 @@ namespace Plait.Hosting
             return outer == null ? null : Array.Find(NestedIn(outer), type => NameOf(type) == name);
         }
 
+        /// <summary>A field's name for a warning. That of a variable starts with its method's.</summary>
+        internal static string SourceName(FieldInfo field)
+        {
+            Type owner = field.DeclaringType;
+            string method = owner.Name.StartsWith(Closure, StringComparison.Ordinal)
+                ? MethodOfClosure(owner)
+                : null;
+            string scope = Members.SourceName(owner);
+            if (method != null)
+                scope = scope.Replace(owner.Name, method);
+
+            // The compiler's own variables, such as the enumerator of a loop, have no name in the source.
+            string name = Members.SourceName(field);
+            return name[0] == '<' || name[0] == '$' ? "a loop in " + scope : scope + "." + name;
+        }
+
+        /// <summary>
+        /// Whether a member was made at run time, and so cannot be found again. On Mono such a method may
+        /// have a class, but it has no row in the metadata.
+        /// </summary>
+        internal static bool IsEmitted(MemberInfo member)
+        {
+            const int RowMask = 0xffffff;
+            return member.DeclaringType == null
+                || (member.MetadataToken & RowMask) == 0
+                || member.Module.Assembly.IsDynamic;
+        }
+
         /// <summary>Tells a method from the others of its type.</summary>
         internal static string Describe(MethodInfo method)
         {

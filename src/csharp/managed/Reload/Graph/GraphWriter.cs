@@ -19,9 +19,9 @@ namespace Plait.Hosting
         Struct,
         Object,
         Instance,
-        Delegate,
         Type,
         Comparer,
+        Shared,
     }
 
     /// <summary>How a type is described in a snapshot.</summary>
@@ -50,8 +50,14 @@ namespace Plait.Hosting
         };
 
         internal readonly BinaryWriter Out = new BinaryWriter(new MemoryStream());
+        internal readonly Reachability Reach = new Reachability();
         readonly Dictionary<object, int> objectNumbers = new Dictionary<object, int>(new IdentityComparer());
+
+        /// <summary>By number, with null for each that stands for a static field.</summary>
         readonly List<object> objects = new List<object>();
+
+        /// <summary>Where each object that has been written starts.</summary>
+        readonly List<int> starts = new List<int>();
         readonly Dictionary<Type, int> typeNumbers = new Dictionary<Type, int>();
         readonly List<Type> types = new List<Type>();
         readonly Dictionary<MethodInfo, string> descriptions = new Dictionary<MethodInfo, string>();
@@ -70,7 +76,7 @@ namespace Plait.Hosting
             Out.Write(number);
         }
 
-        void WriteTypes(Type[] list)
+        internal void WriteTypes(Type[] list)
         {
             Out.Write(list.Length);
             foreach (Type type in list)
@@ -83,7 +89,23 @@ namespace Plait.Hosting
             WriteType(type);
         }
 
-        internal void Write(object value)
+        /// <summary>
+        /// Writes a static field's value, and returns the number under which its fate is told.
+        /// </summary>
+        internal int WriteStatic(FieldInfo field, object value)
+        {
+            int number = objects.Count;
+            objects.Add(null);
+            Reach.AddStatic(Initializers.IsThirdParty(field.DeclaringType.Assembly));
+            Write(value, field.FieldType);
+            Reach.Leave();
+            return number;
+        }
+
+        /// <summary>Writes what a variable of type <c>object</c> holds.</summary>
+        internal void Write(object value) => Write(value, typeof(object));
+
+        internal void Write(object value, Type declared)
         {
             var entity = value as Entity;
             if (value == null)
@@ -95,6 +117,7 @@ namespace Plait.Hosting
                 Out.Write((byte)Tag.Instance);
                 Out.Write((int)entity.slot);
                 Out.Write(entity.ID);
+                Reach.Mark(Traits.HoldsGame);
             }
             else if (value is StringComparer && Array.IndexOf(Comparers, value) >= 0)
             {
@@ -103,17 +126,14 @@ namespace Plait.Hosting
             }
             else
             {
-                Write(value, TypeSchema.Of(value.GetType()));
+                Write(value, TypeSchema.Of(value.GetType()), declared);
             }
         }
 
-        void Write(object value, TypeSchema schema)
+        void Write(object value, TypeSchema schema, Type declared)
         {
             switch (schema.Kind)
             {
-                case SchemaKind.Lost:
-                    Out.Write((byte)Tag.Lost);
-                    break;
                 case SchemaKind.Primitive:
                     Begin(Tag.Primitive, schema.Type);
                     Out.Write(Primitives.ToBits(value));
@@ -123,22 +143,28 @@ namespace Plait.Hosting
                     Out.Write(value.ToString());
                     break;
                 case SchemaKind.Struct:
-                    Begin(Tag.Struct, schema.Type);
-                    WriteFields(value, schema);
+                    // A struct in a box is an object, which several variables may share.
+                    if (declared == schema.Type || declared.IsValueType)
+                        WriteStruct(value, schema);
+                    else
+                        WriteReference(value, schema);
                     break;
                 case SchemaKind.Type:
                     Begin(Tag.Type, (Type)value);
-                    break;
-                case SchemaKind.Delegate:
-                    WriteDelegate((Delegate)value);
                     break;
                 case SchemaKind.String:
                     WriteString((string)value);
                     break;
                 default:
-                    WriteReference(value);
+                    WriteReference(value, schema);
                     break;
             }
+        }
+
+        void WriteStruct(object value, TypeSchema schema)
+        {
+            Begin(Tag.Struct, schema.Type);
+            WriteFields(schema.IsEnumerator ? Enumerators.Portable(value) : value, schema);
         }
 
         /// <summary>Writes UTF-16 code units, since a string need not be valid Unicode.</summary>
@@ -149,72 +175,96 @@ namespace Plait.Hosting
             Primitives.WriteArray(Out.BaseStream, text.ToCharArray(), sizeof(char));
         }
 
-        /// <summary>Writes an object's number. <see cref="Finish"/> writes its contents.</summary>
-        void WriteReference(object value)
+        /// <summary>Writes an object's number. <see cref="WriteObjects"/> writes its contents.</summary>
+        void WriteReference(object value, TypeSchema schema)
         {
+            SharedValue shared = schema.FromLibrary ? SharedValue.Find(value, schema) : null;
+            if (shared != null)
+            {
+                Begin(Tag.Shared, shared.Member.DeclaringType);
+                Out.Write(shared.Member.Name);
+                return;
+            }
+            if (schema.Kind == SchemaKind.Lost)
+            {
+                Out.Write((byte)Tag.Lost);
+                Out.Write(Loss.NameOf(schema.Type));
+                Reach.Mark(schema.HoldsMembers ? Traits.Reflects | Traits.Broken : Traits.Broken);
+                return;
+            }
+
             if (!objectNumbers.TryGetValue(value, out int number))
             {
                 number = objects.Count;
                 objectNumbers[value] = number;
                 objects.Add(value);
+                Reach.AddObject(value, schema);
             }
+            Reach.Link(number);
             Out.Write((byte)Tag.Object);
             Out.Write(number);
         }
 
+        /// <summary>An object's number, or null if nothing that has been written refers to it.</summary>
+        internal int? NumberOf(object value) =>
+            value != null && objectNumbers.TryGetValue(value, out int number) ? number : (int?)null;
+
         void WriteFields(object value, TypeSchema schema)
         {
             foreach (FieldInfo field in schema.Fields)
-                Write(field.GetValue(value));
+                Write(field.GetValue(value), field.FieldType);
+            schema.Inline?.Write(this, value);
         }
 
-        void WriteDelegate(Delegate value)
-        {
-            Delegate[] parts = value.GetInvocationList();
-            // A method that was emitted at run time has no class, and cannot be found again.
-            if (Array.Exists(parts, part => part.Method.DeclaringType == null))
-            {
-                Out.Write((byte)Tag.Lost);
-                return;
-            }
-
-            Begin(Tag.Delegate, value.GetType());
-            Out.Write(parts.Length);
-            foreach (Delegate part in parts)
-            {
-                WriteType(part.Method.DeclaringType);
-                Out.Write(DescriptionOf(part.Method));
-                WriteTypes(part.Method.GetGenericArguments());
-                Write(part.Target);
-            }
-        }
-
-        string DescriptionOf(MethodInfo method)
+        internal void WriteMethod(MethodInfo method)
         {
             if (!descriptions.TryGetValue(method, out string description))
             {
                 description = TypeNames.Describe(method);
                 descriptions[method] = description;
             }
-            return description;
+            WriteType(method.DeclaringType);
+            Out.Write(description);
+            WriteTypes(method.GetGenericArguments());
+        }
+
+        /// <summary>
+        /// Writes the objects that have been referred to. No other may be referred to after it.
+        /// </summary>
+        internal void WriteObjects()
+        {
+            // The list grows while it is being written.
+            for (int number = starts.Count; number < objects.Count; number++)
+            {
+                starts.Add(Position);
+                Reach.Enter(number);
+                if (objects[number] != null)
+                    WriteObject(objects[number]);
+            }
+            Reach.Leave();
         }
 
         void WriteObject(object value)
         {
+            if (value is IEnumerator)
+                value = Enumerators.Portable(value);
             TypeSchema schema = TypeSchema.Of(value.GetType());
+            if (schema.Kind == SchemaKind.Replica)
+            {
+                WriteType(schema.Replica.Type);
+                schema.Replica.Write(this, value);
+                return;
+            }
+
             WriteType(schema.Type);
             // The copy takes over whatever the finalizer would free.
             if (schema.HasFinalizer)
                 GC.SuppressFinalize(value);
 
             if (schema.Kind == SchemaKind.Array)
-            {
                 WriteArray((Array)value, schema);
-                return;
-            }
             WriteFields(value, schema);
-            if (schema.Kind == SchemaKind.Keyed)
-                WriteItems(value, schema.Collection);
+            schema.Collection?.Write(this, value);
         }
 
         void WriteArray(Array array, TypeSchema schema)
@@ -227,31 +277,9 @@ namespace Plait.Hosting
                 Primitives.WriteArray(Out.BaseStream, array, schema.RawElementSize);
                 return;
             }
+            Type element = schema.Type.GetElementType();
             foreach (object item in array)
-                Write(item);
-        }
-
-        void WriteItems(object collection, KeyedCollectionType kind)
-        {
-            Write(kind.ComparerOf(collection));
-            var items = new List<object>();
-            if (collection is IDictionary)
-            {
-                foreach (DictionaryEntry entry in (IDictionary)collection)
-                {
-                    items.Add(entry.Key);
-                    items.Add(entry.Value);
-                }
-            }
-            else
-            {
-                foreach (object item in (IEnumerable)collection)
-                    items.Add(item);
-            }
-
-            Out.Write(items.Count);
-            foreach (object item in items)
-                Write(item);
+                Write(item, element);
         }
 
         /// <summary>
@@ -283,31 +311,34 @@ namespace Plait.Hosting
                 : TypeSchema.Of(type);
             Out.Write((byte)schema.Kind);
             Out.Write(schema.Outline());
-            Out.Write(schema.Fields.Length);
-            foreach (FieldInfo field in schema.Fields)
-                WriteFieldName(field);
+            Out.Write(schema.Inline != null);
+            WriteFieldNames(schema.Fields);
         }
 
-        internal void WriteFieldName(FieldInfo field)
+        internal void WriteFieldNames(FieldInfo[] fields)
         {
-            Out.Write(field.DeclaringType.Name);
-            Out.Write(field.Name);
-            WriteType(field.FieldType);
+            Dictionary<string, string> properties = SavedField.PropertiesOver(fields);
+            Out.Write(fields.Length);
+            foreach (FieldInfo field in fields)
+            {
+                Out.Write(field.DeclaringType.Name);
+                Out.Write(field.Name);
+                Out.Write(properties.TryGetValue(field.Name, out string property) ? property : "");
+                WriteType(field.FieldType);
+            }
         }
 
         /// <summary>
         /// Writes the objects and the types that have been referred to. The bytes end with where each object
-        /// starts, where each type starts, and how many there are of both.
+        /// starts, where each type starts, how many there are of both, and where the fates are.
         /// </summary>
         internal MemoryStream Finish()
         {
-            // Both lists grow while they are being written.
-            var starts = new List<int>();
-            for (int number = 0; number < objects.Count; number++)
-            {
-                starts.Add(Position);
-                WriteObject(objects[number]);
-            }
+            WriteObjects();
+            int fatesStart = Position;
+            Reach.WriteFates(this, objects);
+
+            // This list too grows while it is being written.
             for (int number = 0; number < types.Count; number++)
             {
                 starts.Add(Position);
@@ -318,6 +349,7 @@ namespace Plait.Hosting
                 Out.Write(start);
             Out.Write(objects.Count);
             Out.Write(types.Count);
+            Out.Write(fatesStart);
             return (MemoryStream)Out.BaseStream;
         }
     }

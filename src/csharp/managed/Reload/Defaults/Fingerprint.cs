@@ -12,7 +12,7 @@ namespace Plait.Hosting
     {
         // A default that is larger or deeper than these counts as state, and edits to it do not reach live
         // objects.
-        const int MaxParts = 100000;
+        internal const int MaxParts = 100000;
         const int MaxDepth = 24;
 
         /// <summary>The multiplier of the 64-bit FNV hash.</summary>
@@ -39,7 +39,9 @@ namespace Plait.Hosting
         /// </summary>
         internal bool Matches(object value) => Hash != 0 && Of(value, parts).Hash == Hash;
 
-        static Fingerprint Of(object value, int budget)
+        internal int Size => parts;
+
+        internal static Fingerprint Of(object value, int budget)
         {
             var fingerprint = new Fingerprint { Hash = 1, budget = budget };
             bool isComplete = fingerprint.Add(value, depth: 0);
@@ -47,13 +49,13 @@ namespace Plait.Hosting
             return fingerprint;
         }
 
-        void Mix(long bits)
+        internal void Mix(long bits)
         {
             Hash = (Hash ^ bits) * FnvPrime;
             Hash ^= Hash >> FoldShift;
         }
 
-        void Mix(string text)
+        internal void Mix(string text)
         {
             foreach (char unit in text)
                 Mix(unit);
@@ -84,25 +86,58 @@ namespace Plait.Hosting
                 case SchemaKind.Type:
                     Mix(value.ToString());
                     return true;
-                case SchemaKind.Delegate:
-                    foreach (Delegate part in ((Delegate)value).GetInvocationList())
-                        Mix(part.Method.Name);
-                    return true;
+                case SchemaKind.Replica:
+                    return AddReplica(value, depth);
                 case SchemaKind.Array:
                 case SchemaKind.Keyed:
                     if (value is Array && ((Array)value).LongLength > budget)
                         return false;
-                    foreach (object item in (IEnumerable)value)
-                    {
-                        if (!Add(item, depth + 1))
-                            return false;
-                    }
+                    if (!AddAll((IEnumerable)value, depth))
+                        return false;
                     break;
             }
 
+            for (int i = 0; i < schema.Inline?.Length; i++)
+            {
+                if (!Add(schema.Inline.ElementAt(value, i), depth + 1))
+                    return false;
+            }
             foreach (FieldInfo field in schema.Fields)
             {
                 if (!Add(field.GetValue(value), depth + 1))
+                    return false;
+            }
+            return true;
+        }
+
+        bool AddReplica(object value, int depth)
+        {
+            if (value is IEnumerable collection)
+                return AddAll(collection, depth);
+            if (value is MemberInfo || value is Assembly)
+            {
+                Mix(value.ToString());
+                return true;
+            }
+            // What a task or a weak reference holds is state.
+            if (!(value is Delegate function))
+                return false;
+
+            foreach (Delegate part in function.GetInvocationList())
+            {
+                Mix(part.Method.Name);
+                // The same method of each instance is the same default.
+                if (!(part.Target is Entity) && !Add(part.Target, depth + 1))
+                    return false;
+            }
+            return true;
+        }
+
+        bool AddAll(IEnumerable items, int depth)
+        {
+            foreach (object item in items)
+            {
+                if (!Add(item, depth + 1))
                     return false;
             }
             return true;

@@ -9,7 +9,10 @@ namespace Plait.Hosting
     /// </summary>
     static class Statics
     {
-        static readonly Dictionary<Type, Fingerprint[]> defaults = new Dictionary<Type, Fingerprint[]>();
+        static readonly Dictionary<Type, Part[]> defaults = new Dictionary<Type, Part[]>();
+
+        /// <summary>The keys of that, in the order in which their static constructors ended.</summary>
+        static readonly List<Type> initialized = new List<Type>();
 
         /// <summary>
         /// The classes with static fields for which nothing will call <see cref="Initialized"/>.
@@ -22,7 +25,8 @@ namespace Plait.Hosting
 
         static bool IsCarried(FieldInfo field)
         {
-            // A read-only number is a constant by another name, so the new code's value always holds.
+            // A read-only number is a constant by another name, so the new code's value always holds. One
+            // that is computed is no longer read-only once it has been through the weaver.
             bool isConstant = field.IsLiteral || (field.IsInitOnly && field.FieldType.IsPrimitive);
             if (isConstant || field.IsNotSerialized)
                 return false;
@@ -35,27 +39,48 @@ namespace Plait.Hosting
         /// <summary>Records a class's defaults, at the end of its static constructor.</summary>
         internal static void Initialized(Type type)
         {
-            Fingerprint[] fingerprints = Array.ConvertAll(
+            Part[] parts = Array.ConvertAll(
                 FieldsOf(type),
-                field => Fingerprint.Of(field.GetValue(null))
+                field => DefinitionRecorder.Record(field.GetValue(null))
             );
             lock (defaults)
-                defaults[type] = fingerprints;
+            {
+                defaults[type] = parts;
+                initialized.Add(type);
+            }
+        }
+
+        /// <summary>
+        /// The values of <see cref="FieldsOf"/>, or null if the static constructor has failed.
+        /// </summary>
+        internal static object[] ValuesOf(Type type)
+        {
+            try
+            {
+                return Array.ConvertAll(FieldsOf(type), field => field.GetValue(null));
+            }
+            catch (Exception)
+            {
+                return null;
+            }
         }
 
         /// <summary>The defaults of <see cref="FieldsOf"/>, or null if they were not seen.</summary>
-        internal static Fingerprint[] DefaultsOf(Type type)
+        internal static Part[] DefaultsOf(Type type)
         {
             lock (defaults)
             {
-                if (defaults.TryGetValue(type, out Fingerprint[] recorded))
+                if (defaults.TryGetValue(type, out Part[] recorded))
                     return recorded;
             }
             if (type.TypeInitializer != null)
                 return null;
 
             // With no static constructor, every field starts as zero.
-            return Array.ConvertAll(FieldsOf(type), field => Fingerprint.Of(Members.ZeroOf(field.FieldType)));
+            return Array.ConvertAll(
+                FieldsOf(type),
+                field => DefinitionRecorder.Record(Members.ZeroOf(field.FieldType))
+            );
         }
 
         internal static void Index() => unannounced = Assemblies.Types.FindAll(HasUnannouncedStatics);
@@ -75,7 +100,7 @@ namespace Plait.Hosting
         {
             var types = new List<Type>(unannounced);
             lock (defaults)
-                types.AddRange(defaults.Keys);
+                types.AddRange(initialized);
             return types;
         }
     }

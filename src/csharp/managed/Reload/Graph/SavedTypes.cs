@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Reflection;
 
@@ -13,14 +14,18 @@ namespace Plait.Hosting
         /// <summary>Null if old values do not fit the new type.</summary>
         internal TypeSchema Schema;
 
-        /// <summary>For each saved field, the new one of the same name and type, or null.</summary>
-        internal FieldInfo[] Fields;
+        /// <summary>Its fields as they were, and what has become of each.</summary>
+        internal SavedField[] Fields;
 
         /// <summary>Whether the new type has fields that the old one lacked.</summary>
         internal bool HasNewFields;
 
-        /// <summary>For each field of a script, whether its default was edited, once that is known.</summary>
-        internal bool?[] Edited;
+        /// <summary>Whether the elements of an inline array follow the fields.</summary>
+        internal bool IsInline;
+
+        /// <summary>Why there is no <see cref="Schema"/>.</summary>
+        internal Loss Loss =>
+            new Loss(Type == null ? "its type is gone" : Hosting.Loss.NameOf(Type) + " has changed too much");
     }
 
     /// <summary>The table of types at the end of a snapshot, read on demand.</summary>
@@ -29,6 +34,9 @@ namespace Plait.Hosting
         readonly BinaryReader input;
         readonly int[] starts;
         readonly SavedType[] types;
+
+        /// <summary>A cache for <see cref="ReadMethod"/>.</summary>
+        readonly Dictionary<string, MethodInfo> methods = new Dictionary<string, MethodInfo>();
 
         internal SavedTypes(BinaryReader input, int[] starts)
         {
@@ -107,48 +115,51 @@ namespace Plait.Hosting
         {
             var kind = (SchemaKind)input.ReadByte();
             string outline = input.ReadString();
-            TypeSchema schema =
-                saved.Type == null || saved.Type.IsAbstract ? null : TypeSchema.Of(saved.Type);
+            saved.IsInline = input.ReadBoolean();
+            bool isConcrete = saved.Type != null && (!saved.Type.IsAbstract || kind == SchemaKind.Replica);
+            TypeSchema schema = isConcrete ? TypeSchema.Of(saved.Type) : null;
             if (schema != null && schema.Kind == kind && schema.Outline() == outline)
                 saved.Schema = schema;
 
-            int fieldCount = input.ReadInt32();
-            saved.Fields = new FieldInfo[fieldCount];
-            saved.Edited = new bool?[fieldCount];
-            int matched = 0;
-            for (int i = 0; i < fieldCount; i++)
-            {
-                FieldInfo field = ReadField(saved.Schema?.Fields);
-                if (field == null || Array.IndexOf(saved.Fields, field) >= 0)
-                    continue;
-                saved.Fields[i] = field;
-                matched++;
-            }
+            saved.Fields = ReadFields(saved.Schema?.Type, saved.Schema?.Fields);
+            int matched = Array.FindAll(saved.Fields, field => field.Target != null).Length;
             saved.HasNewFields = saved.Schema != null && matched < schema.Fields.Length;
         }
 
         /// <summary>
-        /// Finds a saved field among <paramref name="candidates"/>. It may have moved to or from a base
-        /// class.
+        /// Reads a list of fields, and finds each among the <paramref name="candidates"/> of a type. Both are
+        /// null if the type is gone.
         /// </summary>
-        internal FieldInfo ReadField(FieldInfo[] candidates)
+        internal SavedField[] ReadFields(Type owner, FieldInfo[] candidates)
         {
-            string owner = input.ReadString();
-            string name = input.ReadString();
-            Type type = ReadName();
-            if (candidates == null)
-                return null;
+            var fields = new SavedField[input.ReadInt32()];
+            for (int i = 0; i < fields.Length; i++)
+                fields[i] = new SavedField(input, this);
+            if (candidates != null)
+                SavedField.Match(fields, owner, candidates);
+            return fields;
+        }
 
-            FieldInfo found = null;
-            foreach (FieldInfo field in candidates)
+        /// <summary>
+        /// Reads what <see cref="GraphWriter.WriteMethod"/> wrote. Gives null if that is gone.
+        /// </summary>
+        internal MethodInfo ReadMethod()
+        {
+            Type owner = ReadName();
+            string description = input.ReadString();
+            Type[] genericArguments = ReadNames();
+            if (owner == null)
+                return null;
+            if (genericArguments.Length > 0)
+                return TypeNames.FindMethod(owner, description, genericArguments);
+
+            string key = owner.TypeHandle.Value + description;
+            if (!methods.TryGetValue(key, out MethodInfo method))
             {
-                if (field.Name != name || field.FieldType != type)
-                    continue;
-                // Of several with this name, the one in the same class as before is preferred.
-                if (found == null || field.DeclaringType.Name == owner)
-                    found = field;
+                method = TypeNames.FindMethod(owner, description, genericArguments);
+                methods[key] = method;
             }
-            return found;
+            return method;
         }
     }
 }
