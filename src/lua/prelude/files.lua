@@ -81,7 +81,7 @@ local function sort_writes(journal, writes, old)
 end
 
 -- What has a default goes back to its live value, and the merge decides whether that changes.
-local function restore_live_values(journal, slots, written, old)
+local function restore_slots(journal, slots, old)
   for holder, entries in next, slots do
     local old_entries = old.slots[holder] or {}
     for key in next, entries do
@@ -90,8 +90,12 @@ local function restore_live_values(journal, slots, written, old)
       end
     end
   end
+end
+
+-- The same for the old tables that the new version has taken over.
+local function restore_survivors(journal, written, new)
   for item, entries in next, written do
-    for key in next, entries do
+    for key in next, new.tables[item] and entries or {} do
       if type(key) == "string" then rawset(item, key, journal.copies[item][key]) end
     end
   end
@@ -117,12 +121,17 @@ end
 
 -- Nor does an edit to the value that the game has tried out, in a table that the new version has taken over.
 local function add_untraced_edits(journal, written, old, initializers)
-  for item in next, old.classes do
+  local function look_into(item)
     for key in next, journal.copies[item] and old.tables[item] or {} do
-      local is_edited = prelude.initializer_of(initializers, key, prelude.ANY_VARIABLE)
-        == prelude.EDITED_LITERAL
-      if is_edited and table_at(written, item)[key] == nil then written[item][key] = rawget(item, key) end
+      local initializer = prelude.initializer_of(initializers, key, prelude.ANY_VARIABLE)
+      local is_untraced = initializer == prelude.EDITED_LITERAL and table_at(written, item)[key] == nil
+      if is_untraced then written[item][key] = rawget(item, key) end
     end
+  end
+
+  look_into(old.value)
+  for _, item in next, old.slots[globals] do
+    look_into(item)
   end
 end
 
@@ -151,12 +160,13 @@ local function commit_reload(run, value, writes, initializers)
   local old = records[run.file]
   local journal = run.journal
   local slots, written = sort_writes(journal, writes, old)
-  restore_live_values(journal, slots, written, old)
+  restore_slots(journal, slots, old)
   keep_untraced_slots(slots, old, initializers)
   add_untraced_edits(journal, written, old, initializers)
 
   local new =
     prelude.make_record(value, slots, { previous = old, written = written, existed = journal.existed })
+  restore_survivors(journal, written, new)
   local merged, match = prelude.merge(old, new, initializers, written, prelude.changes)
   translate_writes(journal, writes, match.live_of, old)
   prelude.set_owner(old, nil)

@@ -14,8 +14,8 @@ prelude.VARIABLE = ""
 prelude.ANY_VARIABLE = "*"
 
 -- What is found of an initializer, besides "other".
-local COMPUTED = "computed" -- but other code may have filled a table that it makes, and that has been edited
-local COMPUTED_WHOLE = "computed whole"
+local COMPUTED = "computed" -- its old result stays, unless that is a table of the file's
+local COMPUTED_WHOLE = "computed whole" -- even then
 prelude.EDITED_LITERAL = "edited literal"
 
 function prelude.initializer_of(initializers, name, holder, other_holder)

@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hasher};
 /// In place of a table's name, for a local or a global.
 pub const VARIABLE: &str = "";
 /// The name of what the file returns.
-const RETURNED: &str = "return";
+pub const RETURNED: &str = "return";
 
 /// A variable, or a field of the table that a variable or another field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +29,7 @@ pub struct Definition<'text> {
     pub reads: Vec<Vec<&'text str>>,
     pub is_local: bool,
     pub is_function: bool,
+    pub is_call: bool,
 }
 
 #[derive(Debug, Default)]
@@ -109,6 +110,7 @@ impl<'text> Reader<'text> {
         let mut end = self.syntax.expression_end(at);
         if !matches!(self.syntax.token(end), "=" | ",") {
             self.define(self.filled_by_call(at), at..end, false);
+            self.definitions.last_mut().expect("it has just been added").is_call = true;
             return end;
         }
 
@@ -164,7 +166,7 @@ impl<'text> Reader<'text> {
     }
 
     fn new_definition(&self, place: Option<Place<'text>>, is_local: bool) -> Definition<'text> {
-        Definition { place, hash: 0, reads: Vec::new(), is_local, is_function: false }
+        Definition { place, hash: 0, reads: Vec::new(), is_local, is_function: false, is_call: false }
     }
 
     fn hasher_for_blocks(&self, definition: &mut Definition<'text>) -> impl Hasher + use<> {

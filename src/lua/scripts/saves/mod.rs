@@ -3,6 +3,7 @@
 //! A table is an object of the graph, unless a file has made it: then it is saved by its name (`prelude/names.lua`).
 //! The names and classes below are for what has no other form. None can be mistaken for a file's.
 
+mod build;
 mod order;
 mod restore;
 mod save;

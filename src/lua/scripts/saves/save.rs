@@ -1,11 +1,20 @@
 //! From an instance to a graph.
 
 use super::order::sort_entries;
-use super::*;
+use super::{
+    ADDED, CLASS, COMPONENT, COUNTERPARTS, DEFAULTS, ENTRIES, INSTANCE, METATABLE, NO_CLASS, RETYPED, SCRIPT,
+    SELF, TABLES, fit, is_saved, look_up_in, push_metatable_of,
+};
 use crate::lua::boundary::components::identify_component;
 use crate::lua::ffi;
+use crate::lua::scripts::files::FileId;
+use crate::lua::scripts::instances::push_instance;
+use crate::lua::state::Lua;
 use crate::lua::state::registry::{entry_id, entry_key};
-use crate::runtime::{Entity, NO_ENTITY, SavedContent, SavedGraph, SavedObject, Values};
+use crate::lua::state::stack::{LuaStack, StackIndex};
+use crate::runtime::{
+    Entity, NO_ENTITY, Result, SavedContent, SavedGraph, SavedItem, SavedObject, Slot, Type, Value, Values,
+};
 use foldhash::HashMap;
 use std::collections::BTreeSet;
 use std::ffi::c_void;
