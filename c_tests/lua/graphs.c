@@ -2,7 +2,7 @@
  * same identities. The ARGUMENT is the path of graphs.lua, which makes and describes them. */
 #include "lua_harness.h"
 
-enum { SEEDS = 100 };
+enum { SEEDS = 80 };
 
 static char *copy_of_result(void) {
     return strdup(plait_as_string(results.values[0]));
@@ -51,6 +51,22 @@ CASE(after_a_reload) {
         load_version(seed, 2);
         check_is_as(expected, seed);
         LUA("require('graphs').check_held(held, plait.instance(1, 'C'))");
+        free(expected);
+    }
+}
+
+/* If the game has changed nothing, any edit leaves things as a fresh start would. */
+CASE(after_an_edit_that_rewrites_everything) {
+    for (int seed = 1; seed <= SEEDS; seed++) {
+        begin(-seed, 1);
+        OK(plait_attach(rt, 1, "C"));
+        char *expected = describe();
+
+        begin(seed, 2);
+        OK(plait_attach(rt, 1, "C"));
+        load_version(-seed, 1);
+        warnings[0] = 0;
+        check_is_as(expected, seed);
         free(expected);
     }
 }

@@ -30,7 +30,8 @@ local PLAIN = {
 }
 local NAMES = { "a", "b", "next", "$ref", "_hidden", "x.y" }
 
--- The statements that fill the tables `n[1]` to `n[count]`. `others` are further expressions to use as values.
+-- The statements that fill the tables `n[1]` to `n[count]`. `others` are further expressions to use as
+-- values.
 local function statements(random, count, others)
   local function node()
     return "n[" .. random(count) .. "]"

@@ -44,12 +44,17 @@ CASE(entries_of_a_list) {
     check_list_edit("{ id = 10, hp = 1 }, { id = 20, hp = 2 }", "{ id = 5, hp = 1 }, { id = 10, hp = 2 }",
                     "0, 1");
 
+    check_list_edit("{ { n = 1 }, { n = 2 } }", "{ { n = 7 } }, { { n = 0 }, { n = 1 }, { n = 2 } }", "0, 1");
+
     /* By their places. */
     check_list_edit("{ x = 1 }, { x = 2 }, { x = 3 }", "{ x = 1 }, { x = 9 }, { x = 3 }", "1, 2, 3");
     check_list_edit("{ 0 }, { 0 }, { 0 }", "{ 1 }, { 0 }, { 0 }", "1, 2, 3");
     check_list_edit("{ name = 'Swrod', cost = 5 }", "{ name = 'Sword', cost = 5 }", "1");
     CHECK(!*warnings);
 
+    check_list_edit("{ kind = 'rat', hp = 1 }", "{ kind = 'ogre', hp = 50 }", "0");
+    CHECK(*warnings);
+    warnings[0] = 0;
     check_list_edit("{ x = 1 }", "{ x = 2 }, { x = 3 }", "0, 0");
     CHECK(
         strstr(warnings, "Items.lua: cannot tell edited entries from new ones in the list that it returns"));
@@ -67,6 +72,13 @@ CASE(another_name_for_an_entry) {
     LUA("assert(sword.id == 'sword' and sword.cost == 2 and M.deep.all.list[2] == sword)\n"
         "assert(M.first.id == 'apple' and M.first == M.deep.all.list[1])\n"
         "assert(M.start() == 'run' and require('User')() == 'idle')");
+}
+
+CASE(a_list_that_begins_at_zero) {
+    edit("M.lua", "return { [0] = { id = 'a' }, { id = 'b' } }");
+    LUA("M = require 'M' a = M[0]");
+    edit("M.lua", "return { [0] = { id = 'new' }, { id = 'a' }, { id = 'b' } }");
+    LUA("assert(a.id == 'a' and M[1] == a and M[0].id == 'new')");
 }
 
 CASE(an_entry_moves_to_another_list) {
@@ -185,7 +197,9 @@ CASE(computed_initializers) {
     edit("C.lua", source, 1, 0, 1, 1);
     OK(plait_attach(rt, 1, "C"));
     LUA("c = plait.instance(1, 'C')\n"
-        "function Computed() return table.concat({ c.serial, c.stats.luck, c.seed, c.late, (c:Born()) }, ' ') end\n"
+        "function Computed()\n"
+        "  return table.concat({ c.serial, c.stats.luck, c.seed, c.late, (c:Born()) }, ' ')\n"
+        "end\n"
         "first, scaled = Computed(), c.scaled");
 
     edit("C.lua", source, 1, 0, 2, 2);

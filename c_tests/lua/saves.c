@@ -34,18 +34,18 @@ static void carry_over(const char *source, const char *play) {
 }
 
 CASE(classes_come_back) {
-    carry_over(
-        "local Item = {}\n"
-        "Item.__index = Item\n"
-        "function Item:describe() return 'a ' .. self.name end\n"
-        "Spell = { cast = function() return 'zap' end }\n"
-        "local C = { bag = {}, plain = setmetatable({}, Item) }\n"
-        "function C:Loot()\n"
-        "  self.bag = { setmetatable({ name = 'sword' }, Item), setmetatable({ 1, 2 }, { __index = Spell }) }\n"
-        "  self.seen, self.plain = setmetatable({}, { __mode = 'k' }), {}\n"
-        "end\n"
-        "return C",
-        "c:Loot()");
+    carry_over("local Item = {}\n"
+               "Item.__index = Item\n"
+               "function Item:describe() return 'a ' .. self.name end\n"
+               "Spell = { cast = function() return 'zap' end }\n"
+               "local C = { bag = {}, plain = setmetatable({}, Item) }\n"
+               "function C:Loot()\n"
+               "  self.bag[1] = setmetatable({ name = 'sword' }, Item)\n"
+               "  self.bag[2] = setmetatable({ 1, 2 }, { __index = Spell })\n"
+               "  self.seen, self.plain = setmetatable({}, { __mode = 'k' }), {}\n"
+               "end\n"
+               "return C",
+               "c:Loot()");
     LUA("assert(c.bag[1]:describe() == 'a sword' and c.bag[2].cast() == 'zap' and #c.bag[2] == 2)\n"
         "assert(getmetatable(c.seen).__mode == 'k' and getmetatable(c.plain) == nil)");
     CHECK(strstr(saved, "\"C:Item\"") && !*warnings);
@@ -200,7 +200,8 @@ CASE(version_1) {
                   "return { rate = 2.5, name = '', stock = { main = setmetatable({ shells = 3 }, Stock) } }");
     restore_fields(1, "\"rate\": 4, \"name\": 5, \"gone\": 1, \"stock\": {\"main\": {\"shells\": 7}}");
     LUA("local c = plait.instance(1, 'C')\n"
-        "assert(math.type(c.rate) == 'float' and c.name == '' and c.gone == nil and c.stock.main:total() == 7)");
+        "assert(math.type(c.rate) == 'float' and c.name == '' and c.gone == nil)\n"
+        "assert(c.stock.main:total() == 7)");
     CHECK(strstr(warnings, "name is kept but not used") && !strstr(warnings, "gone"));
     save(1);
     CHECK(strstr(saved, "\"gone\": 1"));

@@ -43,12 +43,6 @@ static int list_length(lua_State *L) {
     return 1;
 }
 
-/* new_table(field_count) */
-static int new_table(lua_State *L) {
-    lua_createtable(L, 0, (int)lua_tointeger(L, 1));
-    return 1;
-}
-
 /* shrink(table): gives back the room of removed entries. A stock Lua does that only when a table grows. */
 static int shrink(lua_State *L) {
 #ifdef PLAIT_BUNDLED
@@ -73,7 +67,6 @@ void plait_lua_open_tables(lua_State *L) {
         {"hash_code", hash_code},
         {"is_lua_function", is_lua_function},
         {"add_constants", add_constants},
-        {"new_table", new_table},
         {"shrink", shrink},
         {NULL, NULL},
     };

@@ -4,7 +4,6 @@ local prelude = ...
 
 local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
 local get_info = debug.getinfo
-local get_metatable = debug.getmetatable
 local is_lua_function = prelude.is_lua_function
 local member = prelude.member
 
@@ -34,7 +33,8 @@ local function takes_no_arguments(class, name)
   return true
 end
 
--- Penlight gives a constructor its `self:super()` only when the class is called. It asks `_create` for the object.
+-- Penlight gives a constructor its `self:super()` only when the class is called. It asks `_create` for the
+-- object.
 local function construct_by_call(instance, class)
   local own_create = rawget(class, "_create")
   rawset(class, "_create", function()
@@ -44,10 +44,9 @@ local function construct_by_call(instance, class)
   class()
 end
 
--- The function to call with a new instance and its class, if there is one.
+-- For a class that can be called: the function to call with a new instance and that class, if there is one.
 function prelude.constructor_of(class)
-  local metatable = get_metatable(class)
-  local name = metatable and rawget(metatable, "__call") and name_of_constructor(class)
+  local name = name_of_constructor(class)
   if not name or not takes_no_arguments(class, name) then return nil end
   if name == "_init" and rawequal(rawget(class, "_class"), class) then return construct_by_call end
 
@@ -57,7 +56,8 @@ function prelude.constructor_of(class)
   end or nil
 end
 
--- Notes the fields that a constructor has added, so that an inspector can list them. A table is noted as empty.
+-- Notes the fields that a constructor has added, so that an inspector can list them. A table is noted as
+-- empty.
 function prelude.note_constructed(instance, class)
   local constructor = member(class, name_of_constructor(class) or "") or false
   if constructed[class] and constructed[class].constructor == constructor then return end

@@ -3,6 +3,7 @@
 -- A snapshot has:
 --   class     the class, and `members`, the metatable of its instances
 --   fields    a deep copy of the defaults, by name
+--   template  the same with the other entries that an instance starts with
 --   nodes     the list of the tables in that copy, `fields` among them
 --   links     for each node that holds others, those by their keys
 --   sources   for each node but `fields`, the table that it is a copy of
@@ -15,7 +16,6 @@ local set_metatable = debug.setmetatable
 local copy_entries = prelude.copy_entries
 local is_data = prelude.is_data
 local is_metamethod_name = prelude.is_metamethod_name
-local new_table = prelude.new_table
 local owners = prelude.owners
 local table_at = prelude.table_at
 
@@ -94,10 +94,13 @@ local function take_snapshot(class)
     index = index + 1
   end
 
-  snapshot.field_count = 0
-  for _ in next, fields do
-    snapshot.field_count = snapshot.field_count + 1
-  end
+  snapshot.template = copy_entries(fields)
+  snapshot.template.ID = 0
+  -- The libraries whose classes are proxies tell an object's class by this field.
+  if fields.class == nil and not rawequal(snapshot.members, class) then snapshot.template.class = class end
+
+  local metatable = get_metatable(class)
+  snapshot.is_callable = metatable ~= nil and rawget(metatable, "__call") ~= nil
   return snapshot
 end
 
@@ -150,32 +153,25 @@ local function copy_node(snapshot, start, copies)
 end
 prelude.copy_node = copy_node
 
--- Gives an instance the default of each field that it lacks.
-local function fill(instance, snapshot)
-  local sources = snapshot.sources
-  local copies -- made only if a field needs it
-  for name, value in next, snapshot.fields do
-    if rawget(instance, name) == nil then
-      if type(value) == "table" and sources[value] then
-        copies = copies or {}
-        value = copy_node(snapshot, value, copies)
-      end
-      rawset(instance, name, value)
+-- The entries of a new instance.
+local function copy_fields(snapshot)
+  local entries = copy_entries(snapshot.template)
+  local children = snapshot.links[snapshot.fields]
+  if children then
+    local copies = {}
+    for name, child in next, children do
+      entries[name] = copy_node(snapshot, child, copies)
     end
   end
-
-  -- The libraries whose classes are proxies tell an object's class by this field.
-  local is_proxy = not rawequal(snapshot.members, snapshot.class)
-  if is_proxy and rawget(instance, "class") == nil then rawset(instance, "class", snapshot.class) end
+  return entries
 end
 
 -- Returns the instance, and the function that is to construct it, if any.
 function prelude.new_instance(class, file, entity)
   local snapshot = snapshots[class] or prelude.prepare_class(class, file)
-  local instance = new_table(snapshot.field_count + 1)
+  local instance = copy_fields(snapshot)
   instance.ID = entity
-  fill(instance, snapshot)
-  return set_metatable(instance, snapshot.members), prelude.constructor_of(class)
+  return set_metatable(instance, snapshot.members), snapshot.is_callable and prelude.constructor_of(class)
 end
 
 -- A string this short is worth keeping when its instance has run out of memory.
@@ -196,6 +192,8 @@ function prelude.empty_instance(instance, class)
     local is_kept = key == "ID" or (default ~= nil and is_too_small_to_leak(value, default))
     if not is_kept then rawset(instance, key, nil) end
   end
-  fill(instance, snapshot)
+  for name, value in next, copy_fields(snapshot) do
+    if rawget(instance, name) == nil then rawset(instance, name, value) end
+  end
   prelude.shrink(instance)
 end

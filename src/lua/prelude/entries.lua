@@ -68,8 +68,8 @@ local function has_reordered(live, old_positions)
   return false
 end
 
--- The items of `base` but for those that `other` has removed, with those that `other` has added. Each of these
--- follows the item that it follows there.
+-- The items of `base` but for those that `other` has removed, with those that `other` has added. Each of
+-- these follows the item that it follows there.
 local function weave(base, other, old_positions)
   local in_base, in_other = {}, {}
   for _, item in next, base do

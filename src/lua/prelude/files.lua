@@ -20,7 +20,8 @@ local innermost
 -- The set of the files whose code has ever failed.
 local has_failed = {}
 
--- Returns the run. An entry file's has no chunk: the game goes on while it runs, so only its globals are noted.
+-- Returns the run. An entry file's has no chunk: the game goes on while it runs, so only its globals are
+-- noted.
 function prelude.begin_run(file, chunk)
   local is_edit = records[file] ~= nil or has_failed[file] ~= nil
   local is_whole = is_edit or (innermost ~= nil and innermost.journal.is_whole)

@@ -12,7 +12,7 @@
 --   cells       each captured local, by upvalue id: its `value`, and its `holder` and `index`
 --   names       the set of the strings in the code
 --   seen        the set of the tables and functions that it has come upon
---   existed     the set of those that the code surely has not made. A file that has run inside it may hold any
+--   existed     the set of those that the code surely has not made: those met before any inner run
 local prelude = ...
 
 local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
@@ -43,7 +43,10 @@ local ROOM_FOR_A_FUNCTION = 20
 local RUNS_OTHER_CODE = { load = true, loadfile = true, dofile = true }
 
 local function add(journal, value)
-  if journal.seen[value] or (type(value) ~= "table" and not is_lua_function(value)) then return end
+  local kind = type(value)
+  if journal.seen[value] or (kind ~= "table" and not (kind == "function" and is_lua_function(value))) then
+    return
+  end
   journal.seen[value] = true
   journal.existed[value] = not journal.has_inner_run or nil
   journal.pending[#journal.pending + 1] = value

@@ -152,9 +152,10 @@ local function find_label_key(old, new)
   end
 end
 
--- A number for a field together with its value.
+-- A number for a field together with its value. A table in an inner list may have moved too.
 local function feature_of(side, key, value)
-  return hash_value(fingerprint(side.view, value), fingerprint(side.view, key))
+  local is_item = type(key) == "number" and IS_OBJECT[type(value)]
+  return hash_value(fingerprint(side.view, value), is_item and 0 or fingerprint(side.view, key))
 end
 
 -- For each feature of a side, the position of the one entry that has it, or false if several do.
@@ -196,15 +197,16 @@ local function weight_of(value)
   return type(value) == "string" and WEIGHT_OF_TEXT or 1
 end
 
--- The weight of the fields that an old entry has, and a new one has with another value.
+-- The weight of the fields that an old entry has, and a new one lacks or has with another value.
 local function weigh_differences(old, old_index, new, new_index)
-  local after = entries_at(new, new_index)
+  local features = {}
+  for key, value in next, entries_at(new, new_index) do
+    features[feature_of(new, key, value)] = true
+  end
+
   local weight = 0
   for key, value in next, entries_at(old, old_index) do
-    local other = rawget(after, key)
-    if fingerprint(old.view, value) ~= fingerprint(new.view, other) then
-      weight = weight + weight_of(value)
-    end
+    if not features[feature_of(old, key, value)] then weight = weight + weight_of(value) end
   end
   return weight
 end
@@ -229,6 +231,16 @@ local function pair_similar(old, new, label_key)
       if votes[best] > weigh_differences(old, best, new, new_index) then pair(old, best, new, new_index) end
     end
   end
+end
+
+-- Whether an entry has several fields, a text among them, and another shares none of them.
+local function have_nothing_in_common(old, old_index, new, new_index)
+  local count, total, has_text = 0, 0, false
+  for _, value in next, entries_at(old, old_index) do
+    count, total = count + 1, total + weight_of(value)
+    has_text = has_text or type(value) == "string"
+  end
+  return count > 1 and has_text and weigh_differences(old, old_index, new, new_index) == total
 end
 
 -- The runs of unpaired entries, by the old position of the paired entry before each, or 0.
@@ -257,7 +269,9 @@ local function pair_in_place(old, new, label_key)
       local old_index, new_index = old_gap[position], new_gap[position]
       local is_edit = not have_other_labels(label_key, old, old_index, new, new_index)
         or (may_rename and differ_only_in(label_key, old, old_index, new, new_index))
-      if is_edit then pair(old, old_index, new, new_index) end
+      if is_edit and not have_nothing_in_common(old, old_index, new, new_index) then
+        pair(old, old_index, new, new_index)
+      end
     end
   end
 end
@@ -267,8 +281,8 @@ local function has_leftovers(old, new)
 end
 
 -- Takes two lists of tables and functions, and the old position of each new entry as far as that is known.
--- Fills in the rest of `origins`. Returns whether an entry that it takes for new may be an edit of one that it
--- takes for removed.
+-- Fills in the rest of `origins`. Returns whether an entry that it takes for new may be an edit of one that
+-- it takes for removed.
 function prelude.align(old_view, old_items, new_view, new_items, origins)
   local old = { view = old_view, items = old_items, partners = {} }
   local new = { view = new_view, items = new_items, partners = origins }

@@ -116,7 +116,7 @@ local function propose_fields(old_entries, new_entries, name, other_name, skips_
         kept = kept or {}
         kept[key] = true
       end
-    elseif not (skips_positions and number_type(key) == "integer" and key > 0) then
+    elseif not (skips_positions and number_type(key) == "integer" and key >= 0) then
       propose(old_entries[key], entry, name)
     end
   end
@@ -142,7 +142,7 @@ local function propose_contents(before, after, name)
   match.kept_keys[after] = propose_fields(old_entries, new_entries, name, other_name, is_list)
 
   if not new.branches[after] then return end
-  if is_list and is_list > 0 then enqueue(LIST, before, after, name) end
+  if is_list and (is_list > 0 or new_entries[0]) then enqueue(LIST, before, after, name) end
   if has_own_key(new, new_entries) then enqueue(KEYED_BY_OBJECT, before, after, name) end
 end
 

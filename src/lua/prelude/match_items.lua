@@ -2,6 +2,7 @@
 local prelude = ...
 
 local next, ipairs = next, ipairs
+local move = table.move
 local fingerprint = prelude.fingerprint
 
 local function is_own(record, item)
@@ -32,10 +33,16 @@ local function note_added(match, item, name)
   if match.removed[mark] then match.propose_move(match.removed[mark], item, name) end
 end
 
+-- A list may begin at 0.
+local function items_of(entries)
+  local first = entries[0] ~= nil and 0 or 1
+  return move(entries, first, prelude.list_length(entries), 1, {})
+end
+
 -- The record's own items that are wanted, each once, and the position of each among those.
 local function select_items(record, list, is_wanted)
   local items, positions = {}, {}
-  for _, item in ipairs(record.tables[list]) do
+  for _, item in ipairs(items_of(record.tables[list])) do
     if is_own(record, item) and not positions[item] and is_wanted(item) then
       items[#items + 1] = item
       positions[item] = #items
@@ -47,7 +54,7 @@ end
 function prelude.match_items(match, old_list, new_list, name)
   -- Those that are paired already mark places in the list, unless their partners are elsewhere.
   local has_stayed = {}
-  for _, item in ipairs(match.new.tables[new_list]) do
+  for _, item in ipairs(items_of(match.new.tables[new_list])) do
     local partner = partner_of(match, item)
     if partner then has_stayed[partner] = true end
   end

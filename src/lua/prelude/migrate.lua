@@ -1,11 +1,11 @@
 -- Brings instances up to date after a reload. A field gets its new default if it still holds the old one.
 --
 -- A file's tables keep their identity, so a node of a class's old snapshot (see defaults.lua) and one of its
--- new snapshot are versions of one another if they have the same source. An instance's copy of a node is found
--- by where it stands, and in a list by what it holds.
+-- new snapshot are versions of one another if they have the same source. An instance's copy of a node is
+-- found by where it stands, and in a list by what it holds.
 local prelude = ...
 
-local next, rawget, rawequal = next, rawget, rawequal
+local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
 local get_metatable = debug.getmetatable
 local set_metatable = debug.setmetatable
 local number_type = math.type
@@ -38,6 +38,27 @@ local function gains_a_table(plan, node)
   return false
 end
 
+-- The edits of a node, if each only changes a plain value under a name. Most are such, and are quick to make.
+local function find_plain_edits(plan, node)
+  local successor = plan.successors[node]
+  if not rawequal(get_metatable(node), get_metatable(successor)) then return nil end
+  local edits = {}
+  for key in next, prelude.changed_keys(node, successor) or NONE do
+    local before, after = rawget(node, key), rawget(successor, key)
+    if not is_same(plan.successors[before] or before, after) then
+      if type(key) ~= "string" or type(before) == "table" or type(after) == "table" then return nil end
+      edits[key] = { before = before, after = after }
+    end
+  end
+  return edits
+end
+
+local function make_plain_edits(copy, edits)
+  for key, edit in next, edits do
+    if is_same(rawget(copy, key), edit.before) then rawset(copy, key, edit.after) end
+  end
+end
+
 -- The set of the nodes that lead to one that has changed.
 local function find_ways_to_changes(plan)
   local parents = {}
@@ -65,11 +86,13 @@ local function find_ways_to_changes(plan)
 end
 
 -- What is the same for all the instances of a class, or nil if its defaults are as they were:
---   successors  the new version of each old node
---   changed     the set of the old nodes that differ from theirs
---   ways        the set of the nodes to look into, or nil for all
+--   successors   the new version of each old node
+--   changed      the set of the old nodes that differ from theirs
+--   plain_edits  those of each such node that has no others. `has_other_edits` says whether any has
+--   ways         the set of the nodes to look into, or nil for all
 local function make_plan(old, new)
-  local plan = { old = old, new = new, successors = { [old.fields] = new.fields }, changed = {} }
+  local plan =
+    { old = old, new = new, successors = { [old.fields] = new.fields }, changed = {}, plain_edits = {} }
   for node, source in next, old.sources do
     plan.successors[node] = new.node_of[source] ~= true and new.node_of[source] or nil
   end
@@ -78,6 +101,8 @@ local function make_plan(old, new)
   for node, successor in next, plan.successors do
     if has_changed(node, successor, plan.successors) then
       plan.changed[node] = true
+      plan.plain_edits[node] = find_plain_edits(plan, node)
+      plan.has_other_edits = plan.has_other_edits or not plan.plain_edits[node]
       needs_every_node = needs_every_node or gains_a_table(plan, node)
     end
   end
@@ -110,13 +135,13 @@ end
 
 -- Calls `found` with each child of a node and the instance's copy of that.
 local function find_children(plan, node, copy, found)
-  local children = plan.old.links[node] or NONE
-  local is_list = list_length(node) and list_length(copy)
   local has_items = false
-  for key, child in next, children do
-    if is_list and number_type(key) == "integer" and key > 0 then
+  for key, child in next, plan.old.links[node] or NONE do
+    local is_needed = plan.has_other_edits or plan.ways[child]
+    local is_position = number_type(key) == "integer" and key > 0
+    if is_needed and is_position and (has_items or (list_length(node) and list_length(copy))) then
       has_items = true
-    else
+    elseif is_needed then
       found(child, rawget(copy, key))
     end
   end
@@ -155,6 +180,13 @@ end
 local function migrate(plan, instance)
   local old, new, successors = plan.old, plan.new, plan.successors
   local located = locate_copies(plan, instance)
+  if not plan.has_other_edits then
+    for node, edits in next, plan.plain_edits do
+      if located[node] then make_plain_edits(located[node], edits) end
+    end
+    return
+  end
+
   local copies = {}
   for node, copy in next, located do
     if successors[node] then copies[successors[node]] = copy end

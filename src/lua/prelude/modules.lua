@@ -90,8 +90,8 @@ function prelude.has_module(name)
   return rawget(loaded, name) or rawget(preload, name)
 end
 
--- A file has run under `name`, and returned `value`. `before` is what package.loaded had until then. Gives the
--- file's value, which it may have stored there instead.
+-- A file has run under `name`, and returned `value`. `before` is what package.loaded had until then. Gives
+-- the file's value, which it may have stored there instead.
 function prelude.value_of_module(value, file, name, before)
   end_loan(name)
   local stored = rawget(loaded, name)

@@ -119,7 +119,8 @@ local function find_variables(record)
   return own, borrowed
 end
 
--- An index has the first steps in `roots`, and for each thing that has a name its `parent`, `step` and `depth`.
+-- An index has the first steps in `roots`, and for each thing that has a name its `parent`, `step` and
+-- `depth`.
 local function add_roots(index, by_step, steps)
   for _, step in next, steps do
     local value = by_step[step]
@@ -215,7 +216,8 @@ local function take_step(record, item, step)
   return steps_in[item][hash] or (is_as_long and record.tables[item][tonumber(position)]) or nil
 end
 
--- What has this name now, if anything does. A module that has not run yet is required, so this runs script code.
+-- What has this name now, if anything does. A module that has not run yet is required, so this runs script
+-- code.
 function prelude.find_by_name(name)
   local colon = find(name, ":", 1, true) or #name + 1
   local file_name = gsub(sub(name, 1, colon - 1), "%%(%x%x)", function(digits)

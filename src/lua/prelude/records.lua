@@ -79,7 +79,8 @@ function prelude.make_record(value, slots, reload)
   end
 
   local function add(item)
-    if type(item) ~= "table" and not is_lua_function(item) then return end
+    local kind = type(item)
+    if kind ~= "table" and not (kind == "function" and is_lua_function(item)) then return end
     if seen[item] then
       record.aliased[item] = true
     elseif is_own(item) then
