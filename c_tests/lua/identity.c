@@ -109,7 +109,6 @@ CASE(a_list_that_the_game_has_changed_too) {
 }
 
 CASE(a_list_of_functions) {
-    if (!is_bundled()) return;
     const char *source =
         "return { steps = { %s function() return 'walk' end, function() return 'wait' end } }";
     edit("C.lua", source, "");

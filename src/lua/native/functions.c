@@ -78,14 +78,16 @@ static bool add_constants_of_code(lua_State *L, const Proto *code) {
 
 #endif
 
-/* hash_code(function): a hash of its instructions and constants, wherever in its file it stands. */
+/* hash_code(function): a hash of its instructions and constants, wherever in its file it stands. Gives
+ * nothing if it cannot tell. */
 static int hash_code(lua_State *L) {
-    uint64_t hash = 0;
 #ifdef PLAIT_BUNDLED
-    if (is_written_in_lua(L, 1)) hash = hash_of_code(L, code_at(L, 1));
-#endif
-    lua_pushinteger(L, (lua_Integer)hash);
+    lua_pushinteger(L, is_written_in_lua(L, 1) ? (lua_Integer)hash_of_code(L, code_at(L, 1)) : 0);
     return 1;
+#else
+    (void)L;
+    return 0;
+#endif
 }
 
 /* add_constants(function, seen): adds the strings in its code to a set, which also remembers the code. Gives

@@ -5,6 +5,7 @@
 local prelude = ...
 
 local next, type, rawget = next, type, rawget
+local dump, match = string.dump, string.match
 local IS_OBJECT = prelude.IS_OBJECT
 local hash_code = prelude.hash_code
 local hash_entries = prelude.hash_entries
@@ -30,8 +31,17 @@ function prelude.new_view(entries_of)
   return { entries_of = entries_of, fingerprints = fingerprints }
 end
 
+-- Where a stripped function's first and last line are in Lua 5.4's bytecode. Each ends with a byte of 128 or
+-- more.
+local LINES_IN_BYTECODE = 34
+
+-- For a stock Lua, which shows its code in no other way.
+local function hash_bytecode(code)
+  return hash_value(match(dump(code, true), "^.-[\128-\255].-[\128-\255](.*)", LINES_IN_BYTECODE))
+end
+
 local function fingerprint_to(depth, view, value)
-  if is_lua_function(value) then return hash_code(value) end
+  if is_lua_function(value) then return hash_code(value) or hash_bytecode(value) end
   local entries = type(value) == "table" and view.entries_of(value)
   if not entries then return hash_value(value) end
   if depth == 0 then return 0 end
