@@ -138,6 +138,23 @@ CASE(only_a_constructor_with_no_parameters_runs) {
     OK(plait_attach(rt, 3, "Plain"));
 }
 
+CASE(a_constructed_instance_that_runs_out_of_memory) {
+    load("class.lua", including_library);
+    load("C.lua", "local C = require 'class' ()\n"
+                  "function C:init() self.level, self.log = 1, {} end\n"
+                  "function C:OnUpdate()\n"
+                  "  self.level = 7\n"
+                  "  while true do self.log[#self.log + 1] = ('x'):rep(100000) end\n"
+                  "end\n"
+                  "return C");
+    limit_for(PLAIT_ERR_MEMORY);
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 8 << 20));
+    OK(plait_attach(rt, 1, "C"));
+    frames(1);
+    REPORTED(PLAIT_ERR_MEMORY, "out of memory");
+    CHECK(int_field(1, "C", "level") == 7 && plait_length(field_of(1, "C", "log")) == 0);
+}
+
 static void check_edits_of_a_base_class(const ClassLibrary *library) {
     const char *animal = "local Animal = require 'class' ()\n"
                          "Animal.legs, Animal.eyes, Animal.sizes = %1$d, %1$d, { %1$d }\n"

@@ -76,9 +76,14 @@ function prelude.note_constructed(instance, class)
   constructed[class] = { constructor = constructor, fields = fields }
 end
 
+local function constructed_fields(class)
+  return constructed[class] and constructed[class].fields or {}
+end
+prelude.constructed_fields = constructed_fields
+
 -- The fields of a class with their defaults, and those that its constructor is known to add.
 function prelude.listed_fields(class)
-  local fields = prelude.copy_entries(constructed[class] and constructed[class].fields or {})
+  local fields = prelude.copy_entries(constructed_fields(class))
   for name, value in next, prelude.defaults(class) do
     fields[name] = prelude.without_classes(value)
   end

@@ -187,12 +187,16 @@ end
 -- Drops all that an instance refers to, and gives it the defaults for those fields.
 function prelude.empty_instance(instance, class)
   local snapshot = snapshots[class] or take_snapshot(class)
+  local defaults = copy_fields(snapshot)
+  for name, value in next, prelude.constructed_fields(class) do
+    if defaults[name] == nil then defaults[name] = type(value) == "table" and {} or value end
+  end
+
   for key, value in next, instance do
-    local default = snapshot.fields[key]
-    local is_kept = key == "ID" or (default ~= nil and is_too_small_to_leak(value, default))
+    local is_kept = defaults[key] ~= nil and is_too_small_to_leak(value, defaults[key])
     if not is_kept then rawset(instance, key, nil) end
   end
-  for name, value in next, copy_fields(snapshot) do
+  for name, value in next, defaults do
     if rawget(instance, name) == nil then rawset(instance, name, value) end
   end
   prelude.shrink(instance)

@@ -22,6 +22,9 @@ use std::ffi::c_void;
 /// The metatable of each object, if that has no name. It is indexed as `TABLES` is.
 const UNNAMED_METATABLES: StackIndex = 6;
 
+/// A key and its value.
+type Entry = (SavedItem, SavedItem);
+
 struct Saver<'lua> {
     lua: &'lua Lua,
     stack: LuaStack<'lua>,
@@ -140,7 +143,7 @@ impl Saver<'_> {
     }
 
     /// Reads the key and the value on top, and pops the value. They are of the table with this counterpart.
-    fn take_entry(&mut self, counterpart: StackIndex) -> Result<(SavedItem, SavedItem)> {
+    fn take_entry(&mut self, counterpart: StackIndex) -> Result<Entry> {
         let stack = self.stack;
         stack.push_copy(-2);
         look_up_in(stack, counterpart);
@@ -191,7 +194,7 @@ impl Saver<'_> {
     }
 
     /// The names of the fields in the order of the file, and the instance's other entries.
-    fn names_and_entries(&mut self, file: FileId) -> Result<(Vec<String>, Vec<(SavedItem, SavedItem)>)> {
+    fn names_and_entries(&mut self, file: FileId) -> Result<(Vec<String>, Vec<Entry>)> {
         let stack = self.stack;
         let mut names = BTreeSet::new();
         let mut entries = Vec::new();
