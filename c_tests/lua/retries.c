@@ -74,6 +74,24 @@ CASE(a_broken_module_is_mended) {
     check_recovery();
 }
 
+CASE(a_failing_module_runs_once_for_all_its_users) {
+    write_file("Early.lua", "require 'Module'");
+    write_file("Module.lua", "print 'module' assert(require('State').ready, 'not ready')");
+    write_file("State.lua", "return {}");
+    write_file("User.lua", "require 'Module'");
+    CHECK(plait_load(rt, path_of("")) == PLAIT_ERR_SCRIPT);
+    const plait_error *second = plait_last_error(rt)->next;
+    CHECK(strstr(second->file, "Module.lua") && strstr(second->next->message, "not ready"));
+    OK(plait_set_option(rt, PLAIT_OPTION_WATCH, is_watching()));
+    take_edits();
+    PRINTED("module\n");
+
+    write_file("Setup.lua", "require('State').ready = true require 'Module'");
+    take_edits();
+    PRINTED("module\n");
+    OK(plait_reload(rt));
+}
+
 CASE(a_module_is_saved_in_another_encoding) {
     write_file(".plaitlibraries", "B.lua");
     write_file("B.lua", "-- caf\xe9");

@@ -78,6 +78,18 @@ local function add_named_globals(journal, code)
   if may_use_any and journal.is_whole then add(journal, globals) end
 end
 
+-- A library's function may reach its tables through another, as a `__call` does through `Class.new`.
+local function add_called_functions(journal, item)
+  for index = 1, MOST_UPVALUES do
+    local name, holder = get_upvalue(item, index)
+    if not name then break end
+    local is_module = type(holder) == "table" and not rawequal(holder, globals)
+    for key, value in next, is_module and copy_entries(holder, SMALL_TABLE) or {} do
+      if journal.other_names[key] and type(value) == "function" then add(journal, value) end
+    end
+  end
+end
+
 local function note_function(journal, item)
   if not journal.is_whole then
     if journal.room <= 0 then return end
@@ -94,6 +106,7 @@ local function note_function(journal, item)
     end
   end
   add_named_globals(journal, item)
+  if not journal.is_whole then add_called_functions(journal, item) end
 end
 
 local function keep_copy(journal, item, entries, size)

@@ -74,6 +74,7 @@ function prelude.settle()
   if open_loads > 0 or not (has_changes or next(changes.old_members)) then return end
 
   prelude.changes = no_changes()
+  prelude.replace_copied_methods(changes)
   if next(changes.replaced) then replace_everywhere(changes) end
   prelude.update_heirs(changes)
   prelude.migrate_instances(changes)

@@ -22,6 +22,8 @@ pub struct LuaFiles {
     by_path: HashMap<String, FileId>,
     /// Which file a module's name means, by the file that asks, the file that `package.loaded` has, and the name.
     pub own_modules: HashMap<(FileId, FileId, String), FileId>,
+    /// While a load is under way: the modules that have failed in it, each with the files that have been told so.
+    pub failed_in_load: Option<HashMap<FileId, HashSet<FileId>>>,
     /// The files whose top-level code is running, innermost last.
     pub running: Vec<TopLevelRun>,
 }

@@ -118,6 +118,9 @@ impl Lua {
         file.failed_under = None;
         if let Err(error) = outcome {
             drop(files);
+            if self.has_found_registry(id, &source, &error) {
+                return self.run_without_registrations(id, source, starts_over);
+            }
             self.note_circumstances(id, &source, &error);
             return Err(error);
         }
@@ -149,6 +152,8 @@ impl Lua {
         stack.push_copy(chunk);
         self.begin_run(stack, id)?;
         let run = stack.top();
+        stack.push_copy(run);
+        self.without_limits(|| stack.call_prelude("withdraw_registrations", 1, 0))?;
 
         let outcome = self.isolated(|| {
             stack.push_copy(chunk);

@@ -7,6 +7,7 @@ pub mod files;
 pub mod initializers;
 pub mod instances;
 mod loading;
+mod registrations;
 pub mod require;
 mod retry;
 mod saves;

@@ -161,7 +161,7 @@ impl Lua {
         if is_due {
             take_raised_value(stack)?;
             let starts_over = is_fresh && self.files.borrow()[id].instance_count == 0;
-            match self.run_pending(id, starts_over) {
+            match self.fail_again(id, name).and_then(|()| self.run_pending(id, starts_over)) {
                 Ok(_) => self.accept_module(id),
                 // A broken edit of a module leaves its old code running.
                 Err(_) if has_run && !is_fresh => {}

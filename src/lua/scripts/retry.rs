@@ -1,16 +1,18 @@
 //! Whether a file that failed is worth running again, although it has not changed.
 //!
 //! Each run repeats its effects up to the error. So it waits until something has changed that could be the cause: a
-//! file that it requires, a module that it did not find, or a global that it names and that was not there.
+//! file that it requires, a module that it did not find, or a global or a field that it names and that was not there.
 
 use crate::lua::LuaOptions;
 use crate::lua::scripts::files::FileId;
 use crate::lua::scripts::search::ModulePaths;
 use crate::lua::state::Lua;
+use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::LuaStack;
 use crate::runtime::{Error, Result, Source, SourceId};
 use foldhash::HashSet;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// How far below a global a field is looked for: `Game.Enemies.Base`.
@@ -18,13 +20,16 @@ const DEEPEST_FIELD: usize = 2;
 
 /// How things stood when a file failed.
 pub struct Circumstances {
+    source: Arc<Source>,
+    module_name: Option<String>,
+    error: Error,
     options: LuaOptions,
     /// Of the files that it depends on.
     versions: Vec<(FileId, Versions)>,
     missing_modules: Vec<MissingModule>,
     /// The words in its code, and in that of the modules that failed with it.
     words: Words,
-    /// The globals and fields that those words named, with dots.
+    /// The globals, and the fields of globals and modules, that those words named.
     defined: HashSet<String>,
 }
 
@@ -80,8 +85,8 @@ impl Lua {
         }
     }
 
-    /// A load has run this version of a file, and it has failed.
-    pub(super) fn note_circumstances(&self, id: FileId, source: &Source, error: &Error) {
+    /// This version of a file has run, and has failed.
+    pub(super) fn note_circumstances(&self, id: FileId, source: &Arc<Source>, error: &Error) {
         if self.check_syntax(source).is_err() {
             return;
         }
@@ -101,24 +106,60 @@ impl Lua {
         }
         drop(files);
 
-        let versions = dependencies.into_iter().map(|other| (other, self.versions_of(other))).collect();
-        let defined = self.defined_names(&words);
-        let circumstances =
-            Circumstances { options: self.services.options(), versions, missing_modules, words, defined };
-        self.files.borrow_mut()[id].failed_under = Some(circumstances.into());
+        let versions: Vec<_> =
+            dependencies.into_iter().map(|other| (other, self.versions_of(other))).collect();
+        let defined = self.defined_names(&words, &versions);
+        let files = &mut *self.files.borrow_mut();
+        files[id].failed_under = Some(Rc::new(Circumstances {
+            source: source.clone(),
+            module_name: files[id].arguments.as_ref().map(|arguments| arguments.name.clone()),
+            error: error.clone(),
+            options: self.services.options(),
+            versions,
+            missing_modules,
+            words,
+            defined,
+        }));
+        if let Some(failed) = &mut files.failed_in_load {
+            failed.entry(id).or_default().extend(files.running.last().map(|run| run.file));
+        }
     }
 
     pub(crate) fn have_circumstances_changed(&self, source: SourceId) -> bool {
         let files = self.files.borrow();
-        let Some(then) = files.of_source(source).and_then(|id| files[id].failed_under.clone()) else {
-            return false;
-        };
+        let then = files.of_source(source).and_then(|id| files[id].failed_under.clone());
         drop(files);
+        then.is_some_and(|then| self.has_anything_changed(&then))
+    }
 
+    /// Refuses a module's pending version with the error that it has had in this load already, so that it does not
+    /// run once for each file that requires it. A file that asks a second time does get another run.
+    pub(super) fn fail_again(&self, id: FileId, name: &str) -> Result<()> {
+        let then = {
+            let files = &mut *self.files.borrow_mut();
+            let Some(user) = files.running.last().map(|run| run.file) else { return Ok(()) };
+            let told = files.failed_in_load.as_mut().and_then(|failed| failed.get_mut(&id));
+            let is_first_request = told.is_some_and(|told| told.insert(user));
+            let is_same_run = |then: &Rc<Circumstances>| {
+                let is_same_version =
+                    files[id].pending.as_ref().is_some_and(|due| Arc::ptr_eq(due, &then.source));
+                is_same_version && then.module_name.as_deref() == Some(name)
+            };
+            files[id].failed_under.clone().filter(|then| is_first_request && is_same_run(then))
+        };
+        let Some(then) = then.filter(|then| !self.has_anything_changed(then)) else { return Ok(()) };
+
+        let file = &mut self.files.borrow_mut()[id];
+        file.pending = None;
+        file.failure = Some(then.error.clone());
+        Err(then.error.clone())
+    }
+
+    fn has_anything_changed(&self, then: &Circumstances) -> bool {
         then.options != self.services.options()
             || then.versions.iter().any(|(id, versions)| *versions != self.versions_of(*id))
             || then.missing_modules.iter().any(|module| self.can_be_found(module))
-            || !self.defined_names(&then.words).is_subset(&then.defined)
+            || !self.defined_names(&then.words, &then.versions).is_subset(&then.defined)
     }
 
     fn versions_of(&self, id: FileId) -> Versions {
@@ -143,10 +184,17 @@ impl Lua {
     }
 
     /// If Lua cannot be asked, this gives too few, and the file waits for another reason to run.
-    fn defined_names(&self, words: &Words) -> HashSet<String> {
+    fn defined_names(&self, words: &Words, modules: &[(FileId, Versions)]) -> HashSet<String> {
         let mut defined = HashSet::default();
         let _ = self.services.callback(None, || {
             self.protected_without_limits(|stack| {
+                for (id, _) in modules {
+                    stack.push_entry(RegistryTable::Modules, *id);
+                    if stack.is_table(-1) {
+                        add_defined(stack, words, &id.to_string(), 1, &mut defined)?;
+                    }
+                    stack.pop(1);
+                }
                 stack.push_globals();
                 add_defined(stack, words, "", 0, &mut defined)
             })

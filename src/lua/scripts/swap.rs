@@ -24,6 +24,7 @@ impl<'lua> LuaSwap<'lua> {
 
         // All are on offer before any runs, so that a `require` among them gets the new version.
         let mut files = lua.files.borrow_mut();
+        files.failed_in_load = Some(Default::default());
         let mut reloaded = Vec::new();
         for source in &change.sources {
             let id = files.offer(source);
@@ -98,6 +99,7 @@ impl CodeSwap for LuaSwap<'_> {
     /// A script has new code if a file that it requires has. It may also have gained or lost an `OnUpdate` that it
     /// inherits from a file which it does not require.
     fn finish(self: Box<Self>) -> Vec<ScriptChange> {
+        self.lua.files.borrow_mut().failed_in_load = None;
         self.lua.tell_prelude("end_load");
         self.lua.follow_replaced_functions();
         if self.reloaded.is_empty() {

@@ -50,6 +50,7 @@ const PRELUDE: &[&str] = &[
     include_str!("../prelude/merge.lua"),
     include_str!("../prelude/heirs.lua"),
     include_str!("../prelude/migrate.lua"),
+    include_str!("../prelude/libraries.lua"),
     include_str!("../prelude/settle.lua"),
     include_str!("../prelude/files.lua"),
     include_str!("../prelude/leaks.lua"),

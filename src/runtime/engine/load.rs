@@ -39,7 +39,17 @@ fn load_in_language(rt: &Runtime, language: LanguageId, files: Vec<SourceId>) ->
         return Ok(());
     };
     let sources = files.iter().map(|file| rt.kernel.files.table.source(*file)).collect();
-    swap::compile_and_apply(rt, &permit, language, &Change { sources, removed: Vec::new() })
+    swap::compile_and_apply(rt, &permit, language, &Change { sources, removed: Vec::new() })?;
+
+    let table = &rt.kernel.files.table;
+    if rt.kernel.files.types.info(language).packaging == Packaging::AllFiles {
+        // The unit has changed, so what failed as part of it may not any more.
+        let failed = table.failures().into_iter().map(|(file, _)| file);
+        for file in failed.filter(|file| table.source(*file).language == language) {
+            table.try_again(file);
+        }
+    }
+    Ok(())
 }
 
 /// If the language cannot start, its files count as unloaded. So it costs only its own files, and only this once.
