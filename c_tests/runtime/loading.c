@@ -160,3 +160,35 @@ CASE(an_ignore_file_in_the_engines_own_files) {
     OK(plait_reload(rt));
     check_listed("Good\n", "ai/Good\n");
 }
+
+static void write_script_that_starts_with(const char *statement) {
+    const char *format = pick(
+        /* C# */
+        "public class Starter : Plait.Entity {\n"
+        "    static int started = Start();\n"
+        "    static int Start() { Plait.Log.Info(\"start\"); %s }\n"
+        "    public int x = started;\n"
+        "}",
+        /* Lua */
+        "local function Start() print 'start' %s end return { x = Start() }",
+        /* Snake */
+        "func Start() { print(\"start\"); %s } const STARTED = Start(); var x = STARTED;");
+    write_file(file_of("Starter"), text_of(format, statement));
+}
+
+CASE(a_file_that_failed_as_it_ran_waits_for_its_next_edit) {
+    write_script_that_starts_with("return 1;");
+    OK(plait_load(rt, path_of("")));
+    OK(plait_attach(rt, 1, "Starter"));
+    PRINTED("start\n");
+
+    write_script_that_starts_with(
+        pick("throw new System.Exception(\"not today\");", "error 'not today'", "error(\"not today\");"));
+    for (int i = 0; i < 3; i++)
+        FAILS(plait_reload(rt), PLAIT_ERR_SCRIPT, "not today");
+    PRINTED("start\n");
+
+    write_script_that_starts_with("return 2;");
+    OK(plait_reload(rt));
+    CHECK(int_field(1, "Starter", "x") == 2);
+}
