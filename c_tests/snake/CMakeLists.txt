@@ -1,16 +1,17 @@
-foreach(topic built_ins calls components tasks reload faults leaks collector)
+foreach(topic built_ins calls components tasks reload edits saves warnings faults leaks collector)
   plait_harness(snake_${topic} ${topic}.c)
   plait_cases(snake.${topic} snake_${topic} ${topic}.c)
 endforeach()
 
 # Again with a full collection after every allocation, which finds a value that nothing holds.
-foreach(topic built_ins calls components reload)
+foreach(topic built_ins calls components reload edits saves)
   plait_cases(stress.snake.${topic}
     "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
 endforeach()
 
 foreach(test
     calls.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
+    edits.an_edited_constant_reaches_a_running_task edits.an_entry_of_a_list_stays_itself
     faults.memory_comes_back collector.cycles leaks.whose_holder_is_idle
     tasks.pausing_in_new_code_keeps_the_frames_of_old_code)
   string(REPLACE "." ";" parts ${test})

@@ -54,7 +54,7 @@ CASE(edited_defaults) {
     edit("C.snk", source, 5, "2.0", "9", 6);
     call_on(1, "Show");
     call_on(2, "Show");
-    PRINTED("2.0 [9] 10 {hp: 6} [5]\n7 [1, 2, 3, 4] 0 {hp: 0} [5]\n");
+    PRINTED("2.0 [9] 10 {hp: 6} [5]\n7.0 [1, 2, 3, 4] 0 {hp: 0} [5]\n");
 
     edit("C.snk", source, 5, "3", "", 8);
     call_on(1, "Show");

@@ -117,6 +117,56 @@ fn check_reports_every_language_and_runs_nothing() {
 }
 
 #[test]
+fn check_gives_one_error_for_one_typo() {
+    let desk = Desk::with(&[
+        ("game.snk", "func _Main() {\n    print(twice(1), twice(2));\n    print(twcie(3));\n}"),
+        ("util.snk", "func twice(n) { return 2 * n; }"),
+        ("Bat.snk", "func OnUpdate(dt) { flpa(); } func flap() {}"),
+        ("Rat.snk", "func OnUpdate(dt) {}"),
+        ("lost.snk", "func _Main() { vec2(1, 2).x = 5; }"),
+    ]);
+    for (files, place) in [("game.snk util.snk", "game.snk:3:"), ("Bat.snk Rat.snk", "Bat.snk:1:")] {
+        let Outcome { code, errors, .. } = desk.plait(&format!("check {files}"));
+        assert!(code == 1 && errors.starts_with(place) && errors.matches(".snk:").count() == 1, "{errors}");
+    }
+    for command in ["check", "compile", "run"] {
+        let Outcome { code, errors, .. } = desk.plait(&format!("{command} lost.snk"));
+        assert!(
+            code == 0 && errors.starts_with("warning: lost.snk:1:") && errors.lines().count() == 1,
+            "{errors}"
+        );
+    }
+}
+
+#[test]
+fn watch_runs_callbacks_beside_an_entry_point_that_loops() {
+    let scripts = [
+        ("A.snk", "func OnUpdate(dt) { print(\"update\"); } func _Main() { print(\"main\"); while (true) wait(); }"),
+        (
+            "A.lua",
+            "plait.start(function() print('main') while true do plait.wait() end end)
+             return { OnUpdate = function() print('update') end }",
+        ),
+        (
+            "A.cs",
+            "class A : Plait.Entity {
+                 void OnUpdate(float dt) { Plait.Log.Info(\"update\"); }
+                 static System.Collections.IEnumerator Main() { Plait.Log.Info(\"main\"); while (true) yield return null; }
+             }",
+        ),
+    ];
+    for (name, source) in scripts {
+        let desk = Desk::with(&[(name, source)]);
+        let mut child = desk.command(&format!("run --watch {name}")).stdout(Stdio::piped()).spawn().unwrap();
+        let lines: Vec<_> =
+            BufReader::new(child.stdout.take().unwrap()).lines().take(20).map(Result::unwrap).collect();
+        child.wait().unwrap();
+        assert_eq!(lines.iter().filter(|line| *line == "main").count(), 1, "{name}: {lines:?}");
+        assert_eq!(lines.iter().filter(|line| *line == "update").count(), 19, "{name}: {lines:?}");
+    }
+}
+
+#[test]
 fn bindings_carry_the_doc_strings_as_text() {
     let desk = Desk::with(&[("game.api", API)]);
     for (language, extension) in [("csharp", ".cs"), ("lua", ".lua")] {

@@ -31,20 +31,19 @@ pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
 
     let paths: Vec<&Path> = arguments.paths.iter().map(PathBuf::as_path).collect();
     #[cfg(feature = "snake")]
-    let paths = without_linked_snake_files(rt, paths);
+    let (paths, link_error) = check_linked_snake_files(rt, paths);
+    #[cfg(not(feature = "snake"))]
+    let link_error = None;
 
     let read = rt.files().read_paths_with_libraries(&paths);
     let compile_errors = rt.check(&read.ids);
-    Error::collect(read.errors.into_iter().chain(compile_errors))
+    Error::collect(read.errors.into_iter().chain(link_error).chain(compile_errors))
 }
 
-/// Snake files that need each other are good if they link, and are then not checked one by one.
+/// Snake files that need each other are checked as one script. Gives the other paths, and that script's errors.
 #[cfg(feature = "snake")]
-fn without_linked_snake_files<'a>(rt: &Runtime, mut paths: Vec<&'a Path>) -> Vec<&'a Path> {
-    if let Some(linked) = crate::snake::Linked::among(rt, &paths, false)
-        && linked.check(rt).is_ok()
-    {
-        paths.retain(|path| !linked.contains(path));
-    }
-    paths
+fn check_linked_snake_files<'a>(rt: &Runtime, mut paths: Vec<&'a Path>) -> (Vec<&'a Path>, Option<Error>) {
+    let Some(linked) = crate::snake::Linked::among(rt, &paths, false) else { return (paths, None) };
+    paths.retain(|path| !linked.contains(path));
+    (paths, linked.check(rt).err())
 }

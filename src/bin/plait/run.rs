@@ -3,9 +3,13 @@
 use crate::defines::DefineArguments;
 use crate::{minimal_engine, print_error};
 use clap::ValueEnum;
-use plait::runtime::{Budget, Error, LogLevel, Result, Runtime, SourceId, Status, TaskState};
+use plait::languages::SNAKE;
+use plait::runtime::{
+    Budget, Entity, Error, LogLevel, Result, Runtime, ScriptId, ScriptInfo, SourceId, Status, TaskState,
+};
 use plait::support::stderr_log::{self, Level};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -68,7 +72,8 @@ struct Session<'a> {
     /// Reported, and not printed yet.
     errors: Rc<RefCell<Vec<Error>>>,
     failed: bool,
-    next_entity: u64,
+    /// The scripts that have been given an entity.
+    attached: BTreeSet<ScriptId>,
     #[cfg(feature = "snake")]
     linked: Option<crate::snake::Linked>,
 }
@@ -96,7 +101,7 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
         arguments,
         errors,
         failed: false,
-        next_entity: 0,
+        attached: BTreeSet::new(),
         #[cfg(feature = "snake")]
         linked: None,
     };
@@ -121,37 +126,67 @@ fn print_line(level: LogLevel, line: &str) {
     }
 }
 
+fn is_snake_with_callbacks(rt: &Runtime, script: &ScriptInfo) -> bool {
+    let has = |callback| rt.serve(|| rt.function_named(&format!("{}.{callback}", script.name))).is_ok();
+    script.language == SNAKE && (script.has_update || has("OnCreate"))
+}
+
 impl Session<'_> {
     fn run(&mut self) -> Result<()> {
         let files = self.rt.serve(|| self.load())?;
-        if let Some(frames) = self.arguments.frames {
-            self.attach_scripts(&files, false)?;
-            for _ in 0..frames {
-                self.frame(self.arguments.dt, self.arguments.watch)?;
-            }
-            return Ok(());
+        let Some(frames) = self.arguments.frames else { return self.run_program(&files) };
+
+        self.attach_scripts(&files, |_| true)?;
+        if self.attached.is_empty() {
+            let hint = "a Lua script returns a table, and a C# script is a subclass of Plait.Entity";
+            return Err(Error::not_found(format!("there is no script to attach: {hint}")));
         }
-        let started = self.rt.serve(|| self.rt.start_entries(&files));
+        for _ in 0..frames {
+            self.frame(self.arguments.dt, self.arguments.watch)?;
+        }
+        Ok(())
+    }
+
+    fn run_program(&mut self, files: &[SourceId]) -> Result<()> {
+        let rt = self.rt;
+        let is_watching = self.arguments.watch;
+        let mut programs = files.to_vec();
+        if is_watching {
+            // On its entity such a script starts its own `_Main`, which must not run twice.
+            let is_for_entity = |script: &ScriptInfo| is_snake_with_callbacks(rt, script);
+            self.attach_scripts(files, is_for_entity)?;
+            programs.retain(|file| !rt.scripts_in(*file).iter().any(is_for_entity));
+        }
+
+        let started = rt.serve(|| rt.start_entries(&programs));
         // Scripts that are watched as they run on entities need no entry point, and so a bad one is no error.
-        let has_frames = self.arguments.watch && self.rt.scripts().iter().any(|script| script.has_update);
-        if !has_frames && started?.is_empty() {
+        let has_frames = is_watching && rt.scripts().iter().any(|script| script.has_update);
+        if !has_frames && self.attached.is_empty() && started?.is_empty() {
             let hint = "give Snake a _Main or C# a static Main, or use --frames N to run scripts on entities";
             return Err(Error::not_found(format!("there is nothing to run: {hint}")));
         }
+
         let mut dt = 0.0;
-        // A failure ends the program, unless it is being edited. Tasks that are all paused can never go on.
-        while self.rt.busiest_task_state().is_some_and(|state| state != TaskState::Paused)
-            && (self.arguments.watch || !self.failed)
-        {
+        loop {
             dt = self.frame(dt, true)?;
-        }
-        // Scripts for entities have no end: they are being watched to see them run.
-        if self.arguments.watch && self.attach_scripts(&files, true)? > 0 {
-            loop {
-                dt = self.frame(dt, true)?;
+            if is_watching {
+                // A Lua program is a script only once its top-level code has run, and any script may gain an `OnUpdate`.
+                self.attach_scripts(files, |script| script.has_update)?;
+            }
+            if self.is_over() {
+                return Ok(());
             }
         }
-        Ok(())
+    }
+
+    fn is_over(&self) -> bool {
+        // Tasks that are all paused can never go on.
+        let has_tasks = self.rt.busiest_task_state().is_some_and(|state| state != TaskState::Paused);
+        if !self.arguments.watch {
+            return self.failed || !has_tasks;
+        }
+        // A failure is part of editing, and scripts for entities are being watched to see them run.
+        !has_tasks && self.attached.is_empty()
     }
 
     fn load(&mut self) -> Result<Vec<SourceId>> {
@@ -182,18 +217,15 @@ impl Session<'_> {
         Ok(files)
     }
 
-    /// Attaches each script of these files to an entity of its own, and returns how many there were.
-    fn attach_scripts(&mut self, files: &[SourceId], updating_only: bool) -> Result<u64> {
-        let scripts = files.iter().flat_map(|file| self.rt.scripts_in(*file));
-        for script in scripts.filter(|script| script.attachable && (script.has_update || !updating_only)) {
-            self.rt.serve(|| self.rt.attach(self.next_entity, script.id))?;
-            self.next_entity += 1;
+    /// Gives each wanted script of these files an entity of its own, unless it has had one.
+    fn attach_scripts(&mut self, files: &[SourceId], is_wanted: impl Fn(&ScriptInfo) -> bool) -> Result<()> {
+        for script in files.iter().flat_map(|file| self.rt.scripts_in(*file)) {
+            let entity = self.attached.len() as Entity;
+            if script.attachable && is_wanted(&script) && self.attached.insert(script.id) {
+                self.rt.serve(|| self.rt.attach(entity, script.id))?;
+            }
         }
-        if self.next_entity == 0 && !updating_only {
-            let hint = "a Lua script returns a table, and a C# script is a subclass of Plait.Entity";
-            return Err(Error::not_found(format!("there is no script to attach: {hint}")));
-        }
-        Ok(self.next_entity)
+        Ok(())
     }
 
     /// Gives the real time that the frame took, in seconds.

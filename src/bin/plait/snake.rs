@@ -4,7 +4,7 @@ use crate::{read_file, write_to_stdout};
 use plait::languages::SNAKE;
 use plait::runtime::{Api, Error, Result, Runtime, Source, SourceId};
 use plait::snake::bytecode::Program;
-use plait::snake::driver::{self, EngineNames, Input};
+use plait::snake::driver::{self, EngineNames, Input, ProgramUse};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,11 +20,10 @@ pub fn compile(rt: &Runtime, files: &[PathBuf], api: Option<&Api>, to_assembly: 
     let sources = read(rt, files)?;
     let inputs = inputs(&sources);
 
+    let program = compile_with_warnings(&inputs, engine.as_ref())?;
     if to_assembly {
-        let assembly = driver::compile_to_assembly(&inputs, engine.as_ref())?;
-        return Ok(assembly.into_bytes());
+        return Ok(driver::assembly_of(&program, &inputs).into_bytes());
     }
-    let program = driver::compile(&inputs, engine.as_ref())?;
     Ok(driver::encode(&program))
 }
 
@@ -69,13 +68,26 @@ fn inputs(sources: &[Arc<Source>]) -> Vec<Input<'_>> {
 /// Links the sources, against what the runtime has had declared.
 fn link(rt: &Runtime, sources: &[Arc<Source>]) -> Result<Program> {
     let engine = EngineNames::from(&*rt.api());
-    Ok(driver::compile(&inputs(sources), Some(&engine))?)
+    compile_with_warnings(&inputs(sources), Some(&engine))
 }
 
-fn each_compiles_alone(rt: &Runtime, files: &[PathBuf]) -> bool {
+fn compile_with_warnings(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program> {
+    let compiled = driver::compile_for(ProgramUse::File, inputs, engine)?;
+    for warning in &compiled.warnings {
+        eprintln!("warning: {warning}");
+    }
+    Ok(compiled.program)
+}
+
+/// Whether the files are meant as one script: linked, they have fewer errors than each by itself.
+fn need_each_other(rt: &Runtime, files: &[PathBuf]) -> bool {
     let Ok(sources) = read(rt, files) else { return false };
     let engine = EngineNames::from(&*rt.api());
-    inputs(&sources).into_iter().all(|input| driver::compile(&[input], Some(&engine)).is_ok())
+    let count_errors =
+        |inputs: &[Input]| driver::compile(inputs, Some(&engine)).err().map_or(0, |found| found.len());
+    let inputs = inputs(&sources);
+    let errors_apart: usize = inputs.chunks(1).map(count_errors).sum();
+    errors_apart > 0 && count_errors(&inputs) < errors_apart
 }
 
 /// Snake files that were named together, and so are one script.
@@ -95,7 +107,7 @@ impl Linked {
         if files.len() < 2 {
             return None;
         }
-        if !is_entry && each_compiles_alone(rt, &files) {
+        if !is_entry && !need_each_other(rt, &files) {
             return None;
         }
         Some(Self { files, is_entry, last_read: None })

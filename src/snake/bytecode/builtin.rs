@@ -118,6 +118,8 @@ builtins! {
     /// The compiler puts these two around an `atomic` block. Source cannot spell their names.
     BeginAtomic "atomic%begin" "()" 0..=0, Runtime;
     EndAtomic "atomic%end" "()" 0..=0, Runtime;
+    /// The compiler puts this before a write to the `x`, `y`, `z` or `w` of a value that nothing holds.
+    CheckTemporary "temporary%check" "(value)" 1..=1, Runtime;
 
     Error "error" "(message)" 1..=1, Contained;
     Assert "assert" "(condition) or assert(condition, message)" 1..=2, Contained;
@@ -132,6 +134,15 @@ impl Builtin {
     /// Whether the compiler may assume that it changes no variable, collection or component.
     pub fn is_pure(self) -> bool {
         self.reach() == BuiltinReach::Pure
+    }
+
+    /// Whether it does the same whenever it is given the same, whatever the state of the game.
+    pub fn is_repeatable(self) -> bool {
+        match self {
+            Self::Random | Self::GetComponent => false,
+            Self::Print | Self::BeginAtomic | Self::EndAtomic | Self::CheckTemporary => true,
+            _ => !self.reaches_runtime(),
+        }
     }
 
     pub fn makes_vector(self) -> bool {

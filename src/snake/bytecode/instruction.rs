@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Opcode, Position};
+use super::{Opcode, Position, Role};
 
 /// A value that can be read with no work and no failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +77,20 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// Every atom in it, but for a variable that it only overwrites.
+    pub fn read_atoms(&self) -> impl Iterator<Item = Atom> {
+        let atoms =
+            self.operands.iter().zip(self.opcode.roles()).flat_map(|(operand, role)| match *operand {
+                Operand::Atom(_) if *role == Role::Write => [None, None],
+                Operand::Atom(atom) | Operand::Member(atom, _) => [Some(atom), None],
+                Operand::Element(base, index) => [Some(base), Some(index)],
+                Operand::Label(_) | Operand::Import(_) | Operand::Shape(_) | Operand::Count(_) => {
+                    [None, None]
+                }
+            });
+        atoms.flatten()
+    }
+
     /// Where it may jump to.
     pub fn target(&self) -> Option<u32> {
         match self.operands.last() {

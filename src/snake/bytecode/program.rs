@@ -1,6 +1,6 @@
 //! A linked script in memory.
 
-use super::{Builtin, Constant, DebugLocal, Instruction, Literal, Position};
+use super::{Builtin, Constant, DebugLocal, Instruction, Literal, Opcode, Operand, Position};
 use crate::snake::names::GENERATED_MARK;
 
 /// One script. An `.sbc` file holds all of it but the functions' `debug_locals`.
@@ -17,7 +17,8 @@ pub struct Program {
     pub shapes: Vec<Vec<u32>>,
     /// What `CallHost` calls.
     pub imports: Vec<Import>,
-    /// The engine's constants and enum members (`Key.Space`), bound by name at load.
+    /// The engine's constants and enum members (`Key.Space`), bound by name at load. In a program that is not for
+    /// a file, the linker's live constants are among them.
     pub host_constants: Vec<String>,
     /// Top-level variables, in the order in which they are initialised. Their names are distinct.
     pub globals: Vec<Global>,
@@ -29,6 +30,14 @@ impl Program {
     /// The index of the function with this name.
     pub fn function_named(&self, name: &str) -> Option<u32> {
         self.functions.iter().position(|function| function.name == name).map(|index| index as u32)
+    }
+
+    /// Whether the function may call one that it has as a value.
+    pub fn makes_indirect_calls(&self, function: &Function) -> bool {
+        function.code.iter().any(|instruction| match instruction.operands[..] {
+            [Operand::Import(index)] => self.imports[index as usize].name == Builtin::Sort.name(),
+            _ => matches!(instruction.opcode, Opcode::CallValue | Opcode::CallMethod),
+        })
     }
 }
 

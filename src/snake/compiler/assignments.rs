@@ -130,11 +130,12 @@ impl FunctionGenerator<'_, '_> {
 
     /// Evaluates the way to `target`, so that it still leads there after `later` has been evaluated.
     fn destination(&mut self, target: &Expression, later: &[&Expression]) -> Destination {
+        let is_known_to_be_lost = self.warn_if_part_of_copy(target);
         let operand = match (self.resolution.meaning_of(target), target.kind) {
             // The resolver has made every name that cannot be assigned to invalid.
             (Some(meaning), _) => self.named_value(target, meaning).into(),
             (None, ExpressionKind::Member { base, name }) if name.is_vector_part() => {
-                return self.vector_part(base, name, later);
+                return self.vector_part(target, base, name, later, is_known_to_be_lost);
             }
             (None, ExpressionKind::Member { .. } | ExpressionKind::Element { .. }) => {
                 self.access(target, later)
@@ -147,7 +148,14 @@ impl FunctionGenerator<'_, '_> {
     }
 
     /// A member that might be a vector's.
-    fn vector_part(&mut self, base: &Expression, part: Name, later: &[&Expression]) -> Destination {
+    fn vector_part(
+        &mut self,
+        target: &Expression,
+        base: &Expression,
+        part: Name,
+        later: &[&Expression],
+        is_known_to_be_lost: bool,
+    ) -> Destination {
         let copy = self.locals.temporary();
         let mut write_back = None;
 
@@ -165,7 +173,13 @@ impl FunctionGenerator<'_, '_> {
                 // A variable is not copied for the sake of `later`. If it held a vector, the write would be lost.
                 self.base(base, copy, &[])
             }
-            _ => self.base(base, copy, later),
+            _ => {
+                self.value_into(base, copy);
+                if !is_known_to_be_lost {
+                    self.check_for_temporary_vector(target, base, copy);
+                }
+                copy
+            }
         };
         Destination { operand: self.member(variable, part), write_back }
     }

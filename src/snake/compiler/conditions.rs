@@ -40,7 +40,8 @@ impl FunctionGenerator<'_, '_> {
     fn branch_on_value(&mut self, node: &Expression, when: bool, target: CodeLabel) {
         let operand = self.last_operand(node);
 
-        if let Operand::Atom(atom) = operand
+        // Both ways are kept for a live constant, since a reload may change it.
+        if let Operand::Atom(atom @ Atom::Constant(_)) = operand
             && let Some(known) = self.known(atom)
         {
             if known.is_true() == when {

@@ -2,7 +2,7 @@
 
 use super::generator::{FunctionGenerator, PLACEHOLDER};
 use crate::snake::bytecode::{Atom, Constant, Opcode, Operand};
-use crate::snake::linker::{ExternalFunction, FilePosition, position_of};
+use crate::snake::linker::{ConstantFormula, ExternalFunction, FilePosition, position_of};
 use crate::snake::resolver::{Meaning, folding};
 use crate::snake::syntax::ast::{
     ArithmeticOperator, Expression, ExpressionKind, MapLiteralEntry, Name, UnaryOperator,
@@ -115,7 +115,7 @@ impl FunctionGenerator<'_, '_> {
     pub(super) fn named_value(&mut self, node: &Expression, meaning: Meaning) -> Atom {
         match meaning {
             Meaning::Local(id) => self.local_values[&id].atom,
-            Meaning::TopLevel(name) => name.into(),
+            Meaning::TopLevel(name) => self.linker.atom_of(name),
             Meaning::HostConstant(constant) => self.linker.host_constant(constant),
             Meaning::External(function) => self.wrapper(node, function),
             Meaning::Invalid => PLACEHOLDER,
@@ -157,7 +157,9 @@ impl FunctionGenerator<'_, '_> {
     ) -> Atom {
         let atom = self.value(operand, scratch);
         if let Some(folded) = self.known(atom).and_then(|known| folding::unary(operator, known)) {
-            return self.constant(folded);
+            return self
+                .linker
+                .folded_constant(folded, [atom], |[operand]| ConstantFormula::Unary(operator, operand));
         }
 
         match operator {
@@ -199,7 +201,8 @@ impl FunctionGenerator<'_, '_> {
             && let Some(known_right) = self.known(right)
             && let Some(folded) = folding::arithmetic(operator, known_left, known_right)
         {
-            return self.constant(folded);
+            let formula = |[left, right]: [usize; 2]| ConstantFormula::Arithmetic(operator, left, right);
+            return self.linker.folded_constant(folded, [left, right], formula);
         }
 
         self.move_to(node.focus);

@@ -153,10 +153,7 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
 
     /// The atom's value, if that is known at compile time.
     pub(super) fn known(&self, atom: Atom) -> Option<&Constant> {
-        match atom {
-            Atom::Constant(index) => Some(&self.linker.program.constants[index as usize]),
-            _ => None,
-        }
+        self.linker.known_value(atom)
     }
 
     /// Makes the instructions that follow point at `span`.

@@ -9,6 +9,7 @@ mod expressions;
 mod generator;
 mod locals;
 mod statements;
+mod temporaries;
 
 use self::generator::FunctionGenerator;
 use super::linker::{Linkable, Linker, TopLevelKind};

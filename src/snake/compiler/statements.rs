@@ -238,7 +238,7 @@ impl FunctionGenerator<'_, '_> {
             if let Some(value) = case.value {
                 let atom = self.case_value(value);
                 self.emit(Opcode::JE, &[subject.into(), atom.into(), label.into()]);
-                tested = Some(atom);
+                tested = Some(self.known(atom).cloned().map_or(atom, |value| self.constant(value)));
             } else {
                 no_match = label;
             }

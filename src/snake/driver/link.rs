@@ -2,9 +2,10 @@
 
 use bumpalo::Bump;
 
-use super::{Input, InputContent};
+use super::warnings::find_warnings;
+use super::{CompiledScript, Input, InputContent, ProgramUse};
 use crate::snake::assembly::{AssemblyInput, disassemble_with_spans};
-use crate::snake::bytecode::{Program, decode, verify};
+use crate::snake::bytecode::{decode, verify};
 use crate::snake::compiler::SourceInput;
 use crate::snake::linker::{BytecodeInput, EngineNames, Linkable, Linker};
 use crate::snake::resolver::FileResolver;
@@ -24,9 +25,16 @@ struct InputFile<'a> {
     errors: Diagnostics,
 }
 
-pub(super) fn link(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program, Vec<Diagnostic>> {
+pub(super) fn link(
+    program_use: ProgramUse,
+    inputs: &[Input],
+    engine: Option<&EngineNames>,
+) -> Result<CompiledScript, Vec<Diagnostic>> {
     let arena = Bump::new();
     let mut linker = Linker::new(engine);
+    if program_use == ProgramUse::Runtime {
+        linker.keep_constants_live();
+    }
 
     let mut files = Vec::new();
     for input in inputs {
@@ -46,10 +54,11 @@ pub(super) fn link(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Pro
         return Err(errors);
     }
 
-    let program = linker.finish();
+    let warnings = find_warnings(&linker);
+    let (program, constants) = linker.finish();
     verify(&program)
         .map_err(|problem| inputs[0].error(format!("the linked program is invalid: {problem}")))?;
-    Ok(program)
+    Ok(CompiledScript { program, constants, warnings })
 }
 
 fn parse<'a>(

@@ -5,6 +5,7 @@ mod engine;
 mod host_check;
 mod input;
 mod link;
+mod warnings;
 
 pub use self::analysis::{Analysis, analyze};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
@@ -12,22 +13,52 @@ pub use super::assembly::disassemble;
 use super::assembly::print_with_sources;
 pub use super::bytecode::encode;
 use super::bytecode::{Program, decode};
-pub use super::linker::EngineNames;
+pub use super::linker::{EngineNames, LiveConstants};
+pub use super::resolver::refold;
 pub use super::syntax::Diagnostic;
 use super::syntax::with_stack;
+
+/// What the front end makes of a script's files.
+pub struct CompiledScript {
+    pub program: Program,
+    /// Empty unless the program is for `ProgramUse::Runtime`.
+    pub constants: LiveConstants,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What a program is compiled for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ProgramUse {
+    /// To be written as bytecode or assembly.
+    File,
+    /// Straight to the VM, so that its constants can be live ones.
+    Runtime,
+}
 
 /// Links files into one verified program, or gives every error in them.
 ///
 /// With no `engine`, the engine's names are those that the files declare with `host`, and are checked only at load.
-pub fn compile(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program, Vec<Diagnostic>> {
+pub fn compile_for(
+    program_use: ProgramUse,
+    inputs: &[Input],
+    engine: Option<&EngineNames>,
+) -> Result<CompiledScript, Vec<Diagnostic>> {
     for input in inputs {
         input.check_size()?;
     }
 
     with_stack(|| match inputs {
-        [only @ Input { content: InputContent::Bytecode(bytes), .. }] => load_bytecode(only, bytes, engine),
-        _ => link::link(inputs, engine),
+        [only @ Input { content: InputContent::Bytecode(bytes), .. }] => {
+            let program = load_bytecode(only, bytes, engine)?;
+            Ok(CompiledScript { program, constants: LiveConstants::default(), warnings: Vec::new() })
+        }
+        _ => link::link(program_use, inputs, engine),
     })
+}
+
+/// The same for a file, without the warnings.
+pub fn compile(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program, Vec<Diagnostic>> {
+    Ok(compile_for(ProgramUse::File, inputs, engine)?.program)
 }
 
 /// Compiles to assembly that shows each source line, and that assembles to the bytes that [`compile`] gives.
@@ -35,9 +66,13 @@ pub fn compile_to_assembly(
     inputs: &[Input],
     engine: Option<&EngineNames>,
 ) -> Result<String, Vec<Diagnostic>> {
-    let program = compile(inputs, engine)?;
+    Ok(assembly_of(&compile(inputs, engine)?, inputs))
+}
+
+/// The same for a program that has been compiled from these inputs.
+pub fn assembly_of(program: &Program, inputs: &[Input]) -> String {
     let text_of = |file: &str| inputs.iter().filter(|input| input.name == file).find_map(Input::as_text);
-    Ok(print_with_sources(&program, text_of))
+    print_with_sources(program, text_of)
 }
 
 /// An `.sbc` file on its own is a linked program already.

@@ -2,11 +2,14 @@
 
 use crate::runtime::Result;
 use crate::snake::bytecode::Initial;
+use crate::snake::vm::base::VmResult;
 use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::literal_value;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{DefaultOrigin, GlobalVariable, Instance, ScriptVersion};
 use crate::snake::vm::values::{Memory, View, VmValue};
+use foldhash::HashMap;
+use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Gives these variables their defaults: first the literals, then the computed ones in order.
@@ -16,7 +19,23 @@ pub fn assign<'a>(
     version: &ScriptVersion,
     variables: impl Iterator<Item = &'a GlobalVariable> + Clone,
 ) -> Result<()> {
+    assign_then(vm, instance, version, variables, |_| Ok(()))
+}
+
+/// The same, with more to do as soon as each has its default. If `then` fails for want of room, it is called again.
+pub fn assign_then<'a>(
+    vm: &Vm,
+    instance: &Instance,
+    version: &ScriptVersion,
+    variables: impl Iterator<Item = &'a GlobalVariable> + Clone,
+    mut then: impl FnMut(&GlobalVariable) -> VmResult<()>,
+) -> Result<()> {
     let heap = &vm.memory.heap;
+    let mut finish = |variable: &GlobalVariable| {
+        // SAFETY: every value that has been made is in the instance.
+        let outcome = unsafe { vm.with_room(instance.owner, || then(variable)) };
+        outcome.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))
+    };
     for variable in variables.clone() {
         let value = match &variable.global.initial {
             Initial::Literal(literal) => {
@@ -28,6 +47,7 @@ pub fn assign<'a>(
         };
         instance.set(heap, variable.index, value);
         instance.set_origin(variable.index, None);
+        finish(variable)?;
     }
     for variable in variables {
         if let Initial::Computed(function) = variable.global.initial {
@@ -36,6 +56,7 @@ pub fn assign<'a>(
             let value = unsafe { call_to_end(vm, instance, function, || Ok(Default::default())) }?;
             instance.set(heap, variable.index, value);
             instance.set_origin(variable.index, fingerprint(vm, value).map(DefaultOrigin::Computed));
+            finish(variable)?;
         }
     }
     Ok(())
@@ -57,6 +78,32 @@ pub fn restore_lost(vm: &Vm, instance: &Instance) -> Result<()> {
         }
     }
     outcome
+}
+
+/// Tells whether variables still hold their defaults, and remembers the fingerprints of the literal ones. All the
+/// variables must be of one version.
+pub struct Fingerprints<'a> {
+    vm: &'a Vm,
+    /// By the variable's place. `None` if there was no memory to make the literal's value.
+    of_literals: RefCell<HashMap<u32, Option<u64>>>,
+}
+
+impl<'a> Fingerprints<'a> {
+    pub fn new(vm: &'a Vm) -> Self {
+        Self { vm, of_literals: RefCell::default() }
+    }
+
+    pub fn holds_default(&self, instance: &Instance, variable: &GlobalVariable) -> bool {
+        let default = match (instance.origin(variable.index), &variable.global.initial) {
+            (Some(DefaultOrigin::Computed(fingerprint)), _) => Some(fingerprint),
+            (None, Initial::Literal(literal)) => {
+                let work_out = || fingerprint(self.vm, literal_value(&self.vm.memory, literal).ok()?);
+                *self.of_literals.borrow_mut().entry(variable.index).or_insert_with(work_out)
+            }
+            _ => None,
+        };
+        default.is_some() && default == fingerprint(self.vm, instance.get(variable.index))
+    }
 }
 
 /// A hash of a value and all that it holds. `None` for one that is cyclic or huge, which counts as changed.

@@ -1,107 +1,187 @@
-//! Telling whether a reload has edited the default of a top-level variable.
+//! Works out what the default of each top-level variable is made from, so that a reload can tell whether it was edited.
 
-use crate::snake::bytecode::{Atom, Function, Initial, Operand, Program};
+use crate::snake::bytecode::{Atom, Builtin, Function, Initial, Opcode, Operand, Program};
+use crate::snake::driver::LiveConstants;
+use crate::snake::vm::state::DefaultDefinition;
 use foldhash::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Past this many functions and variables, an edit to a further one goes unnoticed. It keeps the time linear.
 const MOST_DEPENDENCIES: usize = 256;
 
-/// For each top-level variable, a hash of what its default is made from: its literal, or the code that
-/// computes it, with the functions that this calls and the defaults that it reads. Line numbers do not count.
-pub fn hash_definitions(program: &Program) -> Vec<u64> {
-    let mut summaries = HashMap::default();
-    let mut definitions = Vec::with_capacity(program.globals.len());
-    for global in 0..program.globals.len() as u32 {
-        definitions.push(hash_with_dependencies(program, Atom::Global(global), &mut summaries));
-    }
-    definitions
+/// One for each top-level variable. Line numbers do not count.
+pub fn define_defaults(program: &Program, constants: &LiveConstants) -> Vec<DefaultDefinition> {
+    let mut tracer = DependencyTracer { program, constants, summaries: HashMap::default() };
+    (0..program.globals.len() as u32).map(|global| tracer.definition_of(global)).collect()
 }
 
-fn hash_with_dependencies(
-    program: &Program,
-    root: Atom,
-    summaries: &mut HashMap<Atom, DefinitionSummary>,
-) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    let mut seen = HashSet::default();
-    let mut pending = vec![root];
-    while seen.len() < MOST_DEPENDENCIES
-        && let Some(atom) = pending.pop()
-    {
-        let is_new = seen.insert(atom);
-        if is_new {
-            let summary = summaries.entry(atom).or_insert_with(|| DefinitionSummary::of(program, atom));
-            summary.hasher.finish().hash(&mut hasher);
-            pending.extend(summary.uses.iter().take(MOST_DEPENDENCIES));
+struct DependencyTracer<'a> {
+    program: &'a Program,
+    constants: &'a LiveConstants,
+    summaries: HashMap<Atom, CodeSummary>,
+}
+
+/// What can be reached from one default.
+#[derive(Default)]
+struct Dependencies {
+    hasher: DefaultHasher,
+    globals: Vec<u32>,
+    makes_indirect_calls: bool,
+    asks_the_game: bool,
+}
+
+impl DependencyTracer<'_> {
+    fn definition_of(&mut self, global: u32) -> DefaultDefinition {
+        let own = match self.program.globals[global as usize].initial {
+            Initial::Computed(function) => Atom::Function(function),
+            Initial::Literal(_) => Atom::Global(global),
+        };
+        // A function that is only stored, as in a table of actions, is not part of the value.
+        let mut all = self.trace(own, false, true);
+        let follows_values = all.makes_indirect_calls;
+        if follows_values {
+            all = self.trace(own, true, true);
+        }
+        // Another variable is only read, so what it took to compute that one does not count here.
+        let run = self.trace(own, follows_values, false);
+
+        all.globals.retain(|other| *other != global);
+        DefaultDefinition {
+            own_hash: self.summary(own).hasher.finish(),
+            full_hash: all.hasher.finish(),
+            asks_the_game: run.asks_the_game,
+            inputs: all.globals,
         }
     }
-    hasher.finish()
+
+    fn trace(&mut self, root: Atom, follows_values: bool, follows_globals: bool) -> Dependencies {
+        let mut found = Dependencies::default();
+        let mut seen = HashSet::default();
+        let mut pending = vec![root];
+        while seen.len() < MOST_DEPENDENCIES
+            && let Some(atom) = pending.pop()
+        {
+            if !seen.insert(atom) {
+                continue;
+            }
+            if let Atom::Global(global) = atom {
+                found.globals.push(global);
+            }
+            let summary = self.summary(atom);
+            summary.hasher.finish().hash(&mut found.hasher);
+            found.makes_indirect_calls |= summary.makes_indirect_calls;
+            found.asks_the_game |= summary.asks_the_game;
+
+            pending.extend(summary.callees.iter().take(MOST_DEPENDENCIES));
+            if follows_globals {
+                pending.extend(summary.globals.iter().take(MOST_DEPENDENCIES));
+            }
+            if follows_values {
+                pending.extend(summary.function_values.iter().take(MOST_DEPENDENCIES));
+            }
+        }
+        found
+    }
+
+    fn summary(&mut self, atom: Atom) -> &CodeSummary {
+        let Self { program, constants, summaries } = self;
+        summaries.entry(atom).or_insert_with(|| {
+            let mut summarizer = Summarizer { program, constants, summary: CodeSummary::default() };
+            summarizer.add_definition_of(atom);
+            summarizer.summary
+        })
+    }
 }
 
 /// One variable or function, apart from those that it refers to.
 #[derive(Default)]
-struct DefinitionSummary {
+struct CodeSummary {
     /// Has been given its literal, or its code with every index replaced by what that stands for.
     hasher: DefaultHasher,
-    uses: Vec<Atom>,
+    callees: Vec<Atom>,
+    function_values: Vec<Atom>,
+    globals: Vec<Atom>,
+    makes_indirect_calls: bool,
+    asks_the_game: bool,
 }
 
-impl DefinitionSummary {
-    fn of(program: &Program, atom: Atom) -> Self {
-        let mut summary = Self::default();
+struct Summarizer<'a> {
+    program: &'a Program,
+    constants: &'a LiveConstants,
+    summary: CodeSummary,
+}
+
+impl Summarizer<'_> {
+    fn add_definition_of(&mut self, atom: Atom) {
         match atom {
-            Atom::Global(global) => match &program.globals[global as usize].initial {
-                Initial::Literal(literal) => format!("{literal:?}").hash(&mut summary.hasher),
-                Initial::Computed(function) => summary.uses.push(Atom::Function(*function)),
+            Atom::Global(global) => match &self.program.globals[global as usize].initial {
+                Initial::Literal(literal) => format!("{literal:?}").hash(&mut self.summary.hasher),
+                Initial::Computed(function) => self.summary.callees.push(Atom::Function(*function)),
             },
-            Atom::Function(function) => summary.add_code(program, &program.functions[function as usize]),
+            Atom::Function(function) => self.add_code(&self.program.functions[function as usize]),
             _ => {}
         }
-        summary
     }
 
-    fn add_code(&mut self, program: &Program, function: &Function) {
+    fn add_code(&mut self, function: &Function) {
+        self.summary.makes_indirect_calls = self.program.makes_indirect_calls(function);
         for instruction in &function.code {
-            instruction.opcode.hash(&mut self.hasher);
+            instruction.opcode.hash(&mut self.summary.hasher);
             for &operand in &instruction.operands {
-                self.add_operand(program, operand);
+                self.add_operand(operand);
+            }
+            if instruction.opcode == Opcode::Call {
+                self.summary.callees.extend(self.summary.function_values.pop());
             }
         }
     }
 
-    fn add_operand(&mut self, program: &Program, operand: Operand) {
+    fn add_operand(&mut self, operand: Operand) {
         match operand {
-            Operand::Atom(atom) => self.add_atom(program, atom),
+            Operand::Atom(atom) => self.add_atom(atom),
             Operand::Element(base, index) => {
-                self.add_atom(program, base);
-                self.add_atom(program, index);
+                self.add_atom(base);
+                self.add_atom(index);
             }
             Operand::Member(base, name) => {
-                self.add_atom(program, base);
-                self.add_atom(program, Atom::Constant(name));
+                self.add_atom(base);
+                self.add_atom(Atom::Constant(name));
             }
-            Operand::Import(index) => program.imports[index as usize].hash(&mut self.hasher),
+            Operand::Import(index) => {
+                let import = &self.program.imports[index as usize];
+                import.hash(&mut self.summary.hasher);
+                self.summary.asks_the_game |=
+                    !Builtin::named(&import.name).is_some_and(Builtin::is_repeatable);
+            }
             Operand::Shape(index) => {
-                for &key in &program.shapes[index as usize] {
-                    self.add_atom(program, Atom::Constant(key));
+                for &key in &self.program.shapes[index as usize] {
+                    self.add_atom(Atom::Constant(key));
                 }
             }
-            other => other.hash(&mut self.hasher),
+            other => other.hash(&mut self.summary.hasher),
         }
     }
 
-    fn add_atom(&mut self, program: &Program, atom: Atom) {
-        let hasher = &mut self.hasher;
+    fn add_atom(&mut self, atom: Atom) {
+        let Self { program, constants, summary } = self;
         match atom {
-            Atom::Constant(index) => program.constants[index as usize].hash(hasher),
-            Atom::HostConstant(index) => program.host_constants[index as usize].hash(hasher),
-            Atom::Global(index) => program.globals[index as usize].name.hash(hasher),
-            Atom::Function(index) => program.functions[index as usize].name.hash(hasher),
-            other => other.hash(hasher),
-        }
-        if matches!(atom, Atom::Global(_) | Atom::Function(_)) {
-            self.uses.push(atom);
+            Atom::Constant(index) => program.constants[index as usize].hash(&mut summary.hasher),
+            Atom::HostConstant(index) => {
+                let name = &program.host_constants[index as usize];
+                match constants.find(name) {
+                    Some((_, value)) => value.hash(&mut summary.hasher),
+                    None => name.hash(&mut summary.hasher),
+                }
+            }
+            Atom::Global(index) => {
+                program.globals[index as usize].name.hash(&mut summary.hasher);
+                summary.globals.push(atom);
+            }
+            Atom::Function(index) => {
+                program.functions[index as usize].name.hash(&mut summary.hasher);
+                summary.function_values.push(atom);
+            }
+            other => other.hash(&mut summary.hasher),
         }
     }
 }

@@ -30,19 +30,25 @@ pub fn get(vm: &Vm, instance: &Instance, name: &str, out: &mut Values) -> Result
         .map_err(|fault| refusal(vm, name, *fault))
 }
 
+/// A value from outside as the variable is to hold it, or why it cannot.
+pub fn conform<'a>(
+    variable: &GlobalVariable,
+    value: runtime::Value<'a>,
+) -> Result<runtime::Value<'a>, String> {
+    match (&variable.global.initial, value) {
+        _ if variable.global.annotations.entity => Type::Entity.accept(value),
+        // Or a 3 typed into an inspector would turn the script's divisions into whole ones.
+        (Initial::Literal(Literal::Constant(Constant::Float(_))), runtime::Value::Int(int)) => {
+            Ok(runtime::Value::Float(int as f64))
+        }
+        _ => Ok(value),
+    }
+}
+
 pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> Result<()> {
     let version = instance.script.current();
     let variable = field(&version, name)?;
-    let value = match (&variable.global.initial, value) {
-        _ if variable.global.annotations.entity => {
-            Type::Entity.accept(value).map_err(|cause| refusal(vm, name, Fault::Script(cause)))?
-        }
-        // Or a 3 typed into an inspector would turn the script's divisions into whole ones.
-        (Initial::Literal(Literal::Constant(Constant::Float(_))), runtime::Value::Int(int)) => {
-            runtime::Value::Float(int as f64)
-        }
-        _ => value,
-    };
+    let value = conform(variable, value).map_err(|cause| refusal(vm, name, Fault::Script(cause)))?;
     // SAFETY: nothing has been made yet.
     let imported = unsafe { vm.with_room(instance.owner, || import_value(vm, instance.owner, value)) };
     let value = imported.map_err(|fault| refusal(vm, name, *fault))?;

@@ -3,8 +3,9 @@
 //! | | |
 //! |---|---|
 //! | `prepare`, `definitions` | the half of a load that needs no runtime |
-//! | `load` | the other half: swapping a script in, and carrying its instances over |
-//! | `defaults`, `fields` | top-level variables, as scripts and the engine see them |
+//! | `load`, `reload` | the other half: swapping a script in, and carrying its instances and tasks over |
+//! | `defaults`, `fields`, `saves` | top-level variables, as scripts, the engine and saved entities see them |
+//! | `objects` | walking arrays and maps, for `reload` and `saves` |
 //! | `calls` | finding a function and its instance, and calling it for the engine |
 //! | `options`, `tier` | settings, and the JIT |
 
@@ -13,8 +14,11 @@ mod defaults;
 mod definitions;
 mod fields;
 mod load;
+mod objects;
 mod options;
 mod prepare;
+mod reload;
+mod saves;
 #[cfg_attr(not(feature = "jit"), path = "no_tier.rs")]
 mod tier;
 
@@ -29,8 +33,8 @@ use calls::with_method;
 
 use crate::runtime::{
     self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
-    LanguageToken, NO_ENTITY, NewTask, Result, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol,
-    Values,
+    LanguageToken, Misfit, NO_ENTITY, NewTask, Result, SavedGraph, ScriptId, Services, SliceEnd, Slot,
+    Source, SourceId, Symbol, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -41,6 +45,7 @@ pub struct Snake {
     scripts: RefCell<HashMap<ScriptId, Rc<Script>>>,
     /// The script that each loaded file is.
     sources: RefCell<HashMap<SourceId, ScriptId>>,
+    relinkable: reload::RelinkableVersions,
     /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
     resolved: RefCell<HashMap<LanguageToken, (ScriptId, Symbol)>>,
     next_resolved: Cell<LanguageToken>,
@@ -57,6 +62,7 @@ pub fn start(services: Services) -> Result<Rc<dyn Language>> {
     let snake = Rc::new(Snake {
         scripts: RefCell::default(),
         sources: RefCell::default(),
+        relinkable: Default::default(),
         resolved: RefCell::default(),
         next_resolved: FIRST_RESOLVED.into(),
         main: services.symbol("_Main"),
@@ -148,7 +154,14 @@ impl Language for Snake {
     }
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
-        prepare::prepare_all(&self.vm.services.api(), sources).into_iter().filter_map(Result::err).collect()
+        let mut errors = Vec::new();
+        for prepared in prepare::prepare_all(&self.vm.services.api(), sources) {
+            match prepared {
+                Ok(prepared) => self.log_warnings(&prepared.warnings),
+                Err(error) => errors.push(error),
+            }
+        }
+        errors
     }
 
     fn create(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
@@ -216,16 +229,15 @@ impl Language for Snake {
         fields::list(&self.vm, &*self.script(script)?)
     }
 
-    fn save_fields(&self, slot: Slot) -> Result<crate::runtime::SavedGraph> {
-        crate::runtime::save_by_field(self, self.vm.services.instance(slot).script, slot)
+    fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {
+        Ok(saves::save_fields(&self.vm, &*self.attached(slot)?, self.vm.services.instance(slot).entity))
     }
 
-    fn restore_fields(
-        &self,
-        slot: Slot,
-        graph: &crate::runtime::SavedGraph,
-    ) -> Result<Vec<crate::runtime::Misfit>> {
-        crate::runtime::restore_by_field(self, self.vm.services.instance(slot).script, slot, graph)
+    fn restore_fields(&self, slot: Slot, graph: &SavedGraph) -> Result<Vec<Misfit>> {
+        let entity = self.vm.services.instance(slot).entity;
+        let misfits = saves::restore_fields(&self.vm, &*self.attached(slot)?, entity, graph)?;
+        self.pay_for_allocation();
+        Ok(misfits)
     }
 
     fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {

@@ -1,54 +1,100 @@
 //! The part of a load that needs no runtime: compiling, binding names and optimizing.
 
-use super::definitions::hash_definitions;
+use super::definitions::define_defaults;
 use crate::runtime::{self, Api, DeclaredValue, Error, Item, Result, Source};
-use crate::snake::bytecode::{Builtin, Import, Program};
-use crate::snake::driver::{self, Input, InputContent};
+use crate::snake::bytecode::{Builtin, Constant, Import, Program};
+use crate::snake::driver::{self, CompiledScript, Input, LiveConstants, ProgramUse};
 use crate::snake::optimizer::{ImportTarget, optimize};
 use crate::snake::vm::code::HostImport;
 use crate::snake::vm::loader::{OptimizedProgram, PreparedScript};
+use bumpalo::Bump;
+use foldhash::HashMap;
 use std::sync::Arc;
 
 const PRELUDE: &str = include_str!("prelude.snk");
 
+/// One file, ready to be linked.
+pub struct PreparedSource {
+    pub script: PreparedScript,
+    pub constants: LiveConstants,
+    /// The entries of `constants` that the code refers to, each with its place among the script's host constants.
+    used_constants: HashMap<usize, usize>,
+    pub warnings: Vec<String>,
+}
+
+impl PreparedSource {
+    pub fn uses_live_constants(&self) -> bool {
+        !self.used_constants.is_empty()
+    }
+
+    pub fn uses_live_constant(&self, entry: usize) -> bool {
+        self.used_constants.contains_key(&entry)
+    }
+
+    /// Makes the next link use these values, which are for the same formulas.
+    pub fn set_constants(&mut self, constants: LiveConstants) {
+        for (&entry, &place) in &self.used_constants {
+            self.script.host_constants[place] = declared_value(&constants.entries[entry].1);
+        }
+        self.constants = constants;
+    }
+}
+
 /// Gives one result for each source.
-pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedScript>> {
+pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedSource>> {
     let names = driver::EngineNames::from(api);
     let prepare = |source: &Arc<Source>| {
-        let content = match &source.content {
-            runtime::Content::Text(text) => InputContent::Text(text),
-            runtime::Content::Binary(bytes) => InputContent::Bytecode(bytes),
-        };
-        let program = compile(Input { name: &source.path, content }, Some(&names))?;
-        bind(api, program)
+        let compiled = driver::compile_for(ProgramUse::Runtime, &[Input::from(&**source)], Some(&names))?;
+        bind(api, compiled)
             .map_err(|error| if error.file.is_empty() { error.at(&source.path, 0, 0) } else { error })
     };
     sources.iter().map(prepare).collect()
 }
 
-fn compile(input: Input, names: Option<&driver::EngineNames>) -> Result<Program> {
-    driver::compile(&[input], names).map_err(|diagnostics| {
-        Error::collect(diagnostics.into_iter().map(Error::from)).expect_err("a failed compile says why")
-    })
-}
-
 /// Finds what the program's imports and host constants stand for, and optimizes it.
-fn bind(api: &Api, program: Program) -> Result<PreparedScript> {
+fn bind(
+    api: &Api,
+    CompiledScript { program, constants, warnings }: CompiledScript,
+) -> Result<PreparedSource> {
     let mut binder = ImportBinder { api, program: &program, hosts: Vec::new(), prelude: None };
     let mut targets = Vec::with_capacity(program.imports.len());
     for import in &program.imports {
         targets.push(binder.target_of(import)?);
     }
-
     let ImportBinder { hosts, prelude, .. } = binder;
-    let host_constants = program.host_constants.iter().map(|name| host_constant(api, name));
-    Ok(PreparedScript {
-        host_constants: host_constants.collect::<Result<_>>()?,
-        definitions: hash_definitions(&program),
+
+    let mut host_constants = Vec::with_capacity(program.host_constants.len());
+    let mut used_constants = HashMap::default();
+    for (place, name) in program.host_constants.iter().enumerate() {
+        if let Some((entry, value)) = constants.find(name) {
+            used_constants.insert(entry, place);
+            host_constants.push(declared_value(value));
+        } else {
+            host_constants.push(host_constant(api, name)?);
+        }
+    }
+
+    let script = PreparedScript {
+        host_constants,
+        definitions: define_defaults(&program, &constants),
         script: OptimizedProgram { functions: optimize(&program, &targets), program },
         prelude,
         hosts,
-    })
+    };
+    let warnings = warnings.iter().map(ToString::to_string).collect();
+    Ok(PreparedSource { script, constants, used_constants, warnings })
+}
+
+fn declared_value(constant: &Constant) -> DeclaredValue {
+    let arena = Bump::new();
+    let value = match *constant {
+        Constant::Null => runtime::Value::Nil,
+        Constant::Bool(truth) => runtime::Value::Bool(truth),
+        Constant::Int(int) => runtime::Value::Int(int),
+        Constant::Float(float) => runtime::Value::Float(float),
+        Constant::String(ref text) => runtime::Value::string(text, &arena),
+    };
+    DeclaredValue::new(value).expect("a constant is a scalar")
 }
 
 /// Gathers what a program's imports need.
@@ -101,7 +147,7 @@ fn builtin(import: &Import) -> Result<Builtin> {
 
 /// The engine's declarations do not hide the built-ins that the prelude uses.
 fn compile_prelude() -> Result<OptimizedProgram> {
-    let program = compile(Input { name: "prelude.snk", content: InputContent::Text(PRELUDE) }, None)?;
+    let program = driver::compile(&[Input::text("prelude.snk", PRELUDE)], None)?;
     let targets = program
         .imports
         .iter()

@@ -7,6 +7,7 @@ mod bytecode_input;
 mod code_builder;
 mod convert;
 mod engine_names;
+mod live_constants;
 mod pools;
 mod renumber;
 mod top_level;
@@ -17,6 +18,8 @@ pub use self::bytecode_input::{BytecodeInput, ProgramPart};
 pub use self::code_builder::{CodeBuilder, CodeLabel};
 pub use self::convert::position_of;
 pub use self::engine_names::{CallSignature, EngineNames, ExternalFunction, HostConstantId};
+use self::live_constants::LiveConstantTable;
+pub use self::live_constants::{ConstantFormula, LiveConstants};
 use self::pools::PoolIndices;
 use self::top_level::TopLevelTable;
 pub use self::top_level::{TopLevelId, TopLevelKind, TopLevelName};
@@ -52,13 +55,25 @@ pub enum ScriptSetting {
     Priority,
 }
 
+/// Code that may be a mistake. Whether it is may depend on functions that have yet to be compiled.
+#[derive(Clone, Copy, Debug)]
+pub enum LinkWarning {
+    /// An assignment to part of a value that is plainly new.
+    WriteToCopy,
+    /// An assignment to the `x`, `y`, `z` or `w` of what this function returns.
+    WriteToResultOf(u32),
+}
+
 pub struct Linker<'a> {
     /// The program so far.
     pub program: Program,
+    pub warnings: Vec<(FilePosition, LinkWarning)>,
     /// The engine's own declarations; or, with none given, what the files have promised with `host`.
     engine: Cow<'a, EngineNames>,
     top_level: TopLevelTable,
     pools: PoolIndices,
+    /// `None` unless the constants are to be live ones.
+    live: Option<LiveConstantTable>,
 }
 
 impl<'a> Linker<'a> {
@@ -68,6 +83,8 @@ impl<'a> Linker<'a> {
             engine: engine.map_or_else(Cow::default, Cow::Borrowed),
             top_level: TopLevelTable::default(),
             pools: PoolIndices::default(),
+            warnings: Vec::new(),
+            live: None,
         }
     }
 
@@ -87,9 +104,9 @@ impl<'a> Linker<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Program {
+    pub fn finish(mut self) -> (Program, LiveConstants) {
         renumber::renumber(&mut self.program);
-        self.program
+        (self.program, self.live.unwrap_or_default().constants)
     }
 
     pub fn engine(&self) -> &EngineNames {

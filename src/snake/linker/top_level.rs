@@ -14,7 +14,7 @@ const CALLBACKS: [&str; 5] = ["_Main", "OnCreate", "OnUpdate", "OnDestroy", "OnR
 const WRAPPER_SUFFIX: &str = "%value";
 
 /// Identifies a top-level declaration among all the files. Later declarations have greater ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TopLevelId(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,8 +131,10 @@ impl Linker<'_> {
         place: FilePosition,
         ignore_case: bool,
     ) -> Result<TopLevelName, String> {
-        let index = self.constant(value);
-        self.declare(name, TopLevelKind::Constant, index, place, ignore_case)
+        let index = self.constant(value.clone());
+        let declared = self.declare(name, TopLevelKind::Constant, index, place, ignore_case)?;
+        self.declare_live_constant(declared.id, name, value);
+        Ok(declared)
     }
 
     /// Gives a name its meaning, or says why it cannot have it.

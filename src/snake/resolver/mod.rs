@@ -9,11 +9,13 @@
 mod expressions;
 pub mod folding;
 mod messages;
+mod refolding;
 mod resolution;
 mod scopes;
 mod statements;
 mod top_level;
 
+pub use self::refolding::{Refolded, refold};
 pub use self::resolution::{
     Definition, DefinitionId, DefinitionKind, LexicalScope, Meaning, NameUse, Resolution, ScopeId, Shadowing,
 };

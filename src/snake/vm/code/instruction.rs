@@ -19,6 +19,8 @@ pub mod flag {
     pub const OPERAND_VARIES: u8 = 8;
     /// It starts its function or a loop, so compiled code can start there.
     pub const ENTRY_POINT: u8 = 16;
+    /// It has logged its warning.
+    pub const HAS_WARNED: u8 = 32;
 }
 
 /// In `cache`, a shape that no map has.

@@ -93,6 +93,13 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmIn
     into.jumps_if = matches!(ir.op, IrOp::Compare(_, true) | IrOp::Test(true));
     let forms = match ir.op {
         IrOp::Jump => return Some(VmOp::Jump),
+        // The compiler leaves a test of a live constant in, as in `if (DEBUG)`.
+        IrOp::Test(expected) if let IrOperand::Constant(value) = ir.operands[0] => {
+            if value.is_true() != expected {
+                into.a = jump_offset(0, 1);
+            }
+            return Some(VmOp::Jump);
+        }
         IrOp::Safepoint => return Some(VmOp::Safepoint),
         IrOp::Concat => return Some(VmOp::Concat),
         IrOp::NewArray => return Some(VmOp::NewArray),

@@ -1,7 +1,8 @@
 //! The definition of each instruction. The interpreter and compiled code both come here for every case that they have
 //! no fast path for.
 
-use crate::snake::bytecode::Builtin;
+use crate::runtime::LogLevel;
+use crate::snake::bytecode::{Builtin, Position};
 use crate::snake::optimizer::{IrInstruction, IrOp};
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::boundary::{component, host};
@@ -173,6 +174,7 @@ impl SlowPath<'_, '_> {
             IrOp::Builtin(Builtin::Stop) => return self.stop_task(),
             IrOp::Builtin(Builtin::BeginAtomic) => self.begin_atomic(),
             IrOp::Builtin(Builtin::EndAtomic) => self.end_atomic()?,
+            IrOp::Builtin(Builtin::CheckTemporary) => self.check_temporary(),
             IrOp::Builtin(builtin) => builtins::run(vm, owner, builtin, &self.operands())?,
             IrOp::Pause => return self.wait("Pause", operand(0), MILLISECONDS_PER_SECOND),
             IrOp::Exit => match Number::of(operand(0)).and_then(Number::whole) {
@@ -265,6 +267,18 @@ impl SlowPath<'_, '_> {
             self.vm.end_ration();
         }
         Ok(VmValue::NULL)
+    }
+
+    #[inline(always)]
+    fn check_temporary(self) -> VmValue {
+        if self.operand(0).is(tag::VECTOR) && !self.instruction.has(flag::HAS_WARNED) {
+            self.instruction.raise(flag::HAS_WARNED);
+            let file = self.instruction.function().file.as_deref().unwrap_or_default();
+            let Position { line, column, .. } = self.ir.position;
+            let problem = "this assignment has no effect: it changes a copy of a vector, which nothing keeps";
+            self.vm.services.log(LogLevel::Warning, &format!("{file}:{line}:{column}: {problem}"));
+        }
+        VmValue::NULL
     }
 
     /// `name` is how the script spelt the instruction, and `per_second` says in what unit the time is.

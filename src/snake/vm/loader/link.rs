@@ -10,7 +10,7 @@ use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::boundary::{EngineValue, import_value};
 use crate::snake::vm::code::{FunctionCell, HostImport, Module, VmFunction};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::state::{GlobalVariable, SELF_VARIABLE, Script, ScriptVersion};
+use crate::snake::vm::state::{DefaultDefinition, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion};
 use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue};
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -31,17 +31,17 @@ pub struct PreparedScript {
     pub hosts: Vec<Arc<HostImport>>,
     /// The value of each of the program's host constants.
     pub host_constants: Vec<DeclaredValue>,
-    /// See `GlobalVariable::definition`.
-    pub definitions: Vec<u64>,
+    /// One for each top-level variable.
+    pub definitions: Vec<DefaultDefinition>,
 }
 
-pub fn link_script(vm: &Vm, script: &Script, prepared: PreparedScript) -> VmResult<ScriptVersion> {
+pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmResult<ScriptVersion> {
     let program = &prepared.script.program;
     let stack_size = program.stack_size.unwrap_or(DEFAULT_STACK_SIZE) as usize;
     let mut builder = ModuleBuilder {
         vm,
         script,
-        module: Module::new(vm.memory.clone(), script.runs.clone(), prepared.hosts, stack_size),
+        module: Module::new(vm.memory.clone(), script.runs.clone(), prepared.hosts.clone(), stack_size),
         functions: Vec::new(),
         variables: script.place_variables(&program.globals),
         host_constants: Vec::new(),
@@ -49,9 +49,9 @@ pub fn link_script(vm: &Vm, script: &Script, prepared: PreparedScript) -> VmResu
     for literal in &prepared.host_constants {
         builder.add_host_constant(literal)?;
     }
-    builder.add_program(program, prepared.script.functions, false)?;
-    if let Some(prelude) = prepared.prelude {
-        builder.add_program(&prelude.program, prelude.functions, true)?;
+    builder.add_program(program, &prepared.script.functions, false)?;
+    if let Some(prelude) = &prepared.prelude {
+        builder.add_program(&prelude.program, &prelude.functions, true)?;
     }
 
     let mut methods = HashMap::default();
@@ -68,7 +68,7 @@ pub fn link_script(vm: &Vm, script: &Script, prepared: PreparedScript) -> VmResu
             global: global.clone(),
             file: program.files[global.file as usize].as_str().into(),
             index: builder.variables[position],
-            definition: prepared.definitions[position],
+            definition: prepared.definitions[position].clone(),
         });
     }
 
@@ -111,7 +111,7 @@ impl ModuleBuilder<'_> {
     fn add_program(
         &mut self,
         program: &Program,
-        code: Vec<IrFunction<IrConstant>>,
+        code: &[IrFunction<IrConstant>],
         is_prelude: bool,
     ) -> VmResult<()> {
         let mut tables = ProgramTables {
@@ -135,10 +135,12 @@ impl ModuleBuilder<'_> {
         let files: Vec<Arc<str>> = program.files.iter().map(|file| file.as_str().into()).collect();
         for ((bytecode, ir), cell) in program.functions.iter().zip(code).zip(&tables.functions) {
             let file = (!is_prelude).then(|| files[bytecode.file as usize].clone());
-            let IrFunction { parameters, registers, instructions, variables } = ir;
-            let instructions =
-                instructions.into_iter().map(|ir| self.link_instruction(&tables, ir)).collect();
-            let ir = IrFunction { parameters, registers, instructions, variables };
+            let ir = IrFunction {
+                parameters: ir.parameters,
+                registers: ir.registers,
+                instructions: ir.instructions.iter().map(|ir| self.link_instruction(&tables, ir)).collect(),
+                variables: ir.variables.clone(),
+            };
             // SAFETY: the function goes into this module, for which its code has just been linked.
             self.functions.push(unsafe { VmFunction::new(cell.clone(), file, bytecode.position, ir) });
         }
@@ -148,7 +150,7 @@ impl ModuleBuilder<'_> {
     fn link_instruction(
         &self,
         tables: &ProgramTables,
-        ir: IrInstruction<IrConstant>,
+        ir: &IrInstruction<IrConstant>,
     ) -> IrInstruction<VmValue> {
         let mut operands: SmallVec<_> =
             ir.operands.iter().map(|&operand| self.link_operand(tables, operand)).collect();
@@ -164,8 +166,8 @@ impl ModuleBuilder<'_> {
             }
             other => other,
         };
-        let IrInstruction { result, arguments, target, fuel, position, .. } = ir;
-        IrInstruction { op, result, operands, arguments, target, fuel, position }
+        let IrInstruction { result, target, fuel, position, .. } = *ir;
+        IrInstruction { op, result, operands, arguments: ir.arguments.clone(), target, fuel, position }
     }
 
     fn link_operand(&self, tables: &ProgramTables, operand: IrOperand<IrConstant>) -> IrOperand<VmValue> {

@@ -6,6 +6,6 @@ mod stack;
 mod task;
 
 pub use instance::{DefaultOrigin, Instance, SELF_VARIABLE, VmInstances};
-pub use script::{GlobalVariable, Script, ScriptVersion};
+pub use script::{DefaultDefinition, GlobalVariable, Script, ScriptVersion};
 pub use stack::{Stack, stack_overflow};
 pub use task::Task;

@@ -5,6 +5,7 @@ use super::{SELF_VARIABLE, Task, VmInstances};
 use crate::runtime::{Error, ScriptId, Symbol};
 use crate::snake::bytecode::Global;
 use crate::snake::vm::code::{FunctionCell, Module, RunCounter, VmFunction, bind_calls};
+use crate::snake::vm::values::VmValue;
 use foldhash::{HashMap, HashSet};
 use slab::Slab;
 use std::cell::{Cell, Ref, RefCell};
@@ -17,8 +18,20 @@ pub struct GlobalVariable {
     pub file: Arc<str>,
     /// Its place in each instance.
     pub index: u32,
-    /// A hash of all the code and literals that its default depends on.
-    pub definition: u64,
+    pub definition: DefaultDefinition,
+}
+
+/// What a variable's default is made from.
+#[derive(Clone)]
+pub struct DefaultDefinition {
+    /// A hash of its literal, or of its own expression.
+    pub own_hash: u64,
+    /// A hash of that, the functions that it calls, and the defaults of its inputs.
+    pub full_hash: u64,
+    /// Whether computing it calls the engine or draws a random number, and so may give something else each time.
+    pub asks_the_game: bool,
+    /// The positions of the variables that it reads, and of theirs in turn.
+    pub inputs: Vec<u32>,
 }
 
 impl GlobalVariable {
@@ -43,6 +56,11 @@ pub struct ScriptVersion {
 impl ScriptVersion {
     pub fn variable(&self, name: &str) -> Option<&GlobalVariable> {
         self.by_name.get(name).map(|&position| &self.variables[position])
+    }
+
+    /// The variables that the default of one of this version's variables depends on.
+    pub fn inputs_of(&self, variable: &GlobalVariable) -> impl Iterator<Item = &GlobalVariable> {
+        variable.definition.inputs.iter().map(|&position| &self.variables[position as usize])
     }
 }
 
@@ -122,6 +140,17 @@ impl Script {
         cell.clone()
     }
 
+    /// The newest version's function with this name, as a value.
+    ///
+    /// # Safety
+    /// Only this script's code and instances get the value.
+    pub unsafe fn function_value(&self, name: &str) -> Option<VmValue> {
+        let cells = self.cells.borrow();
+        let cell = cells.get(name).filter(|cell| cell.current().is_some())?;
+        // SAFETY: the caller's promise.
+        Some(unsafe { cell.value() })
+    }
+
     /// A place for each of these variables: the one that its name has, or one that no kept version uses.
     pub fn place_variables(&self, globals: &[Global]) -> Vec<u32> {
         let versions = self.versions.borrow();
@@ -176,6 +205,42 @@ impl Script {
             // SAFETY: the cells point into the newest version, which is kept until another takes its place here.
             unsafe { bind_calls(function) };
         });
+    }
+
+    /// The versions that are kept only for the tasks that are in them.
+    pub fn old_versions(&self) -> Vec<Rc<ScriptVersion>> {
+        self.versions.borrow().split_last().map_or(Vec::new(), |(_, old)| old.to_vec())
+    }
+
+    /// Puts `twin` in the place of an old version, and moves the frames of tasks over to it.
+    ///
+    /// # Safety
+    /// The two were linked for this script from the same register code. `tasks` are all that there are.
+    pub unsafe fn replace_old_version(
+        self: &Rc<Script>,
+        old: &Rc<ScriptVersion>,
+        twin: Rc<ScriptVersion>,
+        tasks: &Slab<Rc<Task>>,
+    ) {
+        assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
+        let pairs = old.module.functions.iter().zip(&twin.module.functions);
+        let twins: HashMap<_, _> = pairs.map(|(old, twin)| (std::ptr::from_ref(old), twin)).collect();
+        for function in &twin.module.functions {
+            // SAFETY: the cells point into the newest version, and `make_current` binds every kept one again.
+            unsafe { bind_calls(function) };
+        }
+        for (_, task) in tasks {
+            if task.is_unfinished.get() && Rc::ptr_eq(&task.instance.script, self) {
+                // SAFETY: the caller's promise. The twin is kept from here on, as the old version was.
+                unsafe {
+                    task.stack.move_frames(|function| twins.get(&std::ptr::from_ref(function)).copied())
+                };
+            }
+        }
+
+        let mut versions = self.versions.borrow_mut();
+        let (_, old_versions) = versions.split_last_mut().expect("a script has code before it is used");
+        *old_versions.iter_mut().find(|other| Rc::ptr_eq(other, old)).expect("it is an old version") = twin;
     }
 
     /// Visits the functions of every version that is kept.

@@ -5,7 +5,7 @@
 
 use crate::snake::optimizer::{ControlFlow, VariableLocation};
 use crate::snake::vm::base::{Fault, VmResult};
-use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmFunction, VmInstruction};
+use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmFunction, VmInstruction, return_address};
 use crate::snake::vm::values::{Heap, VmValue, tag};
 use foldhash::HashMap;
 use std::cell::Cell;
@@ -230,11 +230,11 @@ impl Stack {
     pub unsafe fn begin(&self, function: &VmFunction, arguments: &[VmValue]) {
         debug_assert!(function.registers() <= self.capacity());
         let parameters = function.parameters();
-        let (registers, return_address) = self.cells()[..=parameters].split_at(parameters);
+        let (registers, after_parameters) = self.cells()[..=parameters].split_at(parameters);
         for (index, register) in registers.iter().enumerate() {
             register.set(arguments.get(index).copied().unwrap_or(VmValue::NULL));
         }
-        return_address[0].set(VmValue::NONE);
+        after_parameters[0].set(VmValue::NONE);
         self.next.set(function.code().as_ptr());
         self.base.set(0);
     }
@@ -281,6 +281,24 @@ impl Stack {
     pub fn frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
         let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
         std::iter::successors(Some(innermost), |&frame| self.caller_of(frame))
+    }
+
+    /// Makes each frame whose function has a twin go on in that, at the same instruction.
+    ///
+    /// # Safety
+    /// The stack is not running. A twin has the same register code but for its constants, and the stack is cleared
+    /// before it is freed.
+    pub unsafe fn move_frames<'a>(&self, twin_of: impl Fn(&VmFunction) -> Option<&'a VmFunction>) {
+        let moved = |instruction: &VmInstruction| match twin_of(instruction.function()) {
+            Some(twin) => ptr::from_ref(&twin.code()[instruction.index()]),
+            None => ptr::from_ref(instruction),
+        };
+        let frames: Vec<_> = self.frames().collect();
+        for (callee, caller) in frames.iter().zip(&frames[1..]) {
+            let address = &self.cells()[callee.base + callee.function().parameters()];
+            address.set(return_address(moved(caller.instruction), address.get().aux()));
+        }
+        self.next.set(moved(self.instruction()));
     }
 
     #[inline(always)]

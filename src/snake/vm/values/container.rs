@@ -158,6 +158,11 @@ impl Container {
         Ok(())
     }
 
+    /// Moves the values to a buffer, unless they are in one. They never move back.
+    pub(super) fn move_values_out(&self, heap: &Heap) -> VmResult<()> {
+        if self.is_inline() { self.set_capacity(heap, self.len().max(1)) } else { Ok(()) }
+    }
+
     /// Appends a value if there is room for it.
     #[inline(always)]
     pub(super) fn try_append(&self, heap: &Heap, value: VmValue) -> bool {

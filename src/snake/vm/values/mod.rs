@@ -5,6 +5,7 @@
 
 mod array;
 mod container;
+mod exchange;
 mod heap;
 mod map;
 mod memory;
@@ -17,6 +18,7 @@ mod value;
 
 pub use array::Array;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
+pub use exchange::ExchangeablePair;
 pub use heap::{FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED, Roots};
 pub use map::Map;
 pub use memory::Memory;

@@ -40,7 +40,7 @@ pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<VmValue>, regi
     }
 }
 
-/// Runs any built-in but `wait` and those of `atomic`, for code of `owner`. The loader has checked the number of arguments.
+/// Runs any built-in but `wait` and the compiler's own, for code of `owner`. The loader has checked the number of arguments.
 pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmResult<VmValue> {
     let call = BuiltinCall { builtin, values };
     match builtin {
@@ -101,8 +101,8 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Stop => engine::control_task(vm, call, Services::stop_task),
         Builtin::TaskState => engine::task_state(vm, call),
         Builtin::SetPriority => engine::set_priority(vm, call),
-        Builtin::Wait | Builtin::BeginAtomic | Builtin::EndAtomic => {
-            unreachable!("the slow path runs those that need the activation")
+        Builtin::Wait | Builtin::BeginAtomic | Builtin::EndAtomic | Builtin::CheckTemporary => {
+            unreachable!("the slow path runs those that need the activation or the instruction")
         }
     }
 }

@@ -1,0 +1,94 @@
+//! Brings edited scalar constants to the old code that tasks are still in.
+//!
+//! That code is linked again with the new values. Its instructions are the same in all else, so the tasks' frames can
+//! move straight over.
+
+use crate::runtime::ScriptId;
+use crate::snake::driver::refold;
+use crate::snake::language::prepare::PreparedSource;
+use crate::snake::vm::base::VmResult;
+use crate::snake::vm::loader::link_script;
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::state::{Script, ScriptVersion};
+use foldhash::HashMap;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::{Rc, Weak};
+
+/// What each version that uses such constants was linked from.
+#[derive(Default)]
+pub struct RelinkableVersions(RefCell<HashMap<ScriptId, Vec<Relinkable>>>);
+
+struct Relinkable {
+    version: Weak<ScriptVersion>,
+    source: PreparedSource,
+}
+
+impl RelinkableVersions {
+    /// The script's newest version has been linked from `source`.
+    pub fn add(&self, script: &Script, mut source: PreparedSource) {
+        if !source.uses_live_constants() {
+            return;
+        }
+        // Linking needs only the register code.
+        for function in &mut source.script.script.program.functions {
+            function.code = Vec::new();
+        }
+        let version = Rc::downgrade(&script.current());
+        self.0.borrow_mut().entry(script.id).or_default().push(Relinkable { version, source });
+    }
+
+    pub fn forget(&self, script: ScriptId) {
+        self.0.borrow_mut().remove(&script);
+    }
+
+    /// Gives the old versions the constants of `newest`, and returns a warning for each that cannot be given. None of
+    /// the script's code may be running.
+    pub fn update(&self, vm: &Vm, script: &Rc<Script>, newest: &PreparedSource) -> Vec<String> {
+        let values = newest.constants.by_name();
+        let current = script.current();
+        let mut missed = BTreeSet::new();
+        for old in script.old_versions() {
+            let unfolded = old.variables.iter().filter(|variable| variable.global.constant);
+            let names = unfolded.map(|variable| &variable.global.name);
+            missed.extend(names.filter(|name| values.contains_key(name.as_str())).cloned());
+        }
+
+        let mut by_script = self.0.borrow_mut();
+        let kept = by_script.entry(script.id).or_default();
+        kept.retain(|old| old.version.strong_count() > 0);
+        for old in kept {
+            let before = old.source.constants.clone();
+            let refolded = refold(&before, &values, |index| old.source.uses_live_constant(index));
+            missed.extend(refolded.stuck);
+            missed.extend(refolded.gone.into_iter().filter(|name| current.variable(name).is_some()));
+            if !refolded.changed.is_empty() {
+                old.source.set_constants(refolded.constants);
+                if old.relink(vm, script).is_err() {
+                    old.source.set_constants(before);
+                    missed.extend(refolded.changed);
+                }
+            }
+        }
+
+        let file = &newest.script.script.program.files;
+        let file = file.first().map_or("", String::as_str);
+        let describe = |name| {
+            format!(
+                "{file}: tasks that are in old code keep the old {name}, since that code cannot take the new one"
+            )
+        };
+        missed.into_iter().map(describe).collect()
+    }
+}
+
+impl Relinkable {
+    fn relink(&mut self, vm: &Vm, script: &Rc<Script>) -> VmResult<()> {
+        let Some(old) = self.version.upgrade() else { return Ok(()) };
+        let new = Rc::new(link_script(vm, script, &self.source.script)?);
+        self.version = Rc::downgrade(&new);
+        // SAFETY: both were linked for this script from the same register code, and those are all the tasks.
+        unsafe { script.replace_old_version(&old, new, &vm.tasks.borrow()) };
+        Ok(())
+    }
+}
