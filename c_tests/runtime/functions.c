@@ -91,3 +91,30 @@ CASE(a_function_of_another_language_keeps_its_handle) {
     CHECK(plait_as_bool(result_of("Relay.Pass", twice, 2)));
     CHECK(passed[0] == own);
 }
+
+CASE(a_kept_function_is_found_again_after_a_reload) {
+    const char *source = pick(
+        /* C# */
+        "public static class Board {\n"
+        "    static Plait.Function kept;\n"
+        "    public static int Own() { return %d; }\n"
+        "    public static void Keep(Plait.Function listener) { kept = listener; }\n"
+        "    public static bool Has(Plait.Function listener) { return kept == listener; }\n"
+        "}",
+        /* Lua */
+        "local kept\n"
+        "return { Own = function() return %d end, Keep = function(listener) kept = listener end,\n"
+        "         Has = function(listener) return kept == listener end }",
+        /* Snake */
+        "var kept = null;\n"
+        "func Own() { return %d; } func Keep(listener) { kept = listener; }\n"
+        "func Has(listener) { return kept == listener; }");
+    load(file_of("Board"), text_of(source, 1));
+    plait_callable own;
+    OK(plait_resolve(rt, "Board.Own", &own));
+    const plait_value listener = plait_callable_value(own);
+    OK(plait_call(rt, "Board.Keep", &listener, 1, NULL));
+
+    load(file_of("Board"), text_of(source, 2));
+    CHECK(plait_as_bool(result_of("Board.Has", &listener, 1)));
+}

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 
 namespace Plait.Hosting
 {
@@ -7,18 +8,38 @@ namespace Plait.Hosting
     /// </summary>
     sealed class ForeignFunction
     {
+        /// <summary>
+        /// A handle has one object for as long as that lives, so that its delegates are equal and <c>-=</c>
+        /// finds what <c>+=</c> has added.
+        /// </summary>
+        static readonly Dictionary<long, WeakReference> byHandle = new Dictionary<long, WeakReference>();
+
         internal readonly long Handle;
 
         internal ForeignFunction(long handle)
         {
             Handle = handle;
+            Register();
         }
 
         ~ForeignFunction()
         {
             // At a reload, a copy in the new code takes the count over. It is not released twice, since what
             // replaced code posts is never run.
-            GameThreadQueue.Post(null, handle => ScriptServices.ReleaseFunction((long)handle), Handle);
+            GameThreadQueue.Post(null, handle => Release((long)handle), Handle);
+        }
+
+        /// <summary>The object of a handle, or null if it has none.</summary>
+        internal static ForeignFunction Find(long handle) =>
+            byHandle.TryGetValue(handle, out WeakReference known) ? (ForeignFunction)known.Target : null;
+
+        internal void Register() => byHandle[Handle] = new WeakReference(this);
+
+        static void Release(long handle)
+        {
+            if (Find(handle) == null)
+                byHandle.Remove(handle);
+            ScriptServices.ReleaseFunction(handle);
         }
 
         internal object Invoke(params object[] arguments)

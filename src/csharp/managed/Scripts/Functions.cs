@@ -154,6 +154,10 @@ namespace Plait.Hosting
         /// <summary>A delegate for the runtime's handle: the very one, if it came from C#.</summary>
         internal static Delegate Import(long handle)
         {
+            ForeignFunction known = ForeignFunction.Find(handle);
+            if (known != null)
+                return new Function(known.Invoke);
+
             long own = ScriptServices.ImportFunction(handle);
             if (own != Protocol.NoFunction)
                 return At(own).Bound;

@@ -152,6 +152,8 @@ namespace Plait.Hosting
                     return SchemaKind.Lost;
                 if (library && Repair == null)
                     Repair = Repairs.For(level);
+                if (level == typeof(ForeignFunction))
+                    Repair = function => ((ForeignFunction)function).Register();
                 foreach (FieldInfo field in level.GetFields(Members.Instance))
                 {
                     if (library && !LibraryFieldSurvives(field.FieldType))
