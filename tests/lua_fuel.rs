@@ -13,6 +13,9 @@ use std::rc::Rc;
 /// Enough for any of these tasks to end in one frame.
 const AMPLE_FUEL: u64 = 1 << 30;
 
+/// What it costs to make a table, a function or a joined string.
+const OBJECT_FUEL: u64 = 8;
+
 /// A runtime with two host functions.
 struct FuelGame {
     rt: Runtime,
@@ -216,8 +219,8 @@ fn a_reload_between_slices_moves_no_pause() {
     let game = FuelGame::with_task(&version(1));
     assert_eq!(game.frame(10), FrameEnd { fuel: 11, progress: 5 });
 
-    // Of a reload, only the call of the file's top-level code is the script's.
-    assert_eq!(game.fuel_of(|| game.load(&version(100))), 1);
+    // Of a reload, only the file's top-level code is the script's: one call, which makes two functions.
+    assert_eq!(game.fuel_of(|| game.load(&version(100))), 1 + 2 * OBJECT_FUEL);
     assert_eq!(game.frame(9), FrameEnd { fuel: 10, progress: 505 });
     assert_eq!(game.frame(AMPLE_FUEL), FrameEnd { fuel: 20, progress: 1505 });
 }
@@ -281,7 +284,8 @@ fn making_an_instance_or_a_task_spends_nothing() {
     let game = FuelGame::new("return { speed = 1, stats = { 1, 2, { 3 } }, A = print, B = function() end }");
     let script = game.rt.find_script("Script").unwrap();
     assert_eq!(game.fuel_of(|| _ = game.rt.attach(1, script).unwrap()), 0);
-    assert_eq!(game.fuel_of(|| drop(game.run("plait.start(require('Script').B)"))), 1);
+    drop(game.run("Idle = require('Script').B"));
+    assert_eq!(game.fuel_of(|| drop(game.run("plait.start(Idle)"))), 1);
 }
 
 #[test]
