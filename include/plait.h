@@ -1057,6 +1057,7 @@ plait_status plait_attach(struct plait_runtime *runtime, plait_entity entity, co
 /**
  * Removes a script from an entity, or with NULL all that it has, if any. `OnDestroy` runs before this returns,
  * so call it while the entity still has its components. An instance that is running finishes its current call.
+ * A restored script that still waits for its file to load is forgotten.
  */
 plait_status plait_detach(struct plait_runtime *runtime, plait_entity entity, const char *script);
 
@@ -1215,14 +1216,15 @@ plait_status plait_get_memory(struct plait_runtime *runtime, plait_language lang
 
 /**
  * Writes an entity's scripts and their public fields to `out`, as a string of versioned JSON that lives as
- * results do.
+ * results do. A value that cannot be saved is left out, and one warning names it.
  */
 plait_status plait_save_entity(struct plait_runtime *runtime, plait_entity entity, struct plait_value *out);
 
 /**
  * Attaches the saved scripts that the entity lacks, and sets the saved fields. What cannot be restored, such as
  * a field that is gone or a script that is not loaded, is kept and written back by the next save; a script
- * that could not be attached is also this call's error, after all the rest is restored.
+ * that could not be attached is also this call's error, after all the rest is restored. Such a script is attached,
+ * with its values, once it loads. Entities that refer to each other can be restored in any order.
  */
 plait_status plait_restore_entity(struct plait_runtime *runtime, plait_entity entity, const char *json, size_t length);
 

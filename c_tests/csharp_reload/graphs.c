@@ -1,19 +1,27 @@
-/* Random object graphs, each from a seed, are the same after a reload. */
+/* Random object graphs, each from a seed, are the same after a reload, and after a save and a restore. */
 #include "edits.h"
 
-CASE(survive_a_reload) {
+enum { SEEDS = 40 };
+
+static void load_graph_scripts(void) {
     const char *files[] = {"GraphTypes.cs", "GraphGenerator.cs", "GraphComparer.cs", "GraphHolder.cs"};
-    enum { SEEDS = 40 };
     declare_game();
     for (size_t i = 0; i < COUNT(files); i++)
         copy_in(text_of("graphs/%s", files[i]), files[i]);
     OK(plait_load(rt, path_of("")));
+}
 
-    for (int seed = 0; seed < SEEDS; seed++) {
-        OK(plait_attach(rt, seed, "GraphHolder"));
-        const plait_value arguments[] = {plait_int(seed), plait_bool(seed % 4 == 0)};
-        OK(plait_call_method(rt, seed, "Build", arguments, COUNT(arguments), NULL));
-    }
+/* The entity is the seed. */
+static void build_graph(int seed, bool is_savable) {
+    OK(plait_attach(rt, seed, "GraphHolder"));
+    const plait_value arguments[] = {plait_int(seed), plait_bool(is_savable)};
+    OK(plait_call_method(rt, seed, "Build", arguments, COUNT(arguments), NULL));
+}
+
+CASE(survive_a_reload) {
+    load_graph_scripts();
+    for (int seed = 0; seed < SEEDS; seed++)
+        build_graph(seed, seed % 4 == 0);
     PASSES("GraphHolder.TellsGraphsApart");
 
     const char *symbols[] = {"EDITED", "AGAIN"};
@@ -22,5 +30,27 @@ CASE(survive_a_reload) {
         CHECK(!warnings[0]);
         for (int seed = 0; seed < SEEDS; seed++)
             RUNS(seed, "Verify");
+    }
+}
+
+CASE(survive_a_save_and_a_restore) {
+    load_graph_scripts();
+    const char *saves[SEEDS];
+    for (int seed = 0; seed < SEEDS; seed++) {
+        build_graph(seed, true);
+        plait_value json;
+        OK(plait_save_entity(rt, seed, &json));
+        saves[seed] = strdup(plait_as_string(json));
+    }
+
+    /* The second time, the classes have changed since the save. */
+    for (int round = 0; round < 2; round++) {
+        if (round) reload_with("GraphTypes.cs", "EDITED");
+        for (int seed = 0; seed < SEEDS; seed++) {
+            OK(plait_detach(rt, seed, NULL));
+            OK(plait_restore_entity(rt, seed, saves[seed], strlen(saves[seed])));
+            RUNS(seed, "VerifyGraph");
+        }
+        CHECK(!warnings[0]);
     }
 }

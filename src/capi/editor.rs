@@ -211,7 +211,7 @@ pub unsafe extern "C" fn plait_get_memory(
 }
 
 /// Writes an entity's scripts and their public fields to `out`, as a string of versioned JSON that lives as
-/// results do.
+/// results do. A value that cannot be saved is left out, and one warning names it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_save_entity(
     runtime: *mut plait_runtime,
@@ -229,7 +229,8 @@ pub unsafe extern "C" fn plait_save_entity(
 
 /// Attaches the saved scripts that the entity lacks, and sets the saved fields. What cannot be restored, such as
 /// a field that is gone or a script that is not loaded, is kept and written back by the next save; a script
-/// that could not be attached is also this call's error, after all the rest is restored.
+/// that could not be attached is also this call's error, after all the rest is restored. Such a script is attached,
+/// with its values, once it loads. Entities that refer to each other can be restored in any order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_restore_entity(
     runtime: *mut plait_runtime,

@@ -29,6 +29,7 @@ pub unsafe extern "C" fn plait_attach(
 
 /// Removes a script from an entity, or with NULL all that it has, if any. `OnDestroy` runs before this returns,
 /// so call it while the entity still has its components. An instance that is running finishes its current call.
+/// A restored script that still waits for its file to load is forgotten.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_detach(
     runtime: *mut plait_runtime,

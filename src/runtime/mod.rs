@@ -30,7 +30,6 @@ mod execution;
 mod files;
 mod kernel;
 mod language;
-mod language_by_field;
 mod registry;
 pub mod saves;
 mod services;
@@ -56,7 +55,6 @@ pub use language::{
     CodeSwap, CompileJob, CompiledUnit, Declared, FieldInfo, Language, NewTask, ScriptName, SliceEnd,
     UnitCode,
 };
-pub use language_by_field::{restore_by_field, save_by_field};
 pub use registry::{ScriptChange, ScriptDefinition, Statistics, Symbol};
 pub use services::Services;
 pub use values::{

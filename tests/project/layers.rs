@@ -39,7 +39,6 @@ const LAYERED: &[Layered] = &[
             ("saves", &["base", "values", "files"]),
             ("world", &["base", "values", "execution", "registry", "saves"]),
             ("language", &["base", "values", "api", "files", "registry"]),
-            ("language_by_field", &["base", "values", "api", "language"]),
             (
                 "kernel",
                 &["base", "values", "execution", "api", "files", "registry", "saves", "world", "language"],

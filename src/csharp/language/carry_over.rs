@@ -9,7 +9,7 @@ use super::active_domain::ActiveDomain;
 use crate::csharp::protocol::{
     GetField, ListHolds, RestoreSnapshot, RunPreamble, SavePreamble, SaveSnapshot,
 };
-use crate::runtime::{Error, Language, LogLevel, Result, ScriptId, Slot, Symbol, Value, Values};
+use crate::runtime::{Error, Language, LogLevel, Result, SavedGraph, ScriptId, Slot, Symbol, Value, Values};
 use foldhash::HashSet;
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -19,8 +19,9 @@ use std::rc::Rc;
 pub struct StrandedInstance {
     /// The last snapshot that it was in.
     snapshot: Rc<[u8]>,
-    /// Its public fields as they were, so that a scene can still be saved.
+    /// Its public fields as they were, so that an inspector can still show them and a scene still be saved.
     fields: Vec<(String, Values)>,
+    saved_fields: SavedGraph,
     constructor_error: Option<Error>,
 }
 
@@ -37,6 +38,10 @@ impl StrandedInstance {
 
     pub fn call_error(&self) -> Error {
         self.constructor_error.clone().unwrap_or_else(Self::refusal)
+    }
+
+    pub fn saved_fields(&self) -> SavedGraph {
+        self.saved_fields.clone()
     }
 
     pub fn field(&self, name: &str) -> Result<Value<'_>> {
@@ -137,6 +142,7 @@ impl<'a> CarryOver<'a> {
         let instance = stranded.entry(slot).or_insert_with(|| StrandedInstance {
             snapshot: self.latest_snapshot.clone(),
             fields: Vec::new(),
+            saved_fields: SavedGraph::default(),
             constructor_error: None,
         });
         self.is_latest(&instance.snapshot)
@@ -180,6 +186,7 @@ impl<'a> CarryOver<'a> {
         instance.constructor_error = constructor_error;
         if self.is_latest(&instance.snapshot) {
             instance.fields = self.last_fields(slot, script);
+            instance.saved_fields = self.last_saved_fields(slot, script);
         }
         self.csharp.stranded.borrow_mut().insert(slot, instance);
         None
@@ -200,6 +207,17 @@ impl<'a> CarryOver<'a> {
             }
         }
         fields
+    }
+
+    fn last_saved_fields(&self, slot: Slot, script: ScriptId) -> SavedGraph {
+        if !self.old.has_class(script) {
+            return SavedGraph::default();
+        }
+        self.csharp.services.restart_clock();
+        self.old.save_fields(slot).unwrap_or_else(|error| {
+            self.csharp.services.report(&error.about("an instance that has lost its class cannot be saved"));
+            SavedGraph::default()
+        })
     }
 
     fn restore_all(&self, groups: &[RestoreGroup]) {

@@ -2,6 +2,7 @@
 
 mod active_domain;
 mod carry_over;
+mod saves;
 mod swap;
 
 use super::clr::Clr;
@@ -14,8 +15,8 @@ use super::protocol::{
 };
 use crate::runtime::{
     Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldInfo, Language, LanguageToken, LogLevel,
-    NewTask, Result, SKIP, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value,
-    Values,
+    Misfit, MisfitKind, NewTask, Result, SKIP, SavedGraph, ScriptId, Services, SliceEnd, Slot, Source,
+    SourceId, Status, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
 use carry_over::{Outgoing, StrandedInstance};
@@ -296,16 +297,19 @@ impl Language for CSharp {
         self.domain()?.fields(script)
     }
 
-    fn save_fields(&self, slot: Slot) -> Result<crate::runtime::SavedGraph> {
-        crate::runtime::save_by_field(self, self.services.instance(slot).script, slot)
+    fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {
+        if let Some(stranded) = self.stranded.borrow().get(&slot) {
+            return Ok(stranded.saved_fields());
+        }
+        self.domain()?.save_fields(slot)
     }
 
-    fn restore_fields(
-        &self,
-        slot: Slot,
-        graph: &crate::runtime::SavedGraph,
-    ) -> Result<Vec<crate::runtime::Misfit>> {
-        crate::runtime::restore_by_field(self, self.services.instance(slot).script, slot, graph)
+    fn restore_fields(&self, slot: Slot, graph: &SavedGraph) -> Result<Vec<Misfit>> {
+        if self.stranded.borrow().contains_key(&slot) {
+            // The runtime keeps them, and tries again once a reload has brought the class back.
+            return Ok(graph.fields.iter().map(|(name, _)| Misfit::new(name, MisfitKind::Unknown)).collect());
+        }
+        self.domain()?.restore_fields(slot, graph)
     }
 
     fn resolve(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {

@@ -27,7 +27,7 @@ impl Runtime {
 
 fn run_frame(kernel: &Kernel, dt: f32, task_budget: Budget) {
     scheduler::advance_time(kernel, dt.into());
-    saves::retry_due(kernel);
+    saves::settle_references(kernel);
     enroll_newcomers(kernel);
     for position in 0..kernel.world.instances.frame_order_length() {
         update_script(kernel, kernel.world.instances.script_in_frame_order(position), dt);

@@ -71,6 +71,8 @@ struct KeptTable {
     waiting: HashMap<Entity, HashSet<InstanceId>>,
     /// The instances that wait for an entity which has got a script since they were tried.
     due: HashSet<InstanceId>,
+    /// The instances that have been restored since the last frame, and had to wait for an entity then.
+    newly_waiting: Vec<InstanceId>,
 }
 
 impl KeptFields {
@@ -119,6 +121,15 @@ impl KeptFields {
     #[inline]
     pub fn has_due(&self) -> bool {
         !self.0.borrow().due.is_empty()
+    }
+
+    pub fn note_newly_waiting(&self, instance: InstanceId) {
+        self.0.borrow_mut().newly_waiting.push(instance);
+    }
+
+    #[inline]
+    pub fn take_newly_waiting(&self) -> Vec<InstanceId> {
+        std::mem::take(&mut self.0.borrow_mut().newly_waiting)
     }
 
     pub fn take_due(&self) -> Vec<InstanceId> {

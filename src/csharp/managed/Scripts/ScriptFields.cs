@@ -88,10 +88,14 @@ namespace Plait.Hosting
             return new FieldDescriptionSlice(fields, members.Count);
         }
 
+        /// <summary>Those of the public members that an inspector can show.</summary>
+        static List<MemberInfo> ListedMembers(Type script) =>
+            PublicMembers(script).FindAll(member => DeclaredType(TypeOf(member), depth: 0) != null);
+
         /// <summary>
-        /// The fields and properties that an inspector shows, with those of base classes first.
+        /// The public fields and properties that can be read and written, with those of base classes first.
         /// </summary>
-        static List<MemberInfo> ListedMembers(Type script)
+        internal static List<MemberInfo> PublicMembers(Type script)
         {
             var members = new List<MemberInfo>();
             for (Type level = script; level != typeof(Entity); level = level.BaseType)
@@ -102,7 +106,6 @@ namespace Plait.Hosting
                 own.RemoveAll(member => members.Exists(hiding => hiding.Name == member.Name));
                 members.InsertRange(0, own);
             }
-            members.RemoveAll(member => DeclaredType(TypeOf(member), depth: 0) == null);
             return members;
         }
 

@@ -107,6 +107,16 @@ core_requests! {
             value: Value<'a>,
         };
 
+        /// Gives the objects that a saved entity keeps of an instance. The first is the map of its fields.
+        SaveFields {
+            slot: Slot,
+        } -> SharedSlice<'reply, SavedObjectRecord<'reply>>;
+
+        RestoreFields<'a> {
+            slot: Slot,
+            objects: SharedSlice<'a, SavedObjectRecord<'a>>,
+        } -> SharedSlice<'reply, MisfitRecord<'reply>>;
+
         ListFields {
             class_index: ClassIndex,
         } -> SharedSlice<'reply, FieldDescription<'reply>>;

@@ -45,6 +45,33 @@ enums! {
         Unsuitable,
     }
 
+    /// What the value of a `SavedItemRecord` is.
+    enum SavedItemKind {
+        /// The item itself.
+        Plain,
+        /// An index into the graph's objects.
+        Object,
+        /// The name of something that is not part of the instance.
+        Named,
+        /// A description of what cannot be saved.
+        Lost,
+    }
+
+    /// As in the runtime's `SavedContent`.
+    enum SavedContentKind {
+        List,
+        Map,
+        Single,
+    }
+
+    /// As in the runtime's `MisfitKind`.
+    enum MisfitReason {
+        Unknown,
+        Refused,
+        Partial,
+        Awaits,
+    }
+
     /// How a coroutine's step has ended.
     enum ResumeOutcome {
         Wait,

@@ -83,6 +83,30 @@ records! {
         number: i64,
     }
 
+    /// One object of a saved instance.
+    struct SavedObjectRecord<'a> {
+        /// Empty for none.
+        class_name: SharedText<'a>,
+        kind: SavedContentKind,
+        /// For a map, keys and values alternate.
+        items: SharedSlice<'a, SavedItemRecord<'a>>,
+    }
+
+    struct SavedItemRecord<'a> {
+        kind: SavedItemKind,
+        value: Value<'a>,
+    }
+
+    /// A saved field that could not be restored whole.
+    struct MisfitRecord<'a> {
+        field: SharedText<'a>,
+        reason: MisfitReason,
+        /// For `Refused` and `Partial`.
+        cause: SharedText<'a>,
+        /// For `Awaits`.
+        awaited: Entity,
+    }
+
     /// A coroutine that has been made, and has yet to run.
     struct CoroutineDescription<'a> {
         token: LanguageToken,

@@ -6,6 +6,7 @@ use crate::runtime::saves::{SavedFields, decode, describe_losses, encode};
 use crate::runtime::values::{Misfit, MisfitKind, SavedGraph};
 use crate::runtime::world::KeptGroup;
 use foldhash::HashSet;
+use std::collections::BTreeMap;
 
 pub(super) fn save(kernel: &Kernel, instance: InstanceId) -> Result<SavedFields> {
     let graph = read_graph(kernel, instance)?;
@@ -25,6 +26,10 @@ pub(super) fn save(kernel: &Kernel, instance: InstanceId) -> Result<SavedFields>
 pub(super) fn restore(kernel: &Kernel, instance: InstanceId, saved: &SavedFields) -> Result<()> {
     kernel.world.kept.take(instance);
     let misfits = try_to_restore(kernel, instance, saved)?;
+
+    if misfits.iter().any(|misfit| matches!(misfit.kind, MisfitKind::Awaits(_))) {
+        kernel.world.kept.note_newly_waiting(instance);
+    }
 
     let mut clauses = Vec::new();
     for Misfit { field, kind } in misfits {
@@ -61,6 +66,39 @@ pub fn forget_field(kernel: &Kernel, instance: InstanceId, name: &str) {
 pub fn retry_due(kernel: &Kernel) {
     if kernel.world.kept.has_due() {
         retry_each_due(kernel);
+    }
+}
+
+/// A frame is about to begin, so a scene has been restored as far as it will be for now. Its references are set if they
+/// can be, and the others are named.
+#[inline]
+pub fn settle_references(kernel: &Kernel) {
+    retry_due(kernel);
+    for instance in kernel.world.kept.take_newly_waiting() {
+        warn_of_waiting(kernel, instance);
+    }
+}
+
+#[cold]
+fn warn_of_waiting(kernel: &Kernel, instance: InstanceId) {
+    let mut waiting_fields: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for group in kernel.world.kept.take(instance) {
+        if let Some(entity) = group.awaited.iter().min() {
+            waiting_fields.entry(*entity).or_default().extend(group.saved.names().map(String::from));
+        }
+        keep(kernel, instance, group);
+    }
+
+    let clauses: Vec<_> = (waiting_fields.iter())
+        .map(|(entity, fields)| format!("{} for entity {entity}", fields.join(", ")))
+        .collect();
+    if !clauses.is_empty() {
+        let clauses = clauses.join("; ");
+        warn(
+            kernel,
+            instance,
+            &format!("has null for saved references until their scripts are attached: {clauses}"),
+        );
     }
 }
 

@@ -5,7 +5,7 @@
 
 mod fields;
 
-pub use fields::{drop_outdated, forget_field, retry_after_reload, retry_due};
+pub use fields::{drop_outdated, forget_field, retry_after_reload, retry_due, settle_references};
 
 use super::{Kernel, lifecycle, scripts};
 use crate::runtime::base::{Entity, Error, InstanceId, Result, ScriptId, Status};

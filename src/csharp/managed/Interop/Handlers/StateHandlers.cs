@@ -30,6 +30,15 @@ namespace Plait.Hosting
             ScriptFields.Set(Instances.At(request->Slot), Incoming.Text(request->Name), value);
         }
 
+        static void SaveFields(SaveFieldsRequest* request, out SavedObjectRecordSlice objects) =>
+            objects = SavedRecords.Write(FieldSaver.Save(Instances.At(request->Slot)));
+
+        static void RestoreFields(RestoreFieldsRequest* request, out MisfitRecordSlice misfits)
+        {
+            SavedObject fields = SavedRecords.Read(request->Objects);
+            misfits = SavedRecords.Write(FieldRestorer.Restore(Instances.At(request->Slot), fields));
+        }
+
         static void ListFields(ListFieldsRequest* request, out FieldDescriptionSlice fields) =>
             fields = ScriptFields.Describe(ScriptClass.All[request->ClassIndex]);
 
