@@ -1,5 +1,5 @@
--- Two habits of libraries that a reload has to allow for: copying a class's methods into objects, and refusing
--- to register a name twice.
+-- Two habits of libraries that a reload has to allow for: copying a class's methods into objects, and
+-- refusing to register a name twice.
 local prelude = ...
 
 local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
@@ -74,8 +74,8 @@ local function quotes(message, name)
   return find(message, "'" .. name .. "'", 1, true) or find(message, '"' .. name .. '"', 1, true)
 end
 
--- A reload of a file has failed in another file's code, with this message. If that quotes a name which the old
--- version had put in some table, the table is taken for a registry. Gives whether a new one has been found.
+-- A reload of a file has failed in another file's code, with this message. If that quotes a name which the
+-- old version had put in some table, the table is taken for a registry. Gives whether that is news.
 function prelude.find_registries(file, message)
   local is_from_lua_itself = find(message, "^attempt to ")
   if is_from_lua_itself then return false end
@@ -99,8 +99,8 @@ function prelude.forget_registries(file)
   end
 end
 
--- Takes what a file's old version has registered out of the registries, so that the run can register it again.
--- The merge puts the live tables back, or else the journal does.
+-- Takes what a file's old version has registered out of the registries, so that the run can register it
+-- again. The merge puts the live tables back, or else the journal does.
 function prelude.withdraw_registrations(run)
   for holder, entries in next, records[run.file] and records[run.file].slots or {} do
     if registries[holder] then
