@@ -41,8 +41,9 @@ pub enum Finding {
     ComputedWhole,
     /// Its old result stays, unless that is a table.
     Computed,
-    Other,
+    /// It reads nothing, and has been edited.
     EditedLiteral,
+    Other,
 }
 
 fn hashes_by_place<'text>(outline: &Outline<'text>) -> HashMap<Place<'text>, Vec<u64>> {
