@@ -116,8 +116,10 @@ public static class Loot
 
 #if EDITED
     public static readonly Item[] Relics = { new Item("crown", 9) };
+    public static readonly Item[] Rewards = { new Item("medal", 1) };
 #else
     public static readonly Item[] Relics = { new Item("skull", 4) };
+    public static readonly Item[] Rewards = Array.Empty<Item>();
 #endif
 
 #if NET
@@ -171,6 +173,7 @@ public class Hero : Entity
     Item rope;
     Item bread;
     Item relic;
+    Item[] pockets;
     Func<string> action;
     List<Item> catalogue;
     Wave named;
@@ -197,6 +200,7 @@ public class Hero : Entity
         unnamed = Loot.Waves[0];
         bread = Loot.Stock[0];
         relic = Loot.Relics[0];
+        pockets = Array.Empty<Item>();
         skill = Skill.Jump;
         Loot.Stock.Add(new Item("apple", 1));
         Loot.Prices["wine"] = 50;
@@ -225,7 +229,7 @@ public class Hero : Entity
         Expect.Equal((99, "climb", "climb", "gulp"), (rope.price, action(), rope.use(), starter.use()));
         Expect.That(named == Loot.ByName["first"] && unnamed == Loot.Waves[Loot.Waves.Count - 2]);
         Expect.That(bread == Loot.Stock[0] && skill == Skill.Jump && skill == Registry.Skills[0]);
-        Expect.Equal(("skull", 50), (relic.name, Loot.Prices["wine"]));
+        Expect.Equal(("skull", 50, 0), (relic.name, Loot.Prices["wine"], pockets.Length));
 #if NET
         Expect.That(ruby == Loot.Gems.Last() && ruby == Loot.GemsByName["ruby"]);
 #endif
@@ -240,6 +244,7 @@ public class Hero : Entity
         Expect.Equal("bomb potion rope map torch", string.Join(" ", Loot.Items.Select(item => item.name)));
         Expect.Equal("bread apple cheese", string.Join(" ", Loot.Stock.Select(item => item.name)));
         Expect.Equal((11, 3, "crown"), (Loot.Prices["ale"], Loot.Prices["mead"], Loot.Relics[0].name));
+        Expect.Equal("medal", Loot.Rewards.Single().name);
         Expect.That(Registry.Skills.SequenceEqual(new[] { Skill.Jump, Skill.Swim }));
         Expect.Equal(
             6,

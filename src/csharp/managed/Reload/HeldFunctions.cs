@@ -18,25 +18,28 @@ namespace Plait.Hosting
         /// </summary>
         internal static void SaveNumbers(GraphWriter graph)
         {
-            var named = new List<KeyValuePair<long, Callable>>(Functions.Delegates);
-            named.RemoveAll(function => SlotOf(function.Value.Bound) == null);
-            graph.Out.Write(named.Count);
-            foreach (KeyValuePair<long, Callable> function in named)
+            foreach (KeyValuePair<long, Callable> function in Functions.Delegates)
             {
                 Delegate bound = function.Value.Bound;
+                long? slot = SlotOf(bound);
+                if (slot == null)
+                    continue;
                 graph.Out.Write(function.Key);
-                graph.Out.Write(SlotOf(bound).Value);
+                graph.Out.Write(slot.Value);
                 graph.WriteType(bound.GetType());
                 graph.WriteMethod(bound.Method);
             }
+            graph.Out.Write((long)Protocol.NoFunction);
         }
 
         internal static void ReadNumbers(GraphReader graph)
         {
             oldNumbers = new Dictionary<string, long>();
-            for (int left = graph.In.ReadInt32(); left > 0; left--)
+            while (true)
             {
                 long number = graph.In.ReadInt64();
+                if (number == Protocol.NoFunction)
+                    return;
                 long slot = graph.In.ReadInt64();
                 Type type = graph.Types.ReadName();
                 MethodInfo method = graph.Types.ReadMethod();
@@ -68,7 +71,7 @@ namespace Plait.Hosting
         static long? SlotOf(Delegate function)
         {
             object target = function.Target;
-            if (function.Method.DeclaringType == null || function.GetInvocationList().Length > 1)
+            if (TypeNames.IsEmitted(function.Method) || function.GetInvocationList().Length > 1)
                 return null;
             if (target is Entity instance && instance.Attached)
                 return instance.slot;

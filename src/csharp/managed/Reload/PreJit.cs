@@ -51,6 +51,15 @@ namespace Plait.Hosting
             typeof(Entries),
             typeof(KeyedCollectionType),
             typeof(DelegateReplica),
+            typeof(DamagedClosures),
+            typeof(CacheFlags),
+            typeof(TableEdits),
+            typeof(Replica),
+            typeof(Repairs),
+            typeof(Internals),
+            typeof(InlineArray),
+            typeof(Enumerators),
+            typeof(TypeShapes),
             typeof(Fallbacks),
             typeof(GraphReader),
             typeof(GraphWriter),
@@ -91,9 +100,18 @@ namespace Plait.Hosting
             internal int serial = NextSerial();
             static int lastSerial;
 
+            /// <summary>
+            /// A table that the constructor changes, and whose entry has a definition of its own.
+            /// </summary>
+            internal static Dictionary<string, List<int>> table = new Dictionary<string, List<int>>
+            {
+                { "", new List<int>() },
+            };
+
             static int NextSerial()
             {
                 lastSerial++;
+                table[lastSerial.ToString()] = null;
                 return lastSerial;
             }
         }
@@ -105,7 +123,7 @@ namespace Plait.Hosting
             foreach (MemberInfo member in part.GetMembers(Members.Instance | Members.Static))
             {
                 var method = member as MethodBase;
-                if (method != null && !method.ContainsGenericParameters)
+                if (method != null && !method.ContainsGenericParameters && !method.IsAbstract)
                     Stubs.AddressOf(method);
             }
         }
@@ -122,7 +140,9 @@ namespace Plait.Hosting
         static void ReloadOneInstance()
         {
             var script = new ScriptClass(typeof(WarmUpScript));
+            Statics.Initialized(typeof(WarmUpScript));
             Instances.Create(slot: 0, script: script, id: 0);
+            Snapshot.RunPreamble(Snapshot.SavePreamble());
             ByteSlice snapshot = Snapshot.Save();
             Instances.Destroy(slot: 0);
 
@@ -131,6 +151,7 @@ namespace Plait.Hosting
             List<string> resets = Snapshot.Restore(snapshot, new SlotSlice(&slotZero, 1), latest: true);
             Outgoing.Texts(resets);
             Instances.Destroy(slot: 0);
+            Statics.Forget(typeof(WarmUpScript));
         }
 
         /// <summary>

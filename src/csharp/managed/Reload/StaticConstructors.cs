@@ -64,8 +64,9 @@ namespace Plait.Hosting
                 foreach (Type type in types)
                 {
                     RuntimeHelpers.RunClassConstructor(type.TypeHandle);
-                    // Each has had a call's time limit to itself before.
-                    GuardServices.RestartClock();
+                    // Each has had a call's time limit to itself before. A warm-up has no clock.
+                    if (Engine.OnGameThread)
+                        GuardServices.RestartClock();
                 }
             }
             finally

@@ -13,8 +13,8 @@ namespace Plait.Hosting
         readonly DefinitionMerge merge;
         readonly List<StaticField> fields = new List<StaticField>();
 
-        /// <summary>The values that have been read.</summary>
-        readonly List<KeyValuePair<FieldInfo, object>> values = new List<KeyValuePair<FieldInfo, object>>();
+        /// <summary>The fields whose old values have been read.</summary>
+        readonly List<StaticField> carried = new List<StaticField>();
         readonly bool isLatest;
 
         /// <summary>
@@ -42,9 +42,9 @@ namespace Plait.Hosting
             Part[] defaults = type == null ? null : Statics.DefaultsOf(type);
             bool isWanted = type != null && (isLatest || defaults != null);
             FieldInfo[] candidates = isWanted ? Statics.FieldsOf(type) : null;
-            var unmatched = new Dictionary<FieldInfo, Part>();
-            for (int i = 0; i < candidates?.Length; i++)
-                unmatched[candidates[i]] = defaults?[i] ?? new Part();
+            var unmatched = new Dictionary<FieldInfo, int>();
+            for (int i = 0; defaults != null && i < candidates.Length; i++)
+                unmatched[candidates[i]] = i;
 
             int firstOfClass = fields.Count;
             foreach (SavedField saved in graph.Types.ReadFields(type, candidates))
@@ -58,14 +58,15 @@ namespace Plait.Hosting
                 if (saved.Target == null)
                     continue;
 
-                field.Fresh = unmatched[field.Field];
+                if (defaults != null)
+                    field.Fresh = defaults[unmatched[field.Field]];
                 unmatched.Remove(field.Field);
                 Compare(field, oldInitializer, fate);
                 fields.Add(field);
             }
 
-            foreach (Part added in unmatched.Values)
-                merge.NoteAdded(added.Child);
+            foreach (int added in unmatched.Values)
+                merge.NoteAdded(defaults[added].Child);
             CacheFlags.Reset(fields.GetRange(firstOfClass, fields.Count - firstOfClass));
         }
 
@@ -120,7 +121,8 @@ namespace Plait.Hosting
                 if (value is Loss && field.Old.IsIntact && (!(old is Loss) || isOfLibrary))
                     continue;
 
-                values.Add(new KeyValuePair<FieldInfo, object>(field.Field, value));
+                field.Value = value;
+                carried.Add(field);
                 if (value is string || (value is ValueType && !Members.HoldsReferences(value.GetType())))
                     graph.Store(null, field.Field, value);
             }
@@ -132,10 +134,10 @@ namespace Plait.Hosting
         /// </summary>
         internal void StoreValues()
         {
-            foreach (KeyValuePair<FieldInfo, object> value in values)
+            foreach (StaticField field in carried)
             {
-                graph.CurrentField = value.Key;
-                graph.Store(null, value.Key, value.Value);
+                graph.CurrentField = field.Field;
+                graph.Store(null, field.Field, field.Value);
             }
             merge.Finish();
         }

@@ -58,10 +58,10 @@ namespace Plait.Hosting
         /// <summary>This needs the number of every object, so all of them must have been written.</summary>
         internal void WriteIndex()
         {
-            var roots = new List<Part>();
-            foreach (WrittenClass written in classes)
-                roots.AddRange(written.Defaults);
-            SavedDefinitions definitions = SavedDefinitions.Write(graph, roots);
+            SavedDefinitions definitions = SavedDefinitions.Write(
+                graph,
+                classes.ConvertAll(written => written.Defaults)
+            );
 
             graph.Out.Write(classes.Count);
             foreach (WrittenClass written in classes)

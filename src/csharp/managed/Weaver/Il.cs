@@ -153,7 +153,7 @@ namespace Plait.Weaving
         {
             if (instruction.Operand is Instruction target)
                 return new[] { target };
-            return instruction.Operand as Instruction[] ?? new Instruction[0];
+            return instruction.Operand as Instruction[] ?? Array.Empty<Instruction>();
         }
 
         /// <summary>The value of an instruction that loads an int, else null.</summary>

@@ -12,6 +12,7 @@ namespace Plait.Hosting
     static class Entries
     {
         internal static readonly Loss KeyHasFailed = new Loss("a key could not be hashed or compared");
+        static readonly Loss KeysHaveMerged = new Loss("some of its keys have become equal");
 
         internal static List<object> ItemsOf(object collection, int width)
         {
@@ -101,7 +102,6 @@ namespace Plait.Hosting
             MethodInfo add
         )
         {
-            var merged = new Loss("some of its keys have become equal");
             var entry = new object[width];
             for (int i = 0; i < items.Count; i += width)
             {
@@ -111,12 +111,14 @@ namespace Plait.Hosting
                     if (add == null)
                         ((IDictionary)collection).Add(entry[0], entry[1]);
                     else if (false.Equals(add.Invoke(collection, entry)))
-                        graph.NoteReset(merged);
+                        graph.NoteReset(KeysHaveMerged);
                 }
                 catch (Exception failure)
                 {
                     // Anything else is from the key's own GetHashCode or CompareTo.
-                    graph.NoteReset(failure.GetType() == typeof(ArgumentException) ? merged : KeyHasFailed);
+                    graph.NoteReset(
+                        failure.GetType() == typeof(ArgumentException) ? KeysHaveMerged : KeyHasFailed
+                    );
                 }
             }
         }

@@ -36,6 +36,9 @@ namespace Plait.Hosting
         readonly ConstructorInfo create;
         readonly ConstructorInfo createWithComparer;
         readonly Func<object, object> getComparer;
+        readonly Type comparerType;
+        readonly object defaultComparer;
+        readonly bool isBag;
 
         /// <summary>The count of changes, which an enumerator compares with its own; or null.</summary>
         readonly FieldInfo version;
@@ -49,6 +52,7 @@ namespace Plait.Hosting
                 ? type.GetGenericArguments()
                 : new[] { typeof(object), typeof(object) };
             add = typeof(IDictionary).IsAssignableFrom(type) ? null : type.GetMethod("Add", itemTypes);
+            isBag = type.Name == "ConcurrentBag`1";
             create = type.GetConstructor(Type.EmptyTypes);
             version = Internals.Field(type, "version");
 
@@ -58,13 +62,18 @@ namespace Plait.Hosting
                 getComparer = collection => getter.Invoke(collection, null);
             else if (field != null)
                 getComparer = field.GetValue;
-            if (getComparer != null)
-                createWithComparer = type.GetConstructor(new[] { getter?.ReturnType ?? field.FieldType });
+            if (getComparer == null)
+                return;
+
+            comparerType = getter?.ReturnType ?? field.FieldType;
+            createWithComparer = type.GetConstructor(new[] { comparerType });
+            defaultComparer = getComparer(create.Invoke(null));
         }
 
         internal void Write(GraphWriter graph, object collection)
         {
-            graph.Write(getComparer?.Invoke(collection));
+            object comparer = getComparer?.Invoke(collection);
+            graph.Write(comparer == defaultComparer ? null : comparer);
             graph.Write(version?.GetValue(collection));
 
             // A view of a SortedSet has no items of its own.
@@ -72,12 +81,13 @@ namespace Plait.Hosting
                 ? new List<object>()
                 : Entries.ItemsOf(collection, itemTypes.Length);
             // A bag gives the latest item first.
-            if (type.Name == "ConcurrentBag`1")
+            if (isBag)
                 items.Reverse();
             Entries.Write(graph, items, itemTypes);
         }
 
-        static bool IsView(object collection) => collection.GetType().Name == "TreeSubSet";
+        bool IsView(object collection) =>
+            collection.GetType() != type && collection.GetType().Name == "TreeSubSet";
 
         /// <summary>
         /// Makes an empty collection of an object, and gives the number of entries that will follow.
@@ -91,7 +101,11 @@ namespace Plait.Hosting
 
             if (isConstructed)
                 type.GetMethod("Clear", Type.EmptyTypes).Invoke(collection, null);
-            else if (createWithComparer?.GetParameters()[0].ParameterType.IsInstanceOfType(comparer) == true)
+            else if (
+                comparer != null
+                && createWithComparer != null
+                && comparerType.IsInstanceOfType(comparer)
+            )
                 createWithComparer.Invoke(collection, new[] { comparer });
             else
                 create.Invoke(collection, null);

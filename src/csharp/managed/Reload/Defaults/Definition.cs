@@ -42,6 +42,11 @@ namespace Plait.Hosting
             set => reference = new WeakReference(value);
         }
 
+        /// <summary>
+        /// For <see cref="DefinitionRecorder"/>: another whose object has the same hash code.
+        /// </summary>
+        internal Definition NextWithHashCode;
+
         // The rest is for a definition of the old code, which has been read from a snapshot.
 
         /// <summary>The object's number in the snapshot, or null if the game no longer has it.</summary>

@@ -66,7 +66,8 @@ namespace Plait.Hosting
         /// </summary>
         internal static DefinitionLayout Of(object value)
         {
-            if (value == null || value is Entity || value is Component)
+            // One empty array stands for all of its type, and so cannot stand for a table.
+            if (value == null || value is Entity || value is Component || (value as Array)?.LongLength == 0)
                 return null;
             TypeSchema schema = TypeSchema.Of(value.GetType());
             if (schema.Layout == null)
@@ -119,7 +120,12 @@ namespace Plait.Hosting
                 return DefinitionKind.Bundle;
             if (type.IsArray)
                 return DefinitionKind.Collection;
-            if (schema.HasFinalizer || schema.IsGenerated || schema.IsEnumerator)
+            if (
+                schema.HasFinalizer
+                || schema.IsGenerated
+                || schema.IsEnumerator
+                || schema.Replica is BlockingCollectionReplica
+            )
                 return DefinitionKind.Opaque;
 
             Type library = type;

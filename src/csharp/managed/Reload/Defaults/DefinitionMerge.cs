@@ -24,8 +24,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The old entries that may or may not have become one of those, with their tables' fields.
         /// </summary>
-        readonly List<KeyValuePair<Definition, FieldInfo>> doubtful =
-            new List<KeyValuePair<Definition, FieldInfo>>();
+        readonly Dictionary<Definition, FieldInfo> doubtful = new Dictionary<Definition, FieldInfo>();
 
         sealed class Pair
         {
@@ -126,14 +125,15 @@ namespace Plait.Hosting
 
             var entries = new EntryMatcher(old, fresh, IsPaired);
             entries.Match((a, b) => Follow(a, b, pair.Root, pair.IsEdited));
-            added.UnionWith(pair.IsEdited ? entries.Added : new List<Definition>());
-            if (pair.IsEdited && entries.Added.Count > 0)
-                doubtful.AddRange(
-                    entries.Removed.ConvertAll(entry => new KeyValuePair<Definition, FieldInfo>(
-                        entry,
-                        pair.Root.Field
-                    ))
-                );
+            if (!pair.IsEdited || entries.Added.Count == 0)
+                return;
+            added.UnionWith(entries.Added);
+            foreach (Definition entry in entries.Removed)
+            {
+                // Of a dictionary's entry, the game can hold only the value.
+                bool isEntry = entry.Layout.IsStruct && entry.Parts?.Length == 2;
+                doubtful[isEntry ? entry.Parts[1].Child ?? entry : entry] = pair.Root.Field;
+            }
         }
 
         /// <summary>
@@ -265,11 +265,9 @@ namespace Plait.Hosting
 
             foreach (KeyValuePair<Definition, FieldInfo> entry in doubtful)
             {
-                Definition old = entry.Key.Layout.IsStruct
-                    ? Array.FindLast(entry.Key.Parts ?? new Part[0], part => part.Child != null).Child
-                    : entry.Key;
+                Definition old = entry.Key;
                 if (
-                    old?.Number == null
+                    old.Number == null
                     || old.Counterpart != null
                     || graph.Objects.IfReached(old.Number.Value) == null
                 )

@@ -10,18 +10,23 @@ namespace Plait.Hosting
         /// The definitions of all classes, by the hash codes of their objects. So an object that a later
         /// class refers to has only one, and none is kept alive.
         /// </summary>
-        static readonly Dictionary<int, List<Definition>> recorded = new Dictionary<int, List<Definition>>();
+        static readonly Dictionary<int, Definition> recorded = new Dictionary<int, Definition>();
 
         /// <summary>The definitions that are new, and their values.</summary>
         readonly List<Definition> definitions = new List<Definition>();
         readonly List<object> values = new List<object>();
+
+        /// <summary>
+        /// For each, how many structs it is inside of. In boxes, those can nest without end.
+        /// </summary>
+        readonly List<int> depths = new List<int>();
 
         internal static Part Record(object value)
         {
             lock (recorded)
             {
                 var recorder = new DefinitionRecorder();
-                Part root = recorder.PartFor(value);
+                Part root = recorder.PartFor(value, depth: 0);
                 recorder.RecordParts();
                 recorder.HashAll();
                 return root;
@@ -33,15 +38,17 @@ namespace Plait.Hosting
         {
             lock (recorded)
             {
-                recorded.TryGetValue(RuntimeHelpers.GetHashCode(value), out List<Definition> candidates);
-                return candidates?.Find(definition => definition.Object == value);
+                recorded.TryGetValue(RuntimeHelpers.GetHashCode(value), out Definition definition);
+                while (definition != null && definition.Object != value)
+                    definition = definition.NextWithHashCode;
+                return definition;
             }
         }
 
-        Part PartFor(object value)
+        Part PartFor(object value, int depth)
         {
             DefinitionLayout layout = DefinitionLayout.Of(value);
-            if (layout == null)
+            if (layout == null || (layout.IsStruct && depth > Fingerprint.MaxDepth))
                 return new Part { Value = Fingerprint.Of(value) };
 
             Definition definition = layout.IsStruct ? null : Find(value);
@@ -50,6 +57,7 @@ namespace Plait.Hosting
                 definition = new Definition { Layout = layout };
                 definitions.Add(definition);
                 values.Add(value);
+                depths.Add(layout.IsStruct ? depth : 0);
                 if (!layout.IsStruct)
                     Register(definition, value);
             }
@@ -60,9 +68,8 @@ namespace Plait.Hosting
         {
             definition.Object = value;
             int hash = RuntimeHelpers.GetHashCode(value);
-            if (!recorded.ContainsKey(hash))
-                recorded[hash] = new List<Definition>(1);
-            recorded[hash].Add(definition);
+            recorded.TryGetValue(hash, out definition.NextWithHashCode);
+            recorded[hash] = definition;
         }
 
         void RecordParts()
@@ -86,7 +93,7 @@ namespace Plait.Hosting
                 budget -= parts.Count;
                 definition.Parts = new Part[parts.Count];
                 for (int part = 0; part < parts.Count; part++)
-                    definition.Parts[part] = PartFor(parts[part]);
+                    definition.Parts[part] = PartFor(parts[part], depths[i] + 1);
             }
         }
 

@@ -13,7 +13,7 @@ namespace Plait.Hosting
         // A default that is larger or deeper than these counts as state, and edits to it do not reach live
         // objects.
         internal const int MaxParts = 100000;
-        const int MaxDepth = 24;
+        internal const int MaxDepth = 24;
 
         /// <summary>The multiplier of the 64-bit FNV hash.</summary>
         const long FnvPrime = 0x100000001b3;
@@ -87,7 +87,7 @@ namespace Plait.Hosting
                     Mix(value.ToString());
                     return true;
                 case SchemaKind.Replica:
-                    return AddReplica(value, depth);
+                    return AddReplica(value, schema.Replica, depth);
                 case SchemaKind.Array:
                 case SchemaKind.Keyed:
                     if (value is Array && ((Array)value).LongLength > budget)
@@ -110,16 +110,16 @@ namespace Plait.Hosting
             return true;
         }
 
-        bool AddReplica(object value, int depth)
+        bool AddReplica(object value, Replica replica, int depth)
         {
-            if (value is IEnumerable collection)
-                return AddAll(collection, depth);
-            if (value is MemberInfo || value is Assembly)
+            if (replica is ImmutableReplica || replica is FrozenReplica)
+                return AddAll((IEnumerable)value, depth);
+            if (replica is MemberReplica)
             {
                 Mix(value.ToString());
                 return true;
             }
-            // What a task or a weak reference holds is state.
+            // What a task, a weak reference or a blocking collection holds is state.
             if (!(value is Delegate function))
                 return false;
 

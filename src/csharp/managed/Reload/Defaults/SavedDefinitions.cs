@@ -1,4 +1,3 @@
-using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.IO;
@@ -13,35 +12,38 @@ namespace Plait.Hosting
         /// <summary>Written in place of an index, a number or a count that there is not.</summary>
         const int None = -1;
 
+        static readonly Part[] NoParts = new Part[0];
+
         readonly List<Definition> definitions = new List<Definition>();
         readonly Dictionary<Definition, int> indices = new Dictionary<Definition, int>();
 
         /// <summary>
-        /// Writes what some roots reach. Each root's own part is for <see cref="WritePart"/>.
+        /// Writes what the statics of some classes reach. Each static's own part is for
+        /// <see cref="WritePart"/>.
         /// </summary>
-        internal static SavedDefinitions Write(GraphWriter graph, List<Part> roots)
+        internal static SavedDefinitions Write(GraphWriter graph, List<Part[]> classes)
         {
             var saved = new SavedDefinitions();
-            foreach (Part root in roots)
-                saved.Add(root.Child);
+            foreach (Part[] statics in classes)
+                saved.AddChildren(statics);
             // The list grows while it is being read.
             for (int i = 0; i < saved.definitions.Count; i++)
-            {
-                foreach (Part part in saved.definitions[i].Parts ?? new Part[0])
-                    saved.Add(part.Child);
-            }
+                saved.AddChildren(saved.definitions[i].Parts ?? NoParts);
 
             saved.FindChanges();
             saved.WriteAll(graph);
             return saved;
         }
 
-        void Add(Definition definition)
+        void AddChildren(Part[] parts)
         {
-            if (definition == null || indices.ContainsKey(definition))
-                return;
-            indices[definition] = definitions.Count;
-            definitions.Add(definition);
+            foreach (Part part in parts)
+            {
+                if (part.Child == null || indices.ContainsKey(part.Child))
+                    continue;
+                indices[part.Child] = definitions.Count;
+                definitions.Add(part.Child);
+            }
         }
 
         void FindChanges()
@@ -49,9 +51,8 @@ namespace Plait.Hosting
             foreach (Definition definition in definitions)
             {
                 object value = definition.Object;
-                definition.IsIntact = value != null && definition.Describes(value);
-                if (value != null && definition.Parts != null)
-                    MarkIntactParts(definition, value);
+                definition.IsIntact =
+                    value != null && definition.Parts != null && MarkIntactParts(definition, value);
             }
 
             // What holds an object comes before it, so this goes from the inside out.
@@ -59,36 +60,56 @@ namespace Plait.Hosting
             {
                 Definition definition = definitions[i];
                 bool isHeldAsItWas = definition.IsIntact || definition.Layout.IsStruct;
-                definition.IsIntact =
-                    isHeldAsItWas
-                    && definition.Parts != null
-                    && Array.TrueForAll(definition.Parts, OutlivesHolder);
+                definition.IsIntact = isHeldAsItWas && definition.Parts != null && PartsOutlive(definition);
             }
         }
 
-        /// <summary>Whether a part keeps the game's changes even if what holds it is replaced.</summary>
-        static bool OutlivesHolder(Part part) =>
-            part.Child == null || part.Child.IsIntact || part.Child.Layout.CanRefill;
+        /// <summary>Whether the parts keep the game's changes even if what holds them is replaced.</summary>
+        static bool PartsOutlive(Definition holder)
+        {
+            foreach (Part part in holder.Parts)
+            {
+                if (part.Child != null && !part.Child.IsIntact && !part.Child.Layout.CanRefill)
+                    return false;
+            }
+            return true;
+        }
 
-        static void MarkIntactParts(Definition definition, object value)
+        /// <summary>
+        /// Tells whether the object is as it was. If it is not, this marks which of a record's fields or a
+        /// dictionary's entries are.
+        /// </summary>
+        static bool MarkIntactParts(Definition definition, object value)
         {
             Part[] parts = definition.Parts;
             if (definition.Layout.Kind == DefinitionKind.Record)
             {
+                bool areAllIntact = true;
                 List<object> values = definition.Layout.ValuesOf(value, parts.Length);
                 for (int i = 0; i < parts.Length; i++)
-                    parts[i].IsIntact = Definition.Holds(parts[i], values[i]);
-            }
-            else if (!definition.IsIntact && value is IDictionary dictionary && parts.Length > 0)
-            {
-                Dictionary<long, DictionaryEntry> entries = TableEdits.ByKeyHash(dictionary);
-                for (int i = 0; i < parts.Length; i++)
                 {
-                    parts[i].IsIntact =
-                        TableEdits.HasPlainKey(parts[i])
-                        && entries.TryGetValue(parts[i].Child.Parts[0].Hash, out DictionaryEntry entry)
-                        && Definition.Holds(parts[i].Child.Parts[1], entry.Value);
+                    parts[i].IsIntact = Definition.Holds(parts[i], values[i]);
+                    areAllIntact &= parts[i].IsIntact;
                 }
+                return areAllIntact;
+            }
+
+            if (definition.Describes(value))
+                return true;
+            if (value is IDictionary dictionary && parts.Length > 0)
+                MarkIntactEntries(parts, dictionary);
+            return false;
+        }
+
+        static void MarkIntactEntries(Part[] parts, IDictionary dictionary)
+        {
+            Dictionary<long, DictionaryEntry> entries = TableEdits.ByKeyHash(dictionary);
+            for (int i = 0; i < parts.Length; i++)
+            {
+                parts[i].IsIntact =
+                    TableEdits.HasPlainKey(parts[i])
+                    && entries.TryGetValue(parts[i].Child.Parts[0].Hash, out DictionaryEntry entry)
+                    && Definition.Holds(parts[i].Child.Parts[1], entry.Value);
             }
         }
 
@@ -111,7 +132,7 @@ namespace Plait.Hosting
                 output.Write(definition.Hash);
                 output.Write(definition.IsIntact);
                 output.Write(definition.Parts?.Length ?? None);
-                foreach (Part part in definition.Parts ?? new Part[0])
+                foreach (Part part in definition.Parts ?? NoParts)
                     WritePart(output, part);
             }
         }

@@ -24,5 +24,8 @@ namespace Plait.Hosting
 
         /// <summary>Where its old value is in the snapshot.</summary>
         internal int ValueStart;
+
+        /// <summary>That value, once it has been read.</summary>
+        internal object Value;
     }
 }

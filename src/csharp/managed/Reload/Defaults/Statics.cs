@@ -50,8 +50,16 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>
-        /// The values of <see cref="FieldsOf"/>, or null if the static constructor has failed.
+        internal static void Forget(Type type)
+        {
+            lock (defaults)
+            {
+                defaults.Remove(type);
+                initialized.Remove(type);
+            }
+        }
+
+        /// <summary>The values of <see cref="FieldsOf"/>, or null if the static constructor has failed.
         /// </summary>
         internal static object[] ValuesOf(Type type)
         {

@@ -39,14 +39,16 @@ namespace Plait.Hosting
         /// <summary>Gives a value of the type, or a <see cref="Loss"/>.</summary>
         internal object Fit(object value, Type type)
         {
-            if (value == null ? !type.IsValueType : value is Loss || type.IsInstanceOfType(value))
+            if (ReferenceEquals(value?.GetType(), type) || value is Loss)
+                return value;
+            if (value == null)
+                return !type.IsValueType || Nullable.GetUnderlyingType(type) != null
+                    ? null
+                    : Loss.OfFit(null, type);
+            if (type.IsInstanceOfType(value))
                 return value;
 
-            Type underlying = Nullable.GetUnderlyingType(type);
-            if (value == null)
-                return underlying != null ? null : Loss.OfFit(null, type);
-            type = underlying ?? type;
-
+            type = Nullable.GetUnderlyingType(type) ?? type;
             if (type.IsInstanceOfType(value))
                 return value;
             if (IsNumber(value.GetType()) && IsNumber(type))

@@ -45,7 +45,7 @@ namespace Plait.Hosting
 
             Types = new SavedTypes(In, typeStarts);
             Position = fatesStart;
-            Objects = new SavedObjects(this, objectStarts, Reachability.ReadFates(this));
+            Objects = new SavedObjects(this, objectStarts, Reachability.ReadFates(this, objectStarts.Length));
             Conversions = new Conversions(this);
             Position = 0;
         }
@@ -184,13 +184,13 @@ namespace Plait.Hosting
                 case Tag.Primitive:
                     return ReadPrimitive();
                 case Tag.Enum:
-                    return ReadEnum();
+                    return ReadNamed(ParseEnum);
                 case Tag.Type:
                     return (object)Types.ReadName() ?? new Loss("its type is gone");
                 case Tag.Comparer:
                     return GraphWriter.Comparers[In.ReadInt32()];
                 case Tag.Shared:
-                    return SharedValue.Get(Types.ReadName(), In.ReadString());
+                    return ReadNamed(SharedValue.Get);
                 case Tag.String:
                     return ReadString();
                 case Tag.Struct:
@@ -237,10 +237,22 @@ namespace Plait.Hosting
             return instance?.ID == id ? instance : new Entity(id);
         }
 
-        object ReadEnum()
+        /// <summary>Reads a type and a name. Each name is looked up only once.</summary>
+        object ReadNamed(Func<Type, string, object> lookUp)
         {
-            Type type = Types.ReadName();
+            SavedType saved = Types.Read(withFields: false);
             string name = In.ReadString();
+            saved.NamedValues = saved.NamedValues ?? new Dictionary<string, object>();
+            if (!saved.NamedValues.TryGetValue(name, out object value))
+            {
+                value = lookUp(saved.Type, name);
+                saved.NamedValues[name] = value;
+            }
+            return value;
+        }
+
+        static object ParseEnum(Type type, string name)
+        {
             if (type == null || !type.IsEnum)
                 return new Loss("its enum is gone");
             try

@@ -61,6 +61,7 @@ namespace Plait.Hosting
         readonly Dictionary<Type, int> typeNumbers = new Dictionary<Type, int>();
         readonly List<Type> types = new List<Type>();
         readonly Dictionary<MethodInfo, string> descriptions = new Dictionary<MethodInfo, string>();
+        readonly Dictionary<object, string> enumNames = new Dictionary<object, string>();
 
         internal int Position => (int)Out.BaseStream.Position;
 
@@ -140,7 +141,7 @@ namespace Plait.Hosting
                     break;
                 case SchemaKind.Enum:
                     Begin(Tag.Enum, schema.Type);
-                    Out.Write(value.ToString());
+                    Out.Write(NameOf(value));
                     break;
                 case SchemaKind.Struct:
                     // A struct in a box is an object, which several variables may share.
@@ -159,6 +160,16 @@ namespace Plait.Hosting
                     WriteReference(value, schema);
                     break;
             }
+        }
+
+        string NameOf(object member)
+        {
+            if (!enumNames.TryGetValue(member, out string name))
+            {
+                name = member.ToString();
+                enumNames[member] = name;
+            }
+            return name;
         }
 
         void WriteStruct(object value, TypeSchema schema)

@@ -47,25 +47,33 @@ namespace Plait.Hosting
 
         internal static readonly Loss CacheLoss = new Loss("it holds reflection data about the old code");
 
-        // These are by the objects' numbers.
-        readonly List<Traits> traits = new List<Traits>();
-        readonly List<bool> isOfThirdParty = new List<bool>();
+        /// <summary>By the objects' numbers. The first <see cref="count"/> are in use.</summary>
+        Node[] nodes = new Node[64];
+        int count;
 
-        /// <summary>
-        /// The latest link to each object. Each link has the one before it, or else Nothing.
-        /// </summary>
-        readonly List<int> lastLinks = new List<int>();
-        readonly List<int> earlierLinks = new List<int>();
+        // For each reference, the object that has it, and the link before it that leads to the same object.
         readonly List<int> linkSources = new List<int>();
+        readonly List<int> earlierLinks = new List<int>();
 
         /// <summary>The dictionaries whose keys are types.</summary>
         readonly Dictionary<int, TypeTable> tables = new Dictionary<int, TypeTable>();
 
-        /// <summary>The tasks that a <c>TaskCompletionSource</c> in the snapshot can complete.</summary>
-        readonly HashSet<int> promised = new HashSet<int>();
-
         /// <summary>The object or static field whose contents are being written.</summary>
         int current = Nothing;
+
+        struct Node
+        {
+            internal Traits Traits;
+            internal bool IsOfThirdParty;
+
+            /// <summary>
+            /// Whether it is a task that a <c>TaskCompletionSource</c> in the snapshot can complete.
+            /// </summary>
+            internal bool IsPromised;
+
+            /// <summary>The latest link that leads to it, or Nothing.</summary>
+            internal int LastLink;
+        }
 
         sealed class TypeTable
         {
@@ -75,7 +83,7 @@ namespace Plait.Hosting
 
         internal void AddStatic(bool isThirdParty)
         {
-            current = traits.Count;
+            current = count;
             Add(Traits.None, isThirdParty);
         }
 
@@ -88,15 +96,22 @@ namespace Plait.Hosting
                 own = Traits.HoldsGame;
 
             // An object of the class library belongs to whoever holds it.
-            bool isHeldByThirdParty = schema.FromLibrary && current != Nothing && isOfThirdParty[current];
+            bool isHeldByThirdParty =
+                schema.FromLibrary && current != Nothing && nodes[current].IsOfThirdParty;
             Add(own, schema.IsThirdParty || isHeldByThirdParty);
         }
 
         void Add(Traits own, bool isThirdParty)
         {
-            traits.Add(own);
-            isOfThirdParty.Add(isThirdParty);
-            lastLinks.Add(Nothing);
+            if (count == nodes.Length)
+                Array.Resize(ref nodes, 2 * count);
+            nodes[count] = new Node
+            {
+                Traits = own,
+                IsOfThirdParty = isThirdParty,
+                LastLink = Nothing,
+            };
+            count++;
         }
 
         internal void Enter(int number) => current = number;
@@ -106,15 +121,15 @@ namespace Plait.Hosting
         internal void Mark(Traits added)
         {
             if (current != Nothing)
-                traits[current] |= added;
+                nodes[current].Traits |= added;
         }
 
         internal void Link(int target)
         {
             if (current == Nothing)
                 return;
-            earlierLinks.Add(lastLinks[target]);
-            lastLinks[target] = linkSources.Count;
+            earlierLinks.Add(nodes[target].LastLink);
+            nodes[target].LastLink = linkSources.Count;
             linkSources.Add(current);
         }
 
@@ -125,18 +140,17 @@ namespace Plait.Hosting
                 HasPlainValues = valueType.IsPrimitive || valueType.IsEnum,
             };
 
-        internal void MarkPromised(int task) => promised.Add(task);
+        internal void MarkPromised(int task) => nodes[task].IsPromised = true;
 
         /// <summary>Gives each object the traits of all that it reaches.</summary>
         void Spread(List<object> objects)
         {
-            foreach (int task in promised)
-                traits[task] &= ~Traits.Unfinished;
-
             var changed = new Stack<int>();
-            for (int number = 0; number < traits.Count; number++)
+            for (int number = 0; number < count; number++)
             {
-                if (traits[number] != Traits.None)
+                if (nodes[number].IsPromised)
+                    nodes[number].Traits &= ~Traits.Unfinished;
+                if (nodes[number].Traits != Traits.None)
                     changed.Push(number);
             }
 
@@ -145,17 +159,17 @@ namespace Plait.Hosting
                 int number = changed.Pop();
                 // A table is emptied by itself, so whatever holds it can be carried.
                 Traits passed = tables.ContainsKey(number)
-                    ? traits[number] & (Traits.HoldsGame | Traits.Unfinished)
-                    : traits[number];
-                for (int link = lastLinks[number]; link != Nothing; link = earlierLinks[link])
+                    ? nodes[number].Traits & (Traits.HoldsGame | Traits.Unfinished)
+                    : nodes[number].Traits;
+                for (int link = nodes[number].LastLink; link != Nothing; link = earlierLinks[link])
                 {
                     int source = linkSources[link];
-                    Traits added = passed & ~traits[source];
+                    Traits added = passed & ~nodes[source].Traits;
                     if ((added & Traits.Unfinished) != 0 && !IsContainerOfTasks(objects[source]))
                         added &= ~Traits.Unfinished;
                     if (added == Traits.None)
                         continue;
-                    traits[source] |= added;
+                    nodes[source].Traits |= added;
                     changed.Push(source);
                 }
             }
@@ -173,7 +187,7 @@ namespace Plait.Hosting
         internal void WriteFates(GraphWriter graph, List<object> objects)
         {
             Spread(objects);
-            for (int number = 0; number < traits.Count; number++)
+            for (int number = 0; number < count; number++)
             {
                 Fate fate = Judge(
                     number,
@@ -194,10 +208,13 @@ namespace Plait.Hosting
         Fate Judge(int number, bool isStatic, out HashSet<Type> condition)
         {
             condition = null;
-            Traits reached = traits[number];
+            Traits reached = nodes[number].Traits;
             if ((reached & Traits.Unfinished) != 0)
                 return Fate.Unfinished;
-            if (!tables.TryGetValue(number, out TypeTable table) && !(isStatic && isOfThirdParty[number]))
+            if (
+                !tables.TryGetValue(number, out TypeTable table)
+                && !(isStatic && nodes[number].IsOfThirdParty)
+            )
                 return Fate.Carried;
 
             bool holdsGame = (reached & Traits.HoldsGame) != 0;
@@ -205,7 +222,7 @@ namespace Plait.Hosting
             {
                 // Such as the names of an enum's members. A number for each type is an id, which must stay.
                 bool isDerived =
-                    table != null && isOfThirdParty[number] && !holdsGame && !table.HasPlainValues;
+                    table != null && nodes[number].IsOfThirdParty && !holdsGame && !table.HasPlainValues;
                 condition = table?.Keys;
                 return isDerived ? Fate.Cache : Fate.Carried;
             }
@@ -219,9 +236,10 @@ namespace Plait.Hosting
             return table != null ? Fate.CacheWithState : Fate.Carried;
         }
 
-        internal static Dictionary<int, Fate> ReadFates(GraphReader graph)
+        /// <summary>Gives each object's fate, by its number.</summary>
+        internal static Fate[] ReadFates(GraphReader graph, int objectCount)
         {
-            var fates = new Dictionary<int, Fate>();
+            var fates = new Fate[objectCount];
             for (int number = graph.In.ReadInt32(); number != Nothing; number = graph.In.ReadInt32())
             {
                 var fate = (Fate)graph.In.ReadByte();

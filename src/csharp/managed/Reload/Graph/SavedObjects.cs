@@ -17,10 +17,10 @@ namespace Plait.Hosting
 
         /// <summary>Null for one that has not been reached yet.</summary>
         readonly object[] objects;
-        readonly Dictionary<int, Fate> fates;
+        readonly Fate[] fates;
 
-        /// <summary>The objects that a static constructor of the new code has made again.</summary>
-        readonly HashSet<int> redefined = new HashSet<int>();
+        /// <summary>For each, whether a static constructor of the new code has made it again.</summary>
+        readonly bool[] isRedefined;
 
         /// <summary>
         /// Those of them that got none of their old contents, each with a copy if one was needed.
@@ -69,15 +69,16 @@ namespace Plait.Hosting
             internal int? EntryCount;
         }
 
-        internal SavedObjects(GraphReader graph, int[] starts, Dictionary<int, Fate> fates)
+        internal SavedObjects(GraphReader graph, int[] starts, Fate[] fates)
         {
             this.graph = graph;
             this.starts = starts;
             this.fates = fates;
             objects = new object[starts.Length];
+            isRedefined = new bool[starts.Length];
         }
 
-        internal Fate FateOf(int number) => fates.TryGetValue(number, out Fate fate) ? fate : Fate.Carried;
+        internal Fate FateOf(int number) => fates[number];
 
         /// <summary>The fate of the object that is being read.</summary>
         internal Fate CurrentFate => FateOf(currentNumber);
@@ -93,13 +94,13 @@ namespace Plait.Hosting
         /// <summary>An object, or null if nothing has reached it.</summary>
         internal object IfReached(int number) => objects[number] is Loss ? null : objects[number];
 
-        internal bool IsRedefined(int number) => redefined.Contains(number);
+        internal bool IsRedefined(int number) => isRedefined[number];
 
         /// <summary>Has an object of the new code stand for an old one, as it is.</summary>
         internal void Replace(int number, object fresh)
         {
             objects[number] = fresh;
-            redefined.Add(number);
+            isRedefined[number] = true;
             replaced[number] = null;
         }
 
@@ -109,7 +110,7 @@ namespace Plait.Hosting
         internal void Refill(int number, object fresh, HashSet<string> kept)
         {
             objects[number] = Begin(number, fresh, kept);
-            redefined.Add(number);
+            isRedefined[number] = true;
         }
 
         /// <summary>An object with its old contents, even if it has been replaced.</summary>

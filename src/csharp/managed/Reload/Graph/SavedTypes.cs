@@ -23,6 +23,9 @@ namespace Plait.Hosting
         /// <summary>Whether the elements of an inline array follow the fields.</summary>
         internal bool IsInline;
 
+        /// <summary>The enum's members or the class's shared objects that have been read, by name.</summary>
+        internal Dictionary<string, object> NamedValues;
+
         /// <summary>Why there is no <see cref="Schema"/>.</summary>
         internal Loss Loss =>
             new Loss(Type == null ? "its type is gone" : Hosting.Loss.NameOf(Type) + " has changed too much");

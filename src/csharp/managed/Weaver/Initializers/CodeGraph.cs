@@ -12,6 +12,12 @@ namespace Plait.Weaving
     /// </summary>
     sealed class CodeGraph
     {
+        /// <summary>A hash for each opcode, or zero for one that does not count.</summary>
+        static readonly Dictionary<Code, long> Operations = typeof(OpCodes)
+            .GetFields()
+            .Select(field => (OpCode)field.GetValue(null))
+            .ToDictionary(opcode => opcode.Code, HashOf);
+
         readonly GameCode game;
 
         /// <summary>Gives the node of a field's initializer.</summary>
@@ -108,8 +114,8 @@ namespace Plait.Weaving
         void DescribeAccess(CodeNode node, Instruction instruction, FieldDefinition field)
         {
             // The elements of an array of constants.
-            foreach (byte data in field.InitialValue)
-                node.Mix(data);
+            if ((field.Attributes & FieldAttributes.HasFieldRVA) != 0)
+                Array.ForEach(field.InitialValue, data => node.Mix(data));
             if (GameCode.IsTemporary(field))
                 return;
 
@@ -165,18 +171,34 @@ namespace Plait.Weaving
                 node.Mix(type.Name);
         }
 
+        static long HashOf(OpCode opcode)
+        {
+            // A conversion comes and goes with the type of a field, and leaves the value as it is.
+            if (opcode == OpCodes.Nop || opcode.Name.StartsWith("conv.", StringComparison.Ordinal))
+                return 0;
+
+            // The name of a short form has a suffix, and so has that of a local's first few numbers.
+            bool hasForms =
+                opcode.Name.Contains("loc") || opcode.OperandType == OperandType.ShortInlineBrTarget;
+            var hash = new CodeNode();
+            hash.Mix(
+                hasForms && opcode.Name.Contains(".")
+                    ? opcode.Name.Remove(opcode.Name.LastIndexOf('.'))
+                    : opcode.Name
+            );
+            return hash.OwnHash;
+        }
+
         static void DescribeOther(CodeNode node, Instruction instruction)
         {
             if (instruction.OpCode == OpCodes.Calli)
                 node.Inputs |= Inputs.World;
 
-            // A conversion comes and goes with the type of a field, and leaves the value as it is.
-            string operation = instruction.OpCode.Name;
-            if (operation == "nop" || operation.StartsWith("conv.", StringComparison.Ordinal))
+            long operation = Operations[instruction.OpCode.Code];
+            if (operation == 0)
                 return;
 
-            bool isLocal = operation.Contains("loc");
-            node.Mix(isLocal || instruction.Targets().Any() ? operation.Split('.')[0] : operation);
+            node.Mix(operation);
             if (instruction.Operand is MemberReference member)
                 node.Mix(member.IsGenerated() ? "" : member.Name);
             else if (instruction.Operand is ParameterDefinition parameter)
