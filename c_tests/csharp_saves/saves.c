@@ -1,5 +1,5 @@
 /* Saving and restoring C#'s fields. */
-#include "harness.h"
+#include "../csharp/engine.h"
 
 static void load_file(const char *path) {
     load(strrchr(path, '/') + 1, read_file(path, NULL));
@@ -53,6 +53,29 @@ CASE(what_cannot_be_saved_costs_only_itself) {
     OK(plait_attach(rt, 3, "Stubborn"));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100));
     FAILS(plait_save_entity(rt, 3, &json), PLAIT_ERR_TIMEOUT, "time limit");
+}
+
+CASE(a_static_object_comes_back_as_itself) {
+    copy_in("scripts/Constants.cs", "Constants.cs");
+    OK(plait_load(rt, path_of("")));
+    OK(plait_attach(rt, 1, "Knight"));
+    run(1, "Arm");
+    const char *json = saved(1);
+    restore(2, json);
+    CHECK(is_text(method_result(2, "Show"), "True 1; axe 7 0; pike 1; True 0") && !*warnings);
+
+    /* Its changes matter more than its identity. */
+    run(1, "Engrave");
+    restore(3, saved(1));
+    CHECK(strstr(warnings, "is that of Weapon:Bow, which the game has changed"));
+    CHECK(is_text(method_result(3, "Show"), "True 1; axe 7 0; pike 1; False 1"));
+
+    edit("Constants.cs", "\"axe\", damage = 7 },", "\"club\" }, new Weapon { name = \"axe\", damage = 8 },");
+    edit("Constants.cs", "\"pike\", damage = 3", "\"mace\", damage = 4");
+    OK(plait_reload(rt));
+    restore(4, json);
+    CHECK(strstr(warnings, "Armoury:Rack[pike], so a copy stands for it"));
+    CHECK(is_text(method_result(4, "Show"), "True 1; axe 8 1; pike -1; True 1"));
 }
 
 static const char *const shop =

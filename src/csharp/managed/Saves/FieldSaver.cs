@@ -21,6 +21,7 @@ namespace Plait.Hosting
 
         /// <summary>Each reads the contents of one object, so that no graph is too deep for the stack.</summary>
         readonly Queue<Action> unread = new Queue<Action>();
+        readonly HashSet<Definition> unchangedConstants = new HashSet<Definition>();
         int itemCount;
 
         FieldSaver(Entity instance)
@@ -79,6 +80,8 @@ namespace Plait.Hosting
                 case SavedShape.Component:
                     return ReferenceTo((Component)value);
                 case SavedShape.None:
+                    if (SavedConstants.NameOf(value) != null)
+                        return ObjectOf(value, type, declared);
                     return SequenceOf(value, declared) ?? (object)new LostItem(DescribeUnsavable(value));
                 default:
                     return ObjectOf(value, type, declared);
@@ -162,6 +165,7 @@ namespace Plait.Hosting
             SavedShape shape = SavedShapes.Of(type);
             bool isMap =
                 shape == SavedShape.Record
+                || shape == SavedShape.None
                 || (shape == SavedShape.Array && type.GetArrayRank() > 1)
                 || (shape == SavedShape.Collection && SavedCollection.Of(type).IsMap);
             return isMap ? SavedContentKind.Map : SavedContentKind.List;
@@ -237,8 +241,18 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>What the game has changed in a constant would be lost with the name, so a copy is better.</summary>
+        object IdentityOf(object constant, string name) =>
+            SavedConstants.IsChanged(constant, unchangedConstants)
+                ? new LostItem("that of " + name + ", which the game has changed")
+                : (object)name;
+
         void ReadRecord(object record, Type type, SavedObject saved)
         {
+            string constant = SavedConstants.NameOf(record);
+            if (constant != null)
+                saved.AddEntry(SavedShapes.IdentityKey, IdentityOf(record, constant));
+
             foreach (SavedMember member in SavedMember.Of(type))
                 AddMember(saved, record, member);
             if (SavedShapes.SystemBaseOf(type) == null)

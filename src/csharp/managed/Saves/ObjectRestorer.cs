@@ -38,7 +38,7 @@ namespace Plait.Hosting
             else if (item is NamedItem named)
                 value = SavedReferences.ToNamed(named, work);
             else if (item is SavedObject saved)
-                value = saved.Restored ?? Make(saved, declared, replaced);
+                value = saved.Restored ?? ConstantOf(saved, declared) ?? Make(saved, declared, replaced);
             else
                 value = ScalarOf(item, declared);
             return value == null ? null : RequireInstanceOf(declared, value);
@@ -60,6 +60,27 @@ namespace Plait.Hosting
                 return SavedReferences.ToScript(item, type, work);
             return SavedScalars.FromItem(type, item);
         }
+
+        /// <summary>The static object that this was saved from, or null if it has to be made.</summary>
+        object ConstantOf(SavedObject saved, Type declared)
+        {
+            if (!(saved.Member(SavedShapes.IdentityKey) is string name) || IsDictionary(saved, declared))
+                return null;
+
+            object constant = SavedConstants.Find(name);
+            if (declared.IsInstanceOfType(constant))
+                return saved.Restored = constant;
+            string problem = "there is no " + Conversion.NameOf(declared) + " " + name;
+            if (saved.Items.Count == 2)
+                throw Conversion.Refusal(problem);
+            work.NoteProblem(problem + ", so a copy stands for it");
+            return null;
+        }
+
+        /// <summary>A dictionary may have any key.</summary>
+        static bool IsDictionary(SavedObject saved, Type declared) =>
+            saved.Class?.StartsWith("System.", StringComparison.Ordinal)
+            ?? SavedShapes.Of(SavedShapes.ImpliedClass(declared, saved.Kind)) == SavedShape.Collection;
 
         object Make(SavedObject saved, Type declared, object replaced)
         {
@@ -332,7 +353,7 @@ namespace Plait.Hosting
                     work.Try(() => FillMember(record, member, item), type.Name + "." + name);
                 else if (name == SavedShapes.ItemsKey && SavedShapes.SystemBaseOf(type) != null)
                     work.Try(() => FillCollection(record, item as SavedObject));
-                else
+                else if (name != SavedShapes.IdentityKey)
                     work.NoteProblem(type.Name + " has no member " + name);
             }
         }

@@ -34,6 +34,9 @@ namespace Plait.Hosting
         /// <summary>Whether reading and writing it runs the script's own code.</summary>
         internal bool HasAccessors => property != null;
 
+        /// <summary>The name of the field behind it, if it has no accessors.</summary>
+        internal string FieldName => Members.SourceName(field);
+
         internal object Get(object owner) => field != null ? field.GetValue(owner) : property.GetValue(owner);
 
         internal void Set(object owner, object value)

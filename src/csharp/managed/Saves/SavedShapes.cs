@@ -30,6 +30,7 @@ namespace Plait.Hosting
         // No member can have these names.
         internal const string ItemsKey = "[items]";
         internal const string LengthsKey = "[lengths]";
+        internal const string IdentityKey = "[identity]";
 
         static readonly Dictionary<Type, SavedShape> byType = new Dictionary<Type, SavedShape>();
 
