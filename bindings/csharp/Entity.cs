@@ -27,6 +27,18 @@ namespace Plait
         [NonSerialized]
         internal AwaitContext awaitContext;
 
+        /// <summary>Whether its <c>OnCreate</c> is known to have begun.</summary>
+        [NonSerialized]
+        internal bool isCreated;
+
+        /// <summary>Whether a fault in one of its event handlers has disabled it, which silences them all.</summary>
+        [NonSerialized]
+        internal bool wasBlamedAsSubscriber;
+
+        /// <summary>How many of its methods that may call its delegates are running.</summary>
+        [NonSerialized]
+        internal int runningMethods;
+
         internal ulong id;
 
         /// <summary>Whether this was an instance, and has been detached from its entity.</summary>
@@ -60,9 +72,9 @@ namespace Plait
         public T GetComponent<T>()
             where T : Component => ComponentKind<T>.IsOn(id) ? ComponentKind<T>.Make(id) : null;
 
-        /// <summary>The entity's script of this class, or null.</summary>
+        /// <summary>The entity's script of this class, or null. Its <c>OnCreate</c> runs now if that is due.</summary>
         public T As<T>()
-            where T : class => (T)(object)Instances.Find(id, typeof(T));
+            where T : class => (T)(object)Instances.FindCreated(id, typeof(T));
 
         /// <summary>
         /// Queues a message for every script on an entity that has the method, in any language.

@@ -10,12 +10,12 @@ add_custom_command(OUTPUT "${client}" DEPENDS DebuggerClient.cs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" VERBATIM
   COMMAND "${PLAIT_MCS}" -warnaserror -debug -r:Mono.Debugger.Soft "-out:${client}" DebuggerClient.cs)
 
-foreach(topic loops recursion memory exceptions lifetimes lines)
+foreach(topic loops recursion memory exceptions lifetimes lines ownership subscribers)
   plait_harness(csharp_guards_${topic} ${topic}.c)
   plait_cases(csharp.guards csharp_guards_${topic} ${topic}.c)
 endforeach()
 # These depend most on how a compiler lays out lambdas, async methods and symbols.
-foreach(topic lines)
+foreach(topic lines ownership subscribers)
   plait_cases(mcs.guards csharp_guards_${topic} ${topic}.c)
 endforeach()
 

@@ -15,8 +15,13 @@ HOST(nothing) {
     engine_calls++;
 }
 
+HOST(destroy) {
+    OK(plait_detach(rt, plait_as_entity(args[0]), NULL));
+}
+
 static inline void open_scripts(const char *name) {
     OK(plait_bind(rt, "Nothing()", nothing, NULL));
+    OK(plait_bind(rt, "Destroy(entity which)", destroy, NULL));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, PATIENCE_MS));
     OK(plait_load(rt, "scripts/Bystander.cs"));
     OK(plait_load(rt, text_of("scripts/%s.cs", name)));

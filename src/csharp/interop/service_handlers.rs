@@ -57,6 +57,12 @@ impl GameThreadService for protocol::CurrentInstance {
     }
 }
 
+impl GameThreadService for protocol::IsLive {
+    fn answer(&self, access: &GameThreadAccess) -> Result<bool> {
+        Ok(access.services.is_live(self.slot))
+    }
+}
+
 impl GameThreadService for protocol::FaultInstances<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
         let mut slots = self.slots.get().to_vec();
@@ -90,6 +96,13 @@ impl GameThreadService for protocol::CallMethod<'_> {
         access.publish_results(|results| {
             access.services.call_method(self.entity, self.method.get(), self.arguments.get(), results)
         })
+    }
+}
+
+impl GameThreadService for protocol::CreateIfDue {
+    fn answer(&self, access: &GameThreadAccess) -> Result<bool> {
+        // What `OnCreate` did in the middle of a reload would be overwritten with the old state.
+        Ok(!access.is_carrying_over() && access.services.create_if_due(self.slot))
     }
 }
 

@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
 
 /// Addresses inside it are constants in generated code. Each domain holds a count of it until that domain's code,
 /// which may have threads of its own, is gone. So it can outlive the runtime, and such a thread then finds that
@@ -26,6 +26,8 @@ pub struct SharedState {
     pub control: Arc<ControlBlock>,
     /// The thread that is inside [`Self::enter`], or 0.
     entered_thread: AtomicUsize,
+    /// Set while a reload constructs the instances again and restores their state.
+    is_carrying_over: AtomicBool,
     /// The address of the [`HostCallFrame`] that the innermost `enter` has made.
     host_call_frame: AtomicUsize,
 
@@ -70,6 +72,7 @@ impl SharedState {
         let shared = Self {
             words,
             control,
+            is_carrying_over: AtomicBool::new(false),
             entered_thread: AtomicUsize::new(0),
             host_call_frame: AtomicUsize::new(0),
             services: Cell::new(std::ptr::null()),
@@ -154,6 +157,10 @@ impl SharedState {
             // SAFETY: the lock keeps the domain loaded, and this request may come at any time.
             let _ = unsafe { domain.send(&InterruptWait {}) };
         }
+    }
+
+    pub fn set_carrying_over(&self, is_carrying_over: bool) {
+        self.is_carrying_over.store(is_carrying_over, Relaxed);
     }
 
     /// Whether any C# is running as the game's thread.
@@ -267,6 +274,10 @@ impl GameThreadAccess<'_> {
         let published = Published::text(&text);
         self.shared.published_text.set(text);
         published
+    }
+
+    pub fn is_carrying_over(&self) -> bool {
+        self.shared.is_carrying_over.load(Relaxed)
     }
 
     pub fn is_reading_defaults(&self) -> bool {

@@ -99,6 +99,9 @@ impl CodeSwap for DomainSwap<'_> {
         const UNLOAD_TIMEOUT: Duration = Duration::from_millis(600);
         let is_reload = self.carry_over.is_some();
         if let Some(carry_over) = self.carry_over {
+            let shared = self.csharp.connection.shared();
+            shared.set_carrying_over(true);
+            scopeguard::defer! { shared.set_carrying_over(false) }
             carry_over.finish();
         }
         for warning in &self.new_warnings {

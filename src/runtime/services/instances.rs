@@ -3,7 +3,7 @@
 use super::Services;
 use crate::runtime::base::{Entity, Error, InstanceId, Result, ScriptId, Slot};
 use crate::runtime::kernel::{faults, lifecycle, runaways};
-use crate::runtime::world::{Author, EntryPoint, InstanceInfo};
+use crate::runtime::world::{Author, EntryPoint, InstanceInfo, LifeStage};
 
 impl Services {
     #[inline]
@@ -35,6 +35,14 @@ impl Services {
     /// Whether the instance may run: it is attached, and not disabled.
     pub fn is_live(&self, slot: Slot) -> bool {
         self.kernel.world.instances.is_live(self.instance_at(slot))
+    }
+
+    /// Runs the instance's `OnCreate` if that is due, as a call of one of its methods would. Returns whether it has
+    /// begun, now or earlier.
+    pub fn create_if_due(&self, slot: Slot) -> bool {
+        let instance = self.instance_at(slot);
+        lifecycle::create_if_due(&self.kernel, instance);
+        self.kernel.world.instances.with(instance, |record| record.stage == LifeStage::Created)
     }
 
     /// Runs an instance's constructor again as a callback, for a reload that makes each object anew.

@@ -140,6 +140,28 @@ namespace Plait.Hosting
             return exit.ExitCode.Value;
         }
 
+        /// <summary>
+        /// Gives the error for a halt that has ended only an event's handler. The call that raised the event
+        /// goes on, with its whole time limit.
+        /// </summary>
+        internal static ScriptError DescribeHaltAndGoOn(Exception halt)
+        {
+            GuardServices.RestartClock();
+            Waits.BlockInterrupts();
+            try
+            {
+                ScriptError error = Failures.Describe(halt);
+                End();
+                if (HasStartedPoolWork)
+                    PoolWork.Leave();
+                return error;
+            }
+            finally
+            {
+                Waits.AllowInterrupts();
+            }
+        }
+
         internal static bool HasStack(ulong bytes) => Guard.IsAbove(Engine.Shared->StackFloor, bytes);
 
         /// <summary>Returns what to throw, if the script must stop.</summary>
@@ -177,6 +199,7 @@ namespace Plait.Hosting
             if (now - lastPoll > DebuggerGap && IsDebugged)
                 GuardServices.RestartClock();
             TimeExtension.NotePoll(now - lastPoll);
+            HandlerClock.NotePoll(now);
             lastPoll = now;
 
             bool isOutOfTime = GuardServices.PollClock();

@@ -202,7 +202,12 @@ namespace Plait.Hosting
 
             var instance = self as Entity;
             bool isInstance = (object)instance != null && instance.Attached;
-            Report(isInstance ? instance : Owner, exception);
+            if (!isInstance)
+                instance =
+                    Engine.OnGameThread && !IsHalt(exception)
+                        ? Subscribers.OwnerOfAsyncMethod(exception, Owner)
+                        : Owner;
+            Report(instance, exception);
         }
 
         /// <summary>Whether the finalizer of the class with this name is to return at once.</summary>
@@ -303,6 +308,7 @@ namespace Plait.Hosting
                 typeof(GameThread),
                 typeof(WorkerThread),
                 typeof(HaltException),
+                typeof(Subscribers),
                 typeof(Failures),
                 typeof(ScriptError),
                 typeof(AnyThreadServices),

@@ -115,8 +115,7 @@ namespace Plait.Hosting
             int shown = 0;
             foreach (StackFrame frame in frames)
             {
-                MethodBase method = frame?.GetMethod();
-                if (!IsWrittenInScript(method))
+                if (!ScriptFrames.IsOfScript(frame))
                     continue;
                 if (shown == MaxFrames)
                 {
@@ -126,7 +125,7 @@ namespace Plait.Hosting
                 shown++;
 
                 int number = Assemblies.OnMono ? MonoCalls.LineOf(frame) : frame.GetFileLineNumber();
-                traceback.Append(Members.SourceName(method));
+                traceback.Append(Members.SourceName(frame.GetMethod()));
                 if (number > 0 && number != HiddenLine)
                 {
                     string path = PathOf(frame);
@@ -146,14 +145,6 @@ namespace Plait.Hosting
         {
             string fullPath = frame.GetFileName() ?? "";
             return enginesPaths.TryGetValue(fullPath, out string path) ? path : fullPath;
-        }
-
-        static bool IsWrittenInScript(MethodBase method)
-        {
-            if (method?.DeclaringType == null || !Assemblies.IsScript(method.DeclaringType.Assembly))
-                return false;
-            bool isAddedByWeaver = method.Name.IndexOf('$') > 0 && !Members.IsGenerated(method);
-            return !isAddedByWeaver;
         }
     }
 }

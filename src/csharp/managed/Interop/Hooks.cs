@@ -30,8 +30,21 @@ namespace Plait.Hosting
         /// <summary>Before an await suspends, with the object whose method it is.</summary>
         public static void Awaiting(object self) => AwaitContext.Enter(self as Entity);
 
-        /// <summary>Before an event handler runs, with the object whose method it is.</summary>
+        /// <summary>In place of that, in a method whose task may have any number of waiters.</summary>
+        public static void AwaitingForAll() => AwaitContext.EnterOwnerless();
+
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
+
+        /// <summary>
+        /// Before a delegate to an instance's method runs. If this is true, the call is left out.
+        /// </summary>
+        public static bool HasEnded(Entity self) => self.detached && !Instances.IsRunning(self);
+
+        /// <summary>At the start of an instance's method that may call one of its delegates.</summary>
+        public static void BeginMethod(Entity self) => self.runningMethods++;
+
+        /// <summary>When that method ends, in any way.</summary>
+        public static void EndMethod(Entity self) => self.runningMethods--;
 
         /// <summary>
         /// Before and after an internal call or a P/Invoke. It advances the host epoch, since the engine may

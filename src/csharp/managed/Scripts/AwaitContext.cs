@@ -29,16 +29,25 @@ namespace Plait.Hosting
             bool isInstance =
                 (object)self != null && (self.Attached || self.detached || DefaultInstance.Is(self));
             Entity owner = isInstance ? self : Engine.CurrentInstance;
-            entered = true;
             if ((object)owner == null)
             {
-                SetSynchronizationContext(ownerless);
+                EnterOwnerless();
                 return;
             }
 
+            entered = true;
             if (owner.awaitContext == null)
                 owner.awaitContext = new AwaitContext(owner);
             SetSynchronizationContext(owner.awaitContext);
+        }
+
+        /// <summary>Gives the next await to no instance, so that it resumes whoever is detached.</summary>
+        internal static void EnterOwnerless()
+        {
+            if (!Engine.OnGameThread)
+                return;
+            entered = true;
+            SetSynchronizationContext(ownerless);
         }
 
         internal static void Leave()

@@ -101,7 +101,11 @@ namespace Plait.Hosting
             throw reported;
         }
 
-        internal object Invoke(Invoker overload, Entity instance, object[] fitted) =>
-            overload.Method.Invoke(Bound ?? (object)instance, fitted);
+        /// <summary>A <c>ValueTask</c> comes back as a task.</summary>
+        internal object Invoke(Invoker overload, Entity instance, object[] fitted)
+        {
+            object result = overload.Method.Invoke(Bound ?? (object)instance, fitted);
+            return overload.AsTask == null ? result : overload.AsTask.Invoke(result, null);
+        }
     }
 }

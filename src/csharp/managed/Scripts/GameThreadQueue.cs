@@ -27,6 +27,7 @@ namespace Plait.Hosting
         }
 
         static readonly object gate = new object();
+        static readonly SendOrPostCallback reporter = ThrowWrapped;
 
         // Two lists take turns: one gathers new work while the game's thread runs what it has taken.
         static List<WorkItem> posted = new List<WorkItem>();
@@ -58,8 +59,7 @@ namespace Plait.Hosting
         /// <summary>
         /// Makes an exception a fault of <paramref name="owner"/>, or with null an error of no instance.
         /// </summary>
-        internal static void Report(Entity owner, Exception exception) =>
-            Post(owner, ThrowWrapped, exception);
+        internal static void Report(Entity owner, Exception exception) => Post(owner, reporter, exception);
 
         /// <summary>Thrown bare, the exception would lose its stack trace.</summary>
         static void ThrowWrapped(object cause) => throw new TargetInvocationException((Exception)cause);
@@ -70,6 +70,17 @@ namespace Plait.Hosting
                 failed => Report(owner, failed.Exception.InnerException),
                 TaskContinuationOptions.OnlyOnFaulted | TaskContinuationOptions.ExecuteSynchronously
             );
+
+        /// <summary>The same for the task of the <c>OnUpdate</c> that has just returned.</summary>
+        internal static void ObserveUpdate(Task task)
+        {
+            if (task != null && task.Status != TaskStatus.RanToCompletion)
+                Observe(task, Instances.At(*Engine.Shared->Instance));
+        }
+
+        /// <summary>The method that makes a task of a <c>ValueTask</c>, or null for any other type.</summary>
+        internal static MethodInfo AsTaskMethodOf(Type type) =>
+            type.IsValueType && type.Namespace == typeof(Task).Namespace ? type.GetMethod("AsTask") : null;
 
         /// <summary>Takes what has been posted so far, and returns the owner of each item.</summary>
         internal static OptionalSlotSlice Take()
@@ -119,7 +130,11 @@ namespace Plait.Hosting
         {
             WorkItem item = taken[index];
             taken[index] = default(WorkItem);
-            if (!wanted || Hooks.IsDetached(item.Owner))
+            // An instance that is gone cannot be disabled, but its error is still worth hearing of.
+            bool isDropped = Hooks.IsDetached(item.Owner)
+                ? item.Callback != reporter || item.Owner.id == Entity.NoID
+                : !wanted;
+            if (isDropped)
                 return;
             AwaitContext.Enter(item.Owner);
             item.Callback(item.State);

@@ -5,8 +5,16 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>The live instances, by slot and by entity.</summary>
-    static class Instances
+    static unsafe class Instances
     {
+        /// <summary>
+        /// How deep the runtime's calls may be for <see cref="FindCreated"/> to make another. Each in a long
+        /// chain of instances may look for the next, and the runtime fails a call at twice this depth.
+        /// </summary>
+        const int MaxCreationDepth = 50;
+
+        static bool hasWarnedOfDepth;
+
         /// <summary>By slot, with null in each that is free.</summary>
         internal static Entity[] Slots = new Entity[64];
 
@@ -29,6 +37,61 @@ namespace Plait.Hosting
             while ((object)instance != null && !type.IsInstanceOfType(instance))
                 instance = instance.nextOnEntity;
             return instance;
+        }
+
+        /// <summary>The same, but its <c>OnCreate</c> runs first if that is due, as it does for a call.</summary>
+        internal static Entity FindCreated(ulong id, Type type)
+        {
+            Entity instance = Find(id, type);
+            while ((object)instance != null && !instance.isCreated)
+            {
+                CreateIfDue(instance);
+                if (!instance.detached)
+                    break;
+                instance = Find(id, type);
+            }
+            return instance;
+        }
+
+        static void CreateIfDue(Entity instance)
+        {
+            // Listing a script's defaults must not run the game.
+            if (Engine.Shared->DefaultsMode != DefaultsMode.Off)
+                return;
+            if (Engine.Depth < MaxCreationDepth)
+            {
+                instance.isCreated = ScriptServices.CreateIfDue(instance.slot);
+            }
+            else if (!hasWarnedOfDepth)
+            {
+                hasWarnedOfDepth = true;
+                Log.Warn(
+                    $"As<T>() gives {instance} without first running its OnCreate, since calls are nested {MaxCreationDepth} deep"
+                );
+            }
+        }
+
+        /// <summary>Whether a method of an instance is running. Any thread may ask.</summary>
+        internal static bool IsRunning(Entity instance) =>
+            instance.Attached
+            && (
+                instance.runningMethods > 0
+                || (Engine.OnGameThread && ReferenceEquals(Engine.CurrentInstance, instance))
+            );
+
+        /// <summary>Disables instances that share an error, which is reported in the name of the first.</summary>
+        internal static void Fault(uint[] slots, ScriptError error)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                fixed (uint* start = slots)
+                    GuardServices.FaultInstances(new SlotSlice(start, slots.Length), error.ToRecord());
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
         }
 
         /// <summary>

@@ -11,6 +11,9 @@ namespace Plait.Hosting
         internal readonly MethodBase Method;
         internal readonly Type Result;
 
+        /// <summary>What makes a task of the result, if that is a <c>ValueTask</c>.</summary>
+        internal readonly MethodInfo AsTask;
+
         readonly ParameterInfo[] parameters;
         readonly Type[] types;
 
@@ -25,6 +28,7 @@ namespace Plait.Hosting
         {
             Method = method;
             Result = (method as MethodInfo)?.ReturnType ?? typeof(void);
+            AsTask = GameThreadQueue.AsTaskMethodOf(Result);
             parameters = method.GetParameters();
             types = Stubs.ParametersOf(method);
             kinds = Array.ConvertAll(types, Stubs.KindOf);

@@ -57,6 +57,16 @@ namespace Plait.Hosting
             return name.Replace("$Handler", "");
         }
 
+        /// <summary>The name of the method in which a lambda or an async method was written.</summary>
+        internal static string OriginOf(MethodBase method)
+        {
+            bool isNameless =
+                method.Name == "MoveNext" || method.Name.StartsWith("<>", StringComparison.Ordinal);
+            return Origin(
+                isNameless && IsGenerated(method.DeclaringType) ? method.DeclaringType.Name : method.Name
+            );
+        }
+
         internal static string SourceName(FieldInfo field) => Origin(field.Name);
 
         /// <summary>
@@ -74,7 +84,7 @@ namespace Plait.Hosting
             IsGenerated(type) ? SourceClassOf(type).FullName + "." + Origin(type.Name) : type.Name;
 
         /// <summary>The nearest class around a type that is not generated, or the type itself.</summary>
-        static Type SourceClassOf(Type type) =>
+        internal static Type SourceClassOf(Type type) =>
             IsGenerated(type) && type.IsNested ? SourceClassOf(type.DeclaringType) : type;
     }
 }

@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
 
 namespace Plait.Hosting
 {
@@ -154,13 +155,35 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Ldarg_S, Method);
             code.EmitCalli(OpCodes.Calli, CallingConventions.HasThis, result, takes, null);
             if (result != typeof(void))
-                code.Emit(OpCodes.Pop);
+                TakeResultOfUpdate(code, result);
 
             code.MarkLabel(test);
             code.Emit(OpCodes.Ldarg_S, Roster);
             code.Emit(OpCodes.Ldarg_S, End);
             code.Emit(OpCodes.Blt_Un, body);
             code.Emit(OpCodes.Ret);
+        }
+
+        /// <summary>A task is watched for its exception, and any other result is dropped.</summary>
+        static void TakeResultOfUpdate(ILGenerator code, Type result)
+        {
+            MethodInfo asTask = GameThreadQueue.AsTaskMethodOf(result);
+            if (asTask != null)
+            {
+                LocalBuilder valueTask = code.DeclareLocal(result);
+                code.Emit(OpCodes.Stloc, valueTask);
+                code.Emit(OpCodes.Ldloca, valueTask);
+                code.Emit(OpCodes.Call, asTask);
+            }
+            else if (!typeof(Task).IsAssignableFrom(result))
+            {
+                code.Emit(OpCodes.Pop);
+                return;
+            }
+            code.Emit(
+                OpCodes.Call,
+                typeof(GameThreadQueue).GetMethod(nameof(GameThreadQueue.ObserveUpdate), Members.Static)
+            );
         }
 
         /// <summary>

@@ -234,6 +234,7 @@ namespace Plait.Weaving
             VariableDefinition result
         )
         {
+            var targets = new HashSet<Instruction>(body.Instructions.SelectMany(Il.Targets));
             foreach (Instruction instruction in body.Instructions.ToList())
             {
                 // A try block can have neither a tail call nor a return.
@@ -242,7 +243,11 @@ namespace Plait.Weaving
                 if (instruction.OpCode != OpCodes.Ret)
                     continue;
                 instruction.ReplaceWith(Instruction.Create(OpCodes.Leave, done));
-                if (result != null)
+
+                // Mono's compiler ends `=> throw ...` with a return that is never reached, and has no value.
+                bool isReached =
+                    instruction.Previous?.OpCode != OpCodes.Throw || targets.Contains(instruction);
+                if (result != null && isReached)
                     body.Prepend(instruction, Variables.Store(result));
             }
 

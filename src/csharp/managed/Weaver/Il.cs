@@ -73,6 +73,20 @@ namespace Plait.Weaving
         internal static void InsertAfter(this MethodBody body, Instruction at, params Instruction[] code) =>
             body.InsertAfter(at, code.AsEnumerable());
 
+        /// <summary>
+        /// Puts code before a method's first instruction, outside every block that begins there and out of
+        /// reach of the branches to it. The code gets the method's first line.
+        /// </summary>
+        internal static void InsertAtStart(this MethodBody body, IList<Instruction> code)
+        {
+            var points = body.Method.DebugInformation.SequencePoints;
+            SequencePoint first = points.FirstOrDefault(point => !point.IsHidden);
+            for (int i = 0; i < code.Count; i++)
+                body.Instructions.Insert(i, code[i]);
+            if (first != null)
+                points.Insert(0, first.At(code[0]));
+        }
+
         /// <summary>Loads all of a method's own arguments, <c>this</c> included, to pass them on.</summary>
         internal static void EmitLoadArguments(this ILProcessor code, MethodDefinition method)
         {

@@ -12,6 +12,8 @@ namespace Plait.Weaving
     sealed class LifetimeHooks
     {
         readonly CoreClass hooks;
+        readonly ScriptTypes scripts;
+        readonly SharedTasks sharedTasks;
 
         /// <summary>
         /// For each method that a delegate points to, the wrapper that it points to instead.
@@ -19,9 +21,11 @@ namespace Plait.Weaving
         readonly Dictionary<MethodDefinition, MethodDefinition> handlers =
             new Dictionary<MethodDefinition, MethodDefinition>();
 
-        internal LifetimeHooks(CoreClass hooks)
+        internal LifetimeHooks(CoreClass hooks, ScriptTypes scripts, SharedTasks sharedTasks)
         {
             this.hooks = hooks;
+            this.scripts = scripts;
+            this.sharedTasks = sharedTasks;
         }
 
         internal void Rewrite(MethodDefinition method)
@@ -90,26 +94,14 @@ namespace Plait.Weaving
             if (method.Name != "MoveNext" || method.IsStatic || call.IsConstrained())
                 return;
 
+            if (sharedTasks.Contains(method.DeclaringType))
+            {
+                method.Body.Prepend(call, hooks.Call("AwaitingForAll"));
+                return;
+            }
             List<Instruction> code = Closures.LoadOwnerOrNull(method.DeclaringType);
             code.Add(hooks.Call("Awaiting"));
             method.Body.Prepend(call, code);
-        }
-
-        /// <summary>
-        /// Whether a type extends <c>Entity</c>, or was generated for a method of one that does.
-        /// </summary>
-        static bool IsScript(TypeDefinition type)
-        {
-            while (type.IsGenerated() && type.IsNested)
-                type = type.DeclaringType;
-
-            while (type?.BaseType != null && type.BaseType.FullName != "System.Object")
-            {
-                if (type.BaseType.FullName == "Plait.Entity")
-                    return true;
-                type = type.BaseType.Resolve();
-            }
-            return false;
         }
 
         /// <summary>
@@ -131,8 +123,7 @@ namespace Plait.Weaving
             if (!isVirtualLoad && method.IsVirtual && !method.IsFinal)
                 return;
 
-            TypeDefinition type = method.DeclaringType;
-            if (method.HasGenericParameters || !IsScript(type) || Closures.LoadOwner(type) == null)
+            if (method.HasGenericParameters || !scripts.HasInstance(method))
                 return;
 
             if (!handlers.TryGetValue(method, out MethodDefinition handler))
@@ -146,7 +137,7 @@ namespace Plait.Weaving
             load.Operand = handler.On(named.DeclaringType);
         }
 
-        /// <summary>Adds a method that does <c>if (!IsDetached(owner)) method(arguments);</c>.</summary>
+        /// <summary>Adds a method that does <c>if (!HasEnded(owner)) method(arguments);</c>.</summary>
         MethodDefinition MakeHandler(MethodDefinition method)
         {
             const MethodAttributes Attributes = MethodAttributes.Assembly | MethodAttributes.HideBySig;
@@ -157,7 +148,7 @@ namespace Plait.Weaving
             Instruction done = code.Create(OpCodes.Ret);
             foreach (Instruction instruction in Closures.LoadOwner(method.DeclaringType))
                 code.Append(instruction);
-            code.Append(hooks.Call("IsDetached"));
+            code.Append(hooks.Call("HasEnded"));
             code.Emit(OpCodes.Brtrue, done);
 
             code.EmitLoadArguments(handler);

@@ -95,8 +95,17 @@ namespace Plait.Weaving
             var hooks = new CoreClass(module, core, "Hooks");
             InitializerTable.Add(module, resolver, hooks);
 
-            foreach (MethodDefinition method in Metadata.MethodsOf(module))
-                FaultLines.Keep(method);
+            // These read the code as its compiler wrote it.
+            List<MethodDefinition> written = Metadata.MethodsOf(module);
+            var scripts = new ScriptTypes(module, resolver);
+            var sharedTasks = new SharedTasks(written, scripts);
+            var running = new RunningMethods(written, scripts, hooks);
+            var subscribers = new SubscriberGuards(
+                written,
+                scripts,
+                new CoreClass(module, core, "Subscribers")
+            );
+            written.ForEach(FaultLines.Keep);
 
             // These passes add methods, which must be there before the calls are analysed.
             NativeCalls.Rewrite(module, core);
@@ -105,7 +114,7 @@ namespace Plait.Weaving
                 LifetimeHooks.AddInitializerIfGeneric(type);
                 Finalizers.OverrideIfInherited(type);
             }
-            var lifetimes = new LifetimeHooks(hooks);
+            var lifetimes = new LifetimeHooks(hooks, scripts, sharedTasks);
             foreach (MethodDefinition method in Metadata.MethodsOf(module))
             {
                 lifetimes.Rewrite(method);
@@ -135,6 +144,8 @@ namespace Plait.Weaving
                 libraryCalls.Rewrite(method.Body);
                 callbackShields.Rewrite(method.Body);
                 handlers.Rewrite(method);
+                running.Rewrite(method);
+                subscribers.Rewrite(method);
                 // Last, so that the handler that a finalizer gets is around its checks.
                 if (Finalizers.IsFinalizer(method))
                     Finalizers.Guard(method, guard);

@@ -33,6 +33,11 @@ service_requests! {
         /// Gives the instance on whose behalf code is running.
         CurrentInstance {} -> OptionalSlot;
 
+        /// Whether an instance is attached, and not disabled.
+        IsLive {
+            slot: Slot,
+        } -> bool;
+
         /// Disables instances that share one error, which is reported in the name of the first.
         FaultInstances<'a> {
             slots: SharedSlice<'a, Slot>,
@@ -64,6 +69,11 @@ service_requests! {
             method: SharedText<'a>,
             arguments: SharedSlice<'a, Value<'a>>,
         } -> Published<SharedSlice<'static, Value<'static>>>;
+
+        /// Runs an instance's `OnCreate` if that is due. Gives true if it has begun, now or earlier.
+        CreateIfDue {
+            slot: Slot,
+        } -> bool;
 
         /// Gives the runtime's handle for a delegate. With no owner, it belongs to the current instance.
         WrapDelegate {

@@ -129,17 +129,7 @@ namespace Plait.Hosting
                 if (instance.Attached && !ReferenceEquals(instance, first))
                     slots.Add(instance.slot);
             }
-
-            byte* mark = Engine.MarkScratch();
-            try
-            {
-                fixed (uint* start = slots.ToArray())
-                    GuardServices.FaultInstances(new SlotSlice(start, slots.Count), error.ToRecord());
-            }
-            finally
-            {
-                Scratch.Release(mark);
-            }
+            Instances.Fault(slots.ToArray(), error);
         }
 
         /// <summary>
