@@ -8,8 +8,8 @@ static class Unwoven
 
     static void Load(string path)
     {
-#if NET
         string pdb = Path.ChangeExtension(path, "pdb");
+#if NET
         corpus = System
             .Runtime.Loader.AssemblyLoadContext.GetLoadContext(typeof(Unwoven).Assembly)
             .LoadFromStream(
@@ -17,7 +17,7 @@ static class Unwoven
                 File.Exists(pdb) ? new MemoryStream(File.ReadAllBytes(pdb)) : null
             );
 #else
-        corpus = Assembly.Load(File.ReadAllBytes(path));
+        corpus = Assembly.Load(File.ReadAllBytes(path), File.Exists(pdb) ? File.ReadAllBytes(pdb) : null);
 #endif
     }
 

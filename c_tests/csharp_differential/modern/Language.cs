@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Numerics;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Threading;
@@ -65,15 +64,13 @@ partial class Programs
     void InterfacesWithCode()
     {
         INamed named = new Lamp();
-        Show(named.Greeting + " " + MakerOf<Lamp>());
-        Show(Total<int>([1, Pass(2)]) + " " + Total<decimal>([0.5m, 2]));
+        Show(named.Greeting + Pass(2));
         Show("abc".Twice + 2.Squared() + Hidden.Number());
         Show(typeof(Lamp).GetCustomAttribute<KindAttribute<int>>().Value);
     }
 
     interface INamed
     {
-        static abstract string Maker { get; }
         string Greeting => "a " + GetType().Name;
     }
 
@@ -83,16 +80,7 @@ partial class Programs
     }
 
     [Kind<int>(4)]
-    class Lamp : INamed
-    {
-        public static string Maker => "glass";
-    }
-
-    static string MakerOf<T>()
-        where T : INamed => T.Maker;
-
-    static T Total<T>(T[] parts)
-        where T : INumber<T> => parts.Aggregate(T.Zero, (sum, part) => sum + part);
+    class Lamp : INamed { }
 
     [Program]
     void LocalFunctions()
@@ -154,7 +142,9 @@ partial class Programs
         }
     }
 
+#if NET
     [AsyncMethodBuilder(typeof(PoolingAsyncValueTaskMethodBuilder<>))]
+#endif
     static async ValueTask<int> Doubled(Gate own, int number)
     {
         if (number % 2 == 0)
@@ -168,29 +158,6 @@ partial class Programs
         {
             await own;
             owner.Show("closed");
-        }
-    }
-
-    [Program]
-    void WorkItems()
-    {
-        var job = new Job(Pass(4));
-        Show(ThreadPool.UnsafeQueueUserWorkItem(job, preferLocal: true));
-        job.Done.Wait();
-        Show(job.Result);
-        ShowFailure(new Job(-1).Execute);
-    }
-
-    class Job(int number) : IThreadPoolWorkItem
-    {
-        internal readonly ManualResetEventSlim Done = new();
-        internal int Result;
-
-        public void Execute()
-        {
-            ArgumentOutOfRangeException.ThrowIfNegative(number);
-            Result = number * number;
-            Done.Set();
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What current C# needs of a class library, and Mono's lacks. Roslyn accepts these types from the sources themselves,
 //! so they are compiled along with the scripts, as internal types.
 
+use crate::csharp::ecma;
 use crate::runtime::Error;
 
 pub const FILE: &str = "plait-polyfills.cs";
@@ -50,12 +51,10 @@ fn type_names() -> impl Iterator<Item = &'static str> {
 }
 
 /// Debian builds Mono's mscorlib with mcs, which marks a `ref readonly` result with an attribute but leaves out the
-/// modifier that must go with it. Roslyn refuses such members, and the indexer of `ReadOnlySpan` is one. With the
-/// attribute renamed it sees a plain `ref`, which is the signature that they have at run time.
+/// modifier that must go with it. Roslyn refuses such members, and the indexer of `ReadOnlySpan` is one. Without the
+/// attribute it sees a plain `ref`, which is the signature that they have at run time.
 pub fn without_read_only_marks(mut mscorlib: Vec<u8>) -> Vec<u8> {
-    const NAME: &[u8] = b"\0IsReadOnlyAttribute\0";
-    if let Some(start) = mscorlib.windows(NAME.len()).position(|window| window == NAME) {
-        mscorlib[start + 1] = b'_';
-    }
+    // If this fails, the compiler repeats its errors.
+    let _ = ecma::hide_result_attributes(&mut mscorlib);
     mscorlib
 }

@@ -9,12 +9,14 @@ mod code;
 pub mod flags;
 mod metadata;
 mod pe_file;
+mod result_attributes;
 mod signature;
 mod tables;
 
 pub use builder::{AssemblyBuilder, IlConstant, NewMethod, NewParameter};
 pub use code::{IlCode, IlLabel, IlLocal, IlOp};
 pub use pe_file::is_assembly;
+pub use result_attributes::hide_result_attributes;
 pub use signature::{CallingConvention, IlType};
 pub use tables::MetadataToken;
 

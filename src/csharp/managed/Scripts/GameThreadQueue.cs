@@ -27,7 +27,6 @@ namespace Plait.Hosting
         }
 
         static readonly object gate = new object();
-        static readonly SendOrPostCallback reporter = ThrowWrapped;
 
         // Two lists take turns: one gathers new work while the game's thread runs what it has taken.
         static List<WorkItem> posted = new List<WorkItem>();
@@ -59,7 +58,18 @@ namespace Plait.Hosting
         /// <summary>
         /// Makes an exception a fault of <paramref name="owner"/>, or with null an error of no instance.
         /// </summary>
-        internal static void Report(Entity owner, Exception exception) => Post(owner, reporter, exception);
+        internal static void Report(Entity owner, Exception exception) =>
+            Post(IsEnding(owner) ? null : owner, ThrowWrapped, exception);
+
+        /// <summary>
+        /// Whether an instance is in <c>OnDestroy</c>, or in a method that has destroyed it. It will be gone by
+        /// the time of the report, which must not be dropped with it.
+        /// </summary>
+        static bool IsEnding(Entity owner) =>
+            (object)owner != null
+            && Engine.OnGameThread
+            && Instances.IsRunning(owner)
+            && !GuardServices.IsLive(owner.slot);
 
         /// <summary>Thrown bare, the exception would lose its stack trace.</summary>
         static void ThrowWrapped(object cause) => throw new TargetInvocationException((Exception)cause);
@@ -130,11 +140,7 @@ namespace Plait.Hosting
         {
             WorkItem item = taken[index];
             taken[index] = default(WorkItem);
-            // An instance that is gone cannot be disabled, but its error is still worth hearing of.
-            bool isDropped = Hooks.IsDetached(item.Owner)
-                ? item.Callback != reporter || item.Owner.id == Entity.NoID
-                : !wanted;
-            if (isDropped)
+            if (!wanted || Hooks.IsDetached(item.Owner))
                 return;
             AwaitContext.Enter(item.Owner);
             item.Callback(item.State);
