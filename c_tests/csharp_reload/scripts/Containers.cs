@@ -7,6 +7,7 @@ using System.Collections.Specialized;
 using System.Linq;
 using System.Runtime.CompilerServices;
 using System.Text;
+using System.Text.RegularExpressions;
 using Plait;
 #if NET
 using System.Collections.Frozen;
@@ -65,6 +66,9 @@ public class Store : Entity
     ConditionalWeakTable<Crate, string> notes;
     WeakReference<Crate> weak;
     Encoding encoding;
+    Lazy<Crate> made;
+    Lazy<Crate> unmade;
+    Regex word;
     Packet packet;
     int changes;
 #if NET
@@ -107,6 +111,10 @@ public class Store : Entity
         notes.Add(crates[0], "fragile");
         weak = new WeakReference<Crate>(crates[1]);
         encoding = Encoding.UTF8;
+        made = new Lazy<Crate>();
+        made.Value.number = 9;
+        unmade = new Lazy<Crate>(() => crates[3]);
+        word = new Regex("^[a-z]+$", RegexOptions.IgnoreCase);
         var filled = new Packet();
         filled.words[4] = 44;
         packet = filled;
@@ -136,6 +144,7 @@ public class Store : Entity
         Expect.Equal(observable.Count, changes);
         Expect.That(notes.TryGetValue(crates[0], out string note) && note == "fragile");
         Expect.That(weak.TryGetTarget(out Crate target) && target == crates[1] && encoding == Encoding.UTF8);
+        Expect.That(made.Value.number == 9 && unmade.Value == crates[3] && word.IsMatch("Word"));
         Packet copy = packet;
         Expect.Equal(44, (int)copy.words[4]);
 #if NET

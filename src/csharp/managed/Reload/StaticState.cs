@@ -83,11 +83,11 @@ namespace Plait.Hosting
             field.StartsAfresh = fate != Fate.Carried;
 
             graph.CurrentField = field.Field;
-            bool isTooLarge = field.Old.Child != null && field.Old.Child.Parts == null;
-            if (isTable && isTooLarge && initializer.IsRewrittenSince(oldInitializer))
+            bool isUnrecorded = field.Old.Child != null && field.Old.Child.Parts == null;
+            if (isTable && isUnrecorded && initializer.IsRewrittenSince(oldInitializer))
             {
                 field.StartsAfresh = true;
-                NoteReset(new Loss("it is too large to merge with its edit"));
+                NoteReset(new Loss("it cannot be merged with its edit"));
             }
             if (fate == Fate.CacheWithState)
                 NoteReset(Reachability.CacheLoss);

@@ -25,7 +25,7 @@ namespace Plait.Hosting
         {
             if (typeof(Delegate).IsAssignableFrom(type))
                 return new DelegateReplica(type);
-            if (!fromLibrary)
+            if (!fromLibrary || type.ContainsGenericParameters)
                 return null;
             if (typeof(MemberInfo).IsAssignableFrom(type) || typeof(Assembly).IsAssignableFrom(type))
                 return new MemberReplica();
@@ -40,6 +40,12 @@ namespace Plait.Hosting
                 case "WeakReference":
                 case "WeakReference`1":
                     return new WeakReferenceReplica(type);
+                case "Lazy`1":
+                    // A Lazy is lost with the kind of value that it makes, and can then make another.
+                    bool isCarried = TypeSchema.Of(type.GenericTypeArguments[0]).Kind != SchemaKind.Lost;
+                    return isCarried && !TaskReplica.IsNamedBy(type) ? new LazyReplica(type) : null;
+                case "Regex":
+                    return new RegexReplica(type);
                 case "BlockingCollection`1":
                     return new BlockingCollectionReplica(type);
             }

@@ -33,7 +33,9 @@ namespace Plait.Hosting
         internal DefinitionKind Kind;
         internal string TypeName;
         internal bool IsStruct;
-        internal bool IsDelegate;
+
+        /// <summary>Whether it is a delegate, or a <c>Lazy</c> with one.</summary>
+        internal bool HasCode;
 
         /// <summary>The names of the parts that are fields. They come first.</summary>
         internal string[] Names = new string[0];
@@ -92,7 +94,7 @@ namespace Plait.Hosting
                 Kind = KindOf(schema),
                 TypeName = type.Name,
                 IsStruct = type.IsValueType,
-                IsDelegate = schema.Replica is DelegateReplica,
+                HasCode = schema.Replica is DelegateReplica || schema.Replica is LazyReplica,
             };
             bool isMutableCollection =
                 layout.Kind == DefinitionKind.Collection

@@ -212,7 +212,7 @@ namespace Plait.Hosting
 
             // The code of a lambda is not in its definition, so it may differ although that does not.
             bool differs = Differ(old, pair.Fresh);
-            if (old.IsIntact && pair.IsEdited && (differs || layout.IsDelegate))
+            if (old.IsIntact && pair.IsEdited && (differs || layout.HasCode))
             {
                 graph.Objects.Replace(number, fresh);
             }

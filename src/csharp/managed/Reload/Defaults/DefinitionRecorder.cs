@@ -118,7 +118,7 @@ namespace Plait.Hosting
             DefinitionLayout layout = definition.Layout;
             var hash = new Fingerprint();
             // A lambda's name has a number, which moves when an entry is inserted before it.
-            if (layout.IsDelegate || definition.Parts == null)
+            if (layout.HasCode || definition.Parts == null)
                 return hash.Hash;
 
             hash.Mix(layout.TypeName);

@@ -114,9 +114,11 @@ namespace Plait.Hosting
         {
             if (replica is ImmutableReplica || replica is FrozenReplica)
                 return AddAll((IEnumerable)value, depth);
-            if (replica is MemberReplica)
+            if (replica is LazyReplica lazy)
+                return !lazy.HasValue(value) && Add(LazyReplica.FactoryOf(value), depth + 1);
+            if (replica is MemberReplica || replica is RegexReplica)
             {
-                Mix(value.ToString());
+                Mix(replica is RegexReplica ? RegexReplica.Describe(value) : value.ToString());
                 return true;
             }
             // What a task, a weak reference or a blocking collection holds is state.
