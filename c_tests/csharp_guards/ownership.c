@@ -28,6 +28,16 @@ CASE(a_shared_task_outlives_its_first_caller) {
     attach("Orc");
     next_frame();
     OK(plait_detach(rt, first, NULL));
+
+    /* An instance's own task cannot go on without it. */
+    const plait_entity door = attach("Door");
+    const plait_entity walker = attach("Door");
+    call_method(walker, "WalkThrough", plait_entity_value(door));
+    OK(plait_detach(rt, door, NULL));
+    next_frame();
+    CHECK(!strcmp(warnings,
+                  "Door 104 awaits Open, which will never finish, since Door 103 has been detached\n"));
+
     call("Assets.Finish");
 
     RUN_UNTIL(strstr(output, "2 11 101\n"));

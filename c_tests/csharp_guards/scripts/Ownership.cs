@@ -96,6 +96,19 @@ class Orc : Entity
     }
 }
 
+class Door : Entity
+{
+    bool isOpen;
+
+    internal async Task Open()
+    {
+        await Assets.Disk;
+        isOpen = true;
+    }
+
+    async void WalkThrough(Door other) => await other.Open();
+}
+
 class Bullet : Entity
 {
     public int created;

@@ -179,8 +179,12 @@ namespace Plait.Hosting
         /// <summary>The same, where the script has given none.</summary>
         public static TimeSpan DefaultMatchTimeout() => RegexLimit.Shorten(RegexLimit.DefaultTimeout);
 
-        /// <summary>Records an await, so that a deadlock can be recognized.</summary>
-        public static void AwaitingTask(object task) => Deadlocks.Awaiting(task as Task);
+        /// <summary>Records an await, so that one which can never end is recognized.</summary>
+        public static void AwaitingTask(object task)
+        {
+            Deadlocks.Awaiting(task as Task);
+            InstanceTasks.Awaiting(task as Task);
+        }
 
         /// <summary>Ties the work that is about to be started to the running call.</summary>
         public static void StartingPoolWork() => PoolWork.Starting();

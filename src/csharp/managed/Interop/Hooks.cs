@@ -1,5 +1,6 @@
 using System;
 using System.ComponentModel;
+using System.Threading.Tasks;
 
 namespace Plait.Hosting
 {
@@ -32,6 +33,10 @@ namespace Plait.Hosting
 
         /// <summary>In place of that, in a method whose task may have any number of waiters.</summary>
         public static void AwaitingForAll() => AwaitContext.EnterOwnerless();
+
+        /// <summary>As an instance's async method returns a task that other instances may get.</summary>
+        public static void StartedTask(object task, Entity self, string method) =>
+            InstanceTasks.Started((Task)task, self, method);
 
         public static bool IsDetached(object self) => self is Entity && ((Entity)self).detached;
 

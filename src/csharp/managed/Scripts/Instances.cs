@@ -151,6 +151,7 @@ namespace Plait.Hosting
                 return;
             instance.detached = true;
             RemoveFromEntity(instance);
+            InstanceTasks.OnDetached(instance);
             PendingAwaits.Forget(instance);
         }
 

@@ -32,6 +32,8 @@ namespace Plait.Weaving
         {
             if (method.Name == ".cctor" && !method.DeclaringType.IsGenerated())
                 AnnounceStatics(method);
+            if (sharedTasks.MayLeaveWaiter(method))
+                AnnounceTask(method);
 
             foreach (Instruction instruction in method.Body.Instructions.ToList())
             {
@@ -86,6 +88,16 @@ namespace Plait.Weaving
                 Instruction loadType = Instruction.Create(OpCodes.Ldtoken, Metadata.Self(type));
                 body.Prepend(exit, loadType, hooks.Call("Initialized"));
             }
+        }
+
+        /// <summary>Has an async method say whose task it returns.</summary>
+        void AnnounceTask(MethodDefinition method)
+        {
+            List<Instruction> code = Closures.LoadOwner(method.DeclaringType);
+            code.Insert(0, Instruction.Create(OpCodes.Dup));
+            code.Add(Instruction.Create(OpCodes.Ldstr, method.IsGenerated() ? "a lambda" : method.Name));
+            code.Add(hooks.Call("StartedTask"));
+            method.Body.Prepend(method.Body.Instructions.Last(each => each.OpCode == OpCodes.Ret), code);
         }
 
         /// <summary>Has an async method say whose it is, just before it suspends.</summary>

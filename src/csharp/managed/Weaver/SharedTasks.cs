@@ -22,6 +22,7 @@ namespace Plait.Weaving
             new Dictionary<TypeDefinition, List<MethodDefinition>>();
 
         readonly HashSet<MethodDefinition> called = new HashSet<MethodDefinition>();
+        readonly HashSet<MethodDefinition> kept = new HashSet<MethodDefinition>();
         readonly HashSet<TypeDefinition> sharedMachines = new HashSet<TypeDefinition>();
         readonly Stack<TypeDefinition> unvisited = new Stack<TypeDefinition>();
 
@@ -48,6 +49,16 @@ namespace Plait.Weaving
 
         internal bool Contains(TypeDefinition machine) => sharedMachines.Contains(machine);
 
+        /// <summary>Whether a method's task ends with its instance, although another may wait for it.</summary>
+        internal bool MayLeaveWaiter(MethodDefinition method) =>
+            machines.ContainsKey(method)
+            && !Contains(machines[method])
+            && UsesInstance(method)
+            && scripts.HasInstance(method)
+            && (!method.IsPrivate || kept.Contains(method))
+            && method.Name != "OnUpdate"
+            && method.ReturnType.GetElementType().FullName.StartsWith("System.Threading.Tasks.Task");
+
         void FindMachine(MethodDefinition method)
         {
             if (method.ReturnType.MetadataType == MetadataType.Void)
@@ -70,8 +81,12 @@ namespace Plait.Weaving
 
                 called.Add(method);
                 if (!use.TakesAddressOfMethod() && IsUsedOnTheSpot(user.Body, use))
+                {
                     AddUseOnTheSpot(user.DeclaringType, method);
-                else if (hasStaticCache || !UsesInstance(method))
+                    continue;
+                }
+                kept.Add(method);
+                if (hasStaticCache || !UsesInstance(method))
                     Share(method);
             }
         }
