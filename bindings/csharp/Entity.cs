@@ -31,7 +31,9 @@ namespace Plait
         [NonSerialized]
         internal bool isCreated;
 
-        /// <summary>Whether a fault in one of its event handlers has disabled it, which silences them all.</summary>
+        /// <summary>
+        /// Whether a fault in one of its event handlers has disabled it, which silences them all.
+        /// </summary>
         [NonSerialized]
         internal bool wasBlamedAsSubscriber;
 
@@ -72,7 +74,9 @@ namespace Plait
         public T GetComponent<T>()
             where T : Component => ComponentKind<T>.IsOn(id) ? ComponentKind<T>.Make(id) : null;
 
-        /// <summary>The entity's script of this class, or null. Its <c>OnCreate</c> runs now if that is due.</summary>
+        /// <summary>
+        /// The entity's script of this class, or null. Its <c>OnCreate</c> runs now if that is due.
+        /// </summary>
         public T As<T>()
             where T : class => (T)(object)Instances.FindCreated(id, typeof(T));
 

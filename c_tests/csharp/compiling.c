@@ -78,20 +78,19 @@ CASE(each_warning_is_shown_once) {
 CASE(paths_are_real) {
     start();
     const char *relative = "a, \"b\"=c/Trace 脚本.cs";
-    const char *source =
-        "using System; using System.Diagnostics; using System.Runtime.CompilerServices;\n"
-        "class PlaceAttribute : Attribute {\n"
-        "    public string File;\n"
-        "    public PlaceAttribute([CallerFilePath] string file = \"\") { File = file; }\n"
-        "}\n"
-        "[Place] static class Trace {\n"
-        "    static string Caller([CallerFilePath] string file = \"\") => file;\n"
-        "    static string OfCall() => Caller();\n"
-        "    static string OfAttribute() =>\n"
-        "        ((PlaceAttribute)Attribute.GetCustomAttribute(typeof(Trace), typeof(PlaceAttribute))).File;\n"
-        "    static string OfSymbols() { return new StackFrame(0, true).GetFileName(); }\n"
-        "    static void Fail() { throw new Exception(); }\n"
-        "}";
+    const char *source = "using System; using System.Diagnostics; using System.Runtime.CompilerServices;\n"
+                         "class PlaceAttribute : Attribute {\n"
+                         "    public string File;\n"
+                         "    public PlaceAttribute([CallerFilePath] string file = \"\") { File = file; }\n"
+                         "}\n"
+                         "[Place] static class Trace {\n"
+                         "    static string Caller([CallerFilePath] string file = \"\") => file;\n"
+                         "    static string OfCall() => Caller();\n"
+                         "    static string OfAttribute() =>\n"
+                         "        ((PlaceAttribute)Attribute.GetCustomAttributes(typeof(Trace))[0]).File;\n"
+                         "    static string OfSymbols() { return new StackFrame(0, true).GetFileName(); }\n"
+                         "    static void Fail() { throw new Exception(); }\n"
+                         "}";
     char *full = realpath(write_file(relative, source), NULL);
     CHECK(full && !chdir(path_of("")));
     OK(plait_load(rt, relative));
@@ -116,12 +115,12 @@ CASE(a_netstandard_library) {
     write_file("scripts/Shop.cs", "static class Shop {\n"
                                   "    static string List() => new Stock { 1, 2 }.ToXml().ToString();\n"
                                   "}");
-    const char *compile =
-        "root=${DOTNET_ROOT:-$(dirname \"$(realpath \"$(command -v dotnet)\")\")}\n"
-        "for sdk in \"$root\"/sdk/10.*; do :; done\n"
-        "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 \"$root/dotnet\" \"$sdk/Roslyn/bincore/csc.dll\" -nologo \\\n"
-        "  -shared -keepalive:120 -nostdlib -r:\"$sdk/ref/netstandard.dll\" -t:library \\\n"
-        "  -out:scripts/Stock.dll Stock.cs >compiler.log 2>&1";
+    const char *compile = "root=${DOTNET_ROOT:-$(dirname \"$(realpath \"$(command -v dotnet)\")\")}\n"
+                          "for sdk in \"$root\"/sdk/10.*; do :; done\n"
+                          "export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1\n"
+                          "\"$root/dotnet\" \"$sdk/Roslyn/bincore/csc.dll\" -nologo \\\n"
+                          "  -shared -keepalive:120 -nostdlib -r:\"$sdk/ref/netstandard.dll\" -t:library \\\n"
+                          "  -out:scripts/Stock.dll Stock.cs >compiler.log 2>&1";
     CHECK(!chdir(path_of("")) && system(compile) == 0);
 
     /* The library is only beside the script, and then it is loaded too. */

@@ -35,7 +35,8 @@ CASE(what_mono_cannot_run_does_not_compile) {
     start();
     const char *const sources[] = {
         "\ninterface IMade { static abstract int Count { get; } }",
-        "\nclass Base { public virtual Base Copy() => this; } class Sub : Base { public override Sub Copy() => this; }",
+        "\nclass Base { public virtual Base Copy() => this; } "
+        "class Sub : Base { public override Sub Copy() => this; }",
         /* mcs would take this for an ordinary field. */
         "\nref struct Window { public ref int Target; }",
     };

@@ -34,7 +34,8 @@ class Current : Entity
         string letters = "" + word[0];
         foreach (char letter in word[1..^1])
             letters += letter;
-        return $"{item} {string.Concat(digits.Reverse())} {letters} {TextOf(price > 0)} {++((Till)till).Sales}";
+        int sales = ++((Till)till).Sales;
+        return $"{item} {string.Concat(digits.Reverse())} {letters} {TextOf(price > 0)} {sales}";
     }
 
     static void Main() => Log.Info(new Current().Buy());

@@ -145,8 +145,8 @@ namespace System.Threading
 
 namespace System.Linq
 {
-    // Since C# 14 an array converts to a span, so array.Reverse() would mean the span's method, which reverses
-    // in place and returns nothing. .NET 10 has this overload to prevent that.
+    // Since C# 14 an array converts to a span, so array.Reverse() would mean the span's method, which
+    // reverses in place and returns nothing. .NET 10 has this overload to prevent that.
     [Runtime.CompilerServices.CompilerGenerated]
     static class PlaitArrayExtensions
     {

@@ -70,7 +70,9 @@ namespace Plait.Hosting
         public static bool MayBlame(object exception, object subject, ref long call) =>
             IsCandidate(exception as Exception, subject, ref call) || Guard.Relays(exception);
 
-        /// <summary>The rest of that test, which needs the frames above the handler's to be unwound.</summary>
+        /// <summary>
+        /// The rest of that test, which needs the frames above the handler's to be unwound.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static bool Blames(object exception, object subject, ref long call)
         {
@@ -114,14 +116,18 @@ namespace Plait.Hosting
             return (object)owner == null || (isInstance && !ReferenceEquals(owner, Engine.CurrentInstance));
         }
 
-        /// <summary>Another script that the handler has called may have used up the time or the memory.</summary>
+        /// <summary>
+        /// Another script that the handler has called may have used up the time or the memory.
+        /// </summary>
         static bool IsAboutSharedLimit(Exception exception)
         {
             Status? status = (exception as EngineException)?.Status;
             return status == Status.Timeout || status == Status.Memory || exception is OutOfMemoryException;
         }
 
-        /// <summary>A publisher that loops or recurses is as likely to be halted in one of its handlers.</summary>
+        /// <summary>
+        /// A publisher that loops or recurses is as likely to be halted in one of its handlers.
+        /// </summary>
         static bool HasCaused(HaltException halt, ref long call)
         {
             if (halt != GameThread.Halted || halt.Status == Status.Memory)
@@ -171,8 +177,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// The instance to blame for an <c>async void</c> method that does not use <c>this</c>, or null. It is
-        /// the running one, unless the method is another script's.
+        /// The instance to blame for an <c>async void</c> method that does not use <c>this</c>, or null. It
+        /// is the running one, unless the method is another script's.
         /// </summary>
         internal static Entity OwnerOfAsyncMethod(Exception exception, Entity running)
         {
@@ -182,7 +188,9 @@ namespace Plait.Hosting
             return author == null || author.IsInstanceOfType(running) ? running : OnlyInstanceOf(author);
         }
 
-        /// <summary>The script in one of whose instance methods a lambda or an async method was written.</summary>
+        /// <summary>
+        /// The script in one of whose instance methods a lambda or an async method was written.
+        /// </summary>
         static Type AuthorOf(MethodBase method)
         {
             if (method == null)

@@ -62,8 +62,8 @@ namespace Plait.Hosting
             Post(IsEnding(owner) ? null : owner, ThrowWrapped, exception);
 
         /// <summary>
-        /// Whether an instance is in <c>OnDestroy</c>, or in a method that has destroyed it. It will be gone by
-        /// the time of the report, which must not be dropped with it.
+        /// Whether an instance is in <c>OnDestroy</c>, or in a method that has destroyed it. It will be gone
+        /// by the time of the report, which must not be dropped with it.
         /// </summary>
         static bool IsEnding(Entity owner) =>
             (object)owner != null

@@ -63,7 +63,9 @@ namespace Plait.Hosting
                 );
         }
 
-        /// <summary>The warning waits for the next frame, since the waiter may be detached along with this one.</summary>
+        /// <summary>
+        /// The warning waits for the next frame, since the waiter may be detached along with this one.
+        /// </summary>
         internal static void OnDetached(Entity owner)
         {
             if (!awaited.TryGetValue(owner, out HashSet<Task> tasks))
@@ -80,7 +82,8 @@ namespace Plait.Hosting
                 return;
             if (warned.Add(origin.Owner.GetType() + "." + origin.Method))
                 Log.Warn(
-                    $"{origin.Waiter} awaits {origin.Method}, which will never finish, since {origin.Owner} has been detached"
+                    $"{origin.Waiter} awaits {origin.Method}, which will never finish, "
+                        + $"since {origin.Owner} has been detached"
                 );
         }
     }

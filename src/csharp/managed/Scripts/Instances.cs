@@ -39,7 +39,9 @@ namespace Plait.Hosting
             return instance;
         }
 
-        /// <summary>The same, but its <c>OnCreate</c> runs first if that is due, as it does for a call.</summary>
+        /// <summary>
+        /// The same, but its <c>OnCreate</c> runs first if that is due, as it does for a call.
+        /// </summary>
         internal static Entity FindCreated(ulong id, Type type)
         {
             Entity instance = Find(id, type);
@@ -66,7 +68,8 @@ namespace Plait.Hosting
             {
                 hasWarnedOfDepth = true;
                 Log.Warn(
-                    $"As<T>() gives {instance} without first running its OnCreate, since calls are nested {MaxCreationDepth} deep"
+                    $"As<T>() gives {instance} without first running its OnCreate, "
+                        + $"since calls are nested {MaxCreationDepth} deep"
                 );
             }
         }
@@ -79,7 +82,9 @@ namespace Plait.Hosting
                 || (Engine.OnGameThread && ReferenceEquals(Engine.CurrentInstance, instance))
             );
 
-        /// <summary>Disables instances that share an error, which is reported in the name of the first.</summary>
+        /// <summary>
+        /// Disables instances that share an error, which is reported in the name of the first.
+        /// </summary>
         internal static void Fault(uint[] slots, ScriptError error)
         {
             byte* mark = Engine.MarkScratch();

@@ -5,10 +5,14 @@ using Mono.Cecil.Cil;
 
 namespace Plait.Weaving
 {
-    /// <summary>Tells what becomes of a delegate, from the instruction that loads its method's address.</summary>
+    /// <summary>
+    /// Tells what becomes of a delegate, from the instruction that loads its method's address.
+    /// </summary>
     static class DelegateUses
     {
-        /// <summary>The class library's methods that call a delegate themselves, and raise no event.</summary>
+        /// <summary>
+        /// The class library's methods that call a delegate themselves, and raise no event.
+        /// </summary>
         static readonly string[] Runners =
         {
             "ForEach",

@@ -17,7 +17,9 @@ namespace Plait.Weaving
         /// <summary>A member, or an accessor, that has such a body.</summary>
         sealed class Declaration
         {
-            /// <summary>Those before the arrow and outside brackets. The member's name is among them.</summary>
+            /// <summary>
+            /// Those before the arrow and outside brackets. The member's name is among them.
+            /// </summary>
             internal List<string> Words;
             internal Document Document;
             internal int Line;

@@ -5,8 +5,8 @@ namespace Plait.Weaving
 {
     /// <summary>
     /// Lets .NET run an assembly that was compiled against Mono's class library. Mono has types such as
-    /// <c>Span</c> in its mscorlib, and Roslyn uses them even where the source does not. .NET's mscorlib leads
-    /// only to the types of the .NET Framework, but its netstandard leads to the others.
+    /// <c>Span</c> in its mscorlib, and Roslyn uses them even where the source does not. .NET's mscorlib
+    /// leads only to the types of the .NET Framework, but its netstandard leads to the others.
     /// </summary>
     static class MonoReferences
     {
@@ -40,8 +40,8 @@ namespace Plait.Weaving
             method.DeclaringType.GetElementType().FullName.StartsWith("System.ReadOnlySpan`1");
 
         /// <summary>
-        /// On .NET the signature of a <c>ref readonly</c> result has this modifier, which is missing in a class
-        /// library that mcs has built.
+        /// On .NET the signature of a <c>ref readonly</c> result has this modifier, which is missing in a
+        /// class library that mcs has built.
         /// </summary>
         static void MarkResultReadOnly(MethodReference method)
         {

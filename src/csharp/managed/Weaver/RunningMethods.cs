@@ -44,8 +44,8 @@ namespace Plait.Weaving
         }
 
         /// <summary>
-        /// Wraps the code of a method in <c>BeginMethod(owner); try { ... } finally { EndMethod(owner); }</c>.
-        /// This must come after the pass that rewrites handlers.
+        /// Wraps the code of a method in <c>BeginMethod(owner); try { ... } finally { EndMethod(owner);
+        /// }</c>. This must come after the pass that rewrites handlers.
         /// </summary>
         internal void Rewrite(MethodDefinition method)
         {

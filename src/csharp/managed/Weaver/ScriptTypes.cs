@@ -29,7 +29,9 @@ namespace Plait.Weaving
             return scripts.Contains(type);
         }
 
-        /// <summary>Whether a method, or a lambda, can reach the instance of a script that it runs for.</summary>
+        /// <summary>
+        /// Whether a method, or a lambda, can reach the instance of a script that it runs for.
+        /// </summary>
         internal bool HasInstance(MethodDefinition method) =>
             method.HasThis
             && Contains(method.DeclaringType)

@@ -6,8 +6,8 @@ using Mono.Cecil.Cil;
 namespace Plait.Weaving
 {
     /// <summary>
-    /// Finds the async methods whose task may have other waiters than the instance that called them, as one in
-    /// a cache has. Their awaits belong to no instance. Every other await ends with its instance.
+    /// Finds the async methods whose task may have other waiters than the instance that called them, as one
+    /// in a cache has. Their awaits belong to no instance. Every other await ends with its instance.
     /// </summary>
     sealed class SharedTasks
     {
@@ -49,7 +49,9 @@ namespace Plait.Weaving
 
         internal bool Contains(TypeDefinition machine) => sharedMachines.Contains(machine);
 
-        /// <summary>Whether a method's task ends with its instance, although another may wait for it.</summary>
+        /// <summary>
+        /// Whether a method's task ends with its instance, although another may wait for it.
+        /// </summary>
         internal bool MayLeaveWaiter(MethodDefinition method) =>
             machines.ContainsKey(method)
             && !Contains(machines[method])

@@ -7,7 +7,8 @@ namespace Plait.Weaving
 {
     /// <summary>
     /// Guards each method that a publisher may call without knowing whose it is: an event's handler, or a
-    /// listener's virtual method. ScriptCore's <c>Subscribers</c> then blames a fault in it on its own instance.
+    /// listener's virtual method. ScriptCore's <c>Subscribers</c> then blames a fault in it on its own
+    /// instance.
     /// </summary>
     sealed class SubscriberGuards
     {
@@ -162,7 +163,9 @@ namespace Plait.Weaving
             body.InsertAtStart(head);
         }
 
-        /// <summary>Loads the method's instance if it can reach one, and else its delegate's target.</summary>
+        /// <summary>
+        /// Loads the method's instance if it can reach one, and else its delegate's target.
+        /// </summary>
         List<Instruction> LoadSubject(MethodDefinition method)
         {
             if (scripts.HasInstance(method))
