@@ -83,11 +83,11 @@ CASE(paths_are_real) {
                          "    public string File;\n"
                          "    public PlaceAttribute([CallerFilePath] string file = \"\") { File = file; }\n"
                          "}\n"
-                         "[Place] static class Trace {\n"
+                         "[Place] static class Trace { static Type Kind = typeof(PlaceAttribute);\n"
                          "    static string Caller([CallerFilePath] string file = \"\") => file;\n"
                          "    static string OfCall() => Caller();\n"
                          "    static string OfAttribute() =>\n"
-                         "        ((PlaceAttribute)Attribute.GetCustomAttributes(typeof(Trace))[0]).File;\n"
+                         "        ((PlaceAttribute)Attribute.GetCustomAttribute(typeof(Trace), Kind)).File;\n"
                          "    static string OfSymbols() { return new StackFrame(0, true).GetFileName(); }\n"
                          "    static void Fail() { throw new Exception(); }\n"
                          "}";
