@@ -64,6 +64,7 @@ public class Knight : Entity
         var pike = (Weapon)pack[1];
         bool areSame = held == Weapon.Sword && pack[2] == Armoury.Prizes[9] && pack[3] == Element.Fire;
         return $"{areSame} {notes.Count}; {axe.name} {axe.damage} {System.Array.IndexOf(Armoury.Rack, axe)}; "
-            + $"{pike.name} {System.Array.IndexOf(Armoury.Rack, pike)}; {spare == Weapon.Bow} {spare.runes.Count}";
+            + $"{pike.name} {System.Array.IndexOf(Armoury.Rack, pike)}; "
+            + $"{spare == Weapon.Bow} {spare.runes.Count}";
     }
 }

@@ -6,6 +6,7 @@ mod check;
 mod compile;
 mod defines;
 mod diagnostics;
+mod log;
 mod minimal_engine;
 mod run;
 #[cfg(feature = "snake")]
@@ -16,6 +17,7 @@ use plait::languages::PROVIDERS;
 use plait::runtime::{Api, Error, Result, Runtime, decode};
 use std::path::Path;
 use std::process::ExitCode;
+use std::rc::Rc;
 
 /// Runs, compiles and checks scripts in C#, Lua and Snake.
 #[derive(Parser)]
@@ -50,6 +52,7 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
+    rt.set_log_handler(Some(Rc::new(log::print_line)));
     let exit_code = match execute(&rt, command) {
         Ok(exit_code) => exit_code,
         Err(error) => {

@@ -5,12 +5,10 @@ use crate::{minimal_engine, print_error};
 use clap::ValueEnum;
 use plait::languages::SNAKE;
 use plait::runtime::{
-    Budget, Entity, Error, LogLevel, Result, Runtime, ScriptId, ScriptInfo, SourceId, Status, TaskState,
+    Budget, Entity, Error, Result, Runtime, ScriptId, ScriptInfo, SourceId, Status, TaskState,
 };
-use plait::support::stderr_log::{self, Level};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -93,7 +91,6 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
     let errors = Rc::<RefCell<Vec<Error>>>::default();
     let inbox = errors.clone();
     rt.set_error_handler(Some(Rc::new(move |error| inbox.borrow_mut().push(error.clone()))));
-    rt.set_log_handler(Some(Rc::new(print_line)));
     rt.set_watching(arguments.watch)?;
 
     let mut session = Session {
@@ -110,20 +107,6 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
     session.print_errors();
     outcome?;
     Ok(if session.failed { ExitCode::FAILURE } else { ExitCode::from(rt.exit_code().unwrap_or(0) as u8) })
-}
-
-fn print_line(level: LogLevel, line: &str) {
-    match level {
-        LogLevel::Debug => stderr_log::write(Level::Debug, line),
-        LogLevel::Info => {
-            // With nobody reading, as after `| head`, a script that prints for ever would never end.
-            if writeln!(std::io::stdout().lock(), "{line}").is_err() {
-                std::process::exit(1);
-            }
-        }
-        LogLevel::Warning => eprintln!("warning: {line}"),
-        LogLevel::Error => eprintln!("error: {line}"),
-    }
 }
 
 fn is_snake_with_callbacks(rt: &Runtime, script: &ScriptInfo) -> bool {

@@ -11,7 +11,9 @@ namespace Plait.Hosting
     /// </summary>
     sealed class FieldSaver
     {
-        /// <summary>Far above real data. A property or an iterator may make new objects without end.</summary>
+        /// <summary>
+        /// Far above real data. A property or an iterator may make new objects without end.
+        /// </summary>
         const int MaxItems = 1 << 22;
 
         readonly Entity instance;
@@ -19,7 +21,9 @@ namespace Plait.Hosting
             new IdentityComparer()
         );
 
-        /// <summary>Each reads the contents of one object, so that no graph is too deep for the stack.</summary>
+        /// <summary>
+        /// Each reads the contents of one object, so that no graph is too deep for the stack.
+        /// </summary>
         readonly Queue<Action> unread = new Queue<Action>();
         readonly HashSet<Definition> unchangedConstants = new HashSet<Definition>();
         int itemCount;
@@ -133,7 +137,9 @@ namespace Plait.Hosting
             return SavedObject.Single(className, new Entity(component.owner));
         }
 
-        /// <summary>A query or an iterator in a variable of an interface comes back as a list. Else null.</summary>
+        /// <summary>
+        /// A query or an iterator in a variable of an interface comes back as a list. Else null.
+        /// </summary>
         SavedObject SequenceOf(object value, Type declared)
         {
             Type usual = declared.IsInterface ? SavedCollection.UsualClassFor(declared) : null;
@@ -241,7 +247,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>What the game has changed in a constant would be lost with the name, so a copy is better.</summary>
+        /// <summary>
+        /// What the game has changed in a constant would be lost with the name, so a copy is better.
+        /// </summary>
         object IdentityOf(object constant, string name) =>
             SavedConstants.IsChanged(constant, unchangedConstants)
                 ? new LostItem("that of " + name + ", which the game has changed")

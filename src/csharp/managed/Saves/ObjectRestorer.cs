@@ -9,7 +9,9 @@ namespace Plait.Hosting
     /// </summary>
     sealed class ObjectRestorer
     {
-        /// <summary>How deep structs, tuples and immutable collections may nest, since they are made at once.</summary>
+        /// <summary>
+        /// How deep structs, tuples and immutable collections may nest, since they are made at once.
+        /// </summary>
         const int MaxDepth = 100;
 
         readonly RestoreWork work;
@@ -182,7 +184,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Lua has one empty table for both a list and a map, so an empty one passes for either.</summary>
+        /// <summary>
+        /// Lua has one empty table for both a list and a map, so an empty one passes for either.
+        /// </summary>
         static void RequireKind(SavedObject saved, SavedContentKind kind, Type type)
         {
             if (saved == null || (saved.Kind != kind && saved.Items.Count > 0))
@@ -248,8 +252,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// A list keeps the place of an item that does not fit, and a map leaves such an entry out. If no item
-        /// fits, the field's type has changed, and the whole field is refused.
+        /// A list keeps the place of an item that does not fit, and a map leaves such an entry out. If no
+        /// item fits, the field's type has changed, and the whole field is refused.
         /// </summary>
         List<object> ItemsOf(SavedObject saved, Type owner, params Type[] parts)
         {

@@ -4,8 +4,8 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// What is left to do for one field, and what has gone wrong with it. Objects are made first and filled in
-    /// later, so that a graph may have cycles and be of any depth.
+    /// What is left to do for one field, and what has gone wrong with it. Objects are made first and filled
+    /// in later, so that a graph may have cycles and be of any depth.
     /// </summary>
     sealed class RestoreWork
     {
@@ -23,7 +23,9 @@ namespace Plait.Hosting
 
         readonly Queue<SavedObject> unfilled = new Queue<SavedObject>();
 
-        /// <summary>Collections get their items once those are filled in, since they may hash or sort them.</summary>
+        /// <summary>
+        /// Collections get their items once those are filled in, since they may hash or sort them.
+        /// </summary>
         readonly Stack<Action> additions = new Stack<Action>();
 
         /// <summary>A script's setter runs last, since it may look into what it is given.</summary>
@@ -35,7 +37,9 @@ namespace Plait.Hosting
             Root = root;
         }
 
-        /// <summary>What a member holds before it is restored, unless finding out would run a script.</summary>
+        /// <summary>
+        /// What a member holds before it is restored, unless finding out would run a script.
+        /// </summary>
         internal static object DefaultOf(object owner, SavedMember member) =>
             member.HasAccessors && !(owner is Entity) ? null : TryGet(owner, member);
 

@@ -36,7 +36,9 @@ namespace Plait.Hosting
             return name + "<" + string.Join(",", Array.ConvertAll(arguments, NameOf)) + ">";
         }
 
-        /// <summary>Null if there is no such type. The name comes from a file, so it may be anything.</summary>
+        /// <summary>
+        /// Null if there is no such type. The name comes from a file, so it may be anything.
+        /// </summary>
         internal static Type Find(string name)
         {
             if (found.TryGetValue(name, out Type type))

@@ -19,7 +19,9 @@ namespace Plait.Hosting
         /// <summary>The type of an item; for a map, those of a key and of a value.</summary>
         internal readonly Type[] Parts;
 
-        /// <summary>Adds an item or sets an entry. Null for a collection that is made with all its items.</summary>
+        /// <summary>
+        /// Adds an item or sets an entry. Null for a collection that is made with all its items.
+        /// </summary>
         readonly MethodInfo adder;
 
         SavedCollection(Type type, Type[] parts)
@@ -74,7 +76,9 @@ namespace Plait.Hosting
             return typeof(ICollection).IsAssignableFrom(type) ? new[] { typeof(object) } : null;
         }
 
-        /// <summary>The type arguments with which a type is or implements a generic interface, or null.</summary>
+        /// <summary>
+        /// The type arguments with which a type is or implements a generic interface, or null.
+        /// </summary>
         internal static Type[] ArgumentsOf(Type type, Type definition)
         {
             Predicate<Type> isWanted = each =>
@@ -167,7 +171,9 @@ namespace Plait.Hosting
         /// <summary>What holds the items while such a collection is being made.</summary>
         Type PlainType => (IsMap ? typeof(Dictionary<,>) : typeof(List<>)).MakeGenericType(Parts);
 
-        /// <summary>The constructor or static method that takes all the items, and the comparer if there is one.</summary>
+        /// <summary>
+        /// The constructor or static method that takes all the items, and the comparer if there is one.
+        /// </summary>
         MethodBase FindMaker(object comparer)
         {
             if (!SavedClassNames.IsSystem(type))

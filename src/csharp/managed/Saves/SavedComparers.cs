@@ -66,7 +66,9 @@ namespace Plait.Hosting
 
         static object ForStrings(string name) => typeof(StringComparer).GetProperty(name).GetValue(null);
 
-        /// <summary>Whether a type is a script's comparer, of which any one does as well as another.</summary>
+        /// <summary>
+        /// Whether a type is a script's comparer, of which any one does as well as another.
+        /// </summary>
         static bool CanBeMade(Type type) =>
             Assemblies.IsScript(type.Assembly)
             && !type.IsAbstract

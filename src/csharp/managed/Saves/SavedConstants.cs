@@ -50,7 +50,9 @@ namespace Plait.Hosting
             return nearestPlaces.TryGetValue(definition, out Place place) ? place.Name : null;
         }
 
-        /// <summary>Null if there is none. This runs the static constructor of the class that is named.</summary>
+        /// <summary>
+        /// Null if there is none. This runs the static constructor of the class that is named.
+        /// </summary>
         internal static object Find(string name)
         {
             Type owner = SavedClassNames.Find(name.Split(ClassEnd)[0]);
@@ -96,7 +98,7 @@ namespace Plait.Hosting
 
             foreach (SavedMember member in SavedMember.Of(value.GetType()))
             {
-                int index = member.HasAccessors ? -1 : definition.Layout.IndexOf(member.FieldName);
+                int index = member.HasAccessors ? -1 : definition.Layout.IndexOf(member.FieldName());
                 if (index < 0)
                     continue;
                 if (!Definition.Holds(definition.Parts[index], member.Get(value)))

@@ -35,7 +35,7 @@ namespace Plait.Hosting
         internal bool HasAccessors => property != null;
 
         /// <summary>The name of the field behind it, if it has no accessors.</summary>
-        internal string FieldName => Members.SourceName(field);
+        internal string FieldName() => Members.SourceName(field);
 
         internal object Get(object owner) => field != null ? field.GetValue(owner) : property.GetValue(owner);
 
@@ -47,7 +47,9 @@ namespace Plait.Hosting
                 property.SetValue(owner, value);
         }
 
-        /// <summary>The members of a script, or of a class or struct in its fields. Base classes' come first.</summary>
+        /// <summary>
+        /// The members of a script, or of a class or struct in its fields. Base classes' come first.
+        /// </summary>
         internal static List<SavedMember> Of(Type type)
         {
             if (byClass.TryGetValue(type, out List<SavedMember> members))

@@ -7,8 +7,8 @@ namespace Plait.Hosting
     static class SavedReferences
     {
         /// <summary>
-        /// The script of this type on an entity. If it has none yet, this gives null, and the field is restored
-        /// again when it does.
+        /// The script of this type on an entity. If it has none yet, this gives null, and the field is
+        /// restored again when it does.
         /// </summary>
         internal static object ToScript(object item, Type type, RestoreWork work)
         {

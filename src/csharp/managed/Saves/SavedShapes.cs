@@ -20,7 +20,9 @@ namespace Plait.Hosting
         Array,
         Collection,
 
-        /// <summary>A map of its members. A class that extends a collection has the items among them.</summary>
+        /// <summary>
+        /// A map of its members. A class that extends a collection has the items among them.
+        /// </summary>
         Record,
     }
 
@@ -83,7 +85,9 @@ namespace Plait.Hosting
             return hasOnlyPrivateData ? SavedShape.None : SavedShape.Record;
         }
 
-        /// <summary>The nearest of the class library's classes that a type extends, unless it has no data.</summary>
+        /// <summary>
+        /// The nearest of the class library's classes that a type extends, unless it has no data.
+        /// </summary>
         internal static Type SystemBaseOf(Type type)
         {
             Type level = type.BaseType;
@@ -102,7 +106,9 @@ namespace Plait.Hosting
                 || type.Name == "KeyValuePair`2"
             );
 
-        /// <summary>Whether a tuple's item is the nested tuple that holds its items past the seventh.</summary>
+        /// <summary>
+        /// Whether a tuple's item is the nested tuple that holds its items past the seventh.
+        /// </summary>
         internal static bool IsRestOfTuple(int position) => position == 7;
 
         /// <summary>The class that the class library shows for an object whose own class it hides.</summary>
