@@ -297,6 +297,12 @@ CASE(recursion_on_a_small_stack) {
     run_on_thread(is_bundled() ? 256 << 10 : 1 << 20, recurse_every_way, NULL);
 }
 
+CASE(plaits_own_code_leaves_a_small_limit_to_the_scripts) {
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 200 << 10));
+    OK(try_lua("Kept = ('x'):rep(50000)"));
+    CHECK(try_lua("Kept = ('x'):rep(250000)") == PLAIT_ERR_MEMORY);
+}
+
 CASE(memory_comes_back) {
     const char *source = "local S = { level = 1, hoard = {} }\n"
                          "function S:OnCreate() print(self.level, #self.hoard) end\n"
@@ -308,6 +314,7 @@ CASE(memory_comes_back) {
                          "return S";
 
     begin();
+    const uint64_t at_first = memory_of(PLAIT_LANGUAGE_LUA);
     limit_for(PLAIT_ERR_MEMORY);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 1 << 20));
     OK(try_format("S.lua", source, "true"));
@@ -315,7 +322,7 @@ CASE(memory_comes_back) {
     OK(plait_set_field(rt, 2, "S", "level", plait_int(5)));
     frames(2);
     REPORTED(PLAIT_ERR_MEMORY, "out of memory");
-    CHECK(memory_of(PLAIT_LANGUAGE_LUA) < 1 << 18 && int_field(1, "Witness", "n") == 2);
+    CHECK(memory_of(PLAIT_LANGUAGE_LUA) < at_first + (1 << 17) && int_field(1, "Witness", "n") == 2);
 
     OK(try_format("S.lua", source, "false"));
     frames(1);

@@ -61,7 +61,7 @@ pub struct Lua {
     is_setting_up: Cell<bool>,
     /// What is spent in place of fuel inside `without_fuel`. It is too much ever to run out.
     uncounted_fuel: Cell<i64>,
-    /// Roughly what the prelude's copies of script data take up. The memory limit does not charge scripts for those.
+    /// Roughly what the prelude and its copies of script data take up. The memory limit does not charge scripts for those.
     own_bytes: Cell<usize>,
     pub(crate) samples: RefCell<HeapSamples>,
     pub(crate) leak_recovery: LeakRecovery,

@@ -81,7 +81,11 @@ impl Lua {
             }
             open_libraries(stack)?;
             fill_prelude_table(stack)?;
-            run_prelude(stack)
+
+            let before_prelude = self.native.memory_used.get();
+            run_prelude(stack)?;
+            self.own_bytes.set(self.native.memory_used.get().saturating_sub(before_prelude));
+            Ok(())
         })?;
         self.apply_options()
     }
