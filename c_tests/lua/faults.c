@@ -352,7 +352,7 @@ CASE(a_limit_raised_in_small_steps) {
 
     bool worked = false;
     int tries = 0;
-    for (uint64_t limit = 1; !worked; limit += limit < 40000 ? 8000 : 160) {
+    for (uint64_t limit = 1; !worked; limit += 160) {
         worked = works_within(limit, "S.lua", source);
         tries++;
     }
