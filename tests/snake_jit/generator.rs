@@ -283,7 +283,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "if (may_wait && @B) wait();",
             "down(@I & 63, 0); rest();",
             "if (errands++ % 16 == 0) start(errand, @I, @S);",
-            "{ var waits = may_wait; may_wait = false; atomic { for (var k = 0; k < 3; k++) @X } may_wait = waits; }",
+            "{ var waits = may_wait; may_wait = false; atomic { for (var k = 0; k < 3; k++) see(@A); } may_wait = waits; }",
             "for (var k = 0; k < 4; k++) atomic { tick++; atomic { if (i1++ & 1) continue; } if (k == gi) break; }",
             "see(total_atomically(ints, @I));",
             "Reenter();",
