@@ -1,5 +1,6 @@
 /* Random object graphs, each from a seed, are the same after a reload, and after a save and a restore. */
 #include "edits.h"
+#include "saving.h"
 
 enum { SEEDS = 40 };
 
@@ -38,9 +39,7 @@ CASE(survive_a_save_and_a_restore) {
     const char *saves[SEEDS];
     for (int seed = 0; seed < SEEDS; seed++) {
         build_graph(seed, true);
-        plait_value json;
-        OK(plait_save_entity(rt, seed, &json));
-        saves[seed] = strdup(plait_as_string(json));
+        saves[seed] = lasting_save(seed);
     }
 
     /* The second time, the classes have changed since the save. */
@@ -48,7 +47,7 @@ CASE(survive_a_save_and_a_restore) {
         if (round) reload_with("GraphTypes.cs", "EDITED");
         for (int seed = 0; seed < SEEDS; seed++) {
             OK(plait_detach(rt, seed, NULL));
-            OK(plait_restore_entity(rt, seed, saves[seed], strlen(saves[seed])));
+            OK(restore(seed, saves[seed]));
             RUNS(seed, "VerifyGraph");
         }
         CHECK(!warnings[0]);

@@ -1,25 +1,13 @@
 /* Saving and restoring C#'s fields. */
 #include "../csharp/engine.h"
+#include "saving.h"
 
 static void load_file(const char *path) {
     load(strrchr(path, '/') + 1, read_file(path, NULL));
 }
 
-/* The text is never freed, since a case ends its process. */
-static const char *saved(plait_entity entity) {
-    plait_value json;
-    OK(plait_save_entity(rt, entity, &json));
-    return strdup(plait_as_string(json));
-}
-
-static void restore(plait_entity entity, const char *json) {
-    OK(plait_restore_entity(rt, entity, json, strlen(json)));
-}
-
 static void restore_fields(plait_entity entity, const char *script, const char *fields) {
-    restore(entity, text_of("{\"format\": \"plait-entity\", \"version\": 2, "
-                            "\"scripts\": [{\"script\": \"%s\", \"fields\": {%s}}]}",
-                            script, fields));
+    OK(restore(entity, document("2", script, fields)));
 }
 
 static void run(plait_entity entity, const char *method) {
@@ -32,9 +20,9 @@ CASE(every_kind_of_value_comes_back) {
     load_file("scripts/Values.cs");
     OK(plait_attach(rt, 1, "Values"));
     run(1, "Fill");
-    const char *json = saved(1);
+    const char *json = lasting_save(1);
     CHECK(strstr(json, "\"Water\": [") && strstr(json, "\"North, South\""));
-    restore(2, json);
+    OK(restore(2, json));
     run(2, "Verify");
     CHECK(!*warnings);
 }
@@ -43,7 +31,7 @@ CASE(what_cannot_be_saved_costs_only_itself) {
     load_file("scripts/Losses.cs");
     OK(plait_attach(rt, 1, "Losses"));
     run(1, "Fill");
-    restore(2, saved(1));
+    OK(restore(2, lasting_save(1)));
     CHECK(is_text(method_result(2, "Show"), "4 1 map True"));
     CHECK(!strcmp(warnings, "Losses on entity 1 is saved without some values: bag[2] is a Random; "
                             "bag[3] is a Secret, which has no public data; bag[1].onRead is a delegate; "
@@ -60,20 +48,20 @@ CASE(a_static_object_comes_back_as_itself) {
     OK(plait_load(rt, path_of("")));
     OK(plait_attach(rt, 1, "Knight"));
     run(1, "Arm");
-    const char *json = saved(1);
-    restore(2, json);
+    const char *json = lasting_save(1);
+    OK(restore(2, json));
     CHECK(is_text(method_result(2, "Show"), "True 1; axe 7 0; pike 1; True 0") && !*warnings);
 
     /* Its changes matter more than its identity. */
     run(1, "Engrave");
-    restore(3, saved(1));
+    OK(restore(3, lasting_save(1)));
     CHECK(strstr(warnings, "is that of Weapon:Bow, which the game has changed"));
     CHECK(is_text(method_result(3, "Show"), "True 1; axe 7 0; pike 1; False 1"));
 
     edit("Constants.cs", "\"axe\", damage = 7 },", "\"club\" }, new Weapon { name = \"axe\", damage = 8 },");
     edit("Constants.cs", "\"pike\", damage = 3", "\"mace\", damage = 4");
     OK(plait_reload(rt));
-    restore(4, json);
+    OK(restore(4, json));
     CHECK(strstr(warnings, "Armoury:Rack[pike], so a copy stands for it"));
     CHECK(is_text(method_result(4, "Show"), "True 1; axe 8 1; pike -1; True 1"));
 }
@@ -99,7 +87,7 @@ CASE(a_class_or_a_member_that_is_gone_is_named_and_kept) {
                    "\"wares\": [{\"$class\": \"Wand\", \"price\": 3, \"sizes\": [\"Huge\", \"Small\"]}]");
     CHECK(strstr(warnings, "wares is used only in part: there is no class Wand"));
     CHECK(is_text(method_result(1, "Show"), "Ware 3 Small,Small"));
-    CHECK(strstr(saved(1), "Wand") && strstr(saved(1), "Huge"));
+    CHECK(strstr(lasting_save(1), "Wand") && strstr(lasting_save(1), "Huge"));
 
     load("Shop.cs", text_of(shop, "Huge", "Wand"));
     CHECK(is_text(method_result(1, "Show"), "Wand 3 Huge,Small"));
@@ -134,8 +122,8 @@ static void save_a_scene(void) {
     OK(plait_attach(rt, 1, "Lever"));
     OK(plait_attach(rt, 2, "IronGate"));
     OK(plait_call_method(rt, 1, "Link", (plait_value[]){plait_entity_value(2)}, 1, NULL));
-    lever = saved(1);
-    gate = saved(2);
+    lever = lasting_save(1);
+    gate = lasting_save(2);
     OK(plait_detach(rt, 1, NULL));
     OK(plait_detach(rt, 2, NULL));
     output[0] = 0;
@@ -144,11 +132,11 @@ static void save_a_scene(void) {
 CASE(references_resolve_in_any_order) {
     save_a_scene();
     for (int order = 0; order < 2; order++) {
-        restore(order ? 1 : 2, order ? lever : gate);
-        restore(order ? 2 : 1, order ? gate : lever);
+        OK(restore(order ? 1 : 2, order ? lever : gate));
+        OK(restore(order ? 2 : 1, order ? gate : lever));
         frames(1);
         PRINTED("True\n");
-        CHECK(!strcmp(saved(1), lever) && !*warnings);
+        CHECK(!strcmp(lasting_save(1), lever) && !*warnings);
         OK(plait_detach(rt, 1, NULL));
         OK(plait_detach(rt, 2, NULL));
     }
@@ -156,23 +144,23 @@ CASE(references_resolve_in_any_order) {
 
 CASE(a_reference_waits_through_frames_saves_and_reloads) {
     save_a_scene();
-    restore(1, lever);
+    OK(restore(1, lever));
     frames(2);
     PRINTED("False\n");
     CHECK(strstr(warnings, "Lever on entity 1 has null for saved references") &&
           strchr(warnings, '\n')[1] == 0);
-    CHECK(!strcmp(saved(1), lever));
+    CHECK(!strcmp(lasting_save(1), lever));
 
     load("Other.cs", "class Other {}");
-    restore(2, gate);
+    OK(restore(2, gate));
     CHECK(plait_as_bool(method_result(1, "IsLinked")));
 }
 
 CASE(a_waiting_reference_gives_way_to_what_the_game_does) {
     save_a_scene();
-    restore(1, lever);
+    OK(restore(1, lever));
     run(1, "Unlink");
-    restore(2, gate);
+    OK(restore(2, gate));
     CHECK(plait_length(field_of(1, "Lever", "gates")) == 0);
     CHECK(plait_as_entity(field_of(1, "Lever", "gate")) == 2);
     CHECK(strstr(warnings, "has lost a saved reference to entity 2: gates, sameGates changed"));

@@ -1,5 +1,6 @@
 /* What an editor asks for: listings, saved entities, saved declarations and statistics. */
 #include "languages.h"
+#include "saving.h"
 
 static void load_turret(const char *extra_field) {
     const char *format = pick(
@@ -86,16 +87,6 @@ CASE(statistics_count_only_while_on) {
 
     OK(plait_get_memory(rt, info.language, &bytes));
     CHECK(bytes > 0);
-}
-
-static const char *saved(plait_entity entity) {
-    plait_value json;
-    OK(plait_save_entity(rt, entity, &json));
-    return text_of("%s", plait_as_string(json));
-}
-
-static plait_status restore(plait_entity entity, const char *json) {
-    return plait_restore_entity(rt, entity, json, strlen(json));
 }
 
 static void check_turret(plait_entity entity) {

@@ -1,22 +1,6 @@
 /* Saved entities, in what is the same for every language. */
 #include "languages.h"
-
-static const char *saved(plait_entity entity) {
-    plait_value json;
-    OK(plait_save_entity(rt, entity, &json));
-    return text_of("%s", plait_as_string(json));
-}
-
-static plait_status restore(plait_entity entity, const char *json) {
-    return plait_restore_entity(rt, entity, json, strlen(json));
-}
-
-/* A saved entity with one script. */
-static const char *document(const char *version, const char *script, const char *fields) {
-    return text_of("{\"format\": \"plait-entity\", \"version\": %s, "
-                   "\"scripts\": [{\"script\": \"%s\", \"fields\": {%s}}]}",
-                   version, script, fields);
-}
+#include "saving.h"
 
 CASE(version_2_opens_and_keeps_what_no_script_takes) {
     SCRIPT(

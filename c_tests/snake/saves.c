@@ -1,15 +1,9 @@
 /* Saving and restoring Snake's variables. */
 #include "snake_harness.h"
+#include "saving.h"
 
-static char *saved(plait_entity entity) {
-    plait_value json;
-    OK(plait_save_entity(rt, entity, &json));
-    return strdup(plait_as_string(json));
-}
-
-/* Frees the text. */
-static void restore(plait_entity entity, char *json) {
-    OK(plait_restore_entity(rt, entity, json, strlen(json)));
+static void restore_and_free(plait_entity entity, char *json) {
+    OK(restore(entity, json));
     free(json);
 }
 
@@ -37,14 +31,14 @@ CASE(random_graphs_come_through_a_reload_and_a_save) {
 
     char *before_the_edit[150];
     for (int seed = 0; seed < seeds; seed++)
-        before_the_edit[seed] = saved((plait_entity)seed);
+        before_the_edit[seed] = lasting_save((plait_entity)seed);
     load_graphs(70, "{id: \"club\", weight: 3}, ");
 
     for (int seed = 0; seed < seeds; seed++) {
         call_with_seed((plait_entity)seed, "Check", seed);
-        restore(1000, saved((plait_entity)seed));
+        restore_and_free(1000, lasting_save((plait_entity)seed));
         call_with_seed(1000, "Check", seed);
-        restore(1000, before_the_edit[seed]);
+        restore_and_free(1000, before_the_edit[seed]);
         call_with_seed(1000, "Check", seed);
     }
     CHECK(!*warnings);
@@ -59,9 +53,9 @@ CASE(its_own_functions_and_components_come_back) {
                   "func Act() { state(); }");
     OK(plait_attach(rt, 1, "C"));
     call_on(1, "Alarm");
-    char *json = saved(1);
+    char *json = lasting_save(1);
     OK(plait_detach(rt, 1, NULL));
-    restore(1, json);
+    restore_and_free(1, json);
     call_on(1, "Act");
     PRINTED("chasing 0\n");
     CHECK(!*warnings);
@@ -74,7 +68,7 @@ CASE(what_cannot_be_saved_costs_only_itself) {
                   "func Show() { print(bag); }");
     OK(plait_attach(rt, 2, "C"));
     call_on(2, "Fill");
-    restore(3, saved(2));
+    restore_and_free(3, lasting_save(2));
     CHECK(!strcmp(warnings, "C on entity 2 is saved without some values: "
                             "bag[1].on is a component of another entity\n"));
     call_on(3, "Show");
@@ -89,10 +83,10 @@ CASE(a_part_of_a_constant_that_is_gone_comes_back_as_a_copy_until_it_returns) {
     edit("C.snk", source, "arrow", 7);
     OK(plait_attach(rt, 1, "C"));
     call_on(1, "Choose");
-    char *json = saved(1);
+    char *json = lasting_save(1);
 
     edit("C.snk", source, "cannon", 50);
-    restore(2, json);
+    restore_and_free(2, json);
     CHECK(strstr(warnings, "kind is used only in part: KINDS.arrow is gone"));
     call_on(2, "Show");
     edit("C.snk", source, "arrow", 8);
@@ -105,7 +99,7 @@ CASE(a_constant_that_the_game_has_changed_is_saved_as_data) {
          "const START = [1]; var bag = START; func Add() { push(bag, 2); } func Show() { print(bag); }");
     OK(plait_attach(rt, 1, "C"));
     call_on(1, "Add");
-    restore(2, saved(1));
+    restore_and_free(2, lasting_save(1));
     call_on(2, "Show");
     PRINTED("[1, 2]\n");
 }
