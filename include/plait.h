@@ -25,6 +25,11 @@
 #define PLAIT_VERSION 100
 
 /**
+ * The budget with which `plait_collect` collects all garbage, however long that takes.
+ */
+#define PLAIT_COLLECT_ALL UINT32_MAX
+
+/**
  * What became of a call. After anything but `PLAIT_OK` and a second thread's `PLAIT_ERR_BUSY`,
  * `plait_last_error` says more. The runtime goes on working after every one.
  */
@@ -169,6 +174,10 @@ enum plait_option
    * about a millisecond's work. With 0, a task can be interrupted at any call or turn of a loop.
    */
   PLAIT_OPTION_STEP_FUEL = 10,
+  /**
+   * A `plait_fault_policy`.
+   */
+  PLAIT_OPTION_FAULT_POLICY = 11,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -316,12 +325,49 @@ enum plait_field_type
    * `uint64_t`, as an opaque handle.
    */
   PLAIT_FIELD_HANDLE = 16,
+  /**
+   * `uint32_t`, as an entity; `UINT32_MAX` is none.
+   */
+  PLAIT_FIELD_ENTITY32 = 17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum plait_field_type plait_field_type;
 #else
 typedef uint32_t plait_field_type;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * How a script on an entity is. It is alive from `PLAIT_INSTANCE_SWITCHED_OFF` up.
+ */
+enum plait_instance_state
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * The entity does not have it.
+   */
+  PLAIT_INSTANCE_ABSENT = 0,
+  /**
+   * A fault has disabled it, or its script is gone.
+   */
+  PLAIT_INSTANCE_FAULTED = 1,
+  /**
+   * The engine or a script has switched it off.
+   */
+  PLAIT_INSTANCE_SWITCHED_OFF = 2,
+  /**
+   * It runs.
+   */
+  PLAIT_INSTANCE_ENABLED = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_instance_state plait_instance_state;
+#else
+typedef uint32_t plait_instance_state;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -455,6 +501,14 @@ enum plait_type
    * An array of `plait_entry`.
    */
   PLAIT_MAP = 13,
+  /**
+   * A struct from `plait_bind_struct`, a colour or a matrix.
+   */
+  PLAIT_STRUCT = 14,
+  /**
+   * An object from `plait_wrap_object`, a buffer from `plait_wrap_buffer`, or a pending result.
+   */
+  PLAIT_OBJECT = 15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -494,6 +548,32 @@ typedef uint32_t plait_csharp_runtime;
 #endif // __cplusplus
 
 /**
+ * What an error in a callback, a message or a task does to its instance. One that has run into a limit of time, stack or
+ * memory is disabled under either.
+ */
+enum plait_fault_policy
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * The default: it is reported, and the instance is disabled until a reload or `plait_revive`.
+   */
+  PLAIT_FAULT_DISABLE = 0,
+  /**
+   * The instance goes on. Of a script's faults at one place, the 1st, 10th, 100th and so on are reported.
+   */
+  PLAIT_FAULT_CONTINUE = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_fault_policy plait_fault_policy;
+#else
+typedef uint32_t plait_fault_policy;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
  * Where the engine's file reader puts its answer. It lives until the reader returns.
  */
 typedef struct plait_buffer plait_buffer;
@@ -502,6 +582,12 @@ typedef struct plait_buffer plait_buffer;
  * A C# `string`, as an internal call takes and returns one. It lives until that call returns.
  */
 typedef struct plait_mono_string plait_mono_string;
+
+/**
+ * A result that the engine owes. Exactly one of `plait_complete`, `plait_complete_object` and `plait_fail` settles and
+ * frees it. Any thread may do that, at any time, even after `plait_free`. Scripts hear of it in the next frame.
+ */
+typedef struct plait_pending plait_pending;
 
 /**
  * One world of scripts. Any number may exist. One thread uses it at a time, and it may move between threads;
@@ -554,6 +640,10 @@ typedef struct plait_error {
    * The next error of the same operation, such as a compiler's second, or NULL.
    */
   const struct plait_error *next;
+  /**
+   * With `PLAIT_FAULT_CONTINUE`, how often the script has failed at this place by now. Otherwise 1.
+   */
+  uint64_t count;
 } plait_error;
 
 /**
@@ -562,13 +652,42 @@ typedef struct plait_error {
 typedef void (*plait_error_handler)(const struct plait_error *error, void *user);
 
 /**
- * Gets one line of UTF-8 with no newline at its end, which lives until the handler returns.
+ * Gives `size` bytes, which is never 0, at a multiple of `alignment`, which is a power of two; or NULL, which is an
+ * out-of-memory error for the script that needed them. It must not call Plait.
  */
-typedef void (*plait_log_handler)(plait_log_level level, const char *message, void *user);
+typedef void *(*plait_allocate_function)(size_t size, size_t alignment, void *user);
+
+/**
+ * Takes back a block, with the size and the alignment that it was asked for with. It must not call Plait.
+ */
+typedef void (*plait_deallocate_function)(void *block, size_t size, size_t alignment, void *user);
+
+/**
+ * What `plait_new_with` takes. Start from all zeroes, which are the defaults, since later releases may add fields at the
+ * end.
+ */
+typedef struct plait_config {
+  /**
+   * `sizeof(plait_config)`.
+   */
+  size_t size;
+  /**
+   * With `deallocate`, where the heaps of Lua and Snake come from. Only the thread inside the runtime calls them.
+   */
+  plait_allocate_function allocate;
+  /**
+   * Set both or neither.
+   */
+  plait_deallocate_function deallocate;
+  /**
+   * What both get. It must live until `plait_free` has returned.
+   */
+  void *user;
+} plait_config;
 
 /**
  * A value; all zeroes is nil. Make and read one with the inline functions at the end of this header. It owns
- * nothing: a string, list or map points to memory of whoever made it, and Plait copies what it is given
+ * nothing: a string, list, map or struct points to memory of whoever made it, and Plait copies what it is given
  * before it returns.
  */
 typedef struct plait_value {
@@ -585,6 +704,11 @@ typedef struct plait_value {
    */
   uint64_t payload[2];
 } plait_value;
+
+/**
+ * Gets one line of UTF-8 with no newline at its end, which lives until the handler returns.
+ */
+typedef void (*plait_log_handler)(plait_log_level level, const char *message, void *user);
 
 /**
  * One call from a script into the engine; it lives until the function returns. These two fields are for the
@@ -606,6 +730,12 @@ typedef struct plait_context {
  * until it returns. It may call back into its runtime. It must not throw or `longjmp`.
  */
 typedef void (*plait_function)(struct plait_context *context, const struct plait_value *args, size_t count, void *user);
+
+/**
+ * A handle to a task. Never 0, never used again, and needs no release. One that this runtime never gave out
+ * gives `PLAIT_ERR_NOT_FOUND`.
+ */
+typedef uint64_t plait_task;
 
 /**
  * A field of a component, which scripts read and write in place.
@@ -646,6 +776,43 @@ typedef struct plait_enum_member {
 } plait_enum_member;
 
 /**
+ * A field of a struct or a component, with its type as text.
+ */
+typedef struct plait_member {
+  /**
+   * As scripts spell it.
+   */
+  const char *name;
+  /**
+   * `bool`, `i8` to `u64`, `f32`, `f64`, `vec2` to `vec4`, `quat`, `entity`, `entity32`, `handle`, `color`, `color32`,
+   * `mat3`, `mat4`, a declared struct, or a declared enum with the integer that holds it, as in `Layer:u8`. Any may be
+   * followed by the lengths of an array, as in `f32[4]`.
+   */
+  const char *type;
+  /**
+   * Its `offsetof`.
+   */
+  size_t offset;
+} plait_member;
+
+/**
+ * A declared struct or class. Never 0. The same declaration gives the same id in every runtime of a process.
+ */
+typedef uint32_t plait_type_id;
+
+/**
+ * Writes up to `capacity` of the entities that have a component to `out`, and returns how many have it. Plait asks with
+ * a `capacity` of 0 for the count alone. It must move nothing and must not call Plait.
+ */
+typedef size_t (*plait_entity_lister)(plait_entity *out, size_t capacity, void *user);
+
+/**
+ * Takes back one reference that the engine gave to Plait. It runs on the thread that is inside the runtime, at the end of
+ * `plait_update`, `plait_collect` or `plait_free`, while no script is running. It may call back into the runtime.
+ */
+typedef void (*plait_release_function)(void *owner);
+
+/**
  * Answers for `path`, which has `/` between its parts and lives until the function returns. False means that
  * there is no such file or folder.
  */
@@ -667,15 +834,24 @@ typedef struct plait_results {
 } plait_results;
 
 /**
+ * A method's name, prepared for one runtime. Never 0. It needs no release, and holds across reloads.
+ */
+typedef uint32_t plait_method;
+
+/**
  * A handle to a script's function. Never 0. A stale one gives `PLAIT_ERR_NOT_FOUND`.
  */
 typedef uint64_t plait_callable;
 
 /**
- * A handle to a task. Never 0, never used again, and needs no release. One that this runtime never gave out
- * gives `PLAIT_ERR_NOT_FOUND`.
+ * Gets an event's arguments, which live until it returns. It may call back into the runtime.
  */
-typedef uint64_t plait_task;
+typedef void (*plait_listener)(const struct plait_value *args, size_t count, void *user);
+
+/**
+ * A handle to one of the engine's listeners. Never 0, and never used again.
+ */
+typedef uint64_t plait_subscription;
 
 /**
  * A task in a listing. Only Plait allocates one, and later releases may add fields at the end.
@@ -748,6 +924,18 @@ typedef struct plait_script_info {
    * The time that those took, with whatever they called.
    */
   uint64_t nanoseconds;
+  /**
+   * From `plait_list_attached`: whether that entity's instance is switched off.
+   */
+  bool switched_off;
+  /**
+   * Its place in a frame, as it or the engine has set it.
+   */
+  int32_t order;
+  /**
+   * How many faults its instances have had since it was last loaded, unreported repeats too.
+   */
+  uint64_t faults;
 } plait_script_info;
 
 /**
@@ -756,19 +944,38 @@ typedef struct plait_script_info {
 typedef void (*plait_script_visitor)(const struct plait_script_info *script, void *user);
 
 /**
- * A script's public field. Only Plait allocates one, and later releases may add fields at the end.
+ * One use of an attribute from `plait_bind_attribute`.
  */
-typedef struct plait_field_info {
+typedef struct plait_attribute {
   /**
-   * As `plait_get_field` takes it.
+   * As it was declared.
    */
   const char *name;
   /**
-   * As a declaration spells it: "float", "entity", "list", "any" and so on, or an enum's name.
+   * `count` values of the declared types, with defaults filled in.
+   */
+  const struct plait_value *args;
+  /**
+   * How many there are.
+   */
+  size_t count;
+} plait_attribute;
+
+/**
+ * A script's public field, or a part of one. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_field_info {
+  /**
+   * As `plait_get_field` takes it; "" for an `element` or a `key`.
+   */
+  const char *name;
+  /**
+   * As a declaration spells it: "float", "entity", "list", "any" and so on, or the name of an enum, a struct or a
+   * class of the engine. An object of a script's own class is a "map".
    */
   const char *type;
   /**
-   * What a new instance has.
+   * What a new instance or a new object has, where that is known.
    */
   struct plait_value default_value;
   /**
@@ -795,6 +1002,47 @@ typedef struct plait_field_info {
    * 0 for any other type.
    */
   size_t member_count;
+  /**
+   * Whether the enum's members may be combined.
+   */
+  bool is_flags;
+  /**
+   * The title of a section that begins with this field, or "".
+   */
+  const char *header;
+  /**
+   * `attribute_count` attributes of the engine's own.
+   */
+  const struct plait_attribute *attributes;
+  /**
+   * How many there are.
+   */
+  size_t attribute_count;
+  /**
+   * What a list's items or a map's values are, even while it has none; NULL if that is unknown.
+   */
+  const struct plait_field_info *element;
+  /**
+   * The same for a map's keys.
+   */
+  const struct plait_field_info *key;
+  /**
+   * For an object or a struct: the name of its class, or "".
+   */
+  const char *class_name;
+  /**
+   * For an object or a struct: `field_count` fields. Those of a class that contains itself lead back here, so follow
+   * them only as deep as the values go.
+   */
+  const struct plait_field_info *const *fields;
+  /**
+   * 0 for any other type.
+   */
+  size_t field_count;
+  /**
+   * For a struct or a class of the engine: its id. Otherwise 0.
+   */
+  plait_type_id type_id;
 } plait_field_info;
 
 /**
@@ -863,6 +1111,26 @@ typedef struct plait_entry {
  */
 #define PLAIT_NO_ENTITY UINT64_MAX
 
+/**
+ * `color`: four floats, which scripts know as the struct `Color` with the fields `R`, `G`, `B` and `A`.
+ */
+#define PLAIT_TYPE_COLOR 1
+
+/**
+ * `color32`: the same in four bytes, as `Color32`.
+ */
+#define PLAIT_TYPE_COLOR32 2
+
+/**
+ * `mat3`: nine floats, column by column, as `Matrix3` with the columns `X`, `Y` and `Z`.
+ */
+#define PLAIT_TYPE_MAT3 3
+
+/**
+ * `mat4`: sixteen floats, as `Matrix4` with the columns `X`, `Y`, `Z` and `W`.
+ */
+#define PLAIT_TYPE_MAT4 4
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -895,6 +1163,12 @@ uint32_t plait_version(void);
 struct plait_runtime *plait_new(void);
 
 /**
+ * `plait_new` with settings that cannot change later. It is also NULL if `config` is wrong, and then says why on standard
+ * error. NULL for `config` is all defaults.
+ */
+struct plait_runtime *plait_new_with(const struct plait_config *config);
+
+/**
  * Runs every `OnDestroy` and frees the runtime with all that it handed out. NULL is ignored. From inside a
  * callback it detaches everything at once, and the memory goes when the outermost call returns.
  */
@@ -906,6 +1180,62 @@ void plait_free(struct plait_runtime *runtime);
  * handler, and the result is still `PLAIT_OK`. Inside a callback it gives `PLAIT_ERR_BUSY`.
  */
 plait_status plait_update(struct plait_runtime *runtime, float dt, uint32_t task_budget_us);
+
+/**
+ * Runs a callback now, such as `"OnFixedUpdate"`, on every enabled instance that has it, in the order of a frame.
+ * Pending `OnCreate`s run first. A callback may take fewer parameters than there are `args`. A script's fault goes to
+ * the error handler, and the result is still `PLAIT_OK`.
+ */
+plait_status plait_run_phase(struct plait_runtime *runtime,
+                             const char *callback,
+                             const struct plait_value *args,
+                             size_t count);
+
+/**
+ * `plait_run_phase` for the scripts of one entity. It is no error if none has the callback.
+ */
+plait_status plait_run_phase_on(struct plait_runtime *runtime,
+                                plait_entity entity,
+                                const char *callback,
+                                const struct plait_value *args,
+                                size_t count);
+
+/**
+ * `plait_run_phase_on` for each of `entity_count` entities in turn, at a fraction of the cost. `args` has `args_each`
+ * values for the first entity, then as many for the second, and so on. An entity may be listed more than once. Both
+ * arrays are copied before any script runs.
+ */
+plait_status plait_run_batch(struct plait_runtime *runtime,
+                             const char *callback,
+                             const plait_entity *entities,
+                             size_t entity_count,
+                             const struct plait_value *args,
+                             size_t args_each);
+
+/**
+ * Gives a script its place in frames, phases and messages: lower is earlier, and the default is 0. This overrides what
+ * the script says of itself, also after a reload.
+ */
+plait_status plait_set_order(struct plait_runtime *runtime, const char *script, int32_t order);
+
+/**
+ * Sets what `plait_update` multiplies its `dt` by, for `OnUpdate` and for game time. With 0 the game is paused, and only
+ * waits in unscaled time go on. The default is 1.
+ */
+plait_status plait_set_time_scale(struct plait_runtime *runtime,
+                                  float scale);
+
+/**
+ * Takes in the edits that `PLAIT_OPTION_WATCH` has found, as a frame would, for an editor that is not playing. It does
+ * not wait for a compiler, so call it regularly. Inside a callback it gives `PLAIT_ERR_BUSY`.
+ */
+plait_status plait_apply_edits(struct plait_runtime *runtime);
+
+/**
+ * Gives the collectors up to `budget_us` microseconds that a frame has left over, so that they need less of the next.
+ * Then it releases the objects that no script holds. Inside a callback it gives `PLAIT_ERR_BUSY`.
+ */
+plait_status plait_collect(struct plait_runtime *runtime, uint32_t budget_us);
 
 /**
  * Sets a limit, at any time.
@@ -930,10 +1260,14 @@ plait_status plait_set_log_handler(struct plait_runtime *runtime, plait_log_hand
 
 /**
  * Declares a function for every language, such as `"Game.Add(int a, int b = 1) -> int"`,
- * `"Game.Average(float... values) -> float"` or `"Game.Bounds() -> (vec2, vec2)"`; or a component's method,
- * such as `"Body:Push(vec2 impulse)"`, whose `args[0]` is the entity. `user` must live as long as the runtime.
+ * `"Game.Average(float... values) -> float"` or `"Game.Bounds() -> (vec2, vec2)"`; or a method of a component or a
+ * class, such as `"Body:Push(vec2 impulse)"`, whose `args[0]` is the entity or the object. With `overload` before it, it may
+ * share its name with others. `user` must live as long as the runtime.
  */
-plait_status plait_bind(struct plait_runtime *runtime, const char *declaration, plait_function function, void *user);
+plait_status plait_bind(struct plait_runtime *runtime,
+                        const char *declaration,
+                        plait_function function,
+                        void *user);
 
 /**
  * The half of `plait_return` that copies a value. Call `plait_return` instead.
@@ -947,6 +1281,16 @@ void plait_return_copy(struct plait_context *context, const struct plait_value *
 void plait_raise(struct plait_context *context, const char *message);
 
 /**
+ * Inside a host function: says which script has called it. `entity` gets that of its instance, or `PLAIT_NO_ENTITY`.
+ * `script` gets its name, which lives as long as the runtime, or "" for code of no instance or task. `task` gets the
+ * task whose own code it is, or 0. Each place may be NULL.
+ */
+plait_status plait_get_caller(struct plait_runtime *runtime,
+                              plait_entity *entity,
+                              const char **script,
+                              plait_task *task);
+
+/**
  * Declares a component: a struct in the engine's own storage. `fields` is copied, and may be NULL if `count`
  * is 0. `user` must live as long as the runtime.
  */
@@ -958,8 +1302,9 @@ plait_status plait_bind_component(struct plait_runtime *runtime,
                                   void *user);
 
 /**
- * Declares a member of a declared component that is not plain memory, such as `"Label.Text: string"`. `get`
- * takes the entity and returns the value; `set` takes the entity and the value, and NULL makes it read-only.
+ * Declares a member of a declared component or class that is not plain memory, such as `"Label.Text: string"`. `get`
+ * takes the entity or the object and returns the value; `set` takes that and the value, and NULL makes it read-only.
+ * Those of a static property, such as `"static Time.DeltaTime: f32"`, take no entity or object.
  * `user` must live as long as the runtime.
  */
 plait_status plait_bind_property(struct plait_runtime *runtime,
@@ -978,7 +1323,16 @@ plait_status plait_bind_enum(struct plait_runtime *runtime,
                              size_t count);
 
 /**
- * Declares a constant, such as `"Arena.Width"`, with a copy of any value but nil, a list, a map or a function.
+ * Declares an enum whose members are bits. A value of it is any combination of them, or 0.
+ */
+plait_status plait_bind_flags(struct plait_runtime *runtime,
+                              const char *name,
+                              const struct plait_enum_member *members,
+                              size_t count);
+
+/**
+ * Declares a constant, such as `"Arena.Width"`, with a copy of a bool, a number, a string, a vector, an entity or
+ * a handle.
  */
 plait_status plait_bind_constant(struct plait_runtime *runtime, const char *name, struct plait_value value);
 
@@ -998,6 +1352,120 @@ plait_status plait_set_doc(struct plait_runtime *runtime, const char *name, cons
  * says the same is left untouched.
  */
 plait_status plait_save_declarations(struct plait_runtime *runtime, const char *path);
+
+/**
+ * Declares a struct of `size` bytes, which later declarations may use as a type. It is copied as bytes, so members that
+ * you leave out pass through scripts unchanged, and are zero in a struct that a script makes. `out` gets the id for
+ * `plait_struct`, and may be NULL.
+ */
+plait_status plait_bind_struct(struct plait_runtime *runtime,
+                               const char *name,
+                               const struct plait_member *members,
+                               size_t count,
+                               size_t size,
+                               plait_type_id *out);
+
+/**
+ * Adds fields to a declared component. Unlike those of `plait_bind_component`, they may be structs, arrays and enums.
+ */
+plait_status plait_bind_fields(struct plait_runtime *runtime,
+                               const char *component,
+                               const struct plait_member *members,
+                               size_t count);
+
+/**
+ * Lets scripts visit the entities that have a declared component. A query for several components needs a lister for
+ * one of them, and uses that of the rarest. `user` must live as long as the runtime.
+ */
+plait_status plait_set_component_lister(struct plait_runtime *runtime,
+                                        const char *component,
+                                        plait_entity_lister list,
+                                        void *user);
+
+/**
+ * Declares a type of engine object, such as `"Texture"`, which later declarations may use as a type. `base` is a
+ * declared class or NULL. Give it methods with `plait_bind` and properties with `plait_bind_property`; their `args[0]`
+ * is the object. `out` gets the id for `plait_wrap_object`, and may be NULL.
+ */
+plait_status plait_bind_class(struct plait_runtime *runtime, const char *name, const char *base, plait_type_id *out);
+
+/**
+ * Declares an attribute that scripts may put on their fields, such as `"Asset(string kind, bool required = false)"`.
+ * Its parameters are bools, numbers, strings and enums. `plait_list_fields` gives each use.
+ */
+plait_status plait_bind_attribute(struct plait_runtime *runtime, const char *declaration);
+
+/**
+ * Writes to `out` a value for an object of a declared class, or nil if `pointer` is NULL. The same pointer gives the
+ * same object while scripts hold it. The value is good until the end of the next `plait_update` or `plait_collect`, and
+ * for as long after that as a script holds it.
+ *
+ * Unless `release` is NULL, each call is answered by exactly one `release(owner)`: once no script holds the object, or
+ * sooner if Plait has a reference to it already. After a failure that may be before this returns.
+ */
+plait_status plait_wrap_object(struct plait_runtime *runtime,
+                               plait_type_id type,
+                               void *pointer,
+                               plait_release_function release,
+                               void *owner,
+                               struct plait_value *out);
+
+/**
+ * The same for `count` elements at `data`, which scripts read and write in place. `element` is their type as a
+ * `plait_member` spells it, and declarations call the whole a `buffer<element>`. The memory must stay where it is until
+ * `release` runs or you call `plait_withdraw`.
+ */
+plait_status plait_wrap_buffer(struct plait_runtime *runtime,
+                               const char *element,
+                               void *data,
+                               size_t count,
+                               bool read_only,
+                               plait_release_function release,
+                               void *owner,
+                               struct plait_value *out);
+
+/**
+ * Takes every object and buffer that was wrapped with this pointer away from scripts, which get an error if they use it
+ * again. Call it before you destroy or move what scripts may hold. It is no error if there is none.
+ */
+plait_status plait_withdraw(struct plait_runtime *runtime, const void *pointer);
+
+/**
+ * Says what an object or a buffer was wrapped with: its class (0 for a buffer), its `count` (0 for an object), and the
+ * `owner` of the reference that Plait holds. Each place may be NULL. One that is withdrawn gives `PLAIT_ERR_NOT_FOUND`.
+ */
+plait_status plait_describe_object(struct plait_runtime *runtime,
+                                   struct plait_value object,
+                                   plait_type_id *type,
+                                   size_t *count,
+                                   void **owner);
+
+/**
+ * Gives the script the result of a function that is declared `-> pending` or `-> pending<type>`, in place of
+ * `plait_return`. It is NULL only if `runtime` or `context` is wrong, and settling NULL does nothing.
+ */
+struct plait_pending *plait_return_pending(struct plait_runtime *runtime, struct plait_context *context);
+
+/**
+ * Settles a pending result with a copy of `value`, which is nil for a plain `pending`. A value of the wrong type is an
+ * error for the script. This does not set `plait_last_error`.
+ */
+plait_status plait_complete(struct plait_pending *pending, struct plait_value value);
+
+/**
+ * The same with an object, for a thread that cannot call `plait_wrap_object`; the other arguments are as for that. If
+ * the runtime has been freed, `release` runs on this thread before this returns.
+ */
+plait_status plait_complete_object(struct plait_pending *pending,
+                                   plait_type_id type,
+                                   void *pointer,
+                                   plait_release_function release,
+                                   void *owner);
+
+/**
+ * Settles a pending result with an error, whose text is a copy of `message`. The script that waits for it may catch it.
+ */
+plait_status plait_fail(struct plait_pending *pending, const char *message);
 
 /**
  * Loads a file, or every script at any depth below a folder, by extension: `.cs`, `.dll`; `.lua`; `.snk`,
@@ -1062,7 +1530,35 @@ plait_status plait_attach(struct plait_runtime *runtime, plait_entity entity, co
 plait_status plait_detach(struct plait_runtime *runtime, plait_entity entity, const char *script);
 
 /**
- * Reads an instance's field into `out`, which lives as results do.
+ * Switches a script on an entity off or on, or with NULL all that it has. One that is off gets no updates, phases,
+ * messages or events, and its tasks stand still; its methods can still be called. If this is a change and the instance
+ * has had its `OnCreate`, its `OnDisable` or `OnEnable` runs before this returns.
+ */
+plait_status plait_set_enabled(struct plait_runtime *runtime,
+                               plait_entity entity,
+                               const char *script_or_null,
+                               bool enabled);
+
+/**
+ * Writes the state of a script on an entity to `out`, or with NULL the highest state of any that it has.
+ */
+plait_status plait_get_instance_state(struct plait_runtime *runtime,
+                                      plait_entity entity,
+                                      const char *script_or_null,
+                                      plait_instance_state *out);
+
+/**
+ * Lets a script that a fault has disabled run again with no reload, or with NULL all such scripts of the entity. It keeps
+ * its fields. If its `OnCreate` had failed or its memory was taken away, `OnCreate` runs again in the next frame. The
+ * error handler may call this.
+ */
+plait_status plait_revive(struct plait_runtime *runtime,
+                          plait_entity entity,
+                          const char *script_or_null);
+
+/**
+ * Reads an instance's field into `out`, which lives as results do. `field` may be a path to a part of one, such as
+ * `waves[2].enemies["rat"]`. Lists count from 0 in every language.
  */
 plait_status plait_get_field(struct plait_runtime *runtime,
                              plait_entity entity,
@@ -1071,13 +1567,22 @@ plait_status plait_get_field(struct plait_runtime *runtime,
                              struct plait_value *out);
 
 /**
- * Sets an instance's field to a copy of `value`.
+ * Sets an instance's field, or the part of one that a path leads to, to a copy of `value`. The index just past a list's end
+ * adds an item, and there nil adds a default one.
  */
 plait_status plait_set_field(struct plait_runtime *runtime,
                              plait_entity entity,
                              const char *script,
                              const char *field,
                              struct plait_value value);
+
+/**
+ * Takes the item that a path leads to out of its list, or the entry out of its map.
+ */
+plait_status plait_remove_item(struct plait_runtime *runtime,
+                               plait_entity entity,
+                               const char *script,
+                               const char *path);
 
 /**
  * Calls a method now, on the first of the entity's scripts that has it, else `PLAIT_ERR_NOT_FOUND`. A fault is
@@ -1090,6 +1595,21 @@ plait_status plait_call_method(struct plait_runtime *runtime,
                                const struct plait_value *args,
                                size_t count,
                                struct plait_results *results);
+
+/**
+ * Prepares a name once, for `plait_invoke_method`. No script need have the method yet.
+ */
+plait_status plait_resolve_method(struct plait_runtime *runtime, const char *method, plait_method *out);
+
+/**
+ * `plait_call_method` with a prepared name.
+ */
+plait_status plait_invoke_method(struct plait_runtime *runtime,
+                                 plait_entity entity,
+                                 plait_method method,
+                                 const struct plait_value *args,
+                                 size_t count,
+                                 struct plait_results *results);
 
 /**
  * Queues a message, with a copy of `args`, for every script on the entity that has the method; none having it
@@ -1144,6 +1664,35 @@ plait_status plait_retain(struct plait_runtime *runtime, plait_callable function
  * Ends one `plait_resolve` or `plait_retain`.
  */
 plait_status plait_release(struct plait_runtime *runtime, plait_callable function);
+
+/**
+ * Declares an event, such as `"Game.Scored(entity who, int points)"`. The engine and scripts may both emit it and listen
+ * to it.
+ */
+plait_status plait_bind_event(struct plait_runtime *runtime,
+                              const char *declaration);
+
+/**
+ * Calls the listeners of an event that the engine or a script has declared, now and oldest first, and wakes the tasks
+ * that wait for it. `args` must fit its declaration. A listener's fault goes to the error handler, and the result is
+ * still `PLAIT_OK`.
+ */
+plait_status plait_emit(struct plait_runtime *runtime, const char *event, const struct plait_value *args, size_t count);
+
+/**
+ * Makes the engine listen to an event, ahead of all scripts. `user` must live until `plait_unsubscribe` or `plait_free`.
+ * `out` may be NULL.
+ */
+plait_status plait_subscribe(struct plait_runtime *runtime,
+                             const char *event,
+                             plait_listener listener,
+                             void *user,
+                             plait_subscription *out);
+
+/**
+ * Ends one `plait_subscribe`. The listener is not called again, even by an emit that is under way.
+ */
+plait_status plait_unsubscribe(struct plait_runtime *runtime, plait_subscription subscription);
 
 /**
  * Starts a function, by its `plait_call` name and with a copy of `args`, as a task that runs from the next
@@ -1201,18 +1750,30 @@ plait_status plait_list_attached(struct plait_runtime *runtime,
                                  void *user);
 
 /**
- * Visits a script's public fields. No callback runs and nothing is attached, though the code that gives the
- * defaults may run.
+ * Writes the bytes in use on a language's heap to `out`; for C#, those of the whole process.
+ */
+plait_status plait_get_memory(struct plait_runtime *runtime, plait_language language, uint64_t *out);
+
+/**
+ * Runs `length` bytes of code in an instance's own language, as if they were in one of its methods, and gives their
+ * values: for a console. The code is an expression or some statements, and may use private members. A fault is this
+ * call's status, has "console" as its file, and disables nothing. `results` may be NULL.
+ */
+plait_status plait_evaluate(struct plait_runtime *runtime,
+                            plait_entity entity,
+                            const char *script,
+                            const char *code,
+                            size_t length,
+                            struct plait_results *results);
+
+/**
+ * Visits a script's public fields, but for those that it hides. No callback runs and nothing is attached, though the
+ * code that gives the defaults may run.
  */
 plait_status plait_list_fields(struct plait_runtime *runtime,
                                const char *script,
                                plait_field_visitor visit,
                                void *user);
-
-/**
- * Writes the bytes in use on a language's heap to `out`; for C#, those of the whole process.
- */
-plait_status plait_get_memory(struct plait_runtime *runtime, plait_language language, uint64_t *out);
 
 /**
  * Writes an entity's scripts and their public fields to `out`, as a string of versioned JSON that lives as
@@ -1227,6 +1788,34 @@ plait_status plait_save_entity(struct plait_runtime *runtime, plait_entity entit
  * with its values, once it loads. Entities that refer to each other can be restored in any order.
  */
 plait_status plait_restore_entity(struct plait_runtime *runtime, plait_entity entity, const char *json, size_t length);
+
+/**
+ * `plait_save_entity` for `count` entities in one document, such as a prefab or a scene.
+ */
+plait_status plait_save_entities(struct plait_runtime *runtime,
+                                 const plait_entity *entities,
+                                 size_t count,
+                                 struct plait_value *out);
+
+/**
+ * Writes to `out` a list of the ids that the entities of such a document had, in the order in which they were saved. It
+ * lives as results do.
+ */
+plait_status plait_list_saved_entities(struct plait_runtime *runtime,
+                                       const char *json,
+                                       size_t length,
+                                       struct plait_value *out);
+
+/**
+ * `plait_restore_entity` for such a document. `entities` has a new id for each saved entity, in the order in which they
+ * were saved. A field that referred to one of them gets its new id, and one that referred to any other entity stays as it
+ * was.
+ */
+plait_status plait_restore_entities(struct plait_runtime *runtime,
+                                    const plait_entity *entities,
+                                    size_t count,
+                                    const char *json,
+                                    size_t length);
 
 /**
  * Runs `length` bytes of Lua source, as a console would, and gives what they return. Errors have `name` as
@@ -1419,6 +2008,14 @@ static inline plait_value plait_map(const plait_entry *entries, size_t count) {
     return made;
 }
 
+/** A struct of a declared type, which points to the caller's `data`. */
+static inline plait_value plait_struct(plait_type_id type, const void *data) {
+    plait_value made = {PLAIT_STRUCT, 0, {0, 0}};
+    memcpy(made.payload, &data, sizeof data);
+    made.payload[1] = type;
+    return made;
+}
+
 /** A value's type. */
 static inline plait_type plait_type_of(plait_value value) {
     return PLAIT_INLINE_CAST_(plait_type, value.type);
@@ -1510,6 +2107,22 @@ static inline const plait_entry *plait_as_map(plait_value value) {
     const void *content = NULL;
     if (value.type == PLAIT_MAP) memcpy(&content, value.payload, sizeof content);
     return PLAIT_INLINE_CAST_(const plait_entry *, content);
+}
+
+/** A struct of this type, which lives as long as the value does. One from Plait is aligned to 16 bytes. */
+static inline const void *plait_as_struct(plait_value value, plait_type_id type) {
+    const void *content = NULL;
+    if (value.type == PLAIT_STRUCT && value.payload[1] == type)
+        memcpy(&content, value.payload, sizeof content);
+    return content;
+}
+
+/** The pointer that an object or a buffer was wrapped with, or NULL if it has been withdrawn. An argument of
+ * a declared class or buffer type never has been. */
+static inline void *plait_as_object(plait_value value) {
+    void *content = NULL;
+    if (value.type == PLAIT_OBJECT) memcpy(&content, value.payload, sizeof content);
+    return content;
 }
 
 /** The bytes of a string, the items of a list, or the entries of a map. */

@@ -1,7 +1,7 @@
 //! Checks and converts what the engine passes. In each function, `what` names the argument in an error.
 
 use super::values::plait_value;
-use crate::runtime::{Error, Result, Runtime, Scratch};
+use crate::runtime::{Error, Result, Runtime, Scratch, Value};
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
 
@@ -14,7 +14,22 @@ pub(super) fn required<F>(function: Option<F>, what: &str) -> Result<F> {
     function.ok_or_else(|| Error::argument(format!("{what} is NULL")))
 }
 
+/// Writes a result that the engine may have no use for.
+pub(super) unsafe fn write_if_wanted<T>(place: *mut T, result: T) {
+    if !place.is_null() {
+        // SAFETY: the engine passes null or room for one.
+        unsafe { place.write(result) };
+    }
+}
+
+/// A C string that may be null.
+pub(super) unsafe fn optional_text<'a>(pointer: *const c_char, what: &str) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise.
+    if pointer.is_null() { Ok(None) } else { unsafe { text(pointer, what) }.map(Some) }
+}
+
 /// A C string.
+#[inline]
 pub(super) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
     not_null(pointer, what)?;
     // SAFETY: the engine passes a NUL-terminated string that outlives the call.
@@ -23,6 +38,7 @@ pub(super) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a 
 }
 
 /// An array, which may be null if it is empty.
+#[inline]
 pub(super) unsafe fn items<'a, T>(pointer: *const T, count: usize, what: &str) -> Result<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
@@ -44,7 +60,34 @@ pub(super) unsafe fn values(rt: &Runtime, pointer: *const plait_value, count: us
             copy.import(value.raw())?;
         }
     }
+    rt.check_known(copy.as_slice())?;
     Ok(copy)
+}
+
+/// Lends `work` the same. A few numbers, which is what most calls have, are copied to the stack.
+#[inline(always)]
+pub(super) unsafe fn with_values<R>(
+    rt: &Runtime,
+    pointer: *const plait_value,
+    count: usize,
+    work: impl FnOnce(&[Value]) -> Result<R>,
+) -> Result<R> {
+    const MOST_ON_THE_STACK: usize = 4;
+    let mut plain = [Value::Nil; MOST_ON_THE_STACK];
+    // SAFETY: the caller's promise.
+    let given = unsafe { items(pointer, count, "the argument array") }?;
+    let mut pairs = plain.iter_mut().zip(given);
+    let are_plain = count <= MOST_ON_THE_STACK
+        && pairs.all(|(place, value)| value.raw().as_plain().map(|value| *place = value).is_some());
+
+    let copy;
+    work(if are_plain {
+        &plain[..count]
+    } else {
+        // SAFETY: the caller's promise.
+        copy = unsafe { values(rt, pointer, count) }?;
+        copy.as_slice()
+    })
 }
 
 /// One of our enums as the engine passed it, which may be any number. `last` is its highest member.

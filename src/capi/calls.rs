@@ -1,6 +1,6 @@
 //! Calling scripts' functions.
 
-use super::arguments::{not_null, text, values};
+use super::arguments::{not_null, text, with_values};
 use super::entry::{guard, plait_runtime, run, run_for_results};
 use super::errors::plait_status;
 use super::values::{plait_callable, plait_results, plait_value};
@@ -21,8 +21,7 @@ pub unsafe extern "C" fn plait_call(
     unsafe {
         run_for_results(runtime, results, |rt, out| {
             let function = rt.function_named(text(function, "the function's name")?)?;
-            let args = values(rt, args, count)?;
-            rt.invoke(function, args.as_slice(), out)
+            with_values(rt, args, count, |args| rt.invoke(function, args, out))
         })
     }
 }
@@ -59,8 +58,7 @@ pub unsafe extern "C" fn plait_invoke(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_results(runtime, results, |rt, out| {
-            let args = values(rt, args, count)?;
-            rt.invoke(Callable(function), args.as_slice(), out)
+            with_values(rt, args, count, |args| rt.invoke(Callable(function), args, out))
         })
     }
 }

@@ -1,10 +1,13 @@
 //! Declaring the engine's functions, components, enums and constants.
 
-use super::arguments::{enum_member, items, required, text, values};
-use super::entry::{guard, or_fallback, plait_runtime};
+use super::arguments::{enum_member, items, required, text, values, write_if_wanted};
+use super::entry::{guard, guard_with_names, or_fallback, plait_runtime};
 use super::errors::plait_status;
+use super::tasks::plait_task;
 use super::values::{plait_entity, plait_value};
-use crate::runtime::{Field, FieldType, HostClosure, HostContext, HostFn, Locator, Result, write_file};
+use crate::runtime::{
+    Field, FieldType, HostClosure, HostContext, HostFn, Layout, Locator, Result, write_file,
+};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 
@@ -37,8 +40,9 @@ unsafe fn closure(function: plait_function, user: *mut c_void) -> Option<HostClo
 }
 
 /// Declares a function for every language, such as `"Game.Add(int a, int b = 1) -> int"`,
-/// `"Game.Average(float... values) -> float"` or `"Game.Bounds() -> (vec2, vec2)"`; or a component's method,
-/// such as `"Body:Push(vec2 impulse)"`, whose `args[0]` is the entity. `user` must live as long as the runtime.
+/// `"Game.Average(float... values) -> float"` or `"Game.Bounds() -> (vec2, vec2)"`; or a method of a component or a
+/// class, such as `"Body:Push(vec2 impulse)"`, whose `args[0]` is the entity or the object. With `overload` before it, it may
+/// share its name with others. `user` must live as long as the runtime.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_bind(
     runtime: *mut plait_runtime,
@@ -94,6 +98,28 @@ pub unsafe extern "C" fn plait_raise(context: *mut plait_context, message: *cons
     })
 }
 
+/// Inside a host function: says which script has called it. `entity` gets that of its instance, or `PLAIT_NO_ENTITY`.
+/// `script` gets its name, which lives as long as the runtime, or "" for code of no instance or task. `task` gets the
+/// task whose own code it is, or 0. Each place may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_get_caller(
+    runtime: *mut plait_runtime,
+    entity: *mut plait_entity,
+    script: *mut *const c_char,
+    task: *mut plait_task,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        guard_with_names(runtime, |rt, names| {
+            let caller = rt.caller();
+            write_if_wanted(entity, caller.entity);
+            write_if_wanted(script, caller.script.map_or(c"".as_ptr(), |script| names.of(rt, script)));
+            write_if_wanted(task, caller.task.unwrap_or(0));
+            Ok(())
+        })
+    }
+}
+
 /// The C type of a component's field. Writing a number that does not fit is a script error.
 #[derive(Clone, Copy)]
 #[repr(u32)]
@@ -133,6 +159,8 @@ pub enum plait_field_type {
     PLAIT_FIELD_ENTITY = 15,
     /// `uint64_t`, as an opaque handle.
     PLAIT_FIELD_HANDLE = 16,
+    /// `uint32_t`, as an entity; `UINT32_MAX` is none.
+    PLAIT_FIELD_ENTITY32 = 17,
 }
 
 /// A field of a component, which scripts read and write in place.
@@ -165,9 +193,10 @@ pub unsafe extern "C" fn plait_bind_component(
     // SAFETY: the engine vouches for its pointers, and for the layout that it describes.
     unsafe {
         let convert = |field: &plait_field| {
-            let ty = enum_member(field.r#type, plait_field_type::PLAIT_FIELD_HANDLE, "plait_field_type")?;
+            let ty = enum_member(field.r#type, plait_field_type::PLAIT_FIELD_ENTITY32, "plait_field_type")?;
             let name = text(field.name, "a field's name")?.to_owned();
-            Ok(Field { name, ty: FieldType::ALL[ty as usize].0, offset: field.offset, read_only: false })
+            let layout = Layout::Scalar(FieldType::ALL[ty as usize].0);
+            Ok(Field { name, layout, offset: field.offset, read_only: false })
         };
         guard(runtime, |rt| {
             let name = text(name, "the component's name")?;
@@ -179,8 +208,9 @@ pub unsafe extern "C" fn plait_bind_component(
     }
 }
 
-/// Declares a member of a declared component that is not plain memory, such as `"Label.Text: string"`. `get`
-/// takes the entity and returns the value; `set` takes the entity and the value, and NULL makes it read-only.
+/// Declares a member of a declared component or class that is not plain memory, such as `"Label.Text: string"`. `get`
+/// takes the entity or the object and returns the value; `set` takes that and the value, and NULL makes it read-only.
+/// Those of a static property, such as `"static Time.DeltaTime: f32"`, take no entity or object.
 /// `user` must live as long as the runtime.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_bind_property(
@@ -219,6 +249,29 @@ pub unsafe extern "C" fn plait_bind_enum(
     count: usize,
 ) -> plait_status {
     // SAFETY: the engine vouches for its pointers.
+    unsafe { bind_enum(runtime, name, members, count, false) }
+}
+
+/// Declares an enum whose members are bits. A value of it is any combination of them, or 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_bind_flags(
+    runtime: *mut plait_runtime,
+    name: *const c_char,
+    members: *const plait_enum_member,
+    count: usize,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe { bind_enum(runtime, name, members, count, true) }
+}
+
+unsafe fn bind_enum(
+    runtime: *mut plait_runtime,
+    name: *const c_char,
+    members: *const plait_enum_member,
+    count: usize,
+    is_flags: bool,
+) -> plait_status {
+    // SAFETY: the caller's promise.
     unsafe {
         let convert =
             |member: &plait_enum_member| Ok((text(member.name, "a member's name")?.to_owned(), member.value));
@@ -226,12 +279,13 @@ pub unsafe extern "C" fn plait_bind_enum(
             let name = text(name, "the enum's name")?;
             let members =
                 items(members, count, "the member array")?.iter().map(convert).collect::<Result<_>>()?;
-            rt.declare(|api| api.bind_enum(name, members))
+            rt.declare(|api| api.bind_enum(name, members, is_flags))
         })
     }
 }
 
-/// Declares a constant, such as `"Arena.Width"`, with a copy of any value but nil, a list, a map or a function.
+/// Declares a constant, such as `"Arena.Width"`, with a copy of a bool, a number, a string, a vector, an entity or
+/// a handle.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_bind_constant(
     runtime: *mut plait_runtime,

@@ -2,13 +2,15 @@
 //!
 //! Every function of the API that takes a runtime goes through `guard`, `run`, `run_for_results` or `run_for_value`.
 
-use super::arguments::not_null;
+use super::arguments::{c_string, not_null};
 use super::errors::{ErrorChain, plait_error, plait_status};
 use super::values::{plait_results, plait_value};
 use crate::platform::{self, StandardFloatMode};
-use crate::runtime::{Error, Result, Runtime, Value, Values};
+use crate::runtime::{Error, Result, Runtime, ScriptId, Value, Values};
 use crate::support::stderr_log::{self, Level};
+use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
+use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -31,8 +33,19 @@ struct Inside {
     /// The results of the last call at each depth, which the engine may still be reading.
     results: RefCell<Vec<Values>>,
     last_error: RefCell<ErrorChain>,
+    script_names: ScriptNames,
     /// Set by `plait_free`. The memory goes when the outermost call returns.
     must_be_freed: Cell<bool>,
+}
+
+/// Scripts' names as C strings, which live as long as the runtime.
+#[derive(Default)]
+pub(super) struct ScriptNames(RefCell<HashMap<ScriptId, CString>>);
+
+impl ScriptNames {
+    pub fn of(&self, rt: &Runtime, script: ScriptId) -> *const c_char {
+        self.0.borrow_mut().entry(script).or_insert_with(|| c_string(&rt.script(script).name)).as_ptr()
+    }
 }
 
 impl plait_runtime {
@@ -42,6 +55,7 @@ impl plait_runtime {
             depth: Cell::new(0),
             results: RefCell::default(),
             last_error: RefCell::default(),
+            script_names: ScriptNames::default(),
             must_be_freed: Cell::new(false),
         };
         Box::into_raw(Box::new(Self { owner: AtomicUsize::new(NO_THREAD), inside }))
@@ -141,6 +155,15 @@ pub(super) unsafe fn guard(
 ) -> plait_status {
     // SAFETY: the caller's promise.
     unsafe { enter(handle, |inside| work(&inside.rt)) }
+}
+
+/// The same for one that gives a script's name.
+pub(super) unsafe fn guard_with_names(
+    handle: *mut plait_runtime,
+    work: impl FnOnce(&Runtime, &ScriptNames) -> Result<()>,
+) -> plait_status {
+    // SAFETY: the caller's promise.
+    unsafe { enter(handle, |inside| work(&inside.rt, &inside.script_names)) }
 }
 
 /// For a call that may run script code.

@@ -75,6 +75,8 @@ pub struct plait_error {
     pub traceback: *const c_char,
     /// The next error of the same operation, such as a compiler's second, or NULL.
     pub next: *const plait_error,
+    /// With `PLAIT_FAULT_CONTINUE`, how often the script has failed at this place by now. Otherwise 1.
+    pub count: u64,
 }
 
 /// Errors in their C form, with the text that they point to.
@@ -102,6 +104,7 @@ const fn static_error(status: plait_status, message: &'static CStr) -> StaticErr
         entity: PLAIT_NO_ENTITY,
         traceback: none,
         next: std::ptr::null(),
+        count: 1,
     })
 }
 
@@ -122,6 +125,7 @@ impl ErrorChain {
                 entity: error.entity,
                 traceback: chain.keep(&error.traceback),
                 next: std::ptr::null(),
+                count: error.count,
             };
             chain.errors.push(converted);
         }

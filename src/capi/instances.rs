@@ -1,9 +1,10 @@
 //! Scripts on entities.
 
-use super::arguments::{text, values};
+use super::arguments::{not_null, optional_text, text, values, with_values};
 use super::entry::{guard, plait_runtime, run, run_for_results, run_for_value};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_results, plait_value};
+use crate::runtime::{Error, InstanceState};
 use std::ffi::c_char;
 
 /// Makes an instance of a script on an entity, with default fields that can be set at once. `OnCreate` runs at
@@ -49,7 +50,82 @@ pub unsafe extern "C" fn plait_detach(
     }
 }
 
-/// Reads an instance's field into `out`, which lives as results do.
+/// Switches a script on an entity off or on, or with NULL all that it has. One that is off gets no updates, phases,
+/// messages or events, and its tasks stand still; its methods can still be called. If this is a change and the instance
+/// has had its `OnCreate`, its `OnDisable` or `OnEnable` runs before this returns.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_set_enabled(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script_or_null: *const c_char,
+    enabled: bool,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run(runtime, |rt| {
+            rt.set_enabled(entity, optional_text(script_or_null, "the script's name")?, enabled)
+        })
+    }
+}
+
+/// How a script on an entity is. It is alive from `PLAIT_INSTANCE_SWITCHED_OFF` up.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum plait_instance_state {
+    /// The entity does not have it.
+    PLAIT_INSTANCE_ABSENT = 0,
+    /// A fault has disabled it, or its script is gone.
+    PLAIT_INSTANCE_FAULTED = 1,
+    /// The engine or a script has switched it off.
+    PLAIT_INSTANCE_SWITCHED_OFF = 2,
+    /// It runs.
+    PLAIT_INSTANCE_ENABLED = 3,
+}
+
+impl From<InstanceState> for plait_instance_state {
+    fn from(state: InstanceState) -> Self {
+        match state {
+            InstanceState::Absent => Self::PLAIT_INSTANCE_ABSENT,
+            InstanceState::Faulted => Self::PLAIT_INSTANCE_FAULTED,
+            InstanceState::SwitchedOff => Self::PLAIT_INSTANCE_SWITCHED_OFF,
+            InstanceState::Enabled => Self::PLAIT_INSTANCE_ENABLED,
+        }
+    }
+}
+
+/// Writes the state of a script on an entity to `out`, or with NULL the highest state of any that it has.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_get_instance_state(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script_or_null: *const c_char,
+    out: *mut plait_instance_state,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        guard(runtime, |rt| {
+            not_null(out, "the place for the state")?;
+            out.write(rt.state_on(entity, optional_text(script_or_null, "the script's name")?)?.into());
+            Ok(())
+        })
+    }
+}
+
+/// Lets a script that a fault has disabled run again with no reload, or with NULL all such scripts of the entity. It keeps
+/// its fields. If its `OnCreate` had failed or its memory was taken away, `OnCreate` runs again in the next frame. The
+/// error handler may call this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_revive(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script_or_null: *const c_char,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe { run(runtime, |rt| rt.revive(entity, optional_text(script_or_null, "the script's name")?)) }
+}
+
+/// Reads an instance's field into `out`, which lives as results do. `field` may be a path to a part of one, such as
+/// `waves[2].enemies["rat"]`. Lists count from 0 in every language.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_get_field(
     runtime: *mut plait_runtime,
@@ -67,7 +143,8 @@ pub unsafe extern "C" fn plait_get_field(
     }
 }
 
-/// Sets an instance's field to a copy of `value`.
+/// Sets an instance's field, or the part of one that a path leads to, to a copy of `value`. The index just past a list's end
+/// adds an item, and there nil adds a default one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_set_field(
     runtime: *mut plait_runtime,
@@ -83,6 +160,23 @@ pub unsafe extern "C" fn plait_set_field(
             let field = text(field, "the field's name")?;
             let value = values(rt, &value, 1)?;
             rt.set_field(instance, field, value.first())
+        })
+    }
+}
+
+/// Takes the item that a path leads to out of its list, or the entry out of its map.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_remove_item(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    script: *const c_char,
+    path: *const c_char,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run(runtime, |rt| {
+            let instance = rt.find_instance(entity, text(script, "the script's name")?)?;
+            rt.remove_item(instance, text(path, "the path")?)
         })
     }
 }
@@ -103,8 +197,51 @@ pub unsafe extern "C" fn plait_call_method(
     unsafe {
         run_for_results(runtime, results, |rt, out| {
             let method = text(method, "the method's name")?;
-            let args = values(rt, args, count)?;
-            rt.call_method(entity, method, args.as_slice(), out)
+            with_values(rt, args, count, |args| rt.call_method(entity, method, args, out))
+        })
+    }
+}
+
+/// A method's name, prepared for one runtime. Never 0. It needs no release, and holds across reloads.
+pub type plait_method = u32;
+
+/// Prepares a name once, for `plait_invoke_method`. No script need have the method yet.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_resolve_method(
+    runtime: *mut plait_runtime,
+    method: *const c_char,
+    out: *mut plait_method,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        guard(runtime, |rt| {
+            not_null(out, "the place for the handle")?;
+            out.write(0);
+            out.write(rt.method_named(text(method, "the method's name")?).index() as plait_method + 1);
+            Ok(())
+        })
+    }
+}
+
+/// `plait_call_method` with a prepared name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plait_invoke_method(
+    runtime: *mut plait_runtime,
+    entity: plait_entity,
+    method: plait_method,
+    args: *const plait_value,
+    count: usize,
+    results: *mut plait_results,
+) -> plait_status {
+    // SAFETY: the engine vouches for its pointers.
+    unsafe {
+        run_for_results(runtime, results, |rt, out| {
+            let Some(symbol) = rt.method_at((method as usize).wrapping_sub(1)) else {
+                return Err(Error::not_found(format!(
+                    "{method} is not a method that this runtime has prepared"
+                )));
+            };
+            with_values(rt, args, count, |args| rt.invoke_method(entity, symbol, args, out))
         })
     }
 }
@@ -123,8 +260,7 @@ pub unsafe extern "C" fn plait_send(
     unsafe {
         guard(runtime, |rt| {
             let method = text(method, "the method's name")?;
-            let args = values(rt, args, count)?;
-            rt.send(entity, method, args.as_slice())
+            with_values(rt, args, count, |args| rt.send(entity, method, args))
         })
     }
 }
@@ -141,8 +277,7 @@ pub unsafe extern "C" fn plait_broadcast(
     unsafe {
         guard(runtime, |rt| {
             let method = text(method, "the method's name")?;
-            let args = values(rt, args, count)?;
-            rt.broadcast(method, args.as_slice())
+            with_values(rt, args, count, |args| rt.broadcast(method, args))
         })
     }
 }

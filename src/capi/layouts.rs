@@ -4,12 +4,15 @@
 use super::declare::{plait_context, plait_field_type};
 use super::editor::plait_language;
 use super::errors::plait_status;
+use super::instances::plait_instance_state;
 use super::log::plait_log_level;
 use super::tasks::plait_task_state;
+use super::types::{PLAIT_TYPE_COLOR, PLAIT_TYPE_COLOR32, PLAIT_TYPE_MAT3, PLAIT_TYPE_MAT4};
 use super::values::{PLAIT_NO_ENTITY, plait_entry, plait_value};
 use crate::languages::{CSHARP, LUA, SNAKE};
 use crate::runtime::{
-    Callable, FieldType, HostContext, LogLevel, MapEntry, NO_ENTITY, RawValue, Status, TaskState, Value,
+    Callable, FieldType, HostContext, InstanceState, LogLevel, MapEntry, NO_ENTITY, RawValue, StandardStruct,
+    Status, TaskState, Value,
 };
 use bumpalo::Bump;
 use std::mem::offset_of;
@@ -73,6 +76,13 @@ fn enums_have_the_same_numbers() {
     for language in [CSHARP, LUA, SNAKE] {
         assert_eq!(plait_language::from(language) as u32, language.0);
     }
+    for state in
+        [InstanceState::Absent, InstanceState::Faulted, InstanceState::SwitchedOff, InstanceState::Enabled]
+    {
+        assert_eq!(plait_instance_state::from(state) as u32, state as u32);
+    }
+    let ids = [PLAIT_TYPE_COLOR, PLAIT_TYPE_COLOR32, PLAIT_TYPE_MAT3, PLAIT_TYPE_MAT4];
+    assert_eq!(ids, StandardStruct::ALL.map(|standard| standard.get().number.0));
     assert_eq!(PLAIT_NO_ENTITY, NO_ENTITY);
 }
 
@@ -97,6 +107,7 @@ fn field_types_have_the_same_numbers() {
         (PLAIT_FIELD_QUAT, "quat"),
         (PLAIT_FIELD_ENTITY, "entity"),
         (PLAIT_FIELD_HANDLE, "handle"),
+        (PLAIT_FIELD_ENTITY32, "entity32"),
     ];
     assert_eq!(names.len(), FieldType::ALL.len());
     for (number, name) in names {

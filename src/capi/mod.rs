@@ -17,11 +17,21 @@ mod values;
 
 mod runtime;
 
+mod frame;
+
 mod options;
 
 mod log;
 
 mod declare;
+
+// Only the header uses its constants.
+#[allow(dead_code)]
+mod types;
+
+mod objects;
+
+mod pending;
 
 mod files;
 
@@ -29,9 +39,15 @@ mod instances;
 
 mod calls;
 
+mod events;
+
 mod tasks;
 
 mod editor;
+
+mod inspector;
+
+mod saves;
 
 mod lua;
 

@@ -7,7 +7,7 @@ use super::errors::plait_status;
 use crate::csharp::{CSharpOptions, CSharpRuntime};
 #[cfg(feature = "lua")]
 use crate::lua::LuaOptions;
-use crate::runtime::{Error, Result, Runtime, check_namespace};
+use crate::runtime::{Error, FaultPolicy, Result, Runtime, check_namespace};
 #[cfg(feature = "snake")]
 use crate::snake::{JitMode, SnakeOptions};
 use std::ffi::c_char;
@@ -79,6 +79,19 @@ pub enum plait_option {
     /// The fuel that a task may spend between two waits before it can be interrupted. The default, 50,000, is
     /// about a millisecond's work. With 0, a task can be interrupted at any call or turn of a loop.
     PLAIT_OPTION_STEP_FUEL = 10,
+    /// A `plait_fault_policy`.
+    PLAIT_OPTION_FAULT_POLICY = 11,
+}
+
+/// What an error in a callback, a message or a task does to its instance. One that has run into a limit of time, stack or
+/// memory is disabled under either.
+#[repr(u32)]
+#[allow(dead_code)]
+pub enum plait_fault_policy {
+    /// The default: it is reported, and the instance is disabled until a reload or `plait_revive`.
+    PLAIT_FAULT_DISABLE = 0,
+    /// The instance goes on. Of a script's faults at one place, the 1st, 10th, 100th and so on are reported.
+    PLAIT_FAULT_CONTINUE = 1,
 }
 
 /// What runs C#. One process uses one of the two.
@@ -103,7 +116,7 @@ pub unsafe extern "C" fn plait_set_option(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let option = enum_member(option, plait_option::PLAIT_OPTION_STEP_FUEL, "plait_option")?;
+            let option = enum_member(option, plait_option::PLAIT_OPTION_FAULT_POLICY, "plait_option")?;
             set_option(rt, option, value)
         })
     }
@@ -127,6 +140,11 @@ fn set_option(rt: &Runtime, option: plait_option, value: u64) -> Result<()> {
         PLAIT_OPTION_STATISTICS => rt.set_statistics(is_on),
         PLAIT_OPTION_RANDOM_SEED => rt.set_random_seed(value),
         PLAIT_OPTION_STEP_FUEL => rt.set_step_fuel(value),
+        PLAIT_OPTION_FAULT_POLICY => {
+            let policies = [FaultPolicy::Disable, FaultPolicy::Continue];
+            let policy = usize::try_from(value).ok().and_then(|index| policies.get(index));
+            rt.set_fault_policy(*policy.ok_or_else(|| refused("a plait_fault_policy"))?);
+        }
         PLAIT_OPTION_JIT => {
             set_language_option!(
                 rt,

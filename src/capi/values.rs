@@ -1,7 +1,7 @@
-//! Values. The header has inline twins of these functions, in `cbindgen.toml`; these serve other languages.
+//! Values. The header has inline twins of these functions, in `header/values.h`; these serve other languages.
 
 use crate::runtime::{RawValue, Value};
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 
 /// The engine's own id. 0 and UUIDs are valid.
 pub type plait_entity = u64;
@@ -45,7 +45,14 @@ pub enum plait_type {
     PLAIT_LIST = 12,
     /// An array of `plait_entry`.
     PLAIT_MAP = 13,
+    /// A struct from `plait_bind_struct`, a colour or a matrix.
+    PLAIT_STRUCT = 14,
+    /// An object from `plait_wrap_object`, a buffer from `plait_wrap_buffer`, or a pending result.
+    PLAIT_OBJECT = 15,
 }
+
+/// A declared struct or class. Never 0. The same declaration gives the same id in every runtime of a process.
+pub type plait_type_id = u32;
 
 /// `vec2`.
 #[derive(Clone, Copy)]
@@ -85,7 +92,7 @@ pub struct plait_quat {
 }
 
 /// A value; all zeroes is nil. Make and read one with the inline functions at the end of this header. It owns
-/// nothing: a string, list or map points to memory of whoever made it, and Plait copies what it is given
+/// nothing: a string, list, map or struct points to memory of whoever made it, and Plait copies what it is given
 /// before it returns.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -161,6 +168,8 @@ impl From<Value<'_>> for plait_value {
             Value::Function(function) => plait_callable_value(function.0),
             Value::List(items) => plait_list(items.as_ptr().cast(), items.len()),
             Value::Map(entries) => plait_map(entries.as_ptr().cast(), entries.len()),
+            Value::Struct(value) => plait_struct(value.type_number().0, value.as_ptr().cast()),
+            Value::Object(object) => Self::new(PLAIT_OBJECT, [object.address, object.id.bits()]),
         }
     }
 }
@@ -241,6 +250,18 @@ exported! {
 
     pub extern "C" fn plait_map(entries: *const plait_entry, count: usize) -> plait_value {
         plait_value::new(plait_type::PLAIT_MAP, PointerAndLength(entries, count))
+    }
+
+    pub extern "C" fn plait_struct(ty: plait_type_id, data: *const c_void) -> plait_value {
+        plait_value::new(plait_type::PLAIT_STRUCT, [data.expose_provenance() as u64, ty.into()])
+    }
+
+    pub extern "C" fn plait_as_struct(value: plait_value, ty: plait_type_id) -> *const c_void {
+        if value.payload[1] == u64::from(ty) { value.content(plait_type::PLAIT_STRUCT) } else { std::ptr::null() }
+    }
+
+    pub extern "C" fn plait_as_object(value: plait_value) -> *mut c_void {
+        value.content(plait_type::PLAIT_OBJECT)
     }
 
     pub extern "C" fn plait_type_of(value: plait_value) -> u32 {

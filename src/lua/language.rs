@@ -3,9 +3,9 @@
 use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
-    Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
-    LanguageToken, Misfit, NewTask, Result, SavedGraph, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol,
-    Value, Values,
+    Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, Language, LanguageToken,
+    Misfit, NewTask, Result, SavedGraph, Schema, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol, Value,
+    Values,
 };
 use std::cell::Cell;
 use std::sync::Arc;
@@ -86,8 +86,12 @@ impl Language for Lua {
         self.instance_has(slot, &self.services.symbol_name(method))
     }
 
-    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()> {
-        self.call_instance(slot, &self.services.symbol_name(method), args, out)
+    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<bool> {
+        // STAGING: one lookup will do.
+        if !self.has_method(slot, method) {
+            return Ok(false);
+        }
+        self.call_instance(slot, &self.services.symbol_name(method), args, out).map(|()| true)
     }
 
     fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
@@ -98,8 +102,8 @@ impl Language for Lua {
         self.write_field(slot, name, value)
     }
 
-    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
-        self.list_fields(script)
+    fn fields(&self, script: ScriptId) -> Result<Schema> {
+        Ok(Schema { fields: self.list_fields(script)?, classes: Vec::new() }) // STAGING
     }
 
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {

@@ -145,8 +145,10 @@ impl StubWriter<'_> {
         self.line("");
         self.doc(&component.name, "");
         self.line(format_args!("---@class {}: plait.Component", component.name));
-        let fields =
-            component.fields.iter().map(|field| (&field.name, field.ty.value_type(), field.read_only));
+        let fields = component
+            .fields
+            .iter()
+            .map(|field| (&field.name, Type::of_layout(&field.layout), field.read_only));
         let properties = component
             .properties
             .iter()

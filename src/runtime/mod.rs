@@ -6,6 +6,7 @@
 //! | | |
 //! |---|---|
 //! | `base` | errors, ids, limits, and what describes a language |
+//! | `layout` | how the engine's structs lie in memory, and the types of its objects |
 //! | `values` | the values that pass between the engine and scripts |
 //! | `execution` | the callbacks that are running: their depth, fuel and time limit |
 //! | `api` | what the engine has declared, and calls to it |
@@ -30,6 +31,7 @@ mod execution;
 mod files;
 mod kernel;
 mod language;
+mod layout;
 mod registry;
 pub mod saves;
 mod services;
@@ -38,27 +40,37 @@ mod values;
 mod world;
 
 pub use api::{
-    Api, Component, DeclaredConstant, DeclaredValue, Enum, Field, FieldType, HostClosure, HostContext,
-    HostFn, HostFunction, Item, LocateFn, Locator, Member, Param, Property, Type, check_namespace,
+    Answer, Api, Class, Component, DeclaredConstant, DeclaredValue, EngineObject, FieldDeclaration,
+    HostClosure, HostContext, HostFn, HostFunction, Item, ListFn, Lister, LocateFn, Locator, Member,
+    NO_ENTITY32, Ownership, Param, PendingResult, Property, ReleaseFn, Type, check_namespace, withdrawn,
 };
 pub use base::{
-    Callable, Detail, Entity, Error, InstanceId, LanguageId, LanguageInfo, LanguageToken, Limits, NO_ENTITY,
-    Packaging, ProjectLayout, Result, ScriptId, Slot, SourceId, Status, TaskId,
+    AllocateFn, Callable, DeallocateFn, Detail, EngineAllocator, Entity, Error, FaultPolicy, InstanceId,
+    LanguageId, LanguageInfo, LanguageToken, Limits, NO_ENTITY, Packaging, ProjectLayout, Result, ScriptId,
+    Slot, SourceId, Status, TaskId,
 };
-pub use engine::{Provider, Runtime, StartFn};
-pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll};
+pub use engine::{Attachment, Provider, Runtime, StartFn};
+pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll, Progress};
 pub use files::{
     Change, Content, FileReader, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode, write_file,
 };
-pub use kernel::{Budget, ErrorHandler, LogHandler, LogLevel, ScriptInfo, TaskInfo};
+pub use kernel::{
+    Budget, EngineListener, ErrorHandler, InstanceState, LogHandler, LogLevel, ScriptInfo, TaskInfo, WaitFor,
+};
 pub use language::{
-    CodeSwap, CompileJob, CompiledUnit, Declared, FieldInfo, Language, NewTask, ScriptName, SliceEnd,
-    UnitCode,
+    Attribute, CallList, ClassInfo, CodeSwap, CompileJob, CompiledUnit, Declared, EVALUATED_FILE,
+    ExtraArguments, FieldInfo, Language, ListedCall, NewTask, PathEdit, RosterCall, Schema, ScriptName,
+    SliceEnd, UnitCode,
+};
+pub use layout::{
+    Enum, Field, FieldType, Layout, MAX_STRUCT_BYTES, ObjectKind, ObjectType, StandardStruct, StructType,
+    TypeNumber, check_index,
 };
 pub use registry::{ScriptChange, ScriptDefinition, Statistics, Symbol};
-pub use services::Services;
+pub use services::{Services, Subscriber};
 pub use values::{
-    MAX_VALUE_DEPTH, MapEntry, Misfit, MisfitKind, RawSlice, RawValue, SavedContent, SavedGraph, SavedItem,
-    SavedObject, Scratch, Text, Value, Values,
+    FieldPath, MAX_VALUE_DEPTH, MapEntry, Misfit, MisfitKind, ObjectId, ObjectValue, PathStep, RawSlice,
+    RawValue, STRUCT_ALIGNMENT, SavedContent, SavedGraph, SavedItem, SavedObject, Scratch, StructValue, Text,
+    Value, Values,
 };
-pub use world::{Author, Authors, InstanceInfo, SKIP, TaskState};
+pub use world::{Author, Authors, InstanceInfo, ListenerTarget, SKIP, TaskState};

@@ -89,7 +89,7 @@ fn canonical(graph: &SavedGraph) -> SavedGraph {
 }
 
 fn text_of(fields: SavedFields) -> String {
-    document::write(vec![SavedScript { name: "Hero".into(), fields }])
+    document::write(vec![SavedScript { is_enabled: true, name: "Hero".into(), fields }])
 }
 
 fn through_text(fields: SavedFields) -> SavedGraph {

@@ -182,7 +182,7 @@ impl Engine {
         ];
         let field = |(index, &(ty, name)): (usize, &(FieldType, &str))| Field {
             name: name.into(),
-            ty,
+            layout: plait::runtime::Layout::Scalar(ty),
             offset: 1 + 16 * index,
             read_only: false,
         };

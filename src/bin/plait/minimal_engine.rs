@@ -1,6 +1,6 @@
 //! The smallest engine: entities that each have a `Transform`.
 
-use plait::runtime::{Api, Entity, Field, FieldType, Locator, Result, Runtime};
+use plait::runtime::{Api, Entity, Field, FieldType, Layout, Locator, Result, Runtime};
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::mem::offset_of;
@@ -22,7 +22,12 @@ pub fn declare(rt: &Runtime) -> Result<()> {
         UnsafeCell::new(Transform { position: [0.0; 3], rotation: [0.0, 0.0, 0.0, 1.0], scale: [1.0; 3] })
     };
     let storage = Vec::from_iter((0..ENTITIES).map(at_origin)).leak();
-    let field = |name: &str, ty, offset| Field { name: name.into(), ty, offset, read_only: false };
+    let field = |name: &str, ty, offset| Field {
+        name: name.into(),
+        layout: Layout::Scalar(ty),
+        offset,
+        read_only: false,
+    };
     let fields = vec![
         field("Position", FieldType::Vec3, offset_of!(Transform, position)),
         field("Rotation", FieldType::Quat, offset_of!(Transform, rotation)),

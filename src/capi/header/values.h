@@ -117,6 +117,14 @@ static inline plait_value plait_map(const plait_entry *entries, size_t count) {
     return made;
 }
 
+/** A struct of a declared type, which points to the caller's `data`. */
+static inline plait_value plait_struct(plait_type_id type, const void *data) {
+    plait_value made = {PLAIT_STRUCT, 0, {0, 0}};
+    memcpy(made.payload, &data, sizeof data);
+    made.payload[1] = type;
+    return made;
+}
+
 /** A value's type. */
 static inline plait_type plait_type_of(plait_value value) {
     return PLAIT_INLINE_CAST_(plait_type, value.type);
@@ -208,6 +216,22 @@ static inline const plait_entry *plait_as_map(plait_value value) {
     const void *content = NULL;
     if (value.type == PLAIT_MAP) memcpy(&content, value.payload, sizeof content);
     return PLAIT_INLINE_CAST_(const plait_entry *, content);
+}
+
+/** A struct of this type, which lives as long as the value does. One from Plait is aligned to 16 bytes. */
+static inline const void *plait_as_struct(plait_value value, plait_type_id type) {
+    const void *content = NULL;
+    if (value.type == PLAIT_STRUCT && value.payload[1] == type)
+        memcpy(&content, value.payload, sizeof content);
+    return content;
+}
+
+/** The pointer that an object or a buffer was wrapped with, or NULL if it has been withdrawn. An argument of
+ * a declared class or buffer type never has been. */
+static inline void *plait_as_object(plait_value value) {
+    void *content = NULL;
+    if (value.type == PLAIT_OBJECT) memcpy(&content, value.payload, sizeof content);
+    return content;
 }
 
 /** The bytes of a string, the items of a list, or the entries of a map. */

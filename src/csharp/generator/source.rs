@@ -171,7 +171,12 @@ impl BindingsWriter<'_> {
 
     fn component_members(&mut self, component: &Component) {
         for field in &component.fields {
-            self.property(component, &field.name, &CSharpType::of_field(field.ty), !field.read_only);
+            self.property(
+                component,
+                &field.name,
+                &CSharpType::of_field(field.layout.scalar().expect("STAGING")),
+                !field.read_only,
+            );
         }
         for property in &component.properties {
             self.property(

@@ -55,6 +55,7 @@ impl CSharpType {
             Type::Map => Self::ObjectMap,
             Type::Function => Self::Function,
             Type::Enum(declared) => Self::Enum(declared.name.clone()),
+            _ => Self::Object, // STAGING
         }
     }
 

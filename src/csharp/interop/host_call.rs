@@ -137,6 +137,6 @@ fn blank_value(ty: &Type) -> Option<Value<'static>> {
         Type::List => Value::list(&[]),
         Type::Map => Value::map(&[]),
         Type::Any => Value::Nil,
-        Type::Function => return None,
+        _ => return None, // STAGING
     })
 }

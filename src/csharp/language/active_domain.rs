@@ -146,11 +146,10 @@ impl ActiveDomain {
 /// Gives `None` for a field whose type the runtime does not know.
 fn field_info(field: &FieldDescription) -> Option<FieldInfo> {
     Some(FieldInfo {
-        name: field.name.get().into(),
-        ty: field_type(field)?,
         default: Values::one(field.default),
         range: field.has_range.then_some((field.range_min, field.range_max)),
         tooltip: field.tooltip.get().into(),
+        ..FieldInfo::new(field.name.get(), field_type(field)?)
     })
 }
 
@@ -161,5 +160,5 @@ fn field_type(field: &FieldDescription) -> Option<Type> {
     }
 
     let members = field.enum_members.get().iter().map(|member| (member.name.get().into(), member.number));
-    Some(Type::Enum(Arc::new(Enum { name: name.into(), members: members.collect() })))
+    Some(Type::Enum(Arc::new(Enum { name: name.into(), members: members.collect(), is_flags: false })))
 }

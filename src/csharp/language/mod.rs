@@ -14,8 +14,8 @@ use super::protocol::{
     self, CoroutineDescription, FunctionNumber, HasPlainReply, OptionalSlot, ResumeOutcome,
 };
 use crate::runtime::{
-    Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldInfo, Language, LanguageToken, LogLevel,
-    Misfit, MisfitKind, NewTask, Result, SKIP, SavedGraph, ScriptId, Services, SliceEnd, Slot, Source,
+    Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, Language, LanguageToken, LogLevel, Misfit,
+    MisfitKind, NewTask, Result, SKIP, SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source,
     SourceId, Status, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
@@ -269,13 +269,17 @@ impl Language for CSharp {
         }
     }
 
-    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()> {
+    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<bool> {
+        // STAGING: one lookup will do.
+        if !self.has_method(slot, method) {
+            return Ok(false);
+        }
         let domain = self.domain_for_call(slot, method)?;
-        let Some(function) = self.find_method(&domain, slot, method)? else { return Ok(()) };
+        let Some(function) = self.find_method(&domain, slot, method)? else { return Ok(false) };
 
         let request =
             protocol::CallFunction { function, instance: Some(slot).into(), arguments: args.into() };
-        domain.send_and_read(&request, |results| out.extend(results.get()))
+        domain.send_and_read(&request, |results| out.extend(results.get())).map(|()| true)
     }
 
     fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
@@ -293,8 +297,8 @@ impl Language for CSharp {
         self.domain()?.send(&protocol::SetField { slot, name: name.into(), value })
     }
 
-    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
-        self.domain()?.fields(script)
+    fn fields(&self, script: ScriptId) -> Result<Schema> {
+        Ok(Schema { fields: self.domain()?.fields(script)?, classes: Vec::new() }) // STAGING
     }
 
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {

@@ -122,6 +122,7 @@ fn definition_of(class: &DiscoveredClass) -> ScriptDefinition {
         source: class.source,
         unattachable: class.is_static.then_some("it is a static class"),
         has_update: class.has_update,
+        order: 0, // STAGING
     }
 }
 

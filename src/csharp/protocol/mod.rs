@@ -105,6 +105,8 @@ mod tests {
             Value::Function(_) => ValueKind::Function,
             Value::List(_) => ValueKind::List,
             Value::Map(_) => ValueKind::Map,
+            Value::Struct(_) => ValueKind::Struct,
+            Value::Object(_) => ValueKind::Object,
         }
     }
 

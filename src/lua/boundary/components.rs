@@ -302,7 +302,7 @@ impl Lua {
         let (locate, user) = component.locator.parts();
         let fields = component.fields.iter().map(|field| FieldLayout {
             offset: field.offset,
-            r#type: field.ty,
+            r#type: field.layout.scalar().expect("STAGING"),
             is_read_only: Cell::new(false),
         });
         let binding = Rc::new(ComponentBinding {

@@ -179,6 +179,7 @@ impl Lua {
             Value::Entity(id) => stack.push_integer(id as i64),
             Value::Handle(id) => stack.push_pointer(id as *const _),
             Value::Function(function) => self.import_function(stack, function)?,
+            Value::Struct(_) | Value::Object(_) => stack.push_nil(), // STAGING
             Value::List(_) | Value::Map(_) if !stack.has_room(WORKING_ROOM) => {
                 return Err(self.stack_growth_error());
             }

@@ -54,7 +54,7 @@ fn current_entity(stack: LuaStack) -> Option<Value<'static>> {
 
 fn holds_function(value: Value) -> bool {
     let mut found = false;
-    value.for_each_function(&mut |_| found = true);
+    value.for_each_reference(&mut |reference| found |= matches!(reference, Value::Function(_)));
     found
 }
 
@@ -188,6 +188,11 @@ impl Lua {
             default = Values::one(Value::Entity(id));
         }
         let ty = Type::of(&default.first());
-        FieldInfo { name, ty, default, range: annotation.range, tooltip: annotation.tooltip }
+        FieldInfo {
+            default,
+            range: annotation.range,
+            tooltip: annotation.tooltip,
+            ..FieldInfo::new(name, ty)
+        }
     }
 }

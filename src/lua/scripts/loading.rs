@@ -245,7 +245,7 @@ impl Lua {
 
         let source = self.files.borrow()[id].source.id;
         let unattachable = if is_class { None } else { Some("its file does not return a table") };
-        Some(ScriptDefinition { source, unattachable, has_update })
+        Some(ScriptDefinition { source, unattachable, has_update, order: 0 }) // STAGING
     }
 
     /// Tells the runtime of a file that a script has run, by `require` or as an entry file.

@@ -24,7 +24,7 @@ enum OwnedValue {
 }
 
 impl DeclaredValue {
-    /// `None` for a list, a map or a function.
+    /// `None` for a list, a map, a function, a struct or an object.
     pub fn new(value: Value) -> Option<Self> {
         Some(Self(match value {
             Value::Nil => OwnedValue::Nil,
@@ -38,7 +38,9 @@ impl DeclaredValue {
             Value::Quat(v) => OwnedValue::Quat(v),
             Value::Entity(id) => OwnedValue::Entity(id),
             Value::Handle(id) => OwnedValue::Handle(id),
-            Value::Function(_) | Value::List(_) | Value::Map(_) => return None,
+            Value::Function(_) | Value::List(_) | Value::Map(_) | Value::Struct(_) | Value::Object(_) => {
+                return None;
+            }
         }))
     }
 

@@ -1,21 +1,27 @@
 //! A function that the engine declares, and the checks around a call to it.
 
+use super::object::withdrawn;
 use super::{DeclaredValue, HostClosure, Type};
 use crate::runtime::base::{Error, Result};
+use crate::runtime::layout::StructType;
 use crate::runtime::values::{Value, Values};
+use bumpalo::Bump;
 use smallvec::SmallVec;
 use std::fmt;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct HostFunction {
     /// `Game.Add`, `Spawn` or `Body:Push`; for a property's two functions, `Label.Text`.
     pub name: String,
-    /// For a method or a property, the first is the component's entity.
+    /// For a method or a property, the first is the component's entity, or the object.
     pub params: Vec<Param>,
     /// Whether the last parameter stands for any number of arguments, none included.
     pub variadic: bool,
     pub results: Vec<Type>,
     pub closure: HostClosure,
+    /// The other functions of this name, in the order in which they were declared. They have none themselves.
+    pub overloads: Vec<Arc<HostFunction>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +31,30 @@ pub struct Param {
     pub default: Option<DeclaredValue>,
 }
 
+impl Param {
+    const RECEIVER: &str = "self";
+
+    /// The first parameter of a method or a property.
+    pub(super) fn receiver(ty: Type) -> Self {
+        Self { name: Self::RECEIVER.into(), ty, default: None }
+    }
+
+    fn is_receiver(&self) -> bool {
+        self.name == Self::RECEIVER && matches!(self.ty, Type::Object(_))
+    }
+}
+
 impl HostFunction {
+    /// The struct that is its only result, or that may be. See `HostContext::for_struct`.
+    #[inline]
+    pub fn struct_result(&self) -> Option<&'static StructType> {
+        match self.results.as_slice() {
+            [Type::Struct(declared)] => Some(declared),
+            [Type::Optional(inner)] if let Type::Struct(declared) = **inner => Some(declared),
+            _ => None,
+        }
+    }
+
     /// `Add` of `Game.Add`, `Push` of `Body:Push`.
     pub fn short_name(&self) -> &str {
         self.name.rsplit(['.', ':']).next().unwrap_or_default()
@@ -54,23 +83,76 @@ impl HostFunction {
         self.params.len() - usize::from(self.variadic)
     }
 
-    /// Fills `exact` with the arguments as the engine gets them: counted, converted, and with defaults.
+    /// This function and its overloads.
+    pub fn with_overloads(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(self.overloads.iter().map(|overload| &**overload))
+    }
+
+    /// The function that a call with these arguments means: the first that has just their types, or else the first
+    /// that can take them.
+    #[inline]
+    pub fn choose_overload(&self, args: &[Value]) -> Result<&Self> {
+        if self.overloads.is_empty() { Ok(self) } else { self.choose_among_overloads(args) }
+    }
+
+    fn choose_among_overloads(&self, args: &[Value]) -> Result<&Self> {
+        let arena = Bump::new();
+        let mut able = self.with_overloads().filter(|overload| {
+            overload.takes_count(args.len())
+                && overload.conform_arguments(args, &arena, &mut SmallVec::new()).is_ok()
+        });
+        let is_exact = |overload: &&Self| {
+            let mut written = args.iter().enumerate().skip(self.hidden_count());
+            written.all(|(index, arg)| overload.param_for(index).ty.is_exactly(*arg))
+        };
+        able.clone().find(is_exact).or_else(|| able.next()).ok_or_else(|| self.no_overload(args))
+    }
+
+    #[cold]
+    fn no_overload(&self, args: &[Value]) -> Error {
+        // A withdrawn object fits none of them, and is the cause.
+        if let Some(Value::Object(object)) =
+            args.iter().find(|arg| matches!(arg, Value::Object(o) if o.address == 0))
+        {
+            return Error::script(format!("{}: {}", self.name, withdrawn(object.id.ty())));
+        }
+        let given: Vec<_> = args.iter().skip(self.hidden_count()).map(Value::type_name).collect();
+        let choices: Vec<_> = self.with_overloads().map(Self::to_string).collect();
+        let (given, choices) = (given.join(", "), choices.join("; "));
+        Error::script(format!("no overload of {} takes ({given}); there are {choices}", self.name))
+    }
+
+    /// Whether a call may have this many arguments, a method's entity among them.
+    pub fn takes_count(&self, count: usize) -> bool {
+        let (fewest, most) = self.arity();
+        count >= fewest && most.is_none_or(|most| count <= most)
+    }
+
+    /// The last parameter stands for all the arguments past it.
+    fn param_for(&self, index: usize) -> &Param {
+        &self.params[index.min(self.params.len() - 1)]
+    }
+
+    /// Fills `exact` with the arguments as the engine gets them: counted, converted, and with defaults. This is for the
+    /// function itself, so choose among its overloads first.
     pub fn conform_arguments<'a>(
         &'a self,
         args: &[Value<'a>],
+        arena: &'a Bump,
         exact: &mut SmallVec<[Value<'a>; 8]>,
     ) -> Result<()> {
-        let (fewest, most) = self.arity();
-        if args.len() < fewest || most.is_some_and(|most| args.len() > most) {
+        if !self.takes_count(args.len()) {
             return Err(self.wrong_count(args.len()));
         }
         for index in 0..args.len().max(self.fixed_count()) {
-            // The last parameter stands for all the arguments past it.
-            let param = &self.params[index.min(self.params.len() - 1)];
+            let param = self.param_for(index);
             let given = args.get(index).copied().unwrap_or_default();
             let value = match (given, &param.default) {
                 (Value::Nil, Some(default)) => default.value(),
-                _ => param.ty.accept(given).map_err(|cause| self.bad_argument(index, param, &cause))?,
+                _ => param
+                    .ty
+                    .accept_in(given, arena)
+                    .map_err(|cause| self.bad_argument(index, param, &cause))?,
             };
             exact.push(value);
         }
@@ -79,11 +161,14 @@ impl HostFunction {
 
     #[cold]
     fn bad_argument(&self, index: usize, param: &Param, cause: &str) -> Error {
+        if index == 0 && param.is_receiver() {
+            return Error::script(format!("{}: {cause}", self.name));
+        }
         let position = index + 1 - self.hidden_count();
         Error::script(format!("{}: argument {position} ({}): {cause}", self.name, param.name))
     }
 
-    /// How many arguments a script does not write: a method's entity.
+    /// How many arguments a script does not write: a method's entity or object.
     fn hidden_count(&self) -> usize {
         usize::from(self.is_method())
     }
@@ -112,9 +197,10 @@ impl HostFunction {
                 self.results.len()
             )));
         }
+        let arena = Bump::new();
         for (ty, result) in self.results.iter().zip(results) {
-            let value = ty.accept(*result).map_err(|cause| Error::script(format!("bad result: {cause}")))?;
-            out.push(value);
+            let accepted = ty.accept_in(*result, &arena);
+            out.push(accepted.map_err(|cause| Error::script(format!("bad result: {cause}")))?);
         }
         Ok(())
     }
@@ -132,7 +218,7 @@ impl fmt::Display for HostFunction {
         match self.results.as_slice() {
             [] => Ok(()),
             [one] => write!(f, " -> {one}"),
-            many => write!(f, " -> ({})", many.iter().map(Type::name).collect::<Vec<_>>().join(", ")),
+            many => write!(f, " -> ({})", many.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Calling the engine's functions.
 
-use super::HostFunction;
+use super::{HostFunction, Promise, PromiseCell, Type};
 use crate::runtime::base::{Error, Result, Status};
 use crate::runtime::execution::ControlBlock;
+use crate::runtime::layout::{StructType, TypeNumber};
 use crate::runtime::values::{RawValue, ScratchPool, Value, Values};
+use bumpalo::Bump;
 use smallvec::SmallVec;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -50,7 +52,7 @@ unsafe extern "C" fn unbound(context: *mut HostContext, _: *const Value, _: usiz
 /// Generated code may build one itself: `next` and `first` point at room for results, `end` past it, `spill`
 /// is null. It does as [`ControlBlock::count_host_transition`] before and after the call. The results
 /// are good as they stand if `spill` is still null, and their count and tags are the declared ones; in every
-/// other case it must call [`HostFunction::finish`].
+/// other case it must call [`HostFunction::finish`]. For a struct, see [`Self::for_struct`].
 #[repr(C)]
 pub struct HostContext {
     /// Where the inline `plait_return` stores the next plain value. Public in the C header.
@@ -67,6 +69,7 @@ pub struct HostContext {
 pub struct Spill {
     values: Values,
     error: Option<Error>,
+    promise: Option<PromiseCell>,
 }
 
 thread_local! {
@@ -86,12 +89,58 @@ impl HostContext {
         }
     }
 
+    /// A context in which a struct is returned straight to where its caller wants it. `next` and `end` are null, and
+    /// `first` is a value of that struct's type which points to the room for it.
+    ///
+    /// If the engine returns such a struct it is copied there, and if it returns nil `first` gets that tag. Either way
+    /// `next` then points just past `first`. That is the result if `spill` is still null and nil is allowed or absent;
+    /// in every other case the caller must call [`HostFunction::finish`].
+    #[inline(always)]
+    pub fn for_struct(result: &mut MaybeUninit<RawValue>, ty: &StructType, room: *mut u8) -> Self {
+        let payload = [room.expose_provenance() as u64, ty.number.0.into()];
+        let first = result.write(RawValue { tag: RawValue::STRUCT, reserved: 0, payload });
+        let null = std::ptr::null_mut();
+        Self { next: null, end: null, first, spill: std::ptr::null_mut() }
+    }
+
+    /// Takes the result that a context from [`Self::for_struct`] waits for, if `raw` is one. Returns whether it did.
+    #[inline(always)]
+    unsafe fn take_struct(&mut self, raw: &RawValue) -> bool {
+        if !self.next.is_null() {
+            return false;
+        }
+        // SAFETY: `first` points to room for the struct that it names, and the engine vouches for its own pointer.
+        unsafe {
+            let first = &mut *self.first;
+            let [room, number] = first.payload;
+            if raw.tag == RawValue::NIL {
+                first.tag = RawValue::NIL;
+            } else if raw.tag == RawValue::STRUCT
+                && raw.payload[1] == number
+                && raw.payload[0] != 0
+                && let Some(ty) = TypeNumber(number as u32).as_struct()
+            {
+                let room = std::ptr::with_exposed_provenance_mut::<u8>(room as usize);
+                room.copy_from(*raw.payload.as_ptr().cast(), ty.size);
+            } else {
+                return false;
+            }
+            self.next = self.first.add(1);
+            self.end = self.next;
+        }
+        true
+    }
+
     /// Moves the results so far to the spill, and sends all later ones there.
     unsafe fn spill(&mut self) -> &mut Spill {
         if self.spill.is_null() {
+            if self.next.is_null() {
+                self.next = self.first;
+            }
             let spare = SPARE_SPILL.try_with(|spare| spare.take()).ok().flatten();
             let mut spill = spare.unwrap_or_default();
-            // SAFETY: `first..next` was written by `plait_return`, with values that hold no pointers.
+            // SAFETY: `first..next` was written by `plait_return`, with values that hold no pointers, or is the
+            // struct that `take_struct` has copied.
             unsafe {
                 let count = self.next.offset_from_unsigned(self.first);
                 for raw in std::slice::from_raw_parts(self.first, count) {
@@ -109,9 +158,31 @@ impl HostContext {
     ///
     /// # Safety
     /// The context is that of a running call, and `raw` is as [`RawValue::import`] needs it.
+    #[inline(always)]
     pub unsafe fn add_result(&mut self, raw: &RawValue) {
         // SAFETY: the caller's promise.
+        unsafe {
+            if !self.take_struct(raw) {
+                self.spill_result(raw);
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn spill_result(&mut self, raw: &RawValue) {
+        // SAFETY: the caller's promise.
         unsafe { self.spill().import(raw) }
+    }
+
+    /// `plait_return_pending`. The call's end fills the cell in.
+    ///
+    /// # Safety
+    /// The context is that of a running call.
+    pub unsafe fn add_pending(&mut self, pending: Value, promise: PromiseCell) {
+        // SAFETY: the caller's promise.
+        let spill = unsafe { self.spill() };
+        spill.values.push(pending);
+        spill.promise = Some(promise);
     }
 
     /// `plait_raise`. The first message stands.
@@ -137,7 +208,7 @@ impl Spill {
 const RESULTS_IN_PLACE: usize = 4;
 
 impl HostFunction {
-    /// Checks and converts the arguments, fills in defaults, calls the engine and appends its checked results.
+    /// Chooses the overload, checks and converts the arguments, fills in defaults, calls the engine and appends its checked results.
     pub(in crate::runtime) fn call(
         &self,
         control: &ControlBlock,
@@ -145,9 +216,11 @@ impl HostFunction {
         args: &[Value],
         out: &mut Values,
     ) -> Result<()> {
+        let function = self.choose_overload(args)?;
+        let arena = Bump::new();
         let mut exact = SmallVec::new();
-        self.conform_arguments(args, &mut exact)?;
-        self.call_exact(control, scratch, &exact, |results| out.extend(results))
+        function.conform_arguments(args, &arena, &mut exact)?;
+        function.call_exact(control, scratch, &exact, |results| out.extend(results))
     }
 
     /// The fast path of [`Self::call`], for arguments that already have the declared count and types.
@@ -176,7 +249,13 @@ impl HostFunction {
             let count = context.next.offset_from_unsigned(first);
             let is_as_declared = |index: usize| {
                 let result = first.add(index);
-                self.results[index].plain_tag() == Some((*result).tag) && !RawValue::is_invalid_bool(result)
+                match &self.results[index] {
+                    Type::Int32 => {
+                        (*result).tag == Value::Int(0).tag()
+                            && i32::try_from((*result).payload[0] as i64).is_ok()
+                    }
+                    ty => ty.plain_tag() == Some((*result).tag) && !RawValue::is_invalid_bool(result),
+                }
             };
             if context.spill.is_null() && count == self.results.len() && (0..count).all(is_as_declared) {
                 return Ok(read_results(std::slice::from_raw_parts(first.cast(), count)));
@@ -184,6 +263,43 @@ impl HostFunction {
             let mut results = scratch.take();
             self.finish(&mut context, &mut results)?;
             Ok(read_results(results.as_slice()))
+        }
+    }
+
+    /// The same for a function that has a [`Self::struct_result`], which is written to `room`. Returns false for nil.
+    ///
+    /// # Safety
+    /// `room` has the size of that struct.
+    #[inline(always)]
+    pub(in crate::runtime) unsafe fn call_for_struct(
+        &self,
+        control: &ControlBlock,
+        scratch: &ScratchPool,
+        args: &[Value],
+        room: *mut u8,
+    ) -> Result<bool> {
+        assert!(args.len() >= self.fixed_count(), "a host function gets too few arguments");
+        let ty = self.struct_result().expect("the function returns a struct");
+        let mut result = MaybeUninit::uninit();
+        let mut context = HostContext::for_struct(&mut result, ty, room);
+
+        control.count_host_transition();
+        // SAFETY: `HostClosure::new` vouches for the function; the context and arguments outlive the call.
+        unsafe { (self.closure.function)(&mut context, args.as_ptr(), args.len(), self.closure.user) };
+        control.count_host_transition();
+
+        // SAFETY: `for_struct` has written `first`. A struct from `finish` has the declared type.
+        unsafe {
+            let is_struct = (*context.first).tag == RawValue::STRUCT;
+            let is_allowed = is_struct || matches!(self.results[0], Type::Optional(_));
+            if context.spill.is_null() && !context.next.is_null() && is_allowed {
+                return Ok(is_struct);
+            }
+            let mut results = scratch.take();
+            self.finish(&mut context, &mut results)?;
+            let Value::Struct(converted) = results.first() else { return Ok(false) };
+            room.copy_from(converted.as_ptr(), ty.size);
+            Ok(true)
         }
     }
 
@@ -196,6 +312,11 @@ impl HostFunction {
         // SAFETY: the caller's promise; the spill came from `Box::into_raw`.
         let mut spill = unsafe { Box::from_raw(context.spill()) };
         context.spill = std::ptr::null_mut();
+        if let Some(promise) = spill.promise.take()
+            && let [Type::Pending(result)] = self.results.as_slice()
+        {
+            promise.get_or_init(|| Promise { function: self.name.clone(), result: result.clone() });
+        }
         let outcome = match spill.error.take() {
             Some(error) => Err(error),
             None => self.conform_results(spill.values.as_slice(), out),

@@ -1,15 +1,17 @@
 //! The grammar of declarations.
 //!
 //! ```text
-//! function = path [":" name] "(" [param {"," param}] ")" ["->" (type | "(" type {"," type} ")")]
+//! function = ["overload"] path [":" name] "(" [param {"," param}] ")" ["->" results]
+//! results  = type | "(" type {"," type} ")" | "pending" ["<" type ">"]
 //! param    = type ["..."] name ["=" literal]
-//! property = name "." name ":" type
+//! property = name "." name ":" type | "static" path "." name ":" type
 //! ```
+//!
+//! `type_parser` has the grammar of types.
 
 use super::{Api, DeclaredValue, HostClosure, HostFunction, Param, Type};
 use crate::runtime::base::{Error, Result};
 use crate::runtime::values::Value;
-use crate::support::suggestion;
 use bumpalo::Bump;
 
 /// Longer than any real declaration; keeps the checks on one quick.
@@ -20,7 +22,7 @@ const MAX_RESULTS: usize = 7;
 pub struct DeclarationParser<'a> {
     text: &'a str,
     rest: &'a str,
-    api: &'a Api,
+    pub(super) api: &'a Api,
 }
 
 impl<'a> DeclarationParser<'a> {
@@ -39,11 +41,11 @@ impl<'a> DeclarationParser<'a> {
         if parser.rest.trim().is_empty() { Ok(parsed) } else { Err(parser.expected("the end")) }
     }
 
-    fn fail(&self, cause: impl AsRef<str>) -> Error {
+    pub(super) fn fail(&self, cause: impl AsRef<str>) -> Error {
         Error::argument(format!("bad declaration \"{}\": {}", self.text, cause.as_ref()))
     }
 
-    fn expected(&self, what: &str) -> Error {
+    pub(super) fn expected(&self, what: &str) -> Error {
         match self.rest.trim() {
             "" => self.fail(format!("expected {what} at the end")),
             rest => self.fail(format!("expected {what} before \"{rest}\"")),
@@ -70,7 +72,7 @@ impl<'a> DeclarationParser<'a> {
     }
 
     pub fn name(&mut self) -> Result<&'a str> {
-        if !self.rest.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '_') {
+        if !self.rest.trim_start().starts_with(starts_name) {
             return Err(self.expected("a name"));
         }
         Ok(self.take_while(|c| c.is_alphabetic() || c.is_ascii_digit() || c == '_'))
@@ -84,18 +86,14 @@ impl<'a> DeclarationParser<'a> {
         Ok(path)
     }
 
-    pub fn ty(&mut self) -> Result<Type> {
-        let name = self.path().map_err(|_| self.expected("a type"))?;
-        let built_in = Type::BUILT_IN;
-        if let Some(found) = built_in.iter().find(|ty| ty.name() == name) {
-            return Ok(found.clone());
+    /// Consumes `word` if it comes next and a name follows it, so that it can still be a name itself.
+    pub fn eat_modifier(&mut self, word: &str) -> bool {
+        let Some(rest) = self.rest.trim_start().strip_prefix(word) else { return false };
+        let is_modifier = rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with(starts_name);
+        if is_modifier {
+            self.rest = rest;
         }
-        if let Some(declared) = self.api.enumeration(&name) {
-            return Ok(Type::Enum(declared.clone()));
-        }
-        let enums = self.api.enums.iter().map(|declared| declared.name.as_str());
-        let hint = suggestion(&name, built_in.iter().map(Type::name).chain(enums));
-        Err(self.fail(format!("unknown type '{name}'{hint}")))
+        is_modifier
     }
 
     /// Items up to and including `close`.
@@ -114,8 +112,8 @@ impl<'a> DeclarationParser<'a> {
         let mut name = self.path()?;
         let mut params = Vec::new();
         if self.eat(":") {
+            params.push(self.api.receiver_for(&name));
             name = format!("{name}:{}", self.name()?);
-            params.push(Param::entity());
         }
         self.expect("(")?;
         let mut variadic = false;
@@ -136,7 +134,7 @@ impl<'a> DeclarationParser<'a> {
         if results.len() > MAX_RESULTS {
             return Err(self.fail(format!("a function has at most {MAX_RESULTS} results")));
         }
-        Ok(HostFunction { name, params, variadic, results, closure })
+        Ok(HostFunction { name, params, variadic, results, closure, overloads: Vec::new() })
     }
 
     fn results(&mut self) -> Result<Vec<Type>> {
@@ -147,7 +145,7 @@ impl<'a> DeclarationParser<'a> {
             self.rest = "";
             return Ok(Vec::new());
         }
-        if self.eat("(") { self.list(")", Self::ty) } else { Ok(vec![self.ty()?]) }
+        if self.eat("(") { self.list(")", Self::ty) } else { Ok(vec![self.result_type()?]) }
     }
 
     /// A parameter, and whether it has `...`.
@@ -162,7 +160,9 @@ impl<'a> DeclarationParser<'a> {
     pub fn literal(&mut self, ty: &Type) -> Result<DeclaredValue> {
         let arena = Bump::new();
         let value = match self.value(ty, &arena)? {
-            Value::Nil if matches!(ty, Type::Function | Type::List | Type::Map) => Value::Nil,
+            Value::Nil if matches!(ty, Type::Function | Type::List | Type::ListOf(_) | Type::Map) => {
+                Value::Nil
+            }
             value => ty.accept(value).map_err(|cause| self.fail(format!("bad default: {cause}")))?,
         };
         DeclaredValue::new(value).ok_or_else(|| self.expected("a value"))
@@ -176,6 +176,10 @@ impl<'a> DeclarationParser<'a> {
             return Ok(Value::string(&text, arena));
         }
         let Ok(word) = self.path() else { return self.number() };
+        let ty = match ty {
+            Type::Optional(inner) if word != "null" && word != "nil" => inner,
+            _ => ty,
+        };
         if self.eat("(") {
             return self.constructed(&word);
         }
@@ -238,9 +242,6 @@ pub fn check_namespace(text: &str) -> Result<()> {
     Err(Error::argument(format!("'{text}' is not a valid namespace")))
 }
 
-impl Param {
-    /// The first parameter of a method or a property.
-    pub(super) fn entity() -> Self {
-        Self { name: "self".into(), ty: Type::Entity, default: None }
-    }
+fn starts_name(c: char) -> bool {
+    c.is_alphabetic() || c == '_'
 }

@@ -43,6 +43,8 @@ pub struct Detail {
     pub entity: Entity,
     /// One call a line, innermost first.
     pub traceback: String,
+    /// How often it has happened, for a fault whose repeats are not each reported. Otherwise 1.
+    pub count: u64,
     /// Further errors of the same operation, such as the rest of a compiler's.
     pub more: Vec<Error>,
 }
@@ -60,6 +62,7 @@ impl Error {
             script: String::new(),
             entity: NO_ENTITY,
             traceback: String::new(),
+            count: 1,
             more: Vec::new(),
         }))
     }

@@ -29,6 +29,10 @@ pub struct InstanceId {
     pub generation: u32,
 }
 
+/// An event. These count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EventId(pub u32);
+
 /// `plait_task`. It is never 0, is never used twice in a runtime, and is exact as a double.
 pub type TaskId = u64;
 
@@ -53,6 +57,12 @@ impl SourceId {
 }
 
 impl ScriptId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl EventId {
     pub fn index(self) -> usize {
         self.0 as usize
     }

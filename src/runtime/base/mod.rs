@@ -1,13 +1,17 @@
-//! What every other layer needs: errors, ids, limits, and the facts about a language.
+//! What every other layer needs: errors, ids, limits, the allocator, and the facts about a language.
 
+#[allow(unsafe_code)]
+mod allocator;
 mod error;
 mod ids;
 mod language_info;
 mod options;
 
+pub use allocator::{AllocateFn, DeallocateFn, EngineAllocator};
 pub use error::{Detail, Error, Result, Status};
 pub use ids::{
-    Callable, Entity, InstanceId, LanguageId, LanguageToken, NO_ENTITY, ScriptId, Slot, SourceId, TaskId,
+    Callable, Entity, EventId, InstanceId, LanguageId, LanguageToken, NO_ENTITY, ScriptId, Slot, SourceId,
+    TaskId,
 };
 pub use language_info::{LanguageInfo, Packaging, ProjectLayout};
-pub use options::{LanguageOptions, Limits};
+pub use options::{FaultPolicy, LanguageOptions, Limits};

@@ -20,6 +20,14 @@ impl Default for Limits {
     }
 }
 
+/// What an ordinary error does to the instance that it leaves. A runaway always disables it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FaultPolicy {
+    #[default]
+    Disable,
+    Continue,
+}
+
 /// The options that belong to one language or another. Each language has a type of its own for them, which the
 /// runtime keeps without looking inside: the engine may set them before the language has started.
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use super::{Runtime, languages, load};
 use crate::runtime::base::{Error, LanguageId, Result, ScriptId, SourceId, TaskId};
 use crate::runtime::files::{Files, ReadFiles, Source};
-use crate::runtime::kernel::{ScriptInfo, calls, scripts, tasks};
-use crate::runtime::language::FieldInfo;
+use crate::runtime::kernel::{ScriptInfo, fields, scripts, tasks};
+use crate::runtime::language::Schema;
 use crate::runtime::registry::Statistics;
 use std::path::Path;
 use std::sync::Arc;
@@ -98,8 +98,13 @@ impl Runtime {
     }
 
     /// A script's public fields. The code that gives their defaults may run.
-    pub fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
-        calls::list_fields(&self.kernel, script)
+    pub fn fields(&self, script: ScriptId) -> Result<Schema> {
+        fields::list(&self.kernel, script)
+    }
+
+    /// Lower is earlier. It takes the place of the script's own order, from the next frame or phase on.
+    pub fn set_order(&self, script: ScriptId, order: i32) {
+        self.kernel.world.instances.set_engines_order(script, order);
     }
 
     pub fn statistics(&self, script: ScriptId) -> Statistics {

@@ -73,11 +73,13 @@ fn is_shared_unit_in_use(rt: &Runtime, language: LanguageId) -> bool {
 }
 
 impl Gate {
-    /// Runs a frame's scripts. The gate stays shut throughout, also between one script and the next.
-    pub fn shut_during(&self, frame: impl FnOnce()) {
-        self.is_in_frame.set(true);
-        scopeguard::defer! { self.is_in_frame.set(false) }
-        frame();
+    /// Runs the scripts of a frame, a phase or an event. The gate stays shut throughout, also between one script and the
+    /// next.
+    #[inline]
+    pub fn shut_during<R>(&self, frame: impl FnOnce() -> R) -> R {
+        let was_in_frame = self.is_in_frame.replace(true);
+        scopeguard::defer! { self.is_in_frame.set(was_in_frame) }
+        frame()
     }
 
     pub fn defer(&self, request: DeferredRequest) {

@@ -8,16 +8,18 @@ mod frame;
 mod gate;
 mod languages;
 mod load;
+mod objects;
 mod scripting;
 mod settings;
 mod swap;
 mod watch;
 
 pub use languages::{Provider, StartFn};
+pub use scripting::Attachment;
 
-use crate::runtime::base::{Error, Result};
+use crate::runtime::base::{EngineAllocator, Error, Result};
 use crate::runtime::files::FileTypes;
-use crate::runtime::kernel::{Kernel, cleanup, lifecycle, tasks};
+use crate::runtime::kernel::{self, Kernel, cleanup, lifecycle, tasks};
 use crate::runtime::values::Scratch;
 use crate::runtime::world::TaskState;
 use std::cell::Cell;
@@ -37,10 +39,17 @@ pub struct Runtime {
 impl Runtime {
     /// Each language's `LanguageId` is its position in `providers`. None starts until it has a file to load.
     pub fn new(providers: &'static [Provider]) -> Result<Self> {
+        Self::with_allocator(providers, None)
+    }
+
+    pub fn with_allocator(
+        providers: &'static [Provider],
+        allocator: Option<EngineAllocator>,
+    ) -> Result<Self> {
         let types = FileTypes::new(providers.iter().map(|provider| provider.info));
         Ok(Self {
             languages: languages::Languages::new(providers),
-            kernel: Rc::new(Kernel::new(types)?),
+            kernel: Rc::new(Kernel::new(types, allocator)?),
             gate: gate::Gate::default(),
             compiles: watch::BackgroundCompiles::default(),
             is_serving: Cell::new(false),
@@ -115,6 +124,9 @@ impl Runtime {
         for id in kernel.languages.ids() {
             kernel.notify_language(id, |language| language.shut_down());
         }
+        kernel::pending::take_in_answers(kernel);
+        kernel.objects.drop_all_holds();
+        kernel::objects::release_unheld(kernel);
     }
 }
 

@@ -1,8 +1,11 @@
 //! What the engine can do with instances, functions, messages and tasks.
 
 use super::Runtime;
-use crate::runtime::base::{Callable, Entity, InstanceId, Result, ScriptId, TaskId};
-use crate::runtime::kernel::{TaskInfo, calls, functions, lifecycle, messages, saves, tasks};
+use crate::runtime::base::{Callable, Entity, Error, InstanceId, NO_ENTITY, Result, ScriptId, TaskId};
+use crate::runtime::kernel::{
+    InstanceState, TaskInfo, calls, fields, functions, lifecycle, messages, saves, switches, tasks,
+};
+use crate::runtime::registry::Symbol;
 use crate::runtime::values::{Value, Values};
 use crate::runtime::world::TaskState;
 
@@ -10,6 +13,14 @@ use crate::runtime::world::TaskState;
 pub struct Attachment {
     pub script: ScriptId,
     pub is_live: bool,
+    pub is_switched_on: bool,
+}
+
+/// On whose behalf script code is running.
+pub struct Caller {
+    pub entity: Entity,
+    pub script: Option<ScriptId>,
+    pub task: Option<TaskId>,
 }
 
 /// Instances. An `InstanceId` may be passed back only within the call from the engine that gave it.
@@ -27,7 +38,11 @@ impl Runtime {
     /// The scripts on an entity, in attach order.
     pub fn attachments(&self, entity: Entity) -> Vec<Attachment> {
         let instances = &self.kernel.world.instances;
-        let describe = |id| Attachment { script: instances.info(id).script, is_live: instances.is_live(id) };
+        let describe = |id| Attachment {
+            script: instances.info(id).script,
+            is_live: instances.is_live(id),
+            is_switched_on: instances.is_switched_on(id),
+        };
         instances.on_entity(entity).into_iter().map(describe).collect()
     }
 
@@ -54,17 +69,60 @@ impl Runtime {
         world.unrestored.forget(entity);
     }
 
-    /// Appends the field's value.
+    /// With no script's name, it switches all of the entity's scripts.
+    pub fn set_enabled(&self, entity: Entity, script: Option<&str>, is_enabled: bool) -> Result<()> {
+        switches::set_enabled_on(&self.kernel, entity, script, is_enabled)
+    }
+
+    pub fn state_on(&self, entity: Entity, script: Option<&str>) -> Result<InstanceState> {
+        switches::state_on(&self.kernel, entity, script)
+    }
+
+    /// One that cannot be revived does not keep the entity's others from it.
+    pub fn revive(&self, entity: Entity, script: Option<&str>) -> Result<()> {
+        let instances = switches::select(&self.kernel, entity, script)?;
+        let errors =
+            instances.into_iter().filter_map(|instance| switches::revive(&self.kernel, instance).err());
+        Error::collect(errors)
+    }
+
+    /// The innermost script code that is running. A task counts only for its own code.
+    pub fn caller(&self) -> Caller {
+        let kernel = &*self.kernel;
+        let instance = kernel.current_instance().map(|instance| kernel.world.instances.info(instance));
+        let task = kernel.execution.current_task().filter(|_| kernel.execution.is_in_task());
+        let script_of_task = || kernel.world.tasks.with(task?, |task| task.script)?;
+        Caller {
+            entity: instance.map_or(NO_ENTITY, |info| info.entity),
+            script: instance.map(|info| info.script).or_else(script_of_task),
+            task,
+        }
+    }
+
+    /// Appends the value of a field, or of the part of one that a path leads to.
     pub fn get_field(&self, instance: InstanceId, name: &str, out: &mut Values) -> Result<()> {
-        saves::retry_due(&self.kernel);
-        calls::get_field(&self.kernel, instance, name, out)
+        fields::get(&self.kernel, instance, name, out)
     }
 
     pub fn set_field(&self, instance: InstanceId, name: &str, value: Value) -> Result<()> {
-        saves::retry_due(&self.kernel);
-        calls::set_field(&self.kernel, instance, name, value)?;
-        saves::forget_field(&self.kernel, instance, name);
-        Ok(())
+        fields::set(&self.kernel, instance, name, value)
+    }
+
+    pub fn remove_item(&self, instance: InstanceId, path: &str) -> Result<()> {
+        fields::remove(&self.kernel, instance, path)
+    }
+
+    /// Appends the code's values.
+    pub fn evaluate(&self, instance: InstanceId, code: &str, out: &mut Values) -> Result<()> {
+        fields::evaluate(&self.kernel, instance, code, out)
+    }
+
+    pub fn save_entities(&self, entities: &[Entity]) -> Result<String> {
+        saves::save_entities(&self.kernel, entities)
+    }
+
+    pub fn restore_entities(&self, entities: &[Entity], bytes: &[u8]) -> Result<()> {
+        saves::restore_entities(&self.kernel, entities, bytes)
     }
 
     pub fn save_entity(&self, entity: Entity) -> Result<String> {
@@ -76,12 +134,37 @@ impl Runtime {
     }
 
     /// Calls the method on the first of the entity's scripts that has it, and appends its results.
+    #[inline]
     pub fn call_method(&self, entity: Entity, method: &str, args: &[Value], out: &mut Values) -> Result<()> {
+        self.kernel.symbols.with_symbol(method, |method| self.invoke_method(entity, method, args, out))
+    }
+
+    /// The same with no lookup of the name.
+    #[inline]
+    pub fn invoke_method(
+        &self,
+        entity: Entity,
+        method: Symbol,
+        args: &[Value],
+        out: &mut Values,
+    ) -> Result<()> {
         saves::retry_due(&self.kernel);
         calls::call_from_engine(&self.kernel, entity, method, args, out)
     }
 
+    /// A symbol that is good for the life of the runtime.
+    pub fn method_named(&self, name: &str) -> Symbol {
+        self.kernel.symbols.intern(name)
+    }
+
+    /// The symbol that has this `Symbol::index`, if there is one.
+    #[inline]
+    pub fn method_at(&self, index: usize) -> Option<Symbol> {
+        self.kernel.symbols.at(index)
+    }
+
     /// Queues a message for the entity's scripts.
+    #[inline]
     pub fn send(&self, entity: Entity, method: &str, args: &[Value]) -> Result<()> {
         messages::send(&self.kernel, entity, method, args)
     }

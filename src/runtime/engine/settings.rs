@@ -2,7 +2,7 @@
 
 use super::{Runtime, load};
 use crate::runtime::api::Api;
-use crate::runtime::base::{Error, Limits, Result};
+use crate::runtime::base::{Error, FaultPolicy, Limits, Result};
 use crate::runtime::execution::ControlBlock;
 use crate::runtime::files::FileReader;
 use crate::runtime::kernel::{ErrorHandler, LogHandler};
@@ -17,11 +17,11 @@ impl Runtime {
     }
 
     /// Adds declarations. The languages hear of them before script code next runs.
-    pub fn declare(&self, add: impl FnOnce(&mut Api) -> Result<()>) -> Result<()> {
-        add(Arc::make_mut(&mut self.kernel.api.borrow_mut()))?;
+    pub fn declare<R>(&self, add: impl FnOnce(&mut Api) -> Result<R>) -> Result<R> {
+        let added = add(Arc::make_mut(&mut self.kernel.api.borrow_mut()))?;
         self.languages.mark_declarations_changed();
         load::retry_failures(self, |_| true);
-        Ok(())
+        Ok(added)
     }
 
     pub fn set_limits(&self, edit: impl FnOnce(&mut Limits)) {
@@ -40,6 +40,10 @@ impl Runtime {
     /// Sets how much fuel a task's step may spend before it may be split. With 0, any step may be.
     pub fn set_step_fuel(&self, fuel: u64) {
         self.kernel.step_fuel.set(fuel);
+    }
+
+    pub fn set_fault_policy(&self, policy: FaultPolicy) {
+        self.kernel.fault_policy.set(policy);
     }
 
     /// Edits the options of the language that has this type for them.

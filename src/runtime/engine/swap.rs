@@ -7,9 +7,10 @@ use super::Runtime;
 use super::gate::Permit;
 use crate::runtime::base::{Error, InstanceId, LanguageId, Packaging, Result, ScriptId, SourceId};
 use crate::runtime::files::{Change, Rejection};
-use crate::runtime::kernel::{Kernel, cleanup, lifecycle, saves, scripts};
+use crate::runtime::kernel::{Kernel, cleanup, events, lifecycle, saves, scripts};
 use crate::runtime::language::{CodeSwap, CompiledUnit, Language};
 use crate::runtime::registry::{Effect, ScriptChange};
+use crate::runtime::world::ListenerOwner;
 use foldhash::HashMap;
 
 /// Compiles on this thread, and swaps the result in.
@@ -46,6 +47,7 @@ pub(super) fn apply(
             let files = std::mem::take(&mut unit.files);
             let has_compiled = unit.code.is_ok();
             if let Err(error) = apply_unit(kernel, id, &mut *swap, unit) {
+                take_back_listeners(kernel, id, &files);
                 rejected.extend(rejections(files, has_compiled, &error));
                 errors.push(error);
             }
@@ -72,6 +74,8 @@ pub(super) fn swap_with<R>(
     }
     rt.languages.count_swap(id);
     let language = kernel.languages.get(id);
+    kernel.world.listeners.begin_reload();
+    scopeguard::defer! { events::release(kernel, kernel.world.listeners.end_reload()) }
     let outcome = kernel.callback(None, || replace(&*language));
 
     kernel.world.callables.forget_named_targets();
@@ -108,6 +112,16 @@ fn record_changes(kernel: &Kernel, changes: Vec<ScriptChange>) {
     }
 }
 
+/// A unit has been rejected, so what its code has subscribed to does not count.
+fn take_back_listeners(kernel: &Kernel, language: LanguageId, files: &[SourceId]) {
+    let is_all_code = kernel.files.types.info(language).packaging == Packaging::AllFiles;
+    let ended = kernel.world.listeners.take_back(|listener| match listener.owner {
+        ListenerOwner::File(file) => files.contains(&file),
+        _ => is_all_code && listener.language == language,
+    });
+    events::release(kernel, ended);
+}
+
 fn rejections(
     files: Vec<SourceId>,
     has_compiled: bool,
@@ -127,12 +141,17 @@ fn record_versions(kernel: &Kernel, change: &Change, mut rejected: HashMap<Sourc
         } else {
             kernel.files.table.accept(source);
             scripts::forgive_runaways_in(kernel, &source.path);
+            kernel.world.faults.forget_file(&source.path);
+            events::release(kernel, kernel.world.listeners.replace_file(source.id));
         }
     }
     for file in &change.removed {
         match rejected.remove(file) {
             Some(rejection) => kernel.files.table.reject_removal(*file, rejection),
-            None => kernel.files.table.accept_removal(*file),
+            None => {
+                kernel.files.table.accept_removal(*file);
+                events::release(kernel, kernel.world.listeners.replace_file(*file));
+            }
         }
     }
 }

@@ -19,8 +19,10 @@ pub enum Subject {
     /// No instance: top-level code, say, or a static function.
     Nobody,
     Instance(InstanceId),
-    /// Whichever instance a language's loop over `OnUpdate`s has reached. The control block has its slot.
+    /// Whichever instance a language's loop over a roster has reached. The control block has its slot.
     Roster,
+    /// The same for the list of calls that the callback at this level is.
+    List(u32),
 }
 
 impl From<Option<InstanceId>> for Subject {
@@ -131,10 +133,31 @@ impl Execution {
         work()
     }
 
-    /// Runs a language's loop over `OnUpdate`s, within the current callback.
+    /// Runs a language's loop over a roster, within the current callback.
     pub fn run_roster(&self, update: impl FnOnce()) {
         self.on_behalf_of(Subject::Roster, update);
         self.control.instance.store(NO_SLOT, Relaxed);
+    }
+
+    /// Runs `work`, and counts the time of the callbacks that it begins as the current one's too. Otherwise a script
+    /// could begin them for ever.
+    pub fn paying_for_callbacks<R>(&self, work: impl FnOnce() -> R) -> R {
+        let Some(level) = self.control.innermost() else { return work() };
+        let pays = &self.control.levels[level].pays_for_callbacks;
+        let paid_before = pays.load(Relaxed);
+        pays.store(true, Relaxed);
+        scopeguard::defer! { pays.store(paid_before, Relaxed) }
+        work()
+    }
+
+    /// A callback has run out of time, and has been dealt with. If the one at this level was paying for it, that gets
+    /// its whole time limit again.
+    pub fn excuse_payer(&self) {
+        if let Some(level) = self.control.innermost()
+            && self.control.levels[level].pays_for_callbacks.load(Relaxed)
+        {
+            self.give_new_serial(level);
+        }
     }
 
     /// Runs a handler of the engine, whose time does not count against the script's limit.
@@ -232,6 +255,7 @@ impl Execution {
             Subject::Nobody => None,
             Subject::Instance(instance) => Some(instance.slot),
             Subject::Roster => Some(self.control.instance.load(Relaxed)).filter(|slot| *slot != NO_SLOT),
+            Subject::List(level) => Some(self.control.levels[level as usize].progress.slot.load(Relaxed)),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The few words that running scripts, the runtime and the watchdog share.
 
+use super::Progress;
 use crate::runtime::base::Slot;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +12,7 @@ pub const MAX_DEPTH: usize = 100;
 /// The fuel that Lua and Snake spend on a call of a host function.
 pub const HOST_CALL_FUEL: i64 = 32;
 
-/// What [`ControlBlock::instance`] holds outside the loop over `OnUpdate`s.
+/// What [`ControlBlock::instance`] holds outside the loop over a roster.
 pub(super) const NO_SLOT: Slot = Slot::MAX;
 
 /// It stays at one address for the life of a runtime, since C, C# and compiled Snake keep pointers to its fields.
@@ -25,7 +26,7 @@ pub struct ControlBlock {
     /// Anything that needs the running script to poll makes this nonzero. The watchdog does so every few
     /// milliseconds while one callback goes on running. A poll clears it, unless the callback is out of time.
     pub alarm: AtomicU32,
-    /// The slot whose `OnUpdate` is running. Only `Language::update` writes it.
+    /// The slot whose callback is running, in a loop over a roster. Only that loop writes it.
     pub instance: AtomicU32,
     /// Changes whenever the engine has had control, and never repeats, so the address of a component is good for
     /// as long as this stays the same.
@@ -66,6 +67,10 @@ pub(super) struct Level {
     pub expired: AtomicU64,
     /// The identity of the last callback here that went on for long after that.
     pub stuck: AtomicU64,
+    /// Whether the time of the callbacks further in counts for this one too.
+    pub pays_for_callbacks: AtomicBool,
+    /// If the callback here is a list of calls.
+    pub progress: Progress,
 }
 
 impl ControlBlock {
@@ -166,12 +171,13 @@ impl ControlBlock {
         self.call_limit_ms.store(milliseconds, Relaxed);
     }
 
-    /// Tells the callbacks at one level apart: the serial in the high half. The loop over `OnUpdate`s is a single
-    /// callback, always the outermost, in which each instance has a time limit of its own. So there the low half
-    /// is the instance.
+    /// Tells the callbacks at one level apart: the serial in the high half. A loop over a roster or a list is a single
+    /// callback, in which each call has a time limit of its own. So the low half says which call that is. A loop over
+    /// a roster is always the outermost callback.
     pub(super) fn identity(&self, level: usize) -> u64 {
+        let Level { serial, progress, .. } = &self.levels[level];
         let instance = if level == 0 { self.instance.load(Relaxed) } else { 0 };
-        u64::from(self.levels[level].serial.load(Relaxed)) << 32 | u64::from(instance)
+        u64::from(serial.load(Relaxed)) << 32 | u64::from(instance ^ progress.next.load(Relaxed))
     }
 
     /// The level of the running callback, if there is one.

@@ -9,11 +9,13 @@
 
 mod callbacks;
 mod control;
+mod progress;
 mod slices;
 mod watchdog;
 
 pub use callbacks::{NESTING_OVERFLOW, Subject};
 pub use control::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH};
+pub use progress::Progress;
 pub use slices::{Poll, SMALLEST_RATION, SliceLimit, UnsplitStep};
 
 use crate::runtime::base::{Result, TaskId};
@@ -30,6 +32,8 @@ pub struct Execution {
     /// How many calls from one script to another are under way. They stay within their caller's callback.
     direct_calls: Cell<usize>,
     clock_stops: Cell<callbacks::ClockStops>,
+    /// How often lists of calls have been interrupted.
+    interruptions: Cell<u64>,
     /// The task whose slice is running, even if that task has since called the engine.
     task: Cell<Option<TaskId>>,
     /// Where that slice ends.
@@ -50,6 +54,7 @@ impl Execution {
             last_serial: Cell::new(0),
             direct_calls: Cell::new(0),
             clock_stops: Cell::default(),
+            interruptions: Cell::new(0),
             task: Cell::new(None),
             slice_limit: Cell::new(SliceLimit::Fuel { last: 0 }),
             is_in_task: Cell::new(false),

@@ -1,12 +1,11 @@
-//! Reaching into an instance: its methods and its fields.
+//! Calling an instance's methods.
 
 use super::{Kernel, faults, lifecycle, runaways};
-use crate::runtime::base::{Entity, Error, InstanceId, NO_ENTITY, Result, ScriptId};
+use crate::runtime::base::{Entity, Error, InstanceId, NO_ENTITY, Result};
 use crate::runtime::execution::Subject;
-use crate::runtime::language::FieldInfo;
 use crate::runtime::registry::Symbol;
 use crate::runtime::values::{Value, Values};
-use crate::runtime::world::EntryPoint;
+use crate::runtime::world::{EntryPoint, InstanceInfo};
 
 /// Runs a method as a callback of its own, if the instance has it, and drops its results.
 pub fn notify(kernel: &Kernel, instance: InstanceId, method: Symbol, args: &[Value]) -> Result<()> {
@@ -17,26 +16,42 @@ pub fn notify(kernel: &Kernel, instance: InstanceId, method: Symbol, args: &[Val
 pub fn run_if_defined(kernel: &Kernel, instance: InstanceId, method: Symbol, args: &[Value]) -> Result<()> {
     let info = kernel.world.instances.info(instance);
     let language = kernel.languages.get(info.language);
-    if !language.has_method(instance.slot, method) {
+    if kernel.statistics.is_on() && !language.has_method(instance.slot, method) {
         return Ok(());
     }
     let _timer = kernel.statistics.time(info.script, 1);
-    language.call_method(instance.slot, method, args, &mut kernel.scratch.take())
+    language.call_method(instance.slot, method, args, &mut kernel.scratch.take()).map(drop)
 }
 
 /// For the engine: calls the method on the first of the entity's scripts that has it, and appends its results.
+#[inline(always)]
 pub fn call_from_engine(
     kernel: &Kernel,
     entity: Entity,
-    name: &str,
+    method: Symbol,
     args: &[Value],
     out: &mut Values,
 ) -> Result<()> {
-    kernel.symbols.with_symbol(name, |method| {
-        let receiver = kernel.callback(None, || find_receiver(kernel, entity, method))?;
-        runaways::call_unless_barred(kernel, receiver, EntryPoint::Method(method), || {
-            run_method(kernel, receiver, method, args, out)
-        })
+    if let Some((first, info)) = likely_receiver(kernel, entity) {
+        let call = || try_method(kernel, first, info, method, args, out);
+        if runaways::call_trusted(kernel, first, EntryPoint::Method(method), call)? {
+            return Ok(());
+        }
+    }
+    search_and_call_from_engine(kernel, entity, method, args, out)
+}
+
+#[inline(never)]
+fn search_and_call_from_engine(
+    kernel: &Kernel,
+    entity: Entity,
+    method: Symbol,
+    args: &[Value],
+    out: &mut Values,
+) -> Result<()> {
+    let receiver = kernel.callback(None, || find_receiver(kernel, entity, method))?;
+    runaways::call_unless_barred(kernel, receiver, EntryPoint::Method(method), || {
+        run_method(kernel, receiver, method, args, out)
     })
 }
 
@@ -49,13 +64,40 @@ pub fn call_from_script(
     args: &[Value],
     out: &mut Values,
 ) -> Result<()> {
+    let execution = &kernel.execution;
     let outcome = kernel.symbols.with_symbol(name, |method| {
+        if let Some((first, info)) = likely_receiver(kernel, entity)
+            && execution.direct_call(Subject::Instance(first), || {
+                try_method(kernel, first, info, method, args, out)
+            })?
+        {
+            return Ok(());
+        }
         let receiver = find_receiver(kernel, entity, method)?;
-        kernel
-            .execution
-            .direct_call(Subject::Instance(receiver), || run_method(kernel, receiver, method, args, out))
+        execution.direct_call(Subject::Instance(receiver), || run_method(kernel, receiver, method, args, out))
     });
     outcome.map_err(Error::for_script)
+}
+
+/// Most calls are for an entity's first script, and need no more care than trying that.
+#[inline(always)]
+fn likely_receiver(kernel: &Kernel, entity: Entity) -> Option<(InstanceId, InstanceInfo)> {
+    let first = kernel.world.instances.first_ready_on(entity);
+    first.filter(|(_, info)| !kernel.statistics.is_on() && !kernel.world.runaways.is_suspect(info.script))
+}
+
+/// Returns false if the instance has no such method.
+#[inline(always)]
+fn try_method(
+    kernel: &Kernel,
+    instance: InstanceId,
+    info: InstanceInfo,
+    method: Symbol,
+    args: &[Value],
+    out: &mut Values,
+) -> Result<bool> {
+    let outcome = kernel.languages.get(info.language).call_method(instance.slot, method, args, out);
+    outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))
 }
 
 /// The first of the entity's instances that has the method and may run. Its `OnCreate` runs now if that is due.
@@ -106,25 +148,9 @@ fn run_method(
 ) -> Result<()> {
     let info = kernel.world.instances.info(instance);
     let _timer = kernel.statistics.time(info.script, 1);
-    let outcome = kernel.languages.get(info.language).call_method(instance.slot, method, args, out);
-    outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))
-}
-
-/// Appends the field's value.
-pub fn get_field(kernel: &Kernel, instance: InstanceId, name: &str, out: &mut Values) -> Result<()> {
-    let language = kernel.languages.get(kernel.world.instances.info(instance).language);
-    let outcome = kernel.callback(Some(instance), || language.get_field(instance.slot, name, out));
-    outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))
-}
-
-pub fn set_field(kernel: &Kernel, instance: InstanceId, name: &str, value: Value) -> Result<()> {
-    let language = kernel.languages.get(kernel.world.instances.info(instance).language);
-    let outcome = kernel.callback(Some(instance), || language.set_field(instance.slot, name, value));
-    outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))
-}
-
-/// A script's public fields. The code that gives their defaults may run.
-pub fn list_fields(kernel: &Kernel, script: ScriptId) -> Result<Vec<FieldInfo>> {
-    let language = kernel.languages.get(kernel.scripts.language(script));
-    kernel.callback(None, || language.fields(script))
+    if try_method(kernel, instance, info, method, args, out)? {
+        return Ok(());
+    }
+    // Its `OnCreate` may have taken the method away.
+    Err(no_receiver(kernel, info.entity, method, None))
 }

@@ -109,6 +109,17 @@ pub fn invoke_from_engine(kernel: &Kernel, handle: Callable, args: &[Value], out
     }
 }
 
+/// Calls the function as a callback of an instance or of none, whoever has passed it, and drops its results.
+pub(super) fn invoke_as(
+    kernel: &Kernel,
+    instance: Option<InstanceId>,
+    handle: Callable,
+    args: &[Value],
+) -> Result<()> {
+    let target = target_of(kernel, handle)?;
+    kernel.callback(instance, || run(kernel, target, args, &mut kernel.scratch.take()))
+}
+
 /// For a script that holds another language's function: the same, but within the caller's time limit.
 pub fn invoke_from_script(kernel: &Kernel, handle: Callable, args: &[Value], out: &mut Values) -> Result<()> {
     let target = target_of(kernel, handle).map_err(Error::for_script)?;

@@ -1,6 +1,6 @@
 //! The life of an instance: attach, `OnCreate`, revival after a reload, and detach.
 
-use super::{Kernel, calls, faults, runaways, saves, scripts, spawns, tasks};
+use super::{Kernel, calls, events, faults, runaways, saves, scripts, spawns, tasks};
 use crate::runtime::base::{Entity, Error, InstanceId, LanguageId, NO_ENTITY, Result, ScriptId};
 use crate::runtime::registry::Symbol;
 use crate::runtime::world::{EntryPoint, LifeStage};
@@ -41,6 +41,7 @@ fn make_instance(
     let construct = || kernel.languages.get(language).create(instance.slot, script, entity);
     if let Err(error) = runaways::call_unless_barred(kernel, instance, EntryPoint::Constructor, construct) {
         tasks::stop_all_of(kernel, instance);
+        events::end_listeners_of(kernel, instance);
         instances.mark_detached(instance);
         instances.mark_destroyed(instance);
         return Err(faults::name_instance_if_unnamed(kernel, instance, error));
@@ -52,6 +53,7 @@ fn make_instance(
         return Ok(instance);
     }
     instances.add_newcomer(instance);
+    kernel.execution.interrupt_lists();
     kernel.world.kept.note_attach(entity);
     if kernel.world.runaways.is_stopped(script) {
         set_disabled(kernel, instance, true);
@@ -105,11 +107,15 @@ fn run_on_create(kernel: &Kernel, instance: InstanceId) {
         Err(error) => {
             instances.with(instance, |record| record.must_create_again = true);
             faults::fault(kernel, instance, error);
+            // The policy may let it go on.
+            if instances.with(instance, |record| record.stage == LifeStage::Created) {
+                start_main_task(kernel, instance);
+            }
         }
     }
 }
 
-fn start_main_task(kernel: &Kernel, instance: InstanceId) {
+pub(super) fn start_main_task(kernel: &Kernel, instance: InstanceId) {
     let instances = &kernel.world.instances;
     if !instances.is_live(instance) {
         return;
@@ -132,7 +138,8 @@ fn start_main_task(kernel: &Kernel, instance: InstanceId) {
 pub fn set_disabled(kernel: &Kernel, instance: InstanceId, is_disabled: bool) {
     let has_changed = kernel.world.instances.set_disabled(instance, is_disabled);
     if has_changed {
-        tasks::hold_all_of(kernel, instance, is_disabled);
+        kernel.execution.interrupt_lists();
+        tasks::update_holds_of(kernel, instance);
     }
 }
 
@@ -145,18 +152,25 @@ pub fn can_revive(kernel: &Kernel, instance: InstanceId) -> bool {
         && !kernel.world.runaways.is_stopped(script)
 }
 
-/// Tells a live instance that its script has new code: by `OnReload`, or by `OnCreate` if it must start afresh.
-pub fn notify_of_reload(kernel: &Kernel, instance: InstanceId) {
+/// If the instance must have its `OnCreate` again, makes that due and returns true.
+pub(super) fn start_afresh_if_due(kernel: &Kernel, instance: InstanceId) -> bool {
     let instances = &kernel.world.instances;
     let must_create_again = instances.with(instance, |record| std::mem::take(&mut record.must_create_again));
     if must_create_again {
         instances.with(instance, |record| record.stage = LifeStage::Attached);
+        kernel.execution.interrupt_lists();
         tasks::stop_all_of(kernel, instance);
     }
+    must_create_again
+}
 
+/// Tells a live instance that its script has new code: by `OnReload`, or by `OnCreate` if it must start afresh.
+pub fn notify_of_reload(kernel: &Kernel, instance: InstanceId) {
+    let instances = &kernel.world.instances;
+    start_afresh_if_due(kernel, instance);
     if instances.with(instance, |record| record.stage == LifeStage::Attached) {
         // A newcomer gets its `OnCreate` at the start of the next frame, as it would have anyway.
-        if instances.with(instance, |record| record.is_enrolled()) {
+        if instances.with(instance, |record| record.is_enrolled()) && instances.is_switched_on(instance) {
             create_if_due(kernel, instance);
         }
         return;
@@ -180,10 +194,12 @@ pub fn detach(kernel: &Kernel, instance: InstanceId) {
     let was_created = instances.with(instance, |record| record.stage == LifeStage::Created);
 
     instances.begin_leaving(instance);
+    kernel.execution.interrupt_lists();
     if was_created && kernel.scripts.is_runnable(info.script) {
         run_on_destroy(kernel, instance, info.script);
     }
     tasks::stop_all_of(kernel, instance);
+    events::end_listeners_of(kernel, instance);
     instances.mark_detached(instance);
     kernel.world.kept.take(instance);
     // One that is still in its constructor is left to `make_instance`.

@@ -3,7 +3,7 @@
 //! Nothing here runs code of a script or the engine, since a script may be in the middle of sending.
 
 use super::floods::{LARGEST_BATCH, describe_author};
-use super::{Kernel, faults, messages, runaways, scripts};
+use super::{Kernel, faults, messages, references, runaways, scripts};
 use crate::runtime::base::{Error, Result, ScriptId};
 use crate::runtime::world::{Author, Authors, EntryPoint, FLOOD_SHARE, Message, QueueLoad};
 
@@ -79,12 +79,13 @@ pub(super) fn drop_flood_of_script(kernel: &Kernel, script: ScriptId) {
 
 #[cold]
 fn drop_messages_of(kernel: &Kernel, senders: Authors) {
-    let release = |message: Message| messages::release_functions_in(kernel, message);
+    let release = |message: Message| references::release_all(kernel, message.args);
     let dropped = kernel.world.messages.drop_from(senders, messages::room(kernel), release);
     if dropped == 0 {
         return;
     }
     kernel.delivery.silence(senders);
+    kernel.execution.interrupt_lists();
 
     let sender = match senders {
         Authors::One(author) => describe_author(kernel, author),

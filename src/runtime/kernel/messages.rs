@@ -1,8 +1,9 @@
 //! Sending and delivering messages. Two queues take turns, so what is sent during a delivery waits for the next.
 
-use super::{Kernel, calls, faults, lifecycle, message_floods};
-use crate::runtime::base::{Entity, InstanceId, NO_ENTITY, Result};
-use crate::runtime::registry::Symbol;
+use super::dispatch::{self, Gathered};
+use super::{Kernel, message_floods, phases, references};
+use crate::runtime::base::{Entity, NO_ENTITY, Result};
+use crate::runtime::language::ExtraArguments;
 use crate::runtime::values::Value;
 use crate::runtime::world::{Author, Authors, Message, MessageQueue, MethodName, QueueLoad};
 use std::cell::RefCell;
@@ -21,9 +22,8 @@ const FEWEST_BROADCASTS: usize = 16;
 pub(super) struct Delivery {
     /// The senders whose flood was dropped during this delivery. The rest of what they sent is dropped too.
     silenced: RefCell<Vec<Authors>>,
-    // These two are kept only for their memory.
+    /// It is kept only for its memory.
     spare_queue: RefCell<MessageQueue>,
-    spare_receivers: RefCell<Vec<InstanceId>>,
 }
 
 impl Delivery {
@@ -31,6 +31,7 @@ impl Delivery {
         self.silenced.borrow_mut().push(senders);
     }
 
+    #[inline]
     fn is_silenced(&self, sender: Author) -> bool {
         self.silenced.borrow().iter().any(|senders| senders.include(sender))
     }
@@ -38,6 +39,7 @@ impl Delivery {
 
 /// Queues a message for the entity's scripts. One to no entity goes nowhere. An error has `Status::Script`, and no
 /// place.
+#[inline]
 pub fn send(kernel: &Kernel, entity: Entity, method: &str, args: &[Value]) -> Result<()> {
     if entity == NO_ENTITY { Ok(()) } else { enqueue(kernel, entity, method, args) }
 }
@@ -57,12 +59,7 @@ fn enqueue(kernel: &Kernel, to: Entity, name: &str, args: &[Value]) -> Result<()
 
     message_floods::make_room_for(kernel, &message, room)?;
     kernel.world.messages.push(message, room);
-    for arg in args {
-        arg.for_each_function(&mut |function| {
-            // A stale handle is an error for the receiver, if it calls that.
-            let _ = kernel.world.callables.retain(function);
-        });
-    }
+    references::retain_all(kernel, args);
     Ok(())
 }
 
@@ -89,49 +86,34 @@ pub fn deliver_all(kernel: &Kernel) {
     }
 
     let mut queue = kernel.world.messages.take(delivery.spare_queue.take());
-    for message in queue.iter() {
-        if !delivery.is_silenced(message.sender) {
-            let deliver_as = |method| deliver(kernel, message.to, method, message.args);
-            match message.method {
-                MethodName::Symbol(method) => deliver_as(method),
-                MethodName::Text(name) => kernel.symbols.with_symbol(name, deliver_as),
-            }
-        }
-        release_functions_in(kernel, message);
-    }
+    deliver_queue(kernel, &queue);
+    references::release_all(kernel, queue.all_arguments());
     queue.clear();
     delivery.spare_queue.replace(queue);
 }
 
-fn deliver(kernel: &Kernel, to: Entity, method: Symbol, args: &[Value]) {
-    if to != NO_ENTITY {
-        deliver_to_each(kernel, &kernel.world.instances.on_entity(to), method, args);
+fn deliver_queue<'a>(kernel: &Kernel, queue: &'a MessageQueue) {
+    let gather = |index, gathered: &mut Gathered<'a>| match queue.get(index) {
+        message if kernel.delivery.is_silenced(message.sender) => true,
+        Message { to: NO_ENTITY, .. } | Message { method: MethodName::Text(_), .. } => false,
+        Message { to, method: MethodName::Symbol(method), args, .. } => {
+            gathered.add_entity(kernel, to, method, args)
+        }
+    };
+    let run_alone = |index| deliver(kernel, queue.get(index));
+    dispatch::run_items(kernel, queue.len(), ExtraArguments::Refused, gather, run_alone);
+}
+
+fn deliver(kernel: &Kernel, message: Message) {
+    if kernel.delivery.is_silenced(message.sender) {
         return;
     }
-    let mut everyone = kernel.delivery.spare_receivers.take();
-    kernel.world.instances.list_in_frame_order(&mut everyone);
-    deliver_to_each(kernel, &everyone, method, args);
-    kernel.delivery.spare_receivers.replace(everyone);
-}
-
-fn deliver_to_each(kernel: &Kernel, receivers: &[InstanceId], method: Symbol, args: &[Value]) {
-    for &receiver in receivers {
-        lifecycle::create_if_due(kernel, receiver);
-        if !kernel.world.instances.is_live(receiver) {
-            continue;
-        }
-        if let Err(error) = calls::notify(kernel, receiver, method, args) {
-            faults::fault(kernel, receiver, error);
-        }
-    }
-}
-
-/// Undoes what `enqueue` retained.
-pub(super) fn release_functions_in(kernel: &Kernel, message: Message) {
-    for arg in message.args {
-        arg.for_each_function(&mut |function| {
-            // It fails only for a handle that was stale already.
-            let _ = kernel.world.callables.release(function);
-        });
+    let deliver_as = |method| match message.to {
+        NO_ENTITY => phases::run_on_all(kernel, method, message.args, ExtraArguments::Refused),
+        entity => dispatch::run_on_entity(kernel, entity, method, message.args, ExtraArguments::Refused),
+    };
+    match message.method {
+        MethodName::Symbol(method) => deliver_as(method),
+        MethodName::Text(name) => kernel.symbols.with_symbol(name, deliver_as),
     }
 }

@@ -5,28 +5,43 @@
 
 pub mod calls;
 pub mod cleanup;
+mod dispatch;
+pub mod events;
 pub mod faults;
+pub mod fields;
 mod floods;
 pub mod functions;
 mod languages;
 pub mod lifecycle;
 mod message_floods;
 pub mod messages;
+pub mod objects;
+pub mod pending;
+pub mod phases;
+pub mod queries;
+pub mod references;
 mod reports;
 pub mod runaways;
 pub mod saves;
 pub mod scheduler;
 pub mod scripts;
 mod spawns;
+pub mod switches;
 pub mod tasks;
+pub mod waits;
 
+pub use events::{EngineListener, Subscription};
 pub use reports::{ErrorHandler, LogHandler, LogLevel};
 pub use scheduler::Budget;
 pub use scripts::ScriptInfo;
+pub use switches::InstanceState;
 pub use tasks::TaskInfo;
+pub use waits::WaitFor;
 
 use crate::runtime::api::Api;
-use crate::runtime::base::{InstanceId, LanguageId, LanguageOptions, Limits, Result};
+use crate::runtime::base::{
+    EngineAllocator, FaultPolicy, InstanceId, LanguageId, LanguageOptions, Limits, Result,
+};
 use crate::runtime::execution::Execution;
 use crate::runtime::files::{FileTypes, Files};
 use crate::runtime::language::Language;
@@ -41,18 +56,27 @@ pub struct Kernel {
     pub limits: Cell<Limits>,
     /// How much fuel a task's step may spend before it may be split.
     pub step_fuel: Cell<u64>,
+    pub fault_policy: Cell<FaultPolicy>,
+    pub allocator: Option<EngineAllocator>,
     pub options: LanguageOptions,
     pub api: RefCell<Arc<Api>>,
     pub reports: reports::Reports,
+    pub engine_listeners: events::EngineListeners,
+
+    // What the engine has lent to scripts.
+    pub objects: objects::Objects,
+    pending: pending::PendingResults,
 
     // The code that is loaded.
     pub languages: languages::StartedLanguages,
     pub files: Files,
     pub scripts: Scripts,
     pub symbols: Symbols,
+    event_names: events::EventNames,
     pub statistics: StatisticsTable,
 
-    /// The state of the game. Nothing else here outlasts a call from the engine and changes as the game is played.
+    /// The state of the game. But for the engine's objects, nothing else here outlasts a call from the engine and changes as the game is
+    /// played.
     pub world: World,
 
     // What is going on at this moment.
@@ -66,18 +90,24 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub fn new(types: FileTypes) -> Result<Self> {
+    pub fn new(types: FileTypes, allocator: Option<EngineAllocator>) -> Result<Self> {
         let limits = Limits::default();
         Ok(Self {
             limits: Cell::new(limits),
             step_fuel: Cell::new(scheduler::DEFAULT_STEP_FUEL),
+            fault_policy: Default::default(),
+            allocator,
             options: Default::default(),
             api: Default::default(),
             reports: Default::default(),
+            engine_listeners: Default::default(),
+            objects: Default::default(),
+            pending: Default::default(),
             languages: languages::StartedLanguages::new(types.languages().count()),
             files: Files::new(types),
             scripts: Default::default(),
             symbols: Default::default(),
+            event_names: Default::default(),
             statistics: Default::default(),
             world: Default::default(),
             execution: Execution::new(limits.call_ms)?,

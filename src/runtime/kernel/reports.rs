@@ -53,6 +53,15 @@ impl Reports {
         self.queued.borrow_mut().push_back(QueuedReport::Warning(message));
     }
 
+    /// For a warning that each of a crowd may cause.
+    pub fn queue_warning_once(&self, message: String) {
+        let is_same =
+            |queued: &QueuedReport| matches!(queued, QueuedReport::Warning(other) if *other == message);
+        if !self.queued.borrow().iter().any(is_same) {
+            self.queue_warning(message);
+        }
+    }
+
     #[inline]
     fn next_queued(&self) -> Option<QueuedReport> {
         self.queued.borrow_mut().pop_front()
@@ -112,6 +121,9 @@ fn describe(error: &Error) -> String {
     let mut text = error.to_string();
     if error.entity != NO_ENTITY {
         text += &format!(" (script {}, entity {})", error.script, error.entity);
+    }
+    if error.count > 1 {
+        text += &format!(", {} times by now", error.count);
     }
     for call in error.traceback.lines() {
         text += "\n    ";

@@ -29,15 +29,36 @@ pub fn call_unless_barred<R>(
         }
         run()
     });
-    if let Err(error) = &outcome
-        && call_ran_away(kernel, instance, error, was_short_of_memory)
-    {
-        count(kernel, info.script, entry_point, &faults::name_instance(kernel, instance, error.clone()));
-    }
-    outcome
+    outcome.inspect_err(|error| count_call(kernel, instance, entry_point, error, was_short_of_memory))
+}
+
+/// The same for a script that is no suspect.
+#[inline(always)]
+pub(super) fn call_trusted<R>(
+    kernel: &Kernel,
+    instance: InstanceId,
+    entry_point: EntryPoint,
+    run: impl FnOnce() -> Result<R>,
+) -> Result<R> {
+    kernel
+        .callback(Some(instance), run)
+        .inspect_err(|error| count_call(kernel, instance, entry_point, error, false))
 }
 
 #[cold]
+fn count_call(
+    kernel: &Kernel,
+    instance: InstanceId,
+    entry_point: EntryPoint,
+    error: &Error,
+    was_short_of_memory: bool,
+) {
+    if call_ran_away(kernel, instance, error, was_short_of_memory) {
+        let script = kernel.world.instances.info(instance).script;
+        count(kernel, script, entry_point, &faults::name_instance(kernel, instance, error.clone()));
+    }
+}
+
 fn call_ran_away(kernel: &Kernel, instance: InstanceId, error: &Error, was_short_of_memory: bool) -> bool {
     match error.status {
         Status::Timeout => true,

@@ -108,11 +108,15 @@ fn unsplit_step(kernel: &Kernel, start: Instant, fuel: u64) -> UnsplitStep {
     }
 }
 
-/// Moves the game's time on, and wakes the tasks whose wait is over.
-pub fn advance_time(kernel: &Kernel, dt: f64) {
-    let now = kernel.world.time.get() + dt;
-    kernel.world.time.set(now);
-    kernel.world.tasks.wake_due(now);
+/// Moves the game's time on, and wakes the tasks whose wait is over. Returns the frame's length in game time.
+pub fn advance_time(kernel: &Kernel, dt: f32) -> f32 {
+    let mut clock = kernel.world.clock.get();
+    let scaled_dt = (dt * clock.scale).min(f32::MAX);
+    clock.game += f64::from(scaled_dt);
+    clock.unscaled += f64::from(dt);
+    kernel.world.clock.set(clock);
+    kernel.world.tasks.wake_due(clock);
+    scaled_dt
 }
 
 /// Runs ready tasks until the budget is used up, or none is ready.
@@ -184,7 +188,7 @@ fn run_slice(kernel: &Kernel, task: &mut ReadyTask, limit: SliceLimit) -> Option
 }
 
 fn after_slice(kernel: &Kernel, task: &ReadyTask, end: SliceEnd, charge: u64) {
-    let now = kernel.world.time.get();
+    let now = kernel.world.clock.get();
     match end {
         SliceEnd::Preempted => kernel.world.tasks.requeue(task, charge, None, now),
         SliceEnd::Wait(seconds) => {

@@ -17,6 +17,9 @@ pub struct ScriptInfo {
     pub has_update: bool,
     /// How many entities have it.
     pub instances: usize,
+    pub order: i32,
+    /// How many faults its instances have had since it was last loaded.
+    pub faults: u64,
 }
 
 /// What is still to be done to the instances of the scripts that have changed. It waits for the end of the swap,
@@ -48,6 +51,8 @@ pub fn describe(kernel: &Kernel, id: ScriptId) -> ScriptInfo {
         attachable: record.is_runnable(),
         has_update: record.definition.has_update,
         instances: kernel.world.instances.count_of_script(id),
+        order: kernel.world.instances.order_of(id),
+        faults: kernel.world.faults.total_of(id),
         name: record.name,
     }
 }
@@ -65,8 +70,10 @@ pub fn identify(kernel: &Kernel, language: LanguageId, name: &str, source: Sourc
 /// From now on the script can be found and attached, or no longer can. No script code runs yet.
 pub fn record_change(kernel: &Kernel, change: ScriptChange) {
     let script = change.script();
-    if matches!(change, ScriptChange::Defined(..)) {
+    if let ScriptChange::Defined(_, definition) = change {
         kernel.world.runaways.forget_script(script);
+        kernel.world.faults.forget_script(script);
+        kernel.world.instances.set_own_order(script, definition.order);
     }
     let effect = kernel.scripts.apply(change);
     let may_have_instances =

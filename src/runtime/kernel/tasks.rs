@@ -1,6 +1,6 @@
 //! Starting, pausing and ending tasks. `scheduler` runs them.
 
-use super::{Kernel, faults, floods};
+use super::{Kernel, faults, floods, waits};
 use crate::runtime::base::{Entity, Error, InstanceId, LanguageId, NO_ENTITY, Result, ScriptId, TaskId};
 use crate::runtime::language::NewTask;
 use crate::runtime::world::{Author, HIGHEST_PRIORITY, LifeStage, MEDIUM_PRIORITY, ScheduledTask, TaskState};
@@ -50,7 +50,7 @@ fn check_spawn(kernel: &Kernel, task: &NewTask) -> Result<()> {
     check_priority(task.priority).map_err(Error::for_script)
 }
 
-/// Makes a task ready. One whose owner is gone ends at once, and one whose owner has faulted is held.
+/// Makes a task ready. One whose owner is gone ends at once, and one whose owner may not run is held.
 pub fn schedule(kernel: &Kernel, language: LanguageId, new: NewTask, owner: Option<InstanceId>) -> TaskId {
     let instances = &kernel.world.instances;
     let mut task = ScheduledTask::new(language, new.token, new.name, effective_priority(new.priority));
@@ -59,11 +59,9 @@ pub fn schedule(kernel: &Kernel, language: LanguageId, new: NewTask, owner: Opti
     let id = kernel.world.tasks.add(task);
 
     let is_detached = |owner| instances.with(owner, |record| record.stage == LifeStage::Detached);
-    // An instance is also disabled during its constructor, which is no fault.
-    let has_faulted = |owner| instances.with(owner, |record| record.is_disabled() && record.is_made());
     if owner.is_some_and(is_detached) || kernel.is_closed.get() {
         end(kernel, id, TaskState::Done);
-    } else if owner.is_some_and(has_faulted) {
+    } else if owner.is_some_and(|owner| must_hold_tasks(kernel, owner)) {
         set_held(kernel, id, true);
     }
     id
@@ -111,9 +109,9 @@ fn change_suspension(kernel: &Kernel, id: TaskId, edit: impl FnOnce(&mut Schedul
         // It is in no queue while it runs. The scheduler looks at it again when its slice ends.
         kernel.execution.set_must_yield(is_suspended);
     } else if is_suspended {
-        tasks.dequeue(id, kernel.world.time.get());
+        tasks.dequeue(id, kernel.world.clock.get());
     } else {
-        tasks.enqueue(id, kernel.world.time.get());
+        tasks.enqueue(id, kernel.world.clock.get());
     }
 }
 
@@ -135,6 +133,7 @@ pub fn end(kernel: &Kernel, id: TaskId, state: TaskState) {
     if kernel.execution.current_task() == Some(id) {
         kernel.execution.set_must_yield(true);
     }
+    waits::after_task(kernel, id);
 }
 
 /// The same for every task for which `is_wanted` holds.
@@ -150,8 +149,14 @@ pub(super) fn stop_all_of(kernel: &Kernel, owner: InstanceId) {
     }
 }
 
-/// A disabled instance's tasks stand still until it is revived.
-pub(super) fn hold_all_of(kernel: &Kernel, owner: InstanceId, is_held: bool) {
+fn must_hold_tasks(kernel: &Kernel, owner: InstanceId) -> bool {
+    let instances = &kernel.world.instances;
+    instances.with(owner, |record| record.has_faulted()) || !instances.is_switched_on(owner)
+}
+
+/// An instance's tasks stand still while it is disabled or switched off.
+pub(super) fn update_holds_of(kernel: &Kernel, owner: InstanceId) {
+    let is_held = must_hold_tasks(kernel, owner);
     for id in kernel.world.tasks.owned_by(owner) {
         set_held(kernel, id, is_held);
     }

@@ -16,6 +16,8 @@ pub struct ScriptDefinition {
     /// Why it cannot be attached ("it is abstract"), or `None` if it can.
     pub unattachable: Option<&'static str>,
     pub has_update: bool,
+    /// Its own place in the order of scripts, where lower is earlier. It is 0 unless the script says otherwise.
+    pub order: i32,
 }
 
 /// What a swap of code has done to one script.
@@ -174,7 +176,7 @@ impl Scripts {
         let short_name = name.rsplit(info.name_separators).next().unwrap_or_default();
         table.by_short_name.entry(short_name.into()).or_default().push(id);
         table.by_name.entry(name.clone()).or_default().push(id);
-        let definition = ScriptDefinition { source, unattachable: None, has_update: false };
+        let definition = ScriptDefinition { source, unattachable: None, has_update: false, order: 0 };
         table.records.push(ScriptRecord { language, name, presence: Presence::Retired, definition });
         table.first_defined.push(None);
         id

@@ -33,6 +33,11 @@ impl StatisticsTable {
         self.by_script.borrow_mut().clear();
     }
 
+    #[inline]
+    pub fn is_on(&self) -> bool {
+        self.is_on.get()
+    }
+
     pub fn of(&self, script: ScriptId) -> Statistics {
         self.by_script.borrow().get(&script).copied().unwrap_or_default()
     }

@@ -20,6 +20,16 @@ impl Symbol {
     pub const ON_CREATE: Self = Self(0);
     pub const ON_DESTROY: Self = Self(1);
     pub const ON_RELOAD: Self = Self(2);
+    pub const ON_ENABLE: Self = Self(3);
+    pub const ON_DISABLE: Self = Self(4);
+    /// No name has this one.
+    pub const NONE: Self = Self(u32::MAX);
+
+    /// Permanent symbols count from 0, so a language may index an array by this.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 
     /// Whether it is good for the life of the runtime. If not, it lasts for one call, and nothing may be cached
     /// under it.
@@ -48,7 +58,7 @@ impl Default for Symbols {
             room: ROOM_FOR_CALLED_NAMES,
         }));
         // In the order of the constants of `Symbol`.
-        for name in ["OnCreate", "OnDestroy", "OnReload"] {
+        for name in ["OnCreate", "OnDestroy", "OnReload", "OnEnable", "OnDisable"] {
             symbols.intern(name);
         }
         symbols
@@ -70,11 +80,19 @@ impl Symbols {
     }
 
     /// The permanent symbol of a name, if it has one.
+    #[inline]
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.0.borrow().by_name.get(name).copied()
     }
 
+    /// The permanent symbol that has this index, if there is one.
+    #[inline]
+    pub fn at(&self, index: usize) -> Option<Symbol> {
+        (index < self.0.borrow().names.len()).then_some(Symbol(index as u32))
+    }
+
     /// A permanent symbol for a name that is sent or called, unless it is new and there is no room for it.
+    #[inline]
     pub fn intern_if_room(&self, name: &str) -> Option<Symbol> {
         if let Some(symbol) = self.find(name) {
             return Some(symbol);
@@ -85,6 +103,7 @@ impl Symbols {
     }
 
     /// Runs `work` with a symbol for a name that is sent or called.
+    #[inline]
     pub fn with_symbol<R>(&self, name: &str, work: impl FnOnce(Symbol) -> R) -> R {
         if let Some(symbol) = self.intern_if_room(name) {
             return work(symbol);

@@ -162,9 +162,7 @@ fn encode_plain(value: &Value) -> Json {
         Value::Quat(v) => json!({"$quat": encode_vector(&v)}),
         Value::Entity(id) => json!({"$entity": id.to_string()}),
         Value::Handle(id) => json!({"$handle": id.to_string()}),
-        Value::String(_) | Value::Function(_) | Value::List(_) | Value::Map(_) => {
-            unreachable!("a {} is not a plain item", value.type_name())
-        }
+        _ => unreachable!("a {} is not a plain item", value.type_name()),
     }
 }
 

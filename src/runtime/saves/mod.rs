@@ -7,6 +7,7 @@ pub mod document;
 mod encode;
 mod fields;
 mod losses;
+pub mod prefab;
 
 pub use decode::decode;
 pub use document::SavedScript;

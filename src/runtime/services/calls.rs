@@ -9,7 +9,7 @@ use crate::runtime::kernel::{calls, functions, messages};
 use crate::runtime::values::{Value, Values};
 
 impl Services {
-    /// Checks and converts the arguments, fills in defaults, calls the engine and appends its checked results.
+    /// Chooses the overload, checks and converts the arguments, fills in defaults, calls the engine and appends its checked results.
     pub fn call_host(&self, function: &HostFunction, args: &[Value], out: &mut Values) -> Result<()> {
         function.call(self.control(), &self.kernel.scratch, args, out)
     }
@@ -24,6 +24,22 @@ impl Services {
         read_results: impl FnOnce(&[Value]) -> R,
     ) -> Result<R> {
         function.call_exact(self.control(), &self.kernel.scratch, args, read_results)
+    }
+
+    /// The same for a function that has a `struct_result`, which is written to `room`. Returns false for nil.
+    ///
+    /// # Safety
+    /// `room` has the size of that struct, and stays where it is whatever the engine does.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub unsafe fn call_host_for_struct(
+        &self,
+        function: &HostFunction,
+        args: &[Value],
+        room: *mut u8,
+    ) -> Result<bool> {
+        // SAFETY: the caller's promise.
+        unsafe { function.call_for_struct(self.control(), &self.kernel.scratch, args, room) }
     }
 
     /// Queues a message for the entity's scripts. One to no entity goes nowhere.

@@ -2,7 +2,7 @@
 
 use super::Services;
 use crate::runtime::base::{Entity, Error, InstanceId, Result, ScriptId, Slot};
-use crate::runtime::kernel::{faults, lifecycle, runaways};
+use crate::runtime::kernel::{InstanceState, faults, lifecycle, runaways, switches};
 use crate::runtime::world::{Author, EntryPoint, InstanceInfo, LifeStage};
 
 impl Services {
@@ -32,9 +32,29 @@ impl Services {
         self.kernel.world.instances.is_attached(self.instance_at(slot))
     }
 
-    /// Whether the instance may run: it is attached, and not disabled.
+    /// Whether the instance can be called: it is attached, and not disabled. It may be switched off.
     pub fn is_live(&self, slot: Slot) -> bool {
         self.kernel.world.instances.is_live(self.instance_at(slot))
+    }
+
+    pub fn state(&self, slot: Slot) -> InstanceState {
+        switches::state_of(&self.kernel, self.instance_at(slot))
+    }
+
+    /// The state of an entity's script in any language, or with no name of the one that is nearest to running.
+    pub fn state_on(&self, entity: Entity, script: Option<&str>) -> Result<InstanceState> {
+        switches::state_on(&self.kernel, entity, script).map_err(Error::for_script)
+    }
+
+    /// Switches an instance on or off. Its `OnEnable` or `OnDisable` runs now, and a fault there is its own. A task that
+    /// has switched its own instance off should poll next, and is told to yield.
+    pub fn set_enabled(&self, slot: Slot, is_enabled: bool) {
+        switches::set_enabled(&self.kernel, self.instance_at(slot), is_enabled);
+    }
+
+    /// The same for an entity's script in any language, or with no name for all of them.
+    pub fn set_enabled_on(&self, entity: Entity, script: Option<&str>, is_enabled: bool) -> Result<()> {
+        switches::set_enabled_on(&self.kernel, entity, script, is_enabled).map_err(Error::for_script)
     }
 
     /// Runs the instance's `OnCreate` if that is due, as a call of one of its methods would. Returns whether it has
@@ -50,8 +70,8 @@ impl Services {
         runaways::call_unless_barred(&self.kernel, self.instance_at(slot), EntryPoint::Constructor, run)
     }
 
-    /// Disables the instance and reports its error, unless it is disabled already. The error handler runs, and may
-    /// call back in.
+    /// Reports the instance's error unless it is disabled already, and disables it unless the engine's policy lets it
+    /// go on. The error handler runs, and may call back in.
     pub fn fault(&self, slot: Slot, error: Error) {
         faults::fault(&self.kernel, self.instance_at(slot), error);
     }

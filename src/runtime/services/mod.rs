@@ -8,12 +8,16 @@
 
 mod calls;
 mod code;
+mod events;
 mod execution;
 mod instances;
+mod objects;
 mod tasks;
 
+pub use events::Subscriber;
+
 use crate::runtime::api::Api;
-use crate::runtime::base::{Error, LanguageId, Limits};
+use crate::runtime::base::{EngineAllocator, Error, LanguageId, Limits};
 use crate::runtime::kernel::{Kernel, LogLevel};
 use crate::runtime::values::Scratch;
 use std::any::Any;
@@ -68,9 +72,19 @@ impl Services {
         self.kernel.report(error);
     }
 
-    /// The sum of every frame's `dt`, in seconds.
+    /// The sum of the `dt` that every `OnUpdate` has had, in seconds.
     pub fn game_time(&self) -> f64 {
-        self.kernel.world.time.get()
+        self.kernel.world.clock.get().game
+    }
+
+    /// The same as if the time scale had always been 1.
+    pub fn unscaled_time(&self) -> f64 {
+        self.kernel.world.clock.get().unscaled
+    }
+
+    /// Where the language's heap is to come from, if not from the system.
+    pub fn allocator(&self) -> Option<EngineAllocator> {
+        self.kernel.allocator
     }
 
     /// Lends the game's random numbers to `draw`, which must run no script code.

@@ -2,9 +2,9 @@
 
 use super::Services;
 use crate::runtime::base::{Callable, Error, LanguageToken, Result, TaskId};
-use crate::runtime::kernel::{cleanup, functions, tasks};
+use crate::runtime::kernel::{WaitFor, cleanup, functions, tasks, waits};
 use crate::runtime::language::NewTask;
-use crate::runtime::values::Value;
+use crate::runtime::values::{Value, Values};
 use crate::runtime::world::TaskState;
 
 impl Services {
@@ -28,6 +28,24 @@ impl Services {
     /// then can it wait.
     pub fn is_in_task(&self) -> bool {
         self.kernel.execution.is_in_task()
+    }
+
+    /// Says what the running task is about to wait for. If this returns true, the task must next end its slice with
+    /// `SliceEnd::Wait(0.0)`, and is resumed once that has happened. Either way it then calls [`Self::end_wait`].
+    /// The language first makes sure that the task can wait where it is, and it holds a pending result throughout.
+    pub fn begin_wait(&self, what: WaitFor) -> Result<bool> {
+        waits::begin(&self.kernel, what).map_err(Error::for_script)
+    }
+
+    /// Appends an event's arguments, whether a task has ended with no error, or a pending result if it has a value. The
+    /// error of a pending result that the engine has failed is for the script to catch.
+    pub fn end_wait(&self, what: WaitFor, out: &mut Values) -> Result<()> {
+        waits::end(&self.kernel, what, out).map_err(Error::for_script)
+    }
+
+    /// Makes the running task's next `SliceEnd::Wait` count unscaled time.
+    pub fn use_unscaled_time(&self) -> Result<()> {
+        waits::use_unscaled_time(&self.kernel)
     }
 
     pub fn task_state(&self, task: TaskId) -> Result<TaskState> {

@@ -39,6 +39,7 @@ impl Values {
         let Ok(()) = self.push_with(|arena| Ok::<_, std::convert::Infallible>(Value::string(text, arena)));
     }
 
+    #[inline]
     pub fn extend(&mut self, values: &[Value]) {
         for value in values {
             self.push(*value);
@@ -61,6 +62,7 @@ impl Values {
     ///
     /// # Safety
     /// As for [`RawValue::import`].
+    #[inline]
     pub unsafe fn import(&mut self, raw: &RawValue) -> Result<()> {
         // SAFETY: the caller's promise.
         self.push_with(|arena| unsafe { raw.import(arena) })

@@ -72,12 +72,13 @@ pub enum MisfitKind {
 impl SavedItem {
     pub const NIL: Self = Self::Plain(Value::Nil);
 
-    /// The item for a value that is not a list or a map, since those are objects.
+    /// The item for a value that is not a list, a map or a struct, since those are objects.
     pub fn of_scalar(value: Value) -> Option<Self> {
         Some(Self::Plain(match value {
-            Value::List(_) | Value::Map(_) => return None,
+            Value::List(_) | Value::Map(_) | Value::Struct(_) => return None,
             Value::String(text) => return Some(Self::Text(text.as_str().to_owned())),
             Value::Function(_) => return Some(Self::Lost("a function".to_owned())),
+            Value::Object(_) => return Some(Self::Lost(format!("the engine's {}", value.type_name()))),
             Value::Nil => Value::Nil,
             Value::Bool(b) => Value::Bool(b),
             Value::Int(n) => Value::Int(n),

@@ -1,8 +1,11 @@
 //! Values as the engine wrote them, and the checks that they pass before Rust may read them.
 
+use super::objects::{ObjectId, ObjectValue};
 use super::slice::RawSlice;
+use super::structs::StructValue;
 use super::value::{MAX_VALUE_DEPTH, MapEntry, Value};
-use crate::runtime::base::{Error, Result};
+use crate::runtime::base::{Callable, Error, Result};
+use crate::runtime::layout::TypeNumber;
 use bumpalo::Bump;
 
 /// A `plait_value` that has not been checked, and so may hold any bits at all.
@@ -18,20 +21,54 @@ const _: () = assert!(size_of::<Value>() == 24 && size_of::<RawValue>() == 24);
 
 impl RawValue {
     // The tags that need more than a copy of the payload. A test holds them equal to `Value::tag`.
-    const NIL: u32 = 0;
+    pub const NIL: u32 = 0;
     const BOOL: u32 = 1;
     const STRING: u32 = 4;
+    const FUNCTION: u32 = 11;
     const LIST: u32 = 12;
     const MAP: u32 = 13;
-    const HIGHEST_TAG: u32 = Self::MAP;
+    pub const STRUCT: u32 = 14;
+    const OBJECT: u32 = 15;
+
+    /// The value, if it refers to nothing and so needs no check and no copy.
+    #[inline(always)]
+    pub fn as_plain(&self) -> Option<Value<'static>> {
+        match self.tag {
+            Self::BOOL => Some(Value::Bool(self.payload[0].to_ne_bytes()[0] != 0)),
+            Self::STRING | Self::FUNCTION.. => None,
+            // SAFETY: the other types are nil and numbers, for which any bits will do.
+            _ => Some(unsafe { *std::ptr::from_ref(self).cast::<Value>() }),
+        }
+    }
 
     /// Checks the value and copies it, with all that it points to, into `arena`.
     ///
     /// # Safety
-    /// The pointer of a string, list or map is null or good for its length.
+    /// The pointer of a string, list or map is null or good for its length, and that of a struct for its type.
+    #[inline]
     pub unsafe fn import<'a>(&self, arena: &'a Bump) -> Result<Value<'a>> {
         // SAFETY: the caller's promise.
-        unsafe { self.import_nested(arena, 0) }
+        unsafe {
+            match self.as_plain() {
+                Some(plain) => Ok(plain),
+                None if self.tag == Self::STRUCT => self.import_struct(arena),
+                None => self.import_nested(arena, 0),
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn import_struct<'a>(&self, arena: &'a Bump) -> Result<Value<'a>> {
+        let [address, number] = self.payload;
+        let Some(ty) = u32::try_from(number).ok().and_then(|number| TypeNumber(number).as_struct()) else {
+            return Err(Error::argument(format!("{number} is not the id of a struct type")));
+        };
+        if address == 0 {
+            return Err(Error::argument(format!("a {} has a null pointer", ty.name)));
+        }
+        // SAFETY: the payload begins with a pointer, which the caller of `import` vouches for.
+        let value = unsafe { StructValue::from_raw(ty, *self.payload.as_ptr().cast()) };
+        Ok(Value::Struct(value.copy_into(arena)))
     }
 
     /// Whether this is a bool whose byte is neither 0 nor 1, which Rust may not read as one.
@@ -52,8 +89,8 @@ impl RawValue {
         // vouches for the pointers.
         unsafe {
             match self.tag {
-                Self::NIL => Ok(Value::Nil),
-                Self::BOOL => Ok(Value::Bool(*self.payload.as_ptr().cast::<u8>() != 0)),
+                _ if let Some(plain) = self.as_plain() => Ok(plain),
+                Self::FUNCTION => Ok(Value::Function(Callable(self.payload[0]))),
                 Self::STRING => import_string(self.items()?, arena),
                 Self::LIST => {
                     let items = self.items::<RawValue>()?.iter();
@@ -68,8 +105,11 @@ impl RawValue {
                     };
                     Ok(Value::map(arena.alloc_slice_try_fill_iter(self.items()?.iter().map(copy))?))
                 }
-                // The other types are numbers, for which any bits will do.
-                tag if tag <= Self::HIGHEST_TAG => Ok(*std::ptr::from_ref(self).cast::<Value>()),
+                Self::STRUCT => self.import_struct(arena),
+                Self::OBJECT => match ObjectId::from_bits(self.payload[1]) {
+                    Some(id) => Ok(Value::Object(ObjectValue { address: self.payload[0], id })),
+                    None => Err(Error::argument("a value is an object that Plait has not made")),
+                },
                 tag => Err(Error::argument(format!("a value has the unknown type {tag}"))),
             }
         }
@@ -106,6 +146,7 @@ fn the_tags_are_those_of_values() {
     assert_eq!(RawValue::NIL, Value::Nil.tag());
     assert_eq!(RawValue::BOOL, Value::Bool(true).tag());
     assert_eq!(RawValue::STRING, Value::string("", &Bump::new()).tag());
+    assert_eq!(RawValue::FUNCTION, Value::Function(Callable(1)).tag());
     assert_eq!(RawValue::LIST, Value::list(&[]).tag());
     assert_eq!(RawValue::MAP, Value::map(&[]).tag());
 }

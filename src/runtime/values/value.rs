@@ -1,6 +1,8 @@
 //! One value, of any type.
 
+use super::objects::ObjectValue;
 use super::slice::{RawSlice, Text};
+use super::structs::StructValue;
 use crate::runtime::base::{Callable, Entity, NO_ENTITY};
 use bumpalo::Bump;
 
@@ -29,6 +31,8 @@ pub enum Value<'a> {
     Function(Callable) = 11,
     List(RawSlice<'a, Value<'a>>) = 12,
     Map(RawSlice<'a, MapEntry<'a>>) = 13,
+    Struct(StructValue<'a>) = 14,
+    Object(ObjectValue) = 15,
 }
 
 /// One pair of a map.
@@ -75,13 +79,17 @@ impl<'a> Value<'a> {
             Self::Function(_) => "function",
             Self::List(_) => "list",
             Self::Map(_) => "map",
+            Self::Struct(value) => &value.ty().name,
+            Self::Object(value) => &value.id.ty().name,
         }
     }
 
     /// The memory that a copy takes, with all that it holds.
+    #[inline]
     pub fn bytes(&self) -> usize {
         let contents = match self {
             Self::String(text) => text.len(),
+            Self::Struct(value) => value.ty().size,
             Self::List(items) => items.iter().map(Self::bytes).sum(),
             Self::Map(entries) => entries.iter().map(|entry| entry.key.bytes() + entry.value.bytes()).sum(),
             _ => 0,
@@ -94,6 +102,7 @@ impl<'a> Value<'a> {
     pub fn copy_into<'b>(&self, arena: &'b Bump) -> Value<'b> {
         match *self {
             Self::String(_) | Self::List(_) | Self::Map(_) => self.copy_contents(arena),
+            Self::Struct(value) => Value::Struct(value.copy_into(arena)),
             // SAFETY: the other variants borrow nothing.
             plain => unsafe { std::mem::transmute::<Value<'a>, Value<'b>>(plain) },
         }
@@ -116,19 +125,28 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Visits every function in this value, at any depth.
-    pub fn for_each_function(&self, visit: &mut impl FnMut(Callable)) {
+    /// Visits every value in this one, at any depth, that means something only to one runtime: its functions, objects
+    /// and structs.
+    #[inline]
+    pub fn for_each_reference(&self, visit: &mut impl FnMut(&Self)) {
         match self {
-            Self::Function(function) => visit(*function),
+            Self::Function(_) | Self::Object(_) | Self::Struct(_) => visit(self),
+            Self::List(_) | Self::Map(_) => self.for_each_inner_reference(visit),
+            _ => {}
+        }
+    }
+
+    fn for_each_inner_reference(&self, visit: &mut impl FnMut(&Self)) {
+        match self {
             Self::List(items) => {
                 for item in items.get() {
-                    item.for_each_function(visit);
+                    item.for_each_reference(visit);
                 }
             }
             Self::Map(entries) => {
                 for entry in entries.get() {
-                    entry.key.for_each_function(visit);
-                    entry.value.for_each_function(visit);
+                    entry.key.for_each_reference(visit);
+                    entry.value.for_each_reference(visit);
                 }
             }
             _ => {}

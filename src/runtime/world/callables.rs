@@ -165,6 +165,19 @@ impl Callables {
         (record.name.is_none() && target.language == language).then_some(target.token)
     }
 
+    /// The same, provided that this instance has passed the function itself.
+    pub fn token_of_own(
+        &self,
+        handle: Callable,
+        language: LanguageId,
+        instance: InstanceId,
+    ) -> Option<LanguageToken> {
+        let token = self.token_in(language, handle)?;
+        let mut table = self.0.borrow_mut();
+        let record = table.record(handle).ok()?;
+        (record.target?.owner == Some(instance) || record.heirs.contains(&Some(instance))).then_some(token)
+    }
+
     pub fn cached(&self, name: &str) -> Option<Callable> {
         self.0.borrow().by_name.get(name).copied()
     }

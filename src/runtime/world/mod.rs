@@ -6,9 +6,11 @@
 
 mod author;
 mod callables;
+mod clock;
+mod faults;
 mod instances;
+mod listeners;
 mod messages;
-mod roster;
 mod runaways;
 mod saved;
 mod spawns;
@@ -16,13 +18,15 @@ mod tasks;
 
 pub use author::{Author, Authors};
 pub use callables::{CallTarget, Callables};
-pub use instances::{InstanceInfo, Instances, LifeStage};
+pub use clock::Clock;
+pub use faults::FaultCounts;
+pub use instances::{InstanceInfo, InstanceList, Instances, LifeStage, Readiness, SKIP};
+pub use listeners::{Listener, ListenerOwner, ListenerTarget, Listeners};
 pub use messages::{FLOOD_SHARE, Message, MessageQueue, Messages, MethodName, QueueLoad};
-pub use roster::SKIP;
 pub use runaways::{EntryPoint, Runaways};
 pub use saved::{KeptFields, KeptGroup, UnrestoredScripts};
 pub use spawns::{SpawnAccount, SpawnCharge, Spawns};
-pub use tasks::{HIGHEST_PRIORITY, MEDIUM_PRIORITY, ReadyTask, ScheduledTask, TaskState, Tasks};
+pub use tasks::{Awaited, HIGHEST_PRIORITY, MEDIUM_PRIORITY, ReadyTask, ScheduledTask, TaskState, Tasks};
 
 use std::cell::{Cell, RefCell};
 
@@ -33,12 +37,13 @@ pub struct World {
     pub tasks: Tasks,
     pub messages: Messages,
     pub callables: Callables,
+    pub listeners: Listeners,
     pub runaways: Runaways,
+    pub faults: FaultCounts,
     pub spawns: Spawns,
     pub unrestored: UnrestoredScripts,
     pub kept: KeptFields,
-    /// The sum of every frame's `dt`, in seconds.
-    pub time: Cell<f64>,
+    pub clock: Cell<Clock>,
     /// What the engine last seeded random numbers with. Until it does, they differ in every run.
     pub seed: Cell<Option<u64>>,
     pub random: RefCell<fastrand::Rng>,

@@ -43,7 +43,7 @@ fn a_copy_is_whole_and_shares_nothing() {
     let message =
         Message { sender: Author::Engine, to: 1, method: MethodName::Text("Hit"), args: &args, weight: 1 };
     world.messages.push(message, ROOM);
-    world.time.set(2.5);
+    world.clock.set(Clock { game: 2.5, ..Clock::default() });
 
     let copy = world.clone();
     let next_number = world.random.borrow_mut().u64(..);
@@ -52,7 +52,7 @@ fn a_copy_is_whole_and_shares_nothing() {
     world.tasks.end(task, TaskState::Failed);
     world.callables.release(function).unwrap();
     world.messages.take(MessageQueue::default());
-    world.time.set(3.0);
+    world.clock.set(Clock::default());
 
     assert!(copy.instances.is_live(instance));
     assert_eq!(copy.instances.roster_of(SCRIPT).unwrap().entries[0].get(), instance.slot);
@@ -60,6 +60,6 @@ fn a_copy_is_whole_and_shares_nothing() {
     assert_eq!(copy.tasks.pop_ready().map(|next| next.id), Some(task));
     assert_eq!(copy.callables.target(function).unwrap().map(|target| target.token), Some(8));
     assert_eq!(copy.messages.take(MessageQueue::default()).iter().next().unwrap().args, args);
-    assert_eq!(copy.time.get(), 2.5);
+    assert_eq!(copy.clock.get().game, 2.5);
     assert_eq!(copy.random.borrow_mut().u64(..), next_number);
 }

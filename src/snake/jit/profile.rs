@@ -249,7 +249,7 @@ impl<'a> Profiler<'a> {
                 MemberFeedback::Component(ComponentField {
                     kind,
                     locator: component.locator,
-                    ty: field.ty,
+                    ty: field.layout.scalar().expect("STAGING"),
                     offset: field.offset,
                     is_read_only: field.read_only,
                 })

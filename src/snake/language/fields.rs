@@ -65,12 +65,12 @@ pub fn list(vm: &Vm, script: &Script) -> Result<Vec<FieldInfo>> {
         }
         let default = default_of(vm, Owner::Shared(script.id), global)
             .map_err(|fault| refusal(vm, &global.name, *fault))?;
+        let ty = Type::of(&default.first());
         fields.push(FieldInfo {
-            name: global.name.clone(),
-            ty: Type::of(&default.first()),
             default,
             range: global.annotations.range,
             tooltip: global.annotations.tooltip.clone().unwrap_or_default(),
+            ..FieldInfo::new(&global.name, ty)
         });
     }
     Ok(fields)

@@ -20,7 +20,7 @@ impl CodeSwap for SnakeSwap<'_> {
         self.0.load(scripts[0], source, prepared)?;
         Ok(vec![ScriptChange::Defined(
             scripts[0],
-            ScriptDefinition { source, unattachable: None, has_update },
+            ScriptDefinition { source, unattachable: None, has_update, order: 0 }, // STAGING
         )])
     }
 }

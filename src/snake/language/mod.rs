@@ -32,9 +32,9 @@ use crate::snake::vm::values::VmValue;
 use calls::with_method;
 
 use crate::runtime::{
-    self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldInfo, Language,
-    LanguageToken, Misfit, NO_ENTITY, NewTask, Result, SavedGraph, ScriptId, Services, SliceEnd, Slot,
-    Source, SourceId, Symbol, Values,
+    self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, Language, LanguageToken,
+    Misfit, NO_ENTITY, NewTask, Result, SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source,
+    SourceId, Symbol, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
@@ -209,10 +209,10 @@ impl Language for Snake {
         method: Symbol,
         args: &[runtime::Value],
         out: &mut Values,
-    ) -> Result<()> {
-        let instance = self.attached(slot)?;
-        with_method(&instance.script, method, |function| self.call_function(&instance, function, args, out))
-            .unwrap_or_else(|| Err(Error::not_found("the script has no such method")))
+    ) -> Result<bool> {
+        let Ok(instance) = self.attached(slot) else { return Ok(false) };
+        let call = |function: &_| self.call_function(&instance, function, args, out);
+        Ok(with_method(&instance.script, method, call).transpose()?.is_some())
     }
 
     fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
@@ -225,8 +225,8 @@ impl Language for Snake {
         Ok(())
     }
 
-    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
-        fields::list(&self.vm, &*self.script(script)?)
+    fn fields(&self, script: ScriptId) -> Result<Schema> {
+        Ok(Schema { fields: fields::list(&self.vm, &*self.script(script)?)?, classes: Vec::new() }) // STAGING
     }
 
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {

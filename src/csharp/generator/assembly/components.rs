@@ -108,7 +108,7 @@ impl BindingsEmitter<'_> {
     /// A field of the engine's struct is a property in C#.
     fn define_field_accessors(&mut self, field: &Field, address_method: MetadataToken) {
         let name = &field.name;
-        let ty = CSharpType::of_field(field.ty);
+        let ty = CSharpType::of_field(field.layout.scalar().expect("STAGING"));
         let il_type = self.il_type(&ty);
         let code_that_loads_address = || {
             let mut code = IlCode::default();

@@ -16,6 +16,8 @@ enums! {
         Function,
         List,
         Map,
+        Struct,
+        Object,
     }
 
     /// How a request for a service has ended.

@@ -1,8 +1,8 @@
 //! Saving and restoring one instance's fields, and keeping those that do not fit.
 
 use crate::runtime::base::{InstanceId, LanguageId, Result};
-use crate::runtime::kernel::{Kernel, LogLevel, faults};
-use crate::runtime::saves::{SavedFields, decode, describe_losses, encode};
+use crate::runtime::kernel::{Kernel, LogLevel, faults, switches};
+use crate::runtime::saves::{SavedFields, SavedScript, decode, describe_losses, encode};
 use crate::runtime::values::{Misfit, MisfitKind, SavedGraph};
 use crate::runtime::world::KeptGroup;
 use foldhash::HashSet;
@@ -23,9 +23,12 @@ pub(super) fn save(kernel: &Kernel, instance: InstanceId) -> Result<SavedFields>
     Ok(saved)
 }
 
-pub(super) fn restore(kernel: &Kernel, instance: InstanceId, saved: &SavedFields) -> Result<()> {
+pub(super) fn restore(kernel: &Kernel, instance: InstanceId, saved: &SavedScript) -> Result<()> {
     kernel.world.kept.take(instance);
-    let misfits = try_to_restore(kernel, instance, saved)?;
+    let misfits = try_to_restore(kernel, instance, &saved.fields);
+    // This comes second, since it may run a callback that needs the fields.
+    switches::set_enabled(kernel, instance, saved.is_enabled);
+    let misfits = misfits?;
 
     if misfits.iter().any(|misfit| matches!(misfit.kind, MisfitKind::Awaits(_))) {
         kernel.world.kept.note_newly_waiting(instance);

@@ -4,8 +4,10 @@
 //! is tried again when a script or an entity that it lacked has come.
 
 mod fields;
+mod prefabs;
 
 pub use fields::{drop_outdated, forget_field, retry_after_reload, retry_due, settle_references};
+pub use prefabs::{restore_entities, save_entities};
 
 use super::{Kernel, lifecycle, scripts};
 use crate::runtime::base::{Entity, Error, InstanceId, Result, ScriptId, Status};
@@ -13,13 +15,18 @@ use crate::runtime::saves::{SavedScript, document};
 use foldhash::HashMap;
 
 pub fn save_entity(kernel: &Kernel, entity: Entity) -> Result<String> {
+    saved_scripts(kernel, entity).map(document::write)
+}
+
+fn saved_scripts(kernel: &Kernel, entity: Entity) -> Result<Vec<SavedScript>> {
     retry_due(kernel);
     let mut saved = Vec::new();
     for instance in kernel.world.instances.on_entity(entity) {
         // An earlier field's getter, or a handler, may have had the engine detach it.
         if kernel.world.instances.on_entity(entity).contains(&instance) {
             let name = saved_name(kernel, instance);
-            saved.push(SavedScript { name, fields: fields::save(kernel, instance)? });
+            let is_enabled = kernel.world.instances.is_switched_on(instance);
+            saved.push(SavedScript { name, is_enabled, fields: fields::save(kernel, instance)? });
         }
     }
     for script in kernel.world.unrestored.of(entity) {
@@ -28,7 +35,7 @@ pub fn save_entity(kernel: &Kernel, entity: Entity) -> Result<String> {
             saved.push(script);
         }
     }
-    Ok(document::write(saved))
+    Ok(saved)
 }
 
 pub fn restore_entity(kernel: &Kernel, entity: Entity, bytes: &[u8]) -> Result<()> {
@@ -41,10 +48,16 @@ pub fn restore_entity(kernel: &Kernel, entity: Entity, bytes: &[u8]) -> Result<(
 
 /// Attaches the script unless the entity has it, and sets its fields.
 fn restore_script(kernel: &Kernel, entity: Entity, saved: SavedScript) -> Result<InstanceId> {
+    let (instance, saved) = find_or_attach(kernel, entity, saved)?;
+    fields::restore(kernel, instance, &saved).map(|()| instance)
+}
+
+/// If the script cannot be attached, what was saved of it is kept.
+fn find_or_attach(kernel: &Kernel, entity: Entity, saved: SavedScript) -> Result<(InstanceId, SavedScript)> {
     let instance = lifecycle::find(kernel, entity, &saved.name)
         .or_else(|_| lifecycle::attach(kernel, entity, scripts::find(kernel, &saved.name)?));
     match instance {
-        Ok(instance) => fields::restore(kernel, instance, &saved.fields).map(|()| instance),
+        Ok(instance) => Ok((instance, saved)),
         Err(error) => {
             kernel.world.unrestored.add(entity, saved);
             Err(error)
@@ -69,7 +82,7 @@ pub fn attach(kernel: &Kernel, entity: Entity, script: ScriptId) -> Result<Insta
     if let Some(saved) =
         kernel.world.unrestored.take(entity, |name| scripts::find(kernel, name) == Ok(script))
     {
-        fields::restore(kernel, instance, &saved.fields)?;
+        fields::restore(kernel, instance, &saved)?;
     }
     Ok(instance)
 }

@@ -47,6 +47,7 @@ pub enum MethodName<'a> {
 }
 
 impl Message<'_> {
+    #[inline]
     pub fn load(&self) -> QueueLoad {
         let name_bytes = if let MethodName::Text(name) = self.method { name.len() } else { 0 };
         let argument_bytes: usize = self.args.iter().map(Value::bytes).sum();
@@ -59,6 +60,7 @@ impl MessageQueue {
         self.messages.is_empty()
     }
 
+    #[inline]
     pub(super) fn push(&mut self, message: Message, room: QueueLoad) {
         let Message { sender, to, method, args, weight } = message;
         self.ledger.charge(sender, message.load(), room);
@@ -78,17 +80,30 @@ impl MessageQueue {
         self.messages.push(StoredMessage { to, method, sender, weight, args: start..self.args.len() });
     }
 
+    pub fn len(&self) -> usize {
+        self.messages.len()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Message<'_> {
+        let stored = &self.messages[index];
+        let values = &self.args.as_slice()[stored.args.clone()];
+        let (method, args) = match (stored.method, values) {
+            (Some(symbol), args) => (MethodName::Symbol(symbol), args),
+            (None, [Value::String(name), args @ ..]) => (MethodName::Text(name.as_str()), args),
+            (None, _) => unreachable!("`push` stores the name first"),
+        };
+        let sender = self.senders[stored.sender as usize];
+        Message { sender, to: stored.to, method, args, weight: stored.weight }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Message<'_>> {
-        self.messages.iter().map(|stored| {
-            let values = &self.args.as_slice()[stored.args.clone()];
-            let (method, args) = match (stored.method, values) {
-                (Some(symbol), args) => (MethodName::Symbol(symbol), args),
-                (None, [Value::String(name), args @ ..]) => (MethodName::Text(name.as_str()), args),
-                (None, _) => unreachable!("`push` stores the name first"),
-            };
-            let sender = self.senders[stored.sender as usize];
-            Message { sender, to: stored.to, method, args, weight: stored.weight }
-        })
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Those of every message.
+    pub fn all_arguments(&self) -> &[Value<'_>] {
+        self.args.as_slice()
     }
 
     pub fn clear(&mut self) {

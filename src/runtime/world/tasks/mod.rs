@@ -1,9 +1,14 @@
-//! Tasks: their handles, their states, and who owns them. In these methods, `now` is the game's time.
+//! Tasks: their handles, their states, and who owns them.
 
 mod queues;
+mod waits;
 
+pub use waits::Awaited;
+
+use super::Clock;
 use crate::runtime::base::{Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId, TaskId};
 use crate::runtime::execution::SMALLEST_RATION;
+use crate::runtime::values::Values;
 use foldhash::HashMap;
 use queues::{NO_TICKET, TaskQueues};
 use std::cell::RefCell;
@@ -53,12 +58,18 @@ pub struct ScheduledTask {
     pub script: Option<ScriptId>,
     pub priority: u32,
     pub is_paused: bool,
-    /// Whether it stands still because its owner is disabled.
+    /// Whether it stands still because its owner is disabled or switched off.
     pub is_held: bool,
     /// Whether its last slice was cut short, and not ended by a wait or a pause.
     is_in_long_step: bool,
     /// The game time at which it wakes. While it is suspended, this is how long it still has to wait.
     wake: Option<f64>,
+    /// Whether that time is unscaled, or the next one will be.
+    pub is_unscaled: bool,
+    /// What it waits for, or is about to.
+    awaited: Option<Awaited>,
+    /// Whether it has begun to wait for that, and so is in no queue.
+    is_blocked: bool,
     /// How much of the budget it has had, divided by its priority.
     usage: u64,
     /// How much fuel it gets between two looks at the clock. This adapts to how fast it spends that.
@@ -98,6 +109,9 @@ struct TaskTable {
     /// The functions whose latest step, in any task, proved long, and how much of the budget it took until then.
     long_steps: HashMap<Arc<str>, u64>,
     queues: TaskQueues,
+    waiters: BTreeSet<(Awaited, TaskId)>,
+    /// The arguments of the events that have woken tasks.
+    kept_for_waiters: HashMap<TaskId, Values>,
 }
 
 impl Default for TaskTable {
@@ -118,6 +132,8 @@ impl Default for TaskTable {
             ended: Vec::new(),
             long_steps: HashMap::default(),
             queues: TaskQueues::default(),
+            waiters: BTreeSet::new(),
+            kept_for_waiters: HashMap::default(),
         }
     }
 }
@@ -136,6 +152,9 @@ impl ScheduledTask {
             is_held: false,
             is_in_long_step: false,
             wake: None,
+            is_unscaled: false,
+            awaited: None,
+            is_blocked: false,
             usage: 0,
             ration: SMALLEST_RATION,
             ticket: NO_TICKET,
@@ -149,7 +168,7 @@ impl ScheduledTask {
     pub fn state(&self) -> TaskState {
         if self.is_suspended() {
             TaskState::Paused
-        } else if self.wake.is_some() {
+        } else if self.wake.is_some() || self.is_blocked {
             TaskState::Waiting
         } else {
             TaskState::Ready
@@ -161,10 +180,17 @@ impl ScheduledTask {
         if self.owner.is_some() { self.script } else { None }
     }
 
+    /// The time that its wait is measured by.
+    fn now(&self, clock: Clock) -> f64 {
+        if self.is_unscaled { clock.unscaled } else { clock.game }
+    }
+
     /// Turns the time that it has left to wait into the time at which it wakes, and puts it in a queue.
-    fn enqueue(&mut self, id: TaskId, now: f64, queues: &mut TaskQueues) {
-        self.wake = self.wake.map(|left| now + left);
-        queues.add(id, self);
+    fn enqueue(&mut self, id: TaskId, clock: Clock, queues: &mut TaskQueues) {
+        if !self.is_blocked {
+            self.wake = self.wake.map(|left| self.now(clock) + left);
+            queues.add(id, self);
+        }
     }
 }
 
@@ -190,6 +216,9 @@ impl Tasks {
         *table.counts.entry(task.counted_under()).or_default() -= 1;
         if let Some(owner) = task.owner {
             table.by_owner.remove(&(owner, id));
+        }
+        if let Some(awaited) = task.awaited {
+            table.waiters.remove(&(awaited, id));
         }
         if state == TaskState::Failed {
             table.failed.insert(id);
@@ -244,33 +273,35 @@ impl Tasks {
         self.0.borrow().counts.get(&script).copied().unwrap_or_default()
     }
 
-    /// The busiest state of any task: ready before waiting before paused. `None` if there are no tasks.
+    /// The busiest state of any task: ready before waiting before paused. `None` if there are no tasks. One that time
+    /// alone will not wake counts as paused.
     pub fn busiest_state(&self) -> Option<TaskState> {
-        self.0.borrow().live.values().map(ScheduledTask::state).min()
+        let state_of = |task: &ScheduledTask| if task.is_blocked { TaskState::Paused } else { task.state() };
+        self.0.borrow().live.values().map(state_of).min()
     }
 }
 
 /// Moving tasks in and out of the queues.
 impl Tasks {
     /// Takes a task that has just been suspended out of its queue. If it is waiting, its clock stops.
-    pub fn dequeue(&self, id: TaskId, now: f64) {
+    pub fn dequeue(&self, id: TaskId, clock: Clock) {
         self.with(id, |task| {
             task.ticket = NO_TICKET;
-            task.wake = task.wake.map(|time| (time - now).max(0.0));
+            task.wake = task.wake.map(|time| (time - task.now(clock)).max(0.0));
         });
     }
 
     /// Undoes [`Self::dequeue`].
-    pub fn enqueue(&self, id: TaskId, now: f64) {
+    pub fn enqueue(&self, id: TaskId, clock: Clock) {
         let table = &mut *self.0.borrow_mut();
         if let Some(task) = table.live.get_mut(&id) {
-            task.enqueue(id, now, &mut table.queues);
+            task.enqueue(id, clock, &mut table.queues);
         }
     }
 
-    pub fn wake_due(&self, now: f64) {
+    pub fn wake_due(&self, clock: Clock) {
         let table = &mut *self.0.borrow_mut();
-        table.queues.wake_due(now, &mut table.live);
+        table.queues.wake_due(clock, &mut table.live);
     }
 
     /// It may be true although the last ready task has ended.
@@ -321,17 +352,18 @@ impl Tasks {
 
     /// Puts a task back after a slice in which it `used` so much of the budget. With `wait`, it is not ready again
     /// for that many seconds.
-    pub fn requeue(&self, ran: &ReadyTask, used: u64, wait: Option<f64>, now: f64) {
+    pub fn requeue(&self, ran: &ReadyTask, used: u64, wait: Option<f64>, clock: Clock) {
         let table = &mut *self.0.borrow_mut();
         let Some(task) = table.live.get_mut(&ran.id) else { return };
         task.usage += used * u64::from(HIGHEST_PRIORITY) / u64::from(task.priority);
         task.ration = ran.ration;
-        task.wake = wait;
+        task.is_blocked = wait.is_some() && task.awaited.is_some();
+        task.wake = wait.filter(|_| !task.is_blocked);
         task.is_in_long_step = wait.is_none() && !task.is_paused;
-        if task.is_suspended() {
+        if task.is_suspended() || task.is_blocked {
             task.ticket = NO_TICKET;
         } else {
-            task.enqueue(ran.id, now, &mut table.queues);
+            task.enqueue(ran.id, clock, &mut table.queues);
         }
     }
 

@@ -5,6 +5,7 @@
 
 use super::ScheduledTask;
 use crate::runtime::base::TaskId;
+use crate::runtime::world::Clock;
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -26,6 +27,8 @@ pub(super) struct TaskQueues {
     ready: BinaryHeap<Reverse<QueueEntry>>,
     /// The key is the bits of the task's wake time, which sort as a time that is not negative does.
     waiting: BinaryHeap<Reverse<QueueEntry>>,
+    /// The same in unscaled time.
+    waiting_unscaled: BinaryHeap<Reverse<QueueEntry>>,
     last_ticket: u64,
     /// The usage of the last task to run. One that joins starts here, with no credit for its time away.
     current_usage: u64,
@@ -46,6 +49,7 @@ impl TaskQueues {
         task.usage = task.usage.max(self.current_usage);
         let entry = |key| Reverse(QueueEntry { key, ticket: task.ticket, task: id });
         match task.wake {
+            Some(time) if task.is_unscaled => self.waiting_unscaled.push(entry(time.to_bits())),
             Some(time) => self.waiting.push(entry(time.to_bits())),
             None => self.ready.push(entry(task.usage)),
         }
@@ -66,13 +70,13 @@ impl TaskQueues {
     }
 
     /// Makes the tasks ready whose wake time has come.
-    pub fn wake_due(&mut self, now: f64, live: &mut LiveTasks) {
-        while let Some(&Reverse(entry)) = self.waiting.peek()
-            && f64::from_bits(entry.key) <= now
+    pub fn wake_due(&mut self, clock: Clock, live: &mut LiveTasks) {
+        while let Some(entry) = pop_due(&mut self.waiting, clock.game)
+            .or_else(|| pop_due(&mut self.waiting_unscaled, clock.unscaled))
         {
-            self.waiting.pop();
             if let Some(task) = live.get_mut(&entry.task).filter(|task| task.ticket == entry.ticket) {
                 task.wake = None;
+                task.is_unscaled = false;
                 self.add(entry.task, task);
             }
         }
@@ -82,9 +86,17 @@ impl TaskQueues {
     #[inline]
     pub fn drop_stale_entries(&mut self, live: &LiveTasks) {
         const ALWAYS_TOLERATED: usize = 64;
-        if self.ready.len() + self.waiting.len() > 2 * live.len() + ALWAYS_TOLERATED {
-            self.ready.retain(|Reverse(entry)| entry.is_current(live));
-            self.waiting.retain(|Reverse(entry)| entry.is_current(live));
+        let queues = [&mut self.ready, &mut self.waiting, &mut self.waiting_unscaled];
+        if queues.iter().map(|queue| queue.len()).sum::<usize>() > 2 * live.len() + ALWAYS_TOLERATED {
+            for queue in queues {
+                queue.retain(|Reverse(entry)| entry.is_current(live));
+            }
         }
     }
+}
+
+fn pop_due(waiting: &mut BinaryHeap<Reverse<QueueEntry>>, now: f64) -> Option<QueueEntry> {
+    let &Reverse(entry) = waiting.peek().filter(|Reverse(entry)| f64::from_bits(entry.key) <= now)?;
+    waiting.pop();
+    Some(entry)
 }

@@ -57,8 +57,10 @@ pub(super) fn call_declared(
     arguments: &[VmValue],
 ) -> VmResult<VmValue> {
     with_exported(vm, owner, arguments, |arguments| {
+        let function = function.choose_overload(arguments)?;
+        let arena = bumpalo::Bump::new();
         let mut exact = SmallVec::new();
-        function.conform_arguments(arguments, &mut exact)?;
+        function.conform_arguments(arguments, &arena, &mut exact)?;
         vm.control.spend_fuel(HOST_CALL_FUEL);
         vm.services.call_host_exact(function, &exact, |results| import_results(vm, owner, results))?
     })

@@ -4,10 +4,15 @@
 //! enrolled in its script's roster. Once detached it waits until no script is running, and is then destroyed. Its
 //! slot is recycled when the engine's outermost call ends, so until then any id that was handed out can be looked up.
 
-use super::roster::{LentRoster, Roster, SKIP};
+mod order;
+mod roster;
+
+pub use roster::SKIP;
+
 use super::spawns::SpawnCharge;
 use crate::runtime::base::{Entity, InstanceId, LanguageId, ScriptId, Slot, TaskId};
 use foldhash::HashMap;
+use roster::Roster;
 use smallvec::SmallVec;
 use std::cell::RefCell;
 
@@ -34,6 +39,17 @@ pub enum LifeStage {
     Detached,
 }
 
+/// Whether a callback can run on an instance.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readiness {
+    /// In this language.
+    Ready(LanguageId),
+    /// Once its `OnCreate` has.
+    AwaitsCreation,
+    /// It is detached, disabled or switched off.
+    PassedOver,
+}
+
 /// Which roster an instance is in, and at which position.
 #[derive(Clone, Copy, PartialEq)]
 enum Placement {
@@ -50,6 +66,8 @@ pub struct InstanceRecord {
     placement: Placement,
     /// It has faulted, its script is retired, or its language has not made it yet.
     is_disabled: bool,
+    /// The engine or a script has switched it off.
+    is_switched_off: bool,
     pub stage: LifeStage,
     /// Its `OnCreate` failed or its references were taken away, so a revival must start it afresh.
     pub must_create_again: bool,
@@ -68,7 +86,11 @@ struct ScriptInstances {
     roster: Roster,
     /// How many are attached, newcomers included.
     count: usize,
-    is_in_frame_order: bool,
+    /// How many scripts had been attached before this one first was.
+    first_attached: Option<u32>,
+    own_order: i32,
+    /// It takes the place of the script's own.
+    engines_order: Option<i32>,
 }
 
 #[derive(Clone, Default)]
@@ -85,8 +107,11 @@ struct InstanceTable {
     by_entity: HashMap<Entity, SmallVec<[InstanceId; 2]>>,
     /// By `ScriptId`, up to the last script that has been attached.
     by_script: Vec<ScriptInstances>,
-    /// The order in which a frame updates scripts: that of their first attach.
+    /// The scripts that have ever been attached, in the order in which a frame updates them.
     frame_order: Vec<ScriptId>,
+    /// Whether any script has ever had an order but 0. Until then, nothing needs sorting.
+    has_orders: bool,
+    is_frame_order_stale: bool,
     /// The instances that have yet to see the start of a frame.
     newcomers: Roster,
     last_serial: u64,
@@ -100,6 +125,25 @@ impl InstanceRecord {
 
     pub fn is_disabled(&self) -> bool {
         self.is_disabled
+    }
+
+    /// An instance is also disabled during its constructor, which is no fault.
+    pub fn has_faulted(&self) -> bool {
+        self.is_disabled && self.is_made()
+    }
+
+    fn is_skipped(&self) -> bool {
+        self.is_disabled || self.is_switched_off
+    }
+
+    #[inline(always)]
+    fn readiness(&self) -> Readiness {
+        match self.stage {
+            _ if self.is_skipped() => Readiness::PassedOver,
+            LifeStage::Created => Readiness::Ready(self.info.language),
+            LifeStage::Attached => Readiness::AwaitsCreation,
+            LifeStage::Leaving | LifeStage::Detached => Readiness::PassedOver,
+        }
     }
 
     /// Whether its language has made it, and it has not been detached since.
@@ -156,15 +200,29 @@ impl InstanceTable {
         self.record_mut(id).placement = Placement::None;
     }
 
-    fn count_attach(&mut self, script: ScriptId) {
+    /// Gives the instance's roster entry the `SKIP` bit or takes it away, as the record says.
+    fn update_skip(&mut self, id: InstanceId) {
+        let is_skipped = self.record(id).is_skipped();
+        if let Some((roster, position)) = self.roster_with(id) {
+            roster.set_skipped(position, is_skipped);
+        }
+    }
+
+    fn of_script(&mut self, script: ScriptId) -> &mut ScriptInstances {
         if self.by_script.len() <= script.index() {
             self.by_script.resize_with(script.index() + 1, ScriptInstances::default);
         }
-        let of_script = &mut self.by_script[script.index()];
+        &mut self.by_script[script.index()]
+    }
+
+    fn count_attach(&mut self, script: ScriptId) {
+        let position = self.frame_order.len() as u32;
+        let of_script = self.of_script(script);
         of_script.count += 1;
-        if !of_script.is_in_frame_order {
-            of_script.is_in_frame_order = true;
+        if of_script.first_attached.is_none() {
+            of_script.first_attached = Some(position);
             self.frame_order.push(script);
+            self.is_frame_order_stale = self.has_orders;
         }
         self.attached_count += 1;
     }
@@ -191,6 +249,7 @@ impl Instances {
             info: InstanceInfo { entity, script, language, serial: table.last_serial },
             placement: Placement::None,
             is_disabled: true,
+            is_switched_off: false,
             stage: LifeStage::Attached,
             must_create_again: false,
             main_task: None,
@@ -228,26 +287,36 @@ impl Instances {
     pub fn enroll(&self, id: InstanceId) {
         let table = &mut *self.0.borrow_mut();
         table.leave_roster(id);
-        let record = table.record(id);
-        let (script, is_disabled) = (record.info.script, record.is_disabled);
-        let roster = &mut table.by_script[script.index()].roster;
-        let position = roster.push(id.slot);
-        roster.set_skipped(position, is_disabled);
+        let script = table.record(id).info.script;
+        let position = table.by_script[script.index()].roster.push(id.slot);
         table.record_mut(id).placement = Placement::Enrolled(position as u32);
+        table.update_skip(id);
+    }
+
+    /// Makes an enrolled instance a newcomer again, so that the next frame runs its `OnCreate`.
+    pub fn enroll_again(&self, id: InstanceId) {
+        let table = &mut *self.0.borrow_mut();
+        if table.record(id).is_enrolled() {
+            table.leave_roster(id);
+            let position = table.newcomers.push(id.slot);
+            table.record_mut(id).placement = Placement::Newcomer(position as u32);
+        }
     }
 
     /// Returns whether that was a change.
     pub fn set_disabled(&self, id: InstanceId, is_disabled: bool) -> bool {
         let table = &mut *self.0.borrow_mut();
-        let record = table.record_mut(id);
-        if record.is_disabled == is_disabled {
-            return false;
-        }
-        record.is_disabled = is_disabled;
-        if let Some((roster, position)) = table.roster_with(id) {
-            roster.set_skipped(position, is_disabled);
-        }
-        true
+        let was_disabled = std::mem::replace(&mut table.record_mut(id).is_disabled, is_disabled);
+        table.update_skip(id);
+        was_disabled != is_disabled
+    }
+
+    /// Returns whether that was a change.
+    pub fn set_switched_on(&self, id: InstanceId, is_on: bool) -> bool {
+        let table = &mut *self.0.borrow_mut();
+        let was_off = std::mem::replace(&mut table.record_mut(id).is_switched_off, !is_on);
+        table.update_skip(id);
+        was_off == is_on
     }
 
     /// Takes the instance out of its roster. It can still be found on its entity, for the sake of `OnDestroy`.
@@ -328,7 +397,7 @@ impl Instances {
         self.0.borrow().find(id).is_some_and(InstanceRecord::is_attached)
     }
 
-    /// Whether the instance may run: it is attached, and not disabled.
+    /// Whether the instance can be called: it is attached, and not disabled. It may be switched off.
     #[inline]
     pub fn is_live(&self, id: InstanceId) -> bool {
         self.0.borrow().find(id).is_some_and(|record| record.is_attached() && !record.is_disabled)
@@ -336,6 +405,16 @@ impl Instances {
 
     pub fn is_disabled(&self, id: InstanceId) -> bool {
         self.0.borrow().record(id).is_disabled
+    }
+
+    pub fn is_switched_on(&self, id: InstanceId) -> bool {
+        !self.0.borrow().record(id).is_switched_off
+    }
+
+    /// This takes an id of any age.
+    #[inline(always)]
+    pub fn readiness(&self, id: InstanceId) -> Readiness {
+        self.0.borrow().find(id).map_or(Readiness::PassedOver, InstanceRecord::readiness)
     }
 }
 
@@ -348,6 +427,15 @@ impl Instances {
             Some(ids) => InstanceList::from_slice(ids),
             None => InstanceList::new(),
         }
+    }
+
+    /// The entity's first instance, if a callback can run on that at once.
+    #[inline(always)]
+    pub fn first_ready_on(&self, entity: Entity) -> Option<(InstanceId, InstanceInfo)> {
+        let table = self.0.borrow();
+        let id = *table.by_entity.get(&entity)?.first()?;
+        let record = &table.records[id.slot as usize];
+        matches!(record.readiness(), Readiness::Ready(_)).then_some((id, record.info))
     }
 
     /// The attached instances for which `is_wanted` holds, in attach order.
@@ -380,44 +468,8 @@ impl Instances {
     }
 }
 
-/// The rosters.
+/// Closing the gaps in rosters.
 impl Instances {
-    /// How many positions the newcomers take. They keep them until [`Self::compact_newcomers`].
-    pub fn newcomer_positions(&self) -> usize {
-        self.0.borrow().newcomers.len()
-    }
-
-    pub fn newcomer_at(&self, position: usize) -> Option<InstanceId> {
-        let table = self.0.borrow();
-        table.newcomers.get(position).map(|slot| table.id_at(slot))
-    }
-
-    /// How many scripts have ever been attached.
-    pub fn frame_order_length(&self) -> usize {
-        self.0.borrow().frame_order.len()
-    }
-
-    pub fn script_in_frame_order(&self, position: usize) -> ScriptId {
-        self.0.borrow().frame_order[position]
-    }
-
-    /// `None` if the script has no instance.
-    pub fn roster_of(&self, script: ScriptId) -> Option<LentRoster> {
-        let table = self.0.borrow();
-        let of_script = table.by_script.get(script.index())?;
-        (of_script.count > 0).then(|| of_script.roster.lend())
-    }
-
-    /// Fills `ids` with every instance that is in a roster, in the order of a frame and with the newcomers last.
-    pub fn list_in_frame_order(&self, ids: &mut Vec<InstanceId>) {
-        let table = self.0.borrow();
-        let rosters = table.frame_order.iter().map(|script| &table.by_script[script.index()].roster);
-        ids.clear();
-        for roster in rosters.chain([&table.newcomers]) {
-            ids.extend(roster.slots().map(|slot| table.id_at(slot)));
-        }
-    }
-
     /// The roster must not be lent.
     pub fn compact_roster(&self, script: ScriptId) {
         let table = &mut *self.0.borrow_mut();

@@ -4,14 +4,24 @@
 //! borrow while code of a script or the engine runs. A method that can run script code is called inside a callback,
 //! so that the time limit, the depth and the stack's floor are in force.
 
-use crate::runtime::api::{Api, Type};
+mod calls;
+mod schema;
+
+pub use calls::{CallList, ExtraArguments, ListedCall, RosterCall};
+pub use schema::{Attribute, ClassInfo, FieldInfo, PathEdit, Schema};
+
+use crate::runtime::api::Api;
 use crate::runtime::base::{Entity, Error, LanguageToken, Result, ScriptId, Slot, SourceId};
 use crate::runtime::files::{Change, Source};
 use crate::runtime::registry::{ScriptChange, Symbol};
-use crate::runtime::values::{Misfit, SavedGraph, Value, Values};
+use crate::runtime::values::{FieldPath, Misfit, SavedGraph, Value, Values};
 use std::any::Any;
 use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Instant;
+
+/// What errors call the code that `Language::evaluate` is given.
+pub const EVALUATED_FILE: &str = "console";
 
 pub trait Language: Any {
     // Settings
@@ -70,6 +80,41 @@ pub trait Language: Any {
     /// entry. No script is running when this is called.
     fn update(&self, script: ScriptId, roster: &[Cell<Slot>], dt: f32);
 
+    /// Whether any of the script's instances may have this method. If not, a phase or a broadcast passes the script
+    /// over. This must run no script code, and should cost the same however many instances there are.
+    // STAGING: each language implements this.
+    fn may_have_method(&self, _script: ScriptId, _method: Symbol) -> bool {
+        true
+    }
+
+    /// The same as `update` for any method. An instance that lacks it is passed over, and results are dropped.
+    // STAGING: each language implements this and returns true. The result then goes away.
+    fn run_roster(&self, _script: ScriptId, _call: &RosterCall) -> bool {
+        false
+    }
+
+    /// Runs the calls in order, for as long as `CallList::progress` says, and drops their results. An instance that
+    /// lacks a method is passed over. An error ends the list, and is that of the call which began last. Scripts may be
+    /// running further out, this language's too.
+    // STAGING: each language implements this.
+    fn run_calls(&self, list: &CallList) -> Result<()> {
+        while let Some(call) = list.begin_next() {
+            let mut results = Values::default();
+            if call.method == Symbol::NONE {
+                self.call(call.function, &call.args, &mut results)?;
+            } else if self.has_method(call.slot, call.method) {
+                self.call_method(call.slot, call.method, &call.args, &mut results)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The engine is about to let a disabled instance run again, with no reload. An error says why it cannot. Scripts
+    /// may be running, the instance's own code too.
+    fn revive(&self, _slot: Slot) -> Result<()> {
+        Ok(())
+    }
+
     /// Called once a frame, after messages and before tasks: for the collector, continuations and the like.
     fn tick(&self) {}
 
@@ -81,8 +126,8 @@ pub trait Language: Any {
 
     fn has_method(&self, slot: Slot, method: Symbol) -> bool;
 
-    /// Calls a method that `has_method` has just confirmed, and appends its results.
-    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<()>;
+    /// Calls a method, and appends its results. Returns false if the instance has no such method.
+    fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<bool>;
 
     /// Appends one value. For no such field the status is `NotFound`.
     fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()>;
@@ -90,8 +135,28 @@ pub trait Language: Any {
     /// For no such field the status is `NotFound`, and for a value that does not fit it is `Argument`.
     fn set_field(&self, slot: Slot, name: &str, value: Value) -> Result<()>;
 
-    /// The public fields, in the order in which they were written, where the language knows that.
-    fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>>;
+    /// Appends the part of a field that a path leads to. If it leads nowhere the status is `NotFound`, and the message
+    /// says how far it led.
+    // STAGING: each language implements this.
+    fn get_path(&self, _slot: Slot, _path: &FieldPath, _out: &mut Values) -> Result<()> {
+        Err(Error::unavailable("paths"))
+    }
+
+    /// Changes that part in place, so that the objects on the way keep their identity. The statuses are those of
+    /// `get_path` and `set_field`, and after an error nothing has changed.
+    // STAGING: each language implements this.
+    fn edit_path(&self, _slot: Slot, _path: &FieldPath, _edit: PathEdit) -> Result<()> {
+        Err(Error::unavailable("paths"))
+    }
+
+    /// Runs an expression or some statements as if they were in a method of the instance, and appends their values.
+    /// Errors have `EVALUATED_FILE` as their file.
+    // STAGING: each language implements this.
+    fn evaluate(&self, _slot: Slot, _code: &str, _out: &mut Values) -> Result<()> {
+        Err(Error::unavailable("evaluate"))
+    }
+
+    fn fields(&self, script: ScriptId) -> Result<Schema>;
 
     /// All that a saved entity keeps of the instance. This works for that of a retired script too.
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph>;
@@ -130,6 +195,11 @@ pub trait Language: Any {
 
     /// The bytes in use on the language's heap.
     fn memory_used(&self) -> usize;
+
+    /// The engine has time to spare until the deadline, and no script is running. This returns early if there is nothing
+    /// worth doing. With no deadline it collects all garbage, and releases the objects that only garbage held.
+    // STAGING: each language implements this.
+    fn collect(&self, _deadline: Option<Instant>) {}
 
     /// The instance has run out of memory and is disabled, so let go of what it refers to. This may be called from
     /// within `Services::fault`. If a reload revives the instance, `OnCreate` runs again.
@@ -219,16 +289,4 @@ pub struct NewTask {
     pub name: Arc<str>,
     /// The script's own priority, or 0.
     pub priority: u32,
-}
-
-/// A public field of a script, as an inspector shows it.
-#[derive(Clone, Debug)]
-pub struct FieldInfo {
-    pub name: String,
-    /// A script's own enum is a `Type::Enum` too, and its field reads and writes as an int.
-    pub ty: Type,
-    /// One value.
-    pub default: Values,
-    pub range: Option<(f64, f64)>,
-    pub tooltip: String,
 }
