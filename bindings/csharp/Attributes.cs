@@ -33,4 +33,21 @@ namespace Plait
     /// </summary>
     [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
     public sealed class EntityIdAttribute : Attribute { }
+
+    /// <summary>
+    /// An attribute that the engine has declared. Its subclasses are generated from the declarations.
+    /// </summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public abstract class EngineAttribute : Attribute
+    {
+        internal readonly string DeclaredName;
+        internal readonly object[] DeclaredArguments;
+
+        protected EngineAttribute(string name, params object[] arguments)
+        {
+            DeclaredName = name;
+            // A lone null is taken for the array.
+            DeclaredArguments = arguments ?? new object[] { null };
+        }
+    }
 }
