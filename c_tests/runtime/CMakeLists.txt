@@ -1,17 +1,21 @@
 # What is the same in every language. Each case runs once for each, and gets its name as the argument.
-foreach(subject values functions frame messages tasks faults crowds floods reentry engine files loading watching editor saves)
+foreach(subject
+    values functions frame messages tasks faults crowds floods reentry engine files loading watching editor saves
+    phases switches events waits structs declarations objects queries inspector prefabs)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language ${PLAIT_TEST_LANGUAGES})
     plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})
   endforeach()
 endforeach()
 
-# C# has no such cases, since it is never preempted.
-plait_harness(runtime_steps steps.c)
-foreach(language lua snake)
-  if(language IN_LIST PLAIT_TEST_LANGUAGES)
-    plait_cases(${language}.steps runtime_steps steps.c ${language})
-  endif()
+# C# has no such cases, since it is never preempted and has a heap of its own.
+foreach(subject steps memory)
+  plait_harness(runtime_${subject} ${subject}.c)
+  foreach(language lua snake)
+    if(language IN_LIST PLAIT_TEST_LANGUAGES)
+      plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})
+    endif()
+  endforeach()
 endforeach()
 
 if(PLAIT_WITH_LUA)
