@@ -49,6 +49,7 @@ pub struct BuiltDomain {
 impl BuildInputs {
     /// Fails with every compile error, or else logs every warning.
     pub fn check(&self, services: &Services) -> Result<()> {
+        generator::check(&self.api)?;
         let bindings = generator::emit(&self.api, &self.options.namespace, None);
         let compiled = services.in_engine(|| self.compile(SCRIPTS_NAME, &bindings.image))?;
         warnings::log_all(services, &compiled.warnings);
@@ -57,6 +58,7 @@ impl BuildInputs {
 
     /// With `pre_jit`, the JIT compiles here what the swap would otherwise have it compile on the game's thread.
     pub fn build_domain(&self, shared: &Arc<SharedState>, pre_jit: bool) -> Result<BuiltDomain> {
+        generator::check(&self.api)?;
         let target = BindingsTarget { shared, runtime: self.clr.kind() };
         let bindings = generator::emit(&self.api, &self.options.namespace, Some(target));
 
@@ -130,6 +132,7 @@ pub fn compile_library(services: &Services, files: &[Arc<Source>], name: &str) -
         return Err(Error::argument("there is no .cs file to compile"));
     }
 
+    generator::check(&inputs.api)?;
     let (image, warnings) = threads::with_full_stack(|| {
         let bindings = generator::emit(&inputs.api, &inputs.options.namespace, None);
         let compiled = inputs.compile(name, &bindings.image)?;

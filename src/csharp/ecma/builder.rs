@@ -1,6 +1,7 @@
 //! Builds an assembly one type at a time. A member belongs to the type that was defined last.
 
-use super::code::IlCode;
+use super::code::{IlCode, IlOp};
+use super::definitions::{IlConstant, NewMethod, NewParameter, NewProperty};
 use super::metadata::MetadataBuilder;
 use super::signature::{self, CallingConvention, IlType};
 use super::tables::TableCell::{Coded, Long, Row, Short};
@@ -11,62 +12,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The empty entry of any heap.
 const EMPTY: TableCell = Long(0);
-
-/// The value of a constant, or the default of a parameter.
-#[derive(Clone, Debug, PartialEq)]
-pub enum IlConstant {
-    Null,
-    Bool(bool),
-    I64(i64),
-    U64(u64),
-    F64(f64),
-    String(String),
-}
-
-impl IlConstant {
-    fn element_type(&self) -> u8 {
-        /// The type of null is that of a class, with no token after it.
-        const ELEMENT_TYPE_CLASS: u8 = 0x12;
-        match self {
-            Self::Null => ELEMENT_TYPE_CLASS,
-            Self::Bool(_) => IlType::Bool.element_type(),
-            Self::I64(_) => IlType::I64.element_type(),
-            Self::U64(_) => IlType::U64.element_type(),
-            Self::F64(_) => IlType::F64.element_type(),
-            Self::String(_) => IlType::String.element_type(),
-        }
-    }
-
-    fn bytes(&self) -> Vec<u8> {
-        match self {
-            Self::Null => 0u32.to_le_bytes().into(),
-            Self::Bool(value) => vec![u8::from(*value)],
-            Self::I64(value) => value.to_le_bytes().into(),
-            Self::U64(value) => value.to_le_bytes().into(),
-            Self::F64(value) => value.to_le_bytes().into(),
-            Self::String(text) => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        }
-    }
-}
-
-pub struct NewParameter<'a> {
-    pub name: &'a str,
-    pub ty: IlType,
-    pub default: Option<IlConstant>,
-    /// The constructor of an attribute that takes no arguments.
-    pub attribute: Option<MetadataToken>,
-}
-
-pub struct NewMethod<'a> {
-    pub name: &'a str,
-    pub flags: u16,
-    /// Whether to ask the JIT to inline it.
-    pub is_inline: bool,
-    pub convention: CallingConvention,
-    pub result: IlType,
-    pub parameters: Vec<NewParameter<'a>>,
-    pub code: IlCode,
-}
 
 /// A row that says all there is to know of something, so that one row serves every use of it.
 #[derive(PartialEq, Eq, Hash)]
@@ -161,6 +106,11 @@ impl AssemblyBuilder {
         self.intern(SharedRow::StandAloneSig(signature::method(convention, result, parameters)))
     }
 
+    /// Appends an instruction that loads a string.
+    pub fn load_string(&mut self, code: &mut IlCode, text: &str) {
+        code.op_with_bytes(IlOp::Ldstr, &self.metadata.add_user_string(text).to_le_bytes());
+    }
+
     fn intern(&mut self, row: SharedRow) -> MetadataToken {
         if let Some(token) = self.shared_rows.get(&row) {
             return *token;
@@ -235,13 +185,60 @@ impl AssemblyBuilder {
         inner
     }
 
-    pub fn define_field(&mut self, name: &str, flags: u16, ty: &IlType, constant: Option<&IlConstant>) {
+    /// Gives a struct exactly this size.
+    pub fn set_size(&mut self, ty: MetadataToken, size: usize) {
+        const MOST_ALIGNMENT_BITS: u32 = 3;
+        // With more alignment than its size has, a runtime may round the size up.
+        let packing = 1 << size.trailing_zeros().min(MOST_ALIGNMENT_BITS);
+        self.metadata.add_row(MetadataTable::ClassLayout, &[Short(packing), Long(size as u32), Row(ty)]);
+    }
+
+    pub fn set_offset(&mut self, field: MetadataToken, offset: usize) {
+        self.metadata.add_row(MetadataTable::FieldLayout, &[Long(offset as u32), Row(field)]);
+    }
+
+    pub fn add_interface(&mut self, ty: MetadataToken, interface: MetadataToken) {
+        let interface = Coded(&tables::TYPE_DEF_OR_REF, Some(interface));
+        self.metadata.add_row(MetadataTable::InterfaceImpl, &[Row(ty), interface]);
+    }
+
+    /// Says that a method of `ty` implements one of an interface, whatever its own name is.
+    pub fn add_implementation(&mut self, ty: MetadataToken, method: MetadataToken, declared: MetadataToken) {
+        let [method, declared] = [method, declared].map(|each| Coded(&tables::METHOD_DEF_OR_REF, Some(each)));
+        self.metadata.add_row(MetadataTable::MethodImpl, &[Row(ty), method, declared]);
+    }
+
+    /// The attribute's constructor takes nothing, or one string.
+    pub fn add_attribute(&mut self, owner: MetadataToken, constructor: MetadataToken, text: Option<&str>) {
+        const PROLOG: u16 = 1;
+        let mut value = Vec::new();
+        value.put_u16(PROLOG);
+        if let Some(text) = text {
+            value.put_compressed(text.len() as u32);
+            value.extend(text.bytes());
+        }
+        value.put_u16(0); // the number of named arguments
+
+        let owner = Coded(&tables::HAS_CUSTOM_ATTRIBUTE, Some(owner));
+        let constructor = Coded(&tables::CUSTOM_ATTRIBUTE_TYPE, Some(constructor));
+        let value = self.metadata.add_blob(&value);
+        self.metadata.add_row(MetadataTable::CustomAttribute, &[owner, constructor, value]);
+    }
+
+    pub fn define_field(
+        &mut self,
+        name: &str,
+        flags: u16,
+        ty: &IlType,
+        constant: Option<&IlConstant>,
+    ) -> MetadataToken {
         let name = self.metadata.add_string(name);
         let signature = self.metadata.add_blob(&signature::field(ty));
         let field = self.metadata.add_row(MetadataTable::Field, &[Short(flags), name, signature]);
         if let Some(constant) = constant {
             self.define_constant(field, constant);
         }
+        field
     }
 
     fn define_constant(&mut self, owner: MetadataToken, constant: &IlConstant) {
@@ -272,20 +269,19 @@ impl AssemblyBuilder {
 
     /// `position` counts from 1.
     fn define_parameter(&mut self, position: u16, parameter: &NewParameter) {
-        /// The prolog of an attribute's value, and then a count of no named arguments.
-        const NO_ARGUMENTS: [u8; 4] = [1, 0, 0, 0];
-        let flags = if parameter.default.is_some() { flags::PARAMETER_WITH_DEFAULT } else { 0 };
+        let flags = match parameter {
+            NewParameter { default: Some(_), .. } => flags::PARAMETER_WITH_DEFAULT,
+            NewParameter { is_optional: true, .. } => flags::OPTIONAL_PARAMETER,
+            _ => 0,
+        };
         let name = self.metadata.add_string(parameter.name);
         let token = self.metadata.add_row(MetadataTable::Param, &[Short(flags), Short(position), name]);
 
         if let Some(default) = &parameter.default {
             self.define_constant(token, default);
         }
-        if parameter.attribute.is_some() {
-            let owner = Coded(&tables::HAS_CUSTOM_ATTRIBUTE, Some(token));
-            let constructor = Coded(&tables::CUSTOM_ATTRIBUTE_TYPE, parameter.attribute);
-            let value = self.metadata.add_blob(&NO_ARGUMENTS);
-            self.metadata.add_row(MetadataTable::CustomAttribute, &[owner, constructor, value]);
+        if let Some(constructor) = parameter.attribute {
+            self.add_attribute(token, constructor, None);
         }
     }
 
@@ -314,30 +310,25 @@ impl AssemblyBuilder {
         address
     }
 
-    pub fn define_property(
-        &mut self,
-        name: &str,
-        convention: CallingConvention,
-        ty: &IlType,
-        getter: MetadataToken,
-        setter: Option<MetadataToken>,
-    ) {
+    pub fn define_property(&mut self, property: NewProperty) -> MetadataToken {
         const NO_FLAGS: TableCell = Short(0);
         const IS_SETTER: TableCell = Short(1);
         const IS_GETTER: TableCell = Short(2);
 
+        let NewProperty { name, convention, ty, indices, getter, setter } = property;
         let name = self.metadata.add_string(name);
-        let signature = self.metadata.add_blob(&signature::property(convention, ty));
+        let signature = self.metadata.add_blob(&signature::property(convention, ty, indices));
         let property = self.metadata.add_row(MetadataTable::Property, &[NO_FLAGS, name, signature]);
         if let Some(owner) = self.type_without_properties.take() {
             self.metadata.add_row(MetadataTable::PropertyMap, &[Row(owner), Row(property)]);
         }
 
-        let property = Coded(&tables::HAS_SEMANTICS, Some(property));
-        self.metadata.add_row(MetadataTable::MethodSemantics, &[IS_GETTER, Row(getter), property]);
+        let owner = Coded(&tables::HAS_SEMANTICS, Some(property));
+        self.metadata.add_row(MetadataTable::MethodSemantics, &[IS_GETTER, Row(getter), owner]);
         if let Some(setter) = setter {
-            self.metadata.add_row(MetadataTable::MethodSemantics, &[IS_SETTER, Row(setter), property]);
+            self.metadata.add_row(MetadataTable::MethodSemantics, &[IS_SETTER, Row(setter), owner]);
         }
+        property
     }
 
     /// Gives the bytes of the file.

@@ -7,14 +7,17 @@ use super::tables::MetadataToken;
 /// The instructions in use, under their names in the standard. Those above 0xff take two bytes.
 #[derive(Clone, Copy)]
 pub enum IlOp {
+    Ldnull = 0x14,
     LdcI4 = 0x20,
     LdcI8 = 0x21,
     LdcR4 = 0x22,
+    Dup = 0x25,
     Pop = 0x26,
     Call = 0x28,
     Calli = 0x29,
     Ret = 0x2a,
     Br = 0x38,
+    Brfalse = 0x39,
     Brtrue = 0x3a,
     Beq = 0x3b,
     BneUn = 0x40,
@@ -36,21 +39,43 @@ pub enum IlOp {
     StindR8 = 0x57,
     Add = 0x58,
     Sub = 0x59,
+    Mul = 0x5a,
+    And = 0x5f,
+    ShrUn = 0x64,
+    ConvI4 = 0x69,
+    ConvI8 = 0x6a,
+    ConvR4 = 0x6b,
+    ConvR8 = 0x6c,
+    ConvU8 = 0x6e,
     Ldobj = 0x71,
+    Ldstr = 0x72,
     Newobj = 0x73,
+    Castclass = 0x74,
+    Isinst = 0x75,
     Throw = 0x7a,
     Ldfld = 0x7b,
     Stfld = 0x7d,
+    Ldsfld = 0x7e,
+    Stsfld = 0x80,
     Stobj = 0x81,
     Box = 0x8c,
+    Newarr = 0x8d,
+    StelemRef = 0xa2,
+    Ldelem = 0xa3,
+    UnboxAny = 0xa5,
+    Ldtoken = 0xd0,
     ConvI = 0xd3,
     StindI = 0xdf,
     ConvU = 0xe0,
+    Ceq = 0xfe01,
     CgtUn = 0xfe03,
     Ldarg = 0xfe09,
+    Ldarga = 0xfe0a,
     Ldloc = 0xfe0c,
     Ldloca = 0xfe0d,
     Stloc = 0xfe0e,
+    Initobj = 0xfe15,
+    Cpblk = 0xfe17,
 }
 
 /// A place that branches go to.
@@ -102,7 +127,7 @@ impl IlCode {
         self
     }
 
-    fn op_with_bytes(&mut self, op: IlOp, operand: &[u8]) -> &mut Self {
+    pub(super) fn op_with_bytes(&mut self, op: IlOp, operand: &[u8]) -> &mut Self {
         self.op(op);
         self.bytes.extend(operand);
         self
@@ -119,6 +144,10 @@ impl IlCode {
 
     pub fn load_argument(&mut self, position: usize) -> &mut Self {
         self.op_with_bytes(IlOp::Ldarg, &(position as u16).to_le_bytes())
+    }
+
+    pub fn load_argument_address(&mut self, position: usize) -> &mut Self {
+        self.op_with_bytes(IlOp::Ldarga, &(position as u16).to_le_bytes())
     }
 
     pub fn load(&mut self, local: IlLocal) -> &mut Self {
@@ -159,6 +188,15 @@ impl IlCode {
         self.op(op);
         self.bytes.put_u32(0);
         self.branches.push(PendingBranch { end: self.bytes.len(), target });
+    }
+
+    /// A loop in which a local goes from 0 up to `end`, which is more than 0.
+    pub fn count(&mut self, counter: IlLocal, step: usize, end: usize, body: impl FnOnce(&mut Self)) {
+        let start = self.new_label();
+        self.int(0).store(counter).place(start);
+        body(self);
+        self.load(counter).offset(step).store(counter);
+        self.load(counter).int(end as i32).branch(IlOp::BltUn, start);
     }
 
     pub(super) fn finish(mut self) -> Vec<u8> {

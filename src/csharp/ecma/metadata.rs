@@ -12,6 +12,8 @@ pub struct MetadataBuilder {
     tables: BTreeMap<MetadataTable, Vec<Vec<TableCell>>>,
     strings: MetadataHeap,
     blobs: MetadataHeap,
+    /// The string literals of code.
+    user_strings: MetadataHeap,
 }
 
 /// Byte strings one after another, each stored once.
@@ -49,6 +51,19 @@ impl MetadataBuilder {
         entry.put_compressed(bytes.len() as u32);
         entry.extend(bytes);
         self.blobs.add(entry)
+    }
+
+    /// Gives the operand of an `ldstr`.
+    pub fn add_user_string(&mut self, text: &str) -> u32 {
+        const USER_STRING: u32 = 0x70 << 24;
+        let mut units: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        // A last byte says whether the text needs more than 8-bit handling.
+        units.push(u8::from(!text.is_ascii()));
+
+        let mut entry = Vec::new();
+        entry.put_compressed(units.len() as u32);
+        entry.extend(units);
+        USER_STRING | number_of(self.user_strings.add(entry))
     }
 
     pub fn add_row(&mut self, table: MetadataTable, row: &[TableCell]) -> MetadataToken {
@@ -124,7 +139,7 @@ impl MetadataBuilder {
         let mut streams = [
             ("#~", self.table_stream()),
             ("#Strings", self.strings.bytes),
-            ("#US", MetadataHeap::default().bytes),
+            ("#US", self.user_strings.bytes),
             ("#GUID", module_id.to_vec()),
             ("#Blob", self.blobs.bytes),
         ];

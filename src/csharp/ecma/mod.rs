@@ -6,6 +6,7 @@
 
 mod builder;
 mod code;
+mod definitions;
 pub mod flags;
 mod metadata;
 mod pe_file;
@@ -13,8 +14,9 @@ mod result_attributes;
 mod signature;
 mod tables;
 
-pub use builder::{AssemblyBuilder, IlConstant, NewMethod, NewParameter};
+pub use builder::AssemblyBuilder;
 pub use code::{IlCode, IlLabel, IlLocal, IlOp};
+pub use definitions::{IlConstant, NewMethod, NewParameter, NewProperty};
 pub use pe_file::is_assembly;
 pub use result_attributes::hide_result_attributes;
 pub use signature::{CallingConvention, IlType};

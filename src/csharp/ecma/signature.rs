@@ -30,6 +30,8 @@ pub enum IlType {
     Struct(MetadataToken),
     Array(Box<IlType>),
     Pointer(Box<IlType>),
+    /// A pointer that the collector knows of.
+    Reference(Box<IlType>),
     /// A generic type, and its arguments.
     Generic(Box<IlType>, Vec<IlType>),
     /// A parameter of the generic type whose member this is.
@@ -65,6 +67,7 @@ impl IlType {
             Self::F64 => 0x0d,
             Self::String => 0x0e,
             Self::Pointer(_) => 0x0f,
+            Self::Reference(_) => 0x10,
             Self::Struct(_) => 0x11,
             Self::Class(_) => 0x12,
             Self::Parameter(_) => 0x13,
@@ -80,7 +83,7 @@ impl IlType {
         out.push(self.element_type());
         match self {
             Self::Class(token) | Self::Struct(token) => out.put_compressed(TYPE_DEF_OR_REF.encode(*token)),
-            Self::Array(element) | Self::Pointer(element) => element.write(out),
+            Self::Array(element) | Self::Pointer(element) | Self::Reference(element) => element.write(out),
             Self::Parameter(position) => out.push(*position),
             Self::Generic(open, arguments) => {
                 open.write(out);
@@ -110,10 +113,9 @@ pub fn method(convention: CallingConvention, result: &IlType, parameters: &[IlTy
     out
 }
 
-pub fn property(convention: CallingConvention, ty: &IlType) -> Vec<u8> {
-    let mut out = vec![PROPERTY | convention as u8];
-    out.put_compressed(0); // the number of indices
-    ty.write(&mut out);
+pub fn property(convention: CallingConvention, ty: &IlType, indices: &[IlType]) -> Vec<u8> {
+    let mut out = method(convention, ty, indices);
+    out[0] |= PROPERTY;
     out
 }
 

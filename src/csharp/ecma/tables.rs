@@ -1,8 +1,8 @@
 //! The metadata tables that are in use, and the ways in which a cell of one refers to a row of another.
 
 use MetadataTable::{
-    Assembly, AssemblyRef, Field, MemberRef, MethodDef, Module, Param, Property, StandAloneSig, TypeDef,
-    TypeRef, TypeSpec,
+    Assembly, AssemblyRef, Field, InterfaceImpl, MemberRef, MethodDef, Module, Param, Property,
+    StandAloneSig, TypeDef, TypeRef, TypeSpec,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,13 +13,17 @@ pub enum MetadataTable {
     Field = 0x04,
     MethodDef = 0x06,
     Param = 0x08,
+    InterfaceImpl = 0x09,
     MemberRef = 0x0a,
     Constant = 0x0b,
     CustomAttribute = 0x0c,
+    ClassLayout = 0x0f,
+    FieldLayout = 0x10,
     StandAloneSig = 0x11,
     PropertyMap = 0x15,
     Property = 0x17,
     MethodSemantics = 0x18,
+    MethodImpl = 0x19,
     TypeSpec = 0x1b,
     Assembly = 0x20,
     AssemblyRef = 0x23,
@@ -30,9 +34,9 @@ impl MetadataTable {
     /// The column by which the format wants this table sorted.
     pub fn sort_column(self) -> Option<usize> {
         match self {
-            Self::CustomAttribute | Self::NestedClass => Some(0),
-            Self::Constant => Some(1),
-            Self::MethodSemantics => Some(2),
+            Self::CustomAttribute | Self::InterfaceImpl | Self::MethodImpl | Self::NestedClass => Some(0),
+            Self::Constant | Self::FieldLayout => Some(1),
+            Self::ClassLayout | Self::MethodSemantics => Some(2),
             _ => None,
         }
     }
@@ -89,6 +93,8 @@ pub const HAS_CONSTANT: CodedIndex =
 
 pub const HAS_SEMANTICS: CodedIndex = CodedIndex { tag_bits: 1, tags: &[(Property, 1)] };
 
+pub const METHOD_DEF_OR_REF: CodedIndex = CodedIndex { tag_bits: 1, tags: &[(MethodDef, 0), (MemberRef, 1)] };
+
 pub const CUSTOM_ATTRIBUTE_TYPE: CodedIndex =
     CodedIndex { tag_bits: 3, tags: &[(MethodDef, 2), (MemberRef, 3)] };
 
@@ -103,6 +109,7 @@ pub const HAS_CUSTOM_ATTRIBUTE: CodedIndex = CodedIndex {
         (TypeRef, 2),
         (TypeDef, 3),
         (Param, 4),
+        (InterfaceImpl, 5),
         (MemberRef, 6),
         (Property, 9),
         (StandAloneSig, 11),

@@ -1,6 +1,6 @@
 //! Which classes the declarations make, and what is in each.
 
-use crate::runtime::{Api, Component, DeclaredConstant, Enum, HostFunction};
+use crate::runtime::{Api, Class, Component, DeclaredConstant, Enum, HostFunction, Property, StructType};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,9 +15,16 @@ pub type BindingClasses = BTreeMap<String, BindingClass>;
 #[derive(Default)]
 pub struct BindingClass {
     pub component: Option<Arc<Component>>,
+    pub engine_class: Option<Arc<Class>>,
+    pub structure: Option<&'static StructType>,
     /// If this is set, nothing else is.
     pub enumeration: Option<Arc<Enum>>,
+    /// If this is set, nothing else is.
+    pub attribute: Option<Arc<HostFunction>>,
     pub functions: Vec<Arc<HostFunction>>,
+    /// The static ones.
+    pub properties: Vec<Property>,
+    pub events: Vec<Arc<HostFunction>>,
     pub constants: Vec<Arc<DeclaredConstant>>,
     /// C# source cannot give a member the name of its class, as in `Tag.Tag`. Such a class inherits its members
     /// from this one.
@@ -28,10 +35,14 @@ pub struct BindingClass {
 /// How a class is declared.
 pub enum BindingClassKind<'a> {
     Enum,
+    Struct,
+    Attribute,
     /// It inherits all its members from the class of this dotted name.
     Derived(&'a str),
     Component,
-    /// It holds the members of a derived class that is no component.
+    /// With the name of the class that it extends, if that is not `EngineObject`.
+    EngineClass(Option<&'a str>),
+    /// It holds the members of a derived class that would otherwise be static.
     Base,
     Static,
 }
@@ -40,8 +51,13 @@ impl BindingClass {
     pub fn kind(&self) -> BindingClassKind<'_> {
         match self {
             Self { enumeration: Some(_), .. } => BindingClassKind::Enum,
+            Self { structure: Some(_), .. } => BindingClassKind::Struct,
+            Self { attribute: Some(_), .. } => BindingClassKind::Attribute,
             Self { base: Some(base), .. } => BindingClassKind::Derived(base),
             Self { component: Some(_), .. } => BindingClassKind::Component,
+            Self { engine_class: Some(class), .. } => {
+                BindingClassKind::EngineClass(class.ty.lineage().nth(1).map(|base| base.name.as_str()))
+            }
             Self { is_base: true, .. } => BindingClassKind::Base,
             _ => BindingClassKind::Static,
         }
@@ -52,9 +68,25 @@ impl BindingClass {
         self.component.as_deref().filter(|_| self.base.is_none())
     }
 
+    /// The same for a class of engine objects.
+    pub fn own_engine_class(&self) -> Option<&Class> {
+        self.engine_class.as_deref().filter(|_| self.base.is_none())
+    }
+
+    /// The C# name of a member. A struct cannot inherit one that has the struct's own name, so that gets an underscore.
+    pub fn member_name(&self, declared: &str) -> String {
+        let name = last_part(declared);
+        let is_taken = self.structure.is_some_and(|structure| {
+            name.strip_prefix(&structure.name).is_some_and(|rest| rest.bytes().all(|byte| byte == b'_'))
+        });
+        if is_taken { format!("{name}_") } else { name.into() }
+    }
+
     fn has_member(&self, name: &str) -> bool {
         self.component.as_ref().is_some_and(|component| component.member(name).is_some())
-            || self.functions.iter().any(|function| function.short_name() == name)
+            || self.engine_class.as_ref().is_some_and(|class| class.member(name).is_some())
+            || self.functions.iter().chain(&self.events).any(|function| function.short_name() == name)
+            || self.properties.iter().any(|property| last_part(&property.name) == name)
             || self.constants.iter().any(|constant| last_part(&constant.name) == name)
     }
 }
@@ -63,6 +95,12 @@ pub fn classes_of(api: &Api) -> BindingClasses {
     let mut classes = BindingClasses::new();
     for component in &api.components {
         class_named(&mut classes, &component.name).component = Some(component.clone());
+    }
+    for class in &api.classes {
+        class_named(&mut classes, &class.ty.name).engine_class = Some(class.clone());
+    }
+    for structure in &api.structs {
+        class_named(&mut classes, &structure.name).structure = Some(structure);
     }
     for enumeration in &api.enums {
         class_named(&mut classes, &enumeration.name).enumeration = Some(enumeration.clone());
@@ -75,8 +113,20 @@ pub fn classes_of(api: &Api) -> BindingClasses {
         let class = prefix(&constant.name).unwrap_or(DEFAULT_CLASS);
         class_named(&mut classes, class).constants.push(constant.clone());
     }
+    for property in &api.properties {
+        let class = prefix(&property.name).unwrap_or(DEFAULT_CLASS);
+        class_named(&mut classes, class).properties.push(property.clone());
+    }
+    for event in &api.events {
+        class_named(&mut classes, event.prefix().unwrap_or(DEFAULT_CLASS)).events.push(event.clone());
+    }
+    for attribute in &api.attributes {
+        let name = unused_name(&classes, format!("{}Attribute", attribute.name));
+        class_named(&mut classes, &name).attribute = Some(attribute.clone());
+    }
 
-    let clashing = classes.iter().filter(|(name, class)| class.has_member(last_part(name)));
+    let clashing =
+        classes.iter().filter(|(name, class)| class.structure.is_none() && class.has_member(last_part(name)));
     let clashing_names: Vec<_> = clashing.map(|(name, _)| name.clone()).collect();
     for name in clashing_names {
         move_members_to_base(&mut classes, name);
@@ -92,16 +142,21 @@ fn class_named<'a>(classes: &'a mut BindingClasses, name: &str) -> &'a mut Bindi
     classes.entry(name.into()).or_default()
 }
 
-fn move_members_to_base(classes: &mut BindingClasses, name: String) {
-    let mut base_name = format!("{name}{MEMBERS_SUFFIX}");
-    while classes.contains_key(&base_name) {
-        base_name.push('_');
+fn unused_name(classes: &BindingClasses, mut name: String) -> String {
+    while classes.contains_key(&name) {
+        name.push('_');
     }
+    name
+}
 
+fn move_members_to_base(classes: &mut BindingClasses, name: String) {
+    let base_name = unused_name(classes, format!("{name}{MEMBERS_SUFFIX}"));
     let members = classes.remove(&name).unwrap_or_default();
-    let component = members.component.clone();
-    classes
-        .insert(name, BindingClass { component, base: Some(base_name.clone()), ..BindingClass::default() });
+    let (component, engine_class) = (members.component.clone(), members.engine_class.clone());
+    classes.insert(
+        name,
+        BindingClass { component, engine_class, base: Some(base_name.clone()), ..BindingClass::default() },
+    );
     classes.insert(base_name, BindingClass { is_base: true, ..members });
 }
 

@@ -42,6 +42,7 @@ const BINDINGS_PROJECT: &str = r#"<Project Sdk="Microsoft.NET.Sdk">
 /// Each file's path below the output folder, and its content. `defines` add to those of the project's configuration.
 pub fn project(api: &Api, namespace: &str, defines: &Defines) -> Result<Vec<(String, Vec<u8>)>> {
     embedded::require_core()?;
+    super::check(api)?;
     let source = source::write(api, namespace);
     let defines: Vec<_> = ["PLAIT"].into_iter().chain(defines.names()).collect();
     let scripts_project = SCRIPTS_PROJECT.replace("{defines}", &defines.join(";"));

@@ -1,8 +1,12 @@
 //! The C# type of each declared one, and the C# parameters of each host function.
 
-use crate::runtime::{FieldType, HostFunction, Param, Type, Value};
+use crate::csharp::interop::layout_name;
+use crate::runtime::{FieldType, HostFunction, Layout, ObjectKind, Param, Type, Value};
 
-#[derive(Clone, Debug, PartialEq)]
+/// ScriptCore has a `ScriptEvent` for each number of arguments up to this.
+const MOST_EVENT_ARGUMENTS: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum CSharpType {
     Void,
     Bool,
@@ -25,6 +29,12 @@ pub enum CSharpType {
     Function,
     /// A declared enum, by its dotted name.
     Enum(String),
+    /// A declared struct, by its name.
+    Struct(String),
+    /// A declared class, by its name.
+    EngineClass(String),
+    /// The struct that holds an array's elements, by its name in `layouts::ARRAYS_NAMESPACE`.
+    FixedArray(String),
     Enumerable,
     Dictionary,
     ObjectList,
@@ -34,6 +44,12 @@ pub enum CSharpType {
     Nullable(Box<CSharpType>),
     Array(Box<CSharpType>),
     Tuple(Vec<CSharpType>),
+    /// `IEnumerable<T>`.
+    Sequence(Box<CSharpType>),
+    EngineBuffer(Box<CSharpType>),
+    EngineArray(Box<CSharpType>),
+    Task(Option<Box<CSharpType>>),
+    ScriptEvent(Vec<CSharpType>),
 }
 
 impl CSharpType {
@@ -55,8 +71,44 @@ impl CSharpType {
             Type::Map => Self::ObjectMap,
             Type::Function => Self::Function,
             Type::Enum(declared) => Self::Enum(declared.name.clone()),
-            _ => Self::Object, // STAGING
+            Type::Int32 => Self::Int,
+            Type::Float32 => Self::Float,
+            Type::Struct(declared) => Self::Struct(declared.name.clone()),
+            Type::Object(declared) => match &declared.kind {
+                ObjectKind::Buffer(element) => Self::EngineBuffer(Box::new(Self::of_part(element))),
+                _ => Self::EngineClass(declared.name.clone()),
+            },
+            Type::ListOf(item) => Self::Array(Box::new(Self::of_result(item))),
+            Type::Optional(inner) => Self::of_result(inner).or_null(),
+            Type::Pending(result) => Self::Task(result.as_deref().map(Self::of_result).map(Box::new)),
         }
+    }
+
+    fn or_null(self) -> Self {
+        use CSharpType::*;
+        match self {
+            Bool | Int | Long | ULong | Float | Double | Vector(_) | Enum(_) | Struct(_) => {
+                Nullable(Box::new(self))
+            }
+            _ => self,
+        }
+    }
+
+    /// Those of a generic type.
+    pub fn type_arguments(&self) -> &[Self] {
+        use CSharpType::*;
+        match self {
+            Nullable(only) | Sequence(only) | EngineBuffer(only) | EngineArray(only) | Task(Some(only)) => {
+                std::slice::from_ref(only)
+            }
+            Tuple(arguments) | ScriptEvent(arguments) => arguments,
+            _ => &[],
+        }
+    }
+
+    /// The type that a `Nullable` holds, or else this one.
+    pub fn without_null(&self) -> &Self {
+        if let Self::Nullable(inner) = self { inner } else { self }
     }
 
     /// The type in which a script gives a value, which is as wide as it can be. `callback` is that for a function.
@@ -67,6 +119,12 @@ impl CSharpType {
             Type::List => Self::Enumerable,
             Type::Map => Self::Dictionary,
             Type::Function => callback.clone(),
+            // Its items are as in a result, so that a list which the engine has given can be passed back.
+            Type::ListOf(item) => Self::Sequence(Box::new(match **item {
+                Type::ListOf(_) => Self::of_argument(item, callback),
+                _ => Self::of_result(item),
+            })),
+            Type::Optional(inner) => Self::of_argument(inner, callback).or_null(),
             other => Self::of_result(other),
         }
     }
@@ -79,7 +137,39 @@ impl CSharpType {
         }
     }
 
-    pub fn of_field(ty: FieldType) -> Self {
+    /// A listener gets the parameters that a `ScriptEvent` has room for.
+    pub fn of_event(event: &HostFunction) -> Self {
+        let params = event.params[..event.fixed_count()].iter().take(MOST_EVENT_ARGUMENTS);
+        Self::ScriptEvent(params.map(|param| Self::of_result(&param.ty)).collect())
+    }
+
+    /// The type of a component's field.
+    pub fn of_field(layout: &Layout) -> Self {
+        match layout {
+            Layout::Scalar(FieldType::Entity | FieldType::Entity32) => Self::Entity,
+            _ => Self::in_place(layout),
+        }
+    }
+
+    /// In a component, an array is a view that writes through.
+    fn in_place(layout: &Layout) -> Self {
+        match layout {
+            Layout::Array(element, _) => Self::EngineArray(Box::new(Self::in_place(element))),
+            _ => Self::of_part(layout),
+        }
+    }
+
+    /// The type of a struct's field, or of an element of an array or a buffer.
+    pub fn of_part(layout: &Layout) -> Self {
+        match layout {
+            Layout::Scalar(ty) => Self::of_scalar(*ty),
+            Layout::Enum(declared, _) => Self::Enum(declared.name.clone()),
+            Layout::Struct(declared) => Self::Struct(declared.name.clone()),
+            Layout::Array(..) => Self::FixedArray(layout_name(layout)),
+        }
+    }
+
+    pub fn of_scalar(ty: FieldType) -> Self {
         match ty {
             FieldType::I8 => Self::SByte,
             FieldType::U8 => Self::Byte,
@@ -87,7 +177,7 @@ impl CSharpType {
             FieldType::U16 => Self::UShort,
             FieldType::I32 => Self::Int,
             FieldType::U32 => Self::UInt,
-            FieldType::U64 => Self::ULong,
+            FieldType::U64 | FieldType::Entity | FieldType::Entity32 => Self::ULong,
             FieldType::F32 => Self::Float,
             _ => Self::of_result(&ty.value_type()),
         }
@@ -123,19 +213,14 @@ impl<'a> BindingParameter<'a> {
         } else if default.is_some() && matches!(ty, CSharpType::Vector(_)) {
             ty = CSharpType::Nullable(Box::new(ty));
             default = Some(Value::Nil);
-        } else if default.is_some() && ty == CSharpType::Object {
+        } else if default.is_some() && matches!(ty, CSharpType::Object | CSharpType::Nullable(_)) {
             default = Some(Value::Nil);
         }
         Self { declared, ty, default, is_params }
     }
 }
 
-/// How many parameters a function has before the one that takes any number of arguments.
-pub fn fixed_parameter_count(function: &HostFunction) -> usize {
-    function.params.len() - usize::from(function.variadic)
-}
-
-/// The ways to call a function, without a method's entity. A function parameter is a `Delegate` in the first and an
+/// The ways to call a function, without a method's entity or object. A function parameter is a `Delegate` in the first and an
 /// `Action` in the second, since before C# 10 a lambda converts only to the latter.
 pub fn overloads(function: &HostFunction) -> Vec<Vec<BindingParameter<'_>>> {
     let with_delegates = parameters(function, &CSharpType::Delegate);
@@ -153,7 +238,7 @@ pub fn overloads(function: &HostFunction) -> Vec<Vec<BindingParameter<'_>>> {
 }
 
 fn parameters<'a>(function: &'a HostFunction, callback: &CSharpType) -> Vec<BindingParameter<'a>> {
-    let fixed_count = fixed_parameter_count(function);
+    let fixed_count = function.fixed_count();
     let declared = function.params.iter().enumerate().skip(function.is_method().into());
     declared
         .map(|(position, param)| BindingParameter::new(param, callback, position >= fixed_count))

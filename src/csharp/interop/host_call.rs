@@ -1,18 +1,28 @@
 //! The native half of a call from the generated bindings to a host function.
 //!
-//! The fast path is for a function whose arguments C#'s types alone make right, and whose results are plain.
-//! Generated code then calls the engine's function itself, and comes to [`finish`] only if the results are not as
+//! The fast path is for a function whose arguments C#'s types alone make right. Generated code then calls
+//! the engine's function itself, and comes to [`finish`] only if the results cannot be read in place, or are not as
 //! declared. Every other call takes the slow path, through [`call_checked`].
 
 use super::shared_state::{GameThreadAccess, SharedState};
 use crate::runtime::{
-    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, Text, Type, Value, Values,
+    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, STRUCT_ALIGNMENT, StructValue, Text, Type,
+    Value, Values,
 };
+use bumpalo::Bump;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 pub const FRAME_ARGUMENTS: usize = 16;
 pub const FRAME_RESULTS: usize = 7;
+/// Enough for a few matrices. Larger structs go on ScriptCore's scratch stack.
+pub const FRAME_STRUCT_BYTES: usize = 512;
+
+/// The structs that a call's arguments and its result point to.
+#[repr(C, align(16))]
+pub struct StructRoom([u8; FRAME_STRUCT_BYTES]);
+
+const _: () = assert!(align_of::<StructRoom>() == STRUCT_ALIGNMENT);
 
 /// Room for one host call, which is all that one entry into C# makes at a time. It is not a local of the generated
 /// method because Mono fills every local with zeros, at several times the cost of the call.
@@ -23,6 +33,7 @@ pub struct HostCallFrame {
     pub context: HostContext,
     pub results: [RawValue; FRAME_RESULTS],
     pub arguments: [RawValue; FRAME_ARGUMENTS],
+    pub structs: StructRoom,
 }
 
 impl HostCallFrame {
@@ -43,12 +54,14 @@ impl HostCallFrame {
 /// What generated code passes to say which function it calls.
 pub struct HostCallSite {
     shared: Arc<SharedState>,
-    function: Arc<HostFunction>,
+    /// It has no overloads, since the C# compiler has chosen among them.
+    function: HostFunction,
 }
 
 impl HostCallSite {
-    pub fn new(shared: &Arc<SharedState>, function: &Arc<HostFunction>) -> Arc<Self> {
-        Arc::new(Self { shared: shared.clone(), function: function.clone() })
+    pub fn new(shared: &Arc<SharedState>, function: &HostFunction) -> Arc<Self> {
+        let function = HostFunction { overloads: Vec::new(), ..function.clone() };
+        Arc::new(Self { shared: shared.clone(), function })
     }
 
     /// Gives the address of the results that `call` appends, or null with the error in the shared words.
@@ -115,18 +128,17 @@ fn holds_no_entity(value: &Value) -> bool {
 
 fn push_blank_results(function: &HostFunction, results: &mut Values) -> Result<()> {
     for ty in &function.results {
-        let blank = blank_value(ty).ok_or_else(|| Error::script("there is no entity to ask about"))?;
-        results.push(blank);
+        results.push_with(|arena| blank_value(ty, arena))?;
     }
     Ok(())
 }
 
-/// The empty value of a type, if it has one.
-fn blank_value(ty: &Type) -> Option<Value<'static>> {
-    Some(match ty {
+/// The empty value of a type. It fails for one that has none.
+fn blank_value<'a>(ty: &Type, arena: &'a Bump) -> Result<Value<'a>> {
+    Ok(match ty {
         Type::Bool => Value::Bool(false),
-        Type::Int | Type::Enum(_) => Value::Int(0),
-        Type::Float => Value::Float(0.0),
+        Type::Int | Type::Int32 | Type::Enum(_) => Value::Int(0),
+        Type::Float | Type::Float32 => Value::Float(0.0),
         Type::String => Value::String(Text::terminated("\0")),
         Type::Vec2 => Value::Vec2([0.0; 2]),
         Type::Vec3 => Value::Vec3([0.0; 3]),
@@ -134,9 +146,12 @@ fn blank_value(ty: &Type) -> Option<Value<'static>> {
         Type::Quat => Value::Quat([0.0, 0.0, 0.0, 1.0]),
         Type::Entity => Value::Entity(NO_ENTITY),
         Type::Handle => Value::Handle(0),
-        Type::List => Value::list(&[]),
+        Type::List | Type::ListOf(_) => Value::list(&[]),
         Type::Map => Value::map(&[]),
-        Type::Any => Value::Nil,
-        _ => return None, // STAGING
+        Type::Struct(declared) => {
+            Value::Struct(StructValue::build(declared, arena, |_| Result::<()>::Ok(()))?)
+        }
+        Type::Any | Type::Optional(_) | Type::Object(_) | Type::Pending(_) => Value::Nil,
+        Type::Function => return Err(Error::script("there is no entity to ask about")),
     })
 }

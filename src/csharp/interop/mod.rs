@@ -7,10 +7,12 @@ mod connection;
 mod endpoint;
 pub mod host_call;
 mod interrupter;
+mod object_services;
 mod service_handlers;
 mod services;
 mod shared_state;
 
 pub use connection::Connection;
 pub use endpoint::CoreEndpoint;
+pub use object_services::layout_name;
 pub use shared_state::SharedState;

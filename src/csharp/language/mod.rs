@@ -2,6 +2,7 @@
 
 mod active_domain;
 mod carry_over;
+mod objects;
 mod saves;
 mod swap;
 
@@ -246,6 +247,7 @@ impl Language for CSharp {
 
     fn tick(&self) {
         self.connection.forget_fault_signals();
+        self.settle_pending_results();
 
         let has_posted_work = self.connection.shared().take_posted_flag();
         if has_posted_work {

@@ -12,13 +12,13 @@ mod types;
 
 pub use slices::{SharedSlice, SharedText};
 pub use types::{
-    ClassIndex, DomainHandle, EntryAddress, FunctionNumber, ManagedAction, OptionalSlot, Published, Retained,
-    RosterEntry,
+    ClassIndex, ComponentIndex, DomainHandle, EntityPlace, EntryAddress, FunctionNumber, ManagedAction,
+    OptionalSlot, Published, Retained, RosterEntry,
 };
 
 use crate::runtime::{
-    Callable, Entity, LanguageToken, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, RawValue, SKIP, Slot, Status,
-    TaskId, TaskState, Value,
+    Callable, EngineObject, Entity, LanguageToken, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32,
+    RawValue, SKIP, STRUCT_ALIGNMENT, Slot, Status, TaskId, TaskState, TypeNumber, Value,
 };
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -81,6 +81,11 @@ const _: () = {
     assert!(align_of::<ValueLayout>() == align_of::<Value>());
     assert!(offset_of!(ValueLayout, kind) == offset_of!(RawValue, tag));
     assert!(offset_of!(ValueLayout, bits) == VALUE_PAYLOAD_OFFSET);
+
+    assert!(offset_of!(ObjectRecord, address) == EngineObject::ADDRESS_OFFSET);
+    assert!(offset_of!(ObjectRecord, id) == EngineObject::ID_OFFSET);
+    assert!(offset_of!(ObjectRecord, length) == EngineObject::LENGTH_OFFSET);
+    assert!(offset_of!(ObjectRecord, is_read_only) == EngineObject::READ_ONLY_OFFSET);
 };
 
 #[cfg(test)]

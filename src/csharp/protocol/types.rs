@@ -1,12 +1,18 @@
 //! The small types that the fields of requests have, so that one kind of number cannot be passed for another.
 
 use super::{ErrorRecord, SharedSlice, SharedText};
-use crate::runtime::{LanguageToken, Slot, Value};
+use crate::runtime::{Entity, LanguageToken, Slot, Value};
 use std::cell::Cell;
 use std::ffi::c_void;
 
 /// One entry of a roster: a slot, perhaps with the `SKIP` bit. A script may change it while C# loops over the roster.
 pub type RosterEntry = Cell<Slot>;
+
+/// Room of C#'s for one entity, which Rust fills in.
+pub type EntityPlace = Cell<Entity>;
+
+/// An index into `Api::components`.
+pub type ComponentIndex = usize;
 
 /// A domain's number for a class that can be attached.
 #[derive(Clone, Copy)]

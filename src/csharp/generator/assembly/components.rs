@@ -1,12 +1,15 @@
 //! Defines the members of components, whose fields read and write the engine's memory in place.
 
 use super::BindingsEmitter;
+use super::host_calls::Receiver;
+use super::memory::Destination;
+use super::methods::Signature;
 use super::snippets::NativeBehaviour;
-use crate::csharp::ecma::{
-    CallingConvention, IlCode, IlOp, IlType, MetadataToken, NewMethod, NewParameter, flags,
-};
+use crate::csharp::ecma::{CallingConvention, IlCode, IlOp, IlType, MetadataToken, flags};
+use crate::csharp::generator::layouts::holds_entity;
 use crate::csharp::generator::types::CSharpType;
-use crate::runtime::{Component, Field};
+use crate::csharp::interop::layout_name;
+use crate::runtime::{Component, Field, Layout};
 
 impl BindingsEmitter<'_> {
     /// A field of ScriptCore's class `Component`.
@@ -20,46 +23,15 @@ impl BindingsEmitter<'_> {
         self.component_field("owner", &IlType::U64)
     }
 
-    /// Defines a method that is to be inlined, and that has at most one parameter.
-    fn define_instance_method(
-        &mut self,
-        name: &str,
-        flags: u16,
-        result: IlType,
-        parameter: Option<IlType>,
-        code: IlCode,
-    ) -> MetadataToken {
-        let parameter =
-            parameter.map(|ty| NewParameter { name: "value", ty, default: None, attribute: None });
-        self.assembly.define_method(NewMethod {
-            name,
-            flags,
-            is_inline: true,
-            convention: CallingConvention::Instance,
-            result,
-            parameters: parameter.into_iter().collect(),
-            code,
-        })
-    }
-
-    pub(super) fn define_constructor(&mut self, base: MetadataToken) {
-        let base_constructor = self.assembly.refer_to_constructor(base, &[]);
-        let mut code = IlCode::default();
-        code.load_this().op_with(IlOp::Call, base_constructor).op(IlOp::Ret);
-        self.define_instance_method(".ctor", flags::CONSTRUCTOR, IlType::Void, None, code);
-    }
-
     pub(super) fn define_component_members(&mut self, component: &Component) {
         let address_method = self.define_address_method(component);
         for field in &component.fields {
-            self.define_field_accessors(field, address_method);
+            match field.layout {
+                Layout::Array(..) => self.define_array_view(component, field),
+                _ => self.define_field_accessors(field, address_method),
+            }
         }
-        for property in &component.properties {
-            self.define_property(property);
-        }
-        for method in &component.methods {
-            self.define_function(method);
-        }
+        self.define_instance_members(Receiver::Component, &component.properties, &component.methods);
     }
 
     /// Replaces an entity's id with the address of its component, or null.
@@ -101,47 +73,83 @@ impl BindingsEmitter<'_> {
         code.load_this().native(host_epoch).op(IlOp::LdindI8).op_with(IlOp::Stfld, known_epoch);
 
         code.place(done);
-        code.load(address).op(IlOp::Ret);
-        self.define_instance_method("<Address>", flags::PRIVATE_METHOD, IlType::Native, None, code)
+        code.load(address);
+        self.define_inline("<Address>", flags::PRIVATE_METHOD, Signature::of_instance(&IlType::Native), code)
     }
 
     /// A field of the engine's struct is a property in C#.
     fn define_field_accessors(&mut self, field: &Field, address_method: MetadataToken) {
-        let name = &field.name;
-        let ty = CSharpType::of_field(field.layout.scalar().expect("STAGING"));
-        let il_type = self.il_type(&ty);
         let code_that_loads_address = || {
             let mut code = IlCode::default();
             code.load_this().op_with(IlOp::Call, address_method).offset(field.offset);
             code
         };
 
-        let mut code = code_that_loads_address();
-        self.load_plain(&mut code, &ty);
-        code.op(IlOp::Ret);
-        let getter =
-            self.define_instance_method(&format!("get_{name}"), flags::ACCESSOR, il_type.clone(), None, code);
-
-        let mut setter = None;
-        if !field.read_only {
-            let mut code = code_that_loads_address();
-            code.load_argument(1);
-            self.store_plain(&mut code, &ty);
-            code.op(IlOp::Ret);
-            let value = Some(il_type.clone());
-            setter = Some(self.define_instance_method(
-                &format!("set_{name}"),
-                flags::ACCESSOR,
-                IlType::Void,
-                value,
-                code,
-            ));
+        let mut get = code_that_loads_address();
+        self.load_part(&mut get, &field.layout);
+        if holds_entity(&field.layout) {
+            self.id_to_entity(&mut get);
         }
-        self.assembly.define_property(name, CallingConvention::Instance, &il_type, getter, setter);
+
+        let set = (!field.read_only).then(|| {
+            let mut set = code_that_loads_address();
+            set.load_argument(1);
+            if holds_entity(&field.layout) {
+                self.entity_to_id(&mut set);
+            }
+            self.store_part(&mut set, &field.layout, Destination::Engine);
+            set
+        });
+        let ty = self.il_type(&CSharpType::of_field(&field.layout));
+        self.define_accessors(&field.name, CallingConvention::Instance, &ty, get, set);
     }
 
-    /// The subclass of `ComponentSource` through which `GetComponent` finds and makes this component.
-    pub(super) fn define_component_source(&mut self, component: &Component) {
+    /// An array is an `EngineArray`, which the component makes when it is first asked for.
+    fn define_array_view(&mut self, component: &Component, field: &Field) {
+        let ty = self.il_type(&CSharpType::of_field(&field.layout));
+        let made =
+            self.assembly.define_field(&format!("<{}>View", field.name), flags::CACHE_FIELD, &ty, None);
+
+        let mut code = IlCode::default();
+        let done = code.new_label();
+        code.load_this().op_with(IlOp::Ldfld, made).branch(IlOp::Brtrue, done);
+        code.load_this();
+        self.make_view(&mut code, component, field, &field.layout);
+        code.op_with(IlOp::Stfld, made).place(done);
+        code.load_this().op_with(IlOp::Ldfld, made);
+        self.define_accessors(&field.name, CallingConvention::Instance, &ty, code, None);
+    }
+
+    /// Loads a view of a whole field, whose elements are those of `array`. That is the field, or an array inside it.
+    fn make_view(&mut self, code: &mut IlCode, component: &Component, field: &Field, array: &Layout) {
+        let Layout::Array(element, _) = array else { unreachable!("only an array has a view") };
+        let (class, item, parameters) = if let Layout::Array(_, row_length) = **element {
+            self.make_view(code, component, field, element);
+            code.int(row_length as i32);
+            let item = CSharpType::of_field(element).type_arguments()[0].clone();
+            let items = self.generic_core_class("EngineArray", vec![IlType::Parameter(0)]);
+            ("Hosting.ComponentRows", item, vec![items, IlType::I32])
+        } else {
+            code.load_this();
+            self.assembly.load_string(code, &format!("{}.{}", component.name, field.name));
+            self.new_elements(code, &layout_name(element));
+            code.int(field.offset as i32)
+                .int((field.layout.size() / element.size()) as i32)
+                .int(field.read_only.into());
+            let owner = IlType::Class(self.core_type("Component"));
+            let elements = self.generic_core_class("Hosting.Elements", vec![IlType::Parameter(0)]);
+            let parameters = vec![owner, IlType::String, elements, IlType::I32, IlType::I32, IlType::Bool];
+            ("Hosting.ComponentArray", CSharpType::of_part(element), parameters)
+        };
+
+        let item = self.il_type(&item);
+        let class = self.generic_core_class(class, vec![item]);
+        let class = self.assembly.token_of(&class);
+        code.op_with(IlOp::Newobj, self.assembly.refer_to_constructor(class, &parameters));
+    }
+
+    /// The subclass of `ComponentSource` through which `GetComponent` and queries find and make this component.
+    pub(super) fn define_component_source(&mut self, index: usize, component: &Component) {
         let base = self.core_type("Hosting.ComponentSource");
         let name = format!("{}$Source", component.name);
         self.assembly.define_type(self.namespace, &name, flags::INTERNAL_CLASS, Some(base));
@@ -149,13 +157,17 @@ impl BindingsEmitter<'_> {
         let mut locate = IlCode::default();
         locate.load_argument(1);
         self.call_locator(&mut locate, component);
-        locate.op(IlOp::Ret);
-        self.define_instance_method("Locate", flags::OVERRIDE, IlType::Native, Some(IlType::U64), locate);
+        let signature = Signature::of_instance(&IlType::Native).taking("entity", &IlType::U64);
+        self.define_inline("Locate", flags::OVERRIDE, signature, locate);
 
         let component_class = IlType::Class(self.core_type("Component"));
         let constructor = self.assembly.refer_to_constructor(self.class_tokens[&component.name], &[]);
         let mut make = IlCode::default();
-        make.op_with(IlOp::Newobj, constructor).op(IlOp::Ret);
-        self.define_instance_method("Make", flags::OVERRIDE, component_class, None, make);
+        make.op_with(IlOp::Newobj, constructor);
+        self.define_inline("Make", flags::OVERRIDE, Signature::of_instance(&component_class), make);
+
+        let mut give_index = IlCode::default();
+        give_index.int(index as i32);
+        self.define_inline("Index", flags::OVERRIDE, Signature::of_instance(&IlType::I32), give_index);
     }
 }

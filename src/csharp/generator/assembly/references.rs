@@ -26,6 +26,14 @@ impl ReferencedAssemblies {
     }
 }
 
+fn generic_name(name: &str, arguments: &[IlType]) -> String {
+    if arguments.is_empty() { name.into() } else { format!("{name}`{}", arguments.len()) }
+}
+
+fn instantiate(open: IlType, arguments: Vec<IlType>) -> IlType {
+    if arguments.is_empty() { open } else { IlType::Generic(Box::new(open), arguments) }
+}
+
 impl BindingsEmitter<'_> {
     /// A type below the namespace `System`.
     pub(super) fn system_type(&mut self, name: &str) -> MetadataToken {
@@ -56,8 +64,40 @@ impl BindingsEmitter<'_> {
         IlType::Class(self.system_type(name))
     }
 
+    /// `name` has no count of type parameters. With no arguments, it is the class that has none.
+    pub(super) fn generic_system_class(&mut self, name: &str, arguments: Vec<IlType>) -> IlType {
+        instantiate(self.system_class(&generic_name(name, &arguments)), arguments)
+    }
+
+    pub(super) fn generic_core_class(&mut self, name: &str, arguments: Vec<IlType>) -> IlType {
+        instantiate(IlType::Class(self.core_type(&generic_name(name, &arguments))), arguments)
+    }
+
+    /// A value type as an instruction such as `box` names it.
+    pub(super) fn boxed_type(&mut self, ty: &IlType) -> MetadataToken {
+        self.system_type(match ty {
+            IlType::Bool => "Boolean",
+            IlType::I8 => "SByte",
+            IlType::U8 => "Byte",
+            IlType::I16 => "Int16",
+            IlType::U16 => "UInt16",
+            IlType::I32 => "Int32",
+            IlType::U32 => "UInt32",
+            IlType::I64 => "Int64",
+            IlType::U64 => "UInt64",
+            IlType::F32 => "Single",
+            IlType::F64 => "Double",
+            _ => return self.assembly.token_of(ty),
+        })
+    }
+
+    pub(super) fn type_token(&mut self, ty: &CSharpType) -> MetadataToken {
+        let ty = self.il_type(ty);
+        self.assembly.token_of(&ty)
+    }
+
     pub(super) fn il_type(&mut self, ty: &CSharpType) -> IlType {
-        let generic = |open, arguments| IlType::Generic(Box::new(open), arguments);
+        let arguments: Vec<_> = ty.type_arguments().iter().map(|argument| self.il_type(argument)).collect();
         match ty {
             CSharpType::Void => IlType::Void,
             CSharpType::Bool => IlType::Bool,
@@ -76,30 +116,32 @@ impl BindingsEmitter<'_> {
             CSharpType::Vector(name) => IlType::Struct(self.core_type(name)),
             CSharpType::Entity => IlType::Class(self.core_type("Entity")),
             CSharpType::Function => IlType::Class(self.core_type("Function")),
-            CSharpType::Enum(name) => IlType::Struct(self.class_tokens[name]),
+            CSharpType::Enum(name) | CSharpType::Struct(name) => IlType::Struct(self.class_tokens[name]),
+            CSharpType::EngineClass(name) => IlType::Class(self.class_tokens[name]),
+            CSharpType::FixedArray(name) => IlType::Struct(self.array_tokens[name]),
             CSharpType::Enumerable => self.system_class("Collections.IEnumerable"),
             CSharpType::Dictionary => self.system_class("Collections.IDictionary"),
             CSharpType::Delegate => self.system_class("Delegate"),
             CSharpType::Action => self.system_class("Action"),
             CSharpType::ObjectList => {
-                generic(self.system_class("Collections.Generic.List`1"), vec![IlType::Object])
+                self.generic_system_class("Collections.Generic.List", vec![IlType::Object])
             }
             CSharpType::ObjectMap => {
-                generic(self.system_class("Collections.Generic.Dictionary`2"), vec![IlType::Object; 2])
-            }
-            CSharpType::Nullable(inner) => {
-                let open = IlType::Struct(self.system_type("Nullable`1"));
-                generic(open, vec![self.il_type(inner)])
+                self.generic_system_class("Collections.Generic.Dictionary", vec![IlType::Object; 2])
             }
             CSharpType::Array(element) => IlType::Array(Box::new(self.il_type(element))),
-            CSharpType::Tuple(items) => {
-                let open = IlType::Struct(self.system_type(&format!("ValueTuple`{}", items.len())));
-                let mut item_types = Vec::new();
-                for item in items {
-                    item_types.push(self.il_type(item));
-                }
-                generic(open, item_types)
+            CSharpType::Nullable(_) => instantiate(IlType::Struct(self.system_type("Nullable`1")), arguments),
+            CSharpType::Tuple(_) => instantiate(
+                IlType::Struct(self.system_type(&generic_name("ValueTuple", &arguments))),
+                arguments,
+            ),
+            CSharpType::Sequence(_) => {
+                self.generic_system_class("Collections.Generic.IEnumerable", arguments)
             }
+            CSharpType::Task(_) => self.generic_system_class("Threading.Tasks.Task", arguments),
+            CSharpType::EngineBuffer(_) => self.generic_core_class("EngineBuffer", arguments),
+            CSharpType::EngineArray(_) => self.generic_core_class("EngineArray", arguments),
+            CSharpType::ScriptEvent(_) => self.generic_core_class("ScriptEvent", arguments),
         }
     }
 }

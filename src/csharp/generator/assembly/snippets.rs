@@ -44,6 +44,23 @@ impl BindingsEmitter<'_> {
         code.op_with(IlOp::Call, method);
     }
 
+    /// The same for a class that has one type parameter.
+    pub(super) fn call_generic_core(
+        &mut self,
+        code: &mut IlCode,
+        name: &str,
+        argument: IlType,
+        result: &IlType,
+        parameters: &[IlType],
+    ) {
+        let (class, method) = name.split_once('.').expect("a class and a method");
+        let class = self.generic_core_class(&format!("Hosting.{class}"), vec![argument]);
+        let class = self.assembly.token_of(&class);
+        let method =
+            self.assembly.refer_to_method(class, method, CallingConvention::Static, result, parameters);
+        code.op_with(IlOp::Call, method);
+    }
+
     /// Calls the C function whose address is on top of the stack, above its arguments. Mono can call it as if it were
     /// managed, since it stops threads with signals.
     pub(super) fn call_native(
@@ -102,9 +119,8 @@ impl BindingsEmitter<'_> {
             IlType::F32 => code.op(IlOp::LdindR4),
             IlType::F64 => code.op(IlOp::LdindR8),
             IlType::Struct(token) => code.op_with(IlOp::Ldobj, token),
-            entity @ IlType::Class(_) => {
-                code.op(IlOp::LdindI8);
-                self.call_core(code, "Instances.EntityOf", &entity, &[IlType::U64]);
+            IlType::Class(_) => {
+                self.id_to_entity(code.op(IlOp::LdindI8));
                 code
             }
             _ => code.op(IlOp::LdindI8),
@@ -120,19 +136,29 @@ impl BindingsEmitter<'_> {
             IlType::F32 => code.op(IlOp::StindR4),
             IlType::F64 => code.op(IlOp::StindR8),
             IlType::Struct(token) => code.op_with(IlOp::Stobj, token),
-            IlType::Class(entity) => {
-                let parameters = [IlType::Class(entity)];
-                let convention = CallingConvention::Static;
-                let to_id = self.assembly.refer_to_method(
-                    entity,
-                    "op_Implicit",
-                    convention,
-                    &IlType::U64,
-                    &parameters,
-                );
-                code.op_with(IlOp::Call, to_id).op(IlOp::StindI8)
+            IlType::Class(_) => {
+                self.entity_to_id(code);
+                code.op(IlOp::StindI8)
             }
             _ => code.op(IlOp::StindI8),
         };
+    }
+
+    pub(super) fn id_to_entity(&mut self, code: &mut IlCode) {
+        let entity = self.il_type(&CSharpType::Entity);
+        self.call_core(code, "Instances.EntityOf", &entity, &[IlType::U64]);
+    }
+
+    pub(super) fn entity_to_id(&mut self, code: &mut IlCode) {
+        let entity = self.core_type("Entity");
+        let parameters = [IlType::Class(entity)];
+        let to_id = self.assembly.refer_to_method(
+            entity,
+            "op_Implicit",
+            CallingConvention::Static,
+            &IlType::U64,
+            &parameters,
+        );
+        code.op_with(IlOp::Call, to_id);
     }
 }

@@ -164,6 +164,8 @@ namespace Plait.Hosting
         {
             if (IsTuple(type))
                 return ToTuple(type, items);
+            if (EngineTypes.IsFixedArray(type))
+                return Structs.FromItems(type, items);
             Type element = ElementOf(type);
             if (element == null)
                 return null;
@@ -193,6 +195,8 @@ namespace Plait.Hosting
 
         static object FromPairs(Type type, IDictionary pairs)
         {
+            if (EngineTypes.IsStruct(type))
+                return Structs.FromPairs(type, pairs);
             Type[] parts = PairOf(type);
             if (parts != null)
             {

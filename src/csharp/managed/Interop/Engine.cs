@@ -84,6 +84,15 @@ namespace Plait.Hosting
                 throw WrongThread();
         }
 
+        /// <summary>The same for frequent uses. It first tries one comparison; see <c>StackSpan</c>.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal static void CheckGameThread()
+        {
+            byte here;
+            if ((ulong)&here - Shared->StackFloor >= Shared->StackSpan)
+                RequireGameThread();
+        }
+
         static Exception WrongThread() =>
             new InvalidOperationException(
                 "the engine may be used only from the game's thread, not a script's own"

@@ -57,9 +57,20 @@ namespace Plait.Hosting
                     return ToList(value);
                 case ValueKind.Map:
                     return ToMap(value);
+                case ValueKind.Struct:
+                    return ToStruct(value);
+                case ValueKind.Object:
+                    return EngineObjects.Import((ulong)value->Length);
                 default:
                     return null;
             }
+        }
+
+        static object ToStruct(Value* value)
+        {
+            uint number = (uint)value->Length;
+            Type type = EngineTypes.TypeOf(number) ?? throw EngineTypes.Unknown(number);
+            return EngineTypes.ElementsOf(type).LoadBoxed((IntPtr)value->Bits);
         }
 
         internal static Entity ToEntity(Value* value) => Instances.EntityOf((ulong)value->Bits);
@@ -94,5 +105,26 @@ namespace Plait.Hosting
             }
             return map;
         }
+    }
+
+    /// <summary>The same for values that the runtime has found to be of a declared type.</summary>
+    static unsafe class TypedValue<T>
+    {
+        /// <summary>Null unless it is a struct of the engine.</summary>
+        static readonly Elements<T> elements = (Elements<T>)EngineTypes.ElementsOf(typeof(T));
+
+        internal static T[] ToArray(Value* value)
+        {
+            var array = new T[value->Length];
+            var items = (Value*)value->Bits;
+            for (long i = 0; i < value->Length; i++)
+                array[i] = Read(items + i);
+            return array;
+        }
+
+        static T Read(Value* value) =>
+            elements != null
+                ? elements.Load((IntPtr)value->Bits)
+                : (T)Conversion.To(typeof(T), Incoming.ToObject(value));
     }
 }

@@ -98,6 +98,22 @@ namespace Plait.Hosting
             return new SharedTextSlice(encoded, texts.Count);
         }
 
+        /// <summary>Makes a value a struct of the engine, and gives the room for its bytes.</summary>
+        internal static IntPtr ReserveStruct(Value* to, uint number, int size)
+        {
+            const long Slack = Protocol.StructAlignment - 1;
+            long room = ((long)Scratch.Allocate(size + Slack) + Slack) & ~Slack;
+            Set(to, ValueKind.Struct, room);
+            to->Length = number;
+            return (IntPtr)room;
+        }
+
+        static void PutObject(Value* to, ObjectHold hold)
+        {
+            Set(to, ValueKind.Object, (long)hold.Read()->Address);
+            to->Length = (long)hold.Id;
+        }
+
         internal static void Put(Value* to, object value) => Put(to, value, 0);
 
         internal static Value ValueOf(object value)
@@ -143,16 +159,27 @@ namespace Plait.Hosting
             }
         }
 
+        /// <summary>Gives arguments whose last is a <c>params</c> array, with its elements in its place.</summary>
+        internal static object[] SpreadLast(object[] arguments)
+        {
+            var all = new ArrayList(arguments);
+            all.RemoveAt(all.Count - 1);
+            all.AddRange((Array)arguments[all.Count] ?? new object[0]);
+            return all.ToArray();
+        }
+
         static void Put(Value* to, object value, int depth)
         {
             if (value == null || value is string)
                 Put(to, (string)value);
-            else if (value is ValueType && TryPutPlain(to, value))
+            else if (value is ValueType && (TryPutPlain(to, value) || TryPutStruct(to, value)))
                 return;
             else if (value is Entity)
                 Set(to, ValueKind.Entity, (long)((Entity)value).id);
             else if (value is Delegate)
                 Set(to, ValueKind.Function, Functions.Export((Delegate)value));
+            else if (value is EngineObject)
+                PutObject(to, ((EngineObject)value).hold);
             else if (depth >= MaxDepth)
                 throw Refusal("a value is cyclic or nested over " + MaxDepth + " deep");
             else if (value is IDictionary)
@@ -198,6 +225,17 @@ namespace Plait.Hosting
                 Put(to, Primitives.ToBits(value));
             else
                 return false;
+            return true;
+        }
+
+        /// <summary>Stores a struct of the engine. Returns false for any other.</summary>
+        static bool TryPutStruct(Value* to, object value)
+        {
+            uint number = EngineTypes.NumberOf(value.GetType());
+            if (number == 0)
+                return false;
+            Elements elements = EngineTypes.ElementsOf(value.GetType());
+            elements.CopyBoxed(ReserveStruct(to, number, elements.Size), value);
             return true;
         }
 

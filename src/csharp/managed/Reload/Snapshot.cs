@@ -43,6 +43,7 @@ namespace Plait.Hosting
             HeldFunctions.Save(graph);
             SaveCoroutines(graph);
             PostedWork.Save(graph);
+            PendingResults.Save(graph);
             SaveAwaits(graph);
 
             int instancesStart = graph.Position;
@@ -93,6 +94,7 @@ namespace Plait.Hosting
                 HeldFunctions.Restore(graph, deferred);
                 RestoreCoroutines(graph, deferred);
                 PostedWork.Restore(graph, deferred);
+                PendingResults.Restore(graph);
                 NameAwaits(graph);
             }
             graph.Position = instancesStart;

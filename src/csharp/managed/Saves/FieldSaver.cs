@@ -101,6 +101,8 @@ namespace Plait.Hosting
             Type type = value.GetType();
             if (value is Delegate)
                 return "a delegate";
+            if (value is EngineObject)
+                return "the engine's " + value;
             bool isOwn = Assemblies.IsScript(type.Assembly) && SavedShapes.SystemBaseOf(type) == null;
             return "a " + Conversion.NameOf(type) + (isOwn ? ", which has no public data" : "");
         }
@@ -161,6 +163,8 @@ namespace Plait.Hosting
             if (comparer != null)
                 saved.Class =
                     SavedClassNames.NameOf(type) + SavedComparers.Separator + SavedComparers.NameOf(comparer);
+            else if (EngineTypes.IsStruct(type))
+                saved.Class = type.Name;
             else if (type != SavedShapes.ImpliedClass(declared, saved.Kind))
                 saved.Class = SavedClassNames.NameOf(type);
             return saved;
@@ -186,6 +190,9 @@ namespace Plait.Hosting
                     break;
                 case SavedShape.Array:
                     ReadArray((Array)value, saved);
+                    break;
+                case SavedShape.FixedArray:
+                    ReadFixedArray((IEnumerable)value, type, saved);
                     break;
                 case SavedShape.Collection:
                     ReadCollection(value, SavedCollection.Of(type), saved);
@@ -223,6 +230,14 @@ namespace Plait.Hosting
             Type element = array.GetType().GetElementType();
             foreach (object item in array)
                 items.Items.Add(ItemOf(item, element));
+        }
+
+        void ReadFixedArray(IEnumerable array, Type type, SavedObject saved)
+        {
+            Type element = Structs.ItemTypeOf(type);
+            bool holdsIds = Structs.HoldsIds(type);
+            foreach (object item in array)
+                saved.Items.Add(holdsIds ? new Entity((ulong)item) : ItemOf(item, element));
         }
 
         void ReadCollection(object value, SavedCollection collection, SavedObject saved)

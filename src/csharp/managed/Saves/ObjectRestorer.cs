@@ -114,7 +114,10 @@ namespace Plait.Hosting
         /// <summary>Where the named class will not do, the declared one takes what it can.</summary>
         Type ClassOf(string name, Type declared, SavedContentKind kind)
         {
-            Type named = name == null ? null : SavedClassNames.Find(name);
+            // A struct of the engine is saved by its declared name, which a script's class may have too.
+            if (name == declared.Name && EngineTypes.IsStruct(declared))
+                return declared;
+            Type named = name == null ? null : SavedClassNames.Find(name) ?? EngineTypes.StructNamed(name);
             if (named != null && declared.IsAssignableFrom(named) && SavedShapes.Of(named) != SavedShape.None)
                 return named;
 
@@ -175,6 +178,8 @@ namespace Plait.Hosting
                     return MakeTuple(type, saved.Items, 0);
                 case SavedShape.Array:
                     return MakeArray(saved, type);
+                case SavedShape.FixedArray:
+                    return MakeFixedArray(saved, type);
                 case SavedShape.Collection:
                     return MakeCollection(saved, type, comparer);
                 case SavedShape.Record:
@@ -221,6 +226,21 @@ namespace Plait.Hosting
             Array array = Array.CreateInstance(type.GetElementType(), lengths);
             work.FillLater(saved, () => FillArray(array, ItemsOf(items, type, type.GetElementType())));
             return array;
+        }
+
+        /// <summary>The engine may have changed its length since the save.</summary>
+        object MakeFixedArray(SavedObject saved, Type type)
+        {
+            Type element = Structs.ItemTypeOf(type);
+            int length = Structs.LengthOf(type);
+            List<object> items = ItemsOf(saved, type, element);
+            if (items.Count > length)
+                work.NoteProblem(
+                    "an array has room for only " + length + " of its " + items.Count + " items"
+                );
+            while (items.Count < length)
+                items.Add(Members.ZeroOf(element));
+            return Structs.FromItems(type, items.GetRange(0, length));
         }
 
         int[] LengthsOf(SavedObject saved, Type type, int itemCount)

@@ -26,7 +26,9 @@ namespace Plait.Hosting
         {
             field = storage as FieldInfo;
             property = storage as PropertyInfo;
-            Name = declared.Name;
+            Name = EngineTypes.IsStruct(declared.DeclaringType)
+                ? Structs.DeclaredName(declared)
+                : declared.Name;
             Type = field?.FieldType ?? property.PropertyType;
             HoldsId = Type == typeof(ulong) && declared.IsDefined(typeof(EntityIdAttribute));
         }
@@ -62,6 +64,12 @@ namespace Plait.Hosting
 
         static List<SavedMember> OfData(Type type)
         {
+            if (EngineTypes.IsStruct(type))
+                return new List<MemberInfo>(Structs.MembersOf(type)).ConvertAll(member => new SavedMember(
+                    member,
+                    member
+                ));
+
             var members = new List<SavedMember>();
             // Of the class library's types, only a plain struct has members that are saved.
             for (

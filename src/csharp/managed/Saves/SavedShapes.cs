@@ -20,6 +20,9 @@ namespace Plait.Hosting
         Array,
         Collection,
 
+        /// <summary>A list of the elements of an array in one of the engine's structs.</summary>
+        FixedArray,
+
         /// <summary>
         /// A map of its members. A class that extends a collection has the items among them.
         /// </summary>
@@ -55,6 +58,10 @@ namespace Plait.Hosting
                 return SavedShape.Array;
             if (IsTuple(type))
                 return SavedShape.Tuple;
+            if (EngineTypes.IsStruct(type))
+                return SavedShape.Record;
+            if (EngineTypes.IsFixedArray(type))
+                return SavedShape.FixedArray;
 
             bool isCollection = SavedCollection.Of(type) != null;
             if (SavedClassNames.IsSystem(type))

@@ -88,9 +88,14 @@ namespace Plait.Hosting
 
             byName[name] = assembly;
             if (name == BindingsName)
+            {
                 Bindings = assembly;
+                EngineTypes.AddAllOf(assembly);
+            }
             else
+            {
                 Scripts.Add(assembly);
+            }
 
             missing = new List<string>();
             foreach (AssemblyName reference in assembly.GetReferencedAssemblies())

@@ -7,10 +7,22 @@ namespace Plait.Hosting
     /// </summary>
     abstract class ComponentSource
     {
-        internal const string Suffix = "$Source";
+        const string Suffix = "$Source";
 
         public abstract IntPtr Locate(ulong entity);
         public abstract Component Make();
+
+        /// <summary>The component's position among those that the engine has declared.</summary>
+        public abstract int Index();
+
+        /// <summary>Null if the engine has declared neither the class nor one that it extends.</summary>
+        internal static ComponentSource Of(Type component)
+        {
+            while (component != typeof(Component) && component.Assembly != Assemblies.Bindings)
+                component = component.BaseType;
+            Type type = Assemblies.Bindings.GetType(component.FullName + Suffix);
+            return type == null ? null : (ComponentSource)Members.Allocate(type);
+        }
     }
 
     /// <summary>Finds and makes the components of one class.</summary>
@@ -28,21 +40,20 @@ namespace Plait.Hosting
 
         static ComponentKind()
         {
-            Type declared = typeof(T);
-            while (declared != typeof(Component) && declared.Assembly != Assemblies.Bindings)
-                declared = declared.BaseType;
-            extended = declared != typeof(T);
-
-            Type type = Assemblies.Bindings.GetType(declared.FullName + ComponentSource.Suffix);
-            if (type != null)
-                source = (ComponentSource)Members.Allocate(type);
+            source = ComponentSource.Of(typeof(T));
+            extended = typeof(T).Assembly != Assemblies.Bindings;
         }
+
+        internal static ComponentSource Source => source ?? throw Undeclared();
+
+        static Exception Undeclared() =>
+            Conversion.Refusal("the engine has declared no component " + typeof(T).Name);
 
         internal static bool IsOn(ulong entity)
         {
             Engine.RequireGameThread();
             if (source == null)
-                throw Conversion.Refusal("the engine has declared no component " + typeof(T).Name);
+                throw Undeclared();
             return entity != Entity.NoID && source.Locate(entity) != IntPtr.Zero;
         }
 

@@ -15,6 +15,14 @@ constants! {
     /// How deep lists and maps may nest in a value.
     max_value_depth: i32 = 64 => MAX_VALUE_DEPTH as i32;
 
+    /// How far an object's id is shifted right to give the number of its type.
+    object_type_shift: i32 = 48 => (u64::BITS - TypeNumber::BITS) as i32;
+
+    /// The alignment of each struct that the engine gets.
+    struct_alignment: i32 = 16 => STRUCT_ALIGNMENT as i32;
+
+    no_entity32: u32 = 0xffff_ffff => NO_ENTITY32;
+
     /// Where a value's payload begins.
     value_payload_offset: i32 = 8 => VALUE_PAYLOAD_OFFSET as i32;
 }

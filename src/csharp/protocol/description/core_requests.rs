@@ -153,6 +153,17 @@ core_requests! {
         /// Takes what other threads and `await` have left for the game's thread. Gives the owner of each item.
         TakePostedWork {} -> SharedSlice<'reply, OptionalSlot>;
 
+        /// Completes the task of a pending result. `failure` is the engine's error, if `has_failed`.
+        SettlePendingResult<'a> {
+            id: u64,
+            result: Value<'a>,
+            has_failed: bool,
+            failure: SharedText<'a>,
+        };
+
+        /// Lets go of all the engine's objects, since no script of this domain will run again.
+        ReleaseAllObjects {};
+
         /// Gives what the next domain must know before any of its code runs.
         SavePreamble {} -> SharedSlice<'reply, u8>;
 

@@ -20,6 +20,13 @@ enums! {
         Object,
     }
 
+    /// As in the runtime's `ObjectKind`.
+    enum ObjectTypeKind {
+        Class,
+        Buffer,
+        Pending,
+    }
+
     /// How a request for a service has ended.
     enum ServiceOutcome {
         /// The reply has been written.

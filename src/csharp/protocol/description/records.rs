@@ -38,6 +38,24 @@ records! {
         length: i64,
     }
 
+    /// The runtime's `EngineObject`, which is checked to have this layout.
+    struct ObjectRecord {
+        /// 0 once the engine has withdrawn it.
+        address: u64,
+        id: u64,
+        /// How many elements a buffer has, or 0 once it is withdrawn.
+        length: usize,
+        is_read_only: bool,
+    }
+
+    struct ObjectTypeDescription {
+        kind: ObjectTypeKind,
+        /// The class that a class extends, or 0.
+        base_class: TypeNumber,
+        /// For a buffer, the name that the bindings have for the layout of its elements.
+        elements: Published<SharedText<'static>>,
+    }
+
     /// An error, on its way in either direction.
     struct ErrorRecord<'a> {
         /// A `Status`. It is a bare number because it comes from an exception, in which a script can put anything.

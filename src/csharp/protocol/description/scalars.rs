@@ -11,6 +11,9 @@ scalars! {
     RosterEntry = u32;
     OptionalSlot = i64;
     Entity = u64;
+    EntityPlace = u64;
+    ComponentIndex = u64;
+    TypeNumber = u32;
     LanguageToken = i64;
     TaskId = i64;
     Callable = i64;

@@ -45,6 +45,40 @@ service_requests! {
         };
     }
 
+    /// The engine's types, objects and entities. ScriptCore asks these while it reads published values, so they publish
+    /// none.
+    ObjectServices, from_game_thread {
+        /// Gives the name of a struct, a class or a buffer's type.
+        NameOfType {
+            number: TypeNumber,
+        } -> Published<SharedText<'static>>;
+
+        DescribeObjectType {
+            number: TypeNumber,
+        } -> ObjectTypeDescription;
+
+        /// Takes hold of an object, and gives the address of its `ObjectRecord`.
+        RetainObject {
+            id: u64,
+        } -> usize;
+
+        /// Lets go of it. Gives the address of a record that is withdrawn for ever, to use in place of its own.
+        ReleaseObject {
+            id: u64,
+        } -> usize;
+
+        /// Asks for a `SettlePendingResult` once the engine has settled it.
+        WatchPendingResult {
+            id: u64,
+        };
+
+        /// Gives the number of the entities that have all of these components, and writes those that it has room for.
+        ListEntities<'a> {
+            components: SharedSlice<'a, ComponentIndex>,
+            found: SharedSlice<'a, EntityPlace>,
+        } -> usize;
+    }
+
     /// What scripts ask, on the game's thread.
     ScriptServices, from_game_thread {
         WriteLog<'a> {

@@ -67,6 +67,15 @@ namespace Plait.Hosting
 
         static void TakePostedWork(out OptionalSlotSlice owners) => owners = GameThreadQueue.Take();
 
+        static void SettlePendingResult(SettlePendingResultRequest* request) =>
+            PendingResults.Settle(request);
+
+        static void ReleaseAllObjects()
+        {
+            EngineObjects.ReleaseAll();
+            PendingResults.ReleaseAll();
+        }
+
         static void SavePreamble(out ByteSlice preamble) => preamble = Snapshot.SavePreamble();
 
         static void RunPreamble(RunPreambleRequest* request) => Snapshot.RunPreamble(request->Preamble);

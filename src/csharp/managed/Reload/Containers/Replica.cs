@@ -25,6 +25,8 @@ namespace Plait.Hosting
         {
             if (typeof(Delegate).IsAssignableFrom(type))
                 return new DelegateReplica(type);
+            if (typeof(EngineObject).IsAssignableFrom(type))
+                return new EngineObjectReplica(type);
             if (!fromLibrary || type.ContainsGenericParameters)
                 return null;
             if (typeof(MemberInfo).IsAssignableFrom(type) || typeof(Assembly).IsAssignableFrom(type))

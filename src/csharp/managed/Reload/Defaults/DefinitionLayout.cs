@@ -69,7 +69,8 @@ namespace Plait.Hosting
         internal static DefinitionLayout Of(object value)
         {
             // One empty array stands for all of its type, and so cannot stand for a table.
-            if (value == null || value is Entity || value is Component || (value as Array)?.LongLength == 0)
+            bool isOfEngine = value is Entity || value is Component || value is EngineObject;
+            if (value == null || isOfEngine || (value as Array)?.LongLength == 0)
                 return null;
             TypeSchema schema = TypeSchema.Of(value.GetType());
             if (schema.Layout == null)

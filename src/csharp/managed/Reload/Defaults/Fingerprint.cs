@@ -97,6 +97,8 @@ namespace Plait.Hosting
                     break;
             }
 
+            if (schema.Bytes != null)
+                Mix(Convert.ToBase64String(Structs.ToBytes(value, schema.Bytes)));
             for (int i = 0; i < schema.Inline?.Length; i++)
             {
                 if (!Add(schema.Inline.ElementAt(value, i), depth + 1))
@@ -114,6 +116,11 @@ namespace Plait.Hosting
         {
             if (replica is ImmutableReplica || replica is FrozenReplica)
                 return AddAll((IEnumerable)value, depth);
+            if (value is EngineObject engineObject)
+            {
+                Mix((long)(engineObject.hold?.Id ?? 0));
+                return true;
+            }
             if (replica is LazyReplica lazy)
                 return !lazy.HasValue(value) && Add(LazyReplica.FactoryOf(value), depth + 1);
             if (replica is MemberReplica || replica is RegexReplica)

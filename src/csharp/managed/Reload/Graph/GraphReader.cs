@@ -223,9 +223,17 @@ namespace Plait.Hosting
         object ReadStruct(bool wanted)
         {
             SavedType saved = Types.Read();
+            if (saved.ByteCount > 0)
+                return ReadEngineStruct(saved);
             object value = wanted && saved.Schema != null ? Activator.CreateInstance(saved.Type) : null;
             ReadFields(value, saved);
             return value ?? (wanted ? saved.Loss : null);
+        }
+
+        internal object ReadEngineStruct(SavedType saved)
+        {
+            byte[] bytes = In.ReadBytes(saved.ByteCount);
+            return saved.Schema == null ? saved.Loss : Structs.FromBytes(bytes, saved.Schema.Bytes);
         }
 
         /// <summary>The new instance in the same slot, or a plain entity if there is none.</summary>

@@ -225,6 +225,8 @@ namespace Plait.Hosting
             foreach (FieldInfo field in schema.Fields)
                 Write(field.GetValue(value), field.FieldType);
             schema.Inline?.Write(this, value);
+            if (schema.Bytes != null)
+                Out.Write(Structs.ToBytes(value, schema.Bytes));
         }
 
         internal void WriteMethod(MethodInfo method)
@@ -323,6 +325,7 @@ namespace Plait.Hosting
             Out.Write((byte)schema.Kind);
             Out.Write(schema.Outline());
             Out.Write(schema.Inline != null);
+            Out.Write(schema.Bytes?.Size ?? 0);
             WriteFieldNames(schema.Fields);
         }
 

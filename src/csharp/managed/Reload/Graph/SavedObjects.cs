@@ -169,6 +169,8 @@ namespace Plait.Hosting
         {
             if (saved.Schema.Kind == SchemaKind.Replica)
                 return saved.Schema.Replica.Make(graph);
+            if (saved.ByteCount > 0)
+                return graph.ReadEngineStruct(saved);
             if (saved.Schema.Kind == SchemaKind.Array)
             {
                 var lengths = new int[saved.Type.GetArrayRank()];

@@ -23,6 +23,9 @@ namespace Plait.Hosting
         /// <summary>Whether the elements of an inline array follow the fields.</summary>
         internal bool IsInline;
 
+        /// <summary>For a struct of the engine, how many bytes stand in place of its fields.</summary>
+        internal int ByteCount;
+
         /// <summary>The enum's members or the class's shared objects that have been read, by name.</summary>
         internal Dictionary<string, object> NamedValues;
 
@@ -119,6 +122,7 @@ namespace Plait.Hosting
             var kind = (SchemaKind)input.ReadByte();
             string outline = input.ReadString();
             saved.IsInline = input.ReadBoolean();
+            saved.ByteCount = input.ReadInt32();
             bool isConcrete = saved.Type != null && (!saved.Type.IsAbstract || kind == SchemaKind.Replica);
             TypeSchema schema = isConcrete ? TypeSchema.Of(saved.Type) : null;
             if (schema != null && schema.Kind == kind && schema.Outline() == outline)

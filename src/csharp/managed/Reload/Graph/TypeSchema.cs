@@ -53,6 +53,12 @@ namespace Plait.Hosting
         /// <summary>The elements of a struct that is an inline array or a fixed buffer.</summary>
         internal InlineArray Inline;
 
+        /// <summary>
+        /// For a struct or a fixed array of the engine. It is copied as bytes, since not all of those are in
+        /// fields, and no reload changes its layout.
+        /// </summary>
+        internal Elements Bytes;
+
         /// <summary>What a copy of the fields still needs before it works, or null.</summary>
         internal Action<object> Repair;
 
@@ -125,6 +131,9 @@ namespace Plait.Hosting
             if (typeof(IAsyncStateMachine).IsAssignableFrom(Type))
                 return SchemaKind.Lost;
 
+            Bytes = EngineTypes.ElementsOf(Type);
+            if (Bytes != null)
+                return SchemaKind.Struct;
             Replica = Replica.For(Type, FromLibrary);
             if (Replica != null)
                 return SchemaKind.Replica;
@@ -228,6 +237,9 @@ namespace Plait.Hosting
         /// </summary>
         internal string Outline()
         {
+            // A script's own struct may have the name of one of the engine's, and hide it.
+            if (Bytes != null)
+                return nameof(Bytes);
             if (!IsGenerated)
                 return "";
 

@@ -190,6 +190,8 @@ namespace Plait.Weaving
             if (IsOfPlait(owner))
             {
                 bool isPlain = Array.Exists(PlainCoreTypes, name => StartsWith(owner.Name, name));
+                // Only a static member of one of the engine's structs can be a host function.
+                isPlain |= owner.IsValueType && callee.HasThis && owner.Scope.Name == "Plait.Bindings";
                 return Statements.Pushes(call) > 0 && !isPlain;
             }
             if (!resolver.IsOfRuntime(owner))
