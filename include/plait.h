@@ -1093,6 +1093,40 @@ typedef struct plait_quat {
 } plait_quat;
 
 /**
+ * `color`.
+ */
+typedef struct plait_color {
+  float r;
+  float g;
+  float b;
+  float a;
+} plait_color;
+
+/**
+ * `color32`.
+ */
+typedef struct plait_color32 {
+  uint8_t r;
+  uint8_t g;
+  uint8_t b;
+  uint8_t a;
+} plait_color32;
+
+/**
+ * `mat3`.
+ */
+typedef struct plait_mat3 {
+  struct plait_vec3 columns[3];
+} plait_mat3;
+
+/**
+ * `mat4`.
+ */
+typedef struct plait_mat4 {
+  struct plait_vec4 columns[4];
+} plait_mat4;
+
+/**
  * One pair of a map.
  */
 typedef struct plait_entry {
@@ -1429,6 +1463,11 @@ plait_status plait_wrap_buffer(struct plait_runtime *runtime,
  * again. Call it before you destroy or move what scripts may hold. It is no error if there is none.
  */
 plait_status plait_withdraw(struct plait_runtime *runtime, const void *pointer);
+
+/**
+ * Whether a value is an object of this class, or of one that derives from it.
+ */
+bool plait_is_a(struct plait_value value, plait_type_id type);
 
 /**
  * Says what an object or a buffer was wrapped with: its class (0 for a buffer), its `count` (0 for an object), and the

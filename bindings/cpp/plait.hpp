@@ -12,42 +12,38 @@
 #ifndef PLAIT_HPP
 #define PLAIT_HPP
 
-#include "plait/fields.hpp"
-#include "plait/host.hpp"
+#include "plait/binder.hpp"
 
 namespace plait {
 
-/// A parameter that takes a C string or a `std::string`.
-struct Text {
-    const char *c_str;
-
-    Text(const char *text) : c_str(text) {}
-
-    Text(const std::string &text) : c_str(text.c_str()) {}
+/// A method's name, prepared by `Runtime::resolve_method`.
+struct Method {
+    plait_method id = 0;
 };
 
-/// A parameter that takes an id, an `Entity`, or a type that is taught as one.
-struct EntityId {
-    plait_entity id;
-
-    EntityId(plait_entity given) : id(given) {}
-
-    EntityId(Entity entity) : id(entity.id) {}
-
-    template <class T, class = std::enable_if_t<std::is_same_v<typename Type<T>::As, Entity>>>
-    EntityId(const T &entity) : id(Type<T>::to_script(entity).id) {}
+/// The script that has called a host function.
+struct Caller {
+    Entity entity;
+    const char *script = "";
+    plait_task task = 0;
 };
 
 /// Owns a `plait_runtime` and the callables that are bound to it. Its destructor runs every `OnDestroy`, so
-/// declare it after what those use, and do not destroy it inside one of its own callbacks.
-class Runtime {
+/// declare it after what those use, and do not destroy it inside one of its own callbacks. What it can
+/// declare is in plait/binder.hpp.
+class Runtime : public detail::Binder {
 public:
     Runtime() {
         state_->raw = plait_new();
     }
 
-    Runtime(Runtime &&other)
-        : state_(std::exchange(other.state_, std::make_shared<detail::RuntimeState>())) {}
+    explicit Runtime(const plait_config &config) {
+        state_->raw = plait_new_with(&config);
+    }
+
+    Runtime(Runtime &&other) {
+        state_.swap(other.state_);
+    }
 
     Runtime &operator=(Runtime other) noexcept {
         state_.swap(other.state_);
@@ -63,11 +59,6 @@ public:
         // The list is emptied before the callbacks' destructors run, at the end of this block.
         std::vector<std::shared_ptr<void>> callbacks;
         callbacks.swap(state_->callbacks);
-    }
-
-    /// For the rest of the C API. The runtime still owns it.
-    plait_runtime *raw() const {
-        return state_->raw;
     }
 
     // ---- settings ----
@@ -111,102 +102,6 @@ public:
         return check(plait_csharp_define(raw(), name.c_str, defined));
     }
 
-    // ---- declarations ----
-
-    /// Declares a lambda or function as `"Game.Add"` or `"Game.Add(a, b = 1)"`, with the types that it has in
-    /// C++. A component's method, `"Body:Push(impulse)"`, is a callable that takes the entity first, or a
-    /// member function of the component. An exception, or a failed `Result`, becomes a script error.
-    template <class F>
-    Result<> bind(std::string_view name, F function) {
-        auto &host = keep_host(std::move(function));
-        auto declaration = host.declaration(name);
-        if (!declaration) return state_->make_error(declaration.status(), declaration.error().message);
-        return check(plait_bind(raw(), declaration->c_str(), host.thunk, &host));
-    }
-
-    /// Declares a member function of an object that outlives the runtime.
-    template <class Method, class Object>
-    Result<> bind(std::string_view name, Method method, Object *object) {
-        return bind(name, detail::on_object(method, object, detail::SignatureOf<Method>()));
-    }
-
-    /// Declares a component. `get` takes an entity and gives a pointer to its component, or null.
-    template <class F, class... Fields>
-    Result<> component(Text name, F get, Fields... fields) {
-        using Getter = detail::GetterFunction<F>;
-        using C = typename Getter::Component;
-        auto &getter = keep<Getter>({std::move(get), *state_});
-        const std::vector<plait_field> described = {detail::describe_field<C>(fields)...};
-        const plait_status status = plait_bind_component(raw(), name.c_str, described.data(),
-                                                         described.size(), getter.thunk, &getter);
-        if (status != PLAIT_OK) return check(status);
-        state_->components[&detail::type_key<std::remove_const_t<C>>] = {getter.thunk, &getter};
-
-        const std::vector<bool> is_writable = {(fields.writable && !std::is_const_v<C>)...};
-        for (size_t i = 0; i < described.size(); i++) {
-            if (is_writable[i]) continue;
-            const std::string full_name = std::string(name.c_str) + "." + described[i].name;
-            const plait_status marked = plait_set_read_only(raw(), full_name.c_str());
-            if (marked != PLAIT_OK) return check(marked);
-        }
-        return {};
-    }
-
-    /// Declares `"Label.Text"`. `get` and `set` are callables that take the entity first, or member functions
-    /// of the component.
-    template <class Get, class Set>
-    Result<> property(std::string_view name, Get get, Set set) {
-        auto &reader = keep_host(std::move(get));
-        using Reader = std::decay_t<decltype(reader)>;
-        const std::string declaration = std::string(name) + ": " + Reader::Results::name(*state_);
-        if constexpr (std::is_null_pointer_v<Set>) {
-            return check(plait_bind_property(raw(), declaration.c_str(), reader.thunk, nullptr, &reader));
-        } else {
-            auto &writer = keep_host(std::move(set));
-            using Accessors = detail::Accessors<Reader, std::decay_t<decltype(writer)>>;
-            auto &accessors = keep<Accessors>({&reader, &writer});
-            return check(plait_bind_property(raw(), declaration.c_str(), Accessors::read, Accessors::write,
-                                             &accessors));
-        }
-    }
-
-    /// With a getter alone, a read-only property. With a pointer to a data member, such as a `std::string`,
-    /// one that reads and writes it.
-    template <class Get>
-    Result<> property(std::string_view name, Get get) {
-        if constexpr (std::is_member_object_pointer_v<Get>)
-            return property(name, get, setter(get));
-        else
-            return property(name, std::move(get), nullptr);
-    }
-
-    /// Declares an enum. Functions that are bound afterwards take and give `E` under this name; before, as an
-    /// int.
-    template <class E>
-    Result<> enumeration(Text name, std::initializer_list<std::pair<const char *, E>> members) {
-        std::vector<plait_enum_member> described;
-        for (const auto &[member, value] : members)
-            described.push_back({member, static_cast<int64_t>(value)});
-        const plait_status status = plait_bind_enum(raw(), name.c_str, described.data(), described.size());
-        if (status == PLAIT_OK) state_->enum_names[&detail::type_key<E>] = name.c_str;
-        return check(status);
-    }
-
-    template <class T>
-    Result<> constant(Text name, const T &value) {
-        return with_values(
-            [&](const plait_value *one, size_t) { return plait_bind_constant(raw(), name.c_str, *one); },
-            value);
-    }
-
-    Result<> doc(Text name, Text text) {
-        return check(plait_set_doc(raw(), name.c_str, text.c_str));
-    }
-
-    Result<> save_declarations(Text path) {
-        return check(plait_save_declarations(raw(), path.c_str));
-    }
-
     // ---- scripts and frames ----
 
     Result<> load(Text path) {
@@ -238,6 +133,102 @@ public:
         return check(plait_update(raw(), dt, task_budget_us));
     }
 
+    template <class... Args>
+    Result<> run_phase(Text callback, const Args &...args) {
+        return with_values([&](auto... rest) { return plait_run_phase(raw(), callback.c_str, rest...); },
+                           args...);
+    }
+
+    template <class... Args>
+    Result<> run_phase_on(EntityId entity, Text callback, const Args &...args) {
+        return with_values(
+            [&](auto... rest) { return plait_run_phase_on(raw(), entity.id, callback.c_str, rest...); },
+            args...);
+    }
+
+    /// Each of `columns` has one argument for each of the entities.
+    template <class Id, class... Args>
+    Result<> run_batch(Text callback, const std::vector<Id> &entities, const std::vector<Args> &...columns) {
+        if (((columns.size() != entities.size()) || ...))
+            return state_->make_error(PLAIT_ERR_ARGUMENT, "a batch needs each argument for each entity");
+
+        [[maybe_unused]] detail::Arena arena(state_.get());
+        std::vector<plait_value> args;
+        args.reserve(entities.size() * sizeof...(Args));
+        for (size_t i = 0; i < entities.size(); i++)
+            (args.push_back(detail::Converter<Args>::write(columns[i], arena)), ...);
+        const std::vector<plait_entity> ids = ids_of(entities);
+        return check(
+            plait_run_batch(raw(), callback.c_str, ids.data(), ids.size(), args.data(), sizeof...(Args)));
+    }
+
+    Result<> set_order(Text script, int32_t order) {
+        return check(plait_set_order(raw(), script.c_str, order));
+    }
+
+    Result<> set_time_scale(float scale) {
+        return check(plait_set_time_scale(raw(), scale));
+    }
+
+    Result<> apply_edits() {
+        return check(plait_apply_edits(raw()));
+    }
+
+    Result<> collect(uint32_t budget_us = PLAIT_COLLECT_ALL) {
+        return check(plait_collect(raw(), budget_us));
+    }
+
+    /// In these three, a null script is all that the entity has.
+    Result<> set_enabled(EntityId entity, Text script, bool enabled) {
+        return check(plait_set_enabled(raw(), entity.id, script.c_str, enabled));
+    }
+
+    Result<plait_instance_state> instance_state(EntityId entity, Text script = nullptr) {
+        plait_instance_state state = PLAIT_INSTANCE_ABSENT;
+        const plait_status status = plait_get_instance_state(raw(), entity.id, script.c_str, &state);
+        if (status != PLAIT_OK) return state_->last_error(status);
+        return state;
+    }
+
+    Result<> revive(EntityId entity, Text script = nullptr) {
+        return check(plait_revive(raw(), entity.id, script.c_str));
+    }
+
+    // ---- events and objects ----
+
+    template <class... Args>
+    Result<> emit(Text event, const Args &...args) {
+        return with_values([&](auto... rest) { return plait_emit(raw(), event.c_str, rest...); }, args...);
+    }
+
+    /// `listener` takes the event's arguments, or the first of them. It is kept until the runtime is
+    /// destroyed.
+    template <class F>
+    Result<plait_subscription> subscribe(Text event, F listener) {
+        auto &kept = keep<detail::EventListener<F>>({std::move(listener), *state_});
+        plait_subscription subscription = 0;
+        const plait_status status = plait_subscribe(raw(), event.c_str, kept.thunk, &kept, &subscription);
+        if (status != PLAIT_OK) return state_->last_error(status);
+        return subscription;
+    }
+
+    Result<> unsubscribe(plait_subscription subscription) {
+        return check(plait_unsubscribe(raw(), subscription));
+    }
+
+    /// Takes an object, or the `data` of a buffer, away from scripts.
+    template <class T>
+    Result<> withdraw(const T *object) {
+        return check(plait_withdraw(raw(), detail::root_of(object)));
+    }
+
+    /// For use inside a host function.
+    Caller caller() {
+        Caller found;
+        check(plait_get_caller(raw(), &found.entity.id, &found.script, &found.task));
+        return found;
+    }
+
     // ---- calls: R is the type of the result, or a std::tuple for several ----
 
     template <class R = void, class... Args>
@@ -250,6 +241,20 @@ public:
     Result<R> call_method(EntityId entity, Text method, const Args &...args) {
         return detail::call<R>(
             *state_, [&](auto... rest) { return plait_call_method(raw(), entity.id, method.c_str, rest...); },
+            args...);
+    }
+
+    Result<Method> resolve_method(Text method) {
+        Method prepared;
+        const plait_status status = plait_resolve_method(raw(), method.c_str, &prepared.id);
+        if (status != PLAIT_OK) return state_->last_error(status);
+        return prepared;
+    }
+
+    template <class R = void, class... Args>
+    Result<R> call_method(EntityId entity, Method method, const Args &...args) {
+        return detail::call<R>(
+            *state_, [&](auto... rest) { return plait_invoke_method(raw(), entity.id, method.id, rest...); },
             args...);
     }
 
@@ -277,7 +282,8 @@ public:
     Result<plait_task> start(Text function, const Args &...args) {
         plait_task task = 0;
         const plait_status status = detail::with_values(
-            [&](auto... rest) { return plait_start(raw(), function.c_str, rest..., 0, &task); }, args...);
+            *state_, [&](auto... rest) { return plait_start(raw(), function.c_str, rest..., 0, &task); },
+            args...);
         if (status != PLAIT_OK) return state_->last_error(status);
         return task;
     }
@@ -300,6 +306,17 @@ public:
             value);
     }
 
+    Result<> remove_item(EntityId entity, Text script, Text path) {
+        return check(plait_remove_item(raw(), entity.id, script.c_str, path.c_str));
+    }
+
+    template <class R = void>
+    Result<R> evaluate(EntityId entity, Text script, std::string_view code) {
+        return detail::call<R>(*state_, [&](const plait_value *, size_t, plait_results *results) {
+            return plait_evaluate(raw(), entity.id, script.c_str, code.data(), code.size(), results);
+        });
+    }
+
     Result<std::string> save_entity(EntityId entity) {
         return one_value<std::string>(
             [&](plait_value *out) { return plait_save_entity(raw(), entity.id, out); });
@@ -307,6 +324,25 @@ public:
 
     Result<> restore_entity(EntityId entity, std::string_view json) {
         return check(plait_restore_entity(raw(), entity.id, json.data(), json.size()));
+    }
+
+    template <class Id>
+    Result<std::string> save_entities(const std::vector<Id> &entities) {
+        const std::vector<plait_entity> ids = ids_of(entities);
+        return one_value<std::string>(
+            [&](plait_value *out) { return plait_save_entities(raw(), ids.data(), ids.size(), out); });
+    }
+
+    Result<std::vector<Entity>> list_saved_entities(std::string_view json) {
+        return one_value<std::vector<Entity>>([&](plait_value *out) {
+            return plait_list_saved_entities(raw(), json.data(), json.size(), out);
+        });
+    }
+
+    template <class Id>
+    Result<> restore_entities(const std::vector<Id> &entities, std::string_view json) {
+        const std::vector<plait_entity> ids = ids_of(entities);
+        return check(plait_restore_entities(raw(), ids.data(), ids.size(), json.data(), json.size()));
     }
 
     /// Each of these calls `visit` with a reference to a `plait_script_info`, `plait_field_info` or
@@ -332,35 +368,13 @@ public:
     }
 
 private:
-    Result<> check(plait_status status) const {
-        return state_->check(status);
-    }
-
-    /// Keeps a value at one address until the runtime is destroyed, for use as a `user` pointer.
-    template <class T>
-    T &keep(T value) {
-        state_->callbacks.push_back(std::make_shared<T>(std::move(value)));
-        return *static_cast<T *>(state_->callbacks.back().get());
-    }
-
-    template <class F>
-    auto &keep_host(F function) {
-        auto callable = detail::as_callable(*state_, std::move(function));
-        return keep<detail::BoundFunction<decltype(callable)>>({std::move(callable), *state_});
-    }
-
-    /// A callable that takes an entity and a value, and assigns to that member of the entity's component.
-    template <class C, class T>
-    auto setter(T C::*member) {
-        return detail::on_component<C>(
-            *state_, [member](C &component, T value) { component.*member = std::move(value); },
-            detail::Signature<void, T>());
-    }
-
-    /// Calls `use(values, count)`, a function of the C API, with the arguments as values.
-    template <class Use, class... Args>
-    Result<> with_values(Use &&use, const Args &...args) {
-        return check(detail::with_values(use, args...));
+    template <class Id>
+    static std::vector<plait_entity> ids_of(const std::vector<Id> &entities) {
+        std::vector<plait_entity> ids;
+        ids.reserve(entities.size());
+        for (const Id &entity : entities)
+            ids.push_back(EntityId(entity).id);
+        return ids;
     }
 
     /// Converts the value that `get(plait_value *)`, a function of the C API, gives.
@@ -376,8 +390,6 @@ private:
     static void visitor(const Info *info, void *user) {
         detail::catch_exceptions([&] { (*static_cast<F *>(user))(*info); });
     }
-
-    std::shared_ptr<detail::RuntimeState> state_ = std::make_shared<detail::RuntimeState>();
 };
 
 } // namespace plait

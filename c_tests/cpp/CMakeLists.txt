@@ -11,6 +11,10 @@ plait_harness(cpp_no_exceptions header.cpp strict.cpp)
 target_compile_options(cpp_no_exceptions PRIVATE -fno-exceptions -fno-rtti)
 plait_cases(cpp.no_exceptions cpp_no_exceptions header.cpp)
 
+plait_harness(cpp_types types.cpp)
+plait_cases(cpp cpp_types types.cpp)
+plait_valgrind(cpp.objects cpp_types shared_pointers_live_while_scripts_hold_them)
+
 set_source_files_properties(strict.cpp PROPERTIES
   COMPILE_OPTIONS "-Wpedantic;-Wshadow;-Wconversion;-Wold-style-cast;-Wunused-parameter")
 

@@ -25,7 +25,7 @@ mod log;
 
 mod declare;
 
-// Only the header uses its constants.
+// Only the header uses its constants, colours and matrices.
 #[allow(dead_code)]
 mod types;
 

@@ -3,9 +3,9 @@
 use super::arguments::{not_null, text, values, write_if_wanted};
 use super::entry::{guard, plait_runtime};
 use super::errors::plait_status;
-use super::values::{plait_type_id, plait_value};
+use super::values::{plait_type, plait_type_id, plait_value};
 use crate::runtime::{
-    EngineObject, Error, ObjectKind, ObjectType, Ownership, Result, Runtime, TypeNumber, Value,
+    EngineObject, Error, ObjectId, ObjectKind, ObjectType, Ownership, Result, Runtime, TypeNumber, Value,
 };
 use std::ffi::{c_char, c_void};
 use std::ptr::NonNull;
@@ -110,6 +110,14 @@ pub unsafe extern "C" fn plait_withdraw(runtime: *mut plait_runtime, pointer: *c
             Ok(())
         })
     }
+}
+
+/// Whether a value is an object of this class, or of one that derives from it.
+#[unsafe(no_mangle)]
+pub extern "C" fn plait_is_a(value: plait_value, r#type: plait_type_id) -> bool {
+    let is_object = value.r#type == plait_type::PLAIT_OBJECT as u32;
+    let id = ObjectId::from_bits(value.payload[1]).filter(|_| is_object);
+    id.zip(TypeNumber(r#type).as_object()).is_some_and(|(id, class)| id.ty().is_a(class))
 }
 
 /// Says what an object or a buffer was wrapped with: its class (0 for a buffer), its `count` (0 for an object), and the

@@ -3,7 +3,7 @@
 use super::arguments::{items, optional_text, required, text, write_if_wanted};
 use super::entry::{guard, plait_runtime};
 use super::errors::plait_status;
-use super::values::{plait_entity, plait_type_id};
+use super::values::{plait_entity, plait_type_id, plait_vec3, plait_vec4};
 use crate::runtime::{FieldDeclaration, Lister, Result};
 use std::ffi::{c_char, c_void};
 
@@ -15,6 +15,36 @@ pub const PLAIT_TYPE_COLOR32: plait_type_id = 2;
 pub const PLAIT_TYPE_MAT3: plait_type_id = 3;
 /// `mat4`: sixteen floats, as `Matrix4` with the columns `X`, `Y`, `Z` and `W`.
 pub const PLAIT_TYPE_MAT4: plait_type_id = 4;
+
+/// `color`.
+#[repr(C)]
+pub struct plait_color {
+    pub r: f32,
+    pub g: f32,
+    pub b: f32,
+    pub a: f32,
+}
+
+/// `color32`.
+#[repr(C)]
+pub struct plait_color32 {
+    pub r: u8,
+    pub g: u8,
+    pub b: u8,
+    pub a: u8,
+}
+
+/// `mat3`.
+#[repr(C)]
+pub struct plait_mat3 {
+    pub columns: [plait_vec3; 3],
+}
+
+/// `mat4`.
+#[repr(C)]
+pub struct plait_mat4 {
+    pub columns: [plait_vec4; 4],
+}
 
 /// A field of a struct or a component, with its type as text.
 #[repr(C)]

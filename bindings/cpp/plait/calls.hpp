@@ -3,16 +3,18 @@
 #define PLAIT_CALLS_HPP
 
 #include "collections.hpp"
+#include "objects.hpp"
 
 namespace plait {
 namespace detail {
 
 /// A value's type for an error message, and an int's number too.
 inline std::string describe(const plait_value &value) {
-    static const char *const names[] = {"nil",  "bool", "int",  "float",  "string",   "vec3", "entity",
-                                        "vec2", "vec4", "quat", "handle", "function", "list", "map"};
+    static const char *const names[] = {"nil",    "bool", "int",    "float", "string", "vec3",
+                                        "entity", "vec2", "vec4",   "quat",  "handle", "function",
+                                        "list",   "map",  "struct", "object"};
     if (value.type == PLAIT_INT) return "int " + std::to_string(plait_as_int(value));
-    return value.type <= PLAIT_MAP ? names[value.type] : "value";
+    return value.type <= PLAIT_OBJECT ? names[value.type] : "value";
 }
 
 template <class T>
@@ -30,8 +32,8 @@ inline Result<T> convert(RuntimeState &state, const plait_value &value) {
 
 /// Gives `use` the arguments as an array and its length.
 template <class Use, class... Args>
-inline plait_status with_values(Use &&use, const Args &...args) {
-    [[maybe_unused]] Arena arena;
+inline plait_status with_values(RuntimeState &state, Use &&use, const Args &...args) {
+    [[maybe_unused]] Arena arena(&state);
     // An array cannot be empty.
     constexpr size_t room = sizeof...(Args) > 0 ? sizeof...(Args) : 1;
     const plait_value values[room] = {ConverterOf<const Args &>::write(args, arena)...};
@@ -56,7 +58,7 @@ inline Result<R> call(RuntimeState &state, Call &&make, const Args &...args) {
     const auto use = [&](const plait_value *values, size_t count) {
         return make(values, count, std::is_void_v<R> ? nullptr : &results);
     };
-    const plait_status status = with_values(use, args...);
+    const plait_status status = with_values(state, use, args...);
     if (status != PLAIT_OK) return state.last_error(status);
     if constexpr (std::is_void_v<R>)
         return {};

@@ -47,8 +47,8 @@ struct ListConverter {
 
 template <class T, class Allocator>
 struct Converter<std::vector<T, Allocator>> : ListConverter<std::vector<T, Allocator>> {
-    static std::string name(const RuntimeState &) {
-        return "list";
+    static std::string name(const RuntimeState &state) {
+        return state.has_exact_types || is_declared<T> ? "list<" + Converter<T>::name(state) + ">" : "list";
     }
 };
 

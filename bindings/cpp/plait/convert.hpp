@@ -14,7 +14,11 @@ namespace detail {
 /// that an unused one compiles to nothing.
 class Arena {
 public:
-    Arena() = default;
+    /// Objects can be wrapped only with a runtime, which another thread does not have.
+    RuntimeState *const state;
+
+    explicit Arena(RuntimeState *owner) : state(owner) {}
+
     Arena(const Arena &) = delete;
 
     ~Arena() {
@@ -55,10 +59,46 @@ private:
 ///   fits(value)          whether the value can be read as a T
 ///   read(value, state)   a value that fits, as a T
 ///   write(T, arena)      a T as a value, which may point into the T or the arena
+///
+/// This one is for the structs and classes that the engine declares.
 template <class T, class = void>
 struct Converter {
-    static_assert(sizeof(T) == 0, "Plait does not know this type; teach it by specialising plait::Type");
+    static_assert(std::is_class_v<T>, "Plait does not know this type; teach it by specialising plait::Type");
+    using Declared = T;
+
+    /// Plait refuses the name of one that is not declared, and quotes it.
+    static std::string name(const RuntimeState &state) {
+        const std::string *declared = state.name_of<T>();
+        return declared ? *declared : "a_type_that_is_not_declared_or_taught";
+    }
+
+    static bool fits(const plait_value &value) {
+        return plait_as_struct(value, id()) || (plait_as_object(value) && plait_is_a(value, id()));
+    }
+
+    static T &read(const plait_value &value, RuntimeState &) {
+        void *root = plait_as_object(value);
+        if (!root) return *static_cast<T *>(const_cast<void *>(plait_as_struct(value, id())));
+        return *reinterpret_cast<T *>(static_cast<char *>(root) +
+                                      offset_from_root<T>.load(std::memory_order_relaxed));
+    }
+
+    static plait_value write(const T &value, Arena &) {
+        static_assert(std::is_trivially_copyable_v<T>,
+                      "give scripts a pointer or a std::shared_ptr to an object");
+        return plait_struct(id(), &value);
+    }
+
+    static plait_type_id id() {
+        return type_id<T>.load(std::memory_order_relaxed);
+    }
 };
+
+/// Whether T is a struct or a class of the engine's, or a pointer to one.
+template <class T, class = void>
+inline constexpr bool is_declared = false;
+template <class T>
+inline constexpr bool is_declared<T, std::void_t<typename Converter<T>::Declared>> = true;
 
 template <class T>
 using ConverterOf = Converter<std::decay_t<T>>;
@@ -261,6 +301,38 @@ struct Converter<Entity> {
     }
 };
 
+/// A colour or a matrix.
+template <class T, plait_type_id Id>
+struct StandardConverter {
+    using Declared = T;
+
+    static std::string name(const RuntimeState &) {
+        static const char *const names[] = {"color", "color32", "mat3", "mat4"};
+        return names[Id - PLAIT_TYPE_COLOR];
+    }
+
+    static bool fits(const plait_value &value) {
+        return plait_as_struct(value, Id) != nullptr;
+    }
+
+    static T read(const plait_value &value, RuntimeState &) {
+        return *static_cast<const T *>(plait_as_struct(value, Id));
+    }
+
+    static plait_value write(const T &value, Arena &) {
+        return plait_struct(Id, &value);
+    }
+};
+
+template <>
+struct Converter<plait_color> : StandardConverter<plait_color, PLAIT_TYPE_COLOR> {};
+template <>
+struct Converter<plait_color32> : StandardConverter<plait_color32, PLAIT_TYPE_COLOR32> {};
+template <>
+struct Converter<plait_mat3> : StandardConverter<plait_mat3, PLAIT_TYPE_MAT3> {};
+template <>
+struct Converter<plait_mat4> : StandardConverter<plait_mat4, PLAIT_TYPE_MAT4> {};
+
 template <class String>
 struct StringConverter {
     static std::string name(const RuntimeState &) {
@@ -291,8 +363,9 @@ struct Converter<char *> : Converter<const char *> {};
 
 template <class T>
 struct Converter<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>>> {
-    static std::string name(const RuntimeState &) {
-        return "int";
+    static std::string name(const RuntimeState &state) {
+        constexpr bool fits_32_bits = sizeof(T) < 4 || (sizeof(T) == 4 && std::is_signed_v<T>);
+        return state.has_exact_types && fits_32_bits ? "i32" : "int";
     }
 
     static T read(const plait_value &value, RuntimeState &) {
@@ -315,8 +388,8 @@ struct Converter<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T,
 
 template <class T>
 struct Converter<T, std::enable_if_t<std::is_floating_point_v<T>>> {
-    static std::string name(const RuntimeState &) {
-        return "float";
+    static std::string name(const RuntimeState &state) {
+        return state.has_exact_types && std::is_same_v<T, float> ? "f32" : "float";
     }
 
     static bool fits(const plait_value &value) {
@@ -347,8 +420,8 @@ struct Converter<T, std::enable_if_t<std::is_enum_v<T> && !is_taught<T>>> {
     }
 
     static std::string name(const RuntimeState &state) {
-        const auto declared = state.enum_names.find(&type_key<T>);
-        return declared == state.enum_names.end() ? "int" : declared->second;
+        const std::string *declared = state.name_of<T>();
+        return declared ? *declared : "int";
     }
 };
 
@@ -369,7 +442,7 @@ struct Converter<T, std::enable_if_t<is_taught<T>>> {
     }
 
     static plait_value write(const T &value, Arena &arena) {
-        if constexpr (std::is_trivially_copyable_v<As>) {
+        if constexpr (std::is_trivially_copyable_v<As> && !is_declared<As>) {
             return Converter<As>::write(Type<T>::to_script(value), arena);
         } else {
             // The value may point into what it is written from, so that must outlive this call.
@@ -381,8 +454,8 @@ struct Converter<T, std::enable_if_t<is_taught<T>>> {
 
 template <class T>
 struct Converter<std::optional<T>> {
-    static std::string name(const RuntimeState &) {
-        return "any";
+    static std::string name(const RuntimeState &state) {
+        return state.has_exact_types || is_declared<T> ? Converter<T>::name(state) + "?" : "any";
     }
 
     static bool fits(const plait_value &value) {

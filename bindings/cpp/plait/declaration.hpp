@@ -42,7 +42,18 @@ inline std::vector<std::string> split_parameters(std::string_view list) {
     return parts;
 }
 
-/// Puts the types into `Name` or `Name(a, b = 1)`. A method's first parameter, its entity, is not written.
+/// Whether these parameters begin with what the members of `owner` get first. A modifier may come before its
+/// name.
+inline bool takes_receiver(const RuntimeState &state, const std::string &owner,
+                           const std::vector<std::string> &types) {
+    const size_t space = owner.rfind(' ');
+    const std::string name = space == owner.npos ? owner : owner.substr(space + 1);
+    if (types.empty()) return false;
+    return state.class_bases.count(name) ? state.is_a(name, types[0]) : types[0] == "entity";
+}
+
+/// Puts the types into `Name` or `Name(a, b = 1)`. A method's first parameter, its entity or its object, is
+/// not written.
 inline Result<std::string> declare_function(const RuntimeState &state, std::string_view given,
                                             std::vector<std::string> types, const std::string &results) {
     const auto refuse = [&](const std::string &cause) {
@@ -54,8 +65,8 @@ inline Result<std::string> declare_function(const RuntimeState &state, std::stri
 
     const bool is_method = name.find(':') != name.npos;
     if (is_method) {
-        if (types.empty() || types[0] != "entity")
-            return refuse("a method's first parameter must be its entity");
+        if (!takes_receiver(state, name.substr(0, name.find(':')), types))
+            return refuse("a method's first parameter must be its entity or its object");
         types.erase(types.begin());
     }
 

@@ -4,6 +4,7 @@
 
 #include "calls.hpp"
 #include "declaration.hpp"
+#include "promise.hpp"
 
 namespace plait {
 namespace detail {
@@ -29,11 +30,44 @@ inline constexpr bool is_variadic = false;
 template <class T>
 inline constexpr bool is_variadic<Variadic<T>> = true;
 
+template <class T>
+inline constexpr bool is_promise = false;
+template <class T>
+inline constexpr bool is_promise<Promise<T>> = true;
+
+/// What a member function is called on: a declared class's object, or else a component's entity.
+template <class C>
+struct Receiver {
+    C *object;
+    plait_entity entity;
+};
+
+template <class C>
+struct Converter<Receiver<C>> {
+    using Declared = C;
+
+    static std::string name(const RuntimeState &state) {
+        const std::string *declared = state.name_of<C>();
+        return declared && state.class_bases.count(*declared) ? *declared : "entity";
+    }
+
+    static Receiver<C> read(const plait_value &value, RuntimeState &) {
+        char *root = static_cast<char *>(plait_as_object(value));
+        if (!root) return {nullptr, plait_as_entity(value)};
+        return {reinterpret_cast<C *>(root + offset_from_root<C>.load(std::memory_order_relaxed)),
+                PLAIT_NO_ENTITY};
+    }
+};
+
 /// Whether T takes every value of its declared type, so that Plait's own check of an argument is enough.
 template <class T>
 constexpr bool takes_all() {
-    if constexpr (is_taught<T>)
+    if constexpr (is_promise<T>)
+        return true;
+    else if constexpr (is_taught<T>)
         return takes_all<typename Type<T>::As>();
+    else if constexpr (is_declared<T>)
+        return true;
     else if constexpr (std::is_integral_v<T>)
         return sizeof(T) == 8 || std::is_same_v<T, bool>;
     else
@@ -64,12 +98,14 @@ struct Returns {
     static std::string name(const RuntimeState &state) {
         if constexpr (is_tuple<R>)
             return "(" + join(Converter<R>::item_names(state)) + ")";
+        else if constexpr (is_object_pointer<R>())
+            return Converter<R>::name(state) + "?";
         else
             return Converter<R>::name(state);
     }
 
-    static void give(plait_context *context, const R &result) {
-        Arena arena;
+    static void give(plait_context *context, const R &result, RuntimeState &state) {
+        Arena arena(&state);
         if constexpr (is_tuple<R>)
             return_items(context, result, arena);
         else
@@ -86,13 +122,36 @@ struct Returns<void> {
 
 template <class T>
 struct Returns<Result<T>> : Returns<T> {
-    static void give(plait_context *context, const Result<T> &result) {
+    static void give(plait_context *context, const Result<T> &result, [[maybe_unused]] RuntimeState &state) {
         if (!result) {
             plait_raise(context, result.error().text().c_str());
             return;
         }
-        if constexpr (!std::is_void_v<T>) Returns<T>::give(context, *result);
+        if constexpr (!std::is_void_v<T>) Returns<T>::give(context, *result, state);
     }
+};
+
+/// A `Promise` is a parameter to C++, and a result to scripts.
+template <class T>
+struct Returns<Promise<T>> {
+    static std::string name([[maybe_unused]] const RuntimeState &state) {
+        if constexpr (std::is_void_v<T>)
+            return "pending";
+        else
+            return "pending<" + Returns<T>::name(state) + ">";
+    }
+};
+
+template <class R, class... Args>
+struct DeclaredResult {
+    using type = R;
+};
+
+template <class R, class First, class... Rest>
+struct DeclaredResult<R, First, Rest...> {
+    static_assert(!is_promise<First> || (sizeof...(Rest) == 0 && std::is_void_v<R>),
+                  "a Promise is the last parameter of a function that returns void");
+    using type = std::conditional_t<is_promise<First>, First, typename DeclaredResult<R, Rest...>::type>;
 };
 
 /// A callable of the engine, with what Plait needs to declare it and to call it.
@@ -101,13 +160,19 @@ struct BoundFunction;
 
 template <class F, class R, class... Args>
 struct BoundFunction<F, Signature<R, Args...>> {
-    using Results = Returns<std::decay_t<R>>;
+    using Results = Returns<typename DeclaredResult<std::decay_t<R>, std::decay_t<Args>...>::type>;
 
     F function;
     RuntimeState &state;
 
+    std::vector<std::string> parameter_types() const {
+        std::vector<std::string> types;
+        (add_type<std::decay_t<Args>>(types), ...);
+        return types;
+    }
+
     Result<std::string> declaration(std::string_view given) const {
-        return declare_function(state, given, {ConverterOf<Args>::name(state)...}, Results::name(state));
+        return declare_function(state, given, parameter_types(), Results::name(state));
     }
 
     /// The `plait_function`, whose `user` is this object.
@@ -119,11 +184,18 @@ struct BoundFunction<F, Signature<R, Args...>> {
     }
 
 private:
+    template <class T>
+    void add_type([[maybe_unused]] std::vector<std::string> &types) const {
+        if constexpr (!is_promise<T>) types.push_back(Converter<T>::name(state));
+    }
+
     /// The value for the parameter `i`, whose type is T. A variadic one gets all the rest as a list.
     template <class T>
     static decltype(auto) argument(const plait_value *args, [[maybe_unused]] size_t count, size_t i) {
         if constexpr (is_variadic<std::decay_t<T>>)
             return plait_list(args + i, count - i);
+        else if constexpr (is_promise<std::decay_t<T>>)
+            return plait_nil();
         else
             return args[i];
     }
@@ -137,10 +209,22 @@ private:
 
     /// Plait has checked the declared type; C++ may take less, such as a narrow int or a list of one type.
     template <class T>
-    static bool accept(plait_context *context, const plait_value &value) {
-        if (takes_all<std::decay_t<T>>() || ConverterOf<T>::fits(value)) return true;
-        reject(context, value);
-        return false;
+    static bool accept([[maybe_unused]] plait_context *context, [[maybe_unused]] const plait_value &value) {
+        if constexpr (takes_all<std::decay_t<T>>()) {
+            return true;
+        } else {
+            const bool fits = ConverterOf<T>::fits(value);
+            if (!fits) reject(context, value);
+            return fits;
+        }
+    }
+
+    template <class T>
+    decltype(auto) read([[maybe_unused]] plait_context *context, [[maybe_unused]] const plait_value &value) {
+        if constexpr (is_promise<std::decay_t<T>>)
+            return std::decay_t<T>(plait_return_pending(state.raw, context));
+        else
+            return ConverterOf<T>::read(value, state);
     }
 
     template <size_t... I>
@@ -149,10 +233,9 @@ private:
         const bool all_fit = (accept<Args>(context, argument<Args>(args, count, I)) && ...);
         if (!all_fit) return;
         if constexpr (std::is_void_v<R>)
-            function(ConverterOf<Args>::read(argument<Args>(args, count, I), state)...);
+            function(read<Args>(context, argument<Args>(args, count, I))...);
         else
-            Results::give(context,
-                          function(ConverterOf<Args>::read(argument<Args>(args, count, I), state)...));
+            Results::give(context, function(read<Args>(context, argument<Args>(args, count, I))...), state);
     }
 };
 
@@ -173,27 +256,31 @@ struct Fallible<Result<T>> {
     using type = Result<T>;
 };
 
-/// `work`, which takes a component and then `Args`, as a callable that takes its entity and then `Args`.
+/// `work`, which takes a component or an object and then `Args`, as a callable that takes a `Receiver` and
+/// then `Args`.
 template <class C, class Work, class R, class... Args>
-auto on_component(const RuntimeState &state, Work work, Signature<R, Args...>) {
+auto on_receiver(const RuntimeState &state, Work work, Signature<R, Args...>) {
     const auto declared = state.components.find(&type_key<C>);
     const ComponentGetter getter = declared == state.components.end() ? ComponentGetter{} : declared->second;
 
-    return [getter, work](Entity entity, Args... args) -> typename Fallible<std::decay_t<R>>::type {
-        if (!getter.get) return fail("its class must first be declared with Runtime::component");
-        C *component = static_cast<C *>(getter.get(entity.id, getter.user));
-        if (!component) return fail("entity " + std::to_string(entity.id) + " does not have the component");
+    return [getter, work](Receiver<C> receiver, Args... args) -> typename Fallible<std::decay_t<R>>::type {
+        C *self = receiver.object;
+        if (!self) {
+            if (!getter.get) return fail("its class must first be declared with Runtime::component");
+            self = static_cast<C *>(getter.get(receiver.entity, getter.user));
+        }
+        if (!self) return fail("entity " + std::to_string(receiver.entity) + " does not have the component");
 
         if constexpr (std::is_void_v<R>) {
-            std::invoke(work, *component, std::forward<Args>(args)...);
+            std::invoke(work, *self, std::forward<Args>(args)...);
             return Result<>();
         } else {
-            return std::invoke(work, *component, std::forward<Args>(args)...);
+            return std::invoke(work, *self, std::forward<Args>(args)...);
         }
     };
 }
 
-/// A callable as it is, and a pointer to a component's member as a callable that takes the entity.
+/// A callable as it is, and a pointer to a member as a callable that takes a `Receiver`.
 template <class F>
 F as_callable(const RuntimeState &, F function) {
     return function;
@@ -202,9 +289,9 @@ F as_callable(const RuntimeState &, F function) {
 template <class Member, class C>
 auto as_callable(const RuntimeState &state, Member C::*member) {
     if constexpr (std::is_function_v<Member>)
-        return on_component<C>(state, member, SignatureOf<Member C::*>());
+        return on_receiver<C>(state, member, SignatureOf<Member C::*>());
     else
-        return on_component<C>(state, member, Signature<Member>());
+        return on_receiver<C>(state, member, Signature<Member>());
 }
 
 /// The two functions of a property, which Plait calls with one `user` pointer.
@@ -219,6 +306,30 @@ struct Accessors {
 
     static void write(plait_context *context, const plait_value *args, size_t count, void *user) {
         Writer::thunk(context, args, count, static_cast<Accessors *>(user)->writer);
+    }
+};
+
+/// A callable that listens to an event. It may take fewer parameters than the event has.
+template <class F, class = SignatureOf<F>>
+struct EventListener;
+
+template <class F, class R, class... Args>
+struct EventListener<F, Signature<R, Args...>> {
+    F function;
+    RuntimeState &state;
+
+    static void thunk(const plait_value *args, size_t count, void *user) noexcept {
+        EventListener &self = *static_cast<EventListener *>(user);
+        catch_exceptions([&] { self.run(args, count, std::index_sequence_for<Args...>()); });
+    }
+
+private:
+    template <size_t... I>
+    void run([[maybe_unused]] const plait_value *args, size_t count, std::index_sequence<I...>) {
+        if (count + 1 > sizeof...(Args) && (ConverterOf<Args>::fits(args[I]) && ...))
+            function(ConverterOf<Args>::read(args[I], state)...);
+        else
+            state.make_error(PLAIT_ERR_ARGUMENT, "an event's arguments do not fit the engine's listener");
     }
 };
 

@@ -24,6 +24,8 @@ struct Error {
     plait_entity entity = PLAIT_NO_ENTITY;
     /// The other errors of the same operation, such as a compiler's.
     std::vector<Error> more;
+    /// How often it has happened by now.
+    uint64_t count = 1;
 
     Error() = default;
 
@@ -60,6 +62,7 @@ private:
         line = from.line;
         column = from.column;
         entity = from.entity;
+        count = from.count;
         message = from.message;
         file = from.file;
         script = from.script;

@@ -2,6 +2,7 @@
 #ifndef PLAIT_STATE_HPP
 #define PLAIT_STATE_HPP
 
+#include <atomic>
 #include <map>
 
 #include "result.hpp"
@@ -12,6 +13,16 @@ namespace detail {
 /// An address of its own for each type, with no RTTI.
 template <class T>
 inline char type_key;
+
+/// What Plait calls a declared struct or class. It is the same in every runtime, so values need none to use
+/// it.
+template <class T>
+inline std::atomic<plait_type_id> type_id{0};
+
+/// How far a T lies from the first of its declared bases. An object is wrapped by the address of that base,
+/// so that it is one object whichever of its classes the engine has a pointer to.
+template <class T>
+inline std::atomic<std::ptrdiff_t> offset_from_root{0};
 
 /// How to find a declared component, given an entity.
 struct ComponentGetter {
@@ -26,9 +37,26 @@ struct RuntimeState : std::enable_shared_from_this<RuntimeState> {
     std::shared_ptr<ErrorHandler> on_error = std::make_shared<ErrorHandler>();
     /// The engine's callables, whose addresses Plait holds as `user` pointers.
     std::vector<std::shared_ptr<void>> callbacks;
-    /// Both of these are by `&type_key<T>`.
-    std::map<const void *, std::string> enum_names;
+    /// Both of these are by `&type_key<T>`. The names are those of enums, structs and classes.
+    std::map<const void *, std::string> type_names;
     std::map<const void *, ComponentGetter> components;
+    /// The base of each declared class by name, or "".
+    std::map<std::string, std::string> class_bases;
+    /// See `Runtime::use_exact_types`.
+    bool has_exact_types = false;
+
+    /// The name that T was declared with, or null.
+    template <class T>
+    const std::string *name_of() const {
+        const auto declared = type_names.find(&type_key<std::remove_cv_t<T>>);
+        return declared == type_names.end() ? nullptr : &declared->second;
+    }
+
+    /// Whether a declared class is `base`, or derives from it.
+    bool is_a(const std::string &name, const std::string &base) const {
+        const auto declared = class_bases.find(name);
+        return declared != class_bases.end() && (name == base || is_a(declared->second, base));
+    }
 
     /// A failure that the C++ side has found by itself.
     Result<> make_error(plait_status status, std::string cause) const {

@@ -31,6 +31,11 @@ impl Ownership {
         Self { release: None, owner: std::ptr::null_mut() }
     }
 
+    /// Whether it keeps the object alive.
+    pub fn has_release(&self) -> bool {
+        self.release.is_some()
+    }
+
     pub fn owner(&self) -> *mut c_void {
         self.owner
     }

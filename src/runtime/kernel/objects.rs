@@ -50,13 +50,17 @@ impl ObjectTable {
 
 impl Objects {
     /// Takes over the engine's reference. If the same thing is wrapped already, it gives that.
-    pub fn add(&self, object: EngineObject, ownership: Ownership) -> Value<'static> {
+    pub fn add(&self, object: EngineObject, mut ownership: Ownership) -> Value<'static> {
         let table = &mut *self.0.borrow_mut();
         let at_address = table.by_address.entry(object.address()).or_default();
-        let mut others = at_address.iter().map(|id| &table.records[id].object);
-        if let Some(same) = others.find(|other| can_stand_for(other, &object)) {
+        let same = at_address.iter().find(|id| can_stand_for(&table.records[*id].object, &object));
+        if let Some(record) = same.and_then(|id| table.records.get_mut(id)) {
+            // The engine may have only lent it before.
+            if !record.ownership.has_release() && ownership.has_release() {
+                std::mem::swap(&mut record.ownership, &mut ownership);
+            }
             table.given_up.push(ownership);
-            return same.value();
+            return record.object.value();
         }
 
         let (id, value) = (object.id(), object.value());
