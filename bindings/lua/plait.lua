@@ -6,6 +6,14 @@
 --- An opaque id from the engine.
 ---@alias plait.Handle lightuserdata
 ---@alias plait.Task integer
+--- The name of an event, from the engine's declarations or from `plait.event`.
+---@alias plait.Event string
+
+--- An object of one of the engine's classes.
+---@class plait.Object
+
+--- A result that the engine gives later. A task gets it with `plait.wait_for`.
+---@class plait.Pending<T>
 
 ---@class plait.Component
 ---@field ID plait.Entity # the entity that it belongs to
@@ -63,6 +71,60 @@ function plait.get_component(entity, name) end
 ---@return boolean
 function plait.has_component(entity, name) end
 
+--- Visits the entities that have all of these components: `for entity, body in plait.each("Body") do`.
+---@generic A, B, C, D
+---@param first `A`
+---@param second? `B`
+---@param third? `C`
+---@param fourth? `D`
+---@param ... string
+---@return fun(): plait.Entity, A, B, C, D
+function plait.each(first, second, third, fourth, ...) end
+
+--- Switches an instance, all the scripts of an entity, or one of them off or on.
+---@param subject plait.Script|plait.Entity?
+---@param enabled boolean
+---@param script? string
+function plait.set_enabled(subject, enabled, script) end
+
+--- Whether an instance runs. For an entity: whether any of its scripts does, or the one that is named.
+---@param subject plait.Script|plait.Entity?
+---@param script? string
+---@return boolean
+function plait.is_enabled(subject, script) end
+
+--- The same, but one that is only switched off counts too.
+---@param subject plait.Script|plait.Entity?
+---@param script? string
+---@return boolean
+function plait.is_alive(subject, script) end
+
+--- False for nil, for an object or a buffer that the engine has withdrawn, and for a component that is gone.
+---@param value any
+---@return boolean
+function plait.is_valid(value) end
+
+--- Declares an event, such as `"Died"` or `"Died(entity who)"`, and gives its name.
+---@param declaration string
+---@return plait.Event
+function plait.event(declaration) end
+
+--- Listens with a function, or with a method of the running instance. The listener ends with that instance.
+---@param event plait.Event
+---@param listener function|string
+function plait.subscribe(event, listener) end
+
+--- Ends one listener of the running instance, or all that it has for the event. Gives whether there was any.
+---@param event plait.Event
+---@param listener? function|string
+---@return boolean
+function plait.unsubscribe(event, listener) end
+
+--- Calls the event's listeners now, in every language.
+---@param event plait.Event
+---@param ... any
+function plait.emit(event, ...) end
+
 --- Runs a function as a task, which ends with the instance that starts it.
 ---@param body function
 ---@param ... any
@@ -72,6 +134,19 @@ function plait.start(body, ...) end
 --- In a task: waits for seconds of game time, or for the next frame.
 ---@param seconds? number
 function plait.wait(seconds) end
+
+--- The same in unscaled time, which goes on while the game is paused.
+---@param seconds? number
+function plait.wait_unscaled(seconds) end
+
+--- In a task: waits for a pending result and gives it, for an event and gives its arguments, or for another
+--- task and gives whether that ended with no error.
+---@generic T
+---@param what plait.Pending<T>
+---@return T
+---@overload fun(what: plait.Event): ...
+---@overload fun(what: plait.Task): boolean
+function plait.wait_for(what) end
 
 --- Calls a function, during which the task is not interrupted and cannot wait. Gives its results.
 ---@param body function
@@ -104,13 +179,17 @@ function plait.current_task() end
 ---@return number
 function plait.time() end
 
+--- The same as if the time scale had always been 1.
+---@return number
+function plait.unscaled_time() end
+
 --- Marks a table among a class's defaults as one that all instances share, in place of a copy for each.
 ---@generic T: table
 ---@param value T
 ---@return T
 function plait.shared(value) end
 
---- As `type`, but names vectors, handles and components.
+--- As `type`, but names vectors, handles, components, structs and the engine's objects.
 ---@param value any
 ---@return string
 function plait.type(value) end

@@ -1,14 +1,16 @@
 //! What the runtime asks of Lua.
 
+use crate::lua::scripts::inspector::attributes::Strictness;
 use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
-    Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, Language, LanguageToken,
-    Misfit, NewTask, Result, SavedGraph, Schema, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol, Value,
-    Values,
+    Api, CallList, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldPath, Language,
+    LanguageToken, Misfit, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId, SliceEnd,
+    Slot, Source, SourceId, Symbol, Value, Values,
 };
 use std::cell::Cell;
 use std::sync::Arc;
+use std::time::Instant;
 
 impl Language for Lua {
     fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
@@ -38,6 +40,7 @@ impl Language for Lua {
 
     fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
         self.runaway_closers.borrow_mut().clear();
+        self.warnings.borrow_mut().clear();
         Box::new(LuaSwap::begin(self, change))
     }
 
@@ -46,6 +49,9 @@ impl Language for Lua {
     }
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+        for source in sources {
+            self.warn_of_source(source, Strictness::Full);
+        }
         sources.iter().filter_map(|source| self.check_syntax(source).err()).collect()
     }
 
@@ -67,12 +73,26 @@ impl Language for Lua {
     }
 
     fn update(&self, _: ScriptId, roster: &[Cell<Slot>], dt: f32) {
-        self.update_instances(roster, dt);
+        self.call_roster(roster, self.on_update, &[Value::Float(dt.into())]);
+    }
+
+    fn may_have_method(&self, script: ScriptId, method: Symbol) -> bool {
+        self.instances_may_have(script, method)
+    }
+
+    fn run_roster(&self, _: ScriptId, call: &RosterCall) -> bool {
+        self.call_roster(call.roster, call.method, call.args);
+        true
+    }
+
+    fn run_calls(&self, list: &CallList) -> Result<()> {
+        self.call_list(list)
     }
 
     fn tick(&self) {
         self.forget_stray_fault();
         self.age_samples();
+        self.collect_for_objects();
         if self.is_heap_under_half_full() {
             self.end_extra_room();
         }
@@ -83,15 +103,11 @@ impl Language for Lua {
     }
 
     fn has_method(&self, slot: Slot, method: Symbol) -> bool {
-        self.instance_has(slot, &self.services.symbol_name(method))
+        self.instance_has(slot, method)
     }
 
     fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<bool> {
-        // STAGING: one lookup will do.
-        if !self.has_method(slot, method) {
-            return Ok(false);
-        }
-        self.call_instance(slot, &self.services.symbol_name(method), args, out).map(|()| true)
+        self.call_instance(slot, method, args, out)
     }
 
     fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
@@ -102,8 +118,20 @@ impl Language for Lua {
         self.write_field(slot, name, value)
     }
 
+    fn get_path(&self, slot: Slot, path: &FieldPath, out: &mut Values) -> Result<()> {
+        self.read_path(slot, path, out)
+    }
+
+    fn edit_path(&self, slot: Slot, path: &FieldPath, edit: PathEdit) -> Result<()> {
+        self.write_path(slot, path, edit)
+    }
+
+    fn evaluate(&self, slot: Slot, code: &str, out: &mut Values) -> Result<()> {
+        self.evaluate_in(slot, code, out)
+    }
+
     fn fields(&self, script: ScriptId) -> Result<Schema> {
-        Ok(Schema { fields: self.list_fields(script)?, classes: Vec::new() }) // STAGING
+        self.describe_fields(script)
     }
 
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {
@@ -144,6 +172,10 @@ impl Language for Lua {
 
     fn memory_used(&self) -> usize {
         self.native.memory_used.get()
+    }
+
+    fn collect(&self, deadline: Option<Instant>) {
+        self.collect_until(deadline);
     }
 
     fn shut_down(&self) {

@@ -8,10 +8,10 @@
 //! | `prelude/` | Lua: classes and their defaults, merging a reload, names for saves, and the sandbox |
 //! | `ffi` | the declarations of Lua's API and of the C side, and the functions that those call in Rust |
 //! | `state` | the Lua state, safe access to its stack, protected calls, and errors |
-//! | `boundary` | the values, functions and components that pass between the engine and scripts |
-//! | `scripts` | files and their reloading, instances and their saving, and tasks |
+//! | `boundary` | the values, functions, components, structs and objects that pass between the engine and scripts |
+//! | `scripts` | files and their reloading, instances with their calls, fields and saving, and tasks |
 //! | `library` | the functions that Plait gives scripts |
-//! | `memory` | finding and clearing a leak at the memory limit |
+//! | `memory` | pacing the collector, and finding and clearing a leak at the memory limit |
 //! | `language` | the trait, each of whose methods leads to one of the above |
 //! | `stubs` | definition files for the Lua language server |
 //!

@@ -5,7 +5,7 @@ use crate::lua::ffi::hooks::lua_function;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::{LuaStack, StackIndex};
-use crate::runtime::{Callable, LanguageToken, Result, ScriptId, Value, Values};
+use crate::runtime::{Callable, LanguageToken, Result, ScriptId, Slot, Value, Values};
 use std::ffi::{c_int, c_void};
 
 /// Calls another language's function. Its upvalue is a userdata that holds the handle.
@@ -33,6 +33,16 @@ fn address_of_kept(stack: LuaStack, id: usize) -> *const c_void {
     let address = stack.address(-1);
     stack.pop(1);
     address
+}
+
+/// Whether the top-level code of a file that has loaded made this function.
+pub fn is_of_a_file(stack: LuaStack, index: StackIndex) -> bool {
+    let index = stack.absolute(index);
+    stack.push_registry_table(RegistryTable::Owners);
+    stack.push_copy(index);
+    let has_owner = stack.raw_get(-2) != ffi::LUA_TNIL;
+    stack.pop(2);
+    has_owner
 }
 
 impl Lua {
@@ -70,12 +80,31 @@ impl Lua {
             for id in functions.tokens() {
                 functions.change_key(id, address_of_kept(stack, id));
             }
+
+            let other_tokens = &mut *self.other_tokens.borrow_mut();
+            other_tokens.clear();
+            for id in functions.tokens() {
+                let address = address_of_kept(stack, id);
+                if functions.find(address) != Some(id) {
+                    other_tokens.entry(address).or_default().push(id);
+                }
+            }
             Ok(())
         });
     }
 
     /// A closure that an instance has made ends with that instance; a function of a file does not.
     pub(crate) fn export_function(&self, stack: LuaStack, index: StackIndex) -> Result<Callable> {
+        let owner = if is_of_a_file(stack, index) { None } else { self.services.current_instance() };
+        self.export_function_of(stack, index, owner)
+    }
+
+    pub(crate) fn export_function_of(
+        &self,
+        stack: LuaStack,
+        index: StackIndex,
+        owner: Option<Slot>,
+    ) -> Result<Callable> {
         let index = stack.absolute(index);
         stack.push_registry_table(RegistryTable::ForeignFunctions);
         stack.push_copy(index);
@@ -86,15 +115,21 @@ impl Lua {
             return self.services.lend_function(handle).map(|()| handle);
         }
 
-        stack.push_registry_table(RegistryTable::Owners);
-        stack.push_copy(index);
-        let is_of_a_file = stack.raw_get(-2) != ffi::LUA_TNIL;
-        stack.pop(2);
-
         stack.push_copy(index);
         let token = self.keep_function(stack)?;
-        let owner = if is_of_a_file { None } else { self.services.current_instance() };
         Ok(self.services.wrap_function(token, owner))
+    }
+
+    /// The handles that a function has from before a reload, besides the one that exporting it gives.
+    pub(crate) fn other_handles_of(&self, stack: LuaStack, index: StackIndex) -> Vec<Callable> {
+        let address = stack.address(index);
+        let mut tokens = self.other_tokens.borrow().get(&address).cloned().unwrap_or_default();
+        tokens.retain(|id| address_of_kept(stack, *id) == address);
+        let handle_of = |id| {
+            self.functions.borrow_mut().hold(id);
+            self.services.wrap_function(id as LanguageToken, None)
+        };
+        tokens.into_iter().map(handle_of).collect()
     }
 
     /// Pushes the function itself if it is Lua's, or else one that calls it, which is the same each time.

@@ -1,8 +1,15 @@
 //! What passes between the engine and Lua scripts.
 
 pub mod components;
+pub mod declarations;
+mod elements;
 pub mod functions;
 mod globals;
-pub mod host;
+mod host;
+mod members;
 pub mod names;
+pub mod objects;
+mod parts;
+mod properties;
+pub mod structs;
 mod values;

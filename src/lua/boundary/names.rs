@@ -52,6 +52,19 @@ pub fn push_namespace(stack: LuaStack, path: &str) -> Result<()> {
     Ok(())
 }
 
+/// The same, and then its metatable, which is made if it has none.
+pub fn push_namespace_and_metatable(stack: LuaStack, path: &str) -> Result<()> {
+    push_namespace(stack, path)?;
+    stack.get_metatable(-1);
+    if stack.is_nil(-1) {
+        stack.pop(1);
+        stack.push_table(0, 0)?;
+        stack.push_copy(-1);
+        stack.set_metatable(-3);
+    }
+    Ok(())
+}
+
 /// Pops a value into a global with a dotted name.
 pub fn define_global(stack: LuaStack, name: &str) -> Result<()> {
     let (path, last) = name.rsplit_once('.').unwrap_or(("", name));

@@ -1,6 +1,9 @@
 //! Copies values from the Lua stack to Plait's form, and back.
 
+use crate::lua::boundary::objects::object_at;
+use crate::lua::boundary::structs::struct_at;
 use crate::lua::ffi;
+use crate::lua::ffi::handles::Origin;
 use crate::lua::ffi::native::VectorKind;
 use crate::lua::state::stack::{LuaStack, StackIndex};
 use crate::lua::state::{CallSite, Lua, WORKING_ROOM};
@@ -35,6 +38,11 @@ impl ValueReader<'_> {
             ffi::LUA_TTABLE => self.read_table(index, arena, depth)?,
             ffi::LUA_TFUNCTION => Value::Function(self.lua.export_function(stack, index)?),
             _ if stack.is_nil(index) => Value::Nil,
+            ffi::LUA_TUSERDATA if let Some(held) = struct_at(stack, index) => {
+                self.count_bytes(held.bytes_as_value())?;
+                held.load(arena)
+            }
+            ffi::LUA_TUSERDATA if let Some(held) = object_at(stack, index) => held.object()?.value(),
             lua_type => match stack.vector(index) {
                 Some((VectorKind::Vec2, [x, y, ..])) => Value::Vec2([x, y]),
                 Some((VectorKind::Vec3, [x, y, z, _])) => Value::Vec3([x, y, z]),
@@ -134,6 +142,22 @@ impl Lua {
         Ok(())
     }
 
+    /// A copy of one value.
+    pub(crate) fn read_value<'a>(
+        &self,
+        stack: LuaStack,
+        index: StackIndex,
+        arena: &'a Bump,
+    ) -> Result<Value<'a>> {
+        if !stack.has_room(WORKING_ROOM) {
+            return Err(self.stack_growth_error());
+        }
+        let top = stack.top();
+        let value = ValueReader { lua: self, stack, bytes_so_far: 0 }.read(index, arena, 0);
+        stack.set_top(top);
+        value
+    }
+
     /// Calls the function at the bottom of the stack with what is above it and `args`, and appends its results.
     pub(crate) fn call_with_values(&self, stack: LuaStack, args: &[Value], out: &mut Values) -> Result<()> {
         self.push_values(stack, args)?;
@@ -141,11 +165,16 @@ impl Lua {
         stack.push_copy(1);
         stack.insert(1);
         stack.call(stack.top() - 2, ffi::LUA_MULTRET)?;
+        self.read_results(stack, 1, out)
+    }
 
-        let Err(error) = self.read_values(stack, 2, out) else { return Ok(()) };
+    /// Appends the values above `function`, which has returned them.
+    #[inline]
+    pub(crate) fn read_results(&self, stack: LuaStack, function: StackIndex, out: &mut Values) -> Result<()> {
+        let Err(error) = self.read_values(stack, function + 1, out) else { return Ok(()) };
         let error = error.about("bad result");
-        stack.set_top(1);
-        if stack.is_function(1)
+        stack.set_top(function);
+        if stack.is_function(function)
             && stack.has_room(WORKING_ROOM)
             && let Some(site) = CallSite::of_function(stack)
         {
@@ -179,10 +208,11 @@ impl Lua {
             Value::Entity(id) => stack.push_integer(id as i64),
             Value::Handle(id) => stack.push_pointer(id as *const _),
             Value::Function(function) => self.import_function(stack, function)?,
-            Value::Struct(_) | Value::Object(_) => stack.push_nil(), // STAGING
-            Value::List(_) | Value::Map(_) if !stack.has_room(WORKING_ROOM) => {
+            Value::List(_) | Value::Map(_) | Value::Object(_) if !stack.has_room(WORKING_ROOM) => {
                 return Err(self.stack_growth_error());
             }
+            Value::Struct(value) => self.push_struct(stack, value, Origin::None)?,
+            Value::Object(object) => self.push_object(stack, object.id)?,
             Value::List(items) => {
                 stack.push_table(items.len(), 0)?;
                 for (item, key) in items.iter().zip(1..) {

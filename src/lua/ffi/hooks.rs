@@ -4,7 +4,7 @@ use crate::lua::ffi::native::{self, CollectGarbage, NativeFunction, NativeState,
 use crate::lua::ffi::{self, Thread};
 use crate::lua::state::Lua;
 use crate::lua::state::stack::LuaStack;
-use crate::runtime::{Error, Poll, Result};
+use crate::runtime::{Error, Poll, Result, Symbol, Value};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -107,6 +107,19 @@ unsafe extern "C-unwind" fn message_handler(thread: Thread) -> c_int {
     unsafe { ffi::lua_settop(thread, 1) };
     1
 }
+
+pub const CONVERT_VALUE: NativeFunction = lua_function!(|lua, stack| {
+    // SAFETY: only `values.c` calls this, with a value that outlives the call.
+    let value = unsafe { *stack.userdata(1).cast::<Value>() };
+    lua.push_values(stack, &[value])
+});
+
+pub const NAME_OF_METHOD: NativeFunction = lua_function!(|lua, stack| {
+    let number = stack.integer(1).unwrap_or_default() as u32;
+    // SAFETY: a symbol is such a number, and only `methods.c` calls this, with one that it was given.
+    let method = unsafe { std::mem::transmute::<u32, Symbol>(number) };
+    lua.push_method_name(stack, method).map(|()| 1)
+});
 
 /// Lua hands over a warning in pieces. It may be in the middle of a collection, when the engine must not run.
 pub unsafe extern "C-unwind" fn warn(state: *mut c_void, piece: *const c_char, has_more: c_int) {

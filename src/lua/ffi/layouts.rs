@@ -1,7 +1,12 @@
 //! Tests that Rust and the C side agree on every layout and number that both declare.
 
+use super::handles::*;
 use super::native::*;
-use crate::runtime::{FieldType, HOST_CALL_FUEL, HostContext, Poll, SKIP};
+use crate::lua::state::registry::RegistryTable;
+use crate::runtime::{
+    EngineAllocator, EngineObject, FieldType, HOST_CALL_FUEL, HostContext, ListedCall, Poll, Progress, SKIP,
+    STRUCT_ALIGNMENT, Symbol,
+};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
 
@@ -32,7 +37,7 @@ fn facts_of_c() -> Facts {
     facts
 }
 
-fn size_of_field<Struct, Field>(_: fn(&Struct) -> &Field) -> usize {
+fn size_of_field<Struct, Field>(_: fn(Struct) -> Field) -> usize {
     size_of::<Field>()
 }
 
@@ -44,7 +49,7 @@ macro_rules! add_struct {
         $(
             let path = format!("{}.{}", stringify!($name), stringify!($field).trim_start_matches("r#"));
             $facts.insert(format!("offset of {path}"), std::mem::offset_of!($name, $field));
-            $facts.insert(format!("size of {path}"), size_of_field(|whole: &$name| &whole.$field));
+            $facts.insert(format!("size of {path}"), size_of_field(|whole: $name| whole.$field));
         )+
     };
 }
@@ -70,6 +75,9 @@ fn facts_of_rust() -> Facts {
         ("KIND_VEC4", VectorKind::Vec4 as usize),
         ("KIND_QUAT", VectorKind::Quat as usize),
         ("PLAIT_FIELD_BOOL", FieldType::Bool as usize),
+        ("PLAIT_FIELD_U8", FieldType::U8 as usize),
+        ("PLAIT_FIELD_ENTITY", FieldType::Entity as usize),
+        ("PLAIT_FIELD_ENTITY32", FieldType::Entity32 as usize),
         ("PLAIT_FIELD_I32", FieldType::I32 as usize),
         ("PLAIT_FIELD_F32", FieldType::F32 as usize),
         ("PLAIT_FIELD_VEC2", FieldType::Vec2 as usize),
@@ -78,25 +86,50 @@ fn facts_of_rust() -> Facts {
         ("TYPE_WITHOUT_FAST_PATH", TYPE_WITHOUT_FAST_PATH as usize),
         ("TYPE_ENUM", TYPE_ENUM as usize),
         ("TYPE_COMPONENT", TYPE_COMPONENT as usize),
+        ("TYPE_INT32", TYPE_INT32 as usize),
+        ("MOST_STRUCT_BYTES", MOST_STRUCT_BYTES),
+        ("STRUCT_ALIGNMENT", STRUCT_ALIGNMENT),
+        ("MOST_QUERIED", MOST_QUERIED),
         ("ROSTER_SKIP", SKIP as usize),
+        ("NO_METHOD", Symbol::NONE.index()),
+        ("USE_OTHER", ResultUse::Other as usize),
+        ("USE_ASSIGNED_TO", ResultUse::AssignedTo as usize),
+        ("USE_CHANGED_OTHERWISE", ResultUse::ChangedOtherwise as usize),
+        ("TABLE_INSTANCES", RegistryTable::Instances as usize),
+        ("TABLE_FUNCTIONS", RegistryTable::Functions as usize),
+        ("TABLE_METHOD_NAMES", RegistryTable::MethodNames as usize),
+        ("TABLE_METATABLES_OF_SCRIPTS", RegistryTable::MetatablesOfScripts as usize),
+        ("size of EngineAllocator", size_of::<EngineAllocator>()),
+        ("offset of EngineObject.address", EngineObject::ADDRESS_OFFSET),
+        ("offset of EngineObject.id", EngineObject::ID_OFFSET),
+        ("offset of EngineObject.length", EngineObject::LENGTH_OFFSET),
+        ("offset of EngineObject.is_read_only", EngineObject::READ_ONLY_OFFSET),
     ];
     let mut facts = Facts::from(numbers.map(|(name, value)| (name.to_owned(), value)));
 
     add_struct!(facts, NativeState:
-        fuel, alarm, instance, host_epoch, stack_floor, task_is_paused, memory_used, memory_limit, sample_above,
-        until_sample, unmetered_bytes, has_samples, sample_needs_line, is_poll_due, suspendable, fault,
-        suspension, overdue_polls, vector_metatable, message_handler, poll, note_fault, run_finalizer,
-        sample_block, forget_block, locate_sample, make_room
+        fuel, alarm, instance, host_epoch, stack_floor, task_is_paused, allocator, memory_used, memory_limit,
+        sample_above, until_sample, unmetered_bytes, has_samples, sample_needs_line, is_poll_due, suspendable,
+        fault, suspension, overdue_polls, vector_metatable, tables, structs, struct_count, message_handler,
+        convert_value, name_of_method, poll, note_fault, run_finalizer, sample_block, forget_block,
+        locate_sample, make_room, has_mixed_metatables, instance_keys
     );
     add_struct!(facts, FieldLayout: offset, r#type, is_read_only);
-    add_struct!(facts, ComponentLayout: locate, user, members);
+    add_struct!(facts, ComponentLayout: locate, user, members, kept_count, checked_count);
     add_struct!(facts, ComponentHandle: mark, layout, entity);
+    add_struct!(facts, StructLayout: size, type_id, members, element, length, metatable, spare, is_spare_lent);
+    add_struct!(facts, StructHandle: mark, layout, origin);
+    add_struct!(facts, ObjectLayout: type_id, base, members, element);
+    add_struct!(facts, ObjectHandle: mark, layout, object);
     add_struct!(facts, HostContext: next, end, first, spill);
-    add_struct!(facts, HostParameter: r#type, member_count, detail);
+    add_struct!(facts, HostParameter: r#type, number, detail);
     add_struct!(facts, HostSignature:
-        function, user, parameter_count, result_count, parameters, result_types, slow_path
+        function, user, parameter_count, result_count, parameters, result_types, struct_result,
+        is_result_optional, slow_path
     );
-    add_struct!(facts, UpdateBatch: roster, count, next, dt);
+    add_struct!(facts, ListedCall: slot, method, function, args);
+    add_struct!(facts, Progress: next, end, slot);
+    add_struct!(facts, RosterBatch: roster, count, next, method, args, calls_any_value);
     facts
 }
 

@@ -8,6 +8,7 @@
 
 #![allow(non_snake_case)]
 
+pub mod handles;
 pub mod hooks;
 #[cfg(test)]
 mod layouts;
@@ -17,8 +18,8 @@ use std::ffi::{c_char, c_int, c_void};
 
 pub use mlua_sys::{
     LUA_ERRMEM, LUA_MINSTACK, LUA_MULTRET, LUA_OK, LUA_REGISTRYINDEX, LUA_RIDX_GLOBALS, LUA_TBOOLEAN,
-    LUA_TFUNCTION, LUA_TLIGHTUSERDATA, LUA_TNIL, LUA_TNUMBER, LUA_TSTRING, LUA_TTABLE, LUA_YIELD,
-    lua_CFunction, lua_Debug, lua_KFunction, lua_State, lua_WarnFunction,
+    LUA_TFUNCTION, LUA_TLIGHTUSERDATA, LUA_TNIL, LUA_TNUMBER, LUA_TSTRING, LUA_TTABLE, LUA_TUSERDATA,
+    LUA_YIELD, lua_CFunction, lua_Debug, lua_KFunction, lua_State, lua_WarnFunction,
 };
 
 /// A Lua thread, as every function of the API takes it.
@@ -73,6 +74,9 @@ lua_api! {
     fn lua_rawgeti(index: c_int, key: i64) -> c_int;
     fn lua_rawset(index: c_int);
     fn lua_rawseti(index: c_int, key: i64);
+    fn lua_getiuservalue(index: c_int, number: c_int) -> c_int;
+    fn lua_setiuservalue(index: c_int, number: c_int) -> c_int;
+    fn lua_getmetatable(index: c_int) -> c_int;
     fn lua_setmetatable(index: c_int) -> c_int;
     fn lua_next(index: c_int) -> c_int;
     fn lua_concat(count: c_int);

@@ -1,9 +1,14 @@
 //! The types and functions of the binding's C side, in `native/`.
 //!
+//! Those for components, structs and objects are in `handles.rs`.
+//!
 //! Each type has the same name there, where its fields are explained. `layouts.rs` tests that the two sides agree.
 
-use crate::lua::ffi::{Thread, lua_CFunction};
-use crate::runtime::{FieldType, HostContext, HostFn, LocateFn, Poll};
+use crate::lua::ffi::handles::StructLayout;
+use crate::lua::ffi::{Thread, lua_CFunction, lua_KFunction};
+use crate::runtime::{
+    EngineAllocator, HostContext, HostFn, ListedCall, Poll, Progress, RawSlice, Symbol, Value,
+};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
 
@@ -57,8 +62,6 @@ impl NativeFunction {
 }
 
 // SAFETY: it copes with any arguments.
-pub const INDEX: NativeFunction = unsafe { NativeFunction::new(plait_lua_index) };
-// SAFETY: it copes with any arguments.
 pub const ATOMIC: NativeFunction = unsafe { NativeFunction::new(plait_lua_atomic) };
 // SAFETY: it copes with any arguments.
 pub const TO_STRING: NativeFunction = unsafe { NativeFunction::new(plait_lua_to_string) };
@@ -71,6 +74,9 @@ pub type ProtectedOperation = unsafe extern "C-unwind" fn(Thread, *mut c_void);
 pub type CollectGarbage = unsafe extern "C" fn(Thread);
 pub type RunFinalizer = unsafe extern "C" fn(Thread, *mut c_void) -> c_int;
 
+pub const TABLE_NUMBER_LIMIT: usize = 5;
+pub const INSTANCE_KEY_BYTES: usize = 4096;
+
 /// In `state.h`.
 #[repr(C)]
 pub struct NativeState {
@@ -80,6 +86,7 @@ pub struct NativeState {
     pub host_epoch: *mut u64,
     pub stack_floor: *const usize,
     pub task_is_paused: *const u32,
+    pub allocator: Cell<*const EngineAllocator>,
     pub memory_used: Cell<usize>,
     pub memory_limit: Cell<usize>,
     pub sample_above: Cell<usize>,
@@ -93,7 +100,12 @@ pub struct NativeState {
     pub suspension: Cell<Suspension>,
     pub overdue_polls: Cell<u32>,
     pub vector_metatable: Cell<*const c_void>,
+    pub tables: [Cell<*const c_void>; TABLE_NUMBER_LIMIT],
+    pub structs: Cell<*const *const StructLayout>,
+    pub struct_count: Cell<usize>,
     pub message_handler: NativeFunction,
+    pub convert_value: NativeFunction,
+    pub name_of_method: NativeFunction,
     pub poll: unsafe extern "C" fn(*const NativeState) -> Poll,
     pub note_fault: unsafe extern "C" fn(*const NativeState, Thread),
     pub run_finalizer: unsafe extern "C" fn(*const NativeState, Thread, RunFinalizer, *mut c_void),
@@ -101,46 +113,26 @@ pub struct NativeState {
     pub forget_block: unsafe extern "C" fn(*const NativeState, *const c_void),
     pub locate_sample: unsafe extern "C" fn(*const NativeState, Thread),
     pub make_room: unsafe extern "C" fn(*const NativeState, Thread, CollectGarbage, usize) -> bool,
-}
-
-/// In `component.c`.
-#[repr(C)]
-pub struct FieldLayout {
-    pub offset: usize,
-    pub r#type: FieldType,
-    pub is_read_only: Cell<bool>,
-}
-
-/// In `component.c`.
-#[repr(C)]
-pub struct ComponentLayout {
-    pub locate: LocateFn,
-    pub user: *mut c_void,
-    pub members: Cell<*const c_void>,
-}
-
-/// In `component.c`.
-#[repr(C)]
-pub struct ComponentHandle {
-    pub mark: *const c_char,
-    pub layout: *const ComponentLayout,
-    pub entity: u64,
+    pub has_mixed_metatables: Cell<bool>,
+    pub instance_keys: Cell<[u8; INSTANCE_KEY_BYTES]>,
 }
 
 pub const MOST_PARAMETERS: usize = 8;
 pub const MOST_RESULTS: usize = 4;
+pub const MOST_STRUCT_BYTES: usize = 256;
 
 // A parameter's or a result's type is the tag of a `Value`, or one of these.
 pub const TYPE_WITHOUT_FAST_PATH: u32 = 0;
 pub const TYPE_ENUM: u32 = 100;
 pub const TYPE_COMPONENT: u32 = 101;
+pub const TYPE_INT32: u32 = 102;
 
 /// In `host.c`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct HostParameter {
     pub r#type: u32,
-    pub member_count: u32,
+    pub number: u32,
     pub detail: *const c_void,
 }
 
@@ -149,20 +141,24 @@ pub struct HostParameter {
 pub struct HostSignature {
     pub function: HostFn,
     pub user: *mut c_void,
-    pub parameter_count: c_int,
+    pub parameter_count: Cell<c_int>,
     pub result_count: c_int,
     pub parameters: [HostParameter; MOST_PARAMETERS],
     pub result_types: [u32; MOST_RESULTS],
+    pub struct_result: *const StructLayout,
+    pub is_result_optional: bool,
     pub slow_path: unsafe extern "C-unwind" fn(Thread, *const HostSignature, *mut HostContext) -> c_int,
 }
 
-/// In `update.c`.
+/// In `calls.c`.
 #[repr(C)]
-pub struct UpdateBatch {
+pub struct RosterBatch<'a> {
     pub roster: *const Cell<u32>,
     pub count: usize,
     pub next: Cell<usize>,
-    pub dt: f64,
+    pub method: Symbol,
+    pub args: RawSlice<'a, Value<'a>>,
+    pub calls_any_value: bool,
 }
 
 unsafe extern "C-unwind" {
@@ -172,6 +168,8 @@ unsafe extern "C-unwind" {
     pub fn plait_lua_unwrap_error(thread: Thread);
     pub fn plait_lua_open_tables(thread: Thread);
     pub fn plait_lua_collect(thread: Thread);
+    pub fn plait_lua_step_collector(thread: Thread) -> bool;
+    pub fn plait_lua_press_collector(thread: Thread, kilobytes: c_int);
     pub fn plait_lua_pace_collector(thread: Thread, pause: c_int, multiplier: c_int);
 
     pub fn plait_lua_protect(
@@ -182,9 +180,7 @@ unsafe extern "C-unwind" {
     ) -> c_int;
     pub fn plait_lua_raise(thread: Thread) -> c_int;
     pub fn plait_lua_count_entries(thread: Thread, is_list: *mut bool) -> usize;
-    pub fn plait_lua_index_on_fast_path(thread: Thread) -> bool;
     pub fn plait_lua_blocks(thread: Thread, index: c_int, blocks: *mut [*const c_void; 3]);
-    fn plait_lua_index(thread: Thread) -> c_int;
     fn plait_lua_to_string(thread: Thread) -> c_int;
     fn plait_lua_describe(thread: Thread) -> c_int;
     fn plait_lua_make_require(thread: Thread) -> c_int;
@@ -194,15 +190,20 @@ unsafe extern "C-unwind" {
     pub fn plait_lua_yield_if_due(thread: Thread, result_count: c_int) -> c_int;
     pub fn plait_lua_yield_if_paused(thread: Thread, result_count: c_int) -> c_int;
     fn plait_lua_atomic(thread: Thread) -> c_int;
-    pub fn plait_lua_wait(thread: Thread) -> c_int;
+    pub fn plait_lua_check_wait(thread: Thread, function: *const c_char);
+    pub fn plait_lua_wait(thread: Thread, continuation: Option<lua_KFunction>) -> c_int;
 
     pub fn plait_lua_open_vectors(thread: Thread);
     pub fn plait_lua_to_vector(thread: Thread, index: c_int, parts: *mut [f32; 4]) -> VectorKind;
     pub fn plait_lua_push_vector(thread: Thread, kind: VectorKind, parts: *const f32);
     pub fn plait_lua_type_name(thread: Thread, index: c_int) -> *const c_char;
 
-    pub fn plait_lua_new_component(thread: Thread, layout: *const ComponentLayout, entity: u64);
-    pub fn plait_lua_to_component(thread: Thread, index: c_int) -> *const ComponentHandle;
     pub fn plait_lua_call_host(thread: Thread) -> c_int;
-    pub fn plait_lua_update(thread: Thread) -> c_int;
+
+    pub fn plait_lua_watch_instance(thread: Thread, file: usize, has_others: bool);
+    pub fn plait_lua_may_have_method(thread: Thread, file: usize, method: Symbol) -> bool;
+    pub fn plait_lua_run_roster(thread: Thread, batch: &RosterBatch) -> c_int;
+    pub fn plait_lua_run_list(thread: Thread, calls: *const ListedCall, progress: &Progress) -> c_int;
+    pub fn plait_lua_find_method(thread: Thread, call: &ListedCall) -> c_int;
+    pub fn plait_lua_call_method(thread: Thread, call: &ListedCall) -> c_int;
 }

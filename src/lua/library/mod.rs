@@ -1,8 +1,13 @@
 //! What scripts call: `print`, `warn` and the table `plait`.
 
+mod events;
+mod queries;
+mod switches;
 mod tasks;
+mod waits;
 
-use crate::lua::boundary::components::{entity_argument, get_component, has_component};
+use crate::lua::boundary::components::{component_at, entity_argument, get_component, has_component};
+use crate::lua::boundary::objects::object_at;
 use crate::lua::ffi::hooks::lua_function;
 use crate::lua::scripts::instances::push_instance;
 use crate::lua::state::Lua;
@@ -21,8 +26,14 @@ pub fn push_library(stack: LuaStack) -> Result<()> {
         ("get_component", lua_function!(get_component)),
         ("has_component", lua_function!(has_component)),
         ("time", lua_function!(time)),
+        ("unscaled_time", lua_function!(unscaled_time)),
         ("type", lua_function!(type_of)),
+        ("is_valid", lua_function!(is_valid)),
+        ("each", lua_function!(queries::each)),
     ])?;
+    events::add_functions(stack)?;
+    switches::add_functions(stack)?;
+    waits::add_functions(stack)?;
     tasks::add_functions(stack)
 }
 
@@ -55,16 +66,19 @@ pub fn warn(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     log_line(lua, stack, LogLevel::Warning, "")
 }
 
-/// Reads a method's name at `index` and the arguments after it, for `send`, `broadcast` and `call`.
+const METHOD: &str = "a method's name";
+
+/// Reads the name of a method or an event at `index`, and the arguments after it.
 fn with_message<R>(
     lua: &Lua,
     stack: LuaStack,
     index: StackIndex,
+    what: &str,
     work: impl FnOnce(&str, &[Value]) -> Result<R>,
 ) -> Result<R> {
     // SAFETY: an argument stays on the stack until its function returns, and `work` is not given the stack.
     let method = unsafe { stack.borrow_bytes(index) }.and_then(|bytes| std::str::from_utf8(bytes).ok());
-    let method = method.ok_or_else(|| expected(stack, index, "a method's name"))?;
+    let method = method.ok_or_else(|| expected(stack, index, what))?;
     let mut args = lua.services.scratch();
     lua.read_values(stack, index + 1, &mut args)?;
     work(method, args.as_slice())
@@ -72,19 +86,21 @@ fn with_message<R>(
 
 fn send(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     let entity = entity_argument(stack)?;
-    with_message(lua, stack, 2, |method, args| lua.services.send(entity, method, args))?;
+    with_message(lua, stack, 2, METHOD, |method, args| lua.services.send(entity, method, args))?;
     Ok(0)
 }
 
 fn broadcast(lua: &Lua, stack: LuaStack) -> Result<c_int> {
-    with_message(lua, stack, 1, |method, args| lua.services.broadcast(method, args))?;
+    with_message(lua, stack, 1, METHOD, |method, args| lua.services.broadcast(method, args))?;
     Ok(0)
 }
 
 fn call(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     let entity = entity_argument(stack)?;
     let mut results = lua.services.scratch();
-    with_message(lua, stack, 2, |method, args| lua.services.call_method(entity, method, args, &mut results))?;
+    with_message(lua, stack, 2, METHOD, |method, args| {
+        lua.services.call_method(entity, method, args, &mut results)
+    })?;
     lua.push_values(stack, results.as_slice())
 }
 
@@ -109,6 +125,25 @@ fn instance(lua: &Lua, stack: LuaStack) -> Result<c_int> {
 
 fn time(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     stack.push_number(lua.services.game_time());
+    Ok(1)
+}
+
+fn unscaled_time(lua: &Lua, stack: LuaStack) -> Result<c_int> {
+    stack.push_number(lua.services.unscaled_time());
+    Ok(1)
+}
+
+fn is_valid(_: &Lua, stack: LuaStack) -> Result<c_int> {
+    let is_valid = if let Some(held) = object_at(stack, 1) {
+        held.live_object().is_ok()
+    } else if let Some((component, entity)) = component_at(stack, 1) {
+        component.locate(entity).is_ok()
+    } else if stack.is_true(1) {
+        return Err(expected(stack, 1, "an object of the engine"));
+    } else {
+        false
+    };
+    stack.push_bool(is_valid);
     Ok(1)
 }
 

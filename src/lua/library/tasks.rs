@@ -1,4 +1,4 @@
-//! The functions of the table `plait` that start, suspend and control tasks.
+//! The functions of the table `plait` that start and control tasks.
 
 use crate::lua::ffi::Thread;
 use crate::lua::ffi::hooks::{lua_function, run_native};
@@ -11,12 +11,11 @@ use std::ffi::c_int;
 
 /// Adds them to the table on top.
 pub fn add_functions(stack: LuaStack) -> Result<()> {
-    // These three may yield, which must happen after Rust's part is over.
+    // These two may yield, which must happen after Rust's part is over.
     // SAFETY: each checks its arguments.
-    let [wait, pause, stop] = [wait, pause, stop].map(|function| unsafe { NativeFunction::new(function) });
+    let [pause, stop] = [pause, stop].map(|function| unsafe { NativeFunction::new(function) });
     stack.set_functions(&[
         ("start", lua_function!(start)),
-        ("wait", wait),
         ("atomic", native::ATOMIC),
         ("pause", pause),
         ("resume", lua_function!(resume)),
@@ -64,26 +63,8 @@ fn remember_task(lua: &Lua, task: TaskId, is_at_top_level: bool) {
     } else if let Some(starter) = lua.services.current_task()
         && let Some(file) = files.of_entry_task(starter)
     {
-        file.tasks.push(task);
+        files[file].tasks.push(task);
     }
-}
-
-unsafe extern "C-unwind" fn wait(thread: Thread) -> c_int {
-    // SAFETY: Lua has called this function, and nothing is left to drop when it yields.
-    unsafe {
-        run_native(thread, note_wait);
-        native::plait_lua_wait(thread)
-    }
-}
-
-fn note_wait(lua: &Lua, stack: LuaStack) -> Result<c_int> {
-    let seconds = match stack.number(1) {
-        Some(seconds) if !seconds.is_nan() => seconds,
-        None if stack.is_nil(1) => 0.0,
-        _ => return Err(expected(stack, 1, "seconds")),
-    };
-    lua.wait_seconds.set(seconds);
-    Ok(0)
 }
 
 fn task_argument(stack: LuaStack) -> Result<TaskId> {

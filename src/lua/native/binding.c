@@ -2,6 +2,7 @@
  *
  * It is compiled as one unit, in which each file may use those before it. It needs only Lua's public API, and
  * has fast paths through Lua's internals where PLAIT_BUNDLED is defined. */
+#include <limits.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -23,11 +24,17 @@ _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bi
 #include "vector.c"
 #include "vector_math.c"
 #include "vector_library.c"
+#include "handles.c"
 #include "component.c"
+#include "struct.c"
+#include "object.c"
+#include "query.c"
+#include "values.c"
 #include "host.c"
 #include "hashes.c"
 #include "functions.c"
 #include "copies.c"
 #include "tables.c"
-#include "update.c"
+#include "methods.c"
+#include "calls.c"
 #include "layouts.c"

@@ -17,7 +17,7 @@ static uint64_t hash_bytes(uint64_t hash, const void *start, size_t size) {
     return mix_hash(hash, size);
 }
 
-/* By content for what cannot change, and otherwise by address. */
+/* By content for structs and for what cannot change, and otherwise by address. */
 static uint64_t hash_at(lua_State *L, int index) {
     const int type = lua_type(L, index);
     if (lua_isinteger(L, index)) return mix_hash(0, (uint64_t)lua_tointeger(L, index));
@@ -31,6 +31,9 @@ static uint64_t hash_at(lua_State *L, int index) {
         const char *text = lua_tolstring(L, index, &length);
         return hash_bytes(type, text, length);
     }
+
+    const StructHandle *handle = plait_lua_to_struct(L, index);
+    if (handle) return hash_bytes(handle->layout->type_id, handle->bytes, handle->layout->size);
 
     float parts[4] = {0};
     const VectorKind kind = plait_lua_to_vector(L, index, parts);

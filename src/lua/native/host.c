@@ -5,8 +5,11 @@
 
 enum { MOST_PARAMETERS = 8, MOST_RESULTS = 4, HOST_CALL_FUEL = 32 };
 
+/* The room for copies of a call's struct arguments, and for its struct result. */
+enum { MOST_STRUCT_BYTES = 256, STRUCT_ALIGNMENT = 16 };
+
 /* A parameter's or a result's type is a plait_type, or one of these. */
-enum { TYPE_WITHOUT_FAST_PATH = PLAIT_NIL, TYPE_ENUM = 100, TYPE_COMPONENT };
+enum { TYPE_WITHOUT_FAST_PATH = PLAIT_NIL, TYPE_ENUM = 100, TYPE_COMPONENT, TYPE_INT32 };
 
 /* The whole of a plait_context, of which the engine sees the start. */
 typedef struct {
@@ -19,7 +22,8 @@ typedef struct {
 
 typedef struct {
     uint32_t type;
-    uint32_t member_count;
+    /* How many members an enum has, or the type id of a struct or an object. */
+    uint32_t number;
     /* An enum's values in ascending order, or a ComponentLayout. */
     const void *detail;
 } HostParameter;
@@ -27,27 +31,34 @@ typedef struct {
 typedef struct HostSignature {
     plait_function function;
     void *user;
-    /* It is -1, which no call matches, if the function has too many parameters or results for the fast
-     * path. */
+    /* It is -1, which no call matches, if the function has overloads, or too much for the fast path. */
     int parameter_count;
     int result_count;
     HostParameter parameters[MOST_PARAMETERS];
     uint32_t result_types[MOST_RESULTS];
+    /* Set if the only result is a struct, or may be one. */
+    const StructLayout *struct_result;
+    bool is_result_optional;
     /* Makes the whole call; or with a context, takes the results of one that has been made. */
     int (*slow_path)(lua_State *, const struct HostSignature *, HostContext *);
 } HostSignature;
 
-static VectorKind vector_kind_of(uint32_t type) {
-    if (type == PLAIT_VEC3) return KIND_VEC3;
-    if (type == PLAIT_VEC2) return KIND_VEC2;
-    if (type == PLAIT_VEC4) return KIND_VEC4;
-    return KIND_QUAT;
+/* Copies of the struct arguments. The engine gets them aligned, and no script that it calls can change
+ * them. */
+typedef struct {
+    _Alignas(STRUCT_ALIGNMENT) char bytes[MOST_STRUCT_BYTES];
+    size_t used;
+} StructRoom;
+
+static inline bool fits_int32(const plait_value *value) {
+    const int64_t integer = (int64_t)value->payload[0];
+    return integer >= INT32_MIN && integer <= INT32_MAX;
 }
 
 static bool is_enum_member(const HostParameter *parameter, int64_t value) {
     const int64_t *members = parameter->detail;
     size_t low = 0;
-    size_t high = parameter->member_count;
+    size_t high = parameter->number;
     while (low < high) {
         const size_t middle = (low + high) / 2;
         if (members[middle] == value) return true;
@@ -128,7 +139,26 @@ static bool read_receiver(lua_State *L, int index, const ComponentLayout *expect
     return locate_component(component) != NULL;
 }
 
-static inline bool read_argument(lua_State *L, int index, const HostParameter *parameter,
+static bool read_struct(lua_State *L, int index, uint32_t type_id, StructRoom *room, plait_value *value) {
+    const StructHandle *handle = plait_lua_to_struct(L, index);
+    if (!handle || handle->layout->type_id != type_id) return false;
+    const size_t size = handle->layout->size;
+    if (size > sizeof room->bytes - room->used) return false;
+
+    *value = plait_struct(type_id, memcpy(room->bytes + room->used, handle->bytes, size));
+    room->used += (size + STRUCT_ALIGNMENT - 1) / STRUCT_ALIGNMENT * STRUCT_ALIGNMENT;
+    return true;
+}
+
+static inline bool read_object(lua_State *L, int index, uint32_t type_id, plait_value *value) {
+    const ObjectHandle *handle = plait_lua_to_object(L, index);
+    if (!handle || !handle->object || !derives_from(handle->layout, type_id)) return false;
+    value->payload[0] = handle->object->address;
+    value->payload[1] = handle->object->id;
+    return handle->object->address != 0;
+}
+
+static inline bool read_argument(lua_State *L, int index, const HostParameter *parameter, StructRoom *room,
                                  plait_value *value) {
     const uint32_t type = parameter->type;
     value->type = type;
@@ -152,43 +182,47 @@ static inline bool read_argument(lua_State *L, int index, const HostParameter *p
         return read_enum(L, index, parameter, value);
     case TYPE_COMPONENT:
         return read_receiver(L, index, parameter->detail, value);
+    case TYPE_INT32:
+        value->type = PLAIT_INT;
+        return read_integer(L, index, value) && fits_int32(value);
+    case PLAIT_STRUCT:
+        return read_struct(L, index, parameter->number, room, value);
+    case PLAIT_OBJECT:
+        return read_object(L, index, parameter->number, value);
     default:
         return false;
     }
 }
 
-static inline void push_host_result(lua_State *L, const plait_value *value) {
-    if (value->type == PLAIT_INT) {
-        lua_pushinteger(L, (lua_Integer)value->payload[0]);
-        return;
-    }
+static inline void enter_engine(NativeState *state, const HostSignature *host, HostContext *context,
+                                const plait_value *arguments) {
+    *state->fuel -= HOST_CALL_FUEL;
+    *state->host_epoch += 1;
+    host->function((plait_context *)context, arguments, (size_t)host->parameter_count, host->user);
+    *state->host_epoch += 1;
+}
 
-    switch (value->type) {
-    case PLAIT_BOOL:
-        lua_pushboolean(L, *(const unsigned char *)value->payload);
-        break;
-    case PLAIT_FLOAT: {
-        double number;
-        memcpy(&number, value->payload, sizeof number);
-        lua_pushnumber(L, number);
-        break;
+static inline bool is_as_declared(const plait_value *result, uint32_t declared) {
+    if (result->type == declared) return declared != TYPE_WITHOUT_FAST_PATH;
+    return declared == TYPE_INT32 && result->type == PLAIT_INT && fits_int32(result);
+}
+
+/* The context is the one that `HostContext::for_struct` describes. */
+static int call_for_struct(lua_State *L, NativeState *state, const HostSignature *host,
+                           const plait_value *arguments) {
+    _Alignas(STRUCT_ALIGNMENT) char bytes[MOST_STRUCT_BYTES];
+    plait_value result = {PLAIT_STRUCT, 0, {(uintptr_t)bytes, host->struct_result->type_id}};
+    HostContext context = {NULL, NULL, &result, NULL};
+    enter_engine(state, host, &context, arguments);
+
+    const bool is_allowed = result.type == PLAIT_STRUCT || host->is_result_optional;
+    if (context.spill || !context.next || !is_allowed) return host->slow_path(L, host, &context);
+    if (result.type == PLAIT_STRUCT) {
+        push_struct(L, host->struct_result, bytes);
+    } else {
+        lua_pushnil(L);
     }
-    case PLAIT_HANDLE:
-        lua_pushlightuserdata(L, (void *)(uintptr_t)value->payload[0]);
-        break;
-    case PLAIT_ENTITY:
-        if (value->payload[0] == PLAIT_NO_ENTITY) {
-            lua_pushnil(L);
-        } else {
-            lua_pushinteger(L, (lua_Integer)value->payload[0]);
-        }
-        break;
-    default: {
-        float parts[4];
-        memcpy(parts, value->payload, sizeof parts);
-        push_vector(L, vector_kind_of(value->type), parts);
-    }
-    }
+    return 1;
 }
 
 static inline int call_host(lua_State *L, NativeState *state) {
@@ -200,29 +234,29 @@ static inline int call_host(lua_State *L, NativeState *state) {
     const int count = lua_gettop(L);
     if (count != host->parameter_count) return host->slow_path(L, host, NULL);
 
+    /* Compilers warn of an array that nothing has written to. */
     plait_value arguments[MOST_PARAMETERS];
+    arguments[0].type = PLAIT_NIL;
+    StructRoom room;
+    room.used = 0;
     for (int i = 0; i < count; i++) {
-        const bool is_as_declared = read_argument(L, i + 1, &host->parameters[i], &arguments[i]);
-        if (!is_as_declared) return host->slow_path(L, host, NULL);
+        const bool is_read = read_argument(L, i + 1, &host->parameters[i], &room, &arguments[i]);
+        if (!is_read) return host->slow_path(L, host, NULL);
     }
+    if (host->struct_result) return call_for_struct(L, state, host, arguments);
 
     plait_value results[MOST_RESULTS];
     HostContext context = {results, results + MOST_RESULTS, results, NULL};
-    *state->fuel -= HOST_CALL_FUEL;
-    *state->host_epoch += 1;
-    /* With no arguments any address will do, and compilers warn of an array that nothing has written to. */
-    host->function((plait_context *)&context, count ? arguments : results, (size_t)count, host->user);
-    *state->host_epoch += 1;
+    enter_engine(state, host, &context, arguments);
 
     const bool are_all_in_place = !context.spill && context.next == results + host->result_count;
     if (!are_all_in_place) return host->slow_path(L, host, &context);
     for (int i = 0; i < host->result_count; i++) {
-        const uint32_t declared = host->result_types[i];
-        if (results[i].type != declared || declared == TYPE_WITHOUT_FAST_PATH) {
+        if (!is_as_declared(&results[i], host->result_types[i])) {
             lua_pop(L, i);
             return host->slow_path(L, host, &context);
         }
-        push_host_result(L, &results[i]);
+        push_plain_value(L, &results[i]);
     }
     return host->result_count;
 }

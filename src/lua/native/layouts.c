@@ -17,6 +17,7 @@ typedef struct {
     {"offset of " #type "." #field, offsetof(type, field)}, {                                                \
         "size of " #type "." #field, sizeof(((type *)0)->field)                                              \
     }
+#define OFFSET(type, field) {"offset of " #type "." #field, offsetof(type, field)}
 #define CONSTANT(name) {#name, name}
 
 /* It ends with a NULL name. */
@@ -28,6 +29,7 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(NativeState, host_epoch),
     FIELD(NativeState, stack_floor),
     FIELD(NativeState, task_is_paused),
+    FIELD(NativeState, allocator),
     FIELD(NativeState, memory_used),
     FIELD(NativeState, memory_limit),
     FIELD(NativeState, sample_above),
@@ -41,7 +43,12 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(NativeState, suspension),
     FIELD(NativeState, overdue_polls),
     FIELD(NativeState, vector_metatable),
+    FIELD(NativeState, tables),
+    FIELD(NativeState, structs),
+    FIELD(NativeState, struct_count),
     FIELD(NativeState, message_handler),
+    FIELD(NativeState, convert_value),
+    FIELD(NativeState, name_of_method),
     FIELD(NativeState, poll),
     FIELD(NativeState, note_fault),
     FIELD(NativeState, run_finalizer),
@@ -49,6 +56,8 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(NativeState, forget_block),
     FIELD(NativeState, locate_sample),
     FIELD(NativeState, make_room),
+    FIELD(NativeState, has_mixed_metatables),
+    FIELD(NativeState, instance_keys),
 
     SIZE(FieldLayout),
     FIELD(FieldLayout, offset),
@@ -59,11 +68,44 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(ComponentLayout, locate),
     FIELD(ComponentLayout, user),
     FIELD(ComponentLayout, members),
+    FIELD(ComponentLayout, kept_count),
+    FIELD(ComponentLayout, checked_count),
 
     SIZE(ComponentHandle),
     FIELD(ComponentHandle, mark),
     FIELD(ComponentHandle, layout),
     FIELD(ComponentHandle, entity),
+
+    SIZE(StructLayout),
+    FIELD(StructLayout, size),
+    FIELD(StructLayout, type_id),
+    FIELD(StructLayout, members),
+    FIELD(StructLayout, element),
+    FIELD(StructLayout, length),
+    FIELD(StructLayout, metatable),
+    FIELD(StructLayout, spare),
+    FIELD(StructLayout, is_spare_lent),
+
+    SIZE(StructHandle),
+    FIELD(StructHandle, mark),
+    FIELD(StructHandle, layout),
+    FIELD(StructHandle, origin),
+
+    SIZE(ObjectLayout),
+    FIELD(ObjectLayout, type_id),
+    FIELD(ObjectLayout, base),
+    FIELD(ObjectLayout, members),
+    FIELD(ObjectLayout, element),
+
+    SIZE(ObjectHandle),
+    FIELD(ObjectHandle, mark),
+    FIELD(ObjectHandle, layout),
+    FIELD(ObjectHandle, object),
+
+    OFFSET(EngineObject, address),
+    OFFSET(EngineObject, id),
+    OFFSET(EngineObject, length),
+    OFFSET(EngineObject, is_read_only),
 
     SIZE(HostContext),
     FIELD(HostContext, next),
@@ -73,7 +115,7 @@ const LayoutFact plait_lua_layout_facts[] = {
 
     SIZE(HostParameter),
     FIELD(HostParameter, type),
-    FIELD(HostParameter, member_count),
+    FIELD(HostParameter, number),
     FIELD(HostParameter, detail),
 
     SIZE(HostSignature),
@@ -83,14 +125,30 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(HostSignature, result_count),
     FIELD(HostSignature, parameters),
     FIELD(HostSignature, result_types),
+    FIELD(HostSignature, struct_result),
+    FIELD(HostSignature, is_result_optional),
     FIELD(HostSignature, slow_path),
 
-    SIZE(UpdateBatch),
-    FIELD(UpdateBatch, roster),
-    FIELD(UpdateBatch, count),
-    FIELD(UpdateBatch, next),
-    FIELD(UpdateBatch, dt),
+    SIZE(ListedCall),
+    FIELD(ListedCall, slot),
+    FIELD(ListedCall, method),
+    FIELD(ListedCall, function),
+    FIELD(ListedCall, args),
 
+    SIZE(Progress),
+    FIELD(Progress, next),
+    FIELD(Progress, end),
+    FIELD(Progress, slot),
+
+    SIZE(RosterBatch),
+    FIELD(RosterBatch, roster),
+    FIELD(RosterBatch, count),
+    FIELD(RosterBatch, next),
+    FIELD(RosterBatch, method),
+    FIELD(RosterBatch, args),
+    FIELD(RosterBatch, calls_any_value),
+
+    SIZE(EngineAllocator),
     SIZE(PollAnswer),
     SIZE(VectorKind),
     CONSTANT(FAULT_NONE),
@@ -113,8 +171,23 @@ const LayoutFact plait_lua_layout_facts[] = {
     CONSTANT(TYPE_WITHOUT_FAST_PATH),
     CONSTANT(TYPE_ENUM),
     CONSTANT(TYPE_COMPONENT),
+    CONSTANT(TYPE_INT32),
+    CONSTANT(MOST_STRUCT_BYTES),
+    CONSTANT(STRUCT_ALIGNMENT),
+    CONSTANT(MOST_QUERIED),
     CONSTANT(ROSTER_SKIP),
+    CONSTANT(NO_METHOD),
+    CONSTANT(USE_OTHER),
+    CONSTANT(USE_ASSIGNED_TO),
+    CONSTANT(USE_CHANGED_OTHERWISE),
+    CONSTANT(TABLE_INSTANCES),
+    CONSTANT(TABLE_FUNCTIONS),
+    CONSTANT(TABLE_METHOD_NAMES),
+    CONSTANT(TABLE_METATABLES_OF_SCRIPTS),
     CONSTANT(PLAIT_FIELD_BOOL),
+    CONSTANT(PLAIT_FIELD_U8),
+    CONSTANT(PLAIT_FIELD_ENTITY),
+    CONSTANT(PLAIT_FIELD_ENTITY32),
     CONSTANT(PLAIT_FIELD_I32),
     CONSTANT(PLAIT_FIELD_F32),
     CONSTANT(PLAIT_FIELD_VEC2),
@@ -124,4 +197,5 @@ const LayoutFact plait_lua_layout_facts[] = {
 
 #undef SIZE
 #undef FIELD
+#undef OFFSET
 #undef CONSTANT

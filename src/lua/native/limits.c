@@ -26,6 +26,30 @@ static void charge_for_large_block(NativeState *state, bool is_string_or_userdat
     }
 }
 
+/* What malloc gives, which is what Lua counts on. */
+enum { BLOCK_ALIGNMENT = 16 };
+
+static inline void free_block(const EngineAllocator *allocator, void *block, size_t size) {
+    if (!allocator) {
+        free(block);
+    } else if (block) {
+        allocator->deallocate(block, size, BLOCK_ALIGNMENT, allocator->user);
+    }
+}
+
+/* As realloc. */
+static inline void *resize_block(const EngineAllocator *allocator, void *block, size_t old_size,
+                                 size_t size) {
+    if (!allocator) return block ? realloc(block, size) : malloc(size);
+
+    void *resized = allocator->allocate(size, BLOCK_ALIGNMENT, allocator->user);
+    if (resized && block) {
+        memcpy(resized, block, old_size < size ? old_size : size);
+        free_block(allocator, block, old_size);
+    }
+    return resized;
+}
+
 /* A lua_Alloc. For a new block, Lua passes the type of the object in place of the old size. */
 static void *allocate(void *user, void *block, size_t old_size_or_type, size_t size) {
     enum { LARGE_BLOCK = 1024 };
@@ -34,7 +58,7 @@ static void *allocate(void *user, void *block, size_t old_size_or_type, size_t s
     if (size == 0) {
         state->memory_used -= old_size;
         if (state->has_samples) state->forget_block(state, block);
-        free(block);
+        free_block(state->allocator, block, old_size);
         return NULL;
     }
 
@@ -46,7 +70,7 @@ static void *allocate(void *user, void *block, size_t old_size_or_type, size_t s
     }
 
     if (state->has_samples && block) state->forget_block(state, block);
-    block = block ? realloc(block, size) : malloc(size);
+    block = resize_block(state->allocator, block, old_size, size);
     if (!block) return NULL;
 
     state->memory_used = others + size;
@@ -134,6 +158,16 @@ lua_State *plait_lua_new_state(NativeState *state) {
 /* lua_gc takes variable arguments, whose types are safer written here than in Rust. */
 void plait_lua_collect(lua_State *L) {
     lua_gc(L, LUA_GCCOLLECT);
+}
+
+/* Does one small step, and returns whether that has finished a cycle. */
+bool plait_lua_step_collector(lua_State *L) {
+    return lua_gc(L, LUA_GCSTEP, 0) != 0;
+}
+
+/* The collector goes on as if so much had been allocated, unless a script has stopped it. */
+void plait_lua_press_collector(lua_State *L, int kilobytes) {
+    if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, kilobytes);
 }
 
 void plait_lua_pace_collector(lua_State *L, int pause, int multiplier) {

@@ -33,6 +33,22 @@ int plait_lua_protect(lua_State *L, ProtectedOperation run, void *data, int take
 #endif
 }
 
+/* The same for an operation that takes no values and runs script code. Plait's message handler is pushed
+ * first, and stays below the results or the error. */
+static inline int protect_with_handler(lua_State *L, ProtectedOperation run, void *data) {
+#ifdef PLAIT_BUNDLED
+    setfvalue(s2v(L->top.p), plait_state(L)->message_handler);
+    api_incr_top(L);
+    return luaD_pcall(L, run, data, savestack(L, L->top.p), savestack(L, L->top.p - 1));
+#else
+    OperationRequest request = {run, data};
+    lua_pushcfunction(L, plait_state(L)->message_handler);
+    lua_pushcfunction(L, run_request);
+    lua_pushlightuserdata(L, &request);
+    return lua_pcall(L, 1, LUA_MULTRET, -3);
+#endif
+}
+
 /* Ends a native function by raising the value on top; or, if there is one, the fault that no script may
  * catch. */
 int plait_lua_raise(lua_State *L) {
@@ -58,40 +74,6 @@ size_t plait_lua_count_entries(lua_State *L, bool *is_list) {
 
     if (count != length) *is_list = false;
     return count;
-}
-
-/* A value and a short string are on top. Replaces the string with that field, if finding it takes only plain
- * tables, and returns whether it did. It never raises. */
-bool plait_lua_index_on_fast_path(lua_State *L) {
-#ifdef PLAIT_BUNDLED
-    enum { LONGEST_CHAIN = 8 };
-    TValue *key = s2v(L->top.p - 1);
-    const TValue *holder = s2v(L->top.p - 2);
-    if (!ttisshrstring(key)) return false;
-
-    for (int link = 0; link < LONGEST_CHAIN && ttistable(holder); link++) {
-        const TValue *field = luaH_getshortstr(hvalue(holder), tsvalue(key));
-        if (!isempty(field)) {
-            setobj(L, key, field);
-            return true;
-        }
-        holder = fasttm(L, hvalue(holder)->metatable, TM_INDEX);
-        if (!holder) {
-            setnilvalue(key);
-            return true;
-        }
-    }
-#else
-    (void)L;
-#endif
-    return false;
-}
-
-/* index(value, key) */
-int plait_lua_index(lua_State *L) {
-    lua_settop(L, 2);
-    lua_gettable(L, 1);
-    return 1;
 }
 
 /* to_string(value) */

@@ -25,6 +25,24 @@ typedef enum { POLL_ANSWER_CONTINUE, POLL_ANSWER_YIELD, POLL_ANSWER_TIMEOUT } Po
 /* The number of a vec2, a vec3 or a vec4 is also how many parts it has. */
 typedef enum { KIND_NONE, KIND_VEC2 = 2, KIND_VEC3, KIND_VEC4, KIND_QUAT } VectorKind;
 
+/* The tables of src/lua/state/registry.rs that the C side uses. Each is under the negative of its number. */
+typedef enum {
+    TABLE_INSTANCES = 1,
+    TABLE_FUNCTIONS,
+    TABLE_METHOD_NAMES,
+    TABLE_METATABLES_OF_SCRIPTS,
+    TABLE_NUMBER_LIMIT,
+} RegistryTable;
+
+/* With a thousand names among all instances, one method in thirty is looked for in vain. */
+enum { INSTANCE_KEY_BYTES = 4096 };
+
+typedef struct {
+    void *(*allocate)(size_t size, size_t alignment, void *user);
+    void (*deallocate)(void *block, size_t size, size_t alignment, void *user);
+    void *user;
+} EngineAllocator;
+
 /* There is one for each Lua state. It is the allocator's user pointer. */
 typedef struct NativeState {
     /* These six point into the runtime's control block, which explains them. The watchdog's thread writes
@@ -36,6 +54,8 @@ typedef struct NativeState {
     const volatile uintptr_t *stack_floor;
     const uint32_t *task_is_paused;
 
+    /* NULL if the heap is the C library's. */
+    const EngineAllocator *allocator;
     size_t memory_used;
     size_t memory_limit;
     /* While more bytes than this are in use, a block is sampled each time that `until_sample` runs out. */
@@ -59,9 +79,18 @@ typedef struct NativeState {
     /* How many polls have passed since the running task should have yielded and could not. */
     unsigned overdue_polls;
     const void *vector_metatable;
+    /* The address of each RegistryTable. */
+    const void *tables[TABLE_NUMBER_LIMIT];
+    /* By type id, with NULL for those that this runtime has not declared. */
+    struct StructLayout *const *structs;
+    size_t struct_count;
 
-    /* The rest are Rust's functions, in src/lua/ffi/hooks.rs. */
+    /* These are Rust's functions, in src/lua/ffi/hooks.rs. */
     lua_CFunction message_handler;
+    /* Takes a light userdata that points to a plait_value, and gives that value. */
+    lua_CFunction convert_value;
+    /* Takes a method's symbol, and gives its name. */
+    lua_CFunction name_of_method;
     PollAnswer (*poll)(struct NativeState *);
     /* Records where `fault` happened. */
     void (*note_fault)(struct NativeState *, lua_State *);
@@ -72,6 +101,11 @@ typedef struct NativeState {
     void (*locate_sample)(struct NativeState *, lua_State *);
     /* Calls `collect`, and returns whether an allocation of `wanted` more bytes may be tried again. */
     bool (*make_room)(struct NativeState *, lua_State *, void (*collect)(lua_State *), size_t wanted);
+
+    /* Whether some script has had instances with different metatables. */
+    bool has_mixed_metatables;
+    /* A bit for the hash of each name that any instance has ever had as a key of its own. */
+    uint8_t instance_keys[INSTANCE_KEY_BYTES];
 } NativeState;
 
 #ifdef PLAIT_BUNDLED

@@ -68,6 +68,9 @@ void plait_lua_open_tables(lua_State *L) {
         {"is_lua_function", is_lua_function},
         {"add_constants", add_constants},
         {"shrink", shrink},
+        {"is_struct", is_struct},
+        {"copy_struct", copy_struct},
+        {"are_same_structs", are_same_structs},
         {NULL, NULL},
     };
     luaL_setfuncs(L, functions, 0);

@@ -19,19 +19,24 @@ int plait_lua_close_task(lua_State *task, lua_State *from, bool run_handlers) {
     return run_handlers ? close_thread(task, from) : LUA_OK;
 }
 
-/* Ends a C function by suspending the task, or raises if that cannot be done here. */
-int plait_lua_wait(lua_State *L) {
-    NativeState *state = plait_state(L);
+/* Raises an error in the name of this function, unless it can suspend a task here. */
+void plait_lua_check_wait(lua_State *L, const char *function) {
+    const NativeState *state = plait_state(L);
     if (!state->suspendable && !lua_isyieldable(L)) {
-        return luaL_error(L, "plait.wait works only in a task: start one with plait.start");
+        luaL_error(L, "%s works only in a task: start one with plait.start", function);
     }
     if (state->suspendable != L || !lua_isyieldable(L)) {
-        return luaL_error(L, "plait.wait works only in a task, and not inside plait.atomic, require "
-                             "or a callback of sort or gsub");
+        luaL_error(L,
+                   "%s works only in a task, and not inside plait.atomic, require "
+                   "or a callback of sort or gsub",
+                   function);
     }
+}
 
-    state->suspension = SUSPENSION_WAIT;
-    return lua_yield(L, 0);
+/* Ends a C function that has passed that check, by suspending the task. The continuation may be NULL. */
+int plait_lua_wait(lua_State *L, lua_KFunction continuation) {
+    plait_state(L)->suspension = SUSPENSION_WAIT;
+    return lua_yieldk(L, 0, 0, continuation);
 }
 
 /* The continuation of a C function whose results were ready when it yielded. */

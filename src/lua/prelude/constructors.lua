@@ -69,7 +69,7 @@ function prelude.note_constructed(instance, class)
       if prelude.is_data(value) then
         fields[name] = {}
       elseif not prelude.IS_OBJECT[type(value)] then
-        fields[name] = value
+        fields[name] = prelude.copy_struct(value)
       end
     end
   end

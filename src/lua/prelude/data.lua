@@ -8,6 +8,7 @@
 --   functions         the functions that the runtime holds, or false for a token that is free
 --   owners            the record (see records.lua) that each table, function and cell belongs to
 --   built_in_methods  GetComponent and HasComponent
+--   has_structs       whether the engine has declared any struct
 --   and the functions that native/tables.c lists and that state/setup.rs adds.
 --
 -- A script's data may be of any depth, so whatever walks it keeps a work list and does not recurse.
@@ -18,6 +19,8 @@ local number_type = math.type
 local get_metatable = debug.getmetatable
 local get_upvalue = debug.getupvalue
 local sub = string.sub
+local are_same_structs, copy_struct, is_struct =
+  prelude.are_same_structs, prelude.copy_struct, prelude.is_struct
 
 local vector_metatable = get_metatable(quat.identity)
 
@@ -107,12 +110,28 @@ local function is_data(value)
 end
 prelude.is_data = is_data
 
--- Whether two values are one and the same: 1 is not 1.0, and NaN is NaN.
+-- A copy of each struct that top-level code has left in a file's variables, since the game may change the
+-- struct in place.
+local structs_as_left = setmetatable({}, { __mode = "k" })
+
+function prelude.note_struct(value)
+  if is_struct(value) and not structs_as_left[value] then structs_as_left[value] = copy_struct(value) end
+end
+
+function prelude.struct_as_left(value)
+  return structs_as_left[value] or value
+end
+
+-- Whether two values are one and the same: 1 is not 1.0, and NaN is NaN. A struct counts as its contents, so
+-- one that the game has changed is not the default that it was.
 local function is_same(a, b)
   local kind = type(a)
   if kind == "number" then
     if number_type(a) ~= number_type(b) then return false end
     return a == b or (a ~= a and b ~= b)
+  end
+  if kind == "userdata" and is_struct(a) then
+    return are_same_structs(a, rawequal(a, b) and structs_as_left[b] or b)
   end
   if kind == "userdata" and get_metatable(a) == vector_metatable and get_metatable(b) == vector_metatable then
     return a == b

@@ -6,6 +6,7 @@
 --   template  the same with the other entries that an instance starts with
 --   nodes     the list of the tables in that copy, `fields` among them
 --   links     for each node that holds others, those by their keys
+--   structs   for each node that holds structs, the set of their keys
 --   sources   for each node but `fields`, the table that it is a copy of
 --   node_of   the node for each of those tables, and `true` for each other table that it depends on
 local prelude = ...
@@ -14,6 +15,7 @@ local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequa
 local get_metatable = debug.getmetatable
 local set_metatable = debug.setmetatable
 local copy_entries = prelude.copy_entries
+local copy_struct = prelude.copy_struct
 local is_data = prelude.is_data
 local is_metamethod_name = prelude.is_metamethod_name
 local owners = prelude.owners
@@ -57,7 +59,7 @@ local function gather_fields(members, snapshot, hidden)
   end
 end
 
--- Replaces the tables of data in a node with nodes, which it adds to the list.
+-- Replaces the tables of data in a node with nodes, which it adds to the list, and its structs with copies.
 local function add_children(snapshot, node)
   local nodes, node_of = snapshot.nodes, snapshot.node_of
   for key, source in next, node do
@@ -70,6 +72,9 @@ local function add_children(snapshot, node)
       end
       rawset(node, key, node_of[source])
       table_at(snapshot.links, node)[key] = node_of[source]
+    elseif prelude.is_struct(source) then
+      rawset(node, key, copy_struct(prelude.struct_as_left(source)))
+      table_at(snapshot.structs, node)[key] = true
     end
   end
 end
@@ -82,6 +87,7 @@ local function take_snapshot(class)
     fields = fields,
     nodes = { fields },
     links = {},
+    structs = {},
     sources = {},
     node_of = {},
   }
@@ -125,12 +131,28 @@ function prelude.forget_class(class)
   snapshots[class] = nil
 end
 
+-- Gives a shallow copy of a node its own structs.
+local function separate_structs(snapshot, node, entries)
+  local keys = snapshot.structs[node]
+  if not keys then return entries end
+  for key in next, keys do
+    entries[key] = copy_struct(entries[key])
+  end
+  return entries
+end
+
+-- A copy of a node that has no metatable, and still refers to the other nodes.
+local function entries_of_node(snapshot, node)
+  return separate_structs(snapshot, node, (copy_entries(node)))
+end
+prelude.entries_of_node = entries_of_node
+
 -- A deep copy of a node that keeps cycles, shared parts and metatables. `copies` has the copy of each node
 -- that has one already.
 local function copy_node(snapshot, start, copies)
   if copies[start] then return copies[start] end
   local links = snapshot.links
-  copies[start] = set_metatable(copy_entries(start), get_metatable(start))
+  copies[start] = set_metatable(entries_of_node(snapshot, start), get_metatable(start))
   if not links[start] then return copies[start] end
 
   local pending = { start }
@@ -140,7 +162,7 @@ local function copy_node(snapshot, start, copies)
     count = count - 1
     for key, child in next, links[node] do
       if not copies[child] then
-        copies[child] = set_metatable(copy_entries(child), get_metatable(child))
+        copies[child] = set_metatable(entries_of_node(snapshot, child), get_metatable(child))
         if links[child] then
           count = count + 1
           pending[count] = child
@@ -155,7 +177,7 @@ prelude.copy_node = copy_node
 
 -- The entries of a new instance.
 local function copy_fields(snapshot)
-  local entries = copy_entries(snapshot.template)
+  local entries = separate_structs(snapshot, snapshot.fields, (copy_entries(snapshot.template)))
   local children = snapshot.links[snapshot.fields]
   if children then
     local copies = {}
@@ -189,7 +211,7 @@ function prelude.empty_instance(instance, class)
   local snapshot = snapshots[class] or take_snapshot(class)
   local defaults = copy_fields(snapshot)
   for name, value in next, prelude.constructed_fields(class) do
-    if defaults[name] == nil then defaults[name] = type(value) == "table" and {} or value end
+    if defaults[name] == nil then defaults[name] = type(value) == "table" and {} or copy_struct(value) end
   end
 
   for key, value in next, instance do

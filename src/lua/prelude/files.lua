@@ -36,6 +36,14 @@ function prelude.note_reached(value)
   if innermost then prelude.extend_journal(innermost.journal, value) end
 end
 
+-- Top-level code has subscribed. Its record must list the listener, or else a reload would not join the
+-- locals that it shares with the file's other functions.
+function prelude.note_listener(event, listener)
+  local counts = table_at(innermost, "listener_counts")
+  counts[event] = (counts[event] or 0) + 1
+  table_at(innermost, "listeners")["listener " .. counts[event] .. " of " .. event] = listener
+end
+
 local function end_run(run)
   running[run] = nil
   if innermost == run then innermost = run.outer end
@@ -164,6 +172,7 @@ local function commit_reload(run, value, writes, initializers)
   restore_slots(journal, slots, old)
   keep_untraced_slots(slots, old, initializers)
   add_untraced_edits(journal, written, old, initializers)
+  slots[prelude.LISTENERS] = run.listeners
 
   local new =
     prelude.make_record(value, slots, { previous = old, written = written, existed = journal.existed })
@@ -198,7 +207,9 @@ function prelude.commit_run(run, value, name, initializers)
     record, unsure_lists = commit_reload(run, value, writes, initializers)
     if next(running) then net_writes = prelude.find_writes(run.journal) end
   else
-    record = prelude.make_record(value, (sort_writes(run.journal, writes)))
+    local slots = sort_writes(run.journal, writes)
+    slots[prelude.LISTENERS] = run.listeners
+    record = prelude.make_record(value, slots)
   end
 
   record.file = run.file

@@ -44,3 +44,34 @@ function prelude.adopt_metatables(new, old)
   end
   return new
 end
+
+-- What a value has under a key, with what an object inherits, if it is a table. With `takes_first`, the first
+-- item of a list stands in for one past its end.
+function prelude.part_of_table(value, key, takes_first)
+  if type(value) ~= "table" then return nil end
+  local part = rawget(value, key)
+  if part == nil and takes_first then return rawget(value, 1) end
+  if part ~= nil then return part end
+
+  part = prelude.member(value, key)
+  return type(part) ~= "function" and part or nil
+end
+
+-- The globals of code that a console runs in an instance. `declared` is the set of the fields that it has
+-- even while they are nil.
+function prelude.console_environment(instance, declared)
+  local function is_field(name)
+    if rawget(instance, name) ~= nil or declared[name] then return true end
+    local default = prelude.member(get_metatable(instance), name)
+    return default ~= nil and type(default) ~= "function"
+  end
+
+  return set_metatable({ self = instance }, {
+    __index = function(_, name)
+      return (is_field(name) and instance or prelude.globals)[name]
+    end,
+    __newindex = function(_, name, value)
+      (is_field(name) and instance or prelude.globals)[name] = value
+    end,
+  })
+end

@@ -141,7 +141,9 @@ local function merge_slots(match, merged)
   for holder, entries in next, match.new.slots do
     local old_entries = match.old.slots[holder] or {}
     merged.slots[holder] = new_defaults(match, holder, entries, old_entries)
-    merge_entries(holder, old_entries, merged.slots[holder])
+    if not rawequal(holder, prelude.LISTENERS) then
+      merge_entries(holder, old_entries, merged.slots[holder])
+    end
   end
 end
 

@@ -10,6 +10,7 @@ local get_metatable = debug.getmetatable
 local set_metatable = debug.setmetatable
 local number_type = math.type
 local copy_node = prelude.copy_node
+local copy_struct = prelude.copy_struct
 local is_alike = prelude.is_alike
 local is_data = prelude.is_data
 local is_same = prelude.is_same
@@ -55,7 +56,7 @@ end
 
 local function make_plain_edits(copy, edits)
   for key, edit in next, edits do
-    if is_same(rawget(copy, key), edit.before) then rawset(copy, key, edit.after) end
+    if is_same(rawget(copy, key), edit.before) then rawset(copy, key, copy_struct(edit.after)) end
   end
 end
 
@@ -204,7 +205,7 @@ local function migrate(plan, instance)
   for node, copy in next, located do
     if plan.changed[node] then
       local successor = successors[node]
-      local before, after = prelude.copy_entries(node), prelude.copy_entries(successor)
+      local before, after = prelude.copy_entries(node), prelude.entries_of_node(new, successor)
       local remaining = {}
       for key, child in next, new.links[successor] or NONE do
         remaining[child] = true

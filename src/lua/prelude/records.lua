@@ -5,7 +5,8 @@
 -- A record has:
 --   file        the file's key, with `name`, its name as a script, and `chunk_name`
 --   value       what the file returned
---   slots       what it put in tables that are not its own, the globals among them: by table, and by key
+--   slots       what it put in tables that are not its own, the globals among them: by table, and by key.
+--               Its listeners are among them, as if they were in the table `LISTENERS`
 --   tables      a shallow copy of each table, by table
 --   metatables  the metatable of each of those
 --   branches    the set of those that hold a table or a function
@@ -30,12 +31,15 @@ local globals = prelude.globals
 local is_class = prelude.is_class
 local is_instance = prelude.is_instance
 local is_lua_function = prelude.is_lua_function
+local note_struct = prelude.note_struct
 local owners = prelude.owners
 local shared = prelude.shared
 
 -- Each loaded file's record, by its key in the table of modules, and by its name.
 prelude.records = {}
 prelude.records_by_name = {}
+
+prelude.LISTENERS = {}
 
 prelude.SETS_OF_TABLES = { "branches", "code", "classes", "aliased" }
 
@@ -80,6 +84,7 @@ function prelude.make_record(value, slots, reload)
 
   local function add(item)
     local kind = type(item)
+    if kind == "userdata" then note_struct(item) end
     if kind ~= "table" and not (kind == "function" and is_lua_function(item)) then return end
     if seen[item] then
       record.aliased[item] = true
@@ -106,9 +111,9 @@ function prelude.make_record(value, slots, reload)
     record.bytes = record.bytes + prelude.bytes_of_copy(size)
     add(metatable)
     if is_class(item) or rawequal(item, value) then record.classes[item] = true end
-    if not holds_objects then return end
+    if not holds_objects and not prelude.has_structs then return end
 
-    record.branches[item] = true
+    record.branches[item] = holds_objects or nil
     for key, entry in next, entries do
       if type(entry) == "function" then record.code[item] = true end
       add(key)

@@ -2,8 +2,9 @@
 
 use crate::lua::scripts::annotations::FieldAnnotations;
 use crate::lua::scripts::entry_files::EntryState;
+use crate::lua::scripts::function_names::FunctionNames;
 use crate::lua::scripts::retry::{Circumstances, MissingModule};
-use crate::runtime::{Error, ScriptDefinition, ScriptId, Source, SourceId, TaskId};
+use crate::runtime::{Error, ListenerTarget, ScriptDefinition, ScriptId, Source, SourceId, TaskId};
 use foldhash::{HashMap, HashSet};
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -31,8 +32,11 @@ pub struct LuaFiles {
 /// One run of a file's top-level code.
 pub struct TopLevelRun {
     pub file: FileId,
+    pub source: SourceId,
     /// The tasks that it has asked for so far.
     pub tasks: Vec<TaskId>,
+    /// The listeners that end if it fails, each with its event.
+    pub listeners: Vec<(String, ListenerTarget)>,
 }
 
 /// What a file's top-level code gets in `...`.
@@ -70,7 +74,8 @@ pub struct LuaFile {
     pub entry_state: EntryState,
     pub script: Option<ScriptId>,
     pub has_update: bool,
-    annotations: OnceCell<FieldAnnotations>,
+    annotations: OnceCell<Rc<FieldAnnotations>>,
+    function_names: OnceCell<FunctionNames>,
 }
 
 impl LuaFile {
@@ -93,6 +98,7 @@ impl LuaFile {
             script: None,
             has_update: false,
             annotations: OnceCell::new(),
+            function_names: OnceCell::new(),
         }
     }
 
@@ -102,6 +108,7 @@ impl LuaFile {
         self.has_run = true;
         self.is_gone = false;
         self.annotations = OnceCell::new();
+        self.function_names = OnceCell::new();
     }
 
     /// Whether it has run, and has not been deleted or unloaded since.
@@ -109,8 +116,13 @@ impl LuaFile {
         self.has_run && !self.is_gone
     }
 
-    pub fn annotations(&self) -> &FieldAnnotations {
-        self.annotations.get_or_init(|| FieldAnnotations::scan(self.source.text()))
+    pub fn annotations(&self) -> &Rc<FieldAnnotations> {
+        self.annotations.get_or_init(|| Rc::new(FieldAnnotations::scan(self.source.text())))
+    }
+
+    /// The name of the function that is defined at this line, within those of the functions around it.
+    pub fn function_at(&self, line: u32) -> String {
+        self.function_names.get_or_init(|| FunctionNames::scan(self.source.text())).at(line)
     }
 }
 
@@ -144,14 +156,24 @@ impl LuaFiles {
         self.by_source.get(&source).copied()
     }
 
+    pub fn has_name(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
     /// The file that Lua's errors and tracebacks give this path for.
     pub fn at_path(&self, path: &str) -> Option<FileId> {
         self.by_path.get(path).copied()
     }
 
     /// The file whose top-level code this task is running.
-    pub fn of_entry_task(&mut self, task: TaskId) -> Option<&mut LuaFile> {
-        self.all.iter_mut().find(|file| file.entry_state == EntryState::Running(task))
+    pub fn of_entry_task(&self, task: TaskId) -> Option<FileId> {
+        self.all.iter().position(|file| file.entry_state == EntryState::Running(task))
+    }
+
+    /// That of the version which is running its top-level code, or else of the one that has run. They differ if a file
+    /// has taken over from a deleted namesake.
+    pub fn latest_source_of(&self, id: FileId) -> SourceId {
+        self.running.iter().rfind(|run| run.file == id).map_or(self.all[id].source.id, |run| run.source)
     }
 
     pub fn is_running(&self, id: FileId) -> bool {

@@ -1,13 +1,11 @@
 //! Instances: tables in the runtime's slots, whose metatable is their class.
 
-use crate::lua::ffi;
-use crate::lua::ffi::native::{self, NativeFunction, UpdateBatch};
+use crate::lua::ffi::{self, native};
 use crate::lua::scripts::files::FileId;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::{RegistryTable, entry_key};
 use crate::lua::state::stack::{LuaStack, StackIndex};
-use crate::runtime::{Entity, Error, Result, SKIP, ScriptId, Slot, Value, Values};
-use std::cell::Cell;
+use crate::runtime::{Entity, Error, Result, ScriptId, Slot};
 
 pub fn push_instance(stack: LuaStack, slot: Slot) -> Result<()> {
     let entry_type = stack.push_entry(RegistryTable::Instances, slot as usize);
@@ -38,6 +36,12 @@ impl Lua {
             stack.call_prelude("new_instance", 3, 2)?;
             stack.push_copy(INSTANCE);
             stack.set_entry(RegistryTable::Instances, slot as usize)?;
+            self.slots.borrow_mut().insert(stack.address(INSTANCE), slot);
+
+            let has_others = self.files.borrow()[file].instance_count > 0;
+            stack.push_copy(INSTANCE);
+            // SAFETY: it takes the instance, which is a table.
+            unsafe { stack.protect(1, |thread| native::plait_lua_watch_instance(thread, file, has_others)) }?;
             if !stack.is_function(-1) {
                 return Ok(());
             }
@@ -51,7 +55,7 @@ impl Lua {
 
         match outcome {
             Ok(()) => self.files.borrow_mut()[file].instance_count += 1,
-            Err(_) => self.main().clear_entry(RegistryTable::Instances, slot as usize),
+            Err(_) => self.free_slot(slot),
         }
         outcome
     }
@@ -60,7 +64,17 @@ impl Lua {
         let file = self.file_of_instance(slot);
         self.files.borrow_mut()[file].instance_count -= 1;
         self.unfinished_fields.borrow_mut().remove(&slot);
-        self.main().clear_entry(RegistryTable::Instances, slot as usize);
+        self.free_slot(slot);
+    }
+
+    fn free_slot(&self, slot: Slot) {
+        let table = self.main().clear_entry(RegistryTable::Instances, slot as usize);
+        self.slots.borrow_mut().remove(&table);
+    }
+
+    /// The slot of a table that is an instance, unless that has been destroyed.
+    pub(crate) fn slot_at(&self, stack: LuaStack, index: StackIndex) -> Option<Slot> {
+        self.slots.borrow().get(&stack.address(index)).copied().filter(|_| stack.is_table(index))
     }
 
     /// Drops all that an instance refers to, after it has run out of memory.
@@ -71,66 +85,4 @@ impl Lua {
             stack.call_prelude("empty_instance", 2, 0)
         });
     }
-
-    /// Runs the loop of `native/update.c`. An error ends that loop, so it is started again after the instance at fault.
-    pub(crate) fn update_instances(&self, roster: &[Cell<Slot>], dt: f32) {
-        let batch =
-            UpdateBatch { roster: roster.as_ptr(), count: roster.len(), next: Cell::new(0), dt: dt.into() };
-        while batch.next.get() < batch.count {
-            let first = batch.next.get();
-            let outcome = self.protected(|stack| {
-                // SAFETY: it is called here alone, with the arguments that it needs, and the batch outlives the call.
-                stack.push_function(unsafe { NativeFunction::new(native::plait_lua_update) });
-                stack.push_pointer((&raw const batch).cast());
-                stack.push_registry_table(RegistryTable::Instances);
-                stack.push_text("OnUpdate")?;
-                stack.call(3, 0)
-            });
-            let Err(error) = outcome else { return };
-
-            if batch.next.get() == first {
-                // Not even the loop could start, so the instance that was due takes the blame.
-                batch.next.set(first + 1);
-                if roster[first].get() & SKIP == 0 {
-                    self.services.fault(roster[first].get(), error);
-                }
-            } else {
-                let slot = self.services.current_instance().expect("the loop stored it");
-                self.services.fault(slot, error);
-            }
-        }
-    }
-
-    /// After an error it says yes, so that the call meets the same error and reports it.
-    pub(crate) fn instance_has(&self, slot: Slot, method: &str) -> bool {
-        let found = self.protected(|stack| match push_instance(stack, slot) {
-            Ok(()) => push_method(stack, method),
-            Err(_) => Ok(false),
-        });
-        found.unwrap_or(true)
-    }
-
-    pub(crate) fn call_instance(
-        &self,
-        slot: Slot,
-        method: &str,
-        args: &[Value],
-        out: &mut Values,
-    ) -> Result<()> {
-        self.protected(|stack| {
-            push_instance(stack, slot)?;
-            let has_method = push_method(stack, method)?;
-            if !has_method {
-                return Err(Error::not_found(format!("the instance no longer has a method '{method}'")));
-            }
-            stack.insert(-2);
-            self.call_with_values(stack, args, out)
-        })
-    }
-}
-
-/// Pushes a field of the instance on top, and says whether it is a function.
-fn push_method(stack: LuaStack, name: &str) -> Result<bool> {
-    stack.get_member(name)?;
-    Ok(stack.is_function(-1))
 }

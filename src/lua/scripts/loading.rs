@@ -2,12 +2,13 @@
 
 use crate::lua::ffi;
 use crate::lua::scripts::files::{FileId, ModuleArguments, TopLevelRun};
+use crate::lua::scripts::inspector::attributes::Strictness;
 use crate::lua::scripts::require::keep_raised_value;
 use crate::lua::state::Lua;
 use crate::lua::state::errors::compile_error;
 use crate::lua::state::registry::{RegistryTable, entry_key};
 use crate::lua::state::stack::LuaStack;
-use crate::runtime::{Error, LogLevel, Result, ScriptDefinition, Source, SourceId, TaskId};
+use crate::runtime::{Error, LogLevel, Result, ScriptDefinition, Source, SourceId, Subscriber, TaskId};
 use std::ffi::CString;
 
 /// The first character of a chunk that `luac` has made.
@@ -97,7 +98,12 @@ impl Lua {
     pub(super) fn run_pending(&self, id: FileId, starts_over: bool) -> Result<bool> {
         let Some(source) = self.files.borrow_mut()[id].pending.take() else { return Ok(false) };
         self.files.borrow_mut()[id].missing_modules.clear();
-        self.files.borrow_mut().running.push(TopLevelRun { file: id, tasks: Vec::new() });
+        self.files.borrow_mut().running.push(TopLevelRun {
+            file: id,
+            source: source.id,
+            tasks: Vec::new(),
+            listeners: Vec::new(),
+        });
         let outcome = self
             .services
             .callback(None, || {
@@ -107,7 +113,8 @@ impl Lua {
 
         // The tasks of whichever version loses are stopped, but for those that both versions have.
         let mut files = self.files.borrow_mut();
-        let new_tasks = files.running.pop().expect("it was pushed above").tasks;
+        let TopLevelRun { tasks: new_tasks, listeners, .. } =
+            files.running.pop().expect("it was pushed above");
         let file = &mut files[id];
         let mut losing_tasks =
             if outcome.is_ok() { std::mem::replace(&mut file.tasks, new_tasks) } else { new_tasks };
@@ -118,6 +125,9 @@ impl Lua {
         file.failed_under = None;
         if let Err(error) = outcome {
             drop(files);
+            for (event, target) in listeners {
+                self.services.unsubscribe(&event, Subscriber::File(source.id), Some(target))?;
+            }
             if self.has_found_registry(id, &source, &error) {
                 return self.run_without_registrations(id, source, starts_over);
             }
@@ -125,6 +135,8 @@ impl Lua {
             return Err(error);
         }
         file.set_current(source);
+        drop(files);
+        self.warn_of_file(id, Strictness::AtLoad);
         Ok(true)
     }
 
@@ -243,9 +255,10 @@ impl Lua {
             Ok(())
         });
 
-        let source = self.files.borrow()[id].source.id;
+        let file = &self.files.borrow()[id];
         let unattachable = if is_class { None } else { Some("its file does not return a table") };
-        Some(ScriptDefinition { source, unattachable, has_update, order: 0 }) // STAGING
+        let order = if file.source.text().contains("@order") { file.annotations().order } else { 0 };
+        Some(ScriptDefinition { source: file.source.id, unattachable, has_update, order })
     }
 
     /// Tells the runtime of a file that a script has run, by `require` or as an entry file.

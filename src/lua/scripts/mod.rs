@@ -1,10 +1,12 @@
 //! Scripts as the runtime knows them: files, their instances and fields, and tasks.
 
 mod annotations;
+mod calls;
 pub mod entry_files;
-pub mod fields;
 pub mod files;
+mod function_names;
 pub mod initializers;
+pub mod inspector;
 pub mod instances;
 mod loading;
 mod registrations;
@@ -14,6 +16,6 @@ mod saves;
 pub mod search;
 pub mod swap;
 pub mod tasks;
-mod tokens;
+pub mod tokens;
 
 pub use loading::load_chunk;

@@ -110,7 +110,7 @@ impl Lua {
     }
 
     /// The file of the innermost function that is a script's, or else the one whose top level is running.
-    pub(super) fn calling_file(&self, stack: LuaStack) -> Option<FileId> {
+    pub(crate) fn calling_file(&self, stack: LuaStack) -> Option<FileId> {
         let site = CallSite::innermost(stack);
         let files = self.files.borrow();
         site.and_then(|site| files.at_path(&site.file)).or(files.running.last().map(|run| run.file))

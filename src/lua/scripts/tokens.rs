@@ -1,16 +1,58 @@
 //! Splits Lua's source into tokens, for what Plait reads from it besides running it.
 
-/// The tokens of some code, without its spaces and comments.
-pub fn code_tokens(mut text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    while !text.is_empty() {
-        let (token, rest) = text.split_at(token_length(text));
-        if !token.starts_with("--") && !token.trim().is_empty() {
-            tokens.push(token);
-        }
+/// Every token, comment and space, with the line that it begins on.
+pub fn tokens_with_lines(mut text: &str) -> impl Iterator<Item = (&str, u32)> {
+    let mut next_line = 1;
+    std::iter::from_fn(move || {
+        let (token, rest) = (!text.is_empty()).then(|| text.split_at(token_length(text)))?;
+        let line = next_line;
+        next_line += token.bytes().filter(|byte| *byte == b'\n').count() as u32;
         text = rest;
-    }
+        Some((token, line))
+    })
+}
+
+/// Whether a token is no comment or space.
+pub fn is_code(token: &str) -> bool {
+    !token.starts_with("--") && !token.trim().is_empty()
+}
+
+/// The tokens of some code, without its spaces and comments.
+pub fn code_tokens(text: &str) -> Vec<&str> {
+    tokens_with_lines(text).map(|(token, _)| token).filter(|token| is_code(token)).collect()
+}
+
+/// Whether a line assigns to a part of some `.field`, or hands such a field to a function of `table` that changes it.
+#[cfg(any(feature = "lua-external", test))]
+pub fn changes_part_of(line: &str, field: &str) -> bool {
+    let tokens = code_tokens(line);
+    let is_field = |position: &usize| tokens[*position - 1] == "." && tokens[*position] == field;
+    (1..tokens.len()).filter(is_field).any(|position| {
+        let (before, after) = (&tokens[..position], &tokens[position + 1..]);
+        let start =
+            before.iter().rposition(|token| *token != "." && !is_name(token)).map_or(0, |last| last + 1);
+        let is_passed = matches!(before[..start], [.., "table", ".", "insert" | "remove" | "sort", "("]);
+        let suffix_length = length_of_indexing(after);
+        is_passed || (suffix_length > 0 && after.get(suffix_length) == Some(&"="))
+    })
+}
+
+/// How many of the first tokens are of `.name` and `[key]`.
+#[cfg(any(feature = "lua-external", test))]
+fn length_of_indexing(tokens: &[&str]) -> usize {
+    let mut open_brackets = 0_usize;
+    let mut last = "";
     tokens
+        .iter()
+        .copied()
+        .take_while(|&token| {
+            let belongs = open_brackets > 0 || matches!(token, "[" | ".") || last == ".";
+            open_brackets =
+                (open_brackets + usize::from(token == "[")).saturating_sub(usize::from(token == "]"));
+            last = token;
+            belongs
+        })
+        .count()
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -69,4 +111,16 @@ fn long_bracket_length(text: &str) -> Option<usize> {
     text[1 + level..].strip_prefix('[')?;
     let close = format!("]{}]", "=".repeat(level));
     Some(text.find(&close).map_or(text.len(), |at| at + close.len()))
+}
+
+#[test]
+fn a_line_tells_whether_it_changes_a_part() {
+    for line in ["a.L[1] = 2", "f().L[t[1]].x = 2", "table.insert(self.a.L, 1)", "x = 1 a.L.y = 2"] {
+        assert!(changes_part_of(line, "L"), "{line}");
+    }
+    for line in
+        ["a.L = {}", "x = a.L[1]", "if a.L[1] == 2 then", "table.insert(t, a.L)", "L[1] = 2 -- a.L[1] = 2"]
+    {
+        assert!(!changes_part_of(line, "L"), "{line}");
+    }
 }

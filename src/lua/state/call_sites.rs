@@ -2,7 +2,7 @@
 
 use crate::lua::ffi;
 use crate::lua::state::stack::LuaStack;
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 
 /// A traceback stops here, which keeps that of an endless recursion short and quick.
 const MOST_LEVELS: usize = 32;
@@ -79,6 +79,21 @@ impl CallChain {
         let levels: Vec<_> = levels(stack).collect();
         Self { is_cut_short: levels.len() == MOST_LEVELS, sites: levels.into_iter().flatten().collect() }
     }
+}
+
+/// The address of the function that has called the running one, or null.
+pub fn calling_function(stack: LuaStack) -> *const c_void {
+    // SAFETY: all zeroes is a valid `lua_Debug`, and `lua_getinfo` gets one that `lua_getstack` has filled, and room.
+    unsafe {
+        let mut info = std::mem::zeroed();
+        if ffi::lua_getstack(stack.thread(), 1, &mut info) == 0 {
+            return std::ptr::null();
+        }
+        ffi::lua_getinfo(stack.with_room(1), c"f".as_ptr(), &mut info);
+    }
+    let function = stack.address(-1);
+    stack.pop(1);
+    function
 }
 
 /// The innermost calls on a thread, with `None` for each that is not a script's.

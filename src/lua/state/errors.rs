@@ -7,7 +7,7 @@ use crate::lua::ffi::native::{self, LimitFault};
 use crate::lua::state::call_sites::{CallChain, CallSite};
 use crate::lua::state::stack::LuaStack;
 use crate::lua::state::{Lua, WORKING_ROOM};
-use crate::runtime::{Error, Status};
+use crate::runtime::{Error, LogLevel, Status};
 use std::ffi::c_int;
 
 /// Ordinary errors.
@@ -15,6 +15,15 @@ impl Lua {
     /// Keeps an error until the next frame, when the engine's handler may be called.
     pub(crate) fn defer_error(&self, error: Error) {
         self.deferred_errors.borrow_mut().push(error);
+    }
+
+    /// Logs a warning about a line, unless that has been done since the last load.
+    pub(crate) fn warn_once(&self, file: &str, line: u32, cause: &str) {
+        let warning = format!("{file}:{line}: {cause}");
+        let is_new = self.warnings.borrow_mut().insert(warning.clone());
+        if is_new {
+            self.services.log(LogLevel::Warning, &warning);
+        }
     }
 
     /// Gives an error the place and traceback of the code that is running on `stack`.

@@ -8,20 +8,20 @@ pub mod registry;
 mod setup;
 pub mod stack;
 
-pub use call_sites::CallSite;
+pub use call_sites::{CallSite, calling_function};
 
-use crate::lua::boundary::components::ComponentBinding;
-use crate::lua::boundary::host::BoundDeclarations;
+use crate::lua::boundary::declarations::BoundDeclarations;
 use crate::lua::ffi::native::{self, LimitFault, NativeState, Suspension};
 use crate::lua::ffi::{self, Thread, hooks};
+use crate::lua::memory::collector::SpareTime;
 use crate::lua::memory::leaks::LeakRecovery;
 use crate::lua::memory::samples::HeapSamples;
 use crate::lua::scripts::files::LuaFiles;
 use crate::lua::scripts::initializers::EditLog;
 use crate::lua::scripts::tasks::{LuaTask, TaskOrigin};
-use crate::runtime::{ControlBlock, Error, Result, Services, Slot};
+use crate::runtime::{ControlBlock, EngineAllocator, Entity, Error, Result, Services, Slot, Symbol};
 use crate::support::tokens::CountedTokens;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use slab::Slab;
 use stack::LuaStack;
 use std::cell::{Cell, RefCell};
@@ -40,6 +40,8 @@ pub struct Lua {
     /// Null once the state is closed.
     main: Cell<Thread>,
     pub(crate) services: Services,
+    /// What `NativeState::allocator` points to.
+    allocator: Option<EngineAllocator>,
 
     /// The error that is unwinding, as the message handler saw it.
     pub(crate) unwinding_error: Cell<Option<Error>>,
@@ -65,16 +67,29 @@ pub struct Lua {
     own_bytes: Cell<usize>,
     pub(crate) samples: RefCell<HeapSamples>,
     pub(crate) leak_recovery: LeakRecovery,
+    pub(crate) spare_time: SpareTime,
+    /// How many of the engine's objects have a userdata.
+    pub(crate) held_objects: Cell<usize>,
 
     pub(crate) files: RefCell<LuaFiles>,
     pub(crate) edits: RefCell<EditLog>,
     /// For each instance, the saved fields that its class does not vouch for and that are to be restored again.
     pub(crate) unfinished_fields: RefCell<HashMap<Slot, BTreeSet<String>>>,
     pub(crate) declarations: RefCell<BoundDeclarations>,
-    pub(crate) components: RefCell<Vec<Rc<ComponentBinding>>>,
+    /// The places that have been warned of since the last load, each with its warning.
+    pub(crate) warnings: RefCell<HashSet<String>>,
+    /// The slot of each instance, by the address of its table.
+    pub(crate) slots: RefCell<HashMap<*const c_void, Slot>>,
+    /// By symbol, whether the registry has a method's name.
+    pub(crate) named_methods: RefCell<Vec<bool>>,
+    pub(crate) on_update: Symbol,
+    /// It is kept only for its memory.
+    pub(crate) spare_entities: Cell<Vec<Entity>>,
     /// The tokens of the functions that the runtime holds. The functions themselves are in the registry, and
     /// the keys here are their addresses.
     pub(crate) functions: RefCell<CountedTokens<*const c_void, ()>>,
+    /// A reload may put one function under several tokens. These are the ones that its address does not lead to.
+    pub(crate) other_tokens: RefCell<HashMap<*const c_void, Vec<usize>>>,
     /// By token.
     pub(crate) tasks: RefCell<Slab<LuaTask>>,
     /// What `plait.wait` asked for.
@@ -91,6 +106,7 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         host_epoch: control.host_epoch.as_ptr(),
         stack_floor: control.stack_floor.as_ptr(),
         task_is_paused: control.task_is_paused.as_ptr(),
+        allocator: Cell::new(null()),
         memory_used: Cell::new(0),
         memory_limit: Cell::new(usize::MAX),
         sample_above: Cell::new(usize::MAX),
@@ -104,7 +120,12 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         suspension: Cell::new(Suspension::None),
         overdue_polls: Cell::new(0),
         vector_metatable: Cell::new(null()),
+        tables: Default::default(),
+        structs: Cell::new(null()),
+        struct_count: Cell::new(0),
         message_handler: hooks::MESSAGE_HANDLER,
+        convert_value: hooks::CONVERT_VALUE,
+        name_of_method: hooks::NAME_OF_METHOD,
         poll: hooks::poll,
         note_fault: hooks::note_fault,
         run_finalizer: hooks::run_finalizer,
@@ -112,6 +133,8 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         forget_block: hooks::forget_block,
         locate_sample: hooks::locate_sample,
         make_room: hooks::make_room,
+        has_mixed_metatables: Cell::new(false),
+        instance_keys: Cell::new([0; native::INSTANCE_KEY_BYTES]),
     }
 }
 
@@ -121,6 +144,8 @@ impl Lua {
         let lua = Rc::new(Self {
             native: new_native_state(services.control()),
             main: Cell::new(null_mut()),
+            allocator: services.allocator(),
+            on_update: services.symbol("OnUpdate"),
             services,
             unwinding_error: Cell::new(None),
             limit_error: Cell::new(None),
@@ -134,17 +159,26 @@ impl Lua {
             own_bytes: Cell::new(0),
             samples: RefCell::default(),
             leak_recovery: LeakRecovery::default(),
+            spare_time: SpareTime::default(),
+            held_objects: Cell::new(0),
             files: RefCell::default(),
             edits: RefCell::default(),
             unfinished_fields: RefCell::default(),
             declarations: RefCell::default(),
-            components: RefCell::default(),
+            warnings: RefCell::default(),
+            slots: RefCell::default(),
+            named_methods: RefCell::default(),
+            spare_entities: Cell::default(),
             functions: RefCell::default(),
+            other_tokens: RefCell::default(),
             tasks: RefCell::default(),
             wait_seconds: Cell::new(0.0),
             runaway_closers: RefCell::default(),
         });
 
+        if let Some(allocator) = &lua.allocator {
+            lua.native.allocator.set(allocator);
+        }
         // SAFETY: the `Rc` keeps its address, and closes the state before it goes.
         let main = unsafe { native::plait_lua_new_state(Rc::as_ptr(&lua).cast()) };
         if main.is_null() {

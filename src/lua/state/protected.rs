@@ -84,6 +84,15 @@ impl LuaStack<'_> {
         }
     }
 
+    /// Makes the table on top weak: `mode` is its `__mode`.
+    pub fn make_weak(self, mode: &str) -> Result<()> {
+        self.push_table(0, 1)?;
+        self.push_text(mode)?;
+        self.set_field(-2, "__mode")?;
+        self.set_metatable(-2);
+        Ok(())
+    }
+
     /// Pops one value, and pushes a function that has it as its upvalue.
     pub fn push_closure(self, function: NativeFunction) -> Result<()> {
         let function = function.get();
@@ -225,7 +234,12 @@ impl LuaStack<'_> {
         self.insert(handler);
         let status = self.try_call(arguments, results, Some(handler));
         self.remove(handler);
+        self.check_call(status)
+    }
 
+    /// The outcome of a protected call that had the message handler.
+    #[inline]
+    pub fn check_call(self, status: c_int) -> Result<()> {
         if status == ffi::LUA_OK && !self.lua.has_fault() {
             return Ok(());
         }
@@ -256,23 +270,6 @@ impl LuaStack<'_> {
         self.push_registry_table(RegistryTable::Prelude);
         self.get_field(-1, name)?;
         self.remove(-2);
-        Ok(())
-    }
-
-    /// Pushes a field of the value on top, as indexing in Lua would.
-    #[inline]
-    pub fn get_member(self, name: &str) -> Result<()> {
-        self.push_text(name)?;
-        self.occupied(-2);
-        // SAFETY: the value and the key are there, and room for a look along the metatables.
-        let is_done = unsafe { native::plait_lua_index_on_fast_path(self.with_room(OPERATION_ROOM)) };
-        if !is_done {
-            self.push_function(native::INDEX);
-            self.push_copy(-3);
-            self.push_copy(-3);
-            self.call(2, 1)?;
-            self.remove(-2);
-        }
         Ok(())
     }
 

@@ -4,22 +4,30 @@ use crate::lua::ffi;
 use crate::lua::state::protected::OPERATION_ROOM;
 use crate::lua::state::stack::LuaStack;
 use crate::runtime::Result;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
+/// Those that the C side uses come first. The registry also has the metatable of each component, struct and class of
+/// the engine, under the address of its layout.
 #[derive(Clone, Copy)]
 pub enum RegistryTable {
-    /// What the prelude offers.
-    Prelude = 1,
     /// Instances, by slot.
-    Instances,
+    Instances = 1,
     /// Functions that the runtime holds, by token.
     Functions,
+    /// The names of methods, by symbol.
+    MethodNames,
+    /// The metatable of each script's instances, by its file's id.
+    MetatablesOfScripts,
+    /// What the prelude offers.
+    Prelude,
     /// Threads of tasks, by token.
     Tasks,
     /// What each file returned, by its id.
     Modules,
-    /// The metatable of each component, by its name.
+    /// The index of each component, by its name.
     Components,
+    /// The userdata for each of the engine's objects, by its id. It is weak.
+    Objects,
     /// The metatable of the userdata that holds another language's function.
     ForeignMetatable,
     /// The function that stands for each of those, by its handle, and the handle by the function. It is weak.
@@ -29,13 +37,16 @@ pub enum RegistryTable {
 }
 
 impl RegistryTable {
-    pub const ALL: [Self; 9] = [
-        Self::Prelude,
+    pub const ALL: [Self; 12] = [
         Self::Instances,
         Self::Functions,
+        Self::MethodNames,
+        Self::MetatablesOfScripts,
+        Self::Prelude,
         Self::Tasks,
         Self::Modules,
         Self::Components,
+        Self::Objects,
         Self::ForeignMetatable,
         Self::ForeignFunctions,
         Self::Owners,
@@ -87,18 +98,20 @@ impl LuaStack<'_> {
     }
 
     /// Lets go of an entry. It becomes false, since nil would make Lua rebuild the table again and again as entries
-    /// come and go.
-    pub fn clear_entry(self, table: RegistryTable, id: usize) {
+    /// come and go. Returns the address of what it was.
+    pub fn clear_entry(self, table: RegistryTable, id: usize) -> *const c_void {
         let stack = self.above();
         if !stack.has_room(2 * OPERATION_ROOM) {
-            return;
+            return std::ptr::null();
         }
 
         let entry_type = stack.push_entry(table, id);
+        let address = stack.address(-1);
         if entry_type != ffi::LUA_TNIL {
             stack.push_bool(false);
             stack.set_entry(table, id).expect("a key that is there needs no memory");
         }
         stack.set_top(0);
+        address
     }
 }

@@ -5,10 +5,10 @@ use crate::lua::boundary::components::{get_component, has_component};
 use crate::lua::boundary::functions::release_foreign;
 use crate::lua::ffi;
 use crate::lua::ffi::hooks::{self, lua_function};
-use crate::lua::ffi::native;
+use crate::lua::ffi::{handles, native};
 use crate::lua::library;
 use crate::lua::scripts::entry_files::{begin_entry, end_entry};
-use crate::lua::scripts::fields::assigns_field;
+use crate::lua::scripts::inspector::fields::assigns_field;
 use crate::lua::scripts::require::{find_module, load_module, use_module};
 use crate::lua::scripts::search::search_path;
 use crate::lua::scripts::swap::note_module;
@@ -40,6 +40,7 @@ const PRELUDE: &[&str] = &[
     include_str!("../prelude/defaults.lua"),
     include_str!("../prelude/constructors.lua"),
     include_str!("../prelude/inspector.lua"),
+    include_str!("../prelude/properties.lua"),
     include_str!("../prelude/records.lua"),
     include_str!("../prelude/journal.lua"),
     include_str!("../prelude/lists.lua"),
@@ -77,6 +78,9 @@ impl Lua {
         self.protected_without_limits(|stack| {
             for table in RegistryTable::ALL {
                 stack.push_table(0, 0)?;
+                if let Some(address) = self.native.tables.get(table as usize) {
+                    address.set(stack.address(-1));
+                }
                 stack.set_item(ffi::LUA_REGISTRYINDEX, table.key())?;
             }
             open_libraries(stack)?;
@@ -127,6 +131,7 @@ fn open_libraries(stack: LuaStack) -> Result<()> {
     unsafe {
         stack.protect(1, |thread| native::plait_lua_guard_base(thread))?;
         stack.protect(1, |thread| native::plait_lua_open_vectors(thread))?;
+        stack.protect(0, |thread| handles::plait_lua_open_queries(thread))?;
         stack.get_field(-1, "coroutine")?;
         stack.protect(1, |thread| native::plait_lua_guard_coroutines(thread))?;
     }
@@ -142,12 +147,11 @@ fn open_libraries(stack: LuaStack) -> Result<()> {
     stack.set_functions(&[("__gc", lua_function!(release_foreign))])?;
     stack.pop(1);
 
-    stack.push_registry_table(RegistryTable::ForeignFunctions);
-    stack.push_table(0, 1)?;
-    stack.push_text("kv")?;
-    stack.set_field(-2, "__mode")?;
-    stack.set_metatable(-2);
-    stack.pop(1);
+    for (table, mode) in [(RegistryTable::ForeignFunctions, "kv"), (RegistryTable::Objects, "v")] {
+        stack.push_registry_table(table);
+        stack.make_weak(mode)?;
+        stack.pop(1);
+    }
     Ok(())
 }
 

@@ -319,6 +319,28 @@ impl LuaStack<'_> {
         unsafe { ffi::lua_rawget(self.thread, self.table(table)) }
     }
 
+    /// Pushes a value's metatable, or nil.
+    pub fn get_metatable(self, index: StackIndex) {
+        // SAFETY: there is room, and the index holds a value.
+        if unsafe { ffi::lua_getmetatable(self.with_room(1), self.occupied(index)) } == 0 {
+            self.push_nil();
+        }
+    }
+
+    /// Pushes the value that a userdata refers to, or nil.
+    pub fn get_user_value(self, index: StackIndex) {
+        assert!(self.type_of(index) == ffi::LUA_TUSERDATA, "a userdata was expected");
+        // SAFETY: there is room, and the index holds a userdata.
+        unsafe { ffi::lua_getiuservalue(self.with_room(1), self.occupied(index), 1) };
+    }
+
+    /// Pops a value into a userdata that was made with room for one.
+    pub fn set_user_value(self, index: StackIndex) {
+        assert!(self.type_of(index) == ffi::LUA_TUSERDATA, "a userdata was expected");
+        // SAFETY: there is a value, and the index holds a userdata.
+        unsafe { ffi::lua_setiuservalue(self.thread, self.occupied(index), 1) };
+    }
+
     /// Pops a table, and makes it the metatable of a value.
     pub fn set_metatable(self, index: StackIndex) {
         self.table(-1);
@@ -341,10 +363,25 @@ impl LuaStack<'_> {
             unsafe { native::plait_lua_unwrap_error(self.thread) }
         }
     }
+}
 
-    /// Runs a whole cycle, and the finalizers that come due. Their errors are reported later.
+/// The collector. The errors of the finalizers that it runs are reported later.
+impl LuaStack<'_> {
+    /// Runs a whole cycle, and the finalizers that come due.
     pub fn collect_garbage(self) {
         // SAFETY: the thread is live.
         unsafe { native::plait_lua_collect(self.thread) }
+    }
+
+    /// Does one small step, and returns whether that has finished a cycle.
+    pub fn step_collector(self) -> bool {
+        // SAFETY: the thread is live.
+        unsafe { native::plait_lua_step_collector(self.thread) }
+    }
+
+    /// The collector goes on as if so much had been allocated.
+    pub fn press_collector(self, kilobytes: c_int) {
+        // SAFETY: the thread is live.
+        unsafe { native::plait_lua_press_collector(self.thread, kilobytes) }
     }
 }

@@ -28,7 +28,7 @@ impl RawValue {
     const LIST: u32 = 12;
     const MAP: u32 = 13;
     pub const STRUCT: u32 = 14;
-    const OBJECT: u32 = 15;
+    pub const OBJECT: u32 = 15;
 
     /// The value, if it refers to nothing and so needs no check and no copy.
     #[inline(always)]

@@ -88,4 +88,5 @@ typedef void *PlaitJump[5];
 #include "finalizers.c"
 #include "memory.c"
 #include "in_place.c"
+#include "bytecode.c"
 #include "c_modules.c"

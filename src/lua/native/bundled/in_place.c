@@ -1,4 +1,4 @@
-/* The interpreter's fast paths for vectors and for the plain fields of components.
+/* The interpreter's fast paths for vectors, and for the members of components, structs and objects.
  *
  * Each takes the commonest cases without a call, and returns whether it did. The other cases, and all errors,
  * are left to the metamethods. */
@@ -87,31 +87,96 @@ static inline bool read_vector_part(const TValue *vector, const TValue *key, Stk
     return true;
 }
 
-/* The address of the plain field that `key` names, if `object` is a component that its entity still has. The
- * field need not be aligned in the engine's struct, so it is read and written with memcpy. */
-static inline char *find_field(const TValue *object, const TValue *key, const FieldLayout **layout) {
-    if (!ttisfulluserdata(object) || !ttisshrstring(key)) return NULL;
-    Udata *userdata = uvalue(object);
-    const ComponentHandle *component = (const ComponentHandle *)getudatamem(userdata);
-    if (userdata->len != sizeof *component || component->mark != &component_mark) return NULL;
+static inline const TValue *member_named(const void *members, const TValue *key) {
+    return ttisshrstring(key) ? luaH_getshortstr((Table *)members, tsvalue(key)) : &absentkey;
+}
 
-    const TValue *member = luaH_getshortstr((Table *)component->layout->members, tsvalue(key));
-    if (!ttislightuserdata(member)) return NULL;
-    *layout = pvalue(member);
+/* What a script reads or writes. It need not be aligned, so that is done with memcpy. */
+typedef struct {
+    /* NULL where the metamethod must decide. */
+    char *address;
+    const FieldLayout *layout;
+} FieldPlace;
+
+static const FieldPlace no_place = {NULL, NULL};
+
+static inline FieldPlace find_in_component(const ComponentHandle *component, const TValue *key) {
+    const TValue *member = member_named(component->layout->members, key);
+    if (!ttislightuserdata(member)) return no_place;
+    const FieldLayout *layout = pvalue(member);
 
     char *address = locate_component(component);
-    return address ? address + (*layout)->offset : NULL;
+    return address ? (FieldPlace){address + layout->offset, layout} : no_place;
+}
+
+static inline FieldPlace find_element(char *first, size_t length, const FieldLayout *element,
+                                      const TValue *key) {
+    if (!ttisinteger(key)) return no_place;
+    /* An index before the first wraps round to a large number. */
+    const size_t position = (size_t)ivalue(key) - 1;
+    return position < length ? (FieldPlace){first + position * element->offset, element} : no_place;
+}
+
+static inline FieldPlace find_in_struct(StructHandle *handle, const TValue *key) {
+    const TValue *member = member_named(handle->layout->members, key);
+    if (!ttislightuserdata(member)) {
+        return find_element(handle->bytes, handle->layout->length, &handle->layout->element, key);
+    }
+    const FieldLayout *layout = pvalue(member);
+    return (FieldPlace){handle->bytes + layout->offset, layout};
+}
+
+static inline FieldPlace find_in_buffer(const ObjectHandle *handle, const TValue *key) {
+    const EngineObject *buffer = handle->object;
+    if (!buffer) return no_place;
+    return find_element((char *)(uintptr_t)buffer->address, buffer->length, &handle->layout->element, key);
+}
+
+static inline FieldPlace find_place(void *handle, const TValue *key, bool is_for_writing) {
+    const char *mark = mark_of(handle);
+    if (mark == &component_mark) return find_in_component(handle, key);
+    if (mark == &struct_mark) {
+        const bool must_pass_on = is_for_writing && ((StructHandle *)handle)->origin[0] != ORIGIN_NONE;
+        return must_pass_on ? no_place : find_in_struct(handle, key);
+    }
+    if (mark != &object_mark) return no_place;
+
+    const FieldPlace place = find_in_buffer(handle, key);
+    const bool is_refused = is_for_writing && place.address && ((ObjectHandle *)handle)->object->is_read_only;
+    return is_refused ? no_place : place;
+}
+
+static inline bool read_method(const void *handle, const TValue *key, StkId result) {
+    const char *mark = mark_of(handle);
+    if (mark != &object_mark && mark != &component_mark) return false;
+    const void *members = mark == &object_mark ? ((const ObjectHandle *)handle)->layout->members
+                                               : ((const ComponentHandle *)handle)->layout->members;
+    const TValue *member = member_named(members, key);
+    if (!ttisfunction(member)) return false;
+    setobj2s((lua_State *)NULL, result, member);
+    return true;
+}
+
+static inline void set_entity(StkId result, plait_entity entity) {
+    if (entity == PLAIT_NO_ENTITY) {
+        setnilvalue(s2v(result));
+    } else {
+        setivalue(s2v(result), (lua_Integer)entity);
+    }
 }
 
 static inline bool plait_read_in_place(const TValue *object, const TValue *key, StkId result) {
     if (plait_is_vector(object)) return read_vector_part(object, key, result);
-    const FieldLayout *layout;
-    const char *field = find_field(object, key, &layout);
-    if (!field) return false;
+    void *handle = possible_handle(object);
+    if (!handle) return false;
+    const FieldPlace place = find_place(handle, key, false);
+    const char *field = place.address;
+    if (!field) return read_method(handle, key, result);
 
     float parts[3];
     int32_t integer;
-    switch (layout->type) {
+    plait_entity entity;
+    switch (place.layout->type) {
     case PLAIT_FIELD_VEC2:
         memcpy(parts, field, 2 * sizeof(float));
         plait_pack_vector(s2v(result), PLAIT_VVEC2, parts);
@@ -131,6 +196,17 @@ static inline bool plait_read_in_place(const TValue *object, const TValue *key, 
     case PLAIT_FIELD_BOOL:
         settt_(s2v(result), *field ? LUA_VTRUE : LUA_VFALSE);
         return true;
+    case PLAIT_FIELD_U8:
+        setivalue(s2v(result), (uint8_t)*field);
+        return true;
+    case PLAIT_FIELD_ENTITY:
+        memcpy(&entity, field, sizeof entity);
+        set_entity(result, entity);
+        return true;
+    case PLAIT_FIELD_ENTITY32:
+        memcpy(&integer, field, sizeof integer);
+        set_entity(result, (uint32_t)integer == UINT32_MAX ? PLAIT_NO_ENTITY : (uint32_t)integer);
+        return true;
     default:
         return false;
     }
@@ -141,8 +217,11 @@ static inline bool is_int32(const TValue *value) {
 }
 
 static inline bool plait_write_in_place(const TValue *object, const TValue *key, const TValue *value) {
-    const FieldLayout *layout;
-    char *field = find_field(object, key, &layout);
+    void *handle = possible_handle(object);
+    if (!handle) return false;
+    const FieldPlace place = find_place(handle, key, true);
+    const FieldLayout *layout = place.layout;
+    char *field = place.address;
     if (!field || layout->is_read_only) return false;
 
     lua_Number number;

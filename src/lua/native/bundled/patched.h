@@ -161,3 +161,29 @@ static const char *plait_prepare_for_c_module(void);
 /* --- The fuel for making an object --- */
 
 enum { PLAIT_OBJECT_FUEL = 8 };
+
+/* --- The keys of instances: ../methods.c --- */
+
+/* A bit of a table's `flags` that Lua does not use. */
+#define PLAIT_IS_INSTANCE (1 << 6)
+_Static_assert(!(PLAIT_IS_INSTANCE & (maskflags | BITRAS)), "Lua has taken the bit");
+
+static inline unsigned plait_bit_of_key(const TString *key) {
+    return key->hash % (INSTANCE_KEY_BYTES * CHAR_BIT);
+}
+
+static inline void plait_note_new_key(lua_State *L, const Table *table, const TValue *key) {
+    if (l_likely(!(table->flags & PLAIT_IS_INSTANCE)) || !ttisshrstring(key)) return;
+    const unsigned bit = plait_bit_of_key(tsvalue(key));
+    plait_state(L)->instance_keys[bit / CHAR_BIT] |= (uint8_t)(1 << bit % CHAR_BIT);
+}
+
+static inline void plait_note_new_metatable(lua_State *L, const Table *table, const Table *metatable) {
+    if ((table->flags & PLAIT_IS_INSTANCE) && table->metatable != metatable) {
+        plait_state(L)->has_mixed_metatables = true;
+    }
+}
+
+/* --- Lendable parameters: bytecode.c --- */
+
+static inline bool plait_can_lend_parameter(const TValue *function, size_t position);

@@ -2,13 +2,18 @@
 
 use super::{
     COMPONENT, COUNTERPARTS, DEFAULTS, INSTANCE, METATABLE, NO_CLASS, SCRIPT, SELF, TABLES, look_up_in,
-    push_metatable_of,
+    push_metatable_of, structs,
 };
 use crate::lua::scripts::instances::push_instance;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::entry_key;
 use crate::lua::state::stack::{LuaStack, StackIndex};
-use crate::runtime::{Entity, MisfitKind, Result, SavedContent, SavedGraph, SavedItem, Slot, Value};
+use crate::runtime::{
+    Entity, Layout, MisfitKind, Result, SavedContent, SavedGraph, SavedItem, SavedObject, Slot, StructType,
+    StructValue, Value,
+};
+use bumpalo::Bump;
+use std::convert::Infallible;
 
 /// What has been found for each name, or false.
 const FOUND: StackIndex = 6;
@@ -91,16 +96,41 @@ impl<'a> Builder<'a> {
         };
 
         stack.get_item(TABLES, entry_key(index));
-        if stack.is_nil(-1) {
-            stack.pop(1);
+        if !stack.is_nil(-1) {
+            return Ok(());
+        }
+
+        stack.pop(1);
+        if let Some(ty) = self.struct_type_of(object) {
+            self.push_struct(ty, index)?;
+        } else {
             stack.push_copy(-1);
             stack.set_item(COUNTERPARTS, entry_key(index))?;
             stack.push_table(item_count, entry_count)?;
-            stack.push_copy(-1);
-            stack.set_item(TABLES, entry_key(index))?;
             self.unfilled.push(index);
         }
-        Ok(())
+        stack.push_copy(-1);
+        stack.set_item(TABLES, entry_key(index))
+    }
+
+    /// A file may have the name of one of the engine's structs. Then the fields tell which is meant.
+    fn struct_type_of(&self, object: &SavedObject) -> Option<&'static StructType> {
+        let ty = self.lua.api().structure(object.class.as_ref()?)?;
+        let is_file = self.lua.files.borrow().has_name(&ty.name);
+        (!is_file || structs::has_fields_for(ty, object)).then_some(ty)
+    }
+
+    fn push_struct(&mut self, ty: &'static StructType, index: usize) -> Result<()> {
+        let arena = Bump::new();
+        let Ok(value) = StructValue::build(ty, &arena, |bytes| {
+            if let Err(problem) =
+                structs::fill(bytes, &Layout::Struct(ty), &SavedItem::Object(index), self.graph)
+            {
+                self.note_problem(problem);
+            }
+            Ok::<_, Infallible>(())
+        });
+        self.lua.push_value(self.stack, Value::Struct(value))
     }
 
     fn push_part_of_entity(&mut self, class: &str, owner: &SavedItem) -> Result<()> {

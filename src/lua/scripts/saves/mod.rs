@@ -4,17 +4,20 @@
 //! The names and classes below are for what has no other form. None can be mistaken for a file's.
 
 mod build;
+mod entities;
 mod order;
 mod restore;
 mod save;
+mod structs;
 
-use crate::lua::scripts::fields::{accept_for_field, type_of_default};
-use crate::lua::scripts::files::FileId;
+use crate::lua::scripts::inspector::conversion::accept_for_field;
+use crate::lua::scripts::inspector::fields::type_of_default;
+use crate::lua::scripts::inspector::types::{FieldTypes, Shape};
 use crate::lua::scripts::instances::push_instance;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::{LuaStack, StackIndex};
-use crate::runtime::{Result, SavedItem, Slot, Type, Value};
+use crate::runtime::{Result, SavedItem, SavedObject, Slot, Type, Value};
 use bumpalo::Bump;
 
 /// The name of the instance that is saved, which may be restored on another entity.
@@ -27,7 +30,7 @@ const NO_CLASS: &str = "(table)";
 const SCRIPT: &str = "(script) ";
 const COMPONENT: &str = "(component) ";
 
-// Fields of Plait's own. No script's field that starts with `_` is saved.
+// Fields of Plait's own. No script's field of these names is saved.
 
 /// Lists the fields that the class does not declare. Without it they would seem to be ones that the class has lost.
 const ADDED: &str = "_added";
@@ -45,19 +48,42 @@ const TABLES: StackIndex = 4;
 /// Likewise, what stands in its place among the defaults, or in the field that it is to replace.
 const COUNTERPARTS: StackIndex = 5;
 
-fn is_saved(name: &str) -> bool {
-    !name.starts_with('_') && name != "ID"
+fn is_saved(types: &FieldTypes, name: &str) -> bool {
+    types.field(name).is_public(name) && !matches!(name, "ID" | ADDED | RETYPED | ENTRIES)
+}
+
+/// The type of a field, if the class declares it.
+fn declared_type(stack: LuaStack, types: &FieldTypes, name: &str) -> Result<Option<Type>> {
+    stack.get_field(DEFAULTS, name)?;
+    let of_default = (!stack.is_nil(-1)).then(|| type_of_default(stack, stack.top()));
+    stack.pop(1);
+
+    let declared = types.field(name).unless_contradicted(of_default.as_ref().unwrap_or(&Type::Any));
+    Ok(match declared.shape {
+        Shape::Value(Type::Entity) => Some(Type::Entity),
+        Shape::Unknown => of_default,
+        _ => of_default.or(Some(Type::Any)),
+    })
 }
 
 /// The item as a field of this type takes it, or why it does not fit.
-fn fit(ty: &Type, item: &SavedItem) -> Result<SavedItem, String> {
+fn fit(ty: &Type, item: &SavedItem, objects: &[SavedObject]) -> Result<SavedItem, String> {
+    if let (Type::Struct(declared), SavedItem::Object(index)) = (ty, item) {
+        return match &objects[*index].class {
+            Some(class) if *class == declared.name => Ok(item.clone()),
+            other => {
+                Err(format!("expected {}, got {}", declared.name, other.as_deref().unwrap_or("a table")))
+            }
+        };
+    }
+
     let arena = Bump::new();
     let value = match item {
         SavedItem::Plain(value) => *value,
         SavedItem::Text(_) | SavedItem::Bytes(_) => Value::string("", &arena),
         SavedItem::Named(_) | SavedItem::Object(_) | SavedItem::Lost(_) => Value::list(&[]),
     };
-    let accepted = accept_for_field(ty, value)?;
+    let accepted = accept_for_field(ty, value, &arena)?;
     let is_plain = matches!(item, SavedItem::Plain(_));
     Ok(SavedItem::of_scalar(accepted).filter(|_| is_plain).unwrap_or_else(|| item.clone()))
 }
@@ -90,17 +116,6 @@ impl Lua {
         stack.call_prelude("defaults", 1, 1)?;
         stack.push_table(0, 0)?;
         stack.push_table(0, 0)
-    }
-
-    /// The type of a field, if the class declares it.
-    fn declared_type(&self, stack: LuaStack, file: FileId, name: &str) -> Result<Option<Type>> {
-        if self.is_entity_field(file, name) {
-            return Ok(Some(Type::Entity));
-        }
-        stack.get_field(DEFAULTS, name)?;
-        let ty = (!stack.is_nil(-1)).then(|| type_of_default(stack, stack.top()));
-        stack.pop(1);
-        Ok(ty)
     }
 
     /// The instance of a Lua script on an entity. Another language may have a script of the same name.

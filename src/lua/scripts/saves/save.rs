@@ -1,13 +1,16 @@
 //! From an instance to a graph.
 
+use super::entities::mark_entities;
 use super::order::sort_entries;
 use super::{
     ADDED, CLASS, COMPONENT, COUNTERPARTS, DEFAULTS, ENTRIES, INSTANCE, METATABLE, NO_CLASS, RETYPED, SCRIPT,
-    SELF, TABLES, fit, is_saved, look_up_in, push_metatable_of,
+    SELF, TABLES, declared_type, fit, is_saved, look_up_in, push_metatable_of, structs,
 };
-use crate::lua::boundary::components::identify_component;
+use crate::lua::boundary::components::component_at;
+use crate::lua::boundary::structs::struct_at;
 use crate::lua::ffi;
 use crate::lua::scripts::files::FileId;
+use crate::lua::scripts::inspector::types::FieldTypes;
 use crate::lua::scripts::instances::push_instance;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::{entry_id, entry_key};
@@ -15,6 +18,7 @@ use crate::lua::state::stack::{LuaStack, StackIndex};
 use crate::runtime::{
     Entity, NO_ENTITY, Result, SavedContent, SavedGraph, SavedItem, SavedObject, Slot, Type, Value, Values,
 };
+use bumpalo::Bump;
 use foldhash::HashMap;
 use std::collections::BTreeSet;
 use std::ffi::c_void;
@@ -28,9 +32,10 @@ type Entry = (SavedItem, SavedItem);
 struct Saver<'lua> {
     lua: &'lua Lua,
     stack: LuaStack<'lua>,
+    types: FieldTypes<'lua>,
     entity: Entity,
     objects: Vec<SavedObject>,
-    /// The item for each table that has been met, by its address.
+    /// The item for each table and struct that has been met, by its address.
     met: HashMap<*const c_void, SavedItem>,
     /// The objects whose content has yet to be read.
     unread: Vec<usize>,
@@ -72,8 +77,13 @@ impl Saver<'_> {
                 String::from_utf8(bytes)
                     .map_or_else(|error| SavedItem::Bytes(error.into_bytes()), SavedItem::Text)
             }
-            _ if let Some((name, entity)) = identify_component(stack, value) => {
-                self.part_of_entity(format!("{COMPONENT}{name}"), entity)
+            _ if let Some((component, entity)) = component_at(stack, value) => {
+                self.part_of_entity(format!("{COMPONENT}{}", component.declared().name), entity)
+            }
+            _ if let Some(held) = struct_at(stack, value) => {
+                let arena = Bump::new();
+                let save = || structs::item_of(held.load(&arena), &mut self.objects, &arena);
+                self.met.entry(stack.address(value)).or_insert_with(save).clone()
             }
             _ => {
                 stack.set_top(value);
@@ -214,10 +224,9 @@ impl Saver<'_> {
             }
         }
 
-        let files = self.lua.files.borrow();
-        let annotations = files[file].annotations();
-        names.extend(annotations.entities().map(str::to_owned));
-        let mut names = Vec::from_iter(names.into_iter().filter(|name| is_saved(name)));
+        names.extend(self.types.typed_fields());
+        let mut names = Vec::from_iter(names.into_iter().filter(|name| is_saved(&self.types, name)));
+        let annotations = self.lua.files.borrow()[file].annotations().clone();
         names.sort_by_key(|name| annotations.position(name));
         Ok((names, entries))
     }
@@ -232,9 +241,6 @@ impl Saver<'_> {
         }
         stack.get_field(DEFAULTS, name)?;
         Ok(match (ty, self.pop_item()?) {
-            (Some(Type::Entity), SavedItem::Plain(Value::Int(id))) => {
-                SavedItem::Plain(Value::Entity(id as Entity))
-            }
             (Some(Type::Entity), SavedItem::Plain(Value::Bool(false))) => SavedItem::NIL,
             (_, item) => item,
         })
@@ -254,12 +260,12 @@ impl Saver<'_> {
         let mut added = BTreeSet::new();
         let mut retyped = BTreeSet::new();
         for name in names {
-            let ty = lua.declared_type(stack, file, &name)?;
+            let ty = declared_type(stack, &self.types, &name)?;
             let item = self.field(&name, ty.as_ref())?;
             match ty {
                 _ if matches!(item, SavedItem::Lost(_)) => {}
                 None => _ = added.insert(name.clone()),
-                Some(ty) if fit(&ty, &item).is_err() => _ = retyped.insert(name.clone()),
+                Some(ty) if fit(&ty, &item, &self.objects).is_err() => _ = retyped.insert(name.clone()),
                 Some(_) => {}
             }
             fields.push((name, item));
@@ -267,7 +273,7 @@ impl Saver<'_> {
 
         // The runtime writes back the saved values of these.
         for name in lua.unfinished_fields.borrow().get(&slot).cloned().unwrap_or_default() {
-            let is_declared = lua.declared_type(stack, file, &name)?.is_some();
+            let is_declared = declared_type(stack, &self.types, &name)?.is_some();
             if is_declared { &mut retyped } else { &mut added }.insert(name);
         }
         for (marker, names) in [(ADDED, added), (RETYPED, retyped)] {
@@ -293,6 +299,7 @@ impl Lua {
             let mut saver = Saver {
                 lua: self,
                 stack,
+                types: FieldTypes::new(self, self.file_of_instance(slot)),
                 entity: self.services.instance(slot).entity,
                 objects: Vec::new(),
                 met: HashMap::from_iter([(stack.address(INSTANCE), SavedItem::Named(SELF.to_owned()))]),
@@ -302,7 +309,9 @@ impl Lua {
             let fields = saver.fields(slot)?;
             saver.read_unread()?;
             sort_entries(&mut saver.objects);
-            Ok(SavedGraph { fields, objects: saver.objects })
+            let mut graph = SavedGraph { fields, objects: saver.objects };
+            mark_entities(&saver.types, &mut graph);
+            Ok(graph)
         })
     }
 }

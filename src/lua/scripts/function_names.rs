@@ -1,0 +1,65 @@
+//! Names for a file's functions, closures too, which stay the same when an edit moves them to other lines.
+
+use crate::lua::scripts::tokens::{is_code, is_name, tokens_with_lines};
+use foldhash::HashMap;
+
+#[derive(Default)]
+pub struct FunctionNames {
+    /// Each function's own name, which may be empty, and the index of the function that it is in.
+    functions: Vec<(String, Option<usize>)>,
+    /// The last of those to begin on each line.
+    by_line: HashMap<u32, usize>,
+}
+
+/// The name in `function a.b:c(`, or else that in `name = function(`.
+fn own_name(before: &[&str], after: &[&str]) -> String {
+    let declared = after.iter().take_while(|token| is_name(token) || matches!(**token, "." | ":"));
+    match (String::from_iter(declared.copied()), before) {
+        (name, [.., variable, "="]) if name.is_empty() && is_name(variable) => (*variable).to_owned(),
+        (name, _) => name,
+    }
+}
+
+impl FunctionNames {
+    pub fn scan(text: &str) -> Self {
+        let (tokens, lines): (Vec<_>, Vec<_>) =
+            tokens_with_lines(text).filter(|(token, _)| is_code(token)).unzip();
+        let mut names = Self::default();
+        // For each block that is open, the innermost function at its start.
+        let mut open_blocks = Vec::new();
+        for (position, token) in tokens.iter().enumerate() {
+            let outer = open_blocks.last().copied().flatten();
+            match *token {
+                "function" => {
+                    let index = names.functions.len();
+                    names.functions.push((own_name(&tokens[..position], &tokens[position + 1..]), outer));
+                    names.by_line.insert(lines[position], index);
+                    open_blocks.push(Some(index));
+                }
+                "do" | "if" => open_blocks.push(outer),
+                "end" => _ = open_blocks.pop(),
+                _ => {}
+            }
+        }
+        names
+    }
+
+    /// The names of the function that begins on this line and of those around it, innermost first.
+    pub fn at(&self, line: u32) -> String {
+        let indices =
+            std::iter::successors(self.by_line.get(&line).copied(), |index| self.functions[*index].1);
+        Vec::from_iter(indices.map(|index| self.functions[index].0.as_str())).join(" in ")
+    }
+}
+
+#[test]
+fn a_closure_is_named_for_the_functions_around_it() {
+    let names = FunctionNames::scan(
+        "function P:Listen() --[[\n]]\n if a then on(function() end) end\n local hit = function() end\nend\n\
+         local function free() end",
+    );
+    assert_eq!(
+        [1, 3, 4, 6].map(|line| names.at(line)),
+        ["P:Listen", " in P:Listen", "hit in P:Listen", "free"]
+    );
+}
