@@ -20,6 +20,11 @@ pub fn fault_all(kernel: &Kernel, instances: &[InstanceId], entry_point: EntryPo
         let error = place_if_unplaced(kernel, first, name_instance(kernel, first, error));
         return report_unless_repeated(kernel, Some(kernel.world.instances.info(first).script), error);
     }
+    disable_all(kernel, instances, entry_point, error);
+}
+
+/// The same whatever the policy is.
+pub fn disable_all(kernel: &Kernel, instances: &[InstanceId], entry_point: EntryPoint, error: Error) {
     if error.status == Status::Timeout {
         kernel.execution.excuse_payer();
     }

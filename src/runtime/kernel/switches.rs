@@ -85,6 +85,10 @@ pub fn revive(kernel: &Kernel, instance: InstanceId) -> Result<()> {
     if !kernel.scripts.is_runnable(info.script) {
         return Err(Error::not_found("its script is gone").about(about()));
     }
+    // This comes first, since the language may run the constructor again.
+    if instances.with(instance, |record| record.must_create_again) {
+        events::end_listeners_since_creation(kernel, instance);
+    }
     let language = kernel.languages.get(info.language);
     kernel
         .callback(Some(instance), || language.revive(instance.slot))
@@ -95,9 +99,7 @@ pub fn revive(kernel: &Kernel, instance: InstanceId) -> Result<()> {
 
     kernel.world.runaways.forget_script(info.script);
     lifecycle::set_disabled(kernel, instance, false);
-    if lifecycle::start_afresh_if_due(kernel, instance) {
-        events::end_listeners_of(kernel, instance);
-    }
+    lifecycle::start_afresh_if_due(kernel, instance);
     if instances.with(instance, |record| record.stage == LifeStage::Attached) {
         instances.enroll_again(instance);
     } else if instances.with(instance, |record| record.main_task_failed) {

@@ -27,7 +27,7 @@ impl Symbol {
 
     /// Permanent symbols count from 0, so a language may index an array by this.
     #[inline]
-    pub fn index(self) -> usize {
+    pub const fn index(self) -> usize {
         self.0 as usize
     }
 

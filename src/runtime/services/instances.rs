@@ -65,6 +65,11 @@ impl Services {
         self.kernel.world.instances.with(instance, |record| record.stage == LifeStage::Created)
     }
 
+    /// For `Language::revive`: whether the instance will start afresh, with `OnCreate`.
+    pub fn must_create_again(&self, slot: Slot) -> bool {
+        self.kernel.world.instances.with(self.instance_at(slot), |record| record.must_create_again)
+    }
+
     /// Runs an instance's constructor again as a callback, for a reload that makes each object anew.
     pub fn construct(&self, slot: Slot, run: impl FnOnce() -> Result<()>) -> Result<()> {
         runaways::call_unless_barred(&self.kernel, self.instance_at(slot), EntryPoint::Constructor, run)
@@ -76,7 +81,12 @@ impl Services {
         faults::fault(&self.kernel, self.instance_at(slot), error);
     }
 
-    /// The same for instances of one script that share a cause. The error is reported once.
+    /// The same whatever the policy is, for an instance that has nothing to go on with.
+    pub fn disable(&self, slot: Slot, error: Error) {
+        faults::disable_all(&self.kernel, &[self.instance_at(slot)], EntryPoint::Callback, error);
+    }
+
+    /// The same as `fault` for instances of one script that share a cause. The error is reported once.
     pub fn fault_together(&self, slots: &[Slot], error: Error) {
         let instances: Vec<_> = slots.iter().map(|slot| self.instance_at(*slot)).collect();
         faults::fault_all(&self.kernel, &instances, EntryPoint::Callback, error);

@@ -32,6 +32,8 @@ pub struct Listener {
     pub language: LanguageId,
     /// Set if the function is the owner's own, so that its language can call it in a list.
     pub token: Option<LanguageToken>,
+    /// Whether its instance subscribed before `OnCreate`, and so would not do it again there.
+    pub precedes_creation: bool,
 }
 
 /// Listeners are numbered in the order in which they subscribe.

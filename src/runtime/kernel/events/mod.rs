@@ -15,7 +15,7 @@ use super::{Kernel, faults, functions, lifecycle, waits};
 use crate::runtime::base::{Callable, Error, EventId, InstanceId, LanguageId, LanguageToken, Result, Status};
 use crate::runtime::language::ExtraArguments;
 use crate::runtime::values::Value;
-use crate::runtime::world::{Awaited, Listener, ListenerOwner, ListenerTarget, Readiness};
+use crate::runtime::world::{Awaited, LifeStage, Listener, ListenerOwner, ListenerTarget, Readiness};
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
@@ -54,7 +54,9 @@ pub fn subscribe(
     if let ListenerTarget::Function(function) = target {
         kernel.world.callables.retain(function)?;
     }
-    let listener = Listener { owner, target, language, token };
+    let precedes_creation = matches!(owner, ListenerOwner::Instance(instance)
+        if kernel.world.instances.with(instance, |record| record.stage == LifeStage::Attached));
+    let listener = Listener { owner, target, language, token, precedes_creation };
     if !kernel.world.listeners.add(event, listener, name) {
         release(kernel, [listener]);
     }
@@ -81,6 +83,12 @@ pub fn unsubscribe(
 
 pub fn end_listeners_of(kernel: &Kernel, instance: InstanceId) {
     release(kernel, kernel.world.listeners.remove_where(ListenerOwner::Instance(instance), |_, _| true));
+}
+
+/// The instance is about to get `OnCreate` again, which will subscribe as it did before.
+pub fn end_listeners_since_creation(kernel: &Kernel, instance: InstanceId) {
+    let owner = ListenerOwner::Instance(instance);
+    release(kernel, kernel.world.listeners.remove_where(owner, |_, listener| !listener.precedes_creation));
 }
 
 /// A reload has removed the function that some of an instance's listeners call. They end, with a warning.
