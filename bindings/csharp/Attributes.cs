@@ -34,6 +34,41 @@ namespace Plait
     [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
     public sealed class EntityIdAttribute : Attribute { }
 
+    /// <summary>The title of a section of the inspector that begins with this field.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public sealed class HeaderAttribute : Attribute
+    {
+        public HeaderAttribute(string text)
+        {
+            Text = text;
+        }
+
+        public string Text { get; }
+    }
+
+    /// <summary>Has a member that is not public listed and saved as if it were.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public sealed class SerializeFieldAttribute : Attribute { }
+
+    /// <summary>Keeps a member out of the inspector. It is still saved.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property)]
+    public sealed class HideInInspectorAttribute : Attribute { }
+
+    /// <summary>
+    /// A script's place in frames, phases and messages: lower is earlier, and the default is 0. Its subclasses
+    /// inherit it.
+    /// </summary>
+    [AttributeUsage(AttributeTargets.Class)]
+    public sealed class ExecutionOrderAttribute : Attribute
+    {
+        public ExecutionOrderAttribute(int order)
+        {
+            Order = order;
+        }
+
+        public int Order { get; }
+    }
+
     /// <summary>
     /// An attribute that the engine has declared. Its subclasses are generated from the declarations.
     /// </summary>

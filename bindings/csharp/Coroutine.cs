@@ -16,8 +16,8 @@ namespace Plait
 
     /// <summary>
     /// A running coroutine. It may yield <c>null</c> to wait for the next frame, a
-    /// <see cref="WaitForSeconds"/> or <see cref="WaitUntil"/>, another iterator to run it in place, or a
-    /// coroutine or task to wait for its end.
+    /// <see cref="WaitForSeconds"/>, <see cref="WaitForUnscaledSeconds"/> or <see cref="WaitUntil"/>, an event
+    /// to wait for it, another iterator to run it in place, or a coroutine or task to wait for its end.
     /// </summary>
     public sealed class Coroutine
     {
@@ -60,6 +60,19 @@ namespace Plait
     public sealed class WaitForSeconds
     {
         public WaitForSeconds(double seconds)
+        {
+            if (double.IsNaN(seconds))
+                throw new ArgumentOutOfRangeException(nameof(seconds));
+            Seconds = seconds;
+        }
+
+        public double Seconds { get; }
+    }
+
+    /// <summary>Yielded to wait for some time that the engine's time scale does not affect.</summary>
+    public sealed class WaitForUnscaledSeconds
+    {
+        public WaitForUnscaledSeconds(double seconds)
         {
             if (double.IsNaN(seconds))
                 throw new ArgumentOutOfRangeException(nameof(seconds));

@@ -6,8 +6,8 @@ namespace Plait
 {
     /// <summary>
     /// One of the engine's entities, equal to any other with its id. A class that extends it is a script, and
-    /// may have <c>OnCreate()</c>, <c>OnUpdate(float dt)</c>, <c>OnReload()</c> and <c>OnDestroy()</c>, of
-    /// any access.
+    /// may have <c>OnCreate()</c>, <c>OnUpdate(float dt)</c>, <c>OnEnable()</c>, <c>OnDisable()</c>,
+    /// <c>OnReload()</c>, <c>OnDestroy()</c> and the engine's own callbacks, of any access.
     /// </summary>
     public class Entity : IEquatable<Entity>
     {
@@ -66,6 +66,27 @@ namespace Plait
         public ulong ID => id;
 
         internal bool Attached => script != null;
+
+        /// <summary>
+        /// Whether this instance runs. One that is switched off gets no updates, messages or events, and its
+        /// coroutines and awaits wait. For a bare entity, it is whether any of its scripts runs, and setting it
+        /// switches them all.
+        /// </summary>
+        public bool Enabled
+        {
+            get { return Instances.ConditionOf(this) == InstanceCondition.Enabled; }
+            set { Instances.SetEnabled(this, value); }
+        }
+
+        /// <summary>
+        /// Whether this instance is attached, and no fault has disabled it. It may be switched off. For a bare
+        /// entity, it is whether that holds for any of its scripts.
+        /// </summary>
+        public bool IsAlive => Instances.ConditionOf(this) >= InstanceCondition.SwitchedOff;
+
+        /// <summary>Switches one of an entity's scripts, in any language, or with no name all of them.</summary>
+        public static void SetEnabled(ulong entity, bool enabled, string script = null) =>
+            ScriptCalls.SetEnabledOn(entity, script, enabled);
 
         public bool HasComponent<T>()
             where T : Component => ComponentKind<T>.IsOn(id);

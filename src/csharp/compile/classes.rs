@@ -11,6 +11,7 @@ pub struct DiscoveredClass {
     pub name: String,
     pub source: SourceId,
     pub has_update: bool,
+    pub order: i32,
     pub is_static: bool,
 }
 
@@ -51,6 +52,7 @@ fn read_classes(described: &[ClassDescription], inputs: &BuildInputs) -> Result<
             name: name.into(),
             source: source.id,
             has_update: class.update == UpdateMethod::Present,
+            order: class.order,
             is_static: class.is_static,
         });
     }

@@ -99,6 +99,7 @@ impl Compilation<'_> {
         Error::collect(errors).map_err(CompilerFailure::Rejected)?;
         // That a polyfill takes the place of another assembly's type is nothing that a script could mend.
         warnings.retain(|warning| !warning.message.contains(polyfills::FILE));
+        warnings.retain(|warning| !is_about_hiding_a_later_member(warning));
 
         let Some(image) = self.read_results(folder) else {
             let quoted: String = output.trim().chars().take(MAX_QUOTED_CHARACTERS).collect();
@@ -172,6 +173,12 @@ impl Compilation<'_> {
         let symbols = read(".pdb").or_else(|| read(".dll.mdb"));
         Some(AssemblyImage { code: read(".dll")?, symbols: symbols.unwrap_or_default() })
     }
+}
+
+/// `Entity` did not always have these members, and a script that has its own is not at fault.
+fn is_about_hiding_a_later_member(warning: &Error) -> bool {
+    const MEMBERS: [&str; 3] = ["Entity.Enabled'", "Entity.IsAlive'", "Entity.SetEnabled("];
+    warning.message.ends_with("(CS0108)") && MEMBERS.iter().any(|member| warning.message.contains(member))
 }
 
 /// The option that keeps the temporary folder out of Roslyn's output. The name of a `file` class has a hash of its

@@ -25,7 +25,7 @@ pub use weaver::is_present as has_weaver;
 use super::domain::Domain;
 use super::generator::{self, BindingsTarget, EmittedBindings};
 use super::interop::SharedState;
-use super::protocol::{LoadAssembly, NameDocument, PreJitCore, PreJitScripts};
+use super::protocol::{ListEvents, LoadAssembly, NameDocument, PreJitCore, PreJitScripts};
 use super::{clr, threads};
 use crate::runtime::{Error, Result, Services, Source};
 use documents::Document;
@@ -41,6 +41,8 @@ pub struct BuiltDomain {
     pub domain: Domain,
     /// Those that can be attached come first, in the order of their `ClassIndex`.
     pub classes: Vec<DiscoveredClass>,
+    /// The declarations of the events that static fields will hold.
+    pub events: Vec<String>,
     /// The paths of the `.cs` files, in the order of their stand-in names.
     pub documents: Vec<String>,
     pub warnings: Warnings,
@@ -95,12 +97,13 @@ impl BuildInputs {
         }
 
         let classes = classes::discover(&domain, self)?;
+        let events = domain.send_and_read(&ListEvents {}, |events| events.to_strings())?;
         if pre_jit {
             domain.send(&PreJitScripts {})?;
         }
         let documents = self.sources.iter().map(|source| source.path.clone()).collect();
         let warnings = Warnings::new(&compiled.warnings, &self.sources);
-        Ok(BuiltDomain { domain, classes, documents, warnings })
+        Ok(BuiltDomain { domain, classes, events, documents, warnings })
     }
 
     /// Makes a domain that has ScriptCore and the bindings in it.

@@ -8,6 +8,11 @@ use crate::runtime::Services;
 use std::cell::Cell;
 use std::sync::Arc;
 
+/// Of the calls of methods that the engine makes between two frames, the first few look at the handlers of fault signals.
+/// Looking costs many times what a call does, so after those only one in some hundreds does.
+const CAREFUL_CALLS: u32 = 8;
+const CALLS_PER_LOOK: u32 = 256;
+
 /// Each [`SharedState`] has exactly one of these, and only this can enter it. It holds a `Services`, and so cannot
 /// be shared between threads. That is what makes entering safe.
 pub struct Connection {
@@ -17,6 +22,7 @@ pub struct Connection {
     // is done once for a frame's `OnUpdate`s and messages, and once for its tasks.
     has_signals_for_updates: Cell<bool>,
     has_signals_for_tasks: Cell<bool>,
+    calls_since_frame: Cell<u32>,
 }
 
 impl Connection {
@@ -28,6 +34,7 @@ impl Connection {
             shared,
             has_signals_for_updates: Cell::new(false),
             has_signals_for_tasks: Cell::new(false),
+            calls_since_frame: Cell::new(0),
         }
     }
 
@@ -55,16 +62,32 @@ impl Connection {
             | CoreRequestKind::FindMethod
             | CoreRequestKind::DropCoroutine
             | CoreRequestKind::ForgetFunction => true,
-            _ => self.shared.is_entered() || self.has_signals_for_updates.get(),
+            CoreRequestKind::CallInstanceMethod | CoreRequestKind::RunRoster | CoreRequestKind::RunCalls => {
+                self.has_signals() || self.is_one_of_many_calls()
+            }
+            _ => self.has_signals(),
         };
         if !may_skip {
             FaultSignals::reinstall();
         }
     }
 
+    #[inline]
+    fn has_signals(&self) -> bool {
+        self.shared.is_entered() || self.has_signals_for_updates.get()
+    }
+
+    #[inline]
+    fn is_one_of_many_calls(&self) -> bool {
+        let earlier = self.calls_since_frame.get();
+        self.calls_since_frame.set(earlier.wrapping_add(1));
+        earlier >= CAREFUL_CALLS && !earlier.is_multiple_of(CALLS_PER_LOOK)
+    }
+
     /// Called once a frame, so that the next scripts to run get the handlers of fault signals back.
     pub fn forget_fault_signals(&self) {
         self.has_signals_for_updates.set(false);
         self.has_signals_for_tasks.set(false);
+        self.calls_since_frame.set(0);
     }
 }

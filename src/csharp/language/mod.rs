@@ -1,8 +1,10 @@
 //! C# as the runtime sees it. Nearly every method of [`Language`] becomes one request to the current domain.
 
 mod active_domain;
+mod calls;
 mod carry_over;
 mod objects;
+mod posted_work;
 mod saves;
 mod swap;
 
@@ -12,23 +14,23 @@ use super::domain;
 use super::interop::Connection;
 use super::options::{CSharpOptions, Defines};
 use super::protocol::{
-    self, CoroutineDescription, FunctionNumber, HasPlainReply, OptionalSlot, ResumeOutcome,
+    self, CoroutineDescription, FunctionNumber, HasPlainReply, ResumeOutcome,
 };
 use crate::runtime::{
     Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, Language, LanguageToken, LogLevel, Misfit,
-    MisfitKind, NewTask, Result, SKIP, SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source,
+    MisfitKind, NewTask, Result, RosterCall, CallList, SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source,
     SourceId, Status, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
 use carry_over::{Outgoing, StrandedInstance};
 use foldhash::HashMap;
+use posted_work::PostedWork;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use swap::DomainSwap;
 
 pub struct CSharp {
@@ -52,8 +54,7 @@ pub struct CSharp {
     outgoing: RefCell<Option<Outgoing>>,
     /// For each delegate, how many releases are owed to a domain that a reload has refused.
     abandoned_holds: RefCell<HashMap<LanguageToken, usize>>,
-    /// A list for [`Self::run_posted_work`], so that a steady frame allocates none.
-    spare_owners: Cell<Vec<OptionalSlot>>,
+    posted_work: PostedWork,
 }
 
 impl CSharp {
@@ -75,7 +76,7 @@ impl CSharp {
             incoming: RefCell::default(),
             outgoing: RefCell::default(),
             abandoned_holds: RefCell::default(),
-            spare_owners: Cell::default(),
+            posted_work: PostedWork::default(),
         }
     }
 
@@ -91,56 +92,11 @@ impl CSharp {
         self.outgoing.borrow().as_ref()?.domain_of(slot)
     }
 
-    /// The domain in which a method of an instance runs, or else the reason why none can.
-    #[inline]
-    fn domain_for_call(&self, slot: Slot, method: Symbol) -> Result<Rc<ActiveDomain>> {
-        if method == Symbol::ON_DESTROY
-            && let Some(old) = self.outgoing_domain_of(slot)
-        {
-            return Ok(old);
-        }
-        match self.stranded.borrow().get(&slot) {
-            Some(stranded) => Err(stranded.call_error()),
-            None => self.domain(),
-        }
-    }
-
     /// Sends a request that has no reply, and no way to fail. With no domain, there is nobody to tell.
     fn notify(&self, request: &impl HasPlainReply<()>) {
         if let Ok(domain) = self.domain() {
             let _ = domain.send(request);
         }
-    }
-
-    fn find_method(&self, domain: &ActiveDomain, slot: Slot, name: Symbol) -> Result<Option<FunctionNumber>> {
-        let script = self.scripts_by_slot.borrow().get(slot as usize).copied().flatten();
-        match script {
-            Some(script) => domain.method(&self.services, script, name),
-            None => Ok(None),
-        }
-    }
-
-    /// Runs what `await` and other threads have left for the game's thread.
-    fn run_posted_work(&self) -> Result<()> {
-        let mut owners = self.spare_owners.take();
-        owners.clear();
-        self.domain()?
-            .send_and_read(&protocol::TakePostedWork {}, |taken| owners.extend_from_slice(taken.get()))?;
-
-        for (index, owner) in (0..).zip(&owners) {
-            let owner = owner.get();
-            let is_wanted = owner.is_none_or(|slot| self.services.is_live(slot));
-            let request = protocol::RunPostedWork { index, is_wanted };
-            let Err(error) = self.services.callback(owner, || self.domain()?.send(&request)) else {
-                continue;
-            };
-            match owner {
-                Some(slot) => self.services.fault(slot, error.for_script()),
-                None => self.services.report(&error.for_script()),
-            }
-        }
-        self.spare_owners.set(owners);
-        Ok(())
     }
 
     /// Logs what the threads that unload old code have had to say.
@@ -215,6 +171,7 @@ impl Language for CSharp {
     fn destroy(&self, slot: Slot) {
         self.scripts_by_slot.borrow_mut()[slot as usize] = None;
         self.stranded.borrow_mut().remove(&slot);
+        self.forget_held_work(slot);
         self.notify(&protocol::DestroyInstance { slot });
     }
 
@@ -223,31 +180,38 @@ impl Language for CSharp {
     }
 
     fn update(&self, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
-        let Ok(domain) = self.domain() else { return };
-        let Ok(class_index) = domain.class_index(script) else { return };
-        let running_slot = &self.services.control().instance;
-        let cursor = self.connection.shared().roster_cursor();
+        self.update_roster(script, roster, dt);
+    }
 
-        // ScriptCore loops over the roster until an instance fails. Each round here goes on after one such failure.
-        let mut remaining = roster;
-        while let Some(first) = remaining.iter().position(|entry| entry.get() & SKIP == 0) {
-            remaining = &remaining[first..];
-            // The first instance takes the blame if the method cannot even be compiled.
-            running_slot.store(remaining[0].get(), Relaxed);
-            cursor.store(remaining[1..].as_ptr().addr(), Relaxed);
+    fn may_have_method(&self, script: ScriptId, method: Symbol) -> bool {
+        self.domain().is_ok_and(|domain| matches!(domain.method(&self.services, script, method), Ok(Some(_))))
+    }
 
-            let request = protocol::UpdateInstances { class_index, dt, roster: remaining.into() };
-            let Err(error) = domain.send(&request) else { return };
+    fn run_roster(&self, script: ScriptId, call: &RosterCall) -> bool {
+        self.call_roster(script, call);
+        true
+    }
 
-            let entries_done = (cursor.load(Relaxed) - remaining.as_ptr().addr()) / size_of::<Slot>();
-            remaining = &remaining[entries_done..];
-            self.services.fault(running_slot.load(Relaxed), error.for_script());
+    fn run_calls(&self, list: &CallList) -> Result<()> {
+        self.domain()?.send(&protocol::RunCalls {
+            calls: list.calls.as_ptr().cast(),
+            extra_arguments: list.extra_arguments,
+            progress: std::ptr::from_ref(list.progress).cast(),
+        })
+    }
+
+    fn revive(&self, slot: Slot) -> Result<()> {
+        if let Some(stranded) = self.stranded.borrow().get(&slot) {
+            return Err(stranded.call_error());
         }
+        let starts_afresh = self.services.must_create_again(slot);
+        self.domain()?.send(&protocol::ReviveInstance { slot, starts_afresh })
     }
 
     fn tick(&self) {
         self.connection.forget_fault_signals();
         self.settle_pending_results();
+        self.release_held_work();
 
         let has_posted_work = self.connection.shared().take_posted_flag();
         if has_posted_work {
@@ -266,21 +230,16 @@ impl Language for CSharp {
 
     fn has_method(&self, slot: Slot, method: Symbol) -> bool {
         match self.domain_for_call(slot, method) {
-            Ok(domain) => matches!(self.find_method(&domain, slot, method), Ok(Some(_))),
-            Err(_) => self.stranded.borrow().get(&slot).is_some_and(|stranded| stranded.has_method(method)),
+            Some(domain) => matches!(self.find_method(&domain, slot, method), Ok(Some(_))),
+            None => self.stranded.borrow().get(&slot).is_some_and(|stranded| stranded.has_method(method)),
         }
     }
 
     fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<bool> {
-        // STAGING: one lookup will do.
-        if !self.has_method(slot, method) {
-            return Ok(false);
-        }
-        let domain = self.domain_for_call(slot, method)?;
-        let Some(function) = self.find_method(&domain, slot, method)? else { return Ok(false) };
+        let Some(domain) = self.domain_for_call(slot, method) else { return self.call_stranded(slot, method) };
+        let Some(method) = self.find_method(&domain, slot, method)? else { return Ok(false) };
 
-        let request =
-            protocol::CallFunction { function, instance: Some(slot).into(), arguments: args.into() };
+        let request = protocol::CallInstanceMethod { method, slot, arguments: args.into() };
         domain.send_and_read(&request, |results| out.extend(results.get())).map(|()| true)
     }
 
@@ -340,7 +299,7 @@ impl Language for CSharp {
     fn call(&self, function: LanguageToken, args: &[Value], out: &mut Values) -> Result<()> {
         let function = FunctionNumber::from_token(function);
         let request =
-            protocol::CallFunction { function, instance: OptionalSlot::NONE, arguments: args.into() };
+            protocol::CallFunction { function, arguments: args.into() };
         let outcome = self.domain()?.send_and_read(&request, |results| out.extend(results.get()));
 
         // A static constructor of the incoming domain may have handed the engine a delegate to call.
@@ -402,6 +361,20 @@ impl Language for CSharp {
     fn memory_used(&self) -> usize {
         let Ok(domain) = self.domain() else { return 0 };
         domain.send(&protocol::MeasureHeap {}).unwrap_or_default()
+    }
+
+    fn collect(&self, deadline: Option<Instant>) {
+        let Ok(domain) = self.domain() else { return };
+        let outcome = match deadline {
+            Some(deadline) => {
+                let seconds = deadline.saturating_duration_since(Instant::now()).as_secs_f64();
+                domain.send(&protocol::CollectInSpareTime { seconds })
+            }
+            None => domain.send(&protocol::CollectAll {}),
+        };
+        if let Err(error) = outcome {
+            self.services.report(&error.about("C# could not finish a collection"));
+        }
     }
 
     fn shut_down(&self) {

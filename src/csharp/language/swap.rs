@@ -79,6 +79,7 @@ impl CodeSwap for DomainSwap<'_> {
             .map(|(script, definition)| ScriptChange::Defined(*script, definition))
             .collect();
         let warnings = std::mem::take(&mut built.warnings);
+        let events = std::mem::take(&mut built.events);
         let new = Rc::new(ActiveDomain::new(built, scripts, csharp.connection.clone()));
 
         if let Ok(old) = csharp.domain() {
@@ -88,6 +89,10 @@ impl CodeSwap for DomainSwap<'_> {
         }
         csharp.current.replace(Some(new));
         csharp.files.replace(files);
+        for declaration in events {
+            // A bad one fails again, with its line, when its static constructor runs.
+            let _ = csharp.services.declare_event(&declaration);
+        }
         self.new_warnings = warnings.added_since(&csharp.compiler_warnings.borrow());
         csharp.compiler_warnings.replace(warnings);
         Ok(changes)
@@ -122,7 +127,7 @@ fn definition_of(class: &DiscoveredClass) -> ScriptDefinition {
         source: class.source,
         unattachable: class.is_static.then_some("it is a static class"),
         has_update: class.has_update,
-        order: 0, // STAGING
+        order: class.order,
     }
 }
 

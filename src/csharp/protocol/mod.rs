@@ -17,7 +17,7 @@ pub use types::{
 };
 
 use crate::runtime::{
-    Callable, EngineObject, Entity, LanguageToken, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32,
+    Callable, ExtraArguments, InstanceState, ListedCall, Progress, Symbol, EngineObject, Entity, LanguageToken, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32,
     RawValue, SKIP, STRUCT_ALIGNMENT, Slot, Status, TaskId, TaskState, TypeNumber, Value,
 };
 use std::cell::Cell;
@@ -86,7 +86,28 @@ const _: () = {
     assert!(offset_of!(ObjectRecord, id) == EngineObject::ID_OFFSET);
     assert!(offset_of!(ObjectRecord, length) == EngineObject::LENGTH_OFFSET);
     assert!(offset_of!(ObjectRecord, is_read_only) == EngineObject::READ_ONLY_OFFSET);
+
+    assert!(size_of::<ListedCallLayout>() == size_of::<ListedCall>());
+    assert!(offset_of!(ListedCallLayout, slot) == offset_of!(ListedCall, slot));
+    assert!(offset_of!(ListedCallLayout, method) == offset_of!(ListedCall, method));
+    assert!(offset_of!(ListedCallLayout, function) == offset_of!(ListedCall, function));
+    assert!(offset_of!(ListedCallLayout, arguments) == offset_of!(ListedCall, args));
+
+    assert!(offset_of!(ProgressLayout, next) == offset_of!(Progress, next));
+    assert!(offset_of!(ProgressLayout, end) == offset_of!(Progress, end));
+    assert!(offset_of!(ProgressLayout, slot) == offset_of!(Progress, slot));
 };
+
+impl From<InstanceState> for InstanceCondition {
+    fn from(state: InstanceState) -> Self {
+        match state {
+            InstanceState::Absent => Self::Absent,
+            InstanceState::Faulted => Self::Faulted,
+            InstanceState::SwitchedOff => Self::SwitchedOff,
+            InstanceState::Enabled => Self::Enabled,
+        }
+    }
+}
 
 #[cfg(test)]
 mod tests {

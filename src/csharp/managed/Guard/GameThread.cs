@@ -1,5 +1,6 @@
 using System;
 using System.Diagnostics;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Plait.Hosting
@@ -60,11 +61,16 @@ namespace Plait.Hosting
         static long lastPoll;
         static int returns;
 
+        /// <summary>How far the latest list of calls has come, or null if there has been none.</summary>
+        internal static ProgressLayout* LatestList;
+
         /// <summary>
         /// Differs from one call to the next, and after a call back into a script. The high half of the host
-        /// epoch counts callbacks, and the slot tells apart the calls in one loop over OnUpdates.
+        /// epoch counts callbacks, and the low half of this tells apart the calls of one roster or list.
         /// </summary>
-        internal static ulong CallId => (*Engine.Shared->HostEpoch >> 32 << 32) | *Engine.Shared->Instance;
+        internal static ulong CallId =>
+            (*Engine.Shared->HostEpoch >> 32 << 32)
+            | (*Engine.Shared->Instance ^ (LatestList == null ? 0 : LatestList->Next));
 
         /// <summary>What has halted the running call, or null.</summary>
         internal static HaltException Halted
@@ -257,6 +263,21 @@ namespace Plait.Hosting
             returns++;
             if (returns % ReturnsPerHeapCheck == 0)
                 MemoryGuard.CheckBetweenCalls();
+        }
+
+        /// <summary>The same for one call of a list, which must leave nothing behind for the next.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal static void ReturnInList()
+        {
+            if (MayBeInterrupted || innermost != null || HasStartedPoolWork)
+                CleanUpInList();
+        }
+
+        static void CleanUpInList()
+        {
+            Return();
+            if (HasStartedPoolWork && Engine.Depth == 1)
+                PoolWork.Leave();
         }
 
         /// <summary>

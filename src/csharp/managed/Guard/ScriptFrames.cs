@@ -23,6 +23,10 @@ namespace Plait.Hosting
             return frames;
         }
 
+        /// <summary>Whether the running code is a static constructor, or has been called by one.</summary>
+        internal static bool IsInStaticConstructor() =>
+            OfRunningCall().Exists(frame => frame.GetMethod().Name == ConstructorInfo.TypeConstructorName);
+
         /// <summary>Whether a frame is of a method that a script's author wrote.</summary>
         internal static bool IsOfScript(StackFrame frame)
         {

@@ -139,7 +139,7 @@ namespace Plait.Hosting
                 return (ulong)inFrame - Engine.Shared->StackFloor > Engine.Shared->StackSpan / 2;
         }
 
-        /// <summary>Disables the handler's instance, and reports the exception.</summary>
+        /// <summary>Makes the exception a fault of the handler's instance.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         public static void Blame(object failure, object subject)
         {
@@ -162,6 +162,8 @@ namespace Plait.Hosting
             hasBlamed = true;
             owner.wasBlamedAsSubscriber = true;
             Instances.Fault(new[] { owner.slot }, error);
+            // The engine's policy may have let it go on, or the error handler may have revived it.
+            owner.wasBlamedAsSubscriber = !GuardServices.IsLive(owner.slot);
             if (isHalt)
                 SilenceStoppedInstances(owner.script);
         }

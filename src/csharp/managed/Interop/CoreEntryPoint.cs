@@ -105,10 +105,9 @@ namespace Plait.Hosting
         /// </summary>
         static void RunTracked(CoreRequestKind kind, void* request, void* reply)
         {
-            if (kind == CoreRequestKind.UpdateInstances)
+            if (CallLoops.Handle(kind))
             {
-                var update = (UpdateInstancesRequest*)request;
-                ScriptClass.All[update->ClassIndex].UpdateTracked(update->Roster, update->Dt);
+                CallHandlers.Dispatch(kind, request, reply);
                 return;
             }
 

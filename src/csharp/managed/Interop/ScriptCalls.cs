@@ -96,6 +96,20 @@ namespace Plait.Hosting
             }
         }
 
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        internal static void SetEnabledOn(ulong entity, string script, bool isEnabled)
+        {
+            byte* mark = Engine.MarkScratch();
+            try
+            {
+                ScriptServices.SetEnabledOn(entity, Outgoing.Text(script), script != null, isEnabled);
+            }
+            finally
+            {
+                Scratch.Release(mark);
+            }
+        }
+
         /// <summary>Any thread may log. What another logs is written in the next frame.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void Log(LogLevel level, object message)

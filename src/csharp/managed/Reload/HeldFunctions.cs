@@ -12,9 +12,12 @@ namespace Plait.Hosting
         /// </summary>
         static Dictionary<string, long> oldNumbers;
 
+        /// <summary>For the same time: the numbers of the delegates that listen to events.</summary>
+        static HashSet<long> oldListeners;
+
         /// <summary>
         /// Writes the numbers of the delegates that the new code's constructors could make again: those to a
-        /// static method or to a method of an instance.
+        /// static method or to a method of an instance. Those of the listeners follow.
         /// </summary>
         internal static void SaveNumbers(GraphWriter graph)
         {
@@ -30,6 +33,13 @@ namespace Plait.Hosting
                 graph.WriteMethod(bound.Method);
             }
             graph.Out.Write((long)Protocol.NoFunction);
+
+            foreach (Callable function in Functions.Delegates.Values)
+            {
+                if (function.IsListener)
+                    graph.Out.Write(function.Number);
+            }
+            graph.Out.Write((long)Protocol.NoFunction);
         }
 
         internal static void ReadNumbers(GraphReader graph)
@@ -39,14 +49,27 @@ namespace Plait.Hosting
             {
                 long number = graph.In.ReadInt64();
                 if (number == Protocol.NoFunction)
-                    return;
+                    break;
                 long slot = graph.In.ReadInt64();
                 Type type = graph.Types.ReadName();
                 MethodInfo method = graph.Types.ReadMethod();
                 if (type != null && method != null)
                     oldNumbers[KeyOf(slot, type, method)] = number;
             }
+
+            oldListeners = new HashSet<long>();
+            for (long number; (number = graph.In.ReadInt64()) != Protocol.NoFunction; )
+                oldListeners.Add(number);
         }
+
+        /// <summary>
+        /// A constructor may emit an event before the listeners have been restored. They miss that one, but must
+        /// not end as if they were lost. This gives null for any other function.
+        /// </summary>
+        internal static Callable StandInForListener(long number) =>
+            oldListeners?.Contains(number) == true
+                ? new Callable(new Action(() => { }), number) { IsListener = true }
+                : null;
 
         /// <summary>
         /// The number that an equal delegate has in the snapshot which is yet to be restored, or null.
@@ -97,7 +120,9 @@ namespace Plait.Hosting
         /// <summary>Only once the graph is complete is it known whether a lambda has its variables.</summary>
         internal static void Restore(GraphReader graph, List<Action> deferred)
         {
+            HashSet<long> listeners = oldListeners;
             oldNumbers = null;
+            oldListeners = null;
             for (int left = graph.In.ReadInt32(); left > 0; left--)
             {
                 long number = graph.In.ReadInt64();
@@ -107,12 +132,12 @@ namespace Plait.Hosting
                 deferred.Add(() =>
                 {
                     Loss loss = graph.Damaged.LossOf(value);
+                    bool isListener = listeners.Contains(number);
+                    string use = isListener ? " that listens to an event (" : " that the engine holds (";
                     if (loss == null)
-                        Functions.Hold(number, (Delegate)value, holds);
+                        Functions.Hold(number, (Delegate)value, holds).IsListener |= isListener;
                     else
-                        graph.Resets.Add(
-                            "a function of " + name + " that the engine holds (" + loss.Why + ")"
-                        );
+                        graph.Resets.Add("a function of " + name + use + loss.Why + ")");
                 });
             }
         }

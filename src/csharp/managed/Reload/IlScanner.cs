@@ -45,6 +45,35 @@ namespace Plait.Hosting
         }
 
         /// <summary>
+        /// The literal texts that a method passes, as the last argument, to the constructors of a class's
+        /// subclasses.
+        /// </summary>
+        internal static List<string> TextsPassedToNew(MethodBase method, Type baseClass)
+        {
+            byte[] code = CodeOf(method);
+            Type[] typeArguments = method.DeclaringType.GetGenericArguments();
+
+            var texts = new List<string>();
+            OpCode previous = OpCodes.Nop;
+            int previousOperand = 0;
+            for (int position = 0; position < code.Length; )
+            {
+                OpCode opcode = ReadOpcode(code, ref position);
+                if (opcode == OpCodes.Newobj && previous == OpCodes.Ldstr)
+                {
+                    int token = BitConverter.ToInt32(code, position);
+                    Type made = method.Module.ResolveMethod(token, typeArguments, null).DeclaringType;
+                    if (made.IsSubclassOf(baseClass))
+                        texts.Add(method.Module.ResolveString(BitConverter.ToInt32(code, previousOperand)));
+                }
+                previous = opcode;
+                previousOperand = position;
+                position += SizeOf(opcode.OperandType, code, position);
+            }
+            return texts;
+        }
+
+        /// <summary>
         /// The field that a method returns as it is, or null if the method does anything else.
         /// </summary>
         internal static FieldInfo FieldReturnedBy(MethodBase method)

@@ -24,7 +24,8 @@ namespace Plait.Hosting
             }
         }
 
-        static bool IsOfScript(Delegate callback)
+        /// <summary>Whether a posted callback is a script's own, and not the rest of an await.</summary>
+        internal static bool IsOfScript(Delegate callback)
         {
             Type owner = ShieldedCallback.Inside(callback).Method.DeclaringType;
             return owner != null && (Assemblies.IsScript(owner.Assembly) || owner.Name == "Progress`1");

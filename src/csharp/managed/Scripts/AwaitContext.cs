@@ -14,6 +14,9 @@ namespace Plait.Hosting
 
         internal readonly Entity Owner;
 
+        /// <summary>Whether its instance has started afresh since, so that its awaits never resume.</summary>
+        internal volatile bool HasEnded;
+
         AwaitContext(Entity owner)
         {
             Owner = owner;
@@ -50,6 +53,17 @@ namespace Plait.Hosting
             SetSynchronizationContext(ownerless);
         }
 
+        /// <summary>Ends the awaits that an instance has now.</summary>
+        internal static void EndAwaitsOf(Entity instance)
+        {
+            if (instance.awaitContext == null)
+                return;
+            PendingAwaits.Forget(instance);
+            GameThreadQueue.DropHeld(instance);
+            instance.awaitContext.HasEnded = true;
+            instance.awaitContext = null;
+        }
+
         internal static void Leave()
         {
             if (!entered)
@@ -59,7 +73,7 @@ namespace Plait.Hosting
         }
 
         public override void Post(SendOrPostCallback callback, object state) =>
-            GameThreadQueue.Post(Owner, callback, state);
+            GameThreadQueue.Post(Owner, callback, state, this);
 
         public override void Send(SendOrPostCallback callback, object state)
         {

@@ -1,6 +1,8 @@
 using System;
 using System.Collections;
+using System.Collections.Generic;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Threading.Tasks;
 
 namespace Plait.Hosting
@@ -8,27 +10,54 @@ namespace Plait.Hosting
     /// <summary>What the engine can call: the overloads of one name, or a delegate.</summary>
     sealed unsafe class Callable
     {
-        internal readonly string Name;
+        /// <summary>All the delegates of a type are called in the same way.</summary>
+        static readonly Dictionary<Type, Invoker[]> byDelegateType = new Dictionary<Type, Invoker[]>();
 
         /// <summary>The delegate, if this is one.</summary>
         internal readonly Delegate Bound;
 
+        /// <summary>What Rust knows the delegate by.</summary>
+        internal readonly long Number;
+
         /// <summary>How often the delegate has been given to the runtime, and not released.</summary>
         internal long Holds;
+
+        /// <summary>Whether the delegate listens to an event, and so may take fewer arguments than it gets.</summary>
+        internal bool IsListener;
+
         readonly Invoker[] overloads;
 
+        /// <summary>No overload has too few parameters for this many arguments.</summary>
+        readonly int alwaysTaken = int.MaxValue;
+
         internal Callable(MethodInfo[] methods)
+            : this(Array.ConvertAll(methods, method => new Invoker(method, methods.Length > 1))) { }
+
+        internal Callable(Delegate bound, long number)
+            : this(InvokerOf(bound.GetType()))
         {
-            Name = Members.SourceName(methods[0]);
-            overloads = Array.ConvertAll(methods, method => new Invoker(method));
+            Bound = bound;
+            Number = number;
         }
 
-        internal Callable(Delegate bound)
-            : this(new[] { bound.GetType().GetMethod("Invoke") })
+        Callable(Invoker[] overloads)
         {
-            Name = NameOf(bound);
-            Bound = bound;
+            this.overloads = overloads;
+            foreach (Invoker overload in overloads)
+                alwaysTaken = Math.Min(alwaysTaken, overload.Most);
         }
+
+        static Invoker[] InvokerOf(Type delegateType)
+        {
+            if (!byDelegateType.TryGetValue(delegateType, out Invoker[] invoker))
+            {
+                invoker = new[] { new Invoker(delegateType.GetMethod("Invoke")) };
+                byDelegateType[delegateType] = invoker;
+            }
+            return invoker;
+        }
+
+        internal string Name => Bound != null ? NameOf(Bound) : Members.SourceName(overloads[0].Method);
 
         internal static string NameOf(Delegate function)
         {
@@ -42,40 +71,105 @@ namespace Plait.Hosting
                 : Members.SourceName(method);
         }
 
+        /// <summary>How many of the first arguments it gets, in a call that may drop the others.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal int CountTaken(int given) => given <= alwaysTaken ? given : MostTaken(given);
+
+        int MostTaken(int given)
+        {
+            int most = -1;
+            foreach (Invoker overload in overloads)
+            {
+                if (overload.Fewest <= given)
+                    most = Math.Max(most, Math.Min(given, overload.Most));
+            }
+            return most < 0 ? given : most;
+        }
+
+        /// <summary>The overload that a stub can call with these arguments, or null.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        Invoker DirectFor(Value* arguments, int count)
+        {
+            foreach (Invoker overload in overloads)
+            {
+                if (overload.HasPlainResult && overload.TakesDirectly(arguments, count))
+                    return overload;
+            }
+            return null;
+        }
+
+        /// <summary>The same for the loop over a roster, which can also watch a task.</summary>
+        internal Invoker DirectForRoster(Value* arguments, int count)
+        {
+            Invoker first = overloads[0];
+            bool isAsync = overloads.Length == 1 && !first.HasPlainResult && first.ReturnsTask;
+            return isAsync && first.TakesDirectly(arguments, count) ? first : DirectFor(arguments, count);
+        }
+
         /// <summary>The results are on the scratch stack.</summary>
         internal void Call(Entity instance, Value* arguments, int count, out ValueSlice results)
         {
-            // The fast path, which allocates nothing.
-            if (Bound == null)
+            if (IsListener)
+                count = CountTaken(count);
+            Invoker direct = DirectFor(arguments, count);
+            if (direct == null)
             {
-                foreach (Invoker overload in overloads)
-                {
-                    if (!overload.TakesDirectly(arguments, count))
-                        continue;
-                    Value* result = overload.Call(instance, arguments);
-                    results.Start = result;
-                    results.Length = result == null ? 0 : 1;
-                    return;
-                }
+                CallByReflection(instance, arguments, count, out results);
+                return;
             }
-            CallByReflection(instance, Incoming.ToObjects(arguments, count), out results);
+
+            Value* result = direct.HasResult ? Scratch.Values(1) : null;
+            direct.Call(Bound ?? (object)instance, arguments, result);
+            results.Start = result;
+            results.Length = result == null ? 0 : 1;
         }
 
-        void CallByReflection(Entity instance, object[] arguments, out ValueSlice results)
+        /// <summary>The same, but it drops the results.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal void Notify(Entity instance, Value* arguments, int count)
         {
-            Invoker chosen = Choose(ref arguments);
-            object result = Invoke(chosen, instance, arguments);
+            Invoker direct = DirectFor(arguments, count);
+            if (direct != null)
+                direct.Call(Bound ?? (object)instance, arguments, null);
+            else
+                NotifyByReflection(instance, arguments, count);
+        }
+
+        void CallByReflection(Entity instance, Value* arguments, int count, out ValueSlice results)
+        {
+            object[] fitted = Incoming.ToObjects(arguments, count);
+            Invoker chosen = Choose(ref fitted);
+            object result = Invoke(chosen, instance, fitted);
 
             results = default(ValueSlice);
-            // An iterator starts as a coroutine, but a sequence is a value like any other.
+            if (GoesOnByItself(result, instance))
+                return;
+            if (Conversion.IsTuple(chosen.Result))
+                results = Outgoing.Values(Conversion.TupleItems(result));
+            else if (chosen.HasResult)
+                results = Outgoing.Values(new[] { result });
+        }
+
+        void NotifyByReflection(Entity instance, Value* arguments, int count)
+        {
+            object[] fitted = Incoming.ToObjects(arguments, count);
+            Invoker chosen = Choose(ref fitted);
+            GoesOnByItself(Invoke(chosen, instance, fitted), instance);
+        }
+
+        /// <summary>
+        /// Starts an iterator as a coroutine, or watches a task for its failure. Any other result is a value,
+        /// and so is a sequence.
+        /// </summary>
+        internal static bool GoesOnByItself(object result, Entity instance)
+        {
             if (result is IEnumerator && !(result is IEnumerable))
                 Coroutine.Start((IEnumerator)result, 0, instance);
             else if (result is Task)
                 GameThreadQueue.Observe((Task)result, instance);
-            else if (Conversion.IsTuple(chosen.Result))
-                results = Outgoing.Values(Conversion.TupleItems(result));
-            else if (chosen.Result != typeof(void))
-                results = Outgoing.Values(new[] { result });
+            else
+                return false;
+            return true;
         }
 
         /// <summary>

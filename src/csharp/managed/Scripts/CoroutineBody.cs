@@ -10,7 +10,7 @@ namespace Plait.Hosting
         /// <summary>The iterators that it is inside, the innermost last.</summary>
         internal readonly List<IEnumerator> Stack = new List<IEnumerator>();
 
-        /// <summary>A coroutine or a task whose end it waits for.</summary>
+        /// <summary>A coroutine or a task whose end it waits for, or an event.</summary>
         internal object Awaited;
 
         /// <summary>The call that its first step makes, if it was started from a function.</summary>

@@ -126,6 +126,12 @@ namespace Plait.Hosting
 
             while (true)
             {
+                // The runtime resumes it only once the event has come.
+                if (body.Awaited is ScriptEventBase heard)
+                {
+                    body.Awaited = null;
+                    Events.EndWait(heard);
+                }
                 if (body.Awaited != null)
                 {
                     var task = body.Awaited as Task;
@@ -147,11 +153,10 @@ namespace Plait.Hosting
                     continue;
                 }
 
-                bool goesOn = Follow(body, innermost.Current);
-                if (!goesOn)
+                object yielded = innermost.Current;
+                if (!Follow(body, yielded))
                 {
-                    var wait = innermost.Current as WaitForSeconds;
-                    reply.Seconds = wait == null ? 0 : Math.Max(wait.Seconds, 0);
+                    reply.Seconds = BeginWait(body, yielded);
                     return ResumeOutcome.Wait;
                 }
             }
@@ -160,6 +165,26 @@ namespace Plait.Hosting
                 return ResumeOutcome.Done;
             reply.ExitCode = (int)result;
             return ResumeOutcome.Exit;
+        }
+
+        /// <summary>Tells the runtime of a wait for anything but game time. Gives the seconds to wait.</summary>
+        static double BeginWait(CoroutineBody body, object yielded)
+        {
+            if (yielded == null)
+                return 0;
+            if (yielded is WaitForSeconds wait)
+                return Math.Max(wait.Seconds, 0);
+            if (yielded is WaitForUnscaledSeconds unscaled)
+            {
+                ScriptServices.UseUnscaledTime();
+                return Math.Max(unscaled.Seconds, 0);
+            }
+            if (yielded is ScriptEventBase awaited)
+            {
+                Events.BeginWait(awaited);
+                body.Awaited = awaited;
+            }
+            return 0;
         }
 
         /// <summary>

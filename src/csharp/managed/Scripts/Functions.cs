@@ -16,6 +16,12 @@ namespace Plait.Hosting
         internal static readonly Dictionary<long, Callable> Delegates = new Dictionary<long, Callable>();
 
         /// <summary>
+        /// A cache of those by the low bits of their numbers, since an event may call thousands. Its length is
+        /// a power of two.
+        /// </summary>
+        static Callable[] recent = new Callable[64];
+
+        /// <summary>
         /// Equal delegates have one number, so that the engine can tell that they are the same.
         /// </summary>
         static readonly Dictionary<Delegate, long> numbers = new Dictionary<Delegate, long>(
@@ -34,24 +40,46 @@ namespace Plait.Hosting
                 RuntimeHelpers.GetHashCode(function.Target) ^ function.Method.Name.GetHashCode();
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static Callable At(long number)
         {
             // The first method has the number -1, whose complement is 0.
-            if (number < 0)
-                return methods[(int)~number];
-            if (Delegates.TryGetValue(number, out Callable found))
-                return found;
-            throw new EngineException(
+            return number < 0 ? methods[(int)~number] : RequireDelegate(number);
+        }
+
+        static Callable RequireDelegate(long number) =>
+            FindDelegate(number)
+            ?? throw new EngineException(
                 Status.NotFound,
                 "this function did not survive a reload of its script"
             );
+
+        /// <summary>Null if a reload has lost it.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal static Callable FindDelegate(long number)
+        {
+            Callable[] cache = recent;
+            Callable cached = cache[(int)number & (cache.Length - 1)];
+            return cached != null && cached.Number == number ? cached : LookUpDelegate(number);
         }
 
-        static long Add(MethodInfo[] overloads)
+        static Callable LookUpDelegate(long number)
         {
-            if (overloads.Length == 0)
+            // Coroutines take numbers too, so those of the delegates are spread out.
+            const int PlacesForEach = 4;
+            if (!Delegates.TryGetValue(number, out Callable found))
+                return HeldFunctions.StandInForListener(number);
+            while (recent.Length < PlacesForEach * Delegates.Count)
+                recent = new Callable[2 * recent.Length];
+            return recent[(int)number & (recent.Length - 1)] = found;
+        }
+
+        /// <summary>Gives a method a number. Null has none.</summary>
+        internal static long Add(Callable method)
+        {
+            if (method == null)
                 return Protocol.NoFunction;
-            methods.Add(new Callable(overloads));
+            methods.Add(method);
             return -methods.Count;
         }
 
@@ -78,8 +106,6 @@ namespace Plait.Hosting
         internal static bool HasMethod(Type type, string name) =>
             Named(type, name, Members.Instance | Members.Static).Length > 0;
 
-        internal static long FindMethod(Type type, string name) => Add(InstanceMethods(type, name));
-
         /// <summary>Takes <c>Namespace.Class.Method</c>, with dots before nested classes too.</summary>
         internal static long FindStatic(string name)
         {
@@ -90,22 +116,30 @@ namespace Plait.Hosting
             string owner = name.Substring(0, Math.Max(dot, 0));
             Type type = Assemblies.Types.FindLast(candidate => candidate.FullName.Replace('+', '.') == owner);
             MethodInfo[] overloads = Named(type, name.Substring(dot + 1), Members.Static);
-            number = Add(overloads);
-            if (number != Protocol.NoFunction)
-                statics[name] = number;
-            return number;
+            if (overloads.Length == 0)
+                return Protocol.NoFunction;
+            return statics[name] = Add(new Callable(overloads));
         }
 
         /// <summary>Adds holds on a delegate's number. Each needs a <see cref="Release"/>.</summary>
-        internal static void Hold(long number, Delegate function, long holds)
+        internal static Callable Hold(long number, Delegate function, long holds)
         {
             if (!Delegates.TryGetValue(number, out Callable held))
             {
-                held = new Callable(function);
+                held = new Callable(function, number);
                 Delegates[number] = held;
             }
             held.Holds += holds;
             numbers[held.Bound] = number;
+            return held;
+        }
+
+        /// <summary>Adds one hold on a delegate, which gets a number if it has none.</summary>
+        internal static Callable Hold(Delegate function)
+        {
+            if (!numbers.TryGetValue(function, out long number))
+                number = HeldFunctions.NumberBeforeReload(function) ?? Engine.NewToken();
+            return Hold(number, function, holds: 1);
         }
 
         internal static void Release(long number)
@@ -117,6 +151,7 @@ namespace Plait.Hosting
                 return;
 
             Delegates.Remove(number);
+            recent[(int)number & (recent.Length - 1)] = null;
             // An edit may have made two delegates equal, and then only one of them is listed.
             if (numbers.TryGetValue(held.Bound, out long listed) && listed == number)
                 numbers.Remove(held.Bound);
@@ -145,9 +180,7 @@ namespace Plait.Hosting
             if (foreign != null && function.GetInvocationList().Length == 1)
                 return foreign.Handle;
 
-            if (!numbers.TryGetValue(function, out long number))
-                number = HeldFunctions.NumberBeforeReload(function) ?? Engine.NewToken();
-            Hold(number, function, holds: 1);
+            long number = Hold(function).Number;
             return ScriptServices.WrapDelegate(number, owner: Instances.SlotOf(function.Target as Entity));
         }
 

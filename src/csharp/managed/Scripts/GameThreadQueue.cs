@@ -24,7 +24,19 @@ namespace Plait.Hosting
             internal Entity Owner;
             internal SendOrPostCallback Callback;
             internal object State;
+
+            /// <summary>The context that it was posted to, if any.</summary>
+            internal AwaitContext Context;
         }
+
+        static readonly SendOrPostCallback throwWrapped = ThrowWrapped;
+
+        /// <summary>
+        /// The work that waits for its instance to be switched on or revived. Only the game's thread uses it.
+        /// </summary>
+        static readonly Dictionary<object, List<WorkItem>> held = new Dictionary<object, List<WorkItem>>(
+            new IdentityComparer()
+        );
 
         static readonly object gate = new object();
 
@@ -35,7 +47,7 @@ namespace Plait.Hosting
         /// <summary>
         /// The callback runs on behalf of <paramref name="owner"/>, and not at all if that is gone by then.
         /// </summary>
-        internal static void Post(Entity owner, SendOrPostCallback callback, object state)
+        internal static void Post(Entity owner, SendOrPostCallback callback, object state, AwaitContext context = null)
         {
             lock (gate)
             {
@@ -49,6 +61,7 @@ namespace Plait.Hosting
                     Owner = owner,
                     Callback = callback,
                     State = state,
+                    Context = context,
                 };
                 posted.Add(item);
                 Volatile.Write(ref Engine.Shared->HasPostedWork, 1);
@@ -59,7 +72,7 @@ namespace Plait.Hosting
         /// Makes an exception a fault of <paramref name="owner"/>, or with null an error of no instance.
         /// </summary>
         internal static void Report(Entity owner, Exception exception) =>
-            Post(IsEnding(owner) ? null : owner, ThrowWrapped, exception);
+            Post(IsEnding(owner) ? null : owner, throwWrapped, exception);
 
         /// <summary>
         /// Whether an instance is in <c>OnDestroy</c>, or in a method that has destroyed it. It will be gone
@@ -81,8 +94,8 @@ namespace Plait.Hosting
                 TaskContinuationOptions.OnlyOnFaulted | TaskContinuationOptions.ExecuteSynchronously
             );
 
-        /// <summary>The same for the task of the <c>OnUpdate</c> that has just returned.</summary>
-        internal static void ObserveUpdate(Task task)
+        /// <summary>The same for the task of the call that the loop over a roster has just made.</summary>
+        internal static void ObserveInRoster(Task task)
         {
             if (task != null && task.Status != TaskStatus.RanToCompletion)
                 Observe(task, Instances.At(*Engine.Shared->Instance));
@@ -110,11 +123,15 @@ namespace Plait.Hosting
             return new OptionalSlotSlice(owners, taken.Count);
         }
 
-        /// <summary>The items that the next frame would take.</summary>
+        /// <summary>The items that are held, and those that the next frame would take.</summary>
         internal static List<WorkItem> Waiting()
         {
+            var items = new List<WorkItem>();
+            foreach (List<WorkItem> ofOne in held.Values)
+                items.AddRange(ofOne);
             lock (gate)
-                return new List<WorkItem>(posted);
+                items.AddRange(posted);
+            return items;
         }
 
         /// <summary>
@@ -134,16 +151,58 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Runs one of the items that have been taken, or only drops it if it is not wanted.
+        /// Runs one of the items that have been taken. If its owner cannot run now, it is dropped or held.
+        /// Returns whether it is held.
         /// </summary>
-        internal static void Run(int index, bool wanted)
+        internal static bool Run(int index, InstanceCondition owner)
         {
             WorkItem item = taken[index];
             taken[index] = default(WorkItem);
-            if (!wanted || Hooks.IsDetached(item.Owner))
-                return;
-            AwaitContext.Enter(item.Owner);
-            item.Callback(item.State);
+            if (Hooks.IsDetached(item.Owner) || item.Context?.HasEnded == true)
+                return false;
+
+            bool isReport = ReferenceEquals(item.Callback, throwWrapped);
+            if (owner == InstanceCondition.Enabled || (owner == InstanceCondition.SwitchedOff && isReport))
+            {
+                AwaitContext.Enter(item.Owner);
+                item.Callback(item.State);
+                return false;
+            }
+
+            // One that has faulted may never run again, and keeps only its awaits, which cannot pile up.
+            bool mustWait =
+                owner == InstanceCondition.SwitchedOff
+                || (owner == InstanceCondition.Faulted && !isReport && !PostedWork.IsOfScript(item.Callback));
+            if (!mustWait)
+                return false;
+            if (!held.TryGetValue(item.Owner, out List<WorkItem> items))
+                held[item.Owner] = items = new List<WorkItem>();
+            items.Add(item);
+            return true;
+        }
+
+        /// <summary>Puts the work that is held for some instances ahead of all that has been posted.</summary>
+        internal static void ReleaseHeld(SlotSlice owners)
+        {
+            var released = new List<WorkItem>();
+            for (int i = 0; i < owners.Length; i++)
+            {
+                Entity owner = Instances.At(owners.Start[i]);
+                if ((object)owner != null && held.TryGetValue(owner, out List<WorkItem> items))
+                {
+                    released.AddRange(items);
+                    held.Remove(owner);
+                }
+            }
+            lock (gate)
+                posted.InsertRange(0, released);
+            Volatile.Write(ref Engine.Shared->HasPostedWork, 1);
+        }
+
+        internal static void DropHeld(Entity owner)
+        {
+            if (held.Count > 0)
+                held.Remove(owner);
         }
     }
 }

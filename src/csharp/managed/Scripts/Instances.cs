@@ -158,6 +158,7 @@ namespace Plait.Hosting
             RemoveFromEntity(instance);
             InstanceTasks.OnDetached(instance);
             PendingAwaits.Forget(instance);
+            GameThreadQueue.DropHeld(instance);
         }
 
         static void RemoveFromEntity(Entity instance)
@@ -200,9 +201,62 @@ namespace Plait.Hosting
                 if (Members.HoldsReferences(field.FieldType))
                     field.SetValue(instance, null);
             }
-            // A reload that revives it starts it afresh.
+            // Whatever revives it starts it afresh.
+            AwaitContext.EndAwaitsOf(instance);
             InstanceState.Emptied.Add(instance);
             LeakStopper.OnInstanceEmptied(instance);
+        }
+
+        /// <summary>Undoes what a fault has done to an instance, with no reload.</summary>
+        internal static void Revive(Entity instance, bool startsAfresh)
+        {
+            if (startsAfresh)
+            {
+                instance.isCreated = false;
+                AwaitContext.EndAwaitsOf(instance);
+            }
+            if (InstanceState.Emptied.Contains(instance))
+            {
+                GiveReferencesTheirDefaults(instance);
+                InstanceState.Emptied.Remove(instance);
+            }
+            instance.wasBlamedAsSubscriber = false;
+        }
+
+        /// <summary>As in a reload, the constructor runs again, and the other fields keep their values.</summary>
+        static void GiveReferencesTheirDefaults(Entity instance)
+        {
+            FieldInfo[] kept = Array.FindAll(
+                Members.InstanceFields(instance.GetType()),
+                field => !Members.HoldsReferences(field.FieldType)
+            );
+            object[] values = Array.ConvertAll(kept, field => field.GetValue(instance));
+            try
+            {
+                instance.script.Construct(instance);
+            }
+            finally
+            {
+                for (int i = 0; i < kept.Length; i++)
+                    kept[i].SetValue(instance, values[i]);
+            }
+        }
+
+        /// <summary>That of an instance, or for a bare entity that of its script which is nearest to running.</summary>
+        internal static InstanceCondition ConditionOf(Entity entity) =>
+            entity.detached
+                ? InstanceCondition.Absent
+                : ScriptServices.GetCondition(SlotOf(entity), entity.id);
+
+        /// <summary>Switches an instance, or all the scripts of a bare entity.</summary>
+        internal static void SetEnabled(Entity entity, bool isEnabled)
+        {
+            if (entity.detached)
+                return;
+            if (entity.Attached)
+                ScriptServices.SetEnabled(entity.slot, isEnabled);
+            else
+                ScriptCalls.SetEnabledOn(entity.id, null, isEnabled);
         }
 
         internal static Dictionary<ScriptClass, List<Entity>> ByScript()

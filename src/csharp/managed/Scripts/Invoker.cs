@@ -1,5 +1,7 @@
 using System;
 using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
 
 namespace Plait.Hosting
 {
@@ -14,80 +16,100 @@ namespace Plait.Hosting
         /// <summary>What makes a task of the result, if that is a <c>ValueTask</c>.</summary>
         internal readonly MethodInfo AsTask;
 
+        /// <summary>Whether a stub can take its result, or it has none.</summary>
+        internal readonly bool HasPlainResult;
+        internal readonly bool HasResult;
+
+        // How many arguments it takes.
+        internal readonly int Fewest;
+        internal readonly int Most;
+
         readonly ParameterInfo[] parameters;
         readonly Type[] types;
-
-        /// <summary>
-        /// The kind of value that a stub reads for each parameter, or null if no stub can call the method.
-        /// </summary>
-        readonly ValueKind[] kinds;
+        readonly StubParameter[] stubParameters;
         CallStub stub;
+        RosterLoop loop;
         IntPtr code;
 
-        internal Invoker(MethodBase method)
+        internal Invoker(MethodBase method, bool hasOverloads = false)
         {
             Method = method;
             Result = (method as MethodInfo)?.ReturnType ?? typeof(void);
             AsTask = GameThreadQueue.AsTaskMethodOf(Result);
+            HasResult = Result != typeof(void);
+            HasPlainResult = !HasResult || Stubs.CanStore(Result);
+
             parameters = method.GetParameters();
             types = Stubs.ParametersOf(method);
-            kinds = Array.ConvertAll(types, Stubs.KindOf);
+            stubParameters = Array.ConvertAll(types, type => new StubParameter(type, !hasOverloads));
 
-            bool canPassArguments = Array.IndexOf(kinds, ValueKind.Nil) < 0;
-            bool canPassResult = Result == typeof(void) || Stubs.KindOf(Result) != ValueKind.Nil;
-            if (!canPassArguments || !canPassResult)
-                kinds = null;
+            bool isVariadic =
+                parameters.Length > 0
+                && types[types.Length - 1].IsArray
+                && parameters[types.Length - 1].IsDefined(typeof(ParamArrayAttribute), inherit: false);
+            Most = isVariadic ? int.MaxValue : parameters.Length;
+            Fewest = FixedCount;
+            while (Fewest > 0 && parameters[Fewest - 1].IsOptional)
+                Fewest--;
         }
 
-        /// <summary>Whether <see cref="Call"/> can take these arguments.</summary>
+        bool IsVariadic => Most == int.MaxValue;
+
+        /// <summary>The number of its parameters, without a <c>params</c> array.</summary>
+        int FixedCount => IsVariadic ? parameters.Length - 1 : parameters.Length;
+
+        internal bool ReturnsTask => AsTask != null || typeof(Task).IsAssignableFrom(Result);
+
+        /// <summary>Whether a stub can pass these arguments.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal bool TakesDirectly(Value* arguments, int count)
         {
-            if (kinds == null || kinds.Length != count)
+            StubParameter[] takes = stubParameters;
+            if (takes.Length != count)
                 return false;
-            for (int i = 0; i < count; i++)
+            for (int i = 0; i < takes.Length; i++)
             {
-                Value* argument = arguments + i;
-                // An int may stand for an entity.
-                if (
-                    argument->Kind != kinds[i]
-                    && !(argument->Kind == ValueKind.Int && kinds[i] == ValueKind.Entity)
-                )
-                    return false;
-                // A number that is too large for an int is left to the slow path, which refuses it.
-                if (
-                    kinds[i] == ValueKind.Int
-                    && argument->Bits != (int)argument->Bits
-                    && types[i] == typeof(int)
-                )
+                if (!takes[i].Accepts(arguments + i))
                     return false;
             }
             return true;
         }
 
-        /// <summary>Returns the result, which is on the scratch stack, or null if there is none.</summary>
-        internal Value* Call(object target, Value* arguments)
+        /// <summary>
+        /// For a method that <see cref="HasPlainResult"/>, which is dropped if <paramref name="result"/> is
+        /// null.
+        /// </summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal void Call(object target, Value* arguments, Value* result)
         {
             if (stub == null)
+                MakeStub();
+            stub(target, code, (IntPtr)arguments, (IntPtr)result);
+        }
+
+        void MakeStub()
+        {
+            if (!Stubs.IsInvoke(Method))
+                code = Stubs.AddressOf(Method);
+            stub = Stubs.CallFor(Method, Result, types);
+        }
+
+        /// <summary>Calls it on the instance in each slot of a roster.</summary>
+        internal void CallEach(uint* roster, long count, Value* arguments)
+        {
+            if (loop == null)
             {
                 code = Stubs.AddressOf(Method);
-                stub = Stubs.CallFor(Method.IsStatic, Result, types);
+                loop = Stubs.LoopFor(Result, types);
             }
-            Value* result = ReferenceEquals(Result, typeof(void)) ? null : Scratch.Values(1);
-            stub(target, code, (IntPtr)arguments, (IntPtr)result);
-            return result;
+            loop(Instances.Slots, (IntPtr)roster, (IntPtr)(roster + count), code, (IntPtr)arguments);
         }
 
         /// <summary>Converts the arguments, gathers a <c>params</c> array and fills in defaults.</summary>
         internal object[] Fit(object[] given)
         {
-            bool variadic =
-                parameters.Length > 0
-                && parameters[parameters.Length - 1].IsDefined(typeof(ParamArrayAttribute), inherit: false);
-            int fixedCount = variadic ? parameters.Length - 1 : parameters.Length;
-
-            bool tooMany = given.Length > fixedCount && !variadic;
-            bool tooFew = given.Length < fixedCount && !parameters[given.Length].IsOptional;
-            if (tooMany || tooFew)
+            int fixedCount = FixedCount;
+            if (given.Length < Fewest || given.Length > Most)
             {
                 string noun = given.Length == 1 ? " argument" : " arguments";
                 throw Conversion.Refusal(Signature() + " cannot take " + given.Length + noun);
@@ -96,7 +118,7 @@ namespace Plait.Hosting
             var fitted = new object[parameters.Length];
             for (int i = 0; i < fixedCount; i++)
                 fitted[i] = i < given.Length ? Fit(i, types[i], given[i]) : Type.Missing;
-            if (variadic)
+            if (IsVariadic)
                 fitted[fixedCount] = GatherRest(given, fixedCount);
             return fitted;
         }

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Reflection;
 using System.Runtime.Serialization;
 
@@ -18,6 +19,25 @@ namespace Plait.Hosting
 
         /// <summary>The value of <c>default(T)</c>, boxed.</summary>
         internal static object ZeroOf(Type type) => type.IsValueType ? Activator.CreateInstance(type) : null;
+
+        /// <summary>A member's attributes of a type, with those that it inherits.</summary>
+        internal static T[] AttributesOf<T>(MemberInfo member)
+            where T : Attribute
+        {
+            try
+            {
+                return Array.ConvertAll(Attribute.GetCustomAttributes(member, typeof(T)), found => (T)found);
+            }
+            catch (Exception failure) when (failure is IOException || failure is TypeLoadException)
+            {
+                // Another of its attributes is from an assembly that is missing.
+                return new T[0];
+            }
+        }
+
+        /// <summary>The first of those, or null.</summary>
+        internal static T AttributeOf<T>(MemberInfo member)
+            where T : Attribute => Array.Find(AttributesOf<T>(member), _ => true);
 
         /// <summary>
         /// Whether the compiler has made up a type or a member, as for a lambda or an iterator.

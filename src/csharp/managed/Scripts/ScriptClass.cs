@@ -20,14 +20,66 @@ namespace Plait.Hosting
         readonly ConstructorInfo constructor;
         readonly MethodInfo onUpdate;
         Invoker construct;
-        UpdateLoop loop;
-        IntPtr updateCode;
+        Invoker update;
+
+        /// <summary>The instance methods that have been found.</summary>
+        readonly Dictionary<string, Callable> methodsByName = new Dictionary<string, Callable>();
+
+        /// <summary>The same by the runtime's symbol for the name, with those that were not found.</summary>
+        MethodEntry[] methodsBySymbol = new MethodEntry[0];
+
+        struct MethodEntry
+        {
+            internal Callable Method;
+            internal bool IsKnown;
+        }
 
         internal ScriptClass(Type type)
         {
             Type = type;
             constructor = type.GetConstructor(Members.Instance, null, Type.EmptyTypes, null);
-            onUpdate = Array.Find(Functions.InstanceMethods(type, "OnUpdate"), Stubs.FitsLoop);
+            onUpdate = Array.Find(Functions.InstanceMethods(type, "OnUpdate"), CanBeUpdate);
+        }
+
+        static bool CanBeUpdate(MethodInfo method)
+        {
+            Type[] takes = Stubs.ParametersOf(method);
+            if (takes.Length == 0)
+                return true;
+            return takes.Length == 1 && StubParameter.KindOf(takes[0]) == ValueKind.Float;
+        }
+
+        /// <summary>It takes the frame's <c>dt</c> or nothing, and the class must have one.</summary>
+        internal Invoker OnUpdate => update ?? (update = new Invoker(onUpdate));
+
+        /// <summary>Null if the class has no instance method of this name.</summary>
+        internal Callable MethodNamed(string name)
+        {
+            if (methodsByName.TryGetValue(name, out Callable known))
+                return known;
+            MethodInfo[] overloads = Functions.InstanceMethods(Type, name);
+            return overloads.Length == 0 ? null : methodsByName[name] = new Callable(overloads);
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal Callable MethodOf(uint symbol)
+        {
+            MethodEntry[] entries = methodsBySymbol;
+            bool isKnown = symbol < (uint)entries.Length && entries[(int)symbol].IsKnown;
+            return isKnown ? entries[(int)symbol].Method : LookUp(symbol);
+        }
+
+        Callable LookUp(uint symbol)
+        {
+            SymbolDescription described = ScriptServices.DescribeSymbol(symbol);
+            Callable method = MethodNamed(Incoming.Text(described.Name));
+            if (!described.IsPermanent)
+                return method;
+
+            if (symbol >= methodsBySymbol.Length)
+                Array.Resize(ref methodsBySymbol, Math.Max((int)symbol + 1, 2 * methodsBySymbol.Length));
+            methodsBySymbol[symbol] = new MethodEntry { Method = method, IsKnown = true };
+            return method;
         }
 
         /// <summary>Fills <see cref="All"/>, and describes each script and then each static class.</summary>
@@ -64,6 +116,7 @@ namespace Plait.Hosting
                 Name = Outgoing.Text(type.FullName.Replace('+', '.')),
                 AssemblyIndex = (uint)Assemblies.Scripts.IndexOf(type.Assembly),
                 Update = update,
+                Order = Members.AttributeOf<ExecutionOrderAttribute>(type)?.Order ?? 0,
                 IsStatic = isStatic,
             };
 
@@ -87,7 +140,7 @@ namespace Plait.Hosting
 
             if (construct == null)
                 construct = new Invoker(constructor);
-            construct.Call(instance, arguments: null);
+            construct.Call(instance, arguments: null, result: null);
 
             if (Defaults == null)
             {
@@ -107,32 +160,6 @@ namespace Plait.Hosting
             preJit.Add(onUpdate);
             foreach (MethodInfo onReload in Functions.InstanceMethods(Type, "OnReload"))
                 preJit.Add(onReload);
-        }
-
-        /// <summary>Calls <c>OnUpdate</c> on the instance in each slot of a roster.</summary>
-        internal void Update(uint* roster, int count, float dt)
-        {
-            if (loop == null)
-            {
-                updateCode = Stubs.AddressOf(onUpdate);
-                loop = Stubs.LoopFor(onUpdate);
-            }
-            loop(Instances.Slots, (IntPtr)roster, (IntPtr)(roster + count), updateCode, dt);
-        }
-
-        /// <summary>The same, with <see cref="LeakDetector"/> told of each instance.</summary>
-        internal void UpdateTracked(RosterEntrySlice roster, float dt)
-        {
-            for (uint* entry = roster.Start; entry < roster.Start + roster.Length; entry++)
-            {
-                // An entry with the skip bit is larger than any slot, so no instance is found for it.
-                Entity instance = Instances.At(*entry);
-                if ((object)instance == null)
-                    continue;
-                LeakDetector.BeginCall(instance);
-                Update(entry, 1, dt);
-                LeakDetector.EndCall();
-            }
         }
     }
 }

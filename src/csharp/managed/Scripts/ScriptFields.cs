@@ -178,8 +178,8 @@ namespace Plait.Hosting
                 return Conversion.IsFloat(type) ? "float" : "int";
             if (typeof(Entity).IsAssignableFrom(type))
                 return "entity";
-            if (Stubs.KindOf(type) != ValueKind.Nil)
-                return Stubs.KindOf(type).ToString().ToLowerInvariant();
+            if (StubParameter.KindOf(type) != ValueKind.Nil)
+                return StubParameter.KindOf(type).ToString().ToLowerInvariant();
             return DeclaredContainer(type, depth);
         }
 

@@ -9,14 +9,18 @@ namespace Plait.Hosting
 {
     /// <summary>
     /// Calls a method on the instance of each slot from <paramref name="roster"/> up to
-    /// <paramref name="end"/>.
+    /// <paramref name="end"/>, with the engine's values for arguments.
     /// </summary>
-    delegate void UpdateLoop(Entity[] slots, IntPtr roster, IntPtr end, IntPtr method, float dt);
+    delegate void RosterLoop(Entity[] slots, IntPtr roster, IntPtr end, IntPtr method, IntPtr arguments);
 
     /// <summary>
-    /// Calls a method with the engine's values for arguments, and stores its result as one.
+    /// Calls a method with the engine's values for arguments, and stores its result as one unless
+    /// <paramref name="result"/> is null.
     /// </summary>
     delegate void CallStub(object target, IntPtr method, IntPtr arguments, IntPtr result);
+
+    /// <summary>Stores something as a value of the engine.</summary>
+    delegate void StoreStub<T>(IntPtr to, T value);
 
     /// <summary>
     /// Code made at run time to call scripts with no boxing. It calls by address, so one stub serves every
@@ -26,30 +30,6 @@ namespace Plait.Hosting
     static unsafe class Stubs
     {
         static readonly Dictionary<string, Delegate> made = new Dictionary<string, Delegate>();
-
-        /// <summary>The types that a stub passes, each with the kind of value that it reads.</summary>
-        static readonly Dictionary<Type, ValueKind> kinds = new Dictionary<Type, ValueKind>
-        {
-            { typeof(bool), ValueKind.Bool },
-            { typeof(int), ValueKind.Int },
-            { typeof(long), ValueKind.Int },
-            { typeof(ulong), ValueKind.Entity },
-            { typeof(float), ValueKind.Float },
-            { typeof(double), ValueKind.Float },
-            { typeof(string), ValueKind.String },
-            { typeof(Vector2), ValueKind.Vec2 },
-            { typeof(Vector3), ValueKind.Vec3 },
-            { typeof(Vector4), ValueKind.Vec4 },
-            { typeof(Quaternion), ValueKind.Quat },
-            { typeof(Entity), ValueKind.Entity },
-        };
-
-        /// <summary>The kind of value that a stub reads for a type, or nil if it reads none.</summary>
-        internal static ValueKind KindOf(Type type)
-        {
-            ValueKind kind;
-            return kinds.TryGetValue(type, out kind) ? kind : ValueKind.Nil;
-        }
 
         /// <summary>Compiles a method, and returns the address of its machine code.</summary>
         internal static IntPtr AddressOf(MethodBase method)
@@ -63,13 +43,10 @@ namespace Plait.Hosting
         internal static Type[] ParametersOf(MethodBase method) =>
             Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType);
 
-        internal static bool FitsLoop(MethodInfo method)
-        {
-            Type[] takes = ParametersOf(method);
-            if (takes.Length == 0)
-                return true;
-            return takes.Length == 1 && (takes[0] == typeof(float) || takes[0] == typeof(double));
-        }
+        /// <summary>Whether a stub can store a value of this type with no boxing.</summary>
+        internal static bool CanStore(Type type) =>
+            StubParameter.KindOf(StubParameter.PassedAs(type)) != ValueKind.Nil
+            || StubParameter.StructNumberOf(type) != 0;
 
         /// <summary>
         /// Returns the stub for a key, and has <paramref name="write"/> write its code if it is new.
@@ -98,23 +75,33 @@ namespace Plait.Hosting
             return stub as T;
         }
 
-        internal static UpdateLoop LoopFor(MethodInfo method) =>
-            LoopFor(method.ReturnType, ParametersOf(method));
-
-        internal static UpdateLoop LoopFor(Type result, params Type[] takes)
+        /// <summary>The arguments must be ones that the <see cref="StubParameter"/>s accept.</summary>
+        internal static RosterLoop LoopFor(Type result, params Type[] takes)
         {
             string key = "loop " + result + string.Join<Type>(",", takes);
-            return Make<UpdateLoop>(key, code => WriteLoop(code, result, takes));
+            return Make<RosterLoop>(key, code => WriteLoop(code, result, takes));
         }
 
         static void WriteLoop(ILGenerator code, Type result, Type[] takes)
         {
-            // The positions of UpdateLoop's parameters, after the unused one.
+            // The positions of RosterLoop's parameters, after the unused one.
             const byte Slots = 1;
             const byte Roster = 2;
             const byte End = 3;
             const byte Method = 4;
-            const byte Dt = 5;
+            const byte Arguments = 5;
+
+            // No method can change what it gets by value, so that is read only once.
+            var arguments = new LocalBuilder[takes.Length];
+            for (int i = 0; i < takes.Length; i++)
+            {
+                if (takes[i].IsByRef)
+                    continue;
+                arguments[i] = code.DeclareLocal(takes[i]);
+                LoadArgument(code, Arguments, i, takes[i]);
+                code.Emit(OpCodes.Stloc, arguments[i]);
+            }
+
             LocalBuilder slot = code.DeclareLocal(typeof(int));
             Label body = code.DefineLabel();
             Label test = code.DefineLabel();
@@ -148,14 +135,17 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Ldarg_S, Slots);
             code.Emit(OpCodes.Ldloc, slot);
             code.Emit(OpCodes.Ldelem_Ref);
-            if (takes.Length > 0)
-                code.Emit(OpCodes.Ldarg_S, Dt);
-            if (takes.Length > 0 && takes[0] == typeof(double))
-                code.Emit(OpCodes.Conv_R8);
+            for (int i = 0; i < takes.Length; i++)
+            {
+                if (arguments[i] != null)
+                    code.Emit(OpCodes.Ldloc, arguments[i]);
+                else
+                    LoadArgument(code, Arguments, i, takes[i]);
+            }
             code.Emit(OpCodes.Ldarg_S, Method);
             code.EmitCalli(OpCodes.Calli, CallingConventions.HasThis, result, takes, null);
             if (result != typeof(void))
-                TakeResultOfUpdate(code, result);
+                TakeResultInLoop(code, result);
 
             code.MarkLabel(test);
             code.Emit(OpCodes.Ldarg_S, Roster);
@@ -165,7 +155,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>A task is watched for its exception, and any other result is dropped.</summary>
-        static void TakeResultOfUpdate(ILGenerator code, Type result)
+        static void TakeResultInLoop(ILGenerator code, Type result)
         {
             MethodInfo asTask = GameThreadQueue.AsTaskMethodOf(result);
             if (asTask != null)
@@ -180,22 +170,26 @@ namespace Plait.Hosting
                 code.Emit(OpCodes.Pop);
                 return;
             }
-            code.Emit(
-                OpCodes.Call,
-                typeof(GameThreadQueue).GetMethod(nameof(GameThreadQueue.ObserveUpdate), Members.Static)
-            );
+            Call(code, typeof(GameThreadQueue), nameof(GameThreadQueue.ObserveInRoster));
         }
 
         /// <summary>
-        /// For a signature whose types all have a <see cref="KindOf"/>, and arguments of just those kinds.
+        /// For a method whose result, if any, <see cref="CanStore"/>. A delegate's <c>Invoke</c> has no address,
+        /// so its stub is for that type of delegate alone.
         /// </summary>
-        internal static CallStub CallFor(bool isStatic, Type result, params Type[] takes)
+        internal static CallStub CallFor(MethodBase method, Type result, Type[] takes)
         {
-            string key = (isStatic ? "static " : "") + result + string.Join<Type>(",", takes);
-            return Make<CallStub>(key, code => WriteCall(code, isStatic, result, takes));
+            string receiver = method.IsStatic ? "static " : "";
+            if (IsInvoke(method))
+                receiver = "delegate " + method.DeclaringType.TypeHandle.Value + " ";
+            string key = receiver + result + string.Join<Type>(",", takes);
+            return Make<CallStub>(key, code => WriteCall(code, method, result, takes));
         }
 
-        static void WriteCall(ILGenerator code, bool isStatic, Type result, Type[] takes)
+        internal static bool IsInvoke(MethodBase method) =>
+            method.DeclaringType.BaseType == typeof(MulticastDelegate);
+
+        static void WriteCall(ILGenerator code, MethodBase method, Type result, Type[] takes)
         {
             // The positions of CallStub's parameters, after the unused one.
             const byte Target = 1;
@@ -203,26 +197,49 @@ namespace Plait.Hosting
             const byte Arguments = 3;
             const byte Result = 4;
 
-            // The place for the result waits on the stack, below the call's arguments.
-            if (result != typeof(void))
-                code.Emit(OpCodes.Ldarg_S, Result);
-            if (!isStatic)
+            if (!method.IsStatic)
                 code.Emit(OpCodes.Ldarg_S, Target);
             for (int i = 0; i < takes.Length; i++)
+                LoadArgument(code, Arguments, i, takes[i]);
+
+            if (IsInvoke(method))
             {
-                code.Emit(OpCodes.Ldarg_S, Arguments);
-                LoadArgument(code, takes[i], i);
+                code.Emit(OpCodes.Callvirt, (MethodInfo)method);
+            }
+            else
+            {
+                var convention = method.IsStatic ? CallingConventions.Standard : CallingConventions.HasThis;
+                code.Emit(OpCodes.Ldarg_S, Method);
+                code.EmitCalli(OpCodes.Calli, convention, result, takes, null);
             }
 
-            CallingConventions convention = isStatic
-                ? CallingConventions.Standard
-                : CallingConventions.HasThis;
-            code.Emit(OpCodes.Ldarg_S, Method);
-            code.EmitCalli(OpCodes.Calli, convention, result, takes, null);
             if (result != typeof(void))
-                StoreResult(code, result);
+            {
+                LocalBuilder returned = code.DeclareLocal(result);
+                Label done = code.DefineLabel();
+                code.Emit(OpCodes.Stloc, returned);
+                code.Emit(OpCodes.Ldarg_S, Result);
+                code.Emit(OpCodes.Brfalse, done);
+                code.Emit(OpCodes.Ldarg_S, Result);
+                code.Emit(OpCodes.Ldloc, returned);
+                Store(code, result);
+                code.MarkLabel(done);
+            }
             code.Emit(OpCodes.Ret);
         }
+
+        /// <summary>It boxes only a value that no stub <see cref="CanStore"/>.</summary>
+        internal static StoreStub<T> StoreFor<T>() =>
+            Make<StoreStub<T>>(
+                "store " + typeof(T).TypeHandle.Value,
+                code =>
+                {
+                    code.Emit(OpCodes.Ldarg_1);
+                    code.Emit(OpCodes.Ldarg_2);
+                    Store(code, typeof(T));
+                    code.Emit(OpCodes.Ret);
+                }
+            );
 
         static void LoadAddress(ILGenerator code, void* address)
         {
@@ -230,61 +247,53 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Conv_U);
         }
 
-        /// <summary>Replaces the address of the arguments, which is on the stack, by one of them.</summary>
-        static void LoadArgument(ILGenerator code, Type type, int position)
+        /// <summary>Loads one of the values that the stub's parameter <paramref name="list"/> leads to.</summary>
+        static void LoadArgument(ILGenerator code, byte list, int position, Type type)
         {
-            // A struct is read from the value's payload, and an object is made from the whole value.
-            int offset = position * sizeof(Value) + (type.IsValueType ? Protocol.ValuePayloadOffset : 0);
-            code.Emit(OpCodes.Ldc_I4, offset);
+            code.Emit(OpCodes.Ldarg_S, list);
+            code.Emit(OpCodes.Ldc_I4, position * sizeof(Value));
             code.Emit(OpCodes.Add);
+            if (!type.IsByRef)
+            {
+                StubParameter.Load(code, type);
+                return;
+            }
 
-            if (type == typeof(string))
-            {
-                CallIncoming(code, nameof(Incoming.ToText));
-            }
-            else if (type == typeof(Entity))
-            {
-                CallIncoming(code, nameof(Incoming.ToEntity));
-            }
-            else if (type == typeof(int))
-            {
-                code.Emit(OpCodes.Ldobj, typeof(long));
-                code.Emit(OpCodes.Conv_I4);
-            }
-            else if (type == typeof(float))
-            {
-                code.Emit(OpCodes.Ldobj, typeof(double));
-                code.Emit(OpCodes.Conv_R4);
-            }
-            else
-            {
-                code.Emit(OpCodes.Ldobj, type);
-            }
+            // An `in` or `ref` parameter gets a copy, since the next call may get the same value.
+            LocalBuilder copy = code.DeclareLocal(type.GetElementType());
+            StubParameter.Load(code, type.GetElementType());
+            code.Emit(OpCodes.Stloc, copy);
+            code.Emit(OpCodes.Ldloca, copy);
         }
 
-        static void CallIncoming(ILGenerator code, string name) =>
-            code.Emit(OpCodes.Call, typeof(Incoming).GetMethod(name, Members.Static));
+        internal static void Call(ILGenerator code, Type owner, string staticMethod) =>
+            code.Emit(OpCodes.Call, owner.GetMethod(staticMethod, Members.Static));
 
-        /// <summary>Calls the overload of <c>Outgoing.Put</c> that takes the result.</summary>
-        static void StoreResult(ILGenerator code, Type type)
+        /// <summary>Takes the address of a value from the stack, and above it what that is to hold.</summary>
+        static void Store(ILGenerator code, Type type)
         {
-            Type passedAs = type;
-            if (type == typeof(int))
+            uint structNumber = StubParameter.StructNumberOf(type);
+            if (structNumber != 0)
+            {
+                StoreStruct(code, type, structNumber);
+                return;
+            }
+
+            Type passedAs = StubParameter.PassedAs(type);
+            if (passedAs == typeof(int) || passedAs == typeof(ulong))
             {
                 code.Emit(OpCodes.Conv_I8);
                 passedAs = typeof(long);
             }
-            else if (type == typeof(float))
+            else if (passedAs == typeof(float))
             {
                 code.Emit(OpCodes.Conv_R8);
                 passedAs = typeof(double);
             }
-            else if (type == typeof(ulong))
+            else if (passedAs == typeof(Entity) || !CanStore(type))
             {
-                passedAs = typeof(long);
-            }
-            else if (type == typeof(Entity))
-            {
+                if (type.IsValueType)
+                    code.Emit(OpCodes.Box, type);
                 passedAs = typeof(object);
             }
 
@@ -297,6 +306,26 @@ namespace Plait.Hosting
                 null
             );
             code.Emit(OpCodes.Call, put);
+        }
+
+        static void StoreStruct(ILGenerator code, Type type, uint number)
+        {
+            LocalBuilder value = code.DeclareLocal(type);
+            code.Emit(OpCodes.Stloc, value);
+            code.Emit(OpCodes.Ldc_I4, (int)number);
+            code.Emit(OpCodes.Sizeof, type);
+            Call(code, typeof(Stubs), nameof(RoomForStruct));
+            code.Emit(OpCodes.Ldloc, value);
+            code.Emit(OpCodes.Stobj, type);
+        }
+
+        static byte* RoomForStruct(Value* to, uint number, int size)
+        {
+            byte* room = (byte*)(((long)Scratch.Allocate(size + 16) + 15) & ~15L);
+            to->Kind = ValueKind.Struct;
+            to->Bits = (long)room;
+            to->Length = number;
+            return room;
         }
     }
 }

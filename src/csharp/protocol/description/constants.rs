@@ -10,6 +10,9 @@ constants! {
     /// What stands for no function, where one is looked up.
     no_function: i64 = 0 => FunctionNumber::NONE.0;
 
+    /// What a listed call has for its method, if it calls a delegate.
+    no_symbol: u32 = 0xffff_ffff => Symbol::NONE.index() as u32;
+
     no_entity: u64 = 0xffff_ffff_ffff_ffff => NO_ENTITY;
 
     /// How deep lists and maps may nest in a value.

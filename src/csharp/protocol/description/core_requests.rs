@@ -29,6 +29,9 @@ core_requests! {
         /// of each is its `ClassIndex`.
         DiscoverClasses {} -> SharedSlice<'reply, ClassDescription<'reply>>;
 
+        /// Gives the declarations of the events that static fields will hold.
+        ListEvents {} -> SharedSlice<'reply, SharedText<'reply>>;
+
         /// Has the JIT compile the parts of ScriptCore that a reload uses.
         PreJitCore {};
 
@@ -52,14 +55,36 @@ core_requests! {
         /// Calls `OnUpdate` on the instance in each slot of a roster.
         UpdateInstances<'a> {
             class_index: ClassIndex,
-            dt: f32,
+            /// A float.
+            dt: Value<'a>,
             roster: SharedSlice<'a, RosterEntry>,
         };
 
-        /// Gives the function's results.
+        /// The same for any of their methods, whose results are dropped.
+        RunRoster<'a> {
+            method: FunctionNumber,
+            arguments: SharedSlice<'a, Value<'a>>,
+            extra_arguments: ExtraArguments,
+            roster: SharedSlice<'a, RosterEntry>,
+        };
+
+        /// Runs the calls of a `CallList`.
+        RunCalls<'a> {
+            calls: *const ListedCallLayout<'a>,
+            extra_arguments: ExtraArguments,
+            progress: *const ProgressLayout,
+        };
+
+        /// Gives the method's results.
+        CallInstanceMethod<'a> {
+            method: FunctionNumber,
+            slot: Slot,
+            arguments: SharedSlice<'a, Value<'a>>,
+        } -> SharedSlice<'reply, Value<'reply>>;
+
+        /// The same for a static method or a delegate.
         CallFunction<'a> {
             function: FunctionNumber,
-            instance: OptionalSlot,
             arguments: SharedSlice<'a, Value<'a>>,
         } -> SharedSlice<'reply, Value<'reply>>;
 
@@ -68,11 +93,13 @@ core_requests! {
             coroutine: LanguageToken,
         } -> ResumeReply;
 
-        /// Runs one of the items that `TakePostedWork` has taken, or only drops it if it is not wanted.
+        /// Runs one of the items that `TakePostedWork` has taken. If its owner cannot run now, it is dropped, or held
+        /// for `ReleaseHeldWork`. Gives true if it is held.
         RunPostedWork {
             index: i32,
-            is_wanted: bool,
-        };
+            /// `Enabled` if it has no owner.
+            owner: InstanceCondition,
+        } -> bool;
     }
 
     /// These manage instances, functions and coroutines. Some run a script's code on the way, such as a constructor.
@@ -94,6 +121,13 @@ core_requests! {
         /// Clears the references of an instance that has run out of memory.
         ReleaseInstanceMemory {
             slot: Slot,
+        };
+
+        /// Undoes what a fault has done to an instance.
+        ReviveInstance {
+            slot: Slot,
+            /// Whether it will get `OnCreate` again.
+            starts_afresh: bool,
         };
 
         GetField<'a> {
@@ -163,6 +197,18 @@ core_requests! {
 
         /// Lets go of all the engine's objects, since no script of this domain will run again.
         ReleaseAllObjects {};
+
+        /// Posts the work again that is held for these instances.
+        ReleaseHeldWork<'a> {
+            owners: SharedSlice<'a, Slot>,
+        };
+
+        /// Collects the young objects, if that is worth it and likely to take no longer than this.
+        CollectInSpareTime {
+            seconds: f64,
+        };
+
+        CollectAll {};
 
         /// Gives what the next domain must know before any of its code runs.
         SavePreamble {} -> SharedSlice<'reply, u8>;

@@ -46,6 +46,14 @@ enums! {
         CallWithheld,
     }
 
+    /// As in the runtime's `InstanceState`.
+    enum InstanceCondition {
+        Absent,
+        Faulted,
+        SwitchedOff,
+        Enabled,
+    }
+
     /// Whether a class has an `OnUpdate`.
     enum UpdateMethod {
         Absent,

@@ -9,9 +9,9 @@ records! {
         stack_span: AtomicUsize,
         /// Not zero when the running script should poll.
         alarm: *const AtomicU32,
-        /// Where the loop over `OnUpdate`s stores the slot of each instance.
+        /// Where the loop over a roster stores the slot of each instance.
         instance: *const AtomicU32,
-        /// The address just past the roster entry whose `OnUpdate` began last.
+        /// The address just past the roster entry whose call began last.
         roster_cursor: AtomicUsize,
         memory_limit: AtomicU64,
         /// The time limit of a call, or 0 for none.
@@ -56,6 +56,27 @@ records! {
         elements: Published<SharedText<'static>>,
     }
 
+    /// Rust uses the runtime's `ListedCall`, which is checked to have this layout.
+    struct ListedCallLayout<'a> {
+        slot: Slot,
+        method: Symbol,
+        function: FunctionNumber,
+        arguments: SharedSlice<'a, Value<'a>>,
+    }
+
+    /// The same for the runtime's `Progress`.
+    struct ProgressLayout {
+        next: AtomicU32,
+        end: AtomicU32,
+        slot: AtomicU32,
+    }
+
+    struct SymbolDescription {
+        name: Published<SharedText<'static>>,
+        /// If not, the symbol may stand for another name after this call.
+        is_permanent: bool,
+    }
+
     /// An error, on its way in either direction.
     struct ErrorRecord<'a> {
         /// A `Status`. It is a bare number because it comes from an exception, in which a script can put anything.
@@ -79,6 +100,8 @@ records! {
         /// The position of its assembly among those that were loaded after the bindings.
         assembly_index: u32,
         update: UpdateMethod,
+        /// From its `[ExecutionOrder]`.
+        order: i32,
         is_static: bool,
     }
 

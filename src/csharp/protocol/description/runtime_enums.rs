@@ -20,6 +20,11 @@ runtime_enums! {
         Error = 3,
     }
 
+    enum ExtraArguments {
+        Refused = 0,
+        Dropped = 1,
+    }
+
     enum TaskState {
         Ready = 0,
         Waiting = 1,

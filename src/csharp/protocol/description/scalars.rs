@@ -14,6 +14,7 @@ scalars! {
     EntityPlace = u64;
     ComponentIndex = u64;
     TypeNumber = u32;
+    Symbol = u32;
     LanguageToken = i64;
     TaskId = i64;
     Callable = i64;

@@ -109,6 +109,72 @@ service_requests! {
             slot: Slot,
         } -> bool;
 
+        DescribeSymbol {
+            symbol: Symbol,
+        } -> SymbolDescription;
+
+        /// That of an instance, or with none that of the entity's script which is nearest to running.
+        GetCondition {
+            instance: OptionalSlot,
+            entity: Entity,
+        } -> InstanceCondition;
+
+        SetEnabled {
+            slot: Slot,
+            is_enabled: bool,
+        };
+
+        /// Switches one of an entity's scripts, in any language, or all of them.
+        SetEnabledOn<'a> {
+            entity: Entity,
+            script: SharedText<'a>,
+            names_script: bool,
+            is_enabled: bool,
+        };
+
+        DeclareEvent<'a> {
+            declaration: SharedText<'a>,
+        };
+
+        /// Takes over one hold on the delegate, even if it fails.
+        Subscribe<'a> {
+            event_name: SharedText<'a>,
+            listener: FunctionNumber,
+            owner: OptionalSlot,
+            listener_name: SharedText<'a>,
+        };
+
+        /// So does this. Gives true if the delegate was listening.
+        Unsubscribe<'a> {
+            event_name: SharedText<'a>,
+            listener: FunctionNumber,
+            owner: OptionalSlot,
+        } -> bool;
+
+        /// A reload has lost a delegate that an instance listens with.
+        EndLostListeners {
+            slot: Slot,
+            listener: FunctionNumber,
+        };
+
+        EmitEvent<'a> {
+            event_name: SharedText<'a>,
+            arguments: SharedSlice<'a, Value<'a>>,
+        };
+
+        /// The running coroutine is about to wait for an event.
+        BeginEventWait<'a> {
+            event_name: SharedText<'a>,
+        };
+
+        /// It has been resumed after that.
+        EndEventWait<'a> {
+            event_name: SharedText<'a>,
+        };
+
+        /// The running coroutine is about to wait for some unscaled time.
+        UseUnscaledTime {};
+
         /// Gives the runtime's handle for a delegate. With no owner, it belongs to the current instance.
         WrapDelegate {
             function: FunctionNumber,

@@ -9,25 +9,32 @@ namespace Plait.Hosting
     static unsafe partial class CallHandlers
     {
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        static void UpdateInstances(UpdateInstancesRequest* request)
-        {
-            ScriptClass script = ScriptClass.All[request->ClassIndex];
-            script.Update(request->Roster.Start, (int)request->Roster.Length, request->Dt);
-        }
+        static void UpdateInstances(UpdateInstancesRequest* request) =>
+            CallLoops.Update(ScriptClass.All[request->ClassIndex], request->Roster, &request->Dt);
+
+        static void RunRoster(RunRosterRequest* request) => CallLoops.RunRoster(request);
+
+        static void RunCalls(RunCallsRequest* request) => CallLoops.RunList(request);
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        static void CallInstanceMethod(CallInstanceMethodRequest* request, out ValueSlice results)
+        {
+            Callable method = Functions.At(request->Method);
+            Entity instance = Instances.At(request->Slot);
+            method.Call(instance, request->Arguments.Start, (int)request->Arguments.Length, out results);
+        }
+
         static void CallFunction(CallFunctionRequest* request, out ValueSlice results)
         {
             Callable function = Functions.At(request->Function);
-            Entity instance = Instances.At(request->Instance);
-            function.Call(instance, request->Arguments.Start, (int)request->Arguments.Length, out results);
+            function.Call(null, request->Arguments.Start, (int)request->Arguments.Length, out results);
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         static void ResumeCoroutine(ResumeCoroutineRequest* request, out ResumeReply reply) =>
             CoroutineRunner.Resume(request->Coroutine, out reply);
 
-        static void RunPostedWork(RunPostedWorkRequest* request) =>
-            GameThreadQueue.Run(request->Index, request->IsWanted);
+        static void RunPostedWork(RunPostedWorkRequest* request, out bool isHeld) =>
+            isHeld = GameThreadQueue.Run(request->Index, request->Owner);
     }
 }

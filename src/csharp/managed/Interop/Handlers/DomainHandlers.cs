@@ -36,6 +36,9 @@ namespace Plait.Hosting
 
         static void DiscoverClasses(out ClassDescriptionSlice classes) => classes = ScriptClass.Discover();
 
+        static void ListEvents(out SharedTextSlice declarations) =>
+            declarations = Outgoing.Texts(Events.InStaticFields());
+
         static void PreJitCore() => PreJit.CompileCore();
 
         static void PreJitScripts() => PreJit.CompileScripts();

@@ -18,6 +18,9 @@ namespace Plait.Hosting
         static void ReleaseInstanceMemory(ReleaseInstanceMemoryRequest* request) =>
             Instances.ReleaseMemory(request->Slot);
 
+        static void ReviveInstance(ReviveInstanceRequest* request) =>
+            Instances.Revive(Instances.At(request->Slot), request->StartsAfresh);
+
         static void GetField(GetFieldRequest* request, out Value value)
         {
             object field = ScriptFields.Get(Instances.At(request->Slot), Incoming.Text(request->Name));
@@ -45,7 +48,7 @@ namespace Plait.Hosting
         static void FindMethod(FindMethodRequest* request, out long function)
         {
             ScriptClass script = ScriptClass.All[request->ClassIndex];
-            function = Functions.FindMethod(script.Type, Incoming.Text(request->Name));
+            function = Functions.Add(script.MethodNamed(Incoming.Text(request->Name)));
         }
 
         static void FindFunction(FindFunctionRequest* request, out long function) =>
@@ -75,6 +78,14 @@ namespace Plait.Hosting
             EngineObjects.ReleaseAll();
             PendingResults.ReleaseAll();
         }
+
+        static void ReleaseHeldWork(ReleaseHeldWorkRequest* request) =>
+            GameThreadQueue.ReleaseHeld(request->Owners);
+
+        static void CollectInSpareTime(CollectInSpareTimeRequest* request) =>
+            Collector.UseSpareTime(request->Seconds);
+
+        static void CollectAll() => Collector.CollectAll();
 
         static void SavePreamble(out ByteSlice preamble) => preamble = Snapshot.SavePreamble();
 

@@ -1,0 +1,40 @@
+using System;
+using Plait.Hosting;
+
+namespace Plait
+{
+    /// <summary>
+    /// An event that the engine and scripts in any language may emit and listen to. A coroutine may yield one,
+    /// to wait for it.
+    /// </summary>
+    public abstract class ScriptEventBase
+    {
+        /// <summary>Null once the runtime has had it.</summary>
+        internal string Declaration;
+
+        internal ScriptEventBase(string name)
+        {
+            if (name == null)
+                throw new ArgumentNullException(nameof(name));
+            Name = name.Split('(')[0].Trim();
+            Declaration = name;
+            // A static constructor may run on any thread, and then the first use declares it.
+            if (Engine.OnGameThread)
+                Events.Declare(this);
+        }
+
+        /// <summary>Events of one name are the same event, in every language.</summary>
+        public string Name { get; }
+
+        /// <summary>
+        /// Adds a listener, unless it is one already. It belongs to the instance whose method or lambda it is,
+        /// or else to the running one, and ends with that.
+        /// </summary>
+        public void Subscribe(Action listener) => Listeners.Subscribe(this, listener);
+
+        /// <summary>Returns false if it was no listener.</summary>
+        public bool Unsubscribe(Action listener) => Listeners.Unsubscribe(this, listener);
+
+        public override string ToString() => Name;
+    }
+}
