@@ -55,8 +55,8 @@ namespace Plait
     public sealed class HideInInspectorAttribute : Attribute { }
 
     /// <summary>
-    /// A script's place in frames, phases and messages: lower is earlier, and the default is 0. Its subclasses
-    /// inherit it.
+    /// A script's place in frames, phases and messages: lower is earlier, and the default is 0. Its
+    /// subclasses inherit it.
     /// </summary>
     [AttributeUsage(AttributeTargets.Class)]
     public sealed class ExecutionOrderAttribute : Attribute

@@ -16,8 +16,8 @@ namespace Plait
 
     /// <summary>
     /// A running coroutine. It may yield <c>null</c> to wait for the next frame, a
-    /// <see cref="WaitForSeconds"/>, <see cref="WaitForUnscaledSeconds"/> or <see cref="WaitUntil"/>, an event
-    /// to wait for it, another iterator to run it in place, or a coroutine or task to wait for its end.
+    /// <see cref="WaitForSeconds"/>, <see cref="WaitForUnscaledSeconds"/> or <see cref="WaitUntil"/>, an
+    /// event to wait for it, another iterator to run it in place, or a coroutine or task to wait for its end.
     /// </summary>
     public sealed class Coroutine
     {

@@ -69,8 +69,8 @@ namespace Plait
 
         /// <summary>
         /// Whether this instance runs. One that is switched off gets no updates, messages or events, and its
-        /// coroutines and awaits wait. For a bare entity, it is whether any of its scripts runs, and setting it
-        /// switches them all.
+        /// coroutines and awaits wait. For a bare entity, it is whether any of its scripts runs, and setting
+        /// it switches them all.
         /// </summary>
         public bool Enabled
         {
@@ -79,12 +79,14 @@ namespace Plait
         }
 
         /// <summary>
-        /// Whether this instance is attached, and no fault has disabled it. It may be switched off. For a bare
-        /// entity, it is whether that holds for any of its scripts.
+        /// Whether this instance is attached, and no fault has disabled it. It may be switched off. For a
+        /// bare entity, it is whether that holds for any of its scripts.
         /// </summary>
         public bool IsAlive => Instances.ConditionOf(this) >= InstanceCondition.SwitchedOff;
 
-        /// <summary>Switches one of an entity's scripts, in any language, or with no name all of them.</summary>
+        /// <summary>
+        /// Switches one of an entity's scripts, in any language, or with no name all of them.
+        /// </summary>
         public static void SetEnabled(ulong entity, bool enabled, string script = null) =>
             ScriptCalls.SetEnabledOn(entity, script, enabled);
 

@@ -58,7 +58,8 @@ namespace Plait
 
         public bool Unsubscribe(Action<T1, T2, T3> listener) => Listeners.Unsubscribe(this, listener);
 
-        public void Emit(T1 arg1, T2 arg2, T3 arg3) => Events.Emit(this, new EventArguments(3).Add(arg1).Add(arg2).Add(arg3));
+        public void Emit(T1 arg1, T2 arg2, T3 arg3) =>
+            Events.Emit(this, new EventArguments(3).Add(arg1).Add(arg2).Add(arg3));
 
         public Task<ValueTuple<T1, T2, T3>> Next() => NextEmit.Of<ValueTuple<T1, T2, T3>>(this);
     }
@@ -73,7 +74,8 @@ namespace Plait
 
         public bool Unsubscribe(Action<T1, T2, T3, T4> listener) => Listeners.Unsubscribe(this, listener);
 
-        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4) => Events.Emit(this, new EventArguments(4).Add(arg1).Add(arg2).Add(arg3).Add(arg4));
+        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4) =>
+            Events.Emit(this, new EventArguments(4).Add(arg1).Add(arg2).Add(arg3).Add(arg4));
 
         public Task<ValueTuple<T1, T2, T3, T4>> Next() => NextEmit.Of<ValueTuple<T1, T2, T3, T4>>(this);
     }
@@ -88,9 +90,11 @@ namespace Plait
 
         public bool Unsubscribe(Action<T1, T2, T3, T4, T5> listener) => Listeners.Unsubscribe(this, listener);
 
-        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5) => Events.Emit(this, new EventArguments(5).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5));
+        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5) =>
+            Events.Emit(this, new EventArguments(5).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5));
 
-        public Task<ValueTuple<T1, T2, T3, T4, T5>> Next() => NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5>>(this);
+        public Task<ValueTuple<T1, T2, T3, T4, T5>> Next() =>
+            NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5>>(this);
     }
 
     /// <summary>An event with six arguments, which <c>Next</c> gives as a tuple.</summary>
@@ -101,11 +105,17 @@ namespace Plait
 
         public void Subscribe(Action<T1, T2, T3, T4, T5, T6> listener) => Listeners.Subscribe(this, listener);
 
-        public bool Unsubscribe(Action<T1, T2, T3, T4, T5, T6> listener) => Listeners.Unsubscribe(this, listener);
+        public bool Unsubscribe(Action<T1, T2, T3, T4, T5, T6> listener) =>
+            Listeners.Unsubscribe(this, listener);
 
-        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6) => Events.Emit(this, new EventArguments(6).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5).Add(arg6));
+        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6) =>
+            Events.Emit(
+                this,
+                new EventArguments(6).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5).Add(arg6)
+            );
 
-        public Task<ValueTuple<T1, T2, T3, T4, T5, T6>> Next() => NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5, T6>>(this);
+        public Task<ValueTuple<T1, T2, T3, T4, T5, T6>> Next() =>
+            NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5, T6>>(this);
     }
 
     /// <summary>An event with seven arguments, which <c>Next</c> gives as a tuple.</summary>
@@ -114,13 +124,20 @@ namespace Plait
         public ScriptEvent(string name)
             : base(name) { }
 
-        public void Subscribe(Action<T1, T2, T3, T4, T5, T6, T7> listener) => Listeners.Subscribe(this, listener);
+        public void Subscribe(Action<T1, T2, T3, T4, T5, T6, T7> listener) =>
+            Listeners.Subscribe(this, listener);
 
-        public bool Unsubscribe(Action<T1, T2, T3, T4, T5, T6, T7> listener) => Listeners.Unsubscribe(this, listener);
+        public bool Unsubscribe(Action<T1, T2, T3, T4, T5, T6, T7> listener) =>
+            Listeners.Unsubscribe(this, listener);
 
-        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7) => Events.Emit(this, new EventArguments(7).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5).Add(arg6).Add(arg7));
+        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7) =>
+            Events.Emit(
+                this,
+                new EventArguments(7).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5).Add(arg6).Add(arg7)
+            );
 
-        public Task<ValueTuple<T1, T2, T3, T4, T5, T6, T7>> Next() => NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5, T6, T7>>(this);
+        public Task<ValueTuple<T1, T2, T3, T4, T5, T6, T7>> Next() =>
+            NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5, T6, T7>>(this);
     }
 
     /// <summary>An event with eight arguments, which <c>Next</c> gives as a tuple.</summary>
@@ -129,12 +146,27 @@ namespace Plait
         public ScriptEvent(string name)
             : base(name) { }
 
-        public void Subscribe(Action<T1, T2, T3, T4, T5, T6, T7, T8> listener) => Listeners.Subscribe(this, listener);
+        public void Subscribe(Action<T1, T2, T3, T4, T5, T6, T7, T8> listener) =>
+            Listeners.Subscribe(this, listener);
 
-        public bool Unsubscribe(Action<T1, T2, T3, T4, T5, T6, T7, T8> listener) => Listeners.Unsubscribe(this, listener);
+        public bool Unsubscribe(Action<T1, T2, T3, T4, T5, T6, T7, T8> listener) =>
+            Listeners.Unsubscribe(this, listener);
 
-        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7, T8 arg8) => Events.Emit(this, new EventArguments(8).Add(arg1).Add(arg2).Add(arg3).Add(arg4).Add(arg5).Add(arg6).Add(arg7).Add(arg8));
+        public void Emit(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7, T8 arg8) =>
+            Events.Emit(
+                this,
+                new EventArguments(8)
+                    .Add(arg1)
+                    .Add(arg2)
+                    .Add(arg3)
+                    .Add(arg4)
+                    .Add(arg5)
+                    .Add(arg6)
+                    .Add(arg7)
+                    .Add(arg8)
+            );
 
-        public Task<ValueTuple<T1, T2, T3, T4, T5, T6, T7, ValueTuple<T8>>> Next() => NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5, T6, T7, ValueTuple<T8>>>(this);
+        public Task<ValueTuple<T1, T2, T3, T4, T5, T6, T7, ValueTuple<T8>>> Next() =>
+            NextEmit.Of<ValueTuple<T1, T2, T3, T4, T5, T6, T7, ValueTuple<T8>>>(this);
     }
 }

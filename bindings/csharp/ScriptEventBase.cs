@@ -4,8 +4,8 @@ using Plait.Hosting;
 namespace Plait
 {
     /// <summary>
-    /// An event that the engine and scripts in any language may emit and listen to. A coroutine may yield one,
-    /// to wait for it.
+    /// An event that the engine and scripts in any language may emit and listen to. A coroutine may yield
+    /// one, to wait for it.
     /// </summary>
     public abstract class ScriptEventBase
     {
@@ -27,8 +27,8 @@ namespace Plait
         public string Name { get; }
 
         /// <summary>
-        /// Adds a listener, unless it is one already. It belongs to the instance whose method or lambda it is,
-        /// or else to the running one, and ends with that.
+        /// Adds a listener, unless it is one already. It belongs to the instance whose method or lambda it
+        /// is, or else to the running one, and ends with that.
         /// </summary>
         public void Subscribe(Action listener) => Listeners.Subscribe(this, listener);
 

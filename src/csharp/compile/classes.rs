@@ -9,7 +9,11 @@ use std::collections::HashMap;
 /// A concrete subclass of `Entity`, or a static class.
 pub struct DiscoveredClass {
     pub name: String,
+    /// The start of its name, or empty.
+    pub namespace: String,
     pub source: SourceId,
+    /// The position of its assembly among those that were loaded after the bindings.
+    pub assembly_index: usize,
     pub has_update: bool,
     pub order: i32,
     pub is_static: bool,
@@ -45,12 +49,18 @@ fn read_classes(described: &[ClassDescription], inputs: &BuildInputs) -> Result<
         let Some(source) = known_source.or(inputs.first_file().map(|first| &**first)) else { continue };
         if class.update == UpdateMethod::Unsuitable {
             let message = format!("{name}.OnUpdate must be an instance method that takes a float or nothing");
-            return Err(Error::compile(message).at(&source.path, line_of_update(source, name), 0));
+            return Err(Error::compile(message).at(
+                &source.path,
+                line_of_member(source, name, "OnUpdate").unwrap_or(0),
+                0,
+            ));
         }
 
         classes.push(DiscoveredClass {
             name: name.into(),
+            namespace: class.namespace_name.get().into(),
             source: source.id,
+            assembly_index,
             has_update: class.update == UpdateMethod::Present,
             order: class.order,
             is_static: class.is_static,
@@ -71,8 +81,14 @@ fn guess_sources(inputs: &BuildInputs) -> HashMap<&str, &Source> {
 }
 
 fn names_after_class(text: &str) -> impl Iterator<Item = &str> {
-    let ends_name = |character: char| !character.is_alphanumeric() && character != '_';
-    text.split("class ").skip(1).filter_map(move |rest| rest.trim_start().split(ends_name).next())
+    text.split("class ")
+        .skip(1)
+        .chain(text.split("struct ").skip(1))
+        .filter_map(|rest| rest.trim_start().split(ends_name).next())
+}
+
+pub(super) fn ends_name(character: char) -> bool {
+    !character.is_alphanumeric() && character != '_'
 }
 
 /// A class's name without its namespace and outer classes.
@@ -87,9 +103,9 @@ pub fn line_of_class(source: &Source, class: &str) -> Option<u32> {
     (1..).zip(source.text().lines()).find(|(_, line)| declares(line)).map(|(number, _)| number)
 }
 
-/// The first line from a class's own onwards that names `OnUpdate`, or 0.
-fn line_of_update(source: &Source, class: &str) -> u32 {
-    let Some(first) = line_of_class(source, class) else { return 0 };
+/// The first line from a class's own onwards that has a member's name in it.
+pub fn line_of_member(source: &Source, class: &str, member: &str) -> Option<u32> {
+    let first = line_of_class(source, class)?;
     let mut from_class = (1..).zip(source.text().lines()).skip_while(|(number, _)| *number < first);
-    from_class.find(|(_, line)| line.contains("OnUpdate")).map_or(0, |(number, _)| number)
+    from_class.find(|(_, line)| line.split(ends_name).any(|word| word == member)).map(|(number, _)| number)
 }

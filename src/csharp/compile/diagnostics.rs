@@ -51,10 +51,10 @@ fn parse_place<'a>(place: &str, sources: &'a [Arc<Source>]) -> Option<(&'a Sourc
 
 /// Compilers count UTF-16 units, and errors count characters. Both count from 1, and have 0 for unknown.
 fn column_in_characters(source: &Source, line: u32, utf16_column: u32) -> u32 {
-    let Some(units_before) = utf16_column.checked_sub(1) else { return 0 };
+    let units_before = utf16_column.saturating_sub(1) as usize;
     let text = source.text().lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-    let characters_before = char::decode_utf16(text.encode_utf16().take(units_before as usize)).count();
-    characters_before as u32 + 1
+    let is_second_of_pair = |unit: &u16| (0xDC00..0xE000).contains(unit);
+    utf16_column - text.encode_utf16().take(units_before).filter(is_second_of_pair).count() as u32
 }
 
 #[cfg(test)]

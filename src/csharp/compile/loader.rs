@@ -2,7 +2,7 @@
 
 use super::assembly_image::AssemblyImage;
 use super::documents::Document;
-use super::weaver::WeaveSettings;
+use super::weaver::{Treatment, WeaveSettings};
 use crate::csharp::domain::Domain;
 use crate::csharp::protocol::LoadAssembly;
 use crate::runtime::{Error, Result};
@@ -16,22 +16,31 @@ pub struct AssemblyLoader<'a> {
     settled_names: HashSet<String>,
     /// Each reference that was missing when the assembly that has it was loaded.
     missing_names: Vec<String>,
+    /// In the order in which they were loaded.
+    pub(super) loaded: Vec<GameAssembly>,
+}
+
+/// One of a domain's assemblies, as it was before the weaver.
+pub(super) struct GameAssembly {
+    pub name: String,
+    pub code: Vec<u8>,
 }
 
 impl<'a> AssemblyLoader<'a> {
     pub fn new(domain: &'a Domain, weaving: WeaveSettings<'a>) -> Self {
-        Self { domain, weaving, settled_names: HashSet::new(), missing_names: Vec::new() }
+        Self { domain, weaving, settled_names: HashSet::new(), missing_names: Vec::new(), loaded: Vec::new() }
     }
 
     /// A failure is a compile error of the file at `path`. `documents` are the assembly's sources, if
     /// Plait has compiled it.
     pub(super) fn load(&mut self, image: &AssemblyImage, path: &str, documents: &[Document]) -> Result<()> {
         let as_compile_error = |error: Error| Error::compile(&error.message).at(path, 0, 0);
-        let woven = self.weaving.rewrite(image, documents).map_err(as_compile_error)?;
+        let woven = self.weaving.rewrite(image, documents, Treatment::Ordinary).map_err(as_compile_error)?;
 
         let request = LoadAssembly { code: woven.code[..].into(), symbols: woven.symbols[..].into() };
         let outcome = self.domain.send_and_read(&request, |loaded| {
             self.settled_names.insert(loaded.name.get().into());
+            self.loaded.push(GameAssembly { name: loaded.name.get().into(), code: image.code.clone() });
             self.missing_names.extend(loaded.missing_references.to_strings());
         });
         outcome.map_err(as_compile_error)

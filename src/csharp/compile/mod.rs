@@ -7,6 +7,7 @@
 mod assembly_image;
 mod classes;
 mod compiler;
+mod console;
 mod diagnostics;
 mod documents;
 mod inputs;
@@ -16,7 +17,8 @@ mod sources;
 mod warnings;
 mod weaver;
 
-pub use classes::{DiscoveredClass, line_of_class};
+pub use classes::{DiscoveredClass, line_of_class, line_of_member};
+pub use console::ConsoleCompiler;
 pub use documents::restore_paths;
 pub use inputs::{BuildInputs, is_library};
 pub use warnings::Warnings;
@@ -31,7 +33,7 @@ use crate::runtime::{Error, Result, Services, Source};
 use documents::Document;
 use loader::AssemblyLoader;
 use std::sync::Arc;
-use weaver::WeaveSettings;
+use weaver::{Treatment, WeaveSettings};
 
 /// The assembly that all `.cs` files form.
 const SCRIPTS_NAME: &str = "Plait.Scripts";
@@ -46,6 +48,7 @@ pub struct BuiltDomain {
     /// The paths of the `.cs` files, in the order of their stand-in names.
     pub documents: Vec<String>,
     pub warnings: Warnings,
+    pub console: ConsoleCompiler,
 }
 
 impl BuildInputs {
@@ -103,7 +106,9 @@ impl BuildInputs {
         }
         let documents = self.sources.iter().map(|source| source.path.clone()).collect();
         let warnings = Warnings::new(&compiled.warnings, &self.sources);
-        Ok(BuiltDomain { domain, classes, events, documents, warnings })
+        let assemblies = loader.loaded;
+        let console = ConsoleCompiler::new(self, bindings.image, assemblies);
+        Ok(BuiltDomain { domain, classes, events, documents, warnings, console })
     }
 
     /// Makes a domain that has ScriptCore and the bindings in it.
@@ -145,7 +150,7 @@ pub fn compile_library(services: &Services, files: &[Arc<Source>], name: &str) -
             folders: &inputs.folders,
             guarded_by: None,
         };
-        let image = weaving.rewrite(&compiled.image, &inputs.documents)?;
+        let image = weaving.rewrite(&compiled.image, &inputs.documents, Treatment::Ordinary)?;
         Ok((image, compiled.warnings))
     })?;
     warnings::log_all(services, &warnings);

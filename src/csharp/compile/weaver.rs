@@ -28,9 +28,24 @@ pub struct WeaveSettings<'a> {
     pub guarded_by: Option<&'a SharedState>,
 }
 
+/// What the weaver is to do with an assembly, besides what its settings say.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Treatment {
+    Ordinary,
+    /// Make all its members public, for a compiler to refer to.
+    PublicCopy,
+    /// Make code from a console run on an instance of the script that it extends.
+    ConsoleCode,
+}
+
 impl WeaveSettings<'_> {
     /// `documents` are its sources. A build that has no weaver gives the assembly as it is.
-    pub(super) fn rewrite(&self, image: &AssemblyImage, documents: &[Document]) -> Result<AssemblyImage> {
+    pub(super) fn rewrite(
+        &self,
+        image: &AssemblyImage,
+        documents: &[Document],
+        treatment: Treatment,
+    ) -> Result<AssemblyImage> {
         const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0 };
         if !is_present() {
             return Ok(image.clone());
@@ -54,6 +69,8 @@ impl WeaveSettings<'_> {
             documents: paths[..].into(),
             document_texts: texts[..].into(),
             adds_guards: self.guarded_by.is_some(),
+            makes_public_copy: treatment == Treatment::PublicCopy,
+            is_console_code: treatment == Treatment::ConsoleCode,
             guard_addresses: self.guarded_by.map_or(UNGUARDED, SharedState::guard_addresses),
             receive,
             destination: (&raw mut woven).cast(),

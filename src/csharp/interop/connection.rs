@@ -8,8 +8,8 @@ use crate::runtime::Services;
 use std::cell::Cell;
 use std::sync::Arc;
 
-/// Of the calls of methods that the engine makes between two frames, the first few look at the handlers of fault signals.
-/// Looking costs many times what a call does, so after those only one in some hundreds does.
+/// Of the calls of methods that the engine makes between two frames, the first few look at the handlers of fault
+/// signals. Looking costs many times what a call does, so after those only one in some hundreds does.
 const CAREFUL_CALLS: u32 = 8;
 const CALLS_PER_LOOK: u32 = 256;
 

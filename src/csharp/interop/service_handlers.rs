@@ -4,7 +4,10 @@ use super::services::{AnyThreadService, GameThreadService};
 use super::shared_state::GameThreadAccess;
 use crate::csharp::protocol::{self, FunctionNumber, InstanceCondition, OptionalSlot, SymbolDescription};
 use crate::platform;
-use crate::runtime::{Callable, ControlBlock, ListenerTarget, NewTask, Poll, Result, Services, Subscriber, TaskId, TaskState, WaitFor};
+use crate::runtime::{
+    Callable, ControlBlock, ListenerTarget, NewTask, Poll, Result, Services, Subscriber, TaskId, TaskState,
+    WaitFor,
+};
 
 impl AnyThreadService for protocol::StackLeft {
     fn answer(&self, _: &ControlBlock) -> usize {
@@ -108,89 +111,96 @@ impl GameThreadService for protocol::CreateIfDue {
 
 impl GameThreadService for protocol::DescribeSymbol {
     fn answer(&self, access: &GameThreadAccess) -> Result<SymbolDescription> {
-let name = access.publish_text(access.services.symbol_name(self.symbol).to_string());
-Ok(SymbolDescription { name, is_permanent: self.symbol.is_permanent() })
+        let name = access.publish_text(access.services.symbol_name(self.symbol).to_string());
+        Ok(SymbolDescription { name, is_permanent: self.symbol.is_permanent() })
     }
 }
 
 impl GameThreadService for protocol::GetCondition {
     fn answer(&self, access: &GameThreadAccess) -> Result<InstanceCondition> {
-match self.instance.get() {
-Some(slot) => Ok(access.services.state(slot).into()),
-None => Ok(access.services.state_on(self.entity, None)?.into()),
-}
+        match self.instance.get() {
+            Some(slot) => Ok(access.services.state(slot).into()),
+            None => Ok(access.services.state_on(self.entity, None)?.into()),
+        }
     }
 }
 
 impl GameThreadService for protocol::SetEnabled {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-// A constructor that runs again in a reload must not undo what the game has done since.
-let is_reconstructing = access.is_carrying_over() && access.services.current_instance() == Some(self.slot);
-if !is_reconstructing { access.services.set_enabled(self.slot, self.is_enabled); }
-Ok(())
+        // A constructor that runs again in a reload must not undo what the game has done since.
+        let is_reconstructing =
+            access.is_carrying_over() && access.services.current_instance() == Some(self.slot);
+        if !is_reconstructing {
+            access.services.set_enabled(self.slot, self.is_enabled);
+        }
+        Ok(())
     }
 }
 
 impl GameThreadService for protocol::SetEnabledOn<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-let script = self.names_script.then(|| self.script.get());
-access.services.set_enabled_on(self.entity, script, self.is_enabled)
+        let script = self.names_script.then(|| self.script.get());
+        access.services.set_enabled_on(self.entity, script, self.is_enabled)
     }
 }
 
 impl GameThreadService for protocol::DeclareEvent<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-access.services.declare_event(self.declaration.get()).map(drop)
+        access.services.declare_event(self.declaration.get()).map(drop)
     }
 }
 
 impl GameThreadService for protocol::Subscribe<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-let (subscriber, target) = listener(access.services, self.listener, self.owner);
-access.services.subscribe(self.event_name.get(), subscriber, target, self.listener_name.get())
+        let (subscriber, target) = listener(access.services, self.listener, self.owner);
+        access.services.subscribe(self.event_name.get(), subscriber, target, self.listener_name.get())
     }
 }
 
 impl GameThreadService for protocol::Unsubscribe<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<bool> {
-let (subscriber, target) = listener(access.services, self.listener, self.owner);
-access.services.unsubscribe(self.event_name.get(), subscriber, Some(target))
+        let (subscriber, target) = listener(access.services, self.listener, self.owner);
+        access.services.unsubscribe(self.event_name.get(), subscriber, Some(target))
     }
 }
 
-fn listener(services: &Services, function: FunctionNumber, owner: OptionalSlot) -> (Subscriber, ListenerTarget) {
-let handle = services.wrap_function(function.token(), owner.get());
-(owner.get().map_or(Subscriber::Nobody, Subscriber::Instance), ListenerTarget::Function(handle))
+fn listener(
+    services: &Services,
+    function: FunctionNumber,
+    owner: OptionalSlot,
+) -> (Subscriber, ListenerTarget) {
+    let handle = services.wrap_function(function.token(), owner.get());
+    (owner.get().map_or(Subscriber::Nobody, Subscriber::Instance), ListenerTarget::Function(handle))
 }
 
 impl GameThreadService for protocol::EndLostListeners {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-access.services.end_lost_listeners(self.slot, self.listener.token());
-Ok(())
+        access.services.end_lost_listeners(self.slot, self.listener.token());
+        Ok(())
     }
 }
 
 impl GameThreadService for protocol::EmitEvent<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-access.services.emit(self.event_name.get(), self.arguments.get())
+        access.services.emit(self.event_name.get(), self.arguments.get())
     }
 }
 
 impl GameThreadService for protocol::BeginEventWait<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-access.services.begin_wait(WaitFor::Event(self.event_name.get())).map(drop)
+        access.services.begin_wait(WaitFor::Event(self.event_name.get())).map(drop)
     }
 }
 
 impl GameThreadService for protocol::EndEventWait<'_> {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-access.services.end_wait(WaitFor::Event(self.event_name.get()), &mut access.services.scratch())
+        access.services.end_wait(WaitFor::Event(self.event_name.get()), &mut access.services.scratch())
     }
 }
 
 impl GameThreadService for protocol::UseUnscaledTime {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
-access.services.use_unscaled_time()
+        access.services.use_unscaled_time()
     }
 }
 

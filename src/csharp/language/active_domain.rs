@@ -1,16 +1,14 @@
 //! A domain whose scripts the runtime is using, with what has been looked up in it.
 
+use super::console::Console;
 use crate::csharp::compile::{BuiltDomain, restore_paths};
 use crate::csharp::domain::Domain;
 use crate::csharp::interop::Connection;
-use crate::csharp::protocol::{
-    ClassIndex, CoreRequest, FieldDescription, FindMethod, FunctionNumber, HasPlainReply, ListFields,
-};
-use crate::runtime::{Enum, Error, FieldInfo, Result, ScriptId, Services, Symbol, Type, Values};
+use crate::csharp::protocol::{ClassIndex, CoreRequest, FindMethod, FunctionNumber, HasPlainReply};
+use crate::runtime::{Error, FieldInfo, Result, Schema, ScriptId, Services, Symbol};
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub struct ActiveDomain {
     domain: Domain,
@@ -23,7 +21,8 @@ pub struct ActiveDomain {
     classes: HashMap<ScriptId, ClassIndex>,
     /// Both the methods that were found and those that were not.
     methods: RefCell<HashMap<(ScriptId, Symbol), FunctionNumber>>,
-    fields: RefCell<HashMap<ScriptId, Vec<FieldInfo>>>,
+    schemas: RefCell<HashMap<ScriptId, Schema>>,
+    pub console: Console,
 }
 
 impl ActiveDomain {
@@ -31,11 +30,13 @@ impl ActiveDomain {
     pub fn new(built: BuiltDomain, script_ids: &[ScriptId], connection: Rc<Connection>) -> Self {
         let mut scripts = HashMap::default();
         let mut classes = HashMap::default();
+        let mut attachable = HashMap::default();
         for (position, (class, script)) in built.classes.into_iter().zip(script_ids).enumerate() {
+            scripts.insert(class.name.clone(), *script);
             if !class.is_static {
                 classes.insert(*script, ClassIndex(position as i32));
+                attachable.insert(*script, class);
             }
-            scripts.insert(class.name, *script);
         }
 
         Self {
@@ -45,7 +46,8 @@ impl ActiveDomain {
             scripts,
             classes,
             methods: RefCell::default(),
-            fields: RefCell::default(),
+            schemas: RefCell::default(),
+            console: Console::new(built.console, attachable),
         }
     }
 
@@ -109,56 +111,35 @@ impl ActiveDomain {
         Ok(method.found())
     }
 
-    /// The public fields of a script. A static class has none.
-    pub fn fields(&self, script: ScriptId) -> Result<Vec<FieldInfo>> {
-        if let Some(known) = self.fields.borrow().get(&script) {
+    /// `describe` is asked once for each script. A static class has no fields.
+    pub fn schema(
+        &self,
+        script: ScriptId,
+        describe: impl FnOnce(ClassIndex) -> Result<Schema>,
+    ) -> Result<Schema> {
+        if let Some(known) = self.schemas.borrow().get(&script) {
             return Ok(known.clone());
         }
-        let Ok(class_index) = self.class_index(script) else { return Ok(Vec::new()) };
+        let Ok(class_index) = self.class_index(script) else { return Ok(Schema::default()) };
 
-        let fields: Vec<_> = self.send_and_read(&ListFields { class_index }, |described| {
-            described.get().iter().filter_map(field_info).collect()
-        })?;
-        self.fields.borrow_mut().insert(script, fields.clone());
-        Ok(fields)
+        let schema = describe(class_index)?;
+        self.schemas.borrow_mut().insert(script, schema.clone());
+        Ok(schema)
     }
 
-    /// The same for a domain that has been replaced. A script whose fields cannot be listed counts as having none,
-    /// so that a constructor which fails or hangs is not run again for each instance.
-    pub fn fields_or_none(&self, script: ScriptId) -> Vec<FieldInfo> {
-        let listed = self.fields(script);
-        if listed.is_err() {
-            self.fields.borrow_mut().insert(script, Vec::new());
-        }
-        listed.unwrap_or_default()
+    /// For a domain that has been replaced. A script whose fields cannot be listed counts as having none, so that a
+    /// constructor which fails or hangs is not run again for each instance.
+    pub fn fields_or_none(&self, services: &Services, script: ScriptId) -> Vec<FieldInfo> {
+        let describe = |class_index| Ok(self.describe_fields(services, class_index).unwrap_or_default().0);
+        self.schema(script, describe).unwrap_or_default().fields
     }
 
     /// A script that is gone keeps the fields that it had, for whoever saves its instances.
     pub fn keep_fields_of_lost_scripts(&self, old: &Self) {
-        for (script, fields) in old.fields.borrow().iter() {
+        for (script, schema) in old.schemas.borrow().iter() {
             if !self.has_class(*script) {
-                self.fields.borrow_mut().insert(*script, fields.clone());
+                self.schemas.borrow_mut().insert(*script, schema.clone());
             }
         }
     }
-}
-
-/// Gives `None` for a field whose type the runtime does not know.
-fn field_info(field: &FieldDescription) -> Option<FieldInfo> {
-    Some(FieldInfo {
-        default: Values::one(field.default),
-        range: field.has_range.then_some((field.range_min, field.range_max)),
-        tooltip: field.tooltip.get().into(),
-        ..FieldInfo::new(field.name.get(), field_type(field)?)
-    })
-}
-
-fn field_type(field: &FieldDescription) -> Option<Type> {
-    let name = field.type_name.get();
-    if !field.is_enum {
-        return Type::BUILT_IN.into_iter().find(|ty| ty.name() == name);
-    }
-
-    let members = field.enum_members.get().iter().map(|member| (member.name.get().into(), member.number));
-    Some(Type::Enum(Arc::new(Enum { name: name.into(), members: members.collect(), is_flags: false })))
 }

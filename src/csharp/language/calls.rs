@@ -49,7 +49,11 @@ impl CSharp {
         let Ok(domain) = self.domain() else { return };
         let Ok(class_index) = domain.class_index(script) else { return };
         let dt = Value::Float(dt.into());
-        self.send_for_each(&domain, roster, |rest| protocol::UpdateInstances { class_index, dt, roster: rest.into() });
+        self.send_for_each(&domain, roster, |rest| protocol::UpdateInstances {
+            class_index,
+            dt,
+            roster: rest.into(),
+        });
     }
 
     pub(super) fn call_roster(&self, script: ScriptId, call: &RosterCall) {

@@ -200,7 +200,7 @@ impl<'a> CarryOver<'a> {
         self.csharp.services.restart_clock();
 
         let mut fields = Vec::new();
-        for field in self.old.fields_or_none(script) {
+        for field in self.old.fields_or_none(&self.csharp.services, script) {
             let request = GetField { slot, name: field.name.as_str().into() };
             if let Ok(value) = self.old.send_and_read(&request, Values::one) {
                 fields.push((field.name, value));

@@ -3,9 +3,12 @@
 mod active_domain;
 mod calls;
 mod carry_over;
+mod console;
 mod objects;
+mod paths;
 mod posted_work;
 mod saves;
+mod schema;
 mod swap;
 
 use super::clr::Clr;
@@ -13,13 +16,11 @@ use super::compile::{self, BuildInputs, Warnings};
 use super::domain;
 use super::interop::Connection;
 use super::options::{CSharpOptions, Defines};
-use super::protocol::{
-    self, CoroutineDescription, FunctionNumber, HasPlainReply, ResumeOutcome,
-};
+use super::protocol::{self, CoroutineDescription, FunctionNumber, HasPlainReply, ResumeOutcome};
 use crate::runtime::{
-    Api, Change, CodeSwap, CompileJob, Declared, Entity, Error, Language, LanguageToken, LogLevel, Misfit,
-    MisfitKind, NewTask, Result, RosterCall, CallList, SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source,
-    SourceId, Status, Symbol, Value, Values,
+    Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language, LanguageToken,
+    LogLevel, Misfit, MisfitKind, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId,
+    Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
 use carry_over::{Outgoing, StrandedInstance};
@@ -82,6 +83,15 @@ impl CSharp {
 
     fn domain(&self) -> Result<Rc<ActiveDomain>> {
         self.current.borrow().clone().ok_or_else(|| Error::not_found("no C# is loaded"))
+    }
+
+    /// The domain that has an instance's object. A stranded instance has none.
+    fn domain_of(&self, slot: Slot) -> Result<Rc<ActiveDomain>> {
+        if self.stranded.borrow().contains_key(&slot) {
+            Err(StrandedInstance::refusal())
+        } else {
+            self.domain()
+        }
     }
 
     fn incoming_domain(&self) -> Option<Rc<ActiveDomain>> {
@@ -236,7 +246,9 @@ impl Language for CSharp {
     }
 
     fn call_method(&self, slot: Slot, method: Symbol, args: &[Value], out: &mut Values) -> Result<bool> {
-        let Some(domain) = self.domain_for_call(slot, method) else { return self.call_stranded(slot, method) };
+        let Some(domain) = self.domain_for_call(slot, method) else {
+            return self.call_stranded(slot, method);
+        };
         let Some(method) = self.find_method(&domain, slot, method)? else { return Ok(false) };
 
         let request = protocol::CallInstanceMethod { method, slot, arguments: args.into() };
@@ -252,14 +264,23 @@ impl Language for CSharp {
     }
 
     fn set_field(&self, slot: Slot, name: &str, value: Value) -> Result<()> {
-        if self.stranded.borrow().contains_key(&slot) {
-            return Err(StrandedInstance::refusal());
-        }
-        self.domain()?.send(&protocol::SetField { slot, name: name.into(), value })
+        self.domain_of(slot)?.send(&protocol::SetField { slot, name: name.into(), value })
+    }
+
+    fn get_path(&self, slot: Slot, path: &FieldPath, out: &mut Values) -> Result<()> {
+        self.domain_of(slot)?.get_path(slot, path, out)
+    }
+
+    fn edit_path(&self, slot: Slot, path: &FieldPath, edit: PathEdit) -> Result<()> {
+        self.domain_of(slot)?.edit_path(slot, path, edit)
+    }
+
+    fn evaluate(&self, slot: Slot, code: &str, out: &mut Values) -> Result<()> {
+        self.evaluate_in(&*self.domain_of(slot)?, slot, code, out)
     }
 
     fn fields(&self, script: ScriptId) -> Result<Schema> {
-        Ok(Schema { fields: self.domain()?.fields(script)?, classes: Vec::new() }) // STAGING
+        self.schema(script)
     }
 
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {
@@ -298,8 +319,7 @@ impl Language for CSharp {
 
     fn call(&self, function: LanguageToken, args: &[Value], out: &mut Values) -> Result<()> {
         let function = FunctionNumber::from_token(function);
-        let request =
-            protocol::CallFunction { function, arguments: args.into() };
+        let request = protocol::CallFunction { function, arguments: args.into() };
         let outcome = self.domain()?.send_and_read(&request, |results| out.extend(results.get()));
 
         // A static constructor of the incoming domain may have handed the engine a delegate to call.

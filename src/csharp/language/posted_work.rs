@@ -1,7 +1,9 @@
 //! Runs what `await` and other threads have left for the game's thread.
 
 use super::CSharp;
-use crate::csharp::protocol::{InstanceCondition, OptionalSlot, ReleaseHeldWork, RunPostedWork, TakePostedWork};
+use crate::csharp::protocol::{
+    InstanceCondition, OptionalSlot, ReleaseHeldWork, RunPostedWork, TakePostedWork,
+};
 use crate::runtime::{InstanceState, Result, Slot};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;

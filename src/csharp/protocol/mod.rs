@@ -17,8 +17,9 @@ pub use types::{
 };
 
 use crate::runtime::{
-    Callable, ExtraArguments, InstanceState, ListedCall, Progress, Symbol, EngineObject, Entity, LanguageToken, LogLevel, MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32,
-    RawValue, SKIP, STRUCT_ALIGNMENT, Slot, Status, TaskId, TaskState, TypeNumber, Value,
+    Callable, EngineObject, Entity, ExtraArguments, InstanceState, LanguageToken, ListedCall, LogLevel,
+    MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32, Progress, RawValue, SKIP, STRUCT_ALIGNMENT, Slot, Status,
+    Symbol, TaskId, TaskState, TypeNumber, Value,
 };
 use std::cell::Cell;
 use std::ffi::c_void;

@@ -46,8 +46,8 @@ impl Services {
         switches::state_on(&self.kernel, entity, script).map_err(Error::for_script)
     }
 
-    /// Switches an instance on or off. Its `OnEnable` or `OnDisable` runs now, and a fault there is its own. A task that
-    /// has switched its own instance off should poll next, and is told to yield.
+    /// Switches an instance on or off. Its `OnEnable` or `OnDisable` runs now, and a fault there is its own. A task
+    /// that has switched its own instance off should poll next, and is told to yield.
     pub fn set_enabled(&self, slot: Slot, is_enabled: bool) {
         switches::set_enabled(&self.kernel, self.instance_at(slot), is_enabled);
     }

@@ -285,11 +285,7 @@ namespace Plait.Hosting
             && !typeof(Component).IsAssignableFrom(type)
             && RecordFields(type).Length > 0;
 
-        internal static FieldInfo[] RecordFields(Type type) =>
-            Array.FindAll(
-                type.GetFields(BindingFlags.Public | BindingFlags.Instance),
-                field => !field.IsNotSerialized
-            );
+        internal static FieldInfo[] RecordFields(Type type) => ScriptFields.DataFields(type);
 
         /// <summary>A type as C# source spells it.</summary>
         internal static string NameOf(Type type)

@@ -63,8 +63,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// A constructor may emit an event before the listeners have been restored. They miss that one, but must
-        /// not end as if they were lost. This gives null for any other function.
+        /// A constructor may emit an event before the listeners have been restored. They miss that one, but
+        /// must not end as if they were lost. This gives null for any other function.
         /// </summary>
         internal static Callable StandInForListener(long number) =>
             oldListeners?.Contains(number) == true

@@ -4,7 +4,7 @@ using System.Reflection;
 
 namespace Plait.Hosting
 {
-    /// <summary>A public field or property that a saved entity keeps.</summary>
+    /// <summary>A field or property that a saved entity keeps.</summary>
     sealed class SavedMember
     {
         static readonly Dictionary<Type, List<SavedMember>> byClass =
@@ -57,7 +57,7 @@ namespace Plait.Hosting
             if (byClass.TryGetValue(type, out List<SavedMember> members))
                 return members;
             members = typeof(Entity).IsAssignableFrom(type)
-                ? ScriptFields.PublicMembers(type).ConvertAll(member => new SavedMember(member, member))
+                ? ScriptFields.ExposedMembers(type).ConvertAll(member => new SavedMember(member, member))
                 : OfData(type);
             return byClass[type] = members;
         }
@@ -81,14 +81,19 @@ namespace Plait.Hosting
                 var own = new List<SavedMember>();
                 foreach (FieldInfo field in level.GetFields(Members.Instance))
                 {
-                    if (field.IsPublic && !field.IsNotSerialized)
+                    if (ScriptFields.IsExposed(field))
                         own.Add(new SavedMember(field, field));
                 }
                 foreach (PropertyInfo property in level.GetProperties(Members.Instance))
                 {
                     MemberInfo storage = StorageOf(property);
-                    if (storage != null)
-                        own.Add(new SavedMember(property, storage));
+                    if (storage == null)
+                        continue;
+                    // The field behind it may have [SerializeField], and is not to be saved twice.
+                    own.RemoveAll(member =>
+                        member.field == storage as FieldInfo && member.Name == storage.Name
+                    );
+                    own.Add(new SavedMember(property, storage));
                 }
                 own.RemoveAll(member => members.Exists(hiding => hiding.Name == member.Name));
                 members.InsertRange(0, own);
@@ -102,7 +107,11 @@ namespace Plait.Hosting
         /// </summary>
         static MemberInfo StorageOf(PropertyInfo property)
         {
-            if (property.GetGetMethod() == null || property.GetIndexParameters().Length > 0)
+            bool isMarked = ScriptFields.HasSerializeField(property);
+            if (
+                property.GetGetMethod(nonPublic: isMarked) == null
+                || property.GetIndexParameters().Length > 0
+            )
                 return null;
             FieldInfo backing = Array.Find(
                 property.DeclaringType.GetFields(Members.Instance),
@@ -113,7 +122,7 @@ namespace Plait.Hosting
             );
             if (backing != null)
                 return backing.IsNotSerialized ? null : backing;
-            return property.GetSetMethod() == null ? null : property;
+            return property.GetSetMethod(nonPublic: isMarked) == null ? null : property;
         }
 
         static bool IsNamedFor(FieldInfo field, PropertyInfo property)

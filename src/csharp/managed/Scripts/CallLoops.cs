@@ -1,8 +1,8 @@
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Makes many calls for one request: those of a roster, or those of a list. An exception ends the request,
-    /// and Rust sends another for the rest.
+    /// Makes many calls for one request: those of a roster, or those of a list. An exception ends the
+    /// request, and Rust sends another for the rest.
     /// </summary>
     static unsafe class CallLoops
     {
@@ -26,7 +26,13 @@ namespace Plait.Hosting
         }
 
         /// <summary>Calls <paramref name="direct"/>, or if that is null <paramref name="method"/>.</summary>
-        static void RunEach(RosterEntrySlice roster, Invoker direct, Callable method, Value* arguments, int count)
+        static void RunEach(
+            RosterEntrySlice roster,
+            Invoker direct,
+            Callable method,
+            Value* arguments,
+            int count
+        )
         {
             bool isTracked = Engine.TracksCalls;
             if (direct != null && !isTracked)

@@ -22,7 +22,9 @@ namespace Plait.Hosting
         /// <summary>How often the delegate has been given to the runtime, and not released.</summary>
         internal long Holds;
 
-        /// <summary>Whether the delegate listens to an event, and so may take fewer arguments than it gets.</summary>
+        /// <summary>
+        /// Whether the delegate listens to an event, and so may take fewer arguments than it gets.
+        /// </summary>
         internal bool IsListener;
 
         readonly Invoker[] overloads;

@@ -167,7 +167,9 @@ namespace Plait.Hosting
             return ResumeOutcome.Exit;
         }
 
-        /// <summary>Tells the runtime of a wait for anything but game time. Gives the seconds to wait.</summary>
+        /// <summary>
+        /// Tells the runtime of a wait for anything but game time. Gives the seconds to wait.
+        /// </summary>
         static double BeginWait(CoroutineBody body, object yielded)
         {
             if (yielded == null)

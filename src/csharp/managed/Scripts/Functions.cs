@@ -16,8 +16,8 @@ namespace Plait.Hosting
         internal static readonly Dictionary<long, Callable> Delegates = new Dictionary<long, Callable>();
 
         /// <summary>
-        /// A cache of those by the low bits of their numbers, since an event may call thousands. Its length is
-        /// a power of two.
+        /// A cache of those by the low bits of their numbers, since an event may call thousands. Its length
+        /// is a power of two.
         /// </summary>
         static Callable[] recent = new Callable[64];
 

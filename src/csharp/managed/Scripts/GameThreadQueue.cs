@@ -47,7 +47,12 @@ namespace Plait.Hosting
         /// <summary>
         /// The callback runs on behalf of <paramref name="owner"/>, and not at all if that is gone by then.
         /// </summary>
-        internal static void Post(Entity owner, SendOrPostCallback callback, object state, AwaitContext context = null)
+        internal static void Post(
+            Entity owner,
+            SendOrPostCallback callback,
+            object state,
+            AwaitContext context = null
+        )
         {
             lock (gate)
             {
@@ -181,7 +186,9 @@ namespace Plait.Hosting
             return true;
         }
 
-        /// <summary>Puts the work that is held for some instances ahead of all that has been posted.</summary>
+        /// <summary>
+        /// Puts the work that is held for some instances ahead of all that has been posted.
+        /// </summary>
         internal static void ReleaseHeld(SlotSlice owners)
         {
             var released = new List<WorkItem>();

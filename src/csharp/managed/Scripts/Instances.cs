@@ -223,7 +223,9 @@ namespace Plait.Hosting
             instance.wasBlamedAsSubscriber = false;
         }
 
-        /// <summary>As in a reload, the constructor runs again, and the other fields keep their values.</summary>
+        /// <summary>
+        /// As in a reload, the constructor runs again, and the other fields keep their values.
+        /// </summary>
         static void GiveReferencesTheirDefaults(Entity instance)
         {
             FieldInfo[] kept = Array.FindAll(
@@ -242,7 +244,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>That of an instance, or for a bare entity that of its script which is nearest to running.</summary>
+        /// <summary>
+        /// That of an instance, or for a bare entity that of its script which is nearest to running.
+        /// </summary>
         internal static InstanceCondition ConditionOf(Entity entity) =>
             entity.detached
                 ? InstanceCondition.Absent

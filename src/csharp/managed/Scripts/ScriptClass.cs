@@ -114,6 +114,7 @@ namespace Plait.Hosting
             new ClassDescription
             {
                 Name = Outgoing.Text(type.FullName.Replace('+', '.')),
+                NamespaceName = Outgoing.Text(type.Namespace),
                 AssemblyIndex = (uint)Assemblies.Scripts.IndexOf(type.Assembly),
                 Update = update,
                 Order = Members.AttributeOf<ExecutionOrderAttribute>(type)?.Order ?? 0,

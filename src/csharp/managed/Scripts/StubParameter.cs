@@ -5,7 +5,9 @@ using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
-    /// <summary>Which of the engine's values a stub can read for one parameter, and how it reads them.</summary>
+    /// <summary>
+    /// Which of the engine's values a stub can read for one parameter, and how it reads them.
+    /// </summary>
     unsafe struct StubParameter
     {
         /// <summary>The types that have a kind of value to themselves.</summary>
@@ -33,8 +35,8 @@ namespace Plait.Hosting
         readonly uint structNumber;
 
         /// <summary>
-        /// With <paramref name="mayConvert"/> it also accepts an int for a float or an enum. That would change
-        /// the choice among overloads, so it is for a method that has none.
+        /// With <paramref name="mayConvert"/> it also accepts an int for a float or an enum. That would
+        /// change the choice among overloads, so it is for a method that has none.
         /// </summary>
         internal StubParameter(Type type, bool mayConvert)
         {

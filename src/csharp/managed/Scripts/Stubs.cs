@@ -174,8 +174,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// For a method whose result, if any, <see cref="CanStore"/>. A delegate's <c>Invoke</c> has no address,
-        /// so its stub is for that type of delegate alone.
+        /// For a method whose result, if any, <see cref="CanStore"/>. A delegate's <c>Invoke</c> has no
+        /// address, so its stub is for that type of delegate alone.
         /// </summary>
         internal static CallStub CallFor(MethodBase method, Type result, Type[] takes)
         {
@@ -247,7 +247,9 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Conv_U);
         }
 
-        /// <summary>Loads one of the values that the stub's parameter <paramref name="list"/> leads to.</summary>
+        /// <summary>
+        /// Loads one of the values that the stub's parameter <paramref name="list"/> leads to.
+        /// </summary>
         static void LoadArgument(ILGenerator code, byte list, int position, Type type)
         {
             code.Emit(OpCodes.Ldarg_S, list);
@@ -314,18 +316,9 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Stloc, value);
             code.Emit(OpCodes.Ldc_I4, (int)number);
             code.Emit(OpCodes.Sizeof, type);
-            Call(code, typeof(Stubs), nameof(RoomForStruct));
+            Call(code, typeof(Outgoing), nameof(Outgoing.ReserveStruct));
             code.Emit(OpCodes.Ldloc, value);
             code.Emit(OpCodes.Stobj, type);
-        }
-
-        static byte* RoomForStruct(Value* to, uint number, int size)
-        {
-            byte* room = (byte*)(((long)Scratch.Allocate(size + 16) + 15) & ~15L);
-            to->Kind = ValueKind.Struct;
-            to->Bits = (long)room;
-            to->Length = number;
-            return room;
         }
     }
 }

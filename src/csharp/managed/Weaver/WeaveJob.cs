@@ -31,6 +31,14 @@ namespace Plait.Weaving
         internal bool AddsGuards;
 
         /// <summary>
+        /// Whether the result is only for a compiler to refer to; see <see cref="PublicCopy"/>.
+        /// </summary>
+        internal bool MakesPublicCopy;
+
+        /// <summary>Whether it is code from a console; see <see cref="ConsoleClass"/>.</summary>
+        internal bool IsConsoleCode;
+
+        /// <summary>
         /// The words that a check reads outlive the code, so their addresses are constants in it.
         /// </summary>
         internal GuardAddresses GuardAddresses;

@@ -47,6 +47,10 @@ namespace Plait.Weaving
                 if (hasSymbols && SymbolReader.IsOfMcs(job.Symbols))
                     ExpressionBodies.GiveLines(module, job.Documents, job.DocumentTexts);
 
+                if (job.MakesPublicCopy)
+                    PublicCopy.Rewrite(module);
+                if (job.IsConsoleCode)
+                    ConsoleClass.Rewrite(module);
                 if (job.AddsGuards)
                 {
                     if (!OnMono)

@@ -51,6 +51,8 @@ namespace Plait.Weaving
                 Documents = Array.ConvertAll(CopyAll(request->Documents), Encoding.UTF8.GetString),
                 DocumentTexts = Array.ConvertAll(CopyAll(request->DocumentTexts), Encoding.UTF8.GetString),
                 AddsGuards = request->AddsGuards,
+                MakesPublicCopy = request->MakesPublicCopy,
+                IsConsoleCode = request->IsConsoleCode,
                 GuardAddresses = request->GuardAddresses,
             };
 

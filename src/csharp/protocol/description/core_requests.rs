@@ -93,6 +93,12 @@ core_requests! {
             coroutine: LanguageToken,
         } -> ResumeReply;
 
+        /// Gives the code's values.
+        RunConsoleCode {
+            index: u32,
+            slot: Slot,
+        } -> SharedSlice<'reply, Value<'reply>>;
+
         /// Runs one of the items that `TakePostedWork` has taken. If its owner cannot run now, it is dropped, or held
         /// for `ReleaseHeldWork`. Gives true if it is held.
         RunPostedWork {
@@ -141,6 +147,22 @@ core_requests! {
             value: Value<'a>,
         };
 
+        GetPath<'a> {
+            slot: Slot,
+            path: PathRecord<'a>,
+        } -> Value<'reply>;
+
+        SetPath<'a> {
+            slot: Slot,
+            path: PathRecord<'a>,
+            value: Value<'a>,
+        };
+
+        RemovePath<'a> {
+            slot: Slot,
+            path: PathRecord<'a>,
+        };
+
         /// Gives the objects that a saved entity keeps of an instance. The first is the map of its fields.
         SaveFields {
             slot: Slot,
@@ -153,7 +175,13 @@ core_requests! {
 
         ListFields {
             class_index: ClassIndex,
-        } -> SharedSlice<'reply, FieldDescription<'reply>>;
+        } -> SchemaDescription<'reply>;
+
+        /// Loads an assembly from `compile/console`, and gives its index for `RunConsoleCode`.
+        LoadConsoleCode<'a> {
+            code: SharedSlice<'a, u8>,
+            symbols: SharedSlice<'a, u8>,
+        } -> u32;
 
         /// Looks up an instance method. ScriptCore keeps a record for each one that it finds.
         FindMethod<'a> {

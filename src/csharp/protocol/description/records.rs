@@ -97,6 +97,8 @@ records! {
     /// A concrete subclass of `Entity`, or a static class.
     struct ClassDescription<'a> {
         name: SharedText<'a>,
+        /// The start of its name, or empty.
+        namespace_name: SharedText<'a>,
         /// The position of its assembly among those that were loaded after the bindings.
         assembly_index: u32,
         update: UpdateMethod,
@@ -105,18 +107,74 @@ records! {
         is_static: bool,
     }
 
-    /// A public field or property of a script.
+    /// As the runtime's `Schema`.
+    struct SchemaDescription<'a> {
+        fields: SharedSlice<'a, FieldDescription<'a>>,
+        classes: SharedSlice<'a, RecordDescription<'a>>,
+        misuses: SharedSlice<'a, AttributeMisuse<'a>>,
+    }
+
+    /// A script's own class or struct, as the type of a field.
+    struct RecordDescription<'a> {
+        name: SharedText<'a>,
+        fields: SharedSlice<'a, FieldDescription<'a>>,
+    }
+
+    /// A field or a property, or the items or the keys of one.
     struct FieldDescription<'a> {
         name: SharedText<'a>,
+        /// That of the class which declares it.
+        class_name: SharedText<'a>,
         /// The name that a declaration has for its type, or the name of the script's own enum.
         type_name: SharedText<'a>,
         enum_members: SharedSlice<'a, EnumMemberDescription<'a>>,
         default: Value<'a>,
         tooltip: SharedText<'a>,
+        header: SharedText<'a>,
+        attributes: SharedSlice<'a, AttributeDescription<'a>>,
+        /// One or none.
+        element: SharedSlice<'a, FieldDescription<'a>>,
+        /// One or none.
+        key: SharedSlice<'a, FieldDescription<'a>>,
         range_min: f64,
         range_max: f64,
+        /// For a struct or a class of the engine. Otherwise 0.
+        type_number: u32,
+        /// With `is_record`: an index into the schema's classes.
+        record_index: u32,
+        is_record: bool,
         has_range: bool,
         is_enum: bool,
+        is_flags: bool,
+    }
+
+    /// One use of an attribute that the engine has declared.
+    struct AttributeDescription<'a> {
+        name: SharedText<'a>,
+        arguments: SharedSlice<'a, Value<'a>>,
+    }
+
+    /// An attribute that can have no effect where it is.
+    struct AttributeMisuse<'a> {
+        class_name: SharedText<'a>,
+        member: SharedText<'a>,
+        cause: SharedText<'a>,
+    }
+
+    /// As the runtime's `FieldPath`.
+    struct PathRecord<'a> {
+        field: SharedText<'a>,
+        steps: SharedSlice<'a, PathStepRecord<'a>>,
+        /// The whole path, for errors.
+        spelling: SharedText<'a>,
+    }
+
+    struct PathStepRecord<'a> {
+        name: SharedText<'a>,
+        index: i64,
+        /// How many bytes of the path's spelling lead up to here.
+        spelling_end: i64,
+        is_index: bool,
     }
 
     struct EnumMemberDescription<'a> {

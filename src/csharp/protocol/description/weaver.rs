@@ -15,6 +15,10 @@ records! {
         document_texts: SharedSlice<'a, SharedSlice<'a, u8>>,
         /// If this is false the result goes to a file, and only the symbols are converted.
         adds_guards: bool,
+        /// Whether the result is only for a compiler to refer to, and is to have all its members public.
+        makes_public_copy: bool,
+        /// Whether it is code from a console, which extends a script's class only in order to compile.
+        is_console_code: bool,
         guard_addresses: GuardAddresses,
         /// The weaver calls this once, with `destination` and a `WeaveReply`.
         receive: ReceiveWovenFn,

@@ -57,6 +57,7 @@ namespace Plait.Hosting
             StandIns.WaitForPendingFinalizers();
             // This frees what the finalizers were keeping alive.
             GameThread.OffTheClock(MemoryGuard.Collect);
+            EngineObjects.ReleaseDead();
         }
     }
 }

@@ -34,6 +34,9 @@ namespace Plait.Hosting
         static void ResumeCoroutine(ResumeCoroutineRequest* request, out ResumeReply reply) =>
             CoroutineRunner.Resume(request->Coroutine, out reply);
 
+        static void RunConsoleCode(RunConsoleCodeRequest* request, out ValueSlice results) =>
+            results = ConsoleCode.Run(request->Index, Instances.At(request->Slot));
+
         static void RunPostedWork(RunPostedWorkRequest* request, out bool isHeld) =>
             isHeld = GameThreadQueue.Run(request->Index, request->Owner);
     }

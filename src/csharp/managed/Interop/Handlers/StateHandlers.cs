@@ -33,6 +33,17 @@ namespace Plait.Hosting
             ScriptFields.Set(Instances.At(request->Slot), Incoming.Text(request->Name), value);
         }
 
+        static void GetPath(GetPathRequest* request, out Value value) =>
+            value = Outgoing.ValueOf(new FieldPaths(Instances.At(request->Slot), &request->Path).Get());
+
+        static void SetPath(SetPathRequest* request) =>
+            new FieldPaths(Instances.At(request->Slot), &request->Path).Set(
+                Incoming.ToObject(&request->Value)
+            );
+
+        static void RemovePath(RemovePathRequest* request) =>
+            new FieldPaths(Instances.At(request->Slot), &request->Path).Remove();
+
         static void SaveFields(SaveFieldsRequest* request, out SavedObjectRecordSlice objects) =>
             objects = SavedRecords.Write(FieldSaver.Save(Instances.At(request->Slot)));
 
@@ -42,8 +53,11 @@ namespace Plait.Hosting
             misfits = SavedRecords.Write(FieldRestorer.Restore(Instances.At(request->Slot), fields));
         }
 
-        static void ListFields(ListFieldsRequest* request, out FieldDescriptionSlice fields) =>
-            fields = ScriptFields.Describe(ScriptClass.All[request->ClassIndex]);
+        static void ListFields(ListFieldsRequest* request, out SchemaDescription schema) =>
+            schema = FieldSchema.Of(ScriptClass.All[request->ClassIndex]);
+
+        static void LoadConsoleCode(LoadConsoleCodeRequest* request, out uint index) =>
+            index = ConsoleCode.Load(Incoming.Bytes(request->Code), Incoming.Bytes(request->Symbols));
 
         static void FindMethod(FindMethodRequest* request, out long function)
         {

@@ -11,8 +11,8 @@ namespace Plait.Hosting
     static unsafe class Events
     {
         /// <summary>
-        /// The declarations that static initializers make with a literal text. C# runs those only when a class
-        /// is first used, and the engine and other languages must be able to listen before that.
+        /// The declarations that static initializers make with a literal text. C# runs those only when a
+        /// class is first used, and the engine and other languages must be able to listen before that.
         /// </summary>
         internal static List<string> InStaticFields()
         {
@@ -73,8 +73,11 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>The running coroutine is about to end its step, and is resumed after the next emit.</summary>
-        internal static void BeginWait(ScriptEventBase source) => ScriptServices.BeginEventWait(NameOf(source));
+        /// <summary>
+        /// The running coroutine is about to end its step, and is resumed after the next emit.
+        /// </summary>
+        internal static void BeginWait(ScriptEventBase source) =>
+            ScriptServices.BeginEventWait(NameOf(source));
 
         internal static void EndWait(ScriptEventBase source)
         {

@@ -4,7 +4,9 @@ using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
-    /// <summary>Adds and removes the listeners of events, and decides which instance each belongs to.</summary>
+    /// <summary>
+    /// Adds and removes the listeners of events, and decides which instance each belongs to.
+    /// </summary>
     static unsafe class Listeners
     {
         internal static void Subscribe(ScriptEventBase source, Delegate listener)
@@ -22,7 +24,9 @@ namespace Plait.Hosting
                 || (owner != Protocol.NoSlot && Remove(source, listener, Protocol.NoSlot));
         }
 
-        /// <summary>One that is added during a reload replaces its owner's older ones of the same name.</summary>
+        /// <summary>
+        /// One that is added during a reload replaces its owner's older ones of the same name.
+        /// </summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         internal static void Add(ScriptEventBase source, Delegate listener, long owner, string name)
         {
@@ -46,7 +50,11 @@ namespace Plait.Hosting
             byte* mark = Engine.MarkScratch();
             try
             {
-                return ScriptServices.Unsubscribe(Events.NameOf(source), Functions.Hold(listener).Number, owner);
+                return ScriptServices.Unsubscribe(
+                    Events.NameOf(source),
+                    Functions.Hold(listener).Number,
+                    owner
+                );
             }
             finally
             {
@@ -54,13 +62,15 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>A lambda is known by the method that it is in, since an edit may change its own name.</summary>
+        /// <summary>
+        /// A lambda is known by the method that it is in, since an edit may change its own name.
+        /// </summary>
         static string NameOf(Delegate listener) =>
             (Members.IsGenerated(listener.Method) ? "a lambda in " : "") + Callable.NameOf(listener);
 
         /// <summary>
-        /// Gives the slot of a listener's instance, or none for static code. Returns false if the instance has
-        /// ended, or is only there to show a script's defaults.
+        /// Gives the slot of a listener's instance, or none for static code. Returns false if the instance
+        /// has ended, or is only there to show a script's defaults.
         /// </summary>
         static bool FindOwner(Delegate listener, out long owner)
         {
