@@ -89,7 +89,7 @@ const LAYERED: &[Layered] = &[
             ("compiler", &["names", "syntax", "bytecode", "linker", "resolver"]),
             ("driver", &["names", "syntax", "bytecode", "linker", "resolver", "assembly", "compiler"]),
             ("lanes", &[]),
-            ("optimizer", &["bytecode", "lanes"]),
+            ("optimizer", &["names", "bytecode", "lanes"]),
             ("vm", &["names", "bytecode", "lanes", "optimizer"]),
             ("jit", &["bytecode", "lanes", "optimizer", "vm"]),
             ("language", &["bytecode", "driver", "optimizer", "vm", "jit"]),

@@ -106,11 +106,13 @@ impl Linkable for AssemblyInput<'_> {
 
     fn declare_variables(&mut self, linker: &mut Linker, errors: &mut Diagnostics) {
         for variable in &self.listing.variables {
+            let annotations = linker.annotations(variable.annotations, errors);
+            let literal = variable.literal.clone().unwrap_or_else(|| annotations.implicit_default());
             let global = Global {
                 name: variable.name.text.to_owned(),
                 constant: variable.is_constant,
-                initial: Initial::Literal(variable.literal.clone()),
-                annotations: variable.annotations.clone(),
+                initial: Initial::Literal(literal),
+                annotations,
                 file: linker.file(variable.place.file),
                 position: variable.place.position,
             };

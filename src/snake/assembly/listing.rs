@@ -1,9 +1,9 @@
 //! An assembly file as it is written, before any name is resolved.
 
-use crate::snake::bytecode::{Annotations, Constant, Literal, Opcode, Position};
+use crate::snake::bytecode::{Constant, Literal, Opcode, Position};
 use crate::snake::linker::ScriptSetting;
 use crate::snake::syntax::Span;
-use crate::snake::syntax::ast::Name;
+use crate::snake::syntax::ast::{AnnotationNode, Name};
 
 #[derive(Debug, Default)]
 pub(super) struct Listing<'a> {
@@ -14,11 +14,11 @@ pub(super) struct Listing<'a> {
     pub functions: Vec<ListedFunction<'a>>,
 }
 
-/// `SetStackSize` or `SetPriority`.
+/// `SetStackSize`, `SetPriority` or `SetOrder`.
 #[derive(Debug)]
 pub(super) struct ListedSetting {
     pub setting: ScriptSetting,
-    pub value: u32,
+    pub value: i64,
     /// The directive's first word.
     pub span: Span,
 }
@@ -35,10 +35,10 @@ pub(super) struct ReportedPlace<'a> {
 pub(super) struct ListedVariable<'a> {
     pub name: Name<'a>,
     pub is_constant: bool,
-    pub literal: Literal,
+    pub literal: Option<Literal>,
     /// The function in `= Call name`, which then gives the default instead of `literal`.
     pub initializer: Option<Name<'a>>,
-    pub annotations: Annotations,
+    pub annotations: &'a [AnnotationNode<'a>],
     pub place: ReportedPlace<'a>,
 }
 

@@ -3,7 +3,6 @@
 mod assembler;
 mod function;
 mod listing;
-mod literals;
 mod parser;
 mod printer;
 

@@ -8,15 +8,15 @@ use super::listing::{
     BodyLine, ListedFunction, ListedInstruction, ListedLocal, ListedOperand, ListedSetting, ListedVariable,
     Listing, OperandForm, ReportedPlace, Term,
 };
-use super::literals;
 use crate::snake::bytecode::limits::{MAX_PRIORITY, MAX_STACK_SIZE};
-use crate::snake::bytecode::{Annotations, Literal, Opcode, Position};
+use crate::snake::bytecode::{Constant, Literal, Opcode, Position};
 use crate::snake::linker::{ScriptSetting, position_of};
 use crate::snake::names::did_you_mean;
 use crate::snake::syntax::ast::Name;
 use crate::snake::syntax::{Diagnostics, Dialect, Keyword, Parsed, Reported, Span, TokenCursor, TokenKind};
 
-const DIRECTIVES: [&str; 7] = ["Func", "Var", "Const", "Host", "File", "SetStackSize", "SetPriority"];
+const DIRECTIVES: [&str; 8] =
+    ["Func", "Var", "Const", "Host", "File", "SetStackSize", "SetPriority", "SetOrder"];
 const NAMED_PRIORITIES: [(&str, u32); 3] = [("Low", 20), ("Med", 40), ("High", 80)];
 const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
 
@@ -92,20 +92,13 @@ impl<'a> AssemblyParser<'a, '_> {
             self.variable(true)
         } else if self.eat_word("SetStackSize") {
             let value = self.whole_number("the stack size", 1..=MAX_STACK_SIZE)?;
-            self.listing.settings.push(ListedSetting {
-                setting: ScriptSetting::StackSize,
-                value,
-                span: first.span,
-            });
-            Ok(())
+            self.add_setting(ScriptSetting::StackSize, value.into(), first.span)
         } else if self.eat_word("SetPriority") {
             let value = self.priority()?;
-            self.listing.settings.push(ListedSetting {
-                setting: ScriptSetting::Priority,
-                value,
-                span: first.span,
-            });
-            Ok(())
+            self.add_setting(ScriptSetting::Priority, value.into(), first.span)
+        } else if self.eat_word("SetOrder") {
+            let value = self.tokens.script_order()?;
+            self.add_setting(ScriptSetting::Order, value.into(), first.span)
         } else if self.eat_word("File") {
             self.file = self.tokens.string()?;
             self.source_position = Some(Position { line: 1, column: 1, length: 1 });
@@ -115,6 +108,11 @@ impl<'a> AssemblyParser<'a, '_> {
         } else {
             Err(self.unknown_directive())
         }
+    }
+
+    fn add_setting(&mut self, setting: ScriptSetting, value: i64, span: Span) -> Parsed<()> {
+        self.listing.settings.push(ListedSetting { setting, value, span });
+        Ok(())
     }
 
     fn unknown_directive(&mut self) -> Reported {
@@ -220,12 +218,11 @@ impl<'a> AssemblyParser<'a, '_> {
             if self.eat_word("Call") {
                 initializer = Some(self.tokens.name("a function's name")?);
             } else {
-                literal = Some(literals::literal(&mut self.tokens, 1)?);
+                literal = Some(self.tokens.default_literal()?.into());
             }
         }
 
-        let annotations = Annotations::from(self.tokens.annotations()?);
-        let literal = literal.unwrap_or_else(|| annotations.implicit_default());
+        let annotations = self.tokens.annotations()?;
         let place = self.reported_place(name.span)?;
         self.listing.variables.push(ListedVariable {
             name,
@@ -324,7 +321,7 @@ impl<'a> AssemblyParser<'a, '_> {
 
     fn operand_form(&mut self) -> Parsed<OperandForm<'a>> {
         if self.tokens.eat(TokenKind::OpenBrace) {
-            return literals::keys(&mut self.tokens).map(OperandForm::Keys);
+            return Ok(OperandForm::Keys(self.tokens.map_keys()?.into_iter().map(Constant::from).collect()));
         }
 
         match self.term()? {

@@ -1,6 +1,7 @@
 //! Prints a program as assembly that is meant to be read, and that assembles to the same program.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
@@ -132,6 +133,7 @@ impl<'a> ListingPrinter<'a> {
         let program = self.program;
         self.setting(ScriptSetting::StackSize, "SetStackSize", program.stack_size);
         self.setting(ScriptSetting::Priority, "SetPriority", program.priority);
+        self.setting(ScriptSetting::Order, "SetOrder", program.order);
         self.host_names();
 
         for (index, global) in program.globals.iter().enumerate() {
@@ -142,7 +144,7 @@ impl<'a> ListingPrinter<'a> {
         }
     }
 
-    fn setting(&mut self, setting: ScriptSetting, directive: &str, value: Option<u32>) {
+    fn setting(&mut self, setting: ScriptSetting, directive: &str, value: Option<impl Display>) {
         if let Some(value) = value {
             self.write_part(ProgramPart::Setting(setting), directive);
             self.line(&format!(" {value}"));
@@ -188,6 +190,12 @@ impl<'a> ListingPrinter<'a> {
         }
         if global.annotations.entity {
             self.write(" @entity");
+        }
+        for annotation in &global.annotations.others {
+            self.write(&format!(" @{}", annotation.name));
+            if !annotation.arguments.is_empty() {
+                self.write(&format!("({})", comma_separated(annotation.arguments.iter().map(literal_text))));
+            }
         }
         self.end_line_at(global.position);
     }
@@ -307,6 +315,7 @@ fn key_text(key: &Constant) -> String {
 fn literal_text(value: &Literal) -> String {
     match value {
         Literal::Constant(constant) => constant.to_string(),
+        Literal::EngineConstant(name) => name.clone(),
         Literal::Array(items) => format!("[{}]", comma_separated(items.iter().map(literal_text))),
         Literal::Map(entries) => {
             let entries =

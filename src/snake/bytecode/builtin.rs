@@ -101,6 +101,17 @@ builtins! {
     Vec4 "vec4" "(x, y, z, w)" 4..=4, Pure;
     Quat "quat" "(x, y, z, w)" 4..=4, Pure;
     GetComponent "get_component" "(entity, name)" 2..=2, Contained;
+    /// Gives a query, which a `for` walks.
+    EntitiesWith "entities_with" "(component, ...)" 1..=ANY, Contained;
+    IsValid "is_valid" "(object)" 1..=1, Contained;
+    SetEnabled "set_enabled" "(on) or set_enabled(entity, on) or set_enabled(entity, on, script)" 1..=3, Runtime;
+    IsEnabled "is_enabled" "() or is_enabled(entity) or is_enabled(entity, script)" 0..=2, Runtime;
+    IsAlive "is_alive" "(entity) or is_alive(entity, script)" 1..=2, Runtime;
+    /// Declares an event, and gives its name.
+    Event "event" "(declaration)" 1..=1, Runtime;
+    Subscribe "subscribe" "(event, function)" 2..=2, Runtime;
+    Unsubscribe "unsubscribe" "(event) or unsubscribe(event, function)" 1..=2, Runtime;
+    Emit "emit" "(event, ...)" 1..=ANY, Runtime;
     Send "send" "(entity, method, ...)" 2..=ANY, Runtime;
     /// Queues a message for every entity.
     Broadcast "broadcast" "(method, ...)" 1..=ANY, Runtime;
@@ -109,6 +120,11 @@ builtins! {
     /// Gives the new task's handle.
     Start "start" "(function, ...)" 1..=ANY, Runtime;
     Wait "wait" "() or wait(seconds)" 0..=1, Contained;
+    WaitUnscaled "wait_unscaled" "(seconds)" 1..=1, Runtime;
+    UnscaledTime "unscaled_time" "()" 0..=0, Runtime;
+    /// It gives what was waited for. The optimizer puts `BeginWait`, which does the waiting, before it.
+    WaitFor "wait_for" "(event_or_task_or_pending)" 1..=1, Runtime;
+    BeginWait "wait_for%begin" "(event_or_task_or_pending)" 1..=1, Runtime;
     Pause "pause" "(task)" 1..=1, Runtime;
     Resume "resume" "(task)" 1..=1, Runtime;
     Stop "stop" "(task)" 1..=1, Runtime;
@@ -139,10 +155,15 @@ impl Builtin {
     /// Whether it does the same whenever it is given the same, whatever the state of the game.
     pub fn is_repeatable(self) -> bool {
         match self {
-            Self::Random | Self::GetComponent => false,
-            Self::Print | Self::BeginAtomic | Self::EndAtomic | Self::CheckTemporary => true,
+            Self::Random | Self::GetComponent | Self::EntitiesWith | Self::IsValid => false,
+            Self::Print | Self::Event | Self::BeginAtomic | Self::EndAtomic | Self::CheckTemporary => true,
             _ => !self.reaches_runtime(),
         }
+    }
+
+    /// Whether it may make the task wait.
+    pub fn waits(self) -> bool {
+        matches!(self, Self::Wait | Self::WaitUnscaled | Self::WaitFor | Self::BeginWait)
     }
 
     pub fn makes_vector(self) -> bool {

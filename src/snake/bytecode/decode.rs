@@ -3,14 +3,15 @@
 use super::format::{flag, leb128, operand, unseal, value};
 use super::limits::MAX_LITERAL_DEPTH;
 use super::{
-    Annotations, Atom, Constant, Function, Global, Import, Initial, Instruction, Literal, Opcode, Operand,
-    Position, Program, verify,
+    Annotation, Annotations, Atom, Constant, Function, Global, Import, Initial, Instruction, Literal, Opcode,
+    Operand, Position, Program, verify,
 };
 
 /// Reads and verifies a program, or says what is wrong with the file.
 pub fn decode(file: &[u8]) -> Result<Program, String> {
-    let mut reader = BodyReader { rest: unseal(file)? };
-    let program = match reader.program() {
+    let (version, body) = unseal(file)?;
+    let mut reader = BodyReader { rest: body };
+    let program = match reader.program(version) {
         Ok(program) => program,
         Err(problem) => {
             let offset = file.len() - reader.rest.len();
@@ -34,8 +35,8 @@ struct BodyReader<'a> {
 
 // Where a struct or a tuple is built from several reads, its fields are written in the order of the file.
 impl BodyReader<'_> {
-    fn program(&mut self) -> Read<Program> {
-        let program = Program {
+    fn program(&mut self, version: u32) -> Read<Program> {
+        let mut program = Program {
             stack_size: self.setting()?,
             priority: self.setting()?,
             files: self.list(Self::string)?,
@@ -45,8 +46,27 @@ impl BodyReader<'_> {
             host_constants: self.list(Self::string)?,
             globals: self.list(Self::global)?,
             functions: self.list(Self::function)?,
+            order: None,
         };
-        if self.rest.is_empty() { Ok(program) } else { Err("there are bytes after the last function") }
+        if version >= 2 {
+            program.order = self.order()?;
+            for global in &mut program.globals {
+                global.annotations.others = self.list(Self::annotation)?;
+            }
+        }
+        if self.rest.is_empty() { Ok(program) } else { Err("there are bytes after its last part") }
+    }
+
+    fn order(&mut self) -> Read<Option<i32>> {
+        match self.constant()? {
+            Constant::Null => Ok(None),
+            Constant::Int(order) if let Ok(order) = order.try_into() => Ok(Some(order)),
+            _ => Err("the order is not an int of 32 bits"),
+        }
+    }
+
+    fn annotation(&mut self) -> Read<Annotation> {
+        Ok(Annotation { name: self.string()?, arguments: self.list(|reader| reader.literal(1))? })
     }
 
     /// A number that is 0 if it is not set.
@@ -145,6 +165,7 @@ impl BodyReader<'_> {
             value::VEC4 => Literal::Vec4(self.vector()?),
             value::QUAT => Literal::Quat(self.vector()?),
             value::ZEROS => Literal::Zeros(self.number()?),
+            value::ENGINE_CONSTANT => Literal::EngineConstant(self.string()?),
             value::ARRAY => Literal::Array(self.list(|reader| reader.literal(depth + 1))?),
             value::MAP => {
                 Literal::Map(self.list(|reader| Ok((reader.constant()?, reader.literal(depth + 1)?)))?)
@@ -173,6 +194,7 @@ impl BodyReader<'_> {
             range: if has(flag::RANGE) { Some((self.float()?, self.float()?)) } else { None },
             tooltip: if has(flag::TOOLTIP) { Some(self.string()?) } else { None },
             entity: has(flag::ENTITY),
+            others: Vec::new(),
         };
         Ok(Global { name, constant: has(flag::CONSTANT), initial, annotations, file, position })
     }

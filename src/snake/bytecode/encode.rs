@@ -19,7 +19,12 @@ pub fn encode(program: &Program) -> Vec<u8> {
     out.list(&program.globals, BodyWriter::global);
     out.list(&program.functions, BodyWriter::function);
 
-    seal(&out.bytes)
+    let has_other_annotations = program.globals.iter().any(|global| !global.annotations.others.is_empty());
+    if program.order.is_none() && !has_other_annotations {
+        return seal(1, &out.bytes);
+    }
+    out.parts_of_version_2(program);
+    seal(2, &out.bytes)
 }
 
 struct BodyWriter {
@@ -27,6 +32,16 @@ struct BodyWriter {
 }
 
 impl BodyWriter {
+    fn parts_of_version_2(&mut self, program: &Program) {
+        self.constant(&program.order.map_or(Constant::Null, |order| Constant::Int(order.into())));
+        for global in &program.globals {
+            self.list(&global.annotations.others, |out, annotation| {
+                out.string(&annotation.name);
+                out.list(&annotation.arguments, Self::literal);
+            });
+        }
+    }
+
     fn number(&mut self, mut number: u32) {
         while number >= u32::from(leb128::MORE) {
             self.bytes.push(number as u8 | leb128::MORE);
@@ -89,6 +104,10 @@ impl BodyWriter {
             Literal::Vec4(parts) => self.vector(value::VEC4, parts),
             Literal::Quat(parts) => self.vector(value::QUAT, parts),
             Literal::Zeros(length) => self.tagged(value::ZEROS, *length),
+            Literal::EngineConstant(name) => {
+                self.bytes.push(value::ENGINE_CONSTANT);
+                self.string(name);
+            }
             Literal::Array(items) => {
                 self.bytes.push(value::ARRAY);
                 self.list(items, Self::literal);
@@ -104,7 +123,7 @@ impl BodyWriter {
     }
 
     fn global(&mut self, global: &Global) {
-        let Annotations { range, tooltip, entity } = &global.annotations;
+        let Annotations { range, tooltip, entity, .. } = &global.annotations;
         self.string(&global.name);
         self.number(global.file);
         self.position(global.position);

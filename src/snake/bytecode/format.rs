@@ -2,8 +2,8 @@
 
 /// The first bytes of every file. The high bit makes it invalid as text.
 pub const MAGIC: [u8; 4] = *b"\x89SBC";
-/// The format that this release writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+/// The newest format. A program is written in the oldest that has a place for all of it.
+pub const VERSION: u32 = 2;
 /// The magic number, the version, and the body's length and CRC-32.
 pub const HEADER_BYTES: usize = 16;
 
@@ -28,6 +28,7 @@ pub(super) mod value {
     pub const ZEROS: u8 = 10;
     pub const ARRAY: u8 = 11;
     pub const MAP: u8 = 12;
+    pub const ENGINE_CONSTANT: u8 = 13;
 }
 
 /// The first byte of an operand.
@@ -58,13 +59,13 @@ pub(super) mod flag {
 }
 
 /// Puts the header in front of a body.
-pub fn seal(body: &[u8]) -> Vec<u8> {
-    let words = [VERSION, body.len() as u32, crc32fast::hash(body)].map(u32::to_le_bytes);
+pub fn seal(version: u32, body: &[u8]) -> Vec<u8> {
+    let words = [version, body.len() as u32, crc32fast::hash(body)].map(u32::to_le_bytes);
     [&MAGIC, words.as_flattened(), body].concat()
 }
 
-/// Checks the header and gives the body.
-pub(super) fn unseal(file: &[u8]) -> Result<&[u8], String> {
+/// Checks the header and gives the version and the body.
+pub(super) fn unseal(file: &[u8]) -> Result<(u32, &[u8]), String> {
     // A file that ends inside the magic number counts as truncated.
     let magic_that_fits = &MAGIC[..file.len().min(MAGIC.len())];
     if !file.starts_with(magic_that_fits) {
@@ -84,7 +85,7 @@ pub(super) fn unseal(file: &[u8]) -> Result<&[u8], String> {
         Err(format!(
             "the bytecode has format version {version}, newer than this Plait, which reads version {VERSION}"
         ))
-    } else if version != VERSION {
+    } else if version == 0 {
         Err(format!("the bytecode is damaged: there is no format version {version}"))
     } else if found < expected {
         Err(format!("the bytecode is truncated: {found} of its {expected} bytes are there"))
@@ -93,6 +94,6 @@ pub(super) fn unseal(file: &[u8]) -> Result<&[u8], String> {
     } else if crc32fast::hash(body) != checksum {
         Err("the bytecode is damaged: its checksum is wrong".to_owned())
     } else {
-        Ok(body)
+        Ok((version, body))
     }
 }

@@ -4,6 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Opcode, Position, Role};
 
+/// The host constant for a static property of the engine stands for the property itself. This is its one member.
+pub const PROPERTY_MEMBER: &str = "value";
+
 /// A value that can be read with no work and no failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atom {
@@ -31,12 +34,12 @@ impl Atom {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Atom(Atom),
-    /// `base[index]`, where the base is a variable: an array's element, a map's entry, a component's field, or
-    /// (to read only) a string's character. Indexing a vector is an error, so the base itself never changes.
+    /// `base[index]`, where the base is a variable: an element of an array or a buffer, a map's entry, a component's
+    /// field, or (to read only) a string's character.
     Element(Atom, Atom),
-    /// `base.name`, where the base is a variable and the name is a string constant: a map's entry, a component's
-    /// field or property, or a vector's `x`, `y`, `z` or `w`. Writing to a vector's member replaces the vector
-    /// in the base variable.
+    /// `base.name`, where the base is a variable and the name is a string constant: a map's entry, a field or a
+    /// property of something of the engine's, or a vector's `x`, `y`, `z` or `w`. Writing to a part of a vector or a
+    /// struct, in either form, replaces the whole in the base variable.
     Member(Atom, u32),
     /// An index into the function's code.
     Label(u32),

@@ -55,6 +55,8 @@ pub enum Literal {
     Array(Vec<Literal>),
     /// The keys are distinct strings or ints.
     Map(Vec<(Constant, Literal)>),
+    /// A constant of the engine, by its name. Only an annotation has these.
+    EngineConstant(String),
 }
 
 impl Constant {

@@ -12,6 +12,7 @@
 //! and labels are in range, [`limits`] hold, and no function runs off its end. Types and stack depth are checked
 //! as the program runs.
 
+mod annotations;
 mod builtin;
 mod debug_info;
 mod decode;
@@ -24,13 +25,14 @@ mod opcode;
 mod program;
 mod verify;
 
+pub use annotations::{Annotation, AnnotationMeaning, Annotations};
 pub use builtin::Builtin;
 pub use debug_info::{DebugLocal, Position};
 pub use decode::decode;
 pub use encode::encode;
 pub use format::{HEADER_BYTES, MAGIC, VERSION, seal};
-pub use instruction::{Atom, Instruction, Operand};
+pub use instruction::{Atom, Instruction, Operand, PROPERTY_MEMBER};
 pub use literal::{Constant, Literal};
 pub use opcode::{Opcode, Role};
-pub use program::{Annotations, Function, Global, Import, Initial, Program};
+pub use program::{Function, Global, Import, Initial, Program};
 pub use verify::verify;

@@ -144,7 +144,8 @@ opcodes! {
     Zeros = 43 (Write, Read);
     /// `array, value`: adds to the end of an array. Long array literals use it.
     Append = 44 (Read, Read);
-    /// `dst, src`: a `Mov` if `src` is a vector or quaternion, else nothing. It completes `t.Position.x = 5`.
+    /// `dst, src`: a `Mov` if `src` is a vector, a quaternion or a struct, else nothing. It completes
+    /// `t.Position.x = 5`.
     PutBack = 45 (Update, Read);
     /// `dst, src`: the array that `for (var v in src)` walks: an array itself, or a new one of a map's keys or a
     /// string's characters. Anything else is an error.

@@ -1,6 +1,9 @@
 //! A linked script in memory.
 
-use super::{Builtin, Constant, DebugLocal, Instruction, Literal, Opcode, Operand, Position};
+use super::{
+    AnnotationMeaning, Annotations, Builtin, Constant, DebugLocal, Instruction, Literal, Opcode, Operand,
+    Position,
+};
 use crate::snake::names::GENERATED_MARK;
 
 /// One script. An `.sbc` file holds all of it but the functions' `debug_locals`.
@@ -12,13 +15,15 @@ pub struct Program {
     pub stack_size: Option<u32>,
     /// `SetPriority`, from 1 to 100.
     pub priority: Option<u32>,
+    /// `@order` or `SetOrder`: its place in the order of scripts.
+    pub order: Option<i32>,
     pub constants: Vec<Constant>,
     /// The keys of map literals, in order: indices of distinct string or int constants.
     pub shapes: Vec<Vec<u32>>,
     /// What `CallHost` calls.
     pub imports: Vec<Import>,
-    /// The engine's constants and enum members (`Key.Space`), bound by name at load. In a program that is not for
-    /// a file, the linker's live constants are among them.
+    /// The engine's constants, enum members (`Key.Space`), events and static properties, bound by name at load. In a
+    /// program that is not for a file, the linker's live constants are among them.
     pub host_constants: Vec<String>,
     /// Top-level variables, in the order in which they are initialised. Their names are distinct.
     pub globals: Vec<Global>,
@@ -74,9 +79,14 @@ pub struct Global {
 }
 
 impl Global {
+    /// Whether a saved entity keeps it.
+    pub fn is_saved(&self) -> bool {
+        !self.constant && (!self.name.starts_with('_') || self.annotations.has(AnnotationMeaning::Serialize))
+    }
+
     /// Whether an inspector shows it.
-    pub fn is_public(&self) -> bool {
-        !self.constant && !self.name.starts_with('_')
+    pub fn is_listed(&self) -> bool {
+        self.is_saved() && !self.annotations.has(AnnotationMeaning::Hide)
     }
 }
 
@@ -86,22 +96,6 @@ pub enum Initial {
     Literal(Literal),
     /// The result of this function, which has no parameters. The variable is `null` until it returns.
     Computed(u32),
-}
-
-/// What an inspector is told: `@range(0, 10) @tooltip("Metres a second") var speed = 2.0;`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Annotations {
-    pub range: Option<(f64, f64)>,
-    pub tooltip: Option<String>,
-    /// `@entity`: it holds an entity or `null`.
-    pub entity: bool,
-}
-
-impl Annotations {
-    /// The default of a variable that has these annotations and is declared with no value.
-    pub fn implicit_default(&self) -> Literal {
-        Literal::Constant(if self.entity { Constant::Null } else { Constant::Int(0) })
-    }
 }
 
 /// A function of the script.

@@ -8,10 +8,10 @@ use super::limits::{
     MAX_ARGUMENTS, MAX_GLOBALS, MAX_LITERAL_DEPTH, MAX_LOCALS, MAX_PRIORITY, MAX_STACK_SIZE,
 };
 use super::{
-    Atom, Constant, DebugLocal, Function, Global, Initial, Instruction, Literal, Opcode, Operand, Program,
-    Role,
+    Annotation, Atom, Constant, DebugLocal, Function, Global, Initial, Instruction, Literal, Opcode, Operand,
+    Program, Role,
 };
-use crate::snake::names::{is_name, is_reserved};
+use crate::snake::names::{is_name, is_reserved, root_of};
 
 /// Nothing, or what is wrong.
 type Checked = Result<(), &'static str>;
@@ -122,9 +122,12 @@ impl Verifier<'_> {
         require(within(global.file, &self.program.files), "the file does not exist")?;
         let is_ordered = |(low, high): (f64, f64)| low.is_finite() && high.is_finite() && low <= high;
         require(global.annotations.range.is_none_or(is_ordered), "the range is malformed")?;
+        require(global.annotations.others.iter().all(is_sound_annotation), "an annotation is malformed")?;
         match &global.initial {
+            // Only `var name[length]` makes one, so it is never inside another literal.
+            Initial::Literal(Literal::Zeros(_)) => Ok(()),
             Initial::Literal(literal) => {
-                require(is_well_formed(literal, 1), "the default value is malformed")
+                require(is_well_formed(literal, 1, false), "the default value is malformed")
             }
             Initial::Computed(index) => require(
                 self.program.functions.get(*index as usize).is_some_and(|function| function.parameters == 0),
@@ -211,17 +214,26 @@ impl Verifier<'_> {
     }
 }
 
-fn is_well_formed(literal: &Literal, depth: usize) -> bool {
+fn is_sound_annotation(annotation: &Annotation) -> bool {
+    is_declarable(&annotation.name)
+        && annotation.meaning().is_ok()
+        && annotation.arguments.iter().all(|argument| is_well_formed(argument, 1, true))
+}
+
+fn is_well_formed(literal: &Literal, depth: usize, is_in_annotation: bool) -> bool {
+    let is_good_part = |part| is_well_formed(part, depth + 1, is_in_annotation);
     if depth > MAX_LITERAL_DEPTH {
         return false;
     }
     match literal {
         Literal::Constant(constant) => is_finite(constant),
-        // Only `var name[length]` makes one, so it is never inside another literal.
-        Literal::Zeros(_) => depth == 1,
-        Literal::Array(items) => items.iter().all(|item| is_well_formed(item, depth + 1)),
+        Literal::Zeros(_) => false,
+        Literal::EngineConstant(name) => {
+            is_in_annotation && name.split('.').all(is_name) && is_declarable(root_of(name))
+        }
+        Literal::Array(items) => items.iter().all(is_good_part),
         Literal::Map(entries) => {
-            entries.iter().all(|(key, item)| key.is_key() && is_well_formed(item, depth + 1))
+            entries.iter().all(|(key, item)| key.is_key() && is_good_part(item))
                 && distinct(entries.iter().map(|(key, _)| key))
         }
         vector => vector.as_vector().is_some_and(|(_, parts)| parts.iter().all(|part| part.is_finite())),

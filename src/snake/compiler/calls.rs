@@ -54,8 +54,11 @@ impl FunctionGenerator<'_, '_> {
             if let Err(problem) = self.linker.engine().signature(function).check(count) {
                 self.error(node, problem);
             }
-            if function == ExternalFunction::Builtin(Builtin::Wait) && self.atomic_depth > 0 {
-                self.error(node, "`wait` cannot be used inside an `atomic` block");
+            if let ExternalFunction::Builtin(builtin) = function
+                && builtin.waits()
+                && self.atomic_depth > 0
+            {
+                self.error(node, format!("`{}` cannot be used inside an `atomic` block", builtin.name()));
             }
             let import = self.linker.import(function, count);
             return CallInstruction { opcode: Opcode::CallHost, operands: smallvec![import] };

@@ -1,7 +1,7 @@
 //! Compiles an expression for its value.
 
 use super::generator::{FunctionGenerator, PLACEHOLDER};
-use crate::snake::bytecode::{Atom, Constant, Opcode, Operand};
+use crate::snake::bytecode::{Atom, Constant, Opcode, Operand, PROPERTY_MEMBER};
 use crate::snake::linker::{ConstantFormula, ExternalFunction, FilePosition, position_of};
 use crate::snake::resolver::{Meaning, folding};
 use crate::snake::syntax::ast::{
@@ -73,6 +73,9 @@ impl FunctionGenerator<'_, '_> {
     }
 
     fn operand(&mut self, node: &Expression, scratch: Atom) -> Operand {
+        if let Some(property) = self.static_property(node, scratch) {
+            return property;
+        }
         if let Some(meaning) = self.resolution.meaning_of(node) {
             return self.named_value(node, meaning).into();
         }
@@ -109,6 +112,17 @@ impl FunctionGenerator<'_, '_> {
             ExpressionKind::Name(_) | ExpressionKind::Error(_) => PLACEHOLDER,
         };
         atom.into()
+    }
+
+    /// The operand for the value of the static property that `node` names, if it names one.
+    pub(super) fn static_property(&mut self, node: &Expression, scratch: Atom) -> Option<Operand> {
+        let Meaning::HostConstant(constant) = self.resolution.meaning_of(node)? else { return None };
+        if !self.linker.engine().is_property(constant) {
+            return None;
+        }
+        let property = self.linker.host_constant(constant);
+        self.copy(scratch, property);
+        Some(Operand::Member(scratch, self.linker.constant(Constant::String(PROPERTY_MEMBER.into()))))
     }
 
     /// The value of a name, or of a dotted name of the engine's.

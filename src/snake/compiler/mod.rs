@@ -4,6 +4,7 @@
 mod assignments;
 mod calls;
 mod conditions;
+mod destinations;
 mod effects;
 mod expressions;
 mod generator;

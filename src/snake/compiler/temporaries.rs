@@ -18,11 +18,15 @@ impl FunctionGenerator<'_, '_> {
         let is_new = match whole.kind {
             ExpressionKind::Arithmetic(..) | ExpressionKind::Unary(..) => true,
             ExpressionKind::Call { callee, .. } => match self.resolution.meaning_of(callee) {
-                // All that comes from outside the instance is a copy.
-                Some(Meaning::External(ExternalFunction::Host(_))) => true,
+                // All that comes from outside the instance is a copy, but for the engine's objects.
+                Some(Meaning::External(ExternalFunction::Host(function))) => {
+                    !self.linker.engine().may_give_object(function)
+                }
+                Some(Meaning::External(ExternalFunction::Builtin(Builtin::Call))) => {
+                    !self.linker.engine().has_objects
+                }
                 Some(Meaning::External(ExternalFunction::Builtin(builtin))) => {
-                    builtin.makes_vector()
-                        || matches!(builtin, Builtin::Call | Builtin::Keys | Builtin::Split)
+                    builtin.makes_vector() || matches!(builtin, Builtin::Keys | Builtin::Split)
                 }
                 _ => false,
             },

@@ -1,6 +1,7 @@
 //! Takes the files of one script through the front end. It needs no runtime, and may run on any thread.
 
 mod analysis;
+mod console;
 mod engine;
 mod host_check;
 mod input;
@@ -8,6 +9,7 @@ mod link;
 mod warnings;
 
 pub use self::analysis::{Analysis, analyze};
+pub use self::console::{CompiledConsole, ConsoleScope, compile_console};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
 pub use super::assembly::disassemble;
 use super::assembly::print_with_sources;

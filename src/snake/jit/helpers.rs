@@ -153,7 +153,7 @@ unsafe fn poll_without_frames(vm: &Vm) -> bool {
     // SAFETY: compiled code is running. Marking does not end in an increment that may not scan the running stacks.
     let activation = unsafe {
         let (run, activation) = current_run(vm);
-        if run.panic.get().is_some() || heap.wants_full_collection() {
+        if run.panic.get().is_some() || heap.wants_full_collection() || heap.wants_recycling() {
             return false;
         }
         let mut progress = if heap.wants_work() { heap.increment(vm, false) } else { MarkProgress::Done };

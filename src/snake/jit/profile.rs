@@ -3,12 +3,12 @@
 //! A reload may free the script while its job is being compiled, so the addresses in a job are only numbers.
 
 use super::Jit;
-use crate::runtime::{FieldType, Locator};
+use crate::runtime::{FieldType, Layout, Locator};
 use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::{IrFunction, IrInstruction, IrOp, IrOperand};
 use crate::snake::vm::code::{CachedMember, FunctionCell, HostImport, VmFunction, VmInstruction, flag};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{ShapeId, Tags, VmValue};
+use crate::snake::vm::values::{ShapeId, Tags, VmValue, tag};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -59,7 +59,7 @@ pub struct Addresses {
     pub host_epoch: usize,
     pub task_is_paused: usize,
     pub free_lists: usize,
-    pub marking: usize,
+    pub barrier_tags: usize,
     pub recent_lookups: usize,
     pub characters: usize,
     pub type_names: usize,
@@ -77,7 +77,7 @@ impl Addresses {
             host_epoch: vm.control.host_epoch.as_ptr() as usize,
             task_is_paused: vm.control.task_is_paused.as_ptr() as usize,
             free_lists: vm.memory.heap.free_lists_address(),
-            marking: vm.memory.heap.marking_address(),
+            barrier_tags: vm.memory.heap.barrier_tags_address(),
             recent_lookups: vm.memory.shapes.recent_address(),
             characters: vm.memory.characters_address(),
             type_names: vm.memory.type_names_address(),
@@ -121,6 +121,13 @@ pub struct Feedback {
     pub host: Option<Arc<HostImport>>,
 }
 
+impl Feedback {
+    /// For a store: whether it has had to go along its path, which may replace its root.
+    pub fn has_stored_along_path(&self) -> bool {
+        self.operands[0] & (tag::STRUCT | tag::COPY) != 0
+    }
+}
+
 /// Where an instruction has found the member that it names.
 #[derive(Clone, Copy)]
 pub enum MemberFeedback {
@@ -134,6 +141,15 @@ pub enum MemberFeedback {
     /// In maps of several shapes, some of which may lack it.
     AnyShape,
     Component(ComponentField),
+    Struct(StructField),
+}
+
+#[derive(Clone, Copy)]
+pub struct StructField {
+    /// The address of the struct's `BlockKind`.
+    pub kind: usize,
+    pub ty: FieldType,
+    pub offset: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -142,7 +158,8 @@ pub struct ComponentField {
     pub locator: Locator,
     pub ty: FieldType,
     pub offset: usize,
-    pub is_read_only: bool,
+    /// It is false if the field is read-only, or is an enum, whose values have to be checked.
+    pub takes_any_value: bool,
 }
 
 /// The one function that an instruction has called.
@@ -246,13 +263,25 @@ impl<'a> Profiler<'a> {
                 let api = self.vm.api.borrow();
                 let component = &api.components[kind as usize];
                 let field = &component.fields[field];
+                let (Layout::Scalar(ty) | Layout::Enum(_, ty)) = field.layout else {
+                    return MemberFeedback::Irregular;
+                };
                 MemberFeedback::Component(ComponentField {
                     kind,
                     locator: component.locator,
-                    ty: field.layout.scalar().expect("STAGING"),
+                    ty,
                     offset: field.offset,
-                    is_read_only: field.read_only,
+                    takes_any_value: !field.read_only && field.layout.scalar().is_some(),
                 })
+            }
+            CachedMember::Struct { ty, field } => {
+                let declared = ty.as_struct().expect("the cache was filled from a struct");
+                let field = &declared.fields[field];
+                let (Layout::Scalar(ty) | Layout::Enum(_, ty)) = field.layout else {
+                    return MemberFeedback::Irregular;
+                };
+                let kind = std::ptr::from_ref(self.vm.memory.heap.kind_of_struct(declared)) as usize;
+                MemberFeedback::Struct(StructField { kind, ty, offset: field.offset })
             }
         }
     }

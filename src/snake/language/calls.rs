@@ -1,14 +1,17 @@
 //! Finding the function that the engine asks for, with its instance, and calling it or making a task of it.
 
 use super::Snake;
-use crate::runtime::{Error, LanguageToken, NewTask, Result, Symbol, Values};
+use crate::runtime::{Error, LanguageToken, NewTask, Result, SKIP, ScriptId, Slot, Symbol, Values};
 use crate::snake::vm::base::Owner;
-use crate::snake::vm::boundary::{EngineValue, export_for_engine, import_all};
+use crate::snake::vm::boundary::{EngineValue, export_for_engine, import_all, import_argument};
 use crate::snake::vm::code::{FunctionCell, VmFunction};
-use crate::snake::vm::interpreter::call_to_end;
-use crate::snake::vm::machine::HeldFunction;
+use crate::snake::vm::interpreter::{call_attached, call_to_end, run_updates};
+use crate::snake::vm::machine::{HeldFunction, KeptValues, Vm};
 use crate::snake::vm::state::{Instance, Script};
+use crate::snake::vm::values::{ValueList, VmValue, tag};
+use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Lends the script's function of this name, if it has one.
 pub fn with_method<R>(script: &Script, name: Symbol, work: impl FnOnce(&VmFunction) -> R) -> Option<R> {
@@ -17,7 +20,87 @@ pub fn with_method<R>(script: &Script, name: Symbol, work: impl FnOnce(&VmFuncti
     Some(work(&version.module.functions[index]))
 }
 
+/// Appends what a function has just returned.
+#[inline(always)]
+pub fn push_result(
+    vm: &Vm,
+    owner: Owner,
+    function: &VmFunction,
+    result: VmValue,
+    out: &mut Values,
+) -> Result<()> {
+    if result.is(tag::NULL) {
+        out.push(EngineValue::Nil);
+        return Ok(());
+    }
+    out.push_with(|arena| export_for_engine(vm, owner, result, arena))
+        .map_err(|fault| vm.error_in(function, *fault))
+}
+
+/// A value for each of the function's parameters, if all its script's instances can have the same ones. They cannot if
+/// one may be changed, or belongs to an instance.
+fn shared_arguments(
+    vm: &Vm,
+    script: ScriptId,
+    function: &VmFunction,
+    args: &[EngineValue],
+    kept: &KeptValues,
+) -> Option<ValueList> {
+    let import = |index: usize| match args.get(index) {
+        None => Some(VmValue::NULL),
+        Some(EngineValue::List(_) | EngineValue::Map(_) | EngineValue::Function(_)) => None,
+        // If this fails, it fails again for each instance, which then gets the error.
+        Some(value) => Some(kept.keep(import_argument(vm, Owner::Shared(script), value).ok()?)),
+    };
+    (0..function.parameters()).map(import).collect()
+}
+
 impl Snake {
+    /// Calls an attached instance's method, and appends its result. Gives false if it has no such method.
+    #[inline(always)]
+    pub(super) fn call_by_name(
+        &self,
+        slot: Slot,
+        method: Symbol,
+        args: &[EngineValue],
+        out: &mut Values,
+    ) -> Result<bool> {
+        let vm = &self.vm;
+        // SAFETY: the runtime destroys no instance and swaps no code while a script runs, and no value is kept here.
+        unsafe {
+            let Some(script) = vm.instances.script_at(slot) else { return Ok(false) };
+            let Some(function) = script.method(method) else { return Ok(false) };
+            let result = call_attached(vm, slot, script, function.as_ref(), args)?;
+            push_result(vm, Owner::Attached(slot), function.as_ref(), result, out).map(|()| true)
+        }
+    }
+
+    /// Calls the method on each instance in the roster, and reports their faults.
+    pub(super) fn call_on_roster(
+        &self,
+        id: ScriptId,
+        method: Symbol,
+        args: &[EngineValue],
+        roster: &[Cell<Slot>],
+    ) {
+        let vm = &self.vm;
+        let Ok(script) = self.script(id) else { return };
+        with_method(&script, method, |function| {
+            let kept = vm.keep_values();
+            if let Some(arguments) = shared_arguments(vm, id, function, args, &kept) {
+                // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
+                return unsafe { run_updates(vm, function, roster, &arguments) };
+            }
+            for slot in roster.iter().map(Cell::get).filter(|slot| slot & SKIP == 0) {
+                vm.control.instance.store(slot, Relaxed);
+                // SAFETY: as above.
+                if let Err(error) = unsafe { call_attached(vm, slot, &script, function, args) } {
+                    vm.services.fault(slot, error);
+                }
+            }
+        });
+    }
+
     /// Lends the function that a token stands for, with its instance.
     pub(super) fn with_function<R>(
         &self,
@@ -57,11 +140,9 @@ impl Snake {
         args: &[EngineValue],
         out: &mut Values,
     ) -> Result<()> {
-        let vm = &self.vm;
-        // SAFETY: the only values here are the arguments, which are made anew for each try.
-        let result = unsafe { call_to_end(vm, instance, function, || import_all(vm, instance.owner, args)) }?;
-        out.push_with(|arena| export_for_engine(vm, instance.owner, result, arena))
-            .map_err(|fault| vm.error_in(function, *fault))
+        // SAFETY: no value is kept here.
+        let result = unsafe { call_to_end(&self.vm, instance, function, args) }?;
+        push_result(&self.vm, instance.owner, function, result, out)
     }
 
     pub(super) fn task_of(

@@ -1,8 +1,11 @@
 //! The defaults of top-level variables: giving them, and telling whether a variable still holds its own.
 
-use crate::runtime::Result;
-use crate::snake::bytecode::Initial;
-use crate::snake::vm::base::VmResult;
+use super::objects::is_object;
+use super::schema::conform_in_vm;
+use crate::runtime::{Result, Type};
+use crate::snake::bytecode::{Initial, Literal};
+use crate::snake::vm::base::{Owner, VmResult};
+
 use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::literal_value;
 use crate::snake::vm::machine::Vm;
@@ -11,6 +14,25 @@ use crate::snake::vm::values::{Memory, View, VmValue};
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// A new value for the variable's literal default. If an annotation gives it a type, it has that.
+fn literal_default(vm: &Vm, owner: Owner, variable: &GlobalVariable, literal: &Literal) -> VmResult<VmValue> {
+    match variable.schema.as_deref().filter(|_| variable.global.annotations.give_types()) {
+        Some(schema) => conform_in_vm(vm, owner, schema, literal_value(&vm.memory, &schema.sample)?),
+        None => literal_value(&vm.memory, literal),
+    }
+}
+
+/// The same for what its default has just computed. An array or a map that stays one stays the same object.
+fn computed_default(vm: &Vm, owner: Owner, variable: &GlobalVariable, value: VmValue) -> VmResult<VmValue> {
+    let schema = variable.schema.as_deref().filter(|_| variable.global.annotations.declared_type().is_some());
+    match schema {
+        Some(schema) if !is_object(value) || matches!(schema.ty, Type::Struct(_)) => {
+            conform_in_vm(vm, owner, schema, value)
+        }
+        _ => Ok(value),
+    }
+}
 
 /// Gives these variables their defaults: first the literals, then the computed ones in order.
 pub fn assign<'a>(
@@ -40,7 +62,9 @@ pub fn assign_then<'a>(
         let value = match &variable.global.initial {
             Initial::Literal(literal) => {
                 // SAFETY: each value goes into the instance before the next is made.
-                let value = unsafe { vm.with_room(instance.owner, || literal_value(&vm.memory, literal)) };
+                let value = unsafe {
+                    vm.with_room(instance.owner, || literal_default(vm, instance.owner, variable, literal))
+                };
                 value.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?
             }
             Initial::Computed(_) => VmValue::NULL,
@@ -53,7 +77,13 @@ pub fn assign_then<'a>(
         if let Initial::Computed(function) = variable.global.initial {
             let function = &version.module.functions[function as usize];
             // SAFETY: each value goes into the instance before the next is made.
-            let value = unsafe { call_to_end(vm, instance, function, || Ok(Default::default())) }?;
+            let value = unsafe { call_to_end(vm, instance, function, &[]) }?;
+            instance.set(heap, variable.index, value);
+            // SAFETY: the value is in the instance.
+            let typed = unsafe {
+                vm.with_room(instance.owner, || computed_default(vm, instance.owner, variable, value))
+            };
+            let value = typed.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?;
             instance.set(heap, variable.index, value);
             instance.set_origin(variable.index, fingerprint(vm, value).map(DefaultOrigin::Computed));
             finish(variable)?;
@@ -97,7 +127,9 @@ impl<'a> Fingerprints<'a> {
         let default = match (instance.origin(variable.index), &variable.global.initial) {
             (Some(DefaultOrigin::Computed(fingerprint)), _) => Some(fingerprint),
             (None, Initial::Literal(literal)) => {
-                let work_out = || fingerprint(self.vm, literal_value(&self.vm.memory, literal).ok()?);
+                let work_out = || {
+                    fingerprint(self.vm, literal_default(self.vm, instance.owner, variable, literal).ok()?)
+                };
                 *self.of_literals.borrow_mut().entry(variable.index).or_insert_with(work_out)
             }
             _ => None,
@@ -146,6 +178,13 @@ impl ValueHasher<'_> {
                     self.add(item, depth + 1)?;
                 }
             }
+            View::Struct(whole) => {
+                self.values_left =
+                    self.values_left.checked_sub(whole.layout().size() / size_of::<VmValue>())?;
+                whole.hash_fields(&mut self.hasher);
+            }
+            View::Query(query) => query.entities().hash(&mut self.hasher),
+            View::EngineObject => value.as_engine_object().map(|object| object.id()).hash(&mut self.hasher),
             _ => (value.aux(), value.bits()).hash(&mut self.hasher),
         }
         Some(())

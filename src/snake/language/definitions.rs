@@ -1,5 +1,6 @@
 //! Works out what the default of each top-level variable is made from, so that a reload can tell whether it was edited.
 
+use crate::runtime::{Api, Item};
 use crate::snake::bytecode::{Atom, Builtin, Function, Initial, Opcode, Operand, Program};
 use crate::snake::driver::LiveConstants;
 use crate::snake::vm::state::DefaultDefinition;
@@ -10,12 +11,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 const MOST_DEPENDENCIES: usize = 256;
 
 /// One for each top-level variable. Line numbers do not count.
-pub fn define_defaults(program: &Program, constants: &LiveConstants) -> Vec<DefaultDefinition> {
-    let mut tracer = DependencyTracer { program, constants, summaries: HashMap::default() };
+pub fn define_defaults(api: &Api, program: &Program, constants: &LiveConstants) -> Vec<DefaultDefinition> {
+    let mut tracer = DependencyTracer { api, program, constants, summaries: HashMap::default() };
     (0..program.globals.len() as u32).map(|global| tracer.definition_of(global)).collect()
 }
 
 struct DependencyTracer<'a> {
+    api: &'a Api,
     program: &'a Program,
     constants: &'a LiveConstants,
     summaries: HashMap<Atom, CodeSummary>,
@@ -84,9 +86,9 @@ impl DependencyTracer<'_> {
     }
 
     fn summary(&mut self, atom: Atom) -> &CodeSummary {
-        let Self { program, constants, summaries } = self;
+        let Self { api, program, constants, summaries } = self;
         summaries.entry(atom).or_insert_with(|| {
-            let mut summarizer = Summarizer { program, constants, summary: CodeSummary::default() };
+            let mut summarizer = Summarizer { api, program, constants, summary: CodeSummary::default() };
             summarizer.add_definition_of(atom);
             summarizer.summary
         })
@@ -106,6 +108,7 @@ struct CodeSummary {
 }
 
 struct Summarizer<'a> {
+    api: &'a Api,
     program: &'a Program,
     constants: &'a LiveConstants,
     summary: CodeSummary,
@@ -114,10 +117,14 @@ struct Summarizer<'a> {
 impl Summarizer<'_> {
     fn add_definition_of(&mut self, atom: Atom) {
         match atom {
-            Atom::Global(global) => match &self.program.globals[global as usize].initial {
-                Initial::Literal(literal) => format!("{literal:?}").hash(&mut self.summary.hasher),
-                Initial::Computed(function) => self.summary.callees.push(Atom::Function(*function)),
-            },
+            Atom::Global(global) => {
+                let global = &self.program.globals[global as usize];
+                global.annotations.declared_type().hash(&mut self.summary.hasher);
+                match &global.initial {
+                    Initial::Literal(literal) => format!("{literal:?}").hash(&mut self.summary.hasher),
+                    Initial::Computed(function) => self.summary.callees.push(Atom::Function(*function)),
+                }
+            }
             Atom::Function(function) => self.add_code(&self.program.functions[function as usize]),
             _ => {}
         }
@@ -150,8 +157,9 @@ impl Summarizer<'_> {
             Operand::Import(index) => {
                 let import = &self.program.imports[index as usize];
                 import.hash(&mut self.summary.hasher);
-                self.summary.asks_the_game |=
-                    !Builtin::named(&import.name).is_some_and(Builtin::is_repeatable);
+                let is_repeatable = self.api.structure(&import.name).is_some()
+                    || Builtin::named(&import.name).is_some_and(Builtin::is_repeatable);
+                self.summary.asks_the_game |= !is_repeatable;
             }
             Operand::Shape(index) => {
                 for &key in &self.program.shapes[index as usize] {
@@ -163,11 +171,12 @@ impl Summarizer<'_> {
     }
 
     fn add_atom(&mut self, atom: Atom) {
-        let Self { program, constants, summary } = self;
+        let Self { api, program, constants, summary } = self;
         match atom {
             Atom::Constant(index) => program.constants[index as usize].hash(&mut summary.hasher),
             Atom::HostConstant(index) => {
                 let name = &program.host_constants[index as usize];
+                summary.asks_the_game |= matches!(api.item(name), Some(Item::Property(_)));
                 match constants.find(name) {
                     Some((_, value)) => value.hash(&mut summary.hasher),
                     None => name.hash(&mut summary.hasher),

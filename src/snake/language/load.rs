@@ -16,11 +16,13 @@ pub struct SnakeSwap<'a>(pub &'a Snake);
 impl CodeSwap for SnakeSwap<'_> {
     fn apply(&mut self, code: UnitCode, scripts: &[ScriptId]) -> Result<Vec<ScriptChange>> {
         let (source, prepared) = *code.downcast::<(SourceId, PreparedSource)>().expect("Snake prepared it");
-        let has_update = prepared.script.script.program.function_named("OnUpdate").is_some();
+        let program = &prepared.script.script.program;
+        let has_update = program.function_named("OnUpdate").is_some();
+        let order = program.order.unwrap_or(0);
         self.0.load(scripts[0], source, prepared)?;
         Ok(vec![ScriptChange::Defined(
             scripts[0],
-            ScriptDefinition { source, unattachable: None, has_update, order: 0 }, // STAGING
+            ScriptDefinition { source, unattachable: None, has_update, order },
         )])
     }
 }

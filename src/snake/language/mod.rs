@@ -4,42 +4,48 @@
 //! |---|---|
 //! | `prepare`, `definitions` | the half of a load that needs no runtime |
 //! | `load`, `reload` | the other half: swapping a script in, and carrying its instances and tasks over |
-//! | `defaults`, `fields`, `saves` | top-level variables, as scripts, the engine and saved entities see them |
+//! | `schema` | the types of top-level variables, from their annotations and defaults |
+//! | `defaults`, `fields`, `paths`, `saves` | those variables, as scripts, the engine and saved entities see them |
+//! | `console` | evaluating code in an instance |
 //! | `objects` | walking arrays and maps, for `reload` and `saves` |
 //! | `calls` | finding a function and its instance, and calling it for the engine |
 //! | `options`, `tier` | settings, and the JIT |
 
 mod calls;
+mod console;
 mod defaults;
 mod definitions;
 mod fields;
 mod load;
 mod objects;
 mod options;
+mod paths;
 mod prepare;
 mod reload;
 mod saves;
+mod schema;
 #[cfg_attr(not(feature = "jit"), path = "no_tier.rs")]
 mod tier;
 
 pub use options::{JitMode, SnakeOptions};
 
 use crate::snake::vm::base::Owner;
-use crate::snake::vm::interpreter::{resume_task, run_updates};
+use crate::snake::vm::interpreter::{resume_task, run_calls};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{Instance, Script};
-use crate::snake::vm::values::VmValue;
+
 use calls::with_method;
 
 use crate::runtime::{
-    self, Api, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, Language, LanguageToken,
-    Misfit, NO_ENTITY, NewTask, Result, SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source,
-    SourceId, Symbol, Values,
+    self, Api, CallList, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldPath,
+    Language, LanguageToken, Misfit, NO_ENTITY, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema,
+    ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Values,
 };
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub struct Snake {
     scripts: RefCell<HashMap<ScriptId, Rc<Script>>>,
@@ -123,8 +129,10 @@ impl Snake {
 impl Language for Snake {
     fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
         self.vm.api.replace(api.clone());
+        self.vm.accessors.forget();
         for script in self.scripts.borrow().values() {
             self.vm.discard_compiled_code(script);
+            script.learn_overloads(api);
         }
         Ok(Declared::CodeStays)
     }
@@ -183,13 +191,27 @@ impl Language for Snake {
         }
     }
 
+    fn revive(&self, slot: Slot) -> Result<()> {
+        let instance = self.attached(slot)?;
+        if instance.was_emptied.get() { defaults::restore_lost(&self.vm, &instance) } else { Ok(()) }
+    }
+
     fn update(&self, script: ScriptId, roster: &[Cell<Slot>], dt: f32) {
-        if let Ok(script) = self.script(script) {
-            with_method(&script, self.on_update, |function| {
-                // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
-                unsafe { run_updates(&self.vm, function, roster, VmValue::float(dt.into())) }
-            });
-        }
+        self.call_on_roster(script, self.on_update, &[runtime::Value::Float(dt.into())], roster);
+    }
+
+    fn may_have_method(&self, script: ScriptId, method: Symbol) -> bool {
+        self.scripts.borrow().get(&script).is_some_and(|script| script.has_method(method))
+    }
+
+    fn run_roster(&self, script: ScriptId, call: &RosterCall) -> bool {
+        self.call_on_roster(script, call.method, call.args, call.roster);
+        true
+    }
+
+    fn run_calls(&self, list: &CallList) -> Result<()> {
+        // SAFETY: no value is kept here. The runtime destroys no instance and swaps no code while a script runs.
+        unsafe { run_calls(&self.vm, list) }
     }
 
     fn tick(&self) {
@@ -210,9 +232,7 @@ impl Language for Snake {
         args: &[runtime::Value],
         out: &mut Values,
     ) -> Result<bool> {
-        let Ok(instance) = self.attached(slot) else { return Ok(false) };
-        let call = |function: &_| self.call_function(&instance, function, args, out);
-        Ok(with_method(&instance.script, method, call).transpose()?.is_some())
+        self.call_by_name(slot, method, args, out)
     }
 
     fn get_field(&self, slot: Slot, name: &str, out: &mut Values) -> Result<()> {
@@ -225,8 +245,24 @@ impl Language for Snake {
         Ok(())
     }
 
+    fn get_path(&self, slot: Slot, path: &FieldPath, out: &mut Values) -> Result<()> {
+        paths::get(&self.vm, &*self.attached(slot)?, path, out)?;
+        self.pay_for_allocation();
+        Ok(())
+    }
+
+    fn edit_path(&self, slot: Slot, path: &FieldPath, edit: PathEdit) -> Result<()> {
+        paths::edit(&self.vm, &*self.attached(slot)?, path, edit)?;
+        self.pay_for_allocation();
+        Ok(())
+    }
+
+    fn evaluate(&self, slot: Slot, code: &str, out: &mut Values) -> Result<()> {
+        console::evaluate(&self.vm, &*self.attached(slot)?, code, out)
+    }
+
     fn fields(&self, script: ScriptId) -> Result<Schema> {
-        Ok(Schema { fields: fields::list(&self.vm, &*self.script(script)?)?, classes: Vec::new() }) // STAGING
+        schema::describe(&self.vm, &*self.script(script)?)
     }
 
     fn save_fields(&self, slot: Slot) -> Result<SavedGraph> {
@@ -290,6 +326,16 @@ impl Language for Snake {
 
     fn memory_used(&self) -> usize {
         self.vm.memory.heap.bytes()
+    }
+
+    fn collect(&self, deadline: Option<Instant>) {
+        // SAFETY: no script is running, and no value is kept here.
+        unsafe {
+            match deadline {
+                Some(deadline) => self.vm.collect_until(deadline),
+                None => self.vm.collect_thoroughly(),
+            }
+        }
     }
 
     fn shut_down(&self) {

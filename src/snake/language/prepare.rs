@@ -1,12 +1,14 @@
 //! The part of a load that needs no runtime: compiling, binding names and optimizing.
 
 use super::definitions::define_defaults;
-use crate::runtime::{self, Api, DeclaredValue, Error, Item, Result, Source};
+use super::schema;
+use crate::runtime::{Api, DeclaredValue, Error, HostFunction, Item, Result, Source};
 use crate::snake::bytecode::{Builtin, Constant, Import, Program};
 use crate::snake::driver::{self, CompiledScript, Input, LiveConstants, ProgramUse};
 use crate::snake::optimizer::{ImportTarget, optimize};
+use crate::snake::syntax::counted;
 use crate::snake::vm::code::HostImport;
-use crate::snake::vm::loader::{OptimizedProgram, PreparedScript};
+use crate::snake::vm::loader::{HostConstant, OptimizedProgram, PreparedScript};
 use bumpalo::Bump;
 use foldhash::HashMap;
 use std::sync::Arc;
@@ -34,7 +36,7 @@ impl PreparedSource {
     /// Makes the next link use these values, which are for the same formulas.
     pub fn set_constants(&mut self, constants: LiveConstants) {
         for (&entry, &place) in &self.used_constants {
-            self.script.host_constants[place] = declared_value(&constants.entries[entry].1);
+            self.script.host_constants[place] = live_constant(&constants.entries[entry].1);
         }
         self.constants = constants;
     }
@@ -45,14 +47,19 @@ pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedSou
     let names = driver::EngineNames::from(api);
     let prepare = |source: &Arc<Source>| {
         let compiled = driver::compile_for(ProgramUse::Runtime, &[Input::from(&**source)], Some(&names))?;
-        bind(api, compiled)
-            .map_err(|error| if error.file.is_empty() { error.at(&source.path, 0, 0) } else { error })
+        bind(api, compiled, &source.path)
     };
     sources.iter().map(prepare).collect()
 }
 
-/// Finds what the program's imports and host constants stand for, and optimizes it.
-fn bind(
+/// Finds what the program's imports and host constants stand for, and optimizes it. `path` is for an error that has no
+/// other place.
+pub fn bind(api: &Api, compiled: CompiledScript, path: &str) -> Result<PreparedSource> {
+    bind_names(api, compiled)
+        .map_err(|error| if error.file.is_empty() { error.at(path, 0, 0) } else { error })
+}
+
+fn bind_names(
     api: &Api,
     CompiledScript { program, constants, warnings }: CompiledScript,
 ) -> Result<PreparedSource> {
@@ -61,22 +68,27 @@ fn bind(
     for import in &program.imports {
         targets.push(binder.target_of(import)?);
     }
-    let ImportBinder { hosts, prelude, .. } = binder;
 
     let mut host_constants = Vec::with_capacity(program.host_constants.len());
     let mut used_constants = HashMap::default();
     for (place, name) in program.host_constants.iter().enumerate() {
         if let Some((entry, value)) = constants.find(name) {
             used_constants.insert(entry, place);
-            host_constants.push(declared_value(value));
+            host_constants.push(live_constant(value));
         } else {
-            host_constants.push(host_constant(api, name)?);
+            host_constants.push(binder.host_constant(name)?);
         }
     }
 
+    let ImportBinder { hosts, prelude, .. } = binder;
+    let named_constants =
+        constants.by_name().into_iter().map(|(name, value)| (name.to_owned(), value.clone()));
+
     let script = PreparedScript {
         host_constants,
-        definitions: define_defaults(&program, &constants),
+        definitions: define_defaults(api, &program, &constants),
+        schemas: schema::prepare(api, &program, &constants)?,
+        constants: named_constants.collect(),
         script: OptimizedProgram { functions: optimize(&program, &targets), program },
         prelude,
         hosts,
@@ -85,16 +97,11 @@ fn bind(
     Ok(PreparedSource { script, constants, used_constants, warnings })
 }
 
-fn declared_value(constant: &Constant) -> DeclaredValue {
+fn live_constant(constant: &Constant) -> HostConstant {
     let arena = Bump::new();
-    let value = match *constant {
-        Constant::Null => runtime::Value::Nil,
-        Constant::Bool(truth) => runtime::Value::Bool(truth),
-        Constant::Int(int) => runtime::Value::Int(int),
-        Constant::Float(float) => runtime::Value::Float(float),
-        Constant::String(ref text) => runtime::Value::string(text, &arena),
-    };
-    DeclaredValue::new(value).expect("a constant is a scalar")
+    HostConstant::Value(
+        DeclaredValue::new(schema::constant_value(constant, &arena)).expect("a constant is a scalar"),
+    )
 }
 
 /// Gathers what a program's imports need.
@@ -110,17 +117,36 @@ impl ImportBinder<'_> {
     fn target_of(&mut self, import: &Import) -> Result<ImportTarget> {
         let arguments = import.arguments as usize;
         if let Some(function) = self.api.function(&import.name) {
-            let (fewest, most) = function.arity();
-            if !(fewest..=most.unwrap_or(usize::MAX)).contains(&arguments) {
-                return Err(Error::compile(function.wrong_count(arguments).message.clone()));
+            if !function.with_overloads().any(|overload| overload.takes_count(arguments)) {
+                return Err(wrong_count(function, arguments));
             }
-            self.hosts.push(Arc::new(HostImport::new(function.clone(), arguments)));
-            return Ok(ImportTarget::Host(self.hosts.len() as u32 - 1));
+            return Ok(ImportTarget::Host(self.add_host(function, arguments)));
+        }
+        if let Some(declared) = self.api.structure(&import.name) {
+            return Ok(ImportTarget::Struct(declared.number.0));
         }
         match builtin(import)? {
             Builtin::Sort if arguments == 1 => self.prelude_function("sort_values"),
             Builtin::Sort => self.prelude_function("sort_by"),
             builtin => Ok(ImportTarget::Builtin(builtin)),
+        }
+    }
+
+    fn add_host(&mut self, function: &Arc<HostFunction>, arguments: usize) -> u32 {
+        self.hosts.push(Arc::new(HostImport::new(function, arguments)));
+        self.hosts.len() as u32 - 1
+    }
+
+    fn host_constant(&mut self, name: &str) -> Result<HostConstant> {
+        if let Some(Item::Property(index)) = self.api.item(name) {
+            return Ok(HostConstant::Property {
+                index,
+                getter: self.add_host(&self.api.properties[index].get, 0),
+            });
+        }
+        match schema::engine_constant(self.api, name) {
+            Some((value, _)) => Ok(HostConstant::Value(value)),
+            None => Err(Error::compile(format!("the engine has not declared the constant '{name}'"))),
         }
     }
 
@@ -133,6 +159,19 @@ impl ImportBinder<'_> {
         let function = prelude.program.function_named(name).expect("the prelude has it");
         Ok(ImportTarget::Function(self.program.functions.len() as u32 + function))
     }
+}
+
+fn wrong_count(function: &HostFunction, arguments: usize) -> Error {
+    if function.overloads.is_empty() {
+        return Error::compile(function.wrong_count(arguments).message.clone());
+    }
+    let choices: Vec<_> = function.with_overloads().map(ToString::to_string).collect();
+    let given = counted(arguments, "argument");
+    Error::compile(format!(
+        "no overload of {} takes {given}; there are {}",
+        function.name,
+        choices.join("; ")
+    ))
 }
 
 fn builtin(import: &Import) -> Result<Builtin> {
@@ -154,16 +193,4 @@ fn compile_prelude() -> Result<OptimizedProgram> {
         .map(|import| builtin(import).map(ImportTarget::Builtin))
         .collect::<Result<Vec<_>>>()?;
     Ok(OptimizedProgram { functions: optimize(&program, &targets), program })
-}
-
-fn host_constant(api: &Api, name: &str) -> Result<DeclaredValue> {
-    if let Some(Item::Constant(index)) = api.item(name) {
-        return Ok(api.constants[index].value.clone());
-    }
-    let member = name
-        .rsplit_once('.')
-        .and_then(|(enumeration, member)| api.enumeration(enumeration)?.value_of(member));
-    member
-        .and_then(|value| DeclaredValue::new(runtime::Value::Int(value)))
-        .ok_or_else(|| Error::compile(format!("the engine has not declared the constant '{name}'")))
 }

@@ -67,8 +67,9 @@ impl BytecodeInput {
 
     fn apply_settings(&mut self, linker: &mut Linker) {
         let settings = [
-            (ScriptSetting::StackSize, self.program.stack_size),
-            (ScriptSetting::Priority, self.program.priority),
+            (ScriptSetting::StackSize, self.program.stack_size.map(i64::from)),
+            (ScriptSetting::Priority, self.program.priority.map(i64::from)),
+            (ScriptSetting::Order, self.program.order.map(i64::from)),
         ];
         for (setting, value) in settings {
             let Some(value) = value else { continue };

@@ -1,8 +1,10 @@
 //! Turns pieces of syntax into their counterparts in bytecode. Neither of those two layers knows the other.
 
-use crate::snake::bytecode::{Annotations, Constant, Position};
-use crate::snake::syntax::ast::{AnnotationKind, AnnotationNode, MapKey, Scalar};
-use crate::snake::syntax::{LineIndex, Span, Underline};
+use crate::snake::bytecode::{Constant, Literal, Position, limits};
+use crate::snake::syntax::ast::{LiteralNode, MapKey, Scalar};
+use crate::snake::syntax::{LineIndex, MAX_LITERAL_DEPTH, Span, Underline};
+
+const _: () = assert!(MAX_LITERAL_DEPTH == limits::MAX_LITERAL_DEPTH);
 
 /// What a line table records for a span.
 pub fn position_of(span: Span, lines: &LineIndex) -> Position {
@@ -37,16 +39,18 @@ impl From<MapKey<'_>> for Constant {
     }
 }
 
-impl From<&[AnnotationNode<'_>]> for Annotations {
-    fn from(written: &[AnnotationNode]) -> Self {
-        let mut annotations = Self::default();
-        for annotation in written {
-            match annotation.kind {
-                AnnotationKind::Entity => annotations.entity = true,
-                AnnotationKind::Range { low, high } => annotations.range = Some((low, high)),
-                AnnotationKind::Tooltip(text) => annotations.tooltip = Some(text.to_owned()),
+impl From<LiteralNode<'_>> for Literal {
+    fn from(node: LiteralNode) -> Self {
+        match node {
+            LiteralNode::Scalar(scalar) => Self::Constant(scalar.into()),
+            LiteralNode::Vector(constructor, parts) => {
+                Self::vector(constructor, parts).expect("the parser has checked the parts")
             }
+            LiteralNode::Array(items) => Self::Array(items.iter().map(|&item| item.into()).collect()),
+            LiteralNode::Map(entries) => {
+                Self::Map(entries.iter().map(|&(key, item)| (key.into(), item.into())).collect())
+            }
+            LiteralNode::EngineConstant(name) => Self::EngineConstant(name.to_owned()),
         }
-        annotations
     }
 }

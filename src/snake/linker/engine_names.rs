@@ -3,6 +3,8 @@
 
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
+
 use crate::snake::bytecode::Builtin;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
 use crate::snake::names::{GENERATED_MARK, NameTable, key_of, root_of};
@@ -15,6 +17,11 @@ pub struct EngineNames {
     function_indices: NameTable<u32>,
     constants: Vec<String>,
     constant_ids: NameTable<HostConstantId>,
+    /// The constants that stand for static properties, each with whether it can be set.
+    properties: HashMap<HostConstantId, bool>,
+    attributes: Vec<String>,
+    /// Whether there are classes or buffers, which scripts hold by reference.
+    pub has_objects: bool,
     /// The first word of every name.
     roots: NameTable<()>,
 }
@@ -24,6 +31,7 @@ struct DeclaredFunction {
     name: String,
     counts: RangeInclusive<u32>,
     declaration: String,
+    may_give_object: bool,
 }
 
 /// A function that is not the script's own, and that `CallHost` calls.
@@ -46,8 +54,43 @@ impl EngineNames {
             name: name.to_owned(),
             counts: fewest..=most.unwrap_or(MAX_ARGUMENTS as u32),
             declaration: declaration.to_owned(),
+            may_give_object: false,
         });
         self.roots.insert(root_of(name), ());
+    }
+
+    /// Says that the result of the function that was added last may be, or hold, one of the engine's objects.
+    pub fn let_last_function_give_objects(&mut self) {
+        if let Some(last) = self.functions.last_mut() {
+            last.may_give_object = true;
+        }
+    }
+
+    /// Whether a write to a part of the function's result may reach the engine.
+    pub fn may_give_object(&self, host_function: u32) -> bool {
+        self.functions[host_function as usize].may_give_object
+    }
+
+    /// Declares a static property, such as `Time.Scale`.
+    pub fn add_property(&mut self, name: &str, can_be_set: bool) {
+        self.properties.insert(HostConstantId(self.constants.len() as u32), can_be_set);
+        self.add_constant(name);
+    }
+
+    pub fn is_property(&self, constant: HostConstantId) -> bool {
+        self.properties.contains_key(&constant)
+    }
+
+    pub fn can_be_set(&self, constant: HostConstantId) -> bool {
+        self.properties.get(&constant) == Some(&true)
+    }
+
+    pub fn add_attribute(&mut self, name: &str) {
+        self.attributes.push(name.to_owned());
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().map(String::as_str)
     }
 
     /// Declares a constant or an enum's member, such as `Key.Space`.
@@ -68,7 +111,7 @@ impl EngineNames {
     pub fn signature(&self, function: ExternalFunction) -> CallSignature<'_> {
         match function {
             ExternalFunction::Host(index) => {
-                let DeclaredFunction { name, counts, declaration } = &self.functions[index as usize];
+                let DeclaredFunction { name, counts, declaration, .. } = &self.functions[index as usize];
                 CallSignature { name, usage: declaration, counts: counts.clone(), builtin: None }
             }
             ExternalFunction::Builtin(builtin) => CallSignature {

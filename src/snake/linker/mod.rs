@@ -3,6 +3,7 @@
 //! Source, assembly and bytecode all reach the [`Linker`] as data, through [`Linkable`]. The compiler and the
 //! assembler also build code with the same [`CodeBuilder`], so a program and its printed assembly give the same bytes.
 
+mod annotations;
 mod bytecode_input;
 mod code_builder;
 mod convert;
@@ -53,6 +54,7 @@ pub struct FilePosition {
 pub enum ScriptSetting {
     StackSize,
     Priority,
+    Order,
 }
 
 /// Code that may be a mistake. Whether it is may depend on functions that have yet to be compiled.
@@ -113,6 +115,10 @@ impl<'a> Linker<'a> {
         &self.engine
     }
 
+    fn lacks_declarations(&self) -> bool {
+        matches!(self.engine, Cow::Owned(_))
+    }
+
     /// Takes a file's word that the engine has this function, unless the engine's declarations are at hand.
     pub fn promise_function(&mut self, name: &str) {
         if let Cow::Owned(engine) = &mut self.engine {
@@ -130,8 +136,7 @@ impl<'a> Linker<'a> {
     /// The end of a message about an unknown name that may be the engine's.
     pub fn host_hint<'n>(&self, name: &str, candidates: impl IntoIterator<Item = &'n str>) -> String {
         let hint = did_you_mean(name, candidates);
-        let lacks_declarations = matches!(self.engine, Cow::Owned(_));
-        if hint.is_empty() && lacks_declarations {
+        if hint.is_empty() && self.lacks_declarations() {
             return "; if the engine declares it, pass `--api`".to_owned();
         }
         hint
@@ -170,13 +175,14 @@ impl<'a> Linker<'a> {
         Ok(Operand::Member(base, self.constant(Constant::String(member.into()))))
     }
 
-    /// Several files may give a setting, if they agree.
-    pub fn set(&mut self, setting: ScriptSetting, value: u32) -> Result<(), String> {
-        let (stored, what) = match setting {
-            ScriptSetting::StackSize => (&mut self.program.stack_size, "stack size"),
-            ScriptSetting::Priority => (&mut self.program.priority, "priority"),
+    /// Several files may give a setting, if they agree. The value is within the setting's range.
+    pub fn set(&mut self, setting: ScriptSetting, value: i64) -> Result<(), String> {
+        let Program { stack_size, priority, order, .. } = &mut self.program;
+        let (first, what) = match setting {
+            ScriptSetting::StackSize => (i64::from(*stack_size.get_or_insert(value as u32)), "stack size"),
+            ScriptSetting::Priority => (i64::from(*priority.get_or_insert(value as u32)), "priority"),
+            ScriptSetting::Order => (i64::from(*order.get_or_insert(value as i32)), "order"),
         };
-        let first = *stored.get_or_insert(value);
         if first == value { Ok(()) } else { Err(format!("the script's {what} is already set, to {first}")) }
     }
 }

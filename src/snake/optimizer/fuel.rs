@@ -13,8 +13,8 @@ use super::ir::{IrFunction, IrInstruction, IrOp};
 
 /// A safepoint costs one unit of fuel, and one more for each this many instructions that it pays for.
 const INSTRUCTIONS_PER_FUEL: usize = 16;
-/// An instruction that makes an array, a map or a string counts as this many. Unpriced, those would let a task's
-/// unsplit step last for many frames.
+/// An instruction that makes an array, a map, a struct or a string counts as this many. Unpriced, those would let a
+/// task's unsplit step last for many frames.
 const ALLOCATION_WEIGHT: usize = 32;
 /// The most instructions that a short function has, counting those of its callees.
 const LONGEST_SHORT_FUNCTION: usize = 256;
@@ -57,7 +57,9 @@ impl ShortFunctions {
 
     fn weight_of<C>(&self, instruction: &IrInstruction<C>) -> usize {
         match instruction.op {
-            IrOp::NewArray | IrOp::NewMap | IrOp::Concat => ALLOCATION_WEIGHT,
+            IrOp::NewArray | IrOp::NewMap | IrOp::NewStruct(_) | IrOp::NewStructByName(_) | IrOp::Concat => {
+                ALLOCATION_WEIGHT
+            }
             _ => 1 + self.weight_of_callee(instruction).unwrap_or(0),
         }
     }

@@ -10,6 +10,9 @@ use std::ops::Range;
 
 pub type Register = u32;
 
+/// The container, the key and the value.
+const STORE_OPERANDS: usize = 3;
+
 /// A constant before linking, which turns it into a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum IrConstant {
@@ -97,11 +100,12 @@ pub enum IrOp {
     SetGlobal(u32),
     /// `container, index`
     GetIndex,
-    /// `container, index, value`
+    /// `container, index, value`, and what `PathRole::Store` says.
     SetIndex,
     /// `container, name`
     GetField,
-    /// `container, name, value`. If the name is a vector's lane, the container's register is also the result.
+    /// The same with a name. If that is a vector's lane, the store has no path, and the container's register is also
+    /// the result.
     SetField,
 
     /// The values.
@@ -110,6 +114,10 @@ pub enum IrOp {
     NewMap,
     /// The values. The linker makes this from a `NewMap` whose keys have a shape.
     NewRecord(u32),
+    /// The values of the first fields, or a map of some by name. The number is that of `ImportTarget::Struct`.
+    NewStruct(u32),
+    /// The names of some fields, then their values. It saves making the map.
+    NewStructByName(u32),
     /// `length`
     Zeros,
     /// `collection`
@@ -120,8 +128,8 @@ pub enum IrOp {
     Compare(Comparison, bool),
     /// `value`: jumps if its truth is the flag.
     Test(bool),
-    /// `value`: jumps unless it is a vector.
-    UnlessVector,
+    /// `value`: jumps unless it is of a type that has to be put back after a store into it, such as a vector.
+    UnlessCopy,
     /// `array, index`: if the index is in range, adds one to its register, gives the item and jumps.
     Next,
 
@@ -150,6 +158,27 @@ pub enum IrOp {
     StackPop,
 }
 
+/// An instruction's part in a store such as `a.b[i].c = v`, where `a.b` may be a struct or a property's copy.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PathRole {
+    None,
+    /// It reads a member or an element on the way.
+    Read,
+    /// It is the store. After its three operands come the root, unless that is a top-level variable, and then the key
+    /// of each step from the root to the container. With no more operands the container is the root.
+    Store(StoreRoot),
+}
+
+/// What the path of a store starts from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StoreRoot {
+    /// The store replaces the value in its register, if that is a struct.
+    Local,
+    Global(u32),
+    /// A value that nothing keeps, such as the result of a call.
+    Temporary,
+}
+
 /// One instruction of register code. `C` is how constants are held.
 #[derive(Clone, Debug, PartialEq)]
 pub struct IrInstruction<C> {
@@ -162,13 +191,23 @@ pub struct IrInstruction<C> {
     pub target: Option<u32>,
     /// What it spends as a safepoint: for a jump back, each time that the jump is taken. Otherwise 0.
     pub fuel: u16,
+    pub path: PathRole,
     pub position: Position,
 }
 
 impl<C> IrInstruction<C> {
     /// An instruction with no operands, result or target.
     pub fn new(op: IrOp, position: Position) -> Self {
-        Self { op, result: None, operands: SmallVec::new(), arguments: None, target: None, fuel: 0, position }
+        Self {
+            op,
+            result: None,
+            operands: SmallVec::new(),
+            arguments: None,
+            target: None,
+            fuel: 0,
+            path: PathRole::None,
+            position,
+        }
     }
 
     /// Whether it may call a function of the script.
@@ -190,11 +229,29 @@ impl<C> IrInstruction<C> {
         self.operands.iter().filter_map(IrOperand::register).chain(self.arguments.clone().unwrap_or(0..0))
     }
 
+    /// For a store whose root is not a top-level variable: which operand that root is.
+    pub fn root_operand(&self) -> usize {
+        if self.operands.len() > STORE_OPERANDS { STORE_OPERANDS } else { 0 }
+    }
+
+    /// For a store: the keys that lead from its root to its container.
+    pub fn path_keys(&self) -> &[IrOperand<C>] {
+        let is_rooted_in_global = matches!(self.path, PathRole::Store(StoreRoot::Global(_)));
+        self.operands.get(STORE_OPERANDS + usize::from(!is_rooted_in_global)..).unwrap_or_default()
+    }
+
+    /// The register of a store's root, which changes only if it holds a struct.
+    pub fn root_register(&self) -> Option<Register> {
+        let is_local = self.path == PathRole::Store(StoreRoot::Local);
+        if is_local { self.operands[self.root_operand()].register() } else { None }
+    }
+
     /// The operand whose register the instruction changes in place.
     pub fn tied_operand(&self) -> Option<usize> {
         match self.op {
             IrOp::SetField if self.result.is_some() => Some(0),
             IrOp::Next => Some(1),
+            _ if self.path == PathRole::Store(StoreRoot::Local) => Some(self.root_operand()),
             _ => None,
         }
     }

@@ -3,7 +3,11 @@
 //! The registers are, in order: the parameters, the return address, the other locals, `_RetVal`, the array that
 //! stands in for an irregular stack, the scratch registers, and one for each place on the stack.
 
-use super::ir::{Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
+use super::ir::{
+    Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, Register,
+    StoreRoot,
+};
+use super::stores::StorePaths;
 use super::{ImportTarget, LocalVariable, depth};
 use crate::snake::bytecode::{
     Atom, Builtin, Constant, DebugLocal, Function, Instruction, Opcode, Operand, Position, Program,
@@ -11,7 +15,8 @@ use crate::snake::bytecode::{
 use crate::snake::lanes::lane_named;
 use std::ops::Range;
 
-/// Registers for what one instruction loads from top-level variables, elements and members.
+/// Registers for what one instruction loads from top-level variables, elements and members, besides the keys of a
+/// store's path.
 const SCRATCH_REGISTERS: u32 = 12;
 
 type LoweredOperand = IrOperand<IrConstant>;
@@ -20,13 +25,17 @@ type LoweredOperand = IrOperand<IrConstant>;
 #[derive(Clone, Copy)]
 enum Lvalue {
     Atom(Atom),
-    Element(LoweredOperand, LoweredOperand),
+    Element { base: Atom, container: LoweredOperand, index: LoweredOperand },
     Member { base: Atom, container: LoweredOperand, name: u32 },
 }
 
 struct Lowering<'a> {
     program: &'a Program,
     imports: &'a [ImportTarget],
+    paths: StorePaths<'a>,
+    /// The index of the instruction, and that of the next which has not become a part of it.
+    index: usize,
+    next_index: usize,
     parameters: u32,
     return_value: Register,
     /// The array that holds the stack, in a function whose depth differs between paths.
@@ -47,10 +56,13 @@ pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -
     let return_value = function.locals.len() as u32 + 1;
     let stack_array = return_value + 1;
     let first_scratch = stack_array + 1;
-    let first_stack_register = first_scratch + SCRATCH_REGISTERS;
+    let first_stack_register = first_scratch + SCRATCH_REGISTERS + longest_run_of_put_backs(function);
     let mut lowering = Lowering {
         program,
         imports,
+        paths: StorePaths::of(function),
+        index: 0,
+        next_index: 0,
         parameters: function.parameters,
         return_value,
         stack_array: depths.is_none().then_some(stack_array),
@@ -69,7 +81,8 @@ pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -
     for (index, instruction) in function.code.iter().enumerate() {
         starts.push(lowering.output.len() as u32);
         let depth = depths.as_ref().map_or(Some(0), |depths| depths[index]);
-        let Some(depth) = depth else { continue };
+        let Some(depth) = depth.filter(|_| index >= lowering.next_index) else { continue };
+        lowering.index = index;
         lowering.depth = depth;
         lowering.next_scratch = first_scratch;
         lowering.position = instruction.position;
@@ -85,6 +98,12 @@ pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -
     IrFunction { parameters: function.parameters, registers, instructions: output, variables }
 }
 
+/// No store has more keys in its path.
+fn longest_run_of_put_backs(function: &Function) -> u32 {
+    let runs = function.code.split(|instruction| instruction.opcode != Opcode::PutBack);
+    runs.map(|run| run.len() as u32).max().unwrap_or_default()
+}
+
 /// The bytecode's table of locals, in terms of registers and of register code.
 fn variables_of(function: &Function, starts: &[u32]) -> Vec<LocalVariable> {
     let variable_of = |declared: &DebugLocal| LocalVariable {
@@ -93,6 +112,10 @@ fn variables_of(function: &Function, starts: &[u32]) -> Vec<LocalVariable> {
         scope: starts[declared.scope.start as usize]..starts[declared.scope.end as usize],
     };
     function.debug_locals.iter().map(variable_of).collect()
+}
+
+fn pooled(constant: u32) -> LoweredOperand {
+    IrOperand::Constant(IrConstant::Pooled(constant))
 }
 
 /// Locals that are not parameters come after the return address.
@@ -184,10 +207,10 @@ impl Lowering<'_> {
         self.registers = self.registers.max(top + 2);
     }
 
-    /// Stores a changed copy of a vector where it came from. Arrays and maps have been changed in place.
+    /// Stores a changed copy where it came from. Arrays and maps have been changed in place.
     fn put_back(&mut self, destination: Operand, changed: Operand) {
         let value = self.read(changed);
-        self.if_vector(value, |lowering| {
+        self.if_copy(value, |lowering| {
             let place = lowering.place(destination);
             lowering.store(place, value);
         });
@@ -235,20 +258,27 @@ impl Lowering<'_> {
     fn place(&mut self, operand: Operand) -> Lvalue {
         match operand {
             Operand::Atom(atom) => Lvalue::Atom(atom),
-            Operand::Element(base, index) => Lvalue::Element(self.atom(base), self.atom(index)),
+            Operand::Element(base, index) => {
+                Lvalue::Element { base, container: self.atom(base), index: self.atom(index) }
+            }
             Operand::Member(base, name) => Lvalue::Member { base, container: self.atom(base), name },
             _ => unreachable!("the verifier allows only values here"),
         }
     }
 
     fn load(&mut self, place: Lvalue) -> LoweredOperand {
-        match place {
-            Lvalue::Atom(atom) => self.atom(atom),
-            Lvalue::Element(container, index) => self.compute(IrOp::GetIndex, [container, index]),
-            Lvalue::Member { container, name, .. } => {
-                self.compute(IrOp::GetField, [container, IrOperand::Constant(IrConstant::Pooled(name))])
-            }
+        let (op, container, key) = match place {
+            Lvalue::Atom(atom) => return self.atom(atom),
+            Lvalue::Element { container, index, .. } => (IrOp::GetIndex, container, index),
+            Lvalue::Member { container, name, .. } => (IrOp::GetField, container, pooled(name)),
+        };
+        let value = self.compute(op, [container, key]);
+        if self.paths.is_read_for_store(self.index)
+            && let Some(read) = self.output.last_mut()
+        {
+            read.path = PathRole::Read;
         }
+        value
     }
 
     fn store(&mut self, place: Lvalue, value: LoweredOperand) {
@@ -259,29 +289,61 @@ impl Lowering<'_> {
             Lvalue::Atom(atom) => {
                 self.emit(IrOp::Move, self.register(atom), [value]);
             }
-            Lvalue::Element(container, index) => {
-                self.emit(IrOp::SetIndex, None, [container, index, value]);
+            Lvalue::Element { base, container, index } => {
+                self.store_part(IrOp::SetIndex, base, [container, index, value])
             }
-            Lvalue::Member { base, container, name } => self.store_member(base, container, name, value),
+            Lvalue::Member { base, container, name } if self.is_lane(name) => {
+                self.store_lane(base, container, name, value)
+            }
+            Lvalue::Member { base, container, name } => {
+                self.store_part(IrOp::SetField, base, [container, pooled(name), value])
+            }
         }
+    }
+
+    fn is_lane(&self, name: u32) -> bool {
+        matches!(&self.program.constants[name as usize], Constant::String(name) if lane_named(name).is_some())
     }
 
     /// Setting a vector's lane makes a new vector, which takes the old one's place.
-    fn store_member(&mut self, base: Atom, container: LoweredOperand, name: u32, value: LoweredOperand) {
-        let is_lane = match &self.program.constants[name as usize] {
-            Constant::String(name) => lane_named(name).is_some(),
-            _ => false,
-        };
-        let changed = if is_lane { container.register() } else { None };
-        self.emit(IrOp::SetField, changed, [container, IrOperand::Constant(IrConstant::Pooled(name)), value]);
-        if is_lane && matches!(base, Atom::Global(_)) {
-            self.if_vector(container, |lowering| lowering.store(Lvalue::Atom(base), container));
+    fn store_lane(&mut self, base: Atom, container: LoweredOperand, name: u32, value: LoweredOperand) {
+        self.emit(IrOp::SetField, container.register(), [container, pooled(name), value]);
+        if matches!(base, Atom::Global(_)) {
+            self.if_copy(container, |lowering| lowering.store(Lvalue::Atom(base), container));
         }
     }
 
-    fn if_vector(&mut self, value: LoweredOperand, then: impl FnOnce(&mut Self)) {
+    /// Any other store into a part. The `PutBack`s that follow become its path.
+    fn store_part(&mut self, op: IrOp, base: Atom, container_key_and_value: [LoweredOperand; 3]) {
+        let holders = self.paths.holders_after(self.index, base);
+        self.next_index = self.index + 1 + holders.len();
+
+        let mut root = base;
+        let mut keys = Vec::new();
+        for &holder in &holders {
+            let key;
+            (root, key) = match holder {
+                Operand::Member(base, name) => (base, Some(pooled(name))),
+                Operand::Element(base, index) => (base, Some(self.atom(index))),
+                Operand::Atom(variable) => (variable, None),
+                _ => unreachable!("the verifier allows only values here"),
+            };
+            keys.extend(key);
+        }
+
+        let kind = match root {
+            Atom::Global(global) => StoreRoot::Global(global),
+            _ if self.paths.is_temporary(root) => StoreRoot::Temporary,
+            _ => StoreRoot::Local,
+        };
+        let root = self.register(root).filter(|_| !holders.is_empty()).map(IrOperand::Register);
+        let operands = container_key_and_value.into_iter().chain(root).chain(keys.into_iter().rev());
+        self.emit(op, None, operands).path = PathRole::Store(kind);
+    }
+
+    fn if_copy(&mut self, value: LoweredOperand, then: impl FnOnce(&mut Self)) {
         let test = self.output.len();
-        self.emit(IrOp::UnlessVector, None, [value]);
+        self.emit(IrOp::UnlessCopy, None, [value]);
         then(self);
         self.output[test].target = Some(self.output.len() as u32);
     }
@@ -374,13 +436,17 @@ impl Lowering<'_> {
             (_, Operand::Import(import)) => match self.imports[import as usize] {
                 ImportTarget::Builtin(builtin) => (IrOp::Builtin(builtin), Vec::new()),
                 ImportTarget::Host(function) => (IrOp::CallHost(function), Vec::new()),
+                ImportTarget::Struct(number) => (IrOp::NewStruct(number), Vec::new()),
                 ImportTarget::Function(function) => (IrOp::Call(function), Vec::new()),
             },
             (Opcode::CallMethod, _) => (IrOp::CallMethod, self.read_all(&operands[..2])),
             _ => (IrOp::CallValue, self.read_all(&operands[..1])),
         };
         let arguments = self.popped(instruction);
-        if matches!(op, IrOp::Builtin(_) | IrOp::CallHost(_)) {
+        if op == IrOp::Builtin(Builtin::WaitFor) {
+            self.compute(IrOp::Builtin(Builtin::BeginWait), arguments.clone().map(IrOperand::Register));
+        }
+        if matches!(op, IrOp::Builtin(_) | IrOp::CallHost(_) | IrOp::NewStruct(_)) {
             self.emit(op, Some(self.return_value), arguments.map(IrOperand::Register));
         } else {
             self.emit(op, Some(self.return_value), inputs).arguments = Some(arguments);

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `ir` | the register code. Its types start with `Ir`, to tell them from the bytecode's and the VM's |
 //! | `lower`, `depth` | give every place on the stack a register, and make each instruction three-address |
+//! | `stores` | finds the way that leads to each store into a part of something |
 //! | `simplify` | removes the moves that lowering leaves |
 //! | `fuel` | decides where the safepoints are, and what each costs |
 //! | `flow` | basic blocks and liveness, which the VM and the JIT use too |
@@ -15,10 +16,14 @@ mod fuel;
 mod ir;
 mod lower;
 mod simplify;
+mod stores;
 mod variables;
 
 pub use flow::{ControlFlow, RegisterSet};
-pub use ir::{Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
+pub use ir::{
+    Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, Register,
+    StoreRoot,
+};
 pub use variables::{LocalVariable, VariableLocation};
 
 use crate::snake::bytecode::{Builtin, Program};
@@ -29,6 +34,8 @@ pub enum ImportTarget {
     Builtin(Builtin),
     /// A function of the engine. The number is the loader's own.
     Host(u32),
+    /// The constructor of one of the engine's structs. This number too is the loader's own.
+    Struct(u32),
     /// A built-in that is written in Snake, by its index among the linked functions.
     Function(u32),
 }

@@ -93,6 +93,15 @@ fn remove_moves(function: &mut IrFunction<IrConstant>) {
                 continue;
             }
 
+            if let Some(previous) = earlier.last()
+                && kept[index - 1]
+                && let Some(number) = struct_made_from(previous, instruction, &live)
+            {
+                instruction.op = IrOp::NewStructByName(number);
+                instruction.operands = previous.operands.clone();
+                kept[index - 1] = false;
+            }
+
             while let Some(first) = concat_to_absorb(earlier, &kept[range.start..index], instruction, &live) {
                 instruction.operands.remove(0);
                 instruction.operands.insert_from_slice(0, &earlier[first].operands);
@@ -126,6 +135,18 @@ fn only_moves_result_of(
         && producer.tied_operand().is_none()
         && instruction.operands[0].register() == Some(temporary)
         && !live.contains(temporary)
+}
+
+/// If the two are `t = {...}; x = Struct(t)` and nothing else reads `t`, gives the struct's number.
+fn struct_made_from(
+    producer: &IrInstruction<IrConstant>,
+    instruction: &IrInstruction<IrConstant>,
+    live: &RegisterSet,
+) -> Option<u32> {
+    let (IrOp::NewMap, IrOp::NewStruct(number)) = (producer.op, instruction.op) else { return None };
+    let map = producer.result?;
+    let is_read_later = live.contains(map) && instruction.result != Some(map);
+    (instruction.operands[..] == [IrOperand::Register(map)] && !is_read_later).then_some(number)
 }
 
 /// If the instruction ends `t = a $ b; ...; x = t $ c`, which can become `x = a $ b $ c`, gives the index of the

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{BodyResolver, DefinitionKind, Meaning, NameUse};
 use crate::snake::bytecode::Initial;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
-use crate::snake::linker::{ExternalFunction, TopLevelKind};
+use crate::snake::linker::{ExternalFunction, HostConstantId, TopLevelKind};
 use crate::snake::syntax::ast::{Expression, ExpressionKind, Name};
 use crate::snake::syntax::with_stack;
 
@@ -133,8 +133,13 @@ impl<'a> BodyResolver<'a, '_> {
 
     /// Whether the dotted name is one of the engine's constants followed by members, as `World.Gravity.y` is.
     fn is_member_of_constant(&self, path: &str) -> bool {
+        self.constant_at_start(path).is_some()
+    }
+
+    /// The constant in such a name.
+    fn constant_at_start(&self, path: &str) -> Option<HostConstantId> {
         let engine = self.linker.engine();
-        path.match_indices('.').any(|(dot, _)| engine.constant(&path[..dot], self.ignore_case).is_some())
+        path.match_indices('.').find_map(|(dot, _)| engine.constant(&path[..dot], self.ignore_case))
     }
 
     fn is_constant_or_its_member(&self, path: &str) -> bool {
@@ -199,15 +204,21 @@ impl<'a> BodyResolver<'a, '_> {
         self.reject(target, format!("`{}` is {what}, and cannot be assigned to", name.text));
     }
 
-    /// Nothing from outside the script can be assigned to, so this only finds the right error.
+    /// Of what is outside the script, only a static property and its parts can be assigned to.
     fn assign_outside(&mut self, name: &OutsideName<'a>) {
         const CONSTANT: &str = "a constant of the engine";
-        let engine = self.linker.engine();
 
+        let engine = self.linker.engine();
         let what = if let Some(constant) = engine.constant(&name.text, self.ignore_case) {
             self.record_use(name.node, Meaning::HostConstant(constant), true);
-            CONSTANT
-        } else if self.is_member_of_constant(&name.text) {
+            if engine.can_be_set(constant) {
+                return;
+            }
+            if engine.is_property(constant) { "a read-only property" } else { CONSTANT }
+        } else if let Some(whole) = self.constant_at_start(&name.text) {
+            if engine.is_property(whole) {
+                return self.children(name.node);
+            }
             self.silently(|resolver| resolver.children(name.node));
             CONSTANT
         } else if let Some(function) = engine.function(&name.text, self.ignore_case) {

@@ -2,10 +2,10 @@
 
 use super::folding::TopLevelFolder;
 use super::{BodyResolver, DefinitionKind, LocalScopes, Meaning, Resolution};
-use crate::snake::bytecode::{Annotations, Global, Initial};
-use crate::snake::linker::{FilePosition, Linker, TopLevelKind, TopLevelName, position_of};
+use crate::snake::bytecode::{AnnotationMeaning, Annotations, Global, Initial};
+use crate::snake::linker::{FilePosition, Linker, ScriptSetting, TopLevelKind, TopLevelName, position_of};
 use crate::snake::syntax::Diagnostics;
-use crate::snake::syntax::ast::{Declarator, Name, SyntaxTree, TopLevelItem, TopLevelItemKind};
+use crate::snake::syntax::ast::{Declarator, Name, SyntaxTree, TopLevelItemKind};
 
 /// Resolves one source file. Its methods run in the order listed, as part of the linker's passes.
 pub struct FileResolver<'a> {
@@ -23,8 +23,14 @@ impl<'a> FileResolver<'a> {
 
     pub fn declare_functions(&mut self, linker: &mut Linker, errors: &mut Diagnostics) {
         for item in self.tree.items {
-            if let TopLevelItemKind::Host { name, .. } = item.kind {
-                linker.promise_function(name.text);
+            match item.kind {
+                TopLevelItemKind::Host { name, .. } => linker.promise_function(name.text),
+                TopLevelItemKind::Order(order) => {
+                    if let Err(problem) = linker.set(ScriptSetting::Order, order.into()) {
+                        errors.report(item.span, problem);
+                    }
+                }
+                _ => {}
             }
         }
 
@@ -43,9 +49,14 @@ impl<'a> FileResolver<'a> {
             let kind =
                 if variables.is_constant { DefinitionKind::Constant } else { DefinitionKind::Variable };
 
+            let mut annotations = linker.annotations(item.annotations, errors);
             for declarator in variables.declarators {
-                let declared = self.declare_variable(item, declarator, kind, linker, errors);
+                let declared = self.declare_variable(declarator, kind, annotations.clone(), linker, errors);
                 self.record(declarator.name, kind, declared, errors);
+                // A section begins only once.
+                annotations
+                    .others
+                    .retain(|other| !matches!(other.meaning(), Ok(AnnotationMeaning::Header(_))));
             }
         }
     }
@@ -96,9 +107,9 @@ impl<'a> FileResolver<'a> {
     /// A `const` whose value is known already takes no room in an instance. Anything else becomes a global.
     fn declare_variable(
         &self,
-        item: &TopLevelItem,
         declarator: &Declarator,
         kind: DefinitionKind,
+        annotations: Annotations,
         linker: &mut Linker,
         errors: &Diagnostics,
     ) -> Result<TopLevelName, String> {
@@ -113,7 +124,6 @@ impl<'a> FileResolver<'a> {
             return linker.declare_constant(name, folded, place, self.ignore_case);
         }
 
-        let annotations = Annotations::from(item.annotations);
         let global = Global {
             name: name.to_owned(),
             constant: is_constant,

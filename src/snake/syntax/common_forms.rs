@@ -1,11 +1,8 @@
-//! Parses what source and assembly spell alike: names, scalars, keys, lists and annotations.
+//! Parses what source and assembly spell alike: names, scalars, keys and lists.
 
-use std::mem::discriminant;
-
-use super::ast::{AnnotationKind, AnnotationNode, MapKey, Name, Scalar};
+use super::ast::{MapKey, Name, Scalar};
 use super::lexer::INT_TOO_LARGE;
 use super::{Keyword, Parsed, TokenCursor, TokenKind};
-use crate::snake::names::did_you_mean;
 
 impl<'a> TokenCursor<'a, '_> {
     pub fn name(&mut self, wanted: &str) -> Parsed<Name<'a>> {
@@ -119,55 +116,5 @@ impl<'a> TokenCursor<'a, '_> {
             Scalar::String(text) => Ok(MapKey::String(text)),
             _ => Err(self.error_from(first, format!("expected {WANTED}"))),
         }
-    }
-
-    /// Any number of `@range(low, high)`, `@tooltip("text")` and `@entity`.
-    pub fn annotations(&mut self) -> Parsed<&'a [AnnotationNode<'a>]> {
-        let mut annotations: Vec<AnnotationNode> = Vec::new();
-        // In assembly an `@` before a number starts a position.
-        while self.at(TokenKind::At) && self.peek(1).is_word() {
-            let at_sign = self.advance();
-            let name = self.token;
-            let kind = self.annotation_after_at_sign()?;
-
-            // Searching backwards stops at the last one of the kind, which keeps a long run of them linear.
-            if annotations.iter().rev().any(|earlier| discriminant(&earlier.kind) == discriminant(&kind)) {
-                self.error(name.span, format!("`@{}` is given twice", name.text));
-            }
-            annotations.push(AnnotationNode { kind, span: self.span_from(at_sign.span) });
-        }
-        Ok(self.arena.alloc_slice_copy(&annotations))
-    }
-
-    fn annotation_after_at_sign(&mut self) -> Parsed<AnnotationKind<'a>> {
-        if self.at_word("entity") {
-            self.advance();
-            return Ok(AnnotationKind::Entity);
-        }
-
-        let is_range = self.at_word("range");
-        if !is_range && !self.at_word("tooltip") {
-            let name = self.token;
-            let hint = did_you_mean(name.text, ["entity", "range", "tooltip"]);
-            return Err(self.error(name.span, format!("unknown annotation `@{}`{hint}", name.text)));
-        }
-
-        self.advance();
-        self.expect(TokenKind::OpenParen, "`(`")?;
-        let kind = if is_range { self.range_arguments()? } else { AnnotationKind::Tooltip(self.string()?) };
-        self.expect(TokenKind::CloseParen, "`)`")?;
-        Ok(kind)
-    }
-
-    fn range_arguments(&mut self) -> Parsed<AnnotationKind<'a>> {
-        let first = self.token;
-        let low = self.number()?;
-        self.expect(TokenKind::Comma, "`,`")?;
-        let high = self.number()?;
-
-        if low > high {
-            self.error_from(first, "a range's low end comes first");
-        }
-        Ok(AnnotationKind::Range { low, high })
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! Nothing here knows about bytecode, or what a name means. The assembler shares the lexer and the [`TokenCursor`].
 
+mod annotations;
 pub mod ast;
 mod common_forms;
 mod cursor;
 mod diagnostic;
 mod lexer;
 mod line_index;
+mod literals;
 mod parser;
 mod span;
 mod token;
@@ -16,7 +18,7 @@ pub use cursor::{Parsed, Reported, TokenCursor};
 pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS, counted};
 pub use lexer::Dialect;
 pub use line_index::{LineIndex, Underline};
-pub use parser::parse;
+pub use parser::{CONSOLE_FUNCTION, ConsoleForm, parse, parse_console};
 pub use span::Span;
 pub use token::{Keyword, Token, TokenKind};
 
@@ -24,6 +26,9 @@ pub use token::{Keyword, Token, TokenKind};
 pub const MAX_NESTING: u32 = 1_000;
 /// The greatest height of an expression's tree, which a long `a + b + c + ...` reaches with no nesting.
 pub const MAX_CHAIN: u32 = 10_000;
+
+/// How deep the arrays and maps of a literal may nest, so that code may walk one recursively on a small stack.
+pub const MAX_LITERAL_DEPTH: usize = 16;
 
 /// Runs one level of a recursive walk, on a fresh piece of stack if the thread's own is nearly spent.
 pub fn with_stack<T>(walk: impl FnOnce() -> T) -> T {

@@ -69,7 +69,7 @@ impl Translator<'_> {
         let index = self.int(1);
         let ir = self.ir();
         let (Some(array), Some(index), Some(counter)) = (array, index, ir.operands[1].register()) else {
-            return self.leave(self.frame().index, ExitReason::Interpret);
+            return self.slow_path();
         };
         let is_in_range = self.is_in_range(array, index);
         let past_the_end = self.split(is_in_range, true, true);
@@ -149,6 +149,10 @@ impl Translator<'_> {
         for index in 0..length {
             let item = self.operand(index);
             self.emit.store_value(item, object, first + index as i32 * REGISTER_BYTES as i32);
+            // A new object needs no barrier for the collector's sake, but a block must not be used again.
+            if item.tags() & tag::BLOCK != 0 {
+                self.barrier(item);
+            }
             if shape.is_some() {
                 self.state.remember(Fact::Field(object, index as u32), item);
             }

@@ -34,7 +34,7 @@ impl Translator<'_> {
                 let is_present = self.ins().icmp_imm_u(IntCC::NotEqual, address, &raw const ABSENT as i64);
                 JitValue::Word(tag::BOOL, self.ins().uextend(I64, is_present))
             }
-            Builtin::Type => self.type_name(),
+            Builtin::Type => self.type_name()?,
             Builtin::Int => self.rounded(Rounding::TowardZero)?,
             Builtin::Floor => self.rounded(Rounding::Down)?,
             Builtin::Ceil => self.rounded(Rounding::Up)?,
@@ -109,11 +109,20 @@ impl Translator<'_> {
         Some(result)
     }
 
-    fn type_name(&mut self) -> JitValue {
+    fn type_name(&mut self) -> Option<JitValue> {
         let value = self.operand(0);
+        // The table lacks the names that the engine has given.
+        if self.feedback().operands[0] & tag::DECLARED != 0 {
+            return None;
+        }
+        if !value.is(!tag::DECLARED) {
+            let is_in_table = self.emit.has_tags(value, tag::ANY & !tag::DECLARED);
+            self.guard(is_in_table);
+        }
+
         let head = self.emit.head(value);
         let position = self.ins().ctz(head);
-        self.text_from(self.emit.addresses.type_names, position)
+        Some(self.text_from(self.emit.addresses.type_names, position))
     }
 
     /// A string from a table of constants.

@@ -1,14 +1,14 @@
-//! Straight to the engine: its functions are called directly, and its components are loaded and stored in place.
+//! Straight to the engine: its functions are called directly, and its components and structs are read in place.
 
 use super::Translator;
 use super::emit::{ClifEmitter, helper, stack_room};
 use super::state::{Fact, kind};
 use super::value::{JitValue, Parts};
-use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, RawValue};
+use crate::runtime::{self, FieldType, HOST_CALL_FUEL, HostContext, NO_ENTITY, NO_ENTITY32, RawValue};
 use crate::snake::jit::helpers::HostRoom;
-use crate::snake::jit::profile::ComponentField;
+use crate::snake::jit::profile::{ComponentField, StructField};
 use crate::snake::vm::code::direct_tag;
-use crate::snake::vm::values::{StrObject, Tags, VmValue, tag};
+use crate::snake::vm::values::{BlockObject, StrObject, Tags, VmValue, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Type, Value as Ssa};
@@ -56,12 +56,18 @@ impl Translator<'_> {
         let host = self.feedback().host.as_ref()?;
         let result = match &host.declared.results[..] {
             [] => None,
+            [runtime::Type::Int32] => payload_of(tag::INT),
             [only] if only.plain_tag().is_some() => Some(payload_of(direct_tag(only)?)?),
             _ => return None,
         };
+        let params = &host.declared.params;
         let mut arguments = Vec::new();
-        for (index, &tag) in host.direct.as_ref()?.iter().enumerate() {
-            arguments.push(self.argument(index, tag)?);
+        for (index, &tag) in host.direct()?.iter().enumerate() {
+            let is_narrow = params[index.min(params.len() - 1)].ty == runtime::Type::Int32;
+            if is_narrow {
+                self.field_parts(FieldType::I32, index)?;
+            }
+            arguments.push(self.argument(index, if is_narrow { tag::INT } else { tag })?);
         }
         self.save_objects();
 
@@ -128,6 +134,13 @@ impl Translator<'_> {
             let mismatch = self.ins().bxor_imm_u(found, i64::from(number));
             is_unusual = self.ins().bor(is_unusual, mismatch);
         }
+        if self.feedback().host.as_ref().is_some_and(|host| host.declared.results == [runtime::Type::Int32]) {
+            let int = self.emit.load(I64, room, RESULT + PAYLOAD);
+            let low_half = self.ins().ireduce(I32, int);
+            let again = self.emit.widen(low_half, true);
+            let overflow = self.ins().bxor(int, again);
+            is_unusual = self.ins().bor(is_unusual, overflow);
+        }
         // For a task that is paused, the helper puts the result in the frame before the code leaves.
         if let Some(cell) = self.ir().result.map(|register| self.cell_of(register)) {
             self.state.cells[cell] = None;
@@ -148,9 +161,18 @@ impl Translator<'_> {
         self.emit.load_field(field.ty, address, field.offset.try_into().ok()?)
     }
 
+    pub(super) fn read_struct(&mut self, field: StructField) -> Option<JitValue> {
+        tag_of(field.ty)?;
+        let block = self.payload(0, tag::STRUCT)?;
+        let kind = self.emit.load(I64, block, BlockObject::KIND_OFFSET as i32);
+        let is_of_kind = self.ins().icmp_imm_u(IntCC::Equal, kind, field.kind as i64);
+        self.guard(is_of_kind);
+        self.emit.load_field(field.ty, block, (size_of::<BlockObject>() + field.offset) as i32)
+    }
+
     /// Gives the component.
     pub(super) fn write_component(&mut self, field: ComponentField) -> Option<JitValue> {
-        let offset = field.offset.try_into().ok().filter(|_| !field.is_read_only)?;
+        let offset = field.offset.try_into().ok().filter(|_| field.takes_any_value)?;
         let parts = self.field_parts(field.ty, 2)?;
         let address = self.locate(field)?;
         self.emit.store_parts(&parts, address, offset);
@@ -191,6 +213,7 @@ impl Translator<'_> {
                 let truth = self.payload(index, tag)?;
                 self.ins().ireduce(I8, truth)
             }
+            FieldType::Entity32 => return None,
             FieldType::F32 => self.lane(index)?,
             FieldType::F64 => self.float(index)?,
             _ => {
@@ -235,9 +258,14 @@ impl ClifEmitter<'_> {
                 let float = self.load(F32, address, offset);
                 JitValue::Float(self.ins().fpromote(F64, float))
             }
-            FieldType::Entity => {
-                let id = self.load(I64, address, offset);
-                let is_null = self.ins().icmp_imm_s(IntCC::Equal, id, NO_ENTITY as i64);
+            FieldType::Entity | FieldType::Entity32 => {
+                let (id, none) = if ty == FieldType::Entity {
+                    (self.load(I64, address, offset), NO_ENTITY)
+                } else {
+                    let id = self.load(I32, address, offset);
+                    (self.widen(id, false), NO_ENTITY32.into())
+                };
+                let is_null = self.ins().icmp_imm_s(IntCC::Equal, id, none as i64);
                 let null = self.word(tag::NULL as usize);
                 let entity = self.word(tag::ENTITY as usize);
                 let zero = self.word(0);

@@ -25,6 +25,7 @@ impl Translator<'_> {
         match (self.likely_tags(0), self.feedback().member) {
             (tag::VEC2 | tag::VEC3, _) => return self.get_lane(),
             (tag::COMPONENT, MemberFeedback::Component(field)) => return self.read_component(field),
+            (tag::STRUCT, MemberFeedback::Struct(field)) => return self.read_struct(field),
             _ => {}
         }
         let map = self.payload(0, tag::MAP)?;

@@ -308,7 +308,7 @@ impl<'a> Translator<'a> {
             IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod => return self.call(),
             IrOp::Compare(comparison, expected) => return self.compare(comparison, expected),
             IrOp::Test(expected) => return self.test(expected),
-            IrOp::Jump | IrOp::UnlessVector | IrOp::Next | IrOp::Safepoint | IrOp::Return => {
+            IrOp::Jump | IrOp::UnlessCopy | IrOp::Next | IrOp::Safepoint | IrOp::Return => {
                 self.control();
                 return Some(());
             }
@@ -321,7 +321,7 @@ impl<'a> Translator<'a> {
     /// The instructions that never need their slow path, other than to fail.
     fn control(&mut self) {
         match self.ir().op {
-            IrOp::UnlessVector => self.unless_vector(),
+            IrOp::UnlessCopy => self.unless_copy(),
             IrOp::Next => self.next_item(),
             IrOp::Return => self.return_value(),
             IrOp::Safepoint => self.safepoint(self.frame().index + 1),

@@ -154,7 +154,12 @@ impl<'a> BlockGraph<'a> {
 
     fn registers_written_in(&self, members: &[usize]) -> RegisterSet {
         let mut writes = RegisterSet::empty(self.body.ir.registers);
-        for ir in self.instructions_in(members) {
+        for index in members.iter().flat_map(|&member| self.blocks[member].clone()) {
+            let ir = &self.body.ir.instructions[index];
+            // Compiled code leaves before such a store could replace its root.
+            if ir.root_register().is_some() && !self.body.feedback(index).has_stored_along_path() {
+                continue;
+            }
             for register in (0..self.body.ir.registers).filter(|&register| ir.may_write(register)) {
                 writes.insert(register);
             }

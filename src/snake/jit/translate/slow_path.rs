@@ -19,12 +19,19 @@ impl Translator<'_> {
         let ir = self.ir();
         let index = self.frame().index;
         let invalidates = match ir.op {
+            IrOp::Next if self.feedback().operands[0] & !tag::ARRAY != 0 => {
+                return self.next_item_of_sequence();
+            }
             // The first has a fast path for all but its errors, and the others end the run anyway.
-            IrOp::Next | IrOp::Exit | IrOp::Pause | IrOp::Builtin(Builtin::Wait) => {
+            IrOp::Next
+            | IrOp::Exit
+            | IrOp::Pause
+            | IrOp::Builtin(Builtin::Wait | Builtin::WaitUnscaled | Builtin::BeginWait) => {
                 return self.leave(index, ExitReason::Interpret);
             }
             _ => self.invalidated_kinds(),
         };
+        let root = self.root_that_may_change();
 
         if invalidates == kind::ALL {
             self.save_objects();
@@ -41,6 +48,9 @@ impl Translator<'_> {
         }
 
         let status = self.check_status();
+        if let Some(cell) = root {
+            self.reload(cell);
+        }
         if ir.target.is_some() {
             let jumps = self.ins().icmp_imm_u(IntCC::Equal, status, i64::from(status::JUMP));
             // The instruction has no effect, so a guard may still lead back to it.
@@ -49,6 +59,38 @@ impl Translator<'_> {
             let value = self.reload(cell);
             self.set_result_speculating(value);
         }
+    }
+
+    /// For a store: the cell of its root, if the VM may replace that. Loops assume that a store which has never done
+    /// so will not, and so that one leaves instead.
+    fn root_that_may_change(&mut self) -> Option<usize> {
+        let root = self.ir().root_register()?;
+        if self.feedback().has_stored_along_path() {
+            return Some(self.cell_of(root));
+        }
+        let container = self.operand(0);
+        let is_copy = self.emit.has_tags(container, tag::STRUCT | tag::COPY);
+        let exit = self.exit_at(self.frame().index, ExitReason::FailedGuard);
+        self.emit.continue_when(is_copy, false, exit);
+        None
+    }
+
+    /// `Next` for a fixed array, a buffer or a query.
+    fn next_item_of_sequence(&mut self) {
+        let ir = self.ir();
+        self.save_operands();
+        let values = [self.instruction_address(), self.emit.address_of(self.frame().base)];
+        self.emit.call_helper(helper!(slow_path), &values);
+        self.state.invalidate(kind::NONE);
+
+        let status = self.check_status();
+        let has_item = self.ins().icmp_imm_u(IntCC::Equal, status, i64::from(status::JUMP));
+        let past_the_end = self.split(has_item, true, true);
+        for register in ir.operands[1].register().into_iter().chain(ir.result) {
+            self.reload(self.cell_of(register));
+        }
+        self.jump();
+        self.resume(past_the_end);
     }
 
     /// Leaves if the helper that was just called has asked for it.
@@ -63,8 +105,10 @@ impl Translator<'_> {
     /// What the instruction may change. `kind::ALL` means that the engine, other scripts and the collector may run.
     fn invalidated_kinds(&mut self) -> FactKinds {
         match self.ir().op {
-            IrOp::GetIndex | IrOp::GetField | IrOp::SetIndex | IrOp::SetField
-                if self.operand(0).tags() & tag::COMPONENT != 0 =>
+            IrOp::GetIndex | IrOp::GetField if self.operand(0).tags() & tag::ENGINE != 0 => kind::ALL,
+            // A store along a path may reach anything, a top-level variable too.
+            IrOp::SetIndex | IrOp::SetField
+                if self.operand(0).tags() & (tag::ENGINE | tag::STRUCT | tag::COPY) != 0 =>
             {
                 kind::ALL
             }

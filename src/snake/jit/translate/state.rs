@@ -7,8 +7,8 @@ use super::value::JitValue;
 use crate::snake::optimizer::{Register, RegisterSet};
 use crate::snake::vm::code::REGISTER_BYTES;
 use crate::snake::vm::values::tag;
-use cranelift_codegen::ir::Value as Ssa;
-use cranelift_codegen::ir::types::I8;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::rc::Rc;
 
 /// Each fact may keep one of the processor's registers busy.
@@ -231,8 +231,11 @@ impl Translator<'_> {
 
     pub(super) fn barrier(&mut self, value: JitValue) {
         if value.is_collectable() {
-            let is_marking = self.emit.load_at(I8, self.emit.addresses.marking);
-            self.with_rare_case((is_marking, false), [], |this| {
+            let wanted = self.emit.load_at(I32, self.emit.addresses.barrier_tags);
+            let head = self.emit.head(value);
+            let tag = self.ins().ireduce(I32, head);
+            let is_needed = self.ins().band(wanted, tag);
+            self.with_rare_case((is_needed, false), [], |this| {
                 let values = [this.emit.head(value), this.emit.bits(value)];
                 this.emit.call_helper(helper!(barrier), &values);
                 []

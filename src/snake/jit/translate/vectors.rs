@@ -64,13 +64,13 @@ impl Translator<'_> {
         Some(JitValue::Vector(tag, lanes))
     }
 
-    pub(super) fn unless_vector(&mut self) {
+    pub(super) fn unless_copy(&mut self) {
         let value = self.operand(0);
-        if value.is(!tag::VECTOR) {
+        if value.is(!tag::PUT_BACK) {
             self.jump();
-        } else if !value.is(tag::VECTOR) {
-            let is_vector = self.emit.has_tags(value, tag::VECTOR);
-            self.branch(is_vector, false);
+        } else if !value.is(tag::PUT_BACK) {
+            let is_copy = self.emit.has_tags(value, tag::PUT_BACK);
+            self.branch(is_copy, false);
         }
     }
 }

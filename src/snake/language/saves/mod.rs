@@ -1,11 +1,13 @@
-//! An instance's public variables as a saved graph, and back.
+//! An instance's saved variables as a saved graph, and back.
 //!
 //! Arrays and maps have no classes. One that is part of a constant has its path there as its class, so that it comes
-//! back as that very object. The script's own functions and its entity's components are saved by name.
+//! back as that very object. The script's own functions and its entity's components are saved by name. A
+//! struct has its type's name as its class.
 
 mod constant_parts;
 mod restore;
 mod save;
+mod structs;
 
 pub use restore::restore_fields;
 pub use save::save_fields;

@@ -105,6 +105,8 @@ pub enum TopLevelItemKind<'a> {
         name: Name<'a>,
         parameters: &'a [Name<'a>],
     },
+    /// `@order(-10);`
+    Order(i32),
     /// A lone `;`.
     Empty,
     /// Tokens that were skipped after an error. A function or `host` that got as far as its name is an item of its
@@ -137,4 +139,19 @@ pub enum AnnotationKind<'a> {
     Range { low: f64, high: f64 },
     /// `@tooltip("text")`
     Tooltip(&'a str),
+    /// Any other, which may be one of the engine's attributes. Its meaning is not the parser's business.
+    Other { name: &'a str, name_span: Span, arguments: &'a [LiteralNode<'a>] },
+}
+
+/// A value that is written as data: an annotation's argument, or a default in assembly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LiteralNode<'a> {
+    Scalar(Scalar<'a>),
+    /// The name of a vector's constructor, with a finite number for each part.
+    Vector(&'a str, &'a [f64]),
+    Array(&'a [LiteralNode<'a>]),
+    /// The keys are distinct.
+    Map(&'a [(MapKey<'a>, LiteralNode<'a>)]),
+    /// `Key.Space`, in an annotation.
+    EngineConstant(&'a str),
 }

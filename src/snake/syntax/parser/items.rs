@@ -36,6 +36,11 @@ impl<'a> SourceParser<'a, '_> {
     /// Gives `None` if the item failed before it declared anything.
     fn item(&mut self) -> Option<TopLevelItem<'a>> {
         let first = self.tokens.token.span;
+        if self.at_order() {
+            let kind = self.order()?;
+            return Some(TopLevelItem { kind, annotations: &[], span: self.tokens.span_from(first) });
+        }
+
         let annotations = self.attempt(|tokens| tokens.annotations())?;
         if !annotations.is_empty() && !self.tokens.at(TokenKind::Keyword(Keyword::Var)) {
             self.tokens.expected("`var` after an annotation");
@@ -98,6 +103,25 @@ impl<'a> SourceParser<'a, '_> {
         }
         self.tokens.peek(distance).kind == TokenKind::CloseParen
             && self.tokens.peek(distance + 1).kind == TokenKind::OpenBrace
+    }
+
+    fn at_order(&mut self) -> bool {
+        if !self.tokens.at(TokenKind::At) {
+            return false;
+        }
+        let word = self.tokens.peek(1);
+        self.tokens.is_word(word, "order")
+    }
+
+    /// `@order(-10);`
+    fn order(&mut self) -> Option<TopLevelItemKind<'a>> {
+        self.tokens.advance();
+        self.tokens.advance();
+        self.expect(TokenKind::OpenParen, "`(`");
+        let order = self.attempt(|tokens| tokens.script_order())?;
+        self.expect(TokenKind::CloseParen, "`)`");
+        self.semicolon();
+        Some(TopLevelItemKind::Order(order))
     }
 
     fn host(&mut self) -> Option<TopLevelItemKind<'a>> {

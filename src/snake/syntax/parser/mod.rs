@@ -4,6 +4,7 @@
 //! rule under way finishes its node with placeholders for what is missing. The nearest list of statements or items then
 //! wraps that partial node in an error node, resumes the cursor, and skips to where parsing can go on.
 
+mod console;
 mod declarations;
 mod expressions;
 mod items;
@@ -12,7 +13,8 @@ mod statements;
 
 use bumpalo::Bump;
 
-use super::ast::{Name, SyntaxTree};
+pub use self::console::{CONSOLE_FUNCTION, ConsoleForm, parse_console};
+use super::ast::{Name, SyntaxTree, TopLevelItem};
 use super::{Diagnostics, Dialect, MAX_NESTING, Parsed, Span, TokenCursor, TokenKind, with_stack};
 
 /// Parses a source file. Any text gives a tree, and the syntax errors go to `errors`.
@@ -23,15 +25,9 @@ pub fn parse<'a>(
     errors: &mut Diagnostics,
 ) -> SyntaxTree<'a> {
     let tokens = TokenCursor::new(text, Dialect { assembly: false, ignore_case }, arena, errors);
-    let mut parser = SourceParser { tokens, arena, depth: 0 };
+    let mut parser = SourceParser { tokens, arena, depth: 0, is_console: false };
     let items = parser.items(text.len());
-
-    SyntaxTree {
-        items,
-        comments: arena.alloc_slice_copy(parser.tokens.comments()),
-        name_count: parser.tokens.name_count(),
-        is_complete: !parser.tokens.is_abandoned(),
-    }
+    parser.tree_of(items)
 }
 
 struct SourceParser<'a, 'e> {
@@ -39,9 +35,20 @@ struct SourceParser<'a, 'e> {
     arena: &'a Bump,
     /// How many statements, brackets and right-hand operands are open.
     depth: u32,
+    /// In a console the last statement needs no `;`.
+    is_console: bool,
 }
 
 impl<'a> SourceParser<'a, '_> {
+    fn tree_of(&self, items: &'a [TopLevelItem<'a>]) -> SyntaxTree<'a> {
+        SyntaxTree {
+            items,
+            comments: self.arena.alloc_slice_copy(self.tokens.comments()),
+            name_count: self.tokens.name_count(),
+            is_complete: !self.tokens.is_abandoned(),
+        }
+    }
+
     /// Whether there has been a syntax error that the parser has not yet recovered from.
     fn has_failed(&self) -> bool {
         self.tokens.is_suspended()
@@ -125,7 +132,7 @@ impl<'a> SourceParser<'a, '_> {
 
     /// Takes a `;`. One that is missing at the end of a line is reported, and parsing goes on as if it were there.
     fn semicolon(&mut self) {
-        if self.tokens.eat(TokenKind::Semicolon) {
+        if self.tokens.eat(TokenKind::Semicolon) || (self.is_console && self.tokens.at(TokenKind::End)) {
             return;
         }
 

@@ -9,7 +9,7 @@ use crate::snake::syntax::{Keyword, Span, Token, TokenKind};
 
 /// What a list of statements is the body of.
 #[derive(Clone, Copy, PartialEq)]
-enum Enclosure {
+pub(super) enum Enclosure {
     Block,
     SwitchCase,
 }
@@ -30,7 +30,7 @@ impl<'a> SourceParser<'a, '_> {
         }
     }
 
-    fn statements(&mut self, enclosure: Enclosure) -> &'a [Statement<'a>] {
+    pub(super) fn statements(&mut self, enclosure: Enclosure) -> &'a [Statement<'a>] {
         let mut statements = Vec::new();
         while !self.at_end_of(enclosure) {
             let first = self.tokens.token.span;

@@ -1,7 +1,7 @@
 //! Values on their way out of a script.
 
 use super::EngineValue;
-use crate::runtime::{Callable, Error, MAX_VALUE_DEPTH, MapEntry, Text};
+use crate::runtime::{Callable, EngineObject, Error, MAX_VALUE_DEPTH, MapEntry, Text};
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Array, Map, Vector, View, VmValue, tag};
@@ -13,7 +13,7 @@ const EXPORTED_BYTES_PER_FUEL: usize = 24;
 /// An arena that has grown past this is not kept for the next call.
 const LARGEST_SPARE_ARENA: usize = 1 << 20;
 
-/// A value that needs no copying: a string is lent.
+/// A value that needs no copying: a string or a struct is lent.
 #[inline(always)]
 pub fn export_plain(value: &VmValue) -> Option<EngineValue<'_>> {
     // SAFETY: the result lasts no longer than the value.
@@ -23,7 +23,7 @@ pub fn export_plain(value: &VmValue) -> Option<EngineValue<'_>> {
 /// The same, for a lifetime that the caller chooses.
 ///
 /// # Safety
-/// If the value is a string, something keeps it alive for that long.
+/// If the value is a string or a struct, something keeps it alive for that long.
 #[inline(always)]
 pub unsafe fn lend<'a>(value: VmValue) -> Option<EngineValue<'a>> {
     Some(match value.view() {
@@ -39,7 +39,9 @@ pub unsafe fn lend<'a>(value: VmValue) -> Option<EngineValue<'a>> {
         View::Vector(Vector { tag: tag::VEC3, lanes: [x, y, z, _] }) => EngineValue::Vec3([x, y, z]),
         View::Vector(Vector { tag: tag::VEC4, lanes }) => EngineValue::Vec4(lanes),
         View::Vector(Vector { lanes, .. }) => EngineValue::Quat(lanes),
-        _ => return None,
+        // SAFETY: the caller's promise.
+        View::Struct(value) => EngineValue::Struct(unsafe { value.lend() }?),
+        _ => return value.as_engine_object().map(EngineObject::value),
     })
 }
 
@@ -104,8 +106,18 @@ impl<'a> Exporter<'_, 'a> {
             }
             View::Array(array) => self.copy_array(array, depth + 1),
             View::Map(map) => self.copy_map(map, depth + 1),
-            View::Function => Ok(EngineValue::Function(self.handle_of(value)?)),
-            // SAFETY: it is no string.
+            View::Function => Ok(EngineValue::Function(handle_of(self.vm, self.owner, value)?)),
+            View::Struct(value) => {
+                self.admit(value.layout().size())?;
+                // SAFETY: it holds its own layout.
+                Ok(unsafe { value.layout().load(value.data(), self.arena) })
+            }
+            View::Query(query) => {
+                self.admit(query.entities().len() * size_of::<EngineValue>())?;
+                let entities = query.entities().iter().map(|&entity| EngineValue::Entity(entity));
+                Ok(EngineValue::list(self.arena.alloc_slice_fill_iter(entities)))
+            }
+            // SAFETY: it is no string or struct.
             _ => match unsafe { lend(value) } {
                 Some(plain) => Ok(plain),
                 None => fail!("a component cannot leave its script; pass its entity"),
@@ -143,15 +155,15 @@ impl<'a> Exporter<'_, 'a> {
         }
         self.vm.check_time_after(work)
     }
+}
 
-    /// The runtime's handle for a function value.
-    fn handle_of(&self, function: VmValue) -> VmResult<Callable> {
-        if let Some(handle) = function.as_foreign().map(Callable) {
-            self.vm.services.lend_function(handle).map_err(Error::for_script)?;
-            return Ok(handle);
-        }
-        let instance = self.vm.instances.get(self.owner).expect("a running instance exists");
-        let token = self.vm.hold_function(instance, function);
-        Ok(self.vm.services.wrap_function(token, self.owner.slot()))
+/// The runtime's handle for a function value of the instance `owner`.
+pub fn handle_of(vm: &Vm, owner: Owner, function: VmValue) -> VmResult<Callable> {
+    if let Some(handle) = function.as_foreign().map(Callable) {
+        vm.services.lend_function(handle).map_err(Error::for_script)?;
+        return Ok(handle);
     }
+    let instance = vm.instances.get(owner).expect("a running instance exists");
+    let token = vm.hold_function(instance, function);
+    Ok(vm.services.wrap_function(token, owner.slot()))
 }

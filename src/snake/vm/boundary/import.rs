@@ -1,10 +1,10 @@
 //! Values on their way into a script.
 
 use super::EngineValue;
-use crate::runtime::{Callable, Error, MapEntry};
-use crate::snake::vm::base::{Owner, VmResult};
+use crate::runtime::{Callable, Error, Layout, MapEntry, ObjectId, StructValue};
+use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Array, Key, Map, ValueList, Vector, VmValue, tag};
+use crate::snake::vm::values::{Array, Key, Map, Struct, ValueList, Vector, VmValue, tag};
 
 /// A value of the engine that needs no heap.
 #[inline(always)]
@@ -31,8 +31,40 @@ pub fn import_value(vm: &Vm, owner: Owner, value: EngineValue) -> VmResult<VmVal
         EngineValue::List(items) => import_list(vm, owner, &items),
         EngineValue::Map(entries) => import_map(vm, owner, &entries),
         EngineValue::Function(handle) => import_function(vm, owner, handle),
+        EngineValue::Struct(value) => import_struct(vm, value),
+        EngineValue::Object(object) => import_object(vm, object.id),
         plain => Ok(import_plain(plain).unwrap_or(VmValue::NULL)),
     }
+}
+
+/// The same, with no call for the usual arguments of a callback.
+#[inline(always)]
+pub fn import_argument(vm: &Vm, owner: Owner, value: &EngineValue) -> VmResult<VmValue> {
+    match *value {
+        EngineValue::Float(float) => Ok(VmValue::float(float)),
+        EngineValue::Int(int) => Ok(VmValue::int(int)),
+        EngineValue::Struct(value) => import_struct(vm, value),
+        other => import_value(vm, owner, other),
+    }
+}
+
+#[inline]
+fn import_struct(vm: &Vm, value: StructValue) -> VmResult<VmValue> {
+    let ty = value.ty();
+    // The runtime has the latest declarations before they reach the VM.
+    if vm.api.borrow().type_item(ty.number).is_none() && vm.services.api().type_item(ty.number).is_none() {
+        fail!("this runtime has not declared {}", ty.name);
+    }
+    // SAFETY: the value holds a struct of its type.
+    unsafe { Struct::copy_of(&vm.memory.heap, &Layout::Struct(ty), value.as_ptr()) }.map(VmValue::from)
+}
+
+fn import_object(vm: &Vm, id: ObjectId) -> VmResult<VmValue> {
+    let heap = &vm.memory.heap;
+    if let Some(known) = heap.find_engine_object(id) {
+        return Ok(known);
+    }
+    heap.adopt_engine_object(vm.services.retain_object(id)?).inspect_err(|_| vm.services.release_object(id))
 }
 
 fn import_list(vm: &Vm, owner: Owner, items: &[EngineValue]) -> VmResult<VmValue> {

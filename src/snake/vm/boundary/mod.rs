@@ -4,9 +4,11 @@ pub mod component;
 mod export;
 pub mod host;
 mod import;
+pub mod members;
+pub mod parts;
 
-pub use export::{export_for_engine, export_plain, lend, with_exported};
-pub use import::{import_all, import_plain, import_results, import_value};
+pub use export::{export_for_engine, export_plain, handle_of, lend, with_exported};
+pub use import::{import_all, import_argument, import_plain, import_results, import_value};
 
 /// A value as the engine and other languages have it.
 pub type EngineValue<'a> = crate::runtime::Value<'a>;

@@ -85,6 +85,11 @@ impl VmFunction {
         original.cell.current().unwrap_or(original.into())
     }
 
+    /// Whether calls by its name reach some version.
+    pub fn has_current_version(&self) -> bool {
+        self.cell.current().is_some()
+    }
+
     /// Makes this the version that calls by its name reach.
     ///
     /// # Safety

@@ -2,6 +2,7 @@
 
 use super::select::swaps_operands;
 use super::{HostImport, REGISTER_BYTES, Registers, VmFunction, VmOp};
+use crate::runtime::TypeNumber;
 use crate::snake::optimizer::IrInstruction;
 use crate::snake::vm::values::{ShapeId, Tags, VmValue, load_value};
 use std::cell::Cell;
@@ -25,14 +26,37 @@ pub mod flag {
 
 /// In `cache`, a shape that no map has.
 const NO_SHAPE: u32 = u32::MAX;
-/// In `cache`, marks a component's kind in place of a shape.
+/// In `cache`, these mark what stands in place of a shape: a component's kind or a struct's type, whose field is cached,
+/// or a component's kind or an object's type, whose method or property is.
 const COMPONENT_KIND: u32 = 1 << 30;
+const STRUCT_TYPE: u32 = 1 << 29;
+const COMPONENT_ACCESSOR: u32 = 1 << 28;
+const OBJECT_ACCESSOR: u32 = 1 << 27;
+
+/// What has methods and properties.
+#[derive(Clone, Copy)]
+pub enum Receiver {
+    /// With its kind.
+    Component(u32),
+    Object(TypeNumber),
+}
+
+impl Receiver {
+    #[inline(always)]
+    fn key(self) -> u32 {
+        match self {
+            Receiver::Component(kind) => COMPONENT_ACCESSOR | kind,
+            Receiver::Object(ty) => OBJECT_ACCESSOR | ty.0,
+        }
+    }
+}
 
 /// Where an instruction last found the member that it names.
 pub enum CachedMember {
     None,
     Record { shape: ShapeId, position: u32 },
     Component { kind: u32, field: usize },
+    Struct { ty: TypeNumber, field: usize },
 }
 
 /// What `a`, `b`, `c`, `cache` and `k` hold depends on the op. Outside this folder they are read only through
@@ -246,6 +270,21 @@ impl VmInstruction {
         self.fill_cache(COMPONENT_KIND | kind, field as u32);
     }
 
+    /// # Safety
+    /// The instruction names a member.
+    pub unsafe fn cache_struct_field(&self, ty: TypeNumber, field: usize) {
+        self.fill_cache(STRUCT_TYPE | ty.0, field as u32);
+    }
+
+    /// `number` is one of `Accessors`.
+    ///
+    /// # Safety
+    /// The instruction names a member.
+    pub unsafe fn cache_accessor(&self, receiver: Receiver, number: u32) {
+        self.raise(flag::IRREGULAR);
+        self.fill_cache(receiver.key(), number);
+    }
+
     #[inline]
     fn fill_cache(&self, key: u32, place: u32) {
         let old_key = self.cache.replace(key);
@@ -261,13 +300,28 @@ impl VmInstruction {
         (self.cache.get() == COMPONENT_KIND | kind).then_some(self.c.get() as usize)
     }
 
+    #[inline(always)]
+    pub fn cached_struct_field(&self, ty: TypeNumber) -> Option<usize> {
+        (self.cache.get() == STRUCT_TYPE | ty.0).then_some(self.c.get() as usize)
+    }
+
+    #[inline(always)]
+    pub fn cached_accessor(&self, receiver: Receiver) -> Option<u32> {
+        (self.cache.get() == receiver.key()).then_some(self.c.get())
+    }
+
     pub fn cached_member(&self) -> CachedMember {
+        let field = self.c.get() as usize;
         match self.cache.get() {
             NO_SHAPE => CachedMember::None,
-            shape if shape & COMPONENT_KIND == 0 => {
-                CachedMember::Record { shape, position: self.c.get() / REGISTER_BYTES }
+            key if key & COMPONENT_KIND != 0 => {
+                CachedMember::Component { kind: key & !COMPONENT_KIND, field }
             }
-            key => CachedMember::Component { kind: key & !COMPONENT_KIND, field: self.c.get() as usize },
+            key if key & STRUCT_TYPE != 0 => {
+                CachedMember::Struct { ty: TypeNumber(key & !STRUCT_TYPE), field }
+            }
+            key if key & (COMPONENT_ACCESSOR | OBJECT_ACCESSOR) != 0 => CachedMember::None,
+            shape => CachedMember::Record { shape, position: self.c.get() / REGISTER_BYTES },
         }
     }
 }

@@ -11,8 +11,8 @@ mod registers;
 mod select;
 
 pub use function::{FunctionCell, Module, RunCounter, VmFunction, function_of};
-pub use host_import::{HostImport, MAX_DIRECT_ARGUMENTS, direct_tag};
-pub use instruction::{CachedMember, VmInstruction, flag};
+pub use host_import::{Accessors, CHECKED, HostImport, MAX_DIRECT_ARGUMENTS, direct_tag};
+pub use instruction::{CachedMember, Receiver, VmInstruction, flag};
 pub use op::{MAX_QUICK_ARGUMENTS, VmOp, is_quick_builtin};
 pub use registers::{REGISTER_BYTES, Registers, return_address};
 pub use select::{bind_calls, select_instructions};

@@ -37,7 +37,7 @@ pub enum VmOp {
     Jump,
     /// These jump if the answer is `jumps_if`.
     Equal, EqualK, Less, LessK, LessOrEqual, LessOrEqualK, GreaterK, GreaterOrEqualK, Test,
-    UnlessVector,
+    UnlessCopy,
     /// The array is `first` and the index `second`. The item goes to `item_register`.
     Next,
     /// Spends `fuel`.
@@ -151,7 +151,5 @@ impl OperandForms {
 /// Whether the instruction calls, with few arguments, a built-in that neither waits nor runs other code.
 pub fn is_quick_builtin(instruction: &IrInstruction<VmValue>) -> bool {
     let IrOp::Builtin(builtin) = instruction.op else { return false };
-    builtin != Builtin::Wait
-        && !builtin.reaches_runtime()
-        && instruction.operands.len() <= MAX_QUICK_ARGUMENTS
+    !builtin.waits() && !builtin.reaches_runtime() && instruction.operands.len() <= MAX_QUICK_ARGUMENTS
 }

@@ -127,7 +127,7 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmIn
         IrOp::Negate => OperandForms::only(VmOp::Negate),
         IrOp::GetIndex => OperandForms::with_constant(VmOp::GetIndex, VmOp::GetIndexK),
         IrOp::GetField => OperandForms::with_constant(VmOp::Slow, VmOp::GetField),
-        IrOp::UnlessVector => OperandForms::only(VmOp::UnlessVector),
+        IrOp::UnlessCopy => OperandForms::only(VmOp::UnlessCopy),
         IrOp::Items => OperandForms::only(VmOp::Items),
         IrOp::Test(_) => OperandForms::only(VmOp::Test),
         IrOp::Next => {

@@ -93,7 +93,7 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::GreaterK => cursor.compare(Greater, cursor.first(), cursor.constant()),
                 VmOp::GreaterOrEqualK => cursor.compare(GreaterOrEqual, cursor.first(), cursor.constant()),
                 VmOp::Test => cursor.test(cursor.first()),
-                VmOp::UnlessVector => cursor.unless_vector(cursor.first()),
+                VmOp::UnlessCopy => cursor.unless_copy(cursor.first()),
                 VmOp::Next => cursor.next_item(cursor.first(), cursor.second()),
                 VmOp::Safepoint => cursor.safepoint(),
 

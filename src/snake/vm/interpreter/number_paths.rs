@@ -232,10 +232,10 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
-    pub unsafe fn unless_vector(&mut self, operand: VmValue) -> Dispatch {
+    pub unsafe fn unless_copy(&mut self, operand: VmValue) -> Dispatch {
         self.profile(operand);
         // SAFETY: see `Cursor`.
-        unsafe { if operand.is(tag::VECTOR) { self.advance() } else { self.jump() } }
+        unsafe { if operand.is(tag::PUT_BACK) { self.advance() } else { self.jump() } }
     }
 
     #[inline(always)]

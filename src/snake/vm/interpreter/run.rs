@@ -5,8 +5,8 @@ use crate::runtime::{Error, Poll, Status};
 use crate::snake::vm::base::{Fault, VmResult};
 use crate::snake::vm::code::{REGISTER_BYTES, VmFunction, return_address};
 use crate::snake::vm::machine::{Activation, Event, Vm};
-use crate::snake::vm::state::{Instance, Stack};
-use crate::snake::vm::values::{ValueList, VmValue};
+use crate::snake::vm::state::Stack;
+use crate::snake::vm::values::VmValue;
 
 /// How a run ended.
 pub enum RunEnd {
@@ -15,40 +15,6 @@ pub enum RunEnd {
     Preempted,
     Waiting(f64),
     Failed(Error),
-}
-
-/// Runs a function of the instance's script to its end. `arguments` may be called more than once. The result is good
-/// until the collector next runs.
-///
-/// # Safety
-/// As for `Vm::collect`.
-pub unsafe fn call_to_end(
-    vm: &Vm,
-    instance: &Instance,
-    function: &VmFunction,
-    arguments: impl Fn() -> VmResult<ValueList>,
-) -> Result<VmValue, Error> {
-    instance.assert_can_run(function);
-    let owner = instance.owner;
-    vm.with_spare_stack(&instance.script.runs, Some(owner), |stack| {
-        // SAFETY: the caller's promise. The stack is ours, and is cleared while the script still has its code.
-        unsafe { vm.with_room(owner, || vm.push_first_frame(stack, function, &arguments()?)) }
-            .map_err(|fault| vm.error_in(function, *fault))?;
-        // SAFETY: the stack has a frame of a function that the instance can run.
-        let result = match unsafe { run(vm, &Activation::new(stack, instance, false), Event::EntryPoint) } {
-            RunEnd::Returned(value) => value,
-            RunEnd::Exited(code) => VmValue::int(code),
-            RunEnd::Failed(error) => return Err(error),
-            RunEnd::Preempted | RunEnd::Waiting(_) => unreachable!("only a task can pause"),
-        };
-
-        // A short function with no loops has met no safepoint.
-        stack.cells()[0].set(result);
-        stack.top.set(1);
-        // SAFETY: the result is on the stack.
-        unsafe { vm.collect_as_due(owner) }.map_err(|fault| vm.error_in(function, *fault))?;
-        Ok(result)
-    })
 }
 
 /// Interprets from the stack's next instruction until something needs the outer loop.
@@ -61,6 +27,54 @@ pub unsafe fn interpret(vm: &Vm, activation: &Activation) -> Event {
     unsafe {
         if vm.is_tier_active() { dispatch::<true>(vm, activation) } else { dispatch::<false>(vm, activation) }
     }
+}
+
+/// The same for a stack whose one frame is at the start of `function`, on the higher tier if that has code for it.
+///
+/// # Safety
+/// As for `run`.
+#[inline(always)]
+pub unsafe fn enter(vm: &Vm, activation: &Activation, function: &VmFunction) -> Event {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match vm.active_tier() {
+            Some(tier) => tier.enter_update(vm, activation, function),
+            None => interpret(vm, activation),
+        }
+    }
+}
+
+/// Runs the rest of a call that `enter` has begun, and answers the alarm. The result is good until the collector next
+/// runs.
+///
+/// # Safety
+/// As for `run`, and the run is no task's.
+#[cold]
+pub unsafe fn finish_call(
+    vm: &Vm,
+    activation: &Activation,
+    function: &VmFunction,
+    event: Event,
+) -> Result<VmValue, Error> {
+    // SAFETY: the caller's promise.
+    let end = unsafe { run(vm, activation, event) };
+    let stack = activation.stack;
+    stack.clear();
+    // The answer does not matter: this call is over, and the next has a clock of its own.
+    vm.poll();
+    let result = match end {
+        RunEnd::Returned(value) => value,
+        RunEnd::Exited(code) => VmValue::int(code),
+        RunEnd::Failed(error) => return Err(error),
+        RunEnd::Preempted | RunEnd::Waiting(_) => unreachable!("only a task can pause"),
+    };
+
+    // A short function with no loops has met no safepoint.
+    stack.cells()[0].set(result);
+    stack.top.set(1);
+    // SAFETY: the result is on the stack.
+    unsafe { vm.collect_as_due(activation.owner.get()) }.map_err(|fault| vm.error_in(function, *fault))?;
+    Ok(result)
 }
 
 /// Handles `event`, and all that follow, until the run ends.

@@ -1,13 +1,14 @@
 //! The definition of each instruction. The interpreter and compiled code both come here for every case that they have
 //! no fast path for.
 
-use crate::runtime::LogLevel;
-use crate::snake::bytecode::{Builtin, Position};
-use crate::snake::optimizer::{IrInstruction, IrOp};
-use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::boundary::{component, host};
+use crate::runtime::{StructType, TypeNumber};
+use crate::snake::bytecode::Builtin;
+use crate::snake::optimizer::{IrInstruction, IrOp, PathRole};
+use crate::snake::vm::base::{Owner, VmResult, fail};
+use crate::snake::vm::boundary::members::MemberUse;
+use crate::snake::vm::boundary::{host, parts};
 use crate::snake::vm::code::{Registers, VmInstruction, flag, function_of};
-use crate::snake::vm::library::{access, builtins, operators, strings};
+use crate::snake::vm::library::{access, builtins, operators, sequences, stores, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::stack_overflow;
 use crate::snake::vm::values::{Array, Map, Number, Str, ValueList, VmValue, tag};
@@ -60,14 +61,37 @@ pub fn try_slow_path(
     outcome
 }
 
+/// Runs a `CallMethod` whose object is a component or one of the engine's objects.
+#[inline(never)]
+pub fn call_engine_method(
+    vm: &Vm,
+    owner: Owner,
+    instruction: &VmInstruction,
+    registers: Registers,
+) -> VmResult<VmValue> {
+    let ir = instruction.ir();
+    let method = MemberUse {
+        container: registers.read(&ir.operands[0]),
+        name: access::name_of(registers.read(&ir.operands[1])),
+        instruction: Some(instruction),
+    };
+    let arguments = ir.arguments.clone().unwrap_or(0..0);
+    method.call(vm, owner, arguments.len(), |index| registers.get(arguments.start + index as u32))
+}
+
 /// One run of one instruction.
 #[derive(Clone, Copy)]
-struct SlowPath<'a, 'run> {
-    vm: &'a Vm,
-    activation: &'a Activation<'run>,
-    instruction: &'a VmInstruction,
-    ir: &'a IrInstruction<VmValue>,
-    registers: Registers<'a>,
+pub(super) struct SlowPath<'a, 'run> {
+    pub vm: &'a Vm,
+    pub activation: &'a Activation<'run>,
+    pub instruction: &'a VmInstruction,
+    pub ir: &'a IrInstruction<VmValue>,
+    pub registers: Registers<'a>,
+}
+
+/// The type that a `NewStruct` makes.
+fn struct_type(number: u32) -> &'static StructType {
+    TypeNumber(number).as_struct().expect("the loader numbers a constructor by its type")
 }
 
 fn jump_if(is_taken: bool) -> Event {
@@ -76,7 +100,7 @@ fn jump_if(is_taken: bool) -> Event {
 
 impl SlowPath<'_, '_> {
     #[inline(always)]
-    fn operand(self, index: usize) -> VmValue {
+    pub(super) fn operand(self, index: usize) -> VmValue {
         self.registers.read(&self.ir.operands[index])
     }
 
@@ -87,7 +111,7 @@ impl SlowPath<'_, '_> {
 
     /// The member that the instruction names.
     #[inline(always)]
-    fn name(self) -> Str {
+    pub(super) fn name(self) -> Str {
         access::name_of(self.operand(1))
     }
 
@@ -131,14 +155,16 @@ impl SlowPath<'_, '_> {
             },
             IrOp::GetChar => strings::get_char(vm, operand(0), operand(1))?,
             IrOp::SetChar => strings::set_char(vm, operand(0), operand(1), operand(2))?,
-            IrOp::GetIndex => access::get_index(vm, owner, operand(0), operand(1))?,
-            IrOp::GetField => access::get_member(vm, owner, instruction, operand(0), self.name())?,
-            IrOp::SetIndex => {
-                access::set_index(vm, owner, operand(0), operand(1), operand(2))?;
-                VmValue::NULL
+            IrOp::GetIndex => self.as_read(access::get_index(vm, owner, operand(0), operand(1))?),
+            IrOp::GetField => {
+                self.as_read(access::get_member(vm, owner, instruction, operand(0), self.name())?)
             }
-            IrOp::SetField => {
-                access::set_member(vm, owner, instruction, operand(0), self.name(), operand(2))?
+            IrOp::SetIndex | IrOp::SetField => self.store()?,
+            IrOp::NewStruct(number) => parts::new_struct(vm, owner, struct_type(number), &self.operands())?,
+            IrOp::NewStructByName(number) => {
+                let count = ir.operands.len() / 2;
+                let fields = (0..count).map(|index| (operand(index), operand(count + index)));
+                parts::new_struct_by_name(vm, owner, struct_type(number), fields)?
             }
             IrOp::NewArray => Array::from_fn(heap, ir.operands.len(), operand)?.into(),
             // SAFETY: the linker chose the shape for these operands.
@@ -152,13 +178,13 @@ impl SlowPath<'_, '_> {
                 return Ok(jump_if(operators::compare(kind, operand(0), operand(1))? == expected));
             }
             IrOp::Test(expected) => return Ok(jump_if(operand(0).is_true() == expected)),
-            IrOp::UnlessVector => return Ok(jump_if(!operand(0).is(tag::VECTOR))),
+            IrOp::UnlessCopy => return Ok(jump_if(!operand(0).is(tag::PUT_BACK))),
             IrOp::Next => return self.next_item(),
 
             IrOp::Call(index) => return Ok(Event::Call(instruction.function().callee(index))),
             IrOp::CallValue => return self.call_value(operand(0)),
-            IrOp::CallMethod if operand(0).is(tag::COMPONENT) => {
-                component::call_method(vm, owner, operand(0), self.name(), &self.arguments())?
+            IrOp::CallMethod if operand(0).is(tag::ENGINE) => {
+                call_engine_method(vm, owner, instruction, registers)?
             }
             IrOp::CallMethod => {
                 return self.call_value(access::get_method(vm, instruction, operand(0), self.name())?);
@@ -171,6 +197,16 @@ impl SlowPath<'_, '_> {
                 return self.wait("wait", VmValue::int(0), 1.0);
             }
             IrOp::Builtin(Builtin::Wait) => return self.wait("wait", operand(0), 1.0),
+            IrOp::Builtin(Builtin::WaitUnscaled) => {
+                let wait = self.wait("wait_unscaled", operand(0), 1.0)?;
+                vm.services.use_unscaled_time()?;
+                return Ok(wait);
+            }
+            IrOp::Builtin(Builtin::BeginWait) => {
+                self.check_can_wait("wait_for")?;
+                let must_wait = builtins::begin_wait(vm, operand(0))?;
+                return Ok(if must_wait { Event::Wait(0.0) } else { Event::Next });
+            }
             IrOp::Builtin(Builtin::Stop) => return self.stop_task(),
             IrOp::Builtin(Builtin::BeginAtomic) => self.begin_atomic(),
             IrOp::Builtin(Builtin::EndAtomic) => self.end_atomic()?,
@@ -194,6 +230,12 @@ impl SlowPath<'_, '_> {
         Ok(self.finish(result))
     }
 
+    /// A part of the first operand, as the instruction gives it.
+    #[inline(always)]
+    fn as_read(self, part: VmValue) -> VmValue {
+        if self.ir.path == PathRole::Read { stores::on_the_way(self.operand(0), part) } else { part }
+    }
+
     #[inline(always)]
     fn call_value(self, callee: VmValue) -> VmResult<Event> {
         self.instruction.record_exact_operand(callee);
@@ -209,21 +251,28 @@ impl SlowPath<'_, '_> {
 
     #[inline(always)]
     fn next_item(self) -> VmResult<Event> {
-        let array = self.operand(0);
+        let sequence = self.operand(0);
         let index = self.operand(1);
-        let (Some(array), Some(index @ 0..)) = (array.as_array(), index.as_int()) else {
-            self.instruction.raise(flag::IRREGULAR);
-            fail!(
-                "Next needs an array and an int from 0 up, not {} and {}",
-                array.described(),
-                index.described()
-            );
+        let next = match (sequence.as_array(), index.as_int()) {
+            (Some(array), Some(index @ 0..)) => {
+                array.get(index as usize).map(|item| (item, index as usize + 1))
+            }
+            (None, Some(index @ 0..)) if sequences::length(sequence)?.is_some() => {
+                sequences::next(self.vm, self.activation.owner.get(), sequence, index as usize)?
+            }
+            _ => {
+                self.instruction.raise(flag::IRREGULAR);
+                fail!(
+                    "Next needs an array and an int from 0 up, not {} and {}",
+                    sequence.described(),
+                    index.described()
+                );
+            }
         };
-        let Some(item) = array.get(index as usize) else { return Ok(Event::Next) };
-
+        let Some((item, next_index)) = next else { return Ok(Event::Next) };
         self.instruction.record_result(item);
         if let Some(counter) = self.ir.operands[1].register() {
-            self.registers.set(counter, VmValue::int(index + 1));
+            self.registers.set(counter, VmValue::int(next_index as i64));
         }
         self.registers.set_result(self.ir, item);
         Ok(Event::Jump)
@@ -271,25 +320,28 @@ impl SlowPath<'_, '_> {
 
     #[inline(always)]
     fn check_temporary(self) -> VmValue {
-        if self.operand(0).is(tag::VECTOR) && !self.instruction.has(flag::HAS_WARNED) {
-            self.instruction.raise(flag::HAS_WARNED);
-            let file = self.instruction.function().file.as_deref().unwrap_or_default();
-            let Position { line, column, .. } = self.ir.position;
-            let problem = "this assignment has no effect: it changes a copy of a vector, which nothing keeps";
-            self.vm.services.log(LogLevel::Warning, &format!("{file}:{line}:{column}: {problem}"));
+        if self.operand(0).is(tag::VECTOR | tag::STRUCT) {
+            self.warn_of_lost_store(self.operand(0));
         }
         VmValue::NULL
     }
 
-    /// `name` is how the script spelt the instruction, and `per_second` says in what unit the time is.
+    /// `name` is how the script spelt the instruction.
     #[inline(always)]
-    fn wait(self, name: &str, time: VmValue, per_second: f64) -> VmResult<Event> {
+    fn check_can_wait(self, name: &str) -> VmResult<()> {
         if !self.activation.is_task {
             fail!("{name} works only in a task; begin one with start(function)");
         }
         if !self.activation.can_be_suspended() {
             fail!("{name} cannot be used inside an atomic block");
         }
+        Ok(())
+    }
+
+    /// `per_second` says in what unit the time is.
+    #[inline(always)]
+    fn wait(self, name: &str, time: VmValue, per_second: f64) -> VmResult<Event> {
+        self.check_can_wait(name)?;
         let Some(amount) = Number::of(time).map(Number::float).filter(|amount| !amount.is_nan()) else {
             let given = if time.is(tag::FLOAT) { "NaN".into() } else { time.described() };
             fail!("{name} needs a number, not {given}");

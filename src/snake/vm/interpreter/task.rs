@@ -2,7 +2,7 @@
 
 use super::run::{RunEnd, run};
 use crate::runtime::{LanguageToken, SliceEnd};
-use crate::snake::vm::machine::{Activation, Event, Vm};
+use crate::snake::vm::machine::{Activation, Event, RunOwner, Vm};
 use crate::snake::vm::state::Task;
 
 /// The unused cells that a task's stack keeps while it waits for longer than a frame.
@@ -33,9 +33,14 @@ pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
     }
 
     let first = if heap.wants_work() { Event::Poll } else { Event::EntryPoint };
-    let end = vm.with_running(stack, &instance.script.runs, Some(instance.owner), || {
+    let held_blocks = task.release_blocks(heap);
+    let blocks_before = heap.block_count();
+    let end = vm.with_running(stack, RunOwner::One(instance.owner), || {
+        let _running = instance.script.runs.enter();
+        let activation =
+            Activation::new(stack, instance.owner, instance.address(), instance.script.stack_size());
         // SAFETY: the caller's promise. The task was not running, and was made for this instance.
-        unsafe { run(vm, &Activation::new(stack, instance, true), first) }
+        unsafe { run(vm, &Activation { is_task: true, ..activation }, first) }
     });
     let (slice_end, slack) = match end {
         // With no slack, a write past the frames is a write past the buffer.
@@ -50,6 +55,10 @@ pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
 
     task.is_unfinished.set(true);
     stack.update_top();
+    // Any other block on its stack has come from a variable or an object, and is never used again.
+    if held_blocks || heap.block_count() != blocks_before {
+        task.hold_blocks(heap);
+    }
     // SAFETY: the run is over, and all of the stack's functions are the script's.
     unsafe { stack.trim(heap, slack, instance.script.largest_frame()) };
     slice_end

@@ -1,21 +1,21 @@
 //! Elements and members: `a[i]` and `m.name`, on every type that has them.
 
-use super::strings;
+use super::{sequences, strings};
 use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::IrOperand;
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::boundary::component;
+use crate::snake::vm::boundary::members::MemberUse;
+use crate::snake::vm::boundary::parts::{self, Place, whole_index};
 use crate::snake::vm::code::{VmInstruction, flag};
 use crate::snake::vm::machine::{STORED_VALUES_PER_FUEL, Vm};
 use crate::snake::vm::values::{Array, DICTIONARY, Key, Map, Number, Str, Vector, View, VmValue, tag};
 
 /// The position that `index` names among the `len` of `what`.
 pub fn position_of(index: VmValue, len: usize, what: &str) -> VmResult<usize> {
-    match Number::of(index).map(Number::whole) {
-        Some(Some(int)) if (0..len as i64).contains(&int) => Ok(int as usize),
-        Some(Some(int)) => fail!("index {int} is out of range for {what} of length {len}"),
-        Some(None) => fail!("an index must be a whole number; use int() or floor()"),
-        None => fail!("an index must be an int, not {}", index.described()),
+    match whole_index(index)? {
+        int if (0..len as i64).contains(&int) => Ok(int as usize),
+        int => fail!("index {int} is out of range for {what} of length {len}"),
     }
 }
 
@@ -32,20 +32,32 @@ fn lane_of(vector: Vector, container: VmValue, name: &str) -> VmResult<usize> {
 }
 
 pub fn get_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue) -> VmResult<VmValue> {
+    let container = container.unmarked();
     match container.view() {
         View::Array(array) => {
             Ok(array.get(position_of(index, array.len(), "an array")?).unwrap_or(VmValue::NULL))
         }
         View::Map(map) => Ok(map.get(&vm.memory, Key::checked(index)?).unwrap_or(VmValue::NULL)),
         View::Str(_) => strings::get_char(vm, container, index),
-        View::Component { .. } if let Some(name) = index.as_str() => {
-            component::read(vm, owner, None, container, name)
+        View::Struct(whole) => Place::of(whole).part(index)?.read(vm, owner),
+        View::Query(query) => {
+            Ok(VmValue::entity(query.entities()[position_of(index, query.entities().len(), "a query")?]))
+        }
+        _ if container.is(tag::ENGINE)
+            && let Some(name) = index.as_str() =>
+        {
+            MemberUse { container, name, instruction: None }.read(vm, owner)
+        }
+        _ if let Some(buffer) = container.as_engine_object() => {
+            Place::in_buffer(buffer, index, false)?.read(vm, owner)
         }
         _ => fail!("cannot index {} with {}", container.described(), index.described()),
     }
 }
 
+/// The container is no struct, since a store into one has to replace it.
 pub fn set_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue, value: VmValue) -> VmResult<()> {
+    let (container, value) = (container.unmarked(), value.unmarked());
     match container.view() {
         View::Array(array) => {
             array.set(&vm.memory.heap, position_of(index, array.len(), "an array")?, value);
@@ -53,8 +65,15 @@ pub fn set_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue, valu
         }
         View::Map(map) => map.set(&vm.memory, Key::checked(index)?, value),
         View::Str(_) => fail!("a string cannot be changed; make a new one with substr and $"),
-        View::Component { .. } if let Some(name) = index.as_str() => {
-            component::write(vm, owner, None, container, name, value)
+        View::Query(_) => fail!("a query cannot be changed"),
+        _ if container.is(tag::ENGINE)
+            && let Some(name) = index.as_str() =>
+        {
+            MemberUse { container, name, instruction: None }.write(vm, owner, value)
+        }
+        _ if let Some(buffer) = container.as_engine_object() => {
+            let name = || format!("an element of {}", buffer.ty().name);
+            Place::in_buffer(buffer, index, true)?.write(vm, owner, value, name)
         }
         _ => fail!("cannot index {} with {}", container.described(), index.described()),
     }
@@ -115,6 +134,8 @@ pub fn try_get_member(vm: &Vm, instruction: &VmInstruction, container: VmValue) 
         get_field(vm, instruction, map, name).unwrap_or(VmValue::NULL)
     } else if let (tag::VEC3, &[letter @ b'x'..=b'z']) = (container.tag(), name.text().as_bytes()) {
         VmValue::float(container.lanes()[usize::from(letter - b'x')].into())
+    } else if let Some(whole) = container.as_struct() {
+        parts::read_cached(instruction, whole).unwrap_or(VmValue::NONE)
     } else {
         component::read_cached(vm, instruction, container).unwrap_or(VmValue::NONE)
     }
@@ -147,17 +168,21 @@ pub fn get_member(
     container: VmValue,
     name: Str,
 ) -> VmResult<VmValue> {
+    let container = container.unmarked();
     match container.view() {
         View::Map(map) => Ok(get_field(vm, instruction, map, name).unwrap_or(VmValue::NULL)),
         View::Vector(vector) => {
             Ok(VmValue::float(vector.lanes[lane_of(vector, container, name.text())?].into()))
         }
-        View::Component { .. } => component::read(vm, owner, Some(instruction), container, name),
+        View::Struct(whole) => parts::read_field(vm, owner, instruction, whole, name),
+        _ if container.is(tag::ENGINE) => {
+            MemberUse { container, name, instruction: Some(instruction) }.read(vm, owner)
+        }
         _ => fail!("cannot read the member '{}' of {}", name.text(), container.described()),
     }
 }
 
-/// Gives the container, which is a new one if it is a vector.
+/// Gives the container, which is a new one if it is a vector or a struct.
 pub fn set_member(
     vm: &Vm,
     owner: Owner,
@@ -166,23 +191,36 @@ pub fn set_member(
     name: Str,
     value: VmValue,
 ) -> VmResult<VmValue> {
-    match container.view() {
+    let value = value.unmarked();
+    match container.unmarked().view() {
         View::Map(map) => set_field(vm, instruction, map, name, value)?,
-        View::Vector(mut vector) => {
-            let lane = lane_of(vector, container, name.text())?;
-            let Some(number) = Number::of(value) else {
-                fail!("a vector's {} must be a number, not {}", name.text(), value.described());
-            };
-            vector.lanes[lane] = number.float() as f32;
-            return vm.memory.heap.vector(vector);
+        View::Vector(vector) => return with_lane(vm, vector, container, name, value),
+        View::Struct(whole) => return parts::with_part(vm, owner, whole, &[name.into()], value),
+        _ if container.is(tag::ENGINE) => {
+            MemberUse { container, name, instruction: Some(instruction) }.write(vm, owner, value)?
         }
-        View::Component { .. } => component::write(vm, owner, Some(instruction), container, name, value)?,
-        _ => fail!("cannot set the member '{}' of {}", name.text(), container.described()),
+        _ => fail!("cannot set the member '{}' of {}", name.text(), container.unmarked().described()),
     }
     Ok(container)
 }
 
-/// The function that `object.name(...)` calls, where the object is no component.
+/// A copy of `container`, which is this vector, with another value in one lane.
+pub fn with_lane(
+    vm: &Vm,
+    mut vector: Vector,
+    container: VmValue,
+    name: Str,
+    value: VmValue,
+) -> VmResult<VmValue> {
+    let lane = lane_of(vector, container, name.text())?;
+    let Some(number) = Number::of(value) else {
+        fail!("a vector's {} must be a number, not {}", name.text(), value.described());
+    };
+    vector.lanes[lane] = number.float() as f32;
+    vm.memory.heap.vector(vector)
+}
+
+/// The function that `object.name(...)` calls, where the object is not the engine's.
 pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: VmValue, name: Str) -> VmResult<VmValue> {
     let Some(map) = object.as_map() else {
         fail!("cannot call the method '{}' of {}", name.text(), object.described())
@@ -203,12 +241,13 @@ pub fn new_dictionary(vm: &Vm, keys_and_values: &[VmValue]) -> VmResult<VmValue>
     Ok(map.into())
 }
 
-/// The array that a `for (var v in collection)` walks.
+/// The array or other sequence that a `for (var v in collection)` walks.
 pub fn items(vm: &Vm, collection: VmValue) -> VmResult<VmValue> {
     match collection.view() {
         View::Array(_) => Ok(collection),
         View::Map(map) => keys(vm, map),
         View::Str(text) => strings::characters(vm, text),
+        _ if sequences::length(collection)?.is_some() => Ok(collection),
         _ => fail!("cannot loop over {}", collection.described()),
     }
 }

@@ -5,6 +5,8 @@ pub mod access;
 pub mod builtins;
 pub mod operators;
 mod printer;
+pub mod sequences;
+pub mod stores;
 pub mod strings;
 
 pub use printer::ValuePrinter;

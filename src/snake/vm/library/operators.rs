@@ -137,7 +137,8 @@ pub fn complement(value: VmValue) -> VmResult<VmValue> {
 }
 
 /// The types whose values are equal exactly when both of their words are.
-pub const EQUAL_BY_BITS: Tags = tag::ANY & !(tag::FLOAT | tag::STRING | tag::VECTOR | tag::FOREIGN);
+pub const EQUAL_BY_BITS: Tags =
+    tag::ANY & !(tag::FLOAT | tag::STRING | tag::VECTOR | tag::FOREIGN | tag::STRUCT);
 /// The types that compare as numbers.
 pub const NUMERIC: Tags = tag::NUMBER | tag::BOOL;
 
@@ -157,6 +158,7 @@ pub fn equal(x: VmValue, y: VmValue) -> bool {
 fn equal_by_content(x: VmValue, y: VmValue) -> bool {
     match (Number::of(x), Number::of(y)) {
         (Some(x), Some(y)) => x.compare(y) == Some(Ordering::Equal),
+        _ if let Some((x, y)) = x.as_struct().zip(y.as_struct()) => x.equals(y),
         _ => x.as_vector() == y.as_vector() && x.as_foreign() == y.as_foreign(),
     }
 }

@@ -1,7 +1,9 @@
 //! Values as text.
 
+use crate::runtime::{FieldType, Layout};
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::boundary::component;
+use crate::snake::vm::boundary::parts::Place;
+use crate::snake::vm::boundary::{EngineValue, component, import_plain};
 use crate::snake::vm::code::FunctionCell;
 use crate::snake::vm::machine::{BYTES_PER_FUEL, Vm};
 use crate::snake::vm::values::{View, VmValue};
@@ -51,13 +53,15 @@ impl<'a> ValuePrinter<'a> {
                 Some(cell) => self.push(&format!("function {}", cell.plain_name())),
                 None => self.push("function"),
             },
-            View::Vector(vector) => {
+            View::Vector(vector) => self.vector(value.type_name(), &vector.lanes[..vector.size()]),
+            View::Struct(whole) => self.place(Place::of(whole)),
+            View::EngineObject => {
                 self.push(value.type_name())?;
-                for (index, lane) in vector.lanes[..vector.size()].iter().enumerate() {
-                    self.push(if index == 0 { "(" } else { ", " })?;
-                    self.float(*lane, lane.is_nan())?;
-                }
-                self.push(")")
+                let is_withdrawn = value.as_engine_object().is_some_and(|object| object.is_withdrawn());
+                self.push(if is_withdrawn { " (withdrawn)" } else { "" })
+            }
+            View::Query(query) => {
+                self.nested(value, ["[", "]"], query.entities().iter().map(|&id| (None, VmValue::entity(id))))
             }
             View::Array(array) => self.nested(value, ["[", "]"], array.iter().map(|item| (None, item))),
             View::Map(map) => self.nested(
@@ -66,6 +70,41 @@ impl<'a> ValuePrinter<'a> {
                 map.entries(&self.vm.memory).map(|(key, item)| (Some(key), item)),
             ),
         }
+    }
+
+    fn vector(&mut self, name: &str, lanes: &[f32]) -> VmResult<()> {
+        self.push(name)?;
+        for (index, lane) in lanes.iter().enumerate() {
+            self.push(if index == 0 { "(" } else { ", " })?;
+            self.float(*lane, lane.is_nan())?;
+        }
+        self.push(")")
+    }
+
+    /// Writes a struct as its name and a map, a fixed array as an array, or one of their parts.
+    fn place(&mut self, place: Place) -> VmResult<()> {
+        let (name, open, close) = match (place.layout(), place.scalar()) {
+            (Layout::Struct(declared), _) => (declared.name.as_str(), "{", "}"),
+            (_, None) => ("", "[", "]"),
+            (Layout::Scalar(FieldType::F32), Some(EngineValue::Float(float))) => {
+                return self.float(float as f32, float.is_nan());
+            }
+            (_, Some(wide @ (EngineValue::Vec4(lanes) | EngineValue::Quat(lanes)))) => {
+                return self.vector(wide.type_name(), &lanes);
+            }
+            (_, Some(scalar)) => return self.value(import_plain(scalar).unwrap_or(VmValue::NULL)),
+        };
+        self.push(name)?;
+        self.push(open)?;
+        for (index, (field, part)) in place.parts().enumerate() {
+            self.push(if index == 0 { "" } else { ", " })?;
+            if let Some(field) = field {
+                self.push(field)?;
+                self.push(": ")?;
+            }
+            self.place(part)?;
+        }
+        self.push(close)
     }
 
     fn float(&mut self, float: impl ryu::Float, is_nan: bool) -> VmResult<()> {

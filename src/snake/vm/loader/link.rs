@@ -2,16 +2,18 @@
 
 use super::literals::constant_value;
 use crate::runtime::DeclaredValue;
-use crate::snake::bytecode::Program;
 use crate::snake::bytecode::limits::DEFAULT_STACK_SIZE;
+use crate::snake::bytecode::{Constant, PROPERTY_MEMBER, Program};
 use crate::snake::names::GENERATED_MARK;
-use crate::snake::optimizer::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand};
+use crate::snake::optimizer::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, StoreRoot};
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::boundary::{EngineValue, import_value};
 use crate::snake::vm::code::{FunctionCell, HostImport, Module, VmFunction};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::state::{DefaultDefinition, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion};
-use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue};
+use crate::snake::vm::state::{
+    DefaultDefinition, FieldSchema, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion,
+};
+use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue, tag};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -23,16 +25,29 @@ pub struct OptimizedProgram {
     pub functions: Vec<IrFunction<IrConstant>>,
 }
 
+/// What one of a program's host constants stands for.
+pub enum HostConstant {
+    Value(DeclaredValue),
+    /// The static property with this index in `Api::properties`, and the index of its getter among the hosts.
+    Property {
+        index: usize,
+        getter: u32,
+    },
+}
+
 /// All of a script that can be worked out away from the game's thread.
 pub struct PreparedScript {
     pub script: OptimizedProgram,
     /// The built-ins that are written in Snake, if the script uses one. Their functions follow the script's.
     pub prelude: Option<OptimizedProgram>,
     pub hosts: Vec<Arc<HostImport>>,
-    /// The value of each of the program's host constants.
-    pub host_constants: Vec<DeclaredValue>,
-    /// One for each top-level variable.
+    /// One for each of the program's.
+    pub host_constants: Vec<HostConstant>,
+    /// One of each for each top-level variable.
     pub definitions: Vec<DefaultDefinition>,
+    pub schemas: Vec<Option<Arc<FieldSchema>>>,
+    /// See `ScriptVersion::constants`.
+    pub constants: Vec<(String, Constant)>,
 }
 
 pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmResult<ScriptVersion> {
@@ -45,9 +60,11 @@ pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmRes
         functions: Vec::new(),
         variables: script.place_variables(&program.globals),
         host_constants: Vec::new(),
+        getters: HashMap::default(),
     };
-    for literal in &prepared.host_constants {
-        builder.add_host_constant(literal)?;
+
+    for constant in &prepared.host_constants {
+        builder.add_host_constant(constant)?;
     }
     builder.add_program(program, &prepared.script.functions, false)?;
     if let Some(prelude) = &prepared.prelude {
@@ -69,11 +86,19 @@ pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmRes
             file: program.files[global.file as usize].as_str().into(),
             index: builder.variables[position],
             definition: prepared.definitions[position].clone(),
+            schema: prepared.schemas[position].clone(),
         });
     }
 
     let module = builder.module.finish(builder.functions);
-    Ok(ScriptVersion { module, variables, by_name, methods, priority: program.priority.unwrap_or(0) })
+    Ok(ScriptVersion {
+        module,
+        variables,
+        by_name,
+        methods,
+        priority: program.priority.unwrap_or(0),
+        constants: prepared.constants.clone(),
+    })
 }
 
 struct ModuleBuilder<'a> {
@@ -84,6 +109,8 @@ struct ModuleBuilder<'a> {
     /// The place in an instance of each of the script's top-level variables.
     variables: Vec<u32>,
     host_constants: Vec<VmValue>,
+    /// By the payload of a static property's value: the index of its getter among the hosts.
+    getters: HashMap<u64, u32>,
 }
 
 /// What one program's indices stand for.
@@ -95,17 +122,33 @@ struct ProgramTables {
 }
 
 impl ModuleBuilder<'_> {
-    fn add_host_constant(&mut self, literal: &DeclaredValue) -> VmResult<()> {
-        let value = match literal.value() {
-            EngineValue::String(text) => self.module.hold_string(text.as_str())?,
-            other => {
-                let value = import_value(self.vm, Owner::Shared(self.script.id), other)?;
-                self.module.hold_plain(value);
-                value
+    fn add_host_constant(&mut self, constant: &HostConstant) -> VmResult<()> {
+        let value = match *constant {
+            HostConstant::Value(ref declared) => self.hold(declared)?,
+            HostConstant::Property { index, getter } => {
+                let property = VmValue::property(index);
+                self.getters.insert(property.bits(), getter);
+                property
             }
         };
         self.host_constants.push(value);
         Ok(())
+    }
+
+    fn hold(&mut self, declared: &DeclaredValue) -> VmResult<VmValue> {
+        if let EngineValue::String(text) = declared.value() {
+            return self.module.hold_string(text.as_str());
+        }
+        let value = import_value(self.vm, Owner::Shared(self.script.id), declared.value())?;
+        self.module.hold_plain(value);
+        Ok(value)
+    }
+
+    /// If these are the operands that read a static property, the index of its getter among the hosts.
+    fn getter_for(&self, operands: &[IrOperand<VmValue>]) -> Option<u32> {
+        let [IrOperand::Constant(property), IrOperand::Constant(name)] = operands else { return None };
+        let reads_it = property.is(tag::PROPERTY) && name.as_text() == Some(PROPERTY_MEMBER);
+        reads_it.then(|| self.getters[&property.bits()])
     }
 
     fn add_program(
@@ -164,10 +207,24 @@ impl ModuleBuilder<'_> {
                 operands.drain(..keys);
                 IrOp::NewRecord(shape)
             }
+            // As a call, it has fast paths on both tiers.
+            IrOp::GetField
+                if ir.path == PathRole::None
+                    && let Some(getter) = self.getter_for(&operands) =>
+            {
+                operands.clear();
+                IrOp::CallHost(getter)
+            }
+            other => other,
+        };
+        let path = match ir.path {
+            PathRole::Store(StoreRoot::Global(global)) => {
+                PathRole::Store(StoreRoot::Global(self.variables[global as usize]))
+            }
             other => other,
         };
         let IrInstruction { result, target, fuel, position, .. } = *ir;
-        IrInstruction { op, result, operands, arguments: ir.arguments.clone(), target, fuel, position }
+        IrInstruction { op, result, operands, arguments: ir.arguments.clone(), target, fuel, path, position }
     }
 
     fn link_operand(&self, tables: &ProgramTables, operand: IrOperand<IrConstant>) -> IrOperand<VmValue> {

@@ -33,6 +33,7 @@ pub fn literal_value(memory: &Memory, literal: &Literal) -> VmResult<VmValue> {
         Literal::Vec4(lanes) => heap.vector(Vector { tag: tag::VEC4, lanes: *lanes })?,
         Literal::Quat(lanes) => heap.vector(Vector { tag: tag::QUAT, lanes: *lanes })?,
         Literal::Zeros(length) => Array::repeat(heap, (*length).into(), VmValue::int(0))?.into(),
+        Literal::EngineConstant(_) => unreachable!("the verifier allows these only in annotations"),
         Literal::Array(items) => {
             let mut values = Vec::with_capacity(items.len());
             for item in items {

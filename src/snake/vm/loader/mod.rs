@@ -3,5 +3,5 @@
 mod link;
 mod literals;
 
-pub use link::{OptimizedProgram, PreparedScript, link_script};
+pub use link::{HostConstant, OptimizedProgram, PreparedScript, link_script};
 pub use literals::literal_value;

@@ -3,17 +3,17 @@
 use super::Vm;
 use crate::runtime::Slot;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
-use crate::snake::vm::code::{RunCounter, VmFunction, VmInstruction};
-use crate::snake::vm::state::{Instance, Stack};
+use crate::snake::vm::code::{VmFunction, VmInstruction};
+use crate::snake::vm::state::Stack;
 use crate::snake::vm::values::VmValue;
 use std::cell::Cell;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// A stack that has grown past this many values is not kept for the next call.
 const LARGEST_SPARE_STACK: usize = 4096;
 
-/// One run of script code: a call from the engine, a slice of a task, or a script's `OnUpdate`s.
+/// One run of script code: a call from the engine, a slice of a task, or one callback of a whole roster.
 pub struct Activation<'a> {
     pub stack: &'a Stack,
     pub owner: Cell<Owner>,
@@ -33,23 +33,27 @@ pub struct AtomicBlocks {
     pub is_overdue: Cell<bool>,
 }
 
-/// The instances that run the same function next. It is empty unless that is `OnUpdate`.
+/// The instances that run the same function next. It is empty unless the run is for a roster.
 #[derive(Default)]
 pub struct UpdateQueue<'a> {
     /// The part of the roster that is still to run.
     pub waiting: Cell<&'a [Cell<Slot>]>,
-    /// What the first register starts with, and the first instruction, if the rest of the frame can be used again.
+    /// What the first register starts with, and the first instruction. The rest of the frame is used again.
     pub restart: Option<(VmValue, &'a VmInstruction)>,
+    /// The arguments after the first.
+    pub later_arguments: &'a [VmValue],
 }
 
 impl<'a> Activation<'a> {
-    pub fn new(stack: &'a Stack, instance: &Instance, is_task: bool) -> Activation<'a> {
+    /// `globals` are the owner's, and the stack's size is that of its script.
+    #[inline(always)]
+    pub fn new(stack: &'a Stack, owner: Owner, globals: *mut VmValue, stack_size: usize) -> Activation<'a> {
         Activation {
             stack,
-            owner: instance.owner.into(),
-            globals: instance.address().into(),
-            stack_size: instance.script.stack_size(),
-            is_task,
+            owner: owner.into(),
+            globals: globals.into(),
+            stack_size,
+            is_task: false,
             atomic: AtomicBlocks::default(),
             updates: UpdateQueue::default(),
         }
@@ -96,8 +100,16 @@ pub enum Event {
 /// A run as the collector sees it.
 pub(super) struct RunningStack {
     stack: NonNull<Stack>,
-    /// `None` for a script's `OnUpdate`s, where it changes too often to be kept here.
-    owner: Option<Owner>,
+    owner: RunOwner,
+}
+
+/// Which instance a run is for.
+#[derive(Clone, Copy)]
+pub enum RunOwner {
+    One(Owner),
+    /// For a run that goes from one instance to the next: where the runtime has the latest one's slot. That is in the
+    /// control block.
+    Latest(NonNull<AtomicU32>),
 }
 
 impl RunningStack {
@@ -106,40 +118,37 @@ impl RunningStack {
         unsafe { self.stack.as_ref() }
     }
 
-    pub fn owner(&self, vm: &Vm) -> Owner {
-        self.owner.unwrap_or_else(|| Owner::Attached(vm.control.instance.load(Relaxed)))
+    pub fn owner(&self) -> Owner {
+        match self.owner {
+            RunOwner::One(owner) => owner,
+            // SAFETY: the control block outlives every run.
+            RunOwner::Latest(slot) => Owner::Attached(unsafe { slot.as_ref() }.load(Relaxed)),
+        }
     }
 }
 
 impl Vm {
-    /// Missing arguments are null, and extra ones are dropped.
+    /// `argument` gives the value of each parameter.
     ///
     /// # Safety
     /// Nothing points into the stack, and it is cleared before the function is freed.
+    #[inline(always)]
     pub unsafe fn push_first_frame(
         &self,
         stack: &Stack,
         function: &VmFunction,
-        arguments: &[VmValue],
+        argument: impl FnMut(usize) -> VmResult<VmValue>,
     ) -> VmResult<()> {
         // SAFETY: the caller's promise.
         unsafe {
             stack.reserve(&self.memory.heap, function.registers(), function.module().stack_size)?;
-            stack.begin(function, arguments);
+            stack.begin(function, argument)
         }
-        stack.top.set(function.registers());
-        Ok(())
     }
 
-    /// Lets the collector see the stack while `work` runs, and counts that as a run of the script.
-    pub fn with_running<R>(
-        &self,
-        stack: &Stack,
-        script: &RunCounter,
-        owner: Option<Owner>,
-        work: impl FnOnce() -> R,
-    ) -> R {
-        let _running = script.enter();
+    /// Lets the collector see the stack while `work` runs. The caller counts that as a run of the script.
+    #[inline(always)]
+    pub fn with_running<R>(&self, stack: &Stack, owner: RunOwner, work: impl FnOnce() -> R) -> R {
         self.running.borrow_mut().push(RunningStack { stack: stack.into(), owner });
         scopeguard::defer! { self.running.borrow_mut().pop(); }
         self.shorten_ration_under_stress();
@@ -147,15 +156,10 @@ impl Vm {
     }
 
     /// The same, with a stack that is lent for the purpose.
-    pub fn with_spare_stack<R>(
-        &self,
-        script: &RunCounter,
-        owner: Option<Owner>,
-        work: impl FnOnce(&Stack) -> R,
-    ) -> R {
+    #[inline(always)]
+    pub fn with_spare_stack<R>(&self, owner: RunOwner, work: impl FnOnce(&Stack) -> R) -> R {
         let stack = self.spare_stacks.borrow_mut().pop().unwrap_or_default();
-        let result = self.with_running(&stack, script, owner, || work(&stack));
-
+        let result = self.with_running(&stack, owner, || work(&stack));
         stack.clear();
         if stack.capacity() > LARGEST_SPARE_STACK {
             stack.free(&self.memory.heap);
@@ -164,4 +168,9 @@ impl Vm {
         }
         result
     }
+}
+
+/// For `Vm::push_first_frame`: missing arguments are null, and extra ones are dropped.
+pub fn arguments_from(values: &[VmValue]) -> impl Fn(usize) -> VmResult<VmValue> {
+    |index| Ok(values.get(index).copied().unwrap_or(VmValue::NULL))
 }

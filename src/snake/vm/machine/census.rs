@@ -187,7 +187,7 @@ impl Vm {
         for (_, task) in self.tasks.borrow().iter().filter(|(_, task)| !task.can_resume()) {
             task.discard(heap);
         }
-        let running: HashSet<Owner> = self.running.borrow().iter().map(|run| run.owner(self)).collect();
+        let running: HashSet<Owner> = self.running.borrow().iter().map(|run| run.owner()).collect();
         let mut holdings = Vec::new();
         let weigh_all = || {
             self.weigh_instances(&mut holdings, |instance| !running.contains(&instance.owner));
@@ -196,12 +196,12 @@ impl Vm {
             for run in self.running.borrow().iter() {
                 let stack = run.stack();
                 let bytes = heap.weigh(stack.used().iter().map(Cell::get)) + size_of_val(stack.cells());
-                holdings.extend(self.holding(run.owner(self), HoldingRoot::Running, bytes));
+                holdings.extend(self.holding(run.owner(), HoldingRoot::Running, bytes));
             }
         };
         // SAFETY: the caller's promise.
         unsafe { heap.collect(self, weigh_all) };
-        self.release_foreign_functions();
+        self.release_dead_references();
         holdings
     }
 

@@ -66,7 +66,7 @@ impl Vm {
             script == suspect.script && heap.allocated() - allocated < heap.least_room() as u64
         });
         // The failure would be that of the instance that called the holder.
-        let is_called = self.running.borrow().iter().any(|run| run.owner(self) != requester);
+        let is_called = self.running.borrow().iter().any(|run| run.owner() != requester);
         match requester {
             _ if is_thrashing => false,
             _ if self.is_coming_or_going(requester, requester) => true,
@@ -80,7 +80,7 @@ impl Vm {
     /// disabled. The runtime cannot stop it then, and it would go on with empty variables.
     fn is_coming_or_going(&self, owner: Owner, requester: Owner) -> bool {
         owner.slot().is_some_and(|slot| !self.services.is_live(slot))
-            && (owner == requester || self.running.borrow().iter().any(|run| run.owner(self) == owner))
+            && (owner == requester || self.running.borrow().iter().any(|run| run.owner() == owner))
     }
 
     /// All the instances and unowned tasks of the suspect's group.

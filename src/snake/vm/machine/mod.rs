@@ -20,14 +20,15 @@ mod stress;
 mod tier;
 mod traceback;
 
-pub use activation::{Activation, Event, UpdateQueue};
+pub use activation::{Activation, Event, RunOwner, UpdateQueue, arguments_from};
+pub use collection::KeptValues;
 pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, STORED_VALUES_PER_FUEL};
 pub use stress::{Collection, Stress};
 pub use tier::{Tier, TierMode};
 
-use crate::runtime::{Api, ControlBlock, Error, LanguageToken, NewTask, Services};
+use crate::runtime::{Api, ControlBlock, Entity, Error, LanguageToken, NewTask, Services};
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::code::VmFunction;
+use crate::snake::vm::code::{Accessors, VmFunction};
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
 use crate::snake::vm::values::{Heap, Memory, VmValue};
 use crate::support::tokens::CountedTokens;
@@ -48,6 +49,7 @@ pub struct Vm {
     tier_mode: Cell<TierMode>,
     /// Replaced only while no script is running.
     pub api: RefCell<Arc<Api>>,
+    pub accessors: Accessors,
     pub instances: VmInstances,
     /// By their tokens.
     pub tasks: RefCell<Slab<Rc<Task>>>,
@@ -56,7 +58,16 @@ pub struct Vm {
     pub functions: RefCell<CountedTokens<(usize, u64), HeldFunction>>,
     /// The runs that are under way, outermost first.
     running: RefCell<Vec<activation::RunningStack>>,
-    spare_stacks: RefCell<Vec<Stack>>,
+    /// What Rust code keeps across a call out of the script; see `Vm::keep_values`.
+    kept_values: RefCell<Vec<Cell<VmValue>>>,
+    #[expect(
+        clippy::vec_box,
+        reason = "each call takes one and puts it back, and a box is one word to move"
+    )]
+    spare_stacks: RefCell<Vec<Box<Stack>>>,
+    pub spare_entities: Cell<Vec<Entity>>,
+    /// How many frames have ended with the collector idle, while scripts held some of the engine's objects.
+    idle_frames: Cell<u32>,
     pub spare_text: Cell<String>,
     pub spare_arena: Cell<Option<Box<Bump>>>,
     /// Work done inside built-ins since one last checked the time limit.
@@ -77,7 +88,8 @@ pub struct HeldFunction {
 impl Vm {
     pub fn new(services: Services, tier: Option<Box<dyn Tier>>) -> Result<Vm, Error> {
         let control = services.control().clone();
-        let memory = Memory::new(Heap::new(control.clone())).map_err(|fault| fault.into_error(&services))?;
+        let memory = Memory::new(Heap::new(control.clone(), services.allocator()))
+            .map_err(|fault| fault.into_error(&services))?;
         memory.heap.set_stress(std::env::var_os("PLAIT_SNAKE_GC").is_some_and(|mode| mode == "stress"));
         Ok(Vm {
             api: services.api().into(),
@@ -89,7 +101,11 @@ impl Vm {
             tasks: RefCell::default(),
             functions: RefCell::default(),
             running: RefCell::default(),
+            accessors: Accessors::default(),
+            kept_values: RefCell::default(),
             spare_stacks: RefCell::default(),
+            spare_entities: Cell::default(),
+            idle_frames: Cell::new(0),
             spare_text: Cell::default(),
             spare_arena: Cell::default(),
             unchecked_work: Cell::new(0),
@@ -114,7 +130,7 @@ impl Vm {
         instance.assert_can_run(function);
         let stack = Stack::default();
         // SAFETY: the stack is new, and a script keeps the code that its unfinished tasks are in.
-        unsafe { self.push_first_frame(&stack, function, arguments) }?;
+        unsafe { self.push_first_frame(&stack, function, arguments_from(arguments)) }?;
 
         let priority = instance.script.priority();
         let task = Rc::new(Task::new(&self.memory.heap, instance, stack));

@@ -82,6 +82,10 @@ impl Vm {
         if stress.pauses && !stacks_ready {
             return MarkProgress::NeedsStacks;
         }
+        if stacks_ready {
+            // SAFETY: the caller's promise.
+            unsafe { self.recycle_blocks() };
+        }
         match stress.collection {
             Collection::Usual => MarkProgress::Done,
             Collection::Creeping => {

@@ -28,7 +28,7 @@ pub unsafe trait Tier: Any {
     /// As for `interpreter::run`.
     unsafe fn enter(&self, vm: &Vm, activation: &Activation) -> Event;
 
-    /// The same, for the first frame of an `OnUpdate`. It may go on to the other instances in the activation's queue.
+    /// The same, for the first frame of a call from the engine. It may go on to the other instances in the activation's queue.
     ///
     /// # Safety
     /// As for `enter`, and the stack's one frame is at the start of `function`.

@@ -111,6 +111,8 @@ pub struct VmInstances {
     shared: RefCell<Vec<Option<Rc<Instance>>>>,
     /// Where each attached instance's variables are, packed for the loop over a frame's instances.
     addresses: RefCell<Vec<*mut VmValue>>,
+    /// The same for its script, which the instance keeps. It is null for a free slot.
+    scripts: RefCell<Vec<*const Script>>,
 }
 
 /// Sets an entry of a table, which grows with `filler` if it must. Gives the old entry.
@@ -146,6 +148,16 @@ impl VmInstances {
         self.find_address(slot).expect("an instance in a roster exists")
     }
 
+    /// The script of an attached instance.
+    ///
+    /// # Safety
+    /// The instance is not removed while the reference is in use.
+    #[inline(always)]
+    pub unsafe fn script_at(&self, slot: Slot) -> Option<&Script> {
+        // SAFETY: the caller's promise. The table is not changed before the entry has been copied.
+        unsafe { self.scripts.try_borrow_unguarded().ok()?.get(slot as usize)?.as_ref() }
+    }
+
     /// Starts to bring an instance's first variables into the cache. The slot may be any number.
     #[inline(always)]
     pub fn prefetch(&self, slot: Slot) {
@@ -169,6 +181,9 @@ impl VmInstances {
             was_emptied: false.into(),
         });
         self.fit_variables(&instance);
+        if let Owner::Attached(slot) = owner {
+            put(&self.scripts, slot, Rc::as_ptr(&instance.script), std::ptr::null());
+        }
         let (table, index) = self.table(owner);
         put(table, index, Some(instance.clone()), None);
         instance
@@ -191,6 +206,9 @@ impl VmInstances {
     /// Ends an instance. Tokens and tasks may still refer to it, but cannot run it.
     pub fn remove(&self, owner: Owner) {
         let (table, index) = self.table(owner);
+        if let Owner::Attached(slot) = owner {
+            put(&self.scripts, slot, std::ptr::null(), std::ptr::null());
+        }
         let removed = put(table, index, None, None);
         if let Some(instance) = removed {
             instance.is_alive.set(false);

@@ -1,14 +1,15 @@
 //! A script across its versions. Functions and top-level variables keep their places by name, so a task
 //! that is still in old code sees the same variables as new code does, and calls the new functions.
 
-use super::{SELF_VARIABLE, Task, VmInstances};
-use crate::runtime::{Error, ScriptId, Symbol};
-use crate::snake::bytecode::Global;
+use super::{FieldSchema, SELF_VARIABLE, Task, VmInstances};
+use crate::runtime::{Api, Error, ScriptId, Symbol};
+use crate::snake::bytecode::{Constant, Global};
 use crate::snake::vm::code::{FunctionCell, Module, RunCounter, VmFunction, bind_calls};
 use crate::snake::vm::values::VmValue;
 use foldhash::{HashMap, HashSet};
 use slab::Slab;
 use std::cell::{Cell, Ref, RefCell};
+use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -19,6 +20,8 @@ pub struct GlobalVariable {
     /// Its place in each instance.
     pub index: u32,
     pub definition: DefaultDefinition,
+    /// `None` if a literal default and version 1's annotations say all that there is.
+    pub schema: Option<Arc<FieldSchema>>,
 }
 
 /// What a variable's default is made from.
@@ -51,6 +54,8 @@ pub struct ScriptVersion {
     /// The functions that the engine can call, as indices into the module's.
     pub methods: HashMap<Symbol, usize>,
     pub priority: u32,
+    /// The scalar constants that the compiler has folded away, for a console.
+    pub constants: Vec<(String, Constant)>,
 }
 
 impl ScriptVersion {
@@ -69,6 +74,8 @@ pub struct Script {
     pub runs: Rc<RunCounter>,
     /// The newest is last. The others are kept for the tasks that are in them.
     versions: RefCell<Vec<Rc<ScriptVersion>>>,
+    /// A console's code that has run, and that waits to be freed until none of the script's is running.
+    spent_code: RefCell<Vec<Rc<Module>>>,
     cells: RefCell<HashMap<Arc<str>, Rc<FunctionCell>>>,
     variable_count: Cell<usize>,
     largest_frame: Cell<usize>,
@@ -82,6 +89,7 @@ impl Script {
             id,
             runs: Rc::default(),
             versions: RefCell::default(),
+            spent_code: RefCell::default(),
             cells: RefCell::default(),
             variable_count: Cell::new(SELF_VARIABLE as usize + 1),
             largest_frame: 0.into(),
@@ -93,12 +101,14 @@ impl Script {
         self.newest().clone()
     }
 
+    #[inline]
     fn newest(&self) -> Ref<'_, Rc<ScriptVersion>> {
         Ref::map(self.versions.borrow(), |versions| {
             versions.last().expect("a script has code before it is used")
         })
     }
 
+    #[inline]
     pub fn stack_size(&self) -> usize {
         self.stack_size.get()
     }
@@ -112,6 +122,14 @@ impl Script {
         self.newest().methods.contains_key(&name)
     }
 
+    /// That function, which is good until the script is reloaded.
+    #[inline]
+    pub fn method(&self, name: Symbol) -> Option<NonNull<VmFunction>> {
+        let version = self.newest();
+        Some(NonNull::from(&version.module.functions[*version.methods.get(&name)?]))
+    }
+
+    #[inline]
     pub fn variable_count(&self) -> usize {
         self.variable_count.get()
     }
@@ -128,6 +146,7 @@ impl Script {
         variables.find(|variable| variable.index == index).map(work)
     }
 
+    #[inline]
     pub fn owns(&self, function: &VmFunction) -> bool {
         Rc::ptr_eq(&self.runs, &function.module().runs)
     }
@@ -207,6 +226,44 @@ impl Script {
         });
     }
 
+    /// Lends the function at `entry` of a console's code, which has been linked for this script.
+    ///
+    /// The functions after it stand for built-ins. The code may give one as a value to a variable or a task, so those
+    /// that the script lacks become its own until the next reload, and the code is then kept as an old version is.
+    pub fn with_console_code<R>(
+        &self,
+        code: ScriptVersion,
+        entry: usize,
+        run: impl FnOnce(&VmFunction) -> R,
+    ) -> R {
+        assert!(Rc::ptr_eq(&self.runs, &code.module.runs), "the code is another script's");
+        let module = code.module.clone();
+        let mut is_kept = false;
+        for helper in module.functions[entry + 1..].iter().filter(|helper| !helper.has_current_version()) {
+            // SAFETY: the version is kept until `make_current` has cleared every cell.
+            unsafe { helper.make_current() };
+            self.largest_frame.set(self.largest_frame().max(helper.registers()));
+            is_kept = true;
+        }
+        for function in &module.functions {
+            // SAFETY: the cells point into kept versions, and nothing is reloaded before this code has run.
+            unsafe { bind_calls(function) };
+        }
+        if is_kept {
+            self.versions.borrow_mut().insert(
+                0,
+                Rc::new(ScriptVersion { variables: Vec::new(), by_name: HashMap::default(), ..code }),
+            );
+        }
+
+        let result = run(&module.functions[entry]);
+        self.spent_code.borrow_mut().push(module);
+        if self.runs.is_idle() {
+            self.spent_code.take();
+        }
+        result
+    }
+
     /// The versions that are kept only for the tasks that are in them.
     pub fn old_versions(&self) -> Vec<Rc<ScriptVersion>> {
         self.versions.borrow().split_last().map_or(Vec::new(), |(_, old)| old.to_vec())
@@ -241,6 +298,15 @@ impl Script {
         let mut versions = self.versions.borrow_mut();
         let (_, old_versions) = versions.split_last_mut().expect("a script has code before it is used");
         *old_versions.iter_mut().find(|other| Rc::ptr_eq(other, old)).expect("it is an old version") = twin;
+    }
+
+    /// Lets the code of every kept version choose among the overloads that its host functions have now.
+    pub fn learn_overloads(&self, api: &Api) {
+        for host in self.versions.borrow().iter().flat_map(|version| &version.module.hosts) {
+            if let Some(function) = api.function(&host.declared.name) {
+                host.set_overloads(function);
+            }
+        }
     }
 
     /// Visits the functions of every version that is kept.

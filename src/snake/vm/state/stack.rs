@@ -222,21 +222,27 @@ impl Stack {
         unsafe { self.next.get().as_ref() }.expect("the stack has a frame")
     }
 
-    /// Makes the outermost frame, for which there must be room. Missing arguments are null.
+    /// Makes the outermost frame, for which there must be room. `argument` gives the value of each parameter.
     ///
     /// # Safety
     /// The stack is cleared before the function is freed.
     #[inline(always)]
-    pub unsafe fn begin(&self, function: &VmFunction, arguments: &[VmValue]) {
+    pub unsafe fn begin<E>(
+        &self,
+        function: &VmFunction,
+        mut argument: impl FnMut(usize) -> Result<VmValue, E>,
+    ) -> Result<(), E> {
         debug_assert!(function.registers() <= self.capacity());
         let parameters = function.parameters();
         let (registers, after_parameters) = self.cells()[..=parameters].split_at(parameters);
         for (index, register) in registers.iter().enumerate() {
-            register.set(arguments.get(index).copied().unwrap_or(VmValue::NULL));
+            register.set(argument(index)?);
         }
         after_parameters[0].set(VmValue::NONE);
         self.next.set(function.code().as_ptr());
         self.base.set(0);
+        self.top.set(function.registers());
+        Ok(())
     }
 
     /// Sets the top to the end of the innermost frame.

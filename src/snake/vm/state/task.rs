@@ -18,6 +18,8 @@ pub struct Task {
     epoch: u32,
     /// What the heap counts for it besides its stack.
     charge: Cell<usize>,
+    /// Whether it holds blocks on its stack, as it must while it is paused.
+    holds_blocks: Cell<bool>,
 }
 
 impl Task {
@@ -28,6 +30,7 @@ impl Task {
         heap.charge(TASK_BYTES);
         Task {
             epoch: instance.epoch(),
+            holds_blocks: heap.hold_blocks(stack.used()).into(),
             instance,
             stack,
             is_running: false.into(),
@@ -41,6 +44,22 @@ impl Task {
         self.is_unfinished.get() && self.instance.is_alive() && self.epoch == self.instance.epoch()
     }
 
+    /// For the end of a slice.
+    pub fn hold_blocks(&self, heap: &Heap) {
+        self.holds_blocks.set(heap.hold_blocks(self.stack.used()));
+    }
+
+    /// For the start of one. Gives whether it held any.
+    #[inline]
+    pub fn release_blocks(&self, heap: &Heap) -> bool {
+        let held_any = self.holds_blocks.take();
+        if held_any {
+            // SAFETY: nothing puts a value on the stack of a paused task.
+            unsafe { heap.release_blocks(self.stack.used()) };
+        }
+        held_any
+    }
+
     /// The memory that it takes itself, apart from what its values refer to.
     pub fn bytes(&self) -> usize {
         self.charge.get() + self.stack.capacity() * size_of::<VmValue>()
@@ -50,6 +69,7 @@ impl Task {
     pub fn discard(&self, heap: &Heap) {
         if !self.is_running.get() {
             self.is_unfinished.set(false);
+            self.release_blocks(heap);
             heap.uncharge(self.charge.take());
             // SAFETY: only running code points into a stack.
             unsafe { self.stack.release(heap) };

@@ -1,5 +1,6 @@
 //! The growable run of values that is behind both arrays and maps.
 
+use super::heap::note_stored;
 use super::{Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, VmValue};
 use crate::snake::vm::base::{Fault, VmResult};
 use std::cell::Cell;
@@ -69,8 +70,10 @@ impl Container {
         }
         let values = object.values.get();
         for index in 0..len {
+            let value = value(index);
+            note_stored(value);
             // SAFETY: the capacity is at least `len`.
-            unsafe { values.add(index).write(value(index)) };
+            unsafe { values.add(index).write(value) };
         }
         object.len.set(len as u32);
         Ok(pointer)

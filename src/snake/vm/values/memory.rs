@@ -1,6 +1,6 @@
 //! Everything that values are made from: the heap, the shapes of maps, and the string constants.
 
-use super::{Heap, ShapeId, Shapes, Str, TYPE_NAMES, VmValue};
+use super::{Heap, ShapeId, Shapes, Str, TYPE_NAMES, VmValue, tag};
 use crate::snake::vm::base::VmResult;
 use hashbrown::HashTable;
 use std::cell::{Cell, RefCell};
@@ -119,8 +119,12 @@ impl Memory {
         self.type_names.as_ptr() as usize
     }
 
-    pub fn type_name(&self, value: VmValue) -> VmValue {
-        self.type_names[value.type_index()].into()
+    pub fn type_name(&self, value: VmValue) -> VmResult<VmValue> {
+        if !value.is(tag::DECLARED) {
+            return Ok(self.type_names[value.type_index()].into());
+        }
+        let name = value.type_name();
+        self.find_constant(name).map_or_else(|| self.hold_constant(name), Ok).map(VmValue::from)
     }
 
     /// The character at an index, if the string is ASCII.

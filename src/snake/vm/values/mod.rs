@@ -10,8 +10,10 @@ mod heap;
 mod map;
 mod memory;
 mod number;
+mod query;
 mod shape;
 mod string;
+mod structs;
 mod table;
 pub mod tag;
 mod value;
@@ -19,12 +21,17 @@ mod value;
 pub use array::Array;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
 pub use exchange::ExchangeablePair;
-pub use heap::{FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED, Roots};
+pub use heap::{
+    BlockObject, FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED,
+    Roots,
+};
 pub use map::Map;
 pub use memory::Memory;
 pub use number::{Number, floor_to_int, truncate_to_int};
+pub use query::Query;
 pub use shape::{DICTIONARY, EMPTY_SHAPE, MAX_FIELDS, MISSING, RECENT_LOOKUPS, ShapeId, ShapeLookup, Shapes};
 pub use string::{CHUNK, Str, StrObject, copy_bytes};
+pub use structs::Struct;
 pub use table::{Key, KeyTable};
 pub use tag::{TYPE_NAMES, Tags};
 pub use value::{ValueList, Vector, View, VmValue, WideVector, load_value};

@@ -4,7 +4,7 @@ use super::{Heap, Str, VmValue, tag};
 use crate::snake::vm::base::{VmResult, fail};
 use std::cell::Cell;
 
-/// A string, an int or an entity, with its hash in the high half of the head.
+/// A string, an int, an entity or one of the engine's objects, with its hash in the high half of the head.
 #[derive(Clone, Copy)]
 pub struct Key(VmValue);
 
@@ -17,7 +17,7 @@ impl Key {
     pub fn of(value: VmValue) -> Option<Key> {
         let hash = match value.as_str() {
             Some(text) => text.hash(),
-            None if value.is(tag::INT | tag::ENTITY) => {
+            None if value.is(tag::INT | tag::ENTITY | tag::OBJECT) => {
                 ((value.bits() ^ value.bits() >> 32).wrapping_mul(INT_HASH_FACTOR) >> 32) as u32
             }
             None => return None,

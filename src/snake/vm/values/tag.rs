@@ -23,10 +23,30 @@ pub const FUNCTION: Tags = 1 << 14;
 /// A function of another instance or language, held through the runtime.
 pub const FOREIGN: Tags = 1 << 15;
 
+/// One of the engine's structs, or a fixed array.
+pub const STRUCT: Tags = 1 << 16;
+/// One of the engine's objects, a buffer or a pending result.
+pub const OBJECT: Tags = 1 << 17;
+/// What `entities_with` gives.
+pub const QUERY: Tags = 1 << 18;
+/// An array or a map that has come from a property, on the way to a store into it. No fast path takes this tag, and the
+/// slow path gives the changed copy back to the property. Only the compiler's temporaries hold one.
+pub const COPY: Tags = 1 << 19;
+/// A static property of the engine. The same goes for it.
+pub const PROPERTY: Tags = 1 << 20;
+
 pub const NUMBER: Tags = INT | FLOAT;
 pub const VECTOR: Tags = VEC2 | VEC3 | VEC4 | QUAT;
 /// The types whose payload is the address of a heap object.
-pub const HEAP: Tags = STRING | ARRAY | MAP | VEC4 | QUAT | FOREIGN;
+pub const HEAP: Tags = STRING | ARRAY | MAP | VEC4 | QUAT | FOREIGN | STRUCT | OBJECT | QUERY | COPY;
+/// The types whose objects are blocks, which are used again without a collection.
+pub const BLOCK: Tags = STRUCT | QUERY;
+/// The types that have to be put back where they came from after a store into them.
+pub const PUT_BACK: Tags = VECTOR | STRUCT | COPY;
+/// The types whose members are the engine's fields, properties and methods.
+pub const ENGINE: Tags = COMPONENT | OBJECT | PROPERTY;
+/// The types that the engine has named.
+pub const DECLARED: Tags = STRUCT | OBJECT;
 /// Every type that has a name.
 pub const ANY: Tags = Tags::MAX >> (Tags::BITS - TYPE_NAMES.len() as u32);
 
@@ -48,4 +68,9 @@ pub const TYPE_NAMES: &[&str] = &[
     "component",
     "function",
     "function",
+    "fixed array",
+    "object",
+    "query",
+    "copy",
+    "property",
 ];

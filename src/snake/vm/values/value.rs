@@ -1,6 +1,6 @@
 //! Snake's values: two machine words that hold numbers, entities and `vec3`s with no allocation.
 
-use super::{Array, Map, ObjectHeader, Str, TYPE_NAMES, Tags, tag};
+use super::{Array, Map, ObjectHeader, ObjectKind, Query, Str, Struct, TYPE_NAMES, Tags, tag};
 use crate::runtime::{Entity, NO_ENTITY};
 use smallvec::SmallVec;
 use std::ptr::NonNull;
@@ -34,8 +34,15 @@ pub enum View {
     Vector(Vector),
     Entity(u64),
     Handle(u64),
-    Component { kind: u32, entity: u64 },
+    Component {
+        kind: u32,
+        entity: u64,
+    },
     Function,
+    Struct(Struct),
+    /// See `VmValue::as_engine_object`.
+    EngineObject,
+    Query(Query),
 }
 
 /// Any of the four vector types. Lanes past its size are zero.
@@ -141,6 +148,25 @@ impl VmValue {
 
     pub const fn component(kind: u32, entity: u64) -> VmValue {
         VmValue { head: tag::COMPONENT as u64 | (kind as u64) << 32, bits: entity }
+    }
+
+    /// The static property with this index in `Api::properties`.
+    pub const fn property(index: usize) -> VmValue {
+        VmValue::plain(tag::PROPERTY, index as u64)
+    }
+
+    /// An array or a map as a `tag::COPY`, and any other value as it is.
+    pub fn marked_as_copy(self) -> VmValue {
+        if self.is(tag::ARRAY | tag::MAP) { VmValue { head: tag::COPY.into(), ..self } } else { self }
+    }
+
+    /// Undoes `marked_as_copy`.
+    #[inline(always)]
+    pub fn unmarked(self) -> VmValue {
+        let Some(header) = self.object::<ObjectHeader>(tag::COPY) else { return self };
+        // SAFETY: the object is alive (see the type's rule).
+        let is_array = unsafe { header.as_ref() }.kind == ObjectKind::Array;
+        VmValue { head: if is_array { tag::ARRAY } else { tag::MAP }.into(), ..self }
     }
 
     pub const fn vec2([x, y]: [f32; 2]) -> VmValue {
@@ -252,6 +278,9 @@ impl VmValue {
             tag::HANDLE => Some(View::Handle(self.bits)),
             tag::COMPONENT => Some(View::Component { kind: self.aux(), entity: self.bits }),
             tag::FUNCTION | tag::FOREIGN => Some(View::Function),
+            tag::STRUCT => self.as_struct().map(View::Struct),
+            tag::OBJECT => Some(View::EngineObject),
+            tag::QUERY => self.as_query().map(View::Query),
             _ => self.as_vector().map(View::Vector),
         };
         view.unwrap_or(View::Null)
@@ -276,14 +305,17 @@ impl VmValue {
 
     /// What `type(x)` gives.
     pub fn type_name(self) -> &'static str {
-        TYPE_NAMES[self.type_index()]
+        if let Some(declared) = self.as_struct().and_then(Struct::declared) {
+            return &declared.name;
+        }
+        self.as_engine_object().map_or(TYPE_NAMES[self.type_index()], |object| &object.ty().name)
     }
 
     /// The type with its article, for messages.
     pub fn described(self) -> String {
         match self.type_name() {
             "null" => "null".into(),
-            name if name.starts_with(['a', 'e', 'i']) => format!("an {name}"),
+            name if name.starts_with(['a', 'e', 'i', 'A', 'E', 'I', 'O']) => format!("an {name}"),
             name => format!("a {name}"),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::arguments::BuiltinCall;
 use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::library::{access, operators};
+use crate::snake::vm::library::{access, operators, sequences};
 use crate::snake::vm::machine::{MOVED_VALUES_PER_FUEL, STORED_VALUES_PER_FUEL, Vm};
 use crate::snake::vm::values::{Array, Key, Number, View, VmValue, tag};
 
@@ -13,7 +13,9 @@ pub fn len(call: BuiltinCall) -> VmResult<VmValue> {
         View::Array(array) => array.len(),
         View::Map(map) => map.len(),
         View::Str(text) => text.chars(),
-        _ => return Err(call.wrong(0, "an array, a map or a string")),
+        _ => {
+            sequences::length(call.values[0])?.ok_or_else(|| call.wrong(0, "an array, a map or a string"))?
+        }
     };
     Ok(VmValue::int(length as i64))
 }

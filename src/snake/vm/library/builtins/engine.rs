@@ -10,7 +10,7 @@ use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{VmValue, tag};
 
 /// The result of a built-in that only has an effect.
-fn null_or_fault(outcome: Result<(), Error>) -> VmResult<VmValue> {
+pub(super) fn null_or_fault(outcome: Result<(), Error>) -> VmResult<VmValue> {
     match outcome {
         Ok(()) => Ok(VmValue::NULL),
         Err(error) => Err(error.for_script().into()),

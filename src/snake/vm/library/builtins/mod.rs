@@ -6,11 +6,15 @@
 mod arguments;
 mod collections;
 mod engine;
+mod events;
 mod numbers;
 mod text;
+mod world;
+
+pub use events::begin_wait;
 
 use super::{ValuePrinter, access, strings};
-use crate::runtime::Services;
+use crate::runtime::{InstanceState, Services};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{IrInstruction, IrOp};
 use crate::snake::vm::base::{Fault, Owner, VmResult, fail};
@@ -40,7 +44,8 @@ pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<VmValue>, regi
     }
 }
 
-/// Runs any built-in but `wait` and the compiler's own, for code of `owner`. The loader has checked the number of arguments.
+/// Runs any built-in but those that wait and the compiler's own, for code of `owner`.
+/// The loader has checked the number of arguments.
 pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmResult<VmValue> {
     let call = BuiltinCall { builtin, values };
     match builtin {
@@ -54,7 +59,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Has => Ok(VmValue::bool(call.map(0)?.find(&vm.memory, Key::checked(values[1])?).is_some())),
         Builtin::Sort => collections::sort(vm, call),
 
-        Builtin::Type => Ok(vm.memory.type_name(values[0])),
+        Builtin::Type => vm.memory.type_name(values[0]),
         Builtin::Int if values[0].is(tag::ENTITY | tag::HANDLE) => Ok(VmValue::int(values[0].bits() as i64)),
         Builtin::Int => numbers::rounded(call, f64::trunc),
         Builtin::Float => call.float(0).map(VmValue::float),
@@ -92,6 +97,17 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
 
         Builtin::Print => engine::print(vm, call),
         Builtin::GetComponent => component::find(vm, call.entity(0)?, call.text(1)?),
+        Builtin::EntitiesWith => world::entities_with(vm, call),
+        Builtin::IsValid => world::is_valid(call),
+        Builtin::SetEnabled => world::set_enabled(vm, owner, call),
+        Builtin::IsEnabled => world::has_state(vm, owner, call, InstanceState::Enabled),
+        Builtin::IsAlive => world::has_state(vm, owner, call, InstanceState::SwitchedOff),
+        Builtin::Event => events::declare(vm, call),
+        Builtin::Subscribe => events::subscribe(vm, owner, call),
+        Builtin::Unsubscribe => events::unsubscribe(vm, owner, call),
+        Builtin::Emit => events::emit(vm, owner, call),
+        Builtin::WaitFor => events::end_wait(vm, owner, values[0]),
+        Builtin::UnscaledTime => Ok(VmValue::float(vm.services.unscaled_time())),
         Builtin::Send => engine::send(vm, owner, call),
         Builtin::Broadcast => engine::broadcast(vm, owner, call),
         Builtin::Call => engine::call_method(vm, owner, call),
@@ -101,7 +117,12 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Stop => engine::control_task(vm, call, Services::stop_task),
         Builtin::TaskState => engine::task_state(vm, call),
         Builtin::SetPriority => engine::set_priority(vm, call),
-        Builtin::Wait | Builtin::BeginAtomic | Builtin::EndAtomic | Builtin::CheckTemporary => {
+        Builtin::Wait
+        | Builtin::WaitUnscaled
+        | Builtin::BeginWait
+        | Builtin::BeginAtomic
+        | Builtin::EndAtomic
+        | Builtin::CheckTemporary => {
             unreachable!("the slow path runs those that need the activation or the instruction")
         }
     }

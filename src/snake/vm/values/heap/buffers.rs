@@ -2,7 +2,7 @@
 
 use super::{GRAIN, Heap};
 use crate::snake::vm::base::{Fault, VmResult};
-use std::alloc::{self, Layout};
+use std::alloc::Layout;
 use std::ptr::{self, NonNull};
 
 /// The system takes about as long as an increment to take this much memory back.
@@ -30,10 +30,12 @@ impl Heap {
         let layout = Layout::from_size_align(size.max(1), GRAIN).map_err(|_| Fault::system_memory())?;
         // SAFETY: the size is not zero, and `old` was allocated here with the layout that is given for it.
         let new = unsafe {
-            if old.is_null() {
+            if !old.is_null() {
+                self.allocator.realloc(old, buffer_layout(old_size), layout.size())
+            } else if self.allocator.is_the_systems() {
                 self.spare.allocate(layout)
             } else {
-                alloc::realloc(old, buffer_layout(old_size), layout.size())
+                self.allocator.alloc(layout)
             }
         };
         let new = NonNull::new(new).ok_or_else(|| self.system_refusal())?;
@@ -50,7 +52,13 @@ impl Heap {
     pub unsafe fn free_buffer(&self, buffer: *mut u8, size: usize) {
         self.uncharge(size);
         // SAFETY: the caller's promise.
-        unsafe { self.spare.free(buffer, buffer_layout(size)) }
+        unsafe {
+            if self.allocator.is_the_systems() {
+                self.spare.free(buffer, buffer_layout(size));
+            } else {
+                self.allocator.dealloc(buffer, buffer_layout(size));
+            }
+        }
     }
 
     /// The same, for the sweep. A large buffer is given back a piece at a time, so that no increment takes long.
@@ -58,7 +66,7 @@ impl Heap {
     /// # Safety
     /// As for `free_buffer`.
     pub unsafe fn free_swept_buffer(&self, buffer: *mut u8, size: usize) {
-        if size > RELEASE_BYTES && !self.spare.has_room_for(size) {
+        if size > RELEASE_BYTES && self.allocator.is_the_systems() && !self.spare.has_room_for(size) {
             self.dead_buffers.borrow_mut().push((buffer, size));
         } else {
             // SAFETY: the caller's promise.
@@ -77,12 +85,12 @@ impl Heap {
             // SAFETY: the list holds each buffer once, with its size.
             unsafe {
                 let rest = if left > 0 {
-                    alloc::realloc(buffer, buffer_layout(size), left)
+                    self.allocator.realloc(buffer, buffer_layout(size), left)
                 } else {
                     ptr::null_mut()
                 };
                 if rest.is_null() {
-                    alloc::dealloc(buffer, buffer_layout(size));
+                    self.allocator.dealloc(buffer, buffer_layout(size));
                     self.uncharge(size);
                 } else {
                     dead.push((rest, left));

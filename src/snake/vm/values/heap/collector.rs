@@ -16,6 +16,9 @@ const FASTEST_PACE: usize = 32;
 const GROWTH_WHEN_BEHIND: usize = 3;
 const LEAST_BYTES_TO_OUTGROW: usize = 8 * MIN_CYCLE_BYTES;
 
+/// Spare time begins a cycle once this part of the usual allowance has been allocated.
+const EARLY_CYCLE_DIVISOR: usize = 16;
+
 /// Where the collector finds the values that are live by definition.
 pub trait Roots {
     /// Marks the instances and the paused task at one position of their tables. Gives the work done, or `None` for a
@@ -48,6 +51,8 @@ pub struct Collector {
     next_root: usize,
     /// The heap's size when this cycle began.
     starting_bytes: usize,
+    /// Bytes allocated in all when this cycle began.
+    allocated_before: u64,
     /// Bytes allocated since marking last ended.
     allocated: usize,
     /// How many more increments this cycle needs for each that allocation pays for, if it is to end before the limit.
@@ -106,6 +111,31 @@ impl Heap {
             // SAFETY: the caller's promise.
             unsafe { self.advance(roots, INCREMENT_WORK, true) };
         }
+    }
+
+    /// Whether a cycle has begun and not ended.
+    pub fn is_collecting(&self) -> bool {
+        self.phase() != CyclePhase::Idle
+    }
+
+    /// Whether enough has been allocated for an early cycle to be worth spare time. That is counted from the last
+    /// cycle's beginning, since a cycle keeps what dies while it runs.
+    pub fn is_worth_collecting(&self) -> bool {
+        let since_beginning = self.allocated().saturating_sub(self.collector.borrow().allocated_before);
+        let allowance = self.marker.borrow().marked_bytes.max(MIN_CYCLE_BYTES);
+        since_beginning >= (allowance / EARLY_CYCLE_DIVISOR) as u64
+    }
+
+    /// Does an increment that no allocation has paid for, which begins a cycle if there is none.
+    ///
+    /// # Safety
+    /// Every value that is used afterwards can be reached from `roots`.
+    pub unsafe fn work_ahead(&self, roots: &dyn Roots) {
+        if self.phase() != CyclePhase::Sweeping {
+            self.pay(self.debt.get());
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.advance(roots, INCREMENT_WORK, true) };
     }
 
     /// Goes on with the cycle for about `work` values, or begins one.
@@ -168,9 +198,10 @@ impl Heap {
         collector.phase = CyclePhase::Marking;
         collector.next_root = 0;
         collector.starting_bytes = self.bytes.get();
+        collector.allocated_before = self.allocated();
 
         marker.restart();
-        self.marking.set(marker.mark_byte());
+        self.set_marking(marker.mark_byte());
         self.credit.set(INCREMENT_BYTES);
         self.keep_reserve();
     }
@@ -206,8 +237,9 @@ impl Heap {
     /// # Safety
     /// No unmarked object is used again.
     unsafe fn begin_sweeping(&self) {
-        self.marking.set(0);
+        self.set_marking(0);
         self.empty_free_lists();
+        self.blocks.forget_all();
         let mut collector = self.collector.borrow_mut();
         collector.phase = CyclePhase::Sweeping;
         collector.allocated = 0;
@@ -215,7 +247,10 @@ impl Heap {
         let marker = self.marker.borrow();
         let spare = marker.marked_bytes.max(MIN_CYCLE_BYTES) * 2;
         // SAFETY: the caller's promise, and the free lists are empty.
-        unsafe { self.pages.borrow_mut().begin_sweep(marker.mark_byte(), spare) };
+        unsafe {
+            self.sweep_engine_objects(marker.mark_byte());
+            self.pages.borrow_mut().begin_sweep(marker.mark_byte(), spare);
+        }
     }
 
     /// Sweeps for about `work` objects, and ends the cycle if nothing is left.

@@ -1,6 +1,6 @@
 //! Marking: finding every object that can be reached, a little at a time.
 
-use super::{GRAIN, Heap, ObjectHeader, ObjectKind, PINNED};
+use super::{BlockObject, GRAIN, Heap, ObjectHeader, ObjectKind, PINNED, note_stored};
 use crate::snake::vm::values::{Container, VmValue, tag};
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -51,7 +51,7 @@ impl HeapMarker {
         if matches!(header.kind, ObjectKind::Array | ObjectKind::Map) {
             self.gray.push(object.cast());
         } else if header.grains == 0 {
-            self.marked_bytes += value.as_str().map_or(0, |text| text.len());
+            self.marked_bytes += bytes_outside_pages(value);
         }
     }
 
@@ -111,6 +111,16 @@ impl HeapMarker {
     }
 }
 
+/// The size of a leaf that is too large for a page.
+#[cold]
+fn bytes_outside_pages(value: VmValue) -> usize {
+    match value.object::<BlockObject>(tag::BLOCK) {
+        // SAFETY: only live values are marked.
+        Some(block) => unsafe { block.as_ref() }.kind().bytes(),
+        None => value.as_str().map_or(0, |text| text.len()),
+    }
+}
+
 fn set_leaf_mark(value: VmValue, mark: u8) {
     if let Some(object) = value.object::<ObjectHeader>(tag::STRING | tag::VECTOR) {
         // SAFETY: the object is alive (see `VmValue`).
@@ -122,8 +132,8 @@ impl Heap {
     /// Must be called with every value that is stored into an existing object or a top-level variable.
     #[inline(always)]
     pub fn barrier(&self, value: VmValue) {
-        if value.is(tag::HEAP) && self.is_marking() {
-            self.mark(value);
+        if value.is(self.barrier_tags.get()) {
+            self.note_store(value);
         }
     }
 
@@ -133,11 +143,18 @@ impl Heap {
     }
 
     #[cold]
-    fn mark(&self, value: VmValue) {
-        self.marker.borrow_mut().mark(value, self.marking.get());
+    fn note_store(&self, value: VmValue) {
+        note_stored(value);
+        self.mark_all([value]);
     }
 
-    /// The barrier for many values.
+    /// Starts or ends marking, with 0 for the end.
+    pub(super) fn set_marking(&self, mark: u8) {
+        self.marking.set(mark);
+        self.barrier_tags.set(if mark == 0 { tag::BLOCK } else { tag::HEAP });
+    }
+
+    /// Marks these values, if a cycle is marking.
     pub fn mark_all(&self, values: impl IntoIterator<Item = VmValue>) {
         if self.is_marking() {
             let mut marker = self.marker.borrow_mut();

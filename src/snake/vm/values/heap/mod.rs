@@ -2,19 +2,26 @@
 //!
 //! Its safety rests on the collector's invariants, which `docs/architecture.md` lists.
 
+mod allocator;
+mod blocks;
 mod buffers;
 mod collector;
+mod held;
 mod marker;
 mod object;
 mod pages;
 mod spare;
 
+pub(super) use blocks::note_stored;
+pub use blocks::BlockObject;
 pub use collector::{MarkProgress, Roots};
 pub use object::{ObjectHeader, ObjectKind, PINNED};
 pub use pages::FreeCell;
 
-use crate::runtime::ControlBlock;
+use super::{Tags, tag};
+use crate::runtime::{ControlBlock, EngineAllocator};
 use crate::snake::vm::base::{Fault, VmResult};
+use allocator::Allocator;
 use collector::Collector;
 use pages::Pages;
 use std::cell::{Cell, RefCell};
@@ -39,6 +46,8 @@ pub struct Heap {
     free: [Cell<*mut FreeCell>; CLASSES],
     /// The mark of the cycle in progress while it is marking, else 0.
     marking: Cell<u8>,
+    /// The types that the barrier has work for: blocks, and while it is marking all that point into the heap.
+    barrier_tags: Cell<Tags>,
     /// Memory in use, counting garbage that has not been swept yet.
     bytes: Cell<usize>,
     limit: Cell<usize>,
@@ -57,7 +66,10 @@ pub struct Heap {
     /// See `RESERVE_BYTES`.
     reserve: RefCell<Vec<u8>>,
     control: Arc<ControlBlock>,
+    allocator: Allocator,
     pages: RefCell<Pages>,
+    blocks: blocks::Blocks,
+    held: held::HeldObjects,
     spare: spare::SpareBuffers,
     collector: RefCell<Collector>,
     marker: RefCell<marker::HeapMarker>,
@@ -68,10 +80,11 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn new(control: Arc<ControlBlock>) -> Heap {
+    pub fn new(control: Arc<ControlBlock>, allocator: Option<EngineAllocator>) -> Heap {
         Heap {
             free: [const { Cell::new(ptr::null_mut()) }; CLASSES],
             marking: Cell::new(0),
+            barrier_tags: Cell::new(tag::BLOCK),
             bytes: Cell::new(0),
             limit: Cell::new(usize::MAX),
             threshold: Cell::new(usize::MAX),
@@ -82,7 +95,10 @@ impl Heap {
             stress: Cell::new(false),
             reserve: RefCell::default(),
             control,
+            allocator: Allocator(allocator),
             pages: RefCell::default(),
+            blocks: Default::default(),
+            held: Default::default(),
             spare: Default::default(),
             collector: RefCell::default(),
             marker: RefCell::default(),
@@ -184,9 +200,9 @@ impl Heap {
         self.free.as_ptr() as usize
     }
 
-    /// Where compiled code finds the byte that is nonzero while the barrier is needed.
-    pub fn marking_address(&self) -> usize {
-        self.marking.as_ptr() as usize
+    /// Where compiled code finds the types that need the barrier.
+    pub fn barrier_tags_address(&self) -> usize {
+        self.barrier_tags.as_ptr() as usize
     }
 
     /// Refuses an allocation whose size a script chose, if it would pass the limit. The instruction
@@ -203,6 +219,11 @@ impl Heap {
     /// Counts memory that scripts have caused to be allocated.
     pub fn charge(&self, bytes: usize) {
         self.bytes.set(self.bytes.get() + bytes);
+        self.add_debt(bytes);
+    }
+
+    /// Has the collector work as if this much had been allocated.
+    fn add_debt(&self, bytes: usize) {
         self.debt.set(self.debt.get() + bytes);
         if self.wants_work() {
             self.ask_for_poll();
@@ -251,7 +272,7 @@ impl Heap {
         let _ = self.reserve.borrow_mut().try_reserve_exact(RESERVE_BYTES);
     }
 
-    /// A new string object of any size, with only its header written.
+    /// A new leaf of any size, with only its header written.
     #[inline]
     pub(super) fn allocate_leaf<T>(&self, size: usize) -> VmResult<NonNull<T>> {
         if size <= MAX_CELL {
@@ -271,7 +292,10 @@ impl Heap {
 impl Drop for Heap {
     fn drop(&mut self) {
         // SAFETY: no value outlives its heap.
-        unsafe { self.pages.borrow_mut().free_all(self) };
+        unsafe {
+            self.sweep_engine_objects(0);
+            self.pages.borrow_mut().free_all(self);
+        }
         self.release_dead_buffers(usize::MAX);
     }
 }

@@ -9,7 +9,7 @@ use std::cell::Cell;
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
 pub enum ObjectKind {
-    /// A string or a wide vector: it refers to nothing and owns nothing.
+    /// One that refers to no other, such as a string, a wide vector or a block.
     Leaf,
     Array,
     Map,
@@ -26,7 +26,7 @@ pub struct ObjectHeader {
     pub owns: Cell<u8>,
     /// The object's size in grains, or 0 if it does not live in a page.
     pub grains: u8,
-    /// A map's shape or a string's hash.
+    /// A map's shape, a string's hash, or what keeps a block from being used again.
     pub extra: Cell<u32>,
 }
 

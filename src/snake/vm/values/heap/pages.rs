@@ -1,10 +1,10 @@
 //! Pages of equal cells, and the sweep that turns unmarked objects back into free cells.
 
+use super::allocator::Allocator;
 use super::buffers::buffer_layout;
 use super::object::ForeignObject;
 use super::{CLASSES, GRAIN, Heap, ObjectHeader, ObjectKind};
 use crate::snake::vm::values::Container;
-use std::alloc;
 use std::collections::TryReserveError;
 use std::ptr::{self, NonNull};
 
@@ -24,6 +24,7 @@ pub struct FreeCell {
 
 struct Page {
     memory: NonNull<u8>,
+    allocator: Allocator,
     size: usize,
     /// The free cells that the last sweep found, until they are handed out.
     free: *mut FreeCell,
@@ -42,7 +43,7 @@ struct SizeClass {
 #[derive(Default)]
 pub struct Pages {
     classes: [SizeClass; CLASSES],
-    /// Long strings and their sizes.
+    /// Long strings and large blocks, and their sizes.
     large: Vec<(NonNull<ObjectHeader>, usize)>,
     unswept_large: Vec<(NonNull<ObjectHeader>, usize)>,
     /// The mark of the objects that survive the sweep in progress.
@@ -59,7 +60,7 @@ impl Pages {
         /// A run of full pages is not searched to its end, which could take as long as a whole sweep.
         const MAX_SWEPT: usize = 4;
         if self.separates_objects {
-            return self.take_separate_cell(grains);
+            return self.take_separate_cell(heap, grains);
         }
         let class = &mut self.classes[grains];
         for _ in 0..MAX_SWEPT {
@@ -73,7 +74,7 @@ impl Pages {
         }
 
         class.full.try_reserve(1).ok()?;
-        let mut page = class.with_room.pop().or_else(|| Page::new(grains, PAGE_BYTES))?;
+        let mut page = class.with_room.pop().or_else(|| Page::new(heap.allocator, grains, PAGE_BYTES))?;
         let cells = page.take_cells();
         class.full.push(page);
         Some(cells)
@@ -81,8 +82,8 @@ impl Pages {
 
     /// The same, from a new page of one cell. No dead object's cell is used again.
     #[cold]
-    fn take_separate_cell(&mut self, grains: usize) -> Option<(NonNull<FreeCell>, usize)> {
-        let mut page = Page::new(grains, grains * GRAIN)?;
+    fn take_separate_cell(&mut self, heap: &Heap, grains: usize) -> Option<(NonNull<FreeCell>, usize)> {
+        let mut page = Page::new(heap.allocator, grains, grains * GRAIN)?;
         let cell = page.take_cells();
         self.classes[grains].full.push(page);
         Some(cell)
@@ -170,11 +171,11 @@ impl SizeClass {
 
 impl Page {
     /// `None` if the system has no memory.
-    fn new(grains: usize, size: usize) -> Option<Page> {
+    fn new(allocator: Allocator, grains: usize, size: usize) -> Option<Page> {
         assert!(size >= size_of::<FreeCell>());
         // SAFETY: the layout's size is not zero.
-        let memory = NonNull::new(unsafe { alloc::alloc(buffer_layout(size)) })?;
-        let mut page = Page { memory, size, free: ptr::null_mut(), charged: 0 };
+        let memory = NonNull::new(unsafe { allocator.alloc(buffer_layout(size)) })?;
+        let mut page = Page { memory, allocator, size, free: ptr::null_mut(), charged: 0 };
         for cell in page.cells(grains) {
             // SAFETY: the cell lies inside the page.
             unsafe { cell.write(FreeCell { header: 0, next: page.free }) };
@@ -234,6 +235,6 @@ impl Page {
 impl Drop for Page {
     fn drop(&mut self) {
         // SAFETY: the memory was allocated with this layout, and a page is dropped only when it is empty.
-        unsafe { alloc::dealloc(self.memory.as_ptr(), buffer_layout(self.size)) }
+        unsafe { self.allocator.dealloc(self.memory.as_ptr(), buffer_layout(self.size)) }
     }
 }

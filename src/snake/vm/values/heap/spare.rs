@@ -1,5 +1,6 @@
-//! A few large buffers that are kept when they are freed. The system's allocator would give them back to the
-//! kernel, and a script that makes a big array in every frame would then fault its pages in again each time.
+//! A few large buffers that are kept when they are freed, unless the engine has an allocator. The system's would give
+//! them back to the kernel, and a script that makes a big array in every frame would then fault its pages in again each
+//! time.
 
 use std::alloc::{self, Layout};
 use std::cell::RefCell;

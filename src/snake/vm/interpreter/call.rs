@@ -1,0 +1,151 @@
+//! Calls from the engine, one at a time or in a list.
+
+use super::run::{enter, finish_call};
+use crate::runtime::{CallList, Error, ListedCall, Slot, Symbol};
+use crate::snake::vm::base::Owner;
+use crate::snake::vm::boundary::{EngineValue, import_argument};
+use crate::snake::vm::code::{FunctionCell, VmFunction};
+use crate::snake::vm::machine::{Activation, Event, RunOwner, Vm};
+use crate::snake::vm::state::{Instance, Script, Stack};
+use crate::snake::vm::values::VmValue;
+use std::ptr::{self, NonNull};
+
+/// An instance, as far as a call needs it.
+#[derive(Clone, Copy)]
+struct Callee<'a> {
+    owner: Owner,
+    script: &'a Script,
+    globals: *mut VmValue,
+}
+
+impl<'a> Callee<'a> {
+    #[inline(always)]
+    fn attached(vm: &Vm, slot: Slot, script: &'a Script) -> Self {
+        Callee { owner: Owner::Attached(slot), script, globals: vm.instances.address(slot) }
+    }
+
+    /// Missing arguments are null, and extra ones are dropped.
+    ///
+    /// # Safety
+    /// As for `Vm::collect`. The function is of the script, and the stack is the innermost of `Vm::with_running`.
+    #[inline(always)]
+    unsafe fn call(
+        self,
+        vm: &Vm,
+        stack: &Stack,
+        function: &VmFunction,
+        arguments: &[EngineValue],
+    ) -> Result<VmValue, Error> {
+        let Callee { owner, script, globals } = self;
+        let _running = script.runs.enter();
+        let argument = |index: usize| match arguments.get(index) {
+            Some(value) => import_argument(vm, owner, value),
+            None => Ok(VmValue::NULL),
+        };
+
+        // SAFETY: the caller's promise. The arguments are made anew for each try, and the frame before it runs.
+        unsafe {
+            let pushed = vm.with_room(owner, || vm.push_first_frame(stack, function, argument));
+            pushed.map_err(|fault| vm.error_in(function, *fault))?;
+
+            let activation = Activation::new(stack, owner, globals, script.stack_size());
+            match enter(vm, &activation, function) {
+                Event::Returned if !vm.control.is_alarm_raised() => Ok(stack.cells()[0].get()),
+                event => finish_call(vm, &activation, function, event),
+            }
+        }
+    }
+
+    /// The same, on a stack of its own.
+    #[inline(always)]
+    unsafe fn call_alone(
+        self,
+        vm: &Vm,
+        function: &VmFunction,
+        arguments: &[EngineValue],
+    ) -> Result<VmValue, Error> {
+        // SAFETY: the caller's promise.
+        let call = |stack: &Stack| unsafe { self.call(vm, stack, function, arguments) };
+        let result = vm.with_spare_stack(RunOwner::One(self.owner), call);
+        vm.report_work_to_tier();
+        result
+    }
+}
+
+/// Runs a function of the instance's script to its end. The result is good until the collector next runs.
+///
+/// # Safety
+/// As for `Vm::collect`.
+pub unsafe fn call_to_end(
+    vm: &Vm,
+    instance: &Instance,
+    function: &VmFunction,
+    arguments: &[EngineValue],
+) -> Result<VmValue, Error> {
+    instance.assert_can_run(function);
+    let callee = Callee { owner: instance.owner, script: &instance.script, globals: instance.address() };
+    // SAFETY: the caller's promise, and the assertion.
+    unsafe { callee.call_alone(vm, function, arguments) }
+}
+
+/// The same for an attached instance.
+///
+/// # Safety
+/// As for `Vm::collect`. The script is the instance's, and the function is the script's.
+#[inline(always)]
+pub unsafe fn call_attached(
+    vm: &Vm,
+    slot: Slot,
+    script: &Script,
+    function: &VmFunction,
+    arguments: &[EngineValue],
+) -> Result<VmValue, Error> {
+    // SAFETY: the caller's promise.
+    unsafe { Callee::attached(vm, slot, script).call_alone(vm, function, arguments) }
+}
+
+/// Runs the list until it ends or a call fails.
+///
+/// # Safety
+/// As for `Vm::collect`. No instance is removed and no script is reloaded until this returns.
+pub unsafe fn run_calls(vm: &Vm, list: &CallList) -> Result<(), Error> {
+    // Most lists are for one method of one script.
+    let mut last_lookup = (ptr::null(), Symbol::NONE, None);
+    let outcome = vm.with_spare_stack(RunOwner::Latest((&list.progress.slot).into()), |stack| {
+        while let Some(call) = list.begin_next() {
+            // SAFETY: the caller's promise.
+            let Some(script) = (unsafe { vm.instances.script_at(call.slot) }) else { continue };
+            let function = if call.method == Symbol::NONE {
+                listener_of(vm, script, call)
+            } else {
+                if (last_lookup.0, last_lookup.1) != (ptr::from_ref(script), call.method) {
+                    last_lookup = (script, call.method, script.method(call.method));
+                }
+                last_lookup.2
+            };
+
+            if let Some(function) = function {
+                // SAFETY: the caller's promise. The function is the script's, and the stack is ours.
+                unsafe {
+                    Callee::attached(vm, call.slot, script).call(vm, stack, function.as_ref(), &call.args)
+                }?;
+            }
+        }
+        Ok(())
+    });
+    vm.report_work_to_tier();
+    outcome
+}
+
+/// The script's function that the call's token stands for. If a reload has removed it, its listeners end.
+#[inline(always)]
+fn listener_of(vm: &Vm, script: &Script, call: &ListedCall) -> Option<NonNull<VmFunction>> {
+    let held = vm.functions.borrow().get(call.function as usize).map(|held| held.function);
+    let function = held.and_then(|value| FunctionCell::of(&value)?.current());
+    // SAFETY: a cell points to code that its script keeps.
+    let function = function.filter(|function| script.owns(unsafe { function.as_ref() }));
+    if function.is_none() {
+        vm.services.end_lost_listeners(call.slot, call.function);
+    }
+    function
+}
