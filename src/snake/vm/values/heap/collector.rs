@@ -51,7 +51,7 @@ pub struct Collector {
     next_root: usize,
     /// The heap's size when this cycle began.
     starting_bytes: usize,
-    /// Bytes allocated in all when this cycle began.
+    /// Bytes allocated in all when spare time last began a cycle.
     allocated_before: u64,
     /// Bytes allocated since marking last ended.
     allocated: usize,
@@ -118,12 +118,12 @@ impl Heap {
         self.phase() != CyclePhase::Idle
     }
 
-    /// Whether enough has been allocated for an early cycle to be worth spare time. That is counted from the last
-    /// cycle's beginning, since a cycle keeps what dies while it runs.
+    /// Whether enough has been allocated for an early cycle to be worth spare time. The cycles that scripts have paid
+    /// for do not count: they keep what dies while they run, and what a frame's stale registers refer to.
     pub fn is_worth_collecting(&self) -> bool {
-        let since_beginning = self.allocated().saturating_sub(self.collector.borrow().allocated_before);
+        let new_bytes = self.allocated().saturating_sub(self.collector.borrow().allocated_before);
         let allowance = self.marker.borrow().marked_bytes.max(MIN_CYCLE_BYTES);
-        since_beginning >= (allowance / EARLY_CYCLE_DIVISOR) as u64
+        new_bytes >= (allowance / EARLY_CYCLE_DIVISOR) as u64
     }
 
     /// Does an increment that no allocation has paid for, which begins a cycle if there is none.
@@ -131,6 +131,9 @@ impl Heap {
     /// # Safety
     /// Every value that is used afterwards can be reached from `roots`.
     pub unsafe fn work_ahead(&self, roots: &dyn Roots) {
+        if self.phase() == CyclePhase::Idle {
+            self.collector.borrow_mut().allocated_before = self.allocated();
+        }
         if self.phase() != CyclePhase::Sweeping {
             self.pay(self.debt.get());
         }
@@ -198,7 +201,6 @@ impl Heap {
         collector.phase = CyclePhase::Marking;
         collector.next_root = 0;
         collector.starting_bytes = self.bytes.get();
-        collector.allocated_before = self.allocated();
 
         marker.restart();
         self.set_marking(marker.mark_byte());
