@@ -1,10 +1,11 @@
-foreach(topic built_ins calls components tasks reload edits saves warnings faults leaks collector)
+foreach(topic built_ins calls components tasks reload edits saves warnings faults leaks collector structs
+    inspector)
   plait_harness(snake_${topic} ${topic}.c)
   plait_cases(snake.${topic} snake_${topic} ${topic}.c)
 endforeach()
 
 # Again with a full collection after every allocation, which finds a value that nothing holds.
-foreach(topic built_ins calls components reload edits saves)
+foreach(topic built_ins calls components reload edits saves inspector)
   plait_cases(stress.snake.${topic}
     "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
 endforeach()
@@ -13,7 +14,8 @@ foreach(test
     calls.functions_as_values reload.tasks_finish_in_the_old_code reload.a_file_that_goes_and_comes_back
     edits.an_edited_constant_reaches_a_running_task edits.an_entry_of_a_list_stays_itself
     faults.memory_comes_back collector.cycles leaks.whose_holder_is_idle
-    tasks.pausing_in_new_code_keeps_the_frames_of_old_code)
+    tasks.pausing_in_new_code_keeps_the_frames_of_old_code structs.outlast_the_reuse_of_others
+    inspector.the_console_is_part_of_the_script)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(snake.${test} snake_${parts})
 endforeach()

@@ -46,7 +46,8 @@ fn bytecode(data: &[u8]) {
     let _ = decode(data);
 
     // With the header put right, mutations get past the checksum.
-    let file = seal(data.get(HEADER_BYTES..).unwrap_or_default());
+    let version = if data.get(4) == Some(&2) { 2 } else { 1 };
+    let file = seal(version, data.get(HEADER_BYTES..).unwrap_or_default());
     if let Ok(program) = decode(&file) {
         survives_encoding(&program);
         let _ = compile(&[Input::text("again.sasm", &disassemble(&program))], None);

@@ -105,12 +105,12 @@ fn defaults_are_data_where_they_can_be() {
         ("roll", true, Initial::Computed(0)),
     ];
     let found: Vec<_> =
-        program.globals.iter().map(|g| (g.name.as_str(), g.is_public(), g.initial.clone())).collect();
+        program.globals.iter().map(|g| (g.name.as_str(), g.is_listed(), g.initial.clone())).collect();
     assert_eq!(found, expected);
     let tooltip = Some("Metres \"a\" second".to_owned());
     assert_eq!(
         program.globals[1].annotations,
-        Annotations { range: Some((-1.0, 10.0)), tooltip, entity: false }
+        Annotations { range: Some((-1.0, 10.0)), tooltip, entity: false, others: Vec::new() }
     );
     assert!(program.globals[2].annotations.entity && program.functions[0].is_generated());
 }

@@ -1,13 +1,14 @@
 //! The `.sbc` format and its verifier.
 
 use plait::snake::bytecode::{
-    Atom, Constant, HEADER_BYTES, Initial, Literal, Opcode, Operand, Program, decode, seal,
+    AnnotationMeaning, Atom, Constant, HEADER_BYTES, Initial, Literal, Opcode, Operand, Program, decode, seal,
 };
 use plait::snake::driver::{EngineNames, Input, compile, encode};
 
 use crate::build;
 
 pub const VERSION_1: &[u8] = include_bytes!("fixtures/version1.sbc");
+pub const VERSION_2: &[u8] = include_bytes!("fixtures/version2.sbc");
 
 #[test]
 fn a_version_1_file_still_reads_and_is_written_back_the_same() {
@@ -19,15 +20,34 @@ fn a_version_1_file_still_reads_and_is_written_back_the_same() {
 }
 
 #[test]
-fn every_truncation_is_refused() {
-    for length in 0..VERSION_1.len() {
-        assert!(decode(&VERSION_1[..length]).unwrap_err().contains("truncated"), "{length}");
-    }
+fn a_version_2_file_still_reads_and_is_written_back_the_same() {
+    let program = decode(VERSION_2).unwrap();
+    assert_eq!(program.order, Some(-10));
+    assert!(program.globals[0].annotations.has(AnnotationMeaning::Header("Waves")));
+    assert!(program.globals[2].is_listed() && !program.globals[1].is_listed());
+    assert_eq!(encode(&program), VERSION_2);
+}
 
-    // With a header that agrees with what is left, it is the reader that has to notice.
-    for length in HEADER_BYTES..VERSION_1.len() {
-        let resealed = seal(&VERSION_1[HEADER_BYTES..length]);
-        assert!(decode(&resealed).unwrap_err().contains("malformed"), "{length}");
+#[test]
+fn version_2_is_written_only_for_what_needs_it() {
+    let version_of = |text| encode(&build(&[("t.snk", text)]))[4];
+    assert_eq!(version_of("@range(0, 1) @tooltip(\"a\") var a; func f() { a.b.c = wait_for(a); }"), 1);
+    assert_eq!(version_of("@hide var a;"), 2);
+    assert_eq!(version_of("@order(0);"), 2);
+}
+
+#[test]
+fn every_truncation_is_refused() {
+    for (version, file) in [(1, VERSION_1), (2, VERSION_2)] {
+        for length in 0..file.len() {
+            assert!(decode(&file[..length]).unwrap_err().contains("truncated"), "{length}");
+        }
+
+        // With a header that agrees with what is left, it is the reader that has to notice.
+        for length in HEADER_BYTES..file.len() {
+            let resealed = seal(version, &file[HEADER_BYTES..length]);
+            assert!(decode(&resealed).unwrap_err().contains("malformed"), "{length}");
+        }
     }
 }
 
@@ -48,7 +68,7 @@ fn the_header_says_what_is_wrong() {
         decode(&file).unwrap_err()
     };
     assert!(altered(0, b'f').contains("not Snake bytecode"));
-    assert!(altered(4, 2).contains("format version 2, newer than"));
+    assert!(altered(4, 3).contains("format version 3, newer than"));
     assert!(altered(40, 0xff).contains("checksum"));
 }
 
@@ -56,7 +76,7 @@ fn the_header_says_what_is_wrong() {
 fn a_false_count_claims_no_memory() {
     // It has no stack size, no priority, and then claims four thousand million files.
     let body = [0, 0, 0xff, 0xff, 0xff, 0xff, 0x0f];
-    assert!(decode(&seal(&body)).unwrap_err().contains("ends too early"));
+    assert!(decode(&seal(1, &body)).unwrap_err().contains("ends too early"));
 }
 
 #[test]

@@ -90,9 +90,10 @@ proptest! {
         edits in prop::collection::vec((any::<Index>(), 0..48u8), 8),
     ) {
         for (place, byte) in edits {
-            let mut body = encode(program.get(&PROGRAMS)).split_off(HEADER_BYTES);
+            let mut header = encode(program.get(&PROGRAMS));
+            let mut body = header.split_off(HEADER_BYTES);
             *place.get_mut(&mut body) = byte;
-            is_refused_or_safe(&seal(&body));
+            is_refused_or_safe(&seal(header[4].into(), &body));
         }
     }
 

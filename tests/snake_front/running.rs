@@ -9,7 +9,7 @@ use plait::languages::PROVIDERS;
 use plait::runtime::{Budget, Error, Runtime, Status};
 use plait::snake::driver::{Input, compile, compile_to_assembly, encode};
 
-use crate::bytecode::VERSION_1;
+use crate::bytecode::{VERSION_1, VERSION_2};
 use crate::scripts;
 
 const MEMORY_LIMIT_BYTES: usize = 32 << 20;
@@ -111,4 +111,9 @@ fn programs() {
 #[test]
 fn a_version_1_file_still_runs() {
     check("version1.snk", include_str!("fixtures/version1.snk"), run_to_end("version1.sbc", VERSION_1));
+}
+
+#[test]
+fn a_version_2_file_still_runs() {
+    check("version2.snk", include_str!("fixtures/version2.snk"), run_to_end("version2.sbc", VERSION_2));
 }

@@ -76,7 +76,9 @@ impl NestingCheck<'_> {
                 }
                 self.statements(function.body, item.span);
             }
-            TopLevelItemKind::Host { .. } | TopLevelItemKind::Error => self.name_holders.push(item.span),
+            TopLevelItemKind::Host { .. } | TopLevelItemKind::Order(_) | TopLevelItemKind::Error => {
+                self.name_holders.push(item.span)
+            }
             TopLevelItemKind::Empty => {}
         }
     }

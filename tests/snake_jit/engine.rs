@@ -2,6 +2,7 @@
 //! fuel.
 
 use crate::assert_same_lines;
+use crate::sensors::{self, DeclaredSensors};
 use plait::languages::PROVIDERS;
 use plait::runtime::{
     Budget, Entity, Error, Field, FieldType, HostClosure, HostContext, Locator, NO_ENTITY, RawValue, Runtime,
@@ -25,6 +26,7 @@ pub struct Engine {
     mode: JitMode,
     pub probe: Arc<JitProbe>,
     bodies: Box<Bodies>,
+    sensors: DeclaredSensors,
 }
 
 /// All that an engine has seen its scripts do.
@@ -122,23 +124,32 @@ unsafe extern "C" fn host<const N: usize>(
     count: usize,
     bodies: *mut c_void,
 ) {
-    // SAFETY: Plait passes a live context and `count` arguments, and `Engine::new` passed the bodies. A value has
-    // the layout of a raw one, and is stored as the header's `plait_return` would.
+    // SAFETY: Plait passes a live context and `count` arguments, and `Engine::new` passed the bodies.
     unsafe {
         match HOSTS[N].1(&*bodies.cast(), std::slice::from_raw_parts(args, count)) {
             Err(message) => (*context).raise(message),
-            Ok(results) => {
-                for result in &results {
-                    let context = &mut *context;
-                    let raw = std::ptr::from_ref(result).cast::<RawValue>();
-                    if context.next == context.end {
-                        context.add_result(&*raw);
-                    } else {
-                        context.next.copy_from(raw, 1);
-                        context.next = context.next.add(1);
-                    }
-                }
-            }
+            Ok(results) => results.iter().for_each(|result| give(&mut *context, result)),
+        }
+    }
+}
+
+/// Stores a result as the header's `plait_return` would.
+///
+/// # Safety
+/// The context is that of the running call.
+pub unsafe fn give(context: &mut HostContext, result: &Value) {
+    let needs_copying = matches!(
+        result,
+        Value::String(_) | Value::List(_) | Value::Map(_) | Value::Struct(_) | Value::Object(_)
+    );
+    let raw = std::ptr::from_ref(result).cast::<RawValue>();
+    // SAFETY: a value has the layout of a raw one, and there is room at `next` unless it is the end.
+    unsafe {
+        if needs_copying || context.next == context.end {
+            context.add_result(&*raw);
+        } else {
+            context.next.copy_from(raw, 1);
+            context.next = context.next.add(1);
         }
     }
 }
@@ -200,7 +211,17 @@ impl Engine {
             }
         });
         declared.unwrap();
-        Engine { rt, transcript, fuel: RefCell::default(), pauses: RefCell::default(), mode, probe, bodies }
+        let sensors = sensors::declare(&rt);
+        Engine {
+            rt,
+            transcript,
+            fuel: RefCell::default(),
+            pauses: RefCell::default(),
+            mode,
+            probe,
+            bodies,
+            sensors,
+        }
     }
 
     /// Loads or reloads the script `Test`.
@@ -259,7 +280,7 @@ impl Engine {
         self.assert_jit_worked();
         // The runtime goes before the memory that it points to.
         drop(self.rt);
-        drop(self.bodies);
+        drop((self.bodies, self.sensors));
         Recording { transcript: self.transcript.take(), fuel: self.fuel.take(), pauses: self.pauses.take() }
     }
 }

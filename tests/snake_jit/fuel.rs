@@ -76,6 +76,8 @@ func turn(i) {
     sort(made);
     var body = get_component(entity(0), "Body");
     body.i32 = Add(i, 1) + Pair(i)[0] + len(split(upper(text), "-")) + find(text, "0.5") + len(str(list));
+    for (var e in entities_with("Sensor")) get_component(e, "Sensor").Path[i & 1].x = Measure(Cast(i));
+    get_component(entity(0), "Sensor").Last.Tags[i & 3] += Cells()[0] + len(str(Hit({Distance: World.Scale})));
     if (i % 10 == 0) Reenter();
 }
 func Nested() { for (var i = 0; i < 5; i++) progress++; }

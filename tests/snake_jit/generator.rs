@@ -11,6 +11,8 @@ var ints = [1, 2, 3, 4, 5, 6, 7, 8], numbers = [1, 2.5, 3, 0.25, 5, 6, -7.5, 8],
 var things = [null, true, 1, 1.0, "a", "1", [1], {x: 1}], words = ["", "a", "ab", "12", "idle", "\u{597d}", "0.5", "idle" $ ""];
 var records = [{x: 1, hp: 2.0, act: twice}, {x: 2, hp: 0.5, act: twice}, {hp: 1.5, x: 3, act: less}, {x: 4, hp: 1.0, act: less, y: 0}];
 var may_wait = false, errands = 0;
+var gh = Hit(), hits = [Cast(1), Cast(2)], sensor = get_component(entity(0), "Sensor"), cells = Cells();
+func farther(hit, by) { hit.Distance += by; return hit; }
 func rest() { if (may_wait) wait(tick % 3 ? 0.5 : 0); }
 func rested(x) { rest(); return x; }
 func rest_below(n, x) { if (n <= 0) return rested(x); var kept = [x]; rest_below(n - 1, n); return kept[0]; }
@@ -34,13 +36,14 @@ func Progress(unused) { return tick * 1000 + len(seen); }
 func Dump(unused) {
     var body = get_component(entity(0), "Body");
     print(tick, gi, gf, gn, ga, gv, ints, numbers, len(queue), table, records, seen, body.i32, body.f32, body.vec3, body.u8);
+    print(gh, hits, sensor.Nearest, sensor.Last, sensor.Path, World.Scale, cells[0], cells[3]);
     seen = [];
 }
 "#;
 
 /// Each entry is a letter, the patterns that end an expansion, and those that go deeper.
 /// In a pattern, a capital letter after `@` stands for an expression, and a small one for a place.
-const PATTERNS: [(char, &[&str], &[&str]); 15] = [
+const PATTERNS: [(char, &[&str], &[&str]); 17] = [
     (
         'I',
         &[
@@ -103,6 +106,10 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "find(@S, \"d\")",
             "(i1++)",
             "(@B ? twice : less)(@I)",
+            "@H.Tags[@I & 3]",
+            "cells[@I & 3]",
+            "Narrow(@I >> 32)",
+            "Measure(@S)",
         ],
     ),
     (
@@ -128,6 +135,10 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "random()",
             "@V.z",
             "records[@I & 3].hp",
+            "@H.Distance",
+            "@H.Point.y",
+            "Measure(@H)",
+            "(World.Scale * @N)",
         ],
     ),
     (
@@ -166,6 +177,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "(@S == \"idle\")",
             "(@S < @S)",
             "(@V == @V)",
+            "(@H == @H)",
             "(@B == @B)",
             "(@B && @B)",
             "(@B || @A)",
@@ -205,9 +217,16 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "(@V / @N)",
             "(- @V)",
             "Flip(@V, @B)",
+            "@H.Point",
+            "sensor.Path[@I & 1]",
         ],
     ),
     ('W', &["w", "body.vec2"], &["vec2(@N, @N)", "(@W + @W)", "(@W * @N)"]),
+    (
+        'H',
+        &["h", "h", "gh", "sensor.Nearest", "sensor.Last"],
+        &["Cast(@N)", "Hit(@V, @N)", "Hit({Distance: @N})", "hits[@I & 1]", "farther(@H, @N)", "rested(@H)"],
+    ),
     (
         'A',
         &["a0", "ga", "null", "r.y", "body.entity"],
@@ -218,6 +237,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "@B",
             "@V",
             "@W",
+            "@H",
             "things[@I & 7]",
             "table[@I & 15]",
             "table[@S]",
@@ -229,7 +249,12 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
         ],
     ),
     ('i', &["i0", "i1", "gi", "r.x"], &["ints[@I & 7]", "records[@I & 3].x"]),
-    ('f', &["f0", "gf", "r.hp", "body.f32", "body.f64", "v.y", "w.x", "gv.z"], &["body.vec3.x"]),
+    (
+        'f',
+        &["f0", "gf", "r.hp", "body.f32", "body.f64", "v.y", "w.x", "gv.z"],
+        &["body.vec3.x", "@h.Distance", "@h.Point.z", "sensor.Path[@I & 1].x", "World.Scale"],
+    ),
+    ('h', &["h", "h", "gh", "sensor.Nearest", "sensor.Last"], &["hits[@I & 1]"]),
     ('n', &["n0", "gn"], &["numbers[@I & 7]"]),
     ('a', &["a0", "ga"], &["table[@I & 15]", "table[@S]"]),
     // What a place may get once in a while, whatever it usually holds.
@@ -260,6 +285,16 @@ const PATTERNS: [(char, &[&str], &[&str]); 15] = [
             "v = @V;",
             "w = @W;",
             "gv += @V;",
+            "@h = @H;",
+            "@h.Point = @V;",
+            "@h.Distance += @N;",
+            "@h.Tags[@I & 3] = @I >> 32;",
+            "cells[@I & 3] = @I >> 32;",
+            "for (var tag in @H.Tags) i1 += tag;",
+            "for (var cell in cells) { i1 += cell; if (@B) break; }",
+            "for (var e in entities_with(\"Sensor\")) { h = get_component(e, \"Sensor\").Nearest; rest(); }",
+            "for (var k = 0; k < 150; k++) f0 = Cast(k).Distance;",
+            "see(@H);",
             "body.vec3 += @V;",
             "body.vec2 = @W;",
             "body.i32 = @I % 1000;",
@@ -333,8 +368,8 @@ impl Generator {
         format!(
             "func f{name}_(i0, f0) {{\n    if (++tick > deadline) return 0;\n    \
              var i1 = tick, n0 = 0, s0 = \"idle\", a0 = null, v = vec3(f0, 1, 0), w = vec2(1, 2), r = records[0];\n    \
-             var body = get_component(entity(0), \"Body\");\n{body}{call}    return {};\n}}\n",
-            self.expand(if name.is_multiple_of(2) { "@N" } else { "[i0, i1, f0, n0, s0, a0, v, w]" }, 2)
+             var body = get_component(entity(0), \"Body\"), h = Cast(f0);\n{body}{call}    return {};\n}}\n",
+            self.expand(if name.is_multiple_of(2) { "@N" } else { "[i0, i1, f0, n0, s0, a0, v, w, h]" }, 2)
         )
     }
 

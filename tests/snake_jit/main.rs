@@ -9,6 +9,7 @@ mod fuel;
 mod fuzz;
 mod generator;
 mod random;
+mod sensors;
 
 use engine::{Engine, Recording};
 use plait::snake::JitMode;
