@@ -5,7 +5,7 @@ foreach(topic calls components modules tasks reload identity failed_edits classe
   plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:lua_twice>)
 endforeach()
 
-foreach(topic require libraries stock)
+foreach(topic require libraries stock copies listeners)
   plait_harness(lua_${topic} ${topic}.c)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c)
 endforeach()
@@ -18,12 +18,14 @@ endforeach()
 plait_harness(lua_graphs graphs.c)
 plait_cases(lua.graphs lua_graphs graphs.c ${CMAKE_CURRENT_SOURCE_DIR}/graphs.lua)
 
-plait_harness(lua_stubs stubs.c)
-plait_cases(lua.stubs lua_stubs stubs.c $<TARGET_FILE:plait::cli>)
+foreach(topic stubs annotations)
+  plait_harness(lua_${topic} ${topic}.c)
+  plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:plait::cli>)
+endforeach()
 
 foreach(test
     calls.every_type_both_ways tasks.failures reload.modules_and_their_objects faults.finalizers
-    faults.memory_comes_back)
+    faults.memory_comes_back copies.a_copy_keeps_its_values_and_passes_writes_on)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(lua.${test} lua_${parts})
 endforeach()

@@ -1,10 +1,16 @@
 /* Definitions for the Lua language server. The argument is the path of the plait command. */
-#include "lua_harness.h"
+#include "ray.h"
 
 CASE(declarations_reach_the_editor) {
     const plait_enum_member keys[] = {{"Space", 32}, {"end", 7}};
     bind_body();
     bind_echo("Game.Spawn(string kind, int count = 1) -> (entity, bool)");
+    bind_echo("overload Game.Spawn(list<i32?> kinds) -> pending<f32>");
+    bind_rays();
+    OK(plait_bind_class(rt, "Asset", NULL, NULL));
+    OK(plait_bind_class(rt, "Texture", "Asset", NULL));
+    bind_echo("Texture:Copy() -> Texture?");
+    OK(plait_bind_event(rt, "Game.Scored(entity who)"));
     OK(plait_bind_enum(rt, "Key", keys, 2));
     OK(plait_bind_constant(rt, "Physics.Gravity", plait_float(-9.5)));
     OK(plait_bind_constant(rt, "Game.Title", plait_string("two\nlines ]]")));
@@ -30,7 +36,14 @@ CASE(declarations_reach_the_editor) {
         "for _, part in ipairs {\n"
         "  '--- Makes some.\\n--- \\\\@return is only text\\n'\n"
         "    .. '---@param kind string\\n---@param count? integer',\n"
-        "  '---@return plait.Entity\\n---@return boolean\\nfunction Game.Spawn(kind, count) end',\n"
+        "  '---@return plait.Entity\\n---@return boolean\\n',\n"
+        "  '---@overload fun(kinds: (integer?)[]): plait.Pending<number>\\nfunction Game.Spawn(kind, count)',\n"
+        "  '---@class Fan\\n---@field Rays Ray[]\\n---@field Hits integer\\n---@overload fun(Rays?: Ray[]',\n"
+        "  '---@type Fan # read-only\\nWorld.Fixed = nil',\n"
+        "  '---@return Ray[]\\nfunction World.Rays()',\n"
+        "  '`fun(who: plait.Entity)`.\\n---@type plait.Event\\nGame.Scored = ',\n"
+        "  '---@class Texture: Asset',\n"
+        "  '---@return Texture?\\nfunction object:Copy()',\n"
         "  '--- 米每二次方秒\\n--- `-9.5`\\n---@type number\\nPhysics.Gravity',\n"
         "  '--- The long one\\n  Space = 32,\\n  end_ = 7,',\n"
         "  '--- What falls\\n---@class Body',\n"

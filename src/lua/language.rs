@@ -1,6 +1,5 @@
 //! What the runtime asks of Lua.
 
-use crate::lua::scripts::inspector::attributes::Strictness;
 use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
@@ -50,7 +49,7 @@ impl Language for Lua {
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
         for source in sources {
-            self.warn_of_source(source, Strictness::Full);
+            self.warn_of_source(source);
         }
         sources.iter().filter_map(|source| self.check_syntax(source).err()).collect()
     }

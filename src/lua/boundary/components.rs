@@ -208,7 +208,7 @@ impl Lua {
         let binding = self.component_binding(index);
         binding.declared.replace(component.clone());
 
-        push_members(stack, &binding.layout)?;
+        push_members(stack, &binding.layout);
         for (index, field) in component.fields.iter().enumerate() {
             if index == binding.fields.borrow().len() {
                 binding.fields.borrow_mut().push(Rc::new(BoundField::new(index, field)));

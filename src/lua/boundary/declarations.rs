@@ -1,6 +1,7 @@
 //! Tells Lua of the engine's declarations as they come, and makes globals of them.
 
 use crate::lua::boundary::components::ComponentBinding;
+use crate::lua::boundary::constructors::define_constructor;
 use crate::lua::boundary::host::HostBinding;
 use crate::lua::boundary::names::{define_global, push_namespace, set_declared};
 use crate::lua::boundary::objects::ObjectBinding;
@@ -79,7 +80,8 @@ impl Lua {
         self.protected_without_limits(|stack| {
             // The functions that return them need these.
             for declared in &api.structs[known.structs.len()..] {
-                self.define_struct(stack, declared, known.item(&declared.name).is_some())?;
+                self.bind_struct(stack, declared)?;
+                define_constructor(stack, declared, known.item(&declared.name).is_some())?;
             }
             self.add_globals(stack, &known, api)?;
             self.add_members(stack, &known, api)

@@ -1,7 +1,8 @@
 //! The metatables of components, structs and objects, and the tables of members that those look names up in.
 //!
 //! Among the members a field is a pointer to its `BoundField`, a property is its index in
-//! `BoundDeclarations::properties`, and a method is its function.
+//! `BoundDeclarations::properties`, and a method is its function. So no script may reach such a table: the registry
+//! has it, under its metatable.
 
 use crate::lua::boundary::components::ComponentBinding;
 use crate::lua::boundary::names::set_declared;
@@ -15,9 +16,6 @@ use crate::support::suggestion;
 use std::ffi::c_void;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// Where a metatable keeps its table of members.
-const MEMBERS_KEY: &str = "members";
 
 #[repr(C)]
 pub struct BoundField {
@@ -97,7 +95,9 @@ impl Metamethods<'_> {
             stack.push_closure(function)?;
             stack.set_field(metatable, name)?;
         }
-        stack.set_field(metatable, MEMBERS_KEY)?;
+        stack.push_copy(metatable);
+        stack.insert(-2);
+        stack.raw_set(ffi::LUA_REGISTRYINDEX)?;
         Ok(members)
     }
 
@@ -122,17 +122,15 @@ impl Metamethods<'_> {
 }
 
 /// Replaces the metatable on top with its table of members, or with nil if it has none.
-pub fn open_members(stack: LuaStack) -> Result<()> {
-    stack.get_field(-1, MEMBERS_KEY)?;
-    stack.remove(-2);
-    Ok(())
+pub fn open_members(stack: LuaStack) {
+    stack.raw_get(ffi::LUA_REGISTRYINDEX);
 }
 
 /// Pushes the table of members of the userdata that have this layout.
-pub fn push_members<L>(stack: LuaStack, layout: &L) -> Result<()> {
+pub fn push_members<L>(stack: LuaStack, layout: &L) {
     stack.push_pointer(std::ptr::from_ref(layout).cast());
     stack.raw_get(ffi::LUA_REGISTRYINDEX);
-    open_members(stack)
+    open_members(stack);
 }
 
 impl Lua {

@@ -1,6 +1,7 @@
 //! What passes between the engine and Lua scripts.
 
 pub mod components;
+mod constructors;
 pub mod declarations;
 mod elements;
 pub mod functions;

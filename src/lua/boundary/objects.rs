@@ -204,7 +204,7 @@ impl Lua {
 
     /// Makes a class known to Lua, or brings its members up to date.
     pub(super) fn bind_class(&self, stack: LuaStack, api: &Api, ty: &'static ObjectType) -> Result<()> {
-        push_members(stack, &self.object_binding(stack, ty)?.native)?;
+        push_members(stack, &self.object_binding(stack, ty)?.native);
         // A class's own members hide those of its bases.
         for class in Vec::from_iter(api.lineage(ty)).into_iter().rev() {
             self.add_to_members(stack, &class.properties, &class.methods, None)?;

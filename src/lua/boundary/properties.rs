@@ -8,11 +8,13 @@ use crate::lua::boundary::members::{FoundMember, Metamethods, find_member, open_
 use crate::lua::boundary::names::{push_namespace_and_metatable, set_declared};
 use crate::lua::boundary::objects::object_at;
 use crate::lua::boundary::parts::Assignment;
-use crate::lua::ffi::handles::{Origin, ResultUse};
+use crate::lua::ffi::handles::{self, Origin, ResultUse};
 use crate::lua::ffi::hooks::lua_function;
+use crate::lua::scripts::tokens::changes_part_of;
 use crate::lua::state::stack::{LuaStack, StackIndex};
 use crate::lua::state::{CallSite, Lua};
 use crate::runtime::{Error, HOST_CALL_FUEL, HostFunction, Property, Result, StructValue, TypeNumber, Value};
+use crate::support::suggestion;
 use bumpalo::Bump;
 use std::ffi::c_int;
 use std::rc::Rc;
@@ -33,23 +35,13 @@ fn setter_of(property: &Property) -> Result<&HostFunction> {
     property.set.as_deref().ok_or_else(|| Error::script(format!("{} is read-only", property.get.name)))
 }
 
-#[cfg(not(feature = "lua-external"))]
-fn use_of_result(_: &Lua, stack: LuaStack) -> ResultUse {
-    // SAFETY: the thread is running an `__index`.
-    unsafe { crate::lua::ffi::handles::plait_lua_use_of_result(stack.thread()) }
-}
-
-/// A stock Lua does not show its code, so the text of the line must tell. It cannot tell which of the line's reads this
-/// is, so it never asks for a stand-in.
-#[cfg(feature = "lua-external")]
-fn use_of_result(lua: &Lua, stack: LuaStack) -> ResultUse {
+/// For an `__index`: whether the text of the running line changes a part of what its key names.
+fn line_changes_part(lua: &Lua, stack: LuaStack) -> bool {
     let files = lua.files.borrow();
     let line = CallSite::innermost(stack).and_then(|site| {
         files[files.at_path(&site.file)?].source.text().lines().nth((site.line as usize).checked_sub(1)?)
     });
-    let is_changed =
-        line.is_some_and(|line| crate::lua::scripts::tokens::changes_part_of(line, &stack.lossy_text(2)));
-    if is_changed { ResultUse::ChangedOtherwise } else { ResultUse::Other }
+    line.is_some_and(|line| changes_part_of(line, &stack.lossy_text(2)))
 }
 
 /// The `__index` of a global table that has static properties.
@@ -58,12 +50,33 @@ fn read_static(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     lua.push_property(stack, index).map(|()| 1)
 }
 
+/// For its `__newindex`, whose key names no property.
+fn warn_if_misspelt(lua: &Lua, stack: LuaStack) -> Result<()> {
+    let Some(name) = stack.text(2).filter(|_| !stack.is_function(3)) else { return Ok(()) };
+    let mut properties = Vec::new();
+    stack.push_nil();
+    while stack.next(LuaStack::upvalue(1))? {
+        properties.push(stack.lossy_text(-2));
+        stack.pop(1);
+    }
+    properties.sort();
+
+    let hint = suggestion(&name, properties.iter().map(String::as_str));
+    if !hint.is_empty() {
+        lua.warn_here(stack, &format!("'{name}' is no property, so the engine does not see this{hint}"));
+    }
+    Ok(())
+}
+
 /// Its `__newindex`. Scripts may add other fields, as to any of the engine's tables.
 fn write_static(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     stack.set_top(3);
     match find_member(stack) {
         FoundMember::Property(index) => lua.assign_property(stack, index)?,
-        _ if stack.is_table(1) => stack.raw_set(1)?,
+        _ if stack.is_table(1) => {
+            warn_if_misspelt(lua, stack)?;
+            stack.raw_set(1)?;
+        }
         _ => return Err(Error::script("a table was expected")),
     }
     Ok(0)
@@ -93,13 +106,13 @@ impl Lua {
         stack.set_field(-3, name)?;
 
         stack.push_copy(-1);
-        open_members(stack)?;
+        open_members(stack);
         let has_members = stack.is_table(-1);
         stack.pop(1);
         if !has_members {
             STATIC_METAMETHODS.add_to_metatable(stack, 1)?;
         }
-        open_members(stack)?;
+        open_members(stack);
         stack.push_integer(self.bind_property(property) as i64);
         set_declared(stack, name)?;
         stack.pop(2);
@@ -146,23 +159,25 @@ impl Lua {
     }
 
     fn push_table_of(&self, stack: LuaStack, property: &Property, value: Value) -> Result<()> {
-        match use_of_result(self, stack) {
-            ResultUse::Other => {}
+        // SAFETY: the thread is running an `__index`.
+        let is_change_lost = match unsafe { handles::plait_lua_use_of_result(stack.thread()) } {
+            ResultUse::Other => false,
+            ResultUse::ChangedOtherwise => true,
+            // The text cannot tell which of the line's reads this is, and only the right one may get a stand-in.
+            ResultUse::Unknown => line_changes_part(self, stack),
             ResultUse::AssignedTo => {
                 stack.push_copy(1);
                 stack.push_copy(2);
                 self.push_value(stack, value)?;
                 return stack.call_prelude("write_through", 3, 1);
             }
-            ResultUse::ChangedOtherwise => {
-                if let Some(site) = CallSite::innermost(stack) {
-                    let name = &property.get.name;
-                    let cause = format!(
-                        "{name} gives a copy, so this change is lost: change a local, and assign that"
-                    );
-                    self.warn_once(&site.file, site.line, &cause);
-                }
-            }
+        };
+        if is_change_lost {
+            let name = &property.get.name;
+            self.warn_here(
+                stack,
+                &format!("{name} gives a copy, so this change is lost: change a local, and assign that"),
+            );
         }
         self.push_value(stack, value)
     }

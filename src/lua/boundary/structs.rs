@@ -2,13 +2,12 @@
 
 use crate::lua::boundary::elements::{index_argument, is_end_of_ipairs, pairs_of_elements};
 use crate::lua::boundary::members::{BoundField, FoundMember, Metamethods, find_member, push_members};
-use crate::lua::boundary::names::push_namespace_and_metatable;
 use crate::lua::ffi::handles::{self, FieldLayout, Origin, StructHandle, StructLayout};
 use crate::lua::ffi::hooks::lua_function;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::{LuaStack, StackIndex};
-use crate::runtime::{Error, Field, Layout, Result, StructType, StructValue, Type, TypeNumber, Value};
+use crate::runtime::{Error, Field, Layout, Result, StructType, StructValue, Value};
 use bumpalo::Bump;
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -52,7 +51,7 @@ impl<'lua> HeldStruct<'lua> {
         unsafe { (*self.handle).origin }
     }
 
-    /// Something is about to keep it, so it may not be lent to callbacks any more.
+    /// Something is about to keep it, so it may not be lent any more.
     pub fn keep(self) {
         if self.binding.native.spare.get() == self.handle {
             self.binding.native.spare.set(std::ptr::null_mut());
@@ -210,32 +209,6 @@ const METAMETHODS: Metamethods = Metamethods {
     ],
 };
 
-/// Whether the only argument of a constructor stands for the whole struct, and not for its first field.
-fn is_whole(ty: &StructType, argument: Value) -> bool {
-    let is_field = |key: Value| matches!(key, Value::String(name) if ty.field(&name).is_ok());
-    match (argument, ty.fields.first().map(|first| &first.layout)) {
-        (Value::Struct(given), _) => given.ty() == ty,
-        (Value::List(items), _) => items.is_empty(),
-        (Value::Map(entries), Some(Layout::Struct(_))) => entries.iter().any(|entry| is_field(entry.key)),
-        (other, _) => matches!(other, Value::Map(_)),
-    }
-}
-
-/// The `__call` of a struct's global table, whose upvalue is the number of the type.
-fn construct(lua: &Lua, stack: LuaStack) -> Result<c_int> {
-    let number = TypeNumber(stack.integer(LuaStack::upvalue(1)).unwrap_or_default() as u32);
-    let ty = number.as_struct().expect("the upvalue is a struct's number");
-    let mut args = lua.services.scratch();
-    lua.read_values(stack, 2, &mut args).map_err(|error| error.about(&ty.name))?;
-
-    let arena = Bump::new();
-    let made = match *args.as_slice() {
-        [only] if is_whole(ty, only) => Type::Struct(ty).accept_in(only, &arena),
-        ref fields => StructValue::from_fields(ty, fields, &arena).map(Value::Struct),
-    };
-    lua.push_value(stack, made.map_err(Error::script)?).map(|()| 1)
-}
-
 impl Lua {
     pub(super) fn struct_binding(&self, ty: &StructType) -> Result<&StructBinding> {
         let native = self.declarations.borrow().structs_by_number.get(ty.number.index()).copied();
@@ -288,7 +261,8 @@ impl Lua {
             length,
             metatable: Cell::default(),
             spare: Cell::default(),
-            is_spare_lent: Cell::new(false),
+            borrower: Cell::default(),
+            borrowed_slot: Cell::default(),
         };
         let declared = fields_of(layout);
         let fields =
@@ -299,7 +273,7 @@ impl Lua {
             METAMETHODS.register(stack, &binding.native, &name_of(layout), declared.len())?;
         binding.native.metatable.set(metatable);
         binding.native.members.set(members);
-        push_members(stack, &binding.native)?;
+        push_members(stack, &binding.native);
         for (bound, field) in binding.fields.iter().zip(declared) {
             bound.add_to_members(stack, &field.name)?;
         }
@@ -308,37 +282,18 @@ impl Lua {
         Ok(self.declarations.borrow_mut().structs.entry(layout.clone()).or_insert(binding).clone())
     }
 
-    /// Binds a struct, and makes its constructor. `is_engines_name` says whether the engine has made that global.
-    pub(super) fn define_struct(
-        &self,
-        stack: LuaStack,
-        ty: &'static StructType,
-        is_engines_name: bool,
-    ) -> Result<()> {
+    pub(super) fn bind_struct(&self, stack: LuaStack, ty: &'static StructType) -> Result<()> {
         let binding = self.bind_layout(stack, &Layout::Struct(ty))?;
-        {
-            let by_number = &mut self.declarations.borrow_mut().structs_by_number;
-            by_number.resize(by_number.len().max(ty.number.index() + 1), std::ptr::null());
-            by_number[ty.number.index()] = Rc::as_ptr(&binding).cast();
-            self.native.structs.set(by_number.as_ptr());
-            self.native.struct_count.set(by_number.len());
-        }
-
-        let top = stack.top();
         stack.push_registry_table(RegistryTable::Prelude);
         stack.push_bool(true);
         stack.set_field(-2, "has_structs")?;
+        stack.pop(1);
 
-        // A script's own `Color` hides Plait's.
-        stack.push_globals();
-        stack.get_field(-1, &ty.name)?;
-        if stack.is_nil(-1) || is_engines_name || ty.as_standard().is_none() {
-            push_namespace_and_metatable(stack, &ty.name)?;
-            stack.push_integer(ty.number.0.into());
-            stack.push_closure(lua_function!(construct))?;
-            stack.set_field(-2, "__call")?;
-        }
-        stack.set_top(top);
+        let by_number = &mut self.declarations.borrow_mut().structs_by_number;
+        by_number.resize(by_number.len().max(ty.number.index() + 1), std::ptr::null());
+        by_number[ty.number.index()] = Rc::as_ptr(&binding).cast();
+        self.native.structs.set(by_number.as_ptr());
+        self.native.struct_count.set(by_number.len());
         Ok(())
     }
 }

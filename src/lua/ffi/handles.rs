@@ -34,6 +34,7 @@ impl FieldLayout {
 #[repr(C)]
 #[allow(dead_code, reason = "the C side makes these")]
 pub enum ResultUse {
+    Unknown,
     Other,
     AssignedTo,
     ChangedOtherwise,
@@ -67,7 +68,8 @@ pub struct StructLayout {
     pub length: usize,
     pub metatable: Cell<*const c_void>,
     pub spare: Cell<*mut StructHandle>,
-    pub is_spare_lent: Cell<bool>,
+    pub borrower: Cell<*const c_void>,
+    pub borrowed_slot: Cell<isize>,
 }
 
 /// In `struct.c`. Its bytes follow it.
@@ -134,6 +136,5 @@ unsafe extern "C-unwind" {
         count: usize,
     );
 
-    #[cfg(not(feature = "lua-external"))]
     pub fn plait_lua_use_of_result(thread: Thread) -> ResultUse;
 }

@@ -92,6 +92,7 @@ fn facts_of_rust() -> Facts {
         ("MOST_QUERIED", MOST_QUERIED),
         ("ROSTER_SKIP", SKIP as usize),
         ("NO_METHOD", Symbol::NONE.index()),
+        ("USE_UNKNOWN", ResultUse::Unknown as usize),
         ("USE_OTHER", ResultUse::Other as usize),
         ("USE_ASSIGNED_TO", ResultUse::AssignedTo as usize),
         ("USE_CHANGED_OTHERWISE", ResultUse::ChangedOtherwise as usize),
@@ -117,7 +118,7 @@ fn facts_of_rust() -> Facts {
     add_struct!(facts, FieldLayout: offset, r#type, is_read_only);
     add_struct!(facts, ComponentLayout: locate, user, members, kept_count, checked_count);
     add_struct!(facts, ComponentHandle: mark, layout, entity);
-    add_struct!(facts, StructLayout: size, type_id, members, element, length, metatable, spare, is_spare_lent);
+    add_struct!(facts, StructLayout: size, type_id, members, element, length, metatable, spare, borrower, borrowed_slot);
     add_struct!(facts, StructHandle: mark, layout, origin);
     add_struct!(facts, ObjectLayout: type_id, base, members, element);
     add_struct!(facts, ObjectHandle: mark, layout, object);

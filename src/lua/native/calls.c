@@ -38,39 +38,36 @@ typedef struct {
 
 #define ROSTER_SKIP 0x80000000u
 
-/* Pushes an argument that has `position` others between it and its function. Returns whether it is lent. */
-static inline bool push_argument(lua_State *L, const NativeState *state, const plait_value *value,
-                                 size_t position) {
+/* Pushes an argument that has `position` others between it and its function. */
+static ALWAYS_INLINE void push_argument(lua_State *L, const NativeState *state, const plait_value *value,
+                                        size_t position) {
     if (value->type == PLAIT_FLOAT) {
         push_float(L, value);
-        return false;
+        return;
     }
 #ifdef PLAIT_BUNDLED
     StructLayout *layout = value->type == PLAIT_STRUCT ? layout_of_struct(state, value) : NULL;
     if (layout && plait_can_lend_parameter(s2v(L->top.p - position - 1), position)) {
-        lend_struct(L, layout, pointer_in(value));
-        return true;
+        lend_struct(L, layout, pointer_in(value), L->top.p);
+        return;
     }
 #else
     (void)position;
 #endif
     push_any_value(L, state, value);
-    return false;
 }
 
 /* Calls the function that is below the top `pushed` values, with those and the arguments. */
-static inline void call_with(lua_State *L, const NativeState *state, size_t pushed, Arguments args,
-                             int result_count) {
+static ALWAYS_INLINE void call_with(lua_State *L, const NativeState *state, size_t pushed, Arguments args,
+                                    int result_count) {
     enum { ARGUMENTS_WITH_ROOM = 6, ROOM_FOR_PUSHING = 4 };
     if (args.count > ARGUMENTS_WITH_ROOM) {
         const int count = args.count < INT_MAX / 2 ? (int)args.count : INT_MAX / 2;
         luaL_checkstack(L, count + ROOM_FOR_PUSHING, "too many arguments");
     }
 
-    /* Only the first few parameters can be lent. */
-    unsigned lent = 0;
     for (size_t i = 0; i < args.count; i++) {
-        if (push_argument(L, state, &args.values[i], pushed + i)) lent |= 1u << i;
+        push_argument(L, state, &args.values[i], pushed + i);
     }
 #ifdef PLAIT_BUNDLED
     luaD_callnoyield(L, L->top.p - (1 + pushed + args.count), result_count);
@@ -78,9 +75,6 @@ static inline void call_with(lua_State *L, const NativeState *state, size_t push
 #else
     lua_call(L, (int)(pushed + args.count), result_count);
 #endif
-    for (size_t i = 0; lent; i++, lent >>= 1) {
-        if (lent & 1) layout_of_struct(state, &args.values[i])->is_spare_lent = false;
-    }
 }
 
 static void run_roster(lua_State *L, void *data) {

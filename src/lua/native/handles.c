@@ -16,7 +16,15 @@ typedef struct {
 
 /* What a script is about to do with a table that it has just read: assign to a part of it, change it in
  * another way, or neither. */
-typedef enum { USE_OTHER, USE_ASSIGNED_TO, USE_CHANGED_OTHERWISE } ResultUse;
+typedef enum { USE_UNKNOWN, USE_OTHER, USE_ASSIGNED_TO, USE_CHANGED_OTHERWISE } ResultUse;
+
+#ifndef PLAIT_BUNDLED
+/* A stock Lua does not show its code. The bundled one's version is in bundled/bytecode.c. */
+ResultUse plait_lua_use_of_result(lua_State *L) {
+    (void)L;
+    return USE_UNKNOWN;
+}
+#endif
 
 enum { SMALLEST_HANDLE = 3 * sizeof(void *) };
 _Static_assert(sizeof(Vector) < SMALLEST_HANDLE, "a script could forge a mark from a vector's parts");

@@ -37,7 +37,7 @@ typedef struct HostSignature {
     HostParameter parameters[MOST_PARAMETERS];
     uint32_t result_types[MOST_RESULTS];
     /* Set if the only result is a struct, or may be one. */
-    const StructLayout *struct_result;
+    StructLayout *struct_result;
     bool is_result_optional;
     /* Makes the whole call; or with a context, takes the results of one that has been made. */
     int (*slow_path)(lua_State *, const struct HostSignature *, HostContext *);
@@ -158,8 +158,8 @@ static inline bool read_object(lua_State *L, int index, uint32_t type_id, plait_
     return handle->object->address != 0;
 }
 
-static inline bool read_argument(lua_State *L, int index, const HostParameter *parameter, StructRoom *room,
-                                 plait_value *value) {
+static ALWAYS_INLINE bool read_argument(lua_State *L, int index, const HostParameter *parameter,
+                                        StructRoom *room, plait_value *value) {
     const uint32_t type = parameter->type;
     value->type = type;
     value->reserved = 0;
@@ -208,8 +208,8 @@ static inline bool is_as_declared(const plait_value *result, uint32_t declared) 
 }
 
 /* The context is the one that `HostContext::for_struct` describes. */
-static int call_for_struct(lua_State *L, NativeState *state, const HostSignature *host,
-                           const plait_value *arguments) {
+static NEVER_INLINE int call_for_struct(lua_State *L, NativeState *state, const HostSignature *host,
+                                        const plait_value *arguments) {
     _Alignas(STRUCT_ALIGNMENT) char bytes[MOST_STRUCT_BYTES];
     plait_value result = {PLAIT_STRUCT, 0, {(uintptr_t)bytes, host->struct_result->type_id}};
     HostContext context = {NULL, NULL, &result, NULL};
@@ -218,14 +218,14 @@ static int call_for_struct(lua_State *L, NativeState *state, const HostSignature
     const bool is_allowed = result.type == PLAIT_STRUCT || host->is_result_optional;
     if (context.spill || !context.next || !is_allowed) return host->slow_path(L, host, &context);
     if (result.type == PLAIT_STRUCT) {
-        push_struct(L, host->struct_result, bytes);
+        push_struct_result(L, host->struct_result, bytes);
     } else {
         lua_pushnil(L);
     }
     return 1;
 }
 
-static inline int call_host(lua_State *L, NativeState *state) {
+static ALWAYS_INLINE int call_host(lua_State *L, NativeState *state) {
 #ifdef PLAIT_BUNDLED
     const HostSignature *host = pvalue(&clCvalue(s2v(L->ci->func.p))->upvalue[0]);
 #else

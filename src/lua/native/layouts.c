@@ -84,7 +84,8 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(StructLayout, length),
     FIELD(StructLayout, metatable),
     FIELD(StructLayout, spare),
-    FIELD(StructLayout, is_spare_lent),
+    FIELD(StructLayout, borrower),
+    FIELD(StructLayout, borrowed_slot),
 
     SIZE(StructHandle),
     FIELD(StructHandle, mark),
@@ -177,6 +178,7 @@ const LayoutFact plait_lua_layout_facts[] = {
     CONSTANT(MOST_QUERIED),
     CONSTANT(ROSTER_SKIP),
     CONSTANT(NO_METHOD),
+    CONSTANT(USE_UNKNOWN),
     CONSTANT(USE_OTHER),
     CONSTANT(USE_ASSIGNED_TO),
     CONSTANT(USE_CHANGED_OTHERWISE),

@@ -40,7 +40,7 @@ static inline const TValue *find_entry(const NativeState *state, RegistryTable t
 
 /* What a table with this metatable reads under a name that it lacks. It is NULL if finding out takes more
  * than plain tables. */
-static inline const TValue *find_inherited(lua_State *L, Table *metatable, TString *name) {
+static ALWAYS_INLINE const TValue *find_inherited(lua_State *L, Table *metatable, TString *name) {
     enum { LONGEST_CHAIN = 8 };
     for (int link = 0; link < LONGEST_CHAIN; link++) {
         const TValue *class = fasttm(L, metatable, TM_INDEX);
@@ -68,7 +68,8 @@ static inline Method method_of(const NativeState *state, uint32_t symbol) {
 }
 
 /* Finds the method as indexing in Lua would. */
-static bool push_method_on_slow_path(lua_State *L, uint32_t slot, uint32_t symbol, bool is_any_value) {
+static NEVER_INLINE bool push_method_on_slow_path(lua_State *L, uint32_t slot, uint32_t symbol,
+                                                  bool is_any_value) {
     const int top = lua_gettop(L);
     if (push_entry(L, TABLE_INSTANCES, slot) == LUA_TTABLE) {
         push_method_name(L, symbol);
@@ -83,7 +84,7 @@ static bool push_method_on_slow_path(lua_State *L, uint32_t slot, uint32_t symbo
 }
 
 /* Pushes the method and then the instance, if it has one. */
-static inline bool push_method(lua_State *L, const NativeState *state, uint32_t slot, Method method) {
+static ALWAYS_INLINE bool push_method(lua_State *L, const NativeState *state, uint32_t slot, Method method) {
 #ifdef PLAIT_BUNDLED
     const TValue *self = find_entry(state, TABLE_INSTANCES, slot);
     if (l_likely(method.name && ttistable(self))) {

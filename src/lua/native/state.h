@@ -13,6 +13,15 @@
 #include "lua.h"
 #include "lualib.h"
 
+/* For the few functions where the compiler's own choice costs each call of a script. */
+#ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#else
+#define ALWAYS_INLINE inline
+#define NEVER_INLINE
+#endif
+
 /* A limit that a script has run into. No script can catch that: it unwinds to where the engine called in. */
 typedef enum { FAULT_NONE, FAULT_TIMEOUT, FAULT_MEMORY } LimitFault;
 

@@ -10,9 +10,11 @@ typedef struct StructLayout {
     FieldLayout element;
     size_t length;
     const void *metatable;
-    /* The userdata that callbacks are lent, or NULL. The metatable keeps it alive. */
+    /* The userdata that is lent, or NULL. The metatable keeps it alive. */
     struct StructHandle *spare;
-    bool is_spare_lent;
+    /* Where it was lent last: a thread, which may be gone, and an offset in its stack. */
+    const lua_State *borrower;
+    ptrdiff_t borrowed_slot;
 } StructLayout;
 
 /* The userdata that a script holds. */
@@ -57,25 +59,55 @@ static inline StructLayout *layout_of_struct(const NativeState *state, const pla
 }
 
 #ifdef PLAIT_BUNDLED
-/* Pushes a struct for a function that cannot keep it, which needs no new userdata. The caller clears
- * `is_spare_lent` once that has returned. Until then, and after an error, another spare is made. */
-static inline void lend_struct(lua_State *L, StructLayout *layout, const void *bytes) {
+static inline Udata *spare_userdata(const StructLayout *layout) {
+    return (Udata *)((char *)layout->spare - udatamemoffset(0));
+}
+
+/* It is never copied out of the slot that it was lent to. So it is free once that holds something else, or
+ * lies no lower than the slot that wants it now. */
+static inline bool is_spare_free(lua_State *L, const StructLayout *layout, StkId slot) {
+    if (!layout->spare || layout->borrower != L) return false;
+    if (layout->borrowed_slot >= savestack(L, slot)) return true;
+    const TValue *lent = s2v(restorestack(L, layout->borrowed_slot));
+    return !ttisfulluserdata(lent) || uvalue(lent) != spare_userdata(layout);
+}
+
+static NEVER_INLINE void push_new_spare(lua_State *L, StructLayout *layout, const void *bytes) {
     enum { SPARE_KEY = 1 };
-    if (layout->spare && !layout->is_spare_lent) {
+    StructHandle *spare = push_struct(L, layout, bytes);
+    lua_getmetatable(L, -1);
+    lua_pushvalue(L, -2);
+    lua_rawseti(L, -2, SPARE_KEY);
+    lua_pop(L, 1);
+    layout->spare = spare;
+}
+
+/* Pushes a struct that is on its way to `slot`, and that no code will copy from there. That seldom needs a
+ * new userdata. */
+static inline void lend_struct(lua_State *L, StructLayout *layout, const void *bytes, StkId slot) {
+    const ptrdiff_t offset = savestack(L, slot);
+    if (is_spare_free(L, layout, slot)) {
         memcpy(layout->spare->bytes, bytes, layout->size);
-        setuvalue(L, s2v(L->top.p), (Udata *)((char *)layout->spare - udatamemoffset(0)));
+        setuvalue(L, s2v(L->top.p), spare_userdata(layout));
         api_incr_top(L);
     } else {
-        StructHandle *spare = push_struct(L, layout, bytes);
-        lua_getmetatable(L, -1);
-        lua_pushvalue(L, -2);
-        lua_rawseti(L, -2, SPARE_KEY);
-        lua_pop(L, 1);
-        layout->spare = spare;
+        push_new_spare(L, layout, bytes);
     }
-    layout->is_spare_lent = true;
+    layout->borrower = L;
+    layout->borrowed_slot = offset;
 }
 #endif
+
+/* Pushes the result of the running C function. */
+static inline void push_struct_result(lua_State *L, StructLayout *layout, const void *bytes) {
+#ifdef PLAIT_BUNDLED
+    if (plait_can_lend_result(L)) {
+        lend_struct(L, layout, bytes, L->ci->func.p);
+        return;
+    }
+#endif
+    push_struct(L, layout, bytes);
+}
 
 /* Rust calls these two. */
 

@@ -18,7 +18,7 @@ static inline const void *pointer_in(const plait_value *value) {
 }
 
 /* For a bool, a number, a vector, an entity or a handle. */
-static inline void push_plain_value(lua_State *L, const plait_value *value) {
+static ALWAYS_INLINE void push_plain_value(lua_State *L, const plait_value *value) {
     if (value->type == PLAIT_INT) {
         lua_pushinteger(L, (lua_Integer)value->payload[0]);
         return;
@@ -50,7 +50,7 @@ static inline void push_plain_value(lua_State *L, const plait_value *value) {
 }
 
 /* It needs room for two values. */
-static void push_any_value(lua_State *L, const NativeState *state, const plait_value *value) {
+static NEVER_INLINE void push_any_value(lua_State *L, const NativeState *state, const plait_value *value) {
     if (value->type == PLAIT_NIL) {
         lua_pushnil(L);
     } else if (value->type == PLAIT_STRING) {

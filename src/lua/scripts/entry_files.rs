@@ -72,8 +72,7 @@ pub fn begin_entry(lua: &Lua, stack: LuaStack) -> Result<c_int> {
             file.entry_state = EntryState::Idle;
             return Ok(0);
         };
-        file.source = source.clone();
-        file.has_run = true;
+        file.set_current(source.clone());
         file.entry_state = lua.services.current_task().map_or(EntryState::Idle, EntryState::Running);
         source
     };

@@ -23,7 +23,6 @@ pub fn code_tokens(text: &str) -> Vec<&str> {
 }
 
 /// Whether a line assigns to a part of some `.field`, or hands such a field to a function of `table` that changes it.
-#[cfg(any(feature = "lua-external", test))]
 pub fn changes_part_of(line: &str, field: &str) -> bool {
     let tokens = code_tokens(line);
     let is_field = |position: &usize| tokens[*position - 1] == "." && tokens[*position] == field;
@@ -38,7 +37,6 @@ pub fn changes_part_of(line: &str, field: &str) -> bool {
 }
 
 /// How many of the first tokens are of `.name` and `[key]`.
-#[cfg(any(feature = "lua-external", test))]
 fn length_of_indexing(tokens: &[&str]) -> usize {
     let mut open_brackets = 0_usize;
     let mut last = "";

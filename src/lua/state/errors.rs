@@ -26,6 +26,13 @@ impl Lua {
         }
     }
 
+    /// The same for the line that is running on `stack`.
+    pub(crate) fn warn_here(&self, stack: LuaStack, cause: &str) {
+        if let Some(site) = CallSite::innermost(stack) {
+            self.warn_once(&site.file, site.line, cause);
+        }
+    }
+
     /// Gives an error the place and traceback of the code that is running on `stack`.
     fn locate_error(&self, stack: LuaStack, mut error: Error) -> Error {
         let chain = CallChain::of(stack);

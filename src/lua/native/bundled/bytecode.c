@@ -1,8 +1,12 @@
 /* What a function's instructions tell of the fate of a value. */
 
-/* A bit for each of the first registers. `Proto.lendable_parameters` has one more, which says that it is
- * known. */
-enum { LENDABLE_COUNT = 7, LENDABLE_IS_KNOWN = 1 << LENDABLE_COUNT };
+/* A bit for each of the first registers. `Proto.lendable_locals` has one more, which says that it is known.
+ */
+enum { LENDABLE_COUNT = 30, LENDABLE_IS_KNOWN = 1 << LENDABLE_COUNT };
+
+static bool is_local_variable(const Proto *code, int index, int pc) {
+    return luaF_getlocalname(code, index + 1, pc) != NULL;
+}
 
 static unsigned register_bit(int index) {
     return index < LENDABLE_COUNT ? 1u << index : 0;
@@ -56,31 +60,48 @@ static unsigned escaping_registers(const Proto *code, Instruction instruction) {
     }
 }
 
-static lu_byte find_lendable_parameters(const Proto *code) {
-    if (code->is_vararg) return LENDABLE_IS_KNOWN;
-    unsigned escaping = 0;
+static unsigned find_lendable_locals(const Proto *code) {
+    unsigned lendable = LENDABLE_IS_KNOWN | (LENDABLE_IS_KNOWN - 1);
     for (int pc = 0; pc < code->sizecode; pc++) {
-        escaping |= escaping_registers(code, code->code[pc]);
+        const unsigned escaping = escaping_registers(code, code->code[pc]) & lendable;
+        for (int index = 0; escaping >> index; index++) {
+            if ((escaping >> index & 1) && is_local_variable(code, index, pc))
+                lendable &= ~register_bit(index);
+        }
     }
-    /* An argument that has no parameter is never read. */
-    const unsigned parameters = register_bit(code->numparams) - 1;
-    return (lu_byte)(~(escaping & parameters) | LENDABLE_IS_KNOWN);
+    return lendable;
 }
 
-/* Whether the function does nothing with this argument but index it. */
+/* Whether the function does nothing but index and test each local variable that has this register. */
+static inline bool is_lendable(Proto *code, int index) {
+    if (l_unlikely(!code->lendable_locals)) code->lendable_locals = find_lendable_locals(code);
+    return code->lendable_locals & register_bit(index);
+}
+
 static inline bool plait_can_lend_parameter(const TValue *function, size_t position) {
-    if (!ttisLclosure(function) || position >= LENDABLE_COUNT) return false;
+    if (!ttisLclosure(function) || clLvalue(function)->p->is_vararg) return false;
     Proto *code = clLvalue(function)->p;
-    if (l_unlikely(!code->lendable_parameters)) code->lendable_parameters = find_lendable_parameters(code);
-    return code->lendable_parameters >> position & 1;
+    /* An argument that has no parameter is never read. */
+    return position >= code->numparams || is_lendable(code, (int)position);
+}
+
+/* For a C function with one result: whether its caller only reads a field of that, or makes it a lendable
+ * local variable. */
+static inline bool plait_can_lend_result(lua_State *L) {
+    CallInfo *caller = L->ci->previous;
+    if (!isLua(caller) || L->ci->nresults != 1) return false;
+    Proto *code = ci_func(caller)->p;
+    const int pc = currentpc(caller);
+    const int index = GETARG_A(code->code[pc]);
+    if (GET_OPCODE(code->code[pc]) != OP_CALL || caller->func.p + 1 + index != L->ci->func.p) return false;
+
+    const Instruction next = code->code[pc + 1];
+    if (GET_OPCODE(next) == OP_GETFIELD && GETARG_A(next) == index && GETARG_B(next) == index) return true;
+    return is_lendable(code, index) && is_local_variable(code, index, pc + 1);
 }
 
 static bool is_indexing(OpCode operation) {
     return operation == OP_GETFIELD || operation == OP_GETI || operation == OP_GETTABLE;
-}
-
-static bool is_local_variable(const Proto *code, int index, int pc) {
-    return luaF_getlocalname(code, index + 1, pc) != NULL;
 }
 
 static bool changes_its_table(const TValue *function) {

@@ -100,7 +100,7 @@ typedef struct {
 
 static const FieldPlace no_place = {NULL, NULL};
 
-static inline FieldPlace find_in_component(const ComponentHandle *component, const TValue *key) {
+static ALWAYS_INLINE FieldPlace find_in_component(const ComponentHandle *component, const TValue *key) {
     const TValue *member = member_named(component->layout->members, key);
     if (!ttislightuserdata(member)) return no_place;
     const FieldLayout *layout = pvalue(member);
@@ -132,7 +132,7 @@ static inline FieldPlace find_in_buffer(const ObjectHandle *handle, const TValue
     return find_element((char *)(uintptr_t)buffer->address, buffer->length, &handle->layout->element, key);
 }
 
-static inline FieldPlace find_place(void *handle, const TValue *key, bool is_for_writing) {
+static ALWAYS_INLINE FieldPlace find_place(void *handle, const TValue *key, bool is_for_writing) {
     const char *mark = mark_of(handle);
     if (mark == &component_mark) return find_in_component(handle, key);
     if (mark == &struct_mark) {

@@ -184,6 +184,7 @@ static inline void plait_note_new_metatable(lua_State *L, const Table *table, co
     }
 }
 
-/* --- Lendable parameters: bytecode.c --- */
+/* --- Lendable locals: bytecode.c --- */
 
 static inline bool plait_can_lend_parameter(const TValue *function, size_t position);
+static inline bool plait_can_lend_result(lua_State *L);

@@ -52,7 +52,7 @@ pub struct Node {
     /// For a class: its name, and that of its base.
     pub class_name: String,
     pub base_name: String,
-    /// Whether it is written as `nil`, and so is not in its table.
+    /// Whether it is a field of the script that is written as `nil`, and so is not in its table.
     pub is_nil: bool,
 }
 
@@ -62,8 +62,6 @@ struct FieldAssignment {
     /// How many braces are open around it. `Class.name = 1` counts as inside the class's own.
     depth: usize,
     node: NodeId,
-    /// Whether it is plainly in a table other than the one that the file returns.
-    is_elsewhere: bool,
 }
 
 /// The depth of a class's own fields.
@@ -94,7 +92,7 @@ impl FieldAnnotations {
     pub fn typed_fields(&self) -> impl Iterator<Item = &str> {
         let is_typed = |assignment: &FieldAssignment| {
             let Node { annotation, is_nil, .. } = &self.nodes[assignment.node];
-            annotation.is_entity || (*is_nil && annotation.ty.is_some() && !assignment.is_elsewhere)
+            annotation.is_entity || (*is_nil && annotation.ty.is_some())
         };
         (self.by_name.iter())
             .filter(move |(_, assignment)| assignment.depth == CLASS_DEPTH && is_typed(assignment))

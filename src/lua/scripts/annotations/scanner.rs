@@ -145,7 +145,7 @@ impl<'text> Scanner<'text> {
     fn take_code(&mut self, token: &'text str) {
         let assigned = self.assigned.take();
         if let Some(OpenTable { node: Some(node), .. }) = assigned {
-            self.found.nodes[node].is_nil = token == "nil";
+            self.found.nodes[node].is_nil = token == "nil" && self.open_tables.len() <= CLASS_DEPTH;
         }
         if token != "local"
             && let Some(class) = self.open_class.take()
@@ -203,7 +203,7 @@ impl<'text> Scanner<'text> {
         };
 
         if earlier.is_none_or(|(earlier_depth, _)| earlier_depth > depth) {
-            self.found.by_name.insert(name.to_owned(), FieldAssignment { depth, node, is_elsewhere: false });
+            self.found.by_name.insert(name.to_owned(), FieldAssignment { depth, node });
             self.holders
                 .insert(name, if before == "." { owner } else { table.map_or("", |table| table.name) });
         } else if let Some(field) = namesake.filter(|field| *field != node && depth == CLASS_DEPTH) {
@@ -239,8 +239,8 @@ impl<'text> Scanner<'text> {
     fn describe_returned_table(&mut self, variable: &str) {
         let found = &mut self.found;
         found.own_class = self.class_of_variable.get(variable).copied();
-        for (name, assignment) in &mut found.by_name {
-            assignment.is_elsewhere = self.holders[name.as_str()] != variable;
+        for (name, assignment) in &found.by_name {
+            found.nodes[assignment.node].is_nil &= self.holders[name.as_str()] == variable;
             if let Some(&member) = found.own_class.and_then(|class| found.nodes[class].members.get(name)) {
                 let tags = self.tags[member].clone();
                 self.tags[assignment.node].splice(..0, tags);

@@ -20,6 +20,10 @@ pub enum Strictness {
     Full,
 }
 
+/// The language server's types that say nothing to Plait.
+const VAGUE_TYPES: [&str; 10] =
+    ["any", "false", "fun", "function", "lightuserdata", "nil", "table", "thread", "unknown", "userdata"];
+
 /// The text of a string in quotes.
 fn unquote(token: &str) -> Option<String> {
     let quote = token.chars().next().filter(|first| matches!(first, '"' | '\''))?;
@@ -109,8 +113,11 @@ impl Lua {
         }
     }
 
-    /// The same for a file that is not loaded.
-    pub(crate) fn warn_of_source(&self, source: &Source, strictness: Strictness) {
+    /// The same for `plait check`, which may have been given no declarations.
+    pub(crate) fn warn_of_source(&self, source: &Source) {
+        let api = self.services.api();
+        let has_declarations = api.names().next().is_some() || !api.attributes.is_empty();
+        let strictness = if has_declarations { Strictness::Full } else { Strictness::AtLoad };
         self.warn_of_annotations(&source.path, &FieldAnnotations::scan(source.text()), strictness);
     }
 
@@ -141,7 +148,11 @@ impl Lua {
     fn problem_of_type(&self, api: &Api, annotations: &FieldAnnotations, name: &str) -> Option<String> {
         let files = self.files.borrow();
         let is_class = files.ids().any(|file| files[file].annotations().classes.contains_key(name));
-        if is_class || annotations.classes.contains_key(name) || api.item(name).is_some() {
+        if is_class
+            || VAGUE_TYPES.contains(&name)
+            || annotations.classes.contains_key(name)
+            || api.item(name).is_some()
+        {
             return None;
         }
 

@@ -72,7 +72,7 @@ impl Lua {
             stack.pop(1);
             stack.push_copy(DEFAULT);
         }
-        if stack.is_nil(CURRENT) && !declared.is_known() {
+        if stack.is_nil(CURRENT) && !declared.exists_while_nil() {
             let script = self.files.borrow()[file].source.name.clone();
             return Err(Error::not_found(format!("'{script}' has no field '{name}'")));
         }

@@ -79,6 +79,10 @@ impl<'a> SchemaBuilder<'a> {
                 info.key = self.part(&declared.key(), None);
                 info.element = self.part(&declared.item(), None);
             }
+            // A class with no `---@field` says less than the default does.
+            (Shape::Class(class), Value::Map(entries)) if self.types.member_names(class).is_empty() => {
+                self.describe_table(&mut info, declared, entries.get());
+            }
             (Shape::Class(class), _) => {
                 info.ty = Type::Map;
                 info.class = Some(self.index_of(class));

@@ -85,6 +85,12 @@ impl Declared {
         !matches!(self.shape, Shape::Unknown)
     }
 
+    /// Whether it is a field even if neither the instance nor its class has a value for it.
+    pub fn exists_while_nil(&self) -> bool {
+        let is_written = |place: &Place| place.node().is_nil || place.node().annotation.is_entity;
+        self.is_known() && self.place.as_ref().is_some_and(is_written)
+    }
+
     pub fn is_entity(&self) -> bool {
         matches!(self.shape, Shape::Value(Type::Entity))
     }

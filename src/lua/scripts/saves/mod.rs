@@ -61,8 +61,7 @@ fn declared_type(stack: LuaStack, types: &FieldTypes, name: &str) -> Result<Opti
     let declared = types.field(name).unless_contradicted(of_default.as_ref().unwrap_or(&Type::Any));
     Ok(match declared.shape {
         Shape::Value(Type::Entity) => Some(Type::Entity),
-        Shape::Unknown => of_default,
-        _ => of_default.or(Some(Type::Any)),
+        _ => of_default.or(declared.exists_while_nil().then_some(Type::Any)),
     })
 }
 

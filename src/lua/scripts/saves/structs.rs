@@ -54,6 +54,8 @@ pub fn fill(bytes: &mut [u8], layout: &Layout, item: &SavedItem, graph: &SavedGr
                 outcome = Err(format!("{layout} has no room for {} items", items.len()));
             }
         }
+        // A new struct has this, whether or not the enum does.
+        (Layout::Enum(..), _) if *item == SavedItem::Plain(Value::Int(0)) => {}
         _ => {
             let arena = Bump::new();
             let value = match item {
