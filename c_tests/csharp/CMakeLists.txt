@@ -1,4 +1,5 @@
-foreach(name assemblies bindings callbacks compiling hosting inspecting mono_compilers reload scripting)
+foreach(name assemblies bindings callbacks compiling hosting inspecting mono_compilers reload scripting
+    types)
   plait_harness(csharp_${name} ${name}.c)
 endforeach()
 
@@ -6,6 +7,7 @@ set(built "${CMAKE_CURRENT_BINARY_DIR}/a game's 脚本")
 set(api "${CMAKE_CURRENT_BINARY_DIR}/engine.api")
 
 plait_cases(csharp.bindings csharp_bindings bindings.c)
+plait_cases(csharp.types csharp_types types.c)
 plait_cases(csharp.reload csharp_reload reload.c)
 plait_cases(csharp.scripting csharp_scripting scripting.c)
 plait_cases(csharp.callbacks csharp_callbacks callbacks.c)
@@ -20,6 +22,8 @@ plait_cases(csharp.hosting csharp_hosting hosting.c "${built}")
 
 plait_test(csharp.shipping "${CMAKE_CURRENT_SOURCE_DIR}/shipping" $<TARGET_FILE:csharp_hosting>
   "${built}/Expect.dll")
+plait_test(mono.generated_source "${CMAKE_CURRENT_SOURCE_DIR}/generated_source" $<TARGET_FILE:plait::cli>
+  $<TARGET_FILE:csharp_types>)
 plait_test(csharp.commands "${CMAKE_CURRENT_SOURCE_DIR}/commands" $<TARGET_FILE:plait::cli> "${api}"
   $<TARGET_FILE:csharp_bindings>)
 

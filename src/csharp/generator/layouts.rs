@@ -1,7 +1,7 @@
 //! The kinds of memory that the bindings need a type for, beyond the declared structs.
 
 use crate::csharp::interop::layout_name;
-use crate::runtime::{Api, Field, FieldType, HostFunction, Layout, ObjectKind, StructType, Type};
+use crate::runtime::{Api, FieldType, HostFunction, Layout, ObjectKind, Type};
 use std::collections::BTreeMap;
 
 /// Where the structs are that stand for arrays. Each is named for its layout, and so keeps its name in any later build.
@@ -83,18 +83,4 @@ pub fn is_plain_field(layout: &Layout) -> bool {
 
 pub fn holds_entity(layout: &Layout) -> bool {
     matches!(layout, Layout::Scalar(FieldType::Entity | FieldType::Entity32))
-}
-
-/// The fields that a struct's constructor takes. They end where one overlaps an earlier one, as in a union, since the
-/// zero for an argument that is left out would overwrite that.
-pub fn constructor_fields(declared: &StructType) -> &[Field] {
-    let end_of = |field: &Field| field.offset + field.layout.size();
-    let overlaps_earlier = |index: &usize| {
-        let field = &declared.fields[*index];
-        declared.fields[..*index]
-            .iter()
-            .any(|other| other.offset < end_of(field) && field.offset < end_of(other))
-    };
-    let count = declared.fields.len();
-    &declared.fields[..(0..count).find(overlaps_earlier).unwrap_or(count)]
 }

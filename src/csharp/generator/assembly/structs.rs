@@ -7,9 +7,13 @@ use crate::csharp::ecma::{
     CallingConvention, IlCode, IlLocal, IlOp, IlType, MetadataToken, NewParameter, flags,
 };
 use crate::csharp::generator::classes::BindingClass;
-use crate::csharp::generator::layouts::{constructor_fields, holds_entity, is_plain_field};
+use crate::csharp::generator::layouts::{holds_entity, is_plain_field};
 use crate::csharp::generator::types::CSharpType;
 use crate::runtime::{Field, Layout, StructType};
+
+fn overlap(a: &Field, b: &Field) -> bool {
+    a.offset < b.offset + b.layout.size() && b.offset < a.offset + a.layout.size()
+}
 
 impl BindingsEmitter<'_> {
     pub(super) fn define_struct_members(&mut self, class: &BindingClass, declared: &'static StructType) {
@@ -19,7 +23,7 @@ impl BindingsEmitter<'_> {
             let member = self.define_struct_field(&class.member_name(&field.name), field);
             self.mark_if_entity(member, &field.layout);
         }
-        self.define_struct_constructor(token, constructor_fields(declared));
+        self.define_struct_constructor(token, &declared.fields);
         self.define_value_methods(token, &Layout::Struct(declared));
     }
 
@@ -65,9 +69,23 @@ impl BindingsEmitter<'_> {
         code.load_this().op_with(IlOp::Initobj, token);
         for (position, field) in (1..).zip(fields) {
             let ty = self.part_type(&field.layout);
+            let stored = code.new_label();
+            // In a union, the zero for an argument that was left out must not overwrite an earlier one.
+            if fields[..position - 1].iter().any(|earlier| overlap(earlier, field)) {
+                code.load_argument(position);
+                self.call_generic_core(
+                    &mut code,
+                    "Part.IsZero",
+                    ty.clone(),
+                    &IlType::Bool,
+                    &[IlType::Parameter(0)],
+                );
+                code.branch(IlOp::Brtrue, stored);
+            }
             parameters.push(NewParameter { is_optional: position > 1, ..NewParameter::new(&field.name, ty) });
             code.load_this().offset(field.offset).load_argument(position);
             self.store_part(&mut code, &field.layout, Destination::Script);
+            code.place(stored);
         }
         let signature = Signature::of_instance(&IlType::Void).taking_all(parameters);
         self.define_inline(".ctor", flags::CONSTRUCTOR, signature, code);

@@ -3,7 +3,7 @@
 use super::spelling::identifier;
 use super::{BindingsWriter, NO_BODY};
 use crate::csharp::generator::classes::BindingClass;
-use crate::csharp::generator::layouts::{ARRAYS_NAMESPACE, constructor_fields, fixed_arrays, is_plain_field};
+use crate::csharp::generator::layouts::{ARRAYS_NAMESPACE, fixed_arrays, is_plain_field};
 use crate::csharp::generator::types::CSharpType;
 use crate::runtime::{Field, Layout, StructType};
 
@@ -28,7 +28,7 @@ impl BindingsWriter<'_> {
             let default = if position > 0 { format!(" = default({ty})") } else { String::new() };
             format!("{ty} {}{default}", identifier(&field.name))
         };
-        let parameters: Vec<_> = constructor_fields(declared).iter().enumerate().map(parameter).collect();
+        let parameters: Vec<_> = declared.fields.iter().enumerate().map(parameter).collect();
         self.line(&format!("public {}({}) {NO_BODY}", identifier(&declared.name), parameters.join(", ")));
         self.value_methods(&self.declared_name(&declared.name));
     }

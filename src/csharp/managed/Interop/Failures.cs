@@ -128,7 +128,7 @@ namespace Plait.Hosting
                 traceback.Append(Members.SourceName(frame.GetMethod()));
                 if (number > 0 && number != HiddenLine)
                 {
-                    string path = PathOf(frame);
+                    string path = PathOf(frame.GetFileName() ?? "");
                     traceback.Append(" (").Append(path).Append(':').Append(number).Append(')');
                     if (file == "")
                     {
@@ -141,10 +141,7 @@ namespace Plait.Hosting
             return shown > 0;
         }
 
-        static string PathOf(StackFrame frame)
-        {
-            string fullPath = frame.GetFileName() ?? "";
-            return enginesPaths.TryGetValue(fullPath, out string path) ? path : fullPath;
-        }
+        internal static string PathOf(string fullPath) =>
+            enginesPaths.TryGetValue(fullPath, out string path) ? path : fullPath;
     }
 }

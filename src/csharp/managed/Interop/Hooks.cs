@@ -81,6 +81,13 @@ namespace Plait.Hosting
             return true;
         }
 
+        /// <summary>
+        /// After a write that is lost. With no symbols, the file is a method's name and the line is 0. Assemblies
+        /// that games have shipped call this.
+        /// </summary>
+        public static void WarnOnce(string file, int line, string message) =>
+            LostWrites.Warn(file, line, message);
+
         /// <summary>In place of an internal call, on .NET.</summary>
         public static Exception NoInternalCalls(string method) =>
             new NotSupportedException(

@@ -54,6 +54,8 @@ namespace Plait.Hosting
     {
         internal static bool AreEqual(T a, T b) => EqualityComparer<T>.Default.Equals(a, b);
 
+        internal static bool IsZero(T part) => AreEqual(part, default(T));
+
         internal static int Mix(int hash, T part) =>
             hash * 31 + EqualityComparer<T>.Default.GetHashCode(part);
     }

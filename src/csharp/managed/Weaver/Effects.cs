@@ -148,7 +148,7 @@ namespace Plait.Weaving
             && callee.Parameters.All(parameter => parameter.ParameterType.IsValueType)
             && (callee.ReturnType.IsValueType || callee.ReturnType.MetadataType == MetadataType.Void);
 
-        static bool IsOfBindings(MethodReference method) =>
+        internal static bool IsOfBindings(MethodReference method) =>
             method.DeclaringType.Scope?.Name == "Plait.Bindings";
 
         /// <summary>The method of this module that an instruction is sure to call, or null.</summary>

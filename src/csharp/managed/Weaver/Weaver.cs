@@ -44,8 +44,10 @@ namespace Plait.Weaving
                 if (hasSymbols)
                     LocalConstants.DropBlanks(module);
                 SourcePaths.Restore(module, job.Documents);
-                if (hasSymbols && SymbolReader.IsOfMcs(job.Symbols))
+                bool isOfMcs = hasSymbols && SymbolReader.IsOfMcs(job.Symbols);
+                if (isOfMcs)
                     ExpressionBodies.GiveLines(module, job.Documents, job.DocumentTexts);
+                WriteBacks.Rewrite(module, new CoreClass(module, resolver.Core, "Hooks"), isOfMcs);
 
                 if (job.MakesPublicCopy)
                     PublicCopy.Rewrite(module);

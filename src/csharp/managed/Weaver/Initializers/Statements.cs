@@ -106,7 +106,7 @@ namespace Plait.Weaving
             }
         }
 
-        static int Pops(Instruction instruction)
+        internal static int Pops(Instruction instruction)
         {
             switch (instruction.OpCode.StackBehaviourPop)
             {
