@@ -91,6 +91,10 @@ HOST(get_sound) {
     plait_return(context, object);
 }
 
+HOST(withdraw) {
+    OK(plait_withdraw(rt, plait_as_object(args[0])));
+}
+
 HOST(give_volume) {
     CHECK(plait_as_object(args[0]) == &sound);
     plait_return(context, plait_float(0.5));
@@ -166,6 +170,7 @@ static void declare_types(void) {
     }
     OK(plait_bind(rt, "Hit.SecretOf(Hit hit) -> int", secret_of, NULL));
     OK(plait_bind(rt, "Game.Buffer(string element) -> any", get_buffer, NULL));
+    OK(plait_bind(rt, "Game.Withdraw(any what)", withdraw, NULL));
     OK(plait_bind(rt, "Game.Sound() -> Asset", get_sound, NULL));
     OK(plait_bind(rt, "Game.Promise(int index) -> pending<Hit>", promise, NULL));
     OK(plait_bind(rt, "Game.Wait(int index) -> pending", promise, NULL));
@@ -236,6 +241,18 @@ static void check_releases(void) {
     CHECK(strstr(warnings, "no script waited for it: Game.Wait: no such file"));
 }
 
+/* An instance whose class is gone holds no object. */
+static void check_a_stranded_instance(void) {
+    plait_value value;
+    OK(plait_set_field(rt, 2, "Holder", "sound", result_of("Types.GetSound", NULL, 0)));
+    edit("Types.cs", "class Holder", "class Renamed");
+    OK(plait_reload(rt));
+    whole_frames(1);
+    CHECK(sound_references == 0);
+    CHECK(plait_get_field(rt, 2, "Holder", "sound", &value) == PLAIT_ERR_NOT_FOUND);
+    CHECK(plait_as_struct(field_of(2, "Holder", "edited"), hit_type));
+}
+
 CASE(work_together_with_reloads_and_saves) {
     declare_types();
     copy_in("scripts/Expect.cs", "Expect.cs");
@@ -245,6 +262,7 @@ CASE(work_together_with_reloads_and_saves) {
     check_a_reload();
     check_a_save();
     check_releases();
+    check_a_stranded_instance();
 
     // No write to a part of a copy compiles.
     const char *lost = "class Lost {\n"

@@ -74,7 +74,18 @@ public static class Types
         Expect.Throws("expected Sound, got nil", () => Echo.Sound(null));
         ThrowsOnAnotherThread(() => sound.Sound);
         ThrowsOnAnotherThread(() => sound.IsValid);
+
+        Expect.Throws("destroyed this Sound", () => Echo.Any(new object[] { sound, Withdrawing(sound) }));
+        Expect.That(!sound.IsValid);
     }
+
+    static IEnumerable Withdrawing(Sound sound)
+    {
+        Game.Withdraw(sound);
+        yield break;
+    }
+
+    static Asset GetSound() => Game.Sound();
 
     static void ThrowsOnAnotherThread(Func<object> use)
     {

@@ -6,8 +6,8 @@
 
 use super::shared_state::{GameThreadAccess, SharedState};
 use crate::runtime::{
-    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, STRUCT_ALIGNMENT, StructValue, Text, Type,
-    Value, Values,
+    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, STRUCT_ALIGNMENT, Services, StructValue,
+    Text, Type, Value, Values, withdrawn,
 };
 use bumpalo::Bump;
 use std::mem::MaybeUninit;
@@ -108,10 +108,39 @@ pub unsafe extern "C" fn call_checked(
             access.note_withheld_call();
             return push_blank_results(&site.function, results);
         }
+        if site.function.params.iter().any(|param| may_be_iterator(&param.ty)) {
+            check_objects(access.services, arguments).map_err(|error| error.about(&site.function.name))?;
+        }
         access.services.call_host(&site.function, arguments, results)
     };
     // SAFETY: the caller's promise.
     unsafe { site.answer(call) }
+}
+
+/// Whether converting an argument of this type may have run a script's code.
+fn may_be_iterator(ty: &Type) -> bool {
+    match ty {
+        Type::Optional(inner) => may_be_iterator(inner),
+        _ => matches!(ty, Type::List | Type::ListOf(_) | Type::Map | Type::Any),
+    }
+}
+
+/// Refuses an object that such code has had the engine withdraw, after its address was written.
+fn check_objects(services: &Services, arguments: &[Value]) -> Result<()> {
+    let mut outcome = Ok(());
+    for argument in arguments {
+        argument.for_each_reference(&mut |reference| {
+            if let Value::Object(written) = reference
+                && let Ok(object) = services.retain_object(written.id)
+            {
+                if object.address() != written.address {
+                    outcome = Err(Error::script(withdrawn(object.ty())));
+                }
+                services.release_object(written.id);
+            }
+        });
+    }
+    outcome
 }
 
 /// Whether `NO_ENTITY` is anywhere in a value.

@@ -202,7 +202,10 @@ impl<'a> CarryOver<'a> {
         let mut fields = Vec::new();
         for field in self.old.fields_or_none(&self.csharp.services, script) {
             let request = GetField { slot, name: field.name.as_str().into() };
-            if let Ok(value) = self.old.send_and_read(&request, Values::one) {
+            // The engine may free an object that only this instance held, and must not be shown it afterwards.
+            if let Ok(value) = self.old.send_and_read(&request, Values::one)
+                && !holds_object(value.first())
+            {
                 fields.push((field.name, value));
             }
         }
@@ -259,6 +262,12 @@ fn abandon(csharp: &CSharp, new: &ActiveDomain) {
             *abandoned.entry(function.token()).or_default() += 1;
         }
     });
+}
+
+fn holds_object(value: Value) -> bool {
+    let mut is_found = false;
+    value.for_each_reference(&mut |reference| is_found |= matches!(reference, Value::Object(_)));
+    is_found
 }
 
 fn save_snapshot(domain: &ActiveDomain) -> Result<Rc<[u8]>> {

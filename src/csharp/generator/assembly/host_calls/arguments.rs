@@ -56,12 +56,12 @@ impl<'a> HostCallWriter<'a, '_> {
     }
 
     pub(super) fn write_arguments(&mut self) {
-        // Converting may run a script's iterator, which may have the engine withdraw an object. So objects come last.
-        for (position, parameter) in self.parameters().filter(|(_, parameter)| !is_direct(parameter)) {
-            self.convert_argument(position, parameter);
-        }
-        for (position, parameter) in self.parameters().filter(|(_, parameter)| is_direct(parameter)) {
-            self.write_argument(position, parameter);
+        for (position, parameter) in self.parameters() {
+            if is_direct(parameter) {
+                self.write_argument(position, parameter);
+            } else {
+                self.convert_argument(position, parameter);
+            }
         }
 
         match self.method.receiver {
