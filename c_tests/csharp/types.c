@@ -247,6 +247,7 @@ static void check_a_stranded_instance(void) {
     OK(plait_set_field(rt, 2, "Holder", "sound", result_of("Types.GetSound", NULL, 0)));
     edit("Types.cs", "class Holder", "class Renamed");
     OK(plait_reload(rt));
+    REPORTED(PLAIT_ERR_NOT_FOUND, "the script 'Holder' has stopped");
     whole_frames(1);
     CHECK(sound_references == 0);
     CHECK(plait_get_field(rt, 2, "Holder", "sound", &value) == PLAIT_ERR_NOT_FOUND);
