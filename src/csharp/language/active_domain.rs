@@ -92,6 +92,17 @@ impl ActiveDomain {
         script: ScriptId,
         name: Symbol,
     ) -> Result<Option<FunctionNumber>> {
+        let known = self.methods.borrow().get(&(script, name)).copied();
+        known.map_or_else(|| self.look_up_method(services, script, name), |known| Ok(known.found()))
+    }
+
+    #[cold]
+    fn look_up_method(
+        &self,
+        services: &Services,
+        script: ScriptId,
+        name: Symbol,
+    ) -> Result<Option<FunctionNumber>> {
         // A symbol that is not permanent may come to mean another name, and so cannot be a key.
         let permanent_name =
             if name.is_permanent() { Some(name) } else { services.known_symbol(&services.symbol_name(name)) };

@@ -327,16 +327,6 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>
-        /// A call from the runtime has ended with no exception. It fails all the same if it was halted.
-        /// </summary>
-        internal static void Return() => GameThread.Return();
-
-        /// <summary>
-        /// A call from the runtime is about to return, and its exception, if any, has been described.
-        /// </summary>
-        internal static void Leave() => GameThread.Leave();
-
         /// <summary>This code has been replaced, and is about to be unloaded. Any thread.</summary>
         internal static void Retire()
         {

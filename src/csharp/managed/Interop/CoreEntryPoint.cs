@@ -52,7 +52,7 @@ namespace Plait.Hosting
                 if (kind != CoreRequestKind.RetireDomain)
                     Scratch.Release(mark);
                 if (!DomainHandlers.Handles(kind))
-                    Guard.Leave();
+                    GameThread.Leave();
                 Engine.Return(depth);
                 if (depth == 0)
                     AwaitContext.Leave();
@@ -80,7 +80,7 @@ namespace Plait.Hosting
                     CallHandlers.Dispatch(kind, request, reply);
                 else
                     StateHandlers.Dispatch(kind, request, reply);
-                Guard.Return();
+                GameThread.Return();
                 return null;
             }
             catch (Exception exception) when (AcceptAndNoteTimeout(exception))

@@ -53,6 +53,7 @@ namespace Plait.Hosting
         internal static bool OnGameThread => gameThread == Environment.CurrentManagedThreadId;
 
         /// <summary>A call from Rust begins. The outermost one makes its thread the game's.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static void Enter()
         {
             int outerDepth = Depth;
@@ -84,7 +85,9 @@ namespace Plait.Hosting
                 throw WrongThread();
         }
 
-        /// <summary>The same for frequent uses. It first tries one comparison; see <c>StackSpan</c>.</summary>
+        /// <summary>
+        /// The same for frequent uses. It first tries one comparison; see <c>StackSpan</c>.
+        /// </summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static void CheckGameThread()
         {

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Plait.Hosting
@@ -35,7 +36,11 @@ namespace Plait.Hosting
         /// <summary>The bytes of all chunks.</summary>
         static long total;
 
-        internal static byte* Mark => top;
+        internal static byte* Mark
+        {
+            [MethodImpl(MethodImplOptions.AggressiveInlining)]
+            get { return top; }
+        }
 
         internal static Value* Values(long count) => (Value*)Allocate(count * sizeof(Value));
 
@@ -78,6 +83,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>Releases an allocation, or a <see cref="Mark"/>, and all that came after it.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static void Release(void* mark)
         {
             while (current >= 0 && (mark < start || mark >= end))
@@ -88,6 +94,7 @@ namespace Plait.Hosting
         /// <summary>
         /// Between calls: gives back what one large value took, and makes sure of a first chunk.
         /// </summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static void Trim()
         {
             const long KeptBytes = 1 << 20;

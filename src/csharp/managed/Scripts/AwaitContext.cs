@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Threading;
 
 namespace Plait.Hosting
@@ -64,6 +65,7 @@ namespace Plait.Hosting
             instance.awaitContext = null;
         }
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static void Leave()
         {
             if (!entered)

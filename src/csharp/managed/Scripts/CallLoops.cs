@@ -65,43 +65,57 @@ namespace Plait.Hosting
         internal static void RunList(RunCallsRequest* request)
         {
             ProgressLayout* progress = request->Progress;
-            bool dropsExtra = request->ExtraArguments == ExtraArguments.Dropped;
-            bool isTracked = Engine.TracksCalls && Engine.Depth == 1;
             GameThread.LatestList = progress;
+            if (!Engine.TracksCalls || Engine.Depth > 1)
+            {
+                RunUpTo(uint.MaxValue, request);
+                return;
+            }
+            while (progress->Next < progress->End)
+            {
+                LeakDetector.BeginCall(Instances.At(request->Calls[progress->Next].Slot));
+                RunUpTo(progress->Next + 1, request);
+                LeakDetector.EndCall();
+            }
+        }
 
-            // Attaching an instance ends the list, so this array stays the current one.
+        static void RunUpTo(uint limit, RunCallsRequest* request)
+        {
+            ProgressLayout* progress = request->Progress;
+            // If a larger array replaces this one, this still has every instance of the list.
             Entity[] slots = Instances.Slots;
-            for (uint next = progress->Next; next < progress->End; next++)
+            for (uint next = progress->Next; next < progress->End && next < limit; next = progress->Next)
             {
                 ListedCallLayout* call = request->Calls + next;
                 progress->Next = next + 1;
                 progress->Slot = call->Slot;
 
                 // In the middle of a reload, an instance may have yet to be constructed.
-                Entity instance = call->Slot < (uint)slots.Length ? slots[(int)call->Slot] : null;
+                if (call->Slot >= (uint)slots.Length)
+                    continue;
+                Entity instance = slots[(int)call->Slot];
                 if ((object)instance == null)
                     continue;
-                bool isMethod = call->Method != Protocol.NoSymbol;
-                Callable function = isMethod
-                    ? instance.script.MethodOf(call->Method)
-                    : Functions.FindDelegate(call->Function);
+                Callable function =
+                    call->Method != Protocol.NoSymbol
+                        ? instance.script.MethodOf(call->Method)
+                        : Functions.FindDelegate(call->Function) ?? EndLostListeners(call);
                 if (function == null)
-                {
-                    if (!isMethod)
-                        ScriptServices.EndLostListeners(call->Slot, call->Function);
                     continue;
-                }
 
                 int count = (int)call->Arguments.Length;
-                if (dropsExtra)
+                if (request->ExtraArguments == ExtraArguments.Dropped)
                     count = function.CountTaken(count);
-                if (isTracked)
-                    LeakDetector.BeginCall(instance);
                 function.Notify(instance, call->Arguments.Start, count);
-                if (isTracked)
-                    LeakDetector.EndCall();
                 GameThread.ReturnInList();
             }
+        }
+
+        /// <summary>Gives null, since there is nothing to call.</summary>
+        static Callable EndLostListeners(ListedCallLayout* call)
+        {
+            ScriptServices.EndLostListeners(call->Slot, call->Function);
+            return null;
         }
     }
 }

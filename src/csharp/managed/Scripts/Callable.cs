@@ -32,6 +32,11 @@ namespace Plait.Hosting
         /// <summary>No overload has too few parameters for this many arguments.</summary>
         readonly int alwaysTaken = int.MaxValue;
 
+        // Once a stub has called the first overload or the delegate's method, each call tries that at once.
+        CallStub stub;
+        IntPtr code;
+        object delegateTarget;
+
         internal Callable(MethodInfo[] methods)
             : this(Array.ConvertAll(methods, method => new Invoker(method, methods.Length > 1))) { }
 
@@ -89,15 +94,29 @@ namespace Plait.Hosting
         }
 
         /// <summary>The overload that a stub can call with these arguments, or null.</summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         Invoker DirectFor(Value* arguments, int count)
         {
             foreach (Invoker overload in overloads)
             {
                 if (overload.HasPlainResult && overload.TakesDirectly(arguments, count))
-                    return overload;
+                    return Bound == null || IsPlainDelegate() ? overload : null;
             }
             return null;
+        }
+
+        /// <summary>Whether calling the delegate is the same as calling its method by address.</summary>
+        bool IsPlainDelegate()
+        {
+            MethodInfo method = Bound.Method;
+            if (TypeNames.IsEmitted(method) || !Assemblies.IsScript(method.DeclaringType.Assembly))
+                return false;
+            bool needsTypeArguments =
+                method.IsGenericMethod || (method.IsStatic && method.DeclaringType.IsGenericType);
+            return !needsTypeArguments
+                && !method.IsVirtual
+                && (method.IsStatic || (Bound.Target != null && !method.DeclaringType.IsValueType))
+                && overloads[0].HasSignatureOf(method)
+                && Bound.GetInvocationList().Length == 1;
         }
 
         /// <summary>The same for the loop over a roster, which can also watch a task.</summary>
@@ -113,28 +132,66 @@ namespace Plait.Hosting
         {
             if (IsListener)
                 count = CountTaken(count);
-            Invoker direct = DirectFor(arguments, count);
-            if (direct == null)
+            if (stub != null)
             {
-                CallByReflection(instance, arguments, count, out results);
-                return;
+                Value* result = overloads[0].HasResult ? Scratch.Values(1) : null;
+                results.Start = result;
+                results.Length = result == null ? 0 : 1;
+                if (stub(delegateTarget ?? instance, code, (IntPtr)arguments, count, (IntPtr)result))
+                    return;
             }
-
-            Value* result = direct.HasResult ? Scratch.Values(1) : null;
-            direct.Call(Bound ?? (object)instance, arguments, result);
-            results.Start = result;
-            results.Length = result == null ? 0 : 1;
+            ChooseAndCall(instance, arguments, count, out results);
         }
 
         /// <summary>The same, but it drops the results.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal void Notify(Entity instance, Value* arguments, int count)
         {
+            if (
+                stub == null
+                || !stub(delegateTarget ?? instance, code, (IntPtr)arguments, count, IntPtr.Zero)
+            )
+                ChooseAndNotify(instance, arguments, count);
+        }
+
+        void ChooseAndCall(Entity instance, Value* arguments, int count, out ValueSlice results)
+        {
+            Invoker direct = DirectFor(arguments, count);
+            if (direct == null)
+            {
+                CallByReflection(instance, arguments, count, out results);
+                return;
+            }
+            Value* result = direct.HasResult ? Scratch.Values(1) : null;
+            CallDirectly(direct, instance, arguments, count, result);
+            results = new ValueSlice(result, result == null ? 0 : 1);
+        }
+
+        void ChooseAndNotify(Entity instance, Value* arguments, int count)
+        {
             Invoker direct = DirectFor(arguments, count);
             if (direct != null)
-                direct.Call(Bound ?? (object)instance, arguments, null);
-            else
-                NotifyByReflection(instance, arguments, count);
+            {
+                CallDirectly(direct, instance, arguments, count, null);
+                return;
+            }
+            object[] fitted = Incoming.ToObjects(arguments, count);
+            Invoker chosen = Choose(ref fitted);
+            GoesOnByItself(Invoke(chosen, instance, fitted), instance);
+        }
+
+        void CallDirectly(Invoker overload, Entity instance, Value* arguments, int count, Value* result)
+        {
+            if (overload != overloads[0])
+            {
+                overload.Call(instance, arguments, result);
+                return;
+            }
+            MethodBase method = Bound?.Method ?? overload.Method;
+            code = Stubs.AddressOf(method);
+            delegateTarget = Bound?.Target;
+            stub = overload.StubFor(method.IsStatic);
+            stub(delegateTarget ?? instance, code, (IntPtr)arguments, count, (IntPtr)result);
         }
 
         void CallByReflection(Entity instance, Value* arguments, int count, out ValueSlice results)
@@ -150,13 +207,6 @@ namespace Plait.Hosting
                 results = Outgoing.Values(Conversion.TupleItems(result));
             else if (chosen.HasResult)
                 results = Outgoing.Values(new[] { result });
-        }
-
-        void NotifyByReflection(Entity instance, Value* arguments, int count)
-        {
-            object[] fitted = Incoming.ToObjects(arguments, count);
-            Invoker chosen = Choose(ref fitted);
-            GoesOnByItself(Invoke(chosen, instance, fitted), instance);
         }
 
         /// <summary>

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
@@ -22,6 +23,7 @@ namespace Plait.Hosting
         static readonly Dictionary<ulong, Entity> firsts = new Dictionary<ulong, Entity>();
 
         /// <summary>The instance in a slot, or null. A negative slot becomes too large by the cast.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static Entity At(long slot) => (ulong)slot < (ulong)Slots.Length ? Slots[slot] : null;
 
         /// <summary>An instance's slot, or <c>Protocol.NoSlot</c> for what is not attached.</summary>

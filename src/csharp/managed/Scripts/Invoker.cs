@@ -1,6 +1,7 @@
 using System;
+using System.Collections;
+using System.Collections.Generic;
 using System.Reflection;
-using System.Runtime.CompilerServices;
 using System.Threading.Tasks;
 
 namespace Plait.Hosting
@@ -37,7 +38,7 @@ namespace Plait.Hosting
             Result = (method as MethodInfo)?.ReturnType ?? typeof(void);
             AsTask = GameThreadQueue.AsTaskMethodOf(Result);
             HasResult = Result != typeof(void);
-            HasPlainResult = !HasResult || Stubs.CanStore(Result);
+            HasPlainResult = !HasResult || StubResult.CanStore(Result);
 
             parameters = method.GetParameters();
             types = Stubs.ParametersOf(method);
@@ -61,15 +62,13 @@ namespace Plait.Hosting
         internal bool ReturnsTask => AsTask != null || typeof(Task).IsAssignableFrom(Result);
 
         /// <summary>Whether a stub can pass these arguments.</summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal bool TakesDirectly(Value* arguments, int count)
         {
-            StubParameter[] takes = stubParameters;
-            if (takes.Length != count)
+            if (stubParameters.Length != count)
                 return false;
-            for (int i = 0; i < takes.Length; i++)
+            for (int i = 0; i < count; i++)
             {
-                if (!takes[i].Accepts(arguments + i))
+                if (!stubParameters[i].Accepts(arguments + i))
                     return false;
             }
             return true;
@@ -79,20 +78,25 @@ namespace Plait.Hosting
         /// For a method that <see cref="HasPlainResult"/>, which is dropped if <paramref name="result"/> is
         /// null.
         /// </summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal void Call(object target, Value* arguments, Value* result)
         {
             if (stub == null)
-                MakeStub();
-            stub(target, code, (IntPtr)arguments, (IntPtr)result);
+            {
+                code = Stubs.AddressOf(Method);
+                stub = StubFor(Method.IsStatic);
+            }
+            stub(target, code, (IntPtr)arguments, types.Length, (IntPtr)result);
         }
 
-        void MakeStub()
-        {
-            if (!Stubs.IsInvoke(Method))
-                code = Stubs.AddressOf(Method);
-            stub = Stubs.CallFor(Method, Result, types);
-        }
+        /// <summary>The stub for any method that has this one's parameters and result.</summary>
+        internal CallStub StubFor(bool isStatic) => Stubs.CallFor(isStatic, Result, stubParameters);
+
+        internal bool HasSignatureOf(MethodInfo other) =>
+            other.ReturnType == Result
+            && ((IStructuralEquatable)types).Equals(
+                Stubs.ParametersOf(other),
+                EqualityComparer<object>.Default
+            );
 
         /// <summary>Calls it on the instance in each slot of a roster.</summary>
         internal void CallEach(uint* roster, long count, Value* arguments)

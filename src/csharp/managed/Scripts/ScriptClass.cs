@@ -25,14 +25,11 @@ namespace Plait.Hosting
         /// <summary>The instance methods that have been found.</summary>
         readonly Dictionary<string, Callable> methodsByName = new Dictionary<string, Callable>();
 
-        /// <summary>The same by the runtime's symbol for the name, with those that were not found.</summary>
-        MethodEntry[] methodsBySymbol = new MethodEntry[0];
+        /// <summary>The same by the runtime's symbol for the name.</summary>
+        Callable[] methodsBySymbol = new Callable[0];
 
-        struct MethodEntry
-        {
-            internal Callable Method;
-            internal bool IsKnown;
-        }
+        /// <summary>By symbol too: whether the class is known to have no such method.</summary>
+        bool[] lacksMethod = new bool[0];
 
         internal ScriptClass(Type type)
         {
@@ -64,21 +61,26 @@ namespace Plait.Hosting
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal Callable MethodOf(uint symbol)
         {
-            MethodEntry[] entries = methodsBySymbol;
-            bool isKnown = symbol < (uint)entries.Length && entries[(int)symbol].IsKnown;
-            return isKnown ? entries[(int)symbol].Method : LookUp(symbol);
+            Callable[] known = methodsBySymbol;
+            return (symbol < (uint)known.Length ? known[(int)symbol] : null) ?? LookUp(symbol);
         }
 
         Callable LookUp(uint symbol)
         {
+            if (symbol < lacksMethod.Length && lacksMethod[symbol])
+                return null;
             SymbolDescription described = ScriptServices.DescribeSymbol(symbol);
             Callable method = MethodNamed(Incoming.Text(described.Name));
             if (!described.IsPermanent)
                 return method;
 
             if (symbol >= methodsBySymbol.Length)
+            {
                 Array.Resize(ref methodsBySymbol, Math.Max((int)symbol + 1, 2 * methodsBySymbol.Length));
-            methodsBySymbol[symbol] = new MethodEntry { Method = method, IsKnown = true };
+                Array.Resize(ref lacksMethod, methodsBySymbol.Length);
+            }
+            methodsBySymbol[symbol] = method;
+            lacksMethod[symbol] = method == null;
             return method;
         }
 

@@ -27,6 +27,8 @@ namespace Plait.Hosting
             { typeof(Entity), ValueKind.Entity },
         };
 
+        internal readonly Type Type;
+
         /// <summary>One bit for each kind of value that it accepts.</summary>
         readonly int kinds;
         readonly bool has32Bits;
@@ -40,6 +42,7 @@ namespace Plait.Hosting
         /// </summary>
         internal StubParameter(Type type, bool mayConvert)
         {
+            Type = type;
             structNumber = StructNumberOf(type.IsByRef ? type.GetElementType() : type);
             Type passed = mayConvert ? PassedAs(type) : type;
             has32Bits = passed == typeof(int);
@@ -49,6 +52,9 @@ namespace Plait.Hosting
             if (kind == ValueKind.Entity || (kind == ValueKind.Float && mayConvert))
                 kinds |= BitOf(ValueKind.Int);
         }
+
+        /// <summary>A part of the key of a stub.</summary>
+        public override string ToString() => Type + " " + kinds;
 
         static int BitOf(ValueKind kind) => 1 << (int)kind;
 
@@ -66,11 +72,45 @@ namespace Plait.Hosting
         }
 
         /// <summary>What it does not accept is left to reflection, which converts it or refuses it.</summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal bool Accepts(Value* value) =>
-            (kinds >> (int)value->Kind & 1) != 0
+            (kinds & BitOf(value->Kind)) != 0
             && (!has32Bits || value->Bits == (int)value->Bits)
             && (structNumber == 0 || structNumber == (uint)value->Length);
+
+        /// <summary>
+        /// Writes the same test as code, which Mono runs in a tenth of the time. <paramref name="loadValue"/>
+        /// loads the value's address.
+        /// </summary>
+        internal void WriteTest(ILGenerator code, Action loadValue, Label refuse)
+        {
+            Action<string> load = field =>
+            {
+                loadValue();
+                code.Emit(OpCodes.Ldfld, typeof(Value).GetField(field, Members.Instance));
+            };
+
+            code.Emit(OpCodes.Ldc_I4, kinds);
+            load(nameof(Value.Kind));
+            code.Emit(OpCodes.Shr_Un);
+            code.Emit(OpCodes.Ldc_I4_1);
+            code.Emit(OpCodes.And);
+            code.Emit(OpCodes.Brfalse, refuse);
+            if (has32Bits)
+            {
+                load(nameof(Value.Bits));
+                code.Emit(OpCodes.Dup);
+                code.Emit(OpCodes.Conv_I4);
+                code.Emit(OpCodes.Conv_I8);
+                code.Emit(OpCodes.Bne_Un, refuse);
+            }
+            if (structNumber != 0)
+            {
+                load(nameof(Value.Length));
+                code.Emit(OpCodes.Conv_I4);
+                code.Emit(OpCodes.Ldc_I4, (int)structNumber);
+                code.Emit(OpCodes.Bne_Un, refuse);
+            }
+        }
 
         /// <summary>Replaces the address of a value, which is on the stack, by what that holds.</summary>
         internal static void Load(ILGenerator code, Type type)

@@ -15,9 +15,9 @@ namespace Plait.Hosting
 
     /// <summary>
     /// Calls a method with the engine's values for arguments, and stores its result as one unless
-    /// <paramref name="result"/> is null.
+    /// <paramref name="result"/> is null. If it cannot take those arguments, it only returns false.
     /// </summary>
-    delegate void CallStub(object target, IntPtr method, IntPtr arguments, IntPtr result);
+    delegate bool CallStub(object target, IntPtr method, IntPtr arguments, int count, IntPtr result);
 
     /// <summary>Stores something as a value of the engine.</summary>
     delegate void StoreStub<T>(IntPtr to, T value);
@@ -43,11 +43,6 @@ namespace Plait.Hosting
         internal static Type[] ParametersOf(MethodBase method) =>
             Array.ConvertAll(method.GetParameters(), parameter => parameter.ParameterType);
 
-        /// <summary>Whether a stub can store a value of this type with no boxing.</summary>
-        internal static bool CanStore(Type type) =>
-            StubParameter.KindOf(StubParameter.PassedAs(type)) != ValueKind.Nil
-            || StubParameter.StructNumberOf(type) != 0;
-
         /// <summary>
         /// Returns the stub for a key, and has <paramref name="write"/> write its code if it is new.
         /// </summary>
@@ -59,11 +54,12 @@ namespace Plait.Hosting
 
             // The delegate is closed over an unused first argument, since .NET calls such a one without
             // shuffling the others.
+            MethodInfo invoke = typeof(T).GetMethod("Invoke");
             var takes = new List<Type> { typeof(object) };
-            takes.AddRange(ParametersOf(typeof(T).GetMethod("Invoke")));
+            takes.AddRange(ParametersOf(invoke));
             var method = new DynamicMethod(
                 typeof(T).Name,
-                typeof(void),
+                invoke.ReturnType,
                 takes.ToArray(),
                 typeof(Stubs).Module,
                 skipVisibility: true
@@ -173,45 +169,37 @@ namespace Plait.Hosting
             Call(code, typeof(GameThreadQueue), nameof(GameThreadQueue.ObserveInRoster));
         }
 
-        /// <summary>
-        /// For a method whose result, if any, <see cref="CanStore"/>. A delegate's <c>Invoke</c> has no
-        /// address, so its stub is for that type of delegate alone.
-        /// </summary>
-        internal static CallStub CallFor(MethodBase method, Type result, Type[] takes)
+        /// <summary>For a method whose result, if any, <see cref="StubResult.CanStore"/>.</summary>
+        internal static CallStub CallFor(bool isStatic, Type result, StubParameter[] takes)
         {
-            string receiver = method.IsStatic ? "static " : "";
-            if (IsInvoke(method))
-                receiver = "delegate " + method.DeclaringType.TypeHandle.Value + " ";
-            string key = receiver + result + string.Join<Type>(",", takes);
-            return Make<CallStub>(key, code => WriteCall(code, method, result, takes));
+            string key = (isStatic ? "static " : "") + result + string.Join(",", takes);
+            return Make<CallStub>(key, code => WriteCall(code, isStatic, result, takes));
         }
 
-        internal static bool IsInvoke(MethodBase method) =>
-            method.DeclaringType.BaseType == typeof(MulticastDelegate);
-
-        static void WriteCall(ILGenerator code, MethodBase method, Type result, Type[] takes)
+        static void WriteCall(ILGenerator code, bool isStatic, Type result, StubParameter[] takes)
         {
             // The positions of CallStub's parameters, after the unused one.
             const byte Target = 1;
             const byte Method = 2;
             const byte Arguments = 3;
-            const byte Result = 4;
+            const byte Count = 4;
+            const byte Result = 5;
 
-            if (!method.IsStatic)
-                code.Emit(OpCodes.Ldarg_S, Target);
+            Label refuse = code.DefineLabel();
+            code.Emit(OpCodes.Ldarg_S, Count);
+            code.Emit(OpCodes.Ldc_I4, takes.Length);
+            code.Emit(OpCodes.Bne_Un, refuse);
             for (int i = 0; i < takes.Length; i++)
-                LoadArgument(code, Arguments, i, takes[i]);
+                takes[i].WriteTest(code, () => LoadValueAddress(code, Arguments, i), refuse);
 
-            if (IsInvoke(method))
-            {
-                code.Emit(OpCodes.Callvirt, (MethodInfo)method);
-            }
-            else
-            {
-                var convention = method.IsStatic ? CallingConventions.Standard : CallingConventions.HasThis;
-                code.Emit(OpCodes.Ldarg_S, Method);
-                code.EmitCalli(OpCodes.Calli, convention, result, takes, null);
-            }
+            Type[] types = Array.ConvertAll(takes, parameter => parameter.Type);
+            if (!isStatic)
+                code.Emit(OpCodes.Ldarg_S, Target);
+            for (int i = 0; i < types.Length; i++)
+                LoadArgument(code, Arguments, i, types[i]);
+            var convention = isStatic ? CallingConventions.Standard : CallingConventions.HasThis;
+            code.Emit(OpCodes.Ldarg_S, Method);
+            code.EmitCalli(OpCodes.Calli, convention, result, types, null);
 
             if (result != typeof(void))
             {
@@ -222,13 +210,18 @@ namespace Plait.Hosting
                 code.Emit(OpCodes.Brfalse, done);
                 code.Emit(OpCodes.Ldarg_S, Result);
                 code.Emit(OpCodes.Ldloc, returned);
-                Store(code, result);
+                StubResult.Store(code, result);
                 code.MarkLabel(done);
             }
+            code.Emit(OpCodes.Ldc_I4_1);
+            code.Emit(OpCodes.Ret);
+
+            code.MarkLabel(refuse);
+            code.Emit(OpCodes.Ldc_I4_0);
             code.Emit(OpCodes.Ret);
         }
 
-        /// <summary>It boxes only a value that no stub <see cref="CanStore"/>.</summary>
+        /// <summary>It boxes only a value that no stub <see cref="StubResult.CanStore"/>.</summary>
         internal static StoreStub<T> StoreFor<T>() =>
             Make<StoreStub<T>>(
                 "store " + typeof(T).TypeHandle.Value,
@@ -236,7 +229,7 @@ namespace Plait.Hosting
                 {
                     code.Emit(OpCodes.Ldarg_1);
                     code.Emit(OpCodes.Ldarg_2);
-                    Store(code, typeof(T));
+                    StubResult.Store(code, typeof(T));
                     code.Emit(OpCodes.Ret);
                 }
             );
@@ -247,14 +240,17 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Conv_U);
         }
 
-        /// <summary>
-        /// Loads one of the values that the stub's parameter <paramref name="list"/> leads to.
-        /// </summary>
-        static void LoadArgument(ILGenerator code, byte list, int position, Type type)
+        /// <summary>The stub's parameter <paramref name="list"/> leads to the values.</summary>
+        static void LoadValueAddress(ILGenerator code, byte list, int position)
         {
             code.Emit(OpCodes.Ldarg_S, list);
             code.Emit(OpCodes.Ldc_I4, position * sizeof(Value));
             code.Emit(OpCodes.Add);
+        }
+
+        static void LoadArgument(ILGenerator code, byte list, int position, Type type)
+        {
+            LoadValueAddress(code, list, position);
             if (!type.IsByRef)
             {
                 StubParameter.Load(code, type);
@@ -270,55 +266,5 @@ namespace Plait.Hosting
 
         internal static void Call(ILGenerator code, Type owner, string staticMethod) =>
             code.Emit(OpCodes.Call, owner.GetMethod(staticMethod, Members.Static));
-
-        /// <summary>Takes the address of a value from the stack, and above it what that is to hold.</summary>
-        static void Store(ILGenerator code, Type type)
-        {
-            uint structNumber = StubParameter.StructNumberOf(type);
-            if (structNumber != 0)
-            {
-                StoreStruct(code, type, structNumber);
-                return;
-            }
-
-            Type passedAs = StubParameter.PassedAs(type);
-            if (passedAs == typeof(int) || passedAs == typeof(ulong))
-            {
-                code.Emit(OpCodes.Conv_I8);
-                passedAs = typeof(long);
-            }
-            else if (passedAs == typeof(float))
-            {
-                code.Emit(OpCodes.Conv_R8);
-                passedAs = typeof(double);
-            }
-            else if (passedAs == typeof(Entity) || !CanStore(type))
-            {
-                if (type.IsValueType)
-                    code.Emit(OpCodes.Box, type);
-                passedAs = typeof(object);
-            }
-
-            Type[] takes = { typeof(Value).MakePointerType(), passedAs };
-            MethodInfo put = typeof(Outgoing).GetMethod(
-                nameof(Outgoing.Put),
-                Members.Static,
-                null,
-                takes,
-                null
-            );
-            code.Emit(OpCodes.Call, put);
-        }
-
-        static void StoreStruct(ILGenerator code, Type type, uint number)
-        {
-            LocalBuilder value = code.DeclareLocal(type);
-            code.Emit(OpCodes.Stloc, value);
-            code.Emit(OpCodes.Ldc_I4, (int)number);
-            code.Emit(OpCodes.Sizeof, type);
-            Call(code, typeof(Outgoing), nameof(Outgoing.ReserveStruct));
-            code.Emit(OpCodes.Ldloc, value);
-            code.Emit(OpCodes.Stobj, type);
-        }
     }
 }
