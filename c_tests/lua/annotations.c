@@ -39,7 +39,9 @@ static void load_tree(void) {
                        "---@class (exact) Branch: Named\n"
                        "---@field private owner? plait.Entity # who has it\n"
                        "---@field children Branch[]\n"
-                       "---@field twin Branch|nil\n");
+                       "---@field twin Branch|nil\n"
+                       "---@class Leaf\n"
+                       "local Leaf = { tree = false } ---@entity\n");
     load("Tree.lua", "local other = {\n"
                      "  ---@type string\n"
                      "  unrelated = nil,\n"
@@ -48,6 +50,7 @@ static void load_tree(void) {
                      "---@range 0 5\n"
                      "---@field speed number\n"
                      "---@field met plait.Entity[]\n"
+                     "---@field leaf Leaf\n"
                      "local Tree = {\n"
                      "  speed = 1,\n"
                      "  root = { name = 'a', children = {} }, ---@type Branch\n"
@@ -129,14 +132,16 @@ CASE(entities_at_any_depth_follow_a_prefab) {
     LUA("local tree = plait.instance(1, 'Tree')\n"
         "tree.root.children[1] = { owner = 1, twin = tree.root }\n"
         "tree.scores[1], tree.stats.friend, tree.stats.hp = { 1, false, 50 }, 1, 1\n"
-        "tree.drops[1].by, tree.met = 1, { 1 }");
+        "tree.drops[1].by, tree.met, tree.leaf = 1, { 1 }, { tree = 1 }");
     plait_value json;
     OK(plait_save_entities(rt, &(plait_entity){1}, 1, &json));
     OK(plait_restore_entities(rt, &(plait_entity){8}, 1, plait_as_string(json), plait_length(json)));
     LUA("local tree = plait.instance(8, 'Tree')\n"
         "assert(tree.root.children[1].owner == 8 and tree.root.children[1].twin == tree.root)\n"
         "assert(tree.scores[8][1] == 8 and tree.scores[8][3] == 50 and tree.scores[1] == nil)\n"
-        "assert(tree.stats.friend == 8 and tree.stats.hp == 1 and tree.drops[1].by == 8 and tree.met[1] == 8)");
+        "assert(tree.stats.friend == 8 and tree.stats.hp == 1 and tree.drops[1].by == 8)\n"
+        "assert(tree.met[1] == 8)");
+    CHECK(plait_as_entity(field_of(8, "Tree", "leaf.tree")) == 8);
     CHECK(!warnings[0]);
 }
 

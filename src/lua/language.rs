@@ -40,6 +40,7 @@ impl Language for Lua {
     fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
         self.runaway_closers.borrow_mut().clear();
         self.warnings.borrow_mut().clear();
+        self.finish_declarations();
         Box::new(LuaSwap::begin(self, change))
     }
 
@@ -90,15 +91,14 @@ impl Language for Lua {
 
     fn tick(&self) {
         self.forget_stray_fault();
+        self.finish_declarations();
         self.age_samples();
         self.collect_for_objects();
         if self.is_heap_under_half_full() {
             self.end_extra_room();
         }
 
-        for error in self.deferred_errors.take() {
-            self.services.report(&error);
-        }
+        self.report_deferred_errors();
     }
 
     fn has_method(&self, slot: Slot, method: Symbol) -> bool {
@@ -180,6 +180,6 @@ impl Language for Lua {
     fn shut_down(&self) {
         // SAFETY: the runtime is being freed, which waits until no script is running.
         unsafe { self.close() };
-        self.tick();
+        self.report_deferred_errors();
     }
 }

@@ -234,12 +234,12 @@ impl Lua {
         let member_count = component.member_names().count();
         let (_, members) = METAMETHODS.register(stack, &binding.layout, &component.name, member_count)?;
         binding.layout.members.set(members);
-        self.declarations.borrow_mut().components.push(binding);
 
         stack.push_registry_table(RegistryTable::Components);
         stack.push_integer(index as i64);
         stack.set_field(-2, &component.name)?;
         stack.pop(1);
+        self.declarations.borrow_mut().components.push(binding);
         Ok(())
     }
 }

@@ -21,6 +21,8 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct BoundDeclarations {
     pub api: Arc<Api>,
+    /// Later declarations that the engine's allocator has had no room for.
+    unfinished: Option<Arc<Api>>,
     /// By name.
     pub(super) functions: HashMap<String, Rc<HostBinding>>,
     /// In the order of `Api::components`.
@@ -77,7 +79,7 @@ impl Lua {
     /// Adds the declarations that are new, and brings the others up to date.
     pub(crate) fn add_declarations(&self, api: &Arc<Api>) -> Result<()> {
         let known = std::mem::replace(&mut self.declarations.borrow_mut().api, api.clone());
-        self.protected_without_limits(|stack| {
+        let outcome = self.protected_without_limits(|stack| {
             // The functions that return them need these.
             for declared in &api.structs[known.structs.len()..] {
                 self.bind_struct(stack, declared)?;
@@ -85,7 +87,19 @@ impl Lua {
             }
             self.add_globals(stack, &known, api)?;
             self.add_members(stack, &known, api)
-        })
+        });
+        let bound = &mut *self.declarations.borrow_mut();
+        bound.unfinished = outcome.is_err().then(|| std::mem::replace(&mut bound.api, known));
+        outcome
+    }
+
+    /// Each step of adding declarations may be taken again. The engine has heard of the first failure.
+    #[inline]
+    pub(crate) fn finish_declarations(&self) {
+        let unfinished = self.declarations.borrow().unfinished.clone();
+        if let Some(api) = unfinished {
+            let _ = self.add_declarations(&api);
+        }
     }
 
     fn add_globals(&self, stack: LuaStack, known: &Api, api: &Api) -> Result<()> {

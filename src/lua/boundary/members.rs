@@ -52,8 +52,8 @@ pub fn find_member(stack: LuaStack) -> FoundMember {
     stack.push_copy(2);
     let found = match stack.raw_get(LuaStack::upvalue(1)) {
         ffi::LUA_TFUNCTION => return FoundMember::Method,
-        // SAFETY: `add_to_members` has put the pointer there, and the `Lua` keeps the field's binding.
         ffi::LUA_TLIGHTUSERDATA => {
+            // SAFETY: `add_to_members` has put the pointer there, and the `Lua` keeps the field's binding.
             FoundMember::Field(unsafe { (*stack.userdata(-1).cast::<BoundField>()).index })
         }
         ffi::LUA_TNUMBER => FoundMember::Property(stack.integer(-1).unwrap_or_default() as usize),

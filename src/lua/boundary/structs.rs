@@ -64,9 +64,15 @@ impl<'lua> HeldStruct<'lua> {
         unsafe { self.layout().load(self.bytes(), arena) }
     }
 
-    /// At least what such a copy takes.
+    /// About what such a copy takes.
     pub fn bytes_as_value(self) -> usize {
-        self.binding.native.size + self.binding.native.length * size_of::<Value>()
+        let mut count = 1;
+        let mut innermost = self.layout();
+        while let Layout::Array(element, length) = innermost {
+            count *= length;
+            innermost = element;
+        }
+        self.binding.native.size + count * size_of::<Value>()
     }
 }
 

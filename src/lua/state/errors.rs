@@ -17,6 +17,12 @@ impl Lua {
         self.deferred_errors.borrow_mut().push(error);
     }
 
+    pub(crate) fn report_deferred_errors(&self) {
+        for error in self.deferred_errors.take() {
+            self.services.report(&error);
+        }
+    }
+
     /// Logs a warning about a line, unless that has been done since the last load.
     pub(crate) fn warn_once(&self, file: &str, line: u32, cause: &str) {
         let warning = format!("{file}:{line}: {cause}");

@@ -226,8 +226,6 @@ impl Lua {
             // SAFETY: the state is open, and nothing uses it.
             unsafe { ffi::lua_close(self.main.get()) };
             self.main.set(null_mut());
-            // What a last finalizer got has had no finalizer itself.
-            self.held_objects.set(0);
         }
     }
 }

@@ -52,6 +52,8 @@ pub struct Node {
     /// For a class: its name, and that of its base.
     pub class_name: String,
     pub base_name: String,
+    /// For a class: the fields of the table that follows its `---@class`, which holds its defaults.
+    pub defaults: HashMap<String, NodeId>,
     /// Whether it is a field of the script that is written as `nil`, and so is not in its table.
     pub is_nil: bool,
 }

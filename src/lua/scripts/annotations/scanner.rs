@@ -194,6 +194,7 @@ impl<'text> Scanner<'text> {
         }
 
         let table = self.open_tables.last().copied();
+        let holder = if before == "." { owner } else { table.map_or("", |table| table.name) };
         let depth = self.open_tables.len().max(CLASS_DEPTH);
         let earlier = self.found.by_name.get(name).map(|earlier| (earlier.depth, earlier.node));
         let namesake = earlier.filter(|(earlier_depth, _)| *earlier_depth == depth).map(|(_, node)| node);
@@ -204,10 +205,12 @@ impl<'text> Scanner<'text> {
 
         if earlier.is_none_or(|(earlier_depth, _)| earlier_depth > depth) {
             self.found.by_name.insert(name.to_owned(), FieldAssignment { depth, node });
-            self.holders
-                .insert(name, if before == "." { owner } else { table.map_or("", |table| table.name) });
+            self.holders.insert(name, holder);
         } else if let Some(field) = namesake.filter(|field| *field != node && depth == CLASS_DEPTH) {
             self.namesakes.push((node, field));
+        }
+        if let Some(&class) = self.class_of_variable.get(holder) {
+            self.found.nodes[class].defaults.insert(name.to_owned(), node);
         }
         self.tags[node].append(&mut self.waiting);
         self.described_on_line = Some(node);

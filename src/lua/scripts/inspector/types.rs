@@ -44,7 +44,8 @@ impl Place {
     }
 
     fn member(&self, name: &str) -> Option<Self> {
-        self.node().members.get(name).map(|id| self.at(*id))
+        let Node { members, defaults, .. } = self.node();
+        members.get(name).or(defaults.get(name)).map(|id| self.at(*id))
     }
 
     /// In the order in which they are written.
