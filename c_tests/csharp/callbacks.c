@@ -4,6 +4,8 @@
 #define ARGS(...) (plait_value[]){__VA_ARGS__}, COUNT(((plait_value[]){__VA_ARGS__}))
 #define RUN(entity, method) OK(plait_call_method(rt, entity, method, NULL, 0, NULL))
 
+static plait_type_id hit_type;
+
 static void record_order(const plait_script_info *script, void *user) {
     if (!strcmp(script->name, "Heir")) *(int32_t *)user = script->order;
 }
@@ -36,16 +38,22 @@ static void check_signatures(void) {
 
 static void check_no_garbage(void) {
     const plait_value half = plait_float(0.5);
+    const float damage[] = {0, 2};
+    const plait_value hit = plait_struct(hit_type, damage);
+    plait_results echo;
     int64_t before = 0;
     RUN(1, "Crowd");
     for (int round = 0; round < 1000; round++) {
         if (round == 10) before = plait_as_int(result_of("Shapes.Allocated", NULL, 0));
         OK(plait_run_phase(rt, "OnTick", &half, 1));
         OK(plait_run_phase_on(rt, 1, "OnTick", &half, 1));
-        RUN(1, "EmitTick");
+        OK(plait_run_phase(rt, "OnStruck", &hit, 1));
+        OK(plait_run_phase_on(rt, 1, "OnStruck", &hit, 1));
+        OK(plait_call_method(rt, 1, "Echo", &hit, 1, &echo));
+        CHECK(!memcmp(plait_as_struct(echo.values[0], hit_type), damage, sizeof damage));
     }
     CHECK(plait_as_int(result_of("Shapes.Allocated", NULL, 0)) - before < 1000);
-    CHECK(plait_as_float(field_of(1, "Shapes", "total")) == 2000);
+    CHECK(plait_as_float(field_of(1, "Shapes", "total")) == 8000);
     OK(plait_detach(rt, 1, NULL));
 }
 
@@ -152,6 +160,7 @@ static void check_constructors_in_a_reload(void) {
 CASE(phases_listeners_and_switches) {
     lift_time_limit();
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 512 << 20));
+    OK(plait_bind_struct(rt, "Hit", &(plait_member){"Damage", "f32[2]", 0}, 1, 8, &hit_type));
     OK(plait_load(rt, copy_in("scripts/Callbacks.cs", "Callbacks.cs")));
     CHECK(!warnings[0]);
     // No static constructor has run yet.

@@ -47,6 +47,7 @@ static void check_paths(void) {
 
     OK(set("suits[1]", plait_nil()));
     OK(set("suits[1].plates", four));
+    OK(set("suits[1].lastHit.Damage[1]", four));
     OK(plait_remove_item(rt, 1, "Castle", "suits[0]"));
     OK(set("rota.Monday", plait_nil()));
     OK(set("rota[1].plates", four));
@@ -54,7 +55,7 @@ static void check_paths(void) {
     OK(set("keys[0]", four));
     OK(set("Level", four));
     CHECK(int_at("suits[0].plates") == 4 && int_at("rota.Monday.plates") == 4);
-    CHECK(int_at("guards[1]") == 4 && int_at("keys[0]") == 4);
+    CHECK(int_at("guards[1]") == 4 && int_at("keys[0]") == 4 && int_at("suits[0].lastHit.Damage[1]") == 4);
 
     FAILS(set("keys[1]", four), PLAIT_ERR_ARGUMENT, "has that item already");
     FAILS(set("relic.plates", four), PLAIT_ERR_ARGUMENT, "relic.plates: relic is read-only");
@@ -108,6 +109,7 @@ static void check_evaluating(void) {
 
 CASE(schema_paths_and_evaluating) {
     lift_time_limit();
+    OK(plait_bind_struct(rt, "Hit", &(plait_member){"Damage", "i32[2]", 0}, 1, 8, NULL));
     OK(plait_load(rt, copy_in("scripts/Inspected.cs", "Inspected.cs")));
     OK(plait_attach(rt, 1, "Castle"));
     check_schema();

@@ -43,13 +43,21 @@ public class Shapes : Entity
     void Crowd()
     {
         Game.Tick.Subscribe(amount => total += amount);
+        Game.Struck.Subscribe(hit => total += hit.Damage[1]);
     }
 
     float total;
 
     void OnTick(float amount) => total += amount;
 
-    void EmitTick() => Game.Tick.Emit(1);
+    void OnStruck(ref Hit hit) => total += hit.Damage[1]++;
+
+    Hit Echo(Hit hit)
+    {
+        Game.Struck.Emit(hit);
+        Game.Tick.Emit(1);
+        return hit;
+    }
 
     static long Allocated() => GC.GetAllocatedBytesForCurrentThread();
 }
@@ -62,6 +70,7 @@ public class Heir : Early { }
 public static class Game
 {
     public static readonly ScriptEvent<float> Tick = new ScriptEvent<float>("Tick(f32 amount)");
+    public static readonly ScriptEvent<Hit> Struck = new ScriptEvent<Hit>("Struck");
     public static readonly ScriptEvent<int> Rang = new ScriptEvent<int>("Rang");
 }
 

@@ -10,6 +10,7 @@ namespace Keep
         [Range(0, 5)]
         public int plates;
         public Vector2 size;
+        public Hit lastHit;
     }
 
     public class Node

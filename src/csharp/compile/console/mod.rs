@@ -110,7 +110,7 @@ impl ConsoleCompiler {
             path: EVALUATED_FILE.into(),
             name: EVALUATED_FILE.into(),
             extension: "cs".into(),
-            content: Content::Text(text.into()),
+            content: Content::Text(text),
             is_entry: false,
         });
         let libraries = self.assemblies.iter().filter(|assembly| assembly.name != SCRIPTS_NAME);

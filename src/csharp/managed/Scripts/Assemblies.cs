@@ -27,8 +27,11 @@ namespace Plait.Hosting
         internal static readonly bool OnMono = Type.GetType("Mono.Runtime") != null;
         internal static Assembly Bindings;
 
-        /// <summary>All but ScriptCore and the bindings, in the order loaded.</summary>
-        internal static readonly List<Assembly> Scripts = new List<Assembly>();
+        /// <summary>
+        /// All but ScriptCore and the bindings, in the order loaded. Code from a console is loaded while
+        /// other threads may be reading this, so it is replaced and never changed.
+        /// </summary>
+        internal static List<Assembly> Scripts = new List<Assembly>();
         internal static readonly List<Type> Types = new List<Type>();
 
         /// <summary>Whether scripts have been through the weaver.</summary>
@@ -94,7 +97,7 @@ namespace Plait.Hosting
             }
             else
             {
-                Scripts.Add(assembly);
+                Scripts = new List<Assembly>(Scripts) { assembly };
             }
 
             missing = new List<string>();
