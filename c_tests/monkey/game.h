@@ -30,7 +30,7 @@ static struct {
     unsigned move_weights[MOST_MOVES], action_weights[ACTIONS];
     /* One in this many callbacks makes a move. */
     unsigned calm;
-    int moves_in_this_turn;
+    int moves_in_this_turn, emits_in_this_turn;
     /* The entity that was picked last. */
     plait_entity entity;
     /* How many of the monkey's moves are under way, one inside another. */
@@ -46,8 +46,10 @@ static struct {
     /* Handles that the monkey has been given. Some are stale or 0. */
     plait_callable functions[8];
     plait_task tasks[8];
-    /* The entity that was saved last. */
-    char saved[4096];
+    plait_subscription subscriptions[4];
+    plait_type_id spot_type, prop_type;
+    /* The entity, and the pair of entities, that were saved last. */
+    char saved[4096], prefab[8192];
     Witness witnesses[MOST_WITNESSES];
     int witness_count;
 } game;
@@ -87,12 +89,18 @@ static plait_entity any_entity(void) {
 }
 
 static const char *any_field(void) {
-    static const char *const fields[] = {"count", "label", "extra", "nothing"};
+    static const char *const fields[] = {"count",         "label",   "extra",  "nothing", "extra[0]",
+                                         "spot.Steps[0]", "spot.At", "label[", "spot"};
     return ONE_OF(fields);
 }
 
 static const char *any_method(void) {
     return one_in(10) ? "Missing" : "Touch";
+}
+
+static plait_value any_spot(void) {
+    static const Spot spots[] = {{{0, 0}, {0, SECOND_STEP}}, {{1, 2}, {3, SECOND_STEP}}};
+    return plait_struct(game.spot_type, &ONE_OF(spots));
 }
 
 static plait_value any_value(void) {
@@ -101,10 +109,16 @@ static plait_value any_value(void) {
     items[0] = plait_int(roll(100));
     items[1] = plait_callable_value(ONE_OF(game.functions));
     entries[0] = (plait_entry){plait_string("key"), plait_list(items, 1)};
-    const plait_value values[] = {
-        plait_nil(),          plait_bool(true),      items[0],
-        plait_float(0.5),     plait_string("text"),  plait_vector((plait_vec3){1, 2, 3}),
-        plait_list(items, 2), plait_map(entries, 1), items[1]};
+    const plait_value values[] = {plait_nil(),
+                                  plait_bool(true),
+                                  items[0],
+                                  plait_float(0.5),
+                                  plait_string("text"),
+                                  plait_vector((plait_vec3){1, 2, 3}),
+                                  plait_list(items, 2),
+                                  plait_map(entries, 1),
+                                  items[1],
+                                  any_spot()};
     return ONE_OF(values);
 }
 

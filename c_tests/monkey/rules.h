@@ -47,6 +47,40 @@ static void *get_body(plait_entity entity, void *user) {
     return entity < ENTITIES && entity % 3 ? &bodies[entity] : NULL;
 }
 
+static size_t list_bodies(plait_entity *out, size_t capacity, void *user) {
+    size_t count = 0;
+    for (plait_entity entity = 0; entity < ENTITIES; entity++) {
+        if (!get_body(entity, NULL)) continue;
+        if (count < capacity) out[count] = entity;
+        count++;
+    }
+    return count;
+}
+
+/* Every spot that is emitted has this second step, which shows that it has arrived whole. */
+enum { SECOND_STEP = 7 };
+
+typedef struct {
+    plait_vec2 at;
+    int32_t steps[2];
+} Spot;
+
+/* All that Plait takes from the engine's allocator, it gives back with the same size. */
+static size_t bytes_allocated;
+
+static void *allocate(size_t size, size_t alignment, void *user) {
+    void *block = malloc(size);
+    CHECK(size > 0 && (uintptr_t)block % alignment == 0);
+    bytes_allocated += size;
+    return block;
+}
+
+static void deallocate(void *block, size_t size, size_t alignment, void *user) {
+    CHECK(size <= bytes_allocated);
+    bytes_allocated -= size;
+    free(block);
+}
+
 /* Reads all of a value, so that valgrind sees one that has been freed. */
 static size_t read_through(plait_value value) {
     size_t sum = value.type;

@@ -1,9 +1,11 @@
-/* The scripts that the monkey plays with: the same one in each language.
+/* The scripts that the monkey plays with: the same one in each language, in scripts/.
  *
  * A script calls Game.Poke wherever its code can run. The monkey may make moves there, and then answers with
  * what the script is to do next. */
 #ifndef SCRIPTS_H
 #define SCRIPTS_H
+
+#include "harness.h"
 
 /* The answers of Game.Poke. The scripts know them by their numbers. */
 enum {
@@ -18,260 +20,57 @@ enum {
     ACTION_PRINT = 8,
     ACTION_LEAK = 9,
     ACTION_FLOOD = 10,
+    ACTION_LISTEN = 11,
+    ACTION_EMIT = 12,
+    ACTION_SWITCH = 13,
+    ACTION_HOLD_OBJECTS = 14,
+    ACTION_USE_OBJECTS = 15,
+    ACTION_WAIT_FOR_THE_ENGINE = 16,
+    ACTION_QUERY = 17,
     ACTIONS
 };
 
-/* Each source is a format: %1$s is the script's name, %2$d the number of its version, and %3$s what else that
- * version declares. */
-static const char CSHARP_SOURCE[] =
-    "using System;\n"
-    "using System.Collections;\n"
-    "using Plait;\n"
-    "\n"
-    "public class %1$s : Entity {\n"
-    "    public long count;\n"
-    "    public string label = \"v%2$d\";\n"
-    "    %3$s\n"
-    "    long life;\n"
-    "    object hoard;\n"
-    "\n"
-    "    static int Dive(int n) { return Dive(n + 1) + 1; }\n"
-    "\n"
-    "    void Act() {\n"
-    "        switch (Game.Poke()) {\n"
-    "            case 1: throw new Exception(\"told to\");\n"
-    "            case 2: Dive(0); break;\n"
-    "            case 3: Send(Game.Anyone(), \"Touch\", label); break;\n"
-    "            case 4: Call(Game.Anyone(), \"Touch\", count); break;\n"
-    "            case 5: StartCoroutine(Job()); break;\n"
-    "            case 6: Game.Keep(new Action(Act)); break;\n"
-    "            case 7:\n"
-    "                try {\n"
-    "                    var body = GetComponent<Body>();\n"
-    "                    if (body != null) body.Mass += 1;\n"
-    "                } finally {\n"
-    "                    count++;\n"
-    "                }\n"
-    "                break;\n"
-    "            case 8: Log.Info(label); break;\n"
-    "            case 9: while (true) hoard = new[] { hoard, new byte[500000] };\n"
-    "            case 10:\n"
-    "                for (int i = 0; i < 1500; i++) Send(ID, \"Missing\");\n"
-    "                break;\n"
-    "        }\n"
-    "    }\n"
-    "\n"
-    "    IEnumerator Job() {\n"
-    "        Act();\n"
-    "        yield return null;\n"
-    "        Act();\n"
-    "    }\n"
-    "\n"
-    "    public %1$s() {\n"
-    "        if (Game.Poke() == 1) throw new Exception(\"told to\");\n"
-    "    }\n"
-    "\n"
-    "    void OnCreate() {\n"
-    "        life = Game.Born();\n"
-    "        Act();\n"
-    "    }\n"
-    "\n"
-    "    void OnUpdate(float dt) {\n"
-    "        Game.Alive(life);\n"
-    "        count++;\n"
-    "        Act();\n"
-    "    }\n"
-    "\n"
-    "    void OnReload() { Act(); }\n"
-    "\n"
-    "    void OnDestroy() {\n"
-    "        Game.Died(life);\n"
-    "        Act();\n"
-    "    }\n"
-    "\n"
-    "    object Touch(object value) {\n"
-    "        Game.Alive(life);\n"
-    "        Act();\n"
-    "        return value;\n"
-    "    }\n"
-    "\n"
-    "    public static object Echo(object value) {\n"
-    "        Game.Poke();\n"
-    "        return value;\n"
-    "    }\n"
-    "\n"
-    "    public static IEnumerator Errand() {\n"
-    "        Game.Poke();\n"
-    "        yield return null;\n"
-    "        Game.Poke();\n"
-    "    }\n"
-    "}\n";
-
-static const char LUA_SOURCE[] = "local M = { count = 0, label = '%1$s v%2$d', _life = 0 }\n"
-                                 "M.rules = plait.shared({ { id = 'v%2$d' }, { id = 'always' } })\n"
-                                 "%3$s\n"
-                                 "local function dive(n) return string.gsub('x', '.', dive) end\n"
-                                 "\n"
-                                 "local function act(self)\n"
-                                 "  local action = Game.Poke()\n"
-                                 "  if action == 1 then\n"
-                                 "    error('told to')\n"
-                                 "  elseif action == 2 then\n"
-                                 "    dive()\n"
-                                 "  elseif action == 3 then\n"
-                                 "    plait.send(Game.Anyone(), 'Touch', self.label)\n"
-                                 "  elseif action == 4 then\n"
-                                 "    plait.call(Game.Anyone(), 'Touch', { self.count })\n"
-                                 "  elseif action == 5 then\n"
-                                 "    plait.start(function()\n"
-                                 "      local guard <close> = setmetatable({}, {\n"
-                                 "        __close = function() Game.Poke() end,\n"
-                                 "      })\n"
-                                 "      act(self)\n"
-                                 "      plait.wait()\n"
-                                 "      plait.atomic(act, self)\n"
-                                 "    end)\n"
-                                 "  elseif action == 6 then\n"
-                                 "    Game.Keep(function() act(self) end)\n"
-                                 "  elseif action == 7 then\n"
-                                 "    local body = self:GetComponent('Body')\n"
-                                 "    if body then body.Mass = body.Mass + 1 end\n"
-                                 "  elseif action == 8 then\n"
-                                 "    print(setmetatable({}, { __gc = function() Game.Finalize() end }))\n"
-                                 "  elseif action == 9 then\n"
-                                 "    while true do\n"
-                                 "      self._hoard = { self._hoard, ('x'):rep(100):rep(200) }\n"
-                                 "    end\n"
-                                 "  elseif action == 10 then\n"
-                                 "    for i = 1, 1500 do\n"
-                                 "      plait.send(self.ID, 'Missing')\n"
-                                 "    end\n"
-                                 "  end\n"
-                                 "end\n"
-                                 "if Game.Poke() == 1 then error('told to') end\n"
-                                 "\n"
-                                 "function M:OnCreate()\n"
-                                 "  self._life = Game.Born()\n"
-                                 "  act(self)\n"
-                                 "end\n"
-                                 "\n"
-                                 "function M:OnUpdate()\n"
-                                 "  Game.Alive(self._life)\n"
-                                 "  self.count = self.count + 1\n"
-                                 "  act(self)\n"
-                                 "end\n"
-                                 "\n"
-                                 "function M:OnReload() act(self) end\n"
-                                 "\n"
-                                 "function M:OnDestroy()\n"
-                                 "  Game.Died(self._life)\n"
-                                 "  act(self)\n"
-                                 "end\n"
-                                 "\n"
-                                 "function M:Touch(value)\n"
-                                 "  Game.Alive(self._life)\n"
-                                 "  act(self)\n"
-                                 "  return value\n"
-                                 "end\n"
-                                 "\n"
-                                 "function M.Echo(value)\n"
-                                 "  Game.Poke()\n"
-                                 "  return value\n"
-                                 "end\n"
-                                 "\n"
-                                 "function M.Errand()\n"
-                                 "  Game.Poke()\n"
-                                 "  plait.wait()\n"
-                                 "  Game.Poke()\n"
-                                 "end\n"
-                                 "\n"
-                                 "return M";
-
-static const char SNAKE_SOURCE[] =
-    "var count = 0, label = \"%1$s v%2$d\", _life = 0, _hoard, _first = Game.Poke() + %2$d;\n"
-    "%3$s\n"
-    "func dive(n) { return dive(n + 1) + 1; }\n"
-    "\n"
-    "func act() {\n"
-    "    var action = Game.Poke();\n"
-    "    if (action == 1) error(\"told to\");\n"
-    "    if (action == 2) dive(0);\n"
-    "    if (action == 3) send(Game.Anyone(), \"Touch\", label);\n"
-    "    if (action == 4) call(Game.Anyone(), \"Touch\", [count]);\n"
-    "    if (action == 5) start(job);\n"
-    "    if (action == 6) Game.Keep(act);\n"
-    "    if (action == 7) {\n"
-    "        var body = get_component(self, \"Body\");\n"
-    "        if (body != null) body.Mass += 1;\n"
-    "    }\n"
-    "    if (action == 8) print(label);\n"
-    "    while (action == 9) _hoard = [_hoard, array(2000, 0)];\n"
-    "    if (action == 10) for (var i = 0; i < 1500; i++) send(self, \"Missing\");\n"
-    "}\n"
-    "\n"
-    "func nap() { wait(); }\n"
-    "\n"
-    "func job() {\n"
-    "    act();\n"
-    "    nap();\n"
-    "    atomic { act(); }\n"
-    "}\n"
-    "\n"
-    "func _Main() { job(); }\n"
-    "\n"
-    "func OnCreate() {\n"
-    "    _life = Game.Born();\n"
-    "    act();\n"
-    "}\n"
-    "\n"
-    "func OnUpdate(dt) {\n"
-    "    Game.Alive(_life);\n"
-    "    count++;\n"
-    "    act();\n"
-    "}\n"
-    "\n"
-    "func OnReload() { act(); }\n"
-    "\n"
-    "func OnDestroy() {\n"
-    "    Game.Died(_life);\n"
-    "    act();\n"
-    "}\n"
-    "\n"
-    "func Touch(value) {\n"
-    "    Game.Alive(_life);\n"
-    "    act();\n"
-    "    return value;\n"
-    "}\n"
-    "\n"
-    "func Echo(value) {\n"
-    "    Game.Poke();\n"
-    "    return value;\n"
-    "}\n"
-    "\n"
-    "func Errand() {\n"
-    "    Game.Poke();\n"
-    "    nap();\n"
-    "    Game.Poke();\n"
-    "}";
-
 typedef struct {
-    const char *name, *extension, *source;
-    /* What some versions declare besides. */
-    const char *extra;
+    const char *name, *extension;
+    /* The comment in whose place some versions declare `extra`. */
+    const char *marker, *extra;
     /* Counts its frames, and is never meddled with. */
     const char *witness;
 } Language;
 
 static const Language LANGUAGES[] = {
-    {"csharp", "cs", CSHARP_SOURCE, "public float extra = 2;",
+    {"csharp", "cs", "// EXTRA", "public float extra = 2;",
      "public class Witness_cs : Plait.Entity {\n"
      "    public int ticks;\n"
      "    void OnUpdate(float dt) { ticks++; }\n"
      "}"},
-    {"lua", "lua", LUA_SOURCE, "M.extra = { 1, 2 }",
+    {"lua", "lua", "-- EXTRA", "M.extra = { 1, 2 }",
      "return { ticks = 0, OnUpdate = function(self) self.ticks = self.ticks + 1 end }"},
-    {"snake", "snk", SNAKE_SOURCE, "var extra = [1, Game.Poke()];",
+    {"snake", "snk", "// EXTRA", "var extra = [1, Game.Poke()];",
      "var ticks = 0; func OnUpdate(dt) { ticks++; }"},
 };
+
+enum { LONGEST_SCRIPT = 1 << 13 };
+
+static void replace_all(char text[LONGEST_SCRIPT], const char *word, const char *replacement) {
+    const size_t old_length = strlen(word), new_length = strlen(replacement);
+    for (char *at = strstr(text, word); at; at = strstr(at + new_length, word)) {
+        CHECK(strlen(text) + new_length < LONGEST_SCRIPT);
+        memmove(at + new_length, at + old_length, strlen(at + old_length) + 1);
+        memcpy(at, replacement, new_length);
+    }
+}
+
+/* One version of a script. It is valid until the next call. */
+static const char *source_of(const Language *language, const char *name, int version, const char *extra) {
+    static char source[LONGEST_SCRIPT];
+    const char *pattern = read_file(text_of("scripts/Ape.%s", language->extension), NULL);
+    CHECK(strlen(pattern) < sizeof source);
+    strcpy(source, pattern);
+    replace_all(source, "NAME", name);
+    replace_all(source, "VERSION", text_of("%d", version));
+    replace_all(source, language->marker, extra);
+    return source;
+}
 
 #endif

@@ -58,6 +58,25 @@ CASE(a_null_pointer_is_named) {
     REFUSED(plait_restore_entity(rt, 1, NULL, 9));
     REFUSED(plait_get_memory(rt, PLAIT_LANGUAGE_LUA, NULL));
     REFUSED(plait_set_text_option(rt, PLAIT_TEXT_CSHARP_NAMESPACE, NULL));
+    REFUSED(plait_run_phase(rt, NULL, NULL, 0));
+    REFUSED(plait_run_phase_on(rt, 1, "M", NULL, 1));
+    REFUSED(plait_run_batch(rt, "M", NULL, 2, NULL, 0));
+    REFUSED(plait_set_order(rt, NULL, 1));
+    REFUSED(plait_get_instance_state(rt, 1, NULL, NULL));
+    REFUSED(plait_resolve_method(rt, "M", NULL));
+    REFUSED(plait_bind_struct(rt, "S", &(plait_member){"F", NULL, 0}, 1, 4, NULL));
+    REFUSED(plait_bind_fields(rt, "C", NULL, 1));
+    REFUSED(plait_set_component_lister(rt, "C", NULL, NULL));
+    REFUSED(plait_bind_class(rt, NULL, NULL, NULL));
+    REFUSED(plait_bind_attribute(rt, NULL));
+    REFUSED(plait_bind_event(rt, NULL));
+    REFUSED(plait_emit(rt, NULL, NULL, 0));
+    REFUSED(plait_subscribe(rt, "E", NULL, NULL, NULL));
+    REFUSED(plait_wrap_buffer(rt, NULL, &value, 1, false, NULL, NULL, &value));
+    REFUSED(plait_remove_item(rt, 1, "A", NULL));
+    REFUSED(plait_evaluate(rt, 1, "A", NULL, 1, NULL));
+    REFUSED(plait_save_entities(rt, NULL, 1, &value));
+    REFUSED(plait_restore_entities(rt, NULL, 0, NULL, 2));
     frames(1);
 }
 
@@ -90,6 +109,10 @@ CASE(a_malformed_declaration_is_explained) {
         {"Game.Add() -> (int, int, int, int, int, int, int, int)", "at most 7"},
         {"Game.Add(); drop()", "expected the end"},
         {"Game.\xff()", "not UTF-8"},
+        {"Game.Add(list<int a)", "expected '>'"},
+        {"Game.Add(buffer<float> a)", "say which, as f32 or f64"},
+        {"Game.Add(pending<int> a)", "only a function's single result can be pending"},
+        {"Game.Add(i32 a = 3000000000)", "3000000000"},
     };
 
     for (size_t i = 0; i < COUNT(bad); i++)
@@ -101,6 +124,45 @@ CASE(a_malformed_declaration_is_explained) {
     FAILS(plait_bind(rt, "Game.Add.More()", nothing, NULL), PLAIT_ERR_ARGUMENT, "already declared");
     FAILS(plait_set_doc(rt, "Game.Ad", "Adds."), PLAIT_ERR_NOT_FOUND, "did you mean 'Game.Add'");
     FAILS(plait_bind_constant(rt, "Empty", plait_list(NULL, 0)), PLAIT_ERR_ARGUMENT, "cannot be a list");
+}
+
+CASE(a_malformed_type_is_explained) {
+    static const struct {
+        const char *type;
+        size_t offset;
+        const char *message;
+    } bad[] = {
+        {"string", 0, "'string' is not the type of a field"},
+        {"Hit", 0, "'Hit' is not the type of a field"},
+        {"f32[0]", 0, "a whole number from 1 up"},
+        {"f32[100000]", 0, "use a buffer"},
+        {"Layer:f32", 0, "an enum lies in an integer"},
+        {"Layer:u8", 0, "Layer.High, which is 256, does not fit u8"},
+        {"f64", 4, "Hit.F"},
+    };
+
+    OK(plait_bind_flags(rt, "Layer", &(plait_enum_member){"High", 256}, 1));
+    for (size_t i = 0; i < COUNT(bad); i++) {
+        const plait_member member = {"F", bad[i].type, bad[i].offset};
+        FAILS(plait_bind_struct(rt, "Hit", &member, 1, 8, NULL), PLAIT_ERR_ARGUMENT, bad[i].message);
+    }
+    FAILS(plait_bind_struct(rt, "Hit", NULL, 0, 8, NULL), PLAIT_ERR_ARGUMENT, "it has no fields");
+    FAILS(plait_bind_class(rt, "Texture", "Asset", NULL), PLAIT_ERR_NOT_FOUND,
+          "'Asset' must be declared before");
+    FAILS(plait_bind_class(rt, "vec2", NULL, NULL), PLAIT_ERR_ARGUMENT, "built-in type");
+    FAILS(plait_bind_event(rt, "Died() -> int"), PLAIT_ERR_ARGUMENT, "an event");
+    FAILS(plait_bind_attribute(rt, "Asset(list kinds)"), PLAIT_ERR_ARGUMENT, "kinds");
+
+    OK(plait_bind(rt, "Cast(vec2 way)", nothing, NULL));
+    FAILS(plait_bind(rt, "overload Cast(vec2 other) -> int", nothing, NULL), PLAIT_ERR_ARGUMENT, "Cast");
+
+    /* A refusal has left nothing behind. */
+    plait_type_id hit;
+    plait_value value;
+    OK(plait_bind_struct(rt, "Hit", &(plait_member){"F", "f64", 0}, 1, 8, &hit));
+    FAILS(plait_wrap_object(rt, hit, &value, NULL, NULL, &value), PLAIT_ERR_ARGUMENT, "class");
+    FAILS(plait_send(rt, 1, "M", (plait_value[]){plait_struct(hit, NULL)}, 1), PLAIT_ERR_ARGUMENT, "NULL");
+    FAILS(plait_send(rt, 1, "M", (plait_value[]){plait_struct(9999, &value)}, 1), PLAIT_ERR_ARGUMENT, "9999");
 }
 
 CASE(an_unknown_name_is_not_found) {

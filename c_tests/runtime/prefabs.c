@@ -37,6 +37,9 @@ CASE(references_among_them_follow_their_new_ids) {
     frames(1);
     PRINTED("12 is a child\n");
 
+    OK(restore_all((plait_entity[]){31, 32}, 2, read_file("fixtures/entities1.json", NULL)));
+    check_copy(31, 32);
+
     // Ids may be swapped, and a script may load only later.
     OK(plait_unload(rt, "Part"));
     FAILS(restore_all((plait_entity[]){2, 1, 3}, 3, json), PLAIT_ERR_NOT_FOUND, "Part");

@@ -108,6 +108,15 @@ CASE(a_folder) {
 
 CASE(a_single_file) {
     set_up(file_of("Counter"));
+
+    /* An editor that is not playing takes an edit in, and runs no frame. */
+    write_file(file_of("Counter"), counter("Counter", 9));
+    while (!errors.count && int_field(1, "Counter", "version") != 9) {
+        OK(plait_apply_edits(rt));
+        sleep_ms(2);
+    }
+    CHECK(errors.count == 0 && int_field(1, "Counter", "ticks") == 0);
+
     save_in_every_way();
 }
 

@@ -4,7 +4,8 @@ use crate::files_below;
 
 #[test]
 fn calls_every_function_of_the_c_api() {
-    let monkey: String = files_below("c_tests/monkey", "c").into_iter().map(|(_, text)| text).collect();
+    let sources = ["c", "h"].into_iter().flat_map(|extension| files_below("c_tests/monkey", extension));
+    let monkey: String = sources.map(|(_, text)| text).collect();
     let mut exported = 0;
     // The makers and readers of values are left out: in C they are the header's own inline functions.
     let files = files_below("src/capi", "rs").into_iter().filter(|(path, _)| !path.ends_with("values.rs"));
