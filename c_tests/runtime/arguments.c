@@ -73,7 +73,7 @@ CASE(a_null_pointer_is_named) {
     REFUSED(plait_emit(rt, NULL, NULL, 0));
     REFUSED(plait_subscribe(rt, "E", NULL, NULL, NULL));
     REFUSED(plait_wrap_buffer(rt, NULL, &value, 1, false, NULL, NULL, &value));
-    REFUSED(plait_remove_item(rt, 1, "A", NULL));
+    REFUSED(plait_remove_item(rt, 1, NULL, "a[0]"));
     REFUSED(plait_evaluate(rt, 1, "A", NULL, 1, NULL));
     REFUSED(plait_save_entities(rt, NULL, 1, &value));
     REFUSED(plait_restore_entities(rt, NULL, 0, NULL, 2));
@@ -161,7 +161,7 @@ CASE(a_malformed_type_is_explained) {
     plait_value value;
     OK(plait_bind_struct(rt, "Hit", &(plait_member){"F", "f64", 0}, 1, 8, &hit));
     FAILS(plait_wrap_object(rt, hit, &value, NULL, NULL, &value), PLAIT_ERR_ARGUMENT, "class");
-    FAILS(plait_send(rt, 1, "M", (plait_value[]){plait_struct(hit, NULL)}, 1), PLAIT_ERR_ARGUMENT, "NULL");
+    FAILS(plait_send(rt, 1, "M", (plait_value[]){plait_struct(hit, NULL)}, 1), PLAIT_ERR_ARGUMENT, "null");
     FAILS(plait_send(rt, 1, "M", (plait_value[]){plait_struct(9999, &value)}, 1), PLAIT_ERR_ARGUMENT, "9999");
 }
 
