@@ -74,7 +74,7 @@ CASE(a_null_pointer_is_named) {
     REFUSED(plait_subscribe(rt, "E", NULL, NULL, NULL));
     REFUSED(plait_wrap_buffer(rt, NULL, &value, 1, false, NULL, NULL, &value));
     REFUSED(plait_remove_item(rt, 1, NULL, "a[0]"));
-    REFUSED(plait_evaluate(rt, 1, "A", NULL, 1, NULL));
+    REFUSED(plait_evaluate(rt, 1, NULL, "1", 1, NULL));
     REFUSED(plait_save_entities(rt, NULL, 1, &value));
     REFUSED(plait_restore_entities(rt, NULL, 0, NULL, 2));
     frames(1);
