@@ -80,9 +80,8 @@ impl Language for Lua {
         self.instances_may_have(script, method)
     }
 
-    fn run_roster(&self, _: ScriptId, call: &RosterCall) -> bool {
+    fn run_roster(&self, _: ScriptId, call: &RosterCall) {
         self.call_roster(call.roster, call.method, call.args);
-        true
     }
 
     fn run_calls(&self, list: &CallList) -> Result<()> {

@@ -197,9 +197,8 @@ impl Language for CSharp {
         self.domain().is_ok_and(|domain| matches!(domain.method(&self.services, script, method), Ok(Some(_))))
     }
 
-    fn run_roster(&self, script: ScriptId, call: &RosterCall) -> bool {
+    fn run_roster(&self, script: ScriptId, call: &RosterCall) {
         self.call_roster(script, call);
-        true
     }
 
     fn run_calls(&self, list: &CallList) -> Result<()> {

@@ -65,16 +65,11 @@ fn run_on_script(
     }
 
     // The control block has room for one roster's position, which a script further out may be using.
-    let mut is_done = false;
-    if !kernel.execution.is_running() && !kernel.statistics.is_on() {
-        let call = RosterCall { method, args, extra_arguments, roster: &roster.entries };
-        kernel.notify_language(id, |language| {
-            kernel.execution.run_roster(|| is_done = language.run_roster(script, &call))
-        });
+    if kernel.execution.is_running() || kernel.statistics.is_on() {
+        return run_on_each(kernel, &instances.enrolled_in(script), method, args, extra_arguments);
     }
-    if !is_done {
-        run_on_each(kernel, &instances.enrolled_in(script), method, args, extra_arguments);
-    }
+    let call = RosterCall { method, args, extra_arguments, roster: &roster.entries };
+    kernel.notify_language(id, |language| kernel.execution.run_roster(|| language.run_roster(script, &call)));
 }
 
 fn run_on_each<'a>(

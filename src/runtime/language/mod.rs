@@ -82,32 +82,15 @@ pub trait Language: Any {
 
     /// Whether any of the script's instances may have this method. If not, a phase or a broadcast passes the script
     /// over. This must run no script code, and should cost the same however many instances there are.
-    // STAGING: each language implements this.
-    fn may_have_method(&self, _script: ScriptId, _method: Symbol) -> bool {
-        true
-    }
+    fn may_have_method(&self, script: ScriptId, method: Symbol) -> bool;
 
     /// The same as `update` for any method. An instance that lacks it is passed over, and results are dropped.
-    // STAGING: each language implements this and returns true. The result then goes away.
-    fn run_roster(&self, _script: ScriptId, _call: &RosterCall) -> bool {
-        false
-    }
+    fn run_roster(&self, script: ScriptId, call: &RosterCall);
 
     /// Runs the calls in order, for as long as `CallList::progress` says, and drops their results. An instance that
     /// lacks a method is passed over. An error ends the list, and is that of the call which began last. Scripts may be
     /// running further out, this language's too.
-    // STAGING: each language implements this.
-    fn run_calls(&self, list: &CallList) -> Result<()> {
-        while let Some(call) = list.begin_next() {
-            let mut results = Values::default();
-            if call.method == Symbol::NONE {
-                self.call(call.function, &call.args, &mut results)?;
-            } else if self.has_method(call.slot, call.method) {
-                self.call_method(call.slot, call.method, &call.args, &mut results)?;
-            }
-        }
-        Ok(())
-    }
+    fn run_calls(&self, list: &CallList) -> Result<()>;
 
     /// The engine is about to let a disabled instance run again, with no reload. An error says why it cannot. Scripts
     /// may be running, the instance's own code too.
@@ -137,24 +120,15 @@ pub trait Language: Any {
 
     /// Appends the part of a field that a path leads to. If it leads nowhere the status is `NotFound`, and the message
     /// says how far it led.
-    // STAGING: each language implements this.
-    fn get_path(&self, _slot: Slot, _path: &FieldPath, _out: &mut Values) -> Result<()> {
-        Err(Error::unavailable("paths"))
-    }
+    fn get_path(&self, slot: Slot, path: &FieldPath, out: &mut Values) -> Result<()>;
 
     /// Changes that part in place, so that the objects on the way keep their identity. The statuses are those of
     /// `get_path` and `set_field`, and after an error nothing has changed.
-    // STAGING: each language implements this.
-    fn edit_path(&self, _slot: Slot, _path: &FieldPath, _edit: PathEdit) -> Result<()> {
-        Err(Error::unavailable("paths"))
-    }
+    fn edit_path(&self, slot: Slot, path: &FieldPath, edit: PathEdit) -> Result<()>;
 
     /// Runs an expression or some statements as if they were in a method of the instance, and appends their values.
     /// Errors have `EVALUATED_FILE` as their file.
-    // STAGING: each language implements this.
-    fn evaluate(&self, _slot: Slot, _code: &str, _out: &mut Values) -> Result<()> {
-        Err(Error::unavailable("evaluate"))
-    }
+    fn evaluate(&self, slot: Slot, code: &str, out: &mut Values) -> Result<()>;
 
     fn fields(&self, script: ScriptId) -> Result<Schema>;
 
@@ -198,8 +172,7 @@ pub trait Language: Any {
 
     /// The engine has time to spare until the deadline, and no script is running. This returns early if there is nothing
     /// worth doing. With no deadline it collects all garbage, and releases the objects that only garbage held.
-    // STAGING: each language implements this.
-    fn collect(&self, _deadline: Option<Instant>) {}
+    fn collect(&self, deadline: Option<Instant>);
 
     /// The instance has run out of memory and is disabled, so let go of what it refers to. This may be called from
     /// within `Services::fault`. If a reload revives the instance, `OnCreate` runs again.

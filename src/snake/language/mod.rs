@@ -204,9 +204,8 @@ impl Language for Snake {
         self.scripts.borrow().get(&script).is_some_and(|script| script.has_method(method))
     }
 
-    fn run_roster(&self, script: ScriptId, call: &RosterCall) -> bool {
+    fn run_roster(&self, script: ScriptId, call: &RosterCall) {
         self.call_on_roster(script, call.method, call.args, call.roster);
-        true
     }
 
     fn run_calls(&self, list: &CallList) -> Result<()> {
