@@ -62,7 +62,7 @@ public class Player : Entity
         Vector2 velocity = body.Velocity;
         velocity.X = speed * (Game.Unattended ? 1 : Held(Key.Right) - Held(Key.Left));
         if (floor.HasValue)
-            velocity.X += floor.Value.Other.GetComponent<Body>().Velocity.X;
+            velocity.X += new Entity(floor.Value.Other).GetComponent<Body>().Velocity.X;
 
         bool wantsToJump = Game.Unattended ? SeesTrouble() : Input.IsDown(Key.Jump);
         if (wantsToJump && timeInAir <= jump.grace && velocity.Y <= 1)
