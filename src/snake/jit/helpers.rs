@@ -14,10 +14,10 @@ use crate::snake::optimizer::IrOp;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::import_plain;
 use crate::snake::vm::code::{FunctionCell, MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
-use crate::snake::vm::interpreter::try_slow_path;
+use crate::snake::vm::interpreter::{run_engine_method, try_slow_path};
 use crate::snake::vm::library::{access, builtins, operators, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
-use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, VmValue};
+use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, VmValue, tag};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -113,6 +113,18 @@ pub unsafe extern "C" fn slow_path(vm: &Vm, instruction: &VmInstruction, frame: 
     // SAFETY: see the module.
     unsafe {
         attempt(vm, |activation| try_slow_path(vm, activation, instruction, registers_of(instruction, frame)))
+    }
+}
+
+/// The same, for a `CallMethod` that has been one of the engine's.
+pub unsafe extern "C" fn engine_method(vm: &Vm, instruction: &VmInstruction, frame: *const VmValue) {
+    // SAFETY: see the module.
+    unsafe {
+        let registers = registers_of(instruction, frame);
+        if !registers.read(&instruction.ir().operands[0]).is(tag::ENGINE) {
+            return slow_path(vm, instruction, frame);
+        }
+        attempt(vm, |activation| run_engine_method(vm, activation, instruction, registers));
     }
 }
 

@@ -38,7 +38,11 @@ impl Translator<'_> {
         }
         self.save_operands();
         let values = [self.instruction_address(), self.emit.address_of(self.frame().base)];
-        let helper = if is_quick_builtin(ir) { helper!(builtin) } else { helper!(slow_path) };
+        let helper = match ir.op {
+            IrOp::CallMethod if self.feedback().operands[0] & tag::ENGINE != 0 => helper!(engine_method),
+            _ if is_quick_builtin(ir) => helper!(builtin),
+            _ => helper!(slow_path),
+        };
         self.emit.call_helper(helper, &values);
         self.state.invalidate(invalidates);
         // A task that pauses itself has given the instruction's result by the time that it leaves.

@@ -1,7 +1,7 @@
 //! Calls to the engine's functions, and to function values of other instances and languages.
 
 use super::{EngineValue, import_plain, import_results, lend, with_exported};
-use crate::runtime::{Callable, HOST_CALL_FUEL, HostFunction, Layout, STRUCT_ALIGNMENT, StructType, Type};
+use crate::runtime::{Callable, HOST_CALL_FUEL, HostFunction, STRUCT_ALIGNMENT, StructType, Type};
 use crate::snake::optimizer::IrOperand;
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::code::{CHECKED, HostImport, MAX_DIRECT_ARGUMENTS, Registers};
@@ -50,6 +50,7 @@ pub(super) fn call_with(
         let exact = match wanted {
             tag::INT => value.as_int().map(EngineValue::Int),
             tag::FLOAT => value.as_number().map(EngineValue::Float),
+            CHECKED if let Some(object) = value.as_engine_object() => accept(function, index, object.value()),
             CHECKED => lent().and_then(|lent| accept(function, index, lent)),
             _ => lent().filter(|_| value.is(wanted)),
         };
@@ -102,8 +103,8 @@ fn call_for_struct(
         if !vm.services.call_host_for_struct(function, arguments, room)? {
             return Ok(VmValue::NULL);
         }
-        let layout = Layout::Struct(ty);
-        vm.with_room(owner, || Struct::copy_of(&vm.memory.heap, &layout, room)).map(VmValue::from)
+        let heap = &vm.memory.heap;
+        vm.with_room(owner, || Struct::copy_of_kind(heap, heap.kind_of_struct(ty), room)).map(VmValue::from)
     }
 }
 

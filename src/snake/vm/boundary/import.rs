@@ -1,10 +1,10 @@
 //! Values on their way into a script.
 
 use super::EngineValue;
-use crate::runtime::{Callable, Error, Layout, MapEntry, ObjectId, StructValue};
+use crate::runtime::{Callable, Error, MapEntry, ObjectId, StructType, StructValue};
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Array, Key, Map, Struct, ValueList, Vector, VmValue, tag};
+use crate::snake::vm::values::{Array, BlockKind, Key, Map, Struct, ValueList, Vector, VmValue, tag};
 
 /// A value of the engine that needs no heap.
 #[inline(always)]
@@ -48,15 +48,24 @@ pub fn import_argument(vm: &Vm, owner: Owner, value: &EngineValue) -> VmResult<V
     }
 }
 
-#[inline]
+#[inline(never)]
 fn import_struct(vm: &Vm, value: StructValue) -> VmResult<VmValue> {
-    let ty = value.ty();
-    // The runtime has the latest declarations before they reach the VM.
-    if vm.api.borrow().type_item(ty.number).is_none() && vm.services.api().type_item(ty.number).is_none() {
+    let heap = &vm.memory.heap;
+    let kind = match heap.known_kind_of_struct(value.ty()) {
+        Some(kind) => kind,
+        None => first_kind_of(vm, value.ty())?,
+    };
+    // SAFETY: the value holds a struct of its type.
+    unsafe { Struct::copy_of_kind(heap, kind, value.as_ptr()) }.map(VmValue::from)
+}
+
+/// Only a type that this runtime has declared gets a kind.
+#[cold]
+fn first_kind_of<'a>(vm: &'a Vm, ty: &'static StructType) -> VmResult<&'a BlockKind> {
+    if vm.services.api().type_item(ty.number).is_none() {
         fail!("this runtime has not declared {}", ty.name);
     }
-    // SAFETY: the value holds a struct of its type.
-    unsafe { Struct::copy_of(&vm.memory.heap, &Layout::Struct(ty), value.as_ptr()) }.map(VmValue::from)
+    Ok(vm.memory.heap.kind_of_struct(ty))
 }
 
 fn import_object(vm: &Vm, id: ObjectId) -> VmResult<VmValue> {

@@ -2,13 +2,13 @@
 
 use super::run::{enter, finish_call};
 use crate::runtime::{CallList, Error, ListedCall, Slot, Symbol};
-use crate::snake::vm::base::Owner;
+use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::boundary::{EngineValue, import_argument};
 use crate::snake::vm::code::{FunctionCell, VmFunction};
 use crate::snake::vm::machine::{Activation, Event, RunOwner, Vm};
 use crate::snake::vm::state::{Instance, Script, Stack};
 use crate::snake::vm::values::VmValue;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 /// An instance, as far as a call needs it.
 #[derive(Clone, Copy)]
@@ -38,15 +38,12 @@ impl<'a> Callee<'a> {
     ) -> Result<VmValue, Error> {
         let Callee { owner, script, globals } = self;
         let _running = script.runs.enter();
-        let argument = |index: usize| match arguments.get(index) {
-            Some(value) => import_argument(vm, owner, value),
-            None => Ok(VmValue::NULL),
-        };
 
-        // SAFETY: the caller's promise. The arguments are made anew for each try, and the frame before it runs.
+        // SAFETY: the caller's promise, and the frame is made before it runs.
         unsafe {
-            let pushed = vm.with_room(owner, || vm.push_first_frame(stack, function, argument));
-            pushed.map_err(|fault| vm.error_in(function, *fault))?;
+            if let Err(fault) = self.push_frame(vm, stack, function, arguments) {
+                self.push_frame_with_room(vm, stack, function, arguments, *fault)?;
+            }
 
             let activation = Activation::new(stack, owner, globals, script.stack_size());
             match enter(vm, &activation, function) {
@@ -56,7 +53,46 @@ impl<'a> Callee<'a> {
         }
     }
 
-    /// The same, on a stack of its own.
+    /// # Safety
+    /// As for `Vm::push_first_frame`.
+    #[inline(always)]
+    unsafe fn push_frame(
+        self,
+        vm: &Vm,
+        stack: &Stack,
+        function: &VmFunction,
+        arguments: &[EngineValue],
+    ) -> VmResult<()> {
+        let argument = |index: usize| match arguments.get(index) {
+            Some(value) => import_argument(vm, self.owner, value),
+            None => Ok(VmValue::NULL),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { vm.push_first_frame(stack, function, argument) }
+    }
+
+    /// For when `push_frame` has just failed with this fault.
+    ///
+    /// # Safety
+    /// As for `call`.
+    #[cold]
+    unsafe fn push_frame_with_room(
+        self,
+        vm: &Vm,
+        stack: &Stack,
+        function: &VmFunction,
+        arguments: &[EngineValue],
+        fault: Fault,
+    ) -> Result<(), Error> {
+        if !fault.can_be_retried() {
+            return Err(vm.error_in(function, fault));
+        }
+        // SAFETY: the caller's promise. The arguments are made anew for each try.
+        let pushed = unsafe { vm.with_room(self.owner, || self.push_frame(vm, stack, function, arguments)) };
+        pushed.map_err(|fault| vm.error_in(function, *fault))
+    }
+
+    /// Like `call`, on a stack of its own.
     #[inline(always)]
     unsafe fn call_alone(
         self,
@@ -109,8 +145,6 @@ pub unsafe fn call_attached(
 /// # Safety
 /// As for `Vm::collect`. No instance is removed and no script is reloaded until this returns.
 pub unsafe fn run_calls(vm: &Vm, list: &CallList) -> Result<(), Error> {
-    // Most lists are for one method of one script.
-    let mut last_lookup = (ptr::null(), Symbol::NONE, None);
     let outcome = vm.with_spare_stack(RunOwner::Latest((&list.progress.slot).into()), |stack| {
         while let Some(call) = list.begin_next() {
             // SAFETY: the caller's promise.
@@ -118,10 +152,7 @@ pub unsafe fn run_calls(vm: &Vm, list: &CallList) -> Result<(), Error> {
             let function = if call.method == Symbol::NONE {
                 listener_of(vm, script, call)
             } else {
-                if (last_lookup.0, last_lookup.1) != (ptr::from_ref(script), call.method) {
-                    last_lookup = (script, call.method, script.method(call.method));
-                }
-                last_lookup.2
+                script.method(call.method)
             };
 
             if let Some(function) = function {

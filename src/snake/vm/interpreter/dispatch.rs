@@ -6,6 +6,7 @@ use crate::snake::optimizer::Arithmetic;
 use crate::snake::optimizer::Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
 use crate::snake::vm::code::VmOp;
 use crate::snake::vm::machine::{Activation, Event, Vm};
+use crate::snake::vm::values::tag;
 
 /// Makes the function that this is inlined into start on a cache line, which stable Rust has no attribute for.
 ///
@@ -111,6 +112,11 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
 
                 VmOp::Call => cursor.call(),
                 VmOp::CallValue => cursor.call_value(cursor.second()),
+                VmOp::CallMethod if cursor.first().is(tag::ENGINE) => match cursor.call_engine_method() {
+                    Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
+                    Ok(result) => cursor.finish(result),
+                    Err(fault) => return cursor.leave(Event::Failed(fault)),
+                },
                 VmOp::CallMethod => cursor.call_method(cursor.first()),
                 VmOp::CallHost => match cursor.call_host() {
                     Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),

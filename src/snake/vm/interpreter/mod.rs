@@ -24,6 +24,6 @@ mod update;
 
 pub use call::{call_attached, call_to_end, run_calls};
 pub use run::interpret;
-pub use slow_path::try_slow_path;
+pub use slow_path::{run_engine_method, try_slow_path};
 pub use task::resume_task;
 pub use update::{next_update, run_updates};

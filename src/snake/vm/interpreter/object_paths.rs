@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, Dispatch};
 use super::next_update;
+use super::slow_path::call_engine_method;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::host;
 use crate::snake::vm::code::{FunctionCell, REGISTER_BYTES, Registers, VmInstruction, return_address};
@@ -258,6 +259,17 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             builtins::try_run(self.vm, self.activation.owner.get(), self.instruction().ir(), registers);
         // SAFETY: see `Cursor`.
         unsafe { self.finish_unless_none(result) }
+    }
+
+    /// For a component or one of the engine's objects. It fails as `call_host` does.
+    #[inline(always)]
+    pub fn call_engine_method(&self) -> VmResult<VmValue> {
+        call_engine_method(
+            self.vm,
+            self.activation.owner.get(),
+            self.instruction(),
+            self.profiled_registers(),
+        )
     }
 
     /// Its failure has had effects, so it cannot be left to the slow path.

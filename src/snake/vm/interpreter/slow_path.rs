@@ -79,6 +79,18 @@ pub fn call_engine_method(
     method.call(vm, owner, arguments.len(), |index| registers.get(arguments.start + index as u32))
 }
 
+/// A short cut through `try_slow_path` for such an instruction.
+#[inline(always)]
+pub fn run_engine_method(
+    vm: &Vm,
+    activation: &Activation,
+    instruction: &VmInstruction,
+    registers: Registers,
+) -> VmResult<Event> {
+    let result = call_engine_method(vm, activation.owner.get(), instruction, registers)?;
+    Ok(SlowPath { vm, activation, instruction, ir: instruction.ir(), registers }.finish(result))
+}
+
 /// One run of one instruction.
 #[derive(Clone, Copy)]
 pub(super) struct SlowPath<'a, 'run> {
@@ -184,7 +196,7 @@ impl SlowPath<'_, '_> {
             IrOp::Call(index) => return Ok(Event::Call(instruction.function().callee(index))),
             IrOp::CallValue => return self.call_value(operand(0)),
             IrOp::CallMethod if operand(0).is(tag::ENGINE) => {
-                call_engine_method(vm, owner, instruction, registers)?
+                return run_engine_method(vm, self.activation, instruction, registers);
             }
             IrOp::CallMethod => {
                 return self.call_value(access::get_method(vm, instruction, operand(0), self.name())?);

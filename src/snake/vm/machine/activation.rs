@@ -159,7 +159,12 @@ impl Vm {
     #[inline(always)]
     pub fn with_spare_stack<R>(&self, owner: RunOwner, work: impl FnOnce(&Stack) -> R) -> R {
         let stack = self.spare_stacks.borrow_mut().pop().unwrap_or_default();
-        let result = self.with_running(&stack, owner, || work(&stack));
+        let result = self.with_running(
+            &stack,
+            owner,
+            #[inline(always)]
+            || work(&stack),
+        );
         stack.clear();
         if stack.capacity() > LARGEST_SPARE_STACK {
             stack.free(&self.memory.heap);

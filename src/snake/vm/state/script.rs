@@ -81,6 +81,8 @@ pub struct Script {
     largest_frame: Cell<usize>,
     /// The newest version's, kept here since every call reads it.
     stack_size: Cell<usize>,
+    /// The latest answer of `method`, since the engine mostly calls one method on many instances.
+    last_lookup: Cell<(Symbol, Option<NonNull<VmFunction>>)>,
 }
 
 impl Script {
@@ -94,6 +96,7 @@ impl Script {
             variable_count: Cell::new(SELF_VARIABLE as usize + 1),
             largest_frame: 0.into(),
             stack_size: 0.into(),
+            last_lookup: Cell::new((Symbol::NONE, None)),
         }
     }
 
@@ -125,8 +128,18 @@ impl Script {
     /// That function, which is good until the script is reloaded.
     #[inline]
     pub fn method(&self, name: Symbol) -> Option<NonNull<VmFunction>> {
+        if self.last_lookup.get().0 != name {
+            self.look_up(name);
+        }
+        self.last_lookup.get().1
+    }
+
+    #[inline(never)]
+    fn look_up(&self, name: Symbol) {
         let version = self.newest();
-        Some(NonNull::from(&version.module.functions[*version.methods.get(&name)?]))
+        let function =
+            version.methods.get(&name).map(|&index| NonNull::from(&version.module.functions[index]));
+        self.last_lookup.set((name, function));
     }
 
     #[inline]
@@ -215,6 +228,7 @@ impl Script {
             unsafe { function.make_current() };
         }
         self.stack_size.set(version.module.stack_size);
+        self.last_lookup.set((Symbol::NONE, None));
         self.versions.borrow_mut().retain(|other| !Rc::ptr_eq(other, &version));
         self.versions.borrow_mut().push(version);
 

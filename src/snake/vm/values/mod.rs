@@ -22,7 +22,7 @@ pub use array::Array;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
 pub use exchange::ExchangeablePair;
 pub use heap::{
-    BlockObject, FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED,
+    BlockKind, BlockObject, FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED,
     Roots,
 };
 pub use map::Map;

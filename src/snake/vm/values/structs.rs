@@ -1,6 +1,6 @@
 //! The engine's structs and fixed arrays. One never changes once a script has it, so a store into one makes another.
 
-use super::{BlockObject, Heap, VmValue, tag};
+use super::{BlockKind, BlockObject, Heap, VmValue, tag};
 use crate::runtime::{Layout, StructType, StructValue};
 use crate::snake::vm::base::VmResult;
 use std::hash::{Hash, Hasher};
@@ -18,7 +18,14 @@ impl Struct {
     /// `layout` is that of a struct or an array, and `source` holds one. It may be unaligned.
     #[inline]
     pub unsafe fn copy_of(heap: &Heap, layout: &Layout, source: *const u8) -> VmResult<Struct> {
-        let kind = heap.kind_of_layout(layout);
+        // SAFETY: the caller's promise.
+        unsafe { Struct::copy_of_kind(heap, heap.kind_of_layout(layout), source) }
+    }
+
+    /// # Safety
+    /// The kind is this heap's, and `source` holds something of its layout.
+    #[inline(always)]
+    pub unsafe fn copy_of_kind(heap: &Heap, kind: &BlockKind, source: *const u8) -> VmResult<Struct> {
         let copy = Struct(heap.new_block(kind)?);
         // SAFETY: the caller's promise, and the block is a new one of that size.
         unsafe { copy.data().copy_from_nonoverlapping(source, kind.size) };

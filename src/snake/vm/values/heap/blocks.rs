@@ -117,13 +117,26 @@ pub fn note_stored(value: VmValue) {
 }
 
 impl Heap {
+    /// `None` unless `kind_of_struct` has been asked for it.
+    #[inline(always)]
+    pub fn known_kind_of_struct(&self, ty: &StructType) -> Option<&BlockKind> {
+        let kinds = self.blocks.struct_kinds.borrow();
+        // SAFETY: the box stays in the table.
+        kinds.get(ty.number.index())?.as_deref().map(|kind| unsafe { &*ptr::from_ref(kind) })
+    }
+
     #[inline]
     pub fn kind_of_struct(&self, ty: &'static StructType) -> &BlockKind {
+        self.known_kind_of_struct(ty).unwrap_or_else(|| self.add_kind_of_struct(ty))
+    }
+
+    #[cold]
+    fn add_kind_of_struct(&self, ty: &'static StructType) -> &BlockKind {
         let kinds = &mut *self.blocks.struct_kinds.borrow_mut();
         if kinds.len() <= ty.number.index() {
             kinds.resize_with(ty.number.index() + 1, || None);
         }
-        let kind = kinds[ty.number.index()].get_or_insert_with(|| BlockKind::new(Layout::Struct(ty)));
+        let kind = kinds[ty.number.index()].insert(BlockKind::new(Layout::Struct(ty)));
         // SAFETY: the box stays in the table.
         unsafe { &*ptr::from_ref(&**kind) }
     }
@@ -154,7 +167,7 @@ impl Heap {
     }
 
     /// A block whose data the caller fills in.
-    #[inline]
+    #[inline(always)]
     pub(in crate::snake::vm::values) fn new_block(&self, kind: &BlockKind) -> VmResult<NonNull<BlockObject>> {
         let block = match NonNull::new(kind.free.get()) {
             Some(block) => {

@@ -13,7 +13,7 @@ mod pages;
 mod spare;
 
 pub(super) use blocks::note_stored;
-pub use blocks::BlockObject;
+pub use blocks::{BlockKind, BlockObject};
 pub use collector::{MarkProgress, Roots};
 pub use object::{ObjectHeader, ObjectKind, PINNED};
 pub use pages::FreeCell;
