@@ -87,6 +87,7 @@ fn catch_panic<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
 }
 
 /// For a function that has no runtime to report to: an error or a panic goes to standard error.
+#[inline(always)]
 pub(super) fn or_fallback<R>(fallback: R, work: impl FnOnce() -> Result<R>) -> R {
     match catch_panic(work) {
         Ok(result) => result,

@@ -121,7 +121,7 @@ impl HostContext {
                 && let Some(ty) = TypeNumber(number as u32).as_struct()
             {
                 let room = std::ptr::with_exposed_provenance_mut::<u8>(room as usize);
-                room.copy_from(*raw.payload.as_ptr().cast(), ty.size);
+                copy_fresh_struct(*raw.payload.as_ptr().cast(), room, ty.size);
             } else {
                 return false;
             }
@@ -192,6 +192,28 @@ impl HostContext {
     pub unsafe fn raise(&mut self, message: &str) {
         // SAFETY: the caller's promise.
         unsafe { self.spill() }.error.get_or_insert_with(|| Error::script(message));
+    }
+}
+
+/// Copies a struct whose fields the engine has just stored one by one. A load that spans several recent stores waits
+/// until they have all reached the cache, which takes longer than the rest of the call. So a small struct is copied in
+/// loads that are no wider than a `float`, and they are volatile so that the compiler does not merge them.
+///
+/// # Safety
+/// Both have `size` bytes, and they are the same struct or apart.
+#[inline(always)]
+unsafe fn copy_fresh_struct(from: *const u8, to: *mut u8, size: usize) {
+    type Word = MaybeUninit<u32>;
+    const SMALL: usize = 64;
+    let is_in_words = (from.addr() | to.addr() | size).is_multiple_of(size_of::<Word>());
+    // SAFETY: the caller's promise, and the words are aligned.
+    unsafe {
+        if size > SMALL || !is_in_words {
+            return to.copy_from(from, size);
+        }
+        for index in 0..size / size_of::<Word>() {
+            to.cast::<Word>().add(index).write(from.cast::<Word>().add(index).read_volatile());
+        }
     }
 }
 
