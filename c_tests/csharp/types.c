@@ -293,6 +293,11 @@ UNLISTED_CASE(prebuilt) {
     declare_types();
     OK(plait_load(rt, argument));
     check_types();
+
+    PASSES("Types.LoseAnElement");
+    const uint32_t line = line_of("scripts/Types.cs", "all[0].Owners");
+    const char *lost = strstr(warnings, text_of("Types.cs:%u: this changes only a copy of a struct", line));
+    CHECK(lost && !strstr(warnings, text_of("Types.cs:%u:", line - 1)));
 }
 
 UNLISTED_CASE(save_declarations) {

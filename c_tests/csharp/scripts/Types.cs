@@ -210,6 +210,17 @@ public static class Types
         Expect.That(longer.Count == 4 && Board.Places[0].X == 1 && Board.Writes == writes);
     }
 
+#if MCS
+    static void LoseAnElement()
+    {
+        var all = new List<Packed> { Sample() };
+        Packed kept = all[0];
+        kept.Owners[0] = 1;
+        all[0].Owners[0]++;
+        Expect.That(kept.Owners[0] == 1 && all[0].Owners[0] == 41);
+    }
+#endif
+
     static async Task LoseWrites()
     {
         for (int i = 0; i < 2; i++)

@@ -56,10 +56,34 @@ impl BindingsEmitter<'_> {
     }
 
     fn define_host_method(&mut self, name: &str, flags: u16, method: &HostMethod) -> MetadataToken {
-        let parameters = self.il_parameters(method.parameters);
+        // Mono inlines no method that has a `calli`, and would copy a struct twice on its way out of one.
+        let code = if method.function.struct_result().is_some() {
+            let code = HostCallWriter::write_caller(self, method);
+            let caller = self.define_body(
+                &format!("<{name}>Call"),
+                flags::PRIVATE_METHOD,
+                method,
+                &IlType::Native,
+                code,
+            );
+            HostCallWriter::write_reader(self, method, caller)
+        } else {
+            HostCallWriter::write(self, method)
+        };
         let result = self.il_type(&CSharpType::returned_by(method.function));
-        let signature = Signature::new(method.receiver.convention(), &result).taking_all(parameters);
-        let code = HostCallWriter::write(self, method);
+        self.define_body(name, flags, method, &result, code)
+    }
+
+    fn define_body(
+        &mut self,
+        name: &str,
+        flags: u16,
+        method: &HostMethod,
+        result: &IlType,
+        code: IlCode,
+    ) -> MetadataToken {
+        let parameters = self.il_parameters(method.parameters);
+        let signature = Signature::new(method.receiver.convention(), result).taking_all(parameters);
         self.assembly.define_method(signature.into_method(name, flags, method.fits_in_frame(), code))
     }
 

@@ -37,7 +37,7 @@ namespace Plait.Weaving
             /// <summary>The copy, or a list or a map inside it.</summary>
             Copy,
 
-            /// <summary>The address of an element of the copy, or of a field of that.</summary>
+            /// <summary>The address of an element of the copy or of a copied struct, or of a field of that.</summary>
             Address,
         }
 
@@ -79,14 +79,15 @@ namespace Plait.Weaving
         /// <summary>Whether the copy is kept across an <c>await</c>, which no local survives.</summary>
         internal bool CrossesAwait;
 
-        internal CopyChanges(MethodBody body, Instruction getter, HashSet<int> statementStarts, bool isOfMcs)
+        /// <summary>The source is the call of a getter, or else loads the address of a copied struct.</summary>
+        internal CopyChanges(MethodBody body, Instruction source, HashSet<int> statementStarts, bool isOfMcs)
         {
             this.body = body;
             this.statementStarts = statementStarts;
             this.isOfMcs = isOfMcs;
 
-            var first = new State { At = getter.Next };
-            first.Stack.Push(Held.Copy);
+            var first = new State { At = source.Next };
+            first.Stack.Push(source.Callee() != null ? Held.Copy : Held.Address);
             var unvisited = new Stack<State>(new[] { first });
             var seen = new HashSet<Instruction>();
             while (unvisited.Count > 0)

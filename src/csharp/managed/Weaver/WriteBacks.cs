@@ -9,6 +9,9 @@ namespace Plait.Weaving
     /// <summary>
     /// A property of the engine gives a copy of its list or map, so <c>label.Widths[0] = 9</c> would change
     /// only that. This assigns the copy back after each such change, or else has it logged as lost.
+    /// <para>
+    /// It also has <c>hits[0].Weights[1] = 9</c> logged, which only Mono's compiler fails to refuse.
+    /// </para>
     /// </summary>
     static class WriteBacks
     {
@@ -36,7 +39,10 @@ namespace Plait.Weaving
         static bool Rewrite(MethodBody body, CoreClass hooks, bool isOfMcs)
         {
             List<Instruction> getters = body.Instructions.Where(GetsCopy).ToList();
-            if (getters.Count == 0)
+            List<Instruction> copiedStructs = body
+                .Instructions.Where(each => isOfMcs && AddressesCopy(body, each))
+                .ToList();
+            if (getters.Count == 0 && copiedStructs.Count == 0)
                 return false;
 
             // All is found before any edit, while the offsets hold.
@@ -56,9 +62,21 @@ namespace Plait.Weaving
                     edits.Add(() => WriteBack(body, getter, setter, found.Changes));
                     continue;
                 }
-                SequencePoint place = points.LastOrDefault(point => point.Offset <= getter.Offset);
+                string property = getter.Callee().DeclaringType.Name + "." + PropertyName(getter.Callee());
                 string why = setter == null ? "it is read-only" : "the statement awaits";
-                edits.Add(() => ReportLoss(body, getter.Callee(), found.Changes, place, why, hooks));
+                string copy = property + ", which cannot be assigned back since " + why;
+                edits.Add(LossReport(body, found.Changes, PlaceOf(getter, points), copy, hooks));
+            }
+            // Where a statement begins with the address, the struct is in a variable of the script's.
+            foreach (Instruction address in copiedStructs.Where(each => !starts.Contains(each.Offset)))
+            {
+                List<Instruction> changes = new CopyChanges(body, address, starts, isOfMcs).Changes;
+                changes.RemoveAll(change =>
+                    change.Callee() == null || !Effects.IsOfBindings(change.Callee())
+                );
+                string copy = "a struct; change a variable, and assign that";
+                if (changes.Count > 0)
+                    edits.Add(LossReport(body, changes, PlaceOf(address, points), copy, hooks));
             }
 
             edits.ForEach(edit => edit());
@@ -86,6 +104,24 @@ namespace Plait.Weaving
                 && callee.Name.StartsWith(GetterPrefix, StringComparison.Ordinal)
                 && callee.Resolve()?.IsSpecialName == true;
         }
+
+        /// <summary>
+        /// Whether an instruction takes the address of a struct that has just been stored, to reach a field. A new
+        /// one is being filled in by its initializer.
+        /// </summary>
+        static bool AddressesCopy(MethodBody body, Instruction instruction)
+        {
+            object variable = Variables.AddressedBy(instruction);
+            Instruction store = instruction.Previous;
+            return variable != null
+                && instruction.Next.OpCode == OpCodes.Ldflda
+                && store?.Previous != null
+                && body.StoredBy(store) == variable
+                && store.Previous.OpCode != OpCodes.Newobj;
+        }
+
+        static SequencePoint PlaceOf(Instruction instruction, List<SequencePoint> points) =>
+            points.LastOrDefault(point => point.Offset <= instruction.Offset);
 
         static string PropertyName(MethodReference getter) => getter.Name.Substring(GetterPrefix.Length);
 
@@ -136,29 +172,25 @@ namespace Plait.Weaving
                 body.Prepend(getter, Instruction.Create(OpCodes.Dup), Variables.Store(owner));
         }
 
-        static void ReportLoss(
+        /// <summary>The edit that has each change logged.</summary>
+        static Action LossReport(
             MethodBody body,
-            MethodReference getter,
             List<Instruction> changes,
             SequencePoint place,
-            string why,
+            string copy,
             CoreClass hooks
         )
         {
             string file = place?.Document.Url ?? body.Method.DeclaringType.FullName + "." + body.Method.Name;
-            string property = getter.DeclaringType.Name + "." + PropertyName(getter);
-            string message =
-                "this changes only a copy of " + property + ", which cannot be assigned back since " + why;
-            foreach (Instruction change in changes)
-            {
+            Action<Instruction> report = change =>
                 body.InsertAfter(
                     change,
                     Instruction.Create(OpCodes.Ldstr, file),
                     Instruction.Create(OpCodes.Ldc_I4, place?.StartLine ?? 0),
-                    Instruction.Create(OpCodes.Ldstr, message),
+                    Instruction.Create(OpCodes.Ldstr, "this changes only a copy of " + copy),
                     hooks.Call("WarnOnce")
                 );
-            }
+            return () => changes.ForEach(report);
         }
     }
 }

@@ -6,7 +6,7 @@ mod results;
 
 use super::BindingsEmitter;
 use super::snippets::NativeBehaviour;
-use crate::csharp::ecma::{CallingConvention, IlCode, IlLabel, IlLocal, IlOp, IlType};
+use crate::csharp::ecma::{CallingConvention, IlCode, IlLabel, IlLocal, IlOp, IlType, MetadataToken};
 use crate::csharp::generator::types::BindingParameter;
 use crate::csharp::interop::host_call::{
     self, FRAME_ARGUMENTS, FRAME_RESULTS, FRAME_STRUCT_BYTES, HostCallFrame, HostCallSite,
@@ -113,34 +113,67 @@ pub struct HostCallWriter<'a, 'target> {
 }
 
 impl<'a, 'target> HostCallWriter<'a, 'target> {
-    pub fn write(emitter: &'a mut BindingsEmitter<'target>, method: &'a HostMethod<'a>) -> IlCode {
-        let site = emitter.target.map(|target| HostCallSite::new(target.shared, method.function));
-        let site_address = site.as_ref().map_or(0, |site| Arc::as_ptr(site).addr());
-        emitter.host_call_sites.extend(site);
-
+    fn new(emitter: &'a mut BindingsEmitter<'target>, method: &'a HostMethod<'a>) -> Self {
         let mut code = IlCode::default();
         let frame = code.new_local(IlType::Native);
         let arguments = code.new_local(IlType::Native);
         let results = code.new_local(IlType::Native);
-        let function = method.function;
-        let mut writer = Self {
+        Self {
             emitter,
             method,
-            function,
-            site: site_address,
+            function: method.function,
+            site: 0,
             code,
             next_struct: STRUCTS,
             frame,
             arguments,
             results,
-        };
+        }
+    }
 
-        writer.reserve_arguments();
-        writer.write_arguments();
-        writer.call();
+    /// The whole body.
+    pub fn write(emitter: &'a mut BindingsEmitter<'target>, method: &'a HostMethod<'a>) -> IlCode {
+        let mut writer = Self::new(emitter, method);
+        writer.write_call();
         writer.read_results();
         writer.code.op(IlOp::Ret);
         writer.code
+    }
+
+    /// The first half of a body, as that of a method which gives the address of the results.
+    pub fn write_caller(emitter: &'a mut BindingsEmitter<'target>, method: &'a HostMethod<'a>) -> IlCode {
+        let mut writer = Self::new(emitter, method);
+        writer.write_call();
+        writer.code.load(writer.results).op(IlOp::Ret);
+        writer.code
+    }
+
+    /// A body that passes its arguments on to such a method, and reads the results.
+    pub fn write_reader(
+        emitter: &'a mut BindingsEmitter<'target>,
+        method: &'a HostMethod<'a>,
+        caller: MetadataToken,
+    ) -> IlCode {
+        let mut writer = Self::new(emitter, method);
+        for position in 0..method.function.params.len() {
+            writer.code.load_argument(position);
+        }
+        writer.code.op_with(IlOp::Call, caller).store(writer.results);
+        writer.read_results();
+        writer.code.op(IlOp::Ret);
+        writer.code
+    }
+
+    /// Sets the local `results`, or throws.
+    fn write_call(&mut self) {
+        if let Some(target) = self.emitter.target {
+            let site = HostCallSite::new(target.shared, self.function);
+            self.site = Arc::as_ptr(&site).addr();
+            self.emitter.host_call_sites.push(site);
+        }
+        self.reserve_arguments();
+        self.write_arguments();
+        self.call();
     }
 
     /// Makes the value at one offset in the frame a struct, whose bytes are at another.
