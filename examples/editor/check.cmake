@@ -6,7 +6,7 @@ file(REMOVE "${picture}" "${api}")
 execute_process(COMMAND "${PROGRAM}" --frames 1500 --picture "${picture}" --api "${api}"
     --run "Level:laps" --run "Level:score" --run "Gate:times_opened" --run "Water:splashes"
     --run "Lift:len(stops)" --run "Lever:plait.is_alive(gate, 'Gate')" --run "Walker:_sprite.Texture.Name"
-    --run "Player:coins"
+    --run "Player:timesScored"
   OUTPUT_VARIABLE said RESULT_VARIABLE status)
 message("${said}")
 if(NOT status EQUAL 0 OR NOT said MATCHES "\n0 errors")
@@ -24,7 +24,7 @@ expect_at_least(2 "Level> laps\n([0-9]+)")
 expect_at_least(25 "Level> score\n([0-9]+)")
 expect_at_least(2 "Gate> times_opened\n([0-9]+)")
 expect_at_least(1 "Water> splashes\n([0-9]+)")
-expect_at_least(5 "Player> coins\n([0-9]+)")
+expect_at_least(5 "Player> timesScored\n([0-9]+)")
 expect_at_least(226 "Loaded flag: 10 by 30, red ([0-9]+)")
 # These count the parts of lists, objects and records, and leave out what is hidden.
 expect_at_least(10 "shows ([0-9]+) values of Level")

@@ -22,7 +22,7 @@ static void map_keys(ImGuiIO &io) {
 
 Screen::Screen(bool wants_window)
     : window_(wants_window ? open_window() : nullptr),
-      picture_(SDL_CreateRGBSurfaceWithFormat(0, WIDTH, HEIGHT, 24, SDL_PIXELFORMAT_BGR24)),
+      picture_(SDL_CreateRGBSurfaceWithFormat(0, WIDTH, HEIGHT, 32, SDL_PIXELFORMAT_RGB888)),
       renderer_(window_ ? SDL_CreateRenderer(window_, -1, SDL_RENDERER_PRESENTVSYNC)
                         : SDL_CreateSoftwareRenderer(picture_)) {
     ImGui::CreateContext();

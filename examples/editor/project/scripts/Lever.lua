@@ -2,7 +2,7 @@
 local Lever = {
   ---@type plait.Entity
   gate = nil,
-  offset = vec2(-1, 0),
+  offset = vec2(1, 0),
   ---@type Layers
   pulled_by = Layers.Hero,
 }

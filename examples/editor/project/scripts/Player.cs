@@ -26,7 +26,7 @@ public class Player : Entity
     public Color rayColor = new Color(1, 0.8f, 0.2f, 0.8f);
 
     [Header("State"), SerializeField]
-    int coins;
+    int timesScored;
 
     [SerializeField]
     int falls;
@@ -100,7 +100,7 @@ public class Player : Entity
     void OnScored(Entity who, int points)
     {
         if (who.ID == ID)
-            coins++;
+            timesScored++;
     }
 
     void Bounce()
