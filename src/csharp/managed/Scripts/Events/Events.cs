@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Reflection;
 using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
@@ -19,17 +20,18 @@ namespace Plait.Hosting
             var declarations = new List<string>();
             foreach (Type type in Assemblies.Types)
             {
-                if (type.TypeInitializer == null || Initializers.IsThirdParty(type.Assembly))
+                if (Initializers.IsThirdParty(type.Assembly))
                     continue;
                 try
                 {
-                    declarations.AddRange(
-                        IlScanner.TextsPassedToNew(type.TypeInitializer, typeof(ScriptEventBase))
-                    );
+                    if (type.TypeInitializer is ConstructorInfo initializer)
+                        declarations.AddRange(
+                            IlScanner.TextsPassedToNew(initializer, typeof(ScriptEventBase))
+                        );
                 }
                 catch (Exception)
                 {
-                    // It names something that is missing, and fails when it runs.
+                    // The class names something that is missing, and fails when it is used.
                 }
             }
             return declarations;
