@@ -96,6 +96,10 @@ CASE(pass_between_the_engine_and_scripts) {
     OK(plait_set_field(rt, 3, "Caster", "kept.First.Distance", plait_float(70)));
     CHECK(kept_by(3).first.distance == 70 && kept_by(3).shape == 0 && kept_by(1).first.distance == 1);
     CHECK(plait_as_float(field_of(3, "Caster", "kept.Weights[1]")) == 0.5);
+
+    // Zero is no member of Shape, but it is what a field holds until it is set.
+    OK(restore(2, saved(3)));
+    CHECK(kept_by(2).first.distance == 70 && kept_by(2).shape == 0 && !warnings[0]);
 }
 
 CASE(a_write_to_a_part_reaches_the_component) {
