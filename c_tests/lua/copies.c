@@ -37,6 +37,31 @@ CASE(a_copy_keeps_its_values_and_passes_writes_on) {
     CHECK(times_aimed == 2 && rays[0].length == 7);
 }
 
+CASE(a_write_to_a_result_that_nothing_keeps_is_warned_of) {
+    bind_rays();
+    OK(plait_bind(rt, "World.GetAim() -> Fan", get_aim, NULL));
+    OK(plait_bind(rt, "World.Pick() -> Fan", get_aim, NULL));
+    OK(plait_bind(rt, "overload World.Pick(int number) -> Fan", get_aim, NULL));
+    load("Keeper.lua", "local fan = World.GetAim()\n"
+                       "fan.Hits = 1\n"
+                       "local all = { World.GetAim(), World.GetAim().Rays[1] }\n"
+                       "all[World.GetAim().Hits] = World.GetAim()\n"
+                       "do local rays = World.GetAim().Rays; rays[1].Length = 2 end\n"
+                       "do local _ = World.GetAim() end\n"
+                       "World.Rays()[1].Length = 3\n"
+                       "local function kept() return fan end\n"
+                       "kept().Hits = 4\n"
+                       "assert(fan.Hits == 4)");
+    CHECK(!warnings[0]);
+
+    load("Loser.lua", "World.GetAim().Hits = 1\n"
+                      "World.GetAim().Rays[2].Length = math.max(1, 2)\n"
+                      "World.Pick(1).Hits = 1");
+    CHECK(aim.hits == 0 && aim.rays[1].length == 0);
+    CHECK(!is_bundled() || strstr(warnings, "Loser.lua:1: World.GetAim gives a copy of its Fan"));
+    CHECK(!is_bundled() || (strstr(warnings, "Loser.lua:2: ") && strstr(warnings, "Loser.lua:3: ")));
+}
+
 CASE(structs_compare_print_and_iterate) {
     bind_rays();
     LUA("assert(Ray(0.0) == Ray(-0.0) and Ray(0 / 0) ~= Ray(0 / 0) and Ray() ~= Fan())\n"

@@ -3,6 +3,7 @@
 use crate::lua::boundary::components::ComponentBinding;
 use crate::lua::boundary::objects::object_at;
 use crate::lua::ffi::Thread;
+use crate::lua::ffi::handles;
 use crate::lua::ffi::hooks::run_native;
 use crate::lua::ffi::native::{
     self, HostParameter, HostSignature, MOST_PARAMETERS, MOST_RESULTS, MOST_STRUCT_BYTES, NativeFunction,
@@ -116,6 +117,13 @@ impl HostBinding {
 
         lua.spend_fuel(HOST_CALL_FUEL);
         lua.services.call_host(&function, args.as_slice(), &mut results)?;
+        if let [Value::Struct(result)] = results.as_slice()
+            // SAFETY: the thread is running this function.
+            && unsafe { handles::plait_lua_is_result_assigned_to(stack.thread()) }
+        {
+            let (name, ty) = (&function.name, &result.ty().name);
+            lua.warn_here(stack, &format!("{name} gives a copy of its {ty}, so this change is lost"));
+        }
         lua.push_values(stack, results.as_slice())
     }
 }

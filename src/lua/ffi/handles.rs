@@ -137,4 +137,5 @@ unsafe extern "C-unwind" {
     );
 
     pub fn plait_lua_use_of_result(thread: Thread) -> ResultUse;
+    pub fn plait_lua_is_result_assigned_to(thread: Thread) -> bool;
 }

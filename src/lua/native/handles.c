@@ -18,8 +18,15 @@ typedef struct {
  * another way, or neither. */
 typedef enum { USE_UNKNOWN, USE_OTHER, USE_ASSIGNED_TO, USE_CHANGED_OTHERWISE } ResultUse;
 
-#ifndef PLAIT_BUNDLED
-/* A stock Lua does not show its code. The bundled one's version is in bundled/bytecode.c. */
+#ifdef PLAIT_BUNDLED
+bool plait_lua_is_result_assigned_to(lua_State *L);
+#else
+/* A stock Lua does not show its code. The bundled one's versions are in bundled/bytecode.c. */
+bool plait_lua_is_result_assigned_to(lua_State *L) {
+    (void)L;
+    return false;
+}
+
 ResultUse plait_lua_use_of_result(lua_State *L) {
     (void)L;
     return USE_UNKNOWN;

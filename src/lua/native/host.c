@@ -210,6 +210,9 @@ static inline bool is_as_declared(const plait_value *result, uint32_t declared) 
 /* The context is the one that `HostContext::for_struct` describes. */
 static NEVER_INLINE int call_for_struct(lua_State *L, NativeState *state, const HostSignature *host,
                                         const plait_value *arguments) {
+    /* The slow path warns of that. */
+    if (plait_lua_is_result_assigned_to(L)) return host->slow_path(L, host, NULL);
+
     _Alignas(STRUCT_ALIGNMENT) char bytes[MOST_STRUCT_BYTES];
     plait_value result = {PLAIT_STRUCT, 0, {(uintptr_t)bytes, host->struct_result->type_id}};
     HostContext context = {NULL, NULL, &result, NULL};

@@ -104,6 +104,10 @@ static bool is_indexing(OpCode operation) {
     return operation == OP_GETFIELD || operation == OP_GETI || operation == OP_GETTABLE;
 }
 
+static bool is_assignment(OpCode operation) {
+    return operation == OP_SETFIELD || operation == OP_SETI || operation == OP_SETTABLE;
+}
+
 static bool changes_its_table(const TValue *function) {
     if (!ttislcf(function)) return false;
     return fvalue(function) == tinsert || fvalue(function) == tremove || fvalue(function) == sort;
@@ -117,7 +121,7 @@ static ResultUse use_of_temporary(const CallInfo *caller, int index, int start) 
         const OpCode operation = GET_OPCODE(instruction);
         const int target = GETARG_A(instruction);
 
-        if (operation == OP_SETFIELD || operation == OP_SETI || operation == OP_SETTABLE) {
+        if (is_assignment(operation)) {
             if (target == index) return is_local_variable(code, index, pc) ? USE_OTHER : USE_ASSIGNED_TO;
         } else if ((operation == OP_CALL || operation == OP_TAILCALL) && target < index) {
             const bool is_changed =
@@ -128,6 +132,29 @@ static ResultUse use_of_temporary(const CallInfo *caller, int index, int start) 
         }
     }
     return USE_OTHER;
+}
+
+/* For a C function: whether its caller only assigns to a part of its result, as in `Cast().Distance = 2`.
+ * Each call for a struct asks this, so it gives up at the first write to a lower register. */
+bool plait_lua_is_result_assigned_to(lua_State *L) {
+    CallInfo *caller = L->ci->previous;
+    if (!isLua(caller) || L->ci->nresults != 1) return false;
+    const Proto *code = ci_func(caller)->p;
+    const int call = currentpc(caller);
+    if (GET_OPCODE(code->code[call]) != OP_CALL) return false;
+    const int index = GETARG_A(code->code[call]);
+    if (caller->func.p + 1 + index != L->ci->func.p) return false;
+
+    for (int pc = call + 1; pc < code->sizecode; pc++) {
+        const OpCode operation = GET_OPCODE(code->code[pc]);
+        const int target = GETARG_A(code->code[pc]);
+        if (is_assignment(operation) && target == index) {
+            if (is_local_variable(code, index, call + 1)) return false;
+            return use_of_temporary(caller, index, call + 1) == USE_ASSIGNED_TO;
+        }
+        if (target < index && (is_assignment(operation) || testAMode(operation))) break;
+    }
+    return false;
 }
 
 /* For an `__index` that is written in C: what its caller is about to do with the result. That tells
