@@ -5,7 +5,9 @@ using Plait.Hosting;
 
 namespace Plait
 {
-    /// <summary>An array in a component, whose elements are read and written in the engine's memory.</summary>
+    /// <summary>
+    /// An array in a component, whose elements are read and written in the engine's memory.
+    /// </summary>
     public abstract class EngineArray<T> : IReadOnlyList<T>
     {
         internal EngineArray(int length)
@@ -49,7 +51,9 @@ namespace Plait
         public override string ToString() => Structs.Describe(this);
     }
 
-    /// <summary>What <c>foreach</c> uses for a fixed array or a buffer, so that it makes no garbage.</summary>
+    /// <summary>
+    /// What <c>foreach</c> uses for a fixed array or a buffer, so that it makes no garbage.
+    /// </summary>
     public struct ElementEnumerator<TList, T> : IEnumerator<T>
         where TList : IReadOnlyList<T>
     {

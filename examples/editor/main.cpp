@@ -8,7 +8,8 @@
 #include "tools/editor.hpp"
 
 constexpr const char *USAGE =
-    "usage: editor [--frames N] [--picture FILE.bmp] [--project FOLDER] [--api FILE] [--run SCRIPT:CODE]...\n";
+    "usage: editor [--frames N] [--picture FILE.bmp] [--project FOLDER] [--api FILE]\n"
+    "              [--run SCRIPT:CODE]...\n";
 constexpr float FRAME_SECONDS = 1.0f / 60;
 constexpr int FRAMES_WITH_NO_DISPLAY = 1200;
 

@@ -82,8 +82,8 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// After a write that is lost. With no symbols, the file is a method's name and the line is 0. Assemblies
-        /// that games have shipped call this.
+        /// After a write that is lost. With no symbols, the file is a method's name and the line is 0.
+        /// Assemblies that games have shipped call this.
         /// </summary>
         public static void WarnOnce(string file, int line, string message) =>
             LostWrites.Warn(file, line, message);

@@ -159,7 +159,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Gives arguments whose last is a <c>params</c> array, with its elements in its place.</summary>
+        /// <summary>
+        /// Gives arguments whose last is a <c>params</c> array, with its elements in its place.
+        /// </summary>
         internal static object[] SpreadLast(object[] arguments)
         {
             var all = new ArrayList(arguments);

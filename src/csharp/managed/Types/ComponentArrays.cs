@@ -2,7 +2,9 @@ using System;
 
 namespace Plait.Hosting
 {
-    /// <summary>Elements of a component's field. Each use finds the component again if it may have moved.</summary>
+    /// <summary>
+    /// Elements of a component's field. Each use finds the component again if it may have moved.
+    /// </summary>
     sealed class ComponentArray<T> : EngineArray<T>
     {
         readonly Component component;
@@ -69,7 +71,9 @@ namespace Plait.Hosting
         }
     }
 
-    /// <summary>An array of arrays in a component. Each row is a view too, so <c>a[1][2] = 3</c> writes through.</summary>
+    /// <summary>
+    /// An array of arrays in a component. Each row is a view too, so <c>a[1][2] = 3</c> writes through.
+    /// </summary>
     sealed class ComponentRows<T> : EngineArray<EngineArray<T>>
     {
         readonly EngineArray<T> items;

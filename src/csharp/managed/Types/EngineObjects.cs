@@ -91,7 +91,9 @@ namespace Plait.Hosting
             return types[number] = type;
         }
 
-        /// <summary>An object of a class that is newer than the bindings passes for one of its base.</summary>
+        /// <summary>
+        /// An object of a class that is newer than the bindings passes for one of its base.
+        /// </summary>
         static Type NearestClass(uint number)
         {
             while (number != 0 && EngineTypes.TypeOf(number) == null)
@@ -122,7 +124,9 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>Releases all that the last collection has found dead, with no wait for finalizers.</summary>
+        /// <summary>
+        /// Releases all that the last collection has found dead, with no wait for finalizers.
+        /// </summary>
         internal static void ReleaseDead()
         {
             foreach (ObjectHold hold in new List<ObjectHold>(holds.Values))

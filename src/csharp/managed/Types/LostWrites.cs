@@ -2,7 +2,9 @@ using System.Collections.Generic;
 
 namespace Plait.Hosting
 {
-    /// <summary>Warns of the writes that the weaver could not make reach the engine, once for each place.</summary>
+    /// <summary>
+    /// Warns of the writes that the weaver could not make reach the engine, once for each place.
+    /// </summary>
     static class LostWrites
     {
         /// <summary>It is its own lock.</summary>

@@ -4,7 +4,9 @@ using System.Runtime.CompilerServices;
 
 namespace Plait.Hosting
 {
-    /// <summary>The checks that generated code makes on the fields and elements of the engine's types.</summary>
+    /// <summary>
+    /// The checks that generated code makes on the fields and elements of the engine's types.
+    /// </summary>
     static class Parts
     {
         [MethodImpl(MethodImplOptions.AggressiveInlining)]

@@ -18,7 +18,9 @@ namespace Plait.Hosting
     {
         readonly TaskCompletionSource<T> source = new TaskCompletionSource<T>();
 
-        /// <summary>For a host function's result. A call that was withheld gives nil, and never completes.</summary>
+        /// <summary>
+        /// For a host function's result. A call that was withheld gives nil, and never completes.
+        /// </summary>
         internal static unsafe Task<T> TaskOf(Value* value)
         {
             var pending = new PendingResult<T>();

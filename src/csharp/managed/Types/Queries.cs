@@ -31,7 +31,9 @@ namespace Plait.Hosting
         {
             internal ulong[] Entities = new ulong[64];
 
-            /// <summary>Counts the loops that have ended, so that a copy of one cannot use the next.</summary>
+            /// <summary>
+            /// Counts the loops that have ended, so that a copy of one cannot use the next.
+            /// </summary>
             internal long Use;
         }
 

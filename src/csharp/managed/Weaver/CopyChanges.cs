@@ -37,7 +37,9 @@ namespace Plait.Weaving
             /// <summary>The copy, or a list or a map inside it.</summary>
             Copy,
 
-            /// <summary>The address of an element of the copy or of a copied struct, or of a field of that.</summary>
+            /// <summary>
+            /// The address of an element of the copy or of a copied struct, or of a field of that.
+            /// </summary>
             Address,
         }
 
@@ -70,7 +72,9 @@ namespace Plait.Weaving
         readonly MethodBody body;
         readonly HashSet<int> statementStarts;
 
-        /// <summary>Mono's compiler marks calls as it does statements, and always gives a variable a local.</summary>
+        /// <summary>
+        /// Mono's compiler marks calls as it does statements, and always gives a variable a local.
+        /// </summary>
         readonly bool isOfMcs;
 
         /// <summary>The instructions that change the copy.</summary>
@@ -79,7 +83,9 @@ namespace Plait.Weaving
         /// <summary>Whether the copy is kept across an <c>await</c>, which no local survives.</summary>
         internal bool CrossesAwait;
 
-        /// <summary>The source is the call of a getter, or else loads the address of a copied struct.</summary>
+        /// <summary>
+        /// The source is the call of a getter, or else loads the address of a copied struct.
+        /// </summary>
         internal CopyChanges(MethodBody body, Instruction source, HashSet<int> statementStarts, bool isOfMcs)
         {
             this.body = body;
@@ -146,7 +152,9 @@ namespace Plait.Weaving
                 state.Stack.Push(result);
         }
 
-        /// <summary>The name of the field that an instruction uses, if the compiler keeps an operand there.</summary>
+        /// <summary>
+        /// The name of the field that an instruction uses, if the compiler keeps an operand there.
+        /// </summary>
         static string AwaitTemporary(Instruction instruction, OpCode access)
         {
             string name = instruction.OpCode == access ? ((FieldReference)instruction.Operand).Name : "";
@@ -191,7 +199,9 @@ namespace Plait.Weaving
             }
         }
 
-        /// <summary>The name of the method that an instruction calls on one of the library's collections, or "".</summary>
+        /// <summary>
+        /// The name of the method that an instruction calls on one of the library's collections, or "".
+        /// </summary>
         static string CollectionMethod(Instruction instruction)
         {
             MethodReference callee = instruction.OpCode == OpCodes.Newobj ? null : instruction.Callee();

@@ -106,8 +106,8 @@ namespace Plait.Weaving
         }
 
         /// <summary>
-        /// Whether an instruction takes the address of a struct that has just been stored, to reach a field. A new
-        /// one is being filled in by its initializer.
+        /// Whether an instruction takes the address of a struct that has just been stored, to reach a field.
+        /// A new one is being filled in by its initializer.
         /// </summary>
         static bool AddressesCopy(MethodBody body, Instruction instruction)
         {
@@ -152,7 +152,8 @@ namespace Plait.Weaving
 
             foreach (Instruction change in changes)
             {
-                // The copy is null if the statement has taken another way to here, as in (a ? b.List : c)[0] = 1.
+                // The copy is null if the statement has taken another way to here, as in (a ? b.List : c)[0]
+                // = 1.
                 var code = new List<Instruction>
                 {
                     Variables.Load(copy),
