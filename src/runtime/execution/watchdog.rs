@@ -184,7 +184,7 @@ impl TimedRuntime {
         let host_calls = host_transitions.wrapping_sub(clock.host_transitions).div_ceil(2);
         clock.host_transitions = host_transitions;
         let pays = is_innermost || control.levels[level].pays_for_callbacks.load(Relaxed);
-        let is_in_script = pays && control.host_transitions() % 2 == 0;
+        let is_in_script = pays && control.host_transitions().is_multiple_of(2);
         clock.spent += time_to_charge(elapsed, is_in_script, host_calls);
 
         let limit = limit_of(control, level, identity);
