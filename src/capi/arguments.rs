@@ -5,13 +5,19 @@ use crate::runtime::{Error, Result, Runtime, Scratch, Value};
 use std::ffi::{CStr, CString, c_char};
 use std::mem::MaybeUninit;
 
+#[inline]
 pub(super) fn not_null<T>(pointer: *const T, what: &str) -> Result<()> {
-    if pointer.is_null() { Err(Error::argument(format!("{what} is NULL"))) } else { Ok(()) }
+    if pointer.is_null() { Err(missing(what)) } else { Ok(()) }
+}
+
+#[cold]
+fn missing(what: &str) -> Error {
+    Error::argument(format!("{what} is NULL"))
 }
 
 /// A callback that must be there.
 pub(super) fn required<F>(function: Option<F>, what: &str) -> Result<F> {
-    function.ok_or_else(|| Error::argument(format!("{what} is NULL")))
+    function.ok_or_else(|| missing(what))
 }
 
 /// Writes a result that the engine may have no use for.
@@ -31,10 +37,26 @@ pub(super) unsafe fn optional_text<'a>(pointer: *const c_char, what: &str) -> Re
 /// A C string.
 #[inline]
 pub(super) unsafe fn text<'a>(pointer: *const c_char, what: &str) -> Result<&'a str> {
+    // SAFETY: the caller's promise.
+    utf8(unsafe { c_text(pointer, what) }?, what)
+}
+
+/// The same, but not yet checked to be UTF-8.
+#[inline(always)]
+pub(super) unsafe fn c_text<'a>(pointer: *const c_char, what: &str) -> Result<&'a CStr> {
     not_null(pointer, what)?;
     // SAFETY: the engine passes a NUL-terminated string that outlives the call.
-    let text = unsafe { CStr::from_ptr(pointer) };
-    text.to_str().map_err(|_| Error::argument(format!("{what} is not UTF-8: \"{}\"", text.to_string_lossy())))
+    Ok(unsafe { CStr::from_ptr(pointer) })
+}
+
+#[inline]
+pub(super) fn utf8<'a>(text: &'a CStr, what: &str) -> Result<&'a str> {
+    text.to_str().map_err(|_| not_utf8(text, what))
+}
+
+#[cold]
+fn not_utf8(text: &CStr, what: &str) -> Error {
+    Error::argument(format!("{what} is not UTF-8: \"{}\"", text.to_string_lossy()))
 }
 
 /// An array, which may be null if it is empty.
@@ -73,16 +95,17 @@ pub(super) unsafe fn with_values<R>(
     work: impl FnOnce(&[Value]) -> Result<R>,
 ) -> Result<R> {
     const MOST_ON_THE_STACK: usize = 4;
-    let mut plain = [Value::Nil; MOST_ON_THE_STACK];
     // SAFETY: the caller's promise.
     let given = unsafe { items(pointer, count, "the argument array") }?;
-    let mut pairs = plain.iter_mut().zip(given);
-    let are_plain = count <= MOST_ON_THE_STACK
-        && pairs.all(|(place, value)| value.raw().as_plain().map(|value| *place = value).is_some());
+    let mut on_stack = [MaybeUninit::<plait_value>::uninit(); MOST_ON_THE_STACK];
 
     let copy;
-    work(if are_plain {
-        &plain[..count]
+    work(if count <= MOST_ON_THE_STACK && given.iter().all(|value| value.raw().is_plain()) {
+        for (place, value) in on_stack.iter_mut().zip(given) {
+            place.write(*value);
+        }
+        // SAFETY: that many have been written, and each is a `Value` as it is.
+        unsafe { std::slice::from_raw_parts(on_stack.as_ptr().cast(), count) }
     } else {
         // SAFETY: the caller's promise.
         copy = unsafe { values(rt, pointer, count) }?;

@@ -1,11 +1,13 @@
 //! Scripts on entities.
 
-use super::arguments::{not_null, optional_text, text, values, with_values};
+use super::arguments::{c_text, not_null, optional_text, text, utf8, values, with_values};
 use super::entry::{guard, plait_runtime, run, run_for_results, run_for_value};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_results, plait_value};
 use crate::runtime::{Error, InstanceState};
 use std::ffi::c_char;
+
+const METHODS_NAME: &str = "the method's name";
 
 /// Makes an instance of a script on an entity, with default fields that can be set at once. `OnCreate` runs at
 /// the start of the next frame, or before the instance's first call or message. `script` is a C# class's full
@@ -196,8 +198,11 @@ pub unsafe extern "C" fn plait_call_method(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         run_for_results(runtime, results, |rt, out| {
-            let method = text(method, "the method's name")?;
-            with_values(rt, args, count, |args| rt.call_method(entity, method, args, out))
+            let name = c_text(method, METHODS_NAME)?;
+            with_values(rt, args, count, |args| match rt.known_method(name.to_bytes()) {
+                Some(symbol) => rt.invoke_method(entity, symbol, args, out),
+                None => rt.call_method(entity, utf8(name, METHODS_NAME)?, args, out),
+            })
         })
     }
 }
@@ -217,7 +222,7 @@ pub unsafe extern "C" fn plait_resolve_method(
         guard(runtime, |rt| {
             not_null(out, "the place for the handle")?;
             out.write(0);
-            out.write(rt.method_named(text(method, "the method's name")?).index() as plait_method + 1);
+            out.write(rt.method_named(text(method, METHODS_NAME)?).index() as plait_method + 1);
             Ok(())
         })
     }
@@ -259,8 +264,11 @@ pub unsafe extern "C" fn plait_send(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let method = text(method, "the method's name")?;
-            with_values(rt, args, count, |args| rt.send(entity, method, args))
+            let name = c_text(method, METHODS_NAME)?;
+            with_values(rt, args, count, |args| match rt.known_method(name.to_bytes()) {
+                Some(symbol) => rt.send_known(entity, symbol, args),
+                None => rt.send(entity, utf8(name, METHODS_NAME)?, args),
+            })
         })
     }
 }
@@ -276,7 +284,7 @@ pub unsafe extern "C" fn plait_broadcast(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let method = text(method, "the method's name")?;
+            let method = text(method, METHODS_NAME)?;
             with_values(rt, args, count, |args| rt.broadcast(method, args))
         })
     }

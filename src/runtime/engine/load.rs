@@ -149,11 +149,15 @@ pub(super) fn unload(rt: &Runtime, script: ScriptId) -> Result<()> {
 }
 
 /// Does what the engine asked for while the gate was shut. Its errors go to the error handler.
-#[inline]
+#[inline(always)]
 pub(super) fn run_deferred_requests(rt: &Runtime) {
-    if !rt.gate.has_deferred() || rt.kernel.is_closed.get() {
-        return;
+    if rt.gate.has_deferred() && !rt.kernel.is_closed.get() {
+        run_each_deferred(rt);
     }
+}
+
+#[cold]
+fn run_each_deferred(rt: &Runtime) {
     languages::flush_declarations(rt);
     for request in rt.gate.take_deferred() {
         if let Err(error) = run_request(rt, request) {

@@ -157,6 +157,12 @@ impl Runtime {
         self.kernel.symbols.intern(name)
     }
 
+    /// The symbol of a name that has been defined or used before.
+    #[inline(always)]
+    pub fn known_method(&self, name: &[u8]) -> Option<Symbol> {
+        self.kernel.symbols.find(name)
+    }
+
     /// The symbol that has this `Symbol::index`, if there is one.
     #[inline]
     pub fn method_at(&self, index: usize) -> Option<Symbol> {
@@ -170,6 +176,11 @@ impl Runtime {
     }
 
     /// Queues a message for every instance.
+    #[inline(always)]
+    pub fn send_known(&self, entity: Entity, method: Symbol, args: &[Value]) -> Result<()> {
+        messages::send_known(&self.kernel, entity, method, args)
+    }
+
     pub fn broadcast(&self, method: &str, args: &[Value]) -> Result<()> {
         messages::broadcast(&self.kernel, method, args)
     }

@@ -157,13 +157,14 @@ fn record_versions(kernel: &Kernel, change: &Change, mut rejected: HashMap<Sourc
 }
 
 /// Stops the instances of the scripts that are gone, and revives those of the scripts that have new code.
-#[inline]
+#[inline(always)]
 pub(super) fn apply_pending_effects(kernel: &Kernel, _: &Permit) {
     if !kernel.pending_effects.is_empty() {
         stop_and_revive(kernel);
     }
 }
 
+#[cold]
 fn stop_and_revive(kernel: &Kernel) {
     let effects = kernel.pending_effects.take();
     let instances = &kernel.world.instances;

@@ -33,8 +33,11 @@ pub fn call_from_engine(
     out: &mut Values,
 ) -> Result<()> {
     if let Some((first, info)) = likely_receiver(kernel, entity) {
-        let call = || try_method(kernel, first, info, method, args, out);
-        if runaways::call_trusted(kernel, first, EntryPoint::Method(method), call)? {
+        // A `Result<bool>` would be copied through memory on its way out, which stalls the processor.
+        let mut has_method = false;
+        let call = || try_method(kernel, first, info, method, args, out).map(|found| has_method = found);
+        runaways::call_trusted(kernel, first, EntryPoint::Method(method), call)?;
+        if has_method {
             return Ok(());
         }
     }

@@ -4,13 +4,16 @@
 use super::Kernel;
 
 /// Drops the tasks that have ended, and then destroys the instances that are detached.
-#[inline]
+#[inline(always)]
 pub fn sweep(kernel: &Kernel) {
-    drop_ended_tasks(kernel);
-    destroy_detached_instances(kernel);
+    if kernel.world.tasks.needs_sweep() {
+        drop_ended_tasks(kernel);
+    }
+    if kernel.world.instances.needs_sweep() {
+        destroy_detached_instances(kernel);
+    }
 }
 
-#[inline]
 pub fn drop_ended_tasks(kernel: &Kernel) {
     while let Some((language, token)) = kernel.world.tasks.next_ended() {
         kernel.notify_language(language, |language| language.drop_task(token));
@@ -18,7 +21,6 @@ pub fn drop_ended_tasks(kernel: &Kernel) {
     kernel.world.tasks.drop_stale_entries();
 }
 
-#[inline]
 fn destroy_detached_instances(kernel: &Kernel) {
     let instances = &kernel.world.instances;
     while let Some(instance) = instances.next_to_destroy() {
@@ -35,7 +37,6 @@ fn destroy_detached_instances(kernel: &Kernel) {
 }
 
 /// Releases the functions that no handle stands for any more.
-#[inline]
 pub fn release_unused_functions(kernel: &Kernel) {
     while let Some(target) = kernel.world.callables.next_unused() {
         kernel.notify_language(target.language, |language| language.release_function(target.token));
@@ -43,11 +44,15 @@ pub fn release_unused_functions(kernel: &Kernel) {
 }
 
 /// Lets the languages that have found a leak deal with it.
-#[inline]
+#[inline(always)]
 pub fn recover_from_leaks(kernel: &Kernel) {
-    if !kernel.languages.has_reclaim_requests() {
-        return;
+    if kernel.languages.has_reclaim_requests() {
+        grant_reclaim_requests(kernel);
     }
+}
+
+#[cold]
+fn grant_reclaim_requests(kernel: &Kernel) {
     for id in kernel.languages.ids() {
         let was_requested = kernel.languages.take_reclaim_request(id);
         if was_requested {
@@ -57,10 +62,12 @@ pub fn recover_from_leaks(kernel: &Kernel) {
 }
 
 /// The last thing in the engine's outermost call: drops what was kept only for that call.
-#[inline]
+#[inline(always)]
 pub fn end_engine_call(kernel: &Kernel) {
-    kernel.world.callables.age_borrowed();
-    release_unused_functions(kernel);
+    if kernel.world.callables.has_borrowed_or_unused() {
+        kernel.world.callables.age_borrowed();
+        release_unused_functions(kernel);
+    }
     kernel.flush_reports();
     kernel.recent.clear();
     kernel.world.instances.recycle_slots();

@@ -73,8 +73,24 @@ impl<'a> Gathered<'a> {
         method: Symbol,
         args: &'a [Value<'a>],
     ) -> bool {
-        let add = |instance, readiness| self.add(instance, readiness, Callee::Method(method), args);
-        kernel.world.instances.all_in_order_on(entity, add)
+        let callee = Callee::Method(method);
+        match kernel.world.instances.quick_find_on(entity) {
+            Some((instance, readiness)) => self.add(instance, readiness, callee, args),
+            None => self.search_and_add(kernel, entity, callee, args),
+        }
+    }
+
+    #[inline(never)]
+    fn search_and_add(
+        &mut self,
+        kernel: &Kernel,
+        entity: Entity,
+        callee: Callee,
+        args: &'a [Value<'a>],
+    ) -> bool {
+        let instances = &kernel.world.instances;
+        let add = |instance| self.add(instance, instances.readiness(instance), callee, args);
+        instances.in_order_on(entity).into_iter().all(add)
     }
 
     fn truncate(&mut self, length: usize) {

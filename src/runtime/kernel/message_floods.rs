@@ -8,10 +8,24 @@ use crate::runtime::base::{Error, Result, ScriptId};
 use crate::runtime::world::{Author, Authors, EntryPoint, FLOOD_SHARE, Message, QueueLoad};
 
 /// Refuses the message if its own sender has filled the queue. If another has, that one faults in its place.
-#[inline]
+#[inline(always)]
 pub(super) fn make_room_for(kernel: &Kernel, message: &Message, room: QueueLoad) -> Result<()> {
-    while let Err(error) = check_fits(kernel, message, room) {
-        let culprit = kernel.world.messages.culprit(message, room);
+    let queued = kernel.world.messages.total_for(message.sender);
+    if fits_by_count(queued, message, room) && queued.bytes <= room.bytes {
+        return Ok(());
+    }
+    drop_floods(kernel, *message, room)
+}
+
+#[inline(always)]
+fn fits_by_count(queued: QueueLoad, message: &Message, room: QueueLoad) -> bool {
+    queued.count.saturating_add(message.weight as usize) <= room.count
+}
+
+#[cold]
+fn drop_floods(kernel: &Kernel, message: Message, room: QueueLoad) -> Result<()> {
+    while let Err(error) = check_fits(kernel, &message, room) {
+        let culprit = kernel.world.messages.culprit(&message, room);
         if culprit.include(message.sender) {
             kernel.recent.record_refusal(message.sender);
             return Err(error);
@@ -22,10 +36,9 @@ pub(super) fn make_room_for(kernel: &Kernel, message: &Message, room: QueueLoad)
     Ok(())
 }
 
-#[inline]
 fn check_fits(kernel: &Kernel, message: &Message, room: QueueLoad) -> Result<()> {
     let queued = kernel.world.messages.total_for(message.sender);
-    if queued.count.saturating_add(message.weight as usize) > room.count {
+    if !fits_by_count(queued, message, room) {
         return Err(Error::script(format!("too many messages: the limit is {} for one frame", room.count)));
     }
     if queued.bytes > room.bytes {

@@ -4,6 +4,7 @@ use super::dispatch::{self, Gathered};
 use super::{Kernel, message_floods, phases, references};
 use crate::runtime::base::{Entity, NO_ENTITY, Result};
 use crate::runtime::language::ExtraArguments;
+use crate::runtime::registry::Symbol;
 use crate::runtime::values::Value;
 use crate::runtime::world::{Author, Authors, Message, MessageQueue, MethodName, QueueLoad};
 use std::cell::RefCell;
@@ -41,18 +42,29 @@ impl Delivery {
 /// place.
 #[inline]
 pub fn send(kernel: &Kernel, entity: Entity, method: &str, args: &[Value]) -> Result<()> {
-    if entity == NO_ENTITY { Ok(()) } else { enqueue(kernel, entity, method, args) }
+    if entity == NO_ENTITY { Ok(()) } else { enqueue_by_name(kernel, entity, method, args) }
+}
+
+/// The same with a permanent symbol.
+#[inline(always)]
+pub fn send_known(kernel: &Kernel, entity: Entity, method: Symbol, args: &[Value]) -> Result<()> {
+    if entity == NO_ENTITY { Ok(()) } else { enqueue(kernel, entity, MethodName::Symbol(method), args) }
 }
 
 /// Queues a message for every instance.
 pub fn broadcast(kernel: &Kernel, method: &str, args: &[Value]) -> Result<()> {
-    enqueue(kernel, NO_ENTITY, method, args)
+    enqueue_by_name(kernel, NO_ENTITY, method, args)
 }
 
-fn enqueue(kernel: &Kernel, to: Entity, name: &str, args: &[Value]) -> Result<()> {
+fn enqueue_by_name(kernel: &Kernel, to: Entity, name: &str, args: &[Value]) -> Result<()> {
+    let method = kernel.symbols.intern_if_room(name).map_or(MethodName::Text(name), MethodName::Symbol);
+    enqueue(kernel, to, method, args)
+}
+
+#[inline(always)]
+fn enqueue(kernel: &Kernel, to: Entity, method: MethodName, args: &[Value]) -> Result<()> {
     let sender = kernel.current_author();
     let room = room(kernel);
-    let method = kernel.symbols.intern_if_room(name).map_or(MethodName::Text(name), MethodName::Symbol);
     let is_scripts_broadcast = to == NO_ENTITY && sender != Author::Engine;
     let weight = if is_scripts_broadcast { broadcast_weight(kernel, room) } else { 1 };
     let message = Message { sender, to, method, args, weight };
@@ -64,6 +76,7 @@ fn enqueue(kernel: &Kernel, to: Entity, name: &str, args: &[Value]) -> Result<()
 }
 
 /// How much the queue may hold.
+#[inline]
 pub(super) fn room(kernel: &Kernel) -> QueueLoad {
     let limits = kernel.limits.get();
     QueueLoad {

@@ -62,7 +62,6 @@ impl Reports {
         }
     }
 
-    #[inline]
     fn next_queued(&self) -> Option<QueuedReport> {
         self.queued.borrow_mut().pop_front()
     }
@@ -94,8 +93,15 @@ impl Kernel {
     }
 
     /// Hands over the errors and warnings that were queued.
-    #[inline]
+    #[inline(always)]
     pub fn flush_reports(&self) {
+        if !self.reports.queued.borrow().is_empty() {
+            self.deliver_queued_reports();
+        }
+    }
+
+    #[cold]
+    fn deliver_queued_reports(&self) {
         while let Some(queued) = self.reports.next_queued() {
             match queued {
                 QueuedReport::Error(error) => self.report(&error),

@@ -42,7 +42,8 @@ pub struct Symbols(RefCell<SymbolTable>);
 
 struct SymbolTable {
     names: Vec<Rc<str>>,
-    by_name: HashMap<Rc<str>, Symbol>,
+    /// By bytes, so that a known name from the engine needs no check that it is UTF-8.
+    by_name: HashMap<Rc<[u8]>, Symbol>,
     /// The names of the temporary symbols, innermost call last.
     temporary_names: Vec<Rc<str>>,
     /// What is left of `ROOM_FOR_CALLED_NAMES`.
@@ -75,14 +76,14 @@ impl Symbols {
         let symbol = Symbol(table.names.len() as u32);
         let name = Rc::<str>::from(name);
         table.names.push(name.clone());
-        table.by_name.insert(name, symbol);
+        table.by_name.insert(name.into(), symbol);
         symbol
     }
 
     /// The permanent symbol of a name, if it has one.
-    #[inline]
-    pub fn find(&self, name: &str) -> Option<Symbol> {
-        self.0.borrow().by_name.get(name).copied()
+    #[inline(always)]
+    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<Symbol> {
+        self.0.borrow().by_name.get(name.as_ref()).copied()
     }
 
     /// The permanent symbol that has this index, if there is one.

@@ -27,7 +27,7 @@ impl Values {
     }
 
     /// Appends a deep copy.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Value) {
         let copy = value.copy_into(&self.arena);
         // SAFETY: the copy borrows from the arena alone, which is reset only when `items` is emptied.
@@ -42,12 +42,18 @@ impl Values {
     #[inline]
     pub fn extend(&mut self, values: &[Value]) {
         for value in values {
-            self.push(*value);
+            match *value {
+                // The general copy would read these in wider pieces than they have just been written in, which
+                // stalls the processor.
+                Value::Int(int) => self.push(Value::Int(int)),
+                Value::Float(float) => self.push(Value::Float(float)),
+                other => self.push(other),
+            }
         }
     }
 
     /// Appends a value that `build` makes in this buffer's own arena, which saves a copy.
-    #[inline]
+    #[inline(always)]
     pub fn push_with<E>(
         &mut self,
         build: impl for<'a> FnOnce(&'a Bump) -> Result<Value<'a>, E>,
@@ -62,10 +68,13 @@ impl Values {
     ///
     /// # Safety
     /// As for [`RawValue::import`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn import(&mut self, raw: &RawValue) -> Result<()> {
-        // SAFETY: the caller's promise.
-        self.push_with(|arena| unsafe { raw.import(arena) })
+        self.push_with(
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            |arena| unsafe { raw.import(arena) },
+        )
     }
 
     #[inline]

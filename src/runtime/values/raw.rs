@@ -5,7 +5,7 @@ use super::slice::RawSlice;
 use super::structs::StructValue;
 use super::value::{MAX_VALUE_DEPTH, MapEntry, Value};
 use crate::runtime::base::{Callable, Error, Result};
-use crate::runtime::layout::TypeNumber;
+use crate::runtime::layout::{StructType, TypeNumber};
 use bumpalo::Bump;
 
 /// A `plait_value` that has not been checked, and so may hold any bits at all.
@@ -41,11 +41,22 @@ impl RawValue {
         }
     }
 
+    /// Whether it can be read as a `Value` just as it is, and refers to nothing.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        !matches!(self.tag, Self::BOOL | Self::STRING | Self::FUNCTION..) || self.is_valid_bool()
+    }
+
+    #[inline(always)]
+    fn is_valid_bool(&self) -> bool {
+        self.tag == Self::BOOL && self.payload[0].to_ne_bytes()[0] <= 1
+    }
+
     /// Checks the value and copies it, with all that it points to, into `arena`.
     ///
     /// # Safety
     /// The pointer of a string, list or map is null or good for its length, and that of a struct for its type.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn import<'a>(&self, arena: &'a Bump) -> Result<Value<'a>> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -57,14 +68,14 @@ impl RawValue {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn import_struct<'a>(&self, arena: &'a Bump) -> Result<Value<'a>> {
         let [address, number] = self.payload;
         let Some(ty) = u32::try_from(number).ok().and_then(|number| TypeNumber(number).as_struct()) else {
-            return Err(Error::argument(format!("{number} is not the id of a struct type")));
+            return Err(unknown_struct(number));
         };
         if address == 0 {
-            return Err(Error::argument(format!("a {} has a null pointer", ty.name)));
+            return Err(null_struct(ty));
         }
         // SAFETY: the payload begins with a pointer, which the caller of `import` vouches for.
         let value = unsafe { StructValue::from_raw(ty, *self.payload.as_ptr().cast()) };
@@ -132,6 +143,16 @@ impl RawValue {
         // SAFETY: the caller of `import` vouches for the pointer.
         Ok(unsafe { std::slice::from_raw_parts(slice.start, length) })
     }
+}
+
+#[cold]
+fn unknown_struct(number: u64) -> Error {
+    Error::argument(format!("{number} is not the id of a struct type"))
+}
+
+#[cold]
+fn null_struct(ty: &StructType) -> Error {
+    Error::argument(format!("a {} has a null pointer", ty.name))
 }
 
 fn import_string<'a>(bytes: &[u8], arena: &'a Bump) -> Result<Value<'a>> {

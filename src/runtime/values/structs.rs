@@ -56,7 +56,7 @@ impl<'a> StructValue<'a> {
         self.data
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy_into<'b>(&self, arena: &'b Bump) -> StructValue<'b> {
         let ty = self.ty();
         let copy = allocate(ty, arena);
@@ -74,7 +74,7 @@ impl<'a> StructValue<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn allocate(ty: &StructType, arena: &Bump) -> *mut u8 {
     let layout = std::alloc::Layout::from_size_align(ty.size, STRUCT_ALIGNMENT);
     arena.alloc_layout(layout.expect("a struct's size is limited")).as_ptr()

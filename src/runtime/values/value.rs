@@ -85,20 +85,27 @@ impl<'a> Value<'a> {
     }
 
     /// The memory that a copy takes, with all that it holds.
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> usize {
         let contents = match self {
             Self::String(text) => text.len(),
             Self::Struct(value) => value.ty().size,
-            Self::List(items) => items.iter().map(Self::bytes).sum(),
-            Self::Map(entries) => entries.iter().map(|entry| entry.key.bytes() + entry.value.bytes()).sum(),
+            Self::List(_) | Self::Map(_) => self.bytes_of_contents(),
             _ => 0,
         };
         size_of::<Self>() + contents
     }
 
+    fn bytes_of_contents(&self) -> usize {
+        match self {
+            Self::List(items) => items.iter().map(Self::bytes).sum(),
+            Self::Map(entries) => entries.iter().map(|entry| entry.key.bytes() + entry.value.bytes()).sum(),
+            _ => unreachable!("only lists and maps hold other values"),
+        }
+    }
+
     /// A deep copy that borrows from `arena` alone.
-    #[inline]
+    #[inline(always)]
     pub fn copy_into<'b>(&self, arena: &'b Bump) -> Value<'b> {
         match *self {
             Self::String(_) | Self::List(_) | Self::Map(_) => self.copy_contents(arena),

@@ -196,7 +196,6 @@ impl Callables {
     }
 
     /// A call from the engine has ended: drops the references that were borrowed in the call before it.
-    #[inline]
     pub fn age_borrowed(&self) {
         let table = &mut *self.0.borrow_mut();
         while let Some(handle) = table.borrowed_before.pop() {
@@ -214,6 +213,11 @@ impl Callables {
     }
 
     #[inline]
+    pub fn has_borrowed_or_unused(&self) -> bool {
+        let table = self.0.borrow();
+        !table.borrowed_before.is_empty() || !table.borrowed_now.is_empty() || !table.unused.is_empty()
+    }
+
     pub fn next_unused(&self) -> Option<CallTarget> {
         self.0.borrow_mut().unused.pop()
     }

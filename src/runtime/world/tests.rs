@@ -33,6 +33,35 @@ fn an_old_id_does_not_mean_the_next_instance_in_its_slot() {
 }
 
 #[test]
+fn a_quick_find_never_gives_a_stale_or_partial_answer() {
+    // Several of these have the same low bits.
+    const ENTITIES: [u64; 6] = [0, 1, 2, 1 << 20, 1 << 40, (1 << 40) + 1];
+    let world = World::default();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut attached: Vec<(u64, InstanceId)> = Vec::new();
+    let mut quick_finds = 0;
+    for _ in 0..5000 {
+        let entity = ENTITIES[random.usize(..ENTITIES.len())];
+        if random.usize(..12) >= attached.len() {
+            attached.push((entity, attach(&world, entity)));
+        } else {
+            destroy(&world, attached.remove(random.usize(..attached.len())).1);
+        }
+
+        for entity in ENTITIES {
+            let expected: Vec<_> =
+                attached.iter().filter(|(on, _)| *on == entity).map(|(_, id)| *id).collect();
+            if let Some((found, _)) = world.instances.quick_find_on(entity) {
+                assert_eq!([found], expected[..]);
+                quick_finds += 1;
+            }
+            assert_eq!(world.instances.on_entity(entity)[..], expected[..]);
+        }
+    }
+    assert!(quick_finds > 1000);
+}
+
+#[test]
 fn a_copy_is_whole_and_shares_nothing() {
     let world = World::default();
     let instance = attach(&world, 1);

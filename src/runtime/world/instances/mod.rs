@@ -4,6 +4,7 @@
 //! enrolled in its script's roster. Once detached it waits until no script is running, and is then destroyed. Its
 //! slot is recycled when the engine's outermost call ends, so until then any id that was handed out can be looked up.
 
+mod by_entity;
 mod order;
 mod roster;
 
@@ -11,7 +12,7 @@ pub use roster::SKIP;
 
 use super::spawns::SpawnCharge;
 use crate::runtime::base::{Entity, InstanceId, LanguageId, ScriptId, Slot, TaskId};
-use foldhash::HashMap;
+use by_entity::ByEntity;
 use roster::Roster;
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -68,6 +69,8 @@ pub struct InstanceRecord {
     is_disabled: bool,
     /// The engine or a script has switched it off.
     is_switched_off: bool,
+    /// It is on its entity, and no other is.
+    is_alone: bool,
     pub stage: LifeStage,
     /// Its `OnCreate` failed or its references were taken away, so a revival must start it afresh.
     pub must_create_again: bool,
@@ -104,7 +107,7 @@ struct InstanceTable {
     /// Those that are detached, and that their language still holds.
     awaiting_destruction: Vec<InstanceId>,
     destroyed_slots: Vec<Slot>,
-    by_entity: HashMap<Entity, SmallVec<[InstanceId; 2]>>,
+    by_entity: ByEntity,
     /// By `ScriptId`, up to the last script that has been attached.
     by_script: Vec<ScriptInstances>,
     /// The scripts that have ever been attached, in the order in which a frame updates them.
@@ -250,6 +253,7 @@ impl Instances {
             placement: Placement::None,
             is_disabled: true,
             is_switched_off: false,
+            is_alone: false,
             stage: LifeStage::Attached,
             must_create_again: false,
             main_task: None,
@@ -269,7 +273,7 @@ impl Instances {
         };
 
         let id = table.id_at(slot);
-        table.by_entity.entry(entity).or_default().push(id);
+        table.add_to_entity(entity, id);
         table.count_attach(script);
         id
     }
@@ -338,12 +342,7 @@ impl Instances {
         let InstanceInfo { entity, script, .. } = record.info;
         table.attached_count -= 1;
         table.by_script[script.index()].count -= 1;
-        if let Some(on_entity) = table.by_entity.get_mut(&entity) {
-            on_entity.retain(|other| *other != id);
-            if on_entity.is_empty() {
-                table.by_entity.remove(&entity);
-            }
-        }
+        table.remove_from_entity(entity, id);
     }
 
     /// The instance is detached, and its language must be told to destroy it.
@@ -351,7 +350,13 @@ impl Instances {
         self.0.borrow_mut().awaiting_destruction.push(id);
     }
 
+    /// Whether an instance waits to be destroyed, or the newcomers have gaps to close.
     #[inline]
+    pub fn needs_sweep(&self) -> bool {
+        let table = self.0.borrow();
+        !table.awaiting_destruction.is_empty() || table.newcomers.is_due_to_compact()
+    }
+
     pub fn next_to_destroy(&self) -> Option<InstanceId> {
         self.0.borrow_mut().awaiting_destruction.pop()
     }
@@ -423,18 +428,21 @@ impl Instances {
     /// An entity's instances, in attach order.
     #[inline]
     pub fn on_entity(&self, entity: Entity) -> InstanceList {
-        match self.0.borrow().by_entity.get(&entity) {
-            Some(ids) => InstanceList::from_slice(ids),
-            None => InstanceList::new(),
-        }
+        InstanceList::from_slice(self.0.borrow().ids_on(entity))
+    }
+
+    /// The entity's only instance, if that can be had at once. `None` says nothing of how many it has.
+    #[inline(always)]
+    pub fn quick_find_on(&self, entity: Entity) -> Option<(InstanceId, Readiness)> {
+        self.0.borrow().quick_find_on(entity).map(|(id, record)| (id, record.readiness()))
     }
 
     /// The entity's first instance, if a callback can run on that at once.
     #[inline(always)]
     pub fn first_ready_on(&self, entity: Entity) -> Option<(InstanceId, InstanceInfo)> {
         let table = self.0.borrow();
-        let id = *table.by_entity.get(&entity)?.first()?;
-        let record = &table.records[id.slot as usize];
+        let search = || table.ids_on(entity).first().map(|id| (*id, table.record(*id)));
+        let (id, record) = table.quick_find_on(entity).or_else(search)?;
         matches!(record.readiness(), Readiness::Ready(_)).then_some((id, record.info))
     }
 
@@ -476,7 +484,6 @@ impl Instances {
         compact(&mut table.by_script[script.index()].roster, &mut table.records, Placement::Enrolled);
     }
 
-    #[inline]
     pub fn compact_newcomers(&self) {
         let table = &mut *self.0.borrow_mut();
         compact(&mut table.newcomers, &mut table.records, Placement::Newcomer);

@@ -2,7 +2,7 @@
 //! attached, and then by when they were. On one entity, scripts of the same order go as they were attached.
 
 use super::roster::LentRoster;
-use super::{InstanceList, InstanceTable, Instances, Placement, Readiness, ScriptInstances};
+use super::{InstanceList, InstanceTable, Instances, Placement, ScriptInstances};
 use crate::runtime::base::{Entity, InstanceId, ScriptId};
 
 impl ScriptInstances {
@@ -90,22 +90,5 @@ impl Instances {
         let mut ids = self.on_entity(entity);
         self.0.borrow().sort_by_order(&mut ids);
         ids
-    }
-
-    /// Whether `visit` holds for each of those. It must not call anything else here that makes a change.
-    #[inline(always)]
-    pub fn all_in_order_on(
-        &self,
-        entity: Entity,
-        mut visit: impl FnMut(InstanceId, Readiness) -> bool,
-    ) -> bool {
-        let table = self.0.borrow();
-        let mut visit = |id: InstanceId| visit(id, table.records[id.slot as usize].readiness());
-        match table.by_entity.get(&entity).map(|ids| ids.as_slice()) {
-            None => true,
-            Some([only]) => visit(*only),
-            Some(several) if !table.has_orders => several.iter().copied().all(visit),
-            Some(_) => self.in_order_on(entity).into_iter().all(visit),
-        }
     }
 }

@@ -77,11 +77,16 @@ impl Roster {
     /// did, and so whether the entries have new positions.
     #[must_use]
     pub fn compact(&mut self) -> bool {
-        if self.gaps * 4 <= self.entries.len() {
+        if !self.is_due_to_compact() {
             return false;
         }
         self.entries_mut().retain(|entry| entry.get() != GONE);
         self.gaps = 0;
         true
+    }
+
+    #[inline]
+    pub fn is_due_to_compact(&self) -> bool {
+        self.gaps * 4 > self.entries.len()
     }
 }

@@ -45,11 +45,16 @@ struct ScriptLoad {
 }
 
 impl Ledger {
+    #[inline(always)]
     pub fn charge(&mut self, sender: Author, load: QueueLoad, room: QueueLoad) {
         if sender == Author::Engine {
             self.engine.add(load);
-            return;
+        } else {
+            self.charge_script(sender, load, room);
         }
+    }
+
+    fn charge_script(&mut self, sender: Author, load: QueueLoad, room: QueueLoad) {
         self.scripts.add(load);
         let own = self.by_sender.entry(sender).or_default();
         own.add(load);

@@ -19,7 +19,7 @@ impl Messages {
     }
 
     /// Queues a copy. The caller has made sure that it fits.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, message: Message, room: QueueLoad) {
         self.0.borrow_mut().push(message, room);
     }

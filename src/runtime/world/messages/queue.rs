@@ -47,7 +47,7 @@ pub enum MethodName<'a> {
 }
 
 impl Message<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn load(&self) -> QueueLoad {
         let name_bytes = if let MethodName::Text(name) = self.method { name.len() } else { 0 };
         let argument_bytes: usize = self.args.iter().map(Value::bytes).sum();
@@ -60,7 +60,7 @@ impl MessageQueue {
         self.messages.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, message: Message, room: QueueLoad) {
         let Message { sender, to, method, args, weight } = message;
         self.ledger.charge(sender, message.load(), room);

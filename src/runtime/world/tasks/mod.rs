@@ -234,8 +234,14 @@ impl Tasks {
         self.0.borrow_mut().ended.push((language, token));
     }
 
-    /// A task that its language must be told to drop.
+    /// Whether `next_ended` or `drop_stale_entries` has anything to do.
     #[inline]
+    pub fn needs_sweep(&self) -> bool {
+        let table = self.0.borrow();
+        !table.ended.is_empty() || table.queues.is_mostly_stale(&table.live)
+    }
+
+    /// A task that its language must be told to drop.
     pub fn next_ended(&self) -> Option<(LanguageId, LanguageToken)> {
         self.0.borrow_mut().ended.pop()
     }
@@ -367,7 +373,6 @@ impl Tasks {
         }
     }
 
-    #[inline]
     pub fn drop_stale_entries(&self) {
         let table = &mut *self.0.borrow_mut();
         table.queues.drop_stale_entries(&table.live);

@@ -82,13 +82,17 @@ impl TaskQueues {
         }
     }
 
-    /// Drops the stale entries once they are over half of all, so that they cannot pile up behind a long wait.
+    /// Whether the stale entries are over half of all. They must not pile up behind a long wait.
     #[inline]
-    pub fn drop_stale_entries(&mut self, live: &LiveTasks) {
+    pub fn is_mostly_stale(&self, live: &LiveTasks) -> bool {
         const ALWAYS_TOLERATED: usize = 64;
-        let queues = [&mut self.ready, &mut self.waiting, &mut self.waiting_unscaled];
-        if queues.iter().map(|queue| queue.len()).sum::<usize>() > 2 * live.len() + ALWAYS_TOLERATED {
-            for queue in queues {
+        self.ready.len() + self.waiting.len() + self.waiting_unscaled.len()
+            > 2 * live.len() + ALWAYS_TOLERATED
+    }
+
+    pub fn drop_stale_entries(&mut self, live: &LiveTasks) {
+        if self.is_mostly_stale(live) {
+            for queue in [&mut self.ready, &mut self.waiting, &mut self.waiting_unscaled] {
                 queue.retain(|Reverse(entry)| entry.is_current(live));
             }
         }

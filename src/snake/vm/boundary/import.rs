@@ -31,7 +31,7 @@ pub fn import_value(vm: &Vm, owner: Owner, value: EngineValue) -> VmResult<VmVal
         EngineValue::List(items) => import_list(vm, owner, &items),
         EngineValue::Map(entries) => import_map(vm, owner, &entries),
         EngineValue::Function(handle) => import_function(vm, owner, handle),
-        EngineValue::Struct(value) => import_struct(vm, value),
+        EngineValue::Struct(value) => import_struct(vm, value).map(VmValue::from),
         EngineValue::Object(object) => import_object(vm, object.id),
         plain => Ok(import_plain(plain).unwrap_or(VmValue::NULL)),
     }
@@ -43,20 +43,20 @@ pub fn import_argument(vm: &Vm, owner: Owner, value: &EngineValue) -> VmResult<V
     match *value {
         EngineValue::Float(float) => Ok(VmValue::float(float)),
         EngineValue::Int(int) => Ok(VmValue::int(int)),
-        EngineValue::Struct(value) => import_struct(vm, value),
+        EngineValue::Struct(value) => import_struct(vm, value).map(VmValue::from),
         other => import_value(vm, owner, other),
     }
 }
 
 #[inline(never)]
-fn import_struct(vm: &Vm, value: StructValue) -> VmResult<VmValue> {
+fn import_struct(vm: &Vm, value: StructValue) -> VmResult<Struct> {
     let heap = &vm.memory.heap;
     let kind = match heap.known_kind_of_struct(value.ty()) {
         Some(kind) => kind,
         None => first_kind_of(vm, value.ty())?,
     };
     // SAFETY: the value holds a struct of its type.
-    unsafe { Struct::copy_of_kind(heap, kind, value.as_ptr()) }.map(VmValue::from)
+    unsafe { Struct::copy_of_kind(heap, kind, value.as_ptr()) }
 }
 
 /// Only a type that this runtime has declared gets a kind.

@@ -63,12 +63,18 @@ impl<'a> Callee<'a> {
         function: &VmFunction,
         arguments: &[EngineValue],
     ) -> VmResult<()> {
-        let argument = |index: usize| match arguments.get(index) {
-            Some(value) => import_argument(vm, self.owner, value),
-            None => Ok(VmValue::NULL),
-        };
         // SAFETY: the caller's promise.
-        unsafe { vm.push_first_frame(stack, function, argument) }
+        unsafe {
+            vm.push_first_frame(
+                stack,
+                function,
+                #[inline(always)]
+                |index| match arguments.get(index) {
+                    Some(value) => import_argument(vm, self.owner, value),
+                    None => Ok(VmValue::NULL),
+                },
+            )
+        }
     }
 
     /// For when `push_frame` has just failed with this fault.
@@ -100,9 +106,12 @@ impl<'a> Callee<'a> {
         function: &VmFunction,
         arguments: &[EngineValue],
     ) -> Result<VmValue, Error> {
-        // SAFETY: the caller's promise.
-        let call = |stack: &Stack| unsafe { self.call(vm, stack, function, arguments) };
-        let result = vm.with_spare_stack(RunOwner::One(self.owner), call);
+        let result = vm.with_spare_stack(
+            RunOwner::One(self.owner),
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            |stack| unsafe { self.call(vm, stack, function, arguments) },
+        );
         vm.report_work_to_tier();
         result
     }
