@@ -106,14 +106,14 @@ fn check_reports_every_language_and_runs_nothing() {
         ("bad/A.cs", "class A {\n long n = Game.Sub(1); }"),
         ("bad/A.lua", "\n\nx = = 1"),
         ("bad/A.snk", "\n\n\nvar n = Game.Add();"),
-        ("newer.api", "plait declarations 2"),
+        ("newer.api", "plait declarations 3"),
     ]);
     assert_eq!(desk.output_of("check good --api game.api"), "");
     let outcome = desk.plait("check bad --api game.api");
     for place in ["bad/A.cs:2:", "bad/A.lua:3:", "bad/A.snk:4:"] {
         assert!(outcome.code == 1 && outcome.errors.contains(place), "{outcome:?}");
     }
-    assert!(desk.plait("check good --api newer.api").errors.contains("version 2"));
+    assert!(desk.plait("check good --api newer.api").errors.contains("version 3"));
 }
 
 #[test]

@@ -92,7 +92,7 @@ const LAYERED: &[Layered] = &[
             ("optimizer", &["names", "bytecode", "lanes"]),
             ("vm", &["names", "bytecode", "lanes", "optimizer"]),
             ("jit", &["bytecode", "lanes", "optimizer", "vm"]),
-            ("language", &["bytecode", "driver", "optimizer", "vm", "jit"]),
+            ("language", &["bytecode", "driver", "lanes", "optimizer", "vm", "jit"]),
         ],
     },
     Layered {

@@ -12,7 +12,8 @@ use crate::snake::bytecode::{Atom, Constant, Opcode, Operand, Role};
 use crate::snake::linker::{CodeBuilder, CodeLabel, Linker, position_of};
 use crate::snake::names::{RETURN_VALUE, did_you_mean, is_reserved, key_of};
 use crate::snake::syntax::ast::Name;
-use crate::snake::syntax::{Diagnostics, Span, counted};
+use crate::snake::syntax::{Diagnostics, Span};
+use crate::support::plural::counted;
 
 /// A result, or an error's span and message.
 type Assembled<T> = Result<T, (Span, String)>;

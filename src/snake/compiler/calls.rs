@@ -9,7 +9,7 @@ use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand};
 use crate::snake::linker::{ExternalFunction, FilePosition};
 use crate::snake::resolver::Meaning;
 use crate::snake::syntax::ast::{Expression, ExpressionKind};
-use crate::snake::syntax::counted;
+use crate::support::plural::counted;
 
 /// The instruction that makes a call, once the arguments have been pushed.
 struct CallInstruction {

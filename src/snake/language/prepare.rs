@@ -6,9 +6,9 @@ use crate::runtime::{Api, DeclaredValue, Error, HostFunction, Item, Result, Sour
 use crate::snake::bytecode::{Builtin, Constant, Import, Program};
 use crate::snake::driver::{self, CompiledScript, Input, LiveConstants, ProgramUse};
 use crate::snake::optimizer::{ImportTarget, optimize};
-use crate::snake::syntax::counted;
 use crate::snake::vm::code::HostImport;
 use crate::snake::vm::loader::{HostConstant, OptimizedProgram, PreparedScript};
+use crate::support::plural::counted;
 use bumpalo::Bump;
 use foldhash::HashMap;
 use std::sync::Arc;

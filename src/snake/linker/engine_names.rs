@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use crate::snake::bytecode::Builtin;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
 use crate::snake::names::{GENERATED_MARK, NameTable, key_of, root_of};
-use crate::snake::syntax::counted;
+use crate::support::plural::counted;
 
 /// The engine's declarations, as far as compiling needs them. It can be sent to another thread.
 #[derive(Clone, Debug, Default)]

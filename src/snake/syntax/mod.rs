@@ -15,7 +15,7 @@ mod span;
 mod token;
 
 pub use cursor::{Parsed, Reported, TokenCursor};
-pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS, counted};
+pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS};
 pub use lexer::Dialect;
 pub use line_index::{LineIndex, Underline};
 pub use parser::{CONSOLE_FUNCTION, ConsoleForm, parse, parse_console};
