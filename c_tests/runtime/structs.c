@@ -100,6 +100,10 @@ CASE(pass_between_the_engine_and_scripts) {
     // Zero is no member of Shape, but it is what a field holds until it is set.
     OK(restore(2, saved(3)));
     CHECK(kept_by(2).first.distance == 70 && kept_by(2).shape == 0 && !warnings[0]);
+
+    // Some JSON tools write every number with a point.
+    OK(plait_set_field(rt, 2, "Caster", "kept.Kind", plait_float(1)));
+    CHECK(kept_by(2).shape == 1);
 }
 
 CASE(a_write_to_a_part_reaches_the_component) {

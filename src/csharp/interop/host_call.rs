@@ -6,10 +6,9 @@
 
 use super::shared_state::{GameThreadAccess, SharedState};
 use crate::runtime::{
-    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, STRUCT_ALIGNMENT, Services, StructValue,
-    Text, Type, Value, Values, withdrawn,
+    Error, HostContext, HostFunction, NO_ENTITY, RawValue, Result, STRUCT_ALIGNMENT, Services, Type, Value,
+    Values, withdrawn,
 };
-use bumpalo::Bump;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
@@ -157,30 +156,9 @@ fn holds_no_entity(value: &Value) -> bool {
 
 fn push_blank_results(function: &HostFunction, results: &mut Values) -> Result<()> {
     for ty in &function.results {
-        results.push_with(|arena| blank_value(ty, arena))?;
+        results.push_with(|arena| {
+            ty.zero(arena).ok_or_else(|| Error::script("there is no entity to ask about"))
+        })?;
     }
     Ok(())
-}
-
-/// The empty value of a type. It fails for one that has none.
-fn blank_value<'a>(ty: &Type, arena: &'a Bump) -> Result<Value<'a>> {
-    Ok(match ty {
-        Type::Bool => Value::Bool(false),
-        Type::Int | Type::Int32 | Type::Enum(_) => Value::Int(0),
-        Type::Float | Type::Float32 => Value::Float(0.0),
-        Type::String => Value::String(Text::terminated("\0")),
-        Type::Vec2 => Value::Vec2([0.0; 2]),
-        Type::Vec3 => Value::Vec3([0.0; 3]),
-        Type::Vec4 => Value::Vec4([0.0; 4]),
-        Type::Quat => Value::Quat([0.0, 0.0, 0.0, 1.0]),
-        Type::Entity => Value::Entity(NO_ENTITY),
-        Type::Handle => Value::Handle(0),
-        Type::List | Type::ListOf(_) => Value::list(&[]),
-        Type::Map => Value::map(&[]),
-        Type::Struct(declared) => {
-            Value::Struct(StructValue::build(declared, arena, |_| Result::<()>::Ok(()))?)
-        }
-        Type::Any | Type::Optional(_) | Type::Object(_) | Type::Pending(_) => Value::Nil,
-        Type::Function => return Err(Error::script("there is no entity to ask about")),
-    })
 }

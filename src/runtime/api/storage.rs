@@ -122,7 +122,9 @@ impl Layout {
             match self {
                 Self::Scalar(ty) => ty.store(at, value),
                 // A field that nobody has set is zero, so it must be able to get that value back.
-                Self::Enum(_, ty) if matches!(value, Value::Int(0)) => ty.store(at, value),
+                Self::Enum(_, ty) if matches!(value, Value::Int(0) | Value::Float(0.0)) => {
+                    ty.store(at, value)
+                }
                 Self::Enum(declared, ty) => ty.store(at, Type::Enum(declared.clone()).accept(value)?),
                 Self::Struct(_) | Self::Array(..) => self.store_parts(at, value),
             }

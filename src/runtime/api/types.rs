@@ -202,6 +202,28 @@ impl Type {
         }
     }
 
+    /// The empty value of this type, which a function lacks. That of an enum may be no member.
+    #[cfg(any(feature = "csharp", feature = "lua"))]
+    pub fn zero<'a>(&self, arena: &'a Bump) -> Option<Value<'a>> {
+        Some(match self {
+            Self::Bool => Value::Bool(false),
+            Self::Int | Self::Int32 | Self::Enum(_) => Value::Int(0),
+            Self::Float | Self::Float32 => Value::Float(0.0),
+            Self::String => Value::string("", arena),
+            Self::Vec2 => Value::Vec2([0.0; 2]),
+            Self::Vec3 => Value::Vec3([0.0; 3]),
+            Self::Vec4 => Value::Vec4([0.0; 4]),
+            Self::Quat => Value::Quat([0.0, 0.0, 0.0, 1.0]),
+            Self::Entity => Value::Entity(NO_ENTITY),
+            Self::Handle => Value::Handle(0),
+            Self::List | Self::ListOf(_) => Value::list(&[]),
+            Self::Map => Value::map(&[]),
+            Self::Struct(declared) => Value::Struct(StructValue::from_fields(declared, &[], arena).ok()?),
+            Self::Any | Self::Optional(_) | Self::Object(_) | Self::Pending(_) => Value::Nil,
+            Self::Function => return None,
+        })
+    }
+
     fn convert<'a>(&self, value: Value<'a>) -> Result<Value<'a>, String> {
         const INT_RANGE: std::ops::Range<f64> = i64::MIN as f64..i64::MAX as f64;
         Ok(match (self, value) {
@@ -213,7 +235,7 @@ impl Type {
             (Self::Int32, Value::Int(n)) => {
                 return Err(format!("{n} is out of range for {}", FieldType::I32.name()));
             }
-            (Self::Int32, Value::Float(_)) => return self.convert(Self::Int.convert(value)?),
+            (Self::Int32 | Self::Enum(_), Value::Float(_)) => return self.convert(Self::Int.convert(value)?),
             (Self::Entity, Value::Nil) => Value::Entity(NO_ENTITY),
             (Self::Handle, Value::Int(n)) => Value::Handle(n as u64),
             // Some languages have one kind of empty table for both.

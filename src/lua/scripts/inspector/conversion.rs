@@ -3,7 +3,7 @@
 //! Values are at most 64 deep, which bounds the recursion.
 
 use crate::lua::scripts::inspector::types::{Declared, FieldTypes, Shape};
-use crate::runtime::{Entity, MapEntry, NO_ENTITY, StructValue, Type, Value};
+use crate::runtime::{Entity, MapEntry, NO_ENTITY, Type, Value};
 use bumpalo::Bump;
 
 /// In a new object, classes lie inside each other no deeper than this. One may contain itself.
@@ -30,22 +30,10 @@ pub fn accept_for_field<'a>(ty: &Type, value: Value<'a>, arena: &'a Bump) -> Res
 
 fn zero_of_type<'a>(ty: &Type, arena: &'a Bump) -> Value<'a> {
     match ty {
-        Type::Bool => Value::Bool(false),
-        Type::Int => Value::Int(0),
-        Type::Float => Value::Float(0.0),
-        Type::String => Value::string("", arena),
-        Type::Vec2 => Value::Vec2([0.0; 2]),
-        Type::Vec3 => Value::Vec3([0.0; 3]),
-        Type::Vec4 => Value::Vec4([0.0; 4]),
-        Type::Quat => Value::Quat([0.0, 0.0, 0.0, 1.0]),
-        Type::Entity => Value::Entity(NO_ENTITY),
-        Type::Handle => Value::Handle(0),
-        Type::Enum(declared) if declared.check(0).is_ok() => Value::Int(0),
-        Type::Enum(declared) => Value::Int(declared.members.first().map_or(0, |(_, value)| *value)),
-        Type::Struct(declared) => {
-            StructValue::from_fields(declared, &[], arena).map_or(Value::Nil, Value::Struct)
+        Type::Enum(declared) if declared.check(0).is_err() => {
+            Value::Int(declared.members.first().map_or(0, |(_, value)| *value))
         }
-        _ => Value::Nil,
+        _ => ty.zero(arena).unwrap_or_default(),
     }
 }
 
