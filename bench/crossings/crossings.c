@@ -23,7 +23,7 @@ static void cast(plait_context *context, const plait_value *args, size_t count, 
 
 static void load_texture(plait_context *context, const plait_value *args, size_t count, void *user) {
     plait_value object;
-    check(plait_wrap_object(rt, texture_type, &texture, NULL, NULL, &object));
+    check(plait_wrap_object(rt, texture_type, shared_texture(), NULL, NULL, &object));
     plait_return(context, object);
 }
 

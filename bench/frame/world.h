@@ -37,12 +37,16 @@ typedef struct {
 } Texture;
 
 static Transform transforms[ENTITIES];
-static Texture texture;
 static int64_t host_calls;
 
 static inline Hit cast_ray(float distance) {
     host_calls++;
     return (Hit){{distance, 0, 0}, {0, 1, 0}, distance};
+}
+
+static inline Texture *shared_texture(void) {
+    static Texture texture;
+    return &texture;
 }
 
 static inline void grow_texture(Texture *grown, int64_t amount) {
