@@ -66,12 +66,17 @@ pub(super) fn call_with(
     {
         return call_for_struct(vm, owner, function, ty, arguments);
     }
-    vm.services.call_host_exact(function, arguments, |results| match *results {
-        [] => Ok(VmValue::NULL),
-        [EngineValue::Int(int)] => Ok(VmValue::int(int)),
-        [only] if let Some(plain) = import_plain(only) => Ok(plain),
-        _ => import_results(vm, owner, results),
-    })?
+    vm.services.call_host_exact(
+        function,
+        arguments,
+        #[inline(always)]
+        |results| match *results {
+            [] => Ok(VmValue::NULL),
+            [EngineValue::Int(int)] => Ok(VmValue::int(int)),
+            [only] if let Some(plain) = import_plain(only) => Ok(plain),
+            _ => import_results(vm, owner, results),
+        },
+    )?
 }
 
 /// The argument as its parameter takes it. `None` leaves the reason to be found by `call_declared`.
