@@ -159,6 +159,11 @@ impl SharedState {
         }
     }
 
+    #[inline]
+    pub fn is_carrying_over(&self) -> bool {
+        self.is_carrying_over.load(Relaxed)
+    }
+
     pub fn set_carrying_over(&self, is_carrying_over: bool) {
         self.is_carrying_over.store(is_carrying_over, Relaxed);
     }
@@ -277,7 +282,7 @@ impl GameThreadAccess<'_> {
     }
 
     pub fn is_carrying_over(&self) -> bool {
-        self.shared.is_carrying_over.load(Relaxed)
+        self.shared.is_carrying_over()
     }
 
     pub fn is_reading_defaults(&self) -> bool {

@@ -8,6 +8,13 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl CSharp {
+    /// A constructor that runs again in a reload may cause an event or a phase. The instances have yet to get their
+    /// fields back then, which would also undo whatever the callback did.
+    #[inline]
+    pub(super) fn takes_callbacks(&self) -> bool {
+        !self.connection.shared().is_carrying_over()
+    }
+
     /// The domain in which a method of an instance runs. A stranded instance has none.
     #[inline]
     pub(super) fn domain_for_call(&self, slot: Slot, method: Symbol) -> Option<Rc<ActiveDomain>> {

@@ -198,10 +198,15 @@ impl Language for CSharp {
     }
 
     fn run_roster(&self, script: ScriptId, call: &RosterCall) {
-        self.call_roster(script, call);
+        if self.takes_callbacks() {
+            self.call_roster(script, call);
+        }
     }
 
     fn run_calls(&self, list: &CallList) -> Result<()> {
+        if !self.takes_callbacks() {
+            return Ok(());
+        }
         self.domain()?.send(&protocol::RunCalls {
             calls: list.calls.as_ptr().cast(),
             extra_arguments: list.extra_arguments,
