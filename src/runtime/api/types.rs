@@ -203,7 +203,7 @@ impl Type {
     }
 
     /// The empty value of this type, which a function lacks. That of an enum may be no member.
-    #[cfg(any(feature = "csharp", feature = "lua"))]
+    #[allow(dead_code, reason = "a build may leave out the languages that need it")]
     pub fn zero<'a>(&self, arena: &'a Bump) -> Option<Value<'a>> {
         Some(match self {
             Self::Bool => Value::Bool(false),
