@@ -4,6 +4,7 @@ use super::arguments::{items, text, values, with_values};
 use super::entry::{guard, plait_runtime, run};
 use super::errors::plait_status;
 use super::values::{plait_entity, plait_value};
+use crate::platform::wipe_unused_stack;
 use crate::runtime::{Budget, Error};
 use std::ffi::c_char;
 use std::time::Duration;
@@ -126,6 +127,9 @@ pub const PLAIT_COLLECT_ALL: u32 = u32::MAX;
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_collect(runtime: *mut plait_runtime, budget_us: u32) -> plait_status {
     let budget = (budget_us != PLAIT_COLLECT_ALL).then(|| Duration::from_micros(budget_us.into()));
+    if budget.is_none() {
+        wipe_unused_stack();
+    }
     // SAFETY: the engine vouches for its pointers.
     unsafe { run(runtime, |rt| rt.collect(budget)) }
 }

@@ -14,7 +14,7 @@ mod subprocess;
 
 pub use file_identity::FileIdentity;
 pub use float_mode::StandardFloatMode;
-pub use stack::{stack_floor, stack_pointer};
+pub use stack::{stack_floor, stack_pointer, wipe_unused_stack};
 #[cfg(feature = "csharp")]
 pub use {
     fault_signals::{FaultSignals, HardwareFault},

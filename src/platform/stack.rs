@@ -20,6 +20,13 @@ pub fn stack_pointer() -> usize {
     std::hint::black_box(&raw const marker).addr()
 }
 
+/// Zeroes the unused stack just below the caller, so that the frames of its next call begin clean. Mono's collector takes
+/// any word of a stack for a reference, even one that an earlier call has left in the padding of a frame.
+#[inline(never)]
+pub fn wipe_unused_stack() {
+    std::hint::black_box(&mut [0_u8; 16 << 10]);
+}
+
 /// The lowest address of this thread's stack, and the one just past its highest. Both are 0 if the system cannot say.
 #[inline]
 fn bounds() -> (usize, usize) {
