@@ -175,9 +175,11 @@ CASE(phases_listeners_and_switches) {
     OK(plait_collect(rt, PLAIT_COLLECT_ALL));
 }
 
-HOST(run_check_phase) {
+HOST(cause_callbacks) {
     OK(plait_run_phase(rt, "OnCheck", NULL, 0));
     OK(plait_run_phase_on(rt, 1, "OnCheck", NULL, 0));
+    OK(plait_set_enabled(rt, 1, NULL, false));
+    OK(plait_set_enabled(rt, 1, NULL, true));
 }
 
 static void load_herald(int version) {
@@ -186,21 +188,22 @@ static void load_herald(int version) {
                  "  public int version = %d, checks; bool isReady;"
                  "  public Herald() { if (ID == 2) Reload.Announce(); }"
                  "  void OnCreate() { isReady = true; }"
+                 "  void OnEnable() => OnCheck(); void OnDisable() => OnCheck();"
                  "  void OnCheck() { if (!isReady) throw new System.Exception(\"too early\"); checks++; } }",
                  version));
 }
 
 CASE(a_reload_runs_no_callback_on_an_instance_that_lacks_its_fields) {
-    OK(plait_bind(rt, "Reload.Announce()", run_check_phase, NULL));
+    OK(plait_bind(rt, "Reload.Announce()", cause_callbacks, NULL));
     load_herald(1);
     OK(plait_attach(rt, 1, "Herald"));
     frames(1);
     OK(plait_attach(rt, 2, "Herald"));
     frames(1);
-    CHECK(plait_as_int(field_of(1, "Herald", "checks")) == 2);
+    CHECK(plait_as_int(field_of(1, "Herald", "checks")) == 4);
 
     load_herald(2);
     OK(plait_run_phase(rt, "OnCheck", NULL, 0));
     CHECK(plait_as_int(field_of(1, "Herald", "version")) == 2);
-    CHECK(plait_as_int(field_of(1, "Herald", "checks")) == 3);
+    CHECK(plait_as_int(field_of(1, "Herald", "checks")) == 5);
 }

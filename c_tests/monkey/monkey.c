@@ -94,6 +94,8 @@ static void declare_the_engine(void) {
     OK(plait_bind(rt, "Game.Keep(function f)", keep, NULL));
     OK(plait_bind(rt, "Game.Born() -> int", born, NULL));
     OK(plait_bind(rt, "Game.Alive(int life)", alive, NULL));
+    OK(plait_bind(rt, "Game.Construct() -> int", construct, NULL));
+    OK(plait_bind(rt, "Game.Reached(int life)", reached, NULL));
     OK(plait_bind(rt, "Game.Died(int life)", died, NULL));
 
     const plait_member members[] = {{"At", "vec2", offsetof(Spot, at)},

@@ -115,7 +115,7 @@ public class NAME : Entity
 
     public NAME()
     {
-        if (Game.Poke() == 1)
+        if (Game.Construct() == 1)
             throw new Exception("told to");
     }
 
@@ -141,11 +141,13 @@ public class NAME : Entity
 
     void OnEnable()
     {
+        Game.Alive(life);
         Touch(null);
     }
 
     void OnDisable()
     {
+        Game.Alive(life);
         Touch(null);
     }
 
@@ -162,7 +164,7 @@ public class NAME : Entity
 
     object Touch(object value)
     {
-        Game.Alive(life);
+        Game.Reached(life);
         Act();
         return value;
     }

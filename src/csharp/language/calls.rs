@@ -8,8 +8,8 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl CSharp {
-    /// A constructor that runs again in a reload may cause an event or a phase. The instances have yet to get their
-    /// fields back then, which would also undo whatever the callback did.
+    /// A constructor that runs again in a reload may cause an event, a phase or a switch. The instances have yet to get
+    /// their fields back then, which would also undo whatever the callback did.
     #[inline]
     pub(super) fn takes_callbacks(&self) -> bool {
         !self.connection.shared().is_carrying_over()
@@ -22,6 +22,9 @@ impl CSharp {
             && let Some(old) = self.outgoing_domain_of(slot)
         {
             return Some(old);
+        }
+        if matches!(method, Symbol::ON_ENABLE | Symbol::ON_DISABLE) && !self.takes_callbacks() {
+            return None;
         }
         if self.stranded.borrow().contains_key(&slot) { None } else { self.current.borrow().clone() }
     }
