@@ -52,18 +52,16 @@ HOST(poke) {
     plait_return(context, plait_int(game.at_rest ? ACTION_CARRY_ON : action));
 }
 
-static int constructors_running;
-
 /* A poke from a C# constructor. */
 HOST(construct) {
-    constructors_running++;
+    game.constructors_under_way++;
     poke(context, args, count, user);
-    constructors_running--;
+    game.constructors_under_way--;
 }
 
 /* C# constructors run again in a reload, and what they call by name has yet to get its fields back. */
 HOST(reached) {
-    if (constructors_running == 0 || plait_as_int(args[0]) != 0) alive(context, args, count, user);
+    if (game.constructors_under_way == 0 || plait_as_int(args[0]) != 0) alive(context, args, count, user);
 }
 
 HOST(finalize) {

@@ -41,6 +41,8 @@ static struct {
     bool is_freed;
     /* A handler may run a frame as another is ending. */
     int frames_under_way;
+    /* How many C# constructors are making moves, one inside another. */
+    int constructors_under_way;
     /* How many versions of scripts have been written, late declarations made, and frames ended. */
     int version, declarations, frames;
     /* Handles that the monkey has been given. Some are stale or 0. */
