@@ -128,6 +128,7 @@ pub const PLAIT_COLLECT_ALL: u32 = u32::MAX;
 pub unsafe extern "C" fn plait_collect(runtime: *mut plait_runtime, budget_us: u32) -> plait_status {
     let budget = (budget_us != PLAIT_COLLECT_ALL).then(|| Duration::from_micros(budget_us.into()));
     if budget.is_none() {
+        // C# wipes only the stack below its own frames. Those that lead to it must be wiped before they are made.
         wipe_unused_stack();
     }
     // SAFETY: the engine vouches for its pointers.
