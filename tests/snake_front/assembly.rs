@@ -131,7 +131,7 @@ fn every_built_in_is_documented() {
         let is_documented = if builtin.name().contains('%') {
             include_str!("../../docs/snake-assembly.md").contains(&format!("`{}`", builtin.name()))
         } else {
-            include_str!("../../docs/snake.md").contains(&format!("`{}(", builtin.name()))
+            include_str!("../../docs/snake-library.md").contains(&format!("`{}(", builtin.name()))
         };
         assert!(is_documented, "{builtin:?}");
     }

@@ -1,13 +1,22 @@
 //! The functions that every script has. The engine's declarations and a script's own names hide them.
 //!
 //! The list below is all that the front end knows of them. A new built-in needs a line there, its implementation in
-//! the VM, and a mention in `docs/snake.md`.
+//! the VM, and a mention in `docs/snake-library.md`.
 
 use std::ops::RangeInclusive;
 
+use super::Constant;
 use super::limits::MAX_ARGUMENTS;
 
 const ANY: u32 = MAX_ARGUMENTS as u32;
+
+/// Bytecode holds their values, so none may ever change.
+const CONSTANTS: [(&str, Constant); 4] = [
+    ("PI", Constant::Float(std::f64::consts::PI)),
+    ("TAU", Constant::Float(std::f64::consts::TAU)),
+    ("MAX_INT", Constant::Int(i64::MAX)),
+    ("MIN_INT", Constant::Int(i64::MIN)),
+];
 
 /// What a call of a built-in may affect.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +32,11 @@ enum BuiltinReach {
 }
 
 macro_rules! builtins {
-    ($($(#[$doc:meta])* $variant:ident $name:literal $usage:literal $counts:expr, $reach:ident;)*) => {
+    (@is_method) => { false };
+    (@is_method method) => { true };
+    ($(
+        $(#[$doc:meta])* $variant:ident $name:literal $usage:literal $counts:expr, $reach:ident $(, $method:ident)?;
+    )*) => {
         /// A built-in function. Bytecode refers to it by name, so the order here is free to change.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Builtin {
@@ -54,23 +67,30 @@ macro_rules! builtins {
             fn reach(self) -> BuiltinReach {
                 match self { $(Builtin::$variant => BuiltinReach::$reach,)* }
             }
+
+            fn is_method(self) -> bool {
+                match self { $(Builtin::$variant => builtins!(@is_method $($method)?),)* }
+            }
         }
     };
 }
 
 // Each line has the variant, the name in scripts, the parameters that errors quote, the argument counts and the reach.
+// One that ends in `method` may also be called on its first argument: `a.push(x)`.
 builtins! {
     Print "print" "(...)" 0..=ANY, Runtime;
 
-    Len "len" "(value)" 1..=1, Pure;
+    Len "len" "(value)" 1..=1, Pure, method;
     Array "array" "(length, fill)" 2..=2, Contained;
-    Push "push" "(array, value)" 2..=2, Contained;
-    Pop "pop" "(array)" 1..=1, Contained;
-    Insert "insert" "(array, index, value)" 3..=3, Contained;
-    Remove "remove" "(array_or_map, index_or_key)" 2..=2, Contained;
-    Keys "keys" "(map)" 1..=1, Contained;
-    Has "has" "(map, key)" 2..=2, Contained;
-    Sort "sort" "(array) or sort(array, less)" 1..=2, Contained;
+    Push "push" "(array, value)" 2..=2, Contained, method;
+    Pop "pop" "(array)" 1..=1, Contained, method;
+    Insert "insert" "(array, index, value)" 3..=3, Contained, method;
+    Remove "remove" "(array_or_map, index_or_key)" 2..=2, Contained, method;
+    Keys "keys" "(map)" 1..=1, Contained, method;
+    Has "has" "(map, key)" 2..=2, Contained, method;
+    Sort "sort" "(array) or sort(array, less)" 1..=2, Contained, method;
+    Map "map" "(items, function)" 2..=2, Contained, method;
+    Filter "filter" "(items, test)" 2..=2, Contained, method;
 
     Type "type" "(value)" 1..=1, Contained;
     Int "int" "(value)" 1..=1, Pure;
@@ -89,12 +109,14 @@ builtins! {
     Ceil "ceil" "(x)" 1..=1, Pure;
     Random "random" "() or random(low, high)" 0..=2, Contained;
 
-    Substr "substr" "(text, start, count)" 3..=3, Contained;
-    Find "find" "(text, part)" 2..=2, Contained;
-    Split "split" "(text, separator)" 2..=2, Contained;
-    Join "join" "(array, separator)" 2..=2, Contained;
-    Upper "upper" "(text)" 1..=1, Contained;
-    Lower "lower" "(text)" 1..=1, Contained;
+    Substr "substr" "(text, start, count)" 3..=3, Contained, method;
+    Find "find" "(text, part)" 2..=2, Contained, method;
+    Split "split" "(text, separator)" 2..=2, Contained, method;
+    Join "join" "(array, separator)" 2..=2, Contained, method;
+    Upper "upper" "(text)" 1..=1, Contained, method;
+    Lower "lower" "(text)" 1..=1, Contained, method;
+    /// The compiler turns `"\(dps:.2f)"` into this.
+    Format "format" "(value, spec)" 2..=2, Contained;
 
     Vec2 "vec2" "(x, y)" 2..=2, Pure;
     Vec3 "vec3" "(x, y, z)" 3..=3, Pure;
@@ -142,6 +164,31 @@ builtins! {
 }
 
 impl Builtin {
+    /// What `receiver.name(...)` means for an array, a map, a string or a vector. `arguments` does not count the
+    /// receiver, which becomes the first argument. The built-in's own name may differ from the method's.
+    pub fn method_named(name: &str, arguments: u32) -> Option<Builtin> {
+        Builtin::named(name).filter(|builtin| builtin.is_method() && builtin.accepts(arguments + 1))
+    }
+
+    /// The function of `prelude.snk` that implements it, for this many arguments in all. The VM cannot run such a call.
+    pub fn prelude_function(self, arguments: u32) -> Option<&'static str> {
+        match self {
+            Self::Sort if arguments == 1 => Some("sort_values"),
+            Self::Sort => Some("sort_by"),
+            Self::Map | Self::Filter => Some(self.name()),
+            _ => None,
+        }
+    }
+
+    /// A constant that every script has, such as `PI`.
+    pub fn constant_named(name: &str) -> Option<Constant> {
+        CONSTANTS.into_iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    pub fn constant_names() -> impl Iterator<Item = &'static str> {
+        CONSTANTS.into_iter().map(|(name, _)| name)
+    }
+
     /// Whether the engine or another script may run during it.
     pub fn reaches_runtime(self) -> bool {
         self.reach() == BuiltinReach::Runtime

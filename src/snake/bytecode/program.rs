@@ -40,7 +40,10 @@ impl Program {
     /// Whether the function may call one that it has as a value.
     pub fn makes_indirect_calls(&self, function: &Function) -> bool {
         function.code.iter().any(|instruction| match instruction.operands[..] {
-            [Operand::Import(index)] => self.imports[index as usize].name == Builtin::Sort.name(),
+            [Operand::Import(index)] => {
+                let Import { name, arguments } = &self.imports[index as usize];
+                Builtin::named(name).is_some_and(|builtin| builtin.prelude_function(*arguments).is_some())
+            }
             _ => matches!(instruction.opcode, Opcode::CallValue | Opcode::CallMethod),
         })
     }

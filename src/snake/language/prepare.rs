@@ -125,10 +125,10 @@ impl ImportBinder<'_> {
         if let Some(declared) = self.api.structure(&import.name) {
             return Ok(ImportTarget::Struct(declared.number.0));
         }
-        match builtin(import)? {
-            Builtin::Sort if arguments == 1 => self.prelude_function("sort_values"),
-            Builtin::Sort => self.prelude_function("sort_by"),
-            builtin => Ok(ImportTarget::Builtin(builtin)),
+        let builtin = builtin(import)?;
+        match builtin.prelude_function(import.arguments) {
+            Some(name) => self.prelude_function(name),
+            None => Ok(ImportTarget::Builtin(builtin)),
         }
     }
 

@@ -7,6 +7,7 @@ mod arguments;
 mod collections;
 mod engine;
 mod events;
+mod format;
 mod numbers;
 mod text;
 mod world;
@@ -89,6 +90,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Join => text::join(vm, call),
         Builtin::Upper => text::convert_case(vm, call, str::to_uppercase),
         Builtin::Lower => text::convert_case(vm, call, str::to_lowercase),
+        Builtin::Format => format::format(vm, call),
 
         Builtin::Error => Err(raised(vm, values[0])),
         Builtin::Assert if values[0].is_true() => Ok(VmValue::NULL),
@@ -117,6 +119,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Stop => engine::control_task(vm, call, Services::stop_task),
         Builtin::TaskState => engine::task_state(vm, call),
         Builtin::SetPriority => engine::set_priority(vm, call),
+        Builtin::Map | Builtin::Filter => unreachable!("the loader binds these to functions of the prelude"),
         Builtin::Wait
         | Builtin::WaitUnscaled
         | Builtin::BeginWait
