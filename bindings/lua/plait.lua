@@ -200,6 +200,8 @@ function plait.type(value) end
 ---@field y number
 ---@field zero vec2
 ---@field one vec2
+---@field unit_x vec2
+---@field unit_y vec2
 ---@operator add(vec2): vec2
 ---@operator sub(vec2): vec2
 ---@operator mul(vec2|number): vec2
@@ -219,6 +221,9 @@ function plait.type(value) end
 ---@field reflect fun(self: vec2, normal: vec2): vec2
 ---@field min fun(self: vec2, other: vec2): vec2
 ---@field max fun(self: vec2, other: vec2): vec2
+---@field clamp fun(self: vec2, low: vec2, high: vec2): vec2
+---@field clamp_length fun(self: vec2, most: number): vec2
+---@field rotated fun(self: vec2, radians: number): vec2
 vec2 = {}
 
 --- An immutable value of 32-bit floats.
@@ -228,6 +233,9 @@ vec2 = {}
 ---@field z number
 ---@field zero vec3
 ---@field one vec3
+---@field unit_x vec3
+---@field unit_y vec3
+---@field unit_z vec3
 ---@operator add(vec3): vec3
 ---@operator sub(vec3): vec3
 ---@operator mul(vec3|number): vec3
@@ -248,6 +256,9 @@ vec2 = {}
 ---@field min fun(self: vec3, other: vec3): vec3
 ---@field max fun(self: vec3, other: vec3): vec3
 ---@field cross fun(self: vec3, other: vec3): vec3
+---@field clamp fun(self: vec3, low: vec3, high: vec3): vec3
+---@field clamp_length fun(self: vec3, most: number): vec3
+---@field xy fun(self: vec3): vec2
 vec3 = {}
 
 --- An immutable value of 32-bit floats.
@@ -258,6 +269,10 @@ vec3 = {}
 ---@field w number
 ---@field zero vec4
 ---@field one vec4
+---@field unit_x vec4
+---@field unit_y vec4
+---@field unit_z vec4
+---@field unit_w vec4
 ---@operator add(vec4): vec4
 ---@operator sub(vec4): vec4
 ---@operator mul(vec4|number): vec4
@@ -277,6 +292,9 @@ vec3 = {}
 ---@field reflect fun(self: vec4, normal: vec4): vec4
 ---@field min fun(self: vec4, other: vec4): vec4
 ---@field max fun(self: vec4, other: vec4): vec4
+---@field clamp fun(self: vec4, low: vec4, high: vec4): vec4
+---@field clamp_length fun(self: vec4, most: number): vec4
+---@field xyz fun(self: vec4): vec3
 vec4 = {}
 
 --- An immutable value of 32-bit floats.
@@ -299,4 +317,5 @@ vec4 = {}
 ---@field slerp fun(self: quat, to: quat, t: number): quat
 ---@field axis_angle fun(axis: vec3, radians: number): quat
 ---@field from_to fun(from: vec3, to: vec3): quat
+---@field from_euler fun(angles: vec3): quat
 quat = {}

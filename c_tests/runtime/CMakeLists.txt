@@ -1,7 +1,7 @@
 # What is the same in every language. Each case runs once for each, and gets its name as the argument.
 foreach(subject
     values functions frame messages tasks faults crowds floods reentry engine files loading watching editor saves
-    phases switches events waits structs declarations objects queries inspector prefabs)
+    phases switches events waits structs declarations objects queries inspector prefabs vectors)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language ${PLAIT_TEST_LANGUAGES})
     plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})

@@ -19,3 +19,10 @@ foreach(test
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(snake.${test} snake_${parts})
 endforeach()
+
+foreach(topic library_maths library_text library_collections)
+  plait_harness(snake_${topic} ${topic}.c)
+  plait_cases(snake.${topic} snake_${topic} ${topic}.c)
+  plait_cases(stress.snake.${topic}
+    "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
+endforeach()

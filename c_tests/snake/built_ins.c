@@ -1,4 +1,5 @@
-/* Every built-in that stays inside the VM, with good arguments and with bad. */
+/* The basic built-ins that stay inside the VM, with good arguments and with bad. library_*.c have the rest.
+ */
 #include "snake_harness.h"
 
 CASE(output) {

@@ -15,7 +15,7 @@ fn stresses(seed: u64) -> [Option<Stress>; 3] {
 }
 
 /// Plays the scene on each tier under each stress, and gives the recording, which must always be the same.
-fn in_every_way(about: &str, seed: u64, scene: impl Fn(&Engine)) -> Recording {
+pub fn in_every_way(about: &str, seed: u64, scene: impl Fn(&Engine)) -> Recording {
     let play = |mode, stress| {
         let engine = Engine::new(mode, stress);
         scene(&engine);
@@ -79,6 +79,20 @@ func turn(i) {
     for (var e in entities_with("Sensor")) get_component(e, "Sensor").Path[i & 1].x = Measure(Cast(i));
     get_component(entity(0), "Sensor").Last.Tags[i & 3] += Cells()[0] + len(str(Hit({Distance: World.Scale})));
     if (i % 10 == 0) Reenter();
+    priced_library(i, text, short);
+}
+func priced_library(i, text, short) {
+    var numbers = range(40 + i), other = merged(table, {numbers: numbers});
+    extend(numbers, slice(numbers, i));
+    shuffle(numbers);
+    reverse(numbers);
+    erase(numbers, i);
+    merge(other, copy(table));
+    var found = [index_of(list, short), last_index_of(text, "b-a"), count(list, 1), contains(wide, short), sum(numbers),
+                 min_item(numbers), max_item(numbers), random_weighted(numbers), starts_with(text, long), parse_int(text)];
+    var texts = [trim(text), capitalize(wide), replace(text, "-", short), repeat(short, 50), pad_end(short, 200),
+                 format(i, "200,.2f"), format(wide, ".9"), slice(wide, i), parse_float(text)];
+    from_json(to_json(deep_copy([found, texts, values(other)]), i % 3));
 }
 func Nested() { for (var i = 0; i < 5; i++) progress++; }
 func Task(n) { for (var i = 0; i < n; i++) { turn(i); progress++; } }

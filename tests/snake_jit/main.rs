@@ -8,6 +8,7 @@ mod engine;
 mod fuel;
 mod fuzz;
 mod generator;
+mod library;
 mod random;
 mod sensors;
 

@@ -38,7 +38,30 @@ namespace Plait
             * FromAxisAngle(Vector3.UnitY, angles.Y)
             * FromAxisAngle(Vector3.UnitX, angles.X);
 
+        /// <summary>The shortest rotation that takes one direction to another.</summary>
+        public static Quaternion FromTo(Vector3 from, Vector3 to)
+        {
+            const float NearlyZero = 1e-6f;
+            const float NearlyParallel = 0.9f;
+            from = from.Normalized();
+            to = to.Normalized();
+
+            var parts = new Vector4(Vector3.Cross(from, to), 1 + Vector3.Dot(from, to));
+            if (parts.W < NearlyZero)
+            {
+                // The directions are opposite, so any axis at a right angle to them will do.
+                bool isAlongX = Math.Abs(from.X) > NearlyParallel;
+                parts = new Vector4(Vector3.Cross(from, isAlongX ? Vector3.UnitY : Vector3.UnitX), 0);
+            }
+            return new Quaternion(parts).Normalized();
+        }
+
         public float Length() => Parts.Length();
+
+        public float LengthSquared() => Parts.LengthSquared();
+
+        public void Deconstruct(out float x, out float y, out float z, out float w) =>
+            Parts.Deconstruct(out x, out y, out z, out w);
 
         /// <summary>The same rotation with length 1. Zero becomes the identity.</summary>
         public Quaternion Normalized() => Length() > 0 ? new Quaternion(Parts.Normalized()) : Identity;
@@ -80,6 +103,21 @@ namespace Plait
             Vector3 twice = Vector3.Cross(rotation.Axis, point) * 2;
             return point + twice * rotation.W + Vector3.Cross(rotation.Axis, twice);
         }
+
+        public static Quaternion operator +(Quaternion a, Quaternion b) => new Quaternion(a.Parts + b.Parts);
+
+        public static Quaternion operator -(Quaternion a, Quaternion b) => new Quaternion(a.Parts - b.Parts);
+
+        public static Quaternion operator -(Quaternion a) => new Quaternion(-a.Parts);
+
+        public static Quaternion operator *(Quaternion a, float s) => new Quaternion(a.Parts * s);
+
+        public static Quaternion operator *(float s, Quaternion a) => new Quaternion(a.Parts * s);
+
+        /// <summary>Part by part. To undo a rotation, multiply by its <see cref="Inverse"/>.</summary>
+        public static Quaternion operator /(Quaternion a, Quaternion b) => new Quaternion(a.Parts / b.Parts);
+
+        public static Quaternion operator /(Quaternion a, float s) => new Quaternion(a.Parts / s);
 
         public static bool operator ==(Quaternion a, Quaternion b) => a.Parts == b.Parts;
 

@@ -62,6 +62,28 @@ namespace Plait
         /// <summary>Bounces off a surface whose <paramref name="normal"/> has length 1.</summary>
         public static Vector2 Reflect(Vector2 way, Vector2 normal) => way - normal * (2 * Dot(way, normal));
 
+        /// <summary>In radians, from 0 to pi. It is 0 if either vector is zero.</summary>
+        public static float Angle(Vector2 a, Vector2 b) =>
+            Vector3.Angle(new Vector3(a, 0), new Vector3(b, 0));
+
+        /// <summary>The same direction, with a length of at most <paramref name="most"/>.</summary>
+        public Vector2 ClampLength(float most)
+        {
+            float limit = Math.Max(most, 0);
+            float length = Length();
+            return length > limit ? this * (limit / length) : this;
+        }
+
+        /// <summary>Turned from X toward Y.</summary>
+        public Vector2 Rotated(float radians) =>
+            this * (float)Math.Cos(radians) + new Vector2(-Y, X) * (float)Math.Sin(radians);
+
+        public void Deconstruct(out float x, out float y)
+        {
+            x = X;
+            y = Y;
+        }
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector2 operator +(Vector2 a, Vector2 b) => new Vector2(a.X + b.X, a.Y + b.Y);
 

@@ -73,6 +73,25 @@ namespace Plait
         public static Vector3 Cross(Vector3 a, Vector3 b) =>
             new Vector3(a.Y * b.Z - a.Z * b.Y, a.Z * b.X - a.X * b.Z, a.X * b.Y - a.Y * b.X);
 
+        /// <summary>In radians, from 0 to pi. It is 0 if either vector is zero.</summary>
+        public static float Angle(Vector3 a, Vector3 b) =>
+            Vector4.Angle(new Vector4(a, 0), new Vector4(b, 0));
+
+        /// <summary>The same direction, with a length of at most <paramref name="most"/>.</summary>
+        public Vector3 ClampLength(float most)
+        {
+            float limit = Math.Max(most, 0);
+            float length = Length();
+            return length > limit ? this * (limit / length) : this;
+        }
+
+        public void Deconstruct(out float x, out float y, out float z)
+        {
+            x = X;
+            y = Y;
+            z = Z;
+        }
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector3 operator +(Vector3 a, Vector3 b) =>
             new Vector3(a.X + b.X, a.Y + b.Y, a.Z + b.Z);

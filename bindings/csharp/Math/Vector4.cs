@@ -70,6 +70,36 @@ namespace Plait
         public static Vector4 MoveTowards(Vector4 from, Vector4 target, float step) =>
             Distance(from, target) <= step ? target : from + (target - from).Normalized() * step;
 
+        /// <summary>Bounces off a surface whose <paramref name="normal"/> has length 1.</summary>
+        public static Vector4 Reflect(Vector4 way, Vector4 normal) => way - normal * (2 * Dot(way, normal));
+
+        /// <summary>In radians, from 0 to pi. It is 0 if either vector is zero.</summary>
+        public static float Angle(Vector4 a, Vector4 b)
+        {
+            double lengths = Math.Sqrt(PreciseDot(a, a)) * Math.Sqrt(PreciseDot(b, b));
+            return lengths > 0 ? (float)Math.Acos(Math.Max(-1, Math.Min(1, PreciseDot(a, b) / lengths))) : 0;
+        }
+
+        // The cosine of a small angle is so near 1 that a float would lose it.
+        static double PreciseDot(Vector4 a, Vector4 b) =>
+            (double)a.X * b.X + (double)a.Y * b.Y + (double)a.Z * b.Z + (double)a.W * b.W;
+
+        /// <summary>The same direction, with a length of at most <paramref name="most"/>.</summary>
+        public Vector4 ClampLength(float most)
+        {
+            float limit = Math.Max(most, 0);
+            float length = Length();
+            return length > limit ? this * (limit / length) : this;
+        }
+
+        public void Deconstruct(out float x, out float y, out float z, out float w)
+        {
+            x = X;
+            y = Y;
+            z = Z;
+            w = W;
+        }
+
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static Vector4 operator +(Vector4 a, Vector4 b) =>
             new Vector4(a.X + b.X, a.Y + b.Y, a.Z + b.Z, a.W + b.W);

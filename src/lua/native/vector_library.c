@@ -124,22 +124,32 @@ static const luaL_Reg methods_of_vectors[] = {
     {"angle", vector_angle},
     {"min", vector_min},
     {"max", vector_max},
+    {"clamp", vector_clamp},
+    {"clamp_length", vector_clamp_length},
     {NULL, NULL},
 };
 
-static const luaL_Reg methods_of_vec3[] = {{"cross", vec3_cross}, {NULL, NULL}};
+static const luaL_Reg methods_of_vec2[] = {{"rotated", vec2_rotated}, {NULL, NULL}};
+static const luaL_Reg methods_of_vec3[] = {{"cross", vec3_cross}, {"xy", vec3_xy}, {NULL, NULL}};
+static const luaL_Reg methods_of_vec4[] = {{"xyz", vec4_xyz}, {NULL, NULL}};
 
 static const luaL_Reg methods_of_quat[] = {
-    {"axis_angle", quat_axis_angle},
-    {"from_to", quat_from_to},
-    {"inverse", quat_inverse},
-    {"slerp", quat_slerp},
-    {NULL, NULL},
+    {"axis_angle", quat_axis_angle}, {"from_to", quat_from_to}, {"from_euler", quat_from_euler},
+    {"inverse", quat_inverse},       {"slerp", quat_slerp},     {NULL, NULL},
 };
 
 static void set_constant(lua_State *L, const char *name, Vector value) {
     push_result(L, value);
     lua_setfield(L, -2, name);
+}
+
+static void set_unit_vectors(lua_State *L, VectorKind kind) {
+    static const char *const names[] = {"unit_x", "unit_y", "unit_z", "unit_w"};
+    for (int i = 0; i < part_count(kind); i++) {
+        Vector unit = {{0, 0, 0, 0}, kind};
+        unit.parts[i] = 1;
+        set_constant(L, names[i], unit);
+    }
 }
 
 /* Makes the global table of one kind, and leaves it on the stack. */
@@ -151,7 +161,10 @@ static void open_vector_kind(lua_State *L, VectorKind kind, lua_CFunction constr
         set_constant(L, "identity", (Vector){{0, 0, 0, 1}, kind});
     } else {
         luaL_setfuncs(L, methods_of_vectors, 0);
+        if (kind == KIND_VEC2) luaL_setfuncs(L, methods_of_vec2, 0);
         if (kind == KIND_VEC3) luaL_setfuncs(L, methods_of_vec3, 0);
+        if (kind == KIND_VEC4) luaL_setfuncs(L, methods_of_vec4, 0);
+        set_unit_vectors(L, kind);
         set_constant(L, "zero", (Vector){{0, 0, 0, 0}, kind});
         set_constant(L, "one", (Vector){{1, 1, 1, 1}, kind});
     }

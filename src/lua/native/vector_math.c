@@ -205,6 +205,23 @@ static int vector_max(lua_State *L) {
     return choose_parts(L, fmaxf);
 }
 
+static int vector_clamp(lua_State *L) {
+    Vector a = check_vector(L, 1, KIND_NONE);
+    const Vector low = check_vector(L, 2, a.kind);
+    const Vector high = check_vector(L, 3, a.kind);
+    for (int i = PART_X; i <= PART_W; i++) {
+        a.parts[i] = fminf(fmaxf(a.parts[i], low.parts[i]), high.parts[i]);
+    }
+    return push_result(L, a);
+}
+
+static int vector_clamp_length(lua_State *L) {
+    const Vector a = check_vector(L, 1, KIND_NONE);
+    const double most = fmax(luaL_checknumber(L, 2), 0);
+    const double size = magnitude(a);
+    return push_result(L, size > most ? scaled(a, most / size) : a);
+}
+
 static int vector_unpack(lua_State *L) {
     const Vector a = check_vector(L, 1, KIND_NONE);
     for (int i = 0; i < part_count(a.kind); i++) {
@@ -213,19 +230,49 @@ static int vector_unpack(lua_State *L) {
     return part_count(a.kind);
 }
 
+static int vec2_rotated(lua_State *L) {
+    const Vector a = check_vector(L, 1, KIND_VEC2);
+    const double radians = luaL_checknumber(L, 2);
+    const Vector at_right_angle = {{-a.parts[PART_Y], a.parts[PART_X], 0, 0}, KIND_VEC2};
+    return push_result(L, mix(a, cos(radians), at_right_angle, sin(radians)));
+}
+
+static int vec3_xy(lua_State *L) {
+    const Vector a = check_vector(L, 1, KIND_VEC3);
+    return push_result(L, (Vector){{a.parts[PART_X], a.parts[PART_Y], 0, 0}, KIND_VEC2});
+}
+
+static int vec4_xyz(lua_State *L) {
+    const Vector a = check_vector(L, 1, KIND_VEC4);
+    return push_result(L, (Vector){{a.parts[PART_X], a.parts[PART_Y], a.parts[PART_Z], 0}, KIND_VEC3});
+}
+
 static int vec3_cross(lua_State *L) {
     const Vector a = check_vector(L, 1, KIND_VEC3);
     const Vector b = check_vector(L, 2, KIND_VEC3);
     return push_result(L, cross(a, b));
 }
 
-static int quat_axis_angle(lua_State *L) {
-    const Vector axis = normalized(check_vector(L, 1, KIND_VEC3));
-    const double half = luaL_checknumber(L, 2) / 2;
-    Vector rotation = scaled(axis, sin(half));
+static Vector axis_angle(Vector axis, double radians) {
+    const double half = radians / 2;
+    Vector rotation = scaled(normalized(axis), sin(half));
     rotation.parts[PART_W] = (float)cos(half);
     rotation.kind = KIND_QUAT;
-    return push_result(L, normalized(rotation));
+    return normalized(rotation);
+}
+
+static int quat_axis_angle(lua_State *L) {
+    const Vector axis = check_vector(L, 1, KIND_VEC3);
+    return push_result(L, axis_angle(axis, luaL_checknumber(L, 2)));
+}
+
+/* Turns about x, then about y, then about z. */
+static int quat_from_euler(lua_State *L) {
+    const Vector angles = check_vector(L, 1, KIND_VEC3);
+    const Vector about_x = axis_angle((Vector){{1, 0, 0, 0}, KIND_VEC3}, angles.parts[PART_X]);
+    const Vector about_y = axis_angle((Vector){{0, 1, 0, 0}, KIND_VEC3}, angles.parts[PART_Y]);
+    const Vector about_z = axis_angle((Vector){{0, 0, 1, 0}, KIND_VEC3}, angles.parts[PART_Z]);
+    return push_result(L, compose(compose(about_z, about_y), about_x));
 }
 
 static int quat_from_to(lua_State *L) {

@@ -89,8 +89,43 @@ builtins! {
     Keys "keys" "(map)" 1..=1, Contained, method;
     Has "has" "(map, key)" 2..=2, Contained, method;
     Sort "sort" "(array) or sort(array, less)" 1..=2, Contained, method;
+    IsEmpty "is_empty" "(collection)" 1..=1, Pure, method;
+    First "first" "(array)" 1..=1, Pure, method;
+    Last "last" "(array)" 1..=1, Pure, method;
+    Get "get" "(array_or_map, index_or_key, fallback)" 3..=3, Pure, method;
+    Values "values" "(map)" 1..=1, Pure, method;
+    Range "range" "(end) or range(start, end) or range(start, end, step)" 1..=3, Pure;
+    Clear "clear" "(array_or_map)" 1..=1, Contained, method;
+    Extend "extend" "(array, other)" 2..=2, Contained, method;
+    Reverse "reverse" "(array)" 1..=1, Contained, method;
+    Merge "merge" "(map, other)" 2..=2, Contained, method;
+
+    Copy "copy" "(value)" 1..=1, Pure, method;
+    DeepCopy "deep_copy" "(value)" 1..=1, Pure, method;
+    Merged "merged" "(map, other)" 2..=2, Pure, method;
+    Slice "slice" "(array_or_text, start) or slice(array_or_text, start, end)" 2..=3, Pure, method;
+
+    Contains "contains" "(collection, item)" 2..=2, Pure, method;
+    IndexOf "index_of" "(array_or_text, item) or index_of(array_or_text, item, start)" 2..=3, Pure, method;
+    LastIndexOf "last_index_of" "(array_or_text, item)" 2..=2, Pure, method;
+    Count "count" "(array_or_text, item)" 2..=2, Pure, method;
+    Erase "erase" "(array, item)" 2..=2, Contained, method;
+    Sum "sum" "(array)" 1..=1, Pure, method;
+    MinItem "min_item" "(array)" 1..=1, Pure, method;
+    MaxItem "max_item" "(array)" 1..=1, Pure, method;
+
     Map "map" "(items, function)" 2..=2, Contained, method;
     Filter "filter" "(items, test)" 2..=2, Contained, method;
+    Reduce "reduce" "(items, function, initial)" 3..=3, Contained, method;
+    Any "any" "(items, test)" 2..=2, Contained, method;
+    All "all" "(items, test)" 2..=2, Contained, method;
+    FindBy "find_by" "(items, test)" 2..=2, Contained, method;
+    FindIndex "find_index" "(items, test)" 2..=2, Contained, method;
+    MinBy "min_by" "(items, key)" 2..=2, Contained, method;
+    MaxBy "max_by" "(items, key)" 2..=2, Contained, method;
+    GroupBy "group_by" "(items, key)" 2..=2, Contained, method;
+    SortBy "sort_by" "(array, key)" 2..=2, Contained, method;
+    EraseIf "erase_if" "(array, test)" 2..=2, Contained, method;
 
     Type "type" "(value)" 1..=1, Contained;
     Int "int" "(value)" 1..=1, Pure;
@@ -107,7 +142,33 @@ builtins! {
     Atan2 "atan2" "(y, x)" 2..=2, Pure;
     Floor "floor" "(x)" 1..=1, Pure;
     Ceil "ceil" "(x)" 1..=1, Pure;
+    Round "round" "(x)" 1..=1, Pure;
+    Sign "sign" "(x)" 1..=1, Pure;
+    Pow "pow" "(base, exponent)" 2..=2, Pure;
+    Exp "exp" "(x)" 1..=1, Pure;
+    Log "log" "(x) or log(x, base)" 1..=2, Pure;
+    Tan "tan" "(radians)" 1..=1, Pure;
+    Asin "asin" "(x)" 1..=1, Pure;
+    Acos "acos" "(x)" 1..=1, Pure;
+    Atan "atan" "(x)" 1..=1, Pure;
+    Radians "radians" "(degrees)" 1..=1, Pure;
+    Degrees "degrees" "(radians)" 1..=1, Pure;
+    Clamp "clamp" "(x, low, high)" 3..=3, Pure, method;
+    Wrap "wrap" "(x, low, high)" 3..=3, Pure;
+    Lerp "lerp" "(from, to, t)" 3..=3, Pure, method;
+    InverseLerp "inverse_lerp" "(from, to, x)" 3..=3, Pure;
+    Remap "remap" "(x, from, to, new_from, new_to)" 5..=5, Pure;
+    Smoothstep "smoothstep" "(from, to, x)" 3..=3, Pure;
+    MoveTowards "move_towards" "(from, to, step)" 3..=3, Pure, method;
+    Infinity "infinity" "()" 0..=0, Pure;
+    IsNan "is_nan" "(x)" 1..=1, Pure;
+    IsFinite "is_finite" "(x)" 1..=1, Pure;
+
     Random "random" "() or random(low, high)" 0..=2, Contained;
+    RandomFloat "random_float" "(low, high)" 2..=2, Contained;
+    RandomItem "random_item" "(array)" 1..=1, Contained, method;
+    RandomWeighted "random_weighted" "(weights)" 1..=1, Contained, method;
+    Shuffle "shuffle" "(array)" 1..=1, Contained, method;
 
     Substr "substr" "(text, start, count)" 3..=3, Contained, method;
     Find "find" "(text, part)" 2..=2, Contained, method;
@@ -115,6 +176,22 @@ builtins! {
     Join "join" "(array, separator)" 2..=2, Contained, method;
     Upper "upper" "(text)" 1..=1, Contained, method;
     Lower "lower" "(text)" 1..=1, Contained, method;
+    Capitalize "capitalize" "(text)" 1..=1, Pure, method;
+    Trim "trim" "(text)" 1..=1, Pure, method;
+    TrimStart "trim_start" "(text)" 1..=1, Pure, method;
+    TrimEnd "trim_end" "(text)" 1..=1, Pure, method;
+    StartsWith "starts_with" "(text, part)" 2..=2, Pure, method;
+    EndsWith "ends_with" "(text, part)" 2..=2, Pure, method;
+    Replace "replace" "(text, old, new)" 3..=3, Pure, method;
+    Repeat "repeat" "(text, count)" 2..=2, Pure, method;
+    PadStart "pad_start" "(value, width) or pad_start(value, width, fill)" 2..=3, Pure, method;
+    PadEnd "pad_end" "(value, width) or pad_end(value, width, fill)" 2..=3, Pure, method;
+    Ord "ord" "(character)" 1..=1, Pure, method;
+    Chr "chr" "(code)" 1..=1, Pure;
+    ParseInt "parse_int" "(text) or parse_int(text, base)" 1..=2, Pure, method;
+    ParseFloat "parse_float" "(text)" 1..=1, Pure, method;
+    ToJson "to_json" "(value) or to_json(value, indent)" 1..=2, Pure;
+    FromJson "from_json" "(text)" 1..=1, Pure;
     /// The compiler turns `"\(dps:.2f)"` into this.
     Format "format" "(value, spec)" 2..=2, Contained;
 
@@ -122,6 +199,27 @@ builtins! {
     Vec3 "vec3" "(x, y, z)" 3..=3, Pure;
     Vec4 "vec4" "(x, y, z, w)" 4..=4, Pure;
     Quat "quat" "(x, y, z, w)" 4..=4, Pure;
+    Length "length" "(vector)" 1..=1, Pure, method;
+    LengthSquared "length_squared" "(vector)" 1..=1, Pure, method;
+    Normalized "normalized" "(vector)" 1..=1, Pure, method;
+    Dot "dot" "(a, b)" 2..=2, Pure, method;
+    Cross "cross" "(a, b)" 2..=2, Pure, method;
+    Distance "distance" "(a, b)" 2..=2, Pure, method;
+    Angle "angle" "(a, b)" 2..=2, Pure, method;
+    Reflect "reflect" "(vector, normal)" 2..=2, Pure, method;
+    MinParts "min_parts" "(a, b)" 2..=2, Pure, method;
+    MaxParts "max_parts" "(a, b)" 2..=2, Pure, method;
+    ClampLength "clamp_length" "(vector, most)" 2..=2, Pure, method;
+    Rotated "rotated" "(vector, radians)" 2..=2, Pure, method;
+    Xy "xy" "(vector)" 1..=1, Pure, method;
+    Xyz "xyz" "(vector)" 1..=1, Pure, method;
+    Unpack "unpack" "(vector)" 1..=1, Pure, method;
+    QuatAxisAngle "quat_axis_angle" "(axis, radians)" 2..=2, Pure;
+    QuatFromTo "quat_from_to" "(from, to)" 2..=2, Pure;
+    QuatFromEuler "quat_from_euler" "(angles)" 1..=1, Pure;
+    Inverse "inverse" "(rotation)" 1..=1, Pure, method;
+    Slerp "slerp" "(from, to, t)" 3..=3, Pure, method;
+
     GetComponent "get_component" "(entity, name)" 2..=2, Contained;
     /// Gives a query, which a `for` walks.
     EntitiesWith "entities_with" "(component, ...)" 1..=ANY, Contained;
@@ -143,6 +241,7 @@ builtins! {
     Start "start" "(function, ...)" 1..=ANY, Runtime;
     Wait "wait" "() or wait(seconds)" 0..=1, Contained;
     WaitUnscaled "wait_unscaled" "(seconds)" 1..=1, Runtime;
+    Time "time" "()" 0..=0, Pure;
     UnscaledTime "unscaled_time" "()" 0..=0, Runtime;
     /// It gives what was waited for. The optimizer puts `BeginWait`, which does the waiting, before it.
     WaitFor "wait_for" "(event_or_task_or_pending)" 1..=1, Runtime;
@@ -167,15 +266,33 @@ impl Builtin {
     /// What `receiver.name(...)` means for an array, a map, a string or a vector. `arguments` does not count the
     /// receiver, which becomes the first argument. The built-in's own name may differ from the method's.
     pub fn method_named(name: &str, arguments: u32) -> Option<Builtin> {
-        Builtin::named(name).filter(|builtin| builtin.is_method() && builtin.accepts(arguments + 1))
+        // The functions `min` and `max` take only numbers, which have no methods, so their names are free here.
+        match (name, arguments) {
+            ("min", 0) => Some(Self::MinItem),
+            ("max", 0) => Some(Self::MaxItem),
+            ("min", 1) => Some(Self::MinParts),
+            ("max", 1) => Some(Self::MaxParts),
+            _ => Builtin::named(name).filter(|builtin| builtin.is_method() && builtin.accepts(arguments + 1)),
+        }
     }
 
     /// The function of `prelude.snk` that implements it, for this many arguments in all. The VM cannot run such a call.
     pub fn prelude_function(self, arguments: u32) -> Option<&'static str> {
         match self {
             Self::Sort if arguments == 1 => Some("sort_values"),
-            Self::Sort => Some("sort_by"),
-            Self::Map | Self::Filter => Some(self.name()),
+            Self::Sort => Some("sort_with"),
+            Self::Map
+            | Self::Filter
+            | Self::Reduce
+            | Self::Any
+            | Self::All
+            | Self::FindBy
+            | Self::FindIndex
+            | Self::MinBy
+            | Self::MaxBy
+            | Self::GroupBy
+            | Self::SortBy
+            | Self::EraseIf => Some(self.name()),
             _ => None,
         }
     }
@@ -202,7 +319,10 @@ impl Builtin {
     /// Whether it does the same whenever it is given the same, whatever the state of the game.
     pub fn is_repeatable(self) -> bool {
         match self {
-            Self::Random | Self::GetComponent | Self::EntitiesWith | Self::IsValid => false,
+            Self::Random | Self::RandomFloat | Self::RandomItem | Self::RandomWeighted | Self::Shuffle => {
+                false
+            }
+            Self::Time | Self::GetComponent | Self::EntitiesWith | Self::IsValid => false,
             Self::Print | Self::Event | Self::BeginAtomic | Self::EndAtomic | Self::CheckTemporary => true,
             _ => !self.reaches_runtime(),
         }
@@ -226,7 +346,7 @@ impl Builtin {
     /// For a variadic built-in that may still be used as a value, the number of arguments that the value takes.
     pub fn usual_argument_count(self) -> Option<u32> {
         match self {
-            Self::Print => Some(1),
+            Self::Print | Self::Log | Self::Range | Self::ParseInt | Self::ToJson => Some(1),
             Self::Min | Self::Max => Some(2),
             _ => None,
         }

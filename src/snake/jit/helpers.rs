@@ -15,7 +15,7 @@ use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::import_plain;
 use crate::snake::vm::code::{FunctionCell, MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
 use crate::snake::vm::interpreter::{run_engine_method, try_slow_path};
-use crate::snake::vm::library::{access, builtins, operators, strings};
+use crate::snake::vm::library::{access, builtins, operators, scalar_math, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, VmValue, tag};
 use std::any::Any;
@@ -373,4 +373,48 @@ pub extern "C" fn cos(x: f64) -> f64 {
 
 pub extern "C" fn atan2(y: f64, x: f64) -> f64 {
     y.atan2(x)
+}
+
+pub extern "C" fn tan(x: f64) -> f64 {
+    x.tan()
+}
+
+pub extern "C" fn asin(x: f64) -> f64 {
+    x.asin()
+}
+
+pub extern "C" fn acos(x: f64) -> f64 {
+    x.acos()
+}
+
+pub extern "C" fn atan(x: f64) -> f64 {
+    x.atan()
+}
+
+pub extern "C" fn exp(x: f64) -> f64 {
+    x.exp()
+}
+
+pub extern "C" fn natural_logarithm(x: f64) -> f64 {
+    x.ln()
+}
+
+pub extern "C" fn logarithm(x: f64, base: f64) -> f64 {
+    scalar_math::logarithm(x, base)
+}
+
+pub extern "C" fn inverse_lerp(from: f64, to: f64, x: f64) -> f64 {
+    scalar_math::inverse_lerp(from, to, x)
+}
+
+pub extern "C" fn remap(x: f64, from: f64, to: f64, new_from: f64, new_to: f64) -> f64 {
+    scalar_math::remap(x, from, to, new_from, new_to)
+}
+
+pub extern "C" fn smoothstep(from: f64, to: f64, x: f64) -> f64 {
+    scalar_math::smoothstep(from, to, x)
+}
+
+pub extern "C" fn move_towards(from: f64, to: f64, step: f64) -> f64 {
+    scalar_math::move_towards(from, to, step)
 }

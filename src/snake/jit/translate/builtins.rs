@@ -7,7 +7,8 @@ use super::state::{Fact, kind};
 use super::value::JitValue;
 use crate::snake::bytecode::Builtin;
 use crate::snake::jit::helpers::ABSENT;
-use crate::snake::optimizer::Comparison;
+use crate::snake::optimizer::{Arithmetic, Comparison};
+use crate::snake::vm::library::scalar_math::{DEGREES_PER_RADIAN, RADIANS_PER_DEGREE};
 use crate::snake::vm::values::{StrObject, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I64};
@@ -51,10 +52,36 @@ impl Translator<'_> {
             Builtin::Sin => self.on_floats(helper!(sin))?,
             Builtin::Cos => self.on_floats(helper!(cos))?,
             Builtin::Atan2 => self.on_floats(helper!(atan2))?,
+            Builtin::Tan => self.on_floats(helper!(tan))?,
+            Builtin::Asin => self.on_floats(helper!(asin))?,
+            Builtin::Acos => self.on_floats(helper!(acos))?,
+            Builtin::Atan => self.on_floats(helper!(atan))?,
+            Builtin::Exp => self.on_floats(helper!(exp))?,
+            Builtin::Log if self.ir().operands.len() == 1 => self.on_floats(helper!(natural_logarithm))?,
+            Builtin::Log => self.on_floats(helper!(logarithm))?,
+            Builtin::InverseLerp => self.on_floats(helper!(inverse_lerp))?,
+            Builtin::Remap => self.on_floats(helper!(remap))?,
+            Builtin::Smoothstep => self.on_floats(helper!(smoothstep))?,
+            Builtin::MoveTowards => self.on_floats(helper!(move_towards))?,
+            Builtin::Pow => return self.arithmetic(Arithmetic::Power),
+            Builtin::Radians => self.multiplied_by(RADIANS_PER_DEGREE)?,
+            Builtin::Degrees => self.multiplied_by(DEGREES_PER_RADIAN)?,
+            Builtin::Round => self.round()?,
+            Builtin::Sign => self.sign()?,
+            Builtin::Clamp => self.clamp()?,
+            Builtin::Wrap => self.wrap()?,
+            Builtin::Lerp => self.lerp()?,
+            Builtin::Infinity => JitValue::Float(self.ins().f64const(f64::INFINITY)),
             Builtin::Random => self.random()?,
             Builtin::Substr => self.substring()?,
             Builtin::Vec2 => self.new_vector(tag::VEC2)?,
             Builtin::Vec3 => self.new_vector(tag::VEC3)?,
+            Builtin::Length => self.vector_length()?,
+            Builtin::LengthSquared => self.vector_length_squared()?,
+            Builtin::Normalized => self.normalized()?,
+            Builtin::Dot => self.dot()?,
+            Builtin::Cross => self.cross()?,
+            Builtin::Distance => self.distance()?,
             Builtin::Assert => {
                 let truth = self.truth()?;
                 self.guard(truth);

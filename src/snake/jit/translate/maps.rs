@@ -11,7 +11,7 @@ use crate::snake::jit::profile::MemberFeedback;
 use crate::snake::vm::values::{
     MISSING, ObjectHeader, RECENT_LOOKUPS, ShapeId, ShapeLookup, Shapes, Tags, VmValue, tag,
 };
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::mem::offset_of;
@@ -134,6 +134,16 @@ impl Translator<'_> {
         (position, self.ins().icmp_imm_u(IntCC::UnsignedLessThan, position, i64::from(MISSING)))
     }
 
+    /// The second operand, checked to be a key. A vector with a NaN is none, and the slow path has the error for it.
+    fn key(&mut self) -> Option<JitValue> {
+        let Some((tag, lanes)) = self.vector_parts(1) else { return self.narrow(1, KEY) };
+        for &lane in &lanes {
+            let is_number = self.ins().fcmp(FloatCC::Ordered, lane, lane);
+            self.guard(is_number);
+        }
+        Some(JitValue::from_parts(tag, &lanes))
+    }
+
     /// The address of a key's value, or of `helpers::ABSENT`.
     fn find(&mut self, map: Ssa, key: JitValue) -> Ssa {
         let values = [self.emit.vm(), map, self.emit.head(key), self.emit.bits(key)];
@@ -143,7 +153,7 @@ impl Translator<'_> {
     /// The same, for the first two operands.
     pub(super) fn find_entry(&mut self) -> Option<Ssa> {
         let map = self.payload(0, tag::MAP)?;
-        let key = self.narrow(1, KEY)?;
+        let key = self.key()?;
         Some(self.find(map, key))
     }
 
@@ -154,7 +164,7 @@ impl Translator<'_> {
 
     pub(super) fn set_entry(&mut self) -> Option<JitValue> {
         let map = self.payload(0, tag::MAP)?;
-        let key = self.narrow(1, KEY)?;
+        let key = self.key()?;
         let value = self.operand(2);
         let values = [
             self.emit.vm(),

@@ -9,7 +9,7 @@
 //! | making IR | `emit` (blocks, memory and calls) and `value` (the forms of a value), which know nothing of instructions |
 //! | what is known | `state` (the registers, and facts about memory), `schedule` (blocks and loops) |
 //! | control | `flow` (jumps and merges), `loops`, `safepoints`, `guards` (ways out), `calls` |
-//! | fast paths | `numbers`, `vectors`, `compare`, `arrays`, `maps`, `builtins`, `engine`; `slow_path` for all the rest |
+//! | fast paths | `numbers`, `vectors`, `compare`, `arrays`, `maps`, `builtins`, `math`, `vector_math`, `engine`; `slow_path` for all the rest |
 //!
 //! A fast path gives `None` if it does not apply to the types at hand. By then it may have emitted guards, but nothing
 //! that has an effect.
@@ -24,12 +24,14 @@ mod flow;
 mod guards;
 mod loops;
 mod maps;
+mod math;
 mod numbers;
 mod safepoints;
 mod schedule;
 mod slow_path;
 mod state;
 mod value;
+mod vector_math;
 mod vectors;
 
 use super::backend::{Conventions, code_signature};

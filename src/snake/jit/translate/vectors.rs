@@ -32,7 +32,9 @@ impl Translator<'_> {
 
     pub(super) fn vector_arithmetic(&mut self, kind: Arithmetic) -> Option<JitValue> {
         let ((tag, mut lanes), others) = match kind {
-            Arithmetic::Add | Arithmetic::Subtract if self.likely_tags(0) == self.likely_tags(1) => {
+            Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Divide
+                if self.likely_tags(0) == self.likely_tags(1) =>
+            {
                 (self.vector(0)?, self.vector(1)?.1)
             }
             Arithmetic::Multiply if self.likely_tags(0) & tag::VECTOR == 0 => {

@@ -5,8 +5,10 @@ pub mod access;
 pub mod builtins;
 pub mod operators;
 mod printer;
+pub mod scalar_math;
 pub mod sequences;
 pub mod stores;
 pub mod strings;
+mod vector_math;
 
 pub use printer::ValuePrinter;

@@ -1,5 +1,6 @@
 //! What the operators mean.
 
+use super::vector_math;
 use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::values::{Heap, Number, Tags, Vector, VmValue, tag};
@@ -103,21 +104,28 @@ pub fn float_power(base: f64, exponent: f64) -> f64 {
 }
 
 fn vector_arithmetic(kind: Arithmetic, left: VmValue, right: VmValue) -> Option<Vector> {
-    let spread = |value: VmValue| Number::of(value).map(|number| [number.float() as f32; 4]);
-    let (mut vector, other, combine): (_, _, fn(f32, f32) -> f32) =
-        match (kind, left.as_vector(), right.as_vector()) {
-            (Arithmetic::Add, Some(x), Some(y)) if x.tag == y.tag => (x, y.lanes, |x, y| x + y),
-            (Arithmetic::Subtract, Some(x), Some(y)) if x.tag == y.tag => (x, y.lanes, |x, y| x - y),
-            (Arithmetic::Multiply, Some(x), None) => (x, spread(right)?, |x, y| x * y),
-            (Arithmetic::Multiply, None, Some(y)) => (y, spread(left)?, |x, y| x * y),
-            (Arithmetic::Divide, Some(x), None) => (x, spread(right)?, |x, y| x / y),
-            _ => return None,
-        };
-    let size = vector.size();
-    for (lane, other_lane) in vector.lanes[..size].iter_mut().zip(other) {
-        *lane = combine(*lane, other_lane);
+    let spread =
+        |value, tag| Number::of(value).map(|number| Vector { tag, lanes: [number.float() as f32; 4] });
+    let (x, y) = match (kind, left.as_vector(), right.as_vector()) {
+        (Arithmetic::Multiply, Some(x), Some(y)) if x.tag == tag::QUAT => {
+            return match y.tag {
+                tag::QUAT => Some(vector_math::compose(x, y)),
+                tag::VEC3 => Some(vector_math::rotate(x, y)),
+                _ => None,
+            };
+        }
+        (_, Some(x), Some(y)) if x.tag == y.tag => (x, y),
+        (Arithmetic::Multiply | Arithmetic::Divide, Some(x), None) => (x, spread(right, x.tag)?),
+        (Arithmetic::Multiply, None, Some(y)) => (y, spread(left, y.tag)?),
+        _ => return None,
+    };
+    match kind {
+        Arithmetic::Add => Some(vector_math::zip(x, y, |x, y| x + y)),
+        Arithmetic::Subtract => Some(vector_math::zip(x, y, |x, y| x - y)),
+        Arithmetic::Multiply => Some(vector_math::zip(x, y, |x, y| x * y)),
+        Arithmetic::Divide => Some(vector_math::zip(x, y, |x, y| x / y)),
+        _ => None,
     }
-    Some(vector)
 }
 
 pub fn negate(heap: &Heap, value: VmValue) -> VmResult<VmValue> {
@@ -163,7 +171,7 @@ fn equal_by_content(x: VmValue, y: VmValue) -> bool {
     }
 }
 
-/// `None` if on_ints_or_floats is NaN.
+/// `None` if either is NaN.
 pub fn order(x: VmValue, y: VmValue) -> VmResult<Option<Ordering>> {
     if let (Some(x), Some(y)) = (x.as_str(), y.as_str()) {
         return Ok(Some(x.text().cmp(y.text())));

@@ -81,9 +81,34 @@ impl Array {
         self.container().append(heap, value)
     }
 
+    /// Adds all of the other's values or, if it fails, none. The other may be this one.
+    pub fn extend(self, heap: &Heap, other: Array) -> VmResult<()> {
+        let len = self.len();
+        let mut values = other.iter().take(other.len());
+        values.try_for_each(|value| self.push(heap, value)).inspect_err(|_| self.truncate(len))
+    }
+
+    pub fn truncate(self, len: usize) {
+        self.container().len.set(len.min(self.len()) as u32);
+    }
+
+    /// Both indices are in range.
+    pub fn swap(self, heap: &Heap, a: usize, b: usize) {
+        let container = self.container();
+        let (at_a, at_b) = (container.value(a), container.value(b));
+        // The barrier is needed, since a large array is marked a piece at a time.
+        self.set(heap, a, at_b);
+        self.set(heap, b, at_a);
+    }
+
+    #[inline(always)]
+    pub fn last(self) -> Option<VmValue> {
+        self.get(self.len().wrapping_sub(1))
+    }
+
     #[inline(always)]
     pub fn pop(self) -> Option<VmValue> {
-        let last = self.get(self.len().wrapping_sub(1))?;
+        let last = self.last()?;
         self.container().len.set(self.len() as u32 - 1);
         Some(last)
     }

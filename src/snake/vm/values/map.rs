@@ -5,7 +5,7 @@ use super::{
     Container, DICTIONARY, EMPTY_SHAPE, Heap, Key, KeyTable, Memory, ObjectKind, ShapeId, Str, VmValue,
 };
 use crate::snake::vm::base::VmResult;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 /// The fewest keys that a table has room for.
 const SMALLEST_TABLE: usize = 4;
@@ -182,6 +182,61 @@ impl Map {
         Ok(Some(self.container().replace(position, VmValue::NULL)))
     }
 
+    /// Makes it what `{}` is, but for the room that it has for values.
+    pub fn clear(self, heap: &Heap) {
+        let container = self.container();
+        // SAFETY: null stands for no table.
+        unsafe { container.set_table(heap, ptr::null_mut()) };
+        container.len.set(0);
+        container.header.extra.set(EMPTY_SHAPE);
+    }
+
+    /// A new map with the same entries and no gaps between them. A record's copy has its shape.
+    pub fn copy(self, memory: &Memory) -> VmResult<Map> {
+        memory.heap.admit(self.len() * size_of::<VmValue>())?;
+        if self.shape() != DICTIONARY {
+            // SAFETY: a record has a value for each key of its shape.
+            return unsafe {
+                Map::record(&memory.heap, self.shape(), self.len(), |position| self.at(position))
+            };
+        }
+        let copy = Map::empty(&memory.heap)?;
+        for (key, value) in self.keyed_entries(memory) {
+            copy.add_entry(memory, key, value)?;
+        }
+        Ok(copy)
+    }
+
+    /// Sets all of the other's entries or, if it fails, none. The other may be this one.
+    pub fn merge(self, memory: &Memory, other: Map) -> VmResult<()> {
+        let (old_shape, old_len) = (self.shape(), self.len());
+        let add = if other.shape() == DICTIONARY { Map::add_entry } else { Map::add_field };
+        // Only a new key can fail, so those go in first.
+        for (key, value) in other.keyed_entries(memory) {
+            if self.find(memory, key).is_none() {
+                add(self, memory, key, value).inspect_err(|_| self.forget_additions(old_shape, old_len))?;
+            }
+        }
+        other.keyed_entries(memory).try_for_each(|(key, value)| self.set(memory, key, value))
+    }
+
+    /// Takes out, with no need for memory, the entries that have been added since the map had this shape and length.
+    #[cold]
+    fn forget_additions(self, old_shape: ShapeId, old_len: usize) {
+        let container = self.container();
+        // SAFETY: the table is not replaced here.
+        let Some(table) = (unsafe { container.table() }) else {
+            container.len.set(old_len as u32);
+            container.header.extra.set(old_shape);
+            return;
+        };
+        let added = self.len() - old_len;
+        for position in container.len() - added..container.len() {
+            table.remove(position);
+            container.replace(position, VmValue::NULL);
+        }
+    }
+
     fn key_at(self, memory: &Memory, position: usize) -> Option<Key> {
         // SAFETY: the map does not change here.
         match unsafe { self.container().table() } {
@@ -192,7 +247,11 @@ impl Map {
 
     /// Keys and values in insertion order. The map must not change meanwhile.
     pub fn entries(self, memory: &Memory) -> impl Iterator<Item = (VmValue, VmValue)> {
+        self.keyed_entries(memory).map(|(key, value)| (key.value(), value))
+    }
+
+    fn keyed_entries(self, memory: &Memory) -> impl Iterator<Item = (Key, VmValue)> {
         (0..self.container().len())
-            .filter_map(move |position| Some((self.key_at(memory, position)?.value(), self.at(position))))
+            .filter_map(move |position| Some((self.key_at(memory, position)?, self.at(position))))
     }
 }

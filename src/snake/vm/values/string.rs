@@ -50,6 +50,15 @@ impl Str {
         unsafe { Str::joined(heap, &[text], chars) }
     }
 
+    /// Fails if no string can have this many bytes.
+    #[inline]
+    pub fn check_size(bytes: usize) -> VmResult<()> {
+        if bytes > MAX_BYTES {
+            return Err(Box::new(Fault::Memory(format!("a string can hold at most {MAX_BYTES} bytes"))));
+        }
+        Ok(())
+    }
+
     /// The parts as one string.
     ///
     /// # Safety
@@ -57,9 +66,7 @@ impl Str {
     #[inline]
     pub unsafe fn joined(heap: &Heap, parts: &[&str], chars: usize) -> VmResult<Str> {
         let bytes: usize = parts.iter().map(|part| part.len()).sum();
-        if bytes > MAX_BYTES {
-            return Err(Box::new(Fault::Memory(format!("a string can hold at most {MAX_BYTES} bytes"))));
-        }
+        Str::check_size(bytes)?;
         let padded = (bytes + 1).next_multiple_of(CHUNK);
         let object = heap.allocate_leaf::<StrObject>(size_of::<StrObject>() + padded)?;
         // SAFETY: the object is new, with room for its fields, all the parts and the NULs.

@@ -1,18 +1,28 @@
 //! The keys of a map that is used as a dictionary: in insertion order, with a hash index beside them.
 
-use super::{Heap, Str, VmValue, tag};
+use super::{Heap, Str, Vector, VmValue, tag};
 use crate::snake::vm::base::{VmResult, fail};
 use std::cell::Cell;
+use std::hash::BuildHasher;
 
-/// A string, an int, an entity or one of the engine's objects, with its hash in the high half of the head.
+/// A string, an int, an entity, a vector or one of the engine's objects.
+///
+/// Its hash is in the high half of the head. A `vec3` has its z there, so its hash is worked out when it is needed.
 #[derive(Clone, Copy)]
 pub struct Key(VmValue);
 
 /// Spreads the bits of an int or an entity over the high half of the product.
 const INT_HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 
+/// Whole floats differ only in their high bits, so this mixes better than the hash of an int does.
+#[inline(never)]
+fn hash_lanes(lanes: [f32; 4]) -> u32 {
+    let bits = lanes.iter().fold(0, |bits: u128, lane| bits << u32::BITS | u128::from(lane.to_bits()));
+    foldhash::quality::FixedState::with_seed(0).hash_one(bits) as u32
+}
+
 impl Key {
-    /// `None` for a type that cannot be a key.
+    /// `None` for a value that cannot be a key.
     #[inline(always)]
     pub fn of(value: VmValue) -> Option<Key> {
         let hash = match value.as_str() {
@@ -20,16 +30,37 @@ impl Key {
             None if value.is(tag::INT | tag::ENTITY | tag::OBJECT) => {
                 ((value.bits() ^ value.bits() >> 32).wrapping_mul(INT_HASH_FACTOR) >> 32) as u32
             }
-            None => return None,
+            None => return Key::vector(value),
         };
         Some(Key::with_hash(value, hash))
     }
 
-    /// The same, with an error for such a type.
+    /// Equal vectors are one key. One with a NaN equals nothing, so it could never be found again.
+    #[inline(never)]
+    fn vector(value: VmValue) -> Option<Key> {
+        let Vector { tag, lanes } = value.as_vector()?;
+        if lanes.iter().any(|lane| lane.is_nan()) {
+            return None;
+        }
+        let lanes @ [x, y, z, _] = lanes.map(|lane| if lane == 0.0 { 0.0 } else { lane });
+        Some(match tag {
+            tag::VEC2 => Key::with_hash(VmValue::vec2([x, y]), hash_lanes(lanes)),
+            tag::VEC3 => Key(VmValue::vec3([x, y, z])),
+            _ => Key::with_hash(value, hash_lanes(lanes)),
+        })
+    }
+
+    /// The same as `of`, with an error for such a value.
     pub fn checked(value: VmValue) -> VmResult<Key> {
         match Key::of(value) {
             Some(key) => Ok(key),
-            None => fail!("a map's key must be a string, an int or an entity, not {}", value.described()),
+            None if value.is(tag::VECTOR) => {
+                fail!("a map's key cannot be {} that has a NaN", value.described())
+            }
+            None => fail!(
+                "a map's key must be a string, an int, a vector, an entity or one of the engine's objects, not {}",
+                value.described()
+            ),
         }
     }
 
@@ -44,16 +75,35 @@ impl Key {
     }
 
     #[inline(always)]
+    fn hash(self) -> u32 {
+        if self.0.is(tag::VEC3) {
+            let [x, y, z] = self.0.lanes();
+            return hash_lanes([x, y, z, 0.0]);
+        }
+        self.0.aux()
+    }
+
+    #[inline(always)]
     pub fn value(self) -> VmValue {
+        if self.0.is(tag::VEC3) {
+            return self.0;
+        }
         // SAFETY: the tag and the payload are those of a value.
         unsafe { VmValue::raw(self.0.tag(), self.0.bits()) }
     }
 
     #[inline(always)]
     fn equals(self, other: Key) -> bool {
-        self.0.head() == other.0.head()
-            && (self.0.bits() == other.0.bits()
-                || matches!((self.0.as_str(), other.0.as_str()), (Some(a), Some(b)) if a.same_bytes(b)))
+        self.0.head() == other.0.head() && (self.0.bits() == other.0.bits() || self.has_same_contents(other))
+    }
+
+    /// For two keys of one type that may be different objects.
+    #[inline(always)]
+    fn has_same_contents(self, other: Key) -> bool {
+        match (self.0.as_str(), other.0.as_str()) {
+            (Some(a), Some(b)) => a.same_bytes(b),
+            _ => self.0.is(tag::VEC4 | tag::QUAT) && self.0.as_vector() == other.0.as_vector(),
+        }
     }
 }
 
@@ -106,7 +156,7 @@ impl KeyTable {
     fn probe(&self, key: Key) -> impl Iterator<Item = &Cell<u32>> {
         let mask = self.capacity as usize * 2 - 1;
         // SAFETY: see `allocate`; the mask keeps the position inside the buckets.
-        (key.0.aux() as usize..).map(move |position| unsafe { &*self.buckets.add(position & mask).cast() })
+        (key.hash() as usize..).map(move |position| unsafe { &*self.buckets.add(position & mask).cast() })
     }
 
     /// The key at a position, or `VmValue::NONE` if it has been removed.

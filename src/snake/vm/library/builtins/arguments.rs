@@ -2,7 +2,7 @@
 
 use crate::runtime::{Entity, NO_ENTITY, TaskId};
 use crate::snake::bytecode::Builtin;
-use crate::snake::vm::base::{Fault, VmResult};
+use crate::snake::vm::base::{Fault, VmResult, fail};
 use crate::snake::vm::values::{Array, Map, Number, Str, VmValue, tag};
 
 /// The arguments of a built-in, whose number the loader has checked.
@@ -33,6 +33,28 @@ impl<'a> BuiltinCall<'a> {
     #[inline(always)]
     pub fn int(self, index: usize) -> VmResult<i64> {
         self.number(index)?.whole().ok_or_else(|| self.wrong(index, "a whole number"))
+    }
+
+    /// A count, a width or a position.
+    pub fn size(self, index: usize) -> VmResult<usize> {
+        match self.int(index)? {
+            int @ ..0 => {
+                fail!("{}: argument {} cannot be {int}, which is negative", self.builtin.usage(), index + 1)
+            }
+            int => Ok(usize::try_from(int).unwrap_or(usize::MAX)),
+        }
+    }
+
+    /// A string of one character.
+    pub fn character(self, index: usize) -> VmResult<char> {
+        let string = self.string(index)?;
+        match string.text().parse() {
+            Ok(character) => Ok(character),
+            Err(_) => {
+                let usage = self.builtin.usage();
+                fail!("{usage}: argument {} must be one character, not {}", index + 1, string.chars())
+            }
+        }
     }
 
     /// A string as an object of the heap, which can be stored or returned as it is.

@@ -65,7 +65,11 @@ fn int_digits(int: i64, spec: &FormatSpec) -> Option<Digits> {
         Some(Notation::UpperHex) => ("0X", format!("{size:X}")),
         _ => return float_digits(int as f64, spec),
     };
-    Some(Digits { is_negative: int < 0, base_prefix: if spec.shows_base { base_prefix } else { "" }, magnitude })
+    Some(Digits {
+        is_negative: int < 0,
+        base_prefix: if spec.shows_base { base_prefix } else { "" },
+        magnitude,
+    })
 }
 
 /// `None` if the spec is for ints and the float is not whole. It takes either size of float, since the shortest text

@@ -5,16 +5,22 @@
 
 mod arguments;
 mod collections;
+mod copies;
 mod engine;
 mod events;
 mod format;
+mod from_json;
 mod numbers;
+mod random;
+mod search;
 mod text;
+mod to_json;
+mod vectors;
 mod world;
 
 pub use events::begin_wait;
 
-use super::{ValuePrinter, access, strings};
+use super::{ValuePrinter, access, scalar_math, strings, vector_math};
 use crate::runtime::{InstanceState, Services};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{IrInstruction, IrOp};
@@ -25,6 +31,8 @@ use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Key, VmValue, tag};
 use arguments::BuiltinCall;
 use std::cmp::Ordering;
+use text::Side;
+use vectors::{ANY, NOT_QUAT, QUAT, VEC2, VEC3};
 
 /// The fast path for an instruction that `is_quick_builtin`. `VmValue::NONE` if it fails, which has no effect.
 #[inline(never)]
@@ -59,6 +67,30 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Keys => access::keys(vm, call.map(0)?),
         Builtin::Has => Ok(VmValue::bool(call.map(0)?.find(&vm.memory, Key::checked(values[1])?).is_some())),
         Builtin::Sort => collections::sort(vm, call),
+        Builtin::IsEmpty => Ok(VmValue::bool(!collections::len(call)?.is_true())),
+        Builtin::First => Ok(call.array(0)?.get(0).unwrap_or(VmValue::NULL)),
+        Builtin::Last => Ok(call.array(0)?.last().unwrap_or(VmValue::NULL)),
+        Builtin::Get => collections::get(vm, call),
+        Builtin::Values => collections::values(vm, call),
+        Builtin::Range => collections::range(vm, call),
+        Builtin::Clear => collections::clear(vm, call),
+        Builtin::Extend => collections::extend(vm, call),
+        Builtin::Reverse => collections::reverse(vm, call),
+        Builtin::Merge => collections::merge(vm, call),
+
+        Builtin::Copy => copies::copy(vm, values[0]),
+        Builtin::DeepCopy => copies::deep_copy(vm, values[0]),
+        Builtin::Merged => copies::merged(vm, call),
+        Builtin::Slice => copies::slice(vm, call),
+
+        Builtin::Contains => search::contains(vm, call),
+        Builtin::IndexOf => search::index_of(vm, call),
+        Builtin::LastIndexOf => search::last_index_of(vm, call),
+        Builtin::Count => search::count(vm, call),
+        Builtin::Erase => search::erase(vm, call),
+        Builtin::Sum => search::sum(vm, call),
+        Builtin::MinItem => search::extreme_item(vm, call, Ordering::Less),
+        Builtin::MaxItem => search::extreme_item(vm, call, Ordering::Greater),
 
         Builtin::Type => vm.memory.type_name(values[0]),
         Builtin::Int if values[0].is(tag::ENTITY | tag::HANDLE) => Ok(VmValue::int(values[0].bits() as i64)),
@@ -78,11 +110,66 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Atan2 => Ok(VmValue::float(call.float(0)?.atan2(call.float(1)?))),
         Builtin::Floor => numbers::rounded(call, f64::floor),
         Builtin::Ceil => numbers::rounded(call, f64::ceil),
-        Builtin::Random => numbers::random(vm, call),
-        Builtin::Vec2 => numbers::vector(vm, call, tag::VEC2),
-        Builtin::Vec3 => numbers::vector(vm, call, tag::VEC3),
-        Builtin::Vec4 => numbers::vector(vm, call, tag::VEC4),
-        Builtin::Quat => numbers::vector(vm, call, tag::QUAT),
+        Builtin::Round => numbers::rounded(call, f64::round),
+        Builtin::Sign => numbers::sign(call),
+        Builtin::Pow => numbers::power(vm, call),
+        Builtin::Exp => Ok(VmValue::float(call.float(0)?.exp())),
+        Builtin::Log if values.len() == 1 => Ok(VmValue::float(call.float(0)?.ln())),
+        Builtin::Log => Ok(VmValue::float(scalar_math::logarithm(call.float(0)?, call.float(1)?))),
+        Builtin::Tan => Ok(VmValue::float(call.float(0)?.tan())),
+        Builtin::Asin => Ok(VmValue::float(call.float(0)?.asin())),
+        Builtin::Acos => Ok(VmValue::float(call.float(0)?.acos())),
+        Builtin::Atan => Ok(VmValue::float(call.float(0)?.atan())),
+        Builtin::Radians => Ok(VmValue::float(call.float(0)? * scalar_math::RADIANS_PER_DEGREE)),
+        Builtin::Degrees => Ok(VmValue::float(call.float(0)? * scalar_math::DEGREES_PER_RADIAN)),
+        Builtin::Clamp if values[0].is(tag::VECTOR) => vectors::clamp(vm, call),
+        Builtin::Clamp => numbers::clamp(call),
+        Builtin::Wrap => numbers::wrap(call),
+        Builtin::Lerp if values[0].is(tag::VECTOR) => {
+            vectors::from_two_and_number(vm, call, NOT_QUAT, vector_math::lerp)
+        }
+        Builtin::Lerp => numbers::from_three(call, scalar_math::lerp),
+        Builtin::InverseLerp => numbers::from_three(call, scalar_math::inverse_lerp),
+        Builtin::Remap => numbers::remap(call),
+        Builtin::Smoothstep => numbers::from_three(call, scalar_math::smoothstep),
+        Builtin::MoveTowards if values[0].is(tag::VECTOR) => {
+            vectors::from_two_and_number(vm, call, NOT_QUAT, vector_math::move_towards)
+        }
+        Builtin::MoveTowards => numbers::from_three(call, scalar_math::move_towards),
+        Builtin::Infinity => Ok(VmValue::float(f64::INFINITY)),
+        Builtin::IsNan => Ok(VmValue::bool(call.float(0)?.is_nan())),
+        Builtin::IsFinite => Ok(VmValue::bool(call.float(0)?.is_finite())),
+
+        Builtin::Random => random::number(vm, call),
+        Builtin::RandomFloat => random::float(vm, call),
+        Builtin::RandomItem => random::item(vm, call),
+        Builtin::RandomWeighted => random::weighted(vm, call),
+        Builtin::Shuffle => random::shuffle(vm, call),
+
+        Builtin::Vec2 => vectors::new(vm, call, tag::VEC2),
+        Builtin::Vec3 => vectors::new(vm, call, tag::VEC3),
+        Builtin::Vec4 => vectors::new(vm, call, tag::VEC4),
+        Builtin::Quat => vectors::new(vm, call, tag::QUAT),
+        Builtin::Length => vectors::measure(call, vector_math::length),
+        Builtin::LengthSquared => vectors::measure(call, vector_math::length_squared),
+        Builtin::Normalized => vectors::from_one(vm, call, ANY, vector_math::normalized),
+        Builtin::Dot => vectors::measure_two(call, ANY, vector_math::dot),
+        Builtin::Cross => vectors::from_two(vm, call, VEC3, vector_math::cross),
+        Builtin::Distance => vectors::measure_two(call, NOT_QUAT, vector_math::distance),
+        Builtin::Angle => vectors::measure_two(call, NOT_QUAT, vector_math::angle),
+        Builtin::Reflect => vectors::from_two(vm, call, NOT_QUAT, vector_math::reflect),
+        Builtin::MinParts => vectors::from_two(vm, call, NOT_QUAT, vector_math::min),
+        Builtin::MaxParts => vectors::from_two(vm, call, NOT_QUAT, vector_math::max),
+        Builtin::ClampLength => vectors::from_one_and_number(vm, call, NOT_QUAT, vector_math::clamp_length),
+        Builtin::Rotated => vectors::from_one_and_number(vm, call, VEC2, vector_math::rotated),
+        Builtin::Xy => vectors::xy(call),
+        Builtin::Xyz => vectors::xyz(call),
+        Builtin::Unpack => vectors::unpack(vm, call),
+        Builtin::QuatAxisAngle => vectors::from_one_and_number(vm, call, VEC3, vector_math::axis_angle),
+        Builtin::QuatFromTo => vectors::from_two(vm, call, VEC3, vector_math::from_to),
+        Builtin::QuatFromEuler => vectors::from_one(vm, call, VEC3, vector_math::from_euler),
+        Builtin::Inverse => vectors::from_one(vm, call, QUAT, vector_math::inverse),
+        Builtin::Slerp => vectors::from_two_and_number(vm, call, QUAT, vector_math::slerp),
 
         Builtin::Substr => text::substr(vm, call),
         Builtin::Find => text::find(vm, call),
@@ -90,6 +177,22 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Join => text::join(vm, call),
         Builtin::Upper => text::convert_case(vm, call, str::to_uppercase),
         Builtin::Lower => text::convert_case(vm, call, str::to_lowercase),
+        Builtin::Capitalize => text::convert_case(vm, call, text::capitalized),
+        Builtin::Trim => text::trim(vm, call, str::trim),
+        Builtin::TrimStart => text::trim(vm, call, str::trim_start),
+        Builtin::TrimEnd => text::trim(vm, call, str::trim_end),
+        Builtin::StartsWith => text::has_at(vm, call, Side::Start),
+        Builtin::EndsWith => text::has_at(vm, call, Side::End),
+        Builtin::Replace => text::replace(vm, call),
+        Builtin::Repeat => text::repeat(vm, call),
+        Builtin::PadStart => text::pad(vm, call, Side::Start),
+        Builtin::PadEnd => text::pad(vm, call, Side::End),
+        Builtin::Ord => Ok(VmValue::int(u32::from(call.character(0)?).into())),
+        Builtin::Chr => text::character_of_code(vm, call),
+        Builtin::ParseInt => text::parse_int(vm, call),
+        Builtin::ParseFloat => text::parse_float(vm, call),
+        Builtin::ToJson => to_json::to_json(vm, call),
+        Builtin::FromJson => from_json::from_json(vm, call),
         Builtin::Format => format::format(vm, call),
 
         Builtin::Error => Err(raised(vm, values[0])),
@@ -109,6 +212,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Unsubscribe => events::unsubscribe(vm, owner, call),
         Builtin::Emit => events::emit(vm, owner, call),
         Builtin::WaitFor => events::end_wait(vm, owner, values[0]),
+        Builtin::Time => Ok(VmValue::float(vm.services.game_time())),
         Builtin::UnscaledTime => Ok(VmValue::float(vm.services.unscaled_time())),
         Builtin::Send => engine::send(vm, owner, call),
         Builtin::Broadcast => engine::broadcast(vm, owner, call),
@@ -119,7 +223,18 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Stop => engine::control_task(vm, call, Services::stop_task),
         Builtin::TaskState => engine::task_state(vm, call),
         Builtin::SetPriority => engine::set_priority(vm, call),
-        Builtin::Map | Builtin::Filter => unreachable!("the loader binds these to functions of the prelude"),
+        Builtin::Map
+        | Builtin::Filter
+        | Builtin::Reduce
+        | Builtin::Any
+        | Builtin::All
+        | Builtin::FindBy
+        | Builtin::FindIndex
+        | Builtin::MinBy
+        | Builtin::MaxBy
+        | Builtin::GroupBy
+        | Builtin::SortBy
+        | Builtin::EraseIf => unreachable!("the loader binds these to functions of the prelude"),
         Builtin::Wait
         | Builtin::WaitUnscaled
         | Builtin::BeginWait

@@ -1,9 +1,11 @@
-//! The built-ins for numbers and vectors.
+//! The built-ins for numbers.
 
 use super::arguments::BuiltinCall;
+use crate::snake::optimizer::Arithmetic;
 use crate::snake::vm::base::{VmResult, fail};
+use crate::snake::vm::library::{operators, scalar_math};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Number, Tags, Vector, VmValue, truncate_to_int};
+use crate::snake::vm::values::{Number, VmValue, truncate_to_int};
 use std::cmp::Ordering;
 
 pub fn abs(call: BuiltinCall) -> VmResult<VmValue> {
@@ -36,22 +38,48 @@ pub fn extreme(call: BuiltinCall, beyond: Ordering) -> VmResult<VmValue> {
     Ok(best.into())
 }
 
-pub fn random(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
-    if call.values.is_empty() {
-        return Ok(VmValue::float(vm.services.with_random(|random| random.f64())));
-    }
-    let low = call.int(0)?;
-    let high = call.int(1)?;
-    if low > high {
-        fail!("random(low, high): {low} is above {high}");
-    }
-    Ok(VmValue::int(vm.services.with_random(|random| random.i64(low..=high))))
+pub fn sign(call: BuiltinCall) -> VmResult<VmValue> {
+    Ok(match call.number(0)? {
+        Number::Int(int) => VmValue::int(int.signum()),
+        Number::Float(float) => VmValue::float(scalar_math::sign(float)),
+    })
 }
 
-pub fn vector(vm: &Vm, call: BuiltinCall, tag: Tags) -> VmResult<VmValue> {
-    let mut lanes = [0.0; 4];
-    for (index, lane) in lanes[..call.values.len()].iter_mut().enumerate() {
-        *lane = call.float(index)? as f32;
+pub fn power(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
+    operators::arithmetic(&vm.memory.heap, Arithmetic::Power, call.number(0)?.into(), call.number(1)?.into())
+}
+
+/// A float stays a float even at a bound that is an int, or else a later `/` would truncate only there.
+pub fn clamp(call: BuiltinCall) -> VmResult<VmValue> {
+    Ok(match (call.number(0)?, call.number(1)?, call.number(2)?) {
+        (Number::Int(x), Number::Int(low), Number::Int(high)) => {
+            VmValue::int(scalar_math::clamp(x, low, high))
+        }
+        (x, low, high) => VmValue::float(scalar_math::clamp(x.float(), low.float(), high.float())),
+    })
+}
+
+pub fn wrap(call: BuiltinCall) -> VmResult<VmValue> {
+    let (x, low, high) = (call.number(0)?, call.number(1)?, call.number(2)?);
+    if low.compare(high) != Some(Ordering::Less) {
+        fail!("wrap(x, low, high): low must be below high");
     }
-    vm.memory.heap.vector(Vector { tag, lanes })
+    let (Number::Int(x), Number::Int(low), Number::Int(high)) = (x, low, high) else {
+        return Ok(VmValue::float(scalar_math::wrap(x.float(), low.float(), high.float())));
+    };
+
+    // The distances may not fit an int, but the result does.
+    let span = high.abs_diff(low);
+    let beyond = x.abs_diff(low) % span;
+    let offset = if x < low && beyond > 0 { span - beyond } else { beyond };
+    Ok(VmValue::int(low.wrapping_add_unsigned(offset)))
+}
+
+pub fn from_three(call: BuiltinCall, formula: fn(f64, f64, f64) -> f64) -> VmResult<VmValue> {
+    Ok(VmValue::float(formula(call.float(0)?, call.float(1)?, call.float(2)?)))
+}
+
+pub fn remap(call: BuiltinCall) -> VmResult<VmValue> {
+    let (x, from, to) = (call.float(0)?, call.float(1)?, call.float(2)?);
+    Ok(VmValue::float(scalar_math::remap(x, from, to, call.float(3)?, call.float(4)?)))
 }
