@@ -26,3 +26,5 @@ foreach(topic library_maths library_text library_collections)
   plait_cases(stress.snake.${topic}
     "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
 endforeach()
+plait_test(snake.library_text.building_a_string_is_linear snake_library_text building_a_string_is_linear)
+plait_valgrind(snake.library_text.appending snake_library_text appending_changes_no_other_string)

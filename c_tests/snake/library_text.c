@@ -1,4 +1,5 @@
 /* The built-ins for text and JSON. */
+#include "saving.h"
 #include "snake_harness.h"
 
 CASE(trimming_and_padding) {
@@ -87,6 +88,66 @@ CASE(formats) {
     RAISES("format(1, \".1001f\");", "precision can be at most 1000");
 }
 
+CASE(appending_changes_no_other_string) {
+    SNAKE("var s = repeat(\"-\", 500), versions = [], branches = [], seen = {};\n"
+          "for (var i = 0; i < 400; i++) {\n"
+          "    s $= i < 200 ? \"a\" : \"蛇\";\n"
+          "    push(versions, s);\n"
+          "    seen[s] = i;\n"
+          "    if (i % 7 == 0) push(branches, s $ \"!\");\n"
+          "}\n"
+          "for (var i = 0; i < 400; i++) {\n"
+          "    var expected = repeat(\"-\", 500) $ repeat(\"a\", min(i + 1, 200));\n"
+          "    expected = join([expected, repeat(\"蛇\", max(i - 199, 0))], \"\");\n"
+          "    assert(versions[i] == expected && len(versions[i]) == 501 + i && seen[expected] == i);\n"
+          "    assert(versions[i][500 + i] == (i < 200 ? \"a\" : \"蛇\"));\n"
+          "    assert(i % 7 || branches[i / 7] == join([expected, \"!\"], \"\"));\n"
+          "}");
+}
+
+/* Gives the length up to the NUL, after the script has had the chance to append to the same string. */
+HOST(measure_after_appending) {
+    OK(plait_call_method(rt, 1, "Append", NULL, 0, NULL));
+    plait_return(context, plait_int((int64_t)strlen(plait_as_string(args[0]))));
+}
+
+CASE(an_appended_string_reaches_the_engine_whole) {
+    OK(plait_bind(rt, "Measure(string text) -> int", measure_after_appending, NULL));
+    load("Log.snk", "var text = repeat(\"-\", 600), earlier;\n"
+                    "func Append() { text $= \"a\"; text $= \"b\"; text $= \"c\"; }\n"
+                    "func Run() {\n"
+                    "    for (var i = 0; i < 100; i++) {\n"
+                    "        var latest = text;\n"
+                    "        assert(Measure(latest) == len(latest));\n"
+                    "        earlier = text;\n"
+                    "        Append();\n"
+                    "        assert(Measure(earlier) == len(earlier));\n"
+                    "    }\n"
+                    "}");
+    OK(plait_attach(rt, 1, "Log"));
+    call_on(1, "Run");
+
+    OK(restore(2, saved(1)));
+    for (plait_entity entity = 1; entity <= 2; entity++) {
+        CHECK(strlen(plait_as_string(field_of(entity, "Log", "text"))) == 1500);
+        CHECK(strlen(plait_as_string(field_of(entity, "Log", "earlier"))) == 1494);
+    }
+}
+
+/* Copying the three strings at each turn would move over a terabyte, and the harness would end the case. */
+UNLISTED_CASE(building_a_string_is_linear) {
+    preamble = "var global = \"\", record = {field: \"\"};";
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
+    SNAKE("var local = \"\", part = repeat(\"x\", 99);\n"
+          "for (var i = 0; i < 100000; i++) {\n"
+          "    local $= part $ \"y\";\n"
+          "    global = global $ part $ i % 10;\n"
+          "    record.field $= part;\n"
+          "}\n"
+          "print(len(local), len(global), len(record.field), slice(global, -3));");
+    PRINTED("10000000 10000000 9900000 xx9\n");
+}
+
 CASE(writing_json) {
     SHOWS("to_json({a: [1, 2.0, null, true], 7: \"蛇\\\"\\n\\x01\", at: vec2(0.1, 2), none: {}})",
           "{\"a\":[1,2.0,null,true],\"7\":\"蛇\\\"\\n\\u0001\",\"at\":[0.1,2.0],\"none\":{}}");
@@ -125,6 +186,9 @@ CASE(reading_json) {
 CASE(keep_within_the_memory_limit) {
     limit_for(PLAIT_ERR_MEMORY);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 4 << 20));
+    SNAKE("var s = \"\", part = repeat(\"a\", 1000); while (len(s) < 1700000) s $= part;");
+    FAILS(try_snake("var s = \"\", part = repeat(\"a\", 1000); while (true) s $= part;"), PLAIT_ERR_MEMORY,
+          "memory");
     FAILS(try_snake("repeat(\"ab\", 1 << 22);"), PLAIT_ERR_MEMORY, "memory");
     FAILS(try_snake("var s = repeat(\"a\", 5000); replace(s, \"a\", s);"), PLAIT_ERR_MEMORY, "memory");
     FAILS(try_snake("from_json(\"[\" $ repeat(\"[],\", 200000) $ \"0]\");"), PLAIT_ERR_MEMORY, "memory");
@@ -134,6 +198,7 @@ CASE(keep_within_the_memory_limit) {
 
 CASE(keep_within_the_time_limit) {
     limit_for(PLAIT_ERR_TIMEOUT);
+    FAILS(try_snake("var s = repeat(\"a\", 1 << 24); while (true) len(s $ 1);"), PLAIT_ERR_TIMEOUT, "");
     FAILS(try_snake("var a = []; for (var i = 0; i < 50; i++) a = [a, a]; to_json(a);"), PLAIT_ERR_TIMEOUT,
           "");
     FAILS(try_snake("var s = repeat(\"a\", 1 << 20); contains(array(1000000, s $ \"b\"), s $ \"c\");"),

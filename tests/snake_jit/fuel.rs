@@ -92,6 +92,10 @@ func priced_library(i, text, short) {
                  min_item(numbers), max_item(numbers), random_weighted(numbers), starts_with(text, long), parse_int(text)];
     var texts = [trim(text), capitalize(wide), replace(text, "-", short), repeat(short, 50), pad_end(short, 200),
                  format(i, "200,.2f"), format(wide, ".9"), slice(wide, i), parse_float(text)];
+    var before = wide;
+    wide $= short;
+    wide $= i;
+    progress += Measure(before) + Measure(wide) > 0 ? 0 : 1000;
     from_json(to_json(deep_copy([found, texts, values(other)]), i % 3));
 }
 func Nested() { for (var i = 0; i < 5; i++) progress++; }
@@ -213,4 +217,26 @@ fn the_engine_s_own_calls_spend_nothing() {
     engine.load(&format!("{text} var more[1000];"));
     engine.frame(0);
     assert_eq!(rt.fuel_spent(), 0);
+}
+
+#[test]
+fn building_a_string_costs_fuel_in_proportion_to_its_length() {
+    let text = r#"var global = "", record = {field: ""};
+                  func Task(n) {
+                      var local = "";
+                      for (var i = 0; i < n; i++) {
+                          local $= "abcdefgh";
+                          global = global $ i % 10 $ "bcdefgh";
+                          record.field $= "abcdefgh";
+                      }
+                  }"#;
+    let frames_for = |turns| {
+        let recording = in_every_way(text, 0, |engine| {
+            engine.load(text);
+            engine.run_task("Task", turns, 500, || ());
+        });
+        recording.pauses.len()
+    };
+    let (few, many) = (frames_for(500), frames_for(2000));
+    assert!(few > 4 && many < few * 5, "{few} frames, and {many} for four times the length");
 }

@@ -10,6 +10,8 @@ const PROLOGUE: &str = r#"var tick = 0, deadline = 0, gi = 3, gf = 0.5, gn = 1, 
 var ints = [1, 2, 3, 4, 5, 6, 7, 8], numbers = [1, 2.5, 3, 0.25, 5, 6, -7.5, 8], queue = [0], table = {};
 var things = [null, true, 1, 1.0, "a", "1", [1], {x: 1}], words = ["", "a", "ab", "12", "idle", "\u{597d}", "0.5", "idle" $ ""];
 var records = [{x: 1, hp: 2.0, act: twice}, {x: 2, hp: 0.5, act: twice}, {hp: 1.5, x: 3, act: less}, {x: 4, hp: 1.0, act: less, y: 0}];
+var journal = repeat("-", 500), earlier = journal;
+func note(text) { journal = len(journal) > 900 ? slice(journal, 400) : journal $ text $ ";"; }
 var may_wait = false, errands = 0;
 var gh = Hit(), hits = [Cast(1), Cast(2)], sensor = get_component(entity(0), "Sensor"), cells = Cells();
 func farther(hit, by) { hit.Distance += by; return hit; }
@@ -262,6 +264,7 @@ const PATTERNS: [(char, &[&str], &[&str]); 19] = [
             "any(@L, less)",
             "all(@L, rested)",
             "IsLong(@S)",
+            "IsLong(@B ? earlier : journal)",
             "(type(@A) == \"int\")",
             "(r == records[1])",
             "before(@N, @N)",
@@ -465,6 +468,16 @@ const PATTERNS: [(char, &[&str], &[&str]); 19] = [
             "extend(queue, @L);",
             "merge(r, {y: @N});",
             "if (@R) clear(table);",
+            "if (@R) see(round(@F * 1e18));",
+            "if (@R) see(wrap(@I, @I, @I));",
+            "if (@R) see(sign(@O));",
+            "if (@R) see(clamp(@N, 0, @O));",
+            "if (@R) see(length(@A));",
+            "if (@R) see(table[vec2(@O, 1)]);",
+            "note(@S);",
+            "earlier = journal; note(@S);",
+            "note(@S); i1 = Measure(@B ? earlier : journal);",
+            "note(@S); see(journal[len(journal) - 2] $ (earlier $ @S)[len(earlier) - 1]);",
             "if (@R) clear(queue);",
             "if (@R) see(table[@W]);",
             "sort([5, 3, @I, 1], before_resting);",

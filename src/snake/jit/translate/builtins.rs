@@ -9,9 +9,9 @@ use crate::snake::bytecode::Builtin;
 use crate::snake::jit::helpers::ABSENT;
 use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::library::scalar_math::{DEGREES_PER_RADIAN, RADIANS_PER_DEGREE};
-use crate::snake::vm::values::{StrObject, tag};
+use crate::snake::vm::values::{AppendedStr, ObjectHeader, ObjectKind, StrObject, TextBuffer, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Ssa};
 use std::mem::offset_of;
 
@@ -173,6 +173,22 @@ impl Translator<'_> {
         self.known_word_or(Fact::Count(text, offset), |this| this.emit.load_count(text, offset))
     }
 
+    /// A condition: whether a string's bytes follow its object.
+    pub(super) fn has_bytes_in_place(&mut self, text: Ssa) -> Ssa {
+        let kind = self.emit.load(I8, text, offset_of!(ObjectHeader, kind) as i32);
+        self.ins().icmp_imm_u(IntCC::NotEqual, kind, ObjectKind::Appended as i64)
+    }
+
+    fn first_byte(&mut self, text: Ssa) -> Ssa {
+        let is_in_place = self.has_bytes_in_place(text);
+        let in_place = self.ins().iadd_imm_u(text, size_of::<StrObject>() as i64);
+        let [start] = self.with_rare_case((is_in_place, true), [in_place], |this| {
+            let buffer = this.emit.load(I64, text, offset_of!(AppendedStr, buffer) as i32);
+            [this.ins().iadd_imm_u(buffer, size_of::<TextBuffer>() as i64)]
+        });
+        start
+    }
+
     pub(super) fn get_char(&mut self) -> Option<JitValue> {
         let text = self.payload(0, tag::STRING)?;
         let index = self.int(1)?;
@@ -186,8 +202,9 @@ impl Translator<'_> {
         }
         let is_in_range = self.ins().icmp(IntCC::UnsignedLessThan, index, bytes);
         self.guard(is_in_range);
-        let address = self.ins().iadd(text, index);
-        let code = self.ins().uload8(I64, MemFlagsData::trusted(), address, size_of::<StrObject>() as i32);
+        let start = self.first_byte(text);
+        let address = self.ins().iadd(start, index);
+        let code = self.ins().uload8(I64, MemFlagsData::trusted(), address, 0);
         Some(self.text_from(self.emit.addresses.characters, code))
     }
 

@@ -114,6 +114,9 @@ impl Translator<'_> {
             return Some((number, parts));
         }
         let text = self.payload(index, tag)?;
+        // The slow path sees to it that an appended string ends in NUL.
+        let is_in_place = self.has_bytes_in_place(text);
+        self.slow_path_unless(is_in_place);
         let start = self.ins().iadd_imm_s(text, size_of::<StrObject>() as i64);
         let number = runtime::Value::String(runtime::Text::terminated("\0")).tag();
         Some((number, [start, self.byte_count(text)][..].into()))

@@ -81,6 +81,9 @@ impl<'a> GraphSaver<'a> {
         if let Some(id) = value.as_int().filter(|_| schema.is_some_and(|schema| schema.ty == Type::Entity)) {
             return entity_item(id);
         }
+        if let Some(text) = value.as_text() {
+            return SavedItem::Text(text.to_owned());
+        }
         if let Some(plain) = export_plain(&value).and_then(SavedItem::of_scalar) {
             return plain;
         }

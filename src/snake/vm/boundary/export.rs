@@ -13,7 +13,7 @@ const EXPORTED_BYTES_PER_FUEL: usize = 24;
 /// An arena that has grown past this is not kept for the next call.
 const LARGEST_SPARE_ARENA: usize = 1 << 20;
 
-/// A value that needs no copying: a string or a struct is lent.
+/// A value that needs no copying: a string or a struct is lent. A string that has been built on may need it.
 #[inline(always)]
 pub fn export_plain(value: &VmValue) -> Option<EngineValue<'_>> {
     // SAFETY: the result lasts no longer than the value.
@@ -31,8 +31,11 @@ pub unsafe fn lend<'a>(value: VmValue) -> Option<EngineValue<'a>> {
         View::Bool(truth) => EngineValue::Bool(truth),
         View::Int(int) => EngineValue::Int(int),
         View::Float(float) => EngineValue::Float(float),
-        // SAFETY: a string is UTF-8, ends in NUL and never changes.
-        View::Str(text) => EngineValue::String(unsafe { Text::from_raw(text.text().as_ptr(), text.len()) }),
+        View::Str(string) => {
+            let text = string.terminated()?;
+            // SAFETY: the text is UTF-8, ends in NUL and never changes.
+            EngineValue::String(unsafe { Text::from_raw(text.as_ptr(), text.len()) })
+        }
         View::Entity(id) => EngineValue::Entity(id),
         View::Handle(id) => EngineValue::Handle(id),
         View::Vector(Vector { tag: tag::VEC2, lanes: [x, y, ..] }) => EngineValue::Vec2([x, y]),
@@ -89,6 +92,10 @@ impl<'a> Exporter<'_, 'a> {
         for value in values {
             match export_plain(value) {
                 Some(plain) => exported.push(plain),
+                // Whether a string can be lent depends on a capacity, so copying it instead costs no fuel.
+                None if value.is(tag::STRING) => {
+                    exported.push(Exporter { spends_fuel: false, ..*self }.copy(*value, 0)?);
+                }
                 None => exported.push(self.copy(*value, 0)?),
             }
         }

@@ -86,7 +86,7 @@ fn try_concat_in_buffer(vm: &Vm, registers: Registers, operands: &[IrOperand<VmV
 
 /// The parts as one string, each as `print` shows it.
 pub fn concat(vm: &Vm, parts: &[VmValue]) -> VmResult<VmValue> {
-    // A long string is usually being added to, so it is copied only once.
+    // A long string is usually being added to, so it is copied at most once.
     let head = parts[0].as_str();
     let mut tail = ValuePrinter::new(vm);
     for &part in &parts[usize::from(head.is_some())..] {
@@ -94,6 +94,10 @@ pub fn concat(vm: &Vm, parts: &[VmValue]) -> VmResult<VmValue> {
     }
     let Some(head) = head else { return tail.finish() };
 
+    if head.is_worth_sharing(tail.text.len()) {
+        // Whether the head is copied depends on a capacity, so that costs no fuel.
+        return head.append(&vm.memory.heap, &tail.text).map(VmValue::from);
+    }
     vm.memory.heap.admit(head.len() + tail.text.len())?;
     vm.spend_fuel(head.len() / BYTES_PER_FUEL);
     let chars = head.chars() + tail.text.chars().count();

@@ -3,6 +3,7 @@
 //! Objects are allocated from the heap, and the heap's collector walks objects, so the two are one layer. Nothing here
 //! spends fuel, since what it does depends on capacities and caches. Work that was slow raises the alarm instead.
 
+mod appended;
 mod array;
 mod container;
 mod exchange;
@@ -18,6 +19,7 @@ mod table;
 pub mod tag;
 mod value;
 
+pub use appended::{AppendedStr, TextBuffer};
 pub use array::Array;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
 pub use exchange::ExchangeablePair;

@@ -1,6 +1,6 @@
 //! Strings: immutable UTF-8, with the number of characters and the hash kept beside the bytes.
 
-use super::{Heap, ObjectHeader, ObjectKind, PINNED};
+use super::{AppendedStr, Heap, ObjectHeader, ObjectKind, PINNED, TextBuffer};
 use crate::snake::vm::base::{Fault, VmResult};
 use std::hash::{BuildHasher, Hasher};
 use std::ptr::{self, NonNull};
@@ -15,7 +15,7 @@ pub const CHUNK: usize = size_of::<u128>();
 const NON_ASCII_BITS: u128 = u128::from_le_bytes([0x80; CHUNK]);
 
 /// Followed by the bytes, and by NULs up to the end of a chunk. There is always one, which lets the engine read
-/// the bytes in place.
+/// the bytes in place. An `AppendedStr` has only its first chunk there.
 #[repr(C)]
 pub struct StrObject {
     pub header: ObjectHeader,
@@ -124,12 +124,22 @@ impl Str {
         self.0.as_ptr() as usize
     }
 
+    /// Where the bytes are, unless they follow the object.
+    #[inline(always)]
+    pub(super) fn buffer(self) -> Option<NonNull<TextBuffer>> {
+        if self.header().kind != ObjectKind::Appended {
+            return None;
+        }
+        std::hint::cold_path();
+        // SAFETY: the kind says what the object is.
+        Some(unsafe { self.0.cast::<AppendedStr>().as_ref() }.buffer)
+    }
+
     #[inline(always)]
     pub fn text(&self) -> &str {
-        // SAFETY: the bytes follow the object, and were copied from `str`s.
-        unsafe {
-            str::from_utf8_unchecked(std::slice::from_raw_parts(self.0.as_ptr().add(1).cast(), self.len()))
-        }
+        let start = self.buffer().map_or(self.0.as_ptr().wrapping_add(1).cast(), TextBuffer::bytes);
+        // SAFETY: that many bytes are there. They were copied from `str`s, and never change.
+        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(start, self.len())) }
     }
 
     /// The length in bytes.

@@ -1,7 +1,7 @@
 //! Marking: finding every object that can be reached, a little at a time.
 
 use super::{BlockObject, GRAIN, Heap, ObjectHeader, ObjectKind, PINNED, note_stored};
-use crate::snake::vm::values::{Container, VmValue, tag};
+use crate::snake::vm::values::{AppendedStr, Container, VmValue, tag};
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -52,6 +52,17 @@ impl HeapMarker {
             self.gray.push(object.cast());
         } else if header.grains == 0 {
             self.marked_bytes += bytes_outside_pages(value);
+        } else if header.kind == ObjectKind::Appended {
+            self.mark_text_buffer(object.cast(), mark);
+        }
+    }
+
+    #[cold]
+    fn mark_text_buffer(&mut self, string: NonNull<AppendedStr>, mark: u8) {
+        // SAFETY: only live values are marked, and a string keeps its buffer alive.
+        let buffer = unsafe { string.as_ref().buffer.as_ref() };
+        if buffer.header.mark.replace(mark) != mark {
+            self.marked_bytes += buffer.size();
         }
     }
 

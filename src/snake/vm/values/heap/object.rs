@@ -11,6 +11,8 @@ use std::cell::Cell;
 pub enum ObjectKind {
     /// One that refers to no other, such as a string, a wide vector or a block.
     Leaf,
+    /// A string whose bytes are in a buffer that it may share.
+    Appended,
     Array,
     Map,
     Foreign,
