@@ -44,10 +44,10 @@ CASE(the_console_is_part_of_the_script) {
     OK(plait_attach(rt, 1, "Tower"));
 
     CHECK(int_of("sort(levels, higher); levels[0] * COST") == 15);
-    CHECK(int_of("var sum = 0; for (var level in levels) sum += level; return sum;") == 6);
+    CHECK(int_of("var total = 0; for (var level in levels) total += level; return total;") == 6);
     OK(evaluate("_aim = abs;"));
     FAILS(evaluate("COST = 1"), PLAIT_ERR_COMPILE, "constant");
-    FAILS(evaluate("sum"), PLAIT_ERR_COMPILE, "sum");
+    FAILS(evaluate("total"), PLAIT_ERR_COMPILE, "total");
     FAILS(evaluate("higher(1)"), PLAIT_ERR_COMPILE, "2 arguments");
     FAILS(evaluate("\nlevels[3]"), PLAIT_ERR_SCRIPT, "out of range");
     CHECK(plait_last_error(rt)->line == 2);

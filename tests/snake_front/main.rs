@@ -6,6 +6,7 @@ mod assembly;
 mod bytecode;
 mod debug_locals;
 mod errors;
+mod library;
 mod limits;
 mod linking;
 mod model;

@@ -11,7 +11,7 @@ use crate::snake::optimizer::{Arithmetic, Comparison};
 use crate::snake::vm::library::scalar_math::{DEGREES_PER_RADIAN, RADIANS_PER_DEGREE};
 use crate::snake::vm::values::{AppendedStr, ObjectHeader, ObjectKind, StrObject, TextBuffer, tag};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I8, I64};
+use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value as Ssa};
 use std::mem::offset_of;
 
@@ -173,36 +173,44 @@ impl Translator<'_> {
         self.known_word_or(Fact::Count(text, offset), |this| this.emit.load_count(text, offset))
     }
 
-    /// A condition: whether a string's bytes follow its object.
-    pub(super) fn has_bytes_in_place(&mut self, text: Ssa) -> Ssa {
-        let kind = self.emit.load(I8, text, offset_of!(ObjectHeader, kind) as i32);
-        self.ins().icmp_imm_u(IntCC::NotEqual, kind, ObjectKind::Appended as i64)
+    /// A word that is zero if a string's bytes follow its object, and not if it is an appended one.
+    pub(super) fn string_kind(&mut self, text: Ssa) -> Ssa {
+        const { assert!(ObjectKind::Leaf as u8 == 0) };
+        self.ins().uload8(I64, MemFlagsData::trusted(), text, offset_of!(ObjectHeader, kind) as i32)
     }
 
-    fn first_byte(&mut self, text: Ssa) -> Ssa {
-        let is_in_place = self.has_bytes_in_place(text);
+    /// Where the bytes of a string are, which is checked to be ASCII.
+    fn ascii_bytes(&mut self, text: Ssa) -> Ssa {
+        let bytes = self.byte_count(text);
+        let chars = self.char_count(text);
+        let kind = self.string_kind(text);
+        // One test rules out both of the rare kinds of string.
+        let extra_bytes = self.ins().bxor(bytes, chars);
+        let is_rare = self.ins().bor(extra_bytes, kind);
         let in_place = self.ins().iadd_imm_u(text, size_of::<StrObject>() as i64);
-        let [start] = self.with_rare_case((is_in_place, true), [in_place], |this| {
+
+        let checkpoint = self.state.checkpoint.clone();
+        let [start] = self.with_rare_case((is_rare, false), [in_place], |this| {
+            let is_ascii = this.ins().icmp(IntCC::Equal, bytes, chars);
+            if this.feedback().is_irregular {
+                this.slow_path_unless(is_ascii)
+            } else {
+                this.guard(is_ascii)
+            }
             let buffer = this.emit.load(I64, text, offset_of!(AppendedStr, buffer) as i32);
             [this.ins().iadd_imm_u(buffer, size_of::<TextBuffer>() as i64)]
         });
+        self.state.checkpoint = checkpoint;
         start
     }
 
     pub(super) fn get_char(&mut self) -> Option<JitValue> {
         let text = self.payload(0, tag::STRING)?;
         let index = self.int(1)?;
+        let start = self.ascii_bytes(text);
         let bytes = self.byte_count(text);
-        let chars = self.char_count(text);
-        let is_ascii = self.ins().icmp(IntCC::Equal, bytes, chars);
-        if self.feedback().is_irregular {
-            self.slow_path_unless(is_ascii)
-        } else {
-            self.guard(is_ascii)
-        }
         let is_in_range = self.ins().icmp(IntCC::UnsignedLessThan, index, bytes);
         self.guard(is_in_range);
-        let start = self.first_byte(text);
         let address = self.ins().iadd(start, index);
         let code = self.ins().uload8(I64, MemFlagsData::trusted(), address, 0);
         Some(self.text_from(self.emit.addresses.characters, code))

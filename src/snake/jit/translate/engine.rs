@@ -115,7 +115,8 @@ impl Translator<'_> {
         }
         let text = self.payload(index, tag)?;
         // The slow path sees to it that an appended string ends in NUL.
-        let is_in_place = self.has_bytes_in_place(text);
+        let string_kind = self.string_kind(text);
+        let is_in_place = self.ins().icmp_imm_u(IntCC::Equal, string_kind, 0);
         self.slow_path_unless(is_in_place);
         let start = self.ins().iadd_imm_s(text, size_of::<StrObject>() as i64);
         let number = runtime::Value::String(runtime::Text::terminated("\0")).tag();
