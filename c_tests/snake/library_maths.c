@@ -88,6 +88,21 @@ CASE(game_time) {
     SHOWS("time()", "0.5");
 }
 
+CASE(a_reload_computes_again_only_what_does_not_ask_the_game) {
+    const char *source = "var plain = first_step(), hidden = second_step(), timed = third_step();\n"
+                         "func first_step() { return round(%1$d); }\n"
+                         "func second_step() { return sign(%1$d); }\n"
+                         "func third_step() { return int(time()) + %1$d; }";
+    bind_echo("sign(int n) -> int");
+    edit("Born.snk", source, 5);
+    OK(plait_attach(rt, 1, "Born"));
+    edit("Born.snk", source, 6);
+
+    CHECK(int_field(1, "Born", "plain") == 6);
+    CHECK(int_field(1, "Born", "hidden") == 5);
+    CHECK(int_field(1, "Born", "timed") == 5);
+}
+
 CASE(vectors_of_the_wrong_type) {
     /* runtime/vectors.c has the results. */
     EACH(name, "length", "length_squared", "normalized", "unpack", "xy", "xyz", "inverse",

@@ -157,8 +157,10 @@ impl Summarizer<'_> {
             Operand::Import(index) => {
                 let import = &self.program.imports[index as usize];
                 import.hash(&mut self.summary.hasher);
-                let is_repeatable = self.api.structure(&import.name).is_some()
-                    || Builtin::named(&import.name).is_some_and(Builtin::is_repeatable);
+                let builtin =
+                    Builtin::named(&import.name).filter(|_| self.api.function(&import.name).is_none());
+                let is_repeatable =
+                    self.api.structure(&import.name).is_some() || builtin.is_some_and(Builtin::is_repeatable);
                 self.summary.asks_the_game |= !is_repeatable;
             }
             Operand::Shape(index) => {
