@@ -31,6 +31,10 @@ impl<K: Copy + Eq + Hash, V> CountedTokens<K, V> {
         self.entries.get(token).map(|entry| &entry.value)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.entries.iter().map(|(_, entry)| &entry.value)
+    }
+
     pub fn tokens(&self) -> Vec<usize> {
         self.entries.iter().map(|(token, _)| token).collect()
     }

@@ -70,7 +70,6 @@ fn syntax() {
             ("for («v» in a) {}", "needs `var`"),
             ("a = {x: 1, «x»: 2};", "given twice"),
             ("a = {x «=» 1};", "expected `:`"),
-            ("a = «func»() { return 1; };", "no closures"),
             ("switch (a) { «a»++; }", "`case` or `default`"),
             ("«@»entity var b;", "top-level"),
         ],

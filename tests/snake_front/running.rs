@@ -76,8 +76,13 @@ pub fn run_three_ways(name: &str, text: &str) -> Outcome {
     outcome
 }
 
+/// An arrow counts only at the start of a comment, since it also makes a closure.
+fn stated_output(line: &str) -> Option<&str> {
+    ["// => ", "; => ", "； => "].iter().find_map(|mark| Some(line.split_once(mark)?.1))
+}
+
 fn check(name: &str, text: &str, outcome: Outcome) {
-    let output: Vec<_> = text.lines().filter_map(|line| Some(line.split_once(" => ")?.1)).collect();
+    let output: Vec<_> = text.lines().filter_map(stated_output).collect();
     assert_eq!(outcome.output, output, "{name}: {:?}", outcome.error);
 
     let expected_error =

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use bumpalo::Bump;
 use plait::snake::driver::{Analysis, analyze};
 use plait::snake::syntax::ast::{
-    Expression, ExpressionKind, Statement, StatementKind, SyntaxTree, TopLevelItem, TopLevelItemKind,
-    VariableList,
+    Declarator, Expression, ExpressionKind, FunctionDeclaration, Statement, StatementKind, SyntaxTree,
+    TopLevelItem, TopLevelItemKind, TypeNode, VariableList,
 };
 use plait::snake::syntax::{Diagnostics, Dialect, LineIndex, Span, TokenCursor, TokenKind};
 use proptest::prelude::*;
@@ -23,6 +23,9 @@ static SOURCES: LazyLock<Vec<String>> = LazyLock::new(|| {
 const FRAGMENTS: &str = "func f(a) {|var |const |if (|else |for (|while (|do |switch (a) {|case |default:|return |\
     break;| in |host |@entity |a |生命 |Game.Add|1|\"😀\"|\"|\\|'|(|)|[|]|{|}|{k:|.|,|;|；|:|?|=|+|-|++|\n|\r\n|\t|//|/*|*/|\
     😀|\u{feff}";
+
+/// The names that are keywords in some places, where they have no node.
+const CONTEXTUAL_WORDS: [&str; 6] = ["in", "is", "class", "enum", "try", "catch"];
 
 /// A test program with some words overwritten and perhaps its end cut off, or a string of fragments.
 fn broken_source() -> impl Strategy<Value = String> {
@@ -70,25 +73,59 @@ impl NestingCheck<'_> {
 
         match item.kind {
             TopLevelItemKind::Variables(variables) => self.variables(variables, item.span),
-            TopLevelItemKind::Function(function) => {
-                for name in function.parameters.iter().chain([&function.name]) {
+            TopLevelItemKind::Function(function) => self.function(&function, item.span),
+            TopLevelItemKind::Class(class) => {
+                for name in class.base.iter().chain([&class.name]) {
                     self.name(name.span, item.span);
                 }
-                self.statements(function.body, item.span);
+                for fields in class.fields {
+                    fields.annotations.iter().for_each(|annotation| self.name(annotation.span, item.span));
+                    self.variables(fields.variables, item.span);
+                }
+                class.methods.iter().for_each(|method| self.function(method, item.span));
             }
-            TopLevelItemKind::Host { .. } | TopLevelItemKind::Order(_) | TopLevelItemKind::Error => {
-                self.name_holders.push(item.span)
+            TopLevelItemKind::Enum(enumeration) => {
+                self.name(enumeration.name.span, item.span);
+                self.declarators(enumeration.members, item.span);
             }
+            TopLevelItemKind::Host { .. }
+            | TopLevelItemKind::Import(_)
+            | TopLevelItemKind::Order(_)
+            | TopLevelItemKind::Error => self.name_holders.push(item.span),
             TopLevelItemKind::Empty => {}
         }
     }
 
-    fn variables(&mut self, variables: VariableList, parent: Span) {
-        for declarator in variables.declarators {
+    fn function(&mut self, function: &FunctionDeclaration, parent: Span) {
+        self.span(function.span, parent);
+        self.name(function.name.span, function.span);
+        for parameter in function.parameters {
+            self.name(parameter.name.span, function.span);
+            self.type_node(parameter.ty, function.span);
+            self.expressions(parameter.default, function.span);
+        }
+        self.type_node(function.result, function.span);
+        self.statements(function.body, function.span);
+    }
+
+    fn type_node(&mut self, node: Option<&TypeNode>, parent: Span) {
+        let Some(node) = node else { return };
+        self.span(node.span, parent);
+        self.name(node.name.span, node.span);
+        self.type_node(node.item, node.span);
+    }
+
+    fn declarators(&mut self, declarators: &[Declarator], parent: Span) {
+        for declarator in declarators {
             self.span(declarator.span, parent);
             self.name(declarator.name.span, declarator.span);
+            self.type_node(declarator.ty, declarator.span);
             self.expressions(declarator.value, declarator.span);
         }
+    }
+
+    fn variables(&mut self, variables: VariableList, parent: Span) {
+        self.declarators(variables.declarators, parent);
         if let Some(skipped) = variables.skipped {
             self.name(skipped, parent);
         }
@@ -115,10 +152,20 @@ impl NestingCheck<'_> {
                 self.expressions(parts.condition, span);
                 self.statements(parts.setup.iter().chain(&parts.update).chain([&parts.body]), span);
             }
-            StatementKind::ForIn { item, collection, body } => {
-                self.name(item.span, span);
-                self.expressions([collection], span);
-                self.statements([body], span);
+            StatementKind::ForIn(parts) => {
+                parts.key.iter().chain([&parts.item]).for_each(|name| self.name(name.span, span));
+                self.type_node(parts.item_type, span);
+                self.expressions([parts.collection], span);
+                self.statements([&parts.body], span);
+            }
+            StatementKind::Unpack { names, value, .. } => {
+                names.iter().for_each(|name| self.name(name.span, span));
+                self.expressions([value], span);
+            }
+            StatementKind::Function(function) => self.function(function, span),
+            StatementKind::Try(parts) => {
+                parts.error.iter().for_each(|name| self.name(name.span, span));
+                self.statements([&parts.body, &parts.handler], span);
             }
             StatementKind::Switch { subject, cases } => {
                 self.expressions([subject], span);
@@ -153,6 +200,8 @@ impl NestingCheck<'_> {
                         self.name(entry.key_span, node.span);
                     }
                 }
+                ExpressionKind::Function(function) => self.function(function, node.span),
+                ExpressionKind::Is(_, ty) => self.type_node(Some(ty), node.span),
                 ExpressionKind::Error(_) => self.name_holders.push(node.span),
                 _ => {}
             }
@@ -182,7 +231,7 @@ fn check_tree(tree: &SyntaxTree, text: &str, has_errors: bool) {
         // A name that the parser took for a misspelt keyword starts an item, and has no node.
         let starts_item =
             tree.items.iter().any(|item| item.span.contains(token.span) && is_heading(item, token.span));
-        let acts_as_keyword = token.text == "in" || (has_errors && starts_item);
+        let acts_as_keyword = CONTEXTUAL_WORDS.contains(&token.text) || (has_errors && starts_item);
         if token.kind == TokenKind::Name && !acts_as_keyword {
             assert!(
                 check.name_holders.iter().any(|holder| holder.contains(token.span)),

@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Where to write; - is standard output [default: the first file, as .sbc, .sasm or .dll]
     #[arg(short = 'o', value_name = "OUT")]
     output: Option<PathBuf>,
+    /// A folder in which to look for the modules that Snake files import, after the first file's own
+    #[arg(short = 'I', value_name = "FOLDER")]
+    import_folders: Vec<PathBuf>,
     /// The engine's declarations, to check calls against
     #[arg(long, value_name = "FILE")]
     api: Option<PathBuf>,
@@ -41,7 +44,13 @@ pub fn compile(rt: &Runtime, arguments: &Arguments) -> Result<()> {
 
 #[cfg(feature = "snake")]
 fn compile_snake(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Result<()> {
-    let bytes = crate::snake::compile(rt, &arguments.files, api.as_ref(), arguments.assembly)?;
+    let bytes = crate::snake::compile(
+        rt,
+        &arguments.files,
+        &arguments.import_folders,
+        api.as_ref(),
+        arguments.assembly,
+    )?;
     let extension = if arguments.assembly { "sasm" } else { "sbc" };
     write(&arguments.output(extension)?, &bytes)
 }
@@ -110,7 +119,7 @@ impl Arguments {
     }
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 

@@ -1,10 +1,13 @@
 //! Snake's part of `plait compile`, `plait disasm`, and the linking of Snake files for `plait run` and `plait check`.
 
+use crate::compile::is_same_file;
 use crate::{read_file, write_to_stdout};
 use plait::languages::SNAKE;
 use plait::runtime::{Api, Error, Result, Runtime, Source, SourceId};
 use plait::snake::bytecode::Program;
-use plait::snake::driver::{self, EngineNames, Input, ProgramUse};
+use plait::snake::driver::{
+    self, EngineNames, Input, MODULE_EXTENSIONS, ModuleGraph, ProgramUse, missing_module, module_files,
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,13 +18,17 @@ pub struct DisasmArguments {
 }
 
 /// The bytes of the `.sbc` file, or of the assembly, that the files make together.
-pub fn compile(rt: &Runtime, files: &[PathBuf], api: Option<&Api>, to_assembly: bool) -> Result<Vec<u8>> {
-    let engine = api.map(EngineNames::from);
-    let sources = read(rt, files)?;
-    let inputs = inputs(&sources);
-
-    let program = compile_with_warnings(&inputs, engine.as_ref())?;
+pub fn compile(
+    rt: &Runtime,
+    files: &[PathBuf],
+    import_folders: &[PathBuf],
+    api: Option<&Api>,
+    to_assembly: bool,
+) -> Result<Vec<u8>> {
+    let mut script = ScriptFiles::read(rt, files, import_folders)?;
+    let program = script.link(api.map(EngineNames::from).as_ref())?;
     if to_assembly {
+        let inputs: Vec<_> = script.graph.sources.iter().map(|source| Input::from(&**source)).collect();
         return Ok(driver::assembly_of(&program, &inputs).into_bytes());
     }
     Ok(driver::encode(&program))
@@ -61,33 +68,69 @@ fn read_one(rt: &Runtime, file: &Path) -> Result<Source> {
     rt.files().read_untracked(file)
 }
 
-fn inputs(sources: &[Arc<Source>]) -> Vec<Input<'_>> {
-    sources.iter().map(|source| Input::from(source.as_ref())).collect()
+/// The files of one script, with the modules that they import.
+struct ScriptFiles {
+    graph: ModuleGraph,
+    /// The indices of the files that were named. One that another imports is a module, and is not among them.
+    named: Vec<usize>,
 }
 
-/// Links the sources, against what the runtime has had declared.
-fn link(rt: &Runtime, sources: &[Arc<Source>]) -> Result<Program> {
-    let engine = EngineNames::from(&*rt.api());
-    compile_with_warnings(&inputs(sources), Some(&engine))
-}
+impl ScriptFiles {
+    /// Modules are looked for in the first file's folder, then in `import_folders`, and then in the working directory.
+    fn read(rt: &Runtime, files: &[PathBuf], import_folders: &[PathBuf]) -> Result<Self> {
+        let sources = read(rt, files)?;
+        let mut folders = vec![files[0].parent().unwrap_or(Path::new(""))];
+        folders.extend(import_folders.iter().map(PathBuf::as_path).chain([Path::new("")]));
 
-fn compile_with_warnings(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program> {
-    let compiled = driver::compile_for(ProgramUse::File, inputs, engine)?;
-    for warning in &compiled.warnings {
-        eprintln!("warning: {warning}");
+        let mut graph = ModuleGraph::default();
+        let mut named = graph.add_all(sources.iter().cloned(), |_, path| {
+            let file = find_module(&folders, path)?;
+            match files.iter().position(|other| is_same_file(other, &file)) {
+                Some(position) => Ok(sources[position].clone()),
+                None => read_one(rt, &file)
+                    .map(Arc::new)
+                    .map_err(|error| format!("cannot import {path:?}: {error}")),
+            }
+        });
+        let first = named[0];
+        let is_imported =
+            |file: usize| (0..graph.nodes.len()).any(|user| graph.imports_of(user).contains(&file));
+        named.retain(|&file| !is_imported(file));
+        if named.is_empty() {
+            named.push(first);
+        }
+        Ok(Self { graph, named })
     }
-    Ok(compiled.program)
+
+    /// Prints the warnings.
+    fn link(&mut self, engine: Option<&EngineNames>) -> Result<Program> {
+        self.graph.read_interfaces(engine);
+        let compiled = self.graph.compile_with_copies(&self.named, engine)?;
+        for warning in &compiled.warnings {
+            eprintln!("warning: {warning}");
+        }
+        Ok(compiled.program)
+    }
+
+    /// Whether the files are meant as one script: linked, they have fewer errors than each by itself.
+    fn need_each_other(&mut self, engine: &EngineNames) -> bool {
+        self.graph.read_interfaces(Some(engine));
+        let count_errors = |files: &[usize]| {
+            self.graph.compile(ProgramUse::File, files, Some(engine)).err().map_or(0, |found| found.len())
+        };
+        let errors_apart: usize = self.named.chunks(1).map(count_errors).sum();
+        errors_apart > 0 && count_errors(&self.named) < errors_apart
+    }
 }
 
-/// Whether the files are meant as one script: linked, they have fewer errors than each by itself.
-fn need_each_other(rt: &Runtime, files: &[PathBuf]) -> bool {
-    let Ok(sources) = read(rt, files) else { return false };
-    let engine = EngineNames::from(&*rt.api());
-    let count_errors =
-        |inputs: &[Input]| driver::compile(inputs, Some(&engine)).err().map_or(0, |found| found.len());
-    let inputs = inputs(&sources);
-    let errors_apart: usize = inputs.chunks(1).map(count_errors).sum();
-    errors_apart > 0 && count_errors(&inputs) < errors_apart
+fn find_module(folders: &[&Path], path: &str) -> Result<PathBuf, String> {
+    let names = MODULE_EXTENSIONS.map(|extension| module_files(path, extension));
+    let mut places = names.iter().flat_map(|names| {
+        folders.iter().flat_map(move |folder| names.iter().map(move |name| folder.join(name)))
+    });
+    places.find(|file| file.is_file()).ok_or_else(|| {
+        missing_module(path, "the first file's folder, a folder of -I, or the working directory")
+    })
 }
 
 /// Snake files that were named together, and so are one script.
@@ -107,10 +150,13 @@ impl Linked {
         if files.len() < 2 {
             return None;
         }
-        if !is_entry && !need_each_other(rt, &files) {
-            return None;
-        }
-        Some(Self { files, is_entry, last_read: None })
+        let is_one_script = match ScriptFiles::read(rt, &files, &[]) {
+            Ok(mut script) => {
+                script.named.len() > 1 && (is_entry || script.need_each_other(&EngineNames::from(&*rt.api())))
+            }
+            Err(_) => is_entry,
+        };
+        is_one_script.then_some(Self { files, is_entry, last_read: None })
     }
 
     pub fn contains(&self, path: &Path) -> bool {
@@ -119,27 +165,29 @@ impl Linked {
 
     /// Gives every compile error of the files as one script.
     pub fn check(&self, rt: &Runtime) -> Result<()> {
-        let sources = read(rt, &self.files)?;
-        link(rt, &sources)?;
+        ScriptFiles::read(rt, &self.files, &[])?.link(Some(&EngineNames::from(&*rt.api())))?;
         Ok(())
     }
 
     /// Links and loads the files, unless they read as they did last time. So each error is given once.
     pub fn load_if_changed(&mut self, rt: &Runtime) -> Result<Option<SourceId>> {
-        let sources = read(rt, &self.files);
+        let script = ScriptFiles::read(rt, &self.files, &[]);
+        let sources = script.as_ref().map(|script| script.graph.sources.clone()).map_err(Error::clone);
         let is_unchanged = match (&self.last_read, &sources) {
-            (Some(Ok(old)), Ok(new)) => old.iter().zip(new).all(|(old, new)| old.content == new.content),
+            (Some(Ok(old)), Ok(new)) => {
+                old.iter().map(|old| &old.content).eq(new.iter().map(|new| &new.content))
+            }
             (Some(Err(old)), Err(new)) => old == new,
             _ => false,
         };
         if is_unchanged {
             return Ok(None);
         }
-        self.last_read = Some(sources.clone());
+        self.last_read = Some(sources);
 
-        let sources = sources?;
-        let bytes = driver::encode(&link(rt, &sources)?);
-        let name = format!("{}.sbc", sources[0].name);
+        let mut script = script?;
+        let bytes = driver::encode(&script.link(Some(&EngineNames::from(&*rt.api())))?);
+        let name = format!("{}.sbc", script.graph.sources[script.named[0]].name);
         let loaded = rt.serve(|| rt.load_source(&name, &bytes, self.is_entry))?;
         Ok(Some(loaded))
     }

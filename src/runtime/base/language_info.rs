@@ -9,7 +9,7 @@ pub struct LanguageInfo {
     pub packaging: Packaging,
     /// What divides a script's name into parts. The engine may name a script by its last part alone.
     pub name_separators: &'static [char],
-    /// Whether a script can ask for a file, so that a folder may leave its libraries until one does.
+    /// Whether loading a file runs it, so that a folder leaves its libraries until a script asks for one.
     pub has_modules: bool,
     /// Set if an IDE builds the language's files beside them.
     pub project: Option<ProjectLayout>,

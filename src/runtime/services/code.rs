@@ -48,6 +48,13 @@ impl Services {
         self.kernel.files.read_module(file)
     }
 
+    /// The same for a module that is part of another file. The same name again is a new version.
+    pub fn add_module(&self, file_name: &str, bytes: &[u8]) -> Result<Arc<Source>> {
+        let files = &self.kernel.files;
+        let source = files.table.source(files.add_from_memory(file_name, bytes, false)?);
+        files.read_module(&source.into())
+    }
+
     /// This version of a module has run.
     pub fn accept_module(&self, source: &Arc<Source>) {
         self.kernel.files.table.accept(source);
@@ -58,9 +65,14 @@ impl Services {
         self.kernel.files.table.source(file)
     }
 
+    /// The id that a script of this name in this file has, or will have once it is defined.
+    pub fn identify_script(&self, name: &str, source: SourceId) -> ScriptId {
+        scripts::identify(&self.kernel, self.language, name, source)
+    }
+
     /// Defines the script of a file that a running script has loaded for itself, where no `CodeSwap` could return it.
     pub fn define_module(&self, name: &str, definition: ScriptDefinition) -> ScriptId {
-        let script = scripts::identify(&self.kernel, self.language, name, definition.source);
+        let script = self.identify_script(name, definition.source);
         scripts::record_change(&self.kernel, ScriptChange::Defined(script, definition));
         script
     }

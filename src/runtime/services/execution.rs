@@ -22,6 +22,11 @@ impl Services {
         self.kernel.callback(instance.map(|slot| self.instance_at(slot)), run)
     }
 
+    /// Runs script code on behalf of an instance or of none, as part of the current callback and within its time limit.
+    pub fn direct_call<R>(&self, instance: Option<Slot>, run: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.kernel.execution.direct_call(instance.map(|slot| self.instance_at(slot)).into(), run)
+    }
+
     /// Runs script code that belongs to no instance and cannot be refused, such as a finalizer, as a callback. It may
     /// be any script's, so it gets only a part of the time limit while any script is barred.
     pub fn finalizer_callback(&self, run: impl FnOnce()) {

@@ -8,7 +8,9 @@ use super::listing::{
     BodyLine, ListedFunction, ListedInstruction, ListedLocal, ListedOperand, OperandForm, Term,
 };
 use crate::snake::bytecode::limits::{MAX_ARGUMENTS, MAX_LOCALS};
-use crate::snake::bytecode::{Atom, Constant, Opcode, Operand, Role};
+use crate::snake::bytecode::{
+    Atom, Constant, FunctionKind, Opcode, Operand, Role, ValueType, check_structure,
+};
 use crate::snake::linker::{CodeBuilder, CodeLabel, Linker, position_of};
 use crate::snake::names::{RETURN_VALUE, did_you_mean, is_reserved, key_of};
 use crate::snake::syntax::ast::Name;
@@ -48,6 +50,8 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
     ) {
         self.declare_locals(listed, errors);
         self.declare_labels(listed, errors);
+        // Where each instruction is written. Those that make the local arrays count as the function's name.
+        let mut spans = vec![listed.name.span; self.code.next_index() as usize];
 
         for line in &listed.body {
             if errors.is_full() {
@@ -56,7 +60,10 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
             match line {
                 BodyLine::Label(name) => self.code.place(self.labels[&key_of(name.text, self.ignore_case)]),
                 BodyLine::Instruction(instruction) => match self.operands(instruction) {
-                    Ok(operands) => self.code.emit(instruction.opcode, &operands, instruction.position),
+                    Ok(operands) => {
+                        self.code.emit(instruction.opcode, &operands, instruction.position);
+                        spans.push(instruction.span);
+                    }
                     Err((span, message)) => errors.report(span, message),
                 },
             }
@@ -67,6 +74,9 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
             function.locals = self.local_names;
             function.code = self.code.finish(listed.end);
             function.debug_locals = function.debug_locals_from_names();
+            if let Err((instruction, problem)) = check_structure(function) {
+                errors.report(spans.get(instruction).copied().unwrap_or(listed.name.span), problem);
+            }
         }
     }
 
@@ -76,7 +86,7 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
             errors.report(extra.span, format!("a function may have at most {MAX_ARGUMENTS} parameters"));
         }
         // Local 0 is the first value pushed, which is the last `Param`.
-        for &name in listed.parameters.iter().rev() {
+        for &name in listed.parameters.iter().rev().chain(&listed.given) {
             self.declare_local(name, errors);
         }
 
@@ -176,8 +186,26 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
             },
             (Role::Name, OperandForm::Term(Term::Constant(Constant::String(_)))) => self.value(listed),
             (Role::Name, _) => expected("a method's name, in quotes"),
-            (Role::Function, OperandForm::Term(Term::Name(name))) => self.function(*name),
-            (Role::Function | Role::Import, _) => expected("a function's name"),
+            (Role::Type, OperandForm::Term(Term::Constant(Constant::String(text))))
+                if ValueType::parse(text).is_some() =>
+            {
+                self.value(listed)
+            }
+            (Role::Type, _) => expected("a type, in quotes"),
+            (Role::Class, OperandForm::Term(Term::Constant(Constant::String(text))))
+                if self.linker.class_index(text).is_some() =>
+            {
+                self.value(listed)
+            }
+            (Role::Class, _) => expected("the name of one of the script's classes, in quotes"),
+            (Role::Function, OperandForm::Term(Term::Name(name))) => {
+                self.function(*name).and_then(|function| self.plain(function, *name)).map(Operand::Atom)
+            }
+            (Role::Closure, OperandForm::Term(Term::Name(name))) => match self.function(*name)? {
+                function if matches!(self.kind_of(function), FunctionKind::Closure(_)) => Ok(function.into()),
+                _ => expected("a function that has a `Capture`"),
+            },
+            (Role::Function | Role::Closure | Role::Import, _) => expected("a function's name"),
             (Role::Label, OperandForm::Term(Term::Name(name))) => self.label(*name),
             (Role::Label, _) => expected("a label"),
             (Role::Shape, OperandForm::Keys(keys)) if keys.len() <= MAX_ARGUMENTS => {
@@ -198,11 +226,28 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
         Err((name.span, format!("this function has no label `{}`{hint}", name.text)))
     }
 
-    /// The target of `Call`, which no local hides.
-    fn function(&self, Name { text, span, .. }: Name) -> Assembled<Operand> {
-        let top_level = self.linker.lookup(text, self.ignore_case).map(Atom::from);
-        if let Some(function @ Atom::Function(_)) = top_level {
-            return Ok(function.into());
+    fn kind_of(&self, atom: Atom) -> FunctionKind {
+        let Atom::Function(index) = atom else { return FunctionKind::Plain };
+        self.linker.program.functions[index as usize].form.kind
+    }
+
+    /// The atom, unless it is a function that needs an object or a closure.
+    fn plain(&self, atom: Atom, name: Name) -> Assembled<Atom> {
+        match self.kind_of(atom) {
+            FunctionKind::Plain => Ok(atom),
+            FunctionKind::Method => {
+                Err((name.span, format!("`{}` is a method; call it with `CallMethod`", name.text)))
+            }
+            FunctionKind::Closure(_) => {
+                Err((name.span, format!("`{}` has captures; use it with `NewClosure`", name.text)))
+            }
+        }
+    }
+
+    /// The target of `Call` or `NewClosure`, which no local hides.
+    fn function(&self, Name { text, span, .. }: Name) -> Assembled<Atom> {
+        if let Some(function @ Atom::Function(_)) = self.linker.lookup_atom(text, self.ignore_case) {
+            return Ok(function);
         }
 
         let message = if self.own_name(text).is_some() {
@@ -276,7 +321,7 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
 
     fn named_value(&mut self, name: Name) -> Assembled<Atom> {
         if let Some(atom) = self.own_name(name.text) {
-            return Ok(atom);
+            return self.plain(atom, name);
         }
         if let Some(constant) = self.linker.engine().constant(name.text, self.ignore_case) {
             return Ok(self.linker.host_constant(constant));
@@ -292,7 +337,7 @@ impl<'a, 'r, 'l> FunctionAssembler<'a, 'r, 'l> {
         if let Some(&local) = self.locals.get(key_of(name, self.ignore_case).as_ref()) {
             return Some(Atom::Local(local));
         }
-        self.linker.lookup(name, self.ignore_case).map(Atom::from)
+        self.linker.lookup_atom(name, self.ignore_case)
     }
 }
 

@@ -1,6 +1,6 @@
 //! An assembly file as it is written, before any name is resolved.
 
-use crate::snake::bytecode::{Constant, Literal, Opcode, Position};
+use crate::snake::bytecode::{Constant, Enumeration, Extern, Literal, Opcode, Position};
 use crate::snake::linker::ScriptSetting;
 use crate::snake::syntax::Span;
 use crate::snake::syntax::ast::{AnnotationNode, Name};
@@ -12,6 +12,39 @@ pub(super) struct Listing<'a> {
     pub host_constants: Vec<&'a str>,
     pub variables: Vec<ListedVariable<'a>>,
     pub functions: Vec<ListedFunction<'a>>,
+    pub classes: Vec<ListedClass<'a>>,
+    /// Each with the span of its name.
+    pub enums: Vec<(Enumeration, Span)>,
+    pub imports: Vec<ListedImport<'a>>,
+    pub externs: Vec<ListedExtern<'a>>,
+    /// What follows each `Module` directive, with its path and the span of that.
+    pub modules: Vec<(&'a str, Span, Listing<'a>)>,
+}
+
+/// `Import "lib/util"`
+#[derive(Debug)]
+pub(super) struct ListedImport<'a> {
+    pub path: &'a str,
+    pub span: Span,
+    pub place: ReportedPlace<'a>,
+}
+
+/// `Extern Var total = "lib/ledger".total`, or the same with `Func`.
+#[derive(Debug)]
+pub(super) struct ListedExtern<'a> {
+    pub name: Name<'a>,
+    pub is_variable: bool,
+    pub target: Extern,
+}
+
+#[derive(Debug)]
+pub(super) struct ListedClass<'a> {
+    pub name: Name<'a>,
+    pub base: Option<&'a str>,
+    pub place: ReportedPlace<'a>,
+    pub fields: Vec<ListedVariable<'a>>,
+    /// Each method's name, and that of its function.
+    pub methods: Vec<(&'a str, Name<'a>)>,
 }
 
 /// `SetStackSize`, `SetPriority` or `SetOrder`.
@@ -30,7 +63,7 @@ pub(super) struct ReportedPlace<'a> {
     pub position: Position,
 }
 
-/// A top-level `Var` or `Const`.
+/// A top-level `Var` or `Const`, or a class's `Var`.
 #[derive(Debug)]
 pub(super) struct ListedVariable<'a> {
     pub name: Name<'a>,
@@ -48,6 +81,11 @@ pub(super) struct ListedFunction<'a> {
     pub place: ReportedPlace<'a>,
     /// As declared: the last value pushed comes first.
     pub parameters: Vec<Name<'a>>,
+    pub optional: u32,
+    pub has_rest: bool,
+    /// What `This` or each `Capture` declares.
+    pub given: Vec<Name<'a>>,
+    pub is_method: bool,
     pub locals: Vec<ListedLocal<'a>>,
     pub body: Vec<BodyLine<'a>>,
     /// The position of the `Ret` that is added if the code runs off its end.

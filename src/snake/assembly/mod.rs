@@ -6,5 +6,5 @@ mod listing;
 mod parser;
 mod printer;
 
-pub use assembler::AssemblyInput;
+pub use assembler::{AssemblyInput, AssemblyModule};
 pub use printer::{disassemble, disassemble_with_spans, print_with_sources};

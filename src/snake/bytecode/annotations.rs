@@ -1,6 +1,6 @@
 //! What an inspector is told of a top-level variable.
 
-use super::{Constant, Literal};
+use super::{Constant, Literal, ValueType};
 
 /// Those of one variable: `@range(0, 10) @tooltip("Metres a second") var speed = 2.0;`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,13 +42,22 @@ pub enum AnnotationMeaning<'a> {
         member: &'a str,
         text: &'a str,
     },
+    /// The [`ValueType`] that is written after the name, as in `var hp: int`. The compiler makes this one.
+    CheckedType(&'a str),
+    /// The enum of which the default is a member, if no type is written. The compiler makes this one too.
+    EnumOfDefault(&'a str),
     /// It is none of Plait's own, so the engine must declare it.
     Attribute,
 }
 
 impl Annotation {
+    pub const CHECKED_TYPE: &str = "type%checked";
+    pub const ENUM_OF_DEFAULT: &str = "type%enum";
+
     /// Plait's own, each with how it is written.
-    pub const OWN: [(&str, &str); 8] = [
+    pub const OWN: [(&str, &str); 10] = [
+        (Self::CHECKED_TYPE, "`@type%checked(\"type\")`"),
+        (Self::ENUM_OF_DEFAULT, "`@type%enum(\"enum\")`"),
         ("entity", "`@entity`"),
         ("range", "`@range(low, high)` or `@range(\"member\", low, high)`, with the low end first"),
         ("tooltip", "`@tooltip(\"text\")` or `@tooltip(\"member\", \"text\")`"),
@@ -58,6 +67,14 @@ impl Annotation {
         ("type", "`@type(\"type\")` or `@type(\"member\", \"type\")`"),
         ("items", "`@items(sample)`"),
     ];
+
+    /// One of the two that the compiler makes.
+    pub fn of_type(name: &str, ty: &ValueType) -> Self {
+        Self {
+            name: name.to_owned(),
+            arguments: vec![Literal::Constant(Constant::String(ty.to_string().into()))],
+        }
+    }
 
     /// The error says how one of Plait's own should have been written.
     pub fn meaning(&self) -> Result<AnnotationMeaning<'_>, String> {
@@ -70,6 +87,12 @@ impl Annotation {
         };
         Ok(match (name, &self.arguments[..]) {
             ("header", [Scalar(Text(title))]) => Meaning::Header(title),
+            (Self::CHECKED_TYPE, [Scalar(Text(text))]) if ValueType::parse(text).is_some() => {
+                Meaning::CheckedType(text)
+            }
+            (Self::ENUM_OF_DEFAULT, [Scalar(Text(text))]) if ValueType::parse(text).is_some() => {
+                Meaning::EnumOfDefault(text)
+            }
             ("hide", []) => Meaning::Hide,
             ("serialize", []) => Meaning::Serialize,
             ("items", [sample]) => Meaning::Items(sample),
@@ -122,6 +145,14 @@ impl Annotations {
     pub fn declared_type(&self) -> Option<&str> {
         self.meanings().find_map(|meaning| match meaning {
             AnnotationMeaning::Type { member: None, text } => Some(text),
+            _ => None,
+        })
+    }
+
+    /// The type that every value of the variable must have.
+    pub fn checked_type(&self) -> Option<ValueType> {
+        self.meanings().find_map(|meaning| match meaning {
+            AnnotationMeaning::CheckedType(text) => ValueType::parse(text),
             _ => None,
         })
     }

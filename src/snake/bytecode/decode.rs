@@ -1,16 +1,17 @@
 //! Reads an `.sbc` file, trusting nothing in it.
 
-use super::format::{flag, leb128, operand, unseal, value};
+use super::format::{flag, form, leb128, operand, unseal, value};
 use super::limits::MAX_LITERAL_DEPTH;
 use super::{
-    Annotation, Annotations, Atom, Constant, Function, Global, Import, Initial, Instruction, Literal, Opcode,
-    Operand, Position, Program, verify,
+    Annotation, Annotations, Atom, Class, Constant, EmbeddedModule, Enumeration, Extern, Function,
+    FunctionForm, FunctionKind, Global, Import, Initial, Instruction, Literal, ModuleImport, Opcode, Operand,
+    Position, Program, verify,
 };
 
 /// Reads and verifies a program, or says what is wrong with the file.
 pub fn decode(file: &[u8]) -> Result<Program, String> {
     let (version, body) = unseal(file)?;
-    let mut reader = BodyReader { rest: body };
+    let mut reader = BodyReader { rest: body, is_embedded: false };
     let program = match reader.program(version) {
         Ok(program) => program,
         Err(problem) => {
@@ -31,6 +32,8 @@ const ENDS_EARLY: &str = "it ends too early";
 struct BodyReader<'a> {
     /// The bytes not yet read.
     rest: &'a [u8],
+    /// Whether this is a module inside another file.
+    is_embedded: bool,
 }
 
 // Where a struct or a tuple is built from several reads, its fields are written in the order of the file.
@@ -46,15 +49,81 @@ impl BodyReader<'_> {
             host_constants: self.list(Self::string)?,
             globals: self.list(Self::global)?,
             functions: self.list(Self::function)?,
-            order: None,
+            ..Program::default()
         };
         if version >= 2 {
             program.order = self.order()?;
             for global in &mut program.globals {
                 global.annotations.others = self.list(Self::annotation)?;
             }
+            if !self.rest.is_empty() {
+                self.declarations(&mut program)?;
+            }
+        }
+        if version < 2 && program.has_declarations() {
+            return Err("an opcode is unknown");
         }
         if self.rest.is_empty() { Ok(program) } else { Err("there are bytes after its last part") }
+    }
+
+    fn declarations(&mut self, program: &mut Program) -> Read<()> {
+        for function in &mut program.functions {
+            function.form = self.form()?;
+        }
+        program.classes = self.list(Self::class)?;
+        program.enums = self.list(Self::enumeration)?;
+        program.modules = self.list(|reader| {
+            Ok(ModuleImport { path: reader.string()?, file: reader.number()?, position: reader.position()? })
+        })?;
+        program.externs =
+            self.list(|reader| Ok(Extern { module: reader.string()?, name: reader.string()? }))?;
+        program.embedded = self.list(Self::embedded_module)?;
+        Ok(())
+    }
+
+    fn form(&mut self) -> Read<FunctionForm> {
+        let optional = self.number()?;
+        let flags = self.byte()?;
+        let kind = match flags & !form::HAS_REST {
+            0 => FunctionKind::Plain,
+            form::METHOD => FunctionKind::Method,
+            form::CLOSURE => FunctionKind::Closure(self.number()?),
+            _ => return Err("a function has unknown flags"),
+        };
+        Ok(FunctionForm { optional, has_rest: flags & form::HAS_REST != 0, kind })
+    }
+
+    fn class(&mut self) -> Read<Class> {
+        Ok(Class {
+            name: self.string()?,
+            base: Some(self.string()?).filter(|base| !base.is_empty()),
+            file: self.number()?,
+            position: self.position()?,
+            fields: self.list(|reader| {
+                let mut field = reader.global()?;
+                field.annotations.others = reader.list(Self::annotation)?;
+                Ok(field)
+            })?,
+            methods: self.list(|reader| Ok((reader.string()?, reader.number()?)))?,
+        })
+    }
+
+    fn enumeration(&mut self) -> Read<Enumeration> {
+        Ok(Enumeration {
+            name: self.string()?,
+            members: self.list(|reader| Ok((reader.string()?, i64::from_le_bytes(reader.bytes()?))))?,
+        })
+    }
+
+    fn embedded_module(&mut self) -> Read<EmbeddedModule> {
+        if self.is_embedded {
+            return Err("an embedded module embeds another");
+        }
+        let path = self.string()?;
+        let length = self.number()? as usize;
+        let file = self.rest.split_off(..length).ok_or(ENDS_EARLY)?;
+        let (version, body) = unseal(file).or(Err("an embedded module is damaged"))?;
+        Ok(EmbeddedModule { path, program: BodyReader { rest: body, is_embedded: true }.program(version)? })
     }
 
     fn order(&mut self) -> Read<Option<i32>> {
@@ -205,6 +274,7 @@ impl BodyReader<'_> {
             file: self.number()?,
             position: self.position()?,
             parameters: self.number()?,
+            form: FunctionForm::default(),
             locals: self.list(Self::string)?,
             code: self.list(Self::instruction)?,
             debug_locals: Vec::new(),
@@ -258,6 +328,8 @@ impl BodyReader<'_> {
             operand::HOST_CONSTANT => Atom::HostConstant(self.number()?),
             operand::FUNCTION => Atom::Function(self.number()?),
             operand::SELF => Atom::SelfEntity,
+            operand::EXTERN_VARIABLE => Atom::ExternVariable(self.number()?),
+            operand::EXTERN_FUNCTION => Atom::ExternFunction(self.number()?),
             _ => return Err("an operand has an unknown tag"),
         })
     }

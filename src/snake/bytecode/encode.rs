@@ -1,7 +1,10 @@
 //! Writes an `.sbc` file.
 
-use super::format::{flag, leb128, operand, seal, value};
-use super::{Annotations, Atom, Constant, Function, Global, Initial, Literal, Operand, Position, Program};
+use super::format::{flag, form, leb128, operand, seal, value};
+use super::{
+    Annotations, Atom, Class, Constant, Function, FunctionForm, FunctionKind, Global, Initial, Literal,
+    Operand, Position, Program,
+};
 
 /// The bytes of a program's `.sbc` file.
 pub fn encode(program: &Program) -> Vec<u8> {
@@ -20,10 +23,14 @@ pub fn encode(program: &Program) -> Vec<u8> {
     out.list(&program.functions, BodyWriter::function);
 
     let has_other_annotations = program.globals.iter().any(|global| !global.annotations.others.is_empty());
-    if program.order.is_none() && !has_other_annotations {
+    let has_declarations = program.has_declarations();
+    if program.order.is_none() && !has_other_annotations && !has_declarations {
         return seal(1, &out.bytes);
     }
     out.parts_of_version_2(program);
+    if has_declarations {
+        out.declarations(program);
+    }
     seal(2, &out.bytes)
 }
 
@@ -35,11 +42,69 @@ impl BodyWriter {
     fn parts_of_version_2(&mut self, program: &Program) {
         self.constant(&program.order.map_or(Constant::Null, |order| Constant::Int(order.into())));
         for global in &program.globals {
-            self.list(&global.annotations.others, |out, annotation| {
-                out.string(&annotation.name);
-                out.list(&annotation.arguments, Self::literal);
-            });
+            self.other_annotations(global);
         }
+    }
+
+    fn other_annotations(&mut self, global: &Global) {
+        self.list(&global.annotations.others, |out, annotation| {
+            out.string(&annotation.name);
+            out.list(&annotation.arguments, Self::literal);
+        });
+    }
+
+    fn declarations(&mut self, program: &Program) {
+        for function in &program.functions {
+            self.form(function.form);
+        }
+        self.list(&program.classes, Self::class);
+        self.list(&program.enums, |out, enumeration| {
+            out.string(&enumeration.name);
+            out.list(&enumeration.members, |out, (name, number)| {
+                out.string(name);
+                out.bytes.extend(number.to_le_bytes());
+            });
+        });
+        self.list(&program.modules, |out, module| {
+            out.string(&module.path);
+            out.number(module.file);
+            out.position(module.position);
+        });
+        self.list(&program.externs, |out, external| {
+            out.string(&external.module);
+            out.string(&external.name);
+        });
+        self.list(&program.embedded, |out, module| {
+            let file = encode(&module.program);
+            out.string(&module.path);
+            out.number(file.len() as u32);
+            out.bytes.extend(file);
+        });
+    }
+
+    fn form(&mut self, FunctionForm { optional, has_rest, kind }: FunctionForm) {
+        self.number(optional);
+        let rest = if has_rest { form::HAS_REST } else { 0 };
+        match kind {
+            FunctionKind::Plain => self.bytes.push(rest),
+            FunctionKind::Method => self.bytes.push(rest | form::METHOD),
+            FunctionKind::Closure(captures) => self.tagged(rest | form::CLOSURE, captures),
+        }
+    }
+
+    fn class(&mut self, class: &Class) {
+        self.string(&class.name);
+        self.string(class.base.as_deref().unwrap_or_default());
+        self.number(class.file);
+        self.position(class.position);
+        self.list(&class.fields, |out, field| {
+            out.global(field);
+            out.other_annotations(field);
+        });
+        self.list(&class.methods, |out, (name, function)| {
+            out.string(name);
+            out.number(*function);
+        });
     }
 
     fn number(&mut self, mut number: u32) {
@@ -180,6 +245,8 @@ impl BodyWriter {
             Atom::HostConstant(index) => self.tagged(operand::HOST_CONSTANT, index),
             Atom::Function(index) => self.tagged(operand::FUNCTION, index),
             Atom::SelfEntity => self.bytes.push(operand::SELF),
+            Atom::ExternVariable(index) => self.tagged(operand::EXTERN_VARIABLE, index),
+            Atom::ExternFunction(index) => self.tagged(operand::EXTERN_FUNCTION, index),
         }
     }
 

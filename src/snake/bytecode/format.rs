@@ -46,6 +46,15 @@ pub(super) mod operand {
     pub const IMPORT: u8 = 10;
     pub const SHAPE: u8 = 11;
     pub const COUNT: u8 = 12;
+    pub const EXTERN_VARIABLE: u8 = 13;
+    pub const EXTERN_FUNCTION: u8 = 14;
+}
+
+/// The bits of a function's flags.
+pub(super) mod form {
+    pub const HAS_REST: u8 = 1;
+    pub const METHOD: u8 = 2;
+    pub const CLOSURE: u8 = 4;
 }
 
 /// The bits of a top-level variable's flags.

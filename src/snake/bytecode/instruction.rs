@@ -21,12 +21,16 @@ pub enum Atom {
     Function(u32),
     /// `self`: the instance's entity, or `null` if it has none.
     SelfEntity,
+    /// An index into `Program::externs`, for a module's variable.
+    ExternVariable(u32),
+    /// The same for a module's function or class, as a value.
+    ExternFunction(u32),
 }
 
 impl Atom {
     /// Whether it can be written.
     pub fn is_variable(self) -> bool {
-        matches!(self, Self::Local(_) | Self::Global(_) | Self::RetVal)
+        matches!(self, Self::Local(_) | Self::Global(_) | Self::RetVal | Self::ExternVariable(_))
     }
 }
 

@@ -6,6 +6,10 @@ pub const MAX_LOCALS: usize = 10_000;
 pub const MAX_ARGUMENTS: usize = 255;
 /// Top-level variables. Every instance holds them all.
 pub const MAX_GLOBALS: usize = 65_535;
+/// Fields of one class, not counting those of its base. Making an object copies them all.
+pub const MAX_FIELDS_OF_CLASS: usize = 1_000;
+/// Classes in one line of inheritance.
+pub const MAX_CLASS_DEPTH: usize = 64;
 /// Nesting of a [`Literal`](super::Literal), so that code may walk one recursively on a small stack.
 pub const MAX_LITERAL_DEPTH: usize = 16;
 /// The stack size, in values, of a script that does not use `SetStackSize`.

@@ -115,6 +115,20 @@ impl Literal {
         }
     }
 
+    /// What `type` gives for its value.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Constant(Constant::Null) => "null",
+            Self::Constant(Constant::Bool(_)) => "bool",
+            Self::Constant(Constant::Int(_)) => "int",
+            Self::Constant(Constant::Float(_)) => "float",
+            Self::Constant(Constant::String(_)) => "string",
+            Self::Zeros(_) | Self::Array(_) => "array",
+            Self::Map(_) => "map",
+            vector => vector.as_vector().map_or("any", |(name, _)| name),
+        }
+    }
+
     /// A vector's constructor and parts.
     pub fn as_vector(&self) -> Option<(&'static str, &[f32])> {
         match self {

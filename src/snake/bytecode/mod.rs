@@ -15,6 +15,7 @@
 mod annotations;
 mod builtin;
 mod debug_info;
+mod declarations;
 mod decode;
 mod encode;
 mod format;
@@ -24,11 +25,16 @@ pub mod limits;
 mod literal;
 mod opcode;
 mod program;
+mod value_type;
 mod verify;
 
 pub use annotations::{Annotation, AnnotationMeaning, Annotations};
 pub use builtin::Builtin;
 pub use debug_info::{DebugLocal, Position};
+pub use declarations::{
+    Class, DEFAULTS_METHOD, EmbeddedModule, Enumeration, Extern, INIT_METHOD, ModuleImport, is_module_path,
+    is_private,
+};
 pub use decode::decode;
 pub use encode::encode;
 pub use format::{HEADER_BYTES, MAGIC, VERSION, seal};
@@ -36,5 +42,6 @@ pub use format_spec::{Alignment, FormatSpec, Notation, check_format};
 pub use instruction::{Atom, Instruction, Operand, PROPERTY_MEMBER};
 pub use literal::{Constant, Literal};
 pub use opcode::{Opcode, Role};
-pub use program::{Function, Global, Import, Initial, Program};
-pub use verify::verify;
+pub use program::{Function, FunctionForm, FunctionKind, Global, Import, Initial, Program, describe_counts};
+pub use value_type::{BASIC_TYPES, ValueType};
+pub use verify::{check_structure, verify};

@@ -16,8 +16,14 @@ pub enum Role {
     Local,
     /// An `Atom::Constant` that is a string.
     Name,
-    /// An `Atom::Function`.
+    /// An `Atom::Function` that is neither a method nor a closure.
     Function,
+    /// An `Atom::Function` that has captures.
+    Closure,
+    /// An `Atom::Constant` that is a string, and spells a [`ValueType`](super::ValueType).
+    Type,
+    /// An `Atom::Constant` that is the name of one of the program's classes.
+    Class,
     Label,
     Import,
     Shape,
@@ -133,8 +139,8 @@ opcodes! {
     /// `function, count`: pops the arguments, calls a function value, and sets `_RetVal`. It is an error if the
     /// function takes another number of arguments.
     CallValue = 39 (Read, Count);
-    /// `object, name, count`: pops the arguments, calls a component's method or the function that a map holds
-    /// under that name (which is not given the map), and sets `_RetVal`.
+    /// `object, name, count`: pops the arguments, calls a method, and sets `_RetVal`. That is the object's own, or the
+    /// function that it holds under that name (which is not given the object), or else a built-in.
     CallMethod = 40 (Read, Name, Count);
     /// `dst, count`: pops values into a new array, the first pushed first.
     NewArray = 41 (Write, Count);
@@ -153,12 +159,39 @@ opcodes! {
     /// `item, array, index, label`: if `index < len(array)`, does `item = array[index++]` and jumps. It is an
     /// error if `array` is not an array or `index` is not an int from 0 up.
     Next = 47 (Local, Local, Local, Label);
+
+    /// `dst, function`: pops one value for each of the function's captures into a new closure.
+    NewClosure = 48 (Write, Closure);
+    /// `dst, class`: a new object, whose fields have their defaults if those are scalars, and are otherwise `null`.
+    NewObject = 49 (Write, Class);
+    /// `object, class, name, count`: a `CallMethod` that looks for the method in the base of `class`.
+    CallSuper = 50 (Read, Class, Name, Count);
+    /// `value, type, label`: jumps if the value is of the type.
+    JIs = 51 (Read, Type, Label);
+    /// Jumps if it is not.
+    JNIs = 52 (Read, Type, Label);
+    /// `dst, type, what`: an error unless `dst` fits the type, to which an int is converted if that is `float`.
+    Check = 53 (Update, Type, Name);
+    /// An error in any instruction from here to the matching `EndTry` jumps to the label. Only their places in the code
+    /// count, so a jump may leave or enter.
+    Try = 54 (Label);
+    EndTry = 55 ();
+    /// What the label of a `Try` stands before. It gives the error, or `null` if it is reached in any other way.
+    Catch = 56 (Local);
+    /// A `Push` of the last argument of the `CallValue`, `CallMethod` or `CallSuper` that comes next. It must be an
+    /// array, whose items are passed in its place.
+    PushAll = 57 (Read);
 }
 
 impl Opcode {
     /// The opcode with this mnemonic, in any case.
     pub fn named(word: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|opcode| opcode.mnemonic().eq_ignore_ascii_case(word))
+    }
+
+    /// Whether version 1 of the format has it.
+    pub fn is_in_version_1(self) -> bool {
+        self as u8 <= Self::Next as u8
     }
 
     /// Whether the next instruction can run after this one.

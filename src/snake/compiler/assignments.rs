@@ -3,9 +3,10 @@
 use super::destinations::Destination;
 use super::expressions::opcode_of;
 use super::generator::FunctionGenerator;
-use crate::snake::bytecode::{Atom, Opcode, Operand};
+use crate::snake::bytecode::{Atom, Opcode, Operand, ValueType};
 use crate::snake::resolver::Meaning;
 use crate::snake::syntax::ast::{ArithmeticOperator, Expression, ExpressionKind};
+use crate::support::plural::with_article;
 
 impl FunctionGenerator<'_, '_> {
     /// Evaluates an expression whose value nobody wants.
@@ -19,6 +20,11 @@ impl FunctionGenerator<'_, '_> {
     /// Like [`Self::value`], but an assignment or increment does less work if its value is not used.
     pub(super) fn assignment(&mut self, node: &Expression, scratch: Atom, is_used: bool) -> Atom {
         match node.kind {
+            ExpressionKind::Assign { operator, target, value }
+                if let Some((ty, what)) = self.type_of_target(target) =>
+            {
+                self.typed_assignment(node, operator, [target, value], scratch, (&ty, &what))
+            }
             ExpressionKind::Assign { operator: None, target, value } => {
                 self.plain_assignment(target, value, scratch)
             }
@@ -26,6 +32,17 @@ impl FunctionGenerator<'_, '_> {
                 self.compound_assignment(node, operator, [target, value], scratch, is_used)
             }
             ExpressionKind::Increment { target, is_decrement, is_postfix } => {
+                // Only a number is sure to stay of its type.
+                let is_number = |ty: &ValueType| {
+                    matches!(ty.basic(), Some("int" | "float" | "any")) || self.linker.is_enum(ty)
+                };
+                if let Some((ty, what)) = self.type_of_target(target).filter(|(ty, _)| !is_number(ty)) {
+                    return self.error(
+                        node,
+                        format!("{what} is {}, which cannot be counted with", with_article(&ty.short_name())),
+                    );
+                }
+
                 let destination = self.destination(target, &[]);
                 let read = [scratch.into(), destination.operand];
                 let opcode = if is_decrement { Opcode::Dec } else { Opcode::Inc };
@@ -44,6 +61,31 @@ impl FunctionGenerator<'_, '_> {
             }
             _ => self.value(node, scratch),
         }
+    }
+
+    /// The variable gets the value only once that has been checked.
+    fn typed_assignment(
+        &mut self,
+        node: &Expression,
+        operator: Option<ArithmeticOperator>,
+        [target, value]: [&Expression; 2],
+        scratch: Atom,
+        (ty, what): (&ValueType, &str),
+    ) -> Atom {
+        let destination = self.destination(target, &[value]);
+        let result = if let Some(operator) = operator {
+            self.emit_for(target, Opcode::Mov, &[scratch.into(), destination.operand]);
+            let right = self.atom(value);
+            self.emit_for(node, opcode_of(operator), &[scratch.into(), right.into()]);
+            scratch
+        } else {
+            self.value(value, scratch)
+        };
+
+        self.move_to(node.focus);
+        let result = self.checked(result, scratch, ty, what);
+        self.store(&destination, target, value, result);
+        result
     }
 
     fn plain_assignment(&mut self, target: &Expression, value: &Expression, scratch: Atom) -> Atom {

@@ -1,20 +1,33 @@
-//! Compiles the four kinds of call: of the script's function, of a host function or built-in, of a method, and of a
-//! value. Each leaves its result in `_RetVal`.
+//! Compiles each kind of call: of the script's function, of a host function or built-in, of a method, of a base's
+//! method, and of a value. Each leaves its result in `_RetVal`.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::generator::FunctionGenerator;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
-use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand};
-use crate::snake::linker::{ExternalFunction, FilePosition};
+use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand, ValueType, describe_counts};
+use crate::snake::linker::{CallShape, Export, ExternalFunction, FilePosition, LineageEnd};
+use crate::snake::names::{did_you_mean, generated};
 use crate::snake::resolver::Meaning;
-use crate::snake::syntax::ast::{Expression, ExpressionKind};
-use crate::support::plural::counted;
+use crate::snake::syntax::ast::{Expression, ExpressionKind, Name};
 
 /// The instruction that makes a call, once the arguments have been pushed.
 struct CallInstruction {
     opcode: Opcode,
-    operands: SmallVec<[Operand; 3]>,
+    operands: SmallVec<[Operand; 4]>,
+    /// How many `null`s it pops after the arguments, for the parameters that those leave out.
+    left_out: u32,
+}
+
+impl CallInstruction {
+    fn new(opcode: Opcode, operands: &[Operand]) -> Self {
+        Self { opcode, operands: SmallVec::from_slice(operands), left_out: 0 }
+    }
+}
+
+/// What is after the `...`, if the last argument has one.
+fn spread_of<'a>(arguments: &[&Expression<'a>]) -> Option<&'a Expression<'a>> {
+    if let ExpressionKind::Spread(items) = arguments.last()?.kind { Some(items) } else { None }
 }
 
 impl FunctionGenerator<'_, '_> {
@@ -24,8 +37,17 @@ impl FunctionGenerator<'_, '_> {
         }
 
         let instruction = self.callee(node, callee, arguments);
-        for argument in arguments {
+        let spread = spread_of(arguments);
+        for argument in &arguments[..arguments.len() - usize::from(spread.is_some())] {
             self.push(argument);
+        }
+        if let Some(items) = spread {
+            let items = self.last_operand(items);
+            self.emit(Opcode::PushAll, &[items]);
+        }
+        for _ in 0..instruction.left_out {
+            let null = self.constant(Constant::Null);
+            self.emit(Opcode::Push, &[null.into()]);
         }
         self.emit_for(node, instruction.opcode, &instruction.operands);
         Atom::RetVal
@@ -51,7 +73,14 @@ impl FunctionGenerator<'_, '_> {
         let meaning = self.resolution.meaning_of(callee);
 
         if let Some(Meaning::External(function)) = meaning {
-            if let Err(problem) = self.linker.engine().signature(function).check(count) {
+            let signature = self.linker.engine().signature(function);
+            if spread_of(arguments).is_some() {
+                let problem = format!(
+                    "`{}` is not a script's function, so `...` cannot pass it an array's items",
+                    signature.name
+                );
+                self.error(node, problem);
+            } else if let Err(problem) = signature.check(count) {
                 self.error(node, problem);
             }
             if let ExternalFunction::Builtin(builtin) = function
@@ -61,7 +90,7 @@ impl FunctionGenerator<'_, '_> {
                 self.error(node, format!("`{}` cannot be used inside an `atomic` block", builtin.name()));
             }
             let import = self.linker.import(function, count);
-            return CallInstruction { opcode: Opcode::CallHost, operands: smallvec![import] };
+            return CallInstruction::new(Opcode::CallHost, &[import]);
         }
 
         let scratch = self.locals.temporary();
@@ -69,40 +98,97 @@ impl FunctionGenerator<'_, '_> {
             && let ExpressionKind::Member { base, name } = callee.kind
         {
             let object = self.lasting_value(base, scratch, arguments);
-            let method = self.constant(Constant::String(name.text.into()));
-            let operands = smallvec![object.into(), method.into(), Operand::Count(count)];
-            return CallInstruction { opcode: Opcode::CallMethod, operands };
+            let method = self.text(name.text);
+            if let (Some(Meaning::Super(_)), Some(class)) = (self.resolution.meaning_of(base), self.class) {
+                self.check_super_call(node, class, name, arguments);
+                let class = self.text(class);
+                return CallInstruction::new(
+                    Opcode::CallSuper,
+                    &[object.into(), class, method, Operand::Count(count)],
+                );
+            }
+            return CallInstruction::new(Opcode::CallMethod, &[object.into(), method, Operand::Count(count)]);
         }
 
         let function = self.lasting_value(callee, scratch, arguments);
         match function {
             Atom::Function(index) => {
-                self.check_argument_count(node, index, count);
-                return CallInstruction { opcode: Opcode::Call, operands: smallvec![function.into()] };
+                let shape = self.linker.call_shape(index);
+                self.check_own_call(node, index, shape, arguments);
+                // Only the VM can gather the rest, or pass an array's items.
+                if let Some(shape) =
+                    shape.filter(|shape| !shape.form.has_rest && spread_of(arguments).is_none())
+                {
+                    let left_out = shape.parameters.saturating_sub(count);
+                    return CallInstruction {
+                        left_out,
+                        ..CallInstruction::new(Opcode::Call, &[function.into()])
+                    };
+                }
             }
+            Atom::ExternFunction(index) => self.check_imported_call(node, index, arguments),
             Atom::Constant(_) | Atom::HostConstant(_) | Atom::SelfEntity => {
                 self.error(callee, "this is not a function, and cannot be called");
             }
-            Atom::Local(_) | Atom::Global(_) | Atom::RetVal => {}
+            Atom::Local(_) | Atom::Global(_) | Atom::ExternVariable(_) | Atom::RetVal => {}
         }
-        CallInstruction {
-            opcode: Opcode::CallValue,
-            operands: smallvec![function.into(), Operand::Count(count)],
-        }
+        CallInstruction::new(Opcode::CallValue, &[function.into(), Operand::Count(count)])
     }
 
-    fn check_argument_count(&mut self, node: &Expression, index: u32, given: u32) {
-        let Some(parameters) = self.linker.parameter_count(index) else { return };
-        if parameters == given {
-            return;
-        }
-
+    fn check_own_call(
+        &mut self,
+        node: &Expression,
+        index: u32,
+        shape: Option<CallShape>,
+        arguments: &[&Expression],
+    ) {
+        let Some(problem) = count_problem(shape, arguments) else { return };
         let function = &self.linker.program.functions[index as usize];
-        let takes = counted(parameters as usize, "argument");
         let defined_at = FilePosition { file: function.file, position: function.position };
         let line = self.linker.describe_line(defined_at, self.file);
-        let message =
-            format!("`{}` takes {takes} but is given {given}; it is defined on {line}", function.name);
+        let message = format!("`{}` {problem}; it is defined on {line}", generated::describe(&function.name));
         self.error(node, message);
     }
+
+    fn check_imported_call(&mut self, node: &Expression, index: u32, arguments: &[&Expression]) {
+        let external = &self.linker.program.externs[index as usize];
+        let shape = match self.linker.export_of(index) {
+            Some(Export::Function(shape)) => *shape,
+            Some(Export::Class) => {
+                let class =
+                    ValueType { module: Some(external.module.clone()), ..ValueType::named(&external.name) };
+                self.linker.lineage(&class).constructor()
+            }
+            _ => None,
+        };
+        if let Some(problem) = count_problem(shape, arguments) {
+            let message = format!("`{}` {problem}; it is defined in {:?}", external.name, external.module);
+            self.error(node, message);
+        }
+    }
+
+    fn check_super_call(&mut self, node: &Expression, class: &str, method: Name, arguments: &[&Expression]) {
+        let bases = self.linker.lineage(&ValueType::named(class)).of_base();
+        let name = method.text;
+        let message = match (bases.method(name), bases.classes.first()) {
+            (Some(shape), _) => {
+                count_problem(shape, arguments).map(|problem| format!("`super.{name}` {problem}"))
+            }
+            _ if bases.end != LineageEnd::Root || method.is_missing() => None,
+            (None, Some((base, _))) => {
+                Some(format!("`{base}` has no method `{name}`{}", did_you_mean(name, bases.methods())))
+            }
+            (None, None) => Some(format!("`{class}` has no base, so there is no `super`")),
+        };
+        if let Some(message) = message {
+            self.error(node, message);
+        }
+    }
+}
+
+/// The end of the error, if a function of this shape is sure not to take the arguments.
+fn count_problem(shape: Option<CallShape>, arguments: &[&Expression]) -> Option<String> {
+    let (counts, given) = (shape?.argument_counts(), arguments.len() as u32);
+    let may_fit = counts.contains(&given) || spread_of(arguments).is_some();
+    (!may_fit).then(|| format!("takes {} but is given {given}", describe_counts(counts)))
 }

@@ -33,6 +33,12 @@ impl FunctionGenerator<'_, '_> {
                 let right = this.atom(right);
                 this.emit_for(node, jump_of(comparison, when), &[left.into(), right.into(), target.into()]);
             }
+            ExpressionKind::Is(value, written) => {
+                let value = this.atom(value);
+                let ty = this.resolution.type_of(written).map(ToString::to_string);
+                let operands = [value.into(), this.text(&ty.unwrap_or_default()), target.into()];
+                this.emit_for(node, if when { Opcode::JIs } else { Opcode::JNIs }, &operands);
+            }
             _ => this.branch_on_value(node, when, target),
         });
     }

@@ -4,7 +4,7 @@
 //! it got, and put that back. Only the running script knows which steps need this, so each step gets a `PutBack`, and
 //! the optimizer sees to it that they cost arrays and maps nothing.
 
-use super::generator::{FunctionGenerator, PLACEHOLDER};
+use super::generator::{FunctionGenerator, LocalValue, PLACEHOLDER};
 use crate::snake::bytecode::{Atom, Initial, Opcode, Operand};
 use crate::snake::resolver::Meaning;
 use crate::snake::syntax::ast::{Expression, ExpressionKind, Name};
@@ -65,9 +65,24 @@ impl FunctionGenerator<'_, '_> {
     /// entity. This reads the vector again, and the structs around it.
     pub(super) fn refresh_vector(&mut self, destination: &Destination) {
         for WriteBack { holder, copy } in &destination.write_backs {
-            if destination.may_be_lane && !matches!(holder, Operand::Element(..)) {
+            if destination.may_be_lane && (!matches!(holder, Operand::Element(..)) || self.is_box(*holder)) {
                 self.emit(Opcode::PutBack, &[(*copy).into(), *holder]);
             }
+        }
+    }
+
+    fn is_box(&self, holder: Operand) -> bool {
+        let is_its_box = |value: &LocalValue| {
+            value.is_boxed && matches!(holder, Operand::Element(base, _) if base == value.atom)
+        };
+        self.local_values.values().any(is_its_box)
+    }
+
+    /// Where the value of a name is, if that is a static property or in a box.
+    fn holder_of(&mut self, name: &Expression, scratch: Atom) -> Option<Operand> {
+        match self.resolution.meaning_of(name)? {
+            Meaning::Local(id) if self.local_values[&id].is_boxed => Some(self.local_operand(id)),
+            _ => self.static_property(name, scratch),
         }
     }
 
@@ -111,7 +126,7 @@ impl FunctionGenerator<'_, '_> {
                 self.static_property(target, scratch).unwrap_or(PLACEHOLDER.into())
             }
             // The resolver has made every name that cannot be assigned to invalid.
-            Some(meaning) => self.named_value(target, meaning).into(),
+            Some(meaning) => self.named_value(target, meaning, PLACEHOLDER),
             None => self.error(target, "only a variable, a member or an element can be assigned to").into(),
         }
     }
@@ -126,7 +141,7 @@ impl FunctionGenerator<'_, '_> {
     ) -> Atom {
         let root = chain.root;
         let copy = self.locals.temporary();
-        if let Some(holder) = self.static_property(root, copy) {
+        if let Some(holder) = self.holder_of(root, copy) {
             let copy = self.locals.temporary();
             self.emit_for(root, Opcode::Mov, &[copy.into(), holder]);
             write_backs.push(WriteBack { holder, copy });
@@ -140,15 +155,20 @@ impl FunctionGenerator<'_, '_> {
         } else {
             None
         };
-        match (root.kind, lane_of_root) {
-            (ExpressionKind::Name(name), Some(_)) => {
+        let name = match (root.kind, self.resolution.meaning_of(root)) {
+            (ExpressionKind::Name(name), _)
+            | (ExpressionKind::Member { name, .. }, Some(Meaning::TopLevel(_))) => Some(name),
+            _ => None,
+        };
+        match (name, lane_of_root) {
+            (Some(name), Some(_)) => {
                 if self.is_constant_vector(name) {
                     self.error(root, format!("`{}` is a constant, and cannot be changed", name.text));
                 }
                 // The lane is set in the vector that the variable holds by then.
                 self.base(root, copy, &[])
             }
-            (ExpressionKind::Name(_), None) => {
+            (Some(_), None) => {
                 let variable = self.base(root, copy, &[]);
                 if self.survives(variable, later) {
                     return variable;
@@ -182,10 +202,10 @@ impl FunctionGenerator<'_, '_> {
     fn is_constant_vector(&self, name: Name) -> bool {
         let atom = match self.resolution.meaning_of_name(name) {
             Some(Meaning::Local(id)) => return self.local_values[&id].is_constant_vector,
-            Some(Meaning::TopLevel(top_level)) => Atom::from(top_level),
+            Some(Meaning::TopLevel(top_level)) => top_level.atom(),
             _ => return false,
         };
-        let Atom::Global(index) = atom else { return false };
+        let Some(Atom::Global(index)) = atom else { return false };
         let global = &self.linker.program.globals[index as usize];
         global.constant && matches!(&global.initial, Initial::Literal(value) if value.as_vector().is_some())
     }

@@ -54,9 +54,13 @@ impl FunctionGenerator<'_, '_> {
         match atom {
             Atom::Local(_) => !later.iter().any(|node| node.contains_assignment),
             Atom::Global(index) if self.linker.program.globals[index as usize].constant => true,
-            Atom::Global(_) => !later.iter().any(|node| self.has_effects(node)),
+            Atom::Global(_) | Atom::ExternVariable(_) => !later.iter().any(|node| self.has_effects(node)),
             Atom::RetVal => !later.iter().any(|node| node.contains_call),
-            Atom::Constant(_) | Atom::HostConstant(_) | Atom::Function(_) | Atom::SelfEntity => true,
+            Atom::Constant(_)
+            | Atom::HostConstant(_)
+            | Atom::Function(_)
+            | Atom::ExternFunction(_)
+            | Atom::SelfEntity => true,
         }
     }
 
@@ -71,8 +75,12 @@ impl FunctionGenerator<'_, '_> {
     }
 
     /// Whether `variable = value` can be worked out in the variable itself. That is so if nothing but the leftmost
-    /// operand mentions the variable, as in `a = a + b * 2`.
+    /// operand mentions the variable, as in `a = a + b * 2`, and no `catch` could see it half done.
     pub(super) fn can_build_in(&self, variable: Meaning, value: &Expression) -> bool {
+        if self.try_depth > 0 {
+            return false;
+        }
+
         let is_the_variable = |node: &Expression| self.resolution.meaning_of(node) == Some(variable);
         let mut search = BoundedSearch::new(is_the_variable);
 

@@ -1,11 +1,11 @@
 //! Compiles an expression for its value.
 
 use super::generator::{FunctionGenerator, PLACEHOLDER};
-use crate::snake::bytecode::{Atom, Constant, Opcode, Operand, PROPERTY_MEMBER};
-use crate::snake::linker::{ConstantFormula, ExternalFunction, FilePosition, position_of};
+use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand, PROPERTY_MEMBER};
+use crate::snake::linker::{ConstantFormula, ExternalFunction, FilePosition, TopLevelKind, position_of};
 use crate::snake::resolver::{Meaning, folding};
 use crate::snake::syntax::ast::{
-    ArithmeticOperator, Expression, ExpressionKind, MapLiteralEntry, Name, UnaryOperator,
+    ArithmeticOperator, EntryKey, Expression, ExpressionKind, MapLiteralEntry, Name, UnaryOperator,
 };
 
 /// How many items of a literal go through the stack. The rest are added one by one, so a long literal needs little
@@ -77,7 +77,7 @@ impl FunctionGenerator<'_, '_> {
             return property;
         }
         if let Some(meaning) = self.resolution.meaning_of(node) {
-            return self.named_value(node, meaning).into();
+            return self.named_value(node, meaning, scratch);
         }
 
         let atom = match node.kind {
@@ -94,12 +94,24 @@ impl FunctionGenerator<'_, '_> {
             ExpressionKind::SelfEntity => Atom::SelfEntity,
             ExpressionKind::Array(items) => self.array(node, items, scratch),
             ExpressionKind::Map(entries) => self.map(node, entries, scratch),
+            ExpressionKind::Text(parts) => self.joined_text(node, parts, scratch),
+            ExpressionKind::Formatted { value, format } => self.formatted(node, value, format),
+            ExpressionKind::Function(function) => self.closure(function, scratch),
+            ExpressionKind::Coalesce(value, fallback) => self.coalesce(value, fallback, scratch),
+            ExpressionKind::OptionalChain(chain) => self.optional_chain(chain, scratch),
+            ExpressionKind::NullGuard(guarded) => self.null_guard(guarded, scratch),
+            ExpressionKind::Spread(_) => {
+                self.error(node, "`...` goes only before the last argument of a call")
+            }
             ExpressionKind::Zeros { length } => self.zeros(node, length, scratch),
             ExpressionKind::Unary(operator, operand) => self.unary(node, operator, operand, scratch),
             ExpressionKind::Arithmetic(operator, left, right) => {
                 self.arithmetic(node, operator, left, right, scratch)
             }
-            ExpressionKind::Comparison(..) | ExpressionKind::And(..) | ExpressionKind::Or(..) => {
+            ExpressionKind::Comparison(..)
+            | ExpressionKind::Is(..)
+            | ExpressionKind::And(..)
+            | ExpressionKind::Or(..) => {
                 self.truth_value(scratch, |this, if_false| this.branch(node, false, if_false))
             }
             ExpressionKind::Conditional { condition, if_true, if_false } => {
@@ -125,15 +137,22 @@ impl FunctionGenerator<'_, '_> {
         Some(Operand::Member(scratch, self.linker.constant(Constant::String(PROPERTY_MEMBER.into()))))
     }
 
-    /// The value of a name, or of a dotted name of the engine's.
-    pub(super) fn named_value(&mut self, node: &Expression, meaning: Meaning) -> Atom {
-        match meaning {
-            Meaning::Local(id) => self.local_values[&id].atom,
-            Meaning::TopLevel(name) => self.linker.atom_of(name),
+    /// Where the value of a name is. It may be a dotted one, of a module, an enum or the engine.
+    pub(super) fn named_value(&mut self, node: &Expression, meaning: Meaning, scratch: Atom) -> Operand {
+        let atom = match meaning {
+            Meaning::Local(id) | Meaning::Super(id) => return self.local_operand(id),
+            Meaning::TopLevel(name) if name.kind == TopLevelKind::Enum => {
+                self.enum_as_map(name.index, scratch)
+            }
+            Meaning::TopLevel(name) => self.linker.atom_of(name).unwrap_or(PLACEHOLDER),
             Meaning::HostConstant(constant) => self.linker.host_constant(constant),
             Meaning::External(function) => self.wrapper(node, function),
-            Meaning::Invalid => PLACEHOLDER,
-        }
+            Meaning::BuiltinConstant if let ExpressionKind::Name(name) = node.kind => {
+                self.constant(Builtin::constant_named(name.text).expect("the resolver has found it"))
+            }
+            Meaning::BuiltinConstant | Meaning::Invalid => PLACEHOLDER,
+        };
+        atom.into()
     }
 
     fn wrapper(&mut self, node: &Expression, function: ExternalFunction) -> Atom {
@@ -251,17 +270,24 @@ impl FunctionGenerator<'_, '_> {
     }
 
     fn map(&mut self, node: &Expression, entries: &[MapLiteralEntry], scratch: Atom) -> Atom {
-        let (stacked, rest) = entries.split_at(entries.len().min(STACKED_ITEMS));
+        let keys: Vec<_> = entries.iter().take(STACKED_ITEMS).map_while(|entry| entry.key.fixed()).collect();
+        let (stacked, rest) = entries.split_at(keys.len());
         for entry in stacked {
             self.push(entry.value);
         }
-        let shape = self.linker.shape(stacked.iter().map(|entry| entry.key.into()));
+        let shape = self.linker.shape(keys.into_iter().map(Constant::from));
         self.emit_for(node, Opcode::NewMap, &[scratch.into(), shape]);
 
         for entry in rest {
             self.descend(|this| {
+                let key = match entry.key {
+                    EntryKey::Fixed(key) => this.constant(key.into()),
+                    EntryKey::Computed(key) => {
+                        let kept = this.locals.temporary();
+                        this.lasting_value(key, kept, &[entry.value])
+                    }
+                };
                 let value = this.last_operand(entry.value);
-                let key = this.constant(entry.key.into());
                 this.emit(Opcode::Mov, &[Operand::Element(scratch, key), value]);
             });
         }

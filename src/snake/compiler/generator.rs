@@ -4,10 +4,10 @@ use foldhash::HashMap;
 
 use super::locals::LocalAllocator;
 use crate::snake::bytecode::limits::MAX_LOCALS;
-use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand, Position};
+use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand, Position, ValueType};
 use crate::snake::linker::{CodeBuilder, CodeLabel, ExternalFunction, Linker, position_of};
-use crate::snake::resolver::{DefinitionId, FileResolver, Meaning, Resolution};
-use crate::snake::syntax::ast::{Expression, FunctionDeclaration, Name};
+use crate::snake::resolver::{DefinitionId, FileResolver, Resolution};
+use crate::snake::syntax::ast::{Expression, Name};
 use crate::snake::syntax::{Diagnostics, Span, with_stack};
 
 /// Stands for a value that has an error, so that compiling can go on. Such code never runs.
@@ -18,6 +18,8 @@ pub(super) const PLACEHOLDER: Atom = Atom::RetVal;
 pub(super) struct LocalValue {
     /// Its local; or, for a constant whose value is known, that value.
     pub atom: Atom,
+    /// Whether that local holds the variable's box, and not its value.
+    pub is_boxed: bool,
     /// Whether it is a constant that is plainly a vector, so that its parts are constant too.
     pub is_constant_vector: bool,
 }
@@ -33,6 +35,7 @@ pub(super) struct JumpTarget {
 pub(super) struct FunctionGenerator<'g, 'l> {
     pub linker: &'g mut Linker<'l>,
     pub errors: &'g mut Diagnostics,
+    pub resolved: &'g FileResolver<'g>,
     pub resolution: &'g Resolution<'g>,
     /// The file's index in the program.
     pub file: u32,
@@ -45,6 +48,18 @@ pub(super) struct FunctionGenerator<'g, 'l> {
     pub continue_to: Option<JumpTarget>,
     /// How many `atomic` blocks the code is in.
     pub atomic_depth: u32,
+    /// How many blocks of `try` it is in.
+    pub try_depth: u32,
+    /// Where a `?.` that meets `null` goes.
+    pub null_to: Option<CodeLabel>,
+    /// The type after the function's `->`.
+    pub result_type: Option<&'g ValueType>,
+    /// The class whose method this is, or is inside.
+    pub class: Option<&'g str>,
+    /// The function's index in the program. One that could not be declared has none, and is only checked.
+    pub index: Option<u32>,
+    /// How many functions have been met directly inside it.
+    pub inner_functions: u32,
     /// The name of the function, or of the variable whose default it computes.
     name_span: Span,
 }
@@ -53,6 +68,7 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
     pub(super) fn new(
         resolved: &'g FileResolver<'g>,
         name: Name,
+        index: Option<u32>,
         linker: &'g mut Linker<'l>,
         errors: &'g mut Diagnostics,
     ) -> Self {
@@ -60,6 +76,7 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
             position: position_of(name.span, errors.lines()),
             linker,
             errors,
+            resolved,
             resolution: &resolved.resolution,
             file: resolved.file,
             code: CodeBuilder::default(),
@@ -68,34 +85,19 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
             break_to: None,
             continue_to: None,
             atomic_depth: 0,
+            try_depth: 0,
+            null_to: None,
+            result_type: None,
+            class: None,
+            index,
+            inner_functions: 0,
             name_span: name.span,
         }
     }
 
-    /// Compiles a function into its place in the program. One that could not be declared has none, and is only checked.
-    pub(super) fn function(mut self, index: Option<u32>, function: &FunctionDeclaration) {
-        for &name in function.parameters {
-            let atom = self.allocate(name);
-            self.bring_into_scope(name, LocalValue { atom, is_constant_vector: false });
-        }
-        self.statements(function.body);
-
-        if self.code.is_reachable() {
-            self.move_to(function.last_token);
-            self.return_statement(None);
-        }
-        if let Some(index) = index {
-            self.finish(index);
-        }
-    }
-
-    /// Compiles the function that computes a top-level variable's default.
-    pub(super) fn initializer(mut self, index: u32, value: &Expression) {
-        self.return_statement(Some(value));
-        self.finish(index);
-    }
-
-    fn finish(self, index: u32) {
+    /// Puts the code in its place in the program.
+    pub(super) fn finish(self) {
+        let Some(index) = self.index else { return };
         let function = &mut self.linker.program.functions[index as usize];
         function.code = self.code.finish(self.position);
         self.locals.finish(function);
@@ -103,25 +105,6 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
         if function.locals.len() > MAX_LOCALS {
             let message = format!("a function may have at most {MAX_LOCALS} variables, temporaries included");
             self.errors.report(self.name_span, message);
-        }
-    }
-
-    /// The local for a declaration. One that the resolver refused gets a temporary, so that its value is still checked.
-    pub(super) fn allocate(&mut self, declared: Name) -> Atom {
-        if let Some(Meaning::Local(id)) = self.resolution.meaning_of_name(declared)
-            && let Some(shadowing) = self.resolution.definition(id).shadowing
-        {
-            return Atom::Local(self.locals.variable(declared.text, shadowing));
-        }
-        self.locals.temporary()
-    }
-
-    /// Makes a declaration usable from the next instruction on.
-    pub(super) fn bring_into_scope(&mut self, declared: Name, value: LocalValue) {
-        let Some(Meaning::Local(id)) = self.resolution.meaning_of_name(declared) else { return };
-        self.local_values.insert(id, value);
-        if let Atom::Local(local) = value.atom {
-            self.locals.begin_scope_of(declared.text, local, self.code.next_index());
         }
     }
 
@@ -149,6 +132,10 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
 
     pub(super) fn constant(&mut self, constant: Constant) -> Atom {
         Atom::Constant(self.linker.constant(constant))
+    }
+
+    pub(super) fn text(&mut self, text: &str) -> Operand {
+        self.constant(Constant::String(text.into())).into()
     }
 
     /// The atom's value, if that is known at compile time.
@@ -181,6 +168,12 @@ impl<'g, 'l> FunctionGenerator<'g, 'l> {
     /// Calls a built-in whose arguments have been pushed. It overwrites `_RetVal`.
     pub(super) fn emit_builtin(&mut self, builtin: Builtin, arguments: u32) {
         let import = self.linker.import(ExternalFunction::Builtin(builtin), arguments);
+        self.emit(Opcode::CallHost, &[import]);
+    }
+
+    /// The same for one that a script can name too, and that the engine might hide.
+    pub(super) fn emit_unhidden(&mut self, builtin: Builtin, arguments: u32) {
+        let import = self.linker.import(ExternalFunction::Unhidden(builtin), arguments);
         self.emit(Opcode::CallHost, &[import]);
     }
 

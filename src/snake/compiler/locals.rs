@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::snake::bytecode::{Atom, DebugLocal, Function};
-use crate::snake::names::GENERATED_MARK;
+use crate::snake::names::{GENERATED_MARK, generated};
 use crate::snake::resolver::Shadowing;
 
 /// Until [`LocalAllocator::finish`], locals are numbered in the order in which they were asked for.
@@ -12,7 +12,7 @@ pub(super) struct LocalAllocator {
     /// Each local's name in assembly, or `None` for a temporary.
     names: Vec<Option<String>>,
     /// Declarations that are alike in their shadowing share a local, as successive loops over `i` do.
-    variables: HashMap<Shadowing, u32>,
+    variables: HashMap<(Shadowing, bool), u32>,
     temporaries: Vec<u32>,
     temporaries_in_use: usize,
     debug_locals: Vec<DebugLocal>,
@@ -22,18 +22,23 @@ pub(super) struct LocalAllocator {
 
 impl LocalAllocator {
     /// The local for a declaration. Assembly has one scope for each function, so there a local that hides another name
-    /// is called `name%1`, `name%2` and so on.
-    pub(super) fn variable(&mut self, name: &str, shadowing: Shadowing) -> u32 {
-        if let Some(&local) = self.variables.get(&shadowing) {
+    /// is called `name%1`, `name%2` and so on. One that holds a box ends in `%box`.
+    pub(super) fn variable(&mut self, name: &str, shadowing: Shadowing, is_box: bool) -> u32 {
+        if let Some(&local) = self.variables.get(&(shadowing, is_box)) {
             return local;
         }
 
         let hidden_count = shadowing.hidden_locals + u32::from(shadowing.hides_outer_name);
         let unique_name =
             if hidden_count == 0 { name.to_owned() } else { format!("{name}{GENERATED_MARK}{hidden_count}") };
-        let local = self.add(Some(unique_name));
-        self.variables.insert(shadowing, local);
+        let local = self.add(Some(if is_box { generated::box_of(&unique_name) } else { unique_name }));
+        self.variables.insert((shadowing, is_box), local);
         local
+    }
+
+    /// A local of a function that the compiler writes itself.
+    pub(super) fn given(&mut self, name: &str) -> Atom {
+        Atom::Local(self.add(Some(name.to_owned())))
     }
 
     /// A temporary that is the caller's until the enclosing [`Self::release_temporaries`].

@@ -3,14 +3,22 @@
 
 mod assignments;
 mod calls;
+mod classes;
+mod closures;
 mod conditions;
 mod destinations;
 mod effects;
 mod expressions;
+mod functions;
 mod generator;
 mod locals;
+mod loops;
+mod nulls;
 mod statements;
 mod temporaries;
+mod text;
+mod types;
+mod variables;
 
 use self::generator::FunctionGenerator;
 use super::linker::{Linkable, Linker, TopLevelKind};
@@ -35,6 +43,10 @@ impl Linkable for SourceInput<'_> {
         self.resolver.define_defaults(linker, errors);
     }
 
+    fn finish_classes(&mut self, linker: &mut Linker, errors: &mut Diagnostics) {
+        self.resolver.finish_classes(linker, errors);
+    }
+
     /// Code is generated even for a file with errors, since that finds more of them.
     fn define_code(&mut self, linker: &mut Linker, errors: &mut Diagnostics) {
         errors.begin_first_pass();
@@ -49,15 +61,16 @@ fn generate(resolved: &FileResolver, linker: &mut Linker, errors: &mut Diagnosti
     let FileResolver { tree, resolution, .. } = resolved;
 
     for declarator in tree.global_declarators() {
-        if let Some(value) = declarator.value
-            && let Some(index) = resolution.initializer_of(declarator.name, linker)
-        {
-            FunctionGenerator::new(resolved, declarator.name, linker, errors).initializer(index, value);
+        if let Some(index) = resolution.initializer_of(declarator.name, linker) {
+            FunctionGenerator::new(resolved, declarator.name, Some(index), linker, errors)
+                .initializer(declarator);
         }
     }
-
+    for class in tree.classes() {
+        classes::generate(resolved, class, linker, errors);
+    }
     for function in tree.functions() {
         let index = resolution.declared_index(function.name, TopLevelKind::Function);
-        FunctionGenerator::new(resolved, function.name, linker, errors).function(index, function);
+        FunctionGenerator::new(resolved, function.name, index, linker, errors).function(function, &[]);
     }
 }

@@ -1,14 +1,13 @@
-//! Compiles statements. Loops have their test at the bottom, so that a round takes one jump.
+//! Compiles statements, but for declarations and loops.
 
 use foldhash::HashMap;
 
-use super::generator::{FunctionGenerator, JumpTarget, LocalValue, PLACEHOLDER};
-use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand};
-use crate::snake::linker::CodeLabel;
+use super::generator::{FunctionGenerator, JumpTarget, PLACEHOLDER};
+use crate::snake::bytecode::{Atom, Builtin, Opcode};
+use crate::snake::linker::{CodeLabel, Export};
 use crate::snake::syntax::Span;
 use crate::snake::syntax::ast::{
-    Declarator, Expression, ExpressionKind, IfBranch, LoopStatement, Name, Statement, StatementKind,
-    SwitchCase,
+    Expression, ExpressionKind, IfBranch, Statement, StatementKind, SwitchCase, TryStatement,
 };
 
 impl FunctionGenerator<'_, '_> {
@@ -18,7 +17,7 @@ impl FunctionGenerator<'_, '_> {
         }
     }
 
-    fn statement(&mut self, statement: &Statement) {
+    pub(super) fn statement(&mut self, statement: &Statement) {
         self.move_to(statement.first_token);
         self.descend(|this| match statement.kind {
             StatementKind::Variables(variables) => {
@@ -26,6 +25,9 @@ impl FunctionGenerator<'_, '_> {
                     this.declarator(declarator, variables.is_constant);
                 }
             }
+            StatementKind::Unpack { names, value, .. } => this.unpack(names, value),
+            StatementKind::Function(function) => this.local_function(function),
+            StatementKind::Try(parts) => this.try_statement(parts),
             StatementKind::Expressions(expressions) => {
                 for expression in expressions {
                     this.effect(expression);
@@ -37,7 +39,7 @@ impl FunctionGenerator<'_, '_> {
             StatementKind::Loop(parts) => {
                 this.in_scope(|this| this.loop_statement(parts, statement.first_token))
             }
-            StatementKind::ForIn { item, collection, body } => this.for_in(item, collection, body),
+            StatementKind::ForIn(parts) => this.for_in(parts),
             StatementKind::Switch { subject, cases } => this.in_scope(|this| this.switch(subject, cases)),
             StatementKind::Break => {
                 this.jump_out(statement, this.break_to, "`break` must be inside a loop or a `switch`");
@@ -51,7 +53,7 @@ impl FunctionGenerator<'_, '_> {
     }
 
     /// The body of an `if` or a loop.
-    fn body(&mut self, body: &Statement) {
+    pub(super) fn body(&mut self, body: &Statement) {
         self.in_scope(|this| this.statement(body));
     }
 
@@ -64,7 +66,7 @@ impl FunctionGenerator<'_, '_> {
     }
 
     /// Ends the `atomic` blocks that lie between here and a place which is in `depth` of them.
-    fn leave_atomic_blocks(&mut self, depth: u32) {
+    pub(super) fn leave_atomic_blocks(&mut self, depth: u32) {
         if self.code.is_reachable() {
             for _ in depth..self.atomic_depth {
                 self.emit_builtin(Builtin::EndAtomic, 0);
@@ -72,7 +74,7 @@ impl FunctionGenerator<'_, '_> {
         }
     }
 
-    fn target_here(&self, label: CodeLabel) -> JumpTarget {
+    pub(super) fn target_here(&self, label: CodeLabel) -> JumpTarget {
         JumpTarget { label, atomic_depth: self.atomic_depth }
     }
 
@@ -87,40 +89,29 @@ impl FunctionGenerator<'_, '_> {
         }
     }
 
-    pub(super) fn return_statement(&mut self, value: Option<&Expression>) {
-        let result = match value {
-            // The value is read inside the block, and kept where the end of the block will not overwrite it.
-            Some(value) if self.atomic_depth > 0 => {
-                let kept = self.locals.temporary();
-                self.value_into(value, kept);
-                kept.into()
+    fn try_statement(&mut self, parts: &TryStatement) {
+        let (handler, end) = (self.code.new_label(), self.code.new_label());
+        self.emit(Opcode::Try, &[handler.into()]);
+        self.try_depth += 1;
+        self.statement(&parts.body);
+        self.try_depth -= 1;
+        self.emit(Opcode::EndTry, &[]);
+        self.jump(end);
+
+        self.code.place(handler);
+        self.move_to(parts.handler.first_token);
+        self.in_scope(|this| {
+            let error = match parts.error {
+                Some(name) => this.allocate(name),
+                None => this.locals.temporary(),
+            };
+            this.emit(Opcode::Catch, &[error.into()]);
+            if let Some(name) = parts.error {
+                this.begin_variable(name, error);
             }
-            Some(value) => self.last_operand(value),
-            None => self.constant(Constant::Null).into(),
-        };
-        self.leave_atomic_blocks(0);
-        if result != Operand::Atom(Atom::RetVal) {
-            self.emit(Opcode::Mov, &[Atom::RetVal.into(), result]);
-        }
-        self.emit(Opcode::Ret, &[]);
-    }
-
-    fn declarator(&mut self, declarator: &Declarator, is_constant: bool) {
-        let local = self.allocate(declarator.name);
-        let mut atom = match declarator.value {
-            Some(value) => self.value(value, local),
-            None => self.constant(Constant::Int(0)),
-        };
-
-        let is_folded = is_constant && matches!(atom, Atom::Constant(_) | Atom::HostConstant(_));
-        if !is_folded {
-            self.copy(local, atom);
-            atom = local;
-        }
-
-        let called_builtin = declarator.value.and_then(|value| self.called_builtin(value));
-        let is_constant_vector = is_constant && called_builtin.is_some_and(Builtin::makes_vector);
-        self.bring_into_scope(declarator.name, LocalValue { atom, is_constant_vector });
+            this.statement(&parts.handler);
+        });
+        self.code.place_if_used(end);
     }
 
     fn if_statement(&mut self, branches: &[IfBranch], otherwise: Option<&Statement>) {
@@ -143,75 +134,11 @@ impl FunctionGenerator<'_, '_> {
         self.code.place_if_used(end);
     }
 
-    /// Compiles a loop's body, and gives the label that its `break`s jump to, which the caller places.
-    fn loop_body(&mut self, body: &Statement) -> CodeLabel {
-        let end = self.code.new_label();
-        let next_round = self.code.new_label();
-
-        let outer_break = self.break_to.replace(self.target_here(end));
-        let outer_continue = self.continue_to.replace(self.target_here(next_round));
-        self.body(body);
-        self.break_to = outer_break;
-        self.continue_to = outer_continue;
-
-        self.code.place_if_used(next_round);
-        end
-    }
-
-    fn loop_statement(&mut self, parts: &LoopStatement, keyword: Span) {
-        let top = self.code.new_label();
-        let test = self.code.new_label();
-        let condition = parts.condition.filter(|condition| !is_true_scalar(condition));
-
-        if let Some(setup) = &parts.setup {
-            self.statement(setup);
-        }
-        if parts.tests_first && condition.is_some() {
-            self.jump(test);
-        }
-
-        self.code.place(top);
-        let end = self.loop_body(&parts.body);
-        if let Some(update) = &parts.update {
-            self.statement(update);
-        }
-
-        self.code.place_if_used(test);
-        self.move_to(keyword);
-        match condition {
-            Some(condition) => self.branch(condition, true, top),
-            None => self.jump(top),
-        }
-        self.code.place_if_used(end);
-    }
-
-    fn for_in(&mut self, name: Name, collection: &Expression, body: &Statement) {
-        let items = self.locals.temporary();
-        let index = self.locals.temporary();
-        let walked = self.value(collection, items);
-        let zero = self.constant(Constant::Int(0));
-        self.emit_for(collection, Opcode::Items, &[items.into(), walked.into()]);
-        self.copy(index, zero);
-
-        let top = self.code.new_label();
-        let test = self.code.new_label();
-        self.jump(test);
-
-        // The item is in scope in the body only, since before the first `Next` it has no value.
-        self.code.place(top);
-        let item = self.allocate(name);
-        let end = self.in_scope(|this| {
-            this.bring_into_scope(name, LocalValue { atom: item, is_constant_vector: false });
-            this.loop_body(body)
-        });
-
-        self.code.place(test);
-        self.emit_for(collection, Opcode::Next, &[item.into(), items.into(), index.into(), top.into()]);
-        self.code.place_if_used(end);
-    }
-
     fn switch(&mut self, subject: &Expression, cases: &[SwitchCase]) {
         let subject = self.atom(subject);
+        for statement in cases.iter().flat_map(|case| case.body) {
+            self.make_boxes_early(statement);
+        }
         let end = self.code.new_label();
         let labels = self.switch_tests(subject, cases, end);
 
@@ -268,7 +195,10 @@ impl FunctionGenerator<'_, '_> {
 
         let is_constant = match atom {
             Atom::Global(index) => self.linker.program.globals[index as usize].constant,
-            Atom::Constant(_) | Atom::HostConstant(_) | Atom::Function(_) => true,
+            Atom::ExternVariable(index) => {
+                matches!(self.linker.export_of(index), Some(Export::Variable { is_constant: true }))
+            }
+            Atom::Constant(_) | Atom::HostConstant(_) | Atom::Function(_) | Atom::ExternFunction(_) => true,
             Atom::Local(_) | Atom::RetVal | Atom::SelfEntity => false,
         };
         let needs_code = self.code.next_index() != first_instruction;
@@ -280,9 +210,4 @@ impl FunctionGenerator<'_, '_> {
             matches!(value.kind, ExpressionKind::Error(_)) || self.errors.has_recent_error_in(value.span);
         if has_error { PLACEHOLDER } else { self.error(value, "a `case` must be a constant") }
     }
-}
-
-/// Whether it is a condition such as that of `while (true)`, which needs no test.
-fn is_true_scalar(condition: &Expression) -> bool {
-    matches!(condition.kind, ExpressionKind::Scalar(value) if Constant::from(value).is_true())
 }

@@ -40,7 +40,9 @@ pub fn analyze<'a>(
     let mut resolver = FileResolver::new(tree, file, ignore_case);
     resolver.declare_functions(&mut linker, &mut errors);
     resolver.declare_variables(&mut linker, &mut errors);
+    linker.declare_imported_names();
     resolver.define_defaults(&mut linker, &mut errors);
+    resolver.finish_classes(&mut linker, &mut errors);
     resolver.resolve_bodies(&linker, &mut errors);
 
     let lines = errors.lines().clone();

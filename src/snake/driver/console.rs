@@ -5,15 +5,14 @@ use bumpalo::Bump;
 use super::{Diagnostic, EngineNames, Input};
 use crate::snake::bytecode::{Constant, Global, Initial, Literal, Opcode, Position, Program, verify};
 use crate::snake::compiler::SourceInput;
-use crate::snake::linker::{CodeBuilder, FilePosition, Linker};
+use crate::snake::linker::{CallShape, CodeBuilder, FilePosition, Linker};
 use crate::snake::names::GENERATED_MARK;
 use crate::snake::resolver::FileResolver;
 use crate::snake::syntax::{CONSOLE_FUNCTION, ConsoleForm, Diagnostics, parse_console, with_stack};
 
 /// The script's top-level names.
 pub struct ConsoleScope<'a> {
-    /// Each with its number of parameters.
-    pub functions: Vec<(&'a str, u32)>,
+    pub functions: Vec<(&'a str, CallShape)>,
     pub globals: Vec<&'a Global>,
     pub constants: &'a [(String, Constant)],
 }
@@ -65,13 +64,13 @@ fn without_errors(errors: Diagnostics) -> Result<(), Vec<Diagnostic>> {
 
 impl ConsoleScope<'_> {
     fn declare(&self, linker: &mut Linker, place: FilePosition) -> Result<(), String> {
-        for &(name, parameters) in &self.functions {
-            let declared = linker.declare_function(name, Some(parameters), place, false)?;
+        for &(name, shape) in &self.functions {
+            let declared = linker.declare_function(name, Some(shape), place, false)?;
             let mut code = CodeBuilder::default();
             code.emit(Opcode::Ret, &[], place.position);
 
             let function = &mut linker.program.functions[declared.index as usize];
-            function.locals = (0..parameters).map(|local| format!("{GENERATED_MARK}{local}")).collect();
+            function.locals = (0..shape.parameters).map(|local| format!("{GENERATED_MARK}{local}")).collect();
             function.code = code.finish(place.position);
         }
         for global in &self.globals {

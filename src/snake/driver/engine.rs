@@ -2,6 +2,7 @@
 
 use super::{Diagnostic, EngineNames, Input};
 use crate::runtime::{Api, Content, Error, HostFunction, Source, StructType, Type};
+use crate::snake::linker::EngineType;
 
 impl From<&Api> for EngineNames {
     fn from(api: &Api) -> Self {
@@ -14,6 +15,13 @@ impl From<&Api> for EngineNames {
         }
         for declared in &api.structs {
             add_constructor(&mut names, declared);
+            names.add_type(&declared.name, EngineType::Struct);
+        }
+        for class in &api.classes {
+            names.add_type(&class.ty.name, EngineType::Class);
+        }
+        for component in &api.components {
+            names.add_type(&component.name, EngineType::Component);
         }
         for property in &api.properties {
             names.add_property(&property.name, property.set.is_some());
@@ -28,6 +36,7 @@ impl From<&Api> for EngineNames {
             names.add_constant(&constant.name);
         }
         for enumeration in &api.enums {
+            names.add_type(&enumeration.name, EngineType::Enum);
             for (member, _) in &enumeration.members {
                 names.add_constant(&format!("{}.{member}", enumeration.name));
             }

@@ -4,10 +4,10 @@ use bumpalo::Bump;
 
 use super::warnings::find_warnings;
 use super::{CompiledScript, Input, InputContent, ProgramUse};
-use crate::snake::assembly::{AssemblyInput, disassemble_with_spans};
-use crate::snake::bytecode::{decode, verify};
+use crate::snake::assembly::{AssemblyInput, AssemblyModule, disassemble_with_spans};
+use crate::snake::bytecode::{EmbeddedModule, decode, is_module_path, verify};
 use crate::snake::compiler::SourceInput;
-use crate::snake::linker::{BytecodeInput, EngineNames, Linkable, Linker};
+use crate::snake::linker::{BytecodeInput, EngineNames, ImportScope, Linkable, Linker, ModuleInterface};
 use crate::snake::resolver::FileResolver;
 use crate::snake::syntax::{self, Diagnostic, Diagnostics};
 
@@ -29,11 +29,15 @@ pub(super) fn link(
     program_use: ProgramUse,
     inputs: &[Input],
     engine: Option<&EngineNames>,
+    modules: Option<ImportScope>,
 ) -> Result<CompiledScript, Vec<Diagnostic>> {
     let arena = Bump::new();
     let mut linker = Linker::new(engine);
     if program_use == ProgramUse::Runtime {
         linker.keep_constants_live();
+    }
+    if let Some(scope) = modules {
+        linker.set_import_scope(scope);
     }
 
     let mut files = Vec::new();
@@ -49,6 +53,10 @@ pub(super) fn link(
         linker.link(&mut linkable);
     }
 
+    for file in &mut files {
+        linker.embed(file.assemble_modules(engine));
+    }
+
     let errors: Vec<_> = files.into_iter().flat_map(InputFile::into_errors).collect();
     if !errors.is_empty() {
         return Err(errors);
@@ -59,6 +67,19 @@ pub(super) fn link(
     verify(&program)
         .map_err(|problem| inputs[0].error(format!("the linked program is invalid: {problem}")))?;
     Ok(CompiledScript { program, constants, warnings })
+}
+
+/// What a file offers as a module. Its errors are left for when it is compiled.
+pub(super) fn interface_of(input: &Input, engine: Option<&EngineNames>) -> ModuleInterface {
+    let arena = Bump::new();
+    let mut linker = Linker::new(engine);
+    let mut errors = Diagnostics::new(input.name, input.as_text().unwrap_or_default());
+    let parsed = parse(input, &arena, &mut linker, &mut errors);
+    let mut file = InputFile { name: input.name, parsed, errors };
+    if let Some(linkable) = file.as_linkable() {
+        linker.declare_all(&mut [linkable]);
+    }
+    linker.interface()
 }
 
 fn parse<'a>(
@@ -101,6 +122,21 @@ impl InputFile<'_> {
             ParsedInput::Bytecode(bytecode) => bytecode,
         };
         Some((linkable, &mut self.errors))
+    }
+
+    /// The programs that follow the `Module` directives of an assembly file.
+    fn assemble_modules(&mut self, engine: Option<&EngineNames>) -> Vec<EmbeddedModule> {
+        let Some(ParsedInput::Assembly(assembly)) = &mut self.parsed else { return Vec::new() };
+        let mut modules = Vec::new();
+        for AssemblyModule { path, path_span, mut input } in assembly.take_modules() {
+            if !is_module_path(path) {
+                self.errors.report(path_span, format!("{path:?} cannot be a module's path"));
+            }
+            let mut linker = Linker::new(engine);
+            linker.link(&mut [(&mut input, &mut self.errors)]);
+            modules.push(EmbeddedModule { path: path.to_owned(), program: linker.finish().0 });
+        }
+        modules
     }
 
     fn into_errors(self) -> Vec<Diagnostic> {

@@ -6,16 +6,19 @@ mod engine;
 mod host_check;
 mod input;
 mod link;
+mod modules;
 mod warnings;
 
 pub use self::analysis::{Analysis, analyze};
 pub use self::console::{CompiledConsole, ConsoleScope, compile_console};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
+pub use self::modules::{MODULE_EXTENSIONS, ModuleGraph, copies_in, missing_module, module_files};
 pub use super::assembly::disassemble;
 use super::assembly::print_with_sources;
 pub use super::bytecode::encode;
 use super::bytecode::{Program, decode};
-pub use super::linker::{EngineNames, LiveConstants};
+use super::linker::ImportScope;
+pub use super::linker::{CallShape, EngineNames, LiveConstants};
 pub use super::resolver::refold;
 pub use super::syntax::Diagnostic;
 use super::syntax::with_stack;
@@ -45,6 +48,16 @@ pub fn compile_for(
     inputs: &[Input],
     engine: Option<&EngineNames>,
 ) -> Result<CompiledScript, Vec<Diagnostic>> {
+    compile_among(program_use, inputs, engine, None)
+}
+
+/// The same for files that may import modules.
+fn compile_among(
+    program_use: ProgramUse,
+    inputs: &[Input],
+    engine: Option<&EngineNames>,
+    modules: Option<ImportScope>,
+) -> Result<CompiledScript, Vec<Diagnostic>> {
     for input in inputs {
         input.check_size()?;
     }
@@ -54,7 +67,7 @@ pub fn compile_for(
             let program = load_bytecode(only, bytes, engine)?;
             Ok(CompiledScript { program, constants: LiveConstants::default(), warnings: Vec::new() })
         }
-        _ => link::link(program_use, inputs, engine),
+        _ => link::link(program_use, inputs, engine, modules),
     })
 }
 
@@ -86,6 +99,9 @@ fn load_bytecode(
     let program = decode(bytes).map_err(|problem| input.error(problem))?;
     if let Some(engine) = engine {
         host_check::check_host_names(&program, engine)?;
+        for copy in &program.embedded {
+            host_check::check_host_names(&copy.program, engine)?;
+        }
     }
     Ok(program)
 }

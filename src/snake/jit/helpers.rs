@@ -13,7 +13,7 @@ use crate::runtime::{HostContext, Poll, RawValue};
 use crate::snake::optimizer::IrOp;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::import_plain;
-use crate::snake::vm::code::{FunctionCell, MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
+use crate::snake::vm::code::{CallTarget, MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
 use crate::snake::vm::interpreter::{run_engine_method, try_slow_path};
 use crate::snake::vm::library::{access, builtins, operators, scalar_math, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
@@ -312,10 +312,14 @@ pub unsafe extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -
 }
 
 /// The code for a call to a function value with this many arguments, or 0.
-pub unsafe extern "C" fn code_of(cell: &FunctionCell, arguments: usize) -> usize {
-    // SAFETY: nothing is reloaded here.
-    match cell.current().map(|function| unsafe { function.as_ref() }) {
-        Some(function) if function.parameters() == arguments => function.tier.entry.get(),
+pub unsafe extern "C" fn code_of(vm: &Vm, head: u64, bits: u64, arguments: usize) -> usize {
+    // SAFETY: see the module.
+    let (target, (_, activation)) =
+        unsafe { (CallTarget::try_of(VmValue::from_words(head, bits)), current_run(vm)) };
+    match target.filter(|target| target.can_run_in(activation.home())).map(|target| target.function) {
+        Some(function) if function.takes_plain_arguments() && function.exact_arguments == arguments => {
+            function.tier.entry.get()
+        }
         _ => 0,
     }
 }

@@ -298,7 +298,8 @@ impl<'a> Profiler<'a> {
         };
         // SAFETY: the callee is of the instruction's own script, which is running and so keeps its code.
         let function = unsafe { function.as_ref() };
-        if function.parameters() != ir.arguments.as_ref()?.len() {
+        let can_enter = instruction.function().can_enter(function, ir.arguments.as_ref()?.len());
+        if !can_enter || !function.takes_plain_arguments() || (function.needs_instance && !value.is_none()) {
             return None;
         }
 

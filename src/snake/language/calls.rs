@@ -1,10 +1,10 @@
 //! Finding the function that the engine asks for, with its instance, and calling it or making a task of it.
 
 use super::Snake;
-use crate::runtime::{Error, LanguageToken, NewTask, Result, SKIP, ScriptId, Slot, Symbol, Values};
+use crate::runtime::{Error, LanguageToken, NewTask, Result, SKIP, ScriptId, Slot, Status, Symbol, Values};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::boundary::{EngineValue, export_for_engine, import_all, import_argument};
-use crate::snake::vm::code::{FunctionCell, VmFunction};
+use crate::snake::vm::code::{CallTarget, VmFunction};
 use crate::snake::vm::interpreter::{call_attached, call_to_end, run_updates};
 use crate::snake::vm::machine::{HeldFunction, KeptValues, Vm};
 use crate::snake::vm::state::{Instance, Script};
@@ -13,11 +13,16 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Lends the script's function of this name, if it has one.
-pub fn with_method<R>(script: &Script, name: Symbol, work: impl FnOnce(&VmFunction) -> R) -> Option<R> {
+/// Lends the script's function of this name, if it has one, as this instance runs it.
+pub fn with_method<R>(
+    script: &Script,
+    owner: Owner,
+    name: Symbol,
+    work: impl FnOnce(&VmFunction) -> R,
+) -> Option<R> {
     let version = script.current();
     let index = *version.methods.get(&name)?;
-    Some(work(&version.module.functions[index]))
+    Some(work(&version.code_for(owner).functions[index]))
 }
 
 /// Appends what a function has just returned.
@@ -46,6 +51,9 @@ fn shared_arguments(
     args: &[EngineValue],
     kept: &KeptValues,
 ) -> Option<ValueList> {
+    if function.ir.form.has_rest {
+        return None;
+    }
     let import = |index: usize| match args.get(index) {
         None => Some(VmValue::NULL),
         Some(EngineValue::List(_) | EngineValue::Map(_) | EngineValue::Function(_)) => None,
@@ -85,7 +93,7 @@ impl Snake {
     ) {
         let vm = &self.vm;
         let Ok(script) = self.script(id) else { return };
-        with_method(&script, method, |function| {
+        with_method(&script, Owner::Attached(0), method, |function| {
             let kept = vm.keep_values();
             if let Some(arguments) = shared_arguments(vm, id, function, args, &kept) {
                 // SAFETY: the roster is the script's, and the runtime destroys no instance while a script runs.
@@ -105,13 +113,15 @@ impl Snake {
     pub(super) fn with_function<R>(
         &self,
         token: LanguageToken,
-        work: impl FnOnce(Rc<Instance>, &VmFunction) -> Result<R>,
+        work: impl FnOnce(Rc<Instance>, CallTarget) -> Result<R>,
     ) -> Result<R> {
         let named = self.resolved.borrow().get(&token).copied();
         if let Some((script, name)) = named {
             let instance = self.shared(script)?;
-            return with_method(&instance.script.clone(), name, |function| work(instance, function))
-                .unwrap_or_else(|| Err(Error::not_found("the function was removed by a reload")));
+            return with_method(&instance.script.clone(), instance.owner, name, |function| {
+                work(instance, function.into())
+            })
+            .unwrap_or_else(|| Err(Error::not_found("the function was removed by a reload")));
         }
 
         let held = self.vm.held_function(token).filter(|held| held.instance.is_alive());
@@ -122,40 +132,40 @@ impl Snake {
             // This gives back the variables that the instance has lost.
             self.shared(script)?;
         }
-        let cell = FunctionCell::of(&function).expect("only functions are wrapped");
-        let Some(function) = cell.current() else {
-            return Err(Error::not_found(format!("the function {} was removed by a reload", cell.name)));
-        };
+        let target = CallTarget::of(function)
+            .map_err(|fault| fault.into_error(&self.vm.services).with_status(Status::NotFound))?;
 
+        // The script keeps its code for as long as it counts as running, and the token may be let go meanwhile.
         let _running = instance.script.runs.enter();
-        // SAFETY: the script keeps its code for as long as it counts as running.
-        work(instance.clone(), unsafe { function.as_ref() })
+        let kept = self.vm.keep_values();
+        kept.keep(function);
+        work(instance.clone(), target)
     }
 
     /// Runs the function to its end, and appends its result.
     pub(super) fn call_function(
         &self,
         instance: &Instance,
-        function: &VmFunction,
+        target: CallTarget,
         args: &[EngineValue],
         out: &mut Values,
     ) -> Result<()> {
         // SAFETY: no value is kept here.
-        let result = unsafe { call_to_end(&self.vm, instance, function, args) }?;
-        push_result(&self.vm, instance.owner, function, result, out)
+        let result = unsafe { call_to_end(&self.vm, instance, target, args) }?;
+        push_result(&self.vm, instance.owner, target.function, result, out)
     }
 
     pub(super) fn task_of(
         &self,
         instance: Rc<Instance>,
-        function: &VmFunction,
+        target: CallTarget,
         args: &[EngineValue],
     ) -> Result<NewTask> {
         let vm = &self.vm;
-        let make = || vm.new_task(instance.clone(), function, &import_all(vm, instance.owner, args)?);
+        let make = || vm.new_task(instance.clone(), target, &import_all(vm, instance.owner, args)?);
         // Making room may run the engine's error handler, which must not take the function away.
         let _running = instance.script.runs.enter();
         // SAFETY: the only values here are the arguments, which are made anew for each try.
-        unsafe { vm.with_room(instance.owner, make) }.map_err(|fault| vm.error_in(function, *fault))
+        unsafe { vm.with_room(instance.owner, make) }.map_err(|fault| vm.error_in(target.function, *fault))
     }
 }

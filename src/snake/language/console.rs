@@ -3,17 +3,24 @@
 use super::calls::push_result;
 use super::prepare::bind;
 use crate::runtime::{EVALUATED_FILE, Result, Values};
-use crate::snake::driver::{CompiledConsole, CompiledScript, ConsoleScope, EngineNames, compile_console};
+use crate::snake::driver::{
+    CallShape, CompiledConsole, CompiledScript, ConsoleScope, EngineNames, compile_console,
+};
+use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::link_script;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{Instance, ScriptVersion};
 use crate::snake::vm::values::tag;
 
+fn shape_of(function: &VmFunction) -> CallShape {
+    CallShape { parameters: function.ir.declared_parameters(), form: function.ir.form }
+}
+
 fn scope_of(version: &ScriptVersion) -> ConsoleScope<'_> {
     let methods = version.methods.values().map(|&index| &version.module.functions[index]);
     ConsoleScope {
-        functions: methods.map(|function| (&*function.name, function.parameters() as u32)).collect(),
+        functions: methods.map(|function| (&*function.name, shape_of(function))).collect(),
         globals: version.variables.iter().map(|variable| &variable.global).collect(),
         constants: &version.constants,
     }
@@ -31,10 +38,11 @@ pub fn evaluate(vm: &Vm, instance: &Instance, code: &str, out: &mut Values) -> R
         Ok((bind(&api, compiled, EVALUATED_FILE)?, entry, has_value))
     })?;
 
-    let linked = link_script(vm, script, &prepared.script).map_err(|fault| fault.into_error(&vm.services))?;
+    let linked =
+        link_script(vm, script, &prepared.script, &[]).map_err(|fault| fault.into_error(&vm.services))?;
     script.with_console_code(linked, entry, |function| {
         // SAFETY: no value is kept here.
-        let result = unsafe { call_to_end(vm, instance, function, &[]) }?;
+        let result = unsafe { call_to_end(vm, instance, function.into(), &[]) }?;
         if !has_value && result.is(tag::NULL) {
             return Ok(());
         }

@@ -5,6 +5,7 @@ use super::schema::conform_in_vm;
 use crate::runtime::{Result, Type};
 use crate::snake::bytecode::{Initial, Literal};
 use crate::snake::vm::base::{Owner, VmResult};
+use crate::snake::vm::code::VmFunction;
 
 use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::literal_value;
@@ -67,7 +68,7 @@ pub fn assign_then<'a>(
                 };
                 value.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?
             }
-            Initial::Computed(_) => VmValue::NULL,
+            Initial::Computed(_) => instance.unset_value(),
         };
         instance.set(heap, variable.index, value);
         instance.set_origin(variable.index, None);
@@ -75,20 +76,39 @@ pub fn assign_then<'a>(
     }
     for variable in variables {
         if let Initial::Computed(function) = variable.global.initial {
-            let function = &version.module.functions[function as usize];
-            // SAFETY: each value goes into the instance before the next is made.
-            let value = unsafe { call_to_end(vm, instance, function, &[]) }?;
-            instance.set(heap, variable.index, value);
-            // SAFETY: the value is in the instance.
-            let typed = unsafe {
-                vm.with_room(instance.owner, || computed_default(vm, instance.owner, variable, value))
-            };
-            let value = typed.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?;
-            instance.set(heap, variable.index, value);
-            instance.set_origin(variable.index, fingerprint(vm, value).map(DefaultOrigin::Computed));
+            // A module's variable has its default already if an earlier one has needed it.
+            if !instance.is_module() || instance.get(variable.index).is_none() {
+                compute(
+                    vm,
+                    instance,
+                    variable,
+                    &version.code_for(instance.owner).functions[function as usize],
+                )?;
+            }
             finish(variable)?;
         }
     }
+    Ok(())
+}
+
+/// Gives a variable the default that this function computes.
+fn compute(vm: &Vm, instance: &Instance, variable: &GlobalVariable, function: &VmFunction) -> Result<()> {
+    let heap = &vm.memory.heap;
+    // SAFETY: each value goes into the instance before the next is made.
+    let run = || unsafe { call_to_end(vm, instance, function.into(), &[]) };
+    let value = if instance.is_module() {
+        vm.modules.initializing(instance.script.id, variable.index, run)
+    } else {
+        run()
+    }?;
+    instance.set(heap, variable.index, value);
+
+    // SAFETY: the value is in the instance.
+    let typed =
+        unsafe { vm.with_room(instance.owner, || computed_default(vm, instance.owner, variable, value)) };
+    let value = typed.map_err(|fault| vm.located_error(*fault, |error| variable.locate(error)))?;
+    instance.set(heap, variable.index, value);
+    instance.set_origin(variable.index, fingerprint(vm, value).map(DefaultOrigin::Computed));
     Ok(())
 }
 
@@ -176,6 +196,13 @@ impl ValueHasher<'_> {
                 for (key, item) in map.entries(self.memory) {
                     self.add(key, depth + 1)?;
                     self.add(item, depth + 1)?;
+                }
+            }
+            View::ClassObject(object) => {
+                object.layout().name.hash(&mut self.hasher);
+                for (name, field) in object.fields() {
+                    self.add(name.into(), depth + 1)?;
+                    self.add(field, depth + 1)?;
                 }
             }
             View::Struct(whole) => {

@@ -157,8 +157,7 @@ impl Summarizer<'_> {
             Operand::Import(index) => {
                 let import = &self.program.imports[index as usize];
                 import.hash(&mut self.summary.hasher);
-                let builtin =
-                    Builtin::named(&import.name).filter(|_| self.api.function(&import.name).is_none());
+                let builtin = import.builtin().filter(|_| self.api.function(&import.name).is_none());
                 let is_repeatable =
                     self.api.structure(&import.name).is_some() || builtin.is_some_and(Builtin::is_repeatable);
                 self.summary.asks_the_game |= !is_repeatable;
@@ -191,6 +190,11 @@ impl Summarizer<'_> {
             Atom::Function(index) => {
                 program.functions[index as usize].name.hash(&mut summary.hasher);
                 summary.function_values.push(atom);
+            }
+            // What a module does is not known here, and its variables may change.
+            Atom::ExternVariable(index) | Atom::ExternFunction(index) => {
+                program.externs[index as usize].hash(&mut summary.hasher);
+                summary.asks_the_game = true;
             }
             other => other.hash(&mut summary.hasher),
         }

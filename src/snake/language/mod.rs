@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `prepare`, `definitions` | the half of a load that needs no runtime |
 //! | `load`, `reload` | the other half: swapping a script in, and carrying its instances and tasks over |
+//! | `modules` | finding what a script imports, and reloading it with that |
 //! | `schema` | the types of top-level variables, from their annotations and defaults |
 //! | `defaults`, `fields`, `paths`, `saves` | those variables, as scripts, the engine and saved entities see them |
 //! | `console` | evaluating code in an instance |
@@ -17,6 +18,7 @@ mod defaults;
 mod definitions;
 mod fields;
 mod load;
+mod modules;
 mod objects;
 mod options;
 mod paths;
@@ -37,11 +39,11 @@ use crate::snake::vm::state::{Instance, Script};
 use calls::with_method;
 
 use crate::runtime::{
-    self, Api, CallList, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldPath,
-    Language, LanguageToken, Misfit, NO_ENTITY, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema,
-    ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Values,
+    self, Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language,
+    LanguageToken, Misfit, NO_ENTITY, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId,
+    Services, SliceEnd, Slot, Source, SourceId, Symbol, Values,
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -49,8 +51,12 @@ use std::time::Instant;
 
 pub struct Snake {
     scripts: RefCell<HashMap<ScriptId, Rc<Script>>>,
-    /// The script that each loaded file is.
-    sources: RefCell<HashMap<SourceId, ScriptId>>,
+    files: RefCell<HashMap<SourceId, modules::LoadedFile>>,
+    /// The files that import others, and that failed when they were last loaded.
+    failed: RefCell<HashMap<SourceId, modules::FailedImports>>,
+    /// The files in memory that are copies of modules, which compiled files have brought.
+    copies: RefCell<HashSet<SourceId>>,
+    ready: modules::ReadyModules,
     relinkable: reload::RelinkableVersions,
     /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
     resolved: RefCell<HashMap<LanguageToken, (ScriptId, Symbol)>>,
@@ -67,7 +73,10 @@ pub fn start(services: Services) -> Result<Rc<dyn Language>> {
     let options: SnakeOptions = services.options();
     let snake = Rc::new(Snake {
         scripts: RefCell::default(),
-        sources: RefCell::default(),
+        files: RefCell::default(),
+        failed: RefCell::default(),
+        copies: RefCell::default(),
+        ready: Default::default(),
         relinkable: Default::default(),
         resolved: RefCell::default(),
         next_resolved: FIRST_RESOLVED.into(),
@@ -76,6 +85,7 @@ pub fn start(services: Services) -> Result<Rc<dyn Language>> {
         vm: Vm::new(services, tier::new(&options))?,
     });
     snake.configure();
+    snake.vm.modules.give_default.set(Some(modules::give_default));
     if let Some(stress) = options.stress {
         snake.vm.set_stress(stress);
     }
@@ -97,6 +107,10 @@ impl Snake {
         let Some(instance) = self.vm.instances.get(owner) else {
             return self.instantiate(owner, id, NO_ENTITY);
         };
+        if instance.is_module() {
+            self.initialize_imports(&instance.script)?;
+            self.initialize_module(id)?;
+        }
         if instance.was_emptied.get() {
             defaults::restore_lost(&self.vm, &instance)?;
         }
@@ -104,7 +118,9 @@ impl Snake {
     }
 
     fn instantiate(&self, owner: Owner, script: ScriptId, entity: Entity) -> Result<Rc<Instance>> {
-        let instance = self.vm.instances.add(owner, self.script(script)?, entity);
+        let script = self.script(script)?;
+        self.initialize_imports(&script)?;
+        let instance = self.vm.instances.add(owner, script, entity);
         let version = instance.script.current();
         let assigned = defaults::assign(&self.vm, &instance, &version, version.variables.iter());
         if let Err(error) = assigned {
@@ -144,27 +160,26 @@ impl Language for Snake {
 
     fn prepare(&self, change: &Change) -> CompileJob {
         let api = self.vm.services.api();
-        let sources = change.sources.clone();
-        Box::new(move || {
-            let mut units = Vec::with_capacity(sources.len());
-            for (source, prepared) in sources.iter().zip(prepare::prepare_all(&api, &sources)) {
-                units.push(CompiledUnit::of_file(source, prepared.map(|script| (source.id, script))));
-            }
-            units
-        })
+        let plan = self.plan(change);
+        Box::new(move || plan.compile(&api).into_iter().map(load::compiled_unit).collect())
+    }
+
+    fn may_succeed_now(&self, file: SourceId) -> bool {
+        self.have_imports_changed(file)
     }
 
     fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
         for source in &change.removed {
             self.remove(*source);
         }
-        Box::new(load::SnakeSwap(self))
+        Box::new(load::SnakeSwap::new(self))
     }
 
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
         let mut errors = Vec::new();
-        for prepared in prepare::prepare_all(&self.vm.services.api(), sources) {
-            match prepared {
+        let plan = self.plan(&Change { sources: sources.to_vec(), removed: Vec::new() });
+        for unit in plan.compile(&self.vm.services.api()) {
+            match unit.prepared {
                 Ok(prepared) => self.log_warnings(&prepared.warnings),
                 Err(error) => errors.push(error),
             }
@@ -178,7 +193,10 @@ impl Language for Snake {
 
     fn instance_task(&self, slot: Slot) -> Result<Option<NewTask>> {
         let instance = self.attached(slot)?;
-        with_method(&instance.script, self.main, |main| self.task_of(instance.clone(), main, &[])).transpose()
+        with_method(&instance.script, instance.owner, self.main, |main| {
+            self.task_of(instance.clone(), main.into(), &[])
+        })
+        .transpose()
     }
 
     fn destroy(&self, slot: Slot) {
@@ -304,9 +322,11 @@ impl Language for Snake {
     fn entry_tasks(&self, sources: &[Arc<Source>]) -> Result<Vec<NewTask>> {
         let mut tasks = Vec::new();
         for source in sources {
-            let Some(id) = self.sources.borrow().get(&source.id).copied() else { continue };
+            let Some(id) = self.files.borrow().get(&source.id).map(|file| file.script) else { continue };
             let Ok(script) = self.script(id) else { continue };
-            let task = with_method(&script, self.main, |main| self.task_of(self.shared(id)?, main, &[]));
+            let task = with_method(&script, Owner::Shared(id), self.main, |main| {
+                self.task_of(self.shared(id)?, main.into(), &[])
+            });
             tasks.extend(task.transpose()?);
         }
         Ok(tasks)

@@ -2,18 +2,19 @@
 
 use super::definitions::define_defaults;
 use super::schema;
-use crate::runtime::{Api, DeclaredValue, Error, HostFunction, Item, Result, Source};
-use crate::snake::bytecode::{Builtin, Constant, Import, Program};
-use crate::snake::driver::{self, CompiledScript, Input, LiveConstants, ProgramUse};
-use crate::snake::optimizer::{ImportTarget, optimize};
+use crate::runtime::{Api, DeclaredValue, Error, HostFunction, Item, Result};
+use crate::snake::bytecode::{Atom, Builtin, Constant, Import, Instruction, Opcode, Operand, Program};
+use crate::snake::driver::{self, CompiledScript, Input, LiveConstants};
+use crate::snake::optimizer::{CallTargets, ImportTarget, optimize};
 use crate::snake::vm::code::HostImport;
 use crate::snake::vm::loader::{HostConstant, OptimizedProgram, PreparedScript};
 use crate::support::plural::counted;
 use bumpalo::Bump;
 use foldhash::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-const PRELUDE: &str = include_str!("prelude.snk");
+/// The built-ins that are written in Snake. They are compiled when a program first needs one.
+static PRELUDE: LazyLock<OptimizedProgram> = LazyLock::new(compile_prelude);
 
 /// One file, ready to be linked.
 pub struct PreparedSource {
@@ -42,16 +43,6 @@ impl PreparedSource {
     }
 }
 
-/// Gives one result for each source.
-pub fn prepare_all(api: &Api, sources: &[Arc<Source>]) -> Vec<Result<PreparedSource>> {
-    let names = driver::EngineNames::from(api);
-    let prepare = |source: &Arc<Source>| {
-        let compiled = driver::compile_for(ProgramUse::Runtime, &[Input::from(&**source)], Some(&names))?;
-        bind(api, compiled, &source.path)
-    };
-    sources.iter().map(prepare).collect()
-}
-
 /// Finds what the program's imports and host constants stand for, and optimizes it. `path` is for an error that has no
 /// other place.
 pub fn bind(api: &Api, compiled: CompiledScript, path: &str) -> Result<PreparedSource> {
@@ -64,9 +55,12 @@ fn bind_names(
     CompiledScript { program, constants, warnings }: CompiledScript,
 ) -> Result<PreparedSource> {
     let mut binder = ImportBinder { api, program: &program, hosts: Vec::new(), prelude: None };
-    let mut targets = Vec::with_capacity(program.imports.len());
+    let mut targets = CallTargets::default();
     for import in &program.imports {
-        targets.push(binder.target_of(import)?);
+        targets.imports.push(binder.target_of(import)?);
+    }
+    for (call, builtin) in builtin_methods(&program) {
+        targets.methods.insert(call, binder.builtin_target(builtin, call.1 + 1));
     }
 
     let mut host_constants = Vec::with_capacity(program.host_constants.len());
@@ -109,7 +103,7 @@ struct ImportBinder<'a> {
     api: &'a Api,
     program: &'a Program,
     hosts: Vec<Arc<HostImport>>,
-    prelude: Option<OptimizedProgram>,
+    prelude: Option<&'static OptimizedProgram>,
 }
 
 impl ImportBinder<'_> {
@@ -125,11 +119,14 @@ impl ImportBinder<'_> {
         if let Some(declared) = self.api.structure(&import.name) {
             return Ok(ImportTarget::Struct(declared.number.0));
         }
-        let builtin = builtin(import)?;
-        match builtin.prelude_function(import.arguments) {
-            Some(name) => self.prelude_function(name),
-            None => Ok(ImportTarget::Builtin(builtin)),
-        }
+        Ok(self.builtin_target(builtin(import)?, import.arguments))
+    }
+
+    fn builtin_target(&mut self, builtin: Builtin, arguments: u32) -> ImportTarget {
+        let Some(name) = builtin.prelude_function(arguments) else { return ImportTarget::Builtin(builtin) };
+        let function =
+            self.prelude.insert(&PRELUDE).program.function_named(name).expect("the prelude has it");
+        ImportTarget::Function(self.program.functions.len() as u32 + function)
     }
 
     fn add_host(&mut self, function: &Arc<HostFunction>, arguments: usize) -> u32 {
@@ -149,16 +146,21 @@ impl ImportBinder<'_> {
             None => Err(Error::compile(format!("the engine has not declared the constant '{name}'"))),
         }
     }
+}
 
-    /// The prelude is compiled only for a program that uses it.
-    fn prelude_function(&mut self, name: &str) -> Result<ImportTarget> {
-        let prelude = match &mut self.prelude {
-            Some(prelude) => prelude,
-            none => none.insert(compile_prelude()?),
+/// The built-in that each `CallMethod` may be, by the constant that is its name and by its count.
+fn builtin_methods(program: &Program) -> Vec<((u32, u32), Builtin)> {
+    let calls = program.functions.iter().flat_map(|function| &function.code);
+    let builtin_of = |call: &Instruction| {
+        let (Opcode::CallMethod, &[_, Operand::Atom(Atom::Constant(name)), Operand::Count(count)]) =
+            (call.opcode, &call.operands[..])
+        else {
+            return None;
         };
-        let function = prelude.program.function_named(name).expect("the prelude has it");
-        Ok(ImportTarget::Function(self.program.functions.len() as u32 + function))
-    }
+        let Constant::String(text) = &program.constants[name as usize] else { return None };
+        Some(((name, count), Builtin::method_named(text, count)?))
+    };
+    calls.filter_map(builtin_of).collect()
 }
 
 fn wrong_count(function: &HostFunction, arguments: usize) -> Error {
@@ -175,7 +177,7 @@ fn wrong_count(function: &HostFunction, arguments: usize) -> Error {
 }
 
 fn builtin(import: &Import) -> Result<Builtin> {
-    match Builtin::named(&import.name) {
+    match import.builtin() {
         Some(builtin) if builtin.accepts(import.arguments) => Ok(builtin),
         Some(builtin) => {
             Err(Error::compile(format!("{} cannot take {} arguments", builtin.usage(), import.arguments)))
@@ -185,12 +187,12 @@ fn builtin(import: &Import) -> Result<Builtin> {
 }
 
 /// The engine's declarations do not hide the built-ins that the prelude uses.
-fn compile_prelude() -> Result<OptimizedProgram> {
-    let program = driver::compile(&[Input::text("prelude.snk", PRELUDE)], None)?;
-    let targets = program
-        .imports
-        .iter()
-        .map(|import| builtin(import).map(ImportTarget::Builtin))
-        .collect::<Result<Vec<_>>>()?;
-    Ok(OptimizedProgram { functions: optimize(&program, &targets), program })
+fn compile_prelude() -> OptimizedProgram {
+    let source = Input::text("prelude.snk", include_str!("prelude.snk"));
+    let program = driver::compile(&[source], None).expect("the prelude compiles");
+    let target_of =
+        |import| ImportTarget::Builtin(builtin(import).expect("the prelude calls only built-ins"));
+    let targets =
+        CallTargets { imports: program.imports.iter().map(target_of).collect(), ..Default::default() };
+    OptimizedProgram { functions: optimize(&program, &targets), program }
 }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Linker;
 use crate::snake::bytecode::{Annotation, AnnotationMeaning, Annotations};
-use crate::snake::names::did_you_mean;
+use crate::snake::names::{GENERATED_MARK, did_you_mean};
 use crate::snake::syntax::Diagnostics;
 use crate::snake::syntax::ast::{AnnotationKind, AnnotationNode};
 
@@ -55,7 +55,8 @@ impl Linker<'_> {
         if name == "order" {
             return Err("`@order` is about the whole script, so it stands alone: `@order(-10);`".to_owned());
         }
-        let known = Annotation::OWN.into_iter().map(|(own, _)| own).chain(self.engine().attributes());
+        let own = Annotation::OWN.into_iter().map(|(own, _)| own).filter(|own| !own.contains(GENERATED_MARK));
+        let known = own.chain(self.engine().attributes());
         Err(format!("unknown annotation `@{name}`{}", did_you_mean(name, known)))
     }
 }

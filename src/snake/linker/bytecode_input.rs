@@ -1,7 +1,9 @@
 //! Links a program that is already compiled, by moving its indices into the pools and tables of the one being built.
 
-use super::{FilePosition, Linkable, Linker, ScriptSetting};
-use crate::snake::bytecode::{Atom, Constant, Function, Global, Initial, Instruction, Operand, Program};
+use super::{CallShape, FilePosition, Linkable, Linker, ScriptSetting};
+use crate::snake::bytecode::{
+    Atom, Class, Constant, Function, Global, Initial, Instruction, Operand, Position, Program,
+};
 use crate::snake::syntax::{Diagnostics, MAX_ERRORS};
 
 /// What an error in a compiled program is about. Such a program has no text for the error to point at.
@@ -12,6 +14,10 @@ pub enum ProgramPart {
     Global(usize),
     /// The name of the function with this index.
     Function(usize),
+    /// The name of the class with this index.
+    Class(usize),
+    /// The name of the enum with this index.
+    Enum(usize),
     /// The engine's name in an operand.
     HostName {
         function: usize,
@@ -81,13 +87,69 @@ impl BytecodeInput {
 
     fn declare_function(&self, function: &Function, linker: &mut Linker) -> Result<LinkedFunction, String> {
         if let Some(wrapper) = linker.existing_wrapper(&function.name) {
-            return Ok(LinkedFunction { atom: wrapper.into(), is_shared: true });
+            return Ok(LinkedFunction { atom: Atom::Function(wrapper.index), is_shared: true });
         }
 
         let file = linker.file(&self.program.files[function.file as usize]);
         let place = FilePosition { file, position: function.position };
-        let declared = linker.declare_function(&function.name, Some(function.parameters), place, false)?;
-        Ok(LinkedFunction { atom: declared.into(), is_shared: false })
+        let declared =
+            linker.declare_function(&function.name, Some(CallShape::of(function)), place, false)?;
+        Ok(LinkedFunction { atom: Atom::Function(declared.index), is_shared: false })
+    }
+
+    fn place(&self, file: u32, position: Position, linker: &mut Linker) -> FilePosition {
+        FilePosition { file: linker.file(&self.program.files[file as usize]), position }
+    }
+
+    fn linked_function(&self, index: u32) -> Option<u32> {
+        if let Atom::Function(linked) = self.functions[index as usize]?.atom { Some(linked) } else { None }
+    }
+
+    /// A variable or a field with the indices of the linked program, in which every function has been declared.
+    fn relocate_variable(&self, variable: &Global, linker: &mut Linker) -> Global {
+        let initial = match variable.initial {
+            Initial::Computed(function) => match self.linked_function(function) {
+                Some(linked) => Initial::Computed(linked),
+                None => Initial::Literal(variable.annotations.implicit_default()),
+            },
+            Initial::Literal(_) => variable.initial.clone(),
+        };
+        let file = linker.file(&self.program.files[variable.file as usize]);
+        Global {
+            name: variable.name.clone(),
+            initial,
+            annotations: variable.annotations.clone(),
+            file,
+            ..*variable
+        }
+    }
+
+    fn declare_class(&self, class: &Class, linker: &mut Linker) -> Result<(), String> {
+        let place = self.place(class.file, class.position, linker);
+        let index = linker.declare_class(&class.name, place)?;
+        let fields = class.fields.iter().map(|field| self.relocate_variable(field, linker)).collect();
+        let relocate =
+            |(name, function): &(String, u32)| Some((name.clone(), self.linked_function(*function)?));
+
+        let linked = &mut linker.program.classes[index];
+        linked.base = class.base.clone();
+        linked.fields = fields;
+        linked.methods = class.methods.iter().filter_map(relocate).collect();
+        Ok(())
+    }
+
+    fn declare_classes_and_enums(&mut self, linker: &mut Linker) {
+        for (index, class) in self.program.classes.iter().enumerate() {
+            if let Err(problem) = self.declare_class(class, linker) {
+                self.problems.push((ProgramPart::Class(index), problem));
+            }
+        }
+        for (index, enumeration) in self.program.enums.iter().enumerate() {
+            let place = FilePosition { file: 0, position: Position::default() };
+            if let Err(problem) = linker.declare_compiled_enum(enumeration.clone(), place) {
+                self.problems.push((ProgramPart::Enum(index), problem));
+            }
+        }
     }
 
     /// A function's code with every index changed to one of the linked program.
@@ -158,13 +220,19 @@ impl BytecodeInput {
             Atom::HostConstant(index) => {
                 let name = &self.program.host_constants[index as usize];
                 // Another file's name hides the engine's, as it would if this file were linked as source.
-                if let Some(own) = linker.lookup(name, false) {
-                    return Ok(own.into());
+                if let Some(own) = linker.lookup_atom(name, false) {
+                    return Ok(own);
                 }
                 let Some(constant) = linker.engine().constant(name, false) else {
                     return Err(linker.undeclared_operand(name, owner.locals.iter().map(String::as_str)));
                 };
                 linker.host_constant(constant)
+            }
+            Atom::ExternVariable(index) => {
+                Atom::ExternVariable(linker.external(self.program.externs[index as usize].clone()))
+            }
+            Atom::ExternFunction(index) => {
+                Atom::ExternFunction(linker.external(self.program.externs[index as usize].clone()))
             }
             Atom::Local(_) | Atom::RetVal | Atom::SelfEntity => atom,
         })
@@ -174,9 +242,9 @@ impl BytecodeInput {
     fn member_of_variable(&self, atom: Atom, linker: &mut Linker) -> Result<Option<Operand>, String> {
         if let Atom::HostConstant(index) = atom
             && let Some((root, member)) = self.program.host_constants[index as usize].split_once('.')
-            && let Some(base) = linker.lookup(root, false)
+            && let Some(base) = linker.lookup_atom(root, false)
         {
-            return linker.member_operand(base.into(), root, member).map(Some);
+            return linker.member_operand(base, root, member).map(Some);
         }
         Ok(None)
     }
@@ -190,6 +258,11 @@ impl Linkable for BytecodeInput {
     fn declare_functions(&mut self, linker: &mut Linker, _: &mut Diagnostics) {
         self.promise_host_names(linker);
         self.apply_settings(linker);
+        for module in &self.program.modules {
+            let place = self.place(module.file, module.position, linker);
+            linker.depend_on(&module.path, place).expect("the verifier has checked the path");
+        }
+        linker.embed(self.program.embedded.iter().cloned());
 
         for (index, function) in self.program.functions.iter().enumerate() {
             let declared = self.declare_function(function, linker);
@@ -202,27 +275,14 @@ impl Linkable for BytecodeInput {
 
     fn declare_variables(&mut self, linker: &mut Linker, _: &mut Diagnostics) {
         for (index, global) in self.program.globals.iter().enumerate() {
-            let file = linker.file(&self.program.files[global.file as usize]);
-            // Every function is declared by now, so the one that computes a default already has its new index.
-            let initial = match global.initial {
-                Initial::Computed(function) => {
-                    match self.functions[function as usize].map(|linked| linked.atom) {
-                        Some(Atom::Function(linked)) => Initial::Computed(linked),
-                        _ => Initial::Literal(global.annotations.implicit_default()),
-                    }
-                }
-                Initial::Literal(_) => global.initial.clone(),
-            };
-
-            let name = global.name.clone();
-            let annotations = global.annotations.clone();
-            let declared =
-                linker.declare_global(Global { name, initial, annotations, file, ..*global }, false);
+            let global = self.relocate_variable(global, linker);
+            let declared = linker.declare_global(global, false);
             self.globals.push(declared.as_ref().ok().map(|declared| declared.index));
             if let Err(problem) = declared {
                 self.problems.push((ProgramPart::Global(index), problem));
             }
         }
+        self.declare_classes_and_enums(linker);
     }
 
     /// The variables were declared with their defaults.

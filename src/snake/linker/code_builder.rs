@@ -56,7 +56,8 @@ impl CodeBuilder {
             self.labels[label as usize].used = true;
         }
         self.instructions.push(instruction);
-        self.unreachable = !opcode.falls_through();
+        // `EndTry` only marks a place, so what follows it is as dead as what came before.
+        self.unreachable = !opcode.falls_through() || (self.unreachable && opcode == Opcode::EndTry);
     }
 
     /// The index that the next instruction will have.
@@ -71,7 +72,7 @@ impl CodeBuilder {
 
     /// Resolves the labels, after adding a `Ret` at `end` if the code needs one.
     pub fn finish(mut self, end: Position) -> Vec<Instruction> {
-        if self.is_reachable() {
+        if self.is_reachable() || self.instructions.last().is_some_and(|last| last.opcode.falls_through()) {
             self.emit(Opcode::Ret, &[], end);
         }
         for instruction in &mut self.instructions {

@@ -5,10 +5,9 @@ use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
-use crate::snake::bytecode::Builtin;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
+use crate::snake::bytecode::{Builtin, describe_counts};
 use crate::snake::names::{GENERATED_MARK, NameTable, key_of, root_of};
-use crate::support::plural::counted;
 
 /// The engine's declarations, as far as compiling needs them. It can be sent to another thread.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +19,7 @@ pub struct EngineNames {
     /// The constants that stand for static properties, each with whether it can be set.
     properties: HashMap<HostConstantId, bool>,
     attributes: Vec<String>,
+    types: HashMap<String, EngineType>,
     /// Whether there are classes or buffers, which scripts hold by reference.
     pub has_objects: bool,
     /// The first word of every name.
@@ -40,6 +40,17 @@ pub enum ExternalFunction {
     /// One of the engine's, numbered in the order in which [`EngineNames`] was given them.
     Host(u32),
     Builtin(Builtin),
+    /// A built-in that some syntax stands for, and that nothing may hide. Assembly spells it `%format`.
+    Unhidden(Builtin),
+}
+
+/// What kind of thing the engine has declared, where a script may name that as a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineType {
+    Enum,
+    Struct,
+    Class,
+    Component,
 }
 
 /// One of the constants in an [`EngineNames`].
@@ -85,6 +96,18 @@ impl EngineNames {
         self.properties.get(&constant) == Some(&true)
     }
 
+    pub fn add_type(&mut self, name: &str, kind: EngineType) {
+        self.types.insert(name.to_owned(), kind);
+    }
+
+    pub fn type_named(&self, name: &str) -> Option<EngineType> {
+        self.types.get(name).copied()
+    }
+
+    pub fn type_names(&self) -> impl Iterator<Item = &str> {
+        self.types.keys().map(String::as_str)
+    }
+
     pub fn add_attribute(&mut self, name: &str) {
         self.attributes.push(name.to_owned());
     }
@@ -104,6 +127,9 @@ impl EngineNames {
     pub fn function(&self, name: &str, ignore_case: bool) -> Option<ExternalFunction> {
         match self.function_indices.get(name, ignore_case) {
             Some(&index) => Some(ExternalFunction::Host(index)),
+            None if let Some(bare) = name.strip_prefix(GENERATED_MARK) => {
+                Builtin::named(bare).map(ExternalFunction::Unhidden)
+            }
             None => Builtin::named(&key_of(name, ignore_case)).map(ExternalFunction::Builtin),
         }
     }
@@ -114,7 +140,7 @@ impl EngineNames {
                 let DeclaredFunction { name, counts, declaration, .. } = &self.functions[index as usize];
                 CallSignature { name, usage: declaration, counts: counts.clone(), builtin: None }
             }
-            ExternalFunction::Builtin(builtin) => CallSignature {
+            ExternalFunction::Builtin(builtin) | ExternalFunction::Unhidden(builtin) => CallSignature {
                 name: builtin.name(),
                 usage: builtin.usage(),
                 counts: builtin.arity(),
@@ -141,7 +167,11 @@ impl EngineNames {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
         let builtins = builtins.filter(|name| !name.contains(GENERATED_MARK));
-        self.function_indices.names().chain(self.constant_ids.names()).chain(builtins)
+        self.function_indices
+            .names()
+            .chain(self.constant_ids.names())
+            .chain(builtins)
+            .chain(Builtin::constant_names().map(|name| -> &str { name }))
     }
 }
 
@@ -177,17 +207,10 @@ impl CallSignature<'_> {
             return Ok(());
         }
 
-        let fewest = *self.counts.start() as usize;
-        let most = *self.counts.end() as usize;
-        let takes_only_the_extremes = fewest + 1 == most || self.counts.contains(&count);
-        let takes = if fewest == most {
-            counted(most, "argument")
-        } else if most == MAX_ARGUMENTS {
-            format!("at least {}", counted(fewest, "argument"))
-        } else if takes_only_the_extremes {
-            format!("{fewest} or {most} arguments")
+        let takes = if self.counts.contains(&count) {
+            format!("{} or {} arguments", self.counts.start(), self.counts.end())
         } else {
-            format!("{fewest} to {most} arguments")
+            describe_counts(self.counts.clone())
         };
         Err(format!("`{}` takes {takes} but is given {count}: {}", self.name, self.usage))
     }

@@ -76,11 +76,11 @@ impl Linker<'_> {
         }
     }
 
-    /// How compiled source reads a top-level name.
-    pub fn atom_of(&self, name: TopLevelName) -> Atom {
+    /// How compiled source reads a top-level name, if that is a value.
+    pub fn atom_of(&self, name: TopLevelName) -> Option<Atom> {
         match &self.live {
-            Some(live) if name.kind == TopLevelKind::Constant => live.declared[&name.id],
-            _ => name.into(),
+            Some(live) if name.kind == TopLevelKind::Constant => Some(live.declared[&name.id]),
+            _ => name.atom(),
         }
     }
 

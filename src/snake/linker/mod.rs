@@ -5,20 +5,30 @@
 
 mod annotations;
 mod bytecode_input;
+mod classes;
 mod code_builder;
 mod convert;
 mod engine_names;
+mod imports;
+mod interface;
 mod live_constants;
 mod pools;
 mod renumber;
 mod top_level;
+mod types;
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
+
 pub use self::bytecode_input::{BytecodeInput, ProgramPart};
+pub use self::classes::{Lineage, LineageEnd};
 pub use self::code_builder::{CodeBuilder, CodeLabel};
 pub use self::convert::position_of;
-pub use self::engine_names::{CallSignature, EngineNames, ExternalFunction, HostConstantId};
+pub use self::engine_names::{CallSignature, EngineNames, EngineType, ExternalFunction, HostConstantId};
+use self::imports::ImportTable;
+pub use self::imports::{ImportScope, ImportTargets, ModuleNode, module_path};
+pub use self::interface::{CallShape, ClassOutline, Export, ModuleInterface};
 use self::live_constants::LiveConstantTable;
 pub use self::live_constants::{ConstantFormula, LiveConstants};
 use self::pools::PoolIndices;
@@ -35,8 +45,11 @@ use super::syntax::Diagnostics;
 pub trait Linkable {
     fn declare_functions(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
     fn declare_variables(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
-    /// Says how each top-level variable gets its first value.
+    /// Gives each class its base, and says how each top-level variable and field gets its first value. The names of
+    /// modules are known from here on.
     fn define_defaults(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
+    /// Checks each class against its bases.
+    fn finish_classes(&mut self, _: &mut Linker, _: &mut Diagnostics) {}
     /// Gives each function its locals and code.
     fn define_code(&mut self, linker: &mut Linker, errors: &mut Diagnostics);
 }
@@ -73,6 +86,9 @@ pub struct Linker<'a> {
     /// The engine's own declarations; or, with none given, what the files have promised with `host`.
     engine: Cow<'a, EngineNames>,
     top_level: TopLevelTable,
+    imports: ImportTable<'a>,
+    /// The index of each of the program's classes.
+    class_indices: HashMap<String, usize>,
     pools: PoolIndices,
     /// `None` unless the constants are to be live ones.
     live: Option<LiveConstantTable>,
@@ -84,6 +100,8 @@ impl<'a> Linker<'a> {
             program: Program::default(),
             engine: engine.map_or_else(Cow::default, Cow::Borrowed),
             top_level: TopLevelTable::default(),
+            imports: ImportTable::default(),
+            class_indices: HashMap::default(),
             pools: PoolIndices::default(),
             warnings: Vec::new(),
             live: None,
@@ -92,17 +110,26 @@ impl<'a> Linker<'a> {
 
     /// Takes the files through every pass. Each comes with the list for its errors.
     pub fn link(&mut self, files: &mut [(&mut dyn Linkable, &mut Diagnostics)]) {
+        self.declare_all(files);
+        for (file, errors) in files.iter_mut() {
+            file.define_code(self, errors);
+        }
+    }
+
+    /// The same without the last pass.
+    pub fn declare_all(&mut self, files: &mut [(&mut dyn Linkable, &mut Diagnostics)]) {
         for (file, errors) in files.iter_mut() {
             file.declare_functions(self, errors);
         }
         for (file, errors) in files.iter_mut() {
             file.declare_variables(self, errors);
         }
+        self.declare_imported_names();
         for (file, errors) in files.iter_mut() {
             file.define_defaults(self, errors);
         }
         for (file, errors) in files.iter_mut() {
-            file.define_code(self, errors);
+            file.finish_classes(self, errors);
         }
     }
 

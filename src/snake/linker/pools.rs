@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::{ExternalFunction, HostConstantId, Linker};
 use crate::snake::bytecode::{Atom, Constant, Import, Operand};
+use crate::snake::names::GENERATED_MARK;
 
 /// Where each item already is in its pool.
 #[derive(Default)]
@@ -57,7 +58,11 @@ impl Linker<'_> {
     }
 
     pub fn import(&mut self, function: ExternalFunction, arguments: u32) -> Operand {
-        let make_import = |_: &_| Import { name: self.engine.signature(function).name.to_owned(), arguments };
+        let name = |function| match function {
+            ExternalFunction::Unhidden(builtin) => format!("{GENERATED_MARK}{}", builtin.name()),
+            _ => self.engine.signature(function).name.to_owned(),
+        };
+        let make_import = |_: &_| Import { name: name(function), arguments };
         Operand::Import(intern(
             &mut self.pools.imports,
             &mut self.program.imports,

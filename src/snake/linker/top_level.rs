@@ -2,16 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::{CodeBuilder, ExternalFunction, FilePosition, Linker};
+use super::{CallShape, CodeBuilder, ExternalFunction, FilePosition, Linker};
 use crate::snake::bytecode::limits::MAX_GLOBALS;
-use crate::snake::bytecode::{Atom, Constant, Function, Global, Opcode};
-use crate::snake::names::{GENERATED_MARK, NameTable, is_reserved};
+use crate::snake::bytecode::{Atom, Constant, Function, Global, Opcode, Position};
+use crate::snake::names::{GENERATED_MARK, NameTable, generated, is_reserved};
 
 /// The functions that the runtime calls by name, whatever case an `.xss` or `.xasm` file gives them.
 const CALLBACKS: [&str; 5] = ["_Main", "OnCreate", "OnUpdate", "OnDestroy", "OnReload"];
-
-/// Ends the name of a function that stands for a built-in or a host function as a value: `sqrt%value`.
-const WRAPPER_SUFFIX: &str = "%value";
 
 /// Identifies a top-level declaration among all the files. Later declarations have greater ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,11 +16,17 @@ pub struct TopLevelId(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TopLevelKind {
+    /// A function, or the class whose objects it makes.
     Function,
     /// A variable, or a `const` whose value is not a [`Constant`].
     Global,
-    /// A `const` whose value is in the constant pool.
+    /// A `const` whose value is in the constant pool, or a member of an enum, whose name then has its dot.
     Constant,
+    Enum,
+    /// What an `as` declares. Each public name of the module is declared too, with this and a dot before it.
+    Module,
+    ExternVariable,
+    ExternFunction,
 }
 
 /// What a top-level name stands for.
@@ -31,17 +34,22 @@ pub enum TopLevelKind {
 pub struct TopLevelName {
     pub id: TopLevelId,
     pub kind: TopLevelKind,
-    /// An index into the program's functions, globals or constants, according to the kind.
+    /// An index into the program's functions, globals, constants, enums or externs, according to the kind. That of a
+    /// module is the linker's own.
     pub index: u32,
 }
 
-impl From<TopLevelName> for Atom {
-    fn from(name: TopLevelName) -> Self {
-        match name.kind {
-            TopLevelKind::Function => Self::Function(name.index),
-            TopLevelKind::Global => Self::Global(name.index),
-            TopLevelKind::Constant => Self::Constant(name.index),
-        }
+impl TopLevelName {
+    /// It is `None` for an enum or a module, which only lead to other names.
+    pub fn atom(self) -> Option<Atom> {
+        Some(match self.kind {
+            TopLevelKind::Function => Atom::Function(self.index),
+            TopLevelKind::Global => Atom::Global(self.index),
+            TopLevelKind::Constant => Atom::Constant(self.index),
+            TopLevelKind::ExternVariable => Atom::ExternVariable(self.index),
+            TopLevelKind::ExternFunction => Atom::ExternFunction(self.index),
+            TopLevelKind::Enum | TopLevelKind::Module => return None,
+        })
     }
 }
 
@@ -64,27 +72,49 @@ impl Linker<'_> {
         self.top_level.names.names().filter(|name| !name.contains(GENERATED_MARK))
     }
 
-    /// How many parameters a function has, unless a syntax error hid them.
-    pub fn parameter_count(&self, function: u32) -> Option<u32> {
-        let is_known = !self.top_level.unknown_parameters.contains(&function);
-        is_known.then_some(self.program.functions[function as usize].parameters)
+    /// The atom for a top-level name that is a value.
+    pub fn lookup_atom(&self, name: &str, ignore_case: bool) -> Option<Atom> {
+        self.lookup(name, ignore_case)?.atom()
+    }
+
+    /// Every name, in the order of declaration.
+    pub(super) fn names_in_order(&self) -> Vec<(&str, TopLevelName)> {
+        let names = self.top_level.names.names();
+        let mut names: Vec<_> = names.filter_map(|name| Some((name, self.lookup(name, false)?))).collect();
+        names.sort_by_key(|(_, declared)| declared.id);
+        names
+    }
+
+    /// A function's parameters, unless an error hid them.
+    pub fn call_shape(&self, function: u32) -> Option<CallShape> {
+        let Function { parameters, form, .. } = self.program.functions[function as usize];
+        (!self.top_level.unknown_parameters.contains(&function)).then_some(CallShape { parameters, form })
+    }
+
+    pub fn set_call_shape(&mut self, index: u32, shape: Option<CallShape>) {
+        match shape {
+            Some(_) => self.top_level.unknown_parameters.remove(&index),
+            None => self.top_level.unknown_parameters.insert(index),
+        };
+        let function = &mut self.program.functions[index as usize];
+        CallShape { parameters: function.parameters, form: function.form } = shape.unwrap_or_default();
     }
 
     /// `line 3`, or `line 3 of other.snk` if the place is not in `reader_file`.
     pub fn describe_line(&self, place: FilePosition, reader_file: u32) -> String {
         let line = place.position.line;
-        if place.file == reader_file {
+        if place.file == reader_file || place.position == Position::default() {
             return format!("line {line}");
         }
         format!("line {line} of {}", self.program.files[place.file as usize])
     }
 
-    /// Declares a function whose locals and code are filled in later. `parameters` is `None` if a syntax error hid
-    /// them.
+    /// Declares a function whose locals and code are filled in later. `shape` is `None` if a syntax error hid its
+    /// parameters.
     pub fn declare_function(
         &mut self,
         name: &str,
-        parameters: Option<u32>,
+        shape: Option<CallShape>,
         place: FilePosition,
         ignore_case: bool,
     ) -> Result<TopLevelName, String> {
@@ -95,18 +125,17 @@ impl Linker<'_> {
         let index = self.program.functions.len() as u32;
         let declared = self.declare(name, TopLevelKind::Function, index, place, ignore_case)?;
 
-        if parameters.is_none() {
-            self.top_level.unknown_parameters.insert(index);
-        }
         self.program.functions.push(Function {
             name: name.to_owned(),
-            parameters: parameters.unwrap_or(0),
+            parameters: 0,
+            form: Default::default(),
             locals: Vec::new(),
             code: Vec::new(),
             debug_locals: Vec::new(),
             file: place.file,
             position: place.position,
         });
+        self.set_call_shape(index, shape);
         Ok(declared)
     }
 
@@ -138,7 +167,7 @@ impl Linker<'_> {
     }
 
     /// Gives a name its meaning, or says why it cannot have it.
-    fn declare(
+    pub fn declare(
         &mut self,
         name: &str,
         kind: TopLevelKind,
@@ -165,7 +194,8 @@ impl Linker<'_> {
 
     /// Two compiled files may each bring the same wrapper. This finds the first, which then serves both.
     pub fn existing_wrapper(&self, name: &str) -> Option<TopLevelName> {
-        if name.ends_with(WRAPPER_SUFFIX) { self.lookup(name, false) } else { None }
+        self.lookup(name, false)
+            .filter(|found| generated::is_wrapper(name) && found.kind == TopLevelKind::Function)
     }
 
     /// Only the script's own functions are values, so a host function or built-in that is used as one gets a function
@@ -176,13 +206,12 @@ impl Linker<'_> {
         parameters: u32,
         place: FilePosition,
     ) -> Result<Atom, String> {
-        let name = self.engine.signature(wrapped).name.replace('.', "%") + WRAPPER_SUFFIX;
-        if let Some(existing) = self.existing_wrapper(&name)
-            && existing.kind == TopLevelKind::Function
-        {
-            return Ok(existing.into());
+        let name = generated::wrapper(self.engine.signature(wrapped).name);
+        if let Some(existing) = self.existing_wrapper(&name) {
+            return Ok(Atom::Function(existing.index));
         }
-        let declared = self.declare_function(&name, Some(parameters), place, false)?;
+
+        let declared = self.declare_function(&name, Some(CallShape::plain(parameters)), place, false)?;
 
         let mut code = CodeBuilder::default();
         for local in 0..parameters {
@@ -194,6 +223,6 @@ impl Linker<'_> {
         let function = &mut self.program.functions[declared.index as usize];
         function.locals = (0..parameters).map(|local| format!("{GENERATED_MARK}{local}")).collect();
         function.code = code.finish(place.position);
-        Ok(declared.into())
+        Ok(Atom::Function(declared.index))
     }
 }

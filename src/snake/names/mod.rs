@@ -1,5 +1,6 @@
 //! What a name may be made of, and how names are compared, in source, assembly and bytecode alike.
 
+pub mod generated;
 mod spelling;
 mod table;
 

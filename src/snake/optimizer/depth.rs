@@ -14,6 +14,9 @@ pub fn pops(program: &Program, instruction: &Instruction) -> u32 {
         Operand::Atom(Atom::Function(function)) if instruction.opcode == Opcode::Call => {
             Some(program.functions[function as usize].parameters)
         }
+        Operand::Atom(Atom::Function(function)) if instruction.opcode == Opcode::NewClosure => {
+            Some(program.functions[function as usize].form.kind.given_locals())
+        }
         _ => None,
     });
     by_operand.unwrap_or(u32::from(instruction.opcode == Opcode::Pop))
@@ -32,7 +35,7 @@ pub fn depths(program: &Program, function: &Function) -> Option<Vec<Option<u32>>
         }
 
         let instruction = &function.code[index];
-        let pushes = u32::from(instruction.opcode == Opcode::Push);
+        let pushes = u32::from(matches!(instruction.opcode, Opcode::Push | Opcode::PushAll));
         let after = u32::checked_sub(depth, pops(program, instruction))? + pushes;
         if after > MAX_STATIC_DEPTH {
             return None;

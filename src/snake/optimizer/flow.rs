@@ -39,8 +39,8 @@ impl RegisterSet {
         }
     }
 
-    /// Turns what is live after an instruction into what is live before it.
-    pub fn move_before<C>(&mut self, instruction: &IrInstruction<C>) {
+    /// Turns what is live after an instruction into what is live before it, unless it fails.
+    fn move_before<C>(&mut self, instruction: &IrInstruction<C>) {
         // A jump writes its result only when it is taken, which `ControlFlow::live_after` allows for.
         if let (Some(result), None) = (instruction.result, instruction.target) {
             self.remove(result);
@@ -51,10 +51,12 @@ impl RegisterSet {
     }
 }
 
-/// Whether each instruction is the target of a jump.
+/// Whether each instruction is the target of a jump, or of an error.
 pub fn jump_targets<C>(instructions: &[IrInstruction<C>]) -> Vec<bool> {
     let mut is_target = vec![false; instructions.len()];
-    for target in instructions.iter().filter_map(|instruction| instruction.target) {
+    for target in
+        instructions.iter().flat_map(|instruction| [instruction.target, instruction.handler]).flatten()
+    {
         is_target[target as usize] = true;
     }
     is_target
@@ -98,6 +100,14 @@ impl ControlFlow {
             for successor in self.successors(function, block) {
                 predecessors[successor].push(block);
             }
+            let mut handlers: SmallVec<[u32; 2]> = function.instructions[self.blocks[block].clone()]
+                .iter()
+                .filter_map(|instruction| instruction.handler)
+                .collect();
+            handlers.dedup();
+            for handler in handlers {
+                predecessors[self.block_of[handler as usize] as usize].push(block);
+            }
         }
 
         let mut pending: Vec<usize> = (0..self.blocks.len()).collect();
@@ -119,7 +129,20 @@ impl ControlFlow {
         }
     }
 
-    /// The blocks that can run next: the one that is jumped to, then the one that follows.
+    /// The registers that may be read after the instruction has failed, if that is caught.
+    pub fn live_in_handler<C>(&self, instruction: &IrInstruction<C>) -> Option<&RegisterSet> {
+        Some(&self.live_in[self.block_of[instruction.handler? as usize] as usize])
+    }
+
+    /// Turns what is live after an instruction into what is live before it.
+    pub fn move_before<C>(&self, live: &mut RegisterSet, instruction: &IrInstruction<C>) {
+        live.move_before(instruction);
+        if let Some(caught) = self.live_in_handler(instruction) {
+            live.add_all(caught);
+        }
+    }
+
+    /// The blocks that can run next unless there is an error: the one that is jumped to, then the one that follows.
     pub fn successors<C>(&self, function: &IrFunction<C>, block: usize) -> SmallVec<[usize; 2]> {
         let last = &function.instructions[self.blocks[block].end - 1];
         let mut successors = SmallVec::new();
@@ -153,7 +176,7 @@ impl ControlFlow {
         let block = self.block_of[index] as usize;
         let mut live = self.live_after(function, block);
         for instruction in function.instructions[index..self.blocks[block].end].iter().rev() {
-            live.move_before(instruction);
+            self.move_before(&mut live, instruction);
         }
         live
     }
@@ -164,7 +187,7 @@ impl ControlFlow {
         for (block, range) in self.blocks.iter().enumerate().rev() {
             let mut live = self.live_after(function, block);
             for instruction in function.instructions[range.clone()].iter().rev() {
-                live.move_before(instruction);
+                self.move_before(&mut live, instruction);
                 all.push(live.clone());
             }
         }

@@ -13,8 +13,8 @@ use super::ir::{IrFunction, IrInstruction, IrOp};
 
 /// A safepoint costs one unit of fuel, and one more for each this many instructions that it pays for.
 const INSTRUCTIONS_PER_FUEL: usize = 16;
-/// An instruction that makes an array, a map, a struct or a string counts as this many. Unpriced, those would let a
-/// task's unsplit step last for many frames.
+/// An instruction that makes an array, a map, an object, a closure, a struct or a string counts as this many. Unpriced,
+/// those would let a task's unsplit step last for many frames.
 const ALLOCATION_WEIGHT: usize = 32;
 /// The most instructions that a short function has, counting those of its callees.
 const LONGEST_SHORT_FUNCTION: usize = 256;
@@ -57,9 +57,13 @@ impl ShortFunctions {
 
     fn weight_of<C>(&self, instruction: &IrInstruction<C>) -> usize {
         match instruction.op {
-            IrOp::NewArray | IrOp::NewMap | IrOp::NewStruct(_) | IrOp::NewStructByName(_) | IrOp::Concat => {
-                ALLOCATION_WEIGHT
-            }
+            IrOp::NewArray
+            | IrOp::NewMap
+            | IrOp::NewObject(_)
+            | IrOp::NewClosure
+            | IrOp::NewStruct(_)
+            | IrOp::NewStructByName(_)
+            | IrOp::Concat => ALLOCATION_WEIGHT,
             _ => 1 + self.weight_of_callee(instruction).unwrap_or(0),
         }
     }
@@ -123,7 +127,12 @@ fn makes_long_call_in_loop<C>(function: &IrFunction<C>, short: &ShortFunctions) 
 }
 
 fn safepoint_before<C>(instruction: &IrInstruction<C>, fuel: u16) -> IrInstruction<C> {
-    IrInstruction { fuel, ..IrInstruction::new(IrOp::Safepoint, instruction.position) }
+    // It cannot fail in a way that is caught, but what the handler reads has to last through a pause here.
+    IrInstruction {
+        fuel,
+        handler: instruction.handler,
+        ..IrInstruction::new(IrOp::Safepoint, instruction.position)
+    }
 }
 
 fn insert_safepoint_at_entry<C>(function: &mut IrFunction<C>, fuel: u16) {
@@ -151,6 +160,9 @@ fn insert_safepoints_before_calls<C>(function: &mut IrFunction<C>, short: &Short
         // A jump back marks an instruction that has been dealt with, which is right, since it is a safepoint itself.
         if let Some(target) = instruction.target {
             is_reached_unpaid[target as usize] |= is_unpaid;
+        }
+        if let Some(handler) = instruction.handler {
+            is_reached_unpaid[handler as usize] |= is_unpaid;
         }
         if instruction.falls_through() {
             is_reached_unpaid[index + 1] |= is_unpaid;

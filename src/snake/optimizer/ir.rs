@@ -1,10 +1,11 @@
 //! Register code: what the interpreter and the JIT both work from.
 //!
-//! A frame holds the parameters, then the return address, then variables and temporaries.
+//! A frame holds the parameters, then the return address, then variables and temporaries. A method or a closure has one
+//! more parameter than it declares, which is the last: its object, or the closure. The call puts that there.
 //! A call's arguments are put in the caller's highest live registers, and the callee's frame starts there.
 
 use super::LocalVariable;
-use crate::snake::bytecode::{Builtin, Position};
+use crate::snake::bytecode::{Builtin, FunctionForm, FunctionKind, Position};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -22,6 +23,8 @@ pub enum IrConstant {
     Pooled(u32),
     HostConstant(u32),
     Function(u32),
+    /// An index into the program's externs, for a function.
+    Extern(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +80,9 @@ impl Comparison {
 }
 
 /// What an instruction does. Each comment lists its operands.
+///
+/// The number of a class or a type is that of the constant which spells it. The linker changes it to an index into a
+/// table of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum IrOp {
     /// `value`
@@ -95,9 +101,30 @@ pub enum IrOp {
     SetChar,
 
     GetSelf,
+    /// Before linking, the numbers after those of the program's variables are its externs.
     GetGlobal(u32),
     /// `value`
     SetGlobal(u32),
+    /// The linker makes these two for a variable of a module. The number is its own.
+    GetShared(u32),
+    /// `value`
+    SetShared(u32),
+    /// `function`: the same as a value that belongs to the running instance.
+    BindFunction,
+    /// `function`, then what it captures.
+    NewClosure,
+    /// `closure`
+    GetCapture(u32),
+    /// With its class.
+    NewObject(u32),
+    /// `value, what`: the value as the type holds it, or an error that says `what` it is.
+    Check(u32),
+    /// `value`: jumps if whether it is of the type is the flag.
+    Is(u32, bool),
+    /// `object, name`: jumps if the call of that method is the object's own business, and not a built-in.
+    IfOwnMethod,
+    /// Gives `null`. An error that is caught takes the place of that, and goes on after it.
+    Catch,
     /// `container, index`
     GetIndex,
     /// `container, index, value`, and what `PathRole::Store` says.
@@ -139,6 +166,8 @@ pub enum IrOp {
     CallValue,
     /// `object, name`, and `IrInstruction::arguments`.
     CallMethod,
+    /// The same, for the method of this class's base.
+    CallSuper(u32),
     /// The arguments.
     CallHost(u32),
     /// The arguments.
@@ -175,6 +204,8 @@ pub enum StoreRoot {
     /// The store replaces the value in its register, if that is a struct.
     Local,
     Global(u32),
+    /// What the linker makes of that for a variable of a module.
+    Shared(u32),
     /// A value that nothing keeps, such as the result of a call.
     Temporary,
 }
@@ -187,6 +218,10 @@ pub struct IrInstruction<C> {
     pub operands: SmallVec<[IrOperand<C>; 2]>,
     /// For a call to a script's function: its arguments. Every register from their start up is overwritten.
     pub arguments: Option<Range<Register>>,
+    /// For such a call: whether the last argument is an array whose items are passed in its place.
+    pub spreads: bool,
+    /// The index of the `Catch` that its errors go to.
+    pub handler: Option<u32>,
     /// The index of the instruction that it may jump to.
     pub target: Option<u32>,
     /// What it spends as a safepoint: for a jump back, each time that the jump is taken. Otherwise 0.
@@ -203,6 +238,8 @@ impl<C> IrInstruction<C> {
             result: None,
             operands: SmallVec::new(),
             arguments: None,
+            spreads: false,
+            handler: None,
             target: None,
             fuel: 0,
             path: PathRole::None,
@@ -236,7 +273,8 @@ impl<C> IrInstruction<C> {
 
     /// For a store: the keys that lead from its root to its container.
     pub fn path_keys(&self) -> &[IrOperand<C>] {
-        let is_rooted_in_global = matches!(self.path, PathRole::Store(StoreRoot::Global(_)));
+        let is_rooted_in_global =
+            matches!(self.path, PathRole::Store(StoreRoot::Global(_) | StoreRoot::Shared(_)));
         self.operands.get(STORE_OPERANDS + usize::from(!is_rooted_in_global)..).unwrap_or_default()
     }
 
@@ -269,6 +307,7 @@ impl<C> IrInstruction<C> {
 pub struct IrFunction<C> {
     /// The register after the parameters holds the return address.
     pub parameters: u32,
+    pub form: FunctionForm,
     /// The size of a frame.
     pub registers: u32,
     pub instructions: Vec<IrInstruction<C>>,
@@ -277,11 +316,17 @@ pub struct IrFunction<C> {
 }
 
 impl<C> IrFunction<C> {
+    /// Its parameters without the object or the closure.
+    pub fn declared_parameters(&self) -> u32 {
+        self.parameters - u32::from(self.form.kind != FunctionKind::Plain)
+    }
+
     /// Corrects the jumps and the scopes after a pass has added or removed instructions. `new_indices` has an entry
     /// for each old instruction, and one more for the end of the code.
     pub(super) fn relocate(&mut self, new_indices: &[u32]) {
         for instruction in &mut self.instructions {
             instruction.target = instruction.target.map(|target| new_indices[target as usize]);
+            instruction.handler = instruction.handler.map(|handler| new_indices[handler as usize]);
         }
         for variable in &mut self.variables {
             variable.scope =

@@ -27,6 +27,7 @@ pub use ir::{
 pub use variables::{LocalVariable, VariableLocation};
 
 use crate::snake::bytecode::{Builtin, Program};
+use foldhash::HashMap;
 
 /// What one of a program's imports stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,11 +41,20 @@ pub enum ImportTarget {
     Function(u32),
 }
 
-/// Register code for each of the program's functions. `imports` has one entry for each of its imports.
-pub fn optimize(program: &Program, imports: &[ImportTarget]) -> Vec<IrFunction<IrConstant>> {
+/// What the names that a program calls stand for.
+#[derive(Default)]
+pub struct CallTargets {
+    /// One for each of its imports.
+    pub imports: Vec<ImportTarget>,
+    /// The built-in that a `CallMethod` may be, by the constant that is its name and by its count.
+    pub methods: HashMap<(u32, u32), ImportTarget>,
+}
+
+/// Register code for each of the program's functions.
+pub fn optimize(program: &Program, targets: &CallTargets) -> Vec<IrFunction<IrConstant>> {
     let mut functions = Vec::with_capacity(program.functions.len());
     for bytecode in &program.functions {
-        let mut function = lower::lower(program, imports, bytecode);
+        let mut function = lower::lower(program, targets, bytecode);
         simplify::simplify(program, &mut function);
         functions.push(function);
     }

@@ -87,6 +87,7 @@ fn remove_moves(function: &mut IrFunction<IrConstant>) {
             if let Some(previous) = earlier.last_mut()
                 && kept[index - 1]
                 && only_moves_result_of(previous, instruction, &live)
+                && !is_seen_by_handler(&flow, previous, instruction.result)
             {
                 previous.result = instruction.result;
                 kept[index] = false;
@@ -96,21 +97,36 @@ fn remove_moves(function: &mut IrFunction<IrConstant>) {
             if let Some(previous) = earlier.last()
                 && kept[index - 1]
                 && let Some(number) = struct_made_from(previous, instruction, &live)
+                && !is_seen_by_handler(&flow, instruction, previous.result)
+                && previous.handler == instruction.handler
             {
                 instruction.op = IrOp::NewStructByName(number);
                 instruction.operands = previous.operands.clone();
                 kept[index - 1] = false;
             }
 
-            while let Some(first) = concat_to_absorb(earlier, &kept[range.start..index], instruction, &live) {
+            while let Some(first) = concat_to_absorb(earlier, &kept[range.start..index], instruction, &live)
+                && earlier[first..].iter().all(|other| other.handler == instruction.handler)
+                && !is_seen_by_handler(&flow, instruction, earlier[first].result)
+            {
                 instruction.operands.remove(0);
                 instruction.operands.insert_from_slice(0, &earlier[first].operands);
                 kept[range.start + first] = false;
             }
-            live.move_before(instruction);
+            flow.move_before(&mut live, instruction);
         }
     }
     retain_instructions(function, &kept);
+}
+
+/// Whether a `catch` may read the register after the instruction has failed. Compiled code keeps no old value in the
+/// register for a result.
+fn is_seen_by_handler(
+    flow: &ControlFlow,
+    instruction: &IrInstruction<IrConstant>,
+    register: Option<Register>,
+) -> bool {
+    flow.live_in_handler(instruction).zip(register).is_some_and(|(live, register)| live.contains(register))
 }
 
 /// `live` has the registers that are live after the instruction, which has this index.
@@ -118,7 +134,7 @@ fn is_useless(instruction: &IrInstruction<IrConstant>, index: usize, live: &Regi
     let is_dead = instruction.result.is_some_and(|result| !live.contains(result));
     match instruction.op {
         IrOp::Move => is_dead || instruction.result == instruction.operands[0].register(),
-        IrOp::GetGlobal(_) | IrOp::GetSelf => is_dead,
+        IrOp::GetGlobal(_) | IrOp::GetSelf | IrOp::GetCapture(_) | IrOp::BindFunction => is_dead,
         IrOp::Jump => instruction.target == Some(index as u32 + 1),
         _ => false,
     }
@@ -133,6 +149,7 @@ fn only_moves_result_of(
     let Some(temporary) = producer.result else { return false };
     instruction.op == IrOp::Move
         && producer.tied_operand().is_none()
+        && producer.op != IrOp::Catch
         && instruction.operands[0].register() == Some(temporary)
         && !live.contains(temporary)
 }

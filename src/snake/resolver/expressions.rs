@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::{BodyResolver, DefinitionKind, Meaning, NameUse};
-use crate::snake::bytecode::Initial;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
-use crate::snake::linker::{ExternalFunction, HostConstantId, TopLevelKind};
+use crate::snake::bytecode::{Builtin, Initial};
+use crate::snake::linker::{Export, ExternalFunction, HostConstantId, TopLevelKind, TopLevelName};
+use crate::snake::names::root_of;
 use crate::snake::syntax::ast::{Expression, ExpressionKind, Name};
 use crate::snake::syntax::with_stack;
 
@@ -16,7 +17,8 @@ const MAX_PATH_WORDS: usize = 8;
 
 /// An expression that is only words with dots between them, such as `a` or `a.b.c`.
 enum DottedName<'a> {
-    /// The first word is a local or a top-level name, so any others are members, which are looked up at run time.
+    /// It starts with a local or a top-level name, and any words after that are members, which are looked up at run
+    /// time. Such a name has several words itself if it leads through a module or an enum. `name` is its last.
     Own { root: &'a Expression<'a>, name: Name<'a>, meaning: Meaning },
     /// The first word is not the script's, so the whole may be a name of the engine's, or a built-in.
     Outside(OutsideName<'a>),
@@ -36,6 +38,9 @@ impl<'a> BodyResolver<'a, '_> {
         match self.dotted_name(node) {
             Some(DottedName::Own { root, name, meaning }) => self.read_own(root, name, meaning),
             Some(DottedName::Outside(outside)) => self.read_outside(&outside),
+            None if let ExpressionKind::Function(function) = node.kind => {
+                with_stack(|| self.function(function))
+            }
             None if node.height == 1 => {}
             None => with_stack(|| self.compound(node)),
         }
@@ -58,6 +63,10 @@ impl<'a> BodyResolver<'a, '_> {
                 self.value(value);
             }
             ExpressionKind::Increment { target, .. } => self.target(target),
+            ExpressionKind::Is(value, ty) => {
+                self.value(value);
+                self.written_type(Some(ty));
+            }
             ExpressionKind::Error(_) => self.silently(|resolver| resolver.children(node)),
             _ => self.children(node),
         }
@@ -69,7 +78,7 @@ impl<'a> BodyResolver<'a, '_> {
         }
     }
 
-    fn dotted_name(&self, node: &'a Expression<'a>) -> Option<DottedName<'a>> {
+    fn dotted_name(&mut self, node: &'a Expression<'a>) -> Option<DottedName<'a>> {
         if node.height as usize > MAX_PATH_WORDS {
             return None;
         }
@@ -81,9 +90,52 @@ impl<'a> BodyResolver<'a, '_> {
         let ExpressionKind::Name(name) = root.kind else { return None };
 
         Some(match self.own_meaning(name.text) {
+            Some(Meaning::TopLevel(first)) if first.atom().is_none() => {
+                self.qualified_name(node, root, name, first)
+            }
             Some(meaning) => DottedName::Own { root, name, meaning },
             None => DottedName::Outside(OutsideName { text: join_words(node), node, root }),
         })
+    }
+
+    /// Follows the words of `node` from its first, which is `root`, for as long as they name modules and enums.
+    fn qualified_name(
+        &mut self,
+        node: &'a Expression<'a>,
+        mut root: &'a Expression<'a>,
+        mut name: Name<'a>,
+        mut declared: TopLevelName,
+    ) -> DottedName<'a> {
+        let outer_parts = std::iter::successors(Some(node), |part| match part.kind {
+            ExpressionKind::Member { base, .. } => Some(base),
+            _ => None,
+        });
+        let mut parts: SmallVec<[_; MAX_PATH_WORDS]> = outer_parts.collect();
+        parts.pop();
+
+        while declared.atom().is_none()
+            && let Some(longer) = parts.pop()
+            && let ExpressionKind::Member { name: member, .. } = longer.kind
+        {
+            self.check_not_ambiguous(root, declared);
+            self.resolution.uses.push(NameUse {
+                span: root.span,
+                meaning: Meaning::TopLevel(declared),
+                is_assigned: false,
+            });
+            let Some(found) = self.linker.lookup(&join_words(longer), self.ignore_case) else {
+                self.report_missing_member(longer, declared, &join_words(root), member);
+                return DottedName::Own { root: longer, name: member, meaning: Meaning::Invalid };
+            };
+            (root, name, declared) = (longer, member, found);
+        }
+        DottedName::Own { root, name, meaning: Meaning::TopLevel(declared) }
+    }
+
+    fn check_not_ambiguous(&mut self, node: &Expression, declared: TopLevelName) {
+        if let Some(problem) = self.linker.ambiguity_of(declared) {
+            self.error(node, problem.to_owned());
+        }
     }
 
     /// What one of the script's own names stands for.
@@ -96,6 +148,12 @@ impl<'a> BodyResolver<'a, '_> {
 
     fn read_own(&mut self, node: &'a Expression<'a>, name: Name<'a>, meaning: Meaning) {
         self.record_use(node, meaning, false);
+        if matches!(meaning, Meaning::TopLevel(used) if used.kind == TopLevelKind::Module) {
+            return self.reject(
+                node,
+                format!("`{0}` is a module; use one of its names, as in `{0}.name`", name.text),
+            );
+        }
 
         // Defaults that are literals are all set first, and then the computed ones in order.
         if let Some(current) = self.initializing
@@ -116,9 +174,15 @@ impl<'a> BodyResolver<'a, '_> {
             self.function_as_value(name.node, function);
         } else if self.is_member_of_constant(&name.text) {
             self.children(name.node);
+        } else if self.is_builtin_constant(&name.text) {
+            self.record_use(name.node, Meaning::BuiltinConstant, false);
         } else {
             self.undeclared(name, false);
         }
+    }
+
+    fn is_builtin_constant(&self, name: &str) -> bool {
+        Builtin::constant_named(name).is_some() && !self.linker.engine().has_root(name, self.ignore_case)
     }
 
     fn function_as_value(&mut self, node: &'a Expression<'a>, function: ExternalFunction) {
@@ -147,13 +211,24 @@ impl<'a> BodyResolver<'a, '_> {
     }
 
     fn callee(&mut self, callee: &'a Expression<'a>) {
+        if let ExpressionKind::Member { base, .. } = callee.kind
+            && let ExpressionKind::Name(word @ Name { text: "super", .. }) = base.kind
+            && self.class.is_some()
+            && self.locals.find(word.text).is_none()
+            && let Some(this) = self.locals.find("this")
+        {
+            return self.record_use(base, Meaning::Super(this), false);
+        }
+
         match self.dotted_name(callee) {
             Some(DottedName::Own { root, name, meaning }) => return self.read_own(root, name, meaning),
             Some(DottedName::Outside(name)) => {
                 if let Some(function) = self.linker.engine().function(&name.text, self.ignore_case) {
                     return self.record_use(callee, Meaning::External(function), false);
                 }
-                if !self.is_constant_or_its_member(&name.text) {
+                if !self.is_constant_or_its_member(&name.text)
+                    && !self.is_builtin_constant(root_of(&name.text))
+                {
                     return self.undeclared(&name, false);
                 }
             }
@@ -169,11 +244,22 @@ impl<'a> BodyResolver<'a, '_> {
 
     /// Resolves what an assignment, `++` or `--` writes to.
     fn target(&mut self, target: &'a Expression<'a>) {
+        let mut whole = target;
+        while let ExpressionKind::Member { base, .. } | ExpressionKind::Element { base, .. } = whole.kind {
+            whole = base;
+        }
+        if let ExpressionKind::Name(name) = whole.kind
+            && let Some(local) = self.locals.find(name.text)
+        {
+            self.note_change(local);
+        }
+
         match (self.dotted_name(target), target.kind) {
             (Some(DottedName::Outside(name)), _) => self.assign_outside(&name),
-            (Some(DottedName::Own { name, meaning, .. }), ExpressionKind::Name(_)) => {
+            (Some(DottedName::Own { root, name, meaning }), _) if std::ptr::eq(root, target) => {
                 self.assign_own(target, name, meaning);
             }
+            (Some(DottedName::Own { root, name, meaning }), _) => self.read_own(root, name, meaning),
             // The holder of a vector is written back, so it is a member too, and never a name of the engine's.
             (None, ExpressionKind::Member { base, name })
                 if name.is_vector_part() && matches!(base.kind, ExpressionKind::Member { .. }) =>
@@ -192,8 +278,17 @@ impl<'a> BodyResolver<'a, '_> {
 
         let what = match meaning {
             Meaning::Local(id) if self.resolution.definition(id).kind == DefinitionKind::Constant => CONSTANT,
+            Meaning::Local(id) if self.resolution.definition(id).kind == DefinitionKind::This => {
+                "the method's object"
+            }
             Meaning::TopLevel(top_level) => match top_level.kind {
-                TopLevelKind::Function => "a function",
+                TopLevelKind::Function | TopLevelKind::ExternFunction => "a function",
+                TopLevelKind::Enum => "an enum",
+                TopLevelKind::Module => "a module",
+                TopLevelKind::ExternVariable => match self.linker.export_of(top_level.index) {
+                    Some(Export::Variable { is_constant: true }) => CONSTANT,
+                    _ => return,
+                },
                 TopLevelKind::Global if !self.linker.program.globals[top_level.index as usize].constant => {
                     return;
                 }
@@ -224,9 +319,11 @@ impl<'a> BodyResolver<'a, '_> {
         } else if let Some(function) = engine.function(&name.text, self.ignore_case) {
             self.record_use(name.node, Meaning::External(function), true);
             match function {
-                ExternalFunction::Builtin(_) => "a built-in function",
+                ExternalFunction::Builtin(_) | ExternalFunction::Unhidden(_) => "a built-in function",
                 ExternalFunction::Host(_) => "a host function",
             }
+        } else if self.is_builtin_constant(&name.text) {
+            "a built-in constant"
         } else {
             return self.undeclared(name, true);
         };
@@ -241,6 +338,11 @@ impl<'a> BodyResolver<'a, '_> {
     }
 
     fn record_use(&mut self, node: &Expression, meaning: Meaning, is_assigned: bool) {
+        match meaning {
+            Meaning::Local(local) | Meaning::Super(local) => self.capture(local),
+            Meaning::TopLevel(declared) => self.check_not_ambiguous(node, declared),
+            _ => {}
+        }
         self.resolution.uses.push(NameUse { span: node.span, meaning, is_assigned });
         self.set_meaning(node, meaning);
     }
@@ -256,6 +358,18 @@ impl<'a> BodyResolver<'a, '_> {
             self.resolution.set_meaning(name, meaning);
         }
     }
+}
+
+/// The text of an expression that is only words with dots between them.
+pub(super) fn dotted_text<'a>(node: &'a Expression<'a>) -> Option<Cow<'a, str>> {
+    if node.height as usize > MAX_PATH_WORDS {
+        return None;
+    }
+    let mut root = node;
+    while let ExpressionKind::Member { base, .. } = root.kind {
+        root = base;
+    }
+    matches!(root.kind, ExpressionKind::Name(_)).then(|| join_words(node))
 }
 
 /// The text of a dotted name, without any spaces, comments or parentheses that are in it.

@@ -3,11 +3,12 @@
 //! Each function gives `None` for what has to be left to run time, errors included. The resolver folds top-level
 //! declarations, since their values decide what kind of name each is, and the code generator folds the rest.
 
+use super::expressions::dotted_text;
 use crate::snake::bytecode::limits::MAX_LITERAL_DEPTH;
-use crate::snake::bytecode::{Constant, Literal};
+use crate::snake::bytecode::{Builtin, Constant, Literal};
 use crate::snake::linker::{Linker, TopLevelKind};
 use crate::snake::names::key_of;
-use crate::snake::syntax::ast::{ArithmeticOperator, Expression, ExpressionKind, UnaryOperator};
+use crate::snake::syntax::ast::{ArithmeticOperator, Expression, ExpressionKind, TypeNode, UnaryOperator};
 use crate::snake::syntax::with_stack;
 
 /// The longest string that `$` makes at compile time. Forty lines that each double one would fill any memory.
@@ -76,18 +77,47 @@ fn on_floats(operator: ArithmeticOperator, left: f64, right: f64) -> Option<f64>
 pub(super) struct TopLevelFolder<'l> {
     pub linker: &'l Linker<'l>,
     pub ignore_case: bool,
+    /// Whether every name has been declared. Until then, one that is yet to come may hide a built-in constant.
+    pub knows_all_names: bool,
+    /// In an enum: the members so far, which need no `Enum.` before them.
+    pub members: &'l [(String, i64)],
 }
 
-impl TopLevelFolder<'_> {
+impl<'l> TopLevelFolder<'l> {
+    pub(super) fn among(self, members: &'l [(String, i64)]) -> Self {
+        Self { members, ..self }
+    }
+
+    /// The value of a `const`, if it is a scalar that is sure to be of its type.
+    pub(super) fn typed_constant(&self, value: &Expression, ty: Option<&TypeNode>) -> Option<Constant> {
+        let constant = self.constant(value)?;
+        let Some(ty) = ty else { return Some(constant) };
+        let ty = self.linker.resolve_type(ty, self.ignore_case).ok().filter(|ty| ty.basic().is_some())?;
+        match self.linker.fit_literal(&ty, &Literal::Constant(constant))? {
+            Literal::Constant(fitted) => Some(fitted),
+            _ => None,
+        }
+    }
+
+    fn named_constant(&self, name: &str) -> Option<Constant> {
+        if let Some((_, number)) = self.members.iter().find(|(member, _)| member == name) {
+            return Some(Constant::Int(*number));
+        }
+        let Some(declared) = self.linker.lookup(name, self.ignore_case) else {
+            let is_unhidden = self.knows_all_names && !self.linker.engine().has_root(name, self.ignore_case);
+            return Builtin::constant_named(name).filter(|_| is_unhidden);
+        };
+        let is_folded = declared.kind == TopLevelKind::Constant;
+        is_folded.then(|| self.linker.program.constants[declared.index as usize].clone())
+    }
+
     /// The value of an expression that is made of scalars, constants and operators.
     pub(super) fn constant(&self, expression: &Expression) -> Option<Constant> {
         let fold = |inner| with_stack(|| self.constant(inner));
         match expression.kind {
             ExpressionKind::Scalar(scalar) => Some(scalar.into()),
-            ExpressionKind::Name(name) => {
-                let declared = self.linker.lookup(name.text, self.ignore_case)?;
-                let is_folded = declared.kind == TopLevelKind::Constant;
-                is_folded.then(|| self.linker.program.constants[declared.index as usize].clone())
+            ExpressionKind::Name(_) | ExpressionKind::Member { .. } => {
+                self.named_constant(&dotted_text(expression)?)
             }
             ExpressionKind::Unary(operator, operand) => unary(operator, &fold(operand)?),
             ExpressionKind::Arithmetic(operator, left, right) => {
@@ -117,7 +147,8 @@ impl TopLevelFolder<'_> {
                 items.iter().copied().map(fold).collect::<Option<_>>().map(Literal::Array)
             }
             ExpressionKind::Map(entries) => {
-                let folded = entries.iter().map(|entry| Some((entry.key.into(), fold(entry.value)?)));
+                let folded =
+                    entries.iter().map(|entry| Some((entry.key.fixed()?.into(), fold(entry.value)?)));
                 folded.collect::<Option<_>>().map(Literal::Map)
             }
             ExpressionKind::Call { callee, arguments } => self.vector(callee, arguments),

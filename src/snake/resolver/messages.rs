@@ -2,7 +2,10 @@
 
 use super::BodyResolver;
 use super::expressions::OutsideName;
+use crate::snake::bytecode::{ValueType, is_private};
+use crate::snake::linker::{TopLevelKind, TopLevelName};
 use crate::snake::names::{did_you_mean, root_of};
+use crate::snake::syntax::ast::{Expression, Name};
 
 /// The keywords that a misspelt name may have been meant for.
 const VALUE_KEYWORDS: [&str; 4] = ["true", "false", "null", "self"];
@@ -15,9 +18,69 @@ impl BodyResolver<'_, '_> {
         if engine.has_root(root, self.ignore_case) {
             let hint = did_you_mean(&name.text, engine.names());
             self.error(name.node, format!("the engine declares no `{}`{hint}", name.text));
-        } else {
+        } else if !self.linker.lacks_open_import() {
             self.error(name.root, format!("undeclared name `{root}`{}", self.hint_for(root)));
         }
+    }
+
+    /// Whether a module that has not been found may be why the name is unknown. That is then the only error.
+    pub(super) fn may_be_of_missing_module(&self, name: &str) -> bool {
+        let root = self.linker.lookup(root_of(name), self.ignore_case);
+        let alias = root.filter(|root| root.kind == TopLevelKind::Module);
+        alias.map_or(self.linker.lacks_open_import(), |alias| self.linker.module_of(alias).1.is_none())
+    }
+
+    /// Reports that a module or an enum, which source calls `spelling`, lacks a name.
+    pub(super) fn report_missing_member(
+        &mut self,
+        node: &Expression,
+        whole: TopLevelName,
+        spelling: &str,
+        member: Name,
+    ) {
+        let name = member.text;
+        if !self.is_reporting() || member.is_missing() {
+            return;
+        }
+        let message = if whole.kind == TopLevelKind::Enum {
+            let members = self.linker.program.enums[whole.index as usize].members.iter();
+            let hint = did_you_mean(name, members.map(|(member, _)| member.as_str()));
+            format!("the enum `{spelling}` has no member `{name}`{hint}")
+        } else {
+            let (path, Some(interface)) = self.linker.module_of(whole) else { return };
+            let names = || interface.exports.iter().map(|(export, _)| export.as_str());
+            if names().any(|export| export == name) {
+                format!("`{name}` is private to {path:?}, since it starts with `_`")
+            } else {
+                format!(
+                    "{path:?} has no `{name}`{}",
+                    did_you_mean(name, names().filter(|other| !is_private(other)))
+                )
+            }
+        };
+        self.error(node, message);
+    }
+
+    /// The hint for a name that is right but for what should come before it.
+    fn hint_for_qualifier(&self, word: &str) -> Option<String> {
+        if let Some(class) = self.class {
+            let lineage = self.linker.lineage(&ValueType::named(class.text));
+            let is_member = lineage.fields().chain(lineage.methods()).any(|member| member == word);
+            match (self.locals.find("this"), word) {
+                (Some(_), _) if is_member => return Some(format!("; did you mean `this.{word}`?")),
+                (Some(_), "super") => {
+                    return Some("; it only calls a method, as in `super.init()`".to_owned());
+                }
+                (None, _) if is_member || word == "this" => {
+                    return Some("; a field's default cannot use its object, but `init` can".to_owned());
+                }
+                _ => {}
+            }
+        }
+        Some(match self.linker.import_that_has(word)? {
+            (_, Some(alias)) if !is_private(word) => format!("; did you mean `{alias}.{word}`?"),
+            (path, _) => format!("; it is private to {path:?}, since it starts with `_`"),
+        })
     }
 
     fn hint_for(&self, word: &str) -> String {
@@ -25,12 +88,15 @@ impl BodyResolver<'_, '_> {
             return "; its `var` is in a block that has ended".to_owned();
         }
 
+        if let Some(hint) = self.hint_for_qualifier(word) {
+            return hint;
+        }
         let engine_roots = self.linker.engine().names().map(root_of);
-        let own_names = self.locals.visible_names().chain(self.linker.top_level_names());
+        let own_names = self.locals.visible_names().chain(self.linker.top_level_names().map(root_of));
         let candidates = own_names.chain(engine_roots).chain(VALUE_KEYWORDS);
         match word {
             "nil" | "None" | "nullptr" | "undefined" => "; did you mean `null`?".to_owned(),
-            "this" => "; did you mean `self`?".to_owned(),
+            "this" => "; it is only in the methods of a class, and the entity is `self`".to_owned(),
             // The engine's names usually start with a capital.
             _ if word.starts_with(char::is_uppercase) => self.linker.host_hint(word, candidates),
             _ => did_you_mean(word, candidates),

@@ -1,13 +1,18 @@
 //! Works out what each name in a syntax tree means, and reports the errors in names.
 //!
-//! A name means the innermost local, or else one of the script's top-level names, or else one of the engine's, or else
-//! a built-in. The result is a [`Resolution`], which the code generator reads, and which an editor can search.
+//! A name means the innermost local, or else one of the script's top-level names, or else one that it imports, or else
+//! one of the engine's, or else a built-in. The result is a [`Resolution`], which the code generator reads, and which an
+//! editor can search.
 //!
 //! Names inside error nodes are resolved too, but their errors are not reported, since the syntax error is the likely
 //! cause.
 
+mod classes;
+mod defaults;
+mod enums;
 mod expressions;
 pub mod folding;
+mod functions;
 mod messages;
 mod refolding;
 mod resolution;
@@ -23,7 +28,7 @@ use self::scopes::LocalScopes;
 pub use self::top_level::FileResolver;
 use super::linker::Linker;
 use super::syntax::Diagnostics;
-use super::syntax::ast::Expression;
+use super::syntax::ast::{Expression, Name, NameId};
 
 /// Resolves the bodies of one file's functions and the values of its top-level variables. It only reads the linker,
 /// in which every file has already declared its top-level names.
@@ -37,6 +42,12 @@ struct BodyResolver<'a, 'r> {
     is_silent: bool,
     /// The top-level variable whose default is being resolved.
     initializing: Option<u32>,
+    /// The functions that the resolver is in, the outermost first, each by the id of its name.
+    functions: Vec<NameId>,
+    /// The class whose member is being resolved.
+    class: Option<Name<'a>>,
+    /// While the update of a `for` is being resolved: the scope of the variables that the `for` declares.
+    updating: Option<ScopeId>,
 }
 
 impl BodyResolver<'_, '_> {

@@ -1,11 +1,15 @@
 //! The resolver's result for one file: its definitions, the uses of names, and its scopes.
 
-use crate::snake::bytecode::Initial;
+use foldhash::HashMap;
+
+use crate::snake::bytecode::{Initial, ValueType};
 use crate::snake::linker::{
     ExternalFunction, HostConstantId, Linker, TopLevelId, TopLevelKind, TopLevelName,
 };
 use crate::snake::syntax::Span;
-use crate::snake::syntax::ast::{Expression, ExpressionKind, Name, SyntaxTree};
+use crate::snake::syntax::ast::{
+    Expression, ExpressionKind, FunctionDeclaration, Name, NameId, SyntaxTree, TypeNode,
+};
 
 /// What a name, or a dotted name of the engine's, stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +19,10 @@ pub enum Meaning {
     TopLevel(TopLevelName),
     External(ExternalFunction),
     HostConstant(HostConstantId),
+    /// One such as `PI`.
+    BuiltinConstant,
+    /// The `super` of `super.name()`, with the `this` that it is called on.
+    Super(DefinitionId),
     /// It is undeclared, or cannot be used as it is here.
     Invalid,
 }
@@ -34,14 +42,49 @@ pub struct Definition<'a> {
     pub visible_from: u32,
     /// It is `None` for a top-level name.
     pub shadowing: Option<Shadowing>,
+    /// The type that is written for a local.
+    pub ty: Option<&'a TypeNode<'a>>,
+    /// How many functions a local is in.
+    pub function_depth: u32,
+    /// Whether a function inside a local's own uses it.
+    pub is_captured: bool,
+    /// Whether a local, or a part of it, is assigned to after its declaration. The update of the `for` that declares
+    /// it does not count, since that belongs to the next round's variable.
+    pub is_changed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DefinitionKind {
     Function,
+    Class,
+    Enum,
+    Module,
+    /// A method's `this`.
+    This,
     Parameter,
     Variable,
     Constant,
+}
+
+impl<'a> Definition<'a> {
+    pub(super) fn new(name: Name<'a>, kind: DefinitionKind, scope: ScopeId) -> Self {
+        Self {
+            name,
+            kind,
+            scope,
+            visible_from: 0,
+            shadowing: None,
+            ty: None,
+            function_depth: 0,
+            is_captured: false,
+            is_changed: false,
+        }
+    }
+
+    /// Whether closures have to share it. Any other local is copied into them.
+    pub fn is_boxed(&self) -> bool {
+        self.is_captured && self.is_changed
+    }
 }
 
 /// How a local stands to other things of its name.
@@ -94,6 +137,10 @@ pub struct Resolution<'a> {
     meanings: Vec<Option<Meaning>>,
     /// This file's top-level definitions, in order of their ids.
     top_level: Vec<(TopLevelId, DefinitionId)>,
+    /// What each written type means, by the id of its name. One that is an error has no entry.
+    pub(super) types: HashMap<NameId, ValueType>,
+    /// The locals of the functions around it that each function uses, by the id of its name.
+    pub(super) captures: HashMap<NameId, Vec<DefinitionId>>,
 }
 
 impl<'a> Resolution<'a> {
@@ -105,6 +152,8 @@ impl<'a> Resolution<'a> {
             scopes: vec![LexicalScope { span: whole_file, parent: None }],
             meanings: vec![None; tree.name_count as usize],
             top_level: Vec::new(),
+            types: HashMap::default(),
+            captures: HashMap::default(),
         }
     }
 
@@ -115,14 +164,25 @@ impl<'a> Resolution<'a> {
     /// Where this file defines it, if it does. The meaning may come from any file of the same link.
     pub fn definition_of(&self, meaning: Meaning) -> Option<&Definition<'a>> {
         let id = match meaning {
-            Meaning::Local(id) => id,
+            Meaning::Local(id) | Meaning::Super(id) => id,
             Meaning::TopLevel(name) => {
                 let index = self.top_level.binary_search_by_key(&name.id, |&(id, _)| id).ok()?;
                 self.top_level[index].1
             }
-            Meaning::External(_) | Meaning::HostConstant(_) | Meaning::Invalid => return None,
+            Meaning::External(_) | Meaning::HostConstant(_) | Meaning::BuiltinConstant | Meaning::Invalid => {
+                return None;
+            }
         };
         Some(self.definition(id))
+    }
+
+    pub fn type_of(&self, written: &TypeNode) -> Option<&ValueType> {
+        self.types.get(&written.name.id)
+    }
+
+    /// In the order of their first uses.
+    pub fn captures_of(&self, function: &FunctionDeclaration) -> &[DefinitionId] {
+        self.captures.get(&function.name.id).map_or(&[], Vec::as_slice)
     }
 
     /// What a declaration declares, or what a use stands for.
@@ -181,10 +241,15 @@ impl<'a> Resolution<'a> {
     }
 
     pub(super) fn add_top_level(&mut self, name: Name<'a>, kind: DefinitionKind, declared: TopLevelName) {
-        let definition = Definition { name, kind, scope: ScopeId::FILE, visible_from: 0, shadowing: None };
-        let id = self.add_definition(definition);
-        self.top_level.push((declared.id, id));
+        let id = self.add_definition(Definition::new(name, kind, ScopeId::FILE));
+        let place = self.top_level.partition_point(|&(other, _)| other < declared.id);
+        self.top_level.insert(place, (declared.id, id));
         self.set_meaning(name, Meaning::TopLevel(declared));
+    }
+
+    /// A method is in no scope, since only an object leads to it.
+    pub(super) fn add_member(&mut self, name: Name<'a>, function: TopLevelName) {
+        self.set_meaning(name, Meaning::TopLevel(function));
     }
 
     pub(super) fn add_scope(&mut self, span: Span, parent: ScopeId) -> ScopeId {

@@ -1,17 +1,18 @@
-//! Resolves functions and statements, which open the scopes and declare the locals.
+//! Resolves statements, which open the scopes and declare the locals.
 
 use super::{BodyResolver, Definition, DefinitionKind, LocalScopes, Meaning, Shadowing};
-use crate::snake::bytecode::limits::MAX_ARGUMENTS;
 use crate::snake::linker::TopLevelKind;
 use crate::snake::names::is_reserved;
 use crate::snake::syntax::ast::{
-    Declarator, Expression, FunctionDeclaration, LoopStatement, Name, Statement, StatementKind, SwitchCase,
-    VariableList,
+    Declarator, Expression, ForInStatement, FunctionDeclaration, LoopStatement, Name, Statement,
+    StatementKind, SwitchCase, TryStatement, TypeNode, VariableList,
 };
 use crate::snake::syntax::{Span, with_stack};
 
 impl<'a> BodyResolver<'a, '_> {
     pub(super) fn global_value(&mut self, declarator: &Declarator<'a>) {
+        self.locals = LocalScopes::new(self.ignore_case);
+        self.written_type(declarator.ty);
         let Some(value) = declarator.value else { return };
 
         if self.resolution.initializer_of(declarator.name, self.linker).is_some() {
@@ -24,42 +25,23 @@ impl<'a> BodyResolver<'a, '_> {
         }
     }
 
-    pub(super) fn function(&mut self, function: &FunctionDeclaration<'a>, span: Span) {
-        self.locals = LocalScopes::new(self.ignore_case);
-
-        // The parameters and the outermost locals share a scope, so that a `var` cannot hide a parameter.
-        self.in_scope(span, |resolver| {
-            if function.has_all_parameters {
-                resolver.parameters(function.parameters);
-            } else {
-                resolver.silently(|resolver| resolver.parameters(function.parameters));
-            }
-            resolver.statements(function.body);
-        });
-    }
-
-    fn parameters(&mut self, parameters: &[Name<'a>]) {
-        if let Some(extra) = parameters.get(MAX_ARGUMENTS)
-            && self.is_reporting()
-        {
-            self.errors.report(extra.span, format!("a function may have at most {MAX_ARGUMENTS} parameters"));
-        }
-
-        for &name in parameters {
-            let group = self.locals.announce(name.text);
-            self.define(name, group, DefinitionKind::Parameter, name.span.end);
-        }
-    }
-
-    fn in_scope(&mut self, span: Span, resolve: impl FnOnce(&mut Self)) {
+    pub(super) fn in_scope(&mut self, span: Span, resolve: impl FnOnce(&mut Self)) {
         let scope = self.resolution.add_scope(span, self.locals.current());
         let outer = self.locals.enter(scope);
         resolve(self);
         self.locals.leave(outer);
     }
 
-    /// Defines a local that has been announced, in the current scope.
-    fn define(&mut self, name: Name<'a>, name_group: u32, kind: DefinitionKind, visible_from: u32) {
+    /// Defines a local in the current scope.
+    pub(super) fn declare(
+        &mut self,
+        name: Name<'a>,
+        kind: DefinitionKind,
+        ty: Option<&'a TypeNode<'a>>,
+        visible_from: u32,
+    ) {
+        self.written_type(ty);
+        let name_group = self.locals.announce(name.text);
         let scope = self.locals.current();
         let hidden = self.locals.innermost_of(name_group).map(|id| *self.resolution.definition(id));
         if let Some(earlier) = hidden
@@ -79,12 +61,15 @@ impl<'a> BodyResolver<'a, '_> {
         let hidden_locals = self.locals.in_scope_count(name_group);
         let shadowing = Some(Shadowing { name_group, hidden_locals, hides_outer_name });
 
-        let id = self.resolution.add_definition(Definition { name, kind, scope, visible_from, shadowing });
+        let function_depth = self.functions.len() as u32;
+        let definition =
+            Definition { visible_from, shadowing, ty, function_depth, ..Definition::new(name, kind, scope) };
+        let id = self.resolution.add_definition(definition);
         self.resolution.set_meaning(name, Meaning::Local(id));
         self.locals.bind(name_group, id, self.is_silent);
     }
 
-    fn statements(&mut self, statements: &[Statement<'a>]) {
+    pub(super) fn statements(&mut self, statements: &[Statement<'a>]) {
         for statement in statements {
             self.statement(statement);
         }
@@ -94,6 +79,14 @@ impl<'a> BodyResolver<'a, '_> {
         let span = statement.span;
         with_stack(|| match statement.kind {
             StatementKind::Variables(variables) => self.variables(variables),
+            StatementKind::Unpack { is_constant, names, value } => {
+                self.value(value);
+                for &name in names {
+                    self.declare(name, kind_of_variable(is_constant), None, span.end);
+                }
+            }
+            StatementKind::Function(function) => self.local_function(function),
+            StatementKind::Try(parts) => self.try_statement(parts),
             StatementKind::Expressions(expressions) => {
                 for expression in expressions {
                     self.value(expression);
@@ -112,9 +105,7 @@ impl<'a> BodyResolver<'a, '_> {
                 }
             }
             StatementKind::Loop(parts) => self.in_scope(span, |resolver| resolver.loop_statement(parts)),
-            StatementKind::ForIn { item, collection, body } => {
-                self.in_scope(span, |resolver| resolver.for_in(item, collection, body));
-            }
+            StatementKind::ForIn(parts) => self.in_scope(span, |resolver| resolver.for_in(parts)),
             StatementKind::Switch { subject, cases } => {
                 self.in_scope(span, |resolver| resolver.switch(subject, cases));
             }
@@ -130,7 +121,10 @@ impl<'a> BodyResolver<'a, '_> {
 
     /// The body of an `if` or a loop. Even without braces, what it declares ends with it.
     fn body(&mut self, body: &Statement<'a>) {
-        if matches!(body.kind, StatementKind::Variables(_)) {
+        if matches!(
+            body.kind,
+            StatementKind::Variables(_) | StatementKind::Unpack { .. } | StatementKind::Function(_)
+        ) {
             self.in_scope(body.span, |resolver| resolver.statement(body));
         } else {
             self.statement(body);
@@ -138,14 +132,33 @@ impl<'a> BodyResolver<'a, '_> {
     }
 
     fn variables(&mut self, variables: VariableList<'a>) {
-        let kind = if variables.is_constant { DefinitionKind::Constant } else { DefinitionKind::Variable };
+        let kind = kind_of_variable(variables.is_constant);
         for declarator in variables.declarators {
-            let group = self.locals.announce(declarator.name.text);
             if let Some(value) = declarator.value {
                 self.value(value);
             }
-            self.define(declarator.name, group, kind, declarator.span.end);
+            self.declare(declarator.name, kind, declarator.ty, declarator.span.end);
         }
+    }
+
+    fn local_function(&mut self, function: &FunctionDeclaration<'a>) {
+        self.declare(function.name, DefinitionKind::Constant, None, function.name.span.end);
+        self.function(function);
+
+        // One that calls itself is captured before it has been made.
+        if let Some(Meaning::Local(id)) = self.resolution.meaning_of_name(function.name) {
+            let definition = &mut self.resolution.definitions[id.0 as usize];
+            definition.is_changed = definition.is_captured;
+        }
+    }
+
+    fn try_statement(&mut self, parts: &TryStatement<'a>) {
+        self.statement(&parts.body);
+        let Some(error) = parts.error else { return self.statement(&parts.handler) };
+        self.in_scope(error.span.through(parts.handler.span), |resolver| {
+            resolver.declare(error, DefinitionKind::Variable, None, error.span.end);
+            resolver.statement(&parts.handler);
+        });
     }
 
     /// The parts are taken in the order in which they are compiled.
@@ -155,19 +168,22 @@ impl<'a> BodyResolver<'a, '_> {
         }
         self.body(&parts.body);
         if let Some(update) = &parts.update {
+            let outer = self.updating.replace(self.locals.current());
             self.statement(update);
+            self.updating = outer;
         }
         if let Some(condition) = parts.condition {
             self.value(condition);
         }
     }
 
-    fn for_in(&mut self, item: Name<'a>, collection: &'a Expression<'a>, body: &Statement<'a>) {
-        self.value(collection);
-
-        let group = self.locals.announce(item.text);
-        self.define(item, group, DefinitionKind::Variable, body.span.start);
-        self.body(body);
+    fn for_in(&mut self, parts: &ForInStatement<'a>) {
+        self.value(parts.collection);
+        if let Some(key) = parts.key {
+            self.declare(key, DefinitionKind::Variable, None, parts.body.span.start);
+        }
+        self.declare(parts.item, DefinitionKind::Variable, parts.item_type, parts.body.span.start);
+        self.body(&parts.body);
     }
 
     /// The labels are all tested before any body runs, so they cannot see the bodies' locals.
@@ -180,4 +196,8 @@ impl<'a> BodyResolver<'a, '_> {
             self.statements(case.body);
         }
     }
+}
+
+fn kind_of_variable(is_constant: bool) -> DefinitionKind {
+    if is_constant { DefinitionKind::Constant } else { DefinitionKind::Variable }
 }

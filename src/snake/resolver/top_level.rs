@@ -2,10 +2,12 @@
 
 use super::folding::TopLevelFolder;
 use super::{BodyResolver, DefinitionKind, LocalScopes, Meaning, Resolution};
-use crate::snake::bytecode::{AnnotationMeaning, Annotations, Global, Initial};
-use crate::snake::linker::{FilePosition, Linker, ScriptSetting, TopLevelKind, TopLevelName, position_of};
+use crate::snake::bytecode::{AnnotationMeaning, Annotations, FunctionKind, Global, Initial};
+use crate::snake::linker::{
+    CallShape, FilePosition, Linker, ScriptSetting, TopLevelKind, TopLevelName, position_of,
+};
 use crate::snake::syntax::Diagnostics;
-use crate::snake::syntax::ast::{Declarator, Name, SyntaxTree, TopLevelItemKind};
+use crate::snake::syntax::ast::{Declarator, ImportDeclaration, Name, SyntaxTree, TopLevelItemKind};
 
 /// Resolves one source file. Its methods run in the order listed, as part of the linker's passes.
 pub struct FileResolver<'a> {
@@ -13,7 +15,7 @@ pub struct FileResolver<'a> {
     pub resolution: Resolution<'a>,
     /// The file's index in the program.
     pub file: u32,
-    ignore_case: bool,
+    pub ignore_case: bool,
 }
 
 impl<'a> FileResolver<'a> {
@@ -25,6 +27,8 @@ impl<'a> FileResolver<'a> {
         for item in self.tree.items {
             match item.kind {
                 TopLevelItemKind::Host { name, .. } => linker.promise_function(name.text),
+                TopLevelItemKind::Import(import) => self.import(import, linker, errors),
+                TopLevelItemKind::Class(class) => self.declare_class(&class, linker, errors),
                 TopLevelItemKind::Order(order) => {
                     if let Err(problem) = linker.set(ScriptSetting::Order, order.into()) {
                         errors.report(item.span, problem);
@@ -36,15 +40,29 @@ impl<'a> FileResolver<'a> {
 
         for function in self.tree.functions() {
             let name = function.name;
-            let parameters = function.has_all_parameters.then_some(function.parameters.len() as u32);
+            let shape = CallShape::declared(function, FunctionKind::Plain);
             let declared =
-                linker.declare_function(name.text, parameters, self.place_of(name, errors), self.ignore_case);
+                linker.declare_function(name.text, shape, self.place_of(name, errors), self.ignore_case);
             self.record(name, DefinitionKind::Function, declared, errors);
+        }
+    }
+
+    fn import(&mut self, import: ImportDeclaration<'a>, linker: &mut Linker, errors: &mut Diagnostics) {
+        let place = FilePosition { file: self.file, position: position_of(import.path_span, errors.lines()) };
+        match (linker.import_module(import.path, import.alias.map(|alias| alias.text), place), import.alias) {
+            (Ok(Some(declared)), Some(alias)) => {
+                self.resolution.add_top_level(alias, DefinitionKind::Module, declared)
+            }
+            (Ok(_), _) => {}
+            (Err(problem), _) => errors.report(import.path_span, problem),
         }
     }
 
     pub fn declare_variables(&mut self, linker: &mut Linker, errors: &mut Diagnostics) {
         for item in self.tree.items {
+            if let TopLevelItemKind::Enum(declaration) = item.kind {
+                self.declare_enum(declaration, linker, errors);
+            }
             let TopLevelItemKind::Variables(variables) = item.kind else { continue };
             let kind =
                 if variables.is_constant { DefinitionKind::Constant } else { DefinitionKind::Variable };
@@ -63,22 +81,30 @@ impl<'a> FileResolver<'a> {
 
     /// Makes each variable's default a literal if it can be one, and otherwise declares a function to compute it.
     pub fn define_defaults(&self, linker: &mut Linker, errors: &mut Diagnostics) {
-        for &Declarator { name, value, .. } in self.tree.global_declarators() {
-            let Some(value) = value else { continue };
-            let Some(global) = self.resolution.declared_index(name, TopLevelKind::Global) else { continue };
+        for declarator in self.tree.global_declarators() {
+            let name = declarator.name;
+            let Some(index) = self.resolution.declared_index(name, TopLevelKind::Global) else { continue };
+            let mut annotations = std::mem::take(&mut linker.program.globals[index as usize].annotations);
+            let initial = match self.literal_default(declarator, &mut annotations, linker, errors) {
+                Some(literal) => Some(Initial::Literal(literal)),
+                None => self.computed_default(name.text, declarator, linker, errors),
+            };
 
-            if let Some(literal) = self.folder(linker).literal(value) {
-                linker.program.globals[global as usize].initial = Initial::Literal(literal);
-                continue;
+            let global = &mut linker.program.globals[index as usize];
+            global.annotations = annotations;
+            if let Some(initial) = initial {
+                global.initial = initial;
             }
+        }
+        for class in self.tree.classes() {
+            self.define_class(class, linker, errors);
+        }
+    }
 
-            let function_name = format!("{}%init", name.text);
-            match linker.declare_function(&function_name, Some(0), self.place_of(name, errors), false) {
-                Ok(function) => {
-                    linker.program.globals[global as usize].initial = Initial::Computed(function.index)
-                }
-                Err(problem) => errors.report(name.span, problem),
-            }
+    /// Every file has defined its classes by now, so each can be checked against its bases.
+    pub fn finish_classes(&self, linker: &mut Linker, errors: &mut Diagnostics) {
+        for class in self.tree.classes() {
+            self.finish_class(class, linker, errors);
         }
     }
 
@@ -92,14 +118,19 @@ impl<'a> FileResolver<'a> {
             locals: LocalScopes::new(self.ignore_case),
             is_silent: false,
             initializing: None,
+            functions: Vec::new(),
+            class: None,
+            updating: None,
         };
 
         for declarator in self.tree.global_declarators() {
             resolver.global_value(declarator);
         }
         for item in self.tree.items {
-            if let TopLevelItemKind::Function(function) = &item.kind {
-                resolver.function(function, item.span);
+            match &item.kind {
+                TopLevelItemKind::Function(function) => resolver.outermost_function(function),
+                TopLevelItemKind::Class(class) => resolver.class(class),
+                _ => {}
             }
         }
     }
@@ -119,7 +150,7 @@ impl<'a> FileResolver<'a> {
 
         if is_constant
             && let Some(value) = declarator.value
-            && let Some(folded) = self.folder(linker).constant(value)
+            && let Some(folded) = self.early_folder(linker).typed_constant(value, declarator.ty)
         {
             return linker.declare_constant(name, folded, place, self.ignore_case);
         }
@@ -135,7 +166,7 @@ impl<'a> FileResolver<'a> {
         linker.declare_global(global, self.ignore_case)
     }
 
-    fn record(
+    pub(super) fn record(
         &mut self,
         name: Name<'a>,
         kind: DefinitionKind,
@@ -151,11 +182,16 @@ impl<'a> FileResolver<'a> {
         }
     }
 
-    fn place_of(&self, name: Name, errors: &Diagnostics) -> FilePosition {
+    pub(super) fn place_of(&self, name: Name, errors: &Diagnostics) -> FilePosition {
         FilePosition { file: self.file, position: position_of(name.span, errors.lines()) }
     }
 
-    fn folder<'l>(&self, linker: &'l Linker<'l>) -> TopLevelFolder<'l> {
-        TopLevelFolder { linker, ignore_case: self.ignore_case }
+    pub(super) fn folder<'l>(&self, linker: &'l Linker<'l>) -> TopLevelFolder<'l> {
+        TopLevelFolder { knows_all_names: true, ..self.early_folder(linker) }
+    }
+
+    /// For while names are still being declared.
+    pub(super) fn early_folder<'l>(&self, linker: &'l Linker<'l>) -> TopLevelFolder<'l> {
+        TopLevelFolder { linker, ignore_case: self.ignore_case, knows_all_names: false, members: &[] }
     }
 }

@@ -78,6 +78,14 @@ impl<'a, 'e> TokenCursor<'a, 'e> {
         self.previous
     }
 
+    /// Takes the first byte of the next token as a token of its own, and leaves the rest as another.
+    pub(super) fn split_token(&mut self, first: TokenKind<'a>, rest: TokenKind<'a>) {
+        let Token { text, span, line, .. } = self.token;
+        let middle = span.start + 1;
+        self.previous = Token { kind: first, text: &text[..1], span: Span { end: middle, ..span }, line };
+        self.token = Token { kind: rest, text: &text[1..], span: Span { start: middle, ..span }, line };
+    }
+
     /// The token `distance` places after the next one.
     pub fn peek(&mut self, distance: usize) -> Token<'a> {
         if self.is_stopped() {
@@ -109,7 +117,7 @@ impl<'a, 'e> TokenCursor<'a, 'e> {
 
     /// Whether the next token is the first on its line.
     pub(super) fn at_line_start(&self) -> bool {
-        self.token.line > self.previous.line
+        self.token.line > self.previous.line + self.previous.text.matches('\n').count() as u32
     }
 
     /// Takes the next token if it is of this kind, and says whether it was.

@@ -7,6 +7,7 @@ pub mod ast;
 mod common_forms;
 mod cursor;
 mod diagnostic;
+mod imports;
 mod lexer;
 mod line_index;
 mod literals;
@@ -16,6 +17,7 @@ mod token;
 
 pub use cursor::{Parsed, Reported, TokenCursor};
 pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS};
+pub use imports::imported_paths;
 pub use lexer::Dialect;
 pub use line_index::{LineIndex, Underline};
 pub use parser::{CONSOLE_FUNCTION, ConsoleForm, parse, parse_console};

@@ -9,7 +9,7 @@ pub struct Token<'a> {
     /// As it is written in the file.
     pub text: &'a str,
     pub span: Span,
-    /// The line that it is on, which the parser consults to recover from errors. No token covers two lines.
+    /// The line that it starts on, which the parser consults to recover from errors. Only a long string covers several.
     pub line: u32,
 }
 
@@ -23,6 +23,14 @@ pub enum TokenKind<'a> {
     Float(f64),
     /// With its escapes replaced.
     String(&'a str),
+    /// A string up to its first `\(`.
+    StringStart(&'a str),
+    /// From the `)` of one such value to the `\(` of the next.
+    StringMiddle(&'a str),
+    /// From the `)` of the last.
+    StringEnd(&'a str),
+    /// What follows the `:` in `\(speed:.2f)`. The token has the colon too.
+    Format(&'a str),
     Arithmetic(ArithmeticOperator),
     Comparison(ComparisonOperator),
     /// `=`, or an operator and `=`.
@@ -34,6 +42,10 @@ pub enum TokenKind<'a> {
     Bang,
     Tilde,
     Question,
+    QuestionQuestion,
+    QuestionDot,
+    /// `=>`
+    Arrow,
     Colon,
     Semicolon,
     Comma,
@@ -57,7 +69,8 @@ impl TokenKind<'_> {
     pub const MINUS: Self = Self::Arithmetic(ArithmeticOperator::Subtract);
 }
 
-/// The reserved words of source. `host` and `in` are ordinary names that mean something in one place each.
+/// The reserved words of source. Others, such as `class`, `try` and `in`, are ordinary names that mean something only
+/// where no name could stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
     Break,
@@ -117,7 +130,8 @@ impl Token<'_> {
         match self.kind {
             TokenKind::End => "the end of the file".to_owned(),
             TokenKind::Newline => "the end of the line".to_owned(),
-            TokenKind::String(_) => "a string".to_owned(),
+            TokenKind::String(_) | TokenKind::StringStart(_) => "a string".to_owned(),
+            TokenKind::StringMiddle(_) | TokenKind::StringEnd(_) => "`)`".to_owned(),
             TokenKind::Keyword(_) => format!("the keyword `{}`", self.text),
             _ => format!("`{}`", self.text),
         }

@@ -24,7 +24,7 @@ impl Translator<'_> {
     pub(super) fn call(&mut self) -> Option<()> {
         let ir = self.ir();
         let callee = self.feedback().callee;
-        let arguments = ir.arguments.clone()?;
+        let arguments = ir.arguments.clone().filter(|_| !ir.spreads)?;
         let function = match ir.op {
             IrOp::CallValue => self.narrow(0, tag::FUNCTION)?,
             IrOp::CallMethod if self.likely_tags(0) == tag::MAP => self.get_member(tag::FUNCTION)?,
@@ -39,13 +39,14 @@ impl Translator<'_> {
             self.guard(is_function);
         }
 
+        let head = self.emit.head(function);
         let function = self.emit.bits(function);
         if let Some(callee) = callee.filter(|_| self.is_aggressive()) {
             let is_same = self.ins().icmp_imm_u(IntCC::Equal, function, callee.value as i64);
             self.guard(is_same);
             self.call_known(callee, arguments);
         } else {
-            let values = [function, self.emit.word(arguments.len())];
+            let values = [self.emit.vm(), head, function, self.emit.word(arguments.len())];
             let code = self.emit.call_for_result(helper!(code_of), &values, I64);
             self.call_code(code, arguments);
         }

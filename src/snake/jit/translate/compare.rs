@@ -75,8 +75,7 @@ impl Translator<'_> {
             return Some(());
         }
 
-        // A component's kind is in its head.
-        let is_one_word_type = both.is_power_of_two() && both & EQUAL_BY_BITS & !tag::COMPONENT != 0;
+        let is_one_word_type = both.is_power_of_two() && both & EQUAL_BY_BITS & !tag::WITH_AUX != 0;
         let are_ints_or_bools = both & !(tag::INT | tag::BOOL) == 0;
         let holds = if x.is(tag::NULL) {
             self.emit.has_tags(y, tag::NULL)

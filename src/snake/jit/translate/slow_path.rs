@@ -6,7 +6,7 @@ use super::state::{FactKinds, kind};
 use crate::snake::bytecode::Builtin;
 use crate::snake::jit::exit::ExitReason;
 use crate::snake::jit::helpers::status;
-use crate::snake::optimizer::IrOp;
+use crate::snake::optimizer::{IrOp, PathRole, StoreRoot};
 use crate::snake::vm::code::is_quick_builtin;
 use crate::snake::vm::values::tag;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -116,6 +116,13 @@ impl Translator<'_> {
             {
                 kind::ALL
             }
+            IrOp::SetIndex | IrOp::SetField
+                if matches!(self.ir().path, PathRole::Store(StoreRoot::Shared(_))) =>
+            {
+                kind::ALL
+            }
+            // A module's variable may have to get its default first.
+            IrOp::GetShared(_) | IrOp::SetShared(_) | IrOp::CallSuper(_) => kind::ALL,
             IrOp::SetIndex | IrOp::SetField => kind::ARRAYS | kind::MAPS,
             IrOp::StackPush
             | IrOp::StackPop

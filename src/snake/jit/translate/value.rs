@@ -79,7 +79,7 @@ impl JitValue {
             tag::FLOAT => &[F64],
             tag::VEC2 => &[F32; 2],
             tag::VEC3 => &[F32; 3],
-            _ if tags.is_power_of_two() && tags != tag::COMPONENT => &[I64],
+            _ if tags.is_power_of_two() && tags & tag::WITH_AUX == 0 => &[I64],
             _ => &[I64; 2],
         }
     }

@@ -16,10 +16,9 @@ mod running_code;
 pub use running_code::RelinkableVersions;
 
 use super::{Snake, defaults};
-use crate::runtime::{Error, Result, Status};
+use crate::runtime::{Error, Result, ScriptId, Status};
 use crate::snake::vm::loader::PreparedScript;
 use crate::snake::vm::state::{GlobalVariable, Instance, SELF_VARIABLE, Script, ScriptVersion};
-use crate::snake::vm::values::VmValue;
 use backup::InstanceBackup;
 use identity::IdentityKeeper;
 use renewal::Renewals;
@@ -29,21 +28,28 @@ use std::rc::Rc;
 impl Snake {
     /// Swaps a new version in, and returns the warnings. If a default cannot be worked out, the old version and its
     /// values come back.
-    pub(super) fn replace(&self, script: &Rc<Script>, prepared: &PreparedScript) -> Result<BTreeSet<String>> {
-        if !script.runs.is_idle() {
+    pub(super) fn replace(
+        &self,
+        script: &Rc<Script>,
+        prepared: &PreparedScript,
+        imports: &[(String, ScriptId)],
+    ) -> Result<BTreeSet<String>> {
+        if !script.runs.is_idle() || (script.shares_code() && self.vm.is_running()) {
             return Err(Error::new(
                 Status::Busy,
                 "a script cannot be replaced while its own code is running",
             ));
         }
         let old = script.current();
-        let new = self.link(script, prepared)?;
+        let new = self.link(script, prepared, imports)?;
         let renewals = Renewals::between(&self.vm, &old, &new);
         let instances = self.vm.instances.of(script);
         self.vm.make_current(script, new.clone());
 
         let mut backups = Vec::new();
-        let outcome = self.renew_variables(&instances, &renewals, &mut backups);
+        let is_in_use = instances.iter().any(|instance| self.is_in_use(instance));
+        let imports_ready = if is_in_use { self.initialize_imports(script) } else { Ok(()) };
+        let outcome = imports_ready.and_then(|()| self.renew_variables(&instances, &renewals, &mut backups));
         for backup in backups {
             if outcome.is_err() {
                 backup.restore(&self.vm.memory.heap);
@@ -71,7 +77,10 @@ impl Snake {
         let vm = &self.vm;
         let mut warnings = BTreeSet::new();
         for instance in instances {
-            let due: Vec<&GlobalVariable> = renewals.due_in(instance);
+            let mut due: Vec<&GlobalVariable> = renewals.due_in(instance);
+            if !self.is_in_use(instance) {
+                due.retain(|variable| !instance.get(variable.index).is_none());
+            }
             if due.is_empty() {
                 continue;
             }
@@ -89,10 +98,16 @@ impl Snake {
         Ok(warnings)
     }
 
+    /// A module that nothing has needed yet gets its defaults when something does.
+    fn is_in_use(&self, instance: &Instance) -> bool {
+        !instance.is_module() || self.ready.has_defaults(instance.script.id)
+    }
+
     /// Ends the tasks that the defaults of a refused version started. None has run yet.
     fn end_tasks_in(&self, refused: &ScriptVersion) {
         for (_, task) in self.vm.tasks.borrow().iter().filter(|(_, task)| task.is_unfinished.get()) {
-            if std::ptr::eq(task.stack.instruction().function().module(), &*refused.module) {
+            let code = task.stack.instruction().function().module();
+            if refused.forms().any(|form| std::ptr::eq(code, &**form)) {
                 task.discard(&self.vm.memory.heap);
             }
         }
@@ -106,7 +121,7 @@ impl Snake {
             (SELF_VARIABLE + 1..script.variable_count() as u32).filter(|variable| !used.contains(variable))
         {
             for instance in instances {
-                instance.set(&self.vm.memory.heap, variable, VmValue::NULL);
+                instance.set(&self.vm.memory.heap, variable, instance.unset_value());
             }
         }
     }

@@ -15,7 +15,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 
-/// What each version that uses such constants was linked from.
+/// What each kept version was linked from.
 #[derive(Default)]
 pub struct RelinkableVersions(RefCell<HashMap<ScriptId, Vec<Relinkable>>>);
 
@@ -27,15 +27,17 @@ struct Relinkable {
 impl RelinkableVersions {
     /// The script's newest version has been linked from `source`.
     pub fn add(&self, script: &Script, mut source: PreparedSource) {
-        if !source.uses_live_constants() {
-            return;
-        }
         // Linking needs only the register code.
         for function in &mut source.script.script.program.functions {
             function.code = Vec::new();
         }
         let version = Rc::downgrade(&script.current());
         self.0.borrow_mut().entry(script.id).or_default().push(Relinkable { version, source });
+    }
+
+    /// Lends what the script's newest version was linked from.
+    pub fn with_newest<R>(&self, script: &Script, work: impl FnOnce(&PreparedSource) -> R) -> R {
+        work(&self.0.borrow()[&script.id].last().expect("each version is added").source)
     }
 
     pub fn forget(&self, script: ScriptId) {
@@ -57,7 +59,7 @@ impl RelinkableVersions {
         let mut by_script = self.0.borrow_mut();
         let kept = by_script.entry(script.id).or_default();
         kept.retain(|old| old.version.strong_count() > 0);
-        for old in kept {
+        for old in kept.iter_mut().filter(|old| old.source.uses_live_constants()) {
             let before = old.source.constants.clone();
             let refolded = refold(&before, &values, |index| old.source.uses_live_constant(index));
             missed.extend(refolded.stuck);
@@ -85,7 +87,7 @@ impl RelinkableVersions {
 impl Relinkable {
     fn relink(&mut self, vm: &Vm, script: &Rc<Script>) -> VmResult<()> {
         let Some(old) = self.version.upgrade() else { return Ok(()) };
-        let new = Rc::new(link_script(vm, script, &self.source.script)?);
+        let new = Rc::new(link_script(vm, script, &self.source.script, &old.imports)?);
         self.version = Rc::downgrade(&new);
         // SAFETY: both were linked for this script from the same register code, and those are all the tasks.
         unsafe { script.replace_old_version(&old, new, &vm.tasks.borrow()) };

@@ -153,8 +153,7 @@ impl<'a> GraphRestorer<'a> {
 
     fn named(&self, name: &str) -> Option<VmValue> {
         let Some(component) = name.strip_prefix(COMPONENT_PREFIX) else {
-            // SAFETY: the value goes to an instance of this script.
-            return unsafe { self.instance.script.function_value(name) };
+            return self.instance.script.function_value(name, self.instance);
         };
         match self.vm.api.borrow().item(component)? {
             Item::Component(kind) => Some(VmValue::component(kind as u32, self.entity)),

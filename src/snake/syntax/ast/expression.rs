@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Name;
+use super::{FunctionDeclaration, Name, TypeNode};
 use crate::snake::syntax::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,7 @@ pub struct Expression<'a> {
     pub focus: Span,
     /// The number of nodes on the longest path down from here, this one included.
     pub height: u32,
+    /// A format counts as one, since a built-in applies it.
     pub contains_call: bool,
     /// Whether there is an assignment, `++` or `--` anywhere in it.
     pub contains_assignment: bool,
@@ -29,6 +30,15 @@ pub enum ExpressionKind<'a> {
     SelfEntity,
     Array(&'a [&'a Expression<'a>]),
     Map(&'a [MapLiteralEntry<'a>]),
+    /// `"HP \(hp)"`: its pieces of text, and its values.
+    Text(&'a [&'a Expression<'a>]),
+    /// One of those values with a format: `\(speed:.2f)`.
+    Formatted {
+        value: &'a Expression<'a>,
+        format: &'a str,
+    },
+    /// `func(x) { ... }` or `x => ...`. What is in it does not count among its children, since it runs later.
+    Function(&'a FunctionDeclaration<'a>),
     /// The value of `var name[length]`. Its span starts at the name.
     Zeros {
         length: &'a Expression<'a>,
@@ -38,6 +48,14 @@ pub enum ExpressionKind<'a> {
     Comparison(ComparisonOperator, &'a Expression<'a>, &'a Expression<'a>),
     And(&'a Expression<'a>, &'a Expression<'a>),
     Or(&'a Expression<'a>, &'a Expression<'a>),
+    /// `value ?? fallback`
+    Coalesce(&'a Expression<'a>, &'a Expression<'a>),
+    /// `value is type`
+    Is(&'a Expression<'a>, &'a TypeNode<'a>),
+    /// All of `a?.b.c()`, which is `null` if one of its guards meets `null`.
+    OptionalChain(&'a Expression<'a>),
+    /// What comes before a `?.`.
+    NullGuard(&'a Expression<'a>),
     /// `condition ? if_true : if_false`
     Conditional {
         condition: &'a Expression<'a>,
@@ -60,6 +78,8 @@ pub enum ExpressionKind<'a> {
         callee: &'a Expression<'a>,
         arguments: &'a [&'a Expression<'a>],
     },
+    /// `...items`, as the last argument of a call.
+    Spread(&'a Expression<'a>),
     /// `base[index]`
     Element {
         base: &'a Expression<'a>,
@@ -81,8 +101,13 @@ impl<'a> ExpressionKind<'a> {
     pub fn children(&self) -> impl Iterator<Item = &'a Expression<'a>> + use<'a> {
         let mut children = Children { operands: [None; 3], listed: &[], entries: &[] };
         match *self {
-            Self::Scalar(_) | Self::Name(_) | Self::SelfEntity | Self::Error(None) => {}
+            Self::Scalar(_) | Self::Name(_) | Self::SelfEntity | Self::Function(_) | Self::Error(None) => {}
             Self::Zeros { length: only }
+            | Self::Formatted { value: only, .. }
+            | Self::Is(only, _)
+            | Self::OptionalChain(only)
+            | Self::NullGuard(only)
+            | Self::Spread(only)
             | Self::Unary(_, only)
             | Self::Increment { target: only, .. }
             | Self::Member { base: only, .. }
@@ -91,6 +116,7 @@ impl<'a> ExpressionKind<'a> {
             | Self::Comparison(_, left, right)
             | Self::And(left, right)
             | Self::Or(left, right)
+            | Self::Coalesce(left, right)
             | Self::Assign { target: left, value: right, .. }
             | Self::Element { base: left, index: right } => {
                 children.operands = [Some(left), Some(right), None]
@@ -98,7 +124,7 @@ impl<'a> ExpressionKind<'a> {
             Self::Conditional { condition, if_true, if_false } => {
                 children.operands = [Some(condition), Some(if_true), Some(if_false)];
             }
-            Self::Array(items) => children.listed = items,
+            Self::Array(items) | Self::Text(items) => children.listed = items,
             Self::Map(entries) => children.entries = entries,
             Self::Call { callee, arguments } => {
                 children.operands = [Some(callee), None, None];
@@ -109,7 +135,7 @@ impl<'a> ExpressionKind<'a> {
     }
 }
 
-/// The children that are yet to be visited: first the operands, then a list's items or a map's values.
+/// The children that are yet to be visited: first the operands, then a list's items or a map's entries.
 struct Children<'a> {
     operands: [Option<&'a Expression<'a>>; 3],
     listed: &'a [&'a Expression<'a>],
@@ -129,7 +155,9 @@ impl<'a> Iterator for Children<'a> {
             return Some(item);
         }
         let entry = self.entries.split_off_first()?;
-        Some(entry.value)
+        let EntryKey::Computed(key) = entry.key else { return Some(entry.value) };
+        self.operands[0] = Some(entry.value);
+        Some(key)
     }
 }
 
@@ -146,9 +174,22 @@ pub enum Scalar<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct MapLiteralEntry<'a> {
-    pub key: MapKey<'a>,
+    pub key: EntryKey<'a>,
     pub key_span: Span,
     pub value: &'a Expression<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum EntryKey<'a> {
+    Fixed(MapKey<'a>),
+    /// `[key]`
+    Computed(&'a Expression<'a>),
+}
+
+impl<'a> EntryKey<'a> {
+    pub fn fixed(self) -> Option<MapKey<'a>> {
+        if let Self::Fixed(key) = self { Some(key) } else { None }
+    }
 }
 
 /// A key in a map literal. A bare word is a string.

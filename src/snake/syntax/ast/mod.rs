@@ -4,15 +4,20 @@
 //! items. Where the parser met an error there is an `Error` node, which holds what had been parsed up to the error and
 //! covers the tokens that were then skipped. Comments are listed apart, with their spans.
 
+mod declarations;
 mod expression;
 mod statement;
 
+pub use declarations::{
+    ClassDeclaration, EnumDeclaration, FieldList, FunctionDeclaration, ImportDeclaration, Parameter, TypeNode,
+};
 pub use expression::{
-    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapKey, MapLiteralEntry, Scalar,
-    UnaryOperator,
+    ArithmeticOperator, ComparisonOperator, EntryKey, Expression, ExpressionKind, MapKey, MapLiteralEntry,
+    Scalar, UnaryOperator,
 };
 pub use statement::{
-    Declarator, IfBranch, LoopStatement, Statement, StatementKind, SwitchCase, VariableList,
+    Declarator, ForInStatement, IfBranch, LoopStatement, Statement, StatementKind, SwitchCase, TryStatement,
+    VariableList,
 };
 
 use super::Span;
@@ -34,6 +39,13 @@ impl<'a> SyntaxTree<'a> {
     pub fn functions(&self) -> impl Iterator<Item = &'a FunctionDeclaration<'a>> + use<'a> {
         self.items.iter().filter_map(|item| match &item.kind {
             TopLevelItemKind::Function(function) => Some(function),
+            _ => None,
+        })
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = &'a ClassDeclaration<'a>> + use<'a> {
+        self.items.iter().filter_map(|item| match &item.kind {
+            TopLevelItemKind::Class(class) => Some(class),
             _ => None,
         })
     }
@@ -100,10 +112,13 @@ pub struct TopLevelItem<'a> {
 pub enum TopLevelItemKind<'a> {
     Variables(VariableList<'a>),
     Function(FunctionDeclaration<'a>),
+    Class(ClassDeclaration<'a>),
+    Enum(EnumDeclaration<'a>),
+    Import(ImportDeclaration<'a>),
     /// `host Game.Add(a, b);`, whose name has its dots.
     Host {
         name: Name<'a>,
-        parameters: &'a [Name<'a>],
+        parameters: &'a [Parameter<'a>],
     },
     /// `@order(-10);`
     Order(i32),
@@ -112,17 +127,6 @@ pub enum TopLevelItemKind<'a> {
     /// Tokens that were skipped after an error. A function or `host` that got as far as its name is an item of its
     /// own, just before this one.
     Error,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct FunctionDeclaration<'a> {
-    pub name: Name<'a>,
-    pub parameters: &'a [Name<'a>],
-    /// It is false if a syntax error cut the list short, so that the number of parameters is unknown.
-    pub has_all_parameters: bool,
-    pub body: &'a [Statement<'a>],
-    /// The closing brace, unless that is missing.
-    pub last_token: Span,
 }
 
 #[derive(Clone, Copy, Debug)]

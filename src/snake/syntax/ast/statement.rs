@@ -1,6 +1,6 @@
 //! The statements of the syntax tree.
 
-use super::{Expression, Name};
+use super::{Expression, FunctionDeclaration, Name, TypeNode};
 use crate::snake::syntax::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,14 @@ pub struct Statement<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum StatementKind<'a> {
     Variables(VariableList<'a>),
+    /// `var [low, high] = value;`
+    Unpack {
+        is_constant: bool,
+        names: &'a [Name<'a>],
+        value: &'a Expression<'a>,
+    },
+    /// `func name() { ... }` inside a function. It declares a constant, which its own body can use.
+    Function(&'a FunctionDeclaration<'a>),
     /// One expression, or in the heading of a `for` several with commas between them.
     Expressions(&'a [&'a Expression<'a>]),
     Block(&'a [Statement<'a>]),
@@ -26,12 +34,8 @@ pub enum StatementKind<'a> {
         otherwise: Option<&'a Statement<'a>>,
     },
     Loop(&'a LoopStatement<'a>),
-    /// `for (var item in collection) body`
-    ForIn {
-        item: Name<'a>,
-        collection: &'a Expression<'a>,
-        body: &'a Statement<'a>,
-    },
+    ForIn(&'a ForInStatement<'a>),
+    Try(&'a TryStatement<'a>),
     Switch {
         subject: &'a Expression<'a>,
         cases: &'a [SwitchCase<'a>],
@@ -59,6 +63,7 @@ pub struct VariableList<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Declarator<'a> {
     pub name: Name<'a>,
+    pub ty: Option<&'a TypeNode<'a>>,
     pub value: Option<&'a Expression<'a>>,
     pub span: Span,
 }
@@ -67,6 +72,24 @@ pub struct Declarator<'a> {
 pub struct IfBranch<'a> {
     pub condition: &'a Expression<'a>,
     pub body: Statement<'a>,
+}
+
+/// `for (var item in collection) body` or `for (var key, item in collection) body`.
+#[derive(Clone, Copy, Debug)]
+pub struct ForInStatement<'a> {
+    pub key: Option<Name<'a>>,
+    pub item: Name<'a>,
+    pub item_type: Option<&'a TypeNode<'a>>,
+    pub collection: &'a Expression<'a>,
+    pub body: Statement<'a>,
+}
+
+/// `try body catch (error) handler`. Both are blocks.
+#[derive(Clone, Copy, Debug)]
+pub struct TryStatement<'a> {
+    pub body: Statement<'a>,
+    pub error: Option<Name<'a>>,
+    pub handler: Statement<'a>,
 }
 
 /// `while`, `do`, or `for (setup; condition; update)`.

@@ -1,11 +1,13 @@
 //! Cuts text into tokens, and notes the comments between them.
 
-mod literals;
+mod numbers;
 mod punctuation;
+mod strings;
 
 use bumpalo::Bump;
 
-pub(super) use self::literals::INT_TOO_LARGE;
+pub(super) use self::numbers::INT_TOO_LARGE;
+use self::strings::OpenString;
 use super::ast::{Comment, CommentKind};
 use super::line_index::start_of_text;
 use super::{Diagnostics, Keyword, Span, Token, TokenKind};
@@ -30,12 +32,15 @@ pub(super) struct Lexer<'a> {
     line: u32,
     /// Holds strings whose escapes have been replaced.
     arena: &'a Bump,
+    /// The strings whose `\(` has not been closed yet, the outermost first.
+    open_strings: Vec<OpenString<'a>>,
 }
 
 impl<'a> Lexer<'a> {
     pub(super) fn new(text: &'a str, dialect: Dialect, arena: &'a Bump) -> Self {
         let rest = &text[start_of_text(text)..];
-        let mut lexer = Self { dialect, comments: Vec::new(), text, rest, line: 1, arena };
+        let mut lexer =
+            Self { dialect, comments: Vec::new(), text, rest, line: 1, arena, open_strings: Vec::new() };
         if rest.starts_with("#!") {
             lexer.line_comment(CommentKind::Shebang);
         }
@@ -49,6 +54,7 @@ impl<'a> Lexer<'a> {
         let start = self.offset();
         let line = self.line;
         let kind = match self.peek() {
+            _ if let Some(kind) = self.end_of_inserted_value(errors) => kind,
             None => TokenKind::End,
             Some('\n') => {
                 self.advance();
@@ -64,6 +70,7 @@ impl<'a> Lexer<'a> {
             Some(first) => self.punctuation(first, errors),
         };
 
+        self.count_brackets(kind);
         let span = self.span_from(start);
         Token { kind, text: span.text(self.text), span, line }
     }
@@ -110,7 +117,7 @@ impl<'a> Lexer<'a> {
         let is_assembly = self.dialect.assembly;
         loop {
             match self.peek() {
-                Some('\n') if is_assembly => return,
+                Some('\n') if is_assembly || self.is_in_short_string() => return,
                 Some(';' | '；') if is_assembly => self.line_comment(CommentKind::Line),
                 Some('/') if !is_assembly && self.rest.starts_with("//") => {
                     self.line_comment(CommentKind::Line)

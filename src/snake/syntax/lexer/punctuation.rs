@@ -9,7 +9,7 @@ impl<'a> Lexer<'a> {
         let start = self.offset();
         self.advance();
 
-        if let Some(kind) = self.doubled_operator(first) {
+        if let Some(kind) = self.doubled_operator(first).or_else(|| self.mixed_operator(first)) {
             self.advance();
             return self.with_assignment(kind);
         }
@@ -23,6 +23,7 @@ impl<'a> Lexer<'a> {
     /// The operator that `first` makes with the next character, if that is the same one again.
     fn doubled_operator(&self, first: char) -> Option<TokenKind<'a>> {
         let kind = match first {
+            '?' => TokenKind::QuestionQuestion,
             '+' => TokenKind::PlusPlus,
             '-' => TokenKind::MinusMinus,
             '&' => TokenKind::AndAnd,
@@ -32,6 +33,18 @@ impl<'a> Lexer<'a> {
             _ => return None,
         };
         self.rest.starts_with(first).then_some(kind)
+    }
+
+    /// The same for two different characters. In `c?.5:1` the dot starts a number.
+    fn mixed_operator(&self, first: char) -> Option<TokenKind<'a>> {
+        let starts_number = |digits: &str| digits.starts_with(|next: char| next.is_ascii_digit());
+        match first {
+            '=' if self.rest.starts_with('>') => Some(TokenKind::Arrow),
+            '?' if self.rest.strip_prefix('.').is_some_and(|rest| !starts_number(rest)) => {
+                Some(TokenKind::QuestionDot)
+            }
+            _ => None,
+        }
     }
 
     /// Joins a following `=` to the token if the two make one, as in `+=` and `<=`.

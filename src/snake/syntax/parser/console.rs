@@ -42,10 +42,13 @@ pub fn parse_console<'a>(
         name: parser.tokens.new_name(CONSOLE_FUNCTION, first),
         parameters: &[],
         has_all_parameters: true,
+        result: None,
+        this: None,
+        span: parser.tokens.span_from(first),
         body: arena.alloc_slice_copy(&body),
         last_token: parser.tokens.previous.span,
     };
-    let span = parser.tokens.span_from(first);
+    let span = function.span;
     let item = TopLevelItem { kind: TopLevelItemKind::Function(function), annotations: &[], span };
     (parser.tree_of(arena.alloc_slice_copy(&[item])), has_value)
 }

@@ -1,7 +1,7 @@
 //! Parses `var` and `const`, which are the same at the top level and inside a function.
 
 use super::SourceParser;
-use crate::snake::syntax::ast::{Declarator, Expression, ExpressionKind, VariableList};
+use crate::snake::syntax::ast::{Declarator, Expression, ExpressionKind, StatementKind, VariableList};
 use crate::snake::syntax::{Keyword, TokenKind};
 
 impl<'a> SourceParser<'a, '_> {
@@ -23,15 +23,36 @@ impl<'a> SourceParser<'a, '_> {
         VariableList { is_constant, declarators: self.arena.alloc_slice_copy(&declarators), skipped }
     }
 
+    /// The same inside a function, where `var [a, b] = pair;` may stand too.
+    pub(super) fn local_variables(&mut self) -> StatementKind<'a> {
+        if self.tokens.peek(1).kind != TokenKind::OpenBracket {
+            return StatementKind::Variables(self.variable_list());
+        }
+        let is_constant = self.tokens.advance().kind == TokenKind::Keyword(Keyword::Const);
+        self.tokens.advance();
+        let names = self.list(TokenKind::CloseBracket, |parser| parser.name("a name to declare"));
+        self.expect(TokenKind::Assign(None), "`=` and an array");
+        let value = self.expression();
+        self.semicolon();
+        StatementKind::Unpack { is_constant, names, value }
+    }
+
     fn declarator(&mut self, is_constant: bool) -> Option<Declarator<'a>> {
+        if self.tokens.at(TokenKind::OpenBracket) {
+            self.fail(
+                self.tokens.token.span,
+                "`var [a, b] = ...` works only in a function, as a statement of its own",
+            );
+        }
         let name = self.name("a name to declare")?;
+        let ty = self.declared_type();
 
         let mut value = self.declared_value(is_constant);
         if self.has_failed() {
             let span = value.map_or(self.tokens.gap(), |partial| partial.outer_span);
             value = Some(self.error_expression(value, span));
         }
-        Some(Declarator { name, value, span: self.tokens.span_from(name.span) })
+        Some(Declarator { name, ty, value, span: self.tokens.span_from(name.span) })
     }
 
     fn declared_value(&mut self, is_constant: bool) -> Option<&'a Expression<'a>> {

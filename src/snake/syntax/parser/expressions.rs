@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::SourceParser;
 use crate::snake::syntax::ast::{
-    ArithmeticOperator, ComparisonOperator, Expression, ExpressionKind, MapKey, MapLiteralEntry,
+    ArithmeticOperator, ComparisonOperator, EntryKey, Expression, ExpressionKind, MapKey, MapLiteralEntry,
     UnaryOperator,
 };
 use crate::snake::syntax::{Keyword, MAX_CHAIN, Span, Token, TokenKind};
@@ -14,6 +14,7 @@ use crate::snake::syntax::{Keyword, MAX_CHAIN, Span, Token, TokenKind};
 enum Precedence {
     /// Looser than every operator.
     Lowest,
+    Coalesce,
     Or,
     And,
     Equality,
@@ -35,6 +36,7 @@ fn precedence_of(kind: TokenKind) -> Precedence {
     };
 
     match kind {
+        TokenKind::QuestionQuestion => Precedence::Coalesce,
         TokenKind::OrOr => Precedence::Or,
         TokenKind::AndAnd => Precedence::And,
         TokenKind::Comparison(ComparisonOperator::Equal | ComparisonOperator::NotEqual) => {
@@ -104,7 +106,7 @@ impl<'a> SourceParser<'a, '_> {
             outer_span: span,
             focus,
             height: 1,
-            contains_call: matches!(kind, ExpressionKind::Call { .. }),
+            contains_call: matches!(kind, ExpressionKind::Call { .. } | ExpressionKind::Formatted { .. }),
             contains_assignment: matches!(
                 kind,
                 ExpressionKind::Assign { .. } | ExpressionKind::Increment { .. }
@@ -121,6 +123,11 @@ impl<'a> SourceParser<'a, '_> {
     /// The two loosest forms, which both group to the right.
     fn assignment_or_conditional(&mut self) -> &'a Expression<'a> {
         let first = self.tokens.token;
+        if self.at_arrow_function() {
+            let kind = self.arrow_function();
+            return self.finish_expression(kind, first, first.span);
+        }
+
         let left = self.binary(Precedence::Lowest);
 
         let operator_span = self.tokens.token.span;
@@ -147,8 +154,14 @@ impl<'a> SourceParser<'a, '_> {
         let first = self.tokens.token;
         let mut left = self.unary();
 
-        while precedence_of(self.tokens.token.kind) > floor {
+        while self.precedence_of_next() > floor {
             let operator = self.tokens.advance();
+            if operator.kind == TokenKind::Name {
+                let Some(ty) = self.type_name() else { break };
+                left = self.finish_expression(ExpressionKind::Is(left, ty), first, operator.span);
+                continue;
+            }
+
             let right_floor = match precedence_of(operator.kind) {
                 // A power groups to the right, so its right operand may hold another power.
                 Precedence::Power => Precedence::Product,
@@ -160,11 +173,18 @@ impl<'a> SourceParser<'a, '_> {
                 TokenKind::Arithmetic(operator) => ExpressionKind::Arithmetic(operator, left, right),
                 TokenKind::Comparison(operator) => ExpressionKind::Comparison(operator, left, right),
                 TokenKind::AndAnd => ExpressionKind::And(left, right),
+                TokenKind::QuestionQuestion => ExpressionKind::Coalesce(left, right),
                 _ => ExpressionKind::Or(left, right),
             };
             left = self.finish_expression(kind, first, operator.span);
         }
         left
+    }
+
+    /// The word `is` is an operator only between an operand and a name.
+    fn precedence_of_next(&mut self) -> Precedence {
+        let is_type_test = self.tokens.at_word("is") && self.tokens.peek(1).kind == TokenKind::Name;
+        if is_type_test { Precedence::Ordering } else { precedence_of(self.tokens.token.kind) }
     }
 
     fn unary(&mut self) -> &'a Expression<'a> {
@@ -200,17 +220,24 @@ impl<'a> SourceParser<'a, '_> {
     fn postfix(&mut self) -> &'a Expression<'a> {
         let first = self.tokens.token;
         let mut left = self.primary();
+        let mut has_guard = false;
         loop {
             let operator = self.tokens.token;
             let kind = match operator.kind {
                 TokenKind::OpenParen => self.call(left),
                 TokenKind::OpenBracket => self.element(left),
                 TokenKind::Dot => self.member(left),
+                TokenKind::QuestionDot => {
+                    has_guard = true;
+                    let guard = self.wrapped(ExpressionKind::NullGuard(left), left);
+                    self.member(guard)
+                }
                 TokenKind::PlusPlus | TokenKind::MinusMinus => {
                     self.tokens.advance();
                     let is_decrement = operator.kind == TokenKind::MinusMinus;
                     ExpressionKind::Increment { target: left, is_decrement, is_postfix: true }
                 }
+                _ if has_guard => return self.wrapped(ExpressionKind::OptionalChain(left), left),
                 _ => return left,
             };
 
@@ -223,10 +250,24 @@ impl<'a> SourceParser<'a, '_> {
         }
     }
 
+    /// A node that has no tokens of its own.
+    fn wrapped(&self, kind: ExpressionKind<'a>, inner: &Expression) -> &'a Expression<'a> {
+        self.allocate(kind, inner.outer_span, inner.focus)
+    }
+
     fn call(&mut self, callee: &'a Expression<'a>) -> ExpressionKind<'a> {
         self.tokens.advance();
-        let arguments = self.expression_list(TokenKind::CloseParen);
+        let arguments = self.list(TokenKind::CloseParen, |parser| Some(parser.argument()));
         ExpressionKind::Call { callee, arguments }
+    }
+
+    fn argument(&mut self) -> &'a Expression<'a> {
+        let first = self.tokens.token;
+        if !self.eat_ellipsis() {
+            return self.expression();
+        }
+        let items = self.expression();
+        self.finish_expression(ExpressionKind::Spread(items), first, first.span)
     }
 
     fn element(&mut self, base: &'a Expression<'a>) -> ExpressionKind<'a> {
@@ -266,10 +307,9 @@ impl<'a> SourceParser<'a, '_> {
                 ExpressionKind::Array(self.expression_list(TokenKind::CloseBracket))
             }
             TokenKind::OpenBrace => self.map(),
-            TokenKind::Keyword(Keyword::Func) if !self.tokens.at_line_start() => {
-                let message = "Snake has no closures; define the function at the top level and use its name";
-                self.fail(first.span, message);
-                return self.missing_expression();
+            TokenKind::StringStart(text) => self.text_with_values(text),
+            TokenKind::Keyword(Keyword::Func) if self.tokens.peek(1).kind == TokenKind::OpenParen => {
+                self.anonymous_function()
             }
             _ => match self.attempt(|tokens| tokens.scalar("an expression")) {
                 Some(scalar) => ExpressionKind::Scalar(scalar),
@@ -299,13 +339,19 @@ impl<'a> SourceParser<'a, '_> {
 
     fn map_entry(&mut self, earlier_keys: &mut HashSet<MapKey<'a>>) -> Option<MapLiteralEntry<'a>> {
         let first = self.tokens.token;
-        let key = self.attempt(|tokens| tokens.map_key())?;
+        let key = if self.tokens.eat(TokenKind::OpenBracket) {
+            let key = self.expression();
+            self.expect(TokenKind::CloseBracket, "`]`");
+            EntryKey::Computed(key)
+        } else {
+            let key = self.attempt(|tokens| tokens.map_key())?;
+            let is_new = earlier_keys.insert(key);
+            if !is_new {
+                self.tokens.error_from(first, format!("the key {key} is given twice"));
+            }
+            EntryKey::Fixed(key)
+        };
         let key_span = self.tokens.span_from(first.span);
-
-        let is_new = earlier_keys.insert(key);
-        if !is_new {
-            self.tokens.error_from(first, format!("the key {key} is given twice"));
-        }
 
         self.expect(TokenKind::Colon, "`:` after the key");
         let value = self.expression();

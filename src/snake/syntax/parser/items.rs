@@ -2,11 +2,14 @@
 
 use super::SourceParser;
 use crate::snake::names::closest;
-use crate::snake::syntax::ast::{FunctionDeclaration, Name, TopLevelItem, TopLevelItemKind};
+use crate::snake::syntax::ast::{ImportDeclaration, TopLevelItem, TopLevelItemKind};
 use crate::snake::syntax::{Keyword, Span, TokenKind};
 
 const STATEMENT_AT_TOP_LEVEL: &str =
     "a statement must be inside a function, such as `_Main`; the top level holds `var`, `const` and `func`";
+
+/// How many tokens the parameters of a function may have if it leaves out its `func`.
+const LONGEST_BARE_HEADING: usize = 4096;
 
 fn error_item<'a>(span: Span) -> TopLevelItem<'a> {
     TopLevelItem { kind: TopLevelItemKind::Error, annotations: &[], span }
@@ -59,18 +62,27 @@ impl<'a> SourceParser<'a, '_> {
             }
             TokenKind::Keyword(Keyword::Func) => {
                 self.tokens.advance();
-                return self.function();
+                return self.named_function(first.span).map(TopLevelItemKind::Function);
             }
             TokenKind::Semicolon => {
                 self.tokens.advance();
                 return Some(TopLevelItemKind::Empty);
             }
             TokenKind::Name if name_follows && self.tokens.at_word("host") => return self.host(),
+            TokenKind::Name if name_follows && self.tokens.at_word("class") => return self.class(),
+            TokenKind::Name if name_follows && self.tokens.at_word("enum") => return self.enumeration(),
+            TokenKind::Name
+                if self.tokens.at_word("import") && self.tokens.peek(1).kind != TokenKind::OpenParen =>
+            {
+                return self.import();
+            }
             TokenKind::Name if name_follows => {
                 self.correct_keyword();
                 return self.item_kind();
             }
-            TokenKind::Name if self.at_function_heading() => return self.function(),
+            TokenKind::Name if self.at_function_heading() => {
+                return self.named_function(first.span).map(TopLevelItemKind::Function);
+            }
             TokenKind::CloseBrace => self.fail(first.span, "this `}` closes nothing"),
             TokenKind::Name | TokenKind::Keyword(_) => self.fail(first.span, STATEMENT_AT_TOP_LEVEL),
             _ => self.fail_expecting("`var`, `const` or `func`"),
@@ -97,12 +109,8 @@ impl<'a> SourceParser<'a, '_> {
             return false;
         }
 
-        let mut distance = 2;
-        while matches!(self.tokens.peek(distance).kind, TokenKind::Name | TokenKind::Comma) {
-            distance += 1;
-        }
-        self.tokens.peek(distance).kind == TokenKind::CloseParen
-            && self.tokens.peek(distance + 1).kind == TokenKind::OpenBrace
+        let Some(distance) = self.distance_past_parameters(1, LONGEST_BARE_HEADING) else { return false };
+        matches!(self.tokens.peek(distance).kind, TokenKind::OpenBrace | TokenKind::MINUS)
     }
 
     fn at_order(&mut self) -> bool {
@@ -132,25 +140,15 @@ impl<'a> SourceParser<'a, '_> {
         Some(TopLevelItemKind::Host { name, parameters })
     }
 
-    /// A function from its name on.
-    fn function(&mut self) -> Option<TopLevelItemKind<'a>> {
-        let name = self.name("the function's name")?;
-        let parameters = self.parameters();
-        let has_all_parameters = !self.has_failed();
-        let body = self.block();
-
-        let last_token = self.tokens.previous.span;
-        Some(TopLevelItemKind::Function(FunctionDeclaration {
-            name,
-            parameters,
-            has_all_parameters,
-            body,
-            last_token,
-        }))
-    }
-
-    fn parameters(&mut self) -> &'a [Name<'a>] {
-        self.expect(TokenKind::OpenParen, "`(`");
-        self.list(TokenKind::CloseParen, |parser| parser.name("a parameter's name"))
+    fn import(&mut self) -> Option<TopLevelItemKind<'a>> {
+        self.tokens.advance();
+        let TokenKind::String(path) = self.tokens.token.kind else {
+            self.fail_expecting("a module's path in quotes, as in `import \"lib/util\";`");
+            return None;
+        };
+        let path_span = self.tokens.advance().span;
+        let alias = if self.eat_word("as") { self.name("a name for the module") } else { None };
+        self.semicolon();
+        Some(TopLevelItemKind::Import(ImportDeclaration { path, path_span, alias }))
     }
 }

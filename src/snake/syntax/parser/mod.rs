@@ -4,12 +4,16 @@
 //! rule under way finishes its node with placeholders for what is missing. The nearest list of statements or items then
 //! wraps that partial node in an error node, resumes the cursor, and skips to where parsing can go on.
 
+mod classes;
 mod console;
 mod declarations;
 mod expressions;
+mod functions;
 mod items;
 mod recovery;
 mod statements;
+mod strings;
+mod types;
 
 use bumpalo::Bump;
 
@@ -88,6 +92,11 @@ impl<'a> SourceParser<'a, '_> {
 
     fn name(&mut self, wanted: &str) -> Option<Name<'a>> {
         self.attempt(|tokens| tokens.name(wanted))
+    }
+
+    /// Takes the next token if it is this name, and says whether it was.
+    fn eat_word(&mut self, word: &str) -> bool {
+        self.tokens.at_word(word) && self.tokens.eat(TokenKind::Name)
     }
 
     fn missing_name(&mut self) -> Name<'a> {

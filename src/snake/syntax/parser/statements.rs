@@ -3,7 +3,8 @@
 use super::SourceParser;
 use crate::snake::names::closest;
 use crate::snake::syntax::ast::{
-    Expression, ExpressionKind, IfBranch, LoopStatement, Statement, StatementKind, SwitchCase,
+    Expression, ExpressionKind, ForInStatement, IfBranch, LoopStatement, Statement, StatementKind,
+    SwitchCase, TryStatement,
 };
 use crate::snake::syntax::{Keyword, Span, Token, TokenKind};
 
@@ -24,7 +25,7 @@ impl<'a> SourceParser<'a, '_> {
         body
     }
 
-    fn close_brace(&mut self, open: Span) {
+    pub(super) fn close_brace(&mut self, open: Span) {
         if !self.tokens.eat(TokenKind::CloseBrace) {
             self.tokens.error(open, "this `{` is never closed");
         }
@@ -50,9 +51,13 @@ impl<'a> SourceParser<'a, '_> {
             TokenKind::CloseBrace | TokenKind::End => true,
             TokenKind::Keyword(Keyword::Case | Keyword::Default) => enclosure == Enclosure::SwitchCase,
             // At the left margin it starts the next function, and this one lacks its `}`.
-            TokenKind::Keyword(Keyword::Func) => self.tokens.lines().underline(token.span).column == 1,
+            TokenKind::Keyword(Keyword::Func) => !self.is_console && self.at_left_margin(),
             _ => false,
         }
+    }
+
+    pub(super) fn at_left_margin(&self) -> bool {
+        self.tokens.lines().underline(self.tokens.token.span).column == 1
     }
 
     fn wrap_in_error(&self, partial: Statement<'a>, first: Span) -> Statement<'a> {
@@ -75,18 +80,22 @@ impl<'a> SourceParser<'a, '_> {
     }
 
     fn statement_kind(&mut self) -> StatementKind<'a> {
-        if self.is_at_atomic_block() {
-            self.tokens.advance();
+        if self.eat_word_before_block("atomic") {
             return StatementKind::Atomic(self.block());
         }
-        match self.tokens.token.kind {
+        if self.eat_word_before_block("try") {
+            return self.try_statement();
+        }
+        let kind = self.tokens.token.kind;
+        match kind {
             TokenKind::OpenBrace => StatementKind::Block(self.block()),
             TokenKind::Semicolon => {
                 self.tokens.advance();
                 StatementKind::Empty
             }
-            TokenKind::Keyword(Keyword::Var | Keyword::Const) => {
-                StatementKind::Variables(self.variable_list())
+            TokenKind::Keyword(Keyword::Var | Keyword::Const) => self.local_variables(),
+            TokenKind::Keyword(Keyword::Func) if self.tokens.peek(1).kind == TokenKind::OpenParen => {
+                self.expression_statement()
             }
             TokenKind::Keyword(keyword) if !keyword.is_value() => self.keyword_statement(keyword),
             TokenKind::At => self.misplaced(self.tokens.token, "only a top-level `var` can have annotations"),
@@ -94,9 +103,30 @@ impl<'a> SourceParser<'a, '_> {
         }
     }
 
-    /// `atomic` is an ordinary name anywhere else.
-    fn is_at_atomic_block(&mut self) -> bool {
-        self.tokens.is_word(self.tokens.token, "atomic") && self.tokens.peek(1).kind == TokenKind::OpenBrace
+    /// Such a word is an ordinary name anywhere else.
+    fn eat_word_before_block(&mut self, word: &str) -> bool {
+        self.tokens.at_word(word) && self.tokens.peek(1).kind == TokenKind::OpenBrace && self.eat_word(word)
+    }
+
+    /// From the `{` after `try`.
+    fn try_statement(&mut self) -> StatementKind<'a> {
+        let body = self.block_statement();
+        if !self.eat_word("catch") {
+            self.fail_expecting("`catch` after the block of `try`");
+        }
+        let mut error = None;
+        if self.tokens.eat(TokenKind::OpenParen) {
+            error = self.name("a name for the error");
+            self.expect(TokenKind::CloseParen, "`)`");
+        }
+        let handler = self.block_statement();
+        StatementKind::Try(self.arena.alloc(TryStatement { body, error, handler }))
+    }
+
+    fn block_statement(&mut self) -> Statement<'a> {
+        let first = self.tokens.token.span;
+        let kind = StatementKind::Block(self.block());
+        self.finish_statement(kind, first)
     }
 
     fn keyword_statement(&mut self, keyword: Keyword) -> StatementKind<'a> {
@@ -117,7 +147,10 @@ impl<'a> SourceParser<'a, '_> {
                 StatementKind::Continue
             }
             Keyword::Else => self.misplaced(token, "this `else` has no `if` before it"),
-            Keyword::Func => self.misplaced(token, "a function cannot be defined inside another"),
+            Keyword::Func => match self.named_function(token.span) {
+                Some(function) => StatementKind::Function(self.arena.alloc(function)),
+                None => StatementKind::Error(None),
+            },
             _ => self.misplaced(token, &format!("`{}` belongs directly in a `switch`", token.text)),
         }
     }
@@ -199,38 +232,61 @@ impl<'a> SourceParser<'a, '_> {
         self.expect(TokenKind::OpenParen, "`(`");
         let first = self.tokens.token;
         let second = self.tokens.peek(1);
-        let third = self.tokens.peek(2);
 
         if first.kind == TokenKind::Name && self.tokens.is_word(second, "in") {
             let message = format!("the loop's variable needs `var`: `for (var {} in ...)`", first.text);
             return self.misplaced(first, &message);
         }
-        if first.kind == TokenKind::Keyword(Keyword::Var) && self.tokens.is_word(third, "in") {
+        if first.kind == TokenKind::Keyword(Keyword::Var) && self.at_for_in() {
             return self.for_in();
         }
         self.three_part_for()
     }
 
-    /// From the `var` of `for (var item in collection) body`.
+    /// Whether the `var` that is next has a word `in` after its names and their type. In `for (var i, in;;)` that word is
+    /// a variable.
+    fn at_for_in(&mut self) -> bool {
+        /// More than two names and the longest type have.
+        const MOST_TOKENS: usize = 64;
+        for distance in 2..MOST_TOKENS {
+            let (before, token) = (self.tokens.peek(distance - 1), self.tokens.peek(distance));
+            match token.kind {
+                TokenKind::Assign(_) | TokenKind::Semicolon | TokenKind::OpenBracket | TokenKind::End => {
+                    break;
+                }
+                _ if self.tokens.is_word(token, "in") && before.kind != TokenKind::Comma => return true,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// From the `var` of `for (var key, item in collection) body`.
     fn for_in(&mut self) -> StatementKind<'a> {
         self.tokens.advance();
+        let has_key = self.tokens.peek(1).kind == TokenKind::Comma;
+        let key = if has_key { self.name("a name to declare") } else { None };
+        self.tokens.eat(TokenKind::Comma);
         let Some(item) = self.name("a name to declare") else {
             return StatementKind::Error(None);
         };
-        self.tokens.advance();
+        let item_type = self.declared_type();
+        if !self.eat_word("in") {
+            self.fail_expecting("`in`");
+        }
 
         let collection = self.expression();
         self.expect(TokenKind::CloseParen, "`)`");
         let body = self.statement();
-        StatementKind::ForIn { item, collection, body: self.arena.alloc(body) }
+        StatementKind::ForIn(self.arena.alloc(ForInStatement { key, item, item_type, collection, body }))
     }
 
     /// From the setup of `for (setup; condition; update) body`.
     fn three_part_for(&mut self) -> StatementKind<'a> {
         let first = self.tokens.token;
         let setup = if matches!(first.kind, TokenKind::Keyword(Keyword::Var | Keyword::Const)) {
-            let variables = self.variable_list();
-            Some(self.finish_statement(StatementKind::Variables(variables), first.span))
+            let variables = self.local_variables();
+            Some(self.finish_statement(variables, first.span))
         } else {
             self.for_clause(TokenKind::Semicolon, "`;`")
         };

@@ -4,9 +4,11 @@ use super::EngineValue;
 use crate::runtime::{Callable, EngineObject, Error, MAX_VALUE_DEPTH, MapEntry, Text};
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{Array, Map, Vector, View, VmValue, tag};
+use crate::snake::vm::state::Instance;
+use crate::snake::vm::values::{Array, NO_HOME, Vector, View, VmValue, tag};
 use bumpalo::Bump;
 use smallvec::SmallVec;
+use std::rc::Rc;
 
 /// One unit of fuel pays for copying this many bytes out.
 const EXPORTED_BYTES_PER_FUEL: usize = 24;
@@ -103,7 +105,7 @@ impl<'a> Exporter<'_, 'a> {
     }
 
     fn copy(&self, value: VmValue, depth: usize) -> VmResult<EngineValue<'a>> {
-        if depth >= MAX_VALUE_DEPTH && value.is(tag::ARRAY | tag::MAP) {
+        if depth >= MAX_VALUE_DEPTH && value.is(tag::ARRAY | tag::SHAPED) {
             fail!("a value that leaves the script is cyclic or nested over {MAX_VALUE_DEPTH} deep");
         }
         match value.view() {
@@ -112,7 +114,11 @@ impl<'a> Exporter<'_, 'a> {
                 Ok(EngineValue::string(text.text(), self.arena))
             }
             View::Array(array) => self.copy_array(array, depth + 1),
-            View::Map(map) => self.copy_map(map, depth + 1),
+            View::Map(map) => self.copy_entries(map.len(), map.entries(&self.vm.memory), depth + 1),
+            View::ClassObject(object) => {
+                let fields = object.fields().map(|(name, value)| (name.into(), value));
+                self.copy_entries(object.layout().fields.len(), fields, depth + 1)
+            }
             View::Function => Ok(EngineValue::Function(handle_of(self.vm, self.owner, value)?)),
             View::Struct(value) => {
                 self.admit(value.layout().size())?;
@@ -141,11 +147,17 @@ impl<'a> Exporter<'_, 'a> {
         Ok(EngineValue::list(items))
     }
 
-    fn copy_map(&self, map: Map, depth: usize) -> VmResult<EngineValue<'a>> {
-        self.admit(map.len() * size_of::<MapEntry>())?;
+    /// Makes a map. An object of a class leaves its script as one of its fields.
+    fn copy_entries(
+        &self,
+        count: usize,
+        pairs: impl Iterator<Item = (VmValue, VmValue)>,
+        depth: usize,
+    ) -> VmResult<EngineValue<'a>> {
+        self.admit(count * size_of::<MapEntry>())?;
         let blank = MapEntry { key: EngineValue::Nil, value: EngineValue::Nil };
-        let entries = self.arena.alloc_slice_fill_copy(map.len(), blank);
-        for (place, (key, value)) in entries.iter_mut().zip(map.entries(&self.vm.memory)) {
+        let entries = self.arena.alloc_slice_fill_copy(count, blank);
+        for (place, (key, value)) in entries.iter_mut().zip(pairs) {
             *place = MapEntry { key: self.copy(key, depth)?, value: self.copy(value, depth)? };
         }
         Ok(EngineValue::map(entries))
@@ -164,13 +176,27 @@ impl<'a> Exporter<'_, 'a> {
     }
 }
 
-/// The runtime's handle for a function value of the instance `owner`.
+/// The instance in which the engine, or a task, runs a function value that `owner` has. That is the one which it belongs
+/// to, if it belongs to any.
+pub fn instance_for(vm: &Vm, owner: Owner, function: VmValue) -> VmResult<Rc<Instance>> {
+    let home = function.as_closure().map_or(function, |closure| closure.function()).aux();
+    let own = || vm.instances.get(owner).expect("a running instance exists");
+    if home == NO_HOME {
+        return Ok(own());
+    }
+    match vm.instances.with_home(home) {
+        Some(instance) => Ok(instance),
+        None => fail!("the function belongs to an instance that is gone"),
+    }
+}
+
+/// The runtime's handle for a function value that the instance `owner` has.
 pub fn handle_of(vm: &Vm, owner: Owner, function: VmValue) -> VmResult<Callable> {
     if let Some(handle) = function.as_foreign().map(Callable) {
         vm.services.lend_function(handle).map_err(Error::for_script)?;
         return Ok(handle);
     }
-    let instance = vm.instances.get(owner).expect("a running instance exists");
-    let token = vm.hold_function(instance, function);
-    Ok(vm.services.wrap_function(token, owner.slot()))
+    let instance = instance_for(vm, owner, function)?;
+    let slot = instance.owner.slot();
+    Ok(vm.services.wrap_function(vm.hold_function(instance, function), slot))
 }

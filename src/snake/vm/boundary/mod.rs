@@ -7,7 +7,7 @@ mod import;
 pub mod members;
 pub mod parts;
 
-pub use export::{export_for_engine, export_plain, handle_of, lend, with_exported};
+pub use export::{export_for_engine, export_plain, handle_of, instance_for, lend, with_exported};
 pub use import::{import_all, import_argument, import_plain, import_results, import_value};
 
 /// A value as the engine and other languages have it.

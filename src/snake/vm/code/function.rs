@@ -1,11 +1,11 @@
 //! Functions, and the modules that own them.
 
-use super::{HostImport, VmInstruction, select_instructions};
-use crate::snake::bytecode::Position;
-use crate::snake::names::GENERATED_MARK;
+use super::{ClassCell, ClassDefinition, HostImport, SharedVariable, VmInstruction, select_instructions};
+use crate::snake::bytecode::{FunctionKind, Position};
+use crate::snake::names::generated;
 use crate::snake::optimizer::IrFunction;
-use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::values::{Memory, VmValue, tag};
+use crate::snake::vm::base::VmResult;
+use crate::snake::vm::values::{Memory, TypeCheck, VmValue, tag};
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
@@ -19,6 +19,11 @@ pub struct VmFunction {
     pub file: Option<Arc<str>>,
     pub position: Position,
     pub ir: Arc<IrFunction<VmValue>>,
+    /// Whether it, or a function that it calls by name, uses the instance that it runs in. Any other can run on the stack
+    /// of any instance, of any script.
+    pub needs_instance: bool,
+    /// How many arguments a call passes if it leaves none out and there is no rest to gather. Otherwise `usize::MAX`.
+    pub exact_arguments: usize,
     pub tier: TierData,
     code: OnceCell<Box<[VmInstruction]>>,
     cell: Rc<FunctionCell>,
@@ -44,11 +49,14 @@ impl VmFunction {
         file: Option<Arc<str>>,
         position: Position,
         ir: IrFunction<VmValue>,
+        needs_instance: bool,
     ) -> VmFunction {
         VmFunction {
             name: cell.name.clone(),
             file,
             position,
+            needs_instance,
+            exact_arguments: if ir.form.has_rest { usize::MAX } else { ir.declared_parameters() as usize },
             ir: Arc::new(ir),
             tier: TierData::default(),
             code: OnceCell::new(),
@@ -78,6 +86,21 @@ impl VmFunction {
         self.ir.registers as usize
     }
 
+    /// Whether its parameters are just its arguments.
+    #[inline(always)]
+    pub fn takes_plain_arguments(&self) -> bool {
+        self.exact_arguments == self.parameters()
+    }
+
+    /// Whether a `Call` in this function, with this many arguments, can enter the callee with no more ado.
+    pub fn can_enter(&self, callee: &VmFunction, arguments: usize) -> bool {
+        callee.exact_arguments == arguments && (self.needs_instance || !callee.needs_instance)
+    }
+
+    pub fn cell(&self) -> &Rc<FunctionCell> {
+        &self.cell
+    }
+
     /// What `Call(index)` in this function calls: the newest version, or the old one if a reload removed it.
     /// It is good until the script is reloaded.
     pub fn callee(&self, index: u32) -> NonNull<VmFunction> {
@@ -99,9 +122,20 @@ impl VmFunction {
     }
 }
 
+/// What the numbers in a module's instructions stand for, besides its functions and those of the engine.
+#[derive(Default)]
+pub struct ModuleTables {
+    pub types: Vec<TypeCheck>,
+    pub classes: Vec<Rc<ClassCell>>,
+    pub shared: Vec<SharedVariable>,
+}
+
 /// One version of one script's code.
 pub struct Module {
     pub functions: Box<[VmFunction]>,
+    pub tables: ModuleTables,
+    /// What it makes of each of its classes.
+    pub classes: Vec<(Rc<ClassCell>, Rc<ClassDefinition>)>,
     /// What `CallHost` refers to.
     pub hosts: Box<[Arc<HostImport>]>,
     /// The most values that a stack may hold.
@@ -123,6 +157,8 @@ impl Module {
     ) -> Module {
         Module {
             functions: Box::default(),
+            tables: ModuleTables::default(),
+            classes: Vec::new(),
             hosts: hosts.into(),
             stack_size,
             runs,
@@ -201,17 +237,26 @@ impl RunCounter {
 /// What a function value points to. It lasts as long as its script, and a reload gives it the new code.
 pub struct FunctionCell {
     pub name: Arc<str>,
+    /// That of every version.
+    pub kind: FunctionKind,
     function: Cell<Option<NonNull<VmFunction>>>,
 }
 
 impl FunctionCell {
-    pub fn new(name: Arc<str>) -> FunctionCell {
-        FunctionCell { name, function: Cell::new(None) }
+    pub fn new(name: Arc<str>, kind: FunctionKind) -> FunctionCell {
+        FunctionCell { name, kind, function: Cell::new(None) }
     }
 
-    /// The name without what the compiler or the loader has added to make it unique.
-    pub fn plain_name(&self) -> &str {
-        self.name.split(GENERATED_MARK).next().unwrap_or_default()
+    /// What messages call it.
+    pub fn described(&self) -> String {
+        generated::describe(&self.name)
+    }
+
+    /// The error for a call of it while it has no code.
+    #[cold]
+    pub fn absence(&self) -> String {
+        let article = if generated::parent_of(&self.name).is_some() { "" } else { "the function " };
+        format!("{article}{} was removed by a reload", self.described())
     }
 
     /// The function, which is good until the script is reloaded. `None` once a reload has removed it.
@@ -225,29 +270,22 @@ impl FunctionCell {
     }
 
     /// # Safety
-    /// The cell is a script's, and only that script's code and instances get the value.
+    /// The cell is a script's. Only that script's code and instances get the value, unless the script is kept for good.
+    /// One that is not `FunctionKind::Plain` goes only into a `Closure`.
     pub unsafe fn value(&self) -> VmValue {
         // SAFETY: the script keeps the cell, and its instances keep the script.
         unsafe { VmValue::raw(tag::FUNCTION, std::ptr::from_ref(self) as u64) }
     }
 
-    /// `None` unless the value is a function of the running script.
+    /// `None` unless the value is a `tag::FUNCTION`.
     #[inline(always)]
-    pub fn of(value: &VmValue) -> Option<&FunctionCell> {
-        // SAFETY: only its script's instances hold such a value, and each of them keeps the script alive.
+    pub fn of<'a>(value: &VmValue) -> Option<&'a FunctionCell> {
+        // SAFETY: see `value`. A script's instances keep it alive.
         value.is(tag::FUNCTION).then(|| unsafe { &*(value.bits() as *const FunctionCell) })
     }
-}
 
-/// The function that a value stands for, if it takes this many arguments. It is good until its script is reloaded.
-pub fn function_of(value: VmValue, arguments: usize) -> VmResult<NonNull<VmFunction>> {
-    let Some(cell) = FunctionCell::of(&value) else { fail!("cannot call {}", value.described()) };
-    let Some(function) = cell.current() else { fail!("the function {} was removed by a reload", cell.name) };
-    // SAFETY: nothing is reloaded here.
-    let wanted = unsafe { function.as_ref() }.parameters();
-    if wanted != arguments {
-        let plural = if wanted == 1 { "" } else { "s" };
-        fail!("{} takes {wanted} argument{plural}, got {arguments}", cell.plain_name());
+    /// The same for a closure too.
+    pub fn of_callable<'a>(value: VmValue) -> Option<&'a FunctionCell> {
+        FunctionCell::of(&value.as_closure().map_or(value, |closure| closure.function()))
     }
-    Ok(function)
 }

@@ -1,10 +1,10 @@
 //! One instruction of the interpreter: its operands, its inline cache and its type feedback.
 
 use super::select::swaps_operands;
-use super::{HostImport, REGISTER_BYTES, Registers, VmFunction, VmOp};
+use super::{ClassCell, HostImport, REGISTER_BYTES, Registers, SharedVariable, VmFunction, VmOp};
 use crate::runtime::TypeNumber;
 use crate::snake::optimizer::IrInstruction;
-use crate::snake::vm::values::{ShapeId, Tags, VmValue, load_value};
+use crate::snake::vm::values::{ShapeId, Tags, TypeCheck, VmValue, load_value};
 use std::cell::Cell;
 
 /// The bits that `VmInstruction::has` and `raise` take.
@@ -192,6 +192,38 @@ impl VmInstruction {
     pub fn host(&self) -> *const HostImport {
         self.k.get().bits() as *const HostImport
     }
+
+    #[inline(always)]
+    pub fn shared_variable(&self) -> *const SharedVariable {
+        self.k.get().bits() as *const SharedVariable
+    }
+
+    #[inline(always)]
+    pub fn type_check(&self) -> *const TypeCheck {
+        self.k.get().bits() as *const TypeCheck
+    }
+
+    #[inline(always)]
+    pub fn class(&self) -> *const ClassCell {
+        self.k.get().bits() as *const ClassCell
+    }
+
+    #[inline(always)]
+    pub fn capture_index(&self) -> usize {
+        self.c.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn selector(&self) -> u32 {
+        self.c.get()
+    }
+
+    /// The register at which a method's frame starts, and the number of arguments.
+    #[inline(always)]
+    pub fn method_arguments(&self) -> (u32, usize) {
+        let both = self.constant();
+        (both.aux(), both.bits() as usize)
+    }
 }
 
 impl VmInstruction {
@@ -283,6 +315,26 @@ impl VmInstruction {
     pub unsafe fn cache_accessor(&self, receiver: Receiver, number: u32) {
         self.raise(flag::IRREGULAR);
         self.fill_cache(receiver.key(), number);
+    }
+
+    /// A `CallMethod` has met an object whose class has the method. A layout has its methods in a table, so the
+    /// instruction needs no cache, however many classes it meets.
+    pub fn expect_class_objects(&self, selector: u32) {
+        if let (VmOp::CallMethod, Some(arguments)) = (self.op(), &self.ir().arguments) {
+            self.op.set(VmOp::CallClassMethod);
+            self.cache.set(NO_SHAPE);
+            self.c.set(selector);
+            self.k.set(VmValue::untagged(arguments.start * REGISTER_BYTES, arguments.len() as u64));
+        }
+    }
+
+    /// Undoes that, before the instruction is used for anything else.
+    pub fn expect_anything(&self) {
+        if self.op() == VmOp::CallClassMethod {
+            self.op.set(VmOp::CallMethod);
+            self.k.set(VmValue::NONE);
+            self.raise(flag::IRREGULAR | flag::OPERAND_VARIES);
+        }
     }
 
     #[inline]

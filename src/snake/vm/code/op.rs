@@ -22,6 +22,16 @@ pub enum VmOp {
     GetGlobal,
     /// These write `stored_global`.
     SetGlobal, SetGlobalK,
+    /// These read and write `shared_variable`. The last is for another file's, whose type it has to mind.
+    GetShared, SetShared, SetImported,
+    /// The function is `constant`.
+    BindFunction,
+    /// The closure is `first`. Uses `capture_index`.
+    GetCapture,
+    /// These use `type_check`. The second jumps if the answer is `jumps_if`.
+    Check, Is,
+    /// Jumps unless `first` is of a type that has no methods of its own.
+    IfOwnMethod,
     Add, AddK, KAdd,
     Subtract, SubtractK, KSubtract,
     Multiply, MultiplyK, KMultiply,
@@ -59,14 +69,21 @@ pub enum VmOp {
     /// Makes a map of `cached_shape`. Here and in `NewArray`, the values are those of the register code.
     NewRecord,
     NewArray,
+    NewClosure,
+    /// Makes an object of `class`.
+    NewObject,
     Items,
 
     /// Uses `callee_frame`, `callee_frame_size`, `callee_return_address` and `callee_entry`.
     Call,
     /// The function is `second`. Uses `callee_frame` and `argument_count`.
     CallValue,
+    /// The same, where the function is `constant`.
+    CallValueK,
     /// The object is `first`, and the rest is in the register code.
     CallMethod,
+    /// What that becomes when it meets an object of a class. Uses `selector` and `method_arguments`.
+    CallClassMethod,
     /// Calls `host`, with the operands of the register code.
     CallHost,
     /// These use `own_return_address`.

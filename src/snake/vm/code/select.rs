@@ -25,7 +25,15 @@ pub unsafe fn select_instructions(function: &VmFunction, slow_allocation: bool) 
         if op == VmOp::Slow && is_quick_builtin(ir) {
             op = VmOp::Builtin;
         }
-        let allocates = matches!(op, VmOp::NewRecord | VmOp::NewArray | VmOp::Concat | VmOp::Builtin);
+        let allocates = matches!(
+            op,
+            VmOp::NewRecord
+                | VmOp::NewArray
+                | VmOp::NewClosure
+                | VmOp::NewObject
+                | VmOp::Concat
+                | VmOp::Builtin
+        );
         instruction.op.set(if slow_allocation && allocates { VmOp::Slow } else { op });
         code.push(instruction);
     }
@@ -81,7 +89,11 @@ pub unsafe fn bind_calls(function: &VmFunction) {
             let callee = unsafe { function.callee(index).as_ref() };
             let frame_size = callee.ir.registers * REGISTER_BYTES;
             let entry = VmValue::untagged(instruction.callee_frame(), callee.code().as_ptr() as u64);
-            instruction.op.set(if callee.parameters() == arguments.len() { VmOp::Call } else { VmOp::Slow });
+            instruction.op.set(if function.can_enter(callee, arguments.len()) {
+                VmOp::Call
+            } else {
+                VmOp::Slow
+            });
             instruction.c.set(frame_size);
             instruction.k.set(entry);
         }
@@ -90,7 +102,8 @@ pub unsafe fn bind_calls(function: &VmFunction) {
 
 /// Picks a fast path, and writes its operands into the instruction.
 fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmInstruction) -> Option<VmOp> {
-    into.jumps_if = matches!(ir.op, IrOp::Compare(_, true) | IrOp::Test(true));
+    into.jumps_if = matches!(ir.op, IrOp::Compare(_, true) | IrOp::Test(true) | IrOp::Is(_, true));
+    let tables = &function.module().tables;
     let forms = match ir.op {
         IrOp::Jump => return Some(VmOp::Jump),
         // The compiler leaves a test of a live constant in, as in `if (DEBUG)`.
@@ -103,6 +116,26 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmIn
         IrOp::Safepoint => return Some(VmOp::Safepoint),
         IrOp::Concat => return Some(VmOp::Concat),
         IrOp::NewArray => return Some(VmOp::NewArray),
+        IrOp::NewClosure => return Some(VmOp::NewClosure),
+        IrOp::NewObject(class) => {
+            into.k.set(address_of(&*tables.classes[class as usize]));
+            return Some(VmOp::NewObject);
+        }
+        IrOp::GetShared(variable) => {
+            into.k.set(address_of(&tables.shared[variable as usize]));
+            return Some(VmOp::GetShared);
+        }
+        IrOp::SetShared(variable) => {
+            let variable = &tables.shared[variable as usize];
+            into.k.set(address_of(variable));
+            into.b = ir.operands[0].register()? * REGISTER_BYTES;
+            return Some(if variable.is_imported { VmOp::SetImported } else { VmOp::SetShared });
+        }
+        IrOp::Check(ty) | IrOp::Is(ty, _) => {
+            into.k.set(address_of(&tables.types[ty as usize]));
+            into.b = ir.operands[0].register()? * REGISTER_BYTES;
+            return Some(if ir.target.is_some() { VmOp::Is } else { VmOp::Check });
+        }
         IrOp::Builtin(Builtin::Vec3) => return Some(VmOp::Vec3),
         IrOp::Compare(comparison, _) => return comparison_path(into, comparison, ir),
         IrOp::SetIndex | IrOp::SetField => return store_path(into, ir),
@@ -122,6 +155,12 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmIn
         }
 
         IrOp::Move => OperandForms::with_constant(VmOp::Move, VmOp::MoveK),
+        IrOp::BindFunction => OperandForms::with_constant(VmOp::Slow, VmOp::BindFunction),
+        IrOp::IfOwnMethod => OperandForms::with_constant(VmOp::Slow, VmOp::IfOwnMethod),
+        IrOp::GetCapture(index) => {
+            into.c.set(index);
+            OperandForms::only(VmOp::GetCapture)
+        }
         IrOp::Arithmetic(kind) => OperandForms::of_arithmetic(kind),
         IrOp::Builtin(builtin) => OperandForms::of_builtin(builtin),
         IrOp::Negate => OperandForms::only(VmOp::Negate),
@@ -145,6 +184,11 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmIn
         _ => return None,
     };
     pack_operands(into, &ir.operands, forms)
+}
+
+/// An entry of one of the module's tables, as an instruction holds it.
+fn address_of<T>(entry: &T) -> VmValue {
+    VmValue::untagged(0, std::ptr::from_ref(entry) as u64)
 }
 
 /// Makes one or two operands the instruction's `first`, `second` and `constant`, and picks the form for them.
@@ -199,7 +243,7 @@ fn store_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<V
 
 /// For a direct call, `bind_calls` fills in the rest.
 fn call_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<VmOp> {
-    let arguments = ir.arguments.as_ref()?;
+    let arguments = ir.arguments.as_ref().filter(|_| !ir.spreads)?;
     match ir.op {
         IrOp::CallMethod => {
             into.b = ir.operands[0].register()? * REGISTER_BYTES;
@@ -207,9 +251,17 @@ fn call_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<Vm
         }
         IrOp::CallValue => {
             into.b = arguments.start * REGISTER_BYTES;
-            into.c.set(ir.operands[0].register()? * REGISTER_BYTES);
             into.cache.set(arguments.len() as u32);
-            Some(VmOp::CallValue)
+            match ir.operands[0] {
+                IrOperand::Register(function) => {
+                    into.c.set(function * REGISTER_BYTES);
+                    Some(VmOp::CallValue)
+                }
+                IrOperand::Constant(function) => {
+                    into.k.set(function);
+                    Some(VmOp::CallValueK)
+                }
+            }
         }
         _ => {
             into.b = arguments.start * REGISTER_BYTES;

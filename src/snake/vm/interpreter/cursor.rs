@@ -6,8 +6,8 @@
 use crate::runtime::ControlBlock;
 use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmInstruction, flag};
 use crate::snake::vm::machine::{Activation, Event, Vm};
-use crate::snake::vm::state::Stack;
-use crate::snake::vm::values::{Heap, VmValue, load_value};
+use crate::snake::vm::state::{HOME_VARIABLE, Stack};
+use crate::snake::vm::values::{Heap, HomeId, VmValue, load_value};
 use std::hint::cold_path;
 
 /// How a fast path has ended.
@@ -136,6 +136,13 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
     #[inline(always)]
     pub fn global_at(&self, offset: u32) -> *mut VmValue {
         self.globals.wrapping_byte_add(offset as usize)
+    }
+
+    /// That of the running instance.
+    #[inline(always)]
+    pub fn home(&self) -> HomeId {
+        // SAFETY: every instance has this variable.
+        unsafe { self.globals.add(HOME_VARIABLE as usize).read() }.bits() as HomeId
     }
 
     /// The value in the register `first`.

@@ -1,6 +1,7 @@
 //! The interpreter's inner loop.
 
 use super::cursor::{Cursor, Dispatch};
+use super::object_paths::is_of_same_type;
 use super::slow_path::run_slow_path;
 use crate::snake::optimizer::Arithmetic;
 use crate::snake::optimizer::Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
@@ -41,6 +42,14 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::GetGlobal => cursor.finish(cursor.global()),
                 VmOp::SetGlobal => cursor.set_global(cursor.first()),
                 VmOp::SetGlobalK => cursor.set_global_to_constant(cursor.constant()),
+                VmOp::GetShared => cursor.get_shared(),
+                VmOp::SetShared => cursor.set_shared(cursor.first(), |old, _| !old.is_none()),
+                VmOp::SetImported => cursor.set_shared(cursor.first(), is_of_same_type),
+                VmOp::BindFunction => cursor.bind_function(cursor.constant()),
+                VmOp::GetCapture => cursor.get_capture(cursor.first()),
+                VmOp::Check => cursor.check(cursor.first()),
+                VmOp::Is => cursor.is_of_type(cursor.first()),
+                VmOp::IfOwnMethod => cursor.if_own_method(cursor.first()),
 
                 VmOp::Add => cursor.arithmetic_or_vec3(Arithmetic::Add, Cursor::second),
                 VmOp::AddK => cursor.arithmetic(Arithmetic::Add, cursor.first(), cursor.constant()),
@@ -108,10 +117,14 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::SetFieldToK => cursor.set_field(cursor.first(), cursor.constant()),
                 VmOp::NewRecord => cursor.new_record(),
                 VmOp::NewArray => cursor.new_array(),
+                VmOp::NewClosure => cursor.new_closure(),
+                VmOp::NewObject => cursor.new_object(),
                 VmOp::Items => cursor.items(cursor.first()),
 
                 VmOp::Call => cursor.call(),
                 VmOp::CallValue => cursor.call_value(cursor.second()),
+                VmOp::CallValueK => cursor.call_value(cursor.constant()),
+                VmOp::CallClassMethod => cursor.call_class_method(cursor.first()),
                 VmOp::CallMethod if cursor.first().is(tag::ENGINE) => match cursor.call_engine_method() {
                     Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
                     Ok(result) => cursor.finish(result),

@@ -1,15 +1,17 @@
-//! The fast paths for variables, arrays, maps and calls.
+//! The fast paths for variables, arrays, maps, objects, closures and types.
 
 use super::cursor::{Cursor, Dispatch};
-use super::next_update;
-use super::slow_path::call_engine_method;
-use crate::snake::vm::base::VmResult;
-use crate::snake::vm::boundary::host;
-use crate::snake::vm::code::{FunctionCell, REGISTER_BYTES, Registers, VmInstruction, return_address};
-use crate::snake::vm::library::{access, builtins, strings};
-use crate::snake::vm::values::{Array, Heap, Map, Str, VmValue, load_value, tag};
+use super::slow_path::{home_for, new_closure};
+use crate::snake::vm::code::{Registers, VmInstruction};
+use crate::snake::vm::library::{access, strings};
+use crate::snake::vm::values::{Array, ClassObject, Heap, Map, Str, VmValue, load_value, tag};
 
-/// Variables, arrays and maps.
+/// Whether any type that takes the old value is sure to take the new.
+#[inline(always)]
+pub fn is_of_same_type(old: VmValue, new: VmValue) -> bool {
+    old.tag() & new.tag() & !(tag::DECLARED | tag::COMPONENT) != 0
+}
+
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     /// It has no barrier, which a constant does not need.
     #[inline(always)]
@@ -28,6 +30,75 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             self.global_at(self.instruction().stored_global()).write(value);
             self.heap.barrier(value);
             self.advance()
+        }
+    }
+
+    /// A variable that has no value yet is left to the slow path, which computes its default.
+    #[inline(always)]
+    pub unsafe fn get_shared(&mut self) -> Dispatch {
+        // SAFETY: see `Cursor`. The module keeps its tables, and a `ModuleStorage` its variables.
+        unsafe { self.finish_unless_none(load_value((*self.instruction().shared_variable()).address())) }
+    }
+
+    /// `can_replace` is asked with the old value and the new.
+    #[inline(always)]
+    pub unsafe fn set_shared(
+        &mut self,
+        value: VmValue,
+        can_replace: fn(VmValue, VmValue) -> bool,
+    ) -> Dispatch {
+        self.profile(value);
+        // SAFETY: as in `get_shared`.
+        unsafe {
+            let place = (*self.instruction().shared_variable()).address();
+            if !can_replace(load_value(place), value) {
+                return Dispatch::SlowPath;
+            }
+            place.write(value);
+            self.heap.barrier(value);
+            self.advance()
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn bind_function(&mut self, function: VmValue) -> Dispatch {
+        // SAFETY: see `Cursor`. The linker leaves this op only in code that runs in an instance of its script.
+        unsafe { self.finish(function.at_home(self.home())) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn get_capture(&mut self, closure: VmValue) -> Dispatch {
+        let capture = closure.as_closure().map(|closure| closure.capture(self.instruction().capture_index()));
+        // SAFETY: see `Cursor`.
+        unsafe { self.finish_if_some(capture) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn check(&mut self, value: VmValue) -> Dispatch {
+        self.profile(value);
+        // SAFETY: see `Cursor`. The module keeps its tables.
+        unsafe { self.finish_if_some((*self.instruction().type_check()).admit(value)) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn is_of_type(&mut self, value: VmValue) -> Dispatch {
+        self.profile(value);
+        // SAFETY: as in `check`.
+        unsafe { self.branch((*self.instruction().type_check()).matches(value)) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn if_own_method(&mut self, object: VmValue) -> Dispatch {
+        self.profile(object);
+        // SAFETY: see `Cursor`.
+        unsafe {
+            if object.is(access::HAS_BUILTIN_METHODS) {
+                self.advance()
+            } else if object.is(tag::MAP) {
+                Dispatch::SlowPath
+            } else {
+                self.jump()
+            }
         }
     }
 
@@ -57,11 +128,12 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         if is_done { unsafe { self.advance() } } else { Dispatch::SlowPath }
     }
 
-    /// Where the container has the field, if it is a map of the cached shape.
+    /// Where the container has the field, if it is a map or an object of the cached shape.
     #[inline(always)]
     fn cached_field(&self, container: VmValue) -> Option<*mut VmValue> {
-        let map = container.as_map().filter(|map| map.shape() == self.instruction().cached_shape())?;
-        Some(map.container().values.get().wrapping_byte_add(self.instruction().field_offset()))
+        let (shape, values) = container.shape_and_values()?;
+        (shape == self.instruction().cached_shape())
+            .then(|| values.wrapping_byte_add(self.instruction().field_offset()))
     }
 
     #[inline(always)]
@@ -163,6 +235,29 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 
     #[inline(always)]
+    pub unsafe fn new_closure(&mut self) -> Dispatch {
+        let instruction = self.instruction();
+        // SAFETY: see `Cursor`.
+        unsafe {
+            let closure =
+                new_closure(self.vm, instruction, self.registers(), home_for(instruction, self.activation));
+            self.finish_if_some(closure.ok())
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn new_object(&mut self) -> Dispatch {
+        let instruction = self.instruction();
+        // SAFETY: see `Cursor`. The module keeps its tables, and the VM every layout.
+        unsafe {
+            let Some(layout) = (*instruction.class()).known_layout() else { return Dispatch::SlowPath };
+            self.finish_if_some(
+                ClassObject::new(self.heap, layout, home_for(instruction, self.activation)).ok(),
+            )
+        }
+    }
+
+    #[inline(always)]
     pub unsafe fn new_record(&mut self) -> Dispatch {
         // SAFETY: see `Cursor`.
         unsafe {
@@ -186,127 +281,4 @@ unsafe fn try_new_record(heap: &Heap, instruction: &VmInstruction, registers: Re
     let value_at = |position: usize| registers.read(&operands[position]);
     // SAFETY: the linker chose the shape for these operands.
     unsafe { Map::record(heap, instruction.cached_shape(), operands.len(), value_at) }.ok()
-}
-
-/// Calls and returns.
-impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
-    #[inline(always)]
-    pub unsafe fn call(&mut self) -> Dispatch {
-        let call = self.instruction();
-        let frame = self.base.wrapping_byte_add(call.callee_frame() as usize);
-        if !self.has_room(frame, call.callee_frame_size()) {
-            return Dispatch::SlowPath;
-        }
-
-        let entry = call.callee_entry();
-        // SAFETY: the callee's frame fits, and the head has no tag.
-        unsafe {
-            self.base
-                .byte_add(call.callee_return_address())
-                .write(VmValue::from_words(entry.head(), self.ip as u64));
-        }
-        self.base = frame;
-        self.ip = entry.bits() as *const VmInstruction;
-        self.arrive_at_entry_point()
-    }
-
-    /// Calls a function value with a frame that starts `distance` bytes into this one.
-    #[inline(always)]
-    unsafe fn call_function(&mut self, function: VmValue, distance: u32, arguments: usize) -> Dispatch {
-        let Some(callee) = FunctionCell::of(&function).and_then(FunctionCell::current) else {
-            return Dispatch::SlowPath;
-        };
-        // SAFETY: the script is running, and so keeps its code.
-        let callee = unsafe { callee.as_ref() };
-        let frame = self.base.wrapping_byte_add(distance as usize);
-        if callee.parameters() != arguments
-            || !self.has_room(frame, callee.registers() * REGISTER_BYTES as usize)
-        {
-            return Dispatch::SlowPath;
-        }
-
-        if PROFILES {
-            self.instruction().record_exact_operand(function);
-        }
-        // SAFETY: the callee's frame fits.
-        unsafe { frame.add(callee.parameters()).write(return_address(self.ip, distance)) };
-        self.base = frame;
-        self.ip = callee.code().as_ptr();
-        self.arrive_at_entry_point()
-    }
-
-    #[inline(always)]
-    pub unsafe fn call_value(&mut self, function: VmValue) -> Dispatch {
-        self.profile(function);
-        let call = self.instruction();
-        // SAFETY: see `Cursor`.
-        unsafe { self.call_function(function, call.callee_frame(), call.argument_count()) }
-    }
-
-    #[inline(always)]
-    pub unsafe fn call_method(&mut self, object: VmValue) -> Dispatch {
-        self.profile(object);
-        let method = access::try_get_method(self.vm, self.instruction(), object);
-        let Some(arguments) = &self.instruction().ir().arguments else { return Dispatch::SlowPath };
-        // SAFETY: see `Cursor`.
-        unsafe { self.call_function(method, arguments.start * REGISTER_BYTES, arguments.len()) }
-    }
-
-    #[inline(always)]
-    pub unsafe fn call_builtin(&mut self) -> Dispatch {
-        let registers = self.profiled_registers();
-        let result =
-            builtins::try_run(self.vm, self.activation.owner.get(), self.instruction().ir(), registers);
-        // SAFETY: see `Cursor`.
-        unsafe { self.finish_unless_none(result) }
-    }
-
-    /// For a component or one of the engine's objects. It fails as `call_host` does.
-    #[inline(always)]
-    pub fn call_engine_method(&self) -> VmResult<VmValue> {
-        call_engine_method(
-            self.vm,
-            self.activation.owner.get(),
-            self.instruction(),
-            self.profiled_registers(),
-        )
-    }
-
-    /// Its failure has had effects, so it cannot be left to the slow path.
-    #[inline(always)]
-    pub unsafe fn call_host(&self) -> VmResult<VmValue> {
-        let registers = self.profiled_registers();
-        // SAFETY: see `Cursor`. The module keeps its imports.
-        let import = unsafe { &*self.instruction().host() };
-        host::call(self.vm, self.activation.owner.get(), import, registers, &self.instruction().ir().operands)
-    }
-
-    #[inline(always)]
-    pub unsafe fn return_value(&mut self, result: VmValue) -> Dispatch {
-        // SAFETY: see `Cursor`. A return address whose distance is not zero points to a call in the frame that far
-        // below.
-        unsafe {
-            let address = load_value(self.register_at(self.instruction().own_return_address()));
-            let distance = address.aux() as usize;
-            if distance == 0 {
-                return self.return_from_outermost(result);
-            }
-            self.base = self.base.byte_sub(distance);
-            self.ip = address.bits() as *const VmInstruction;
-            self.finish(result)
-        }
-    }
-
-    /// Goes straight on to the next `OnUpdate` if there is one, unless the higher tier should be offered that.
-    #[inline(always)]
-    unsafe fn return_from_outermost(&mut self, result: VmValue) -> Dispatch {
-        if !PROFILES && let Some((globals, start)) = next_update(self.vm, self.activation) {
-            self.globals = globals;
-            self.ip = start;
-            return Dispatch::Continue;
-        }
-        // SAFETY: every frame has at least one register.
-        unsafe { self.base.write(result) };
-        Dispatch::Returned
-    }
 }

@@ -1,12 +1,14 @@
 //! The outer loop: it starts the interpreter or the higher tier, and deals with whatever stops them.
 
+use super::catching::catch;
 use super::dispatch::dispatch;
+use super::slow_calls::arguments_of;
 use crate::runtime::{Error, Poll, Status};
 use crate::snake::vm::base::{Fault, VmResult};
-use crate::snake::vm::code::{REGISTER_BYTES, VmFunction, return_address};
+use crate::snake::vm::code::{CallTarget, REGISTER_BYTES, VmFunction, return_address};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::Stack;
-use crate::snake::vm::values::VmValue;
+use crate::snake::vm::values::{ValueList, VmValue};
 
 /// How a run ended.
 pub enum RunEnd {
@@ -95,8 +97,8 @@ pub unsafe fn run(vm: &Vm, activation: &Activation, mut event: Event) -> RunEnd 
                     None => break RunEnd::Preempted,
                 },
                 Event::Call(callee) => {
-                    let pushed =
-                        vm.with_room(activation.owner.get(), || push_frame(vm, activation, callee.as_ref()));
+                    let target = CallTarget { hidden: vm.hidden_argument.get(), ..callee.as_ref().into() };
+                    let pushed = vm.with_room(activation.owner.get(), || push_frame(vm, activation, target));
                     pushed.map_or_else(Event::Failed, |()| Event::EntryPoint)
                 }
                 Event::Wait(seconds) => {
@@ -105,7 +107,10 @@ pub unsafe fn run(vm: &Vm, activation: &Activation, mut event: Event) -> RunEnd 
                     break RunEnd::Waiting(seconds);
                 }
                 Event::Exit(code) => break RunEnd::Exited(code),
-                Event::Failed(fault) => break RunEnd::Failed(abandon(vm, stack, *fault)),
+                Event::Failed(fault) => match catch(vm, activation, fault) {
+                    Ok(next) => next,
+                    Err(fault) => break RunEnd::Failed(abandon(vm, stack, *fault)),
+                },
                 Event::Returned => break RunEnd::Returned(stack.cells()[0].get()),
             }
         };
@@ -163,12 +168,17 @@ fn abandon(vm: &Vm, stack: &Stack, fault: Fault) -> Error {
 /// arguments than it passes; those are null.
 ///
 /// # Safety
-/// Nothing points into the stack, whose top is the end of the caller's frame. The callee is of the running script.
-unsafe fn push_frame(vm: &Vm, activation: &Activation, callee: &VmFunction) -> VmResult<()> {
-    let stack = activation.stack;
+/// Nothing points into the stack, whose top is the end of the caller's frame. The callee can run in its instance.
+unsafe fn push_frame(vm: &Vm, activation: &Activation, target: CallTarget) -> VmResult<()> {
+    let (stack, callee) = (activation.stack, target.function);
     let call = stack.position();
-    let arguments = stack.instruction().ir().arguments.clone().unwrap_or(0..0);
-    let base = stack.base() + arguments.start as usize;
+    let first = stack.instruction().ir().arguments.as_ref().map_or(0, |arguments| arguments.start);
+    let base = stack.base() + first as usize;
+
+    let arguments = arguments_of(stack.instruction(), stack.innermost_registers())?;
+    let parameter =
+        |index| target.parameter(&vm.memory.heap, index, arguments.len(), |index| Ok(arguments[index]));
+    let parameters: ValueList = (0..callee.parameters()).map(parameter).collect::<VmResult<_>>()?;
     // SAFETY: the caller's promise.
     let reserved =
         unsafe { stack.reserve(&vm.memory.heap, base + callee.registers(), activation.stack_size) };
@@ -180,10 +190,10 @@ unsafe fn push_frame(vm: &Vm, activation: &Activation, callee: &VmFunction) -> V
     }
 
     let registers = stack.registers_at(base, callee);
-    for missing in arguments.len() as u32..callee.ir.parameters {
-        registers.set(missing, VmValue::NULL);
+    for (register, &value) in (0..).zip(&parameters) {
+        registers.set(register, value);
     }
-    registers.set(callee.ir.parameters, return_address(call, arguments.start * REGISTER_BYTES));
+    registers.set(callee.ir.parameters, return_address(call, first * REGISTER_BYTES));
     // SAFETY: the frame and its return address have just been made.
     unsafe { stack.set_position(callee.code().as_ptr(), base) };
     Ok(())

@@ -1,17 +1,19 @@
 //! The definition of each instruction. The interpreter and compiled code both come here for every case that they have
 //! no fast path for.
 
+use super::catching::caught_error;
 use crate::runtime::{StructType, TypeNumber};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{IrInstruction, IrOp, PathRole};
-use crate::snake::vm::base::{Owner, VmResult, fail};
-use crate::snake::vm::boundary::members::MemberUse;
+use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::boundary::{host, parts};
-use crate::snake::vm::code::{Registers, VmInstruction, flag, function_of};
+use crate::snake::vm::code::{Registers, VmInstruction, flag};
 use crate::snake::vm::library::{access, builtins, operators, sequences, stores, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::stack_overflow;
-use crate::snake::vm::values::{Array, Map, Number, Str, ValueList, VmValue, tag};
+use crate::snake::vm::values::{
+    Array, ClassObject, Closure, HomeId, Map, NO_HOME, Number, Str, ValueList, VmValue, tag,
+};
 
 const MILLISECONDS_PER_SECOND: f64 = 1000.0;
 
@@ -61,34 +63,31 @@ pub fn try_slow_path(
     outcome
 }
 
-/// Runs a `CallMethod` whose object is a component or one of the engine's objects.
-#[inline(never)]
-pub fn call_engine_method(
-    vm: &Vm,
-    owner: Owner,
-    instruction: &VmInstruction,
-    registers: Registers,
-) -> VmResult<VmValue> {
-    let ir = instruction.ir();
-    let method = MemberUse {
-        container: registers.read(&ir.operands[0]),
-        name: access::name_of(registers.read(&ir.operands[1])),
-        instruction: Some(instruction),
-    };
-    let arguments = ir.arguments.clone().unwrap_or(0..0);
-    method.call(vm, owner, arguments.len(), |index| registers.get(arguments.start + index as u32))
+/// The home of what an instruction makes. A module's code makes nothing that needs an instance.
+#[inline(always)]
+pub(super) fn home_for(instruction: &VmInstruction, activation: &Activation) -> HomeId {
+    if instruction.function().needs_instance { activation.home() } else { NO_HOME }
 }
 
-/// A short cut through `try_slow_path` for such an instruction.
-#[inline(always)]
-pub fn run_engine_method(
+/// Runs a `NewClosure`.
+///
+/// # Safety
+/// The instruction is one, and the home is what `home_for` gives.
+#[inline(never)]
+pub(super) unsafe fn new_closure(
     vm: &Vm,
-    activation: &Activation,
     instruction: &VmInstruction,
     registers: Registers,
-) -> VmResult<Event> {
-    let result = call_engine_method(vm, activation.owner.get(), instruction, registers)?;
-    Ok(SlowPath { vm, activation, instruction, ir: instruction.ir(), registers }.finish(result))
+    home: HomeId,
+) -> VmResult<Closure> {
+    let operands = &instruction.ir().operands[..];
+    // SAFETY: the first operand is the function, and the others are as many as it captures.
+    unsafe {
+        Closure::new(&vm.memory.heap, operands.len() - 1, |index| match registers.read(&operands[index]) {
+            function if index == 0 => function.at_home(home),
+            capture => capture,
+        })
+    }
 }
 
 /// One run of one instruction.
@@ -127,14 +126,8 @@ impl SlowPath<'_, '_> {
         access::name_of(self.operand(1))
     }
 
-    /// The arguments of a call.
     #[inline(always)]
-    fn arguments(self) -> ValueList {
-        self.ir.arguments.clone().unwrap_or(0..0).map(|register| self.registers.get(register)).collect()
-    }
-
-    #[inline(always)]
-    fn finish(self, result: VmValue) -> Event {
+    pub(super) fn finish(self, result: VmValue) -> Event {
         if let Some(register) = self.ir.result {
             self.instruction.record_result(result);
             self.registers.set(register, result);
@@ -148,6 +141,8 @@ impl SlowPath<'_, '_> {
         let heap = &vm.memory.heap;
         let owner = self.activation.owner.get();
         let operand = |index| self.operand(index);
+        let tables = || &instruction.function().module().tables;
+        let home = || home_for(instruction, self.activation);
 
         instruction.record_operands(registers);
         if matches!(ir.op, IrOp::GetChar | IrOp::GetIndex)
@@ -182,6 +177,28 @@ impl SlowPath<'_, '_> {
             // SAFETY: the linker chose the shape for these operands.
             IrOp::NewRecord(shape) => unsafe { Map::record(heap, shape, ir.operands.len(), operand) }?.into(),
             IrOp::NewMap => access::new_dictionary(vm, &self.operands())?,
+            IrOp::NewObject(class) => {
+                let layout = vm.classes.layout_of(&vm.memory, &tables().classes[class as usize])?;
+                // SAFETY: the VM keeps every layout.
+                unsafe { ClassObject::new(heap, layout, home()) }?.into()
+            }
+            // SAFETY: it is such an instruction.
+            IrOp::NewClosure => unsafe { new_closure(vm, instruction, registers, home()) }?.into(),
+            // SAFETY: the function is of this code's own script.
+            IrOp::BindFunction => unsafe { operand(0).at_home(home()) },
+            IrOp::GetCapture(index) => {
+                operand(0).as_closure().expect("the call has passed it").capture(index as usize)
+            }
+            IrOp::GetShared(variable) => vm.shared_value(&tables().shared[variable as usize])?,
+            IrOp::SetShared(variable) => {
+                vm.set_shared_value(&tables().shared[variable as usize], operand(0))?;
+                VmValue::NULL
+            }
+            IrOp::Check(ty) => match tables().types[ty as usize].admit(operand(0)) {
+                Some(admitted) => admitted,
+                None => fail!("{}", tables().types[ty as usize].refusal(self.name().text(), operand(0))),
+            },
+            IrOp::Catch => VmValue::NULL,
             IrOp::Zeros => builtins::run(vm, owner, Builtin::Array, &[operand(0), VmValue::int(0)])?,
             IrOp::Items => access::items(vm, operand(0))?,
 
@@ -191,16 +208,16 @@ impl SlowPath<'_, '_> {
             }
             IrOp::Test(expected) => return Ok(jump_if(operand(0).is_true() == expected)),
             IrOp::UnlessCopy => return Ok(jump_if(!operand(0).is(tag::PUT_BACK))),
+            IrOp::Is(ty, expected) => {
+                return Ok(jump_if(tables().types[ty as usize].matches(operand(0)) == expected));
+            }
+            IrOp::IfOwnMethod => return Ok(jump_if(access::has_own_method(vm, operand(0), self.name()))),
             IrOp::Next => return self.next_item(),
 
-            IrOp::Call(index) => return Ok(Event::Call(instruction.function().callee(index))),
+            IrOp::Call(index) => return self.call_by_name(index),
             IrOp::CallValue => return self.call_value(operand(0)),
-            IrOp::CallMethod if operand(0).is(tag::ENGINE) => {
-                return run_engine_method(vm, self.activation, instruction, registers);
-            }
-            IrOp::CallMethod => {
-                return self.call_value(access::get_method(vm, instruction, operand(0), self.name())?);
-            }
+            IrOp::CallMethod => return self.call_method(),
+            IrOp::CallSuper(class) => return self.call_super(class),
             IrOp::CallHost(index) => {
                 let import = &instruction.function().module().hosts[index as usize];
                 host::call(vm, owner, import, registers, &ir.operands)?
@@ -220,6 +237,9 @@ impl SlowPath<'_, '_> {
                 return Ok(if must_wait { Event::Wait(0.0) } else { Event::Next });
             }
             IrOp::Builtin(Builtin::Stop) => return self.stop_task(),
+            IrOp::Builtin(Builtin::Error) if let Some(error) = caught_error(vm, operand(0)) => {
+                return Err(error.into());
+            }
             IrOp::Builtin(Builtin::BeginAtomic) => self.begin_atomic(),
             IrOp::Builtin(Builtin::EndAtomic) => self.end_atomic()?,
             IrOp::Builtin(Builtin::CheckTemporary) => self.check_temporary(),
@@ -246,19 +266,6 @@ impl SlowPath<'_, '_> {
     #[inline(always)]
     fn as_read(self, part: VmValue) -> VmValue {
         if self.ir.path == PathRole::Read { stores::on_the_way(self.operand(0), part) } else { part }
-    }
-
-    #[inline(always)]
-    fn call_value(self, callee: VmValue) -> VmResult<Event> {
-        self.instruction.record_exact_operand(callee);
-        let arguments = self.arguments();
-        match callee.as_foreign() {
-            Some(handle) => {
-                let result = host::call_foreign(self.vm, self.activation.owner.get(), handle, &arguments)?;
-                Ok(self.finish(result))
-            }
-            None => Ok(Event::Call(function_of(callee, arguments.len())?)),
-        }
     }
 
     #[inline(always)]

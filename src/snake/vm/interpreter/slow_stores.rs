@@ -31,9 +31,11 @@ impl SlowPath<'_, '_> {
     fn store_along_path(self, root: StoreRoot) -> VmResult<()> {
         let SlowPath { vm, activation, ir, registers, .. } = self;
         let global_at = |index: u32| activation.globals.get().wrapping_add(index as usize);
+        let shared = |variable: u32| &self.instruction.function().module().tables.shared[variable as usize];
         let old_root = match root {
             // SAFETY: the linker has made the index one of the instance's variables.
             StoreRoot::Global(index) => unsafe { global_at(index).read() },
+            StoreRoot::Shared(variable) => vm.shared_value(shared(variable))?,
             StoreRoot::Local | StoreRoot::Temporary => self.operand(ir.root_operand()),
         };
         let keys: ValueList =
@@ -47,6 +49,7 @@ impl SlowPath<'_, '_> {
                 unsafe { global_at(index).write(new_root) };
                 vm.memory.heap.barrier(new_root);
             }
+            (StoreRoot::Shared(variable), _) => vm.set_shared_value(shared(variable), new_root)?,
             (_, Some(register)) => registers.set(register, new_root),
             (_, None) => self.warn_of_lost_store(new_root),
         }

@@ -59,7 +59,7 @@ pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
     if held_blocks || heap.block_count() != blocks_before {
         task.hold_blocks(heap);
     }
-    // SAFETY: the run is over, and all of the stack's functions are the script's.
-    unsafe { stack.trim(heap, slack, instance.script.largest_frame()) };
+    // SAFETY: the run is over.
+    unsafe { stack.trim(heap, slack, vm.largest_frame_for(&instance.script)) };
     slice_end
 }

@@ -8,7 +8,7 @@ use super::run::{enter, finish_call};
 use crate::runtime::{Error, SKIP, Slot};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::{VmFunction, VmInstruction};
-use crate::snake::vm::machine::{Activation, Event, RunOwner, UpdateQueue, Vm, arguments_from};
+use crate::snake::vm::machine::{Activation, Event, RunOwner, UpdateQueue, Vm};
 use crate::snake::vm::values::VmValue;
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,7 +23,7 @@ const PREFETCH_DISTANCE: usize = 12;
 /// an argument for each parameter. Something keeps those alive, and none is an array, a map or a function, which
 /// instances cannot share.
 pub unsafe fn run_updates(vm: &Vm, function: &VmFunction, roster: &[Cell<Slot>], arguments: &[VmValue]) {
-    assert!(arguments.len() == function.parameters());
+    assert!(arguments.len() == function.parameters() && function.takes_plain_arguments());
     // With no parameters, the first register holds the return address.
     let (&first_register, later_arguments) = arguments.split_first().unwrap_or((&VmValue::NONE, &[]));
     let restart = function.code().first().map(|start| (first_register, start));
@@ -60,7 +60,11 @@ unsafe fn update_from(
 ) -> Result<(), Error> {
     // SAFETY: the caller's promise. The frame is made before it runs, and the instance is of its script.
     unsafe {
-        let push = || vm.push_first_frame(activation.stack, function, arguments_from(arguments));
+        let push = || {
+            vm.push_first_frame(activation.stack, function.into(), arguments.len(), |index| {
+                Ok(arguments[index])
+            })
+        };
         vm.with_room(activation.owner.get(), push).map_err(|fault| vm.error_in(function, *fault))?;
         match enter(vm, activation, function) {
             Event::Returned if !vm.control.is_alarm_raised() => Ok(()),

@@ -1,6 +1,7 @@
 //! Elements and members: `a[i]` and `m.name`, on every type that has them.
 
-use super::{sequences, strings};
+use super::{objects, sequences, strings};
+use crate::snake::bytecode::Builtin;
 use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::IrOperand;
 use crate::snake::vm::base::{Owner, VmResult, fail};
@@ -9,7 +10,12 @@ use crate::snake::vm::boundary::members::MemberUse;
 use crate::snake::vm::boundary::parts::{self, Place, whole_index};
 use crate::snake::vm::code::{VmInstruction, flag};
 use crate::snake::vm::machine::{STORED_VALUES_PER_FUEL, Vm};
-use crate::snake::vm::values::{Array, DICTIONARY, Key, Map, Number, Str, Vector, View, VmValue, tag};
+use crate::snake::vm::values::{Array, DICTIONARY, Key, Map, Number, Str, Tags, Vector, View, VmValue, tag};
+use crate::support::suggestion;
+
+/// The types whose methods are all built-ins. A map's are too, unless it has a key of the method's name.
+pub const HAS_BUILTIN_METHODS: Tags =
+    tag::ARRAY | tag::STRING | tag::VECTOR | tag::NUMBER | tag::STRUCT | tag::QUERY;
 
 /// The position that `index` names among the `len` of `what`.
 pub fn position_of(index: VmValue, len: usize, what: &str) -> VmResult<usize> {
@@ -38,6 +44,9 @@ pub fn get_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue) -> V
             Ok(array.get(position_of(index, array.len(), "an array")?).unwrap_or(VmValue::NULL))
         }
         View::Map(map) => Ok(map.get(&vm.memory, Key::checked(index)?).unwrap_or(VmValue::NULL)),
+        View::ClassObject(object) if let Some(name) = index.as_str() => {
+            objects::get_member(vm, None, object, name)
+        }
         View::Str(_) => strings::get_char(vm, container, index),
         View::Struct(whole) => Place::of(whole).part(index)?.read(vm, owner),
         View::Query(query) => {
@@ -64,6 +73,9 @@ pub fn set_index(vm: &Vm, owner: Owner, container: VmValue, index: VmValue, valu
             Ok(())
         }
         View::Map(map) => map.set(&vm.memory, Key::checked(index)?, value),
+        View::ClassObject(object) if let Some(name) = index.as_str() => {
+            objects::set_member(vm, None, object, name, value)
+        }
         View::Str(_) => fail!("a string cannot be changed; make a new one with substr and $"),
         View::Query(_) => fail!("a query cannot be changed"),
         _ if container.is(tag::ENGINE)
@@ -132,6 +144,8 @@ pub fn try_get_member(vm: &Vm, instruction: &VmInstruction, container: VmValue) 
     let name = name_of(instruction.constant());
     if let Some(map) = container.as_map() {
         get_field(vm, instruction, map, name).unwrap_or(VmValue::NULL)
+    } else if let Some(object) = container.as_class_object() {
+        objects::try_get_field(vm, Some(instruction), object, name).unwrap_or(VmValue::NONE)
     } else if let (tag::VEC3, &[letter @ b'x'..=b'z']) = (container.tag(), name.text().as_bytes()) {
         VmValue::float(container.lanes()[usize::from(letter - b'x')].into())
     } else if let Some(whole) = container.as_struct() {
@@ -144,12 +158,15 @@ pub fn try_get_member(vm: &Vm, instruction: &VmInstruction, container: VmValue) 
 /// The same, for `set_member`. False if it has done nothing.
 #[inline(never)]
 pub fn try_set_member(vm: &Vm, instruction: &VmInstruction, container: VmValue, value: VmValue) -> bool {
-    if let Some(map) = container.as_map()
-        && let IrOperand::Constant(name) = instruction.ir().operands[1]
-    {
-        return set_field(vm, instruction, map, name_of(name), value).is_ok();
+    match (container.view(), instruction.ir().operands[1]) {
+        (View::Map(map), IrOperand::Constant(name)) => {
+            set_field(vm, instruction, map, name_of(name), value).is_ok()
+        }
+        (View::ClassObject(object), IrOperand::Constant(name)) => {
+            objects::try_set_field(vm, Some(instruction), object, name_of(name), value)
+        }
+        _ => component::write_cached(vm, instruction, container, value),
     }
-    component::write_cached(vm, instruction, container, value)
 }
 
 /// The fast path of `get_method`. `VmValue::NONE` if that would fail.
@@ -171,6 +188,7 @@ pub fn get_member(
     let container = container.unmarked();
     match container.view() {
         View::Map(map) => Ok(get_field(vm, instruction, map, name).unwrap_or(VmValue::NULL)),
+        View::ClassObject(object) => objects::get_member(vm, Some(instruction), object, name),
         View::Vector(vector) => {
             Ok(VmValue::float(vector.lanes[lane_of(vector, container, name.text())?].into()))
         }
@@ -194,6 +212,7 @@ pub fn set_member(
     let value = value.unmarked();
     match container.unmarked().view() {
         View::Map(map) => set_field(vm, instruction, map, name, value)?,
+        View::ClassObject(object) => objects::set_member(vm, Some(instruction), object, name, value)?,
         View::Vector(vector) => return with_lane(vm, vector, container, name, value),
         View::Struct(whole) => return parts::with_part(vm, owner, whole, &[name.into()], value),
         _ if container.is(tag::ENGINE) => {
@@ -220,10 +239,31 @@ pub fn with_lane(
     vm.memory.heap.vector(vector)
 }
 
-/// The function that `object.name(...)` calls, where the object is not the engine's.
+/// Whether `object.name(...)` is not for the built-in of that name.
+pub fn has_own_method(vm: &Vm, object: VmValue, name: Str) -> bool {
+    match object.as_map() {
+        Some(map) => map.find(&vm.memory, Key::text(name)).is_some(),
+        None => !object.is(HAS_BUILTIN_METHODS),
+    }
+}
+
+/// The function that `object.name(...)` calls, where the object is neither the engine's nor of a class.
 pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: VmValue, name: Str) -> VmResult<VmValue> {
     let Some(map) = object.as_map() else {
-        fail!("cannot call the method '{}' of {}", name.text(), object.described())
+        let is_method = |builtin: &Builtin| {
+            builtin
+                .arity()
+                .any(|count| count > 0 && Builtin::method_named(builtin.name(), count - 1).is_some())
+        };
+        let mut methods =
+            Builtin::ALL.iter().copied().filter(is_method).filter(|_| object.is(HAS_BUILTIN_METHODS));
+        let hint = match methods.clone().find(|builtin| builtin.name() == name.text()) {
+            Some(builtin) => {
+                format!(" with these arguments; it is {}, with the first before the dot", builtin.usage())
+            }
+            None => suggestion(name.text(), methods.by_ref().map(Builtin::name)),
+        };
+        fail!("cannot call the method '{}' of {}{hint}", name.text(), object.described())
     };
     match get_field(vm, instruction, map, name) {
         Some(function) => Ok(function),

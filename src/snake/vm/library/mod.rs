@@ -3,6 +3,7 @@
 
 pub mod access;
 pub mod builtins;
+pub mod objects;
 pub mod operators;
 mod printer;
 pub mod scalar_math;

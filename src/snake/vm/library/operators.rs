@@ -146,7 +146,7 @@ pub fn complement(value: VmValue) -> VmResult<VmValue> {
 
 /// The types whose values are equal exactly when both of their words are.
 pub const EQUAL_BY_BITS: Tags =
-    tag::ANY & !(tag::FLOAT | tag::STRING | tag::VECTOR | tag::FOREIGN | tag::STRUCT);
+    tag::ANY & !(tag::FLOAT | tag::STRING | tag::VECTOR | tag::FOREIGN | tag::STRUCT | tag::CLOSURE);
 /// The types that compare as numbers.
 pub const NUMERIC: Tags = tag::NUMBER | tag::BOOL;
 
@@ -167,6 +167,7 @@ fn equal_by_content(x: VmValue, y: VmValue) -> bool {
     match (Number::of(x), Number::of(y)) {
         (Some(x), Some(y)) => x.compare(y) == Some(Ordering::Equal),
         _ if let Some((x, y)) = x.as_struct().zip(y.as_struct()) => x.equals(y),
+        _ if x.is(tag::CLOSURE) => x.function_identity() == y.function_identity(),
         _ => x.as_vector() == y.as_vector() && x.as_foreign() == y.as_foreign(),
     }
 }

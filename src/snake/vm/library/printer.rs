@@ -1,6 +1,7 @@
 //! Values as text.
 
 use crate::runtime::{FieldType, Layout};
+use crate::snake::names::generated;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::parts::Place;
 use crate::snake::vm::boundary::{EngineValue, component, import_plain};
@@ -49,10 +50,20 @@ impl<'a> ValuePrinter<'a> {
             View::Component { kind, entity } => {
                 self.push(&format!("{}({entity})", component::name_of_kind(self.vm, kind)))
             }
-            View::Function => match FunctionCell::of(&value) {
-                Some(cell) => self.push(&format!("function {}", cell.plain_name())),
+            View::Function => match FunctionCell::of_callable(value)
+                .filter(|cell| generated::parent_of(&cell.name).is_none())
+            {
+                Some(cell) => self.push(&format!("function {}", cell.described())),
                 None => self.push("function"),
             },
+            View::ClassObject(object) => {
+                self.push(&object.layout().name)?;
+                self.nested(
+                    value,
+                    ["{", "}"],
+                    object.fields().map(|(name, field)| (Some(name.into()), field)),
+                )
+            }
             View::Vector(vector) => self.vector(value.type_name(), &vector.lanes[..vector.size()]),
             View::Struct(whole) => self.place(Place::of(whole)),
             View::EngineObject => {

@@ -1,21 +1,25 @@
 //! Turns optimized code into a version of a script: constants become values, and names get their places.
 
+use super::instances::functions_that_need_one;
 use super::literals::constant_value;
-use crate::runtime::DeclaredValue;
+use crate::runtime::{DeclaredValue, ScriptId};
 use crate::snake::bytecode::limits::DEFAULT_STACK_SIZE;
-use crate::snake::bytecode::{Constant, PROPERTY_MEMBER, Program};
+use crate::snake::bytecode::{
+    Constant, Function, FunctionKind, PROPERTY_MEMBER, Position, Program, ValueType,
+};
 use crate::snake::names::GENERATED_MARK;
 use crate::snake::optimizer::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, StoreRoot};
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::boundary::{EngineValue, import_value};
-use crate::snake::vm::code::{FunctionCell, HostImport, Module, VmFunction};
+use crate::snake::vm::code::{FunctionCell, HostImport, Module, SharedVariable, VmFunction};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{
-    DefaultDefinition, FieldSchema, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion,
+    CellKey, DefaultDefinition, FieldSchema, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion,
 };
 use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue, tag};
 use foldhash::HashMap;
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -39,7 +43,7 @@ pub enum HostConstant {
 pub struct PreparedScript {
     pub script: OptimizedProgram,
     /// The built-ins that are written in Snake, if the script uses one. Their functions follow the script's.
-    pub prelude: Option<OptimizedProgram>,
+    pub prelude: Option<&'static OptimizedProgram>,
     pub hosts: Vec<Arc<HostImport>>,
     /// One for each of the program's.
     pub host_constants: Vec<HostConstant>,
@@ -50,26 +54,21 @@ pub struct PreparedScript {
     pub constants: Vec<(String, Constant)>,
 }
 
-pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmResult<ScriptVersion> {
+/// `imports` has the script that each of the program's imports stands for. Those have been made modules.
+pub fn link_script(
+    vm: &Vm,
+    script: &Script,
+    prepared: &PreparedScript,
+    imports: &[(String, ScriptId)],
+) -> VmResult<ScriptVersion> {
     let program = &prepared.script.program;
-    let stack_size = program.stack_size.unwrap_or(DEFAULT_STACK_SIZE) as usize;
-    let mut builder = ModuleBuilder {
-        vm,
-        script,
-        module: Module::new(vm.memory.clone(), script.runs.clone(), prepared.hosts.clone(), stack_size),
-        functions: Vec::new(),
-        variables: script.place_variables(&program.globals),
-        host_constants: Vec::new(),
-        getters: HashMap::default(),
+    let places = script.places_of(program.globals.iter().map(|global| global.name.as_str()));
+    let target = LinkTarget { vm, script, imports, places: &places, is_of_module: false };
+    let module = target.link(prepared)?;
+    let as_module = match script.is_module() {
+        true => OnceCell::from(LinkTarget { is_of_module: true, ..target }.link(prepared)?),
+        false => OnceCell::new(),
     };
-
-    for constant in &prepared.host_constants {
-        builder.add_host_constant(constant)?;
-    }
-    builder.add_program(program, &prepared.script.functions, false)?;
-    if let Some(prelude) = &prepared.prelude {
-        builder.add_program(&prelude.program, &prelude.functions, true)?;
-    }
 
     let mut methods = HashMap::default();
     for (index, function) in program.functions.iter().enumerate() {
@@ -79,20 +78,24 @@ pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmRes
     }
     let mut variables = Vec::with_capacity(program.globals.len());
     let mut by_name = HashMap::default();
+    let types = target.linker_of(program, false);
     for (position, global) in program.globals.iter().enumerate() {
         by_name.insert(global.name.clone(), position);
         variables.push(GlobalVariable {
             global: global.clone(),
             file: program.files[global.file as usize].as_str().into(),
-            index: builder.variables[position],
+            index: places[position],
+            check: global.annotations.checked_type().map(|ty| types.type_check(&ty)).transpose()?,
             definition: prepared.definitions[position].clone(),
             schema: prepared.schemas[position].clone(),
         });
     }
 
-    let module = builder.module.finish(builder.functions);
     Ok(ScriptVersion {
         module,
+        as_module,
+        imports: imports.to_vec(),
+        enums: program.enums.clone(),
         variables,
         by_name,
         methods,
@@ -101,27 +104,187 @@ pub fn link_script(vm: &Vm, script: &Script, prepared: &PreparedScript) -> VmRes
     })
 }
 
-struct ModuleBuilder<'a> {
-    vm: &'a Vm,
-    script: &'a Script,
-    module: Module,
-    functions: Vec<VmFunction>,
+/// The code as a module, for a version that was linked before its script was imported.
+pub fn link_as_module(
+    vm: &Vm,
+    script: &Script,
+    prepared: &PreparedScript,
+    version: &ScriptVersion,
+) -> VmResult<Rc<Module>> {
+    let places: Vec<_> = version.variables.iter().map(|variable| variable.index).collect();
+    LinkTarget { vm, script, imports: &version.imports, places: &places, is_of_module: true }.link(prepared)
+}
+
+/// What one form of a script's code is linked for.
+#[derive(Clone, Copy)]
+pub(super) struct LinkTarget<'a> {
+    pub vm: &'a Vm,
+    pub script: &'a Script,
+    imports: &'a [(String, ScriptId)],
     /// The place in an instance of each of the script's top-level variables.
-    variables: Vec<u32>,
+    places: &'a [u32],
+    pub is_of_module: bool,
+}
+
+impl<'a> LinkTarget<'a> {
+    fn link(self, prepared: &'a PreparedScript) -> VmResult<Rc<Module>> {
+        let stack_size = prepared.script.program.stack_size.unwrap_or(DEFAULT_STACK_SIZE) as usize;
+        let mut builder = ModuleBuilder {
+            target: self,
+            module: Module::new(
+                self.vm.memory.clone(),
+                self.script.runs.clone(),
+                prepared.hosts.clone(),
+                stack_size,
+            ),
+            functions: Vec::new(),
+            host_constants: Vec::new(),
+            getters: HashMap::default(),
+        };
+        for constant in &prepared.host_constants {
+            builder.add_host_constant(constant)?;
+        }
+
+        builder.add_program(&prepared.script, false)?;
+        let own_functions = builder.functions.len();
+        if let Some(prelude) = prepared.prelude {
+            builder.add_program(prelude, true)?;
+        }
+        Ok(builder.finish(own_functions))
+    }
+
+    fn linker_of(self, program: &'a Program, is_prelude: bool) -> ProgramLinker<'a> {
+        ProgramLinker {
+            target: self,
+            program,
+            is_prelude,
+            constants: Vec::new(),
+            functions: Vec::new(),
+            first_function: 0,
+            entries: HashMap::default(),
+        }
+    }
+
+    /// The script that one of the program's imports stands for.
+    pub fn imported(&self, path: &str) -> Rc<Script> {
+        let (_, id) =
+            self.imports.iter().find(|(import, _)| import == path).expect("each import has been found");
+        self.vm.modules.script(*id).expect("it has been made a module")
+    }
+}
+
+struct ModuleBuilder<'a> {
+    target: LinkTarget<'a>,
+    module: Module,
+    functions: Vec<LinkedFunction>,
     host_constants: Vec<VmValue>,
     /// By the payload of a static property's value: the index of its getter among the hosts.
     getters: HashMap<u64, u32>,
 }
 
-/// What one program's indices stand for.
-struct ProgramTables {
-    constants: Vec<VmValue>,
-    functions: Vec<Rc<FunctionCell>>,
-    /// The index of its first function in the module.
-    first_function: u32,
+struct LinkedFunction {
+    cell: Rc<FunctionCell>,
+    file: Option<Arc<str>>,
+    position: Position,
+    ir: IrFunction<VmValue>,
 }
 
-impl ModuleBuilder<'_> {
+/// What one program's indices stand for.
+pub(super) struct ProgramLinker<'a> {
+    target: LinkTarget<'a>,
+    pub program: &'a Program,
+    pub is_prelude: bool,
+    constants: Vec<VmValue>,
+    pub functions: Vec<Rc<FunctionCell>>,
+    /// The index of its first function in the module.
+    first_function: u32,
+    /// The index in one of the module's tables of what has been put there.
+    entries: HashMap<TableEntry, u32>,
+}
+
+/// Each has the number that the optimizer gave it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum TableEntry {
+    Type(u32),
+    Class(u32),
+    Shared(u32),
+}
+
+impl<'a> std::ops::Deref for ProgramLinker<'a> {
+    type Target = LinkTarget<'a>;
+
+    fn deref(&self) -> &LinkTarget<'a> {
+        &self.target
+    }
+}
+
+impl ProgramLinker<'_> {
+    fn cell_of(&self, function: &Function) -> Rc<FunctionCell> {
+        // No script can spell a name that starts this way.
+        let name = if self.is_prelude {
+            format!("{GENERATED_MARK}{}", function.name)
+        } else {
+            function.name.clone()
+        };
+        let kind = function.form.kind;
+        let captures =
+            if let FunctionKind::Closure(_) = kind { function.given_locals().to_vec() } else { Vec::new() };
+        self.script.cell(CellKey { name: name.into(), kind, captures, is_of_module: self.is_of_module })
+    }
+
+    /// Whether the code runs in an instance of its script, which then has its variables and what it makes.
+    fn has_instance(&self) -> bool {
+        !self.is_of_module && !self.is_prelude
+    }
+
+    fn type_at(&self, constant: u32) -> ValueType {
+        let Constant::String(text) = &self.program.constants[constant as usize] else {
+            unreachable!("a type is text")
+        };
+        ValueType::parse(text).expect("the verifier has read it")
+    }
+
+    /// `global` is the number of one of the program's variables, or after those of one of its externs.
+    fn shared_variable(&self, global: u32) -> SharedVariable {
+        let Some(external) = (global as usize).checked_sub(self.places.len()) else {
+            let name = self.program.globals[global as usize].name.clone();
+            return SharedVariable {
+                storage: self.script.storage.clone(),
+                index: self.places[global as usize],
+                name,
+                is_imported: false,
+            };
+        };
+
+        let external = &self.program.externs[external];
+        let module = self.imported(&external.module);
+        let index = module.pin_variable(&external.name);
+        self.vm.instances.fit_variables(
+            &self.vm.instances.get(Owner::Shared(module.id)).expect("a module has its instance"),
+        );
+        SharedVariable {
+            storage: module.storage.clone(),
+            index,
+            name: external.name.clone(),
+            is_imported: true,
+        }
+    }
+}
+
+impl<'a> ModuleBuilder<'a> {
+    /// The functions after the first `own_functions` are the prelude's.
+    fn finish(self, own_functions: usize) -> Rc<Module> {
+        let mut needs_instance =
+            functions_that_need_one(&Vec::from_iter(self.functions.iter().map(|function| &function.ir)));
+        needs_instance[if self.target.is_of_module { 0 } else { own_functions }..].fill(false);
+
+        let finish = |(LinkedFunction { cell, file, position, ir }, needs_instance)| {
+            // SAFETY: the function goes into this module, for which its code has been linked.
+            unsafe { VmFunction::new(cell, file, position, ir, needs_instance) }
+        };
+        self.module.finish(self.functions.into_iter().zip(needs_instance).map(finish).collect())
+    }
+
     fn add_host_constant(&mut self, constant: &HostConstant) -> VmResult<()> {
         let value = match *constant {
             HostConstant::Value(ref declared) => self.hold(declared)?,
@@ -139,7 +302,7 @@ impl ModuleBuilder<'_> {
         if let EngineValue::String(text) = declared.value() {
             return self.module.hold_string(text.as_str());
         }
-        let value = import_value(self.vm, Owner::Shared(self.script.id), declared.value())?;
+        let value = import_value(self.target.vm, Owner::Shared(self.target.script.id), declared.value())?;
         self.module.hold_plain(value);
         Ok(value)
     }
@@ -153,56 +316,97 @@ impl ModuleBuilder<'_> {
 
     fn add_program(
         &mut self,
-        program: &Program,
-        code: &[IrFunction<IrConstant>],
+        OptimizedProgram { program, functions }: &'a OptimizedProgram,
         is_prelude: bool,
     ) -> VmResult<()> {
-        let mut tables = ProgramTables {
-            constants: Vec::with_capacity(program.constants.len()),
-            functions: Vec::with_capacity(program.functions.len()),
-            first_function: self.functions.len() as u32,
-        };
+        let mut linker = self.target.linker_of(program, is_prelude);
+        linker.first_function = self.functions.len() as u32;
+        linker.functions = program.functions.iter().map(|function| linker.cell_of(function)).collect();
         for constant in &program.constants {
-            tables.constants.push(constant_value(constant, |text| self.module.hold_string(text))?);
+            linker.constants.push(constant_value(constant, |text| self.module.hold_string(text))?);
         }
-        for function in &program.functions {
-            // No script can spell a name that starts this way.
-            let cell = if is_prelude {
-                self.script.cell(&format!("{GENERATED_MARK}{}", function.name))
-            } else {
-                self.script.cell(&function.name)
-            };
-            tables.functions.push(cell);
+        for class in &program.classes {
+            self.module.classes.push(linker.definition_of(class)?);
         }
 
         let files: Vec<Arc<str>> = program.files.iter().map(|file| file.as_str().into()).collect();
-        for ((bytecode, ir), cell) in program.functions.iter().zip(code).zip(&tables.functions) {
-            let file = (!is_prelude).then(|| files[bytecode.file as usize].clone());
+        for (index, (bytecode, ir)) in program.functions.iter().zip(functions).enumerate() {
+            let instructions = ir.instructions.iter().map(|ir| self.link_instruction(&mut linker, ir));
             let ir = IrFunction {
                 parameters: ir.parameters,
+                form: ir.form,
                 registers: ir.registers,
-                instructions: ir.instructions.iter().map(|ir| self.link_instruction(&tables, ir)).collect(),
+                instructions: instructions.collect::<VmResult<_>>()?,
                 variables: ir.variables.clone(),
             };
-            // SAFETY: the function goes into this module, for which its code has just been linked.
-            self.functions.push(unsafe { VmFunction::new(cell.clone(), file, bytecode.position, ir) });
+            let file = (!is_prelude).then(|| files[bytecode.file as usize].clone());
+            self.functions.push(LinkedFunction {
+                cell: linker.functions[index].clone(),
+                file,
+                position: bytecode.position,
+                ir,
+            });
         }
         Ok(())
     }
 
+    /// The index of something in its table of the module, to which it is added at its first use.
+    fn entry(&mut self, linker: &mut ProgramLinker, entry: TableEntry) -> VmResult<u32> {
+        if let Some(&known) = linker.entries.get(&entry) {
+            return Ok(known);
+        }
+        let tables = &mut self.module.tables;
+        let length = match entry {
+            TableEntry::Type(constant) => {
+                tables.types.push(linker.type_check(&linker.type_at(constant))?);
+                tables.types.len()
+            }
+            TableEntry::Class(constant) => {
+                tables.classes.push(linker.class_cell(&linker.type_at(constant)));
+                tables.classes.len()
+            }
+            TableEntry::Shared(global) => {
+                tables.shared.push(linker.shared_variable(global));
+                tables.shared.len()
+            }
+        };
+        linker.entries.insert(entry, length as u32 - 1);
+        Ok(length as u32 - 1)
+    }
+
+    /// Where the code finds a top-level variable: in its instance, or by way of the module's table.
+    fn place_of(&mut self, linker: &mut ProgramLinker, global: u32) -> VmResult<StoreRoot> {
+        match linker.places.get(global as usize) {
+            Some(&place) if linker.has_instance() => Ok(StoreRoot::Global(place)),
+            _ => self.entry(linker, TableEntry::Shared(global)).map(StoreRoot::Shared),
+        }
+    }
+
     fn link_instruction(
-        &self,
-        tables: &ProgramTables,
+        &mut self,
+        linker: &mut ProgramLinker,
         ir: &IrInstruction<IrConstant>,
-    ) -> IrInstruction<VmValue> {
+    ) -> VmResult<IrInstruction<VmValue>> {
         let mut operands: SmallVec<_> =
-            ir.operands.iter().map(|&operand| self.link_operand(tables, operand)).collect();
+            ir.operands.iter().map(|&operand| self.link_operand(linker, operand)).collect();
         let keys = operands.len() / 2;
         let op = match ir.op {
             IrOp::GetSelf => IrOp::GetGlobal(SELF_VARIABLE),
-            IrOp::GetGlobal(global) => IrOp::GetGlobal(self.variables[global as usize]),
-            IrOp::SetGlobal(global) => IrOp::SetGlobal(self.variables[global as usize]),
-            IrOp::Call(function) => IrOp::Call(tables.first_function + function),
+            IrOp::GetGlobal(global) | IrOp::SetGlobal(global) => {
+                match (self.place_of(linker, global)?, ir.op) {
+                    (StoreRoot::Global(place), IrOp::GetGlobal(_)) => IrOp::GetGlobal(place),
+                    (StoreRoot::Global(place), _) => IrOp::SetGlobal(place),
+                    (StoreRoot::Shared(entry), IrOp::GetGlobal(_)) => IrOp::GetShared(entry),
+                    (StoreRoot::Shared(entry), _) => IrOp::SetShared(entry),
+                    (StoreRoot::Local | StoreRoot::Temporary, _) => unreachable!("it is top-level"),
+                }
+            }
+            IrOp::Call(function) => IrOp::Call(linker.first_function + function),
+            IrOp::BindFunction if !linker.has_instance() => IrOp::Move,
+            IrOp::NewObject(class) => IrOp::NewObject(self.entry(linker, TableEntry::Class(class))?),
+            IrOp::CallSuper(class) => IrOp::CallSuper(self.entry(linker, TableEntry::Class(class))?),
+            IrOp::Check(ty) => IrOp::Check(self.entry(linker, TableEntry::Type(ty))?),
+            IrOp::Is(ty, expected) => IrOp::Is(self.entry(linker, TableEntry::Type(ty))?, expected),
             IrOp::NewMap if let Some(shape) = self.shape_of(&operands[..keys]) => {
                 operands.drain(..keys);
                 IrOp::NewRecord(shape)
@@ -218,16 +422,15 @@ impl ModuleBuilder<'_> {
             other => other,
         };
         let path = match ir.path {
-            PathRole::Store(StoreRoot::Global(global)) => {
-                PathRole::Store(StoreRoot::Global(self.variables[global as usize]))
-            }
+            PathRole::Store(StoreRoot::Global(global)) => PathRole::Store(self.place_of(linker, global)?),
             other => other,
         };
-        let IrInstruction { result, target, fuel, position, .. } = *ir;
-        IrInstruction { op, result, operands, arguments: ir.arguments.clone(), target, fuel, path, position }
+        let IrInstruction { result, spreads, handler, target, fuel, position, .. } = *ir;
+        let arguments = ir.arguments.clone();
+        Ok(IrInstruction { op, result, operands, arguments, spreads, handler, target, fuel, path, position })
     }
 
-    fn link_operand(&self, tables: &ProgramTables, operand: IrOperand<IrConstant>) -> IrOperand<VmValue> {
+    fn link_operand(&self, linker: &ProgramLinker, operand: IrOperand<IrConstant>) -> IrOperand<VmValue> {
         let constant = match operand {
             IrOperand::Register(register) => return IrOperand::Register(register),
             IrOperand::Constant(constant) => constant,
@@ -235,10 +438,17 @@ impl ModuleBuilder<'_> {
         IrOperand::Constant(match constant {
             IrConstant::Null => VmValue::NULL,
             IrConstant::Int(int) => VmValue::int(int),
-            IrConstant::Pooled(index) => tables.constants[index as usize],
+            IrConstant::Pooled(index) => linker.constants[index as usize],
             IrConstant::HostConstant(index) => self.host_constants[index as usize],
             // SAFETY: the cell is the script's, and the value becomes a constant of its code.
-            IrConstant::Function(index) => unsafe { tables.functions[index as usize].value() },
+            IrConstant::Function(index) => unsafe { linker.functions[index as usize].value() },
+            IrConstant::Extern(index) => {
+                let external = &linker.program.externs[index as usize];
+                // SAFETY: a module is kept for good, and its cells with it.
+                unsafe {
+                    linker.imported(&external.module).cell(CellKey::plain(&external.name, true)).value()
+                }
+            }
         })
     }
 
@@ -255,7 +465,7 @@ impl ModuleBuilder<'_> {
 
         let mut shape = EMPTY_SHAPE;
         for name in names {
-            shape = self.vm.memory.extend_shape(shape, name)?;
+            shape = self.target.vm.memory.extend_shape(shape, name)?;
         }
         Some(shape)
     }

@@ -1,7 +1,10 @@
 //! From the optimizer's output to a version of a script, and from the bytecode's literals to values.
 
+mod classes;
+mod instances;
 mod link;
 mod literals;
+mod types;
 
-pub use link::{HostConstant, OptimizedProgram, PreparedScript, link_script};
+pub use link::{HostConstant, OptimizedProgram, PreparedScript, link_as_module, link_script};
 pub use literals::literal_value;

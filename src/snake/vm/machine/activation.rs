@@ -3,9 +3,9 @@
 use super::Vm;
 use crate::runtime::Slot;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
-use crate::snake::vm::code::{VmFunction, VmInstruction};
-use crate::snake::vm::state::Stack;
-use crate::snake::vm::values::VmValue;
+use crate::snake::vm::code::{CallTarget, VmFunction, VmInstruction};
+use crate::snake::vm::state::{HOME_VARIABLE, Stack};
+use crate::snake::vm::values::{HomeId, VmValue};
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -59,6 +59,13 @@ impl<'a> Activation<'a> {
         }
     }
 
+    /// That of its owner.
+    #[inline(always)]
+    pub fn home(&self) -> HomeId {
+        // SAFETY: every instance has this variable.
+        unsafe { self.globals.get().add(HOME_VARIABLE as usize).read() }.bits() as HomeId
+    }
+
     #[inline(always)]
     pub fn can_be_suspended(&self) -> bool {
         self.is_task && self.atomic.depth.get() == 0
@@ -87,7 +94,7 @@ pub enum Event {
     Poll,
     /// A function or a loop may be about to start, and the higher tier may have code for it.
     EntryPoint,
-    /// The instruction calls this function, and has no fast path for doing so.
+    /// The instruction calls this function, and has no fast path for doing so. See also `Vm::hidden_argument`.
     Call(NonNull<VmFunction>),
     /// The instruction makes the task wait this many seconds.
     Wait(f64),
@@ -128,7 +135,7 @@ impl RunningStack {
 }
 
 impl Vm {
-    /// `argument` gives the value of each parameter.
+    /// `argument` gives each of the `count` arguments. Missing ones are null, and extra ones are dropped.
     ///
     /// # Safety
     /// Nothing points into the stack, and it is cleared before the function is freed.
@@ -136,14 +143,29 @@ impl Vm {
     pub unsafe fn push_first_frame(
         &self,
         stack: &Stack,
-        function: &VmFunction,
-        argument: impl FnMut(usize) -> VmResult<VmValue>,
+        target: CallTarget,
+        count: usize,
+        mut argument: impl FnMut(usize) -> VmResult<VmValue>,
     ) -> VmResult<()> {
+        let (heap, function) = (&self.memory.heap, target.function);
         // SAFETY: the caller's promise.
         unsafe {
-            stack.reserve(&self.memory.heap, function.registers(), function.module().stack_size)?;
-            stack.begin(function, argument)
+            stack.reserve(heap, function.registers(), function.module().stack_size)?;
+            if !function.takes_plain_arguments() {
+                std::hint::cold_path();
+                return stack.begin(function, |index| target.parameter(heap, index, count, &mut argument));
+            }
+            stack.begin(
+                function,
+                #[inline(always)]
+                |index| if index < count { argument(index) } else { Ok(VmValue::NULL) },
+            )
         }
+    }
+
+    /// Whether any script's code is running.
+    pub fn is_running(&self) -> bool {
+        !self.running.borrow().is_empty()
     }
 
     /// Lets the collector see the stack while `work` runs. The caller counts that as a run of the script.
@@ -173,9 +195,4 @@ impl Vm {
         }
         result
     }
-}
-
-/// For `Vm::push_first_frame`: missing arguments are null, and extra ones are dropped.
-pub fn arguments_from(values: &[VmValue]) -> impl Fn(usize) -> VmResult<VmValue> {
-    |index| Ok(values.get(index).copied().unwrap_or(VmValue::NULL))
 }

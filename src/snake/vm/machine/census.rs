@@ -1,5 +1,5 @@
-//! Who holds the heap. Arrays and maps are copied on their way between instances, so each belongs to one
-//! instance, and a full collection that marks one root at a time weighs every instance exactly.
+//! Who holds the heap. Arrays and maps are copied on their way between instances, so each belongs to one instance or
+//! else is shared through a module. A full collection that marks one root at a time, the modules first, weighs each.
 
 use super::Vm;
 use crate::runtime::{LanguageToken, ScriptId};
@@ -190,9 +190,17 @@ impl Vm {
         let running: HashSet<Owner> = self.running.borrow().iter().map(|run| run.owner()).collect();
         let mut holdings = Vec::new();
         let weigh_all = || {
-            self.weigh_instances(&mut holdings, |instance| !running.contains(&instance.owner));
-            self.clear_stale_registers();
-            self.weigh_instances(&mut holdings, |instance| running.contains(&instance.owner));
+            self.weigh_instances(&mut holdings, Instance::is_module);
+            self.weigh_instances(&mut holdings, |instance| {
+                !instance.is_module() && !running.contains(&instance.owner)
+            });
+            // Where there are modules, running code may well be using what another instance holds.
+            if self.modules.is_empty() {
+                self.clear_stale_registers();
+            }
+            self.weigh_instances(&mut holdings, |instance| {
+                !instance.is_module() && running.contains(&instance.owner)
+            });
             for run in self.running.borrow().iter() {
                 let stack = run.stack();
                 let bytes = heap.weigh(stack.used().iter().map(Cell::get)) + size_of_val(stack.cells());

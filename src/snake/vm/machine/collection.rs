@@ -194,6 +194,9 @@ impl Roots for Vm {
             stack.mark(heap);
         }
         heap.mark_all(self.kept_values.borrow().iter().map(Cell::get));
+        // The function of an instance that is gone is never called again.
+        let functions = self.functions.borrow();
+        heap.mark_all(functions.values().filter(|held| held.instance.is_alive()).map(|held| held.function));
         self.memory.forget_bookmark();
     }
 }

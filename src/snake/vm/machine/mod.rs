@@ -7,6 +7,7 @@
 //! | `tier` | what a higher tier, such as a JIT, must implement |
 //! | `collection` | the roots, and when the collector works |
 //! | `memory_limit`, `census`, `leak` | making room, finding who holds the heap, and deciding who is stopped |
+//! | `modules` | the scripts that share code, and the variables of modules |
 //! | `traceback` | from a fault to an error |
 //! | `stress` | for finding bugs |
 
@@ -16,19 +17,21 @@ mod collection;
 mod fuel;
 mod leak;
 mod memory_limit;
+mod modules;
 mod stress;
 mod tier;
 mod traceback;
 
-pub use activation::{Activation, Event, RunOwner, UpdateQueue, arguments_from};
+pub use activation::{Activation, Event, RunOwner, UpdateQueue};
 pub use collection::KeptValues;
 pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, STORED_VALUES_PER_FUEL};
 pub use stress::{Collection, Stress};
 pub use tier::{Tier, TierMode};
 
 use crate::runtime::{Api, ControlBlock, Entity, Error, LanguageToken, NewTask, Services};
+use crate::snake::names::{GENERATED_MARK, generated};
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::code::{Accessors, VmFunction};
+use crate::snake::vm::code::{Accessors, CallTarget, Classes};
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
 use crate::snake::vm::values::{Heap, Memory, VmValue};
 use crate::support::tokens::CountedTokens;
@@ -51,11 +54,15 @@ pub struct Vm {
     pub api: RefCell<Arc<Api>>,
     pub accessors: Accessors,
     pub instances: VmInstances,
+    pub classes: Classes,
+    pub modules: modules::Modules,
+    /// What the function of the latest `Event::Call` gets as its object or its closure.
+    pub hidden_argument: Cell<VmValue>,
     /// By their tokens.
     pub tasks: RefCell<Slab<Rc<Task>>>,
-    /// The function values that the runtime holds, by their tokens. A key is the addresses of the instance and of
-    /// the function's cell, both of which the entry keeps alive.
-    pub functions: RefCell<CountedTokens<(usize, u64), HeldFunction>>,
+    /// The function values that the runtime holds, by their tokens. A key is the address of the instance and the
+    /// function's identity, both of which the entry keeps alive.
+    pub functions: RefCell<CountedTokens<(usize, [u64; 2]), HeldFunction>>,
     /// The runs that are under way, outermost first.
     running: RefCell<Vec<activation::RunningStack>>,
     /// What Rust code keeps across a call out of the script; see `Vm::keep_values`.
@@ -98,6 +105,9 @@ impl Vm {
             tier,
             tier_mode: Cell::new(TierMode::Off),
             instances: VmInstances::default(),
+            classes: Classes::default(),
+            modules: Default::default(),
+            hidden_argument: VmValue::NONE.into(),
             tasks: RefCell::default(),
             functions: RefCell::default(),
             running: RefCell::default(),
@@ -117,25 +127,38 @@ impl Vm {
 
     /// Makes this the version of the script that calls reach.
     pub fn make_current(&self, script: &Rc<Script>, version: Rc<ScriptVersion>) {
-        script.make_current(&self.instances, version);
-        self.discard_compiled_code(script);
+        let is_first = !script.has_code();
+        script.make_current(&self.instances, &self.classes, version);
+        self.note_frames_of(script);
+        if !is_first {
+            self.discard_compiled_code(script);
+        }
     }
 
     pub fn new_task(
         &self,
         instance: Rc<Instance>,
-        function: &VmFunction,
+        target: CallTarget,
         arguments: &[VmValue],
     ) -> VmResult<NewTask> {
+        let function = target.function;
         instance.assert_can_run(function);
         let stack = Stack::default();
-        // SAFETY: the stack is new, and a script keeps the code that its unfinished tasks are in.
-        unsafe { self.push_first_frame(&stack, function, arguments_from(arguments)) }?;
+        // SAFETY: the stack is new, and a script keeps the code that unfinished tasks are in.
+        let pushed =
+            unsafe { self.push_first_frame(&stack, target, arguments.len(), |index| Ok(arguments[index])) };
+        if let Err(fault) = pushed {
+            stack.free(&self.memory.heap);
+            return Err(fault);
+        }
 
         let priority = instance.script.priority();
         let task = Rc::new(Task::new(&self.memory.heap, instance, stack));
         let token = self.tasks.borrow_mut().insert(task) as LanguageToken;
-        Ok(NewTask { token, name: function.name.clone(), priority })
+        let is_generated = function.name.contains(GENERATED_MARK);
+        let name =
+            if is_generated { generated::describe(&function.name).into() } else { function.name.clone() };
+        Ok(NewTask { token, name, priority })
     }
 
     #[inline]
@@ -153,7 +176,7 @@ impl Vm {
     /// The token for a function value of this instance, with one more hold on it.
     pub fn hold_function(&self, instance: Rc<Instance>, function: VmValue) -> LanguageToken {
         let mut functions = self.functions.borrow_mut();
-        let key = (Rc::as_ptr(&instance) as usize, function.bits());
+        let key = (Rc::as_ptr(&instance) as usize, function.function_identity());
         let Some(token) = functions.find(key) else {
             return functions.insert(key, HeldFunction { instance, function }) as LanguageToken;
         };

@@ -70,10 +70,14 @@ impl Vm {
         }
     }
 
-    /// Drops the compiled code of every version of the script.
+    /// Drops the compiled code of every version of the script, and any other that may have inlined some of it.
     pub fn discard_compiled_code(&self, script: &Script) {
-        if let Some(tier) = self.tier() {
-            script.visit_functions(|function| tier.discard_code(function));
+        let Some(tier) = self.tier() else { return };
+        let discard = |script: &Script| script.visit_functions(|function| tier.discard_code(function));
+        if script.shares_code() {
+            self.modules.scripts().iter().for_each(|sharing| discard(sharing));
+        } else {
+            discard(script);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Vm;
 use crate::runtime::Error;
 use crate::snake::bytecode::Position;
-use crate::snake::names::GENERATED_MARK;
+use crate::snake::names::generated;
 use crate::snake::vm::base::Fault;
 use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::state::Stack;
@@ -78,11 +78,7 @@ fn add_call(error: &mut Error, function: &VmFunction, position: Position) {
     }
     if error.traceback.len() < LONGEST_TRACEBACK {
         let separator = if error.traceback.is_empty() || error.traceback.ends_with('\n') { "" } else { "\n" };
-        let name = match function.name.split_once(GENERATED_MARK) {
-            Some((variable, "init")) => format!("the default of {variable}"),
-            Some((name, _)) => name.into(),
-            None => function.name.to_string(),
-        };
+        let name = generated::describe(&function.name);
         let _ = write!(error.traceback, "{separator}{file}:{}: in {name}", position.line);
     }
 }

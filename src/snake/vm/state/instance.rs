@@ -4,12 +4,15 @@ use super::Script;
 use crate::runtime::{Entity, Slot};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::VmFunction;
-use crate::snake::vm::values::{Heap, VmValue, tag};
+use crate::snake::vm::values::{Heap, HomeId, NO_HOME, VmValue, tag};
+use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+/// The variable that holds the instance's `HomeId`, as an int.
+pub const HOME_VARIABLE: u32 = 0;
 /// The variable that holds `self`. Scripts' own come after it.
-pub const SELF_VARIABLE: u32 = 0;
+pub const SELF_VARIABLE: u32 = 1;
 
 /// What a reload must know about a variable besides its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +26,7 @@ pub enum DefaultOrigin {
 pub struct Instance {
     pub script: Rc<Script>,
     pub owner: Owner,
+    pub home: HomeId,
     variables: RefCell<Box<[Cell<VmValue>]>>,
     /// The variables that have one, each with its origin.
     pub origins: RefCell<Vec<(u32, DefaultOrigin)>>,
@@ -43,7 +47,18 @@ impl Instance {
     /// Code reads variables by their places, with no check, so it must be given no other instance.
     #[inline]
     pub fn assert_can_run(&self, function: &VmFunction) {
-        assert!(self.is_alive() && self.script.owns(function), "the instance cannot run {}", function.name);
+        let is_its_own = self.script.owns(function) || !function.needs_instance;
+        assert!(self.is_alive() && is_its_own, "the instance cannot run {}", function.name);
+    }
+
+    /// Whether its variables are those that the users of a module share.
+    pub fn is_module(&self) -> bool {
+        self.owner.slot().is_none() && self.script.is_module()
+    }
+
+    /// What a variable holds until it has its default. A module's gets that as soon as it is needed.
+    pub fn unset_value(&self) -> VmValue {
+        if self.is_module() { VmValue::NONE } else { VmValue::NULL }
     }
 
     /// Where its variables are.
@@ -80,7 +95,7 @@ impl Instance {
     pub fn empty(&self, heap: &Heap) {
         for variable in 0..self.variable_count() as u32 {
             if self.get(variable).is(tag::HEAP) {
-                self.set(heap, variable, VmValue::NULL);
+                self.set(heap, variable, self.unset_value());
                 self.set_origin(variable, Some(DefaultOrigin::Lost));
             }
         }
@@ -113,6 +128,8 @@ pub struct VmInstances {
     addresses: RefCell<Vec<*mut VmValue>>,
     /// The same for its script, which the instance keeps. It is null for a free slot.
     scripts: RefCell<Vec<*const Script>>,
+    by_home: RefCell<HashMap<HomeId, Owner>>,
+    last_home: Cell<HomeId>,
 }
 
 /// Sets an entry of a table, which grows with `filler` if it must. Gives the old entry.
@@ -166,13 +183,35 @@ impl VmInstances {
         }
     }
 
-    /// A new instance whose variables are all null.
+    /// The instance that a function value or an object belongs to, unless it is gone.
+    pub fn with_home(&self, home: HomeId) -> Option<Rc<Instance>> {
+        self.get(*self.by_home.borrow().get(&home)?)
+    }
+
+    /// After four billion instances the numbers come round again, but never to one that is in use.
+    fn new_home(&self, owner: Owner) -> HomeId {
+        let by_home = &mut *self.by_home.borrow_mut();
+        loop {
+            self.last_home.update(|home| home.wrapping_add(1));
+            let home = self.last_home.get();
+            if home != NO_HOME && !by_home.contains_key(&home) {
+                by_home.insert(home, owner);
+                return home;
+            }
+        }
+    }
+
+    /// A new instance whose variables are all unset.
     pub fn add(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
-        let variables: Box<[_]> = vec![Cell::new(VmValue::NULL); script.variable_count()].into();
+        let home = self.new_home(owner);
+        let unset = if owner.slot().is_none() && script.is_module() { VmValue::NONE } else { VmValue::NULL };
+        let variables: Box<[_]> = vec![Cell::new(unset); script.variable_count()].into();
+        variables[HOME_VARIABLE as usize].set(VmValue::int(home.into()));
         variables[SELF_VARIABLE as usize].set(VmValue::entity_or_null(entity));
         let instance = Rc::new(Instance {
             script,
             owner,
+            home,
             variables: RefCell::new(variables),
             origins: RefCell::default(),
             backup: VmValue::NULL.into(),
@@ -195,11 +234,15 @@ impl VmInstances {
         if instance.variable_count() < count {
             assert!(instance.script.runs.is_idle(), "an instance's variables move while its script runs");
             let old = instance.variables.take();
-            let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(VmValue::NULL.into()));
+            let unset = instance.unset_value();
+            let variables = (0..count).map(|index| old.get(index).cloned().unwrap_or(unset.into()));
             instance.variables.replace(variables.collect());
         }
-        if let Owner::Attached(slot) = instance.owner {
-            put(&self.addresses, slot, instance.address(), std::ptr::null_mut());
+        match instance.owner {
+            Owner::Attached(slot) => {
+                put(&self.addresses, slot, instance.address(), std::ptr::null_mut());
+            }
+            Owner::Shared(_) => instance.script.storage.variables.set(instance.address()),
         }
     }
 
@@ -211,7 +254,9 @@ impl VmInstances {
         }
         let removed = put(table, index, None, None);
         if let Some(instance) = removed {
+            assert!(!instance.is_module(), "other scripts point to a module's variables");
             instance.is_alive.set(false);
+            self.by_home.borrow_mut().remove(&instance.home);
         }
     }
 

@@ -1,14 +1,20 @@
 //! A script across its versions. Functions and top-level variables keep their places by name, so a task
 //! that is still in old code sees the same variables as new code does, and calls the new functions.
+//!
+//! A script that another imports is also a *module*. Each version is then linked a second time, into code that finds the
+//! variables of the script's instance with no entity by their addresses. So that code runs on any instance's stack.
 
-use super::{FieldSchema, SELF_VARIABLE, Task, VmInstances};
+use super::{FieldSchema, Instance, SELF_VARIABLE, Task, VmInstances};
 use crate::runtime::{Api, Error, ScriptId, Symbol};
-use crate::snake::bytecode::{Constant, Global};
-use crate::snake::vm::code::{FunctionCell, Module, RunCounter, VmFunction, bind_calls};
-use crate::snake::vm::values::VmValue;
+use crate::snake::bytecode::{Constant, Enumeration, FunctionKind, Global};
+use crate::snake::vm::base::Owner;
+use crate::snake::vm::code::{
+    Classes, FunctionCell, Module, ModuleStorage, RunCounter, VmFunction, bind_calls,
+};
+use crate::snake::vm::values::{NO_HOME, TypeCheck, VmValue};
 use foldhash::{HashMap, HashSet};
 use slab::Slab;
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -22,6 +28,8 @@ pub struct GlobalVariable {
     pub definition: DefaultDefinition,
     /// `None` if a literal default and version 1's annotations say all that there is.
     pub schema: Option<Arc<FieldSchema>>,
+    /// The type that is written after its name.
+    pub check: Option<TypeCheck>,
 }
 
 /// What a variable's default is made from.
@@ -48,6 +56,11 @@ impl GlobalVariable {
 
 pub struct ScriptVersion {
     pub module: Rc<Module>,
+    /// The same code as a module, once the script has been imported.
+    pub as_module: OnceCell<Rc<Module>>,
+    /// What each of its imports stands for, in their order.
+    pub imports: Vec<(String, ScriptId)>,
+    pub enums: Vec<Enumeration>,
     pub variables: Vec<GlobalVariable>,
     /// The position of each among `variables`.
     pub by_name: HashMap<String, usize>,
@@ -59,6 +72,20 @@ pub struct ScriptVersion {
 }
 
 impl ScriptVersion {
+    /// The code that an instance runs.
+    pub fn code_for(&self, owner: Owner) -> &Rc<Module> {
+        self.as_module.get().filter(|_| owner.slot().is_none()).unwrap_or(&self.module)
+    }
+
+    /// Its code in each form that it has been linked in.
+    pub fn forms(&self) -> impl Iterator<Item = &Rc<Module>> {
+        [&self.module].into_iter().chain(self.as_module.get())
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &VmFunction> {
+        self.forms().flat_map(|module| &module.functions)
+    }
+
     pub fn variable(&self, name: &str) -> Option<&GlobalVariable> {
         self.by_name.get(name).map(|&position| &self.variables[position])
     }
@@ -69,14 +96,36 @@ impl ScriptVersion {
     }
 }
 
+/// What a function is known by in every version.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CellKey {
+    pub name: Arc<str>,
+    pub kind: FunctionKind,
+    /// For a closure, the names of its captures. Code that expects others must not get its values.
+    pub captures: Vec<String>,
+    pub is_of_module: bool,
+}
+
+impl CellKey {
+    pub fn plain(name: &str, is_of_module: bool) -> Self {
+        Self { name: name.into(), kind: FunctionKind::Plain, captures: Vec::new(), is_of_module }
+    }
+}
+
 pub struct Script {
     pub id: ScriptId,
     pub runs: Rc<RunCounter>,
+    pub storage: Rc<ModuleStorage>,
+    is_module: Cell<bool>,
+    /// Whether it is a module or has imported one. Its functions and objects may then be anywhere that such a script's are.
+    shares_code: Cell<bool>,
+    /// The places of the variables that other scripts have named, which those keep whatever a reload does.
+    pinned_places: RefCell<HashMap<String, u32>>,
     /// The newest is last. The others are kept for the tasks that are in them.
     versions: RefCell<Vec<Rc<ScriptVersion>>>,
     /// A console's code that has run, and that waits to be freed until none of the script's is running.
     spent_code: RefCell<Vec<Rc<Module>>>,
-    cells: RefCell<HashMap<Arc<str>, Rc<FunctionCell>>>,
+    cells: RefCell<HashMap<CellKey, Rc<FunctionCell>>>,
     variable_count: Cell<usize>,
     largest_frame: Cell<usize>,
     /// The newest version's, kept here since every call reads it.
@@ -90,6 +139,10 @@ impl Script {
         Script {
             id,
             runs: Rc::default(),
+            storage: Rc::new(ModuleStorage { script: id, variables: std::ptr::null_mut::<VmValue>().into() }),
+            is_module: false.into(),
+            shares_code: false.into(),
+            pinned_places: RefCell::default(),
             versions: RefCell::default(),
             spent_code: RefCell::default(),
             cells: RefCell::default(),
@@ -98,6 +151,25 @@ impl Script {
             stack_size: 0.into(),
             last_lookup: Cell::new((Symbol::NONE, None)),
         }
+    }
+
+    pub fn is_module(&self) -> bool {
+        self.is_module.get()
+    }
+
+    pub fn shares_code(&self) -> bool {
+        self.shares_code.get()
+    }
+
+    /// This is for `Vm::share_code`, which keeps the script for good.
+    pub fn begin_sharing(&self, is_module: bool) {
+        self.shares_code.set(true);
+        self.is_module.update(|was_module| was_module || is_module);
+    }
+
+    /// Only a module that is in a cycle of imports is known before it has any.
+    pub fn has_code(&self) -> bool {
+        !self.versions.borrow().is_empty()
     }
 
     pub fn current(&self) -> Rc<ScriptVersion> {
@@ -164,36 +236,53 @@ impl Script {
         Rc::ptr_eq(&self.runs, &function.module().runs)
     }
 
-    /// The cell for the function with this name, which is made if the script has never had one.
-    pub fn cell(&self, name: &str) -> Rc<FunctionCell> {
+    /// The cell for a function, which is made if the script has never had one.
+    pub fn cell(&self, key: CellKey) -> Rc<FunctionCell> {
         let mut cells = self.cells.borrow_mut();
         let cell =
-            cells.entry(name.into()).or_insert_with_key(|name| Rc::new(FunctionCell::new(name.clone())));
+            cells.entry(key).or_insert_with_key(|key| Rc::new(FunctionCell::new(key.name.clone(), key.kind)));
         cell.clone()
     }
 
-    /// The newest version's function with this name, as a value.
-    ///
-    /// # Safety
-    /// Only this script's code and instances get the value.
-    pub unsafe fn function_value(&self, name: &str) -> Option<VmValue> {
+    /// The newest version's function with this name, as a value for an instance of the script.
+    pub fn function_value(&self, name: &str, instance: &Instance) -> Option<VmValue> {
+        assert!(std::ptr::eq(&*instance.script, self));
         let cells = self.cells.borrow();
-        let cell = cells.get(name).filter(|cell| cell.current().is_some())?;
-        // SAFETY: the caller's promise.
-        Some(unsafe { cell.value() })
+        let cell =
+            cells.get(&CellKey::plain(name, instance.is_module())).filter(|cell| cell.current().is_some())?;
+        // SAFETY: the instance is of this script.
+        Some(unsafe { cell.value().at_home(if instance.is_module() { NO_HOME } else { instance.home }) })
+    }
+
+    /// The place of a variable that another script names. A version that is yet to come may be the first to have it.
+    pub fn pin_variable(&self, name: &str) -> u32 {
+        let place = self.places_of([name])[0];
+        self.pinned_places.borrow_mut().insert(name.to_owned(), place);
+        place
     }
 
     /// A place for each of these variables: the one that its name has, or one that no kept version uses.
-    pub fn place_variables(&self, globals: &[Global]) -> Vec<u32> {
+    pub fn places_of<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<u32> {
         let versions = self.versions.borrow();
-        let used = self.variables_in_use();
-        let mut free = (SELF_VARIABLE + 1..).filter(|index| !used.contains(index));
+        let pinned = self.pinned_places.borrow();
+        let mut used = None;
+        let mut last_free = SELF_VARIABLE;
 
-        let mut places = Vec::with_capacity(globals.len());
-        for global in globals {
-            let place = match versions.iter().find_map(|version| version.variable(&global.name)) {
-                Some(known) => known.index,
-                None => free.next().expect("there is no end to the free places"),
+        let mut places = Vec::new();
+        for name in names {
+            let in_version =
+                || versions.iter().find_map(|version| version.variable(name)).map(|known| known.index);
+            let place = match pinned.get(name).copied().or_else(in_version) {
+                Some(known) => known,
+                None => {
+                    let used = used.get_or_insert_with(|| {
+                        &self.variables_in_use() | &pinned.values().copied().collect()
+                    });
+                    last_free = (last_free + 1..)
+                        .find(|index| !used.contains(index))
+                        .expect("there is no end to the free places");
+                    last_free
+                }
             };
             self.variable_count.set(self.variable_count().max(place as usize + 1));
             places.push(place);
@@ -211,10 +300,15 @@ impl Script {
 
     /// Makes this the version that calls reach, and gives the instances its variables. Compiled code takes its
     /// callees for granted, so this is for `Vm::make_current`, which discards that too.
-    pub fn make_current(self: &Rc<Script>, instances: &VmInstances, version: Rc<ScriptVersion>) {
+    pub fn make_current(
+        self: &Rc<Script>,
+        instances: &VmInstances,
+        classes: &Classes,
+        version: Rc<ScriptVersion>,
+    ) {
         assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
         assert!(Rc::ptr_eq(&self.runs, &version.module.runs), "the version is another script's");
-        if !self.versions.borrow().is_empty() {
+        if self.has_code() || self.is_module() {
             for instance in instances.of(self) {
                 instances.fit_variables(&instance);
             }
@@ -223,9 +317,12 @@ impl Script {
         for cell in self.cells.borrow().values() {
             cell.clear();
         }
-        for function in &version.module.functions {
+        for function in version.functions() {
             // SAFETY: the newest version is kept until another takes its place here.
             unsafe { function.make_current() };
+        }
+        for module in version.forms() {
+            classes.define(&module.classes);
         }
         self.stack_size.set(version.module.stack_size);
         self.last_lookup.set((Symbol::NONE, None));
@@ -238,6 +335,21 @@ impl Script {
             // SAFETY: the cells point into the newest version, which is kept until another takes its place here.
             unsafe { bind_calls(function) };
         });
+    }
+
+    /// Gives the newest version its code as a module. That only adds code, so the script may be running.
+    pub fn add_module_form(&self, classes: &Classes, code: Rc<Module>) {
+        assert!(Rc::ptr_eq(&self.runs, &code.runs), "the code is another script's");
+        assert!(self.newest().as_module.set(code.clone()).is_ok(), "the version is a module already");
+        classes.define(&code.classes);
+        for function in &code.functions {
+            // SAFETY: the version is kept until `make_current` has cleared every cell.
+            unsafe { function.make_current() };
+        }
+        for function in &code.functions {
+            // SAFETY: the cells point into the newest version.
+            unsafe { bind_calls(function) };
+        }
     }
 
     /// Lends the function at `entry` of a console's code, which has been linked for this script.
@@ -294,14 +406,14 @@ impl Script {
         tasks: &Slab<Rc<Task>>,
     ) {
         assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
-        let pairs = old.module.functions.iter().zip(&twin.module.functions);
+        let pairs = old.functions().zip(twin.functions());
         let twins: HashMap<_, _> = pairs.map(|(old, twin)| (std::ptr::from_ref(old), twin)).collect();
-        for function in &twin.module.functions {
+        for function in twin.functions() {
             // SAFETY: the cells point into the newest version, and `make_current` binds every kept one again.
             unsafe { bind_calls(function) };
         }
         for (_, task) in tasks {
-            if task.is_unfinished.get() && Rc::ptr_eq(&task.instance.script, self) {
+            if self.may_be_run_by(task) {
                 // SAFETY: the caller's promise. The twin is kept from here on, as the old version was.
                 unsafe {
                     task.stack.move_frames(|function| twins.get(&std::ptr::from_ref(function)).copied())
@@ -312,6 +424,13 @@ impl Script {
         let mut versions = self.versions.borrow_mut();
         let (_, old_versions) = versions.split_last_mut().expect("a script has code before it is used");
         *old_versions.iter_mut().find(|other| Rc::ptr_eq(other, old)).expect("it is an old version") = twin;
+    }
+
+    /// Whether the task may have frames of this script's code.
+    fn may_be_run_by(&self, task: &Task) -> bool {
+        let script = &task.instance.script;
+        task.is_unfinished.get()
+            && (std::ptr::eq(&**script, self) || (self.shares_code() && script.shares_code()))
     }
 
     /// Lets the code of every kept version choose among the overloads that its host functions have now.
@@ -326,7 +445,7 @@ impl Script {
     /// Visits the functions of every version that is kept.
     pub fn visit_functions(&self, mut visit: impl FnMut(&VmFunction)) {
         for version in self.versions.borrow().iter() {
-            for function in &version.module.functions {
+            for function in version.functions() {
                 visit(function);
             }
         }
@@ -342,10 +461,12 @@ impl Script {
         let mut used: HashSet<*const Module> = HashSet::default();
         used.insert(Rc::as_ptr(&self.newest().module));
         for (_, task) in tasks {
-            if task.is_unfinished.get() && Rc::ptr_eq(&task.instance.script, self) {
+            if self.may_be_run_by(task) {
                 used.extend(task.stack.frames().map(|frame| std::ptr::from_ref(frame.function().module())));
             }
         }
-        self.versions.borrow_mut().retain(|version| used.contains(&Rc::as_ptr(&version.module)));
+        self.versions
+            .borrow_mut()
+            .retain(|version| version.forms().any(|module| used.contains(&Rc::as_ptr(module))));
     }
 }

@@ -289,6 +289,19 @@ impl Stack {
         std::iter::successors(Some(innermost), |&frame| self.caller_of(frame))
     }
 
+    /// Drops the frames inside the innermost one that catches its errors, and makes that one's `Catch` the next
+    /// instruction. It gives false, and changes nothing, if there is none. The position must be up to date.
+    pub fn unwind_to_handler(&self) -> bool {
+        let handler_of = |frame: StackFrame| {
+            Some((frame.function().code().as_ptr(), frame.instruction.ir().handler?, frame.base))
+        };
+        let Some((code, handler, base)) = self.frames().find_map(handler_of) else { return false };
+        // SAFETY: the frame is on the stack, and a handler is an instruction of its function.
+        unsafe { self.set_position(code.add(handler as usize), base) };
+        self.update_top();
+        true
+    }
+
     /// Makes each frame whose function has a twin go on in that, at the same instruction.
     ///
     /// # Safety

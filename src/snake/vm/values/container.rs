@@ -1,4 +1,5 @@
-//! The growable run of values that is behind both arrays and maps.
+//! The growable run of values that is behind arrays and maps. Closures and the objects of classes have one too, which
+//! does not grow.
 
 use super::heap::note_stored;
 use super::{Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, VmValue};
@@ -59,10 +60,32 @@ impl Container {
         kind: ObjectKind,
         shape: u32,
         len: usize,
+        value: impl FnMut(usize) -> VmValue,
+    ) -> VmResult<NonNull<Container>> {
+        Container::with_room_for(heap, (kind, shape), Container::inline_capacity(len), len, value)
+    }
+
+    /// The same with no room to spare, even if it is empty.
+    #[inline(always)]
+    pub(super) fn filled_exactly(
+        heap: &Heap,
+        kind: ObjectKind,
+        shape: u32,
+        len: usize,
+        value: impl FnMut(usize) -> VmValue,
+    ) -> VmResult<NonNull<Container>> {
+        Container::with_room_for(heap, (kind, shape), len, len, value)
+    }
+
+    #[inline(always)]
+    fn with_room_for(
+        heap: &Heap,
+        (kind, shape): (ObjectKind, u32),
+        capacity: usize,
+        len: usize,
         mut value: impl FnMut(usize) -> VmValue,
     ) -> VmResult<NonNull<Container>> {
-        let capacity = if len <= MAX_INLINE { Container::inline_capacity(len) } else { 0 };
-        let pointer = Container::empty(heap, kind, shape, capacity)?;
+        let pointer = Container::empty(heap, kind, shape, if len <= MAX_INLINE { capacity } else { 0 })?;
         // SAFETY: the object was just made.
         let object = unsafe { pointer.as_ref() };
         if len > MAX_INLINE {
@@ -113,9 +136,25 @@ impl Container {
         unsafe { self.table.get().as_ref() }
     }
 
+    /// Like `table`, for an object that may be of any kind.
+    ///
+    /// # Safety
+    /// As for `table`.
+    #[inline(always)]
+    pub(super) unsafe fn table_if_map(&self) -> Option<&KeyTable> {
+        // SAFETY: the caller's promise.
+        if self.header.kind == ObjectKind::Map { unsafe { self.table() } } else { None }
+    }
+
     fn table_bytes(&self) -> Option<usize> {
         // SAFETY: the reference ends here.
-        unsafe { self.table() }.map(KeyTable::bytes)
+        unsafe { self.table_if_map() }.map(KeyTable::bytes)
+    }
+
+    /// The size of the values' buffer, if they have one. An object of a class has no capacity, and no room to spare.
+    fn buffer_bytes(&self) -> usize {
+        let count = if self.header.kind == ObjectKind::ClassObject { &self.len } else { &self.capacity };
+        count.get() as usize * size_of::<VmValue>()
     }
 
     /// Whether its values are still in its own cell.
@@ -129,7 +168,7 @@ impl Container {
         if self.header.owns.get() == 0 {
             return 0;
         }
-        let values = if self.is_inline() { 0 } else { self.capacity.get() as usize * size_of::<VmValue>() };
+        let values = if self.is_inline() { 0 } else { self.buffer_bytes() };
         values + self.table_bytes().unwrap_or(0)
     }
 
@@ -216,8 +255,7 @@ impl Container {
                 heap.free_swept_buffer(self.table.get().cast(), bytes);
             }
             if !self.is_inline() {
-                let bytes = self.capacity.get() as usize * size_of::<VmValue>();
-                heap.free_swept_buffer(self.values.get().cast(), bytes);
+                heap.free_swept_buffer(self.values.get().cast(), self.buffer_bytes());
             }
         }
     }

@@ -5,6 +5,8 @@
 
 mod appended;
 mod array;
+mod class_object;
+mod closure;
 mod container;
 mod exchange;
 mod heap;
@@ -17,10 +19,13 @@ mod string;
 mod structs;
 mod table;
 pub mod tag;
+mod type_check;
 mod value;
 
 pub use appended::{AppendedStr, TextBuffer};
 pub use array::Array;
+pub use class_object::{ClassId, ClassLayout, ClassObject, FieldSlot, HomeId, NO_HOME};
+pub use closure::Closure;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
 pub use exchange::ExchangeablePair;
 pub use heap::{
@@ -36,4 +41,5 @@ pub use string::{CHUNK, Str, StrObject, copy_bytes};
 pub use structs::Struct;
 pub use table::{Key, KeyTable};
 pub use tag::{TYPE_NAMES, Tags};
+pub use type_check::{Refinement, TypeCheck};
 pub use value::{ValueList, Vector, View, VmValue, WideVector, load_value};

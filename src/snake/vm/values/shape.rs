@@ -58,6 +58,13 @@ impl Shapes {
         Ref::map(self.keys.borrow(), |keys| &*keys[shape as usize])
     }
 
+    /// A shape for one layout of a class. The keys live for ever, and no map gets the shape.
+    pub fn add_for_class(&self, keys: Box<[Str]>) -> ShapeId {
+        let mut all = self.keys.borrow_mut();
+        all.push(keys);
+        all.len() as ShapeId - 1
+    }
+
     /// The entry of `recent` for a key's address is this plus the shape, modulo its length.
     pub fn hash_of_key(key: usize) -> usize {
         const GOLDEN_RATIO: usize = 0x9e37_79b9;

@@ -27,7 +27,7 @@ impl Key {
     pub fn of(value: VmValue) -> Option<Key> {
         let hash = match value.as_str() {
             Some(text) => text.hash(),
-            None if value.is(tag::INT | tag::ENTITY | tag::OBJECT) => {
+            None if value.is(tag::INT | tag::ENTITY | tag::OBJECT | tag::CLASS_OBJECT) => {
                 ((value.bits() ^ value.bits() >> 32).wrapping_mul(INT_HASH_FACTOR) >> 32) as u32
             }
             None => return Key::vector(value),
@@ -58,7 +58,7 @@ impl Key {
                 fail!("a map's key cannot be {} that has a NaN", value.described())
             }
             None => fail!(
-                "a map's key must be a string, an int, a vector, an entity or one of the engine's objects, not {}",
+                "a map's key must be a string, an int, a vector, an entity or an object, not {}",
                 value.described()
             ),
         }

@@ -18,7 +18,7 @@ pub const QUAT: Tags = 1 << 10;
 pub const ENTITY: Tags = 1 << 11;
 pub const HANDLE: Tags = 1 << 12;
 pub const COMPONENT: Tags = 1 << 13;
-/// A function of the running script.
+/// A function of a script or a module. The high half of its head is its home (see `HomeId`).
 pub const FUNCTION: Tags = 1 << 14;
 /// A function of another instance or language, held through the runtime.
 pub const FOREIGN: Tags = 1 << 15;
@@ -34,19 +34,30 @@ pub const QUERY: Tags = 1 << 18;
 pub const COPY: Tags = 1 << 19;
 /// A static property of the engine. The same goes for it.
 pub const PROPERTY: Tags = 1 << 20;
+/// An object of one of the scripts' classes.
+pub const CLASS_OBJECT: Tags = 1 << 21;
+/// A function with what it has captured, or a method with its object.
+pub const CLOSURE: Tags = 1 << 22;
 
 pub const NUMBER: Tags = INT | FLOAT;
 pub const VECTOR: Tags = VEC2 | VEC3 | VEC4 | QUAT;
 /// The types whose payload is the address of a heap object.
-pub const HEAP: Tags = STRING | ARRAY | MAP | VEC4 | QUAT | FOREIGN | STRUCT | OBJECT | QUERY | COPY;
+pub const HEAP: Tags =
+    STRING | ARRAY | MAP | VEC4 | QUAT | FOREIGN | STRUCT | OBJECT | QUERY | COPY | CLASS_OBJECT | CLOSURE;
+/// The types that a script knows as `function`.
+pub const CALLABLE: Tags = FUNCTION | CLOSURE | FOREIGN;
+/// The types, but for vectors, whose values differ in the high halves of their heads too.
+pub const WITH_AUX: Tags = COMPONENT | FUNCTION;
+/// The types whose objects have a shape in their headers.
+pub const SHAPED: Tags = MAP | CLASS_OBJECT;
 /// The types whose objects are blocks, which are used again without a collection.
 pub const BLOCK: Tags = STRUCT | QUERY;
 /// The types that have to be put back where they came from after a store into them.
 pub const PUT_BACK: Tags = VECTOR | STRUCT | COPY;
 /// The types whose members are the engine's fields, properties and methods.
 pub const ENGINE: Tags = COMPONENT | OBJECT | PROPERTY;
-/// The types that the engine has named.
-pub const DECLARED: Tags = STRUCT | OBJECT;
+/// The types that the engine or a script has named.
+pub const DECLARED: Tags = STRUCT | OBJECT | CLASS_OBJECT;
 /// Every type that has a name.
 pub const ANY: Tags = Tags::MAX >> (Tags::BITS - TYPE_NAMES.len() as u32);
 
@@ -73,4 +84,6 @@ pub const TYPE_NAMES: &[&str] = &[
     "query",
     "copy",
     "property",
+    "object",
+    "function",
 ];

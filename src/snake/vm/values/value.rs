@@ -1,11 +1,14 @@
 //! Snake's values: two machine words that hold numbers, entities and `vec3`s with no allocation.
 
-use super::{Array, Map, ObjectHeader, ObjectKind, Query, Str, Struct, TYPE_NAMES, Tags, tag};
+use super::{
+    Array, ClassObject, HomeId, Map, ObjectHeader, ObjectKind, Query, Str, Struct, TYPE_NAMES, Tags, tag,
+};
 use crate::runtime::{Entity, NO_ENTITY};
+use crate::support::plural::with_article;
 use smallvec::SmallVec;
 use std::ptr::NonNull;
 
-/// A value. The low half of `head` is the tag; its high half is a `vec3`'s z or a component's kind.
+/// A value. The low half of `head` is the tag; its high half is a `vec3`'s z, a component's kind or a function's home.
 ///
 /// A value that points into the heap stays good until the next safepoint, and beyond it for as long
 /// as a stack, a top-level variable or a live object holds it. Nothing is freed between safepoints,
@@ -31,6 +34,7 @@ pub enum View {
     Str(Str),
     Array(Array),
     Map(Map),
+    ClassObject(ClassObject),
     Vector(Vector),
     Entity(u64),
     Handle(u64),
@@ -155,6 +159,15 @@ impl VmValue {
         VmValue::plain(tag::PROPERTY, index as u64)
     }
 
+    /// A `tag::FUNCTION` as it belongs to an instance.
+    ///
+    /// # Safety
+    /// The function is a module's, or that instance is of its script.
+    #[inline(always)]
+    pub const unsafe fn at_home(self, home: HomeId) -> VmValue {
+        VmValue { head: self.tag() as u64 | (home as u64) << 32, ..self }
+    }
+
     /// An array or a map as a `tag::COPY`, and any other value as it is.
     pub fn marked_as_copy(self) -> VmValue {
         if self.is(tag::ARRAY | tag::MAP) { VmValue { head: tag::COPY.into(), ..self } } else { self }
@@ -277,7 +290,8 @@ impl VmValue {
             tag::ENTITY => Some(View::Entity(self.bits)),
             tag::HANDLE => Some(View::Handle(self.bits)),
             tag::COMPONENT => Some(View::Component { kind: self.aux(), entity: self.bits }),
-            tag::FUNCTION | tag::FOREIGN => Some(View::Function),
+            tag::FUNCTION | tag::CLOSURE | tag::FOREIGN => Some(View::Function),
+            tag::CLASS_OBJECT => self.as_class_object().map(View::ClassObject),
             tag::STRUCT => self.as_struct().map(View::Struct),
             tag::OBJECT => Some(View::EngineObject),
             tag::QUERY => self.as_query().map(View::Query),
@@ -303,8 +317,11 @@ impl VmValue {
         self.tag().trailing_zeros() as usize % TYPE_NAMES.len()
     }
 
-    /// What `type(x)` gives.
-    pub fn type_name(self) -> &'static str {
+    /// What `type(x)` gives. It lives as long as the heap.
+    pub fn type_name<'a>(self) -> &'a str {
+        if let Some(object) = self.as_class_object() {
+            return &object.layout().name;
+        }
         if let Some(declared) = self.as_struct().and_then(Struct::declared) {
             return &declared.name;
         }
@@ -313,11 +330,7 @@ impl VmValue {
 
     /// The type with its article, for messages.
     pub fn described(self) -> String {
-        match self.type_name() {
-            "null" => "null".into(),
-            name if name.starts_with(['a', 'e', 'i', 'A', 'E', 'I', 'O']) => format!("an {name}"),
-            name => format!("a {name}"),
-        }
+        with_article(self.type_name())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The built-ins that copy arrays and maps, whole or in part.
+//! The built-ins that copy arrays, maps and objects, whole or in part.
 
 use super::arguments::BuiltinCall;
 use crate::snake::vm::base::VmResult;
@@ -9,11 +9,11 @@ use foldhash::HashMap;
 use std::ops::Range;
 
 /// The types that a deep copy goes into.
-const COPIED: tag::Tags = tag::ARRAY | tag::MAP;
+const COPIED: tag::Tags = tag::ARRAY | tag::SHAPED;
 /// For making an array or a map of a deep copy, and remembering it.
 const FUEL_PER_OBJECT: usize = 4;
 
-/// A new array or map with the same contents, and any other value as it is.
+/// A new array, map or object with the same contents, and any other value as it is.
 pub fn copy(vm: &Vm, value: VmValue) -> VmResult<VmValue> {
     match value.view() {
         View::Array(array) => copy_items(vm, array, 0..array.len()),
@@ -21,6 +21,7 @@ pub fn copy(vm: &Vm, value: VmValue) -> VmResult<VmValue> {
             vm.spend_fuel_within_time(map.len())?;
             map.copy(&vm.memory).map(VmValue::from)
         }
+        View::ClassObject(object) => object.copy(&vm.memory.heap).map(VmValue::from),
         _ => Ok(value),
     }
 }
@@ -105,6 +106,10 @@ impl DeepCopier<'_> {
             // A map that has just been copied has no gaps.
             for position in 0..map.len() {
                 map.set_at(heap, position, self.copy_of(map.at(position))?);
+            }
+        } else if let Some(object) = object.as_class_object() {
+            for (position, (_, value)) in object.fields().enumerate() {
+                object.set_at(heap, position, self.copy_of(value)?);
             }
         }
         Ok(())

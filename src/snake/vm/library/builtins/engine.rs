@@ -3,8 +3,8 @@
 use super::arguments::BuiltinCall;
 use crate::runtime::{Callable, Error, LogLevel, Services, TaskId, TaskState};
 use crate::snake::vm::base::{Owner, VmResult, fail};
-use crate::snake::vm::boundary::{import_results, with_exported};
-use crate::snake::vm::code::function_of;
+use crate::snake::vm::boundary::{import_results, instance_for, with_exported};
+use crate::snake::vm::code::CallTarget;
 use crate::snake::vm::library::ValuePrinter;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{VmValue, tag};
@@ -57,14 +57,17 @@ pub fn start_task(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<TaskId> 
             Ok(vm.services.start_task(Callable(handle), arguments).map_err(Error::for_script)?)
         });
     }
-    if !function.is(tag::FUNCTION) {
+    if !function.is(tag::CALLABLE) {
         return Err(call.wrong(0, "a function"));
     }
 
-    let instance = vm.instances.get(owner).expect("a running instance exists");
-    // SAFETY: the function's script is running, and so keeps its code.
-    let function = unsafe { function_of(function, arguments.len())?.as_ref() };
-    let task = vm.new_task(instance, function, arguments)?;
+    let target = CallTarget::of(function)?;
+    target.check_count(arguments.len())?;
+    let instance = match target.function.needs_instance {
+        true => instance_for(vm, owner, function)?,
+        false => vm.instances.get(owner).expect("a running instance exists"),
+    };
+    let task = vm.new_task(instance, target, arguments)?;
     Ok(vm.services.spawn(task)?)
 }
 

@@ -16,7 +16,7 @@ fn subscriber(owner: Owner) -> Subscriber {
 
 /// The function that is the second argument.
 fn listener(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<ListenerTarget> {
-    if !call.values[1].is(tag::FUNCTION | tag::FOREIGN) {
+    if !call.values[1].is(tag::CALLABLE) {
         return Err(call.wrong(1, "a function"));
     }
     handle_of(vm, owner, call.values[1]).map(ListenerTarget::Function)
@@ -28,7 +28,7 @@ pub fn declare(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
 
 pub fn subscribe(vm: &Vm, owner: Owner, call: BuiltinCall) -> VmResult<VmValue> {
     let event = call.text(0)?;
-    let name = FunctionCell::of(&call.values[1]).map_or("", |cell| &cell.name);
+    let name = FunctionCell::of_callable(call.values[1]).map_or("", |cell| &cell.name);
     null_or_fault(vm.services.subscribe(event, subscriber(owner), listener(vm, owner, call)?, name))
 }
 

@@ -45,6 +45,9 @@ impl JsonWriter<'_> {
                 let entries = map.entries(&self.vm.memory).map(|(key, item)| (Some(key), item));
                 self.nested(value, ["{", "}"], entries)
             }
+            View::ClassObject(object) => {
+                self.nested(value, ["{", "}"], object.fields().map(|(name, item)| (Some(name.into()), item)))
+            }
             _ => fail!("to_json: JSON cannot hold {}", value.described()),
         }
     }

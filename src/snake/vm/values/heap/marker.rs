@@ -48,7 +48,10 @@ impl HeapMarker {
 
         header.mark.set(mark);
         self.marked_bytes += header.grains as usize * GRAIN;
-        if matches!(header.kind, ObjectKind::Array | ObjectKind::Map) {
+        if matches!(
+            header.kind,
+            ObjectKind::Array | ObjectKind::Map | ObjectKind::ClassObject | ObjectKind::Closure
+        ) {
             self.gray.push(object.cast());
         } else if header.grains == 0 {
             self.marked_bytes += bytes_outside_pages(value);
@@ -69,7 +72,7 @@ impl HeapMarker {
     #[inline(always)]
     fn scan(&mut self, object: &Container, range: Range<usize>, mark: u8) {
         // SAFETY: no object changes during an increment.
-        let (values, table) = unsafe { (object.values(), object.table()) };
+        let (values, table) = unsafe { (object.values(), object.table_if_map()) };
         for value in &values[range.clone()] {
             self.mark(value.get(), mark);
         }
@@ -209,9 +212,11 @@ impl Heap {
         marker.marked_bytes - before
     }
 
-    /// Whether the value is an array or a map that the marking in progress has reached.
+    /// Whether the value is an object with values in it that the marking in progress has reached.
     pub fn has_reached(&self, value: VmValue) -> bool {
-        let Some(object) = value.object::<ObjectHeader>(tag::ARRAY | tag::MAP) else { return false };
+        let Some(object) = value.object::<ObjectHeader>(tag::ARRAY | tag::SHAPED | tag::CLOSURE) else {
+            return false;
+        };
         // SAFETY: the object is alive (see `VmValue`).
         let header = unsafe { object.as_ref() };
         header.mark.get() & self.marking.get() != 0

@@ -15,6 +15,8 @@ pub enum ObjectKind {
     Appended,
     Array,
     Map,
+    ClassObject,
+    Closure,
     Foreign,
 }
 
@@ -28,7 +30,7 @@ pub struct ObjectHeader {
     pub owns: Cell<u8>,
     /// The object's size in grains, or 0 if it does not live in a page.
     pub grains: u8,
-    /// A map's shape, a string's hash, or what keeps a block from being used again.
+    /// A shape, a string's hash, whether a closure is a method, or what keeps a block from being used again.
     pub extra: Cell<u32>,
 }
 

@@ -1,5 +1,7 @@
 //! The verifier: everything about a program that later stages take on trust.
 
+mod declarations;
+
 use std::hash::Hash;
 
 use foldhash::HashSet;
@@ -8,8 +10,8 @@ use super::limits::{
     MAX_ARGUMENTS, MAX_GLOBALS, MAX_LITERAL_DEPTH, MAX_LOCALS, MAX_PRIORITY, MAX_STACK_SIZE,
 };
 use super::{
-    Annotation, Atom, Constant, DebugLocal, Function, Global, Initial, Instruction, Literal, Opcode, Operand,
-    Program, Role,
+    Annotation, Atom, Constant, DebugLocal, Function, FunctionKind, Global, Initial, Instruction, Literal,
+    Opcode, Operand, Program, Role, ValueType,
 };
 use crate::snake::names::{is_name, is_reserved, root_of};
 
@@ -47,12 +49,18 @@ fn is_finite(constant: &Constant) -> bool {
 /// Checks a program in time proportional to its size, and says what is wrong with it and where.
 pub fn verify(program: &Program) -> Result<(), String> {
     let spells_name = |constant: &Constant| matches!(constant, Constant::String(text) if is_name(text));
-    let verifier = Verifier { program, member_names: program.constants.iter().map(spells_name).collect() };
+    let verifier = Verifier {
+        program,
+        member_names: program.constants.iter().map(spells_name).collect(),
+        class_names: program.classes.iter().map(|class| class.name.as_str()).collect(),
+        module_paths: program.modules.iter().map(|module| module.path.as_str()).collect(),
+    };
 
     verifier.settings()?;
     verifier.constants_and_shapes()?;
     verifier.engine_names()?;
     verifier.top_level_names()?;
+    verifier.declarations()?;
 
     for global in &program.globals {
         verifier.global(global).map_err(|problem| format!("{problem}, in the variable `{}`", global.name))?;
@@ -66,6 +74,7 @@ pub fn verify(program: &Program) -> Result<(), String> {
                 format!("{problem}, at instruction {index} ({}) of `{name}`", instruction.opcode.mnemonic())
             })?;
         }
+        check_structure(function).map_err(|(_, problem)| format!("{problem}, in the function `{name}`"))?;
     }
     Ok(())
 }
@@ -74,6 +83,8 @@ struct Verifier<'a> {
     program: &'a Program,
     /// For each constant, whether it can follow a `.`.
     member_names: Vec<bool>,
+    class_names: HashSet<&'a str>,
+    module_paths: HashSet<&'a str>,
 }
 
 impl Verifier<'_> {
@@ -123,6 +134,8 @@ impl Verifier<'_> {
         let is_ordered = |(low, high): (f64, f64)| low.is_finite() && high.is_finite() && low <= high;
         require(global.annotations.range.is_none_or(is_ordered), "the range is malformed")?;
         require(global.annotations.others.iter().all(is_sound_annotation), "an annotation is malformed")?;
+        let ty = global.annotations.checked_type();
+        require(ty.is_none_or(|ty| self.is_known_type(&ty)), "the type is of a module that is not imported")?;
         match &global.initial {
             // Only `var name[length]` makes one, so it is never inside another literal.
             Initial::Literal(Literal::Zeros(_)) => Ok(()),
@@ -130,17 +143,26 @@ impl Verifier<'_> {
                 require(is_well_formed(literal, 1, false), "the default value is malformed")
             }
             Initial::Computed(index) => require(
-                self.program.functions.get(*index as usize).is_some_and(|function| function.parameters == 0),
+                self.has_kind(*index, FunctionKind::Plain)
+                    && self.program.functions[*index as usize].parameters == 0,
                 "the initialiser is not a function without parameters",
             ),
         }
     }
 
     fn heading(&self, function: &Function) -> Checked {
-        let Function { parameters, locals, code, file, .. } = function;
+        let Function { parameters, form, locals, code, file, .. } = function;
         require(within(*file, &self.program.files), "the file does not exist")?;
         require(locals.len() <= MAX_LOCALS, "there are too many locals")?;
         require(*parameters as usize <= MAX_ARGUMENTS.min(locals.len()), "there are too many parameters")?;
+        let given_locals = form.kind.given_locals() as usize;
+        require(
+            given_locals <= MAX_ARGUMENTS.min(locals.len() - *parameters as usize),
+            "there are too many captures",
+        )?;
+        require(form.kind != FunctionKind::Closure(0), "a closure captures nothing")?;
+        let fixed = parameters.checked_sub(form.has_rest.into());
+        require(fixed.is_some_and(|fixed| form.optional <= fixed), "there are too many optional parameters")?;
         require(
             distinct(locals) && locals.iter().all(|name| is_declarable(name)),
             "a local's name is malformed",
@@ -173,6 +195,7 @@ impl Verifier<'_> {
             Atom::Constant(index) => within(index, &program.constants),
             Atom::HostConstant(index) => within(index, &program.host_constants),
             Atom::Function(index) => within(index, &program.functions),
+            Atom::ExternVariable(index) | Atom::ExternFunction(index) => within(index, &program.externs),
             Atom::RetVal | Atom::SelfEntity => true,
         };
         match operand {
@@ -186,10 +209,37 @@ impl Verifier<'_> {
         }
     }
 
+    fn text(&self, constant: u32) -> Option<&str> {
+        if let Constant::String(text) = &self.program.constants[constant as usize] {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    fn has_kind(&self, function: u32, kind: FunctionKind) -> bool {
+        self.program.functions.get(function as usize).is_some_and(|function| function.form.kind == kind)
+    }
+
     /// Whether an operand that exists is of a kind that the role takes.
     fn fits(&self, role: Role, operand: Operand) -> bool {
         use Role::{Read, Update, Write};
         match (role, operand) {
+            (Role::Closure, Operand::Atom(Atom::Function(index))) => {
+                matches!(self.program.functions[index as usize].form.kind, FunctionKind::Closure(_))
+            }
+            // Only an object leads to a method, and only a closure to its code.
+            (_, Operand::Atom(Atom::Function(index)) | Operand::Element(_, Atom::Function(index)))
+                if !self.has_kind(index, FunctionKind::Plain) =>
+            {
+                false
+            }
+            (Role::Type, Operand::Atom(Atom::Constant(index))) => {
+                self.text(index).and_then(ValueType::parse).is_some_and(|ty| self.is_known_type(&ty))
+            }
+            (Role::Class, Operand::Atom(Atom::Constant(index))) => {
+                self.text(index).is_some_and(|name| self.class_names.contains(name))
+            }
             (Write | Update, Operand::Atom(Atom::Global(index))) => {
                 !self.program.globals[index as usize].constant
             }
@@ -199,9 +249,7 @@ impl Verifier<'_> {
             (Read | Write | Update, Operand::Member(base, name)) => {
                 base.is_variable() && self.member_names[name as usize]
             }
-            (Role::Name, Operand::Atom(Atom::Constant(index))) => {
-                matches!(self.program.constants[index as usize], Constant::String(_))
-            }
+            (Role::Name, Operand::Atom(Atom::Constant(index))) => self.text(index).is_some(),
             (Read, Operand::Atom(_))
             | (Role::Local, Operand::Atom(Atom::Local(_)))
             | (Role::Function, Operand::Atom(Atom::Function(_)))
@@ -212,6 +260,31 @@ impl Verifier<'_> {
             _ => false,
         }
     }
+}
+
+/// Checks the instructions that depend on others around them. The error has the index of one that is wrong.
+pub fn check_structure(function: &Function) -> Result<(), (usize, &'static str)> {
+    let code = &function.code;
+    let Some(handlers) = function.handlers() else {
+        let first = code.iter().position(|other| matches!(other.opcode, Opcode::Try | Opcode::EndTry));
+        return Err((first.unwrap_or(0), "`Try` and `EndTry` are not in pairs"));
+    };
+
+    for (index, (instruction, handler)) in code.iter().zip(handlers).enumerate() {
+        // An error only ever leads forward, so no loop can do without a jump back, which is a safepoint.
+        if handler.is_some_and(|at| at as usize <= index || code[at as usize].opcode != Opcode::Catch) {
+            return Err((index, "a `Try` must lead to a `Catch` after its `EndTry`"));
+        }
+        if instruction.opcode == Opcode::PushAll && !code.get(index + 1).is_some_and(can_spread) {
+            return Err((index, "a `PushAll` must come just before a call that has a count above 0"));
+        }
+    }
+    Ok(())
+}
+
+fn can_spread(call: &Instruction) -> bool {
+    matches!(call.opcode, Opcode::CallValue | Opcode::CallMethod | Opcode::CallSuper)
+        && call.operands.last() != Some(&Operand::Count(0))
 }
 
 fn is_sound_annotation(annotation: &Annotation) -> bool {

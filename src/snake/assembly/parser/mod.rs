@@ -1,5 +1,7 @@
 //! Parses assembly, a line at a time.
 
+mod declarations;
+
 use std::ops::RangeInclusive;
 
 use bumpalo::Bump;
@@ -15,8 +17,21 @@ use crate::snake::names::did_you_mean;
 use crate::snake::syntax::ast::Name;
 use crate::snake::syntax::{Diagnostics, Dialect, Keyword, Parsed, Reported, Span, TokenCursor, TokenKind};
 
-const DIRECTIVES: [&str; 8] =
-    ["Func", "Var", "Const", "Host", "File", "SetStackSize", "SetPriority", "SetOrder"];
+const DIRECTIVES: [&str; 13] = [
+    "Func",
+    "Var",
+    "Const",
+    "Class",
+    "Enum",
+    "Host",
+    "Import",
+    "Extern",
+    "Module",
+    "File",
+    "SetStackSize",
+    "SetPriority",
+    "SetOrder",
+];
 const NAMED_PRIORITIES: [(&str, u32); 3] = [("Low", 20), ("Med", 40), ("High", 80)];
 const ANY_NUMBER: RangeInclusive<u32> = 0..=u32::MAX;
 
@@ -29,16 +44,24 @@ pub(super) fn parse<'a>(
     errors: &mut Diagnostics,
 ) -> Option<Listing<'a>> {
     let tokens = TokenCursor::new(text, Dialect { assembly: true, ignore_case }, arena, errors);
-    let mut parser = AssemblyParser { tokens, listing: Listing::default(), file, source_position: None };
+    let mut parser = AssemblyParser {
+        tokens,
+        listing: Listing::default(),
+        finished: Vec::new(),
+        file,
+        source_position: None,
+    };
     while !parser.tokens.at(TokenKind::End) {
         parser.line(AssemblyParser::directive);
     }
-    if parser.tokens.is_abandoned() { None } else { Some(parser.listing) }
+    if parser.tokens.is_abandoned() { None } else { Some(parser.into_listing()) }
 }
 
 struct AssemblyParser<'a, 'e> {
     tokens: TokenCursor<'a, 'e>,
     listing: Listing<'a>,
+    /// What came before each `Module` directive, with the path in that and its span.
+    finished: Vec<(Listing<'a>, &'a str, Span)>,
     /// The assembly file's own name, or the one in the last `File` directive.
     file: &'a str,
     /// After a `File` directive, the last `@line:column+length`.
@@ -87,9 +110,19 @@ impl<'a> AssemblyParser<'a, '_> {
         if self.eat_word("Func") {
             self.function()
         } else if self.eat_word("Var") {
-            self.variable(false)
+            self.variable(false).map(|variable| self.listing.variables.push(variable))
         } else if self.eat_word("Const") {
-            self.variable(true)
+            self.variable(true).map(|variable| self.listing.variables.push(variable))
+        } else if self.eat_word("Class") {
+            self.class()
+        } else if self.eat_word("Enum") {
+            self.enumeration()
+        } else if self.eat_word("Import") {
+            self.import()
+        } else if self.eat_word("Extern") {
+            self.external()
+        } else if self.eat_word("Module") {
+            self.begin_module()
         } else if self.eat_word("SetStackSize") {
             let value = self.whole_number("the stack size", 1..=MAX_STACK_SIZE)?;
             self.add_setting(ScriptSetting::StackSize, value.into(), first.span)
@@ -207,7 +240,7 @@ impl<'a> AssemblyParser<'a, '_> {
         Ok(Some(length))
     }
 
-    fn variable(&mut self, is_constant: bool) -> Parsed<()> {
+    fn variable(&mut self, is_constant: bool) -> Parsed<ListedVariable<'a>> {
         let name = self.tokens.name("a name to declare")?;
 
         let mut literal = None;
@@ -224,14 +257,22 @@ impl<'a> AssemblyParser<'a, '_> {
 
         let annotations = self.tokens.annotations()?;
         let place = self.reported_place(name.span)?;
-        self.listing.variables.push(ListedVariable {
-            name,
-            is_constant,
-            literal,
-            initializer,
-            annotations,
-            place,
-        });
+        Ok(ListedVariable { name, is_constant, literal, initializer, annotations, place })
+    }
+
+    /// The `{` of a function or a class, which may be on a later line.
+    fn open_brace(&mut self) -> Parsed<Span> {
+        while self.tokens.at(TokenKind::Newline) {
+            self.tokens.advance();
+        }
+        Ok(self.tokens.expect(TokenKind::OpenBrace, "`{`")?.span)
+    }
+
+    fn close_brace(&mut self, open: Span) -> Parsed<()> {
+        if !self.tokens.eat(TokenKind::CloseBrace) {
+            self.tokens.error(open, "this `{` is never closed");
+            return Err(self.tokens.abandon());
+        }
         Ok(())
     }
 
@@ -239,15 +280,16 @@ impl<'a> AssemblyParser<'a, '_> {
         let name = self.tokens.name("the function's name")?;
         self.empty_parentheses()?;
         let place = self.reported_place(name.span)?;
-        while self.tokens.at(TokenKind::Newline) {
-            self.tokens.advance();
-        }
-        let open = self.tokens.expect(TokenKind::OpenBrace, "`{`")?;
+        let open = self.open_brace()?;
 
         let mut function = ListedFunction {
             name,
             place,
             parameters: Vec::new(),
+            optional: 0,
+            has_rest: false,
+            given: Vec::new(),
+            is_method: false,
             locals: Vec::new(),
             body: Vec::new(),
             end: place.position,
@@ -257,12 +299,7 @@ impl<'a> AssemblyParser<'a, '_> {
         }
         function.end = self.reported_position(self.tokens.token.span);
         self.listing.functions.push(function);
-
-        if !self.tokens.eat(TokenKind::CloseBrace) {
-            self.tokens.error(open.span, "this `{` is never closed");
-            return Err(self.tokens.abandon());
-        }
-        Ok(())
+        self.close_brace(open)
     }
 
     /// Whether the function's `}` is next, or something that shows that it is missing.
@@ -283,8 +320,16 @@ impl<'a> AssemblyParser<'a, '_> {
         }
 
         if word.text.eq_ignore_ascii_case("Param") {
-            let name = self.tokens.name("a name to declare")?;
-            function.parameters.push(name);
+            self.parameter(function)?;
+        } else if word.text.eq_ignore_ascii_case("This") || word.text.eq_ignore_ascii_case("Capture") {
+            let is_this = word.text.eq_ignore_ascii_case("This");
+            if function.is_method || (is_this && !function.given.is_empty()) {
+                return Err(self
+                    .tokens
+                    .error(word.span, "a function has either one `This`, or any number of `Capture`s"));
+            }
+            function.given.push(self.tokens.name("a name to declare")?);
+            function.is_method = is_this;
         } else if word.text.eq_ignore_ascii_case("Var") {
             let name = self.tokens.name("a name to declare")?;
             let array_length = self.array_length()?;
@@ -296,9 +341,33 @@ impl<'a> AssemblyParser<'a, '_> {
         Ok(())
     }
 
+    /// `Param name`, `Param name?` or `Param ...name`, from after the first word.
+    fn parameter(&mut self, function: &mut ListedFunction<'a>) -> Parsed<()> {
+        let is_rest = self.tokens.eat(TokenKind::Dot);
+        if is_rest {
+            self.tokens.expect(TokenKind::Dot, "`...`")?;
+            self.tokens.expect(TokenKind::Dot, "`...`")?;
+        }
+        let name = self.tokens.name("a name to declare")?;
+        let is_optional = !is_rest && self.tokens.eat(TokenKind::Question);
+
+        let required = function.parameters.len() as u32 - function.optional - u32::from(function.has_rest);
+        if (is_rest && !function.parameters.is_empty()) || (is_optional && required > 0) {
+            return Err(self.tokens.error(
+                name.span,
+                "the `Param` for the rest comes first, then those with `?`, then the others",
+            ));
+        }
+        function.parameters.push(name);
+        function.has_rest |= is_rest;
+        function.optional += u32::from(is_optional);
+        Ok(())
+    }
+
     fn instruction(&mut self, mnemonic: Name<'a>) -> Parsed<ListedInstruction<'a>> {
         let Some(opcode) = Opcode::named(mnemonic.text) else {
-            let known = Opcode::ALL.iter().map(|opcode| opcode.mnemonic()).chain(["Param", "Var"]);
+            let known =
+                Opcode::ALL.iter().map(|opcode| opcode.mnemonic()).chain(["Param", "Var", "This", "Capture"]);
             let message =
                 format!("unknown instruction `{}`{}", mnemonic.text, did_you_mean(mnemonic.text, known));
             return Err(self.tokens.error(mnemonic.span, message));

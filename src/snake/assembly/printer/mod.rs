@@ -1,5 +1,7 @@
 //! Prints a program as assembly that is meant to be read, and that assembles to the same program.
 
+mod declarations;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
@@ -7,7 +9,7 @@ use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
 use crate::snake::bytecode::{
-    Atom, Constant, Function, Global, Import, Initial, Literal, Operand, Position, Program,
+    Atom, Constant, Function, FunctionKind, Global, Import, Initial, Literal, Operand, Position, Program,
 };
 use crate::snake::linker::{ProgramPart, ScriptSetting};
 use crate::snake::names::{RETURN_VALUE, is_name};
@@ -26,9 +28,15 @@ pub fn disassemble(program: &Program) -> String {
 
 /// The same, with each source line as a comment over its instructions. `source` gives a file's text by its name.
 pub fn print_with_sources<'a>(program: &'a Program, source: impl Fn(&str) -> Option<&'a str>) -> String {
-    let mut printer = ListingPrinter::new(program, source);
+    let mut printer = ListingPrinter::new(program, &source);
     printer.program();
-    printer.out
+    let mut out = printer.out;
+    for module in &program.embedded {
+        let mut printer = ListingPrinter::new(&module.program, &source);
+        printer.program();
+        out += &format!("\nModule {:?}\n\n{}", module.path, printer.out);
+    }
+    out
 }
 
 /// What [`disassemble`] gives, and where in that text each part of the program is.
@@ -43,6 +51,8 @@ struct ListingPrinter<'a> {
     program: &'a Program,
     /// The lines of each of the program's files. There are none for a file whose text is not at hand.
     source_lines: Vec<Vec<&'a str>>,
+    /// What the listing calls each of the program's externs.
+    extern_names: Vec<String>,
     out: String,
     /// Where the line that is being written starts in `out`.
     line_start: usize,
@@ -60,6 +70,7 @@ impl<'a> ListingPrinter<'a> {
         Self {
             program,
             source_lines,
+            extern_names: declarations::extern_names(program),
             out: String::new(),
             line_start: 0,
             file: None,
@@ -135,9 +146,14 @@ impl<'a> ListingPrinter<'a> {
         self.setting(ScriptSetting::Priority, "SetPriority", program.priority);
         self.setting(ScriptSetting::Order, "SetOrder", program.order);
         self.host_names();
-
+        self.imports();
+        self.enums();
         for (index, global) in program.globals.iter().enumerate() {
-            self.global(index, global);
+            self.enter_file(global.file);
+            self.variable("", Some(ProgramPart::Global(index)), global);
+        }
+        for (index, class) in program.classes.iter().enumerate() {
+            self.class(index, class);
         }
         for (index, function) in program.functions.iter().enumerate() {
             self.function(index, function);
@@ -165,14 +181,18 @@ impl<'a> ListingPrinter<'a> {
         }
     }
 
-    fn global(&mut self, index: usize, global: &Global) {
-        self.enter_file(global.file);
+    /// A top-level variable, which is a `part`, or a field.
+    fn variable(&mut self, indent: &str, part: Option<ProgramPart>, global: &Global) {
         if self.position.is_none_or(|last| last.line != global.position.line) {
-            self.quote("", global.file, global.position.line);
+            self.quote(indent, global.file, global.position.line);
         }
 
+        self.write(indent);
         self.write(if global.constant { "Const " } else { "Var " });
-        self.write_part(ProgramPart::Global(index), &global.name);
+        match part {
+            Some(part) => self.write_part(part, &global.name),
+            None => self.write(&global.name),
+        }
         let default = match &global.initial {
             Initial::Literal(Literal::Zeros(length)) => format!("[{length}]"),
             Initial::Literal(value) => format!(" = {}", literal_text(value)),
@@ -210,11 +230,22 @@ impl<'a> ListingPrinter<'a> {
 
         self.line("{");
         let (parameters, variables) = function.locals.split_at(function.parameters as usize);
-        for name in parameters.iter().rev() {
-            self.line(&format!("{INDENT}Param {name}"));
+        let counts = function.form.argument_counts(function.parameters);
+        for (index, name) in parameters.iter().enumerate().rev() {
+            let spelling = match index as u32 {
+                last if function.form.has_rest && last + 1 == function.parameters => format!("...{name}"),
+                optional if optional >= *counts.start() => format!("{name}?"),
+                _ => name.clone(),
+            };
+            self.line(&format!("{INDENT}Param {spelling}"));
         }
-        for name in variables {
-            self.line(&format!("{INDENT}Var {name}"));
+        for (index, name) in (0..).zip(variables) {
+            let directive = match function.form.kind {
+                FunctionKind::Method if index == 0 => "This",
+                FunctionKind::Closure(captures) if index < captures => "Capture",
+                _ => "Var",
+            };
+            self.line(&format!("{INDENT}{directive} {name}"));
         }
         self.code(index, function);
         self.line("}");
@@ -296,6 +327,7 @@ impl<'a> ListingPrinter<'a> {
             Atom::HostConstant(index) => self.write_part(host_name, &program.host_constants[index as usize]),
             Atom::Function(index) => self.write(&program.functions[index as usize].name),
             Atom::SelfEntity => self.write("self"),
+            Atom::ExternVariable(_) | Atom::ExternFunction(_) => self.write(&self.extern_name(atom)),
         }
     }
 }

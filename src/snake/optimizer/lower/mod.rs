@@ -3,14 +3,17 @@
 //! The registers are, in order: the parameters, the return address, the other locals, `_RetVal`, the array that
 //! stands in for an irregular stack, the scratch registers, and one for each place on the stack.
 
+mod calls;
+
 use super::ir::{
     Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, Register,
     StoreRoot,
 };
 use super::stores::StorePaths;
-use super::{ImportTarget, LocalVariable, depth};
+use super::{CallTargets, LocalVariable, depth};
 use crate::snake::bytecode::{
-    Atom, Builtin, Constant, DebugLocal, Function, Instruction, Opcode, Operand, Position, Program,
+    Atom, Builtin, Constant, DebugLocal, Function, FunctionKind, Instruction, Opcode, Operand, Position,
+    Program,
 };
 use crate::snake::lanes::lane_named;
 use std::ops::Range;
@@ -31,12 +34,14 @@ enum Lvalue {
 
 struct Lowering<'a> {
     program: &'a Program,
-    imports: &'a [ImportTarget],
+    function: &'a Function,
+    targets: &'a CallTargets,
     paths: StorePaths<'a>,
     /// The index of the instruction, and that of the next which has not become a part of it.
     index: usize,
     next_index: usize,
-    parameters: u32,
+    /// The index in the bytecode of the `Catch` that the instruction's errors go to.
+    handler: Option<u32>,
     return_value: Register,
     /// The array that holds the stack, in a function whose depth differs between paths.
     stack_array: Option<Register>,
@@ -51,19 +56,21 @@ struct Lowering<'a> {
     jumps: Vec<usize>,
 }
 
-pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -> IrFunction<IrConstant> {
+pub fn lower(program: &Program, targets: &CallTargets, function: &Function) -> IrFunction<IrConstant> {
+    let handlers = function.handlers().expect("the verifier has paired them");
     let depths = depth::depths(program, function);
-    let return_value = function.locals.len() as u32 + 1;
+    let return_value = register_of_local(function.locals.len() as u32, function);
     let stack_array = return_value + 1;
     let first_scratch = stack_array + 1;
     let first_stack_register = first_scratch + SCRATCH_REGISTERS + longest_run_of_put_backs(function);
     let mut lowering = Lowering {
         program,
-        imports,
+        function,
+        targets,
         paths: StorePaths::of(function),
         index: 0,
         next_index: 0,
-        parameters: function.parameters,
+        handler: None,
         return_value,
         stack_array: depths.is_none().then_some(stack_array),
         next_scratch: first_scratch,
@@ -83,6 +90,9 @@ pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -
         let depth = depths.as_ref().map_or(Some(0), |depths| depths[index]);
         let Some(depth) = depth.filter(|_| index >= lowering.next_index) else { continue };
         lowering.index = index;
+        // A handler has no code if its `Try` cannot be reached.
+        lowering.handler =
+            handlers[index].filter(|&at| depths.as_ref().is_none_or(|depths| depths[at as usize].is_some()));
         lowering.depth = depth;
         lowering.next_scratch = first_scratch;
         lowering.position = instruction.position;
@@ -94,8 +104,18 @@ pub fn lower(program: &Program, imports: &[ImportTarget], function: &Function) -
     for jump in jumps {
         output[jump].target = output[jump].target.map(|target| starts[target as usize]);
     }
+    for instruction in &mut output {
+        instruction.handler = instruction.handler.map(|handler| starts[handler as usize]);
+    }
+
     let variables = variables_of(function, &starts);
-    IrFunction { parameters: function.parameters, registers, instructions: output, variables }
+    IrFunction {
+        parameters: parameters_of(function),
+        form: function.form,
+        registers,
+        instructions: output,
+        variables,
+    }
 }
 
 /// No store has more keys in its path.
@@ -108,7 +128,7 @@ fn longest_run_of_put_backs(function: &Function) -> u32 {
 fn variables_of(function: &Function, starts: &[u32]) -> Vec<LocalVariable> {
     let variable_of = |declared: &DebugLocal| LocalVariable {
         name: declared.name.clone(),
-        register: Some(register_of_local(declared.local, function.parameters)),
+        register: Some(register_of_local(declared.local, function)),
         scope: starts[declared.scope.start as usize]..starts[declared.scope.end as usize],
     };
     function.debug_locals.iter().map(variable_of).collect()
@@ -118,16 +138,41 @@ fn pooled(constant: u32) -> LoweredOperand {
     IrOperand::Constant(IrConstant::Pooled(constant))
 }
 
-/// Locals that are not parameters come after the return address.
-fn register_of_local(local: u32, parameters: u32) -> Register {
-    local + u32::from(local >= parameters)
+/// With the object of a method, or the closure.
+fn parameters_of(function: &Function) -> u32 {
+    function.parameters + u32::from(function.form.kind != FunctionKind::Plain)
+}
+
+/// Locals that are not parameters come after the return address. A closure is a parameter that is no local.
+fn register_of_local(local: u32, function: &Function) -> Register {
+    match function.form.kind {
+        FunctionKind::Closure(_) if local >= function.parameters => local + 2,
+        _ => local + u32::from(local >= parameters_of(function)),
+    }
+}
+
+/// The index of the constant that an operand is.
+fn constant_in(operand: Operand) -> u32 {
+    let Operand::Atom(Atom::Constant(index)) = operand else {
+        unreachable!("the verifier allows only a constant here")
+    };
+    index
 }
 
 impl Lowering<'_> {
     /// Gives every variable its first value. Most of these moves are found to be dead later.
     fn prologue(&mut self) {
-        for local in self.parameters + 1..self.return_value {
-            self.emit(IrOp::Move, Some(local), [IrOperand::Constant(IrConstant::Int(0))]);
+        let captures = if let FunctionKind::Closure(count) = self.function.form.kind { count } else { 0 };
+        for (index, local) in (0..).zip(parameters_of(self.function) + 1..self.return_value) {
+            if index < captures {
+                self.emit(
+                    IrOp::GetCapture(index),
+                    Some(local),
+                    [IrOperand::Register(self.function.parameters)],
+                );
+            } else {
+                self.emit(IrOp::Move, Some(local), [IrOperand::Constant(IrConstant::Int(0))]);
+            }
         }
         self.emit(IrOp::Move, Some(self.return_value), [IrOperand::Constant(IrConstant::Null)]);
         if self.stack_array.is_some() {
@@ -176,9 +221,18 @@ impl Lowering<'_> {
             O::JT => self.branch(IrOp::Test(true), instruction),
             O::JF => self.branch(IrOp::Test(false), instruction),
             O::Next => self.next_item(instruction),
-            O::Push => self.push(operands[0]),
-            O::Pop | O::NewArray | O::NewMap => self.build(instruction),
-            O::Call | O::CallValue | O::CallMethod | O::CallHost => self.call(instruction),
+            O::JIs | O::JNIs => self.test_type(instruction),
+            O::Check => self.update(IrOp::Check(constant_in(operands[1])), &[operands[0], operands[2]], None),
+
+            O::Push | O::PushAll => self.push(operands[0]),
+            O::Pop | O::NewArray | O::NewMap | O::NewClosure => self.build(instruction),
+            O::NewObject => self.assign(IrOp::NewObject(constant_in(operands[1])), &operands[..1]),
+            O::Call | O::CallValue | O::CallMethod | O::CallSuper | O::CallHost => self.call(instruction),
+            O::Try | O::EndTry => {}
+            O::Catch => {
+                let error = self.read(operands[0]).register();
+                self.emit(IrOp::Catch, error, []);
+            }
             O::Ret => {
                 self.emit(IrOp::Return, None, [IrOperand::Register(self.return_value)]);
             }
@@ -187,6 +241,13 @@ impl Lowering<'_> {
             O::Append => self.perform(IrOp::Builtin(Builtin::Push), operands),
             O::PutBack => self.put_back(operands[0], operands[1]),
         }
+    }
+
+    fn test_type(&mut self, instruction: &Instruction) {
+        let value = self.read(instruction.operands[0]);
+        let op = IrOp::Is(constant_in(instruction.operands[1]), instruction.opcode == Opcode::JIs);
+        self.jumps.push(self.output.len());
+        self.emit(op, None, [value]).target = instruction.target();
     }
 
     fn next_item(&mut self, instruction: &Instruction) {
@@ -223,7 +284,13 @@ impl Lowering<'_> {
         inputs: impl IntoIterator<Item = LoweredOperand>,
     ) -> &mut IrInstruction<IrConstant> {
         let operands = inputs.into_iter().collect();
-        self.output.push_mut(IrInstruction { result, operands, ..IrInstruction::new(op, self.position) })
+        let handler = self.handler;
+        self.output.push_mut(IrInstruction {
+            result,
+            operands,
+            handler,
+            ..IrInstruction::new(op, self.position)
+        })
     }
 
     /// Emits an instruction whose result goes to a scratch register.
@@ -238,8 +305,17 @@ impl Lowering<'_> {
     /// The register of a variable that is not top-level.
     fn register(&self, atom: Atom) -> Option<Register> {
         match atom {
-            Atom::Local(local) => Some(register_of_local(local, self.parameters)),
+            Atom::Local(local) => Some(register_of_local(local, self.function)),
             Atom::RetVal => Some(self.return_value),
+            _ => None,
+        }
+    }
+
+    /// The number of a variable that is top-level, in the script or in a module.
+    fn global(&self, atom: Atom) -> Option<u32> {
+        match atom {
+            Atom::Global(global) => Some(global),
+            Atom::ExternVariable(index) => Some(self.program.globals.len() as u32 + index),
             _ => None,
         }
     }
@@ -247,11 +323,16 @@ impl Lowering<'_> {
     fn atom(&mut self, atom: Atom) -> LoweredOperand {
         match atom {
             Atom::Local(_) | Atom::RetVal => IrOperand::Register(self.register(atom).unwrap_or_default()),
-            Atom::Global(global) => self.compute(IrOp::GetGlobal(global), []),
+            Atom::Global(_) | Atom::ExternVariable(_) => {
+                self.compute(IrOp::GetGlobal(self.global(atom).unwrap_or_default()), [])
+            }
             Atom::SelfEntity => self.compute(IrOp::GetSelf, []),
             Atom::Constant(index) => IrOperand::Constant(IrConstant::Pooled(index)),
             Atom::HostConstant(index) => IrOperand::Constant(IrConstant::HostConstant(index)),
-            Atom::Function(index) => IrOperand::Constant(IrConstant::Function(index)),
+            Atom::Function(index) => {
+                self.compute(IrOp::BindFunction, [IrOperand::Constant(IrConstant::Function(index))])
+            }
+            Atom::ExternFunction(index) => IrOperand::Constant(IrConstant::Extern(index)),
         }
     }
 
@@ -283,7 +364,7 @@ impl Lowering<'_> {
 
     fn store(&mut self, place: Lvalue, value: LoweredOperand) {
         match place {
-            Lvalue::Atom(Atom::Global(global)) => {
+            Lvalue::Atom(atom) if let Some(global) = self.global(atom) => {
                 self.emit(IrOp::SetGlobal(global), None, [value]);
             }
             Lvalue::Atom(atom) => {
@@ -308,7 +389,7 @@ impl Lowering<'_> {
     /// Setting a vector's lane makes a new vector, which takes the old one's place.
     fn store_lane(&mut self, base: Atom, container: LoweredOperand, name: u32, value: LoweredOperand) {
         self.emit(IrOp::SetField, container.register(), [container, pooled(name), value]);
-        if matches!(base, Atom::Global(_)) {
+        if self.global(base).is_some() {
             self.if_copy(container, |lowering| lowering.store(Lvalue::Atom(base), container));
         }
     }
@@ -332,7 +413,7 @@ impl Lowering<'_> {
         }
 
         let kind = match root {
-            Atom::Global(global) => StoreRoot::Global(global),
+            _ if let Some(global) = self.global(root) => StoreRoot::Global(global),
             _ if self.paths.is_temporary(root) => StoreRoot::Temporary,
             _ => StoreRoot::Local,
         };
@@ -363,7 +444,8 @@ impl Lowering<'_> {
 
     fn write(&mut self, place: Lvalue, op: IrOp, inputs: Vec<LoweredOperand>) {
         let register = if let Lvalue::Atom(atom) = place { self.register(atom) } else { None };
-        if register.is_some() {
+        // A handler has to find the variable as it was. Where it does not look, `simplify` takes the move away again.
+        if register.is_some() && self.handler.is_none() {
             self.emit(op, register, inputs);
         } else {
             let value = if op == IrOp::Move { inputs[0] } else { self.compute(op, inputs) };
@@ -424,32 +506,12 @@ impl Lowering<'_> {
                     .map(|&key| IrOperand::Constant(IrConstant::Pooled(key)));
                 self.write(place, IrOp::NewMap, keys.chain(values).collect());
             }
+            Some(&Operand::Atom(Atom::Function(function))) => {
+                let function = IrOperand::Constant(IrConstant::Function(function));
+                self.write(place, IrOp::NewClosure, [function].into_iter().chain(values).collect());
+            }
             Some(_) => self.write(place, IrOp::NewArray, values.collect()),
             None => self.write(place, IrOp::Move, values.collect()),
-        }
-    }
-
-    fn call(&mut self, instruction: &Instruction) {
-        let operands = &instruction.operands[..];
-        let (op, inputs) = match (instruction.opcode, operands[0]) {
-            (Opcode::Call, Operand::Atom(Atom::Function(function))) => (IrOp::Call(function), Vec::new()),
-            (_, Operand::Import(import)) => match self.imports[import as usize] {
-                ImportTarget::Builtin(builtin) => (IrOp::Builtin(builtin), Vec::new()),
-                ImportTarget::Host(function) => (IrOp::CallHost(function), Vec::new()),
-                ImportTarget::Struct(number) => (IrOp::NewStruct(number), Vec::new()),
-                ImportTarget::Function(function) => (IrOp::Call(function), Vec::new()),
-            },
-            (Opcode::CallMethod, _) => (IrOp::CallMethod, self.read_all(&operands[..2])),
-            _ => (IrOp::CallValue, self.read_all(&operands[..1])),
-        };
-        let arguments = self.popped(instruction);
-        if op == IrOp::Builtin(Builtin::WaitFor) {
-            self.compute(IrOp::Builtin(Builtin::BeginWait), arguments.clone().map(IrOperand::Register));
-        }
-        if matches!(op, IrOp::Builtin(_) | IrOp::CallHost(_) | IrOp::NewStruct(_)) {
-            self.emit(op, Some(self.return_value), arguments.map(IrOperand::Register));
-        } else {
-            self.emit(op, Some(self.return_value), inputs).arguments = Some(arguments);
         }
     }
 }

@@ -1,0 +1,288 @@
+//! Gathers the modules that some files import, and compiles a file among them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::{CompiledScript, Diagnostic, EngineNames, Input, InputContent, ProgramUse, link};
+use crate::runtime::Source;
+use crate::snake::bytecode::{Atom, EmbeddedModule, Program, decode};
+use crate::snake::linker::{Export, ImportScope, ImportTargets, ModuleInterface, ModuleNode, module_path};
+use crate::snake::syntax::{imported_paths, with_stack};
+
+/// The kinds of file that a module may be, the best first.
+pub const MODULE_EXTENSIONS: [&str; 3] = ["snk", "sasm", "sbc"];
+
+/// What a module's file of one kind may be called, the best first.
+pub fn module_files(path: &str, extension: &str) -> [String; 2] {
+    [format!("{path}.{extension}"), format!("{path}/init.{extension}")]
+}
+
+/// The error for an import that has been looked for in these places.
+pub fn missing_module(path: &str, places: &str) -> String {
+    let [file, in_folder] = module_files(path, MODULE_EXTENSIONS[0]);
+    format!("cannot find the module {path:?}: there is no {file} or {in_folder} in {places}")
+}
+
+/// Some files, and all that they import, however indirectly. Each has one index in both lists.
+#[derive(Default)]
+pub struct ModuleGraph {
+    pub sources: Vec<Arc<Source>>,
+    pub nodes: Vec<ModuleNode>,
+    by_path: HashMap<String, usize>,
+}
+
+impl ModuleGraph {
+    /// Adds files with all that they import, and gives their indices. `find` gives the module that a file means by a
+    /// path, or says why there is none.
+    pub fn add_all(
+        &mut self,
+        sources: impl IntoIterator<Item = Arc<Source>>,
+        mut find: impl FnMut(&Source, &str) -> Result<Arc<Source>, String>,
+    ) -> Vec<usize> {
+        let mut next = self.sources.len();
+        let indices = sources.into_iter().map(|source| self.index_of(source)).collect();
+        while let Some(asker) = self.sources.get(next).cloned() {
+            for path in paths_in(&Input::from(&*asker)) {
+                let target = find(&asker, &path).map(|module| self.index_of(module));
+                self.nodes[next].imports.insert(path, target);
+            }
+            next += 1;
+        }
+        indices
+    }
+
+    fn index_of(&mut self, source: Arc<Source>) -> usize {
+        *self.by_path.entry(source.path.clone()).or_insert_with(|| {
+            self.sources.push(source);
+            self.nodes.push(ModuleNode {
+                interface: ModuleInterface::default(),
+                imports: ImportTargets::default(),
+            });
+            self.sources.len() - 1
+        })
+    }
+
+    /// The files that one imports itself, in the order of their indices.
+    pub fn imports_of(&self, index: usize) -> Vec<usize> {
+        let mut found: Vec<_> = self.nodes[index].imports.values().flatten().copied().collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// The file that one means by a path.
+    pub fn target_of(&self, index: usize, path: &str) -> Option<usize> {
+        self.nodes[index].imports.get(path)?.as_ref().ok().copied()
+    }
+
+    /// The file, and all that it imports, however indirectly.
+    pub fn with_imports(&self, index: usize) -> BTreeSet<usize> {
+        reachable([index], |file| self.imports_of(file))
+    }
+
+    /// The files, and all that import one of them, however indirectly.
+    pub fn with_users(&self, files: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let mut users = vec![Vec::new(); self.nodes.len()];
+        for user in 0..self.nodes.len() {
+            for import in self.imports_of(user) {
+                users[import].push(user);
+            }
+        }
+        reachable(files, |file| users[file].clone())
+    }
+
+    /// Every index, with each file after those that it imports, but for cycles.
+    pub fn in_order_of_need(&self) -> Vec<usize> {
+        let mut order = Vec::with_capacity(self.nodes.len());
+        let mut is_met = vec![false; self.nodes.len()];
+        let mut pending: Vec<_> = (0..self.nodes.len()).rev().map(|index| (index, false)).collect();
+        while let Some((index, has_its_imports)) = pending.pop() {
+            if has_its_imports {
+                order.push(index);
+            } else if !std::mem::replace(&mut is_met[index], true) {
+                pending.push((index, true));
+                pending.extend(self.imports_of(index).into_iter().rev().map(|import| (import, false)));
+            }
+        }
+        order
+    }
+
+    /// Works out the interface of each file that is imported. This comes after the last `add_all`.
+    pub fn read_interfaces(&mut self, engine: Option<&EngineNames>) {
+        let mut imported: Vec<_> = (0..self.nodes.len()).flat_map(|index| self.imports_of(index)).collect();
+        imported.sort_unstable();
+        imported.dedup();
+        for index in imported {
+            self.read_interface(index, engine);
+        }
+    }
+
+    /// The same for one file. It may be another version than the one whose imports have been gathered.
+    pub fn read_interface(&mut self, index: usize, engine: Option<&EngineNames>) {
+        let input = Input::from(&*self.sources[index]);
+        if input.check_size().is_ok() {
+            self.nodes[index].interface = with_stack(|| link::interface_of(&input, engine));
+        }
+    }
+
+    /// Compiles some of the files as one script.
+    pub fn compile(
+        &self,
+        program_use: ProgramUse,
+        files: &[usize],
+        engine: Option<&EngineNames>,
+    ) -> Result<CompiledScript, Vec<Diagnostic>> {
+        let inputs: Vec<_> = files.iter().map(|&index| Input::from(&*self.sources[index])).collect();
+        let imports = self.targets_of(files);
+        let compiled = super::compile_among(
+            program_use,
+            &inputs,
+            engine,
+            Some(ImportScope { graph: &self.nodes, imports: &imports }),
+        )?;
+
+        check_imports(&compiled.program, &imports, program_use)?;
+        let interface_of = |path: &str| Some(&self.nodes[*imports.get(path)?.as_ref().ok()?].interface);
+        check_externs(&compiled.program, interface_of)?;
+        Ok(compiled)
+    }
+
+    fn targets_of(&self, files: &[usize]) -> ImportTargets {
+        files.iter().flat_map(|&index| self.nodes[index].imports.clone()).collect()
+    }
+
+    /// The same for a file that ships, which gets a copy of each module that it needs.
+    pub fn compile_with_copies(
+        &self,
+        files: &[usize],
+        engine: Option<&EngineNames>,
+    ) -> Result<CompiledScript, Vec<Diagnostic>> {
+        let mut script = self.compile(ProgramUse::File, files, engine)?;
+        let mut pending = needs_of(&script.program, &self.targets_of(files));
+        while let Some((path, index)) = pending.pop() {
+            if script.program.embedded.iter().any(|copy| copy.path == path) {
+                continue;
+            }
+            let CompiledScript { mut program, warnings, .. } =
+                self.compile(ProgramUse::File, &[index], engine)?;
+            pending.extend(needs_of(&program, &self.nodes[index].imports));
+            script.warnings.extend(warnings);
+
+            let own_copies = std::mem::take(&mut program.embedded);
+            for copy in [EmbeddedModule { path, program }].into_iter().chain(own_copies) {
+                if script.program.embedded.iter().all(|known| known.path != copy.path) {
+                    script.program.embedded.push(copy);
+                }
+            }
+        }
+        Ok(script)
+    }
+}
+
+fn reachable(roots: impl IntoIterator<Item = usize>, next: impl Fn(usize) -> Vec<usize>) -> BTreeSet<usize> {
+    let mut found = BTreeSet::new();
+    let mut pending = Vec::from_iter(roots);
+    while let Some(file) = pending.pop() {
+        if found.insert(file) {
+            pending.extend(next(file));
+        }
+    }
+    found
+}
+
+/// The program's imports that are files of the graph, the last first.
+fn needs_of(program: &Program, targets: &ImportTargets) -> Vec<(String, usize)> {
+    let found = |path: &String| Some((path.clone(), *targets.get(path)?.as_ref().ok()?));
+    program.modules.iter().rev().filter_map(|module| found(&module.path)).collect()
+}
+
+/// What a file imports. For compiled code that includes what its copies of modules import.
+fn paths_in(input: &Input) -> Vec<String> {
+    match input.content {
+        _ if input.check_size().is_err() => Vec::new(),
+        InputContent::Text(text) => {
+            imported_paths(text, input.dialect()).iter().map(|path| module_path(path)).collect()
+        }
+        InputContent::Bytecode(bytes) => {
+            let program = decode(bytes).unwrap_or_default();
+            let programs = [&program].into_iter().chain(program.embedded.iter().map(|copy| &copy.program));
+            programs.flat_map(|program| &program.modules).map(|module| module.path.clone()).collect()
+        }
+    }
+}
+
+/// The copies of modules that a file of assembly or bytecode brings. A damaged one has none.
+pub fn copies_in(source: &Source, engine: &EngineNames) -> Vec<EmbeddedModule> {
+    let input = Input::from(source);
+    if !MODULE_EXTENSIONS[1..].contains(&&*source.extension) || paths_in(&input).is_empty() {
+        return Vec::new();
+    }
+    super::compile(&[input], Some(engine)).map_or(Vec::new(), |program| program.embedded)
+}
+
+/// Source has had this error already, but compiled code only names its modules. In a file, a copy will do for one.
+fn check_imports(
+    program: &Program,
+    targets: &ImportTargets,
+    program_use: ProgramUse,
+) -> Result<(), Vec<Diagnostic>> {
+    let has_copy =
+        |path: &str| program_use == ProgramUse::File && program.embedded.iter().any(|copy| copy.path == path);
+    let mut errors = Vec::new();
+    for import in program.modules.iter().filter(|import| !has_copy(&import.path)) {
+        let message = match targets.get(&import.path) {
+            Some(Ok(_)) => continue,
+            Some(Err(problem)) => problem.clone(),
+            None => format!("cannot find the module {:?}", import.path),
+        };
+        let file = program.files[import.file as usize].clone();
+        errors.push(Diagnostic { file, span: None, underline: import.position.into(), message });
+    }
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+/// Compiled code may meet another version of a module than the one that it was compiled with.
+fn check_externs<'a>(
+    program: &Program,
+    interface_of: impl Fn(&str) -> Option<&'a ModuleInterface>,
+) -> Result<(), Vec<Diagnostic>> {
+    if program.externs.is_empty() {
+        return Ok(());
+    }
+    let export_of = |external: &crate::snake::bytecode::Extern| {
+        let exports = &interface_of(&external.module)?.exports;
+        Some(exports.iter().find(|(name, _)| *name == external.name).map(|(_, export)| export))
+    };
+    let exports: Vec<_> = program.externs.iter().map(export_of).collect();
+
+    for function in &program.functions {
+        for instruction in &function.code {
+            for mut operand in instruction.operands.iter().copied() {
+                for &mut atom in operand.atoms_mut() {
+                    let (Atom::ExternVariable(index) | Atom::ExternFunction(index)) = atom else { continue };
+                    let kind = match (atom, exports[index as usize]) {
+                        (_, None)
+                        | (Atom::ExternVariable(_), Some(Some(Export::Variable { .. })))
+                        | (Atom::ExternFunction(_), Some(Some(Export::Function(_) | Export::Class))) => {
+                            continue;
+                        }
+                        (Atom::ExternVariable(_), _) => "variable",
+                        _ => "function",
+                    };
+                    let external = &program.externs[index as usize];
+                    return Err(vec![Diagnostic {
+                        file: program.files[function.file as usize].clone(),
+                        span: None,
+                        underline: instruction.position.into(),
+                        message: format!(
+                            "the module {:?} has no {kind} `{}`",
+                            external.module, external.name
+                        ),
+                    }]);
+                }
+            }
+        }
+    }
+    Ok(())
+}
