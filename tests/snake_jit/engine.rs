@@ -212,6 +212,7 @@ impl Engine {
         });
         declared.unwrap();
         let sensors = sensors::declare(&rt);
+        rt.load_source("Shared.snk", crate::features::MODULE.as_bytes(), false).unwrap();
         Engine {
             rt,
             transcript,

@@ -2,6 +2,7 @@
 //! these under AddressSanitizer and with debug assertions, for as many seeds as it is asked to.
 
 use crate::engine::Engine;
+use crate::features;
 use crate::fuel::play_with_edits;
 use crate::generator::Generator;
 use crate::random::seeds;
@@ -211,6 +212,16 @@ impl Game {
         rt.load_source("Test.snk", text.as_bytes(), false).map(drop)
     }
 
+    /// The base of the script's classes gets another field before its others, and a closure gets other code.
+    fn edit_module(&self, rt: &Runtime) -> Result<()> {
+        self.reloads.set(self.reloads.get() + 1);
+        let number = self.pick(3);
+        let text = features::MODULE
+            .replace("class Animal {", &format!("class Animal {{ var extra{number} = [{number}];"))
+            .replace("x * by", &format!("x * by + {number}"));
+        rt.load_source("Shared.snk", text.as_bytes(), false).map(drop)
+    }
+
     fn act_in_handler(&self) {
         if !self.is_in_handler.get() {
             self.is_in_handler.set(true);
@@ -242,6 +253,7 @@ impl Game {
                 let task = self.rng.borrow_mut().choice(&tasks).map(|task| task.id);
                 task.map_or(Ok(()), |task| rt.stop_task(task))
             }
+            18 if self.reloads.get() <= MOST_RELOADS => self.edit_module(rt),
             _ => Ok(()),
         });
     }

@@ -1,6 +1,7 @@
 //! Random programs. They are well typed nearly always, so that they get hot, and then break their habits.
 //! In a task they wait, at any depth of calls. What they compute does not depend on when a task runs.
 
+use crate::features;
 use fastrand::Rng;
 
 /// How many functions are generated. Each may call those before it.
@@ -39,13 +40,16 @@ func Dump(unused) {
     var body = get_component(entity(0), "Body");
     print(tick, gi, gf, gn, ga, gv, ints, numbers, len(queue), table, records, seen, body.i32, body.f32, body.vec3, body.u8);
     print(gh, hits, sensor.Nearest, sensor.Last, sensor.Path, World.Scale, cells[0], cells[3]);
-    seen = [];
-}
+        DumpFeatures();
+        seen = [];
+    }
 "#;
 
-/// Each entry is a letter, the patterns that end an expansion, and those that go deeper.
+/// A letter, the patterns that end an expansion, and those that go deeper.
 /// In a pattern, a capital letter after `@` stands for an expression, and a small one for a place.
-const PATTERNS: [(char, &[&str], &[&str]); 19] = [
+pub type Patterns = (char, &'static [&'static str], &'static [&'static str]);
+
+const PATTERNS: &[Patterns] = &[
     (
         'I',
         &[
@@ -506,20 +510,27 @@ pub struct Generator {
     rng: Rng,
     /// How many functions there are to call.
     functions: usize,
+    /// How often a pattern is one of `features`, in eighths. Programs with few of those have other hot paths.
+    feature_share: u8,
 }
 
 impl Generator {
     /// A script with `Run(n)`, which may fail; `Task(n)`, which does the same but waits;
     /// `Progress()`, which says how far it has come; and `Dump()`, which prints its state.
     pub fn program(seed: u64) -> String {
-        let mut generator = Generator { rng: Rng::with_seed(seed), functions: 0 };
+        let mut generator = Generator {
+            rng: Rng::with_seed(seed),
+            functions: 0,
+            feature_share: [3, 0, 5][(seed % 3) as usize],
+        };
         let mut functions = String::new();
         for _ in 0..FUNCTIONS {
             functions += &generator.function();
         }
         let last = FUNCTIONS - 1;
+        let features = features::PROLOGUE;
         format!(
-            "{PROLOGUE}{functions}func work(n) {{\n    deadline = tick + 120;\n    \
+            "{PROLOGUE}{features}{functions}func work(n) {{\n    deadline = tick + 120;\n    \
              for (var i = 0; i < 12; i++) see(f{last}_(i + n, i * 0.5));\n    return tick;\n}}\n\
              func Run(n) {{ may_wait = false; return work(n); }}\n\
              func Task(n) {{ may_wait = true; print(work(n)); }}\n"
@@ -530,12 +541,13 @@ impl Generator {
         let name = self.functions;
         let body = self.block(2, 1);
         self.functions += 1;
+        let locals = features::LOCALS;
         let call =
             name.checked_sub(1).map_or(String::new(), |callee| format!("    see(f{callee}_(i1, f0));\n"));
         format!(
             "func f{name}_(i0, f0) {{\n    if (++tick > deadline) return 0;\n    \
              var i1 = tick, n0 = 0, s0 = \"idle\", a0 = null, v = vec3(f0, 1, 0), w = vec2(1, 2), r = records[0];\n    \
-             var body = get_component(entity(0), \"Body\"), h = Cast(f0);\n{body}{call}    return {};\n}}\n",
+             var body = get_component(entity(0), \"Body\"), h = Cast(f0);\n    {locals}\n{body}{call}    return {};\n}}\n",
             self.expand(if name.is_multiple_of(2) { "@N" } else { "[i0, i1, f0, n0, s0, a0, v, w, h]" }, 2)
         )
     }
@@ -583,8 +595,12 @@ impl Generator {
         let mut pieces = pattern.split('@');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
+            let mut tables = [PATTERNS, features::PATTERNS];
+            if self.rng.u8(..8) < self.feature_share {
+                tables.reverse();
+            }
             let (_, leaves, branches) =
-                PATTERNS.iter().find(|(letter, ..)| piece.starts_with(*letter)).unwrap();
+                tables.into_iter().flatten().find(|(letter, ..)| piece.starts_with(*letter)).unwrap();
             let is_leaf = depth == 0 || self.rng.usize(..if piece.starts_with('X') { 20 } else { 3 }) == 0;
             let choice = self.rng.choice(if is_leaf { *leaves } else { *branches }).unwrap();
             text += &self.expand(choice, depth.saturating_sub(1));

@@ -5,6 +5,7 @@
 
 mod cases;
 mod engine;
+mod features;
 mod fuel;
 mod fuzz;
 mod generator;

@@ -126,6 +126,8 @@ builtins! {
     GroupBy "group_by" "(items, key)" 2..=2, Contained, method;
     SortBy "sort_by" "(array, key)" 2..=2, Contained, method;
     EraseIf "erase_if" "(array, test)" 2..=2, Contained, method;
+        Queue "queue" "() or queue(items)" 0..=1, Contained;
+        Heap "heap" "()" 0..=0, Contained;
 
     Type "type" "(value)" 1..=1, Contained;
     Int "int" "(value)" 1..=1, Pure;
@@ -292,7 +294,9 @@ impl Builtin {
             | Self::MaxBy
             | Self::GroupBy
             | Self::SortBy
-            | Self::EraseIf => Some(self.name()),
+            | Self::EraseIf
+            | Self::Queue
+            | Self::Heap => Some(self.name()),
             _ => None,
         }
     }

@@ -70,7 +70,7 @@ impl Snake {
         &self,
         id: ScriptId,
         source: Arc<Source>,
-        prepared: PreparedSource,
+        mut prepared: PreparedSource,
         imports: &[(String, Arc<Source>)],
         is_unchanged: bool,
     ) -> Result<ScriptDefinition> {
@@ -96,6 +96,7 @@ impl Snake {
 
         let mut warnings = Vec::new();
         if script.has_code() {
+            self.relinkable.with_newest(&script, |earlier| prepared.keep_prelude_of(earlier));
             warnings.extend(self.replace(&script, &prepared.script, &imported_scripts)?);
             warnings.extend(self.relinkable.update(&self.vm, &script, &prepared));
         } else {

@@ -26,6 +26,11 @@ pub struct PreparedSource {
 }
 
 impl PreparedSource {
+    /// The script's queues and heaps have their methods there, and may outlive the code that made them.
+    pub fn keep_prelude_of(&mut self, earlier: &PreparedSource) {
+        self.script.prelude = self.script.prelude.or(earlier.script.prelude);
+    }
+
     pub fn uses_live_constants(&self) -> bool {
         !self.used_constants.is_empty()
     }

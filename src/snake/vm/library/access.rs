@@ -1,5 +1,6 @@
 //! Elements and members: `a[i]` and `m.name`, on every type that has them.
 
+use super::queues::QueuedItems;
 use super::{objects, sequences, strings};
 use crate::snake::bytecode::Builtin;
 use crate::snake::lanes::lane_named;
@@ -287,6 +288,7 @@ pub fn items(vm: &Vm, collection: VmValue) -> VmResult<VmValue> {
         View::Array(_) => Ok(collection),
         View::Map(map) => keys(vm, map),
         View::Str(text) => strings::characters(vm, text),
+        View::ClassObject(_) if let Some(queued) = QueuedItems::of(vm, collection) => queued.to_array(vm),
         _ if sequences::length(collection)?.is_some() => Ok(collection),
         _ => fail!("cannot loop over {}", collection.described()),
     }

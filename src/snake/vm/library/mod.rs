@@ -6,6 +6,7 @@ pub mod builtins;
 pub mod objects;
 pub mod operators;
 mod printer;
+mod queues;
 pub mod scalar_math;
 pub mod sequences;
 pub mod stores;

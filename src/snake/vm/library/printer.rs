@@ -1,5 +1,6 @@
 //! Values as text.
 
+use super::queues::QueuedItems;
 use crate::runtime::{FieldType, Layout};
 use crate::snake::names::generated;
 use crate::snake::vm::base::VmResult;
@@ -56,6 +57,10 @@ impl<'a> ValuePrinter<'a> {
                 Some(cell) => self.push(&format!("function {}", cell.described())),
                 None => self.push("function"),
             },
+            View::ClassObject(object) if let Some(queued) = QueuedItems::of(self.vm, value) => {
+                self.push(&object.layout().name)?;
+                self.nested(value, ["[", "]"], queued.items().map(|item| (None, item)))
+            }
             View::ClassObject(object) => {
                 self.push(&object.layout().name)?;
                 self.nested(

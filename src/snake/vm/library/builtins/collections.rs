@@ -2,17 +2,19 @@
 
 use super::arguments::BuiltinCall;
 use crate::snake::vm::base::{VmResult, fail};
+use crate::snake::vm::library::queues::QueuedItems;
 use crate::snake::vm::library::{access, operators, sequences};
 use crate::snake::vm::machine::{MOVED_VALUES_PER_FUEL, STORED_VALUES_PER_FUEL, Vm};
 use crate::snake::vm::values::{Array, Key, MAX_LENGTH, Number, View, VmValue, tag};
 
 const FUEL_PER_SORTED_VALUE: usize = 8;
 
-pub fn len(call: BuiltinCall) -> VmResult<VmValue> {
+pub fn len(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
     let length = match call.values[0].view() {
         View::Array(array) => array.len(),
         View::Map(map) => map.len(),
         View::Str(text) => text.chars(),
+        View::ClassObject(object) if let Some(queued) = QueuedItems::of(vm, object.into()) => queued.count(),
         _ => {
             sequences::length(call.values[0])?.ok_or_else(|| call.wrong(0, "an array, a map or a string"))?
         }

@@ -2,6 +2,7 @@
 
 use super::arguments::BuiltinCall;
 use crate::snake::vm::base::VmResult;
+use crate::snake::vm::library::queues::is_queue_or_heap;
 use crate::snake::vm::library::strings;
 use crate::snake::vm::machine::{STORED_VALUES_PER_FUEL, Vm};
 use crate::snake::vm::values::{Array, View, VmValue, tag};
@@ -21,7 +22,18 @@ pub fn copy(vm: &Vm, value: VmValue) -> VmResult<VmValue> {
             vm.spend_fuel_within_time(map.len())?;
             map.copy(&vm.memory).map(VmValue::from)
         }
-        View::ClassObject(object) => object.copy(&vm.memory.heap).map(VmValue::from),
+        View::ClassObject(object) => {
+            let made = object.copy(&vm.memory.heap)?;
+            // The arrays in which these keep their items are part of them.
+            if is_queue_or_heap(vm, value) {
+                for (position, (_, part)) in
+                    made.fields().enumerate().filter(|(_, (_, part))| part.is(tag::ARRAY))
+                {
+                    made.set_at(&vm.memory.heap, position, copy(vm, part)?);
+                }
+            }
+            Ok(made.into())
+        }
         _ => Ok(value),
     }
 }

@@ -58,7 +58,7 @@ pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<VmValue>, regi
 pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmResult<VmValue> {
     let call = BuiltinCall { builtin, values };
     match builtin {
-        Builtin::Len => collections::len(call),
+        Builtin::Len => collections::len(vm, call),
         Builtin::Array => collections::new_array(vm, call),
         Builtin::Push => call.array(0)?.push(&vm.memory.heap, values[1]).map(|()| VmValue::NULL),
         Builtin::Pop => call.array(0)?.pop().ok_or_else(|| Fault::script("pop: the array is empty")),
@@ -67,7 +67,7 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         Builtin::Keys => access::keys(vm, call.map(0)?),
         Builtin::Has => Ok(VmValue::bool(call.map(0)?.find(&vm.memory, Key::checked(values[1])?).is_some())),
         Builtin::Sort => collections::sort(vm, call),
-        Builtin::IsEmpty => Ok(VmValue::bool(!collections::len(call)?.is_true())),
+        Builtin::IsEmpty => Ok(VmValue::bool(!collections::len(vm, call)?.is_true())),
         Builtin::First => Ok(call.array(0)?.get(0).unwrap_or(VmValue::NULL)),
         Builtin::Last => Ok(call.array(0)?.last().unwrap_or(VmValue::NULL)),
         Builtin::Get => collections::get(vm, call),
@@ -234,7 +234,9 @@ pub fn run(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmRes
         | Builtin::MaxBy
         | Builtin::GroupBy
         | Builtin::SortBy
-        | Builtin::EraseIf => unreachable!("the loader binds these to functions of the prelude"),
+        | Builtin::EraseIf
+        | Builtin::Queue
+        | Builtin::Heap => unreachable!("the loader binds these to functions of the prelude"),
         Builtin::Wait
         | Builtin::WaitUnscaled
         | Builtin::BeginWait

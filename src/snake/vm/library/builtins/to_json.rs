@@ -4,6 +4,7 @@ use super::arguments::BuiltinCall;
 use crate::runtime::MAX_VALUE_DEPTH;
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::library::ValuePrinter;
+use crate::snake::vm::library::queues::QueuedItems;
 use crate::snake::vm::machine::{SCANNED_BYTES_PER_FUEL, Vm};
 use crate::snake::vm::values::{Vector, View, VmValue, tag};
 
@@ -44,6 +45,9 @@ impl JsonWriter<'_> {
             View::Map(map) => {
                 let entries = map.entries(&self.vm.memory).map(|(key, item)| (Some(key), item));
                 self.nested(value, ["{", "}"], entries)
+            }
+            View::ClassObject(_) if let Some(queued) = QueuedItems::of(self.vm, value) => {
+                self.nested(value, ["[", "]"], queued.items().map(|item| (None, item)))
             }
             View::ClassObject(object) => {
                 self.nested(value, ["{", "}"], object.fields().map(|(name, item)| (Some(name.into()), item)))
