@@ -110,6 +110,7 @@ static void declare_the_engine(void) {
 }
 
 static void write_first_scripts(const Language *language) {
+    if (language->module) write_script(language, module_of(language), false);
     for (int number = 0; number < SCRIPTS_PER_LANGUAGE; number++) {
         Name name;
         snprintf(name.text, sizeof name.text, "Ape%d_%s", number, language->extension);

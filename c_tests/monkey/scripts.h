@@ -36,6 +36,8 @@ typedef struct {
     const char *marker, *extra;
     /* Counts its frames, and is never meddled with. */
     const char *witness;
+        /* What its scripts import, or NULL. */
+        const char *module;
 } Language;
 
 static const Language LANGUAGES[] = {
@@ -43,11 +45,11 @@ static const Language LANGUAGES[] = {
      "public class Witness_cs : Plait.Entity {\n"
      "    public int ticks;\n"
      "    void OnUpdate(float dt) { ticks++; }\n"
-     "}"},
+          "}", NULL},
     {"lua", "lua", "-- EXTRA", "M.extra = { 1, 2 }",
-     "return { ticks = 0, OnUpdate = function(self) self.ticks = self.ticks + 1 end }"},
+     "return { ticks = 0, OnUpdate = function(self) self.ticks = self.ticks + 1 end }", NULL},
     {"snake", "snk", "// EXTRA", "var extra = [1, Game.Poke()];",
-     "var ticks = 0; func OnUpdate(dt) { ticks++; }"},
+     "var ticks = 0; func OnUpdate(dt) { ticks++; }", "Troop"},
 };
 
 enum { LONGEST_SCRIPT = 1 << 13 };
@@ -61,10 +63,10 @@ static void replace_all(char text[LONGEST_SCRIPT], const char *word, const char 
     }
 }
 
-/* One version of a script. It is valid until the next call. */
-static const char *source_of(const Language *language, const char *name, int version, const char *extra) {
+/* One version of a script or a module, from a file of scripts/. It is valid until the next call. */
+static const char *source_of(const Language *language, const char *file, const char *name, int version, const char *extra) {
     static char source[LONGEST_SCRIPT];
-    const char *pattern = read_file(text_of("scripts/Ape.%s", language->extension), NULL);
+    const char *pattern = read_file(text_of("scripts/%s.%s", file, language->extension), NULL);
     CHECK(strlen(pattern) < sizeof source);
     strcpy(source, pattern);
     replace_all(source, "NAME", name);

@@ -28,3 +28,12 @@ foreach(topic library_maths library_text library_collections)
 endforeach()
 plait_test(snake.library_text.building_a_string_is_linear snake_library_text building_a_string_is_linear)
 plait_valgrind(snake.library_text.appending snake_library_text appending_changes_no_other_string)
+
+foreach(topic modules module_edits)
+  plait_harness(snake_${topic} ${topic}.c)
+  plait_cases(snake.${topic} snake_${topic} ${topic}.c)
+  plait_cases(stress.snake.${topic}
+    "${CMAKE_COMMAND};-E;env;PLAIT_SNAKE_GC=stress;$<TARGET_FILE:snake_${topic}>" ${topic}.c)
+endforeach()
+plait_valgrind(snake.modules.closures snake_modules closures_and_objects_keep_their_instance)
+plait_valgrind(snake.module_edits.old_code snake_module_edits a_task_in_a_module_finishes_in_its_old_code)

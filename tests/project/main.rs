@@ -9,6 +9,7 @@ mod manual;
 mod monkey;
 mod properties;
 mod saves;
+mod snake_modules;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

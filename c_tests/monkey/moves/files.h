@@ -4,7 +4,13 @@
 
 #include "../callbacks.h"
 
-/* Writes a new version of a script, which may be broken, and gives its path. */
+static Name module_of(const Language *language) {
+    Name name;
+    snprintf(name.text, sizeof name.text, "%s", language->module);
+    return name;
+}
+
+/* Writes a new version of a script or a module, which may be broken, and gives its path. */
 static const char *write_script(const Language *language, Name script, bool may_be_broken) {
     const char *extra = "";
     if (may_be_broken && one_in(8))
@@ -13,7 +19,8 @@ static const char *write_script(const Language *language, Name script, bool may_
         extra = language->extra;
 
     game.version++;
-    const char *source = source_of(language, script.text, game.version, extra);
+        const bool is_module = language->module && !strcmp(script.text, language->module);
+        const char *source = source_of(language, is_module ? script.text : "Ape", script.text, game.version, extra);
     return write_file(joined(script, language->extension).text, source);
 }
 
@@ -21,7 +28,7 @@ static void change_files(void) {
     const Language *language = any_language();
     /* Each change costs C# a compile. */
     if (!strcmp(language->name, "csharp") && !one_in(6)) return;
-    const Name script = script_of(language);
+        const Name script = language->module && one_in(3) ? module_of(language) : script_of(language);
     char path[512];
 
     switch (roll(10)) {

@@ -119,7 +119,8 @@ impl Session<'_> {
         let files = self.rt.serve(|| self.load())?;
         let Some(frames) = self.arguments.frames else { return self.run_program(&files) };
 
-        self.attach_scripts(&files, |_| true)?;
+        let rt = self.rt;
+        self.attach_scripts(&files, |script| !rt.is_imported(script) || is_snake_with_callbacks(rt, script))?;
         if self.attached.is_empty() {
             let hint = "a Lua script returns a table, and a C# script is a subclass of Plait.Entity";
             return Err(Error::not_found(format!("there is no script to attach: {hint}")));

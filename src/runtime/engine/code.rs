@@ -97,6 +97,11 @@ impl Runtime {
         self.kernel.scripts.loaded_from(file).into_iter().map(|id| self.script(id)).collect()
     }
 
+    /// See `Language::is_imported`.
+    pub fn is_imported(&self, script: &ScriptInfo) -> bool {
+        self.kernel.languages.get(script.language).is_imported(script.id)
+    }
+
     /// A script's public fields. The code that gives their defaults may run.
     pub fn fields(&self, script: ScriptId) -> Result<Schema> {
         fields::list(&self.kernel, script)

@@ -56,6 +56,11 @@ pub trait Language: Any {
         false
     }
 
+    /// Whether another script has imported this one, and so its variables are in use with no entity.
+    fn is_imported(&self, _script: ScriptId) -> bool {
+        false
+    }
+
     /// Every compile error of these files. None of them is run.
     fn check(&self, sources: &[Arc<Source>]) -> Vec<Error>;
 

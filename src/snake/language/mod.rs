@@ -168,6 +168,10 @@ impl Language for Snake {
         self.have_imports_changed(file)
     }
 
+    fn is_imported(&self, script: ScriptId) -> bool {
+        self.script(script).is_ok_and(|script| script.is_module())
+    }
+
     fn begin_swap(&self, change: &Change) -> Box<dyn CodeSwap + '_> {
         for source in &change.removed {
             self.remove(*source);

@@ -56,7 +56,7 @@ impl Snake {
             .removed
             .iter()
             .copied()
-            .filter(|&file| self.is_imported(file) && self.vm.services.notice_if_gone(file));
+            .filter(|&file| self.has_users(file) && self.vm.services.notice_if_gone(file));
         let users = self.add_users(gone.collect(), &change.removed, &mut reasons);
 
         // A version that has been read and is not in this change has failed, or is yet to come.
@@ -80,7 +80,7 @@ impl Snake {
         LoadPlan { reasons: graph.sources.iter().zip(&running).map(reason_of).collect(), running, graph }
     }
 
-    fn is_imported(&self, file: SourceId) -> bool {
+    fn has_users(&self, file: SourceId) -> bool {
         self.files.borrow().values().any(|user| user.imports.contains(&file))
     }
 
