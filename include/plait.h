@@ -1541,10 +1541,10 @@ plait_status plait_unload(struct plait_runtime *runtime, const char *script);
 void plait_buffer_append(struct plait_buffer *buffer, const void *bytes, size_t length);
 
 /**
- * Makes `plait_load`, `plait_reload` and Lua's `require` use the engine's own files in place of the disk; NULL
- * for `read` goes back to the disk. `read` appends a file's bytes. `list` appends the relative path of each
- * file at any depth below a folder, one a call; if it is NULL, loading a folder only tells `require` to look
- * there. Both run on the calling thread, and must not call Plait but to append. `user` must live while they
+ * Makes `plait_load`, `plait_reload`, Lua's `require` and Snake's `import` use the engine's own files in place of
+ * the disk; NULL for `read` goes back to the disk. `read` appends a file's bytes. `list` appends the relative path
+ * of each file at any depth below a folder, one a call; if it is NULL, loading a folder only tells those two to
+ * look there. Both run on the calling thread, and must not call Plait but to append. `user` must live while they
  * are set.
  */
 plait_status plait_set_file_reader(struct plait_runtime *runtime,

@@ -36,8 +36,8 @@ typedef struct {
     const char *marker, *extra;
     /* Counts its frames, and is never meddled with. */
     const char *witness;
-        /* What its scripts import, or NULL. */
-        const char *module;
+    /* What its scripts import, or NULL. */
+    const char *module;
 } Language;
 
 static const Language LANGUAGES[] = {
@@ -45,7 +45,8 @@ static const Language LANGUAGES[] = {
      "public class Witness_cs : Plait.Entity {\n"
      "    public int ticks;\n"
      "    void OnUpdate(float dt) { ticks++; }\n"
-          "}", NULL},
+     "}",
+     NULL},
     {"lua", "lua", "-- EXTRA", "M.extra = { 1, 2 }",
      "return { ticks = 0, OnUpdate = function(self) self.ticks = self.ticks + 1 end }", NULL},
     {"snake", "snk", "// EXTRA", "var extra = [1, Game.Poke()];",
@@ -64,7 +65,8 @@ static void replace_all(char text[LONGEST_SCRIPT], const char *word, const char 
 }
 
 /* One version of a script or a module, from a file of scripts/. It is valid until the next call. */
-static const char *source_of(const Language *language, const char *file, const char *name, int version, const char *extra) {
+static const char *source_of(const Language *language, const char *file, const char *name, int version,
+                             const char *extra) {
     static char source[LONGEST_SCRIPT];
     const char *pattern = read_file(text_of("scripts/%s.%s", file, language->extension), NULL);
     CHECK(strlen(pattern) < sizeof source);

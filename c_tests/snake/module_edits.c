@@ -211,6 +211,7 @@ CASE(watching) {
         sleep_ms(2);
     }
     REPORTED(PLAIT_ERR_COMPILE, "leap");
-    write_file("tuning.snk", "const STEP = 5;\nvar calls;\nfunc boost() { return 1; }\nfunc leap() { return 9; }");
+    write_file("tuning.snk",
+               "const STEP = 5;\nvar calls;\nfunc boost() { return 1; }\nfunc leap() { return 9; }");
     await_step(9);
 }

@@ -74,7 +74,8 @@ CASE(through_the_engines_reader) {
 CASE(each_folder_finds_its_own_first) {
     EACH(mod, "red", "blue") {
         write_file(text_of("%s/config.snk", *mod), text_of("var colour = \"%s\";", *mod));
-        write_file(text_of("%s/Show_%s.snk", *mod, *mod), "import \"config\";\nfunc Run() { print(colour); }");
+        write_file(text_of("%s/Show_%s.snk", *mod, *mod),
+                   "import \"config\";\nfunc Run() { print(colour); }");
         OK(plait_load(rt, path_of(*mod)));
     }
     OK(plait_call(rt, "Show_red.Run", NULL, 0, NULL));
@@ -156,7 +157,8 @@ CASE(a_fault_in_a_module_is_the_callers) {
     CHECK(plait_call_method(rt, 2, "Spin", NULL, 0, NULL) == PLAIT_ERR_TIMEOUT);
 }
 
-/* A function or an object that has come through a module still sees the variables of the instance that made it. */
+/* A function or an object that has come through a module still sees the variables of the instance that made
+ * it. */
 CASE(closures_and_objects_keep_their_instance) {
     load("hub.snk", "var hooks = [];\n"
                     "func run_hooks() { return hooks.map(hook => hook()); }");

@@ -43,7 +43,9 @@ fn fault_in(desk: &Desk, code: &str) -> Option<String> {
         return Some("its first line names no file".into());
     }
     desk.write(heading, code);
-    let frames = if code.contains("OnCreate") || code.contains("OnUpdate") { "--frames 3" } else { "" };
+    let has_callbacks = code.contains("OnCreate") || code.contains("OnUpdate");
+    let is_snake_module = heading.ends_with(".snk") && !code.contains("_Main");
+    let frames = if has_callbacks || is_snake_module { "--frames 3" } else { "" };
     let outcome = desk.plait(&format!("run {heading} {frames}"));
     let is_claim = |(before, _): &(&str, &str)| ["//", "--", ";"].iter().any(|mark| before.ends_with(mark));
     let mut claims = code.lines().filter_map(|line| line.rsplit_once(" => ")).filter(is_claim);

@@ -9,6 +9,8 @@ use crate::build;
 
 pub const VERSION_1: &[u8] = include_bytes!("fixtures/version1.sbc");
 pub const VERSION_2: &[u8] = include_bytes!("fixtures/version2.sbc");
+/// It has the parts of version 2 that may be left out.
+pub const VERSION_2_DECLARATIONS: &[u8] = include_bytes!("fixtures/version2_declarations.sbc");
 
 #[test]
 fn a_version_1_file_still_reads_and_is_written_back_the_same() {
@@ -29,11 +31,30 @@ fn a_version_2_file_still_reads_and_is_written_back_the_same() {
 }
 
 #[test]
+fn a_file_with_classes_and_modules_still_reads_and_is_written_back_the_same() {
+    let program = decode(VERSION_2_DECLARATIONS).unwrap();
+    assert_eq!(program.classes[0].base.as_deref(), Some("stock:Item"));
+    assert_eq!(program.embedded[0].program.enums[0].members[1], ("Rare".to_owned(), 5));
+    assert_eq!(encode(&program), VERSION_2_DECLARATIONS);
+}
+
+#[test]
 fn version_2_is_written_only_for_what_needs_it() {
     let version_of = |text| encode(&build(&[("t.snk", text)]))[4];
     assert_eq!(version_of("@range(0, 1) @tooltip(\"a\") var a; func f() { a.b.c = wait_for(a); }"), 1);
     assert_eq!(version_of("@hide var a;"), 2);
     assert_eq!(version_of("@order(0);"), 2);
+    assert_eq!(version_of(r#"func f(a) { var [b, c] = a?.d ?? [1_000, {[a]: 2}]; return "\(b)" $ c; }"#), 1);
+    for needs_more in [
+        "class A {}",
+        "enum A { B }",
+        "var a: int;",
+        "func f(a = 1) {}",
+        "func f(a) { return () => a; }",
+        "func f() { try {} catch (e) {} }",
+    ] {
+        assert_eq!(version_of(needs_more), 2, "{needs_more}");
+    }
 }
 
 #[test]

@@ -87,7 +87,7 @@ proptest! {
     fn mutated_bytes_are_refused_or_run_safely(
         program: Index,
         // Small bytes are valid as opcodes, tags and indices, and so get furthest.
-        edits in prop::collection::vec((any::<Index>(), 0..48u8), 8),
+        edits in prop::collection::vec((any::<Index>(), 0..58u8), 8),
     ) {
         for (place, byte) in edits {
             let mut header = encode(program.get(&PROGRAMS));

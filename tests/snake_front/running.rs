@@ -9,7 +9,7 @@ use plait::languages::PROVIDERS;
 use plait::runtime::{Budget, Error, Runtime, Status};
 use plait::snake::driver::{Input, compile, compile_to_assembly, encode};
 
-use crate::bytecode::{VERSION_1, VERSION_2};
+use crate::bytecode::{VERSION_1, VERSION_2, VERSION_2_DECLARATIONS};
 use crate::scripts;
 
 const MEMORY_LIMIT_BYTES: usize = 32 << 20;
@@ -121,4 +121,6 @@ fn a_version_1_file_still_runs() {
 #[test]
 fn a_version_2_file_still_runs() {
     check("version2.snk", include_str!("fixtures/version2.snk"), run_to_end("version2.sbc", VERSION_2));
+    let source = include_str!("fixtures/version2_declarations.snk");
+    check("version2_declarations.snk", source, run_to_end("declarations.sbc", VERSION_2_DECLARATIONS));
 }

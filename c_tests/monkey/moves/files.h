@@ -19,8 +19,9 @@ static const char *write_script(const Language *language, Name script, bool may_
         extra = language->extra;
 
     game.version++;
-        const bool is_module = language->module && !strcmp(script.text, language->module);
-        const char *source = source_of(language, is_module ? script.text : "Ape", script.text, game.version, extra);
+    const bool is_module = language->module && !strcmp(script.text, language->module);
+    const char *source =
+        source_of(language, is_module ? script.text : "Ape", script.text, game.version, extra);
     return write_file(joined(script, language->extension).text, source);
 }
 
@@ -28,7 +29,7 @@ static void change_files(void) {
     const Language *language = any_language();
     /* Each change costs C# a compile. */
     if (!strcmp(language->name, "csharp") && !one_in(6)) return;
-        const Name script = language->module && one_in(3) ? module_of(language) : script_of(language);
+    const Name script = language->module && one_in(3) ? module_of(language) : script_of(language);
     char path[512];
 
     switch (roll(10)) {

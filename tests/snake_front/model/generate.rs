@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 
-use super::{FIRST_ARITHMETIC, LOCALS, ModelExpression, ModelStatement, ModelTarget, OPERATORS, VARIABLES};
+use super::{
+    CALLS, FIRST_ARITHMETIC, LOCALS, ModelExpression, ModelStatement, ModelTarget, OPERATORS, VARIABLES,
+    WRAPPERS,
+};
 
 fn target(rng: &mut Rng, depth: u32) -> ModelTarget {
     match rng.u8(..5) {
@@ -25,7 +28,7 @@ fn expression(rng: &mut Rng, depth: u32) -> ModelExpression {
         let depth = rng.u32(..=depth);
         expression(rng, depth)
     };
-    match rng.u8(..14) {
+    match rng.u8(..17) {
         0 | 1 => ModelExpression::Read(target(rng, depth)),
         2 => ModelExpression::Unary(['-', '~', '!', '+'][rng.usize(..4)], inner(rng).into()),
         3..=7 => ModelExpression::Binary(rng.usize(..OPERATORS.len()), [inner(rng), inner(rng)].into()),
@@ -41,7 +44,10 @@ fn expression(rng: &mut Rng, depth: u32) -> ModelExpression {
             by: if rng.bool() { 1 } else { -1 },
             is_postfix: rng.bool(),
         },
-        _ => ModelExpression::CallWithEffects([inner(rng), inner(rng)].into()),
+        13 => ModelExpression::CallWithEffects(rng.usize(..CALLS.len()), [inner(rng), inner(rng)].into()),
+        14 => ModelExpression::Wrapped(rng.usize(..WRAPPERS.len()), inner(rng).into()),
+        15 => ModelExpression::CallKept,
+        _ => ModelExpression::Risky(inner(rng).into()),
     }
 }
 
@@ -52,21 +58,25 @@ pub(super) fn statements(rng: &mut Rng, depth: u32, in_loop: bool) -> Vec<ModelS
 
 fn statement(rng: &mut Rng, depth: u32, in_loop: bool) -> ModelStatement {
     let inner = |rng: &mut Rng, in_loop| statements(rng, depth - 1, in_loop);
-    // The first four kinds hold statements of their own.
-    let kinds = if depth == 0 { 4..13 } else { 0..13 };
+    // The first seven kinds hold statements of their own.
+    let kinds = if depth == 0 { 7..20 } else { 0..20 };
     match rng.u8(kinds) {
         0 => ModelStatement::If(expression(rng, 3), inner(rng, in_loop), inner(rng, in_loop)),
         1 => ModelStatement::Loop(rng.u8(..4), inner(rng, true)),
         2 => ModelStatement::Switch(expression(rng, 2), [(); 3].map(|()| inner(rng, in_loop))),
         3 => ModelStatement::Shadow(rng.usize(..LOCALS), expression(rng, 3), inner(rng, in_loop)),
-        4 if in_loop => {
+        4 => ModelStatement::CallClosure(rng.usize(..LOCALS), expression(rng, 3), inner(rng, false)),
+        5 => ModelStatement::LoopOver(rng.usize(..LOCALS), inner(rng, true)),
+        6 => ModelStatement::Try(inner(rng, in_loop), rng.usize(..LOCALS), inner(rng, in_loop)),
+        7 => ModelStatement::KeepClosure(rng.usize(..LOCALS)),
+        8 if in_loop => {
             if rng.bool() {
                 ModelStatement::Break
             } else {
                 ModelStatement::Continue
             }
         }
-        5..=7 => ModelStatement::Print(expression(rng, 4)),
+        9..=12 => ModelStatement::Print(expression(rng, 4)),
         _ => ModelStatement::Evaluate(expression(rng, 4)),
     }
 }

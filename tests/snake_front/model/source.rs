@@ -1,13 +1,22 @@
 //! Writes a model program as Snake.
 
-use super::{FIRST_ARITHMETIC, ModelExpression, ModelStatement, ModelTarget, OPERATORS, VARIABLES};
+use super::{
+    CALLS, FIRST_ARITHMETIC, ModelExpression, ModelStatement, ModelTarget, OPERATORS, VARIABLES, WRAPPERS,
+};
 
 // Precedences, on the scale of `OPERATORS`.
 const LOOSEST: u8 = 0;
 const BIT_AND: u8 = 8;
 const TIGHTEST: u8 = 13;
 
-pub(super) fn block(statements: &[ModelStatement]) -> String {
+/// An error ends only the statement that has it.
+pub(super) fn guarded(statements: &[ModelStatement]) -> String {
+    let guard =
+        |statement| format!("try {{\n{}}} catch (e) {{ print(\"caught\", e.value); }}\n", block(statement));
+    statements.chunks(1).map(guard).collect()
+}
+
+fn block(statements: &[ModelStatement]) -> String {
     let line = |statement: &ModelStatement| match statement {
         ModelStatement::Evaluate(value) => format!("{};", text(value, LOOSEST)),
         ModelStatement::Print(value) => format!("print({});", text(value, LOOSEST)),
@@ -28,6 +37,21 @@ pub(super) fn block(statements: &[ModelStatement]) -> String {
         ModelStatement::Shadow(local, value, body) => {
             format!("{{ var {} = {};\n{}}}", VARIABLES[*local], text(value, LOOSEST), block(body))
         }
+        ModelStatement::CallClosure(local, value, body) => {
+            format!("(func({}) {{\n{}}})({});", VARIABLES[*local], block(body), text(value, LOOSEST))
+        }
+        ModelStatement::LoopOver(local, body) => {
+            format!("for (var {} in [0, 1, 2]) {{\n{}}}", VARIABLES[*local], block(body))
+        }
+        ModelStatement::Try(body, local, handler) => {
+            format!(
+                "try {{\n{}}} catch (e) {{ var {} = e.value;\n{}}}",
+                block(body),
+                VARIABLES[*local],
+                block(handler)
+            )
+        }
+        ModelStatement::KeepClosure(local) => format!("kept = () => ++{};", VARIABLES[*local]),
         ModelStatement::Break => "break;".to_owned(),
         ModelStatement::Continue => "continue;".to_owned(),
     };
@@ -87,10 +111,15 @@ fn condition(expression: &ModelExpression, context: u8) -> String {
             let symbol = if *by > 0 { "++" } else { "--" };
             (TIGHTEST, if *is_postfix { place(target) + symbol } else { symbol.to_owned() + &place(target) })
         }
-        ModelExpression::CallWithEffects(arguments) => (
-            TIGHTEST,
-            format!("with_effects({}, {})", text(&arguments[0], LOOSEST), text(&arguments[1], LOOSEST)),
-        ),
+        ModelExpression::CallWithEffects(way, arguments) => {
+            let both = arguments.each_ref().map(|argument| text(argument, LOOSEST)).join(", ");
+            (TIGHTEST, CALLS[*way].replace('@', &both))
+        }
+        ModelExpression::Wrapped(way, value) => {
+            (TIGHTEST, WRAPPERS[*way].replace('@', &text(value, LOOSEST)))
+        }
+        ModelExpression::CallKept => (TIGHTEST, "kept()".to_owned()),
+        ModelExpression::Risky(value) => (TIGHTEST, format!("risky({})", text(value, LOOSEST))),
     };
     if precedence < context { format!("({text})") } else { text }
 }
