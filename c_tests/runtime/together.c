@@ -104,3 +104,51 @@ CASE(one_bad_file_keeps_no_other_out) {
     OK(plait_attach(rt, 1, "Good"));
     OK(plait_attach(rt, 1, "Fine"));
 }
+
+/* Snake's closures, methods and objects go to the other languages, and their errors come back to its `try`.
+ */
+CASE(snakes_closures_and_objects_reach_the_others) {
+    write_file("InLua.lua", "return {\n"
+                            "  Apply = function(self, f, unit) return f(unit.hp) end,\n"
+                            "  Fail = function() error('from Lua') end,\n"
+                            "}");
+    write_file("InCSharp.cs", "using System.Collections.Generic;\n"
+                              "public class InCSharp : Plait.Entity {\n"
+                              "    long Apply(System.Func<long, long> f, Dictionary<string, long> unit) {\n"
+                              "        return f(unit[\"hp\"]);\n"
+                              "    }\n"
+                              "    void Fail() { throw new System.Exception(\"from C#\"); }\n"
+                              "}");
+    const char *units = "class Unit {\n"
+                        "    var hp: int = 10;\n"
+                        "    func heal(by) { return this.hp += by * %d; }\n"
+                        "}";
+    write_file("lib/units.snk", text_of(units, 1));
+    write_file("InSnake.snk", "import \"lib/units\";\n"
+                              "func Run(other: entity) {\n"
+                              "    var unit = Unit(), seen = 0;\n"
+                              "    print(call(other, \"Apply\", hp => seen += hp, unit), seen);\n"
+                              "    print(call(other, \"Apply\", unit.heal, unit), unit.hp);\n"
+                              "    try {\n"
+                              "        call(other, \"Fail\");\n"
+                              "    } catch (e) {\n"
+                              "        print(e.message.contains(\"from\"));\n"
+                              "    }\n"
+                              "}");
+    OK(plait_load(rt, path_of("")));
+    OK(plait_attach(rt, 1, "InSnake"));
+    OK(plait_attach(rt, 2, "InLua"));
+    OK(plait_attach(rt, 3, "InCSharp"));
+
+    for (plait_entity other = 2; other <= 3; other++) {
+        const plait_value given = plait_entity_value(other);
+        OK(plait_call_method(rt, 1, "Run", &given, 1, NULL));
+        PRINTED("10 10\n20 20\ntrue\n");
+    }
+
+    write_file("lib/units.snk", text_of(units, 3));
+    OK(plait_reload(rt));
+    const plait_value in_csharp = plait_entity_value(3);
+    OK(plait_call_method(rt, 1, "Run", &in_csharp, 1, NULL));
+    PRINTED("10 10\n40 40\ntrue\n");
+}
