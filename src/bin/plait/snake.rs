@@ -82,8 +82,7 @@ impl ScriptFiles {
         let mut folders = vec![files[0].parent().unwrap_or(Path::new(""))];
         folders.extend(import_folders.iter().map(PathBuf::as_path).chain([Path::new("")]));
 
-        let mut graph = ModuleGraph::default();
-        let mut named = graph.add_all(sources.iter().cloned(), |_, path| {
+        let read_module = |path: &str| {
             let file = find_module(&folders, path)?;
             match files.iter().position(|other| is_same_file(other, &file)) {
                 Some(position) => Ok(sources[position].clone()),
@@ -91,7 +90,10 @@ impl ScriptFiles {
                     .map(Arc::new)
                     .map_err(|error| format!("cannot import {path:?}: {error}")),
             }
-        });
+        };
+        let mut graph = ModuleGraph::default();
+        let mut named =
+            graph.add_all(sources.iter().cloned(), |source| driver::find_imports(source, read_module));
         let first = named[0];
         let is_imported =
             |file: usize| (0..graph.nodes.len()).any(|user| graph.imports_of(user).contains(&file));

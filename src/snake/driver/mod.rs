@@ -12,7 +12,10 @@ mod warnings;
 pub use self::analysis::{Analysis, analyze};
 pub use self::console::{CompiledConsole, ConsoleScope, compile_console};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
-pub use self::modules::{MODULE_EXTENSIONS, ModuleGraph, copies_in, missing_module, module_files};
+pub use self::modules::{
+    FoundImports, InterfaceCache, MODULE_EXTENSIONS, ModuleGraph, copies_in, find_imports, missing_module,
+    module_files,
+};
 pub use super::assembly::disassemble;
 use super::assembly::print_with_sources;
 pub use super::bytecode::encode;

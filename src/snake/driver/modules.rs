@@ -1,7 +1,7 @@
 //! Gathers the modules that some files import, and compiles a file among them.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 
@@ -25,27 +25,71 @@ pub fn missing_module(path: &str, places: &str) -> String {
     format!("cannot find the module {path:?}: there is no {file} or {in_folder} in {places}")
 }
 
+/// Each path that a file imports, with the module that it means or else why there is none.
+pub type FoundImports = Vec<(String, Result<Arc<Source>, String>)>;
+
+/// `find` gives the module for a path.
+pub fn find_imports(
+    source: &Source,
+    mut find: impl FnMut(&str) -> Result<Arc<Source>, String>,
+) -> FoundImports {
+    let with_module = |path: String| {
+        let module = find(&path);
+        (path, module)
+    };
+    paths_in(&Input::from(source)).into_iter().map(with_module).collect()
+}
+
+/// The interface of each file's latest version that has been needed, by its path. It is good for one set of the
+/// engine's declarations.
+#[derive(Clone, Default)]
+pub struct InterfaceCache(Arc<Mutex<HashMap<String, CachedInterface>>>);
+
+type CachedInterface = (Arc<Source>, Arc<ModuleInterface>);
+
+impl InterfaceCache {
+    fn interface_of(&self, source: &Arc<Source>, engine: Option<&EngineNames>) -> Arc<ModuleInterface> {
+        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, known)) =
+            entries().get(&source.path).filter(|(version, _)| Arc::ptr_eq(version, source))
+        {
+            return known.clone();
+        }
+        let input = Input::from(&**source);
+        let interface = input
+            .check_size()
+            .map(|()| Arc::new(with_stack(|| link::interface_of(&input, engine))))
+            .unwrap_or_default();
+        entries().insert(source.path.clone(), (source.clone(), interface.clone()));
+        interface
+    }
+}
+
 /// Some files, and all that they import, however indirectly. Each has one index in both lists.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ModuleGraph {
     pub sources: Vec<Arc<Source>>,
     pub nodes: Vec<ModuleNode>,
     by_path: HashMap<String, usize>,
+    interfaces: InterfaceCache,
 }
 
 impl ModuleGraph {
-    /// Adds files with all that they import, and gives their indices. `find` gives the module that a file means by a
-    /// path, or says why there is none.
+    pub fn with_cache(interfaces: InterfaceCache) -> Self {
+        Self { interfaces, ..Self::default() }
+    }
+
+    /// Adds files with all that they import, and gives their indices.
     pub fn add_all(
         &mut self,
         sources: impl IntoIterator<Item = Arc<Source>>,
-        mut find: impl FnMut(&Source, &str) -> Result<Arc<Source>, String>,
+        mut imports_of: impl FnMut(&Source) -> FoundImports,
     ) -> Vec<usize> {
         let mut next = self.sources.len();
         let indices = sources.into_iter().map(|source| self.index_of(source)).collect();
         while let Some(asker) = self.sources.get(next).cloned() {
-            for path in paths_in(&Input::from(&*asker)) {
-                let target = find(&asker, &path).map(|module| self.index_of(module));
+            for (path, module) in imports_of(&asker) {
+                let target = module.map(|module| self.index_of(module));
                 self.nodes[next].imports.insert(path, target);
             }
             next += 1;
@@ -56,10 +100,7 @@ impl ModuleGraph {
     fn index_of(&mut self, source: Arc<Source>) -> usize {
         *self.by_path.entry(source.path.clone()).or_insert_with(|| {
             self.sources.push(source);
-            self.nodes.push(ModuleNode {
-                interface: ModuleInterface::default(),
-                imports: ImportTargets::default(),
-            });
+            self.nodes.push(ModuleNode::default());
             self.sources.len() - 1
         })
     }
@@ -120,10 +161,7 @@ impl ModuleGraph {
 
     /// The same for one file. It may be another version than the one whose imports have been gathered.
     pub fn read_interface(&mut self, index: usize, engine: Option<&EngineNames>) {
-        let input = Input::from(&*self.sources[index]);
-        if input.check_size().is_ok() {
-            self.nodes[index].interface = with_stack(|| link::interface_of(&input, engine));
-        }
+        self.nodes[index].interface = self.interfaces.interface_of(&self.sources[index], engine);
     }
 
     /// Compiles some of the files as one script.
@@ -143,7 +181,7 @@ impl ModuleGraph {
         )?;
 
         check_imports(&compiled.program, &imports, program_use)?;
-        let interface_of = |path: &str| Some(&self.nodes[*imports.get(path)?.as_ref().ok()?].interface);
+        let interface_of = |path: &str| Some(&*self.nodes[*imports.get(path)?.as_ref().ok()?].interface);
         check_externs(&compiled.program, interface_of)?;
         Ok(compiled)
     }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub fn compiled_unit(unit: PlannedUnit) -> CompiledUnit {
     let source = unit.source.clone();
     match unit {
-        PlannedUnit { prepared: Err(error), ref sites, .. } if sites.is_empty() => {
+        PlannedUnit { prepared: Err(error), ref needs, .. } if needs.is_empty() => {
             CompiledUnit::of_file::<PlannedUnit>(&source, Err(error))
         }
         _ => CompiledUnit::of_file(&source, Ok(unit)),
@@ -53,12 +53,12 @@ impl CodeSwap for SnakeSwap<'_> {
             unit.prepared = Err(error);
         }
 
-        let PlannedUnit { source, prepared, imports, sites, is_unchanged } = unit;
+        let PlannedUnit { source, prepared, imports, needs, is_unchanged } = unit;
         match prepared.and_then(|prepared| snake.load(scripts[0], source, prepared, &imports, is_unchanged)) {
             Ok(definition) => Ok(vec![ScriptChange::Defined(scripts[0], definition)]),
             Err(error) => {
                 self.refused.extend(has_compiled.then_some(file));
-                snake.note_failure(file, sites);
+                snake.note_failure(file, needs.sites());
                 Err(error)
             }
         }
@@ -110,7 +110,7 @@ impl Snake {
             self.vm.services.accept_module(&source);
             self.failed.borrow_mut().remove(&source.id);
         }
-        let imports = imports.iter().map(|(_, module)| module.id).collect();
+        let imports = imports.iter().map(|(path, module)| (path.clone(), module.id)).collect();
         self.files.borrow_mut().insert(source.id, LoadedFile { script: id, source, imports });
         self.log_warnings(&warnings);
         Ok(definition)

@@ -2,7 +2,7 @@
 //!
 //! | | |
 //! |---|---|
-//! | `prepare`, `definitions` | the half of a load that needs no runtime |
+//! | `prepare`, `definitions`, `prelude` | the half of a load that needs no runtime |
 //! | `load`, `reload` | the other half: swapping a script in, and carrying its instances and tasks over |
 //! | `modules` | finding what a script imports, and reloading it with that |
 //! | `schema` | the types of top-level variables, from their annotations and defaults |
@@ -22,6 +22,7 @@ mod modules;
 mod objects;
 mod options;
 mod paths;
+mod prelude;
 mod prepare;
 mod reload;
 mod saves;
@@ -31,6 +32,7 @@ mod tier;
 
 pub use options::{JitMode, SnakeOptions};
 
+use crate::snake::driver::InterfaceCache;
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::interpreter::{resume_task, run_calls};
 use crate::snake::vm::machine::Vm;
@@ -57,6 +59,7 @@ pub struct Snake {
     /// The files in memory that are copies of modules, which compiled files have brought.
     copies: RefCell<HashSet<SourceId>>,
     ready: modules::ReadyModules,
+    interfaces: RefCell<InterfaceCache>,
     relinkable: reload::RelinkableVersions,
     /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
     resolved: RefCell<HashMap<LanguageToken, (ScriptId, Symbol)>>,
@@ -77,6 +80,7 @@ pub fn start(services: Services) -> Result<Rc<dyn Language>> {
         failed: RefCell::default(),
         copies: RefCell::default(),
         ready: Default::default(),
+        interfaces: RefCell::default(),
         relinkable: Default::default(),
         resolved: RefCell::default(),
         next_resolved: FIRST_RESOLVED.into(),
@@ -146,6 +150,7 @@ impl Language for Snake {
     fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
         self.vm.api.replace(api.clone());
         self.vm.accessors.forget();
+        self.interfaces.take();
         for script in self.scripts.borrow().values() {
             self.vm.discard_compiled_code(script);
             script.learn_overloads(api);

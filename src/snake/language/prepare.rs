@@ -1,20 +1,18 @@
 //! The part of a load that needs no runtime: compiling, binding names and optimizing.
 
 use super::definitions::define_defaults;
+use super::prelude::PreludePart;
 use super::schema;
 use crate::runtime::{Api, DeclaredValue, Error, HostFunction, Item, Result};
 use crate::snake::bytecode::{Atom, Builtin, Constant, Import, Instruction, Opcode, Operand, Program};
-use crate::snake::driver::{self, CompiledScript, Input, LiveConstants};
+use crate::snake::driver::{CompiledScript, LiveConstants};
 use crate::snake::optimizer::{CallTargets, ImportTarget, optimize};
 use crate::snake::vm::code::HostImport;
 use crate::snake::vm::loader::{HostConstant, OptimizedProgram, PreparedScript};
 use crate::support::plural::counted;
 use bumpalo::Bump;
 use foldhash::HashMap;
-use std::sync::{Arc, LazyLock};
-
-/// The built-ins that are written in Snake. They are compiled when a program first needs one.
-static PRELUDE: LazyLock<OptimizedProgram> = LazyLock::new(compile_prelude);
+use std::sync::Arc;
 
 /// One file, ready to be linked.
 pub struct PreparedSource {
@@ -23,12 +21,15 @@ pub struct PreparedSource {
     /// The entries of `constants` that the code refers to, each with its place among the script's host constants.
     used_constants: HashMap<usize, usize>,
     pub warnings: Vec<String>,
+    prelude: PreludePart,
 }
 
 impl PreparedSource {
-    /// The script's queues and heaps have their methods there, and may outlive the code that made them.
+    /// A queue or a heap has its methods in the script that made it, and may outlive the code that did.
     pub fn keep_prelude_of(&mut self, earlier: &PreparedSource) {
-        self.script.prelude = self.script.prelude.or(earlier.script.prelude);
+        if self.prelude.add_classes_of(&earlier.prelude) {
+            self.script.prelude = self.prelude.to_program();
+        }
     }
 
     pub fn uses_live_constants(&self) -> bool {
@@ -59,7 +60,8 @@ fn bind_names(
     api: &Api,
     CompiledScript { program, constants, warnings }: CompiledScript,
 ) -> Result<PreparedSource> {
-    let mut binder = ImportBinder { api, program: &program, hosts: Vec::new(), prelude: None };
+    let mut binder =
+        ImportBinder { api, program: &program, hosts: Vec::new(), prelude: PreludePart::default() };
     let mut targets = CallTargets::default();
     for import in &program.imports {
         targets.imports.push(binder.target_of(import)?);
@@ -89,11 +91,11 @@ fn bind_names(
         schemas: schema::prepare(api, &program, &constants)?,
         constants: named_constants.collect(),
         script: OptimizedProgram { functions: optimize(&program, &targets), program },
-        prelude,
+        prelude: prelude.to_program(),
         hosts,
     };
     let warnings = warnings.iter().map(ToString::to_string).collect();
-    Ok(PreparedSource { script, constants, used_constants, warnings })
+    Ok(PreparedSource { script, constants, used_constants, warnings, prelude })
 }
 
 fn live_constant(constant: &Constant) -> HostConstant {
@@ -108,7 +110,7 @@ struct ImportBinder<'a> {
     api: &'a Api,
     program: &'a Program,
     hosts: Vec<Arc<HostImport>>,
-    prelude: Option<&'static OptimizedProgram>,
+    prelude: PreludePart,
 }
 
 impl ImportBinder<'_> {
@@ -129,9 +131,7 @@ impl ImportBinder<'_> {
 
     fn builtin_target(&mut self, builtin: Builtin, arguments: u32) -> ImportTarget {
         let Some(name) = builtin.prelude_function(arguments) else { return ImportTarget::Builtin(builtin) };
-        let function =
-            self.prelude.insert(&PRELUDE).program.function_named(name).expect("the prelude has it");
-        ImportTarget::Function(self.program.functions.len() as u32 + function)
+        ImportTarget::Function(self.program.functions.len() as u32 + self.prelude.add(name))
     }
 
     fn add_host(&mut self, function: &Arc<HostFunction>, arguments: usize) -> u32 {
@@ -189,15 +189,4 @@ fn builtin(import: &Import) -> Result<Builtin> {
         }
         None => Err(Error::compile(format!("the engine has not declared the function '{}'", import.name))),
     }
-}
-
-/// The engine's declarations do not hide the built-ins that the prelude uses.
-fn compile_prelude() -> OptimizedProgram {
-    let source = Input::text("prelude.snk", include_str!("prelude.snk"));
-    let program = driver::compile(&[source], None).expect("the prelude compiles");
-    let target_of =
-        |import| ImportTarget::Builtin(builtin(import).expect("the prelude calls only built-ins"));
-    let targets =
-        CallTargets { imports: program.imports.iter().map(target_of).collect(), ..Default::default() };
-    OptimizedProgram { functions: optimize(&program, &targets), program }
 }

@@ -1,5 +1,7 @@
 //! The modules that a script imports, and the top-level names that those bring.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::{Export, FilePosition, Linker, ModuleInterface, TopLevelId, TopLevelKind, TopLevelName};
@@ -10,8 +12,9 @@ use crate::snake::bytecode::{
 /// What the imports of one file lead to, by their paths: an index into the graph, or else why there is no such module.
 pub type ImportTargets = HashMap<String, Result<usize, String>>;
 
+#[derive(Clone, Default)]
 pub struct ModuleNode {
-    pub interface: ModuleInterface,
+    pub interface: Arc<ModuleInterface>,
     pub imports: ImportTargets,
 }
 
@@ -223,7 +226,7 @@ impl<'a> Linker<'a> {
     /// The path of the import that a `TopLevelKind::Module` stands for, and its interface if it has been found.
     pub fn module_of(&self, alias: TopLevelName) -> (&str, Option<&'a ModuleInterface>) {
         let NamedImport { path, node, .. } = &self.imports.named[alias.index as usize];
-        (path, self.imports.scope.zip(*node).map(|(scope, node)| &scope.graph[node].interface))
+        (path, self.imports.scope.zip(*node).map(|(scope, node)| &*scope.graph[node].interface))
     }
 
     /// The path of an import that has this name, though it does not bring it: it is private, or needs an `as`'s name.

@@ -27,8 +27,8 @@ pub struct LoadedFile {
     pub script: ScriptId,
     /// The version that is in use.
     pub source: Arc<Source>,
-    /// The files that it imports itself.
-    pub imports: Vec<SourceId>,
+    /// The file that each of its imports means.
+    pub imports: Vec<(String, SourceId)>,
 }
 
 /// All the imports that a file which failed to load depends on, and what each led to then.

@@ -4,7 +4,7 @@
 use super::search::ImportSite;
 use crate::runtime::{Api, Change, Error, Result, Source, SourceId};
 use crate::snake::bytecode::Program;
-use crate::snake::driver::{EngineNames, ModuleGraph, ProgramUse};
+use crate::snake::driver::{EngineNames, FoundImports, ModuleGraph, ProgramUse, find_imports};
 use crate::snake::language::Snake;
 use crate::snake::language::prepare::{PreparedSource, bind};
 use foldhash::{HashMap, HashSet};
@@ -25,7 +25,7 @@ enum Reason {
 
 /// It needs no runtime, and may go to another thread.
 pub struct LoadPlan {
-    graph: ModuleGraph,
+    graph: Arc<ModuleGraph>,
     /// One of each for each file of the graph.
     reasons: Vec<Reason>,
     running: Vec<Option<Arc<Source>>>,
@@ -39,8 +39,28 @@ pub struct PlannedUnit {
     pub prepared: Result<PreparedSource>,
     /// The file that each of its imports means, in their order.
     pub imports: Vec<(String, Arc<Source>)>,
-    /// Its imports, and theirs in turn.
-    pub sites: Vec<ImportSite>,
+    pub needs: Needs,
+}
+
+/// A file's imports, and theirs in turn.
+pub struct Needs {
+    graph: Arc<ModuleGraph>,
+    file: usize,
+}
+
+impl Needs {
+    pub fn is_empty(&self) -> bool {
+        self.graph.nodes[self.file].imports.is_empty()
+    }
+
+    pub fn sites(&self) -> Vec<ImportSite> {
+        let graph = &self.graph;
+        let sites_of = |asker: usize| {
+            let paths = graph.nodes[asker].imports.keys();
+            paths.map(move |path| ImportSite { asker: graph.sources[asker].id, path: path.clone() })
+        };
+        graph.with_imports(self.file).into_iter().flat_map(sites_of).collect()
+    }
 }
 
 impl Snake {
@@ -64,9 +84,11 @@ impl Snake {
             Some(Reason::New) => found,
             _ => self.running_source(found.id).unwrap_or(found),
         };
-        let mut graph = ModuleGraph::default();
-        graph.add_all(new.into_iter().chain(users), |asker, path| {
-            self.find_module(&ImportSite { asker: asker.id, path: path.to_owned() }).map(in_use)
+        let mut graph = ModuleGraph::with_cache(self.interfaces.borrow().clone());
+        graph.add_all(new.into_iter().chain(users), |asker| {
+            let known = if reasons.contains_key(&asker.id) { None } else { self.imports_in_use(asker.id) };
+            let find = |path: &str| self.find_module(&ImportSite { asker: asker.id, path: path.to_owned() });
+            known.unwrap_or_else(|| find_imports(asker, |path| find(path).map(in_use)))
         });
 
         let running: Vec<_> = graph.sources.iter().map(|source| self.running_source(source.id)).collect();
@@ -77,11 +99,23 @@ impl Snake {
                 Reason::New
             })
         };
-        LoadPlan { reasons: graph.sources.iter().zip(&running).map(reason_of).collect(), running, graph }
+        LoadPlan {
+            reasons: graph.sources.iter().zip(&running).map(reason_of).collect(),
+            running,
+            graph: graph.into(),
+        }
+    }
+
+    /// What the imports of a loaded file have been found to mean, but for the files that are gone.
+    fn imports_in_use(&self, file: SourceId) -> Option<FoundImports> {
+        let files = self.files.borrow();
+        let found =
+            |(path, module): &(String, SourceId)| Some((path.clone(), Ok(files.get(module)?.source.clone())));
+        Some(files.get(&file)?.imports.iter().filter_map(found).collect())
     }
 
     fn has_users(&self, file: SourceId) -> bool {
-        self.files.borrow().values().any(|user| user.imports.contains(&file))
+        self.files.borrow().values().flat_map(|user| &user.imports).any(|&(_, module)| module == file)
     }
 
     /// Gives a reason to each loaded file that imports one which has a reason or is gone, and returns those.
@@ -94,7 +128,7 @@ impl Snake {
         let files = self.files.borrow();
         let mut users_of: HashMap<SourceId, Vec<&Arc<Source>>> = HashMap::default();
         for user in files.values().filter(|user| !removed.contains(&user.source.id)) {
-            for import in &user.imports {
+            for (_, import) in &user.imports {
                 users_of.entry(*import).or_default().push(&user.source);
             }
         }
@@ -119,7 +153,7 @@ impl LoadPlan {
     /// Gives the units in an order in which each comes after those that it imports, but for cycles.
     pub fn compile(mut self, api: &Api) -> Vec<PlannedUnit> {
         let names = EngineNames::from(api);
-        self.graph.read_interfaces(Some(&names));
+        Arc::make_mut(&mut self.graph).read_interfaces(Some(&names));
         let order = self.graph.in_order_of_need();
 
         let mut units: HashMap<usize, PlannedUnit> = HashMap::default();
@@ -130,8 +164,9 @@ impl LoadPlan {
             let unit = self.compile_one(api, &names, index);
             if let (Err(_), Some(running)) = (&unit.prepared, &self.running[index]) {
                 // Its old code stays in use, so that is what others have to fit.
-                self.graph.sources[index] = running.clone();
-                self.graph.read_interface(index, Some(&names));
+                let graph = Arc::make_mut(&mut self.graph);
+                graph.sources[index] = running.clone();
+                graph.read_interface(index, Some(&names));
             }
             units.insert(index, unit);
         }
@@ -158,14 +193,10 @@ impl LoadPlan {
             .map(|module| &module.path);
         let target =
             |path: &String| Some((path.clone(), graph.sources[graph.target_of(index, path)?].clone()));
-        let sites_of = |asker: usize| {
-            let paths = graph.nodes[asker].imports.keys();
-            paths.map(move |path| ImportSite { asker: graph.sources[asker].id, path: path.clone() })
-        };
         PlannedUnit {
             is_unchanged: self.reasons[index] != Reason::New,
             imports: paths.filter_map(target).collect(),
-            sites: graph.with_imports(index).into_iter().flat_map(sites_of).collect(),
+            needs: Needs { graph: graph.clone(), file: index },
             source,
             prepared,
         }

@@ -42,8 +42,8 @@ pub enum HostConstant {
 /// All of a script that can be worked out away from the game's thread.
 pub struct PreparedScript {
     pub script: OptimizedProgram,
-    /// The built-ins that are written in Snake, if the script uses one. Their functions follow the script's.
-    pub prelude: Option<&'static OptimizedProgram>,
+    /// The built-ins that are written in Snake and that the script uses. Their functions follow the script's.
+    pub prelude: Option<OptimizedProgram>,
     pub hosts: Vec<Arc<HostImport>>,
     /// One for each of the program's.
     pub host_constants: Vec<HostConstant>,
@@ -147,7 +147,7 @@ impl<'a> LinkTarget<'a> {
 
         builder.add_program(&prepared.script, false)?;
         let own_functions = builder.functions.len();
-        if let Some(prelude) = prepared.prelude {
+        if let Some(prelude) = &prepared.prelude {
             builder.add_program(prelude, true)?;
         }
         Ok(builder.finish(own_functions))
