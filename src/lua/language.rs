@@ -48,7 +48,7 @@ impl Language for Lua {
         self.have_circumstances_changed(file)
     }
 
-    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+    fn check(&self, sources: &[Arc<Source>], _: &mut Vec<Error>) -> Vec<Error> {
         for source in sources {
             self.warn_of_source(source);
         }

@@ -87,7 +87,11 @@ const LAYERED: &[Layered] = &[
             ("resolver", &["names", "syntax", "bytecode", "linker"]),
             ("assembly", &["names", "syntax", "bytecode", "linker"]),
             ("compiler", &["names", "syntax", "bytecode", "linker", "resolver"]),
-            ("driver", &["names", "syntax", "bytecode", "linker", "resolver", "assembly", "compiler"]),
+            ("checker", &["names", "syntax", "bytecode", "linker", "resolver"]),
+            (
+                "driver",
+                &["names", "syntax", "bytecode", "linker", "resolver", "assembly", "compiler", "checker"],
+            ),
             ("lanes", &[]),
             ("optimizer", &["names", "bytecode", "lanes"]),
             ("vm", &["names", "bytecode", "lanes", "optimizer"]),

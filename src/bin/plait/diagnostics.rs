@@ -9,12 +9,25 @@ use std::sync::Arc;
 
 /// Prints an error and those that come with it. `loaded` finds a file that the runtime has loaded, by its path.
 pub fn print(error: &Error, loaded: &dyn Fn(&str) -> Option<Arc<Source>>) {
+    print_all(error.iter(), "", loaded);
+}
+
+/// The same for warnings.
+pub fn print_warnings(warnings: &[Error], loaded: &dyn Fn(&str) -> Option<Arc<Source>>) {
+    print_all(warnings.iter(), "warning: ", loaded);
+}
+
+fn print_all<'e>(
+    errors: impl Iterator<Item = &'e Error>,
+    label: &str,
+    loaded: &dyn Fn(&str) -> Option<Arc<Source>>,
+) {
     // A file's errors come together, so keeping the last file's text reads each file once.
     let mut quoted_file = None;
     let mut text = String::new();
 
-    for error in error.iter() {
-        print_message(error);
+    for error in errors {
+        print_message(error, label);
 
         if error.line > 0 {
             if quoted_file != Some(&error.file) {
@@ -32,13 +45,13 @@ pub fn print(error: &Error, loaded: &dyn Fn(&str) -> Option<Arc<Source>>) {
     }
 }
 
-fn print_message(error: &Error) {
+fn print_message(error: &Error, label: &str) {
     let prefix = if error.file.is_empty() { "plait: " } else { "" };
     let owner = match error.entity {
         NO_ENTITY => String::new(),
         entity => format!(" (script {}, entity {entity})", error.script),
     };
-    eprintln!("{prefix}{error}{owner}");
+    eprintln!("{prefix}{label}{error}{owner}");
 }
 
 /// A file's text, or nothing if it cannot be found.

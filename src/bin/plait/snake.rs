@@ -6,7 +6,8 @@ use plait::languages::SNAKE;
 use plait::runtime::{Api, Error, Result, Runtime, Source, SourceId};
 use plait::snake::bytecode::Program;
 use plait::snake::driver::{
-    self, EngineNames, Input, MODULE_EXTENSIONS, ModuleGraph, ProgramUse, missing_module, module_files,
+    self, EngineNames, Input, MODULE_EXTENSIONS, ModuleGraph, ProgramUse, Scrutiny, missing_module,
+    module_files,
 };
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -165,10 +166,14 @@ impl Linked {
         self.files.iter().any(|file| file == path)
     }
 
-    /// Gives every compile error of the files as one script.
-    pub fn check(&self, rt: &Runtime) -> Result<()> {
-        ScriptFiles::read(rt, &self.files, &[])?.link(Some(&EngineNames::from(&*rt.api())))?;
-        Ok(())
+    /// Gives the warnings of the files as one script, or else every compile error.
+    pub fn check(&self, rt: &Runtime) -> Result<Vec<Error>> {
+        let ScriptFiles { mut graph, named } = ScriptFiles::read(rt, &self.files, &[])?;
+        let engine = EngineNames::from(&*rt.api());
+        graph.scrutiny = Scrutiny::Thorough;
+        graph.read_interfaces(Some(&engine));
+        let compiled = graph.compile_with_copies(&named, Some(&engine))?;
+        Ok(compiled.warnings.into_iter().map(Error::from).collect())
     }
 
     /// Links and loads the files, unless they read as they did last time. So each error is given once.

@@ -148,7 +148,7 @@ impl Language for CSharp {
         !self.connection.shared().is_entered()
     }
 
-    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+    fn check(&self, sources: &[Arc<Source>], _: &mut Vec<Error>) -> Vec<Error> {
         let inputs = BuildInputs::gather(&self.services, self.clr, sources);
         match inputs.check(&self.services) {
             Ok(()) => Vec::new(),

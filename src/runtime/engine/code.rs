@@ -52,12 +52,12 @@ impl Runtime {
         &self.kernel.files
     }
 
-    /// Every compile error of files that have been read. None of them is run.
-    pub fn check(&self, files: &[SourceId]) -> Vec<Error> {
+    /// Every compile error of files that have been read. None of them is run. A warning is added to the list, or logged.
+    pub fn check(&self, files: &[SourceId], warnings: &mut Vec<Error>) -> Vec<Error> {
         let mut errors = Vec::new();
         for (id, sources) in self.group_by_language(files) {
             let checked = languages::start(self, id)
-                .and_then(|language| self.kernel.callback(None, || Ok(language.check(&sources))));
+                .and_then(|language| self.kernel.callback(None, || Ok(language.check(&sources, warnings))));
             match checked {
                 Ok(found) => errors.extend(found),
                 Err(error) => errors.push(error),

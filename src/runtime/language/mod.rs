@@ -61,8 +61,8 @@ pub trait Language: Any {
         false
     }
 
-    /// Every compile error of these files. None of them is run.
-    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error>;
+    /// Every compile error of these files. None of them is run. A warning is added to the list, or logged.
+    fn check(&self, sources: &[Arc<Source>], warnings: &mut Vec<Error>) -> Vec<Error>;
 
     // Instances
 

@@ -23,6 +23,7 @@ mod format_spec;
 mod instruction;
 pub mod limits;
 mod literal;
+mod method_hints;
 mod opcode;
 mod program;
 mod value_type;

@@ -1,5 +1,7 @@
 //! Converts between the front end's types and the runtime's files, declarations and errors.
 
+use std::sync::Arc;
+
 use super::{Diagnostic, EngineNames, Input};
 use crate::runtime::{Api, Content, Error, HostFunction, Source, StructType, Type};
 use crate::snake::linker::EngineType;
@@ -7,6 +9,7 @@ use crate::snake::linker::EngineType;
 impl From<&Api> for EngineNames {
     fn from(api: &Api) -> Self {
         let mut names = Self::default();
+        names.declarations = Some(Arc::new(api.clone()));
         let mut results = api.functions.iter().flat_map(|function| results_of(function));
         names.has_objects = !api.classes.is_empty() || results.any(|ty| holds_object(ty, false));
 

@@ -6,6 +6,7 @@ use super::warnings::find_warnings;
 use super::{CompiledScript, Input, InputContent, ProgramUse};
 use crate::snake::assembly::{AssemblyInput, AssemblyModule, disassemble_with_spans};
 use crate::snake::bytecode::{EmbeddedModule, decode, is_module_path, verify};
+use crate::snake::checker::{self, Scrutiny};
 use crate::snake::compiler::SourceInput;
 use crate::snake::linker::{BytecodeInput, EngineNames, ImportScope, Linkable, Linker, ModuleInterface};
 use crate::snake::resolver::FileResolver;
@@ -30,6 +31,7 @@ pub(super) fn link(
     inputs: &[Input],
     engine: Option<&EngineNames>,
     modules: Option<ImportScope>,
+    scrutiny: Scrutiny,
 ) -> Result<CompiledScript, Vec<Diagnostic>> {
     let arena = Bump::new();
     let mut linker = Linker::new(engine);
@@ -57,16 +59,35 @@ pub(super) fn link(
         linker.embed(file.assemble_modules(engine));
     }
 
+    let mut warnings = check_sources(&linker, &mut files, scrutiny);
     let errors: Vec<_> = files.into_iter().flat_map(InputFile::into_errors).collect();
     if !errors.is_empty() {
         return Err(errors);
     }
 
-    let warnings = find_warnings(&linker);
+    warnings.extend(find_warnings(&linker));
+    let file_order = |file: &String| linker.program.files.iter().position(|known| known == file);
+    warnings.sort_by_key(|found| (file_order(&found.file), found.underline.line, found.underline.column));
     let (program, constants) = linker.finish();
     verify(&program)
         .map_err(|problem| inputs[0].error(format!("the linked program is invalid: {problem}")))?;
     Ok(CompiledScript { program, constants, warnings })
+}
+
+/// Gives the warnings. A script that has errors already is not checked, since parts of it may be missing.
+fn check_sources(linker: &Linker, files: &mut [InputFile], scrutiny: Scrutiny) -> Vec<Diagnostic> {
+    if files.iter().any(|file| file.parsed.is_none() || !file.errors.is_empty()) {
+        return Vec::new();
+    }
+    let file_count = files.len();
+    let mut sources = Vec::new();
+    for InputFile { parsed, errors, .. } in files {
+        if let Some(ParsedInput::Source(source)) = parsed {
+            sources.push((&source.resolver, errors));
+        }
+    }
+    let has_other_files = sources.len() < file_count;
+    checker::check(linker, &mut sources, has_other_files, scrutiny)
 }
 
 /// What a file offers as a module. Its errors are left for when it is compiled.

@@ -20,6 +20,7 @@ pub use super::assembly::disassemble;
 use super::assembly::print_with_sources;
 pub use super::bytecode::encode;
 use super::bytecode::{Program, decode};
+pub use super::checker::Scrutiny;
 use super::linker::ImportScope;
 pub use super::linker::{CallShape, EngineNames, LiveConstants};
 pub use super::resolver::refold;
@@ -51,7 +52,7 @@ pub fn compile_for(
     inputs: &[Input],
     engine: Option<&EngineNames>,
 ) -> Result<CompiledScript, Vec<Diagnostic>> {
-    compile_among(program_use, inputs, engine, None)
+    compile_among(program_use, inputs, engine, None, Scrutiny::Ordinary)
 }
 
 /// The same for files that may import modules.
@@ -60,6 +61,7 @@ fn compile_among(
     inputs: &[Input],
     engine: Option<&EngineNames>,
     modules: Option<ImportScope>,
+    scrutiny: Scrutiny,
 ) -> Result<CompiledScript, Vec<Diagnostic>> {
     for input in inputs {
         input.check_size()?;
@@ -70,7 +72,7 @@ fn compile_among(
             let program = load_bytecode(only, bytes, engine)?;
             Ok(CompiledScript { program, constants: LiveConstants::default(), warnings: Vec::new() })
         }
-        _ => link::link(program_use, inputs, engine, modules),
+        _ => link::link(program_use, inputs, engine, modules, scrutiny),
     })
 }
 

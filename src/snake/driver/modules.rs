@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 
-use super::{CompiledScript, Diagnostic, EngineNames, Input, InputContent, ProgramUse, link};
+use super::{CompiledScript, Diagnostic, EngineNames, Input, InputContent, ProgramUse, Scrutiny, link};
 use crate::runtime::Source;
 use crate::snake::bytecode::{Atom, EmbeddedModule, Program, decode};
 use crate::snake::linker::{Export, ImportScope, ImportTargets, ModuleInterface, ModuleNode, module_path};
@@ -70,6 +70,7 @@ impl InterfaceCache {
 pub struct ModuleGraph {
     pub sources: Vec<Arc<Source>>,
     pub nodes: Vec<ModuleNode>,
+    pub scrutiny: Scrutiny,
     by_path: HashMap<String, usize>,
     interfaces: InterfaceCache,
 }
@@ -152,6 +153,10 @@ impl ModuleGraph {
     /// Works out the interface of each file that is imported. This comes after the last `add_all`.
     pub fn read_interfaces(&mut self, engine: Option<&EngineNames>) {
         let mut imported: Vec<_> = (0..self.nodes.len()).flat_map(|index| self.imports_of(index)).collect();
+        if self.scrutiny == Scrutiny::Thorough {
+            // Any of the files may have a subclass of a module's class.
+            imported.extend((0..self.nodes.len()).filter(|&index| !self.nodes[index].imports.is_empty()));
+        }
         imported.sort_unstable();
         imported.dedup();
         for index in imported {
@@ -178,6 +183,7 @@ impl ModuleGraph {
             &inputs,
             engine,
             Some(ImportScope { graph: &self.nodes, imports: &imports }),
+            self.scrutiny,
         )?;
 
         check_imports(&compiled.program, &imports, program_use)?;

@@ -116,9 +116,9 @@ impl Snake {
         Ok(definition)
     }
 
-    pub(super) fn log_warnings(&self, warnings: &[String]) {
+    pub(super) fn log_warnings(&self, warnings: &[impl ToString]) {
         for warning in warnings {
-            self.vm.services.log(LogLevel::Warning, warning);
+            self.vm.services.log(LogLevel::Warning, &warning.to_string());
         }
     }
 

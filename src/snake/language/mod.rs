@@ -184,12 +184,12 @@ impl Language for Snake {
         Box::new(load::SnakeSwap::new(self))
     }
 
-    fn check(&self, sources: &[Arc<Source>]) -> Vec<Error> {
+    fn check(&self, sources: &[Arc<Source>], warnings: &mut Vec<Error>) -> Vec<Error> {
         let mut errors = Vec::new();
         let plan = self.plan(&Change { sources: sources.to_vec(), removed: Vec::new() });
-        for unit in plan.compile(&self.vm.services.api()) {
+        for unit in plan.thorough().compile(&self.vm.services.api()) {
             match unit.prepared {
-                Ok(prepared) => self.log_warnings(&prepared.warnings),
+                Ok(prepared) => warnings.extend(prepared.warnings.into_iter().map(Error::from)),
                 Err(error) => errors.push(error),
             }
         }

@@ -5,7 +5,7 @@ use super::prelude::PreludePart;
 use super::schema;
 use crate::runtime::{Api, DeclaredValue, Error, HostFunction, Item, Result};
 use crate::snake::bytecode::{Atom, Builtin, Constant, Import, Instruction, Opcode, Operand, Program};
-use crate::snake::driver::{CompiledScript, LiveConstants};
+use crate::snake::driver::{CompiledScript, Diagnostic, LiveConstants};
 use crate::snake::optimizer::{CallTargets, ImportTarget, optimize};
 use crate::snake::vm::code::HostImport;
 use crate::snake::vm::loader::{HostConstant, OptimizedProgram, PreparedScript};
@@ -20,7 +20,7 @@ pub struct PreparedSource {
     pub constants: LiveConstants,
     /// The entries of `constants` that the code refers to, each with its place among the script's host constants.
     used_constants: HashMap<usize, usize>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
     prelude: PreludePart,
 }
 
@@ -94,7 +94,6 @@ fn bind_names(
         prelude: prelude.to_program(),
         hosts,
     };
-    let warnings = warnings.iter().map(ToString::to_string).collect();
     Ok(PreparedSource { script, constants, used_constants, warnings, prelude })
 }
 

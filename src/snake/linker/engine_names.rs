@@ -2,9 +2,11 @@
 //! built-ins.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::runtime::Api;
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
 use crate::snake::bytecode::{Builtin, describe_counts};
 use crate::snake::names::{GENERATED_MARK, NameTable, key_of, root_of};
@@ -22,6 +24,8 @@ pub struct EngineNames {
     types: HashMap<String, EngineType>,
     /// Whether there are classes or buffers, which scripts hold by reference.
     pub has_objects: bool,
+    /// What the names were taken from, for the checker of types.
+    pub declarations: Option<Arc<Api>>,
     /// The first word of every name.
     roots: NameTable<()>,
 }

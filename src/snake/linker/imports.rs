@@ -61,6 +61,10 @@ impl<'a> Linker<'a> {
         self.imports.scope = Some(scope);
     }
 
+    pub fn import_scope(&self) -> Option<ImportScope<'a>> {
+        self.imports.scope
+    }
+
     /// Makes the program depend on a module, as compiled code does. That brings no names.
     pub fn depend_on(&mut self, path: &str, place: FilePosition) -> Result<(), String> {
         if !is_module_path(path) {

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Linker, TopLevelKind};
 use crate::snake::bytecode::{
@@ -21,6 +21,33 @@ pub struct ModuleInterface {
     pub classes: HashMap<String, ClassOutline>,
     /// The paths of its imports that have no `as`.
     pub open_imports: Vec<String>,
+    /// The names of its enums.
+    pub enums: HashSet<String>,
+    pub types: WrittenTypes,
+}
+
+/// The types that source has written on what other code can use. A type with no module is a basic one, the file's own,
+/// one of its open imports', or else the engine's.
+#[derive(Clone, Debug, Default)]
+pub struct WrittenTypes {
+    /// By the names of the program's functions. One with no type in its heading has no entry.
+    pub functions: HashMap<String, Signature>,
+    /// Those of top-level variables, and of fields by what `generated::member` gives.
+    pub variables: HashMap<String, ValueType>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    /// Without one that takes the rest.
+    pub parameters: Vec<TypedParameter>,
+    pub result: Option<ValueType>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TypedParameter {
+    pub name: String,
+    pub ty: Option<ValueType>,
+    pub has_default: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -106,7 +133,13 @@ impl Linker<'_> {
         }
 
         let classes = program.classes.iter().map(|class| (class.name.clone(), self.outline(class))).collect();
-        ModuleInterface { exports, classes, open_imports: self.open_imports().map(str::to_owned).collect() }
+        ModuleInterface {
+            exports,
+            classes,
+            open_imports: self.open_imports().map(str::to_owned).collect(),
+            enums: program.enums.iter().map(|enumeration| enumeration.name.clone()).collect(),
+            types: self.types.clone(),
+        }
     }
 
     pub(super) fn outline(&self, class: &Class) -> ClassOutline {

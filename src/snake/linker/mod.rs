@@ -28,7 +28,9 @@ pub use self::convert::position_of;
 pub use self::engine_names::{CallSignature, EngineNames, EngineType, ExternalFunction, HostConstantId};
 use self::imports::ImportTable;
 pub use self::imports::{ImportScope, ImportTargets, ModuleNode, module_path};
-pub use self::interface::{CallShape, ClassOutline, Export, ModuleInterface};
+pub use self::interface::{
+    CallShape, ClassOutline, Export, ModuleInterface, Signature, TypedParameter, WrittenTypes,
+};
 use self::live_constants::LiveConstantTable;
 pub use self::live_constants::{ConstantFormula, LiveConstants};
 use self::pools::PoolIndices;
@@ -83,6 +85,7 @@ pub struct Linker<'a> {
     /// The program so far.
     pub program: Program,
     pub warnings: Vec<(FilePosition, LinkWarning)>,
+    pub types: WrittenTypes,
     /// The engine's own declarations; or, with none given, what the files have promised with `host`.
     engine: Cow<'a, EngineNames>,
     top_level: TopLevelTable,
@@ -104,6 +107,7 @@ impl<'a> Linker<'a> {
             class_indices: HashMap::default(),
             pools: PoolIndices::default(),
             warnings: Vec::new(),
+            types: WrittenTypes::default(),
             live: None,
         }
     }

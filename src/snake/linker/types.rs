@@ -34,12 +34,22 @@ impl Linker<'_> {
             return Ok(ValueType::named(name));
         }
 
+        if matches!(name, "void" | "null" | "None") {
+            return Err(format!(
+                "unknown type `{name}`; a function with no result needs no `->`, and `int?` may be null"
+            ));
+        }
         let meant = match name {
             "str" | "String" | "text" => Some("string"),
             "list" | "List" | "Array" => Some("array"),
             "dict" | "Dictionary" | "table" => Some("map"),
-            "number" | "double" => Some("float"),
+            "number" | "double" | "f32" | "f64" => Some("float"),
             "boolean" => Some("bool"),
+            "integer" | "long" | "i32" | "i64" => Some("int"),
+            "Vector2" => Some("vec2"),
+            "Vector3" => Some("vec3"),
+            "object" | "Variant" => Some("any"),
+            "Callable" | "fn" => Some("function"),
             _ => None,
         };
         let own = self.top_level_names().filter(|own| self.declared_type(own, false).is_some());

@@ -1,9 +1,11 @@
 //! What a name may be made of, and how names are compared, in source, assembly and bytecode alike.
 
+mod foreign;
 pub mod generated;
 mod spelling;
 mod table;
 
+pub use foreign::{hint_for_foreign_name, method_for_foreign_name};
 pub use spelling::{closest, did_you_mean};
 pub use table::{NameTable, key_of};
 

@@ -99,16 +99,7 @@ impl<'a> FileResolver<'a> {
             .report(base.span, format!("`{}` is not a class{}", base.text, did_you_mean(base.text, classes)));
 
         // An interface is made without the file's imports. This much lets those that have it find the base.
-        let (module, name) = match base.text.split_once('.') {
-            Some((alias, name)) => {
-                let alias = linker
-                    .lookup(alias, self.ignore_case)
-                    .filter(|found| found.kind == TopLevelKind::Module)?;
-                (Some(linker.module_of(alias).0.to_owned()), name)
-            }
-            None => (None, base.text),
-        };
-        Some(ValueType { module, ..ValueType::named(name) }.to_string())
+        Some(self.unresolved_type(base.text, linker).to_string())
     }
 
     fn field(

@@ -361,7 +361,7 @@ impl<'a> BodyResolver<'a, '_> {
 }
 
 /// The text of an expression that is only words with dots between them.
-pub(super) fn dotted_text<'a>(node: &'a Expression<'a>) -> Option<Cow<'a, str>> {
+pub fn dotted_text<'a>(node: &'a Expression<'a>) -> Option<Cow<'a, str>> {
     if node.height as usize > MAX_PATH_WORDS {
         return None;
     }

@@ -4,7 +4,7 @@ use super::BodyResolver;
 use super::expressions::OutsideName;
 use crate::snake::bytecode::{ValueType, is_private};
 use crate::snake::linker::{TopLevelKind, TopLevelName};
-use crate::snake::names::{did_you_mean, root_of};
+use crate::snake::names::{closest, did_you_mean, hint_for_foreign_name, root_of};
 use crate::snake::syntax::ast::{Expression, Name};
 
 /// The keywords that a misspelt name may have been meant for.
@@ -66,10 +66,18 @@ impl BodyResolver<'_, '_> {
         if let Some(class) = self.class {
             let lineage = self.linker.lineage(&ValueType::named(class.text));
             let is_member = lineage.fields().chain(lineage.methods()).any(|member| member == word);
+            let members = lineage.fields().chain(lineage.methods());
             match (self.locals.find("this"), word) {
                 (Some(_), _) if is_member => return Some(format!("; did you mean `this.{word}`?")),
                 (Some(_), "super") => {
                     return Some("; it only calls a method, as in `super.init()`".to_owned());
+                }
+                (Some(_), "base") => return Some("; did you mean `super`?".to_owned()),
+                (Some(_), _)
+                    if let Some(meant) = closest(word, members)
+                        && !self.is_near_own_name(word) =>
+                {
+                    return Some(format!("; did you mean `this.{meant}`?"));
                 }
                 (None, _) if is_member || word == "this" => {
                     return Some("; a field's default cannot use its object, but `init` can".to_owned());
@@ -83,19 +91,23 @@ impl BodyResolver<'_, '_> {
         })
     }
 
+    fn is_near_own_name(&self, word: &str) -> bool {
+        closest(word, self.locals.visible_names().chain(self.linker.top_level_names())).is_some()
+    }
+
     fn hint_for(&self, word: &str) -> String {
         if self.locals.is_out_of_scope(word) {
             return "; its `var` is in a block that has ended".to_owned();
         }
 
-        if let Some(hint) = self.hint_for_qualifier(word) {
+        if let Some(hint) = self.hint_for_qualifier(word).or_else(|| hint_for_foreign_name(word)) {
             return hint;
         }
         let engine_roots = self.linker.engine().names().map(root_of);
         let own_names = self.locals.visible_names().chain(self.linker.top_level_names().map(root_of));
         let candidates = own_names.chain(engine_roots).chain(VALUE_KEYWORDS);
         match word {
-            "nil" | "None" | "nullptr" | "undefined" => "; did you mean `null`?".to_owned(),
+            "super" => "; it is only in the methods of a class".to_owned(),
             "this" => "; it is only in the methods of a class, and the entity is `self`".to_owned(),
             // The engine's names usually start with a capital.
             _ if word.starts_with(char::is_uppercase) => self.linker.host_hint(word, candidates),

@@ -17,9 +17,11 @@ mod messages;
 mod refolding;
 mod resolution;
 mod scopes;
+mod signatures;
 mod statements;
 mod top_level;
 
+pub use self::expressions::dotted_text;
 pub use self::refolding::{Refolded, refold};
 pub use self::resolution::{
     Definition, DefinitionId, DefinitionKind, LexicalScope, Meaning, NameUse, Resolution, ScopeId, Shadowing,

@@ -99,6 +99,7 @@ impl<'a> FileResolver<'a> {
         for class in self.tree.classes() {
             self.define_class(class, linker, errors);
         }
+        self.declare_types(linker);
     }
 
     /// Every file has defined its classes by now, so each can be checked against its bases.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use bumpalo::Bump;
 
 use super::ast::{Comment, Name, NameId};
+use super::hints::hint_for_unexpected;
 use super::lexer::Lexer;
 use super::{Diagnostics, Dialect, LineIndex, Span, Token, TokenKind, Underline};
 
@@ -177,7 +178,10 @@ impl<'a, 'e> TokenCursor<'a, 'e> {
 
     /// Records that the next token is not what was `wanted`.
     pub fn expected(&mut self, wanted: &str) -> Reported {
-        let message = format!("expected {wanted}, found {}", self.token.describe());
+        let hint =
+            hint_for_unexpected(self.previous, self.token, wanted).filter(|_| !self.lexer.dialect.assembly);
+        let hint = hint.map_or(String::new(), |hint| format!("; {hint}"));
+        let message = format!("expected {wanted}, found {}{hint}", self.token.describe());
         if self.at(TokenKind::End) {
             self.error_in_gap(message)
         } else {

@@ -87,6 +87,10 @@ impl Diagnostics {
         self.found.push(Diagnostic { file: self.file.clone(), span, underline, message });
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
     /// Whether more errors would be dropped, so that looking for them is wasted work.
     pub fn is_full(&self) -> bool {
         self.found.len() >= self.limit

@@ -7,6 +7,7 @@ pub mod ast;
 mod common_forms;
 mod cursor;
 mod diagnostic;
+mod hints;
 mod imports;
 mod lexer;
 mod line_index;

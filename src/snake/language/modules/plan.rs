@@ -4,7 +4,7 @@
 use super::search::ImportSite;
 use crate::runtime::{Api, Change, Error, Result, Source, SourceId};
 use crate::snake::bytecode::Program;
-use crate::snake::driver::{EngineNames, FoundImports, ModuleGraph, ProgramUse, find_imports};
+use crate::snake::driver::{EngineNames, FoundImports, ModuleGraph, ProgramUse, Scrutiny, find_imports};
 use crate::snake::language::Snake;
 use crate::snake::language::prepare::{PreparedSource, bind};
 use foldhash::{HashMap, HashSet};
@@ -150,6 +150,12 @@ impl Snake {
 }
 
 impl LoadPlan {
+    /// Makes it look for all that `plait check` reports.
+    pub fn thorough(mut self) -> Self {
+        Arc::make_mut(&mut self.graph).scrutiny = Scrutiny::Thorough;
+        self
+    }
+
     /// Gives the units in an order in which each comes after those that it imports, but for cycles.
     pub fn compile(mut self, api: &Api) -> Vec<PlannedUnit> {
         let names = EngineNames::from(api);

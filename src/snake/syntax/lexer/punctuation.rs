@@ -2,6 +2,7 @@
 
 use super::Lexer;
 use crate::snake::syntax::ast::{ArithmeticOperator, ComparisonOperator};
+use crate::snake::syntax::hints::INTERPOLATION;
 use crate::snake::syntax::{Diagnostics, TokenKind};
 
 impl<'a> Lexer<'a> {
@@ -71,6 +72,7 @@ impl<'a> Lexer<'a> {
 
         let hint = match ascii_lookalike(character) {
             Some(meant) => format!("; did you mean `{meant}`?"),
+            None if character == '`' => format!("; {INTERPOLATION}"),
             None => String::new(),
         };
         let shown = character.escape_debug();

@@ -26,6 +26,15 @@ impl<'a> SourceParser<'a, '_> {
         let base =
             if has_base { self.attempt(|tokens| tokens.dotted_name("the name of a class")) } else { None };
 
+        if self.tokens.at(TokenKind::Comma) {
+            self.fail(self.tokens.token.span, "a class has at most one base");
+        } else if self.tokens.at(TokenKind::OpenParen) {
+            self.fail(
+                self.tokens.token.span,
+                "a class's base follows a `:`, and its parameters are those of `init`",
+            );
+        }
+
         let open = self.tokens.token.span;
         self.expect(TokenKind::OpenBrace, "`{`");
         let mut members = Members::default();
@@ -45,6 +54,10 @@ impl<'a> SourceParser<'a, '_> {
 
     fn class_member(&mut self, members: &mut Members<'a>) {
         let Some(annotations) = self.attempt(|tokens| tokens.annotations()) else { return };
+        self.eat_modifier();
+        if self.tokens.at(TokenKind::Name) && self.tokens.peek(1).kind == TokenKind::Name {
+            self.correct_keyword();
+        }
         let first = self.tokens.token;
         match first.kind {
             TokenKind::Keyword(Keyword::Var) => {

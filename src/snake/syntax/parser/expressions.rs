@@ -293,6 +293,13 @@ impl<'a> SourceParser<'a, '_> {
     fn primary(&mut self) -> &'a Expression<'a> {
         let first = self.tokens.token;
         let kind = match first.kind {
+            TokenKind::Name
+                if matches!(first.text, "function" | "fn") && self.at_function_heading_before_block() =>
+            {
+                self.tokens
+                    .error(first.span, format!("`{}` is not a keyword; did you mean `func`?", first.text));
+                self.anonymous_function()
+            }
             TokenKind::Name => {
                 self.tokens.advance();
                 ExpressionKind::Name(self.tokens.new_name(first.text, first.span))

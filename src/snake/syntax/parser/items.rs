@@ -6,7 +6,7 @@ use crate::snake::syntax::ast::{ImportDeclaration, TopLevelItem, TopLevelItemKin
 use crate::snake::syntax::{Keyword, Span, TokenKind};
 
 const STATEMENT_AT_TOP_LEVEL: &str =
-    "a statement must be inside a function, such as `_Main`; the top level holds `var`, `const` and `func`";
+    "a statement must be inside a function, such as `_Main`; the top level holds only declarations";
 
 /// How many tokens the parameters of a function may have if it leaves out its `func`.
 const LONGEST_BARE_HEADING: usize = 4096;
@@ -76,6 +76,13 @@ impl<'a> SourceParser<'a, '_> {
             {
                 return self.import();
             }
+            TokenKind::Name if let Some(problem) = self.foreign_declaration() => {
+                self.fail(first.span, problem)
+            }
+            TokenKind::Name if self.eat_modifier() => return self.item_kind(),
+            TokenKind::Name if name_follows && self.at_type_declaration() => {
+                return self.correct_class_or_enum();
+            }
             TokenKind::Name if name_follows => {
                 self.correct_keyword();
                 return self.item_kind();
@@ -85,14 +92,58 @@ impl<'a> SourceParser<'a, '_> {
             }
             TokenKind::CloseBrace => self.fail(first.span, "this `}` closes nothing"),
             TokenKind::Name | TokenKind::Keyword(_) => self.fail(first.span, STATEMENT_AT_TOP_LEVEL),
-            _ => self.fail_expecting("`var`, `const` or `func`"),
+            _ => self.fail_expecting("`var`, `const`, `func`, `class`, `enum` or `import`"),
         }
         None
     }
 
+    /// The error for a line that imports or declares as only another language does.
+    fn foreign_declaration(&mut self) -> Option<&'static str> {
+        match (self.tokens.token.text, self.tokens.peek(1).kind) {
+            ("using" | "use" | "from" | "include" | "require", TokenKind::Name | TokenKind::String(_)) => {
+                Some("a module is imported with `import \"lib/util\";`")
+            }
+            ("class" | "enum", TokenKind::OpenBrace) => Some("a name must come before the `{`"),
+            _ => None,
+        }
+    }
+
+    /// Reports and takes words such as `public`, and says whether there were any.
+    pub(super) fn eat_modifier(&mut self) -> bool {
+        let first = self.tokens.token;
+        while self.tokens.at(TokenKind::Name) && self.tokens.peek(1).is_word() {
+            let word = self.tokens.token;
+            let advice = match word.text {
+                "public" | "private" | "protected" | "export" | "pub" => {
+                    "a top-level name is private if it starts with `_`, and all else is public"
+                }
+                "static" => "what belongs to no object goes at the top level",
+                "virtual" | "override" | "abstract" => "any method can be overridden",
+                "async" => "any function can wait, in a task",
+                _ => break,
+            };
+            self.tokens.error(word.span, format!("there is no `{}`; {advice}", word.text));
+            self.tokens.advance();
+        }
+        self.tokens.token.span != first.span
+    }
+
+    /// Whether `struct Name {` or `clas Name : Base {` is next.
+    fn at_type_declaration(&mut self) -> bool {
+        let has_base = self.tokens.peek(2).kind == TokenKind::Colon;
+        self.tokens.peek(if has_base { 4 } else { 2 }).kind == TokenKind::OpenBrace
+    }
+
+    fn correct_class_or_enum(&mut self) -> Option<TopLevelItemKind<'a>> {
+        let word = self.tokens.token;
+        let meant = closest(word.text, ["enum"]).unwrap_or("class");
+        self.tokens.error(word.span, format!("`{}` is not a keyword; did you mean `{meant}`?", word.text));
+        if meant == "enum" { self.enumeration() } else { self.class() }
+    }
+
     /// Reports the first word of `function f()` or `int x`, and lets it stand for the keyword that was meant, so that
     /// the name is still declared.
-    fn correct_keyword(&mut self) {
+    pub(super) fn correct_keyword(&mut self) {
         let word = self.tokens.token;
         let is_function = self.tokens.peek(2).kind == TokenKind::OpenParen;
 
@@ -110,7 +161,17 @@ impl<'a> SourceParser<'a, '_> {
         }
 
         let Some(distance) = self.distance_past_parameters(1, LONGEST_BARE_HEADING) else { return false };
-        matches!(self.tokens.peek(distance).kind, TokenKind::OpenBrace | TokenKind::MINUS)
+        matches!(self.tokens.peek(distance).kind, TokenKind::OpenBrace | TokenKind::MINUS | TokenKind::Colon)
+    }
+
+    /// Whether `word(a, b) {` is next, which is never an expression.
+    pub(super) fn at_function_heading_before_block(&mut self) -> bool {
+        /// Such a word may stand at each level of nested calls, so the search is short.
+        const MOST_TOKENS: usize = 64;
+        self.tokens.peek(1).kind == TokenKind::OpenParen
+            && self
+                .distance_past_parameters(1, MOST_TOKENS)
+                .is_some_and(|distance| self.tokens.peek(distance).kind == TokenKind::OpenBrace)
     }
 
     fn at_order(&mut self) -> bool {

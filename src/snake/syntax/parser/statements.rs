@@ -6,6 +6,7 @@ use crate::snake::syntax::ast::{
     Expression, ExpressionKind, ForInStatement, IfBranch, LoopStatement, Statement, StatementKind,
     SwitchCase, TryStatement,
 };
+use crate::snake::syntax::hints::hint_for_prefix;
 use crate::snake::syntax::{Keyword, Span, Token, TokenKind};
 
 /// What a list of statements is the body of.
@@ -86,6 +87,9 @@ impl<'a> SourceParser<'a, '_> {
         if self.eat_word_before_block("try") {
             return self.try_statement();
         }
+        if let Some(problem) = self.misplaced_word() {
+            return self.misplaced(self.tokens.token, &problem);
+        }
         let kind = self.tokens.token.kind;
         match kind {
             TokenKind::OpenBrace => StatementKind::Block(self.block()),
@@ -98,8 +102,37 @@ impl<'a> SourceParser<'a, '_> {
                 self.expression_statement()
             }
             TokenKind::Keyword(keyword) if !keyword.is_value() => self.keyword_statement(keyword),
-            TokenKind::At => self.misplaced(self.tokens.token, "only a top-level `var` can have annotations"),
+            TokenKind::At => {
+                self.misplaced(self.tokens.token, "only a top-level `var` or a field can have annotations")
+            }
             _ => self.expression_statement(),
+        }
+    }
+
+    /// The error for a statement that starts with a word which means something only elsewhere.
+    fn misplaced_word(&mut self) -> Option<String> {
+        let word = self.tokens.token.text;
+        if !self.tokens.at(TokenKind::Name)
+            || !matches!(word, "class" | "enum" | "import" | "catch" | "finally" | "try")
+        {
+            return None;
+        }
+        let next = self.tokens.peek(1);
+        match (word, next.kind) {
+            ("class" | "enum" | "try", TokenKind::Name) if next.text == "is" => None,
+            ("class" | "enum", TokenKind::Name) | ("import", TokenKind::String(_)) => {
+                Some(format!("`{word}` belongs at the top level, outside any function"))
+            }
+            ("try", TokenKind::Name | TokenKind::Colon) => Some("`try` needs a block in braces".to_owned()),
+            ("finally", TokenKind::OpenBrace) => {
+                Some("there is no `finally`; put its code after the `catch`".to_owned())
+            }
+            ("catch", TokenKind::OpenBrace | TokenKind::OpenParen) => {
+                let after = if next.kind == TokenKind::OpenBrace { 1 } else { 4 };
+                let has_block = self.tokens.peek(after).kind == TokenKind::OpenBrace;
+                has_block.then(|| "this `catch` has no `try` before it, and a `try` has only one".to_owned())
+            }
+            _ => None,
         }
     }
 
@@ -117,7 +150,7 @@ impl<'a> SourceParser<'a, '_> {
         let mut error = None;
         if self.tokens.eat(TokenKind::OpenParen) {
             error = self.name("a name for the error");
-            self.expect(TokenKind::CloseParen, "`)`");
+            self.expect(TokenKind::CloseParen, "`)`, since a `catch` takes every error and names no type");
         }
         let handler = self.block_statement();
         StatementKind::Try(self.arena.alloc(TryStatement { body, error, handler }))
@@ -163,6 +196,9 @@ impl<'a> SourceParser<'a, '_> {
 
     fn expression_statement(&mut self) -> StatementKind<'a> {
         let first = self.tokens.token;
+        if self.tokens.at_word("foreach") && self.tokens.peek(2).kind == TokenKind::Keyword(Keyword::Var) {
+            return self.misplaced(first, "`foreach` is not a keyword; did you mean `for`?");
+        }
         let expression = self.expression();
 
         let has_more_on_line = !self.tokens.at(TokenKind::Semicolon) && !self.tokens.at_line_start();
@@ -368,7 +404,9 @@ fn intended_keyword(word: &str, expression: &Expression) -> Option<&'static str>
         (ExpressionKind::Name(_), "let" | "local" | "auto" | "int" | "float" | "bool" | "string") => {
             Some("var")
         }
-        (ExpressionKind::Name(_), _) => closest(word, ["var", "const", "return", "else", "do"]),
+        (ExpressionKind::Name(_), "function" | "def" | "fn" | "fun") => Some("func"),
+        (ExpressionKind::Name(_), _) if hint_for_prefix(word).is_some() => None,
+        (ExpressionKind::Name(_), _) => closest(word, ["var", "const", "return", "else", "do", "func"]),
         (ExpressionKind::Call { .. }, "elif" | "elseif") => Some("else if"),
         (ExpressionKind::Call { .. }, _) => closest(word, ["if", "while", "for", "switch"]),
         _ => None,

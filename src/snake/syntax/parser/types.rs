@@ -2,6 +2,7 @@
 
 use super::SourceParser;
 use crate::snake::syntax::ast::{ArithmeticOperator, ComparisonOperator, TypeNode};
+use crate::snake::syntax::hints::ARRAY_TYPE;
 use crate::snake::syntax::{MAX_LITERAL_DEPTH, TokenKind};
 
 const OPEN: TokenKind = TokenKind::Comparison(ComparisonOperator::Less);
@@ -43,9 +44,18 @@ impl<'a> SourceParser<'a, '_> {
             }
             self.tokens.advance();
             item = Some(self.value_type(depth + 1)?);
+            if self.tokens.at(TokenKind::Comma) {
+                self.fail(
+                    self.tokens.token.span,
+                    "only `array` takes the type of its items; a map's type is `map`",
+                );
+            }
             self.close_angle_bracket();
         }
 
+        if self.tokens.at(TokenKind::OpenBracket) {
+            self.fail(self.tokens.token.span, ARRAY_TYPE);
+        }
         let is_nullable = self.tokens.eat(TokenKind::Question);
         Some(self.arena.alloc(TypeNode { name, item, is_nullable, span: self.tokens.span_from(name.span) }))
     }

@@ -5,7 +5,7 @@ use super::{objects, sequences, strings};
 use crate::snake::bytecode::Builtin;
 use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::IrOperand;
-use crate::snake::vm::base::{Owner, VmResult, fail};
+use crate::snake::vm::base::{Fault, Owner, VmResult, fail};
 use crate::snake::vm::boundary::component;
 use crate::snake::vm::boundary::members::MemberUse;
 use crate::snake::vm::boundary::parts::{self, Place, whole_index};
@@ -34,7 +34,7 @@ pub fn name_of(name: VmValue) -> Str {
 fn lane_of(vector: Vector, container: VmValue, name: &str) -> VmResult<usize> {
     match lane_named(name) {
         Some(lane) if lane < vector.size() => Ok(lane),
-        _ => fail!("{} has no member '{name}'", container.described()),
+        _ => fail!("{} has no member '{name}'{}", container.described(), hint_for_read(container, name)),
     }
 }
 
@@ -197,7 +197,10 @@ pub fn get_member(
         _ if container.is(tag::ENGINE) => {
             MemberUse { container, name, instruction: Some(instruction) }.read(vm, owner)
         }
-        _ => fail!("cannot read the member '{}' of {}", name.text(), container.described()),
+        _ => {
+            let hint = hint_for_read(container, name.text());
+            fail!("cannot read the member '{}' of {}{hint}", name.text(), container.described())
+        }
     }
 }
 
@@ -251,25 +254,42 @@ pub fn has_own_method(vm: &Vm, object: VmValue, name: Str) -> bool {
 /// The function that `object.name(...)` calls, where the object is neither the engine's nor of a class.
 pub fn get_method(vm: &Vm, instruction: &VmInstruction, object: VmValue, name: Str) -> VmResult<VmValue> {
     let Some(map) = object.as_map() else {
-        let is_method = |builtin: &Builtin| {
-            builtin
-                .arity()
-                .any(|count| count > 0 && Builtin::method_named(builtin.name(), count - 1).is_some())
-        };
-        let mut methods =
-            Builtin::ALL.iter().copied().filter(is_method).filter(|_| object.is(HAS_BUILTIN_METHODS));
-        let hint = match methods.clone().find(|builtin| builtin.name() == name.text()) {
-            Some(builtin) => {
-                format!(" with these arguments; it is {}, with the first before the dot", builtin.usage())
-            }
-            None => suggestion(name.text(), methods.by_ref().map(Builtin::name)),
-        };
+        let hint = hint_for_call(object, name.text());
         fail!("cannot call the method '{}' of {}{hint}", name.text(), object.described())
     };
-    match get_field(vm, instruction, map, name) {
-        Some(function) => Ok(function),
-        None => fail!("the map has no function '{}'", name.text()),
+    get_field(vm, instruction, map, name).ok_or_else(|| missing_function(vm, map, name.text()))
+}
+
+#[cold]
+fn missing_function(vm: &Vm, map: Map, name: &str) -> Box<Fault> {
+    let functions = map.entries(&vm.memory).filter(|(_, value)| value.is(tag::CALLABLE));
+    let keys: Vec<_> = functions.filter_map(|(key, _)| key.as_str()).collect();
+    let mut hint = suggestion(name, keys.iter().map(|key| key.text()));
+    if hint.is_empty() {
+        hint = hint_for_call(map.into(), name);
     }
+    Fault::script(format!("the map has no function '{name}'{hint}"))
+}
+
+/// The built-in method that a member of the value may have been meant for.
+fn method_meant(value: VmValue, name: &str) -> Option<&'static str> {
+    Builtin::method_meant_by(name, value.is(tag::VECTOR)).filter(|_| value.is(HAS_BUILTIN_METHODS | tag::MAP))
+}
+
+#[cold]
+fn hint_for_call(receiver: VmValue, name: &str) -> String {
+    match (method_meant(receiver, name), Builtin::with_method_name(name)) {
+        (Some(_), Some(builtin)) if builtin != Builtin::Count => {
+            format!(" with these arguments; it is {}, with the first before the dot", builtin.usage())
+        }
+        (Some(meant), _) => format!("; did you mean '{meant}'?"),
+        (None, _) => String::new(),
+    }
+}
+
+#[cold]
+fn hint_for_read(container: VmValue, name: &str) -> String {
+    method_meant(container, name).map_or(String::new(), |meant| format!("; did you mean '{meant}()'?"))
 }
 
 /// A map from its keys followed by its values.

@@ -17,7 +17,9 @@ impl<'a> BuiltinCall<'a> {
     pub fn wrong(self, index: usize, wanted: &str) -> Box<Fault> {
         let usage = self.builtin.usage();
         let given = self.values[index].described();
-        Fault::script(format!("{usage}: argument {} must be {wanted}, not {given}", index + 1))
+        let has_len = self.values[index].is(tag::ARRAY | tag::STRING | tag::MAP);
+        let hint = if self.builtin == Builtin::Length && has_len { "; did you mean 'len'?" } else { "" };
+        Fault::script(format!("{usage}: argument {} must be {wanted}, not {given}{hint}", index + 1))
     }
 
     #[inline(always)]
