@@ -17,6 +17,7 @@ mod call_paths;
 mod catching;
 mod cursor;
 mod dispatch;
+mod missing_keys;
 mod number_paths;
 mod object_paths;
 mod run;

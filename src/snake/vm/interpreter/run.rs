@@ -2,6 +2,7 @@
 
 use super::catching::catch;
 use super::dispatch::dispatch;
+use super::missing_keys::name_missing_key;
 use super::slow_calls::arguments_of;
 use crate::runtime::{Error, Poll, Status};
 use crate::snake::vm::base::{Fault, VmResult};
@@ -107,10 +108,12 @@ pub unsafe fn run(vm: &Vm, activation: &Activation, mut event: Event) -> RunEnd 
                     break RunEnd::Waiting(seconds);
                 }
                 Event::Exit(code) => break RunEnd::Exited(code),
-                Event::Failed(fault) => match catch(vm, activation, fault) {
-                    Ok(next) => next,
-                    Err(fault) => break RunEnd::Failed(abandon(vm, stack, *fault)),
-                },
+                Event::Failed(fault) => {
+                    match catch(vm, activation, name_missing_key(vm, activation, fault)) {
+                        Ok(next) => next,
+                        Err(fault) => break RunEnd::Failed(abandon(vm, stack, *fault)),
+                    }
+                }
                 Event::Returned => break RunEnd::Returned(stack.cells()[0].get()),
             }
         };

@@ -9,5 +9,5 @@ mod task;
 pub use field_schema::FieldSchema;
 pub use instance::{DefaultOrigin, HOME_VARIABLE, Instance, SELF_VARIABLE, VmInstances};
 pub use script::{CellKey, DefaultDefinition, GlobalVariable, Script, ScriptVersion};
-pub use stack::{Stack, stack_overflow};
+pub use stack::{Stack, StackFrame, stack_overflow};
 pub use task::Task;

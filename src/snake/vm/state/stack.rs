@@ -332,6 +332,11 @@ impl Stack {
         Some(StackFrame { instruction: call, base: frame.base - distance })
     }
 
+    /// A register of one of this stack's frames.
+    pub fn register_of(&self, frame: StackFrame, register: u32) -> VmValue {
+        self.cells()[frame.base + register as usize].get()
+    }
+
     /// The variables that are in scope in one of this stack's frames, each with its value unless it is optimized out.
     /// The stack must be paused, or its code in the interpreter.
     #[cfg_attr(not(test), expect(dead_code, reason = "it is for a debugger"))]
