@@ -41,7 +41,7 @@ fn is_likely_slip(name: &str, other: &str, edits: usize) -> bool {
     }
     let has_same_letters = name.chars().all(|letter| other.contains(letter))
         && other.chars().all(|letter| name.contains(letter));
-    let lacks_a_letter = shorter < longer && name.bytes().next() == other.bytes().next();
+    let lacks_a_letter = other.starts_with(name) || name.starts_with(other);
     edits == 0 || (edits == 1 && shorter > 1 && (has_same_letters || lacks_a_letter))
 }
 

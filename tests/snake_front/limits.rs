@@ -58,8 +58,43 @@ fn nesting() {
 }
 
 #[test]
+fn nesting_of_closures_strings_and_types() {
+    // A block and the `return` in it are a level each.
+    for (open, close, deepest) in
+        [("x => ", "", 990), ("func() { return ", "; }", 490), ("\"\\(", ")\"", 990)]
+    {
+        check(deepest, 100_000, "nested too deeply", |depth| {
+            format!("func f(a) {{ return {}a{}; }}", open.repeat(depth), close.repeat(depth))
+        });
+    }
+    for (open, close, deepest) in [("try { ", " } catch {}", 990), ("func g() { ", " }", 990)] {
+        check(deepest, 100_000, "nested too deeply", |depth| {
+            format!("func f(a) {{ {}a++;{} }}", open.repeat(depth), close.repeat(depth))
+        });
+    }
+    check(15, 100_000, "nested too deeply", |depth| {
+        format!("var a: {}int{};", "array<".repeat(depth), ">".repeat(depth))
+    });
+}
+
+#[test]
+fn classes_and_captures() {
+    let names = |count| numbered(count, ", ", |index| format!("v{index}"));
+    check(1_000, 1_001, "at most 1000 fields", |count| format!("class A {{ var {}; }}", names(count)));
+    check(64, 65, "at most 64 classes", |count| {
+        format!(
+            "class C0 {{}} {}",
+            numbered(count - 1, " ", |index| format!("class C{} : C{index} {{}}", index + 1))
+        )
+    });
+    check(255, 256, "at most 255 variables", |count| {
+        format!("func f() {{ var {0}; return () => [{0}]; }}", names(count))
+    });
+}
+
+#[test]
 fn chains() {
-    for link in [" + a", " && a", " == a", ".next", "[0]", "()"] {
+    for link in [" + a", " && a", " == a", ".next", " ?? a", "[0]", "()"] {
         check(9_990, 100_000, "too long", |length| format!("func f(a) {{ a = a{}; }}", link.repeat(length)));
     }
     check(9_990, 100_000, "too long", |length| format!("const A = 1{};", " + 1".repeat(length)));

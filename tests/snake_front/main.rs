@@ -5,10 +5,15 @@
 mod assembly;
 mod bytecode;
 mod debug_locals;
+mod declaration_errors;
 mod errors;
+mod evident_types;
+mod hints;
 mod library;
 mod limits;
 mod linking;
+mod marked;
+mod missing_keys;
 mod model;
 mod properties;
 mod resolver;
@@ -16,6 +21,7 @@ mod running;
 mod spans;
 mod tree;
 mod tree_properties;
+mod warnings;
 
 use std::path::{Path, PathBuf};
 

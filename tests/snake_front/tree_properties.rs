@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use bumpalo::Bump;
-use plait::snake::driver::{Analysis, analyze};
+use plait::snake::driver::{Analysis, Scrutiny, analyze};
+use plait::snake::resolver::{DefinitionKind, Meaning};
 use plait::snake::syntax::ast::{
     Declarator, Expression, ExpressionKind, FunctionDeclaration, Statement, StatementKind, SyntaxTree,
     TopLevelItem, TopLevelItemKind, TypeNode, VariableList,
@@ -12,6 +13,7 @@ use plait::snake::syntax::{Diagnostics, Dialect, LineIndex, Span, TokenCursor, T
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
+use crate::marked::findings;
 use crate::properties::{mangle, seeded};
 use crate::{all_scripts, engine};
 
@@ -22,10 +24,13 @@ static SOURCES: LazyLock<Vec<String>> = LazyLock::new(|| {
 /// Pieces of text to put together at random, with `|` between them.
 const FRAGMENTS: &str = "func f(a) {|var |const |if (|else |for (|while (|do |switch (a) {|case |default:|return |\
     break;| in |host |@entity |a |生命 |Game.Add|1|\"😀\"|\"|\\|'|(|)|[|]|{|}|{k:|.|,|;|；|:|?|=|+|-|++|\n|\r\n|\t|//|/*|*/|\
-    😀|\u{feff}";
+    😀|\u{feff}|class A |class A : B {|enum E {|import \"m\"| as |try {|} catch (e) {|catch | is |this|super.|=>|func(|\
+    ...|??|?.|: int|-> |array<|>|\"\\(|:.2f)|\"\"\"|1_0|var [|new |function|static |struct A {|foreach | of ";
 
 /// The names that are keywords in some places, where they have no node.
-const CONTEXTUAL_WORDS: [&str; 6] = ["in", "is", "class", "enum", "try", "catch"];
+const CONTEXTUAL_WORDS: [&str; 7] = ["atomic", "in", "is", "class", "enum", "try", "catch"];
+/// Words of other languages, which the parser reports and then reads as what they stand for.
+const FOREIGN_WORDS: [&str; 3] = ["function", "static", "struct"];
 
 /// A test program with some words overwritten and perhaps its end cut off, or a string of fragments.
 fn broken_source() -> impl Strategy<Value = String> {
@@ -231,7 +236,8 @@ fn check_tree(tree: &SyntaxTree, text: &str, has_errors: bool) {
         // A name that the parser took for a misspelt keyword starts an item, and has no node.
         let starts_item =
             tree.items.iter().any(|item| item.span.contains(token.span) && is_heading(item, token.span));
-        let acts_as_keyword = CONTEXTUAL_WORDS.contains(&token.text) || (has_errors && starts_item);
+        let is_corrected = has_errors && (starts_item || FOREIGN_WORDS.contains(&token.text));
+        let acts_as_keyword = CONTEXTUAL_WORDS.contains(&token.text) || is_corrected;
         if token.kind == TokenKind::Name && !acts_as_keyword {
             assert!(
                 check.name_holders.iter().any(|holder| holder.contains(token.span)),
@@ -272,7 +278,8 @@ fn check_only_blanks_are_left(text: &str, mut covered: Vec<Span>) {
 
 fn check_resolution(Analysis { resolution, .. }: &Analysis, text: &str) {
     for definition in &resolution.definitions {
-        assert_eq!(definition.name.span.text(text), definition.name.text);
+        // The text does not declare `this`.
+        assert!(definition.kind == DefinitionKind::This || definition.name.span.text(text) == definition.name.text);
         assert!(resolution.scopes[definition.scope.0 as usize].span.contains(definition.name.span));
     }
 
@@ -283,7 +290,8 @@ fn check_resolution(Analysis { resolution, .. }: &Analysis, text: &str) {
 
     for name_use in &resolution.uses {
         let Some(definition) = resolution.definition_of(name_use.meaning) else { continue };
-        assert_eq!(name_use.span.text(text), definition.name.text);
+        let spelling = if let Meaning::Super(_) = name_use.meaning { "super" } else { definition.name.text };
+        assert_eq!(name_use.span.text(text), spelling);
 
         let mut visible = resolution.visible_at(name_use.span.start);
         assert!(visible.any(|other| other.name.id == definition.name.id), "{name_use:?} is out of scope");
@@ -305,6 +313,12 @@ proptest! {
         let arena = Bump::new();
         let engine = engine();
         check_resolution(&analyze("t.snk", &text, Some(&engine), &arena).unwrap(), &text);
+    }
+
+    #[test]
+    fn a_thorough_check_refuses_all_that_a_load_does(text in broken_source()) {
+        let [load, check] = [Scrutiny::Ordinary, Scrutiny::Thorough].map(|scrutiny| findings("t.snk", &text, scrutiny));
+        prop_assert!(load.is_ok() || check.is_err());
     }
 
     #[test]

@@ -5,8 +5,11 @@ use bumpalo::Bump;
 use super::function::FunctionAssembler;
 use super::listing::{ListedClass, ListedExtern, ListedFunction, ListedVariable, Listing};
 use super::parser;
-use crate::snake::bytecode::{FunctionForm, FunctionKind, Global, Initial, Position, is_private};
-use crate::snake::linker::{CallShape, FilePosition, Linkable, Linker, TopLevelKind, TopLevelName};
+use crate::snake::bytecode::limits::MAX_CLASS_DEPTH;
+use crate::snake::bytecode::{FunctionForm, FunctionKind, Global, Initial, Position, ValueType, is_private};
+use crate::snake::linker::{
+    CallShape, FilePosition, LineageEnd, Linkable, Linker, TopLevelKind, TopLevelName,
+};
 use crate::snake::names::did_you_mean;
 use crate::snake::syntax::ast::Name;
 use crate::snake::syntax::{Diagnostics, Span};
@@ -172,6 +175,27 @@ impl<'a> AssemblyInput<'a> {
     }
 }
 
+/// What is wrong with a class's name or its base, now that every class is declared.
+fn problem_of_class(class: &ListedClass, linker: &Linker) -> Option<String> {
+    let own = ValueType::named(class.name.text);
+    if linker.enumeration(&own).is_some() {
+        return Some(format!("`{own}` is also an enum"));
+    }
+    let written = class.base?;
+    match ValueType::parse(written) {
+        Some(ValueType { module: Some(path), .. }) => {
+            let is_imported = linker.program.modules.iter().any(|module| module.path == path);
+            (!is_imported).then(|| format!("there is no `Import {path:?}`"))
+        }
+        Some(base) if linker.class_index(&base.name).is_some() => {
+            let problem =
+                format!("the bases of `{own}` go round in a circle, or are more than {MAX_CLASS_DEPTH}");
+            (linker.lineage(&own).end == LineageEnd::Endless).then_some(problem)
+        }
+        _ => Some(format!("the base {written:?} is not a class")),
+    }
+}
+
 /// The place of a name that bytecode keeps none for.
 fn unplaced() -> FilePosition {
     FilePosition { file: 0, position: Position::default() }
@@ -248,6 +272,14 @@ impl Linkable for AssemblyInput<'_> {
             match self.find_initializer(name.text, linker) {
                 Ok(function) => linker.program.globals[global as usize].initial = Initial::Computed(function),
                 Err(problem) => errors.report(name.span, problem),
+            }
+        }
+    }
+
+    fn finish_classes(&mut self, linker: &mut Linker, errors: &mut Diagnostics) {
+        for class in &self.listing.classes {
+            if let Some(problem) = problem_of_class(class, linker) {
+                errors.report(class.name.span, problem);
             }
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::limits::MAX_LITERAL_DEPTH;
 use super::{Constant, Literal, is_module_path};
 use crate::snake::names::is_name;
+use crate::support::plural::with_article;
 
 /// The names of the types that every script has.
 pub const BASIC_TYPES: [&str; 14] = [
@@ -75,6 +76,12 @@ impl ValueType {
             "quat" => Literal::Quat([0.0, 0.0, 0.0, 1.0]),
             _ => return None,
         })
+    }
+
+    /// As the subject of a message: `an int`, `a Creep or null`.
+    pub fn described(&self) -> String {
+        let name = with_article(self.short_name().trim_end_matches('?'));
+        if self.is_nullable { format!("{name} or null") } else { name }
     }
 
     /// As messages quote it, with no module's path.

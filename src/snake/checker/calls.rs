@@ -77,6 +77,11 @@ impl<'a> Checker<'a, '_, '_> {
         if name.kind == TopLevelKind::Function {
             self.usage.called.insert(name.index);
         }
+        if name.kind == TopLevelKind::Enum {
+            let message =
+                || "an enum cannot be called; its members are ints, and need no converting".to_owned();
+            self.findings.report(Severity::Error, arguments.call.focus, message);
+        }
         let Some((home, name)) = self.declaration_of(name) else { return Evident::UNKNOWN };
         let Some(class) = home.class(name) else {
             return self.declared_call(home, name, arguments, Severity::Error);

@@ -219,10 +219,6 @@ impl Wanted<'_> {
     }
 
     pub fn described(self) -> String {
-        let name = self.written.short_name();
-        match name.strip_suffix('?') {
-            Some(name) => format!("{} or null", with_article(name)),
-            None => with_article(&name),
-        }
+        self.written.described()
     }
 }

@@ -8,6 +8,7 @@ use super::findings::Severity;
 use crate::snake::bytecode::Builtin;
 use crate::snake::linker::CallShape;
 use crate::snake::names::{GENERATED_MARK, did_you_mean, generated};
+use crate::snake::resolver::Meaning;
 use crate::snake::syntax::ast::{Expression, ExpressionKind, Name};
 
 /// What `whole.name` is.
@@ -117,7 +118,7 @@ impl<'a> Checker<'a, '_, '_> {
         });
     }
 
-    /// Checks the expression before a dot. An entity has no members, so a `self` there is another language's.
+    /// Checks the expression before a dot. An entity has no members, and nor has a class, as they would in other languages.
     pub(super) fn whole_of(&mut self, base: &'a Expression<'a>, name: Name) -> Evident<'a> {
         if matches!(base.kind, ExpressionKind::SelfEntity) {
             let (severity, hint) = match self.class {
@@ -126,6 +127,18 @@ impl<'a> Checker<'a, '_, '_> {
             };
             self.findings
                 .report(severity, base.span, || format!("`self` is the entity, which has no members{hint}"));
+        }
+        if let Some(Meaning::TopLevel(declared)) = self.resolution.meaning_of(base)
+            && let Some((home, class)) = self.declaration_of(declared)
+            && home.class(class).is_some()
+        {
+            let message = || {
+                format!(
+                    "`{class}` is a class, and only its objects have members, as in `{class}().{}`",
+                    name.text
+                )
+            };
+            self.findings.report(Severity::Error, base.focus, message);
         }
         self.value(base)
     }

@@ -50,6 +50,14 @@ impl<'a> Checker<'a, '_, '_> {
                     self.findings.require(default.focus, value, wanted, Severity::Error, what);
                 }
             }
+            if let Some(wanted) = self.written(parameter.ty).filter(|_| parameter.is_rest)
+                && matches!(wanted.fit(Evident::of(kind::ARRAY)), Fit::Never)
+            {
+                let message = || {
+                    format!("the rest is an array, so its type is `array<{}>`", wanted.written.short_name())
+                };
+                self.findings.report(Severity::Error, parameter.name.span, message);
+            }
             self.define(parameter.name, Evident::of(if parameter.is_rest { kind::ARRAY } else { kind::ANY }));
         }
         if self.statements(function.body) == Passes::Perhaps {

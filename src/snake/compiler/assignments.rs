@@ -6,7 +6,6 @@ use super::generator::FunctionGenerator;
 use crate::snake::bytecode::{Atom, Opcode, Operand, ValueType};
 use crate::snake::resolver::Meaning;
 use crate::snake::syntax::ast::{ArithmeticOperator, Expression, ExpressionKind};
-use crate::support::plural::with_article;
 
 impl FunctionGenerator<'_, '_> {
     /// Evaluates an expression whose value nobody wants.
@@ -39,7 +38,7 @@ impl FunctionGenerator<'_, '_> {
                 if let Some((ty, what)) = self.type_of_target(target).filter(|(ty, _)| !is_number(ty)) {
                     return self.error(
                         node,
-                        format!("{what} is {}, which cannot be counted with", with_article(&ty.short_name())),
+                        format!("`++` and `--` need a number, and {what} is {}", ty.described()),
                     );
                 }
 

@@ -8,6 +8,7 @@ use super::{Export, FilePosition, Linker, ModuleInterface, TopLevelId, TopLevelK
 use crate::snake::bytecode::{
     Constant, EmbeddedModule, Enumeration, Extern, ModuleImport, is_module_path, is_private,
 };
+use crate::snake::names::root_of;
 
 /// What the imports of one file lead to, by their paths: an index into the graph, or else why there is no such module.
 pub type ImportTargets = HashMap<String, Result<usize, String>>;
@@ -223,6 +224,13 @@ impl<'a> Linker<'a> {
         self.imports.named.iter().any(|import| import.alias.is_none() && import.node.is_none())
     }
 
+    /// Whether a module that has not been found may be why the name is unknown. That is then the only error.
+    pub fn may_be_of_missing_module(&self, name: &str, ignore_case: bool) -> bool {
+        let root = self.lookup(root_of(name), ignore_case);
+        let alias = root.filter(|root| root.kind == TopLevelKind::Module);
+        alias.map_or(self.lacks_open_import(), |alias| self.module_of(alias).1.is_none())
+    }
+
     pub(super) fn open_imports(&self) -> impl Iterator<Item = &str> {
         self.imports.named.iter().filter(|import| import.alias.is_none()).map(|import| import.path.as_str())
     }
@@ -233,11 +241,16 @@ impl<'a> Linker<'a> {
         (path, self.imports.scope.zip(*node).map(|(scope, node)| &*scope.graph[node].interface))
     }
 
-    /// The path of an import that has this name, though it does not bring it: it is private, or needs an `as`'s name.
-    pub fn import_that_has(&self, name: &str) -> Option<(&str, Option<&str>)> {
+    /// The end of a message about a name that an import has, but does not bring: it is private, or needs an `as`'s name.
+    pub fn hint_from_imports(&self, name: &str) -> Option<String> {
         let graph = self.imports.scope?.graph;
         let has_it = |node: usize| graph[node].interface.exports.iter().any(|(export, _)| export == name);
         let import = self.imports.named.iter().find(|import| import.node.is_some_and(has_it))?;
-        Some((&import.path, import.alias.as_deref()))
+        match &import.alias {
+            _ if is_private(name) => {
+                Some(format!("; it is private to {:?}, since it starts with `_`", import.path))
+            }
+            alias => Some(format!("; did you mean `{}.{name}`?", alias.as_ref()?)),
+        }
     }
 }

@@ -180,6 +180,9 @@ impl Linker<'_> {
         }
         if let Some(earlier) = self.lookup(name, ignore_case) {
             let earlier_place = self.top_level.places[earlier.id.0 as usize];
+            if earlier_place.position == Position::default() {
+                return Err(format!("`{name}` is already declared"));
+            }
             return Err(format!(
                 "`{name}` is already declared, on {}",
                 self.describe_line(earlier_place, place.file)

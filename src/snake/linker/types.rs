@@ -55,6 +55,7 @@ impl Linker<'_> {
         let own = self.top_level_names().filter(|own| self.declared_type(own, false).is_some());
         let hint = match meant {
             Some(meant) => format!("; did you mean `{meant}`?"),
+            None if let Some(hint) = self.hint_from_imports(name) => hint,
             None => self.host_hint(name, own.chain(BASIC_TYPES).chain(self.engine().type_names())),
         };
         Err(format!("unknown type `{name}`{hint}"))

@@ -95,8 +95,11 @@ impl<'a> FileResolver<'a> {
         let classes = linker
             .top_level_names()
             .filter(|name| linker.declared_type(name, false).is_some_and(|ty| is_class(&ty)));
-        errors
-            .report(base.span, format!("`{}` is not a class{}", base.text, did_you_mean(base.text, classes)));
+        if !errors.is_full() && !linker.may_be_of_missing_module(base.text, self.ignore_case) {
+            let hint =
+                linker.hint_from_imports(base.text).unwrap_or_else(|| did_you_mean(base.text, classes));
+            errors.report(base.span, format!("`{}` is not a class{hint}", base.text));
+        }
 
         // An interface is made without the file's imports. This much lets those that have it find the base.
         Some(self.unresolved_type(base.text, linker).to_string())

@@ -31,7 +31,7 @@ impl FileResolver<'_> {
         let literal = self.folder(linker).literal(value)?;
         let Some(ty) = ty else { return Some(literal) };
         linker.fit_literal(&ty, &literal).or_else(|| {
-            let (name, wanted) = (declarator.name.text, with_article(&ty.short_name()));
+            let (name, wanted) = (declarator.name.text, ty.described());
             let problem = match literal.type_name() {
                 "array" if ty.item.is_some() => {
                     format!("`{name}` must be {wanted}, and an item is of another type")

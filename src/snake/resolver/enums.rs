@@ -44,14 +44,19 @@ impl<'a> FileResolver<'a> {
         linker: &Linker,
         errors: &mut Diagnostics,
     ) -> i64 {
-        let following = earlier.last().map_or(0, |(_, number)| number.wrapping_add(1));
-        let Some(value) = member.value else { return following };
+        let following = earlier.last().map_or(Some(0), |(_, number)| number.checked_add(1));
+        let Some(value) = member.value else {
+            if following.is_none() {
+                errors.report(member.name.span, "no int follows the member before this one; give it a value");
+            }
+            return following.unwrap_or_default();
+        };
         match self.early_folder(linker).among(earlier).constant(value) {
             Some(Constant::Int(number)) => number,
             _ => {
                 let problem = "a member's value must be an int, made of literals and of constants above it in this file";
                 errors.report_with_focus(value.span, value.focus, problem);
-                following
+                following.unwrap_or_default()
             }
         }
     }

@@ -276,13 +276,19 @@ impl<'a> BodyResolver<'a, '_> {
         const CONSTANT: &str = "a constant (`const`)";
         self.record_use(target, meaning, true);
 
+        let spelling = || dotted_text(target).unwrap_or(name.text.into());
+        let is_type = |name: &str| self.linker.declared_type(name, self.ignore_case).is_some();
+        let is_class = || is_type(&spelling());
+        let is_enum_member = || spelling().rsplit_once('.').is_some_and(|(whole, _)| is_type(whole));
         let what = match meaning {
             Meaning::Local(id) if self.resolution.definition(id).kind == DefinitionKind::Constant => CONSTANT,
             Meaning::Local(id) if self.resolution.definition(id).kind == DefinitionKind::This => {
                 "the method's object"
             }
             Meaning::TopLevel(top_level) => match top_level.kind {
+                TopLevelKind::Function | TopLevelKind::ExternFunction if is_class() => "a class",
                 TopLevelKind::Function | TopLevelKind::ExternFunction => "a function",
+                TopLevelKind::Constant if is_enum_member() => "a member of an enum",
                 TopLevelKind::Enum => "an enum",
                 TopLevelKind::Module => "a module",
                 TopLevelKind::ExternVariable => match self.linker.export_of(top_level.index) {
@@ -296,7 +302,7 @@ impl<'a> BodyResolver<'a, '_> {
             },
             _ => return,
         };
-        self.reject(target, format!("`{}` is {what}, and cannot be assigned to", name.text));
+        self.reject(target, format!("`{}` is {what}, and cannot be assigned to", spelling()));
     }
 
     /// Of what is outside the script, only a static property and its parts can be assigned to.

@@ -59,7 +59,8 @@ impl<'a> BodyResolver<'a, '_> {
         match self.linker.resolve_type(written, self.ignore_case) {
             Ok(ty) => drop(self.resolution.types.insert(written.name.id, ty)),
             Err((span, problem))
-                if self.is_reporting() && !self.may_be_of_missing_module(written.name.text) =>
+                if self.is_reporting()
+                    && !self.linker.may_be_of_missing_module(written.name.text, self.ignore_case) =>
             {
                 self.errors.report(span, problem);
             }
@@ -72,6 +73,9 @@ impl<'a> BodyResolver<'a, '_> {
         if self.linker.declared_type(name.text, self.ignore_case).is_some()
             && let Some(declared) = self.linker.lookup(name.text, self.ignore_case)
         {
+            if let Some(problem) = self.linker.ambiguity_of(declared).filter(|_| self.is_reporting()) {
+                self.errors.report(name.span, problem);
+            }
             let meaning = Meaning::TopLevel(declared);
             self.resolution.uses.push(NameUse { span: name.span, meaning, is_assigned: false });
         }

@@ -23,13 +23,6 @@ impl BodyResolver<'_, '_> {
         }
     }
 
-    /// Whether a module that has not been found may be why the name is unknown. That is then the only error.
-    pub(super) fn may_be_of_missing_module(&self, name: &str) -> bool {
-        let root = self.linker.lookup(root_of(name), self.ignore_case);
-        let alias = root.filter(|root| root.kind == TopLevelKind::Module);
-        alias.map_or(self.linker.lacks_open_import(), |alias| self.linker.module_of(alias).1.is_none())
-    }
-
     /// Reports that a module or an enum, which source calls `spelling`, lacks a name.
     pub(super) fn report_missing_member(
         &mut self,
@@ -85,10 +78,7 @@ impl BodyResolver<'_, '_> {
                 _ => {}
             }
         }
-        Some(match self.linker.import_that_has(word)? {
-            (_, Some(alias)) if !is_private(word) => format!("; did you mean `{alias}.{word}`?"),
-            (path, _) => format!("; it is private to {path:?}, since it starts with `_`"),
-        })
+        self.linker.hint_from_imports(word)
     }
 
     fn is_near_own_name(&self, word: &str) -> bool {

@@ -1,5 +1,6 @@
 //! A parser's place in the tokens. The parsers of source and of assembly both read through one.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use bumpalo::Bump;
@@ -30,6 +31,7 @@ pub struct TokenCursor<'a, 'e> {
     /// The true kind of `token`, while the cursor is suspended.
     suspended_at: Option<TokenKind<'a>>,
     is_abandoned: bool,
+    lacks_a_brace: OnceCell<bool>,
 }
 
 impl<'a, 'e> TokenCursor<'a, 'e> {
@@ -47,11 +49,27 @@ impl<'a, 'e> TokenCursor<'a, 'e> {
             name_count: 0,
             suspended_at: None,
             is_abandoned: false,
+            lacks_a_brace: OnceCell::new(),
         }
     }
 
     pub fn lines(&self) -> &LineIndex {
         self.errors.lines()
+    }
+
+    /// Whether the whole text has more `{` than `}`. Finding that out takes a pass of its own.
+    pub(super) fn lacks_a_brace(&self) -> bool {
+        *self.lacks_a_brace.get_or_init(|| {
+            let (text, arena) = (self.lexer.text, Bump::new());
+            let mut errors = Diagnostics::new("", text);
+            let mut tokens = TokenCursor::new(text, self.lexer.dialect, &arena, &mut errors);
+            let mut open = 0;
+            while !tokens.at(TokenKind::End) {
+                let kind = tokens.advance().kind;
+                open += i32::from(kind == TokenKind::OpenBrace) - i32::from(kind == TokenKind::CloseBrace);
+            }
+            open > 0
+        })
     }
 
     pub(super) fn comments(&self) -> &[Comment] {

@@ -9,14 +9,27 @@ pub(super) const INTERPOLATION: &str = "a value goes in a plain string, as in \"
 pub(super) fn hint_for_unexpected(previous: Token, found: Token, wanted: &str) -> Option<&'static str> {
     const EQUAL: TokenKind = TokenKind::Comparison(ComparisonOperator::Equal);
     const NOT_EQUAL: TokenKind = TokenKind::Comparison(ComparisonOperator::NotEqual);
+    const GREATER: TokenKind = TokenKind::Comparison(ComparisonOperator::Greater);
     const TIMES: TokenKind = TokenKind::Arithmetic(ArithmeticOperator::Multiply);
 
     let is_string = matches!(found.kind, TokenKind::String(_) | TokenKind::StringStart(_));
-    let may_be_operand = is_string || found.kind == TokenKind::Name;
     Some(match (previous.kind, found.kind) {
         (TokenKind::Name, _) if is_string && previous.text == "f" => INTERPOLATION,
-        (TokenKind::Name, _) if may_be_operand && let Some(hint) = hint_for_prefix(previous.text) => hint,
-        (_, TokenKind::Name) => return hint_for_infix(found.text),
+        (_, TokenKind::Name) if let Some(hint) = hint_for_infix(found.text) => hint,
+        (TokenKind::Name, TokenKind::Name) if is_like_a_type(previous.text) => {
+            "a type follows its name, as in `var hp: int` and `func heal(amount: int)`"
+        }
+        (TokenKind::Name, TokenKind::Colon) if wanted == "`,` or `)`" => {
+            "arguments have no names; pass a map for that"
+        }
+        (TokenKind::MINUS, GREATER) => {
+            "a short function is written `x => x + 1`, and one with a result's type needs `func`"
+        }
+        (TokenKind::QuestionQuestion, TokenKind::Assign(None)) => "there is no `??=`; write `a = a ?? b`",
+        (TokenKind::QuestionDot, TokenKind::OpenBracket) => "for an element, write `a?.get(key, null)`",
+        (TokenKind::OpenBracket | TokenKind::OpenBrace | TokenKind::Comma, TokenKind::Dot) => {
+            "`...` goes only before the last parameter or the last argument"
+        }
         (_, TokenKind::Arithmetic(ArithmeticOperator::Join)) if wanted == "an expression" => INTERPOLATION,
         (TokenKind::CloseParen, TokenKind::Colon) if wanted == "`{`" => {
             "a result's type follows `->`, as in `func f() -> int {`"
@@ -33,6 +46,11 @@ pub(super) fn hint_for_unexpected(previous: Token, found: Token, wanted: &str) -
 }
 
 pub(super) const ARRAY_TYPE: &str = "the type of an array is written `array<int>`";
+
+fn is_like_a_type(word: &str) -> bool {
+    matches!(word, "int" | "float" | "bool" | "string")
+        || (word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase))
+}
 
 /// For a word that another language puts before an operand.
 pub(super) fn hint_for_prefix(word: &str) -> Option<&'static str> {
@@ -52,8 +70,8 @@ fn hint_for_infix(word: &str) -> Option<&'static str> {
     Some(match word {
         "and" => "`and` is written `&&`",
         "or" => "`or` is written `||`",
+        "is" => "`is` needs the name of a type, and values are compared with `==`",
         "instanceof" => "`instanceof` is written `is`",
-        "of" => "a loop over items is `for (var item in items)`",
         "in" => "`items.contains(x)` and `map.has(key)` look for something",
         "as" => "there are no casts: `int(x)` and `float(x)` convert, and `x is Creep` tests",
         "finally" => "there is no `finally`",

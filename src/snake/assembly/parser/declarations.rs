@@ -1,10 +1,28 @@
 //! Parses assembly's directives for classes, enums and modules.
 
+use foldhash::HashSet;
+
 use super::AssemblyParser;
 use crate::snake::assembly::listing::{ListedClass, ListedExtern, ListedImport, Listing};
-use crate::snake::bytecode::{Enumeration, Extern};
+use crate::snake::bytecode::{Enumeration, Extern, ValueType};
+use crate::snake::names::is_name;
 use crate::snake::syntax::ast::Scalar;
-use crate::snake::syntax::{Parsed, TokenKind};
+use crate::snake::syntax::{Parsed, Span, TokenCursor, TokenKind};
+
+fn add_member_name<'a>(
+    tokens: &mut TokenCursor,
+    names: &mut HashSet<&'a str>,
+    name: &'a str,
+    span: Span,
+) -> Parsed<()> {
+    if !is_name(name) {
+        Err(tokens.error(span, format!("{name:?} cannot be the name of a member")))
+    } else if names.insert(name) {
+        Ok(())
+    } else {
+        Err(tokens.error(span, format!("`{name}` is already a member")))
+    }
+}
 
 impl<'a> AssemblyParser<'a, '_> {
     /// `Class Creep : "Unit"`, and its members in braces.
@@ -14,20 +32,25 @@ impl<'a> AssemblyParser<'a, '_> {
         let place = self.reported_place(name.span)?;
         let open = self.open_brace()?;
 
+        let mut member_names = HashSet::default();
         let mut class = ListedClass { name, base, place, fields: Vec::new(), methods: Vec::new() };
         while !self.at_function_end() {
-            self.line(|parser| parser.class_member(&mut class));
+            self.line(|parser| parser.class_member(&mut class, &mut member_names));
         }
         self.listing.classes.push(class);
         self.close_brace(open)
     }
 
     /// `Var hp = 10` or `Method "hurt" = function`.
-    fn class_member(&mut self, class: &mut ListedClass<'a>) -> Parsed<()> {
+    fn class_member(&mut self, class: &mut ListedClass<'a>, names: &mut HashSet<&'a str>) -> Parsed<()> {
         if self.eat_word("Var") {
-            class.fields.push(self.variable(false)?);
+            let field = self.variable(false)?;
+            add_member_name(&mut self.tokens, names, field.name.text, field.name.span)?;
+            class.fields.push(field);
         } else if self.eat_word("Method") {
+            let span = self.tokens.token.span;
             let name = self.tokens.string()?;
+            add_member_name(&mut self.tokens, names, name, span)?;
             self.tokens.expect(TokenKind::Assign(None), "`=`")?;
             class.methods.push((name, self.tokens.name("a function's name")?));
         } else {
@@ -40,9 +63,14 @@ impl<'a> AssemblyParser<'a, '_> {
     pub(super) fn enumeration(&mut self) -> Parsed<()> {
         let span = self.tokens.token.span;
         let name = self.tokens.string()?.to_owned();
+        if !ValueType::parse(&name).is_some_and(|ty| ty.basic().is_none() && !ty.is_nullable) {
+            return Err(self.tokens.error(span, format!("{name:?} cannot be the name of an enum")));
+        }
         self.tokens.expect(TokenKind::OpenBrace, "`{`")?;
+        let mut names = HashSet::default();
         let members = self.tokens.list(TokenKind::CloseBrace, |tokens| {
             let member = tokens.name("a member's name")?;
+            add_member_name(tokens, &mut names, member.text, member.span)?;
             tokens.expect(TokenKind::Assign(None), "`=`")?;
             match tokens.scalar("an int")? {
                 Scalar::Int(number) => Ok((member.text.to_owned(), number)),
@@ -79,6 +107,9 @@ impl<'a> AssemblyParser<'a, '_> {
     pub(super) fn begin_module(&mut self) -> Parsed<()> {
         let span = self.tokens.token.span;
         let path = self.tokens.string()?;
+        if self.finished.iter().any(|(_, known, _)| *known == path) {
+            self.tokens.error(span, format!("there is already a `Module {path:?}`"));
+        }
         self.finished.push((std::mem::take(&mut self.listing), path, span));
         Ok(())
     }

@@ -67,7 +67,8 @@ impl Verifier<'_> {
     fn enumeration(&self, enumeration: &Enumeration) -> Checked {
         require(self.declared_type(&enumeration.name).is_some(), "the name is malformed")?;
         let mut names = enumeration.members.iter().map(|(name, _)| name);
-        require(distinct(names.clone()) && names.all(|name| is_name(name)), "a member's name is malformed")
+        require(distinct(names.clone()), "a member is defined twice")?;
+        require(names.all(|name| is_name(name)), "a member's name is malformed")
     }
 
     fn class(&self, class: &Class) -> Checked {
@@ -86,7 +87,8 @@ impl Verifier<'_> {
         require(class.fields.len() <= MAX_FIELDS_OF_CLASS, "there are too many fields")?;
         let field_names = class.fields.iter().map(|field| &field.name);
         let mut names = field_names.chain(class.methods.iter().map(|(name, _)| name));
-        require(distinct(names.clone()) && names.all(|name| is_name(name)), "a member's name is malformed")?;
+        require(distinct(names.clone()), "a member is defined twice")?;
+        require(names.all(|name| is_name(name)), "a member's name is malformed")?;
 
         for field in &class.fields {
             require(

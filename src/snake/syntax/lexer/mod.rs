@@ -26,7 +26,7 @@ pub(super) struct Lexer<'a> {
     pub(super) dialect: Dialect,
     /// Those that have been passed so far.
     pub(super) comments: Vec<Comment>,
-    text: &'a str,
+    pub(super) text: &'a str,
     /// The end of the text that has not been read yet.
     rest: &'a str,
     line: u32,

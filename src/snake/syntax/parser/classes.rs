@@ -55,6 +55,11 @@ impl<'a> SourceParser<'a, '_> {
     fn class_member(&mut self, members: &mut Members<'a>) {
         let Some(annotations) = self.attempt(|tokens| tokens.annotations()) else { return };
         self.eat_modifier();
+        if matches!(self.tokens.token.text, "class" | "enum") && self.tokens.peek(1).kind == TokenKind::Name {
+            let word = self.tokens.token;
+            return self
+                .fail(word.span, format!("`{}` belongs at the top level, outside any class", word.text));
+        }
         if self.tokens.at(TokenKind::Name) && self.tokens.peek(1).kind == TokenKind::Name {
             self.correct_keyword();
         }

@@ -7,6 +7,7 @@ use crate::snake::syntax::ast::{
     ArithmeticOperator, ComparisonOperator, EntryKey, Expression, ExpressionKind, MapKey, MapLiteralEntry,
     UnaryOperator,
 };
+use crate::snake::syntax::hints::hint_for_prefix;
 use crate::snake::syntax::{Keyword, MAX_CHAIN, Span, Token, TokenKind};
 
 /// How tightly a binary operator binds, from the loosest to the tightest.
@@ -300,6 +301,10 @@ impl<'a> SourceParser<'a, '_> {
                     .error(first.span, format!("`{}` is not a keyword; did you mean `func`?", first.text));
                 self.anonymous_function()
             }
+            TokenKind::Name if let Some(problem) = self.foreign_prefix() => {
+                self.fail(first.span, problem);
+                return self.missing_expression();
+            }
             TokenKind::Name => {
                 self.tokens.advance();
                 ExpressionKind::Name(self.tokens.new_name(first.text, first.span))
@@ -324,6 +329,16 @@ impl<'a> SourceParser<'a, '_> {
             },
         };
         self.finish_expression(kind, first, first.span)
+    }
+
+    /// The error for a word such as `new`, if that is next and has an operand after it.
+    fn foreign_prefix(&mut self) -> Option<&'static str> {
+        let problem = hint_for_prefix(self.tokens.token.text)?;
+        let next = self.tokens.peek(1);
+        let is_operand =
+            matches!(next.kind, TokenKind::Name | TokenKind::String(_) | TokenKind::StringStart(_));
+        (is_operand && next.line == self.tokens.token.line && !self.tokens.is_word(next, "is"))
+            .then_some(problem)
     }
 
     fn parenthesized(&mut self) -> &'a Expression<'a> {

@@ -6,7 +6,6 @@ use crate::snake::syntax::ast::{
     Expression, ExpressionKind, ForInStatement, IfBranch, LoopStatement, Statement, StatementKind,
     SwitchCase, TryStatement,
 };
-use crate::snake::syntax::hints::hint_for_prefix;
 use crate::snake::syntax::{Keyword, Span, Token, TokenKind};
 
 /// What a list of statements is the body of.
@@ -51,13 +50,13 @@ impl<'a> SourceParser<'a, '_> {
         match token.kind {
             TokenKind::CloseBrace | TokenKind::End => true,
             TokenKind::Keyword(Keyword::Case | Keyword::Default) => enclosure == Enclosure::SwitchCase,
-            // At the left margin it starts the next function, and this one lacks its `}`.
-            TokenKind::Keyword(Keyword::Func) => !self.is_console && self.at_left_margin(),
+            // At the left margin it most likely starts the next function, if some block lacks its `}`.
+            TokenKind::Keyword(Keyword::Func) => !self.is_console && self.at_left_margin() && self.tokens.lacks_a_brace(),
             _ => false,
         }
     }
 
-    pub(super) fn at_left_margin(&self) -> bool {
+    fn at_left_margin(&self) -> bool {
         self.tokens.lines().underline(self.tokens.token.span).column == 1
     }
 
@@ -150,7 +149,13 @@ impl<'a> SourceParser<'a, '_> {
         let mut error = None;
         if self.tokens.eat(TokenKind::OpenParen) {
             error = self.name("a name for the error");
-            self.expect(TokenKind::CloseParen, "`)`, since a `catch` takes every error and names no type");
+            if matches!(self.tokens.token.kind, TokenKind::Name | TokenKind::Colon) {
+                self.fail(
+                    self.tokens.token.span,
+                    "a `catch` takes every error, and names no type: `catch (e)`",
+                );
+            }
+            self.expect(TokenKind::CloseParen, "`)`");
         }
         let handler = self.block_statement();
         StatementKind::Try(self.arena.alloc(TryStatement { body, error, handler }))
@@ -276,6 +281,14 @@ impl<'a> SourceParser<'a, '_> {
         if first.kind == TokenKind::Keyword(Keyword::Var) && self.at_for_in() {
             return self.for_in();
         }
+        if first.kind == TokenKind::Keyword(Keyword::Var) && second.kind == TokenKind::Name {
+            let third = self.tokens.peek(2);
+            let ends_early =
+                third.kind == TokenKind::Colon && self.tokens.peek(4).kind == TokenKind::CloseParen;
+            if ends_early || self.tokens.is_word(third, "of") {
+                return self.misplaced(third, "a loop over items is `for (var item in items)`");
+            }
+        }
         self.three_part_for()
     }
 
@@ -307,6 +320,9 @@ impl<'a> SourceParser<'a, '_> {
             return StatementKind::Error(None);
         };
         let item_type = self.declared_type();
+        if !has_key && self.tokens.at(TokenKind::Comma) {
+            self.fail(item.span, "of a loop's two variables, only the second can have a type");
+        }
         if !self.eat_word("in") {
             self.fail_expecting("`in`");
         }
@@ -405,7 +421,6 @@ fn intended_keyword(word: &str, expression: &Expression) -> Option<&'static str>
             Some("var")
         }
         (ExpressionKind::Name(_), "function" | "def" | "fn" | "fun") => Some("func"),
-        (ExpressionKind::Name(_), _) if hint_for_prefix(word).is_some() => None,
         (ExpressionKind::Name(_), _) => closest(word, ["var", "const", "return", "else", "do", "func"]),
         (ExpressionKind::Call { .. }, "elif" | "elseif") => Some("else if"),
         (ExpressionKind::Call { .. }, _) => closest(word, ["if", "while", "for", "switch"]),

@@ -49,6 +49,7 @@ impl<'a> SourceParser<'a, '_> {
                     self.tokens.token.span,
                     "only `array` takes the type of its items; a map's type is `map`",
                 );
+                return None;
             }
             self.close_angle_bracket();
         }
