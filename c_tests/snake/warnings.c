@@ -49,3 +49,21 @@ CASE(a_wait_in_an_atomic_block_does_not_compile) {
     FAILS(try_snake("atomic { wait(); }"), PLAIT_ERR_COMPILE,
           "`wait` cannot be used inside an `atomic` block");
 }
+
+CASE(a_load_is_silent_about_what_only_plait_check_reports) {
+    bind_echo("Echo(int value) -> int");
+    load("Sloppy.snk", "var hp, _unused;\n"
+                       "func onUpdate() { if (hp = 0) Echo(\"x\"); hp == 1; return; hp++; }");
+    CHECK(!*warnings);
+}
+
+CASE(an_evident_type_error_stops_a_load) {
+    bind_echo("Echo(int value) -> int");
+    FAILS(try_snake("var name: string = Echo(1);"), PLAIT_ERR_COMPILE, "`name` must be a string, not an int");
+}
+
+CASE(a_missing_key_is_named_in_the_error_of_the_engine) {
+    bind_echo("Echo(int value) -> int");
+    preamble = "var settings = {speed: 1};";
+    RAISES("Echo(settings.sped);", "(the map has no key 'sped'; did you mean 'speed'?)");
+}

@@ -1,5 +1,7 @@
 //! The checker of types: what it refuses, and what it must let through.
 
+use plait::snake::bytecode::{BASIC_TYPES, Builtin};
+
 use crate::marked::Verdict::{CheckError, Error, Warning};
 use crate::marked::{check, check_silent};
 use crate::running::run_three_ways;
@@ -238,7 +240,7 @@ fn the_checker_agrees_with_the_vm() {
             expressions.extend(operators.map(|operator| format!("{a} {operator} {b}")));
         }
     }
-    for builtin in plait::snake::bytecode::Builtin::ALL.iter().filter(|builtin| !builtin.reaches_runtime()) {
+    for builtin in Builtin::ALL.iter().filter(|builtin| !builtin.reaches_runtime()) {
         let name = builtin.name();
         for count in (0..=5).filter(|&count| builtin.accepts(count) && !builtin.waits()) {
             for (first, others) in operands.into_iter().flat_map(|a| [(a, a), (a, "2"), (a, "3.5")]) {
@@ -254,7 +256,7 @@ fn the_checker_agrees_with_the_vm() {
     let outcome = crate::running::run("t.snk", format!("func OnCreate() {{\n{probes}}}").as_bytes(), 1, 0);
     assert_eq!((outcome.error, outcome.output.len()), (None, expressions.len()));
 
-    let typed = expressions.iter().zip(&outcome.output).filter(|(_, ty)| *ty != "null");
+    let typed = expressions.iter().zip(&outcome.output).filter(|(_, ty)| BASIC_TYPES.contains(&ty.as_str()));
     let uses: Vec<_> =
         typed.map(|(expression, ty)| format!("{{ var _v: {ty} = {expression}; }}\n")).collect();
     assert!(uses.len() > 1000);

@@ -29,8 +29,6 @@ const FRAGMENTS: &str = "func f(a) {|var |const |if (|else |for (|while (|do |sw
 
 /// The names that are keywords in some places, where they have no node.
 const CONTEXTUAL_WORDS: [&str; 7] = ["atomic", "in", "is", "class", "enum", "try", "catch"];
-/// Words of other languages, which the parser reports and then reads as what they stand for.
-const FOREIGN_WORDS: [&str; 3] = ["function", "static", "struct"];
 
 /// A test program with some words overwritten and perhaps its end cut off, or a string of fragments.
 fn broken_source() -> impl Strategy<Value = String> {
@@ -219,6 +217,9 @@ fn check_tree(tree: &SyntaxTree, text: &str, has_errors: bool) {
     let mut check = NestingCheck { text, name_holders: Vec::new() };
     for item in tree.items {
         check.item(item);
+        if has_errors && matches!(item.kind, TopLevelItemKind::Class(_) | TopLevelItemKind::Enum(_)) {
+            check.name_holders.push(item.span);
+        }
     }
     assert!(tree.items.is_sorted_by(|earlier, later| earlier.span.end <= later.span.start));
 
@@ -236,7 +237,8 @@ fn check_tree(tree: &SyntaxTree, text: &str, has_errors: bool) {
         // A name that the parser took for a misspelt keyword starts an item, and has no node.
         let starts_item =
             tree.items.iter().any(|item| item.span.contains(token.span) && is_heading(item, token.span));
-        let is_corrected = has_errors && (starts_item || FOREIGN_WORDS.contains(&token.text));
+        // Nor has a word such as `static` before another, or the `function` of a closure.
+        let is_corrected = has_errors && (starts_item || tokens.token.is_word() || token.text == "function");
         let acts_as_keyword = CONTEXTUAL_WORDS.contains(&token.text) || is_corrected;
         if token.kind == TokenKind::Name && !acts_as_keyword {
             assert!(
@@ -279,7 +281,10 @@ fn check_only_blanks_are_left(text: &str, mut covered: Vec<Span>) {
 fn check_resolution(Analysis { resolution, .. }: &Analysis, text: &str) {
     for definition in &resolution.definitions {
         // The text does not declare `this`.
-        assert!(definition.kind == DefinitionKind::This || definition.name.span.text(text) == definition.name.text);
+        assert!(
+            definition.kind == DefinitionKind::This
+                || definition.name.span.text(text) == definition.name.text
+        );
         assert!(resolution.scopes[definition.scope.0 as usize].span.contains(definition.name.span));
     }
 

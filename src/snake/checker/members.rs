@@ -11,6 +11,9 @@ use crate::snake::names::{GENERATED_MARK, did_you_mean, generated};
 use crate::snake::resolver::Meaning;
 use crate::snake::syntax::ast::{Expression, ExpressionKind, Name};
 
+/// How many missing members of one file are compared with all those of their classes. It keeps the checker linear.
+const MOST_SEARCHES: usize = 1000;
+
 /// What `whole.name` is.
 #[derive(Clone, Copy)]
 pub(super) enum FoundMember<'a> {
@@ -70,16 +73,21 @@ impl<'a> Checker<'a, '_, '_> {
     fn report_missing_member(&mut self, whole: Evident, class: Class<'a>, name: Name) {
         let is_exact = matches!(whole.detail, Detail::Exactly(_));
         let least = if is_exact { whole.severity() } else { Severity::Warning };
-        if !self.findings.is_wanted(least)
-            || (!is_exact && self.declarations.is_in_subclass(class, name.text))
+        let most = least.max(Severity::Presumed);
+        if !self.findings.is_wanted(most) || (!is_exact && self.declarations.is_in_subclass(class, name.text))
         {
+            return;
+        }
+        // An error may follow any number of warnings, so a full list does not end the searches.
+        self.member_searches += 1;
+        if self.member_searches > MOST_SEARCHES && !is_exact {
             return;
         }
 
         let members = self.declarations.member_names(class).filter(|member| !member.contains(GENERATED_MARK));
         let hint = did_you_mean(name.text, members);
         // A name that is like no other may be one that the class leaves to its subclasses.
-        let severity = if hint.is_empty() { least } else { least.max(Severity::Presumed) };
+        let severity = if hint.is_empty() { least } else { most };
         self.findings
             .report(severity, name.span, || format!("`{}` has no member `{}`{hint}", class.name, name.text));
     }

@@ -22,6 +22,7 @@ use self::declarations::{Class, Declarations};
 use self::evident::{Evident, Wanted};
 pub use self::findings::Scrutiny;
 use self::findings::{Findings, Severity};
+use self::statements::FunctionState;
 use self::unused::Usage;
 use super::linker::{Linker, TopLevelKind};
 use super::resolver::{FileResolver, Meaning, Resolution};
@@ -77,7 +78,9 @@ struct Checker<'a, 'u, 'e> {
     constants: HashMap<u32, Evident<'a>>,
     /// The class whose member is being checked.
     class: Option<Class<'a>>,
-    function: statements::FunctionState<'a>,
+    function: FunctionState<'a>,
+    /// How many missing members have been looked at for a suggestion.
+    member_searches: usize,
 }
 
 impl<'a, 'u, 'e> Checker<'a, 'u, 'e> {
@@ -109,7 +112,8 @@ impl<'a, 'u, 'e> Checker<'a, 'u, 'e> {
             is_read: vec![false; count],
             constants: HashMap::default(),
             class: None,
-            function: Default::default(),
+            function: FunctionState::default(),
+            member_searches: 0,
         }
     }
 

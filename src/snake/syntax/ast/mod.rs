@@ -2,7 +2,8 @@
 //!
 //! Any text has a tree. A child's span lies inside its parent's, and every token lies inside one of the file's
 //! items. Where the parser met an error there is an `Error` node, which holds what had been parsed up to the error and
-//! covers the tokens that were then skipped. Comments are listed apart, with their spans.
+//! covers the tokens that were then skipped. A broken member of a class or an enum is only left out. Comments are listed
+//! apart, with their spans.
 
 mod declarations;
 mod expression;

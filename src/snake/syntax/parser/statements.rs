@@ -51,7 +51,9 @@ impl<'a> SourceParser<'a, '_> {
             TokenKind::CloseBrace | TokenKind::End => true,
             TokenKind::Keyword(Keyword::Case | Keyword::Default) => enclosure == Enclosure::SwitchCase,
             // At the left margin it most likely starts the next function, if some block lacks its `}`.
-            TokenKind::Keyword(Keyword::Func) => !self.is_console && self.at_left_margin() && self.tokens.lacks_a_brace(),
+            TokenKind::Keyword(Keyword::Func) => {
+                !self.is_console && self.at_left_margin() && self.tokens.lacks_a_brace()
+            }
             _ => false,
         }
     }
