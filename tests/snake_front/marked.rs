@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use plait::languages::PROVIDERS;
 use plait::runtime::{Api, Runtime};
-use plait::snake::driver::{Diagnostic, EngineNames, ModuleGraph, ProgramUse, Scrutiny};
+use plait::snake::driver::{Diagnostic, EngineNames, ModuleGraph, ProgramUse, Scrutiny, find_imports};
 use plait::snake::syntax::Underline;
 
 const DECLARATIONS: &str = "plait declarations 2
@@ -54,12 +54,12 @@ pub fn findings(file: &str, text: &str, scrutiny: Scrutiny) -> Result<Vec<Diagno
     let own = source(file, text);
     let mut graph = ModuleGraph::default();
     graph.scrutiny = scrutiny;
-    let files =
-        graph.add_all([own.clone()], |_, path| match MODULES.iter().find(|(name, _)| *name == path) {
-            Some((name, text)) => Ok(source(&format!("{name}.snk"), text)),
-            None if path == "t" => Ok(own.clone()),
-            None => Err("there is no such module".to_owned()),
-        });
+    let find = |path: &str| match MODULES.iter().find(|(name, _)| *name == path) {
+        Some((name, text)) => Ok(source(&format!("{name}.snk"), text)),
+        None if path == "t" => Ok(own.clone()),
+        None => Err("there is no such module".to_owned()),
+    };
+    let files = graph.add_all([own.clone()], |asker| find_imports(asker, find));
     graph.read_interfaces(Some(&ENGINE));
     graph.compile(ProgramUse::File, &files, Some(&ENGINE)).map(|compiled| compiled.warnings)
 }
