@@ -494,8 +494,10 @@ const PATTERNS: &[Patterns] = &[
             "see(total_atomically(ints, @I));",
             "Reenter();",
             "a0 = [@S, @N]; Reenter(); see(a0);",
-            "if (@R) @i = @O;",
-            "if (@R) @f = @O;",
+            // The place may have a type, and the compiler refuses a value that plainly cannot fit that.
+            "if (@R) @i = [@O][0];",
+            "if (@R) @f = [@O][0];",
+            "if (@R) { i0 = @O; f0 = @O; }",
             "if (@R) see(ints[@I]);",
             "if (@R) see(1 / (@I & 1));",
             "if (@R) remove(r, \"y\");",
