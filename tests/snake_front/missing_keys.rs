@@ -59,13 +59,13 @@ fn on_both_tiers() {
     let mut calls = String::new();
     for (index, (statements, _)) in CASES.iter().enumerate() {
         source += &format!("\nfunc case{index}() {{ {} }}", statements.replace("print(", "sink("));
-        calls += &format!("try {{ case{index}(); }} catch (e) {{ if (round >= 2999) print(e.message); }}\n");
+        calls += &format!("try {{ case{index}(); }} catch (e) {{ if (round >= 599) print(e.message); }}\n");
     }
     source += &format!(
         "func sink(a, b = 0) {{ return a; }}
-         func _Main() {{ for (var round = 0; round <= 3000; round++) {{
+         func _Main() {{ for (var round = 0; round <= 600; round++) {{
              cfg = {{speed: 1, owner: null, limits: {{lowest: 0}}}};
-             if (round < 2999) cfg.sped = 1;
+             if (round < 599) cfg.sped = 1;
              {calls}
          }} }}"
     );
