@@ -1,7 +1,7 @@
 //! Works out what the names in a written type mean, and which constants a type takes.
 
 use super::{EngineType, Export, Linker, TopLevelKind};
-use crate::snake::bytecode::{BASIC_TYPES, Constant, Enumeration, Literal, ValueType};
+use crate::snake::bytecode::{BASIC_TYPES, Constant, Enumeration, LIBRARY_CLASSES, Literal, ValueType};
 use crate::snake::names::root_of;
 use crate::snake::syntax::Span;
 use crate::snake::syntax::ast::TypeNode;
@@ -30,7 +30,7 @@ impl Linker<'_> {
         let is_promised = self.lacks_declarations()
             && name.starts_with(char::is_uppercase)
             && self.lookup(root_of(name), ignore_case).is_none();
-        if is_promised || self.engine().type_named(name).is_some() {
+                if is_promised || self.engine().type_named(name).is_some() || LIBRARY_CLASSES.contains(&name) {
             return Ok(ValueType::named(name));
         }
 
