@@ -157,6 +157,14 @@ impl Annotations {
         })
     }
 
+    /// The enum, or the array of one, that the default of a variable with no type is of.
+    pub fn enum_of_default(&self) -> Option<ValueType> {
+        self.meanings().find_map(|meaning| match meaning {
+            AnnotationMeaning::EnumOfDefault(text) => ValueType::parse(text),
+            _ => None,
+        })
+    }
+
     /// The default of a variable that has these annotations and is declared with no value.
     pub fn implicit_default(&self) -> Literal {
         let is_typed = self.entity || self.declared_type().is_some();

@@ -2,23 +2,17 @@
 
 use bumpalo::Bump;
 
-use super::{Diagnostic, EngineNames, Input};
-use crate::snake::bytecode::{Constant, Global, Initial, Literal, Opcode, Position, Program, verify};
+use super::link::declare_file;
+use super::{Diagnostic, EngineNames, Input, ModuleGraph};
+use crate::snake::bytecode::{Atom, Constant, Initial, Literal, Opcode, Operand, Position, Program, verify};
 use crate::snake::compiler::SourceInput;
-use crate::snake::linker::{CallShape, CodeBuilder, FilePosition, Linker};
+use crate::snake::linker::{CodeBuilder, ImportScope, Linkable, Linker};
 use crate::snake::names::GENERATED_MARK;
 use crate::snake::resolver::FileResolver;
 use crate::snake::syntax::{CONSOLE_FUNCTION, ConsoleForm, Diagnostics, parse_console, with_stack};
 
-/// The script's top-level names.
-pub struct ConsoleScope<'a> {
-    pub functions: Vec<(&'a str, CallShape)>,
-    pub globals: Vec<&'a Global>,
-    pub constants: &'a [(String, Constant)],
-}
-
 pub struct CompiledConsole {
-    /// It has the scope's variables, and begins with an empty function in the place of each of the scope's.
+    /// It has the script's declarations, and begins with a stand-in for each of the script's functions.
     pub program: Program,
     /// The index of the function that is the code.
     pub entry: usize,
@@ -26,10 +20,11 @@ pub struct CompiledConsole {
     pub has_value: bool,
 }
 
+/// The script is the first file of the graph, whose interfaces have been read.
 pub fn compile_console(
     file: &str,
     text: &str,
-    scope: &ConsoleScope,
+    graph: &ModuleGraph,
     engine: &EngineNames,
 ) -> Result<CompiledConsole, Vec<Diagnostic>> {
     let input = Input::text(file, text);
@@ -44,14 +39,24 @@ pub fn compile_console(
     let (tree, has_value) = parse(ConsoleForm::Expression).or_else(|_| parse(ConsoleForm::Statements))?;
 
     let mut linker = Linker::new(Some(engine));
-    let place = FilePosition { file: linker.file(file), position: Position::default() };
-    scope.declare(&mut linker, place).map_err(|problem| input.error(problem))?;
-    let mut source = SourceInput { resolver: FileResolver::new(tree, place.file, false) };
+    linker.set_import_scope(ImportScope { graph: &graph.nodes, imports: &graph.nodes[0].imports });
+    with_stack(|| declare_file(&Input::from(&*graph.sources[0]), &mut linker));
+    add_stand_ins(&mut linker.program);
+
+    let mut source = SourceInput { resolver: FileResolver::new(tree, linker.file(file), false) };
     let mut errors = Diagnostics::new(file, text);
-    with_stack(|| linker.link(&mut [(&mut source, &mut errors)]));
+    with_stack(|| {
+        // The code is one function, so it needs no other pass.
+        source.declare_functions(&mut linker, &mut errors);
+        source.define_code(&mut linker, &mut errors);
+    });
     without_errors(errors)?;
 
-    let (program, _) = linker.finish();
+    let (mut program, _) = linker.finish();
+    for global in &mut program.globals {
+        global.initial = Initial::Literal(Literal::Constant(Constant::Null));
+        global.annotations = Default::default();
+    }
     verify(&program).map_err(|problem| input.error(format!("the linked program is invalid: {problem}")))?;
     let entry = program.function_named(CONSOLE_FUNCTION).expect("the tree declares it") as usize;
     Ok(CompiledConsole { program, entry, has_value })
@@ -62,30 +67,17 @@ fn without_errors(errors: Diagnostics) -> Result<(), Vec<Diagnostic>> {
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
-impl ConsoleScope<'_> {
-    fn declare(&self, linker: &mut Linker, place: FilePosition) -> Result<(), String> {
-        for &(name, shape) in &self.functions {
-            let declared = linker.declare_function(name, Some(shape), place, false)?;
-            let mut code = CodeBuilder::default();
-            code.emit(Opcode::Ret, &[], place.position);
+/// Gives code to the functions that have only been declared. A call reaches the script's own function, unless a reload
+/// has removed that since. The stand-in then calls it as a value, which gives the error for that.
+fn add_stand_ins(program: &mut Program) {
+    for (index, function) in (0..).zip(&mut program.functions) {
+        let mut code = CodeBuilder::default();
+        code.emit(Opcode::Mov, &[Atom::RetVal.into(), Atom::Function(index).into()], function.position);
+        code.emit(Opcode::CallValue, &[Atom::RetVal.into(), Operand::Count(0)], function.position);
+        code.emit(Opcode::Ret, &[], function.position);
 
-            let function = &mut linker.program.functions[declared.index as usize];
-            function.locals = (0..shape.parameters).map(|local| format!("{GENERATED_MARK}{local}")).collect();
-            function.code = code.finish(place.position);
-        }
-        for global in &self.globals {
-            let stand_in = Global {
-                name: global.name.clone(),
-                initial: Initial::Literal(Literal::Constant(Constant::Null)),
-                annotations: Default::default(),
-                file: place.file,
-                ..**global
-            };
-            linker.declare_global(stand_in, false)?;
-        }
-        for (name, value) in self.constants {
-            linker.declare_constant(name, value.clone(), place, false)?;
-        }
-        Ok(())
+        let locals = function.parameters + function.form.kind.given_locals();
+        function.locals = (0..locals).map(|local| format!("{GENERATED_MARK}{local}")).collect();
+        function.code = code.finish(Position::default());
     }
 }

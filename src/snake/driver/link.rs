@@ -92,15 +92,20 @@ fn check_sources(linker: &Linker, files: &mut [InputFile], scrutiny: Scrutiny) -
 
 /// What a file offers as a module. Its errors are left for when it is compiled.
 pub(super) fn interface_of(input: &Input, engine: Option<&EngineNames>) -> ModuleInterface {
-    let arena = Bump::new();
     let mut linker = Linker::new(engine);
+    declare_file(input, &mut linker);
+    linker.interface()
+}
+
+/// Takes a file through every pass but the last, and ignores its errors.
+pub(super) fn declare_file(input: &Input, linker: &mut Linker) {
+    let arena = Bump::new();
     let mut errors = Diagnostics::new(input.name, input.as_text().unwrap_or_default());
-    let parsed = parse(input, &arena, &mut linker, &mut errors);
+    let parsed = parse(input, &arena, linker, &mut errors);
     let mut file = InputFile { name: input.name, parsed, errors };
     if let Some(linkable) = file.as_linkable() {
         linker.declare_all(&mut [linkable]);
     }
-    linker.interface()
 }
 
 fn parse<'a>(

@@ -10,7 +10,7 @@ mod modules;
 mod warnings;
 
 pub use self::analysis::{Analysis, analyze};
-pub use self::console::{CompiledConsole, ConsoleScope, compile_console};
+pub use self::console::{CompiledConsole, compile_console};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
 pub use self::modules::{
     FoundImports, InterfaceCache, MODULE_EXTENSIONS, ModuleGraph, copies_in, find_imports, missing_module,

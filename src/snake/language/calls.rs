@@ -6,7 +6,7 @@ use crate::snake::vm::base::Owner;
 use crate::snake::vm::boundary::{EngineValue, export_for_engine, import_all, import_argument};
 use crate::snake::vm::code::{CallTarget, VmFunction};
 use crate::snake::vm::interpreter::{call_attached, call_to_end, run_updates};
-use crate::snake::vm::machine::{HeldFunction, KeptValues, Vm};
+use crate::snake::vm::machine::{KeptValues, Vm};
 use crate::snake::vm::state::{Instance, Script};
 use crate::snake::vm::values::{ValueList, VmValue, tag};
 use std::cell::Cell;
@@ -125,13 +125,15 @@ impl Snake {
         }
 
         let held = self.vm.held_function(token).filter(|held| held.instance.is_alive());
-        let Some(HeldFunction { instance, function }) = held else {
-            return Err(Error::not_found("the function's script is gone"));
-        };
+        let Some(held) = held else { return Err(Error::not_found("the function's script is gone")) };
+        let instance = &held.instance;
         if let Owner::Shared(script) = instance.owner {
             // This gives back the variables that the instance has lost.
             self.shared(script)?;
         }
+        let Some(function) = held.function() else {
+            return Err(Error::not_found("the closure was let go when its script ran out of memory"));
+        };
         let target = CallTarget::of(function)
             .map_err(|fault| fault.into_error(&self.vm.services).with_status(Status::NotFound))?;
 

@@ -2,50 +2,75 @@
 
 use super::calls::push_result;
 use super::prepare::bind;
-use crate::runtime::{EVALUATED_FILE, Result, Values};
-use crate::snake::driver::{
-    CallShape, CompiledConsole, CompiledScript, ConsoleScope, EngineNames, compile_console,
-};
-use crate::snake::vm::code::VmFunction;
+use super::{Snake, reload};
+use crate::runtime::{EVALUATED_FILE, Result, ScriptId, Source, Values};
+use crate::snake::driver::{CompiledConsole, CompiledScript, EngineNames, ModuleGraph, compile_console};
 use crate::snake::vm::interpreter::call_to_end;
-use crate::snake::vm::loader::link_script;
-use crate::snake::vm::machine::Vm;
-use crate::snake::vm::state::{Instance, ScriptVersion};
+use crate::snake::vm::loader::{LinkPlan, link_by_plan};
+use crate::snake::vm::state::Instance;
 use crate::snake::vm::values::tag;
+use foldhash::HashMap;
 
-fn shape_of(function: &VmFunction) -> CallShape {
-    CallShape { parameters: function.ir.declared_parameters(), form: function.ir.form }
-}
+/// Code that has closures is kept while they live. To find out whether they do takes a walk of the heap, so that is done
+/// only for this many versions at once.
+const VERSIONS_PER_WALK: usize = 32;
 
-fn scope_of(version: &ScriptVersion) -> ConsoleScope<'_> {
-    let methods = version.methods.values().map(|&index| &version.module.functions[index]);
-    ConsoleScope {
-        functions: methods.map(|function| (&*function.name, shape_of(function))).collect(),
-        globals: version.variables.iter().map(|variable| &variable.global).collect(),
-        constants: &version.constants,
-    }
-}
+impl Snake {
+    /// Appends the value of the expression that the code ends in, or what it returns unless that is null.
+    pub(super) fn evaluate_in(&self, instance: &Instance, code: &str, out: &mut Values) -> Result<()> {
+        let (vm, script) = (&self.vm, &instance.script);
+        let api = vm.services.api();
+        let (prepared, entry, has_value) = vm.services.in_engine(|| -> Result<_> {
+            let (mut graph, names) = (self.running_files(script.id), EngineNames::from(&*api));
+            graph.read_interfaces(Some(&names));
+            let CompiledConsole { mut program, entry, has_value } =
+                compile_console(EVALUATED_FILE, code, &graph, &names)?;
+            program.stack_size = Some(script.stack_size() as u32);
+            let compiled = CompiledScript { program, constants: Default::default(), warnings: Vec::new() };
+            Ok((bind(&api, compiled, EVALUATED_FILE)?, entry, has_value))
+        })?;
 
-/// Appends the value of the expression that the code ends in, or what it returns unless that is null.
-pub fn evaluate(vm: &Vm, instance: &Instance, code: &str, out: &mut Values) -> Result<()> {
-    let script = &instance.script;
-    let api = vm.services.api();
-    let (prepared, entry, has_value) = vm.services.in_engine(|| -> Result<_> {
-        let CompiledConsole { mut program, entry, has_value } =
-            compile_console(EVALUATED_FILE, code, &scope_of(&script.current()), &EngineNames::from(&*api))?;
-        program.stack_size = Some(script.stack_size() as u32);
-        let compiled = CompiledScript { program, constants: Default::default(), warnings: Vec::new() };
-        Ok((bind(&api, compiled, EVALUATED_FILE)?, entry, has_value))
-    })?;
+        let plan = LinkPlan {
+            checks_stores: true,
+            borrows_classes: true,
+            ..LinkPlan::new(script, &prepared.script)
+        };
+        let linked = link_by_plan(vm, script, &prepared.script, &script.current().imports, plan);
+        let linked = linked.map_err(|fault| fault.into_error(&vm.services))?;
+        let versions_before = script.old_versions().len();
+        let outcome = script.with_console_code(&vm.classes, linked, entry, |function| {
+            vm.note_frames_of(script);
+            // SAFETY: no value is kept here.
+            let result = unsafe { call_to_end(vm, instance, function.into(), &[]) }?;
+            if !has_value && result.is(tag::NULL) {
+                return Ok(());
+            }
+            push_result(vm, instance.owner, function, result, out)
+        });
 
-    let linked =
-        link_script(vm, script, &prepared.script, &[]).map_err(|fault| fault.into_error(&vm.services))?;
-    script.with_console_code(linked, entry, |function| {
-        // SAFETY: no value is kept here.
-        let result = unsafe { call_to_end(vm, instance, function.into(), &[]) }?;
-        if !has_value && result.is(tag::NULL) {
-            return Ok(());
+        if script.old_versions().len() / VERSIONS_PER_WALK > versions_before / VERSIONS_PER_WALK {
+            reload::drop_unused_code(vm, script);
         }
-        push_result(vm, instance.owner, function, result, out)
-    })
+        outcome
+    }
+
+    /// The versions in use of the script's file, which comes first, and of all that it imports.
+    fn running_files(&self, script: ScriptId) -> ModuleGraph {
+        let mut scripts = HashMap::default();
+        let first = self.relinkable.file_of(script).expect("it has an instance, and so code");
+        scripts.insert(first.id, script);
+
+        let mut find = |asker: &Source, path: &str| {
+            let version = self.script(scripts[&asker.id]).ok()?.current();
+            let &(_, module) = version.imports.iter().find(|(import, _)| import == path)?;
+            let file = self.relinkable.file_of(module)?;
+            scripts.insert(file.id, module);
+            Some(file)
+        };
+        let mut graph = ModuleGraph::default();
+        graph.add_all([first], |asker, path| {
+            find(asker, path).ok_or_else(|| format!("{path:?} is not loaded"))
+        });
+        graph
+    }
 }

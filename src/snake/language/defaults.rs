@@ -205,6 +205,14 @@ impl ValueHasher<'_> {
                     self.add(field, depth + 1)?;
                 }
             }
+            // Each instance has its own home and its own closures, and yet the same default.
+            View::Function if let Some(closure) = value.as_closure() => {
+                self.add(closure.function(), depth + 1)?;
+                for capture in closure.captures() {
+                    self.add(capture, depth + 1)?;
+                }
+            }
+            View::Function => value.bits().hash(&mut self.hasher),
             View::Struct(whole) => {
                 self.values_left =
                     self.values_left.checked_sub(whole.layout().size() / size_of::<VmValue>())?;

@@ -1,8 +1,15 @@
-//! Works out what the default of each top-level variable is made from, so that a reload can tell whether it was edited.
+//! Works out what the default of each top-level variable and field is made from, so that a reload can tell whether it was edited.
 
+use super::closures::outline_closures;
 use crate::runtime::{Api, Item};
-use crate::snake::bytecode::{Atom, Builtin, Function, Initial, Opcode, Operand, Program};
+use crate::snake::bytecode::limits::MAX_CLASS_DEPTH;
+use crate::snake::bytecode::{
+    Atom, Builtin, Class, Constant, DEFAULTS_METHOD, Function, Global, INIT_METHOD, Initial, Instruction,
+    Opcode, Operand, Program,
+};
 use crate::snake::driver::LiveConstants;
+use crate::snake::names::generated;
+use crate::snake::vm::loader::{Definitions, ForEachVariable};
 use crate::snake::vm::state::DefaultDefinition;
 use foldhash::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -10,16 +17,26 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 /// Past this many functions and variables, an edit to a further one goes unnoticed. It keeps the time linear.
 const MOST_DEPENDENCIES: usize = 256;
 
-/// One for each top-level variable. Line numbers do not count.
-pub fn define_defaults(api: &Api, program: &Program, constants: &LiveConstants) -> Vec<DefaultDefinition> {
-    let mut tracer = DependencyTracer { api, program, constants, summaries: HashMap::default() };
-    (0..program.globals.len() as u32).map(|global| tracer.definition_of(global)).collect()
+/// Line numbers do not count, nor do the numbers of closures.
+pub fn define_defaults(api: &Api, program: &Program, constants: &LiveConstants) -> Definitions {
+    let closures = outline_closures(program);
+    let closure_hashes =
+        closures.iter().map(|closure| (closure.function as u32, closure.code_hash)).collect();
+    let mut tracer =
+        DependencyTracer { api, program, constants, closure_hashes, summaries: HashMap::default() };
+
+    let globals = (0..program.globals.len() as u32).map(|global| tracer.of_global(global)).collect();
+    let fields_of = |class: &Class| class.fields.iter().map(|field| tracer.of_field(field)).collect();
+    let fields = program.classes.iter().map(fields_of).collect();
+    Definitions { defaults: ForEachVariable { globals, fields }, closures }
 }
 
 struct DependencyTracer<'a> {
     api: &'a Api,
     program: &'a Program,
     constants: &'a LiveConstants,
+    /// By the index of each closure's function.
+    closure_hashes: HashMap<u32, u64>,
     summaries: HashMap<Atom, CodeSummary>,
 }
 
@@ -33,11 +50,25 @@ struct Dependencies {
 }
 
 impl DependencyTracer<'_> {
-    fn definition_of(&mut self, global: u32) -> DefaultDefinition {
+    fn of_global(&mut self, global: u32) -> DefaultDefinition {
         let own = match self.program.globals[global as usize].initial {
             Initial::Computed(function) => Atom::Function(function),
             Initial::Literal(_) => Atom::Global(global),
         };
+        let mut definition = self.definition_of(own);
+        definition.inputs.retain(|other| *other != global);
+        definition
+    }
+
+    /// A field's literal is compared as it is, and needs no definition.
+    fn of_field(&mut self, field: &Global) -> DefaultDefinition {
+        match field.initial {
+            Initial::Computed(function) => self.definition_of(Atom::Function(function)),
+            Initial::Literal(_) => DefaultDefinition::default(),
+        }
+    }
+
+    fn definition_of(&mut self, own: Atom) -> DefaultDefinition {
         // A function that is only stored, as in a table of actions, is not part of the value.
         let mut all = self.trace(own, false, true);
         let follows_values = all.makes_indirect_calls;
@@ -47,7 +78,6 @@ impl DependencyTracer<'_> {
         // Another variable is only read, so what it took to compute that one does not count here.
         let run = self.trace(own, follows_values, false);
 
-        all.globals.retain(|other| *other != global);
         DefaultDefinition {
             own_hash: self.summary(own).hasher.finish(),
             full_hash: all.hasher.finish(),
@@ -86,9 +116,16 @@ impl DependencyTracer<'_> {
     }
 
     fn summary(&mut self, atom: Atom) -> &CodeSummary {
-        let Self { api, program, constants, summaries } = self;
+        let Self { api, program, constants, closure_hashes, summaries } = self;
         summaries.entry(atom).or_insert_with(|| {
-            let mut summarizer = Summarizer { api, program, constants, summary: CodeSummary::default() };
+            let mut summarizer = Summarizer {
+                api,
+                program,
+                constants,
+                closure_hashes,
+                is_default: false,
+                summary: CodeSummary::default(),
+            };
             summarizer.add_definition_of(atom);
             summarizer.summary
         })
@@ -111,27 +148,34 @@ struct Summarizer<'a> {
     api: &'a Api,
     program: &'a Program,
     constants: &'a LiveConstants,
+    closure_hashes: &'a HashMap<u32, u64>,
+    /// Whether the code is a default's own expression.
+    is_default: bool,
     summary: CodeSummary,
 }
 
 impl Summarizer<'_> {
     fn add_definition_of(&mut self, atom: Atom) {
         match atom {
-            Atom::Global(global) => {
-                let global = &self.program.globals[global as usize];
-                global.annotations.declared_type().hash(&mut self.summary.hasher);
-                match &global.initial {
-                    Initial::Literal(literal) => format!("{literal:?}").hash(&mut self.summary.hasher),
-                    Initial::Computed(function) => self.summary.callees.push(Atom::Function(*function)),
-                }
-            }
+            Atom::Global(global) => self.add_default_of(&self.program.globals[global as usize]),
             Atom::Function(function) => self.add_code(&self.program.functions[function as usize]),
             _ => {}
         }
     }
 
+    fn add_default_of(&mut self, variable: &Global) {
+        variable.annotations.declared_type().hash(&mut self.summary.hasher);
+        match &variable.initial {
+            Initial::Literal(literal) => format!("{literal:?}").hash(&mut self.summary.hasher),
+            Initial::Computed(function) => self.summary.callees.push(Atom::Function(*function)),
+        }
+    }
+
     fn add_code(&mut self, function: &Function) {
-        self.summary.makes_indirect_calls = self.program.makes_indirect_calls(function);
+        self.is_default = generated::is_default(&function.name);
+        // A class's function calls only its own `init` and defaults, which `add_class` follows.
+        self.summary.makes_indirect_calls =
+            self.program.makes_indirect_calls(function) && self.program.class_named(&function.name).is_none();
         for instruction in &function.code {
             instruction.opcode.hash(&mut self.summary.hasher);
             for &operand in &instruction.operands {
@@ -140,7 +184,57 @@ impl Summarizer<'_> {
             if instruction.opcode == Opcode::Call {
                 self.summary.callees.extend(self.summary.function_values.pop());
             }
+            self.add_classes_of(instruction);
         }
+    }
+
+    /// Adds the class whose object the instruction makes, or each method that it may call.
+    fn add_classes_of(&mut self, instruction: &Instruction) {
+        let program = self.program;
+        let text_at = |position: usize| match instruction.operands[position] {
+            Operand::Atom(Atom::Constant(index))
+                if let Constant::String(text) = &program.constants[index as usize] =>
+            {
+                text
+            }
+            _ => "",
+        };
+        let method = match instruction.opcode {
+            Opcode::NewObject => return self.add_class(text_at(1)),
+            Opcode::CallMethod => text_at(1),
+            Opcode::CallSuper => text_at(2),
+            _ => return,
+        };
+        if method != INIT_METHOD && method != DEFAULTS_METHOD {
+            for class in &program.classes {
+                self.add_method(class, method);
+            }
+        }
+    }
+
+    /// Adds what a new object is made from: the fields and the `init` of the class and of its bases.
+    fn add_class(&mut self, name: &str) {
+        let mut next = Some(name);
+        for _ in 0..MAX_CLASS_DEPTH {
+            let Some(name) = next else { return };
+            name.hash(&mut self.summary.hasher);
+            let Some(class) = self.program.class_named(name) else {
+                // It is a module's, and what that does is not known here.
+                self.summary.asks_the_game = true;
+                return;
+            };
+            for field in &class.fields {
+                field.name.hash(&mut self.summary.hasher);
+                self.add_default_of(field);
+            }
+            self.add_method(class, INIT_METHOD);
+            next = class.base.as_deref();
+        }
+    }
+
+    fn add_method(&mut self, class: &Class, name: &str) {
+        let method = class.methods.iter().find(|(method, _)| method == name);
+        self.summary.callees.extend(method.map(|&(_, function)| Atom::Function(function)));
     }
 
     fn add_operand(&mut self, operand: Operand) {
@@ -172,7 +266,7 @@ impl Summarizer<'_> {
     }
 
     fn add_atom(&mut self, atom: Atom) {
-        let Self { api, program, constants, summary } = self;
+        let Self { api, program, constants, closure_hashes, is_default, summary } = self;
         match atom {
             Atom::Constant(index) => program.constants[index as usize].hash(&mut summary.hasher),
             Atom::HostConstant(index) => {
@@ -188,7 +282,11 @@ impl Summarizer<'_> {
                 summary.globals.push(atom);
             }
             Atom::Function(index) => {
-                program.functions[index as usize].name.hash(&mut summary.hasher);
+                match closure_hashes.get(&index) {
+                    // One that is written in the default is part of its text. Any other gets its new code by itself.
+                    Some(code) => is_default.then_some(code).hash(&mut summary.hasher),
+                    None => program.functions[index as usize].name.hash(&mut summary.hasher),
+                }
                 summary.function_values.push(atom);
             }
             // What a module does is not known here, and its variables may change.

@@ -1,13 +1,13 @@
 //! Top-level variables as the engine's fields.
 
-use super::schema::{self, conform};
+use super::schema::{self, TypedImporter};
 use crate::runtime::{self, Error, Result, Status, Values};
 use crate::snake::vm::base::Fault;
-use crate::snake::vm::boundary::{export_for_engine, import_value};
+use crate::snake::vm::boundary::export_for_engine;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{GlobalVariable, Instance, ScriptVersion};
 use crate::support::suggestion;
-use bumpalo::Bump;
+use std::rc::Rc;
 
 pub fn field<'a>(version: &'a ScriptVersion, name: &str) -> Result<&'a GlobalVariable> {
     version.variable(name).filter(|variable| !variable.global.constant).ok_or_else(|| {
@@ -29,15 +29,23 @@ pub fn get(vm: &Vm, instance: &Instance, name: &str, out: &mut Values) -> Result
         .map_err(|fault| refusal(vm, name, *fault))
 }
 
-pub fn set(vm: &Vm, instance: &Instance, name: &str, value: runtime::Value) -> Result<()> {
+pub fn set(vm: &Vm, instance: &Rc<Instance>, name: &str, value: runtime::Value) -> Result<()> {
     let version = instance.script.current();
     let variable = field(&version, name)?;
-    let arena = Bump::new();
-    let value = conform(&schema::of_whole(variable), value, &arena)
-        .map_err(|cause| refusal(vm, name, Fault::Script(cause)))?;
-    // SAFETY: nothing has been made yet.
-    let imported = unsafe { vm.with_room(instance.owner, || import_value(vm, instance.owner, value)) };
-    let value = imported.map_err(|fault| refusal(vm, name, *fault))?;
+    let import = || {
+        let mut importer = TypedImporter::new(vm, instance);
+        let value =
+            importer.import(&schema::of_whole(variable), value, Some(instance.get(variable.index)))?;
+        Ok((schema::admit(variable.check.as_ref(), value).map_err(Fault::script)?, importer.missing))
+    };
+    // SAFETY: an attempt that fails keeps nothing.
+    let imported = unsafe { vm.with_room(instance.owner, import) };
+    let (value, missing) = imported.map_err(|fault| refusal(vm, name, *fault))?;
+
+    let kept = vm.keep_values();
+    kept.keep(value);
+    // SAFETY: the value is kept.
+    unsafe { missing.compute(vm, Some(instance)) }?;
     instance.set(&vm.memory.heap, variable.index, value);
     Ok(())
 }

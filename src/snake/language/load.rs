@@ -104,7 +104,7 @@ impl Snake {
             self.vm.make_current(&script, version);
             self.scripts.borrow_mut().insert(id, script.clone());
         }
-        self.relinkable.add(&script, prepared);
+        self.relinkable.add(&script, prepared, source.clone());
 
         if !is_unchanged {
             self.vm.services.accept_module(&source);
@@ -137,7 +137,7 @@ impl Snake {
         }
     }
 
-    pub(super) fn link(
+    fn link(
         &self,
         script: &Script,
         prepared: &PreparedScript,

@@ -2,17 +2,20 @@
 //!
 //! | | |
 //! |---|---|
-//! | `prepare`, `definitions`, `prelude` | the half of a load that needs no runtime |
+//! | `prepare`, `definitions`, `closures`, `prelude` | the half of a load that needs no runtime |
 //! | `load`, `reload` | the other half: swapping a script in, and carrying its instances and tasks over |
 //! | `modules` | finding what a script imports, and reloading it with that |
 //! | `schema` | the types of top-level variables, from their annotations and defaults |
 //! | `defaults`, `fields`, `paths`, `saves` | those variables, as scripts, the engine and saved entities see them |
 //! | `console` | evaluating code in an instance |
-//! | `objects` | walking arrays and maps, for `reload` and `saves` |
+//! | `objects` | walking arrays, maps and objects, for `reload` and `saves` |
+//! | `class_objects` | the defaults of objects that no `init` has made |
 //! | `calls` | finding a function and its instance, and calling it for the engine |
 //! | `options`, `tier` | settings, and the JIT |
 
 mod calls;
+mod class_objects;
+mod closures;
 mod console;
 mod defaults;
 mod definitions;
@@ -266,7 +269,7 @@ impl Language for Snake {
     }
 
     fn set_field(&self, slot: Slot, name: &str, value: runtime::Value) -> Result<()> {
-        fields::set(&self.vm, &*self.attached(slot)?, name, value)?;
+        fields::set(&self.vm, &self.attached(slot)?, name, value)?;
         self.pay_for_allocation();
         Ok(())
     }
@@ -278,13 +281,13 @@ impl Language for Snake {
     }
 
     fn edit_path(&self, slot: Slot, path: &FieldPath, edit: PathEdit) -> Result<()> {
-        paths::edit(&self.vm, &*self.attached(slot)?, path, edit)?;
+        paths::edit(&self.vm, &self.attached(slot)?, path, edit)?;
         self.pay_for_allocation();
         Ok(())
     }
 
     fn evaluate(&self, slot: Slot, code: &str, out: &mut Values) -> Result<()> {
-        console::evaluate(&self.vm, &*self.attached(slot)?, code, out)
+        self.evaluate_in(&*self.attached(slot)?, code, out)
     }
 
     fn fields(&self, script: ScriptId) -> Result<Schema> {
@@ -297,7 +300,7 @@ impl Language for Snake {
 
     fn restore_fields(&self, slot: Slot, graph: &SavedGraph) -> Result<Vec<Misfit>> {
         let entity = self.vm.services.instance(slot).entity;
-        let misfits = saves::restore_fields(&self.vm, &*self.attached(slot)?, entity, graph)?;
+        let misfits = saves::restore_fields(&self.vm, &self.attached(slot)?, entity, graph)?;
         self.pay_for_allocation();
         Ok(misfits)
     }
@@ -357,6 +360,11 @@ impl Language for Snake {
     }
 
     fn collect(&self, deadline: Option<Instant>) {
+        if deadline.is_none() {
+            for script in self.scripts.borrow().values() {
+                reload::drop_unused_code(&self.vm, script);
+            }
+        }
         // SAFETY: no script is running, and no value is kept here.
         unsafe {
             match deadline {

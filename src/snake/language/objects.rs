@@ -1,33 +1,38 @@
-//! Walking and telling apart arrays and maps, for reloads and saves. No collection may run while a walk is in use.
+//! Walking and telling apart arrays, maps and objects, for reloads and saves. No collection may run while a walk is in use.
 
-use crate::snake::vm::values::{Memory, View, VmValue, tag};
+use crate::snake::vm::values::{ClassObject, Memory, View, VmValue, tag};
 use foldhash::HashSet;
 
 /// The keys by which an entry of a list of data usually says which one it is, likeliest first.
 const LABEL_KEYS: [&str; 3] = ["id", "key", "name"];
 
-/// Whether it is an array or a map, and so has an identity.
+/// Whether it is an array, a map or an object of a class, and so has an identity.
 pub fn is_object(value: VmValue) -> bool {
-    value.is(tag::ARRAY | tag::MAP)
+    value.is(tag::ARRAY | tag::SHAPED)
 }
 
 /// What says which entry of a list this is: its id or name, or else its first string.
 pub fn label_of(memory: &Memory, entry: VmValue) -> Option<VmValue> {
     let is_text = |value: &VmValue| value.is(tag::STRING);
-    let map = match entry.view() {
-        View::Map(map) => map,
-        View::Array(array) => return array.get(0).filter(is_text),
-        _ => return None,
-    };
+    if let View::Array(array) = entry.view() {
+        return array.get(0).filter(is_text);
+    }
     let under = |wanted: &str| {
         let is_wanted = |key: &VmValue| key.as_text().is_some_and(|key| key.eq_ignore_ascii_case(wanted));
-        map.entries(memory).find(|(key, value)| is_wanted(key) && value.is(tag::STRING | tag::INT))
+        entries_of(memory, entry).find(|(key, value)| is_wanted(key) && value.is(tag::STRING | tag::INT))
     };
     let labelled = LABEL_KEYS.into_iter().find_map(under);
-    labelled.or_else(|| map.entries(memory).find(|(_, value)| is_text(value))).map(|(_, value)| value)
+    labelled.or_else(|| entries_of(memory, entry).find(|(_, value)| is_text(value))).map(|(_, value)| value)
 }
 
-/// Replaces each of an object's own arrays and maps for which `replacement` gives one.
+/// The entries of a map, or the fields of an object with their names. Any other value has none.
+pub fn entries_of(memory: &Memory, whole: VmValue) -> impl Iterator<Item = (VmValue, VmValue)> {
+    let entries = whole.as_map().into_iter().flat_map(|map| map.entries(memory));
+    let fields = whole.as_class_object().into_iter().flat_map(ClassObject::fields);
+    entries.chain(fields.map(|(name, value)| (name.into(), value)))
+}
+
+/// Replaces each object that an object or a closure has, but not as a key, for which `replacement` gives a like one.
 pub fn replace_parts(memory: &Memory, object: VmValue, replacement: impl Fn(VmValue) -> Option<VmValue>) {
     let replacement = |part| if is_object(part) { replacement(part) } else { None };
     match object.view() {
@@ -45,11 +50,39 @@ pub fn replace_parts(memory: &Memory, object: VmValue, replacement: impl Fn(VmVa
                 }
             }
         }
+        View::ClassObject(object) => {
+            for (position, (_, part)) in object.fields().enumerate() {
+                if let Some(new) = replacement(part) {
+                    object.set_at(&memory.heap, position, new);
+                }
+            }
+        }
+        _ if let Some(closure) = object.as_closure() => {
+            for (index, part) in closure.captures().enumerate() {
+                if let Some(new) = replacement(part) {
+                    closure.replace_capture(&memory.heap, index, new);
+                }
+            }
+        }
         _ => {}
     }
 }
 
-/// Arrays and maps, by identity.
+/// Visits each value that an array, a map, an object or a closure has, the keys of a map among them.
+pub fn parts_of(memory: &Memory, whole: VmValue, mut visit: impl FnMut(VmValue)) {
+    match whole.view() {
+        View::Array(array) => array.iter().for_each(visit),
+        View::Map(map) => map.entries(memory).flat_map(|(key, value)| [key, value]).for_each(visit),
+        View::ClassObject(object) => object.fields().for_each(|(_, value)| visit(value)),
+        _ if let Some(closure) = whole.as_closure() => {
+            visit(closure.function());
+            closure.captures().for_each(visit);
+        }
+        _ => {}
+    }
+}
+
+/// Arrays, maps, objects and closures, by identity.
 #[derive(Default)]
 pub struct ObjectSet(HashSet<u64>);
 
@@ -58,9 +91,9 @@ impl ObjectSet {
         self.0.contains(&object.bits())
     }
 
-    /// Gives whether it is an object that was not here.
+    /// Gives whether it is one of those, and was not here.
     pub fn add(&mut self, value: VmValue) -> bool {
-        is_object(value) && self.0.insert(value.bits())
+        (is_object(value) || value.is(tag::CLOSURE)) && self.0.insert(value.bits())
     }
 
     /// Adds all that can be reached from `root` without passing an object that is here already, and gives those.
@@ -69,13 +102,7 @@ impl ObjectSet {
         let mut next = 0;
         while let Some(&object) = added.get(next) {
             next += 1;
-            match object.view() {
-                View::Array(array) => added.extend(array.iter().filter(|part| self.add(*part))),
-                View::Map(map) => {
-                    added.extend(map.entries(memory).map(|(_, part)| part).filter(|part| self.add(*part)));
-                }
-                _ => {}
-            }
+            parts_of(memory, object, |part| added.extend(self.add(part).then_some(part)));
         }
         added
     }

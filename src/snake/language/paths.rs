@@ -1,18 +1,20 @@
 //! The parts of fields that the engine names by a path, such as `waves[2].count`.
 
 use super::fields::{field, refusal};
-use super::schema::{self, conform, conform_in_vm};
+use super::schema::{self, TypedImporter, conform_in_vm};
 use crate::runtime::{Error, FieldPath, PathEdit, PathStep, Result, Value, Values};
 use crate::snake::lanes::lane_named;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::boundary::parts::{self, Place};
 use crate::snake::vm::boundary::{export_for_engine, import_value};
+use crate::snake::vm::code::FieldSchema;
 use crate::snake::vm::library::access;
 use crate::snake::vm::loader::literal_value;
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::state::{FieldSchema, Instance};
+use crate::snake::vm::state::Instance;
 use crate::snake::vm::values::{Key, View, VmValue, tag};
-use bumpalo::Bump;
+use std::borrow::Cow;
+use std::rc::Rc;
 
 pub fn get(vm: &Vm, instance: &Instance, path: &FieldPath, out: &mut Values) -> Result<()> {
     let root = instance.get(field(&instance.script.current(), &path.field)?.index);
@@ -24,20 +26,33 @@ pub fn get(vm: &Vm, instance: &Instance, path: &FieldPath, out: &mut Values) -> 
     })
 }
 
-pub fn edit(vm: &Vm, instance: &Instance, path: &FieldPath, edit: PathEdit) -> Result<()> {
+pub fn edit(vm: &Vm, instance: &Rc<Instance>, path: &FieldPath, edit: PathEdit) -> Result<()> {
     let version = instance.script.current();
     let variable = field(&version, &path.field)?;
-    let whole = schema::in_detail(&vm.services.api(), variable);
-    let schema = path.steps.iter().try_fold(&*whole, |schema, step| schema.part(name_in(step)));
-
     let walker = PathWalker { vm, owner: instance.owner, path };
+    let containers = || walker.containers(instance.get(variable.index));
+    let PathEdit::Set(value) = edit else { return walker.run(|| walker.remove(&containers()?)) };
+
+    let whole = schema::in_detail(&vm.services.api(), variable);
+    let (part, missing) = walker.run(|| {
+        let containers = containers()?;
+        let mut importer = TypedImporter::new(vm, instance);
+        let part = walker.new_part(
+            &mut importer,
+            &containers,
+            walker.schema_at_end(&whole, &containers).as_deref(),
+            value,
+        )?;
+        Ok((part, importer.missing))
+    })?;
+    let kept = vm.keep_values();
+    kept.keep(part);
+    // SAFETY: the part is kept.
+    unsafe { missing.compute(vm, Some(instance)) }?;
+
+    // The defaults may have changed what the path leads through, so it is walked again.
     walker.run(|| {
-        let containers = walker.containers(instance.get(variable.index))?;
-        let changed_root = match edit {
-            PathEdit::Set(value) => walker.set(&containers, walker.new_part(&containers, schema, value)?)?,
-            PathEdit::Remove => walker.remove(&containers).map(|()| None)?,
-        };
-        if let Some(root) = changed_root {
+        if let Some(root) = walker.set(&containers()?, part)? {
             instance.set(&vm.memory.heap, variable.index, root);
         }
         Ok(())
@@ -46,6 +61,10 @@ pub fn edit(vm: &Vm, instance: &Instance, path: &FieldPath, edit: PathEdit) -> R
 
 fn name_in(step: &PathStep) -> Option<&str> {
     if let PathStep::Member(name) = step { Some(name) } else { None }
+}
+
+fn schema_along<'a>(whole: &'a FieldSchema, steps: &[PathStep]) -> Option<&'a FieldSchema> {
+    steps.iter().try_fold(whole, |schema, step| schema.part(name_in(step)))
 }
 
 /// Nothing that it does runs a script, or the collector.
@@ -58,7 +77,7 @@ struct PathWalker<'a> {
 
 impl PathWalker<'_> {
     /// `work` must change nothing if it fails.
-    fn run(self, work: impl FnMut() -> VmResult<()>) -> Result<()> {
+    fn run<T>(self, work: impl FnMut() -> VmResult<T>) -> Result<T> {
         // SAFETY: an attempt that fails keeps nothing.
         let outcome = unsafe { self.vm.with_room(self.owner, work) };
         outcome.map_err(|fault| match *fault {
@@ -98,6 +117,9 @@ impl PathWalker<'_> {
         Ok(match (container.view(), step) {
             (View::Array(array), PathStep::Index(index)) => array.get(*index as usize),
             (View::Map(map), _) => map.get(&self.vm.memory, Key::checked(key)?),
+            (View::ClassObject(object), PathStep::Member(name)) => {
+                object.position_of(name).map(|position| object.at(position))
+            }
             (View::Struct(whole), _) => {
                 Place::of(whole).part(key).ok().map(|place| place.read(self.vm, self.owner)).transpose()?
             }
@@ -119,6 +141,22 @@ impl PathWalker<'_> {
         Error::not_found(format!("'{so_far}' is {}, which has no {step}", container.described())).into()
     }
 
+    /// What is known of the place that the path leads to. Each object on the way says that of its own fields.
+    fn schema_at_end<'s>(
+        self,
+        whole: &'s FieldSchema,
+        containers: &[VmValue],
+    ) -> Option<Cow<'s, FieldSchema>> {
+        let steps = &self.path.steps;
+        let Some(last_object) = containers.iter().rposition(|container| container.is(tag::CLASS_OBJECT))
+        else {
+            return schema_along(whole, steps).map(Cow::Borrowed);
+        };
+        let class = containers[last_object].as_class_object()?.layout().class;
+        let field = self.vm.classes.field_of(class, name_in(&steps[last_object])?)?;
+        schema_along(field.schema.as_deref()?, &steps[last_object + 1..]).cloned().map(Cow::Owned)
+    }
+
     /// Whether the last step is to just past the end of an array.
     fn is_append(self, containers: &[VmValue]) -> bool {
         let (container, step) = self.last_step(containers);
@@ -128,6 +166,7 @@ impl PathWalker<'_> {
     /// The engine's value as the last step's place is to hold it.
     fn new_part(
         self,
+        importer: &mut TypedImporter,
         containers: &[VmValue],
         schema: Option<&FieldSchema>,
         value: Value,
@@ -139,19 +178,22 @@ impl PathWalker<'_> {
             return Err(self.leads_nowhere(containers));
         }
 
-        let arena = Bump::new();
-        let value = match (schema, value) {
-            (Some(schema), Value::Nil) if is_append => {
-                return conform_in_vm(vm, owner, schema, literal_value(&vm.memory, &schema.sample)?);
+        match (schema, value) {
+            (Some(schema), Value::Nil) if is_append && schema.class.is_some() => {
+                importer.import(schema, Value::map(&[]), None)
             }
-            (Some(schema), _) => conform(schema, value, &arena).map_err(Fault::script)?,
-            (None, Value::Int(int)) if old.is_some_and(|old| old.is(tag::FLOAT)) => Value::Float(int as f64),
-            (None, _) => value,
-        };
-        import_value(vm, owner, value)
+            (Some(schema), Value::Nil) if is_append => {
+                conform_in_vm(vm, owner, schema, literal_value(&vm.memory, &schema.sample)?)
+            }
+            (Some(schema), _) => importer.import(schema, value, old),
+            (None, Value::Int(int)) if old.is_some_and(|old| old.is(tag::FLOAT)) => {
+                Ok(VmValue::float(int as f64))
+            }
+            (None, _) => import_value(vm, owner, value),
+        }
     }
 
-    /// Each struct or vector on the way is replaced, up to the first array or map. Gives the field's new value if there
+    /// Each struct or vector on the way is replaced, up to the first array, map or object. Gives the field's new value if there
     /// is none.
     fn set(self, containers: &[VmValue], mut part: VmValue) -> VmResult<Option<VmValue>> {
         let PathWalker { vm, owner, .. } = self;

@@ -82,14 +82,11 @@ fn bind_names(
     }
 
     let ImportBinder { hosts, prelude, .. } = binder;
-    let named_constants =
-        constants.by_name().into_iter().map(|(name, value)| (name.to_owned(), value.clone()));
 
     let script = PreparedScript {
         host_constants,
         definitions: define_defaults(api, &program, &constants),
         schemas: schema::prepare(api, &program, &constants)?,
-        constants: named_constants.collect(),
         script: OptimizedProgram { functions: optimize(&program, &targets), program },
         prelude: prelude.to_program(),
         hosts,

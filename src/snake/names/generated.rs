@@ -14,6 +14,10 @@ pub fn default_of(variable: &str) -> String {
     format!("{variable}{DEFAULT}")
 }
 
+pub fn is_default(name: &str) -> bool {
+    name.ends_with(DEFAULT)
+}
+
 pub fn member(class: &str, name: &str) -> String {
     format!("{class}{GENERATED_MARK}{name}")
 }

@@ -105,6 +105,8 @@ pub enum IrOp {
     GetGlobal(u32),
     /// `value`
     SetGlobal(u32),
+    /// The same, with a check of the type that the variable has now. Only the loader makes it.
+    SetCheckedGlobal(u32),
     /// The linker makes these two for a variable of a module. The number is its own.
     GetShared(u32),
     /// `value`

@@ -19,6 +19,7 @@ mod simplify;
 mod stores;
 mod variables;
 
+pub use depth::pops;
 pub use flow::{ControlFlow, RegisterSet};
 pub use ir::{
     Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, Register,

@@ -66,8 +66,13 @@ impl FileResolver<'_> {
         }
     }
 
-    /// The enum, if the expression is one of its members.
+    /// The enum, if the expression is one of its members; or an array of it, if that has only such items.
     fn enum_of(&self, value: &Expression, linker: &Linker) -> Option<ValueType> {
+        if let ExpressionKind::Array([first, others @ ..]) = value.kind {
+            let item = self.enum_of(first, linker)?;
+            let are_alike = others.iter().all(|other| self.enum_of(other, linker).as_ref() == Some(&item));
+            return are_alike.then(|| ValueType { item: Some(Box::new(item)), ..ValueType::named("array") });
+        }
         let ExpressionKind::Member { base, .. } = value.kind else { return None };
         let ty = linker.declared_type(&super::expressions::dotted_text(base)?, self.ignore_case)?;
         linker.enumeration(&ty).map(|_| ty)

@@ -123,6 +123,7 @@ impl Translator<'_> {
             }
             // A module's variable may have to get its default first.
             IrOp::GetShared(_) | IrOp::SetShared(_) | IrOp::CallSuper(_) => kind::ALL,
+            IrOp::SetCheckedGlobal(_) => kind::ALL,
             IrOp::SetIndex | IrOp::SetField => kind::ARRAYS | kind::MAPS,
             IrOp::StackPush
             | IrOp::StackPop

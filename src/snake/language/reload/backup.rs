@@ -30,7 +30,7 @@ impl<'a> InstanceBackup<'a> {
         self.values().get(variable as usize).unwrap_or(VmValue::NULL)
     }
 
-    /// Readies two arrays or two maps for [`Self::exchange`]. It changes nothing that a script can see.
+    /// Readies two arrays, two maps or two objects of one layout for [`Self::exchange`]. It changes nothing that a script can see.
     pub fn prepare_exchange(&self, heap: &Heap, a: VmValue, b: VmValue) -> VmResult<ExchangeablePair> {
         self.values().push(heap, a)?;
         self.values().push(heap, b)?;

@@ -1,4 +1,4 @@
-//! Keeps the arrays and maps of an edited default the objects that they were.
+//! Keeps the arrays, maps and objects of an edited default the ones that they were.
 //!
 //! The game may hold any of them: `tower.kind = KINDS.arrow`. So each old object takes the contents of its counterpart
 //! in the new value, and takes that one's place. An old object with no counterpart stays as it was.
@@ -6,7 +6,7 @@
 use super::backup::InstanceBackup;
 use super::matching::match_items;
 use super::renewal::Renewals;
-use crate::snake::language::objects::{ObjectSet, is_object, replace_parts};
+use crate::snake::language::objects::{ObjectSet, entries_of, is_object, replace_parts};
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::GlobalVariable;
@@ -20,23 +20,18 @@ pub struct IdentityKeeper<'a, 'instance> {
     renewals: &'a Renewals<'a>,
     backup: &'a mut InstanceBackup<'instance>,
     /// The places of the renewed constants whose contents the game has changed.
-    changed_constants: HashSet<u32>,
+    changed_constants: &'a HashSet<u32>,
     warnings: &'a mut BTreeSet<String>,
 }
 
 impl<'a, 'instance> IdentityKeeper<'a, 'instance> {
-    /// None of the `due` variables has been assigned yet.
     pub fn new(
         vm: &'a Vm,
         renewals: &'a Renewals<'a>,
         backup: &'a mut InstanceBackup<'instance>,
-        due: &[&GlobalVariable],
+        changed_constants: &'a HashSet<u32>,
         warnings: &'a mut BTreeSet<String>,
     ) -> Self {
-        let is_changed = |variable: &&&GlobalVariable| {
-            variable.global.constant && !renewals.is_untouched(backup.instance, variable)
-        };
-        let changed_constants = due.iter().filter(is_changed).map(|variable| variable.index).collect();
         Self { vm, renewals, backup, changed_constants, warnings }
     }
 
@@ -54,14 +49,19 @@ impl<'a, 'instance> IdentityKeeper<'a, 'instance> {
         let borrowed = self.borrowed_objects(before, variable);
         let pairs = self.find_pairs(variable, old, new, &borrowed);
         let mut exchanges = Vec::with_capacity(pairs.len());
+        let mut copies = Vec::new();
         for &(old, new) in &pairs {
-            exchanges.push(self.backup.prepare_exchange(&memory.heap, old, new)?);
+            // An `init` may have put the new object elsewhere too, where it must keep its own fields.
+            let copy =
+                new.as_class_object().map(|object| object.copy(&memory.heap)).transpose()?.map(VmValue::from);
+            copies.extend(copy);
+            exchanges.push(self.backup.prepare_exchange(&memory.heap, old, copy.unwrap_or(new))?);
         }
 
         let old_by_new: HashMap<u64, VmValue> = pairs.iter().map(|(old, new)| (new.bits(), *old)).collect();
         let replacement = |part: VmValue| old_by_new.get(&part.bits()).copied();
         let mut visited = borrowed;
-        for object in visited.add_reachable(memory, new) {
+        for object in visited.add_reachable(memory, new).into_iter().chain(copies) {
             replace_parts(memory, object, replacement);
         }
         instance.set(&memory.heap, variable.index, replacement(new).unwrap_or(new));
@@ -111,12 +111,18 @@ impl<'a, 'instance> IdentityKeeper<'a, 'instance> {
         let memory = &*self.vm.memory;
         let doubtful = self.doubtful_objects(variable);
         let mut paired = ObjectSet::default();
+        // A map knows such a key by its address, so the new one has to stay.
+        for whole in ObjectSet::default().add_reachable(memory, new) {
+            for (key, _) in entries_of(memory, whole) {
+                paired.add(key);
+            }
+        }
         let mut pairs = Vec::new();
         let mut pending = vec![(old, new)];
         while let Some((old, new)) = pending.pop() {
             let is_free =
                 |object| is_object(object) && !borrowed.contains(object) && !paired.contains(object);
-            if old.tag() != new.tag() || old.bits() == new.bits() || !is_free(old) || !is_free(new) {
+            if !are_alike(old, new) || old.bits() == new.bits() || !is_free(old) || !is_free(new) {
                 continue;
             }
             if doubtful.contains(old) {
@@ -139,9 +145,18 @@ impl<'a, 'instance> IdentityKeeper<'a, 'instance> {
                         pending.extend(counterpart.map(|counterpart| (counterpart, value)));
                     }
                 }
+                (View::ClassObject(old), View::ClassObject(new)) => {
+                    pending.extend(old.fields().zip(new.fields()).map(|((_, old), (_, new))| (old, new)));
+                }
                 _ => {}
             }
         }
         pairs
     }
+}
+
+/// Whether one can take the other's contents.
+fn are_alike(old: VmValue, new: VmValue) -> bool {
+    let class_of = |value: VmValue| value.as_class_object().map(|object| (object.shape(), object.home()));
+    old.tag() == new.tag() && class_of(old) == class_of(new)
 }

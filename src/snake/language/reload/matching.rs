@@ -4,7 +4,7 @@
 //! misses the edit. So a position alone is trusted only where nothing was inserted or removed.
 
 use crate::snake::language::defaults::fingerprint;
-use crate::snake::language::objects::{is_object, label_of};
+use crate::snake::language::objects::{entries_of, is_object, label_of};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Array, View, VmValue};
 use foldhash::{HashMap, HashSet};
@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 /// Past this many comparisons in one stretch of changed items, none is matched by likeness.
 const MOST_COMPARISONS: usize = 1 << 14;
 
-/// The pairs of arrays and maps that are the same item before and after the edit.
+/// The pairs of arrays, maps and objects that are the same item before and after the edit.
 pub fn match_items(vm: &Vm, old: Array, new: Array) -> Vec<(VmValue, VmValue)> {
     let old: Vec<_> = old.iter().filter(|item| is_object(*item)).collect();
     let new: Vec<_> = new.iter().filter(|item| is_object(*item)).collect();
@@ -133,13 +133,10 @@ impl ItemMatcher<'_> {
     fn traits_of(&self, item: VmValue) -> HashSet<(Option<u64>, Option<u64>)> {
         let print = |value| fingerprint(self.vm, value);
         match item.view() {
-            View::Map(map) => {
-                map.entries(&self.vm.memory).map(|(key, value)| (print(key), print(value))).collect()
-            }
             View::Array(array) => {
                 (0..).zip(array.iter()).map(|(index, value)| (Some(index), print(value))).collect()
             }
-            _ => HashSet::default(),
+            _ => entries_of(&self.vm.memory, item).map(|(key, value)| (print(key), print(value))).collect(),
         }
     }
 }

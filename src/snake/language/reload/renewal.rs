@@ -1,10 +1,13 @@
 //! Decides which of an instance's variables a reload gives their new defaults.
 
+use super::journal::Journal;
 use crate::snake::bytecode::{Constant, Initial, Literal};
 use crate::snake::language::defaults::Fingerprints;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{DefaultOrigin, GlobalVariable, Instance, ScriptVersion};
 use crate::snake::vm::values::VmValue;
+use foldhash::HashSet;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// What a reload does to one variable.
@@ -18,6 +21,14 @@ enum Renewal {
     /// Something that its default is computed from has been edited. Computing it again gives what a new instance would
     /// have, but only where the variables that it reads are untouched too.
     IfInputsUntouched,
+}
+
+/// The new version's variables that get their defaults in one instance.
+pub struct DueVariables<'a> {
+    /// In the order of their declarations.
+    pub variables: Vec<&'a GlobalVariable>,
+    /// The places of the constants among them whose contents the game has changed.
+    pub changed_constants: HashSet<u32>,
 }
 
 pub struct Renewals<'a> {
@@ -39,11 +50,59 @@ impl<'a> Renewals<'a> {
         Self { vm, old, new, renewals, old_defaults: Fingerprints::new(vm) }
     }
 
-    /// The new version's variables that get their defaults in this instance.
-    pub fn due_in(&self, instance: &Instance) -> Vec<&'a GlobalVariable> {
+    /// The reload has not changed any value yet.
+    pub fn due_in(&self, instance: &Instance) -> DueVariables<'a> {
         let variables = self.new.variables.iter().zip(&self.renewals);
         let due = variables.filter(|(variable, renewal)| self.is_due(instance, variable, **renewal));
-        due.map(|(variable, _)| variable).collect()
+        let variables: Vec<_> = due.map(|(variable, _)| variable).collect();
+        let changed = variables
+            .iter()
+            .filter(|variable| variable.global.constant && !self.is_untouched(instance, variable));
+        DueVariables { changed_constants: changed.map(|variable| variable.index).collect(), variables }
+    }
+
+    /// Converts the values that are kept to the types of their variables. A variable whose value does not fit is due.
+    pub fn enforce_types(
+        &self,
+        instance: &Rc<Instance>,
+        due: &mut DueVariables<'a>,
+        journal: &mut Journal,
+        warnings: &mut BTreeSet<String>,
+    ) {
+        let mut next_due = 0;
+        for variable in &self.new.variables {
+            if due.variables.get(next_due).is_some_and(|other| other.index == variable.index) {
+                next_due += 1;
+                continue;
+            }
+            let value = instance.get(variable.index);
+            let Some(ty) = variable.check.as_ref().filter(|_| !value.is_none()) else { continue };
+            match ty.admit(value) {
+                Some(same) if same.tag() == value.tag() => {}
+                Some(converted) => journal.set_variable(instance, variable.index, converted),
+                None => {
+                    let refusal = ty.refusal(&format!("'{}'", variable.global.name), value);
+                    let line = variable.global.position.line;
+                    warnings.insert(format!("{}:{line}: {refusal}, so it gets its default", variable.file));
+                    due.variables.insert(next_due, variable);
+                    next_due += 1;
+                }
+            }
+        }
+    }
+
+    /// The reload of a module's enum may have noted what a literal default had become. The new literal says that now.
+    pub fn forget_renumbered_defaults(&self, instances: &[Rc<Instance>]) {
+        let has_literal = |variable: &&GlobalVariable| matches!(variable.global.initial, Initial::Literal(_));
+        for variable in
+            self.new.variables.iter().filter(|variable| variable.enumeration.is_some()).filter(has_literal)
+        {
+            for instance in instances {
+                if let Some(DefaultOrigin::Computed(_)) = instance.origin(variable.index) {
+                    instance.set_origin(variable.index, None);
+                }
+            }
+        }
     }
 
     fn is_due(&self, instance: &Instance, variable: &GlobalVariable, renewal: Renewal) -> bool {
@@ -63,7 +122,7 @@ impl<'a> Renewals<'a> {
     }
 
     /// Whether the variable still holds the old version's default. A new one counts as doing so.
-    pub fn is_untouched(&self, instance: &Instance, variable: &GlobalVariable) -> bool {
+    fn is_untouched(&self, instance: &Instance, variable: &GlobalVariable) -> bool {
         let before = self.old.variable(&variable.global.name);
         before.is_none_or(|before| self.old_defaults.holds_default(instance, before))
     }

@@ -1,19 +1,21 @@
-//! Brings edited scalar constants to the old code that tasks are still in.
+//! Brings edited scalar constants to the old code that tasks and closures still run, and has it heed the new types of
+//! variables.
 //!
 //! That code is linked again with the new values. Its instructions are the same in all else, so the tasks' frames can
 //! move straight over.
 
-use crate::runtime::ScriptId;
+use crate::runtime::{ScriptId, Source};
 use crate::snake::driver::refold;
 use crate::snake::language::prepare::PreparedSource;
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::loader::link_script;
+use crate::snake::vm::loader::{LinkPlan, link_by_plan};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{Script, ScriptVersion};
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 /// What each kept version was linked from.
 #[derive(Default)]
@@ -22,22 +24,35 @@ pub struct RelinkableVersions(RefCell<HashMap<ScriptId, Vec<Relinkable>>>);
 struct Relinkable {
     version: Weak<ScriptVersion>,
     source: PreparedSource,
+    file: Arc<Source>,
+    /// See `LinkPlan::checks_stores`.
+    checks_stores: bool,
 }
 
 impl RelinkableVersions {
-    /// The script's newest version has been linked from `source`.
-    pub fn add(&self, script: &Script, mut source: PreparedSource) {
+    /// The script's newest version has been linked from `source`, which is what `file` compiles to.
+    pub fn add(&self, script: &Script, mut source: PreparedSource, file: Arc<Source>) {
         // Linking needs only the register code.
         for function in &mut source.script.script.program.functions {
             function.code = Vec::new();
         }
         let version = Rc::downgrade(&script.current());
-        self.0.borrow_mut().entry(script.id).or_default().push(Relinkable { version, source });
+        self.0.borrow_mut().entry(script.id).or_default().push(Relinkable {
+            version,
+            source,
+            file,
+            checks_stores: false,
+        });
     }
 
     /// Lends what the script's newest version was linked from.
     pub fn with_newest<R>(&self, script: &Script, work: impl FnOnce(&PreparedSource) -> R) -> R {
         work(&self.0.borrow()[&script.id].last().expect("each version is added").source)
+    }
+
+    /// The text of the script's newest version, even if its file is gone.
+    pub fn file_of(&self, script: ScriptId) -> Option<Arc<Source>> {
+        Some(self.0.borrow().get(&script)?.last()?.file.clone())
     }
 
     pub fn forget(&self, script: ScriptId) {
@@ -59,6 +74,9 @@ impl RelinkableVersions {
         let mut by_script = self.0.borrow_mut();
         let kept = by_script.entry(script.id).or_default();
         kept.retain(|old| old.version.strong_count() > 0);
+        for old in kept.iter_mut() {
+            old.heed_types_of(vm, script, &current);
+        }
         for old in kept.iter_mut().filter(|old| old.source.uses_live_constants()) {
             let before = old.source.constants.clone();
             let refolded = refold(&before, &values, |index| old.source.uses_live_constant(index));
@@ -85,9 +103,23 @@ impl RelinkableVersions {
 }
 
 impl Relinkable {
+    fn heed_types_of(&mut self, vm: &Vm, script: &Rc<Script>, newest: &ScriptVersion) {
+        let Some(old) = self.version.upgrade().filter(|_| !self.checks_stores) else { return };
+        let mut typed = newest.variables.iter().filter(|variable| variable.check.is_some());
+        self.checks_stores = typed.any(|variable| {
+            old.variable(&variable.global.name).is_some_and(|before| before.check != variable.check)
+        });
+        // It has been linked before, so only a system with no memory refuses it. The next reload then tries again.
+        self.checks_stores = self.checks_stores && self.relink(vm, script).is_ok();
+    }
+
     fn relink(&mut self, vm: &Vm, script: &Rc<Script>) -> VmResult<()> {
         let Some(old) = self.version.upgrade() else { return Ok(()) };
-        let new = Rc::new(link_script(vm, script, &self.source.script, &old.imports)?);
+        let plan =
+            LinkPlan { checks_stores: self.checks_stores, ..LinkPlan::with_closures(old.closures.clone()) };
+        let new = Rc::new(link_by_plan(vm, script, &self.source.script, &old.imports, plan)?);
+        // Compiled code may have a closure of the old one built in.
+        vm.discard_compiled_code(script);
         self.version = Rc::downgrade(&new);
         // SAFETY: both were linked for this script from the same register code, and those are all the tasks.
         unsafe { script.replace_old_version(&old, new, &vm.tasks.borrow()) };

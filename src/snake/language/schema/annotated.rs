@@ -2,22 +2,39 @@
 
 use super::conform::{conform, literal_as_value};
 use super::samples::{of_declared, of_literal};
+use super::written::WrittenTypes;
 use crate::runtime::{Api, Attribute, Type, Values};
 use crate::snake::bytecode::{Annotation, AnnotationMeaning, Constant, Global, Literal};
-use crate::snake::vm::state::FieldSchema;
+use crate::snake::vm::code::FieldSchema;
 use crate::support::suggestion;
 use bumpalo::Bump;
 use smallvec::SmallVec;
 
 /// `of_default` is `None` if only running the script would tell the default.
-pub fn annotate(api: &Api, global: &Global, of_default: Option<FieldSchema>) -> Result<FieldSchema, String> {
-    let annotations = &global.annotations;
+pub fn annotate(
+    types: WrittenTypes,
+    global: &Global,
+    of_default: Option<FieldSchema>,
+) -> Result<FieldSchema, String> {
+    let (api, annotations) = (types.api, &global.annotations);
     let mut schema = of_default.unwrap_or_else(|| FieldSchema::new(Type::Any));
+    let written = annotations.checked_type();
     match (annotations.declared_type(), annotations.entity) {
+        (Some(_), _) if written.is_some() => return Err("it has a type, so it needs no `@type`".to_owned()),
+        (_, true) if written.as_ref().is_some_and(|ty| ty.basic() != Some("entity")) => {
+            return Err("`@entity` gives it another type than the one that it has".to_owned());
+        }
         (Some(_), true) => return Err("`@entity` and `@type` both give its type".to_owned()),
         (Some(text), false) => declare(&mut schema, parse_type(api, text)?),
         (None, true) => schema = of_declared(Type::Entity),
-        (None, false) => {}
+        (None, false) => {
+            if let Some(enumeration) = annotations.enum_of_default() {
+                types.apply(&mut schema, &enumeration, false);
+            }
+        }
+    }
+    if let Some(written) = &written {
+        types.apply(&mut schema, written, true);
     }
 
     // The members that the others name may be those of the items.
@@ -89,11 +106,13 @@ fn declare(schema: &mut FieldSchema, ty: Type) {
     }
     schema.ty = declared.ty;
     schema.is_declared = true;
+    (schema.written, schema.is_class) = (None, false);
 }
 
 /// A map that has items is no record.
 fn set_items(schema: &mut FieldSchema, mut item: FieldSchema) -> Result<(), String> {
     match schema.ty.name() {
+        _ if schema.is_class => return Err("`@items` is for a list or a map, not for an object".to_owned()),
         "list" => {}
         "map" => schema.key = schema.key.take().or(Some(Type::String)),
         "any" => {
@@ -102,6 +121,9 @@ fn set_items(schema: &mut FieldSchema, mut item: FieldSchema) -> Result<(), Stri
             );
         }
         other => return Err(format!("`@items` is for a list or a map, not for {other}")),
+    }
+    if schema.written.as_ref().is_some_and(|written| written.item.is_some()) && schema.is_declared {
+        return Err("its type says what its items are, so it needs no `@items`".to_owned());
     }
     if let Some(declared) = schema.element.take().filter(|element| element.is_declared) {
         declare(&mut item, declared.ty);

@@ -2,19 +2,20 @@
 //! cannot make a literal of that, since it names things of the engine's.
 
 use super::samples::{of_constant, of_engine_constant, of_list, of_literal, of_map};
+use super::written::WrittenTypes;
 use crate::runtime::{Api, StructType, Type};
 use crate::snake::bytecode::limits::MAX_LITERAL_DEPTH;
 use crate::snake::bytecode::{
-    Atom, Constant, Function, Import, Instruction, Literal, Opcode, Operand, Program,
+    Atom, Constant, Function, Import, Instruction, Literal, Opcode, Operand, Program, ValueType,
 };
 use crate::snake::driver::LiveConstants;
-use crate::snake::vm::state::FieldSchema;
+use crate::snake::vm::code::FieldSchema;
 use foldhash::HashMap;
 
 /// Longer code is not read. Each instruction may copy all that came before it.
 const MOST_INSTRUCTIONS: usize = 512;
 
-/// `None` unless the function only puts data together, or ends by making a struct.
+/// `None` unless the function only puts data together, or ends by making a struct or an object of the script's.
 pub fn of_function(
     api: &Api,
     program: &Program,
@@ -25,8 +26,18 @@ pub fn of_function(
         DefaultReader { api, program, constants, variables: HashMap::default(), stack: Vec::new() };
     reader.result_of(&function.code).or_else(|| {
         let ([.., call, last], false) = (&function.code[..], jumps(function)) else { return None };
-        let ([Operand::Import(import)], Opcode::Ret) = (&call.operands[..], last.opcode) else { return None };
-        api.structure(&program.imports[*import as usize].name).map(|ty| FieldSchema::new(Type::Struct(ty)))
+        match (call.opcode, &call.operands[..], last.opcode) {
+            (_, &[Operand::Import(import)], Opcode::Ret) => api
+                .structure(&program.imports[import as usize].name)
+                .map(|ty| FieldSchema::new(Type::Struct(ty))),
+            (Opcode::Call, &[Operand::Atom(Atom::Function(callee))], Opcode::Ret) => {
+                let class = program.class_named(&program.functions[callee as usize].name)?;
+                let mut schema = FieldSchema::new(Type::Any);
+                WrittenTypes { api, program }.apply(&mut schema, &ValueType::named(&class.name), false);
+                Some(schema)
+            }
+            _ => None,
+        }
     })
 }
 
@@ -48,6 +59,7 @@ impl DefaultReader<'_> {
         for instruction in code.iter().take(MOST_INSTRUCTIONS) {
             let (variable, value) = match (instruction.opcode, &instruction.operands[..]) {
                 (Opcode::Ret, _) => return self.take(Atom::RetVal),
+                (Opcode::Check, _) => continue,
                 (Opcode::Push, &[Operand::Atom(source)]) => {
                     let value = self.take(source)?;
                     self.stack.push(value);

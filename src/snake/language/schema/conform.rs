@@ -4,20 +4,22 @@ use crate::runtime::{MapEntry, Type, Value};
 use crate::snake::bytecode::{Constant, Literal};
 use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::boundary::{export_for_engine, import_value};
+use crate::snake::vm::code::FieldSchema;
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::state::FieldSchema;
 use crate::snake::vm::values::VmValue;
 use bumpalo::Bump;
 
-/// A type that an annotation has given is enforced. One that only the default has is not, and converts no more than is
+/// A type that is written, or that an annotation has given, is enforced. One that only the default has is not, and converts no more than is
 /// plainly meant.
 pub fn conform<'a>(schema: &FieldSchema, value: Value<'a>, arena: &'a Bump) -> Result<Value<'a>, String> {
     let value = match (&schema.ty, value) {
         (Type::Object(_) | Type::Function, Value::Nil) => value,
+        (_, Value::Nil) if schema.takes_null => value,
         (Type::ListOf(_), _) => Type::List.accept(value)?,
         (ty, _) if schema.is_declared => ty.accept_in(value, arena)?,
         // Or a 3 typed into an inspector would turn the script's divisions into whole ones.
         (Type::Float, Value::Int(int)) => Value::Float(int as f64),
+        (ty, Value::String(_)) if schema.enumeration().is_some() => ty.accept(value).unwrap_or(value),
         (ty @ Type::Struct(_), Value::Map(_)) => ty.accept_in(value, arena).unwrap_or(value),
         _ => value,
     };

@@ -2,22 +2,30 @@
 
 use super::annotated::attribute;
 use super::{conform, in_detail};
-use crate::runtime::{ClassInfo, FieldInfo, Result, Schema, Values};
-use crate::snake::bytecode::AnnotationMeaning;
+use crate::runtime::{ClassInfo, FieldInfo, Result, Schema, Type, Values};
+use crate::snake::bytecode::{AnnotationMeaning, Global};
 use crate::snake::language::fields::refusal;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::boundary::export_for_engine;
+use crate::snake::vm::code::FieldSchema;
 use crate::snake::vm::loader::literal_value;
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::state::{FieldSchema, GlobalVariable, Script};
+use crate::snake::vm::state::Script;
 
 /// The listed fields. This runs no code, so a default that would need that shows as nil.
 pub fn describe(vm: &Vm, script: &Script) -> Result<Schema> {
-    let mut describer = Describer { vm, owner: Owner::Shared(script.id), classes: Vec::new() };
+    let mut describer =
+        Describer { vm, owner: Owner::Shared(script.id), classes: Vec::new(), named: Vec::new() };
+    let api = vm.services.api();
     let mut fields = Vec::new();
     for variable in script.current().variables.iter().filter(|variable| variable.global.is_listed()) {
-        fields
-            .push(describer.variable(variable).map_err(|fault| refusal(vm, &variable.global.name, *fault))?);
+        fields.push(describer.declared(&variable.global, &in_detail(&api, variable))?);
+    }
+
+    let mut next = 0;
+    while let Some(&(class, index)) = describer.named.get(next) {
+        describer.classes[index].fields = describer.fields_of(class)?;
+        next += 1;
     }
     Ok(Schema { fields, classes: describer.classes })
 }
@@ -26,13 +34,44 @@ struct Describer<'a> {
     vm: &'a Vm,
     owner: Owner,
     classes: Vec<ClassInfo>,
+    /// Each of the scripts' classes that has been met: its place in the VM's table, and its index in `classes`.
+    named: Vec<(u32, usize)>,
 }
 
 impl Describer<'_> {
-    fn variable(&mut self, variable: &GlobalVariable) -> VmResult<FieldInfo> {
+    /// Those of the bases come first.
+    fn fields_of(&mut self, class: u32) -> Result<Vec<FieldInfo>> {
+        let vm = self.vm;
+        let lineage =
+            vm.classes.lineage_of(&vm.classes.at(class)).map_err(|fault| fault.into_error(&vm.services))?;
+        let fields = lineage.iter().rev().flat_map(|(_, definition)| &definition.fields);
+        let unknown = FieldSchema::new(Type::Any);
+        let listed = fields.filter(|field| field.declaration.is_listed());
+        listed
+            .map(|field| self.declared(&field.declaration, field.schema.as_deref().unwrap_or(&unknown)))
+            .collect()
+    }
+
+    /// The index of a class, whose fields are filled in later.
+    fn index_of(&mut self, class: u32) -> usize {
+        if let Some(&(_, index)) = self.named.iter().find(|(other, _)| *other == class) {
+            return index;
+        }
+        self.named.push((class, self.classes.len()));
+        self.classes
+            .push(ClassInfo { name: self.vm.classes.at(class).key.name.to_string(), fields: Vec::new() });
+        self.classes.len() - 1
+    }
+
+    /// For a top-level variable, or a field of a class.
+    fn declared(&mut self, variable: &Global, schema: &FieldSchema) -> Result<FieldInfo> {
+        self.annotated(variable, schema).map_err(|fault| refusal(self.vm, &variable.name, *fault))
+    }
+
+    fn annotated(&mut self, variable: &Global, schema: &FieldSchema) -> VmResult<FieldInfo> {
         let api = self.vm.services.api();
-        let annotations = &variable.global.annotations;
-        let mut info = self.field(&variable.global.name, &in_detail(&api, variable))?;
+        let annotations = &variable.annotations;
+        let mut info = self.field(&variable.name, schema)?;
         info.range = annotations.range;
         info.tooltip = annotations.tooltip.clone().unwrap_or_default();
         for annotation in &annotations.others {
@@ -53,6 +92,7 @@ impl Describer<'_> {
             range: schema.range,
             tooltip: schema.tooltip.clone(),
             key: schema.key.clone().map(|ty| Box::new(FieldInfo::new("", ty))),
+            class: schema.class.map(|class| self.index_of(class)),
             ..FieldInfo::new(name, schema.ty.clone())
         };
         if let Some(element) = &schema.element {

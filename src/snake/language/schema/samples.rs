@@ -2,7 +2,7 @@
 
 use crate::runtime::{Api, DeclaredValue, Item, Type, Value};
 use crate::snake::bytecode::{Constant, Literal};
-use crate::snake::vm::state::FieldSchema;
+use crate::snake::vm::code::FieldSchema;
 use bumpalo::Bump;
 
 /// The value of one of the engine's constants, enum members or events, with its type.
@@ -113,7 +113,7 @@ pub fn of_declared(ty: Type) -> FieldSchema {
     FieldSchema { is_declared: true, sample: zero_of(&ty), element, ..FieldSchema::new(ty) }
 }
 
-fn zero_of(ty: &Type) -> Literal {
+pub fn zero_of(ty: &Type) -> Literal {
     Literal::Constant(match ty {
         Type::Bool => Constant::Bool(false),
         Type::Int | Type::Int32 | Type::Handle => Constant::Int(0),

@@ -110,9 +110,9 @@ fn import_function(vm: &Vm, owner: Owner, handle: Callable) -> VmResult<VmValue>
     if let Some(token) = vm.services.unwrap_function(handle)
         && let Some(held) = vm.held_function(token)
         && held.instance.owner == owner
-        && held.instance.is_alive()
+        && let Some(function) = held.function()
     {
-        return Ok(held.function);
+        return Ok(function);
     }
 
     vm.services.retain_function(handle).map_err(Error::for_script)?;

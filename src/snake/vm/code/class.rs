@@ -3,7 +3,7 @@
 //! A class may inherit from one in another file, which is reloaded by itself. So a version holds only what its own
 //! text declares, and the layout is put together when it is first needed after any class has changed.
 
-use super::FunctionCell;
+use super::{FieldSchema, FunctionCell};
 use crate::runtime::ScriptId;
 use crate::snake::bytecode::Global;
 use crate::snake::bytecode::limits::MAX_CLASS_DEPTH;
@@ -30,7 +30,7 @@ pub struct ClassKey {
 pub struct ClassDefinition {
     /// The base's place in the table of classes.
     pub base: Option<u32>,
-    pub fields: Vec<FieldDefinition>,
+    pub fields: Vec<Rc<FieldDefinition>>,
     /// The names are constants that live for ever.
     pub methods: Vec<(Str, Rc<FunctionCell>)>,
 }
@@ -38,6 +38,9 @@ pub struct ClassDefinition {
 pub struct FieldDefinition {
     pub slot: FieldSlot,
     pub declaration: Global,
+    /// The file that declares it, unless that is the library's.
+    pub file: Option<Arc<str>>,
+    pub schema: Option<Arc<FieldSchema>>,
     /// The function that computes its default, if one has to.
     pub initializer: Option<Rc<FunctionCell>>,
 }
@@ -52,8 +55,10 @@ pub struct ClassCell {
     definition: RefCell<Option<Rc<ClassDefinition>>>,
     /// `None` from a change to any class until it is next needed.
     layout: Cell<Option<NonNull<ClassLayout>>>,
-    /// The layout before that change, which stays if nothing in it is different.
-    last_layout: Cell<Option<NonNull<ClassLayout>>>,
+    /// Each layout that it has had, the latest last. One is used again if nothing in it is different.
+    layouts: RefCell<Vec<Rc<ClassLayout>>>,
+    /// Whether some of its objects may have another layout than the latest.
+    pub has_outdated_objects: Cell<bool>,
 }
 
 impl ClassCell {
@@ -76,7 +81,6 @@ pub struct Classes {
     ids: RefCell<HashMap<(Option<ScriptId>, Arc<str>), ClassId>>,
     /// A number for each name that some method has, by the name's address.
     selectors: RefCell<HashMap<usize, u32>>,
-    layouts: RefCell<Vec<Rc<ClassLayout>>>,
 }
 
 impl Classes {
@@ -86,8 +90,16 @@ impl Classes {
         let cells = &mut *self.cells.borrow_mut();
         let index = *self.indices.borrow_mut().entry(key).or_insert_with_key(|key| {
             let (key, index) = (key.clone(), cells.len() as u32);
-            let (definition, layout, last_layout) = Default::default();
-            cells.push(Rc::new(ClassCell { key, id, index, definition, layout, last_layout }));
+            let (definition, layout, layouts, has_outdated_objects) = Default::default();
+            cells.push(Rc::new(ClassCell {
+                key,
+                id,
+                index,
+                definition,
+                layout,
+                layouts,
+                has_outdated_objects,
+            }));
             index
         });
         cells[index as usize].clone()
@@ -102,6 +114,22 @@ impl Classes {
 
     pub fn at(&self, index: u32) -> Rc<ClassCell> {
         self.cells.borrow()[index as usize].clone()
+    }
+
+    pub fn find(&self, key: &ClassKey) -> Option<Rc<ClassCell>> {
+        self.indices.borrow().get(key).map(|&index| self.at(index))
+    }
+
+    /// The classes that may have objects.
+    pub fn in_use(&self) -> Vec<Rc<ClassCell>> {
+        self.cells.borrow().iter().filter(|cell| !cell.layouts.borrow().is_empty()).cloned().collect()
+    }
+
+    /// The newest definition of a field of the class at this place, or of one of its bases.
+    pub fn field_of(&self, class: u32, name: &str) -> Option<Rc<FieldDefinition>> {
+        let lineage = self.lineage_of(&self.at(class)).ok()?;
+        let mut fields = lineage.iter().flat_map(|(_, definition)| &definition.fields);
+        fields.find(|field| field.declaration.name == name).cloned()
     }
 
     /// Gives classes new definitions. Their objects, and those of their subclasses, keep the layouts that they have.
@@ -129,17 +157,21 @@ impl Classes {
         }
 
         let mut layout = self.new_layout(&self.lineage_of(cell)?)?;
-        // SAFETY: the VM keeps every layout.
-        let last = cell.last_layout.get().map(|last| unsafe { last.as_ref() });
-        layout.shape = last.map_or(0, |last| last.shape);
-        if last != Some(&layout) {
+        let layouts = &mut *cell.layouts.borrow_mut();
+        let same = layouts.iter().rposition(|earlier| {
+            layout.shape = earlier.shape;
+            **earlier == layout
+        });
+        if same != layouts.len().checked_sub(1) {
+            cell.has_outdated_objects.set(true);
+        }
+        let layout = same.map(|position| layouts.remove(position)).unwrap_or_else(|| {
             layout.shape =
                 memory.shapes.add_for_class(layout.fields.iter().map(|field| field.name).collect());
-            let layout = Rc::new(layout);
-            cell.last_layout.set(Some(NonNull::from(&*layout)));
-            self.layouts.borrow_mut().push(layout);
-        }
-        cell.layout.set(cell.last_layout.get());
+            Rc::new(layout)
+        });
+        cell.layout.set(Some(NonNull::from(&*layout)));
+        layouts.push(layout);
         Ok(cell.known_layout().expect("it has just been set"))
     }
 
@@ -167,7 +199,7 @@ impl Classes {
         let mut methods = Vec::new();
         for (_, definition) in lineage.iter().rev() {
             let inherited = fields.len();
-            for FieldDefinition { slot, .. } in &definition.fields {
+            for slot in definition.fields.iter().map(|field| &field.slot) {
                 if fields[..inherited].iter().any(|other| other.name.equals(slot.name)) {
                     fail!(
                         "{} and one of its bases both have the field '{}'",

@@ -113,6 +113,11 @@ impl VmFunction {
         self.cell.current().is_some()
     }
 
+    /// Whether its values go on running it after a reload that has no such function. A script has no name for it.
+    pub fn outlasts_its_version(&self) -> bool {
+        self.cell.is_closure() || generated::is_wrapper(&self.name) || self.file.is_none()
+    }
+
     /// Makes this the version that calls by its name reach.
     ///
     /// # Safety
@@ -237,7 +242,7 @@ impl RunCounter {
 /// What a function value points to. It lasts as long as its script, and a reload gives it the new code.
 pub struct FunctionCell {
     pub name: Arc<str>,
-    /// That of every version.
+    /// That of every version, but that a closure's newer code may capture nothing, and so be `Plain`.
     pub kind: FunctionKind,
     function: Cell<Option<NonNull<VmFunction>>>,
 }
@@ -245,6 +250,11 @@ pub struct FunctionCell {
 impl FunctionCell {
     pub fn new(name: Arc<str>, kind: FunctionKind) -> FunctionCell {
         FunctionCell { name, kind, function: Cell::new(None) }
+    }
+
+    /// Whether it is written inside another function, whether or not it captures anything.
+    pub fn is_closure(&self) -> bool {
+        matches!(self.kind, FunctionKind::Closure(_)) || generated::parent_of(&self.name).is_some()
     }
 
     /// What messages call it.

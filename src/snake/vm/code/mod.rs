@@ -5,6 +5,7 @@
 
 mod call_target;
 mod class;
+mod field_schema;
 mod function;
 mod host_import;
 mod instruction;
@@ -15,6 +16,7 @@ mod shared;
 
 pub use call_target::CallTarget;
 pub use class::{ClassCell, ClassDefinition, ClassKey, Classes, FieldDefinition};
+pub use field_schema::FieldSchema;
 pub use function::{FunctionCell, Module, RunCounter, VmFunction};
 pub use host_import::{Accessors, CHECKED, HostImport, MAX_DIRECT_ARGUMENTS, direct_tag};
 pub use instruction::{CachedMember, Receiver, VmInstruction, flag};

@@ -18,7 +18,7 @@ pub struct SharedVariable {
     pub storage: Rc<ModuleStorage>,
     pub index: u32,
     pub name: String,
-    /// Whether the code is another file's, whose compiler has left the variable's type to the VM.
+    /// Whether the VM checks the variable's type, since the code is another file's or was compiled with another.
     pub is_imported: bool,
 }
 

@@ -209,7 +209,7 @@ pub unsafe fn run_calls(vm: &Vm, list: &CallList) -> Result<(), Error> {
 /// The script's function that the call's token stands for. If a reload has removed it, its listeners end.
 #[inline(always)]
 fn listener_of<'a>(vm: &Vm, script: &Script, call: &ListedCall) -> Option<CallTarget<'a>> {
-    let held = vm.functions.borrow().get(call.function as usize).map(|held| held.function);
+    let held = vm.functions.borrow().get(call.function as usize).and_then(|held| held.function());
     let target = held.and_then(CallTarget::try_of);
     let target = target.filter(|target| script.owns(target.function) || !target.function.needs_instance);
     if target.is_none() {

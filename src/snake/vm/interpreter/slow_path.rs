@@ -189,6 +189,10 @@ impl SlowPath<'_, '_> {
             IrOp::GetCapture(index) => {
                 operand(0).as_closure().expect("the call has passed it").capture(index as usize)
             }
+            IrOp::SetCheckedGlobal(place) => {
+                vm.set_checked_variable(owner, place, operand(0))?;
+                VmValue::NULL
+            }
             IrOp::GetShared(variable) => vm.shared_value(&tables().shared[variable as usize])?,
             IrOp::SetShared(variable) => {
                 vm.set_shared_value(&tables().shared[variable as usize], operand(0))?;

@@ -1,12 +1,14 @@
 //! Turns a program's classes into definitions.
 
-use super::link::ProgramLinker;
+use super::link::{PreparedScript, ProgramLinker};
 use super::literals::{constant_value, literal_value};
-use crate::snake::bytecode::{Class, Global, Initial, Literal, ValueType};
+use crate::snake::bytecode::{Global, Initial, Literal, ValueType};
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::code::{ClassCell, ClassDefinition, ClassKey, FieldDefinition};
-use crate::snake::vm::values::{FieldSlot, Str, VmValue};
+use crate::snake::vm::code::{ClassCell, ClassDefinition, ClassKey, FieldDefinition, FieldSchema};
+use crate::snake::vm::state::DefaultDefinition;
+use crate::snake::vm::values::{ComputedDefault, FieldSlot, Str, VmValue};
 use std::rc::Rc;
+use std::sync::Arc;
 
 impl ProgramLinker<'_> {
     /// That of a class of the program, or of a module that it imports.
@@ -25,9 +27,20 @@ impl ProgramLinker<'_> {
         })
     }
 
-    pub(super) fn definition_of(&self, class: &Class) -> VmResult<(Rc<ClassCell>, Rc<ClassDefinition>)> {
+    /// That of the program's class with this index. `prepared` is `None` for the prelude.
+    pub(super) fn definition_of(
+        &self,
+        index: usize,
+        prepared: Option<&PreparedScript>,
+    ) -> VmResult<(Rc<ClassCell>, Rc<ClassDefinition>)> {
+        let class = &self.program.classes[index];
         let base = class.base.as_deref().and_then(ValueType::parse).map(|base| self.class_cell(&base).index);
-        let fields = class.fields.iter().map(|field| self.field(field)).collect::<VmResult<_>>()?;
+        let mut fields = Vec::with_capacity(class.fields.len());
+        for (position, field) in class.fields.iter().enumerate() {
+            let default = prepared.map(|prepared| &prepared.definitions.defaults.fields[index][position]);
+            let schema = prepared.and_then(|prepared| prepared.schemas.fields[index][position].as_ref());
+            fields.push(Rc::new(self.field(field, default, schema)?));
+        }
         let mut methods = Vec::with_capacity(class.methods.len());
         for (name, function) in &class.methods {
             methods.push((self.lasting_string(name)?, self.functions[*function as usize].clone()));
@@ -38,7 +51,12 @@ impl ProgramLinker<'_> {
         ))
     }
 
-    fn field(&self, field: &Global) -> VmResult<FieldDefinition> {
+    fn field(
+        &self,
+        field: &Global,
+        default: Option<&DefaultDefinition>,
+        schema: Option<&Arc<FieldSchema>>,
+    ) -> VmResult<FieldDefinition> {
         let memory = &*self.vm.memory;
         let (start, initializer) = match &field.initial {
             Initial::Computed(function) => (VmValue::NULL, Some(self.functions[*function as usize].clone())),
@@ -53,8 +71,31 @@ impl ProgramLinker<'_> {
         };
 
         let ty = field.annotations.checked_type().map(|ty| self.type_check(&ty)).transpose()?;
-        let slot = FieldSlot { name: self.lasting_string(&field.name)?, ty, start };
-        Ok(FieldDefinition { slot, declaration: field.clone(), initializer })
+        let slot = FieldSlot {
+            name: self.lasting_string(&field.name)?,
+            ty,
+            start,
+            computed: initializer
+                .is_some()
+                .then(|| default.map(|default| self.computed(default)).unwrap_or_default()),
+            enumeration: self.enum_use(field),
+        };
+        Ok(FieldDefinition {
+            slot,
+            declaration: field.clone(),
+            file: (!self.is_prelude).then(|| self.program.files[field.file as usize].as_str().into()),
+            schema: schema.map(|schema| self.linked_schema(schema)),
+            initializer,
+        })
+    }
+
+    fn computed(&self, default: &DefaultDefinition) -> ComputedDefault {
+        let uses_only_constants =
+            default.inputs.iter().all(|&input| self.program.globals[input as usize].constant);
+        ComputedDefault {
+            hash: default.full_hash,
+            is_repeatable: uses_only_constants && !default.asks_the_game,
+        }
     }
 
     /// A constant that is never let go, since an object may outlive every version of its class's code.

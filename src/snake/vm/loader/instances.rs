@@ -34,6 +34,7 @@ fn uses_instance(instruction: &IrInstruction<VmValue>) -> bool {
     match instruction.op {
         IrOp::GetGlobal(_)
         | IrOp::SetGlobal(_)
+        | IrOp::SetCheckedGlobal(_)
         | IrOp::BindFunction
         | IrOp::NewClosure
         | IrOp::NewObject(_) => true,

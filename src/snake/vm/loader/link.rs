@@ -11,15 +11,17 @@ use crate::snake::names::GENERATED_MARK;
 use crate::snake::optimizer::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, StoreRoot};
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::boundary::{EngineValue, import_value};
-use crate::snake::vm::code::{FunctionCell, HostImport, Module, SharedVariable, VmFunction};
+use crate::snake::vm::code::{FieldSchema, FunctionCell, HostImport, Module, SharedVariable, VmFunction};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{
-    CellKey, DefaultDefinition, FieldSchema, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion,
+    CellKey, ClosureOutline, DefaultDefinition, GlobalVariable, LinkedClosure, SELF_VARIABLE, Script,
+    ScriptVersion,
 };
 use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue, tag};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -47,11 +49,43 @@ pub struct PreparedScript {
     pub hosts: Vec<Arc<HostImport>>,
     /// One for each of the program's.
     pub host_constants: Vec<HostConstant>,
-    /// One of each for each top-level variable.
-    pub definitions: Vec<DefaultDefinition>,
-    pub schemas: Vec<Option<Arc<FieldSchema>>>,
-    /// See `ScriptVersion::constants`.
-    pub constants: Vec<(String, Constant)>,
+    pub definitions: Definitions,
+    pub schemas: ForEachVariable<Option<Arc<FieldSchema>>>,
+}
+
+/// One item for each of a program's top-level variables, and for each field of each of its classes.
+pub struct ForEachVariable<T> {
+    pub globals: Vec<T>,
+    pub fields: Vec<Vec<T>>,
+}
+
+/// What a reload compares two versions by.
+pub struct Definitions {
+    pub defaults: ForEachVariable<DefaultDefinition>,
+    pub closures: Vec<Arc<ClosureOutline>>,
+}
+
+/// How a version is linked.
+pub struct LinkPlan {
+    pub closures: Vec<LinkedClosure>,
+    /// Whether the VM checks what the code stores in top-level variables, since their types are not those that it was
+    /// compiled with.
+    pub checks_stores: bool,
+    /// Whether the program's classes only stand for the script's, as a console's do.
+    pub borrows_classes: bool,
+}
+
+impl LinkPlan {
+    /// One in which no earlier closure gets the code.
+    pub fn new(script: &Script, prepared: &PreparedScript) -> Self {
+        let generation = script.new_generation();
+        let outlines = prepared.definitions.closures.iter();
+        Self::with_closures(outlines.map(|outline| LinkedClosure::new(outline, generation)).collect())
+    }
+
+    pub fn with_closures(closures: Vec<LinkedClosure>) -> Self {
+        Self { closures, checks_stores: false, borrows_classes: false }
+    }
 }
 
 /// `imports` has the script that each of the program's imports stands for. Those have been made modules.
@@ -61,9 +95,20 @@ pub fn link_script(
     prepared: &PreparedScript,
     imports: &[(String, ScriptId)],
 ) -> VmResult<ScriptVersion> {
+    link_by_plan(vm, script, prepared, imports, LinkPlan::new(script, prepared))
+}
+
+/// The same, for a script that has had code before.
+pub fn link_by_plan(
+    vm: &Vm,
+    script: &Script,
+    prepared: &PreparedScript,
+    imports: &[(String, ScriptId)],
+    plan: LinkPlan,
+) -> VmResult<ScriptVersion> {
     let program = &prepared.script.program;
     let places = script.places_of(program.globals.iter().map(|global| global.name.as_str()));
-    let target = LinkTarget { vm, script, imports, places: &places, is_of_module: false };
+    let target = LinkTarget { vm, script, imports, places: &places, plan: &plan, is_of_module: false };
     let module = target.link(prepared)?;
     let as_module = match script.is_module() {
         true => OnceCell::from(LinkTarget { is_of_module: true, ..target }.link(prepared)?),
@@ -86,8 +131,9 @@ pub fn link_script(
             file: program.files[global.file as usize].as_str().into(),
             index: places[position],
             check: global.annotations.checked_type().map(|ty| types.type_check(&ty)).transpose()?,
-            definition: prepared.definitions[position].clone(),
-            schema: prepared.schemas[position].clone(),
+            enumeration: types.enum_use(global),
+            definition: prepared.definitions.defaults.globals[position].clone(),
+            schema: prepared.schemas.globals[position].as_ref().map(|schema| types.linked_schema(schema)),
         });
     }
 
@@ -100,7 +146,7 @@ pub fn link_script(
         by_name,
         methods,
         priority: program.priority.unwrap_or(0),
-        constants: prepared.constants.clone(),
+        closures: plan.closures,
     })
 }
 
@@ -112,7 +158,9 @@ pub fn link_as_module(
     version: &ScriptVersion,
 ) -> VmResult<Rc<Module>> {
     let places: Vec<_> = version.variables.iter().map(|variable| variable.index).collect();
-    LinkTarget { vm, script, imports: &version.imports, places: &places, is_of_module: true }.link(prepared)
+    let plan = &LinkPlan::with_closures(version.closures.clone());
+    LinkTarget { vm, script, imports: &version.imports, places: &places, plan, is_of_module: true }
+        .link(prepared)
 }
 
 /// What one form of a script's code is linked for.
@@ -123,6 +171,7 @@ pub(super) struct LinkTarget<'a> {
     imports: &'a [(String, ScriptId)],
     /// The place in an instance of each of the script's top-level variables.
     places: &'a [u32],
+    plan: &'a LinkPlan,
     pub is_of_module: bool,
 }
 
@@ -145,12 +194,23 @@ impl<'a> LinkTarget<'a> {
             builder.add_host_constant(constant)?;
         }
 
-        builder.add_program(&prepared.script, false)?;
+        builder.add_program(&prepared.script, Some(prepared))?;
         let own_functions = builder.functions.len();
         if let Some(prelude) = &prepared.prelude {
-            builder.add_program(prelude, true)?;
+            builder.add_program(prelude, None)?;
         }
-        Ok(builder.finish(own_functions))
+        let prelude = own_functions..builder.functions.len();
+        for closure in &self.plan.closures {
+            for key in &closure.adopted {
+                builder.add_copy_of_closure(&closure.outline, key);
+            }
+        }
+        Ok(builder.finish(prelude))
+    }
+
+    /// The cell that a closure's key stands for in this form of the code.
+    fn closure_cell(self, key: &CellKey) -> Rc<FunctionCell> {
+        self.script.cell(CellKey { is_of_module: self.is_of_module, ..key.clone() })
     }
 
     fn linker_of(self, program: &'a Program, is_prelude: bool) -> ProgramLinker<'a> {
@@ -229,7 +289,13 @@ impl ProgramLinker<'_> {
         let kind = function.form.kind;
         let captures =
             if let FunctionKind::Closure(_) = kind { function.given_locals().to_vec() } else { Vec::new() };
-        self.script.cell(CellKey { name: name.into(), kind, captures, is_of_module: self.is_of_module })
+        self.script.cell(CellKey {
+            name: name.into(),
+            kind,
+            captures,
+            generation: 0,
+            is_of_module: self.is_of_module,
+        })
     }
 
     /// Whether the code runs in an instance of its script, which then has its variables and what it makes.
@@ -252,7 +318,7 @@ impl ProgramLinker<'_> {
                 storage: self.script.storage.clone(),
                 index: self.places[global as usize],
                 name,
-                is_imported: false,
+                is_imported: self.plan.checks_stores,
             };
         };
 
@@ -272,11 +338,11 @@ impl ProgramLinker<'_> {
 }
 
 impl<'a> ModuleBuilder<'a> {
-    /// The functions after the first `own_functions` are the prelude's.
-    fn finish(self, own_functions: usize) -> Rc<Module> {
+    /// `prelude` is where the prelude's functions are among all.
+    fn finish(self, prelude: Range<usize>) -> Rc<Module> {
         let mut needs_instance =
             functions_that_need_one(&Vec::from_iter(self.functions.iter().map(|function| &function.ir)));
-        needs_instance[if self.target.is_of_module { 0 } else { own_functions }..].fill(false);
+        needs_instance[if self.target.is_of_module { 0..self.functions.len() } else { prelude }].fill(false);
 
         let finish = |(LinkedFunction { cell, file, position, ir }, needs_instance)| {
             // SAFETY: the function goes into this module, for which its code has been linked.
@@ -314,19 +380,41 @@ impl<'a> ModuleBuilder<'a> {
         reads_it.then(|| self.getters[&property.bits()])
     }
 
+    /// Adds a closure's code again, for values that have its captures where `key` says.
+    fn add_copy_of_closure(&mut self, outline: &ClosureOutline, key: &CellKey) {
+        let LinkedFunction { file, position, ir, .. } = &self.functions[outline.function];
+        let mut ir = ir.clone();
+        if ir.form.kind != FunctionKind::Plain {
+            ir.form.kind = key.kind;
+        }
+        for instruction in &mut ir.instructions {
+            if let IrOp::GetCapture(index) = &mut instruction.op {
+                let name = &outline.captures[*index as usize];
+                *index = key.captures.iter().position(|other| other == name).expect("it has each") as u32;
+            }
+        }
+        let cell = self.target.closure_cell(key);
+        self.functions.push(LinkedFunction { cell, file: file.clone(), position: *position, ir });
+    }
+
+    /// `prepared` is `None` for the prelude.
     fn add_program(
         &mut self,
         OptimizedProgram { program, functions }: &'a OptimizedProgram,
-        is_prelude: bool,
+        prepared: Option<&PreparedScript>,
     ) -> VmResult<()> {
+        let (is_prelude, plan) = (prepared.is_none(), self.target.plan);
         let mut linker = self.target.linker_of(program, is_prelude);
         linker.first_function = self.functions.len() as u32;
         linker.functions = program.functions.iter().map(|function| linker.cell_of(function)).collect();
+        for closure in plan.closures.iter().filter(|_| !is_prelude) {
+            linker.functions[closure.outline.function] = self.target.closure_cell(&closure.key);
+        }
         for constant in &program.constants {
             linker.constants.push(constant_value(constant, |text| self.module.hold_string(text))?);
         }
-        for class in &program.classes {
-            self.module.classes.push(linker.definition_of(class)?);
+        for class in (0..program.classes.len()).filter(|_| is_prelude || !plan.borrows_classes) {
+            self.module.classes.push(linker.definition_of(class, prepared)?);
         }
 
         let files: Vec<Arc<str>> = program.files.iter().map(|file| file.as_str().into()).collect();
@@ -395,6 +483,9 @@ impl<'a> ModuleBuilder<'a> {
             IrOp::GetGlobal(global) | IrOp::SetGlobal(global) => {
                 match (self.place_of(linker, global)?, ir.op) {
                     (StoreRoot::Global(place), IrOp::GetGlobal(_)) => IrOp::GetGlobal(place),
+                    (StoreRoot::Global(place), _) if linker.plan.checks_stores => {
+                        IrOp::SetCheckedGlobal(place)
+                    }
                     (StoreRoot::Global(place), _) => IrOp::SetGlobal(place),
                     (StoreRoot::Shared(entry), IrOp::GetGlobal(_)) => IrOp::GetShared(entry),
                     (StoreRoot::Shared(entry), _) => IrOp::SetShared(entry),

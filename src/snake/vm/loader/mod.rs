@@ -6,5 +6,8 @@ mod link;
 mod literals;
 mod types;
 
-pub use link::{HostConstant, OptimizedProgram, PreparedScript, link_as_module, link_script};
+pub use link::{
+    Definitions, ForEachVariable, HostConstant, LinkPlan, OptimizedProgram, PreparedScript, link_as_module,
+    link_by_plan, link_script,
+};
 pub use literals::literal_value;

@@ -1,10 +1,12 @@
 //! Binds the types that a program names to its classes and enums, its modules', and the engine's.
 
 use super::link::ProgramLinker;
-use crate::runtime::Item;
-use crate::snake::bytecode::ValueType;
+use crate::runtime::{Enum, Item};
+use crate::snake::bytecode::{Global, ValueType};
 use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::values::{Refinement, Tags, TypeCheck, tag};
+use crate::snake::vm::code::FieldSchema;
+use crate::snake::vm::values::{EnumUse, Refinement, Tags, TypeCheck, tag};
+use std::sync::Arc;
 
 fn tags_of(basic: &str) -> Tags {
     match basic {
@@ -23,6 +25,37 @@ impl ProgramLinker<'_> {
         // A variable with no value has to hold something, and an enum's holds a member.
         let takes_null = ty.is_nullable || (ty.zero().is_none() && tags != tag::INT);
         Ok(TypeCheck { tags, refinement, takes_null, name: ty.short_name().into() })
+    }
+
+    /// `None` unless the variable or the field is known to hold the members of a script's enum, or arrays of them.
+    pub(super) fn enum_use(&self, variable: &Global) -> Option<EnumUse> {
+        let annotations = &variable.annotations;
+        let mut ty = annotations.checked_type().or_else(|| annotations.enum_of_default())?;
+        let mut depth = 0;
+        while let Some(item) = ty.item {
+            ty = *item;
+            depth += 1;
+        }
+        let declared = self.program.enums.iter().find(|declared| declared.name == ty.qualified_name())?;
+        Some(EnumUse {
+            script: ty.module.as_ref().map_or(self.script.id, |path| self.imported(path).id),
+            enumeration: Arc::new(Enum { name: ty.name, members: declared.members.clone(), is_flags: false }),
+            depth,
+        })
+    }
+
+    /// The schema with its class found, or that of its items.
+    pub(super) fn linked_schema(&self, schema: &Arc<FieldSchema>) -> Arc<FieldSchema> {
+        if schema.written.is_none() {
+            return schema.clone();
+        }
+        let mut linked = FieldSchema::clone(schema);
+        let mut next = Some(&mut linked);
+        while let Some(part) = next {
+            part.class = part.written.as_ref().filter(|_| part.is_class).map(|ty| self.class_cell(ty).index);
+            next = part.element.as_deref_mut();
+        }
+        Arc::new(linked)
     }
 
     fn declared_type(&self, ty: &ValueType) -> VmResult<(Tags, Refinement)> {

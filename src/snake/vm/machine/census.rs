@@ -28,6 +28,8 @@ pub enum HoldingRoot {
     Variable(u32),
     /// A task between two slices.
     Task(LanguageToken),
+    /// The closures that the engine, another script or a listener holds.
+    Closures,
     /// Code that is running: its frames, or the old values that a reload keeps.
     Running,
     /// The allocation that does not fit.
@@ -57,7 +59,7 @@ impl Holding {
     fn group(&self) -> Group {
         match (self.owner, self.root) {
             (Owner::Attached(_), _) => Group::Instances,
-            (Owner::Shared(_), HoldingRoot::Variable(_)) => Group::SharedVariables,
+            (Owner::Shared(_), HoldingRoot::Variable(_) | HoldingRoot::Closures) => Group::SharedVariables,
             (Owner::Shared(_), _) => Group::UnownedTasks,
         }
     }
@@ -71,7 +73,7 @@ impl Holding {
     }
 
     fn is_permanent(&self) -> bool {
-        matches!(self.root, HoldingRoot::Variable(_) | HoldingRoot::Task(_))
+        matches!(self.root, HoldingRoot::Variable(_) | HoldingRoot::Task(_) | HoldingRoot::Closures)
     }
 }
 
@@ -87,9 +89,9 @@ pub struct Suspect {
 pub struct RetainedMemory {
     /// Whether it is spread over the group's members. If not, the one that has `largest` holds it.
     pub is_spread: bool,
-    /// The largest holding in the variable that holds the most, or in tasks if they do.
+    /// The largest holding in the variable that holds the most, or in tasks and closures if they do.
     pub largest: Holding,
-    /// The bytes in that variable or in tasks, over all the members that are blamed.
+    /// The bytes in that variable or in those, over all the members that are blamed.
     pub bytes: usize,
 }
 
@@ -240,6 +242,11 @@ impl Vm {
             if task.can_resume() && is_wanted(&task.instance) {
                 let bytes = task.bytes() + heap.weigh(task.stack.used().iter().map(Cell::get));
                 add(&task.instance, HoldingRoot::Task(token as LanguageToken), bytes);
+            }
+        }
+        for held in self.functions.borrow().values() {
+            if is_wanted(&held.instance) {
+                add(&held.instance, HoldingRoot::Closures, heap.weigh(held.function()));
             }
         }
     }

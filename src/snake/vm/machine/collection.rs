@@ -1,6 +1,6 @@
 //! The VM's side of garbage collection: its roots, and the places where the collector works.
 
-use super::Vm;
+use super::{HeldFunction, Vm};
 use crate::runtime::Callable;
 use crate::snake::vm::base::{Owner, VmResult};
 use crate::snake::vm::values::{Heap, Roots, VmValue};
@@ -194,9 +194,7 @@ impl Roots for Vm {
             stack.mark(heap);
         }
         heap.mark_all(self.kept_values.borrow().iter().map(Cell::get));
-        // The function of an instance that is gone is never called again.
-        let functions = self.functions.borrow();
-        heap.mark_all(functions.values().filter(|held| held.instance.is_alive()).map(|held| held.function));
+        heap.mark_all(self.functions.borrow().values().filter_map(HeldFunction::function));
         self.memory.forget_bookmark();
     }
 }

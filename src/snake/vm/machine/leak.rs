@@ -34,7 +34,9 @@ impl Vm {
         // A reload that fails must leave every value as it was.
         let is_reloading =
             |instance: &Rc<Instance>| instance.is_reloading() && instance.script.id == suspect.script;
-        if self.instances.get(requester).iter().chain(&instances).any(is_reloading) {
+        if self.leaks.forbids_evictions.get()
+            || self.instances.get(requester).iter().chain(&instances).any(is_reloading)
+        {
             return Err(error.into());
         }
         if includes_requester {
@@ -127,7 +129,13 @@ impl Vm {
             }
             _ => None,
         };
-        let holder = name.map_or_else(|| "tasks hold".into(), |name| format!("the variable '{name}' holds"));
+        let holder = match name {
+            Some(name) => format!("the variable '{name}' holds"),
+            None if retained.largest.root == HoldingRoot::Closures => {
+                "closures that it has given out hold".into()
+            }
+            None => "tasks hold".into(),
+        };
         let mut error = self.services.memory_error();
         error.message += &format!(", and {holder} {} of them", retained.bytes);
         if count > 1 {

@@ -16,6 +16,8 @@ const MOST_EVICTIONS: usize = 4;
 pub(super) struct LeakHistory {
     /// The last holder that only failed and kept its memory, and `Heap::allocated` at the time.
     pub spared: Cell<Option<(ScriptId, u64)>>,
+    /// See `Vm::without_evictions`.
+    pub forbids_evictions: Cell<bool>,
     /// Whether a holder has let go of memory since the last full collection.
     has_garbage: Cell<bool>,
     /// What each group held when the heap last had room.
@@ -99,6 +101,13 @@ impl Vm {
     pub fn release_memory(&self, instance: &Instance) {
         instance.empty(&self.memory.heap);
         self.leaks.has_garbage.set(true);
+    }
+
+    /// Runs work that may yet be undone. If that fills the heap it fails, and nobody else loses their memory.
+    pub fn without_evictions<R>(&self, work: impl FnOnce() -> R) -> R {
+        let before = self.leaks.forbids_evictions.replace(true);
+        scopeguard::defer! { self.leaks.forbids_evictions.set(before); }
+        work()
     }
 
     /// Frees what holders have let go of, so that the stall falls in the frame of the fault.

@@ -30,10 +30,10 @@ pub use tier::{Tier, TierMode};
 
 use crate::runtime::{Api, ControlBlock, Entity, Error, LanguageToken, NewTask, Services};
 use crate::snake::names::{GENERATED_MARK, generated};
-use crate::snake::vm::base::VmResult;
+use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::code::{Accessors, CallTarget, Classes};
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
-use crate::snake::vm::values::{Heap, Memory, VmValue};
+use crate::snake::vm::values::{Heap, Memory, VmValue, tag};
 use crate::support::tokens::CountedTokens;
 use bumpalo::Bump;
 use slab::Slab;
@@ -60,9 +60,8 @@ pub struct Vm {
     pub hidden_argument: Cell<VmValue>,
     /// By their tokens.
     pub tasks: RefCell<Slab<Rc<Task>>>,
-    /// The function values that the runtime holds, by their tokens. A key is the address of the instance and the
-    /// function's identity, both of which the entry keeps alive.
-    pub functions: RefCell<CountedTokens<(usize, [u64; 2]), HeldFunction>>,
+    /// The function values that the runtime holds, by their tokens.
+    pub functions: RefCell<CountedTokens<HeldKey, HeldFunction>>,
     /// The runs that are under way, outermost first.
     running: RefCell<Vec<activation::RunningStack>>,
     /// What Rust code keeps across a call out of the script; see `Vm::keep_values`.
@@ -89,7 +88,22 @@ pub struct Vm {
 #[derive(Clone)]
 pub struct HeldFunction {
     pub instance: Rc<Instance>,
-    pub function: VmValue,
+    function: VmValue,
+    /// For a closure, its instance's when it was given out.
+    epoch: Option<u32>,
+}
+
+/// The address of the instance, the epoch, and the function's identity. The entry keeps alive what those stand for.
+type HeldKey = (usize, Option<u32>, [u64; 2]);
+
+impl HeldFunction {
+    /// `None` if its instance is gone, or if it is a closure and that has lost its memory.
+    #[inline(always)]
+    pub fn function(&self) -> Option<VmValue> {
+        let is_kept =
+            self.instance.is_alive() && self.epoch.is_none_or(|epoch| epoch == self.instance.epoch());
+        is_kept.then_some(self.function)
+    }
 }
 
 impl Vm {
@@ -135,6 +149,22 @@ impl Vm {
         }
     }
 
+    /// Stores into a top-level variable for code that may not know its type: a console's, or that of an old version.
+    pub fn set_checked_variable(&self, owner: Owner, place: u32, mut value: VmValue) -> VmResult<()> {
+        let instance = self.instances.get(owner).expect("a running instance exists");
+        let version = instance.script.current();
+        if let Some(variable) = version.variables.iter().find(|variable| variable.index == place)
+            && let Some(ty) = &variable.check
+        {
+            let Some(admitted) = ty.admit(value) else {
+                fail!("{}", ty.refusal(&format!("'{}'", variable.global.name), value))
+            };
+            value = admitted;
+        }
+        instance.set(&self.memory.heap, place, value);
+        Ok(())
+    }
+
     pub fn new_task(
         &self,
         instance: Rc<Instance>,
@@ -176,9 +206,10 @@ impl Vm {
     /// The token for a function value of this instance, with one more hold on it.
     pub fn hold_function(&self, instance: Rc<Instance>, function: VmValue) -> LanguageToken {
         let mut functions = self.functions.borrow_mut();
-        let key = (Rc::as_ptr(&instance) as usize, function.function_identity());
+        let epoch = function.is(tag::CLOSURE).then(|| instance.epoch());
+        let key = (Rc::as_ptr(&instance) as usize, epoch, function.function_identity());
         let Some(token) = functions.find(key) else {
-            return functions.insert(key, HeldFunction { instance, function }) as LanguageToken;
+            return functions.insert(key, HeldFunction { instance, function, epoch }) as LanguageToken;
         };
         functions.hold(token);
         token as LanguageToken

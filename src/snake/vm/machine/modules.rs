@@ -66,7 +66,8 @@ impl Vm {
         }
     }
 
-    pub(super) fn note_frames_of(&self, script: &Script) {
+    /// Must be called when the script has got more code.
+    pub fn note_frames_of(&self, script: &Script) {
         if script.shares_code() {
             self.modules.largest_frame.update(|largest| largest.max(script.largest_frame()));
         }

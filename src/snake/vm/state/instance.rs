@@ -91,7 +91,8 @@ impl Instance {
         }
     }
 
-    /// Lets go of the objects in its variables, and of its tasks. They are freed by a later collection.
+    /// Lets go of the objects in its variables, of its tasks, and of the closures that the runtime holds for it. They
+    /// are freed by a later collection.
     pub fn empty(&self, heap: &Heap) {
         for variable in 0..self.variable_count() as u32 {
             if self.get(variable).is(tag::HEAP) {

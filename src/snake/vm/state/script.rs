@@ -4,14 +4,14 @@
 //! A script that another imports is also a *module*. Each version is then linked a second time, into code that finds the
 //! variables of the script's instance with no entity by their addresses. So that code runs on any instance's stack.
 
-use super::{FieldSchema, Instance, SELF_VARIABLE, Task, VmInstances};
+use super::{Instance, LinkedClosure, SELF_VARIABLE, Task, VmInstances};
 use crate::runtime::{Api, Error, ScriptId, Symbol};
-use crate::snake::bytecode::{Constant, Enumeration, FunctionKind, Global};
+use crate::snake::bytecode::{Enumeration, FunctionKind, Global};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::{
-    Classes, FunctionCell, Module, ModuleStorage, RunCounter, VmFunction, bind_calls,
+    Classes, FieldSchema, FunctionCell, Module, ModuleStorage, RunCounter, VmFunction, bind_calls,
 };
-use crate::snake::vm::values::{NO_HOME, TypeCheck, VmValue};
+use crate::snake::vm::values::{EnumUse, NO_HOME, TypeCheck, VmValue};
 use foldhash::{HashMap, HashSet};
 use slab::Slab;
 use std::cell::{Cell, OnceCell, Ref, RefCell};
@@ -30,10 +30,11 @@ pub struct GlobalVariable {
     pub schema: Option<Arc<FieldSchema>>,
     /// The type that is written after its name.
     pub check: Option<TypeCheck>,
+    pub enumeration: Option<EnumUse>,
 }
 
 /// What a variable's default is made from.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct DefaultDefinition {
     /// A hash of its literal, or of its own expression.
     pub own_hash: u64,
@@ -67,8 +68,7 @@ pub struct ScriptVersion {
     /// The functions that the engine can call, as indices into the module's.
     pub methods: HashMap<Symbol, usize>,
     pub priority: u32,
-    /// The scalar constants that the compiler has folded away, for a console.
-    pub constants: Vec<(String, Constant)>,
+    pub closures: Vec<LinkedClosure>,
 }
 
 impl ScriptVersion {
@@ -103,12 +103,20 @@ pub struct CellKey {
     pub kind: FunctionKind,
     /// For a closure, the names of its captures. Code that expects others must not get its values.
     pub captures: Vec<String>,
+    /// For a function that is written inside another, the link that first had it. Its name alone says only where it was.
+    pub generation: u32,
     pub is_of_module: bool,
 }
 
 impl CellKey {
     pub fn plain(name: &str, is_of_module: bool) -> Self {
-        Self { name: name.into(), kind: FunctionKind::Plain, captures: Vec::new(), is_of_module }
+        Self {
+            name: name.into(),
+            kind: FunctionKind::Plain,
+            captures: Vec::new(),
+            generation: 0,
+            is_of_module,
+        }
     }
 }
 
@@ -121,11 +129,12 @@ pub struct Script {
     shares_code: Cell<bool>,
     /// The places of the variables that other scripts have named, which those keep whatever a reload does.
     pinned_places: RefCell<HashMap<String, u32>>,
-    /// The newest is last. The others are kept for the tasks that are in them.
+    /// The newest is last. The others are kept for the tasks that are in them, and the closures that need them.
     versions: RefCell<Vec<Rc<ScriptVersion>>>,
     /// A console's code that has run, and that waits to be freed until none of the script's is running.
     spent_code: RefCell<Vec<Rc<Module>>>,
     cells: RefCell<HashMap<CellKey, Rc<FunctionCell>>>,
+    last_generation: Cell<u32>,
     variable_count: Cell<usize>,
     largest_frame: Cell<usize>,
     /// The newest version's, kept here since every call reads it.
@@ -146,6 +155,7 @@ impl Script {
             versions: RefCell::default(),
             spent_code: RefCell::default(),
             cells: RefCell::default(),
+            last_generation: 0.into(),
             variable_count: Cell::new(SELF_VARIABLE as usize + 1),
             largest_frame: 0.into(),
             stack_size: 0.into(),
@@ -244,6 +254,16 @@ impl Script {
         cell.clone()
     }
 
+    pub fn find_cell(&self, key: &CellKey) -> Option<Rc<FunctionCell>> {
+        self.cells.borrow().get(key).cloned()
+    }
+
+    /// A `CellKey::generation` that no cell has.
+    pub fn new_generation(&self) -> u32 {
+        self.last_generation.update(|last| last + 1);
+        self.last_generation.get()
+    }
+
     /// The newest version's function with this name, as a value for an instance of the script.
     pub fn function_value(&self, name: &str, instance: &Instance) -> Option<VmValue> {
         assert!(std::ptr::eq(&*instance.script, self));
@@ -314,13 +334,6 @@ impl Script {
             }
         }
 
-        for cell in self.cells.borrow().values() {
-            cell.clear();
-        }
-        for function in version.functions() {
-            // SAFETY: the newest version is kept until another takes its place here.
-            unsafe { function.make_current() };
-        }
         for module in version.forms() {
             classes.define(&module.classes);
         }
@@ -328,11 +341,26 @@ impl Script {
         self.last_lookup.set((Symbol::NONE, None));
         self.versions.borrow_mut().retain(|other| !Rc::ptr_eq(other, &version));
         self.versions.borrow_mut().push(version);
+        self.point_cells();
+    }
+
+    /// Points each cell at the newest code that is kept for it, and each call at its callee. This follows every change
+    /// to the list of versions.
+    fn point_cells(&self) {
+        for cell in self.cells.borrow().values() {
+            cell.clear();
+        }
+        let (old_versions, newest) = (self.old_versions(), self.current());
+        let old = old_versions.iter().flat_map(|version| version.functions());
+        for function in old.filter(|function| function.outlasts_its_version()).chain(newest.functions()) {
+            // SAFETY: this runs again whenever a version is let go.
+            unsafe { function.make_current() };
+        }
 
         self.largest_frame.set(0);
         self.visit_functions(|function| {
             self.largest_frame.set(self.largest_frame().max(function.registers()));
-            // SAFETY: the cells point into the newest version, which is kept until another takes its place here.
+            // SAFETY: as above.
             unsafe { bind_calls(function) };
         });
     }
@@ -354,10 +382,11 @@ impl Script {
 
     /// Lends the function at `entry` of a console's code, which has been linked for this script.
     ///
-    /// The functions after it stand for built-ins. The code may give one as a value to a variable or a task, so those
-    /// that the script lacks become its own until the next reload, and the code is then kept as an old version is.
+    /// The functions after it are its closures, or stand for built-ins. The code may give one as a value to a variable or
+    /// a task, so those that the script lacks become its own, and the code is then kept as an old version is.
     pub fn with_console_code<R>(
         &self,
+        classes: &Classes,
         code: ScriptVersion,
         entry: usize,
         run: impl FnOnce(&VmFunction) -> R,
@@ -366,7 +395,7 @@ impl Script {
         let module = code.module.clone();
         let mut is_kept = false;
         for helper in module.functions[entry + 1..].iter().filter(|helper| !helper.has_current_version()) {
-            // SAFETY: the version is kept until `make_current` has cleared every cell.
+            // SAFETY: the version is kept, and `point_cells` runs when it is let go.
             unsafe { helper.make_current() };
             self.largest_frame.set(self.largest_frame().max(helper.registers()));
             is_kept = true;
@@ -376,10 +405,9 @@ impl Script {
             unsafe { bind_calls(function) };
         }
         if is_kept {
-            self.versions.borrow_mut().insert(
-                0,
-                Rc::new(ScriptVersion { variables: Vec::new(), by_name: HashMap::default(), ..code }),
-            );
+            // Its only classes are the library's.
+            classes.define(&module.classes);
+            self.versions.borrow_mut().insert(0, Rc::new(ScriptVersion { closures: Vec::new(), ..code }));
         }
 
         let result = run(&module.functions[entry]);
@@ -390,7 +418,7 @@ impl Script {
         result
     }
 
-    /// The versions that are kept only for the tasks that are in them.
+    /// The versions that are kept only for tasks and closures, the oldest first.
     pub fn old_versions(&self) -> Vec<Rc<ScriptVersion>> {
         self.versions.borrow().split_last().map_or(Vec::new(), |(_, old)| old.to_vec())
     }
@@ -408,10 +436,6 @@ impl Script {
         assert!(self.runs.is_idle(), "a script's code is replaced while it runs");
         let pairs = old.functions().zip(twin.functions());
         let twins: HashMap<_, _> = pairs.map(|(old, twin)| (std::ptr::from_ref(old), twin)).collect();
-        for function in twin.functions() {
-            // SAFETY: the cells point into the newest version, and `make_current` binds every kept one again.
-            unsafe { bind_calls(function) };
-        }
         for (_, task) in tasks {
             if self.may_be_run_by(task) {
                 // SAFETY: the caller's promise. The twin is kept from here on, as the old version was.
@@ -424,6 +448,8 @@ impl Script {
         let mut versions = self.versions.borrow_mut();
         let (_, old_versions) = versions.split_last_mut().expect("a script has code before it is used");
         *old_versions.iter_mut().find(|other| Rc::ptr_eq(other, old)).expect("it is an old version") = twin;
+        drop(versions);
+        self.point_cells();
     }
 
     /// Whether the task may have frames of this script's code.
@@ -451,22 +477,30 @@ impl Script {
         }
     }
 
-    /// Lets go of the old versions that no task is in. `tasks` must be all that there are.
-    pub fn drop_unused_versions(self: &Rc<Script>, tasks: &Slab<Rc<Task>>) {
-        assert!(self.runs.is_idle(), "a script's code is freed while it runs");
-        if self.versions.borrow().len() <= 1 {
-            return;
+    /// The old versions that no task is in. `tasks` must be all that there are.
+    pub fn versions_without_tasks(&self, tasks: &Slab<Rc<Task>>) -> Vec<Rc<ScriptVersion>> {
+        let mut versions = self.old_versions();
+        if versions.is_empty() {
+            return versions;
         }
 
         let mut used: HashSet<*const Module> = HashSet::default();
-        used.insert(Rc::as_ptr(&self.newest().module));
         for (_, task) in tasks {
             if self.may_be_run_by(task) {
                 used.extend(task.stack.frames().map(|frame| std::ptr::from_ref(frame.function().module())));
             }
         }
-        self.versions
-            .borrow_mut()
-            .retain(|version| version.forms().any(|module| used.contains(&Rc::as_ptr(module))));
+        versions.retain(|version| !version.forms().any(|module| used.contains(&Rc::as_ptr(module))));
+        versions
+    }
+
+    /// Lets go of old versions. A closure that needed one gets an error from then on.
+    ///
+    /// # Safety
+    /// No task is in them, none of their code is running, and no compiled code refers to them.
+    pub unsafe fn drop_versions(&self, unused: &[Rc<ScriptVersion>]) {
+        assert!(self.runs.is_idle(), "a script's code is freed while it runs");
+        self.versions.borrow_mut().retain(|version| !unused.iter().any(|other| Rc::ptr_eq(other, version)));
+        self.point_cells();
     }
 }

@@ -1,6 +1,6 @@
 //! The objects of scripts' classes, and the layouts that say what is in them.
 
-use super::{Container, Heap, ObjectHeader, ObjectKind, ShapeId, Str, TypeCheck, VmValue, tag};
+use super::{Container, EnumUse, Heap, ObjectHeader, ObjectKind, ShapeId, Str, TypeCheck, VmValue, tag};
 use crate::snake::vm::base::VmResult;
 use std::cell::Cell;
 use std::mem::offset_of;
@@ -38,6 +38,17 @@ pub struct FieldSlot {
     pub ty: Option<TypeCheck>,
     /// What it is in a new object: its default, or `null` if that has to be computed.
     pub start: VmValue,
+    pub computed: Option<ComputedDefault>,
+    pub enumeration: Option<EnumUse>,
+}
+
+/// What a reload must know about a field's default that has to be computed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct ComputedDefault {
+    /// A hash of all that it is made from.
+    pub hash: u64,
+    /// Whether it gives the same each time, and has no effects.
+    pub is_repeatable: bool,
 }
 
 impl PartialEq for FieldSlot {
@@ -46,7 +57,11 @@ impl PartialEq for FieldSlot {
         let (a, b) = (self.start, other.start);
         let starts_alike =
             a.head() == b.head() && (a.bits() == b.bits() || (a.is(tag::VECTOR) && lanes(a) == lanes(b)));
-        self.name.equals(other.name) && self.ty == other.ty && starts_alike
+        self.name.equals(other.name)
+            && self.ty == other.ty
+            && starts_alike
+            && self.computed == other.computed
+            && self.enumeration == other.enumeration
     }
 }
 
@@ -101,6 +116,19 @@ impl ClassObject {
         Ok(copy)
     }
 
+    /// Gives it another layout, and a value for each field of that. It does not heed the memory limit.
+    ///
+    /// # Safety
+    /// The layout lives as long as the heap, and no code that can reach the object is running.
+    pub unsafe fn reshape(self, heap: &Heap, layout: &ClassLayout, values: &[VmValue]) -> VmResult<()> {
+        assert!(values.len() == layout.fields.len());
+        // SAFETY: the caller's promise, and the object starts as a container does.
+        unsafe { Container::refill_object(self.0.cast(), heap, values) }?;
+        self.data().layout.set(layout.into());
+        self.data().header.extra.set(layout.shape);
+        Ok(())
+    }
+
     #[inline(always)]
     fn data(&self) -> &ClassObjectData {
         // SAFETY: the object is alive (see `VmValue`).
@@ -139,6 +167,10 @@ impl ClassObject {
     pub fn set_at(self, heap: &Heap, position: usize, value: VmValue) {
         self.values()[position].set(value);
         heap.barrier(value);
+    }
+
+    pub fn position_of(self, name: &str) -> Option<usize> {
+        self.layout().fields.iter().position(|field| field.name.text() == name)
     }
 
     /// The name and the value of each field.

@@ -1,4 +1,4 @@
-//! Closures, and methods that have been taken as values. Neither changes once it is made.
+//! Closures, and methods that have been taken as values. Only a reload changes one once it is made.
 
 use super::{Container, Heap, ObjectKind, VmValue, load_value, tag};
 use crate::snake::vm::base::VmResult;
@@ -54,6 +54,13 @@ impl Closure {
     /// Its captures, or the method's object.
     pub fn captures(self) -> impl Iterator<Item = VmValue> {
         (0..self.container().len() - 1).map(move |index| self.capture(index))
+    }
+
+    /// Puts an object in the place of a capture, which is another of the same kind and layout.
+    pub fn replace_capture(self, heap: &Heap, index: usize, object: VmValue) {
+        assert!(self.capture(index).tag() == object.tag());
+        self.container().replace(1 + index, object);
+        heap.barrier(object);
     }
 
     /// The object, if it is a method.

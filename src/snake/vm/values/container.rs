@@ -2,7 +2,7 @@
 //! does not grow.
 
 use super::heap::note_stored;
-use super::{Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, VmValue};
+use super::{GRAIN, Heap, KeyTable, MAX_CELL, ObjectHeader, ObjectKind, VmValue};
 use crate::snake::vm::base::{Fault, VmResult};
 use std::cell::Cell;
 use std::ptr::{self, NonNull};
@@ -203,6 +203,38 @@ impl Container {
     /// Moves the values to a buffer, unless they are in one. They never move back.
     pub(super) fn move_values_out(&self, heap: &Heap) -> VmResult<()> {
         if self.is_inline() { self.set_capacity(heap, self.len().max(1)) } else { Ok(()) }
+    }
+
+    /// Replaces all the values of an object of a class. They go in its cell if they fit there.
+    ///
+    /// # Safety
+    /// The object is alive and of that kind, and nothing points to its values.
+    pub(super) unsafe fn refill_object(
+        pointer: NonNull<Container>,
+        heap: &Heap,
+        values: &[VmValue],
+    ) -> VmResult<()> {
+        // SAFETY: the caller's promise.
+        let object = unsafe { pointer.as_ref() };
+        let fits_cell = Container::cell_size(values.len()) <= object.header.grains as usize * GRAIN;
+        let place = match fits_cell {
+            true => pointer.as_ptr().wrapping_add(1).cast(),
+            false => heap.new_buffer(size_of_val(values))?.as_ptr().cast(),
+        };
+        // SAFETY: the old buffer is the object's and of this size, and the new place has room for the values.
+        unsafe {
+            if !object.is_inline() {
+                heap.free_buffer(object.values.get().cast(), object.buffer_bytes());
+            }
+            ptr::copy_nonoverlapping(values.as_ptr(), place, values.len());
+        }
+        object.header.owns.set(if fits_cell { 0 } else { OWNS_VALUES });
+        object.values.set(place);
+        object.len.set(values.len() as u32);
+        for &value in values {
+            heap.barrier(value);
+        }
+        Ok(())
     }
 
     /// Appends a value if there is room for it.

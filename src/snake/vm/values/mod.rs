@@ -8,6 +8,7 @@ mod array;
 mod class_object;
 mod closure;
 mod container;
+mod enum_use;
 mod exchange;
 mod heap;
 mod map;
@@ -24,9 +25,10 @@ mod value;
 
 pub use appended::{AppendedStr, TextBuffer};
 pub use array::Array;
-pub use class_object::{ClassId, ClassLayout, ClassObject, FieldSlot, HomeId, NO_HOME};
+pub use class_object::{ClassId, ClassLayout, ClassObject, ComputedDefault, FieldSlot, HomeId, NO_HOME};
 pub use closure::Closure;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
+pub use enum_use::EnumUse;
 pub use exchange::ExchangeablePair;
 pub use heap::{
     BlockKind, BlockObject, FreeCell, GRAIN, Heap, MAX_CELL, MarkProgress, ObjectHeader, ObjectKind, PINNED,

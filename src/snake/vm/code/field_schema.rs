@@ -1,13 +1,13 @@
-//! What is known of the type of a top-level variable, from its annotations and its default.
+//! What is known of the type of a top-level variable or a field, from its annotations and its default.
 
-use crate::runtime::Type;
-use crate::snake::bytecode::{Constant, Literal};
+use crate::runtime::{Enum, Type};
+use crate::snake::bytecode::{Constant, Literal, ValueType};
 
 /// That of a variable, or of one of its members or items.
 #[derive(Clone)]
 pub struct FieldSchema {
     pub ty: Type,
-    /// Whether an annotation gives the type, so that values from outside must have it. If not, it is only the
+    /// Whether the script has written the type, so that values from outside must have it. If not, it is only the
     /// default's.
     pub is_declared: bool,
     /// The default, or for an item what a new one is. That of a struct is a map of its fields.
@@ -20,6 +20,14 @@ pub struct FieldSchema {
     pub key: Option<Type>,
     /// Those of a record.
     pub members: Vec<(String, FieldSchema)>,
+    /// The type as the script has written it, or that of a default which is an enum's member or an object.
+    pub written: Option<ValueType>,
+    /// Whether it may hold `null`, whatever `ty` says.
+    pub takes_null: bool,
+    /// Whether `written` is a class.
+    pub is_class: bool,
+    /// That class's place in the VM's table, once the script has been linked.
+    pub class: Option<u32>,
 }
 
 impl FieldSchema {
@@ -34,6 +42,18 @@ impl FieldSchema {
             element: None,
             key: None,
             members: Vec::new(),
+            written: None,
+            takes_null: false,
+            is_class: false,
+            class: None,
+        }
+    }
+
+    /// The enum whose members it holds, if those go by their names in a save.
+    pub fn enumeration(&self) -> Option<&Enum> {
+        match &self.ty {
+            Type::Enum(enumeration) if self.written.is_some() => Some(enumeration),
+            _ => None,
         }
     }
 
