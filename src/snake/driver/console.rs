@@ -4,7 +4,9 @@ use bumpalo::Bump;
 
 use super::link::declare_file;
 use super::{Diagnostic, EngineNames, Input, ModuleGraph};
-use crate::snake::bytecode::{Atom, Constant, Initial, Literal, Opcode, Operand, Position, Program, verify};
+use crate::snake::bytecode::{
+    Atom, Constant, FunctionKind, Initial, Literal, Opcode, Operand, Position, Program, verify,
+};
 use crate::snake::compiler::SourceInput;
 use crate::snake::linker::{CodeBuilder, ImportScope, Linkable, Linker};
 use crate::snake::names::GENERATED_MARK;
@@ -72,8 +74,10 @@ fn without_errors(errors: Diagnostics) -> Result<(), Vec<Diagnostic>> {
 fn add_stand_ins(program: &mut Program) {
     for (index, function) in (0..).zip(&mut program.functions) {
         let mut code = CodeBuilder::default();
-        code.emit(Opcode::Mov, &[Atom::RetVal.into(), Atom::Function(index).into()], function.position);
-        code.emit(Opcode::CallValue, &[Atom::RetVal.into(), Operand::Count(0)], function.position);
+        if function.form.kind == FunctionKind::Plain {
+            code.emit(Opcode::Mov, &[Atom::RetVal.into(), Atom::Function(index).into()], function.position);
+            code.emit(Opcode::CallValue, &[Atom::RetVal.into(), Operand::Count(0)], function.position);
+        }
         code.emit(Opcode::Ret, &[], function.position);
 
         let locals = function.parameters + function.form.kind.given_locals();

@@ -136,6 +136,10 @@ impl Outliner<'_> {
                 (Opcode::Mov | Opcode::NewClosure, &[place, source]) => {
                     (place, self.take(function, source, &mut temporaries))
                 }
+                (Opcode::Ret, _) => {
+                    self.label(&temporaries.remove(&Atom::RetVal).unwrap_or_default(), "return");
+                    continue;
+                }
                 (Opcode::NewArray, &[place, _]) => {
                     let closures = popped.into_iter().flat_map(|item| item.closures).collect();
                     (place, Traced { closures, ..Traced::default() })

@@ -125,7 +125,7 @@ impl<'a> SiblingMatcher<'a> {
         }
         for &(old, new, likeness) in &candidates {
             let has_rival = candidates.iter().any(|other| (other.0 == old) != (other.1 == new));
-            if likeness >= LEAST_LIKENESS && !has_rival && self.may_be_same(old, new) {
+            if likeness >= LEAST_LIKENESS && !has_rival {
                 self.join(old, new);
             }
         }
@@ -145,24 +145,24 @@ impl<'a> SiblingMatcher<'a> {
             let news: Vec<_> =
                 (first_new..self.new.len()).take_while(|&new| !self.is_new_matched[new]).collect();
             let pairs = || olds.iter().copied().zip(news.iter().copied());
-            if olds.len() == news.len() && pairs().all(|(old, new)| self.may_be_same(old, new)) {
+            if olds.len() == news.len() && pairs().all(|(old, new)| may_be_same(self.old[old], self.new[new]))
+            {
                 for (old, new) in pairs() {
                     self.join(old, new);
                 }
             }
         }
     }
+}
 
-    /// For two whose code differs. One that is also given to something else is another closure.
-    fn may_be_same(&self, old: usize, new: usize) -> bool {
-        let (old, new) = (self.old[old], self.new[new]);
-        old.label == new.label && old.parameters == new.parameters
-    }
+/// For two whose code differs. One that is also given to something else is another closure.
+fn may_be_same(old: &ClosureOutline, new: &ClosureOutline) -> bool {
+    old.label == new.label && old.parameters == new.parameters
 }
 
 /// From 0 to 1.
 fn likeness(old: &ClosureOutline, new: &ClosureOutline) -> f64 {
-    if old.label != new.label || old.parameters != new.parameters {
+    if !may_be_same(old, new) {
         return 0.0;
     }
     let shared = old.traits.intersection(&new.traits).count();

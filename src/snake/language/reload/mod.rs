@@ -66,7 +66,10 @@ impl Snake {
         let mut outcome = carrier.carry_over(&old_defaults.unwrap_or_default());
         let reach = LazyCell::new(|| Reach::of(vm, script));
         match &mut outcome {
-            Ok(warnings) => warnings.extend(old_code::warnings_of_closures(&old, &new, &reach)),
+            Ok(warnings) => {
+                warnings.extend(old_code::warnings_of_closures(&old, &new, &reach));
+                warnings.extend(old_code::warnings_of_classes(file, &old, &new, &reach));
+            }
             Err(_) => {
                 self.end_tasks_in(&new);
                 vm.make_current(script, old.clone());

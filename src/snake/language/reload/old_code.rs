@@ -4,13 +4,17 @@
 
 use super::closure_matching::match_closures;
 use super::reach::Reach;
-use crate::snake::vm::code::{FunctionCell, VmFunction};
+use crate::snake::names::GENERATED_MARK;
+use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::loader::{LinkPlan, PreparedScript};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{CellKey, LinkedClosure, SELF_VARIABLE, Script, ScriptVersion};
 use foldhash::HashSet;
 use std::cell::LazyCell;
 use std::rc::Rc;
+
+/// Most reloads need no walk of the heap.
+type LazyReach<F> = LazyCell<Reach, F>;
 
 /// Finds the cells that each closure of a new version takes over.
 pub fn plan_link(vm: &Vm, script: &Rc<Script>, prepared: &PreparedScript) -> LinkPlan {
@@ -58,7 +62,7 @@ fn is_left_behind(function: &VmFunction) -> bool {
 pub fn warnings_of_closures(
     old: &ScriptVersion,
     new: &ScriptVersion,
-    reach: &LazyCell<Reach, impl FnOnce() -> Reach>,
+    reach: &LazyReach<impl FnOnce() -> Reach>,
 ) -> Vec<String> {
     let pairs = LazyCell::new(|| match_closures(&old.closures, &new.closures));
     let missing_capture = |function: &VmFunction| {
@@ -69,7 +73,7 @@ pub fn warnings_of_closures(
         let &(before, after) = pairs.iter().find(|&&(before, _)| is_its_own(before))?;
         let had = &old.closures[before].key.captures;
         let missing = new.closures[after].outline.captures.iter().find(|capture| !had.contains(capture))?;
-        missing.split(crate::snake::names::GENERATED_MARK).next()
+        missing.split(GENERATED_MARK).next()
     };
     let describe = |function: &VmFunction| {
         let cause = match missing_capture(function) {
@@ -83,10 +87,28 @@ pub fn warnings_of_closures(
         )
     };
 
-    let is_closure =
-        |function: &&VmFunction| function.file.is_some() && FunctionCell::is_closure(function.cell());
+    let is_closure = |function: &&VmFunction| function.file.is_some() && function.cell().is_closure();
     let left = old.functions().filter(is_closure).filter(|function| is_left_behind(function));
     left.filter(|function| reach.has_function(function.cell())).map(describe).collect()
+}
+
+/// A warning for each class that the newest version lacks, and that has live objects.
+pub fn warnings_of_classes(
+    file: &str,
+    old: &ScriptVersion,
+    new: &ScriptVersion,
+    reach: &LazyReach<impl FnOnce() -> Reach>,
+) -> Vec<String> {
+    let classes = old.module.classes.iter().map(|(class, _)| class).filter(|class| !class.key.is_builtin);
+    let gone = classes.filter(|class| new.module.classes.iter().all(|(other, _)| other.id != class.id));
+    let live = gone.filter(|class| reach.objects.iter().any(|object| object.layout().lineage[0] == class.id));
+    live.map(|class| {
+        format!(
+            "{file}: the class {} is gone, so its objects keep their fields but have lost their methods",
+            class.key.name
+        )
+    })
+    .collect()
 }
 
 /// Frees the old code that no task is in and no closure needs, and the values of variables that no code has any more.
@@ -95,7 +117,7 @@ pub fn drop_leftovers(
     vm: &Vm,
     script: &Rc<Script>,
     refused: Option<&Rc<ScriptVersion>>,
-    reach: &LazyCell<Reach, impl FnOnce() -> Reach>,
+    reach: &LazyReach<impl FnOnce() -> Reach>,
 ) {
     if may_be_running(vm, script) {
         return;
