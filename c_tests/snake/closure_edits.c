@@ -8,9 +8,13 @@ static const char MAKER[] = "var made = [];\n"
 
 CASE(an_inserted_closure_takes_the_place_of_no_other) {
     start_game(MAKER, "give(() => a); give(() => \"plain\"); give(() => a + 1);");
-    edit_game(MAKER, "give(() => a + 7); give(() => a); give(() => \"new\"); give(() => \"plain\"); give(() => a + 1);");
+    edit_game(
+        MAKER,
+        "give(() => a + 7); give(() => a); give(() => \"new\"); give(() => \"plain\"); give(() => a + 1);");
     HAS(1, "Results()", "[1, \"plain\", 2]");
-    edit_game(MAKER, "give(() => a + 7); give(() => -a); give(() => \"new\"); give(() => \"edited\"); give(() => a + 1);");
+    edit_game(
+        MAKER,
+        "give(() => a + 7); give(() => -a); give(() => \"new\"); give(() => \"edited\"); give(() => a + 1);");
     HAS(1, "Results()", "[-1, \"edited\", 2]");
     CHECK(!strstr(warnings, "old code"));
 }
@@ -80,13 +84,14 @@ CASE(the_engine_listeners_and_tasks_have_them_too) {
     OK(plait_bind(rt, "Keep(function f)", keep, NULL));
     OK(plait_bind_event(rt, "Hit()"));
     OK(plait_bind_event(rt, "Healed()"));
-    const char *source = "const STEP = %d;\n"
-                         "func OnCreate() {\n"
-                         "    var n = 5, m = 7;\n"
-                         "    %s\n"
-                         "    subscribe(Hit, () => print(\"%s\", n));\n"
-                         "    start(func() { var own = () => %s; while (true) { wait(); print(own(), (() => n)()); } });\n"
-                         "}";
+    const char *source =
+        "const STEP = %d;\n"
+        "func OnCreate() {\n"
+        "    var n = 5, m = 7;\n"
+        "    %s\n"
+        "    subscribe(Hit, () => print(\"%s\", n));\n"
+        "    start(func() { var own = () => %s; while (true) { wait(); print(own(), (() => n)()); } });\n"
+        "}";
     start_game(source, 1, "Keep(() => n + STEP);", "hit", "n - m");
     output[0] = 0;
     edit_game(source, 10, "subscribe(Healed, () => print(\"hit\", n));", "ouch", "m - n");
@@ -139,10 +144,18 @@ CASE(the_console_knows_classes_enums_imports_and_types) {
     HAS(1, "State.Run, State, s.Kind.Flat, s.SIDES", "1 {Idle: 0, Run: 1} 1 4");
     RUN(1, "var made: Tile = Tile(5); tile = made; speed = 3;");
     HAS(1, "tile is s.Shape, s.Shape() is Tile, s.count, speed", "true false 6 3.0");
-    CHECK(try_on(1, "speed = \"fast\" $ speed;") != PLAIT_OK && strstr(plait_last_error(rt)->message, "float"));
+    CHECK(try_on(1, "speed = \"fast\" $ speed;") != PLAIT_OK &&
+          strstr(plait_last_error(rt)->message, "float"));
     FAILS(try_on(1, "s.count = [tile][0];"), PLAIT_ERR_SCRIPT, "'count' must be an int");
     FAILS(try_on(1, "State.Rnu"), PLAIT_ERR_COMPILE, "Run");
     HAS(1, "speed", "3.0");
+}
+
+CASE(the_console_serves_assembly_too) {
+    load("Game.sasm", "Var score\nFunc Bonus {\n    Mov _RetVal, 7\n}");
+    OK(plait_attach(rt, 1, "Game"));
+    RUN(1, "score = () => Bonus() + 1;");
+    HAS(1, "score()", "8");
 }
 
 CASE(what_the_console_makes_stays_valid) {

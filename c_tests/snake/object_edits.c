@@ -3,17 +3,18 @@
 
 CASE(objects_get_new_fields_and_methods_wherever_they_are) {
     OK(plait_bind(rt, "Keep(function f)", keep, NULL));
-    const char *source = "class Creep { %s }\n"
-                         "var one, same, owners, later;\n"
-                         "func OnCreate() {\n"
-                         "    same = one = Creep();\n"
-                         "    one.hp = 3;\n"
-                         "    owners = {[Creep()]: 1, [one]: 2};\n"
-                         "    var captured = Creep(), given = Creep();\n"
-                         "    later = () => captured.describe();\n"
-                         "    Keep(given.describe);\n"
-                         "}\n"
-                         "func _Main() { var own = Creep(); while (true) { wait(); print(own.describe()); } }";
+    const char *source =
+        "class Creep { %s }\n"
+        "var one, same, owners, later;\n"
+        "func OnCreate() {\n"
+        "    same = one = Creep();\n"
+        "    one.hp = 3;\n"
+        "    owners = {[Creep()]: 1, [one]: 2};\n"
+        "    var captured = Creep(), given = Creep();\n"
+        "    later = () => captured.describe();\n"
+        "    Keep(given.describe);\n"
+        "}\n"
+        "func _Main() { var own = Creep(); while (true) { wait(); print(own.describe()); } }";
     start_game(source, "var gone = 1, hp = 10; func describe() { return this.hp; }");
 
     edit_game(source, "var armour = 2, tags = [1], hp = 10;"
@@ -34,9 +35,10 @@ CASE(objects_get_new_fields_and_methods_wherever_they_are) {
 }
 
 CASE(a_computed_default_runs_once_for_each_live_object_in_its_home) {
-    const char *source = "var serial = 0, creeps = [];\n"
-                         "class Creep { var hp = 1; %s }\n"
-                         "func Spawn(count) { for (var i = 0; i < count; i++) { push(creeps, Creep()); Creep(); } }";
+    const char *source =
+        "var serial = 0, creeps = [];\n"
+        "class Creep { var hp = 1; %s }\n"
+        "func Spawn(count) { for (var i = 0; i < count; i++) { push(creeps, Creep()); Creep(); } }";
     start_game(source, "");
     OK(plait_attach(rt, 2, "Game"));
     RUN(1, "Spawn(3);");
@@ -99,15 +101,17 @@ CASE(old_code_heeds_a_new_type_and_a_removed_field) {
 }
 
 CASE(a_failed_default_brings_everything_back) {
-    const char *source = "enum State { %s }\n"
-                         "class Creep { %s func show() { return \"%s\"; } }\n"
-                         "var creeps, state: State, states: array<State>, size%s;\n"
-                         "func check(n) { return 1 / (n - 2); }\n"
-                         "var _count = 0;\n"
-                         "func OnCreate() { creeps = [Creep(), Creep(), Creep()]; state = State.Run; states = [state]; size = 3; }";
+    const char *source =
+        "enum State { %s }\n"
+        "class Creep { %s func show() { return \"%s\"; } }\n"
+        "var creeps, state: State, states: array<State>, size%s;\n"
+        "func check(n) { return 1 / (n - 2); }\n"
+        "var _count = 0;\n"
+        "func OnCreate() { creeps = [Creep(), Creep(), Creep()]; state = State.Run; states = [state]; size = 3; }";
     start_game(source, "Idle, Run", "var bag = [1], hp = 5;", "old", "");
     const char *failing = "var a, b, c, hp = 6, id = check(++_count);";
-    FAILS(try_format("Game.snk", source, "Hide, Idle, Run", failing, "new", ": float"), PLAIT_ERR_SCRIPT, "zero");
+    FAILS(try_format("Game.snk", source, "Hide, Idle, Run", failing, "new", ": float"), PLAIT_ERR_SCRIPT,
+          "zero");
     OK(plait_collect(rt, PLAIT_COLLECT_ALL));
     HAS(1, "to_json(creeps[0]), creeps[2].show(), state, states, size", "{\"bag\":[1],\"hp\":5} old 1 [1] 3");
 
@@ -169,21 +173,49 @@ CASE(the_objects_of_a_removed_class_wait_for_it) {
     HAS(1, "pet.years()", "7");
 }
 
+CASE(an_edit_mends_an_instance_that_has_had_a_fault) {
+    const char *source = "class Pet { var age = 3; %s }\n"
+                         "var pet = null, total = 0;\n"
+                         "func OnCreate() { pet = Pet(); pet.age = 5; }\n"
+                         "func OnUpdate(dt) { total += pet.age + pet[\"legs\"]; }";
+    start_game(source, "");
+    REPORTED(PLAIT_ERR_SCRIPT, "legs");
+    edit_game(source, "var legs = len(array(4, 0));");
+    frames(1);
+    CHECK(int_field(1, "Game", "total") == 9);
+}
+
+CASE(a_field_may_move_into_a_base_in_another_file) {
+    const char *source = "import \"units\";\nclass Hero : Unit { %s }\nvar hero;";
+    write_file("units.snk", "class Unit {}");
+    write_file("Game.snk", text_of(source, "var hp = 1;"));
+    OK(plait_load(rt, path_of("")));
+    OK(plait_attach(rt, 1, "Game"));
+    RUN(1, "hero = Hero(); hero.hp = 7;");
+
+    write_file("units.snk", "class Unit { var rank = 2, hp = 1; }");
+    write_file("Game.snk", text_of(source, ""));
+    OK(plait_reload(rt));
+    HAS(1, "hero.hp, hero.rank", "7 2");
+}
+
 CASE(an_object_of_a_constant_stays_itself) {
-    const char *source = "class Item { var name, cost, show; %s\n"
-                         "    func init(name, cost) { this.name = name; this.cost = cost; this.show = () => this; } }\n"
-                         "const ITEMS = [%s Item(\"sword\", %d)];\n"
-                         "var held;\n"
-                         "func OnCreate() { held = last(ITEMS); }";
+    const char *source =
+        "class Item { var name, cost, show; %s\n"
+        "    func init(name, cost) { this.name = name; this.cost = cost; this.show = () => this; } }\n"
+        "const ITEMS = [%s Item(\"sword\", %d)];\n"
+        "var held;\n"
+        "func OnCreate() { held = last(ITEMS); }";
     start_game(source, "", "", 5);
     edit_game(source, "var tags = [1];", "Item(\"axe\", 1),", 6);
     HAS(1, "held == ITEMS[1], held.cost, held.tags, held.show() == held", "true 6 [1] true");
 }
 
 CASE(a_variable_follows_the_init_that_made_it) {
-    const char *source = "class Boss { var hp; %s func init() { this.hp = %d; } func roar() { return %d; } }\n"
-                         "var fresh = Boss(), hurt = Boss();\n"
-                         "const RULER = Boss();";
+    const char *source =
+        "class Boss { var hp; %s func init() { this.hp = %d; } func roar() { return %d; } }\n"
+        "var fresh = Boss(), hurt = Boss();\n"
+        "const RULER = Boss();";
     start_game(source, "", 10, 1);
     RUN(1, "hurt.hp = 1; RULER.hp = 2;");
     edit_game(source, "", 10, 2);
@@ -194,23 +226,25 @@ CASE(a_variable_follows_the_init_that_made_it) {
 }
 
 CASE(members_of_an_enum_keep_their_names) {
-    const char *source = "enum State { %s }\n"
-                         "class Creep { var state = State.Run, past: array<State>; }\n"
-                         "var typed: State, guessed = State.Run, same = State.Run, plain = 2;\n"
-                         "var route = [State.Idle], shared: array<State>, grid: array<array<State>>, creep, idler;\n"
-                         "func OnCreate() {\n"
-                         "    typed = State.Hide;\n"
-                         "    guessed = State.Idle;\n"
-                         "    route.push(State.Hide);\n"
-                         "    grid = [shared = route, [State.Run]];\n"
-                         "    creep = Creep();\n"
-                         "    creep.past = route;\n"
-                         "    idler = Creep();\n"
-                         "    idler.state = State.Idle;\n"
-                         "}";
+    const char *source =
+        "enum State { %s }\n"
+        "class Creep { var state = State.Run, past: array<State>; }\n"
+        "var typed: State, guessed = State.Run, same = State.Run, plain = 2;\n"
+        "var route = [State.Idle], shared: array<State>, grid: array<array<State>>, creep, idler;\n"
+        "func OnCreate() {\n"
+        "    typed = State.Hide;\n"
+        "    guessed = State.Idle;\n"
+        "    route.push(State.Hide);\n"
+        "    grid = [shared = route, [State.Run]];\n"
+        "    creep = Creep();\n"
+        "    creep.past = route;\n"
+        "    idler = Creep();\n"
+        "    idler.state = State.Idle;\n"
+        "}";
     start_game(source, "Idle, Run, Hide");
     edit_game(source, "Sleep, Idle, Hide = 7, Run");
-    HAS(1, "typed, guessed, same, plain, route, grid, creep.state, idler.state", "7 1 8 2 [1, 7] [[1, 7], [8]] 8 1");
+    HAS(1, "typed, guessed, same, plain, route, grid, creep.state, idler.state",
+        "7 1 8 2 [1, 7] [[1, 7], [8]] 8 1");
 }
 
 CASE(a_member_may_be_renamed_or_removed) {
@@ -242,17 +276,18 @@ CASE(a_module_enum_is_renumbered_once_everywhere) {
 }
 
 CASE(hot_code_sees_the_new_layout) {
-    const char *source = "class Point { %s }\n"
-                         "var points = [], sum = 0;\n"
-                         "func OnCreate() { for (var i = 0; i < 4; i++) { push(points, Point()); last(points).x = i; } }\n"
-                         "func _Main() {\n"
-                         "    while (true) {\n"
-                         "        var total = 0;\n"
-                         "        for (var i = 0; i < 2000; i++) total += points[i %% 4].x;\n"
-                         "        sum = total;\n"
-                         "        wait();\n"
-                         "    }\n"
-                         "}";
+    const char *source =
+        "class Point { %s }\n"
+        "var points = [], sum = 0;\n"
+        "func OnCreate() { for (var i = 0; i < 4; i++) { push(points, Point()); last(points).x = i; } }\n"
+        "func _Main() {\n"
+        "    while (true) {\n"
+        "        var total = 0;\n"
+        "        for (var i = 0; i < 2000; i++) total += points[i %% 4].x;\n"
+        "        sum = total;\n"
+        "        wait();\n"
+        "    }\n"
+        "}";
     start_game(source, "var x = -1, y = 100;");
     const char *layouts[] = {"var a, b, y = 100, x = -1;", "var x = -1;", "var y = 100, x = -1;"};
     for (size_t i = 0; i < COUNT(layouts); i++) {

@@ -2,37 +2,41 @@
 #include "game_harness.h"
 #include "saving.h"
 
-static const char UNITS[] = "class Unit { var hp: int = 10, _secret = 0; func heal() { return ++this.hp; } }\n"
-                            "const KING = Unit();\n"
-                            "var all = [];\n"
-                            "func double(x) { return 2 * x; }";
+static const char UNITS[] =
+    "class Unit { var hp: int = 10, _secret = 0; func heal() { return ++this.hp; } }\n"
+    "const KING = Unit();\n"
+    "var all = [];\n"
+    "func double(x) { return 2 * x; }";
 
-static const char PARTY[] = "import \"units\";\n"
-                            "enum State { %s }\n"
-                            "class Hero : Unit { var friend: Hero, state = State.Idle; func init() { print(\"init\"); } }\n"
-                            "var hero: Hero, scores, actions, king, jobs, route: array<State>, mood = State.Idle;\n"
-                            "func OnCreate() {\n"
-                            "    if (hero) return;\n"
-                            "    hero = Hero();\n"
-                            "    hero.friend = hero;\n"
-                            "    hero.state = mood = State.Run;\n"
-                            "    hero._secret = 4;\n"
-                            "    scores = {[hero]: 1, [Unit()]: 2, [vec2(1, 2)]: 3, [vec4(1, 2, 3, 4)]: 4};\n"
-                            "    actions = [hero.heal, double, Hero];\n"
-                            "    king = KING;\n"
-                            "    jobs = [queue([1, hero]), heap()];\n"
-                            "    jobs[1].push(\"b\", 2);\n"
-                            "    jobs[1].push(\"a\", 1);\n"
-                            "    route = [State.Run, State.Idle];\n"
-                            "}";
+static const char PARTY[] =
+    "import \"units\";\n"
+    "enum State { %s }\n"
+    "class Hero : Unit { var friend: Hero, state = State.Idle; func init() { print(\"init\"); } }\n"
+    "var hero: Hero, scores, actions, king, jobs, route: array<State>, mood = State.Idle;\n"
+    "func OnCreate() {\n"
+    "    if (hero) return;\n"
+    "    hero = Hero();\n"
+    "    hero.friend = hero;\n"
+    "    hero.state = mood = State.Run;\n"
+    "    hero._secret = 4;\n"
+    "    scores = {[hero]: 1, [Unit()]: 2, [vec2(1, 2)]: 3, [vec4(1, 2, 3, 4)]: 4};\n"
+    "    actions = [hero.heal, double, Hero];\n"
+    "    king = KING;\n"
+    "    jobs = [queue([1, hero]), heap()];\n"
+    "    jobs[1].push(\"b\", 2);\n"
+    "    jobs[1].push(\"a\", 1);\n"
+    "    route = [State.Run, State.Idle];\n"
+    "}";
 
 static void check_party(plait_entity entity) {
     PRINTED("");
     HAS(entity, "hero is Hero, hero.friend == hero, hero._secret, king == KING", "true true 4 true");
-    HAS(entity, "scores[hero], type(keys(scores)[1]), scores[vec2(1, 2)], scores[vec4(1, 2, 3, 4)]", "1 Unit 3 4");
+    HAS(entity, "scores[hero], type(keys(scores)[1]), scores[vec2(1, 2)], scores[vec4(1, 2, 3, 4)]",
+        "1 Unit 3 4");
     HAS(entity, "actions[0](), hero.hp, actions[1](4), actions[2] == Hero", "11 11 8 true");
     HAS(entity, "jobs[0].pop(), jobs[0].pop() == hero, jobs[1].pop()", "1 true a");
-    HAS(entity, "[hero.state, mood, route[0]].map(s => s == State.Run), route[1] == State.Idle", "[true, true, true] true");
+    HAS(entity, "[hero.state, mood, route[0]].map(s => s == State.Run), route[1] == State.Idle",
+        "[true, true, true] true");
 }
 
 CASE(objects_come_back_whole) {
@@ -61,7 +65,8 @@ CASE(a_class_may_have_changed_since) {
     char *json = lasting_save(1);
     OK(plait_detach(rt, 1, NULL));
 
-    edit_game(source, "", "var name = \"a\", age = 1, legs = 4, tags = [self];", "class Boss { var hp = 3; }");
+    edit_game(source, "", "var name = \"a\", age = 1, legs = 4, tags = [self];",
+              "class Boss { var hp = 3; }");
     OK(restore(2, json));
     CHECK(!*warnings);
     HAS(2, "pets[0].name, pets[0].tags[0] == self", "Rex true");
@@ -87,7 +92,8 @@ CASE(a_class_may_have_changed_since) {
 }
 
 CASE(a_closure_is_lost_and_its_place_keeps_its_default) {
-    start_game("class Button { var press = () => \"field\"; }\nvar button = Button(), act = () => \"variable\";");
+    start_game(
+        "class Button { var press = () => \"field\"; }\nvar button = Button(), act = () => \"variable\";");
     RUN(1, "var n = 1; act = () => n; button.press = () => 2;");
     OK(restore(2, saved(1)));
     CHECK(strstr(warnings, "act is a closure"));
@@ -104,15 +110,17 @@ CASE(an_object_that_a_module_shares_comes_back_as_a_copy) {
 }
 
 CASE(nothing_unfit_gets_into_a_typed_place) {
-    edit_game("enum State { Idle, Run }\n"
-              "class Pet { var age: int = 1; func pat() {} }\n"
-              "var speed: float = 1, name: string = \"a\", pet: Pet, state: State, act: function, list: array;");
+    edit_game(
+        "enum State { Idle, Run }\n"
+        "class Pet { var age: int = 1; func pat() {} }\n"
+        "var speed: float = 1, name: string = \"a\", pet: Pet, state: State, act: function, list: array;");
     const char *misfits[][2] = {
         {"\"speed\": \"fast\"", "expected float"},
         {"\"name\": null", "expected string"},
         {"\"pet\": [1]", "expected Pet"},
         {"\"state\": \"Fly\"", "'Fly' is not a member of State"},
-        {"\"act\": {\"$class\": \"method fly\", \"$value\": [{\"$class\": \"Pet\"}]}", "Pet has no method 'fly'"},
+        {"\"act\": {\"$class\": \"method fly\", \"$value\": [{\"$class\": \"Pet\"}]}",
+         "Pet has no method 'fly'"},
         {"\"act\": {\"$class\": \"method pat\", \"$value\": [1, 2]}", "has no method"},
         {"\"act\": {\"$named\": \"Pet%pat%method\"}", "the script has no"},
         {"\"list\": {\"$class\": \"Pet\"}", "expected list"},

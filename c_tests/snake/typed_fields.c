@@ -11,7 +11,8 @@ static void start_spawner(void) {
 }
 
 static void write_field(const plait_field_info *field, int depth) {
-    sprintf(output + strlen(output), "%s:%s", field->name, *field->class_name ? field->class_name : field->type);
+    sprintf(output + strlen(output), "%s:%s", field->name,
+            *field->class_name ? field->class_name : field->type);
     for (size_t i = 0; i < field->member_count; i++)
         sprintf(output + strlen(output), "|%s=%d", field->members[i].name, (int)field->members[i].value);
     if (field->has_range) sprintf(output + strlen(output), "(%g..%g)", field->minimum, field->maximum);
@@ -44,16 +45,17 @@ static plait_status set_record(const char *path, const char *name, plait_value v
 CASE(types_are_listed) {
     start_spawner();
     OK(plait_list_fields(rt, "Game", write_line, NULL));
-    PRINTED("speed:float\n"
-            "target:entity\n"
-            "title:string\n"
-            "key:Key|Up=1|Down=2\n"
-            "body:any\n"
-            "state:State|Idle=0|Run=1\n"
-            "route:list:State|Idle=0|Run=1\n"
-            "wave:Wave{size:Size|Small=0|Large=4(How big) count:int(1..9) next:Wave tags:list:string owner:any}\n"
-            "waves:list:Wave\n"
-            "first:Wave\n");
+    PRINTED(
+        "speed:float\n"
+        "target:entity\n"
+        "title:string\n"
+        "key:Key|Up=1|Down=2\n"
+        "body:any\n"
+        "state:State|Idle=0|Run=1\n"
+        "route:list:State|Idle=0|Run=1\n"
+        "wave:Wave{size:Size|Small=0|Large=4(How big) count:int(1..9) next:Wave tags:list:string owner:any}\n"
+        "waves:list:Wave\n"
+        "first:Wave\n");
 }
 
 CASE(a_value_must_have_the_type) {

@@ -1,10 +1,12 @@
 //! Evaluating code in an instance, for a console. The code becomes a function of the instance's script that has no name.
 
+use super::Snake;
 use super::calls::push_result;
 use super::prepare::bind;
-use super::{Snake, reload};
 use crate::runtime::{EVALUATED_FILE, Result, ScriptId, Source, Values};
-use crate::snake::driver::{CompiledConsole, CompiledScript, EngineNames, ModuleGraph, compile_console};
+use crate::snake::driver::{
+    CompiledConsole, CompiledScript, EngineNames, ModuleGraph, compile_console, find_imports,
+};
 use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::{LinkPlan, link_by_plan};
 use crate::snake::vm::state::Instance;
@@ -49,7 +51,7 @@ impl Snake {
         });
 
         if script.old_versions().len() / VERSIONS_PER_WALK > versions_before / VERSIONS_PER_WALK {
-            reload::drop_unused_code(vm, script);
+            self.drop_unused_code(script);
         }
         outcome
     }
@@ -67,9 +69,9 @@ impl Snake {
             scripts.insert(file.id, module);
             Some(file)
         };
-        let mut graph = ModuleGraph::default();
-        graph.add_all([first], |asker, path| {
-            find(asker, path).ok_or_else(|| format!("{path:?} is not loaded"))
+        let mut graph = ModuleGraph::with_cache(self.interfaces.borrow().clone());
+        graph.add_all([first], |asker| {
+            find_imports(asker, |path| find(asker, path).ok_or_else(|| format!("{path:?} is not loaded")))
         });
         graph
     }

@@ -64,6 +64,8 @@ pub struct Snake {
     ready: modules::ReadyModules,
     interfaces: RefCell<InterfaceCache>,
     relinkable: reload::RelinkableVersions,
+    /// Whether a reload is under way, and may yet be undone.
+    is_replacing: Cell<bool>,
     /// What the runtime's tokens for named functions stand for. Those for function values are the VM's.
     resolved: RefCell<HashMap<LanguageToken, (ScriptId, Symbol)>>,
     next_resolved: Cell<LanguageToken>,
@@ -85,6 +87,7 @@ pub fn start(services: Services) -> Result<Rc<dyn Language>> {
         ready: Default::default(),
         interfaces: RefCell::default(),
         relinkable: Default::default(),
+        is_replacing: false.into(),
         resolved: RefCell::default(),
         next_resolved: FIRST_RESOLVED.into(),
         main: services.symbol("_Main"),
@@ -362,7 +365,7 @@ impl Language for Snake {
     fn collect(&self, deadline: Option<Instant>) {
         if deadline.is_none() {
             for script in self.scripts.borrow().values() {
-                reload::drop_unused_code(&self.vm, script);
+                self.drop_unused_code(script);
             }
         }
         // SAFETY: no script is running, and no value is kept here.

@@ -24,7 +24,6 @@ mod reach;
 mod renewal;
 mod running_code;
 
-pub use old_code::drop_unused_code;
 pub use running_code::RelinkableVersions;
 
 use super::Snake;
@@ -54,6 +53,9 @@ impl Snake {
                 "a script cannot be replaced while its own code is running",
             ));
         }
+        let was_replacing = self.is_replacing.replace(true);
+        scopeguard::defer! { self.is_replacing.set(was_replacing); }
+
         let old = script.current();
         let linked = link_by_plan(vm, script, prepared, imports, old_code::plan_link(vm, script, prepared));
         let new = Rc::new(linked.map_err(|fault| fault.into_error(&vm.services))?);
@@ -77,6 +79,13 @@ impl Snake {
         }
         old_code::drop_leftovers(vm, script, outcome.is_err().then_some(&new), &reach);
         outcome
+    }
+
+    /// Frees the old code that nothing needs any more. The engine's error handler may ask for that during a reload.
+    pub(super) fn drop_unused_code(&self, script: &Rc<Script>) {
+        if !self.is_replacing.get() {
+            old_code::drop_leftovers(&self.vm, script, None, &LazyCell::new(|| Reach::of(&self.vm, script)));
+        }
     }
 
     /// A module that nothing has needed yet gets its defaults when something does.

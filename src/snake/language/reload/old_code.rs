@@ -146,11 +146,6 @@ pub fn drop_leftovers(
     }
 }
 
-/// The same, apart from a reload.
-pub fn drop_unused_code(vm: &Vm, script: &Rc<Script>) {
-    drop_leftovers(vm, script, None, &LazyCell::new(|| Reach::of(vm, script)));
-}
-
 pub fn may_be_running(vm: &Vm, script: &Script) -> bool {
     !script.runs.is_idle() || (script.shares_code() && vm.is_running())
 }

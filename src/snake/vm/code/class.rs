@@ -55,8 +55,8 @@ pub struct ClassCell {
     definition: RefCell<Option<Rc<ClassDefinition>>>,
     /// `None` from a change to any class until it is next needed.
     layout: Cell<Option<NonNull<ClassLayout>>>,
-    /// Each layout that it has had, the latest last. One is used again if nothing in it is different.
-    layouts: RefCell<Vec<Rc<ClassLayout>>>,
+    /// The layout before that change, which stays if nothing in it is different.
+    last_layout: Cell<Option<NonNull<ClassLayout>>>,
     /// Whether some of its objects may have another layout than the latest.
     pub has_outdated_objects: Cell<bool>,
 }
@@ -81,6 +81,7 @@ pub struct Classes {
     ids: RefCell<HashMap<(Option<ScriptId>, Arc<str>), ClassId>>,
     /// A number for each name that some method has, by the name's address.
     selectors: RefCell<HashMap<usize, u32>>,
+    layouts: RefCell<Vec<Rc<ClassLayout>>>,
 }
 
 impl Classes {
@@ -90,14 +91,14 @@ impl Classes {
         let cells = &mut *self.cells.borrow_mut();
         let index = *self.indices.borrow_mut().entry(key).or_insert_with_key(|key| {
             let (key, index) = (key.clone(), cells.len() as u32);
-            let (definition, layout, layouts, has_outdated_objects) = Default::default();
+            let (definition, layout, last_layout, has_outdated_objects) = Default::default();
             cells.push(Rc::new(ClassCell {
                 key,
                 id,
                 index,
                 definition,
                 layout,
-                layouts,
+                last_layout,
                 has_outdated_objects,
             }));
             index
@@ -122,7 +123,7 @@ impl Classes {
 
     /// The classes that may have objects.
     pub fn in_use(&self) -> Vec<Rc<ClassCell>> {
-        self.cells.borrow().iter().filter(|cell| !cell.layouts.borrow().is_empty()).cloned().collect()
+        self.cells.borrow().iter().filter(|cell| cell.last_layout.get().is_some()).cloned().collect()
     }
 
     /// The newest definition of a field of the class at this place, or of one of its bases.
@@ -157,21 +158,23 @@ impl Classes {
         }
 
         let mut layout = self.new_layout(&self.lineage_of(cell)?)?;
-        let layouts = &mut *cell.layouts.borrow_mut();
-        let same = layouts.iter().rposition(|earlier| {
+        let layouts = &mut *self.layouts.borrow_mut();
+        // An edit that is refused or taken back gives the class a layout that it has had.
+        let same = layouts.iter().filter(|earlier| earlier.class == cell.index).find(|earlier| {
             layout.shape = earlier.shape;
-            **earlier == layout
+            ***earlier == layout
         });
-        if same != layouts.len().checked_sub(1) {
-            cell.has_outdated_objects.set(true);
-        }
-        let layout = same.map(|position| layouts.remove(position)).unwrap_or_else(|| {
+        let layout = same.cloned().unwrap_or_else(|| {
             layout.shape =
                 memory.shapes.add_for_class(layout.fields.iter().map(|field| field.name).collect());
-            Rc::new(layout)
+            layouts.push_mut(Rc::new(layout)).clone()
         });
-        cell.layout.set(Some(NonNull::from(&*layout)));
-        layouts.push(layout);
+
+        let layout = NonNull::from(&*layout);
+        if cell.last_layout.replace(Some(layout)).is_some_and(|last| last != layout) {
+            cell.has_outdated_objects.set(true);
+        }
+        cell.layout.set(Some(layout));
         Ok(cell.known_layout().expect("it has just been set"))
     }
 
