@@ -45,6 +45,7 @@ struct DependencyTracer<'a> {
 struct Dependencies {
     hasher: DefaultHasher,
     globals: Vec<u32>,
+    externs: Vec<u32>,
     makes_indirect_calls: bool,
     asks_the_game: bool,
 }
@@ -83,6 +84,7 @@ impl DependencyTracer<'_> {
             full_hash: all.hasher.finish(),
             asks_the_game: run.asks_the_game,
             inputs: all.globals,
+            externs: all.externs,
         }
     }
 
@@ -102,6 +104,7 @@ impl DependencyTracer<'_> {
             let summary = self.summary(atom);
             summary.hasher.finish().hash(&mut found.hasher);
             found.makes_indirect_calls |= summary.makes_indirect_calls;
+            found.externs.extend(summary.externs.iter().take(MOST_DEPENDENCIES));
             found.asks_the_game |= summary.asks_the_game;
 
             pending.extend(summary.callees.iter().take(MOST_DEPENDENCIES));
@@ -140,6 +143,7 @@ struct CodeSummary {
     callees: Vec<Atom>,
     function_values: Vec<Atom>,
     globals: Vec<Atom>,
+    externs: Vec<u32>,
     makes_indirect_calls: bool,
     asks_the_game: bool,
 }
@@ -289,8 +293,12 @@ impl Summarizer<'_> {
                 }
                 summary.function_values.push(atom);
             }
-            // What a module does is not known here, and its variables may change.
-            Atom::ExternVariable(index) | Atom::ExternFunction(index) => {
+            Atom::ExternVariable(index) => {
+                program.externs[index as usize].hash(&mut summary.hasher);
+                summary.externs.push(index);
+            }
+            // What a module does is not known here.
+            Atom::ExternFunction(index) => {
                 program.externs[index as usize].hash(&mut summary.hasher);
                 summary.asks_the_game = true;
             }

@@ -90,8 +90,9 @@ impl ProgramLinker<'_> {
     }
 
     fn computed(&self, default: &DefaultDefinition) -> ComputedDefault {
-        let uses_only_constants =
-            default.inputs.iter().all(|&input| self.program.globals[input as usize].constant);
+        // By the time that the script is reloaded, a module has lost the old values of its own.
+        let uses_only_constants = default.externs.is_empty()
+            && default.inputs.iter().all(|&input| self.program.globals[input as usize].constant);
         ComputedDefault {
             hash: default.full_hash,
             is_repeatable: uses_only_constants && !default.asks_the_game,

@@ -2,6 +2,7 @@
 
 use super::instances::functions_that_need_one;
 use super::literals::constant_value;
+use super::plan::{Definitions, ForEachVariable, LinkPlan};
 use crate::runtime::{DeclaredValue, ScriptId};
 use crate::snake::bytecode::limits::DEFAULT_STACK_SIZE;
 use crate::snake::bytecode::{
@@ -14,13 +15,13 @@ use crate::snake::vm::boundary::{EngineValue, import_value};
 use crate::snake::vm::code::{FieldSchema, FunctionCell, HostImport, Module, SharedVariable, VmFunction};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{
-    CellKey, ClosureOutline, DefaultDefinition, GlobalVariable, LinkedClosure, SELF_VARIABLE, Script,
-    ScriptVersion,
+    CellKey, ClosureOutline, DefaultDefinition, GlobalVariable, SELF_VARIABLE, Script, ScriptVersion,
 };
 use crate::snake::vm::values::{EMPTY_SHAPE, MAX_FIELDS, ShapeId, Str, VmValue, tag};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::cell::OnceCell;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -51,41 +52,6 @@ pub struct PreparedScript {
     pub host_constants: Vec<HostConstant>,
     pub definitions: Definitions,
     pub schemas: ForEachVariable<Option<Arc<FieldSchema>>>,
-}
-
-/// One item for each of a program's top-level variables, and for each field of each of its classes.
-pub struct ForEachVariable<T> {
-    pub globals: Vec<T>,
-    pub fields: Vec<Vec<T>>,
-}
-
-/// What a reload compares two versions by.
-pub struct Definitions {
-    pub defaults: ForEachVariable<DefaultDefinition>,
-    pub closures: Vec<Arc<ClosureOutline>>,
-}
-
-/// How a version is linked.
-pub struct LinkPlan {
-    pub closures: Vec<LinkedClosure>,
-    /// Whether the VM checks what the code stores in top-level variables, since their types are not those that it was
-    /// compiled with.
-    pub checks_stores: bool,
-    /// Whether the program's classes only stand for the script's, as a console's do.
-    pub borrows_classes: bool,
-}
-
-impl LinkPlan {
-    /// One in which no earlier closure gets the code.
-    pub fn new(script: &Script, prepared: &PreparedScript) -> Self {
-        let generation = script.new_generation();
-        let outlines = prepared.definitions.closures.iter();
-        Self::with_closures(outlines.map(|outline| LinkedClosure::new(outline, generation)).collect())
-    }
-
-    pub fn with_closures(closures: Vec<LinkedClosure>) -> Self {
-        Self { closures, checks_stores: false, borrows_classes: false }
-    }
 }
 
 /// `imports` has the script that each of the program's imports stands for. Those have been made modules.
@@ -132,7 +98,7 @@ pub fn link_by_plan(
             index: places[position],
             check: global.annotations.checked_type().map(|ty| types.type_check(&ty)).transpose()?,
             enumeration: types.enum_use(global),
-            definition: prepared.definitions.defaults.globals[position].clone(),
+            definition: types.with_externs(&prepared.definitions.defaults.globals[position]),
             schema: prepared.schemas.globals[position].as_ref().map(|schema| types.linked_schema(schema)),
         });
     }
@@ -301,6 +267,23 @@ impl ProgramLinker<'_> {
     /// Whether the code runs in an instance of its script, which then has its variables and what it makes.
     fn has_instance(&self) -> bool {
         !self.is_of_module && !self.is_prelude
+    }
+
+    /// Adds the constants of modules that a default reads. Any other variable of a module may change at any time.
+    fn with_externs(&self, definition: &DefaultDefinition) -> DefaultDefinition {
+        let mut linked = definition.clone();
+        let mut hasher = DefaultHasher::new();
+        definition.full_hash.hash(&mut hasher);
+        for external in definition.externs.iter().map(|&index| &self.program.externs[index as usize]) {
+            let module = self.imported(&external.module);
+            let version = module.has_code().then(|| module.current());
+            match version.as_ref().and_then(|version| version.variable(&external.name)) {
+                Some(variable) if variable.global.constant => variable.definition.full_hash.hash(&mut hasher),
+                _ => linked.asks_the_game = true,
+            }
+        }
+        linked.full_hash = hasher.finish();
+        linked
     }
 
     fn type_at(&self, constant: u32) -> ValueType {

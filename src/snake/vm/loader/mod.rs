@@ -4,10 +4,9 @@ mod classes;
 mod instances;
 mod link;
 mod literals;
+mod plan;
 mod types;
 
-pub use link::{
-    Definitions, ForEachVariable, HostConstant, LinkPlan, OptimizedProgram, PreparedScript, link_as_module,
-    link_by_plan, link_script,
-};
+pub use link::{HostConstant, OptimizedProgram, PreparedScript, link_as_module, link_by_plan, link_script};
 pub use literals::literal_value;
+pub use plan::{Definitions, ForEachVariable, LinkPlan};

@@ -44,6 +44,8 @@ pub struct DefaultDefinition {
     pub asks_the_game: bool,
     /// The positions of the variables that it reads, and of theirs in turn.
     pub inputs: Vec<u32>,
+    /// The same for the variables of modules, as indices into the program's externs. The linker adds what those are.
+    pub externs: Vec<u32>,
 }
 
 impl GlobalVariable {
