@@ -114,7 +114,7 @@ CASE(a_module_closure_gets_new_code) {
     HAS(1, "next()", "102");
 }
 
-CASE(a_default_does_not_notice_the_numbers_of_closures) {
+CASE(a_default_counts_as_edited_only_for_its_own_closures) {
     const char *source = "func make() { %s var n = 0; return {n: 0, next: func() { n += %d; return n; }}; }\n"
                          "const COUNTER = make();\n"
                          "var order = [%s];";

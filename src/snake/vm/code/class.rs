@@ -74,11 +74,14 @@ impl ClassCell {
     }
 }
 
+/// With no script, it is one of the library's.
+type ClassName = (Option<ScriptId>, Arc<str>);
+
 #[derive(Default)]
 pub struct Classes {
     cells: RefCell<Vec<Rc<ClassCell>>>,
     indices: RefCell<HashMap<ClassKey, u32>>,
-    ids: RefCell<HashMap<(Option<ScriptId>, Arc<str>), ClassId>>,
+    ids: RefCell<HashMap<ClassName, ClassId>>,
     /// A number for each name that some method has, by the name's address.
     selectors: RefCell<HashMap<usize, u32>>,
     layouts: RefCell<Vec<Rc<ClassLayout>>>,
