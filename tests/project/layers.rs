@@ -96,7 +96,7 @@ const LAYERED: &[Layered] = &[
             ("optimizer", &["names", "bytecode", "lanes"]),
             ("vm", &["names", "bytecode", "lanes", "optimizer"]),
             ("jit", &["bytecode", "lanes", "optimizer", "vm"]),
-            ("language", &["bytecode", "driver", "lanes", "optimizer", "vm", "jit"]),
+            ("language", &["bytecode", "driver", "lanes", "names", "optimizer", "vm", "jit"]),
         ],
     },
     Layered {

@@ -1,6 +1,7 @@
 //! Works out the type of each top-level variable and field, and how it gets its first value.
 
 use super::FileResolver;
+use crate::snake::bytecode::limits::MAX_LITERAL_DEPTH;
 use crate::snake::bytecode::{Annotation, Annotations, Initial, Literal, ValueType};
 use crate::snake::linker::{CallShape, Linker};
 use crate::snake::names::generated;
@@ -21,7 +22,7 @@ impl FileResolver<'_> {
         let ty = declarator.ty.and_then(|written| linker.resolve_type(written, self.ignore_case).ok());
         if let Some(ty) = &ty {
             annotations.others.push(Annotation::of_type(Annotation::CHECKED_TYPE, ty));
-        } else if let Some(enumeration) = declarator.value.and_then(|value| self.enum_of(value, linker)) {
+        } else if let Some(enumeration) = declarator.value.and_then(|value| self.enum_of(value, linker, 1)) {
             annotations.others.push(Annotation::of_type(Annotation::ENUM_OF_DEFAULT, &enumeration));
         }
 
@@ -67,10 +68,13 @@ impl FileResolver<'_> {
     }
 
     /// The enum, if the expression is one of its members; or an array of it, if that has only such items.
-    fn enum_of(&self, value: &Expression, linker: &Linker) -> Option<ValueType> {
-        if let ExpressionKind::Array([first, others @ ..]) = value.kind {
-            let item = self.enum_of(first, linker)?;
-            let are_alike = others.iter().all(|other| self.enum_of(other, linker).as_ref() == Some(&item));
+    fn enum_of(&self, value: &Expression, linker: &Linker, depth: usize) -> Option<ValueType> {
+        if let ExpressionKind::Array([first, others @ ..]) = value.kind
+            && depth < MAX_LITERAL_DEPTH
+        {
+            let item = self.enum_of(first, linker, depth + 1)?;
+            let are_alike =
+                others.iter().all(|other| self.enum_of(other, linker, depth + 1).as_ref() == Some(&item));
             return are_alike.then(|| ValueType { item: Some(Box::new(item)), ..ValueType::named("array") });
         }
         let ExpressionKind::Member { base, .. } = value.kind else { return None };
