@@ -72,9 +72,10 @@ CASE(a_value_that_no_longer_fits_gets_the_default) {
                          "    creep = Creep();\n"
                          "    creep.name = creep.speed = scale = 7;\n"
                          "    creep.friend = creep;\n"
-                         "    level = \"high\";\n"
+                         "    level = 1;\n"
                          "}";
     start_game(source, ": Unit", "", "", "", "");
+    RUN(1, "level = \"high\";");
     edit_game(source, "", ": string = \"rat\" $ len([])", ": float", ": int = 2", ": float");
     CHECK(strstr(warnings, "Game.snk:1: Creep.name must be a string, not an int, so it gets its default"));
     CHECK(strstr(warnings, "Creep.friend must be"));

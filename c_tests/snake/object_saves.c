@@ -137,6 +137,14 @@ CASE(nothing_unfit_gets_into_a_typed_place) {
     CHECK(!*warnings);
 }
 
+CASE(a_class_of_the_library_may_be_a_type) {
+    start_game("var jobs: Queue = queue([1]);");
+    RUN(1, "jobs.push(2);");
+    OK(restore(2, saved(1)));
+    HAS(2, "jobs.pop(), jobs.pop()", "1 2");
+    FAILS(plait_set_field(rt, 2, "Game", "jobs", plait_int(1)), PLAIT_ERR_ARGUMENT, "must be a Queue");
+}
+
 CASE(only_members_are_saved_as_their_names) {
     start_game("enum State { Idle, Run }\n"
                "var bag, text = State.Idle, odd: State, route: array<State> = [State.Run];");
