@@ -2,7 +2,7 @@
 
 use super::link::ProgramLinker;
 use crate::runtime::{Enum, Item};
-use crate::snake::bytecode::{Global, ValueType};
+use crate::snake::bytecode::{Global, LIBRARY_CLASSES, ValueType};
 use crate::snake::vm::base::{VmResult, fail};
 use crate::snake::vm::code::FieldSchema;
 use crate::snake::vm::values::{EnumUse, Refinement, Tags, TypeCheck, tag};
@@ -73,6 +73,9 @@ impl ProgramLinker<'_> {
             Some(Item::Struct(index)) => (tag::STRUCT, Refinement::Struct(api.structs[index])),
             Some(Item::Class(index)) => (tag::OBJECT, Refinement::EngineClass(api.classes[index].ty)),
             Some(Item::Component(kind)) => (tag::COMPONENT, Refinement::Component(kind as u32)),
+            _ if LIBRARY_CLASSES.contains(&name.as_str()) => {
+                (tag::CLASS_OBJECT, Refinement::Class(self.vm.classes.id_of(None, name.into())))
+            }
             _ => fail!("the engine declares no type `{name}`"),
         })
     }
