@@ -44,5 +44,5 @@ pub use instruction::{Atom, Instruction, Operand, PROPERTY_MEMBER};
 pub use literal::{Constant, Literal};
 pub use opcode::{Opcode, Role};
 pub use program::{Function, FunctionForm, FunctionKind, Global, Import, Initial, Program, describe_counts};
-pub use value_type::{BASIC_TYPES, LIBRARY_CLASSES,  ValueType};
+pub use value_type::{BASIC_TYPES, LIBRARY_CLASSES, ValueType};
 pub use verify::{check_structure, verify};

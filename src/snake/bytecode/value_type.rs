@@ -13,8 +13,8 @@ pub const BASIC_TYPES: [&str; 14] = [
     "handle", "function",
 ];
 
-    /// The classes of what `queue` and `heap` make. A script's own types and the engine's hide them.
-    pub const LIBRARY_CLASSES: [&str; 2] = ["Queue", "Heap"];
+/// The classes of what `queue` and `heap` make. A script's own types and the engine's hide them.
+pub const LIBRARY_CLASSES: [&str; 2] = ["Queue", "Heap"];
 
 /// `int`, `Creep`, `string?`, `array<lib/units:Creep>`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

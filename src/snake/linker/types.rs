@@ -30,7 +30,7 @@ impl Linker<'_> {
         let is_promised = self.lacks_declarations()
             && name.starts_with(char::is_uppercase)
             && self.lookup(root_of(name), ignore_case).is_none();
-                if is_promised || self.engine().type_named(name).is_some() || LIBRARY_CLASSES.contains(&name) {
+        if is_promised || self.engine().type_named(name).is_some() || LIBRARY_CLASSES.contains(&name) {
             return Ok(ValueType::named(name));
         }
 

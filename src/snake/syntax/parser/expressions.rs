@@ -231,12 +231,12 @@ impl<'a> SourceParser<'a, '_> {
                 TokenKind::QuestionDot => {
                     has_guard = true;
                     let guard = self.wrapped(ExpressionKind::NullGuard(left), left);
-                                        if self.tokens.peek(1).kind == TokenKind::OpenBracket {
-                                            self.tokens.advance();
-                                            self.element(guard)
-                                        } else {
-                                            self.member(guard)
-                                        }
+                    if self.tokens.peek(1).kind == TokenKind::OpenBracket {
+                        self.tokens.advance();
+                        self.element(guard)
+                    } else {
+                        self.member(guard)
+                    }
                 }
                 TokenKind::PlusPlus | TokenKind::MinusMinus => {
                     self.tokens.advance();
