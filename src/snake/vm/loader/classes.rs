@@ -1,7 +1,8 @@
 //! Turns a program's classes into definitions.
 
-use super::link::{PreparedScript, ProgramLinker};
+use super::link::PreparedScript;
 use super::literals::{constant_value, literal_value};
+use super::program::ProgramLinker;
 use crate::snake::bytecode::{Global, Initial, Literal, ValueType};
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::code::{ClassCell, ClassDefinition, ClassKey, FieldDefinition, FieldSchema};

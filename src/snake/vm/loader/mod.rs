@@ -1,10 +1,12 @@
 //! From the optimizer's output to a version of a script, and from the bytecode's literals to values.
 
+mod builder;
 mod classes;
 mod instances;
 mod link;
 mod literals;
 mod plan;
+mod program;
 mod types;
 
 pub use link::{HostConstant, OptimizedProgram, PreparedScript, link_as_module, link_by_plan, link_script};

@@ -1,6 +1,6 @@
 //! Binds the types that a program names to its classes and enums, its modules', and the engine's.
 
-use super::link::ProgramLinker;
+use super::program::ProgramLinker;
 use crate::runtime::{Enum, Item};
 use crate::snake::bytecode::{Global, LIBRARY_CLASSES, ValueType};
 use crate::snake::vm::base::{VmResult, fail};

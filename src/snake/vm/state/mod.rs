@@ -5,9 +5,11 @@ mod instance;
 mod script;
 mod stack;
 mod task;
+mod version;
 
 pub use closures::{ClosureOutline, LinkedClosure};
 pub use instance::{DefaultOrigin, HOME_VARIABLE, Instance, SELF_VARIABLE, VmInstances};
-pub use script::{CellKey, DefaultDefinition, GlobalVariable, Script, ScriptVersion};
+pub use script::{CellKey, Script};
 pub use stack::{Stack, StackFrame, stack_overflow};
 pub use task::Task;
+pub use version::{DefaultDefinition, GlobalVariable, ScriptVersion};
