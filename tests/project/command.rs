@@ -132,10 +132,18 @@ fn check_gives_one_error_for_one_typo() {
     for command in ["check", "compile", "run"] {
         let Outcome { code, errors, .. } = desk.plait(&format!("{command} lost.snk"));
         assert!(
-            code == 0 && errors.starts_with("warning: lost.snk:1:") && errors.lines().count() == 1,
+            code == 0 && errors.starts_with("warning: lost.snk:1:") && errors.matches("warning").count() == 1,
             "{errors}"
         );
     }
+}
+
+#[test]
+fn a_warning_of_csharp_fails_a_check_only_if_asked() {
+    let desk = Desk::with(&[("A.cs", "public class A : Plait.Entity { void OnCreate() { int unused; } }")]);
+    assert_eq!(desk.plait("check A.cs").code, 0);
+    let outcome = desk.plait("check A.cs --deny-warnings");
+    assert!(outcome.code == 1 && outcome.errors.starts_with("warning: A.cs:1:"), "{outcome:?}");
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn the_tower_defence_is_won() {
     let folder = root().join("examples/tower_defence");
     let desk = Desk::with(&[]);
     std::os::unix::fs::symlink(folder, desk.path("game")).unwrap();
-    let checked = desk.plait("check game");
+    let checked = desk.plait("check game --deny-warnings");
     assert!(checked.code == 0 && checked.errors.is_empty(), "{checked:?}");
 
     desk.output_of("compile game/Game.snk -o Game.sbc");
