@@ -10,6 +10,7 @@ mod fuel;
 mod fuzz;
 mod generator;
 mod library;
+mod objects;
 mod random;
 mod sensors;
 

@@ -29,6 +29,7 @@ pub struct MachineCode {
     pub extent: usize,
     /// The code holds their addresses.
     _exits: Vec<Arc<Exit>>,
+    _method_tables: Vec<Vec<usize>>,
 }
 
 impl MachineCode {
@@ -108,7 +109,12 @@ impl Backend {
         let translation =
             translate(job, &self.conventions, &mut self.context.func).ok_or(CompileFailure::TooComplex)?;
         let memory = executable(assemble(&self.isa, &mut self.context)?)?;
-        Ok(MachineCode { memory, extent: translation.extent, _exits: translation.exits })
+        Ok(MachineCode {
+            memory,
+            extent: translation.extent,
+            _exits: translation.exits,
+            _method_tables: translation.method_tables,
+        })
     }
 }
 

@@ -24,6 +24,8 @@ pub struct CompiledRun {
     pub activation: *const Activation<'static>,
     /// Set by the innermost frame when it leaves.
     pub taken_exit: Cell<Option<TakenExit>>,
+    /// How many parameters the function has whose code has left last. Its return address comes after them.
+    pub parameters_of_callee: Cell<usize>,
     /// Why a helper asked the code to leave. It is always taken, so a run that returns has nothing to drop.
     pub interruption: ManuallyDrop<Cell<Option<Box<Event>>>>,
     /// A helper's panic, which goes on unwinding once the compiled frames are gone. It too is always taken.
@@ -40,6 +42,7 @@ impl CompiledRun {
             floor: vm.control.stack_floor.load(Relaxed),
             activation: std::ptr::from_ref(activation).cast(),
             taken_exit: None.into(),
+            parameters_of_callee: 0.into(),
             interruption: ManuallyDrop::default(),
             panic: ManuallyDrop::default(),
         }

@@ -85,8 +85,9 @@ pub unsafe extern "C" fn leave(vm: &Vm, frame: *mut VmValue, exit: &Exit) {
             }
         } else if let Some(arguments) = &(*instruction).ir().arguments {
             let address = return_address(instruction, arguments.start * REGISTER_BYTES);
-            base.add(arguments.end as usize).write(address);
+            base.add(arguments.start as usize + run.parameters_of_callee.get()).write(address);
         }
+        run.parameters_of_callee.set((*(exit.start as *const VmInstruction)).function().parameters());
     };
     // SAFETY: compiled code is running.
     unsafe { guarded(vm, (), complete) };

@@ -13,11 +13,11 @@ use crate::runtime::{HostContext, Poll, RawValue};
 use crate::snake::optimizer::IrOp;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::import_plain;
-use crate::snake::vm::code::{CallTarget, MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
+use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
 use crate::snake::vm::interpreter::{run_engine_method, try_slow_path};
 use crate::snake::vm::library::{access, builtins, operators, scalar_math, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
-use crate::snake::vm::values::{Array, Key, Map, MarkProgress, Str, VmValue, tag};
+use crate::snake::vm::values::{Array, ClassObject, Key, Map, MarkProgress, Str, VmValue, tag};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -311,17 +311,9 @@ pub unsafe extern "C" fn substring(vm: &Vm, text: Str, start: i64, count: i64) -
     }
 }
 
-/// The code for a call to a function value with this many arguments, or 0.
-pub unsafe extern "C" fn code_of(vm: &Vm, head: u64, bits: u64, arguments: usize) -> usize {
-    // SAFETY: see the module.
-    let (target, (_, activation)) =
-        unsafe { (CallTarget::try_of(VmValue::from_words(head, bits)), current_run(vm)) };
-    match target.filter(|target| target.can_run_in(activation.home())).map(|target| target.function) {
-        Some(function) if function.takes_plain_arguments() && function.exact_arguments == arguments => {
-            function.tier.entry.get()
-        }
-        _ => 0,
-    }
+/// The address of the cell of an object's method, or 0 if it has none with this selector.
+pub extern "C" fn method_of(object: ClassObject, selector: usize) -> usize {
+    object.layout().methods.get(selector).copied().unwrap_or(0)
 }
 
 pub unsafe extern "C" fn equal(vm: &Vm, x_head: u64, x_bits: u64, y_head: u64, y_bits: u64) -> u64 {

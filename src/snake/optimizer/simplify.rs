@@ -16,6 +16,7 @@ pub fn simplify(program: &Program, function: &mut IrFunction<IrConstant>) {
     remove_moves(function);
     propagate_copies(&mut function.instructions);
     remove_moves(function);
+    sink_moves_of_own_methods(function);
     for instruction in &mut function.instructions {
         turn_constant_key_into_field(program, instruction);
     }
@@ -200,6 +201,45 @@ fn concat_to_absorb(
     };
     let mut between = (index + 1..earlier.len()).filter(|&other| kept[other]);
     between.all(|other| is_harmless(&earlier[other])).then_some(index)
+}
+
+/// The built-in of `a.push(x)` reads `x` where it is, and only a method of the object's own needs it among the
+/// arguments. So the moves that put it there go after the built-in, to the way that is rarely taken.
+fn sink_moves_of_own_methods(function: &mut IrFunction<IrConstant>) {
+    if function.instructions.iter().all(|instruction| instruction.op != IrOp::IfOwnMethod) {
+        return;
+    }
+    let flow = ControlFlow::of(function);
+    let mut sinkings = Vec::new();
+    for (block, range) in flow.blocks.iter().enumerate() {
+        let test = &function.instructions[range.end - 1];
+        let (IrOp::IfOwnMethod, Some(call)) = (test.op, test.target) else { continue };
+        let Some(arguments) = function.instructions[call as usize].arguments.clone() else { continue };
+        let builtin = flow.blocks[block + 1].clone();
+        if builtin.end != call as usize || function.instructions[builtin.end - 1].falls_through() {
+            continue;
+        }
+
+        let live = flow.live_before(function, builtin.start);
+        let is_only_for_call = |register: Register| {
+            arguments.contains(&register)
+                && !live.contains(register)
+                && test.reads().all(|read| read != register)
+        };
+        let can_sink = |earlier: &&IrInstruction<IrConstant>| {
+            earlier.op == IrOp::Move
+                && earlier.result.is_some_and(is_only_for_call)
+                && earlier.handler == test.handler
+        };
+        let count =
+            function.instructions[range.start..range.end - 1].iter().rev().take_while(can_sink).count();
+        sinkings.push((range.end - 1, count, builtin.end));
+    }
+
+    for (test, count, call) in sinkings {
+        function.instructions[test].target = Some((call - count) as u32);
+        function.instructions[test - count..call].rotate_left(count);
+    }
 }
 
 /// Removes the instructions that are not `kept`. A jump to one of them goes to the next that is.

@@ -1,4 +1,4 @@
-//! Arrays, and the making of arrays and records.
+//! Arrays, and the making of whatever has a run of values.
 
 use super::Translator;
 use super::emit::helper;
@@ -123,54 +123,73 @@ impl Translator<'_> {
         Some(item)
     }
 
-    /// An array of the operands, or a record of this shape.
-    pub(super) fn new_object(&mut self, shape: Option<ShapeId>) -> Option<JitValue> {
-        let length = self.ir().operands.len();
+    pub(super) fn new_array(&mut self, items: &[JitValue]) -> Option<JitValue> {
+        let (array, elements) = self.new_container(ObjectKind::Array, 0, items)?;
+        self.state.remember(Fact::Length(array), JitValue::constant(VmValue::int(items.len() as i64)));
+        self.state.remember(Fact::Elements(array), JitValue::int(elements));
+        Some(JitValue::Word(tag::ARRAY, array))
+    }
+
+    /// A record of the operands.
+    pub(super) fn new_record(&mut self, shape: ShapeId) -> Option<JitValue> {
+        let fields = self.operands();
+        let (record, values) = self.new_container(ObjectKind::Map, shape, &fields)?;
+        self.remember_fields(record, values, &fields);
+        self.state.remember(Fact::Shape(record), JitValue::constant(VmValue::int(shape.into())));
+        Some(JitValue::Word(tag::MAP, record))
+    }
+
+    pub(super) fn remember_fields(&mut self, object: Ssa, values: Ssa, fields: &[JitValue]) {
+        for (position, &field) in (0..).zip(fields) {
+            self.state.remember(Fact::Field(object, position), field);
+        }
+        self.state.remember(Fact::Values(object), JitValue::int(values));
+    }
+
+    /// Gives the object and where its values are. `None` if they do not fit in its cell.
+    pub(super) fn new_container(
+        &mut self,
+        kind: ObjectKind,
+        shape: ShapeId,
+        items: &[JitValue],
+    ) -> Option<(Ssa, Ssa)> {
+        let length = items.len();
         if length > MAX_INLINE {
             return None;
         }
-        let capacity = Container::inline_capacity(length);
+        let capacity =
+            if kind == ObjectKind::ClassObject { length } else { Container::inline_capacity(length) };
         let first = size_of::<Container>() as i32;
         let size = Container::cell_size(capacity);
         let object = self.allocate(size);
-        let kind = if shape.is_some() { ObjectKind::Map } else { ObjectKind::Array };
-        let header = ObjectHeader::word(kind, size, shape.unwrap_or(0));
         let values = self.ins().iadd_imm_s(object, i64::from(first));
+        let header = self.emit.word(ObjectHeader::word(kind, size, shape) as usize);
+        self.emit.store(header, object, 0);
         self.emit.store(values, object, VALUES);
 
-        // The length and the capacity are stored as one word.
-        const _: () = assert!(offset_of!(Container, capacity) == LENGTH + size_of::<u32>());
-        let counts = length | capacity << u32::BITS;
-        for (word, offset) in [(header as usize, 0), (counts, LENGTH), (0, offset_of!(Container, table))] {
-            let word = self.emit.word(word);
-            self.emit.store(word, object, offset as i32);
+        if kind == ObjectKind::ClassObject {
+            // Its home and its layout take the places of the others.
+            let length = self.emit.word(length);
+            self.ins().istore32(MemFlagsData::trusted(), length, object, LENGTH as i32);
+        } else {
+            // The length and the capacity are stored as one word.
+            const _: () = assert!(offset_of!(Container, capacity) == LENGTH + size_of::<u32>());
+            for (word, offset) in
+                [(length | capacity << u32::BITS, LENGTH), (0, offset_of!(Container, table))]
+            {
+                let word = self.emit.word(word);
+                self.emit.store(word, object, offset as i32);
+            }
         }
 
-        for index in 0..length {
-            let item = self.operand(index);
+        for (index, &item) in items.iter().enumerate() {
             self.emit.store_value(item, object, first + index as i32 * REGISTER_BYTES as i32);
             // A new object needs no barrier for the collector's sake, but a block must not be used again.
             if item.tags() & tag::BLOCK != 0 {
                 self.barrier(item);
             }
-            if shape.is_some() {
-                self.state.remember(Fact::Field(object, index as u32), item);
-            }
         }
-
-        let constant = |number: usize| JitValue::constant(VmValue::int(number as i64));
-        match shape {
-            Some(shape) => {
-                self.state.remember(Fact::Shape(object), constant(shape as usize));
-                self.state.remember(Fact::Values(object), JitValue::int(values));
-                Some(JitValue::Word(tag::MAP, object))
-            }
-            None => {
-                self.state.remember(Fact::Length(object), constant(length));
-                self.state.remember(Fact::Elements(object), JitValue::int(values));
-                Some(JitValue::Word(tag::ARRAY, object))
-            }
-        }
+        Some((object, values))
     }
 
     /// Takes a cell from its free list.

@@ -1,87 +1,97 @@
 //! Calls to the script's own functions: inlined, or straight to their compiled code.
 
 use super::Translator;
-use super::emit::helper;
-use super::state::kind;
+use super::state::{kind, offset_of_cell};
 use super::value::JitValue;
 use crate::snake::jit::backend::code_signature;
 use crate::snake::jit::exit::ExitReason;
 use crate::snake::jit::profile::KnownCallee;
-use crate::snake::optimizer::{IrOp, Register};
-use crate::snake::vm::values::tag;
-use cranelift_codegen::ir::condcodes::IntCC;
+use crate::snake::vm::values::{MAX_INLINE, tag};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::ops::Range;
 
 /// Inlining stops at this depth, and when it has added this many instructions. Compiling takes time for each.
-const DEEPEST_INLINING: usize = 5;
+const DEEPEST_INLINING: usize = 6;
 const MOST_INLINED_INSTRUCTIONS: usize = 250;
+/// A function of at most this many instructions is no more code than a call of it, so it has twice that room.
+const TINY_FUNCTION: usize = 8;
 /// A function is inlined into itself for as long as the copies on one path have at most this many instructions.
 const MOST_UNROLLED_INSTRUCTIONS: usize = 20;
 
 impl Translator<'_> {
-    pub(super) fn call(&mut self) -> Option<()> {
-        let ir = self.ir();
-        let callee = self.feedback().callee;
-        let arguments = ir.arguments.clone().filter(|_| !ir.spreads)?;
-        let function = match ir.op {
-            IrOp::CallValue => self.narrow(0, tag::FUNCTION)?,
-            IrOp::CallMethod if self.likely_tags(0) == tag::MAP => self.get_member(tag::FUNCTION)?,
-            IrOp::CallMethod => return None,
-            _ => {
-                self.call_known(callee?, arguments);
-                return Some(());
-            }
-        };
-        if !function.is(tag::FUNCTION) {
-            let is_function = self.emit.has_tags(function, tag::FUNCTION);
-            self.guard(is_function);
-        }
-
-        let head = self.emit.head(function);
-        let function = self.emit.bits(function);
-        if let Some(callee) = callee.filter(|_| self.is_aggressive()) {
-            let is_same = self.ins().icmp_imm_u(IntCC::Equal, function, callee.value as i64);
-            self.guard(is_same);
-            self.call_known(callee, arguments);
-        } else {
-            let values = [self.emit.vm(), head, function, self.emit.word(arguments.len())];
-            let code = self.emit.call_for_result(helper!(code_of), &values, I64);
-            self.call_code(code, arguments);
-        }
-        Some(())
+    /// The cells of the current call's arguments.
+    pub(super) fn argument_cells(&self) -> Range<usize> {
+        let arguments = self.ir().arguments.clone().expect("the instruction is a call");
+        self.cell_of(arguments.start)..self.cell_of(arguments.end)
     }
 
-    fn call_known(&mut self, callee: KnownCallee, arguments: Range<Register>) {
-        match callee.body.filter(|&body| self.may_inline(body)) {
-            Some(body) => self.inline(body, arguments),
+    /// Whether `call_known` can make the current call.
+    pub(super) fn can_call(&self, callee: &KnownCallee) -> bool {
+        let count = self.argument_cells().len();
+        // A call that cannot be entered is made again by the interpreter, so its arguments must stay as they are.
+        let can_gather = || count <= MAX_INLINE && self.body_to_inline(callee).is_some();
+        callee.takes(count) && (!callee.has_rest || can_gather())
+    }
+
+    /// `hidden` is the last parameter of a method or a closure.
+    pub(super) fn call_known(&mut self, callee: &KnownCallee, hidden: Option<JitValue>) {
+        let arguments = self.argument_cells();
+        let single_parameters = callee.parameters - usize::from(callee.has_rest);
+        let kept = arguments.start..arguments.end.min(arguments.start + single_parameters);
+        let mut added = vec![JitValue::NULL; single_parameters - kept.len()];
+        if callee.has_rest {
+            let rest: Vec<_> = (kept.end..arguments.end).map(|cell| self.read(cell)).collect();
+            added.push(self.new_array(&rest).expect("`can_call` has counted them"));
+        }
+        added.extend(hidden);
+
+        match self.body_to_inline(callee) {
+            Some(body) => self.inline(body, kept, &added),
             None => {
+                self.save_arguments(&added);
                 let code = self.emit.load_at(I64, callee.entry);
-                self.call_code(code, arguments);
+                self.call_code(code);
             }
         }
     }
 
-    fn may_inline(&self, body: usize) -> bool {
-        let size = self.schedules[body].size;
+    fn body_to_inline(&self, callee: &KnownCallee) -> Option<usize> {
+        let body = callee.body?;
+        let schedule = &self.schedules[body];
+        let size = schedule.size;
+        let room = MOST_INLINED_INSTRUCTIONS * if size <= TINY_FUNCTION { 2 } else { 1 };
         let copies = self.frames.iter().filter(|frame| frame.body == body).count();
-        self.schedules[body].includes(0)
+        let may_inline = schedule.includes(0)
             && self.frames.len() <= DEEPEST_INLINING
-            && self.inlined_instructions + size <= MOST_INLINED_INSTRUCTIONS
+            && self.inlined_instructions + size <= room
             && (copies == 0 || (copies * size <= MOST_UNROLLED_INSTRUCTIONS && self.frames[0].body == body))
+            && schedule
+                .loops()
+                .all(|info| info.is_natural && (callee.has_rest || self.passes_known_function()));
+        may_inline.then_some(body)
     }
 
-    fn inline(&mut self, body: usize, arguments: Range<Register>) {
+    /// If so, a copy of the callee's loop can call that function directly, whatever its other callers pass.
+    fn passes_known_function(&self) -> bool {
+        let arguments = self.state.cells[self.argument_cells()].iter().flatten();
+        arguments.filter_map(|argument| self.known_cell(argument.value)).next().is_some()
+    }
+
+    /// The callee's parameters are the cells in `kept`, and then `added`.
+    fn inline(&mut self, body: usize, kept: Range<usize>, added: &[JitValue]) {
         let index = self.frame().index;
         let caller_cells = self.state.cells.len();
-        let base = self.cell_of(arguments.start);
+        let base = kept.start;
         self.inlined_instructions += self.schedules[body].size;
         self.drop_dead(index);
-        self.state.cells.truncate(base + arguments.len());
+        self.state.cells.truncate(kept.end);
 
         let fallbacks = std::mem::take(&mut self.fallbacks);
         self.push_frame(body, base);
+        for (cell, &value) in (kept.end..).zip(added) {
+            self.write(cell, value);
+        }
         self.walk();
         self.fallbacks = fallbacks;
         let returns = self.frames.pop().map_or_else(Vec::new, |frame| frame.returns);
@@ -97,17 +107,27 @@ impl Translator<'_> {
         self.merge_before(index + 1, edges);
     }
 
-    /// Calls the code at an address. If that is 0, or the callee has no room, the interpreter makes the call.
-    fn call_code(&mut self, code: Ssa, arguments: Range<Register>) {
-        self.makes_calls = true;
+    /// Puts the arguments in the callee's frame, and then `added`.
+    pub(super) fn save_arguments(&mut self, added: &[JitValue]) {
         self.test_alarm_if_due();
-        let first = self.cell_of(arguments.start);
+        let arguments = self.argument_cells();
         self.save_objects();
-        for cell in first..self.state.cells.len() {
+        for cell in arguments.start..self.state.cells.len() {
             self.save(cell);
         }
-        self.state.cells[first..].fill(None);
+        self.state.cells[arguments.start..].fill(None);
 
+        // There may be a hidden parameter after these too.
+        self.extent = self.extent.max(arguments.end + added.len() + 1);
+        for (cell, &value) in (arguments.end..).zip(added) {
+            self.emit.store_value(value, self.emit.base, offset_of_cell(cell));
+        }
+    }
+
+    /// Calls the code at an address. If that is 0, or the callee has no room, the interpreter makes the call.
+    pub(super) fn call_code(&mut self, code: Ssa) {
+        self.makes_calls = true;
+        let first = self.argument_cells().start;
         self.state.invalidate(kind::ALL);
         let exit = self.exit_at(self.frame().index, ExitReason::Call);
         self.emit.continue_if(code, exit);

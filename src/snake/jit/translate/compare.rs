@@ -12,7 +12,14 @@ use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::mem::offset_of;
 
 /// The types whose values are true exactly when their payloads are not zero.
-const TRUE_BY_BITS: Tags = tag::NULL | tag::BOOL | tag::INT | tag::ARRAY | tag::MAP | tag::FUNCTION;
+const TRUE_BY_BITS: Tags = tag::NULL
+    | tag::BOOL
+    | tag::INT
+    | tag::ARRAY
+    | tag::MAP
+    | tag::FUNCTION
+    | tag::CLOSURE
+    | tag::CLASS_OBJECT;
 
 /// How Cranelift spells the comparison for ints and for floats.
 pub fn conditions(comparison: Comparison) -> (IntCC, FloatCC) {
@@ -75,6 +82,17 @@ impl Translator<'_> {
             return Some(());
         }
 
+        // Text that may be missing, against other text.
+        if x.is(tag::STRING) != y.is(tag::STRING)
+            && both == tag::STRING | tag::NULL
+            && !x.is(tag::NULL)
+            && !y.is(tag::NULL)
+        {
+            let (text, other) = if x.is(tag::STRING) { (x, y) } else { (y, x) };
+            self.branch_on_equal_to_string(text, other, expected);
+            return Some(());
+        }
+
         let is_one_word_type = both.is_power_of_two() && both & EQUAL_BY_BITS & !tag::WITH_AUX != 0;
         let are_ints_or_bools = both & !(tag::INT | tag::BOOL) == 0;
         let holds = if x.is(tag::NULL) {
@@ -85,6 +103,9 @@ impl Translator<'_> {
             let x = self.payload(0, both)?;
             let y = self.payload(1, both)?;
             self.ins().icmp(IntCC::Equal, x, y)
+        } else if both & !(EQUAL_BY_BITS & !NUMERIC) == 0 {
+            let x = self.narrow(0, both)?;
+            self.are_equal(x, y)
         } else {
             self.are_equal(x, y)
         };
@@ -108,6 +129,16 @@ impl Translator<'_> {
         let payloads = self.ins().bxor(x_bits, y_bits);
         let difference = self.ins().bor(heads, payloads);
         self.ins().icmp_imm_u(IntCC::Equal, difference, 0)
+    }
+
+    /// `other` may be of any type.
+    fn branch_on_equal_to_string(&mut self, text: JitValue, other: JitValue, expected: bool) {
+        let is_string = self.emit.has_tags(other, tag::STRING);
+        let strings = |this: &mut Self| {
+            let other = this.emit.assume(other, tag::STRING);
+            this.branch_on_equal_strings(text, other, expected);
+        };
+        self.either(is_string, strings, |this| this.jump_if(!expected));
     }
 
     /// Two constants are equal only if they are the same, and most strings that scripts compare are constants.
@@ -160,7 +191,7 @@ impl Translator<'_> {
     }
 
     /// Ends an instruction whose outcome is known.
-    fn jump_if(&mut self, jumps: bool) {
+    pub(super) fn jump_if(&mut self, jumps: bool) {
         if jumps {
             self.jump();
         }

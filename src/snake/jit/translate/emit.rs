@@ -8,8 +8,8 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
-    self, Block, BlockArg, InsertBuilder, InstBuilder, InstructionData, MemFlagsData, SigRef, Signature,
-    StackSlot, StackSlotData, StackSlotKind, Type, Value as Ssa,
+    self, Block, BlockArg, InsertBuilder, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef,
+    Signature, StackSlot, StackSlotData, StackSlotKind, Type, Value as Ssa,
 };
 use smallvec::SmallVec;
 
@@ -84,6 +84,15 @@ impl<'a> ClifEmitter<'a> {
 
     pub fn vm(&mut self) -> Ssa {
         self.word(self.addresses.vm)
+    }
+
+    /// The word that a value is, if it is a constant.
+    pub fn constant_word(&self, value: Ssa) -> Option<usize> {
+        let dfg = &self.cursor.func.dfg;
+        match dfg.insts[dfg.value_def(value).inst()?] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits() as usize),
+            _ => None,
+        }
     }
 
     /// The opposite of a condition, in a form that still fuses with a branch.
@@ -296,6 +305,24 @@ impl<'a> Translator<'a> {
         let result = fill(self);
         self.emit.is_cold = was_cold;
         result
+    }
+
+    /// Gives what `taken` makes if the condition holds, and else `otherwise`. Neither is rare.
+    pub(super) fn with_case<const N: usize>(
+        &mut self,
+        condition: Ssa,
+        otherwise: [Ssa; N],
+        taken: impl FnOnce(&mut ClifEmitter) -> [Ssa; N],
+    ) -> [Ssa; N] {
+        let case = self.emit.new_block();
+        let next = self.emit.new_block();
+        self.ins().brif(condition, case, &[], next, &block_arguments(&otherwise));
+        self.emit.switch_to(case);
+        let results = taken(&mut self.emit);
+        self.emit.jump_to(next, &results);
+
+        self.emit.switch_to(next);
+        otherwise.map(|result| self.emit.parameter(next, self.emit.type_of(result)))
     }
 
     /// Gives `usual` if the condition is `expected`, and else what `rare_case` makes, out of line.

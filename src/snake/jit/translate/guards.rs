@@ -171,6 +171,18 @@ impl Translator<'_> {
         Some(narrowed)
     }
 
+    /// The same, where any other type is an error, and so is rare even if there is no feedback to say so.
+    pub(super) fn expect(&mut self, index: usize, wanted: Tags) -> Option<JitValue> {
+        let value = self.operand(index);
+        let tags = value.tags() & wanted;
+        if index < self.feedback().operands.len() || tags == 0 || value.is(wanted) {
+            return self.narrow(index, wanted);
+        }
+        let fits = self.emit.has_tags(value, tags);
+        self.guard(fits);
+        Some(self.emit.assume(value, tags))
+    }
+
     /// The payload of an operand that is checked to have one of these types.
     pub(super) fn payload(&mut self, index: usize, wanted: Tags) -> Option<Ssa> {
         let value = self.narrow(index, wanted)?;

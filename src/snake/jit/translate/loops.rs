@@ -8,13 +8,16 @@ use crate::snake::vm::values::Tags;
 use cranelift_codegen::ir::Block;
 use foldhash::HashMap;
 
-/// What earlier passes have found out about each loop, by the block at its head.
+/// What earlier passes have found out about each loop.
 #[derive(Default)]
 pub struct LoopPlans {
-    loops: HashMap<usize, LoopPlan>,
+    loops: HashMap<LoopPlace, LoopPlan>,
     /// Whether this pass has assumed something wrong.
     pub has_changed: bool,
 }
+
+/// The body and the instruction of each call that a loop is inlined in, and then its own body and the block at its head.
+type LoopPlace = Vec<(usize, usize)>;
 
 #[derive(Clone, Default)]
 struct LoopPlan {
@@ -29,6 +32,7 @@ struct LoopPlan {
 /// A loop whose head has been translated.
 pub struct OpenLoop {
     pub head: usize,
+    place: LoopPlace,
     block: Block,
     /// What was assumed there.
     state: AbstractState,
@@ -38,7 +42,7 @@ pub struct OpenLoop {
 impl LoopPlans {
     /// Corrects whatever was assumed at the head of the loop, and does not hold in the state at its end.
     fn revise(&mut self, open: &OpenLoop, end: &AbstractState) {
-        let plan = self.loops.entry(open.head).or_default();
+        let plan = self.loops.entry(open.place.clone()).or_default();
         for (cell, (before, after)) in open.state.cells.iter().zip(&end.cells).enumerate() {
             let (Some(before), Some(after)) = (before, after) else { continue };
             let is_varying = open.varying.iter().any(|&(other, _)| other == cell);
@@ -52,7 +56,7 @@ impl LoopPlans {
         }
 
         for &(fact, value) in &open.state.facts {
-            if end.known(fact) != Some(value) {
+            if fact.kind() != kind::FIXED && end.known(fact) != Some(value) {
                 plan.invalidates |= fact.kind();
                 self.has_changed = true;
             }
@@ -60,11 +64,13 @@ impl LoopPlans {
     }
 }
 
-/// Only the outermost frame has loops, so here a cell is a register.
 impl Translator<'_> {
     pub(super) fn open_loop(&mut self, head: usize, info: &LoopInfo) {
         self.test_alarm_if_due();
-        let plan = self.plans.loops.entry(head).or_default().clone();
+        let callers = &self.frames[..self.frames.len() - 1];
+        let calls = callers.iter().map(|frame| (frame.body, frame.index));
+        let place: LoopPlace = calls.chain([(self.frame().body, head)]).collect();
+        let plan = self.plans.loops.entry(place.clone()).or_default().clone();
         for &cell in &plan.saves {
             self.save(cell);
         }
@@ -72,25 +78,26 @@ impl Translator<'_> {
         let block = self.emit.new_block();
         let mut state = self.state.clone();
         let mut varying = Vec::new();
-        for (cell, known) in state.cells.iter_mut().enumerate() {
+        let base = self.frame().base;
+        for (cell, known) in state.cells.iter_mut().enumerate().skip(base) {
             let Some(known) = known else { continue };
-            if !info.is_natural || info.writes.contains(cell as u32) {
+            if !info.is_natural || info.writes.contains((cell - base) as u32) {
                 let tags = known.value.tags() | plan.tags.get(&cell).unwrap_or(&0);
                 *known = KnownCell { value: self.emit.value_parameter(block, tags), is_saved: false };
                 varying.push((cell, tags));
             }
         }
-        state.invalidate(if info.is_natural { plan.invalidates } else { kind::ALL });
+        state.invalidate(if info.is_natural { plan.invalidates } else { kind::ALL | kind::FIXED });
 
         self.enter_block(block, &varying);
         self.resume(Edge { block, state: state.clone() });
-        self.frame_mut().loops.push(OpenLoop { head, block, state, varying });
+        self.frame_mut().loops.push(OpenLoop { head, place, block, state, varying });
     }
 
     /// Goes back to the head of the open loop at this position.
     pub(super) fn close_loop(&mut self, position: usize) {
         self.test_alarm_if_due();
-        let open = &self.frames[0].loops[position];
+        let open = &self.frames[self.frames.len() - 1].loops[position];
         self.plans.revise(open, &self.state);
 
         let block = open.block;

@@ -17,7 +17,7 @@ use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::mem::offset_of;
 
 const KEY: Tags = tag::STRING | tag::INT | tag::ENTITY;
-const SHAPE: usize = offset_of!(ObjectHeader, extra);
+pub const SHAPE: usize = offset_of!(ObjectHeader, extra);
 
 impl Translator<'_> {
     /// `seen` has the types that the member has had.
@@ -26,6 +26,7 @@ impl Translator<'_> {
             (tag::VEC2 | tag::VEC3, _) => return self.get_lane(),
             (tag::COMPONENT, MemberFeedback::Component(field)) => return self.read_component(field),
             (tag::STRUCT, MemberFeedback::Struct(field)) => return self.read_struct(field),
+            _ if self.has_met_class_objects() => return self.get_class_field(seen),
             _ => {}
         }
         let map = self.payload(0, tag::MAP)?;
@@ -55,6 +56,7 @@ impl Translator<'_> {
         match (self.likely_tags(0), self.feedback().member) {
             (tag::VEC2 | tag::VEC3, _) => return self.set_lane(),
             (tag::COMPONENT, MemberFeedback::Component(field)) => return self.write_component(field),
+            _ if self.has_met_class_objects() => return self.set_class_field(),
             _ => {}
         }
         let map = self.payload(0, tag::MAP)?;
@@ -69,11 +71,7 @@ impl Translator<'_> {
             MemberFeedback::AnyShape => {
                 let (position, is_present) = self.recent_position(map, name);
                 self.guard(is_present);
-                let values = self.values(map);
-                let address = self.emit.indexed(values, position, VALUE_SHIFT);
-                self.emit.store_value(value, address, 0);
-                self.barrier(value);
-                self.state.invalidate(kind::FIELDS);
+                self.store_field_at(map, position, value);
             }
             _ => {
                 let values = [
@@ -89,7 +87,16 @@ impl Translator<'_> {
         Some(self.operand(0))
     }
 
-    fn values(&mut self, map: Ssa) -> Ssa {
+    /// For a position that is known only as the code runs.
+    pub(super) fn store_field_at(&mut self, object: Ssa, position: Ssa, value: JitValue) {
+        let values = self.values(object);
+        let address = self.emit.indexed(values, position, VALUE_SHIFT);
+        self.emit.store_value(value, address, 0);
+        self.barrier(value);
+        self.state.invalidate(kind::FIELDS);
+    }
+
+    pub(super) fn values(&mut self, map: Ssa) -> Ssa {
         self.known_word_or(Fact::Values(map), |this| this.emit.load(I64, map, VALUES))
     }
 
@@ -105,7 +112,7 @@ impl Translator<'_> {
 
     /// The position of a field and whether the shape has it, from the table of recent lookups, which is filled if need
     /// be.
-    fn recent_position(&mut self, map: Ssa, name: VmValue) -> (Ssa, Ssa) {
+    pub(super) fn recent_position(&mut self, map: Ssa, name: VmValue) -> (Ssa, Ssa) {
         let shape = self.emit.load_count(map, SHAPE);
         let hash =
             self.ins().iadd_imm_u(shape, (Shapes::hash_of_key(name.bits() as usize) % RECENT_LOOKUPS) as i64);
@@ -145,7 +152,7 @@ impl Translator<'_> {
     }
 
     /// The address of a key's value, or of `helpers::ABSENT`.
-    fn find(&mut self, map: Ssa, key: JitValue) -> Ssa {
+    pub(super) fn find(&mut self, map: Ssa, key: JitValue) -> Ssa {
         let values = [self.emit.vm(), map, self.emit.head(key), self.emit.bits(key)];
         self.call_slow_helper(helper!(find), &values)
     }

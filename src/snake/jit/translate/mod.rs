@@ -8,8 +8,8 @@
 //! |---|---|
 //! | making IR | `emit` (blocks, memory and calls) and `value` (the forms of a value), which know nothing of instructions |
 //! | what is known | `state` (the registers, and facts about memory), `schedule` (blocks and loops) |
-//! | control | `flow` (jumps and merges), `loops`, `safepoints`, `guards` (ways out), `calls` |
-//! | fast paths | `numbers`, `vectors`, `compare`, `arrays`, `maps`, `builtins`, `math`, `vector_math`, `engine`; `slow_path` for all the rest |
+//! | control | `flow` (jumps and merges), `loops`, `safepoints`, `guards` (ways out), `targets` (what a call reaches), `calls` |
+//! | fast paths | `numbers`, `vectors`, `compare`, `arrays`, `maps`, `objects`, `closures`, `types`, `variables`, `builtins`, `math`, `vector_math`, `engine`; `slow_path` for all the rest |
 //!
 //! A fast path gives `None` if it does not apply to the types at hand. By then it may have emitted guards, but nothing
 //! that has an effect.
@@ -17,6 +17,7 @@
 mod arrays;
 mod builtins;
 mod calls;
+mod closures;
 mod compare;
 mod emit;
 mod engine;
@@ -26,18 +27,22 @@ mod loops;
 mod maps;
 mod math;
 mod numbers;
+mod objects;
 mod safepoints;
 mod schedule;
 mod slow_path;
 mod state;
+mod targets;
+mod types;
 mod value;
+mod variables;
 mod vector_math;
 mod vectors;
 
 use super::backend::{Conventions, code_signature};
 use super::entry::CompiledRun;
 use super::exit::{Exit, ExitReason};
-use super::profile::{Feedback, JitJob, ProfiledBody, Speculation};
+use super::profile::{Feedback, JitJob, ProfiledBody, ShapeSet, Speculation};
 use crate::snake::optimizer::{IrInstruction, IrOp, IrOperand, Register};
 use crate::snake::vm::code::REGISTER_BYTES;
 use crate::snake::vm::values::{VmValue, tag};
@@ -48,7 +53,7 @@ use emit::ClifEmitter;
 use flow::Edge;
 use loops::{LoopPlans, OpenLoop};
 use schedule::BlockSchedule;
-use state::{AbstractState, Fact, KnownCell};
+use state::{AbstractState, KnownCell};
 use std::mem::offset_of;
 use std::sync::Arc;
 use value::JitValue;
@@ -60,6 +65,7 @@ pub struct Translation {
     /// How many cells of the stack the code uses.
     pub extent: usize,
     pub exits: Vec<Arc<Exit>>,
+    pub method_tables: Vec<Vec<usize>>,
 }
 
 /// Fills `function`. `None` if its loops' types take too many passes to work out.
@@ -119,6 +125,9 @@ struct Translator<'a> {
     inlined_instructions: usize,
     /// Strings that are sure to be constants, though not which.
     constant_texts: Vec<JitValue>,
+    /// What `Fact::Classes` refers to.
+    shape_sets: Vec<ShapeSet>,
+    method_tables: Vec<Vec<usize>>,
 }
 
 impl<'a> Translator<'a> {
@@ -143,6 +152,8 @@ impl<'a> Translator<'a> {
             makes_calls: false,
             inlined_instructions: 0,
             constant_texts: Vec::new(),
+            shape_sets: Vec::new(),
+            method_tables: Vec::new(),
         }
     }
 
@@ -161,7 +172,7 @@ impl<'a> Translator<'a> {
         self.emit.store_base();
         self.emit.jump_to(start, &[]);
         self.finish_exit_block();
-        Translation { extent: self.extent, exits: self.exits }
+        Translation { extent: self.extent, exits: self.exits, method_tables: self.method_tables }
     }
 
     /// Returns no value, having done nothing, if either stack is too full.
@@ -252,6 +263,10 @@ impl<'a> Translator<'a> {
         }
     }
 
+    fn operands(&mut self) -> Vec<JitValue> {
+        (0..self.ir().operands.len()).map(|index| self.operand(index)).collect()
+    }
+
     /// Ends an instruction with its result.
     fn set_result(&mut self, value: JitValue) {
         if let Some(register) = self.ir().result {
@@ -293,6 +308,16 @@ impl<'a> Translator<'a> {
             IrOp::GetChar => self.get_char()?,
             IrOp::GetGlobal(global) => self.get_global(global),
             IrOp::SetGlobal(global) => self.set_global(global),
+            IrOp::GetShared(_) => self.get_shared()?,
+            IrOp::SetShared(_) => self.set_shared()?,
+            IrOp::BindFunction => self.bound_function(),
+            IrOp::NewClosure => self.new_closure()?,
+            IrOp::GetCapture(index) => self.get_capture(index),
+            IrOp::NewObject(_) => self.new_class_object()?,
+            IrOp::Check(_) => self.check()?,
+            IrOp::Is(_, expected) => return self.is_of_type(expected),
+            IrOp::IfOwnMethod => return self.if_own_method(),
+            IrOp::Catch => JitValue::NULL,
             IrOp::GetIndex => match self.likely_tags(0) {
                 tag::STRING => self.get_char()?,
                 tag::MAP => self.get_entry()?,
@@ -302,12 +327,15 @@ impl<'a> Translator<'a> {
             IrOp::SetIndex => self.set_element()?,
             IrOp::GetField => self.get_member(self.feedback().results)?,
             IrOp::SetField => self.set_member()?,
-            IrOp::NewArray => self.new_object(None)?,
-            IrOp::NewRecord(shape) => self.new_object(Some(shape))?,
+            IrOp::NewArray => {
+                let items = self.operands();
+                self.new_array(&items)?
+            }
+            IrOp::NewRecord(shape) => self.new_record(shape)?,
             IrOp::Items => self.narrow(0, tag::ARRAY)?,
             IrOp::Builtin(builtin) => return self.builtin(builtin),
             IrOp::CallHost(_) => return self.call_host(),
-            IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod => return self.call(),
+            IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod | IrOp::CallSuper(_) => return self.call(),
             IrOp::Compare(comparison, expected) => return self.compare(comparison, expected),
             IrOp::Test(expected) => return self.test(expected),
             IrOp::Jump | IrOp::UnlessCopy | IrOp::Next | IrOp::Safepoint | IrOp::Return => {
@@ -329,19 +357,5 @@ impl<'a> Translator<'a> {
             IrOp::Safepoint => self.safepoint(self.frame().index + 1),
             _ => self.jump(),
         }
-    }
-
-    fn get_global(&mut self, global: u32) -> JitValue {
-        self.known_or(Fact::Global(global), |this| {
-            let globals = this.emit.run_field(offset_of!(CompiledRun, globals));
-            this.load_speculating(globals, (global * REGISTER_BYTES) as i32, this.feedback().results)
-        })
-    }
-
-    fn set_global(&mut self, global: u32) -> JitValue {
-        let value = self.operand(0);
-        let globals = self.emit.run_field(offset_of!(CompiledRun, globals));
-        self.assign(Fact::Global(global), value, globals, (global * REGISTER_BYTES) as i32);
-        value
     }
 }

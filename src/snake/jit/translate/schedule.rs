@@ -67,6 +67,10 @@ impl BlockSchedule {
         }
     }
 
+    pub fn loops(&self) -> impl Iterator<Item = &LoopInfo> {
+        self.visits.iter().filter_map(|visit| visit.heads_loop.as_ref())
+    }
+
     /// Whether the block that starts with this instruction is translated.
     pub fn includes(&self, index: usize) -> bool {
         self.is_included[self.block_of[index] as usize]

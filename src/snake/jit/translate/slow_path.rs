@@ -122,13 +122,15 @@ impl Translator<'_> {
                 kind::ALL
             }
             // A module's variable may have to get its default first.
-            IrOp::GetShared(_) | IrOp::SetShared(_) | IrOp::CallSuper(_) => kind::ALL,
+            IrOp::GetShared(_) | IrOp::SetShared(_) => kind::ALL,
             IrOp::SetCheckedGlobal(_) => kind::ALL,
             IrOp::SetIndex | IrOp::SetField => kind::ARRAYS | kind::MAPS,
             IrOp::StackPush
             | IrOp::StackPop
             | IrOp::Builtin(Builtin::Push | Builtin::Pop | Builtin::Insert | Builtin::Sort) => kind::ARRAYS,
-            IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod | IrOp::CallHost(_) => kind::ALL,
+            IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod | IrOp::CallSuper(_) | IrOp::CallHost(_) => {
+                kind::ALL
+            }
             IrOp::Builtin(builtin) if builtin.reaches_runtime() => kind::ALL,
             IrOp::Builtin(builtin) if builtin.is_pure() => kind::NONE,
             // It cannot reach a top-level variable or the engine's memory.

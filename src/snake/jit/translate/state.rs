@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
 use std::rc::Rc;
 
 /// Each fact may keep one of the processor's registers busy.
-const MOST_FACTS: usize = 32;
+const MOST_FACTS: usize = 48;
 
 #[derive(Clone, Default)]
 pub struct AbstractState {
@@ -38,6 +38,14 @@ pub struct KnownCell {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fact {
     Global(u32),
+    /// A variable of a module, by the address of its storage and its index.
+    Shared(usize, u32),
+    /// Where that storage has the variables.
+    Storage(usize),
+    /// The layouts that an object may have, as an index into `Translator::shape_sets`.
+    Classes(Ssa),
+    /// A closure, and a position in it. Its function is first.
+    Captured(Ssa, u32),
     /// Of an array.
     Length(Ssa),
     /// Where an array's items are.
@@ -45,9 +53,9 @@ pub enum Fact {
     Element(Ssa, JitValue),
     /// Of a map.
     Shape(Ssa),
-    /// Where a map's values are.
+    /// Where the values of a map, an object or a closure are.
     Values(Ssa),
-    /// A map, and a position in its shape.
+    /// A map or an object, and a position in its shape.
     Field(Ssa, u32),
     /// A string, and the offset of one of its counts.
     Count(Ssa, usize),
@@ -66,10 +74,12 @@ pub mod kind {
     pub const SHAPES: FactKinds = 1 << 2;
     pub const ADDRESSES: FactKinds = 1 << 3;
     pub const COUNTS: FactKinds = 1 << 4;
+    /// What no running code can change.
+    pub const FIXED: FactKinds = 1 << 5;
     /// Fields and top-level variables are spread over many kinds, so that a store to one spares most others.
     pub const FIELDS: FactKinds = 0x0000_0000_ffff_ff00;
     pub const GLOBALS: FactKinds = 0xffff_ffff_0000_0000;
-    pub const ALL: FactKinds = FactKinds::MAX;
+    pub const ALL: FactKinds = !FIXED;
     pub const ARRAYS: FactKinds = LENGTHS | ELEMENTS;
     pub const MAPS: FactKinds = SHAPES | FIELDS;
     /// For an effect that changes nothing which facts are about.
@@ -84,7 +94,10 @@ pub mod kind {
 impl Fact {
     pub fn kind(self) -> FactKinds {
         match self {
-            Fact::Global(global) => kind::one_of(kind::GLOBALS, global),
+            Fact::Storage(_) => kind::ADDRESSES,
+            Fact::Classes(_) | Fact::Captured(..) => kind::FIXED,
+            // A module's variables are also those of one of its script's instances.
+            Fact::Global(global) | Fact::Shared(_, global) => kind::one_of(kind::GLOBALS, global),
             Fact::Length(_) | Fact::Elements(_) => kind::LENGTHS,
             Fact::Element(..) => kind::ELEMENTS,
             Fact::Shape(_) | Fact::Values(_) => kind::SHAPES,

@@ -149,6 +149,11 @@ impl Classes {
         }
     }
 
+    /// Every layout that has been made, in the order of their shapes.
+    pub fn layouts(&self) -> Vec<Rc<ClassLayout>> {
+        self.layouts.borrow().clone()
+    }
+
     /// The selector of a name that is a constant, if any class has such a method.
     pub fn selector(&self, name: Str) -> Option<u32> {
         self.selectors.borrow().get(&name.address()).copied()

@@ -1,6 +1,9 @@
 //! Functions, and the modules that own them.
 
-use super::{ClassCell, ClassDefinition, HostImport, SharedVariable, VmInstruction, select_instructions};
+use super::sightings::Sightings;
+use super::{
+    CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, VmInstruction, select_instructions,
+};
 use crate::snake::bytecode::{FunctionKind, Position};
 use crate::snake::names::generated;
 use crate::snake::optimizer::IrFunction;
@@ -25,6 +28,7 @@ pub struct VmFunction {
     /// How many arguments a call passes if it leaves none out and there is no rest to gather. Otherwise `usize::MAX`.
     pub exact_arguments: usize,
     pub tier: TierData,
+    pub(super) sightings: Sightings,
     code: OnceCell<Box<[VmInstruction]>>,
     cell: Rc<FunctionCell>,
     module: *const Module,
@@ -59,6 +63,7 @@ impl VmFunction {
             exact_arguments: if ir.form.has_rest { usize::MAX } else { ir.declared_parameters() as usize },
             ir: Arc::new(ir),
             tier: TierData::default(),
+            sightings: Sightings::default(),
             code: OnceCell::new(),
             cell,
             module: std::ptr::null(),
@@ -124,6 +129,7 @@ impl VmFunction {
     /// Its cell is cleared or changed before its module is dropped, or else is never read again.
     pub unsafe fn make_current(&self) {
         self.cell.function.set(Some(self.into()));
+        self.cell.entry.set(CallEntry::of(self));
     }
 }
 
@@ -245,11 +251,15 @@ pub struct FunctionCell {
     /// That of every version, but that a closure's newer code may capture nothing, and so be `Plain`.
     pub kind: FunctionKind,
     function: Cell<Option<NonNull<VmFunction>>>,
+    entry: Cell<CallEntry>,
 }
 
 impl FunctionCell {
+    /// Where compiled code finds the `CallEntry`.
+    pub const ENTRY_OFFSET: usize = std::mem::offset_of!(FunctionCell, entry);
+
     pub fn new(name: Arc<str>, kind: FunctionKind) -> FunctionCell {
-        FunctionCell { name, kind, function: Cell::new(None) }
+        FunctionCell { name, kind, function: Cell::new(None), entry: Cell::new(CallEntry::CLOSED) }
     }
 
     /// Whether it is written inside another function, whether or not it captures anything.
@@ -275,8 +285,15 @@ impl FunctionCell {
         self.function.get()
     }
 
+    /// That of the current function. It is good for as long as that is.
+    #[inline(always)]
+    pub fn entry(&self) -> CallEntry {
+        self.entry.get()
+    }
+
     pub fn clear(&self) {
         self.function.set(None);
+        self.entry.set(CallEntry::CLOSED);
     }
 
     /// # Safety

@@ -4,7 +4,7 @@ use super::select::swaps_operands;
 use super::{ClassCell, HostImport, REGISTER_BYTES, Registers, SharedVariable, VmFunction, VmOp};
 use crate::runtime::TypeNumber;
 use crate::snake::optimizer::IrInstruction;
-use crate::snake::vm::values::{ShapeId, Tags, TypeCheck, VmValue, load_value};
+use crate::snake::vm::values::{ClassId, ShapeId, Tags, TypeCheck, VmValue, load_value};
 use std::cell::Cell;
 
 /// The bits that `VmInstruction::has` and `raise` take.
@@ -16,7 +16,7 @@ pub mod flag {
     /// It has met a case that compiled code should leave to the slow path, such as a dictionary or
     /// a string that is not ASCII.
     pub const IRREGULAR: u8 = 4;
-    /// Its callee or its divisor has not always been the same.
+    /// Its divisor has not always been the same.
     pub const OPERAND_VARIES: u8 = 8;
     /// It starts its function or a loop, so compiled code can start there.
     pub const ENTRY_POINT: u8 = 16;
@@ -81,6 +81,7 @@ pub struct VmInstruction {
     pub countdown: Cell<i32>,
     /// Of a branch: the answer at which it is taken.
     pub jumps_if: bool,
+    pub(super) argument_count: u16,
 }
 
 /// The operands. Registers and top-level variables are given as byte offsets.
@@ -178,8 +179,8 @@ impl VmInstruction {
     }
 
     #[inline(always)]
-    pub fn argument_count(&self) -> usize {
-        self.cache.get() as usize
+    pub fn argument_count(&self) -> u32 {
+        self.argument_count.into()
     }
 
     /// The register with this frame's return address.
@@ -218,11 +219,16 @@ impl VmInstruction {
         self.c.get()
     }
 
-    /// The register at which a method's frame starts, and the number of arguments.
+    /// The register at which a method's frame starts.
     #[inline(always)]
-    pub fn method_arguments(&self) -> (u32, usize) {
-        let both = self.constant();
-        (both.aux(), both.bits() as usize)
+    pub fn method_frame(&self) -> u32 {
+        self.constant().aux()
+    }
+
+    /// The class whose method a `CallSuper` is in.
+    #[inline(always)]
+    pub fn own_class(&self) -> ClassId {
+        self.cache.get()
     }
 }
 
@@ -244,6 +250,7 @@ impl VmInstruction {
             function,
             countdown: 0.into(),
             jumps_if: false,
+            argument_count: 0,
         }
     }
 
@@ -294,6 +301,19 @@ impl VmInstruction {
     #[inline]
     pub unsafe fn cache_record_field(&self, shape: ShapeId, position: usize) {
         self.fill_cache(shape, position as u32 * REGISTER_BYTES);
+        if self.has(flag::POLYMORPHIC) {
+            self.expect_any_field();
+        }
+    }
+
+    /// Gives it the fast path that finds a field in any shape, and that minds the type of one that it stores into.
+    pub fn expect_any_field(&self) {
+        self.op.update(|op| match op {
+            VmOp::GetField => VmOp::GetAnyField,
+            VmOp::SetField => VmOp::SetAnyField,
+            VmOp::SetFieldToK => VmOp::SetAnyFieldToK,
+            other => other,
+        });
     }
 
     /// # Safety
@@ -320,11 +340,10 @@ impl VmInstruction {
     /// A `CallMethod` has met an object whose class has the method. A layout has its methods in a table, so the
     /// instruction needs no cache, however many classes it meets.
     pub fn expect_class_objects(&self, selector: u32) {
-        if let (VmOp::CallMethod, Some(arguments)) = (self.op(), &self.ir().arguments) {
+        if self.op() == VmOp::CallMethod {
             self.op.set(VmOp::CallClassMethod);
             self.cache.set(NO_SHAPE);
             self.c.set(selector);
-            self.k.set(VmValue::untagged(arguments.start * REGISTER_BYTES, arguments.len() as u64));
         }
     }
 
@@ -332,8 +351,17 @@ impl VmInstruction {
     pub fn expect_anything(&self) {
         if self.op() == VmOp::CallClassMethod {
             self.op.set(VmOp::CallMethod);
-            self.k.set(VmValue::NONE);
-            self.raise(flag::IRREGULAR | flag::OPERAND_VARIES);
+            self.raise(flag::IRREGULAR);
+        }
+    }
+
+    /// A `CallSuper` in a method of `class` has found its method in `base`. Only a reload of its own script can give
+    /// the class another base, and `bind_calls` then undoes this.
+    pub fn cache_base(&self, class: &ClassCell, base: &ClassCell, selector: u32) {
+        if self.op() == VmOp::CallSuper {
+            self.cache.set(class.id);
+            self.c.set(selector);
+            self.k.set(VmValue::untagged(self.method_frame(), std::ptr::from_ref(base) as u64));
         }
     }
 
@@ -400,7 +428,7 @@ impl VmInstruction {
         }
     }
 
-    /// Records the function that was called through a value, or a divisor that was in a register.
+    /// Records a divisor that was in a register.
     #[inline(always)]
     pub fn record_exact_operand(&self, operand: VmValue) {
         let previous = self.k.replace(operand).bits();

@@ -3,6 +3,7 @@
 //! Each `IrInstruction` has one `VmInstruction`, at the same index. The first says what must happen. The second is a
 //! fast path for its common cases, and holds the type feedback from running it.
 
+mod call_entry;
 mod call_target;
 mod class;
 mod field_schema;
@@ -13,7 +14,9 @@ mod op;
 mod registers;
 mod select;
 mod shared;
+mod sightings;
 
+pub use call_entry::CallEntry;
 pub use call_target::CallTarget;
 pub use class::{ClassCell, ClassDefinition, ClassKey, Classes, FieldDefinition};
 pub use field_schema::FieldSchema;
@@ -24,3 +27,4 @@ pub use op::{MAX_QUICK_ARGUMENTS, VmOp, is_quick_builtin};
 pub use registers::{REGISTER_BYTES, Registers, return_address};
 pub use select::{bind_calls, select_instructions};
 pub use shared::{ModuleStorage, SharedVariable};
+pub use sightings::{MOST_SIGHTINGS, Sighting, SightingCounts};

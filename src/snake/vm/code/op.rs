@@ -66,6 +66,8 @@ pub enum VmOp {
     SetField,
     /// The same, for storing `constant`. The name is then only in the register code.
     SetFieldToK,
+    /// What those three become when they meet a second shape, or store into a field that has a type.
+    GetAnyField, SetAnyField, SetAnyFieldToK,
     /// Makes a map of `cached_shape`. Here and in `NewArray`, the values are those of the register code.
     NewRecord,
     NewArray,
@@ -80,10 +82,12 @@ pub enum VmOp {
     CallValue,
     /// The same, where the function is `constant`.
     CallValueK,
-    /// The object is `first`, and the rest is in the register code.
+    /// The object is `first`, and its field has the function. Uses `method_frame` and `argument_count`.
     CallMethod,
-    /// What that becomes when it meets an object of a class. Uses `selector` and `method_arguments`.
+    /// What that becomes when it meets a method of a class. Uses `selector` too.
     CallClassMethod,
+    /// The same for a method of `class`, which is null until it is known. The object must be of `own_class`.
+    CallSuper,
     /// Calls `host`, with the operands of the register code.
     CallHost,
     /// These use `own_return_address`.
@@ -91,6 +95,9 @@ pub enum VmOp {
 
     /// These do the work of the instructions after them too, which stay in place for jumps to land on.
     AddKThenLess, AddKThenLessK, AddKThenLessOrEqual, AddThenLess, GetGlobalThenLess, AddToGlobal, AddKToGlobal,
+    MoveThenMove, MoveThenMethod, MoveKThenMethod, SafepointThenMethod,
+    /// An `IfOwnMethod`, the built-in, and the jump over the call of the object's own method.
+    LenMethod, PushMethod, PopMethod, BuiltinMethod,
 
     Len, Push, PushK, Pop, Abs, Min, Max, Sqrt, Floor,
     /// The operands are those of the register code.

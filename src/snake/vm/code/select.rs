@@ -66,7 +66,16 @@ fn fused(code: &[VmInstruction]) -> Option<VmOp> {
             && third.first() == second.result()
             && third.stored_global() == first.loaded_global()
     });
+    let is_followed_by_jump = rest.first().is_some_and(|third| third.op() == VmOp::Jump);
     Some(match (first.op(), second.op()) {
+        (VmOp::Move, VmOp::Move) => VmOp::MoveThenMove,
+        (VmOp::Move, VmOp::CallMethod) => VmOp::MoveThenMethod,
+        (VmOp::MoveK, VmOp::CallMethod) => VmOp::MoveKThenMethod,
+        (VmOp::Safepoint, VmOp::CallMethod) => VmOp::SafepointThenMethod,
+        (VmOp::IfOwnMethod, VmOp::Len) if is_followed_by_jump => VmOp::LenMethod,
+        (VmOp::IfOwnMethod, VmOp::Push) if is_followed_by_jump => VmOp::PushMethod,
+        (VmOp::IfOwnMethod, VmOp::Pop) if is_followed_by_jump => VmOp::PopMethod,
+        (VmOp::IfOwnMethod, VmOp::Builtin) if is_followed_by_jump => VmOp::BuiltinMethod,
         (VmOp::AddK, VmOp::Less) => VmOp::AddKThenLess,
         (VmOp::AddK, VmOp::LessK) => VmOp::AddKThenLessK,
         (VmOp::AddK, VmOp::LessOrEqual) => VmOp::AddKThenLessOrEqual,
@@ -78,12 +87,15 @@ fn fused(code: &[VmInstruction]) -> Option<VmOp> {
     })
 }
 
-/// Points the direct calls of a function at their callees' newest code.
+/// Points the direct calls of a function at their callees' newest code, and has those of `super` find theirs again.
 ///
 /// # Safety
 /// The script's cells point to code that it keeps until this is called again.
 pub unsafe fn bind_calls(function: &VmFunction) {
     for (ir, instruction) in function.ir.instructions.iter().zip(function.code()) {
+        if instruction.op() == VmOp::CallSuper {
+            instruction.k.set(VmValue::untagged(instruction.method_frame(), 0));
+        }
         if let (IrOp::Call(index), Some(arguments)) = (ir.op, &ir.arguments) {
             // SAFETY: the caller's promise.
             let callee = unsafe { function.callee(index).as_ref() };
@@ -139,7 +151,9 @@ fn fast_path(function: &VmFunction, ir: &IrInstruction<VmValue>, into: &mut VmIn
         IrOp::Builtin(Builtin::Vec3) => return Some(VmOp::Vec3),
         IrOp::Compare(comparison, _) => return comparison_path(into, comparison, ir),
         IrOp::SetIndex | IrOp::SetField => return store_path(into, ir),
-        IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod => return call_path(into, ir),
+        IrOp::Call(_) | IrOp::CallValue | IrOp::CallMethod | IrOp::CallSuper(_) => {
+            return call_path(into, ir);
+        }
         IrOp::GetGlobal(global) => {
             into.b = global * REGISTER_BYTES;
             return Some(VmOp::GetGlobal);
@@ -244,14 +258,17 @@ fn store_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<V
 /// For a direct call, `bind_calls` fills in the rest.
 fn call_path(into: &mut VmInstruction, ir: &IrInstruction<VmValue>) -> Option<VmOp> {
     let arguments = ir.arguments.as_ref().filter(|_| !ir.spreads)?;
+    if !matches!(ir.op, IrOp::Call(_)) {
+        into.argument_count = arguments.len().try_into().ok()?;
+    }
     match ir.op {
-        IrOp::CallMethod => {
+        IrOp::CallMethod | IrOp::CallSuper(_) => {
             into.b = ir.operands[0].register()? * REGISTER_BYTES;
-            Some(VmOp::CallMethod)
+            into.k.set(VmValue::untagged(arguments.start * REGISTER_BYTES, 0));
+            Some(if ir.op == IrOp::CallMethod { VmOp::CallMethod } else { VmOp::CallSuper })
         }
         IrOp::CallValue => {
             into.b = arguments.start * REGISTER_BYTES;
-            into.cache.set(arguments.len() as u32);
             match ir.operands[0] {
                 IrOperand::Register(function) => {
                     into.c.set(function * REGISTER_BYTES);

@@ -1,13 +1,16 @@
 //! The fast paths for calls and returns.
 
 use super::cursor::{Cursor, Dispatch};
+use super::field_paths::member_name;
 use super::next_update;
 use super::slow_calls::call_engine_method;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::host;
-use crate::snake::vm::code::{CallTarget, FunctionCell, REGISTER_BYTES, VmInstruction, return_address};
-use crate::snake::vm::library::{access, builtins};
-use crate::snake::vm::values::{VmValue, load_value};
+use crate::snake::vm::code::{ClassCell, FunctionCell, Sighting, VmInstruction, VmOp, return_address};
+use crate::snake::vm::library::{access, builtins, objects};
+use crate::snake::vm::machine::Vm;
+use crate::snake::vm::values::{ClassLayout, ClassObject, HomeId, VmValue, load_value};
+use std::hint::cold_path;
 
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     #[inline(always)]
@@ -32,75 +35,141 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 
     /// Calls a function value with a frame that starts `distance` bytes into this one.
     #[inline(always)]
-    unsafe fn call_function(&mut self, function: VmValue, distance: u32, arguments: usize) -> Dispatch {
-        let Some(target) = CallTarget::try_of(function) else { return Dispatch::SlowPath };
+    unsafe fn call_function(&mut self, value: VmValue, distance: u32) -> Dispatch {
+        let (function, hidden) = match value.as_closure() {
+            Some(closure) => (closure.function(), closure.hidden_argument()),
+            None => (value, VmValue::NONE),
+        };
+        let Some(cell) = FunctionCell::of(&function) else { return Dispatch::SlowPath };
         if PROFILES {
-            self.instruction().record_exact_operand(function);
+            self.instruction().record_sighting(Sighting::Callee(cell));
         }
         // SAFETY: see `Cursor`.
-        unsafe { self.enter(target, distance, arguments) }
+        unsafe { self.enter(cell, hidden, function.aux(), distance) }
     }
 
-    /// The same for any target. It leaves a rest that has to be gathered, and another instance, to the slow path.
+    /// The same for the method of a layout, which is the object's or that of one of its bases.
     #[inline(always)]
-    unsafe fn enter(&mut self, target: CallTarget, distance: u32, arguments: usize) -> Dispatch {
-        let callee = target.function;
+    unsafe fn call_method_of(&mut self, layout: &ClassLayout, object: ClassObject) -> Dispatch {
+        let call = self.instruction();
+        let Some(cell) = FunctionCell::of_method(layout, call.selector()) else { return Dispatch::SlowPath };
+        // SAFETY: see `Cursor`.
+        unsafe { self.enter(cell, object.into(), object.home(), call.method_frame()) }
+    }
+
+    /// See `CallTarget` for `hidden` and `home`. It leaves a rest that has to be gathered, and another instance, to the
+    /// slow path.
+    #[inline(always)]
+    unsafe fn enter(
+        &mut self,
+        cell: &FunctionCell,
+        hidden: VmValue,
+        home: HomeId,
+        distance: u32,
+    ) -> Dispatch {
+        let entry = cell.entry();
+        let arguments = self.instruction().argument_count();
         let frame = self.base.wrapping_byte_add(distance as usize);
-        if !target.can_run_in(self.home())
-            || !self.has_room(frame, callee.registers() * REGISTER_BYTES as usize)
-        {
+        if (entry.needs_instance && home != self.home()) || !self.has_room(frame, entry.frame_size as usize) {
+            cold_path();
             return Dispatch::SlowPath;
         }
 
         // SAFETY: the callee's frame fits. If it has no hidden parameter, the return address takes the place of that.
         unsafe {
-            if callee.exact_arguments != arguments {
-                std::hint::cold_path();
-                let left_out = callee.exact_arguments.wrapping_sub(arguments);
-                if left_out > callee.ir.form.optional as usize {
+            if entry.arguments != arguments {
+                cold_path();
+                if !(entry.least_arguments..entry.arguments).contains(&arguments) {
                     return Dispatch::SlowPath;
                 }
-                for missing in arguments..callee.exact_arguments {
-                    frame.add(missing).write(VmValue::NULL);
+                // The stores are volatile so that this short loop is not unrolled in every fast path.
+                for missing in arguments..entry.arguments {
+                    frame.add(missing as usize).write_volatile(VmValue::NULL);
                 }
             }
-            frame.add(callee.exact_arguments).write(target.hidden);
-            frame.add(callee.parameters()).write(return_address(self.ip, distance));
+            frame.add(entry.arguments as usize).write(hidden);
+            frame.byte_add(entry.return_address as usize).write(return_address(self.ip, distance));
         }
         self.base = frame;
-        self.ip = callee.code().as_ptr();
+        self.ip = entry.first_instruction;
         self.arrive_at_entry_point()
     }
 
     #[inline(always)]
     pub unsafe fn call_value(&mut self, function: VmValue) -> Dispatch {
         self.profile(function);
-        let call = self.instruction();
         // SAFETY: see `Cursor`.
-        unsafe { self.call_function(function, call.callee_frame(), call.argument_count()) }
+        unsafe { self.call_function(function, self.instruction().callee_frame()) }
     }
 
+    /// Calls the function in a field.
     #[inline(always)]
     pub unsafe fn call_method(&mut self, object: VmValue) -> Dispatch {
-        self.profile(object);
-        let method = access::try_get_method(self.vm, self.instruction(), object);
-        let Some(arguments) = &self.instruction().ir().arguments else { return Dispatch::SlowPath };
-        // SAFETY: see `Cursor`.
-        unsafe { self.call_function(method, arguments.start * REGISTER_BYTES, arguments.len()) }
+        self.profile_object(object);
+        // SAFETY: see `Cursor`. Every object of the cached shape has a value at the cached offset.
+        unsafe {
+            let function = match self.cached_field(object) {
+                Some(field) => load_value(field),
+                None => try_get_function_field(self.vm, self.instruction(), object),
+            };
+            self.call_function(function, self.instruction().method_frame())
+        }
     }
 
     #[inline(always)]
     pub unsafe fn call_class_method(&mut self, receiver: VmValue) -> Dispatch {
+        self.profile_object(receiver);
+        let Some(object) = receiver.as_class_object() else { return Dispatch::SlowPath };
+        // SAFETY: see `Cursor`.
+        unsafe { self.call_method_of(object.layout(), object) }
+    }
+
+    /// Ends a fused op whose first instruction has ended as `first` says, and whose second is a `CallMethod`.
+    #[inline(always)]
+    pub unsafe fn then_call_method(&mut self, first: Dispatch) -> Dispatch {
+        if first != Dispatch::Continue || self.instruction().op() != VmOp::CallClassMethod {
+            return first;
+        }
+        self.begin_instruction();
+        // SAFETY: see `Cursor`.
+        unsafe { self.call_class_method(self.first()) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn call_super(&mut self, receiver: VmValue) -> Dispatch {
         self.profile(receiver);
         let call = self.instruction();
-        let Some(object) = receiver.as_class_object() else { return Dispatch::SlowPath };
-        let method = FunctionCell::of_method(object.layout(), call.selector());
-        let Some(target) = method.and_then(|cell| CallTarget::of_method(cell, object)) else {
-            return Dispatch::SlowPath;
-        };
-        let (distance, arguments) = call.method_arguments();
-        // SAFETY: see `Cursor`.
-        unsafe { self.enter(target, distance, arguments) }
+        // SAFETY: see `Cursor`. The VM keeps every class.
+        unsafe {
+            let base = call.class().as_ref().and_then(ClassCell::known_layout);
+            match (base, receiver.as_class_object()) {
+                (Some(base), Some(object)) if object.layout().is_a(call.own_class()) => {
+                    self.call_method_of(base, object)
+                }
+                _ => Dispatch::SlowPath,
+            }
+        }
+    }
+
+    /// A method that is a built-in for most types, which `builtin` runs.
+    #[inline(always)]
+    pub unsafe fn builtin_method(&mut self, builtin: impl FnOnce(&mut Self) -> Dispatch) -> Dispatch {
+        // SAFETY: see `Cursor`. The two instructions that follow are the built-in and a jump.
+        unsafe {
+            let object = self.first();
+            if !object.is(access::HAS_BUILTIN_METHODS) {
+                return self.if_own_method(object);
+            }
+            self.profile(object);
+            let _ = self.advance();
+            self.begin_instruction();
+            let next = builtin(self);
+            if next != Dispatch::Continue {
+                return next;
+            }
+            self.begin_instruction();
+            self.jump()
+        }
     }
 
     #[inline(always)]
@@ -160,4 +229,17 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         unsafe { self.base.write(result) };
         Dispatch::Returned
     }
+}
+
+/// What `object.name(...)` calls, if that is in a field. Otherwise `VmValue::NONE`.
+#[inline(never)]
+fn try_get_function_field(vm: &Vm, instruction: &VmInstruction, receiver: VmValue) -> VmValue {
+    let Some(object) = receiver.as_class_object() else {
+        return access::try_get_method(vm, instruction, receiver);
+    };
+    let name = member_name(instruction);
+    if objects::find_method(vm, object.layout(), name).is_some() {
+        return VmValue::NONE;
+    }
+    objects::try_get_field(vm, Some(instruction), object, name).unwrap_or(VmValue::NONE)
 }

@@ -4,7 +4,7 @@
 //! registers.
 
 use crate::runtime::ControlBlock;
-use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmInstruction, flag};
+use crate::snake::vm::code::{REGISTER_BYTES, Registers, Sighting, VmInstruction, flag};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::{HOME_VARIABLE, Stack};
 use crate::snake::vm::values::{Heap, HomeId, VmValue, load_value};
@@ -183,6 +183,15 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
     pub fn profile(&self, operand: VmValue) {
         if PROFILES {
             self.instruction().record_operand(0, operand);
+        }
+    }
+
+    /// The same, and the operand's class if it has one.
+    #[inline(always)]
+    pub fn profile_object(&self, operand: VmValue) {
+        self.profile(operand);
+        if PROFILES && let Some(object) = operand.as_class_object() {
+            self.instruction().record_sighting(Sighting::Class(object.shape()));
         }
     }
 

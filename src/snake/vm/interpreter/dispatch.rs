@@ -1,11 +1,13 @@
 //! The interpreter's inner loop.
 
 use super::cursor::{Cursor, Dispatch};
+use super::field_paths::member_name;
 use super::object_paths::is_of_same_type;
 use super::slow_path::run_slow_path;
 use crate::snake::optimizer::Arithmetic;
 use crate::snake::optimizer::Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
 use crate::snake::vm::code::VmOp;
+use crate::snake::vm::library::access::name_of;
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::values::tag;
 
@@ -92,6 +94,25 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::GetGlobalThenLess => cursor.get_global_then_less(),
                 VmOp::AddToGlobal => cursor.add_to_global(Cursor::second),
                 VmOp::AddKToGlobal => cursor.add_to_global(Cursor::constant),
+                VmOp::MoveThenMove => cursor.move_twice(),
+                VmOp::MoveThenMethod => {
+                    let moved = cursor.finish(cursor.first());
+                    cursor.then_call_method(moved)
+                }
+                VmOp::MoveKThenMethod => {
+                    let moved = cursor.finish(cursor.constant());
+                    cursor.then_call_method(moved)
+                }
+                VmOp::SafepointThenMethod => {
+                    let passed = cursor.safepoint();
+                    cursor.then_call_method(passed)
+                }
+                VmOp::LenMethod => cursor.builtin_method(|cursor| cursor.len(cursor.first())),
+                VmOp::PushMethod => {
+                    cursor.builtin_method(|cursor| cursor.push(cursor.first(), cursor.second()))
+                }
+                VmOp::PopMethod => cursor.builtin_method(|cursor| cursor.pop(cursor.first())),
+                VmOp::BuiltinMethod => cursor.builtin_method(|cursor| cursor.call_builtin()),
 
                 VmOp::Jump => cursor.jump(),
                 VmOp::Equal => cursor.equal(cursor.first(), cursor.second()),
@@ -115,6 +136,11 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::GetField => cursor.get_field(cursor.first()),
                 VmOp::SetField => cursor.set_field(cursor.first(), cursor.stored()),
                 VmOp::SetFieldToK => cursor.set_field(cursor.first(), cursor.constant()),
+                VmOp::GetAnyField => cursor.get_any_field(cursor.first()),
+                VmOp::SetAnyField => {
+                    cursor.set_any_field(cursor.first(), cursor.stored(), |store| name_of(store.constant()))
+                }
+                VmOp::SetAnyFieldToK => cursor.set_any_field(cursor.first(), cursor.constant(), member_name),
                 VmOp::NewRecord => cursor.new_record(),
                 VmOp::NewArray => cursor.new_array(),
                 VmOp::NewClosure => cursor.new_closure(),
@@ -125,6 +151,7 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::CallValue => cursor.call_value(cursor.second()),
                 VmOp::CallValueK => cursor.call_value(cursor.constant()),
                 VmOp::CallClassMethod => cursor.call_class_method(cursor.first()),
+                VmOp::CallSuper => cursor.call_super(cursor.first()),
                 VmOp::CallMethod if cursor.first().is(tag::ENGINE) => match cursor.call_engine_method() {
                     Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
                     Ok(result) => cursor.finish(result),

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `run` | the outer loop, which starts the inner one or the higher tier and deals with whatever stops them |
 //! | `dispatch`, `cursor` | the inner loop, and where it is |
-//! | `number_paths`, `object_paths`, `call_paths` | the fast paths. What one does not cover, errors included, it leaves to the slow path |
+//! | `number_paths`, `object_paths`, `field_paths`, `call_paths` | the fast paths. What one does not cover, errors included, it leaves to the slow path |
 //! | `slow_path`, `slow_calls`, `slow_stores` | the definition of each instruction, for every case that has no fast path |
 //! | `catching` | from an error to the `catch` that takes it |
 //! | `call`, `task`, `update` | calls from the engine, a slice of a task, and one callback of a whole roster |
@@ -18,6 +18,7 @@ mod catching;
 mod cursor;
 mod dispatch;
 mod missing_keys;
+mod field_paths;
 mod number_paths;
 mod object_paths;
 mod run;

@@ -4,6 +4,7 @@ use super::cursor::{Cursor, Dispatch};
 use super::slow_path::{home_for, new_closure};
 use crate::snake::vm::code::{Registers, VmInstruction};
 use crate::snake::vm::library::{access, strings};
+use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Array, ClassObject, Heap, Map, Str, VmValue, load_value, tag};
 
 /// Whether any type that takes the old value is sure to take the new.
@@ -13,6 +14,15 @@ pub fn is_of_same_type(old: VmValue, new: VmValue) -> bool {
 }
 
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
+    #[inline(always)]
+    pub unsafe fn move_twice(&mut self) -> Dispatch {
+        // SAFETY: see `Cursor`.
+        unsafe {
+            self.finish_and_begin_next(self.first());
+            self.finish(self.first())
+        }
+    }
+
     /// It has no barrier, which a constant does not need.
     #[inline(always)]
     pub unsafe fn set_global_to_constant(&mut self, value: VmValue) -> Dispatch {
@@ -94,8 +104,8 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         unsafe {
             if object.is(access::HAS_BUILTIN_METHODS) {
                 self.advance()
-            } else if object.is(tag::MAP) {
-                Dispatch::SlowPath
+            } else if object.is(tag::MAP) && !has_own_method(self.vm, self.instruction(), object) {
+                self.advance()
             } else {
                 self.jump()
             }
@@ -126,43 +136,6 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         };
         // SAFETY: see `Cursor`.
         if is_done { unsafe { self.advance() } } else { Dispatch::SlowPath }
-    }
-
-    /// Where the container has the field, if it is a map or an object of the cached shape.
-    #[inline(always)]
-    fn cached_field(&self, container: VmValue) -> Option<*mut VmValue> {
-        let (shape, values) = container.shape_and_values()?;
-        (shape == self.instruction().cached_shape())
-            .then(|| values.wrapping_byte_add(self.instruction().field_offset()))
-    }
-
-    #[inline(always)]
-    pub unsafe fn get_field(&mut self, container: VmValue) -> Dispatch {
-        self.profile(container);
-        // SAFETY: see `Cursor`. Every map of the cached shape has a value at the cached offset.
-        unsafe {
-            match self.cached_field(container) {
-                Some(field) => self.finish(load_value(field)),
-                None => {
-                    self.finish_unless_none(access::try_get_member(self.vm, self.instruction(), container))
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub unsafe fn set_field(&mut self, container: VmValue, value: VmValue) -> Dispatch {
-        self.profile(container);
-        // SAFETY: as in `get_field`.
-        unsafe {
-            if let Some(field) = self.cached_field(container) {
-                field.write(value);
-                self.heap.barrier(value);
-                return self.advance();
-            }
-            let is_done = access::try_set_member(self.vm, self.instruction(), container, value);
-            if is_done { self.advance() } else { Dispatch::SlowPath }
-        }
     }
 
     #[inline(always)]
@@ -265,6 +238,11 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             self.finish_if_some(record)
         }
     }
+}
+
+#[inline(never)]
+fn has_own_method(vm: &Vm, instruction: &VmInstruction, object: VmValue) -> bool {
+    access::has_own_method(vm, object, access::name_of(instruction.constant()))
 }
 
 #[inline(never)]

@@ -7,7 +7,7 @@ use crate::snake::bytecode::DEFAULTS_METHOD;
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::boundary::host;
 use crate::snake::vm::boundary::members::MemberUse;
-use crate::snake::vm::code::{CallTarget, FunctionCell, Registers, VmInstruction};
+use crate::snake::vm::code::{CallTarget, FunctionCell, Registers, Sighting, VmInstruction};
 use crate::snake::vm::library::{access, objects};
 use crate::snake::vm::machine::{Activation, Event, STORED_VALUES_PER_FUEL, Vm};
 use crate::snake::vm::values::{ClassLayout, ClassObject, ValueList, VmValue, tag};
@@ -78,7 +78,9 @@ impl SlowPath<'_, '_> {
 
     #[inline(never)]
     pub(super) fn call_value(self, callee: VmValue) -> VmResult<Event> {
-        self.instruction.record_exact_operand(callee);
+        if let Some(cell) = FunctionCell::of_callable(callee) {
+            self.record(Sighting::Callee(cell));
+        }
         match callee.as_foreign() {
             Some(handle) => {
                 let arguments = self.arguments()?;
@@ -96,6 +98,9 @@ impl SlowPath<'_, '_> {
             return run_engine_method(vm, self.activation, instruction, self.registers);
         }
 
+        if let Some(object) = receiver.as_class_object() {
+            self.record(Sighting::Class(object.shape()));
+        }
         if let Some(object) = receiver.as_class_object()
             && let Some((cell, selector)) = objects::find_method(vm, object.layout(), name)
         {
@@ -117,7 +122,7 @@ impl SlowPath<'_, '_> {
     pub(super) fn call_super(self, class: u32) -> VmResult<Event> {
         let classes = &self.vm.classes;
         let class = &self.instruction.function().module().tables.classes[class as usize];
-        let is_of_class = |object: &ClassObject| object.layout().lineage.contains(&class.id);
+        let is_of_class = |object: &ClassObject| object.layout().is_a(class.id);
         let Some(object) = self.operand(0).as_class_object().filter(is_of_class) else {
             fail!("super needs an object of {}, not {}", class.key.name, self.operand(0).described());
         };
@@ -125,9 +130,13 @@ impl SlowPath<'_, '_> {
             fail!("{} has no base, so there is no super", class.key.name);
         };
 
-        let layout = classes.layout_of(&self.vm.memory, &classes.at(base))?;
+        let base = classes.at(base);
+        let layout = classes.layout_of(&self.vm.memory, &base)?;
         match objects::find_method(self.vm, layout, self.name()) {
-            Some((cell, _)) => self.call_on(object, cell),
+            Some((cell, selector)) => {
+                self.instruction.cache_base(class, &base, selector);
+                self.call_on(object, cell)
+            }
             None => self.missing_method(layout),
         }
     }
@@ -138,6 +147,12 @@ impl SlowPath<'_, '_> {
             return Ok(self.finish(VmValue::NULL));
         }
         Err(objects::unknown_member(self.vm, layout, self.name(), "method"))
+    }
+
+    fn record(self, sighting: Sighting) {
+        if self.vm.is_tier_active() {
+            self.instruction.record_sighting(sighting);
+        }
     }
 
     fn call_on(self, object: ClassObject, method: &FunctionCell) -> VmResult<Event> {

@@ -7,7 +7,7 @@ use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{ClassLayout, ClassObject, Closure, Str, VmValue};
 use crate::support::suggestion;
 
-/// Finds a field's position, and leaves that in the instruction's cache unless a store there has to be checked.
+/// Finds a field's position, and leaves that in the instruction's cache.
 #[inline]
 fn find_field(
     vm: &Vm,
@@ -17,9 +17,10 @@ fn find_field(
     is_store: bool,
 ) -> Option<usize> {
     let position = vm.memory.shapes.find(object.shape(), name)?;
-    if let Some(instruction) = instruction
-        && !(is_store && object.layout().fields[position].ty.is_some())
-    {
+    if let Some(instruction) = instruction {
+        if is_store && object.layout().fields[position].ty.is_some() {
+            instruction.expect_any_field();
+        }
         // SAFETY: the shape has the field at this position.
         unsafe { instruction.cache_record_field(object.shape(), position) };
     }

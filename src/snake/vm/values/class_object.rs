@@ -31,6 +31,15 @@ pub struct ClassLayout {
     pub methods: Box<[usize]>,
 }
 
+impl ClassLayout {
+    /// Whether its class is this one, or inherits from it.
+    #[inline(always)]
+    pub fn is_a(&self, class: ClassId) -> bool {
+        // `contains` is made for long slices, and is much slower for these.
+        self.lineage.iter().find(|&&other| other == class).is_some()
+    }
+}
+
 #[derive(Clone)]
 pub struct FieldSlot {
     /// A constant, as is any string in `start`.

@@ -37,9 +37,7 @@ impl TypeCheck {
     fn is_refined(&self, value: VmValue) -> bool {
         match self.refinement {
             Refinement::None => true,
-            Refinement::Class(id) => {
-                value.as_class_object().is_some_and(|object| object.layout().lineage.contains(&id))
-            }
+            Refinement::Class(id) => value.as_class_object().is_some_and(|object| object.layout().is_a(id)),
             Refinement::Struct(ty) => value.as_struct().and_then(|whole| whole.declared()) == Some(ty),
             Refinement::EngineClass(ty) => {
                 value.as_engine_object().is_some_and(|object| object.ty().is_a(ty))

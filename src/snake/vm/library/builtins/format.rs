@@ -1,6 +1,7 @@
 //! `format(value, spec)`.
 
 use super::arguments::BuiltinCall;
+use super::decimal::Decimal;
 use crate::snake::bytecode::{Alignment, FormatSpec, Notation};
 use crate::snake::vm::base::{Fault, VmResult};
 use crate::snake::vm::library::ValuePrinter;
@@ -40,6 +41,9 @@ pub fn format(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
             vm.spend_fuel(FUEL_PER_NUMBER);
         }
         printer.push(")")?;
+    } else if let Some(decimal) = Decimal::of(value, &spec) {
+        decimal.print(&mut printer, &spec)?;
+        vm.spend_fuel(FUEL_PER_NUMBER);
     } else if spec.needs_number() || (value.is(tag::NUMBER) && !is_text) {
         let digits = match call.number(0)? {
             Number::Int(int) => int_digits(int, &spec),
@@ -182,6 +186,8 @@ fn pad(text: &mut String, width: usize, fill: char, alignment: Alignment) {
         Alignment::Center => missing / 2,
         Alignment::Right | Alignment::AfterSign => missing,
     };
-    text.insert_str(0, &String::from_iter(repeat_n(fill, before)));
+    if before > 0 {
+        text.insert_str(0, &String::from_iter(repeat_n(fill, before)));
+    }
     text.extend(repeat_n(fill, missing - before));
 }

@@ -6,6 +6,7 @@
 mod arguments;
 mod collections;
 mod copies;
+mod decimal;
 mod engine;
 mod events;
 mod format;

@@ -2,13 +2,20 @@
 //!
 //! A reload may free the script while its job is being compiled, so the addresses in a job are only numbers.
 
+mod callees;
+mod classes;
+
+pub use callees::{CallCase, CallSite, KnownCallee};
+pub use classes::{ClassFields, KnownClass, KnownRefinement, KnownType, KnownVariable, ShapeSet, StoreRule};
+
 use super::Jit;
 use crate::runtime::{FieldType, Layout, Locator};
 use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::{IrFunction, IrInstruction, IrOp, IrOperand};
-use crate::snake::vm::code::{CachedMember, FunctionCell, HostImport, VmFunction, VmInstruction, flag};
+use crate::snake::vm::code::{CachedMember, HostImport, SightingCounts, VmFunction, VmInstruction, flag};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{ShapeId, Tags, VmValue, tag};
+use crate::snake::vm::values::{ClassLayout, ShapeId, Tags, VmValue, tag};
+use foldhash::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,9 +25,6 @@ use std::sync::Arc;
 const MOST_INSTRUCTIONS: usize = 3000;
 const MOST_INSTRUCTIONS_AROUND_A_LOOP: usize = 30_000;
 const MOST_REGISTERS: usize = 1000;
-/// The longest function that may be inlined, and how many different ones a job may have.
-const LONGEST_INLINED_FUNCTION: usize = 100;
-const MOST_INLINED_FUNCTIONS: usize = 24;
 
 /// How far code trusts the type feedback.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +43,8 @@ pub struct JitJob {
     pub name: String,
     /// The entry point's function, then those that may be inlined.
     pub bodies: Vec<ProfiledBody>,
+    /// The functions that the bodies name or call through values, by the addresses of their cells.
+    pub callees: HashMap<usize, KnownCallee>,
     /// The types that each register has had at the entry point.
     pub entry_tags: Vec<Tags>,
     pub speculation: Speculation,
@@ -90,6 +96,7 @@ pub struct ProfiledBody {
     pub ir: Arc<IrFunction<VmValue>>,
     /// The indices of the instructions to compile, from the entry point on.
     pub range: Range<usize>,
+    pub needs_instance: bool,
     feedback: Vec<Feedback>,
     /// The address of the function's first `VmInstruction`.
     code: usize,
@@ -115,7 +122,9 @@ pub struct Feedback {
     pub member: MemberFeedback,
     /// The lane of a vector that the member's name stands for.
     pub lane: Option<usize>,
-    pub callee: Option<KnownCallee>,
+    /// Where the member is in the objects of classes, if it has been a field in each.
+    pub fields: Option<ClassFields>,
+    pub subject: Subject,
     /// The one int that the instruction has divided by.
     pub divisor: Option<i64>,
     pub host: Option<Arc<HostImport>>,
@@ -128,17 +137,32 @@ impl Feedback {
     }
 }
 
+/// What an instruction is about, where its register code has only a number or nothing.
+pub enum Subject {
+    /// Nothing, or something that is left to the slow path.
+    None,
+    /// Of a `Call`.
+    Callee(KnownCallee),
+    /// Of a `CallSuper`, with the layouts that its object may have.
+    BaseMethod(ShapeSet, KnownCallee),
+    /// Of a `CallValue` or a `CallMethod`.
+    Site(CallSite),
+    Type(KnownType),
+    Class(KnownClass),
+    Variable(KnownVariable),
+}
+
 /// Where an instruction has found the member that it names.
 #[derive(Clone, Copy)]
 pub enum MemberFeedback {
     /// Nowhere yet, or not always in a field.
     Irregular,
-    /// Always in maps of one shape.
+    /// Always in maps or objects of one shape.
     OneShape {
         shape: ShapeId,
         position: u32,
     },
-    /// In maps of several shapes, some of which may lack it.
+    /// In those of several shapes, some of which may lack it.
     AnyShape,
     Component(ComponentField),
     Struct(StructField),
@@ -162,17 +186,6 @@ pub struct ComponentField {
     pub takes_any_value: bool,
 }
 
-/// The one function that an instruction has called.
-#[derive(Clone, Copy)]
-pub struct KnownCallee {
-    /// The payload of the value that it was called through, if it was.
-    pub value: u64,
-    /// The address at which the address of its code is kept.
-    pub entry: usize,
-    /// Its place among the job's bodies, if it may be inlined.
-    pub body: Option<usize>,
-}
-
 /// The job for the entry point at `start`, unless it is too large.
 pub fn job_for(jit: &Jit, vm: &Vm, start: &VmInstruction, entry_tags: &[Tags]) -> Option<JitJob> {
     let function = start.function();
@@ -181,7 +194,13 @@ pub fn job_for(jit: &Jit, vm: &Vm, start: &VmInstruction, entry_tags: &[Tags]) -
     let feedback_bits = entry_tags.iter().map(|tags| tags.count_ones()).sum();
 
     // Copying a body's feedback may choose further bodies.
-    let mut profiler = Profiler { vm, chosen: vec![(function, range)], feedback_bits };
+    let mut profiler = Profiler {
+        vm,
+        layouts: vm.classes.layouts(),
+        chosen: vec![(function, range)],
+        callees: HashMap::default(),
+        feedback_bits,
+    };
     let mut bodies = Vec::new();
     while let Some((function, range)) = profiler.chosen.get(bodies.len()).cloned() {
         bodies.push(profiler.body(function, range));
@@ -189,6 +208,7 @@ pub fn job_for(jit: &Jit, vm: &Vm, start: &VmInstruction, entry_tags: &[Tags]) -
     Some(JitJob {
         name: format!("{place}{} at line {}", function.name, start.ir().position.line),
         bodies,
+        callees: profiler.callees,
         entry_tags: entry_tags.to_vec(),
         speculation: Speculation::Aggressive,
         feedback_bits: profiler.feedback_bits,
@@ -210,6 +230,9 @@ fn range_from(start: &VmInstruction) -> Option<Range<usize>> {
 
 struct Profiler<'a> {
     vm: &'a Vm,
+    /// In the order of their shapes.
+    layouts: Vec<Rc<ClassLayout>>,
+    callees: HashMap<usize, KnownCallee>,
     /// The function and the instructions of each body.
     chosen: Vec<(&'a VmFunction, Range<usize>)>,
     feedback_bits: u32,
@@ -222,12 +245,21 @@ impl<'a> Profiler<'a> {
             self.feedback_bits += instruction.feedback_bits();
             feedback.push(self.feedback(instruction));
         }
-        ProfiledBody { ir: function.ir.clone(), range, feedback, code: function.code().as_ptr() as usize }
+        ProfiledBody {
+            ir: function.ir.clone(),
+            range,
+            needs_instance: function.needs_instance,
+            feedback,
+            code: function.code().as_ptr() as usize,
+        }
     }
 
     fn feedback(&mut self, instruction: &'a VmInstruction) -> Feedback {
         let ir = instruction.ir();
         let name = member_name(ir);
+        let sightings = instruction.sightings();
+        self.feedback_bits += sightings.len() as u32;
+        self.note_named_functions(instruction);
         Feedback {
             was_executed: instruction.has(flag::EXECUTED),
             is_irregular: instruction.has(flag::IRREGULAR),
@@ -235,7 +267,8 @@ impl<'a> Profiler<'a> {
             operands: instruction.operand_tags(),
             member: name.map_or(MemberFeedback::Irregular, |_| self.member(instruction)),
             lane: name.and_then(lane_named),
-            callee: self.callee(instruction),
+            fields: name.and_then(|name| self.class_fields(instruction, name, &sightings)),
+            subject: self.subject(instruction, &sightings).unwrap_or(Subject::None),
             divisor: match ir.operands[..] {
                 [IrOperand::Register(_), IrOperand::Register(_)] => {
                     instruction.steady_operand().and_then(VmValue::as_int)
@@ -247,6 +280,24 @@ impl<'a> Profiler<'a> {
                 _ => None,
             },
         }
+    }
+
+    fn subject(&mut self, instruction: &'a VmInstruction, sightings: &SightingCounts) -> Option<Subject> {
+        let tables = &instruction.function().module().tables;
+        Some(match instruction.ir().op {
+            IrOp::Call(index) => Subject::Callee(self.callee_by_name(instruction, index)?),
+            IrOp::CallSuper(class) => {
+                let class = &tables.classes[class as usize];
+                Subject::BaseMethod(self.shapes_of(class.id), self.base_method(instruction, class)?)
+            }
+            IrOp::CallValue | IrOp::CallMethod => Subject::Site(self.call_site(instruction, sightings)),
+            IrOp::Check(ty) | IrOp::Is(ty, _) => Subject::Type(self.known_type(&tables.types[ty as usize])),
+            IrOp::NewObject(class) => Subject::Class(self.known_class(&tables.classes[class as usize])?),
+            IrOp::GetShared(variable) | IrOp::SetShared(variable) => {
+                Subject::Variable(self.known_variable(&tables.shared[variable as usize]))
+            }
+            _ => return None,
+        })
     }
 
     fn member(&self, instruction: &VmInstruction) -> MemberFeedback {
@@ -284,45 +335,6 @@ impl<'a> Profiler<'a> {
                 MemberFeedback::Struct(StructField { kind, ty, offset: field.offset })
             }
         }
-    }
-
-    fn callee(&mut self, instruction: &'a VmInstruction) -> Option<KnownCallee> {
-        let ir = instruction.ir();
-        let (function, value) = match ir.op {
-            IrOp::Call(index) => (instruction.function().callee(index), VmValue::NONE),
-            IrOp::CallValue | IrOp::CallMethod => {
-                let value = instruction.steady_operand()?;
-                (FunctionCell::of(&value)?.current()?, value)
-            }
-            _ => return None,
-        };
-        // SAFETY: the callee is of the instruction's own script, which is running and so keeps its code.
-        let function = unsafe { function.as_ref() };
-        let can_enter = instruction.function().can_enter(function, ir.arguments.as_ref()?.len());
-        if !can_enter || !function.takes_plain_arguments() || (function.needs_instance && !value.is_none()) {
-            return None;
-        }
-
-        let body = if instruction.has(flag::EXECUTED) { self.body_for_inlining(function) } else { None };
-        Some(KnownCallee { value: value.bits(), entry: Rc::as_ptr(&function.tier.entry) as usize, body })
-    }
-
-    /// A short function with no loops gets a place among the bodies.
-    fn body_for_inlining(&mut self, function: &'a VmFunction) -> Option<usize> {
-        let instructions = &function.ir.instructions;
-        if instructions.len() > LONGEST_INLINED_FUNCTION
-            || instructions.iter().enumerate().any(|(index, ir)| ir.jumps_back(index))
-        {
-            return None;
-        }
-        if let Some(known) = self.chosen.iter().position(|(other, _)| std::ptr::eq(*other, function)) {
-            return Some(known);
-        }
-        if self.chosen.len() > MOST_INLINED_FUNCTIONS {
-            return None;
-        }
-        self.chosen.push((function, 0..instructions.len()));
-        Some(self.chosen.len() - 1)
     }
 }
 
