@@ -10,10 +10,11 @@
 use super::Jit;
 use super::entry::CompiledRun;
 use crate::runtime::{HostContext, Poll, RawValue};
+use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::IrOp;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::import_plain;
-use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, Registers, VmInstruction};
+use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, MAX_QUICK_ARGUMENTS, Registers, VmInstruction};
 use crate::snake::vm::interpreter::{run_engine_method, try_slow_path};
 use crate::snake::vm::library::{access, builtins, operators, scalar_math, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
@@ -36,6 +37,15 @@ pub struct HostRoom {
     pub arguments: [RawValue; MAX_DIRECT_ARGUMENTS],
     /// The frame of the calling instruction. It is written only for `finish_host_call`.
     pub frame: *const VmValue,
+}
+
+/// The same for a built-in. Only `count` arguments are written.
+#[repr(C)]
+pub struct BuiltinRoom {
+    pub arguments: [VmValue; MAX_QUICK_ARGUMENTS],
+    pub count: usize,
+    /// `VmValue::NONE` if it has failed, which has had no effect.
+    pub result: VmValue,
 }
 
 /// What a map gives for a key that it lacks.
@@ -128,22 +138,15 @@ pub unsafe extern "C" fn engine_method(vm: &Vm, instruction: &VmInstruction, fra
     }
 }
 
-/// The same, for one that `is_quick_builtin`.
-pub unsafe extern "C" fn builtin(vm: &Vm, instruction: &VmInstruction, frame: *const VmValue) {
+/// Runs an instruction that `is_quick_builtin`. It may spend fuel.
+pub unsafe extern "C" fn builtin(vm: &Vm, call: *mut BuiltinRoom, index: usize) {
     // SAFETY: see the module.
     unsafe {
         let (_, activation) = current_run(vm);
-        let registers = registers_of(instruction, frame);
-        let status = guarded(vm, Some(status::LEAVE), || {
-            let result = builtins::try_run(vm, activation.owner.get(), instruction.ir(), registers);
-            if result.is_none() {
-                return None;
-            }
-            registers.set_result(instruction.ir(), result);
-            Some(status::NEXT)
+        let arguments = std::slice::from_raw_parts((&raw const (*call).arguments).cast(), (*call).count);
+        (*call).result = guarded(vm, VmValue::NONE, || {
+            builtins::try_run_with(vm, activation.owner.get(), Builtin::ALL[index], arguments)
         });
-        let Some(status) = status else { return slow_path(vm, instruction, frame) };
-        Jit::of(vm).status.set(status);
         vm.end_ration_if_alarm_is_raised();
     }
 }

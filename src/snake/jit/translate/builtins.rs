@@ -73,6 +73,7 @@ impl Translator<'_> {
             Builtin::Lerp => self.lerp()?,
             Builtin::Infinity => JitValue::Float(self.ins().f64const(f64::INFINITY)),
             Builtin::Random => self.random()?,
+            Builtin::Slice if self.likely_tags(0) == tag::STRING => self.slice_of_text()?,
             Builtin::Substr => self.substring()?,
             Builtin::Vec2 => self.new_vector(tag::VEC2)?,
             Builtin::Vec3 => self.new_vector(tag::VEC3)?,
@@ -224,11 +225,37 @@ impl Translator<'_> {
     }
 
     fn substring(&mut self) -> Option<JitValue> {
-        let values = [self.emit.vm(), self.payload(0, tag::STRING)?, self.int(1)?, self.int(2)?];
-        let text =
+        let (text, start, count) = (self.payload(0, tag::STRING)?, self.int(1)?, self.int(2)?);
+        Some(self.part_of_text(text, start, count))
+    }
+
+    fn slice_of_text(&mut self) -> Option<JitValue> {
+        let text = self.payload(0, tag::STRING)?;
+        let length = self.char_count(text);
+        let start = self.position_in_slice(1, length)?;
+        let end = if self.ir().operands.len() > 2 { self.position_in_slice(2, length)? } else { length };
+        let end = self.ins().smax(end, start);
+        let count = self.ins().isub(end, start);
+        Some(self.part_of_text(text, start, count))
+    }
+
+    /// A negative operand counts from the end, and one that is out of range stands for the nearer end.
+    fn position_in_slice(&mut self, index: usize, length: Ssa) -> Option<Ssa> {
+        let position = self.int(index)?;
+        let zero = self.emit.word(0);
+        let is_negative = self.ins().icmp(IntCC::SignedLessThan, position, zero);
+        let from_end = self.ins().iadd(position, length);
+        let position = self.ins().select(is_negative, from_end, position);
+        let position = self.ins().smax(position, zero);
+        Some(self.ins().smin(position, length))
+    }
+
+    fn part_of_text(&mut self, text: Ssa, start: Ssa, count: Ssa) -> JitValue {
+        let values = [self.emit.vm(), text, start, count];
+        let part =
             self.emit.with_fuel_in_memory(|emit| emit.call_for_result(helper!(substring), &values, I64));
         self.state.is_alarm_test_due = true;
-        Some(self.text_from_helper(text))
+        self.text_from_helper(part)
     }
 
     /// Takes what a helper has given: a new string, or 0 where the slow path is needed.

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 /// Inlining stops at this depth, and when it has added this many instructions. Compiling takes time for each.
 const DEEPEST_INLINING: usize = 6;
-const MOST_INLINED_INSTRUCTIONS: usize = 250;
+const MOST_INLINED_INSTRUCTIONS: usize = 150;
 /// A function of at most this many instructions is no more code than a call of it, so it has twice that room.
 const TINY_FUNCTION: usize = 8;
 /// A function is inlined into itself for as long as the copies on one path have at most this many instructions.

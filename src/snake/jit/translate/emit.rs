@@ -2,6 +2,7 @@
 
 use super::Translator;
 use crate::snake::jit::backend::{Conventions, cold_signature, load_fuel, signature, store_fuel};
+use crate::snake::jit::helpers::BuiltinRoom;
 use crate::snake::jit::profile::Addresses;
 use crate::snake::vm::code::REGISTER_BYTES;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -44,6 +45,8 @@ pub struct ClifEmitter<'a> {
     signatures: Vec<(Signature, SigRef)>,
     /// What all host calls share; see `ClifEmitter::host_room`.
     pub host_call_room: Option<StackSlot>,
+    /// The same for built-ins.
+    builtin_room: Option<StackSlot>,
 }
 
 impl<'a> ClifEmitter<'a> {
@@ -67,6 +70,7 @@ impl<'a> ClifEmitter<'a> {
             is_cold: false,
             signatures: Vec::new(),
             host_call_room: None,
+            builtin_room: None,
         }
     }
 
@@ -209,6 +213,14 @@ impl ClifEmitter<'_> {
     pub fn indexed(&mut self, start: Ssa, index: Ssa, shift: u32) -> Ssa {
         let offset = self.ins().ishl_imm_u(index, i64::from(shift));
         self.ins().iadd(start, offset)
+    }
+
+    /// The address of the code's `BuiltinRoom`.
+    pub fn builtin_room(&mut self) -> Ssa {
+        let function = &mut *self.cursor.func;
+        let new_room = || function.create_sized_stack_slot(stack_room(size_of::<BuiltinRoom>()));
+        let room = *self.builtin_room.get_or_insert_with(new_room);
+        self.ins().stack_addr(I64, room, 0)
     }
 
     pub fn store_base(&mut self) {

@@ -2,16 +2,17 @@
 
 use super::Translator;
 use super::emit::helper;
-use super::state::{FactKinds, kind};
+use super::state::{FactKinds, kind, offset_of_cell};
 use crate::snake::bytecode::Builtin;
 use crate::snake::jit::exit::ExitReason;
-use crate::snake::jit::helpers::status;
+use crate::snake::jit::helpers::{BuiltinRoom, status};
 use crate::snake::optimizer::{IrOp, PathRole, StoreRoot};
 use crate::snake::vm::code::is_quick_builtin;
 use crate::snake::vm::values::tag;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value as Ssa};
+use std::mem::offset_of;
 
 impl Translator<'_> {
     /// Translates the current instruction as a call to the VM.
@@ -29,6 +30,7 @@ impl Translator<'_> {
             | IrOp::Builtin(Builtin::Wait | Builtin::WaitUnscaled | Builtin::BeginWait) => {
                 return self.leave(index, ExitReason::Interpret);
             }
+            IrOp::Builtin(builtin) if is_quick_builtin(ir) => return self.quick_builtin(builtin),
             _ => self.invalidated_kinds(),
         };
         let root = self.root_that_may_change();
@@ -40,7 +42,6 @@ impl Translator<'_> {
         let values = [self.instruction_address(), self.emit.address_of(self.frame().base)];
         let helper = match ir.op {
             IrOp::CallMethod if self.feedback().operands[0] & tag::ENGINE != 0 => helper!(engine_method),
-            _ if is_quick_builtin(ir) => helper!(builtin),
             _ => helper!(slow_path),
         };
         self.emit.call_helper(helper, &values);
@@ -63,6 +64,29 @@ impl Translator<'_> {
             let value = self.reload(cell);
             self.set_result_speculating(value);
         }
+    }
+
+    /// It needs no frame. If it fails, the interpreter runs it again, and collects or makes the error.
+    fn quick_builtin(&mut self, builtin: Builtin) {
+        let room = self.emit.builtin_room();
+        let arguments = self.operands();
+        for (index, &argument) in arguments.iter().enumerate() {
+            let offset = offset_of!(BuiltinRoom, arguments) as i32 + offset_of_cell(index);
+            self.emit.store_value(argument, room, offset);
+        }
+        let count = self.emit.word(arguments.len());
+        self.emit.store(count, room, offset_of!(BuiltinRoom, count) as i32);
+        let index = Builtin::ALL.iter().position(|&other| other == builtin).expect("all are listed");
+        let values = [room, self.emit.word(index)];
+        self.emit.call_helper(helper!(builtin), &values);
+        let invalidates = self.invalidated_kinds();
+        self.state.invalidate(invalidates);
+
+        let result = self.emit.load_value_of(room, offset_of!(BuiltinRoom, result) as i32, tag::ANY);
+        let head = self.emit.head(result);
+        let exit = self.exit_at(self.frame().index, ExitReason::Interpret);
+        self.emit.continue_if(head, exit);
+        self.set_result_speculating(result);
     }
 
     /// For a store: the cell of its root, if the VM may replace that. Loops assume that a store which has never done

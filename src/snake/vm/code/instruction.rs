@@ -1,7 +1,9 @@
 //! One instruction of the interpreter: its operands, its inline cache and its type feedback.
 
 use super::select::swaps_operands;
-use super::{ClassCell, HostImport, REGISTER_BYTES, Registers, SharedVariable, VmFunction, VmOp};
+use super::{
+    ClassCell, FunctionCell, HostImport, REGISTER_BYTES, Registers, SharedVariable, VmFunction, VmOp,
+};
 use crate::runtime::TypeNumber;
 use crate::snake::optimizer::IrInstruction;
 use crate::snake::vm::values::{ClassId, ShapeId, Tags, TypeCheck, VmValue, load_value};
@@ -225,6 +227,12 @@ impl VmInstruction {
         self.constant().aux()
     }
 
+    /// The method in objects of the cached shape.
+    #[inline(always)]
+    pub fn cached_method(&self) -> *const FunctionCell {
+        self.k.get().bits() as *const FunctionCell
+    }
+
     /// The class whose method a `CallSuper` is in.
     #[inline(always)]
     pub fn own_class(&self) -> ClassId {
@@ -303,7 +311,14 @@ impl VmInstruction {
         self.fill_cache(shape, position as u32 * REGISTER_BYTES);
         if self.has(flag::POLYMORPHIC) {
             self.expect_any_field();
+        } else if self.op() == VmOp::GetField {
+            self.op.set(self.function().code()[self.index() + 1].op().after_field());
         }
+    }
+
+    /// Makes one of the ops that `VmOp::after_field` gives a plain `GetField` again.
+    pub fn read_field_alone(&self) {
+        self.op.set(VmOp::GetField);
     }
 
     /// Gives it the fast path that finds a field in any shape, and that minds the type of one that it stores into.
@@ -337,13 +352,14 @@ impl VmInstruction {
         self.fill_cache(receiver.key(), number);
     }
 
-    /// A `CallMethod` has met an object whose class has the method. A layout has its methods in a table, so the
-    /// instruction needs no cache, however many classes it meets.
-    pub fn expect_class_objects(&self, selector: u32) {
+    /// A `CallMethod` has met an object whose class has the method. It caches the first such class, and finds the methods
+    /// of any others in their layouts' tables.
+    pub fn expect_class_objects(&self, shape: ShapeId, method: &FunctionCell, selector: u32) {
         if self.op() == VmOp::CallMethod {
             self.op.set(VmOp::CallClassMethod);
-            self.cache.set(NO_SHAPE);
+            self.cache.set(shape);
             self.c.set(selector);
+            self.k.set(VmValue::untagged(self.method_frame(), std::ptr::from_ref(method) as u64));
         }
     }
 
@@ -351,6 +367,7 @@ impl VmInstruction {
     pub fn expect_anything(&self) {
         if self.op() == VmOp::CallClassMethod {
             self.op.set(VmOp::CallMethod);
+            self.cache.set(NO_SHAPE);
             self.raise(flag::IRREGULAR);
         }
     }
@@ -394,6 +411,7 @@ impl VmInstruction {
         let field = self.c.get() as usize;
         match self.cache.get() {
             NO_SHAPE => CachedMember::None,
+            _ if self.op() == VmOp::CallClassMethod => CachedMember::None,
             key if key & COMPONENT_KIND != 0 => {
                 CachedMember::Component { kind: key & !COMPONENT_KIND, field }
             }

@@ -68,6 +68,11 @@ pub enum VmOp {
     SetFieldToK,
     /// What those three become when they meet a second shape, or store into a field that has a type.
     GetAnyField, SetAnyField, SetAnyFieldToK,
+    /// What a `GetField` becomes for as long as it has one shape. It does the work of the next instruction too, and after
+    /// an addition that of a `SetField` which follows.
+    FieldThenField, FieldThenSetField, FieldThenIndex, FieldThenMethod, FieldThenReturn,
+    FieldThenAdd, FieldThenAddK,
+    FieldThenTest, FieldThenEqual, FieldThenEqualK, FieldThenLess, FieldThenLessK, FieldThenGreaterK,
     /// Makes a map of `cached_shape`. Here and in `NewArray`, the values are those of the register code.
     NewRecord,
     NewArray,
@@ -84,7 +89,7 @@ pub enum VmOp {
     CallValueK,
     /// The object is `first`, and its field has the function. Uses `method_frame` and `argument_count`.
     CallMethod,
-    /// What that becomes when it meets a method of a class. Uses `selector` too.
+    /// What that becomes when it meets a method of a class. Uses `cached_method` and `selector` too.
     CallClassMethod,
     /// The same for a method of `class`, which is null until it is known. The object must be of `own_class`.
     CallSuper,
@@ -104,6 +109,28 @@ pub enum VmOp {
     Vec3,
     /// The same, for any other that `is_quick_builtin`.
     Builtin,
+}
+
+impl VmOp {
+    /// The op for a `GetField` of one shape, where this is the op of the next instruction.
+    pub(super) fn after_field(self) -> VmOp {
+        match self {
+            VmOp::GetField => VmOp::FieldThenField,
+            VmOp::SetField => VmOp::FieldThenSetField,
+            VmOp::GetIndex => VmOp::FieldThenIndex,
+            VmOp::CallMethod | VmOp::CallClassMethod | VmOp::SafepointThenMethod => VmOp::FieldThenMethod,
+            VmOp::Return => VmOp::FieldThenReturn,
+            VmOp::Add => VmOp::FieldThenAdd,
+            VmOp::AddK => VmOp::FieldThenAddK,
+            VmOp::Test => VmOp::FieldThenTest,
+            VmOp::Equal => VmOp::FieldThenEqual,
+            VmOp::EqualK => VmOp::FieldThenEqualK,
+            VmOp::Less => VmOp::FieldThenLess,
+            VmOp::LessK => VmOp::FieldThenLessK,
+            VmOp::GreaterK => VmOp::FieldThenGreaterK,
+            _ => VmOp::GetField,
+        }
+    }
 }
 
 /// The fast paths of one operation, by where its one or two operands are.

@@ -66,11 +66,13 @@ fn fused(code: &[VmInstruction]) -> Option<VmOp> {
             && third.first() == second.result()
             && third.stored_global() == first.loaded_global()
     });
+    let after_safepoint = rest.first().filter(|_| second.op() == VmOp::Safepoint).unwrap_or(second);
+    let leads_to_method = after_safepoint.op() == VmOp::CallMethod;
     let is_followed_by_jump = rest.first().is_some_and(|third| third.op() == VmOp::Jump);
     Some(match (first.op(), second.op()) {
         (VmOp::Move, VmOp::Move) => VmOp::MoveThenMove,
-        (VmOp::Move, VmOp::CallMethod) => VmOp::MoveThenMethod,
-        (VmOp::MoveK, VmOp::CallMethod) => VmOp::MoveKThenMethod,
+        (VmOp::Move, _) if leads_to_method => VmOp::MoveThenMethod,
+        (VmOp::MoveK, _) if leads_to_method => VmOp::MoveKThenMethod,
         (VmOp::Safepoint, VmOp::CallMethod) => VmOp::SafepointThenMethod,
         (VmOp::IfOwnMethod, VmOp::Len) if is_followed_by_jump => VmOp::LenMethod,
         (VmOp::IfOwnMethod, VmOp::Push) if is_followed_by_jump => VmOp::PushMethod,

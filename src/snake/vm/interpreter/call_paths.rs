@@ -9,7 +9,7 @@ use crate::snake::vm::boundary::host;
 use crate::snake::vm::code::{ClassCell, FunctionCell, Sighting, VmInstruction, VmOp, return_address};
 use crate::snake::vm::library::{access, builtins, objects};
 use crate::snake::vm::machine::Vm;
-use crate::snake::vm::values::{ClassLayout, ClassObject, HomeId, VmValue, load_value};
+use crate::snake::vm::values::{ClassObject, HomeId, VmValue, load_value};
 use std::hint::cold_path;
 
 impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
@@ -48,13 +48,12 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         unsafe { self.enter(cell, hidden, function.aux(), distance) }
     }
 
-    /// The same for the method of a layout, which is the object's or that of one of its bases.
+    /// The same for a method, if the object has it.
     #[inline(always)]
-    unsafe fn call_method_of(&mut self, layout: &ClassLayout, object: ClassObject) -> Dispatch {
-        let call = self.instruction();
-        let Some(cell) = FunctionCell::of_method(layout, call.selector()) else { return Dispatch::SlowPath };
+    unsafe fn call_on(&mut self, object: ClassObject, method: Option<&FunctionCell>) -> Dispatch {
+        let Some(cell) = method else { return Dispatch::SlowPath };
         // SAFETY: see `Cursor`.
-        unsafe { self.enter(cell, object.into(), object.home(), call.method_frame()) }
+        unsafe { self.enter(cell, object.into(), object.home(), self.instruction().method_frame()) }
     }
 
     /// See `CallTarget` for `hidden` and `home`. It leaves a rest that has to be gathered, and another instance, to the
@@ -120,19 +119,36 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     pub unsafe fn call_class_method(&mut self, receiver: VmValue) -> Dispatch {
         self.profile_object(receiver);
         let Some(object) = receiver.as_class_object() else { return Dispatch::SlowPath };
-        // SAFETY: see `Cursor`.
-        unsafe { self.call_method_of(object.layout(), object) }
+        let call = self.instruction();
+        // SAFETY: see `Cursor`. The cached method is that of the object's layout, which never changes.
+        unsafe {
+            let method = if object.shape() == call.cached_shape() {
+                Some(&*call.cached_method())
+            } else {
+                FunctionCell::of_method(object.layout(), call.selector())
+            };
+            self.call_on(object, method)
+        }
     }
 
-    /// Ends a fused op whose first instruction has ended as `first` says, and whose second is a `CallMethod`.
+    /// Ends a fused op. The cursor has come to a `CallMethod`, or to the safepoint before one.
     #[inline(always)]
-    pub unsafe fn then_call_method(&mut self, first: Dispatch) -> Dispatch {
-        if first != Dispatch::Continue || self.instruction().op() != VmOp::CallClassMethod {
-            return first;
-        }
-        self.begin_instruction();
+    pub unsafe fn then_call_method(&mut self) -> Dispatch {
         // SAFETY: see `Cursor`.
-        unsafe { self.call_class_method(self.first()) }
+        unsafe {
+            if self.instruction().op() == VmOp::SafepointThenMethod {
+                self.begin_instruction();
+                let passed = self.safepoint();
+                if passed != Dispatch::Continue {
+                    return passed;
+                }
+            }
+            if self.instruction().op() != VmOp::CallClassMethod {
+                return Dispatch::Continue;
+            }
+            self.begin_instruction();
+            self.call_class_method(self.first())
+        }
     }
 
     #[inline(always)]
@@ -144,7 +160,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
             let base = call.class().as_ref().and_then(ClassCell::known_layout);
             match (base, receiver.as_class_object()) {
                 (Some(base), Some(object)) if object.layout().is_a(call.own_class()) => {
-                    self.call_method_of(base, object)
+                    self.call_on(object, FunctionCell::of_method(base, call.selector()))
                 }
                 _ => Dispatch::SlowPath,
             }
@@ -232,6 +248,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
 }
 
 /// What `object.name(...)` calls, if that is in a field. Otherwise `VmValue::NONE`.
+#[cold]
 #[inline(never)]
 fn try_get_function_field(vm: &Vm, instruction: &VmInstruction, receiver: VmValue) -> VmValue {
     let Some(object) = receiver.as_class_object() else {

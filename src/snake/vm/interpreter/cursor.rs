@@ -93,6 +93,16 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
         frame as usize + size <= self.end
     }
 
+    /// Nearly every op needs `base`, but the compiler would give its register to something that only calls need.
+    #[inline(always)]
+    pub fn keep_frame_in_register(&mut self) {
+        // SAFETY: there is no instruction. The register is one that calls leave alone.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::asm!("", inout("r12") self.base, options(nomem, nostack, preserves_flags));
+        }
+    }
+
     /// Called as each instruction starts.
     #[inline(always)]
     pub fn begin_instruction(&self) {

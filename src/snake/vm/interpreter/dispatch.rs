@@ -25,6 +25,13 @@ fn start_function_on_cache_line() {
     }
 }
 
+/// A fused op whose second part runs only if its first gives true. Otherwise the next dispatch sees to what is left.
+macro_rules! then {
+    ($first:expr, $second:expr) => {
+        if $first { $second } else { Dispatch::Continue }
+    };
+}
+
 /// Runs from the stack's next instruction until something needs the outer loop.
 ///
 /// # Safety
@@ -36,6 +43,7 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
     unsafe {
         let mut cursor = Cursor::<PROFILES>::new(vm, activation);
         loop {
+            cursor.keep_frame_in_register();
             cursor.begin_instruction();
             let mut next = match cursor.instruction().op() {
                 VmOp::Slow => Dispatch::SlowPath,
@@ -48,7 +56,7 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::SetShared => cursor.set_shared(cursor.first(), |old, _| !old.is_none()),
                 VmOp::SetImported => cursor.set_shared(cursor.first(), is_of_same_type),
                 VmOp::BindFunction => cursor.bind_function(cursor.constant()),
-                VmOp::GetCapture => cursor.get_capture(cursor.first()),
+                VmOp::GetCapture => cursor.get_captures(),
                 VmOp::Check => cursor.check(cursor.first()),
                 VmOp::Is => cursor.is_of_type(cursor.first()),
                 VmOp::IfOwnMethod => cursor.if_own_method(cursor.first()),
@@ -96,23 +104,28 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::AddKToGlobal => cursor.add_to_global(Cursor::constant),
                 VmOp::MoveThenMove => cursor.move_twice(),
                 VmOp::MoveThenMethod => {
-                    let moved = cursor.finish(cursor.first());
-                    cursor.then_call_method(moved)
+                    then!(cursor.finish(cursor.first()) == Dispatch::Continue, cursor.then_call_method())
                 }
                 VmOp::MoveKThenMethod => {
-                    let moved = cursor.finish(cursor.constant());
-                    cursor.then_call_method(moved)
+                    then!(cursor.finish(cursor.constant()) == Dispatch::Continue, cursor.then_call_method())
                 }
-                VmOp::SafepointThenMethod => {
-                    let passed = cursor.safepoint();
-                    cursor.then_call_method(passed)
-                }
-                VmOp::LenMethod => cursor.builtin_method(|cursor| cursor.len(cursor.first())),
-                VmOp::PushMethod => {
-                    cursor.builtin_method(|cursor| cursor.push(cursor.first(), cursor.second()))
-                }
-                VmOp::PopMethod => cursor.builtin_method(|cursor| cursor.pop(cursor.first())),
-                VmOp::BuiltinMethod => cursor.builtin_method(|cursor| cursor.call_builtin()),
+                VmOp::SafepointThenMethod => cursor.then_call_method(),
+                VmOp::LenMethod => cursor.builtin_method(
+                    #[inline(always)]
+                    |cursor| cursor.len(cursor.first()),
+                ),
+                VmOp::PushMethod => cursor.builtin_method(
+                    #[inline(always)]
+                    |cursor| cursor.push(cursor.first(), cursor.second()),
+                ),
+                VmOp::PopMethod => cursor.builtin_method(
+                    #[inline(always)]
+                    |cursor| cursor.pop(cursor.first()),
+                ),
+                VmOp::BuiltinMethod => cursor.builtin_method(
+                    #[inline(always)]
+                    |cursor| cursor.call_builtin(),
+                ),
 
                 VmOp::Jump => cursor.jump(),
                 VmOp::Equal => cursor.equal(cursor.first(), cursor.second()),
@@ -141,6 +154,38 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                     cursor.set_any_field(cursor.first(), cursor.stored(), |store| name_of(store.constant()))
                 }
                 VmOp::SetAnyFieldToK => cursor.set_any_field(cursor.first(), cursor.constant(), member_name),
+                VmOp::FieldThenField => then!(cursor.read_cached_field(), cursor.get_next_field()),
+                VmOp::FieldThenSetField => then!(cursor.read_cached_field(), cursor.set_next_field()),
+                VmOp::FieldThenIndex => {
+                    then!(cursor.read_cached_field(), cursor.get_index(cursor.first(), cursor.second()))
+                }
+                VmOp::FieldThenMethod => then!(cursor.read_cached_field(), cursor.then_call_method()),
+                VmOp::FieldThenReturn => {
+                    then!(cursor.read_cached_field(), cursor.return_value(cursor.first()))
+                }
+                VmOp::FieldThenAdd => {
+                    then!(cursor.read_cached_field(), cursor.add_then_set_field(Cursor::second))
+                }
+                VmOp::FieldThenAddK => {
+                    then!(cursor.read_cached_field(), cursor.add_then_set_field(Cursor::constant))
+                }
+                VmOp::FieldThenTest => then!(cursor.read_cached_field(), cursor.test(cursor.first())),
+                VmOp::FieldThenEqual => {
+                    then!(cursor.read_cached_field(), cursor.equal(cursor.first(), cursor.second()))
+                }
+                VmOp::FieldThenEqualK => {
+                    then!(cursor.read_cached_field(), cursor.equal(cursor.first(), cursor.constant()))
+                }
+                VmOp::FieldThenLess => {
+                    then!(cursor.read_cached_field(), cursor.compare(Less, cursor.first(), cursor.second()))
+                }
+                VmOp::FieldThenLessK => {
+                    then!(cursor.read_cached_field(), cursor.compare(Less, cursor.first(), cursor.constant()))
+                }
+                VmOp::FieldThenGreaterK => then!(
+                    cursor.read_cached_field(),
+                    cursor.compare(Greater, cursor.first(), cursor.constant())
+                ),
                 VmOp::NewRecord => cursor.new_record(),
                 VmOp::NewArray => cursor.new_array(),
                 VmOp::NewClosure => cursor.new_closure(),

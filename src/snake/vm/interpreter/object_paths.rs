@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, Dispatch};
 use super::slow_path::{home_for, new_closure};
-use crate::snake::vm::code::{Registers, VmInstruction};
+use crate::snake::vm::code::{Registers, VmInstruction, VmOp};
 use crate::snake::vm::library::{access, strings};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Array, ClassObject, Heap, Map, Str, VmValue, load_value, tag};
@@ -76,11 +76,20 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         unsafe { self.finish(function.at_home(self.home())) }
     }
 
+    /// A closure begins by reading all that it has captured, so this runs each such instruction that follows too.
     #[inline(always)]
-    pub unsafe fn get_capture(&mut self, closure: VmValue) -> Dispatch {
-        let capture = closure.as_closure().map(|closure| closure.capture(self.instruction().capture_index()));
+    pub unsafe fn get_captures(&mut self) -> Dispatch {
         // SAFETY: see `Cursor`.
-        unsafe { self.finish_if_some(capture) }
+        unsafe {
+            loop {
+                let Some(closure) = self.first().as_closure() else { return Dispatch::SlowPath };
+                let next = self.finish(closure.capture(self.instruction().capture_index()));
+                if self.instruction().op() != VmOp::GetCapture {
+                    return next;
+                }
+                self.begin_instruction();
+            }
+        }
     }
 
     #[inline(always)]
@@ -240,6 +249,7 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn has_own_method(vm: &Vm, instruction: &VmInstruction, object: VmValue) -> bool {
     access::has_own_method(vm, object, access::name_of(instruction.constant()))

@@ -104,7 +104,7 @@ impl SlowPath<'_, '_> {
         if let Some(object) = receiver.as_class_object()
             && let Some((cell, selector)) = objects::find_method(vm, object.layout(), name)
         {
-            instruction.expect_class_objects(selector);
+            instruction.expect_class_objects(object.shape(), cell, selector);
             return self.call_on(object, cell);
         }
         instruction.expect_anything();

@@ -102,6 +102,7 @@ impl Shapes {
         (position < MISSING).then_some(position as usize)
     }
 
+    #[cold]
     #[inline(never)]
     fn search(&self, shape: ShapeId, key: Str) -> u32 {
         let position = self

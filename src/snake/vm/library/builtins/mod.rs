@@ -43,9 +43,14 @@ pub fn try_run(vm: &Vm, owner: Owner, instruction: &IrInstruction<VmValue>, regi
     for (value, operand) in values.iter_mut().zip(&instruction.operands) {
         *value = registers.read(operand);
     }
+    try_run_with(vm, owner, builtin, &values[..instruction.operands.len()])
+}
 
+/// The same, given the arguments.
+#[inline(always)]
+pub fn try_run_with(vm: &Vm, owner: Owner, builtin: Builtin, values: &[VmValue]) -> VmValue {
     let spent_before = vm.control.fuel_spent();
-    match run(vm, owner, builtin, &values[..instruction.operands.len()]) {
+    match run(vm, owner, builtin, values) {
         Ok(result) => result,
         Err(_) => {
             vm.refund_fuel(spent_before);

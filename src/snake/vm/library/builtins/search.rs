@@ -50,7 +50,7 @@ fn find_part(vm: &Vm, string: Str, start: usize, part: &str) -> VmResult<Option<
         return Ok(None);
     }
     let rest = vm.memory.slice(&string, start, usize::MAX);
-    let found = rest.find(part);
+    let found = memchr::memmem::find(rest.as_bytes(), part.as_bytes());
     vm.spend_fuel_within_time((found.unwrap_or(rest.len()) + part.len()) / SCANNED_BYTES_PER_FUEL)?;
     Ok(found.map(|byte| start + if string.is_ascii() { byte } else { rest[..byte].chars().count() }))
 }
