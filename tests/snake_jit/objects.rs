@@ -335,3 +335,10 @@ fn text_that_may_be_missing_is_compared_and_joined() {
         ["true 00 0.00 [0] 0 []", "false 01 0.12 [1] 1 []", "true 02 0.25 [2] 2 []", "false 03 0.38"];
     assert_results(&results(text, &[0, 1, 2, 3]), &expected);
 }
+
+#[test]
+fn compiled_code_looks_a_field_up_in_a_class_that_the_interpreter_has_not_met() {
+    let text = "class A { var x = 1; } class B { var y = 0, x = 20; } class C { var y = 0, z = 0, x = 300; }
+                func Run(n) { var sum = 0; for (var thing in [A(), B(), [A(), C()][n]]) sum += thing.x; return sum; }";
+    assert_results(&results(text, &[0, 1]), &["Int(22)", "Int(321)"]);
+}

@@ -88,6 +88,7 @@ impl Notation {
 }
 
 impl FormatSpec {
+    #[inline(always)]
     pub fn parse(text: &str) -> Result<FormatSpec, String> {
         let mut spec = FormatSpec::default();
         let mut rest = text.chars().peekable();
@@ -155,6 +156,7 @@ impl FormatSpec {
 }
 
 /// Reads a width or a precision, if there are digits.
+#[inline(always)]
 fn read_size(rest: &mut Peekable<Chars>, what: &str) -> Result<Option<usize>, String> {
     let mut size = None;
     while let Some(digit) = rest.peek().and_then(|digit| digit.to_digit(10)) {

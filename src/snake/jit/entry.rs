@@ -13,6 +13,9 @@ use std::cell::{Cell, OnceCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::sync::atomic::Ordering::Relaxed;
 
+/// Going from the interpreter to compiled code and back takes about as long as interpreting this many instructions.
+const LONGEST_TINY_FUNCTION: usize = 20;
+
 /// What compiled code and its helpers share during one entry. The stack does not move meanwhile.
 #[repr(C)]
 pub struct CompiledRun {
@@ -56,6 +59,12 @@ impl CompiledRun {
     }
 }
 
+/// Whether the function is over in a few instructions. Its code is then only for compiled callers, and for the engine.
+fn is_tiny(function: &VmFunction) -> bool {
+    let instructions = &function.ir.instructions;
+    instructions.len() <= LONGEST_TINY_FUNCTION && !function.ir.has_loop()
+}
+
 impl Jit {
     /// # Safety
     /// As for `Tier::enter_update`.
@@ -94,8 +103,9 @@ impl Jit {
         let start = stack.instruction();
         let function_entry = start.function().tier.entry.get();
         if function_entry != 0 && start.index() == 0 {
-            // So that the interpreter offers every call from now on.
-            start.countdown.set(0);
+            // The interpreter offers every call from now on, unless it would be done before it had handed one over.
+            let is_worth_entering = !is_tiny(start.function()) || self.is_forced.get();
+            start.countdown.set(if is_worth_entering { 0 } else { i32::MAX });
             return Some(function_entry);
         }
         if !start.has(flag::ENTRY_POINT) {

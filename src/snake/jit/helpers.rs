@@ -18,7 +18,9 @@ use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, MAX_QUICK_ARGUMENTS, Register
 use crate::snake::vm::interpreter::{run_engine_method, try_slow_path};
 use crate::snake::vm::library::{access, builtins, operators, scalar_math, strings};
 use crate::snake::vm::machine::{Activation, Event, Vm};
-use crate::snake::vm::values::{Array, ClassObject, Key, Map, MarkProgress, Str, VmValue, tag};
+use crate::snake::vm::values::{
+    Array, ClassObject, DICTIONARY, Key, Map, MarkProgress, ShapeId, Str, VmValue, tag,
+};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -262,11 +264,12 @@ pub unsafe extern "C" fn find(vm: &Vm, map: Map, head: u64, bits: u64) -> *const
     }
 }
 
-/// Puts a field among the recent lookups, if the map has a shape.
-pub unsafe extern "C" fn look_up(vm: &Vm, map: Map, name: Str) {
-    // SAFETY: see the module.
-    unsafe {
-        guarded(vm, None, || map.find(&vm.memory, Key::text(name)));
+/// Puts a field among the recent lookups, unless the shape is that of a map with a table.
+pub unsafe extern "C" fn look_up(vm: &Vm, shape: usize, name: Str) {
+    let shape = shape as ShapeId;
+    if shape != DICTIONARY {
+        // SAFETY: see the module.
+        unsafe { guarded(vm, None, || vm.memory.shapes.find(shape, name)) };
     }
 }
 

@@ -323,6 +323,10 @@ impl<C> IrFunction<C> {
         self.parameters - u32::from(self.form.kind != FunctionKind::Plain)
     }
 
+    pub fn has_loop(&self) -> bool {
+        self.instructions.iter().enumerate().any(|(index, instruction)| instruction.jumps_back(index))
+    }
+
     /// Corrects the jumps and the scopes after a pass has added or removed instructions. `new_indices` has an entry
     /// for each old instruction, and one more for the end of the code.
     pub(super) fn relocate(&mut self, new_indices: &[u32]) {

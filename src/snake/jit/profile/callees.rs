@@ -190,8 +190,10 @@ impl<'a> Profiler<'a> {
         if instructions.len() > LONGEST_INLINED_FUNCTION {
             return None;
         }
-        let has_loop = instructions.iter().enumerate().any(|(index, ir)| ir.jumps_back(index));
-        if has_loop && !function.ir.form.has_rest && instructions.iter().all(|ir| ir.op != IrOp::CallValue) {
+        if function.ir.has_loop()
+            && !function.ir.form.has_rest
+            && instructions.iter().all(|ir| ir.op != IrOp::CallValue)
+        {
             return None;
         }
 

@@ -129,7 +129,7 @@ impl Translator<'_> {
         let is_missing = differs(self);
         let checkpoint = self.state.checkpoint.clone();
         self.with_rare_case((is_missing, false), [], |this| {
-            let values = [map, this.emit.word(name.bits() as usize)];
+            let values = [shape, this.emit.word(name.bits() as usize)];
             this.emit.call_helper(helper!(look_up), &values);
             let is_missing = differs(this);
             let is_found = this.ins().icmp_imm_u(IntCC::Equal, is_missing, 0);

@@ -15,13 +15,13 @@ use crate::snake::vm::values::tag;
 ///
 /// Every instruction passes through the few bytes at the head of the loop. If those straddle two lines, the
 /// interpreter is a tenth slower, and without this it would be up to each link whether they do. After a change to the
-/// start of `dispatch`, check that they still lie in one.
+/// start of `dispatch`, check that they still lie in one, and change the count of `.nops` if they do not.
 #[inline(always)]
 fn start_function_on_cache_line() {
-    // SAFETY: the directive aligns the function's section, and pads with at most one `nop`.
+    // SAFETY: the directive aligns the function's section, and both pad with nothing but `nop`s.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::asm!(".p2align 6, , 1", options(nomem, nostack, preserves_flags));
+        std::arch::asm!(".p2align 6, , 1", ".nops 32", options(nomem, nostack, preserves_flags));
     }
 }
 
