@@ -62,7 +62,9 @@ impl CompiledRun {
 /// Whether the function is over in a few instructions. Its code is then only for compiled callers, and for the engine.
 fn is_tiny(function: &VmFunction) -> bool {
     let instructions = &function.ir.instructions;
-    instructions.len() <= LONGEST_TINY_FUNCTION && !function.ir.has_loop()
+    instructions.len() <= LONGEST_TINY_FUNCTION
+        && !function.ir.has_loop()
+        && !instructions.iter().any(|ir| ir.is_call())
 }
 
 impl Jit {
