@@ -1,7 +1,7 @@
 //! From the outer loop into compiled code, and back.
 
 use super::Jit;
-use super::entry_points::JitEntryPoints;
+use super::entry_points::{JitEntryPoints, WARM_UP_PASSES};
 use super::exit::{ExitReason, TakenExit};
 use crate::snake::vm::code::{VmFunction, flag};
 use crate::snake::vm::interpreter::{interpret, next_update};
@@ -107,7 +107,7 @@ impl Jit {
         if function_entry != 0 && start.index() == 0 {
             // The interpreter offers every call from now on, unless it would be done before it had handed one over.
             let is_worth_entering = !is_tiny(start.function()) || self.is_forced.get();
-            start.countdown.set(if is_worth_entering { 0 } else { i32::MAX });
+            start.countdown.set(if is_worth_entering { 0 } else { WARM_UP_PASSES });
             return Some(function_entry);
         }
         if !start.has(flag::ENTRY_POINT) {

@@ -14,8 +14,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// How often the interpreter passes an entry point before it is compiled, and between looks at the compiler's progress.
-const WARM_UP_PASSES: i32 = 300;
-/// The same for one that will not be compiled.
+pub const WARM_UP_PASSES: i32 = 300;
+/// A function that has had this many calls when one of its loops is hot is compiled in place of that.
+const FREQUENT_CALLS: i32 = 20;
+/// The passes between looks at an entry point that will not be compiled.
 const ABANDONED_PASSES: i32 = i16::MAX as i32;
 /// How often an entry point's first code may deoptimize before it is replaced. That doubles with every second version,
 /// up to `MOST_DOUBLINGS` times.
@@ -181,10 +183,27 @@ impl Jit {
         match entry_point.stage.get() {
             CompileStage::Cold if self.is_forced.get() => self.compile(vm, entry_point, stack.instruction()),
             CompileStage::Cold => entry_point.stage.set(CompileStage::Idle),
+            CompileStage::Idle if self.prefers_function_to_loop(vm, stack.instruction()) => {}
             CompileStage::Idle => self.compile(vm, entry_point, stack.instruction()),
             CompileStage::Compiling => self.install_finished(vm),
             CompileStage::Final => {}
         }
+    }
+
+    /// Whether a hot loop should wait, since its function is called so often that the code for that will do for both.
+    fn prefers_function_to_loop(&self, vm: &Vm, start: &VmInstruction) -> bool {
+        if start.index() == 0 || self.is_forced.get() {
+            return false;
+        }
+        let first = &start.function().code()[0];
+        let function = JitEntryPoints::at(first);
+        let is_called_often = (1..=WARM_UP_PASSES - FREQUENT_CALLS).contains(&first.countdown.get());
+        match function.stage.get() {
+            CompileStage::Compiling => self.install_finished(vm),
+            CompileStage::Idle if function.address.get() == 0 && is_called_often => first.countdown.set(0),
+            _ => return false,
+        }
+        true
     }
 
     /// Counts a deoptimization of the code that begins at `start`. If the cause was the registers that the code began

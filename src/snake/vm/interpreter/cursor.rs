@@ -96,8 +96,9 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
     /// Nearly every op needs `base`, but the compiler would give its register to something that only calls need.
     #[inline(always)]
     pub fn keep_frame_in_register(&mut self) {
-        // SAFETY: there is no instruction. The register is one that calls leave alone.
+        // SAFETY: there is no instruction, so nothing is read through the pointer. The register is one that calls leave alone.
         #[cfg(target_arch = "x86_64")]
+        #[allow(clippy::pointers_in_nomem_asm_block)]
         unsafe {
             std::arch::asm!("", inout("r12") self.base, options(nomem, nostack, preserves_flags));
         }

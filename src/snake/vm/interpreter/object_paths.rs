@@ -109,16 +109,10 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
     #[inline(always)]
     pub unsafe fn if_own_method(&mut self, object: VmValue) -> Dispatch {
         self.profile(object);
+        let is_builtin = object.is(access::HAS_BUILTIN_METHODS)
+            || (object.is(tag::MAP) && !has_own_method(self.vm, self.instruction(), object));
         // SAFETY: see `Cursor`.
-        unsafe {
-            if object.is(access::HAS_BUILTIN_METHODS) {
-                self.advance()
-            } else if object.is(tag::MAP) && !has_own_method(self.vm, self.instruction(), object) {
-                self.advance()
-            } else {
-                self.jump()
-            }
-        }
+        unsafe { if is_builtin { self.advance() } else { self.jump() } }
     }
 
     #[inline(always)]
