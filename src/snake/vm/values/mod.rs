@@ -25,7 +25,9 @@ mod value;
 
 pub use appended::{AppendedStr, TextBuffer};
 pub use array::Array;
-pub use class_object::{ClassId, ClassLayout, ClassObject, ClassObjectData, ComputedDefault, FieldSlot, HomeId, NO_HOME};
+pub use class_object::{
+    ClassId, ClassLayout, ClassObject, ClassObjectData, ComputedDefault, FieldSlot, HomeId, NO_HOME,
+};
 pub use closure::Closure;
 pub use container::{Container, MAX_INLINE, MAX_LENGTH};
 pub use enum_use::EnumUse;
