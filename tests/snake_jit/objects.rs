@@ -342,3 +342,10 @@ fn compiled_code_looks_a_field_up_in_a_class_that_the_interpreter_has_not_met() 
                 func Run(n) { var sum = 0; for (var thing in [A(), B(), [A(), C()][n]]) sum += thing.x; return sum; }";
     assert_results(&results(text, &[0, 1]), &["Int(22)", "Int(321)"]);
 }
+
+#[test]
+fn a_slice_of_text_takes_any_positions() {
+    let text = "func Run(n) { var word = \"añbcd\"; return \"<\\(word.slice(n))|\\(word.slice(1, n))>\"; }";
+    let expected = ["<bcd|ñ>", "<añbcd|>", "<cd|ñb>", "<añbcd|>", "<|ñbcd>", "<añbcd|>"];
+    assert_results(&results(text, &[2, 0, -2, -9, 9, i64::MIN]), &expected);
+}

@@ -1,14 +1,14 @@
 -- Calls into two modules, their variables, and a protected call in the loop. The modules are tables in this one file.
 local N = 1500000
 
-local dice = {seed = 1, rolls = 0}
+local dice = { seed = 1, rolls = 0 }
 function dice.roll(sides)
   dice.seed = (dice.seed * 1309 + 13849) % 65536
   dice.rolls = dice.rolls + 1
   return dice.seed % (sides or 6) + 1
 end
 
-local bank = {fees = 0, rate = 3}
+local bank = { fees = 0, rate = 3 }
 function bank.pay(from, to, amount)
   if from.gold < amount + bank.rate then return false end
   from.gold = from.gold - amount - bank.rate
@@ -19,7 +19,9 @@ function bank.pay(from, to, amount)
 end
 
 local accounts, refused = {}, 0
-for i = 1, 50 do accounts[i] = {gold = 1000, partner = false} end
+for i = 1, 50 do
+  accounts[i] = { gold = 1000, partner = false }
+end
 
 local function trade(turn, from, to)
   if turn % 100000 == 0 then error("the market is closed") end
