@@ -158,8 +158,7 @@ CASE(vectors_as_keys) {
     PRINTED("1000\n");
     RAISES("print({}[vec2(0.0 / 0, 1)]);", "cannot be a vec2 that has a NaN");
     RAISES("var m = {}; m[vec4(1, 1, 1, 0.0 / 0)] = 1;", "cannot be a vec4 that has a NaN");
-    RAISES("has({}, []);",
-           "a string, an int, a vector, an entity or an object, not an array");
+    RAISES("has({}, []);", "a string, an int, a vector, an entity or an object, not an array");
 }
 
 CASE(vector_keys_last_through_the_engine_a_reload_and_a_save) {
