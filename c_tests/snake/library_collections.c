@@ -9,9 +9,9 @@ CASE(reading) {
           "null 1 5 1 1");
     SHOWS("values({b: 1, a: [2]}), slice([1, 2, 3], 1), slice([1, 2, 3], -3, -1), slice([1], 5, 9)",
           "[1, [2]] [2, 3] [1, 2] []");
-    SHOWS(
-        "range(3), range(2, 4), range(5, 0, -2), range(3, 1), range(1, 1, -1), len(range(1 << 63, ~(1 << 63), 1 << 62))",
-        "[0, 1, 2] [2, 3] [5, 3, 1] [] [] 4");
+    SHOWS("range(3), range(2, 4), range(5, 0, -2), range(3, 1), "
+          "range(1, 1, -1), len(range(1 << 63, ~(1 << 63), 1 << 62))",
+          "[0, 1, 2] [2, 3] [5, 3, 1] [] [] 4");
     EACH(name, "first", "last", "is_empty", "values", "clear", "reverse", "sum", "min_item", "max_item") {
         RAISES(text_of("%s(1);", *name), "argument 1 must be a");
     }
@@ -87,9 +87,9 @@ CASE(with_a_function) {
           "[2, 4] [\"A\", \"B\"] [1, 3] n12");
     SHOWS("any([2, 3], is_odd), any([], is_odd), all([2, 3], is_odd), all([], is_odd)",
           "true false false true");
-    SHOWS(
-        "find_by([2, 3, 5], is_odd), find_by([2], is_odd), find_index([2, 3], is_odd), find_index([], is_odd)",
-        "3 null 1 -1");
+    SHOWS("find_by([2, 3, 5], is_odd), find_by([2], is_odd), "
+          "find_index([2, 3], is_odd), find_index([], is_odd)",
+          "3 null 1 -1");
     SHOWS("min_by([-3, 2, -2], abs), max_by([-3, 2, 3], abs), min_by([], abs), group_by([1, 2, 3], is_odd)",
           "2 -3 null {1: [1, 3], 0: [2]}");
     SNAKE("var a = [-3, 2, 1, -2];\n"

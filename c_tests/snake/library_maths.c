@@ -31,9 +31,9 @@ CASE(ranges) {
           "4 0 0 1 10.0");
     SHOWS("wrap(-1e-20, 0, 1), wrap(0.1, -1, 1), wrap(~(1 << 63), 1 << 63, ~(1 << 63))",
           "0.0 0.1 -9223372036854775808");
-    SHOWS(
-        "lerp(10, 20, 0.25), lerp(10, 20, 2), lerp(0.1, 0.7, 1), inverse_lerp(10, 20, 25), inverse_lerp(1, 1, 5)",
-        "12.5 30.0 0.7 1.5 0.0");
+    SHOWS("lerp(10, 20, 0.25), lerp(10, 20, 2), lerp(0.1, 0.7, 1), "
+          "inverse_lerp(10, 20, 25), inverse_lerp(1, 1, 5)",
+          "12.5 30.0 0.7 1.5 0.0");
     SHOWS("remap(5, 0, 10, 100, 200), smoothstep(0, 4, 1), smoothstep(0, 4, 9), smoothstep(1, 1, 0)",
           "150.0 0.15625 1.0 0.0");
     SHOWS("move_towards(0, 10, 3), move_towards(0, -2, 3), move_towards(0, 10, -3), move_towards(1, 1, -3)",

@@ -7,9 +7,9 @@ CASE(trimming_and_padding) {
           "[\"a b\", \"a \", \" a\", \"\"]");
     SHOWS("[pad_start(7, 3, \"0\"), pad_end(\"你\", 3), pad_start(\"long\", 2), pad_end(\"\", 2, \"蛇\")]",
           "[\"007\", \"你  \", \"long\", \"蛇蛇\"]");
-    SHOWS(
-        "[repeat(\"ab\", 5), repeat(\"ab\", 0), repeat(\"\", 1 << 60), capitalize(\"élan Vital\"), capitalize(\"\")]",
-        "[\"ababababab\", \"\", \"\", \"Élan Vital\", \"\"]");
+    SHOWS("[repeat(\"ab\", 5), repeat(\"ab\", 0), repeat(\"\", 1 << 60), "
+          "capitalize(\"élan Vital\"), capitalize(\"\")]",
+          "[\"ababababab\", \"\", \"\", \"Élan Vital\", \"\"]");
     EACH(name, "trim", "trim_start", "trim_end", "capitalize", "ord", "parse_int", "parse_float",
          "from_json") {
         RAISES(text_of("%s(1);", *name), "argument 1 must be a string, not an int");
@@ -22,14 +22,14 @@ CASE(trimming_and_padding) {
 }
 
 CASE(searching) {
-    SHOWS(
-        "starts_with(\"你好\", \"你\"), starts_with(\"a\", \"ab\"), ends_with(\"a.snk\", \".snk\"), ends_with(\"a\", \"\")",
-        "true false true true");
+    SHOWS("starts_with(\"你好\", \"你\"), starts_with(\"a\", \"ab\"), "
+          "ends_with(\"a.snk\", \".snk\"), ends_with(\"a\", \"\")",
+          "true false true true");
     SHOWS("contains(\"abc\", \"bc\"), contains(\"abc\", \"x\"), count(\"aaaaa\", \"aa\"), count(\"\", \"a\")",
           "true false 2 0");
-    SHOWS(
-        "index_of(\"你a你a\", \"a\"), index_of(\"你a你a\", \"a\", 2), index_of(\"ab\", \"\", 2), index_of(\"ab\", \"\", 3)",
-        "1 3 2 -1");
+    SHOWS("index_of(\"你a你a\", \"a\"), index_of(\"你a你a\", \"a\", 2), "
+          "index_of(\"ab\", \"\", 2), index_of(\"ab\", \"\", 3)",
+          "1 3 2 -1");
     SHOWS("last_index_of(\"你a你a\", \"你\"), last_index_of(\"a\", \"b\")", "2 -1");
     SHOWS("[replace(\"a-b-c\", \"-\", \"，\"), replace(\"aaa\", \"aa\", \"\"), replace(\"a\", \"b\", \"c\")]",
           "[\"a，b，c\", \"a\", \"a\"]");
@@ -44,12 +44,12 @@ CASE(searching) {
 
 CASE(codes_and_numbers) {
     SHOWS("ord(\"A\"), ord(\"蛇\"), chr(65), chr(0x86c7), len(chr(0))", "65 34503 A 蛇 1");
-    SHOWS(
-        "parse_int(\" -12 \"), parse_int(\"ff\", 16), parse_int(\"1.5\"), parse_int(\"\"), parse_int(\"9223372036854775808\")",
-        "-12 255 null null null");
-    SHOWS(
-        "parse_float(\"1e3\"), parse_float(\" 7 \"), parse_float(\"1,5\"), parse_float(\"nan\"), parse_float(\"1e999\")",
-        "1000.0 7.0 null null null");
+    SHOWS("parse_int(\" -12 \"), parse_int(\"ff\", 16), parse_int(\"1.5\"), "
+          "parse_int(\"\"), parse_int(\"9223372036854775808\")",
+          "-12 255 null null null");
+    SHOWS("parse_float(\"1e3\"), parse_float(\" 7 \"), parse_float(\"1,5\"), "
+          "parse_float(\"nan\"), parse_float(\"1e999\")",
+          "1000.0 7.0 null null null");
     RAISES("ord(\"\");", "must be one character, not 0");
     RAISES("chr(0xd800);", "not the code of a character");
     RAISES("chr(-1);", "not the code of a character");
@@ -59,23 +59,23 @@ CASE(codes_and_numbers) {
 CASE(formats) {
     SHOWS("[format(12.3456, \".2f\"), format(2, \"f\"), format(1234.5, \".1e\"), format(0.256, \".1%\")]",
           "[\"12.35\", \"2.000000\", \"1.2e+03\", \"25.6%\"]");
-    SHOWS(
-        "[format(255, \"x\"), format(255, \"#06X\"), format(-5, \"b\"), format(3.0, \"d\"), format(1 << 63, \"x\")]",
-        "[\"ff\", \"0X00FF\", \"-101\", \"3\", \"-8000000000000000\"]");
+    SHOWS("[format(255, \"x\"), format(255, \"#06X\"), format(-5, \"b\"), "
+          "format(3.0, \"d\"), format(1 << 63, \"x\")]",
+          "[\"ff\", \"0X00FF\", \"-101\", \"3\", \"-8000000000000000\"]");
     SHOWS("[format(-1234567, \",\"), format(1234, \"08,d\"), format(1234.5, \"+,.2f\"), format(-7, \"04\")]",
           "[\"-1,234,567\", \"0,001,234\", \"+1,234.50\", \"-007\"]");
     SHOWS("[format(7, \"3\"), format(7, \"<3\"), format(7, \"蛇^4\"), format(-7, \"*=4\"), format(7, \" \")]",
           "[\"  7\", \"7  \", \"蛇7蛇蛇\", \"-**7\", \" 7\"]");
     SHOWS("[format(12.345, \".3\"), format(123.0, \".3\"), format(1, \".3\"), format(0.00001, \".2\")]",
           "[\"12.3\", \"1.23e+02\", \"1.0\", \"1e-05\"]");
-    SHOWS(
-        "[format(\"你好\", \"3\"), format(\"abc\", \">4.2\"), format([1], \"^5\"), format(true, \"\"), format(7, \"2s\")]",
-        "[\"你好 \", \"  ab\", \" [1] \", \"true\", \"7 \"]");
+    SHOWS("[format(\"你好\", \"3\"), format(\"abc\", \">4.2\"), "
+          "format([1], \"^5\"), format(true, \"\"), format(7, \"2s\")]",
+          "[\"你好 \", \"  ab\", \" [1] \", \"true\", \"7 \"]");
     SHOWS("format(vec2(1, 0.126), \".2f\"), format(vec3(0.1, -2, 3), \"+\"), format(vec2(1, 2), \"02d\")",
           "vec2(1.00, 0.13) vec3(+0.1, -2.0, +3.0) vec2(01, 02)");
-    SHOWS(
-        "[format(infinity(), \"+5.1f\"), format(0.0 / 0, \",e\"), format(-0.0, \".0f\"), format(\"2.5\", \".2f\")]",
-        "[\" +inf\", \"nan\", \"-0\", \"2.50\"]");
+    SHOWS("[format(infinity(), \"+5.1f\"), format(0.0 / 0, \",e\"), "
+          "format(-0.0, \".0f\"), format(\"2.5\", \".2f\")]",
+          "[\" +inf\", \"nan\", \"-0\", \"2.50\"]");
     RAISES("format(1.5, \"d\");", "a whole number for this format");
     RAISES("format(\"a\", \"+\");", "must be a number");
     RAISES("format(1, \"q\");", "unexpected 'q'");
@@ -171,9 +171,9 @@ CASE(writing_json) {
 }
 
 CASE(reading_json) {
-    SHOWS(
-        "from_json(\"\\u{feff} {\\\"b\\\": [1, -2.5, 1e2, null], \\\"a\\\": \\\"\\\\u86c7\\\", \\\"b\\\": [true]} \")",
-        "{b: [true], a: \"蛇\"}");
+    SHOWS("from_json(\"\\u{feff} {\\\"b\\\": [1, -2.5, 1e2, null], "
+          "\\\"a\\\": \\\"\\\\u86c7\\\", \\\"b\\\": [true]} \")",
+          "{b: [true], a: \"蛇\"}");
     SHOWS("from_json(\"[1, -2.5, 1e2, null, 9223372036854775807, 9223372036854775808]\")",
           "[1, -2.5, 100.0, null, 9223372036854775807, 9.223372036854776e18]");
     SHOWS("from_json(\"{\\\"hp\\\": 5}\").hp, len(from_json(repeat(\"[\", 64) $ repeat(\"]\", 64)))", "5 1");

@@ -102,13 +102,13 @@ CASE(old_code_heeds_a_new_type_and_a_removed_field) {
 }
 
 CASE(a_failed_default_brings_everything_back) {
-    const char *source =
-        "enum State { %s }\n"
-        "class Creep { %s func show() { return \"%s\"; } }\n"
-        "var creeps, state: State, states: array<State>, size%s;\n"
-        "func check(n) { return 1 / (n - 2); }\n"
-        "var _count = 0;\n"
-        "func OnCreate() { creeps = [Creep(), Creep(), Creep()]; state = State.Run; states = [state]; size = 3; }";
+    const char *source = "enum State { %s }\n"
+                         "class Creep { %s func show() { return \"%s\"; } }\n"
+                         "var creeps, state: State, states: array<State>, size%s;\n"
+                         "func check(n) { return 1 / (n - 2); }\n"
+                         "var _count = 0;\n"
+                         "func OnCreate() { creeps = [Creep(), Creep(), Creep()]; "
+                         "state = State.Run; states = [state]; size = 3; }";
     start_game(source, "Idle, Run", "var bag = [1], hp = 5;", "old", "");
     const char *failing = "var a, b, c, hp = 6, id = check(++_count);";
     FAILS(try_format("Game.snk", source, "Hide, Idle, Run", failing, "new", ": float"), PLAIT_ERR_SCRIPT,

@@ -42,10 +42,10 @@ static void check_the_innocents_go_on(void) {
 }
 
 CASE(objects_and_closures_count_for_their_variable) {
-    begin(
-        "class Node { var next, load; }\n"
-        "var head;\n"
-        "func OnUpdate(dt) { var node = Node(), big = array(500, 0); node.next = head; node.load = () => big; head = node; }");
+    begin("class Node { var next, load; }\n"
+          "var head;\n"
+          "func OnUpdate(dt) { var node = Node(), big = array(500, 0); "
+          "node.next = head; node.load = () => big; head = node; }");
     play_until_an_error();
     REPORTED(PLAIT_ERR_MEMORY, "the variable 'head' holds");
     check_the_innocents_go_on();

@@ -1,4 +1,5 @@
--- Many classes at one site: twelve kinds of creature in one array, with inherited fields and methods, and new objects.
+-- Many classes at one site: twelve kinds of creature in one array, with inherited fields and methods,
+-- and new objects.
 local N = 4000
 
 local function class(base)

@@ -1,4 +1,5 @@
--- Calls into two modules, their variables, and a protected call in the loop. The modules are tables in this one file.
+-- Calls into two modules, their variables, and a protected call in the loop. The modules are tables in
+-- this one file.
 local N = 1500000
 
 local dice = { seed = 1, rolls = 0 }
