@@ -1,6 +1,8 @@
 //! Small helpers that know nothing of the rest, so that any layer may use them.
 
 #[cfg(feature = "snake")]
+pub mod graph;
+#[cfg(feature = "snake")]
 pub mod plural;
 pub mod stderr_log;
 mod suggestion;

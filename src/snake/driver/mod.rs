@@ -47,15 +47,7 @@ pub enum ProgramUse {
 /// Links files into one verified program, or gives every error in them.
 ///
 /// With no `engine`, the engine's names are those that the files declare with `host`, and are checked only at load.
-pub fn compile_for(
-    program_use: ProgramUse,
-    inputs: &[Input],
-    engine: Option<&EngineNames>,
-) -> Result<CompiledScript, Vec<Diagnostic>> {
-    compile_among(program_use, inputs, engine, None, Scrutiny::Ordinary)
-}
-
-/// The same for files that may import modules.
+/// With no `modules`, each `import` of source is an error.
 fn compile_among(
     program_use: ProgramUse,
     inputs: &[Input],
@@ -76,9 +68,9 @@ fn compile_among(
     })
 }
 
-/// The same for a file, without the warnings.
+/// The same for a file, with no modules and without the warnings.
 pub fn compile(inputs: &[Input], engine: Option<&EngineNames>) -> Result<Program, Vec<Diagnostic>> {
-    Ok(compile_for(ProgramUse::File, inputs, engine)?.program)
+    Ok(compile_among(ProgramUse::File, inputs, engine, None, Scrutiny::Ordinary)?.program)
 }
 
 /// Compiles to assembly that shows each source line, and that assembles to the bytes that [`compile`] gives.

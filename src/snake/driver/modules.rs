@@ -10,6 +10,7 @@ use crate::runtime::Source;
 use crate::snake::bytecode::{Atom, EmbeddedModule, Program, decode};
 use crate::snake::linker::{Export, ImportScope, ImportTargets, ModuleInterface, ModuleNode, module_path};
 use crate::snake::syntax::{imported_paths, with_stack};
+use crate::support::graph::post_order;
 
 /// The kinds of file that a module may be, the best first.
 pub const MODULE_EXTENSIONS: [&str; 3] = ["snk", "sasm", "sbc"];
@@ -120,7 +121,7 @@ impl ModuleGraph {
 
     /// The file, and all that it imports, however indirectly.
     pub fn with_imports(&self, index: usize) -> BTreeSet<usize> {
-        reachable([index], |file| self.imports_of(file))
+        post_order([index], |file| self.imports_of(file)).into_iter().collect()
     }
 
     /// The files, and all that import one of them, however indirectly.
@@ -131,23 +132,12 @@ impl ModuleGraph {
                 users[import].push(user);
             }
         }
-        reachable(files, |file| users[file].clone())
+        post_order(files, |file| users[file].clone()).into_iter().collect()
     }
 
     /// Every index, with each file after those that it imports, but for cycles.
     pub fn in_order_of_need(&self) -> Vec<usize> {
-        let mut order = Vec::with_capacity(self.nodes.len());
-        let mut is_met = vec![false; self.nodes.len()];
-        let mut pending: Vec<_> = (0..self.nodes.len()).rev().map(|index| (index, false)).collect();
-        while let Some((index, has_its_imports)) = pending.pop() {
-            if has_its_imports {
-                order.push(index);
-            } else if !std::mem::replace(&mut is_met[index], true) {
-                pending.push((index, true));
-                pending.extend(self.imports_of(index).into_iter().rev().map(|import| (import, false)));
-            }
-        }
-        order
+        post_order(0..self.nodes.len(), |file| self.imports_of(file))
     }
 
     /// Works out the interface of each file that is imported. This comes after the last `add_all`.
@@ -222,17 +212,6 @@ impl ModuleGraph {
         }
         Ok(script)
     }
-}
-
-fn reachable(roots: impl IntoIterator<Item = usize>, next: impl Fn(usize) -> Vec<usize>) -> BTreeSet<usize> {
-    let mut found = BTreeSet::new();
-    let mut pending = Vec::from_iter(roots);
-    while let Some(file) = pending.pop() {
-        if found.insert(file) {
-            pending.extend(next(file));
-        }
-    }
-    found
 }
 
 /// The program's imports that are files of the graph, the last first.

@@ -6,6 +6,7 @@ use crate::snake::language::{Snake, defaults};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{GlobalVariable, Instance, Script};
+use crate::support::graph::post_order;
 use foldhash::HashSet;
 use std::cell::RefCell;
 
@@ -52,20 +53,13 @@ impl Snake {
 
     /// Each comes after its own imports, but for cycles. The script itself is not among them.
     fn imports_in_order(&self, script: &Script) -> Vec<ScriptId> {
-        let mut order = Vec::new();
-        let mut met = HashSet::default();
-        let mut pending = vec![(script.id, false)];
-        while let Some((id, has_its_imports)) = pending.pop() {
-            if has_its_imports {
-                order.push(id);
-            } else if met.insert(id)
-                && let Some(module) = self.vm.modules.script(id).filter(|module| module.has_code())
-            {
-                pending.push((id, true));
-                pending.extend(module.current().imports.iter().rev().map(|&(_, import)| (import, false)));
-            }
-        }
-        order.retain(|&id| id != script.id);
+        let with_code = |id| self.vm.modules.script(id).filter(|module| module.has_code());
+        let imports_of = |id| match with_code(id) {
+            Some(module) => module.current().imports.iter().map(|&(_, import)| import).collect(),
+            None => Vec::new(),
+        };
+        let mut order = post_order([script.id], imports_of);
+        order.retain(|&id| id != script.id && with_code(id).is_some());
         order
     }
 

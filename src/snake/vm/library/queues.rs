@@ -1,7 +1,8 @@
 //! What the VM knows of queues and heaps, which are classes of the prelude.
 
+use super::builtins::copy_items;
 use crate::snake::vm::base::VmResult;
-use crate::snake::vm::machine::{STORED_VALUES_PER_FUEL, Vm};
+use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Array, VmValue};
 
 /// What a queue or a heap holds: the items of an array from some index on.
@@ -28,11 +29,7 @@ impl QueuedItems {
     }
 
     pub fn to_array(&self, vm: &Vm) -> VmResult<VmValue> {
-        let heap = &vm.memory.heap;
-        heap.admit(self.count() * size_of::<VmValue>())?;
-        vm.spend_fuel_within_time(self.count() / STORED_VALUES_PER_FUEL)?;
-        let mut items = self.items();
-        Array::from_fn(heap, self.count(), |_| items.next().unwrap_or(VmValue::NULL)).map(VmValue::from)
+        copy_items(vm, self.array, self.first..self.array.len())
     }
 }
 

@@ -38,7 +38,8 @@ pub fn copy(vm: &Vm, value: VmValue) -> VmResult<VmValue> {
     }
 }
 
-fn copy_items(vm: &Vm, array: Array, range: Range<usize>) -> VmResult<VmValue> {
+/// A new array of the items in a range, which is inside the array.
+pub fn copy_items(vm: &Vm, array: Array, range: Range<usize>) -> VmResult<VmValue> {
     let heap = &vm.memory.heap;
     heap.admit(range.len() * size_of::<VmValue>())?;
     vm.spend_fuel_within_time(range.len() / STORED_VALUES_PER_FUEL)?;

@@ -21,6 +21,8 @@ mod world;
 
 pub use events::begin_wait;
 
+pub(super) use copies::copy_items;
+
 use super::{ValuePrinter, access, scalar_math, strings, vector_math};
 use crate::runtime::{InstanceState, Services};
 use crate::snake::bytecode::Builtin;
