@@ -178,6 +178,12 @@ enum plait_option
    * A `plait_fault_policy`.
    */
   PLAIT_OPTION_FAULT_POLICY = 11,
+  /**
+   * Switch: the same scripts and calls give the same results on every machine and in every run. The budget of tasks
+   * and the time limit are then counted in fuel, and the seed is 0 unless you set one. Set it before anything is
+   * loaded.
+   */
+  PLAIT_OPTION_DETERMINISTIC = 12,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -1,6 +1,6 @@
 //! The list of languages. To the runtime, a language is only a position in it.
 
-use crate::runtime::{LanguageId, LanguageInfo, Packaging, ProjectLayout, Provider, StartFn};
+use crate::runtime::{LanguageId, LanguageInfo, Packaging, ProjectLayout, Provider, SnapshotMethod, StartFn};
 
 // These numbers are those of `plait_language`.
 pub const CSHARP: LanguageId = LanguageId(0);
@@ -19,6 +19,7 @@ pub static PROVIDERS: [Provider; 3] = [
             name_separators: &['.', '+'],
             has_modules: false,
             project: Some(ProjectLayout { extension: "csproj", output_folders: &["obj", "bin"] }),
+            snapshots: SnapshotMethod::KeepObjects,
         },
         start: START_CSHARP,
     },
@@ -31,6 +32,7 @@ pub static PROVIDERS: [Provider; 3] = [
             name_separators: &['/'],
             has_modules: true,
             project: None,
+            snapshots: SnapshotMethod::CopyHeap,
         },
         start: START_LUA,
     },
@@ -43,6 +45,7 @@ pub static PROVIDERS: [Provider; 3] = [
             name_separators: &['/'],
             has_modules: false,
             project: None,
+            snapshots: SnapshotMethod::KeepObjects,
         },
         start: START_SNAKE,
     },

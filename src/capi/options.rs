@@ -81,6 +81,10 @@ pub enum plait_option {
     PLAIT_OPTION_STEP_FUEL = 10,
     /// A `plait_fault_policy`.
     PLAIT_OPTION_FAULT_POLICY = 11,
+    /// Switch: the same scripts and calls give the same results on every machine and in every run. The budget of tasks
+    /// and the time limit are then counted in fuel, and the seed is 0 unless you set one. Set it before anything is
+    /// loaded.
+    PLAIT_OPTION_DETERMINISTIC = 12,
 }
 
 /// What an error in a callback, a message or a task does to its instance. One that has run into a limit of time, stack or
@@ -116,7 +120,7 @@ pub unsafe extern "C" fn plait_set_option(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let option = enum_member(option, plait_option::PLAIT_OPTION_FAULT_POLICY, "plait_option")?;
+            let option = enum_member(option, plait_option::PLAIT_OPTION_DETERMINISTIC, "plait_option")?;
             set_option(rt, option, value)
         })
     }
@@ -140,6 +144,7 @@ fn set_option(rt: &Runtime, option: plait_option, value: u64) -> Result<()> {
         PLAIT_OPTION_STATISTICS => rt.set_statistics(is_on),
         PLAIT_OPTION_RANDOM_SEED => rt.set_random_seed(value),
         PLAIT_OPTION_STEP_FUEL => rt.set_step_fuel(value),
+        PLAIT_OPTION_DETERMINISTIC => rt.set_deterministic(is_on)?,
         PLAIT_OPTION_FAULT_POLICY => {
             let policies = [FaultPolicy::Disable, FaultPolicy::Continue];
             let policy = usize::try_from(value).ok().and_then(|index| policies.get(index));

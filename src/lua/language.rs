@@ -12,6 +12,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 impl Language for Lua {
+    fn state(&self) -> &dyn crate::runtime::LanguageState {
+        self
+    }
+
     fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
         self.add_declarations(api)?;
         Ok(Declared::CodeStays)
@@ -180,5 +184,31 @@ impl Language for Lua {
         // SAFETY: the runtime is being freed, which waits until no script is running.
         unsafe { self.close() };
         self.report_deferred_errors();
+    }
+}
+
+impl crate::runtime::LanguageState for Lua {
+    fn take_snapshot(&self, _: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
+        Err(Error::unavailable("this language has no snapshots"))
+    }
+
+    fn restore_snapshot(&self, _: &dyn std::any::Any) {}
+
+    // Saved worlds
+
+    fn save_world(
+        &self,
+        _: &crate::runtime::LiveState,
+        _: &mut crate::runtime::WorldWriter,
+    ) -> Result<crate::runtime::WrittenState> {
+        Err(Error::unavailable("this language has no saved worlds"))
+    }
+
+    fn begin_load<'a>(
+        &'a self,
+        _: &'a crate::runtime::SavedState,
+        _: &'a crate::runtime::WorldReader<'a>,
+    ) -> Result<Box<dyn crate::runtime::WorldLoad + 'a>> {
+        Err(Error::unavailable("this language has no saved worlds"))
     }
 }

@@ -13,6 +13,8 @@
 //! | `files` | script files: reading, tracking and watching |
 //! | `registry` | the scripts that are loaded, method names, and statistics |
 //! | `saves` | the format of saved entities |
+//! | `graph` | the graph that a saved world is made of, and its file |
+//! | `worlds` | how a language writes and reads its part of that graph |
 //! | `world` | the game's state, as plain data that can be copied |
 //! | `language` | what a language must implement |
 //! | `kernel` | the operations that run script code: attach, call, deliver, schedule, fault, save |
@@ -29,6 +31,7 @@ mod base;
 mod engine;
 mod execution;
 mod files;
+pub mod graph;
 mod kernel;
 mod language;
 mod layout;
@@ -38,6 +41,7 @@ mod services;
 #[allow(unsafe_code)]
 mod values;
 mod world;
+mod worlds;
 
 pub use api::{
     Answer, Api, Class, Component, DeclaredConstant, DeclaredValue, EngineObject, FieldDeclaration,
@@ -47,7 +51,7 @@ pub use api::{
 pub use base::{
     AllocateFn, Callable, DeallocateFn, Detail, EngineAllocator, Entity, Error, FaultPolicy, InstanceId,
     LanguageId, LanguageInfo, LanguageToken, Limits, NO_ENTITY, Packaging, ProjectLayout, Result, ScriptId,
-    Slot, SourceId, Status, TaskId,
+    Slot, SnapshotMethod, SourceId, Status, TaskId,
 };
 pub use engine::{Attachment, Provider, Runtime, StartFn};
 pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll, Progress};
@@ -62,6 +66,10 @@ pub use language::{
     ExtraArguments, FieldInfo, Language, ListedCall, NewTask, PathEdit, RosterCall, Schema, ScriptName,
     SliceEnd, UnitCode,
 };
+pub use language::{
+    Installed, LanguageSnapshot, LanguageState, LiveState, SavedFunction, SavedInstance, SavedState,
+    SavedTask, WorldLoad, WrittenState,
+};
 pub use layout::{
     Enum, Field, FieldType, Layout, MAX_STRUCT_BYTES, ObjectKind, ObjectType, StandardStruct, StructType,
     TypeNumber, check_index,
@@ -74,3 +82,4 @@ pub use values::{
     Value, Values,
 };
 pub use world::{Author, Authors, InstanceInfo, ListenerTarget, SKIP, TaskState};
+pub use worlds::{WorldReader, WorldWriter};

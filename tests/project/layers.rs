@@ -38,8 +38,10 @@ const LAYERED: &[Layered] = &[
             ("files", &["base"]),
             ("registry", &["base", "files"]),
             ("saves", &["base", "values", "files"]),
-            ("world", &["base", "values", "execution", "registry", "saves"]),
-            ("language", &["base", "values", "execution", "api", "files", "registry"]),
+            ("graph", &["base", "values"]),
+            ("worlds", &["base", "layout", "values", "api", "graph"]),
+            ("world", &["base", "values", "execution", "registry", "saves", "graph", "worlds"]),
+            ("language", &["base", "values", "execution", "api", "files", "registry", "graph", "worlds"]),
             (
                 "kernel",
                 &[
@@ -51,6 +53,8 @@ const LAYERED: &[Layered] = &[
                     "files",
                     "registry",
                     "saves",
+                    "graph",
+                    "worlds",
                     "world",
                     "language",
                 ],

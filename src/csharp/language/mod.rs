@@ -122,6 +122,10 @@ fn task_of(coroutine: &CoroutineDescription) -> NewTask {
 }
 
 impl Language for CSharp {
+    fn state(&self) -> &dyn crate::runtime::LanguageState {
+        self
+    }
+
     fn declare(&self, _: &Arc<Api>) -> Result<Declared> {
         let defines = self.services.options::<CSharpOptions>().defines;
         let has_other_defines = self.defines.replace(defines.clone()) != defines;
@@ -406,5 +410,31 @@ impl Language for CSharp {
         const UNLOAD_TIMEOUT: Duration = Duration::from_secs(1);
         self.current.take();
         domain::wait_for_unloads(UNLOAD_TIMEOUT);
+    }
+}
+
+impl crate::runtime::LanguageState for CSharp {
+    fn take_snapshot(&self, _: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
+        Err(Error::unavailable("this language has no snapshots"))
+    }
+
+    fn restore_snapshot(&self, _: &dyn std::any::Any) {}
+
+    // Saved worlds
+
+    fn save_world(
+        &self,
+        _: &crate::runtime::LiveState,
+        _: &mut crate::runtime::WorldWriter,
+    ) -> Result<crate::runtime::WrittenState> {
+        Err(Error::unavailable("this language has no saved worlds"))
+    }
+
+    fn begin_load<'a>(
+        &'a self,
+        _: &'a crate::runtime::SavedState,
+        _: &'a crate::runtime::WorldReader<'a>,
+    ) -> Result<Box<dyn crate::runtime::WorldLoad + 'a>> {
+        Err(Error::unavailable("this language has no saved worlds"))
     }
 }

@@ -13,6 +13,7 @@ pub struct LanguageInfo {
     pub has_modules: bool,
     /// Set if an IDE builds the language's files beside them.
     pub project: Option<ProjectLayout>,
+    pub snapshots: SnapshotMethod,
 }
 
 /// How a language's files make up units, each of which is accepted or rejected whole.
@@ -23,6 +24,16 @@ pub enum Packaging {
     /// All the files are one unit. A script is known by its name, whichever file it moves to, and its code stays
     /// loaded for as long as the rest does.
     AllFiles,
+}
+
+/// How a language makes a snapshot, which decides what a restore does to its holds on functions and the engine's objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SnapshotMethod {
+    /// Its heap comes back bit for bit, garbage included. So its holds are put back as they were, too.
+    CopyHeap,
+    /// It keeps its live objects, and writes their contents back. Its collector goes on letting go of the others, so its
+    /// holds are left alone.
+    KeepObjects,
 }
 
 /// Where an IDE puts what it builds. Loading a folder passes those places over, since they hold copies.

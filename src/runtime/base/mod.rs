@@ -13,5 +13,5 @@ pub use ids::{
     Callable, Entity, EventId, InstanceId, LanguageId, LanguageToken, NO_ENTITY, ScriptId, Slot, SourceId,
     TaskId,
 };
-pub use language_info::{LanguageInfo, Packaging, ProjectLayout};
+pub use language_info::{LanguageInfo, Packaging, ProjectLayout, SnapshotMethod};
 pub use options::{FaultPolicy, LanguageOptions, Limits};

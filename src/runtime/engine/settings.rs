@@ -69,6 +69,22 @@ impl Runtime {
         }
     }
 
+    /// From now on the same scripts and calls give the same results in every run, or no longer need to.
+    pub fn set_deterministic(&self, is_on: bool) -> Result<()> {
+        let kernel = &*self.kernel;
+        if is_on == kernel.is_deterministic.get() {
+            return Ok(());
+        }
+        if kernel.languages.ids().next().is_some() {
+            return Err(Error::argument("determinism must be chosen before any script is loaded"));
+        }
+        kernel.is_deterministic.set(is_on);
+        if is_on && kernel.world.seed.get().is_none() {
+            self.set_random_seed(0);
+        }
+        Ok(())
+    }
+
     /// Turns the counting of calls and time on or off, and starts the counts from zero.
     pub fn set_statistics(&self, is_on: bool) {
         self.kernel.statistics.restart(is_on);

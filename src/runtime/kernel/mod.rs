@@ -57,6 +57,8 @@ pub struct Kernel {
     /// How much fuel a task's step may spend before it may be split.
     pub step_fuel: Cell<u64>,
     pub fault_policy: Cell<FaultPolicy>,
+    /// It is fixed before any language starts.
+    pub is_deterministic: Cell<bool>,
     pub allocator: Option<EngineAllocator>,
     pub options: LanguageOptions,
     pub api: RefCell<Arc<Api>>,
@@ -96,6 +98,7 @@ impl Kernel {
             limits: Cell::new(limits),
             step_fuel: Cell::new(scheduler::DEFAULT_STEP_FUEL),
             fault_policy: Default::default(),
+            is_deterministic: Cell::new(false),
             allocator,
             options: Default::default(),
             api: Default::default(),

@@ -6,9 +6,14 @@
 
 mod calls;
 mod schema;
+mod state;
 
 pub use calls::{CallList, ExtraArguments, ListedCall, RosterCall};
 pub use schema::{Attribute, ClassInfo, FieldInfo, PathEdit, Schema};
+pub use state::{
+    Installed, LanguageSnapshot, LanguageState, LiveState, SavedFunction, SavedInstance, SavedState,
+    SavedTask, WorldLoad, WrittenState,
+};
 
 use crate::runtime::api::Api;
 use crate::runtime::base::{Entity, Error, LanguageToken, Result, ScriptId, Slot, SourceId};
@@ -169,6 +174,10 @@ pub trait Language: Any {
 
     /// Called once for every task, however it ended. No script is running.
     fn drop_task(&self, task: LanguageToken);
+
+    // Snapshots and saved worlds
+
+    fn state(&self) -> &dyn LanguageState;
 
     // Memory
 

@@ -46,6 +46,12 @@ impl Services {
         self.kernel.limits.get()
     }
 
+    /// Whether the same scripts and calls must give the same results in every run. It is fixed before any language starts.
+    #[inline]
+    pub fn is_deterministic(&self) -> bool {
+        self.kernel.is_deterministic.get()
+    }
+
     /// A copy of the language's own options.
     pub fn options<T: Any + Clone + Default>(&self) -> T {
         self.kernel.options.get()

@@ -153,6 +153,10 @@ impl Snake {
 }
 
 impl Language for Snake {
+    fn state(&self) -> &dyn crate::runtime::LanguageState {
+        self
+    }
+
     fn declare(&self, api: &Arc<Api>) -> Result<Declared> {
         self.vm.api.replace(api.clone());
         self.vm.accessors.forget();
@@ -385,3 +389,29 @@ impl Language for Snake {
 
 #[cfg(test)]
 mod tests;
+
+impl crate::runtime::LanguageState for Snake {
+    fn take_snapshot(&self, _: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
+        Err(Error::unavailable("this language has no snapshots"))
+    }
+
+    fn restore_snapshot(&self, _: &dyn std::any::Any) {}
+
+    // Saved worlds
+
+    fn save_world(
+        &self,
+        _: &crate::runtime::LiveState,
+        _: &mut crate::runtime::WorldWriter,
+    ) -> Result<crate::runtime::WrittenState> {
+        Err(Error::unavailable("this language has no saved worlds"))
+    }
+
+    fn begin_load<'a>(
+        &'a self,
+        _: &'a crate::runtime::SavedState,
+        _: &'a crate::runtime::WorldReader<'a>,
+    ) -> Result<Box<dyn crate::runtime::WorldLoad + 'a>> {
+        Err(Error::unavailable("this language has no saved worlds"))
+    }
+}

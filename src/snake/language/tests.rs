@@ -15,6 +15,7 @@ static PROVIDERS: [Provider; 1] = [Provider {
         name_separators: &['/'],
         has_modules: false,
         project: None,
+        snapshots: crate::runtime::SnapshotMethod::KeepObjects,
     },
     start: Some(super::start),
 }];
