@@ -66,6 +66,8 @@ fn new_compiler(out: &Path) -> cc::Build {
         .warnings_into_errors(option("PLAIT_WERROR").is_some())
         .flag_if_supported("-fvisibility=hidden")
         .flag_if_supported("-fno-math-errno")
+        // A fused multiply-add rounds once, and only some processors have one.
+        .flag_if_supported("-ffp-contract=off")
         // With these two passes, GCC shares code between the interpreter's opcodes and adds jumps and spills.
         .flag_if_supported("-fno-gcse")
         .flag_if_supported("-fno-crossjumping");

@@ -80,6 +80,7 @@ function(plait_valgrind name harness)
     plait_test(valgrind.${name} "${PLAIT_VALGRIND}" --quiet --error-exitcode=9 --fair-sched=yes
       --smc-check=all-non-file --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
       $<TARGET_FILE:${harness}> ${ARGN})
+    set_property(TEST valgrind.${name} APPEND PROPERTY ENVIRONMENT PLAIT_LUA_HEAP=blocks)
   endif()
 endfunction()
 

@@ -52,6 +52,8 @@ CASE(a_refusal_anywhere_is_an_error_and_the_game_goes_on) {
     const plait_config config = {sizeof config, allocate, deallocate, NULL};
     const size_t step = argument[0] ? (size_t)atoi(argument) : 23;
     size_t spare = 0;
+    /* Otherwise few of Lua's allocations would reach the engine. */
+    CHECK(!setenv("PLAIT_LUA_HEAP", "blocks", 1));
     for (size_t allowed = 0; spare == 0; allowed += step) {
         free_runtime();
         CHECK(blocks_in_use == 0);

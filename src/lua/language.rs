@@ -188,11 +188,13 @@ impl Language for Lua {
 }
 
 impl crate::runtime::LanguageState for Lua {
-    fn take_snapshot(&self, _: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
-        Err(Error::unavailable("this language has no snapshots"))
+    fn take_snapshot(&self, snapshot: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
+        self.copy_state(snapshot)
     }
 
-    fn restore_snapshot(&self, _: &dyn std::any::Any) {}
+    fn restore_snapshot(&self, snapshot: &dyn std::any::Any) {
+        self.restore_state(snapshot);
+    }
 
     // Saved worlds
 

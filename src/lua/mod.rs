@@ -11,18 +11,22 @@
 //! | `boundary` | the values, functions, components, structs and objects that pass between the engine and scripts |
 //! | `scripts` | files and their reloading, instances with their calls, fields and saving, and tasks |
 //! | `library` | the functions that Plait gives scripts |
-//! | `memory` | pacing the collector, and finding and clearing a leak at the memory limit |
+//! | `memory` | the arena, pacing the collector, and finding and clearing a leak at the memory limit |
+//! | `snapshots` | copies of the arena, with all that points into it |
+//! | `determinism` | the portable maths library |
 //! | `language` | the trait, each of whose methods leads to one of the above |
 //! | `stubs` | definition files for the Lua language server |
 //!
 //! Lua itself is changed by the patches in `build/lua/patches/`.
 
 mod boundary;
+mod determinism;
 mod ffi;
 mod language;
 mod library;
 mod memory;
 mod scripts;
+mod snapshots;
 mod state;
 mod stubs;
 
@@ -44,6 +48,7 @@ pub struct LuaOptions {
 }
 
 pub fn start(services: Services) -> Result<Rc<dyn Language>> {
+    determinism::check_available(&services)?;
     let lua = Lua::new(services)?;
     lua.open()?;
     Ok(lua)

@@ -10,6 +10,7 @@ pub struct CountedTokens<K, V> {
     by_key: HashMap<K, usize>,
 }
 
+#[derive(Clone)]
 struct TokenEntry<K, V> {
     key: K,
     value: V,
@@ -19,6 +20,17 @@ struct TokenEntry<K, V> {
 impl<K, V> Default for CountedTokens<K, V> {
     fn default() -> Self {
         Self { entries: Slab::new(), by_key: HashMap::default() }
+    }
+}
+
+impl<K: Clone, V: Clone> Clone for CountedTokens<K, V> {
+    fn clone(&self) -> Self {
+        Self { entries: self.entries.clone(), by_key: self.by_key.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.entries.clone_from(&source.entries);
+        self.by_key.clone_from(&source.by_key);
     }
 }
 

@@ -21,7 +21,7 @@ use std::sync::Arc;
 #[repr(C)]
 pub struct ComponentBinding {
     /// First, so that the C side's pointer to it is a pointer to the whole.
-    layout: ComponentLayout,
+    pub(super) layout: ComponentLayout,
     /// Replaced when the engine adds a member or a flag.
     declared: RefCell<Arc<Component>>,
     /// The table of members points at these.

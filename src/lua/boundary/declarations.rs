@@ -102,6 +102,10 @@ impl Lua {
         }
     }
 
+    pub(crate) fn has_unfinished_declarations(&self) -> bool {
+        self.declarations.borrow().unfinished.is_some()
+    }
+
     fn add_globals(&self, stack: LuaStack, known: &Api, api: &Api) -> Result<()> {
         let (old_functions, new_functions) = api.functions.split_at(known.functions.len());
         for function in old_functions {

@@ -166,7 +166,7 @@ impl Lua {
 
     /// Looks up a dotted name in a script's table, or among the globals.
     pub(crate) fn find_function(&self, script: Option<ScriptId>, name: &str) -> Option<LanguageToken> {
-        let file = script.map(|script| self.file_of_script(script));
+        let file = script.map(|script| self.find_file_of_script(script)).transpose().ok()?;
         let found = self.protected_without_limits(|stack| {
             if let Some(file) = file {
                 stack.push_entry(RegistryTable::Modules, file);

@@ -1,5 +1,6 @@
 //! What passes between the engine and Lua scripts.
 
+pub mod bindings;
 pub mod components;
 mod constructors;
 pub mod declarations;

@@ -18,7 +18,7 @@ use std::rc::Rc;
 pub struct ObjectBinding {
     /// First, so that the C side's pointer to it is a pointer to the whole.
     native: ObjectLayout,
-    ty: &'static ObjectType,
+    pub(super) ty: &'static ObjectType,
 }
 
 /// An object of a script. It is good for as long as its userdata stays on the stack.
@@ -115,11 +115,12 @@ fn pairs(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     pairs_of_elements(lua, stack)
 }
 
-fn describe(_: &Lua, stack: LuaStack) -> Result<c_int> {
+fn describe(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     let held = object_argument(stack)?;
     let name = &held.ty.name;
     stack.push_text(&match (held.live_object(), element_of(held.ty)) {
         (Ok(buffer), Some(_)) => format!("{name} of {} elements", buffer.length()?),
+        (Ok(_), None) if lua.native.is_deterministic => format!("{name}: 0x00000000"),
         (Ok(object), None) => format!("{name}: {:#x}", object.address()),
         (Err(_), _) => format!("{name}: withdrawn"),
     })?;

@@ -17,7 +17,7 @@ use std::rc::Rc;
 pub struct StructBinding {
     /// First, so that the C side's pointer to it is a pointer to the whole.
     pub native: StructLayout,
-    layout: Layout,
+    pub(super) layout: Layout,
     /// The table of members points at these.
     fields: Vec<BoundField>,
 }

@@ -145,8 +145,13 @@ pub unsafe extern "C-unwind" fn warn(state: *mut c_void, piece: *const c_char, h
 pub unsafe extern "C" fn poll(state: *const NativeState) -> Poll {
     let ask = |lua: &Lua| {
         // The runtime is asked in any case, since that renews the ration and clears the alarm.
-        let answer = lua.services.poll();
-        if lua.is_unlimited() { Poll::Continue } else { answer }
+        match lua.services.poll() {
+            _ if lua.is_unlimited() => Poll::Continue,
+            // Only the alarm makes such code poll, at moments that differ from run to run. The task's own next
+            // safepoint gets the same answer.
+            Poll::Yield if lua.native.is_deterministic && !lua.is_counting_fuel() => Poll::Continue,
+            answer => answer,
+        }
     };
     // SAFETY: the C side passes its state.
     unsafe { with_lua(state, ask) }.unwrap_or(Poll::Continue)
@@ -196,4 +201,9 @@ pub unsafe extern "C" fn make_room(
 ) -> bool {
     // SAFETY: the C side passes its state, and a `collect` for that thread which neither raises nor runs scripts.
     unsafe { with_lua(state, |lua| lua.make_room(wanted, || collect(thread))) }.unwrap_or(false)
+}
+
+pub unsafe extern "C" fn unscaled_time(state: *const NativeState) -> f64 {
+    // SAFETY: the C side passes its state.
+    unsafe { with_lua(state, |lua| lua.services.unscaled_time()) }.unwrap_or_default()
 }

@@ -109,11 +109,15 @@ fn facts_of_rust() -> Facts {
     let mut facts = Facts::from(numbers.map(|(name, value)| (name.to_owned(), value)));
 
     add_struct!(facts, NativeState:
-        fuel, alarm, instance, host_epoch, stack_floor, task_is_paused, allocator, memory_used, memory_limit,
-        sample_above, until_sample, unmetered_bytes, has_samples, sample_needs_line, is_poll_due, suspendable,
-        fault, suspension, overdue_polls, vector_metatable, tables, structs, struct_count, message_handler,
+        fuel, alarm, instance, host_epoch, stack_floor, task_is_paused, arena, memory_used, memory_limit,
+        sample_above, until_sample, unmetered_bytes, has_samples, sample_needs_line, is_poll_due,
+        is_deterministic, suspendable, fault, suspension, overdue_polls, vector_metatable, tables, structs,
+        struct_count, maths, uncounted_fuel, open_files, last_file_serial, has_c_modules, message_handler,
         convert_value, name_of_method, poll, note_fault, run_finalizer, sample_block, forget_block,
-        locate_sample, make_room, has_mixed_metatables, instance_keys
+        locate_sample, make_room, unscaled_time, has_mixed_metatables, instance_keys
+    );
+    add_struct!(facts, PortableMaths:
+        sin, cos, tan, asin, acos, sinh, cosh, tanh, exp, log, log2, log10, atan2, pow
     );
     add_struct!(facts, FieldLayout: offset, r#type, is_read_only);
     add_struct!(facts, ComponentLayout: locate, user, members, kept_count, checked_count);

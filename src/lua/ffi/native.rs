@@ -77,6 +77,36 @@ pub type RunFinalizer = unsafe extern "C" fn(Thread, *mut c_void) -> c_int;
 pub const TABLE_NUMBER_LIMIT: usize = 5;
 pub const INSTANCE_KEY_BYTES: usize = 4096;
 
+/// `Arena` in `arena.c`.
+#[repr(C)]
+pub struct NativeArena([u8; 0]);
+
+/// `HeapCopy` in `heap_copies.c`.
+#[repr(C)]
+pub struct NativeHeapCopy([u8; 0]);
+
+type UnaryMaths = extern "C" fn(f64) -> f64;
+type BinaryMaths = extern "C" fn(f64, f64) -> f64;
+
+/// In `state.h`.
+#[repr(C)]
+pub struct PortableMaths {
+    pub sin: UnaryMaths,
+    pub cos: UnaryMaths,
+    pub tan: UnaryMaths,
+    pub asin: UnaryMaths,
+    pub acos: UnaryMaths,
+    pub sinh: UnaryMaths,
+    pub cosh: UnaryMaths,
+    pub tanh: UnaryMaths,
+    pub exp: UnaryMaths,
+    pub log: UnaryMaths,
+    pub log2: UnaryMaths,
+    pub log10: UnaryMaths,
+    pub atan2: BinaryMaths,
+    pub pow: BinaryMaths,
+}
+
 /// In `state.h`.
 #[repr(C)]
 pub struct NativeState {
@@ -86,7 +116,7 @@ pub struct NativeState {
     pub host_epoch: *mut u64,
     pub stack_floor: *const usize,
     pub task_is_paused: *const u32,
-    pub allocator: Cell<*const EngineAllocator>,
+    pub arena: *mut NativeArena,
     pub memory_used: Cell<usize>,
     pub memory_limit: Cell<usize>,
     pub sample_above: Cell<usize>,
@@ -95,6 +125,7 @@ pub struct NativeState {
     pub has_samples: Cell<bool>,
     pub sample_needs_line: Cell<bool>,
     pub is_poll_due: Cell<bool>,
+    pub is_deterministic: bool,
     pub suspendable: Cell<Thread>,
     pub fault: Cell<LimitFault>,
     pub suspension: Cell<Suspension>,
@@ -103,6 +134,11 @@ pub struct NativeState {
     pub tables: [Cell<*const c_void>; TABLE_NUMBER_LIMIT],
     pub structs: Cell<*const *const StructLayout>,
     pub struct_count: Cell<usize>,
+    pub maths: &'static PortableMaths,
+    pub uncounted_fuel: Cell<i64>,
+    pub open_files: Cell<*mut c_void>,
+    pub last_file_serial: Cell<u64>,
+    pub has_c_modules: Cell<bool>,
     pub message_handler: NativeFunction,
     pub convert_value: NativeFunction,
     pub name_of_method: NativeFunction,
@@ -113,6 +149,7 @@ pub struct NativeState {
     pub forget_block: unsafe extern "C" fn(*const NativeState, *const c_void),
     pub locate_sample: unsafe extern "C" fn(*const NativeState, Thread),
     pub make_room: unsafe extern "C" fn(*const NativeState, Thread, CollectGarbage, usize) -> bool,
+    pub unscaled_time: unsafe extern "C" fn(*const NativeState) -> f64,
     pub has_mixed_metatables: Cell<bool>,
     pub instance_keys: Cell<[u8; INSTANCE_KEY_BYTES]>,
 }
@@ -162,7 +199,18 @@ pub struct RosterBatch<'a> {
 }
 
 unsafe extern "C-unwind" {
+    pub fn plait_lua_new_arena(engine: Option<&EngineAllocator>, has_pages: bool) -> *mut NativeArena;
+    pub fn plait_lua_free_arena(arena: *mut NativeArena);
+    pub fn plait_lua_new_heap_copy(arena: *mut NativeArena) -> *mut NativeHeapCopy;
+    pub fn plait_lua_free_heap_copy(arena: *mut NativeArena, copy: *mut NativeHeapCopy);
+    pub fn plait_lua_copy_heap(arena: *mut NativeArena, copy: *mut NativeHeapCopy) -> bool;
+    pub fn plait_lua_restore_heap(arena: *mut NativeArena, copy: *const NativeHeapCopy);
+    pub fn plait_lua_close_files_after(state: *const NativeState, serial: u64);
+    pub fn plait_lua_count_open_files(state: *const NativeState) -> usize;
+
     pub fn plait_lua_new_state(state: *const NativeState) -> Thread;
+    pub fn plait_lua_close_state(thread: Thread);
+    pub fn plait_lua_is_idle(main: Thread) -> bool;
     pub fn plait_lua_guard_base(thread: Thread);
     pub fn plait_lua_guard_coroutines(thread: Thread);
     pub fn plait_lua_unwrap_error(thread: Thread);

@@ -20,6 +20,13 @@ pub struct SpareTime {
     least_used: Cell<usize>,
 }
 
+impl SpareTime {
+    pub fn copy_from(&self, other: &Self) {
+        self.is_in_cycle.set(other.is_in_cycle.get());
+        self.least_used.set(other.least_used.get());
+    }
+}
+
 impl Lua {
     /// With no deadline, collects all garbage.
     pub(crate) fn collect_until(&self, deadline: Option<Instant>) {

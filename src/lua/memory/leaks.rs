@@ -44,6 +44,13 @@ impl LeakRecovery {
     pub fn extra_room(&self) -> usize {
         self.extra_room.get()
     }
+
+    /// The heap has been restored, so a leak that was found in the other one is gone.
+    pub fn start_over(&self, extra_room: usize) {
+        self.pending.take();
+        self.must_collect.set(false);
+        self.extra_room.set(extra_room);
+    }
 }
 
 /// A leak that has been found, and not yet dealt with.

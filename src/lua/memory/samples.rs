@@ -8,6 +8,7 @@ use crate::lua::state::stack::LuaStack;
 use crate::runtime::{Author, Authors, ScriptId};
 use foldhash::HashMap;
 use std::hash::Hash;
+use std::rc::Rc;
 
 /// The mean distance between samples is the memory limit divided by this.
 const SAMPLES_IN_A_FULL_HEAP: usize = 2048;
@@ -28,6 +29,7 @@ pub struct HeapSamples {
     random: fastrand::Rng,
 }
 
+#[derive(Clone)]
 struct HeapSample {
     author: Author,
     /// How much memory it stands for.
@@ -35,7 +37,7 @@ struct HeapSample {
     frame: u32,
     /// It was made by a load, an attach or the engine. That is no leak, once it has succeeded.
     is_setup: bool,
-    place: Option<(String, u32)>,
+    place: Option<(Rc<str>, u32)>,
 }
 
 /// Who is to blame for a full heap.
@@ -71,6 +73,14 @@ fn largest<K>(sums: HashMap<K, usize>) -> Option<(K, usize)> {
 }
 
 impl HeapSamples {
+    fn copy_from(&mut self, other: &Self) {
+        // Each map keeps its room, which `clone_from` would give up whenever the two differ in it.
+        self.by_block.clear();
+        self.by_block.extend(other.by_block.iter().map(|(block, sample)| (*block, sample.clone())));
+        self.without_line = None;
+        self.frame = other.frame;
+    }
+
     /// The surviving blocks of these authors, with the bytes that each stands for.
     pub fn blocks_of(&self, authors: Authors) -> HashMap<usize, usize> {
         let theirs =
@@ -111,7 +121,7 @@ impl HeapSamples {
 
         let theirs = samples.iter().filter(|sample| authors.include(sample.author));
         let by_place = sum_by(theirs.filter_map(|sample| Some((sample.place.as_ref()?, sample.bytes))));
-        let place = largest(by_place).map(|(place, _)| place.clone());
+        let place = largest(by_place).map(|((file, line), _)| (file.to_string(), *line));
         Some(LeakSuspect { authors, bytes, place })
     }
 
@@ -182,13 +192,23 @@ impl Lua {
         if let Some(sample) = samples.by_block.get_mut(&block)
             && sample.author == self.services.current_author()
         {
-            sample.place = CallSite::innermost(stack).map(|site| (site.file, site.line));
+            sample.place = CallSite::innermost(stack).map(|site| (site.file.into(), site.line));
         }
     }
 
     /// These authors have been dealt with, and what is left of theirs is not to be held against them again.
     pub(crate) fn forget_samples_of(&self, authors: Authors) {
         self.samples.borrow_mut().by_block.retain(|_, sample| !authors.include(sample.author));
+    }
+
+    pub(crate) fn save_samples(&self, saved: &mut HeapSamples) {
+        saved.copy_from(&self.samples.borrow());
+    }
+
+    pub(crate) fn restore_samples(&self, saved: &HeapSamples) {
+        self.samples.borrow_mut().copy_from(saved);
+        self.native.has_samples.set(!saved.by_block.is_empty());
+        self.native.sample_needs_line.set(false);
     }
 
     /// Once a frame. Freeing a block costs more while there are samples, so they go when the heap has room again.

@@ -9,12 +9,15 @@
 #include <string.h>
 
 #include "plait.h"
+#include "portable_maths.h"
 #include "state.h"
 
 _Static_assert(LUA_VERSION_NUM == 504, "Plait needs Lua 5.4");
 _Static_assert(sizeof(lua_Integer) == 8 && sizeof(lua_Number) == 8, "Plait needs Lua's default number types");
 _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bits");
 
+#include "arena.c"
+#include "heap_copies.c"
 #include "limits.c"
 #include "base_library.c"
 #include "require.c"

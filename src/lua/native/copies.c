@@ -86,7 +86,8 @@ static int changed_keys(lua_State *L) {
     lua_settop(L, SECOND_TABLE);
     lua_pushnil(L);
 #ifdef PLAIT_BUNDLED
-    if (compare_in_place(L)) return 1;
+    /* That finds the keys in the order of their nodes, which depends on addresses. */
+    if (!plait_is_deterministic(L) && compare_in_place(L)) return 1;
 #endif
     for (int table = FIRST_TABLE; table <= SECOND_TABLE; table++) {
         lua_pushnil(L);
@@ -140,7 +141,7 @@ static void push_copy_of_table(lua_State *L) {
 
     if (array_size > 0) memcpy(copy->array, table->array, array_size * sizeof(TValue));
     if (!isdummy(table)) {
-        memcpy(copy->node, table->node, (size_t)sizenode(table) * sizeof(Node));
+        memcpy(copy->node, table->node, plait_hash_part_bytes(L, (size_t)sizenode(table)));
         copy->lastfree = copy->node + (table->lastfree - table->node);
     }
     invalidateTMcache(copy);

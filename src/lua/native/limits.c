@@ -13,9 +13,9 @@ static void count_toward_sample(NativeState *state, const void *block, size_t si
  * A string or a userdata is made exactly when the script asks for it, so it costs fuel. When a stack, a hash
  * part or the table of strings is resized depends on the collector and on addresses, so those cost none. They
  * raise the alarm now and then, which makes a timed slice look at the clock. */
-static void charge_for_large_block(NativeState *state, bool is_string_or_userdata, size_t size) {
+static void charge_for_large_block(NativeState *state, bool costs_fuel, size_t size) {
     enum { BYTES_PER_FUEL = 16, BYTES_PER_ALARM = 32 << 10 };
-    if (is_string_or_userdata) {
+    if (costs_fuel) {
         *state->fuel -= (int64_t)(size / BYTES_PER_FUEL);
         return;
     }
@@ -26,39 +26,16 @@ static void charge_for_large_block(NativeState *state, bool is_string_or_userdat
     }
 }
 
-/* What malloc gives, which is what Lua counts on. */
-enum { BLOCK_ALIGNMENT = 16 };
-
-static inline void free_block(const EngineAllocator *allocator, void *block, size_t size) {
-    if (!allocator) {
-        free(block);
-    } else if (block) {
-        allocator->deallocate(block, size, BLOCK_ALIGNMENT, allocator->user);
-    }
-}
-
-/* As realloc. */
-static inline void *resize_block(const EngineAllocator *allocator, void *block, size_t old_size,
-                                 size_t size) {
-    if (!allocator) return block ? realloc(block, size) : malloc(size);
-
-    void *resized = allocator->allocate(size, BLOCK_ALIGNMENT, allocator->user);
-    if (resized && block) {
-        memcpy(resized, block, old_size < size ? old_size : size);
-        free_block(allocator, block, old_size);
-    }
-    return resized;
-}
-
 /* A lua_Alloc. For a new block, Lua passes the type of the object in place of the old size. */
 static void *allocate(void *user, void *block, size_t old_size_or_type, size_t size) {
     enum { LARGE_BLOCK = 1024 };
     NativeState *state = user;
     const size_t old_size = block ? old_size_or_type : 0;
     if (size == 0) {
+        if (!block) return NULL;
         state->memory_used -= old_size;
         if (state->has_samples) state->forget_block(state, block);
-        free_block(state->allocator, block, old_size);
+        free_block(state->arena, block, old_size);
         return NULL;
     }
 
@@ -66,11 +43,13 @@ static void *allocate(void *user, void *block, size_t old_size_or_type, size_t s
     if (size > old_size && (size > state->memory_limit || others > state->memory_limit - size)) return NULL;
     if (size >= LARGE_BLOCK) {
         const size_t type = block ? LUA_TNIL : old_size_or_type;
-        charge_for_large_block(state, type == LUA_TSTRING || type == LUA_TUSERDATA, size);
+        /* Some userdata come from pools, which a saved world does not have. */
+        const bool costs_fuel = type == LUA_TSTRING || (type == LUA_TUSERDATA && !state->is_deterministic);
+        charge_for_large_block(state, costs_fuel, size);
     }
 
     if (state->has_samples && block) state->forget_block(state, block);
-    block = resize_block(state->allocator, block, old_size, size);
+    block = block ? resize_block(state->arena, block, old_size, size) : new_block(state->arena, size);
     if (!block) return NULL;
 
     state->memory_used = others + size;
@@ -108,11 +87,12 @@ static void rethrow_fault(lua_State *L, int status) {
 /* Polls the runtime. Raises a timeout, and returns whether the caller must yield.
  *
  * A task whose slice is over where it cannot yield is overdue. It keeps the alarm raised, so that it yields
- * at its first chance. Until then only a few of its polls go on to the runtime, which reads the clock. */
+ * at its first chance. Until then only a few of its polls go on to the runtime, which reads the clock. If the
+ * time limit is counted in fuel they all do, so that it is met at the same place in every run. */
 static bool poll_runtime(lua_State *L, bool can_yield) {
     enum { OVERDUE_POLLS_PER_CLOCK = 1024 };
     NativeState *state = plait_state(L);
-    if (!state->fault && state->overdue_polls % OVERDUE_POLLS_PER_CLOCK == 0) {
+    if (!state->fault && (state->is_deterministic || state->overdue_polls % OVERDUE_POLLS_PER_CLOCK == 0)) {
         const PollAnswer answer = state->poll(state);
         if (answer == POLL_ANSWER_CONTINUE) return false;
         if (answer == POLL_ANSWER_TIMEOUT) plait_set_fault(L, FAULT_TIMEOUT);
@@ -153,6 +133,12 @@ lua_State *plait_lua_new_state(NativeState *state) {
     lua_sethook(L, count_hook, LUA_MASKCOUNT, INSTRUCTIONS_PER_HOOK);
 #endif
     return L;
+}
+
+void plait_lua_close_state(lua_State *L) {
+    Arena *arena = plait_state(L)->arena;
+    lua_close(L);
+    clear_arena(arena);
 }
 
 /* lua_gc takes variable arguments, whose types are safer written here than in Rust. */

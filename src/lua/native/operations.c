@@ -49,6 +49,13 @@ static inline int protect_with_handler(lua_State *L, ProtectedOperation run, voi
 #endif
 }
 
+#ifdef PLAIT_BUNDLED
+/* For the main thread: whether no call is under way. The collector's own calls count too. */
+bool plait_lua_is_idle(lua_State *L) {
+    return L->ci == &L->base_ci && !L->errorJmp && !plait_state(L)->suspendable;
+}
+#endif
+
 /* Ends a native function by raising the value on top; or, if there is one, the fault that no script may
  * catch. */
 int plait_lua_raise(lua_State *L) {

@@ -5,6 +5,7 @@
 #ifndef PLAIT_STATE_H
 #define PLAIT_STATE_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -52,6 +53,15 @@ typedef struct {
     void *user;
 } EngineAllocator;
 
+typedef double (*UnaryMaths)(double);
+typedef double (*BinaryMaths)(double, double);
+
+/* The functions whose results differ between C libraries. Those of src/lua/determinism.rs do not. */
+typedef struct {
+    UnaryMaths sin, cos, tan, asin, acos, sinh, cosh, tanh, exp, log, log2, log10;
+    BinaryMaths atan2, pow;
+} PortableMaths;
+
 /* There is one for each Lua state. It is the allocator's user pointer. */
 typedef struct NativeState {
     /* These six point into the runtime's control block, which explains them. The watchdog's thread writes
@@ -63,8 +73,7 @@ typedef struct NativeState {
     const volatile uintptr_t *stack_floor;
     const uint32_t *task_is_paused;
 
-    /* NULL if the heap is the C library's. */
-    const EngineAllocator *allocator;
+    struct Arena *arena;
     size_t memory_used;
     size_t memory_limit;
     /* While more bytes than this are in use, a block is sampled each time that `until_sample` runs out. */
@@ -80,6 +89,8 @@ typedef struct NativeState {
     /* A safepoint sets this as it sends the interpreter on its detour, which is also taken for other
      * reasons. */
     bool is_poll_due;
+    /* It never changes. */
+    bool is_deterministic;
 
     /* The thread whose yield would reach the scheduler: a task, or a coroutine that it is resuming. */
     lua_State *suspendable;
@@ -93,6 +104,14 @@ typedef struct NativeState {
     /* By type id, with NULL for those that this runtime has not declared. */
     struct StructLayout *const *structs;
     size_t struct_count;
+    const PortableMaths *maths;
+    /* What is spent in place of fuel by code that is to spend none. It is too much ever to run out. */
+    int64_t uncounted_fuel;
+
+    /* What lies outside the heap: see bundled/open_files.c and bundled/c_modules.c. */
+    struct OpenFile *open_files;
+    uint64_t last_file_serial;
+    bool has_c_modules;
 
     /* These are Rust's functions, in src/lua/ffi/hooks.rs. */
     lua_CFunction message_handler;
@@ -110,6 +129,7 @@ typedef struct NativeState {
     void (*locate_sample)(struct NativeState *, lua_State *);
     /* Calls `collect`, and returns whether an allocation of `wanted` more bytes may be tried again. */
     bool (*make_room)(struct NativeState *, lua_State *, void (*collect)(lua_State *), size_t wanted);
+    double (*unscaled_time)(struct NativeState *);
 
     /* Whether some script has had instances with different metatables. */
     bool has_mixed_metatables;
@@ -126,5 +146,13 @@ static inline NativeState *plait_state(lua_State *L) {
     return state;
 }
 #endif
+
+#define plait_is_deterministic(L) (plait_state(L)->is_deterministic)
+
+/* Which NaN an operation gives differs between processors. So where a deterministic script could tell them
+ * apart, there is only one. */
+static inline double plait_plain_nan(lua_State *L, double number) {
+    return isnan(number) && plait_is_deterministic(L) ? copysign(NAN, 1) : number;
+}
 
 #endif

@@ -46,9 +46,13 @@ static int list_length(lua_State *L) {
 /* shrink(table): gives back the room of removed entries. A stock Lua does that only when a table grows. */
 static int shrink(lua_State *L) {
 #ifdef PLAIT_BUNDLED
-    /* Lua's rehash counts a key that is about to be added. Any that is no integer will do. */
     const TValue *table = index2value(L, 1);
-    rehash(L, hvalue(table), table);
+    if (plait_is_deterministic(L)) {
+        plait_shrink_in_order(L, hvalue(table));
+    } else {
+        /* Lua's rehash counts a key that is about to be added. Any that is no integer will do. */
+        rehash(L, hvalue(table), table);
+    }
 #else
     (void)L;
 #endif

@@ -96,7 +96,7 @@ static int vector_to_string(lua_State *L) {
     lua_pushstring(L, kind_names[kind]);
     for (int i = 0; i < part_count(kind); i++) {
         char number[32];
-        l_sprintf(number, sizeof number, "%.7g", (double)parts[i]);
+        l_sprintf(number, sizeof number, "%.7g", plait_plain_nan(L, parts[i]));
         lua_pushfstring(L, i == 0 ? "(%s" : ", %s", number);
     }
     lua_pushliteral(L, ")");

@@ -187,6 +187,16 @@ static int vector_angle(lua_State *L) {
     return push_number(L, lengths > 0 ? acos(fmax(-1, fmin(1, dot(a, b) / lengths))) : 0);
 }
 
+/* As fminf and fmaxf, which may give either of 0 and -0. */
+
+static float lesser(float a, float b) {
+    return a < b || isnan(b) ? a : b;
+}
+
+static float greater(float a, float b) {
+    return a > b || isnan(b) ? a : b;
+}
+
 static int choose_parts(lua_State *L, float (*choose)(float, float)) {
     const Vector a = check_vector(L, 1, KIND_NONE);
     const Vector b = check_vector(L, 2, a.kind);
@@ -198,11 +208,11 @@ static int choose_parts(lua_State *L, float (*choose)(float, float)) {
 }
 
 static int vector_min(lua_State *L) {
-    return choose_parts(L, fminf);
+    return choose_parts(L, lesser);
 }
 
 static int vector_max(lua_State *L) {
-    return choose_parts(L, fmaxf);
+    return choose_parts(L, greater);
 }
 
 static int vector_clamp(lua_State *L) {
@@ -210,14 +220,15 @@ static int vector_clamp(lua_State *L) {
     const Vector low = check_vector(L, 2, a.kind);
     const Vector high = check_vector(L, 3, a.kind);
     for (int i = PART_X; i <= PART_W; i++) {
-        a.parts[i] = fminf(fmaxf(a.parts[i], low.parts[i]), high.parts[i]);
+        a.parts[i] = lesser(greater(a.parts[i], low.parts[i]), high.parts[i]);
     }
     return push_result(L, a);
 }
 
 static int vector_clamp_length(lua_State *L) {
     const Vector a = check_vector(L, 1, KIND_NONE);
-    const double most = fmax(luaL_checknumber(L, 2), 0);
+    const double given = luaL_checknumber(L, 2);
+    const double most = given > 0 ? given : 0;
     const double size = magnitude(a);
     return push_result(L, size > most ? scaled(a, most / size) : a);
 }
@@ -253,7 +264,7 @@ static int vec3_cross(lua_State *L) {
     return push_result(L, cross(a, b));
 }
 
-static Vector axis_angle(Vector axis, double radians) {
+static Vector axis_angle(lua_State *L, Vector axis, double radians) {
     const double half = radians / 2;
     Vector rotation = scaled(normalized(axis), sin(half));
     rotation.parts[PART_W] = (float)cos(half);
@@ -263,15 +274,15 @@ static Vector axis_angle(Vector axis, double radians) {
 
 static int quat_axis_angle(lua_State *L) {
     const Vector axis = check_vector(L, 1, KIND_VEC3);
-    return push_result(L, axis_angle(axis, luaL_checknumber(L, 2)));
+    return push_result(L, axis_angle(L, axis, luaL_checknumber(L, 2)));
 }
 
 /* Turns about x, then about y, then about z. */
 static int quat_from_euler(lua_State *L) {
     const Vector angles = check_vector(L, 1, KIND_VEC3);
-    const Vector about_x = axis_angle((Vector){{1, 0, 0, 0}, KIND_VEC3}, angles.parts[PART_X]);
-    const Vector about_y = axis_angle((Vector){{0, 1, 0, 0}, KIND_VEC3}, angles.parts[PART_Y]);
-    const Vector about_z = axis_angle((Vector){{0, 0, 1, 0}, KIND_VEC3}, angles.parts[PART_Z]);
+    const Vector about_x = axis_angle(L, (Vector){{1, 0, 0, 0}, KIND_VEC3}, angles.parts[PART_X]);
+    const Vector about_y = axis_angle(L, (Vector){{0, 1, 0, 0}, KIND_VEC3}, angles.parts[PART_Y]);
+    const Vector about_z = axis_angle(L, (Vector){{0, 0, 1, 0}, KIND_VEC3}, angles.parts[PART_Z]);
     return push_result(L, compose(compose(about_z, about_y), about_x));
 }
 

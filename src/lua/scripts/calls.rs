@@ -43,10 +43,9 @@ impl Lua {
             // Making its name may run a finalizer. The call that follows does that.
             return true;
         }
+        let Some(file) = self.files.borrow().of_script(script) else { return false };
         // SAFETY: the state is open.
-        unsafe {
-            native::plait_lua_may_have_method(self.main().thread(), self.file_of_script(script), method)
-        }
+        unsafe { native::plait_lua_may_have_method(self.main().thread(), file, method) }
     }
 
     /// An error ends the C side's loop, so that is started again after the instance at fault.

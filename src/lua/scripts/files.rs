@@ -16,17 +16,30 @@ pub type FileId = usize;
 
 #[derive(Default)]
 pub struct LuaFiles {
-    all: Vec<LuaFile>,
-    by_source: HashMap<SourceId, FileId>,
-    by_script: HashMap<ScriptId, FileId>,
-    by_name: HashMap<String, FileId>,
-    by_path: HashMap<String, FileId>,
+    /// Snapshots share these two, and each part is copied when it next changes.
+    all: Vec<Rc<LuaFile>>,
+    lookup: Rc<FileLookup>,
     /// Which file a module's name means, by the file that asks, the file that `package.loaded` has, and the name.
     pub own_modules: HashMap<(FileId, FileId, String), FileId>,
     /// While a load is under way: the modules that have failed in it, each with the files that have been told so.
     pub failed_in_load: Option<HashMap<FileId, HashSet<FileId>>>,
     /// The files whose top-level code is running, innermost last.
     pub running: Vec<TopLevelRun>,
+}
+
+#[derive(Clone, Default)]
+struct FileLookup {
+    by_source: HashMap<SourceId, FileId>,
+    by_script: HashMap<ScriptId, FileId>,
+    by_name: HashMap<String, FileId>,
+    by_path: HashMap<String, FileId>,
+}
+
+/// What a snapshot has of the files.
+#[derive(Default)]
+pub struct SavedFiles {
+    all: Vec<Rc<LuaFile>>,
+    lookup: Rc<FileLookup>,
 }
 
 /// One run of a file's top-level code.
@@ -46,6 +59,7 @@ pub struct ModuleArguments {
     pub path: String,
 }
 
+#[derive(Clone)]
 pub struct LuaFile {
     /// The version that has run, if any has.
     pub source: Arc<Source>,
@@ -75,7 +89,7 @@ pub struct LuaFile {
     pub script: Option<ScriptId>,
     pub has_update: bool,
     annotations: OnceCell<Rc<FieldAnnotations>>,
-    function_names: OnceCell<FunctionNames>,
+    function_names: OnceCell<Rc<FunctionNames>>,
 }
 
 impl LuaFile {
@@ -122,7 +136,7 @@ impl LuaFile {
 
     /// The name of the function that is defined at this line, within those of the functions around it.
     pub fn function_at(&self, line: u32) -> String {
-        self.function_names.get_or_init(|| FunctionNames::scan(self.source.text())).at(line)
+        self.function_names.get_or_init(|| Rc::new(FunctionNames::scan(self.source.text()))).at(line)
     }
 }
 
@@ -135,11 +149,25 @@ impl std::ops::Index<FileId> for LuaFiles {
 
 impl std::ops::IndexMut<FileId> for LuaFiles {
     fn index_mut(&mut self, id: FileId) -> &mut LuaFile {
-        &mut self.all[id]
+        Rc::make_mut(&mut self.all[id])
     }
 }
 
 impl LuaFiles {
+    pub fn save(&self, saved: &mut SavedFiles) {
+        saved.all.clone_from(&self.all);
+        saved.lookup = self.lookup.clone();
+    }
+
+    /// A module that has first run since then is forgotten, and so runs again when it is next required.
+    pub fn restore(&mut self, saved: &SavedFiles) {
+        self.all.clone_from(&saved.all);
+        if !Rc::ptr_eq(&self.lookup, &saved.lookup) {
+            self.lookup = saved.lookup.clone();
+            self.own_modules.clear();
+        }
+    }
+
     pub fn ids(&self) -> std::ops::Range<FileId> {
         0..self.all.len()
     }
@@ -149,20 +177,20 @@ impl LuaFiles {
     }
 
     pub fn of_script(&self, script: ScriptId) -> Option<FileId> {
-        self.by_script.get(&script).copied()
+        self.lookup.by_script.get(&script).copied()
     }
 
     pub fn of_source(&self, source: SourceId) -> Option<FileId> {
-        self.by_source.get(&source).copied()
+        self.lookup.by_source.get(&source).copied()
     }
 
     pub fn has_name(&self, name: &str) -> bool {
-        self.by_name.contains_key(name)
+        self.lookup.by_name.contains_key(name)
     }
 
     /// The file that Lua's errors and tracebacks give this path for.
     pub fn at_path(&self, path: &str) -> Option<FileId> {
-        self.by_path.get(path).copied()
+        self.lookup.by_path.get(path).copied()
     }
 
     /// The file whose top-level code this task is running.
@@ -184,43 +212,46 @@ impl LuaFiles {
     pub fn offer(&mut self, source: &Arc<Source>) -> FileId {
         let id = self.find_or_add(source);
         let is_running = self.is_running(id);
-        let file = &mut self.all[id];
+        let file = Rc::make_mut(&mut self.all[id]);
         let is_current = file.is_loaded() && Arc::ptr_eq(&file.source, source);
         if !is_running && !is_current {
             file.pending = Some(source.clone());
             file.failure = None;
         }
 
-        self.by_source.remove(&file.source.id);
-        self.by_source.insert(source.id, id);
-        self.by_path.insert(source.path.clone(), id);
+        let lookup = Rc::make_mut(&mut self.lookup);
+        lookup.by_source.remove(&file.source.id);
+        lookup.by_source.insert(source.id, id);
+        lookup.by_path.insert(source.path.clone(), id);
         // Some folder may now have a module of its own.
         self.own_modules = HashMap::default();
-        let is_name_free = self.by_name.get(&source.name).is_none_or(|other| self.all[*other].is_gone);
+        let is_name_free = lookup.by_name.get(&source.name).is_none_or(|other| self.all[*other].is_gone);
         if is_name_free {
-            self.by_name.insert(source.name.clone(), id);
+            lookup.by_name.insert(source.name.clone(), id);
         }
         id
     }
 
     fn find_or_add(&mut self, source: &Arc<Source>) -> FileId {
-        let deleted_namesake = self.by_name.get(&source.name).copied().filter(|id| self.all[*id].is_gone);
+        let deleted_namesake =
+            self.lookup.by_name.get(&source.name).copied().filter(|id| self.all[*id].is_gone);
         if let Some(id) = self.of_source(source.id).or(deleted_namesake) {
             return id;
         }
-        self.all.push(LuaFile::new(source.clone()));
+        self.all.push(Rc::new(LuaFile::new(source.clone())));
         self.all.len() - 1
     }
 
     pub fn set_script(&mut self, id: FileId, script: ScriptId, definition: ScriptDefinition) {
-        self.by_script.insert(script, id);
-        self.all[id].script = Some(script);
-        self.all[id].has_update = definition.has_update;
+        Rc::make_mut(&mut self.lookup).by_script.insert(script, id);
+        self[id].script = Some(script);
+        self[id].has_update = definition.has_update;
     }
 
     pub fn add_user(&mut self, module: FileId, user: FileId) {
-        if self.all[module].users.insert(user) {
-            self.all[user].modules.insert(module);
+        if !self[module].users.contains(&user) {
+            self[module].users.insert(user);
+            self[user].modules.insert(module);
         }
     }
 

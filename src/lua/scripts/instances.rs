@@ -20,12 +20,22 @@ impl Lua {
         self.files.borrow().of_script(script).expect("the runtime hands back only Lua's own scripts")
     }
 
+    /// The same for a script that may have no instance. The runtime still knows a module that a restore has undone.
+    pub(crate) fn find_file_of_script(&self, script: ScriptId) -> Result<FileId> {
+        self.files.borrow().of_script(script).ok_or_else(|| {
+            let name = self.services.script(script).name;
+            Error::not_found(format!(
+                "'{name}' is not loaded: it was required only after the snapshot was taken"
+            ))
+        })
+    }
+
     pub(crate) fn file_of_instance(&self, slot: Slot) -> FileId {
         self.file_of_script(self.services.instance(slot).script)
     }
 
     pub(crate) fn create_instance(&self, slot: Slot, script: ScriptId, entity: Entity) -> Result<()> {
-        let file = self.file_of_script(script);
+        let file = self.find_file_of_script(script)?;
         let outcome = self.protected_setup(|stack| {
             const CLASS: StackIndex = 1;
             const INSTANCE: StackIndex = 2;

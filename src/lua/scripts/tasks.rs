@@ -8,6 +8,7 @@ use crate::lua::state::{CallSite, Lua, WORKING_ROOM};
 use crate::runtime::{LanguageToken, NewTask, Result, ScriptId, SliceEnd, Value};
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub struct LuaTask {
     /// The registry's table of tasks keeps it alive.
     thread: Thread,
@@ -16,7 +17,7 @@ pub struct LuaTask {
 }
 
 /// Tasks with the same origin are taken to run the same code.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct TaskOrigin {
     function_name: Arc<str>,
     started_by: Option<ScriptId>,

@@ -111,9 +111,13 @@ impl Lua {
     /// polls when the alarm is raised.
     #[inline]
     pub(crate) fn without_fuel<R>(&self, run: impl FnOnce() -> R) -> R {
-        let outer_counter = self.native.fuel.replace(self.uncounted_fuel.as_ptr());
+        let outer_counter = self.native.fuel.replace(self.native.uncounted_fuel.as_ptr());
         scopeguard::defer! { self.native.fuel.set(outer_counter) }
         run()
+    }
+
+    pub(crate) fn is_counting_fuel(&self) -> bool {
+        self.native.fuel.get() != self.native.uncounted_fuel.as_ptr()
     }
 
     pub(crate) fn is_setting_up(&self) -> bool {

@@ -11,15 +11,17 @@ pub mod stack;
 pub use call_sites::{CallSite, calling_function};
 
 use crate::lua::boundary::declarations::BoundDeclarations;
+use crate::lua::determinism::PORTABLE_MATHS;
 use crate::lua::ffi::native::{self, LimitFault, NativeState, Suspension};
 use crate::lua::ffi::{self, Thread, hooks};
+use crate::lua::memory::arena::Arena;
 use crate::lua::memory::collector::SpareTime;
 use crate::lua::memory::leaks::LeakRecovery;
 use crate::lua::memory::samples::HeapSamples;
 use crate::lua::scripts::files::LuaFiles;
 use crate::lua::scripts::initializers::EditLog;
 use crate::lua::scripts::tasks::{LuaTask, TaskOrigin};
-use crate::runtime::{ControlBlock, EngineAllocator, Entity, Error, Result, Services, Slot, Symbol};
+use crate::runtime::{Entity, Error, Result, Services, Slot, Symbol};
 use crate::support::tokens::CountedTokens;
 use foldhash::{HashMap, HashSet};
 use slab::Slab;
@@ -40,8 +42,8 @@ pub struct Lua {
     /// Null once the state is closed.
     main: Cell<Thread>,
     pub(crate) services: Services,
-    /// What `NativeState::allocator` points to.
-    allocator: Option<EngineAllocator>,
+    /// What `NativeState::arena` points to.
+    pub(crate) arena: Rc<Arena>,
 
     /// The error that is unwinding, as the message handler saw it.
     pub(crate) unwinding_error: Cell<Option<Error>>,
@@ -61,10 +63,8 @@ pub struct Lua {
     is_unlimited: Cell<bool>,
     /// Whether what is allocated is for a load or a new instance, or was handed in by the engine.
     is_setting_up: Cell<bool>,
-    /// What is spent in place of fuel inside `without_fuel`. It is too much ever to run out.
-    uncounted_fuel: Cell<i64>,
     /// Roughly what the prelude and its copies of script data take up. The memory limit does not charge scripts for those.
-    own_bytes: Cell<usize>,
+    pub(crate) own_bytes: Cell<usize>,
     pub(crate) samples: RefCell<HeapSamples>,
     pub(crate) leak_recovery: LeakRecovery,
     pub(crate) spare_time: SpareTime,
@@ -98,7 +98,8 @@ pub struct Lua {
     pub(crate) runaway_closers: RefCell<Vec<TaskOrigin>>,
 }
 
-fn new_native_state(control: &ControlBlock) -> NativeState {
+fn new_native_state(services: &Services, arena: &Arena) -> NativeState {
+    let control = services.control();
     NativeState {
         fuel: Cell::new(control.fuel.as_ptr()),
         alarm: control.alarm.as_ptr(),
@@ -106,7 +107,7 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         host_epoch: control.host_epoch.as_ptr(),
         stack_floor: control.stack_floor.as_ptr(),
         task_is_paused: control.task_is_paused.as_ptr(),
-        allocator: Cell::new(null()),
+        arena: arena.native(),
         memory_used: Cell::new(0),
         memory_limit: Cell::new(usize::MAX),
         sample_above: Cell::new(usize::MAX),
@@ -115,6 +116,7 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         has_samples: Cell::new(false),
         sample_needs_line: Cell::new(false),
         is_poll_due: Cell::new(false),
+        is_deterministic: services.is_deterministic(),
         suspendable: Cell::new(null_mut()),
         fault: Cell::new(LimitFault::None),
         suspension: Cell::new(Suspension::None),
@@ -123,6 +125,11 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         tables: Default::default(),
         structs: Cell::new(null()),
         struct_count: Cell::new(0),
+        maths: &PORTABLE_MATHS,
+        uncounted_fuel: Cell::new(i64::MAX),
+        open_files: Cell::new(null_mut()),
+        last_file_serial: Cell::new(0),
+        has_c_modules: Cell::new(false),
         message_handler: hooks::MESSAGE_HANDLER,
         convert_value: hooks::CONVERT_VALUE,
         name_of_method: hooks::NAME_OF_METHOD,
@@ -133,6 +140,7 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
         forget_block: hooks::forget_block,
         locate_sample: hooks::locate_sample,
         make_room: hooks::make_room,
+        unscaled_time: hooks::unscaled_time,
         has_mixed_metatables: Cell::new(false),
         instance_keys: Cell::new([0; native::INSTANCE_KEY_BYTES]),
     }
@@ -141,10 +149,11 @@ fn new_native_state(control: &ControlBlock) -> NativeState {
 impl Lua {
     /// An empty state, with no libraries and no memory limit yet.
     pub(crate) fn new(services: Services) -> Result<Rc<Self>> {
+        let arena = Arena::new(services.allocator()).ok_or_else(|| services.memory_error())?;
         let lua = Rc::new(Self {
-            native: new_native_state(services.control()),
+            native: new_native_state(&services, &arena),
             main: Cell::new(null_mut()),
-            allocator: services.allocator(),
+            arena: Rc::new(arena),
             on_update: services.symbol("OnUpdate"),
             services,
             unwinding_error: Cell::new(None),
@@ -155,7 +164,6 @@ impl Lua {
             partial_warning: RefCell::default(),
             is_unlimited: Cell::new(false),
             is_setting_up: Cell::new(false),
-            uncounted_fuel: Cell::new(i64::MAX),
             own_bytes: Cell::new(0),
             samples: RefCell::default(),
             leak_recovery: LeakRecovery::default(),
@@ -176,9 +184,6 @@ impl Lua {
             runaway_closers: RefCell::default(),
         });
 
-        if let Some(allocator) = &lua.allocator {
-            lua.native.allocator.set(allocator);
-        }
         // SAFETY: the `Rc` keeps its address, and closes the state before it goes.
         let main = unsafe { native::plait_lua_new_state(Rc::as_ptr(&lua).cast()) };
         if main.is_null() {
@@ -224,8 +229,9 @@ impl Lua {
     pub(crate) unsafe fn close(&self) {
         if !self.main.get().is_null() {
             // SAFETY: the state is open, and nothing uses it.
-            unsafe { ffi::lua_close(self.main.get()) };
+            unsafe { native::plait_lua_close_state(self.main.get()) };
             self.main.set(null_mut());
+            self.close_files_after(0);
         }
     }
 }

@@ -91,6 +91,9 @@ impl Lua {
             self.own_bytes.set(self.native.memory_used.get().saturating_sub(before_prelude));
             Ok(())
         })?;
+        if self.native.is_deterministic {
+            self.set_random_seed(0)?;
+        }
         self.apply_options()
     }
 

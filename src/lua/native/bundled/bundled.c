@@ -82,6 +82,10 @@ typedef void *PlaitJump[5];
 #include "ltablib.c"
 #include "lutf8lib.c"
 
+#include "ordered_tables.c"
+#include "ordered_loops.c"
+#include "open_files.c"
+
 #include "binding.c"
 
 #include "safepoints.c"

@@ -33,8 +33,8 @@ static void load_forwarder(void) {
     dlopen(path, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
-/* Returns NULL if a module's calls will reach this Lua, or else why it must not be opened. */
-static const char *plait_prepare_for_c_module(void) {
+/* Returns NULL if a module's calls will reach this Lua, or else why they will not. */
+static const char *offer_functions(void) {
     const bool has_any_lua = dlsym(RTLD_DEFAULT, "lua_gettop") != NULL;
     if (!has_any_lua) load_forwarder();
 
@@ -51,7 +51,14 @@ static const char *plait_prepare_for_c_module(void) {
     return NULL;
 }
 #else
-static const char *plait_prepare_for_c_module(void) {
+static const char *offer_functions(void) {
     return "on this system, C modules need Plait built with the engine's own Lua";
 }
 #endif
+
+/* Returns NULL if a module may be opened, or else why not. It may keep pointers into the heap, and its
+ * userdata may own memory outside it. A restore would leave those dangling, or free them twice. */
+static const char *plait_prepare_for_c_module(lua_State *L) {
+    if (plait_state(L)->arena->copy_count > 0) return "a C module cannot be opened while there are snapshots";
+    return offer_functions();
+}

@@ -153,7 +153,7 @@ static inline bool read_method(const void *handle, const TValue *key, StkId resu
                                                : ((const ComponentHandle *)handle)->layout->members;
     const TValue *member = member_named(members, key);
     if (!ttisfunction(member)) return false;
-    setobj2s((lua_State *)NULL, result, member);
+    setobj2s(cast(lua_State *, NULL), result, member);
     return true;
 }
 

@@ -1,6 +1,9 @@
 /* What the patches in build/lua/patches/ call, in the order of the patches. The functions that are only
  * declared here need more of Lua's internals, so they come after its files. */
+#include <time.h>
+
 #include "lstate.h"
+#include "portable_maths.h"
 #include "state.h"
 
 /* --- Safepoints: safepoints.c --- */
@@ -156,7 +159,7 @@ static inline int plait_sweep_work(int object_count, l_mem bytes_freed) {
 
 /* --- C modules: c_modules.c --- */
 
-static const char *plait_prepare_for_c_module(void);
+static const char *plait_prepare_for_c_module(lua_State *L);
 
 /* --- The fuel for making an object --- */
 
@@ -188,3 +191,43 @@ static inline void plait_note_new_metatable(lua_State *L, const Table *table, co
 
 static inline bool plait_can_lend_parameter(const TValue *function, size_t position);
 static inline bool plait_can_lend_result(lua_State *L);
+
+/* --- Ordered tables: ordered_tables.c and ordered_loops.c --- */
+
+static inline size_t plait_hash_part_bytes(lua_State *L, size_t node_count);
+static void plait_reserve_in_order(lua_State *L, Table *table, unsigned array_size, unsigned hash_size);
+static void plait_add_in_order(lua_State *L, Table *table, const TValue *key, const TValue *value);
+static inline bool plait_is_removed_key(lua_State *L, const Table *table, const TValue *slot);
+static void plait_add_again(lua_State *L, Table *table, const TValue *key, const TValue *slot,
+                            const TValue *value);
+static inline lua_Unsigned plait_table_length(lua_State *L, Table *table);
+static int plait_next_in_order(lua_State *L, const Table *table, StkId key);
+static inline TValue *plait_cursor_of_caller(lua_State *L);
+static inline int plait_step_loop(lua_State *L, TValue *slot);
+
+/* --- The hidden machine --- */
+
+#define PLAIT_NO_ADDRESS "0x00000000"
+
+static inline double plait_game_clock(lua_State *L) {
+    NativeState *state = plait_state(L);
+    return state->unscaled_time(state);
+}
+
+static inline time_t plait_time(lua_State *L) {
+    const double latest = 0x1p53;
+    return plait_is_deterministic(L) ? (time_t)fmin(plait_game_clock(L), latest) : time(NULL);
+}
+
+#ifdef _WIN32
+#define plait_utc_time _mkgmtime
+#else
+#define plait_utc_time timegm
+#endif
+
+/* --- Outside the heap: open_files.c --- */
+
+static void *plait_new_stream(lua_State *L);
+static FILE *plait_note_file(lua_State *L, luaL_Stream *stream, FILE *file, bool is_pipe);
+static bool plait_is_closed(lua_State *L, const luaL_Stream *stream);
+static void plait_forget_file(lua_State *L, const luaL_Stream *stream);

@@ -157,7 +157,7 @@ impl<'a> SchemaBuilder<'a> {
 impl Lua {
     /// The fields of a script's class, in the order of its file.
     pub(crate) fn describe_fields(&self, script: ScriptId) -> Result<Schema> {
-        let file = self.file_of_script(script);
+        let file = self.find_file_of_script(script)?;
         self.warn_of_file(file, Strictness::Full);
 
         let arena = Bump::new();
