@@ -602,6 +602,11 @@ typedef struct plait_pending plait_pending;
 typedef struct plait_runtime plait_runtime;
 
 /**
+ * A copy of all that scripts own, for the runtime that took it.
+ */
+typedef struct plait_snapshot plait_snapshot;
+
+/**
  * The engine's own id. 0 and UUIDs are valid.
  */
 typedef uint64_t plait_entity;
@@ -1057,6 +1062,17 @@ typedef struct plait_field_info {
 typedef void (*plait_field_visitor)(const struct plait_field_info *field, void *user);
 
 /**
+ * Writes a key for an object or a buffer that scripts hold, which is the same in every run. Returns false if it has none.
+ */
+typedef bool (*plait_save_object_function)(struct plait_value object, uint64_t *key, void *user);
+
+/**
+ * Finds the object that had this key, and wraps it into `object`. `type` is its class, or such as `buffer<f32>`. Returns
+ * false if there is none any more. The load may yet be refused.
+ */
+typedef bool (*plait_load_object_function)(const char *type, uint64_t key, struct plait_value *object, void *user);
+
+/**
  * A C function of any signature, cast to this type.
  */
 typedef void (*plait_internal_call)(void);
@@ -1218,6 +1234,8 @@ void plait_free(struct plait_runtime *runtime);
  * Runs one frame: pending `OnCreate`s, every `OnUpdate(dt)`, queued messages, and then tasks for
  * `task_budget_us` microseconds (with 0, none run). `dt` is in seconds. A script's fault goes to the error
  * handler, and the result is still `PLAIT_OK`. Inside a callback it gives `PLAIT_ERR_BUSY`.
+ *
+ * With `PLAIT_OPTION_DETERMINISTIC` the budget is counted in fuel, at 50 for each microsecond.
  */
 plait_status plait_update(struct plait_runtime *runtime, float dt, uint32_t task_budget_us);
 
@@ -1861,6 +1879,66 @@ plait_status plait_restore_entities(struct plait_runtime *runtime,
                                     size_t count,
                                     const char *json,
                                     size_t length);
+
+/**
+ * Takes a snapshot. If `*snapshot` is NULL, it gets a new one for you to free. Otherwise that one is written over,
+ * with no allocation unless the world has grown. A warning names what cannot be captured, such as an open file.
+ *
+ * Inside a callback or a handler, this and the other functions of snapshots, checksums and worlds give `PLAIT_ERR_BUSY`.
+ */
+plait_status plait_snapshot_take(struct plait_runtime *runtime,
+                                 struct plait_snapshot **snapshot);
+
+/**
+ * Puts scripts back as they were when the snapshot was taken. No script runs. Any snapshot may be restored any number of
+ * times, in any order. One that was taken before a load, a reload, an unload or a declaration gives
+ * `PLAIT_ERR_NOT_FOUND`, and changes nothing; it can be taken again.
+ */
+plait_status plait_snapshot_restore(struct plait_runtime *runtime,
+                                    const struct plait_snapshot *snapshot);
+
+/**
+ * Frees a snapshot, on any thread, and before or after its runtime. NULL is allowed. What only the snapshot held is let
+ * go in the next frame.
+ */
+void plait_snapshot_free(struct plait_snapshot *snapshot);
+
+/**
+ * Writes a hash of all that scripts own. With `PLAIT_OPTION_DETERMINISTIC`, runtimes that are in step have the same one
+ * on every machine. It costs about as much as `plait_save_world`.
+ */
+plait_status plait_checksum(struct plait_runtime *runtime, uint64_t *checksum);
+
+/**
+ * Writes all that scripts own, tasks where they stand included, as versioned bytes that live as results do. A warning
+ * names what cannot be saved, with the field that holds it.
+ */
+plait_status plait_save_world(struct plait_runtime *runtime, const void **bytes, size_t *length);
+
+/**
+ * Replaces all that scripts own with a saved world, whose scripts must be loaded. They may have been patched since. No
+ * `OnDestroy` or `OnCreate` runs, and each instance then gets `OnRestore`, so restore your own components first. Bytes
+ * that are cut short, altered or from a newer Plait are refused, and the running world goes on as it was.
+ */
+plait_status plait_load_world(struct plait_runtime *runtime, const void *bytes, size_t length);
+
+/**
+ * After `plait_load_world` and before the next frame: `saved` is a handle that the engine had retained when the world was
+ * saved, and `function` gets a handle for the same function in the loaded world. Release it with `plait_release`.
+ */
+plait_status plait_loaded_function(struct plait_runtime *runtime,
+                                   plait_callable saved,
+                                   plait_callable *function);
+
+/**
+ * Says how the engine's objects are named in saved worlds and checksums. An object that has no key, or is not found again,
+ * is named in a warning, and is a withdrawn one after the load. The hooks may wrap and describe objects, but a call that
+ * could run a script gives `PLAIT_ERR_BUSY`. Either may be NULL.
+ */
+plait_status plait_set_object_hooks(struct plait_runtime *runtime,
+                                    plait_save_object_function save,
+                                    plait_load_object_function load,
+                                    void *user);
 
 /**
  * Runs `length` bytes of Lua source, as a console would, and gives what they return. Errors have `name` as

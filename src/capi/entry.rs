@@ -1,16 +1,16 @@
 //! The way in to a runtime. It admits one thread at a time, lets no panic out, and keeps the last error.
 //!
-//! Every function of the API that takes a runtime goes through `guard`, `run`, `run_for_results` or `run_for_value`.
+//! Every function of the API that takes a runtime goes through `guard`, `run`, or one of their variants.
 
-use super::arguments::{c_string, not_null};
+use super::arguments::{c_string, not_null, write_if_wanted};
 use super::errors::{ErrorChain, plait_error, plait_status};
 use super::values::{plait_results, plait_value};
 use crate::platform::{self, StandardFloatMode};
-use crate::runtime::{Error, Result, Runtime, ScriptId, Value, Values};
+use crate::runtime::{Error, Result, Runtime, ScriptId, Status, Value, Values};
 use crate::support::stderr_log::{self, Level};
 use foldhash::HashMap;
 use std::cell::{Cell, RefCell};
-use std::ffi::{CString, c_char};
+use std::ffi::{CString, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -32,6 +32,8 @@ struct Inside {
     depth: Cell<usize>,
     /// The results of the last call at each depth, which the engine may still be reading.
     results: RefCell<Vec<Values>>,
+    /// The same for a call that gives bytes, which is never inside another.
+    bytes: RefCell<Vec<u8>>,
     last_error: RefCell<ErrorChain>,
     script_names: ScriptNames,
     /// Set by `plait_free`. The memory goes when the outermost call returns.
@@ -54,6 +56,7 @@ impl plait_runtime {
             rt,
             depth: Cell::new(0),
             results: RefCell::default(),
+            bytes: RefCell::default(),
             last_error: RefCell::default(),
             script_names: ScriptNames::default(),
             must_be_freed: Cell::new(false),
@@ -69,6 +72,15 @@ impl plait_runtime {
 }
 
 impl Inside {
+    /// A handler runs in the middle of some other call's work, even if no script is between the two.
+    fn serve_alone<R>(&self, work: impl FnOnce(&Runtime) -> Result<R>) -> Result<R> {
+        if self.depth.get() > 1 {
+            let message = "snapshots, checksums and saved worlds are for between frames, not for a callback or a handler";
+            return Err(Error::new(Status::Busy, message));
+        }
+        self.rt.serve(|| work(&self.rt))
+    }
+
     /// Keeps a call's results until the next call at the same depth. `values` gets the last call's, to use again.
     fn keep_results(&self, values: &mut Values) -> plait_results {
         let results = plait_results { values: values.as_slice().as_ptr().cast(), count: values.len() };
@@ -174,6 +186,42 @@ pub(super) unsafe fn run(
 ) -> plait_status {
     // SAFETY: the caller's promise.
     unsafe { enter(handle, |inside| inside.rt.serve(|| work(&inside.rt))) }
+}
+
+/// The same for one that needs the whole world at rest.
+pub(super) unsafe fn run_alone(
+    handle: *mut plait_runtime,
+    work: impl FnOnce(&Runtime) -> Result<()>,
+) -> plait_status {
+    // SAFETY: the caller's promise.
+    unsafe { enter(handle, |inside| inside.serve_alone(work)) }
+}
+
+/// The same for one that gives bytes, of which there are none after an error.
+pub(super) unsafe fn run_for_bytes(
+    handle: *mut plait_runtime,
+    bytes: *mut *const c_void,
+    length: *mut usize,
+    work: impl FnOnce(&Runtime) -> Result<Vec<u8>>,
+) -> plait_status {
+    let mut given = (std::ptr::null(), 0);
+    let call = |inside: &Inside| {
+        not_null(bytes, "the place for the bytes")?;
+        not_null(length, "the place for their length")?;
+        let made = inside.serve_alone(work)?;
+        if !inside.must_be_freed.get() {
+            given = (made.as_ptr().cast(), made.len());
+            inside.bytes.replace(made);
+        }
+        Ok(())
+    };
+    // SAFETY: the caller's promise, for all three pointers.
+    unsafe {
+        let status = enter(handle, call);
+        write_if_wanted(bytes, given.0);
+        write_if_wanted(length, given.1);
+        status
+    }
 }
 
 /// For a call that may run script code and gives results. `out` may be null, and is emptied on an error.

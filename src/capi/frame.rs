@@ -12,6 +12,8 @@ use std::time::Duration;
 /// Runs one frame: pending `OnCreate`s, every `OnUpdate(dt)`, queued messages, and then tasks for
 /// `task_budget_us` microseconds (with 0, none run). `dt` is in seconds. A script's fault goes to the error
 /// handler, and the result is still `PLAIT_OK`. Inside a callback it gives `PLAIT_ERR_BUSY`.
+///
+/// With `PLAIT_OPTION_DETERMINISTIC` the budget is counted in fuel, at 50 for each microsecond.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plait_update(
     runtime: *mut plait_runtime,

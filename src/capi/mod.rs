@@ -49,6 +49,8 @@ mod inspector;
 
 mod saves;
 
+mod worlds;
+
 mod lua;
 
 mod csharp;

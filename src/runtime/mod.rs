@@ -59,7 +59,8 @@ pub use files::{
     Change, Content, FileReader, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode, write_file,
 };
 pub use kernel::{
-    Budget, EngineListener, ErrorHandler, InstanceState, LogHandler, LogLevel, ScriptInfo, TaskInfo, WaitFor,
+    Budget, EngineListener, ErrorHandler, InstanceState, LogHandler, LogLevel, ObjectHooks, ScriptInfo,
+    Snapshot, TaskInfo, WaitFor,
 };
 pub use language::{
     Attribute, CallList, ClassInfo, CodeSwap, CompileJob, CompiledUnit, Declared, EVALUATED_FILE,
@@ -82,4 +83,4 @@ pub use values::{
     Value, Values,
 };
 pub use world::{Author, Authors, InstanceInfo, ListenerTarget, SKIP, TaskState};
-pub use worlds::{WorldReader, WorldWriter};
+pub use worlds::{Difference, Differences, OpenedWorld, WorldReader, WorldWriter};

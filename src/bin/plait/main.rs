@@ -6,6 +6,7 @@ mod check;
 mod compile;
 mod defines;
 mod diagnostics;
+mod diff;
 mod log;
 mod minimal_engine;
 mod run;
@@ -14,7 +15,8 @@ mod snake;
 
 use clap::{Parser, Subcommand};
 use plait::languages::PROVIDERS;
-use plait::runtime::{Api, Error, Result, Runtime, decode};
+use plait::runtime::{Api, Error, Result, Runtime, Status, decode};
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -41,6 +43,8 @@ enum Command {
     Check(check::Arguments),
     /// Write C# source or Lua editor stubs from an engine's declarations
     Bindings(bindings::Arguments),
+    /// Say which instances and fields differ between two saved worlds
+    Diff(diff::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -74,6 +78,7 @@ fn execute(rt: &Runtime, command: Command) -> Result<ExitCode> {
         Command::Disasm(arguments) => snake::disassemble(rt, &arguments)?,
         Command::Check(arguments) => check::check(rt, &arguments)?,
         Command::Bindings(arguments) => bindings::write(rt, &arguments)?,
+        Command::Diff(arguments) => return Ok(diff::diff(rt, &arguments)),
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -96,10 +101,7 @@ fn read_declarations(rt: &Runtime, path: &Path) -> Result<Api> {
 }
 
 /// A reader that has gone away, as `head` does, is no error.
-#[cfg(any(feature = "snake", feature = "csharp"))]
 fn write_to_stdout(bytes: &[u8]) -> Result<()> {
-    use plait::runtime::Status;
-    use std::io::Write;
     let mut out = std::io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {

@@ -62,8 +62,23 @@ impl ScriptId {
     }
 }
 
+impl InstanceId {
+    /// No instance has it, so it does for one that has been detached.
+    pub const GONE: Self = Self { slot: Slot::MAX, generation: 0 };
+}
+
 impl EventId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+}
+
+/// Who holds a reference to a function or to an object of the engine. It decides what a restore does to the reference.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holder {
+    /// What a snapshot brings back as it was, such as a queued message. The reference comes back with it.
+    World,
+    Engine,
+    /// The runtime itself, or a language whose collector goes on through a restore.
+    Other,
 }

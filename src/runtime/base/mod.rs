@@ -10,8 +10,8 @@ mod options;
 pub use allocator::{AllocateFn, DeallocateFn, EngineAllocator};
 pub use error::{Detail, Error, Result, Status};
 pub use ids::{
-    Callable, Entity, EventId, InstanceId, LanguageId, LanguageToken, NO_ENTITY, ScriptId, Slot, SourceId,
-    TaskId,
+    Callable, Entity, EventId, Holder, InstanceId, LanguageId, LanguageToken, NO_ENTITY, ScriptId, Slot,
+    SourceId, TaskId,
 };
 pub use language_info::{LanguageInfo, Packaging, ProjectLayout, SnapshotMethod};
 pub use options::{FaultPolicy, LanguageOptions, Limits};

@@ -3,7 +3,9 @@
 use super::gate::Permit;
 use super::{Runtime, gate, watch};
 use crate::runtime::base::{Entity, Error, Result, Status};
-use crate::runtime::kernel::{Budget, Kernel, cleanup, messages, objects, pending, phases, saves, scheduler};
+use crate::runtime::kernel::{
+    Budget, Kernel, cleanup, messages, objects, pending, phases, saves, scheduler, snapshots, worlds,
+};
 use crate::runtime::language::ExtraArguments;
 use crate::runtime::values::Value;
 use crate::runtime::world::Clock;
@@ -67,8 +69,8 @@ impl Runtime {
         let kernel = &*self.kernel;
         let deadline = budget.map(|budget| Instant::now() + budget);
         self.gate.shut_during(|| {
-            cleanup::sweep(kernel);
-            cleanup::release_unused_functions(kernel);
+            snapshots::free_dropped(kernel);
+            cleanup::forget_all_that_has_ended(kernel);
             let mut languages_left = kernel.languages.ids().count() as u32;
             for id in kernel.languages.ids() {
                 // What one language does not use of its share goes to the others.
@@ -91,7 +93,7 @@ impl Runtime {
         Ok(())
     }
 
-    fn permit_between_frames(&self, refusal: &str) -> Result<Permit> {
+    pub(super) fn permit_between_frames(&self, refusal: &str) -> Result<Permit> {
         gate::permit(self).ok_or_else(|| {
             Error::new(Status::Busy, format!("{refusal} inside a script's call or another frame"))
         })
@@ -100,7 +102,9 @@ impl Runtime {
 
 fn run_frame(kernel: &Kernel, dt: f32, task_budget: Budget) {
     let scaled_dt = scheduler::advance_time(kernel, dt);
-    pending::take_in_answers(kernel);
+    snapshots::free_dropped(kernel);
+    worlds::forget_loaded_functions(kernel);
+    pending::begin_frame(kernel);
     saves::settle_references(kernel);
     phases::enroll_newcomers(kernel);
     phases::run_updates(kernel, scaled_dt);

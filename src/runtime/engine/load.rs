@@ -4,7 +4,7 @@ use super::gate::{self, DeferredRequest};
 use super::{Runtime, languages, swap};
 use crate::runtime::base::{Error, LanguageId, Packaging, Result, ScriptId, SourceId};
 use crate::runtime::files::{Change, Retry};
-use crate::runtime::kernel::{cleanup, lifecycle, tasks};
+use crate::runtime::kernel::{cleanup, lifecycle, snapshots, tasks};
 use crate::runtime::registry::Presence;
 use crate::runtime::world::TaskState;
 use foldhash::HashSet;
@@ -128,6 +128,7 @@ pub(super) fn unload(rt: &Runtime, script: ScriptId) -> Result<()> {
     let kernel = &*rt.kernel;
     lifecycle::detach_each(kernel, &kernel.world.instances.of_script(script));
     kernel.scripts.set_presence(script, Presence::Unloaded);
+    snapshots::invalidate_all(kernel);
     // The `OnDestroy`s may have attached more. These get none, since the script can no longer run.
     lifecycle::detach_each(kernel, &kernel.world.instances.of_script(script));
     tasks::end_where(kernel, TaskState::Done, |task| task.script == Some(script));

@@ -13,11 +13,12 @@ mod scripting;
 mod settings;
 mod swap;
 mod watch;
+mod worlds;
 
 pub use languages::{Provider, StartFn};
 pub use scripting::Attachment;
 
-use crate::runtime::base::{EngineAllocator, Error, Result};
+use crate::runtime::base::{EngineAllocator, Error, Result, Status};
 use crate::runtime::files::FileTypes;
 use crate::runtime::kernel::{self, Kernel, cleanup, lifecycle, tasks};
 use crate::runtime::values::Scratch;
@@ -63,6 +64,12 @@ impl Runtime {
     pub fn serve<R>(&self, call: impl FnOnce() -> Result<R>) -> Result<R> {
         if self.kernel.is_closed.get() {
             return Err(Error::argument("the runtime has been freed"));
+        }
+        if self.kernel.is_frozen.get() {
+            return Err(Error::new(
+                Status::Busy,
+                "no script can run while the world is being saved or loaded",
+            ));
         }
         let is_nested = self.is_serving.replace(true);
         scopeguard::defer! { self.is_serving.set(is_nested) }
@@ -118,6 +125,7 @@ impl Runtime {
         self.close();
 
         let kernel = &*self.kernel;
+        kernel::snapshots::invalidate_all(kernel);
         cleanup::sweep(kernel);
         kernel.world.callables.release_all();
         cleanup::release_unused_functions(kernel);

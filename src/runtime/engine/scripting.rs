@@ -1,7 +1,9 @@
 //! What the engine can do with instances, functions, messages and tasks.
 
 use super::Runtime;
-use crate::runtime::base::{Callable, Entity, Error, InstanceId, NO_ENTITY, Result, ScriptId, TaskId};
+use crate::runtime::base::{
+    Callable, Entity, Error, Holder, InstanceId, NO_ENTITY, Result, ScriptId, TaskId,
+};
 use crate::runtime::kernel::{
     InstanceState, TaskInfo, calls, fields, functions, lifecycle, messages, saves, switches, tasks,
 };
@@ -205,11 +207,11 @@ impl Runtime {
     }
 
     pub fn retain_function(&self, function: Callable) -> Result<()> {
-        self.kernel.world.callables.retain(function)
+        self.kernel.world.callables.retain(function, Holder::Engine)
     }
 
     pub fn release_function(&self, function: Callable) -> Result<()> {
-        self.kernel.world.callables.release(function)
+        self.kernel.world.callables.release(function, Holder::Engine)
     }
 }
 

@@ -72,13 +72,17 @@ impl Runtime {
     /// From now on the same scripts and calls give the same results in every run, or no longer need to.
     pub fn set_deterministic(&self, is_on: bool) -> Result<()> {
         let kernel = &*self.kernel;
-        if is_on == kernel.is_deterministic.get() {
+        if is_on == kernel.execution.control().is_deterministic() {
             return Ok(());
         }
         if kernel.languages.ids().next().is_some() {
             return Err(Error::argument("determinism must be chosen before any script is loaded"));
         }
-        kernel.is_deterministic.set(is_on);
+        kernel.execution.control().set_deterministic(is_on);
+        kernel.world.callables.set_one_per_owner(is_on);
+        if is_on {
+            kernel.world.tasks.count_from_one();
+        }
         if is_on && kernel.world.seed.get().is_none() {
             self.set_random_seed(0);
         }

@@ -7,7 +7,7 @@ use super::Runtime;
 use super::gate::Permit;
 use crate::runtime::base::{Error, InstanceId, LanguageId, Packaging, Result, ScriptId, SourceId};
 use crate::runtime::files::{Change, Rejection};
-use crate::runtime::kernel::{Kernel, cleanup, events, lifecycle, saves, scripts};
+use crate::runtime::kernel::{Kernel, cleanup, events, lifecycle, saves, scripts, snapshots};
 use crate::runtime::language::{CodeSwap, CompiledUnit, Language};
 use crate::runtime::registry::{Effect, ScriptChange};
 use crate::runtime::world::ListenerOwner;
@@ -67,6 +67,7 @@ pub(super) fn swap_with<R>(
     replace: impl FnOnce(&dyn Language) -> Result<R>,
 ) -> Result<R> {
     let kernel = &*rt.kernel;
+    snapshots::invalidate_all(kernel);
     if permit.is_idle() {
         // What has ended need not be carried over.
         cleanup::sweep(kernel);

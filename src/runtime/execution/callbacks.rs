@@ -75,6 +75,8 @@ impl Execution {
 
         if level > 0 {
             control.levels[level - 1].host_transitions.store(outer_transitions, Relaxed);
+        } else if control.is_deterministic() {
+            self.fuel_clock.restart(control);
         }
         self.give_new_serial(level);
         control.stack_floor.store(floor, Relaxed);
@@ -120,7 +122,9 @@ impl Execution {
     /// it. This makes that script poll if it has any reason to.
     fn return_to(&self, caller: &Caller) {
         self.is_in_task.set(caller.was_in_task);
-        if caller.had_alarm || self.control.is_overdue() {
+        if self.control.is_overdue() {
+            self.control.demand_poll();
+        } else if caller.had_alarm {
             self.control.raise_alarm();
         }
         self.recheck_slice();

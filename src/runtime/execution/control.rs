@@ -5,6 +5,7 @@ use crate::runtime::base::Slot;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
+use std::time::Duration;
 
 /// How deep the engine and scripts may call each other. Real chains are a handful deep.
 pub const MAX_DEPTH: usize = 100;
@@ -45,7 +46,9 @@ pub struct ControlBlock {
     fuel_issued: AtomicI64,
     /// How many callbacks are running, one inside the other.
     pub(super) depth: AtomicU32,
-    pub(super) call_limit_ms: AtomicU64,
+    call_limit_ms: AtomicU64,
+    /// It is fixed before any language starts.
+    is_deterministic: AtomicBool,
     /// Whether a callback has begun since the watchdog last looked.
     pub(super) was_used: AtomicBool,
     /// While `depth` equals this, no callback is charged for the time that passes.
@@ -85,6 +88,7 @@ impl ControlBlock {
             fuel_issued: AtomicI64::new(0),
             depth: AtomicU32::new(0),
             call_limit_ms: AtomicU64::new(call_limit_ms),
+            is_deterministic: AtomicBool::new(false),
             was_used: AtomicBool::new(false),
             untimed_depth: AtomicU32::new(0),
             levels: std::array::from_fn(|_| Level::default()),
@@ -125,6 +129,12 @@ impl ControlBlock {
     #[inline]
     pub fn raise_alarm(&self) {
         self.alarm.store(1, Relaxed);
+    }
+
+    /// The same for the game's thread, and also where compiled code has left the alarm out.
+    pub(super) fn demand_poll(&self) {
+        self.raise_alarm();
+        self.set_ration(-1);
     }
 
     #[inline(always)]
@@ -169,6 +179,26 @@ impl ControlBlock {
 
     pub fn set_call_limit(&self, milliseconds: u64) {
         self.call_limit_ms.store(milliseconds, Relaxed);
+    }
+
+    /// Whether the same scripts and calls must give the same results in every run.
+    #[inline]
+    pub fn is_deterministic(&self) -> bool {
+        self.is_deterministic.load(Relaxed)
+    }
+
+    pub(in crate::runtime) fn set_deterministic(&self, is_on: bool) {
+        self.is_deterministic.store(is_on, Relaxed);
+    }
+
+    /// The time limit of the callback with this identity; zero is none.
+    pub(super) fn limit_of(&self, level: usize, identity: u64) -> Duration {
+        /// What correct code may need on a busy machine.
+        const SHORTEST: Duration = Duration::from_millis(20);
+        let limit = Duration::from_millis(self.call_limit_ms.load(Relaxed));
+        let serial = (identity >> 32) as u32;
+        let is_shortened = self.levels[level].shortened.load(Relaxed) == serial;
+        if is_shortened { (limit / 4).max(SHORTEST).min(limit) } else { limit }
     }
 
     /// Tells the callbacks at one level apart: the serial in the high half. A loop over a roster or a list is a single

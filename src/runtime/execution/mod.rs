@@ -9,12 +9,14 @@
 
 mod callbacks;
 mod control;
+mod fuel_clock;
 mod progress;
 mod slices;
 mod watchdog;
 
 pub use callbacks::{NESTING_OVERFLOW, Subject};
 pub use control::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH};
+pub use fuel_clock::fuel_for;
 pub use progress::Progress;
 pub use slices::{Poll, SMALLEST_RATION, SliceLimit, UnsplitStep};
 
@@ -25,6 +27,7 @@ use std::sync::Arc;
 pub struct Execution {
     control: Arc<ControlBlock>,
     watchdog: watchdog::Registration,
+    fuel_clock: fuel_clock::FuelClock,
     /// On whose behalf the innermost code runs.
     subject: Cell<Subject>,
     /// The serial number of the latest callback.
@@ -50,6 +53,7 @@ impl Execution {
         Ok(Self {
             watchdog: watchdog::Registration::new(control.clone())?,
             control,
+            fuel_clock: Default::default(),
             subject: Cell::new(Subject::Nobody),
             last_serial: Cell::new(0),
             direct_calls: Cell::new(0),

@@ -75,13 +75,16 @@ impl Execution {
     /// What a script calls at a safepoint once its ration is used up or the alarm is raised.
     pub fn poll(&self) -> Poll {
         let control = &*self.control;
+        if control.is_deterministic() {
+            self.fuel_clock.advance(control);
+        }
         if control.is_overdue() {
-            control.raise_alarm();
+            control.demand_poll();
             return Poll::Timeout;
         }
         control.alarm.store(0, Relaxed);
         if !self.is_in_task.get() {
-            control.set_ration(FULL_RATION);
+            control.set_ration(self.longest_ration());
             return Poll::Continue;
         }
 
@@ -106,10 +109,14 @@ impl Execution {
         match limit {
             SliceLimit::Time { ration, .. } => ration,
             SliceLimit::Fuel { last } => match last.checked_sub(self.control.fuel_spent()) {
-                Some(left) => left.min(FULL_RATION as u64) as i64,
+                Some(left) => (left.min(FULL_RATION as u64) as i64).min(self.longest_ration()),
                 None => -1,
             },
         }
+    }
+
+    fn longest_ration(&self) -> i64 {
+        if self.control.is_deterministic() { self.fuel_clock.ration(&self.control) } else { FULL_RATION }
     }
 
     /// Other code has run in the middle of a task's slice, which may be over by now. If the task's own code is

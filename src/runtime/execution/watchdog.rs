@@ -23,6 +23,11 @@ const SLOW_HOST_CALL_DISCOUNT: u32 = 50;
 /// Past the limit, this is time enough for a script that can run at all to stop, even on a busy machine.
 const STUCK_AFTER: Duration = Duration::from_millis(250);
 
+/// A deterministic runtime counts the limit in fuel. The clock then only stops code that spends none, and must not stop
+/// any other because the machine is busy.
+const BACKSTOP_FACTOR: u32 = 10;
+const SHORTEST_BACKSTOP: Duration = Duration::from_secs(1);
+
 /// The process's watchdog, while any runtime exists.
 static WATCHDOG: Mutex<Option<Watchdog>> = Mutex::new(None);
 
@@ -187,7 +192,7 @@ impl TimedRuntime {
         let is_in_script = pays && control.host_transitions().is_multiple_of(2);
         clock.spent += time_to_charge(elapsed, is_in_script, host_calls);
 
-        let limit = limit_of(control, level, identity);
+        let limit = clock_limit_of(control, level, identity);
         if !limit.is_zero() && clock.spent >= limit {
             control.levels[level].expired.store(identity, Relaxed);
             if clock.spent - limit >= STUCK_AFTER {
@@ -211,12 +216,11 @@ fn time_to_charge(elapsed: Duration, is_in_script: bool, host_calls: u32) -> Dur
     }
 }
 
-/// The time limit of the callback with this identity; zero is none.
-fn limit_of(control: &ControlBlock, level: usize, identity: u64) -> Duration {
-    /// What correct code may need on a busy machine.
-    const SHORTEST: Duration = Duration::from_millis(20);
-    let limit = Duration::from_millis(control.call_limit_ms.load(Relaxed));
-    let serial = (identity >> 32) as u32;
-    let is_shortened = control.levels[level].shortened.load(Relaxed) == serial;
-    if is_shortened { (limit / 4).max(SHORTEST).min(limit) } else { limit }
+/// How long the callback with this identity may take by the clock; zero is for ever.
+fn clock_limit_of(control: &ControlBlock, level: usize, identity: u64) -> Duration {
+    let limit = control.limit_of(level, identity);
+    if !control.is_deterministic() || limit.is_zero() {
+        return limit;
+    }
+    limit.saturating_mul(BACKSTOP_FACTOR).max(SHORTEST_BACKSTOP)
 }

@@ -4,6 +4,9 @@
 //! value. Nothing here knows what a kind means, so one walk serves the file, the checksum and `plait diff` for every
 //! language. By convention a key that begins with `$` is bookkeeping, and any other is a name that scripts use.
 
+mod decode;
+mod encode;
+pub mod file;
 mod node;
 
 pub use node::{Node, damaged};
@@ -13,6 +16,25 @@ use crate::runtime::values::Value;
 use foldhash::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+/// The first byte of each item in a file.
+mod tags {
+    pub const NIL: u8 = 0;
+    pub const FALSE: u8 = 1;
+    pub const TRUE: u8 = 2;
+    pub const INT: u8 = 3;
+    pub const FLOAT: u8 = 4;
+    pub const NEW_TEXT: u8 = 5;
+    pub const TEXT: u8 = 6;
+    pub const VEC2: u8 = 7;
+    pub const VEC3: u8 = 8;
+    pub const VEC4: u8 = 9;
+    pub const QUAT: u8 = 10;
+    pub const ENTITY: u8 = 11;
+    pub const HANDLE: u8 = 12;
+    pub const NEW_NODE: u8 = 13;
+    pub const NODE: u8 = 14;
+}
 
 /// The nodes of a graph count from 0, so an array may be indexed by them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

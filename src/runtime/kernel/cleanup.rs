@@ -14,6 +14,12 @@ pub fn sweep(kernel: &Kernel) {
     }
 }
 
+/// The same, and then releases the functions that nothing holds.
+pub fn forget_all_that_has_ended(kernel: &Kernel) {
+    sweep(kernel);
+    release_unused_functions(kernel);
+}
+
 pub fn drop_ended_tasks(kernel: &Kernel) {
     while let Some((language, token)) = kernel.world.tasks.next_ended() {
         kernel.notify_language(language, |language| language.drop_task(token));

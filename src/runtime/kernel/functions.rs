@@ -74,7 +74,7 @@ fn look_up_in(
 fn target_of(kernel: &Kernel, handle: Callable) -> Result<CallTarget> {
     let callables = &kernel.world.callables;
     let Some(target) = callables.target(handle)? else {
-        let target = look_up(kernel, &callables.name(handle).unwrap_or_default())?;
+        let target = look_up(kernel, &callables.name(handle).ok_or_else(not_in_this_world)?)?;
         callables.set_target(handle, target)?;
         return Ok(target);
     };
@@ -82,6 +82,11 @@ fn target_of(kernel: &Kernel, handle: Callable) -> Result<CallTarget> {
         return pass_to_heir(kernel, handle, target);
     }
     Ok(target)
+}
+
+#[cold]
+fn not_in_this_world() -> Error {
+    Error::not_found("the function is not in this world: a snapshot or a saved world has taken its place")
 }
 
 /// The function's owner is gone, but another instance may have passed the same function.

@@ -4,7 +4,7 @@
 
 use super::floods::{LARGEST_BATCH, describe_author};
 use super::{Kernel, faults, messages, references, runaways, scripts};
-use crate::runtime::base::{Error, Result, ScriptId};
+use crate::runtime::base::{Error, Holder, Result, ScriptId};
 use crate::runtime::world::{Author, Authors, EntryPoint, FLOOD_SHARE, Message, QueueLoad};
 
 /// Refuses the message if its own sender has filled the queue. If another has, that one faults in its place.
@@ -92,7 +92,7 @@ pub(super) fn drop_flood_of_script(kernel: &Kernel, script: ScriptId) {
 
 #[cold]
 fn drop_messages_of(kernel: &Kernel, senders: Authors) {
-    let release = |message: Message| references::release_all(kernel, message.args);
+    let release = |message: Message| references::release_all(kernel, message.args, Holder::World);
     let dropped = kernel.world.messages.drop_from(senders, messages::room(kernel), release);
     if dropped == 0 {
         return;

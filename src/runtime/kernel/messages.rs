@@ -2,7 +2,7 @@
 
 use super::dispatch::{self, Gathered};
 use super::{Kernel, message_floods, phases, references};
-use crate::runtime::base::{Entity, NO_ENTITY, Result};
+use crate::runtime::base::{Entity, Holder, NO_ENTITY, Result};
 use crate::runtime::language::ExtraArguments;
 use crate::runtime::registry::Symbol;
 use crate::runtime::values::Value;
@@ -71,7 +71,7 @@ fn enqueue(kernel: &Kernel, to: Entity, method: MethodName, args: &[Value]) -> R
 
     message_floods::make_room_for(kernel, &message, room)?;
     kernel.world.messages.push(message, room);
-    references::retain_all(kernel, args);
+    references::retain_all(kernel, args, Holder::World);
     Ok(())
 }
 
@@ -100,7 +100,7 @@ pub fn deliver_all(kernel: &Kernel) {
 
     let mut queue = kernel.world.messages.take(delivery.spare_queue.take());
     deliver_queue(kernel, &queue);
-    references::release_all(kernel, queue.all_arguments());
+    references::release_all(kernel, queue.all_arguments(), Holder::World);
     queue.clear();
     delivery.spare_queue.replace(queue);
 }

@@ -25,18 +25,22 @@ pub mod runaways;
 pub mod saves;
 pub mod scheduler;
 pub mod scripts;
+pub mod snapshots;
 mod spawns;
 pub mod switches;
 pub mod tasks;
 pub mod waits;
+pub mod worlds;
 
 pub use events::{EngineListener, Subscription};
 pub use reports::{ErrorHandler, LogHandler, LogLevel};
 pub use scheduler::Budget;
 pub use scripts::ScriptInfo;
+pub use snapshots::Snapshot;
 pub use switches::InstanceState;
 pub use tasks::TaskInfo;
 pub use waits::WaitFor;
+pub use worlds::ObjectHooks;
 
 use crate::runtime::api::Api;
 use crate::runtime::base::{
@@ -44,7 +48,7 @@ use crate::runtime::base::{
 };
 use crate::runtime::execution::Execution;
 use crate::runtime::files::{FileTypes, Files};
-use crate::runtime::language::Language;
+use crate::runtime::language::{Language, LanguageState};
 use crate::runtime::registry::{Scripts, StatisticsTable, Symbols};
 use crate::runtime::values::ScratchPool;
 use crate::runtime::world::{Author, World};
@@ -57,8 +61,6 @@ pub struct Kernel {
     /// How much fuel a task's step may spend before it may be split.
     pub step_fuel: Cell<u64>,
     pub fault_policy: Cell<FaultPolicy>,
-    /// It is fixed before any language starts.
-    pub is_deterministic: Cell<bool>,
     pub allocator: Option<EngineAllocator>,
     pub options: LanguageOptions,
     pub api: RefCell<Arc<Api>>,
@@ -80,6 +82,8 @@ pub struct Kernel {
     /// The state of the game. But for the engine's objects, nothing else here outlasts a call from the engine and changes as the game is
     /// played.
     pub world: World,
+    snapshots: snapshots::Snapshots,
+    pub worlds: worlds::SavedWorlds,
 
     // What is going on at this moment.
     pub execution: Execution,
@@ -89,6 +93,8 @@ pub struct Kernel {
     recent: floods::RecentActivity,
     /// Set once the engine has asked to free the runtime.
     pub is_closed: Cell<bool>,
+    /// Set while the world is being copied or replaced. The engine's hooks and handlers must run no script meanwhile.
+    pub is_frozen: Cell<bool>,
 }
 
 impl Kernel {
@@ -98,7 +104,6 @@ impl Kernel {
             limits: Cell::new(limits),
             step_fuel: Cell::new(scheduler::DEFAULT_STEP_FUEL),
             fault_policy: Default::default(),
-            is_deterministic: Cell::new(false),
             allocator,
             options: Default::default(),
             api: Default::default(),
@@ -113,12 +118,15 @@ impl Kernel {
             event_names: Default::default(),
             statistics: Default::default(),
             world: Default::default(),
+            snapshots: Default::default(),
+            worlds: Default::default(),
             execution: Execution::new(limits.call_ms)?,
             scratch: Default::default(),
             pending_effects: Default::default(),
             delivery: Default::default(),
             recent: Default::default(),
             is_closed: Cell::new(false),
+            is_frozen: Cell::new(false),
         })
     }
 
@@ -140,6 +148,26 @@ impl Kernel {
     pub fn notify_language(&self, id: LanguageId, work: impl FnOnce(&dyn Language)) {
         let language = self.languages.get(id);
         self.execution.callback_at_any_depth(|| work(&*language));
+    }
+
+    /// Runs a language's work on a whole world, which may take any time. A callback that begins inside it is timed.
+    pub fn untimed_callback<R>(&self, work: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.callback(None, || self.execution.off_the_clock(work))
+    }
+
+    pub fn with_state_of<R>(
+        &self,
+        id: LanguageId,
+        work: impl FnOnce(&dyn LanguageState) -> Result<R>,
+    ) -> Result<R> {
+        let language = self.languages.get(id);
+        self.untimed_callback(|| work(language.state()))
+    }
+
+    /// Sets `is_frozen` until the result is dropped.
+    pub fn freeze(&self) -> impl Sized {
+        self.is_frozen.set(true);
+        scopeguard::guard(&self.is_frozen, |is_frozen| is_frozen.set(false))
     }
 
     /// The instance on whose behalf script code is running.

@@ -5,7 +5,7 @@
 
 use super::Kernel;
 use crate::runtime::api::{EngineObject, Ownership};
-use crate::runtime::base::{Error, Result};
+use crate::runtime::base::{Error, Holder, Result};
 use crate::runtime::layout::{ObjectKind, ObjectType};
 use crate::runtime::values::{ObjectId, Value};
 use foldhash::HashMap;
@@ -31,10 +31,26 @@ struct ObjectTable {
 
 struct ObjectRecord {
     object: Rc<EngineObject>,
+    /// Those of every holder.
     holds: u32,
+    held_by_world: u32,
     /// Whether it is in `ObjectTable::maybe_unheld`.
     is_listed: bool,
     ownership: Ownership,
+}
+
+/// The world's holds when a snapshot was taken. The snapshot holds each of the objects too.
+#[derive(Default)]
+pub(super) struct ObjectsSnapshot(Vec<(ObjectId, u32)>);
+
+impl ObjectRecord {
+    fn drop_holds(&mut self, count: u32, maybe_unheld: &mut Vec<ObjectId>) {
+        self.holds = self.holds.saturating_sub(count);
+        if self.holds == 0 && !self.is_listed {
+            self.is_listed = true;
+            maybe_unheld.push(self.object.id());
+        }
+    }
 }
 
 impl ObjectTable {
@@ -52,7 +68,12 @@ impl Objects {
     /// Takes over the engine's reference. If the same thing is wrapped already, it gives that.
     pub fn add(&self, object: EngineObject, mut ownership: Ownership) -> Value<'static> {
         let table = &mut *self.0.borrow_mut();
-        let at_address = table.by_address.entry(object.address()).or_default();
+        let mut nowhere = SmallVec::new();
+        let at_address = if object.is_withdrawn() {
+            &mut nowhere
+        } else {
+            table.by_address.entry(object.address()).or_default()
+        };
         let same = at_address.iter().find(|id| can_stand_for(&table.records[*id].object, &object));
         if let Some(record) = same.and_then(|id| table.records.get_mut(id)) {
             // The engine may have only lent it before.
@@ -65,9 +86,9 @@ impl Objects {
 
         let (id, value) = (object.id(), object.value());
         at_address.push(id);
-        table
-            .records
-            .insert(id, ObjectRecord { object: Rc::new(object), holds: 0, is_listed: true, ownership });
+        let record =
+            ObjectRecord { object: Rc::new(object), holds: 0, held_by_world: 0, is_listed: true, ownership };
+        table.records.insert(id, record);
         table.maybe_unheld.push(id);
         value
     }
@@ -85,21 +106,56 @@ impl Objects {
         self.0.borrow().records.get(&id).map_or(std::ptr::null_mut(), |record| record.ownership.owner())
     }
 
-    pub fn retain(&self, id: ObjectId) -> Result<Rc<EngineObject>> {
+    pub fn retain(&self, id: ObjectId, holder: Holder) -> Result<Rc<EngineObject>> {
         let mut table = self.0.borrow_mut();
         let record = table.records.get_mut(&id).ok_or_else(|| stale(id))?;
         record.holds += 1;
+        record.held_by_world += u32::from(holder == Holder::World);
         Ok(record.object.clone())
     }
 
     /// This runs no code of the engine.
-    pub fn release(&self, id: ObjectId) {
+    pub fn release(&self, id: ObjectId, holder: Holder) {
         let table = &mut *self.0.borrow_mut();
         let Some(record) = table.records.get_mut(&id) else { return };
-        record.holds = record.holds.saturating_sub(1);
-        if record.holds == 0 && !record.is_listed {
-            record.is_listed = true;
-            table.maybe_unheld.push(id);
+        record.held_by_world = record.held_by_world.saturating_sub(u32::from(holder == Holder::World));
+        record.drop_holds(1, &mut table.maybe_unheld);
+    }
+
+    /// An object that stands for one which is gone, so that scripts get the usual error if they use it.
+    pub(super) fn add_withdrawn(&self, ty: &'static ObjectType) -> Value<'static> {
+        let object = EngineObject::opaque(ty, NonNull::dangling());
+        object.withdraw();
+        self.add(object, Ownership::none())
+    }
+
+    pub(super) fn take_snapshot(&self, snapshot: &mut ObjectsSnapshot) {
+        self.let_go(snapshot);
+        for (id, record) in &mut self.0.borrow_mut().records {
+            if record.held_by_world > 0 {
+                record.holds += 1;
+                snapshot.0.push((*id, record.held_by_world));
+            }
+        }
+    }
+
+    /// Empties a snapshot.
+    pub(super) fn let_go(&self, snapshot: &mut ObjectsSnapshot) {
+        for (id, _) in snapshot.0.drain(..) {
+            self.release(id, Holder::Other);
+        }
+    }
+
+    pub(super) fn restore_snapshot(&self, snapshot: &ObjectsSnapshot) {
+        let table = &mut *self.0.borrow_mut();
+        for record in table.records.values_mut() {
+            let held_by_world = std::mem::take(&mut record.held_by_world);
+            record.drop_holds(held_by_world, &mut table.maybe_unheld);
+        }
+        for (id, held_by_world) in &snapshot.0 {
+            let record = table.records.get_mut(id).expect("the snapshot holds it");
+            record.held_by_world = *held_by_world;
+            record.holds += held_by_world;
         }
     }
 

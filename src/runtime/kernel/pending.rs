@@ -1,14 +1,16 @@
 //! Results that a host function has promised, and that the engine gives later.
 
 use super::{Kernel, objects, references};
-use crate::runtime::api::{Answer, EngineObject, Inbox, Ownership, PendingResult, Promise, PromiseCell};
-use crate::runtime::base::{Error, LanguageId, Result, Status};
+use crate::runtime::api::{
+    Answer, EngineObject, Inbox, Ownership, PendingResult, Promise, PromiseCell, Type,
+};
+use crate::runtime::base::{Error, Holder, LanguageId, Result, Status};
 use crate::runtime::layout::ObjectType;
 use crate::runtime::values::{ObjectId, Value, Values};
 use crate::runtime::world::Awaited;
 use bumpalo::Bump;
 use foldhash::HashMap;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -18,6 +20,8 @@ pub(super) struct PendingResults {
     records: RefCell<HashMap<ObjectId, PendingRecord>>,
     /// Those that have been settled since a language asked to hear of that, oldest first.
     to_announce: RefCell<Vec<(LanguageId, ObjectId)>>,
+    /// Whether a restore may have brought back tasks that wait for results which have been settled.
+    must_wake_again: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -41,7 +45,7 @@ pub fn promise(kernel: &Kernel) -> Result<(Value<'static>, PromiseCell, PendingR
     pending.records.borrow_mut().insert(id, record);
     // The engine holds it until it has settled it, so that a failure is heard of.
     let value = kernel.objects.add(object, Ownership::none());
-    kernel.objects.retain(id)?;
+    kernel.objects.retain(id, Holder::Other)?;
     Ok((value, promise, PendingResult { id, inbox: Arc::downgrade(&pending.inbox) }))
 }
 
@@ -53,6 +57,31 @@ pub fn take_in_answers(kernel: &Kernel) {
     }
 }
 
+/// The world has been restored. What the engine has settled stays so, and the next frame wakes those who wait for it.
+pub(super) fn wake_again(kernel: &Kernel) {
+    kernel.pending.must_wake_again.set(true);
+}
+
+/// The same as [`take_in_answers`], at the start of a frame.
+#[inline]
+pub fn begin_frame(kernel: &Kernel) {
+    if kernel.pending.must_wake_again.take() {
+        wake_waiters_of_settled(kernel);
+    }
+    take_in_answers(kernel);
+}
+
+fn wake_waiters_of_settled(kernel: &Kernel) {
+    if kernel.pending.records.borrow().is_empty() {
+        return;
+    }
+    for awaited in kernel.world.tasks.all_awaited() {
+        if matches!(awaited, Awaited::Result(id) if is_settled(kernel, id)) {
+            kernel.world.tasks.wake_waiters(awaited);
+        }
+    }
+}
+
 fn settle(kernel: &Kernel, id: ObjectId, answer: Result<Answer>) {
     let pending = &kernel.pending;
     let values = answer.and_then(|answer| values_of(kernel, answer));
@@ -61,12 +90,12 @@ fn settle(kernel: &Kernel, id: ObjectId, answer: Result<Answer>) {
 
     // The function may still be running, and be the cause of this look at the inbox. Its result is checked when read.
     if let Ok(values) = &values {
-        references::retain_all(kernel, values.as_slice());
+        references::retain_all(kernel, values.as_slice(), Holder::Other);
     }
     record.outcome = Some(values);
     pending.to_announce.borrow_mut().extend(record.watcher.map(|language| (language, id)));
     kernel.world.tasks.wake_waiters(Awaited::Result(id));
-    kernel.objects.release(id);
+    kernel.objects.release(id, Holder::Other);
 }
 
 fn values_of(kernel: &Kernel, answer: Answer) -> Result<Values> {
@@ -123,11 +152,45 @@ pub fn take_settled(kernel: &Kernel, language: LanguageId) -> Vec<ObjectId> {
     to_announce.extract_if(.., |(watcher, _)| *watcher == language).map(|(_, id)| id).collect()
 }
 
+/// For a saved world: the name of the function that has promised a result, and what reading that would give.
+pub(super) fn peek(kernel: &Kernel, id: ObjectId) -> (String, Option<Result<Values>>) {
+    let records = kernel.pending.records.borrow();
+    let Some((record, promise)) = records.get(&id).and_then(|record| Some((record, record.promise.get()?)))
+    else {
+        return (String::new(), None);
+    };
+    let outcome = record.outcome.as_ref().map(|outcome| {
+        let mut values = Values::default();
+        append(promise, outcome.as_ref().map_err(Error::clone)?.first(), &mut values).map(|()| values)
+    });
+    (promise.function.clone(), outcome)
+}
+
+/// A result of a saved world. The engine knows nothing of it, so nobody holds it, and its failure is no news.
+pub(super) fn add_loaded(kernel: &Kernel) -> Result<Value<'static>> {
+    let (value, _, PendingResult { id, .. }) = promise(kernel)?;
+    kernel.objects.release(id, Holder::Other);
+    kernel.pending.records.borrow_mut().entry(id).and_modify(|record| record.was_read = true);
+    Ok(value)
+}
+
+pub(super) fn settle_loaded(kernel: &Kernel, id: ObjectId, function: &str, outcome: Result<Values>) {
+    let mut records = kernel.pending.records.borrow_mut();
+    let Some(record) = records.get_mut(&id) else { return };
+    let mut result = None;
+    if let Ok(values) = &outcome {
+        references::retain_all(kernel, values.as_slice(), Holder::Other);
+        result = (!values.is_empty()).then(|| Arc::new(Type::Any));
+    }
+    record.promise.get_or_init(|| Promise { function: function.to_owned(), result });
+    record.outcome = Some(outcome);
+}
+
 /// Nobody holds this object any more. It may be of any kind.
 pub(super) fn forget(kernel: &Kernel, id: ObjectId) {
     let Some(record) = kernel.pending.records.borrow_mut().remove(&id) else { return };
     match (record.outcome, record.promise.get()) {
-        (Some(Ok(values)), _) => references::release_all(kernel, values.as_slice()),
+        (Some(Ok(values)), _) => references::release_all(kernel, values.as_slice(), Holder::Other),
         (Some(Err(error)), Some(promise)) if !record.was_read => {
             let function = &promise.function;
             kernel.reports.queue_warning(format!("{function} failed, and no script waited for it: {error}"));

@@ -1,28 +1,28 @@
 //! The functions and objects inside values that the runtime keeps for later, such as the arguments of a message.
 
 use super::Kernel;
-use crate::runtime::base::{Error, Result};
+use crate::runtime::base::{Error, Holder, Result};
 use crate::runtime::values::Value;
 
 // A stale handle or object is an error for whoever comes to use it, so these two pass over it.
 
 #[inline]
-pub(super) fn retain_all(kernel: &Kernel, values: &[Value]) {
+pub(super) fn retain_all(kernel: &Kernel, values: &[Value], holder: Holder) {
     for value in values {
         value.for_each_reference(&mut |reference| match *reference {
-            Value::Function(function) => drop(kernel.world.callables.retain(function)),
-            Value::Object(object) => drop(kernel.objects.retain(object.id)),
+            Value::Function(function) => drop(kernel.world.callables.retain(function, holder)),
+            Value::Object(object) => drop(kernel.objects.retain(object.id, holder)),
             _ => {}
         });
     }
 }
 
 #[inline]
-pub(super) fn release_all(kernel: &Kernel, values: &[Value]) {
+pub(super) fn release_all(kernel: &Kernel, values: &[Value], holder: Holder) {
     for value in values {
         value.for_each_reference(&mut |reference| match *reference {
-            Value::Function(function) => drop(kernel.world.callables.release(function)),
-            Value::Object(object) => kernel.objects.release(object.id),
+            Value::Function(function) => drop(kernel.world.callables.release(function, holder)),
+            Value::Object(object) => kernel.objects.release(object.id, holder),
             _ => {}
         });
     }

@@ -5,7 +5,7 @@
 //! That may take the frame past its budget. So a step that is likely to be long waits for a frame with room for it.
 
 use super::{Kernel, cleanup, lifecycle, tasks};
-use crate::runtime::execution::{SliceLimit, UnsplitStep};
+use crate::runtime::execution::{SliceLimit, UnsplitStep, fuel_for};
 use crate::runtime::language::SliceEnd;
 use crate::runtime::world::{ReadyTask, TaskState};
 use std::time::{Duration, Instant};
@@ -121,9 +121,18 @@ pub fn advance_time(kernel: &Kernel, dt: f32) -> f32 {
 
 /// Runs ready tasks until the budget is used up, or none is ready.
 pub fn run_tasks(kernel: &Kernel, budget: Budget) {
-    if !kernel.world.tasks.may_have_ready() {
+    if !kernel.world.tasks.has_ready() {
         return;
     }
+    let is_deterministic = kernel.execution.control().is_deterministic();
+    let budget = match budget {
+        Budget::Time(time) if is_deterministic => Budget::Fuel(fuel_for(time)),
+        other => other,
+    };
+    // A task that could have been sliced must not run into the time limit.
+    let time_limit = Duration::from_millis(kernel.limits.get().call_ms);
+    let most_step_fuel =
+        if is_deterministic && !time_limit.is_zero() { fuel_for(time_limit / 2) } else { u64::MAX };
     let (total, rules, mut meter) = match budget {
         Budget::Time(time) => {
             (time.as_nanos() as u64, TIME_RULES, Meter::Time { last_reading: Instant::now() })
@@ -138,7 +147,7 @@ pub fn run_tasks(kernel: &Kernel, budget: Budget) {
         let Some(mut task) = kernel.world.tasks.pop_ready() else { break };
         let share = (total / (task.rivals as u64 + 1)).clamp(rules.shortest, rules.longest);
         let length = share.min(left);
-        let step_fuel = if task.is_in_long_step { 0 } else { kernel.step_fuel.get() };
+        let step_fuel = if task.is_in_long_step { 0 } else { kernel.step_fuel.get().min(most_step_fuel) };
         let is_frame_too_full = step_fuel > 0 && kernel.world.tasks.expected_unsplit_length(task.id) > left;
         if is_frame_too_full && left < total {
             kernel.world.tasks.put_back(task.id);

@@ -1,9 +1,10 @@
 //! A task's wait for an event, for another task, or for a pending result.
 
 use super::{Kernel, events, pending, references};
-use crate::runtime::base::{Error, Result, TaskId};
+use crate::runtime::base::{Error, Holder, Result, TaskId};
 use crate::runtime::values::{ObjectId, Value, Values};
 use crate::runtime::world::{Awaited, TaskState};
+use std::rc::Rc;
 
 /// What a script may wait for.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +58,7 @@ pub fn end(kernel: &Kernel, what: WaitFor, out: &mut Values) -> Result<()> {
             if let Some(args) = kernel.world.tasks.take_kept(current_task(kernel)?) {
                 out.extend(args.as_slice());
                 lend_functions_in(kernel, &args);
-                references::release_all(kernel, args.as_slice());
+                references::release_all(kernel, args.as_slice(), Holder::World);
             }
         }
         WaitFor::Task(other) => out.push(Value::Bool(kernel.world.tasks.state(other)? == TaskState::Done)),
@@ -87,15 +88,15 @@ pub fn use_unscaled_time(kernel: &Kernel) -> Result<()> {
     Ok(())
 }
 
-/// Wakes the tasks that wait for an event, each with a copy of its arguments.
+/// Wakes the tasks that wait for an event, which share a copy of its arguments.
 #[inline]
 pub(super) fn wake_with(kernel: &Kernel, awaited: Awaited, args: &[Value]) {
+    let mut copy = None;
     for task in kernel.world.tasks.wake_waiters(awaited) {
-        let mut copy = Values::default();
-        copy.extend(args);
-        references::retain_all(kernel, args);
+        let copy = copy.get_or_insert_with(|| Rc::new(Values::of(args))).clone();
+        references::retain_all(kernel, args, Holder::World);
         if let Some(untaken) = kernel.world.tasks.keep_for(task, copy) {
-            references::release_all(kernel, untaken.as_slice());
+            references::release_all(kernel, untaken.as_slice(), Holder::World);
         }
     }
 }
@@ -104,6 +105,6 @@ pub(super) fn wake_with(kernel: &Kernel, awaited: Awaited, args: &[Value]) {
 pub(super) fn after_task(kernel: &Kernel, task: TaskId) {
     kernel.world.tasks.wake_waiters(Awaited::Task(task));
     if let Some(untaken) = kernel.world.tasks.take_kept(task) {
-        references::release_all(kernel, untaken.as_slice());
+        references::release_all(kernel, untaken.as_slice(), Holder::World);
     }
 }

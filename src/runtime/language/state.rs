@@ -1,7 +1,8 @@
 //! What a language does for snapshots and saved worlds.
 //!
 //! Each method is called between frames, as a callback of no instance that has no time limit. No script is running, and
-//! the language has been told of all that has ended.
+//! the language has been told of all that has ended. Script code that a load runs goes through `Services::callback`, which
+//! gives it a time limit.
 
 use crate::runtime::base::{Callable, Entity, LanguageToken, Result, ScriptId, Slot};
 use crate::runtime::graph::Item;

@@ -226,6 +226,12 @@ impl Scripts {
         }
     }
 
+    /// The loaded script of one language that has this full name.
+    pub fn loaded_named(&self, language: LanguageId, name: &str) -> Option<ScriptId> {
+        let table = self.0.borrow();
+        table.namesakes(language, name).find(|id| table.record(*id).presence == Presence::Loaded)
+    }
+
     /// The scripts that a file of this name would bring back, if it were loaded.
     pub fn absent_namesakes(&self, language: LanguageId, name: &str) -> Vec<ScriptId> {
         let table = self.0.borrow();

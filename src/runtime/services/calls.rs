@@ -82,11 +82,11 @@ impl Services {
     }
 
     pub fn retain_function(&self, function: Callable) -> Result<()> {
-        self.kernel.world.callables.retain(function)
+        self.kernel.world.callables.retain(function, self.holder)
     }
 
     /// This runs no code of a script or a language, so a finalizer may call it.
     pub fn release_function(&self, function: Callable) -> Result<()> {
-        self.kernel.world.callables.release(function)
+        self.kernel.world.callables.release(function, self.holder)
     }
 }

@@ -66,6 +66,11 @@ impl Services {
         events::end_lost_listeners(&self.kernel, self.instance_at(slot), function);
     }
 
+    /// For `WorldLoad::finish`: the saved world had not run this module, so the listeners of its top-level code end.
+    pub fn end_listeners_of_module(&self, file: SourceId) {
+        events::end_listeners_of_file(&self.kernel, file);
+    }
+
     /// Calls the listeners now, in every language and in the engine. Their faults are their own.
     pub fn emit(&self, event: &str, args: &[Value]) -> Result<()> {
         events::emit(&self.kernel, event, args).map_err(Error::for_script)

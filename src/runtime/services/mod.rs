@@ -17,7 +17,7 @@ mod tasks;
 pub use events::Subscriber;
 
 use crate::runtime::api::Api;
-use crate::runtime::base::{EngineAllocator, Error, LanguageId, Limits};
+use crate::runtime::base::{EngineAllocator, Error, Holder, LanguageId, Limits, SnapshotMethod};
 use crate::runtime::kernel::{Kernel, LogLevel};
 use crate::runtime::values::Scratch;
 use std::any::Any;
@@ -29,11 +29,17 @@ use std::sync::Arc;
 pub struct Services {
     kernel: Rc<Kernel>,
     language: LanguageId,
+    /// What the language counts as when it holds a function or an object.
+    holder: Holder,
 }
 
 impl Services {
     pub(in crate::runtime) fn new(kernel: Rc<Kernel>, language: LanguageId) -> Self {
-        Self { kernel, language }
+        let holder = match kernel.files.types.info(language).snapshots {
+            SnapshotMethod::CopyHeap => Holder::World,
+            SnapshotMethod::KeepObjects => Holder::Other,
+        };
+        Self { kernel, language, holder }
     }
 
     /// The language that this handle was made for.
@@ -49,7 +55,7 @@ impl Services {
     /// Whether the same scripts and calls must give the same results in every run. It is fixed before any language starts.
     #[inline]
     pub fn is_deterministic(&self) -> bool {
-        self.kernel.is_deterministic.get()
+        self.kernel.execution.control().is_deterministic()
     }
 
     /// A copy of the language's own options.

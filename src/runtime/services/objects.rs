@@ -11,13 +11,13 @@ impl Services {
     /// Takes hold of an object that has come in a value. Each call is answered by one [`Self::release_object`], and
     /// until then the record stays at its address even if the `Rc` is dropped.
     pub fn retain_object(&self, id: ObjectId) -> Result<Rc<EngineObject>> {
-        self.kernel.objects.retain(id).map_err(Error::for_script)
+        self.kernel.objects.retain(id, self.holder).map_err(Error::for_script)
     }
 
     /// This runs no code of a script, a language or the engine, so a collector may call it. The engine gets the object
     /// back at the end of the frame, unless something has taken hold of it again.
     pub fn release_object(&self, id: ObjectId) {
-        self.kernel.objects.release(id);
+        self.kernel.objects.release(id, self.holder);
     }
 
     /// `None` until the engine has settled a pending result that the language holds. Then it appends the result if the

@@ -26,6 +26,12 @@ impl Values {
         values
     }
 
+    pub fn of(values: &[Value]) -> Self {
+        let mut copy = Self::default();
+        copy.extend(values);
+        copy
+    }
+
     /// Appends a deep copy.
     #[inline(always)]
     pub fn push(&mut self, value: Value) {
@@ -112,9 +118,12 @@ impl Values {
 
 impl Clone for Values {
     fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.extend(self.as_slice());
-        copy
+        Self::of(self.as_slice())
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.clear();
+        self.extend(source.as_slice());
     }
 }
 

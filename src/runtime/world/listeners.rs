@@ -1,5 +1,7 @@
 //! Who listens to each event.
 
+use super::clone_by_fields;
+use super::groups::Groups;
 use crate::runtime::base::{Callable, EventId, InstanceId, LanguageId, LanguageToken, SourceId};
 use crate::runtime::registry::Symbol;
 use foldhash::HashMap;
@@ -39,14 +41,14 @@ pub struct Listener {
 /// Listeners are numbered in the order in which they subscribe.
 type Serial = u64;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Entry {
     serial: Serial,
     /// `None` once it has ended.
     listener: Option<Listener>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct EventListeners {
     /// By serial.
     entries: Vec<Entry>,
@@ -54,6 +56,8 @@ struct EventListeners {
     /// How many emits are going through the entries, which must keep their positions meanwhile.
     emits: u32,
 }
+
+clone_by_fields!(EventListeners { entries, gaps, emits });
 
 /// What only a reload needs to know of a listener.
 #[derive(Clone)]
@@ -64,14 +68,14 @@ struct Origin {
     reload: u64,
 }
 
-#[derive(Clone, Default)]
-pub struct Listeners(RefCell<ListenerTable>);
+#[derive(Default)]
+pub struct Listeners(pub(super) RefCell<ListenerTable>);
 
-#[derive(Clone, Default)]
-struct ListenerTable {
+#[derive(Default)]
+pub(super) struct ListenerTable {
     /// By `EventId`.
     by_event: Vec<EventListeners>,
-    by_owner: BTreeSet<(ListenerOwner, EventId, Serial)>,
+    by_owner: Groups<ListenerOwner, (EventId, Serial)>,
     by_target: HashMap<(ListenerOwner, EventId, ListenerTarget), Serial>,
     origins: HashMap<Serial, Origin>,
     next_serial: Serial,
@@ -81,6 +85,17 @@ struct ListenerTable {
     /// The listeners that are new in the current reload.
     added_in_reload: Vec<(ListenerOwner, EventId, Serial)>,
 }
+
+clone_by_fields!(ListenerTable {
+    by_event,
+    by_owner,
+    by_target,
+    origins,
+    next_serial,
+    reloads,
+    reload_depth,
+    added_in_reload,
+});
 
 impl EventListeners {
     fn entry_mut(&mut self, serial: Serial) -> Option<&mut Entry> {
@@ -106,8 +121,7 @@ impl ListenerTable {
     }
 
     fn owned_by(&self, owner: ListenerOwner) -> impl Iterator<Item = (EventId, Serial)> {
-        let range = (owner, EventId(0), 0)..=(owner, EventId(u32::MAX), Serial::MAX);
-        self.by_owner.range(range).map(|(_, event, serial)| (*event, *serial))
+        self.by_owner.members(owner)
     }
 
     fn remove(&mut self, event: EventId, serial: Serial) -> Option<Listener> {
@@ -116,7 +130,7 @@ impl ListenerTable {
         of_event.gaps += 1;
         of_event.compact();
 
-        self.by_owner.remove(&(listener.owner, event, serial));
+        self.by_owner.remove(listener.owner, (event, serial));
         self.by_target.remove(&(listener.owner, event, listener.target));
         self.origins.remove(&serial);
         Some(listener)
@@ -146,7 +160,7 @@ impl Listeners {
         let serial = table.next_serial;
         table.next_serial += 1;
         table.of_event(event).entries.push(Entry { serial, listener: Some(listener) });
-        table.by_owner.insert((listener.owner, event, serial));
+        table.by_owner.insert(listener.owner, (event, serial));
         table.by_target.insert(key, serial);
         table.origins.insert(serial, origin);
         if table.reload_depth > 0 {
@@ -177,7 +191,24 @@ impl Listeners {
     }
 
     pub fn count(&self) -> usize {
-        self.0.borrow().by_owner.len()
+        self.0.borrow().origins.len()
+    }
+
+    /// Each with its event and its name. Those of one event are together, oldest first.
+    pub fn all(&self) -> Vec<(EventId, Listener, Rc<str>)> {
+        let table = self.0.borrow();
+        let mut all = Vec::new();
+        for (event, of_event) in (0..).map(EventId).zip(&table.by_event) {
+            for Entry { serial, listener } in &of_event.entries {
+                all.extend(listener.map(|listener| (event, listener, table.origins[serial].name.clone())));
+            }
+        }
+        all
+    }
+
+    /// Ends them all. The caller has them from [`Self::all`].
+    pub fn clear(&self) {
+        self.0.take();
     }
 
     /// Runs `emit` with the number of positions that the event has now. They stay the same until it returns.

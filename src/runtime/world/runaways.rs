@@ -7,7 +7,8 @@
 use crate::runtime::base::{Entity, Error, ScriptId, Status};
 use crate::runtime::registry::Symbol;
 use foldhash::HashMap;
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
+use std::rc::Rc;
 
 /// How many runaways of one script may be excused as no sign of a crowd.
 const MOST_EXCUSED: u32 = 8;
@@ -25,23 +26,23 @@ pub enum EntryPoint {
     Function,
 }
 
-#[derive(Clone, Default)]
-pub struct Runaways(RefCell<HashMap<ScriptId, RunawayRecord>>);
+#[derive(Default)]
+pub struct Runaways(pub(super) RefCell<Rc<HashMap<ScriptId, RunawayRecord>>>);
 
 #[derive(Clone, Default)]
-struct RunawayRecord {
+pub struct RunawayRecord {
     /// The entity on which the script first ran away.
-    first_entity: Option<Entity>,
-    excused: u32,
+    pub first_entity: Option<Entity>,
+    pub excused: u32,
     /// The runaway that the error handler last heard of.
-    reported: Option<Error>,
-    bars: Vec<Bar>,
+    pub reported: Option<Error>,
+    pub bars: Vec<Bar>,
 }
 
 #[derive(Clone)]
-struct Bar {
-    entry_point: EntryPoint,
-    cause: Error,
+pub struct Bar {
+    pub entry_point: EntryPoint,
+    pub cause: Error,
 }
 
 /// What to do about a runaway that has disabled an instance.
@@ -53,6 +54,18 @@ pub struct Assessment {
 }
 
 impl Runaways {
+    fn edit(&self) -> RefMut<'_, HashMap<ScriptId, RunawayRecord>> {
+        RefMut::map(self.0.borrow_mut(), Rc::make_mut)
+    }
+
+    pub fn all(&self) -> Rc<HashMap<ScriptId, RunawayRecord>> {
+        self.0.borrow().clone()
+    }
+
+    pub fn replace_all(&self, records: HashMap<ScriptId, RunawayRecord>) {
+        self.0.replace(records.into());
+    }
+
     /// Whether the script has run away at all.
     #[inline]
     pub fn is_suspect(&self, script: ScriptId) -> bool {
@@ -89,7 +102,7 @@ impl Runaways {
         was_last_running: bool,
         attached: usize,
     ) -> Assessment {
-        let mut records = self.0.borrow_mut();
+        let mut records = self.edit();
         let record = records.entry(script).or_default();
         let earlier = record.reported.as_ref().filter(|earlier| earlier.entity != error.entity);
 
@@ -110,7 +123,7 @@ impl Runaways {
 
     /// Counts a runaway on an entity, and returns whether it calls for a bar.
     pub fn count(&self, script: ScriptId, entry_point: EntryPoint, entity: Entity) -> bool {
-        let mut records = self.0.borrow_mut();
+        let mut records = self.edit();
         let record = records.entry(script).or_default();
         let first_entity = *record.first_entity.get_or_insert(entity);
         let may_be_its_data = entity == first_entity && record.bars.is_empty();
@@ -120,17 +133,17 @@ impl Runaways {
     }
 
     pub fn add_bar(&self, script: ScriptId, entry_point: EntryPoint, cause: Error) {
-        self.0.borrow_mut().entry(script).or_default().bars.push(Bar { entry_point, cause });
+        self.edit().entry(script).or_default().bars.push(Bar { entry_point, cause });
     }
 
     /// The script has new code.
     pub fn forget_script(&self, script: ScriptId) {
-        self.0.borrow_mut().remove(&script);
+        self.edit().remove(&script);
     }
 
     /// A limit has changed, so what failed may now fit. A stopped script still waits for its reload.
     pub fn forget_all_but_stopped(&self) {
-        let mut records = self.0.borrow_mut();
+        let mut records = self.edit();
         for record in records.values_mut() {
             record.bars.retain(|bar| bar.entry_point == EntryPoint::Callback);
         }

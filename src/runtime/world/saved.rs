@@ -4,14 +4,27 @@
 use crate::runtime::base::{Entity, InstanceId};
 use crate::runtime::saves::{SavedFields, SavedScript};
 use foldhash::{HashMap, HashSet};
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// The saved scripts that could not be attached, by entity.
-#[derive(Clone, Default)]
-pub struct UnrestoredScripts(RefCell<BTreeMap<Entity, Vec<SavedScript>>>);
+#[derive(Default)]
+pub struct UnrestoredScripts(pub(super) RefCell<Rc<BTreeMap<Entity, Vec<SavedScript>>>>);
 
 impl UnrestoredScripts {
+    fn edit(&self) -> RefMut<'_, BTreeMap<Entity, Vec<SavedScript>>> {
+        RefMut::map(self.0.borrow_mut(), Rc::make_mut)
+    }
+
+    pub fn all(&self) -> BTreeMap<Entity, Vec<SavedScript>> {
+        BTreeMap::clone(&self.0.borrow())
+    }
+
+    pub fn replace_all(&self, by_entity: BTreeMap<Entity, Vec<SavedScript>>) {
+        self.0.replace(by_entity.into());
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()
     }
@@ -30,12 +43,13 @@ impl UnrestoredScripts {
     }
 
     pub fn add(&self, entity: Entity, script: SavedScript) {
-        self.0.borrow_mut().entry(entity).or_default().push(script);
+        self.edit().entry(entity).or_default().push(script);
     }
 
     /// Takes out the entity's first script whose name is wanted.
     pub fn take(&self, entity: Entity, is_wanted: impl Fn(&str) -> bool) -> Option<SavedScript> {
-        let mut by_entity = self.0.borrow_mut();
+        self.0.borrow().get(&entity)?;
+        let mut by_entity = self.edit();
         let scripts = by_entity.get_mut(&entity)?;
         let script = scripts.remove(scripts.iter().position(|script| is_wanted(&script.name))?);
         if scripts.is_empty() {
@@ -45,7 +59,9 @@ impl UnrestoredScripts {
     }
 
     pub fn forget(&self, entity: Entity) {
-        self.0.borrow_mut().remove(&entity);
+        if self.0.borrow().contains_key(&entity) {
+            self.edit().remove(&entity);
+        }
     }
 }
 
@@ -61,11 +77,11 @@ pub struct KeptGroup {
 }
 
 /// Every instance's kept fields.
-#[derive(Clone, Default)]
-pub struct KeptFields(RefCell<KeptTable>);
+#[derive(Default)]
+pub struct KeptFields(pub(super) RefCell<Rc<KeptTable>>);
 
 #[derive(Clone, Default)]
-struct KeptTable {
+pub(super) struct KeptTable {
     groups: HashMap<InstanceId, Vec<KeptGroup>>,
     /// Who waits for each entity.
     waiting: HashMap<Entity, HashSet<InstanceId>>,
@@ -76,6 +92,19 @@ struct KeptTable {
 }
 
 impl KeptFields {
+    /// Snapshots share the table, so what is done in each frame or for each instance first looks whether it need edit.
+    fn edit(&self) -> RefMut<'_, KeptTable> {
+        RefMut::map(self.0.borrow_mut(), Rc::make_mut)
+    }
+
+    pub fn clear(&self) {
+        self.0.take();
+    }
+
+    pub fn of(&self, instance: InstanceId) -> Vec<KeptGroup> {
+        self.0.borrow().groups.get(&instance).cloned().unwrap_or_default()
+    }
+
     pub fn may_become_outdated(&self, instance: InstanceId) -> bool {
         let table = self.0.borrow();
         table
@@ -89,7 +118,10 @@ impl KeptFields {
     }
 
     pub fn take(&self, instance: InstanceId) -> Vec<KeptGroup> {
-        let table = &mut *self.0.borrow_mut();
+        if !self.0.borrow().groups.contains_key(&instance) {
+            return Vec::new();
+        }
+        let table = &mut *self.edit();
         let groups = table.groups.remove(&instance).unwrap_or_default();
         for entity in groups.iter().flat_map(|group| &group.awaited) {
             let Some(waiting) = table.waiting.get_mut(entity) else { continue };
@@ -102,7 +134,7 @@ impl KeptFields {
     }
 
     pub fn add(&self, instance: InstanceId, group: KeptGroup) {
-        let table = &mut *self.0.borrow_mut();
+        let table = &mut *self.edit();
         for entity in &group.awaited {
             table.waiting.entry(*entity).or_default().insert(instance);
         }
@@ -112,9 +144,9 @@ impl KeptFields {
     /// The entity has got a script, so the instances that wait for it are due to be tried again.
     #[inline]
     pub fn note_attach(&self, entity: Entity) {
-        let table = &mut *self.0.borrow_mut();
-        if let Some(waiting) = table.waiting.get(&entity) {
-            table.due.extend(waiting);
+        if self.0.borrow().waiting.contains_key(&entity) {
+            let table = &mut *self.edit();
+            table.due.extend(&table.waiting[&entity]);
         }
     }
 
@@ -124,15 +156,18 @@ impl KeptFields {
     }
 
     pub fn note_newly_waiting(&self, instance: InstanceId) {
-        self.0.borrow_mut().newly_waiting.push(instance);
+        self.edit().newly_waiting.push(instance);
     }
 
     #[inline]
     pub fn take_newly_waiting(&self) -> Vec<InstanceId> {
-        std::mem::take(&mut self.0.borrow_mut().newly_waiting)
+        if self.0.borrow().newly_waiting.is_empty() {
+            return Vec::new();
+        }
+        std::mem::take(&mut self.edit().newly_waiting)
     }
 
     pub fn take_due(&self) -> Vec<InstanceId> {
-        self.0.borrow_mut().due.drain().collect()
+        self.edit().due.drain().collect()
     }
 }

@@ -22,10 +22,14 @@ pub struct SpawnAccount {
     pub heap_bytes: usize,
 }
 
-#[derive(Clone, Default)]
-pub struct Spawns(RefCell<HashMap<Option<ScriptId>, SpawnAccount>>);
+#[derive(Default)]
+pub struct Spawns(pub(super) RefCell<HashMap<Option<ScriptId>, SpawnAccount>>);
 
 impl Spawns {
+    pub fn clear(&self) {
+        self.0.take();
+    }
+
     pub fn account_of(&self, spawner: Option<ScriptId>) -> SpawnAccount {
         self.0.borrow().get(&spawner).copied().unwrap_or_default()
     }

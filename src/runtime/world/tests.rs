@@ -66,20 +66,18 @@ fn a_copy_is_whole_and_shares_nothing() {
     let world = World::default();
     let instance = attach(&world, 1);
     let task = world.tasks.add(ScheduledTask::new(LANGUAGE, 7, "Run".into(), MEDIUM_PRIORITY));
-    let target = CallTarget { language: LANGUAGE, token: 8, script: Some(SCRIPT), owner: Some(instance) };
-    let function = world.callables.add_named("S.Run", target);
     let args = [Value::Int(9)];
     let message =
         Message { sender: Author::Engine, to: 1, method: MethodName::Text("Hit"), args: &args, weight: 1 };
     world.messages.push(message, ROOM);
     world.clock.set(Clock { game: 2.5, ..Clock::default() });
 
-    let copy = world.clone();
+    let copy = World::default();
+    copy.copy_from(&world);
     let next_number = world.random.borrow_mut().u64(..);
     world.instances.set_disabled(instance, true);
     destroy(&world, instance);
     world.tasks.end(task, TaskState::Failed);
-    world.callables.release(function).unwrap();
     world.messages.take(MessageQueue::default());
     world.clock.set(Clock::default());
 
@@ -87,8 +85,28 @@ fn a_copy_is_whole_and_shares_nothing() {
     assert_eq!(copy.instances.roster_of(SCRIPT).unwrap().entries[0].get(), instance.slot);
     assert_eq!(copy.tasks.state(task), Ok(TaskState::Ready));
     assert_eq!(copy.tasks.pop_ready().map(|next| next.id), Some(task));
-    assert_eq!(copy.callables.target(function).unwrap().map(|target| target.token), Some(8));
     assert_eq!(copy.messages.take(MessageQueue::default()).iter().next().unwrap().args, args);
     assert_eq!(copy.clock.get().game, 2.5);
     assert_eq!(copy.random.borrow_mut().u64(..), next_number);
+}
+
+#[test]
+fn groups_have_the_members_that_a_list_of_pairs_has() {
+    let mut groups = groups::Groups::<u8, u8>::default();
+    let mut pairs = Vec::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..5000 {
+        let (key, member) = (random.u8(..3), random.u8(..5));
+        if random.bool() {
+            groups.remove(key, member);
+            pairs.retain(|pair| *pair != (key, member));
+        } else if !pairs.contains(&(key, member)) {
+            groups.insert(key, member);
+            pairs.push((key, member));
+        }
+
+        let newest_first = pairs.iter().rev().filter(|(other, _)| *other == key).map(|(_, member)| *member);
+        assert_eq!(Vec::from_iter(groups.members(key)), Vec::from_iter(newest_first));
+        assert_eq!(groups.is_empty(), pairs.is_empty());
+    }
 }

@@ -72,6 +72,14 @@ impl<'a> WorldReader<'a> {
         self.value_at_depth(item, arena, 0)
     }
 
+    /// What `WorldWriter::values` gave.
+    pub fn values<'b>(&self, item: Item, arena: &'b Bump) -> Result<&'b [Value<'b>]> {
+        match self.value(item, arena)? {
+            Value::List(values) => Ok(values.get()),
+            _ => Err(damaged("a list is missing")),
+        }
+    }
+
     fn value_at_depth<'b>(&self, item: Item, arena: &'b Bump, depth: usize) -> Result<Value<'b>> {
         let node = match item {
             Item::Node(id) => self.graph.node(id),
@@ -118,7 +126,8 @@ impl<'a> WorldReader<'a> {
         StructValue::from_entries(ty, fields, arena).map(Value::Struct).map_err(Error::script)
     }
 
-    fn take_room(&self, bytes: usize) -> Result<()> {
+    /// Counts a copy of something that many nodes may share.
+    pub fn take_room(&self, bytes: usize) -> Result<()> {
         let left = self.room.get().checked_sub(bytes);
         self.room.set(left.ok_or_else(|| damaged("its values are larger than the memory limit"))?);
         Ok(())

@@ -33,7 +33,7 @@ impl WorldWriter {
     pub fn value(&mut self, value: Value) -> Item {
         match value {
             Value::String(text) => self.text(text.as_str()),
-            Value::Function(function) => self.reference(Reference::Function(function)),
+            Value::Function(function) => self.function(function),
             Value::Object(object) => self.object(object.id),
             Value::Struct(value) => self.structure(value),
             Value::List(values) => self.values(&values),
@@ -49,6 +49,10 @@ impl WorldWriter {
     pub fn values(&mut self, values: &[Value]) -> Item {
         let items: Vec<_> = values.iter().map(|value| self.value(*value)).collect();
         self.list(kinds::LIST, &items)
+    }
+
+    pub fn function(&mut self, function: Callable) -> Item {
+        self.reference(Reference::Function(function))
     }
 
     /// An object, a buffer or a pending result of the engine's.
@@ -69,8 +73,7 @@ impl WorldWriter {
     /// Stands for what cannot be captured, described so as to follow "it is": `an open file`. The runtime warns of it,
     /// with the instance and the field that lead to it. It is read back as nil.
     pub fn lost(&mut self, what: &str) -> Item {
-        self.has_losses = true;
-        let what = self.text(what);
+        let what = self.note_loss(what);
         self.record(kinds::LOST, &[("$what", what)])
     }
 
@@ -107,6 +110,12 @@ impl WorldWriter {
 
     pub(in crate::runtime) fn next_unfilled(&mut self) -> Option<(Reference, NodeId)> {
         self.unfilled.pop()
+    }
+
+    /// The value for the `$what` of a node that stands for a loss.
+    pub(in crate::runtime) fn note_loss(&mut self, what: &str) -> Item {
+        self.has_losses = true;
+        self.text(what)
     }
 
     pub(in crate::runtime) fn has_losses(&self) -> bool {

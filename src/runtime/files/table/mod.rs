@@ -93,6 +93,11 @@ impl FileTable {
         self.files.borrow()[id.index()].running.is_some()
     }
 
+    /// The version of each file that is in use.
+    pub fn running_sources(&self) -> Vec<Arc<Source>> {
+        self.files.borrow().iter().filter_map(|file| file.running.clone()).collect()
+    }
+
     pub fn set_unloaded(&self, id: SourceId, is_unloaded: bool) {
         self.files.borrow_mut()[id.index()].is_unloaded = is_unloaded;
         if is_unloaded {

@@ -12,7 +12,9 @@ pub use names::{declare, find, note_declared};
 
 use super::dispatch::{self, Callee, Gathered};
 use super::{Kernel, faults, functions, lifecycle, waits};
-use crate::runtime::base::{Callable, Error, EventId, InstanceId, LanguageId, LanguageToken, Result, Status};
+use crate::runtime::base::{
+    Callable, Error, EventId, Holder, InstanceId, LanguageId, LanguageToken, Result, SourceId, Status,
+};
 use crate::runtime::language::ExtraArguments;
 use crate::runtime::values::Value;
 use crate::runtime::world::{Awaited, LifeStage, Listener, ListenerOwner, ListenerTarget, Readiness};
@@ -36,27 +38,37 @@ pub fn subscribe(
         kernel.recent.record_refusal(kernel.current_author());
         return Err(Error::script(format!("too many listeners: the limit is {MOST_LISTENERS}")));
     }
-    let token = match (owner, target) {
+    let precedes_creation = match (owner, target) {
         // It would never hear anything, and nothing would end it.
         (ListenerOwner::Instance(instance), _) if !kernel.world.instances.is_attached(instance) => {
             return Ok(());
         }
-        (ListenerOwner::Instance(instance), ListenerTarget::Function(function)) => {
-            let is_own_language = kernel.world.instances.info(instance).language == language;
-            kernel.world.callables.token_of_own(function, language, instance).filter(|_| is_own_language)
+        (ListenerOwner::Instance(instance), _) => {
+            kernel.world.instances.with(instance, |record| record.stage == LifeStage::Attached)
         }
-        (ListenerOwner::Instance(_), ListenerTarget::Method(_)) | (_, ListenerTarget::Function(_)) => None,
+        (_, ListenerTarget::Function(_)) => false,
         (_, ListenerTarget::Method(_)) => {
             return Err(Error::script("only an instance can listen with a method"));
         }
     };
+    add_listener(kernel, event, Listener { owner, target, language, token: None, precedes_creation }, name)
+}
 
-    if let ListenerTarget::Function(function) = target {
-        kernel.world.callables.retain(function)?;
+/// Retains the listener's function, and finds its token.
+pub(super) fn add_listener(
+    kernel: &Kernel,
+    event: EventId,
+    mut listener: Listener,
+    name: &str,
+) -> Result<()> {
+    if let ListenerTarget::Function(function) = listener.target {
+        kernel.world.callables.retain(function, Holder::World)?;
+        if let ListenerOwner::Instance(instance) = listener.owner
+            && kernel.world.instances.info(instance).language == listener.language
+        {
+            listener.token = kernel.world.callables.token_of_own(function, listener.language, instance);
+        }
     }
-    let precedes_creation = matches!(owner, ListenerOwner::Instance(instance)
-        if kernel.world.instances.with(instance, |record| record.stage == LifeStage::Attached));
-    let listener = Listener { owner, target, language, token, precedes_creation };
     if !kernel.world.listeners.add(event, listener, name) {
         release(kernel, [listener]);
     }
@@ -83,6 +95,10 @@ pub fn unsubscribe(
 
 pub fn end_listeners_of(kernel: &Kernel, instance: InstanceId) {
     release(kernel, kernel.world.listeners.remove_where(ListenerOwner::Instance(instance), |_, _| true));
+}
+
+pub fn end_listeners_of_file(kernel: &Kernel, file: SourceId) {
+    release(kernel, kernel.world.listeners.remove_where(ListenerOwner::File(file), |_, _| true));
 }
 
 /// The instance is about to get `OnCreate` again, which will subscribe as it did before.
@@ -122,7 +138,7 @@ pub fn release(kernel: &Kernel, ended: impl IntoIterator<Item = Listener>) {
         kernel.execution.interrupt_lists();
         if let ListenerTarget::Function(function) = listener.target {
             // It fails only once the runtime is being freed.
-            let _ = kernel.world.callables.release(function);
+            let _ = kernel.world.callables.release(function, Holder::World);
         }
     }
 }

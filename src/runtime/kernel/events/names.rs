@@ -62,6 +62,17 @@ impl EventNames {
         self.0.borrow().records[event.index()].signature.clone()
     }
 
+    /// What would declare each event again, sorted.
+    pub fn declarations(&self) -> Vec<String> {
+        let declaration = |record: &EventRecord| match &record.signature {
+            Some(signature) => signature.to_string(),
+            None => record.name.to_string(),
+        };
+        let mut declarations: Vec<_> = self.0.borrow().records.iter().map(declaration).collect();
+        declarations.sort();
+        declarations
+    }
+
     pub fn name(&self, event: EventId) -> Rc<str> {
         self.0.borrow().records[event.index()].name.clone()
     }

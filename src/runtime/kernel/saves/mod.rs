@@ -24,9 +24,7 @@ fn saved_scripts(kernel: &Kernel, entity: Entity) -> Result<Vec<SavedScript>> {
     for instance in kernel.world.instances.on_entity(entity) {
         // An earlier field's getter, or a handler, may have had the engine detach it.
         if kernel.world.instances.on_entity(entity).contains(&instance) {
-            let name = saved_name(kernel, instance);
-            let is_enabled = kernel.world.instances.is_switched_on(instance);
-            saved.push(SavedScript { name, is_enabled, fields: fields::save(kernel, instance)? });
+            saved.push(saved_script(kernel, instance)?);
         }
     }
     for script in kernel.world.unrestored.of(entity) {
@@ -36,6 +34,12 @@ fn saved_scripts(kernel: &Kernel, entity: Entity) -> Result<Vec<SavedScript>> {
         }
     }
     Ok(saved)
+}
+
+pub(super) fn saved_script(kernel: &Kernel, instance: InstanceId) -> Result<SavedScript> {
+    let name = saved_name(kernel, instance);
+    let is_enabled = kernel.world.instances.is_switched_on(instance);
+    Ok(SavedScript { name, is_enabled, fields: fields::save(kernel, instance)? })
 }
 
 pub fn restore_entity(kernel: &Kernel, entity: Entity, bytes: &[u8]) -> Result<()> {

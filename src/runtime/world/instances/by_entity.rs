@@ -6,17 +6,20 @@
 
 use super::{InstanceRecord, InstanceTable};
 use crate::runtime::base::{Entity, InstanceId, Slot};
+use crate::runtime::world::clone_by_fields;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::cell::Cell;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct ByEntity {
     /// In attach order.
     all: HashMap<Entity, SmallVec<[InstanceId; 2]>>,
     /// Only guesses, which each use checks against the record. Its length is 0 or a power of two.
     likely_slots: Vec<Cell<Slot>>,
 }
+
+clone_by_fields!(ByEntity { all, likely_slots });
 
 impl ByEntity {
     #[inline(always)]

@@ -5,11 +5,13 @@
 //! slot is recycled when the engine's outermost call ends, so until then any id that was handed out can be looked up.
 
 mod by_entity;
+mod copies;
 mod order;
 mod roster;
 
 pub use roster::SKIP;
 
+use super::clone_by_fields;
 use super::spawns::SpawnCharge;
 use crate::runtime::base::{Entity, InstanceId, LanguageId, ScriptId, Slot, TaskId};
 use by_entity::ByEntity;
@@ -60,7 +62,7 @@ enum Placement {
     Enrolled(u32),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct InstanceRecord {
     generation: u32,
     info: InstanceInfo,
@@ -84,22 +86,21 @@ pub struct InstanceRecord {
     pub was_attached_late: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct ScriptInstances {
     roster: Roster,
     /// How many are attached, newcomers included.
     count: usize,
     /// How many scripts had been attached before this one first was.
     first_attached: Option<u32>,
-    own_order: i32,
-    /// It takes the place of the script's own.
-    engines_order: Option<i32>,
 }
 
-#[derive(Clone, Default)]
+clone_by_fields!(ScriptInstances { roster, count, first_attached });
+
+#[derive(Default)]
 pub struct Instances(RefCell<InstanceTable>);
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct InstanceTable {
     /// By slot.
     records: Vec<InstanceRecord>,
@@ -112,8 +113,7 @@ struct InstanceTable {
     by_script: Vec<ScriptInstances>,
     /// The scripts that have ever been attached, in the order in which a frame updates them.
     frame_order: Vec<ScriptId>,
-    /// Whether any script has ever had an order but 0. Until then, nothing needs sorting.
-    has_orders: bool,
+    orders: order::Orders,
     is_frame_order_stale: bool,
     /// The instances that have yet to see the start of a frame.
     newcomers: Roster,
@@ -218,15 +218,19 @@ impl InstanceTable {
         &mut self.by_script[script.index()]
     }
 
-    fn count_attach(&mut self, script: ScriptId) {
+    fn add_to_frame_order(&mut self, script: ScriptId) {
         let position = self.frame_order.len() as u32;
         let of_script = self.of_script(script);
-        of_script.count += 1;
         if of_script.first_attached.is_none() {
             of_script.first_attached = Some(position);
             self.frame_order.push(script);
-            self.is_frame_order_stale = self.has_orders;
+            self.is_frame_order_stale = self.orders.are_used();
         }
+    }
+
+    fn count_attach(&mut self, script: ScriptId) {
+        self.add_to_frame_order(script);
+        self.by_script[script.index()].count += 1;
         self.attached_count += 1;
     }
 }

@@ -2,28 +2,46 @@
 //! attached, and then by when they were. On one entity, scripts of the same order go as they were attached.
 
 use super::roster::LentRoster;
-use super::{InstanceList, InstanceTable, Instances, Placement, ScriptInstances};
+use super::{InstanceList, InstanceTable, Instances, Placement};
 use crate::runtime::base::{Entity, InstanceId, ScriptId};
 
-impl ScriptInstances {
-    fn order(&self) -> i32 {
-        self.engines_order.unwrap_or(self.own_order)
+/// By `ScriptId`, up to the last script that has ever had an order but 0.
+#[derive(Default)]
+pub(super) struct Orders(Vec<ScriptOrder>);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct ScriptOrder {
+    own: i32,
+    /// It takes the place of the script's own.
+    engines: Option<i32>,
+}
+
+impl Orders {
+    /// Until they are, nothing needs sorting.
+    pub fn are_used(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    fn of(&self, script: ScriptId) -> i32 {
+        self.0.get(script.index()).map_or(0, |order| order.engines.unwrap_or(order.own))
     }
 }
 
 impl InstanceTable {
     fn sort_by_order(&self, ids: &mut [InstanceId]) {
-        if self.has_orders {
-            ids.sort_by_key(|id| self.by_script[self.record(*id).info.script.index()].order());
+        if self.orders.are_used() {
+            ids.sort_by_key(|id| self.orders.of(self.record(*id).info.script));
         }
     }
 
-    fn edit_order(&mut self, script: ScriptId, edit: impl FnOnce(&mut ScriptInstances)) {
-        let of_script = self.of_script(script);
-        let old = of_script.order();
-        edit(of_script);
-        if of_script.order() != old {
-            self.has_orders = true;
+    fn edit_order(&mut self, script: ScriptId, edit: impl FnOnce(&mut ScriptOrder)) {
+        let orders = &mut self.orders.0;
+        let old = orders.get(script.index()).copied().unwrap_or_default();
+        let mut new = old;
+        edit(&mut new);
+        if new != old {
+            orders.resize(orders.len().max(script.index() + 1), ScriptOrder::default());
+            orders[script.index()] = new;
             self.is_frame_order_stale = true;
         }
     }
@@ -31,24 +49,24 @@ impl InstanceTable {
 
 impl Instances {
     pub fn set_own_order(&self, script: ScriptId, order: i32) {
-        self.0.borrow_mut().edit_order(script, |of_script| of_script.own_order = order);
+        self.0.borrow_mut().edit_order(script, |orders| orders.own = order);
     }
 
     pub fn set_engines_order(&self, script: ScriptId, order: i32) {
-        self.0.borrow_mut().edit_order(script, |of_script| of_script.engines_order = Some(order));
+        self.0.borrow_mut().edit_order(script, |orders| orders.engines = Some(order));
     }
 
     pub fn order_of(&self, script: ScriptId) -> i32 {
-        self.0.borrow().by_script.get(script.index()).map_or(0, ScriptInstances::order)
+        self.0.borrow().orders.of(script)
     }
 
     /// Lets changes of order count. Nothing may be going through the frame's order.
     pub fn sort_frame_order(&self) {
-        let InstanceTable { frame_order, by_script, is_frame_order_stale, .. } = &mut *self.0.borrow_mut();
+        let InstanceTable { frame_order, by_script, orders, is_frame_order_stale, .. } =
+            &mut *self.0.borrow_mut();
         if std::mem::take(is_frame_order_stale) {
-            frame_order.sort_by_key(|script| {
-                let of_script = &by_script[script.index()];
-                (of_script.order(), of_script.first_attached)
+            frame_order.sort_unstable_by_key(|script| {
+                (orders.of(*script), by_script[script.index()].first_attached)
             });
         }
     }

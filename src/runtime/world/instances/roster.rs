@@ -30,6 +30,11 @@ impl Clone for Roster {
     fn clone(&self) -> Self {
         Self { entries: Rc::new(self.entries.to_vec()), gaps: self.gaps }
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.entries_mut().clone_from(&source.entries);
+        self.gaps = source.gaps;
+    }
 }
 
 impl Roster {

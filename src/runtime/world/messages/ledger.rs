@@ -1,7 +1,7 @@
 //! Who has how much in the message queue, so that a full queue is the fault of whoever filled it.
 
 use crate::runtime::base::ScriptId;
-use crate::runtime::world::{Author, Authors};
+use crate::runtime::world::{Author, Authors, clone_by_fields};
 use foldhash::HashMap;
 
 /// An amount of the queue.
@@ -27,7 +27,7 @@ impl QueueLoad {
 /// A sender with this share of the room has flooded it by itself.
 pub const FLOOD_SHARE: f64 = 1.0 / 16.0;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Ledger {
     /// The engine's own messages have as much room again, so that neither side can crowd the other out.
     engine: QueueLoad,
@@ -36,12 +36,16 @@ pub struct Ledger {
     by_script: HashMap<Option<ScriptId>, ScriptLoad>,
 }
 
+clone_by_fields!(Ledger { engine, scripts, by_sender, by_script });
+
 /// What all the instances of one script have queued.
 #[derive(Clone)]
 struct ScriptLoad {
     load: QueueLoad,
     largest_sender: Author,
     largest_share: f64,
+    /// How many scripts had sent something before this one did.
+    arrival: usize,
 }
 
 impl Ledger {
@@ -60,8 +64,9 @@ impl Ledger {
         own.add(load);
         let share = own.share_of(room);
 
+        let arrival = self.by_script.len();
         let nothing_yet =
-            ScriptLoad { load: QueueLoad::default(), largest_sender: sender, largest_share: 0.0 };
+            ScriptLoad { load: QueueLoad::default(), largest_sender: sender, largest_share: 0.0, arrival };
         let script = self.by_script.entry(sender.script()).or_insert(nothing_yet);
         script.load.add(load);
         if share > script.largest_share {
@@ -98,7 +103,8 @@ impl Ledger {
         };
 
         let share_of = |script: &ScriptLoad| script.load.share_of(room);
-        let largest = self.by_script.values().max_by(|a, b| share_of(a).total_cmp(&share_of(b)));
+        let largest = (self.by_script.values())
+            .max_by(|a, b| share_of(a).total_cmp(&share_of(b)).then(a.arrival.cmp(&b.arrival)));
         let larger_than_own =
             largest.filter(|largest| share_of(largest) > share_with_new_load(senders_script));
         let Some(script) = larger_than_own.or(self.by_script.get(&sender.script())) else {

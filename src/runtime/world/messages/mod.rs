@@ -10,10 +10,15 @@ use super::{Author, Authors};
 use std::cell::RefCell;
 
 /// In these methods, `room` is how much the queue may hold.
-#[derive(Clone, Default)]
-pub struct Messages(RefCell<MessageQueue>);
+#[derive(Default)]
+pub struct Messages(pub(super) RefCell<MessageQueue>);
 
 impl Messages {
+    /// Shows each message to `visit`, which must not call anything else here.
+    pub fn for_each(&self, visit: impl FnMut(Message)) {
+        self.0.borrow().iter().for_each(visit);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()
     }

@@ -4,10 +4,10 @@ use super::ledger::{Ledger, QueueLoad};
 use crate::runtime::base::Entity;
 use crate::runtime::registry::Symbol;
 use crate::runtime::values::{Value, Values};
-use crate::runtime::world::Author;
+use crate::runtime::world::{Author, clone_by_fields};
 use std::ops::Range;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct MessageQueue {
     messages: Vec<StoredMessage>,
     args: Values,
@@ -15,6 +15,8 @@ pub struct MessageQueue {
     senders: Vec<Author>,
     pub(super) ledger: Ledger,
 }
+
+clone_by_fields!(MessageQueue { messages, args, senders, ledger });
 
 /// A message in few bytes, as there may be a million.
 #[derive(Clone)]
@@ -61,7 +63,7 @@ impl MessageQueue {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, message: Message, room: QueueLoad) {
+    pub fn push(&mut self, message: Message, room: QueueLoad) {
         let Message { sender, to, method, args, weight } = message;
         self.ledger.charge(sender, message.load(), room);
         if self.senders.last() != Some(&sender) {

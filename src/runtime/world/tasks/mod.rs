@@ -1,19 +1,23 @@
 //! Tasks: their handles, their states, and who owns them.
 
 mod queues;
+mod saved;
 mod waits;
 
+pub use saved::SavedTasks;
 pub use waits::Awaited;
 
-use super::Clock;
+use super::groups::Groups;
+use super::{Clock, clone_by_fields};
 use crate::runtime::base::{Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId, TaskId};
 use crate::runtime::execution::SMALLEST_RATION;
 use crate::runtime::values::Values;
 use foldhash::HashMap;
 use queues::{NO_TICKET, TaskQueues};
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -61,21 +65,23 @@ pub struct ScheduledTask {
     /// Whether it stands still because its owner is disabled or switched off.
     pub is_held: bool,
     /// Whether its last slice was cut short, and not ended by a wait or a pause.
-    is_in_long_step: bool,
+    pub is_in_long_step: bool,
     /// The game time at which it wakes. While it is suspended, this is how long it still has to wait.
-    wake: Option<f64>,
+    pub wake: Option<f64>,
     /// Whether that time is unscaled, or the next one will be.
     pub is_unscaled: bool,
     /// What it waits for, or is about to.
-    awaited: Option<Awaited>,
+    pub awaited: Option<Awaited>,
     /// Whether it has begun to wait for that, and so is in no queue.
-    is_blocked: bool,
+    pub is_blocked: bool,
     /// How much of the budget it has had, divided by its priority.
-    usage: u64,
+    pub usage: u64,
     /// How much fuel it gets between two looks at the clock. This adapts to how fast it spends that.
     ration: i64,
     /// Which of its entries in the queues counts.
-    ticket: u64,
+    pub ticket: u64,
+    /// Whether that entry is in the queue of ready tasks.
+    is_ready_in_queue: bool,
 }
 
 /// The task that is to run next.
@@ -88,31 +94,44 @@ pub struct ReadyTask {
     pub script: Option<ScriptId>,
     pub ration: i64,
     pub is_in_long_step: bool,
-    /// About how many other tasks are ready.
+    /// How many other tasks are ready.
     pub rivals: usize,
 }
 
-#[derive(Clone, Default)]
-pub struct Tasks(RefCell<TaskTable>);
+#[derive(Default)]
+pub struct Tasks(pub(super) RefCell<TaskTable>);
 
-#[derive(Clone)]
-struct TaskTable {
+pub(super) struct TaskTable {
     live: HashMap<TaskId, ScheduledTask>,
     /// Every id that has been given out.
     issued: Range<TaskId>,
-    by_owner: BTreeSet<(InstanceId, TaskId)>,
+    by_owner: Groups<InstanceId, TaskId>,
     /// How many tasks each script's instances own, and under `None` how many have no owner.
     counts: HashMap<Option<ScriptId>, usize>,
-    failed: BTreeSet<TaskId>,
+    /// Sorted.
+    failed: VecDeque<TaskId>,
     /// The tasks whose language has yet to hear that they have ended.
     ended: Vec<(LanguageId, LanguageToken)>,
     /// The functions whose latest step, in any task, proved long, and how much of the budget it took until then.
     long_steps: HashMap<Arc<str>, u64>,
     queues: TaskQueues,
-    waiters: BTreeSet<(Awaited, TaskId)>,
+    waiters: Groups<Awaited, TaskId>,
     /// The arguments of the events that have woken tasks.
-    kept_for_waiters: HashMap<TaskId, Values>,
+    kept_for_waiters: HashMap<TaskId, Rc<Values>>,
 }
+
+clone_by_fields!(TaskTable {
+    live,
+    issued,
+    by_owner,
+    counts,
+    failed,
+    ended,
+    long_steps,
+    queues,
+    waiters,
+    kept_for_waiters,
+});
 
 impl Default for TaskTable {
     fn default() -> Self {
@@ -122,19 +141,32 @@ impl Default for TaskTable {
         const COUNT_BITS: u32 = 40;
         static RUNTIMES: AtomicU64 = AtomicU64::new(0);
         let runtime = RUNTIMES.fetch_add(1, Relaxed) % (1 << RUNTIME_BITS);
-        let first = (runtime << COUNT_BITS) + 1;
+        Self::counting_from((runtime << COUNT_BITS) + 1)
+    }
+}
+
+impl TaskTable {
+    fn counting_from(first: TaskId) -> Self {
         Self {
             live: HashMap::default(),
             issued: first..first,
-            by_owner: BTreeSet::new(),
+            by_owner: Groups::default(),
             counts: HashMap::default(),
-            failed: BTreeSet::new(),
+            failed: VecDeque::new(),
             ended: Vec::new(),
             long_steps: HashMap::default(),
             queues: TaskQueues::default(),
-            waiters: BTreeSet::new(),
+            waiters: Groups::default(),
             kept_for_waiters: HashMap::default(),
         }
+    }
+
+    fn insert(&mut self, id: TaskId, task: ScheduledTask) {
+        if let Some(owner) = task.owner {
+            self.by_owner.insert(owner, id);
+        }
+        *self.counts.entry(task.counted_under()).or_default() += 1;
+        self.live.insert(id, task);
     }
 }
 
@@ -158,6 +190,7 @@ impl ScheduledTask {
             usage: 0,
             ration: SMALLEST_RATION,
             ticket: NO_TICKET,
+            is_ready_in_queue: false,
         }
     }
 
@@ -195,35 +228,37 @@ impl ScheduledTask {
 }
 
 impl Tasks {
+    /// Gives the first task the id 1, whichever runtime of the process this is. There must have been no task yet.
+    pub fn count_from_one(&self) {
+        self.0.replace(TaskTable::counting_from(1));
+    }
+
     pub fn add(&self, mut task: ScheduledTask) -> TaskId {
         let table = &mut *self.0.borrow_mut();
         let id = table.issued.end;
         table.issued.end += 1;
-        if let Some(owner) = task.owner {
-            table.by_owner.insert((owner, id));
-        }
-        *table.counts.entry(task.counted_under()).or_default() += 1;
         table.queues.add(id, &mut task);
-        table.live.insert(id, task);
+        table.insert(id, task);
         id
     }
 
     /// Ends a task as `Done` or `Failed`, and returns it. That is `None` if it had ended already.
     pub fn end(&self, id: TaskId, state: TaskState) -> Option<ScheduledTask> {
         let table = &mut *self.0.borrow_mut();
-        let task = table.live.remove(&id)?;
+        let mut task = table.live.remove(&id)?;
+        table.queues.remove(&mut task);
         table.ended.push((task.language, task.token));
         *table.counts.entry(task.counted_under()).or_default() -= 1;
         if let Some(owner) = task.owner {
-            table.by_owner.remove(&(owner, id));
+            table.by_owner.remove(owner, id);
         }
         if let Some(awaited) = task.awaited {
-            table.waiters.remove(&(awaited, id));
+            table.waiters.remove(awaited, id);
         }
         if state == TaskState::Failed {
-            table.failed.insert(id);
+            table.failed.insert(table.failed.partition_point(|other| *other < id), id);
             if table.failed.len() > FAILURES_KEPT {
-                table.failed.pop_first();
+                table.failed.pop_front();
             }
         }
         Some(task)
@@ -250,7 +285,7 @@ impl Tasks {
         let table = self.0.borrow();
         match table.live.get(&id) {
             Some(task) => Ok(task.state()),
-            None if table.failed.contains(&id) => Ok(TaskState::Failed),
+            None if table.failed.binary_search(&id).is_ok() => Ok(TaskState::Failed),
             None if table.issued.contains(&id) => Ok(TaskState::Done),
             None => Err(Error::not_found(format!("{id} is not a task of this runtime"))),
         }
@@ -270,8 +305,11 @@ impl Tasks {
         ids
     }
 
+    /// Oldest first.
     pub fn owned_by(&self, owner: InstanceId) -> Vec<TaskId> {
-        self.0.borrow().by_owner.range((owner, 0)..=(owner, TaskId::MAX)).map(|(_, id)| *id).collect()
+        let mut ids: Vec<_> = self.0.borrow().by_owner.members(owner).collect();
+        ids.sort_unstable();
+        ids
     }
 
     /// How many tasks a script's instances own, or for `None` how many have no owner.
@@ -291,10 +329,11 @@ impl Tasks {
 impl Tasks {
     /// Takes a task that has just been suspended out of its queue. If it is waiting, its clock stops.
     pub fn dequeue(&self, id: TaskId, clock: Clock) {
-        self.with(id, |task| {
-            task.ticket = NO_TICKET;
+        let table = &mut *self.0.borrow_mut();
+        if let Some(task) = table.live.get_mut(&id) {
+            table.queues.remove(task);
             task.wake = task.wake.map(|time| (time - task.now(clock)).max(0.0));
-        });
+        }
     }
 
     /// Undoes [`Self::dequeue`].
@@ -310,15 +349,14 @@ impl Tasks {
         table.queues.wake_due(clock, &mut table.live);
     }
 
-    /// It may be true although the last ready task has ended.
-    pub fn may_have_ready(&self) -> bool {
+    pub fn has_ready(&self) -> bool {
         self.0.borrow().queues.ready_count() > 0
     }
 
     /// Takes the next task out of the ready queue. It stays in none until [`Self::requeue`].
     pub fn pop_ready(&self) -> Option<ReadyTask> {
         let table = &mut *self.0.borrow_mut();
-        let id = table.queues.pop_ready(&table.live)?;
+        let id = table.queues.pop_ready(&mut table.live)?;
         let ScheduledTask { language, token, owner, script, ration, is_in_long_step, .. } = table.live[&id];
         let rivals = table.queues.ready_count();
         Some(ReadyTask { id, language, token, owner, script, ration, is_in_long_step, rivals })
@@ -367,7 +405,7 @@ impl Tasks {
         task.wake = wait.filter(|_| !task.is_blocked);
         task.is_in_long_step = wait.is_none() && !task.is_paused;
         if task.is_suspended() || task.is_blocked {
-            task.ticket = NO_TICKET;
+            table.queues.remove(task);
         } else {
             task.enqueue(ran.id, clock, &mut table.queues);
         }

@@ -5,7 +5,7 @@
 
 use super::ScheduledTask;
 use crate::runtime::base::TaskId;
-use crate::runtime::world::Clock;
+use crate::runtime::world::{Clock, clone_by_fields};
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -21,7 +21,7 @@ struct QueueEntry {
     task: TaskId,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct TaskQueues {
     /// The key is the task's usage.
     ready: BinaryHeap<Reverse<QueueEntry>>,
@@ -31,8 +31,12 @@ pub(super) struct TaskQueues {
     waiting_unscaled: BinaryHeap<Reverse<QueueEntry>>,
     last_ticket: u64,
     /// The usage of the last task to run. One that joins starts here, with no credit for its time away.
-    current_usage: u64,
+    pub current_usage: u64,
+    /// How many entries of `ready` are not stale.
+    ready_count: usize,
 }
+
+clone_by_fields!(TaskQueues { ready, waiting, waiting_unscaled, last_ticket, current_usage, ready_count });
 
 type LiveTasks = HashMap<TaskId, ScheduledTask>;
 
@@ -44,6 +48,9 @@ impl QueueEntry {
 
 impl TaskQueues {
     pub fn add(&mut self, id: TaskId, task: &mut ScheduledTask) {
+        self.remove(task);
+        task.is_ready_in_queue = task.wake.is_none();
+        self.ready_count += usize::from(task.is_ready_in_queue);
         self.last_ticket += 1;
         task.ticket = self.last_ticket;
         task.usage = task.usage.max(self.current_usage);
@@ -55,13 +62,20 @@ impl TaskQueues {
         }
     }
 
-    pub fn ready_count(&self) -> usize {
-        self.ready.len()
+    /// The task need not be in a queue.
+    pub fn remove(&mut self, task: &mut ScheduledTask) {
+        task.ticket = NO_TICKET;
+        self.ready_count -= usize::from(std::mem::take(&mut task.is_ready_in_queue));
     }
 
-    pub fn pop_ready(&mut self, live: &LiveTasks) -> Option<TaskId> {
+    pub fn ready_count(&self) -> usize {
+        self.ready_count
+    }
+
+    pub fn pop_ready(&mut self, live: &mut LiveTasks) -> Option<TaskId> {
         while let Some(Reverse(entry)) = self.ready.pop() {
-            if entry.is_current(live) {
+            if let Some(task) = live.get_mut(&entry.task).filter(|task| task.ticket == entry.ticket) {
+                self.remove(task);
                 self.current_usage = entry.key;
                 return Some(entry.task);
             }

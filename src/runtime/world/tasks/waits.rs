@@ -6,8 +6,9 @@
 use super::Tasks;
 use crate::runtime::base::{EventId, TaskId};
 use crate::runtime::values::{ObjectId, Values};
+use std::rc::Rc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Awaited {
     Event(EventId),
     /// The end of another task.
@@ -21,9 +22,9 @@ impl Tasks {
         let table = &mut *self.0.borrow_mut();
         let Some(task) = table.live.get_mut(&id) else { return };
         if let Some(earlier) = task.awaited.replace(awaited) {
-            table.waiters.remove(&(earlier, id));
+            table.waiters.remove(earlier, id);
         }
-        table.waiters.insert((awaited, id));
+        table.waiters.insert(awaited, id);
     }
 
     /// Makes the tasks that wait for this ready, and returns them.
@@ -33,10 +34,10 @@ impl Tasks {
         if table.waiters.is_empty() {
             return Vec::new();
         }
-        let waiters = table.waiters.range((awaited, 0)..=(awaited, TaskId::MAX));
-        let ids: Vec<_> = waiters.map(|(_, id)| *id).collect();
+        let mut ids: Vec<_> = table.waiters.members(awaited).collect();
+        ids.sort_unstable();
         for &id in &ids {
-            table.waiters.remove(&(awaited, id));
+            table.waiters.remove(awaited, id);
             let task = table.live.get_mut(&id).expect("a task that ends stops waiting");
             task.awaited = None;
             let was_blocked = std::mem::take(&mut task.is_blocked);
@@ -48,12 +49,16 @@ impl Tasks {
     }
 
     /// Keeps what a task's wait gives, until the task takes it. Returns what was kept before.
-    pub fn keep_for(&self, id: TaskId, values: Values) -> Option<Values> {
+    pub fn keep_for(&self, id: TaskId, values: Rc<Values>) -> Option<Rc<Values>> {
         self.0.borrow_mut().kept_for_waiters.insert(id, values)
     }
 
+    pub fn kept_for(&self, id: TaskId) -> Option<Rc<Values>> {
+        self.0.borrow().kept_for_waiters.get(&id).cloned()
+    }
+
     #[inline]
-    pub fn take_kept(&self, id: TaskId) -> Option<Values> {
+    pub fn take_kept(&self, id: TaskId) -> Option<Rc<Values>> {
         let table = &mut *self.0.borrow_mut();
         if table.kept_for_waiters.is_empty() { None } else { table.kept_for_waiters.remove(&id) }
     }

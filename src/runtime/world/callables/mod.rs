@@ -2,11 +2,18 @@
 //!
 //! A function value has one handle however often it is passed, so that an engine can find a listener to unsubscribe.
 
-use crate::runtime::base::{Callable, Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId};
+mod rewinding;
+
+pub use rewinding::CallablesSnapshot;
+
+use crate::runtime::base::{
+    Callable, Error, Holder, InstanceId, LanguageId, LanguageToken, Result, ScriptId,
+};
 use foldhash::HashMap;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 /// The function that a handle stands for.
@@ -19,27 +26,39 @@ pub struct CallTarget {
     pub owner: Option<InstanceId>,
 }
 
-#[derive(Clone)]
 struct CallableRecord {
+    /// Those of every holder. With none, the handle is stale.
     references: u32,
+    held_by_world: u32,
+    held_by_engine: u32,
+    /// How many snapshots have it. It keeps its number for as long as one does.
+    pins: u32,
     /// Set for a function that is found by name, and so must be found again after each load.
     name: Option<Rc<str>>,
-    /// `None` from a load until the name is next looked up.
+    /// `None` from a load until the name is next looked up. With no name, the function is not in this world.
     target: Option<CallTarget>,
-    /// The others that have passed the function. One of them takes it over when its owner is detached.
-    heirs: BTreeSet<Option<InstanceId>>,
+    heirs: Heirs,
 }
 
-#[derive(Clone, Default)]
-pub struct Callables(RefCell<CallableTable>);
+/// The others that have passed a function. One of them takes it over when its owner is detached. Snapshots share the set.
+type Heirs = Option<Rc<BTreeSet<Option<InstanceId>>>>;
 
-#[derive(Clone, Default)]
+/// What makes two function values have the same handle.
+type FunctionKey = (LanguageId, LanguageToken, Option<InstanceId>);
+
+#[derive(Default)]
+pub struct Callables {
+    table: RefCell<CallableTable>,
+    is_one_per_owner: Cell<bool>,
+}
+
+#[derive(Default)]
 struct CallableTable {
     records: SlotMap<DefaultKey, CallableRecord>,
     /// The handles that the runtime itself holds, for calls by name.
     by_name: HashMap<Rc<str>, Callable>,
     /// The handles that were made from function values.
-    by_token: HashMap<(LanguageId, LanguageToken), Callable>,
+    by_function: HashMap<FunctionKey, Callable>,
     /// The references that end by themselves: those that were made during this call from the engine...
     borrowed_now: Vec<Callable>,
     /// ...and those from the call before, which the engine may be passing back in.
@@ -48,26 +67,64 @@ struct CallableTable {
     unused: Vec<CallTarget>,
 }
 
+impl CallTarget {
+    fn function_key(self, is_one_per_owner: bool) -> FunctionKey {
+        (self.language, self.token, self.owner.filter(|_| is_one_per_owner))
+    }
+}
+
 impl CallableRecord {
+    /// `None` unless it stands for a function value.
+    fn function_key(&self, is_one_per_owner: bool) -> Option<FunctionKey> {
+        self.target.filter(|_| self.name.is_none()).map(|target| target.function_key(is_one_per_owner))
+    }
+
+    fn has_been_passed_by(&self, passer: Option<InstanceId>) -> bool {
+        self.target.is_some_and(|target| target.owner == passer)
+            || self.heirs.as_ref().is_some_and(|heirs| heirs.contains(&passer))
+    }
+
     fn add_heir(&mut self, heir: Option<InstanceId>, is_attached: impl Fn(InstanceId) -> bool) {
-        let is_owner = self.target.is_some_and(|target| target.owner == heir);
+        if self.has_been_passed_by(heir) {
+            return;
+        }
+        let heirs = Rc::make_mut(self.heirs.get_or_insert_default());
+        heirs.insert(heir);
         // Looking only now and then keeps the cost for a whole crowd linear.
-        if !is_owner && self.heirs.insert(heir) && self.heirs.len().is_power_of_two() {
-            self.heirs.retain(|other| other.is_none_or(&is_attached));
+        if heirs.len().is_power_of_two() {
+            heirs.retain(|other| other.is_none_or(&is_attached));
+        }
+    }
+
+    fn count_of(&mut self, holder: Holder) -> Option<&mut u32> {
+        match holder {
+            Holder::World => Some(&mut self.held_by_world),
+            Holder::Engine => Some(&mut self.held_by_engine),
+            Holder::Other => None,
         }
     }
 }
 
 impl CallableTable {
-    fn add(&mut self, name: Option<Rc<str>>, target: CallTarget) -> Callable {
-        let record = CallableRecord { references: 1, name, target: Some(target), heirs: BTreeSet::new() };
+    fn add(&mut self, name: Option<Rc<str>>, target: Option<CallTarget>) -> Callable {
+        let record = CallableRecord {
+            references: 1,
+            held_by_world: 0,
+            held_by_engine: 0,
+            pins: 0,
+            name,
+            target,
+            heirs: None,
+        };
         Callable(self.records.insert(record).data().as_ffi())
     }
 
     fn key_of(&self, handle: Callable) -> Result<DefaultKey> {
         let key = DefaultKey::from(KeyData::from_ffi(handle.0));
         // The engine may pass any number, and `from_ffi` turns some that were never handles into keys that are.
-        if key.data().as_ffi() == handle.0 && self.records.contains_key(key) {
+        if key.data().as_ffi() == handle.0
+            && self.records.get(key).is_some_and(|record| record.references > 0)
+        {
             return Ok(key);
         }
         Err(Error::not_found("the function handle is stale: it was released, or never retained"))
@@ -78,17 +135,25 @@ impl CallableTable {
         Ok(&mut self.records[key])
     }
 
-    fn release(&mut self, handle: Callable) -> Result<()> {
+    fn release(&mut self, handle: Callable, holder: Holder, is_one_per_owner: bool) -> Result<()> {
         let key = self.key_of(handle)?;
         let record = &mut self.records[key];
+        if let Some(count) = record.count_of(holder) {
+            *count = count.saturating_sub(1);
+        }
         record.references -= 1;
-        if record.references == 0 {
-            if let Some(target) = record.target
-                && record.name.is_none()
-            {
-                self.by_token.remove(&(target.language, target.token));
-            }
-            self.unused.extend(record.target);
+        if record.references > 0 {
+            return Ok(());
+        }
+
+        if let Some(function) = record.function_key(is_one_per_owner)
+            && let Entry::Occupied(entry) = self.by_function.entry(function)
+            && *entry.get() == handle
+        {
+            entry.remove();
+        }
+        self.unused.extend(record.target.take());
+        if record.pins == 0 {
             self.records.remove(key);
         }
         Ok(())
@@ -96,16 +161,22 @@ impl CallableTable {
 }
 
 impl Callables {
+    /// Gives a function one handle for each instance that passes it, and so no heirs. Otherwise its owner would depend
+    /// on whether a collector had let go of the handle since another instance passed it.
+    pub fn set_one_per_owner(&self, is_on: bool) {
+        self.is_one_per_owner.set(is_on);
+    }
+
     /// A handle with one reference, which the caller owns.
     pub fn add_named(&self, name: &str, target: CallTarget) -> Callable {
-        self.0.borrow_mut().add(Some(name.into()), target)
+        self.table.borrow_mut().add(Some(name.into()), Some(target))
     }
 
     /// The function's handle, with one more reference, which ends with the engine's next call after this one.
     pub fn add_borrowed(&self, target: CallTarget, is_attached: impl Fn(InstanceId) -> bool) -> Callable {
-        let table = &mut *self.0.borrow_mut();
-        let function = (target.language, target.token);
-        let handle = if let Some(&handle) = table.by_token.get(&function) {
+        let table = &mut *self.table.borrow_mut();
+        let function = target.function_key(self.is_one_per_owner.get());
+        let handle = if let Some(&handle) = table.by_function.get(&function) {
             let record = table.record(handle).expect("a token's entry goes with its record");
             record.references += 1;
             record.add_heir(target.owner, is_attached);
@@ -113,8 +184,8 @@ impl Callables {
             table.unused.push(target);
             handle
         } else {
-            let handle = table.add(None, target);
-            table.by_token.insert(function, handle);
+            let handle = table.add(None, Some(target));
+            table.by_function.insert(function, handle);
             handle
         };
         table.borrowed_now.push(handle);
@@ -123,43 +194,48 @@ impl Callables {
 
     /// Adds such a reference to a handle that exists.
     pub fn lend(&self, handle: Callable) -> Result<()> {
-        self.retain(handle)?;
-        self.0.borrow_mut().borrowed_now.push(handle);
+        self.retain(handle, Holder::Other)?;
+        self.table.borrow_mut().borrowed_now.push(handle);
         Ok(())
     }
 
     /// Takes out one of the others that have passed the function: an instance, or `Some(None)` for code of none.
     pub fn next_heir(&self, handle: Callable) -> Option<Option<InstanceId>> {
-        self.0.borrow_mut().record(handle).ok()?.heirs.pop_last()
+        Rc::make_mut(self.table.borrow_mut().record(handle).ok()?.heirs.as_mut()?).pop_last()
     }
 
-    pub fn retain(&self, handle: Callable) -> Result<()> {
-        self.0.borrow_mut().record(handle)?.references += 1;
+    pub fn retain(&self, handle: Callable, holder: Holder) -> Result<()> {
+        let mut table = self.table.borrow_mut();
+        let record = table.record(handle)?;
+        record.references += 1;
+        if let Some(count) = record.count_of(holder) {
+            *count += 1;
+        }
         Ok(())
     }
 
-    pub fn release(&self, handle: Callable) -> Result<()> {
-        self.0.borrow_mut().release(handle)
+    pub fn release(&self, handle: Callable, holder: Holder) -> Result<()> {
+        self.table.borrow_mut().release(handle, holder, self.is_one_per_owner.get())
     }
 
-    /// `None` if the handle's name must be looked up again.
+    /// `None` if the handle's name must be looked up again, or if it has none and its function is not in this world.
     #[inline]
     pub fn target(&self, handle: Callable) -> Result<Option<CallTarget>> {
-        Ok(self.0.borrow_mut().record(handle)?.target)
+        Ok(self.table.borrow_mut().record(handle)?.target)
     }
 
     pub fn set_target(&self, handle: Callable, target: CallTarget) -> Result<()> {
-        self.0.borrow_mut().record(handle)?.target = Some(target);
+        self.table.borrow_mut().record(handle)?.target = Some(target);
         Ok(())
     }
 
     pub fn name(&self, handle: Callable) -> Option<Rc<str>> {
-        self.0.borrow_mut().record(handle).ok()?.name.clone()
+        self.table.borrow_mut().record(handle).ok()?.name.clone()
     }
 
     /// The token behind a handle that was made from a function value of this language.
     pub fn token_in(&self, language: LanguageId, handle: Callable) -> Option<LanguageToken> {
-        let mut table = self.0.borrow_mut();
+        let mut table = self.table.borrow_mut();
         let record = table.record(handle).ok()?;
         let target = record.target?;
         (record.name.is_none() && target.language == language).then_some(target.token)
@@ -173,23 +249,21 @@ impl Callables {
         instance: InstanceId,
     ) -> Option<LanguageToken> {
         let token = self.token_in(language, handle)?;
-        let mut table = self.0.borrow_mut();
-        let record = table.record(handle).ok()?;
-        (record.target?.owner == Some(instance) || record.heirs.contains(&Some(instance))).then_some(token)
+        self.table.borrow_mut().record(handle).ok()?.has_been_passed_by(Some(instance)).then_some(token)
     }
 
     pub fn cached(&self, name: &str) -> Option<Callable> {
-        self.0.borrow().by_name.get(name).copied()
+        self.table.borrow().by_name.get(name).copied()
     }
 
     /// Takes over the caller's reference.
     pub fn cache(&self, name: &str, handle: Callable) {
-        self.0.borrow_mut().by_name.insert(name.into(), handle);
+        self.table.borrow_mut().by_name.insert(name.into(), handle);
     }
 
     /// Code has been loaded, so a name may now mean another function.
     pub fn forget_named_targets(&self) {
-        let table = &mut *self.0.borrow_mut();
+        let table = &mut *self.table.borrow_mut();
         for record in table.records.values_mut().filter(|record| record.name.is_some()) {
             table.unused.extend(record.target.take());
         }
@@ -197,28 +271,28 @@ impl Callables {
 
     /// A call from the engine has ended: drops the references that were borrowed in the call before it.
     pub fn age_borrowed(&self) {
-        let table = &mut *self.0.borrow_mut();
+        let table = &mut *self.table.borrow_mut();
         while let Some(handle) = table.borrowed_before.pop() {
             // An engine that releases a handle once too often has used this reference up.
-            let _ = table.release(handle);
+            let _ = table.release(handle, Holder::Other, self.is_one_per_owner.get());
         }
         std::mem::swap(&mut table.borrowed_before, &mut table.borrowed_now);
     }
 
     /// Makes every handle stale.
     pub fn release_all(&self) {
-        let old = self.0.take();
+        let old = self.table.take();
         let held = old.records.into_iter().filter_map(|(_, record)| record.target);
-        self.0.borrow_mut().unused = held.chain(old.unused).collect();
+        self.table.borrow_mut().unused = held.chain(old.unused).collect();
     }
 
     #[inline]
     pub fn has_borrowed_or_unused(&self) -> bool {
-        let table = self.0.borrow();
+        let table = self.table.borrow();
         !table.borrowed_before.is_empty() || !table.borrowed_now.is_empty() || !table.unused.is_empty()
     }
 
     pub fn next_unused(&self) -> Option<CallTarget> {
-        self.0.borrow_mut().unused.pop()
+        self.table.borrow_mut().unused.pop()
     }
 }
