@@ -1,6 +1,6 @@
 add_library(lua_twice MODULE twice.c)
 
-foreach(topic calls components modules tasks reload identity failed_edits classes saves faults leaks)
+foreach(topic calls components modules tasks reload identity failed_edits classes saves faults leaks snapshots)
   plait_harness(lua_${topic} ${topic}.c)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:lua_twice>)
 endforeach()
@@ -25,7 +25,8 @@ endforeach()
 
 foreach(test
     calls.every_type_both_ways tasks.failures reload.modules_and_their_objects faults.finalizers
-    faults.memory_comes_back copies.a_copy_keeps_its_values_and_passes_writes_on)
+    faults.memory_comes_back copies.a_copy_keeps_its_values_and_passes_writes_on
+    snapshots.files_stay_as_they_are snapshots.types_that_are_first_met_later)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(lua.${test} lua_${parts})
 endforeach()

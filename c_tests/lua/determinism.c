@@ -1,9 +1,11 @@
 /* With PLAIT_OPTION_DETERMINISTIC, a script sees nothing of addresses, the machine or the collector. */
 #include "lua_harness.h"
 
+#include "rollback.h"
+
 static void be_deterministic(void) {
     renew_runtime();
-    OK(plait_set_option(rt, PLAIT_OPTION_DETERMINISTIC, 1));
+    make_deterministic();
 }
 
 static char *copy_of_result(void) {
@@ -66,7 +68,7 @@ CASE(order_and_length_depend_on_neither_addresses_nor_the_collector) {
     /* The first is still there, so the second has other addresses, and with them another seed for strings. */
     plait_runtime *first = rt;
     rt = new_runtime();
-    OK(plait_set_option(rt, PLAIT_OPTION_DETERMINISTIC, 1));
+    make_deterministic();
     OK(plait_load(rt, "churn.lua"));
     for (int seed = 0; seed < SEEDS; seed++) {
         LUA(text_of("return require('churn').trace(%d, 3)", seed));
@@ -145,4 +147,103 @@ CASE(maths_gives_the_same_bits_everywhere) {
         "end\n"
         "return sum");
     CHECK(plait_as_int(results.values[0]) == 1807190827050566408);
+}
+
+/* --- Fuel --- */
+
+/* It does what has a cache, a pool or a first time, and gives the collector work. */
+static const char busy_script[] =
+    "local Busy = { turns = 0 }\n"
+    "local finalized = { __gc = function() for i = 1, 100 do end end }\n"
+    "function Busy.Run()\n"
+    "  local set = {}\n"
+    "  while true do\n"
+    "    Busy.turns = Busy.turns + 1\n"
+    "    set[{}] = require('tools').twice(Busy.turns)\n"
+    "    if Busy.turns % 7 == 0 then set[next(set)] = nil end\n"
+    "    setmetatable({}, finalized)\n"
+    "    for _ in plait.each('Body') do break end\n"
+    "    if Busy.turns % 50 == 0 then assert(not pcall(require, 'missing')) end\n"
+    "    plait.atomic(table.sort, { 3, 1, Busy.turns }, function(a, b) return a < b end)\n"
+    "    Busy.part = 0\n"
+    "    for part = 1, 20 do Busy.part = part end\n"
+    "  end\n"
+    "end\n"
+    "function Busy.Where() return Busy.turns * 100 + Busy.part end\n"
+    "return Busy";
+
+static size_t list_many(plait_entity *out, size_t capacity, void *user) {
+    enum { MANY = 200 };
+    for (size_t i = 0; i < MANY && i < capacity; i++)
+        out[i] = i + 1;
+    return MANY;
+}
+
+static void load_busy_script(const char *preparation) {
+    be_deterministic();
+    bind_body();
+    OK(plait_set_component_lister(rt, "Body", list_many, NULL));
+    write_file("Busy.lua", busy_script);
+    write_file("tools.lua", "for i = 1, 500 do end return { twice = function(n) return 2 * n end }");
+    OK(plait_load(rt, path_of("Busy.lua")));
+    LUA(text_of("package.path = '%s' %s", path_of("?.lua"), preparation));
+}
+
+static int64_t place_after_a_frame(void) {
+    OK(plait_update(rt, DT, 300));
+    return plait_as_int(result_of("Busy.Where", NULL, 0));
+}
+
+/* These differ in when the collector runs, and in what has been done before. */
+static const char *const preparations[] = {
+    "collectgarbage('stop')",
+    "collectgarbage('incremental', 120, 400) require('tools')",
+    "collectgarbage('generational') for _ in plait.each('Body') do end",
+};
+
+CASE(a_task_is_preempted_at_the_same_places) {
+    enum { FRAMES = 30 };
+    int64_t places[FRAMES];
+    for (size_t run = 0; run < COUNT(preparations); run++) {
+        load_busy_script(preparations[run]);
+        start("Busy.Run");
+        plait_snapshot *snapshot = NULL;
+        for (int frame = 0; frame < FRAMES; frame++) {
+            OK(plait_snapshot_take(rt, &snapshot));
+            const int64_t place = place_after_a_frame();
+            if (run == 0) places[frame] = place;
+            CHECK(place == places[frame] && (frame == 0 || place > places[frame - 1]));
+
+            OK(plait_snapshot_restore(rt, snapshot));
+            OK(plait_collect(rt, 50));
+            CHECK(place_after_a_frame() == place);
+        }
+        plait_snapshot_free(snapshot);
+    }
+}
+
+CASE(a_runaway_is_stopped_at_the_same_place) {
+    int64_t first_place = 0;
+    for (size_t run = 0; run < COUNT(preparations); run++) {
+        load_busy_script(preparations[run]);
+        OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 1));
+        CHECK(plait_call(rt, "Busy.Run", NULL, 0, NULL) == PLAIT_ERR_TIMEOUT);
+        const int64_t place = plait_as_int(result_of("Busy.Where", NULL, 0));
+        if (run == 0) first_place = place;
+        CHECK(place == first_place && place > 100);
+    }
+}
+
+CASE(a_module_that_never_ends_is_still_stopped) {
+    load_busy_script("");
+    write_file("endless.lua", "while true do end");
+    write_file("broken.lua", "\nerror('no good')");
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 1));
+    CHECK(try_lua("pcall(require, 'endless')") == PLAIT_ERR_TIMEOUT);
+    FAILS(try_lua("require('broken')"), PLAIT_ERR_SCRIPT, "no good");
+    CHECK(plait_last_error(rt)->line == 2);
+
+    /* Fuel is counted again afterwards. */
+    const plait_task task = start("Busy.Run");
+    CHECK(place_after_a_frame() > 0 && state_of(task) == PLAIT_TASK_READY);
 }

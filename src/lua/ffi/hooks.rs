@@ -145,13 +145,9 @@ pub unsafe extern "C-unwind" fn warn(state: *mut c_void, piece: *const c_char, h
 pub unsafe extern "C" fn poll(state: *const NativeState) -> Poll {
     let ask = |lua: &Lua| {
         // The runtime is asked in any case, since that renews the ration and clears the alarm.
-        match lua.services.poll() {
-            _ if lua.is_unlimited() => Poll::Continue,
-            // Only the alarm makes such code poll, at moments that differ from run to run. The task's own next
-            // safepoint gets the same answer.
-            Poll::Yield if lua.native.is_deterministic && !lua.is_counting_fuel() => Poll::Continue,
-            answer => answer,
-        }
+        let is_unforeseen = lua.native.is_deterministic && !lua.is_counting_fuel();
+        let answer = if is_unforeseen { lua.services.poll_without_fuel() } else { lua.services.poll() };
+        if lua.is_unlimited() { Poll::Continue } else { answer }
     };
     // SAFETY: the C side passes its state.
     unsafe { with_lua(state, ask) }.unwrap_or(Poll::Continue)

@@ -38,7 +38,6 @@ macro_rules! lua_api {
 }
 
 lua_api! {
-    fn lua_close();
     fn lua_getallocf(user: *mut *mut c_void) -> *const c_void;
     fn lua_setwarnf(warn: Option<lua_WarnFunction>, user: *mut c_void);
 

@@ -105,6 +105,19 @@ impl Execution {
         if is_over { Poll::Yield } else { Poll::Continue }
     }
 
+    /// The same for code that spends no fuel, and so polls only for the alarm, at moments that differ from run to run.
+    /// All but a timeout is left to the next safepoint that does spend fuel.
+    pub fn poll_without_fuel(&self) -> Poll {
+        let control = &*self.control;
+        if control.is_overdue() {
+            control.demand_poll();
+            return Poll::Timeout;
+        }
+        control.alarm.store(0, Relaxed);
+        control.set_ration(-1);
+        Poll::Continue
+    }
+
     fn ration_within(&self, limit: SliceLimit) -> i64 {
         match limit {
             SliceLimit::Time { ration, .. } => ration,

@@ -38,6 +38,11 @@ impl Services {
         });
     }
 
+    /// What code that spends no fuel calls in place of [`Self::poll`], if the runtime is deterministic.
+    pub fn poll_without_fuel(&self) -> Poll {
+        self.kernel.execution.poll_without_fuel()
+    }
+
     /// Gives the current callback its whole time limit again, as after a stop in a debugger.
     pub fn restart_clock(&self) {
         self.kernel.execution.restart_clock();
