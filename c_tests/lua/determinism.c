@@ -15,6 +15,7 @@ static char *copy_of_result(void) {
 CASE(keys_come_in_the_order_in_which_they_were_added) {
     be_deterministic();
     OK(plait_load(rt, "churn.lua"));
+    OK(plait_load(rt, "cargo.lua"));
     LUA("for seed = 1, 20 do require('churn').check_order(seed) end");
     LUA("function keys_of(t)\n"
         "  local keys = {}\n"
@@ -110,6 +111,9 @@ CASE(clocks_follow_the_game) {
         OK(plait_update(rt, 0.25f, 1000));
     LUA("assert(os.clock() == 2.5 and os.time() == 2 and os.date('%Y %H:%M:%S') == '1970 00:00:02')\n"
         "assert(os.time({ year = 1970, month = 1, day = 2, hour = 0 }) == 86400)\n"
+        "for time = 0, 5e9, 7777777 do assert(os.time(os.date('*t', time)) == time) end\n"
+        "local date = { year = 2023, month = 14, day = 30, hour = -1 }\n"
+        "assert(os.time(date) == 1709247600 and date.year == 2024 and date.month == 2 and date.day == 29)\n"
         "assert(collectgarbage('count') == 0 and collectgarbage('step'))");
 }
 

@@ -106,6 +106,18 @@ static void direct_calls(lua_State *L) {
     lua_settop(L, top);
 }
 
+static void what_needs_the_bundled_lua(void) {
+    plait_snapshot *snapshot = NULL;
+    CHECK(plait_snapshot_take(rt, &snapshot) == PLAIT_ERR_UNAVAILABLE);
+    CHECK(strstr(plait_last_error(rt)->message, "bundled Lua"));
+    plait_snapshot_free(snapshot);
+
+    plait_runtime *deterministic = plait_new();
+    OK(plait_set_option(deterministic, PLAIT_OPTION_DETERMINISTIC, 1));
+    CHECK(plait_lua_run(deterministic, "console", "", 0, NULL) == PLAIT_ERR_UNAVAILABLE);
+    plait_free(deterministic);
+}
+
 int main(void) {
     rt = plait_new();
     lua_State *L = register_old_bindings();
@@ -113,6 +125,7 @@ int main(void) {
     faults();
     preemption();
     direct_calls(L);
+    what_needs_the_bundled_lua();
     plait_free(rt);
     puts("ok");
     return 0;

@@ -84,6 +84,7 @@ typedef void *PlaitJump[5];
 
 #include "ordered_tables.c"
 #include "ordered_loops.c"
+#include "clocks.c"
 #include "open_files.c"
 
 #include "binding.c"

@@ -223,7 +223,8 @@ static void grow_array_part(lua_State *L, Table *table, unsigned size) {
 /* Both allocations come first, so that the table loses nothing if one fails. */
 static void shrink_array_part(lua_State *L, Table *table, unsigned size) {
     const unsigned old_size = table->alimit;
-    rebuild_hash_part(L, table, count_hash_entries(table) + count_items(table, size + 1, old_size));
+    const unsigned moved_count = count_items(table, size + 1, old_size);
+    if (moved_count > 0) rebuild_hash_part(L, table, count_hash_entries(table) + moved_count);
     TValue *array = luaM_newvector(L, size, TValue);
 
     TValue *old_array = table->array;

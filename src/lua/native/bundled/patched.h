@@ -205,25 +205,13 @@ static int plait_next_in_order(lua_State *L, const Table *table, StkId key);
 static inline TValue *plait_cursor_of_caller(lua_State *L);
 static inline int plait_step_loop(lua_State *L, TValue *slot);
 
-/* --- The hidden machine --- */
+/* --- The hidden machine: clocks.c --- */
 
 #define PLAIT_NO_ADDRESS "0x00000000"
 
-static inline double plait_game_clock(lua_State *L) {
-    NativeState *state = plait_state(L);
-    return state->unscaled_time(state);
-}
-
-static inline time_t plait_time(lua_State *L) {
-    const double latest = 0x1p53;
-    return plait_is_deterministic(L) ? (time_t)fmin(plait_game_clock(L), latest) : time(NULL);
-}
-
-#ifdef _WIN32
-#define plait_utc_time _mkgmtime
-#else
-#define plait_utc_time timegm
-#endif
+static double plait_game_clock(lua_State *L);
+static time_t plait_time(lua_State *L);
+static time_t plait_utc_time(struct tm *date);
 
 /* --- Outside the heap: open_files.c --- */
 
