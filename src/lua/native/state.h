@@ -109,7 +109,7 @@ typedef struct NativeState {
     int64_t uncounted_fuel;
 
     /* What lies outside the heap: see bundled/open_files.c and bundled/c_modules.c. */
-    struct OpenFile *open_files;
+    struct ListedFile *open_files;
     uint64_t last_file_serial;
     bool has_c_modules;
 

@@ -3,12 +3,12 @@
  * A userdata whose file is not in the list counts as closed. So none is closed twice or used afterwards,
  * whichever snapshot it has come back from. */
 
-typedef struct OpenFile {
-    struct OpenFile *next;
+typedef struct ListedFile {
+    struct ListedFile *next;
     uint64_t serial;
     FILE *file;
     bool is_pipe;
-} OpenFile;
+} ListedFile;
 
 /* The userdata. Standard input and output have the serial 0, and are never closed. */
 typedef struct {
@@ -23,9 +23,9 @@ static void *plait_new_stream(lua_State *L) {
 }
 
 /* Where the list leads to a stream's file, or NULL if that is not listed. */
-static OpenFile **find_open_file(lua_State *L, const luaL_Stream *stream) {
+static ListedFile **find_open_file(lua_State *L, const luaL_Stream *stream) {
     const uint64_t serial = ((const NumberedStream *)stream)->serial;
-    OpenFile **link = &plait_state(L)->open_files;
+    ListedFile **link = &plait_state(L)->open_files;
     while (*link && (*link)->serial != serial) {
         link = &(*link)->next;
     }
@@ -48,7 +48,7 @@ static void close_file(FILE *file, bool is_pipe) {
 /* Takes what fopen or the like has given, and gives what the stream is to have. */
 static FILE *plait_note_file(lua_State *L, luaL_Stream *stream, FILE *file, bool is_pipe) {
     if (!file) return NULL;
-    OpenFile *entry = malloc(sizeof *entry);
+    ListedFile *entry = malloc(sizeof *entry);
     if (!entry) {
         close_file(file, is_pipe);
         errno = ENOMEM;
@@ -57,7 +57,7 @@ static FILE *plait_note_file(lua_State *L, luaL_Stream *stream, FILE *file, bool
 
     NativeState *state = plait_state(L);
     state->last_file_serial++;
-    *entry = (OpenFile){state->open_files, state->last_file_serial, file, is_pipe};
+    *entry = (ListedFile){state->open_files, state->last_file_serial, file, is_pipe};
     state->open_files = entry;
     ((NumberedStream *)stream)->serial = entry->serial;
     return file;
@@ -69,9 +69,9 @@ static bool plait_is_closed(lua_State *L, const luaL_Stream *stream) {
 
 /* Lua is about to close it. */
 static void plait_forget_file(lua_State *L, const luaL_Stream *stream) {
-    OpenFile **link = is_listed_kind(stream) ? find_open_file(L, stream) : NULL;
+    ListedFile **link = is_listed_kind(stream) ? find_open_file(L, stream) : NULL;
     if (!link) return;
-    OpenFile *entry = *link;
+    ListedFile *entry = *link;
     *link = entry->next;
     free(entry);
 }
@@ -81,7 +81,7 @@ static void plait_forget_file(lua_State *L, const luaL_Stream *stream) {
 /* The list has the newest first. */
 void plait_lua_close_files_after(NativeState *state, uint64_t serial) {
     while (state->open_files && state->open_files->serial > serial) {
-        OpenFile *entry = state->open_files;
+        ListedFile *entry = state->open_files;
         state->open_files = entry->next;
         close_file(entry->file, entry->is_pipe);
         free(entry);
@@ -90,7 +90,7 @@ void plait_lua_close_files_after(NativeState *state, uint64_t serial) {
 
 size_t plait_lua_count_open_files(const NativeState *state) {
     size_t count = 0;
-    for (const OpenFile *entry = state->open_files; entry; entry = entry->next) {
+    for (const ListedFile *entry = state->open_files; entry; entry = entry->next) {
         count++;
     }
     return count;
