@@ -42,7 +42,8 @@ static const char walker_script[] =
     "  for entity = 1, 40 do\n"
     "    local it = plait.instance(entity, 'Walker')\n"
     "    if it and it.laps then\n"
-    "      parts[#parts + 1] = entity .. ':' .. it.steps .. ':' .. it.laps() .. ':' .. #table.concat(it.trail)\n"
+    "      local numbers = { entity, it.steps, it.laps(), #table.concat(it.trail) }\n"
+    "      parts[#parts + 1] = table.concat(numbers, ':')\n"
     "    end\n"
     "  end\n"
     "  return table.concat(parts, ' ') .. ' closed ' .. closed\n"
@@ -207,7 +208,8 @@ CASE(files_stay_as_they_are) {
                 path_of("log")));
     plait_snapshot *before = take_snapshot();
     CHECK(strstr(warnings, "cannot capture"));
-    LUA("stays:write('a') goes:close() dropped = nil collectgarbage() later = io.open(path, 'w') later:write('b')");
+    LUA("stays:write('a') goes:close() dropped = nil collectgarbage()\n"
+        "later = io.open(path, 'w') later:write('b')");
     plait_snapshot *after = take_snapshot();
 
     restore(before);
@@ -217,7 +219,8 @@ CASE(files_stay_as_they_are) {
         "goes, dropped = nil collectgarbage()\n"
         "stays:write('d') stays:seek('set') assert(stays:read('a') == 'ad')");
     restore(after);
-    LUA("assert(io.type(later) == 'closed file' and io.type(stays) == 'file' and io.type(io.stdout) == 'file')");
+    LUA("assert(io.type(later) == 'closed file')\n"
+        "assert(io.type(stays) == 'file' and io.type(io.stdout) == 'file')");
     plait_snapshot_free(before);
     plait_snapshot_free(after);
 }
