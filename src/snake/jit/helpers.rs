@@ -12,6 +12,7 @@ use super::entry::CompiledRun;
 use crate::runtime::{HostContext, Poll, RawValue};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::IrOp;
+use crate::snake::vm::base::Maths;
 use crate::snake::vm::base::VmResult;
 use crate::snake::vm::boundary::import_plain;
 use crate::snake::vm::code::{MAX_DIRECT_ARGUMENTS, MAX_QUICK_ARGUMENTS, Registers, VmInstruction};
@@ -361,48 +362,53 @@ pub extern "C" fn remainder(x: f64, y: f64) -> f64 {
     x % y
 }
 
-pub extern "C" fn power(x: f64, y: f64) -> f64 {
-    operators::float_power(x, y)
+/// Each helper that needs a maths library has a version for each, so that a call need not choose.
+const fn maths(is_portable: bool) -> Maths {
+    if is_portable { Maths::Portable } else { Maths::System }
 }
 
-pub extern "C" fn sin(x: f64) -> f64 {
-    x.sin()
+pub extern "C" fn power<const IS_PORTABLE: bool>(x: f64, y: f64) -> f64 {
+    operators::float_power(maths(IS_PORTABLE), x, y)
 }
 
-pub extern "C" fn cos(x: f64) -> f64 {
-    x.cos()
+pub extern "C" fn sin<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).sin(x)
 }
 
-pub extern "C" fn atan2(y: f64, x: f64) -> f64 {
-    y.atan2(x)
+pub extern "C" fn cos<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).cos(x)
 }
 
-pub extern "C" fn tan(x: f64) -> f64 {
-    x.tan()
+pub extern "C" fn atan2<const IS_PORTABLE: bool>(y: f64, x: f64) -> f64 {
+    maths(IS_PORTABLE).atan2(y, x)
 }
 
-pub extern "C" fn asin(x: f64) -> f64 {
-    x.asin()
+pub extern "C" fn tan<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).tan(x)
 }
 
-pub extern "C" fn acos(x: f64) -> f64 {
-    x.acos()
+pub extern "C" fn asin<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).asin(x)
 }
 
-pub extern "C" fn atan(x: f64) -> f64 {
-    x.atan()
+pub extern "C" fn acos<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).acos(x)
 }
 
-pub extern "C" fn exp(x: f64) -> f64 {
-    x.exp()
+pub extern "C" fn atan<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).atan(x)
 }
 
-pub extern "C" fn natural_logarithm(x: f64) -> f64 {
-    x.ln()
+pub extern "C" fn exp<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).exp(x)
 }
 
-pub extern "C" fn logarithm(x: f64, base: f64) -> f64 {
-    scalar_math::logarithm(x, base)
+pub extern "C" fn natural_logarithm<const IS_PORTABLE: bool>(x: f64) -> f64 {
+    maths(IS_PORTABLE).ln(x)
+}
+
+pub extern "C" fn logarithm<const IS_PORTABLE: bool>(x: f64, base: f64) -> f64 {
+    scalar_math::logarithm(maths(IS_PORTABLE), x, base)
 }
 
 pub extern "C" fn inverse_lerp(from: f64, to: f64, x: f64) -> f64 {

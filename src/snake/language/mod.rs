@@ -30,6 +30,7 @@ mod prepare;
 mod reload;
 mod saves;
 mod schema;
+mod snapshots;
 #[cfg_attr(not(feature = "jit"), path = "no_tier.rs")]
 mod tier;
 
@@ -391,11 +392,13 @@ impl Language for Snake {
 mod tests;
 
 impl crate::runtime::LanguageState for Snake {
-    fn take_snapshot(&self, _: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
-        Err(Error::unavailable("this language has no snapshots"))
+    fn take_snapshot(&self, place: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
+        self.take_snapshot_into(place).map(|()| 0)
     }
 
-    fn restore_snapshot(&self, _: &dyn std::any::Any) {}
+    fn restore_snapshot(&self, snapshot: &dyn std::any::Any) {
+        self.restore_from(snapshot);
+    }
 
     // Saved worlds
 

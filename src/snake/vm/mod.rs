@@ -4,7 +4,7 @@
 //!
 //! | | |
 //! |---|---|
-//! | `base` | faults, and the id of an instance |
+//! | `base` | faults, the id of an instance, and the choice of a maths library |
 //! | `values` | values, the objects behind them, and the heap with its collector |
 //! | `code` | linked functions, and the instructions that the interpreter runs |
 //! | `state` | scripts, instances, tasks and their stacks |

@@ -12,6 +12,7 @@ use super::Jit;
 use crate::runtime::{FieldType, Layout, Locator};
 use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::{IrFunction, IrInstruction, IrOp, IrOperand};
+use crate::snake::vm::base::Maths;
 use crate::snake::vm::code::{CachedMember, HostImport, SightingCounts, VmFunction, VmInstruction, flag};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{ClassLayout, ShapeId, Tags, VmValue, tag};
@@ -69,6 +70,8 @@ pub struct Addresses {
     pub recent_lookups: usize,
     pub characters: usize,
     pub type_names: usize,
+    /// Whose functions the helpers call.
+    pub maths: Maths,
 }
 
 impl Addresses {
@@ -87,6 +90,7 @@ impl Addresses {
             recent_lookups: vm.memory.shapes.recent_address(),
             characters: vm.memory.characters_address(),
             type_names: vm.memory.type_names_address(),
+            maths: vm.maths,
         }
     }
 }

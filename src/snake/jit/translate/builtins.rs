@@ -19,6 +19,7 @@ const POINTER_SHIFT: u32 = size_of::<usize>().ilog2();
 
 impl Translator<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin) -> Option<()> {
+        let maths = self.emit.addresses.maths;
         let result = match builtin {
             Builtin::Len if self.likely_tags(0) == tag::STRING => {
                 let text = self.payload(0, tag::STRING)?;
@@ -49,16 +50,18 @@ impl Translator<'_> {
                 let float = self.float(0)?;
                 JitValue::Float(self.ins().sqrt(float))
             }
-            Builtin::Sin => self.on_floats(helper!(sin))?,
-            Builtin::Cos => self.on_floats(helper!(cos))?,
-            Builtin::Atan2 => self.on_floats(helper!(atan2))?,
-            Builtin::Tan => self.on_floats(helper!(tan))?,
-            Builtin::Asin => self.on_floats(helper!(asin))?,
-            Builtin::Acos => self.on_floats(helper!(acos))?,
-            Builtin::Atan => self.on_floats(helper!(atan))?,
-            Builtin::Exp => self.on_floats(helper!(exp))?,
-            Builtin::Log if self.ir().operands.len() == 1 => self.on_floats(helper!(natural_logarithm))?,
-            Builtin::Log => self.on_floats(helper!(logarithm))?,
+            Builtin::Sin => self.on_floats(helper!(sin, maths))?,
+            Builtin::Cos => self.on_floats(helper!(cos, maths))?,
+            Builtin::Atan2 => self.on_floats(helper!(atan2, maths))?,
+            Builtin::Tan => self.on_floats(helper!(tan, maths))?,
+            Builtin::Asin => self.on_floats(helper!(asin, maths))?,
+            Builtin::Acos => self.on_floats(helper!(acos, maths))?,
+            Builtin::Atan => self.on_floats(helper!(atan, maths))?,
+            Builtin::Exp => self.on_floats(helper!(exp, maths))?,
+            Builtin::Log if self.ir().operands.len() == 1 => {
+                self.on_floats(helper!(natural_logarithm, maths))?
+            }
+            Builtin::Log => self.on_floats(helper!(logarithm, maths))?,
             Builtin::InverseLerp => self.on_floats(helper!(inverse_lerp))?,
             Builtin::Remap => self.on_floats(helper!(remap))?,
             Builtin::Smoothstep => self.on_floats(helper!(smoothstep))?,

@@ -19,6 +19,16 @@ macro_rules! helper {
     ($name:ident) => {
         $crate::snake::jit::helpers::$name as *const () as usize
     };
+    ($name:ident, $maths:expr) => {
+        match $maths {
+            $crate::snake::vm::base::Maths::System => {
+                $crate::snake::jit::helpers::$name::<false> as *const () as usize
+            }
+            $crate::snake::vm::base::Maths::Portable => {
+                $crate::snake::jit::helpers::$name::<true> as *const () as usize
+            }
+        }
+    };
 }
 pub(super) use helper;
 

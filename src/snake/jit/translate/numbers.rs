@@ -233,7 +233,7 @@ impl ClifEmitter<'_> {
             Arithmetic::Multiply => self.ins().fmul(x, y),
             Arithmetic::Divide => self.ins().fdiv(x, y),
             Arithmetic::Remainder => self.call_for_result(helper!(remainder), &[x, y], F64),
-            _ => self.call_for_result(helper!(power), &[x, y], F64),
+            _ => self.call_for_result(helper!(power, self.addresses.maths), &[x, y], F64),
         }
     }
 

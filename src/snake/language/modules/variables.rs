@@ -27,6 +27,17 @@ impl ReadyModules {
         self.with_defaults.borrow_mut().insert(module);
     }
 
+    /// It uses its own memory again.
+    pub fn copy_from(&self, other: &Self) {
+        self.with_defaults.borrow_mut().clone_from(&other.with_defaults.borrow());
+        self.with_ready_imports.borrow_mut().clone_from(&other.with_ready_imports.borrow());
+    }
+
+    pub fn forget_all(&self) {
+        self.with_defaults.borrow_mut().clear();
+        self.forget_imports();
+    }
+
     pub fn forget_imports(&self) {
         self.with_ready_imports.borrow_mut().clear();
     }

@@ -123,6 +123,14 @@ pub fn drop_leftovers(
         return;
     }
     let mut unused = script.versions_without_tasks(&vm.tasks.borrow());
+    // No snapshot outlives a reload, so this is for the code that has come from a console.
+    let in_snapshots = LazyCell::new(|| vm.snapshots.addresses_of_code());
+    let is_in_snapshot = |function: &VmFunction| {
+        let code = function.code().as_ptr_range();
+        in_snapshots.range(code.start.addr()..code.end.addr()).next().is_some()
+            || (is_left_behind(function) && in_snapshots.contains(&Rc::as_ptr(function.cell()).addr()))
+    };
+    unused.retain(|version| !version.functions().any(is_in_snapshot));
     unused.retain(|version| {
         let is_needed =
             |function: &VmFunction| is_left_behind(function) && reach.has_function(function.cell());

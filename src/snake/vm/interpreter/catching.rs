@@ -67,7 +67,7 @@ fn error_value(vm: &Vm, error: &Error, raised: Option<VmValue>) -> VmResult<VmVa
     ];
     let map = Map::empty(&memory.heap)?;
     for (name, value) in members {
-        let name = memory.find_constant(name).map_or_else(|| memory.hold_constant(name), Ok)?;
+        let name = memory.lasting_constant(name)?;
         map.set_field(memory, name, value)?;
     }
     Ok(map.into())
@@ -76,7 +76,7 @@ fn error_value(vm: &Vm, error: &Error, raised: Option<VmValue>) -> VmResult<VmVa
 /// The error that a `catch` has made this value of, so that `error(e)` can raise it again with its first place.
 pub fn caught_error(vm: &Vm, value: VmValue) -> Option<Error> {
     let map = value.as_map()?;
-    let member = |name: &str| map.get(&vm.memory, Key::text(vm.memory.find_constant(name)?));
+    let member = |name: &str| map.get(&vm.memory, Key::text(vm.memory.lasting_constant(name).ok()?));
     member("traceback")?;
     let number = |name| u32::try_from(member(name)?.as_int()?).ok();
     Some(Error::script(member("message")?.as_text()?).at(

@@ -153,7 +153,7 @@ impl SlowPath<'_, '_> {
 
         let result = match ir.op {
             IrOp::Move => operand(0),
-            IrOp::Arithmetic(kind) => operators::arithmetic(heap, kind, operand(0), operand(1))?,
+            IrOp::Arithmetic(kind) => operators::arithmetic(vm, kind, operand(0), operand(1))?,
             IrOp::Negate => operators::negate(heap, operand(0))?,
             IrOp::Complement => operators::complement(operand(0))?,
             IrOp::Concat => match strings::try_concat(vm, registers, &ir.operands) {

@@ -2,7 +2,9 @@
 
 use super::vector_math;
 use crate::snake::optimizer::{Arithmetic, Comparison};
+use crate::snake::vm::base::Maths;
 use crate::snake::vm::base::{VmResult, fail};
+use crate::snake::vm::machine::Vm;
 use crate::snake::vm::values::{Heap, Number, Tags, Vector, VmValue, tag};
 use std::cmp::Ordering;
 
@@ -59,10 +61,10 @@ fn symbol(kind: Arithmetic) -> &'static str {
     }
 }
 
-pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: VmValue, right: VmValue) -> VmResult<VmValue> {
+pub fn arithmetic(vm: &Vm, kind: Arithmetic, left: VmValue, right: VmValue) -> VmResult<VmValue> {
     let (Some(x), Some(y)) = (Number::of(left), Number::of(right)) else {
         if let Some(vector) = vector_arithmetic(kind, left, right) {
-            return heap.vector(vector);
+            return vm.memory.heap.vector(vector);
         }
         let joins = kind == Arithmetic::Add && (left.is(tag::STRING) || right.is(tag::STRING));
         let hint = if joins { "; to join text, use $" } else { "" };
@@ -88,7 +90,7 @@ pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: VmValue, right: VmValue) 
         Arithmetic::Remainder => on_ints_or_floats(remainder, |x, y| x % y),
         Arithmetic::Power => Ok(match (x, y) {
             (Number::Int(x), Number::Int(y @ 0..)) => VmValue::int(power(x, y)),
-            _ => VmValue::float(float_power(x.float(), y.float())),
+            _ => VmValue::float(float_power(vm.maths, x.float(), y.float())),
         }),
         Arithmetic::And => on_bits(|x, y| x & y),
         Arithmetic::Or => on_bits(|x, y| x | y),
@@ -99,8 +101,8 @@ pub fn arithmetic(heap: &Heap, kind: Arithmetic, left: VmValue, right: VmValue) 
 }
 
 /// A square is a multiplication in every tier, and on every C library.
-pub fn float_power(base: f64, exponent: f64) -> f64 {
-    if exponent == 2.0 { base * base } else { base.powf(exponent) }
+pub fn float_power(maths: Maths, base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 { base * base } else { maths.powf(base, exponent) }
 }
 
 fn vector_arithmetic(kind: Arithmetic, left: VmValue, right: VmValue) -> Option<Vector> {

@@ -1,16 +1,17 @@
 //! The formulas on floats that the built-ins and compiled code share.
 
+use crate::snake::vm::base::Maths;
 use std::f64::consts::PI;
 
 pub const RADIANS_PER_DEGREE: f64 = PI / 180.0;
 pub const DEGREES_PER_RADIAN: f64 = 180.0 / PI;
 
 /// A base of 2 or 10 has a function of its own, so that `log(1000, 10)` is exactly 3.
-pub fn logarithm(x: f64, base: f64) -> f64 {
+pub fn logarithm(maths: Maths, x: f64, base: f64) -> f64 {
     match base {
-        2.0 => x.log2(),
-        10.0 => x.log10(),
-        _ => x.log(base),
+        2.0 => maths.log2(x),
+        10.0 => maths.log10(x),
+        _ => maths.ln(x) / maths.ln(base),
     }
 }
 

@@ -4,6 +4,7 @@
 //! `c_tests/runtime/vectors.c` holds them equal to Lua's and C#'s, and the JIT repeats the commonest.
 
 use super::scalar_math;
+use crate::snake::vm::base::Maths;
 use crate::snake::vm::values::{Vector, tag};
 
 const W: usize = 3;
@@ -68,9 +69,9 @@ pub fn cross(a: Vector, b: Vector) -> Vector {
     Vector { tag: tag::VEC3, lanes: [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx, 0.0] }
 }
 
-pub fn angle(a: Vector, b: Vector) -> f64 {
+pub fn angle(maths: Maths, a: Vector, b: Vector) -> f64 {
     let lengths = length(a) * length(b);
-    if lengths > 0.0 { (dot(a, b) / lengths).clamp(-1.0, 1.0).acos() } else { 0.0 }
+    if lengths > 0.0 { maths.acos((dot(a, b) / lengths).clamp(-1.0, 1.0)) } else { 0.0 }
 }
 
 pub fn lerp(from: Vector, to: Vector, t: f64) -> Vector {
@@ -87,25 +88,26 @@ pub fn reflect(way: Vector, normal: Vector) -> Vector {
     mix(way, 1.0, normal, -2.0 * dot(way, normal))
 }
 
+/// `f32::min` would leave it to the processor which of two zeros it gives.
 pub fn min(a: Vector, b: Vector) -> Vector {
-    zip(a, b, f32::min)
+    zip(a, b, |a, b| if b < a || a.is_nan() { b } else { a })
 }
 
 pub fn max(a: Vector, b: Vector) -> Vector {
-    zip(a, b, f32::max)
+    zip(a, b, |a, b| if b > a || a.is_nan() { b } else { a })
 }
 
 pub fn clamp_length(a: Vector, most: f64) -> Vector {
-    let most = most.max(0.0);
+    let most = if most > 0.0 { most } else { 0.0 };
     let size = length(a);
     if size > most { scaled(a, most / size) } else { a }
 }
 
 /// Turns a `vec2` from x toward y.
-pub fn rotated(a: Vector, radians: f64) -> Vector {
+pub fn rotated(maths: Maths, a: Vector, radians: f64) -> Vector {
     let [x, y, ..] = a.lanes;
     let at_right_angle = Vector { tag: tag::VEC2, lanes: [-y, x, 0.0, 0.0] };
-    mix(a, radians.cos(), at_right_angle, radians.sin())
+    mix(a, maths.cos(radians), at_right_angle, maths.sin(radians))
 }
 
 /// The rotation `b` followed by `a`.
@@ -121,15 +123,15 @@ pub fn rotate(rotation: Vector, point: Vector) -> Vector {
     mix(mix(point, 1.0, twice, rotation.lanes[W].into()), 1.0, cross(rotation, twice), 1.0)
 }
 
-pub fn axis_angle(axis: Vector, radians: f64) -> Vector {
+pub fn axis_angle(maths: Maths, axis: Vector, radians: f64) -> Vector {
     let half = radians / 2.0;
-    normalized(quaternion(scaled(normalized(axis), half.sin()), half.cos()))
+    normalized(quaternion(scaled(normalized(axis), maths.sin(half)), maths.cos(half)))
 }
 
 /// Turns about x, then about y, then about z.
-pub fn from_euler(angles: Vector) -> Vector {
+pub fn from_euler(maths: Maths, angles: Vector) -> Vector {
     let [x, y, z, _] = angles.lanes.map(f64::from);
-    compose(compose(axis_angle(UNIT_Z, z), axis_angle(UNIT_Y, y)), axis_angle(UNIT_X, x))
+    compose(compose(axis_angle(maths, UNIT_Z, z), axis_angle(maths, UNIT_Y, y)), axis_angle(maths, UNIT_X, x))
 }
 
 /// The shortest rotation that takes one direction to another.
@@ -155,7 +157,7 @@ pub fn inverse(rotation: Vector) -> Vector {
     inverse
 }
 
-pub fn slerp(from: Vector, to: Vector, t: f64) -> Vector {
+pub fn slerp(maths: Maths, from: Vector, to: Vector, t: f64) -> Vector {
     /// At a smaller angle the sines lose their precision, and a straight line is as good.
     const NEARLY_ONE: f64 = 0.9995;
     let cosine = dot(from, to);
@@ -165,6 +167,7 @@ pub fn slerp(from: Vector, to: Vector, t: f64) -> Vector {
         return normalized(mix(from, 1.0 - t, to, sign * t));
     }
 
-    let angle = cosine.abs().acos();
-    mix(from, ((1.0 - t) * angle).sin() / angle.sin(), to, sign * (t * angle).sin() / angle.sin())
+    let angle = maths.acos(cosine.abs());
+    let sine = maths.sin(angle);
+    mix(from, maths.sin((1.0 - t) * angle) / sine, to, sign * maths.sin(t * angle) / sine)
 }

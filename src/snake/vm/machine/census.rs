@@ -208,11 +208,19 @@ impl Vm {
                 let bytes = heap.weigh(stack.used().iter().map(Cell::get)) + size_of_val(stack.cells());
                 holdings.extend(self.holding(run.owner(), HoldingRoot::Running, bytes));
             }
+            self.weigh_snapshots();
         };
         // SAFETY: the caller's promise.
         unsafe { heap.collect(self, weigh_all) };
         self.release_dead_references();
         holdings
+    }
+
+    /// What only snapshots hold is the engine's choice, so the limit makes room for it. This comes after all other roots.
+    fn weigh_snapshots(&self) {
+        let heap = &self.memory.heap;
+        heap.weigh(self.kept_values.borrow().iter().map(Cell::get));
+        heap.exempt(self.snapshots.weigh(heap));
     }
 
     /// `None` if the instance is gone.

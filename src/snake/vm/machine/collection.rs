@@ -173,11 +173,12 @@ impl Vm {
 impl Roots for Vm {
     fn mark_resting(&self, heap: &Heap, position: usize) -> Option<usize> {
         let tasks = self.tasks.borrow();
-        if position >= self.instances.positions().max(tasks.capacity()) {
+        let in_snapshots = self.snapshots.mark(heap, position);
+        if in_snapshots == 0 && position >= self.instances.positions().max(tasks.capacity()) {
             return None;
         }
 
-        let mut work = 1 + self.instances.mark(heap, position);
+        let mut work = 1 + in_snapshots + self.instances.mark(heap, position);
         if let Some(task) = tasks.get(position)
             && !task.is_running.get()
         {

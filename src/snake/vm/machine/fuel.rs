@@ -12,6 +12,7 @@ use super::Vm;
 use crate::runtime::Poll;
 use crate::snake::vm::base::VmResult;
 use std::hint::cold_path;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// One unit of fuel pays for copying this many bytes of text...
 pub const BYTES_PER_FUEL: usize = 64;
@@ -43,7 +44,11 @@ impl Vm {
     #[inline]
     pub fn check_time_after(&self, work: usize) -> VmResult<()> {
         self.unchecked_work.set(self.unchecked_work.get() + work);
-        if self.unchecked_work.get() < WORK_BETWEEN_CHECKS {
+        // A limit that is counted in fuel ends a ration. It must be noticed at once, and not where earlier work, which a
+        // saved world knows nothing of, happens to put the next check.
+        let may_be_out_of_fuel =
+            self.control.fuel.load(Relaxed) < 0 && work > 0 && self.services.is_deterministic();
+        if self.unchecked_work.get() < WORK_BETWEEN_CHECKS && !may_be_out_of_fuel {
             return Ok(());
         }
 

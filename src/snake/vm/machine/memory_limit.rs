@@ -84,7 +84,7 @@ impl Vm {
 
             holdings.extend(self.holding(requester, HoldingRoot::Request, request));
             // Under a tiny limit most of the heap is constants, and stopping an instance would not help.
-            let suspect = find_suspect(holdings, self.leaks.baseline.borrow().as_ref(), heap.bytes());
+            let suspect = find_suspect(holdings, self.leaks.baseline.borrow().as_ref(), heap.counted_bytes());
             let Some(suspect) = suspect else { break };
             self.leaks.has_garbage.set(true);
             let eviction = self.choose_eviction(&suspect, requester)?;

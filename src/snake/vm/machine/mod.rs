@@ -8,6 +8,7 @@
 //! | `collection` | the roots, and when the collector works |
 //! | `memory_limit`, `census`, `leak` | making room, finding who holds the heap, and deciding who is stopped |
 //! | `modules` | the scripts that share code, and the variables of modules |
+//! | `snapshot` | copying all that scripts have, and putting it back |
 //! | `traceback` | from a fault to an error |
 //! | `stress` | for finding bugs |
 
@@ -18,6 +19,7 @@ mod fuel;
 mod leak;
 mod memory_limit;
 mod modules;
+mod snapshot;
 mod stress;
 mod tier;
 mod traceback;
@@ -25,11 +27,13 @@ mod traceback;
 pub use activation::{Activation, Event, RunOwner, UpdateQueue};
 pub use collection::KeptValues;
 pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, STORED_VALUES_PER_FUEL};
+pub use snapshot::VmSnapshot;
 pub use stress::{Collection, Stress};
 pub use tier::{Tier, TierMode};
 
 use crate::runtime::{Api, ControlBlock, Entity, Error, LanguageToken, NewTask, Services};
 use crate::snake::names::{GENERATED_MARK, generated};
+use crate::snake::vm::base::Maths;
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::code::{Accessors, CallTarget, Classes};
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
@@ -56,6 +60,8 @@ pub struct Vm {
     pub instances: VmInstances,
     pub classes: Classes,
     pub modules: modules::Modules,
+    pub snapshots: snapshot::Snapshots,
+    pub maths: Maths,
     /// What the function of the latest `Event::Call` gets as its object or its closure.
     pub hidden_argument: Cell<VmValue>,
     /// By their tokens.
@@ -114,6 +120,7 @@ impl Vm {
         memory.heap.set_stress(std::env::var_os("PLAIT_SNAKE_GC").is_some_and(|mode| mode == "stress"));
         Ok(Vm {
             api: services.api().into(),
+            maths: if services.is_deterministic() { Maths::Portable } else { Maths::System },
             services,
             control,
             tier,
@@ -121,6 +128,7 @@ impl Vm {
             instances: VmInstances::default(),
             classes: Classes::default(),
             modules: Default::default(),
+            snapshots: Default::default(),
             hidden_argument: VmValue::NONE.into(),
             tasks: RefCell::default(),
             functions: RefCell::default(),

@@ -6,6 +6,7 @@ use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::VmFunction;
 use crate::snake::vm::values::{Heap, HomeId, NO_HOME, VmValue, tag};
 use foldhash::HashMap;
+use std::cell::Ref;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -70,6 +71,19 @@ impl Instance {
         self.variables.borrow().len()
     }
 
+    pub fn variables(&self) -> Ref<'_, [Cell<VmValue>]> {
+        Ref::map(self.variables.borrow(), |variables| &**variables)
+    }
+
+    /// The values have passed the barrier. Any variable that it has gained since it had them is unset.
+    #[inline]
+    pub(super) fn replace_variables(&self, values: &[VmValue]) {
+        let variables = self.variables.borrow();
+        let (old, gained) = variables.split_at(values.len());
+        old.iter().zip(values).for_each(|(variable, &value)| variable.set(value));
+        gained.iter().for_each(|variable| variable.set(self.unset_value()));
+    }
+
     pub fn get(&self, variable: u32) -> VmValue {
         self.variables.borrow()[variable as usize].get()
     }
@@ -106,6 +120,10 @@ impl Instance {
 
     pub fn epoch(&self) -> u32 {
         self.epoch.get()
+    }
+
+    pub(super) fn set_epoch(&self, epoch: u32) {
+        self.epoch.set(epoch);
     }
 
     /// Whether a reload is giving it new defaults, and may still be undone.
@@ -189,14 +207,12 @@ impl VmInstances {
         self.get(*self.by_home.borrow().get(&home)?)
     }
 
-    /// After four billion instances the numbers come round again, but never to one that is in use.
-    fn new_home(&self, owner: Owner) -> HomeId {
-        let by_home = &mut *self.by_home.borrow_mut();
+    /// One that no instance has. After four billion the numbers come round again, but never to one that is in use.
+    pub fn new_home(&self) -> HomeId {
         loop {
             self.last_home.update(|home| home.wrapping_add(1));
             let home = self.last_home.get();
-            if home != NO_HOME && !by_home.contains_key(&home) {
-                by_home.insert(home, owner);
+            if home != NO_HOME && !self.by_home.borrow().contains_key(&home) {
                 return home;
             }
         }
@@ -204,29 +220,44 @@ impl VmInstances {
 
     /// A new instance whose variables are all unset.
     pub fn add(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
-        let home = self.new_home(owner);
+        let instance = self.prepare(owner, script, entity);
+        self.insert(instance.clone());
+        instance
+    }
+
+    /// The same, but it is not alive until it is inserted, and until then the collector does not see its variables.
+    pub fn prepare(&self, owner: Owner, script: Rc<Script>, entity: Entity) -> Rc<Instance> {
+        let home = self.new_home();
         let unset = if owner.slot().is_none() && script.is_module() { VmValue::NONE } else { VmValue::NULL };
         let variables: Box<[_]> = vec![Cell::new(unset); script.variable_count()].into();
         variables[HOME_VARIABLE as usize].set(VmValue::int(home.into()));
         variables[SELF_VARIABLE as usize].set(VmValue::entity_or_null(entity));
-        let instance = Rc::new(Instance {
+        Rc::new(Instance {
             script,
             owner,
             home,
             variables: RefCell::new(variables),
             origins: RefCell::default(),
             backup: VmValue::NULL.into(),
-            is_alive: true.into(),
+            is_alive: false.into(),
             epoch: 0.into(),
             was_emptied: false.into(),
-        });
+        })
+    }
+
+    /// Makes alive an instance that is new or has ended, and ends any other of its owner. The caller sees to it that its
+    /// variables hold live values which have passed the barrier.
+    pub fn insert(&self, instance: Rc<Instance>) {
+        let owner = instance.owner;
+        self.remove(owner);
+        instance.is_alive.set(true);
+        self.by_home.borrow_mut().insert(instance.home, owner);
         self.fit_variables(&instance);
         if let Owner::Attached(slot) = owner {
             put(&self.scripts, slot, Rc::as_ptr(&instance.script), std::ptr::null());
         }
         let (table, index) = self.table(owner);
-        put(table, index, Some(instance.clone()), None);
-        instance
+        put(table, index, Some(instance), None);
     }
 
     /// Gives the instance a variable for each that its script has ever needed.
@@ -258,6 +289,30 @@ impl VmInstances {
             assert!(!instance.is_module(), "other scripts point to a module's variables");
             instance.is_alive.set(false);
             self.by_home.borrow_mut().remove(&instance.home);
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_home.borrow().len()
+    }
+
+    /// Visits the attached instances by their slots, and then the shared ones by their scripts.
+    #[inline]
+    pub fn try_for_each<E>(&self, mut visit: impl FnMut(&Rc<Instance>) -> Result<(), E>) -> Result<(), E> {
+        self.attached.borrow().iter().flatten().try_for_each(&mut visit)?;
+        self.shared.borrow().iter().flatten().try_for_each(visit)
+    }
+
+    /// Asks about each instance in that order, and ends those that are not kept.
+    pub fn retain(&self, mut is_kept: impl FnMut(&Rc<Instance>) -> bool) {
+        for table in [&self.attached, &self.shared] {
+            let count = table.borrow().len();
+            for index in 0..count {
+                let unwanted = table.borrow()[index].as_ref().filter(|&it| !is_kept(it)).map(|it| it.owner);
+                if let Some(owner) = unwanted {
+                    self.remove(owner);
+                }
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod closures;
 mod instance;
+mod saved_instances;
 mod script;
 mod stack;
 mod task;
@@ -9,6 +10,7 @@ mod version;
 
 pub use closures::{ClosureOutline, LinkedClosure};
 pub use instance::{DefaultOrigin, HOME_VARIABLE, Instance, SELF_VARIABLE, VmInstances};
+pub use saved_instances::{SavedInstances, SavedTasks};
 pub use script::{CellKey, Script};
 pub use stack::{Stack, StackFrame, stack_overflow};
 pub use task::Task;

@@ -175,6 +175,31 @@ impl Stack {
         }
     }
 
+    /// All of a paused stack but its values.
+    #[inline]
+    pub fn bookmark(&self) -> StackMark {
+        StackMark { next: self.next.get(), base: self.base.get(), capacity: self.capacity() }
+    }
+
+    /// Makes the stack what it was. It does not heed the memory limit.
+    ///
+    /// # Safety
+    /// As for `reserve`. `cells` were in use when the mark was made, and are alive. The stack is cleared before the code
+    /// that it was in is freed.
+    #[inline]
+    pub unsafe fn rewind(&self, heap: &Heap, mark: &StackMark, cells: &[VmValue]) -> VmResult<()> {
+        const MOST_SPARE_CELLS: usize = 4096;
+        if !(mark.capacity..=mark.capacity + MOST_SPARE_CELLS).contains(&self.capacity()) {
+            // SAFETY: the caller's promise, and the frames that it is about to have ended within that.
+            unsafe { self.resize(heap, mark.capacity) }?;
+        }
+        self.cells().iter().zip(cells).for_each(|(cell, &value)| cell.set(value));
+        self.top.set(cells.len());
+        self.next.set(mark.next);
+        self.base.set(mark.base);
+        Ok(())
+    }
+
     /// The cells below the top.
     pub fn used(&self) -> &[Cell<VmValue>] {
         &self.cells()[..self.top.get()]
@@ -367,5 +392,18 @@ pub struct StackFrame<'a> {
 impl<'a> StackFrame<'a> {
     pub fn function(self) -> &'a VmFunction {
         self.instruction.function()
+    }
+}
+
+/// See `Stack::bookmark`.
+pub struct StackMark {
+    next: *const VmInstruction,
+    base: usize,
+    capacity: usize,
+}
+
+impl StackMark {
+    pub fn position(&self) -> *const VmInstruction {
+        self.next
     }
 }

@@ -1,6 +1,8 @@
 //! Tasks: a stack each, and nothing on the native one between slices.
 
+use super::stack::StackMark;
 use super::{Instance, Stack};
+use crate::snake::vm::base::VmResult;
 use crate::snake::vm::values::{Heap, VmValue};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -58,6 +60,21 @@ impl Task {
             unsafe { heap.release_blocks(self.stack.used()) };
         }
         held_any
+    }
+
+    /// Puts it back where it was paused, even if it has ended since.
+    ///
+    /// # Safety
+    /// As for `Stack::rewind`. The cells have passed the barrier, so none of their blocks needs holding.
+    #[inline]
+    pub(super) unsafe fn rewind(&self, heap: &Heap, mark: &StackMark, cells: &[VmValue]) -> VmResult<()> {
+        self.release_blocks(heap);
+        if self.charge.replace(TASK_BYTES) == 0 {
+            heap.charge(TASK_BYTES);
+        }
+        self.is_unfinished.set(true);
+        // SAFETY: the caller's promise.
+        unsafe { self.stack.rewind(heap, mark, cells) }
     }
 
     /// The memory that it takes itself, apart from what its values refer to.

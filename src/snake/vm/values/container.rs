@@ -237,6 +237,24 @@ impl Container {
         Ok(())
     }
 
+    /// Replaces all the values of an array or a map, and gives back room that is far more than they need. It does not
+    /// heed the memory limit. If it fails, there are no values left.
+    ///
+    /// # Safety
+    /// Nothing points to the old values. The caller sees to the barrier, and to a map's shape and keys.
+    #[inline(always)]
+    pub(super) unsafe fn replace_values(&self, heap: &Heap, values: &[VmValue]) -> VmResult<()> {
+        const MOST_SPARE_VALUES: usize = 1024;
+        self.len.set(0);
+        if !(values.len()..=2 * values.len() + MOST_SPARE_VALUES).contains(&(self.capacity.get() as usize)) {
+            self.set_capacity(heap, values.len().max(EMPTY_CAPACITY))?;
+        }
+        // SAFETY: there is room for them.
+        unsafe { ptr::copy_nonoverlapping(values.as_ptr(), self.values.get(), values.len()) };
+        self.len.set(values.len() as u32);
+        Ok(())
+    }
+
     /// Appends a value if there is room for it.
     #[inline(always)]
     pub(super) fn try_append(&self, heap: &Heap, value: VmValue) -> bool {

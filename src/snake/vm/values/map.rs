@@ -7,9 +7,6 @@ use super::{
 use crate::snake::vm::base::VmResult;
 use std::ptr::{self, NonNull};
 
-/// The fewest keys that a table has room for.
-const SMALLEST_TABLE: usize = 4;
-
 /// A reference to a map. It stays good for as long as a `VmValue` would.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
@@ -149,7 +146,7 @@ impl Map {
     fn rebuild(self, memory: &Memory) -> VmResult<()> {
         let heap = &memory.heap;
         let container = self.container();
-        let capacity = (self.len() + self.len() / 2 + 1).next_power_of_two().max(SMALLEST_TABLE);
+        let capacity = KeyTable::capacity_for(self.len());
         heap.admit(KeyTable::bytes_for(capacity))?;
         let pointer = KeyTable::allocate(heap, capacity)?;
         // SAFETY: the table was just made.

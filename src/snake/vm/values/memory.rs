@@ -93,6 +93,11 @@ impl Memory {
         self.constants.borrow().find(hash(text), |(known, _)| known.text() == text).map(|(known, _)| *known)
     }
 
+    /// The same, for one of the few names that the VM itself uses. It is made if it has to be.
+    pub fn lasting_constant(&self, text: &str) -> VmResult<Str> {
+        self.find_constant(text).map_or_else(|| self.hold_constant(text), Ok)
+    }
+
     /// The shape that has the constant `key` after the keys of `shape`.
     #[inline]
     pub fn extend_shape(&self, shape: ShapeId, key: Str) -> Option<ShapeId> {
@@ -124,7 +129,7 @@ impl Memory {
             return Ok(self.type_names[value.type_index()].into());
         }
         let name = value.type_name();
-        self.find_constant(name).map_or_else(|| self.hold_constant(name), Ok).map(VmValue::from)
+        self.lasting_constant(name).map(VmValue::from)
     }
 
     /// The character at an index, if the string is ASCII.

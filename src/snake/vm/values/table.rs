@@ -120,6 +120,12 @@ pub struct KeyTable {
 }
 
 impl KeyTable {
+    /// A capacity that has this many keys, and room to spare.
+    pub fn capacity_for(keys: usize) -> usize {
+        const SMALLEST_TABLE: usize = 4;
+        (keys + keys / 2 + 1).next_power_of_two().max(SMALLEST_TABLE)
+    }
+
     pub fn bytes_for(capacity: usize) -> usize {
         size_of::<KeyTable>() + capacity * (size_of::<Key>() + 2 * size_of::<u32>())
     }
@@ -189,6 +195,13 @@ impl KeyTable {
             bucket.set(position as u32 + 1);
         }
         self.live.set(self.live.get() + 1);
+    }
+
+    /// Makes every position unused again.
+    pub fn clear(&self) {
+        // SAFETY: see `allocate`.
+        unsafe { self.buckets.write_bytes(0, self.capacity as usize * 2) };
+        self.live.set(0);
     }
 
     pub fn remove(&self, position: usize) {

@@ -46,7 +46,7 @@ pub fn sign(call: BuiltinCall) -> VmResult<VmValue> {
 }
 
 pub fn power(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
-    operators::arithmetic(&vm.memory.heap, Arithmetic::Power, call.number(0)?.into(), call.number(1)?.into())
+    operators::arithmetic(vm, Arithmetic::Power, call.number(0)?.into(), call.number(1)?.into())
 }
 
 /// A float stays a float even at a bound that is an int, or else a later `/` would truncate only there.

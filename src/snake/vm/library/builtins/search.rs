@@ -146,7 +146,7 @@ pub fn sum(vm: &Vm, call: BuiltinCall) -> VmResult<VmValue> {
         check_time_for(vm, item)?;
         // Each sum of two wide vectors is a new object.
         vm.memory.heap.admit(0)?;
-        total = operators::arithmetic(&vm.memory.heap, Arithmetic::Add, total, item)?;
+        total = operators::arithmetic(vm, Arithmetic::Add, total, item)?;
     }
     vm.spend_fuel(array.len() / STORED_VALUES_PER_FUEL);
     Ok(total)

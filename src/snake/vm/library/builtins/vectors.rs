@@ -41,7 +41,11 @@ pub fn measure(call: BuiltinCall, formula: fn(Vector) -> f64) -> VmResult<VmValu
     Ok(VmValue::float(formula(first(call, ANY)?)))
 }
 
-pub fn measure_two(call: BuiltinCall, kinds: Kinds, formula: fn(Vector, Vector) -> f64) -> VmResult<VmValue> {
+pub fn measure_two(
+    call: BuiltinCall,
+    kinds: Kinds,
+    formula: impl Fn(Vector, Vector) -> f64,
+) -> VmResult<VmValue> {
     Ok(VmValue::float(formula(first(call, kinds)?, like_first(call, 1)?)))
 }
 
@@ -49,7 +53,7 @@ pub fn from_one(
     vm: &Vm,
     call: BuiltinCall,
     kinds: Kinds,
-    formula: fn(Vector) -> Vector,
+    formula: impl Fn(Vector) -> Vector,
 ) -> VmResult<VmValue> {
     vm.memory.heap.vector(formula(first(call, kinds)?))
 }
@@ -58,7 +62,7 @@ pub fn from_one_and_number(
     vm: &Vm,
     call: BuiltinCall,
     kinds: Kinds,
-    formula: fn(Vector, f64) -> Vector,
+    formula: impl Fn(Vector, f64) -> Vector,
 ) -> VmResult<VmValue> {
     vm.memory.heap.vector(formula(first(call, kinds)?, call.float(1)?))
 }
@@ -76,7 +80,7 @@ pub fn from_two_and_number(
     vm: &Vm,
     call: BuiltinCall,
     kinds: Kinds,
-    formula: fn(Vector, Vector, f64) -> Vector,
+    formula: impl Fn(Vector, Vector, f64) -> Vector,
 ) -> VmResult<VmValue> {
     vm.memory.heap.vector(formula(first(call, kinds)?, like_first(call, 1)?, call.float(2)?))
 }

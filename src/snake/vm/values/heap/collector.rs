@@ -21,7 +21,7 @@ const EARLY_CYCLE_DIVISOR: usize = 16;
 
 /// Where the collector finds the values that are live by definition.
 pub trait Roots {
-    /// Marks the instances and the paused task at one position of their tables. Gives the work done, or `None` for a
+    /// Marks what is at one position of the tables of instances, paused tasks and snapshots. Gives the work done, or `None` for a
     /// position past the last.
     fn mark_resting(&self, heap: &Heap, position: usize) -> Option<usize>;
     /// Marks the stacks of running code, and clears their unused parts.

@@ -50,7 +50,10 @@ pub struct Heap {
     barrier_tags: Cell<Tags>,
     /// Memory in use, counting garbage that has not been swept yet.
     bytes: Cell<usize>,
+    /// The engine's limit, and `exempt_bytes` more.
     limit: Cell<usize>,
+    /// See `Heap::exempt`.
+    exempt_bytes: Cell<usize>,
     /// The size above which an allocation asks for a full collection: the limit, or 0 when one is due anyway.
     threshold: Cell<usize>,
     /// Whether the threshold is a little under the limit, for a census that a later one can be compared with.
@@ -87,6 +90,7 @@ impl Heap {
             barrier_tags: Cell::new(tag::BLOCK),
             bytes: Cell::new(0),
             limit: Cell::new(usize::MAX),
+            exempt_bytes: Cell::new(0),
             threshold: Cell::new(usize::MAX),
             wants_early_census: Cell::new(true),
             debt: Cell::new(0),
@@ -119,7 +123,22 @@ impl Heap {
 
     pub fn set_limit(&self, bytes: usize) {
         self.limit.set(bytes);
+        self.exempt_bytes.set(0);
         self.reset_threshold();
+    }
+
+    /// From now on this much memory, which is no script's doing, does not count against the limit. Gives how much did
+    /// not before.
+    pub fn exempt(&self, bytes: usize) -> usize {
+        let own_limit = self.limit.get() - self.exempt_bytes.get();
+        self.limit.set(own_limit.saturating_add(bytes));
+        self.reset_threshold();
+        self.exempt_bytes.replace(self.limit.get() - own_limit)
+    }
+
+    /// The memory in use that counts against the limit.
+    pub fn counted_bytes(&self) -> usize {
+        self.bytes.get().saturating_sub(self.exempt_bytes.get())
     }
 
     fn reset_threshold(&self) {
@@ -141,7 +160,7 @@ impl Heap {
 
     /// The least room under the limit that a full collection must leave.
     pub fn least_room(&self) -> usize {
-        self.limit.get() / LEAST_ROOM_DIVISOR
+        (self.limit.get() - self.exempt_bytes.get()) / LEAST_ROOM_DIVISOR
     }
 
     /// After a full collection: whether scripts can go on, starting with an allocation of `request` bytes.
