@@ -24,6 +24,11 @@ pub fn decode(file: &[u8]) -> Result<Program, String> {
     Ok(program)
 }
 
+/// The instructions that `encode_code` has put at the start of these bytes. They are not verified.
+pub fn decode_code(bytes: &[u8]) -> Option<Vec<Instruction>> {
+    BodyReader { rest: bytes, is_embedded: false }.list(BodyReader::instruction).ok()
+}
+
 /// What was read, or what is wrong with the bytes.
 type Read<T> = Result<T, &'static str>;
 

@@ -2,7 +2,7 @@
 
 use super::format::{flag, form, leb128, operand, seal, value};
 use super::{
-    Annotations, Atom, Class, Constant, Function, FunctionForm, FunctionKind, Global, Initial, Literal,
+    Annotations, Atom, Class, Constant, Function, FunctionForm, FunctionKind, Global, Initial, Instruction, Literal,
     Operand, Position, Program,
 };
 
@@ -32,6 +32,13 @@ pub fn encode(program: &Program) -> Vec<u8> {
         out.declarations(program);
     }
     seal(2, &out.bytes)
+}
+
+/// Appends a function's instructions as such a file has them, without their positions.
+pub fn encode_code(code: &[Instruction], bytes: &mut Vec<u8>) {
+    let mut out = BodyWriter { bytes: std::mem::take(bytes) };
+    out.code(code);
+    *bytes = out.bytes;
 }
 
 struct BodyWriter {
@@ -221,18 +228,22 @@ impl BodyWriter {
         self.position(function.position);
         self.number(function.parameters);
         self.list(&function.locals, |out, name| out.string(name));
-        self.list(&function.code, |out, instruction| {
-            out.bytes.push(instruction.opcode as u8);
-            for &operand in &instruction.operands {
-                out.operand(operand);
-            }
-        });
+        self.code(&function.code);
 
         // The line table has one entry for each run of instructions that share a position.
         let runs: Vec<_> = function.code.chunk_by(|a, b| a.position == b.position).collect();
         self.list(&runs, |out, run| {
             out.number(run.len() as u32);
             out.position(run[0].position);
+        });
+    }
+
+    fn code(&mut self, code: &[Instruction]) {
+        self.list(code, |out, instruction| {
+            out.bytes.push(instruction.opcode as u8);
+            for &operand in &instruction.operands {
+                out.operand(operand);
+            }
         });
     }
 

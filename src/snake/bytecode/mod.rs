@@ -36,8 +36,8 @@ pub use declarations::{
     Class, DEFAULTS_METHOD, EmbeddedModule, Enumeration, Extern, INIT_METHOD, ModuleImport, is_module_path,
     is_private,
 };
-pub use decode::decode;
-pub use encode::encode;
+pub use decode::{decode, decode_code};
+pub use encode::{encode, encode_code};
 pub use format::{HEADER_BYTES, MAGIC, VERSION, seal};
 pub use format_spec::{Alignment, FormatSpec, Notation, check_format};
 pub use instruction::{Atom, Instruction, Operand, PROPERTY_MEMBER};

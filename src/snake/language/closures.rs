@@ -1,12 +1,13 @@
 //! Outlines the functions that are written inside others, so that a reload can tell which is which. It goes by the
 //! bytecode alone, and so serves compiled files too.
 
+use crate::snake::vm::base::StableHasher;
 use crate::snake::bytecode::{Atom, Constant, Function, FunctionKind, Instruction, Opcode, Operand, Program};
 use crate::snake::names::{GENERATED_MARK, generated};
 use crate::snake::optimizer::pops;
 use crate::snake::vm::state::ClosureOutline;
 use foldhash::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// In the order in which they were written.
@@ -39,7 +40,7 @@ fn is_closure(function: &Function) -> bool {
 }
 
 fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = StableHasher::default();
     value.hash(&mut hasher);
     hasher.finish()
 }

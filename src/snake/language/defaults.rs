@@ -1,5 +1,8 @@
 //! The defaults of top-level variables: giving them, and telling whether a variable still holds its own.
 
+use crate::runtime::ScriptId;
+use crate::snake::vm::code::FunctionCell;
+use crate::snake::vm::base::StableHasher;
 use super::objects::is_object;
 use super::schema::conform_in_vm;
 use crate::runtime::{Result, Type};
@@ -14,7 +17,7 @@ use crate::snake::vm::state::{DefaultOrigin, GlobalVariable, Instance, ScriptVer
 use crate::snake::vm::values::{Memory, View, VmValue};
 use foldhash::HashMap;
 use std::cell::RefCell;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 /// A new value for the variable's literal default. If an annotation gives it a type, it has that.
 fn literal_default(vm: &Vm, owner: Owner, variable: &GlobalVariable, literal: &Literal) -> VmResult<VmValue> {
@@ -146,10 +149,8 @@ impl<'a> Fingerprints<'a> {
     pub fn holds_default(&self, instance: &Instance, variable: &GlobalVariable) -> bool {
         let default = match (instance.origin(variable.index), &variable.global.initial) {
             (Some(DefaultOrigin::Computed(fingerprint)), _) => Some(fingerprint),
-            (None, Initial::Literal(literal)) => {
-                let work_out = || {
-                    fingerprint(self.vm, literal_default(self.vm, instance.owner, variable, literal).ok()?)
-                };
+            (None, Initial::Literal(_)) => {
+                let work_out = || literal_fingerprint(self.vm, instance.script.id, variable);
                 *self.of_literals.borrow_mut().entry(variable.index).or_insert_with(work_out)
             }
             _ => None,
@@ -158,19 +159,45 @@ impl<'a> Fingerprints<'a> {
     }
 }
 
+/// A larger value has no fingerprint.
+const MOST_VALUES: usize = 1 << 20;
+/// Set in the fingerprint of a value that has an object of the engine, or a function of another instance.
+const IS_OF_THIS_PROCESS: u64 = 1;
+
+/// That of the variable's default, if that is a literal.
+pub fn literal_fingerprint(vm: &Vm, script: ScriptId, variable: &GlobalVariable) -> Option<u64> {
+    match &variable.global.initial {
+        Initial::Literal(Literal::Zeros(length)) if *length as usize >= MOST_VALUES => None,
+        Initial::Literal(literal) => {
+            fingerprint(vm, literal_default(vm, Owner::Shared(script), variable, literal).ok()?)
+        }
+        Initial::Computed(_) => None,
+    }
+}
+
 /// A hash of a value and all that it holds. `None` for one that is cyclic or huge, which counts as changed.
 pub fn fingerprint(vm: &Vm, value: VmValue) -> Option<u64> {
-    const MOST_VALUES: usize = 1 << 20;
-    let mut fingerprint =
-        ValueHasher { memory: &vm.memory, hasher: DefaultHasher::new(), values_left: MOST_VALUES };
+    let hasher = StableHasher::default();
+    let mut fingerprint = ValueHasher { memory: &vm.memory, hasher, values_left: MOST_VALUES, flags: 0 };
     fingerprint.add(value, 0)?;
-    Some(fingerprint.hasher.finish())
+    Some(fingerprint.hasher.finish() & !IS_OF_THIS_PROCESS | fingerprint.flags)
+}
+
+/// Whether the value has the same fingerprint in every process, so that a saved world may have that.
+pub fn is_portable(fingerprint: u64) -> bool {
+    fingerprint & IS_OF_THIS_PROCESS == 0
 }
 
 struct ValueHasher<'a> {
     memory: &'a Memory,
-    hasher: DefaultHasher,
+    hasher: StableHasher,
     values_left: usize,
+    flags: u64,
+}
+
+/// Processors differ in which NaN they make.
+fn bits_of(float: f64) -> u64 {
+    if float.is_nan() { u64::MAX } else { float.to_bits() }
 }
 
 impl ValueHasher<'_> {
@@ -183,8 +210,9 @@ impl ValueHasher<'_> {
 
         value.tag().hash(&mut self.hasher);
         match value.view() {
-            View::Str(text) => (text.len(), text.hash()).hash(&mut self.hasher),
-            View::Vector(vector) => vector.lanes.map(f32::to_bits).hash(&mut self.hasher),
+            View::Str(text) => text.text().hash(&mut self.hasher),
+View::Float(float) => bits_of(float).hash(&mut self.hasher),
+            View::Vector(vector) => vector.lanes.map(|lane| bits_of(lane.into())).hash(&mut self.hasher),
             View::Array(array) => {
                 array.len().hash(&mut self.hasher);
                 for item in array.iter() {
@@ -212,14 +240,19 @@ impl ValueHasher<'_> {
                     self.add(capture, depth + 1)?;
                 }
             }
-            View::Function => value.bits().hash(&mut self.hasher),
+            View::Function if let Some(cell) = FunctionCell::of(&value) => {
+(&cell.name, cell.is_of_module).hash(&mut self.hasher);
+}
+View::Function | View::EngineObject => {
+self.flags |= IS_OF_THIS_PROCESS;
+value.as_engine_object().map(|object| object.id()).ok_or(value.bits()).hash(&mut self.hasher);
+}
             View::Struct(whole) => {
                 self.values_left =
                     self.values_left.checked_sub(whole.layout().size() / size_of::<VmValue>())?;
                 whole.hash_fields(&mut self.hasher);
             }
             View::Query(query) => query.entities().hash(&mut self.hasher),
-            View::EngineObject => value.as_engine_object().map(|object| object.id()).hash(&mut self.hasher),
             _ => (value.aux(), value.bits()).hash(&mut self.hasher),
         }
         Some(())

@@ -1,5 +1,6 @@
 //! Works out what the default of each top-level variable and field is made from, so that a reload can tell whether it was edited.
 
+use crate::snake::vm::base::StableHasher;
 use super::closures::outline_closures;
 use crate::runtime::{Api, Item};
 use crate::snake::bytecode::limits::MAX_CLASS_DEPTH;
@@ -12,7 +13,7 @@ use crate::snake::names::generated;
 use crate::snake::vm::loader::{Definitions, ForEachVariable};
 use crate::snake::vm::state::DefaultDefinition;
 use foldhash::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 /// Past this many functions and variables, an edit to a further one goes unnoticed. It keeps the time linear.
 const MOST_DEPENDENCIES: usize = 256;
@@ -43,7 +44,7 @@ struct DependencyTracer<'a> {
 /// What can be reached from one default.
 #[derive(Default)]
 struct Dependencies {
-    hasher: DefaultHasher,
+    hasher: StableHasher,
     globals: Vec<u32>,
     externs: Vec<u32>,
     makes_indirect_calls: bool,
@@ -139,7 +140,7 @@ impl DependencyTracer<'_> {
 #[derive(Default)]
 struct CodeSummary {
     /// Has been given its literal, or its code with every index replaced by what that stands for.
-    hasher: DefaultHasher,
+    hasher: StableHasher,
     callees: Vec<Atom>,
     function_values: Vec<Atom>,
     globals: Vec<Atom>,

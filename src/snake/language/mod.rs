@@ -7,6 +7,7 @@
 //! | `modules` | finding what a script imports, and reloading it with that |
 //! | `schema` | the types of top-level variables, from their annotations and defaults |
 //! | `defaults`, `fields`, `paths`, `saves` | those variables, as scripts, the engine and saved entities see them |
+//! | `snapshots`, `worlds` | all the state of all scripts: a quick copy, and one that outlasts the process |
 //! | `console` | evaluating code in an instance |
 //! | `objects` | walking arrays, maps and objects, for `reload` and `saves` |
 //! | `class_objects` | the defaults of objects that no `init` has made |
@@ -33,9 +34,11 @@ mod schema;
 mod snapshots;
 #[cfg_attr(not(feature = "jit"), path = "no_tier.rs")]
 mod tier;
+mod worlds;
 
 pub use options::{JitMode, SnakeOptions};
 
+use crate::runtime::LanguageState;
 use crate::snake::driver::InterfaceCache;
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::interpreter::{resume_task, run_calls};
@@ -154,7 +157,7 @@ impl Snake {
 }
 
 impl Language for Snake {
-    fn state(&self) -> &dyn crate::runtime::LanguageState {
+    fn state(&self) -> &dyn LanguageState {
         self
     }
 
@@ -390,31 +393,3 @@ impl Language for Snake {
 
 #[cfg(test)]
 mod tests;
-
-impl crate::runtime::LanguageState for Snake {
-    fn take_snapshot(&self, place: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
-        self.take_snapshot_into(place).map(|()| 0)
-    }
-
-    fn restore_snapshot(&self, snapshot: &dyn std::any::Any) {
-        self.restore_from(snapshot);
-    }
-
-    // Saved worlds
-
-    fn save_world(
-        &self,
-        _: &crate::runtime::LiveState,
-        _: &mut crate::runtime::WorldWriter,
-    ) -> Result<crate::runtime::WrittenState> {
-        Err(Error::unavailable("this language has no saved worlds"))
-    }
-
-    fn begin_load<'a>(
-        &'a self,
-        _: &'a crate::runtime::SavedState,
-        _: &'a crate::runtime::WorldReader<'a>,
-    ) -> Result<Box<dyn crate::runtime::WorldLoad + 'a>> {
-        Err(Error::unavailable("this language has no saved worlds"))
-    }
-}

@@ -8,16 +8,24 @@ use crate::snake::vm::loader::OptimizedProgram;
 use std::sync::LazyLock;
 
 static PRELUDE: LazyLock<OptimizedProgram> = LazyLock::new(compile);
+static TARGETS: LazyLock<CallTargets> = LazyLock::new(|| targets_of(&PRELUDE.program));
 
-/// The engine's declarations do not hide the built-ins that the prelude uses.
 fn compile() -> OptimizedProgram {
     let source = Input::text("prelude.snk", include_str!("prelude.snk"));
     let program = driver::compile(&[source], None).expect("the prelude compiles");
+    OptimizedProgram { functions: optimize(&program, &targets_of(&program)), program }
+}
+
+/// The engine's declarations do not hide the built-ins that the prelude uses.
+fn targets_of(program: &Program) -> CallTargets {
     let target_of =
         |import: &Import| ImportTarget::Builtin(import.builtin().expect("it calls only built-ins"));
-    let targets =
-        CallTargets { imports: program.imports.iter().map(target_of).collect(), ..Default::default() };
-    OptimizedProgram { functions: optimize(&program, &targets), program }
+    CallTargets { imports: program.imports.iter().map(target_of).collect(), ..Default::default() }
+}
+
+/// All of its bytecode, and what that was optimized with.
+pub fn whole_prelude() -> (&'static Program, &'static CallTargets) {
+    (&PRELUDE.program, &TARGETS)
 }
 
 /// Some of the prelude's functions, with all that those need. Each is given by its index in the prelude.

@@ -22,6 +22,8 @@ pub struct PreparedSource {
     used_constants: HashMap<usize, usize>,
     pub warnings: Vec<Diagnostic>,
     prelude: PreludePart,
+    /// What it was optimized with.
+    pub targets: CallTargets,
 }
 
 impl PreparedSource {
@@ -91,7 +93,7 @@ fn bind_names(
         prelude: prelude.to_program(),
         hosts,
     };
-    Ok(PreparedSource { script, constants, used_constants, warnings, prelude })
+    Ok(PreparedSource { script, constants, used_constants, warnings, prelude, targets })
 }
 
 fn live_constant(constant: &Constant) -> HostConstant {

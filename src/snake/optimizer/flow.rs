@@ -33,7 +33,7 @@ impl RegisterSet {
         self.0[word] &= !bit;
     }
 
-    fn add_all(&mut self, other: &RegisterSet) {
+    pub fn add_all(&mut self, other: &RegisterSet) {
         for (word, other_word) in self.0.iter_mut().zip(&other.0) {
             *word |= other_word;
         }

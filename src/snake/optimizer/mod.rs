@@ -8,6 +8,7 @@
 //! | `simplify` | removes the moves that lowering leaves |
 //! | `fuel` | decides where the safepoints are, and what each costs |
 //! | `flow` | basic blocks and liveness, which the VM and the JIT use too |
+//! | `stops`, `trace` | what a paused frame is in terms of the bytecode, for saved worlds |
 //! | `variables` | which register holds which of the source's variables |
 
 mod depth;
@@ -16,7 +17,9 @@ mod fuel;
 mod ir;
 mod lower;
 mod simplify;
+mod stops;
 mod stores;
+mod trace;
 mod variables;
 
 pub use depth::pops;
@@ -25,6 +28,7 @@ pub use ir::{
     Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, Register,
     StoreRoot,
 };
+pub use stops::{CLOSURE_VARIABLE, CodePlace, FramePlace, InstructionPart, StopMap};
 pub use variables::{LocalVariable, VariableLocation};
 
 use crate::snake::bytecode::{Builtin, Program};
@@ -55,8 +59,8 @@ pub struct CallTargets {
 pub fn optimize(program: &Program, targets: &CallTargets) -> Vec<IrFunction<IrConstant>> {
     let mut functions = Vec::with_capacity(program.functions.len());
     for bytecode in &program.functions {
-        let mut function = lower::lower(program, targets, bytecode);
-        simplify::simplify(program, &mut function);
+        let (mut function, _) = lower::lower(program, targets, bytecode);
+        simplify::simplify(program, &mut function, None);
         functions.push(function);
     }
     fuel::place_safepoints(&mut functions);

@@ -1,5 +1,6 @@
 //! The passes that remove what lowering leaves: moves, dead values, jumps to jumps and unused registers.
 
+use super::trace::{Fate, KnownCopy, Removal, Sinking, Trace};
 use super::flow::{ControlFlow, RegisterSet, jump_targets};
 use super::ir::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
 use crate::snake::bytecode::{Constant, Program};
@@ -10,17 +11,24 @@ const WINDOW: usize = 32;
 /// How far a chain of jumps is followed. It may be a cycle.
 const LONGEST_JUMP_CHAIN: usize = 4;
 
-pub fn simplify(program: &Program, function: &mut IrFunction<IrConstant>) {
+/// A pass that moves or removes instructions must say so in the trace, or a saved task could not be loaded.
+pub fn simplify(program: &Program, function: &mut IrFunction<IrConstant>, mut trace: Option<&mut Trace>) {
     shorten_jumps(&mut function.instructions);
     // Results are aimed at their final registers first, or propagation would keep their temporaries alive.
-    remove_moves(function);
-    propagate_copies(&mut function.instructions);
-    remove_moves(function);
-    sink_moves_of_own_methods(function);
+    remove_moves(function, trace.as_mut().map(|trace| &mut trace.first_removal));
+    if let Some(trace) = &mut trace {
+        trace.middle = Some(function.clone());
+    }
+    propagate_copies(&mut function.instructions, trace.as_mut().map(|trace| &mut trace.copies));
+    remove_moves(function, trace.as_mut().map(|trace| &mut trace.second_removal));
+    let sinkings = sink_moves_of_own_methods(function);
     for instruction in &mut function.instructions {
         turn_constant_key_into_field(program, instruction);
     }
-    compact_registers(function);
+    compact_registers(function, trace.as_mut().map(|trace| &mut trace.final_registers));
+    if let Some(trace) = trace {
+        trace.sinkings = sinkings;
+    }
 }
 
 /// Aims a jump to a jump at the second one's target.
@@ -38,14 +46,16 @@ fn shorten_jumps(instructions: &mut [IrInstruction<IrConstant>]) {
 }
 
 /// Reads a value from where it was copied from, along each run of instructions that nothing jumps into.
-fn propagate_copies(instructions: &mut [IrInstruction<IrConstant>]) {
-    // Each register that holds a copy, with its original.
-    let mut copies: Vec<(Register, IrOperand<IrConstant>)> = Vec::new();
+fn propagate_copies(instructions: &mut [IrInstruction<IrConstant>], mut trace: Option<&mut Vec<Vec<KnownCopy>>>) {
+    let mut copies: Vec<KnownCopy> = Vec::new();
     let targets = jump_targets(instructions);
     for (instruction, is_target) in instructions.iter_mut().zip(targets) {
         if is_target {
             copies.clear();
         }
+ if let Some(trace) = &mut trace {
+ trace.push(copies.clone());
+}
 
         let tied = instruction.tied_operand();
         for (index, operand) in instruction.operands.iter_mut().enumerate() {
@@ -69,55 +79,58 @@ fn propagate_copies(instructions: &mut [IrInstruction<IrConstant>]) {
 }
 
 /// Drops instructions whose results are dead, and merges an instruction into the one that alone uses its result.
-fn remove_moves(function: &mut IrFunction<IrConstant>) {
+fn remove_moves(function: &mut IrFunction<IrConstant>, trace: Option<&mut Removal>) {
     let flow = ControlFlow::of(function);
-    let mut kept = vec![true; function.instructions.len()];
+    let mut fates = vec![Fate::Kept; function.instructions.len()];
     for (block, range) in flow.blocks.iter().enumerate() {
         let mut live = flow.live_after(function, block);
         for index in range.clone().rev() {
-            if !kept[index] {
+            if fates[index] != Fate::Kept {
                 continue;
             }
             let (earlier, rest) = function.instructions[range.start..].split_at_mut(index - range.start);
             let instruction = &mut rest[0];
             if is_useless(instruction, index, &live) {
-                kept[index] = false;
+ fates[index] = Fate::Useless;
                 continue;
             }
 
             if let Some(previous) = earlier.last_mut()
-                && kept[index - 1]
+                && fates[index - 1] == Fate::Kept
                 && only_moves_result_of(previous, instruction, &live)
                 && !is_seen_by_handler(&flow, previous, instruction.result)
             {
                 previous.result = instruction.result;
-                kept[index] = false;
+                fates[index] = Fate::Merged;
                 continue;
             }
 
             if let Some(previous) = earlier.last()
-                && kept[index - 1]
+                && fates[index - 1] == Fate::Kept
                 && let Some(number) = struct_made_from(previous, instruction, &live)
                 && !is_seen_by_handler(&flow, instruction, previous.result)
                 && previous.handler == instruction.handler
             {
                 instruction.op = IrOp::NewStructByName(number);
                 instruction.operands = previous.operands.clone();
-                kept[index - 1] = false;
+                fates[index - 1] = Fate::Absorbed(index as u32);
             }
 
-            while let Some(first) = concat_to_absorb(earlier, &kept[range.start..index], instruction, &live)
+            while let Some(first) = concat_to_absorb(earlier, &fates[range.start..index], instruction, &live)
                 && earlier[first..].iter().all(|other| other.handler == instruction.handler)
                 && !is_seen_by_handler(&flow, instruction, earlier[first].result)
             {
                 instruction.operands.remove(0);
                 instruction.operands.insert_from_slice(0, &earlier[first].operands);
-                kept[range.start + first] = false;
+                fates[range.start + first] = Fate::Absorbed(index as u32);
             }
             flow.move_before(&mut live, instruction);
         }
     }
-    retain_instructions(function, &kept);
+    if let Some(trace) = trace {
+        *trace = Removal::new(fates.clone(), &jump_targets(&function.instructions));
+    }
+    retain_instructions(function, &fates);
 }
 
 /// Whether a `catch` may read the register after the instruction has failed. Compiled code keeps no old value in the
@@ -171,7 +184,7 @@ fn struct_made_from(
 /// first of those among `earlier`.
 fn concat_to_absorb(
     earlier: &[IrInstruction<IrConstant>],
-    kept: &[bool],
+    fates: &[Fate],
     instruction: &IrInstruction<IrConstant>,
     live: &RegisterSet,
 ) -> Option<usize> {
@@ -185,7 +198,7 @@ fn concat_to_absorb(
         return None;
     }
 
-    let mut recent = (0..earlier.len()).rev().take(WINDOW).filter(|&index| kept[index]);
+    let mut recent = (0..earlier.len()).rev().take(WINDOW).filter(|&index| fates[index] == Fate::Kept);
     let index = recent.find(|&index| earlier[index].may_write(partial))?;
     let first = &earlier[index];
     if first.op != IrOp::Concat {
@@ -199,15 +212,15 @@ fn concat_to_absorb(
             && !other.reads().any(|register| register == partial)
             && !first.reads().any(|register| other.may_write(register))
     };
-    let mut between = (index + 1..earlier.len()).filter(|&other| kept[other]);
+    let mut between = (index + 1..earlier.len()).filter(|&other| fates[other] == Fate::Kept);
     between.all(|other| is_harmless(&earlier[other])).then_some(index)
 }
 
 /// The built-in of `a.push(x)` reads `x` where it is, and only a method of the object's own needs it among the
 /// arguments. So the moves that put it there go after the built-in, to the way that is rarely taken.
-fn sink_moves_of_own_methods(function: &mut IrFunction<IrConstant>) {
+fn sink_moves_of_own_methods(function: &mut IrFunction<IrConstant>) -> Vec<Sinking> {
     if function.instructions.iter().all(|instruction| instruction.op != IrOp::IfOwnMethod) {
-        return;
+        return Vec::new();
     }
     let flow = ControlFlow::of(function);
     let mut sinkings = Vec::new();
@@ -233,22 +246,23 @@ fn sink_moves_of_own_methods(function: &mut IrFunction<IrConstant>) {
         };
         let count =
             function.instructions[range.start..range.end - 1].iter().rev().take_while(can_sink).count();
-        sinkings.push((range.end - 1, count, builtin.end));
+        sinkings.push(Sinking { test: range.end - 1, moves: count, call: builtin.end });
     }
 
-    for (test, count, call) in sinkings {
-        function.instructions[test].target = Some((call - count) as u32);
-        function.instructions[test - count..call].rotate_left(count);
+    for &Sinking { test, moves, call } in &sinkings {
+        function.instructions[test].target = Some((call - moves) as u32);
+        function.instructions[test - moves..call].rotate_left(moves);
     }
+ sinkings
 }
 
-/// Removes the instructions that are not `kept`. A jump to one of them goes to the next that is.
-fn retain_instructions(function: &mut IrFunction<IrConstant>, kept: &[bool]) {
-    let mut new_indices = Vec::with_capacity(kept.len() + 1);
+/// Removes the instructions that are not kept. A jump to one of them goes to the next that is.
+fn retain_instructions(function: &mut IrFunction<IrConstant>, fates: &[Fate]) {
+    let mut new_indices = Vec::with_capacity(fates.len() + 1);
     let mut count = 0;
-    for (index, &is_kept) in kept.iter().enumerate() {
+    for (index, &fate) in fates.iter().enumerate() {
         new_indices.push(count as u32);
-        if is_kept {
+        if fate == Fate::Kept {
             function.instructions.swap(count, index);
             count += 1;
         }
@@ -273,13 +287,17 @@ fn turn_constant_key_into_field(program: &Program, instruction: &mut IrInstructi
 }
 
 /// Closes the gaps between the registers that are still used, keeping their order.
-fn compact_registers(function: &mut IrFunction<IrConstant>) {
+fn compact_registers(function: &mut IrFunction<IrConstant>, trace: Option<&mut Vec<Option<Register>>>) {
     let is_used = used_registers(function);
     let mut new_numbers = Vec::with_capacity(is_used.len());
     function.registers = 0;
     for &used in &is_used {
         new_numbers.push(function.registers);
         function.registers += u32::from(used);
+    }
+
+    if let Some(trace) = trace {
+        trace.extend(is_used.iter().zip(&new_numbers).map(|(&used, &number)| used.then_some(number)));
     }
 
     let renumber = |register: Register| new_numbers[register as usize];

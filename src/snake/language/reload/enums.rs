@@ -52,6 +52,10 @@ pub struct Renumbering {
 
 impl Renumbering {
     pub fn between(script: ScriptId, file: &str, old: &ScriptVersion, new: &ScriptVersion) -> Self {
+        Self::of_enums(script, file, &old.enums, &new.enums)
+    }
+
+    pub fn of_enums(script: ScriptId, file: &str, old: &[Enumeration], new: &[Enumeration]) -> Self {
         let as_enum = |declared: &Enumeration| Enum {
             name: declared.name.clone(),
             members: declared.members.clone(),
@@ -59,8 +63,8 @@ impl Renumbering {
         };
         let mut edits = HashMap::default();
         // The copy of a module's enum has a colon in its name.
-        for before in old.enums.iter().filter(|before| !before.name.contains(':')) {
-            let after = new.enums.iter().find(|after| after.name == before.name);
+        for before in old.iter().filter(|before| !before.name.contains(':')) {
+            let after = new.iter().find(|after| after.name == before.name);
             let edit = after.map(|after| EnumEdit { old: as_enum(before), new: as_enum(after) });
             edits.extend(edit.filter(EnumEdit::changes_numbers).map(|edit| (before.name.clone(), edit)));
         }
@@ -95,7 +99,7 @@ impl Renumbering {
                     instance.get(variable.index),
                     place,
                     place.depth,
-                    int_default(variable),
+                    variable.int_default(),
                 )
             {
                 journal.set_variable(instance, variable.index, number);
@@ -122,8 +126,13 @@ impl Renumbering {
         let default = literal_value(&vm.memory, literal).ok()?;
         // The collector may have run since the last of those was met, and given its address to another.
         self.finished_arrays = ObjectSet::default();
-        let number = self.renumber(&mut Journal::new(vm), default, place, place.depth, int_default(variable));
+        let number = self.renumber(&mut Journal::new(vm), default, place, place.depth, variable.int_default());
         fingerprint(vm, number.unwrap_or(default))
+    }
+
+    /// For a value that nothing has seen yet, so that there is nothing to undo. An array is changed where it is.
+    pub fn renumbered(&mut self, vm: &Vm, value: VmValue, place: &EnumUse, default: Option<i64>) -> VmValue {
+        self.renumber(&mut Journal::new(vm), value, place, place.depth, default).unwrap_or(value)
     }
 
     /// Gives a member's new number, if that is another. An array is changed where it is.
@@ -159,12 +168,5 @@ impl Renumbering {
             substitute
         });
         (new != old).then(|| VmValue::int(new))
-    }
-}
-
-fn int_default(variable: &GlobalVariable) -> Option<i64> {
-    match variable.global.initial {
-        Initial::Literal(Literal::Constant(Constant::Int(number))) => Some(number),
-        _ => None,
     }
 }

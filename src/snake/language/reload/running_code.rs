@@ -4,6 +4,11 @@
 //! That code is linked again with the new values. Its instructions are the same in all else, so the tasks' frames can
 //! move straight over.
 
+use crate::snake::language::prelude::whole_prelude;
+use crate::snake::language::worlds::{CodeDescriptions, KeptBytecode, ProgramCode};
+use crate::snake::driver::LiveConstants;
+use crate::snake::names::GENERATED_MARK;
+use crate::snake::vm::code::Module;
 use crate::runtime::{ScriptId, Source};
 use crate::snake::driver::refold;
 use crate::snake::language::prepare::PreparedSource;
@@ -19,11 +24,16 @@ use std::sync::Arc;
 
 /// What each kept version was linked from.
 #[derive(Default)]
-pub struct RelinkableVersions(RefCell<HashMap<ScriptId, Vec<Relinkable>>>);
+pub struct RelinkableVersions {
+    by_script: RefCell<HashMap<ScriptId, Vec<Relinkable>>>,
+    of_prelude: (LiveConstants, CodeDescriptions),
+}
 
 struct Relinkable {
     version: Weak<ScriptVersion>,
     source: PreparedSource,
+    bytecode: KeptBytecode,
+    descriptions: CodeDescriptions,
     file: Arc<Source>,
     /// See `LinkPlan::checks_stores`.
     checks_stores: bool,
@@ -33,13 +43,13 @@ impl RelinkableVersions {
     /// The script's newest version has been linked from `source`, which is what `file` compiles to.
     pub fn add(&self, script: &Script, mut source: PreparedSource, file: Arc<Source>) {
         // Linking needs only the register code.
-        for function in &mut source.script.script.program.functions {
-            function.code = Vec::new();
-        }
+        let bytecode = KeptBytecode::take_from(&mut source.script.script.program);
         let version = Rc::downgrade(&script.current());
-        self.0.borrow_mut().entry(script.id).or_default().push(Relinkable {
+        self.by_script.borrow_mut().entry(script.id).or_default().push(Relinkable {
             version,
             source,
+            bytecode,
+            descriptions: CodeDescriptions::default(),
             file,
             checks_stores: false,
         });
@@ -47,16 +57,50 @@ impl RelinkableVersions {
 
     /// Lends what the script's newest version was linked from.
     pub fn with_newest<R>(&self, script: &Script, work: impl FnOnce(&PreparedSource) -> R) -> R {
-        work(&self.0.borrow()[&script.id].last().expect("each version is added").source)
+        work(&self.by_script.borrow()[&script.id].last().expect("each version is added").source)
     }
 
     /// The text of the script's newest version, even if its file is gone.
     pub fn file_of(&self, script: ScriptId) -> Option<Arc<Source>> {
-        Some(self.0.borrow().get(&script)?.last()?.file.clone())
+        Some(self.by_script.borrow().get(&script)?.last()?.file.clone())
+    }
+
+    /// Lends the bytecode of a kept version of the script, which is not a console's.
+    pub fn with_code<R>(&self, script: ScriptId, version: &Rc<ScriptVersion>, work: impl FnOnce(ProgramCode) -> R) -> R {
+        let by_script = self.by_script.borrow();
+        let kept = by_script[&script].iter().find(|kept| kept.version.as_ptr() == Rc::as_ptr(version));
+        let Relinkable { source, bytecode, descriptions, .. } = kept.expect("each version is added");
+        work(ProgramCode {
+            program: &source.script.script.program,
+            targets: &source.targets,
+            constants: &source.constants,
+            bytecode: Some(bytecode),
+            descriptions,
+        })
+    }
+
+    /// The bytecode of the prelude, and the index in it of a linked function with this name.
+    pub fn library_function(&self, name: &str) -> Option<(ProgramCode<'_>, usize)> {
+        let ((program, targets), (constants, descriptions)) = (whole_prelude(), &self.of_prelude);
+        let index = program.function_named(name.strip_prefix(GENERATED_MARK)?)?;
+        Some((ProgramCode { program, targets, constants, bytecode: None, descriptions }, index as usize))
+    }
+
+    /// The script's version that has this code. `None` for a console's.
+    pub fn version_with(&self, script: ScriptId, code: &Module) -> Option<Rc<ScriptVersion>> {
+        let by_script = self.by_script.borrow();
+        let mut versions = by_script.get(&script)?.iter().filter_map(|kept| kept.version.upgrade());
+        versions.find(|version| version.forms().any(|form| std::ptr::eq(&**form, code)))
+    }
+
+    /// Those that the script keeps and that are not a console's, the newest first.
+    pub fn old_versions(&self, script: &Script) -> Vec<Rc<ScriptVersion>> {
+        let old = script.old_versions().into_iter().rev();
+        old.filter(|version| self.version_with(script.id, &version.module).is_some()).collect()
     }
 
     pub fn forget(&self, script: ScriptId) {
-        self.0.borrow_mut().remove(&script);
+        self.by_script.borrow_mut().remove(&script);
     }
 
     /// Gives the old versions the constants of `newest`, and returns a warning for each that cannot be given. None of
@@ -71,7 +115,7 @@ impl RelinkableVersions {
             missed.extend(names.filter(|name| values.contains_key(name.as_str())).cloned());
         }
 
-        let mut by_script = self.0.borrow_mut();
+        let mut by_script = self.by_script.borrow_mut();
         let kept = by_script.entry(script.id).or_default();
         kept.retain(|old| old.version.strong_count() > 0);
         for old in kept.iter_mut() {

@@ -56,7 +56,17 @@ struct Lowering<'a> {
     jumps: Vec<usize>,
 }
 
-pub fn lower(program: &Program, targets: &CallTargets, function: &Function) -> IrFunction<IrConstant> {
+/// Where the parts of the bytecode are in a function that has just been lowered.
+pub struct Landmarks {
+    /// Where the register code for each instruction starts, and then where it all ends.
+    pub starts: Vec<u32>,
+    pub return_value: Register,
+    pub stack_array: Register,
+    pub first_scratch: Register,
+    pub first_stack_register: Register,
+}
+
+pub fn lower(program: &Program, targets: &CallTargets, function: &Function) -> (IrFunction<IrConstant>, Landmarks) {
     let handlers = function.handlers().expect("the verifier has paired them");
     let depths = depth::depths(program, function);
     let return_value = register_of_local(function.locals.len() as u32, function);
@@ -83,7 +93,6 @@ pub fn lower(program: &Program, targets: &CallTargets, function: &Function) -> I
     };
     lowering.prologue();
 
-    // Where the register code for each bytecode instruction starts, and then where it all ends.
     let mut starts = Vec::with_capacity(function.code.len() + 1);
     for (index, instruction) in function.code.iter().enumerate() {
         starts.push(lowering.output.len() as u32);
@@ -109,13 +118,14 @@ pub fn lower(program: &Program, targets: &CallTargets, function: &Function) -> I
     }
 
     let variables = variables_of(function, &starts);
-    IrFunction {
+    let lowered = IrFunction {
         parameters: parameters_of(function),
         form: function.form,
         registers,
         instructions: output,
         variables,
-    }
+    };
+    (lowered, Landmarks { starts, return_value, stack_array, first_scratch, first_stack_register })
 }
 
 /// No store has more keys in its path.
@@ -149,6 +159,11 @@ fn register_of_local(local: u32, function: &Function) -> Register {
         FunctionKind::Closure(_) if local >= function.parameters => local + 2,
         _ => local + u32::from(local >= parameters_of(function)),
     }
+}
+
+/// The local that has a register before that of `_RetVal`, unless that is the closure's or the return address.
+pub fn local_in(register: Register, function: &Function) -> Option<u32> {
+    (register.saturating_sub(2)..=register).find(|&local| register_of_local(local, function) == register)
 }
 
 /// The index of the constant that an operand is.

@@ -114,7 +114,11 @@ fn import_function(vm: &Vm, owner: Owner, handle: Callable) -> VmResult<VmValue>
     {
         return Ok(function);
     }
+    foreign_function(vm, handle)
+}
 
+/// A value that calls the function through the runtime, whoever's it is.
+pub fn foreign_function(vm: &Vm, handle: Callable) -> VmResult<VmValue> {
     vm.services.retain_function(handle).map_err(Error::for_script)?;
     let foreign = vm.memory.heap.foreign(handle.0);
     if foreign.is_err() {

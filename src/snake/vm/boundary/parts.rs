@@ -1,7 +1,7 @@
 //! The parts of structs, of fixed arrays, and of the engine's own memory.
 
 use super::{EngineValue, export_plain, import_plain, import_value, with_exported};
-use crate::runtime::{EngineObject, Layout, StructType};
+use crate::runtime::{EngineObject, Layout, StructType, StructValue};
 use crate::snake::vm::base::{Fault, Owner, VmResult, fail};
 use crate::snake::vm::code::VmInstruction;
 use crate::snake::vm::machine::Vm;
@@ -86,6 +86,13 @@ impl<'a> Place<'a> {
         let (Layout::Scalar(ty) | Layout::Enum(_, ty)) = self.layout else { return None };
         // SAFETY: see `new`.
         Some(unsafe { ty.load(self.address) })
+    }
+
+    /// What it holds, if that is a struct.
+    pub fn as_struct(self) -> Option<EngineValue<'a>> {
+        let Layout::Struct(declared) = self.layout else { return None };
+        // SAFETY: see `new`.
+        Some(EngineValue::Struct(unsafe { StructValue::from_raw(declared, self.address) }))
     }
 
     /// A copy of what it holds.

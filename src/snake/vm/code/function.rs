@@ -1,5 +1,6 @@
 //! Functions, and the modules that own them.
 
+use crate::runtime::ScriptId;
 use super::sightings::Sightings;
 use super::{
     CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, VmInstruction, select_instructions,
@@ -250,6 +251,9 @@ pub struct FunctionCell {
     pub name: Arc<str>,
     /// That of every version, but that a closure's newer code may capture nothing, and so be `Plain`.
     pub kind: FunctionKind,
+    pub script: ScriptId,
+    /// Whether it is of the script's code as a module.
+    pub is_of_module: bool,
     function: Cell<Option<NonNull<VmFunction>>>,
     entry: Cell<CallEntry>,
 }
@@ -258,8 +262,8 @@ impl FunctionCell {
     /// Where compiled code finds the `CallEntry`.
     pub const ENTRY_OFFSET: usize = std::mem::offset_of!(FunctionCell, entry);
 
-    pub fn new(name: Arc<str>, kind: FunctionKind) -> FunctionCell {
-        FunctionCell { name, kind, function: Cell::new(None), entry: Cell::new(CallEntry::CLOSED) }
+    pub fn new(name: Arc<str>, kind: FunctionKind, script: ScriptId, is_of_module: bool) -> FunctionCell {
+        FunctionCell { name, kind, script, is_of_module, function: Cell::new(None), entry: Cell::new(CallEntry::CLOSED) }
     }
 
     /// Whether it is written inside another function, whether or not it captures anything.

@@ -1,5 +1,6 @@
 //! Binds the functions and variables that one program refers to by index.
 
+use crate::snake::vm::base::StableHasher;
 use super::link::LinkTarget;
 use crate::snake::bytecode::{Constant, Function, FunctionKind, Program, ValueType};
 use crate::snake::names::GENERATED_MARK;
@@ -8,7 +9,7 @@ use crate::snake::vm::code::{FunctionCell, SharedVariable};
 use crate::snake::vm::state::{CellKey, DefaultDefinition};
 use crate::snake::vm::values::VmValue;
 use foldhash::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 /// What one program's indices stand for.
@@ -82,7 +83,7 @@ impl ProgramLinker<'_> {
     /// Adds the constants of modules that a default reads. Any other variable of a module may change at any time.
     pub(super) fn with_externs(&self, definition: &DefaultDefinition) -> DefaultDefinition {
         let mut linked = definition.clone();
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = StableHasher::default();
         definition.full_hash.hash(&mut hasher);
         for external in definition.externs.iter().map(|&index| &self.program.externs[index as usize]) {
             let module = self.imported(&external.module);

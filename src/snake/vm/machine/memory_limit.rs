@@ -103,6 +103,13 @@ impl Vm {
         self.leaks.has_garbage.set(true);
     }
 
+    /// The world has been replaced, so what its instances did says nothing of those that there are now.
+    pub fn forget_leaks(&self) {
+        self.leaks.spared.set(None);
+        self.leaks.baseline.take();
+        self.memory.heap.ask_for_early_census(true);
+    }
+
     /// Runs work that may yet be undone. If that fills the heap it fails, and nobody else loses their memory.
     pub fn without_evictions<R>(&self, work: impl FnOnce() -> R) -> R {
         let before = self.leaks.forbids_evictions.replace(true);

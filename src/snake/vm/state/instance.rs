@@ -118,6 +118,18 @@ impl Instance {
         self.was_emptied.set(true);
     }
 
+    /// Makes it as it was before it got any default.
+    pub fn unset_all(&self) {
+        self.variables()[SELF_VARIABLE as usize + 1..].iter().for_each(|variable| variable.set(self.unset_value()));
+        self.origins.borrow_mut().clear();
+        self.was_emptied.set(false);
+    }
+
+    /// Whether any variable has been given a value. Only a module's may not have been.
+    pub fn has_values(&self) -> bool {
+        self.variables()[SELF_VARIABLE as usize + 1..].iter().any(|variable| !variable.get().is_none())
+    }
+
     pub fn epoch(&self) -> u32 {
         self.epoch.get()
     }

@@ -173,7 +173,7 @@ impl Script {
     pub fn cell(&self, key: CellKey) -> Rc<FunctionCell> {
         let mut cells = self.cells.borrow_mut();
         let cell =
-            cells.entry(key).or_insert_with_key(|key| Rc::new(FunctionCell::new(key.name.clone(), key.kind)));
+            cells.entry(key).or_insert_with_key(|key| Rc::new(FunctionCell::new(key.name.clone(), key.kind, self.id, key.is_of_module)));
         cell.clone()
     }
 

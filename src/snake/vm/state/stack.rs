@@ -270,6 +270,37 @@ impl Stack {
         Ok(())
     }
 
+    /// A paused stack with these frames, the outermost first. Each has its instruction, and its registers that are live.
+    /// It may have at most `limit` cells.
+    ///
+    /// # Safety
+    /// There is a frame, and each but the last is at a call. The stack is cleared before their code is freed.
+    pub unsafe fn of_frames(heap: &Heap, frames: &[(&VmInstruction, &[(u32, VmValue)])], limit: usize) -> VmResult<Stack> {
+        let distance_at = |call: &VmInstruction| call.ir().arguments.as_ref().map_or(0, |arguments| arguments.start);
+        let (mut base, mut end) = (0, 0);
+        for (instruction, _) in frames {
+            end = end.max(base + instruction.function().registers());
+            base += distance_at(instruction) as usize;
+        }
+        let stack = Stack::default();
+        // SAFETY: the stack is new.
+        unsafe { stack.reserve(heap, end, limit) }?;
+
+        let (mut base, mut address) = (0, VmValue::NONE);
+        for &(instruction, values) in frames {
+            let registers = stack.registers_at(base, instruction.function());
+            for &(register, value) in values {
+                registers.set(register, value);
+            }
+            registers.set(instruction.function().ir.parameters, address);
+            // SAFETY: the frame and its return address have just been made.
+            unsafe { stack.set_position(instruction, base) };
+            address = return_address(instruction, distance_at(instruction) * REGISTER_BYTES);
+            base += distance_at(instruction) as usize;
+        }
+        Ok(stack)
+    }
+
     /// Sets the top to the end of the innermost frame.
     pub fn update_top(&self) {
         self.top.set(self.base.get() + self.instruction().function().registers());

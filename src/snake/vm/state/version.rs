@@ -1,5 +1,6 @@
 //! One version of a script: its code, and the declarations of its variables.
 
+use crate::snake::bytecode::{Constant, Initial, Literal};
 use super::LinkedClosure;
 use crate::runtime::{Error, ScriptId, Symbol};
 use crate::snake::bytecode::{Enumeration, Global};
@@ -12,6 +13,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 /// A top-level variable of one version.
+#[derive(Clone)]
 pub struct GlobalVariable {
     pub global: Global,
     pub file: Arc<str>,
@@ -41,6 +43,13 @@ pub struct DefaultDefinition {
 }
 
 impl GlobalVariable {
+    pub fn int_default(&self) -> Option<i64> {
+        match self.global.initial {
+            Initial::Literal(Literal::Constant(Constant::Int(number))) => Some(number),
+            _ => None,
+        }
+    }
+
     /// Puts an error at the declaration.
     pub fn locate(&self, error: &mut Error) {
         error.file = self.file.to_string();

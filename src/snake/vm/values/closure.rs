@@ -59,8 +59,14 @@ impl Closure {
     /// Puts an object in the place of a capture, which is another of the same kind and layout.
     pub fn replace_capture(self, heap: &Heap, index: usize, object: VmValue) {
         assert!(self.capture(index).tag() == object.tag());
-        self.container().replace(1 + index, object);
-        heap.barrier(object);
+        self.set_capture(heap, index, object);
+    }
+
+    /// For a closure that is being loaded. A method's object must stay one.
+    pub fn set_capture(self, heap: &Heap, index: usize, value: VmValue) {
+        assert!(self.object().is_none() || value.is(tag::CLASS_OBJECT));
+        self.container().replace(1 + index, value);
+        heap.barrier(value);
     }
 
     /// The object, if it is a method.

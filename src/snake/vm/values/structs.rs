@@ -39,6 +39,14 @@ impl Struct {
         Ok(zeroed)
     }
 
+    /// The layout is that of an array.
+    pub fn zeroed_array(heap: &Heap, layout: &Layout) -> VmResult<Struct> {
+        let zeroed = Struct(heap.new_block(heap.kind_of_layout(layout))?);
+        // SAFETY: the block is a new one of that size.
+        unsafe { zeroed.data().write_bytes(0, layout.size()) };
+        Ok(zeroed)
+    }
+
     pub fn duplicate(self, heap: &Heap) -> VmResult<Struct> {
         // SAFETY: it holds its own layout.
         unsafe { Struct::copy_of(heap, self.layout(), self.data()) }
