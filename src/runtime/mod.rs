@@ -83,4 +83,4 @@ pub use values::{
     Value, Values,
 };
 pub use world::{Author, Authors, InstanceInfo, ListenerTarget, SKIP, TaskState};
-pub use worlds::{Difference, Differences, OpenedWorld, WorldReader, WorldWriter};
+pub use worlds::{Difference, Differences, OpenedWorld, WorldReader, WorldWriter, kinds};

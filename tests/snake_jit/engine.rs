@@ -29,6 +29,12 @@ pub struct Engine {
     sensors: DeclaredSensors,
 }
 
+/// What the engine has to save itself.
+pub struct EngineState {
+    bodies: [Bytes; 2],
+    sensors: sensors::Readings,
+}
+
 /// All that an engine has seen its scripts do.
 pub struct Recording {
     pub transcript: Vec<String>,
@@ -168,7 +174,17 @@ fn describe(error: &Error) -> String {
 
 impl Engine {
     pub fn new(mode: JitMode, stress: Option<Stress>) -> Engine {
-        let rt = Box::new(Runtime::new(&PROVIDERS).unwrap());
+        Engine::around(Runtime::new(&PROVIDERS).unwrap(), mode, stress)
+    }
+
+    pub fn deterministic(mode: JitMode, stress: Option<Stress>) -> Engine {
+        let rt = Runtime::new(&PROVIDERS).unwrap();
+        rt.set_deterministic(true).unwrap();
+        Engine::around(rt, mode, stress)
+    }
+
+    fn around(rt: Runtime, mode: JitMode, stress: Option<Stress>) -> Engine {
+        let rt = Box::new(rt);
         let probe = Arc::<JitProbe>::default();
         rt.set_options(|options: &mut SnakeOptions| {
             *options = SnakeOptions { jit: mode, stress, jit_probe: Some(probe.clone()) };
@@ -274,6 +290,23 @@ impl Engine {
 
     pub fn transcript(&self) -> Vec<String> {
         self.transcript.borrow().clone()
+    }
+
+    /// The lines since it was last asked.
+    pub fn take_transcript(&self) -> Vec<String> {
+        self.transcript.take()
+    }
+
+    pub fn own_state(&self) -> EngineState {
+        // SAFETY: no script is running.
+        let bodies = unsafe { *self.bodies.buffers[self.bodies.current.get()].get() };
+        EngineState { bodies, sensors: self.sensors.readings() }
+    }
+
+    pub fn set_own_state(&self, state: &EngineState) {
+        // SAFETY: no script is running.
+        unsafe { *self.bodies.buffers[self.bodies.current.get()].get() = state.bodies };
+        self.sensors.set_readings(&state.sensors);
     }
 
     pub fn finish(self) -> Recording {

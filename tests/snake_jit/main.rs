@@ -12,6 +12,7 @@ mod generator;
 mod library;
 mod objects;
 mod random;
+mod rollback;
 mod sensors;
 
 use engine::{Engine, Recording};

@@ -1,5 +1,7 @@
 //! The part of the test engine that has structs, properties, a buffer and queries.
 
+use plait::runtime::{ObjectHooks, ObjectId};
+use std::rc::Rc;
 use crate::engine::give;
 use plait::runtime::{
     Api, EngineObject, Entity, Field, HostClosure, HostContext, Lister, Locator, ObjectType, Ownership,
@@ -107,8 +109,42 @@ unsafe extern "C" fn list(out: *mut Entity, capacity: usize, _: *mut c_void) -> 
 
 /// What must outlive the runtime.
 pub struct DeclaredSensors {
-    _sensors: Box<Sensors>,
+    sensors: Box<Sensors>,
     _bindings: Vec<Binding>,
+}
+
+/// All that scripts can change.
+pub struct Readings([Hit; 2], Hit, [[f32; 3]; 2], f64, [i32; 4]);
+
+impl DeclaredSensors {
+    pub fn readings(&self) -> Readings {
+        let Sensors { nearest, last, path, scale, cells, .. } = &*self.sensors;
+        Readings(nearest.each_ref().map(Cell::get), last.get(), path.get(), scale.get(), cells.get())
+    }
+
+    pub fn set_readings(&self, &Readings([first, second], last, path, scale, cells): &Readings) {
+        self.sensors.nearest[0].set(first);
+        self.sensors.nearest[1].set(second);
+        self.sensors.last.set(last);
+        self.sensors.path.set(path);
+        self.sensors.scale.set(scale);
+        self.sensors.cells.set(cells);
+    }
+}
+
+/// Every object is a buffer of the cells.
+struct CellHooks(*const Sensors);
+
+impl ObjectHooks for CellHooks {
+    fn key_of(&self, _: Value) -> Option<u64> {
+        Some(1)
+    }
+
+    fn find(&self, _: &str, _: u64) -> Result<Option<ObjectId>> {
+        // SAFETY: the sensors outlive the runtime.
+        let Value::Object(cells) = unsafe { &*self.0 }.wrap_cells() else { unreachable!() };
+        Ok(Some(cells.id))
+    }
 }
 
 pub fn declare(rt: &Runtime) -> DeclaredSensors {
@@ -125,7 +161,8 @@ pub fn declare(rt: &Runtime) -> DeclaredSensors {
     let hosts = FUNCTIONS.iter().map(|&(_, host)| host).chain(accessors);
     let bindings: Vec<Binding> = hosts.map(|host| (&raw const *sensors, host)).collect();
     rt.declare(|api| sensors.bind(api, &bindings)).unwrap();
-    DeclaredSensors { _sensors: sensors, _bindings: bindings }
+    rt.set_object_hooks(Some(Rc::new(CellHooks(&*sensors))));
+    DeclaredSensors { sensors, _bindings: bindings }
 }
 
 impl Sensors {

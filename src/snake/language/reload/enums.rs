@@ -5,7 +5,7 @@
 
 use super::journal::Journal;
 use crate::runtime::{Enum, ScriptId};
-use crate::snake::bytecode::{Constant, Enumeration, Initial, Literal};
+use crate::snake::bytecode::{Enumeration, Initial};
 use crate::snake::language::defaults::fingerprint;
 use crate::snake::language::objects::ObjectSet;
 use crate::snake::vm::loader::literal_value;

@@ -63,8 +63,7 @@ pub unsafe fn finish_call(
     let end = unsafe { run(vm, activation, event) };
     let stack = activation.stack;
     stack.clear();
-    // The answer does not matter: this call is over, and the next has a clock of its own.
-    vm.poll();
+    vm.poll_after_call();
     let result = match end {
         RunEnd::Returned(value) => value,
         RunEnd::Exited(code) => VmValue::int(code),

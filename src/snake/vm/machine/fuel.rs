@@ -47,7 +47,7 @@ impl Vm {
         // A limit that is counted in fuel ends a ration. It must be noticed at once, and not where earlier work, which a
         // saved world knows nothing of, happens to put the next check.
         let may_be_out_of_fuel =
-            self.control.fuel.load(Relaxed) < 0 && work > 0 && self.services.is_deterministic();
+            self.control.fuel.load(Relaxed) < 0 && work > 0 && self.control.is_deterministic();
         if self.unchecked_work.get() < WORK_BETWEEN_CHECKS && !may_be_out_of_fuel {
             return Ok(());
         }
@@ -84,6 +84,17 @@ impl Vm {
         if self.control.is_alarm_raised() {
             cold_path();
             self.end_ration();
+        }
+    }
+
+    /// Answers the alarm once a call is over. What the runtime says does not matter: the next has a clock of its own.
+    pub fn poll_after_call(&self) {
+        // Whether a call ends this way depends on the collector, so a clock that counts fuel must not tick here. The
+        // next safepoint polls in any case.
+        if self.control.is_deterministic() && self.control.fuel.load(Relaxed) < 0 {
+            self.control.alarm.store(0, Relaxed);
+        } else {
+            self.poll();
         }
     }
 
