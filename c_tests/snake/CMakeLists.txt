@@ -1,8 +1,8 @@
 # These run again with a full collection after every allocation, which finds a value that nothing holds.
 set(stressed built_ins calls components reload edits saves inspector library_maths library_text library_collections
-  modules module_edits object_edits closure_edits object_saves typed_fields)
+  modules module_edits object_edits closure_edits object_saves typed_fields worlds)
 
-foreach(topic ${stressed} tasks warnings faults leaks shared_leaks collector structs)
+foreach(topic ${stressed} tasks warnings faults leaks shared_leaks collector structs rollback)
   plait_harness(snake_${topic} ${topic}.c)
   plait_cases(snake.${topic} snake_${topic} ${topic}.c)
 endforeach()
@@ -25,7 +25,8 @@ foreach(test
     modules.closures_and_objects_keep_their_instance module_edits.a_task_in_a_module_finishes_in_its_old_code
     object_edits.objects_get_new_fields_and_methods_wherever_they_are
     object_edits.a_failed_default_brings_everything_back
-    closure_edits.the_engine_listeners_and_tasks_have_them_too closure_edits.what_the_console_makes_stays_valid)
+    closure_edits.the_engine_listeners_and_tasks_have_them_too closure_edits.what_the_console_makes_stays_valid
+    rollback.instances_and_tasks_that_have_ended_come_back)
   string(REPLACE "." ";" parts ${test})
   plait_valgrind(snake.${test} snake_${parts})
 endforeach()

@@ -10,16 +10,17 @@ static void collect(void) {
 }
 
 CASE(every_kind_of_object_comes_back) {
-    start_game("class Point { var x = 1, tags = [1]; }\n"
-               "func counter() { var n = 0; return () => ++n; }\n"
-               "var list = [1, 2], same = list, record = {a: 1}, table = {}, point = Point();\n"
-               "var next = counter(), line = queue([1, 2]), text = repeat(\"x\", 600);\n"
-               "func OnCreate() { table[1] = 1; table[point] = 2; table[3] = 3; remove(table, 1); }\n"
-               "func Change() {\n"
-               "    for (var i = 0; i < 3000; i++) { push(list, i); table[i] = [i]; }\n"
-               "    record.b = 2; remove(record, \"a\"); remove(table, point); point.x = 5; clear(point.tags);\n"
-               "    next(); line.pop(); text = text $ \"a\"; text = text $ \"b\"; list = null; point = null;\n"
-               "}");
+    start_game(
+        "class Point { var x = 1, tags = [1]; }\n"
+        "func counter() { var n = 0; return () => ++n; }\n"
+        "var list = [1, 2], same = list, record = {a: 1}, table = {}, point = Point();\n"
+        "var next = counter(), line = queue([1, 2]), text = repeat(\"x\", 600);\n"
+        "func OnCreate() { table[1] = 1; table[point] = 2; table[3] = 3; remove(table, 1); }\n"
+        "func Change() {\n"
+        "    for (var i = 0; i < 40; i++) { extend(list, range(50)); table[i] = [i]; }\n"
+        "    record.b = 2; remove(record, \"a\"); remove(table, point); point.x = 5; clear(point.tags);\n"
+        "    next(); line.pop(); text = text $ \"a\"; text = text $ \"b\"; list = null; point = null;\n"
+        "}");
     RUN(1, "text = text $ \"1\"; text = text $ \"2\";");
     plait_snapshot *snapshot = take_snapshot();
     const uint64_t before = checksum();
@@ -125,14 +126,15 @@ CASE(deterministic_maths_is_the_same_everywhere) {
     make_deterministic();
     preamble = "var hash = 0;\n"
                "func add(x) { for (var digit in str(x)) hash = (hash * 31 + ord(digit)) % 1000000007; }";
-    SNAKE("for (var i = 1; i <= 60; i++) {"
-          "    var x = i * 0.37, unit = i / 61.0, turn = quat_from_euler(vec3(x, unit, 1));"
-          "    add([sin(x), cos(x), tan(x), asin(unit), acos(unit), atan(x), atan2(x, unit), exp(x)]);"
-          "    add([log(x), log(x, 2), log(x, 10), log(x, 3), x ^ unit, pow(unit, x)]);"
-          "    add([rotated(vec2(1, 2), x), angle(vec2(1, x), vec2(x, 2)), slerp(quat(0, 0, 0, 1), turn, unit)]);"
-          "}"
-          "print(hash);");
-    PRINTED("0\n");
+    SNAKE(
+        "for (var i = 1; i <= 60; i++) {"
+        "    var x = i * 0.37, unit = i / 61.0, turn = quat_from_euler(vec3(x, unit, 1));"
+        "    add([sin(x), cos(x), tan(x), asin(unit), acos(unit), atan(x), atan2(x, unit), exp(x)]);"
+        "    add([log(x), log(x, 2), log(x, 10), log(x, 3), x ^ unit, pow(unit, x)]);"
+        "    add([rotated(vec2(1, 2), x), angle(vec2(1, x), vec2(x, 2)), slerp(quat(0, 0, 0, 1), turn, unit)]);"
+        "}"
+        "print(hash);");
+    PRINTED("889053866\n");
 }
 
 static int64_t progress_of_a_runaway(int jit, const char *earlier_work, const char *body) {

@@ -40,7 +40,7 @@ static const char *const SHOP =
     "    var shared = 0; add = n => shared += n; read = () => shared; add(2);\n"
     "    jobs.push(\"b\", 2); jobs.push(\"a\", 1);\n"
     "    try { error(\"kept\"); } catch (e) { caught = e; }\n"
-    "    subscribe(\"ping\", n => print(\"ping\", add(n)));\n"
+    "    event(\"ping\"); event(\"pong\"); subscribe(\"ping\", n => print(\"ping\", add(n)));\n"
     "    start(func() { print(\"heard\", wait_for(\"pong\"), shared); });\n"
     "}\n"
     "func _Main() {\n"
@@ -104,19 +104,21 @@ CASE(a_world_of_version_1_goes_on) {
 }
 
 CASE(variables_follow_a_patch) {
-    start_game("enum Mood { Calm, Angry }\n"
-               "const KINDS = {bow: {range: 5}};\n"
-               "var kept = 1, untouched = 1, list = [1], computed = len(list), ratio = 1, typed = 0, gone = 1;\n"
-               "var weapon = null, mood = Mood.Calm, moods: Mood[] = [];\n"
-               "func OnCreate() {\n"
-               "    kept = 5; ratio = 3; typed = \"text\"; weapon = KINDS.bow;\n"
-               "    mood = Mood.Angry; push(moods, mood);\n"
-               "}");
+    start_game(
+        "enum Mood { Calm, Angry }\n"
+        "const KINDS = {bow: {range: 5}};\n"
+        "var kept = 1, untouched = 1, list = [1], computed = len(list), ratio = 1, typed = 0, gone = 1;\n"
+        "var weapon = null, mood = Mood.Calm, moods: array<Mood> = [];\n"
+        "func OnCreate() {\n"
+        "    kept = 5; ratio = 3; typed = \"text\"; weapon = KINDS.bow;\n"
+        "    mood = Mood.Angry; push(moods, mood);\n"
+        "}");
     const World world = save_and_quit();
-    edit_game("enum Mood { Asleep, Calm, Angry }\n"
-              "const KINDS = {bow: {range: 8}};\n"
-              "var kept = 2, untouched = 2, list = [1, 2], computed = len(list), ratio = 1.0, typed: int = 4;\n"
-              "var weapon = null, mood = Mood.Calm, moods: Mood[] = [], added = kept + 1;");
+    edit_game(
+        "enum Mood { Asleep, Calm, Angry }\n"
+        "const KINDS = {bow: {range: 8}};\n"
+        "var kept = 2, untouched = 2, list = [1, 2], computed = len(list), ratio = 1.0, typed: int = 4;\n"
+        "var weapon = null, mood = Mood.Calm, moods: array<Mood> = [], added = kept + 1;");
     load_and_free(world);
     WARNED("'typed' must be an int, not a string");
     HAS(1, "kept, untouched, list, computed, ratio, typed, added", "5 2 [1, 2] 2 3.0 4 6");
@@ -144,6 +146,9 @@ CASE(a_default_that_fails_disables_the_instance) {
     const World world = save_and_quit();
     edit_game("var kept = 1, added = [][kept];");
     load_and_free(world);
+    /* The runtime tries at once to revive it, as after any patch. */
+    CHECK(errors.count == 2);
+    errors.count = 1;
     REPORTED(PLAIT_ERR_SCRIPT, "out of range");
     CHECK(count_disabled(1, 1) == 1);
     edit_game("var kept = 1, added = [0, 1, 5][kept];");
@@ -151,12 +156,14 @@ CASE(a_default_that_fails_disables_the_instance) {
 }
 
 CASE(closures_follow_a_patch) {
-    start_game("var scale = null, needy = null, named = null;\n"
-               "func removed() {}\n"
-               "func OnCreate() { var a = 2, b = 3; scale = x => x * a + b; needy = () => a; named = removed; }");
+    start_game(
+        "var scale = null, needy = null, named = null;\n"
+        "func removed() {}\n"
+        "func OnCreate() { var a = 2, b = 3; scale = x => x * a + b; needy = () => a; named = removed; }");
     const World world = save_and_quit();
-    edit_game("var scale = null, needy = null, named = null, first = null;\n"
-              "func OnCreate() { var a = 0, b = 0; first = () => 0; scale = x => b * x - a; needy = () => b; }");
+    edit_game(
+        "var scale = null, needy = null, named = null, first = null;\n"
+        "func OnCreate() { var a = 0, b = 0; first = () => 0; scale = x => b * x - a; needy = () => b; }");
     load_and_free(world);
     CHECK(strstr(warnings, "has removed, for which there is no code"));
     WARNED("has a function in OnCreate, for which there is no code");
@@ -165,19 +172,21 @@ CASE(closures_follow_a_patch) {
     FAILS(try_on(1, "named()"), PLAIT_ERR_SCRIPT, "was removed");
 }
 
-static const char *const ERRANDS = "%s\n"
-                                   "const STEP = %d;\n"
-                                   "func steady() { var n = 1.5; wait(0.5); print(\"steady\", n + STEP * 2); }\n"
-                                   "func edited() { wait(0.5); print(\"%s\"); }\n"
-                                   "func OnCreate() { start(steady); start(edited); }";
+static const char *const ERRANDS =
+    "%s\n"
+    "const STEP = %d;\n"
+    "func steady() { var n = 1.5; wait(0.5); print(\"steady\", n + STEP * 2); }\n"
+    "func edited() { wait(0.75); print(\"%s\"); }\n"
+    "func OnCreate() { start(steady); start(edited); }";
 
 CASE(only_a_task_whose_function_has_changed_is_lost) {
     start_game(ERRANDS, "", 1, "old");
     const World world = save_and_quit();
-    edit_game(ERRANDS, "// Moved.\nconst OTHER = 4;\nvar more = 2.5;\nfunc other() { return \"text\"; }", 2, "new");
+    edit_game(ERRANDS, "// Moved.\nconst OTHER = 4;\nvar more = 2.5;\nfunc other() { return \"text\"; }", 2,
+              "new");
     load_and_free(world);
     WARNED("edited has changed");
-    whole_frames(3);
+    whole_frames(4);
     PRINTED("steady 5.5\n");
 }
 
@@ -186,7 +195,7 @@ CASE(a_task_in_old_code_goes_on_only_where_that_is_kept) {
     edit_game(ERRANDS, "", 1, "new");
     World world = save_world();
     OK(load_world(world));
-    whole_frames(3);
+    whole_frames(4);
     PRINTED("steady 3.5\nold\n");
     CHECK(!warnings[0]);
 
@@ -194,7 +203,7 @@ CASE(a_task_in_old_code_goes_on_only_where_that_is_kept) {
     edit_game(ERRANDS, "", 1, "new");
     load_and_free(world);
     WARNED("edited has changed");
-    whole_frames(3);
+    whole_frames(4);
     PRINTED("steady 3.5\n");
 }
 

@@ -1,15 +1,15 @@
 //! The part of the test engine that has structs, properties, a buffer and queries.
 
-use plait::runtime::{ObjectHooks, ObjectId};
-use std::rc::Rc;
 use crate::engine::give;
 use plait::runtime::{
     Api, EngineObject, Entity, Field, HostClosure, HostContext, Lister, Locator, ObjectType, Ownership,
     Result, Runtime, StructType, StructValue, Value,
 };
+use plait::runtime::{ObjectHooks, ObjectId};
 use std::cell::{Cell, OnceCell};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::rc::Rc;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(16))]

@@ -2,8 +2,8 @@
 
 use super::format::{flag, form, leb128, operand, seal, value};
 use super::{
-    Annotations, Atom, Class, Constant, Function, FunctionForm, FunctionKind, Global, Initial, Instruction, Literal,
-    Operand, Position, Program,
+    Annotations, Atom, Class, Constant, Function, FunctionForm, FunctionKind, Global, Initial, Instruction,
+    Literal, Operand, Position, Program,
 };
 
 /// The bytes of a program's `.sbc` file.

@@ -1,10 +1,10 @@
 //! Outlines the functions that are written inside others, so that a reload can tell which is which. It goes by the
 //! bytecode alone, and so serves compiled files too.
 
-use crate::snake::vm::base::StableHasher;
 use crate::snake::bytecode::{Atom, Constant, Function, FunctionKind, Instruction, Opcode, Operand, Program};
 use crate::snake::names::{GENERATED_MARK, generated};
 use crate::snake::optimizer::pops;
+use crate::snake::vm::base::StableHasher;
 use crate::snake::vm::state::ClosureOutline;
 use foldhash::HashMap;
 use std::hash::{Hash, Hasher};

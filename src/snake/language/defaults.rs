@@ -1,13 +1,13 @@
 //! The defaults of top-level variables: giving them, and telling whether a variable still holds its own.
 
-use crate::runtime::ScriptId;
-use crate::snake::vm::code::FunctionCell;
-use crate::snake::vm::base::StableHasher;
 use super::objects::is_object;
 use super::schema::conform_in_vm;
+use crate::runtime::ScriptId;
 use crate::runtime::{Result, Type};
 use crate::snake::bytecode::{Initial, Literal};
+use crate::snake::vm::base::StableHasher;
 use crate::snake::vm::base::{Owner, VmResult};
+use crate::snake::vm::code::FunctionCell;
 use crate::snake::vm::code::VmFunction;
 
 use crate::snake::vm::interpreter::call_to_end;
@@ -211,7 +211,7 @@ impl ValueHasher<'_> {
         value.tag().hash(&mut self.hasher);
         match value.view() {
             View::Str(text) => text.text().hash(&mut self.hasher),
-View::Float(float) => bits_of(float).hash(&mut self.hasher),
+            View::Float(float) => bits_of(float).hash(&mut self.hasher),
             View::Vector(vector) => vector.lanes.map(|lane| bits_of(lane.into())).hash(&mut self.hasher),
             View::Array(array) => {
                 array.len().hash(&mut self.hasher);
@@ -241,12 +241,12 @@ View::Float(float) => bits_of(float).hash(&mut self.hasher),
                 }
             }
             View::Function if let Some(cell) = FunctionCell::of(&value) => {
-(&cell.name, cell.is_of_module).hash(&mut self.hasher);
-}
-View::Function | View::EngineObject => {
-self.flags |= IS_OF_THIS_PROCESS;
-value.as_engine_object().map(|object| object.id()).ok_or(value.bits()).hash(&mut self.hasher);
-}
+                (&cell.name, cell.is_of_module).hash(&mut self.hasher);
+            }
+            View::Function | View::EngineObject => {
+                self.flags |= IS_OF_THIS_PROCESS;
+                value.as_engine_object().map(|object| object.id()).ok_or(value.bits()).hash(&mut self.hasher);
+            }
             View::Struct(whole) => {
                 self.values_left =
                     self.values_left.checked_sub(whole.layout().size() / size_of::<VmValue>())?;

@@ -1,6 +1,5 @@
 //! Works out what the default of each top-level variable and field is made from, so that a reload can tell whether it was edited.
 
-use crate::snake::vm::base::StableHasher;
 use super::closures::outline_closures;
 use crate::runtime::{Api, Item};
 use crate::snake::bytecode::limits::MAX_CLASS_DEPTH;
@@ -10,6 +9,7 @@ use crate::snake::bytecode::{
 };
 use crate::snake::driver::LiveConstants;
 use crate::snake::names::generated;
+use crate::snake::vm::base::StableHasher;
 use crate::snake::vm::loader::{Definitions, ForEachVariable};
 use crate::snake::vm::state::DefaultDefinition;
 use foldhash::{HashMap, HashSet};

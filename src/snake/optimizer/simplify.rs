@@ -1,8 +1,8 @@
 //! The passes that remove what lowering leaves: moves, dead values, jumps to jumps and unused registers.
 
-use super::trace::{Fate, KnownCopy, Removal, Sinking, Trace};
 use super::flow::{ControlFlow, RegisterSet, jump_targets};
 use super::ir::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
+use super::trace::{Fate, KnownCopy, Removal, Sinking, Trace};
 use crate::snake::bytecode::{Constant, Program};
 use crate::snake::lanes::lane_named;
 
@@ -46,16 +46,19 @@ fn shorten_jumps(instructions: &mut [IrInstruction<IrConstant>]) {
 }
 
 /// Reads a value from where it was copied from, along each run of instructions that nothing jumps into.
-fn propagate_copies(instructions: &mut [IrInstruction<IrConstant>], mut trace: Option<&mut Vec<Vec<KnownCopy>>>) {
+fn propagate_copies(
+    instructions: &mut [IrInstruction<IrConstant>],
+    mut trace: Option<&mut Vec<Vec<KnownCopy>>>,
+) {
     let mut copies: Vec<KnownCopy> = Vec::new();
     let targets = jump_targets(instructions);
     for (instruction, is_target) in instructions.iter_mut().zip(targets) {
         if is_target {
             copies.clear();
         }
- if let Some(trace) = &mut trace {
- trace.push(copies.clone());
-}
+        if let Some(trace) = &mut trace {
+            trace.push(copies.clone());
+        }
 
         let tied = instruction.tied_operand();
         for (index, operand) in instruction.operands.iter_mut().enumerate() {
@@ -91,7 +94,7 @@ fn remove_moves(function: &mut IrFunction<IrConstant>, trace: Option<&mut Remova
             let (earlier, rest) = function.instructions[range.start..].split_at_mut(index - range.start);
             let instruction = &mut rest[0];
             if is_useless(instruction, index, &live) {
- fates[index] = Fate::Useless;
+                fates[index] = Fate::Useless;
                 continue;
             }
 
@@ -253,7 +256,7 @@ fn sink_moves_of_own_methods(function: &mut IrFunction<IrConstant>) -> Vec<Sinki
         function.instructions[test].target = Some((call - moves) as u32);
         function.instructions[test - moves..call].rotate_left(moves);
     }
- sinkings
+    sinkings
 }
 
 /// Removes the instructions that are not kept. A jump to one of them goes to the next that is.

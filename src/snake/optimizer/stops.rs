@@ -4,12 +4,12 @@
 //! optimized again, with a [`Trace`] of what each pass did. A place in the final code is followed back through the
 //! passes to one in the lowered code, whose registers are the bytecode's variables.
 
+use super::CallTargets;
 use super::flow::{ControlFlow, RegisterSet};
 use super::ir::{IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, Register};
 use super::lower::{Landmarks, lower};
 use super::simplify::simplify;
 use super::trace::Trace;
-use super::CallTargets;
 use crate::snake::bytecode::{Builtin, Function, Program};
 use foldhash::HashMap;
 
@@ -87,7 +87,10 @@ impl StopMap {
             }
         }
         Self {
-            indices: places.iter().map(|(&(index, is_calling), &(_, place))| ((place, is_calling), index)).collect(),
+            indices: places
+                .iter()
+                .map(|(&(index, is_calling), &(_, place))| ((place, is_calling), index))
+                .collect(),
             places,
             names: (0..lowered.registers).map(|register| landmarks.name_of(function, register)).collect(),
             middle_flow: ControlFlow::of(trace.middle()),
@@ -119,9 +122,11 @@ impl StopMap {
             .filter_map(|register| Some((self.names[register as usize].clone(), locate(register)?)))
             .collect::<Vec<_>>();
 
-        debug_assert!((0..code.registers).filter(|&register| present.contains(register)).all(|register| {
-            variables.iter().any(|(_, place)| *place == IrOperand::Register(register))
-        }));
+        debug_assert!(
+            (0..code.registers).filter(|&register| present.contains(register)).all(|register| {
+                variables.iter().any(|(_, place)| *place == IrOperand::Register(register))
+            })
+        );
         Some(Stop { place: FramePlace { code: place, is_calling, owes_fuel }, variables })
     }
 
@@ -194,7 +199,9 @@ impl PlaceFinder<'_> {
     fn part_at(&self, lowered: usize, step: u32) -> InstructionPart {
         let instruction = &self.lowered.instructions[lowered];
         match instruction.op {
-            IrOp::Call(callee) if callee as usize >= self.program.functions.len() => InstructionPart::LibraryCall,
+            IrOp::Call(callee) if callee as usize >= self.program.functions.len() => {
+                InstructionPart::LibraryCall
+            }
             IrOp::Builtin(Builtin::WaitFor) => InstructionPart::WaitFor,
             _ if instruction.is_call() => InstructionPart::Call,
             _ => InstructionPart::Step(step),

@@ -126,7 +126,8 @@ impl Renumbering {
         let default = literal_value(&vm.memory, literal).ok()?;
         // The collector may have run since the last of those was met, and given its address to another.
         self.finished_arrays = ObjectSet::default();
-        let number = self.renumber(&mut Journal::new(vm), default, place, place.depth, variable.int_default());
+        let number =
+            self.renumber(&mut Journal::new(vm), default, place, place.depth, variable.int_default());
         fingerprint(vm, number.unwrap_or(default))
     }
 

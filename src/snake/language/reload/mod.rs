@@ -85,11 +85,16 @@ impl Snake {
 
     /// Brings the values that a saved world has given the script's instances over from the version that they were saved
     /// with, and returns the warnings. If a default cannot be worked out, they stay as they are.
-    pub(super) fn carry_over_from(&self, script: &Rc<Script>, saved: &Rc<ScriptVersion>) -> Result<BTreeSet<String>> {
+    pub(super) fn carry_over_from(
+        &self,
+        script: &Rc<Script>,
+        saved: &Rc<ScriptVersion>,
+    ) -> Result<BTreeSet<String>> {
         let was_replacing = self.is_replacing.replace(true);
         scopeguard::defer! { self.is_replacing.set(was_replacing); }
         let (file, new) = (self.vm.services.script(script.id).name.clone(), script.current());
-        Carrier { snake: self, script, file: &file, old: saved, new: &new }.carry_over(&OldFieldDefaults::default())
+        Carrier { snake: self, script, file: &file, old: saved, new: &new }
+            .carry_over(&OldFieldDefaults::default())
     }
 
     /// Frees the old code that nothing needs any more. The engine's error handler may ask for that during a reload.

@@ -4,15 +4,15 @@
 //! That code is linked again with the new values. Its instructions are the same in all else, so the tasks' frames can
 //! move straight over.
 
-use crate::snake::language::prelude::whole_prelude;
-use crate::snake::language::worlds::{CodeDescriptions, KeptBytecode, ProgramCode};
-use crate::snake::driver::LiveConstants;
-use crate::snake::names::GENERATED_MARK;
-use crate::snake::vm::code::Module;
 use crate::runtime::{ScriptId, Source};
+use crate::snake::driver::LiveConstants;
 use crate::snake::driver::refold;
+use crate::snake::language::prelude::whole_prelude;
 use crate::snake::language::prepare::PreparedSource;
+use crate::snake::language::worlds::{CodeDescriptions, KeptBytecode, ProgramCode};
+use crate::snake::names::GENERATED_MARK;
 use crate::snake::vm::base::VmResult;
+use crate::snake::vm::code::Module;
 use crate::snake::vm::loader::{LinkPlan, link_by_plan};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::{Script, ScriptVersion};
@@ -66,7 +66,12 @@ impl RelinkableVersions {
     }
 
     /// Lends the bytecode of a kept version of the script, which is not a console's.
-    pub fn with_code<R>(&self, script: ScriptId, version: &Rc<ScriptVersion>, work: impl FnOnce(ProgramCode) -> R) -> R {
+    pub fn with_code<R>(
+        &self,
+        script: ScriptId,
+        version: &Rc<ScriptVersion>,
+        work: impl FnOnce(ProgramCode) -> R,
+    ) -> R {
         let by_script = self.by_script.borrow();
         let kept = by_script[&script].iter().find(|kept| kept.version.as_ptr() == Rc::as_ptr(version));
         let Relinkable { source, bytecode, descriptions, .. } = kept.expect("each version is added");

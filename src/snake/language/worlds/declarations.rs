@@ -18,10 +18,12 @@ pub fn variables_of(script: &Script) -> Vec<(String, u32, bool)> {
         return Vec::new();
     }
     let newest = script.current();
-    let describe = |variable: &GlobalVariable, is_current| (variable.global.name.clone(), variable.index, is_current);
+    let describe =
+        |variable: &GlobalVariable, is_current| (variable.global.name.clone(), variable.index, is_current);
     let mut removed = Vec::new();
     for old in script.old_versions() {
-        let lacking = old.variables.iter().filter(|variable| newest.variable(&variable.global.name).is_none());
+        let lacking =
+            old.variables.iter().filter(|variable| newest.variable(&variable.global.name).is_none());
         removed.extend(lacking.map(|variable| describe(variable, false)));
     }
     removed.sort();
@@ -54,7 +56,8 @@ pub fn fill_script(saver: &mut Saver, id: ScriptId, node: NodeId) {
     }
     let mut enums = Vec::new();
     for Enumeration { name, members } in &version.enums {
-        let members: Vec<_> = members.iter().map(|(name, number)| (writer.text(name), Item::Int(*number))).collect();
+        let members: Vec<_> =
+            members.iter().map(|(name, number)| (writer.text(name), Item::Int(*number))).collect();
         enums.push((writer.text(name), writer.add(kind::TABLE, &[], &members)));
     }
     let variables = ("$variables", writer.add(kind::TABLE, &[], &variables));
@@ -68,12 +71,15 @@ fn literal_fingerprints(snake: &Snake, script: ScriptId, version: &Rc<ScriptVers
     let (vm, heap) = (&snake.vm, &snake.vm.memory.heap);
     let work_out = || {
         let (spent, exempt) = (vm.control.fuel_spent(), heap.exempt(heap.bytes() + ROOM_FOR_ONE));
-        let all = version.variables.iter().map(|variable| literal_fingerprint(vm, script, variable)).collect();
+        let all =
+            version.variables.iter().map(|variable| literal_fingerprint(vm, script, variable)).collect();
         heap.exempt(exempt);
         vm.refund_fuel(spent);
         all
     };
-    snake.relinkable.with_code(script, version, |code| code.descriptions.literals.get_or_init(work_out).clone())
+    snake
+        .relinkable
+        .with_code(script, version, |code| code.descriptions.literals.get_or_init(work_out).clone())
 }
 
 /// One variable, as a saved world has it.
@@ -143,7 +149,8 @@ impl<'a> SavedDeclarations<'a> {
     pub fn differ_from(&self, version: &ScriptVersion) -> bool {
         version.variables.iter().any(|variable| {
             self.variables.get(variable.global.name.as_str()).is_none_or(|saved| {
-                (saved.full_hash, saved.is_constant) != (variable.definition.full_hash, variable.global.constant)
+                (saved.full_hash, saved.is_constant)
+                    != (variable.definition.full_hash, variable.global.constant)
             })
         })
     }

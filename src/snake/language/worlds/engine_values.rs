@@ -4,9 +4,7 @@
 
 use super::kind;
 use crate::runtime::graph::{Item, Node, NodeId, damaged};
-use crate::runtime::{
-    self, Api, Entity, Error, Layout, ObjectKind, Result, WorldReader, WorldWriter, kinds,
-};
+use crate::runtime::{self, Api, Entity, Error, Layout, ObjectKind, Result, WorldReader, WorldWriter, kinds};
 use crate::snake::vm::boundary::component;
 use crate::snake::vm::boundary::parts::Place;
 use crate::snake::vm::machine::Vm;
@@ -85,7 +83,8 @@ pub fn read_fixed_array(vm: &Vm, reader: &WorldReader, node: Node) -> Result<VmV
     };
     let arena = Bump::new();
     let items = reader.value(node.get("$items"), &arena)?;
-    let array = Struct::zeroed_array(&vm.memory.heap, layout).map_err(|fault| fault.into_error(&vm.services))?;
+    let array =
+        Struct::zeroed_array(&vm.memory.heap, layout).map_err(|fault| fault.into_error(&vm.services))?;
     Place::of(array).store(items).map_err(Error::script)?;
     Ok(array.into())
 }

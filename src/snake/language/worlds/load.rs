@@ -135,7 +135,9 @@ impl<'a> Loader<'a> {
         let script = self.scripts.get(&saved.id).cloned();
         if script.is_none() {
             let name = saved.str("$name")?;
-            self.warnings.insert(format!("the script {name} is not loaded, so what the saved world has of it is lost"));
+            self.warnings.insert(format!(
+                "the script {name} is not loaded, so what the saved world has of it is lost"
+            ));
         }
         Ok(script)
     }
@@ -162,14 +164,25 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn prepare_instance(&mut self, node: Node, owner: Owner, script: Rc<Script>, entity: Entity) -> Result<()> {
+    fn prepare_instance(
+        &mut self,
+        node: Node,
+        owner: Owner,
+        script: Rc<Script>,
+        entity: Entity,
+    ) -> Result<()> {
         if self.instance_nodes.insert(node.id, self.instances.len()).is_some() {
             return Err(damaged("two instances are one"));
         }
         let instances = &self.snake.vm.instances;
         let of_module = instances.get(owner).filter(|instance| instance.is_module());
         let instance = of_module.unwrap_or_else(|| instances.prepare(owner, script, entity));
-        self.instances.push(LoadedInstance { instance, node: node.id, variables: Vec::new(), origins: Vec::new() });
+        self.instances.push(LoadedInstance {
+            instance,
+            node: node.id,
+            variables: Vec::new(),
+            origins: Vec::new(),
+        });
         Ok(())
     }
 
@@ -194,7 +207,8 @@ impl<'a> Loader<'a> {
 
         let mut variables = BTreeMap::new();
         for (name, item) in named_entries(self.reader, node)? {
-            let in_old_code = || instance.script.old_versions().iter().find_map(|old| Some(old.variable(name)?.index));
+            let in_old_code =
+                || instance.script.old_versions().iter().find_map(|old| Some(old.variable(name)?.index));
             if let Some(place) = newest.variable(name).map(|variable| variable.index).or_else(in_old_code) {
                 variables.insert(place, self.whole_value(item, position)?);
             }
@@ -203,15 +217,16 @@ impl<'a> Loader<'a> {
         for variable in &newest.variables {
             let is_sound = match variables.get(&variable.index) {
                 Some(_) if origins.get(&variable.index) == Some(&DefaultOrigin::Lost) => true,
-                Some(&value) => variable.check.as_ref().is_none_or(|ty| {
-                    ty.admit(value).is_some_and(|admitted| admitted.tag() == value.tag())
-                }),
+                Some(&value) => variable
+                    .check
+                    .as_ref()
+                    .is_none_or(|ty| ty.admit(value).is_some_and(|admitted| admitted.tag() == value.tag())),
                 // A module's variable gets its default when it is needed. Any other gets that from the reload.
                 None if instance.is_module() => true,
                 None => {
- origins.insert(variable.index, DefaultOrigin::Lost);
- false
-}
+                    origins.insert(variable.index, DefaultOrigin::Lost);
+                    false
+                }
             };
             if !is_sound {
                 self.edited.insert(instance.script.id.0);
@@ -278,7 +293,9 @@ impl<'a> Loader<'a> {
         for (position, entry) in untouched {
             let loaded = &mut self.instances[position];
             let (place, value) = loaded.variables[entry];
-            loaded.origins.extend(fingerprint(vm, value).map(|print| (place, DefaultOrigin::Computed(print))));
+            loaded
+                .origins
+                .extend(fingerprint(vm, value).map(|print| (place, DefaultOrigin::Computed(print))));
         }
     }
 
@@ -288,7 +305,9 @@ impl<'a> Loader<'a> {
         for task in vm.tasks.borrow_mut().drain() {
             task.discard(&vm.memory.heap);
         }
-        let stays = |instance: &Instance| instance.is_module() || (instance.owner.slot().is_none() && !self.replaces_shared);
+        let stays = |instance: &Instance| {
+            instance.is_module() || (instance.owner.slot().is_none() && !self.replaces_shared)
+        };
         vm.instances.retain(|instance| stays(instance));
         if self.replaces_shared {
             self.snake.ready.forget_all();

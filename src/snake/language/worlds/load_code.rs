@@ -76,7 +76,9 @@ impl<'a> Loader<'a> {
             let class = self.find_class(node)?;
             if class.is_none() {
                 let name = node.str("$name")?;
-                self.warnings.insert(format!("the class {name} is gone, so its saved objects are maps of their fields"));
+                self.warnings.insert(format!(
+                    "the class {name} is gone, so its saved objects are maps of their fields"
+                ));
             }
             self.code.classes.insert(node.id, class.map(Rc::new));
         }
@@ -92,7 +94,12 @@ impl<'a> Loader<'a> {
             false => vec![(script, node.flag("$module"))],
         };
         let found = hosts.into_iter().find_map(|(script, is_of_module)| {
-            let cell = vm.classes.find(&ClassKey { script: script.id, name: name.clone(), is_of_module, is_builtin })?;
+            let cell = vm.classes.find(&ClassKey {
+                script: script.id,
+                name: name.clone(),
+                is_of_module,
+                is_builtin,
+            })?;
             let layout = self.has_its_code(&cell).then(|| vm.classes.layout_of(&vm.memory, &cell))?.ok()?;
             Some((script, cell, layout))
         });
@@ -100,7 +107,8 @@ impl<'a> Loader<'a> {
 
         let old_defaults: HashMap<_, _> = named_entries(self.reader, node)?.into_iter().collect();
         let names = layout.fields.iter().map(|field| field.name.text()).enumerate();
-        let fields = names.map(|(position, name)| (name.to_owned(), (position, old_defaults.get(name).copied())));
+        let fields =
+            names.map(|(position, name)| (name.to_owned(), (position, old_defaults.get(name).copied())));
         Ok(Some(LoadedClass { script, cell, layout, fields: fields.collect() }))
     }
 
@@ -109,7 +117,8 @@ impl<'a> Loader<'a> {
         let is_kept = |cell: &Rc<FunctionCell>| {
             let key = key_of(&cell.name, cell.kind, cell.is_of_module);
             let own = self.snake.script_or_new(cell.script).find_cell(&key);
-            own.is_some_and(|own| Rc::ptr_eq(&own, cell)) && (!class.key.is_builtin || cell.current().is_some())
+            own.is_some_and(|own| Rc::ptr_eq(&own, cell))
+                && (!class.key.is_builtin || cell.current().is_some())
         };
         self.snake.vm.classes.lineage_of(class).is_ok_and(|lineage| {
             lineage.iter().all(|(_, definition)| {
@@ -126,7 +135,9 @@ impl<'a> Loader<'a> {
         match self.instance_nodes.get(&home.id).map(|&position| &self.instances[position].instance) {
             Some(instance) if Rc::ptr_eq(&instance.script, script) => Ok(instance.home),
             Some(_) => Err(damaged("a value belongs to an instance of another script than its own")),
-            None => Ok(*self.code.gone_homes.entry(home.id).or_insert_with(|| self.snake.vm.instances.new_home())),
+            None => {
+                Ok(*self.code.gone_homes.entry(home.id).or_insert_with(|| self.snake.vm.instances.new_home()))
+            }
         }
     }
 
@@ -149,7 +160,10 @@ impl<'a> Loader<'a> {
             self.code.closures.insert(key, Rc::new(self.match_closures(saved, script)?));
         }
         let (version, positions) = &*self.code.closures[&key];
-        let found = |&position: &usize| FoundClosure { version: version.clone(), closure: version.closures[position].clone() };
+        let found = |&position: &usize| FoundClosure {
+            version: version.clone(),
+            closure: version.closures[position].clone(),
+        };
         Ok(positions.get(&code.int("$index")?).map(found))
     }
 
@@ -179,7 +193,10 @@ impl<'a> Loader<'a> {
         let closures_in = |version: &Rc<ScriptVersion>| {
             self.snake.relinkable.with_code(script.id, version, |code| {
                 let outlines = version.closures.iter().map(|closure| &closure.outline);
-                Vec::from_iter(outlines.map(|it| outline(&it.name, &it.label, it.parameters, code.fingerprint(it.function))))
+                Vec::from_iter(
+                    outlines
+                        .map(|it| outline(&it.name, &it.label, it.parameters, code.fingerprint(it.function))),
+                )
             })
         };
 
@@ -188,7 +205,9 @@ impl<'a> Loader<'a> {
             new.iter().map(essence).eq(old.iter().map(essence))
         };
         let older = if saved.flag("$old") { self.snake.relinkable.old_versions(script) } else { Vec::new() };
-        if let Some(same) = older.into_iter().chain([script.current()]).find(|version| is_same(&closures_in(version))) {
+        if let Some(same) =
+            older.into_iter().chain([script.current()]).find(|version| is_same(&closures_in(version)))
+        {
             return Ok((same, (0..old.len()).map(|position| (position, position)).collect()));
         }
         let newest = script.current();
@@ -205,7 +224,8 @@ impl<'a> Loader<'a> {
         kinds: &[FunctionKind],
     ) -> Option<Rc<FunctionCell>> {
         let find_in = |script: &Script, is_of_module| {
-            let mut cells = kinds.iter().filter_map(|&kind| script.find_cell(&key_of(name, kind, is_of_module)));
+            let mut cells =
+                kinds.iter().filter_map(|&kind| script.find_cell(&key_of(name, kind, is_of_module)));
             cells.find(|cell| cell.current().is_some())
         };
         let elsewhere = || {
@@ -235,7 +255,8 @@ impl<'a> Loader<'a> {
         if cell.current().is_none() {
             let script = &self.snake.vm.services.script(script.id).name;
             let function = cell.described();
-            self.warnings.insert(format!("{script}: the saved world has {function}, for which there is no code now"));
+            self.warnings
+                .insert(format!("{script}: the saved world has {function}, for which there is no code now"));
         }
 
         let script = self.snake.script_or_new(cell.script);
@@ -250,7 +271,8 @@ impl<'a> Loader<'a> {
         unsafe {
             let function = cell.value().at_home(home);
             let FunctionKind::Closure(count) = cell.kind else { return Ok(function) };
-            let closure = Closure::new(heap, count as usize, |index| if index == 0 { function } else { VmValue::NULL });
+            let closure =
+                Closure::new(heap, count as usize, |index| if index == 0 { function } else { VmValue::NULL });
             self.made(closure).map(VmValue::from)
         }
     }
@@ -268,13 +290,18 @@ impl<'a> Loader<'a> {
             return Err(Error::script(format!("the class of {} is gone", cell.described())));
         };
         // SAFETY: the cell is a method's. If that needs an instance, the object's home is one of its script.
-        let method = unsafe { Closure::of_method(&vm.memory.heap, cell.value().at_home(object.home()), object.into()) };
+        let method = unsafe {
+            Closure::of_method(&vm.memory.heap, cell.value().at_home(object.home()), object.into())
+        };
         self.made(method).map(VmValue::from)
     }
 
     pub(super) fn fill_captures(&mut self, node: Node<'a>, function: VmValue) -> Result<()> {
-        let Some(closure) = function.as_closure().filter(|closure| closure.object().is_none()) else { return Ok(()) };
-        let script = self.snake.script_or_new(FunctionCell::of_callable(function).expect("it has one").script);
+        let Some(closure) = function.as_closure().filter(|closure| closure.object().is_none()) else {
+            return Ok(());
+        };
+        let script =
+            self.snake.script_or_new(FunctionCell::of_callable(function).expect("it has one").script);
         let found = self.find_closure(node.node("$code")?, &script)?.expect("the closure was made of it");
         for (index, name) in found.closure.key.captures.iter().enumerate() {
             closure.set_capture(&self.snake.vm.memory.heap, index, self.value(node.get(name))?);

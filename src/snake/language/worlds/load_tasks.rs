@@ -60,7 +60,10 @@ impl<'a> Loader<'a> {
             };
             let function = place.instruction().function();
             if function.needs_instance && !instance.script.owns(function) {
-                return Ok(Err(format!("{} now needs an instance of its script", function.cell().described())));
+                return Ok(Err(format!(
+                    "{} now needs an instance of its script",
+                    function.cell().described()
+                )));
             }
             self.note_use_of(&place.script);
             match self.registers(frame, &place, holder)? {
@@ -69,7 +72,8 @@ impl<'a> Loader<'a> {
             }
         }
 
-        let frames: Vec<_> = frames.iter().map(|(place, values)| (place.instruction(), &values[..])).collect();
+        let frames: Vec<_> =
+            frames.iter().map(|(place, values)| (place.instruction(), &values[..])).collect();
         // SAFETY: see the module. A script keeps the code that unfinished tasks are in.
         match unsafe { Stack::of_frames(heap, &frames, instance.script.stack_size()) } {
             Ok(stack) => Ok(Ok(Rc::new(Task::new(heap, instance, stack)))),
@@ -79,9 +83,15 @@ impl<'a> Loader<'a> {
     }
 
     /// `None` if the frame's closure is not of its function.
-    fn registers(&mut self, frame: Node, place: &LoadedPlace, holder: usize) -> Result<Option<Vec<(Register, VmValue)>>> {
+    fn registers(
+        &mut self,
+        frame: Node,
+        place: &LoadedPlace,
+        holder: usize,
+    ) -> Result<Option<Vec<(Register, VmValue)>>> {
         // A variable that the file lacks is one whose value makes no difference.
-        let mut values: HashMap<_, _> = place.registers.values().map(|&register| (register, VmValue::NULL)).collect();
+        let mut values: HashMap<_, _> =
+            place.registers.values().map(|&register| (register, VmValue::NULL)).collect();
         for &(name, item) in frame.entries {
             if let Some(&register) = place.registers.get(self.reader.str_at(name)?) {
                 values.insert(register, self.whole_value(item, holder)?);
@@ -89,9 +99,11 @@ impl<'a> Loader<'a> {
         }
         let is_its_closure = |value: VmValue| {
             let own = place.instruction().function().cell();
-            value.as_closure().is_some() && FunctionCell::of_callable(value).is_some_and(|cell| std::ptr::eq(cell, &**own))
+            value.as_closure().is_some()
+                && FunctionCell::of_callable(value).is_some_and(|cell| std::ptr::eq(cell, &**own))
         };
-        let is_sound = place.registers.get(CLOSURE_VARIABLE).is_none_or(|register| is_its_closure(values[register]));
+        let is_sound =
+            place.registers.get(CLOSURE_VARIABLE).is_none_or(|register| is_its_closure(values[register]));
         Ok(is_sound.then(|| values.into_iter().collect()))
     }
 
@@ -115,7 +127,11 @@ impl<'a> Loader<'a> {
             let at = stops.index_of(&function.ir, place)?;
             let variables = stops.stop_at(&function.ir, at, is_calling)?.variables.into_iter();
             let registers = variables.filter_map(|(name, place)| Some((name, place.register()?))).collect();
-            Some(LoadedPlace { script: script.clone(), instruction: (&function.code()[at]).into(), registers })
+            Some(LoadedPlace {
+                script: script.clone(),
+                instruction: (&function.code()[at]).into(),
+                registers,
+            })
         };
         let place_in_version = |version: &Rc<ScriptVersion>, index: Option<usize>| {
             let module = if is_of_module { version.as_module.get()? } else { &version.module };
@@ -126,12 +142,18 @@ impl<'a> Loader<'a> {
         };
 
         let found = if name.starts_with(GENERATED_MARK) {
-            let cell = self.find_named(&script, name, is_of_module, &[FunctionKind::Plain, FunctionKind::Method]);
+            let cell =
+                self.find_named(&script, name, is_of_module, &[FunctionKind::Plain, FunctionKind::Method]);
             cell.zip(relinkable.library_function(name)).and_then(|(cell, (code, index))| {
                 // SAFETY: a cell points to code that its script keeps.
                 let function = unsafe { cell.current()?.as_ref() };
                 let is_the_librarys = function.file.is_none();
-                place_in(&self.snake.script_or_new(cell.script), Some(function).filter(|_| is_the_librarys)?, code, index)
+                place_in(
+                    &self.snake.script_or_new(cell.script),
+                    Some(function).filter(|_| is_the_librarys)?,
+                    code,
+                    index,
+                )
             })
         } else if saved.get("$closures") != Item::Nil {
             let closure = self.find_closure(saved, &script)?;

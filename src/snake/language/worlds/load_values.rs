@@ -56,14 +56,19 @@ impl<'a> Loader<'a> {
             Item::Text(id) => {
                 let text = graph.str_at(item)?;
                 let constant = vm.memory.find_constant(text);
-                let string = self.made(constant.map_or_else(|| vm.memory.string(text), |it| Ok(it.into())))?;
+                let string =
+                    self.made(constant.map_or_else(|| vm.memory.string(text), |it| Ok(it.into())))?;
                 return Ok(*self.values.texts[id.index()].insert(self.kept.keep(string)));
             }
             plain => return self.import(plain.as_plain().expect("it is no text and no node")),
         };
         if let Some((known, first_holder)) = self.values.nodes[id.index()] {
-            if first_holder != self.values.holder && known.is(tag::ARRAY | tag::SHAPED | tag::COPY | tag::FUNCTION | tag::CLOSURE) {
-                self.sharing.extend([first_holder, self.values.holder].map(|at| self.instances[at].instance.script.id.0));
+            if first_holder != self.values.holder
+                && known.is(tag::ARRAY | tag::SHAPED | tag::COPY | tag::FUNCTION | tag::CLOSURE)
+            {
+                self.sharing.extend(
+                    [first_holder, self.values.holder].map(|at| self.instances[at].instance.script.id.0),
+                );
             }
             return Ok(known);
         }
@@ -149,7 +154,8 @@ impl<'a> Loader<'a> {
                 (_, Some(key)) => map.set(memory, key, value),
                 (_, None) => {
                     let key = key.described();
-                    self.warnings.insert(format!("a map in the saved world loses an entry, whose key is now {key}"));
+                    self.warnings
+                        .insert(format!("a map in the saved world loses an entry, whose key is now {key}"));
                     Ok(())
                 }
             };
@@ -170,7 +176,9 @@ impl<'a> Loader<'a> {
                 continue;
             }
             let mut value = self.value(item)?;
-            if let (Some(Item::Int(_)), Some(int), true) = (old_default, value.as_int(), field.start.is(tag::FLOAT)) {
+            if let (Some(Item::Int(_)), Some(int), true) =
+                (old_default, value.as_int(), field.start.is(tag::FLOAT))
+            {
                 value = VmValue::float(int as f64);
             }
             if let Some(ty) = &field.ty {
@@ -178,14 +186,16 @@ impl<'a> Loader<'a> {
                 let is_unfinished = value.is(tag::NULL) && field.computed.is_some() && old_default.is_none();
                 let Some(admitted) = ty.admit(value).or(is_unfinished.then_some(value)) else {
                     let refusal = ty.refusal(&format!("{}.{name}", layout.name), value);
-                    self.warnings.insert(format!("{}{refusal}, so it gets its default", place_of(vm, layout, field)));
+                    self.warnings
+                        .insert(format!("{}{refusal}, so it gets its default", place_of(vm, layout, field)));
                     continue;
                 };
                 value = admitted;
             }
             object.set_at(&vm.memory.heap, position, value);
             is_given[position] = true;
-            if field.enumeration.as_ref().is_some_and(|place| self.renumberings.contains_key(&place.script.0)) {
+            if field.enumeration.as_ref().is_some_and(|place| self.renumberings.contains_key(&place.script.0))
+            {
                 self.values.members.push((object, position));
             }
         }

@@ -63,7 +63,8 @@ pub fn save_world(snake: &Snake, live: &LiveState, writer: &mut WorldWriter) -> 
         saver.fill_instance(instance, *node);
         // Whether a module is loaded that nothing has needed yet is no part of the game's state.
         if !is_unused_module(snake, instance) {
-            by_name.push((saver.writer.text(&*vm.services.script(instance.script.id).name), Item::Node(*node)));
+            by_name
+                .push((saver.writer.text(&*vm.services.script(instance.script.id).name), Item::Node(*node)));
         }
     }
     for (instance, node) in attached.iter().flatten() {
@@ -71,7 +72,10 @@ pub fn save_world(snake: &Snake, live: &LiveState, writer: &mut WorldWriter) -> 
     }
     let written = WrittenState {
         shared: saver.writer.add(kind::SHARED, &[], &by_name),
-        instances: attached.iter().map(|own| own.as_ref().map_or(Item::Nil, |own| Item::Node(own.1))).collect(),
+        instances: attached
+            .iter()
+            .map(|own| own.as_ref().map_or(Item::Nil, |own| Item::Node(own.1)))
+            .collect(),
         tasks: live.tasks.iter().map(|&token| saver.task(token)).collect(),
         functions: live.functions.iter().map(|&token| saver.held_function(token)).collect(),
     };
@@ -141,7 +145,8 @@ impl<'a> Saver<'a> {
             let node = self.writer.reserve();
             self.unfilled_scripts.push((id, node));
             let variables = declarations::variables_of(&self.snake.script_or_new(id));
-            let named = |(name, place, is_current): (String, _, _)| (self.writer.text(name), place, is_current);
+            let named =
+                |(name, place, is_current): (String, _, _)| (self.writer.text(name), place, is_current);
             ScriptNodes { script: node, variables: variables.into_iter().map(named).collect() }
         })
     }
@@ -188,7 +193,8 @@ impl<'a> Saver<'a> {
 
     fn held_function(&mut self, token: LanguageToken) -> Item {
         let held = self.snake.vm.held_function(token);
-        let Some((instance, function)) = held.and_then(|held| self.instance(&held.instance).zip(held.function()))
+        let Some((instance, function)) =
+            held.and_then(|held| self.instance(&held.instance).zip(held.function()))
         else {
             return Item::Nil;
         };
@@ -264,7 +270,9 @@ impl<'a> Saver<'a> {
             entries.push((self.words.home, home));
         }
         if let Some(closure) = closure {
-            entries.extend(code.captures.iter().map(|&(name, index)| (name, self.value(closure.capture(index)))));
+            entries.extend(
+                code.captures.iter().map(|&(name, index)| (name, self.value(closure.capture(index)))),
+            );
         }
         let kind = self.writer.intern(kind::FUNCTION);
         self.writer.fill(node, kind, &[], &entries);
@@ -282,7 +290,9 @@ impl<'a> Saver<'a> {
                     self.writer.fill(node, self.words.array, &items, &[]);
                 }
                 View::Map(map) => {
-                    entries.extend(map.entries(&vm.memory).map(|(key, item)| (self.value(key), self.value(item))));
+                    entries.extend(
+                        map.entries(&vm.memory).map(|(key, item)| (self.value(key), self.value(item))),
+                    );
                     self.writer.fill(node, self.words.map, &[], &entries);
                 }
                 View::ClassObject(object) => {
@@ -304,6 +314,8 @@ impl<'a> Saver<'a> {
         if let home @ Item::Node(_) = self.home(object.home()) {
             entries.push((self.words.home, home));
         }
-        entries.extend(class.fields.iter().zip(object.fields()).map(|(&name, (_, field))| (name, self.value(field))));
+        entries.extend(
+            class.fields.iter().zip(object.fields()).map(|(&name, (_, field))| (name, self.value(field))),
+        );
     }
 }

@@ -96,7 +96,11 @@ fn origin_of(snake: &Snake, script: &Script, function: &VmFunction) -> Option<(R
 }
 
 /// The position among the version's closures of the one that has this cell, and the cell's key.
-fn closure_in<'a>(script: &Script, version: &'a ScriptVersion, cell: &FunctionCell) -> Option<(usize, &'a CellKey)> {
+fn closure_in<'a>(
+    script: &Script,
+    version: &'a ScriptVersion,
+    cell: &FunctionCell,
+) -> Option<(usize, &'a CellKey)> {
     let is_its_key = |key: &&CellKey| {
         let in_form = || script.find_cell(&CellKey { is_of_module: cell.is_of_module, ..(*key).clone() });
         key.name == cell.name && in_form().is_some_and(|other| std::ptr::eq(&*other, cell))
@@ -115,11 +119,14 @@ impl Saver<'_> {
             (self.writer.text("$script"), self.script(key.script)),
             (self.writer.text("$name"), self.writer.text(&*key.name)),
         ];
-        for (name, _) in [("$module", key.is_of_module), ("$library", key.is_builtin)].iter().filter(|it| it.1) {
+        for (name, _) in
+            [("$module", key.is_of_module), ("$library", key.is_builtin)].iter().filter(|it| it.1)
+        {
             entries.push((self.writer.text(name), Item::Bool(true)));
         }
         let fields: Vec<_> = layout.fields.iter().map(|field| self.writer.text(field.name.text())).collect();
-        for (field, &name) in layout.fields.iter().zip(&fields).filter(|(field, _)| field.computed.is_none()) {
+        for (field, &name) in layout.fields.iter().zip(&fields).filter(|(field, _)| field.computed.is_none())
+        {
             entries.push((name, self.value(field.start)));
         }
         let class = Rc::new(SavedClass { node: self.writer.add(kind::CLASS, &[], &entries), fields });
@@ -147,7 +154,10 @@ impl Saver<'_> {
         let (position, key) = closure_in(&script, &version, cell)?;
         let outline = &version.closures[position].outline;
         let capture = |name: &String| {
-            (self.writer.text(name), key.captures.iter().position(|other| other == name).expect("it has each"))
+            (
+                self.writer.text(name),
+                key.captures.iter().position(|other| other == name).expect("it has each"),
+            )
         };
         let captures = outline.captures.iter().map(capture).collect();
         let name = self.name_in(cell, &version, outline.function);
@@ -156,7 +166,8 @@ impl Saver<'_> {
 
     /// The name of the function with this index in the version's program, in the form that the cell is of.
     fn name_in(&mut self, cell: &FunctionCell, version: &Rc<ScriptVersion>, index: usize) -> FunctionName {
-        let Some(position) = version.closures.iter().position(|closure| closure.outline.function == index) else {
+        let Some(position) = version.closures.iter().position(|closure| closure.outline.function == index)
+        else {
             return name_of(cell);
         };
         if !self.code.closures.contains_key(&Rc::as_ptr(version)) {
@@ -205,7 +216,8 @@ impl Saver<'_> {
 
     pub(super) fn task(&mut self, token: LanguageToken) -> Item {
         let task = self.snake.vm.task(token).filter(|task| task.can_resume());
-        let Some((instance, task)) = task.and_then(|task| self.instance(&task.instance).zip(Some(task))) else {
+        let Some((instance, task)) = task.and_then(|task| self.instance(&task.instance).zip(Some(task)))
+        else {
             return self.writer.list(kind::TASK, &[]);
         };
 
@@ -237,7 +249,11 @@ impl Saver<'_> {
     }
 
     /// The error says what the task is, if it cannot be saved.
-    fn plan_for(&mut self, instruction: &VmInstruction, is_calling: bool) -> Result<Rc<FramePlan>, &'static str> {
+    fn plan_for(
+        &mut self,
+        instruction: &VmInstruction,
+        is_calling: bool,
+    ) -> Result<Rc<FramePlan>, &'static str> {
         let key = (std::ptr::from_ref(instruction), is_calling);
         if let Some(known) = self.code.frames.get(&key) {
             return known.clone();
@@ -316,7 +332,12 @@ impl Saver<'_> {
 }
 
 fn name_of(cell: &FunctionCell) -> FunctionName {
-    FunctionName { script: cell.script, is_of_module: cell.is_of_module, name: cell.name.clone(), closure: None }
+    FunctionName {
+        script: cell.script,
+        is_of_module: cell.is_of_module,
+        name: cell.name.clone(),
+        closure: None,
+    }
 }
 
 /// The value of a variable that the optimizer keeps in no register. Another optimizer may need it.
@@ -328,7 +349,9 @@ fn constant_of(writer: &mut WorldWriter, code: ProgramCode, constant: IrConstant
         IrConstant::Pooled(index) => &program.constants[index as usize],
         IrConstant::HostConstant(index) => {
             let name = &program.host_constants[index as usize];
-            let Some((_, value)) = code.constants.find(name) else { return FrameValue::Named(writer.text(name)) };
+            let Some((_, value)) = code.constants.find(name) else {
+                return FrameValue::Named(writer.text(name));
+            };
             value
         }
         IrConstant::Extern(index) => {

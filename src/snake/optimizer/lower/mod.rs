@@ -66,7 +66,11 @@ pub struct Landmarks {
     pub first_stack_register: Register,
 }
 
-pub fn lower(program: &Program, targets: &CallTargets, function: &Function) -> (IrFunction<IrConstant>, Landmarks) {
+pub fn lower(
+    program: &Program,
+    targets: &CallTargets,
+    function: &Function,
+) -> (IrFunction<IrConstant>, Landmarks) {
     let handlers = function.handlers().expect("the verifier has paired them");
     let depths = depth::depths(program, function);
     let return_value = register_of_local(function.locals.len() as u32, function);

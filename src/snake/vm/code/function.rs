@@ -1,10 +1,10 @@
 //! Functions, and the modules that own them.
 
-use crate::runtime::ScriptId;
 use super::sightings::Sightings;
 use super::{
     CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, VmInstruction, select_instructions,
 };
+use crate::runtime::ScriptId;
 use crate::snake::bytecode::{FunctionKind, Position};
 use crate::snake::names::generated;
 use crate::snake::optimizer::IrFunction;
@@ -263,7 +263,14 @@ impl FunctionCell {
     pub const ENTRY_OFFSET: usize = std::mem::offset_of!(FunctionCell, entry);
 
     pub fn new(name: Arc<str>, kind: FunctionKind, script: ScriptId, is_of_module: bool) -> FunctionCell {
-        FunctionCell { name, kind, script, is_of_module, function: Cell::new(None), entry: Cell::new(CallEntry::CLOSED) }
+        FunctionCell {
+            name,
+            kind,
+            script,
+            is_of_module,
+            function: Cell::new(None),
+            entry: Cell::new(CallEntry::CLOSED),
+        }
     }
 
     /// Whether it is written inside another function, whether or not it captures anything.

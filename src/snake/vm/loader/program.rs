@@ -1,10 +1,10 @@
 //! Binds the functions and variables that one program refers to by index.
 
-use crate::snake::vm::base::StableHasher;
 use super::link::LinkTarget;
 use crate::snake::bytecode::{Constant, Function, FunctionKind, Program, ValueType};
 use crate::snake::names::GENERATED_MARK;
 use crate::snake::vm::base::Owner;
+use crate::snake::vm::base::StableHasher;
 use crate::snake::vm::code::{FunctionCell, SharedVariable};
 use crate::snake::vm::state::{CellKey, DefaultDefinition};
 use crate::snake::vm::values::VmValue;

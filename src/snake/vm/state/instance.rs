@@ -120,7 +120,9 @@ impl Instance {
 
     /// Makes it as it was before it got any default.
     pub fn unset_all(&self) {
-        self.variables()[SELF_VARIABLE as usize + 1..].iter().for_each(|variable| variable.set(self.unset_value()));
+        self.variables()[SELF_VARIABLE as usize + 1..]
+            .iter()
+            .for_each(|variable| variable.set(self.unset_value()));
         self.origins.borrow_mut().clear();
         self.was_emptied.set(false);
     }

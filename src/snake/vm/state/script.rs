@@ -172,8 +172,9 @@ impl Script {
     /// The cell for a function, which is made if the script has never had one.
     pub fn cell(&self, key: CellKey) -> Rc<FunctionCell> {
         let mut cells = self.cells.borrow_mut();
-        let cell =
-            cells.entry(key).or_insert_with_key(|key| Rc::new(FunctionCell::new(key.name.clone(), key.kind, self.id, key.is_of_module)));
+        let cell = cells.entry(key).or_insert_with_key(|key| {
+            Rc::new(FunctionCell::new(key.name.clone(), key.kind, self.id, key.is_of_module))
+        });
         cell.clone()
     }
 

@@ -275,8 +275,13 @@ impl Stack {
     ///
     /// # Safety
     /// There is a frame, and each but the last is at a call. The stack is cleared before their code is freed.
-    pub unsafe fn of_frames(heap: &Heap, frames: &[(&VmInstruction, &[(u32, VmValue)])], limit: usize) -> VmResult<Stack> {
-        let distance_at = |call: &VmInstruction| call.ir().arguments.as_ref().map_or(0, |arguments| arguments.start);
+    pub unsafe fn of_frames(
+        heap: &Heap,
+        frames: &[(&VmInstruction, &[(u32, VmValue)])],
+        limit: usize,
+    ) -> VmResult<Stack> {
+        let distance_at =
+            |call: &VmInstruction| call.ir().arguments.as_ref().map_or(0, |arguments| arguments.start);
         let (mut base, mut end) = (0, 0);
         for (instruction, _) in frames {
             end = end.max(base + instruction.function().registers());

@@ -1,8 +1,8 @@
 //! One version of a script: its code, and the declarations of its variables.
 
-use crate::snake::bytecode::{Constant, Initial, Literal};
 use super::LinkedClosure;
 use crate::runtime::{Error, ScriptId, Symbol};
+use crate::snake::bytecode::{Constant, Initial, Literal};
 use crate::snake::bytecode::{Enumeration, Global};
 use crate::snake::vm::base::Owner;
 use crate::snake::vm::code::{FieldSchema, Module, VmFunction};

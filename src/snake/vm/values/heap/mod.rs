@@ -132,8 +132,9 @@ impl Heap {
     pub fn exempt(&self, bytes: usize) -> usize {
         let own_limit = self.limit.get() - self.exempt_bytes.get();
         self.limit.set(own_limit.saturating_add(bytes));
+        let before = self.exempt_bytes.replace(self.limit.get() - own_limit);
         self.reset_threshold();
-        self.exempt_bytes.replace(self.limit.get() - own_limit)
+        before
     }
 
     /// The memory in use that counts against the limit.
