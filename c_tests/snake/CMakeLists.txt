@@ -1,6 +1,6 @@
 # These run again with a full collection after every allocation, which finds a value that nothing holds.
 set(stressed built_ins calls components reload edits saves inspector library_maths library_text library_collections
-  modules module_edits object_edits closure_edits object_saves typed_fields worlds)
+  modules module_edits object_edits closure_edits object_saves typed_fields worlds paused_worlds)
 
 foreach(topic ${stressed} tasks warnings faults leaks shared_leaks collector structs rollback)
   plait_harness(snake_${topic} ${topic}.c)

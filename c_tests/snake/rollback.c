@@ -101,6 +101,7 @@ CASE(the_code_of_a_console_lasts_while_a_snapshot_needs_it) {
 
 CASE(memory_that_only_snapshots_hold_counts_against_no_script) {
     enum { SNAPSHOTS = 8 };
+    limit_for(PLAIT_ERR_MEMORY);
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 2 << 20));
     start_game("var big = null, leak = [];\n"
                "func OnUpdate(dt) { big = null; big = array(40000, 0); }\n"

@@ -46,9 +46,10 @@ static const char *const SHOP =
     "func _Main() {\n"
     "    var label = \"sorted\", list = [3, 1, 2], alias = list;\n"
     "    try { for (var key in {a: 1, b: 2}) { earn(1); error(key); } } catch (e) { label = e.message; }\n"
-    "    list.sort((a, b) => { earn(10); return a < b; });\n"
+    "    list.sort((a, b) => { earn(-LOSS * 5); return a < b; });\n"
     "    print(label, alias, total);\n"
     "}\n"
+    "const LOSS = -2;\n"
     "func OnRestore() { print(\"restored\"); }";
 
 static void open_shop(void) {

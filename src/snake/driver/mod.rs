@@ -22,7 +22,7 @@ pub use super::bytecode::encode;
 use super::bytecode::{Program, decode};
 pub use super::checker::Scrutiny;
 use super::linker::ImportScope;
-pub use super::linker::{CallShape, EngineNames, LiveConstants};
+pub use super::linker::{CallShape, ConstantFormula, EngineNames, LiveConstants};
 pub use super::resolver::refold;
 pub use super::syntax::Diagnostic;
 use super::syntax::with_stack;

@@ -2,8 +2,7 @@
 //! Both are worked out when they are first needed.
 
 use crate::snake::bytecode::{Atom, Function, Operand, Program, decode_code, encode_code};
-use crate::snake::driver::LiveConstants;
-use crate::snake::linker::ConstantFormula;
+use crate::snake::driver::{ConstantFormula, LiveConstants};
 use crate::snake::optimizer::{CallTargets, StopMap, pops};
 use crate::snake::vm::base::StableHasher;
 use foldhash::HashMap;

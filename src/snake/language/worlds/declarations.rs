@@ -99,7 +99,10 @@ pub struct SavedDeclarations<'a> {
 
 /// The entries of a `kind::TABLE` in a field. A field that is missing has none.
 pub fn table<'a>(reader: &WorldReader<'a>, node: Node<'a>, name: &str) -> Result<Vec<(&'a str, Item)>> {
-    node.optional(name, Node::node)?.map_or(Ok(Vec::new()), |table| named_entries(reader, table))
+    let Some(table) = node.optional(name, Node::node)? else { return Ok(Vec::new()) };
+    // Many nodes may have one table, and each would read all of it.
+    reader.take_room(table.entries.len())?;
+    named_entries(reader, table)
 }
 
 /// Those of a node whose keys are all names, but for its bookkeeping.

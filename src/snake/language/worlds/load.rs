@@ -109,7 +109,7 @@ impl<'a> Loader<'a> {
         let (graph, services) = (self.reader.graph(), &self.snake.vm.services);
         let scripts = self.snake.scripts.borrow();
         let with_name = |script: &Rc<Script>| (services.script(script.id).name.to_string(), script.clone());
-        let mut by_name: HashMap<_, _> = scripts.values().map(|script| with_name(script)).collect();
+        let mut by_name: HashMap<_, _> = scripts.values().map(with_name).collect();
         let script_kind = graph.find_text(kind::SCRIPT);
 
         for node in graph.nodes().filter(|node| Some(node.kind) == script_kind) {

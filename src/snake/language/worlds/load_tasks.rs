@@ -53,11 +53,12 @@ impl<'a> Loader<'a> {
         let mut frames = Vec::new();
         for (depth, &frame) in node.items.iter().enumerate() {
             let frame = graph.node_of_kind(frame, kind::FRAME)?;
-            self.reader.take_room(size_of_val(frame.entries))?;
             let place = match self.place(frame.get("$at"), depth + 1 < node.items.len())? {
                 Ok(place) => place,
                 Err(lost) => return Ok(Err(lost)),
             };
+            // A file may name one frame any number of times.
+            self.reader.take_room(frame.entries.len() + place.registers.len() * size_of::<VmValue>())?;
             let function = place.instruction().function();
             if function.needs_instance && !instance.script.owns(function) {
                 return Ok(Err(format!(
