@@ -61,6 +61,8 @@ impl Connection {
             | CoreRequestKind::DestroyInstance
             | CoreRequestKind::FindMethod
             | CoreRequestKind::DropCoroutine
+            | CoreRequestKind::TakeStateCopy
+            | CoreRequestKind::RestoreStateCopy
             | CoreRequestKind::ForgetFunction => true,
             CoreRequestKind::CallInstanceMethod | CoreRequestKind::RunRoster | CoreRequestKind::RunCalls => {
                 self.has_signals() || self.is_one_of_many_calls()

@@ -16,11 +16,12 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// An instance that has no object: its class is gone, its constructor failed, or a swap has yet to reach it.
+#[derive(Clone)]
 pub struct StrandedInstance {
     /// The last snapshot that it was in.
     snapshot: Rc<[u8]>,
     /// Its public fields as they were, so that an inspector can still show them and a scene still be saved.
-    fields: Vec<(String, Values)>,
+    fields: Rc<[(String, Values)]>,
     saved_fields: SavedGraph,
     constructor_error: Option<Error>,
 }
@@ -141,7 +142,7 @@ impl<'a> CarryOver<'a> {
         let mut stranded = self.csharp.stranded.borrow_mut();
         let instance = stranded.entry(slot).or_insert_with(|| StrandedInstance {
             snapshot: self.latest_snapshot.clone(),
-            fields: Vec::new(),
+            fields: Rc::default(),
             saved_fields: SavedGraph::default(),
             constructor_error: None,
         });
@@ -185,7 +186,7 @@ impl<'a> CarryOver<'a> {
         // It stays stranded, so its entry goes back.
         instance.constructor_error = constructor_error;
         if self.is_latest(&instance.snapshot) {
-            instance.fields = self.last_fields(slot, script);
+            instance.fields = self.last_fields(slot, script).into();
             instance.saved_fields = self.last_saved_fields(slot, script);
         }
         self.csharp.stranded.borrow_mut().insert(slot, instance);

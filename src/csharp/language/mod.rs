@@ -9,6 +9,8 @@ mod paths;
 mod posted_work;
 mod saves;
 mod schema;
+mod snapshots;
+mod state;
 mod swap;
 
 use super::clr::Clr;
@@ -18,7 +20,7 @@ use super::interop::Connection;
 use super::options::{CSharpOptions, Defines};
 use super::protocol::{self, CoroutineDescription, FunctionNumber, HasPlainReply, ResumeOutcome};
 use crate::runtime::{
-    Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language, LanguageToken,
+    Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language, LanguageState, LanguageToken,
     LogLevel, Misfit, MisfitKind, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId,
     Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value, Values,
 };
@@ -122,10 +124,6 @@ fn task_of(coroutine: &CoroutineDescription) -> NewTask {
 }
 
 impl Language for CSharp {
-    fn state(&self) -> &dyn crate::runtime::LanguageState {
-        self
-    }
-
     fn declare(&self, _: &Arc<Api>) -> Result<Declared> {
         let defines = self.services.options::<CSharpOptions>().defines;
         let has_other_defines = self.defines.replace(defines.clone()) != defines;
@@ -386,6 +384,10 @@ impl Language for CSharp {
         self.notify(&protocol::DropCoroutine { coroutine: task });
     }
 
+    fn state(&self) -> &dyn LanguageState {
+        self
+    }
+
     fn memory_used(&self) -> usize {
         let Ok(domain) = self.domain() else { return 0 };
         domain.send(&protocol::MeasureHeap {}).unwrap_or_default()
@@ -410,31 +412,5 @@ impl Language for CSharp {
         const UNLOAD_TIMEOUT: Duration = Duration::from_secs(1);
         self.current.take();
         domain::wait_for_unloads(UNLOAD_TIMEOUT);
-    }
-}
-
-impl crate::runtime::LanguageState for CSharp {
-    fn take_snapshot(&self, _: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
-        Err(Error::unavailable("this language has no snapshots"))
-    }
-
-    fn restore_snapshot(&self, _: &dyn std::any::Any) {}
-
-    // Saved worlds
-
-    fn save_world(
-        &self,
-        _: &crate::runtime::LiveState,
-        _: &mut crate::runtime::WorldWriter,
-    ) -> Result<crate::runtime::WrittenState> {
-        Err(Error::unavailable("this language has no saved worlds"))
-    }
-
-    fn begin_load<'a>(
-        &'a self,
-        _: &'a crate::runtime::SavedState,
-        _: &'a crate::runtime::WorldReader<'a>,
-    ) -> Result<Box<dyn crate::runtime::WorldLoad + 'a>> {
-        Err(Error::unavailable("this language has no saved worlds"))
     }
 }

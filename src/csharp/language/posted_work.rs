@@ -56,6 +56,11 @@ impl CSharp {
         }
     }
 
+    /// The game's state has been replaced, and ScriptCore has posted all that it held again.
+    pub(super) fn forget_all_held_work(&self) {
+        self.posted_work.waiting_owners.borrow_mut().clear();
+    }
+
     /// ScriptCore has dropped what it held for an instance that is gone.
     pub(super) fn forget_held_work(&self, owner: Slot) {
         self.posted_work.waiting_owners.borrow_mut().remove(&owner);

@@ -25,8 +25,11 @@ namespace Plait.Hosting
         public static void Suspending(ref object tally, RuntimeTypeHandle machine) =>
             PendingAwaits.Suspend(ref tally, machine);
 
-        /// <summary>Each time that a state machine starts to run, with the same field.</summary>
-        public static void Resuming(ref object tally) => PendingAwaits.Resume(ref tally);
+        /// <summary>
+        /// Each time that a state machine starts to run, with the same field. If this is false, it returns at
+        /// once, and never runs again.
+        /// </summary>
+        public static bool Resuming(ref object tally) => PendingAwaits.Resume(ref tally);
 
         /// <summary>Before an await suspends, with the object whose method it is.</summary>
         public static void Awaiting(object self) => AwaitContext.Enter(self as Entity);

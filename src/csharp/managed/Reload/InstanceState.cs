@@ -25,6 +25,7 @@ namespace Plait.Hosting
         /// The instances that lost their references when they ran out of memory. A reload gives those fields
         /// their defaults again.
         /// </summary>
+        [GameState]
         internal static readonly HashSet<object> Emptied = new HashSet<object>(new IdentityComparer());
 
         static readonly int EntityFieldCount = TypeSchema.Of(typeof(Entity)).Fields.Length;

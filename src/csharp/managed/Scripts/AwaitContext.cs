@@ -15,7 +15,7 @@ namespace Plait.Hosting
 
         internal readonly Entity Owner;
 
-        /// <summary>Whether its instance has started afresh since, so that its awaits never resume.</summary>
+        /// <summary>Whether its instance has ended or started afresh, so that its awaits never resume.</summary>
         internal volatile bool HasEnded;
 
         AwaitContext(Entity owner)
@@ -40,7 +40,7 @@ namespace Plait.Hosting
             }
 
             entered = true;
-            if (owner.awaitContext == null)
+            if (owner.awaitContext == null || (owner.awaitContext.HasEnded && !owner.detached))
                 owner.awaitContext = new AwaitContext(owner);
             SetSynchronizationContext(owner.awaitContext);
         }

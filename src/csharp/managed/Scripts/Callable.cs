@@ -64,6 +64,8 @@ namespace Plait.Hosting
             return invoker;
         }
 
+        internal Invoker FirstOverload => overloads[0];
+
         internal string Name => Bound != null ? NameOf(Bound) : Members.SourceName(overloads[0].Method);
 
         internal static string NameOf(Delegate function)

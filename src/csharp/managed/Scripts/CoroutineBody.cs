@@ -1,4 +1,3 @@
-using System;
 using System.Collections;
 using System.Collections.Generic;
 
@@ -14,8 +13,25 @@ namespace Plait.Hosting
         internal object Awaited;
 
         /// <summary>The call that its first step makes, if it was started from a function.</summary>
-        internal Func<object> FirstCall;
+        internal FirstCall FirstCall;
         internal bool IsMain;
         internal string Name;
+    }
+
+    /// <summary>A call that has yet to be made, with arguments that fit the overload.</summary>
+    sealed class FirstCall
+    {
+        internal readonly Callable Function;
+        internal readonly Invoker Overload;
+        internal readonly object[] Arguments;
+
+        internal FirstCall(Callable function, Invoker overload, object[] arguments)
+        {
+            Function = function;
+            Overload = overload;
+            Arguments = arguments;
+        }
+
+        internal object Make() => Function.Invoke(Overload, null, Arguments);
     }
 }

@@ -12,6 +12,7 @@ namespace Plait.Hosting
         /// <summary>An iterator that yields itself again and again would otherwise fill the heap.</summary>
         const int MaxNesting = 10000;
 
+        [GameState]
         internal static readonly Dictionary<long, CoroutineBody> All = new Dictionary<long, CoroutineBody>();
 
         /// <summary>Registers a coroutine, and returns the number by which Rust knows it.</summary>
@@ -55,7 +56,7 @@ namespace Plait.Hosting
             if (IsIterator(overload.Method))
                 Follow(body, function.Invoke(overload, null, arguments));
             else
-                body.FirstCall = () => function.Invoke(overload, null, arguments);
+                body.FirstCall = new FirstCall(function, overload, arguments);
             return AddAndDescribe(body);
         }
 
@@ -81,12 +82,13 @@ namespace Plait.Hosting
 
         static CoroutineBody BodyOfMain(MethodInfo main)
         {
+            var function = new Callable(new[] { main });
             object[] arguments = main.GetParameters().Length == 0 ? null : new object[] { new string[0] };
             return new CoroutineBody
             {
                 Name = Members.SourceName(main),
                 IsMain = true,
-                FirstCall = () => main.Invoke(null, arguments),
+                FirstCall = new FirstCall(function, function.FirstOverload, arguments),
             };
         }
 
@@ -118,9 +120,9 @@ namespace Plait.Hosting
             object result = null;
             if (body.FirstCall != null)
             {
-                Func<object> first = body.FirstCall;
+                FirstCall first = body.FirstCall;
                 body.FirstCall = null;
-                result = first();
+                result = first.Make();
                 Follow(body, result);
             }
 

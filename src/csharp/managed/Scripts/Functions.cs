@@ -13,6 +13,8 @@ namespace Plait.Hosting
     {
         static readonly List<Callable> methods = new List<Callable>();
         static readonly Dictionary<string, long> statics = new Dictionary<string, long>();
+
+        [GameState]
         internal static readonly Dictionary<long, Callable> Delegates = new Dictionary<long, Callable>();
 
         /// <summary>
@@ -24,6 +26,7 @@ namespace Plait.Hosting
         /// <summary>
         /// Equal delegates have one number, so that the engine can tell that they are the same.
         /// </summary>
+        [GameState]
         static readonly Dictionary<Delegate, long> numbers = new Dictionary<Delegate, long>(
             new DelegateComparer()
         );
@@ -73,6 +76,9 @@ namespace Plait.Hosting
                 recent = new Callable[2 * recent.Length];
             return recent[(int)number & (recent.Length - 1)] = found;
         }
+
+        /// <summary>For when a snapshot has replaced the delegates.</summary>
+        internal static void ForgetRecent() => Array.Clear(recent, 0, recent.Length);
 
         /// <summary>Gives a method a number. Null has none.</summary>
         internal static long Add(Callable method)

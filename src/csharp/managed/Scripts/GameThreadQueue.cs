@@ -170,7 +170,7 @@ namespace Plait.Hosting
             if (owner == InstanceCondition.Enabled || (owner == InstanceCondition.SwitchedOff && isReport))
             {
                 AwaitContext.Enter(item.Owner);
-                item.Callback(item.State);
+                PendingAwaits.RunPosted(item.Callback, item.State);
                 return false;
             }
 
@@ -203,6 +203,20 @@ namespace Plait.Hosting
             }
             lock (gate)
                 posted.InsertRange(0, released);
+            Volatile.Write(ref Engine.Shared->HasPostedWork, 1);
+        }
+
+        /// <summary>The same for all, since the game's state has been replaced.</summary>
+        internal static void ReleaseAllHeld()
+        {
+            if (held.Count == 0)
+                return;
+            lock (gate)
+            {
+                foreach (List<WorkItem> ofOne in held.Values)
+                    posted.InsertRange(0, ofOne);
+            }
+            held.Clear();
             Volatile.Write(ref Engine.Shared->HasPostedWork, 1);
         }
 

@@ -17,9 +17,11 @@ namespace Plait.Hosting
         static bool hasWarnedOfDepth;
 
         /// <summary>By slot, with null in each that is free.</summary>
+        [GameState]
         internal static Entity[] Slots = new Entity[64];
 
         /// <summary>The first instance on each entity; the others follow it in the order attached.</summary>
+        [GameState]
         static readonly Dictionary<ulong, Entity> firsts = new Dictionary<ulong, Entity>();
 
         /// <summary>The instance in a slot, or null. A negative slot becomes too large by the cast.</summary>
@@ -160,6 +162,9 @@ namespace Plait.Hosting
             RemoveFromEntity(instance);
             InstanceTasks.OnDetached(instance);
             PendingAwaits.Forget(instance);
+            // A snapshot may bring the instance back, but not its awaits.
+            if (instance.awaitContext != null)
+                instance.awaitContext.HasEnded = true;
             GameThreadQueue.DropHeld(instance);
         }
 
@@ -190,6 +195,21 @@ namespace Plait.Hosting
             Deactivate(slot);
             Slots[slot].script = null;
             Slots[slot] = null;
+        }
+
+        /// <summary>
+        /// Makes every instance a detached one, and leaves the tables to whoever replaces the game's state.
+        /// </summary>
+        internal static void AbandonAll()
+        {
+            foreach (Entity instance in Slots)
+            {
+                if ((object)instance == null)
+                    continue;
+                instance.detached = true;
+                instance.script = null;
+                instance.nextOnEntity = null;
+            }
         }
 
         /// <summary>Clears the references of an instance that has been disabled for lack of memory.</summary>

@@ -55,6 +55,19 @@ namespace Plait.Hosting
             return fields.ToArray();
         }
 
+        /// <summary>False if a field's type is from an assembly that is missing.</summary>
+        internal static bool HasLoadableType(FieldInfo field)
+        {
+            try
+            {
+                return field.FieldType != null;
+            }
+            catch (Exception failure) when (failure is IOException || failure is TypeLoadException)
+            {
+                return false;
+            }
+        }
+
         /// <summary>Whether a variable of this type can keep an object alive.</summary>
         internal static bool HoldsReferences(Type type)
         {

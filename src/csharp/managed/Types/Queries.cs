@@ -27,7 +27,7 @@ namespace Plait.Hosting
 
         static readonly Stack<EntityList> spareLists = new Stack<EntityList>();
 
-        sealed class EntityList
+        internal sealed class EntityList
         {
             internal ulong[] Entities = new ulong[64];
 
@@ -35,6 +35,9 @@ namespace Plait.Hosting
             /// Counts the loops that have ended, so that a copy of one cannot use the next.
             /// </summary>
             internal long Use;
+
+            /// <summary>A snapshot may give a list that is in the pool back to its loop.</summary>
+            internal bool IsSpare;
         }
 
         readonly EntityList list;
@@ -47,13 +50,27 @@ namespace Plait.Hosting
         internal QueryCursor(ComponentSource[] sources)
         {
             Engine.CheckGameThread();
-            list = spareLists.Count > 0 ? spareLists.Pop() : new EntityList();
+            list = TakeSpareList() ?? new EntityList();
             use = list.Use;
             next = 0;
             Entity = Plait.Entity.NoID;
 
             while ((count = Fill(list.Entities, sources)) > list.Entities.Length)
                 list.Entities = new ulong[count + count / 2];
+        }
+
+        static EntityList TakeSpareList()
+        {
+            while (spareLists.Count > 0)
+            {
+                EntityList list = spareLists.Pop();
+                if (list.IsSpare)
+                {
+                    list.IsSpare = false;
+                    return list;
+                }
+            }
+            return null;
         }
 
         /// <summary>Gives the number of the entities, even if they do not all fit.</summary>
@@ -97,6 +114,7 @@ namespace Plait.Hosting
             if (list?.Use != use || !Engine.OnGameThread)
                 return;
             list.Use++;
+            list.IsSpare = true;
             if (spareLists.Count < MostSpareLists)
                 spareLists.Push(list);
         }

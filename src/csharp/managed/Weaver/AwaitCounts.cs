@@ -7,7 +7,7 @@ namespace Plait.Weaving
 {
     /// <summary>
     /// Has each async method tell ScriptCore when it suspends and when it resumes, so that a reload can name
-    /// the awaits that it ends.
+    /// the awaits that it ends, and a snapshot can end those that came after it.
     /// </summary>
     static class AwaitCounts
     {
@@ -43,6 +43,8 @@ namespace Plait.Weaving
                 Instruction.Create(OpCodes.Ldarg_0),
                 Instruction.Create(OpCodes.Ldflda, tally),
                 hooks.Call("Resuming"),
+                Instruction.Create(OpCodes.Brtrue, method.Body.Instructions[0]),
+                Instruction.Create(OpCodes.Ret),
             };
             for (int i = 0; i < resume.Length; i++)
                 method.Body.Instructions.Insert(i, resume[i]);

@@ -238,6 +238,20 @@ core_requests! {
 
         CollectAll {};
 
+        /// Fills the engine's snapshot of this number, which is new or used again. Gives the number of the things that it
+        /// cannot hold.
+        TakeStateCopy {
+            number: i64,
+        } -> u32;
+
+        RestoreStateCopy {
+            number: i64,
+        };
+
+        FreeStateCopy {
+            number: i64,
+        };
+
         /// Gives what the next domain must know before any of its code runs.
         SavePreamble {} -> SharedSlice<'reply, u8>;
 

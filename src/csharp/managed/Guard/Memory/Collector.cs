@@ -52,6 +52,7 @@ namespace Plait.Hosting
         /// <summary>The wait is timed, since a script's finalizer may never end.</summary>
         internal static void CollectAll()
         {
+            Snapshots.ForgetDropped();
             MemoryGuard.WipeStack();
             GameThread.OffTheClock(MemoryGuard.Collect);
             StandIns.WaitForPendingFinalizers();

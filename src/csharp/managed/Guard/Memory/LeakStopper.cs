@@ -36,6 +36,9 @@ namespace Plait.Hosting
             DisableAfter(culprits, FramesToWait);
         }
 
+        /// <summary>The game's state has been replaced, and what the culprits held with it.</summary>
+        internal static void Cancel() => culprits = null;
+
         /// <summary>
         /// Disables the culprits after some frames, unless they have been stopped or replaced by then.
         /// </summary>

@@ -14,6 +14,9 @@ namespace Plait.Hosting
         /// <summary>The highest limit, which leaves room to multiply it with no overflow.</summary>
         const long MaxLimit = long.MaxValue / 8;
 
+        /// <summary>What only snapshots kept alive at the last of our collections.</summary>
+        internal static long BytesOfSnapshots;
+
         /// <summary>The bytes that the last of our collections left.</summary>
         static long live;
 
@@ -97,12 +100,26 @@ namespace Plait.Hosting
         internal static void Collect()
         {
             GC.Collect();
+            // Far from the limit, it does not matter whose the bytes are.
+            if (Snapshots.AreInUse && Engine.OnGameThread)
+                BytesOfSnapshots = GC.GetTotalMemory(false) > Limit / 2 ? MeasureSnapshots() : 0;
             ThreadGuardState thread = ThreadGuardState.Current;
-            live = GC.GetTotalMemory(false);
+            live = HeapBytes();
             liveWithOwnGarbage = live;
             thread.LastHeapBytes = live;
             NoteAtMost(live);
         }
+
+        static long MeasureSnapshots()
+        {
+            long bytes = Snapshots.MeasureOwnBytes();
+            // The measuring has made garbage.
+            GC.Collect();
+            return bytes;
+        }
+
+        /// <summary>What scripts answer for, garbage included.</summary>
+        static long HeapBytes() => GC.GetTotalMemory(false) - BytesOfSnapshots;
 
         /// <summary>
         /// Zeroes the unused stack just below this frame. Mono takes any word of a stack for a reference,
@@ -145,7 +162,7 @@ namespace Plait.Hosting
                 return false;
 
             // Is the heap full, garbage included, and is that this thread's doing?
-            long used = GC.GetTotalMemory(false);
+            long used = HeapBytes();
             bool othersFilledIt = used - thread.LastHeapBytes > 4 * newBytes;
             thread.LastAllocated = allocated;
             thread.LastHeapBytes = used;
@@ -158,7 +175,7 @@ namespace Plait.Hosting
 
             // Most garbage is young, and that is far cheaper to collect.
             GC.Collect(0);
-            thread.LastHeapBytes = GC.GetTotalMemory(false);
+            thread.LastHeapBytes = HeapBytes();
             return thread.LastHeapBytes + wanted > trigger;
         }
 
@@ -180,7 +197,7 @@ namespace Plait.Hosting
             if (profile != null && live + wanted > Ceiling)
             {
                 GC.Collect(0);
-                liveWithOwnGarbage = GC.GetTotalMemory(false);
+                liveWithOwnGarbage = HeapBytes();
                 return LeakDetector.FindCause(profile, wanted, isInCall);
             }
 

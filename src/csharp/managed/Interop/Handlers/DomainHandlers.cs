@@ -63,6 +63,7 @@ namespace Plait.Hosting
             Guard.Retire();
             Assemblies.Stop();
             mustStay = Assemblies.MustStay();
+            Snapshots.FreeAll();
             Scratch.Free(0);
         }
     }

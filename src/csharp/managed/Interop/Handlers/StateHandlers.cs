@@ -101,6 +101,13 @@ namespace Plait.Hosting
 
         static void CollectAll() => Collector.CollectAll();
 
+        static void TakeStateCopy(TakeStateCopyRequest* request, out uint lostCount) =>
+            lostCount = (uint)Snapshots.Take(request->Number);
+
+        static void RestoreStateCopy(RestoreStateCopyRequest* request) => Snapshots.Restore(request->Number);
+
+        static void FreeStateCopy(FreeStateCopyRequest* request) => Snapshots.Free(request->Number);
+
         static void SavePreamble(out ByteSlice preamble) => preamble = Snapshot.SavePreamble();
 
         static void RunPreamble(RunPreambleRequest* request) => Snapshot.RunPreamble(request->Preamble);

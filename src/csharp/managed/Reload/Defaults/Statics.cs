@@ -19,16 +19,25 @@ namespace Plait.Hosting
         /// </summary>
         static List<Type> unannounced = new List<Type>();
 
+        /// <summary>Changes whenever another class has been initialized.</summary>
+        internal static volatile int Version;
+
         /// <summary>The static fields of a class that a reload carries.</summary>
         internal static FieldInfo[] FieldsOf(Type type) =>
             Array.FindAll(type.GetFields(Members.Static), IsCarried);
 
-        static bool IsCarried(FieldInfo field)
+        /// <summary>The same with those that are <c>[NonSerialized]</c>, which are state all the same.</summary>
+        internal static FieldInfo[] AllFieldsOf(Type type) =>
+            Array.FindAll(type.GetFields(Members.Static), field => IsState(field) && Members.HasLoadableType(field));
+
+        static bool IsCarried(FieldInfo field) => !field.IsNotSerialized && IsState(field);
+
+        static bool IsState(FieldInfo field)
         {
             // A read-only number is a constant by another name, so the new code's value always holds. One
             // that is computed is no longer read-only once it has been through the weaver.
             bool isConstant = field.IsLiteral || (field.IsInitOnly && field.FieldType.IsPrimitive);
-            if (isConstant || field.IsNotSerialized)
+            if (isConstant)
                 return false;
 
             // Of the compiler's own fields, only those behind properties hold state.
@@ -47,7 +56,10 @@ namespace Plait.Hosting
             {
                 defaults[type] = parts;
                 initialized.Add(type);
+                Version++;
             }
+            if (Snapshots.AreInUse)
+                LateStatics.OnInitialized(type);
         }
 
         internal static void Forget(Type type)
@@ -98,7 +110,7 @@ namespace Plait.Hosting
             if (type.IsEnum || type.ContainsGenericParameters || Members.IsGenerated(type))
                 return false;
             // Without rewritten code nothing reports a static constructor's end, so every class is read.
-            return FieldsOf(type).Length > 0 && (type.TypeInitializer == null || !Assemblies.Rewritten);
+            return AllFieldsOf(type).Length > 0 && (type.TypeInitializer == null || !Assemblies.Rewritten);
         }
 
         /// <summary>
@@ -111,5 +123,9 @@ namespace Plait.Hosting
                 types.AddRange(initialized);
             return types;
         }
+
+        /// <summary>Those of them that have static fields which can be read.</summary>
+        internal static List<Type> WithState() =>
+            InUse().FindAll(type => AllFieldsOf(type).Length > 0 && (Assemblies.Rewritten || ValuesOf(type) != null));
     }
 }

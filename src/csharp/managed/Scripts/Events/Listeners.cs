@@ -11,8 +11,11 @@ namespace Plait.Hosting
     {
         internal static void Subscribe(ScriptEventBase source, Delegate listener)
         {
-            if (FindOwner(listener, out long owner))
-                Add(source, listener, owner, NameOf(listener));
+            if (!FindOwner(listener, out long owner))
+                return;
+            Add(source, listener, owner, NameOf(listener));
+            if (Snapshots.AreInUse && owner == Protocol.NoSlot && ScriptFrames.IsInStaticConstructor())
+                LateStatics.OnSubscribed(source, listener, NameOf(listener));
         }
 
         internal static bool Unsubscribe(ScriptEventBase source, Delegate listener)

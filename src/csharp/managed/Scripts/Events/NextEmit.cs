@@ -10,6 +10,7 @@ namespace Plait.Hosting
     /// </summary>
     sealed class NextEmit
     {
+        [GameState]
         static readonly Dictionary<string, NextEmit> waiting = new Dictionary<string, NextEmit>();
 
         readonly ScriptEvent source;
@@ -35,7 +36,8 @@ namespace Plait.Hosting
             Engine.RequireGameThread();
             // Events of one name may be given different types.
             string key = awaited.Name + " " + awaited.GetType().TypeHandle.Value;
-            if (waiting.TryGetValue(key, out NextEmit known))
+            // A snapshot may have brought back a listener whose task has ended since.
+            if (waiting.TryGetValue(key, out NextEmit known) && !known.task.IsCompleted)
                 return (Task<T>)known.task;
 
             // Each await then resumes on behalf of its own instance, and not inside the emit.
@@ -68,11 +70,11 @@ namespace Plait.Hosting
             try
             {
                 Array.Resize(ref arguments, count);
-                promise.SetResult((T)Conversion.To(typeof(T), AsOneValue(arguments)));
+                promise.TrySetResult((T)Conversion.To(typeof(T), AsOneValue(arguments)));
             }
             catch (EngineException refusal)
             {
-                promise.SetException(Conversion.Refusal("the event " + name + ": " + refusal.Message));
+                promise.TrySetException(Conversion.Refusal("the event " + name + ": " + refusal.Message));
             }
         }
 
