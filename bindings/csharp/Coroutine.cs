@@ -26,10 +26,12 @@ namespace Plait
         /// <summary>The runtime's id for the task.</summary>
         readonly long task;
 
-        Coroutine(long task)
+        internal Coroutine(long task)
         {
             this.task = task;
         }
+
+        internal long TaskId => task;
 
         /// <summary>Starts a coroutine that belongs to the running instance, if there is one.</summary>
         /// <param name="routine">The iterator.</param>

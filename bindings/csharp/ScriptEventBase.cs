@@ -24,7 +24,16 @@ namespace Plait
         }
 
         /// <summary>Events of one name are the same event, in every language.</summary>
-        public string Name { get; }
+        public string Name { get; private set; }
+
+        /// <summary>For a saved world, whose load must change nothing yet. Its first use declares it.</summary>
+        internal static ScriptEventBase Undeclared(Type type, string name)
+        {
+            var made = (ScriptEventBase)Members.Allocate(type);
+            made.Name = name;
+            made.Declaration = name;
+            return made;
+        }
 
         /// <summary>
         /// Adds a listener, unless it is one already. It belongs to the instance whose method or lambda it

@@ -17,6 +17,8 @@ pub struct CSharpOptions {
     /// A copy of .NET that the game ships.
     pub dotnet_folder: Option<PathBuf>,
     pub defines: Defines,
+    /// Whether to warn of calls such as `DateTime.Now`. A deterministic game always does.
+    pub warns_of_nondeterminism: bool,
 }
 
 /// The symbols for `#if` and `[Conditional]` that the engine chooses. Each is a plain name, and so is safe to put in a

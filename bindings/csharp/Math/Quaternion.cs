@@ -1,4 +1,5 @@
 using System;
+using Plait.Hosting;
 
 namespace Plait
 {
@@ -29,7 +30,7 @@ namespace Plait
 
         public static Quaternion FromAxisAngle(Vector3 axis, float angle) =>
             new Quaternion(
-                new Vector4(axis.Normalized() * (float)Math.Sin(angle / 2), (float)Math.Cos(angle / 2))
+                new Vector4(axis.Normalized() * (float)Determinism.Sin(angle / 2), (float)Determinism.Cos(angle / 2))
             );
 
         /// <summary>Turns about X, then about Y, then about Z.</summary>
@@ -78,14 +79,14 @@ namespace Plait
             float cosine = Dot(a, b);
             Vector4 from = a.Parts;
             Vector4 to = cosine < 0 ? -b.Parts : b.Parts;
-            double angle = Math.Acos(Math.Min(Math.Abs(cosine), 1));
+            double angle = Determinism.Acos(Math.Min(Math.Abs(cosine), 1));
 
             // The sines vanish when the two nearly agree, and a straight line is as good there.
             const double TinyAngle = 1e-3;
             if (angle < TinyAngle)
                 return new Quaternion(Vector4.Lerp(from, to, t)).Normalized();
 
-            Vector4 blend = from * (float)Math.Sin((1 - t) * angle) + to * (float)Math.Sin(t * angle);
+            Vector4 blend = from * (float)Determinism.Sin((1 - t) * angle) + to * (float)Determinism.Sin(t * angle);
             return new Quaternion(blend).Normalized();
         }
 

@@ -1,5 +1,6 @@
 using System;
 using System.Runtime.CompilerServices;
+using Plait.Hosting;
 
 namespace Plait
 {
@@ -46,10 +47,10 @@ namespace Plait
         public static Vector2 Lerp(Vector2 a, Vector2 b, float t) => a + (b - a) * t;
 
         public static Vector2 Min(Vector2 a, Vector2 b) =>
-            new Vector2(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y));
+            new Vector2(Determinism.Min(a.X, b.X), Determinism.Min(a.Y, b.Y));
 
         public static Vector2 Max(Vector2 a, Vector2 b) =>
-            new Vector2(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y));
+            new Vector2(Determinism.Max(a.X, b.X), Determinism.Max(a.Y, b.Y));
 
         public static Vector2 Clamp(Vector2 value, Vector2 min, Vector2 max) => Min(Max(value, min), max);
 
@@ -76,7 +77,7 @@ namespace Plait
 
         /// <summary>Turned from X toward Y.</summary>
         public Vector2 Rotated(float radians) =>
-            this * (float)Math.Cos(radians) + new Vector2(-Y, X) * (float)Math.Sin(radians);
+            this * (float)Determinism.Cos(radians) + new Vector2(-Y, X) * (float)Determinism.Sin(radians);
 
         public void Deconstruct(out float x, out float y)
         {

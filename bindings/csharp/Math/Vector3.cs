@@ -1,5 +1,6 @@
 using System;
 using System.Runtime.CompilerServices;
+using Plait.Hosting;
 
 namespace Plait
 {
@@ -54,10 +55,10 @@ namespace Plait
         public static Vector3 Lerp(Vector3 a, Vector3 b, float t) => a + (b - a) * t;
 
         public static Vector3 Min(Vector3 a, Vector3 b) =>
-            new Vector3(Math.Min(a.X, b.X), Math.Min(a.Y, b.Y), Math.Min(a.Z, b.Z));
+            new Vector3(Determinism.Min(a.X, b.X), Determinism.Min(a.Y, b.Y), Determinism.Min(a.Z, b.Z));
 
         public static Vector3 Max(Vector3 a, Vector3 b) =>
-            new Vector3(Math.Max(a.X, b.X), Math.Max(a.Y, b.Y), Math.Max(a.Z, b.Z));
+            new Vector3(Determinism.Max(a.X, b.X), Determinism.Max(a.Y, b.Y), Determinism.Max(a.Z, b.Z));
 
         public static Vector3 Clamp(Vector3 value, Vector3 min, Vector3 max) => Min(Max(value, min), max);
 

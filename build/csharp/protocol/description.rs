@@ -131,6 +131,10 @@ pub fn records() -> Vec<DescribedStruct> {
     include!("../../../src/csharp/protocol/description/records.rs")
 }
 
+pub fn world_records() -> Vec<DescribedStruct> {
+    include!("../../../src/csharp/protocol/description/worlds.rs")
+}
+
 pub fn core_requests() -> Vec<RequestGroup> {
     include!("../../../src/csharp/protocol/description/core_requests.rs")
 }

@@ -15,6 +15,7 @@ pub fn for_core() -> String {
     writer.enums(&description::runtime_enums());
     writer.enums(&description::protocol_enums());
     writer.records(&description::records());
+    writer.records(&description::world_records());
     writer.core_requests(&description::core_requests());
     writer.service_requests(&description::service_requests());
     writer.finish()

@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Fail if there is a warning, in any language
     #[arg(long)]
     deny_warnings: bool,
+    /// Do not warn of C# that may give other results in another run, such as DateTime.Now
+    #[arg(long)]
+    allow_nondeterminism: bool,
     #[command(flatten)]
     defines: DefineArguments,
 }
@@ -32,6 +35,7 @@ pub fn check(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.namespace = arguments.namespace.clone().unwrap_or_default();
         options.defines = arguments.defines.added_to(Default::default());
+        options.warns_of_nondeterminism = !arguments.allow_nondeterminism;
     });
 
     let logged_warnings = count_logged_warnings(rt);

@@ -60,6 +60,7 @@ impl BuildInputs {
             libraries: Vec::new(),
             folders: BTreeSet::new(),
         };
+        inputs.options.warns_of_nondeterminism |= services.is_deterministic();
         for file in files {
             if !is_own_file(file) {
                 inputs.add(services, file);

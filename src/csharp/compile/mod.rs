@@ -8,6 +8,7 @@ mod assembly_image;
 mod classes;
 mod compiler;
 mod console;
+mod determinism;
 mod diagnostics;
 mod documents;
 mod inputs;
@@ -58,6 +59,8 @@ impl BuildInputs {
         let bindings = generator::emit(&self.api, &self.options.namespace, None);
         let compiled = services.in_engine(|| self.compile(SCRIPTS_NAME, &bindings.image))?;
         warnings::log_all(services, &compiled.warnings);
+        let search = || Ok(self.determinism_warnings(&compiled, &bindings.image));
+        warnings::log_all(services, &services.in_engine(|| threads::with_full_stack(search))?);
         Ok(())
     }
 
@@ -105,7 +108,8 @@ impl BuildInputs {
             domain.send(&PreJitScripts {})?;
         }
         let documents = self.sources.iter().map(|source| source.path.clone()).collect();
-        let warnings = Warnings::new(&compiled.warnings, &self.sources);
+        let all_warnings = [compiled.warnings.clone(), self.determinism_warnings(&compiled, &bindings.image)].concat();
+        let warnings = Warnings::new(&all_warnings, &self.sources);
         let assemblies = loader.loaded;
         let console = ConsoleCompiler::new(self, bindings.image, assemblies);
         Ok(BuiltDomain { domain, classes, events, documents, warnings, console })

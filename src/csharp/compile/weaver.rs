@@ -36,6 +36,13 @@ pub(super) enum Treatment {
     PublicCopy,
     /// Make code from a console run on an instance of the script that it extends.
     ConsoleCode,
+    /// Change nothing, and warn of what a deterministic game must not call.
+    DeterminismCheck,
+}
+
+struct Woven {
+    image: AssemblyImage,
+    warnings: Vec<Error>,
 }
 
 impl WeaveSettings<'_> {
@@ -46,9 +53,18 @@ impl WeaveSettings<'_> {
         documents: &[Document],
         treatment: Treatment,
     ) -> Result<AssemblyImage> {
+        self.run(image, documents, treatment).map(|woven| woven.image)
+    }
+
+    /// Each warning has the path that the assembly's symbols have, or none.
+    pub(super) fn check_determinism(&self, image: &AssemblyImage, documents: &[Document]) -> Result<Vec<Error>> {
+        self.run(image, documents, Treatment::DeterminismCheck).map(|woven| woven.warnings)
+    }
+
+    fn run(&self, image: &AssemblyImage, documents: &[Document], treatment: Treatment) -> Result<Woven> {
         const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0 };
         if !is_present() {
-            return Ok(image.clone());
+            return Ok(Woven { image: image.clone(), warnings: Vec::new() });
         }
         let entry = entry_point(self.clr)?;
 
@@ -60,7 +76,7 @@ impl WeaveSettings<'_> {
             documents.iter().map(|each| each.full_path.as_bytes().into()).collect();
         let texts: Vec<SharedSlice<u8>> = documents.iter().map(|each| each.source.bytes().into()).collect();
 
-        let mut woven: Option<Result<AssemblyImage>> = None;
+        let mut woven: Option<Result<Woven>> = None;
         let request = WeaveRequest {
             code: image.code[..].into(),
             symbols: image.symbols[..].into(),
@@ -71,6 +87,8 @@ impl WeaveSettings<'_> {
             adds_guards: self.guarded_by.is_some(),
             makes_public_copy: treatment == Treatment::PublicCopy,
             is_console_code: treatment == Treatment::ConsoleCode,
+            checks_determinism: treatment == Treatment::DeterminismCheck,
+            is_deterministic: self.guarded_by.is_some_and(SharedState::is_deterministic),
             guard_addresses: self.guarded_by.map_or(UNGUARDED, SharedState::guard_addresses),
             receive,
             destination: (&raw mut woven).cast(),
@@ -96,12 +114,21 @@ fn entry_point(clr: &dyn Clr) -> Result<WeaverEntryFn> {
 /// Copies the weaver's reply, which is pinned only for this call.
 ///
 /// # Safety
-/// `destination` is the one that [`WeaveSettings::rewrite`] has put in its request.
+/// `destination` is the one that [`WeaveSettings::run`] has put in its request.
 unsafe extern "C" fn receive(destination: *mut c_void, reply: &WeaveReply) {
     let woven = match reply.error.get() {
-        "" => Ok(AssemblyImage { code: reply.code.get().to_vec(), symbols: reply.symbols.get().to_vec() }),
+        "" => Ok(Woven {
+            image: AssemblyImage { code: reply.code.get().to_vec(), symbols: reply.symbols.get().to_vec() },
+            warnings: parse_warnings(reply.warnings.get()),
+        }),
         message => Err(Error::compile(message)),
     };
     // SAFETY: the caller's promise.
-    unsafe { *destination.cast::<Option<Result<AssemblyImage>>>() = Some(woven) };
+    unsafe { *destination.cast::<Option<Result<Woven>>>() = Some(woven) };
+}
+
+fn parse_warnings(text: &str) -> Vec<Error> {
+    let parts: Vec<_> = text.split('\0').collect();
+    let parse = |[path, line, message]: &[&str; 3]| Error::compile(*message).at(*path, line.parse().unwrap_or(0), 0);
+    parts.as_chunks().0.iter().map(parse).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::services::{AnyThreadService, GameThreadService};
 use super::shared_state::GameThreadAccess;
-use crate::csharp::protocol::{self, FunctionNumber, InstanceCondition, OptionalSlot, SymbolDescription};
+use crate::csharp::protocol::{self, FunctionNumber, InstanceCondition, MathFunction, OptionalSlot, SymbolDescription};
 use crate::platform;
 use crate::runtime::{
     Callable, ControlBlock, ListenerTarget, NewTask, Poll, Result, Services, Subscriber, TaskId, TaskState,
@@ -24,6 +24,30 @@ impl AnyThreadService for protocol::IsOverdue {
 impl AnyThreadService for protocol::IsStuck {
     fn answer(&self, control: &ControlBlock) -> bool {
         control.is_stuck()
+    }
+}
+
+impl AnyThreadService for protocol::Calculate {
+    fn answer(&self, _: &ControlBlock) -> f64 {
+        let Self { function, first, second } = *self;
+        match function {
+            MathFunction::Sin => libm::sin(first),
+            MathFunction::Cos => libm::cos(first),
+            MathFunction::Tan => libm::tan(first),
+            MathFunction::Asin => libm::asin(first),
+            MathFunction::Acos => libm::acos(first),
+            MathFunction::Atan => libm::atan(first),
+            MathFunction::Atan2 => libm::atan2(first, second),
+            MathFunction::Sinh => libm::sinh(first),
+            MathFunction::Cosh => libm::cosh(first),
+            MathFunction::Tanh => libm::tanh(first),
+            MathFunction::Exp => libm::exp(first),
+            MathFunction::Log => libm::log(first),
+            MathFunction::Log2 => libm::log2(first),
+            MathFunction::Log10 => libm::log10(first),
+            MathFunction::Pow => libm::pow(first, second),
+            MathFunction::Cbrt => libm::cbrt(first),
+        }
     }
 }
 

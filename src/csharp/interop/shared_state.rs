@@ -64,6 +64,7 @@ impl SharedState {
             call_limit_ms: AtomicU64::new(0),
             has_posted_work: AtomicU32::new(0),
             defaults_mode: Cell::new(DefaultsMode::Off),
+            is_deterministic: services.is_deterministic(),
             last_token: AtomicI64::new(0),
             host_epoch: &control.host_epoch,
             serve: services::serve,
@@ -96,6 +97,10 @@ impl SharedState {
     pub(super) unsafe fn from_words<'a>(words: *const SharedWords) -> &'a Self {
         // SAFETY: the caller's promise.
         unsafe { &*words.cast() }
+    }
+
+    pub fn is_deterministic(&self) -> bool {
+        self.words.is_deterministic
     }
 
     pub fn guard_addresses(&self) -> GuardAddresses {

@@ -12,6 +12,7 @@ mod schema;
 mod snapshots;
 mod state;
 mod swap;
+mod worlds;
 
 use super::clr::Clr;
 use super::compile::{self, BuildInputs, Warnings};
@@ -104,6 +105,15 @@ impl CSharp {
         self.outgoing.borrow().as_ref()?.domain_of(slot)
     }
 
+    fn set_script_of(&self, slot: Slot, script: ScriptId) {
+        let mut scripts_by_slot = self.scripts_by_slot.borrow_mut();
+        let index = slot as usize;
+        if scripts_by_slot.len() <= index {
+            scripts_by_slot.resize(index + 1, None);
+        }
+        scripts_by_slot[index] = Some(script);
+    }
+
     /// Sends a request that has no reply, and no way to fail. With no domain, there is nobody to tell.
     fn notify(&self, request: &impl HasPlainReply<()>) {
         if let Ok(domain) = self.domain() {
@@ -162,13 +172,7 @@ impl Language for CSharp {
         let domain = self.domain()?;
         let class_index = domain.class_index(script)?;
         domain.send(&protocol::CreateInstance { slot, class_index, entity })?;
-
-        let mut scripts_by_slot = self.scripts_by_slot.borrow_mut();
-        let index = slot as usize;
-        if scripts_by_slot.len() <= index {
-            scripts_by_slot.resize(index + 1, None);
-        }
-        scripts_by_slot[index] = Some(script);
+        self.set_script_of(slot, script);
         Ok(())
     }
 

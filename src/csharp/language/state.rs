@@ -1,9 +1,9 @@
 //! C#'s part in snapshots and saved worlds.
 
-use super::CSharp;
+use super::{CSharp, worlds};
 use super::snapshots::Snapshot;
 use crate::runtime::{
-    Error, LanguageSnapshot, LanguageState, LiveState, Result, SavedState, WorldLoad, WorldReader, WorldWriter,
+    LanguageSnapshot, LanguageState, LiveState, Result, SavedState, WorldLoad, WorldReader, WorldWriter,
     WrittenState,
 };
 use std::any::Any;
@@ -18,11 +18,11 @@ impl LanguageState for CSharp {
         snapshot.downcast_ref::<Snapshot>().expect("a snapshot of C#'s own").restore(self);
     }
 
-    fn save_world(&self, _: &LiveState, _: &mut WorldWriter) -> Result<WrittenState> {
-        Err(Error::unavailable("this language has no saved worlds"))
+    fn save_world(&self, live: &LiveState, writer: &mut WorldWriter) -> Result<WrittenState> {
+        worlds::save(self, live, writer)
     }
 
-    fn begin_load<'a>(&'a self, _: &'a SavedState, _: &'a WorldReader<'a>) -> Result<Box<dyn WorldLoad + 'a>> {
-        Err(Error::unavailable("this language has no saved worlds"))
+    fn begin_load<'a>(&'a self, saved: &'a SavedState, reader: &'a WorldReader<'a>) -> Result<Box<dyn WorldLoad + 'a>> {
+        worlds::begin_load(self, saved, reader)
     }
 }

@@ -4,6 +4,7 @@ use super::CSharp;
 use super::active_domain::ActiveDomain;
 use super::carry_over::CarryOver;
 use crate::csharp::compile::{BuildInputs, BuiltDomain, DiscoveredClass};
+use crate::csharp::protocol::{ListStaticConstructors, RunStaticConstructor};
 use crate::csharp::{domain, threads};
 use crate::runtime::{
     Change, CodeSwap, CompileJob, CompiledUnit, LogLevel, Result, ScriptChange, ScriptDefinition, ScriptId,
@@ -109,6 +110,9 @@ impl CodeSwap for DomainSwap<'_> {
             scopeguard::defer! { shared.set_carrying_over(false) }
             carry_over.finish();
         }
+        if self.csharp.services.is_deterministic() {
+            run_static_constructors(self.csharp);
+        }
         for warning in &self.new_warnings {
             self.csharp.services.log(LogLevel::Warning, warning);
         }
@@ -119,6 +123,16 @@ impl CodeSwap for DomainSwap<'_> {
             self.csharp.log_warnings();
         }
         Vec::new()
+    }
+}
+
+/// A class whose constructor fails also fails whoever uses it.
+fn run_static_constructors(csharp: &CSharp) {
+    let Ok(domain) = csharp.domain() else { return };
+    for index in 0..domain.send(&ListStaticConstructors {}).unwrap_or_default() {
+        if let Err(error) = csharp.services.callback(None, || domain.send(&RunStaticConstructor { index })) {
+            csharp.services.report(&error.for_script());
+        }
     }
 }
 

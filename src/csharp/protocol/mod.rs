@@ -31,6 +31,7 @@ include!("description/constants.rs");
 include!("description/runtime_enums.rs");
 include!("description/enums.rs");
 include!("description/records.rs");
+include!("description/worlds.rs");
 include!("description/core_requests.rs");
 include!("description/service_requests.rs");
 include!("description/weaver.rs");

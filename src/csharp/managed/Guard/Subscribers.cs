@@ -46,6 +46,20 @@ namespace Plait.Hosting
                 known.Value = null;
         }
 
+        /// <summary>The instance that has subscribed a handler with this target, or null.</summary>
+        internal static Entity SubscriberOf(object target) => target is Entity ? null : OwnerOf(target);
+
+        /// <summary>For a saved world.</summary>
+        internal static void SetSubscriber(object target, Entity subscriber) =>
+            subscriberOf.GetOrCreateValue(target).Value = subscriber;
+
+        /// <summary>None of an instance's handlers runs until it is revived.</summary>
+        internal static void Silence(Entity owner)
+        {
+            hasBlamed = true;
+            owner.wasBlamedAsSubscriber = true;
+        }
+
         /// <summary>Gives the call's number, or 0 if the handler's instance is disabled.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public static long Begin(object subject) => hasBlamed && IsSilenced(subject) ? 0 : ++calls;
@@ -159,8 +173,7 @@ namespace Plait.Hosting
                 return;
             }
 
-            hasBlamed = true;
-            owner.wasBlamedAsSubscriber = true;
+            Silence(owner);
             Instances.Fault(new[] { owner.slot }, error);
             // The engine's policy may have let it go on, or the error handler may have revived it.
             owner.wasBlamedAsSubscriber = !GuardServices.IsLive(owner.slot);

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.ComponentModel;
 using System.Threading.Tasks;
 
@@ -90,6 +91,13 @@ namespace Plait.Hosting
         /// </summary>
         public static void WarnOnce(string file, int line, string message) =>
             LostWrites.Warn(file, line, message);
+
+        /// <summary>After a removal from a <c>HashSet</c>, in a deterministic game on .NET.</summary>
+        public static void RemovedFromSet<T>(ICollection<T> set)
+        {
+            if (set.Count == 0)
+                set.Clear();
+        }
 
         /// <summary>In place of an internal call, on .NET.</summary>
         public static Exception NoInternalCalls(string method) =>

@@ -18,7 +18,8 @@ namespace Plait.Hosting
             byte* mark = Engine.MarkScratch();
             try
             {
-                ScriptServices.SendMessage(entity, Outgoing.Text(method), Outgoing.Arguments(arguments));
+                if (!Rehearsal.IsOn)
+                    ScriptServices.SendMessage(entity, Outgoing.Text(method), Outgoing.Arguments(arguments));
             }
             finally
             {
@@ -32,7 +33,8 @@ namespace Plait.Hosting
             byte* mark = Engine.MarkScratch();
             try
             {
-                ScriptServices.BroadcastMessage(Outgoing.Text(method), Outgoing.Arguments(arguments));
+                if (!Rehearsal.IsOn)
+                    ScriptServices.BroadcastMessage(Outgoing.Text(method), Outgoing.Arguments(arguments));
             }
             finally
             {
@@ -102,7 +104,8 @@ namespace Plait.Hosting
             byte* mark = Engine.MarkScratch();
             try
             {
-                ScriptServices.SetEnabledOn(entity, Outgoing.Text(script), script != null, isEnabled);
+                if (!Rehearsal.IsOn)
+                    ScriptServices.SetEnabledOn(entity, Outgoing.Text(script), script != null, isEnabled);
             }
             finally
             {

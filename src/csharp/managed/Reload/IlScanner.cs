@@ -5,6 +5,15 @@ using System.Reflection.Emit;
 
 namespace Plait.Hosting
 {
+    struct IlInstruction
+    {
+        internal int Offset;
+        internal OpCode OpCode;
+
+        /// <summary>The constant that it loads, or the field or the method that it names; else null.</summary>
+        internal object Operand;
+    }
+
     /// <summary>Finds the members that a loaded method uses, by decoding its IL.</summary>
     static class IlScanner
     {
@@ -102,6 +111,57 @@ namespace Plait.Hosting
 
             List<MemberInfo> used = MembersUsedBy(method);
             return used.Count == 1 ? (FieldInfo)used[0] : null;
+        }
+
+        /// <summary>A constructor's instructions, and the offsets to which any of them may jump.</summary>
+        internal static List<IlInstruction> Decode(ConstructorInfo method, out HashSet<int> jumpTargets)
+        {
+            byte[] code = CodeOf(method);
+            var instructions = new List<IlInstruction>();
+            jumpTargets = new HashSet<int>();
+            for (int position = 0; position < code.Length; )
+            {
+                var instruction = new IlInstruction { Offset = position };
+                instruction.OpCode = ReadOpcode(code, ref position);
+                instruction.Operand = OperandOf(method, instruction.OpCode, code, position);
+                instructions.Add(instruction);
+
+                OperandType operand = instruction.OpCode.OperandType;
+                int end = position + SizeOf(operand, code, position);
+                if (operand == OperandType.ShortInlineBrTarget)
+                    jumpTargets.Add(end + (sbyte)code[position]);
+                else if (operand == OperandType.InlineBrTarget)
+                    jumpTargets.Add(end + BitConverter.ToInt32(code, position));
+                position = end;
+            }
+            return instructions;
+        }
+
+        static object OperandOf(ConstructorInfo method, OpCode opcode, byte[] code, int position)
+        {
+            if (opcode.Value >= OpCodes.Ldc_I4_M1.Value && opcode.Value <= OpCodes.Ldc_I4_8.Value)
+                return opcode.Value - OpCodes.Ldc_I4_0.Value;
+            switch (opcode.OperandType)
+            {
+                case OperandType.ShortInlineI:
+                    return (int)(sbyte)code[position];
+                case OperandType.InlineI:
+                    return BitConverter.ToInt32(code, position);
+                case OperandType.InlineI8:
+                    return BitConverter.ToInt64(code, position);
+                case OperandType.ShortInlineR:
+                    return BitConverter.ToSingle(code, position);
+                case OperandType.InlineR:
+                    return BitConverter.ToDouble(code, position);
+                case OperandType.InlineString:
+                    return method.Module.ResolveString(BitConverter.ToInt32(code, position));
+                case OperandType.InlineField:
+                case OperandType.InlineMethod:
+                    Type[] typeArguments = method.DeclaringType.GetGenericArguments();
+                    return method.Module.ResolveMember(BitConverter.ToInt32(code, position), typeArguments, null);
+                default:
+                    return null;
+            }
         }
 
         static byte[] CodeOf(MethodBase method) => method.GetMethodBody()?.GetILAsByteArray() ?? new byte[0];

@@ -65,7 +65,8 @@ namespace Plait.Hosting
                 // By the hash of a default that is still held, the new code can tell when to apply an edited
                 // one.
                 object value = field.GetValue(instance);
-                Fingerprint fieldDefault = instance.script.Defaults[i];
+                // No constructor may have run, if the instances are from a saved world.
+                Fingerprint fieldDefault = instance.script.Defaults?[i] ?? FieldDefaults.FingerprintOf(schema.Type, field);
                 graph.Out.Write(fieldDefault.Matches(value) ? fieldDefault.Hash : NotDefault);
                 graph.Write(value, field.FieldType);
             }

@@ -50,8 +50,7 @@ namespace Plait.Hosting
 
         internal static string NameOf(object comparer)
         {
-            string known = Array.Find(OfStrings, name => ForStrings(name).Equals(comparer));
-            return known
+            return NameForStrings(comparer)
                 ?? (CanBeMade(comparer.GetType()) ? SavedClassNames.NameOf(comparer.GetType()) : Unnamed);
         }
 
@@ -63,6 +62,14 @@ namespace Plait.Hosting
             Type type = SavedClassNames.Find(name);
             return type != null && CanBeMade(type) ? Activator.CreateInstance(type, nonPublic: true) : null;
         }
+
+        /// <summary>The name of one of <c>StringComparer</c>'s own, or null.</summary>
+        internal static string NameForStrings(object comparer) =>
+            Array.Find(OfStrings, name => ForStrings(name).Equals(comparer));
+
+        /// <summary>The one that has such a name, or null.</summary>
+        internal static object FindForStrings(string name) =>
+            Array.IndexOf(OfStrings, name) >= 0 ? ForStrings(name) : null;
 
         static object ForStrings(string name) => typeof(StringComparer).GetProperty(name).GetValue(null);
 

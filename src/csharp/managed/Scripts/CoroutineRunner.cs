@@ -16,7 +16,7 @@ namespace Plait.Hosting
         internal static readonly Dictionary<long, CoroutineBody> All = new Dictionary<long, CoroutineBody>();
 
         /// <summary>Registers a coroutine, and returns the number by which Rust knows it.</summary>
-        static long Add(CoroutineBody body)
+        internal static long Add(CoroutineBody body)
         {
             long number = Engine.NewToken();
             All[number] = body;
@@ -32,8 +32,8 @@ namespace Plait.Hosting
 
             var body = new CoroutineBody { Name = Members.SourceName(iterator.GetType()) };
             // One that the default instance has started ends at its first step, before it can use that
-            // instance's id.
-            if (!DefaultInstance.Is(owner))
+            // instance's id. So does one from a constructor that is only running again.
+            if (!DefaultInstance.Is(owner) && !Rehearsal.IsOn)
                 body.Stack.Add(iterator);
 
             long number = Add(body);

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Reflection;
 
 namespace Plait.Hosting
 {
@@ -41,6 +42,12 @@ namespace Plait.Hosting
                 byHandle.Remove(handle);
             ScriptServices.ReleaseFunction(handle);
         }
+
+        /// <summary>Whether a delegate may be made of a method of this class.</summary>
+        internal static bool IsCallOrAdapter(MethodInfo method) =>
+            method.Name == nameof(Invoke)
+            || method.Name.StartsWith("Action", StringComparison.Ordinal)
+            || method.Name.StartsWith("Func", StringComparison.Ordinal);
 
         internal object Invoke(params object[] arguments)
         {

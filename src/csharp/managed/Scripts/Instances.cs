@@ -116,16 +116,11 @@ namespace Plait.Hosting
 
         internal static void Create(uint slot, ScriptClass script, ulong id)
         {
-            if (slot >= Slots.Length)
-                Array.Resize(ref Slots, (int)Math.Max(slot + 1, 2L * Slots.Length));
-
             // The instance is in place before its constructor runs, which may use ID and GetComponent.
             var instance = (Entity)Members.Allocate(script.Type);
             instance.id = id;
             instance.slot = slot;
-            instance.script = script;
-            Slots[slot] = instance;
-            AddToEntity(instance);
+            Place(instance, script);
 
             bool isConstructed = false;
             try
@@ -138,6 +133,26 @@ namespace Plait.Hosting
                 if (!isConstructed)
                     Destroy(slot);
             }
+        }
+
+        /// <summary>Makes an instance of an object that has its slot and its id.</summary>
+        static void Place(Entity instance, ScriptClass script)
+        {
+            if (instance.slot >= Slots.Length)
+                Array.Resize(ref Slots, (int)Math.Max(instance.slot + 1, 2L * Slots.Length));
+            instance.script = script;
+            Slots[instance.slot] = instance;
+            AddToEntity(instance);
+        }
+
+        /// <summary>Puts the instances of a saved world, in attach order, in the place of all others.</summary>
+        internal static void Replace(List<Entity> instances, List<ScriptClass> scripts)
+        {
+            AbandonAll();
+            Array.Clear(Slots, 0, Slots.Length);
+            firsts.Clear();
+            for (int i = 0; i < instances.Count; i++)
+                Place(instances[i], scripts[i]);
         }
 
         static void AddToEntity(Entity instance)
@@ -277,7 +292,7 @@ namespace Plait.Hosting
         /// <summary>Switches an instance, or all the scripts of a bare entity.</summary>
         internal static void SetEnabled(Entity entity, bool isEnabled)
         {
-            if (entity.detached)
+            if (entity.detached || Rehearsal.IsOn)
                 return;
             if (entity.Attached)
                 ScriptServices.SetEnabled(entity.slot, isEnabled);

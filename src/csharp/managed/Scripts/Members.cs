@@ -55,6 +55,9 @@ namespace Plait.Hosting
             return fields.ToArray();
         }
 
+        internal static bool DeclaresFinalizer(Type type) =>
+            type.GetMethod("Finalize", Instance, null, Type.EmptyTypes, null) != null;
+
         /// <summary>False if a field's type is from an assembly that is missing.</summary>
         internal static bool HasLoadableType(FieldInfo field)
         {
@@ -109,7 +112,9 @@ namespace Plait.Hosting
         {
             if (method.Name == "MoveNext" && IsGenerated(method.DeclaringType))
                 return SourceName(method.DeclaringType);
-            return SourceClassOf(method.DeclaringType).FullName + "." + Origin(method.Name);
+            // The full name of a generic class has its arguments' assemblies, which differ between runtimes.
+            Type owner = SourceClassOf(method.DeclaringType);
+            return (owner.IsGenericType ? owner.GetGenericTypeDefinition() : owner).FullName + "." + Origin(method.Name);
         }
 
         /// <summary>For an iterator, the name of the method that it was made from.</summary>

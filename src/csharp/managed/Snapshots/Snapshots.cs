@@ -128,30 +128,6 @@ namespace Plait.Hosting
         /// <summary>Before a collection that the engine has asked for, lets go of dropped objects.</summary>
         internal static void ForgetDropped() => tracker?.Forget();
 
-        /// <summary>
-        /// Runs code, and then undoes what it has done to the statics, the instances and all that they reach.
-        /// </summary>
-        internal static void RunAndUndo(Action work)
-        {
-            var scriptsOnly = new ObjectTracker(includesCore: false);
-            foreach (Type type in Statics.WithState())
-                scriptsOnly.AddStatics(CopyLayout.OfStatics(type));
-            Array.ForEach(Instances.Slots, scriptsOnly.Discover);
-
-            using (var before = new StateCopy())
-            {
-                scriptsOnly.Take(before);
-                try
-                {
-                    work();
-                }
-                finally
-                {
-                    before.Restore();
-                }
-            }
-        }
-
         /// <summary>Estimates how much of the heap would be freed along with all snapshots.</summary>
         internal static long MeasureOwnBytes()
         {

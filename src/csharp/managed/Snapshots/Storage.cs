@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Reflection;
 using System.Reflection.Emit;
 
@@ -7,6 +8,8 @@ namespace Plait.Hosting
     /// <summary>How the values of a type lie in a field or an array.</summary>
     static class Storage
     {
+        static readonly Dictionary<Type, int> sizes = new Dictionary<Type, int>();
+
         /// <summary>The type itself, but <c>IntPtr</c> for any kind of pointer.</summary>
         internal static Type TypeFor(Type type)
         {
@@ -25,6 +28,10 @@ namespace Plait.Hosting
                 field => !Members.HasLoadableType(field) || HoldsReferences(field.FieldType)
             );
         }
+
+        /// <summary>Only the game's thread may ask.</summary>
+        internal static int CachedSizeOf(Type type) =>
+            sizes.TryGetValue(type, out int size) ? size : sizes[type] = SizeOf(type);
 
         internal static int SizeOf(Type declared)
         {
@@ -52,6 +59,29 @@ namespace Plait.Hosting
             code.Emit(OpCodes.Ldfld, field);
             code.Emit(OpCodes.Ret);
             return (Func<object, object>)method.CreateDelegate(typeof(Func<object, object>));
+        }
+
+        /// <summary>What reads some fields of an object or of a struct in a box, in the same way.</summary>
+        internal static Func<object, object[]> ReaderOf(Type owner, FieldInfo[] fields)
+        {
+            Type[] parameters = { typeof(object) };
+            var method = new DynamicMethod("Read", typeof(object[]), parameters, typeof(Entity).Module, true);
+            ILGenerator code = method.GetILGenerator();
+            code.Emit(OpCodes.Ldc_I4, fields.Length);
+            code.Emit(OpCodes.Newarr, typeof(object));
+            for (int i = 0; i < fields.Length; i++)
+            {
+                code.Emit(OpCodes.Dup);
+                code.Emit(OpCodes.Ldc_I4, i);
+                code.Emit(OpCodes.Ldarg_0);
+                code.Emit(owner.IsValueType ? OpCodes.Unbox : OpCodes.Castclass, owner);
+                code.Emit(OpCodes.Ldfld, fields[i]);
+                if (TypeFor(fields[i].FieldType).IsValueType)
+                    code.Emit(OpCodes.Box, TypeFor(fields[i].FieldType));
+                code.Emit(OpCodes.Stelem_Ref);
+            }
+            code.Emit(OpCodes.Ret);
+            return (Func<object, object[]>)method.CreateDelegate(typeof(Func<object, object[]>));
         }
     }
 }

@@ -59,6 +59,25 @@ namespace Plait.Hosting
                 list.Entities = new ulong[count + count / 2];
         }
 
+        /// <summary>A loop from a saved world.</summary>
+        internal QueryCursor(ulong[] remaining, ulong current)
+        {
+            list = new EntityList { Entities = remaining };
+            use = list.Use;
+            count = remaining.Length;
+            next = 0;
+            Entity = current;
+        }
+
+        /// <summary>The entities that it has yet to look at.</summary>
+        internal ulong[] Remaining()
+        {
+            var remaining = new ulong[list?.Use == use ? count - next : 0];
+            for (int i = 0; i < remaining.Length; i++)
+                remaining[i] = list.Entities[next + i];
+            return remaining;
+        }
+
         static EntityList TakeSpareList()
         {
             while (spareLists.Count > 0)

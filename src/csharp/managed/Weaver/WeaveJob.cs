@@ -1,3 +1,5 @@
+using System.Collections.Generic;
+
 namespace Plait.Weaving
 {
     /// <summary>One assembly on its way to being loaded.</summary>
@@ -37,6 +39,13 @@ namespace Plait.Weaving
 
         /// <summary>Whether it is code from a console; see <see cref="ConsoleClass"/>.</summary>
         internal bool IsConsoleCode;
+
+        /// <summary>Whether it is not to be rewritten, but only searched for <see cref="Warnings"/>.</summary>
+        internal bool ChecksDeterminism;
+        internal List<DeterminismWarning> Warnings = new List<DeterminismWarning>();
+
+        /// <summary>Whether it is to run in a deterministic game.</summary>
+        internal bool IsDeterministic;
 
         /// <summary>
         /// The words that a check reads outlive the code, so their addresses are constants in it.

@@ -47,6 +47,13 @@ namespace Plait.Weaving
                 bool isOfMcs = hasSymbols && SymbolReader.IsOfMcs(job.Symbols);
                 if (isOfMcs)
                     ExpressionBodies.GiveLines(module, job.Documents, job.DocumentTexts);
+                if (job.ChecksDeterminism)
+                {
+                    job.Warnings = DeterminismCheck.Run(module, job.Documents);
+                    return;
+                }
+
+                IteratorFingerprints.Add(module, job.Documents, job.DocumentTexts);
                 WriteBacks.Rewrite(module, new CoreClass(module, resolver.Core, "Hooks"), isOfMcs);
 
                 if (job.MakesPublicCopy)
@@ -148,6 +155,8 @@ namespace Plait.Weaving
                 largeFrames.Rewrite(method);
                 checks.AddTo(method);
                 libraryCalls.Rewrite(method.Body);
+                if (job.IsDeterministic && !OnMono)
+                    EmptiedSets.Rewrite(method.Body, hooks);
                 callbackShields.Rewrite(method.Body);
                 handlers.Rewrite(method);
                 running.Rewrite(method);

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
 using System.Text;
 
@@ -33,11 +34,11 @@ namespace Plait.Weaving
             {
                 WeaveJob job = JobFor(request);
                 Weaver.Rewrite(job);
-                Reply(request, job.Image, job.Symbols, error: "");
+                Reply(request, job.Image, job.Symbols, Join(job.Warnings), error: "");
             }
             catch (Exception failure)
             {
-                Reply(request, new byte[0], new byte[0], MessageFor(failure));
+                Reply(request, new byte[0], new byte[0], "", MessageFor(failure));
             }
         }
 
@@ -53,8 +54,13 @@ namespace Plait.Weaving
                 AddsGuards = request->AddsGuards,
                 MakesPublicCopy = request->MakesPublicCopy,
                 IsConsoleCode = request->IsConsoleCode,
+                ChecksDeterminism = request->ChecksDeterminism,
+                IsDeterministic = request->IsDeterministic,
                 GuardAddresses = request->GuardAddresses,
             };
+
+        static string Join(List<DeterminismWarning> warnings) =>
+            string.Concat(warnings.ConvertAll(each => each.Path + "\0" + each.Line + "\0" + each.Message + "\0"));
 
         static string MessageFor(Exception failure)
         {
@@ -80,19 +86,22 @@ namespace Plait.Weaving
         }
 
         /// <summary>Hands the results to Rust, which copies them while they are pinned.</summary>
-        static void Reply(WeaveRequest* request, byte[] code, byte[] symbols, string error)
+        static void Reply(WeaveRequest* request, byte[] code, byte[] symbols, string warnings, string error)
         {
             var receive = Marshal.GetDelegateForFunctionPointer<ReceiveWovenFn>(request->Receive);
+            byte[] warningBytes = Encoding.UTF8.GetBytes(warnings);
             byte[] errorBytes = Encoding.UTF8.GetBytes(error);
 
             fixed (byte* codeStart = code)
             fixed (byte* symbolsStart = symbols)
+            fixed (byte* warningStart = warningBytes)
             fixed (byte* errorStart = errorBytes)
             {
                 var reply = new WeaveReply
                 {
                     Code = new ByteSlice(codeStart, code.Length),
                     Symbols = new ByteSlice(symbolsStart, symbols.Length),
+                    Warnings = new SharedText(warningStart, warningBytes.Length),
                     Error = new SharedText(errorStart, errorBytes.Length),
                 };
                 receive((IntPtr)request->Destination, (IntPtr)(&reply));

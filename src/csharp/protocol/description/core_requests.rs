@@ -252,6 +252,37 @@ core_requests! {
             number: i64,
         };
 
+        SaveWorld<'a> {
+            instances: SharedSlice<'a, Slot>,
+            coroutines: SharedSlice<'a, LanguageToken>,
+            functions: SharedSlice<'a, FunctionNumber>,
+        } -> WorldGraph<'reply>;
+
+        /// Makes the objects of a saved world, apart from the running one.
+        BeginLoad<'a> {
+            graph: WorldGraph<'a>,
+            instances: SharedSlice<'a, LoadedInstance>,
+            coroutine_count: u32,
+        };
+
+        /// Puts those in the place of the running world's.
+        InstallWorld {} -> InstalledWorld<'reply>;
+
+        /// Runs the constructor of one of the objects that `InstallWorld` has listed as unfinished.
+        MakeDefaults {
+            index: i32,
+        };
+
+        /// Undoes all that those constructors have done, but for the defaults that were wanted.
+        EndLoad {};
+
+        /// Gives the number of the static constructors that a deterministic game runs at once.
+        ListStaticConstructors {} -> i32;
+
+        RunStaticConstructor {
+            index: i32,
+        };
+
         /// Gives what the next domain must know before any of its code runs.
         SavePreamble {} -> SharedSlice<'reply, u8>;
 

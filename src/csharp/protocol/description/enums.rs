@@ -89,6 +89,48 @@ enums! {
         Awaits,
     }
 
+    /// As the runtime's `Item`, with a few more.
+    enum WorldItemKind {
+        Nil,
+        Bool,
+        Int,
+        Float,
+        Text,
+        Vec2,
+        Vec3,
+        Vec4,
+        Quat,
+        Entity,
+        Node,
+        /// What cannot be saved. On its way to the runtime, it has the index of a text that describes it.
+        Lost,
+        /// An index into the graph's values, for one of the runtime's own nodes.
+        Value,
+        /// On its way to the runtime, a function is its handle and an object its id.
+        Function,
+        Object,
+    }
+
+    /// Those of `PortableMath`.
+    enum MathFunction {
+        Sin,
+        Cos,
+        Tan,
+        Asin,
+        Acos,
+        Atan,
+        Atan2,
+        Sinh,
+        Cosh,
+        Tanh,
+        Exp,
+        Log,
+        Log2,
+        Log10,
+        Pow,
+        Cbrt,
+    }
+
     /// How a coroutine's step has ended.
     enum ResumeOutcome {
         Wait,

@@ -19,6 +19,7 @@ records! {
         /// Not zero when another thread or an `await` has left something for the game's thread.
         has_posted_work: AtomicU32,
         defaults_mode: Cell<DefaultsMode>,
+        is_deterministic: bool,
         /// The last number given to a coroutine or a delegate, by this domain or any before it.
         last_token: AtomicI64,
         /// Goes up by one when the engine gets control, and again when it gives it back.

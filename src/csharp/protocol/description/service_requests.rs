@@ -3,7 +3,7 @@
 // Each group becomes a static C# class with one method for each request, which throws if the service fails. The
 // word after a group's name is the function in interop/services.rs that decides which threads may ask.
 service_requests! {
-    /// What the guards may ask on any thread.
+    /// What may be asked on any thread.
     AnyThreadServices, from_any_thread {
         /// Gives the bytes of stack that this thread has left, or 0 if that is unknown.
         StackLeft {} -> usize;
@@ -13,6 +13,13 @@ service_requests! {
 
         /// Whether the running callback is long past its time limit.
         IsStuck {} -> bool;
+
+        /// Most functions take only the first argument.
+        Calculate {
+            function: MathFunction,
+            first: f64,
+            second: f64,
+        } -> f64;
     }
 
     /// What the guards ask on the game's thread.

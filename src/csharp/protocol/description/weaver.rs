@@ -19,6 +19,10 @@ records! {
         makes_public_copy: bool,
         /// Whether it is code from a console, which extends a script's class only in order to compile.
         is_console_code: bool,
+        /// Whether it is only to be searched for what a deterministic game must not call.
+        checks_determinism: bool,
+        /// Whether it is to run in such a game.
+        is_deterministic: bool,
         guard_addresses: GuardAddresses,
         /// The weaver calls this once, with `destination` and a `WeaveReply`.
         receive: ReceiveWovenFn,
@@ -36,6 +40,8 @@ records! {
         code: SharedSlice<'a, u8>,
         /// A portable PDB, or empty.
         symbols: SharedSlice<'a, u8>,
+        /// A path, a line and a message for each thing that the search has found. A NUL ends each of the three.
+        warnings: SharedText<'a>,
         /// Empty unless the weaver has failed.
         error: SharedText<'a>,
     }

@@ -108,6 +108,21 @@ namespace Plait.Hosting
 
         static void FreeStateCopy(FreeStateCopyRequest* request) => Snapshots.Free(request->Number);
 
+        static void SaveWorld(SaveWorldRequest* request, out WorldGraph graph) => graph = WorldSaver.Save(request);
+
+        static void BeginLoad(BeginLoadRequest* request) => WorldLoad.Current = new WorldLoad(request);
+
+        static void InstallWorld(out InstalledWorld world) => world = WorldLoad.Current.Install();
+
+        static void MakeDefaults(MakeDefaultsRequest* request) => WorldLoad.Current.MakeDefaults(request->Index);
+
+        static void EndLoad() => WorldLoad.End();
+
+        static void ListStaticConstructors(out int count) => count = Determinism.ListClasses();
+
+        static void RunStaticConstructor(RunStaticConstructorRequest* request) =>
+            Determinism.InitializeClass(request->Index);
+
         static void SavePreamble(out ByteSlice preamble) => preamble = Snapshot.SavePreamble();
 
         static void RunPreamble(RunPreambleRequest* request) => Snapshot.RunPreamble(request->Preamble);

@@ -22,6 +22,8 @@ namespace Plait.Hosting
             Length = length;
         }
 
+        internal Type ElementType => first.FieldType;
+
         /// <summary>Null for any other type with one field.</summary>
         internal static InlineArray Of(Type type, FieldInfo field)
         {
@@ -59,7 +61,7 @@ namespace Plait.Hosting
             return get(boxed, index);
         }
 
-        void SetElement(object boxed, int index, object value)
+        internal void SetElement(object boxed, int index, object value)
         {
             if (set == null)
             {

@@ -48,6 +48,8 @@ namespace Plait.Hosting
         /// <summary>Records a class's defaults, at the end of its static constructor.</summary>
         internal static void Initialized(Type type)
         {
+            if (type == Rehearsal.RepeatedClass)
+                return;
             Part[] parts = Array.ConvertAll(
                 FieldsOf(type),
                 field => DefinitionRecorder.Record(field.GetValue(null))
@@ -60,6 +62,15 @@ namespace Plait.Hosting
             }
             if (Snapshots.AreInUse)
                 LateStatics.OnInitialized(type);
+        }
+
+        /// <summary>Records a field's default anew, since its initializer has run again.</summary>
+        internal static void Redefine(FieldInfo field)
+        {
+            int index = Array.IndexOf(FieldsOf(field.DeclaringType), field);
+            Part[] parts = DefaultsOf(field.DeclaringType);
+            if (index >= 0 && parts != null)
+                parts[index] = DefinitionRecorder.Record(field.GetValue(null));
         }
 
         internal static void Forget(Type type)

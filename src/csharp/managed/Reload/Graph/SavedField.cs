@@ -134,7 +134,7 @@ namespace Plait.Hosting
         /// <summary>
         /// What <c>speed</c>, <c>Speed</c>, <c>_speed</c> and <c>m_speed</c> have in common.
         /// </summary>
-        static string Stem(string name)
+        internal static string Stem(string name)
         {
             name = Members.Origin(name);
             bool hasPrefix = name.Length > 2 && name[1] == '_' && (name[0] == 'm' || name[0] == 's');

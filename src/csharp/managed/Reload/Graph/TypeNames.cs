@@ -43,13 +43,14 @@ namespace Plait.Hosting
             return outer == null ? null : Array.Find(NestedIn(outer), type => NameOf(type) == name);
         }
 
+        /// <summary>Whether a type is one of Roslyn's closures.</summary>
+        internal static bool IsClosure(Type type) => type.Name.StartsWith(Closure, StringComparison.Ordinal);
+
         /// <summary>A field's name for a warning. That of a variable starts with its method's.</summary>
         internal static string SourceName(FieldInfo field)
         {
             Type owner = field.DeclaringType;
-            string method = owner.Name.StartsWith(Closure, StringComparison.Ordinal)
-                ? MethodOfClosure(owner)
-                : null;
+            string method = IsClosure(owner) ? MethodOfClosure(owner) : null;
             string scope = Members.SourceName(owner);
             if (method != null)
                 scope = scope.Replace(owner.Name, method);
@@ -153,7 +154,7 @@ namespace Plait.Hosting
         {
             if (type.GetInterfaces().Length > 0)
                 return FamilyOf((MemberInfo)type) + "iterator";
-            if (!type.Name.StartsWith(Closure, StringComparison.Ordinal))
+            if (!IsClosure(type))
                 return FamilyOf((MemberInfo)type);
             return MethodOfClosure(type) ?? type.Name;
         }
@@ -163,7 +164,7 @@ namespace Plait.Hosting
         /// the method's number. The lambdas have its name, but the closure of an outer scope may have no
         /// lambda, so all with the same number are searched.
         /// </summary>
-        static string MethodOfClosure(Type closure)
+        internal static string MethodOfClosure(Type closure)
         {
             int numberEnd = closure.Name.IndexOf('_', Closure.Length);
             if (numberEnd < 0)

@@ -155,7 +155,7 @@ namespace Plait.Hosting
                     break;
                 }
 
-                if (level.GetMethod("Finalize", Members.Instance, null, Type.EmptyTypes, null) != null)
+                if (Members.DeclaresFinalizer(level))
                     HasFinalizer = true;
                 if (library && HoldsResource(level))
                     return SchemaKind.Lost;

@@ -73,13 +73,16 @@ namespace Plait.Hosting
 
         /// <summary>
         /// Gives the slot of a listener's instance, or none for static code. Returns false if the instance
-        /// has ended, or is only there to show a script's defaults.
+        /// has ended, or the code is only running for its defaults.
         /// </summary>
         static bool FindOwner(Delegate listener, out long owner)
         {
             if (listener == null)
                 throw new ArgumentNullException(nameof(listener));
             Engine.RequireGameThread();
+            owner = Protocol.NoSlot;
+            if (Rehearsal.IsOn)
+                return false;
 
             Entity own = InstanceBehind(listener.Target);
             if ((object)own != null && (own.Attached || own.detached || DefaultInstance.Is(own)))

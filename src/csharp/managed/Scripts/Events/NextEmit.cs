@@ -54,6 +54,9 @@ namespace Plait.Hosting
             return promise.Task;
         }
 
+        /// <summary>A saved world has taken the place of the listeners.</summary>
+        internal static void ForgetAll() => waiting.Clear();
+
         object Hear(params object[] arguments)
         {
             Listeners.Remove(source, new Function(Hear), Protocol.NoSlot);
