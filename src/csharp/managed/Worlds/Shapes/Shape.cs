@@ -95,7 +95,7 @@ namespace Plait.Hosting
             }
             if (typeof(System.Threading.Tasks.Task).IsAssignableFrom(type))
                 return "a Task";
-            string name = Loss.NameOf(type);
+            string name = type.IsArray ? Loss.NameOf(type.GetElementType()) + "[]" : Loss.NameOf(type);
             return ("AEIO".IndexOf(name[0]) >= 0 ? "an " : "a ") + name;
         }
 
