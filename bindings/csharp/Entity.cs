@@ -7,7 +7,8 @@ namespace Plait
     /// <summary>
     /// One of the engine's entities, equal to any other with its id. A class that extends it is a script, and
     /// may have <c>OnCreate()</c>, <c>OnUpdate(float dt)</c>, <c>OnEnable()</c>, <c>OnDisable()</c>,
-    /// <c>OnReload()</c>, <c>OnRestore()</c>, <c>OnDestroy()</c> and the engine's own callbacks, of any access.
+    /// <c>OnReload()</c>, <c>OnRestore()</c>, <c>OnDestroy()</c> and the engine's own callbacks, of any
+    /// access.
     /// </summary>
     public class Entity : IEquatable<Entity>
     {

@@ -26,7 +26,9 @@ namespace Plait
         /// <summary>Events of one name are the same event, in every language.</summary>
         public string Name { get; private set; }
 
-        /// <summary>For a saved world, whose load must change nothing yet. Its first use declares it.</summary>
+        /// <summary>
+        /// For a saved world, whose load must change nothing yet. Its first use declares it.
+        /// </summary>
         internal static ScriptEventBase Undeclared(Type type, string name)
         {
             var made = (ScriptEventBase)Members.Allocate(type);

@@ -34,16 +34,17 @@ CASE(static_constructors_run_at_the_load_in_order_of_name) {
 CASE(maths_gives_the_same_bits_everywhere) {
     make_deterministic();
     lift_time_limit();
-    load("Maths.cs", "using Plait;\n"
-                     "class Maths : Entity {\n"
-                     "    static string Bits(double x) => System.BitConverter.DoubleToInt64Bits(x).ToString(\"x\");\n"
-                     "    string Show() {\n"
-                     "        Vector2 plus = Vector2.Zero, minus = -plus;\n"
-                     "        return string.Join(\" \", Bits(PortableMath.Sin(1)), PortableMath.Pow(2, 10),\n"
-                     "            Bits(PortableMath.Atan2(1, 0)), Bits(Vector2.Min(minus, plus).X),\n"
-                     "            Bits(Vector2.Max(plus, minus).X));\n"
-                     "    }\n"
-                     "}");
+    load("Maths.cs",
+         "using Plait;\n"
+         "class Maths : Entity {\n"
+         "    static string Bits(double x) => System.BitConverter.DoubleToInt64Bits(x).ToString(\"x\");\n"
+         "    string Show() {\n"
+         "        Vector2 plus = Vector2.Zero, minus = -plus;\n"
+         "        return string.Join(\" \", Bits(PortableMath.Sin(1)), PortableMath.Pow(2, 10),\n"
+         "            Bits(PortableMath.Atan2(1, 0)), Bits(Vector2.Min(minus, plus).X),\n"
+         "            Bits(Vector2.Max(plus, minus).X));\n"
+         "    }\n"
+         "}");
     OK(plait_attach(rt, 1, "Maths"));
     SHOWS(1, "3feaed548f090cee 1024 3ff921fb54442d18 8000000000000000 0");
 }

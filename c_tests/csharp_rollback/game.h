@@ -63,7 +63,8 @@ static inline size_t list_bodies(plait_entity *out, size_t capacity, void *user)
 }
 
 static inline void declare_game(void) {
-    const plait_member hit[] = {{"Point", "vec3", offsetof(Hit, point)}, {"Tags", "i32[2]", offsetof(Hit, tags)}};
+    const plait_member hit[] = {{"Point", "vec3", offsetof(Hit, point)},
+                                {"Tags", "i32[2]", offsetof(Hit, tags)}};
     plait_type_id hit_type;
     declare();
     OK(plait_bind_struct(rt, "Hit", hit, COUNT(hit), sizeof(Hit), &hit_type));
@@ -85,7 +86,8 @@ static inline void load_game(void) {
 }
 
 static inline void start_game(void) {
-    const char *scripts[] = {"Values", "Collections", "Closures", "Coroutines", "Herd", "Armoury", "EngineValues"};
+    const char *scripts[] = {"Values", "Collections", "Closures",    "Coroutines",
+                             "Herd",   "Armoury",     "EngineValues"};
     load_game();
     for (size_t i = 0; i < COUNT(scripts); i++)
         OK(plait_attach(rt, i + 1, scripts[i]));
@@ -128,8 +130,7 @@ static inline void skip_frames(int frame_count) {
 }
 
 /* Prints the first line in which the notes differ from the expected ones. */
-static inline bool plays_as(int frame_count, const char *expected) {
-    skip_frames(frame_count);
+static inline bool noted(const char *expected) {
     size_t line_start = 0;
     for (size_t i = 0; notes[i] == expected[i]; i++) {
         if (!notes[i]) return true;
@@ -137,6 +138,11 @@ static inline bool plays_as(int frame_count, const char *expected) {
     }
     fprintf(stderr, "expected: %.300s\n     got: %.300s\n", expected + line_start, notes + line_start);
     return false;
+}
+
+static inline bool plays_as(int frame_count, const char *expected) {
+    skip_frames(frame_count);
+    return noted(expected);
 }
 
 /* A script's method that gives a string gives this one. */

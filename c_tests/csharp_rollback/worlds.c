@@ -1,6 +1,8 @@
 /* Saved worlds of C#. */
 #include "game.h"
 
+#include <inttypes.h>
+
 /* Loading a world gives the same one again. */
 static void load_and_compare(World world) {
     OK(load_world(world));
@@ -96,7 +98,7 @@ CASE(a_patch_keeps_to_the_rules_of_a_reload) {
         {"speed = 5", "speed = 6"},
         {"health = 100", "health = 200"},
         {"Vector3(1, 1, 1)", "Vector3(2, 2, 2)"},
-        {"int ammo = 3", "double _ammo = 3; double ammo { get => _ammo; set => _ammo = value; }"},
+        {"int ammo = 3", "double ammo { get => _ammo; set => _ammo = value; } double _ammo = 3"},
         {"string label = \"text\"", "int label = 12"},
         {"label = \"changed\"", "label = 13"},
         {"int[] numbers = { 1 }", "List<long> numbers = new List<long>()"},
@@ -120,7 +122,8 @@ CASE(a_patch_keeps_to_the_rules_of_a_reload) {
     OK(plait_load(rt, path_of("Patched.cs")));
     OK(load_world(world));
     CHECK(strstr(warnings, "Patched.Run of Patched on entity 1 has ended, since its method has changed"));
-    CHECK(strstr(warnings, "Patched.label (its value does not convert to Int32)") && !strstr(warnings, "Walk"));
+    CHECK(strstr(warnings, "Patched.label (its value does not convert to Int32)") &&
+          !strstr(warnings, "Walk"));
 
     whole_frames(1);
     SHOWS(1, "11 6 40 2 4 12 7+8 Green; 8 9 22 1 6 2 1 3 40 2");
@@ -201,33 +204,34 @@ static void write_to(const char *path, const void *bytes, size_t length) {
     CHECK(file && fwrite(bytes, 1, length, file) == length && !fclose(file));
 }
 
+/* Adds the checksums from before and after some frames to their notes. */
+static void play_between_checksums(void) {
+    const uint64_t before = checksum();
+    skip_frames(FRAMES_BETWEEN);
+    notes_length += (size_t)sprintf(notes + notes_length, "%" PRIx64 " %" PRIx64 "\n", before, checksum());
+}
+
 UNLISTED_CASE(save_some) {
     make_deterministic();
     start_game();
     for (int number = 0; number < WORLD_COUNT; number++) {
         const World world = save_world();
         write_to(crossing_file("world", number), world.bytes, world.length);
-        skip_frames(FRAMES_BETWEEN);
-        write_to(crossing_file("notes", number), notes, notes_length);
+        play_between_checksums();
+        write_to(crossing_file("expected", number), notes, notes_length);
         free(world.bytes);
     }
 }
 
-/* From each world, it plays as the other runtime did, and comes to the next. */
 UNLISTED_CASE(load_some) {
     make_deterministic();
     load_game();
     for (int number = WORLD_COUNT - 1; number >= 0; number--) {
         World world;
         world.bytes = (unsigned char *)read_file(crossing_file("world", number), &world.length);
-        load_and_compare(world);
-        CHECK(plays_as(FRAMES_BETWEEN, read_file(crossing_file("notes", number), NULL)));
-        if (number + 1 == WORLD_COUNT) continue;
-
-        const World reached = save_world();
-        world.bytes = (unsigned char *)read_file(crossing_file("world", number + 1), &world.length);
-        CHECK(is_same_world(world, reached));
-        free(reached.bytes);
+        OK(load_world(world));
+        play_between_checksums();
+        CHECK(noted(read_file(crossing_file("expected", number), NULL)));
     }
     CHECK(!*warnings);
 }

@@ -139,6 +139,18 @@ fn check_gives_one_error_for_one_typo() {
 }
 
 #[test]
+fn a_check_warns_of_nondeterministic_csharp_unless_that_is_allowed() {
+    let desk = Desk::with(&[("A.cs", "class A {\n    object Now() => System.DateTime.Now;\n}")]);
+    let outcome = desk.plait("check A.cs");
+    assert!(
+        outcome.code == 0 && outcome.errors.starts_with("warning: A.cs:2: DateTime.Now reads"),
+        "{outcome:?}"
+    );
+    let outcome = desk.plait("check A.cs --allow-nondeterminism --deny-warnings");
+    assert!(outcome.code == 0 && outcome.errors.is_empty(), "{outcome:?}");
+}
+
+#[test]
 fn a_warning_of_csharp_fails_a_check_only_if_asked() {
     let desk = Desk::with(&[("A.cs", "public class A : Plait.Entity { void OnCreate() { int unused; } }")]);
     assert_eq!(desk.plait("check A.cs").code, 0);

@@ -30,7 +30,10 @@ namespace Plait
 
         public static Quaternion FromAxisAngle(Vector3 axis, float angle) =>
             new Quaternion(
-                new Vector4(axis.Normalized() * (float)Determinism.Sin(angle / 2), (float)Determinism.Cos(angle / 2))
+                new Vector4(
+                    axis.Normalized() * (float)Determinism.Sin(angle / 2),
+                    (float)Determinism.Cos(angle / 2)
+                )
             );
 
         /// <summary>Turns about X, then about Y, then about Z.</summary>
@@ -86,7 +89,8 @@ namespace Plait
             if (angle < TinyAngle)
                 return new Quaternion(Vector4.Lerp(from, to, t)).Normalized();
 
-            Vector4 blend = from * (float)Determinism.Sin((1 - t) * angle) + to * (float)Determinism.Sin(t * angle);
+            Vector4 blend =
+                from * (float)Determinism.Sin((1 - t) * angle) + to * (float)Determinism.Sin(t * angle);
             return new Quaternion(blend).Normalized();
         }
 

@@ -58,10 +58,20 @@ namespace Plait
         public static Vector4 Lerp(Vector4 a, Vector4 b, float t) => a + (b - a) * t;
 
         public static Vector4 Min(Vector4 a, Vector4 b) =>
-            new Vector4(Determinism.Min(a.X, b.X), Determinism.Min(a.Y, b.Y), Determinism.Min(a.Z, b.Z), Determinism.Min(a.W, b.W));
+            new Vector4(
+                Determinism.Min(a.X, b.X),
+                Determinism.Min(a.Y, b.Y),
+                Determinism.Min(a.Z, b.Z),
+                Determinism.Min(a.W, b.W)
+            );
 
         public static Vector4 Max(Vector4 a, Vector4 b) =>
-            new Vector4(Determinism.Max(a.X, b.X), Determinism.Max(a.Y, b.Y), Determinism.Max(a.Z, b.Z), Determinism.Max(a.W, b.W));
+            new Vector4(
+                Determinism.Max(a.X, b.X),
+                Determinism.Max(a.Y, b.Y),
+                Determinism.Max(a.Z, b.Z),
+                Determinism.Max(a.W, b.W)
+            );
 
         public static Vector4 Clamp(Vector4 value, Vector4 min, Vector4 max) => Min(Max(value, min), max);
 
@@ -78,7 +88,9 @@ namespace Plait
         public static float Angle(Vector4 a, Vector4 b)
         {
             double lengths = Math.Sqrt(PreciseDot(a, a)) * Math.Sqrt(PreciseDot(b, b));
-            return lengths > 0 ? (float)Determinism.Acos(Math.Max(-1, Math.Min(1, PreciseDot(a, b) / lengths))) : 0;
+            return lengths > 0
+                ? (float)Determinism.Acos(Math.Max(-1, Math.Min(1, PreciseDot(a, b) / lengths)))
+                : 0;
         }
 
         // The cosine of a small angle is so near 1 that a float would lose it.

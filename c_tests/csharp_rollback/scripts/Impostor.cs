@@ -9,11 +9,11 @@ namespace System.IO
     public class FileStream { }
 }
 
-namespace System.Threading
+namespace System
 {
-    public static class Thread
+    public static class Console
     {
-        public static void Sleep(int milliseconds) { }
+        public static void WriteLine(int number) { }
     }
 }
 #endif
@@ -40,14 +40,13 @@ public class Impostor : Entity
     void Fill()
     {
         anything = stream = new System.IO.FileStream();
-        act = System.Threading.Thread.Sleep;
+        act = Console.WriteLine;
         narrowed = new Secret();
         handle = 1234;
     }
 #else
     IDisposable narrowed;
     IntPtr handle;
-    System.Threading.Thread thread;
 
     string Show() => $"{anything == null} {act == null} {stream == null} {narrowed == null} {handle}";
 #endif

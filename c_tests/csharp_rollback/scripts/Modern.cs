@@ -21,8 +21,8 @@ public class Modern : Entity
     object anonymous;
     Func<int> next;
     readonly Random unseeded = new();
-    unsafe delegate* <int> pointer;
 #if NET
+    unsafe delegate* <int> pointer;
     Three three;
     readonly PriorityQueue<int, int> queue = new();
 #endif

@@ -92,7 +92,17 @@ public class Patched : Entity
     string Show()
     {
         Rang.Emit();
-        object[] values = { gravity, speed, health, (int)size.X, ammo, label, string.Join("+", numbers), colour };
+        object[] values =
+        {
+            gravity,
+            speed,
+            health,
+            (int)size.X,
+            ammo,
+            label,
+            string.Join("+", numbers),
+            colour,
+        };
         object[] more = { potion.Power, pouch.Coins, bonus(), rings, walks, runs, restores };
         return string.Join(" ", values) + "; " + string.Join(" ", more);
     }

@@ -20,19 +20,24 @@ impl BuildInputs {
 
         let mut warnings = Vec::new();
         for library in &self.libraries {
-            warnings.extend(self.placed(weaving.check_determinism(&library.image, &[]), &library.source.path));
+            warnings
+                .extend(self.placed(weaving.check_determinism(&library.image, &[]), &library.source.path));
         }
         if let Some(first) = self.sources.first() {
-            warnings.extend(self.placed(weaving.check_determinism(&compiled.image, &self.documents), &first.path));
+            warnings.extend(
+                self.placed(weaving.check_determinism(&compiled.image, &self.documents), &first.path),
+            );
         }
         warnings
     }
 
     /// Gives the warnings about one assembly the engine's paths. One that has no source is about `file`.
     fn placed(&self, found: Result<Vec<Error>>, file: &str) -> Vec<Error> {
-        let mut warnings = found.unwrap_or_else(|error| vec![error.about("cannot check whether it is deterministic")]);
+        let mut warnings =
+            found.unwrap_or_else(|error| vec![error.about("cannot check whether it is deterministic")]);
         for warning in &mut warnings {
-            if let Some(document) = self.documents.iter().find(|document| document.full_path == warning.file) {
+            if let Some(document) = self.documents.iter().find(|document| document.full_path == warning.file)
+            {
                 warning.file.clone_from(&document.source.path);
             } else if warning.file.is_empty() {
                 warning.file = file.to_owned();

@@ -108,7 +108,8 @@ impl BuildInputs {
             domain.send(&PreJitScripts {})?;
         }
         let documents = self.sources.iter().map(|source| source.path.clone()).collect();
-        let all_warnings = [compiled.warnings.clone(), self.determinism_warnings(&compiled, &bindings.image)].concat();
+        let all_warnings =
+            [compiled.warnings.clone(), self.determinism_warnings(&compiled, &bindings.image)].concat();
         let warnings = Warnings::new(&all_warnings, &self.sources);
         let assemblies = loader.loaded;
         let console = ConsoleCompiler::new(self, bindings.image, assemblies);

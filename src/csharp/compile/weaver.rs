@@ -57,7 +57,11 @@ impl WeaveSettings<'_> {
     }
 
     /// Each warning has the path that the assembly's symbols have, or none.
-    pub(super) fn check_determinism(&self, image: &AssemblyImage, documents: &[Document]) -> Result<Vec<Error>> {
+    pub(super) fn check_determinism(
+        &self,
+        image: &AssemblyImage,
+        documents: &[Document],
+    ) -> Result<Vec<Error>> {
         self.run(image, documents, Treatment::DeterminismCheck).map(|woven| woven.warnings)
     }
 
@@ -129,6 +133,7 @@ unsafe extern "C" fn receive(destination: *mut c_void, reply: &WeaveReply) {
 
 fn parse_warnings(text: &str) -> Vec<Error> {
     let parts: Vec<_> = text.split('\0').collect();
-    let parse = |[path, line, message]: &[&str; 3]| Error::compile(*message).at(*path, line.parse().unwrap_or(0), 0);
+    let parse =
+        |[path, line, message]: &[&str; 3]| Error::compile(*message).at(*path, line.parse().unwrap_or(0), 0);
     parts.as_chunks().0.iter().map(parse).collect()
 }

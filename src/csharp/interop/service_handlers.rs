@@ -2,7 +2,9 @@
 
 use super::services::{AnyThreadService, GameThreadService};
 use super::shared_state::GameThreadAccess;
-use crate::csharp::protocol::{self, FunctionNumber, InstanceCondition, MathFunction, OptionalSlot, SymbolDescription};
+use crate::csharp::protocol::{
+    self, FunctionNumber, InstanceCondition, MathFunction, OptionalSlot, SymbolDescription,
+};
 use crate::platform;
 use crate::runtime::{
     Callable, ControlBlock, ListenerTarget, NewTask, Poll, Result, Services, Subscriber, TaskId, TaskState,

@@ -21,9 +21,9 @@ use super::interop::Connection;
 use super::options::{CSharpOptions, Defines};
 use super::protocol::{self, CoroutineDescription, FunctionNumber, HasPlainReply, ResumeOutcome};
 use crate::runtime::{
-    Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language, LanguageState, LanguageToken,
-    LogLevel, Misfit, MisfitKind, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId,
-    Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value, Values,
+    Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language, LanguageState,
+    LanguageToken, LogLevel, Misfit, MisfitKind, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema,
+    ScriptId, Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
 use carry_over::{Outgoing, StrandedInstance};

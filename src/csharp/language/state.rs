@@ -1,7 +1,7 @@
 //! C#'s part in snapshots and saved worlds.
 
-use super::{CSharp, worlds};
 use super::snapshots::Snapshot;
+use super::{CSharp, worlds};
 use crate::runtime::{
     LanguageSnapshot, LanguageState, LiveState, Result, SavedState, WorldLoad, WorldReader, WorldWriter,
     WrittenState,
@@ -22,7 +22,11 @@ impl LanguageState for CSharp {
         worlds::save(self, live, writer)
     }
 
-    fn begin_load<'a>(&'a self, saved: &'a SavedState, reader: &'a WorldReader<'a>) -> Result<Box<dyn WorldLoad + 'a>> {
+    fn begin_load<'a>(
+        &'a self,
+        saved: &'a SavedState,
+        reader: &'a WorldReader<'a>,
+    ) -> Result<Box<dyn WorldLoad + 'a>> {
         worlds::begin_load(self, saved, reader)
     }
 }

@@ -41,7 +41,12 @@ public class Collections : Entity
     readonly SortedDictionary<int, int> tree = new SortedDictionary<int, int>(new Backwards());
     readonly SortedList<int, int> table = new SortedList<int, int>();
     readonly Bag bag = new Bag();
-    readonly Link[] links = { new Link { Value = 1 }, new Link { Value = 2 }, new Link { Value = 3 } };
+    readonly Link[] links =
+    {
+        new Link { Value = 1 },
+        new Link { Value = 2 },
+        new Link { Value = 3 },
+    };
     int[] none = Array.Empty<int>();
     ReadOnlyCollection<int> view;
     ICollection<string> keys;
@@ -58,14 +63,23 @@ public class Collections : Entity
             Change(random.Next(6));
         none = Array.Empty<int>();
 
-        Notes.Add(Notes.Of(view), Notes.Of(queue), Notes.Of(stack), Notes.Of(linked), Notes.Of(bag), bag.Weight);
+        Notes.Add(
+            Notes.Of(view),
+            Notes.Of(queue),
+            Notes.Of(stack),
+            Notes.Of(linked),
+            Notes.Of(bag),
+            bag.Weight
+        );
         Notes.Add(Notes.Of(set), Notes.Of(cells.Keys), Notes.Of(keys), Notes.Of(scores), none.Length);
         Notes.Add(Notes.Of(sorted), Notes.Of(tree), Notes.Of(table));
         foreach (Link link in objects)
             Notes.Add(link.Value);
     }
 
-    /// <summary>Most of these remove a key that is there and add one that is not, which leaves gaps.</summary>
+    /// <summary>
+    /// Most of these remove a key that is there and add one that is not, which leaves gaps.
+    /// </summary>
     void Change(int number)
     {
         if (!list.Remove(number))

@@ -125,7 +125,16 @@ public class Values : Living
         ChangeScalars();
         ChangeObjects();
         Notes.Add(frames, Title, Grow(), age, Notes.Bits(speed), Notes.Bits(distance), large, letter, isOn);
-        Notes.Add(money, (int)half[0], mood, doors, maybe, Notes.Bits(position.X), Notes.Bits(turn.W), hidden);
+        Notes.Add(
+            money,
+            (int)half[0],
+            mood,
+            doors,
+            maybe,
+            Notes.Bits(position.X),
+            Notes.Bits(turn.W),
+            hidden
+        );
         Notes.Add(time, date.Ticks, Score, anything?.GetType().Name, type.Name, box.Content, Box<Mood>.Made);
         Notes.Add(counter.Next(), boxed.Next(), sameBox.Next(), counters[frames % 2].Next(), ring.Next.Value);
         Notes.Add(random.Next(1000), text, Notes.Of(bits), Notes.Of(grid), tuple.Item2 == ring, pair.Item1);
@@ -156,7 +165,20 @@ public class Values : Living
 
     void ChangeObjects()
     {
-        object[] things = { 1, 2L, 3f, 4.0, "five", Mood.Angry, 'c', new Counter(), new Entity(9), this, null };
+        object[] things =
+        {
+            1,
+            2L,
+            3f,
+            4.0,
+            "five",
+            Mood.Angry,
+            'c',
+            new Counter(),
+            new Entity(9),
+            this,
+            null,
+        };
         anything = things[frames % things.Length];
         type = isOn ? typeof(List<Link>) : typeof(Mood[]);
         ring.Next = new Link { Next = ring.Next, Value = ring.Next.Value + frames };

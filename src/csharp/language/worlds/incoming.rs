@@ -75,7 +75,8 @@ impl<'a> IncomingGraph<'a> {
 
     fn item(&mut self, item: Item) -> Result<WorldItem> {
         let plain = |kind, low| WorldItem { kind, low, high: 0 };
-        let vector = |kind, [x, y, z, w]: [f32; 4]| WorldItem { kind, low: word_of(x, y), high: word_of(z, w) };
+        let vector =
+            |kind, [x, y, z, w]: [f32; 4]| WorldItem { kind, low: word_of(x, y), high: word_of(z, w) };
         Ok(match item {
             Item::Nil => plain(WorldItemKind::Nil, 0),
             Item::Bool(is_true) => plain(WorldItemKind::Bool, is_true.into()),

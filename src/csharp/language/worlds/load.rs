@@ -35,7 +35,12 @@ pub fn begin_load<'a>(
     Ok(Box::new(Load { csharp, saved, domain, unfinished: Vec::new(), warnings: Vec::new() }))
 }
 
-fn make_objects(csharp: &CSharp, domain: &ActiveDomain, saved: &SavedState, reader: &WorldReader) -> Result<()> {
+fn make_objects(
+    csharp: &CSharp,
+    domain: &ActiveDomain,
+    saved: &SavedState,
+    reader: &WorldReader,
+) -> Result<()> {
     let mut roots = vec![saved.shared];
     roots.extend(saved.instances.iter().map(|instance| instance.state));
     roots.extend(saved.tasks.iter().map(|task| task.state));
@@ -114,7 +119,8 @@ impl WorldLoad for Load<'_> {
         }
         if !self.warnings.is_empty() {
             let names = self.warnings.join(", ");
-            services.log(LogLevel::Warning, &format!("C# could not load these from the saved world: {names}"));
+            services
+                .log(LogLevel::Warning, &format!("C# could not load these from the saved world: {names}"));
         }
     }
 }

@@ -35,7 +35,10 @@ pub fn write(graph: &WorldGraph, writer: &mut WorldWriter) -> Vec<Item> {
     roots
 }
 
-fn contents_of<'a>(graph: &WorldGraph<'a>, node: &WorldNodeRecord) -> (&'a [WorldItem], &'a [[WorldItem; 2]]) {
+fn contents_of<'a>(
+    graph: &WorldGraph<'a>,
+    node: &WorldNodeRecord,
+) -> (&'a [WorldItem], &'a [[WorldItem; 2]]) {
     let (items, rest) = graph.items.get()[node.first as usize..].split_at(node.item_count as usize);
     (items, &rest.as_chunks().0[..node.entry_count as usize])
 }

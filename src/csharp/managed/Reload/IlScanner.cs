@@ -10,7 +10,9 @@ namespace Plait.Hosting
         internal int Offset;
         internal OpCode OpCode;
 
-        /// <summary>The constant that it loads, or the field or the method that it names; else null.</summary>
+        /// <summary>
+        /// The constant that it loads, or the field or the method that it names; else null.
+        /// </summary>
         internal object Operand;
     }
 
@@ -158,7 +160,11 @@ namespace Plait.Hosting
                 case OperandType.InlineField:
                 case OperandType.InlineMethod:
                     Type[] typeArguments = method.DeclaringType.GetGenericArguments();
-                    return method.Module.ResolveMember(BitConverter.ToInt32(code, position), typeArguments, null);
+                    return method.Module.ResolveMember(
+                        BitConverter.ToInt32(code, position),
+                        typeArguments,
+                        null
+                    );
                 default:
                     return null;
             }

@@ -66,7 +66,8 @@ namespace Plait.Hosting
                 // one.
                 object value = field.GetValue(instance);
                 // No constructor may have run, if the instances are from a saved world.
-                Fingerprint fieldDefault = instance.script.Defaults?[i] ?? FieldDefaults.FingerprintOf(schema.Type, field);
+                Fingerprint fieldDefault =
+                    instance.script.Defaults?[i] ?? FieldDefaults.FingerprintOf(schema.Type, field);
                 graph.Out.Write(fieldDefault.Matches(value) ? fieldDefault.Hash : NotDefault);
                 graph.Write(value, field.FieldType);
             }

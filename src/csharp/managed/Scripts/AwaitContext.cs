@@ -15,7 +15,9 @@ namespace Plait.Hosting
 
         internal readonly Entity Owner;
 
-        /// <summary>Whether its instance has ended or started afresh, so that its awaits never resume.</summary>
+        /// <summary>
+        /// Whether its instance has ended or started afresh, so that its awaits never resume.
+        /// </summary>
         internal volatile bool HasEnded;
 
         AwaitContext(Entity owner)

@@ -145,7 +145,9 @@ namespace Plait.Hosting
             AddToEntity(instance);
         }
 
-        /// <summary>Puts the instances of a saved world, in attach order, in the place of all others.</summary>
+        /// <summary>
+        /// Puts the instances of a saved world, in attach order, in the place of all others.
+        /// </summary>
         internal static void Replace(List<Entity> instances, List<ScriptClass> scripts)
         {
             AbandonAll();

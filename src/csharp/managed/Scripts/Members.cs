@@ -114,7 +114,9 @@ namespace Plait.Hosting
                 return SourceName(method.DeclaringType);
             // The full name of a generic class has its arguments' assemblies, which differ between runtimes.
             Type owner = SourceClassOf(method.DeclaringType);
-            return (owner.IsGenericType ? owner.GetGenericTypeDefinition() : owner).FullName + "." + Origin(method.Name);
+            return (owner.IsGenericType ? owner.GetGenericTypeDefinition() : owner).FullName
+                + "."
+                + Origin(method.Name);
         }
 
         /// <summary>For an iterator, the name of the method that it was made from.</summary>

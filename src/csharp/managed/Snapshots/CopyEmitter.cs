@@ -6,8 +6,8 @@ namespace Plait.Hosting
 {
     /// <summary>
     /// Generates the two methods of a <see cref="CopyLayout"/>. Each loops over all the objects of its type.
-    /// A reference is stored only if it differs, since a store costs the collector far more than a comparison.
-    /// The code casts nothing: a reference only ever goes back to the place that it came from.
+    /// A reference is stored only if it differs, since a store costs the collector far more than a
+    /// comparison. The code casts nothing: a reference only ever goes back to the place that it came from.
     /// </summary>
     sealed class CopyEmitter
     {
@@ -147,7 +147,11 @@ namespace Plait.Hosting
             else
             {
                 foreach (FieldInfo field in fields)
-                    CopyValue(field.FieldType, () => LoadAddressOf(field), !field.IsStatic || !field.IsInitOnly);
+                    CopyValue(
+                        field.FieldType,
+                        () => LoadAddressOf(field),
+                        !field.IsStatic || !field.IsInitOnly
+                    );
             }
             MoveCursors(layout);
         }

@@ -22,7 +22,9 @@ namespace Plait.Hosting
             internal Action Subscribe;
         }
 
-        /// <summary>The oldest first. It is its own lock, since a constructor may run on any thread.</summary>
+        /// <summary>
+        /// The oldest first. It is its own lock, since a constructor may run on any thread.
+        /// </summary>
         static readonly List<LateClass> classes = new List<LateClass>();
         static readonly List<LateListener> listeners = new List<LateListener>();
 

@@ -51,7 +51,9 @@ namespace Plait.Hosting
             internal long DataBytes;
         }
 
-        /// <summary>Whether it also has ScriptCore's tables, and the fields that every instance has.</summary>
+        /// <summary>
+        /// Whether it also has ScriptCore's tables, and the fields that every instance has.
+        /// </summary>
         readonly bool includesCore;
 
         readonly List<Group> groups = new List<Group>();

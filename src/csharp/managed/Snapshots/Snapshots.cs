@@ -4,8 +4,8 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// The snapshots that the engine has taken. One keeps the game's objects alive, and a restore writes their
-    /// contents back in place, so nothing is constructed and no reference goes stale.
+    /// The snapshots that the engine has taken. One keeps the game's objects alive, and a restore writes
+    /// their contents back in place, so nothing is constructed and no reference goes stale.
     /// </summary>
     static class Snapshots
     {
@@ -20,7 +20,8 @@ namespace Plait.Hosting
         /// <summary>Counts the takes. What is marked with this came after the snapshots up to it.</summary>
         internal static long Clock;
 
-        /// <summary>By number. It is null while there is none, so that a game with none pays nothing.
+        /// <summary>
+        /// By number. It is null while there is none, so that a game with none pays nothing.
         /// </summary>
         static Dictionary<long, Taken> all;
         static ObjectTracker tracker;

@@ -57,7 +57,8 @@ namespace Plait.Hosting
             Walk = 0;
         }
 
-        /// <summary>Has the references of another, so that a take finds only what has changed since that.
+        /// <summary>
+        /// Has the references of another, so that a take finds only what has changed since that.
         /// </summary>
         internal void AdoptReferences(StateCopy other)
         {

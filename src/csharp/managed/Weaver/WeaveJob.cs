@@ -40,7 +40,9 @@ namespace Plait.Weaving
         /// <summary>Whether it is code from a console; see <see cref="ConsoleClass"/>.</summary>
         internal bool IsConsoleCode;
 
-        /// <summary>Whether it is not to be rewritten, but only searched for <see cref="Warnings"/>.</summary>
+        /// <summary>
+        /// Whether it is not to be rewritten, but only searched for <see cref="Warnings"/>.
+        /// </summary>
         internal bool ChecksDeterminism;
         internal List<DeterminismWarning> Warnings = new List<DeterminismWarning>();
 

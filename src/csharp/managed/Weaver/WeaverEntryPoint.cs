@@ -60,7 +60,9 @@ namespace Plait.Weaving
             };
 
         static string Join(List<DeterminismWarning> warnings) =>
-            string.Concat(warnings.ConvertAll(each => each.Path + "\0" + each.Line + "\0" + each.Message + "\0"));
+            string.Concat(
+                warnings.ConvertAll(each => each.Path + "\0" + each.Line + "\0" + each.Message + "\0")
+            );
 
         static string MessageFor(Exception failure)
         {

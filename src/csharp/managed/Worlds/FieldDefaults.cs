@@ -15,7 +15,13 @@ namespace Plait.Hosting
         /// <summary>In place of a value that is not such a constant.</summary>
         static readonly object Unknown = new object();
 
-        static readonly Type[] VectorTypes = { typeof(Vector2), typeof(Vector3), typeof(Vector4), typeof(Quaternion) };
+        static readonly Type[] VectorTypes =
+        {
+            typeof(Vector2),
+            typeof(Vector3),
+            typeof(Vector4),
+            typeof(Quaternion),
+        };
 
         static readonly Dictionary<Type, FieldDefaults> ofInstances = new Dictionary<Type, FieldDefaults>();
         static readonly Dictionary<Type, FieldDefaults> ofStatics = new Dictionary<Type, FieldDefaults>();
@@ -27,7 +33,11 @@ namespace Plait.Hosting
         {
             for (; type != null && Assemblies.IsScript(type.Assembly); type = isStatic ? null : type.BaseType)
             {
-                foreach (ConstructorInfo constructor in type.GetConstructors(isStatic ? Members.Static : Members.Instance))
+                foreach (
+                    ConstructorInfo constructor in type.GetConstructors(
+                        isStatic ? Members.Static : Members.Instance
+                    )
+                )
                 {
                     try
                     {
@@ -59,7 +69,8 @@ namespace Plait.Hosting
             return !type.IsValueType || Shapes.Of(type) is ScalarShape;
         }
 
-        internal object ValueOrZero(FieldInfo field) => TryGet(field, out object value) ? value : ZeroOf(field.FieldType);
+        internal object ValueOrZero(FieldInfo field) =>
+            TryGet(field, out object value) ? value : ZeroOf(field.FieldType);
 
         /// <summary>One that matches nothing, if the default is not a constant.</summary>
         internal static Fingerprint FingerprintOf(Type type, FieldInfo field) =>
@@ -85,7 +96,10 @@ namespace Plait.Hosting
             else if (mayBeSet && hasConstructor)
                 report.NeedsDefault(owner, field);
             else if (mayBeSet && isNew)
-                report.Note(TypeNames.SourceName(field), new Loss("it is new, and its constructor needs arguments"));
+                report.Note(
+                    TypeNames.SourceName(field),
+                    new Loss("it is new, and its constructor needs arguments")
+                );
         }
 
         /// <summary>Two objects that stand for one field need not be equal.</summary>
@@ -93,17 +107,28 @@ namespace Plait.Hosting
 
         void Scan(ConstructorInfo constructor)
         {
-            // The constants on top of the stack. A jump may bring others, so nothing is known where one lands.
+            // The constants on top of the stack. A jump may bring others, so nothing is known where one
+            // lands.
             var constants = new List<object>();
             List<IlInstruction> code = IlScanner.Decode(constructor, out HashSet<int> jumpTargets);
             foreach (IlInstruction instruction in code)
             {
                 if (jumpTargets.Contains(instruction.Offset))
                     constants.Clear();
-                if (instruction.Operand is FieldInfo field && instruction.OpCode != OpCodes.Ldfld && instruction.OpCode != OpCodes.Ldsfld)
+                if (
+                    instruction.Operand is FieldInfo field
+                    && instruction.OpCode != OpCodes.Ldfld
+                    && instruction.OpCode != OpCodes.Ldsfld
+                )
                 {
-                    bool isStore = instruction.OpCode == OpCodes.Stfld || instruction.OpCode == OpCodes.Stsfld;
-                    Note(field, isStore && constants.Count > 0 ? Fit(constants[constants.Count - 1], field.FieldType) : Unknown);
+                    bool isStore =
+                        instruction.OpCode == OpCodes.Stfld || instruction.OpCode == OpCodes.Stsfld;
+                    Note(
+                        field,
+                        isStore && constants.Count > 0
+                            ? Fit(constants[constants.Count - 1], field.FieldType)
+                            : Unknown
+                    );
                 }
                 if (!Evaluate(instruction, constants))
                     constants.Clear();
@@ -121,7 +146,11 @@ namespace Plait.Hosting
         {
             OpCode opcode = instruction.OpCode;
             int last = constants.Count - 1;
-            if (opcode == OpCodes.Ldnull || opcode == OpCodes.Ldstr || opcode.Name.StartsWith("ldc.", StringComparison.Ordinal))
+            if (
+                opcode == OpCodes.Ldnull
+                || opcode == OpCodes.Ldstr
+                || opcode.Name.StartsWith("ldc.", StringComparison.Ordinal)
+            )
                 constants.Add(instruction.Operand);
             else if (opcode == OpCodes.Conv_I8 && last >= 0 && constants[last] is int)
                 constants[last] = (long)(int)constants[last];
@@ -135,7 +164,10 @@ namespace Plait.Hosting
         /// <summary>For <c>new Vector3(1, 2, 3)</c> or <c>Vector3.One</c>.</summary>
         static bool MakeVector(IlInstruction instruction, List<object> constants)
         {
-            if (!(instruction.Operand is MethodBase method) || Array.IndexOf(VectorTypes, method.DeclaringType) < 0)
+            if (
+                !(instruction.Operand is MethodBase method)
+                || Array.IndexOf(VectorTypes, method.DeclaringType) < 0
+            )
                 return false;
             Type[] parameters = Stubs.ParametersOf(method);
             int start = constants.Count - parameters.Length;
@@ -168,7 +200,9 @@ namespace Plait.Hosting
             if (type == typeof(uint))
                 return (uint)bits;
             TypeCode code = Type.GetTypeCode(type);
-            return code >= TypeCode.Boolean && code <= TypeCode.UInt64 ? Primitives.FromBits(type, bits) : Unknown;
+            return code >= TypeCode.Boolean && code <= TypeCode.UInt64
+                ? Primitives.FromBits(type, bits)
+                : Unknown;
         }
     }
 }

@@ -31,7 +31,8 @@ namespace Plait.Hosting
                 throw Conversion.Refusal("the saved world's C# objects are larger than the memory limit");
         }
 
-        /// <summary>The time limit of a call counts anew, for any script's code that is about to run.
+        /// <summary>
+        /// The time limit of a call counts anew, for any script's code that is about to run.
         /// </summary>
         internal void SpendStep()
         {

@@ -63,7 +63,9 @@ namespace Plait.Hosting
             hasDamage = true;
         }
 
-        /// <summary>Whether an iterator, or another or a closure that it holds, has lost a variable.</summary>
+        /// <summary>
+        /// Whether an iterator, or another or a closure that it holds, has lost a variable.
+        /// </summary>
         internal bool IsDamaged(object iterator, LoadBudget budget)
         {
             if (!hasDamage)
@@ -80,7 +82,10 @@ namespace Plait.Hosting
                 if (damaged.Find(next) != IdentityTable.Absent)
                     return true;
                 foreach (FieldInfo field in next.GetType().GetFields(Members.Instance))
-                    pending.Push(field.GetValue(next));
+                {
+                    if (!Storage.TypeFor(field.FieldType).IsValueType)
+                        pending.Push(field.GetValue(next));
+                }
             }
             return false;
         }

@@ -20,7 +20,9 @@ namespace Plait.Hosting
         readonly StateCopy before = new StateCopy();
         readonly long start;
 
-        /// <summary><paramref name="objects"/> are put back as well as the statics and the instances.</summary>
+        /// <summary>
+        /// <paramref name="objects"/> are put back as well as the statics and the instances.
+        /// </summary>
         internal Rehearsal(List<object> objects)
         {
             var tracker = new ObjectTracker(includesCore: false);

@@ -14,8 +14,8 @@ namespace Plait.Hosting
         const int MaxDepth = 64;
 
         /// <summary>
-        /// How many nodes a tuple or a struct in a box may be made of, counting each as often as it is shared.
-        /// The library hashes and prints those by recursion, which no guard can stop.
+        /// How many nodes a tuple or a struct in a box may be made of, counting each as often as it is
+        /// shared. The library hashes and prints those by recursion, which no guard can stop.
         /// </summary>
         const long MaxWeight = 1000;
 
@@ -185,7 +185,8 @@ namespace Plait.Hosting
             bool converts = shape.Contents != Contents.Other && shape.Contents == wanted.Contents;
             return converts
                 ? wanted
-                : (object)new Loss("its " + Loss.NameOf(type) + " does not convert to " + Loss.NameOf(declared));
+                : (object)
+                    new Loss("its " + Loss.NameOf(type) + " does not convert to " + Loss.NameOf(declared));
         }
 
         /// <summary>

@@ -34,12 +34,16 @@ namespace Plait.Hosting
             if (value == null)
                 return Items.Nil;
             Shape shape = Shapes.Of(value.GetType());
-            bool isExact = ReferenceEquals(declared, shape.Type) || (!shape.AdmitsNil && IsNullableOf(declared, shape.Type));
+            bool isExact =
+                ReferenceEquals(declared, shape.Type)
+                || (!shape.AdmitsNil && IsNullableOf(declared, shape.Type));
 
             // A struct in a box can be shared, as any object can.
             bool hasIdentity = shape.HasIdentity || (shape.HasIdentityInBox && !isExact);
             if (!hasIdentity)
-                return shape.TryInline(this, value, isExact, out WorldItem item) ? item : NodeOf(shape, value);
+                return shape.TryInline(this, value, isExact, out WorldItem item)
+                    ? item
+                    : NodeOf(shape, value);
 
             int known = nodes.Find(value);
             if (known != IdentityTable.Absent)

@@ -26,7 +26,8 @@ namespace Plait.Hosting
         readonly List<Delegate> functions = new List<Delegate>();
         readonly List<bool> functionsListen = new List<bool>();
 
-        /// <summary>The root's items are the shared state, the instances, the coroutines and the functions.
+        /// <summary>
+        /// The root's items are the shared state, the instances, the coroutines and the functions.
         /// </summary>
         internal WorldLoad(BeginLoadRequest* request)
         {
@@ -48,7 +49,10 @@ namespace Plait.Hosting
                 ApplyEditedDefaults(reader, instances[i], scripts[i], roots.ItemAt(1 + i));
             for (int i = 0; i < coroutines.Count; i++)
             {
-                if (coroutines[i] is CoroutineBody body && body.Stack.Exists(each => report.IsDamaged(each, reader.Budget)))
+                if (
+                    coroutines[i] is CoroutineBody body
+                    && body.Stack.Exists(each => report.IsDamaged(each, reader.Budget))
+                )
                     coroutines[i] = new Loss("it has lost a variable");
             }
         }
@@ -79,7 +83,9 @@ namespace Plait.Hosting
                 report.OnInstall.Add(() => Subscribers.Silence(instance));
         }
 
-        /// <summary>A field that still held its default gets the new one, if a patch has edited that.</summary>
+        /// <summary>
+        /// A field that still held its default gets the new one, if a patch has edited that.
+        /// </summary>
         void ApplyEditedDefaults(ValueReader reader, Entity instance, ScriptClass script, WorldItem state)
         {
             if (state.Kind == WorldItemKind.Lost)
@@ -112,7 +118,9 @@ namespace Plait.Hosting
             {
                 object iterator = reader.Read(node.ItemAt(i), typeof(IEnumerator));
                 if (iterator is Loss)
-                    return iterator == ValueReader.NotSaved ? new Loss("its iterator could not be saved") : iterator;
+                    return iterator == ValueReader.NotSaved
+                        ? new Loss("its iterator could not be saved")
+                        : iterator;
                 body.Stack.Add((IEnumerator)iterator ?? throw node.Damaged("has no iterator"));
             }
 
@@ -136,9 +144,12 @@ namespace Plait.Hosting
         static Callable ReadCallee(ValueReader reader, WorldItem item)
         {
             if (item.Kind != WorldItemKind.Node || reader.Graph.NodeOf(item).Kind != Kinds.Method)
-                return reader.Read(item, typeof(Delegate)) is Delegate bound ? new Callable(bound, Protocol.NoFunction) : null;
+                return reader.Read(item, typeof(Delegate)) is Delegate bound
+                    ? new Callable(bound, Protocol.NoFunction)
+                    : null;
             MethodInfo method = MethodNames.Read(reader, reader.Graph.NodeOf(item));
-            bool isOfGame = method != null && method.IsStatic && Assemblies.IsScript(method.DeclaringType.Assembly);
+            bool isOfGame =
+                method != null && method.IsStatic && Assemblies.IsScript(method.DeclaringType.Assembly);
             return isOfGame ? new Callable(new[] { method }) : null;
         }
 
@@ -190,7 +201,8 @@ namespace Plait.Hosting
 
         InstalledCoroutineSlice InstallCoroutines()
         {
-            var all = (InstalledCoroutine*)Scratch.Allocate((long)coroutines.Count * sizeof(InstalledCoroutine));
+            var all = (InstalledCoroutine*)
+                Scratch.Allocate((long)coroutines.Count * sizeof(InstalledCoroutine));
             for (int i = 0; i < coroutines.Count; i++)
             {
                 all[i].Token = coroutines[i] is CoroutineBody body ? CoroutineRunner.Add(body) : 0;
@@ -238,7 +250,10 @@ namespace Plait.Hosting
             if (owner is Entity instance && instance.Attached)
                 instance.script.Construct(instance);
             else
-                owner.GetType().GetConstructor(Members.Instance, null, Type.EmptyTypes, null).Invoke(owner, null);
+                owner
+                    .GetType()
+                    .GetConstructor(Members.Instance, null, Type.EmptyTypes, null)
+                    .Invoke(owner, null);
 
             foreach (FieldInfo field in report.UnfinishedObjects[index].Fields)
             {

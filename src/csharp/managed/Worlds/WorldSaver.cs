@@ -5,9 +5,9 @@ using System.Collections.Generic;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Writes C#'s part of a saved world; <see cref="Kinds"/> describes it. An instance is a node of its class,
-    /// which besides its fields has <c>$defaults</c>, <c>$awaits</c>, <c>$blamed</c> if a fault in a handler
-    /// has silenced it, and <c>$emptied</c> if it has lost its references for want of memory.
+    /// Writes C#'s part of a saved world; <see cref="Kinds"/> describes it. An instance is a node of its
+    /// class, which besides its fields has <c>$defaults</c>, <c>$awaits</c>, <c>$blamed</c> if a fault in a
+    /// handler has silenced it, and <c>$emptied</c> if it has lost its references for want of memory.
     /// </summary>
     sealed unsafe class WorldSaver
     {
@@ -72,7 +72,10 @@ namespace Plait.Hosting
             shape.WriteFields(writer, instance);
             graph.AddEntry("$defaults", ofClass);
             graph.AddFlag("$blamed", instance.wasBlamedAsSubscriber);
-            graph.AddFlag("$emptied", InstanceState.Emptied.Count > 0 && InstanceState.Emptied.Contains(instance));
+            graph.AddFlag(
+                "$emptied",
+                InstanceState.Emptied.Count > 0 && InstanceState.Emptied.Contains(instance)
+            );
             if (instance.awaitContext != null)
                 AddAwaits(graph, instance);
             graph.End(node, shape.Kind);

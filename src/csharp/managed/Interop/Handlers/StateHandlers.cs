@@ -108,13 +108,15 @@ namespace Plait.Hosting
 
         static void FreeStateCopy(FreeStateCopyRequest* request) => Snapshots.Free(request->Number);
 
-        static void SaveWorld(SaveWorldRequest* request, out WorldGraph graph) => graph = WorldSaver.Save(request);
+        static void SaveWorld(SaveWorldRequest* request, out WorldGraph graph) =>
+            graph = WorldSaver.Save(request);
 
         static void BeginLoad(BeginLoadRequest* request) => WorldLoad.Current = new WorldLoad(request);
 
         static void InstallWorld(out InstalledWorld world) => world = WorldLoad.Current.Install();
 
-        static void MakeDefaults(MakeDefaultsRequest* request) => WorldLoad.Current.MakeDefaults(request->Index);
+        static void MakeDefaults(MakeDefaultsRequest* request) =>
+            WorldLoad.Current.MakeDefaults(request->Index);
 
         static void EndLoad() => WorldLoad.End();
 

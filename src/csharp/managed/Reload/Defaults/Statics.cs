@@ -26,9 +26,14 @@ namespace Plait.Hosting
         internal static FieldInfo[] FieldsOf(Type type) =>
             Array.FindAll(type.GetFields(Members.Static), IsCarried);
 
-        /// <summary>The same with those that are <c>[NonSerialized]</c>, which are state all the same.</summary>
+        /// <summary>
+        /// The same with those that are <c>[NonSerialized]</c>, which are state all the same.
+        /// </summary>
         internal static FieldInfo[] AllFieldsOf(Type type) =>
-            Array.FindAll(type.GetFields(Members.Static), field => IsState(field) && Members.HasLoadableType(field));
+            Array.FindAll(
+                type.GetFields(Members.Static),
+                field => IsState(field) && Members.HasLoadableType(field)
+            );
 
         static bool IsCarried(FieldInfo field) => !field.IsNotSerialized && IsState(field);
 
@@ -82,7 +87,8 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>The values of <see cref="FieldsOf"/>, or null if the static constructor has failed.
+        /// <summary>
+        /// The values of <see cref="FieldsOf"/>, or null if the static constructor has failed.
         /// </summary>
         internal static object[] ValuesOf(Type type)
         {
@@ -137,6 +143,9 @@ namespace Plait.Hosting
 
         /// <summary>Those of them that have static fields which can be read.</summary>
         internal static List<Type> WithState() =>
-            InUse().FindAll(type => AllFieldsOf(type).Length > 0 && (Assemblies.Rewritten || ValuesOf(type) != null));
+            InUse()
+                .FindAll(type =>
+                    AllFieldsOf(type).Length > 0 && (Assemblies.Rewritten || ValuesOf(type) != null)
+                );
     }
 }

@@ -66,7 +66,8 @@ namespace Plait.Hosting
             try
             {
                 // Listing a script's defaults must not run the game.
-                bool isForReal = Engine.Shared->DefaultsMode == DefaultsMode.Off || ScriptFrames.IsInStaticConstructor();
+                bool isForReal =
+                    Engine.Shared->DefaultsMode == DefaultsMode.Off || ScriptFrames.IsInStaticConstructor();
                 if (isForReal && !Rehearsal.IsOn)
                     ScriptServices.EmitEvent(NameOf(source), arguments.Values);
             }

@@ -28,9 +28,15 @@ namespace Plait.Weaving
                 MethodReference method = call.Callee();
                 var type = (GenericInstanceType)method.DeclaringType;
                 VariableDefinition set = body.AddLocal(type);
-                VariableDefinition argument = body.AddLocal(Metadata.Substitute(method.Parameters[0].ParameterType, type, null));
+                VariableDefinition argument = body.AddLocal(
+                    Metadata.Substitute(method.Parameters[0].ParameterType, type, null)
+                );
 
-                body.InsertAfter(call, Variables.Load(set), hooks.Call("RemovedFromSet", type.GenericArguments[0]));
+                body.InsertAfter(
+                    call,
+                    Variables.Load(set),
+                    hooks.Call("RemovedFromSet", type.GenericArguments[0])
+                );
                 body.Prepend(
                     call,
                     Variables.Store(argument),

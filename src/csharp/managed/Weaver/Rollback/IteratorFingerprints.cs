@@ -9,8 +9,8 @@ namespace Plait.Weaving
 {
     /// <summary>
     /// Puts a fingerprint of each iterator's method in a resource, by which a saved world knows whether a
-    /// coroutine can go on. ScriptCore's <c>GeneratedNames</c> reads it. The fingerprints are part of a stored
-    /// format, and so must never change.
+    /// coroutine can go on. ScriptCore's <c>GeneratedNames</c> reads it. The fingerprints are part of a
+    /// stored format, and so must never change.
     /// <para>
     /// One source gives different IL for Mono and for .NET, whose libraries differ. So the fingerprint is of
     /// the method's tokens. Only in an assembly that Plait has not compiled is it of the IL.
@@ -40,9 +40,13 @@ namespace Plait.Weaving
             foreach (MethodDefinition step in iterators)
             {
                 output.Write(step.DeclaringType.FullName.Replace('/', '+'));
-                output.Write(HashOf((TokensOf(step, sources) ?? InstructionsOf(step)).Concat(OutlineOf(step))));
+                output.Write(
+                    HashOf((TokensOf(step, sources) ?? InstructionsOf(step)).Concat(OutlineOf(step)))
+                );
             }
-            module.Resources.Add(new EmbeddedResource(ResourceName, ManifestResourceAttributes.Private, table.ToArray()));
+            module.Resources.Add(
+                new EmbeddedResource(ResourceName, ManifestResourceAttributes.Private, table.ToArray())
+            );
         }
 
         static bool IsStepOfIterator(MethodDefinition method) =>
@@ -51,18 +55,28 @@ namespace Plait.Weaving
             && method.DeclaringType.Interfaces.Any(each => each.InterfaceType.Name == "IEnumerator");
 
         /// <summary>Null if the method's source is not found.</summary>
-        static IEnumerable<string> TokensOf(MethodDefinition step, Dictionary<string, Lazy<SourceTokens>> sources)
+        static IEnumerable<string> TokensOf(
+            MethodDefinition step,
+            Dictionary<string, Lazy<SourceTokens>> sources
+        )
         {
             SequencePoint point = step.DebugInformation.SequencePoints.FirstOrDefault(each => !each.IsHidden);
             if (point == null || !sources.TryGetValue(point.Document.Url, out Lazy<SourceTokens> source))
                 return null;
-            return source.Value.OfMethod(WordFor(step.DeclaringType.Name), point.StartLine, point.StartColumn);
+            return source.Value.OfMethod(
+                WordFor(step.DeclaringType.Name),
+                point.StartLine,
+                point.StartColumn
+            );
         }
 
-        /// <summary>The word before the parameters or the body of the method that a class was made for.</summary>
+        /// <summary>
+        /// The word before the parameters or the body of the method that a class was made for.
+        /// </summary>
         static string WordFor(string className)
         {
-            // A local function's is <<Outer>g__Name|1_0>d, and an explicit implementation's <Interface-Name>d__1.
+            // A local function's is <<Outer>g__Name|1_0>d, and an explicit implementation's
+            // <Interface-Name>d__1.
             string name = className.Substring(0, className.LastIndexOf('>')).Split('|')[0];
             int local = name.LastIndexOf(">g__", StringComparison.Ordinal);
             name = local >= 0 ? name.Substring(local + ">g__".Length) : name.Split('<', '-', '.').Last();
@@ -70,8 +84,8 @@ namespace Plait.Weaving
         }
 
         /// <summary>
-        /// The same tokens make another iterator under another compiler, which numbers its states differently,
-        /// or if an <c>#if</c> leaves out a <c>yield</c>.
+        /// The same tokens make another iterator under another compiler, which numbers its states
+        /// differently, or if an <c>#if</c> leaves out a <c>yield</c>.
         /// </summary>
         static IEnumerable<string> OutlineOf(MethodDefinition step)
         {
@@ -99,7 +113,9 @@ namespace Plait.Weaving
                 else if (instruction.Operand is string text)
                     yield return text;
                 else if (instruction.Operand is float || instruction.Operand is double)
-                    yield return BitConverter.DoubleToInt64Bits(Convert.ToDouble(instruction.Operand)).ToString("x");
+                    yield return BitConverter
+                        .DoubleToInt64Bits(Convert.ToDouble(instruction.Operand))
+                        .ToString("x");
                 else if (instruction.Operand is IConvertible number)
                     yield return number.ToInt64(null).ToString("x");
             }

@@ -4,7 +4,9 @@ using System.Text.RegularExpressions;
 
 namespace Plait.Weaving
 {
-    /// <summary>A source file with no comments or spaces, in which the text of a method can be found.</summary>
+    /// <summary>
+    /// A source file with no comments or spaces, in which the text of a method can be found.
+    /// </summary>
     sealed class SourceTokens
     {
         static readonly Regex Pattern = new Regex(

@@ -27,7 +27,8 @@ namespace Plait.Hosting
                 High = Pack(z, w),
             };
 
-        internal static bool AreSame(WorldItem a, WorldItem b) => a.Kind == b.Kind && a.Low == b.Low && a.High == b.High;
+        internal static bool AreSame(WorldItem a, WorldItem b) =>
+            a.Kind == b.Kind && a.Low == b.Low && a.High == b.High;
 
         internal static double FloatOf(WorldItem item) => BitConverter.Int64BitsToDouble(item.Low);
 

@@ -40,7 +40,8 @@ namespace Plait.Hosting
 
         /// <summary>Whether it is Roslyn's class for the lambdas that capture nothing.</summary>
         internal static bool IsHomeOfLambdas(Type type) =>
-            type.Name == "<>c" || type.Name.StartsWith("<>c__", StringComparison.Ordinal) && HomeField(type) != null;
+            type.Name == "<>c"
+            || type.Name.StartsWith("<>c__", StringComparison.Ordinal) && HomeField(type) != null;
 
         /// <summary>The field that has the one object of such a class.</summary>
         internal static FieldInfo HomeField(Type type) => type.GetField("<>9", Members.Static);
@@ -82,7 +83,9 @@ namespace Plait.Hosting
             string owner = TypeCatalog.PlainName(Members.SourceClassOf(type));
             if (IsHomeOfLambdas(type))
                 return owner + "$lambdas";
-            string origin = TypeNames.IsClosure(type) ? TypeNames.MethodOfClosure(type) : Members.Origin(type.Name);
+            string origin = TypeNames.IsClosure(type)
+                ? TypeNames.MethodOfClosure(type)
+                : Members.Origin(type.Name);
             string method = owner + "." + TypeCatalog.WithoutPunctuation(origin ?? "");
 
             if (!IsIterator(type))
@@ -134,7 +137,8 @@ namespace Plait.Hosting
         /// <summary>Whether a field has the thread on which an enumerable was made.</summary>
         internal static bool IsThreadId(FieldInfo field) => field.Name == "<>l__initialThreadId";
 
-        static bool StartsWith(string text, string prefix) => text.StartsWith(prefix, StringComparison.Ordinal);
+        static bool StartsWith(string text, string prefix) =>
+            text.StartsWith(prefix, StringComparison.Ordinal);
 
         /// <summary>
         /// A method's name. That of a wrapper from the weaver ends in the same <c>$</c> suffix as its own.

@@ -95,7 +95,8 @@ namespace Plait.Hosting
             }
 
             // The rest have no code of the game's: they are abstract, native, or a delegate's own.
-            const MethodImplAttributes NotIl = MethodImplAttributes.InternalCall | MethodImplAttributes.Runtime;
+            const MethodImplAttributes NotIl =
+                MethodImplAttributes.InternalCall | MethodImplAttributes.Runtime;
             return !method.IsAbstract
                 && (method.Attributes & MethodAttributes.PinvokeImpl) == 0
                 && (method.MethodImplementationFlags & NotIl) == 0
@@ -149,7 +150,8 @@ namespace Plait.Hosting
                     if (IsAllowed(method))
                         byName[Describe(method)] = method;
                 }
-                catch (Exception failure) when (failure is System.IO.IOException || failure is TypeLoadException)
+                catch (Exception failure)
+                    when (failure is System.IO.IOException || failure is TypeLoadException)
                 {
                     // A parameter is of an assembly that is missing.
                 }

@@ -233,7 +233,8 @@ namespace Plait.Hosting
             return isThere;
         }
 
-        /// <summary>Whether it is a <c>ref struct</c>, which Mono would let reflection put on the heap.
+        /// <summary>
+        /// Whether it is a <c>ref struct</c>, which Mono would let reflection put on the heap.
         /// </summary>
         static bool IsOnlyOnStack(Type type)
         {

@@ -110,7 +110,8 @@ namespace Plait.Hosting
                 writer.Graph.AddItem(writer.ItemOf(inline.ElementAt(value, i), inline.ElementType));
         }
 
-        internal override object Make(ValueReader reader, WorldNode node, Type declared) => Members.Allocate(Type);
+        internal override object Make(ValueReader reader, WorldNode node, Type declared) =>
+            Members.Allocate(Type);
 
         internal override void Fill(ValueReader reader, WorldNode node, object value)
         {

@@ -30,7 +30,10 @@ namespace Plait.Hosting
                 return "a pending await of an event";
             return TypeNames.IsEmitted(function.Method)
                 ? "a delegate to emitted code"
-                : "a delegate to " + Members.SourceClassOf(function.Method.DeclaringType).Name + "." + Members.OriginOf(function.Method);
+                : "a delegate to "
+                    + Members.SourceClassOf(function.Method.DeclaringType).Name
+                    + "."
+                    + Members.OriginOf(function.Method);
         }
 
         internal override void Write(ValueWriter writer, object value)
@@ -49,7 +52,10 @@ namespace Plait.Hosting
             if (target == null || GeneratedNames.IsHomeOfLambdas(target.GetType()))
                 return;
             writer.Graph.AddEntry("$target", writer.ItemOf(target, typeof(object)));
-            writer.Graph.AddUnlessNil("$subscriber", writer.ItemOf(Subscribers.SubscriberOf(target), typeof(Entity)));
+            writer.Graph.AddUnlessNil(
+                "$subscriber",
+                writer.ItemOf(Subscribers.SubscriberOf(target), typeof(Entity))
+            );
         }
 
         internal override object Make(ValueReader reader, WorldNode node, Type declared)
@@ -68,7 +74,8 @@ namespace Plait.Hosting
                 return Delegate.Combine(Join(reader, node, start, middle), Join(reader, node, middle, end));
 
             WorldItem item = node.ItemAt(start);
-            object part = item.Kind == WorldItemKind.Lost ? ValueReader.NotSaved : MakePart(reader, reader.Claim(item));
+            object part =
+                item.Kind == WorldItemKind.Lost ? ValueReader.NotSaved : MakePart(reader, reader.Claim(item));
             if (part is Loss loss)
                 reader.Report.Note("a handler in a " + Loss.NameOf(Type), loss);
             return part as Delegate;
@@ -87,7 +94,8 @@ namespace Plait.Hosting
             if (target == null)
             {
                 bool isOpen = !method.IsStatic;
-                return (isOpen ? null : Delegate.CreateDelegate(Type, method, throwOnBindFailure: false)) ?? (object)gone;
+                return (isOpen ? null : Delegate.CreateDelegate(Type, method, throwOnBindFailure: false))
+                    ?? (object)gone;
             }
 
             if (reader.Read(node.Get("$subscriber"), typeof(Entity)) is Entity subscriber)
@@ -105,7 +113,9 @@ namespace Plait.Hosting
             Type[] parameters = Stubs.ParametersOf(method);
             Type wanted = method.IsStatic && parameters.Length > 0 ? parameters[0] : owner;
             object target = reader.Read(node.Get("$target"), wanted.IsValueType ? typeof(ValueType) : wanted);
-            return target == null || target is Loss || wanted.IsInstanceOfType(target) ? target : Loss.OfFit(target, wanted);
+            return target == null || target is Loss || wanted.IsInstanceOfType(target)
+                ? target
+                : Loss.OfFit(target, wanted);
         }
     }
 }

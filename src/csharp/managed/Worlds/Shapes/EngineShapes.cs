@@ -14,7 +14,11 @@ namespace Plait.Hosting
         /// <summary>Null for any other type.</summary>
         internal static Shape For(Type type)
         {
-            if (type == typeof(ForeignFunction) || type.IsSubclassOf(typeof(EngineObject)) || EngineTypes.IsStruct(type))
+            if (
+                type == typeof(ForeignFunction)
+                || type.IsSubclassOf(typeof(EngineObject))
+                || EngineTypes.IsStruct(type)
+            )
                 return new RuntimeValueShape(type);
             if (EngineTypes.IsFixedArray(type))
                 return new FixedArrayShape(type);
@@ -27,7 +31,8 @@ namespace Plait.Hosting
             if (definition != typeof(Query<>) && definition != typeof(Query<>.Enumerator))
                 return null;
             Type row = type.GenericTypeArguments[0];
-            FieldInfo kind = row.Assembly == typeof(Entity).Assembly ? row.GetField("Kind", Members.Static) : null;
+            FieldInfo kind =
+                row.Assembly == typeof(Entity).Assembly ? row.GetField("Kind", Members.Static) : null;
             return kind == null ? null : new QueryShape(type, kind);
         }
 
@@ -58,7 +63,12 @@ namespace Plait.Hosting
                 HasIdentityInBox = false;
             }
 
-            internal override bool TryInline(ValueWriter writer, object value, bool isExact, out WorldItem item)
+            internal override bool TryInline(
+                ValueWriter writer,
+                object value,
+                bool isExact,
+                out WorldItem item
+            )
             {
                 if (value is ForeignFunction function)
                     item = Items.Of(WorldItemKind.Function, function.Handle);
@@ -132,7 +142,12 @@ namespace Plait.Hosting
                 AdmitsNil = true;
             }
 
-            internal override bool TryInline(ValueWriter writer, object value, bool isExact, out WorldItem item)
+            internal override bool TryInline(
+                ValueWriter writer,
+                object value,
+                bool isExact,
+                out WorldItem item
+            )
             {
                 item = Items.Nil;
                 return isExact && kind.GetValue(value) == null;

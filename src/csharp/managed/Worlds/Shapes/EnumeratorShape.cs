@@ -35,11 +35,19 @@ namespace Plait.Hosting
             "SZGenericArrayEnumerator`1",
         };
 
-        static readonly Func<object, object> Clone = (Func<object, object>)
-            Delegate.CreateDelegate(typeof(Func<object, object>), typeof(object).GetMethod("MemberwiseClone", Members.Instance));
+        static readonly Func<object, object> Clone =
+            (Func<object, object>)
+                Delegate.CreateDelegate(
+                    typeof(Func<object, object>),
+                    typeof(object).GetMethod("MemberwiseClone", Members.Instance)
+                );
 
         /// <summary>A node does not name its type, which follows from its collection.</summary>
-        internal static readonly EnumeratorShape ForLoading = new EnumeratorShape(typeof(IEnumerator), null, null);
+        internal static readonly EnumeratorShape ForLoading = new EnumeratorShape(
+            typeof(IEnumerator),
+            null,
+            null
+        );
 
         readonly FieldInfo collection;
         readonly string view;
@@ -59,7 +67,11 @@ namespace Plait.Hosting
         internal static EnumeratorShape For(Type type)
         {
             if (type.Namespace == "System" && Array.IndexOf(ArrayEnumerators, type.Name) >= 0)
-                return new EnumeratorShape(type, Internals.Field(type, "array"), type.IsGenericType ? null : Untyped);
+                return new EnumeratorShape(
+                    type,
+                    Internals.Field(type, "array"),
+                    type.IsGenericType ? null : Untyped
+                );
 
             Type outer = type.DeclaringType;
             Type outermost = outer?.DeclaringType ?? outer;
@@ -67,7 +79,11 @@ namespace Plait.Hosting
                 return null;
             Type owner = outermost.MakeGenericType(type.GenericTypeArguments);
             FieldInfo field = Array.Find(type.GetFields(Members.Instance), each => each.FieldType == owner);
-            return new EnumeratorShape(type, field, outer == outermost ? null : outer.Name.Replace("Collection", "s"));
+            return new EnumeratorShape(
+                type,
+                field,
+                outer == outermost ? null : outer.Name.Replace("Collection", "s")
+            );
         }
 
         internal override bool TryInline(ValueWriter writer, object value, bool isExact, out WorldItem item)
@@ -87,7 +103,8 @@ namespace Plait.Hosting
 
         int StepsOf(object enumerator, object source)
         {
-            int steps = (source as Array)?.Length ?? (int)collection.FieldType.GetProperty("Count").GetValue(source);
+            int steps =
+                (source as Array)?.Length ?? (int)collection.FieldType.GetProperty("Count").GetValue(source);
             try
             {
                 for (var scout = (IEnumerator)Clone(enumerator); scout.MoveNext(); )
@@ -146,7 +163,8 @@ namespace Plait.Hosting
             return () =>
             {
                 object walked = isView ? type.GetProperty(view).GetValue(source) : source;
-                return (IEnumerator)(isView ? walked.GetType() : type).GetMethod("GetEnumerator").Invoke(walked, null);
+                return (IEnumerator)
+                    (isView ? walked.GetType() : type).GetMethod("GetEnumerator").Invoke(walked, null);
             };
         }
 

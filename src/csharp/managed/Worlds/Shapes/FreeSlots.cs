@@ -31,7 +31,9 @@ namespace Plait.Hosting
 
         FreeSlots(Type type)
         {
-            constructor = type.GetConstructor(new[] { typeof(int), type.GetProperty("Comparer").PropertyType });
+            constructor = type.GetConstructor(
+                new[] { typeof(int), type.GetProperty("Comparer").PropertyType }
+            );
             slots = Internals.Field(type, "entries") ?? Internals.Field(type, "slots");
             firstFree = Internals.Field(type, "freeList");
             usedCount = Internals.Field(type, "lastIndex") ?? Internals.Field(type, "count");
@@ -46,7 +48,9 @@ namespace Plait.Hosting
         internal static FreeSlots For(Type type)
         {
             Type definition = TypeCatalog.DefinitionOf(type);
-            return definition == typeof(Dictionary<,>) || definition == typeof(HashSet<>) ? new FreeSlots(type) : null;
+            return definition == typeof(Dictionary<,>) || definition == typeof(HashSet<>)
+                ? new FreeSlots(type)
+                : null;
         }
 
         /// <summary>Whether an object is, or extends, such a collection, and has a free slot.</summary>
@@ -68,7 +72,11 @@ namespace Plait.Hosting
             // Threads may have left a circle.
             var free = new List<int>();
             int slot = (int)firstFree.GetValue(collection);
-            for (; slot >= 0 && free.Count < array.Length; slot = Translate((int)link.GetValue(array.GetValue(slot))))
+            for (
+                ;
+                slot >= 0 && free.Count < array.Length;
+                slot = Translate((int)link.GetValue(array.GetValue(slot)))
+            )
                 free.Add(slot);
             return free.Count == 0 ? null : free.ToArray();
         }
@@ -94,7 +102,13 @@ namespace Plait.Hosting
         /// Constructs a collection whose contents lie around these free slots. Returns false as soon as an
         /// insertion does, and then the collection must be constructed again.
         /// </summary>
-        internal bool Fill(object collection, object comparer, int[] free, List<object[]> contents, Predicate<object[]> insert)
+        internal bool Fill(
+            object collection,
+            object comparer,
+            int[] free,
+            List<object[]> contents,
+            Predicate<object[]> insert
+        )
         {
             int total = contents.Count + free.Length;
             constructor.Invoke(collection, new[] { total, comparer });

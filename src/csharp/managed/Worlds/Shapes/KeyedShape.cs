@@ -13,8 +13,12 @@ namespace Plait.Hosting
     /// </summary>
     sealed class KeyedShape : CollectionShape
     {
-        /// <summary>Only .NET has it. It is a heap, which comes out the same if it is filled in order.</summary>
-        static readonly Type PriorityQueue = typeof(SortedSet<>).Assembly.GetType("System.Collections.Generic.PriorityQueue`2");
+        /// <summary>
+        /// Only .NET has it. It is a heap, which comes out the same if it is filled in order.
+        /// </summary>
+        static readonly Type PriorityQueue = typeof(SortedSet<>).Assembly.GetType(
+            "System.Collections.Generic.PriorityQueue`2"
+        );
 
         static readonly Type[] CommonTypes =
         {
@@ -65,9 +69,13 @@ namespace Plait.Hosting
         {
             GraphBuilder graph = writer.Graph;
             object comparer = comparerProperty.GetValue(value);
-            WorldItem comparerItem = writer.ItemOf(comparer == defaultComparer ? null : comparer, comparerProperty.PropertyType);
+            WorldItem comparerItem = writer.ItemOf(
+                comparer == defaultComparer ? null : comparer,
+                comparerProperty.PropertyType
+            );
             int[] free = freeSlots?.Of(value);
-            WorldItem freeItem = free == null ? Items.Nil : writer.List(Array.ConvertAll(free, slot => Items.Int(slot)));
+            WorldItem freeItem =
+                free == null ? Items.Nil : writer.List(Array.ConvertAll(free, slot => Items.Int(slot)));
 
             if (IsSet)
             {
@@ -91,26 +99,40 @@ namespace Plait.Hosting
         }
 
         IEnumerator EnumeratePairs(object value) =>
-            isQueue ? ((IEnumerable)Type.GetProperty("UnorderedItems").GetValue(value)).GetEnumerator() : Enumerate(value);
+            isQueue
+                ? ((IEnumerable)Type.GetProperty("UnorderedItems").GetValue(value)).GetEnumerator()
+                : Enumerate(value);
 
         /// <summary>A <c>KeyValuePair</c> and a tuple both have the key first.</summary>
         object[] PartsOf(object pair)
         {
             if (readPair == null)
-                readPair = Storage.ReaderOf(pair.GetType(), GeneratedNames.FieldsInOrder(pair.GetType()).ToArray());
+                readPair = Storage.ReaderOf(
+                    pair.GetType(),
+                    GeneratedNames.FieldsInOrder(pair.GetType()).ToArray()
+                );
             return readPair(pair);
         }
 
         internal override void Fill(ValueReader reader, WorldNode node, object value)
         {
             bool hasExtras = !IsSet && node.ItemCount > 0;
-            WorldItem comparerItem = IsSet ? node.Get("$comparer") : hasExtras ? node.ItemAt(0) : Items.Nil;
-            WorldItem freeItem = IsSet ? node.Get("$free") : hasExtras ? node.ItemAt(1) : Items.Nil;
+            WorldItem comparerItem =
+                IsSet ? node.Get("$comparer")
+                : hasExtras ? node.ItemAt(0)
+                : Items.Nil;
+            WorldItem freeItem =
+                IsSet ? node.Get("$free")
+                : hasExtras ? node.ItemAt(1)
+                : Items.Nil;
             object comparer = reader.ReadOrZero(comparerItem, comparerProperty.PropertyType, Type);
 
             int count = IsSet ? node.ItemCount : node.EntryCount;
             int[] free = freeSlots == null ? null : FreeSlots.Read(reader, freeItem, count);
-            long slotBytes = 4 * sizeof(int) + Storage.CachedSizeOf(types[0]) + Storage.CachedSizeOf(types[types.Length - 1]);
+            long slotBytes =
+                4 * sizeof(int)
+                + Storage.CachedSizeOf(types[0])
+                + Storage.CachedSizeOf(types[types.Length - 1]);
             reader.Budget.SpendBytes(slotBytes * (count + (free?.Length ?? 0L)));
 
             var contents = new List<object[]>(count);
@@ -120,18 +142,27 @@ namespace Plait.Hosting
                 if (key is Loss loss)
                     reader.Report.Note("a key of a " + Loss.NameOf(Type), loss);
                 else
-                    contents.Add(IsSet ? new[] { key } : new[] { key, reader.ReadOrZero(node.ValueAt(i), types[1], Type) });
+                    contents.Add(
+                        IsSet
+                            ? new[] { key }
+                            : new[] { key, reader.ReadOrZero(node.ValueAt(i), types[1], Type) }
+                    );
             }
 
             reader.InsertLater(() =>
             {
                 Predicate<object[]> insert = arguments => TryAdd(reader, value, arguments);
-                if (free != null && contents.Count == count && freeSlots.Fill(value, comparer, free, contents, insert))
+                if (
+                    free != null
+                    && contents.Count == count
+                    && freeSlots.Fill(value, comparer, free, contents, insert)
+                )
                     return;
                 // A constructor takes the fields to be zero.
                 foreach (FieldInfo field in Type.GetFields(Members.Instance))
                     field.SetValue(value, null);
-                Type.GetConstructor(new[] { comparerProperty.PropertyType }).Invoke(value, new[] { comparer });
+                Type.GetConstructor(new[] { comparerProperty.PropertyType })
+                    .Invoke(value, new[] { comparer });
                 contents.ForEach(arguments => insert(arguments));
             });
         }

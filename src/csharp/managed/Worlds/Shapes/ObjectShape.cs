@@ -9,8 +9,8 @@ namespace Plait.Hosting
     /// variables of an iterator or a closure too. A name that is there twice ends in <c>#2</c> the second
     /// time, which for a field is in the base class.
     /// <para>
-    /// A component has its <c>$entity</c>. So has an object of a script's class that is not an instance, which
-    /// may also be <c>$detached</c>. A class that extends a collection has that in <c>$base</c>.
+    /// A component has its <c>$entity</c>. So has an object of a script's class that is not an instance,
+    /// which may also be <c>$detached</c>. A class that extends a collection has that in <c>$base</c>.
     /// </para>
     /// </summary>
     sealed class ObjectShape : Shape
@@ -42,7 +42,9 @@ namespace Plait.Hosting
             for (Type level = type; HasOwnFields(level); level = level.BaseType)
             {
                 hasFinalizer |= Members.DeclaresFinalizer(level);
-                foreach (FieldInfo field in GeneratedNames.FieldsInOrder(level).FindAll(Members.HasLoadableType))
+                foreach (
+                    FieldInfo field in GeneratedNames.FieldsInOrder(level).FindAll(Members.HasLoadableType)
+                )
                     AddField(byName, field);
             }
             Names = new List<string>(byName.Keys).ToArray();
@@ -53,7 +55,8 @@ namespace Plait.Hosting
             isLate = Array.ConvertAll(fieldTypes, HoldsEnumerator);
             IsLate = type.IsValueType && Array.IndexOf(isLate, true) >= 0;
             // Scripts cannot change such an object, so it is in no circle but through one of theirs.
-            IsMadeAtOnce |= Assemblies.IsLibrary(type.Assembly) && Array.TrueForAll(Fields, field => !field.IsPublic);
+            IsMadeAtOnce |=
+                Assemblies.IsLibrary(type.Assembly) && Array.TrueForAll(Fields, field => !field.IsPublic);
         }
 
         bool HasOwnFields(Type level) =>
@@ -79,7 +82,9 @@ namespace Plait.Hosting
         /// <summary>Null for the lock that Mono's collections make when they are asked for one.</summary>
         static string NameInLibrary(FieldInfo field)
         {
-            string name = field.Name.StartsWith("m_", StringComparison.Ordinal) ? field.Name.Substring(2) : field.Name.TrimStart('_');
+            string name = field.Name.StartsWith("m_", StringComparison.Ordinal)
+                ? field.Name.Substring(2)
+                : field.Name.TrimStart('_');
             return name == "syncRoot" ? null : name;
         }
 

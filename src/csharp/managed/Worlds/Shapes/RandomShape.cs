@@ -4,8 +4,8 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// Both runtimes give a <c>Random</c> that has a seed the same generator. Its items are its two positions,
-    /// and then its table. With no seed, .NET has another, whose items are its four words.
+    /// Both runtimes give a <c>Random</c> that has a seed the same generator. Its items are its two
+    /// positions, and then its table. With no seed, .NET has another, whose items are its four words.
     /// </summary>
     sealed class RandomShape : Shape
     {
@@ -31,7 +31,8 @@ namespace Plait.Hosting
         static int[] TableOf(object state)
         {
             Type type = state.GetType();
-            return (int[])(Internals.Field(type, "seedArray") ?? Internals.Field(type, "SeedArray"))?.GetValue(state);
+            return (int[])
+                (Internals.Field(type, "seedArray") ?? Internals.Field(type, "SeedArray"))?.GetValue(state);
         }
 
         internal override void Write(ValueWriter writer, object value)
@@ -81,6 +82,7 @@ namespace Plait.Hosting
             return allBits != 0 ? random : throw node.Damaged("is all zeros");
         }
 
-        static long NumberAt(WorldNode node, int index) => node.Require(node.ItemAt(index), WorldItemKind.Int).Low;
+        static long NumberAt(WorldNode node, int index) =>
+            node.Require(node.ItemAt(index), WorldItemKind.Int).Low;
     }
 }

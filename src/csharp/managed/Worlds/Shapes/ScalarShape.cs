@@ -6,7 +6,8 @@ namespace Plait.Hosting
     /// <summary>
     /// A value that is one item. An integer or a <c>char</c> is an int, and a <c>ulong</c> has the same bits.
     /// A <c>decimal</c>, a <c>Guid</c> or an enum is a text, and a <c>TimeSpan</c> its ticks. Where the
-    /// variable does not tell the type, and the item would be taken for another, it is the one item of a node.
+    /// variable does not tell the type, and the item would be taken for another, it is the one item of a
+    /// node.
     /// </summary>
     sealed class ScalarShape : Shape
     {
@@ -45,7 +46,8 @@ namespace Plait.Hosting
         /// <summary>Null for any other type.</summary>
         internal static ScalarShape For(Type type)
         {
-            bool isNumber = (type.IsPrimitive && Type.GetTypeCode(type) != TypeCode.Object) || type == typeof(decimal);
+            bool isNumber =
+                (type.IsPrimitive && Type.GetTypeCode(type) != TypeCode.Object) || type == typeof(decimal);
             bool isListed = Array.IndexOf(NaturalTypes, type) >= 0 || Array.IndexOf(LibraryTypes, type) >= 0;
             return isNumber || isListed || type.IsEnum ? new ScalarShape(type) : null;
         }
@@ -132,7 +134,9 @@ namespace Plait.Hosting
             return new string(units);
         }
 
-        /// <summary>Gives a value of the type if the item converts to that, and else the item's own.</summary>
+        /// <summary>
+        /// Gives a value of the type if the item converts to that, and else the item's own.
+        /// </summary>
         internal static object Read(LoadedGraph graph, WorldItem item, Type type)
         {
             object value = NaturalValueOf(graph, item);
@@ -176,8 +180,12 @@ namespace Plait.Hosting
                 return Parse(text);
             if (value is double number && code == TypeCode.Single)
                 return (float)number;
-            if (value is long bits && (code == TypeCode.UInt64 || members != null || Type == typeof(TimeSpan)))
-                return members?.ValueOf(bits) ?? (code == TypeCode.UInt64 ? (object)(ulong)bits : new TimeSpan(bits));
+            if (
+                value is long bits
+                && (code == TypeCode.UInt64 || members != null || Type == typeof(TimeSpan))
+            )
+                return members?.ValueOf(bits)
+                    ?? (code == TypeCode.UInt64 ? (object)(ulong)bits : new TimeSpan(bits));
 
             bool isNumber = code >= TypeCode.Char && code <= TypeCode.Decimal;
             bool isWhole = value is long || (value is double real && real == Math.Floor(real));
@@ -199,7 +207,12 @@ namespace Plait.Hosting
                 return id;
             if (code != TypeCode.Decimal)
                 return members?.Parse(text);
-            bool isNumber = decimal.TryParse(text, NumberStyles.Float, CultureInfo.InvariantCulture, out decimal number);
+            bool isNumber = decimal.TryParse(
+                text,
+                NumberStyles.Float,
+                CultureInfo.InvariantCulture,
+                out decimal number
+            );
             return isNumber ? (object)number : null;
         }
     }

@@ -22,7 +22,9 @@ namespace Plait.Hosting
         /// <summary>The same for a struct in a box.</summary>
         internal bool HasIdentityInBox;
 
-        /// <summary>Whether a value has an enumerator in it; see <see cref="ValueReader.FillLate"/>.</summary>
+        /// <summary>
+        /// Whether a value has an enumerator in it; see <see cref="ValueReader.FillLate"/>.
+        /// </summary>
         internal bool IsLate;
 
         /// <summary>Whether a struct that has never been set is saved as nil.</summary>
@@ -115,7 +117,10 @@ namespace Plait.Hosting
             Type type = value.GetType();
             if (type.IsPrimitive || type.IsEnum)
                 return type == declared && value.Equals(Members.ZeroOf(type));
-            return Array.TrueForAll(type.GetFields(Members.Instance), field => IsBlank(field.GetValue(value), field.FieldType));
+            return Array.TrueForAll(
+                type.GetFields(Members.Instance),
+                field => IsBlank(field.GetValue(value), field.FieldType)
+            );
         }
 
         internal override void Write(ValueWriter writer, object value) =>

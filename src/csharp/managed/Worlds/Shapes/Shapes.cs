@@ -67,7 +67,9 @@ namespace Plait.Hosting
             return types;
         }
 
-        /// <summary>The types and generic definitions that have shapes, for <see cref="TypeCatalog"/>.</summary>
+        /// <summary>
+        /// The types and generic definitions that have shapes, for <see cref="TypeCatalog"/>.
+        /// </summary>
         internal static List<Type> LibraryTypes()
         {
             var types = new List<Type>(plainTypes) { typeof(Random) };
@@ -85,7 +87,9 @@ namespace Plait.Hosting
                 return all[index];
 
             Shape shape = Choose(type) ?? new LostShape(type);
-            bool needsName = !(shape is LostShape || shape is EnumeratorShape || type == typeof(ForeignFunction));
+            bool needsName = !(
+                shape is LostShape || shape is EnumeratorShape || type == typeof(ForeignFunction)
+            );
             if (needsName && !TypeCatalog.Knows(shape.Type))
                 shape = new LostShape(type);
             indices.Add(type, all.Count);
@@ -126,10 +130,16 @@ namespace Plait.Hosting
             FieldInfo[] fields = type.GetFields(Members.Instance);
             InlineArray inline = fields.Length == 1 ? InlineArray.Of(type, fields[0]) : null;
             if (inline != null)
-                return CollectionShape.CanHold(inline.ElementType) ? new InlineArrayShape(type, inline) : null;
+                return CollectionShape.CanHold(inline.ElementType)
+                    ? new InlineArrayShape(type, inline)
+                    : null;
 
             Type level = type;
-            for (; Assemblies.IsScript(level.Assembly) || level.Assembly == Assemblies.Bindings; level = level.BaseType)
+            for (
+                ;
+                Assemblies.IsScript(level.Assembly) || level.Assembly == Assemblies.Bindings;
+                level = level.BaseType
+            )
             {
                 if (MayOverlayPointer(level))
                     return null;
@@ -140,7 +150,8 @@ namespace Plait.Hosting
             return collection == null ? null : new ObjectShape(type, collection);
         }
 
-        /// <summary>In a union, a number could be read as a pointer or as a reference of another type.
+        /// <summary>
+        /// In a union, a number could be read as a pointer or as a reference of another type.
         /// </summary>
         static bool MayOverlayPointer(Type type) =>
             type.IsExplicitLayout
@@ -155,7 +166,9 @@ namespace Plait.Hosting
                 && Array.Exists(type.GetFields(Members.Instance), field => HoldsAddress(field.FieldType));
         }
 
-        /// <summary>Whether a class of the library, such as <c>Comparer&lt;T&gt;</c>, is only methods.</summary>
+        /// <summary>
+        /// Whether a class of the library, such as <c>Comparer&lt;T&gt;</c>, is only methods.
+        /// </summary>
         static bool HasNoState(Type type)
         {
             bool isOfLibrary = Assemblies.IsLibrary(type.Assembly);

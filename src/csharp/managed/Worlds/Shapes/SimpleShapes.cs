@@ -35,7 +35,12 @@ namespace Plait.Hosting
         }
 
         /// <summary>For one that is made of one other.</summary>
-        internal static SimpleShape Of<T>(Type type, string name, Func<object, T> split, Func<T, object> join) =>
+        internal static SimpleShape Of<T>(
+            Type type,
+            string name,
+            Func<object, T> split,
+            Func<T, object> join
+        ) =>
             new SimpleShape(
                 type,
                 new[] { name },
@@ -108,20 +113,45 @@ namespace Plait.Hosting
         static Shape OfPlait(Type type)
         {
             if (type == typeof(WaitForSeconds))
-                return SimpleShape.Of(type, "Seconds", wait => ((WaitForSeconds)wait).Seconds, seconds => new WaitForSeconds(seconds));
+                return SimpleShape.Of(
+                    type,
+                    "Seconds",
+                    wait => ((WaitForSeconds)wait).Seconds,
+                    seconds => new WaitForSeconds(seconds)
+                );
             if (type == typeof(WaitForUnscaledSeconds))
-                return SimpleShape.Of(type, "Seconds", wait => ((WaitForUnscaledSeconds)wait).Seconds, seconds => new WaitForUnscaledSeconds(seconds));
+                return SimpleShape.Of(
+                    type,
+                    "Seconds",
+                    wait => ((WaitForUnscaledSeconds)wait).Seconds,
+                    seconds => new WaitForUnscaledSeconds(seconds)
+                );
             if (type == typeof(Coroutine))
-                return SimpleShape.Of(type, "$task", coroutine => ((Coroutine)coroutine).TaskId, task => new Coroutine(task));
+                return SimpleShape.Of(
+                    type,
+                    "$task",
+                    coroutine => ((Coroutine)coroutine).TaskId,
+                    task => new Coroutine(task)
+                );
             if (type.IsSubclassOf(typeof(ScriptEventBase)))
-                return SimpleShape.Of(type, "Name", source => ((ScriptEventBase)source).Name, name => ScriptEventBase.Undeclared(type, name));
+                return SimpleShape.Of(
+                    type,
+                    "Name",
+                    source => ((ScriptEventBase)source).Name,
+                    name => ScriptEventBase.Undeclared(type, name)
+                );
             return null;
         }
 
         static Shape OfLibrary(Type type)
         {
             if (type == typeof(StringBuilder))
-                return SimpleShape.Of(type, "$text", builder => builder.ToString(), text => new StringBuilder(text));
+                return SimpleShape.Of(
+                    type,
+                    "$text",
+                    builder => builder.ToString(),
+                    text => new StringBuilder(text)
+                );
             if (type == typeof(BitArray))
                 return SimpleShape.Of(type, "$bits", bits => DigitsOf((BitArray)bits), BitsOf);
             if (typeof(Type).IsAssignableFrom(type))
@@ -168,7 +198,12 @@ namespace Plait.Hosting
             if (typeof(StringComparer).IsAssignableFrom(type))
             {
                 return SimpleShape
-                    .Of(typeof(StringComparer), "$name", SavedComparers.NameForStrings, SavedComparers.FindForStrings)
+                    .Of(
+                        typeof(StringComparer),
+                        "$name",
+                        SavedComparers.NameForStrings,
+                        SavedComparers.FindForStrings
+                    )
                     .WithoutIdentity();
             }
             for (; type != null; type = type.BaseType)

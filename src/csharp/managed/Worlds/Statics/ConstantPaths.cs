@@ -11,12 +11,14 @@ namespace Plait.Hosting
         /// <summary>The value that each static field which was not saved will have.</summary>
         readonly Dictionary<string, object> fieldValues = new Dictionary<string, object>();
 
-        readonly Dictionary<object, Dictionary<string, object>> partsByStep =
-            new Dictionary<object, Dictionary<string, object>>(new IdentityComparer());
+        readonly Dictionary<object, Dictionary<string, object>> partsByStep = new Dictionary<
+            object,
+            Dictionary<string, object>
+        >(new IdentityComparer());
 
         /// <summary>
-        /// A field goes by its name. An entry of a table goes by its key, name or id if no other has the same,
-        /// since its position would come to mean another entry when a patch inserts one.
+        /// A field goes by its name. An entry of a table goes by its key, name or id if no other has the
+        /// same, since its position would come to mean another entry when a patch inserts one.
         /// </summary>
         internal static string[] StepsTo(DefinitionLayout layout, List<object> parts)
         {
@@ -25,7 +27,8 @@ namespace Plait.Hosting
             for (int i = 0; i < steps.Length; i++)
             {
                 // The runtimes spell the library's fields with different prefixes.
-                steps[i] = i < layout.Names.Length ? SavedField.Stem(layout.Names[i]) : LabelOf(parts[i]) ?? "#" + i;
+                steps[i] =
+                    i < layout.Names.Length ? SavedField.Stem(layout.Names[i]) : LabelOf(parts[i]) ?? "#" + i;
                 counts.TryGetValue(steps[i], out int count);
                 counts[steps[i]] = count + 1;
             }
@@ -43,7 +46,10 @@ namespace Plait.Hosting
             if (layout == null || layout.Labels.Length == 0 || layout.Kind == DefinitionKind.Collection)
                 return null;
             object label = layout.ValuesOf(entry, int.MaxValue)[layout.Labels[0]];
-            bool isPlain = label is string ? ScalarShape.IsUnicode((string)label) : label is Enum || label is int || label is long;
+            bool isPlain =
+                label is string
+                    ? ScalarShape.IsUnicode((string)label)
+                    : label is Enum || label is int || label is long;
             return isPlain ? "[" + Convert.ToString(label, CultureInfo.InvariantCulture) + "]" : null;
         }
 

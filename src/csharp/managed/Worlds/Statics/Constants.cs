@@ -60,7 +60,9 @@ namespace Plait.Hosting
             places.Remove(place.Value);
         }
 
-        /// <summary>An object that is new gets <paramref name="place"/>, for its parts to be compared.</summary>
+        /// <summary>
+        /// An object that is new gets <paramref name="place"/>, for its parts to be compared.
+        /// </summary>
         bool Matches(Part recorded, object value, Place place, List<Place> found)
         {
             Definition definition = recorded.Child;
@@ -72,7 +74,10 @@ namespace Plait.Hosting
                 return known == value;
 
             // A delegate has no identity in a saved world, and so cannot stand for the closure behind it.
-            if (value is Delegate function && !Array.TrueForAll(function.GetInvocationList(), CapturesNothing))
+            if (
+                value is Delegate function
+                && !Array.TrueForAll(function.GetInvocationList(), CapturesNothing)
+            )
                 return false;
             if (!definition.Layout.IsStruct && !(value is Delegate))
             {

@@ -31,14 +31,20 @@ namespace Plait.Hosting
         {
             Type = type;
             Name = TypeCatalog.Knows(type) ? TypeCatalog.NameOf(type) : null;
-            Fields = Array.FindAll(Statics.AllFieldsOf(type), field => Storage.TypeFor(field.FieldType) == field.FieldType);
+            Fields = Array.FindAll(
+                Statics.AllFieldsOf(type),
+                field => Storage.TypeFor(field.FieldType) == field.FieldType
+            );
             FieldNames = Array.ConvertAll(Fields, Members.SourceName);
             Array.Sort(FieldNames, Fields, StringComparer.Ordinal);
 
             FieldInfo[] recorded = Statics.FieldsOf(type);
             defaultIndices = Array.ConvertAll(Fields, field => Array.IndexOf(recorded, field));
             if (type.TypeInitializer == null)
-                zeros = Array.ConvertAll(Fields, field => DefinitionRecorder.Record(FieldDefaults.ZeroOf(field.FieldType)));
+                zeros = Array.ConvertAll(
+                    Fields,
+                    field => DefinitionRecorder.Record(FieldDefaults.ZeroOf(field.FieldType))
+                );
             isComputed = new bool[Fields.Length];
             for (int i = 0; i < Fields.Length; i++)
                 isComputed[i] = FindWhetherComputed(i);
@@ -99,10 +105,11 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Whether a field is a third party's, and has anything that cannot be saved. It is taken for a cache,
-        /// which half a copy would break, and is left alone.
+        /// Whether a field is a third party's, and has anything that cannot be saved. It is taken for a
+        /// cache, which half a copy would break, and is left alone.
         /// </summary>
         internal bool IsCache(int index, object value) =>
-            Initializers.IsThirdParty(Type.Assembly) && !ValueWriter.CanWriteWhole(value, Fields[index].FieldType);
+            Initializers.IsThirdParty(Type.Assembly)
+            && !ValueWriter.CanWriteWhole(value, Fields[index].FieldType);
     }
 }

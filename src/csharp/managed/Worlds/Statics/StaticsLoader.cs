@@ -57,7 +57,12 @@ namespace Plait.Hosting
         {
             reader.Budget.SpendStep();
             Type type = reader.TypeNamed(name);
-            if (type == null || type.IsArray || !Assemblies.IsScript(type.Assembly) || Members.IsGenerated(type))
+            if (
+                type == null
+                || type.IsArray
+                || !Assemblies.IsScript(type.Assembly)
+                || Members.IsGenerated(type)
+            )
                 return null;
             GuardServices.RestartClock();
             RuntimeHelpers.RunClassConstructor(type.TypeHandle);
@@ -72,7 +77,10 @@ namespace Plait.Hosting
                 int index = Array.IndexOf(statics.FieldNames, node.NameAt(entry));
                 if (index >= 0)
                     saved[statics.Fields[index]] = node.ValueAt(entry);
-                else if ((index = ObjectShape.IndexOfRespelled(statics.FieldNames, node.NameAt(entry))) >= 0 && !saved.ContainsKey(statics.Fields[index]))
+                else if (
+                    (index = ObjectShape.IndexOfRespelled(statics.FieldNames, node.NameAt(entry))) >= 0
+                    && !saved.ContainsKey(statics.Fields[index])
+                )
                     saved[statics.Fields[index]] = node.ValueAt(entry);
             }
         }
@@ -171,7 +179,9 @@ namespace Plait.Hosting
             return found;
         }
 
-        /// <summary>Runs static constructors again, as a reload does, and keeps only what they make.</summary>
+        /// <summary>
+        /// Runs static constructors again, as a reload does, and keeps only what they make.
+        /// </summary>
         void Remake(List<StaticClass> classes)
         {
             using (var rehearsal = new Rehearsal(new List<object>()))
@@ -204,7 +214,9 @@ namespace Plait.Hosting
         /// has made in this process is of more use.
         /// </summary>
         static bool IsWithdrawnAsset(FieldInfo field, object value) =>
-            value is EngineObject held && !held.IsValid && Initializers.Of(field.DeclaringType, field).IsReadOnly;
+            value is EngineObject held
+            && !held.IsValid
+            && Initializers.Of(field.DeclaringType, field).IsReadOnly;
 
         internal void Install()
         {

@@ -39,7 +39,10 @@ namespace Plait.Hosting
                 foreach (int index in changedFields[i])
                 {
                     object value = statics.Fields[index].GetValue(null);
-                    graph.AddEntry(statics.FieldNames[index], writer.ItemOf(value, statics.Fields[index].FieldType));
+                    graph.AddEntry(
+                        statics.FieldNames[index],
+                        writer.ItemOf(value, statics.Fields[index].FieldType)
+                    );
                 }
                 nodes[i] = graph.End(Kinds.Class);
             }
