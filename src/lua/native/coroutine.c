@@ -154,9 +154,10 @@ static int resume_coroutine(lua_State *L, lua_State *thread, int argument_count,
 /* The continuation of a `resume` that has passed a task's yield on. */
 static int resume_again(lua_State *L, int status, lua_KContext style) {
     (void)status;
-    lua_State *thread = inner_coroutine(L);
+    lua_State *thread = lua_tothread(L, style == AS_WRAP ? lua_upvalueindex(1) : 1);
+    /* The link is gone if the task has been stopped, and a script is resuming what was inside it. */
+    if (inner_coroutine(L)) *link_of(thread) &= ~(uintptr_t)HELD_BY_TASK;
     *link_of(L) &= HELD_BY_TASK;
-    *link_of(thread) &= ~(uintptr_t)HELD_BY_TASK;
     return resume_coroutine(L, thread, 0, style);
 }
 
