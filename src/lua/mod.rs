@@ -14,6 +14,7 @@
 //! | `memory` | the arena, pacing the collector, and finding and clearing a leak at the memory limit |
 //! | `snapshots` | copies of the arena, with all that points into it |
 //! | `determinism` | the portable maths library |
+//! | `worlds` | saved worlds and the checksum, which need the bundled Lua |
 //! | `language` | the trait, each of whose methods leads to one of the above |
 //! | `stubs` | definition files for the Lua language server |
 //!
@@ -29,6 +30,8 @@ mod scripts;
 mod snapshots;
 mod state;
 mod stubs;
+#[cfg(not(feature = "lua-external"))]
+mod worlds;
 
 pub use state::Lua;
 pub use stubs::stubs;

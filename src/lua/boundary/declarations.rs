@@ -66,6 +66,21 @@ fn define_enum(stack: LuaStack, declared: &Enum) -> Result<()> {
     Ok(())
 }
 
+/// Tells the prelude what is the engine's, and so no part of a saved world.
+fn note_new_globals(stack: LuaStack, known: &Api, api: &Api) -> Result<()> {
+    let note = |name: &str| stack.push_text(name).and_then(|()| stack.call_prelude("note_declared", 1, 0));
+    api.structs[known.structs.len()..].iter().try_for_each(|declared| note(&declared.name))?;
+    api.functions[known.functions.len()..].iter().try_for_each(|function| note(&function.name))?;
+    api.constants[known.constants.len()..].iter().try_for_each(|constant| note(&constant.name))?;
+    api.events[known.events.len()..].iter().try_for_each(|event| note(&event.name))?;
+    api.properties[known.properties.len()..].iter().try_for_each(|property| note(&property.name))?;
+    for declared in &api.enums[known.enums.len()..] {
+        note(&declared.name)?;
+        declared.members.iter().try_for_each(|(name, _)| note(&format!("{}.{name}", declared.name)))?;
+    }
+    Ok(())
+}
+
 fn is_new_or_changed<T>(known: &[Arc<T>], index: usize, declared: &Arc<T>) -> bool {
     known.get(index).is_none_or(|old| !Arc::ptr_eq(old, declared))
 }
@@ -86,6 +101,7 @@ impl Lua {
                 define_constructor(stack, declared, known.item(&declared.name).is_some())?;
             }
             self.add_globals(stack, &known, api)?;
+            note_new_globals(stack, &known, api)?;
             self.add_members(stack, &known, api)
         });
         let bound = &mut *self.declarations.borrow_mut();

@@ -47,7 +47,7 @@ pub fn is_of_a_file(stack: LuaStack, index: StackIndex) -> bool {
 
 impl Lua {
     /// Pops a function, and gives its token, with one more hold on it.
-    fn keep_function(&self, stack: LuaStack) -> Result<LanguageToken> {
+    pub(crate) fn keep_function(&self, stack: LuaStack) -> Result<LanguageToken> {
         let address = stack.address(-1);
         let known = self.functions.borrow().find(address);
         // In the middle of a reload, a key may be the address of a function that has been replaced and freed.
@@ -91,6 +91,17 @@ impl Lua {
             }
             Ok(())
         });
+    }
+
+    /// The same after a world has been loaded, whose tokens come before any that the old world has left.
+    pub(crate) fn follow_loaded_functions(&self, loaded: impl Iterator<Item = LanguageToken>) {
+        self.follow_replaced_functions();
+        for id in loaded.map(|token| token as usize) {
+            let functions = &mut *self.functions.borrow_mut();
+            functions.change_key(id, std::ptr::null());
+            functions.change_key(id, address_of_kept(self.main(), id));
+        }
+        self.follow_replaced_functions();
     }
 
     /// A closure that an instance has made ends with that instance; a function of a file does not.
@@ -138,7 +149,10 @@ impl Lua {
             stack.push_entry(RegistryTable::Functions, token as usize);
             return Ok(());
         }
+        self.push_foreign(stack, function)
+    }
 
+    pub(crate) fn push_foreign(&self, stack: LuaStack, function: Callable) -> Result<()> {
         stack.push_registry_table(RegistryTable::ForeignFunctions);
         let known = stack.top();
         if stack.get_item(known, function.0 as i64) == ffi::LUA_TNIL {

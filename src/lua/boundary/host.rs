@@ -13,7 +13,7 @@ use crate::lua::state::Lua;
 use crate::lua::state::stack::LuaStack;
 use crate::runtime::{Error, HOST_CALL_FUEL, HostContext, HostFunction, RawValue, Result, Text, Type, Value};
 use std::cell::{Cell, RefCell};
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -165,11 +165,27 @@ impl Lua {
     ) -> Result<()> {
         let known = self.declarations.borrow().functions.get(&function.name).cloned();
         let binding = known.unwrap_or_else(|| Rc::new(HostBinding::new(self, function, component)));
-        stack.push_pointer(Rc::as_ptr(&binding).cast());
         self.declarations.borrow_mut().functions.insert(function.name.clone(), binding);
         self.note_overloads(function);
+        self.push_bound_function(stack, &function.name)
+    }
+
+    /// The same for one that has been pushed before, by its whole name. It pushes nil if there is none.
+    pub(crate) fn push_bound_function(&self, stack: LuaStack, name: &str) -> Result<()> {
+        let Some(binding) = self.declarations.borrow().functions.get(name).map(Rc::as_ptr) else {
+            stack.push_nil();
+            return Ok(());
+        };
+        stack.push_pointer(binding.cast());
         // SAFETY: its upvalue is the binding, which the `Lua` keeps for as long as the state lives.
         stack.push_closure(unsafe { NativeFunction::new(native::plait_lua_call_host) })
+    }
+
+    /// # Safety
+    /// `binding` is the upvalue of such a function.
+    pub(crate) unsafe fn name_of_binding(&self, binding: *const c_void) -> String {
+        // SAFETY: the caller's promise.
+        unsafe { &*binding.cast::<HostBinding>() }.function.borrow().name.clone()
     }
 
     /// The Lua functions that scripts hold already get the overloads too.

@@ -13,5 +13,7 @@ pub mod names;
 pub mod objects;
 mod parts;
 mod properties;
+#[cfg(not(feature = "lua-external"))]
+pub mod saved;
 pub mod structs;
 mod values;

@@ -4,6 +4,7 @@ use crate::lua::boundary::elements::{index_argument, is_end_of_ipairs, pairs_of_
 use crate::lua::boundary::members::{BoundField, FoundMember, Metamethods, find_member, push_members};
 use crate::lua::ffi::handles::{self, FieldLayout, Origin, StructHandle, StructLayout};
 use crate::lua::ffi::hooks::lua_function;
+use crate::lua::ffi::native::NativeFunction;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::{LuaStack, StackIndex};
@@ -195,11 +196,14 @@ fn next_field(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     lua.push_part(stack, Origin::Part(field.offset), &field.layout).map(|()| 2)
 }
 
+/// A saved world tells it by its address.
+pub static NEXT_FIELD: NativeFunction = lua_function!(next_field);
+
 fn pairs(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     if let Layout::Array(..) = struct_argument(stack)?.layout() {
         return pairs_of_elements(lua, stack);
     }
-    stack.push_function(lua_function!(next_field));
+    stack.push_function(NEXT_FIELD);
     stack.push_copy(1);
     Ok(2)
 }

@@ -13,6 +13,8 @@ pub mod hooks;
 #[cfg(test)]
 mod layouts;
 pub mod native;
+#[cfg(not(feature = "lua-external"))]
+pub mod worlds;
 
 use std::ffi::{c_char, c_int, c_void};
 
@@ -56,6 +58,7 @@ lua_api! {
     fn lua_toboolean(index: c_int) -> c_int;
     fn lua_tolstring(index: c_int, length: *mut usize) -> *const c_char;
     fn lua_touserdata(index: c_int) -> *mut c_void;
+    fn lua_tothread(index: c_int) -> Thread;
     fn lua_topointer(index: c_int) -> *const c_void;
 
     fn lua_pushnil();
@@ -84,6 +87,7 @@ lua_api! {
         arguments: c_int, results: c_int, handler: c_int, context: isize, then: Option<lua_KFunction>
     ) -> c_int;
     fn lua_resume(from: Thread, arguments: c_int, results: *mut c_int) -> c_int;
+    fn lua_status() -> c_int;
     fn lua_getstack(level: c_int, frame: *mut lua_Debug) -> c_int;
     fn lua_getinfo(what: *const c_char, frame: *mut lua_Debug) -> c_int;
 

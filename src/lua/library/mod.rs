@@ -6,6 +6,8 @@ mod switches;
 mod tasks;
 mod waits;
 
+pub use waits::END_WAIT;
+
 use crate::lua::boundary::components::{component_at, entity_argument, get_component, has_component};
 use crate::lua::boundary::objects::object_at;
 use crate::lua::ffi::hooks::lua_function;

@@ -1,6 +1,6 @@
 //! The functions of the table `plait` that suspend a task. Each yields only once Rust's part is over.
 
-use crate::lua::ffi::Thread;
+use crate::lua::ffi::{Thread, lua_KFunction};
 use crate::lua::ffi::hooks::run_native;
 use crate::lua::ffi::native::{self, NativeFunction};
 use crate::lua::library::expected;
@@ -63,16 +63,19 @@ fn end_wait(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     lua.push_values(stack, results.as_slice())
 }
 
-unsafe extern "C-unwind" fn wait_for(thread: Thread) -> c_int {
-    unsafe extern "C-unwind" fn go_on(thread: Thread, _status: c_int, _context: isize) -> c_int {
-        // SAFETY: Lua calls this in the place of `wait_for`.
-        unsafe { run_native(thread, end_wait) }
-    }
+/// The continuation of `wait_for`, which a saved world tells by its address.
+pub static END_WAIT: lua_KFunction = go_on;
 
+unsafe extern "C-unwind" fn go_on(thread: Thread, _status: c_int, _context: isize) -> c_int {
+    // SAFETY: Lua calls this in the place of `wait_for`.
+    unsafe { run_native(thread, end_wait) }
+}
+
+unsafe extern "C-unwind" fn wait_for(thread: Thread) -> c_int {
     // SAFETY: as in `wait`.
     unsafe {
         native::plait_lua_check_wait(thread, c"plait.wait_for".as_ptr());
         let must_wait = run_native(thread, begin_wait) == 1;
-        if must_wait { native::plait_lua_wait(thread, Some(go_on)) } else { run_native(thread, end_wait) }
+        if must_wait { native::plait_lua_wait(thread, Some(END_WAIT)) } else { run_native(thread, end_wait) }
     }
 }

@@ -9,6 +9,7 @@ local member = prelude.member
 
 -- For each class that has been constructed: the `constructor`, and the `fields` that it set the first time.
 local constructed = setmetatable({}, { __mode = "k" })
+prelude.constructed = constructed
 
 local function name_of_constructor(class)
   if member(class, "initialize") then return "initialize" end

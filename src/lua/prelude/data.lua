@@ -113,6 +113,7 @@ prelude.is_data = is_data
 -- A copy of each struct that top-level code has left in a file's variables, since the game may change the
 -- struct in place.
 local structs_as_left = setmetatable({}, { __mode = "k" })
+prelude.structs_as_left = structs_as_left
 
 function prelude.note_struct(value)
   if is_struct(value) and not structs_as_left[value] then structs_as_left[value] = copy_struct(value) end

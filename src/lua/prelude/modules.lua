@@ -21,6 +21,10 @@ local self_storing = {}
 -- given it; until then false.
 local lent = {}
 
+prelude.module_origins = origins
+prelude.module_names = names_of
+prelude.self_storing = self_storing
+
 local function set_origin(name, file, value)
   origins[name] = { file = file, value = value }
   names_of[file] = names_of[file] or {}

@@ -59,6 +59,7 @@ local function optional(keys_by_table, placeholder)
     are_shown = is_allowed
     for _, field in next, fields do
       rawset(field.holder, field.key, is_allowed and field.value or placeholder)
+      prelude.note_built_in_entry(field.holder, field.key)
     end
   end
 
@@ -89,3 +90,7 @@ function prelude.configure(io, execute, debug, c_modules)
 end
 
 prelude.seed_random = math.randomseed
+
+prelude.note_built_in(globals)
+prelude.note_built_in(debug.getmetatable(""))
+prelude.note_built_in(prelude.LISTENERS)

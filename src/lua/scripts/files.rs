@@ -68,6 +68,8 @@ pub struct LuaFile {
     pub has_run: bool,
     /// Deleted or unloaded. What it made is kept while instances or other files may refer to it.
     pub is_gone: bool,
+    /// Whether `require` has read it, and no load has had it.
+    pub is_only_required: bool,
     /// Why `pending` was refused, until the load that offered it has seen that.
     pub failure: Option<Error>,
     /// How things stood when its last run failed.
@@ -99,6 +101,7 @@ impl LuaFile {
             pending: None,
             has_run: false,
             is_gone: false,
+            is_only_required: false,
             failure: None,
             failed_under: None,
             missing_modules: Vec::new(),
@@ -246,6 +249,18 @@ impl LuaFiles {
         Rc::make_mut(&mut self.lookup).by_script.insert(script, id);
         self[id].script = Some(script);
         self[id].has_update = definition.has_update;
+    }
+
+    /// Makes a module run again when it is next required, as if for the first time.
+    pub fn forget_module(&mut self, id: FileId) {
+        let forgotten = LuaFile::new(self[id].source.clone());
+        if let Some(script) = std::mem::replace(&mut self[id], forgotten).script {
+            Rc::make_mut(&mut self.lookup).by_script.remove(&script);
+        }
+        for other in self.ids() {
+            self[other].users.remove(&id);
+            self[other].modules.remove(&id);
+        }
     }
 
     pub fn add_user(&mut self, module: FileId, user: FileId) {

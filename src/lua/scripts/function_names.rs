@@ -44,6 +44,11 @@ impl FunctionNames {
         names
     }
 
+    /// That of the function with this index, in the order of the source. It is empty if it has none.
+    pub fn own_name(&self, index: usize) -> Option<&str> {
+        self.functions.get(index).map(|(name, _)| name.as_str())
+    }
+
     /// The names of the function that begins on this line and of those around it, innermost first.
     pub fn at(&self, line: u32) -> String {
         let indices =

@@ -25,7 +25,7 @@ impl Lua {
         self.files.borrow().of_script(script).ok_or_else(|| {
             let name = self.services.script(script).name;
             Error::not_found(format!(
-                "'{name}' is not loaded: it was required only after the snapshot was taken"
+                "'{name}' is not loaded: it was required only after the world was saved, or the snapshot taken"
             ))
         })
     }
@@ -50,8 +50,7 @@ impl Lua {
 
             let has_others = self.files.borrow()[file].instance_count > 0;
             stack.push_copy(INSTANCE);
-            // SAFETY: it takes the instance, which is a table.
-            unsafe { stack.protect(1, |thread| native::plait_lua_watch_instance(thread, file, has_others)) }?;
+            self.watch_instance(stack, file, has_others)?;
             if !stack.is_function(-1) {
                 return Ok(());
             }
@@ -68,6 +67,25 @@ impl Lua {
             Err(_) => self.free_slot(slot),
         }
         outcome
+    }
+
+    /// Pops a new instance, whose keys and metatable tell which methods its script may have.
+    pub(crate) fn watch_instance(&self, stack: LuaStack, file: FileId, has_others: bool) -> Result<()> {
+        assert!(stack.is_table(-1), "an instance was expected");
+        // SAFETY: it takes the instance, which is a table.
+        unsafe { stack.protect(1, |thread| native::plait_lua_watch_instance(thread, file, has_others)) }
+    }
+
+    /// Lets go of them all, for a saved world to take their place.
+    pub(crate) fn forget_instances(&self) {
+        for slot in self.slots.take().into_values() {
+            self.main().clear_entry(RegistryTable::Instances, slot as usize);
+        }
+        self.unfinished_fields.borrow_mut().clear();
+        let files = &mut *self.files.borrow_mut();
+        for id in files.ids() {
+            files[id].instance_count = 0;
+        }
     }
 
     pub(crate) fn destroy_instance(&self, slot: Slot) {

@@ -134,6 +134,10 @@ impl Lua {
             self.note_circumstances(id, &source, &error);
             return Err(error);
         }
+        #[cfg(not(feature = "lua-external"))]
+        if file.has_run {
+            self.code_versions.borrow_mut().retire(id, file.source.clone());
+        }
         file.set_current(source);
         drop(files);
         self.warn_of_file(id, Strictness::AtLoad);

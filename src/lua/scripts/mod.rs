@@ -4,7 +4,7 @@ mod annotations;
 mod calls;
 pub mod entry_files;
 pub mod files;
-mod function_names;
+pub mod function_names;
 pub mod initializers;
 pub mod inspector;
 pub mod instances;

@@ -104,7 +104,31 @@ impl Lua {
             return Ok(id);
         }
         let source = self.services.read_module(file)?;
-        Ok(self.files.borrow_mut().offer(&source))
+        let files = &mut *self.files.borrow_mut();
+        let id = files.offer(&source);
+        files[id].is_only_required |= !files[id].has_run;
+        Ok(id)
+    }
+
+    /// Runs a module that a saved world has, by the name of its file or else by its own. Returns whether there is one.
+    pub(crate) fn run_saved_module(&self, file_name: &str, name: &str) -> Result<bool> {
+        self.protected(|stack| {
+            let by_name = ModulePaths::of(stack, name)?;
+            let found = self.locate_module(&ModulePaths::of_file(file_name), None);
+            let Ok(file) = found.or_else(|_| self.locate_module(&by_name, None)) else { return Ok(false) };
+            if !is_lua_file(&file.path()) {
+                return Ok(false);
+            }
+
+            let id = self.offer_module(&file)?;
+            let was_required = self.files.borrow()[id].required_as.contains(name);
+            self.run_module(stack, id, &ModuleArguments { name: name.to_owned(), path: file.path() }, false)?;
+            // It is not in `package.loaded`, and must not seem to have been taken out of that.
+            if !was_required {
+                self.files.borrow_mut()[id].required_as.remove(name);
+            }
+            Ok(true)
+        })
     }
 
     /// A script has taken a module out of `package.loaded`, to have it read and run again.

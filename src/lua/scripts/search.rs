@@ -72,6 +72,11 @@ pub(super) struct ModulePaths {
 }
 
 impl ModulePaths {
+    /// For a file's name below its folder.
+    pub fn of_file(name: &str) -> Self {
+        Self { all: vec![format!("{name}.{EXTENSION}")], standard_count: 1 }
+    }
+
     pub fn of(stack: LuaStack, name: &str) -> Result<Self> {
         stack.call_prelude("module_path", 0, 1)?;
         let templates = stack.text(-1);

@@ -28,6 +28,7 @@ impl<'lua> LuaSwap<'lua> {
         let mut reloaded = Vec::new();
         for source in &change.sources {
             let id = files.offer(source);
+            files[id].is_only_required = false;
             if files[id].has_run {
                 reloaded.push(id);
             }

@@ -2,6 +2,7 @@
 
 use crate::lua::ffi::native::{self, LimitFault, Suspension};
 use crate::lua::ffi::{self, Thread};
+use crate::lua::scripts::entry_files::EntryState;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::LuaStack;
 use crate::lua::state::{CallSite, Lua, WORKING_ROOM};
@@ -80,6 +81,33 @@ impl Lua {
         }
         stack.move_to(task_stack, count);
         Ok(NewTask { token: id as LanguageToken, name, priority: 0 })
+    }
+
+    /// Pops the thread of a saved task, which is held for the scheduler already.
+    pub(crate) fn adopt_task(&self, stack: LuaStack, name: Arc<str>) -> Result<LanguageToken> {
+        // SAFETY: the index holds a value.
+        let thread = unsafe { ffi::lua_tothread(stack.thread(), stack.occupied(-1)) };
+        assert!(!thread.is_null(), "a thread was expected");
+        // SAFETY: it is a thread.
+        let has_started = unsafe { ffi::lua_status(thread) } == ffi::LUA_YIELD;
+        let progress = if has_started { TaskProgress::Suspended } else { TaskProgress::NotStarted };
+
+        let id = self.tasks.borrow().vacant_key();
+        stack.set_entry(RegistryTable::Tasks, id)?;
+        let origin = TaskOrigin { function_name: name, started_by: None };
+        Ok(self.tasks.borrow_mut().insert(LuaTask { thread, progress, origin }) as LanguageToken)
+    }
+
+    /// Lets go of them all and runs no `__close`, for those of a saved world to take their place.
+    pub(crate) fn forget_tasks(&self) {
+        for (id, _) in self.tasks.take() {
+            self.main().clear_entry(RegistryTable::Tasks, id);
+        }
+        let files = &mut *self.files.borrow_mut();
+        for id in files.ids() {
+            files[id].tasks.clear();
+            files[id].entry_state = EntryState::Idle;
+        }
     }
 
     pub(crate) fn resume_task(&self, token: LanguageToken) -> SliceEnd {

@@ -8,7 +8,7 @@ pub mod registry;
 mod setup;
 pub mod stack;
 
-pub use call_sites::{CallSite, calling_function};
+pub use call_sites::{CallSite, PRELUDE_CHUNK, calling_function};
 
 use crate::lua::boundary::declarations::BoundDeclarations;
 use crate::lua::determinism::PORTABLE_MATHS;
@@ -73,6 +73,8 @@ pub struct Lua {
 
     pub(crate) files: RefCell<LuaFiles>,
     pub(crate) edits: RefCell<EditLog>,
+    #[cfg(not(feature = "lua-external"))]
+    pub(crate) code_versions: RefCell<crate::lua::worlds::CodeVersions>,
     /// For each instance, the saved fields that its class does not vouch for and that are to be restored again.
     pub(crate) unfinished_fields: RefCell<HashMap<Slot, BTreeSet<String>>>,
     pub(crate) declarations: RefCell<BoundDeclarations>,
@@ -171,6 +173,8 @@ impl Lua {
             held_objects: Cell::new(0),
             files: RefCell::default(),
             edits: RefCell::default(),
+            #[cfg(not(feature = "lua-external"))]
+            code_versions: RefCell::default(),
             unfinished_fields: RefCell::default(),
             declarations: RefCell::default(),
             warnings: RefCell::default(),

@@ -57,6 +57,7 @@ const PRELUDE: &[&str] = &[
     include_str!("../prelude/leaks.lua"),
     include_str!("../prelude/modules.lua"),
     include_str!("../prelude/names.lua"),
+    include_str!("../prelude/built_ins.lua"),
     include_str!("../prelude/sandbox.lua"),
 ];
 

@@ -95,3 +95,9 @@ typedef void *PlaitJump[5];
 #include "in_place.c"
 #include "bytecode.c"
 #include "c_modules.c"
+
+#include "raw_values.c"
+#include "raw_functions.c"
+#include "registers.c"
+#include "reading_threads.c"
+#include "building_threads.c"

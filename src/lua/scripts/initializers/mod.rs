@@ -79,20 +79,29 @@ impl Lua {
         let old =
             Some(&self.files.borrow()[file]).filter(|file| file.has_run).map(|file| file.source.clone());
         let findings = self.edits.borrow_mut().note_run(file, old.as_deref(), source);
-
-        stack.push_table(0, 0)?;
-        for (Place { holder, name }, finding) in findings {
-            stack.get_field(-1, name)?;
-            if stack.is_nil(-1) {
-                stack.pop(1);
-                stack.push_table(0, 1)?;
-                stack.push_copy(-1);
-                stack.set_field(-3, name)?;
-            }
-            stack.push_text(finding.name_in_prelude())?;
-            stack.set_field(-2, holder)?;
-            stack.pop(1);
-        }
-        Ok(())
+        push_findings(stack, findings)
     }
+
+    /// The same for a file that has been patched since a world was saved.
+    pub(crate) fn push_unedited_initializers(&self, stack: LuaStack, file: FileId) -> Result<()> {
+        let source = self.files.borrow()[file].source.clone();
+        push_findings(stack, compare(source.text(), source.text(), |_| false).findings)
+    }
+}
+
+fn push_findings(stack: LuaStack, findings: HashMap<Place, Finding>) -> Result<()> {
+    stack.push_table(0, 0)?;
+    for (Place { holder, name }, finding) in findings {
+        stack.get_field(-1, name)?;
+        if stack.is_nil(-1) {
+            stack.pop(1);
+            stack.push_table(0, 1)?;
+            stack.push_copy(-1);
+            stack.set_field(-3, name)?;
+        }
+        stack.push_text(finding.name_in_prelude())?;
+        stack.set_field(-2, holder)?;
+        stack.pop(1);
+    }
+    Ok(())
 }
