@@ -5,14 +5,14 @@ use crate::lua::state::Lua;
 use crate::runtime::{
     Api, CallList, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldPath, Language,
     LanguageToken, Misfit, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId, SliceEnd,
-    Slot, Source, SourceId, Symbol, Value, Values,
+    Slot, Source, SourceId, Symbol, Value, Values, LanguageSnapshot, LanguageState, LiveState, SavedState, WorldLoad, WorldReader, WorldWriter, WrittenState,
 };
 use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
 impl Language for Lua {
-    fn state(&self) -> &dyn crate::runtime::LanguageState {
+    fn state(&self) -> &dyn LanguageState {
         self
     }
 
@@ -187,8 +187,8 @@ impl Language for Lua {
     }
 }
 
-impl crate::runtime::LanguageState for Lua {
-    fn take_snapshot(&self, snapshot: &mut Option<crate::runtime::LanguageSnapshot>) -> Result<usize> {
+impl LanguageState for Lua {
+    fn take_snapshot(&self, snapshot: &mut Option<LanguageSnapshot>) -> Result<usize> {
         self.copy_state(snapshot)
     }
 
@@ -196,21 +196,15 @@ impl crate::runtime::LanguageState for Lua {
         self.restore_state(snapshot);
     }
 
-    // Saved worlds
-
-    fn save_world(
-        &self,
-        _: &crate::runtime::LiveState,
-        _: &mut crate::runtime::WorldWriter,
-    ) -> Result<crate::runtime::WrittenState> {
-        Err(Error::unavailable("this language has no saved worlds"))
+    fn save_world(&self, live: &LiveState, writer: &mut WorldWriter) -> Result<WrittenState> {
+        self.write_world(live, writer)
     }
 
     fn begin_load<'a>(
         &'a self,
-        _: &'a crate::runtime::SavedState,
-        _: &'a crate::runtime::WorldReader<'a>,
-    ) -> Result<Box<dyn crate::runtime::WorldLoad + 'a>> {
-        Err(Error::unavailable("this language has no saved worlds"))
+        saved: &'a SavedState,
+        reader: &'a WorldReader<'a>,
+    ) -> Result<Box<dyn WorldLoad + 'a>> {
+        self.read_world(saved, reader)
     }
 }

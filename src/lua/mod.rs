@@ -20,12 +20,16 @@
 //!
 //! Lua itself is changed by the patches in `build/lua/patches/`.
 
+#![cfg_attr(feature = "lua-external", allow(dead_code, unused_imports, reason = "only `worlds` uses some"))]
+
 mod boundary;
 mod determinism;
 mod ffi;
 mod language;
 mod library;
 mod memory;
+#[cfg(feature = "lua-external")]
+mod no_worlds;
 mod scripts;
 mod snapshots;
 mod state;

@@ -64,7 +64,7 @@ fn name_of_listener(lua: &Lua, stack: LuaStack) -> String {
     let Some(site) = CallSite::of_function(stack) else { return String::new() };
     let files = lua.files.borrow();
     let place = files.at_path(&site.file).map(|file| files[file].function_at(site.line));
-    format!("{}:{}", site.file, place.unwrap_or_default())
+    format!("{}:{}", files.path_below_folder(&site.file), place.unwrap_or_default())
 }
 
 fn subscribe(lua: &Lua, stack: LuaStack) -> Result<c_int> {

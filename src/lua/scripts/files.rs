@@ -196,6 +196,11 @@ impl LuaFiles {
         self.lookup.by_path.get(path).copied()
     }
 
+    /// Such a path without the loaded folder, if it is a file's.
+    pub fn path_below_folder(&self, path: &str) -> String {
+        self.at_path(path).map_or_else(|| path.to_owned(), |id| format!("{}.lua", self[id].source.name))
+    }
+
     /// The file whose top-level code this task is running.
     pub fn of_entry_task(&self, task: TaskId) -> Option<FileId> {
         self.all.iter().position(|file| file.entry_state == EntryState::Running(task))

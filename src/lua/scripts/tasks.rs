@@ -33,7 +33,7 @@ enum TaskProgress {
 }
 
 /// The name that its file gives the function at the bottom of the stack, or else where it is defined.
-fn function_name(stack: LuaStack) -> Result<Arc<str>> {
+fn function_name(lua: &Lua, stack: LuaStack) -> Result<Arc<str>> {
     stack.push_copy(1);
     stack.call_prelude("name_of", 1, 1)?;
     let name = stack.text(-1);
@@ -44,6 +44,10 @@ fn function_name(stack: LuaStack) -> Result<Arc<str>> {
 
     stack.push_copy(1);
     Ok(match CallSite::of_function(stack) {
+        // The name is part of the checksum, which must not depend on where the scripts are.
+        Some(site) if lua.native.is_deterministic => {
+            format!("{}:{}", lua.files.borrow().path_below_folder(&site.file), site.line).into()
+        }
         Some(site) => format!("{}:{}", site.file, site.line).into(),
         None => "?".into(),
     })
@@ -61,7 +65,7 @@ impl Lua {
     /// Makes a task of the whole stack: a function and its arguments.
     pub(crate) fn make_task(&self, stack: LuaStack) -> Result<NewTask> {
         let count = stack.top();
-        let name = function_name(stack)?;
+        let name = function_name(self, stack)?;
 
         // SAFETY: it pushes one value.
         let thread = unsafe { stack.protect(0, |thread| native::plait_lua_new_task(thread)) }?;

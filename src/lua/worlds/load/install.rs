@@ -3,12 +3,13 @@
 use super::Loader;
 use super::files::key_of_file;
 use crate::lua::ffi::worlds::RawValue;
+use crate::lua::memory::samples::HeapSamples;
 use crate::lua::scripts::files::FileId;
 use crate::lua::state::Lua;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::worlds::kind;
 use crate::runtime::graph::{Node, damaged};
-use crate::runtime::{Installed, LanguageToken, LogLevel, Result, SavedState, Slot, WorldLoad};
+use crate::runtime::{Installed, LanguageToken, LogLevel, Result, SavedState, Slot, SourceId, WorldLoad};
 use foldhash::HashSet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -32,6 +33,8 @@ pub(super) struct BuiltWorld<'a> {
     /// It goes once the world is in, which lets the collector run again.
     built: Option<(Loader<'a>, Roots)>,
     warnings: BTreeSet<String>,
+    /// The modules that the saved world had not run.
+    dropped: Vec<SourceId>,
 }
 
 impl<'a> BuiltWorld<'a> {
@@ -52,7 +55,9 @@ impl<'a> BuiltWorld<'a> {
         warnings.extend(causes.map(|cause| format!("a coroutine of the saved world is dead, since {cause}")));
 
         let roots = Roots { instances, tasks, functions, has_shared_state: state.is_some() };
-        Ok(Self { lua: loader.heap.lua, built: Some((loader, roots)), warnings })
+        let lua = loader.heap.lua;
+        let dropped = loader.files.dropped.iter().map(|id| lua.files.borrow()[*id].source.id).collect();
+        Ok(Self { lua, built: Some((loader, roots)), warnings, dropped })
     }
 }
 
@@ -74,6 +79,9 @@ impl WorldLoad for BuiltWorld<'_> {
     }
 
     fn finish(self: Box<Self>) {
+        for module in &self.dropped {
+            self.lua.services.end_listeners_of_module(*module);
+        }
         for warning in &self.warnings {
             self.lua.services.log(LogLevel::Warning, warning);
         }
@@ -100,7 +108,8 @@ impl Loader<'_> {
         let (heap, lua) = (&self.heap, self.heap.lua);
         lua.forget_instances();
         lua.forget_tasks();
-        lua.forget_leaks();
+        lua.restore_samples(&HeapSamples::default());
+        lua.leak_recovery.start_over(lua.leak_recovery.extra_room());
         for instance in &roots.instances {
             lua.files.borrow_mut()[instance.file].instance_count += 1;
             lua.slots.borrow_mut().insert(instance.table.address(), instance.slot);

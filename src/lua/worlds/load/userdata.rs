@@ -41,7 +41,7 @@ impl<'a> Loader<'a> {
         });
         match made {
             Ok(made) => self.fill_later(node, made),
-            Err(error) if error.status == Status::Script => self.nil_since(error.message),
+            Err(error) if error.status == Status::Script => self.nil_since(&error.message),
             Err(error) => Err(error),
         }
     }
