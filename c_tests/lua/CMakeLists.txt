@@ -10,6 +10,11 @@ foreach(topic require libraries stock copies listeners allocator determinism)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c)
 endforeach()
 
+foreach(topic worlds saved_tasks patched_worlds)
+  plait_harness(lua_${topic} ${topic}.c)
+  plait_cases(lua.${topic} lua_${topic} ${topic}.c ${CMAKE_CURRENT_SOURCE_DIR}/worlds)
+endforeach()
+
 plait_harness(lua_retries retries.c)
 foreach(way reload watch)
   plait_cases(lua.retries.${way} lua_retries retries.c ${way})

@@ -21,20 +21,22 @@ static void open_farm(void) {
                      "function Util.count() calls = calls + 1 return calls end\n"
                      "function Util.counter() return function() return calls end end\n"
                      "return Util");
-    OK(try_format("Cow.lua",
-                  "local Util = require 'Util'\n"
-                  "local Cow = { speed = %1$d, milk = %1$d, legs = { count = %1$d }, born = math.random(1 << 40), %2$s }\n"
-                  "local herd, limit = 0, %1$d\n"
-                  "Util.Kinds.cow = { size = %1$d }\n"
-                  "Items = { %3$s { id = 'hay', cost = %1$d } }\n"
-                  "%4$s\n"
-                  "function Cow:Moo() herd = herd + 1 return herd * 100 + limit * 10 + %1$d end\n"
-                  "plait.event('Dawn')\n"
-                  "plait.subscribe('Dawn', function() herd = herd + %1$d end)\n"
-                  "return Cow",
-                  version, by_version("gone = 1", "added = { 7 }"), by_version("", "{ id = 'oats' },"),
-                  by_version("function Cow:Old() end",
-                             "local count = Util.count Cow.peek = Util.counter() function Cow.New() return count() end")));
+    OK(try_format(
+        "Cow.lua",
+        "local Util = require 'Util'\n"
+        "local Cow = { speed = %1$d, milk = %1$d, legs = { count = %1$d }, born = math.random(1 << 40), %2$s }\n"
+        "local herd, limit = 0, %1$d\n"
+        "Util.Kinds.cow = { size = %1$d }\n"
+        "Items = { %3$s { id = 'hay', cost = %1$d } }\n"
+        "%4$s\n"
+        "function Cow:Moo() herd = herd + 1 return herd * 100 + limit * 10 + %1$d end\n"
+        "plait.event('Dawn')\n"
+        "plait.subscribe('Dawn', function() herd = herd + %1$d end)\n"
+        "return Cow",
+        version, by_version("gone = 1", "added = { 7 }"), by_version("", "{ id = 'oats' },"),
+        by_version(
+            "function Cow:Old() end",
+            "local count = Util.count Cow.peek = Util.counter() function Cow.New() return count() end")));
     if (version == 2) load("Barn.lua", "local Util = require 'Util' function barn() return Util.count() end");
 }
 
@@ -57,25 +59,26 @@ CASE(state_carries_over_as_in_a_reload) {
 }
 
 static void open_guard(void) {
-    OK(try_format("Guard.lua",
-                  "%s\n"
-                  "local Guard = { steps = 0, rounds = 0 }\n"
-                  "local bonus = 100\n"
-                  "function Guard.bonus() return bonus end\n"
-                  "local function stride() return %d end\n"
-                  "function Guard:Walk() while true do self.steps = self.steps + stride() plait.wait() end end\n"
-                  "function Guard:Patrol() while true do self.rounds = self.rounds + %d plait.wait() end end\n"
-                  "function Guard:OnCreate()\n"
-                  "  local name, secret = 'guard', 'secret'\n"
-                  "  self.greet = function() return name .. %s end\n"
-                  "  self.tell = function() return name .. %s end\n"
-                  "  self.idle = coroutine.create(self.Patrol) self.other = { rounds = 0 }\n"
-                  "  plait.start(self.Walk, self)\n"
-                  "  plait.start(pcall, coroutine.wrap(self.Patrol), self)\n"
-                  "end\n"
-                  "return Guard",
-                  by_version("", "-- A comment.\n\nlocal function unused() end"), version, version,
-                  by_version("1", "tostring(bonus)"), by_version("1", "secret")));
+    OK(try_format(
+        "Guard.lua",
+        "%s\n"
+        "local Guard = { steps = 0, rounds = 0 }\n"
+        "local bonus = 100\n"
+        "function Guard.bonus() return bonus end\n"
+        "local function stride() return %d end\n"
+        "function Guard:Walk() while true do self.steps = self.steps + stride() plait.wait() end end\n"
+        "function Guard:Patrol() while true do self.rounds = self.rounds + %d plait.wait() end end\n"
+        "function Guard:OnCreate()\n"
+        "  local name, secret = 'guard', 'secret'\n"
+        "  self.greet = function() return name .. %s end\n"
+        "  self.tell = function() return name .. %s end\n"
+        "  self.idle = coroutine.create(self.Patrol) self.other = { rounds = 0 }\n"
+        "  plait.start(self.Walk, self)\n"
+        "  plait.start(pcall, coroutine.wrap(self.Patrol), self)\n"
+        "end\n"
+        "return Guard",
+        by_version("", "-- A comment.\n\nlocal function unused() end"), version, version,
+        by_version("1", "tostring(bonus)"), by_version("1", "secret")));
 }
 
 CASE(tasks_and_closures_follow_what_they_can) {
@@ -114,24 +117,27 @@ CASE(a_comment_changes_nothing) {
 }
 
 static void load_timers(void) {
-    OK(try_format("Timers.lua",
-                  "local Timers = { step = %d }\n"
-                  "function Timers.make(base)\n"
-                  "  local made = {}\n"
-                  "  %s\n"
-                  "  made[#made + 1] = function() return base end\n"
-                  "  made[#made + 1] = function() return -base end\n"
-                  "  return made\n"
-                  "end\n"
-                  "function Timers.edited(base) return function() return base + %d end end\n"
-                  "function Timers.run() while true do plait.wait() total = (total or 0) + Timers.step end end\n"
-                  "remember(Timers)\n"
-                  "return Timers",
-                  version, by_version("", "made.first = { function() return base * 2 end }"), version));
+    OK(try_format(
+        "Timers.lua",
+        "local Timers = { step = %d }\n"
+        "function Timers.make(base)\n"
+        "  local made = {}\n"
+        "  %s\n"
+        "  made[#made + 1] = function() return base end\n"
+        "  made[#made + 1] = function() return -base end\n"
+        "  return made\n"
+        "end\n"
+        "function Timers.edited(base) return function() return base + %d end end\n"
+        "function Timers.run() while true do plait.wait() total = (total or 0) + Timers.step end end\n"
+        "remember(Timers)\n"
+        "return Timers",
+        version, by_version("", "made.first = { function() return base * 2 end }"), version));
 }
 
 static void open_timers(void) {
-    load("Memory.lua", "function remember(value) recall = function() return value end end");
+    load("Memory.lua", "function remember(value)\n"
+                       "  recall = coroutine.wrap(function() while true do coroutine.yield(value) end end)\n"
+                       "end");
     load_timers();
 }
 

@@ -4,18 +4,19 @@
 #include "world_harness.h"
 
 static void load_shop(int price) {
-    OK(try_format("Shop.lua",
-                  "local Shop = { stock = { ore = 1 }, price = %d, luck = math.random(1 << 40), ray = Ray(1) }\n"
-                  "Shop.rules = plait.shared({ tax = 1 })\n"
-                  "local sales, ledger = 0, {}\n"
-                  "Opened = math.random(1 << 40)\n"
-                  "function Shop:Sell() sales = sales + 1 ledger[#ledger + 1] = self return sales end\n"
-                  "function Shop.ledger() return ledger end\n"
-                  "function count_sales() return sales end\n"
-                  "plait.event('Bell')\n"
-                  "plait.subscribe('Bell', function() sales = sales + 100 end)\n"
-                  "return Shop",
-                  price));
+    OK(try_format(
+        "Shop.lua",
+        "local Shop = { stock = { ore = 1 }, price = %d, luck = math.random(1 << 40), ray = Ray(1) }\n"
+        "Shop.rules = plait.shared({ tax = 1 })\n"
+        "local sales, ledger = 0, {}\n"
+        "Opened = math.random(1 << 40)\n"
+        "function Shop:Sell() sales = sales + 1 ledger[#ledger + 1] = self return sales end\n"
+        "function Shop.ledger() return ledger end\n"
+        "function count_sales() return sales end\n"
+        "plait.event('Bell')\n"
+        "plait.subscribe('Bell', function() sales = sales + 100 end)\n"
+        "return Shop",
+        price));
 }
 
 static void open_shop(void) {
@@ -117,15 +118,17 @@ CASE(a_resolved_function_is_the_loaded_worlds) {
 }
 
 static void open_cache(void) {
-    load("Cache.lua", "local function count() finalized = (finalized or 0) + 1 end\n"
-                      "function fill()\n"
-                      "  held, names, things = {}, setmetatable({}, { __bande = 'k' }), setmetatable({}, { __bande = 'v' })\n"
-                      "  local second = {}\n"
-                      "  names[second], names[held], names[{}] = 'second', second, 'garbage'\n"
-                      "  things.held, things.garbage, things.text = held, {}, 'text'\n"
-                      "  mortal = setmetatable({}, { __gc = count })\n"
-                      "  local late = {} unmarked = setmetatable({}, late) late.__gc = count\n"
-                      "end");
+    load(
+        "Cache.lua",
+        "local function count() finalized = (finalized or 0) + 1 end\n"
+        "function fill()\n"
+        "  held, names, things = {}, setmetatable({}, { __mode = 'k' }), setmetatable({}, { __mode = 'v' })\n"
+        "  local second = {}\n"
+        "  names[second], names[held], names[{}] = 'second', second, 'garbage'\n"
+        "  things.held, things.garbage, things.text = held, {}, 'text'\n"
+        "  mortal = setmetatable({}, { __gc = count })\n"
+        "  local late = {} unmarked = setmetatable({}, late) late.__gc = count\n"
+        "end");
 }
 
 CASE(the_collector_changes_nothing) {
@@ -147,7 +150,8 @@ static void open_folder(void) {
 
 CASE(modules_are_as_they_were) {
     write_file("game/Main.lua", "function use(name) return require(name) end");
-    write_file("game/lib/early.lua", "local count = 0 return { next = function() count = count + 1 return count end }");
+    write_file("game/lib/early.lua",
+               "local count = 0 return { next = function() count = count + 1 return count end }");
     write_file("game/late.lua", "Runs = (Runs or 0) + 1 plait.event('Tick')\n"
                                 "plait.subscribe('Tick', function() ticks = (ticks or 0) + 1 end) return {}");
     open_folder();
@@ -163,7 +167,8 @@ CASE(modules_are_as_they_were) {
     LUA("plait.emit('Tick') assert(not package.loaded.late and not Runs and not ticks)\n"
         "assert(not use('late').is_used and Runs == 1) plait.emit('Tick') assert(ticks == 1)");
 
-    write_file("game/lib/early.lua", "local count = 0 return { next = function() count = count + 10 return count end }");
+    write_file("game/lib/early.lua",
+               "local count = 0 return { next = function() count = count + 10 return count end }");
     OK(plait_reload(rt));
     LUA("assert(early.next() == 12)");
 }

@@ -4,8 +4,9 @@ use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
     Api, CallList, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldPath, Language,
-    LanguageToken, Misfit, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId, SliceEnd,
-    Slot, Source, SourceId, Symbol, Value, Values, LanguageSnapshot, LanguageState, LiveState, SavedState, WorldLoad, WorldReader, WorldWriter, WrittenState,
+    LanguageSnapshot, LanguageState, LanguageToken, LiveState, Misfit, NewTask, PathEdit, Result, RosterCall,
+    SavedGraph, SavedState, Schema, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol, Value, Values,
+    WorldLoad, WorldReader, WorldWriter, WrittenState,
 };
 use std::cell::Cell;
 use std::sync::Arc;

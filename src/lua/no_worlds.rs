@@ -1,10 +1,14 @@
 //! What stands for `worlds` with the engine's own Lua, whose insides Plait does not know.
 
 use crate::lua::state::Lua;
-use crate::runtime::{Error, LiveState, Result, SavedState, WorldLoad, WorldReader, WorldWriter, WrittenState};
+use crate::runtime::{
+    Error, LiveState, Result, SavedState, WorldLoad, WorldReader, WorldWriter, WrittenState,
+};
 
 fn refusal() -> Error {
-    Error::unavailable("the engine's own Lua has no saved worlds and no checksum: build Plait with its bundled Lua")
+    Error::unavailable(
+        "the engine's own Lua has no saved worlds and no checksum: build Plait with its bundled Lua",
+    )
 }
 
 impl Lua {

@@ -268,7 +268,8 @@ function acts.engine(self)
 end
 
 function acts.loaded_text()
-  local counter = load("local count = ... return function() plait.wait() count = count + 1 return count end")(3)
+  local counter =
+    load("local count = ... return function() plait.wait() count = count + 1 return count end")(3)
   assert(counter() == 4 and counter() == 5)
 end
 

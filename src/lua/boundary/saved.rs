@@ -17,7 +17,8 @@ pub enum PartKey {
 fn key_of_part(whole: &Layout, offset: usize, part: &Layout) -> Option<PartKey> {
     match whole {
         Layout::Struct(declared) => {
-            let field = declared.fields.iter().find(|field| field.offset == offset && field.layout == *part)?;
+            let field =
+                declared.fields.iter().find(|field| field.offset == offset && field.layout == *part)?;
             Some(PartKey::Name(field.name.clone()))
         }
         _ => Some(PartKey::Index(offset.checked_div(part.size())? as i64 + 1)),

@@ -219,7 +219,12 @@ unsafe extern "C-unwind" {
     pub fn plait_lua_random_state(seed: Address) -> *mut [u64; 4];
 
     pub fn plait_lua_table_facts(thread: Thread, table: Address) -> TableFacts;
-    pub fn plait_lua_read_entries(thread: Thread, table: Address, last: RawValue, out: *mut RawValue) -> usize;
+    pub fn plait_lua_read_entries(
+        thread: Thread,
+        table: Address,
+        last: RawValue,
+        out: *mut RawValue,
+    ) -> usize;
     pub fn plait_lua_look_up(table: Address, key: RawValue) -> RawValue;
     pub fn plait_lua_new_table(thread: Thread, shape: c_int, others: c_int, finalizing: Address) -> RawValue;
     pub fn plait_lua_put(thread: Thread, table: Address, key: RawValue, value: RawValue);
@@ -254,6 +259,10 @@ unsafe extern "C-unwind" {
 
     pub fn plait_lua_new_thread(thread: Thread) -> RawValue;
     pub fn plait_lua_add_call(thread: Address, call: &SavedCall) -> BuildOutcome;
-    pub fn plait_lua_fill_thread(thread: Address, values: RawSlice<RawValue>, has_failed: bool) -> BuildOutcome;
+    pub fn plait_lua_fill_thread(
+        thread: Address,
+        values: RawSlice<RawValue>,
+        has_failed: bool,
+    ) -> BuildOutcome;
     pub fn plait_lua_hold_for_task(thread: Address) -> Address;
 }

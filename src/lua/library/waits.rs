@@ -1,8 +1,8 @@
 //! The functions of the table `plait` that suspend a task. Each yields only once Rust's part is over.
 
-use crate::lua::ffi::{Thread, lua_KFunction};
 use crate::lua::ffi::hooks::run_native;
 use crate::lua::ffi::native::{self, NativeFunction};
+use crate::lua::ffi::{Thread, lua_KFunction};
 use crate::lua::library::expected;
 use crate::lua::state::Lua;
 use crate::lua::state::stack::LuaStack;

@@ -18,8 +18,10 @@ use std::sync::Arc;
 const MOST_EARLIER_VERSIONS: usize = 8;
 
 /// The parts of the prelude that make closures which scripts can hold.
-pub const LIBRARIES: [(&str, &str); 2] =
-    [("merge", include_str!("../prelude/merge.lua")), ("properties", include_str!("../prelude/properties.lua"))];
+pub const LIBRARIES: [(&str, &str); 2] = [
+    ("merge", include_str!("../prelude/merge.lua")),
+    ("properties", include_str!("../prelude/properties.lua")),
+];
 
 /// Where some code has come from.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -116,7 +118,9 @@ impl CodeIndex {
                 function.name = format!("{}{separator}{}{mark}", around.name, own_name(index));
                 function.family = format!("{}{separator}{}", around.family, own_name(index));
                 function.captures_file_local = (heap.captures_of(code))
-                    .map(|capture| capture.outer_index.map_or(outer == 0, |at| around.captures_file_local[at]))
+                    .map(|capture| {
+                        capture.outer_index.map_or(outer == 0, |at| around.captures_file_local[at])
+                    })
                     .collect();
             }
             made.by_place.entry((heap.lines_of(code), function.whole_fingerprint)).or_insert(index);
@@ -133,7 +137,9 @@ impl CodeIndex {
 
     /// The function that this code was compiled from, if that is in this version.
     fn locate(&self, heap: &Heap, code: Code, known: &mut Fingerprints) -> Option<&NamedFunction> {
-        self.by_place.get(&(heap.lines_of(code), known.whole(heap, code))).map(|index| &self.functions[*index])
+        self.by_place
+            .get(&(heap.lines_of(code), known.whole(heap, code)))
+            .map(|index| &self.functions[*index])
     }
 
     /// The function of any name that has just this code.
@@ -215,7 +221,8 @@ impl CodeVersions {
 
     fn index_of_file(&mut self, heap: &Heap, file: FileId) -> Result<Rc<CodeIndex>> {
         let source = heap.lua.files.borrow()[file].source.clone();
-        let version = self.current.entry(file).or_insert_with(|| Version { source: source.clone(), index: None });
+        let version =
+            self.current.entry(file).or_insert_with(|| Version { source: source.clone(), index: None });
         if !Arc::ptr_eq(&version.source, &source) {
             *version = Version { source, index: None };
         }
@@ -239,7 +246,9 @@ impl CodeVersions {
         for version in self.earlier.get_mut(file).into_iter().flatten() {
             if let Some(old) = version.index(heap)?.locate(heap, code, known) {
                 let new = current.find(&old.name, old.fingerprint).map(|index| &current.functions[index]);
-                return Ok(Some(describe(new.filter(|new| new.fingerprint == old.fingerprint).unwrap_or(old))));
+                return Ok(Some(describe(
+                    new.filter(|new| new.fingerprint == old.fingerprint).unwrap_or(old),
+                )));
             }
         }
         Ok(current.find_alike(heap, code, known).map(describe))

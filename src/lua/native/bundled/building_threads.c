@@ -162,7 +162,8 @@ static bool is_numeric_loop(StkId first) {
     return novariant(tag) == LUA_TNUMBER && checktag(s2v(first + 1), tag) && checktag(s2v(first + 2), tag);
 }
 
-static bool fill_register(lua_State *thread, StkId slot, SavedRegister saved, const uint8_t *roles, int index) {
+static bool fill_register(lua_State *thread, StkId slot, SavedRegister saved, const uint8_t *roles,
+                          int index) {
     if (saved.holder) {
         UpVal *upvalue = saved.holder->upvals[0];
         if (upisopen(upvalue)) return false;

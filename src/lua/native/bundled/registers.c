@@ -54,7 +54,8 @@ static bool is_marked_to_close(const Proto *code, const LocVar *local, int index
     return GET_OPCODE(first) == OP_TFORPREP && GETARG_A(first) + LOOP_CURSOR == index;
 }
 
-/* A `goto` leaves scopes that are said to go on. This gives the first register of those, or else the limit. */
+/* A `goto` leaves scopes that are said to go on. This gives the first register of those, or else the limit.
+ */
 static int first_register_left(const Proto *code, int pc) {
     const bool is_jump = GET_OPCODE(code->code[pc]) == OP_JMP;
     const Instruction instruction = code->code[is_jump && pc > 0 ? pc - 1 : pc];

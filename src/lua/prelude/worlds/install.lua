@@ -22,7 +22,8 @@ local module_origins = prelude.module_origins
 local records = prelude.records
 
 -- The prelude's tables that say more about an object, each with the type of what it says.
-local NOTES = { marked_shared = "boolean", amended = "table", constructed = "table", structs_as_left = "userdata" }
+local NOTES =
+  { marked_shared = "boolean", amended = "table", constructed = "table", structs_as_left = "userdata" }
 
 local PARTS = {
   "files",
@@ -88,7 +89,9 @@ local function add_file(file)
   end
   for name in next, module_names[file] or {} do
     local origin = module_origins[name]
-    if origin and origin.file == file and rawget(loaded, name) == nil then rawset(loaded, name, origin.value) end
+    if origin and origin.file == file and rawget(loaded, name) == nil then
+      rawset(loaded, name, origin.value)
+    end
   end
 end
 

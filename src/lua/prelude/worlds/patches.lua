@@ -53,17 +53,20 @@ end
 
 local function translator(record, find)
   local function translate(value)
-    local is_foreign = prelude.IS_OBJECT[type(value)] and not record.tables[value] and not record.functions[value]
+    local is_foreign = prelude.IS_OBJECT[type(value)]
+      and not record.tables[value]
+      and not record.functions[value]
     return is_foreign and find(value) or value
   end
 
-  return translate, function(entries)
-    local result = {}
-    for key, value in next, entries do
-      result[translate(key)] = translate(value)
+  return translate,
+    function(entries)
+      local result = {}
+      for key, value in next, entries do
+        result[translate(key)] = translate(value)
+      end
+      return result
     end
-    return result
-  end
 end
 
 -- A library's closure, which the file has made, captures the library's locals.

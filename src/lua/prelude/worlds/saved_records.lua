@@ -86,7 +86,8 @@ function prelude.make_saved_records(world)
 
   for holder, cell in next, world.cells do
     local id = upvalue_id(holder, 1)
-    records[cell.file].cells[id] = { id = id, name = cell.name, value = cell.value, holder = holder, index = 1 }
+    records[cell.file].cells[id] =
+      { id = id, name = cell.name, value = cell.value, holder = holder, index = 1 }
   end
   for item, file in next, world.owners do
     if type(item) == "table" then

@@ -74,7 +74,8 @@ impl Heap<'_> {
     /// # Safety
     /// `pc` is that of one of its instructions.
     pub(super) unsafe fn find_registers(&self, code: Code, pc: c_int, is_calling: bool) -> Vec<(u8, &[u8])> {
-        let mut registers = Registers { roles: [0; REGISTER_LIMIT], names: [std::ptr::null(); REGISTER_LIMIT] };
+        let mut registers =
+            Registers { roles: [0; REGISTER_LIMIT], names: [std::ptr::null(); REGISTER_LIMIT] };
         // SAFETY: the caller's promise.
         unsafe { worlds::plait_lua_find_registers(code.0, pc, is_calling, &mut registers) };
         let count = registers.roles.iter().rposition(|role| *role != 0).map_or(0, |last| last + 1);

@@ -119,7 +119,8 @@ impl Heap<'_> {
             let facts = worlds::plait_lua_thread_facts(thread);
             let mut values = Vec::new();
             if facts.state == ThreadState::Failed {
-                values.extend(positions_to_close(thread).map(|at| worlds::plait_lua_read_position(thread, at)));
+                values
+                    .extend(positions_to_close(thread).map(|at| worlds::plait_lua_read_position(thread, at)));
                 values.reverse();
             }
             values.extend(values_at(thread, facts.values));
@@ -180,10 +181,16 @@ impl Heap<'_> {
 
     /// Suspends a new thread in these calls, which are checked against their code. `check` runs after each. After an
     /// error the thread cannot be resumed.
-    pub fn build_thread(&self, thread: RawValue, calls: &[NewCall], check: impl Fn() -> Result<()>) -> Result<()> {
+    pub fn build_thread(
+        &self,
+        thread: RawValue,
+        calls: &[NewCall],
+        check: impl Fn() -> Result<()>,
+    ) -> Result<()> {
         let thread = self.address_of_unused(thread);
         for (index, call) in calls.iter().enumerate() {
-            let registers: Vec<_> = call.registers.iter().map(|register| self.saved_register(register)).collect();
+            let registers: Vec<_> =
+                call.registers.iter().map(|register| self.saved_register(register)).collect();
             let saved = SavedCall {
                 function: call.function,
                 kind: call.kind,

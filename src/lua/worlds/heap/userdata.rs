@@ -1,10 +1,10 @@
 //! What the C side keeps for queries, and the functions of the boundary that are known by a pointer.
 
 use super::Heap;
+use crate::lua::boundary::components::component_at;
 use crate::lua::ffi::handles::{self, MOST_QUERIED};
 use crate::lua::ffi::native::NativeFunction;
 use crate::lua::ffi::worlds::{self, NativeKind, RawValue};
-use crate::lua::boundary::components::component_at;
 use crate::runtime::{Entity, Result};
 use std::mem::MaybeUninit;
 
@@ -14,7 +14,8 @@ impl Heap<'_> {
         let mut facts = MaybeUninit::uninit();
         // SAFETY: the index holds a value, and the facts are filled in if that is a query.
         let facts = self.with_value(value, |stack| unsafe {
-            let is_query = worlds::plait_lua_query_facts(stack.thread(), stack.occupied(1), facts.as_mut_ptr());
+            let is_query =
+                worlds::plait_lua_query_facts(stack.thread(), stack.occupied(1), facts.as_mut_ptr());
             is_query.then(|| facts.assume_init())
         })?;
         let count = self.lua.api().components.len();

@@ -105,7 +105,8 @@ impl<'a> Loader<'a> {
         let id = match self.files.by_name.get(name) {
             Some(id) if self.has_record(*id)? => *id,
             _ => {
-                self.warnings.insert(format!("the saved world has the Lua file '{name}', which is not loaded"));
+                self.warnings
+                    .insert(format!("the saved world has the Lua file '{name}', which is not loaded"));
                 return Ok(());
             }
         };
@@ -129,9 +130,14 @@ impl<'a> Loader<'a> {
     fn read_file(&mut self, file: Node<'a>) -> Result<()> {
         let Some(&id) = self.files.by_node.get(&file.id) else { return Ok(()) };
         let origins = self.heap.empty_table()?;
-        for (name, value) in file.optional("$origins", Node::node)?.map_or(&[][..], |origins| origins.entries) {
+        for (name, value) in file.optional("$origins", Node::node)?.map_or(&[][..], |origins| origins.entries)
+        {
             let (name, value) = (self.value(*name)?, self.value(*value)?);
-            self.heap.put(origins, name, self.heap.record(&[("file", key_of_file(id)), ("value", value)])?)?;
+            self.heap.put(
+                origins,
+                name,
+                self.heap.record(&[("file", key_of_file(id)), ("value", value)])?,
+            )?;
         }
 
         let initializers = match self.files.saved[&id].is_patched {

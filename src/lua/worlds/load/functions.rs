@@ -151,7 +151,9 @@ impl<'a> Loader<'a> {
                     let holder = self.cell(cell)?;
                     self.heap.share_upvalue(closure, index, holder);
                 }
-                Upvalue::Globals => self.heap.put_upvalue(closure, index, self.heap.prelude_field("globals")?),
+                Upvalue::Globals => {
+                    self.heap.put_upvalue(closure, index, self.heap.prelude_field("globals")?)
+                }
                 Upvalue::FileLocal(local) => {
                     self.heap.put(local, self.heap.string("index")?, RawValue::integer(index as i64 + 1))?;
                     self.tell_prelude("new_captures", local, closure)?;
@@ -232,7 +234,10 @@ impl<'a> Loader<'a> {
     }
 
     fn make_native_of(&self, node: Node, kind: NativeKind, value: RawValue) -> Result<RawValue> {
-        self.make_native(node, NativeFacts { kind, values: [value, RawValue::NIL], position: 0, has_matched: false })
+        self.make_native(
+            node,
+            NativeFacts { kind, values: [value, RawValue::NIL], position: 0, has_matched: false },
+        )
     }
 
     pub(super) fn make_wrap(&mut self, node: Node<'a>) -> Result<RawValue> {
@@ -241,7 +246,8 @@ impl<'a> Loader<'a> {
     }
 
     pub(super) fn make_matches(&mut self, node: Node<'a>) -> Result<RawValue> {
-        let (text @ Item::Text(_), pattern @ Item::Text(_)) = (node.get("$text"), node.get("$pattern")) else {
+        let (text @ Item::Text(_), pattern @ Item::Text(_)) = (node.get("$text"), node.get("$pattern"))
+        else {
             return Err(node.bad_field("$text"));
         };
         let facts = NativeFacts {
@@ -267,6 +273,10 @@ impl<'a> Loader<'a> {
     pub(super) fn find_host_function(&mut self, node: Node<'a>) -> Result<RawValue> {
         let name = node.str("$name")?;
         let function = self.heap.make(|stack| self.heap.lua.push_bound_function(stack, name))?;
-        if function.is_nil() { self.nil_since(format_args!("the engine has no {name}")) } else { Ok(function) }
+        if function.is_nil() {
+            self.nil_since(format_args!("the engine has no {name}"))
+        } else {
+            Ok(function)
+        }
     }
 }

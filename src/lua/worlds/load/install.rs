@@ -45,7 +45,8 @@ impl<'a> BuiltWorld<'a> {
         let instances = loader.read_instances(saved)?;
         let threads = saved.tasks.iter().map(|task| loader.value_of_kind(task.state, kind::THREAD));
         let threads: Vec<_> = threads.collect::<Result<_>>()?;
-        let functions = loader.values(&Vec::from_iter(saved.functions.iter().map(|function| function.state)))?;
+        let functions =
+            loader.values(&Vec::from_iter(saved.functions.iter().map(|function| function.state)))?;
         loader.fill_all()?;
 
         let tasks = threads.into_iter().map(|thread| loader.hold_task(thread)).collect::<Result<_>>()?;
@@ -65,9 +66,9 @@ impl WorldLoad for BuiltWorld<'_> {
     fn install(&mut self) -> Installed {
         let (loader, roots) = self.built.take().expect("a world is put in once");
         let mut installed = Installed::default();
-        let outcome = self.lua.protected_without_limits(|_| {
-            self.lua.without_fuel(|| loader.install(&roots, &mut installed))
-        });
+        let outcome = self
+            .lua
+            .protected_without_limits(|_| self.lua.without_fuel(|| loader.install(&roots, &mut installed)));
 
         // Only the engine's allocator can have failed, or a world that Plait has not written.
         if let Err(error) = outcome {
@@ -130,7 +131,9 @@ impl Loader<'_> {
         }
         for task in &roots.tasks {
             installed.tasks.push(match task {
-                Ok(thread) => Ok(heap.with_value(*thread, |stack| lua.adopt_task(stack, self.name_of_task(*thread)))?),
+                Ok(thread) => {
+                    Ok(heap.with_value(*thread, |stack| lua.adopt_task(stack, self.name_of_task(*thread)))?)
+                }
                 Err(cause) => Err(cause.clone()),
             });
         }

@@ -25,7 +25,8 @@ impl<'a> Loader<'a> {
             Item::Text(id) => matches!(self.reader.bytes(*id), [b'$', next, ..] if *next != b'$'),
             _ => false,
         };
-        let (bookkeeping, entries) = node.entries.split_at(node.entries.iter().take_while(is_bookkeeping).count());
+        let (bookkeeping, entries) =
+            node.entries.split_at(node.entries.iter().take_while(is_bookkeeping).count());
         node.entries = bookkeeping;
         (node, entries)
     }
@@ -39,7 +40,8 @@ impl<'a> Loader<'a> {
 
     pub(super) fn make_table(&mut self, node: Node<'a>) -> Result<RawValue> {
         let (fields, entries) = self.split(node);
-        let item_count = entries.iter().zip(1..).take_while(|((key, _), index)| *key == Item::Int(*index)).count();
+        let item_count =
+            entries.iter().zip(1..).take_while(|((key, _), index)| *key == Item::Int(*index)).count();
         let mut shape = fields.optional("$shape", Node::int::<usize>)?.unwrap_or(item_count);
         let empty_slots = self.tables.empty_slots.saturating_add(shape.saturating_sub(entries.len()));
         if empty_slots > MOST_EMPTY_SLOTS {
@@ -48,7 +50,8 @@ impl<'a> Loader<'a> {
             self.tables.empty_slots = empty_slots;
         }
 
-        let is_in_array = |(key, _): &&Entry| matches!(key, Item::Int(index) if (1..=shape as i64).contains(index));
+        let is_in_array =
+            |(key, _): &&Entry| matches!(key, Item::Int(index) if (1..=shape as i64).contains(index));
         let other_count = entries.len() - entries.iter().filter(is_in_array).count();
         let table = self.heap.new_table(shape, other_count, fields.flag("$finalized"))?;
         self.fill_later(node, table)

@@ -5,8 +5,8 @@ use crate::lua::ffi::worlds::{CallKind, REGISTER_LIMIT, RawValue};
 use crate::lua::worlds::heap::{Code, NewCall, NewRegister};
 use crate::lua::worlds::{CALL_KINDS, kind};
 use crate::runtime::Result;
-use crate::runtime::kinds::LOST;
 use crate::runtime::graph::{Item, Node, damaged};
+use crate::runtime::kinds::LOST;
 use foldhash::HashMap;
 
 #[derive(Default)]

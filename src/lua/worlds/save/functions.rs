@@ -88,7 +88,9 @@ impl Saver<'_> {
             Origin::Library(index) => ("$library", self.writer.text(LIBRARIES[*index].0)),
         };
         let name = ("$name", self.writer.text(&code.name));
-        let item = self.writer.record(kind::CODE, &[origin, name, ("$fingerprint", Item::Int(code.fingerprint as i64))]);
+        let item = self
+            .writer
+            .record(kind::CODE, &[origin, name, ("$fingerprint", Item::Int(code.fingerprint as i64))]);
         self.functions.by_name.insert(code, item);
         item
     }

@@ -107,7 +107,8 @@ impl<'a> Saver<'a> {
         self.write_pending()?;
 
         // These come last, since their order depends on the collectors, and must not change any other.
-        let functions = self.roots(RegistryTable::Functions, live.functions.iter().map(|token| *token as usize))?;
+        let functions =
+            self.roots(RegistryTable::Functions, live.functions.iter().map(|token| *token as usize))?;
         self.write_pending()?;
         self.write_weak_tables()?;
         Ok(WrittenState { shared, instances, tasks, functions })

@@ -48,7 +48,10 @@ impl<'a> Saver<'a> {
         if !value.is_object() {
             return Rank::Plain(value.tag, value.bits, value.z);
         }
-        match (self.heap.bytes(self.heap.get(self.side.built_in_names, value)), self.seen.get(&value.address())) {
+        match (
+            self.heap.bytes(self.heap.get(self.side.built_in_names, value)),
+            self.seen.get(&value.address()),
+        ) {
             (Some(name), _) => Rank::BuiltIn(name),
             (None, Some(Item::Node(node))) => Rank::Met(*node),
             _ => Rank::Unmet,
@@ -134,7 +137,8 @@ impl<'a> Saver<'a> {
     fn add_notes(&mut self, table: RawValue) -> Result<()> {
         let defaults = self.owner_of(table).map(|owner| (owner.node, self.heap.get(owner.tables, table)));
         if let Some((file, defaults)) = defaults.filter(|(_, defaults)| defaults.is_table()) {
-            let defaults = if self.is_copy_of(table, defaults)? { Item::Bool(true) } else { self.item(defaults)? };
+            let defaults =
+                if self.is_copy_of(table, defaults)? { Item::Bool(true) } else { self.item(defaults)? };
             self.add_field("$file", Item::Node(file));
             self.add_field("$defaults", defaults);
         }
@@ -152,7 +156,8 @@ impl<'a> Saver<'a> {
 
     fn is_copy_of(&self, table: RawValue, other: RawValue) -> Result<bool> {
         let heap = self.heap;
-        let (facts, entries, other_entries) = (heap.table_facts(table), heap.entries(table)?, heap.entries(other)?);
+        let (facts, entries, other_entries) =
+            (heap.table_facts(table), heap.entries(table)?, heap.entries(other)?);
         if is_weak(&facts) || entries.len() != other_entries.len() {
             return Ok(false);
         }

@@ -18,7 +18,11 @@ impl Saver<'_> {
     pub(super) fn userdata(&mut self, value: RawValue, name: RawValue) -> Result<Item> {
         self.heap.with_value(value, |stack| {
             if let Some((vector_kind, parts)) = stack.vector(1) {
-                return Ok(if vector_kind == VectorKind::Quat { Item::Quat(parts) } else { Item::Vec4(parts) });
+                return Ok(if vector_kind == VectorKind::Quat {
+                    Item::Quat(parts)
+                } else {
+                    Item::Vec4(parts)
+                });
             }
             if struct_at(stack, 1).is_some() {
                 return self.structure(stack, value);
@@ -26,7 +30,9 @@ impl Saver<'_> {
             if let Some((component, entity)) = component_at(stack, 1) {
                 let name = ("$name", self.writer.text(&component.declared().name));
                 let is_kept = ("$kept", Item::flag(self.heap.is_kept_component(value)));
-                return Ok(self.writer.record(kind::COMPONENT, &[name, ("$entity", Item::Entity(entity)), is_kept]));
+                return Ok(self
+                    .writer
+                    .record(kind::COMPONENT, &[name, ("$entity", Item::Entity(entity)), is_kept]));
             }
             if let Some(Ok(object)) = object_at(stack, 1).map(|held| held.object()) {
                 return Ok(self.writer.object(object.id()));
@@ -67,7 +73,8 @@ impl Saver<'_> {
 
     fn query(&mut self, components: &[usize], entities: &[Entity]) -> Item {
         let api = self.heap.lua.api();
-        let names: Vec<_> = components.iter().map(|index| self.writer.text(&api.components[*index].name)).collect();
+        let names: Vec<_> =
+            components.iter().map(|index| self.writer.text(&api.components[*index].name)).collect();
         let names = self.list_of(&names);
         let entities: Vec<_> = entities.iter().copied().map(Item::Entity).collect();
         let node = self.writer.reserve();
