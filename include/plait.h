@@ -1062,13 +1062,14 @@ typedef struct plait_field_info {
 typedef void (*plait_field_visitor)(const struct plait_field_info *field, void *user);
 
 /**
- * Writes a key for an object or a buffer that scripts hold, which is the same in every run. Returns false if it has none.
+ * Writes a key for an object or a buffer that scripts hold, which is the same in every run. `type` is its class, or such
+ * as `buffer<f32>`. Returns false if it has none.
  */
-typedef bool (*plait_save_object_function)(struct plait_value object, uint64_t *key, void *user);
+typedef bool (*plait_save_object_function)(const char *type, struct plait_value object, uint64_t *key, void *user);
 
 /**
- * Finds the object that had this key, and wraps it into `object`. `type` is its class, or such as `buffer<f32>`. Returns
- * false if there is none any more. The load may yet be refused.
+ * Finds the object that had this key, and wraps it into `object`. Returns false if there is none any more. The load may
+ * yet be refused.
  */
 typedef bool (*plait_load_object_function)(const char *type, uint64_t key, struct plait_value *object, void *user);
 

@@ -13,6 +13,7 @@
 #define PLAIT_HPP
 
 #include "plait/binder.hpp"
+#include "plait/worlds.hpp"
 
 namespace plait {
 
@@ -286,6 +287,65 @@ public:
             args...);
         if (status != PLAIT_OK) return state_->last_error(status);
         return task;
+    }
+
+    // ---- snapshots and saved worlds ----
+
+    /// A snapshot that has been taken before is written over, and its memory is used again.
+    Result<> take_snapshot(Snapshot &snapshot) {
+        return check(plait_snapshot_take(raw(), &snapshot.raw_));
+    }
+
+    Result<> restore_snapshot(const Snapshot &snapshot) {
+        return check(plait_snapshot_restore(raw(), snapshot.raw()));
+    }
+
+    Result<uint64_t> checksum() {
+        uint64_t sum = 0;
+        const plait_status status = plait_checksum(raw(), &sum);
+        if (status != PLAIT_OK) return state_->last_error(status);
+        return sum;
+    }
+
+    /// The string holds bytes, and not text.
+    Result<std::string> save_world() {
+        const void *bytes = nullptr;
+        size_t length = 0;
+        const plait_status status = plait_save_world(raw(), &bytes, &length);
+        if (status != PLAIT_OK) return state_->last_error(status);
+        return std::string(static_cast<const char *>(bytes), length);
+    }
+
+    Result<> load_world(std::string_view bytes) {
+        return check(plait_load_world(raw(), bytes.data(), bytes.size()));
+    }
+
+    /// `saved` is what `Function::raw` gave when the world was saved.
+    Result<Function> loaded_function(plait_callable saved) {
+        plait_callable id = 0;
+        const plait_status status = plait_loaded_function(raw(), saved, &id);
+        if (status != PLAIT_OK) return state_->last_error(status);
+        return Function(state_, id);
+    }
+
+    /// Says how saved worlds name the objects of a declared class, and of those that derive from it. T is a
+    /// pointer to that class, a `std::shared_ptr` to it, or a `Buffer`. `key_of(T)` gives a `uint64_t` or a
+    /// `std::optional` one, and `find(uint64_t)` gives a T, which may be null.
+    template <class T, class KeyOf, class Find>
+    Result<> object_keys(KeyOf key_of, Find find) {
+        using Converter = detail::Converter<T>;
+        detail::RuntimeState *state = state_.get();
+        if (!state->object_keys) state->object_keys = &keep<detail::ObjectKeys>({state, {}});
+        state->object_keys->types.push_back({
+            Converter::name(*state),
+            [=](const plait_value &object) mutable { return key_of(Converter::read(object, *state)); },
+            [=](uint64_t key) mutable {
+                detail::Arena arena(state);
+                return Converter::write(find(key), arena);
+            },
+        });
+        using Keys = detail::ObjectKeys;
+        return check(plait_set_object_hooks(raw(), Keys::save, Keys::load, state->object_keys));
     }
 
     // ---- fields and editors ----

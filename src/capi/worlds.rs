@@ -125,12 +125,19 @@ pub unsafe extern "C" fn plait_loaded_function(
     }
 }
 
-/// Writes a key for an object or a buffer that scripts hold, which is the same in every run. Returns false if it has none.
-pub type plait_save_object_function =
-    Option<unsafe extern "C" fn(object: plait_value, key: *mut u64, user: *mut c_void) -> bool>;
+/// Writes a key for an object or a buffer that scripts hold, which is the same in every run. `type` is its class, or such
+/// as `buffer<f32>`. Returns false if it has none.
+pub type plait_save_object_function = Option<
+    unsafe extern "C" fn(
+        r#type: *const c_char,
+        object: plait_value,
+        key: *mut u64,
+        user: *mut c_void,
+    ) -> bool,
+>;
 
-/// Finds the object that had this key, and wraps it into `object`. `type` is its class, or such as `buffer<f32>`. Returns
-/// false if there is none any more. The load may yet be refused.
+/// Finds the object that had this key, and wraps it into `object`. Returns false if there is none any more. The load may
+/// yet be refused.
 pub type plait_load_object_function = Option<
     unsafe extern "C" fn(
         r#type: *const c_char,
@@ -167,9 +174,10 @@ struct EngineHooks {
 
 impl ObjectHooks for EngineHooks {
     fn key_of(&self, object: Value) -> Option<u64> {
+        let type_name = c_string(object.type_name());
         let mut key = 0;
         // SAFETY: the engine vouches for its function.
-        unsafe { (self.save?)(object.into(), &mut key, self.user) }.then_some(key)
+        unsafe { (self.save?)(type_name.as_ptr(), object.into(), &mut key, self.user) }.then_some(key)
     }
 
     fn find(&self, type_name: &str, key: u64) -> Result<Option<ObjectId>> {

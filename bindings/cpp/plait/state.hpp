@@ -30,6 +30,8 @@ struct ComponentGetter {
     void *user;
 };
 
+struct ObjectKeys;
+
 /// What a `Runtime` shares with its callbacks and its `Function`s.
 struct RuntimeState : std::enable_shared_from_this<RuntimeState> {
     /// Null once the runtime is freed.
@@ -42,6 +44,8 @@ struct RuntimeState : std::enable_shared_from_this<RuntimeState> {
     std::map<const void *, ComponentGetter> components;
     /// The base of each declared class by name, or "".
     std::map<std::string, std::string> class_bases;
+    /// It is among `callbacks`, once `Runtime::object_keys` has been called.
+    ObjectKeys *object_keys = nullptr;
     /// See `Runtime::use_exact_types`.
     bool has_exact_types = false;
 
@@ -72,7 +76,7 @@ struct RuntimeState : std::enable_shared_from_this<RuntimeState> {
         if (!raw) return make_error(status, "the runtime has been freed");
         // With this status, the last error may belong to the thread that is inside the runtime.
         if (status == PLAIT_ERR_BUSY)
-            return make_error(status, "another thread or another frame is inside the runtime");
+            return make_error(status, "another thread, a frame or a callback is inside the runtime");
         return {Error(*plait_last_error(raw)), on_error};
     }
 };
