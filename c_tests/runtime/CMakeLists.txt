@@ -1,7 +1,7 @@
 # What is the same in every language. Each case runs once for each, and gets its name as the argument.
 foreach(subject
     values functions frame messages tasks faults crowds floods reentry engine files loading watching editor saves
-    phases switches events waits structs declarations objects queries inspector prefabs vectors)
+    phases switches events waits structs declarations objects queries inspector prefabs vectors snapshots worlds)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language ${PLAIT_TEST_LANGUAGES})
     plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})
@@ -9,7 +9,7 @@ foreach(subject
 endforeach()
 
 # C# has no such cases, since it is never preempted and has a heap of its own.
-foreach(subject steps memory)
+foreach(subject steps memory fuel_limits)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language lua snake)
     if(language IN_LIST PLAIT_TEST_LANGUAGES)
@@ -46,6 +46,8 @@ foreach(language ${PLAIT_TEST_LANGUAGES})
                  engine.freed_from_a_callback
                  engine.many_runtimes_leak_nothing
                  tasks.end_with_their_instance
+                 snapshots.bring_back_all_that_scripts_own
+                 worlds.meet_snapshots_reloads_and_saved_entities
                  editor.a_saved_entity_comes_back
                  reentry.loading_a_removed_file_under_its_own_function)
       string(REPLACE "." ";" parts ${case})
