@@ -13,6 +13,7 @@
 #include "moves/lua.h"
 #include "moves/objects.h"
 #include "moves/setup.h"
+#include "moves/worlds.h"
 
 #define MOVE(weight, function) {weight, function, #function}
 
@@ -26,7 +27,7 @@ static const struct {
     MOVE(6, use_a_handle),    MOVE(6, use_a_task),    MOVE(4, inspect),          MOVE(4, save_or_restore),
     MOVE(6, change_files),    MOVE(1, declare),       MOVE(2, configure),        MOVE(2, use_lua),
     MOVE(1, use_the_process), MOVE(6, run_a_phase),   MOVE(5, switch_or_revive), MOVE(5, use_an_event),
-    MOVE(4, use_objects),     MOVE(2, use_a_prefab),  MOVE(2, use_the_console),
+    MOVE(4, use_objects),     MOVE(2, use_a_prefab),  MOVE(2, use_the_console),  MOVE(8, use_the_world),
 };
 
 static void make_a_move(void) {
@@ -97,6 +98,7 @@ static void declare_the_engine(void) {
     OK(plait_bind(rt, "Game.Construct() -> int", construct, NULL));
     OK(plait_bind(rt, "Game.Reached(int life)", reached, NULL));
     OK(plait_bind(rt, "Game.Died(int life)", died, NULL));
+    OK(plait_bind(rt, "Game.Restored()", restored, NULL));
 
     const plait_member members[] = {{"At", "vec2", offsetof(Spot, at)},
                                     {"Steps", "i32[2]", offsetof(Spot, steps)}};
@@ -129,6 +131,7 @@ static void begin_a_game(void) {
     OK(plait_set_error_handler(rt, on_error, NULL));
     OK(plait_set_log_handler(rt, on_log, NULL));
     OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 100000));
+    OK(plait_set_option(rt, PLAIT_OPTION_DETERMINISTIC, one_in(3)));
 
     /* For C# the limit is on the whole process, the compiler's leavings included. */
     OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, has_csharp() ? 96 << 20 : 2 << 20));
@@ -180,6 +183,7 @@ static void play(int turns) {
     }
     rt = NULL;
     check_the_objects();
+    forget_the_worlds();
     CHECK(bytes_allocated == 0);
 }
 

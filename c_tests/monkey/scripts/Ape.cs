@@ -156,6 +156,13 @@ public class NAME : Entity
         Act();
     }
 
+    void OnRestore()
+    {
+        Game.Restored();
+        Game.Alive(life);
+        Act();
+    }
+
     void OnDestroy()
     {
         Game.Died(life);

@@ -102,6 +102,11 @@ function M:OnReload()
   act(self)
 end
 
+function M:OnRestore()
+  Game.Restored()
+  self:Touch()
+end
+
 function M:OnDestroy()
   Game.Died(self._life)
   act(self)
