@@ -18,5 +18,14 @@ if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "f272a5f272a5f272a5")
   message(FATAL_ERROR "${picture} shows no enemy")
 endif()
 
+# Holding the key for 100 frames takes 200 back.
+execute_process(COMMAND "${PROGRAM}" --frames 300 OUTPUT_VARIABLE played COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${PROGRAM}" --frames 500 --rewind 100 OUTPUT_VARIABLE rewound COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "^300 frames.*checksum [0-9a-f]+" played "${played}")
+string(FIND "${rewound}" "${played}" position)
+if(NOT played OR NOT position EQUAL 0)
+  message(FATAL_ERROR "the rewind gave\n${rewound}and not\n${played}")
+endif()
+
 execute_process(COMMAND "${PLAIT}" check --api "${api}" "${CMAKE_CURRENT_LIST_DIR}/scripts"
   COMMAND_ERROR_IS_FATAL ANY)

@@ -1,14 +1,18 @@
 // A small game whose rules are all in scripts, which can be edited while it runs. This file is its main loop;
 // world.hpp has what it declares to the scripts.
 //
-// usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]
-// With --frames, or with no display, the game plays itself.
+// Holding R rewinds it. With --frames, or with no display, the game plays itself, and --rewind then holds
+// that key for some more frames.
+#include <cinttypes>
 #include <deque>
 #include <optional>
 
+#include "history.hpp"
 #include "screen.hpp"
 #include "world.hpp"
 
+constexpr const char *USAGE =
+    "usage: arena [--frames N] [--rewind N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n";
 constexpr float DT = 1.0f / 60;
 constexpr int FRAMES_PER_TIMING = 30;
 constexpr int FRAMES_WITH_NO_DISPLAY = 1200;
@@ -16,6 +20,7 @@ constexpr int FRAMES_WITH_NO_DISPLAY = 1200;
 struct CommandLine {
     /// How many frames to play unattended, or 0 to let someone play.
     int frames = 0;
+    int rewinding_frames = 0;
     /// Where to save the last frame, and the declarations for `plait check`. Empty for nowhere.
     std::string picture, api;
     std::string scripts = ARENA_SCRIPTS;
@@ -30,6 +35,8 @@ static std::optional<CommandLine> parse_options(int argc, char **argv) {
 
         if (flag == "--frames")
             options.frames = std::atoi(value);
+        else if (flag == "--rewind")
+            options.rewinding_frames = std::atoi(value);
         else if (flag == "--picture")
             options.picture = value;
         else if (flag == "--scripts")
@@ -94,7 +101,8 @@ static std::string take_timing(plait::Runtime &scripts) {
 /// Loads the scripts and attaches the rules, which spawn everything else.
 static void start_game(World &world, const CommandLine &options, bool unattended) {
     if (!options.api.empty()) world.scripts.save_declarations(options.api);
-    if (unattended) world.scripts.set_option(PLAIT_OPTION_RANDOM_SEED, 1);
+    // The game that plays itself is the same one on every run.
+    world.scripts.set_option(PLAIT_OPTION_DETERMINISTIC, unattended);
     world.scripts.set_option(PLAIT_OPTION_WATCH, true);
 
     const entt::entity rules = world.registry.create();
@@ -126,8 +134,7 @@ static void draw(Screen &screen, World &world, const std::string &timing, const 
 int main(int argc, char **argv) {
     const std::optional<CommandLine> options = parse_options(argc, argv);
     if (!options) {
-        std::fprintf(stderr,
-                     "usage: arena [--frames N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n");
+        std::fputs(USAGE, stderr);
         return 2;
     }
 
@@ -145,20 +152,31 @@ int main(int argc, char **argv) {
     world.scripts.on_error([&](const plait::Error &error) { errors.add(error, frame); });
     start_game(world, *options, unattended);
 
+    History history;
+    // A rewind takes this count back, unlike `frame`.
+    int frames_played = 0;
+    const int all_frames = unattended ? frames + options->rewinding_frames : frames;
     std::string timing;
-    for (; frame < frames; frame++) {
+    for (; frame < all_frames; frame++) {
         screen.take_events();
         if (screen.is_closed()) break;
 
-        world.update(DT, task_budget_us);
+        if (frame >= frames || SDL_GetKeyboardState(nullptr)[SDL_SCANCODE_R]) {
+            history.rewind(world, frames_played);
+        } else {
+            if (frames_played % History::FRAMES_PER_MOMENT == 0) history.record(world, frames_played);
+            world.update(DT, task_budget_us);
+            frames_played++;
+        }
         if (frame % FRAMES_PER_TIMING == 0) timing = take_timing(world.scripts);
         errors.drop_old_lines(frame);
 
-        const bool is_last = frame + 1 == frames;
+        const bool is_last = frame + 1 == all_frames;
         if (!unattended || is_last) draw(screen, world, timing, errors);
     }
 
-    std::printf("%d frames: %s, %d errors\n%s\n", frame, world.status.c_str(), errors.total, timing.c_str());
+    std::printf("%d frames: %s, %d errors\n", frames_played, world.status.c_str(), errors.total);
+    std::printf("checksum %016" PRIx64 "\n%s\n", world.scripts.checksum().value_or(0), timing.c_str());
     if (!options->picture.empty()) {
         const bool saved = screen.save(options->picture);
         if (!saved) return 1;

@@ -27,7 +27,7 @@ Screen::Screen(int width, int height, bool wants_window)
     // With no display, SDL falls back on a driver that shows nothing.
     const std::string driver = SDL_GetCurrentVideoDriver();
     if (driver == "dummy" || driver == "offscreen") return;
-    window = SDL_CreateWindow("Plait arena: arrow keys to move", SDL_WINDOWPOS_CENTERED,
+    window = SDL_CreateWindow("Plait arena: arrow keys to move, R to rewind", SDL_WINDOWPOS_CENTERED,
                               SDL_WINDOWPOS_CENTERED, width, height, 0);
 }
 
