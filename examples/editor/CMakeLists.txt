@@ -11,7 +11,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(imgui REQUIRED IMPORTED_TARGET imgui stb)
 
 add_executable(editor main.cpp
-  engine/assets.cpp engine/declarations.cpp engine/physics.cpp engine/scene.cpp
+  engine/assets.cpp engine/declarations.cpp engine/physics.cpp engine/saving.cpp engine/scene.cpp
   tools/console.cpp tools/describe.cpp tools/editor.cpp tools/inspector.cpp tools/screen.cpp tools/viewport.cpp)
 target_compile_features(editor PRIVATE cxx_std_17)
 target_compile_definitions(editor PRIVATE SDL_MAIN_HANDLED

@@ -2,8 +2,10 @@
 # PLAIT and FOLDER.
 set(picture "${FOLDER}/editor-$ENV{PLAIT_CSHARP}.bmp")
 set(api "${FOLDER}/editor-$ENV{PLAIT_CSHARP}.api")
-file(REMOVE "${picture}" "${api}")
+set(save "${FOLDER}/editor-$ENV{PLAIT_CSHARP}.save")
+file(REMOVE "${picture}" "${api}" "${save}")
 execute_process(COMMAND "${PROGRAM}" --frames 1500 --picture "${picture}" --api "${api}"
+    --save "${save}" --press 1200:Save
     --run "Level:laps" --run "Level:score" --run "Gate:times_opened" --run "Water:splashes"
     --run "Lift:len(stops)" --run "Lever:plait.is_alive(gate, 'Gate')" --run "Walker:_sprite.Texture.Name"
     --run "Player:timesScored"
@@ -38,6 +40,24 @@ endif()
 file(READ "${picture}" pixels HEX)
 if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "ebd250ebd250ebd250")
   message(FATAL_ERROR "${picture} shows no hero")
+endif()
+
+# In another process, the saved game comes to the same end.
+string(REGEX MATCH "Level> laps\n[0-9]+.*Level> score\n[0-9]+.*Gate> times_opened\n[0-9]+" ending "${said}")
+execute_process(COMMAND "${PROGRAM}" --frames 300 --save "${save}" --press 0:Load
+    --run "Level:laps" --run "Level:score" --run "Gate:times_opened"
+  OUTPUT_VARIABLE said COMMAND_ERROR_IS_FATAL ANY)
+string(FIND "${said}" "${ending}" position)
+if(position LESS 0)
+  message(FATAL_ERROR "the loaded game ended with\n${said}and not with\n${ending}")
+endif()
+
+# Stop takes the game back to where Play began it, and it can be played from there again.
+execute_process(COMMAND "${PROGRAM}" --frames 201 --press 100:Stop --press 101:Play --press 200:Stop
+    --run "Level:score" --run "Level:plait.time()"
+  OUTPUT_VARIABLE said COMMAND_ERROR_IS_FATAL ANY)
+if(NOT said MATCHES "score\n0\n.*time\\(\\)\n0")
+  message(FATAL_ERROR "Stop has not undone the game:\n${said}")
 endif()
 
 execute_process(COMMAND "${PLAIT}" check --api "${api}" "${CMAKE_CURRENT_LIST_DIR}/project/scripts"

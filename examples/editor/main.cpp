@@ -1,15 +1,16 @@
 // A small platformer in a small editor. engine/ is the game's engine, tools/ is the editor, and project/ is
 // what a designer makes: scripts, which can be edited while it runs, textures and prefabs.
 //
-// With --frames, or with no display, the game plays itself. After its last frame, each --run selects the
-// first entity that has the script, shows it in the inspector, and types the code into the console.
+// With --frames, or with no display, the game plays itself. Each --press presses a button of the toolbar
+// before that frame. After the last frame, each --run selects the first entity that has the script, shows it
+// in the inspector, and types the code into the console.
 #include <chrono>
 
 #include "tools/editor.hpp"
 
 constexpr const char *USAGE =
     "usage: editor [--frames N] [--picture FILE.bmp] [--project FOLDER] [--api FILE]\n"
-    "              [--run SCRIPT:CODE]...\n";
+    "              [--save FILE] [--press FRAME:BUTTON]... [--run SCRIPT:CODE]...\n";
 constexpr float FRAME_SECONDS = 1.0f / 60;
 constexpr int FRAMES_WITH_NO_DISPLAY = 1200;
 
@@ -19,6 +20,9 @@ struct CommandLine {
     /// Where to save the last frame, and the declarations for `plait check`. Empty for nowhere.
     std::string picture, api;
     std::string project = EDITOR_PROJECT;
+    std::string save_file = "editor.save";
+    /// By frame.
+    std::multimap<int, std::string> presses;
     /// Each is a script's name and some code.
     std::vector<std::pair<std::string, std::string>> commands;
 };
@@ -37,6 +41,10 @@ static std::optional<CommandLine> parse_options(int argc, char **argv) {
             options.project = value;
         else if (flag == "--api")
             options.api = value;
+        else if (flag == "--save")
+            options.save_file = value;
+        else if (flag == "--press" && colon != std::string::npos)
+            options.presses.emplace(std::atoi(value.c_str()), value.substr(colon + 1));
         else if (flag == "--run" && colon != std::string::npos)
             options.commands.emplace_back(value.substr(0, colon), value.substr(colon + 1));
         else
@@ -66,8 +74,25 @@ static void play_until_closed(Scene &scene, Screen &screen, Editor &editor) {
     }
 }
 
-static void play_unattended(Scene &scene, Screen &screen, Editor &editor, int frames) {
+/// Runs frames that take no time, in which the level spawns everything else and that gets its textures.
+static void build_level(Scene &scene, Console &console) {
+    constexpr int FRAMES = 4;
+    if (const auto level = scene.spawn("Level", {0, 0}); !level) console.print(level.error().text());
+    for (int frame = 0; frame < FRAMES; frame++) {
+        scene.scripts.update(0, UINT32_MAX);
+        scene.assets.wait_until_idle();
+    }
+    scene.scripts.run_phase("OnLateUpdate");
+}
+
+static bool play_unattended(Scene &scene, Screen &screen, Editor &editor, const CommandLine &options) {
+    const int frames = options.frames > 0 ? options.frames : FRAMES_WITH_NO_DISPLAY;
     for (int frame = 0; frame < frames; frame++) {
+        for (auto [press, end] = options.presses.equal_range(frame); press != end; ++press) {
+            if (editor.press(press->second)) continue;
+            std::fprintf(stderr, "the toolbar has no button %s\n", press->second.c_str());
+            return false;
+        }
         screen.begin_frame(FRAME_SECONDS);
         editor.advance(FRAME_SECONDS);
         editor.draw();
@@ -75,6 +100,7 @@ static void play_unattended(Scene &scene, Screen &screen, Editor &editor, int fr
         // Frames take no time here, so without this the textures would come in a different one in each run.
         scene.assets.wait_until_idle();
     }
+    return true;
 }
 
 static bool run_commands(Screen &screen, Editor &editor, const CommandLine &options) {
@@ -103,20 +129,20 @@ int main(int argc, char **argv) {
     Console console;
     Scene scene(options->project, !screen.has_window());
     console.listen_to(scene.scripts);
-    Editor editor(scene, screen, console);
+    Editor editor(scene, screen, console, options->save_file);
 
     if (!options->api.empty()) scene.scripts.save_declarations(options->api);
     scene.scripts.set_option(PLAIT_OPTION_WATCH, true);
     scene.scripts.load((scene.project / "scripts").string());
-    // The level spawns everything else.
-    if (const auto level = scene.spawn("Level", {0, 0}); !level) console.print(level.error().text());
+    build_level(scene, console);
+    editor.press("Play");
 
     if (screen.has_window()) {
         play_until_closed(scene, screen, editor);
         return 0;
     }
 
-    play_unattended(scene, screen, editor, options->frames > 0 ? options->frames : FRAMES_WITH_NO_DISPLAY);
+    if (!play_unattended(scene, screen, editor, *options)) return 1;
     if (!run_commands(screen, editor, *options)) return 1;
     if (!options->picture.empty()) {
         screen.begin_frame(FRAME_SECONDS);

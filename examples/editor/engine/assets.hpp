@@ -26,14 +26,14 @@ public:
 
     void load(std::string name, plait::Promise<std::shared_ptr<Texture>> promise);
     void wait_until_idle();
+    /// The same at once, on this thread. It is null if the file cannot be read.
+    std::shared_ptr<Texture> find_or_decode(const std::string &name);
 
     /// The names of all the textures in the folder, in order.
     std::vector<std::string> names() const;
     size_t count_in_memory();
 
 private:
-    std::shared_ptr<Texture> find_or_decode(const std::string &name);
-
     std::filesystem::path folder_;
     std::mutex cache_lock_;
     std::map<std::string, std::weak_ptr<Texture>> cache_;

@@ -55,11 +55,15 @@ Physics::Physics() : world_({0, GRAVITY}) {
     world_.SetAllowSleeping(false);
 }
 
-void Physics::add(plait::Entity entity, const Body &body) {
+void Physics::check(const Body &body) {
     const float thinnest = 4 * b2_linearSlop;
     if (!is_sane(body.position)) throw std::invalid_argument("the position is out of this world");
     if (!is_sane(body.size) || body.size.x < thinnest || body.size.y < thinnest)
         throw std::invalid_argument("a body cannot have this size");
+}
+
+void Physics::add(plait::Entity entity, const Body &body) {
+    check(body);
     remove(entity);
 
     b2BodyDef definition;
@@ -98,6 +102,18 @@ std::vector<plait::Entity> Physics::entities() const {
     for (const auto &[id, entry] : entries_)
         all.push_back({id});
     return all;
+}
+
+std::map<plait_entity, Body> Physics::replace_all(const std::map<plait_entity, Body> &bodies) {
+    std::map<plait_entity, Body> old;
+    for (const plait::Entity entity : entities()) {
+        old[entity.id] = *find(entity);
+        remove(entity);
+    }
+    for (const auto &[id, body] : bodies)
+        add({id}, body);
+    step(0);
+    return old;
 }
 
 Contacts Physics::step(float dt) {

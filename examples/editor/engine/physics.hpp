@@ -17,11 +17,16 @@ class Physics : private b2ContactListener {
 public:
     Physics();
 
+    /// Throws unless Box2D can simulate the body.
+    static void check(const Body &body);
+
     /// Replaces any body that the entity has.
     void add(plait::Entity entity, const Body &body);
     void remove(plait::Entity entity);
     Body *find(plait::Entity entity);
     std::vector<plait::Entity> entities() const;
+    /// Returns the bodies that there were. Those of the new ones that touch already begin no contact.
+    std::map<plait_entity, Body> replace_all(const std::map<plait_entity, Body> &bodies);
 
     /// Takes in what scripts have written to the bodies, moves them, and writes the results back.
     Contacts step(float dt);

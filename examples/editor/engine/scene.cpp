@@ -28,6 +28,7 @@ Scene::Scene(std::filesystem::path folder, bool is_unattended)
     declare_physics();
     declare_looks();
     declare_game(is_unattended);
+    declare_object_keys();
 }
 
 void Scene::play(float dt) {

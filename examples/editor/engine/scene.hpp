@@ -51,6 +51,11 @@ public:
     plait::Result<std::vector<plait::Entity>> spawn_prefab(const std::string &name, plait_vec2 origin);
     plait::Result<> save_prefab(const std::string &name, const std::vector<plait::Entity> &members);
 
+    /// The whole game as it stands, tasks and all. Scripts may be edited before it is loaded again.
+    plait::Result<std::string> save_game();
+    /// After a failure the game is as it was.
+    plait::Result<> load_game(std::string_view bytes);
+
     Parts *find(plait::Entity entity);
 
     const std::filesystem::path project;
@@ -72,6 +77,12 @@ private:
     void declare_physics();
     void declare_looks();
     void declare_game(bool is_unattended);
+    void declare_object_keys();
+
+    /// All that the engine itself keeps of a game.
+    struct State;
+    State read_state(std::string_view &bytes);
+    void swap_state(State &state);
 
     plait::Entity create(plait_vec2 origin);
     Parts &parts_of(plait::Entity entity);

@@ -2,6 +2,9 @@
 
 #include <imgui_stdlib.h>
 
+#include <fstream>
+#include <sstream>
+
 #include "inspector.hpp"
 #include "viewport.hpp"
 
@@ -13,13 +16,59 @@ static void begin_panel(const char *title, ImVec2 corner, ImVec2 size, ImGuiWind
     ImGui::Begin(title, nullptr, flags);
 }
 
-Editor::Editor(Scene &scene, Screen &screen, Console &console)
-    : scene_(scene), screen_(screen), console_(console) {
+Editor::Editor(Scene &scene, Screen &screen, Console &console, std::filesystem::path save_file)
+    : scene_(scene), screen_(screen), console_(console), save_file_(std::move(save_file)) {
     scene.scripts.subscribe("Game.Finished", [&console] { console.print("The hero has reached the flag."); });
 }
 
+bool Editor::press(const std::string &button) {
+    using Action = plait::Result<> (Editor::*)();
+    static const std::map<std::string, Action> actions = {
+        {"Play", &Editor::play}, {"Stop", &Editor::stop}, {"Save", &Editor::save}, {"Load", &Editor::load}};
+    const auto action = actions.find(button);
+    if (action == actions.end()) return false;
+    report((this->*action->second)());
+    return true;
+}
+
+// It keeps a saved world and not a snapshot, since scripts may be edited in play.
+plait::Result<> Editor::play() {
+    if (before_play_) return {};
+    const plait::Result<std::string> game = scene_.save_game();
+    if (!game) return game.error();
+    before_play_ = *game;
+    return {};
+}
+
+plait::Result<> Editor::stop() {
+    const std::optional<std::string> game = std::exchange(before_play_, std::nullopt);
+    return game ? scene_.load_game(*game) : plait::Result<>();
+}
+
+plait::Result<> Editor::save() {
+    const plait::Result<std::string> game = scene_.save_game();
+    if (!game) return game.error();
+    std::ofstream file(save_file_, std::ios::binary);
+    file << *game << std::flush;
+    if (!file) return plait::fail("cannot write " + save_file_.string());
+    console_.print("Saved " + save_file_.string());
+    return {};
+}
+
+plait::Result<> Editor::load() {
+    std::ifstream file(save_file_, std::ios::binary);
+    if (!file) return plait::fail("cannot read " + save_file_.string());
+    std::ostringstream game;
+    game << file.rdbuf();
+    return scene_.load_game(game.str());
+}
+
+void Editor::report(const plait::Result<> &result) {
+    if (!result) console_.print(result.error().text());
+}
+
 void Editor::advance(float dt) {
-    if (!is_playing_) {
+    if (!before_play_) {
         scene_.scripts.apply_edits();
         return;
     }
@@ -36,7 +85,10 @@ void Editor::draw() {
     const auto is_gone = [this](plait::Entity entity) { return !scene_.find(entity); };
     selection_.erase(std::remove_if(selection_.begin(), selection_.end(), is_gone), selection_.end());
     // OnDraw would also run the OnCreate of what the user has just added, so it is only for a game in play.
-    if (is_playing_) scene_.draw(selection_);
+    if (before_play_)
+        scene_.draw(selection_);
+    else
+        scene_.overlay = {};
 
     begin_panel("Toolbar", {0, 0}, {Screen::WIDTH, TOP}, ImGuiWindowFlags_NoDecoration);
     draw_toolbar();
@@ -61,8 +113,10 @@ void Editor::draw() {
 }
 
 void Editor::draw_toolbar() {
-    if (ImGui::Button(is_playing_ ? "Stop" : "Play")) is_playing_ = !is_playing_;
-    ImGui::SameLine();
+    for (const char *button : {before_play_ ? "Stop" : "Play", "Save", "Load"}) {
+        if (ImGui::Button(button)) press(button);
+        ImGui::SameLine();
+    }
     if (ImGui::Checkbox("Go on after faults", &goes_on_after_faults_)) {
         const auto policy = goes_on_after_faults_ ? PLAIT_FAULT_CONTINUE : PLAIT_FAULT_DISABLE;
         scene_.scripts.set_option(PLAIT_OPTION_FAULT_POLICY, policy);
@@ -74,9 +128,6 @@ void Editor::draw_toolbar() {
 
 void Editor::draw_prefab_buttons() {
     ImGui::InputText("prefab", &prefab_name_);
-    const auto report = [this](const plait::Result<> &result) {
-        if (!result) console_.print(result.error().text());
-    };
     if (ImGui::Button("Save")) report(scene_.save_prefab(prefab_name_, selection_));
     ImGui::SameLine();
     if (ImGui::Button("Add")) {

@@ -7,7 +7,11 @@
 
 class Editor {
 public:
-    Editor(Scene &scene, Screen &screen, Console &console);
+    /// Save and Load use `save_file`.
+    Editor(Scene &scene, Screen &screen, Console &console, std::filesystem::path save_file);
+
+    /// Does what the toolbar's button of this name does. False if there is none.
+    bool press(const std::string &button);
 
     /// Plays a frame, or only takes in edits while the game is stopped.
     void advance(float dt);
@@ -24,6 +28,12 @@ public:
     }
 
 private:
+    plait::Result<> play();
+    plait::Result<> stop();
+    plait::Result<> save();
+    plait::Result<> load();
+    void report(const plait::Result<> &result);
+
     void draw_toolbar();
     void draw_entities();
     void draw_prefab_buttons();
@@ -37,6 +47,9 @@ private:
     Console &console_;
     std::vector<plait::Entity> selection_;
     std::string prefab_name_ = "gate";
-    bool is_playing_ = true, goes_on_after_faults_ = false;
+    const std::filesystem::path save_file_;
+    /// The game as it was when Play was pressed. There is none while it is stopped.
+    std::optional<std::string> before_play_;
+    bool goes_on_after_faults_ = false;
     int inspected_count_ = 0;
 };
