@@ -191,6 +191,62 @@ CASE(functions_and_tasks_of_the_engine_are_saved) {
     free(world.bytes);
 }
 
+CASE(a_function_of_another_language_is_saved) {
+    declare_game();
+    load("Giver.lua", "local calls = 0\n"
+                      "return { Make = function() return function(n) calls = calls + n; return calls end end,\n"
+                      "    Keep = function(self, f) self.kept = f end, Use = function(self) return self.kept() end }");
+    load("Taker.cs", "using System; using Plait;\n"
+                     "public class Taker : Entity {\n"
+                     "    Func<int, int> add;\n"
+                     "    void OnCreate() {\n"
+                     "        int own = 0;\n"
+                     "        add = Call<Func<int, int>>(2, \"Make\");\n"
+                     "        Call(2, \"Keep\", new Func<int>(() => own += 100));\n"
+                     "    }\n"
+                     "    void Drop() { add = null; Call(2, \"Keep\", 0); }\n"
+                     "    string Show() => add(5) + \" \" + Call(2, \"Use\");\n"
+                     "}");
+    OK(plait_attach(rt, 2, "Giver"));
+    OK(plait_attach(rt, 1, "Taker"));
+    SHOWS(1, "5 100");
+    const World world = save_world();
+    plait_snapshot *snapshot = take_snapshot();
+
+    for (int round = 0; round < 4; round++) {
+        run(1, "Drop");
+        OK(plait_collect(rt, 0));
+        whole_frames(1);
+        if (round % 2)
+            load_and_compare(world);
+        else
+            OK(plait_snapshot_restore(rt, snapshot));
+        OK(plait_collect(rt, 0));
+        whole_frames(1);
+        SHOWS(1, "10 200");
+    }
+    CHECK(!*warnings);
+    plait_snapshot_free(snapshot);
+    free(world.bytes);
+}
+
+CASE(a_wait_for_an_event_and_console_code_are_lost_with_no_harm) {
+    open_script("Awaits.cs");
+    OK(plait_attach(rt, 1, "Awaits"));
+    run(1, "Listen");
+    const char *code = "Rang.Subscribe(() => rings += 10);";
+    OK(plait_evaluate(rt, 1, "Awaits", code, strlen(code), NULL));
+    const World world = save_world();
+    CHECK(strstr(warnings, "a pending await in Awaits.Listen") && strstr(warnings, "a delegate to"));
+
+    OK(load_world(world));
+    run(1, "Listen");
+    run(1, "Ring");
+    whole_frames(1);
+    SHOWS(1, "False 0 1 ");
+    free(world.bytes);
+}
+
 /* ---- for `crossing`, whose folder is $FOLDER ---- */
 
 enum { WORLD_COUNT = 4, FRAMES_BETWEEN = 7 };

@@ -50,7 +50,7 @@ public struct Counter : ICounter
 
 public unsafe struct Window
 {
-    public fixed short Samples[3];
+    public fixed short Samples[200];
 }
 
 public class Link
@@ -61,6 +61,7 @@ public class Link
 
 public class Box<T>
 {
+    public static readonly List<T> History = new List<T>();
     public static int Made;
     public T Content;
 }
@@ -74,6 +75,8 @@ public abstract class Living : Entity
 
 public class Values : Living
 {
+    static readonly Lazy<Link> shared = new Lazy<Link>(() => new Link { Value = 4 });
+    static readonly StringBuilder scratch = new StringBuilder();
     static int frames;
     static string Title { get; set; } = "first";
 
@@ -184,6 +187,12 @@ public class Values : Living
         ring.Next = new Link { Next = ring.Next, Value = ring.Next.Value + frames };
         box.Content = mood;
         Box<Mood>.Made++;
+        if (frames > 3)
+            Box<string>.History.Add(Title);
+        if (frames > 5)
+            shared.Value.Value += frames;
+        Notes.Add(Box<string>.History.Count, shared.IsValueCreated ? shared.Value.Value : -1, scratch.Append(frames).Append(text));
+        scratch.Clear();
         Notes.Add(tuple?.Item1, pair.Item2.Value.Next(), pair.Item2.Value.Label);
         tuple = Tuple.Create(frames, ring);
         counter.Label = "label " + frames;

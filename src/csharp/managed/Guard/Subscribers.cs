@@ -46,13 +46,6 @@ namespace Plait.Hosting
                 known.Value = null;
         }
 
-        /// <summary>The instance that has subscribed a handler with this target, or null.</summary>
-        internal static Entity SubscriberOf(object target) => target is Entity ? null : OwnerOf(target);
-
-        /// <summary>For a saved world.</summary>
-        internal static void SetSubscriber(object target, Entity subscriber) =>
-            subscriberOf.GetOrCreateValue(target).Value = subscriber;
-
         /// <summary>None of an instance's handlers runs until it is revived.</summary>
         internal static void Silence(Entity owner)
         {

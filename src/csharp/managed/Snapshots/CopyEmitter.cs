@@ -284,8 +284,16 @@ namespace Plait.Hosting
             AlignData(Math.Min(size & -size, CopyLayout.Alignment));
             (isCopyOut ? LoadDataPlace : loadAddress)();
             (isCopyOut ? loadAddress : LoadDataPlace)();
-            code.Emit(OpCodes.Ldobj, type);
-            code.Emit(OpCodes.Stobj, type);
+            if (size > Storage.LargestOnStack)
+            {
+                code.Emit(OpCodes.Ldc_I4, size);
+                code.Emit(OpCodes.Cpblk);
+            }
+            else
+            {
+                code.Emit(OpCodes.Ldobj, type);
+                code.Emit(OpCodes.Stobj, type);
+            }
             dataBytes += size;
         }
 

@@ -20,7 +20,8 @@ namespace Plait.Hosting
 
         /// <summary>Its length is a power of two, and it is at most half full.</summary>
         Entry[] entries = new Entry[64];
-        int count;
+
+        internal int Count { get; private set; }
 
         /// <summary>About what it takes of the heap.</summary>
         internal long Bytes => entries.LongLength * (IntPtr.Size + 2 * sizeof(int));
@@ -42,8 +43,8 @@ namespace Plait.Hosting
             entries[place].Key = key;
             entries[place].Hash = hash;
             entries[place].Number = number;
-            count++;
-            if (count > entries.Length / 2)
+            Count++;
+            if (Count > entries.Length / 2)
                 Grow();
             return true;
         }
@@ -51,7 +52,7 @@ namespace Plait.Hosting
         internal void Clear()
         {
             Array.Clear(entries, 0, entries.Length);
-            count = 0;
+            Count = 0;
         }
 
         /// <summary>Where a key is, or else where it would go.</summary>

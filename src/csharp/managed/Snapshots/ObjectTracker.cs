@@ -23,6 +23,11 @@ namespace Plait.Hosting
         /// </summary>
         const long LeastGrowth = 64 << 10;
 
+        /// <summary>
+        /// Or if this many references more than a quarter of its objects have become null, as when a level ends.
+        /// </summary>
+        const int LeastCleared = 256;
+
         /// <summary>What holds the parts of a delegate that has several, in an array.</summary>
         static readonly Func<object, object> PartsOf = Storage.GetterOf(
             Internals.Field(typeof(MulticastDelegate), Assemblies.OnMono ? "delegates" : "invocationList")
@@ -70,6 +75,7 @@ namespace Plait.Hosting
         long walk = 1;
         int takesSinceWalk;
         bool hasChangedSinceWalk;
+        long clearedSinceWalk;
         long bytes;
         long bytesAfterWalk;
         int lostCount;
@@ -104,7 +110,8 @@ namespace Plait.Hosting
         internal bool BeginTake()
         {
             bool hasGrown = bytes > bytesAfterWalk + bytesAfterWalk / 2 + LeastGrowth;
-            if (hasGrown || (hasChangedSinceWalk && takesSinceWalk >= TakesPerWalk))
+            bool hasShrunk = clearedSinceWalk > known.Count / 4 + LeastCleared;
+            if (hasGrown || hasShrunk || (hasChangedSinceWalk && takesSinceWalk >= TakesPerWalk))
                 Forget();
             return takesSinceWalk == 0;
         }
@@ -125,6 +132,7 @@ namespace Plait.Hosting
             latest = null;
             walk++;
             takesSinceWalk = 0;
+            clearedSinceWalk = 0;
             bytes = 0;
             lostCount = 0;
         }
@@ -200,6 +208,8 @@ namespace Plait.Hosting
         internal void Discover(object value)
         {
             hasChangedSinceWalk = true;
+            if (value == null)
+                clearedSinceWalk++;
             Visit(value);
             while (unfollowed.Count > 0)
                 Follow(unfollowed.Pop());

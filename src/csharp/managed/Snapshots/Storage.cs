@@ -8,6 +8,9 @@ namespace Plait.Hosting
     /// <summary>How the values of a type lie in a field or an array.</summary>
     static class Storage
     {
+        /// <summary>Generated code has no guard on its stack, so it loads no larger struct.</summary>
+        internal const int LargestOnStack = 256;
+
         static readonly Dictionary<Type, int> sizes = new Dictionary<Type, int>();
 
         /// <summary>The type itself, but <c>IntPtr</c> for any kind of pointer.</summary>
@@ -64,6 +67,9 @@ namespace Plait.Hosting
         /// <summary>What reads some fields of an object or of a struct in a box, in the same way.</summary>
         internal static Func<object, object[]> ReaderOf(Type owner, FieldInfo[] fields)
         {
+            if (Array.Exists(fields, field => SizeOf(field.FieldType) > LargestOnStack))
+                return value => Array.ConvertAll(fields, field => field.GetValue(value));
+
             Type[] parameters = { typeof(object) };
             var method = new DynamicMethod("Read", typeof(object[]), parameters, typeof(Entity).Module, true);
             ILGenerator code = method.GetILGenerator();

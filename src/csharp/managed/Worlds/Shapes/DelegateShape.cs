@@ -4,9 +4,9 @@ using System.Reflection;
 namespace Plait.Hosting
 {
     /// <summary>
-    /// A delegate has the entries of <see cref="MethodNames"/>, its <c>$target</c>, and in <c>$subscriber</c>
-    /// the instance that its faults are blamed on. One with several parts has those as its items. It has no
-    /// identity, since compilers keep some in caches, which a load does not fill.
+    /// A delegate has the entries of <see cref="MethodNames"/>, and its <c>$target</c>. One with several
+    /// parts has those as its items. It has no identity, since compilers keep some in caches, which a load
+    /// does not fill.
     /// </summary>
     sealed class DelegateShape : Shape
     {
@@ -52,10 +52,6 @@ namespace Plait.Hosting
             if (target == null || GeneratedNames.IsHomeOfLambdas(target.GetType()))
                 return;
             writer.Graph.AddEntry("$target", writer.ItemOf(target, typeof(object)));
-            writer.Graph.AddUnlessNil(
-                "$subscriber",
-                writer.ItemOf(Subscribers.SubscriberOf(target), typeof(Entity))
-            );
         }
 
         internal override object Make(ValueReader reader, WorldNode node, Type declared)
@@ -98,8 +94,6 @@ namespace Plait.Hosting
                     ?? (object)gone;
             }
 
-            if (reader.Read(node.Get("$subscriber"), typeof(Entity)) is Entity subscriber)
-                reader.Report.OnInstall.Add(() => Subscribers.SetSubscriber(target, subscriber));
             return Delegate.CreateDelegate(Type, target, method, throwOnBindFailure: false) ?? (object)gone;
         }
 

@@ -19,6 +19,7 @@ namespace Plait.Hosting
 
         internal readonly string[] Names;
         internal readonly FieldInfo[] Fields;
+        internal readonly bool HasNonSerializedFields;
 
         readonly Type[] fieldTypes;
         readonly bool[] isLate;
@@ -49,6 +50,7 @@ namespace Plait.Hosting
             }
             Names = new List<string>(byName.Keys).ToArray();
             Fields = new List<FieldInfo>(byName.Values).ToArray();
+            HasNonSerializedFields = Array.Exists(Fields, field => field.IsNotSerialized);
             fieldTypes = Array.ConvertAll(Fields, field => Storage.TypeFor(field.FieldType));
             for (int i = 0; i < Names.Length; i++)
                 indices[Names[i]] = i;

@@ -32,6 +32,7 @@ namespace Plait.Hosting
             this.split = split;
             this.join = join;
             HasIdentityInBox = false;
+            IsMadeAtOnce = true;
         }
 
         /// <summary>For one that is made of one other.</summary>
@@ -101,6 +102,7 @@ namespace Plait.Hosting
             typeof(DateTime),
             typeof(DateTimeOffset),
             typeof(EqualityComparer<>),
+            typeof(Lazy<>),
             typeof(StringBuilder),
             typeof(StringComparer),
             typeof(Type),
@@ -156,6 +158,8 @@ namespace Plait.Hosting
                 return SimpleShape.Of(type, "$bits", bits => DigitsOf((BitArray)bits), BitsOf);
             if (typeof(Type).IsAssignableFrom(type))
                 return SimpleShape.Of(typeof(Type), "$name", NameOfType, TypeCatalog.Find).WithoutIdentity();
+            if (TypeCatalog.DefinitionOf(type) == typeof(Lazy<>))
+                return OfLazy(type);
             if (type == typeof(DateTime))
             {
                 return new SimpleShape(
@@ -177,6 +181,36 @@ namespace Plait.Hosting
                 );
             }
             return null;
+        }
+
+        /// <summary>It has its value, or else its factory, which is nil for a constructor.</summary>
+        static Shape OfLazy(Type type)
+        {
+            Type made = type.GenericTypeArguments[0];
+            Type factory = typeof(Func<>).MakeGenericType(made);
+            Func<object, object[]> split = lazy =>
+            {
+                bool hasValue = (bool)type.GetProperty("IsValueCreated").GetValue(lazy);
+                bool hasFailed = (bool)type.GetProperty("IsValueFaulted", Members.Instance).GetValue(lazy);
+                object[] parts = { hasValue, Internals.Get(lazy, "value"), LazyReplica.FactoryOf(lazy) };
+                return hasFailed ? null : parts;
+            };
+            Func<object[], object> join = parts =>
+            {
+                if ((bool)parts[0])
+                {
+                    // One that no constructor has run on counts as having its value.
+                    object lazy = Members.Allocate(type);
+                    Internals.Field(type, "value").SetValue(lazy, parts[1]);
+                    return lazy;
+                }
+                if (parts[2] != null)
+                    return type.GetConstructor(new[] { factory }).Invoke(new[] { parts[2] });
+                // A file must not choose a constructor of the library's.
+                return Assemblies.IsScript(made.Assembly) || Shapes.Of(made) is CollectionShape ? Activator.CreateInstance(type) : null;
+            };
+            string[] names = { "IsValueCreated", "Value", "$factory" };
+            return new SimpleShape(type, names, new[] { typeof(bool), made, factory }, split, join);
         }
 
         static string NameOfType(object type) =>

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Reflection;
+using System.Text;
 
 namespace Plait.Hosting
 {
@@ -67,18 +68,12 @@ namespace Plait.Hosting
         {
             Definition definition = recorded.Child;
             if (definition == null)
-                return recorded.Value.Matches(value);
-            if (DefinitionLayout.Of(value) != definition.Layout)
+                return recorded.Value.Matches(value) && !(value is Entity && value.GetType() != typeof(Entity));
+            if (DefinitionLayout.Of(value) != definition.Layout || !CanBeCompared(value, definition.Layout))
                 return false;
             if (objects.TryGetValue(definition, out object known))
                 return known == value;
 
-            // A delegate has no identity in a saved world, and so cannot stand for the closure behind it.
-            if (
-                value is Delegate function
-                && !Array.TrueForAll(function.GetInvocationList(), CapturesNothing)
-            )
-                return false;
             if (!definition.Layout.IsStruct && !(value is Delegate))
             {
                 if (places.ContainsKey(value))
@@ -90,6 +85,23 @@ namespace Plait.Hosting
             place.Value = value;
             found.Add(place);
             return true;
+        }
+
+        /// <summary>
+        /// Whether a definition has recorded just what a saved world would keep of an object. An opaque one has
+        /// all of the library's fields, with capacities and counts of changes that a load does not bring back.
+        /// </summary>
+        static bool CanBeCompared(object value, DefinitionLayout layout)
+        {
+            // A delegate has no identity in a saved world, and so cannot stand for the closure behind it.
+            if (value is Delegate function)
+                return Array.TrueForAll(function.GetInvocationList(), CapturesNothing);
+
+            Shape shape = Shapes.Of(value.GetType());
+            bool isOpaque = layout.Kind == DefinitionKind.Opaque;
+            if (shape is ObjectShape fields && Assemblies.IsScript(shape.Type.Assembly))
+                return !isOpaque && !fields.HasNonSerializedFields;
+            return !isOpaque || !(shape is CollectionShape || shape is RandomShape || value is StringBuilder);
         }
 
         static bool CapturesNothing(Delegate function) =>
