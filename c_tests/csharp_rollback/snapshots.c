@@ -47,7 +47,7 @@ CASE(snapshots_may_be_restored_in_any_order) {
     for (int round = 0; round < 2; round++) {
         OK(plait_snapshot_restore(rt, early));
         CHECK(checksum() == early_sum);
-        OK(plait_collect(rt, 0));
+        OK(plait_collect(rt, PLAIT_COLLECT_ALL));
         CHECK(plays_as(9, after_early));
         OK(plait_snapshot_restore(rt, early));
         OK(plait_snapshot_restore(rt, late));

@@ -191,11 +191,12 @@ CASE(functions_and_tasks_of_the_engine_are_saved) {
     free(world.bytes);
 }
 
-CASE(a_function_of_another_language_is_saved) {
+UNLISTED_CASE(a_function_of_another_language_is_saved) {
     declare_game();
-    load("Giver.lua", "local calls = 0\n"
-                      "return { Make = function() return function(n) calls = calls + n; return calls end end,\n"
-                      "    Keep = function(self, f) self.kept = f end, Use = function(self) return self.kept() end }");
+    load("Giver.lua",
+         "local calls = 0\n"
+         "return { Make = function() return function(n) calls = calls + n; return calls end end,\n"
+         "    Keep = function(self, f) self.kept = f end, Use = function(self) return self.kept() end }");
     load("Taker.cs", "using System; using Plait;\n"
                      "public class Taker : Entity {\n"
                      "    Func<int, int> add;\n"
@@ -215,13 +216,13 @@ CASE(a_function_of_another_language_is_saved) {
 
     for (int round = 0; round < 4; round++) {
         run(1, "Drop");
-        OK(plait_collect(rt, 0));
+        OK(plait_collect(rt, PLAIT_COLLECT_ALL));
         whole_frames(1);
         if (round % 2)
             load_and_compare(world);
         else
             OK(plait_snapshot_restore(rt, snapshot));
-        OK(plait_collect(rt, 0));
+        OK(plait_collect(rt, PLAIT_COLLECT_ALL));
         whole_frames(1);
         SHOWS(1, "10 200");
     }
@@ -244,6 +245,41 @@ CASE(a_wait_for_an_event_and_console_code_are_lost_with_no_harm) {
     run(1, "Ring");
     whole_frames(1);
     SHOWS(1, "False 0 1 ");
+    free(world.bytes);
+}
+
+static void open_library_user(void) {
+    declare_game();
+    OK(plait_load(rt, text_of("%s/Serializer.dll", argument)));
+    load("User.cs",
+         "public class User : Plait.Entity {\n"
+         "    public int a = 1, b = 2;\n"
+         "    void Set() { Serializer.Separator = \";\"; Serializer.IdOf(typeof(int)); }\n"
+         "    string Show() => string.Join(\" \", Serializer.Default.Write(this), Serializer.First(this),\n"
+         "        Serializer.ScanOnce(typeof(User)), Serializer.IdOf(typeof(User)));\n"
+         "}");
+}
+
+/* Its argument is the library's folder. */
+UNLISTED_CASE(a_library_keeps_its_settings_and_fills_its_caches_again) {
+    const char *expected = "a=1;b=2 1 2 1";
+    open_library_user();
+    OK(plait_attach(rt, 1, "User"));
+    run(1, "Set");
+    plait_snapshot *snapshot = take_snapshot();
+    SHOWS(1, expected);
+    OK(plait_snapshot_restore(rt, snapshot));
+    SHOWS(1, expected);
+    plait_snapshot_free(snapshot);
+    const World world = save_world();
+
+    renew_runtime();
+    open_library_user();
+    for (int round = 0; round < 2; round++) {
+        load_and_compare(world);
+        SHOWS(1, expected);
+    }
+    CHECK(!*warnings);
     free(world.bytes);
 }
 

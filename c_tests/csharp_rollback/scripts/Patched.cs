@@ -74,6 +74,7 @@ public class Patched : Entity
         for (int step = 1; ; step++)
         {
             walks += step; // in strides
+            Log.Info(@"}""//" + "{\"/*" + '}' + '\'');
             yield return null;
         }
     }

@@ -191,7 +191,11 @@ public class Values : Living
             Box<string>.History.Add(Title);
         if (frames > 5)
             shared.Value.Value += frames;
-        Notes.Add(Box<string>.History.Count, shared.IsValueCreated ? shared.Value.Value : -1, scratch.Append(frames).Append(text));
+        Notes.Add(
+            Box<string>.History.Count,
+            shared.IsValueCreated ? shared.Value.Value : -1,
+            scratch.Append(frames).Append(text)
+        );
         scratch.Clear();
         Notes.Add(tuple?.Item1, pair.Item2.Value.Next(), pair.Item2.Value.Label);
         tuple = Tuple.Create(frames, ring);

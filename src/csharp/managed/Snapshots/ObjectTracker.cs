@@ -24,7 +24,8 @@ namespace Plait.Hosting
         const long LeastGrowth = 64 << 10;
 
         /// <summary>
-        /// Or if this many references more than a quarter of its objects have become null, as when a level ends.
+        /// Or if this many references more than a quarter of its objects have become null, as when a level
+        /// ends.
         /// </summary>
         const int LeastCleared = 256;
 

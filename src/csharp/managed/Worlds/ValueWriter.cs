@@ -12,6 +12,8 @@ namespace Plait.Hosting
         struct Pending
         {
             internal WorldItem Node;
+
+            /// <summary>Null if the value is an action that writes the node by itself.</summary>
             internal Shape Shape;
             internal object Value;
         }
@@ -96,16 +98,18 @@ namespace Plait.Hosting
         internal void WritePending()
         {
             while (pending.Count > 0)
+                Write(pending.Dequeue());
+        }
+
+        void Write(Pending next)
+        {
+            if (next.Shape == null)
             {
-                Pending next = pending.Dequeue();
-                if (next.Shape == null)
-                {
-                    ((Action)next.Value)();
-                    continue;
-                }
-                next.Shape.Write(this, next.Value);
-                Graph.End(next.Node, next.Shape.Kind);
+                ((Action)next.Value)();
+                return;
             }
+            next.Shape.Write(this, next.Value);
+            Graph.End(next.Node, next.Shape.Kind);
         }
 
         /// <summary>Whether all that a value reaches can be saved.</summary>
@@ -115,7 +119,8 @@ namespace Plait.Hosting
             {
                 var trial = new ValueWriter(graph, new Constants());
                 trial.ItemOf(value, declared);
-                trial.WritePending();
+                while (trial.pending.Count > 0 && graph.LostCount == 0)
+                    trial.Write(trial.pending.Dequeue());
                 return graph.LostCount == 0;
             }
         }

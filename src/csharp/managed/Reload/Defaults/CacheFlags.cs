@@ -19,12 +19,12 @@ namespace Plait.Hosting
             {
                 bool isRaised =
                     field.Field.IsPrivate && field.Field.FieldType == typeof(bool) && !field.Old.IsIntact;
-                if (isRaised && IsOnlyUsedWith(field.Field, caches))
+                if (isRaised && IsOnlyUsedWith(field.Field, caches.ConvertAll(cache => cache.Field)))
                     field.StartsAfresh = true;
             }
         }
 
-        static bool IsOnlyUsedWith(FieldInfo flag, List<StaticField> caches)
+        internal static bool IsOnlyUsedWith(FieldInfo flag, List<FieldInfo> caches)
         {
             foreach (MethodInfo method in flag.DeclaringType.GetMethods(Members.Instance | Members.Static))
             {
@@ -38,7 +38,7 @@ namespace Plait.Hosting
                     // It names an assembly that is missing, and so has never run.
                     continue;
                 }
-                if (used.Contains(flag) && !caches.Exists(cache => used.Contains(cache.Field)))
+                if (used.Contains(flag) && !caches.Exists(used.Contains))
                     return false;
             }
             return true;

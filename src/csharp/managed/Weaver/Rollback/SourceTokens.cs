@@ -1,6 +1,5 @@
+using System;
 using System.Collections.Generic;
-using System.Linq;
-using System.Text.RegularExpressions;
 
 namespace Plait.Weaving
 {
@@ -9,12 +8,6 @@ namespace Plait.Weaving
     /// </summary>
     sealed class SourceTokens
     {
-        static readonly Regex Pattern = new Regex(
-            @"(?<blank>//.*|/\*[\s\S]*?\*/|#[ \t]*(?:region|endregion|pragma|nullable).*)"
-                + @"|(?<quotes>""{3,})[\s\S]*?\k<quotes>|(?:@\$?)""(?:[^""]|"""")*""|""(?:\\.|[^""\\\n])*"""
-                + @"|'(?:\\.|[^'\\\n])*'|\w+|\S"
-        );
-
         readonly List<string> tokens = new List<string>();
 
         /// <summary>Where each token starts in the text, and where each line does.</summary>
@@ -24,15 +17,17 @@ namespace Plait.Weaving
         internal SourceTokens(string text)
         {
             text = text.TrimStart('\ufeff').Replace("\r\n", "\n");
-            for (Match match = Pattern.Match(text); match.Success; match = match.NextMatch())
+            for (int start = 0, end; start < text.Length; start = end)
             {
-                if (match.Groups["blank"].Success)
+                end = SourceScanner.EndOfBlank(text, start);
+                if (end > start)
                     continue;
-                tokens.Add(match.Value);
-                starts.Add(match.Index);
+                end = SourceScanner.EndOfToken(text, start);
+                tokens.Add(text.Substring(start, end - start));
+                starts.Add(start);
             }
-            for (int end = text.IndexOf('\n'); end >= 0; end = text.IndexOf('\n', end + 1))
-                lineStarts.Add(end + 1);
+            for (int at = text.IndexOf('\n'); at >= 0; at = text.IndexOf('\n', at + 1))
+                lineStarts.Add(at + 1);
         }
 
         /// <summary>
@@ -43,8 +38,8 @@ namespace Plait.Weaving
         {
             if (line < 1 || line > lineStarts.Count)
                 return null;
-            int found = starts.BinarySearch(lineStarts[line - 1] + System.Math.Max(column - 1, 0));
-            int place = System.Math.Min(found < 0 ? ~found : found, tokens.Count - 1);
+            int found = starts.BinarySearch(lineStarts[line - 1] + Math.Max(column - 1, 0));
+            int place = Math.Min(found < 0 ? ~found : found, tokens.Count - 1);
 
             for (int head = place; head >= 0; head--)
             {
@@ -83,6 +78,6 @@ namespace Plait.Weaving
             return -1;
         }
 
-        string At(int index) => tokens.ElementAtOrDefault(index);
+        string At(int index) => index < tokens.Count ? tokens[index] : null;
     }
 }

@@ -207,7 +207,9 @@ namespace Plait.Hosting
                 if (parts[2] != null)
                     return type.GetConstructor(new[] { factory }).Invoke(new[] { parts[2] });
                 // A file must not choose a constructor of the library's.
-                return Assemblies.IsScript(made.Assembly) || Shapes.Of(made) is CollectionShape ? Activator.CreateInstance(type) : null;
+                return Assemblies.IsScript(made.Assembly) || Shapes.Of(made) is CollectionShape
+                    ? Activator.CreateInstance(type)
+                    : null;
             };
             string[] names = { "IsValueCreated", "Value", "$factory" };
             return new SimpleShape(type, names, new[] { typeof(bool), made, factory }, split, join);

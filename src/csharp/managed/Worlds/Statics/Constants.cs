@@ -68,7 +68,8 @@ namespace Plait.Hosting
         {
             Definition definition = recorded.Child;
             if (definition == null)
-                return recorded.Value.Matches(value) && !(value is Entity && value.GetType() != typeof(Entity));
+                return recorded.Value.Matches(value)
+                    && !(value is Entity && value.GetType() != typeof(Entity));
             if (DefinitionLayout.Of(value) != definition.Layout || !CanBeCompared(value, definition.Layout))
                 return false;
             if (objects.TryGetValue(definition, out object known))
@@ -88,8 +89,9 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Whether a definition has recorded just what a saved world would keep of an object. An opaque one has
-        /// all of the library's fields, with capacities and counts of changes that a load does not bring back.
+        /// Whether a definition has recorded just what a saved world would keep of an object. An opaque one
+        /// has all of the library's fields, with capacities and counts of changes that a load does not bring
+        /// back.
         /// </summary>
         static bool CanBeCompared(object value, DefinitionLayout layout)
         {

@@ -106,10 +106,21 @@ namespace Plait.Hosting
 
         /// <summary>
         /// Whether a field is a third party's, and has anything that cannot be saved. It is taken for a
-        /// cache, which half a copy would break, and is left alone.
+        /// cache, which half a copy would break, and is left alone. So is a flag which says that it has been
+        /// filled.
         /// </summary>
-        internal bool IsCache(int index, object value) =>
-            Initializers.IsThirdParty(Type.Assembly)
-            && !ValueWriter.CanWriteWhole(value, Fields[index].FieldType);
+        internal bool IsCache(int index)
+        {
+            if (!Initializers.IsThirdParty(Type.Assembly))
+                return false;
+            FieldInfo field = Fields[index];
+            if (!field.IsPrivate || field.FieldType != typeof(bool))
+                return CannotBeSaved(field);
+            List<FieldInfo> caches = new List<FieldInfo>(Fields).FindAll(CannotBeSaved);
+            return caches.Count > 0 && CacheFlags.IsOnlyUsedWith(field, caches);
+        }
+
+        static bool CannotBeSaved(FieldInfo field) =>
+            !ValueWriter.CanWriteWhole(field.GetValue(null), field.FieldType);
     }
 }

@@ -133,7 +133,7 @@ namespace Plait.Hosting
             object value = field.GetValue(null);
             if (!statics.HoldsDefault(index, value, intact))
             {
-                if (statics.IsCache(index, value))
+                if (statics.IsCache(index))
                     return true;
                 value = FieldDefaults.Of(statics.Type, isStatic: true).ValueOrZero(field);
                 Part? recorded = statics.DefaultOf(index);

@@ -19,7 +19,7 @@ namespace Plait.Hosting
                 {
                     object value = statics.Fields[i].GetValue(null);
                     bool isDefault = !statics.IsComputed(i) && statics.HoldsDefault(i, value, constants);
-                    if (!isDefault && !statics.IsCache(i, value))
+                    if (!isDefault && !statics.IsCache(i))
                         changed.Add(i);
                 }
                 if (changed.Count == 0)
