@@ -46,7 +46,7 @@ HOST(texture_number) {
     plait_return(context, plait_int((int64_t)number_of_texture(args[0])));
 }
 
-static inline bool save_texture(plait_value texture, uint64_t *key, void *user) {
+static inline bool save_texture(const char *type, plait_value texture, uint64_t *key, void *user) {
     *key = number_of_texture(texture);
     return true;
 }
