@@ -58,6 +58,24 @@ CASE(state_carries_over_as_in_a_reload) {
     LUA("assert(cow:Moo() == 522 and barn() == 4)");
 }
 
+static void open_dungeon(void) {
+    OK(try_format("Config.lua", "return { depth = %d }", version));
+    load("Rules.lua", "Floors = require('Config').depth");
+    OK(try_format("Dungeon.lua",
+                  "local Config, sides = require 'Config', %d\n"
+                  "Seed, Depth, Die = math.random(1 << 40), Config.depth * 10, sides + math.random(0, 0)\n"
+                  "Map = {} for index = 1, math.random(50) do Map[index] = { math.random(1 << 40) } end",
+                  version));
+}
+
+CASE(a_computed_initializer_runs_again_only_if_it_is_edited) {
+    open_dungeon();
+    LUA("seed, rooms, first = Seed, #Map, Map[1][1]");
+    patch(open_dungeon);
+    LUA("assert(Seed == seed and #Map == rooms and Map[1][1] == first)\n"
+        "assert(Depth == 20 and Die == 2 and Floors == 1)");
+}
+
 static void open_guard(void) {
     OK(try_format(
         "Guard.lua",

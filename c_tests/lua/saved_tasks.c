@@ -135,6 +135,27 @@ CASE(preempted_tasks_spend_the_same_fuel) {
     }
 }
 
+/* The file keeps this format's first version. With PLAIT_WRITE_FIXTURE set, the case writes it. */
+CASE(a_world_of_version_1_goes_on) {
+    const char *file_name = text_of("%s/miner_1.world", argument);
+    open_miner();
+    OK(plait_attach(rt, 1, "Miner"));
+    OK(plait_update(rt, DT, 1000));
+    World world = save_world();
+    if (getenv("PLAIT_WRITE_FIXTURE")) {
+        FILE *file = fopen(file_name, "wb");
+        CHECK(file && fwrite(world.bytes, 1, world.length, file) == world.length && !fclose(file));
+    }
+    free(world.bytes);
+
+    world.bytes = (unsigned char *)read_file(file_name, &world.length);
+    OK(load_world(world));
+    free(world.bytes);
+    const int64_t sum = int_field(1, "Miner", "sum");
+    frames(3);
+    CHECK(!warnings[0] && int_field(1, "Miner", "sum") > sum);
+}
+
 static void open_nest(void) {
     load("Nest.lua", "function begin()\n"
                      "  inner = coroutine.create(function() plait.wait() return 'deep' end)\n"

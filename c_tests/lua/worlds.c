@@ -214,6 +214,47 @@ CASE(what_cannot_be_saved_is_named) {
     free(world.bytes);
 }
 
+static plait_type_id door_type;
+static int doors[2];
+
+static bool save_door(plait_value object, uint64_t *key, void *user) {
+    const int *door = plait_as_object(object);
+    *key = door == &doors[1];
+    return true;
+}
+
+static bool load_door(const char *type, uint64_t key, plait_value *object, void *user) {
+    if (!strcmp(type, "Door"))
+        return plait_wrap_object(rt, door_type, &doors[key], NULL, NULL, object) == PLAIT_OK;
+    return plait_wrap_buffer(rt, "Ray", rays, COUNT(rays), false, NULL, NULL, object) == PLAIT_OK;
+}
+
+HOST(get_door) {
+    plait_value door;
+    OK(plait_wrap_object(rt, door_type, &doors[plait_as_int(args[0])], NULL, NULL, &door));
+    plait_return(context, door);
+}
+
+HOST(open_door) {
+    *(int *)plait_as_object(args[0]) += 1;
+}
+
+static void open_house(void) {
+    open_shop();
+    OK(plait_bind_class(rt, "Door", NULL, &door_type));
+    OK(plait_bind(rt, "World.Door(int index) -> Door", get_door, NULL));
+    OK(plait_bind(rt, "Door:Open()", open_door, NULL));
+    OK(plait_set_object_hooks(rt, save_door, load_door, NULL));
+}
+
+CASE(the_engines_objects_come_back_through_its_hooks) {
+    open_house();
+    LUA("door, buffer = World.Door(1), World.Rays() keys, open, ray = { [door] = 1 }, door.Open, buffer[2]");
+    round_trip(open_house);
+    LUA("assert(door == World.Door(1) and keys[door] == 1 and #buffer == 3) open(door) ray.Length = 7");
+    CHECK(doors[1] == 1 && rays[1].length == 7 && !warnings[0]);
+}
+
 static void open_newer_engine(void) {
     OK(plait_bind_constant(rt, "World.Gravity", plait_int(2)));
     bind_echo("World.New(int value) -> int");

@@ -3,6 +3,8 @@
 
 #![cfg(feature = "jit")]
 
+#[path = "../common/altered.rs"]
+mod altered;
 mod cases;
 mod engine;
 mod features;

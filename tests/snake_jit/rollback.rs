@@ -1,15 +1,14 @@
 //! Random programs that are rolled back, saved and loaded wherever their tasks happen to pause. Each way of playing must
 //! print the same, spend the same fuel and have the same checksum after every frame.
 
+use crate::altered::altered;
 use crate::assert_same_lines;
 use crate::engine::Engine;
 use crate::generator::Generator;
 use crate::random::seeds;
 use fastrand::Rng;
-use plait::runtime::graph::{Graph, Item, Node, file};
 use plait::runtime::{Status, Value};
 use plait::snake::{Collection, JitMode, Stress};
-use std::collections::BTreeSet;
 
 /// Each round starts a task, and gives it this many frames.
 const ROUNDS: u64 = 3;
@@ -141,46 +140,6 @@ fn no_detour_changes_the_game() {
     }
 }
 
-/// The world with a few of the values in Snake's nodes replaced, most of them by those of other nodes of their kind.
-fn altered(world: &[u8], rng: &mut Rng) -> Vec<u8> {
-    let (graph, roots) = file::read(world).unwrap();
-    let values_of = |id| {
-        let node = graph.node(id);
-        Vec::from_iter(node.items.iter().copied().chain(node.entries.iter().map(|&(_, value)| value)))
-    };
-    let mut values: Vec<_> = graph.nodes().map(|node| values_of(node.id)).collect();
-    let is_candidate = |node: &Node| node.kind_name().starts_with("snake:") && !values_of(node.id).is_empty();
-    let candidates: Vec<_> = graph.nodes().filter(is_candidate).collect();
-    let kinds = Vec::from_iter(BTreeSet::from_iter(candidates.iter().map(|node| node.kind)));
-    for _ in 0..rng.u32(1..4) {
-        let kind = *rng.choice(&kinds).unwrap();
-        let alike: Vec<_> = candidates.iter().filter(|node| node.kind == kind).collect();
-        let (victim, donor) = (rng.choice(&alike).unwrap().id, values_of(rng.choice(&alike).unwrap().id));
-        let position = rng.usize(..values[victim.index()].len());
-        let place = &mut values[victim.index()][position];
-        *place = match (rng.u32(..6), *place) {
-            (0, _) => Item::Node(rng.choice(&candidates).unwrap().id),
-            (1, _) => Item::Nil,
-            (2 | 3, Item::Int(int)) => Item::Int(int.wrapping_add(rng.i64(-9..9))),
-            _ => donor.get(position).copied().unwrap_or(Item::Bool(true)),
-        };
-    }
-
-    // Its nodes have the same ids as the original's.
-    let mut copy = Graph::default();
-    let copy_of =
-        |copy: &mut Graph, item| if let Item::Text(id) = item { copy.text(graph.bytes(id)) } else { item };
-    for (node, values) in graph.nodes().zip(values) {
-        let values: Vec<_> = values.into_iter().map(|value| copy_of(&mut copy, value)).collect();
-        let (items, values) = values.split_at(node.items.len());
-        let entries =
-            node.entries.iter().zip(values).map(|(&(key, _), &value)| (copy_of(&mut copy, key), value));
-        let entries: Vec<_> = entries.collect();
-        copy.add(&node.kind_name(), items, &entries);
-    }
-    file::write(&copy, &roots).unwrap()
-}
-
 /// A file may put any value anywhere.
 #[test]
 fn an_altered_world_is_refused_or_is_safe_to_play() {
@@ -201,7 +160,7 @@ fn an_altered_world_is_refused_or_is_safe_to_play() {
         }));
 
         for _ in 0..TRIES {
-            let world = altered(rng.choice(&worlds).unwrap(), &mut rng);
+            let world = altered(rng.choice(&worlds).unwrap(), "snake:", &mut rng);
             let before = rt.checksum().unwrap();
             match rt.load_world(&world) {
                 Ok(()) => {

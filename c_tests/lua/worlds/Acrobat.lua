@@ -80,7 +80,12 @@ function acts.open_values()
   end
   assert(joined(passes_on("a", nil, "c", nil)) == "true a 3 nil c nil")
   local _ = World.Halt
-  assert(joined(1, 2) == "1 2")
+  local reader = (function(first, ...)
+    return function()
+      return first
+    end
+  end)(1, 2)
+  assert(late(reader)() == 1)
   assert(select("#", pcall(late, table.unpack({}, 1, 300))) == 301)
   assert(joined(5, World.Rest(1, 2)) == "5 1 2")
   assert((select(2, pcall(late, false)) or late(4)) == 4)

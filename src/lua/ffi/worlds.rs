@@ -209,6 +209,23 @@ pub struct SavedCall<'a> {
     pub end_wait: lua_KFunction,
 }
 
+// `building_threads.c` asserts the same.
+const _: () = {
+    assert!(size_of::<RawValue>() == 16);
+    assert!(size_of::<CollectorState>() == 24);
+    assert!(size_of::<TableFacts>() == 40);
+    assert!(size_of::<QueryFacts>() == 32);
+    assert!(size_of::<CodeFacts>() == 24);
+    assert!(size_of::<UpvalueFacts>() == 16);
+    assert!(size_of::<RawCell>() == 32);
+    assert!(size_of::<NativeFacts>() == 56);
+    assert!(size_of::<Registers>() == 2304);
+    assert!(size_of::<ThreadFacts>() == 24);
+    assert!(size_of::<CallFacts>() == 80);
+    assert!(size_of::<SavedRegister>() == 32);
+    assert!(size_of::<SavedCall>() == 88);
+};
+
 unsafe extern "C-unwind" {
     pub fn plait_lua_raw_value(thread: Thread, index: c_int) -> RawValue;
     pub fn plait_lua_push_raw_value(thread: Thread, value: RawValue);

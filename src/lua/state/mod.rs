@@ -212,9 +212,13 @@ impl Lua {
         }
     }
 
+    pub(crate) fn is_open(&self) -> bool {
+        !self.main.get().is_null()
+    }
+
     /// The stack of the main thread, on which all but tasks and coroutines run.
     pub(crate) fn main(&self) -> LuaStack<'_> {
-        assert!(!self.main.get().is_null(), "the Lua state is closed");
+        assert!(self.is_open(), "the Lua state is closed");
         // SAFETY: checked above.
         unsafe { LuaStack::new(self, self.main.get()) }
     }
@@ -231,7 +235,7 @@ impl Lua {
     /// # Safety
     /// No script is running, and no `LuaStack` of this state is in use.
     pub(crate) unsafe fn close(&self) {
-        if !self.main.get().is_null() {
+        if self.is_open() {
             // SAFETY: the state is open, and nothing uses it.
             unsafe { native::plait_lua_close_state(self.main.get()) };
             self.main.set(null_mut());

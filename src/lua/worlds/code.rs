@@ -7,15 +7,10 @@ use super::heap::{Code, Heap};
 use crate::lua::scripts::files::FileId;
 use crate::lua::scripts::function_names::FunctionNames;
 use crate::lua::state::PRELUDE_CHUNK;
-use crate::runtime::{Result, Source};
+use crate::runtime::Result;
 use foldhash::HashMap;
-use std::collections::VecDeque;
 use std::ffi::{CString, c_int};
 use std::rc::Rc;
-use std::sync::Arc;
-
-/// How many of a file's earlier versions are kept, so that the closures which they have left can be named.
-const MOST_EARLIER_VERSIONS: usize = 8;
 
 /// The parts of the prelude that make closures which scripts can hold.
 pub const LIBRARIES: [(&str, &str); 2] = [
@@ -86,7 +81,7 @@ pub fn list_functions(heap: &Heap, chunk: Code) -> Vec<(Code, usize)> {
 
 impl CodeIndex {
     /// It is empty if the text does not compile.
-    fn of(heap: &Heap, text: &str) -> Result<Self> {
+    pub fn of(heap: &Heap, text: &str) -> Result<Self> {
         let Some(chunk) = heap.compile(text, c"=")? else { return Ok(Self::default()) };
         let listed = list_functions(heap, chunk);
         let scanned = FunctionNames::scan(text);
@@ -136,14 +131,14 @@ impl CodeIndex {
     }
 
     /// The function that this code was compiled from, if that is in this version.
-    fn locate(&self, heap: &Heap, code: Code, known: &mut Fingerprints) -> Option<&NamedFunction> {
+    pub fn locate(&self, heap: &Heap, code: Code, known: &mut Fingerprints) -> Option<&NamedFunction> {
         self.by_place
             .get(&(heap.lines_of(code), known.whole(heap, code)))
             .map(|index| &self.functions[*index])
     }
 
     /// The function of any name that has just this code.
-    fn find_alike(&self, heap: &Heap, code: Code, known: &mut Fingerprints) -> Option<&NamedFunction> {
+    pub fn find_alike(&self, heap: &Heap, code: Code, known: &mut Fingerprints) -> Option<&NamedFunction> {
         let whole = known.whole(heap, code);
         self.functions.iter().find(|function| function.whole_fingerprint == whole)
     }
@@ -171,93 +166,6 @@ fn family_of(name: &str) -> String {
     let is_count = |step: &&str| step.bytes().all(|byte| byte.is_ascii_digit());
     let steps = name.split('/').filter(|step| !is_count(step));
     Vec::from_iter(steps.map(|step| step.split('#').next().unwrap_or_default())).join("/")
-}
-
-struct Version {
-    source: Arc<Source>,
-    index: Option<Rc<CodeIndex>>,
-}
-
-impl Version {
-    fn index(&mut self, heap: &Heap) -> Result<Rc<CodeIndex>> {
-        if self.index.is_none() {
-            self.index = Some(Rc::new(CodeIndex::of(heap, self.source.text())?));
-        }
-        Ok(self.index.clone().expect("it has just been made"))
-    }
-}
-
-/// The indexes that have been made so far. Nothing here points into the heap, so snapshots leave it alone.
-#[derive(Default)]
-pub struct CodeVersions {
-    current: HashMap<FileId, Version>,
-    /// The latest first.
-    earlier: HashMap<FileId, VecDeque<Version>>,
-    /// Each says whether the latest save has used it.
-    others: HashMap<Origin, (Rc<CodeIndex>, bool)>,
-}
-
-impl CodeVersions {
-    /// A reload has replaced this version.
-    pub fn retire(&mut self, file: FileId, source: Arc<Source>) {
-        let earlier = self.earlier.entry(file).or_default();
-        earlier.truncate(MOST_EARLIER_VERSIONS - 1);
-        earlier.push_front(Version { source, index: None });
-    }
-
-    pub fn index(&mut self, heap: &Heap, origin: &Origin) -> Result<Rc<CodeIndex>> {
-        let text = match origin {
-            Origin::File(file) => return self.index_of_file(heap, *file),
-            Origin::Text(text) => text,
-            Origin::Library(index) => LIBRARIES[*index].1,
-        };
-        let index = match self.others.get(origin) {
-            Some((known, _)) => known.clone(),
-            None => Rc::new(CodeIndex::of(heap, text)?),
-        };
-        self.others.insert(origin.clone(), (index.clone(), true));
-        Ok(index)
-    }
-
-    fn index_of_file(&mut self, heap: &Heap, file: FileId) -> Result<Rc<CodeIndex>> {
-        let source = heap.lua.files.borrow()[file].source.clone();
-        let version =
-            self.current.entry(file).or_insert_with(|| Version { source: source.clone(), index: None });
-        if !Arc::ptr_eq(&version.source, &source) {
-            *version = Version { source, index: None };
-        }
-        version.index(heap)
-    }
-
-    /// The name and the fingerprint of some code, if it has this origin.
-    pub fn name_of(
-        &mut self,
-        heap: &Heap,
-        origin: &Origin,
-        code: Code,
-        known: &mut Fingerprints,
-    ) -> Result<Option<(String, u64)>> {
-        let describe = |function: &NamedFunction| (function.name.clone(), function.fingerprint);
-        let current = self.index(heap, origin)?;
-        let found = current.locate(heap, code, known);
-        let (None, Origin::File(file)) = (found, origin) else { return Ok(found.map(describe)) };
-
-        // A reload has left it behind. It takes the name of its new version, if that has the same code.
-        for version in self.earlier.get_mut(file).into_iter().flatten() {
-            if let Some(old) = version.index(heap)?.locate(heap, code, known) {
-                let new = current.find(&old.name, old.fingerprint).map(|index| &current.functions[index]);
-                return Ok(Some(describe(
-                    new.filter(|new| new.fingerprint == old.fingerprint).unwrap_or(old),
-                )));
-            }
-        }
-        Ok(current.find_alike(heap, code, known).map(describe))
-    }
-
-    /// Drops the indexes of texts that have not been asked for since the last time.
-    pub fn forget_unused(&mut self) {
-        self.others.retain(|_, (_, is_used)| std::mem::take(is_used));
-    }
 }
 
 impl Origin {

@@ -11,7 +11,7 @@
 //! | Kind | Entries | Items |
 //! |---|---|---|
 //! | `lua:state` | `$random`, four words; `$files`, by name; each built-in table that scripts have changed, by name | |
-//! | `lua:file` | `$name`; `$fingerprint`; `$module`, its first argument; `$value`; `$slots` as in `records.lua`; `$origins`, what `package.loaded` was given by each name; `$selfStoring`; `$attached` once it has had an instance; `$tasks` | |
+//! | `lua:file` | `$name`; `$fingerprint`; `$computed`, a hash of each computed initializer by name; `$module`, its first argument; `$value`; `$slots` as in `records.lua`; `$origins`, what `package.loaded` was given by each name; `$selfStoring`; `$attached` once it has had an instance; `$tasks` | |
 //! | `lua:table` | `$metatable`; `$finalized`; `$shape`, the size of its array part, unless that is the number of its first entries that count from 1; notes; then its entries. A key that begins with `$` gets another | |
 //! | `lua:built-in` | `$name`. For a table also `$metatable` if that has changed, or false; notes; and the entries that have changed, nil for one that is gone | |
 //! | `lua:function` | `$code`; `$file`; each upvalue's cell, by name | |
@@ -35,8 +35,9 @@ mod code;
 mod heap;
 mod load;
 mod save;
+mod versions;
 
-pub use code::CodeVersions;
+pub use versions::CodeVersions;
 
 use crate::lua::ffi::worlds::{CallKind, RawValue};
 use crate::lua::scripts::files::FileId;

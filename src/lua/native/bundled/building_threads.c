@@ -33,6 +33,14 @@ typedef struct {
     lua_KFunction end_wait;
 } SavedCall;
 
+/* src/lua/ffi/worlds.rs asserts the same. */
+_Static_assert(sizeof(RawValue) == 16 && sizeof(CollectorState) == 24 && sizeof(TableFacts) == 40 &&
+                   sizeof(QueryFacts) == 32 && sizeof(CodeFacts) == 24 && sizeof(UpvalueFacts) == 16 &&
+                   sizeof(RawCell) == 32 && sizeof(NativeFacts) == 56 && sizeof(Registers) == 2304 &&
+                   sizeof(ThreadFacts) == 24 && sizeof(CallFacts) == 80 && sizeof(SavedRegister) == 32 &&
+                   sizeof(SavedCall) == 88,
+               "Rust has the same types");
+
 static BuildOutcome make_room_in_thread(lua_State *thread, size_t count) {
     if (count >= LUAI_MAXSTACK || position_of(thread, thread->top.p) >= LUAI_MAXSTACK - count) {
         return BUILD_DAMAGED;

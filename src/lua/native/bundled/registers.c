@@ -63,13 +63,15 @@ static int first_register_left(const Proto *code, int pc) {
 }
 
 static void find_locals(const Proto *code, int pc, int limit, Registers *registers) {
+    /* An upvalue would not move with its parameter. */
+    const bool is_about_to_move = GET_OPCODE(code->code[pc]) == OP_VARARGPREP;
     int index = 0;
     for (int i = 0; i < code->sizelocvars && code->locvars[i].startpc <= pc && index < limit; i++) {
         const LocVar *local = &code->locvars[i];
         if (pc >= local->endpc) continue;
         registers->names[index] = local->varname;
         registers->roles[index] |= ROLE_LOCAL;
-        if (is_captured(code, local, index)) registers->roles[index] |= ROLE_CAPTURED;
+        if (!is_about_to_move && is_captured(code, local, index)) registers->roles[index] |= ROLE_CAPTURED;
         if (is_marked_to_close(code, local, index, pc)) registers->roles[index] |= ROLE_CLOSED;
         index++;
     }

@@ -9,6 +9,7 @@
 mod compare;
 mod graph;
 mod outline;
+pub mod patches;
 mod syntax;
 
 use crate::lua::scripts::files::FileId;
@@ -80,12 +81,6 @@ impl Lua {
             Some(&self.files.borrow()[file]).filter(|file| file.has_run).map(|file| file.source.clone());
         let findings = self.edits.borrow_mut().note_run(file, old.as_deref(), source);
         push_findings(stack, findings)
-    }
-
-    /// The same for a file that has been patched since a world was saved.
-    pub(crate) fn push_unedited_initializers(&self, stack: LuaStack, file: FileId) -> Result<()> {
-        let source = self.files.borrow()[file].source.clone();
-        push_findings(stack, compare(source.text(), source.text(), |_| false).findings)
     }
 }
 

@@ -3,8 +3,8 @@
 
 use super::syntax::{Span, Syntax};
 use foldhash::HashSet;
-use foldhash::quality::FixedState;
-use std::hash::{BuildHasher, Hasher};
+use std::hash::Hasher;
+use xxhash_rust::xxh64::Xxh64;
 
 /// In place of a table's name, for a local or a global.
 pub const VARIABLE: &str = "";
@@ -170,7 +170,8 @@ impl<'text> Reader<'text> {
     }
 
     fn hasher_for_blocks(&self, definition: &mut Definition<'text>) -> impl Hasher + use<> {
-        let mut hasher = FixedState::default().build_hasher();
+        // Saved worlds store these hashes, so they must be the same everywhere.
+        let mut hasher = Xxh64::new(0);
         for head in &self.heads {
             self.take_tokens(head.clone(), definition, &mut hasher);
         }
@@ -180,6 +181,7 @@ impl<'text> Reader<'text> {
     fn take_tokens(&self, span: Span, definition: &mut Definition<'text>, hasher: &mut impl Hasher) {
         for at in span {
             hasher.write(self.syntax.token(at).as_bytes());
+            hasher.write(b" ");
             definition.reads.extend(self.syntax.read_at(at));
         }
     }

@@ -143,6 +143,10 @@ impl<'lua> Heap<'lua> {
 
 impl Drop for Heap<'_> {
     fn drop(&mut self) {
+        // The engine may free the runtime from one of its hooks, in the middle of a load.
+        if !self.lua.is_open() {
+            return;
+        }
         // SAFETY: the state is open, and this is what `pause` was given.
         unsafe { worlds::plait_lua_resume_collector(self.main(), &self.collector) }
     }

@@ -3,11 +3,12 @@
 use super::Loader;
 use crate::lua::ffi::worlds::RawValue;
 use crate::lua::scripts::files::FileId;
+use crate::lua::scripts::initializers::patches::{InitializerHashes, push_patched_initializers};
 use crate::lua::state::Lua;
 use crate::lua::state::registry::entry_key;
 use crate::lua::worlds::code::Origin;
 use crate::lua::worlds::kind;
-use crate::runtime::graph::{Item, Node, NodeId, damaged};
+use crate::runtime::graph::{Entry, Item, Node, NodeId, damaged};
 use crate::runtime::{Result, TaskId, WorldReader};
 use foldhash::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,6 +49,11 @@ pub(super) fn key_of_file(id: FileId) -> RawValue {
 fn files_in<'a>(state: Node<'a>, reader: &WorldReader<'a>) -> Result<Vec<Node<'a>>> {
     let graph = reader.graph();
     state.node("$files")?.entries.iter().map(|(_, file)| graph.node_of_kind(*file, kind::FILE)).collect()
+}
+
+/// The entries of the node in a field. A field that is missing has none.
+fn names_in<'a>(node: Node<'a>, field: &str) -> Result<&'a [Entry]> {
+    Ok(node.optional(field, Node::node)?.map_or(&[], |names| names.entries))
 }
 
 fn integers(items: &[Item]) -> Result<Vec<u64>> {
@@ -112,7 +118,7 @@ impl<'a> Loader<'a> {
         };
 
         let index = self.heap.lua.code_versions.borrow_mut().index(&self.heap, &Origin::File(id))?;
-        let origins = file.optional("$origins", Node::node)?.map_or(&[][..], |origins| origins.entries);
+        let origins = names_in(file, "$origins")?;
         let names = origins.iter().map(|(name, _)| self.reader.str_at(*name).map(str::to_owned));
         let saved = SavedFile {
             module_name: file.optional("$module", Node::str)?.map(str::to_owned),
@@ -130,8 +136,7 @@ impl<'a> Loader<'a> {
     fn read_file(&mut self, file: Node<'a>) -> Result<()> {
         let Some(&id) = self.files.by_node.get(&file.id) else { return Ok(()) };
         let origins = self.heap.empty_table()?;
-        for (name, value) in file.optional("$origins", Node::node)?.map_or(&[][..], |origins| origins.entries)
-        {
+        for (name, value) in names_in(file, "$origins")? {
             let (name, value) = (self.value(*name)?, self.value(*value)?);
             self.heap.put(
                 origins,
@@ -140,10 +145,8 @@ impl<'a> Loader<'a> {
             )?;
         }
 
-        let initializers = match self.files.saved[&id].is_patched {
-            true => self.heap.make(|stack| self.heap.lua.push_unedited_initializers(stack, id))?,
-            false => RawValue::NIL,
-        };
+        let is_patched = self.files.saved[&id].is_patched;
+        let initializers = if is_patched { self.patched_initializers(file, id)? } else { RawValue::NIL };
         let fields = [
             ("value", self.value(file.get("$value"))?),
             ("slots", self.value_of_kind(file.get("$slots"), kind::TABLE)?),
@@ -153,6 +156,19 @@ impl<'a> Loader<'a> {
             ("initializers", initializers),
         ];
         self.tell_prelude("files", key_of_file(id), self.heap.record(&fields)?)
+    }
+
+    fn patched_initializers(&self, file: Node, id: FileId) -> Result<RawValue> {
+        let mut hashes = InitializerHashes::new();
+        for (name, hash) in names_in(file, "$computed")? {
+            hashes.insert(self.reader.str_at(*name)?.to_owned(), integers(&[*hash])?[0]);
+        }
+        let files = self.heap.lua.files.borrow();
+        let patched = self.files.saved.iter().filter(|(_, file)| file.is_patched);
+        let patched: Vec<_> = patched.map(|(id, _)| files[*id].source.name.clone()).collect();
+        let source = files[id].source.clone();
+        drop(files);
+        self.heap.make(|stack| push_patched_initializers(stack, source.text(), &hashes, &patched))
     }
 
     /// A file that the saved world lacks stays if the engine has loaded it, or if new code has required it.

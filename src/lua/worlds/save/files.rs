@@ -7,7 +7,7 @@ use crate::lua::state::registry::entry_key;
 use crate::lua::worlds::code::Origin;
 use crate::lua::worlds::heap::Heap;
 use crate::lua::worlds::{built_in_index, kind};
-use crate::runtime::graph::{Item, NodeId};
+use crate::runtime::graph::{Entry, Item, NodeId};
 use crate::runtime::{Result, WorldWriter};
 use foldhash::HashMap;
 
@@ -93,6 +93,7 @@ impl Saver<'_> {
         let fields = [
             ("$name", self.writer.text(&self.files.names[id])),
             ("$fingerprint", Item::Int(fingerprint as i64)),
+            ("$computed", self.computed_initializers(id)),
             ("$module", module),
             ("$value", self.item(heap.field(record, "value")?)?),
             ("$slots", self.item(heap.field(record, "slots")?)?),
@@ -104,6 +105,18 @@ impl Saver<'_> {
         let node = self.files.owners[&record.address()].node;
         self.writer.fill_record(node, kind::FILE, &[], &fields);
         Ok(Item::Node(node))
+    }
+
+    fn computed_initializers(&mut self, file: FileId) -> Item {
+        let hashes = self.heap.lua.code_versions.borrow_mut().initializers(self.heap.lua, file);
+        let entry = |(name, hash): (&String, &u64)| (self.writer.text(name), Item::Int(*hash as i64));
+        let entries: Vec<_> = hashes.iter().map(entry).collect();
+        self.names(&entries)
+    }
+
+    /// It is nil if there are none.
+    fn names(&mut self, entries: &[Entry]) -> Item {
+        if entries.is_empty() { Item::Nil } else { self.writer.add(kind::NAMES, &[], entries) }
     }
 
     /// What `package.loaded` has been given from a file, by name. See `modules.lua`.
@@ -120,6 +133,6 @@ impl Saver<'_> {
                 entries.push((self.item(name)?, self.item(heap.field(origin, "value")?)?));
             }
         }
-        Ok(if entries.is_empty() { Item::Nil } else { self.writer.add(kind::NAMES, &[], &entries) })
+        Ok(self.names(&entries))
     }
 }
