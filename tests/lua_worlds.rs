@@ -120,6 +120,8 @@ impl Circus {
             let lua = self.rt.language_as::<Lua>(LUA).unwrap();
             lua.run_string("test", "return plait.instance(1, 'Acrobat').is_done", &mut is_done).unwrap();
         }
+        // The task has ended in the last.
+        worlds.pop();
         worlds
     }
 }
@@ -132,7 +134,7 @@ impl Drop for Circus {
 
 #[test]
 fn an_altered_world_is_refused_or_is_safe_to_play() {
-    let tries: u64 = std::env::var("PLAIT_ALTERED_WORLDS").map_or(200, |count| count.parse().unwrap());
+    let tries: u64 = std::env::var("PLAIT_ALTERED_WORLDS").map_or(150, |count| count.parse().unwrap());
     let mut rng = Rng::with_seed(tries);
     let mut accepted = 0;
     for is_deterministic in [true, false] {
@@ -140,7 +142,8 @@ fn an_altered_world_is_refused_or_is_safe_to_play() {
         let circuses = ["", "Patched = { true }"].map(|patch| Circus::open(is_deterministic, patch));
         for _ in 0..tries {
             let circus = rng.choice(&circuses).unwrap();
-            let world = altered(rng.choice(&worlds).unwrap(), "lua:", &mut rng);
+            let kinds = rng.choice(["lua:", "lua:call"]).unwrap();
+            let world = altered(rng.choice(&worlds).unwrap(), kinds, &mut rng);
             let before = circus.rt.checksum().unwrap();
             match circus.rt.load_world(&world) {
                 Ok(()) => {

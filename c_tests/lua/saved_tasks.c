@@ -150,7 +150,6 @@ CASE(a_world_of_version_1_goes_on) {
 
     world.bytes = (unsigned char *)read_file(file_name, &world.length);
     OK(load_world(world));
-    free(world.bytes);
     const int64_t sum = int_field(1, "Miner", "sum");
     frames(3);
     CHECK(!warnings[0] && int_field(1, "Miner", "sum") > sum);
