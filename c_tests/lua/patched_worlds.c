@@ -1,6 +1,7 @@
 /* Saved worlds that are loaded after their Lua files have been patched, or saved after reloads. */
 #include "lua_harness.h"
 
+#include "class_libraries.h"
 #include "world_harness.h"
 
 /* The version of the game that `open_game` loads. */
@@ -56,6 +57,45 @@ CASE(state_carries_over_as_in_a_reload) {
     CHECK(!warnings[0]);
     round_trip(open_farm);
     LUA("assert(cow:Moo() == 522 and barn() == 4)");
+}
+
+static const ClassLibrary *class_library;
+
+static void open_forest(void) {
+    load("class.lua", class_library->source);
+    OK(try_format("Animal.lua",
+                  "local Animal = require 'class' ()\n"
+                  "Animal.legs = %d\n"
+                  "function Animal:%s() self.tag = 'wild' end\n"
+                  "function Animal:Cry() return %d end %s\n"
+                  "return Animal",
+                  2 * version, class_library->constructor, version,
+                  by_version("", "function Animal:Run() return self.legs end")));
+    load("Wolf.lua", "local Wolf = require 'class' (require 'Animal') Wolf.hp = 10 return Wolf");
+}
+
+static void check_class_library(const ClassLibrary *library) {
+    int ranged = 0;
+    class_library = library;
+    version = 1;
+    open_forest();
+    OK(plait_attach(rt, 1, "Wolf"));
+    LUA("wolf, pup = plait.instance(1, 'Wolf'), require 'Wolf' ()");
+    round_trip(open_forest);
+    OK(plait_list_fields(rt, "Wolf", describe_field, &ranged));
+    CHECK(strstr(output, "hp:int") && strstr(output, "legs:int") && strstr(output, "tag:string"));
+    output[0] = 0;
+
+    patch(open_forest);
+    OK(plait_attach(rt, 2, "Wolf"));
+    LUA("for _, it in ipairs({ wolf, pup, plait.instance(2, 'Wolf'), require 'Wolf' () }) do\n"
+        "  assert(it:Cry() == 2 and it:Run() == 4 and getmetatable(it) == getmetatable(wolf))\n"
+        "end");
+    CHECK(!warnings[0]);
+}
+
+CASE(a_patched_base_class_reaches_its_heirs) {
+    with_each_class_library(check_class_library);
 }
 
 static void open_dungeon(void) {

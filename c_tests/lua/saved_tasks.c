@@ -177,6 +177,33 @@ CASE(what_was_inside_a_stopped_task_can_be_resumed) {
     }
 }
 
+static plait_pending *orders[2];
+
+HOST(order) {
+    orders[plait_as_int(args[0])] = plait_return_pending(rt, context);
+}
+
+static void open_inn(void) {
+    OK(plait_bind(rt, "Order(int table) -> pending<int>", order, NULL));
+    load("Inn.lua",
+         "meals = {} function dine(table) meals[table] = { pcall(plait.wait_for, Order(table)) } end");
+}
+
+CASE(a_pending_result_is_an_error_unless_it_was_settled) {
+    open_inn();
+    LUA("first = plait.start(dine, 0) plait.start(dine, 1)");
+    whole_frames(1);
+    LUA("plait.pause(first)");
+    OK(plait_complete(orders[0], plait_int(7)));
+    whole_frames(1);
+    move_to(open_inn);
+    WARNED("a pending result");
+    plait_complete(orders[1], plait_int(8));
+    LUA("plait.resume(first)");
+    whole_frames(2);
+    LUA("assert(meals[0][2] == 7 and meals[1][1] == false)");
+}
+
 static void open_diver(void) {
     load("Diver.lua", "local function dive(depth)\n"
                       "  if depth == 0 then plait.wait() return 0 end\n"

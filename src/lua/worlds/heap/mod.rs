@@ -218,7 +218,8 @@ impl RawValue {
 
     /// Whether a table can have it as a key.
     pub fn is_key(self) -> bool {
-        !self.is_nil() && !(self.tag == tag::FLOAT && f64::from_bits(self.bits).is_nan())
+        let is_nan = self.tag == tag::FLOAT && f64::from_bits(self.bits).is_nan();
+        !self.is_nil() && !is_nan
     }
 
     pub fn is_string(self) -> bool {
