@@ -217,7 +217,7 @@ CASE(what_cannot_be_saved_is_named) {
 static plait_type_id door_type;
 static int doors[2];
 
-static bool save_door(plait_value object, uint64_t *key, void *user) {
+static bool save_door(const char *type, plait_value object, uint64_t *key, void *user) {
     const int *door = plait_as_object(object);
     *key = door == &doors[1];
     return true;
@@ -280,5 +280,57 @@ CASE(a_world_that_passes_the_memory_limit_is_refused) {
     const uint64_t before = checksum();
     FAILS(load_world(world), PLAIT_ERR_MEMORY, "the saved world");
     CHECK(checksum() == before);
+    free(world.bytes);
+}
+
+static size_t blocks_left = SIZE_MAX;
+
+static void *allocate_some(size_t size, size_t alignment, void *user) {
+    if (blocks_left == 0) return NULL;
+    blocks_left--;
+    return malloc(size);
+}
+
+static void deallocate(void *block, size_t size, size_t alignment, void *user) {
+    free(block);
+}
+
+CASE(the_engines_allocator_may_refuse_anywhere) {
+    enum { STEP = 11 };
+    const plait_config config = {sizeof config, allocate_some, deallocate, NULL};
+    /* Otherwise few of Lua's allocations would reach the engine. */
+    CHECK(!setenv("PLAIT_LUA_HEAP", "blocks", 1));
+    free_runtime();
+    rt = plait_new_with(&config);
+    OK(plait_set_error_handler(rt, record_error, NULL));
+    open_shop();
+    OK(plait_attach(rt, 1, "Shop"));
+    LUA("plait.start(plait.wait, 9) plait.emit('Bell')");
+    whole_frames(1);
+
+    uint64_t sum;
+    plait_status status = PLAIT_ERR_MEMORY;
+    for (size_t allowed = 0; status == PLAIT_ERR_MEMORY; allowed += STEP) {
+        blocks_left = allowed;
+        status = plait_checksum(rt, &sum);
+    }
+    OK(status);
+    blocks_left = SIZE_MAX;
+    const World world = save_world();
+
+    bool has_sufficed = false;
+    for (size_t allowed = 0; !has_sufficed; allowed += STEP) {
+        blocks_left = allowed;
+        status = load_world(world);
+        has_sufficed = blocks_left > 0;
+        blocks_left = SIZE_MAX;
+        CHECK(status == PLAIT_OK || status == PLAIT_ERR_MEMORY);
+        /* Once the world is going in, a refusal can only be reported. */
+        CHECK(errors.count == 0 || errors.status == PLAIT_ERR_MEMORY);
+        errors.count = 0;
+        if (status == PLAIT_OK) OK(load_world(world));
+        CHECK(checksum() == sum);
+    }
+    LUA("assert(count_sales() == 100)");
     free(world.bytes);
 }
