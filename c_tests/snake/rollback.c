@@ -127,14 +127,14 @@ CASE(deterministic_maths_is_the_same_everywhere) {
     make_deterministic();
     preamble = "var hash = 0;\n"
                "func add(x) { for (var digit in str(x)) hash = (hash * 31 + ord(digit)) % 1000000007; }";
-    SNAKE(
-        "for (var i = 1; i <= 60; i++) {"
-        "    var x = i * 0.37, unit = i / 61.0, turn = quat_from_euler(vec3(x, unit, 1));"
-        "    add([sin(x), cos(x), tan(x), asin(unit), acos(unit), atan(x), atan2(x, unit), exp(x)]);"
-        "    add([log(x), log(x, 2), log(x, 10), log(x, 3), x ^ unit, pow(unit, x)]);"
-        "    add([rotated(vec2(1, 2), x), angle(vec2(1, x), vec2(x, 2)), slerp(quat(0, 0, 0, 1), turn, unit)]);"
-        "}"
-        "print(hash);");
+    SNAKE("for (var i = 1; i <= 60; i++) {"
+          "    var x = i * 0.37, unit = i / 61.0, turn = quat_from_euler(vec3(x, unit, 1));"
+          "    add([sin(x), cos(x), tan(x), asin(unit), acos(unit), atan(x), atan2(x, unit), exp(x)]);"
+          "    add([log(x), log(x, 2), log(x, 10), log(x, 3), x ^ unit, pow(unit, x)]);"
+          "    add([rotated(vec2(1, 2), x), angle(vec2(1, x), vec2(x, 2)),"
+          "        slerp(quat(0, 0, 0, 1), turn, unit)]);"
+          "}"
+          "print(hash);");
     PRINTED("889053866\n");
 }
 
