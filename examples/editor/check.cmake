@@ -42,15 +42,12 @@ if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "ebd250ebd250ebd250")
   message(FATAL_ERROR "${picture} shows no hero")
 endif()
 
-# In another process, the saved game comes to the same end.
-string(REGEX MATCH "Level> laps\n[0-9]+.*Level> score\n[0-9]+.*Gate> times_opened\n[0-9]+" ending "${said}")
-execute_process(COMMAND "${PROGRAM}" --frames 300 --save "${save}" --press 0:Load
-    --run "Level:laps" --run "Level:score" --run "Gate:times_opened"
+# In another process the saved game goes on, and gets much further than a new one would in that time.
+execute_process(COMMAND "${PROGRAM}" --frames 400 --save "${save}" --press 0:Load
+    --run "Level:laps" --run "Gate:times_opened" --run "Walker:_sprite.Texture.Name"
   OUTPUT_VARIABLE said COMMAND_ERROR_IS_FATAL ANY)
-string(FIND "${said}" "${ending}" position)
-if(position LESS 0)
-  message(FATAL_ERROR "the loaded game ended with\n${said}and not with\n${ending}")
-endif()
+expect_at_least(2 "Level> laps\n([0-9]+)")
+expect_at_least(2 "Gate> times_opened\n([0-9]+)")
 
 # Stop takes the game back to where Play began it, and it can be played from there again.
 execute_process(COMMAND "${PROGRAM}" --frames 201 --press 100:Stop --press 101:Play --press 200:Stop

@@ -52,14 +52,7 @@ public class Player : Entity
     // A figure of eight, for when nobody is at the keys.
     Vector2 Autopilot()
     {
-        return new Vector2(Wave(age / 4), Wave(age / 2) * 0.7f);
-    }
-
-    // Much like the cosine of so many turns. Math.Cos may differ from one machine to the next.
-    static float Wave(float turns)
-    {
-        float triangle = Math.Abs(turns % 1 * 4 - 2) - 1;
-        return triangle * (2 - Math.Abs(triangle));
+        return new Vector2((float)PortableMath.Cos(age * 1.5), (float)PortableMath.Cos(age * 3) * 0.7f);
     }
 
     // An edit to the shape of Fire ends the coroutine that is running it.

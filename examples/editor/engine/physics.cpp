@@ -112,7 +112,6 @@ std::map<plait_entity, Body> Physics::replace_all(const std::map<plait_entity, B
     }
     for (const auto &[id, body] : bodies)
         add({id}, body);
-    step(0);
     return old;
 }
 

@@ -25,7 +25,7 @@ public:
     void remove(plait::Entity entity);
     Body *find(plait::Entity entity);
     std::vector<plait::Entity> entities() const;
-    /// Returns the bodies that there were. Those of the new ones that touch already begin no contact.
+    /// Returns the bodies that there were. New ones that touch begin their contact in the next step.
     std::map<plait_entity, Body> replace_all(const std::map<plait_entity, Body> &bodies);
 
     /// Takes in what scripts have written to the bodies, moves them, and writes the results back.
