@@ -10,6 +10,7 @@ mod monkey;
 mod properties;
 mod saves;
 mod snake_modules;
+mod worlds;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

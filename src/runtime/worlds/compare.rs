@@ -3,7 +3,7 @@
 //! The two graphs are walked side by side, breadth first, so each difference is named by the shortest way to it.
 
 use super::kinds;
-use super::places::{PlaceId, Places, Start, Step, describe, starts};
+use super::places::{PlaceId, Places, Start, Step, describe, describe_with_fields, starts};
 use crate::runtime::base::Result;
 use crate::runtime::graph::{Graph, Item, Node, NodeId, damaged, file};
 use foldhash::HashMap;
@@ -195,7 +195,7 @@ impl<'a> Walk<'a> {
             let at_value = |places: &mut Places| places.inside(place, Step::Key(*our_key));
             let Some(position) = positions.get_mut(&key).and_then(VecDeque::pop_front) else {
                 let place = at_value(&mut self.places);
-                self.note(place, &describe(self.first, *ours), ABSENT);
+                self.note(place, &describe_with_fields(self.first, *ours), ABSENT);
                 continue;
             };
             let (their_key, theirs) = second.entries[position];
@@ -227,7 +227,7 @@ impl<'a> Walk<'a> {
             self.found.listed.push(Difference {
                 place,
                 first: ABSENT.to_owned(),
-                second: describe(self.second, value),
+                second: describe_with_fields(self.second, value),
             });
         }
     }

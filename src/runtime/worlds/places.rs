@@ -140,6 +140,24 @@ fn write_step(path: &mut String, graph: &Graph, step: Step) {
     written.expect("a string takes any amount");
 }
 
+/// The same as [`describe`], with a node's first few fields.
+pub(super) fn describe_with_fields(graph: &Graph, item: Item) -> String {
+    const MOST_FIELDS: usize = 4;
+    let entries = graph.node_at(item).map_or(&[][..], |node| node.entries);
+    let mut fields = Vec::new();
+    for (key, value) in entries.iter().filter(|(key, _)| !is_bookkeeping(graph, Step::Key(*key))) {
+        if fields.len() == MOST_FIELDS {
+            fields.push("...".to_owned());
+            break;
+        }
+        let mut name = String::new();
+        write_step(&mut name, graph, Step::Key(*key));
+        fields.push(format!("{} = {}", name.trim_start_matches('.'), describe(graph, *value)));
+    }
+    let described = describe(graph, item);
+    if fields.is_empty() { described } else { format!("{described} with {}", fields.join(", ")) }
+}
+
 /// An item in a few words. Floats have every digit that tells them apart.
 pub(super) fn describe(graph: &Graph, item: Item) -> String {
     let vector = |name: &str, parts: &[f32]| {
@@ -164,8 +182,9 @@ pub(super) fn describe(graph: &Graph, item: Item) -> String {
         Item::Node(id) => {
             let node = graph.node(id);
             let kind = node.kind_name();
-            instance_name(node)
-                .unwrap_or_else(|_| format!("a {}", kind.trim_start_matches("plait:").escape_debug()))
+            // A kind may begin with who has written it.
+            let kind = kind.split_once(':').map_or(&*kind, |(_, kind)| kind).trim_start_matches('$');
+            instance_name(node).unwrap_or_else(|_| format!("a {}", kind.escape_debug()))
         }
     }
 }
