@@ -154,7 +154,9 @@ fn diff_names_the_instance_and_the_field_in_each_language() {
             |start, end| hurt.out.lines().any(|line| line.starts_with(start) && line.ends_with(end));
         assert_eq!(hurt.code, 1);
         assert!(has_line("Guard on entity 2: health", ": 90 / 85"), "{file}: {hurt:?}");
-        assert!(has_line("Guard on entity 2: route[1]", ": 0.5 / 0.25"), "{file}: {hurt:?}");
+        let second_item =
+            if file.ends_with(".lua") { "route[2]: 0.5 / 0.25" } else { "route[1]: 0.5 / 0.25" };
+        assert!(has_line("Guard on entity 2: ", second_item), "{file}: {hurt:?}");
         assert!(has_line("Guard on entity 2: keys", "gate: 1 / 2"), "{file}: {hurt:?}");
         assert!(has_line("task 2 (", "seen: 90 / 85"), "{file}: {hurt:?}");
         // C# leaves out the statics that are as their initializers made them.
