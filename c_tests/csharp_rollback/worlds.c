@@ -283,6 +283,16 @@ UNLISTED_CASE(a_library_keeps_its_settings_and_fills_its_caches_again) {
     free(world.bytes);
 }
 
+/* So the iterators of scripts/game must stay as they are, and the game must go on playing alike. */
+CASE(a_world_of_version_1_goes_on) {
+    make_deterministic();
+    load_game();
+    World world;
+    world.bytes = (unsigned char *)read_file("fixtures/version1.world", &world.length);
+    OK(load_world(world));
+    CHECK(plays_as(7, read_file("fixtures/version1.txt", NULL)) && !*warnings);
+}
+
 /* ---- for `crossing`, whose folder is $FOLDER ---- */
 
 enum { WORLD_COUNT = 4, FRAMES_BETWEEN = 7 };

@@ -2,6 +2,11 @@ using System;
 using System.Collections.Generic;
 using Plait;
 
+public static class Extensions
+{
+    public static int Size(this List<int> list) => list.Count;
+}
+
 public class Closures : Entity
 {
     static readonly ScriptEvent<int> Ticked = new ScriptEvent<int>("Ticked");
@@ -10,6 +15,7 @@ public class Closures : Entity
 
     readonly List<int> heard = new List<int>();
     Func<int> count;
+    Func<int> size;
     Func<int, int> step;
     Func<string, string> echo;
     Action<int> add;
@@ -31,6 +37,7 @@ public class Closures : Entity
         Ticked.Subscribe(() => Notes.Add("ticked"));
         step = Triple;
         echo = Same;
+        size = heard.Size;
         add = heard.Add;
     }
 
@@ -57,6 +64,6 @@ public class Closures : Entity
             step = number => number + 1;
         else
             step = Triple;
-        Notes.Add(count(), nextSerial(), echo("echo"), heard.Count, heard[heard.Count / 2]);
+        Notes.Add(count(), nextSerial(), echo("echo"), size(), heard[heard.Count / 2]);
     }
 }

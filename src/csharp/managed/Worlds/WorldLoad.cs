@@ -247,13 +247,17 @@ namespace Plait.Hosting
             if (rehearsal == null)
                 rehearsal = new Rehearsal(report.UnfinishedObjects.ConvertAll(each => each.Owner));
             object owner = report.UnfinishedObjects[index].Owner;
-            if (owner is Entity instance && instance.Attached)
-                instance.script.Construct(instance);
-            else
-                owner
-                    .GetType()
-                    .GetConstructor(Members.Instance, null, Type.EmptyTypes, null)
-                    .Invoke(owner, null);
+            ConstructorInfo constructor = owner
+                .GetType()
+                .GetConstructor(Members.Instance, null, Type.EmptyTypes, null);
+
+            // Entity's constructor takes the id from one that is no instance.
+            if (owner is Entity entity && !entity.Attached)
+            {
+                ulong id = entity.id;
+                assignments.Add(() => entity.id = id);
+            }
+            constructor.Invoke(owner, null);
 
             foreach (FieldInfo field in report.UnfinishedObjects[index].Fields)
             {

@@ -119,7 +119,8 @@ namespace Plait.Weaving
                 foreach (Instruction use in method.Body.Instructions)
                 {
                     string fault = use.Operand is MethodReference ? FaultOf(method, use) : null;
-                    DeterminismWarning warning = fault == null ? null : Place(method, use, fault);
+                    DeterminismWarning warning =
+                        fault == null ? null : Place(method, use, fault + " (determinism)");
                     bool isInGame = warning != null && (paths.Length == 0 || paths.Contains(warning.Path));
                     if (
                         isInGame

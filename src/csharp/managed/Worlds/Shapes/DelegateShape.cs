@@ -87,14 +87,25 @@ namespace Plait.Hosting
             object target = ReadTarget(reader, node, method);
             if (target is Loss)
                 return target;
-            if (target == null)
-            {
-                bool isOpen = !method.IsStatic;
-                return (isOpen ? null : Delegate.CreateDelegate(Type, method, throwOnBindFailure: false))
-                    ?? (object)gone;
-            }
+            if (!TakesArgumentsOfDelegate(method, hasTarget: target != null))
+                return gone;
+            Delegate made =
+                target == null
+                    ? Delegate.CreateDelegate(Type, method, throwOnBindFailure: false)
+                    : Delegate.CreateDelegate(Type, target, method, throwOnBindFailure: false);
+            return (object)made ?? gone;
+        }
 
-            return Delegate.CreateDelegate(Type, target, method, throwOnBindFailure: false) ?? (object)gone;
+        /// <summary>
+        /// Mono's own check is looser. It would pass a box to a static method as if that were the struct.
+        /// </summary>
+        bool TakesArgumentsOfDelegate(MethodInfo method, bool hasTarget)
+        {
+            Type[] parameters = Stubs.ParametersOf(method);
+            int extra = parameters.Length - Type.GetMethod("Invoke").GetParameters().Length;
+            if (method.IsStatic && hasTarget)
+                return extra == 1 && !parameters[0].IsValueType;
+            return extra == 0 && method.IsStatic != hasTarget;
         }
 
         static object ReadTarget(ValueReader reader, WorldNode node, MethodInfo method)
