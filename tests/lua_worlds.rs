@@ -6,10 +6,11 @@
 #[path = "common/altered.rs"]
 mod altered;
 
-use altered::altered;
+use altered::{altered, edited};
 use fastrand::Rng;
 use plait::languages::{LUA, PROVIDERS};
 use plait::lua::Lua;
+use plait::runtime::graph::Item;
 use plait::runtime::{
     Api, Budget, Entity, FieldDeclaration, HostClosure, HostContext, Lister, Locator, RawValue, Result,
     Runtime, Status, Value, Values,
@@ -132,6 +133,17 @@ impl Drop for Circus {
     }
 }
 
+/// One call is at another instruction, with the registers that it had.
+fn with_a_call_moved(world: &[u8], rng: &mut Rng) -> Vec<u8> {
+    edited(world, |graph, values| {
+        let calls: Vec<_> = graph.nodes().filter(|node| node.get("$pc") != Item::Nil).collect();
+        let Some(call) = rng.choice(&calls) else { return };
+        let key = Item::Text(graph.find_text("$pc").unwrap());
+        let position = call.items.len() + call.entries.iter().position(|entry| entry.0 == key).unwrap();
+        values[call.id.index()][position] = Item::Int(rng.i64(0..call.int::<i64>("$pc").unwrap() + 30));
+    })
+}
+
 #[test]
 fn an_altered_world_is_refused_or_is_safe_to_play() {
     let tries: u64 = std::env::var("PLAIT_ALTERED_WORLDS").map_or(150, |count| count.parse().unwrap());
@@ -142,8 +154,12 @@ fn an_altered_world_is_refused_or_is_safe_to_play() {
         let circuses = ["", "Patched = { true }"].map(|patch| Circus::open(is_deterministic, patch));
         for _ in 0..tries {
             let circus = rng.choice(&circuses).unwrap();
-            let kinds = rng.choice(["lua:", "lua:call"]).unwrap();
-            let world = altered(rng.choice(&worlds).unwrap(), kinds, &mut rng);
+            let world = rng.choice(&worlds).unwrap();
+            let world = match rng.u32(..3) {
+                0 => altered(world, "lua:", &mut rng),
+                1 => altered(world, "lua:call", &mut rng),
+                _ => with_a_call_moved(world, &mut rng),
+            };
             let before = circus.rt.checksum().unwrap();
             match circus.rt.load_world(&world) {
                 Ok(()) => {

@@ -25,7 +25,8 @@ static void open_farm(void) {
     OK(try_format(
         "Cow.lua",
         "local Util = require 'Util'\n"
-        "local Cow = { speed = %1$d, milk = %1$d, legs = { count = %1$d }, born = math.random(1 << 40), %2$s }\n"
+        "local Cow = { speed = %1$d, milk = %1$d, legs = { count = %1$d }, born "
+        "= math.random(1 << 40), %2$s }\n"
         "local herd, limit = 0, %1$d\n"
         "Util.Kinds.cow = { size = %1$d }\n"
         "Items = { %3$s { id = 'hay', cost = %1$d } }\n"
@@ -44,7 +45,8 @@ static void open_farm(void) {
 CASE(state_carries_over_as_in_a_reload) {
     open_farm();
     OK(plait_attach(rt, 1, "Cow"));
-    LUA("cow = plait.instance(1, 'Cow') cow.milk, cow.moo, cow.lunch, born = 50, cow.Moo, Items[1], cow.born\n"
+    LUA("cow = plait.instance(1, 'Cow') cow.milk, cow.moo, cow.lunch, born = 50, cow.Moo, Items[1], "
+        "cow.born\n"
         "cow:Moo() require('Util').count() kind = require('Util').Kinds.cow");
     patch(open_farm);
 
@@ -210,7 +212,8 @@ CASE(a_world_saved_after_reloads_needs_only_the_latest_files) {
     move_to(open_timers);
     whole_frames(1);
     LUA("assert(made[1]() == 5 and made[2]() == -5 and edited() == 12 and total == 3)\n"
-        "assert(Timers == require 'Timers' and recall() ~= Timers and pairs(recall()) and recall().step == 2)");
+        "assert(Timers == require 'Timers' and recall() ~= Timers and pairs(recall()) "
+        "and recall().step == 2)");
     CHECK(!warnings[0]);
     round_trip(open_timers);
 }

@@ -37,7 +37,8 @@ static void check_data_comes_back(void (*open_game)(void)) {
     LUA("local Shop = require 'Shop' local a, b = plait.instance(1, 'Shop'), plait.instance(2, 'Shop')\n"
         "a:Sell() b:Sell() plait.instance(3, 'Shop'):Sell()\n"
         "a.friend, b.friend, b.stock = b, a, a.stock\n"
-        "a.odd = { ['$shape'] = 1, ['$'] = 2, [0] = 0 / 0, [-1.5] = '\\0\\255', [a] = vec3(1, 2, 3), [b] = 1 << 62 }\n"
+        "a.odd = { ['$shape'] = 1, ['$'] = 2, [0] = 0 / 0, [-1.5] = '\\0\\255', [a] = vec3(1, 2, "
+        "3), [b] = 1 << 62 }\n"
         "a.holes, a.format = { 1, nil, 3 }, string.format\n"
         "luck, opened, length = Shop.luck, Opened, #a.holes\n"
         "Shop.ray.Length = 9 string.shout = string.upper os.clock = nil World.note = 'n'\n"
@@ -47,7 +48,8 @@ static void check_data_comes_back(void (*open_game)(void)) {
 
     LUA("Shop = require 'Shop' a, b = plait.instance(1, 'Shop'), plait.instance(2, 'Shop')\n"
         "assert(getmetatable(a) == Shop and a.friend == b and b.friend == a and a.stock == b.stock)\n"
-        "assert(a.odd['$shape'] == 1 and a.odd['$'] == 2 and a.odd[0] ~= a.odd[0] and a.odd[-1.5] == '\\0\\255')\n"
+        "assert(a.odd['$shape'] == 1 and a.odd['$'] == 2 and a.odd[0] ~= a.odd[0] "
+        "and a.odd[-1.5] == '\\0\\255')\n"
         "assert(a.odd[a] == vec3(1, 2, 3) and a.odd[b] == 1 << 62 and #a.holes == length)\n"
         "assert(a.format == string.format and ('a'):shout() == 'A' and not os.clock and World.note == 'n')\n"
         "assert(Shop.luck == luck and Opened == opened and fallback == 4)\n"
@@ -57,7 +59,8 @@ static void check_data_comes_back(void (*open_game)(void)) {
     /* A new instance gets the defaults of the world that was saved. */
     OK(plait_attach(rt, 4, "Shop"));
     LUA("local new = plait.instance(4, 'Shop')\n"
-        "assert(new.luck == luck and new.ray.Length == 1 and new.rules == Shop.rules and new.stock ~= Shop.stock)");
+        "assert(new.luck == luck and new.ray.Length == 1 and new.rules == Shop.rules "
+        "and new.stock ~= Shop.stock)");
     CHECK(!warnings[0]);
 }
 
@@ -204,7 +207,8 @@ CASE(what_cannot_be_saved_is_named) {
     CHECK(strstr(warnings, "log") && strstr(warnings, "a file") && strstr(warnings, "stock.hook"));
     WARNED("a function from 'console'");
     OK(load_world(world));
-    LUA("local it = plait.instance(1, 'Shop') assert(not it.log and not it.stock.hook and it.out == io.stdout)");
+    LUA("local it = plait.instance(1, 'Shop') assert(not it.log and not it.stock.hook "
+        "and it.out == io.stdout)");
 
     /* A file cannot bring in what the options hide. */
     OK(plait_set_option(rt, PLAIT_OPTION_LUA_IO, 0));
