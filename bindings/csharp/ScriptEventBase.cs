@@ -47,5 +47,16 @@ namespace Plait
         public bool Unsubscribe(Action listener) => Listeners.Unsubscribe(this, listener);
 
         public override string ToString() => Name;
+
+        /// <summary>
+        /// Events are compared by name, since one that a saved world has brought back is a new object.
+        /// </summary>
+        public override bool Equals(object other) => other is ScriptEventBase source && source.Name == Name;
+
+        public override int GetHashCode() => Name.GetHashCode();
+
+        public static bool operator ==(ScriptEventBase a, ScriptEventBase b) => Equals(a, b);
+
+        public static bool operator !=(ScriptEventBase a, ScriptEventBase b) => !Equals(a, b);
     }
 }

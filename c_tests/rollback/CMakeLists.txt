@@ -14,6 +14,9 @@ if(PLAIT_WITH_JIT)
   set_property(TEST mono.sync.rollback APPEND PROPERTY ENVIRONMENT PLAIT_JIT=forced)
 endif()
 
+plait_harness(rollback_fixtures fixtures.c)
+plait_cases(csharp.worlds rollback_fixtures fixtures.c)
+
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   plait_harness(rollback_fuzz fuzz.c)
   plait_cases(mono.worlds rollback_fuzz fuzz.c)

@@ -64,7 +64,11 @@ public class Knight : Entity
             }
         }
         if (kind == 2)
-            yield return Game.Bell;
+        {
+            ScriptEventBase bell = Game.Bell;
+            yield return bell;
+            Game.Note(bell == Game.Bell);
+        }
         if (kind == 3)
             yield return StartCoroutine(ActLater());
         if (kind == 4)

@@ -136,12 +136,14 @@ namespace Plait.Hosting
                     task => new Coroutine(task)
                 );
             if (type.IsSubclassOf(typeof(ScriptEventBase)))
-                return SimpleShape.Of(
-                    type,
-                    "Name",
-                    source => ((ScriptEventBase)source).Name,
-                    name => ScriptEventBase.Undeclared(type, name)
-                );
+                return SimpleShape
+                    .Of(
+                        type,
+                        "Name",
+                        source => ((ScriptEventBase)source).Name,
+                        name => ScriptEventBase.Undeclared(type, name)
+                    )
+                    .WithoutIdentity();
             return null;
         }
 
