@@ -204,6 +204,18 @@ static void begin_game(uint64_t seed) {
         spawn_actor();
 }
 
+/* After a failure, this leaves both worlds in files. */
+static inline void check_world(World wanted, uint64_t its_checksum) {
+    const bool is_in_step = checksum() == its_checksum;
+    if (!is_in_step) {
+        const World found = save_world();
+        fprintf(stderr, "frame %u differs: plait diff '%s'", game.frame,
+                write_bytes("wanted.world", wanted.bytes, wanted.length));
+        fprintf(stderr, " '%s'\n", write_bytes("found.world", found.bytes, found.length));
+    }
+    CHECK(is_in_step);
+}
+
 /* One thing that the engine does between frames. */
 static void meddle(void) {
     const plait_entity entity = anyone();

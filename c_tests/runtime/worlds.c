@@ -282,8 +282,11 @@ CASE(and_a_pending_result) {
     RUN(2, "Order");
     whole_frames(1);
     OK(plait_complete(ordered, plait_int(5)));
-    OK(plait_update(rt, DT, 0));
-    const World settled = save_world();
+        const uint64_t sum = checksum();
+        const World settled = save_world();
+        CHECK(checksum() == sum);
+        whole_frames(1);
+        PRINTED("2 parcel 5\n");
     OK(load_world(settled));
     whole_frames(1);
     PRINTED("2 restored 10\n2 parcel 5\n");

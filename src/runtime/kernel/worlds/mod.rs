@@ -11,7 +11,7 @@ mod scheduling;
 pub use load::load;
 pub use objects::ObjectHooks;
 
-use super::Kernel;
+use super::{Kernel, pending};
 use crate::runtime::base::{Callable, Error, Holder, Result};
 use crate::runtime::graph::file;
 use crate::runtime::worlds::describe_losses;
@@ -37,6 +37,7 @@ pub fn checksum(kernel: &Kernel) -> Result<u64> {
 }
 
 pub fn save(kernel: &Kernel) -> Result<Vec<u8>> {
+        pending::take_in_without_waking(kernel);
     let written = save::write(kernel, Purpose::File)?;
     if written.writer.has_losses() {
         let losses = describe_losses(&written.writer, written.world, true)?;
