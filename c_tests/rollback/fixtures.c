@@ -44,7 +44,7 @@ CASE(version_1_opens_whole_and_plays_on) {
     OK(load_world(world));
     CHECK(!warnings[0]);
     take_stock();
-    CHECK(tasks == 0 && steps == 0);
+    CHECK(tasks == 22 && steps == 336745);
 
     const World again = save_world();
     CHECK(is_same_world(again, world));

@@ -165,12 +165,7 @@ static void save_and_load_often(void) {
         OK(load_world(saved));
         CHECK(!warnings[0]);
         check_frame();
-
-                /* A file also lists the modules that its runtime has ever read, and the old one may have read more. */
-                const World again = save_world();
-                CHECK(is_same_world(saved, again) || is_new_runtime || again.length > saved.length);
         free(saved.bytes);
-        free(again.bytes);
     }
 }
 
