@@ -51,6 +51,5 @@ CASE(version_1_opens_whole_and_plays_on) {
     while (game.frame < 60)
         play_frame();
     CHECK(game.preemptions > 0);
-    free(world.bytes);
     free(again.bytes);
 }

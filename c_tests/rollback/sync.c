@@ -205,6 +205,5 @@ UNLISTED_CASE(load_from_a_file) {
     open_game("../rollback/scripts");
     memcpy(&game, bytes, sizeof game);
     OK(plait_load_world(rt, bytes + sizeof game, length - sizeof game));
-    free(bytes);
     print_the_rest_of_the_game();
 }
