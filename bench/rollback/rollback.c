@@ -1,4 +1,5 @@
-/* Snapshots as rollback netcode uses them: a ring of eight, with a frame between any two calls.
+/* Snapshots as rollback netcode uses them: a ring of eight, with a frame between any two calls. And one
+ * snapshot alone, which stays in the processor's cache for longer.
  *
  * usage: rollback SCRIPT RECURSIVE_US BY_NAME_US, where the last two are the times of peer.lua */
 #include "../common.h"
@@ -11,7 +12,12 @@ static const uint32_t BUDGET_US = 1000000;
 
 /* Medians, in microseconds. */
 typedef struct {
-    double take, restore, checksum, save, load;
+    double take, restore;
+} SnapshotCosts;
+
+typedef struct {
+    SnapshotCosts in_ring, alone;
+    double checksum, save, load;
     size_t bytes;
 } Costs;
 
@@ -31,25 +37,24 @@ static double median(double *samples, size_t count) {
     return percentile(samples, count, 50);
 }
 
-static void time_snapshots(Costs *costs) {
+static SnapshotCosts time_snapshots(int count) {
     static double takes[SAMPLES], restores[SAMPLES];
     plait_snapshot *ring[RING] = {0};
     for (int i = -2 * RING; i < SAMPLES; i++) {
         check(plait_update(rt, DT, BUDGET_US));
         double start = now_us();
-        check(plait_snapshot_take(rt, &ring[(i + 2 * RING) % RING]));
+        check(plait_snapshot_take(rt, &ring[(i + 2 * RING) % count]));
         if (i < 0) continue;
         takes[i] = now_us() - start;
 
         check(plait_update(rt, DT, BUDGET_US));
         start = now_us();
-        check(plait_snapshot_restore(rt, ring[(i + RING / 2) % RING]));
+        check(plait_snapshot_restore(rt, ring[(i + RING / 2) % count]));
         restores[i] = now_us() - start;
     }
     for (int i = 0; i < RING; i++)
         plait_snapshot_free(ring[i]);
-    costs->take = median(takes, SAMPLES);
-    costs->restore = median(restores, SAMPLES);
+    return (SnapshotCosts){median(takes, SAMPLES), median(restores, SAMPLES)};
 }
 
 static void time_worlds(Costs *costs) {
@@ -76,7 +81,8 @@ static void time_worlds(Costs *costs) {
 static Costs measure(const char *script, int entities) {
     Costs costs;
     make_scene(script, entities, true);
-    time_snapshots(&costs);
+    costs.in_ring = time_snapshots(RING);
+    costs.alone = time_snapshots(1);
     time_worlds(&costs);
     plait_free(rt);
     return costs;
@@ -93,25 +99,28 @@ static void compare_frames(const char *script) {
             samples[i % 2][i / 2] += timed_frame_us(DT, BUDGET_US) / FRAMES_PER_TURN;
     }
     const double off = median(samples[0], SAMPLES), on = median(samples[1], SAMPLES);
-    printf("  frame    %7.1f us, %.2f times one with the option off\n", on, on / off);
+    printf("  frame            %7.1f us, %.2f times one with the option off\n", on, on / off);
     plait_free(runtimes[0]);
     plait_free(runtimes[1]);
 }
 
+static void print_snapshot_cost(const char *what, double small, double large, char **peers) {
+    printf("  %-16s %7.1f us, %4.1f and %4.1f times faster than the peers; x%.1f for 10,000\n", what, small,
+           atof(peers[0]) / small, atof(peers[1]) / small, large / small);
+}
+
 int main(int argc, char **argv) {
     if (argc != 4) return 2;
-    const double recursive = atof(argv[2]), by_name = atof(argv[3]);
     const Costs small = measure(argv[1], SMALL), large = measure(argv[1], LARGE);
-
-    const char *const line =
-        "  %-8s %7.1f us, %4.1f and %4.1f times faster than the peers; x%.1f for 10,000\n";
-    printf(line, "take", small.take, recursive / small.take, by_name / small.take, large.take / small.take);
-    printf(line, "restore", small.restore, recursive / small.restore, by_name / small.restore,
-           large.restore / small.restore);
+    print_snapshot_cost("take, in a ring", small.in_ring.take, large.in_ring.take, argv + 2);
+    print_snapshot_cost("restore", small.in_ring.restore, large.in_ring.restore, argv + 2);
+    print_snapshot_cost("take, alone", small.alone.take, large.alone.take, argv + 2);
+    print_snapshot_cost("restore", small.alone.restore, large.alone.restore, argv + 2);
     compare_frames(argv[1]);
-    printf("  checksum %7.1f us; x%.1f for 10,000\n", small.checksum, large.checksum / small.checksum);
-    printf("  save     %7.1f us, %zu KiB; x%.1f for 10,000\n", small.save, small.bytes / 1024,
+    printf("  checksum         %7.1f us; x%.1f for 10,000\n", small.checksum,
+           large.checksum / small.checksum);
+    printf("  save             %7.1f us, %zu KiB; x%.1f for 10,000\n", small.save, small.bytes / 1024,
            large.save / small.save);
-    printf("  load     %7.1f us; x%.1f for 10,000\n", small.load, large.load / small.load);
+    printf("  load             %7.1f us; x%.1f for 10,000\n", small.load, large.load / small.load);
     return 0;
 }

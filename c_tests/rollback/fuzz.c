@@ -168,7 +168,7 @@ static unsigned load_changed_worlds(unsigned seed, unsigned count) {
             game = engine;
             OK(load_world(original));
         }
-                check_world(original, sum);
+        check_world(original, sum);
     }
     is_spoilt = false;
     free(original.bytes);

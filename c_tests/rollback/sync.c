@@ -27,8 +27,8 @@ static void expect_this_frame(void) {
 }
 
 static void check_frame(void) {
-        check_world(expected[game.frame].world, expected[game.frame].checksum);
-        CHECK(game.trace == expected[game.frame].trace);
+    check_world(expected[game.frame].world, expected[game.frame].checksum);
+    CHECK(game.trace == expected[game.frame].trace);
 }
 
 static void play_straight(unsigned seed) {
@@ -153,8 +153,8 @@ static void save_and_load_often(void) {
         const World saved = save_world();
         const Game engine = game;
         CHECK(!warnings[0]);
-                const bool is_new_runtime = by_chance(20) == 0;
-                if (is_new_runtime) {
+        const bool is_new_runtime = by_chance(20) == 0;
+        if (is_new_runtime) {
             open_another_game();
         } else {
             for (unsigned left = by_chance(4); left > 0; left--)

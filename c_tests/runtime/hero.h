@@ -54,6 +54,17 @@ static inline void start_heroes(void) {
     PRINTED("1 created\n2 created\n");
 }
 
+/* The first hero has earned a coin, listens, and has said a line. The second has a message coming. */
+static inline void start_a_cutscene(void) {
+    start_heroes();
+    RUN(1, "Earn");
+    RUN(1, "Listen");
+    RUN(1, "Perform");
+    whole_frames(1);
+    OK(plait_send(rt, 2, "OnRang", ARGS(plait_int(7))));
+    PRINTED("1 line 1\n");
+}
+
 static inline bool has_summary(plait_entity entity, const char *expected) {
     return is_text(method_result(entity, "Summary"), expected);
 }

@@ -4,13 +4,7 @@
 #define RESTORE(snapshot) OK(plait_snapshot_restore(rt, snapshot))
 
 CASE(bring_back_all_that_scripts_own) {
-    start_heroes();
-    RUN(1, "Earn");
-    RUN(1, "Listen");
-    RUN(1, "Perform");
-    whole_frames(1);
-    OK(plait_send(rt, 2, "OnRang", ARGS(plait_int(7))));
-    PRINTED("1 line 1\n");
+    start_a_cutscene();
     plait_snapshot *snapshot = take_snapshot();
     const uint64_t sum = checksum();
     const int64_t roll = plait_as_int(method_result(1, "Roll"));

@@ -1,15 +1,8 @@
 /* Saved worlds, with the deterministic option off. c_tests/rollback has whole games. */
 #include "hero.h"
 
-/* The first hero has earned a coin, listens, and has said a line. The second has a message coming. */
 static World save_in_mid_cutscene(void) {
-    start_heroes();
-    RUN(1, "Earn");
-    RUN(1, "Listen");
-    RUN(1, "Perform");
-    whole_frames(1);
-    OK(plait_send(rt, 2, "OnRang", ARGS(plait_int(7))));
-    PRINTED("1 line 1\n");
+    start_a_cutscene();
     return save_world();
 }
 
@@ -282,13 +275,39 @@ CASE(and_a_pending_result) {
     RUN(2, "Order");
     whole_frames(1);
     OK(plait_complete(ordered, plait_int(5)));
-        const uint64_t sum = checksum();
-        const World settled = save_world();
-        CHECK(checksum() == sum);
-        whole_frames(1);
-        PRINTED("2 parcel 5\n");
+    const uint64_t sum = checksum();
+    const World settled = save_world();
+    CHECK(checksum() == sum);
+    whole_frames(1);
+    PRINTED("2 parcel 5\n");
     OK(load_world(settled));
     whole_frames(1);
     PRINTED("2 restored 10\n2 parcel 5\n");
     free(settled.bytes);
+}
+
+CASE(that_do_not_fit_the_memory_limit_are_refused) {
+    SCRIPT("Hoarder",
+           /* C# */
+           "public class Hoarder : Plait.Entity {\n"
+           "    long[] hoard;\n"
+           "    void Fill() { hoard = new long[3000000]; }\n"
+           "}",
+           /* Lua */
+           "return { Fill = function(self) for i = 1, 1500000 do self[i] = i end end }",
+           /* Snake */
+           "var _hoard; func Fill() { _hoard = array(1500000, 1); }");
+    OK(plait_attach(rt, 1, "Hoarder"));
+    RUN(1, "Fill");
+    const World world = save_world();
+    OK(plait_detach(rt, 1, NULL));
+    collect_everything();
+
+    const uint64_t sum = checksum();
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 16 << 20));
+    FAILS(load_world(world), PLAIT_ERR_MEMORY, "memory");
+    OK(plait_set_limit(rt, PLAIT_LIMIT_MEMORY_BYTES, 0));
+    CHECK(checksum() == sum && instance_state(1, NULL) == PLAIT_INSTANCE_ABSENT);
+    OK(load_world(world));
+    free(world.bytes);
 }

@@ -22,8 +22,8 @@ pub(super) struct PendingResults {
     to_announce: RefCell<Vec<(LanguageId, ObjectId)>>,
     /// Whether a restore may have brought back tasks that wait for results which have been settled.
     must_wake_again: Cell<bool>,
-        /// Those that a save has taken in, oldest first. Their tasks wake when they would have without it.
-        taken_in_early: RefCell<Vec<ObjectId>>,
+    /// Those that a save has taken in, oldest first. Their tasks wake when they would have without it.
+    taken_in_early: RefCell<Vec<ObjectId>>,
 }
 
 #[derive(Default)]
@@ -54,24 +54,24 @@ pub fn promise(kernel: &Kernel) -> Result<(Value<'static>, PromiseCell, PendingR
 /// Takes in what the engine has settled, and wakes the tasks that wait for it. No code of a script or the engine runs.
 #[inline]
 pub fn take_in_answers(kernel: &Kernel) {
-        if !kernel.pending.taken_in_early.borrow().is_empty() {
-            for id in kernel.pending.taken_in_early.take() {
-                kernel.world.tasks.wake_waiters(Awaited::Result(id));
-            }
-        }
-        for (id, answer) in kernel.pending.inbox.take() {
-            settle(kernel, id, answer);
+    if !kernel.pending.taken_in_early.borrow().is_empty() {
+        for id in kernel.pending.taken_in_early.take() {
             kernel.world.tasks.wake_waiters(Awaited::Result(id));
         }
     }
-
-    /// The same for a save, which must not change the world.
-    pub(super) fn take_in_without_waking(kernel: &Kernel) {
-        for (id, answer) in kernel.pending.inbox.take() {
-            settle(kernel, id, answer);
-            kernel.pending.taken_in_early.borrow_mut().push(id);
-        }
+    for (id, answer) in kernel.pending.inbox.take() {
+        settle(kernel, id, answer);
+        kernel.world.tasks.wake_waiters(Awaited::Result(id));
     }
+}
+
+/// The same for a save, which must not change the world.
+pub(super) fn take_in_without_waking(kernel: &Kernel) {
+    for (id, answer) in kernel.pending.inbox.take() {
+        settle(kernel, id, answer);
+        kernel.pending.taken_in_early.borrow_mut().push(id);
+    }
+}
 
 /// The world has been restored. What the engine has settled stays so, and the next frame wakes those who wait for it.
 pub(super) fn wake_again(kernel: &Kernel) {
@@ -110,7 +110,7 @@ fn settle(kernel: &Kernel, id: ObjectId, answer: Result<Answer>) {
     }
     record.outcome = Some(values);
     pending.to_announce.borrow_mut().extend(record.watcher.map(|language| (language, id)));
-        kernel.objects.release(id, Holder::Other);
+    kernel.objects.release(id, Holder::Other);
 }
 
 fn values_of(kernel: &Kernel, answer: Answer) -> Result<Values> {

@@ -28,7 +28,10 @@ namespace Plait.Hosting
         {
             bytes += count;
             if (bytes > MemoryGuard.Limit)
-                throw Conversion.Refusal("the saved world's C# objects are larger than the memory limit");
+                throw new EngineException(
+                    Status.Memory,
+                    "the saved world's C# objects are larger than the memory limit"
+                );
         }
 
         /// <summary>

@@ -37,7 +37,7 @@ pub fn checksum(kernel: &Kernel) -> Result<u64> {
 }
 
 pub fn save(kernel: &Kernel) -> Result<Vec<u8>> {
-        pending::take_in_without_waking(kernel);
+    pending::take_in_without_waking(kernel);
     let written = save::write(kernel, Purpose::File)?;
     if written.writer.has_losses() {
         let losses = describe_losses(&written.writer, written.world, true)?;

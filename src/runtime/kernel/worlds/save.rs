@@ -383,7 +383,7 @@ impl Saver<'_> {
         } else if let Some(info) = info
             && let Some(target) = info.target
             && let Some(&state) = self.roots.functions.get(&(target.language, target.token))
-                        && state != Item::Nil
+            && state != Item::Nil
         {
             let mut heirs = info.heirs;
             heirs.push(target.owner);
