@@ -1,5 +1,7 @@
--- The rollback that a game writes for itself in stock Lua. It copies the fields of scripts/Unit.lua, and cannot copy
--- the tasks. Prints the microseconds of one copy, for each of two ways to write it.  usage: lua5.4 peer.lua ENTITIES
+-- The rollback that a game writes for itself in stock Lua. It copies the fields of scripts/Unit.lua, and
+-- cannot copy the tasks. Prints the microseconds of one copy, for each of two ways to write it.
+--
+-- usage: lua5.4 peer.lua ENTITIES
 local ROUNDS, COPIES_PER_ROUND, RING = 9, 40, 8
 
 local units = {}
