@@ -144,10 +144,8 @@ impl<'a> Walk<'a> {
                 }
                 second_is_another = true;
             }
-            (Item::Text(ours), Item::Text(theirs)) => {
-                if self.first.bytes(ours) == self.second.bytes(theirs) {
-                    return;
-                }
+            (Item::Text(ours), Item::Text(theirs)) if self.first.bytes(ours) == self.second.bytes(theirs) => {
+                return;
             }
             (Item::Node(_) | Item::Text(_), _) => {}
             // Their text tells 0 from -0, and takes one NaN for another.
