@@ -10,7 +10,7 @@ foreach(topic require libraries stock copies listeners allocator determinism)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c)
 endforeach()
 
-foreach(topic worlds saved_tasks patched_worlds)
+foreach(topic worlds saved_tasks patched_worlds patched_effects)
   plait_harness(lua_${topic} ${topic}.c)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c ${CMAKE_CURRENT_SOURCE_DIR}/worlds)
 endforeach()

@@ -202,7 +202,8 @@ function prelude.commit_run(run, value, name, initializers)
   local writes = prelude.find_writes(run.journal)
   local record, unsure_lists
   local net_writes = writes
-  if records[run.file] then
+  local is_reload = records[run.file] ~= nil
+  if is_reload then
     if run.outer then prelude.add_record_to_journal(run.journal, records[run.file]) end
     record, unsure_lists = commit_reload(run, value, writes, initializers)
     if next(running) then net_writes = prelude.find_writes(run.journal) end
@@ -220,6 +221,7 @@ function prelude.commit_run(run, value, name, initializers)
   if not namesake or namesake.file == run.file then records_by_name[name] = record end
   prelude.set_owner(record, record)
   amend_defaults(writes, record)
+  if run.journal.chunk then prelude.note_effects(record, run.journal, writes, is_reload) end
   for outer_run in next, running do
     prelude.accept_inner_run(outer_run.journal, run.journal, net_writes)
   end
@@ -232,6 +234,7 @@ function prelude.unload(file)
   local record = records[file]
   if not record then return end
   records[file] = nil
+  prelude.forget_effects(file)
   if records_by_name[record.name] == record then records_by_name[record.name] = nil end
 
   for name, item in next, record.slots[globals] do

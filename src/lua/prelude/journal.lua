@@ -7,7 +7,7 @@
 --
 -- A journal has:
 --   copies      a shallow copy of each table, by table
---   partial     the set of the tables whose copy has only the keys that the code names
+--   partial     the length of each table whose copy has only its last item and the keys that the code names
 --   metatables  the metatable of each table, or false
 --   cells       each captured local, by upvalue id: its `value`, and its `holder` and `index`
 --   names       the set of the strings in the code
@@ -16,6 +16,7 @@
 local prelude = ...
 
 local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
+local rawlen = rawlen
 local get_metatable = debug.getmetatable
 local set_metatable = debug.setmetatable
 local get_upvalue = debug.getupvalue
@@ -132,11 +133,17 @@ local function note_whole_table(journal, item)
   end
 end
 
-local function copy_named_entries(item, names)
+-- The end of a list shows what has been appended to it.
+local function copy_in_part(journal, item)
   local entries = {}
-  for name in next, names do
+  for name in next, journal.names do
     entries[name] = rawget(item, name)
   end
+  local position = journal.partial[item]
+  repeat
+    entries[position] = rawget(item, position)
+    position = position + 1
+  until rawget(item, position) == nil
   return entries
 end
 
@@ -144,8 +151,8 @@ local function note_near_table(journal, item)
   if rawequal(item, loaded) or rawequal(item, globals) then return end
   local entries, size = copy_entries(item, SMALL_TABLE)
   if not entries then
-    journal.partial[item] = true
-    entries, size = copy_named_entries(item, journal.names), SMALL_TABLE
+    journal.partial[item] = rawlen(item)
+    entries, size = copy_in_part(journal, item), SMALL_TABLE
   end
   keep_copy(journal, item, entries, size)
 
@@ -217,7 +224,7 @@ end
 local function find_writes(journal)
   local writes = {}
   for item, entries in next, journal.copies do
-    local now = journal.partial[item] and copy_named_entries(item, journal.names) or item
+    local now = journal.partial[item] and copy_in_part(journal, item) or item
     writes[item] = changed_keys(now, entries)
   end
   return writes
@@ -259,7 +266,9 @@ function prelude.accept_inner_run(journal, inner, writes)
   for item, keys in next, writes do
     local entries = journal.copies[item]
     for key in next, entries and keys or {} do
-      if not journal.partial[item] or journal.names[key] then entries[key] = rawget(item, key) end
+      local length = journal.partial[item]
+      local is_copied = not length or journal.names[key] or (type(key) == "number" and key >= length)
+      if is_copied then entries[key] = rawget(item, key) end
 
       -- The outer code may go on to use what the file has put there.
       local is_named = journal.names[key] or journal.other_names[key]

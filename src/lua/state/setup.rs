@@ -53,6 +53,7 @@ const PRELUDE: &[&str] = &[
     include_str!("../prelude/migrate.lua"),
     include_str!("../prelude/libraries.lua"),
     include_str!("../prelude/settle.lua"),
+    include_str!("../prelude/effects.lua"),
     include_str!("../prelude/files.lua"),
     include_str!("../prelude/leaks.lua"),
     include_str!("../prelude/modules.lua"),

@@ -85,10 +85,11 @@ const NOTES: [(&str, &str); 3] =
     [("$shared", "marked_shared"), ("$amended", "amended"), ("$constructed", "constructed")];
 
 /// The rest of the prelude, which only a game that saves its world needs.
-const PRELUDE: [&str; 4] = [
+const PRELUDE: [&str; 5] = [
     include_str!("../prelude/worlds/built_in_names.lua"),
     include_str!("../prelude/worlds/saved_records.lua"),
     include_str!("../prelude/worlds/patches.lua"),
+    include_str!("../prelude/worlds/missed_effects.lua"),
     include_str!("../prelude/worlds/install.lua"),
 ];
 

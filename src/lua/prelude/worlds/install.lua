@@ -4,6 +4,7 @@
 --   files         for each file that it has: its `value`, `slots`, `origins` by name, `is_self_storing` and
 --                 `has_had_instances`; and if it has been patched, its `initializers`
 --   added         the set of the files that it lacks and that stay; `dropped`, those that do not
+--   literals      for each patched or added file, the set of the names that it sets only to literals
 --   built_ins     the changes to each built-in table
 --   owners        the file that made each table and function
 --   defaults      those of each such table, or true if they are its entries
@@ -14,6 +15,7 @@
 local prelude = ...
 
 local next, type, rawget, rawset = next, type, rawget, rawset
+local set_metatable = debug.setmetatable
 local set_upvalue = debug.setupvalue
 local join_upvalues = debug.upvaluejoin
 local loaded = package.loaded
@@ -29,6 +31,7 @@ local PARTS = {
   "files",
   "added",
   "dropped",
+  "literals",
   "built_ins",
   "owners",
   "defaults",
@@ -54,6 +57,11 @@ local function install_notes(world)
     for item, note in next, world[part] do
       if type(note) == note_type then prelude[part][item] = note end
     end
+  end
+
+  -- A damaged world must not have its code run when these are read.
+  for _, entries in next, world.amended do
+    if type(entries) == "table" then set_metatable(entries, nil) end
   end
 end
 
@@ -112,11 +120,15 @@ local function mend_functions(world)
   end
 end
 
-local function has_new_code(world)
-  for _, saved in next, world.files do
-    if saved.initializers then return true end
+-- This process's records of the files that are patched or new.
+local function find_new_code(world)
+  local new_code = {}
+  for file, record in next, records do
+    if world.added[file] or (world.files[file] and world.files[file].initializers) then
+      new_code[file] = record
+    end
   end
-  return next(world.added) ~= nil
+  return new_code
 end
 
 -- The engine may still hold functions of the old world's files.
@@ -127,20 +139,24 @@ local function holds_old_functions()
   return false
 end
 
-local function carry_over(world, old, saved)
+-- Gives the set of what the new code owns.
+local function carry_over(world, old, saved, new_code)
   local find = prelude.match_worlds(old, saved, world)
   for token, held in next, prelude.functions do
     if held then prelude.functions[token] = find(held) or held end
   end
 
-  for file, record in next, old do
-    local is_new_code = world.added[file] or (saved[file] and world.files[file].initializers)
-    if is_new_code then prelude.carry_record_over(record, find) end
+  local staying = prelude.carry_effects_over(new_code, find)
+  for _, record in next, new_code do
+    prelude.carry_record_over(record, find)
   end
+  return staying
 end
 
+-- Gives a list of warnings.
 function prelude.install_world(world)
-  local must_carry_over = has_new_code(world) or holds_old_functions()
+  local new_code = find_new_code(world)
+  local must_carry_over = next(new_code) or next(prelude.effects) or holds_old_functions()
   prelude.restore_built_ins(world.built_ins)
   install_notes(world)
   replace_origins(world)
@@ -151,6 +167,7 @@ function prelude.install_world(world)
   local old, saved = prelude.copy_entries(records), prelude.make_saved_records(world)
   for file in next, world.dropped do
     set_record(file, nil)
+    prelude.forget_effects(file)
   end
   for file, record in next, saved do
     set_record(file, record)
@@ -160,13 +177,15 @@ function prelude.install_world(world)
     if is_class then prelude.prepare_class(record.value, file) end
   end
 
-  if must_carry_over then carry_over(world, old, saved) end
+  local staying = must_carry_over and carry_over(world, old, saved, new_code)
   for file, saved_file in next, world.files do
     if saved_file.initializers then merge_patch(file, old[file], saved_file.initializers) end
   end
   for file in next, world.added do
     add_file(file)
   end
+  local warnings = prelude.apply_missed_effects(world, new_code, saved, staying)
   mend_functions(world)
   prelude.settle()
+  return warnings
 end

@@ -30,6 +30,8 @@ pub struct Definition<'text> {
     pub is_local: bool,
     pub is_function: bool,
     pub is_call: bool,
+    /// Whether it is a field in a table's constructor.
+    pub is_field: bool,
 }
 
 #[derive(Debug, Default)]
@@ -166,7 +168,15 @@ impl<'text> Reader<'text> {
     }
 
     fn new_definition(&self, place: Option<Place<'text>>, is_local: bool) -> Definition<'text> {
-        Definition { place, hash: 0, reads: Vec::new(), is_local, is_function: false, is_call: false }
+        Definition {
+            place,
+            hash: 0,
+            reads: Vec::new(),
+            is_local,
+            is_function: false,
+            is_call: false,
+            is_field: false,
+        }
     }
 
     fn hasher_for_blocks(&self, definition: &mut Definition<'text>) -> impl Hasher + use<> {
@@ -202,6 +212,7 @@ impl<'text> Reader<'text> {
                 end = self.syntax.expression_end(at + 2);
                 let field = place.map(|holder| Place { holder: holder.name, name: token });
                 self.define(field, at + 2..end, false);
+                self.definitions.last_mut().expect("it has just been added").is_field = true;
             } else if !(is_in_constructor && matches!(token, "," | ";")) {
                 match token {
                     "function" => end = self.syntax.after_block(at),

@@ -8,7 +8,7 @@ use super::push_findings;
 use crate::lua::state::stack::LuaStack;
 use crate::runtime::Result;
 use foldhash::HashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// By the name of what each sets. A hash covers all that the initializer reads in its own file.
 pub type InitializerHashes = BTreeMap<String, u64>;
@@ -39,6 +39,18 @@ pub fn hash_computed_initializers(text: &str) -> InitializerHashes {
         }
     }
     computed.into_iter().map(|(place, hash)| (name_of(place), hash)).collect()
+}
+
+/// The globals and fields that top-level statements set only to literals, as `Config.gravity = 20` does.
+pub fn names_set_to_literals(text: &str) -> BTreeSet<&str> {
+    let (mut literal, mut other) = (BTreeSet::new(), BTreeSet::new());
+    for definition in Outline::of(text).definitions {
+        if let Some(place) = definition.place.filter(|_| !definition.is_local && !definition.is_field) {
+            let is_literal = definition.reads.is_empty() && !definition.is_call;
+            if is_literal { &mut literal } else { &mut other }.insert(place.name);
+        }
+    }
+    &literal - &other
 }
 
 /// As `Lua::push_initializers`. `patched` has the names of all the files that have been.

@@ -3,7 +3,9 @@
 use super::Loader;
 use crate::lua::ffi::worlds::RawValue;
 use crate::lua::scripts::files::FileId;
-use crate::lua::scripts::initializers::patches::{InitializerHashes, push_patched_initializers};
+use crate::lua::scripts::initializers::patches::{
+    InitializerHashes, names_set_to_literals, push_patched_initializers,
+};
 use crate::lua::state::Lua;
 use crate::lua::state::registry::entry_key;
 use crate::lua::worlds::code::Origin;
@@ -147,6 +149,9 @@ impl<'a> Loader<'a> {
 
         let is_patched = self.files.saved[&id].is_patched;
         let initializers = if is_patched { self.patched_initializers(file, id)? } else { RawValue::NIL };
+        if is_patched {
+            self.tell_literals(id)?;
+        }
         let fields = [
             ("value", self.value(file.get("$value"))?),
             ("slots", self.value_of_kind(file.get("$slots"), kind::TABLE)?),
@@ -171,6 +176,15 @@ impl<'a> Loader<'a> {
         self.heap.make(|stack| push_patched_initializers(stack, source.text(), &hashes, &patched))
     }
 
+    fn tell_literals(&self, id: FileId) -> Result<()> {
+        let source = self.heap.lua.files.borrow()[id].source.clone();
+        let names = self.heap.empty_table()?;
+        for name in names_set_to_literals(source.text()) {
+            self.heap.put(names, self.heap.string(name)?, RawValue::TRUE)?;
+        }
+        self.tell_prelude("literals", key_of_file(id), names)
+    }
+
     /// A file that the saved world lacks stays if the engine has loaded it, or if new code has required it.
     fn sort_out_other_files(&mut self) -> Result<()> {
         let files = self.heap.lua.files.borrow();
@@ -193,6 +207,9 @@ impl<'a> Loader<'a> {
         for id in others {
             let part = if dropped.contains(&id) { "dropped" } else { "added" };
             self.tell_prelude(part, key_of_file(id), RawValue::TRUE)?;
+            if !dropped.contains(&id) {
+                self.tell_literals(id)?;
+            }
         }
         self.files.dropped = dropped;
         Ok(())

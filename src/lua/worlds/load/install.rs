@@ -66,9 +66,10 @@ impl WorldLoad for BuiltWorld<'_> {
     fn install(&mut self) -> Installed {
         let (loader, roots) = self.built.take().expect("a world is put in once");
         let mut installed = Installed::default();
-        let outcome = self
-            .lua
-            .protected_without_limits(|_| self.lua.without_fuel(|| loader.install(&roots, &mut installed)));
+        let (lua, warnings) = (self.lua, &mut self.warnings);
+        let outcome = lua.protected_without_limits(|_| {
+            lua.without_fuel(|| loader.install(&roots, &mut installed, warnings))
+        });
 
         // Only the engine's allocator can have failed, or a world that Plait has not written.
         if let Err(error) = outcome {
@@ -105,7 +106,12 @@ impl Loader<'_> {
         Ok(instances)
     }
 
-    fn install(&self, roots: &Roots, installed: &mut Installed) -> Result<()> {
+    fn install(
+        &self,
+        roots: &Roots,
+        installed: &mut Installed,
+        warnings: &mut BTreeSet<String>,
+    ) -> Result<()> {
         let (heap, lua) = (&self.heap, self.heap.lua);
         lua.forget_instances();
         lua.forget_tasks();
@@ -139,13 +145,14 @@ impl Loader<'_> {
         }
 
         if roots.has_shared_state {
-            self.install_shared_state(&installed.functions)?;
+            warnings.extend(self.install_shared_state(&installed.functions)?);
         }
         self.watch_instances(&roots.instances)?;
         self.userdata.kept.iter().try_for_each(|component| heap.keep_component(*component))
     }
 
-    fn install_shared_state(&self, tokens: &[Option<LanguageToken>]) -> Result<()> {
+    /// Returns the warnings about patched files.
+    fn install_shared_state(&self, tokens: &[Option<LanguageToken>]) -> Result<Vec<String>> {
         let (heap, lua) = (&self.heap, self.heap.lua);
         for (id, saved) in &self.files.saved {
             let file = &mut lua.files.borrow_mut()[*id];
@@ -168,7 +175,9 @@ impl Loader<'_> {
             let value = if record.is_table() { heap.field(record, "value")? } else { RawValue::NIL };
             heap.with_value(value, |stack| stack.set_entry(RegistryTable::Modules, *id))?;
         }
-        outcome.map(|_| ())
+        let warnings = heap.entries(outcome?)?;
+        let texts = warnings.iter().filter_map(|[_, warning]| heap.bytes(*warning));
+        Ok(texts.map(|text| String::from_utf8_lossy(text).into_owned()).collect())
     }
 
     fn name_of_task(&self, thread: RawValue) -> Arc<str> {
