@@ -74,7 +74,9 @@ static void load_the_world(void) {
     remember(&present);
     recall(&saved_world.memories);
     const size_t length = one_in(8) ? saved_world.length / 2 : saved_world.length;
-    if (plait_load_world(rt, saved_world.bytes, length) != PLAIT_OK && !game.is_freed) {
+    const plait_status status = plait_load_world(rt, saved_world.bytes, length);
+    if (game.is_freed) return; /* by a move that was made from OnRestore */
+    if (status != PLAIT_OK) {
         check_error(plait_last_error(rt));
         CHECK(!strstr(plait_last_error(rt)->message, "damaged"));
         recall(&present);
