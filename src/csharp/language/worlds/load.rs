@@ -60,8 +60,8 @@ fn make_objects(
 
     // Static constructors and the methods by which keys are compared may run, so this has a time limit.
     csharp.services.callback(None, || domain.send(&request)).map_err(|mut error| {
-        if error.status == Status::Argument {
-            return Error::argument(&error.message);
+        if matches!(error.status, Status::Argument | Status::Memory) {
+            return Error::new(error.status, &error.message);
         }
         error.status = Status::Argument;
         error.about("C# cannot load the saved world")

@@ -67,12 +67,21 @@ impl Lua {
     }
 }
 
+/// What the world's tables take once they are built, if each of their entries needs only a value's room.
+fn least_bytes_of_tables(reader: &WorldReader) -> usize {
+    let tables = reader.nodes().filter(|node| node.is(kind::TABLE));
+    tables.map(|table| table.entries.len()).sum::<usize>() * size_of::<RawValue>()
+}
+
 impl<'a> Loader<'a> {
     fn new(heap: Heap<'a>, reader: &'a WorldReader<'a>) -> Result<Self> {
         /// The objects that are only needed to build others may take as much as the world.
         const MOST_GROWTH: usize = 2;
         let lua = heap.lua;
         let allowed = lua.services.limits().memory_bytes.saturating_add(lua.own_bytes.get());
+        if least_bytes_of_tables(reader) > allowed {
+            return Err(lua.services.memory_error().about("the saved world"));
+        }
         Ok(Self {
             reader,
             built_ins: heap.field(built_in_index(&heap)?, "by_name")?,
