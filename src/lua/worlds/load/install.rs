@@ -39,6 +39,7 @@ pub(super) struct BuiltWorld<'a> {
 
 impl<'a> BuiltWorld<'a> {
     pub fn build(mut loader: Loader<'a>, saved: &SavedState, state: Option<Node<'a>>) -> Result<Self> {
+        loader.reserve_threads()?;
         if let Some(state) = state {
             loader.read_shared_state(state)?;
         }

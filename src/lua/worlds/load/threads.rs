@@ -11,6 +11,7 @@ use foldhash::HashMap;
 
 #[derive(Default)]
 pub(super) struct LoadedThreads {
+    unused: Vec<RawValue>,
     unbuilt: Vec<(RawValue, Vec<NewCall>)>,
     /// Why each that cannot go on cannot, so as to follow "since". Such a thread is dead.
     pub lost: HashMap<RawValue, String>,
@@ -18,8 +19,18 @@ pub(super) struct LoadedThreads {
 }
 
 impl<'a> Loader<'a> {
+    /// Lua frees the newest of its dead objects first, and expects an open upvalue to go before its thread. So all threads
+    /// are made before any cell.
+    pub(super) fn reserve_threads(&mut self) -> Result<()> {
+        for _ in self.reader.nodes().filter(|node| node.is(kind::THREAD)) {
+            self.threads.unused.push(self.heap.new_thread()?);
+            self.check_memory()?;
+        }
+        Ok(())
+    }
+
     pub(super) fn make_thread(&mut self, node: Node<'a>) -> Result<RawValue> {
-        let thread = self.heap.new_thread()?;
+        let thread = self.threads.unused.pop().expect("there is a thread for each such node");
         self.fill_later(node, thread)
     }
 
