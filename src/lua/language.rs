@@ -4,9 +4,9 @@ use crate::lua::scripts::swap::LuaSwap;
 use crate::lua::state::Lua;
 use crate::runtime::{
     Api, CallList, Change, CodeSwap, CompileJob, CompiledUnit, Declared, Entity, Error, FieldPath, Language,
-    LanguageSnapshot, LanguageState, LanguageToken, LiveState, Misfit, NewTask, PathEdit, Result, RosterCall,
-    SavedGraph, SavedState, Schema, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol, Value, Values,
-    WorldLoad, WorldReader, WorldWriter, WrittenState,
+    LanguageSnapshot, LanguageState, LanguageToken, LanguageTools, LiveState, Misfit, NewTask, PathEdit,
+    Result, RosterCall, SavedGraph, SavedState, Schema, ScriptId, SliceEnd, Slot, Source, SourceId, Symbol,
+    Value, Values, WorldLoad, WorldReader, WorldWriter, WrittenState,
 };
 use std::cell::Cell;
 use std::sync::Arc;
@@ -14,6 +14,10 @@ use std::time::Instant;
 
 impl Language for Lua {
     fn state(&self) -> &dyn LanguageState {
+        self
+    }
+
+    fn tools(&self) -> &dyn LanguageTools {
         self
     }
 

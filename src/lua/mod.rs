@@ -34,6 +34,7 @@ mod scripts;
 mod snapshots;
 mod state;
 mod stubs;
+mod tools;
 #[cfg(not(feature = "lua-external"))]
 mod worlds;
 

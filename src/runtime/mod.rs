@@ -54,7 +54,7 @@ pub use base::{
     Slot, SnapshotMethod, SourceId, Status, TaskId,
 };
 pub use engine::{Attachment, Provider, Runtime, StartFn};
-pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll, Progress};
+pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll, Progress, SAMPLE_IS_DUE, TASK_IS_PAUSED};
 pub use files::{
     Change, Content, FileReader, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode, write_file,
 };
@@ -66,6 +66,10 @@ pub use language::{
     Attribute, CallList, ClassInfo, CodeSwap, CompileJob, CompiledUnit, Declared, EVALUATED_FILE,
     ExtraArguments, FieldInfo, Language, ListedCall, NewTask, PathEdit, RosterCall, Schema, ScriptName,
     SliceEnd, UnitCode,
+};
+pub use language::{
+    Debuggee, Evaluated, FrameKind, FrameRef, LanguageTools, Scope, StackFrame, Tracing, Variable,
+    VariableHandle,
 };
 pub use language::{
     Installed, LanguageSnapshot, LanguageState, LiveState, SavedFunction, SavedInstance, SavedState,

@@ -12,6 +12,7 @@ mod schema;
 mod snapshots;
 mod state;
 mod swap;
+mod tools;
 mod worlds;
 
 use super::clr::Clr;
@@ -22,8 +23,8 @@ use super::options::{CSharpOptions, Defines};
 use super::protocol::{self, CoroutineDescription, FunctionNumber, HasPlainReply, ResumeOutcome};
 use crate::runtime::{
     Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language, LanguageState,
-    LanguageToken, LogLevel, Misfit, MisfitKind, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema,
-    ScriptId, Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value, Values,
+    LanguageToken, LanguageTools, LogLevel, Misfit, MisfitKind, NewTask, PathEdit, Result, RosterCall,
+    SavedGraph, Schema, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Status, Symbol, Value, Values,
 };
 use active_domain::ActiveDomain;
 use carry_over::{Outgoing, StrandedInstance};
@@ -389,6 +390,10 @@ impl Language for CSharp {
     }
 
     fn state(&self) -> &dyn LanguageState {
+        self
+    }
+
+    fn tools(&self) -> &dyn LanguageTools {
         self
     }
 

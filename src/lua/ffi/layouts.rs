@@ -109,7 +109,7 @@ fn facts_of_rust() -> Facts {
     let mut facts = Facts::from(numbers.map(|(name, value)| (name.to_owned(), value)));
 
     add_struct!(facts, NativeState:
-        fuel, alarm, instance, host_epoch, stack_floor, task_is_paused, arena, memory_used, memory_limit,
+        fuel, alarm, instance, host_epoch, stack_floor, after_host_call, arena, memory_used, memory_limit,
         sample_above, until_sample, unmetered_bytes, has_samples, sample_needs_line, is_poll_due,
         is_deterministic, suspendable, fault, suspension, overdue_polls, vector_metatable, tables, structs,
         struct_count, maths, uncounted_fuel, open_files, last_file_serial, has_c_modules, message_handler,

@@ -115,7 +115,7 @@ pub struct NativeState {
     pub instance: *mut u32,
     pub host_epoch: *mut u64,
     pub stack_floor: *const usize,
-    pub task_is_paused: *const u32,
+    pub after_host_call: *const u32,
     pub arena: *mut NativeArena,
     pub memory_used: Cell<usize>,
     pub memory_limit: Cell<usize>,

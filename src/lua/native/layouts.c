@@ -28,7 +28,7 @@ const LayoutFact plait_lua_layout_facts[] = {
     FIELD(NativeState, instance),
     FIELD(NativeState, host_epoch),
     FIELD(NativeState, stack_floor),
-    FIELD(NativeState, task_is_paused),
+    FIELD(NativeState, after_host_call),
     FIELD(NativeState, arena),
     FIELD(NativeState, memory_used),
     FIELD(NativeState, memory_limit),

@@ -71,7 +71,7 @@ typedef struct NativeState {
     volatile uint32_t *instance;
     volatile uint64_t *host_epoch;
     const volatile uintptr_t *stack_floor;
-    const uint32_t *task_is_paused;
+    const uint32_t *after_host_call;
 
     struct Arena *arena;
     size_t memory_used;

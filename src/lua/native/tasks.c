@@ -54,7 +54,7 @@ int plait_lua_yield_if_due(lua_State *L, int result_count) {
 
 /* The same for one that has called out of the script, and yields only if that has paused the task. */
 int plait_lua_yield_if_paused(lua_State *L, int result_count) {
-    return *plait_state(L)->task_is_paused ? plait_lua_yield_if_due(L, result_count) : result_count;
+    return *plait_state(L)->after_host_call ? plait_lua_yield_if_due(L, result_count) : result_count;
 }
 
 /* plait.atomic. Lua cannot yield across lua_call, so a slice that ends in there goes on until the call
@@ -65,6 +65,6 @@ int plait_lua_atomic(lua_State *L) {
 
     /* With the engine's own Lua, the next poll might never fall outside such a call. */
     const NativeState *state = plait_state(L);
-    const bool is_overdue = state->overdue_polls > 0 || *state->task_is_paused;
+    const bool is_overdue = state->overdue_polls > 0 || *state->after_host_call;
     return is_overdue ? plait_lua_yield_if_due(L, lua_gettop(L)) : lua_gettop(L);
 }

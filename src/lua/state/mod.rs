@@ -108,7 +108,7 @@ fn new_native_state(services: &Services, arena: &Arena) -> NativeState {
         instance: control.instance.as_ptr(),
         host_epoch: control.host_epoch.as_ptr(),
         stack_floor: control.stack_floor.as_ptr(),
-        task_is_paused: control.task_is_paused.as_ptr(),
+        after_host_call: control.after_host_call.as_ptr(),
         arena: arena.native(),
         memory_used: Cell::new(0),
         memory_limit: Cell::new(usize::MAX),

@@ -176,6 +176,12 @@ impl Execution {
         self.control.depth.load(Relaxed) as usize
     }
 
+    /// How many callbacks and direct calls are under way.
+    #[inline]
+    pub fn nesting(&self) -> u32 {
+        (self.depth() + self.direct_calls.get()) as u32
+    }
+
     /// The engine may call in from any thread or fiber, so the floor is found anew for each callback.
     #[inline]
     fn floor_of_this_stack(&self) -> usize {
@@ -189,7 +195,7 @@ impl Execution {
 
     #[inline]
     fn check_depth(&self, floor: usize) -> Result<()> {
-        if self.depth() + self.direct_calls.get() >= MAX_DEPTH {
+        if self.nesting() as usize >= MAX_DEPTH {
             return Err(nested_too_deeply());
         }
         if platform::stack_pointer() < floor {

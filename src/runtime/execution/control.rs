@@ -13,6 +13,11 @@ pub const MAX_DEPTH: usize = 100;
 /// The fuel that Lua and Snake spend on a call of a host function.
 pub const HOST_CALL_FUEL: i64 = 32;
 
+/// A bit of [`ControlBlock::after_host_call`]: the task whose slice is running has been paused.
+pub const TASK_IS_PAUSED: u32 = 1;
+/// Another: the profiler wants a sample. Its thread sets this, and raises the alarm too.
+pub const SAMPLE_IS_DUE: u32 = 2;
+
 /// What [`ControlBlock::instance`] holds outside the loop over a roster.
 pub(super) const NO_SLOT: Slot = Slot::MAX;
 
@@ -38,9 +43,9 @@ pub struct ControlBlock {
     /// The lowest address of the native stack that scripts may use on the current thread. Below it there is
     /// still room to report the overflow and to run a host function.
     pub stack_floor: AtomicUsize,
-    /// Nonzero while the task whose slice is running is paused. A host function may have done that, so scripts look at
-    /// this after each one. Only the game's thread touches it.
-    pub task_is_paused: AtomicU32,
+    /// What scripts look at after each host function, which may have paused their task or taken long: the bits
+    /// [`TASK_IS_PAUSED`] and [`SAMPLE_IS_DUE`].
+    pub after_host_call: AtomicU32,
 
     /// All the fuel that has been handed out, the current ration included.
     fuel_issued: AtomicI64,
@@ -84,7 +89,7 @@ impl ControlBlock {
             instance: AtomicU32::new(NO_SLOT),
             host_epoch: AtomicU64::new(1),
             stack_floor: AtomicUsize::new(0),
-            task_is_paused: AtomicU32::new(0),
+            after_host_call: AtomicU32::new(0),
             fuel_issued: AtomicI64::new(0),
             depth: AtomicU32::new(0),
             call_limit_ms: AtomicU64::new(call_limit_ms),
@@ -144,7 +149,12 @@ impl ControlBlock {
 
     #[inline(always)]
     pub fn is_task_paused(&self) -> bool {
-        self.task_is_paused.load(Relaxed) != 0
+        self.after_host_call.load(Relaxed) & TASK_IS_PAUSED != 0
+    }
+
+    #[inline(always)]
+    pub fn is_sample_due(&self) -> bool {
+        self.after_host_call.load(Relaxed) & SAMPLE_IS_DUE != 0
     }
 
     /// Call this just before a host function and again just after it.

@@ -15,7 +15,7 @@ mod slices;
 mod watchdog;
 
 pub use callbacks::{NESTING_OVERFLOW, Subject};
-pub use control::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH};
+pub use control::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, SAMPLE_IS_DUE, TASK_IS_PAUSED};
 pub use fuel_clock::fuel_for;
 pub use progress::Progress;
 pub use slices::{Poll, SMALLEST_RATION, SliceLimit, UnsplitStep};

@@ -3,7 +3,7 @@
 //! Fuel is handed out in rations. The size of a ration decides only when the next poll comes: it changes neither
 //! how much fuel a script spends, nor where a slice that is measured in fuel ends.
 
-use super::Execution;
+use super::{Execution, TASK_IS_PAUSED};
 use crate::runtime::base::TaskId;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -66,7 +66,7 @@ impl Execution {
             self.task.set(None);
             self.is_in_task.set(false);
             self.task_must_yield.set(false);
-            self.control.task_is_paused.store(0, Relaxed);
+            self.set_task_paused(false);
         }
         let result = run();
         (result, self.slice_limit.get())
@@ -162,7 +162,9 @@ impl Execution {
 
     /// Notes that the running task has been paused or resumed, for code that looks sooner than its next safepoint.
     pub fn set_task_paused(&self, is_paused: bool) {
-        self.control.task_is_paused.store(is_paused.into(), Relaxed);
+        if is_paused != self.control.is_task_paused() {
+            self.control.after_host_call.fetch_xor(TASK_IS_PAUSED, Relaxed);
+        }
     }
 }
 

@@ -7,12 +7,17 @@
 mod calls;
 mod schema;
 mod state;
+mod tools;
 
 pub use calls::{CallList, ExtraArguments, ListedCall, RosterCall};
 pub use schema::{Attribute, ClassInfo, FieldInfo, PathEdit, Schema};
 pub use state::{
     Installed, LanguageSnapshot, LanguageState, LiveState, SavedFunction, SavedInstance, SavedState,
     SavedTask, WorldLoad, WrittenState,
+};
+pub use tools::{
+    Debuggee, Evaluated, FrameKind, FrameRef, LanguageTools, Scope, StackFrame, Tracing, Variable,
+    VariableHandle,
 };
 
 use crate::runtime::api::Api;
@@ -178,6 +183,10 @@ pub trait Language: Any {
     // Snapshots and saved worlds
 
     fn state(&self) -> &dyn LanguageState;
+
+    // The debugger and the profiler
+
+    fn tools(&self) -> &dyn LanguageTools;
 
     // Memory
 

@@ -13,6 +13,7 @@ mod execution;
 mod instances;
 mod objects;
 mod tasks;
+mod tools;
 
 pub use events::Subscriber;
 

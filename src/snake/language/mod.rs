@@ -34,6 +34,7 @@ mod schema;
 mod snapshots;
 #[cfg_attr(not(feature = "jit"), path = "no_tier.rs")]
 mod tier;
+mod tools;
 mod worlds;
 
 pub use options::{JitMode, SnakeOptions};
@@ -49,8 +50,8 @@ use calls::with_method;
 
 use crate::runtime::{
     self, Api, CallList, Change, CodeSwap, CompileJob, Declared, Entity, Error, FieldPath, Language,
-    LanguageToken, Misfit, NO_ENTITY, NewTask, PathEdit, Result, RosterCall, SavedGraph, Schema, ScriptId,
-    Services, SliceEnd, Slot, Source, SourceId, Symbol, Values,
+    LanguageToken, LanguageTools, Misfit, NO_ENTITY, NewTask, PathEdit, Result, RosterCall, SavedGraph,
+    Schema, ScriptId, Services, SliceEnd, Slot, Source, SourceId, Symbol, Values,
 };
 use foldhash::{HashMap, HashSet};
 use std::cell::{Cell, RefCell};
@@ -158,6 +159,10 @@ impl Snake {
 
 impl Language for Snake {
     fn state(&self) -> &dyn LanguageState {
+        self
+    }
+
+    fn tools(&self) -> &dyn LanguageTools {
         self
     }
 

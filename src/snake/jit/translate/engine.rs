@@ -130,7 +130,7 @@ impl Translator<'_> {
         let spill = self.emit.load(I64, room, offset_of!(HostContext, spill) as i32);
         let miscount = self.ins().bxor(next, end);
         let mut is_unusual = self.ins().bor(miscount, spill);
-        let is_paused = self.emit.load_at(I32, self.emit.addresses.task_is_paused);
+        let is_paused = self.emit.load_at(I32, self.emit.addresses.after_host_call);
         let is_paused = self.emit.widen(is_paused, false);
         is_unusual = self.ins().bor(is_unusual, is_paused);
         if let Some(number) = number {
