@@ -200,13 +200,14 @@ pub extern "C" fn end_ration(vm: &Vm) {
     vm.end_ration();
 }
 
-/// Ends a host call that has paused the task, or whose result is not plainly as declared: puts that right in place,
-/// and sets the status.
+/// Ends a host call that has paused the task, during which a sample has fallen due, or whose result is not plainly as
+/// declared: puts that right in place, and sets the status.
 pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &VmInstruction, room: *mut HostRoom) {
     // SAFETY: the context has just come back from this function, and has room for one result. The result is
     // of a type that borrows nothing.
     unsafe {
         attempt(vm, |activation| {
+            vm.sample_if_due();
             let IrOp::CallHost(host) = instruction.ir().op else {
                 unreachable!("the instruction calls the engine")
             };

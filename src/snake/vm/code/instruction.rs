@@ -407,6 +407,13 @@ impl VmInstruction {
         (self.cache.get() == receiver.key()).then_some(self.c.get())
     }
 
+    /// For an instruction that names a member: the method or the property that it has cached, of whatever receiver.
+    pub fn latest_accessor(&self) -> Option<u32> {
+        let key = self.cache.get();
+        let is_accessor = key != NO_SHAPE && key & (COMPONENT_ACCESSOR | OBJECT_ACCESSOR) != 0;
+        (is_accessor && self.op() != VmOp::CallClassMethod).then_some(self.c.get())
+    }
+
     pub fn cached_member(&self) -> CachedMember {
         let field = self.c.get() as usize;
         match self.cache.get() {

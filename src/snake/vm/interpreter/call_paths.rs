@@ -188,33 +188,45 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         }
     }
 
+    /// See `dispatch` for `SAMPLES`.
     #[inline(always)]
-    pub unsafe fn call_builtin(&mut self) -> Dispatch {
+    pub unsafe fn call_builtin<const SAMPLES: bool>(&mut self) -> Dispatch {
+        self.set_under_way();
         let registers = self.profiled_registers();
         let result =
             builtins::try_run(self.vm, self.activation.owner.get(), self.instruction().ir(), registers);
+        if SAMPLES {
+            self.vm.sample_if_due();
+        }
         // SAFETY: see `Cursor`.
         unsafe { self.finish_unless_none(result) }
     }
 
     /// For a component or one of the engine's objects. It fails as `call_host` does.
     #[inline(always)]
-    pub fn call_engine_method(&self) -> VmResult<VmValue> {
-        call_engine_method(
-            self.vm,
-            self.activation.owner.get(),
-            self.instruction(),
-            self.profiled_registers(),
-        )
+    pub fn call_engine_method<const SAMPLES: bool>(&self) -> VmResult<VmValue> {
+        self.set_under_way();
+        let owner = self.activation.owner.get();
+        let outcome = call_engine_method(self.vm, owner, self.instruction(), self.profiled_registers());
+        if SAMPLES {
+            self.vm.sample_if_due();
+        }
+        outcome
     }
 
     /// Its failure has had effects, so it cannot be left to the slow path.
     #[inline(always)]
-    pub unsafe fn call_host(&self) -> VmResult<VmValue> {
+    pub unsafe fn call_host<const SAMPLES: bool>(&self) -> VmResult<VmValue> {
+        self.set_under_way();
         let registers = self.profiled_registers();
         // SAFETY: see `Cursor`. The module keeps its imports.
         let import = unsafe { &*self.instruction().host() };
-        host::call(self.vm, self.activation.owner.get(), import, registers, &self.instruction().ir().operands)
+        let owner = self.activation.owner.get();
+        let outcome = host::call(self.vm, owner, import, registers, &self.instruction().ir().operands);
+        if SAMPLES {
+            self.vm.sample_if_due();
+        }
+        outcome
     }
 
     #[inline(always)]

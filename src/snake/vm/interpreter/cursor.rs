@@ -87,6 +87,23 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
         event
     }
 
+    /// Tells the stack where the cursor is, before a built-in or the engine runs.
+    #[inline(always)]
+    pub fn set_under_way(&self) {
+        // SAFETY: as in `leave`.
+        unsafe { self.stack.set_under_way(self.ip, self.base_index()) };
+    }
+
+    /// Takes a sample if one is due, and blames the instruction that is about to run.
+    #[inline(always)]
+    pub fn sample_if_due(&self) {
+        if self.control.is_sample_due() {
+            cold_path();
+            self.leave(Event::Next);
+            self.vm.sample_if_due();
+        }
+    }
+
     /// Whether a frame of this many bytes can start at `frame`.
     #[inline(always)]
     pub fn has_room(&self, frame: *mut VmValue, size: usize) -> bool {

@@ -32,18 +32,22 @@ macro_rules! then {
     };
 }
 
-/// Runs from the stack's next instruction until something needs the outer loop.
+/// Runs from the stack's next instruction until something needs the outer loop. With `SAMPLES`, it takes the profiler's
+/// samples as soon as they are due, and not only when it polls.
 ///
 /// # Safety
 /// As for `Cursor::new`.
 #[inline(never)]
-pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -> Event {
+pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool>(vm: &Vm, activation: &Activation) -> Event {
     start_function_on_cache_line();
     // SAFETY: the caller's promise. Each arm reads only the operands that `VmOp` lists for its op.
     unsafe {
         let mut cursor = Cursor::<PROFILES>::new(vm, activation);
         loop {
             cursor.keep_frame_in_register();
+            if SAMPLES {
+                cursor.sample_if_due();
+            }
             cursor.begin_instruction();
             let mut next = match cursor.instruction().op() {
                 VmOp::Slow => Dispatch::SlowPath,
@@ -124,7 +128,7 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 ),
                 VmOp::BuiltinMethod => cursor.builtin_method(
                     #[inline(always)]
-                    |cursor| cursor.call_builtin(),
+                    |cursor| cursor.call_builtin::<SAMPLES>(),
                 ),
 
                 VmOp::Jump => cursor.jump(),
@@ -197,13 +201,15 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::CallValueK => cursor.call_value(cursor.constant()),
                 VmOp::CallClassMethod => cursor.call_class_method(cursor.first()),
                 VmOp::CallSuper => cursor.call_super(cursor.first()),
-                VmOp::CallMethod if cursor.first().is(tag::ENGINE) => match cursor.call_engine_method() {
-                    Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
-                    Ok(result) => cursor.finish(result),
-                    Err(fault) => return cursor.leave(Event::Failed(fault)),
-                },
+                VmOp::CallMethod if cursor.first().is(tag::ENGINE) => {
+                    match cursor.call_engine_method::<SAMPLES>() {
+                        Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
+                        Ok(result) => cursor.finish(result),
+                        Err(fault) => return cursor.leave(Event::Failed(fault)),
+                    }
+                }
                 VmOp::CallMethod => cursor.call_method(cursor.first()),
-                VmOp::CallHost => match cursor.call_host() {
+                VmOp::CallHost => match cursor.call_host::<SAMPLES>() {
                     Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
                     Ok(result) => cursor.finish(result),
                     Err(fault) => return cursor.leave(Event::Failed(fault)),
@@ -221,14 +227,18 @@ pub unsafe fn dispatch<const PROFILES: bool>(vm: &Vm, activation: &Activation) -
                 VmOp::Sqrt => cursor.sqrt(cursor.first()),
                 VmOp::Floor => cursor.floor(cursor.first()),
                 VmOp::Vec3 => cursor.new_vec3(),
-                VmOp::Builtin => cursor.call_builtin(),
+                VmOp::Builtin => cursor.call_builtin::<SAMPLES>(),
             };
             if next == Dispatch::Continue {
                 continue;
             }
 
             if next == Dispatch::SlowPath {
-                next = match run_slow_path(vm, activation, cursor.instruction(), cursor.base_index()) {
+                let event = run_slow_path(vm, activation, cursor.instruction(), cursor.base_index());
+                if SAMPLES {
+                    vm.sample_if_due();
+                }
+                next = match event {
                     Event::Next => cursor.advance(),
                     Event::Jump => cursor.jump(),
                     event => return cursor.leave(event),

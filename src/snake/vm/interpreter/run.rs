@@ -28,7 +28,12 @@ pub enum RunEnd {
 pub unsafe fn interpret(vm: &Vm, activation: &Activation) -> Event {
     // SAFETY: the caller's promise. Whatever makes a frame checks that it fits.
     unsafe {
-        if vm.is_tier_active() { dispatch::<true>(vm, activation) } else { dispatch::<false>(vm, activation) }
+        match (vm.is_tier_active(), vm.is_profiling()) {
+            (false, false) => dispatch::<false, false>(vm, activation),
+            (true, false) => dispatch::<true, false>(vm, activation),
+            (false, true) => dispatch::<false, true>(vm, activation),
+            (true, true) => dispatch::<true, true>(vm, activation),
+        }
     }
 }
 
@@ -63,6 +68,7 @@ pub unsafe fn finish_call(
     let end = unsafe { run(vm, activation, event) };
     let stack = activation.stack;
     stack.clear();
+    vm.sample_after(function);
     vm.poll_after_call();
     let result = match end {
         RunEnd::Returned(value) => value,

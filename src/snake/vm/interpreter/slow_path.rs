@@ -32,13 +32,13 @@ pub unsafe fn run_slow_path(
     let registers = stack.registers_at(base, instruction.function());
     // SAFETY: the frame is the top of its stack, and an instruction that needs room has kept nothing of its own.
     unsafe {
+        stack.set_under_way(instruction, base);
         if vm.memory.heap.is_stressed() && vm.memory.heap.wants_work() {
             vm.collect();
         }
         let attempt = || {
             let outcome = try_slow_path(vm, activation, instruction, registers);
             if outcome.as_ref().is_err_and(|fault| fault.can_be_retried()) {
-                stack.set_position(instruction, base);
                 stack.clear_dead_registers();
             }
             outcome

@@ -40,7 +40,9 @@ pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
         let activation =
             Activation::new(stack, instance.owner, instance.address(), instance.script.stack_size());
         // SAFETY: the caller's promise. The task was not running, and was made for this instance.
-        unsafe { run(vm, &Activation { is_task: true, ..activation }, first) }
+        let end = unsafe { run(vm, &Activation { is_task: true, ..activation }, first) };
+        vm.sample_if_due();
+        end
     });
     let (slice_end, slack) = match end {
         // With no slack, a write past the frames is a write past the buffer.

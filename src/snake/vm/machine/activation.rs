@@ -104,10 +104,12 @@ pub enum Event {
     Returned,
 }
 
-/// A run as the collector sees it.
+/// A run as the collector and the tools see it.
 pub(super) struct RunningStack {
     stack: NonNull<Stack>,
     owner: RunOwner,
+    /// What `Services::nesting` was when it began.
+    pub nesting: u32,
 }
 
 /// Which instance a run is for.
@@ -171,7 +173,8 @@ impl Vm {
     /// Lets the collector see the stack while `work` runs. The caller counts that as a run of the script.
     #[inline(always)]
     pub fn with_running<R>(&self, stack: &Stack, owner: RunOwner, work: impl FnOnce() -> R) -> R {
-        self.running.borrow_mut().push(RunningStack { stack: stack.into(), owner });
+        let nesting = self.services.nesting();
+        self.running.borrow_mut().push(RunningStack { stack: stack.into(), owner, nesting });
         scopeguard::defer! { self.running.borrow_mut().pop(); }
         self.shorten_ration_under_stress();
         work()

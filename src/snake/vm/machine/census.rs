@@ -179,6 +179,15 @@ fn ranking<K: Hash + Eq>(holdings: &[Holding], key: impl Fn(&Holding) -> K) -> V
 }
 
 impl Vm {
+    /// The bytes that each script holds, the most first.
+    ///
+    /// # Safety
+    /// As for `collect`.
+    pub unsafe fn memory_by_script(&self) -> Vec<(ScriptId, usize)> {
+        // SAFETY: the caller's promise.
+        ranking(&unsafe { self.take_census() }, |holding| holding.script)
+    }
+
     /// A full collection that gives what each root holds.
     ///
     /// # Safety

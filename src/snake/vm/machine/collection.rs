@@ -171,6 +171,18 @@ impl Vm {
 }
 
 impl Roots for Vm {
+    fn begin_work(&self) {
+        if self.is_profiling() {
+            self.services.begin_collection();
+        }
+    }
+
+    fn end_work(&self) {
+        if self.is_profiling() {
+            self.services.end_collection();
+        }
+    }
+
     fn mark_resting(&self, heap: &Heap, position: usize) -> Option<usize> {
         let tasks = self.tasks.borrow();
         let in_snapshots = self.snapshots.mark(heap, position);

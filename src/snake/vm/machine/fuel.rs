@@ -53,6 +53,7 @@ impl Vm {
         }
 
         self.unchecked_work.set(0);
+        self.sample_if_due();
         if self.services.poll() == Poll::Timeout {
             return Err(self.services.timeout_error().into());
         }
@@ -101,6 +102,7 @@ impl Vm {
     /// Asks the runtime for more fuel, and whether to go on.
     pub fn poll(&self) -> Poll {
         self.report_work_to_tier();
+        self.sample_if_due();
         let answer = self.services.poll();
         self.shorten_ration_under_stress();
         answer

@@ -10,15 +10,18 @@
 //! | `modules` | the scripts that share code, and the variables of modules |
 //! | `snapshot` | copying all that scripts have, and putting it back |
 //! | `traceback` | from a fault to an error |
+//! | `frames`, `samples` | the calls that are under way, and when the profiler looks at them |
 //! | `stress` | for finding bugs |
 
 mod activation;
 mod census;
 mod collection;
+mod frames;
 mod fuel;
 mod leak;
 mod memory_limit;
 mod modules;
+mod samples;
 mod snapshot;
 mod stress;
 mod tier;
@@ -26,6 +29,7 @@ mod traceback;
 
 pub use activation::{Activation, Event, RunOwner, UpdateQueue};
 pub use collection::KeptValues;
+pub use frames::{FunctionLabel, ShownFrame, UpperFrames};
 pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, STORED_VALUES_PER_FUEL};
 pub use snapshot::VmSnapshot;
 pub use stress::{Collection, Stress};
@@ -54,6 +58,9 @@ pub struct Vm {
     pub control: Arc<ControlBlock>,
     tier: Option<Box<dyn Tier>>,
     tier_mode: Cell<TierMode>,
+    is_profiling: Cell<bool>,
+    /// While a sample is being taken: where the innermost run was when that fell due, if it has moved on since.
+    sampled_frames: Cell<Option<UpperFrames>>,
     /// Replaced only while no script is running.
     pub api: RefCell<Arc<Api>>,
     pub accessors: Accessors,
@@ -125,6 +132,8 @@ impl Vm {
             control,
             tier,
             tier_mode: Cell::new(TierMode::Off),
+            is_profiling: Cell::new(false),
+            sampled_frames: Cell::new(None),
             instances: VmInstances::default(),
             classes: Classes::default(),
             modules: Default::default(),

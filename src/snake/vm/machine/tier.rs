@@ -3,9 +3,9 @@
 //! The interpreter tests only `TierMode`, which is a field of the VM, and the countdown of an entry point, which is in
 //! its instruction. It calls the tier only when those say so.
 
-use super::{Activation, Event, Vm};
+use super::{Activation, Event, UpperFrames, Vm};
 use crate::snake::vm::code::VmFunction;
-use crate::snake::vm::state::Script;
+use crate::snake::vm::state::{Script, Stack};
 use std::any::Any;
 
 /// How much the VM does for the higher tier, which sets this.
@@ -39,6 +39,19 @@ pub unsafe trait Tier: Any {
 
     /// Something that the function's compiled code takes for granted has changed. That code may be running.
     fn discard_code(&self, function: &VmFunction);
+
+    /// If compiled code is running on this stack: its frames, or at least the innermost `limit` of them. It has called
+    /// out, to poll or to reach the engine.
+    fn compiled_frames(&self, _stack: &Stack, _limit: usize) -> Option<UpperFrames> {
+        None
+    }
+
+    fn set_profiling(&self, _vm: &Vm, _is_on: bool) {}
+
+    /// Where compiled code was when the current sample fell due, if it was running on this stack then.
+    fn take_interrupted_frames(&self, _stack: &Stack) -> Option<UpperFrames> {
+        None
+    }
 }
 
 impl Vm {

@@ -20,6 +20,8 @@ pub struct Stack {
     next: Cell<*const VmInstruction>,
     /// The cell at which that frame starts.
     base: Cell<usize>,
+    /// Whether that instruction has begun, and is in a built-in or a call out of the script.
+    is_under_way: Cell<bool>,
 }
 
 impl Default for Stack {
@@ -30,6 +32,7 @@ impl Default for Stack {
             top: 0.into(),
             next: ptr::null::<VmInstruction>().into(),
             base: 0.into(),
+            is_under_way: false.into(),
         }
     }
 }
@@ -73,6 +76,23 @@ impl Stack {
     pub unsafe fn set_position(&self, next: *const VmInstruction, base: usize) {
         self.next.set(next);
         self.base.set(base);
+        self.is_under_way.set(false);
+    }
+
+    /// The same for an instruction that is about to poll or to call out, so that the tools can see the frames meanwhile.
+    ///
+    /// # Safety
+    /// As for `set_position`.
+    #[inline(always)]
+    pub unsafe fn set_under_way(&self, instruction: *const VmInstruction, base: usize) {
+        self.next.set(instruction);
+        self.base.set(base);
+        self.is_under_way.set(true);
+    }
+
+    /// The instruction of the latest `set_under_way`, unless the position has been set since.
+    pub fn instruction_under_way(&self) -> Option<&VmInstruction> {
+        (self.is_under_way.get() && !self.position().is_null()).then(|| self.instruction())
     }
 
     /// Drops every frame.
@@ -264,8 +284,8 @@ impl Stack {
             register.set(argument(index)?);
         }
         after_parameters[0].set(VmValue::NONE);
-        self.next.set(function.code().as_ptr());
-        self.base.set(0);
+        // SAFETY: the frame has just been made, and the caller's promise.
+        unsafe { self.set_position(function.code().as_ptr(), 0) };
         self.top.set(function.registers());
         Ok(())
     }
@@ -340,14 +360,26 @@ impl Stack {
         debug_assert!(base + call.function().registers() <= self.capacity());
         call.record_result(result);
         self.cells()[base + (call.result() / REGISTER_BYTES) as usize].set(result);
-        self.base.set(base);
-        self.next.set(ptr::from_ref(call).wrapping_add(1));
+        // SAFETY: that is the caller's frame, and a call is never the last instruction of its function.
+        unsafe { self.set_position(ptr::from_ref(call).wrapping_add(1), base) };
     }
 
     /// The frames, innermost first. The position must be up to date.
     pub fn frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
         let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
         std::iter::successors(Some(innermost), |&frame| self.caller_of(frame))
+    }
+
+    /// The same at any time, and nothing if there is no frame. If the code has gone on since the position was set, they
+    /// end at the first return address that it has overwritten.
+    pub fn last_known_frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
+        let innermost = (!self.position().is_null())
+            .then(|| StackFrame { instruction: self.instruction(), base: self.base.get() });
+        std::iter::successors(innermost, |&frame| {
+            let address = self.cells().get(frame.base + frame.function().parameters())?.get();
+            let is_intact = address.tag() == 0 && (address.aux() / REGISTER_BYTES) as usize <= frame.base;
+            if is_intact { self.caller_of(frame) } else { None }
+        })
     }
 
     /// Drops the frames inside the innermost one that catches its errors, and makes that one's `Catch` the next
@@ -428,6 +460,10 @@ pub struct StackFrame<'a> {
 impl<'a> StackFrame<'a> {
     pub fn function(self) -> &'a VmFunction {
         self.instruction.function()
+    }
+
+    pub fn base(self) -> usize {
+        self.base
     }
 }
 

@@ -26,6 +26,10 @@ pub trait Roots {
     fn mark_resting(&self, heap: &Heap, position: usize) -> Option<usize>;
     /// Marks the stacks of running code, and clears their unused parts.
     fn mark_running(&self, heap: &Heap);
+
+    /// These two are called around each increment and each full collection, for the profiler.
+    fn begin_work(&self) {}
+    fn end_work(&self) {}
 }
 
 /// How an increment ended.
@@ -146,6 +150,8 @@ impl Heap {
     /// # Safety
     /// As for `increment`.
     pub unsafe fn advance(&self, roots: &dyn Roots, work: usize, stacks_ready: bool) -> MarkProgress {
+        roots.begin_work();
+        scopeguard::defer! { roots.end_work() }
         match self.phase() {
             CyclePhase::Idle => self.begin_marking(),
             // SAFETY: the caller's promise.
@@ -174,6 +180,7 @@ impl Heap {
     /// # Safety
     /// Every value that is used afterwards can be reached from `roots`.
     pub unsafe fn collect(&self, roots: &dyn Roots, first: impl FnOnce()) {
+        roots.begin_work();
         // A cycle in progress may have marked objects that have died since, so it is abandoned.
         self.begin_marking();
         first();
@@ -184,6 +191,7 @@ impl Heap {
         }
         self.pay(self.debt.get());
         self.reset_threshold();
+        roots.end_work();
     }
 
     fn pay(&self, bytes: usize) {
