@@ -184,6 +184,11 @@ enum plait_option
    * loaded.
    */
   PLAIT_OPTION_DETERMINISTIC = 12,
+  /**
+   * The loopback port on which a debugger of Lua and Snake may attach, or 0 for none. Whoever can reach it can run any
+   * script code, so leave it off in a game that you ship.
+   */
+  PLAIT_OPTION_DAP_PORT = 13,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -440,6 +445,80 @@ enum plait_language
 typedef enum plait_language plait_language;
 #else
 typedef uint32_t plait_language;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What an entry of a profile stands for.
+ */
+enum plait_profile_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * A script's function.
+   */
+  PLAIT_PROFILE_SCRIPT = 0,
+  /**
+   * A function of a language's own library.
+   */
+  PLAIT_PROFILE_BUILT_IN = 1,
+  /**
+   * A host function, or as "[engine]" any other code of the engine that a script has waited for.
+   */
+  PLAIT_PROFILE_HOST = 2,
+  /**
+   * A language's collector.
+   */
+  PLAIT_PROFILE_COLLECTOR = 3,
+  /**
+   * Plait's own work, or what it is running: a frame, a task or a reload. The name is in brackets.
+   */
+  PLAIT_PROFILE_RUNTIME = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_profile_kind plait_profile_kind;
+#else
+typedef uint32_t plait_profile_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
+ * What a zone is the time of.
+ */
+enum plait_zone_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * A frame, the delivery of messages, a snapshot or the like.
+   */
+  PLAIT_ZONE_RUNTIME = 0,
+  /**
+   * Calls of one method of one script, or of its functions.
+   */
+  PLAIT_ZONE_CALLBACK = 1,
+  /**
+   * A slice of a task.
+   */
+  PLAIT_ZONE_TASK = 2,
+  /**
+   * Some work of a language's collector.
+   */
+  PLAIT_ZONE_COLLECTOR = 3,
+  /**
+   * A load or a reload.
+   */
+  PLAIT_ZONE_RELOAD = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum plait_zone_kind plait_zone_kind;
+#else
+typedef uint32_t plait_zone_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1060,6 +1139,102 @@ typedef struct plait_field_info {
  * Gets a field, which lives with all that it points to until the function returns.
  */
 typedef void (*plait_field_visitor)(const struct plait_field_info *field, void *user);
+
+/**
+ * Is called about 60 times a second while the debugger has the game stopped, on the thread that has called Plait. Keep your
+ * window alive in it, and change nothing that scripts can see. A call into the runtime gives `PLAIT_ERR_BUSY`. Return false to send the
+ * debugger away and let the game go on, as when the player closes the window.
+ */
+typedef bool (*plait_stop_handler)(void *user);
+
+/**
+ * A function in a profile. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_profile_entry {
+  /**
+   * As its source spells it.
+   */
+  const char *name;
+  /**
+   * "" if it has none.
+   */
+  const char *file;
+  /**
+   * Where it begins; 0 when unknown.
+   */
+  uint32_t line;
+  /**
+   * What it is.
+   */
+  plait_profile_kind kind;
+  /**
+   * The time in its own code.
+   */
+  uint64_t own_nanoseconds;
+  /**
+   * The same with all that it called.
+   */
+  uint64_t total_nanoseconds;
+} plait_profile_entry;
+
+/**
+ * Gets an entry, which lives with its strings until the function returns. It may call back into the runtime.
+ */
+typedef void (*plait_profile_visitor)(const struct plait_profile_entry *entry, void *user);
+
+/**
+ * The memory of a script. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_script_memory {
+  /**
+   * As `plait_attach` takes it.
+   */
+  const char *name;
+  /**
+   * Its language.
+   */
+  plait_language language;
+  /**
+   * How many entities have it.
+   */
+  uint64_t instances;
+  /**
+   * What its instances, tasks and own variables lead to. An object that several scripts hold counts for one of them.
+   */
+  uint64_t bytes;
+} plait_script_memory;
+
+/**
+ * Gets a script's memory, which lives with its name until the function returns. It may call back into the runtime.
+ */
+typedef void (*plait_memory_visitor)(const struct plait_script_memory *memory, void *user);
+
+/**
+ * A stretch of Plait's work. Only Plait allocates one, and later releases may add fields at the end.
+ */
+typedef struct plait_zone {
+  /**
+   * Such as "Guard.OnUpdate". It lives as long as the runtime, and has the same address each time.
+   */
+  const char *name;
+  /**
+   * The script's file, or "". It lives as long.
+   */
+  const char *file;
+  /**
+   * What it is.
+   */
+  plait_zone_kind kind;
+  /**
+   * Yours: it is zero when the zone begins, and at the end it has what you put there.
+   */
+  uint64_t data[4];
+} plait_zone;
+
+/**
+ * Hears that a zone begins or ends. A call into the runtime gives `PLAIT_ERR_BUSY`.
+ */
+typedef void (*plait_zone_handler)(struct plait_zone *zone, void *user);
 
 /**
  * Writes a key for an object or a buffer that scripts hold, which is the same in every run. `type` is its class, or such
@@ -1838,6 +2013,64 @@ plait_status plait_list_fields(struct plait_runtime *runtime,
                                const char *script,
                                plait_field_visitor visit,
                                void *user);
+
+/**
+ * Sets the handler, or with NULL none. `user` must live while it is set.
+ */
+plait_status plait_set_stop_handler(struct plait_runtime *runtime, plait_stop_handler handler, void *user);
+
+/**
+ * Waits until a debugger has attached to `PLAIT_OPTION_DAP_PORT` and has set its breakpoints, so that it misses no code
+ * that runs as it is loaded. The stop handler is called meanwhile. This gives `PLAIT_ERR_TIMEOUT` if that ends the wait or
+ * `milliseconds` pass; 0 is no limit. With no port open it gives `PLAIT_ERR_UNAVAILABLE`.
+ */
+plait_status plait_wait_for_debugger(struct plait_runtime *runtime,
+                                     uint32_t milliseconds);
+
+/**
+ * Starts to sample what scripts are doing, in place of any earlier profile. It may be called at any time.
+ * `samples_per_second` is at most 10,000, or 0 for 1,000. Fewer are taken if they would cost more than 2% of the time.
+ */
+plait_status plait_profile_start(struct plait_runtime *runtime, uint32_t samples_per_second);
+
+/**
+ * Stops the sampling, if it is on. The profile is kept until the next one starts. It can be printed, saved and listed
+ * before this too; with none, those give `PLAIT_ERR_NOT_FOUND`.
+ */
+plait_status plait_profile_stop(struct plait_runtime *runtime);
+
+/**
+ * Writes a table of the `rows` hottest functions and lines to the log, as `PLAIT_LOG_INFO`.
+ */
+plait_status plait_profile_print(struct plait_runtime *runtime, size_t rows);
+
+/**
+ * Writes the profile as a JSON file that speedscope opens.
+ */
+plait_status plait_profile_save(struct plait_runtime *runtime, const char *path);
+
+/**
+ * Visits every function of the profile, hottest first by its own time.
+ */
+plait_status plait_list_profile(struct plait_runtime *runtime, plait_profile_visitor visit, void *user);
+
+/**
+ * Visits every loaded script, the one that holds most first. This walks all the heaps, so it is not for every frame. Inside
+ * a callback or a handler it gives `PLAIT_ERR_BUSY`.
+ */
+plait_status plait_list_memory(struct plait_runtime *runtime,
+                               plait_memory_visitor visit,
+                               void *user);
+
+/**
+ * Has Plait tell your own profiler when each zone begins and ends; `plait/tracy.h` does so for Tracy. Zones nest, and are on
+ * the thread that has called Plait. With NULL for both there are none. `user` must live while they are set. Inside a callback
+ * or a handler this gives `PLAIT_ERR_BUSY`.
+ */
+plait_status plait_set_zone_handlers(struct plait_runtime *runtime,
+                                     plait_zone_handler begin,
+                                     plait_zone_handler end,
+                                     void *user);
 
 /**
  * Writes an entity's scripts and their public fields to `out`, as a string of versioned JSON that lives as

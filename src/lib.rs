@@ -16,6 +16,8 @@ pub mod lua;
 pub mod snake;
 
 #[doc(hidden)]
+pub mod dap;
+#[doc(hidden)]
 pub mod languages;
 #[doc(hidden)]
 pub mod platform;

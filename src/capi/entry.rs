@@ -24,6 +24,32 @@ pub struct plait_runtime {
 
 /// cbindgen:ignore
 const NO_THREAD: usize = 0;
+/// As the owner, this keeps every thread out.
+///
+/// cbindgen:ignore
+const LOCKED_OUT: usize = usize::MAX;
+
+/// For a handler that is called where the runtime can take no call at all, as in the middle of a collection.
+pub(super) struct Lockout(*const plait_runtime);
+
+impl Lockout {
+    /// # Safety
+    /// It is used only by the thread that is inside this runtime.
+    pub unsafe fn new(handle: *const plait_runtime) -> Self {
+        Self(handle)
+    }
+
+    /// Runs the handler, whose calls into the runtime then give `PLAIT_ERR_BUSY`.
+    pub fn during<R>(&self, handler: impl FnOnce() -> R) -> R {
+        // SAFETY: a thread is inside the runtime, so that has not been freed.
+        let owner = unsafe { &(*self.0).owner };
+        let this_thread = owner.load(Ordering::Relaxed);
+        owner.store(LOCKED_OUT, Ordering::Relaxed);
+        let result = handler();
+        owner.store(this_thread, Ordering::Relaxed);
+        result
+    }
+}
 
 /// What only the thread inside may touch.
 struct Inside {
@@ -75,8 +101,10 @@ impl Inside {
     /// A handler runs in the middle of some other call's work, even if no script is between the two.
     fn serve_alone<R>(&self, work: impl FnOnce(&Runtime) -> Result<R>) -> Result<R> {
         if self.depth.get() > 1 {
-            let message = "snapshots, checksums and saved worlds are for between frames, not for a callback or a handler";
-            return Err(Error::new(Status::Busy, message));
+            return Err(Error::new(
+                Status::Busy,
+                "this call is for between frames, not for a callback or a handler",
+            ));
         }
         self.rt.serve(|| work(&self.rt))
     }

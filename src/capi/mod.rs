@@ -47,6 +47,10 @@ mod editor;
 
 mod inspector;
 
+mod debugger;
+
+mod profiler;
+
 mod saves;
 
 mod worlds;

@@ -85,6 +85,9 @@ pub enum plait_option {
     /// and the time limit are then counted in fuel, and the seed is 0 unless you set one. Set it before anything is
     /// loaded.
     PLAIT_OPTION_DETERMINISTIC = 12,
+    /// The loopback port on which a debugger of Lua and Snake may attach, or 0 for none. Whoever can reach it can run any
+    /// script code, so leave it off in a game that you ship.
+    PLAIT_OPTION_DAP_PORT = 13,
 }
 
 /// What an error in a callback, a message or a task does to its instance. One that has run into a limit of time, stack or
@@ -120,7 +123,7 @@ pub unsafe extern "C" fn plait_set_option(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let option = enum_member(option, plait_option::PLAIT_OPTION_DETERMINISTIC, "plait_option")?;
+            let option = enum_member(option, plait_option::PLAIT_OPTION_DAP_PORT, "plait_option")?;
             set_option(rt, option, value)
         })
     }
@@ -145,6 +148,10 @@ fn set_option(rt: &Runtime, option: plait_option, value: u64) -> Result<()> {
         PLAIT_OPTION_RANDOM_SEED => rt.set_random_seed(value),
         PLAIT_OPTION_STEP_FUEL => rt.set_step_fuel(value),
         PLAIT_OPTION_DETERMINISTIC => rt.set_deterministic(is_on)?,
+        PLAIT_OPTION_DAP_PORT => match u16::try_from(value).map_err(|_| refused("a port"))? {
+            0 => rt.set_debugger(None)?,
+            port => drop(crate::dap::listen(rt, port, None)?),
+        },
         PLAIT_OPTION_FAULT_POLICY => {
             let policies = [FaultPolicy::Disable, FaultPolicy::Continue];
             let policy = usize::try_from(value).ok().and_then(|index| policies.get(index));

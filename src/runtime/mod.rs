@@ -12,6 +12,7 @@
 //! | `api` | what the engine has declared, and calls to it |
 //! | `files` | script files: reading, tracking and watching |
 //! | `registry` | the scripts that are loaded, method names, and statistics |
+//! | `profile` | the profiler's samples, as a table and as a file |
 //! | `saves` | the format of saved entities |
 //! | `graph` | the graph that a saved world is made of, and its file |
 //! | `worlds` | how a language writes and reads its part of that graph |
@@ -35,6 +36,7 @@ pub mod graph;
 mod kernel;
 mod language;
 mod layout;
+mod profile;
 mod registry;
 pub mod saves;
 mod services;
@@ -56,8 +58,12 @@ pub use base::{
 pub use engine::{Attachment, Provider, Runtime, StartFn};
 pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll, Progress, SAMPLE_IS_DUE, TASK_IS_PAUSED};
 pub use files::{
-    Change, Content, FileReader, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode, write_file,
+    Change, Content, FileReader, Files, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode,
+    write_file,
 };
+pub use kernel::debugging::{Debugger, Inspector, Moment, StopHandler};
+pub use kernel::profiling::{ZoneHandler, ZoneKind, ZoneLabel};
+pub use kernel::stacks::LocatedFrame;
 pub use kernel::{
     Budget, EngineListener, ErrorHandler, InstanceState, LogHandler, LogLevel, ObjectHooks, ScriptInfo,
     Snapshot, TaskInfo, WaitFor,
@@ -79,6 +85,7 @@ pub use layout::{
     Enum, Field, FieldType, Layout, MAX_STRUCT_BYTES, ObjectKind, ObjectType, StandardStruct, StructType,
     TypeNumber, check_index,
 };
+pub use profile::{FunctionKind, FunctionTime, LineTime, Profile, ProfiledFunction};
 pub use registry::{ScriptChange, ScriptDefinition, Statistics, Symbol};
 pub use services::{Services, Subscriber};
 pub use values::{

@@ -4,11 +4,13 @@ mod bindings;
 mod check;
 #[cfg(any(feature = "snake", feature = "csharp"))]
 mod compile;
+mod dap;
 mod defines;
 mod diagnostics;
 mod diff;
 mod log;
 mod minimal_engine;
+mod profile;
 mod run;
 #[cfg(feature = "snake")]
 mod snake;
@@ -45,6 +47,8 @@ enum Command {
     Bindings(bindings::Arguments),
     /// Say which instances and fields differ between two saved worlds
     Diff(diff::Arguments),
+    /// Debug Lua and Snake from an editor: speak the Debug Adapter Protocol on standard input and output
+    Dap,
 }
 
 fn main() -> ExitCode {
@@ -79,6 +83,7 @@ fn execute(rt: &Runtime, command: Command) -> Result<ExitCode> {
         Command::Check(arguments) => check::check(rt, &arguments)?,
         Command::Bindings(arguments) => bindings::write(rt, &arguments)?,
         Command::Diff(arguments) => return Ok(diff::diff(rt, &arguments)),
+        Command::Dap => dap::serve()?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -34,6 +34,13 @@ pub struct Arguments {
     /// Run Snake on the interpreter alone
     #[arg(long)]
     no_jit: bool,
+    /// Print where the time went, and write a profile for speedscope [default file: profile.speedscope.json]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "profile.speedscope.json")]
+    profile: Option<PathBuf>,
+    /// Wait for a debugger of Lua and Snake to attach on this loopback port; with 0, on any that is free
+    #[arg(long, value_name = "PORT")]
+    debug: Option<u16>,
     /// What runs C# [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
     runtime: Option<CSharpHost>,
@@ -60,6 +67,9 @@ impl From<CSharpHost> for plait::csharp::CSharpRuntime {
 fn duration(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|time| (0.0..=1e6).contains(time)).ok_or("expected a number from 0 to 1000000")
 }
+
+/// Under a debugger, a frame in real time that took longer has been stopped, and game time should not jump.
+const LONGEST_DEBUGGED_FRAME: Duration = Duration::from_millis(100);
 
 /// The shortest time that a frame gives to tasks by default, and that a loop in real time waits.
 const SHORTEST_FRAME: Duration = Duration::from_millis(1);
@@ -102,10 +112,24 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
         #[cfg(feature = "snake")]
         linked: None,
     };
+    if let Some(port) = arguments.debug {
+        // The editor that has launched the program can no longer end it.
+        let end_with_launcher = Box::new(|| std::process::exit(1));
+        crate::dap::announce_port(plait::dap::listen(rt, port, Some(end_with_launcher))?);
+        rt.wait_for_debugger(None)?;
+    }
+    if arguments.profile.is_some() {
+        rt.start_profile(0)?;
+    }
     let outcome = session.run();
+    let profiled = match &arguments.profile {
+        Some(file) if outcome.is_ok() => crate::profile::report(rt, file),
+        _ => Ok(()),
+    };
     rt.close();
     session.print_errors();
-    outcome?;
+    rt.set_debugger(None)?;
+    outcome.and(profiled)?;
     Ok(if session.failed { ExitCode::FAILURE } else { ExitCode::from(rt.exit_code().unwrap_or(0) as u8) })
 }
 
@@ -230,7 +254,9 @@ impl Session<'_> {
         if in_real_time && !is_over {
             std::thread::sleep(length.saturating_sub(start.elapsed()));
         }
-        Ok(start.elapsed().as_secs_f64())
+        let longest =
+            if self.arguments.debug.is_some() { LONGEST_DEBUGGED_FRAME.max(length) } else { Duration::MAX };
+        Ok(start.elapsed().min(longest).as_secs_f64())
     }
 
     fn print_errors(&mut self) {

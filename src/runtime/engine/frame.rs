@@ -3,6 +3,8 @@
 use super::gate::Permit;
 use super::{Runtime, gate, watch};
 use crate::runtime::base::{Entity, Error, Result, Status};
+use crate::runtime::kernel::debugging::{self, Moment};
+use crate::runtime::kernel::profiling::Zone;
 use crate::runtime::kernel::{
     Budget, Kernel, cleanup, messages, objects, pending, phases, saves, scheduler, snapshots, worlds,
 };
@@ -21,6 +23,8 @@ impl Runtime {
         }
         self.kernel.execution.check_room()?;
 
+        self.serve_debugger();
+        let _zone = self.kernel.zone(Zone::Frame);
         watch::load_edits(self, &permit);
         self.gate.shut_during(|| run_frame(&self.kernel, dt, task_budget));
         Ok(())
@@ -29,6 +33,7 @@ impl Runtime {
     /// The first step of a frame, by itself.
     pub fn apply_edits(&self) -> Result<()> {
         let permit = self.permit_between_frames("edits cannot be applied")?;
+        self.serve_debugger();
         watch::load_edits(self, &permit);
         Ok(())
     }
@@ -91,6 +96,10 @@ impl Runtime {
         }
         self.kernel.world.clock.update(|clock| Clock { scale, ..clock });
         Ok(())
+    }
+
+    fn serve_debugger(&self) {
+        self.gate.shut_during(|| debugging::serve(&self.kernel, Moment::BetweenFrames));
     }
 
     pub(super) fn permit_between_frames(&self, refusal: &str) -> Result<Permit> {

@@ -4,7 +4,7 @@ use super::gate::{self, Permit};
 use super::{Runtime, swap};
 use crate::runtime::base::{Error, LanguageId, LanguageInfo, Result};
 use crate::runtime::files::Change;
-use crate::runtime::language::{Declared, Language};
+use crate::runtime::language::{Declared, Language, Tracing};
 use crate::runtime::services::Services;
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
@@ -105,6 +105,14 @@ pub(super) fn start(rt: &Runtime, id: LanguageId) -> Result<Rc<dyn Language>> {
     rt.kernel.languages.add(id, language);
     if let Some(seed) = rt.kernel.world.seed.get() {
         language.seed_random(seed);
+    }
+    if rt.kernel.profiler.is_on() {
+        language.tools().set_profiling(true);
+    }
+    if let Some(debuggee) = language.tools().debuggee()
+        && rt.kernel.debugging.tracing() != Tracing::Off
+    {
+        debuggee.set_tracing(rt.kernel.debugging.tracing());
     }
 
     state.has_latest_declarations.set(true);

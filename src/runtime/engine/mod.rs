@@ -12,6 +12,7 @@ mod objects;
 mod scripting;
 mod settings;
 mod swap;
+mod tools;
 mod watch;
 mod worlds;
 
@@ -125,6 +126,9 @@ impl Runtime {
         self.close();
 
         let kernel = &*self.kernel;
+        kernel::debugging::set_debugger(kernel, None);
+        kernel::profiling::stop(kernel);
+        kernel::profiling::set_zone_handler(kernel, None);
         kernel::snapshots::invalidate_all(kernel);
         cleanup::sweep(kernel);
         kernel.world.callables.release_all();

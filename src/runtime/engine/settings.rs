@@ -5,7 +5,7 @@ use crate::runtime::api::Api;
 use crate::runtime::base::{Error, FaultPolicy, Limits, Result};
 use crate::runtime::execution::ControlBlock;
 use crate::runtime::files::FileReader;
-use crate::runtime::kernel::{ErrorHandler, LogHandler};
+use crate::runtime::kernel::{ErrorHandler, LogHandler, LogLevel};
 use std::any::Any;
 use std::io;
 use std::rc::Rc;
@@ -111,6 +111,11 @@ impl Runtime {
 
     pub fn set_log_handler(&self, handler: Option<LogHandler>) {
         self.kernel.reports.set_log_handler(handler);
+    }
+
+    /// Writes a line where scripts' output goes.
+    pub fn log(&self, level: LogLevel, message: &str) {
+        self.kernel.log(level, message);
     }
 
     /// `None` goes back to the disk.

@@ -6,12 +6,14 @@
 use super::Runtime;
 use super::gate::Permit;
 use crate::runtime::base::{Error, InstanceId, LanguageId, Packaging, Result, ScriptId, SourceId};
-use crate::runtime::files::{Change, Rejection};
+use crate::runtime::files::{Change, Rejection, Source};
+use crate::runtime::kernel::profiling::Zone;
 use crate::runtime::kernel::{Kernel, cleanup, events, lifecycle, saves, scripts, snapshots};
 use crate::runtime::language::{CodeSwap, CompiledUnit, Language};
 use crate::runtime::registry::{Effect, ScriptChange};
 use crate::runtime::world::ListenerOwner;
 use foldhash::HashMap;
+use std::sync::Arc;
 
 /// Compiles on this thread, and swaps the result in.
 pub(super) fn compile_and_apply(
@@ -20,9 +22,17 @@ pub(super) fn compile_and_apply(
     id: LanguageId,
     change: &Change,
 ) -> Result<()> {
+    let _zone = rt.kernel.zone(zone_of(&rt.kernel, id, change));
     let job = rt.kernel.languages.get(id).prepare(change);
     let units = rt.kernel.execution.in_engine(job);
     apply(rt, permit, id, change, units)
+}
+
+/// A change is a load if it only adds files.
+pub(super) fn zone_of(kernel: &Kernel, id: LanguageId, change: &Change) -> Zone {
+    let is_new = |source: &Arc<Source>| !kernel.files.table.is_running(source.id);
+    let only_adds = change.removed.is_empty() && change.sources.iter().all(is_new);
+    if only_adds { Zone::Load(id) } else { Zone::Reload(id) }
 }
 
 /// Swaps in the units that were compiled for a change. One that is rejected does not keep the others out.

@@ -76,6 +76,7 @@ fn apply_finished(rt: &Runtime, permit: &Permit, compile: BackgroundCompile) -> 
         rt.kernel.files.watcher.request_scan();
         return Ok(());
     }
+    let _zone = rt.kernel.zone(swap::zone_of(&rt.kernel, compile.language, &compile.change));
     let outcome =
         swap::apply(rt, permit, compile.language, &compile.change, units.map_err(Error::from_panic)?);
     if load::has_made_progress(rt, &compile.change) && !rt.kernel.files.table.failures().is_empty() {

@@ -2,6 +2,7 @@
 
 use super::Runtime;
 use crate::runtime::base::{Callable, Result};
+use crate::runtime::kernel::profiling::Zone;
 use crate::runtime::kernel::{Kernel, ObjectHooks, Snapshot, snapshots, worlds};
 use std::rc::Rc;
 
@@ -13,22 +14,27 @@ impl Runtime {
 
     /// Copies all that scripts own into the snapshot, in the place of what that had.
     pub fn take_snapshot(&self, snapshot: &Snapshot) -> Result<()> {
+        let _zone = self.kernel.zone(Zone::World("snapshot"));
         self.while_frozen("a snapshot cannot be taken", |kernel| snapshots::take(kernel, snapshot))
     }
 
     pub fn restore_snapshot(&self, snapshot: &Snapshot) -> Result<()> {
+        let _zone = self.kernel.zone(Zone::World("restore"));
         self.while_frozen("a snapshot cannot be restored", |kernel| snapshots::restore(kernel, snapshot))
     }
 
     pub fn checksum(&self) -> Result<u64> {
+        let _zone = self.kernel.zone(Zone::World("checksum"));
         self.while_frozen("a checksum cannot be made", worlds::checksum)
     }
 
     pub fn save_world(&self) -> Result<Vec<u8>> {
+        let _zone = self.kernel.zone(Zone::World("save world"));
         self.while_frozen("a world cannot be saved", worlds::save)
     }
 
     pub fn load_world(&self, bytes: &[u8]) -> Result<()> {
+        let _zone = self.kernel.zone(Zone::World("load world"));
         self.between_frames("a world cannot be loaded", |kernel| worlds::load(kernel, bytes))
     }
 
@@ -48,7 +54,11 @@ impl Runtime {
         self.gate.shut_during(|| work(&self.kernel))
     }
 
-    fn while_frozen<R>(&self, refusal: &str, work: impl FnOnce(&Kernel) -> Result<R>) -> Result<R> {
+    pub(super) fn while_frozen<R>(
+        &self,
+        refusal: &str,
+        work: impl FnOnce(&Kernel) -> Result<R>,
+    ) -> Result<R> {
         self.between_frames(refusal, |kernel| {
             let _frozen = kernel.freeze();
             work(kernel)

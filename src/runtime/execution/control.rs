@@ -58,6 +58,8 @@ pub struct ControlBlock {
     pub(super) was_used: AtomicBool,
     /// While `depth` equals this, no callback is charged for the time that passes.
     pub(super) untimed_depth: AtomicU32,
+    /// The same at any depth, for the debugger.
+    pub(super) is_held: AtomicBool,
     /// One for each running callback, outermost first.
     pub(super) levels: [Level; MAX_DEPTH],
     pub(super) overdue_listener: OnceLock<Box<dyn Fn() + Send + Sync>>,
@@ -96,6 +98,7 @@ impl ControlBlock {
             is_deterministic: AtomicBool::new(false),
             was_used: AtomicBool::new(false),
             untimed_depth: AtomicU32::new(0),
+            is_held: AtomicBool::new(false),
             levels: std::array::from_fn(|_| Level::default()),
             overdue_listener: OnceLock::new(),
         }
@@ -128,6 +131,16 @@ impl ControlBlock {
     pub fn set_ration(&self, ration: i64) {
         self.fuel_issued.store((self.fuel_spent() as i64).wrapping_add(ration), Relaxed);
         self.fuel.store(ration, Relaxed);
+    }
+
+    /// What is left of the ration, and all that has been handed out.
+    pub(super) fn fuel_state(&self) -> (i64, i64) {
+        (self.fuel.load(Relaxed), self.fuel_issued.load(Relaxed))
+    }
+
+    pub(super) fn restore_fuel_state(&self, (fuel, fuel_issued): (i64, i64)) {
+        self.fuel.store(fuel, Relaxed);
+        self.fuel_issued.store(fuel_issued, Relaxed);
     }
 
     /// Makes the running script poll at its next safepoint. Any thread may call this.

@@ -19,7 +19,7 @@ pub fn fuel_for(time: Duration) -> u64 {
     (time.as_micros() * FUEL_PER_MICROSECOND).try_into().unwrap_or(u64::MAX)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FuelClock {
     /// It ticks once the count of spent fuel has passed this.
     next_tick: Cell<u64>,
@@ -32,6 +32,12 @@ impl FuelClock {
     pub fn restart(&self, control: &ControlBlock) {
         self.next_tick.set(control.fuel_spent() + FUEL_PER_TICK);
         control.set_ration(FUEL_PER_TICK as i64);
+    }
+
+    /// Goes back to a copy.
+    pub fn restore(&self, earlier: Self) {
+        self.next_tick.set(earlier.next_tick.get());
+        self.charges.swap(&earlier.charges);
     }
 
     /// The largest ration with which scripts poll in time for the next tick.

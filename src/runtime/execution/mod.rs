@@ -10,7 +10,9 @@
 mod callbacks;
 mod control;
 mod fuel_clock;
+mod holds;
 mod progress;
+mod sampler;
 mod slices;
 mod watchdog;
 
@@ -18,6 +20,7 @@ pub use callbacks::{NESTING_OVERFLOW, Subject};
 pub use control::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, SAMPLE_IS_DUE, TASK_IS_PAUSED};
 pub use fuel_clock::fuel_for;
 pub use progress::Progress;
+pub use sampler::{Activity, Sampler, UnchargedTime};
 pub use slices::{Poll, SMALLEST_RATION, SliceLimit, UnsplitStep};
 
 use crate::runtime::base::{Result, TaskId};

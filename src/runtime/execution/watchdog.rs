@@ -159,6 +159,12 @@ impl TimedRuntime {
             return true;
         }
 
+        if self.control.is_held.load(Relaxed) {
+            // Code that spends no fuel must still come back to the debugger.
+            self.control.raise_alarm();
+            return true;
+        }
+
         self.clocks.truncate(depth);
         for level in 0..depth {
             self.sample_level(level, level + 1 == depth, elapsed);

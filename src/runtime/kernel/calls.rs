@@ -1,5 +1,6 @@
 //! Calling an instance's methods.
 
+use super::profiling::Zone;
 use super::{Kernel, faults, lifecycle, runaways};
 use crate::runtime::base::{Entity, Error, InstanceId, NO_ENTITY, Result};
 use crate::runtime::execution::Subject;
@@ -20,6 +21,7 @@ pub fn run_if_defined(kernel: &Kernel, instance: InstanceId, method: Symbol, arg
         return Ok(());
     }
     let _timer = kernel.statistics.time(info.script, 1);
+    let _zone = kernel.zone(Zone::Method(info.script, method));
     language.call_method(instance.slot, method, args, &mut kernel.scratch.take()).map(drop)
 }
 
@@ -99,6 +101,7 @@ fn try_method(
     args: &[Value],
     out: &mut Values,
 ) -> Result<bool> {
+    let _zone = kernel.zone(Zone::Method(info.script, method));
     let outcome = kernel.languages.get(info.language).call_method(instance.slot, method, args, out);
     outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))
 }

@@ -4,6 +4,7 @@
 //! later ones should reach: it may detach or disable an instance, say. That interrupts the list, and the rest is
 //! gathered again. So the result is that of running each call by itself.
 
+use super::profiling::Zone;
 use super::{Kernel, faults, lifecycle};
 use crate::runtime::base::{Entity, InstanceId, LanguageId, LanguageToken};
 use crate::runtime::language::{CallList, ExtraArguments, ListedCall};
@@ -147,7 +148,15 @@ fn run_gathered(kernel: &Kernel, gathered: &Gathered, extra_arguments: ExtraArgu
     let mut done = 0;
     while done < calls.len() {
         let language = origins[done].language;
-        let length = origins[done..].iter().take_while(|origin| origin.language == language).count();
+        let mut length = origins[done..].iter().take_while(|origin| origin.language == language).count();
+        if kernel.profiler.has_handler() {
+            // A list is one zone of the engine's profiler.
+            let zone = zone_of(kernel, language, &calls[done]);
+            length = calls[done..][..length]
+                .iter()
+                .take_while(|call| zone_of(kernel, language, call) == zone)
+                .count();
+        }
         done += run_list(kernel, language, &calls[done..done + length], extra_arguments);
 
         if kernel.execution.interruptions() != interruptions {
@@ -170,6 +179,8 @@ fn run_list(
     calls: &[ListedCall],
     extra_arguments: ExtraArguments,
 ) -> usize {
+    let zone =
+        if kernel.profiler.is_on() { kernel.zone(zone_of_list(kernel, language, calls)) } else { None };
     let language = kernel.languages.get(language);
     let mut begun = 0;
     let outcome = kernel.execution.callback(None.into(), || {
@@ -179,12 +190,29 @@ fn run_list(
         outcome
     });
 
+    drop(zone);
+
     // If not even the loop could start, the instance that was due takes the blame.
     let done = begun.max(1);
     if let Err(error) = outcome {
         faults::fault(kernel, kernel.world.instances.id_at(calls[done - 1].slot), error.for_script());
     }
     done
+}
+
+fn zone_of(kernel: &Kernel, language: LanguageId, call: &ListedCall) -> Zone {
+    let instances = &kernel.world.instances;
+    let script = instances.info(instances.id_at(call.slot)).script;
+    if call.method == Symbol::NONE {
+        Zone::Function(language, Some(script))
+    } else {
+        Zone::Method(script, call.method)
+    }
+}
+
+/// What is left uncharged when a list ends is the time of its last call.
+fn zone_of_list(kernel: &Kernel, language: LanguageId, calls: &[ListedCall]) -> Zone {
+    zone_of(kernel, language, &calls[calls.len() - 1])
 }
 
 /// Runs one callback, after the instance's `OnCreate` if that is due. It does nothing if the instance may not run.

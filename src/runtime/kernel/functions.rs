@@ -1,5 +1,6 @@
 //! Finding scripts' functions by name, and calling them through handles.
 
+use super::profiling::Zone;
 use super::{Kernel, faults, runaways, scripts, tasks};
 use crate::runtime::base::{
     Callable, Error, InstanceId, LanguageId, LanguageToken, Result, ScriptId, TaskId,
@@ -134,6 +135,7 @@ pub fn invoke_from_script(kernel: &Kernel, handle: Callable, args: &[Value], out
 
 fn run(kernel: &Kernel, target: CallTarget, args: &[Value], out: &mut Values) -> Result<()> {
     let _timer = target.script.and_then(|script| kernel.statistics.time(script, 1));
+    let _zone = kernel.zone(Zone::Function(target.language, target.script));
     let outcome = kernel.languages.get(target.language).call(target.token, args, out);
     outcome.map_err(|error| match target.owner {
         Some(owner) => faults::name_instance_if_unnamed(kernel, owner, error),

@@ -1,6 +1,7 @@
 //! Sending and delivering messages. Two queues take turns, so what is sent during a delivery waits for the next.
 
 use super::dispatch::{self, Gathered};
+use super::profiling::Zone;
 use super::{Kernel, message_floods, phases, references};
 use crate::runtime::base::{Entity, Holder, NO_ENTITY, Result};
 use crate::runtime::language::ExtraArguments;
@@ -98,6 +99,7 @@ pub fn deliver_all(kernel: &Kernel) {
         return;
     }
 
+    let _zone = kernel.zone(Zone::Messages);
     let mut queue = kernel.world.messages.take(delivery.spare_queue.take());
     deliver_queue(kernel, &queue);
     references::release_all(kernel, queue.all_arguments(), Holder::World);

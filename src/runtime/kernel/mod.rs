@@ -5,6 +5,7 @@
 
 pub mod calls;
 pub mod cleanup;
+pub mod debugging;
 mod dispatch;
 pub mod events;
 pub mod faults;
@@ -18,6 +19,7 @@ pub mod messages;
 pub mod objects;
 pub mod pending;
 pub mod phases;
+pub mod profiling;
 pub mod queries;
 pub mod references;
 mod reports;
@@ -27,6 +29,7 @@ pub mod scheduler;
 pub mod scripts;
 pub mod snapshots;
 mod spawns;
+pub mod stacks;
 pub mod switches;
 pub mod tasks;
 pub mod waits;
@@ -85,6 +88,10 @@ pub struct Kernel {
     snapshots: snapshots::Snapshots,
     pub worlds: worlds::SavedWorlds,
 
+    // The tools that watch the game.
+    pub profiler: profiling::Profiler,
+    pub debugging: debugging::Debugging,
+
     // What is going on at this moment.
     pub execution: Execution,
     pub scratch: ScratchPool,
@@ -120,6 +127,8 @@ impl Kernel {
             world: Default::default(),
             snapshots: Default::default(),
             worlds: Default::default(),
+            profiler: Default::default(),
+            debugging: Default::default(),
             execution: Execution::new(limits.call_ms)?,
             scratch: Default::default(),
             pending_effects: Default::default(),

@@ -1,6 +1,7 @@
 //! Running one callback on many instances: on all that have it, or on those of some entities.
 
 use super::dispatch::{self, Callee, Gathered};
+use super::profiling::Zone;
 use super::{Kernel, lifecycle};
 use crate::runtime::base::{Entity, InstanceId, ScriptId};
 use crate::runtime::language::{ExtraArguments, RosterCall};
@@ -32,6 +33,7 @@ pub fn run_updates(kernel: &Kernel, dt: f32) {
         }
         let Some(roster) = instances.roster_of(script) else { continue };
         let _timer = kernel.statistics.time(script, roster.count);
+        let _zone = kernel.zone(Zone::Update(script));
         kernel.notify_language(kernel.scripts.language(script), |language| {
             kernel.execution.run_roster(|| language.update(script, &roster.entries, dt));
         });
@@ -69,6 +71,7 @@ fn run_on_script(
         return run_on_each(kernel, &instances.enrolled_in(script), method, args, extra_arguments);
     }
     let call = RosterCall { method, args, extra_arguments, roster: &roster.entries };
+    let _zone = kernel.zone(Zone::Method(script, method));
     kernel.notify_language(id, |language| kernel.execution.run_roster(|| language.run_roster(script, &call)));
 }
 

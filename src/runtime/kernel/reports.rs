@@ -71,6 +71,9 @@ impl Reports {
 impl Kernel {
     /// Writes one line of output, which has no newline at its end.
     pub fn log(&self, level: LogLevel, message: &str) {
+        if let Some(debugger) = self.debugging.debugger() {
+            debugger.log(level, message);
+        }
         let handler = self.reports.log_handler.borrow().clone();
         self.execution.in_engine(|| match handler {
             Some(handler) => handler(level, message),
@@ -83,7 +86,12 @@ impl Kernel {
         let handler = self.reports.error_handler.borrow().clone();
         // What the handler sends or attaches is not the doing of the instance that failed.
         self.execution.on_behalf_of(Subject::Nobody, || match handler {
-            Some(handler) => self.execution.in_engine(|| handler(error)),
+            Some(handler) => {
+                if let Some(debugger) = self.debugging.debugger() {
+                    error.iter().for_each(|error| debugger.log(LogLevel::Error, &describe(error)));
+                }
+                self.execution.in_engine(|| handler(error));
+            }
             None => {
                 for error in error.iter() {
                     self.log(LogLevel::Error, &describe(error));

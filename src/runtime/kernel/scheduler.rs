@@ -4,6 +4,7 @@
 //! one, so the first slice of a step lasts until the step ends, or until it proves to be a long one.
 //! That may take the frame past its budget. So a step that is likely to be long waits for a frame with room for it.
 
+use super::profiling::Zone;
 use super::{Kernel, cleanup, lifecycle, tasks};
 use crate::runtime::execution::{SliceLimit, UnsplitStep, fuel_for};
 use crate::runtime::language::SliceEnd;
@@ -187,6 +188,7 @@ fn run_slice(kernel: &Kernel, task: &mut ReadyTask, limit: SliceLimit) -> Option
     let language = kernel.languages.get(task.language);
     let outcome = kernel.callback(task.owner, || {
         let _timer = task.script.and_then(|script| kernel.statistics.time(script, 1));
+        let _zone = kernel.zone(Zone::Task(task.id));
         let (end, limit) = kernel.execution.run_slice(task.id, limit, || language.resume(task.token));
         if let SliceLimit::Time { ration, .. } = limit {
             task.ration = ration;

@@ -79,9 +79,9 @@ pub enum Tracing {
 
 /// A language that Plait's debugger can stop in.
 ///
-/// The first two methods may be called wherever `running_frames` may, and take effect in the code that is running
-/// too. The others are called only while the game is stopped: between two frames, or in `reach_line`, `reach_fault` or
-/// `poll` of any language. They give an error or leave out what cannot be reached from there.
+/// The first three methods may be called wherever `running_frames` may, and take effect in the code that is running
+/// too. The others are called only while the game is stopped: between two frames, in `reach_line` or `reach_fault`, or
+/// in a poll of a language that is no debuggee. All but `release_handles` are then called inside a callback.
 pub trait Debuggee {
     fn set_tracing(&self, tracing: Tracing);
 
@@ -89,6 +89,12 @@ pub trait Debuggee {
     /// has code from it, it calls `Services::place_breakpoints`. It does the same by itself for all code that it loads
     /// while tracing is on, before any of that runs.
     fn renew_breakpoints(&self, file: &str);
+
+    /// The files that the language has code from, but that are not loaded files themselves: the sources of a compiled one,
+    /// say.
+    fn other_files(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// The groups of variables that a frame sees, nearest first: `Locals`, `Captures`, `Fields`, `Components` and
     /// `Globals`. An empty group but the first may be left out.
@@ -101,11 +107,11 @@ pub trait Debuggee {
     fn named_parts(&self, handle: VariableHandle, limit: usize) -> Result<Vec<Variable>>;
 
     /// Sets the item or part that has this [`Variable::name`] to the value of an expression, and gives it as it is then.
-    /// The expression sees the frame from which the handle was reached. This is called inside a callback.
+    /// The expression sees the frame from which the handle was reached.
     fn set_variable(&self, handle: VariableHandle, name: &str, expression: &str) -> Result<Variable>;
 
     /// Runs an expression or statements that see the frame's variables and may assign to them, or with no frame only
-    /// what is global. This is called inside a callback, and for each hit of a conditional breakpoint.
+    /// what is global. This is called for each hit of a conditional breakpoint.
     fn evaluate(&self, frame: Option<FrameRef>, code: &str) -> Result<Evaluated>;
 
     /// The game is about to go on, and no handle will be used again.

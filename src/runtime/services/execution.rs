@@ -14,7 +14,9 @@ impl Services {
 
     /// Call this at a safepoint where the fuel is negative or the alarm is raised.
     pub fn poll(&self) -> Poll {
-        self.kernel.execution.poll()
+        let answer = self.kernel.execution.poll();
+        self.serve_tools();
+        answer
     }
 
     /// Runs script code as a callback with a time limit of its own, on behalf of an instance or of none.
@@ -40,7 +42,9 @@ impl Services {
 
     /// What code that spends no fuel calls in place of [`Self::poll`], if the runtime is deterministic.
     pub fn poll_without_fuel(&self) -> Poll {
-        self.kernel.execution.poll_without_fuel()
+        let answer = self.kernel.execution.poll_without_fuel();
+        self.serve_tools();
+        answer
     }
 
     /// Gives the current callback its whole time limit again, as after a stop in a debugger.
