@@ -13,3 +13,6 @@ function(debugger_test name file)
 endfunction()
 
 debugger_test(debugger.connections connections)
+foreach(topic lines variables faults)
+  debugger_test(lua.debugger.${topic} lua_${topic})
+endforeach()

@@ -15,6 +15,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "more_types.h"
+
 enum { ENTITIES = 4096, MOST_WORDS = 4, LONGEST_COMMAND = 1 << 14, MOST_SECONDS = 170 };
 
 typedef struct {
@@ -142,6 +144,7 @@ static plait_status run_command(const char *const *words) {
 #define IS(name) (!strcmp(words[0], name))
     if (IS("load")) return plait_load(rt, words[1]);
     if (IS("load from memory")) return load_from_memory(words[1], words[2]);
+    if (IS("declare more types")) return declare_more_types(rt);
     if (IS("reload")) return plait_reload(rt);
     if (IS("attach")) return plait_attach(rt, first, words[2]);
     if (IS("detach")) return plait_detach(rt, first, NULL);

@@ -5,7 +5,7 @@ foreach(topic calls components modules tasks reload identity failed_edits classe
   plait_cases(lua.${topic} lua_${topic} ${topic}.c $<TARGET_FILE:lua_twice>)
 endforeach()
 
-foreach(topic require libraries stock copies listeners allocator determinism)
+foreach(topic require libraries stock copies listeners allocator determinism profiler)
   plait_harness(lua_${topic} ${topic}.c)
   plait_cases(lua.${topic} lua_${topic} ${topic}.c)
 endforeach()

@@ -15,6 +15,7 @@
 //! | `snapshots` | copies of the arena, with all that points into it |
 //! | `determinism` | the portable maths library |
 //! | `worlds` | saved worlds and the checksum, which need the bundled Lua |
+//! | `tools` | what the debugger and the profiler see |
 //! | `language` | the trait, each of whose methods leads to one of the above |
 //! | `stubs` | definition files for the Lua language server |
 //!

@@ -2,7 +2,6 @@
 
 #[cfg(feature = "snake")]
 pub mod graph;
-#[cfg(feature = "snake")]
 pub mod plural;
 pub mod stderr_log;
 mod suggestion;

@@ -10,7 +10,14 @@ import type { TestContext } from "node:test";
 import { program } from "./files.ts";
 
 /** The members of plait_option and plait_limit that tests set. */
-export const Option = { jit: 1, luaDebug: 6, faultPolicy: 11, deterministic: 12, dapPort: 13 } as const;
+export const Option = {
+    jit: 1,
+    luaDebug: 6,
+    stepFuel: 10,
+    faultPolicy: 11,
+    deterministic: 12,
+    dapPort: 13,
+} as const;
 export const Limit = { callMs: 0, memoryBytes: 1 } as const;
 
 export async function freePort(): Promise<number> {

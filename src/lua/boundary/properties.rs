@@ -133,14 +133,19 @@ impl Lua {
     ) -> Result<R> {
         let receiver = receiver_at(stack, holder, property)?;
         self.spend_fuel(HOST_CALL_FUEL);
-        self.services.call_host_exact(&property.get, receiver.as_slice(), |results| read(results[0]))?
+        self.services.call_host_exact(&property.get, receiver.as_slice(), |results| {
+            self.sample_accessor_if_due(&property.get);
+            read(results[0])
+        })?
     }
 
     /// The value has the property's type.
     fn call_setter(&self, receiver: Option<Value>, set: &HostFunction, value: Value) -> Result<()> {
         let args = [receiver.unwrap_or_default(), value];
         self.spend_fuel(HOST_CALL_FUEL);
-        self.services.call_host_exact(set, &args[usize::from(receiver.is_none())..], |_| ())
+        self.services.call_host_exact(set, &args[usize::from(receiver.is_none())..], |_| {
+            self.sample_accessor_if_due(set)
+        })
     }
 
     /// For an `__index`.

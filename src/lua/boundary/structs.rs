@@ -78,11 +78,11 @@ impl<'lua> HeldStruct<'lua> {
 }
 
 /// As scripts know the type.
-fn name_of(layout: &Layout) -> String {
+pub fn name_of(layout: &Layout) -> String {
     if let Layout::Struct(declared) = layout { declared.name.clone() } else { layout.to_string() }
 }
 
-fn fields_of(layout: &Layout) -> &'static [Field] {
+pub fn fields_of(layout: &Layout) -> &'static [Field] {
     if let Layout::Struct(declared) = layout { &declared.fields } else { &[] }
 }
 

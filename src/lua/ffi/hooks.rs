@@ -4,6 +4,7 @@ use crate::lua::ffi::native::{self, CollectGarbage, NativeFunction, NativeState,
 use crate::lua::ffi::{self, Thread};
 use crate::lua::state::Lua;
 use crate::lua::state::stack::LuaStack;
+use crate::lua::tools::FrameView;
 use crate::runtime::{Error, Poll, Result, Symbol, Value};
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -98,6 +99,10 @@ unsafe extern "C-unwind" fn message_handler(thread: Thread) -> c_int {
     // SAFETY: only a `Lua`'s state is given this function.
     let (lua, stack) = unsafe { Lua::of(thread) };
     defer_panic(lua, || {
+        // The bundled Lua has told the debugger already.
+        if cfg!(feature = "lua-external") {
+            lua.report_error(stack);
+        }
         stack.push_copy(1);
         let error = lua.pop_error(stack, stack);
         lua.unwinding_error.set(Some(error));
@@ -169,7 +174,8 @@ pub unsafe extern "C" fn run_finalizer(
     unsafe {
         with_lua(state, |lua| {
             let stack = LuaStack::new(lua, thread);
-            lua.without_fuel(|| lua.cleanup_callback(stack, "in __gc", || run(thread, data)))
+            let finalize = || lua.run_above(stack, || run(thread, data));
+            lua.without_fuel(|| lua.cleanup_callback(stack, "in __gc", finalize))
         })
     };
 }
@@ -202,4 +208,33 @@ pub unsafe extern "C" fn make_room(
 pub unsafe extern "C" fn unscaled_time(state: *const NativeState) -> f64 {
     // SAFETY: the C side passes its state.
     unsafe { with_lua(state, |lua| lua.services.unscaled_time()) }.unwrap_or_default()
+}
+
+pub unsafe extern "C" fn reach_line(state: *const NativeState, path: *const c_char, line: c_int) {
+    // SAFETY: the C side passes its state, and the name of a chunk that is running.
+    unsafe { with_lua(state, |lua| lua.report_line(&CStr::from_ptr(path).to_string_lossy(), line as u32)) };
+}
+
+pub unsafe extern "C" fn reach_error(state: *const NativeState, thread: Thread) {
+    // SAFETY: the C side passes its state, and the thread that is running.
+    unsafe { with_lua(state, |lua| lua.report_error(LuaStack::new(lua, thread))) };
+}
+
+pub unsafe extern "C" fn reach_fault(state: *const NativeState) {
+    // SAFETY: the C side passes its state.
+    unsafe { with_lua(state, Lua::report_fault) };
+}
+
+pub unsafe extern "C" fn take_sample(state: *const NativeState, is_callers: bool) {
+    let view = if is_callers { FrameView::SampleOfCaller } else { FrameView::Sample };
+    // SAFETY: the C side passes its state.
+    unsafe { with_lua(state, |lua| lua.take_sample(view)) };
+}
+
+pub unsafe extern "C" fn mark_collection(state: *const NativeState, is_beginning: bool) {
+    let mark = |lua: &Lua| {
+        if is_beginning { lua.services.begin_collection() } else { lua.services.end_collection() }
+    };
+    // SAFETY: the C side passes its state.
+    unsafe { with_lua(state, mark) };
 }

@@ -2,10 +2,11 @@
 
 use super::handles::*;
 use super::native::*;
+use super::tools::*;
 use crate::lua::state::registry::RegistryTable;
 use crate::runtime::{
-    EngineAllocator, EngineObject, FieldType, HOST_CALL_FUEL, HostContext, ListedCall, Poll, Progress, SKIP,
-    STRUCT_ALIGNMENT, Symbol,
+    EngineAllocator, EngineObject, FieldType, HOST_CALL_FUEL, HostContext, ListedCall, Poll, Progress,
+    SAMPLE_IS_DUE, SKIP, STRUCT_ALIGNMENT, Symbol, TASK_IS_PAUSED,
 };
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
@@ -69,6 +70,11 @@ fn facts_of_rust() -> Facts {
         ("POLL_ANSWER_CONTINUE", Poll::Continue as usize),
         ("POLL_ANSWER_YIELD", Poll::Yield as usize),
         ("POLL_ANSWER_TIMEOUT", Poll::Timeout as usize),
+        ("TRACING_OFF", TracingLevel::Off as usize),
+        ("TRACING_BREAKPOINTS", TracingLevel::Breakpoints as usize),
+        ("TRACING_EVERY_LINE", TracingLevel::EveryLine as usize),
+        ("TASK_IS_PAUSED", TASK_IS_PAUSED as usize),
+        ("SAMPLE_IS_DUE", SAMPLE_IS_DUE as usize),
         ("KIND_NONE", VectorKind::None as usize),
         ("KIND_VEC2", VectorKind::Vec2 as usize),
         ("KIND_VEC3", VectorKind::Vec3 as usize),
@@ -114,8 +120,12 @@ fn facts_of_rust() -> Facts {
         is_deterministic, suspendable, fault, suspension, overdue_polls, vector_metatable, tables, structs,
         struct_count, maths, uncounted_fuel, open_files, last_file_serial, has_c_modules, message_handler,
         convert_value, name_of_method, poll, note_fault, run_finalizer, sample_block, forget_block,
-        locate_sample, make_room, unscaled_time, has_mixed_metatables, instance_keys
+        locate_sample, make_room, unscaled_time, has_mixed_metatables, instance_keys, run, tracing,
+        breakpoint_lines, breakpoint_count, is_profiling, is_poll_of_call, is_error_passing, reach_line,
+        reach_error, reach_fault, take_sample, mark_collection
     );
+    add_struct!(facts, Run: outer, thread, call_below, nesting, catches_errors);
+    add_struct!(facts, ThreadCall: id, function, host, catches_errors, chunk_name, line, first_line, last_line);
     add_struct!(facts, PortableMaths:
         sin, cos, tan, asin, acos, sinh, cosh, tanh, exp, log, log2, log10, atan2, pow
     );

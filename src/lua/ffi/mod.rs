@@ -13,6 +13,7 @@ pub mod hooks;
 #[cfg(test)]
 mod layouts;
 pub mod native;
+pub mod tools;
 #[cfg(not(feature = "lua-external"))]
 pub mod worlds;
 
@@ -60,6 +61,9 @@ lua_api! {
     fn lua_touserdata(index: c_int) -> *mut c_void;
     fn lua_tothread(index: c_int) -> Thread;
     fn lua_topointer(index: c_int) -> *const c_void;
+    fn lua_tocfunction(index: c_int) -> Option<lua_CFunction>;
+    fn lua_rawlen(index: c_int) -> u64;
+    fn lua_rawequal(first: c_int, second: c_int) -> c_int;
 
     fn lua_pushnil();
     fn lua_pushnumber(value: f64);
@@ -72,6 +76,8 @@ lua_api! {
     fn lua_createtable(items: c_int, fields: c_int);
     fn lua_newuserdatauv(size: usize, values: c_int) -> *mut c_void;
 
+    fn lua_gettable(index: c_int) -> c_int;
+    fn lua_settable(index: c_int);
     fn lua_rawget(index: c_int) -> c_int;
     fn lua_rawgeti(index: c_int, key: i64) -> c_int;
     fn lua_rawset(index: c_int);
@@ -93,7 +99,9 @@ lua_api! {
 
     fn luaL_loadbufferx(text: *const c_char, length: usize, name: *const c_char, mode: *const c_char) -> c_int;
     fn luaL_requiref(name: *const c_char, open: lua_CFunction, global: c_int);
+    fn lua_getupvalue(function: c_int, upvalue: c_int) -> *const c_char;
     fn lua_setupvalue(function: c_int, upvalue: c_int) -> *const c_char;
+    fn lua_upvaluejoin(function: c_int, upvalue: c_int, owner: c_int, owners_upvalue: c_int);
 
     fn luaopen_base() -> c_int;
     fn luaopen_coroutine() -> c_int;

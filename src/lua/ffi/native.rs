@@ -1,10 +1,11 @@
 //! The types and functions of the binding's C side, in `native/`.
 //!
-//! Those for components, structs and objects are in `handles.rs`.
+//! Those for components, structs and objects are in `handles.rs`, and those for the debugger and the profiler in `tools.rs`.
 //!
 //! Each type has the same name there, where its fields are explained. `layouts.rs` tests that the two sides agree.
 
 use crate::lua::ffi::handles::StructLayout;
+use crate::lua::ffi::tools::{Run, TracingLevel};
 use crate::lua::ffi::{Thread, lua_CFunction, lua_KFunction};
 use crate::runtime::{
     EngineAllocator, HostContext, HostFn, ListedCall, Poll, Progress, RawSlice, Symbol, Value,
@@ -139,6 +140,13 @@ pub struct NativeState {
     pub open_files: Cell<*mut c_void>,
     pub last_file_serial: Cell<u64>,
     pub has_c_modules: Cell<bool>,
+    pub run: Cell<*const Run>,
+    pub tracing: Cell<TracingLevel>,
+    pub breakpoint_lines: Cell<*const u32>,
+    pub breakpoint_count: Cell<usize>,
+    pub is_profiling: Cell<bool>,
+    pub is_poll_of_call: Cell<bool>,
+    pub is_error_passing: Cell<bool>,
     pub message_handler: NativeFunction,
     pub convert_value: NativeFunction,
     pub name_of_method: NativeFunction,
@@ -150,6 +158,11 @@ pub struct NativeState {
     pub locate_sample: unsafe extern "C" fn(*const NativeState, Thread),
     pub make_room: unsafe extern "C" fn(*const NativeState, Thread, CollectGarbage, usize) -> bool,
     pub unscaled_time: unsafe extern "C" fn(*const NativeState) -> f64,
+    pub reach_line: unsafe extern "C" fn(*const NativeState, *const c_char, c_int),
+    pub reach_error: unsafe extern "C" fn(*const NativeState, Thread),
+    pub reach_fault: unsafe extern "C" fn(*const NativeState),
+    pub take_sample: unsafe extern "C" fn(*const NativeState, bool),
+    pub mark_collection: unsafe extern "C" fn(*const NativeState, bool),
     pub has_mixed_metatables: Cell<bool>,
     pub instance_keys: Cell<[u8; INSTANCE_KEY_BYTES]>,
 }

@@ -20,8 +20,23 @@ static int protected_call(lua_State *L, int handler) {
     return finish_protected_call(L, status, 0);
 }
 
+#ifndef PLAIT_BUNDLED
+/* A stock Lua tells only a message handler of an error while the calls are still there. */
+static int report_caught_error(lua_State *L) {
+    plait_report_error(L);
+    return 1;
+}
+#endif
+
 static int guarded_pcall(lua_State *L) {
     luaL_checkany(L, 1);
+#ifndef PLAIT_BUNDLED
+    if (plait_state(L)->tracing) {
+        lua_pushcfunction(L, report_caught_error);
+        lua_insert(L, 1);
+        return protected_call(L, 1);
+    }
+#endif
     lua_pushboolean(L, true);
     lua_insert(L, 1);
     return protected_call(L, 0);

@@ -18,6 +18,7 @@ _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bi
 
 #include "arena.c"
 #include "heap_copies.c"
+#include "runs.c"
 #include "limits.c"
 #include "base_library.c"
 #include "require.c"
@@ -40,4 +41,6 @@ _Static_assert(sizeof(void *) == 8, "a handle is a light userdata, and has 64 bi
 #include "tables.c"
 #include "methods.c"
 #include "calls.c"
+#include "frames.c"
+#include "inspection.c"
 #include "layouts.c"

@@ -35,6 +35,16 @@ static int close_thread(lua_State *thread, lua_State *from) {
 #endif
 }
 
+/* Runs the __close handlers of one of the running script's coroutines. */
+static int close_coroutine(lua_State *L, lua_State *thread, bool catches_errors) {
+    NativeState *state = plait_state(L);
+    Run run;
+    enter_coroutine(state, &run, thread, catches_errors);
+    const int status = close_thread(thread, L);
+    state->run = run.outer;
+    return status;
+}
+
 static const char *status_name(lua_State *L, lua_State *thread) {
     if (thread == L) return "running";
     if (is_held_by_task(thread)) return "normal";
@@ -121,7 +131,15 @@ static int resume_coroutine(lua_State *L, lua_State *thread, int argument_count,
     lua_State *outer = state->suspendable;
     state->suspendable = outer == L && lua_isyieldable(L) ? thread : NULL;
     int result_count = 0;
+    Run run;
+    enter_coroutine(state, &run, thread, style == AS_RESUME);
     const int status = lua_resume(thread, L, argument_count, &result_count);
+    const bool has_failed_now = !had_failed && is_error_status(lua_status(thread));
+#ifndef PLAIT_BUNDLED
+    /* A stock Lua tells of an error only now, but has left the calls on the thread. */
+    if (has_failed_now && status == LUA_ERRRUN) plait_report_error(thread);
+#endif
+    state->run = run.outer;
     state->suspendable = outer;
     rethrow_fault(L, status);
 
@@ -133,11 +151,13 @@ static int resume_coroutine(lua_State *L, lua_State *thread, int argument_count,
     }
 
     if (is_error_status(status)) {
-        if (style == AS_WRAP && !had_failed && is_error_status(lua_status(thread))) {
-            const int close_status = close_thread(thread, L);
+        if (style == AS_WRAP && has_failed_now) {
+            const int close_status = close_coroutine(L, thread, false);
             rethrow_fault(L, close_status);
         }
         lua_xmove(thread, L, 1);
+        /* The debugger has heard of an error inside the coroutine. */
+        state->is_error_passing = style == AS_WRAP && has_failed_now && state->tracing;
         return resume_failed(L, style);
     }
 
@@ -192,7 +212,7 @@ static int coroutine_close(lua_State *L) {
     const bool can_close = strcmp(name, "dead") == 0 || strcmp(name, "suspended") == 0;
     if (!can_close) return luaL_error(L, "cannot close a %s coroutine", name);
 
-    const int status = close_thread(thread, L);
+    const int status = close_coroutine(L, thread, true);
     rethrow_fault(L, status);
     lua_pushboolean(L, status == LUA_OK);
     if (status == LUA_OK) return 1;

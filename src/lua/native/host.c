@@ -268,5 +268,5 @@ static ALWAYS_INLINE int call_host(lua_State *L, NativeState *state) {
 int plait_lua_call_host(lua_State *L) {
     NativeState *state = plait_state(L);
     const int result_count = call_host(L, state);
-    return *state->after_host_call ? plait_lua_yield_if_due(L, result_count) : result_count;
+    return *state->after_host_call ? plait_lua_yield_if_paused(L, result_count) : result_count;
 }

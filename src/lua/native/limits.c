@@ -73,6 +73,7 @@ static int raise_fault(lua_State *L) {
 #ifdef PLAIT_BUNDLED
     luaD_throw(L, LUA_ERRMEM);
 #else
+    plait_report_fault(L);
     lua_pushliteral(L, "not enough memory");
     return lua_error(L);
 #endif
@@ -92,6 +93,9 @@ static void rethrow_fault(lua_State *L, int status) {
 static bool poll_runtime(lua_State *L, bool can_yield) {
     enum { OVERDUE_POLLS_PER_CLOCK = 1024 };
     NativeState *state = plait_state(L);
+    if (*state->after_host_call & SAMPLE_IS_DUE) state->take_sample(state, state->is_poll_of_call);
+    state->is_poll_of_call = false;
+
     if (!state->fault && (state->is_deterministic || state->overdue_polls % OVERDUE_POLLS_PER_CLOCK == 0)) {
         const PollAnswer answer = state->poll(state);
         if (answer == POLL_ANSWER_CONTINUE) return false;
@@ -110,11 +114,18 @@ static bool poll_runtime(lua_State *L, bool can_yield) {
 
 #ifndef PLAIT_BUNDLED
 /* A stock Lua spends fuel in a count hook, which its coroutines inherit. */
-enum { INSTRUCTIONS_PER_HOOK = 400, INSTRUCTIONS_PER_FUEL = 4 };
+enum { INSTRUCTIONS_PER_FUEL = 4 };
 
-static void count_hook(lua_State *L, lua_Debug *event) {
-    (void)event;
+static void stock_hook(lua_State *L, lua_Debug *event) {
     NativeState *state = plait_state(L);
+    if (event->event == LUA_HOOKLINE) {
+        const int line = event->currentline;
+        if (!may_stop_between(state, line, line)) return;
+        lua_getinfo(L, "S", event);
+        if (event->source[0] == '@') state->reach_line(state, event->source + 1, line);
+        return;
+    }
+
     *state->fuel -= INSTRUCTIONS_PER_HOOK / INSTRUCTIONS_PER_FUEL;
     if (*state->fuel >= 0 && !*state->alarm) return;
 
@@ -130,7 +141,7 @@ lua_State *plait_lua_new_state(NativeState *state) {
     /* Each new thread gets a copy of this, and coroutine.c counts on its being zero. */
     memset(lua_getextraspace(L), 0, LUA_EXTRASPACE);
 #ifndef PLAIT_BUNDLED
-    lua_sethook(L, count_hook, LUA_MASKCOUNT, INSTRUCTIONS_PER_HOOK);
+    lua_sethook(L, stock_hook, LUA_MASKCOUNT, INSTRUCTIONS_PER_HOOK);
 #endif
     return L;
 }
@@ -141,19 +152,31 @@ void plait_lua_close_state(lua_State *L) {
     clear_arena(arena);
 }
 
+/* The bundled Lua tells the profiler of all its collections. A stock one's are seen only from here. */
+static int run_collector(lua_State *L, int what, int kilobytes) {
+#ifdef PLAIT_BUNDLED
+    return lua_gc(L, what, kilobytes);
+#else
+    const bool is_zone = plait_begin_collection(L);
+    const int result = lua_gc(L, what, kilobytes);
+    plait_end_collection(L, is_zone);
+    return result;
+#endif
+}
+
 /* lua_gc takes variable arguments, whose types are safer written here than in Rust. */
 void plait_lua_collect(lua_State *L) {
-    lua_gc(L, LUA_GCCOLLECT);
+    run_collector(L, LUA_GCCOLLECT, 0);
 }
 
 /* Does one small step, and returns whether that has finished a cycle. */
 bool plait_lua_step_collector(lua_State *L) {
-    return lua_gc(L, LUA_GCSTEP, 0) != 0;
+    return run_collector(L, LUA_GCSTEP, 0) != 0;
 }
 
 /* The collector goes on as if so much had been allocated, unless a script has stopped it. */
 void plait_lua_press_collector(lua_State *L, int kilobytes) {
-    if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, kilobytes);
+    if (lua_gc(L, LUA_GCISRUNNING) == 1) run_collector(L, LUA_GCSTEP, kilobytes);
 }
 
 void plait_lua_pace_collector(lua_State *L, int pause, int multiplier) {

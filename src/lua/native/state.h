@@ -62,16 +62,33 @@ typedef struct {
     BinaryMaths atan2, pow;
 } PortableMaths;
 
+/* How closely the debugger follows. */
+typedef enum { TRACING_OFF, TRACING_BREAKPOINTS, TRACING_EVERY_LINE } TracingLevel;
+
+/* A thread's turn at running: for a call of the engine, a task's slice, a coroutine or a finalizer. It lies
+ * on the native stack. The main thread may be in several runs at once. */
+typedef struct Run {
+    struct Run *outer;
+    lua_State *thread;
+    /* The thread's innermost call that is no part of this run, if it has any. */
+    const void *call_below;
+    /* The runtime's count of the callbacks that are under way. */
+    uint32_t nesting;
+    /* Whether an error that leaves it ends as a value for a script. */
+    bool catches_errors;
+} Run;
+
 /* There is one for each Lua state. It is the allocator's user pointer. */
 typedef struct NativeState {
-    /* These six point into the runtime's control block, which explains them. The watchdog's thread writes
-     * the alarm. While code runs that is to spend no fuel, `fuel` points to a counter that nobody reads. */
+    /* These six point into the runtime's control block, which explains them. Other threads write the alarm
+     * and `after_host_call`. While code runs that is to spend no fuel, `fuel` points to a counter that nobody
+     * reads. */
     int64_t *fuel;
     volatile uint32_t *alarm;
     volatile uint32_t *instance;
     volatile uint64_t *host_epoch;
     const volatile uintptr_t *stack_floor;
-    const uint32_t *after_host_call;
+    const volatile uint32_t *after_host_call;
 
     struct Arena *arena;
     size_t memory_used;
@@ -113,6 +130,18 @@ typedef struct NativeState {
     uint64_t last_file_serial;
     bool has_c_modules;
 
+    /* For the debugger and the profiler: see runs.c. This is the innermost run, or NULL. */
+    Run *run;
+    TracingLevel tracing;
+    /* The lines that have a breakpoint in any file, in ascending order. */
+    const uint32_t *breakpoint_lines;
+    size_t breakpoint_count;
+    bool is_profiling;
+    /* Whether the poll that is due is that of a function which has only just been called. */
+    bool is_poll_of_call;
+    /* Whether the debugger has heard already of the next error that is raised. */
+    bool is_error_passing;
+
     /* These are Rust's functions, in src/lua/ffi/hooks.rs. */
     lua_CFunction message_handler;
     /* Takes a light userdata that points to a plait_value, and gives that value. */
@@ -130,6 +159,13 @@ typedef struct NativeState {
     /* Calls `collect`, and returns whether an allocation of `wanted` more bytes may be tried again. */
     bool (*make_room)(struct NativeState *, lua_State *, void (*collect)(lua_State *), size_t wanted);
     double (*unscaled_time)(struct NativeState *);
+    /* The game may stop in these three for any time, and any script may run meanwhile. */
+    void (*reach_line)(struct NativeState *, const char *path, int line);
+    void (*reach_error)(struct NativeState *, lua_State *);
+    void (*reach_fault)(struct NativeState *);
+    /* With `is_callers`, the time is not that of the innermost call, which has only just begun. */
+    void (*take_sample)(struct NativeState *, bool is_callers);
+    void (*mark_collection)(struct NativeState *, bool is_beginning);
 
     /* Whether some script has had instances with different metatables. */
     bool has_mixed_metatables;

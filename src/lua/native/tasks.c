@@ -54,7 +54,10 @@ int plait_lua_yield_if_due(lua_State *L, int result_count) {
 
 /* The same for one that has called out of the script, and yields only if that has paused the task. */
 int plait_lua_yield_if_paused(lua_State *L, int result_count) {
-    return *plait_state(L)->after_host_call ? plait_lua_yield_if_due(L, result_count) : result_count;
+    const NativeState *state = plait_state(L);
+    if (!*state->after_host_call) return result_count;
+    plait_sample_if_due(L);
+    return *state->after_host_call & TASK_IS_PAUSED ? plait_lua_yield_if_due(L, result_count) : result_count;
 }
 
 /* plait.atomic. Lua cannot yield across lua_call, so a slice that ends in there goes on until the call
@@ -65,6 +68,6 @@ int plait_lua_atomic(lua_State *L) {
 
     /* With the engine's own Lua, the next poll might never fall outside such a call. */
     const NativeState *state = plait_state(L);
-    const bool is_overdue = state->overdue_polls > 0 || *state->after_host_call;
+    const bool is_overdue = state->overdue_polls > 0 || (*state->after_host_call & TASK_IS_PAUSED);
     return is_overdue ? plait_lua_yield_if_due(L, lua_gettop(L)) : lua_gettop(L);
 }

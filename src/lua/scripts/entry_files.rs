@@ -78,6 +78,7 @@ pub fn begin_entry(lua: &Lua, stack: LuaStack) -> Result<c_int> {
     };
 
     compile(stack, &source)?;
+    lua.note_new_code(&source);
     stack.push_nil();
     lua.begin_run(stack, id)?;
     Ok(2)

@@ -10,6 +10,7 @@ use crate::lua::state::registry::{RegistryTable, entry_key};
 use crate::lua::state::stack::LuaStack;
 use crate::runtime::{Error, LogLevel, Result, ScriptDefinition, Source, SourceId, Subscriber, TaskId};
 use std::ffi::CString;
+use std::sync::Arc;
 
 /// The first character of a chunk that `luac` has made.
 const PRECOMPILED_MARK: char = '\x1b';
@@ -157,8 +158,15 @@ impl Lua {
         Ok(())
     }
 
-    fn run_top_level(&self, stack: LuaStack, id: FileId, source: &Source, starts_over: bool) -> Result<()> {
+    fn run_top_level(
+        &self,
+        stack: LuaStack,
+        id: FileId,
+        source: &Arc<Source>,
+        starts_over: bool,
+    ) -> Result<()> {
         compile(stack, source)?;
+        self.note_new_code(source);
         let chunk = stack.top();
         self.push_arguments(stack, id, source)?;
         let (name, path) = (chunk + 1, chunk + 2);

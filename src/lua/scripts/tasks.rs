@@ -32,6 +32,12 @@ enum TaskProgress {
     Failed,
 }
 
+impl LuaTask {
+    pub fn started_by(&self) -> Option<ScriptId> {
+        self.origin.started_by
+    }
+}
+
 /// The name that its file gives the function at the bottom of the stack, or else where it is defined.
 fn function_name(lua: &Lua, stack: LuaStack) -> Result<Arc<str>> {
     stack.push_copy(1);
@@ -114,13 +120,20 @@ impl Lua {
         }
     }
 
+    /// The stack of a task's thread, which is good until the runtime drops the task.
+    pub(crate) fn stack_of_task(&self, token: LanguageToken) -> Option<LuaStack<'_>> {
+        let thread = self.tasks.borrow().get(token as usize)?.thread;
+        // SAFETY: the registry's table of tasks keeps the thread alive until then.
+        Some(unsafe { LuaStack::new(self, thread) })
+    }
+
     pub(crate) fn resume_task(&self, token: LanguageToken) -> SliceEnd {
         let id = token as usize;
         let task = self.tasks.borrow().get(id).map(|task| (task.thread, task.progress));
         let Some((thread, progress)) = task else { return SliceEnd::Done };
         // SAFETY: the runtime drops no task while it is running.
         let stack = unsafe { LuaStack::new(self, thread) };
-        let end = self.isolated(|| self.run_slice(stack, progress));
+        let end = self.isolated(|| self.run_whole(stack, || self.run_slice(stack, progress)));
 
         if let Some(task) = self.tasks.borrow_mut().get_mut(id) {
             task.progress = match end {
@@ -159,6 +172,10 @@ impl Lua {
             _ if !self.main().has_room(WORKING_ROOM) => SliceEnd::Failed(self.stack_growth_error()),
             // Lua leaves two copies of the error, and needs the other for the task's __close handlers.
             _ => {
+                // A stock Lua tells of an error only now, but has left the calls on the thread.
+                if cfg!(feature = "lua-external") {
+                    self.report_error(stack);
+                }
                 stack.move_to(self.main(), 1);
                 SliceEnd::Failed(self.pop_error(self.main(), stack))
             }
@@ -181,7 +198,8 @@ impl Lua {
             let run_handlers = !self.runaway_closers.borrow().contains(&origin);
             let ran_away = self.cleanup_callback(stack, "in __close", || {
                 // SAFETY: the thread is not running, and closing it catches every error.
-                let status = unsafe { native::plait_lua_close_task(thread, main.thread(), run_handlers) };
+                let close = || unsafe { native::plait_lua_close_task(thread, main.thread(), run_handlers) };
+                let status = self.run_whole(stack, close);
                 // Closing a task that has failed gives its error again, and that has been reported.
                 let is_new_failure =
                     progress != TaskProgress::Failed || self.native.fault.get() == LimitFault::Timeout;

@@ -36,7 +36,7 @@ impl Lua {
         }
 
         let outcome = self.isolated(|| {
-            let outcome = hooks::catch_panic(|| run(stack));
+            let outcome = self.run_above(stack, || hooks::catch_panic(|| run(stack)));
             if self.has_fault() { Err(self.fault_error()) } else { outcome }
         });
         self.raised_is_on_top.set(false);

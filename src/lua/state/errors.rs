@@ -87,6 +87,22 @@ impl Lua {
         self.locate_error(origin, error)
     }
 
+    /// The error that `pop_error` will give for a value with this message, which is being raised on `stack`.
+    pub(crate) fn peek_error(&self, stack: LuaStack, message: String) -> Error {
+        let error = match &*self.last_raised.borrow() {
+            Some((text, error)) if *text == message => error.clone(),
+            _ => Error::script(message),
+        };
+        self.locate_error(stack, error)
+    }
+
+    /// Runs a stop in the debugger, where other errors may come and go while one is on its way.
+    pub(crate) fn keeping_raised_error(&self, stop: impl FnOnce()) {
+        let last_raised = self.last_raised.take();
+        stop();
+        self.last_raised.replace(last_raised);
+    }
+
     /// The error for a protected call that ended with `status`, and left its value on the stack.
     #[cold]
     pub(crate) fn caught_error(&self, stack: LuaStack, status: c_int) -> Error {
@@ -116,6 +132,8 @@ impl Lua {
         }
         if raised_is_on_top {
             // Script code that the function called has raised it, and whoever catches it gets that very value.
+            // If it has a traceback, the debugger has heard of it there.
+            self.native.is_error_passing.set(self.is_tracing() && !error.traceback.is_empty());
             return;
         }
 
@@ -172,6 +190,7 @@ impl Lua {
         let is_timeout = self.native.fault.get() == LimitFault::Timeout;
         let error = if is_timeout { self.services.timeout_error() } else { self.services.memory_error() };
         self.limit_error.set(Some(self.locate_error(stack, error)));
+        self.note_new_fault();
     }
 
     /// Makes a timeout or a memory error the fault that is unwinding, unless there is one already.
@@ -182,6 +201,7 @@ impl Lua {
         let fault = if error.status == Status::Timeout { LimitFault::Timeout } else { LimitFault::Memory };
         self.native.fault.set(fault);
         self.limit_error.set(Some(error));
+        self.note_new_fault();
     }
 
     /// The error of the fault that is unwinding. A lack of memory that has not been noted yet becomes that fault.

@@ -5,6 +5,7 @@ mod calls;
 pub mod errors;
 mod protected;
 pub mod registry;
+mod runs;
 mod setup;
 pub mod stack;
 
@@ -13,6 +14,7 @@ pub use call_sites::{CallSite, PRELUDE_CHUNK, calling_function};
 use crate::lua::boundary::declarations::BoundDeclarations;
 use crate::lua::determinism::PORTABLE_MATHS;
 use crate::lua::ffi::native::{self, LimitFault, NativeState, Suspension};
+use crate::lua::ffi::tools::TracingLevel;
 use crate::lua::ffi::{self, Thread, hooks};
 use crate::lua::memory::arena::Arena;
 use crate::lua::memory::collector::SpareTime;
@@ -21,6 +23,7 @@ use crate::lua::memory::samples::HeapSamples;
 use crate::lua::scripts::files::LuaFiles;
 use crate::lua::scripts::initializers::EditLog;
 use crate::lua::scripts::tasks::{LuaTask, TaskOrigin};
+use crate::lua::tools::LuaTools;
 use crate::runtime::{Entity, Error, Result, Services, Slot, Symbol};
 use crate::support::tokens::CountedTokens;
 use foldhash::{HashMap, HashSet};
@@ -98,6 +101,7 @@ pub struct Lua {
     pub(crate) wait_seconds: Cell<f64>,
     /// The kinds of task whose `__close` handlers have run away since the last load.
     pub(crate) runaway_closers: RefCell<Vec<TaskOrigin>>,
+    pub(crate) tools: LuaTools,
 }
 
 fn new_native_state(services: &Services, arena: &Arena) -> NativeState {
@@ -132,6 +136,13 @@ fn new_native_state(services: &Services, arena: &Arena) -> NativeState {
         open_files: Cell::new(null_mut()),
         last_file_serial: Cell::new(0),
         has_c_modules: Cell::new(false),
+        run: Cell::new(null()),
+        tracing: Cell::new(TracingLevel::Off),
+        breakpoint_lines: Cell::new(null()),
+        breakpoint_count: Cell::new(0),
+        is_profiling: Cell::new(false),
+        is_poll_of_call: Cell::new(false),
+        is_error_passing: Cell::new(false),
         message_handler: hooks::MESSAGE_HANDLER,
         convert_value: hooks::CONVERT_VALUE,
         name_of_method: hooks::NAME_OF_METHOD,
@@ -143,6 +154,11 @@ fn new_native_state(services: &Services, arena: &Arena) -> NativeState {
         locate_sample: hooks::locate_sample,
         make_room: hooks::make_room,
         unscaled_time: hooks::unscaled_time,
+        reach_line: hooks::reach_line,
+        reach_error: hooks::reach_error,
+        reach_fault: hooks::reach_fault,
+        take_sample: hooks::take_sample,
+        mark_collection: hooks::mark_collection,
         has_mixed_metatables: Cell::new(false),
         instance_keys: Cell::new([0; native::INSTANCE_KEY_BYTES]),
     }
@@ -186,6 +202,7 @@ impl Lua {
             tasks: RefCell::default(),
             wait_seconds: Cell::new(0.0),
             runaway_closers: RefCell::default(),
+            tools: LuaTools::default(),
         });
 
         // SAFETY: the `Rc` keeps its address, and closes the state before it goes.

@@ -17,6 +17,7 @@ use crate::lua::state::call_sites::PRELUDE_CHUNK;
 use crate::lua::state::calls::count_own_bytes;
 use crate::lua::state::registry::RegistryTable;
 use crate::lua::state::stack::LuaStack;
+use crate::lua::tools::note_library_names;
 use crate::runtime::{Error, Result, Status};
 use std::ffi::{CStr, c_int};
 
@@ -91,7 +92,7 @@ impl Lua {
             let before_prelude = self.native.memory_used.get();
             run_prelude(stack)?;
             self.own_bytes.set(self.native.memory_used.get().saturating_sub(before_prelude));
-            Ok(())
+            note_library_names(stack)
         })?;
         if self.native.is_deterministic {
             self.set_random_seed(0)?;

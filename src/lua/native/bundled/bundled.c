@@ -95,6 +95,7 @@ typedef void *PlaitJump[5];
 #include "in_place.c"
 #include "bytecode.c"
 #include "c_modules.c"
+#include "tracing.c"
 
 #include "raw_values.c"
 #include "raw_functions.c"

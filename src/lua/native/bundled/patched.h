@@ -42,6 +42,17 @@ static inline bool plait_spend_and_test(int64_t *fuel, const volatile uint32_t *
         }                                                                                                    \
     } while (0)
 
+/* The same at the start of luaV_execute, where the function has run nothing yet unless it is going on. */
+#define plait_safepoint_of_call()                                                                            \
+    do {                                                                                                     \
+        const bool is_due = plait_spend_and_test(fuel, alarm, 1);                                            \
+        if (l_unlikely(is_due)) {                                                                            \
+            plait_state(L)->is_poll_due = true;                                                              \
+            plait_state(L)->is_poll_of_call = ci->u.l.savedpc == ci_func(ci)->p->code;                       \
+            trap = 1;                                                                                        \
+        }                                                                                                    \
+    } while (0)
+
 /* luaV_execute starts with the safepoint of a call. Going on with a function that was suspended is no call,
  * and how often that happens depends on where slices end. So it gets that fuel back beforehand. */
 static inline void plait_refund_reentry(lua_State *L) {
@@ -219,3 +230,20 @@ static void *plait_new_stream(lua_State *L);
 static FILE *plait_note_file(lua_State *L, luaL_Stream *stream, FILE *file, bool is_pipe);
 static bool plait_is_closed(lua_State *L, const luaL_Stream *stream);
 static void plait_forget_file(lua_State *L, const luaL_Stream *stream);
+
+/* --- The debugger and the profiler: ../runs.c and tracing.c --- */
+
+/* A bit of a thread's `hookmask` that Lua does not use. */
+#define PLAIT_MASK_TRACED (1 << 7)
+
+static bool plait_trace(lua_State *L, const Instruction *next);
+static inline void plait_report_error(lua_State *L);
+static inline void plait_report_fault(lua_State *L);
+static void plait_sample_if_due(lua_State *L);
+static inline bool plait_begin_collection(lua_State *L);
+static inline void plait_end_collection(lua_State *L, bool is_zone);
+
+/* The interpreter hands a call's `trap` on to its caller, which may be traced though the call was not. */
+static inline void plait_keep_tracing(CallInfo *returning) {
+    if (isLua(returning)) returning->u.l.trap = 1;
+}
