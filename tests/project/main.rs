@@ -4,6 +4,7 @@
 
 mod command;
 mod imports;
+mod init;
 mod layers;
 mod manual;
 mod monkey;

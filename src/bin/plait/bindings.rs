@@ -16,11 +16,27 @@ pub struct Arguments {
     /// The folder to write to
     #[arg(short = 'o', long, value_name = "FOLDER", default_value = ".")]
     output: PathBuf,
+    #[command(flatten)]
+    csharp: CSharpArguments,
+}
+
+/// What shapes a C# project.
+#[derive(clap::Args)]
+pub struct CSharpArguments {
     /// The namespace that the engine gives its C# bindings
     #[arg(long, value_name = "NAME", value_parser = namespace)]
     namespace: Option<String>,
     #[command(flatten)]
     defines: DefineArguments,
+}
+
+#[cfg(feature = "csharp")]
+impl CSharpArguments {
+    /// Paths and contents.
+    pub fn project(&self, api: &Api) -> Result<Vec<(String, Vec<u8>)>> {
+        let defines = self.defines.added_to(plait::csharp::Defines::none());
+        plait::csharp::bindings(api, self.namespace.as_deref().unwrap_or_default(), &defines)
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,10 +68,7 @@ pub fn write(rt: &Runtime, arguments: &Arguments) -> Result<()> {
 fn generate(api: &Api, arguments: &Arguments) -> Result<Vec<(String, Vec<u8>)>> {
     match arguments.lang {
         #[cfg(feature = "csharp")]
-        BindingsLanguage::Csharp => {
-            let defines = arguments.defines.added_to(plait::csharp::Defines::none());
-            plait::csharp::bindings(api, arguments.namespace.as_deref().unwrap_or_default(), &defines)
-        }
+        BindingsLanguage::Csharp => arguments.csharp.project(api),
         #[cfg(feature = "lua")]
         BindingsLanguage::Lua => {
             Ok(plait::lua::stubs(api).into_iter().map(|(name, text)| (name, text.into_bytes())).collect())

@@ -8,6 +8,7 @@ mod dap;
 mod defines;
 mod diagnostics;
 mod diff;
+mod init;
 mod log;
 mod minimal_engine;
 mod profile;
@@ -45,6 +46,8 @@ enum Command {
     Check(check::Arguments),
     /// Write C# source or Lua editor stubs from an engine's declarations
     Bindings(bindings::Arguments),
+    /// Make a folder of scripts ready for editors, language servers and debuggers
+    Init(init::Arguments),
     /// Say which instances and fields differ between two saved worlds
     Diff(diff::Arguments),
     /// Debug Lua and Snake from an editor: speak the Debug Adapter Protocol on standard input and output
@@ -82,6 +85,7 @@ fn execute(rt: &Runtime, command: Command) -> Result<ExitCode> {
         Command::Disasm(arguments) => snake::disassemble(rt, &arguments)?,
         Command::Check(arguments) => check::check(rt, &arguments)?,
         Command::Bindings(arguments) => bindings::write(rt, &arguments)?,
+        Command::Init(arguments) => init::init(rt, &arguments)?,
         Command::Diff(arguments) => return Ok(diff::diff(rt, &arguments)),
         Command::Dap => dap::serve()?,
     }
