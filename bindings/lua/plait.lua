@@ -142,10 +142,9 @@ function plait.wait_unscaled(seconds) end
 --- In a task: waits for a pending result and gives it, for an event and gives its arguments, or for another
 --- task and gives whether that ended with no error.
 ---@generic T
----@param what plait.Pending<T>
+---@param what plait.Pending<T>|plait.Event|plait.Task
 ---@return T
----@overload fun(what: plait.Event): ...
----@overload fun(what: plait.Task): boolean
+---@return any ...
 function plait.wait_for(what) end
 
 --- Calls a function, during which the task is not interrupted and cannot wait. Gives its results.
