@@ -13,6 +13,13 @@ function(debugger_test name file)
 endfunction()
 
 debugger_test(debugger.connections connections)
+debugger_test(csharp.debugger.together together)
+foreach(language lua snake)
+  foreach(file breakpoints stepping)
+    debugger_test(${language}.debugger.${file} ${file} PLAIT_TEST_LANGUAGE=${language})
+  endforeach()
+endforeach()
+
 foreach(topic lines variables faults)
   debugger_test(lua.debugger.${topic} lua_${topic})
 endforeach()

@@ -48,8 +48,8 @@ async function until(isDone: () => boolean): Promise<void> {
 }
 
 test("a launched program's output and exit code reach the editor, and nothing of it gets into the protocol", async (t) => {
-    const source = `func _Main() { print("Content-Length: 5\\r\\n\\r\\n你好"); exit(3); }`;
-    const editor = await launch(t, { "-main.snk": source }, { program: "-main.snk" });
+    const source = `Func _Main\n{\n    Push "Content-Length: 5\\r\\n\\r\\n你好"\n    CallHost print\n    Exit 3\n}\n`;
+    const editor = await launch(t, { "-main.sasm": source }, { program: "-main.sasm" });
     await editor.configured();
     assert.equal(await editor.ended(), 3);
     assert.equal(editor.output, "Content-Length: 5\r\n\r\n你好\n");
@@ -227,7 +227,7 @@ test("a wrong request gets an error, and the stop goes on", async (t) => {
 test("connections that say nothing, or speak HTTP, disturb no session", async (t) => {
     const { engine, editor } = await attachToGame(t, TICKER, { 1: "Ticker" });
     const silent = await Promise.all(Array.from({ length: 30 }, () => connect(engine)));
-    await Promise.race(silent.map(({ socket }) => socket.closed || once(socket, "close").catch(() => {})));
+    await until(() => silent.some(({ socket }) => socket.closed));
     silent.forEach(({ socket }) => socket.destroy());
 
     let answer = "";

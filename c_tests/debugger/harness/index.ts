@@ -8,6 +8,7 @@ import { Project } from "./files.ts";
 export { Editor } from "./editor.ts";
 export { Engine, Limit, Option, freePort } from "./engine.ts";
 export { Project, program } from "./files.ts";
+export { ENTITY, field, fileOf, pick, scripts } from "./languages.ts";
 
 /** A C engine that has loaded these files and put each script on its entity. No frame has run. */
 export async function startGame(
