@@ -427,6 +427,50 @@ public:
         return check(plait_list_tasks(raw(), visitor<plait_task_info, F>, &visit));
     }
 
+    /// `handler()` keeps the window alive while the debugger has the game stopped, and returns whether the
+    /// game may stay so. If it throws, the game goes on.
+    template <class F>
+    Result<> on_stop(F handler) {
+        const auto thunk = [](void *user) {
+            bool may_stay_stopped = false;
+            detail::catch_exceptions([&] { may_stay_stopped = (*static_cast<F *>(user))(); });
+            return may_stay_stopped;
+        };
+        auto &kept = keep<F>(std::move(handler));
+        return check(plait_set_stop_handler(raw(), thunk, &kept));
+    }
+
+    Result<> wait_for_debugger(uint32_t milliseconds = 0) {
+        return check(plait_wait_for_debugger(raw(), milliseconds));
+    }
+
+    Result<> start_profile(uint32_t samples_per_second = 0) {
+        return check(plait_profile_start(raw(), samples_per_second));
+    }
+
+    Result<> stop_profile() {
+        return check(plait_profile_stop(raw()));
+    }
+
+    Result<> print_profile(size_t rows = 20) {
+        return check(plait_profile_print(raw(), rows));
+    }
+
+    Result<> save_profile(Text path) {
+        return check(plait_profile_save(raw(), path.c_str));
+    }
+
+    /// These call `visit` with a reference to a `plait_profile_entry` or a `plait_script_memory`.
+    template <class F>
+    Result<> list_profile(F visit) {
+        return check(plait_list_profile(raw(), visitor<plait_profile_entry, F>, &visit));
+    }
+
+    template <class F>
+    Result<> list_memory(F visit) {
+        return check(plait_list_memory(raw(), visitor<plait_script_memory, F>, &visit));
+    }
+
 private:
     template <class Id>
     static std::vector<plait_entity> ids_of(const std::vector<Id> &entities) {

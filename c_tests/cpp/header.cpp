@@ -1,5 +1,6 @@
 // plait.hpp, as an engine uses it. CMake builds this with exceptions and without.
 #include "harness.h"
+#include "harness/ports.h"
 // The harness's macro would replace the name of Runtime::load.
 #undef load
 
@@ -287,4 +288,31 @@ CASE(frames_fields_and_errors) {
         seen = "";
     }
     CHECK(seen == "gone\n");
+}
+
+CASE(the_profiler_and_the_debugger) {
+    plait::Runtime runtime;
+    std::string printed;
+    CHECK(runtime.on_log([&](plait_log_level, const char *line) { printed += line; }));
+    CHECK(runtime.load_source("Busy.lua", "return { OnUpdate = function() for i = 1, 1e5 do end end }"));
+    CHECK(runtime.attach(1, "Busy"));
+
+    CHECK(runtime.start_profile());
+    bool has_sample = false;
+    while (!has_sample) {
+        CHECK(runtime.update(DT));
+        CHECK(runtime.list_profile(
+            [&](const plait_profile_entry &entry) { has_sample |= entry.kind == PLAIT_PROFILE_SCRIPT; }));
+    }
+    CHECK(runtime.stop_profile() && runtime.print_profile() && runtime.save_profile(path_of("profile.json")));
+    CHECK(printed.find("Busy.lua") != std::string::npos);
+
+    uint64_t instances = 0;
+    CHECK(runtime.list_memory([&](const plait_script_memory &memory) { instances += memory.instances; }));
+    CHECK(instances == 1);
+
+    int turns = 0;
+    CHECK(runtime.on_stop([&] { return ++turns < 3; }));
+    CHECK(runtime.set_option(PLAIT_OPTION_DAP_PORT, free_port()));
+    CHECK(runtime.wait_for_debugger().error().status == PLAIT_ERR_TIMEOUT && turns == 3);
 }

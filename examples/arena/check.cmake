@@ -18,9 +18,13 @@ if(NOT pixels MATCHES "^424d" OR NOT pixels MATCHES "f272a5f272a5f272a5")
   message(FATAL_ERROR "${picture} shows no enemy")
 endif()
 
-# Holding the key for 100 frames takes 200 back.
+# Holding the key for 100 frames takes 200 back, and a profile changes nothing.
 execute_process(COMMAND "${PROGRAM}" --frames 300 OUTPUT_VARIABLE played COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND "${PROGRAM}" --frames 500 --rewind 100 OUTPUT_VARIABLE rewound COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${PROGRAM}" --frames 500 --rewind 100 --profile "${FOLDER}/arena-$ENV{PLAIT_CSHARP}.json"
+  OUTPUT_VARIABLE rewound COMMAND_ERROR_IS_FATAL ANY)
+if(NOT rewound MATCHES "ms in Plait.*Enemy holds [1-9]")
+  message(FATAL_ERROR "the profile is missing from\n${rewound}")
+endif()
 string(REGEX MATCH "^300 frames.*checksum [0-9a-f]+" played "${played}")
 string(FIND "${rewound}" "${played}" position)
 if(NOT played OR NOT position EQUAL 0)

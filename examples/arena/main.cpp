@@ -2,7 +2,8 @@
 // world.hpp has what it declares to the scripts.
 //
 // Holding R rewinds it. With --frames, or with no display, the game plays itself, and --rewind then holds
-// that key for some more frames.
+// that key for some more frames. --debug opens a port for a debugger of Lua and Snake, and --profile says at
+// the end where the scripts' time went.
 #include <cinttypes>
 #include <deque>
 #include <optional>
@@ -12,7 +13,8 @@
 #include "world.hpp"
 
 constexpr const char *USAGE =
-    "usage: arena [--frames N] [--rewind N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n";
+    "usage: arena [--frames N] [--rewind N] [--picture FILE.bmp] [--scripts FOLDER] [--api FILE]\n"
+    "             [--debug PORT] [--profile FILE.json]\n";
 constexpr float DT = 1.0f / 60;
 constexpr int FRAMES_PER_TIMING = 30;
 constexpr int FRAMES_WITH_NO_DISPLAY = 1200;
@@ -21,8 +23,9 @@ struct CommandLine {
     /// How many frames to play unattended, or 0 to let someone play.
     int frames = 0;
     int rewinding_frames = 0;
-    /// Where to save the last frame, and the declarations for `plait check`. Empty for nowhere.
-    std::string picture, api;
+    int debugger_port = 0;
+    /// Where to save the last frame, the declarations for `plait check`, and a profile. Empty for nowhere.
+    std::string picture, api, profile;
     std::string scripts = ARENA_SCRIPTS;
 };
 
@@ -43,6 +46,10 @@ static std::optional<CommandLine> parse_options(int argc, char **argv) {
             options.scripts = value;
         else if (flag == "--api")
             options.api = value;
+        else if (flag == "--debug")
+            options.debugger_port = std::atoi(value);
+        else if (flag == "--profile")
+            options.profile = value;
         else
             return std::nullopt;
     }
@@ -110,6 +117,25 @@ static void start_game(World &world, const CommandLine &options, bool unattended
     world.scripts.attach(rules, "Rules");
 }
 
+static void open_debugger(plait::Runtime &scripts, Screen &screen, int port) {
+    scripts.set_option(PLAIT_OPTION_DAP_PORT, port);
+    // At a breakpoint the window still answers, and closing it lets the game go on to its end.
+    scripts.on_stop([&screen] {
+        screen.take_events();
+        screen.show(0);
+        return !screen.is_closed();
+    });
+}
+
+static void report_profile(plait::Runtime &scripts, const std::string &file) {
+    scripts.stop_profile();
+    scripts.print_profile();
+    scripts.save_profile(file);
+    scripts.list_memory([](const plait_script_memory &script) {
+        std::printf("%s holds %" PRIu64 " KB\n", script.name, script.bytes / 1024);
+    });
+}
+
 static void draw(Screen &screen, World &world, const std::string &timing, const ErrorLog &errors) {
     constexpr plait_vec3 NIGHT = {0.06f, 0.07f, 0.11f};
     constexpr plait_vec3 WHITE = {1, 1, 1};
@@ -150,7 +176,9 @@ int main(int argc, char **argv) {
     ErrorLog errors;
     World world(unattended);
     world.scripts.on_error([&](const plait::Error &error) { errors.add(error, frame); });
+    open_debugger(world.scripts, screen, options->debugger_port);
     start_game(world, *options, unattended);
+    if (!options->profile.empty()) world.scripts.start_profile();
 
     History history;
     // A rewind takes this count back, unlike `frame`.
@@ -177,6 +205,7 @@ int main(int argc, char **argv) {
 
     std::printf("%d frames: %s, %d errors\n", frames_played, world.status.c_str(), errors.total);
     std::printf("checksum %016" PRIx64 "\n%s\n", world.scripts.checksum().value_or(0), timing.c_str());
+    if (!options->profile.empty()) report_profile(world.scripts, options->profile);
     if (!options->picture.empty()) {
         const bool saved = screen.save(options->picture);
         if (!saved) return 1;
