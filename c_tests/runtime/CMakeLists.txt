@@ -1,7 +1,8 @@
 # What is the same in every language. Each case runs once for each, and gets its name as the argument.
 foreach(subject
     values functions frame messages tasks faults crowds floods reentry engine files loading watching editor saves
-    phases switches events waits structs declarations objects queries inspector prefabs vectors snapshots worlds)
+    phases switches events waits structs declarations objects queries inspector prefabs vectors snapshots worlds
+    profiler)
   plait_harness(runtime_${subject} ${subject}.c)
   foreach(language ${PLAIT_TEST_LANGUAGES})
     plait_cases(${language}.${subject} runtime_${subject} ${subject}.c ${language})
@@ -21,6 +22,16 @@ endforeach()
 if(PLAIT_WITH_LUA)
   plait_harness(runtime_watching_folders watching_folders.c)
   plait_cases(lua.watching_folders runtime_watching_folders watching_folders.c)
+endif()
+
+# Tracy's real header, with a stand-in for its library, which would open a port.
+find_path(PLAIT_TRACY_INCLUDE tracy/TracyC.h PATH_SUFFIXES tracy)
+if(PLAIT_WITH_LUA AND PLAIT_TRACY_INCLUDE)
+  plait_harness(runtime_tracy tracy.c)
+  target_include_directories(runtime_tracy SYSTEM PRIVATE "${PLAIT_TRACY_INCLUDE}")
+  plait_cases(tracy runtime_tracy tracy.c)
+elseif(PLAIT_WITH_LUA AND DEFINED ENV{PLAIT_WERROR} AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "the test of plait/tracy.h needs Tracy's headers")
 endif()
 
 plait_harness(runtime_arguments arguments.c)
