@@ -13,6 +13,7 @@
 #include "moves/lua.h"
 #include "moves/objects.h"
 #include "moves/setup.h"
+#include "moves/tools.h"
 #include "moves/worlds.h"
 
 #define MOVE(weight, function) {weight, function, #function}
@@ -22,12 +23,15 @@ static const struct {
     void (*make)(void);
     const char *name;
 } MOVES[] = {
-    MOVE(12, run_a_frame),    MOVE(14, attach),       MOVE(8, detach),           MOVE(1, attach_a_witness),
-    MOVE(5, use_a_field),     MOVE(6, call_a_method), MOVE(6, send_a_message),   MOVE(3, call_a_function),
-    MOVE(6, use_a_handle),    MOVE(6, use_a_task),    MOVE(4, inspect),          MOVE(4, save_or_restore),
-    MOVE(6, change_files),    MOVE(1, declare),       MOVE(2, configure),        MOVE(2, use_lua),
-    MOVE(1, use_the_process), MOVE(6, run_a_phase),   MOVE(5, switch_or_revive), MOVE(5, use_an_event),
-    MOVE(4, use_objects),     MOVE(2, use_a_prefab),  MOVE(2, use_the_console),  MOVE(8, use_the_world),
+    MOVE(12, run_a_frame),     MOVE(14, attach),          MOVE(8, detach),
+    MOVE(1, attach_a_witness), MOVE(5, use_a_field),      MOVE(6, call_a_method),
+    MOVE(6, send_a_message),   MOVE(3, call_a_function),  MOVE(6, use_a_handle),
+    MOVE(6, use_a_task),       MOVE(4, inspect),          MOVE(4, save_or_restore),
+    MOVE(6, change_files),     MOVE(1, declare),          MOVE(2, configure),
+    MOVE(2, use_lua),          MOVE(1, use_the_process),  MOVE(6, run_a_phase),
+    MOVE(5, switch_or_revive), MOVE(5, use_an_event),     MOVE(4, use_objects),
+    MOVE(2, use_a_prefab),     MOVE(2, use_the_console),  MOVE(8, use_the_world),
+    MOVE(2, use_the_profiler), MOVE(1, use_the_debugger),
 };
 
 static void make_a_move(void) {
@@ -182,6 +186,8 @@ static void play(int turns) {
         free_the_runtime();
     }
     rt = NULL;
+    end_editor();
+    CHECK(open_zones == 0);
     check_the_objects();
     forget_the_worlds();
     CHECK(bytes_allocated == 0);
@@ -205,7 +211,8 @@ CASE(plays) {
         play(turns);
     }
 
-    printf("%ld calls worked, %ld moves were nested, %ld faults\n", successes, nested_moves, faults);
+    printf("%ld calls worked, %ld moves were nested, %ld faults, %ld stops in the debugger\n", successes,
+           nested_moves, faults, editor_stops);
     /* A monkey whose every call is refused tests nothing. */
     CHECK(successes > (long)seeds * turns / 4);
     CHECK(nested_moves > (long)seeds * turns / 50);
