@@ -25,5 +25,5 @@ mod vm;
 
 #[cfg(feature = "jit")]
 pub use jit::JitProbe;
-pub use language::{JitMode, SnakeOptions, start};
+pub use language::{CheckedFile, JitMode, SnakeOptions, check_file, start};
 pub use vm::machine::{Collection, Stress};

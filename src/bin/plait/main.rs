@@ -9,7 +9,11 @@ mod defines;
 mod diagnostics;
 mod diff;
 mod init;
+#[cfg(feature = "snake")]
+mod ide;
 mod log;
+#[cfg(feature = "snake")]
+mod lsp;
 mod minimal_engine;
 mod profile;
 mod run;
@@ -52,6 +56,9 @@ enum Command {
     Diff(diff::Arguments),
     /// Debug Lua and Snake from an editor: speak the Debug Adapter Protocol on standard input and output
     Dap,
+    /// Serve an editor as Snake's language server, on standard input and output
+    #[cfg(feature = "snake")]
+    Lsp(lsp::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -88,6 +95,8 @@ fn execute(rt: &Runtime, command: Command) -> Result<ExitCode> {
         Command::Init(arguments) => init::init(rt, &arguments)?,
         Command::Diff(arguments) => return Ok(diff::diff(rt, &arguments)),
         Command::Dap => dap::serve()?,
+        #[cfg(feature = "snake")]
+        Command::Lsp(arguments) => return lsp::serve(rt, &arguments),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -85,6 +85,14 @@ impl Files {
         self.table.record_from_memory(&self.types, file_name, bytes.to_vec(), is_entry)
     }
 
+    /// Takes an editor's text for a file, in the place of whatever the disk has. Gives `None` if the file is in no known
+    /// folder, or is one that its folder ignores.
+    pub fn add_unsaved(&self, path: &Path, bytes: &[u8]) -> Option<Result<SourceId>> {
+        let place = self.folders().iter().find_map(|folder| folder.place_at(path))?;
+        let belongs = self.table.id_at(&place).is_some() || self.role_of(&place) != Role::Ignored;
+        belongs.then(|| self.table.record(&self.types, &place, bytes.to_vec(), false))
+    }
+
     /// Reads a script for a tool, and leaves it out of the table.
     pub fn read_untracked(&self, path: &Path) -> Result<Source> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

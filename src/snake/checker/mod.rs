@@ -13,6 +13,7 @@ mod findings;
 mod members;
 mod mistakes;
 mod operators;
+mod results;
 mod statements;
 mod unused;
 
@@ -22,7 +23,9 @@ use self::declarations::{Class, Declarations};
 use self::evident::{Evident, Wanted};
 pub use self::findings::Scrutiny;
 use self::findings::{Findings, Severity};
+pub use self::results::{type_of_arithmetic, type_of_builtin};
 use self::statements::FunctionState;
+pub use self::unused::CALLBACKS;
 use self::unused::Usage;
 use super::linker::{Linker, TopLevelKind};
 use super::resolver::{FileResolver, Meaning, Resolution};

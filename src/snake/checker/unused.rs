@@ -10,7 +10,7 @@ use crate::snake::syntax::ast::{FunctionDeclaration, ImportDeclaration, Name, To
 use crate::support::nearest_name;
 
 /// The functions that Plait calls by name.
-const CALLBACKS: [&str; 8] =
+pub const CALLBACKS: [&str; 8] =
     ["_Main", "OnCreate", "OnUpdate", "OnEnable", "OnDisable", "OnReload", "OnRestore", "OnDestroy"];
 
 /// How the files of a script use its top-level names.

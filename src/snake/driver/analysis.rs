@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use super::Input;
-use crate::snake::linker::{EngineNames, Linker};
+use crate::snake::linker::{EngineNames, ImportScope, Linker};
 use crate::snake::resolver::{FileResolver, Resolution};
 use crate::snake::syntax::ast::SyntaxTree;
 use crate::snake::syntax::{self, Diagnostic, Diagnostics, LineIndex, with_stack};
@@ -26,6 +26,17 @@ pub fn analyze<'a>(
     engine: Option<&'a EngineNames>,
     arena: &'a Bump,
 ) -> Result<Analysis<'a>, Vec<Diagnostic>> {
+    analyze_among(name, text, engine, None, arena)
+}
+
+/// The same for a file that can import modules.
+pub fn analyze_among<'a>(
+    name: &str,
+    text: &'a str,
+    engine: Option<&'a EngineNames>,
+    modules: Option<ImportScope<'a>>,
+    arena: &'a Bump,
+) -> Result<Analysis<'a>, Vec<Diagnostic>> {
     let input = Input::text(name, text);
     input.check_size()?;
     let ignore_case = input.dialect().ignore_case;
@@ -36,6 +47,9 @@ pub fn analyze<'a>(
     let only_syntax_errors = if tree.is_complete { None } else { Some(errors.clone()) };
 
     let mut linker = Linker::new(engine);
+    if let Some(scope) = modules {
+        linker.set_import_scope(scope);
+    }
     let file = linker.file(name);
     let mut resolver = FileResolver::new(tree, file, ignore_case);
     resolver.declare_functions(&mut linker, &mut errors);

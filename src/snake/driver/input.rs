@@ -39,7 +39,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub(super) fn dialect(&self) -> Dialect {
+    pub fn dialect(&self) -> Dialect {
         let extension =
             self.name.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
         Dialect {

@@ -9,12 +9,12 @@ mod link;
 mod modules;
 mod warnings;
 
-pub use self::analysis::{Analysis, analyze};
+pub use self::analysis::{Analysis, analyze, analyze_among};
 pub use self::console::{CompiledConsole, compile_console};
 pub use self::input::{Input, InputContent, MAX_FILE_BYTES};
 pub use self::modules::{
-    FoundImports, InterfaceCache, MODULE_EXTENSIONS, ModuleGraph, copies_in, find_imports, missing_module,
-    module_files,
+    FoundImports, InterfaceCache, MODULE_EXTENSIONS, ModuleGraph, broken_module, copies_in, find_imports,
+    locate_module, missing_module, module_files, paths_in,
 };
 pub use super::assembly::disassemble;
 use super::assembly::print_with_sources;

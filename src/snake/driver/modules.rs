@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 
 use super::{CompiledScript, Diagnostic, EngineNames, Input, InputContent, ProgramUse, Scrutiny, link};
-use crate::runtime::Source;
+use crate::runtime::{ModuleFile, ModuleSearch, Refusal, Source, SourceId};
 use crate::snake::bytecode::{Atom, EmbeddedModule, Program, decode};
 use crate::snake::linker::{Export, ImportScope, ImportTargets, ModuleInterface, ModuleNode, module_path};
 use crate::snake::syntax::{imported_paths, with_stack};
@@ -24,6 +24,38 @@ pub fn module_files(path: &str, extension: &str) -> [String; 2] {
 pub fn missing_module(path: &str, places: &str) -> String {
     let [file, in_folder] = module_files(path, MODULE_EXTENSIONS[0]);
     format!("cannot find the module {path:?}: there is no {file} or {in_folder} in {places}")
+}
+
+/// The error for an import of a module that does not compile.
+pub fn broken_module(path: &str) -> String {
+    format!("cannot import {path:?}, since it has errors")
+}
+
+/// The file that `asker` means by a path, or why there is none. `find` searches the runtime's files.
+pub fn locate_module(
+    path: &str,
+    asker: SourceId,
+    find: impl Fn(&ModuleSearch) -> Result<ModuleFile, Vec<Refusal>>,
+) -> Result<ModuleFile, String> {
+    let mut refusal = None;
+    for extension in MODULE_EXTENSIONS {
+        let paths = module_files(path, extension);
+        let search = ModuleSearch {
+            paths: &paths,
+            extension,
+            asker: Some(asker),
+            may_read_anything: false,
+            watches_misses: true,
+        };
+        match find(&search) {
+            Ok(file) => return Ok(file),
+            Err(refusals) => refusal = refusal.or(refusals.into_iter().flatten().next()),
+        }
+    }
+    Err(match refusal {
+        Some(reason) => format!("cannot import {path:?}: {reason}"),
+        None => missing_module(path, "the loaded folders"),
+    })
 }
 
 /// Each path that a file imports, with the module that it means or else why there is none.
@@ -105,6 +137,16 @@ impl ModuleGraph {
             self.nodes.push(ModuleNode::default());
             self.sources.len() - 1
         })
+    }
+
+    /// The index of the file with this `Source::path`.
+    pub fn index_at(&self, path: &str) -> Option<usize> {
+        self.by_path.get(path).copied()
+    }
+
+    /// What the imports of one file can reach.
+    pub fn scope_of(&self, index: usize) -> ImportScope<'_> {
+        ImportScope { graph: &self.nodes, imports: &self.nodes[index].imports }
     }
 
     /// The files that one imports itself, in the order of their indices.
@@ -221,7 +263,7 @@ fn needs_of(program: &Program, targets: &ImportTargets) -> Vec<(String, usize)> 
 }
 
 /// What a file imports. For compiled code that includes what its copies of modules import.
-fn paths_in(input: &Input) -> Vec<String> {
+pub fn paths_in(input: &Input) -> Vec<String> {
     match input.content {
         _ if input.check_size().is_err() => Vec::new(),
         InputContent::Text(text) => {

@@ -37,6 +37,7 @@ mod tier;
 mod tools;
 mod worlds;
 
+pub use modules::{CheckedFile, check_file};
 pub use options::{JitMode, SnakeOptions};
 
 use crate::runtime::LanguageState;

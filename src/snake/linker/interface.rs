@@ -36,21 +36,21 @@ pub struct WrittenTypes {
     pub variables: HashMap<String, ValueType>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     /// Without one that takes the rest.
     pub parameters: Vec<TypedParameter>,
     pub result: Option<ValueType>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TypedParameter {
     pub name: String,
     pub ty: Option<ValueType>,
     pub has_default: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Export {
     /// It has no shape if a syntax error hid its parameters.
     Function(Option<CallShape>),
@@ -93,7 +93,7 @@ impl CallShape {
 }
 
 /// A class without its code.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClassOutline {
     /// With no module, it is a class of the same file, or else of one of its open imports.
     pub base: Option<ValueType>,

@@ -10,7 +10,7 @@ mod plan;
 mod search;
 mod variables;
 
-pub use plan::PlannedUnit;
+pub use plan::{CheckedFile, PlannedUnit, check_file};
 pub use variables::{ReadyModules, give_default};
 
 use super::Snake;

@@ -3,8 +3,8 @@
 
 use super::search::ImportSite;
 use crate::runtime::{Api, Change, Error, Result, Source, SourceId};
-use crate::snake::bytecode::Program;
-use crate::snake::driver::{EngineNames, FoundImports, ModuleGraph, ProgramUse, Scrutiny, find_imports};
+use crate::snake::bytecode::{ModuleImport, Program};
+use crate::snake::driver::{EngineNames, FoundImports, ModuleGraph, ProgramUse, Scrutiny, broken_module, find_imports};
 use crate::snake::language::Snake;
 use crate::snake::language::prepare::{PreparedSource, bind};
 use foldhash::{HashMap, HashSet};
@@ -190,8 +190,7 @@ impl LoadPlan {
     fn compile_one(&self, api: &Api, names: &EngineNames, index: usize) -> PlannedUnit {
         let graph = &self.graph;
         let source = graph.sources[index].clone();
-        let compiled = graph.compile(ProgramUse::Runtime, &[index], Some(names));
-        let prepared = compiled.map_err(Error::from).and_then(|compiled| bind(api, compiled, &source.path));
+        let prepared = prepare_file(graph, index, api, names);
 
         let paths = prepared
             .iter()
@@ -232,13 +231,31 @@ impl LoadPlan {
     }
 }
 
+fn prepare_file(graph: &ModuleGraph, index: usize, api: &Api, names: &EngineNames) -> Result<PreparedSource> {
+    let compiled = graph.compile(ProgramUse::Runtime, &[index], Some(names))?;
+    bind(api, compiled, &graph.sources[index].path)
+}
+
+/// A file that would load, if the modules that it imports did.
+pub struct CheckedFile {
+    pub warnings: Vec<Error>,
+    pub imports: Vec<ModuleImport>,
+}
+
+/// Takes one file as far as `plait check` does. The graph has read its interfaces.
+pub fn check_file(graph: &ModuleGraph, index: usize, api: &Api, names: &EngineNames) -> Result<CheckedFile> {
+    let PreparedSource { warnings, script, .. } = prepare_file(graph, index, api, names)?;
+    let warnings = warnings.into_iter().map(Error::from).collect();
+    Ok(CheckedFile { warnings, imports: script.script.program.modules })
+}
+
 impl PlannedUnit {
     /// The error for a unit that has compiled, if it imports a file that has failed.
     pub fn refusal_for(&self, has_failed: impl Fn(SourceId) -> bool) -> Option<Error> {
         let Program { modules, files, .. } = &self.prepared.as_ref().ok()?.script.script.program;
         let (path, _) = self.imports.iter().find(|(_, module)| has_failed(module.id))?;
         let import = modules.iter().find(|import| import.path == *path)?;
-        let error = Error::compile(format!("cannot import {path:?}, since it has errors"));
+        let error = Error::compile(broken_module(path));
         Some(error.at(&files[import.file as usize], import.position.line, import.position.column))
     }
 }

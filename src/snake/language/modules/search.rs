@@ -1,7 +1,7 @@
 //! Finds the file that an import means: as Lua's `require` does, or else among the copies that compiled files bring.
 
-use crate::runtime::{ModuleFile, ModuleSearch, Services, Source, SourceId};
-use crate::snake::driver::{EngineNames, MODULE_EXTENSIONS, copies_in, encode, missing_module, module_files};
+use crate::runtime::{ModuleFile, Services, Source, SourceId};
+use crate::snake::driver::{EngineNames, MODULE_EXTENSIONS, copies_in, encode, locate_module};
 use crate::snake::language::Snake;
 use foldhash::HashSet;
 use std::cell::LazyCell;
@@ -35,25 +35,7 @@ impl PartialEq for Sighting {
 
 /// The error says why there is none.
 fn locate(services: &Services, site: &ImportSite) -> Result<ModuleFile, String> {
-    let mut refusal = None;
-    for extension in MODULE_EXTENSIONS {
-        let paths = module_files(&site.path, extension);
-        let search = ModuleSearch {
-            paths: &paths,
-            extension,
-            asker: Some(site.asker),
-            may_read_anything: false,
-            watches_misses: true,
-        };
-        match services.find_module(&search) {
-            Ok(file) => return Ok(file),
-            Err(refusals) => refusal = refusal.or(refusals.into_iter().flatten().next()),
-        }
-    }
-    Err(match refusal {
-        Some(reason) => format!("cannot import {:?}: {reason}", site.path),
-        None => missing_module(&site.path, "the loaded folders"),
-    })
+    locate_module(&site.path, site.asker, |search| services.find_module(search))
 }
 
 impl Snake {
