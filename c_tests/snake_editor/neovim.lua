@@ -8,60 +8,60 @@ vim.env.PATH = vim.fs.dirname(vim.env.PLAIT) .. ":" .. vim.env.PATH
 local root = vim.fn.tempname() .. " 游戏"
 
 local function write(name, text)
-    local path = root .. "/" .. name
-    vim.fn.mkdir(vim.fs.dirname(path), "p")
-    vim.fn.writefile(vim.split(text, "\n"), path, "b")
+  local path = root .. "/" .. name
+  vim.fn.mkdir(vim.fs.dirname(path), "p")
+  vim.fn.writefile(vim.split(text, "\n"), path, "b")
 end
 
 local function await(what, condition)
-    assert(vim.wait(PATIENCE_MS, condition, 5), "this never happened: " .. what)
+  assert(vim.wait(PATIENCE_MS, condition, 5), "this never happened: " .. what)
 end
 
 local function same(found, expected)
-    assert(vim.deep_equal(found, expected), vim.inspect({ found = found, expected = expected }))
+  assert(vim.deep_equal(found, expected), vim.inspect({ found = found, expected = expected }))
 end
 
 local function lines_of(name)
-    return vim.api.nvim_buf_get_lines(vim.fn.bufadd(root .. "/" .. name), 0, -1, true)
+  return vim.api.nvim_buf_get_lines(vim.fn.bufadd(root .. "/" .. name), 0, -1, true)
 end
 
 local function open(name)
-    vim.cmd.edit(vim.fn.fnameescape(root .. "/" .. name))
-    await("the server attaches", function()
-        return #vim.lsp.get_clients({ bufnr = 0 }) == 1
-    end)
-    return vim.lsp.get_clients({ bufnr = 0 })[1]
+  vim.cmd.edit(vim.fn.fnameescape(root .. "/" .. name))
+  await("the server attaches", function()
+    return #vim.lsp.get_clients({ bufnr = 0 }) == 1
+  end)
+  return vim.lsp.get_clients({ bufnr = 0 })[1]
 end
 
 -- Puts the cursor just after the first place that has this text.
 local function go_after(text)
-    vim.fn.cursor(1, 1)
-    assert(vim.fn.search("\\V" .. text .. "\\zs", "c") > 0, text)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search("\\V" .. text .. "\\zs", "c") > 0, text)
 end
 
 local function ask(method, more_params)
-    local client = vim.lsp.get_clients({ bufnr = 0 })[1]
-    local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
-    params = vim.tbl_extend("force", params, more_params or {})
-    local response = assert(client:request_sync(method, params, PATIENCE_MS, 0))
-    assert(not response.err, vim.inspect(response.err))
-    return response.result
+  local client = vim.lsp.get_clients({ bufnr = 0 })[1]
+  local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  params = vim.tbl_extend("force", params, more_params or {})
+  local response = assert(client:request_sync(method, params, PATIENCE_MS, 0))
+  assert(not response.err, vim.inspect(response.err))
+  return response.result
 end
 
 local function field_of_each(items, field)
-    return vim.tbl_map(function(item)
-        return item[field]
-    end, items)
+  return vim.tbl_map(function(item)
+    return item[field]
+  end, items)
 end
 
 -- Waits until the problems of the current buffer underline just these texts.
 local function await_underlined(expected)
-    await("the underlines are " .. vim.inspect(expected), function()
-        local underlined = vim.tbl_map(function(it)
-            return vim.api.nvim_buf_get_text(0, it.lnum, it.col, it.end_lnum, it.end_col, {})[1]
-        end, vim.diagnostic.get(0))
-        return vim.deep_equal(underlined, expected)
-    end)
+  await("the underlines are " .. vim.inspect(expected), function()
+    local underlined = vim.tbl_map(function(it)
+      return vim.api.nvim_buf_get_text(0, it.lnum, it.col, it.end_lnum, it.end_col, {})[1]
+    end, vim.diagnostic.get(0))
+    return vim.deep_equal(underlined, expected)
+  end)
 end
 
 local ENGINE = [[
@@ -76,8 +76,8 @@ write("game.api", ENGINE)
 write("lib/ledger.snk", "\u{feff}// Earns some 金币.\r\nfunc earn(coins) { return coins; }\r\n")
 write("Smith.snk", 'import "lib/ledger" as ledger;\nvar paid = ledger.earn(2);\n')
 write(
-    "Shop.snk",
-    [[
+  "Shop.snk",
+  [[
 import "lib/ledger";
 
 func OnCreate() {
@@ -89,9 +89,9 @@ func OnCreate() {
 
 local exit_code
 vim.lsp.config("plait", {
-    on_exit = function(code)
-        exit_code = code
-    end,
+  on_exit = function(code)
+    exit_code = code
+  end,
 })
 
 local client = open("Shop.snk")
@@ -125,7 +125,7 @@ same(field_of_each(ask("workspace/symbol", { query = "pai" }), "name"), { "paid"
 
 vim.lsp.buf.definition()
 await("the definition is shown", function()
-    return vim.endswith(vim.api.nvim_buf_get_name(0), "lib/ledger.snk")
+  return vim.endswith(vim.api.nvim_buf_get_name(0), "lib/ledger.snk")
 end)
 same(vim.api.nvim_win_get_cursor(0), { 2, 5 })
 
@@ -133,7 +133,7 @@ open("Shop.snk")
 go_after('", ea')
 vim.lsp.buf.rename("赚")
 await("the rename is applied", function()
-    return vim.api.nvim_get_current_line():find('"你好🐍", 赚(Game', 1, true) ~= nil
+  return vim.api.nvim_get_current_line():find('"你好🐍", 赚(Game', 1, true) ~= nil
 end)
 same(lines_of("Smith.snk")[2], "var paid = ledger.赚(2);")
 same(lines_of("lib/ledger.snk")[2], "func 赚(coins) { return coins; }")
@@ -154,6 +154,6 @@ await_underlined({})
 
 client:stop()
 await("the server ends", function()
-    return exit_code ~= nil
+  return exit_code ~= nil
 end)
 same(exit_code, 0)

@@ -58,7 +58,8 @@ pub use base::{
 pub use engine::{Attachment, Provider, Runtime, StartFn};
 pub use execution::{ControlBlock, HOST_CALL_FUEL, MAX_DEPTH, Poll, Progress, SAMPLE_IS_DUE, TASK_IS_PAUSED};
 pub use files::{
-    Change, Content, FileReader, FileTypes, Files, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source, decode, write_file,
+    Change, Content, FileReader, FileTypes, Files, ModuleFile, ModuleSearch, ReadFiles, Refusal, Source,
+    decode, write_file,
 };
 pub use kernel::debugging::{Debugger, Inspector, Moment, StopHandler};
 pub use kernel::profiling::{ZoneHandler, ZoneKind, ZoneLabel};

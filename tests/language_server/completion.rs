@@ -17,14 +17,17 @@ fn check(cases: &[(&str, &str)], complete: impl Fn(&str) -> String) {
             Some(unwanted) => found.iter().all(|label| label != unwanted),
             None => found.iter().any(|label| label == word),
         };
-        misses.extend(words.split(' ').filter(|word| !is_right(word)).map(|word| format!("{word} in {code}")));
+        misses
+            .extend(words.split(' ').filter(|word| !is_right(word)).map(|word| format!("{word} in {code}")));
     }
     assert!(misses.is_empty(), "{misses:#?}");
 }
 
 /// The function is never closed.
 fn in_function(code: &str) -> String {
-    format!("import \"lib/units\";\nimport \"lib/units\" as units;\nvar speed = 1;\nfunc act(dt) {{\n    {code}")
+    format!(
+        "import \"lib/units\";\nimport \"lib/units\" as units;\nvar speed = 1;\nfunc act(dt) {{\n    {code}"
+    )
 }
 
 #[test]
@@ -169,7 +172,8 @@ fn signatures_mark_the_parameter_that_is_being_typed() {
         let shown = help["activeSignature"].as_u64().map(|active| {
             let signature = &help["signatures"][active as usize];
             let parameter = &signature["parameters"][help["activeParameter"].as_u64().unwrap() as usize];
-            let (label, parameter) = (signature["label"].as_str().unwrap(), parameter["label"].as_str().unwrap());
+            let (label, parameter) =
+                (signature["label"].as_str().unwrap(), parameter["label"].as_str().unwrap());
             let (name, list) = label.split_once('(').unwrap();
             format!("{name}({}", list.replacen(parameter, &format!("[{parameter}]"), 1))
         });

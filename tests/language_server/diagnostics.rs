@@ -34,12 +34,16 @@ fn the_problems_are_those_of_plait_check() {
 
 #[test]
 fn unsaved_text_takes_the_place_of_the_disks_until_it_is_closed() {
-    let mut editor = Editor::with(&[("lib.snk", "func f() {}"), ("Main.snk", "import \"lib\";\nvar a = f();")]);
+    let mut editor =
+        Editor::with(&[("lib.snk", "func f() {}"), ("Main.snk", "import \"lib\";\nvar a = f();")]);
     editor.edit("lib.snk", "func f() {}");
     assert!(editor.problems().is_empty());
 
     editor.replace("lib.snk", 7..7, "n");
-    assert_eq!(editor.problems(), ["Main.snk:2:9: `f` takes 1 argument but is given 0; it is defined in \"lib\""]);
+    assert_eq!(
+        editor.problems(),
+        ["Main.snk:2:9: `f` takes 1 argument but is given 0; it is defined in \"lib\""]
+    );
     editor.close("lib.snk");
     assert!(editor.problems().is_empty());
 }
@@ -62,7 +66,10 @@ fn an_edit_gets_an_answer_with_its_version_and_other_files_get_none() {
     editor.heard.clear();
 
     let document = json!({"uri": editor.folder.uri("Main.snk"), "version": 77});
-    editor.tell("textDocument/didChange", json!({"textDocument": document, "contentChanges": [{"text": "var c;"}]}));
+    editor.tell(
+        "textDocument/didChange",
+        json!({"textDocument": document, "contentChanges": [{"text": "var c;"}]}),
+    );
     editor.problems();
     let sent: Vec<_> = editor.heard.iter().map(|message| &message["params"]).collect();
     assert_eq!(sent, [&json!({"uri": document["uri"], "version": 77, "diagnostics": []})]);
@@ -71,7 +78,9 @@ fn an_edit_gets_an_answer_with_its_version_and_other_files_get_none() {
 #[test]
 fn columns_count_in_the_encoding_that_is_agreed() {
     let folder = Folder::with(&[]);
-    for (offered, start, end) in [(json!(null), 22, 24), (json!(["utf-8"]), 32, 38), (json!(["gbk", "utf-32"]), 21, 23)] {
+    for (offered, start, end) in
+        [(json!(null), 22, 24), (json!(["utf-8"]), 32, 38), (json!(["gbk", "utf-32"]), 21, 23)]
+    {
         let capabilities = json!({"general": {"positionEncodings": offered}});
         let mut editor = Editor::start(&folder, &[], json!({"capabilities": capabilities}));
         editor.edit("Main.snk", "var 速度 = [\"你好🐍\", 1 + 速读];");
@@ -92,7 +101,11 @@ fn files_work_however_they_are_saved() {
     let expected = ["Main.snk:1:9: undeclared name `one`", "Main.snk:3:9: undeclared name `two`"];
     let in_utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let with_line_ends = |end| clean.replace('\n', end);
-    for saved in [format!("\u{feff}{}", with_line_ends("\r\n")).into_bytes(), with_line_ends("\r").into_bytes(), in_utf16] {
+    for saved in [
+        format!("\u{feff}{}", with_line_ends("\r\n")).into_bytes(),
+        with_line_ends("\r").into_bytes(),
+        in_utf16,
+    ] {
         let folder = Folder::with(&[]);
         folder.write("Main.snk", saved);
         assert_eq!(Editor::start(&folder, &[], json!({})).problems(), expected);
@@ -117,7 +130,8 @@ fn a_file_in_another_encoding_is_told_of() {
 
 #[test]
 fn a_compiled_file_brings_its_modules() {
-    let mut editor = Editor::with(&[("lib.snk", "var total = 1;"), ("User.snk", "import \"lib\"; var a = total;")]);
+    let mut editor =
+        Editor::with(&[("lib.snk", "var total = 1;"), ("User.snk", "import \"lib\"; var a = total;")]);
     assert_eq!(editor.folder.plait(&["compile", "User.snk", "-o", "Packed.sbc"]), "");
     std::fs::remove_file(editor.folder.path("lib.snk")).unwrap();
     editor.edit("Main.snk", "import \"lib\"; var b = total;");

@@ -40,7 +40,9 @@ impl Folder {
 
     pub fn uri(&self, name: &str) -> String {
         let escape = |byte: u8| match byte {
-            b'/' | b'.' | b'_' | b'-' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
+            b'/' | b'.' | b'_' | b'-' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
+                char::from(byte).to_string()
+            }
             _ => format!("%{byte:02X}"),
         };
         let path: String = self.path(name).to_str().unwrap().bytes().map(escape).collect();
@@ -97,12 +99,24 @@ impl Editor {
         let mut command = Command::new(env!("CARGO_BIN_EXE_plait"));
         command.arg("lsp").args(arguments).current_dir(folder.path(""));
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+        let (input, mut output) =
+            (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
 
         let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || while read_message(&mut output).is_some_and(|it| sender.send(it).is_ok()) {});
+        std::thread::spawn(
+            move || while read_message(&mut output).is_some_and(|it| sender.send(it).is_ok()) {},
+        );
         let (texts, diagnostics) = Default::default();
-        Self { folder: folder.clone(), server, input, messages, last_id: 0, texts, diagnostics, heard: Vec::new() }
+        Self {
+            folder: folder.clone(),
+            server,
+            input,
+            messages,
+            last_id: 0,
+            texts,
+            diagnostics,
+            heard: Vec::new(),
+        }
     }
 
     pub fn send_bytes(&mut self, bytes: &[u8]) {
@@ -156,7 +170,10 @@ impl Editor {
         let (uri, text) = (self.folder.uri(name), marked.replace(CARET, ""));
         if self.texts.insert(name.to_owned(), text.clone()).is_some() {
             let document = json!({"uri": uri, "version": self.last_id});
-            self.tell("textDocument/didChange", json!({"textDocument": document, "contentChanges": [{"text": text}]}));
+            self.tell(
+                "textDocument/didChange",
+                json!({"textDocument": document, "contentChanges": [{"text": text}]}),
+            );
         } else {
             let language = if name.starts_with("untitled:") { "snake" } else { "" };
             let document = json!({"uri": uri, "languageId": language, "version": 0, "text": text});
@@ -204,7 +221,10 @@ impl Editor {
             for diagnostic in found {
                 let [line, column] = numbers_of(&diagnostic["range"]["start"]).map(|number| number + 1);
                 let label = if diagnostic["severity"] == 2 { "warning: " } else { "" };
-                lines.push(format!("{label}{name}:{line}:{column}: {}", diagnostic["message"].as_str().unwrap()));
+                lines.push(format!(
+                    "{label}{name}:{line}:{column}: {}",
+                    diagnostic["message"].as_str().unwrap()
+                ));
             }
         }
         lines
@@ -295,9 +315,13 @@ pub fn apply(text: &str, edits: &Value) -> String {
 /// The Snake files below a folder of this project, by their paths from there.
 pub fn scripts_in(folder: &str) -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
-    let paths = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    let paths =
+        walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let with_text = |path: PathBuf| {
-        (path.strip_prefix(&root).unwrap().to_str().unwrap().to_owned(), std::fs::read_to_string(&path).unwrap())
+        (
+            path.strip_prefix(&root).unwrap().to_str().unwrap().to_owned(),
+            std::fs::read_to_string(&path).unwrap(),
+        )
     };
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "snk")).map(with_text).collect()
 }

@@ -70,7 +70,9 @@ fn a_module_may_be_assembly() {
 #[test]
 fn references_reach_files_that_are_not_open() {
     let mut editor = Editor::with_game();
-    editor.folder.write("Other.snk", "import \"lib/units\" as u;\nvar LIMIT = u.LIMIT; // LIMIT\nvar b = LIMIT;");
+    editor
+        .folder
+        .write("Other.snk", "import \"lib/units\" as u;\nvar LIMIT = u.LIMIT; // LIMIT\nvar b = LIMIT;");
     let mut params = editor.edit("Main.snk", &script("print(\"\\(LIM‸IT)\", {LIMIT: 1});"));
     let found = editor.ask("textDocument/references", params.clone());
     let mut places = editor.places(&found);
@@ -87,15 +89,22 @@ fn the_references_of_a_method_include_its_overrides() {
     let found = editor.ask_at("references", &script("dt.hu‸rt();"));
     let mut places = editor.places(&found);
     places.sort();
-    assert_eq!(places, ["Main.snk:3 hurt", "lib/units.snk:16 hurt", "lib/units.snk:21 hurt", "lib/units.snk:21 hurt"]);
+    assert_eq!(
+        places,
+        ["Main.snk:3 hurt", "lib/units.snk:16 hurt", "lib/units.snk:21 hurt", "lib/units.snk:21 hurt"]
+    );
 }
 
 #[test]
 fn highlights_tell_reads_from_writes() {
     let mut editor = Editor::with_game();
     let found = editor.ask_at("documentHighlight", "func f(n) {\nn++;\nn‸.x = 1;\nreturn n => n; }");
-    let lines_and_kinds: Vec<_> =
-        found.as_array().unwrap().iter().map(|it| (numbers_of(&it["range"]["start"])[0], it["kind"].clone())).collect();
+    let lines_and_kinds: Vec<_> = found
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| (numbers_of(&it["range"]["start"])[0], it["kind"].clone()))
+        .collect();
     assert_eq!(lines_and_kinds, [(0, json!(3)), (1, json!(3)), (2, json!(2))]);
 }
 
@@ -109,7 +118,8 @@ fn symbols_are_nested_for_an_editor_that_can_show_that() {
     let params = json!({"textDocument": {"uri": folder.uri("units.snk")}});
     let nesting = json!({"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}}});
 
-    let nested = Editor::start(&folder, &[], json!({"capabilities": nesting})).ask("textDocument/documentSymbol", params.clone());
+    let nested = Editor::start(&folder, &[], json!({"capabilities": nesting}))
+        .ask("textDocument/documentSymbol", params.clone());
     assert_eq!(names(&nested), ["State", "LIMIT", "army", "_secret", "Unit", "Creep", "spawn"]);
     assert_eq!(names(&nested[4]["children"]), ["hp", "at", "init", "hurt"]);
 

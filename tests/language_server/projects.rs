@@ -9,7 +9,8 @@ const NO_ENGINE: &str = "Main.snk:1:9: undeclared name `Game`";
 
 #[test]
 fn the_declarations_are_named_by_a_flag_an_option_or_the_project_or_are_found() {
-    let folder = Folder::with(&[("Main.snk", USES_ENGINE), ("out/engine.txt", crate::ENGINE), ("java.api", "x")]);
+    let folder =
+        Folder::with(&[("Main.snk", USES_ENGINE), ("out/engine.txt", crate::ENGINE), ("java.api", "x")]);
     let is_clean = |arguments: &[&str], options| {
         Editor::start(&folder, arguments, json!({"initializationOptions": options})).problems().is_empty()
     };
@@ -70,12 +71,20 @@ fn a_project_may_load_several_folders_and_lie_above_the_workspace() {
 fn a_rename_reaches_each_project_that_shares_the_folder() {
     let project = r#"{"scripts": [".", "../shared"]}"#;
     let user = "import \"util\"; var a = one;";
-    let mut editor =
-        Editor::with(&[("a/plait.json", project), ("a/A.snk", user), ("b/plait.json", project), ("b/B.snk", user), ("shared/util.snk", "")]);
+    let mut editor = Editor::with(&[
+        ("a/plait.json", project),
+        ("a/A.snk", user),
+        ("b/plait.json", project),
+        ("b/B.snk", user),
+        ("shared/util.snk", ""),
+    ]);
     let mut params = editor.edit("shared/util.snk", "const o‸ne = 1;");
     params["newName"] = "two".into();
     let edit = editor.ask("textDocument/rename", params);
-    assert_eq!(Vec::from_iter(editor.edited_texts(&edit).into_keys()), ["a/A.snk", "b/B.snk", "shared/util.snk"]);
+    assert_eq!(
+        Vec::from_iter(editor.edited_texts(&edit).into_keys()),
+        ["a/A.snk", "b/B.snk", "shared/util.snk"]
+    );
 }
 
 #[test]
@@ -93,7 +102,11 @@ fn a_file_outside_any_project_imports_from_its_own_folder() {
 
 #[test]
 fn with_no_workspace_an_open_file_says_where_the_project_is() {
-    let folder = Folder::with(&[("game.api", crate::ENGINE), ("lib/util.snk", "const one = 1;"), ("Bad.snk", "var a = b;")]);
+    let folder = Folder::with(&[
+        ("game.api", crate::ENGINE),
+        ("lib/util.snk", "const one = 1;"),
+        ("Bad.snk", "var a = b;"),
+    ]);
     let mut editor = Editor::start(&folder, &[], json!({"rootUri": null}));
     editor.edit("ai/Guard.snk", USES_MODULE);
     assert_eq!(editor.problems(), ["Bad.snk:1:9: undeclared name `b`"]);
@@ -124,12 +137,16 @@ fn changes_on_disk_are_noticed_with_no_word_from_the_editor() {
 
 #[test]
 fn a_fault_in_the_set_up_is_shown_once() {
-    let folder = Folder::with(&[("plait.json", "{\n\"api\": 1,,}"), ("bad.api", "plait declarations 1\nfunction (")]);
+    let folder =
+        Folder::with(&[("plait.json", "{\n\"api\": 1,,}"), ("bad.api", "plait declarations 1\nfunction (")]);
     let mut editor = Editor::start(&folder, &[], json!({}));
     editor.problems();
     editor.edit("Main.snk", "");
     let found = editor.problems();
-    assert!(found[0].starts_with("bad.api:2:1: ") && found[1].starts_with("plait.json:2:1: this is not JSON"), "{found:?}");
+    assert!(
+        found[0].starts_with("bad.api:2:1: ") && found[1].starts_with("plait.json:2:1: this is not JSON"),
+        "{found:?}"
+    );
     assert_eq!(editor.heard.iter().filter(|message| message["method"] == "window/showMessage").count(), 2);
 
     let mut editor = Editor::start(&Folder::with(&[]), &["--api", "gone.api"], json!({}));

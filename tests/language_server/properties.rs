@@ -6,12 +6,42 @@ use fastrand::Rng;
 use serde_json::json;
 use std::ops::Range;
 
-const REQUESTS: [&str; 8] =
-    ["completion", "hover", "signatureHelp", "definition", "references", "documentHighlight", "prepareRename", "rename"];
+const REQUESTS: [&str; 8] = [
+    "completion",
+    "hover",
+    "signatureHelp",
+    "definition",
+    "references",
+    "documentHighlight",
+    "prepareRename",
+    "rename",
+];
 
 const SCRAPS: [&str; 24] = [
-    ".", "?.", "(", ")", "{", "}", "[", "\"", "\\(", "\"\"\"", ";", ",", ":", "=>", "/*", "//", "\n", "@", "🐍", "蛇", "（",
-    " class ", " func ", " import \"",
+    ".",
+    "?.",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "\"",
+    "\\(",
+    "\"\"\"",
+    ";",
+    ",",
+    ":",
+    "=>",
+    "/*",
+    "//",
+    "\n",
+    "@",
+    "🐍",
+    "蛇",
+    "（",
+    " class ",
+    " func ",
+    " import \"",
 ];
 
 fn seeds(usual: u64) -> Range<u64> {
@@ -47,8 +77,10 @@ fn every_request_is_answered_at_every_position_of_broken_code() {
     let programs = [scripts_in("examples"), vec![(String::new(), crate::UNITS.to_owned()); 8]].concat();
     for seed in seeds(4) {
         let random = &mut Rng::with_seed(seed);
-        let lines: Vec<_> = pick(random, &programs).1.lines().filter(|line| !line.trim().starts_with("//")).collect();
-        let starts: Vec<_> = (0..lines.len()).filter(|&line| lines[line].starts_with(char::is_alphabetic)).collect();
+        let lines: Vec<_> =
+            pick(random, &programs).1.lines().filter(|line| !line.trim().starts_with("//")).collect();
+        let starts: Vec<_> =
+            (0..lines.len()).filter(|&line| lines[line].starts_with(char::is_alphabetic)).collect();
         let mut text = format!("import \"lib/units\";\n{}", lines[*pick(random, &starts)..].join("\n"));
         text.truncate(text.floor_char_boundary(250));
         for _ in 0..4 {
@@ -64,7 +96,10 @@ fn every_request_is_answered_at_every_position_of_broken_code() {
             for request in REQUESTS {
                 const REFUSED: i32 = -32803;
                 let error = &editor.request(&format!("textDocument/{request}"), params.clone())["error"];
-                assert!(error.is_null() || error["code"] == REFUSED, "{request} at {offset} of {text}: {error}");
+                assert!(
+                    error.is_null() || error["code"] == REFUSED,
+                    "{request} at {offset} of {text}: {error}"
+                );
             }
         }
     }
@@ -75,30 +110,71 @@ const DECLARATIONS: [(&str, &[&[&str]]); 6] = [
     (
         "base.snk",
         &[
-            &["class Root { var id; }", "class Root { var id: int; func init(id) {} }", "class Root { func id() {} }"],
+            &[
+                "class Root { var id; }",
+                "class Root { var id: int; func init(id) {} }",
+                "class Root { func id() {} }",
+            ],
             &["enum Mood { Calm }", "enum Mood { Calm, Wild }", "class Mood { var calm; }"],
-            &["func OnUpdate(dt) {}", "const LIMIT = 1;", "const LIMIT = \"a\";", "var LIMIT: string;", "func abs() {}"],
+            &[
+                "func OnUpdate(dt) {}",
+                "const LIMIT = 1;",
+                "const LIMIT = \"a\";",
+                "var LIMIT: string;",
+                "func abs() {}",
+            ],
         ],
     ),
     (
         "middle.snk",
         &[
             &["import \"base\";", "import \"base\";", "import \"base\" as b;", "import \"side\";"],
-            &["class Unit : Root { var hp; }", "class Unit { var hp: int; }", "class Unit : Root { func act(a) {} }"],
-            &["func make() -> Unit { return null; }", "func make() -> Mood? { return null; }", "func make(a) {}"],
+            &[
+                "class Unit : Root { var hp; }",
+                "class Unit { var hp: int; }",
+                "class Unit : Root { func act(a) {} }",
+            ],
+            &[
+                "func make() -> Unit { return null; }",
+                "func make() -> Mood? { return null; }",
+                "func make(a) {}",
+            ],
         ],
     ),
     (
         "side.snk",
         &[
             &["import \"middle\";", "import \"middle\";", "import \"base\";"],
-            &["class Boss : Unit { var rage; }", "class Boss : Root { var rage; }", "class Boss : Unit { func act() {} }"],
+            &[
+                "class Boss : Unit { var rage; }",
+                "class Boss : Root { var rage; }",
+                "class Boss : Unit { func act() {} }",
+            ],
             &["class Root { var other; }", "const LIMIT = 2;", "var spare;", "var spare;"],
         ],
     ),
-    ("A.snk", &[&["import \"middle\";"], &["var a = make().id;", "var a = make().rage;", "var a: string = make();", "var a = Unit();"]]),
-    ("B.snk", &[&["import \"middle\";"], &["func f(u: Unit) { u.act(); }", "class Own : Unit { var id; }", "var a = make().idd;"]]),
-    ("C.snk", &[&["import \"base\";"], &["import \"side\";"], &["var a: int = LIMIT + abs(1);", "func OnUpdat(dt) {}", "var a = Boss();"]]),
+    (
+        "A.snk",
+        &[
+            &["import \"middle\";"],
+            &["var a = make().id;", "var a = make().rage;", "var a: string = make();", "var a = Unit();"],
+        ],
+    ),
+    (
+        "B.snk",
+        &[
+            &["import \"middle\";"],
+            &["func f(u: Unit) { u.act(); }", "class Own : Unit { var id; }", "var a = make().idd;"],
+        ],
+    ),
+    (
+        "C.snk",
+        &[
+            &["import \"base\";"],
+            &["import \"side\";"],
+            &["var a: int = LIMIT + abs(1);", "func OnUpdat(dt) {}", "var a = Boss();"],
+        ],
+    ),
 ];
 
 fn fresh_problems(editor: &Editor) -> Vec<String> {
@@ -113,11 +189,18 @@ fn fresh_problems(editor: &Editor) -> Vec<String> {
 fn problems_after_edits_of_declarations_are_those_of_plait_check() {
     for seed in seeds(6) {
         let random = &mut Rng::with_seed(seed);
-        let choose = |random: &mut Rng, choices: &[&'static str]| if random.u8(..8) == 0 { "" } else { *pick(random, choices) };
-        let mut lines = DECLARATIONS.map(|(_, slots)| Vec::from_iter(slots.iter().map(|slot| choose(random, slot))));
+        let choose = |random: &mut Rng, choices: &[&'static str]| {
+            if random.u8(..8) == 0 { "" } else { *pick(random, choices) }
+        };
+        let mut lines =
+            DECLARATIONS.map(|(_, slots)| Vec::from_iter(slots.iter().map(|slot| choose(random, slot))));
         let (mut editor, saved) = (Editor::with(&[("plait.json", "{}")]), Folder::with(&[]));
         for step in 0..40 {
-            let file = if step < lines.len() { step } else { random.usize(..lines.len()).min(random.usize(..lines.len())) };
+            let file = if step < lines.len() {
+                step
+            } else {
+                random.usize(..lines.len()).min(random.usize(..lines.len()))
+            };
             let ((name, slots), slot) = (DECLARATIONS[file], random.usize(..lines[file].len()));
             lines[file][slot] = choose(random, slots[slot]);
             editor.edit(name, &lines[file].join("\n"));
@@ -149,7 +232,9 @@ fn problems_after_any_edits_are_those_of_a_fresh_server() {
                     editor.folder.write(name, &text);
                     editor.close(name);
                 }
-                3..6 => editor.replace(name, pick(random, &words).clone(), &text[pick(random, &words).clone()]),
+                3..6 => {
+                    editor.replace(name, pick(random, &words).clone(), &text[pick(random, &words).clone()])
+                }
                 _ => {
                     let (bytes, new_text) = slip(random, &text);
                     editor.replace(name, bytes, new_text);
@@ -183,7 +268,8 @@ fn a_rename_leaves_a_program_that_does_the_same() {
             let (text, words) = (editor.text_of(name), words_in(&editor.text_of(name)));
             let (word, other) = (pick(random, &words).clone(), &text[pick(random, &words).clone()]);
             let mut params = editor.params_at(name, position_of(&text, word.start));
-            params["newName"] = if random.bool() { other.into() } else { format!("名{}", renamed.len()).into() };
+            params["newName"] =
+                if random.bool() { other.into() } else { format!("名{}", renamed.len()).into() };
 
             let response = editor.request("textDocument/rename", params.clone());
             if response["error"].is_null() {

@@ -27,7 +27,10 @@ fn nothing_comes_before_initialize_and_that_comes_once() {
     editor.edit("Main.snk", "var a = b;");
     assert_eq!(editor.request("shutdown", Value::Null)["error"]["code"], -32002);
     assert_eq!(editor.request("initialize", json!(5))["error"]["code"], -32602);
-    assert_eq!(editor.ask("initialize", json!({"capabilities": 5}))["capabilities"]["positionEncoding"], "utf-16");
+    assert_eq!(
+        editor.ask("initialize", json!({"capabilities": 5}))["capabilities"]["positionEncoding"],
+        "utf-16"
+    );
     assert_eq!(editor.request("initialize", json!({}))["error"]["code"], -32600);
     assert!(editor.problems().is_empty());
 }
@@ -35,12 +38,17 @@ fn nothing_comes_before_initialize_and_that_comes_once() {
 #[test]
 fn nonsense_gets_an_error_and_the_server_goes_on() {
     let mut editor = Editor::with(&[]);
-    for (body, code) in [("{", -32700), ("", -32700), ("[]", -32600), (r#"{"id": {}, "method": "shutdown"}"#, -32600)] {
+    for (body, code) in
+        [("{", -32700), ("", -32700), ("[]", -32600), (r#"{"id": {}, "method": "shutdown"}"#, -32600)]
+    {
         editor.send_body(body);
         assert_eq!(editor.receive()["error"]["code"], code, "{body}");
     }
-    let frames: [&[u8]; 3] =
-        [b"Content-Length: 2\r\n\r\n\xff\xfe", b"Content-Length: 99999999999999\r\n\r\n", b"Length: 2\r\n\r\n{}"];
+    let frames: [&[u8]; 3] = [
+        b"Content-Length: 2\r\n\r\n\xff\xfe",
+        b"Content-Length: 99999999999999\r\n\r\n",
+        b"Length: 2\r\n\r\n{}",
+    ];
     for frame in frames {
         editor.send_bytes(frame);
         assert_eq!(editor.receive()["error"]["code"], -32700);
@@ -50,7 +58,10 @@ fn nonsense_gets_an_error_and_the_server_goes_on() {
     assert_eq!(editor.request("textDocument/hover", json!({"position": -1}))["error"]["code"], -32602);
     editor.tell("$/cancelRequest", json!({"id": 1}));
     editor.tell("textDocument/didOpen", json!({"textDocument": 7}));
-    editor.tell("textDocument/didChange", json!({"textDocument": {"uri": "a:b", "version": 1}, "contentChanges": []}));
+    editor.tell(
+        "textDocument/didChange",
+        json!({"textDocument": {"uri": "a:b", "version": 1}, "contentChanges": []}),
+    );
     editor.edit("Main.snk", "var a = b;");
     assert_eq!(editor.problems().len(), 1);
     assert_eq!(editor.heard.iter().filter(|message| message["method"] == "window/logMessage").count(), 2);
@@ -67,7 +78,8 @@ fn a_position_past_the_end_is_at_the_end() {
     }
 
     let inside_emoji = json!({"line": 0, "character": 11});
-    let changes = [(&far, ";"), (&inside_emoji, "x")].map(|(at, text)| json!({"range": {"start": at, "end": at}, "text": text}));
+    let changes = [(&far, ";"), (&inside_emoji, "x")]
+        .map(|(at, text)| json!({"range": {"start": at, "end": at}, "text": text}));
     let document = json!({"uri": editor.folder.uri("Main.snk"), "version": 2});
     editor.tell("textDocument/didChange", json!({"textDocument": document, "contentChanges": changes}));
     assert!(editor.problems().is_empty());
@@ -78,7 +90,8 @@ fn code_that_is_as_deep_as_the_parser_allows_is_answered() {
     let mut editor = Editor::with(&[]);
     let (open, close) = ("[".repeat(900), "]".repeat(900));
     let chain = ".next".repeat(9000);
-    let text = format!("class Link {{ var next: Link; }} var deep = {open}{close}; var la‸st = Link(){chain};");
+    let text =
+        format!("class Link {{ var next: Link; }} var deep = {open}{close}; var la‸st = Link(){chain};");
     assert_eq!(editor.ask_at("hover", &text)["contents"]["value"], "```snake\nvar last: Link\n```");
     assert_eq!(editor.ask_at("documentSymbol", &text).as_array().unwrap().len(), 4);
 }

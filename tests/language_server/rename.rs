@@ -16,7 +16,8 @@ fn rename(files: &str, new_name: &str) -> String {
         return refusal.to_owned();
     }
     let mut texts = editor.edited_texts(&response["result"]);
-    let [main, lib] = ["Main.snk", "lib.snk"].map(|name| texts.remove(name).unwrap_or_else(|| editor.text_of(name)));
+    let [main, lib] =
+        ["Main.snk", "lib.snk"].map(|name| texts.remove(name).unwrap_or_else(|| editor.text_of(name)));
     if lib.is_empty() { main } else { format!("{main}|{lib}") }
 }
 
@@ -50,7 +51,11 @@ fn a_rename_that_would_change_the_program_is_refused() {
         ("var a‸, b;", "b", "`b` is already declared"),
         ("func f(a‸) { var b; }", "b", "`b` is already declared"),
         ("var a‸; func f(b) { return a + b; }", "b", "at Main.snk:1, `b` already means something else"),
-        ("var b; func f(a‸) { return a + b; }", "b", "the `b` at Main.snk:1 would come to mean something else"),
+        (
+            "var b; func f(a‸) { return a + b; }",
+            "b",
+            "the `b` at Main.snk:1 would come to mean something else",
+        ),
         ("func a‸(x) {} func f() { print(1); }", "print", "would come to mean something else"),
         ("var a‸; var b = Game.Add(1);", "Game", "would come to mean something else"),
         ("import \"lib\"; var b = a;|var a‸;", "_a", "private"),
@@ -77,7 +82,8 @@ fn a_rename_that_would_change_the_program_is_refused() {
 
 #[test]
 fn a_name_that_assembly_may_use_is_left_alone() {
-    let mut editor = Editor::with(&[("lib.snk", "var total = 1;"), ("User.snk", "import \"lib\"; var a = total;")]);
+    let mut editor =
+        Editor::with(&[("lib.snk", "var total = 1;"), ("User.snk", "import \"lib\"; var a = total;")]);
     assert_eq!(editor.folder.plait(&["compile", "User.snk", "-A", "-o", "Fast.sasm"]), "");
     let mut params = editor.edit("lib.snk", "var to‸tal = 1;");
     params["newName"] = "sum_so_far".into();

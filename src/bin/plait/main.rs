@@ -8,9 +8,9 @@ mod dap;
 mod defines;
 mod diagnostics;
 mod diff;
-mod init;
 #[cfg(feature = "snake")]
 mod ide;
+mod init;
 mod log;
 #[cfg(feature = "snake")]
 mod lsp;

@@ -23,8 +23,8 @@ const PLACEHOLDER: &str = "Z";
 const TOP_LEVEL_KEYWORDS: [&str; 7] = ["func", "var", "const", "class", "enum", "import", "host"];
 const CLASS_KEYWORDS: [&str; 2] = ["func", "var"];
 const STATEMENT_KEYWORDS: [&str; 16] = [
-    "var", "const", "if", "else", "for", "while", "do", "switch", "case", "default", "break", "continue", "return",
-    "try", "catch", "atomic",
+    "var", "const", "if", "else", "for", "while", "do", "switch", "case", "default", "break", "continue",
+    "return", "try", "catch", "atomic",
 ];
 const EXPRESSION_KEYWORDS: [&str; 5] = ["true", "false", "null", "self", "func"];
 const ANNOTATIONS: [&str; 9] =
@@ -103,7 +103,9 @@ impl<'a> List<'_, 'a> {
         let site = model.file(file).outline.occurrence_at(word.span.start).map(|occurrence| occurrence.site);
         match (site, earlier) {
             (_, [.., at]) if at.kind == TokenKind::At => self.add_annotations(),
-            (Some(Site::Declaration(index)), [.., keyword]) if matches!(keyword.kind, TokenKind::Keyword(_)) => {
+            (Some(Site::Declaration(index)), [.., keyword])
+                if matches!(keyword.kind, TokenKind::Keyword(_)) =>
+            {
                 self.add_functions_to_declare(DeclarationId { file, index });
             }
             (Some(Site::Declaration(index)), _) if !model.file(file).outline.declarations[index].is_local => {
@@ -121,7 +123,10 @@ impl<'a> List<'_, 'a> {
             }
             (None, [whole @ .., dot]) if is_dot(dot) => {
                 let symbol = model.symbol_of_words(file, self.offset, &words_at_end(whole));
-                self.add_members(symbol, &symbol.map(|symbol| model.type_of_symbol(symbol)).unwrap_or_default());
+                self.add_members(
+                    symbol,
+                    &symbol.map(|symbol| model.type_of_symbol(symbol)).unwrap_or_default(),
+                );
             }
             (None, _) if !self.is_in_code() => self.add_for_start_of_declaration(earlier),
             _ => self.add_names(earlier.last()),
@@ -145,8 +150,11 @@ impl<'a> List<'_, 'a> {
     /// At the top level or in a class. A word here and one on the next line are parsed as a declaration.
     fn add_for_start_of_declaration(&mut self, earlier: &[Token]) {
         use TokenKind::{CloseBrace, CloseParen, OpenBrace, Semicolon};
-        let is_in_enum = |it: &super::model::Declaration| it.kind == Kind::Enum && it.span.touches(self.offset);
-        let starts_one = earlier.last().is_none_or(|last| matches!(last.kind, CloseBrace | CloseParen | OpenBrace | Semicolon));
+        let is_in_enum =
+            |it: &super::model::Declaration| it.kind == Kind::Enum && it.span.touches(self.offset);
+        let starts_one = earlier
+            .last()
+            .is_none_or(|last| matches!(last.kind, CloseBrace | CloseParen | OpenBrace | Semicolon));
         if !starts_one || self.model.file(self.file).outline.declarations.iter().any(is_in_enum) {
             return;
         }
@@ -183,7 +191,8 @@ impl<'a> List<'_, 'a> {
 
     fn add_overrides(&mut self, class: DeclarationId) {
         let model = self.model;
-        let is_missing = |name: &str| model.children_of(class).all(|own| model.declaration(own).name.text != name);
+        let is_missing =
+            |name: &str| model.children_of(class).all(|own| model.declaration(own).name.text != name);
         let inherited = model.lineage(class).skip(1).flat_map(|base| model.children_of(base));
         let methods = inherited.filter(|&member| model.declaration(member).kind == Kind::Method);
         self.add_symbols(methods.map(|method| model.with_name(method)).filter(|(name, _)| is_missing(name)));
@@ -193,7 +202,9 @@ impl<'a> List<'_, 'a> {
     fn add_annotations(&mut self) {
         self.add_words(Kind::Keyword, ANNOTATIONS);
         let attributes = self.model.api().attributes.iter();
-        self.add_symbols(attributes.map(|it| (it.name.as_str(), Symbol::Engine(EngineSymbol::Attribute(it)))));
+        self.add_symbols(
+            attributes.map(|it| (it.name.as_str(), Symbol::Engine(EngineSymbol::Attribute(it)))),
+        );
     }
 
     fn add_names(&mut self, previous: Option<&Token>) {
@@ -212,9 +223,13 @@ impl<'a> List<'_, 'a> {
         }
         match previous.map(|token| token.kind) {
             Some(Semicolon | OpenBrace | CloseBrace | CloseParen | Colon)
-            | Some(TokenKind::Keyword(Keyword::Else | Keyword::Do)) => self.add_words(Kind::Keyword, STATEMENT_KEYWORDS),
+            | Some(TokenKind::Keyword(Keyword::Else | Keyword::Do)) => {
+                self.add_words(Kind::Keyword, STATEMENT_KEYWORDS)
+            }
             Some(TokenKind::OpenParen) => self.add_words(Kind::Keyword, ["var"]),
-            Some(TokenKind::Name) => self.add_words(Kind::Keyword, ["in", "is"].into_iter().chain(STATEMENT_KEYWORDS)),
+            Some(TokenKind::Name) => {
+                self.add_words(Kind::Keyword, ["in", "is"].into_iter().chain(STATEMENT_KEYWORDS))
+            }
             _ => {}
         }
     }
@@ -223,7 +238,9 @@ impl<'a> List<'_, 'a> {
     fn add_types(&mut self, path: &str) {
         let model = self.model;
         let candidates = match path.rsplit_once('.') {
-            Some((whole, _)) => model.type_named(self.file, whole).map_or(Vec::new(), |it| model.symbols_under(it)),
+            Some((whole, _)) => {
+                model.type_named(self.file, whole).map_or(Vec::new(), |it| model.symbols_under(it))
+            }
             None => model.visible_at(self.file, self.offset),
         };
         self.add_symbols(candidates.into_iter().filter(|&(_, symbol)| leads_to_type(model, symbol)));
@@ -271,14 +288,18 @@ impl<'a> List<'_, 'a> {
         match call.and_then(|call| Site::of_argument(earlier[call.callee].text, call.argument)) {
             Some(Site::Component) => {
                 let components = self.model.api().components.iter();
-                self.add_symbols(components.map(|it| (it.name.as_str(), Symbol::Engine(EngineSymbol::Component(it)))));
+                self.add_symbols(
+                    components.map(|it| (it.name.as_str(), Symbol::Engine(EngineSymbol::Component(it)))),
+                );
             }
             Some(_) => {
                 let model = self.model;
                 let is_function = |&id: &DeclarationId| {
                     model.declaration(id).kind == Kind::Function && model.declaration(id).is_top_level()
                 };
-                self.add_symbols(model.declarations_in(self.file).filter(is_function).map(|id| model.with_name(id)));
+                self.add_symbols(
+                    model.declarations_in(self.file).filter(is_function).map(|id| model.with_name(id)),
+                );
             }
             None => {}
         }
@@ -299,7 +320,9 @@ impl<'a> List<'_, 'a> {
 /// Whether it is a type, or may be the start of a type's name.
 fn leads_to_type(model: &Model, symbol: Symbol) -> bool {
     match symbol {
-        Symbol::Declared(id) => matches!(model.declaration(id).form, Form::Class(_) | Form::Enum | Form::Alias(_)),
+        Symbol::Declared(id) => {
+            matches!(model.declaration(id).form, Form::Class(_) | Form::Enum | Form::Alias(_))
+        }
         Symbol::Engine(EngineSymbol::Prefix(prefix)) => {
             let mut names = model.project.engine.names.type_names();
             names.any(|name| name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('.')))

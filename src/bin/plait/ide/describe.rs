@@ -81,7 +81,8 @@ fn heading_of(model: &Model, id: DeclarationId) -> String {
     let owner = model.parent_of(id).map(|parent| format!("{}.", model.declaration(parent).name.text));
     let (owner, name) = (owner.unwrap_or_default(), declaration.name.text);
     let ty = || model.type_of_symbol(Symbol::Declared(id));
-    let label = || signatures_of(model, &ty(), false).pop().map(|signature| signature.label).unwrap_or_default();
+    let label =
+        || signatures_of(model, &ty(), false).pop().map(|signature| signature.label).unwrap_or_default();
 
     match declaration.form {
         Form::Function(_) => format!("func {owner}{}", label()),
@@ -109,13 +110,17 @@ fn heading_of(model: &Model, id: DeclarationId) -> String {
                 }
                 _ => None,
             };
-            let value = value.filter(|value| (1..=LONGEST_VALUE).contains(&value.len()) && !value.contains('\n'));
+            let value =
+                value.filter(|value| (1..=LONGEST_VALUE).contains(&value.len()) && !value.contains('\n'));
             let keyword = match declaration.kind {
                 Kind::Constant => "const ",
                 Kind::Parameter => "",
                 _ => "var ",
             };
-            format!("{keyword}{owner}{name}{ty}{}", value.map(|value| format!(" = {value}")).unwrap_or_default())
+            format!(
+                "{keyword}{owner}{name}{ty}{}",
+                value.map(|value| format!(" = {value}")).unwrap_or_default()
+            )
         }
     }
 }
@@ -180,7 +185,8 @@ pub fn doc_of(model: &Model, symbol: Symbol) -> String {
             let start = file.analysis.tree.items.first().map_or(u32::MAX, |item| item.span.start);
             let comments = file.analysis.tree.comments;
             let leading = &comments[..comments.partition_point(|comment| comment.span.start < start)];
-            let is_gap = |pair: &[Comment]| lines_between(file.text, pair[0].span.end, pair[1].span.start) > 1;
+            let is_gap =
+                |pair: &[Comment]| lines_between(file.text, pair[0].span.end, pair[1].span.start) > 1;
             let count = leading.windows(2).position(is_gap).map_or(leading.len(), |last| last + 1);
             text_of(&leading[..count], file.text)
         }
@@ -195,7 +201,9 @@ pub fn doc_of(model: &Model, symbol: Symbol) -> String {
 fn doc_of_declaration(model: &Model, id: DeclarationId) -> String {
     let declaration = model.declaration(id);
     let own = match declaration.form {
-        Form::Alias(path) if let Some(module) = model.module_at(id.file, path) => doc_of(model, Symbol::Module(module)),
+        Form::Alias(path) if let Some(module) = model.module_at(id.file, path) => {
+            doc_of(model, Symbol::Module(module))
+        }
         _ if matches!(declaration.kind, Kind::Parameter | Kind::Keyword) => String::new(),
         _ => comment_on(model, id.file, declaration.span),
     };
@@ -211,7 +219,9 @@ fn doc_of_declaration(model: &Model, id: DeclarationId) -> String {
             let original = model.original_of(id);
             comment_on(model, original.file, model.declaration(original).span)
         }
-        (Kind::Function, _) if let Some((_, doc)) = library::callback(declaration.name.text) => doc.to_owned(),
+        (Kind::Function, _) if let Some((_, doc)) = library::callback(declaration.name.text) => {
+            doc.to_owned()
+        }
         _ => own,
     }
 }

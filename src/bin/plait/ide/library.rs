@@ -66,7 +66,9 @@ fn receivers_of(builtin: Builtin) -> &'static [&'static str] {
     use Builtin as B;
     match builtin {
         B::Len | B::IsEmpty | B::Contains => &["array", "map", "string"],
-        B::Map | B::Filter | B::Reduce | B::Any | B::All | B::FindBy | B::FindIndex => &["array", "map", "string"],
+        B::Map | B::Filter | B::Reduce | B::Any | B::All | B::FindBy | B::FindIndex => {
+            &["array", "map", "string"]
+        }
         B::MinBy | B::MaxBy | B::GroupBy => &["array", "map", "string"],
         B::Remove | B::Get | B::Clear | B::Copy | B::DeepCopy | B::RandomWeighted => &["array", "map"],
         B::Slice | B::IndexOf | B::LastIndexOf | B::Count => &["array", "string"],
@@ -77,7 +79,9 @@ fn receivers_of(builtin: Builtin) -> &'static [&'static str] {
         B::Substr | B::Find | B::Split | B::Upper | B::Lower | B::Capitalize | B::Trim => &["string"],
         B::TrimStart | B::TrimEnd | B::StartsWith | B::EndsWith | B::Replace | B::Repeat => &["string"],
         B::PadStart | B::PadEnd | B::Ord | B::ParseInt | B::ParseFloat => &["string"],
-        B::Length | B::LengthSquared | B::Dot | B::Normalized | B::Unpack => &["vec2", "vec3", "vec4", "quat"],
+        B::Length | B::LengthSquared | B::Dot | B::Normalized | B::Unpack => {
+            &["vec2", "vec3", "vec4", "quat"]
+        }
         B::Distance | B::Angle | B::Lerp | B::MoveTowards | B::Reflect => &["vec2", "vec3", "vec4"],
         B::MinParts | B::MaxParts | B::Clamp | B::ClampLength => &["vec2", "vec3", "vec4"],
         B::Rotated => &["vec2"],

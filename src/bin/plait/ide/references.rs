@@ -34,7 +34,11 @@ impl Reference {
 }
 
 /// The name at the caret, and what it stands for. A member of an unknown value may be any that has its name.
-pub fn symbols_at<'a>(model: &Model<'a>, file: FileId, offset: u32) -> Option<(Occurrence<'a>, Vec<Symbol<'a>>)> {
+pub fn symbols_at<'a>(
+    model: &Model<'a>,
+    file: FileId,
+    offset: u32,
+) -> Option<(Occurrence<'a>, Vec<Symbol<'a>>)> {
     let occurrence = *model.file(file).outline.occurrence_at(offset)?;
     let mut symbols = Vec::from_iter(model.symbol_at(file, &occurrence));
     if symbols.is_empty()
@@ -103,7 +107,9 @@ pub fn find_declared(declarations: &str, name: &str) -> Option<Span> {
         let mut words = heading.split_whitespace().map(|word| word.trim_end_matches(':'));
         let subject = match words.next() {
             Some("doc" | "read_only" | "listable") => None,
-            Some(keyword) if !keyword.starts_with('#') => words.find(|word| !matches!(*word, "static" | "overload")),
+            Some(keyword) if !keyword.starts_with('#') => {
+                words.find(|word| !matches!(*word, "static" | "overload"))
+            }
             _ => None,
         };
         let found = match member {
@@ -167,7 +173,8 @@ pub fn uses_of<'a>(model: &Model<'a>, symbol: Symbol<'a>, name: &str, files: &[F
     for &file in files {
         for occurrence in &model.file(file).outline.occurrences {
             // A module's path may be written in several ways.
-            let may_be_it = model.file(file).spells(occurrence.text, name) || matches!(occurrence.site, Site::Import);
+            let may_be_it =
+                model.file(file).spells(occurrence.text, name) || matches!(occurrence.site, Site::Import);
             if may_be_it && model.symbol_at(file, occurrence) == Some(symbol) {
                 found.push(Reference::new(model, file, occurrence));
             }
@@ -197,7 +204,9 @@ impl MemberUses {
                 let by_string = || model.member_named(whole.as_ref()?, name);
                 let reference = Reference::new(model, file, occurrence);
                 match (model.symbol_at(file, occurrence).or_else(by_string), &whole) {
-                    (Some(Symbol::Declared(id)), _) if model.original_of(id) == original => uses.sure.push(reference),
+                    (Some(Symbol::Declared(id)), _) if model.original_of(id) == original => {
+                        uses.sure.push(reference)
+                    }
                     (Some(Symbol::Key(..)), _) => uses.has_rival = true,
                     (None, Some(Ty::Unknown | Ty::Object(_))) => {
                         uses.unsure.push(reference);

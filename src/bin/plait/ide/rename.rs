@@ -55,7 +55,11 @@ pub fn rename(project: &Project, file: FileId, offset: u32, new_name: &str) -> R
     Ok(places)
 }
 
-fn declaration_at(model: &Model, file: FileId, offset: u32) -> Result<Option<(Span, DeclarationId)>, Refusal> {
+fn declaration_at(
+    model: &Model,
+    file: FileId,
+    offset: u32,
+) -> Result<Option<(Span, DeclarationId)>, Refusal> {
     let Some((Occurrence { text: name, span, site, .. }, symbols)) = symbols_at(model, file, offset) else {
         return Ok(None);
     };
@@ -122,21 +126,27 @@ impl Renaming<'_, '_> {
         for &file in &self.files {
             let (source, parsed) = (model.project.source(file), model.file(file));
             if !is_source(source) && model.graph.with_imports(file).contains(&self.id.file) {
-                return Err(format!("{}.{} may use `{name}`, and is not source", source.name, source.extension));
+                return Err(format!(
+                    "{}.{} may use `{name}`, and is not source",
+                    source.name, source.extension
+                ));
             }
             if parsed.analysis.errors.is_empty() {
                 continue;
             }
 
             let declared_at = model.declaration(self.id).name.span;
-            let item = parsed.analysis.tree.items.iter().find(|item| is_local && item.span.contains(declared_at));
+            let item =
+                parsed.analysis.tree.items.iter().find(|item| is_local && item.span.contains(declared_at));
             for token in tokens_before(parsed.text, u32::MAX, parsed.ignores_case, arena) {
                 if parsed.spells(token.text, name)
                     && item.is_none_or(|item| item.span.contains(token.span))
                     && parsed.outline.occurrence_at(token.span.start).is_none()
                 {
                     let line = self.line_at(file, token.span);
-                    return Err(format!("a syntax error hides what `{name}` means at {line}; fix that first"));
+                    return Err(format!(
+                        "a syntax error hides what `{name}` means at {line}; fix that first"
+                    ));
                 }
             }
         }
@@ -155,7 +165,9 @@ impl Renaming<'_, '_> {
         for name in [self.old_name, self.new_name] {
             for file in model.project.files_with(name) {
                 let mut occurrences = model.file(file).outline.occurrences.iter();
-                if let Some(message) = occurrences.find(|it| matches!(it.site, Site::Message) && it.text == name) {
+                if let Some(message) =
+                    occurrences.find(|it| matches!(it.site, Site::Message) && it.text == name)
+                {
                     let line = self.line_at(file, message.span);
                     return Err(format!("the message at {line} names `{name}`, and may be for any script"));
                 }
@@ -171,7 +183,8 @@ impl Renaming<'_, '_> {
         }
 
         let lineage_of = |member| model.parent_of(member).into_iter().flat_map(|class| model.lineage(class));
-        let is_inherited_by = |member, heir| lineage_of(heir).any(|class| Some(class) == model.parent_of(member));
+        let is_inherited_by =
+            |member, heir| lineage_of(heir).any(|class| Some(class) == model.parent_of(member));
         let original = model.original_of(self.id);
         for other in model.class_members_named(new_name) {
             if is_inherited_by(original, other) || is_inherited_by(other, original) {
@@ -206,7 +219,9 @@ impl Renaming<'_, '_> {
 
         let mut files = self.files.clone();
         if !before.declaration(self.id).is_local {
-            files.extend(before.project.files_with(new_name).into_iter().filter(|it| !self.files.contains(it)));
+            files.extend(
+                before.project.files_with(new_name).into_iter().filter(|it| !self.files.contains(it)),
+            );
         }
         let graph = before.project.graph_with(texts);
         let arena = Bump::new();
@@ -237,7 +252,8 @@ impl Renaming<'_, '_> {
 
     fn check_same_meanings(&self, after: &Model, file: FileId) -> Result<(), Refusal> {
         let (before, new_name) = (self.model, self.new_name);
-        let (old_names, new_names) = (&before.file(file).outline.occurrences, &after.file(file).outline.occurrences);
+        let (old_names, new_names) =
+            (&before.file(file).outline.occurrences, &after.file(file).outline.occurrences);
         if old_names.len() != new_names.len() {
             return Err(format!("`{new_name}` would be taken for a keyword"));
         }

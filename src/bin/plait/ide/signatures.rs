@@ -59,7 +59,9 @@ pub fn signature_help(project: &Project, file: FileId, offset: u32) -> Option<Si
     let (callee, before) = tokens[..=call.callee].split_last()?;
 
     let symbol = match symbols_at(&model, file, callee.span.start) {
-        Some((occurrence, _)) if matches!(occurrence.site, Site::Declaration(_) | Site::Host(_)) => return None,
+        Some((occurrence, _)) if matches!(occurrence.site, Site::Declaration(_) | Site::Host(_)) => {
+            return None;
+        }
         Some((_, symbols)) => symbols[0],
         None => model.symbol_of_words(file, callee.span.start, &words_at_end(&tokens[..=call.callee]))?,
     };
@@ -99,18 +101,27 @@ pub fn signatures_of<'a>(model: &Model<'a>, function: &Ty<'a>, is_method: bool) 
             function.with_overloads().map(|overload| of_engine(overload, doc())).collect()
         }
         Symbol::Engine(EngineSymbol::Struct(declared)) => {
-            let fields = declared.fields.iter().map(|it| format!("{} {}", Type::of_layout(&it.layout), it.name));
+            let fields =
+                declared.fields.iter().map(|it| format!("{} {}", Type::of_layout(&it.layout), it.name));
             vec![Signature::new(&declared.name, fields, "", doc())]
         }
-        Symbol::Builtin(builtin) => {
-            builtin.usage().split(" or ").map(|usage| of_usage(usage, usize::from(is_method), doc())).collect()
-        }
+        Symbol::Builtin(builtin) => builtin
+            .usage()
+            .split(" or ")
+            .map(|usage| of_usage(usage, usize::from(is_method), doc()))
+            .collect(),
         Symbol::Library(method) => vec![of_usage(method.usage, 0, doc())],
         _ => Vec::new(),
     }
 }
 
-fn written(model: &Model, file: FileId, name: &str, function: &FunctionDeclaration, doc: String) -> Signature {
+fn written(
+    model: &Model,
+    file: FileId,
+    name: &str,
+    function: &FunctionDeclaration,
+    doc: String,
+) -> Signature {
     let text = model.file(file).text;
     let spell = |Parameter { name, ty, default, is_rest }: &Parameter| {
         let ty = ty.map(|ty| format!(": {}", ty.span.text(text)));

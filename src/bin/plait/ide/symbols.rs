@@ -28,7 +28,9 @@ pub fn file_symbols(project: &Project, file: FileId) -> Vec<Heading> {
         let heading = describe(&model, Symbol::Declared(id)).heading;
         Heading { detail: heading.lines().next().unwrap_or_default().to_owned(), ..heading_of(&model, id) }
     };
-    top_level.map(|id| Heading { members: model.children_of(id).map(detailed).collect(), ..detailed(id) }).collect()
+    top_level
+        .map(|id| Heading { members: model.children_of(id).map(detailed).collect(), ..detailed(id) })
+        .collect()
 }
 
 /// The declarations whose names have the letters of the query in their order, in any case. They have no details or members.
@@ -45,7 +47,10 @@ pub fn project_symbols(project: &Project, query: &str) -> Vec<Heading> {
         let model = Model::new(project, &arena);
         for id in model.declarations_in(file) {
             let declaration = model.declaration(id);
-            if !declaration.is_local && declaration.kind != Kind::Module && matches(&declaration.name.text.to_lowercase()) {
+            if !declaration.is_local
+                && declaration.kind != Kind::Module
+                && matches(&declaration.name.text.to_lowercase())
+            {
                 found.push(heading_of(&model, id));
             }
         }

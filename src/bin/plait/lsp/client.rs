@@ -20,7 +20,12 @@ impl Client {
     pub fn new(capabilities: &Value) -> Self {
         let has = |path: &str| capabilities.pointer(path) == Some(&Value::Bool(true));
         let list = |path: &str| {
-            capabilities.pointer(path).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+            capabilities
+                .pointer(path)
+                .and_then(Value::as_array)
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
         };
         Self {
             encoding: list("/general/positionEncodings").find_map(Encoding::named).unwrap_or(Encoding::Utf16),

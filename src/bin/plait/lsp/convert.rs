@@ -7,7 +7,10 @@ use gen_lsp_types as lsp;
 use gen_lsp_types::{CompletionItemKind, MarkupContent, MarkupKind, SymbolKind};
 
 fn markup(client: Client, value: String) -> MarkupContent {
-    MarkupContent { kind: if client.shows_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText }, value }
+    MarkupContent {
+        kind: if client.shows_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText },
+        value,
+    }
 }
 
 fn documentation(client: Client, doc: String) -> Option<lsp::Documentation> {
@@ -41,7 +44,10 @@ pub fn completion_item(
     }
 }
 
-pub fn signature_help(client: Client, SignatureHelp { signatures, active, argument }: SignatureHelp) -> lsp::SignatureHelp {
+pub fn signature_help(
+    client: Client,
+    SignatureHelp { signatures, active, argument }: SignatureHelp,
+) -> lsp::SignatureHelp {
     // One that is out of range marks no parameter.
     let parameter_in = |index: usize| {
         Some(lsp::ActiveParameter::Int(signatures[index].parameter_for(argument).unwrap_or(argument) as u32))

@@ -34,7 +34,10 @@ pub struct Documents(BTreeMap<PathBuf, Document>);
 
 impl Documents {
     /// Gives its path.
-    pub fn open(&mut self, TextDocumentItem { uri, language_id, version, text }: TextDocumentItem) -> PathBuf {
+    pub fn open(
+        &mut self,
+        TextDocumentItem { uri, language_id, version, text }: TextDocumentItem,
+    ) -> PathBuf {
         let language = String::from(language_id);
         let path = path_of(&uri.0).filter(|path| is_script(path) || !language.starts_with("snake"));
         let path = path.unwrap_or_else(|| {
@@ -71,7 +74,9 @@ impl Documents {
 
     /// That of any file, whether or not it is open. A module that is only a copy inside a compiled file has none.
     pub fn uri_of(&self, path: &Path) -> Option<Uri> {
-        self.get(path).map(|document| document.uri.clone()).or_else(|| path.is_absolute().then(|| uri_of(path)))
+        self.get(path)
+            .map(|document| document.uri.clone())
+            .or_else(|| path.is_absolute().then(|| uri_of(path)))
     }
 
     /// The text of any file, as the runtime would decode it.
@@ -80,7 +85,8 @@ impl Documents {
         if let Some(document) = self.get(path) {
             return decode(&name, document.text.as_bytes());
         }
-        let unreadable = |cause| Error::new(Status::Io, format!("cannot read '{name}': {cause}")).at(&*name, 0, 0);
+        let unreadable =
+            |cause| Error::new(Status::Io, format!("cannot read '{name}': {cause}")).at(&*name, 0, 0);
         decode(&name, &std::fs::read(path).map_err(unreadable)?)
     }
 }

@@ -31,7 +31,8 @@ impl Settings {
         if !json.is_object() && !json.is_null() && *json != Value::Array(Vec::new()) {
             return Err(Error::argument("the settings must be an object, with `api` or `scripts`"));
         }
-        let scripts = json["scripts"].as_array().map_or(std::slice::from_ref(&json["scripts"]), Vec::as_slice);
+        let scripts =
+            json["scripts"].as_array().map_or(std::slice::from_ref(&json["scripts"]), Vec::as_slice);
         let scripts = scripts.iter().filter_map(|value| path_in("scripts", value).transpose());
         Ok(Self { api: path_in("api", &json["api"])?, scripts: scripts.collect::<Result<_>>()? })
     }
@@ -63,8 +64,14 @@ impl<'a> Layout<'a> {
         for folder in workspace.iter().chain(&settings.scripts) {
             survey.add_folder(folder);
         }
-        let mut layout =
-            Self { documents, workspace, settings, project_files: BTreeMap::new(), survey, errors: Vec::new() };
+        let mut layout = Self {
+            documents,
+            workspace,
+            settings,
+            project_files: BTreeMap::new(),
+            survey,
+            errors: Vec::new(),
+        };
         layout.read_project_files();
         layout
     }
@@ -74,8 +81,11 @@ impl<'a> Layout<'a> {
         let below = self.survey.files().into_iter().filter(|file| file.ends_with(PROJECT_FILE));
         let mut files: BTreeSet<_> = below.map(Path::to_owned).collect();
         let open = self.documents.scripts().filter_map(|(path, _)| path.parent());
-        for start in self.workspace.iter().map(PathBuf::as_path).chain(open).filter(|path| path.is_absolute()) {
-            files.extend(start.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|it| self.survey.add_file(it)));
+        for start in self.workspace.iter().map(PathBuf::as_path).chain(open).filter(|path| path.is_absolute())
+        {
+            files.extend(
+                start.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|it| self.survey.add_file(it)),
+            );
         }
 
         for file in files {
@@ -127,7 +137,10 @@ impl<'a> Layout<'a> {
         }
         let folder = folder.or(self.workspace.first().map(PathBuf::as_path)).unwrap_or(file).to_owned();
         let named = self.project_file_above(&folder).and_then(|settings| settings.api.clone());
-        Plan { scripts: Scripts::File(file.to_owned()), api: self.declarations_for(&folder, named.or(beside)) }
+        Plan {
+            scripts: Scripts::File(file.to_owned()),
+            api: self.declarations_for(&folder, named.or(beside)),
+        }
     }
 
     fn project_file_above(&self, folder: &Path) -> Option<&Settings> {
@@ -138,7 +151,8 @@ impl<'a> Layout<'a> {
     fn declarations_for(&mut self, folder: &Path, named: Option<PathBuf>) -> Option<PathBuf> {
         let nearest = || {
             let distance = |file: &&Path| {
-                let shared = file.components().zip(folder.components()).take_while(|(own, other)| own == other);
+                let shared =
+                    file.components().zip(folder.components()).take_while(|(own, other)| own == other);
                 (std::cmp::Reverse(shared.count()), file.components().count())
             };
             let found = self.survey.files().into_iter().filter(|file| self.is_declaration_file(file));
@@ -152,7 +166,8 @@ impl<'a> Layout<'a> {
 
     /// Other tools have files with the same extension.
     fn is_declaration_file(&self, path: &Path) -> bool {
-        let has_heading = |text: String| text.lines().any(|line| line.trim().starts_with(DECLARATIONS_HEADING));
+        let has_heading =
+            |text: String| text.lines().any(|line| line.trim().starts_with(DECLARATIONS_HEADING));
         has_declarations(path) && path.is_file() && self.documents.read(path).is_ok_and(has_heading)
     }
 
@@ -169,7 +184,8 @@ impl<'a> Layout<'a> {
                         || settings.scripts.iter().any(|scripts| file.starts_with(scripts))
                 })
             };
-            let own = files.iter().filter(|file| is_script(file) && file.starts_with(root) && !is_spoken_for(file));
+            let own =
+                files.iter().filter(|file| is_script(file) && file.starts_with(root) && !is_spoken_for(file));
             self.add_script_folders(root, &Vec::from_iter(own.copied()), &mut folders);
         }
         folders
@@ -178,7 +194,8 @@ impl<'a> Layout<'a> {
     /// The scripts are sorted, and are all below the folder. That is one to load if it has a script of its own, or if an
     /// import is found from it, or if nothing says otherwise.
     fn add_script_folders(&self, folder: &Path, scripts: &[&Path], found: &mut Vec<PathBuf>) {
-        let child_of = |script: &Path| script.strip_prefix(folder).ok()?.iter().next().map(|it| folder.join(it));
+        let child_of =
+            |script: &Path| script.strip_prefix(folder).ok()?.iter().next().map(|it| folder.join(it));
         let children: Vec<_> = scripts.chunk_by(|one, other| child_of(one) == child_of(other)).collect();
         let has_own_script = scripts.iter().any(|script| script.parent() == Some(folder));
         let is_it = has_own_script

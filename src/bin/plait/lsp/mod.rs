@@ -79,9 +79,15 @@ fn wait_for_initialize(events: &Receiver<Event>) -> Option<(lsp_server::RequestI
             }
             Event::Message(Message::Request(request)) => {
                 let message = "the first request must be `initialize`".to_owned();
-                transport::send(Response::new_err(request.id, ErrorCode::ServerNotInitialized as i32, message));
+                transport::send(Response::new_err(
+                    request.id,
+                    ErrorCode::ServerNotInitialized as i32,
+                    message,
+                ));
             }
-            Event::Message(Message::Notification(notification)) if notification.method == "exit" => return None,
+            Event::Message(Message::Notification(notification)) if notification.method == "exit" => {
+                return None;
+            }
             Event::InputEnded => return None,
             Event::Nonsense(code, message) => transport::refuse(code, &message),
             Event::Message(_) | Event::DiskChanged => {}

@@ -38,7 +38,8 @@ impl Encoding {
     }
 
     pub fn length_of(self, text: &str) -> u32 {
-        let length = if text.is_ascii() { text.len() } else { text.chars().map(|it| self.width_of(it)).sum() };
+        let length =
+            if text.is_ascii() { text.len() } else { text.chars().map(|it| self.width_of(it)).sum() };
         length as u32
     }
 
@@ -65,7 +66,8 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str, encoding: Encoding) -> Self {
         let bytes = text.as_bytes();
-        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&end| !bytes[end..].starts_with(b"\r\n"));
+        let ends =
+            memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&end| !bytes[end..].starts_with(b"\r\n"));
         let starts = [0].into_iter().chain(ends.map(|end| end + 1)).collect();
         Self { text, starts, encoding, indent_of_first: 0 }
     }

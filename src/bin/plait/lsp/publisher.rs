@@ -55,7 +55,8 @@ impl Publisher {
                 Stage::OpenFiles
             }
             Stage::OpenFiles => {
-                let open: BTreeSet<_> = workspace.documents.scripts().map(|(path, _)| path.to_owned()).collect();
+                let open: BTreeSet<_> =
+                    workspace.documents.scripts().map(|(path, _)| path.to_owned()).collect();
                 if open.iter().any(|path| workspace.check_for(path)) {
                     Stage::OpenFiles
                 } else {
@@ -71,7 +72,12 @@ impl Publisher {
         };
     }
 
-    fn publish(&mut self, workspace: &Workspace, is_wanted: impl Fn(&Path) -> bool, forced: &BTreeSet<PathBuf>) {
+    fn publish(
+        &mut self,
+        workspace: &Workspace,
+        is_wanted: impl Fn(&Path) -> bool,
+        forced: &BTreeSet<PathBuf>,
+    ) {
         let mut problems = workspace.problems(&is_wanted);
         for path in self.published.keys().chain(forced).filter(|path| is_wanted(path)) {
             problems.entry(path.clone()).or_default();

@@ -48,19 +48,19 @@ impl<'w> Answerer<'w> {
     /// It reads only the parameters that it needs, so a fault in any other does no harm.
     pub fn answer(&self, method: &str, params: &Value) -> Answer {
         let text_at = |key: &str| {
-            params[key].as_str().ok_or_else(|| error(ErrorCode::InvalidParams, format!("`{key}` must be a string")))
+            params[key]
+                .as_str()
+                .ok_or_else(|| error(ErrorCode::InvalidParams, format!("`{key}` must be a string")))
         };
         let context = &params["context"];
         match method {
-            "textDocument/completion" => {
-                self.at_caret(params, |caret| Ok(self.completion(caret, context["triggerCharacter"].as_str())))
-            }
+            "textDocument/completion" => self
+                .at_caret(params, |caret| Ok(self.completion(caret, context["triggerCharacter"].as_str()))),
             "textDocument/hover" => self.at_caret(params, |caret| Ok(self.hover(caret))),
             "textDocument/signatureHelp" => self.at_caret(params, |caret| Ok(self.signature_help(caret))),
             "textDocument/definition" => self.at_caret(params, |caret| Ok(self.definition(caret))),
-            "textDocument/references" => {
-                self.at_caret(params, |caret| Ok(self.references(caret, context["includeDeclaration"] != false)))
-            }
+            "textDocument/references" => self
+                .at_caret(params, |caret| Ok(self.references(caret, context["includeDeclaration"] != false))),
             "textDocument/documentHighlight" => self.at_caret(params, |caret| Ok(highlights(caret))),
             "textDocument/prepareRename" => self.at_caret(params, prepare_rename),
             "textDocument/rename" => self.at_caret(params, |caret| self.rename(caret, text_at("newName")?)),
@@ -92,7 +92,10 @@ impl<'w> Answerer<'w> {
     /// The caret's file in each project that has it, since several may load one folder.
     fn in_all_projects(&self, caret: &Caret) -> impl Iterator<Item = (&'w Project, FileId)> {
         let path = caret.project.path(caret.file);
-        self.workspace.projects.iter().filter_map(move |open| Some((&open.project, open.project.file_at(&path)?)))
+        self.workspace
+            .projects
+            .iter()
+            .filter_map(move |open| Some((&open.project, open.project.file_at(&path)?)))
     }
 
     /// The places of one file are together. One that has no URI gives `None`.
@@ -101,7 +104,9 @@ impl<'w> Answerer<'w> {
         for in_file in places.chunk_by(|one, other| one.file == other.file) {
             let uri = self.workspace.documents.uri_of(&project.path(in_file[0].file));
             let lines = self.workspace.lines(project, in_file[0].file);
-            locations.extend(in_file.iter().map(|place| Some(Location::new(uri.clone()?, lines.range(place.span)))));
+            locations.extend(
+                in_file.iter().map(|place| Some(Location::new(uri.clone()?, lines.range(place.span)))),
+            );
         }
         locations
     }
@@ -114,7 +119,12 @@ impl<'w> Answerer<'w> {
         }
         let range = lines.range(found.replaced);
         let items = found.items.into_iter().enumerate();
-        json!(Vec::from_iter(items.map(|(rank, item)| convert::completion_item(self.client, range, rank, item))))
+        json!(Vec::from_iter(items.map(|(rank, item)| convert::completion_item(
+            self.client,
+            range,
+            rank,
+            item
+        ))))
     }
 
     fn hover(&self, Caret { project, file, offset, lines, .. }: Caret) -> Value {
@@ -123,7 +133,9 @@ impl<'w> Answerer<'w> {
     }
 
     fn signature_help(&self, Caret { project, file, offset, .. }: Caret) -> Value {
-        json!(ide::signature_help(project, file, offset).map(|help| convert::signature_help(self.client, help)))
+        json!(
+            ide::signature_help(project, file, offset).map(|help| convert::signature_help(self.client, help))
+        )
     }
 
     fn definition(&self, Caret { open, project, file, offset, .. }: Caret) -> Value {
@@ -144,7 +156,8 @@ impl<'w> Answerer<'w> {
         for (project, file) in self.in_all_projects(&caret) {
             let found = ide::references(project, file, caret.offset).into_iter();
             let wanted = found.filter(|reference| with_declaration || !reference.is_declaration);
-            locations.extend(self.locations(project, &Vec::from_iter(wanted.map(|reference| reference.place))));
+            locations
+                .extend(self.locations(project, &Vec::from_iter(wanted.map(|reference| reference.place))));
         }
         json!(distinct(locations))
     }
@@ -165,7 +178,9 @@ impl<'w> Answerer<'w> {
     fn document_symbols(&self, Caret { project, file, lines, .. }: Caret) -> Value {
         let headings = ide::file_symbols(project, file);
         if self.client.nests_symbols {
-            return json!(Vec::from_iter(headings.iter().map(|heading| convert::document_symbol(heading, &lines))));
+            return json!(Vec::from_iter(
+                headings.iter().map(|heading| convert::document_symbol(heading, &lines))
+            ));
         }
         let all = headings.iter().flat_map(|heading| [heading].into_iter().chain(&heading.members));
         json!(self.flat_symbols(project, &Vec::from_iter(all)))
@@ -181,9 +196,12 @@ impl<'w> Answerer<'w> {
     }
 
     fn flat_symbols(&self, project: &Project, headings: &[&ide::Heading]) -> Vec<lsp::SymbolInformation> {
-        let locations = self.locations(project, &Vec::from_iter(headings.iter().map(|heading| heading.place)));
+        let locations =
+            self.locations(project, &Vec::from_iter(headings.iter().map(|heading| heading.place)));
         let pairs = headings.iter().zip(locations);
-        pairs.filter_map(|(heading, location)| Some(convert::symbol_information(heading, location?))).collect()
+        pairs
+            .filter_map(|(heading, location)| Some(convert::symbol_information(heading, location?)))
+            .collect()
     }
 }
 
@@ -199,7 +217,9 @@ fn highlights(Caret { project, file, offset, lines, .. }: Caret) -> Value {
 fn prepare_rename(Caret { project, file, offset, lines, .. }: Caret) -> Answer {
     let span = ide::prepare_rename(project, file, offset).map_err(refused)?;
     let text = project.source(file).text();
-    Ok(json!(span.map(|span| lsp::PrepareRenamePlaceholder::new(lines.range(span), span.text(text).to_owned()))))
+    Ok(json!(
+        span.map(|span| lsp::PrepareRenamePlaceholder::new(lines.range(span), span.text(text).to_owned()))
+    ))
 }
 
 /// Those that are there, each once, and in their order.

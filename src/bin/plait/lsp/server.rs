@@ -34,14 +34,16 @@ impl Server {
         let client = Client::new(&params["capabilities"]);
         let folders = workspace_folders(params);
         let here = std::env::current_dir().unwrap_or_default();
-        let settings = Settings::from_json(&params["initializationOptions"], folders.first().unwrap_or(&here));
+        let settings =
+            Settings::from_json(&params["initializationOptions"], folders.first().unwrap_or(&here));
         let mut settings = settings.unwrap_or_else(|error| {
             show_error(format!("initializationOptions: {error}"));
             Settings::default()
         });
         settings.api = api.map(|file| normalized(&here.join(file))).or(settings.api);
 
-        let workspace = Workspace::new(folders, settings, client.encoding, default_engine, Watcher::start(events));
+        let workspace =
+            Workspace::new(folders, settings, client.encoding, default_engine, Watcher::start(events));
         Self { client, workspace, publisher: Publisher::default(), is_shut_down: false }
     }
 
@@ -70,11 +72,19 @@ impl Server {
     pub fn run(mut self, events: &Receiver<Event>) -> ExitCode {
         loop {
             let has_work = !self.publisher.is_done() && !self.is_shut_down;
-            let event = if has_work { events.try_recv().ok() } else { Some(events.recv().unwrap_or(Event::InputEnded)) };
+            let event = if has_work {
+                events.try_recv().ok()
+            } else {
+                Some(events.recv().unwrap_or(Event::InputEnded))
+            };
             match event {
                 None => self.check_a_little(),
                 Some(Event::Message(Message::Request(request))) => transport::send(self.answer(request)),
-                Some(Event::Message(Message::Notification(notification))) if notification.method == "exit" => break,
+                Some(Event::Message(Message::Notification(notification)))
+                    if notification.method == "exit" =>
+                {
+                    break;
+                }
                 Some(Event::Message(Message::Notification(Notification { method, params }))) => {
                     if let Err(error) = guarded(|| self.take_note(&method, params)).flatten() {
                         log_error(format!("{method}: {error}"));
@@ -101,7 +111,8 @@ impl Server {
     }
 
     fn answer(&mut self, Request { id, method, params }: Request) -> Response {
-        let refusal = |code: ErrorCode, message: &str| Response::new_err(id.clone(), code as i32, message.to_owned());
+        let refusal =
+            |code: ErrorCode, message: &str| Response::new_err(id.clone(), code as i32, message.to_owned());
         if self.is_shut_down {
             return refusal(ErrorCode::InvalidRequest, "the server has been shut down");
         }
@@ -151,7 +162,9 @@ impl Server {
             "workspace/didChangeWorkspaceFolders" => {
                 let DidChangeWorkspaceFoldersParams { event } = from_value(params).map_err(bad_params)?;
                 let folders = &mut self.workspace.folders;
-                folders.retain(|path| event.removed.iter().all(|gone| path_of(&gone.uri.0).as_ref() != Some(path)));
+                folders.retain(|path| {
+                    event.removed.iter().all(|gone| path_of(&gone.uri.0).as_ref() != Some(path))
+                });
                 folders.extend(event.added.iter().filter_map(|folder| path_of(&folder.uri.0)));
                 self.reload();
             }
@@ -161,7 +174,8 @@ impl Server {
     }
 
     fn change(&mut self, params: DidChangeTextDocumentParams) -> Result<(), String> {
-        let (uri, documents) = (&params.text_document.text_document_identifier.uri, &mut self.workspace.documents);
+        let (uri, documents) =
+            (&params.text_document.text_document_identifier.uri, &mut self.workspace.documents);
         let path = documents.path_of(uri).unwrap_or_default();
         let document = documents.get_mut(&path).ok_or_else(|| format!("{} is not open", uri.0))?;
         document.version = params.text_document.version;
@@ -177,7 +191,8 @@ impl Server {
         const METHOD: &str = "workspace/didChangeWatchedFiles";
         if self.client.can_watch_files {
             let watchers = WATCHED_FILES.map(|pattern| json!({"globPattern": pattern}));
-            let registration = json!({"id": METHOD, "method": METHOD, "registerOptions": {"watchers": watchers}});
+            let registration =
+                json!({"id": METHOD, "method": METHOD, "registerOptions": {"watchers": watchers}});
             let params = json!({"registrations": [registration]});
             transport::send(Request::new(1.into(), "client/registerCapability".to_owned(), params));
         }
@@ -190,7 +205,9 @@ fn workspace_folders(params: &Value) -> Vec<PathBuf> {
     let mut folders: Vec<_> = listed.filter_map(|folder| path_of(folder["uri"].as_str()?)).collect();
     if folders.is_empty() {
         let by_path = || params["rootPath"].as_str().map(|path| normalized(Path::new(path)));
-        folders.extend(params["rootUri"].as_str().and_then(path_of).or_else(by_path).filter(|it| it.is_absolute()));
+        folders.extend(
+            params["rootUri"].as_str().and_then(path_of).or_else(by_path).filter(|it| it.is_absolute()),
+        );
     }
     folders
 }

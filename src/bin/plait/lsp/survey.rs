@@ -63,7 +63,8 @@ fn list(folder: &Path) -> BTreeMap<PathBuf, Stamp> {
     };
     let matters = |entry: &DirEntry| {
         let (path, name) = (entry.path(), entry.file_name());
-        let is_wanted = is_script(path) || has_declarations(path) || name == PROJECT_FILE || name == IGNORE_FILE;
+        let is_wanted =
+            is_script(path) || has_declarations(path) || name == PROJECT_FILE || name == IGNORE_FILE;
         is_wanted && entry.file_type().is_file()
     };
     let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_entered).flatten();
@@ -91,7 +92,9 @@ impl Watcher {
             loop {
                 let start = Instant::now();
                 let survey = watched.lock().clone();
-                if survey.is_some_and(|survey| survey.is_out_of_date()) && events.send(Event::DiskChanged).is_err() {
+                if survey.is_some_and(|survey| survey.is_out_of_date())
+                    && events.send(Event::DiskChanged).is_err()
+                {
                     return;
                 }
                 std::thread::sleep((start.elapsed() * PAUSE_PER_LOOK).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));

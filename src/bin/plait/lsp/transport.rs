@@ -29,7 +29,10 @@ pub fn read_in_background(events: Sender<Event>) {
 
 fn read(input: &mut impl BufRead) -> io::Result<Event> {
     let Some(length) = read_headers(input)? else {
-        return Ok(Event::Nonsense(ErrorCode::ParseError, "a message needs a valid Content-Length".to_owned()));
+        return Ok(Event::Nonsense(
+            ErrorCode::ParseError,
+            "a message needs a valid Content-Length".to_owned(),
+        ));
     };
     let mut body = Vec::new();
     if input.take(length).read_to_end(&mut body)? as u64 != length {
@@ -38,7 +41,9 @@ fn read(input: &mut impl BufRead) -> io::Result<Event> {
 
     let value: Value = match serde_json::from_slice(&body) {
         Ok(value) => value,
-        Err(cause) => return Ok(Event::Nonsense(ErrorCode::ParseError, format!("this is not JSON: {cause}"))),
+        Err(cause) => {
+            return Ok(Event::Nonsense(ErrorCode::ParseError, format!("this is not JSON: {cause}")));
+        }
     };
     // A request whose id cannot be read would pass for a notification, and get no answer.
     let has_id = value.get("id").is_some_and(|id| !id.is_null());
@@ -77,7 +82,8 @@ pub fn send(message: impl Into<Message>) {
 
 /// Answers something that has no id, which a `Response` cannot.
 pub fn refuse(code: ErrorCode, message: &str) {
-    let body = json!({"jsonrpc": "2.0", "id": null, "error": {"code": code as i32, "message": message}}).to_string();
+    let body =
+        json!({"jsonrpc": "2.0", "id": null, "error": {"code": code as i32, "message": message}}).to_string();
     let _ = write(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
 }
 

@@ -136,7 +136,8 @@ impl Workspace {
     }
 
     fn owner_index(&self, path: &Path) -> Option<usize> {
-        let claims = self.projects.iter().enumerate().filter_map(|(index, open)| Some((open.claim_to(path)?, index)));
+        let claims =
+            self.projects.iter().enumerate().filter_map(|(index, open)| Some((open.claim_to(path)?, index)));
         claims.max().map(|(_, index)| index)
     }
 

@@ -4,7 +4,9 @@
 use super::search::ImportSite;
 use crate::runtime::{Api, Change, Error, Result, Source, SourceId};
 use crate::snake::bytecode::{ModuleImport, Program};
-use crate::snake::driver::{EngineNames, FoundImports, ModuleGraph, ProgramUse, Scrutiny, broken_module, find_imports};
+use crate::snake::driver::{
+    EngineNames, FoundImports, ModuleGraph, ProgramUse, Scrutiny, broken_module, find_imports,
+};
 use crate::snake::language::Snake;
 use crate::snake::language::prepare::{PreparedSource, bind};
 use foldhash::{HashMap, HashSet};

@@ -53,7 +53,8 @@ impl<'a> EngineSymbol<'a> {
         let mut found = Vec::new();
         if let Some(declared) = prefix.strip_suffix('.').and_then(|name| api.enumeration(name)) {
             let members = declared.members.iter().enumerate();
-            found.extend(members.map(|(index, (name, _))| (name.as_str(), Self::EnumMember(declared, index))));
+            found
+                .extend(members.map(|(index, (name, _))| (name.as_str(), Self::EnumMember(declared, index))));
         }
         let with_word = |name: &'a str| {
             let word = name.strip_prefix(prefix).filter(|rest| !rest.contains('.'))?;
@@ -71,8 +72,9 @@ impl<'a> EngineSymbol<'a> {
             fields.iter().map(move |field| (field.name.as_str(), Self::Field(owner, field)))
         };
         let others = |owner: &'a str, properties: &'a [Property], methods: &'a [Arc<HostFunction>]| {
-            let properties =
-                properties.iter().map(move |property| (&*property.name, Self::Property(Some(owner), property)));
+            let properties = properties
+                .iter()
+                .map(move |property| (&*property.name, Self::Property(Some(owner), property)));
             properties.chain(methods.iter().map(|method| (method.short_name(), Self::Function(method))))
         };
         match *ty {

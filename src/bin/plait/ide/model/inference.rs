@@ -7,9 +7,7 @@ use super::{DeclarationId, EngineSymbol, Form, Inference, Model, Origin, Symbol,
 use crate::ide::{FileId, Kind};
 use plait::snake::bytecode::{BASIC_TYPES, Builtin, LIBRARY_CLASSES};
 use plait::snake::checker::{type_of_arithmetic, type_of_builtin};
-use plait::snake::syntax::ast::{
-    Expression, ExpressionKind, Name, Scalar, TypeNode, UnaryOperator,
-};
+use plait::snake::syntax::ast::{Expression, ExpressionKind, Name, Scalar, TypeNode, UnaryOperator};
 use plait::snake::syntax::with_stack;
 
 impl<'a> Model<'a> {
@@ -50,16 +48,19 @@ impl<'a> Model<'a> {
                 Ty::basic(type_of_arithmetic(operator, of(left).basic_name(), of(right).basic_name()))
             }
             ExpressionKind::Coalesce(one, other)
-            | ExpressionKind::Conditional { if_true: one, if_false: other, .. } => self.likely(file, [one, other]),
+            | ExpressionKind::Conditional { if_true: one, if_false: other, .. } => {
+                self.likely(file, [one, other])
+            }
             ExpressionKind::Unary(_, inner)
             | ExpressionKind::OptionalChain(inner)
             | ExpressionKind::NullGuard(inner)
             | ExpressionKind::Assign { operator: None, value: inner, .. }
             | ExpressionKind::Error(Some(inner)) => of(inner),
             ExpressionKind::Element { base, index } => match (of(base), index.kind) {
-                (whole, ExpressionKind::Scalar(Scalar::String(key))) => {
-                    self.member_named(&whole, key).map(|member| self.type_of_symbol(member)).unwrap_or_default()
-                }
+                (whole, ExpressionKind::Scalar(Scalar::String(key))) => self
+                    .member_named(&whole, key)
+                    .map(|member| self.type_of_symbol(member))
+                    .unwrap_or_default(),
                 (whole, _) => self.value_in(&whole),
             },
             ExpressionKind::Call { callee, arguments } => self.result_of(file, callee, arguments),
@@ -135,7 +136,9 @@ impl<'a> Model<'a> {
         match declaration.kind {
             Kind::Constant => true,
             Kind::Variable => declaration.is_local && !is_assigned(),
-            Kind::Parameter => !matches!(declaration.form, Form::Variable(_, Origin::Value(_))) && !is_assigned(),
+            Kind::Parameter => {
+                !matches!(declaration.form, Form::Variable(_, Origin::Value(_))) && !is_assigned()
+            }
             _ => false,
         }
     }
@@ -153,7 +156,10 @@ impl<'a> Model<'a> {
                     Some(Symbol::Builtin(builtin))
                         if builtin != Builtin::Reduce && builtin.prelude_function(2).is_some() =>
                     {
-                        with_receiver(callee, arguments).first().map(|&it| self.type_of(file, it).item()).unwrap_or_default()
+                        with_receiver(callee, arguments)
+                            .first()
+                            .map(|&it| self.type_of(file, it).item())
+                            .unwrap_or_default()
                     }
                     _ => Ty::Unknown,
                 }
@@ -163,7 +169,8 @@ impl<'a> Model<'a> {
 
     /// What the variable's own file assigns to it, or pushes onto it.
     fn type_stored_in(&self, id: DeclarationId, is_push: bool) -> Ty<'a> {
-        let stores = self.file(id.file).outline.stores.get(self.declaration(id).name.text).into_iter().flatten();
+        let stores =
+            self.file(id.file).outline.stores.get(self.declaration(id).name.text).into_iter().flatten();
         let own = stores.filter(|store| {
             store.is_push == is_push && self.symbol_of(id.file, store.target) == Some(Symbol::Declared(id))
         });
@@ -181,11 +188,18 @@ impl<'a> Model<'a> {
                 _ => Ty::Unknown,
             },
             Some(Symbol::Engine(declared)) => declared.as_type().unwrap_or_default(),
-            _ => LIBRARY_CLASSES.into_iter().find(|class| *class == name).map(Ty::Library).unwrap_or_default(),
+            _ => {
+                LIBRARY_CLASSES.into_iter().find(|class| *class == name).map(Ty::Library).unwrap_or_default()
+            }
         }
     }
 
-    fn result_of(&self, file: FileId, callee: &'a Expression<'a>, arguments: &[&'a Expression<'a>]) -> Ty<'a> {
+    fn result_of(
+        &self,
+        file: FileId,
+        callee: &'a Expression<'a>,
+        arguments: &[&'a Expression<'a>],
+    ) -> Ty<'a> {
         match self.type_of(file, callee) {
             Ty::Function(Symbol::Builtin(builtin)) => {
                 self.result_of_builtin(file, builtin, &with_receiver(callee, arguments))
@@ -239,7 +253,9 @@ impl<'a> Model<'a> {
             (B::Split, _) => Ty::Basic("string").in_array(),
             (B::Range, _) => Ty::Basic("int").in_array(),
             (B::Get | B::Remove, _) => self.value_in(&first),
-            (B::First | B::Last | B::Pop | B::RandomItem | B::FindBy | B::MinBy | B::MaxBy, _) => first.item(),
+            (B::First | B::Last | B::Pop | B::RandomItem | B::FindBy | B::MinBy | B::MaxBy, _) => {
+                first.item()
+            }
             (B::WaitFor, _) if let Ty::Pending(result) = &first => (**result).clone(),
             _ => Ty::basic(type_of_builtin(builtin, &Vec::from_iter(types.iter().map(Ty::basic_name)))),
         }
@@ -247,7 +263,10 @@ impl<'a> Model<'a> {
 }
 
 /// The arguments of a built-in, which start with what is before the dot if it is called as a method.
-fn with_receiver<'a>(callee: &'a Expression<'a>, arguments: &[&'a Expression<'a>]) -> Vec<&'a Expression<'a>> {
+fn with_receiver<'a>(
+    callee: &'a Expression<'a>,
+    arguments: &[&'a Expression<'a>],
+) -> Vec<&'a Expression<'a>> {
     let receiver = if let ExpressionKind::Member { base, .. } = callee.kind { Some(base) } else { None };
     receiver.into_iter().chain(arguments.iter().copied()).collect()
 }

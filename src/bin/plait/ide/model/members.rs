@@ -25,7 +25,9 @@ impl<'a> Model<'a> {
                 }
             }
             Ty::Library(class) => {
-                found.extend(library::methods_of(class).map(|method| (method.name(), Symbol::Library(method))));
+                found.extend(
+                    library::methods_of(class).map(|method| (method.name(), Symbol::Library(method))),
+                );
             }
             _ => {}
         }
@@ -48,7 +50,9 @@ impl<'a> Model<'a> {
 
     pub fn base_of(&self, class: DeclarationId) -> Option<DeclarationId> {
         let Form::Class(declaration) = self.declaration(class).form else { return None };
-        let Symbol::Declared(base) = self.type_named(class.file, declaration.base?.text)? else { return None };
+        let Symbol::Declared(base) = self.type_named(class.file, declaration.base?.text)? else {
+            return None;
+        };
         (self.declaration(base).kind == Kind::Class).then_some(base)
     }
 

@@ -116,7 +116,12 @@ impl<'a> Model<'a> {
     }
 
     /// The graph is the project's, or one that has other texts for the same files.
-    pub fn of_graph(project: &'a Project, graph: &'a ModuleGraph, inference: Inference, arena: &'a Bump) -> Self {
+    pub fn of_graph(
+        project: &'a Project,
+        graph: &'a ModuleGraph,
+        inference: Inference,
+        arena: &'a Bump,
+    ) -> Self {
         Self {
             project,
             graph,
@@ -143,7 +148,8 @@ impl<'a> Model<'a> {
     /// Assembly and bytecode count as empty.
     pub fn file(&self, file: FileId) -> &FileModel<'a> {
         let source = &self.graph.sources[file];
-        self.files[file].get_or_init(|| self.analyze(file, if is_source(source) { source.text() } else { "" }))
+        self.files[file]
+            .get_or_init(|| self.analyze(file, if is_source(source) { source.text() } else { "" }))
     }
 
     fn analyze(&self, file: FileId, text: &'a str) -> Box<FileModel<'a>> {

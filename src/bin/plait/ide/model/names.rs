@@ -17,7 +17,9 @@ impl<'a> Model<'a> {
             Site::Type(path) => self.type_named(file, path),
             Site::Host(path) => EngineSymbol::named(api, path).map(Symbol::Engine),
             Site::Import => self.module_at(file, occurrence.text).map(Symbol::Module),
-            Site::Annotation => Some(Symbol::Engine(EngineSymbol::Attribute(api.attribute(occurrence.text)?))),
+            Site::Annotation => {
+                Some(Symbol::Engine(EngineSymbol::Attribute(api.attribute(occurrence.text)?)))
+            }
             Site::Key(entry) => Some(Symbol::Key(file, entry)),
             Site::Component => Some(Symbol::Engine(EngineSymbol::Component(api.component(occurrence.text)?))),
             Site::Index(_) | Site::Message => None,
@@ -36,17 +38,22 @@ impl<'a> Model<'a> {
     }
 
     fn find_symbol(&self, file: FileId, node: &'a Expression<'a>) -> Option<Symbol<'a>> {
-        let (ExpressionKind::Name(name) | ExpressionKind::Member { name, .. }) = node.kind else { return None };
+        let (ExpressionKind::Name(name) | ExpressionKind::Member { name, .. }) = node.kind else {
+            return None;
+        };
         let (model, engine) = (self.file(file), &self.project.engine.names);
         let in_engine = |name: &str| EngineSymbol::named(self.api(), name).map(Symbol::Engine);
         match (model.uses.get(&node.span).map(|name_use| name_use.meaning), node.kind) {
             (Some(Meaning::Local(id)), _) => self.defined(file, model.analysis.resolution.definition(id)),
             (Some(Meaning::Super(_)), _) => None,
-            (Some(Meaning::External(ExternalFunction::Builtin(builtin))), _) => Some(Symbol::Builtin(builtin)),
+            (Some(Meaning::External(ExternalFunction::Builtin(builtin))), _) => {
+                Some(Symbol::Builtin(builtin))
+            }
             (Some(Meaning::External(function)), _) => in_engine(engine.signature(function).name),
             (Some(Meaning::HostConstant(constant)), _) => in_engine(engine.constant_name(constant)),
             (_, ExpressionKind::Member { base, .. }) => {
-                let under = self.symbol_of(file, base).and_then(|whole| self.symbol_under(file, whole, name.text));
+                let under =
+                    self.symbol_of(file, base).and_then(|whole| self.symbol_under(file, whole, name.text));
                 under.or_else(|| self.member_named(&self.type_of(file, base), name.text))
             }
             (Some(Meaning::TopLevel(declared)), _) => self.top_level_symbol(file, declared, name.text),
@@ -74,11 +81,17 @@ impl<'a> Model<'a> {
     /// An earlier member of the enum in whose declaration the node is.
     fn sibling_in_enum(&self, file: FileId, node: &Expression, name: &str) -> Option<Symbol<'a>> {
         let declarations = &self.file(file).outline.declarations;
-        let around = declarations.iter().find(|it| matches!(it.form, Form::Enum) && it.span.contains(node.span))?;
+        let around =
+            declarations.iter().find(|it| matches!(it.form, Form::Enum) && it.span.contains(node.span))?;
         let is_it = |&index: &usize| {
             declarations[index].name.text == name && declarations[index].span.end <= node.span.start
         };
-        around.children.iter().copied().find(is_it).map(|index| Symbol::Declared(DeclarationId { file, index }))
+        around
+            .children
+            .iter()
+            .copied()
+            .find(is_it)
+            .map(|index| Symbol::Declared(DeclarationId { file, index }))
     }
 
     /// What a word means outside any function.
@@ -97,7 +110,9 @@ impl<'a> Model<'a> {
         let mut words = path.split('.');
         let root = self.global_named(file, words.next()?);
         let is_own_type = |symbol: &Symbol| match *symbol {
-            Symbol::Declared(id) => matches!(self.declaration(id).form, Form::Class(_) | Form::Enum | Form::Alias(_)),
+            Symbol::Declared(id) => {
+                matches!(self.declaration(id).form, Form::Class(_) | Form::Enum | Form::Alias(_))
+            }
             Symbol::Compiled(..) => true,
             _ => false,
         };
@@ -112,7 +127,8 @@ impl<'a> Model<'a> {
         let (first, members) = words.split_first()?;
         let (_, root) = self.visible_at(file, offset).into_iter().find(|(name, _)| name == first)?;
         members.iter().try_fold(root, |whole, word| {
-            self.symbol_under(file, whole, word).or_else(|| self.member_named(&self.type_of_symbol(whole), word))
+            self.symbol_under(file, whole, word)
+                .or_else(|| self.member_named(&self.type_of_symbol(whole), word))
         })
     }
 
@@ -120,13 +136,15 @@ impl<'a> Model<'a> {
     pub fn visible_at(&self, file: FileId, offset: u32) -> Vec<(&str, Symbol<'a>)> {
         let analysis = &self.file(file).analysis;
         let own = analysis.resolution.visible_at(offset);
-        let mut found: Vec<_> =
-            own.filter_map(|definition| Some((definition.name.text, self.defined(file, definition)?))).collect();
+        let mut found: Vec<_> = own
+            .filter_map(|definition| Some((definition.name.text, self.defined(file, definition)?)))
+            .collect();
         found.reverse();
 
         let is_imported = |name: &&str| {
             let declared = analysis.linker.lookup(name, false);
-            !name.contains('.') && declared.is_some_and(|declared| analysis.linker.origin_of(declared).is_some())
+            !name.contains('.')
+                && declared.is_some_and(|declared| analysis.linker.origin_of(declared).is_some())
         };
         let mut imported: Vec<_> = analysis.linker.top_level_names().filter(is_imported).collect();
         imported.sort_unstable();
@@ -134,7 +152,9 @@ impl<'a> Model<'a> {
 
         let of_engine = EngineSymbol::after(self.api(), "").into_iter();
         found.extend(of_engine.map(|(name, symbol)| (name, Symbol::Engine(symbol))));
-        found.extend(crate::ide::library::builtins().map(|builtin| (builtin.name(), Symbol::Builtin(builtin))));
+        found.extend(
+            crate::ide::library::builtins().map(|builtin| (builtin.name(), Symbol::Builtin(builtin))),
+        );
         found.extend(Builtin::constant_names().map(|name| (name, Symbol::BuiltinConstant(name))));
         found
     }
@@ -148,7 +168,9 @@ impl<'a> Model<'a> {
     pub fn symbols_under(&self, whole: Symbol<'a>) -> Vec<(&'a str, Symbol<'a>)> {
         match whole {
             Symbol::Declared(id) => match self.declaration(id).form {
-                Form::Alias(path) => self.module_at(id.file, path).map_or(Vec::new(), |file| self.exports_of(file)),
+                Form::Alias(path) => {
+                    self.module_at(id.file, path).map_or(Vec::new(), |file| self.exports_of(file))
+                }
                 Form::Enum => self.children_of(id).map(|member| self.with_name(member)).collect(),
                 _ => Vec::new(),
             },
@@ -170,7 +192,9 @@ impl<'a> Model<'a> {
         }
         let all = self.symbols_under(whole);
         let exact = all.iter().find(|(name, _)| *name == word);
-        exact.or_else(|| all.iter().find(|(name, _)| self.file(reader).spells(word, name))).map(|found| found.1)
+        exact
+            .or_else(|| all.iter().find(|(name, _)| self.file(reader).spells(word, name)))
+            .map(|found| found.1)
     }
 
     fn exports_of(&self, file: FileId) -> Vec<(&'a str, Symbol<'a>)> {

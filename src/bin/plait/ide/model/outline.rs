@@ -3,7 +3,10 @@
 use crate::ide::Kind;
 use foldhash::HashMap;
 use plait::snake::syntax::Span;
-use plait::snake::syntax::ast::{AnnotationNode, ClassDeclaration, Expression, FunctionDeclaration, MapLiteralEntry, Name, NameId, TypeNode};
+use plait::snake::syntax::ast::{
+    AnnotationNode, ClassDeclaration, Expression, FunctionDeclaration, MapLiteralEntry, Name, NameId,
+    TypeNode,
+};
 
 pub struct Declaration<'a> {
     pub name: Name<'a>,

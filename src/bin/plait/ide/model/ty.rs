@@ -55,7 +55,9 @@ impl Ty<'_> {
             Type::List => Self::basic("array"),
             Type::ListOf(item) => Self::of_engine(item).in_array(),
             Type::Optional(inner) => Self::of_engine(inner),
-            Type::Pending(result) => Self::Pending(Rc::new(result.as_deref().map(Self::of_engine).unwrap_or_default())),
+            Type::Pending(result) => {
+                Self::Pending(Rc::new(result.as_deref().map(Self::of_engine).unwrap_or_default()))
+            }
             Type::Struct(declared) => Self::Struct(declared),
             Type::Object(declared) => Self::EngineObject(declared),
             _ => Self::basic(ty.name()),

@@ -4,8 +4,8 @@ use super::outline::{Declaration, Form, Occurrence, Origin, Outline, Site, Store
 use crate::ide::Kind;
 use plait::snake::syntax::ast::{
     AnnotationKind, AnnotationNode, ClassDeclaration, EntryKey, EnumDeclaration, Expression, ExpressionKind,
-    FunctionDeclaration, MapKey, Name, NameId, Scalar, Statement, StatementKind, SyntaxTree,
-    TopLevelItem, TopLevelItemKind, TypeNode, VariableList,
+    FunctionDeclaration, MapKey, Name, NameId, Scalar, Statement, StatementKind, SyntaxTree, TopLevelItem,
+    TopLevelItemKind, TypeNode, VariableList,
 };
 use plait::snake::syntax::{Span, with_stack};
 
@@ -79,7 +79,8 @@ impl<'a> Walk<'a> {
             self.dotted_name(base, Site::Type);
         }
         for list in class.fields {
-            let (Some(first), Some(last)) = (list.variables.declarators.first(), list.variables.declarators.last())
+            let (Some(first), Some(last)) =
+                (list.variables.declarators.first(), list.variables.declarators.last())
             else {
                 continue;
             };
@@ -95,7 +96,10 @@ impl<'a> Walk<'a> {
         let parent = Some(self.declare(Declaration::new(declaration.name, Kind::Enum, Form::Enum, span)));
         for member in declaration.members {
             let form = Form::Variable(None, member.value.map_or(Origin::Unknown, Origin::Value));
-            self.declare(Declaration { parent, ..Declaration::new(member.name, Kind::EnumMember, form, member.span) });
+            self.declare(Declaration {
+                parent,
+                ..Declaration::new(member.name, Kind::EnumMember, form, member.span)
+            });
             self.optional(member.value);
         }
     }
@@ -113,7 +117,11 @@ impl<'a> Walk<'a> {
         let kind = if parent.is_some() { Kind::Field } else { kind_of_variable(list.is_constant) };
         for declarator in list.declarators {
             let form = Form::Variable(declarator.ty, declarator.value.map_or(Origin::Unknown, Origin::Value));
-            self.declare(Declaration { annotations, parent, ..Declaration::new(declarator.name, kind, form, span) });
+            self.declare(Declaration {
+                annotations,
+                parent,
+                ..Declaration::new(declarator.name, kind, form, span)
+            });
             self.written_type(declarator.ty);
             self.optional(declarator.value);
         }
@@ -254,7 +262,9 @@ impl<'a> Walk<'a> {
                 self.note(name.text, name.span, Site::Expression(node));
             }
             ExpressionKind::Function(function) => with_stack(|| self.function(function, None, None)),
-            ExpressionKind::Call { callee, arguments } => return with_stack(|| self.call(node, callee, arguments)),
+            ExpressionKind::Call { callee, arguments } => {
+                return with_stack(|| self.call(node, callee, arguments));
+            }
             ExpressionKind::Assign { operator, target, value } => {
                 if operator.is_none() {
                     self.store(target, value, false);
@@ -283,7 +293,8 @@ impl<'a> Walk<'a> {
         let first = self.outline.occurrences.len();
         with_stack(|| self.expression(target));
         if let Some(occurrence) = self.outline.occurrences.get_mut(first) {
-            occurrence.is_written_to = matches!(occurrence.site, Site::Expression(node) if std::ptr::eq(node, target));
+            occurrence.is_written_to =
+                matches!(occurrence.site, Site::Expression(node) if std::ptr::eq(node, target));
         }
     }
 
@@ -299,10 +310,17 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn call(&mut self, call: &'a Expression<'a>, callee: &'a Expression<'a>, arguments: &'a [&'a Expression<'a>]) {
+    fn call(
+        &mut self,
+        call: &'a Expression<'a>,
+        callee: &'a Expression<'a>,
+        arguments: &'a [&'a Expression<'a>],
+    ) {
         match (callee.kind, arguments) {
             (ExpressionKind::Member { base: array, name: Name { text: "push", .. } }, &[item])
-            | (ExpressionKind::Name(Name { text: "push", .. }), &[array, item]) => self.store(array, item, true),
+            | (ExpressionKind::Name(Name { text: "push", .. }), &[array, item]) => {
+                self.store(array, item, true)
+            }
             _ => {}
         }
         self.expression(callee);

@@ -65,13 +65,12 @@ impl Impact {
             self.compare(&before.interface, &after.interface, Some(file));
         }
 
-        let leads_as_before = |(path, target): (&String, &Result<FileId, String>)| {
-            match (before.imports.get(path), target) {
+        let leads_as_before =
+            |(path, target): (&String, &Result<FileId, String>)| match (before.imports.get(path), target) {
                 (Some(Ok(was)), Ok(file)) => old.sources[*was].path == new.sources[*file].path,
                 (Some(Err(earlier)), Err(reason)) => earlier == reason,
                 _ => false,
-            }
-        };
+            };
         let has_same_imports = before.imports.len() == after.imports.len()
             && after.imports.iter().all(leads_as_before)
             && before.interface.open_imports == after.interface.open_imports;
@@ -121,7 +120,8 @@ impl Impact {
 
     fn compare_members(&mut self, class: &str, old: &ClassOutline, new: &ClassOutline) {
         for name in member_names(old).chain(member_names(new)) {
-            if old.fields.contains(name) != new.fields.contains(name) || old.method(name) != new.method(name) {
+            if old.fields.contains(name) != new.fields.contains(name) || old.method(name) != new.method(name)
+            {
                 self.add_member(class, name);
             }
         }
@@ -182,6 +182,7 @@ fn named_types(interface: &ModuleInterface) -> impl Iterator<Item = &str> {
     });
     let bases = interface.classes.values().flat_map(|class| &class.base);
     let written = in_signatures.chain(interface.types.variables.values()).chain(bases);
-    let with_items = written.flat_map(|ty| std::iter::successors(Some(ty), |ty: &&ValueType| ty.item.as_deref()));
+    let with_items =
+        written.flat_map(|ty| std::iter::successors(Some(ty), |ty: &&ValueType| ty.item.as_deref()));
     with_items.filter(|ty| ty.basic().is_none()).map(|ty| ty.name.as_str())
 }

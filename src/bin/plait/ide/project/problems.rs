@@ -72,7 +72,11 @@ impl Project {
                     error.length = place.length;
                     return Problem::errors(&error.at(path, place.line, place.column)).collect();
                 }
-                checked.warnings.iter().map(|error| Problem { error: error.clone(), is_warning: true }).collect()
+                checked
+                    .warnings
+                    .iter()
+                    .map(|error| Problem { error: error.clone(), is_warning: true })
+                    .collect()
             }
         }
     }

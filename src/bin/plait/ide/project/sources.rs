@@ -97,10 +97,12 @@ impl Sources {
         };
         let added = add(text)?;
         self.errors.retain(|error| error.file != name);
-        added.or_else(|error| {
-            self.errors.push(error);
-            add("").ok_or(())?.map_err(drop)
-        }).ok()
+        added
+            .or_else(|error| {
+                self.errors.push(error);
+                add("").ok_or(())?.map_err(drop)
+            })
+            .ok()
     }
 
     /// As at a load, a compiled file's copy of a module stands in where there is no such file.
