@@ -3,13 +3,14 @@
 //! Source goes through `syntax`, `resolver` and `compiler`, and assembly through `assembly`. The `linker` joins what
 //! they make into one program of `bytecode`, `checker` looks for type errors in it, and `driver` runs those passes in
 //! order. At load, `optimizer` turns the program into register code for `vm` and `jit`. `language` connects all of this to
-//! the runtime.
+//! the runtime. `formatter` lays out source.
 
 pub mod assembly;
 pub mod bytecode;
 pub mod checker;
 pub mod compiler;
 pub mod driver;
+pub mod formatter;
 #[cfg(feature = "jit")]
 mod jit;
 mod lanes;

@@ -100,6 +100,7 @@ const LAYERED: &[Layered] = &[
                 "driver",
                 &["names", "syntax", "bytecode", "linker", "resolver", "assembly", "compiler", "checker"],
             ),
+            ("formatter", &["syntax", "driver"]),
             ("lanes", &[]),
             ("optimizer", &["names", "bytecode", "lanes"]),
             ("vm", &["names", "bytecode", "lanes", "optimizer"]),

@@ -3,6 +3,7 @@
 #![cfg(all(feature = "cli", feature = "csharp", feature = "lua", feature = "snake"))]
 
 mod command;
+mod fmt;
 mod imports;
 mod init;
 mod layers;

@@ -8,6 +8,7 @@ mod debug_locals;
 mod declaration_errors;
 mod errors;
 mod evident_types;
+mod formatter;
 mod hints;
 mod library;
 mod limits;

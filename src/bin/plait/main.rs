@@ -9,6 +9,8 @@ mod defines;
 mod diagnostics;
 mod diff;
 #[cfg(feature = "snake")]
+mod fmt;
+#[cfg(feature = "snake")]
 mod ide;
 mod init;
 mod log;
@@ -48,6 +50,9 @@ enum Command {
     Disasm(snake::DisasmArguments),
     /// Report every compile error, in any language, and run nothing
     Check(check::Arguments),
+    /// Format Snake files in place
+    #[cfg(feature = "snake")]
+    Fmt(fmt::Arguments),
     /// Write C# source or Lua editor stubs from an engine's declarations
     Bindings(bindings::Arguments),
     /// Make a folder of scripts ready for editors, language servers and debuggers
@@ -91,6 +96,8 @@ fn execute(rt: &Runtime, command: Command) -> Result<ExitCode> {
         #[cfg(feature = "snake")]
         Command::Disasm(arguments) => snake::disassemble(rt, &arguments)?,
         Command::Check(arguments) => check::check(rt, &arguments)?,
+        #[cfg(feature = "snake")]
+        Command::Fmt(arguments) => return fmt::format(rt, &arguments),
         Command::Bindings(arguments) => bindings::write(rt, &arguments)?,
         Command::Init(arguments) => init::init(rt, &arguments)?,
         Command::Diff(arguments) => return Ok(diff::diff(rt, &arguments)),

@@ -49,11 +49,11 @@ impl<'a> Input<'a> {
     }
 
     /// The errors of a compile that failed because of this file as a whole.
-    pub(super) fn error(&self, message: String) -> Vec<Diagnostic> {
+    pub(in crate::snake) fn error(&self, message: String) -> Vec<Diagnostic> {
         vec![Diagnostic::for_whole_file(self.name, message)]
     }
 
-    pub(super) fn check_size(&self) -> Result<(), Vec<Diagnostic>> {
+    pub(in crate::snake) fn check_size(&self) -> Result<(), Vec<Diagnostic>> {
         let size = match self.content {
             InputContent::Text(text) => text.len(),
             InputContent::Bytecode(bytes) => bytes.len(),

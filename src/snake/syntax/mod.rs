@@ -21,7 +21,7 @@ pub use diagnostic::{Diagnostic, Diagnostics, MAX_ERRORS};
 pub use imports::imported_paths;
 pub use lexer::Dialect;
 pub use line_index::{LineIndex, Underline};
-pub use parser::{CONSOLE_FUNCTION, ConsoleForm, parse, parse_console};
+pub use parser::{CONSOLE_FUNCTION, ConsoleForm, parse, parse_console, precedence_of};
 pub use span::Span;
 pub use token::{Keyword, Token, TokenKind};
 

@@ -12,7 +12,7 @@ use crate::snake::syntax::{Keyword, MAX_CHAIN, Span, Token, TokenKind};
 
 /// How tightly a binary operator binds, from the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Precedence {
+pub enum Precedence {
     /// Looser than every operator.
     Lowest,
     Coalesce,
@@ -31,7 +31,7 @@ enum Precedence {
 }
 
 /// A token that is no binary operator has the lowest precedence, and so ends every operand.
-fn precedence_of(kind: TokenKind) -> Precedence {
+pub fn precedence_of(kind: TokenKind) -> Precedence {
     use ArithmeticOperator::{
         Add, And, Divide, Join, Multiply, Or, Power, Remainder, ShiftLeft, ShiftRight, Subtract, Xor,
     };

@@ -18,6 +18,7 @@ mod types;
 use bumpalo::Bump;
 
 pub use self::console::{CONSOLE_FUNCTION, ConsoleForm, parse_console};
+pub use self::expressions::precedence_of;
 use super::ast::{Name, SyntaxTree, TopLevelItem};
 use super::{Diagnostics, Dialect, MAX_NESTING, Parsed, Span, TokenCursor, TokenKind, with_stack};
 
