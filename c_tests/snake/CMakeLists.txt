@@ -2,7 +2,7 @@
 set(stressed built_ins calls components reload edits saves inspector library_maths library_text library_collections
   modules module_edits object_edits closure_edits object_saves typed_fields worlds paused_worlds)
 
-foreach(topic ${stressed} tasks warnings faults leaks shared_leaks collector structs rollback)
+foreach(topic ${stressed} tasks warnings faults leaks shared_leaks collector structs rollback profiles)
   plait_harness(snake_${topic} ${topic}.c)
   plait_cases(snake.${topic} snake_${topic} ${topic}.c)
 endforeach()

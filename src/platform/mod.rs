@@ -6,6 +6,8 @@ mod file_identity;
 mod float_mode;
 #[cfg(feature = "csharp")]
 mod hosting;
+#[cfg(feature = "jit")]
+mod interrupts;
 #[cfg(feature = "csharp")]
 mod signal_stack;
 mod stack;
@@ -14,6 +16,8 @@ mod subprocess;
 
 pub use file_identity::FileIdentity;
 pub use float_mode::StandardFloatMode;
+#[cfg(feature = "jit")]
+pub use interrupts::{InterruptedRegisters, Interrupter, thread_to_interrupt};
 pub use stack::{stack_floor, stack_pointer, wipe_unused_stack};
 #[cfg(feature = "csharp")]
 pub use {

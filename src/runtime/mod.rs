@@ -62,7 +62,7 @@ pub use files::{
     decode, write_file,
 };
 pub use kernel::debugging::{Debugger, Inspector, Moment, StopHandler};
-pub use kernel::profiling::{ZoneHandler, ZoneKind, ZoneLabel};
+pub use kernel::profiling::{DEEPEST_SAMPLE, ZoneHandler, ZoneKind, ZoneLabel};
 pub use kernel::stacks::LocatedFrame;
 pub use kernel::{
     Budget, EngineListener, ErrorHandler, InstanceState, LogHandler, LogLevel, ObjectHooks, ScriptInfo,

@@ -13,6 +13,7 @@ mod fuzz;
 mod generator;
 mod library;
 mod objects;
+mod profiled;
 mod random;
 mod rollback;
 mod sensors;

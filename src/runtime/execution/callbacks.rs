@@ -100,9 +100,10 @@ impl Execution {
     pub fn direct_call<R>(&self, subject: Subject, run: impl FnOnce() -> Result<R>) -> Result<R> {
         self.check_depth(self.control.stack_floor.load(Relaxed))?;
         let caller = self.enter(subject);
-        self.direct_calls.set(self.direct_calls.get() + 1);
+        let outer_calls = self.control.direct_calls.load(Relaxed);
+        self.control.direct_calls.store(outer_calls + 1, Relaxed);
         scopeguard::defer! {
-            self.direct_calls.set(self.direct_calls.get() - 1);
+            self.control.direct_calls.store(outer_calls, Relaxed);
             self.subject.set(caller.subject);
             self.return_to(&caller);
         }
@@ -179,7 +180,7 @@ impl Execution {
     /// How many callbacks and direct calls are under way.
     #[inline]
     pub fn nesting(&self) -> u32 {
-        (self.depth() + self.direct_calls.get()) as u32
+        self.control.nesting()
     }
 
     /// The engine may call in from any thread or fiber, so the floor is found anew for each callback.

@@ -2,6 +2,7 @@
 
 use super::Progress;
 use crate::runtime::base::Slot;
+use parking_lot::Mutex;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
@@ -17,6 +18,9 @@ pub const HOST_CALL_FUEL: i64 = 32;
 pub const TASK_IS_PAUSED: u32 = 1;
 /// Another: the profiler wants a sample. Its thread sets this, and raises the alarm too.
 pub const SAMPLE_IS_DUE: u32 = 2;
+
+/// See [`ControlBlock::set_tick_taker`].
+pub type TickTaker = Box<dyn Fn(Duration) -> bool + Send>;
 
 /// What [`ControlBlock::instance`] holds outside the loop over a roster.
 pub(super) const NO_SLOT: Slot = Slot::MAX;
@@ -51,6 +55,8 @@ pub struct ControlBlock {
     fuel_issued: AtomicI64,
     /// How many callbacks are running, one inside the other.
     pub(super) depth: AtomicU32,
+    /// How many calls from one script to another are under way. They stay within their caller's callback.
+    pub(super) direct_calls: AtomicU32,
     call_limit_ms: AtomicU64,
     /// It is fixed before any language starts.
     is_deterministic: AtomicBool,
@@ -63,6 +69,7 @@ pub struct ControlBlock {
     /// One for each running callback, outermost first.
     pub(super) levels: [Level; MAX_DEPTH],
     pub(super) overdue_listener: OnceLock<Box<dyn Fn() + Send + Sync>>,
+    pub(super) tick_taker: Mutex<Option<TickTaker>>,
 }
 
 /// What the watchdog needs to know of the callback at one depth, and what it has decided about it.
@@ -94,6 +101,7 @@ impl ControlBlock {
             after_host_call: AtomicU32::new(0),
             fuel_issued: AtomicI64::new(0),
             depth: AtomicU32::new(0),
+            direct_calls: AtomicU32::new(0),
             call_limit_ms: AtomicU64::new(call_limit_ms),
             is_deterministic: AtomicBool::new(false),
             was_used: AtomicBool::new(false),
@@ -101,6 +109,7 @@ impl ControlBlock {
             is_held: AtomicBool::new(false),
             levels: std::array::from_fn(|_| Level::default()),
             overdue_listener: OnceLock::new(),
+            tick_taker: Mutex::new(None),
         }
     }
 
@@ -189,10 +198,21 @@ impl ControlBlock {
         self.host_epoch.store(high_half << 32 | u64::from(host_transitions), Relaxed);
     }
 
+    /// Whether the engine has control, and not a script. Any thread may ask.
+    #[inline]
+    pub fn is_in_engine(&self) -> bool {
+        self.host_transitions() % 2 == 1
+    }
+
+    /// See `Services::nesting`. Any thread may ask.
+    #[inline]
+    pub fn nesting(&self) -> u32 {
+        self.depth.load(Relaxed) + self.direct_calls.load(Relaxed)
+    }
+
     /// Runs code of the engine that is not a host function, such as a handler. Its time is not the script's.
     pub fn in_engine<R>(&self, run: impl FnOnce() -> R) -> R {
-        let is_in_engine_already = self.host_transitions() % 2 == 1;
-        if is_in_engine_already {
+        if self.is_in_engine() {
             return run();
         }
         self.count_host_transition();
@@ -256,5 +276,12 @@ impl ControlBlock {
     /// must not block, at each tick while the running callback is overdue. A runtime has room for one listener.
     pub fn when_overdue(&self, listener: impl Fn() + Send + Sync + 'static) {
         self.overdue_listener.get_or_init(|| Box::new(listener));
+    }
+
+    /// For a language that can tell where its code is without waiting for a safepoint. The profiler's thread offers `taker`
+    /// the time of each tick that falls in a script. If that gives true, the language hands the time to
+    /// `Services::add_sample`. A runtime has room for one taker.
+    pub fn set_tick_taker(&self, taker: Option<TickTaker>) {
+        *self.tick_taker.lock() = taker;
     }
 }

@@ -35,8 +35,6 @@ pub struct Execution {
     subject: Cell<Subject>,
     /// The serial number of the latest callback.
     last_serial: Cell<u32>,
-    /// How many calls from one script to another are under way. They stay within their caller's callback.
-    direct_calls: Cell<usize>,
     clock_stops: Cell<callbacks::ClockStops>,
     /// How often lists of calls have been interrupted.
     interruptions: Cell<u64>,
@@ -59,7 +57,6 @@ impl Execution {
             fuel_clock: Default::default(),
             subject: Cell::new(Subject::Nobody),
             last_serial: Cell::new(0),
-            direct_calls: Cell::new(0),
             clock_stops: Cell::default(),
             interruptions: Cell::new(0),
             task: Cell::new(None),

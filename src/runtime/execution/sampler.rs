@@ -108,7 +108,10 @@ fn run(control: &ControlBlock, activity: &Activity, counters: &Counters, interva
         let now = Instant::now();
         let elapsed = (now - last_tick).min(gap * MOST_GAPS_PER_TICK);
         last_tick = now;
-        if let Some(counter) = counter_for_now(control, activity, counters) {
+        let Some(counter) = counter_for_now(control, activity, counters) else { continue };
+        let is_taken = std::ptr::eq(counter, &counters.script)
+            && control.tick_taker.lock().as_ref().is_some_and(|take| take(elapsed));
+        if !is_taken {
             counter.fetch_add(elapsed.as_nanos() as u64, SeqCst);
             control.after_host_call.fetch_or(SAMPLE_IS_DUE, SeqCst);
             control.raise_alarm();
@@ -127,7 +130,7 @@ fn counter_for_now<'a>(
         None
     } else if activity.is_collecting.load(Relaxed) {
         Some(&counters.collector)
-    } else if is_in_callback && control.host_transitions() % 2 == 1 {
+    } else if is_in_callback && control.is_in_engine() {
         Some(&counters.engine)
     } else {
         Some(&counters.script)

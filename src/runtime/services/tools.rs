@@ -24,6 +24,11 @@ impl Services {
         profiling::take_sample(&self.kernel);
     }
 
+    /// Charges the frames that are running with time that `ControlBlock::set_tick_taker` has taken over.
+    pub fn add_sample(&self, time: Duration) {
+        profiling::add_sample(&self.kernel, time);
+    }
+
     /// The tools' part of a poll.
     #[inline]
     pub(super) fn serve_tools(&self) {

@@ -1,30 +1,44 @@
 //! Cranelift, set up for this machine, and the two stubs that all compiled code shares.
 
-use super::executable::Executable;
+use super::code_map::CodeMap;
+use super::entry::CompiledRun;
 use super::exit::Exit;
+use super::frames::WORD;
+use super::native::{NativeCode, Subject};
 use super::profile::{Addresses, JitJob};
 use super::translate::translate;
 use crate::snake::vm::values::VmValue;
-use cranelift_codegen::Context;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Type};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CompiledCode, Context};
+use std::mem::offset_of;
 use std::sync::Arc;
 
-/// The size of a cache line.
-const STUB_ALIGNMENT: usize = 64;
-
 /// Runs the code at an address on a frame, and writes what it returns: `VmValue::NONE` if it left instead.
-pub type Trampoline = unsafe extern "C" fn(usize, *mut VmValue, *mut VmValue);
+type TrampolineFunction = unsafe extern "C" fn(usize, *mut VmValue, *mut VmValue);
+
+#[derive(Clone, Copy)]
+pub struct Trampoline {
+    pub function: TrampolineFunction,
+    bytes: usize,
+}
+
+impl Trampoline {
+    pub fn contains(self, address: usize) -> bool {
+        address.wrapping_sub(self.function as usize) < self.bytes
+    }
+}
 
 /// A call through `Conventions::cold_stub`: the helper, and the arguments that it takes after the VM.
 pub type ColdCall = [usize; 3];
 
 /// One entry point's machine code.
 pub struct MachineCode {
-    memory: Executable,
+    pub map: Arc<CodeMap>,
+    code: NativeCode,
     /// How many cells of the stack it uses, from the start of its frame.
     pub extent: usize,
     /// The code holds their addresses.
@@ -34,7 +48,7 @@ pub struct MachineCode {
 
 impl MachineCode {
     pub fn address(&self) -> usize {
-        self.memory.address()
+        self.code.addresses().start
     }
 }
 
@@ -75,7 +89,8 @@ pub struct Backend {
     isa: OwnedTargetIsa,
     context: Context,
     conventions: Conventions,
-    stubs: Executable,
+    trampoline: NativeCode,
+    _cold_stub: NativeCode,
 }
 
 impl Backend {
@@ -85,32 +100,37 @@ impl Backend {
         let native = isa.default_call_conv();
         let mut context = Context::new();
 
-        context.func = trampoline(native, addresses);
-        let mut stubs = assemble(&isa, &mut context)?.to_vec();
-        let cold_offset = stubs.len().next_multiple_of(STUB_ALIGNMENT);
-        stubs.resize(cold_offset, 0);
-        context.clear();
-        context.func = cold_stub(native, addresses);
-        stubs.extend(assemble(&isa, &mut context)?);
-
-        let stubs = executable(&stubs)?;
-        let conventions = Conventions { native, cold_stub: stubs.address() + cold_offset };
-        Ok(Backend { isa, context, conventions, stubs })
+        let mut make_stub = |name, function| {
+            context.clear();
+            context.func = function;
+            let mut code = assemble(&isa, &mut context)?.1;
+            code.announce(Subject::Stub(name));
+            Ok(code)
+        };
+        let trampoline = make_stub("plait_enter_snake", trampoline(native, addresses))?;
+        let cold_stub = make_stub("plait_call_snake_helper", cold_stub(native, addresses))?;
+        let conventions = Conventions { native, cold_stub: cold_stub.addresses().start };
+        Ok(Backend { isa, context, conventions, trampoline, _cold_stub: cold_stub })
     }
 
     /// Good for as long as the backend lives.
     pub fn trampoline(&self) -> Trampoline {
-        // SAFETY: the stubs start with a function of this signature.
-        unsafe { std::mem::transmute::<usize, Trampoline>(self.stubs.address()) }
+        let addresses = self.trampoline.addresses();
+        // SAFETY: the stub is a function of this signature.
+        let function = unsafe { std::mem::transmute::<usize, TrampolineFunction>(addresses.start) };
+        Trampoline { function, bytes: addresses.len() }
     }
 
     pub fn compile(&mut self, job: &JitJob) -> Result<MachineCode, CompileFailure> {
         self.context.clear();
         let translation =
             translate(job, &self.conventions, &mut self.context.func).ok_or(CompileFailure::TooComplex)?;
-        let memory = executable(assemble(&self.isa, &mut self.context)?)?;
+        let (compiled, mut code) = assemble(&self.isa, &mut self.context)?;
+        let map = Arc::new(CodeMap::new(code.addresses().start, compiled, translation.places));
+        code.announce(Subject::Script(&map));
         Ok(MachineCode {
-            memory,
+            map,
+            code,
             extent: translation.extent,
             _exits: translation.exits,
             _method_tables: translation.method_tables,
@@ -132,27 +152,28 @@ fn host_isa(verifies: bool) -> Result<OwnedTargetIsa, String> {
         // It would keep the constants of rare paths in registers. Peeling a loop's first turn does its job instead.
         ("enable_licm", "false"),
         ("enable_pinned_reg", "true"),
+        ("preserve_frame_pointers", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
-        ("unwind_info", "false"),
+        ("unwind_info", "true"),
     ] {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 
-fn assemble<'a>(isa: &OwnedTargetIsa, context: &'a mut Context) -> Result<&'a [u8], CompileFailure> {
+fn assemble<'a>(
+    isa: &OwnedTargetIsa,
+    context: &'a mut Context,
+) -> Result<(&'a CompiledCode, NativeCode), CompileFailure> {
     let compiled = context.compile(&**isa, &mut Default::default());
     let compiled = compiled.map_err(|error| CompileFailure::Bug(format!("{:?}", error.inner)))?;
-    match compiled.buffer.relocs() {
-        [] => Ok(compiled.code_buffer()),
-        _ => Err(CompileFailure::Bug("code that needs linking".into())),
+    if !compiled.buffer.relocs().is_empty() {
+        return Err(CompileFailure::Bug("code that needs linking".into()));
     }
-}
-
-fn executable(code: &[u8]) -> Result<Executable, CompileFailure> {
-    Executable::new(code)
-        .map_err(|cause| CompileFailure::Unavailable(format!("executable memory is refused: {cause}")))
+    let code = NativeCode::new(&**isa, compiled)
+        .map_err(|cause| CompileFailure::Unavailable(format!("executable memory is refused: {cause}")))?;
+    Ok((compiled, code))
 }
 
 /// A function of one block, which `body` fills, given the parameters.
@@ -185,6 +206,18 @@ pub fn store_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
     cursor.ins().store(MemFlagsData::trusted(), fuel, address, 0);
 }
 
+/// Sets `CompiledRun::last_call` of the innermost run.
+pub fn store_last_call(cursor: &mut FuncCursor, addresses: &Addresses, stack_pointer: ir::Value) {
+    let address = cursor.ins().iconst(I64, addresses.run as i64);
+    let run = cursor.ins().load(I64, MemFlagsData::trusted(), address, 0);
+    cursor.ins().store(
+        MemFlagsData::trusted(),
+        stack_pointer,
+        run,
+        offset_of!(CompiledRun, last_call) as i32,
+    );
+}
+
 fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {
     stub(signature(native, &[I64; 3], &[]), |cursor, parameters| {
         let &[code, frame, result] = parameters else { unreachable!("the signature has three") };
@@ -213,6 +246,10 @@ fn cold_stub(native: CallConv, addresses: &Addresses) -> ir::Function {
         let first = load_word(1);
         let second = load_word(2);
 
+        // The caller's stack pointer is above the return address and the frame pointer that this stub has saved.
+        let frame_pointer = cursor.ins().get_frame_pointer(I64);
+        let stack_pointer = cursor.ins().iadd_imm_s(frame_pointer, 2 * WORD as i64);
+        store_last_call(cursor, addresses, stack_pointer);
         store_fuel(cursor, addresses);
         cursor.ins().call_indirect(callee, helper, &[vm, first, second]);
         load_fuel(cursor, addresses);

@@ -25,6 +25,12 @@ pub struct CompiledRun {
     /// The lowest address of the native stack that may be used.
     pub floor: usize,
     pub activation: *const Activation<'static>,
+    /// The run that was the innermost before this one, or null.
+    pub outer: *const CompiledRun,
+    /// The stack pointer at the code's latest call that may poll or reach the engine, or 0.
+    pub last_call: Cell<usize>,
+    /// `ControlBlock::nesting` as its code has control. It is 0 until the run is sampled.
+    pub nesting: Cell<u32>,
     /// Set by the innermost frame when it leaves.
     pub taken_exit: Cell<Option<TakenExit>>,
     /// How many parameters the function has whose code has left last. Its return address comes after them.
@@ -37,13 +43,16 @@ pub struct CompiledRun {
 
 impl CompiledRun {
     #[inline(always)]
-    fn new(vm: &Vm, activation: &Activation) -> CompiledRun {
+    fn new(vm: &Vm, activation: &Activation, outer: *const CompiledRun) -> CompiledRun {
         let room = activation.stack.capacity().min(activation.stack_size);
         CompiledRun {
             globals: activation.globals.clone(),
             end: activation.stack.start().wrapping_add(room),
             floor: vm.control.stack_floor.load(Relaxed),
             activation: std::ptr::from_ref(activation).cast(),
+            outer,
+            last_call: 0.into(),
+            nesting: 0.into(),
             taken_exit: None.into(),
             parameters_of_callee: 0.into(),
             interruption: ManuallyDrop::default(),
@@ -150,20 +159,24 @@ impl Jit {
     ) -> Option<Event> {
         let stack = activation.stack;
         let trampoline = self.trampoline.get()?;
-        let run = CompiledRun::new(vm, activation);
+        let run = CompiledRun::new(vm, activation, self.run.get());
         // The code does not keep the top up to date, so a collection during a host call marks every cell.
         stack.top.set(stack.capacity());
         // The code looks at the alarm only after slow work of its own.
         vm.end_ration_if_alarm_is_raised();
 
-        let outer_run = self.run.replace(&run);
-        let frame = stack.start().wrapping_add(stack.base());
+        self.run.set(&run);
+        if self.is_sampled.get() {
+            self.begin_sampling(vm, &run);
+        }
+        let entry = stack.innermost_frame();
+        let frame = stack.start().wrapping_add(entry.base());
         let mut returned = MaybeUninit::uninit();
         let result = loop {
             // SAFETY: the code was compiled for this VM and for the instruction that the stack is at, and
             // is not freed while `self.run` is set. It checks that its frames fit, and writes the result.
             let result = unsafe {
-                trampoline(address, frame, returned.as_mut_ptr());
+                (trampoline.function)(address, frame, returned.as_mut_ptr());
                 load_value(returned.as_ptr())
             };
             if !UPDATES || result.is_none() {
@@ -172,7 +185,10 @@ impl Jit {
             let Some((globals, _)) = next_update(vm, activation) else { break result };
             run.globals.set(globals);
         };
-        self.run.set(outer_run);
+        self.run.set(run.outer);
+        if self.is_sampled.get() {
+            self.end_sampling(vm, &run, entry);
+        }
 
         if run.panic.get().is_some() {
             run.resume_panic();

@@ -97,7 +97,9 @@ unsafe fn attempt(vm: &Vm, work: impl FnOnce(&Activation) -> VmResult<Event>) {
     // SAFETY: the caller's promise.
     let (run, activation) = unsafe { current_run(vm) };
     let work_for_status = || {
-        let interruption = match work(activation) {
+        let outcome = work(activation);
+        vm.sample_if_due();
+        let interruption = match outcome {
             Ok(Event::Next) => return status::NEXT,
             Ok(Event::Jump) => return status::JUMP,
             Ok(event) => event,
@@ -171,6 +173,12 @@ unsafe fn poll_without_frames(vm: &Vm) -> bool {
     // SAFETY: compiled code is running. Marking does not end in an increment that may not scan the running stacks.
     let activation = unsafe {
         let (run, activation) = current_run(vm);
+        let jit = Jit::of(vm);
+        if jit.is_sampled.get() {
+            // The profile may have begun while the code was running.
+            jit.begin_sampling(vm, run);
+            jit.add_samples(vm, run, activation.stack.innermost_frame());
+        }
         if run.panic.get().is_some() || heap.wants_full_collection() || heap.wants_recycling() {
             return false;
         }
@@ -181,7 +189,7 @@ unsafe fn poll_without_frames(vm: &Vm) -> bool {
         if progress == MarkProgress::NeedsStacks {
             return false;
         }
-        Jit::of(vm).install_finished(vm);
+        jit.install_finished(vm);
         activation
     };
 
@@ -207,7 +215,6 @@ pub unsafe extern "C" fn finish_host_call(vm: &Vm, instruction: &VmInstruction, 
     // of a type that borrows nothing.
     unsafe {
         attempt(vm, |activation| {
-            vm.sample_if_due();
             let IrOp::CallHost(host) = instruction.ir().op else {
                 unreachable!("the instruction calls the engine")
             };

@@ -5,22 +5,28 @@
 //! | on the game's thread | `entry_points` decides what is hot, `profile` copies the type feedback, `entry` runs code |
 //! | on the compiler's thread (`worker`) | `translate` makes Cranelift's IR, `backend` and `executable` make it run |
 //! | called by compiled code | `helpers`, and `exit`, which rebuilds the interpreter's frames |
+//! | for tools | `code_map` and `frames` find the calls that are under way, `sampling` serves the profiler, `native` serves debuggers and `perf` |
 //!
 //! Compiled code speculates that types, shapes and branches stay as they were. For everything else, errors and
 //! pauses included, it leaves, and the interpreter goes on from frames that it could have made itself.
 
 mod backend;
+mod code_map;
 mod entry;
 mod entry_points;
 mod executable;
 mod exit;
+mod frames;
 mod helpers;
+mod native;
 mod profile;
+mod sampling;
 mod translate;
 mod worker;
 
 use crate::snake::vm::code::VmFunction;
-use crate::snake::vm::machine::{Activation, Event, Tier, TierMode, Vm};
+use crate::snake::vm::machine::{Activation, Event, Tier, TierMode, UpperFrames, Vm};
+use crate::snake::vm::state::Stack;
 use crate::support::stderr_log::{self, Level};
 use backend::{CompileFailure, MachineCode};
 use entry_points::{JitEntryPoint, JitEntryPoints};
@@ -63,6 +69,10 @@ pub struct Jit {
     trampoline: Cell<Option<backend::Trampoline>>,
     /// Code that has been replaced, and may still be on the native stack.
     retired: RefCell<Vec<MachineCode>>,
+    code_maps: RefCell<frames::CodeMaps>,
+    sampling: RefCell<Option<Arc<sampling::Sampling>>>,
+    /// The same as whether there is `sampling`, for the hot paths.
+    is_sampled: Cell<bool>,
     worker: RefCell<Option<Worker>>,
     /// They arrive under running scripts, and wait here until the engine's log handler may run.
     warnings: RefCell<Vec<String>>,
@@ -105,6 +115,14 @@ unsafe impl Tier for Jit {
 
     fn discard_code(&self, function: &VmFunction) {
         self.retire(JitEntryPoints::clear(function));
+    }
+
+    fn compiled_frames(&self, stack: &Stack, limit: usize) -> Option<UpperFrames> {
+        self.frames_on(stack, limit)
+    }
+
+    fn set_profiling(&self, vm: &Vm, is_on: bool) {
+        self.set_sampling(vm, is_on);
     }
 }
 
@@ -204,6 +222,7 @@ impl Jit {
             Ok((code, trampoline)) => {
                 if let Some(entry_point) = entry_point {
                     self.trampoline.set(Some(trampoline));
+                    self.code_maps.borrow_mut().add(&code.map);
                     self.retire(entry_point.install(code));
                 }
             }

@@ -7,7 +7,7 @@
 mod samples;
 mod zones;
 
-pub use samples::take_sample;
+pub use samples::{DEEPEST_SAMPLE, add_sample, take_sample};
 pub use zones::{Zone, ZoneHandler, ZoneKind, ZoneLabel, begin_collection, end_collection};
 
 use super::Kernel;

@@ -1,32 +1,41 @@
 //! Taking a sample: charging the time that the sampler has counted to what is running.
 
 use super::Zone;
-use crate::runtime::execution::UnchargedTime;
+use crate::runtime::execution::{Sampler, UnchargedTime};
 use crate::runtime::kernel::{Kernel, stacks};
 use crate::runtime::language::{FrameKind, StackFrame};
 use crate::runtime::profile::{Call, FunctionKind, Profile, ProfiledFunction};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Of a deeper stack, a sample keeps this many innermost calls.
-const DEEPEST_SAMPLE: usize = 128;
+pub const DEEPEST_SAMPLE: usize = 128;
 
 /// Does nothing unless a sample is due.
 #[inline(always)]
 pub fn take_sample(kernel: &Kernel) {
     if kernel.execution.control().is_sample_due() {
-        record(kernel, None);
+        record(kernel, None, Sampler::take_time);
     }
 }
 
 /// The same at the end of a zone. If that was a call, its frames are gone, and the time is still its own.
 pub(super) fn take_sample_after(kernel: &Kernel, zone: Zone) {
     if kernel.execution.control().is_sample_due() {
-        record(kernel, Some(zone).filter(|zone| !zone.is_job() && zone.may_run_code(kernel)));
+        record(
+            kernel,
+            Some(zone).filter(|zone| !zone.is_job() && zone.may_run_code(kernel)),
+            Sampler::take_time,
+        );
     }
 }
 
+/// See `Services::add_sample`.
+pub fn add_sample(kernel: &Kernel, time: Duration) {
+    record(kernel, None, |_| UnchargedTime { script: time.as_nanos() as u64, ..UnchargedTime::default() });
+}
+
 #[cold]
-fn record(kernel: &Kernel, ended_call: Option<Zone>) {
+fn record(kernel: &Kernel, ended_call: Option<Zone>, take_time: impl FnOnce(&Sampler) -> UnchargedTime) {
     let profiler = &kernel.profiler;
     // A finalizer may run in the middle of a collection, and its time is that of the collection.
     if profiler.collections.get() > 0 {
@@ -39,7 +48,7 @@ fn record(kernel: &Kernel, ended_call: Option<Zone>) {
         return;
     };
     // Taken after the walk, so that the next sample is not due at once.
-    let time = sampler.take_time();
+    let time = take_time(sampler);
 
     let mut stack = SampledStack { kernel, profile, calls: Vec::new(), is_in_host_function: false };
     stack.push_all(frames);

@@ -14,7 +14,7 @@ use crate::snake::lanes::lane_named;
 use crate::snake::optimizer::{IrFunction, IrInstruction, IrOp, IrOperand};
 use crate::snake::vm::base::Maths;
 use crate::snake::vm::code::{CachedMember, HostImport, SightingCounts, VmFunction, VmInstruction, flag};
-use crate::snake::vm::machine::Vm;
+use crate::snake::vm::machine::{FunctionLabel, Vm};
 use crate::snake::vm::values::{ClassLayout, ShapeId, Tags, VmValue, tag};
 use foldhash::HashMap;
 use std::ops::Range;
@@ -97,6 +97,7 @@ impl Addresses {
 
 /// A function, or one loop of it, with its feedback.
 pub struct ProfiledBody {
+    pub label: FunctionLabel,
     pub ir: Arc<IrFunction<VmValue>>,
     /// The indices of the instructions to compile, from the entry point on.
     pub range: Range<usize>,
@@ -132,6 +133,8 @@ pub struct Feedback {
     /// The one int that the instruction has divided by.
     pub divisor: Option<i64>,
     pub host: Option<Arc<HostImport>>,
+    /// What the tools show while it is in the engine or in a built-in.
+    pub native_callee: Option<FunctionLabel>,
 }
 
 impl Feedback {
@@ -250,6 +253,7 @@ impl<'a> Profiler<'a> {
             feedback.push(self.feedback(instruction));
         }
         ProfiledBody {
+            label: FunctionLabel::of(function),
             ir: function.ir.clone(),
             range,
             needs_instance: function.needs_instance,
@@ -283,6 +287,7 @@ impl<'a> Profiler<'a> {
                 IrOp::CallHost(host) => Some(instruction.function().module().hosts[host as usize].clone()),
                 _ => None,
             },
+            native_callee: self.vm.native_callee(instruction),
         }
     }
 

@@ -4,6 +4,7 @@ use super::Translator;
 use super::state::{kind, offset_of_cell};
 use super::value::JitValue;
 use crate::snake::jit::backend::code_signature;
+use crate::snake::jit::code_map::Role;
 use crate::snake::jit::exit::ExitReason;
 use crate::snake::jit::profile::KnownCallee;
 use crate::snake::vm::values::{MAX_INLINE, tag};
@@ -95,6 +96,7 @@ impl Translator<'_> {
         self.walk();
         self.fallbacks = fallbacks;
         let returns = self.frames.pop().map_or_else(Vec::new, |frame| frame.returns);
+        self.mark_place();
 
         let mut edges = Vec::with_capacity(returns.len());
         for (edge, result) in returns {
@@ -132,7 +134,7 @@ impl Translator<'_> {
         let exit = self.exit_at(self.frame().index, ExitReason::Call);
         self.emit.continue_if(code, exit);
         let frame = self.emit.address_of(first);
-        let results = self.emit.call_as(code_signature(), code, &[frame]);
+        let results = self.emit.call_as(Role::CompiledCall, code_signature(), code, &[frame]);
         let head = results[0];
         let bits = results[1];
         self.emit.continue_if(head, exit);

@@ -1,7 +1,10 @@
 //! Small pieces of IR: blocks, memory, and calls to helpers.
 
 use super::Translator;
-use crate::snake::jit::backend::{Conventions, cold_signature, load_fuel, signature, store_fuel};
+use crate::snake::jit::backend::{
+    Conventions, cold_signature, load_fuel, signature, store_fuel, store_last_call,
+};
+use crate::snake::jit::code_map::{ENTRY_PLACE, PlaceId, Role};
 use crate::snake::jit::helpers::BuiltinRoom;
 use crate::snake::jit::profile::Addresses;
 use crate::snake::vm::code::REGISTER_BYTES;
@@ -52,6 +55,8 @@ pub struct ClifEmitter<'a> {
     stored_base: StackSlot,
     /// Whether new blocks are rarely run.
     is_cold: bool,
+    /// What new instructions belong to.
+    place: PlaceId,
     signatures: Vec<(Signature, SigRef)>,
     /// What all host calls share; see `ClifEmitter::host_room`.
     pub host_call_room: Option<StackSlot>,
@@ -71,6 +76,7 @@ impl<'a> ClifEmitter<'a> {
         let stored_base = function.create_sized_stack_slot(stack_room(size_of::<usize>()));
         let mut cursor = FuncCursor::new(function);
         cursor.insert_block(entry);
+        cursor.set_srcloc(Role::Work.at(ENTRY_PLACE));
         ClifEmitter {
             cursor,
             conventions,
@@ -78,6 +84,7 @@ impl<'a> ClifEmitter<'a> {
             base,
             stored_base,
             is_cold: false,
+            place: ENTRY_PLACE,
             signatures: Vec::new(),
             host_call_room: None,
             builtin_room: None,
@@ -86,6 +93,15 @@ impl<'a> ClifEmitter<'a> {
 
     pub fn ins(&mut self) -> InsertBuilder<'_, &mut FuncCursor<'a>> {
         self.cursor.ins()
+    }
+
+    pub fn place(&self) -> PlaceId {
+        self.place
+    }
+
+    pub fn set_place(&mut self, place: PlaceId) {
+        self.place = place;
+        self.cursor.set_srcloc(Role::Work.at(place));
     }
 
     pub fn type_of(&self, value: Ssa) -> Type {
@@ -244,7 +260,13 @@ impl ClifEmitter<'_> {
 
 /// Calls, and the fuel.
 impl ClifEmitter<'_> {
-    pub fn call_as(&mut self, signature: Signature, callee: Ssa, values: &[Ssa]) -> SmallVec<[Ssa; 3]> {
+    pub fn call_as(
+        &mut self,
+        role: Role,
+        signature: Signature,
+        callee: Ssa,
+        values: &[Ssa],
+    ) -> SmallVec<[Ssa; 3]> {
         let reference = match self.signatures.iter().find(|(other, _)| *other == signature) {
             Some(&(_, known)) => known,
             None => {
@@ -254,14 +276,21 @@ impl ClifEmitter<'_> {
             }
         };
         let call = self.ins().call_indirect(reference, callee, values);
+        self.cursor.func.set_srcloc(call, role.at(self.place));
         self.cursor.func.dfg.inst_results(call).into()
+    }
+
+    /// Lets the tools find the code's frames during the next call, which may poll or reach the engine.
+    pub fn note_call(&mut self) {
+        let stack_pointer = self.ins().get_stack_pointer(I64);
+        store_last_call(&mut self.cursor, self.addresses, stack_pointer);
     }
 
     /// Calls a C function, which must leave the fuel alone.
     pub fn call_native(&mut self, function: usize, values: &[Ssa], results: &[Type]) -> SmallVec<[Ssa; 3]> {
         let types: SmallVec<[Type; 8]> = values.iter().map(|&value| self.type_of(value)).collect();
         let function = self.word(function);
-        self.call_as(signature(self.conventions.native, &types, results), function, values)
+        self.call_as(Role::NativeCall, signature(self.conventions.native, &types, results), function, values)
     }
 
     /// The same, for one that has one result.
@@ -276,6 +305,7 @@ impl ClifEmitter<'_> {
         if !self.is_cold {
             let vm = self.vm();
             let all: SmallVec<[Ssa; 3]> = [vm].iter().chain(values).copied().collect();
+            self.note_call();
             self.with_fuel_in_memory(|emit| emit.call_native(helper, &all, &[]));
             return;
         }
@@ -286,7 +316,7 @@ impl ClifEmitter<'_> {
         for (index, &value) in [helper].iter().chain(values).enumerate() {
             self.store(value, cold_call, (index * size_of::<usize>()) as i32);
         }
-        self.call_as(cold_signature(), stub, &[]);
+        self.call_as(Role::NativeCall, cold_signature(), stub, &[]);
     }
 
     /// Makes a call that may read or change the fuel, which is otherwise kept in a register.

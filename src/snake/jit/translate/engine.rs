@@ -81,6 +81,7 @@ impl Translator<'_> {
         let (function, user) = host.declared.closure.parts();
         let values = [room, results_end, self.emit.word(arguments.len()), self.emit.word(user as usize)];
         self.emit.spend_fuel(HOST_CALL_FUEL);
+        self.emit.note_call();
         self.emit.count_host_transition();
         self.emit.with_fuel_in_memory(|emit| emit.call_native(function as usize, &values, &[]));
         self.emit.count_host_transition();

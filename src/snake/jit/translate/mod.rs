@@ -7,7 +7,7 @@
 //! | | |
 //! |---|---|
 //! | making IR | `emit` (blocks, memory and calls) and `value` (the forms of a value), which know nothing of instructions |
-//! | what is known | `state` (the registers, and facts about memory), `schedule` (blocks and loops) |
+//! | what is known | `state` (the registers, and facts about memory), `schedule` (blocks and loops), `places` (functions and lines) |
 //! | control | `flow` (jumps and merges), `loops`, `safepoints`, `guards` (ways out), `targets` (what a call reaches), `calls` |
 //! | fast paths | `numbers`, `vectors`, `compare`, `arrays`, `maps`, `objects`, `closures`, `types`, `variables`, `builtins`, `math`, `vector_math`, `engine`; `slow_path` for all the rest |
 //!
@@ -28,6 +28,7 @@ mod maps;
 mod math;
 mod numbers;
 mod objects;
+mod places;
 mod safepoints;
 mod schedule;
 mod slow_path;
@@ -40,6 +41,7 @@ mod vector_math;
 mod vectors;
 
 use super::backend::{Conventions, code_signature};
+use super::code_map::{ENTRY_PLACE, PlaceId, Places};
 use super::entry::CompiledRun;
 use super::exit::{Exit, ExitReason};
 use super::profile::{Feedback, JitJob, ProfiledBody, ShapeSet, Speculation};
@@ -52,6 +54,7 @@ use cranelift_codegen::ir::{self, Block, InstBuilder};
 use emit::ClifEmitter;
 use flow::Edge;
 use loops::{LoopPlans, OpenLoop};
+use places::PlaceTable;
 use schedule::BlockSchedule;
 use state::{AbstractState, KnownCell};
 use std::mem::offset_of;
@@ -66,6 +69,7 @@ pub struct Translation {
     pub extent: usize,
     pub exits: Vec<Arc<Exit>>,
     pub method_tables: Vec<Vec<usize>>,
+    pub places: Places,
 }
 
 /// Fills `function`. `None` if its loops' types take too many passes to work out.
@@ -97,6 +101,8 @@ struct InlineFrame {
     base: usize,
     /// The instruction being translated.
     index: usize,
+    /// The call that it is inlined at.
+    caller: Option<PlaceId>,
     /// For each block, the edges that wait for it.
     pending: Vec<Vec<Edge>>,
     loops: Vec<OpenLoop>,
@@ -128,6 +134,7 @@ struct Translator<'a> {
     /// What `Fact::Classes` refers to.
     shape_sets: Vec<ShapeSet>,
     method_tables: Vec<Vec<usize>>,
+    places: PlaceTable,
 }
 
 impl<'a> Translator<'a> {
@@ -154,6 +161,7 @@ impl<'a> Translator<'a> {
             constant_texts: Vec::new(),
             shape_sets: Vec::new(),
             method_tables: Vec::new(),
+            places: PlaceTable::new(job),
         }
     }
 
@@ -168,11 +176,17 @@ impl<'a> Translator<'a> {
 
         // Only now is it known how much room the code needs.
         self.resume(entry);
+        self.emit.set_place(ENTRY_PLACE);
         self.check_room();
         self.emit.store_base();
         self.emit.jump_to(start, &[]);
         self.finish_exit_block();
-        Translation { extent: self.extent, exits: self.exits, method_tables: self.method_tables }
+        Translation {
+            extent: self.extent,
+            exits: self.exits,
+            method_tables: self.method_tables,
+            places: self.places.places,
+        }
     }
 
     /// Returns no value, having done nothing, if either stack is too full.
@@ -214,7 +228,16 @@ impl<'a> Translator<'a> {
         self.state.cells.resize(end, None);
         let pending = self.schedules[body].blocks.iter().map(|_| Vec::new()).collect();
         let index = self.job.bodies[body].range.start;
-        self.frames.push(InlineFrame { body, base, index, pending, loops: Vec::new(), returns: Vec::new() });
+        let caller = self.frames.last().map(|_| self.emit.place());
+        self.frames.push(InlineFrame {
+            body,
+            base,
+            index,
+            caller,
+            pending,
+            loops: Vec::new(),
+            returns: Vec::new(),
+        });
     }
 
     fn frame(&self) -> &InlineFrame {
@@ -276,6 +299,7 @@ impl<'a> Translator<'a> {
 
     /// Translates the current instruction: its fast path, and its slow path wherever that does not apply.
     fn translate_instruction(&mut self) {
+        self.mark_place();
         let fast_path = self.fast_path();
         if fast_path.is_none() && self.is_reachable {
             self.slow_path();

@@ -21,7 +21,7 @@ pub struct ShownFrame<'a> {
 }
 
 /// All that is shown of a function. It refers to no code, so the higher tier may keep it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct FunctionLabel {
     pub kind: FrameKind,
     /// For a script's function, the compiler's name for it.
@@ -33,16 +33,13 @@ pub struct FunctionLabel {
 impl FunctionLabel {
     pub fn of(function: &VmFunction) -> FunctionLabel {
         let name = function.name.clone();
-        match function.file.clone() {
-            None if Builtin::Sort
-                .arity()
-                .any(|count| Builtin::Sort.prelude_function(count) == Some(&name)) =>
-            {
-                FunctionLabel::native(FrameKind::BuiltIn, Builtin::Sort.name())
-            }
-            None => FunctionLabel::native(FrameKind::BuiltIn, name),
-            file => FunctionLabel { kind: FrameKind::Script, name, file, first_line: function.position.line },
+        if let file @ Some(_) = function.file.clone() {
+            return FunctionLabel { kind: FrameKind::Script, name, file, first_line: function.position.line };
         }
+        // Only `sort` has functions in the prelude that are not named as it is.
+        let (sort, own_name) = (Builtin::Sort, name.trim_start_matches(GENERATED_MARK));
+        let is_sort = sort.arity().any(|count| sort.prelude_function(count) == Some(own_name));
+        FunctionLabel::native(FrameKind::BuiltIn, if is_sort { sort.name().into() } else { name })
     }
 
     fn native(kind: FrameKind, name: impl Into<Arc<str>>) -> FunctionLabel {

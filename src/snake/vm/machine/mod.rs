@@ -239,6 +239,7 @@ impl Vm {
 
 impl Drop for Vm {
     fn drop(&mut self) {
+        self.set_profiling(false);
         for stack in self.spare_stacks.take() {
             stack.free(&self.memory.heap);
         }

@@ -5,6 +5,7 @@
 
 use super::{FunctionLabel, UpperFrames, Vm};
 use crate::snake::vm::code::VmFunction;
+use std::time::Duration;
 
 impl Vm {
     pub fn set_profiling(&self, is_on: bool) {
@@ -35,12 +36,18 @@ impl Vm {
         }
     }
 
-    /// `frames` are for when the higher tier knows no better.
+    /// For the higher tier, which has taken this much time over from the profiler, and has found it in these frames of
+    /// the innermost run.
+    pub fn add_sample(&self, frames: UpperFrames, time: Duration) {
+        self.sampled_frames.set(Some(frames));
+        self.services.add_sample(time);
+        self.sampled_frames.set(None);
+    }
+
     #[cold]
     #[inline(never)]
     fn take_sample(&self, frames: Option<UpperFrames>) {
-        let interrupted = || self.tier()?.take_interrupted_frames(self.running.borrow().last()?.stack());
-        self.sampled_frames.set(interrupted().or(frames));
+        self.sampled_frames.set(frames);
         self.services.take_sample();
         self.sampled_frames.set(None);
     }

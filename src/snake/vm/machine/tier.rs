@@ -42,16 +42,10 @@ pub unsafe trait Tier: Any {
 
     /// If compiled code is running on this stack: its frames, or at least the innermost `limit` of them. It has called
     /// out, to poll or to reach the engine.
-    fn compiled_frames(&self, _stack: &Stack, _limit: usize) -> Option<UpperFrames> {
-        None
-    }
+    fn compiled_frames(&self, stack: &Stack, limit: usize) -> Option<UpperFrames>;
 
-    fn set_profiling(&self, _vm: &Vm, _is_on: bool) {}
-
-    /// Where compiled code was when the current sample fell due, if it was running on this stack then.
-    fn take_interrupted_frames(&self, _stack: &Stack) -> Option<UpperFrames> {
-        None
-    }
+    /// While this is on, the tier sees to it that the time in its code is sampled. That code may be running.
+    fn set_profiling(&self, vm: &Vm, is_on: bool);
 }
 
 impl Vm {

@@ -364,17 +364,21 @@ impl Stack {
         unsafe { self.set_position(ptr::from_ref(call).wrapping_add(1), base) };
     }
 
+    /// The position must be up to date.
+    #[inline(always)]
+    pub fn innermost_frame(&self) -> StackFrame<'_> {
+        StackFrame { instruction: self.instruction(), base: self.base.get() }
+    }
+
     /// The frames, innermost first. The position must be up to date.
     pub fn frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
-        let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
-        std::iter::successors(Some(innermost), |&frame| self.caller_of(frame))
+        std::iter::successors(Some(self.innermost_frame()), |&frame| self.caller_of(frame))
     }
 
     /// The same at any time, and nothing if there is no frame. If the code has gone on since the position was set, they
     /// end at the first return address that it has overwritten.
     pub fn last_known_frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
-        let innermost = (!self.position().is_null())
-            .then(|| StackFrame { instruction: self.instruction(), base: self.base.get() });
+        let innermost = (!self.position().is_null()).then(|| self.innermost_frame());
         std::iter::successors(innermost, |&frame| {
             let address = self.cells().get(frame.base + frame.function().parameters())?.get();
             let is_intact = address.tag() == 0 && (address.aux() / REGISTER_BYTES) as usize <= frame.base;
