@@ -20,8 +20,8 @@ const PUBLIC_SOURCES: &str = "bindings/csharp";
 /// What implements them, and the tools that run beside them.
 const MANAGED_SOURCES: &str = "src/csharp/managed";
 /// The folders of those that are part of ScriptCore.
-const CORE_FOLDERS: [&str; 8] =
-    ["Interop", "Scripts", "Types", "Reload", "Saves", "Snapshots", "Worlds", "Guard"];
+const CORE_FOLDERS: [&str; 9] =
+    ["Interop", "Scripts", "Types", "Reload", "Saves", "Snapshots", "Worlds", "Guard", "Tools"];
 
 // The files that this writes.
 const CORE: &str = "Plait.ScriptCore.dll";

@@ -10,7 +10,7 @@ pub use mono::{add_internal_call, string_from_mono, string_to_mono};
 pub use search::folder_entries;
 
 use super::options::{CSharpOptions, CSharpRuntime};
-use super::protocol::{CoreEntryFn, DomainHandle, WeaverEntryFn};
+use super::protocol::{CoreEntryFn, DomainHandle, MethodPlace, WeaverEntryFn};
 use super::{embedded, threads};
 use crate::platform::{self, FaultSignals};
 use crate::runtime::{Error, Result};
@@ -19,6 +19,7 @@ use mono::MonoInstallation;
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 /// A Common Language Runtime that has been started.
 pub trait Clr: Sync {
@@ -48,6 +49,18 @@ pub trait Clr: Sync {
         domain: &DomainHandle,
         raise_alarm: &(dyn Fn() + Sync),
     ) -> Result<(), String>;
+
+    /// The first `limit` methods on this thread's stack that are from these assemblies, the innermost first. With
+    /// `None`, ScriptCore has to be asked.
+    fn running_methods(&self, _assemblies: &[&str], _limit: usize) -> Option<Vec<MethodPlace>> {
+        None
+    }
+
+    /// Whether a walk of the stack finds the methods that have called a host function which is still running.
+    fn can_walk_past_host_calls(&self) -> bool;
+
+    /// For how long the collector has stopped the process's managed code, since some moment before the first call.
+    fn collector_pauses(&self) -> Duration;
 
     /// What compiles sources for this runtime, the best first.
     fn compilers(&self, options: &CSharpOptions) -> Result<Vec<Compiler>>;

@@ -2,7 +2,8 @@
 
 use super::assembly_image::AssemblyImage;
 use super::documents::Document;
-use super::weaver::{Treatment, WeaveSettings};
+use super::method_table::MethodTable;
+use super::weaver::{Treatment, WeaveSettings, Woven};
 use crate::csharp::domain::Domain;
 use crate::csharp::protocol::LoadAssembly;
 use crate::runtime::{Error, Result};
@@ -18,6 +19,8 @@ pub struct AssemblyLoader<'a> {
     missing_names: Vec<String>,
     /// In the order in which they were loaded.
     pub(super) loaded: Vec<GameAssembly>,
+    /// One for each of those.
+    pub(super) method_tables: Vec<MethodTable>,
 }
 
 /// One of a domain's assemblies, as it was before the weaver.
@@ -28,19 +31,20 @@ pub(super) struct GameAssembly {
 
 impl<'a> AssemblyLoader<'a> {
     pub fn new(domain: &'a Domain, weaving: WeaveSettings<'a>) -> Self {
-        Self { domain, weaving, settled_names: HashSet::new(), missing_names: Vec::new(), loaded: Vec::new() }
+        Self { domain, weaving, settled_names: HashSet::new(), missing_names: Vec::new(), loaded: Vec::new(), method_tables: Vec::new() }
     }
 
     /// A failure is a compile error of the file at `path`. `documents` are the assembly's sources, if
     /// Plait has compiled it.
     pub(super) fn load(&mut self, image: &AssemblyImage, path: &str, documents: &[Document]) -> Result<()> {
         let as_compile_error = |error: Error| Error::compile(&error.message).at(path, 0, 0);
-        let woven = self.weaving.rewrite(image, documents, Treatment::Ordinary).map_err(as_compile_error)?;
+        let Woven { image: woven, methods, .. } = self.weaving.run(image, documents, Treatment::Ordinary).map_err(as_compile_error)?;
 
         let request = LoadAssembly { code: woven.code[..].into(), symbols: woven.symbols[..].into() };
         let outcome = self.domain.send_and_read(&request, |loaded| {
             self.settled_names.insert(loaded.name.get().into());
             self.loaded.push(GameAssembly { name: loaded.name.get().into(), code: image.code.clone() });
+            self.method_tables.push(MethodTable::new(loaded.name.get(), methods, documents));
             self.missing_names.extend(loaded.missing_references.to_strings());
         });
         outcome.map_err(as_compile_error)

@@ -13,6 +13,7 @@ mod diagnostics;
 mod documents;
 mod inputs;
 mod loader;
+mod method_table;
 mod polyfills;
 mod sources;
 mod warnings;
@@ -22,6 +23,7 @@ pub use classes::{DiscoveredClass, line_of_class, line_of_member};
 pub use console::ConsoleCompiler;
 pub use documents::restore_paths;
 pub use inputs::{BuildInputs, is_library};
+pub use method_table::MethodTable;
 pub use warnings::Warnings;
 pub use weaver::is_present as has_weaver;
 
@@ -48,6 +50,8 @@ pub struct BuiltDomain {
     pub events: Vec<String>,
     /// The paths of the `.cs` files, in the order of their stand-in names.
     pub documents: Vec<String>,
+    /// One for each assembly of scripts, in the order of their loading.
+    pub method_tables: Vec<MethodTable>,
     pub warnings: Warnings,
     pub console: ConsoleCompiler,
 }
@@ -111,9 +115,9 @@ impl BuildInputs {
         let all_warnings =
             [compiled.warnings.clone(), self.determinism_warnings(&compiled, &bindings.image)].concat();
         let warnings = Warnings::new(&all_warnings, &self.sources);
-        let assemblies = loader.loaded;
+        let AssemblyLoader { loaded: assemblies, method_tables, .. } = loader;
         let console = ConsoleCompiler::new(self, bindings.image, assemblies);
-        Ok(BuiltDomain { domain, classes, events, documents, warnings, console })
+        Ok(BuiltDomain { domain, classes, events, documents, method_tables, warnings, console })
     }
 
     /// Makes a domain that has ScriptCore and the bindings in it.

@@ -40,8 +40,11 @@ pub(super) enum Treatment {
     DeterminismCheck,
 }
 
-struct Woven {
-    image: AssemblyImage,
+#[derive(Default)]
+pub(super) struct Woven {
+    pub image: AssemblyImage,
+    /// The list for a `MethodTable`.
+    pub methods: String,
     warnings: Vec<Error>,
 }
 
@@ -65,10 +68,11 @@ impl WeaveSettings<'_> {
         self.run(image, documents, Treatment::DeterminismCheck).map(|woven| woven.warnings)
     }
 
-    fn run(&self, image: &AssemblyImage, documents: &[Document], treatment: Treatment) -> Result<Woven> {
-        const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0 };
+    /// The same as [`Self::rewrite`], with all that the weaver gives.
+    pub(super) fn run(&self, image: &AssemblyImage, documents: &[Document], treatment: Treatment) -> Result<Woven> {
+        const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0, after_host_call: 0 };
         if !is_present() {
-            return Ok(Woven { image: image.clone(), warnings: Vec::new() });
+            return Ok(Woven { image: image.clone(), ..Woven::default() });
         }
         let entry = entry_point(self.clr)?;
 
@@ -123,6 +127,7 @@ unsafe extern "C" fn receive(destination: *mut c_void, reply: &WeaveReply) {
     let woven = match reply.error.get() {
         "" => Ok(Woven {
             image: AssemblyImage { code: reply.code.get().to_vec(), symbols: reply.symbols.get().to_vec() },
+            methods: reply.methods.get().into(),
             warnings: parse_warnings(reply.warnings.get()),
         }),
         message => Err(Error::compile(message)),

@@ -28,7 +28,7 @@ struct DomainResources {
     handle: DomainHandle,
     // The domain's code has the addresses of these.
     shared: Arc<SharedState>,
-    #[expect(dead_code, reason = "only generated code reads them")]
+    /// In the order of their addresses.
     host_call_sites: Vec<Arc<HostCallSite>>,
 }
 
@@ -37,9 +37,10 @@ impl Domain {
     pub fn open(
         clr: &'static dyn Clr,
         shared: &Arc<SharedState>,
-        host_call_sites: Vec<Arc<HostCallSite>>,
+        mut host_call_sites: Vec<Arc<HostCallSite>>,
         is_woven: bool,
     ) -> Result<Self> {
+        host_call_sites.sort_by_key(Arc::as_ptr);
         let (handle, entry) = clr.open_domain()?;
         unloading::note_opened();
         let domain = Self {
@@ -55,6 +56,22 @@ impl Domain {
         // SAFETY: dropping the domain removes it before it is unloaded.
         unsafe { shared.add_domain(domain.endpoint) };
         Ok(domain)
+    }
+
+    pub fn clr(&self) -> &'static dyn Clr {
+        self.endpoint.clr
+    }
+
+    /// If so, the domain can take no request now.
+    pub fn is_reply_in_use(&self) -> bool {
+        self.is_reply_in_use.get()
+    }
+
+    /// The name of the host function whose `HostCallSite` is at this address, if one of this domain's is.
+    pub fn host_function_at(&self, address: usize) -> Option<&str> {
+        let sites = &self.resources.as_ref()?.host_call_sites;
+        let index = sites.binary_search_by_key(&address, |site| Arc::as_ptr(site).addr()).ok()?;
+        Some(sites[index].function_name())
     }
 
     /// Sends a request whose reply borrows nothing.

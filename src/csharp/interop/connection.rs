@@ -42,6 +42,12 @@ impl Connection {
         &self.shared
     }
 
+    /// See `Services::nesting`.
+    #[inline]
+    pub fn nesting(&self) -> u32 {
+        self.services.nesting()
+    }
+
     /// Runs `send`, which sends a request of this kind, as the game's thread. Only meanwhile can C# use the runtime.
     #[inline]
     pub fn enter<R>(&self, kind: CoreRequestKind, send: impl FnOnce() -> R) -> R {

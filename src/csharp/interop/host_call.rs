@@ -63,6 +63,10 @@ impl HostCallSite {
         Arc::new(Self { shared: shared.clone(), function })
     }
 
+    pub fn function_name(&self) -> &str {
+        &self.function.name
+    }
+
     /// Gives the address of the results that `call` appends, or null with the error in the shared words.
     ///
     /// # Safety

@@ -55,6 +55,7 @@ impl AnyThreadService for protocol::Calculate {
 
 impl GameThreadService for protocol::PollClock {
     fn answer(&self, access: &GameThreadAccess) -> Result<bool> {
+        access.take_sample();
         Ok(access.services.poll() == Poll::Timeout)
     }
 }
@@ -62,6 +63,13 @@ impl GameThreadService for protocol::PollClock {
 impl GameThreadService for protocol::RestartClock {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
         access.services.restart_clock();
+        Ok(())
+    }
+}
+
+impl GameThreadService for protocol::TakeSample {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.take_sample();
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use super::endpoint::CoreEndpoint;
 use super::host_call::HostCallFrame;
 use super::services;
+use crate::csharp::clr::Clr;
 use crate::csharp::protocol::{
     DefaultsMode, ErrorRecord, GuardAddresses, InterruptWait, Published, SharedSlice, SharedText, SharedWords,
 };
@@ -15,6 +16,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
+use std::time::Duration;
 
 /// Addresses inside it are constants in generated code. Each domain holds a count of it until that domain's code,
 /// which may have threads of its own, is gone. So it can outlive the runtime, and such a thread then finds that
@@ -30,6 +32,12 @@ pub struct SharedState {
     is_carrying_over: AtomicBool,
     /// The address of the [`HostCallFrame`] that the innermost `enter` has made.
     host_call_frame: AtomicUsize,
+    /// See [`Self::host_call_site`].
+    host_call_site: AtomicUsize,
+    /// Set while C# has asked for a sample to be taken.
+    is_taking_sample: AtomicBool,
+    /// During a profile: whose collector is timed, and how long it had paused at the last sample.
+    collector_pauses: Mutex<Option<(&'static dyn Clr, Duration)>>,
 
     // Only the thread that is inside `enter` touches these four.
     /// What `enter` has borrowed. It means nothing once the outermost `enter` has returned.
@@ -58,11 +66,13 @@ impl SharedState {
             stack_floor: AtomicUsize::new(0),
             stack_span: AtomicUsize::new(0),
             alarm: &control.alarm,
+            after_host_call: &control.after_host_call,
             instance: &control.instance,
             roster_cursor: AtomicUsize::new(0),
             memory_limit: AtomicU64::new(0),
             call_limit_ms: AtomicU64::new(0),
             has_posted_work: AtomicU32::new(0),
+            is_profiled: AtomicU32::new(0),
             defaults_mode: Cell::new(DefaultsMode::Off),
             is_deterministic: services.is_deterministic(),
             last_token: AtomicI64::new(0),
@@ -76,6 +86,9 @@ impl SharedState {
             is_carrying_over: AtomicBool::new(false),
             entered_thread: AtomicUsize::new(0),
             host_call_frame: AtomicUsize::new(0),
+            host_call_site: AtomicUsize::new(0),
+            is_taking_sample: AtomicBool::new(false),
+            collector_pauses: Mutex::default(),
             services: Cell::new(std::ptr::null()),
             published_values: UnsafeCell::default(),
             published_text: Cell::default(),
@@ -108,12 +121,35 @@ impl SharedState {
             stack_floor: self.words.stack_floor.as_ptr().addr(),
             stack_span: self.words.stack_span.as_ptr().addr(),
             alarm: self.control.alarm.as_ptr().addr(),
+            after_host_call: self.control.after_host_call.as_ptr().addr(),
         }
     }
 
     /// The word that holds the address of the current [`HostCallFrame`].
     pub fn host_call_frame(&self) -> &AtomicUsize {
         &self.host_call_frame
+    }
+
+    /// The word in which generated code keeps the address of the `HostCallSite` that it is calling, and otherwise 0.
+    pub fn host_call_site(&self) -> &AtomicUsize {
+        &self.host_call_site
+    }
+
+    pub fn is_taking_sample(&self) -> bool {
+        self.is_taking_sample.load(Relaxed)
+    }
+
+    /// A profile of this runtime begins, or with `None` it ends.
+    pub fn set_profiled(&self, clr: Option<&'static dyn Clr>) {
+        self.words.is_profiled.store(clr.is_some().into(), Relaxed);
+        *self.collector_pauses.lock() = clr.map(|clr| (clr, clr.collector_pauses()));
+    }
+
+    /// During a profile, gives how long the collector has paused since this was last called.
+    pub fn take_collector_pauses(&self) -> Duration {
+        let Some((clr, earlier)) = &mut *self.collector_pauses.lock() else { return Duration::ZERO };
+        let total = clr.collector_pauses();
+        total.saturating_sub(std::mem::replace(earlier, total))
     }
 
     /// See [`SharedWords::roster_cursor`].
@@ -284,6 +320,17 @@ impl GameThreadAccess<'_> {
         let published = Published::text(&text);
         self.shared.published_text.set(text);
         published
+    }
+
+    /// Gives the profiler a sample if one is due, with the collector's part of its time.
+    pub fn take_sample(&self) {
+        if !self.shared.control.is_sample_due() {
+            return;
+        }
+        self.services.note_collection(self.shared.take_collector_pauses());
+        self.shared.is_taking_sample.store(true, Relaxed);
+        scopeguard::defer! { self.shared.is_taking_sample.store(false, Relaxed); }
+        self.services.take_sample();
     }
 
     pub fn is_carrying_over(&self) -> bool {

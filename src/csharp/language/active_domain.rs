@@ -1,11 +1,12 @@
 //! A domain whose scripts the runtime is using, with what has been looked up in it.
 
 use super::console::Console;
+use super::frames::Frames;
 use crate::csharp::compile::{BuiltDomain, restore_paths};
 use crate::csharp::domain::Domain;
 use crate::csharp::interop::Connection;
 use crate::csharp::protocol::{ClassIndex, CoreRequest, FindMethod, FunctionNumber, HasPlainReply};
-use crate::runtime::{Error, FieldInfo, Result, Schema, ScriptId, Services, Symbol};
+use crate::runtime::{Error, FieldInfo, LanguageToken, Result, Schema, ScriptId, Services, StackFrame, Symbol};
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -22,6 +23,7 @@ pub struct ActiveDomain {
     /// Both the methods that were found and those that were not.
     methods: RefCell<HashMap<(ScriptId, Symbol), FunctionNumber>>,
     schemas: RefCell<HashMap<ScriptId, Schema>>,
+    frames: Frames,
     pub console: Console,
 }
 
@@ -47,6 +49,7 @@ impl ActiveDomain {
             classes,
             methods: RefCell::default(),
             schemas: RefCell::default(),
+            frames: Frames::new(built.method_tables),
             console: Console::new(built.console, attachable),
         }
     }
@@ -64,8 +67,18 @@ impl ActiveDomain {
         request: &R,
         read: impl FnOnce(R::Reply<'_>) -> T,
     ) -> Result<T> {
-        let answer = self.connection.enter(R::KIND, || self.domain.send_and_read(request, read));
+        let connection = &self.connection;
+        let send = || connection.enter(R::KIND, || self.domain.send_and_read(request, read));
+        let answer = self.frames.track(connection.shared(), connection.nesting(), request, send);
         answer.map_err(|error| self.with_real_paths(error))
+    }
+
+    pub fn running_frames(&self, limit: usize) -> Vec<StackFrame> {
+        self.frames.running(&self.domain, self.connection.shared(), limit)
+    }
+
+    pub fn waiting_frames(&self, coroutine: LanguageToken, limit: usize) -> Vec<StackFrame> {
+        self.frames.waiting(&self.domain, coroutine, limit)
     }
 
     /// In a build that has no weaver, the symbols still have the names that the compiler saw.

@@ -4,6 +4,7 @@ mod active_domain;
 mod calls;
 mod carry_over;
 mod console;
+mod frames;
 mod objects;
 mod paths;
 mod posted_work;
@@ -404,6 +405,7 @@ impl Language for CSharp {
 
     fn collect(&self, deadline: Option<Instant>) {
         let Ok(domain) = self.domain() else { return };
+        self.services.begin_collection();
         let outcome = match deadline {
             Some(deadline) => {
                 let seconds = deadline.saturating_duration_since(Instant::now()).as_secs_f64();
@@ -411,6 +413,9 @@ impl Language for CSharp {
             }
             None => domain.send(&protocol::CollectAll {}),
         };
+        self.services.end_collection();
+        // The next sample must not count these pauses again.
+        self.connection.shared().take_collector_pauses();
         if let Err(error) = outcome {
             self.services.report(&error.about("C# could not finish a collection"));
         }

@@ -18,7 +18,7 @@ pub use types::{
 
 use crate::runtime::{
     Callable, EngineObject, Entity, ExtraArguments, InstanceState, LanguageToken, ListedCall, LogLevel,
-    MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32, Progress, RawValue, SKIP, STRUCT_ALIGNMENT, Slot, Status,
+    MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32, Progress, RawValue, SAMPLE_IS_DUE, SKIP, STRUCT_ALIGNMENT, Slot, Status,
     Symbol, TaskId, TaskState, TypeNumber, Value,
 };
 use std::cell::Cell;
@@ -99,6 +99,14 @@ const _: () = {
     assert!(offset_of!(ProgressLayout, end) == offset_of!(Progress, end));
     assert!(offset_of!(ProgressLayout, slot) == offset_of!(Progress, slot));
 };
+
+impl Clone for MethodPlace {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl Copy for MethodPlace {}
 
 impl From<InstanceState> for InstanceCondition {
     fn from(state: InstanceState) -> Self {

@@ -24,6 +24,7 @@ struct Dotnet {
     open_context: HostedMethodFn,
     close_context: HostedMethodFn,
     collect_context: HostedMethodFn,
+    measure_pauses: HostedMethodFn,
 }
 
 impl DotnetInstallation {
@@ -38,6 +39,7 @@ impl DotnetInstallation {
             open_context: host.method(CONTEXTS_CLASS, "Open")?,
             close_context: host.method(CONTEXTS_CLASS, "Close")?,
             collect_context: host.method(CONTEXTS_CLASS, "Collect")?,
+            measure_pauses: host.method(CONTEXTS_CLASS, "MeasurePauses")?,
             host,
         };
         Ok(Box::leak(Box::new(dotnet)))
@@ -125,6 +127,18 @@ impl Clr for Dotnet {
         Err("something still refers to it, such as a running thread, a timer, a handler of one of .NET's events, \
              or a cache like System.Text.Json's"
             .into())
+    }
+
+    fn can_walk_past_host_calls(&self) -> bool {
+        true
+    }
+
+    fn collector_pauses(&self) -> Duration {
+        self.attach_thread();
+        let mut nanos = 0_u64;
+        // SAFETY: `MeasurePauses` stores one such number.
+        unsafe { (self.measure_pauses)((&raw mut nanos).cast(), 0) };
+        Duration::from_nanos(nanos)
     }
 
     fn compilers(&self, _: &CSharpOptions) -> Result<Vec<Compiler>> {

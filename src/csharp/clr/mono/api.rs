@@ -31,6 +31,12 @@ pub struct MonoDebugSourceLocation {
     pub row: u32,
 }
 
+/// Takes a method, its native offset, its IL offset, whether it is managed, and the walk's own data.
+pub type MonoStackWalk = unsafe extern "C" fn(MonoHandle, i32, i32, c_int, *mut c_void) -> c_int;
+
+/// Takes the profiler's own data, the event, the generation, and whether the collection is serial.
+pub type MonoGcEventCallback = extern "C" fn(*mut c_void, c_int, u32, c_int);
+
 /// Makes [`MonoApi`], with one field for each function. In the library, each name has `mono_` before it.
 macro_rules! mono_api {
     ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
@@ -69,6 +75,10 @@ mono_api! {
     debug_lookup_method(MonoHandle) -> MonoHandle;
     debug_method_lookup_location(MonoHandle, c_int) -> *mut MonoDebugSourceLocation;
     debug_free_source_location(*mut MonoDebugSourceLocation);
+    debug_il_offset_from_address(MonoHandle, MonoHandle, u32) -> i32;
+    stack_walk_no_il(MonoStackWalk, *mut c_void);
+    profiler_create(*mut c_void) -> MonoHandle;
+    profiler_set_gc_event_callback(MonoHandle, MonoGcEventCallback);
     jit_init_version(*const c_char, *const c_char) -> MonoHandle;
     jit_info_table_find(MonoHandle, *const c_void) -> MonoHandle;
     get_root_domain() -> MonoHandle;
@@ -80,11 +90,16 @@ mono_api! {
     domain_try_unload(MonoHandle, *mut MonoHandle);
     image_open_from_data(*const u8, u32, c_int, *mut c_int) -> MonoHandle;
     image_close(MonoHandle);
+    image_get_name(MonoHandle) -> *const c_char;
     assembly_load_from_full(MonoHandle, *const c_char, *mut c_int, c_int) -> MonoHandle;
     assembly_get_image(MonoHandle) -> MonoHandle;
     assembly_get_object(MonoHandle, MonoHandle) -> MonoHandle;
     class_from_name(MonoHandle, *const c_char, *const c_char) -> MonoHandle;
     class_get_method_from_name(MonoHandle, *const c_char, c_int) -> MonoHandle;
+    class_get_image(MonoHandle) -> MonoHandle;
+    method_get_class(MonoHandle) -> MonoHandle;
+    method_get_name(MonoHandle) -> *const c_char;
+    method_get_token(MonoHandle) -> u32;
     runtime_invoke(MonoHandle, MonoHandle, *mut *mut c_void, *mut MonoHandle) -> MonoHandle;
     add_internal_call(*const c_char, *const c_void);
     string_new_utf16(MonoHandle, *const u16, i32) -> MonoHandle;

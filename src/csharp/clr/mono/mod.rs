@@ -5,6 +5,7 @@ mod compilers;
 mod core_calls;
 mod engine_calls;
 mod installation;
+mod profiling;
 mod startup;
 
 pub use engine_calls::{add_internal_call, string_from_mono, string_to_mono};
@@ -13,7 +14,7 @@ pub use installation::MonoInstallation;
 use super::{Clr, Compiler, attach_once, beside_game};
 use crate::csharp::embedded;
 use crate::csharp::options::{CSharpOptions, CSharpRuntime};
-use crate::csharp::protocol::{CoreEntryFn, DomainHandle, EntryAddress, WeaverEntryFn};
+use crate::csharp::protocol::{CoreEntryFn, DomainHandle, EntryAddress, MethodPlace, WeaverEntryFn};
 use crate::runtime::{Error, Result};
 use api::{MonoApi, MonoHandle};
 use std::ffi::{CStr, CString, c_int, c_void};
@@ -187,6 +188,19 @@ impl Clr for Mono {
         });
 
         if exception.is_null() { Ok(()) } else { Err("Mono could not stop its threads or finalizers".into()) }
+    }
+
+    fn running_methods(&self, assemblies: &[&str], limit: usize) -> Option<Vec<MethodPlace>> {
+        Some(profiling::running_methods(&self.api, assemblies, limit))
+    }
+
+    /// Generated code calls a host function as if it were managed, which leaves Mono no record to go on from.
+    fn can_walk_past_host_calls(&self) -> bool {
+        false
+    }
+
+    fn collector_pauses(&self) -> Duration {
+        profiling::collector_pauses(&self.api)
     }
 
     fn compilers(&self, options: &CSharpOptions) -> Result<Vec<Compiler>> {

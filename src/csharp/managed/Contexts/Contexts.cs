@@ -15,6 +15,10 @@ namespace Plait.Hosting
     /// </summary>
     static unsafe class Contexts
     {
+        const long NanosecondsPerTick = 100;
+
+        static Func<TimeSpan> totalPauses;
+
         /// <summary>Makes a context, and loads ScriptCore into it.</summary>
         public static int Open(IntPtr request, int size) =>
             Guarded(() => OpenContext((OpenContextRequest*)request));
@@ -99,6 +103,20 @@ namespace Plait.Hosting
         /// <summary>Inlined, this could leave a reference to the context in the caller's frame.</summary>
         [MethodImpl(MethodImplOptions.NoInlining)]
         static bool IsAlive(GCHandle weak) => weak.Target != null;
+
+        /// <summary>Stores the nanoseconds for which the collector has paused the process.</summary>
+        public static int MeasurePauses(IntPtr nanoseconds, int size) =>
+            Guarded(() => *(long*)nanoseconds = TotalPauses().Ticks * NanosecondsPerTick);
+
+        static TimeSpan TotalPauses()
+        {
+            if (totalPauses == null)
+            {
+                MethodInfo method = typeof(GC).GetMethod("GetTotalPauseDuration");
+                totalPauses = (Func<TimeSpan>)method.CreateDelegate(typeof(Func<TimeSpan>));
+            }
+            return totalPauses();
+        }
 
         /// <summary>
         /// Returns 0, or the HRESULT of an exception, which must not reach the native caller.

@@ -41,6 +41,17 @@ namespace Plait.Hosting
         }
 
         /// <summary>
+        /// The slow path of a place where the profiler may take a sample. Unlike a check, it never halts.
+        /// </summary>
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void Sample()
+        {
+            bool isDue = (*Engine.Shared->AfterHostCall & Protocol.SampleIsDue) != 0;
+            if (isDue && Engine.OnGameThread && GameThread.HasStack(0))
+                GuardServices.TakeSample();
+        }
+
+        /// <summary>
         /// Where the next strip of a counted loop ends, for a counter that goes up by one. A check follows
         /// each strip.
         /// </summary>

@@ -1,3 +1,5 @@
+using System;
+
 namespace Plait.Hosting
 {
     /// <summary>
@@ -37,7 +39,10 @@ namespace Plait.Hosting
             bool isTracked = Engine.TracksCalls;
             if (direct != null && !isTracked)
             {
-                direct.CallEach(roster.Start, roster.Length, arguments);
+                if (Engine.Shared->IsProfiled == 0)
+                    direct.CallEach(roster.Start, roster.Length, arguments);
+                else
+                    CallEachAndSample(roster, direct, arguments);
                 return;
             }
 
@@ -58,6 +63,22 @@ namespace Plait.Hosting
                     method.Notify(instance, arguments, count);
                 if (isTracked)
                     LeakDetector.EndCall();
+                Guard.Sample();
+            }
+        }
+
+        /// <summary>
+        /// A short method takes no sample of its own. Without these, the time of a whole crowd would go to
+        /// whatever one of them happens to call.
+        /// </summary>
+        static void CallEachAndSample(RosterEntrySlice roster, Invoker direct, Value* arguments)
+        {
+            const long CallsPerSample = 128;
+            for (long first = 0; first < roster.Length; first += CallsPerSample)
+            {
+                long count = Math.Min(CallsPerSample, roster.Length - first);
+                direct.CallEach(roster.Start + first, count, arguments);
+                Guard.Sample();
             }
         }
 
@@ -84,6 +105,7 @@ namespace Plait.Hosting
             ProgressLayout* progress = request->Progress;
             // If a larger array replaces this one, this still has every instance of the list.
             Entity[] slots = Instances.Slots;
+            uint* sampleFlags = Engine.Shared->AfterHostCall;
             for (uint next = progress->Next; next < progress->End && next < limit; next = progress->Next)
             {
                 ListedCallLayout* call = request->Calls + next;
@@ -108,6 +130,8 @@ namespace Plait.Hosting
                     count = function.CountTaken(count);
                 function.Notify(instance, call->Arguments.Start, count);
                 GameThread.ReturnInList();
+                if (*sampleFlags != 0)
+                    Guard.Sample();
             }
         }
 

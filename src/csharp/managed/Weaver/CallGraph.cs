@@ -16,6 +16,9 @@ namespace Plait.Weaving
         /// <summary>The methods whose address is taken, as for a delegate.</summary>
         readonly HashSet<MethodDefinition> addressed = new HashSet<MethodDefinition>();
 
+        /// <summary>Every method, after those that it calls unless they call it too.</summary>
+        internal readonly List<MethodDefinition> CalleesFirst = new List<MethodDefinition>();
+
         internal CallGraph(List<MethodDefinition> methods)
         {
             var finished = new Dictionary<MethodDefinition, bool>();
@@ -75,6 +78,7 @@ namespace Plait.Weaving
                 if (call == null)
                 {
                     finished[caller.Method] = true;
+                    CalleesFirst.Add(caller.Method);
                     path.Pop();
                     continue;
                 }

@@ -20,6 +20,7 @@ namespace Plait.Weaving
         readonly long stackFloor;
         readonly long stackSpan;
         readonly long alarm;
+        readonly long afterHostCall;
 
         // Each kind of check as a method, for .NET to inline: a call leaves its caller small enough to be
         // inlined too. They are null on Mono, where inlined code has no line.
@@ -33,6 +34,7 @@ namespace Plait.Weaving
             stackFloor = (long)job.GuardAddresses.StackFloor;
             stackSpan = (long)job.GuardAddresses.StackSpan;
             alarm = (long)job.GuardAddresses.Alarm;
+            afterHostCall = (long)job.GuardAddresses.AfterHostCall;
             if (Weaver.OnMono)
                 return;
 
@@ -98,6 +100,38 @@ namespace Plait.Weaving
             code.Add(Instruction.Create(OpCodes.Brfalse, done));
             code.AddRange(slowPath);
             return code;
+        }
+
+        /// <summary>Inserts a place where the profiler may take a sample.</summary>
+        internal void InsertSample(MethodBody body, Instruction at, object[] savedVariables = null) =>
+            body.Prepend(at, next => Sample(body, savedVariables ?? NoVariables, next));
+
+        /// <summary>The same behind an instruction, and on its line.</summary>
+        internal void InsertSampleAfter(MethodBody body, Instruction at)
+        {
+            Instruction place = Instruction.Create(OpCodes.Nop);
+            body.InsertAfter(at, place);
+            InsertSample(body, place);
+        }
+
+        List<Instruction> Sample(MethodBody body, object[] savedVariables, Instruction done)
+        {
+            var slowPath = new List<Instruction> { guard.Call("Sample") };
+            foreach (object variable in savedVariables)
+                SaveAround(slowPath, body, variable);
+
+            List<Instruction> code = Load(afterHostCall, OpCodes.Volatile, OpCodes.Ldind_I4);
+            code.Add(Instruction.Create(OpCodes.Brfalse, done));
+            code.AddRange(slowPath);
+            return code;
+        }
+
+        /// <summary>Whether an instruction is the slow path of a loop's check, or of a sample.</summary>
+        internal static bool IsCheckOrSample(Instruction instruction)
+        {
+            MethodReference callee = instruction.Callee();
+            bool isNamedSo = callee?.Name == "Check" || callee?.Name == "Sample";
+            return isNamedSo && callee.DeclaringType.FullName == "Plait.Hosting.Guard";
         }
 
         /// <summary>

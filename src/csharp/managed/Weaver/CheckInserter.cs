@@ -135,10 +135,7 @@ namespace Plait.Weaving
                 }
 
                 reached.UnionWith(instruction.Targets());
-                FlowControl flow = instruction.OpCode.FlowControl;
-                bool fallsThrough =
-                    flow != FlowControl.Branch && flow != FlowControl.Return && flow != FlowControl.Throw;
-                if (fallsThrough)
+                if (instruction.FallsThrough())
                     reached.Add(instruction.Next);
             }
             return firsts;
@@ -162,9 +159,12 @@ namespace Plait.Weaving
         {
             // Every loop is read before any is changed, and all are reshaped before any gets its check.
             var checks = new List<LoopCheck>();
+            var sampled = new Dictionary<CountedLoop, object[]>();
             foreach (IlLoop loop in loops)
             {
                 CountedLoop counted = CountedLoop.Of(body, loop);
+                if (counted != null && NeedsSample(counted, loop, loops))
+                    sampled[counted] = FloatsSetIn(body, loop);
                 if (counted != null && counted.IsShort())
                     continue;
                 bool mayAllocate = loop.Code.Any(Effects.MayAllocate);
@@ -179,6 +179,8 @@ namespace Plait.Weaving
                 );
             }
 
+            foreach (KeyValuePair<CountedLoop, object[]> loop in sampled)
+                emitter.InsertSample(body, loop.Key.MakeExit(), savedVariables: loop.Value);
             foreach (LoopCheck check in checks)
                 check.Place = MakePlace(body, check);
 
@@ -192,6 +194,21 @@ namespace Plait.Weaving
                     next => emitter.Check(body, check.TestsStack, check.SavedFloats, back ?? next)
                 );
             }
+        }
+
+        /// <summary>
+        /// Whether the profiler needs a <see cref="SamplePoints">sample point</see> behind a loop, which may
+        /// end before its first check. Inside a loop that calls no script, the checks of that one will do.
+        /// </summary>
+        static bool NeedsSample(CountedLoop counted, IlLoop loop, List<IlLoop> loops)
+        {
+            if (counted.KnownCost() < Work.Noticeable)
+                return false;
+            return loops.TrueForAll(outer =>
+                outer == loop
+                || !outer.Code.Contains(loop.Head)
+                || outer.Code.Any(instruction => Effects.Of(instruction) != Effect.None)
+            );
         }
 
         /// <summary>

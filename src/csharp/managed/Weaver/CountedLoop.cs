@@ -190,21 +190,38 @@ namespace Plait.Weaving
         /// Whether constants say that the whole loop is no more than a strip, so that it needs no check at
         /// all.
         /// </summary>
-        internal bool IsShort()
+        internal bool IsShort() => KnownTurns() <= turnsPerStrip;
+
+        /// <summary>The instructions that the whole loop runs, if constants say.</summary>
+        internal long? KnownCost() => KnownTurns() * (StripCost / turnsPerStrip);
+
+        long? KnownTurns()
         {
             // The two instructions before the entry must be `counter = constant`.
             Instruction store = entry.Previous;
             if (!StepsByOne || store?.Previous == null || body.StoredBy(store) != counter)
-                return false;
+                return null;
 
             long? first = store.Previous.Constant();
             long? end = bound[0].Constant();
-            if (first == null || end == null || end - first > turnsPerStrip)
-                return false;
+            if (first == null || end == null)
+                return null;
 
             // A branch that passes over them could start the loop from another value.
             IEnumerable<Instruction> targets = body.Instructions.SelectMany(each => each.Targets());
-            return !targets.Any(target => target == store || target == entry);
+            return targets.Any(target => target == store || target == entry) ? null : end - first;
+        }
+
+        /// <summary>
+        /// Adds an instruction on the line of the loop's test, through which that test leaves the loop.
+        /// </summary>
+        internal Instruction MakeExit()
+        {
+            Instruction exit = Instruction.Create(OpCodes.Nop);
+            body.InsertAfter(loop.Last, exit);
+            if (comparison != loop.Last)
+                comparison.Operand = exit;
+            return exit;
         }
 
         /// <summary>

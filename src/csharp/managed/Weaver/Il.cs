@@ -170,6 +170,13 @@ namespace Plait.Weaving
             return instruction.Operand as Instruction[] ?? Array.Empty<Instruction>();
         }
 
+        /// <summary>Whether the next instruction may run after this one.</summary>
+        internal static bool FallsThrough(this Instruction instruction)
+        {
+            FlowControl flow = instruction.OpCode.FlowControl;
+            return flow != FlowControl.Branch && flow != FlowControl.Return && flow != FlowControl.Throw;
+        }
+
         /// <summary>The value of an instruction that loads an int, else null.</summary>
         internal static int? Constant(this Instruction instruction)
         {

@@ -13,6 +13,9 @@ namespace Plait.Weaving
         /// </summary>
         internal byte[] Symbols;
 
+        /// <summary>The result's <see cref="MethodTable"/>, if it has guards.</summary>
+        internal string Methods = "";
+
         /// <summary>
         /// The images of ScriptCore, which is first, of the bindings and of the other loaded assemblies.
         /// </summary>

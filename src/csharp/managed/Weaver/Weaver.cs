@@ -80,9 +80,11 @@ namespace Plait.Weaving
             // For a module of IL alone, this means any processor.
             module.Architecture = TargetArchitecture.I386;
 
+            MethodTable methods = job.AddsGuards ? new MethodTable(module) : null;
             byte[] symbols = null;
             job.Image = ConstantData.WriteAligned(module, () => Write(module, hasSymbols, out symbols));
             job.Symbols = symbols;
+            job.Methods = methods?.Write() ?? "";
         }
 
         static byte[] Write(ModuleDefinition module, bool hasSymbols, out byte[] symbols)
@@ -164,6 +166,12 @@ namespace Plait.Weaving
                 // Last, so that the handler that a finalizer gets is around its checks.
                 if (Finalizers.IsFinalizer(method))
                     Finalizers.Guard(method, guard);
+            }
+
+            var samples = new SamplePoints(emitter);
+            foreach (MethodDefinition method in calls.CalleesFirst)
+            {
+                samples.AddTo(method);
                 Il.WidenBranches(method.Body);
             }
         }

@@ -34,11 +34,11 @@ namespace Plait.Weaving
             {
                 WeaveJob job = JobFor(request);
                 Weaver.Rewrite(job);
-                Reply(request, job.Image, job.Symbols, Join(job.Warnings), error: "");
+                Reply(request, job, error: "");
             }
             catch (Exception failure)
             {
-                Reply(request, new byte[0], new byte[0], "", MessageFor(failure));
+                Reply(request, new WeaveJob { Image = new byte[0] }, MessageFor(failure));
             }
         }
 
@@ -88,14 +88,18 @@ namespace Plait.Weaving
         }
 
         /// <summary>Hands the results to Rust, which copies them while they are pinned.</summary>
-        static void Reply(WeaveRequest* request, byte[] code, byte[] symbols, string warnings, string error)
+        static void Reply(WeaveRequest* request, WeaveJob job, string error)
         {
             var receive = Marshal.GetDelegateForFunctionPointer<ReceiveWovenFn>(request->Receive);
-            byte[] warningBytes = Encoding.UTF8.GetBytes(warnings);
+            byte[] code = job.Image;
+            byte[] symbols = job.Symbols ?? new byte[0];
+            byte[] methodBytes = Encoding.UTF8.GetBytes(job.Methods);
+            byte[] warningBytes = Encoding.UTF8.GetBytes(Join(job.Warnings));
             byte[] errorBytes = Encoding.UTF8.GetBytes(error);
 
             fixed (byte* codeStart = code)
             fixed (byte* symbolsStart = symbols)
+            fixed (byte* methodStart = methodBytes)
             fixed (byte* warningStart = warningBytes)
             fixed (byte* errorStart = errorBytes)
             {
@@ -103,6 +107,7 @@ namespace Plait.Weaving
                 {
                     Code = new ByteSlice(codeStart, code.Length),
                     Symbols = new ByteSlice(symbolsStart, symbols.Length),
+                    Methods = new SharedText(methodStart, methodBytes.Length),
                     Warnings = new SharedText(warningStart, warningBytes.Length),
                     Error = new SharedText(errorStart, errorBytes.Length),
                 };

@@ -13,6 +13,9 @@ constants! {
     /// What a listed call has for its method, if it calls a delegate.
     no_symbol: u32 = 0xffff_ffff => Symbol::NONE.index() as u32;
 
+    /// A bit of `SharedWords::after_host_call`.
+    sample_is_due: u32 = 2 => SAMPLE_IS_DUE;
+
     no_entity: u64 = 0xffff_ffff_ffff_ffff => NO_ENTITY;
 
     /// How deep lists and maps may nest in a value.

@@ -41,6 +41,28 @@ core_requests! {
         /// Gives the bytes in use on the managed heap.
         MeasureHeap {} -> usize;
 
+        /// Gives the bytes that each class's instances, coroutines and static fields lead to.
+        MeasureClasses {} -> SharedSlice<'reply, ClassMemory<'reply>>;
+
+        /// Lists the scripts' methods that are on this thread's stack, the innermost first, and gives how many it had
+        /// room for. Like the next two, it may come inside any service.
+        ListRunningMethods<'a> {
+            room: SharedSlice<'a, Cell<MethodPlace>>,
+        } -> usize;
+
+        /// The same for the iterators that a coroutine is inside.
+        ListWaitingMethods<'a> {
+            coroutine: LanguageToken,
+            room: SharedSlice<'a, Cell<MethodPlace>>,
+        } -> usize;
+
+        /// The same for what a request has called last. That request is under way, and is at this address.
+        ListCalledMethods<'a> {
+            kind: CoreRequestKind,
+            request: usize,
+            room: SharedSlice<'a, Cell<MethodPlace>>,
+        } -> usize;
+
         /// Ends the wait of an overdue call. Unlike all the others, it may come while the domain is running on
         /// another thread.
         InterruptWait {};

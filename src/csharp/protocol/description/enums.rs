@@ -138,4 +138,14 @@ enums! {
         /// It is done, and gives the program an exit code.
         Exit,
     }
+
+    /// What the position of a `MethodPlace` is.
+    enum PlaceKind {
+        /// It has none.
+        Start,
+        /// An offset into the method's IL, or negative if that is unknown.
+        Offset,
+        /// The state of the iterator whose method it is.
+        State,
+    }
 }

@@ -9,6 +9,8 @@ records! {
         stack_span: AtomicUsize,
         /// Not zero when the running script should poll.
         alarm: *const AtomicU32,
+        /// See `ControlBlock::after_host_call`.
+        after_host_call: *const AtomicU32,
         /// Where the loop over a roster stores the slot of each instance.
         instance: *const AtomicU32,
         /// The address just past the roster entry whose call began last.
@@ -18,6 +20,8 @@ records! {
         call_limit_ms: AtomicU64,
         /// Not zero when another thread or an `await` has left something for the game's thread.
         has_posted_work: AtomicU32,
+        /// Not zero while a profile is being taken.
+        is_profiled: AtomicU32,
         defaults_mode: Cell<DefaultsMode>,
         is_deterministic: bool,
         /// The last number given to a coroutine or a delegate, by this domain or any before it.
@@ -211,6 +215,22 @@ records! {
     struct CoroutineDescription<'a> {
         token: LanguageToken,
         name: SharedText<'a>,
+    }
+
+    /// A place in a script's method. The assembly's `MethodTable` has its name and its line.
+    struct MethodPlace {
+        /// The position of its assembly among those that were loaded after the bindings.
+        assembly_index: u32,
+        token: u32,
+        kind: PlaceKind,
+        position: i32,
+        /// For a method on the stack, how many requests have begun since the one that has called it.
+        run: u32,
+    }
+
+    struct ClassMemory<'a> {
+        name: SharedText<'a>,
+        bytes: usize,
     }
 
     struct ResumeReply {

@@ -29,6 +29,9 @@ service_requests! {
 
         RestartClock {};
 
+        /// Gives the profiler the sample that is due.
+        TakeSample {};
+
         /// Gives the message of the error for a timeout.
         TimeoutMessage {} -> Published<SharedText<'static>>;
 

@@ -34,12 +34,15 @@ records! {
         stack_floor: usize,
         stack_span: usize,
         alarm: usize,
+        after_host_call: usize,
     }
 
     struct WeaveReply<'a> {
         code: SharedSlice<'a, u8>,
         /// A portable PDB, or empty.
         symbols: SharedSlice<'a, u8>,
+        /// With guards, the list for a `MethodTable`.
+        methods: SharedText<'a>,
         /// A path, a line and a message for each thing that the search has found. A NUL ends each of the three.
         warnings: SharedText<'a>,
         /// Empty unless the weaver has failed.

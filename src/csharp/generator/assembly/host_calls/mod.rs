@@ -187,6 +187,7 @@ impl<'a, 'target> HostCallWriter<'a, 'target> {
     /// Makes the call, and either sets the local `results` or throws.
     fn call(&mut self) {
         let succeeded = self.code.new_label();
+        self.set_current_site(self.site);
         if self.method.has_fast_path() {
             self.call_by_fast_path(succeeded);
         } else {
@@ -211,6 +212,7 @@ impl<'a, 'target> HostCallWriter<'a, 'target> {
         self.load_argument_count();
         self.code.op(IlOp::ConvI);
         self.call_rust(host_call::call_checked as *const (), 3);
+        self.leave_site();
     }
 
     /// Goes to `succeeded` if all is as declared, and otherwise leaves Rust's answer on the stack.
@@ -220,6 +222,7 @@ impl<'a, 'target> HostCallWriter<'a, 'target> {
         let may_take_slow_path = self.check_arguments(slow_path);
         self.reserve_results();
         self.call_engine();
+        self.leave_site();
         self.check_results(succeeded);
 
         self.code.native(self.site).load(self.frame).offset(CONTEXT);
@@ -253,6 +256,22 @@ impl<'a, 'target> HostCallWriter<'a, 'target> {
         let parameters = [IlType::Native, IlType::Native, IlType::Native, IlType::Native];
         self.emitter.call_native(&mut self.code, &IlType::Void, &parameters, NativeBehaviour::Unknown);
         self.count_host_transition();
+    }
+
+    /// See `SharedState::host_call_site`.
+    fn set_current_site(&mut self, site: usize) {
+        let word = self.emitter.shared_address(|shared| shared.host_call_site().as_ptr().addr());
+        self.code.native(word).native(site).op(IlOp::StindI);
+    }
+
+    /// The engine has returned. A sample that is due is taken while its function is still the innermost frame.
+    fn leave_site(&mut self) {
+        let flags = self.emitter.shared_address(|shared| shared.guard_addresses().after_host_call);
+        let sampled = self.code.new_label();
+        self.code.native(flags).op(IlOp::LdindI4).branch(IlOp::Brfalse, sampled);
+        self.emitter.call_core(&mut self.code, "Guard.Sample", &IlType::Void, &[]);
+        self.code.place(sampled);
+        self.set_current_site(0);
     }
 
     /// The same as `ControlBlock::count_host_transition`.

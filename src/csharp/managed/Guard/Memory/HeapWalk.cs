@@ -71,6 +71,10 @@ namespace Plait.Hosting
 
         internal void Start(Traversal traversal, object root) => Follow(traversal, root, 1);
 
+        /// <summary>No walk enters an instance unless it begins there.</summary>
+        internal void StartAtInstance(Traversal traversal, Entity instance) =>
+            traversal.Waiting.Enqueue(new ReachedObject { Value = instance, Weight = 1 });
+
         /// <summary>Visits up to this many more objects.</summary>
         internal void Advance(Traversal traversal, int objects)
         {

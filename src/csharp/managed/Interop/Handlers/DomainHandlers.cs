@@ -45,6 +45,29 @@ namespace Plait.Hosting
 
         static void MeasureHeap(out ulong bytes) => bytes = (ulong)GC.GetTotalMemory(false);
 
+        static void MeasureClasses(out ClassMemorySlice classes) => classes = ScriptMemory.Measure();
+
+        static void ListRunningMethods(ListRunningMethodsRequest* request, out ulong count)
+        {
+            var frames = new Frames(request->Room);
+            frames.AddRunning();
+            count = frames.Count;
+        }
+
+        static void ListWaitingMethods(ListWaitingMethodsRequest* request, out ulong count)
+        {
+            var frames = new Frames(request->Room);
+            frames.AddCoroutine(request->Coroutine);
+            count = frames.Count;
+        }
+
+        static void ListCalledMethods(ListCalledMethodsRequest* request, out ulong count)
+        {
+            var frames = new Frames(request->Room);
+            frames.AddCalledBy(request->Kind, (void*)request->Request);
+            count = frames.Count;
+        }
+
         internal static void InterruptWait()
         {
             try
