@@ -1,6 +1,7 @@
 # plait_add_csharp_library(NAME SOURCES file...
 #                          [API file] [NAMESPACE name] [REFERENCES dll-or-target...] [DEFINES name...]
-#                          [OUTPUT_DIRECTORY folder] [OUTPUT_NAME name] [RUNTIME mono|coreclr])
+#                          [OUTPUT_DIRECTORY folder] [OUTPUT_NAME name] [RUNTIME mono|coreclr]
+#                          [UNOPTIMIZED])
 #
 # Adds the target NAME, which compiles scripts into NAME.dll and NAME.pdb for a game to ship. The target's
 # property PLAIT_ASSEMBLY is the path of the .dll.
@@ -13,12 +14,13 @@
 #   OUTPUT_NAME       the assembly's name, if it is not NAME
 #   RUNTIME           whose class library to compile against. The output for Mono runs on both, and that for
 #                     .NET runs only there.
+#   UNOPTIMIZED       keep every line and local, for a debugger
 
 set(PLAIT_HOST_COMMAND "" CACHE FILEPATH
   "A plait command that runs on the build machine, for cross-compiling")
 
 function(plait_add_csharp_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "API;NAMESPACE;OUTPUT_DIRECTORY;OUTPUT_NAME;RUNTIME"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "UNOPTIMIZED" "API;NAMESPACE;OUTPUT_DIRECTORY;OUTPUT_NAME;RUNTIME"
     "SOURCES;REFERENCES;DEFINES")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "plait_add_csharp_library(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -59,6 +61,9 @@ function(plait_add_csharp_library name)
   endif()
   if(DEFINED arg_RUNTIME)
     list(APPEND options "--runtime=${arg_RUNTIME}")
+  endif()
+  if(arg_UNOPTIMIZED)
+    list(APPEND options "--csharp-debug")
   endif()
   foreach(define IN LISTS arg_DEFINES)
     list(APPEND options "--define=${define}")

@@ -88,6 +88,9 @@ pub enum plait_option {
     /// The loopback port on which a debugger of Lua and Snake may attach, or 0 for none. Whoever can reach it can run any
     /// script code, so leave it off in a game that you ship.
     PLAIT_OPTION_DAP_PORT = 13,
+    /// Switch: leave C# unoptimized, and load it with symbols that a debugger of .NET's can find. Set it before you load
+    /// the C# that you want to debug.
+    PLAIT_OPTION_CSHARP_DEBUG = 14,
 }
 
 /// What an error in a callback, a message or a task does to its instance. One that has run into a limit of time, stack or
@@ -123,7 +126,7 @@ pub unsafe extern "C" fn plait_set_option(
     // SAFETY: the engine vouches for its pointers.
     unsafe {
         guard(runtime, |rt| {
-            let option = enum_member(option, plait_option::PLAIT_OPTION_DAP_PORT, "plait_option")?;
+            let option = enum_member(option, plait_option::PLAIT_OPTION_CSHARP_DEBUG, "plait_option")?;
             set_option(rt, option, value)
         })
     }
@@ -174,6 +177,9 @@ fn set_option(rt: &Runtime, option: plait_option, value: u64) -> Result<()> {
                 return Err(refused("a plait_csharp_runtime"));
             }
             set_language_option!(rt, "csharp", CSharpOptions, runtime = chosen_runtime(value));
+        }
+        PLAIT_OPTION_CSHARP_DEBUG => {
+            set_language_option!(rt, "csharp", CSharpOptions, is_for_debugging = is_on);
         }
         PLAIT_OPTION_DEBUGGER_PORT => {
             let port = u16::try_from(value).map_err(|_| refused("a port"))?;

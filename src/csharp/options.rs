@@ -12,6 +12,8 @@ pub struct CSharpOptions {
     pub namespace: String,
     /// A loopback port for Mono's soft debugger.
     pub debugger_port: Option<u16>,
+    /// Whether code is to be left unoptimized, and made ready for a debugger of C#'s.
+    pub is_for_debugging: bool,
     /// A copy of Mono that the game ships.
     pub mono_folder: Option<PathBuf>,
     /// A copy of .NET that the game ships.

@@ -30,6 +30,9 @@ pub struct Arguments {
     /// What C# is compiled for. The output for Mono runs on both [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
     runtime: Option<CSharpHost>,
+    /// Leave C# unoptimized, so that a debugger sees every line and local
+    #[arg(long)]
+    csharp_debug: bool,
     #[command(flatten)]
     defines: DefineArguments,
 }
@@ -64,6 +67,7 @@ fn compile_csharp(rt: &Runtime, arguments: &Arguments, api: Option<Api>) -> Resu
     crate::minimal_engine::declare_or(rt, api)?;
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.namespace = arguments.namespace.clone().unwrap_or_default();
+        options.is_for_debugging = arguments.csharp_debug;
         options.defines = arguments.defines.added_to(plait::csharp::Defines::for_release());
         options.runtime = arguments.runtime.map(Into::into);
     });

@@ -44,6 +44,9 @@ pub struct Arguments {
     /// What runs C# [default: PLAIT_CSHARP, else Mono if it is installed]
     #[arg(long)]
     runtime: Option<CSharpHost>,
+    /// Leave C# unoptimized, for a debugger of .NET's
+    #[arg(long)]
+    csharp_debug: bool,
     #[command(flatten)]
     defines: DefineArguments,
 }
@@ -95,6 +98,7 @@ pub fn run(rt: &Runtime, arguments: &Arguments) -> Result<ExitCode> {
     #[cfg(feature = "csharp")]
     rt.set_options(|options: &mut plait::csharp::CSharpOptions| {
         options.runtime = arguments.runtime.map(Into::into);
+        options.is_for_debugging = arguments.csharp_debug;
         options.defines = arguments.defines.added_to(Default::default());
     });
     minimal_engine::declare(rt)?;

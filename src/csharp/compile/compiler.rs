@@ -6,7 +6,7 @@ use super::documents;
 use super::polyfills::{self, Adjustments};
 use crate::csharp::clr::{Clr, Compiler};
 use crate::csharp::embedded;
-use crate::csharp::options::{CSharpRuntime, Defines};
+use crate::csharp::options::{CSharpOptions, CSharpRuntime};
 use crate::platform;
 use crate::runtime::{Error, Source, Status};
 use std::collections::HashSet;
@@ -40,7 +40,7 @@ pub struct Compilation<'a> {
     /// That of the assembly.
     pub name: &'a str,
     pub sources: &'a [Arc<Source>],
-    pub defines: &'a Defines,
+    pub options: &'a CSharpOptions,
     /// The assemblies that may be referred to, other than ScriptCore and the class library.
     pub references: &'a [&'a [u8]],
     /// The names, in lower case, of the game's libraries among those. Each replaces its namesake in the class library.
@@ -144,7 +144,7 @@ impl Compilation<'_> {
         let mut options: Vec<_> =
             program.options().iter().chain(&COMMON_OPTIONS).map(|&text| text.into()).collect();
         options.push(format!("-out:\"{}.dll\"", self.name));
-        options.push(if self.clr.is_debugged() { "-optimize-" } else { "-optimize" }.into());
+        options.push(if self.clr.is_debugged() || self.options.is_for_debugging { "-optimize-" } else { "-optimize" }.into());
         if program.is_roslyn() {
             options.push(path_map(folder));
         }
@@ -154,7 +154,7 @@ impl Compilation<'_> {
             CSharpRuntime::Mono => &["__MonoCS__"],
             CSharpRuntime::CoreClr => &["NET", "NETCOREAPP"],
         };
-        let defines = runtime_defines.iter().copied().chain(self.defines.names());
+        let defines = runtime_defines.iter().copied().chain(self.options.defines.names());
         options.extend(defines.map(|name| format!("-define:{name}")));
         options
     }

@@ -16,6 +16,7 @@ impl BuildInputs {
             references: self.references(bindings, &compiled.neighbours),
             folders: &self.folders,
             guarded_by: None,
+            is_for_debugging: false,
         };
 
         let mut warnings = Vec::new();

@@ -1,7 +1,7 @@
 //! The three names of a source: the stand-in that the compiler sees, the full path that goes into symbols and
 //! `[CallerFilePath]`, and the engine's own path for it, which errors have.
 
-use crate::runtime::Source;
+use crate::runtime::{Source, decode};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ pub(super) struct Document {
     pub source: Arc<Source>,
     /// A debugger or a script can open this from any working directory. A source from memory has only its name.
     pub full_path: String,
+    is_on_disk: bool,
 }
 
 impl Document {
@@ -20,7 +21,17 @@ impl Document {
         // A file that only the engine's own reader knows is nowhere on the disk.
         let on_disk = location.filter(|location| location.is_file());
         let full_path = on_disk.and_then(|location| location.into_os_string().into_string().ok());
-        Self { source: source.clone(), full_path: full_path.unwrap_or_else(|| source.path.clone()) }
+        let is_on_disk = full_path.is_some();
+        Self { source: source.clone(), full_path: full_path.unwrap_or_else(|| source.path.clone()), is_on_disk }
+    }
+
+    /// The SHA-256 by which a debugger tells that a file is the one that was compiled. It is of the bytes on disk, from
+    /// which the source's text differs in its BOM, its line ends or its encoding. If the file has been edited since it
+    /// was read, it is of that text, so that the debugger sees the difference.
+    pub fn checksum(&self) -> [u8; 32] {
+        let is_compiled = |bytes: &Vec<u8>| decode(&self.full_path, bytes).is_ok_and(|text| text == self.source.text());
+        let on_disk = if self.is_on_disk { std::fs::read(&self.full_path).ok() } else { None };
+        hmac_sha256::Hash::hash(on_disk.filter(is_compiled).as_deref().unwrap_or(self.source.bytes()))
     }
 }
 

@@ -90,6 +90,7 @@ impl BuildInputs {
             references: self.references(&bindings.image, &compiled.neighbours),
             folders: &self.folders,
             guarded_by: Some(shared),
+            is_for_debugging: self.options.is_for_debugging,
         };
         let mut loader = AssemblyLoader::new(&domain, weaving);
         for library in &self.libraries {
@@ -99,7 +100,7 @@ impl BuildInputs {
             loader.load(&compiled.image, &first.path, &self.documents)?;
         }
         loader.load_missing_references()?;
-        for Document { source, full_path } in &self.documents {
+        for Document { source, full_path, .. } in &self.documents {
             domain.send(&NameDocument {
                 full_path: full_path.as_str().into(),
                 path: source.path.as_str().into(),
@@ -127,7 +128,9 @@ impl BuildInputs {
         bindings: &EmittedBindings,
         pre_jit: bool,
     ) -> Result<Domain> {
-        let domain = Domain::open(self.clr, shared, bindings.host_call_sites.clone(), weaver::is_present())?;
+        let sites = bindings.host_call_sites.clone();
+        let is_debugged = self.clr.is_debugged() || self.options.is_for_debugging;
+        let domain = Domain::open(self.clr, shared, sites, weaver::is_present(), is_debugged)?;
         let request = LoadAssembly { code: bindings.image[..].into(), symbols: [].as_slice().into() };
         domain.send_and_read(&request, |_| ())?;
         if pre_jit {
@@ -158,6 +161,7 @@ pub fn compile_library(services: &Services, files: &[Arc<Source>], name: &str) -
             references: inputs.references(&bindings.image, &compiled.neighbours),
             folders: &inputs.folders,
             guarded_by: None,
+            is_for_debugging: inputs.options.is_for_debugging,
         };
         let image = weaving.rewrite(&compiled.image, &inputs.documents, Treatment::Ordinary)?;
         Ok((image, compiled.warnings))

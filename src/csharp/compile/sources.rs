@@ -108,7 +108,7 @@ impl BuildInputs {
             compiler,
             name,
             sources: &self.sources,
-            defines: &self.options.defines,
+            options: &self.options,
             references: &self.references(bindings, &neighbours),
             library_names: &loaded_names.chain(neighbour_names).collect(),
         };

@@ -26,6 +26,8 @@ pub struct WeaveSettings<'a> {
     pub folders: &'a BTreeSet<PathBuf>,
     /// The state that the guards are to read. With none, only the symbols are converted.
     pub guarded_by: Option<&'a SharedState>,
+    /// See `CSharpOptions::is_for_debugging`.
+    pub is_for_debugging: bool,
 }
 
 /// What the weaver is to do with an assembly, besides what its settings say.
@@ -83,6 +85,8 @@ impl WeaveSettings<'_> {
         let paths: Vec<SharedSlice<u8>> =
             documents.iter().map(|each| each.full_path.as_bytes().into()).collect();
         let texts: Vec<SharedSlice<u8>> = documents.iter().map(|each| each.source.bytes().into()).collect();
+        let checksums: Vec<_> = documents.iter().map(Document::checksum).collect();
+        let checksums: Vec<SharedSlice<u8>> = checksums.iter().map(|each| each[..].into()).collect();
 
         let mut woven: Option<Result<Woven>> = None;
         let request = WeaveRequest {
@@ -92,6 +96,8 @@ impl WeaveSettings<'_> {
             folders: folders[..].into(),
             documents: paths[..].into(),
             document_texts: texts[..].into(),
+            document_checksums: checksums[..].into(),
+            is_for_debugging: self.is_for_debugging,
             adds_guards: self.guarded_by.is_some(),
             makes_public_copy: treatment == Treatment::PublicCopy,
             is_console_code: treatment == Treatment::ConsoleCode,

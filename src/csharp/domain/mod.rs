@@ -39,6 +39,7 @@ impl Domain {
         shared: &Arc<SharedState>,
         mut host_call_sites: Vec<Arc<HostCallSite>>,
         is_woven: bool,
+        is_debugged: bool,
     ) -> Result<Self> {
         host_call_sites.sort_by_key(Arc::as_ptr);
         let (handle, entry) = clr.open_domain()?;
@@ -51,7 +52,7 @@ impl Domain {
 
         // SAFETY: the domain's resources hold the shared state until it has been unloaded.
         let words = unsafe { Retained::new(shared.words()) };
-        domain.send(&StartCore { shared: words, is_woven, is_debugged: clr.is_debugged() })?;
+        domain.send(&StartCore { shared: words, is_woven, is_debugged })?;
 
         // SAFETY: dropping the domain removes it before it is unloaded.
         unsafe { shared.add_domain(domain.endpoint) };

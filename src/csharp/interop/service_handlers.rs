@@ -67,6 +67,13 @@ impl GameThreadService for protocol::RestartClock {
     }
 }
 
+impl GameThreadService for protocol::RestartEveryClock {
+    fn answer(&self, access: &GameThreadAccess) -> Result<()> {
+        access.services.restart_every_clock();
+        Ok(())
+    }
+}
+
 impl GameThreadService for protocol::TakeSample {
     fn answer(&self, access: &GameThreadAccess) -> Result<()> {
         access.take_sample();

@@ -327,7 +327,10 @@ impl GameThreadAccess<'_> {
         if !self.shared.control.is_sample_due() {
             return;
         }
-        self.services.note_collection(self.shared.take_collector_pauses());
+        let pauses = self.shared.take_collector_pauses();
+        if !pauses.is_zero() {
+            self.services.note_collection(pauses);
+        }
         self.shared.is_taking_sample.store(true, Relaxed);
         scopeguard::defer! { self.shared.is_taking_sample.store(false, Relaxed); }
         self.services.take_sample();

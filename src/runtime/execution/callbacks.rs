@@ -220,6 +220,13 @@ impl Execution {
         }
     }
 
+    /// The same for every callback that is under way.
+    pub fn restart_every_clock(&self) {
+        for level in 0..self.depth() {
+            self.give_new_serial(level);
+        }
+    }
+
     /// Leaves the current callback only a part of its time limit.
     pub fn shorten_limit(&self) {
         if let Some(level) = self.control.innermost() {

@@ -52,6 +52,11 @@ impl Services {
         self.kernel.execution.restart_clock();
     }
 
+    /// The same for every callback that is under way.
+    pub fn restart_every_clock(&self) {
+        self.kernel.execution.restart_every_clock();
+    }
+
     /// Runs a collection at the memory limit, whose time is not the running script's fault. Script code in `work` is
     /// stopped only if it runs as a callback of its own.
     pub fn off_the_clock<R>(&self, work: impl FnOnce() -> R) -> R {

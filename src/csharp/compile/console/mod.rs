@@ -85,7 +85,7 @@ impl ConsoleCompiler {
     }
 
     fn weaving<'a>(&'a self, guarded_by: Option<&'a SharedState>) -> WeaveSettings<'a> {
-        WeaveSettings { clr: self.clr, references: self.references(), folders: &self.folders, guarded_by }
+        WeaveSettings { clr: self.clr, references: self.references(), folders: &self.folders, guarded_by, is_for_debugging: false }
     }
 
     fn public_copy(&self, index: usize) -> Result<&AssemblyImage> {
@@ -123,7 +123,7 @@ impl ConsoleCompiler {
                 compiler,
                 name,
                 sources: std::slice::from_ref(&source),
-                defines: &self.options.defines,
+                options: &self.options,
                 references,
                 library_names: &library_names,
             };

@@ -38,7 +38,7 @@ namespace Plait.Hosting
         }
 
         /// <summary>
-        /// Whether Mono's debugger is listening. A client may come and go between two polls.
+        /// Whether the engine expects a debugger. One may come and go between two polls.
         /// </summary>
         internal static bool Debugged;
 
@@ -202,8 +202,10 @@ namespace Plait.Hosting
         static HaltException CheckClock()
         {
             long now = Stopwatch.GetTimestamp();
-            if (now - lastPoll > DebuggerGap && IsDebugged)
-                GuardServices.RestartClock();
+            // While a debugger is attached no time counts, since nothing tells a script's own from that of
+            // steps, conditions and evaluations.
+            if (Debugger.IsAttached || (Debugged && now - lastPoll > DebuggerGap))
+                GuardServices.RestartEveryClock();
             TimeExtension.NotePoll(now - lastPoll);
             HandlerClock.NotePoll(now);
             lastPoll = now;
@@ -215,6 +217,20 @@ namespace Plait.Hosting
                 return new HaltException(Status.Timeout, Engine.TimeoutMessage());
             GuardServices.RestartClock();
             return null;
+        }
+
+        /// <summary>
+        /// Another language may be about to run on this call's clock, and must not get the timeout for a stop
+        /// in C# that no check has seen.
+        /// </summary>
+        internal static void ExcuseDebugger()
+        {
+            if (!IsDebugged || innermost != null)
+                return;
+            long now = Stopwatch.GetTimestamp();
+            if (Debugger.IsAttached || (now - lastPoll > DebuggerGap && AnyThreadServices.IsOverdue()))
+                GuardServices.RestartEveryClock();
+            lastPoll = now;
         }
 
         /// <summary>
@@ -296,6 +312,8 @@ namespace Plait.Hosting
         /// <summary>A call from the runtime is about to return, whether or not it has failed.</summary>
         internal static void Leave()
         {
+            if (*Engine.Shared->Alarm != 0)
+                ExcuseDebugger();
             if (innermost != null && innermost.Depth == Engine.Depth)
                 End();
             if (HasStartedPoolWork && Engine.Depth == 1)

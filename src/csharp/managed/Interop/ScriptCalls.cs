@@ -49,7 +49,7 @@ namespace Plait.Hosting
             try
             {
                 SharedText name = Outgoing.Text(method);
-                return ResultOf(ScriptServices.CallMethod(entity, name, Outgoing.Arguments(arguments)));
+                return ResultOf(ScriptServices.CallMethod(entity, name, ArgumentsOfCall(arguments)));
             }
             finally
             {
@@ -64,12 +64,21 @@ namespace Plait.Hosting
             byte* mark = Engine.MarkScratch();
             try
             {
-                return ResultOf(ScriptServices.InvokeFunction(handle, Outgoing.Arguments(arguments)));
+                return ResultOf(ScriptServices.InvokeFunction(handle, ArgumentsOfCall(arguments)));
             }
             finally
             {
                 Scratch.Release(mark);
             }
+        }
+
+        /// <summary>The last step before another script runs within this one's time limit.</summary>
+        static ValueSlice ArgumentsOfCall(object[] arguments)
+        {
+            ValueSlice values = Outgoing.Arguments(arguments);
+            if (*Engine.Shared->Alarm != 0)
+                GameThread.ExcuseDebugger();
+            return values;
         }
 
         /// <summary>One result comes as itself, and several as an array.</summary>

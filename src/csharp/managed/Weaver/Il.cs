@@ -85,6 +85,11 @@ namespace Plait.Weaving
                 body.Instructions.Insert(i, code[i]);
             if (first != null)
                 points.Insert(0, first.At(code[0]));
+
+            // A method's outermost scope must cover all of it.
+            ScopeDebugInformation scope = body.Method.DebugInformation.Scope;
+            if (scope != null)
+                scope.Start = new InstructionOffset(code[0]);
         }
 
         /// <summary>Loads all of a method's own arguments, <c>this</c> included, to pass them on.</summary>

@@ -16,7 +16,7 @@ namespace Plait.Weaving
         /// <summary>The compiler sees each source under this name, a number and <c>.cs</c>.</summary>
         const string Stem = "plait-source-";
 
-        internal static void Restore(ModuleDefinition module, string[] paths)
+        internal static void Restore(ModuleDefinition module, string[] paths, byte[][] checksums)
         {
             if (paths.Length == 0)
                 return;
@@ -28,7 +28,7 @@ namespace Plait.Weaving
                         instruction.Operand = RealPath((string)instruction.Operand, paths);
                 }
                 foreach (SequencePoint point in method.DebugInformation.SequencePoints)
-                    RestoreIn(point.Document, paths);
+                    RestoreIn(point.Document, paths, checksums);
             }
 
             foreach (CustomAttribute attribute in AttributeOwners(module).SelectMany(AttributesOf))
@@ -38,26 +38,33 @@ namespace Plait.Weaving
         /// <summary>Any text other than a stand-in's path comes back as it is.</summary>
         static string RealPath(string text, string[] paths)
         {
-            const string Extension = ".cs";
-            if (!text.EndsWith(Extension, StringComparison.Ordinal))
-                return text;
-            string name = text.Substring(text.LastIndexOfAny(new[] { '/', '\\' }) + 1);
-            if (!name.StartsWith(Stem, StringComparison.Ordinal))
-                return text;
-
-            string digits = name.Substring(Stem.Length, name.Length - Stem.Length - Extension.Length);
-            return uint.TryParse(digits, out uint number) && number < paths.Length ? paths[number] : text;
+            uint? number = NumberOf(text);
+            return number < paths.Length ? paths[number.Value] : text;
         }
 
-        static void RestoreIn(Document document, string[] paths)
+        /// <summary>Gives null for any text other than a stand-in's path.</summary>
+        static uint? NumberOf(string text)
         {
-            string path = RealPath(document.Url, paths);
-            if (path == document.Url)
+            const string Extension = ".cs";
+            if (!text.EndsWith(Extension, StringComparison.Ordinal))
+                return null;
+            string name = text.Substring(text.LastIndexOfAny(new[] { '/', '\\' }) + 1);
+            if (!name.StartsWith(Stem, StringComparison.Ordinal))
+                return null;
+
+            string digits = name.Substring(Stem.Length, name.Length - Stem.Length - Extension.Length);
+            return uint.TryParse(digits, out uint number) ? number : (uint?)null;
+        }
+
+        static void RestoreIn(Document document, string[] paths, byte[][] checksums)
+        {
+            uint? number = NumberOf(document.Url);
+            if (number == null || number >= paths.Length)
                 return;
-            document.Url = path;
+            document.Url = paths[number.Value];
             // The compiler hashed the decoded text, which need not be the file's bytes.
-            document.HashAlgorithm = DocumentHashAlgorithm.None;
-            document.Hash = new byte[0];
+            document.HashAlgorithm = DocumentHashAlgorithm.SHA256;
+            document.Hash = checksums[number.Value];
         }
 
         static void RestoreIn(CustomAttribute attribute, string[] paths)

@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.IO.Compression;
+using System.Linq;
 using Mono.Cecil;
 using Mono.Cecil.Cil;
 #if READS_MDB
@@ -44,7 +45,8 @@ namespace Plait.Weaving
         /// <summary>Whether symbols are an .mdb. A portable PDB begins with "BSJB".</summary>
         internal static bool IsOfMcs(byte[] symbols) => symbols.Length > 0 && symbols[0] != 'B';
 
-        static byte[] EmbeddedPdb(ModuleDefinition module)
+        /// <summary>Gives null if it has none.</summary>
+        internal static byte[] EmbeddedPdb(ModuleDefinition module)
         {
             const int SignatureAndLength = 8;
             ImageDebugHeaderEntry entry = Array.Find(
@@ -102,7 +104,10 @@ namespace Plait.Weaving
                     continue;
                 if (!documents.TryGetValue(line.File, out Document document))
                 {
-                    document = new Document(file.GetSourceFile(line.File).FileName);
+                    document = new Document(file.GetSourceFile(line.File).FileName)
+                    {
+                        Language = DocumentLanguage.CSharp,
+                    };
                     documents[line.File] = document;
                 }
 
@@ -124,15 +129,38 @@ namespace Plait.Weaving
 
         static void ReadLocals(MethodDefinition method, Mdb.MethodEntry entry)
         {
-            var scope = new ScopeDebugInformation(method.Body.Instructions[0], null);
-            method.DebugInformation.Scope = scope;
+            var whole = new ScopeDebugInformation(method.Body.Instructions[0], null);
+            method.DebugInformation.Scope = whole;
 
-            Mdb.LocalVariableEntry[] locals = entry.GetLocals() ?? new Mdb.LocalVariableEntry[0];
-            foreach (Mdb.LocalVariableEntry local in locals)
+            // A block comes after the one that it is in.
+            var scopes = new Dictionary<int, ScopeDebugInformation>();
+            foreach (Mdb.CodeBlockEntry block in entry.GetCodeBlocks() ?? new Mdb.CodeBlockEntry[0])
             {
+                Instruction start = InstructionFrom(method, block.StartOffset);
+                if (block.BlockType != Mdb.CodeBlockEntry.Type.Lexical || start == null)
+                    continue;
+                var scope = new ScopeDebugInformation(start, InstructionFrom(method, block.EndOffset));
+                InnermostAround(whole, block.StartOffset).Scopes.Add(scope);
+                scopes[block.Index] = scope;
+            }
+
+            foreach (Mdb.LocalVariableEntry local in entry.GetLocals() ?? new Mdb.LocalVariableEntry[0])
+            {
+                ScopeDebugInformation scope = scopes.ContainsKey(local.BlockIndex) ? scopes[local.BlockIndex] : whole;
                 VariableDefinition variable = method.Body.Variables[local.Index];
                 scope.Variables.Add(new VariableDebugInformation(variable, local.Name));
             }
+        }
+
+        /// <summary>Gives null for the method's end.</summary>
+        static Instruction InstructionFrom(MethodDefinition method, int offset) =>
+            method.Body.Instructions.FirstOrDefault(instruction => instruction.Offset >= offset);
+
+        static ScopeDebugInformation InnermostAround(ScopeDebugInformation outer, int offset)
+        {
+            ScopeDebugInformation last = outer.Scopes.LastOrDefault();
+            bool isInside = last != null && (last.End.IsEndOfMethod || offset < last.End.Offset);
+            return isInside ? InnermostAround(last, offset) : outer;
         }
 #else
         static bool ReadMdb(ModuleDefinition module, Stream stream) => false;

@@ -32,6 +32,12 @@ namespace Plait.Weaving
         /// <summary>The text of each of those.</summary>
         internal string[] DocumentTexts;
 
+        /// <summary>The SHA-256 of each of their files.</summary>
+        internal byte[][] DocumentChecksums;
+
+        /// <summary>Whether a debugger of .NET's is to step through the result.</summary>
+        internal bool IsForDebugging;
+
         /// <summary>If this is false the result goes to a file, and only the symbols are converted.</summary>
         internal bool AddsGuards;
 

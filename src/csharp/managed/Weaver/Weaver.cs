@@ -43,7 +43,7 @@ namespace Plait.Weaving
                     hasSymbols = SymbolReader.Read(module, job.Symbols);
                 if (hasSymbols)
                     LocalConstants.DropBlanks(module);
-                SourcePaths.Restore(module, job.Documents);
+                SourcePaths.Restore(module, job.Documents, job.DocumentChecksums);
                 bool isOfMcs = hasSymbols && SymbolReader.IsOfMcs(job.Symbols);
                 if (isOfMcs)
                     ExpressionBodies.GiveLines(module, job.Documents, job.DocumentTexts);
@@ -81,9 +81,10 @@ namespace Plait.Weaving
             module.Architecture = TargetArchitecture.I386;
 
             MethodTable methods = job.AddsGuards ? new MethodTable(module) : null;
-            byte[] symbols = null;
-            job.Image = ConstantData.WriteAligned(module, () => Write(module, hasSymbols, out symbols));
-            job.Symbols = symbols;
+            if (hasSymbols && job.IsForDebugging)
+                DebuggerSupport.Write(module, job);
+            else
+                job.Image = ConstantData.WriteAligned(module, () => Write(module, hasSymbols, out job.Symbols));
             job.Methods = methods?.Write() ?? "";
         }
 

@@ -51,6 +51,8 @@ namespace Plait.Weaving
                 Folders = Array.ConvertAll(CopyAll(request->Folders), Encoding.UTF8.GetString),
                 Documents = Array.ConvertAll(CopyAll(request->Documents), Encoding.UTF8.GetString),
                 DocumentTexts = Array.ConvertAll(CopyAll(request->DocumentTexts), Encoding.UTF8.GetString),
+                DocumentChecksums = CopyAll(request->DocumentChecksums),
+                IsForDebugging = request->IsForDebugging,
                 AddsGuards = request->AddsGuards,
                 MakesPublicCopy = request->MakesPublicCopy,
                 IsConsoleCode = request->IsConsoleCode,

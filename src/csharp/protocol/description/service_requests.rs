@@ -29,6 +29,9 @@ service_requests! {
 
         RestartClock {};
 
+        /// The same for the callbacks further out too.
+        RestartEveryClock {};
+
         /// Gives the profiler the sample that is due.
         TakeSample {};
 

@@ -13,6 +13,10 @@ records! {
         documents: SharedSlice<'a, SharedSlice<'a, u8>>,
         /// The text of each of those.
         document_texts: SharedSlice<'a, SharedSlice<'a, u8>>,
+        /// The SHA-256 of each of their files.
+        document_checksums: SharedSlice<'a, SharedSlice<'a, u8>>,
+        /// Whether a debugger of .NET's is to step through the result.
+        is_for_debugging: bool,
         /// If this is false the result goes to a file, and only the symbols are converted.
         adds_guards: bool,
         /// Whether the result is only for a compiler to refer to, and is to have all its members public.
