@@ -69,6 +69,10 @@ static class DebuggerClient
         step.Disable();
         Expect(reached == line + 1, "a step to line " + (line + 1) + ", not " + reached);
         Thread.Sleep(milliseconds);
+
+        // Mono holds each object that it has shown, until the game is resumed.
+        var keys = (ArrayMirror)door.GetValue(door.Type.GetField("keys"));
+        Expect(keys.GetValues(0, keys.Length).All(key => key is ArrayMirror), "the door's keys");
     }
 
     static void Main(string[] arguments)

@@ -5,7 +5,7 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
-enum { LIMIT_MS = 300, STOP_MS = 2 * LIMIT_MS };
+enum { LIMIT_MS = 300, STOP_MS = 2 * LIMIT_MS, COLLECTIONS = 20 };
 
 static uint16_t free_port(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -20,17 +20,19 @@ static uint16_t free_port(void) {
 /* The client breaks at the first statement of the loop's body, where the guard is. */
 static const char *write_door(int version) {
     /* The second version is one line lower, and the client knows the numbers of the lines. */
-    const char *format = "public class  Door : Plait.Entity {\n%s"
-                         "    public int visits, turns;\n"
-                         "    void OnUpdate() {\n"
-                         "        int version = %d;\n"
-                         "        for (int i = 0; i < 3; i++) {\n"
-                         "            turns += i.ToString().Length;\n"
-                         "            turns += version;\n"
-                         "        }\n"
-                         "    }\n"
-                         "    static void Spin() { while (true) { } }\n"
-                         "}\n";
+    const char *format =
+        "public class  Door : Plait.Entity {\n%s"
+        "    public int visits, turns;\n"
+        "    void OnUpdate() {\n"
+        "        int version = %d;\n"
+        "        for (int i = 0; i < 3; i++) {\n"
+        "            turns += i.ToString().Length;\n"
+        "            turns += version;\n"
+        "        }\n"
+        "    }\n"
+        "    static void Spin() { while (true) { } }\n"
+        "    object[] keys = System.Array.ConvertAll(new int[5000], n => (object)new int[n]);\n"
+        "}\n";
 
     return write_file("Door.cs", text_of(format, version == 1 ? "" : "\n", version));
 }
@@ -67,6 +69,15 @@ CASE(breakpoints_before_and_after_a_reload) {
     CHECK(waitpid(client, &status, 0) == client);
     CHECK(status == 0);
 
-    frames(3);
+    /* The client has left while the game was stopped, so Mono still holds the objects that it was shown. If
+     * this reload freed those, a collection would crash. */
+    write_door(3);
+    OK(plait_reload(rt));
+    for (int i = 0; i < COLLECTIONS; i++) {
+        frames(1);
+        OK(plait_collect(rt, PLAIT_COLLECT_ALL));
+        sleep_ms(10);
+    }
+
     FAILS(plait_call(rt, "Door.Spin", NULL, 0, NULL), PLAIT_ERR_TIMEOUT, "time limit");
 }

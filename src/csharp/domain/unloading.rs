@@ -55,7 +55,8 @@ pub(super) unsafe fn start(endpoint: CoreEndpoint, resources: DomainResources) {
     let started = threads::builder("plait-unload").spawn(move || {
         // SAFETY: the caller's promise.
         match unsafe { unload(endpoint, &resources) } {
-            Ok(()) => drop(ManuallyDrop::into_inner(resources)),
+            Ok(Outcome::Unloaded) => drop(ManuallyDrop::into_inner(resources)),
+            Ok(Outcome::KeptForDebugger) => {}
             Err(cause) => {
                 let warning = format!("the C# code that was replaced stays in memory: {cause}");
                 resources.shared.post_warning(warning);
@@ -69,20 +70,33 @@ pub(super) unsafe fn start(endpoint: CoreEndpoint, resources: DomainResources) {
     }
 }
 
+enum Outcome {
+    Unloaded,
+    KeptForDebugger,
+}
+
 /// The error says why the domain stays.
 ///
 /// # Safety
 /// As for [`start`].
-unsafe fn unload(endpoint: CoreEndpoint, resources: &DomainResources) -> Result<(), String> {
+unsafe fn unload(endpoint: CoreEndpoint, resources: &DomainResources) -> Result<Outcome, String> {
+    // Mono's debugger holds every object that it shows to a client until the client resumes the game, and for ever
+    // if that detaches instead. An unload frees them all the same, and the next collection crashes. An unload also
+    // voids the frames that a client is reading. Nothing tells whether a client has been there.
+    let is_kept = endpoint.clr.is_debugged();
     // SAFETY: the caller's promise.
-    let must_stay = unsafe { endpoint.send(&RetireDomain {}) }.unwrap_or_default();
+    let must_stay = unsafe { endpoint.send(&RetireDomain { is_kept }) }.unwrap_or_default();
 
     // The alarm sends the old code's own threads to their guards, where they learn that it has been retired.
     let raise_alarm = || resources.shared.control.raise_alarm();
+    if is_kept {
+        raise_alarm();
+        return Ok(Outcome::KeptForDebugger);
+    }
     if must_stay {
         raise_alarm();
         return Err("it has a [ThreadStatic] field, which .NET cannot unload safely".into());
     }
     // SAFETY: the caller's promise.
-    unsafe { endpoint.clr.close_domain(&resources.handle, &raise_alarm) }
+    unsafe { endpoint.clr.close_domain(&resources.handle, &raise_alarm) }.map(|()| Outcome::Unloaded)
 }

@@ -18,8 +18,8 @@ pub use types::{
 
 use crate::runtime::{
     Callable, EngineObject, Entity, ExtraArguments, InstanceState, LanguageToken, ListedCall, LogLevel,
-    MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32, Progress, RawValue, SAMPLE_IS_DUE, SKIP, STRUCT_ALIGNMENT, Slot, Status,
-    Symbol, TaskId, TaskState, TypeNumber, Value,
+    MAX_VALUE_DEPTH, NO_ENTITY, NO_ENTITY32, Progress, RawValue, SAMPLE_IS_DUE, SKIP, STRUCT_ALIGNMENT, Slot,
+    Status, Symbol, TaskId, TaskState, TypeNumber, Value,
 };
 use std::cell::Cell;
 use std::ffi::c_void;

@@ -69,7 +69,10 @@ core_requests! {
 
         /// The last request to a domain. Gives true if the domain must stay loaded, because its code has a
         /// `[ThreadStatic]` field.
-        RetireDomain {} -> bool;
+        RetireDomain {
+            /// Whether it will not be unloaded in any case.
+            is_kept: bool,
+        } -> bool;
     }
 
     /// The calls of scripts. These are the frequent requests.

@@ -80,7 +80,7 @@ namespace Plait.Hosting
             }
         }
 
-        static void RetireDomain(out bool mustStay)
+        static void RetireDomain(RetireDomainRequest* request, out bool mustStay)
         {
             Engine.Retired = true;
             Guard.Retire();
@@ -88,6 +88,8 @@ namespace Plait.Hosting
             mustStay = Assemblies.MustStay();
             Snapshots.FreeAll();
             Scratch.Free(0);
+            if (request->IsKept)
+                KeptDomain.ReleaseObjects();
         }
     }
 }
