@@ -117,3 +117,21 @@ CASE(a_static_initializer_that_throws_changes_nothing) {
     CHECK(!warnings[0]);
     RUNS(1, "Verify");
 }
+
+/* The old code's addresses must not be carried over, and reading them must not end the process. */
+CASE(pointers_to_functions_get_their_new_defaults) {
+    const char *format = "public unsafe class Abacus : Plait.Entity {\n"
+                         "    static int Scale(int x) => %d * x;\n"
+                         "    static delegate*<int, int> shared = &Scale;\n"
+                         "    public delegate*<int, int> own = &Scale;\n"
+                         "    delegate*<int, int>[] table = { &Scale };\n"
+                         "    int Sum() => shared(1) + own(10) + table[0](100);\n"
+                         "}\n";
+    OK(plait_load(rt, write_file("Abacus.cs", text_of(format, 2))));
+    OK(plait_attach(rt, 1, "Abacus"));
+    CHECK(plait_as_int(method_result(1, "Sum")) == 222);
+
+    write_file("Abacus.cs", text_of(format, 3));
+    OK(plait_reload(rt));
+    CHECK(plait_as_int(method_result(1, "Sum")) == 333);
+}

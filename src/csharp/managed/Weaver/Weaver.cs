@@ -66,6 +66,7 @@ namespace Plait.Weaving
                         MonoReferences.Retarget(module);
                     MissingReferences.Rewrite(module, resolver);
                     AddGuards(module, resolver, job);
+                    FunctionPointers.Rewrite(module);
                 }
 
                 resolver.StandsInForMissingEnums = true;
@@ -84,7 +85,10 @@ namespace Plait.Weaving
             if (hasSymbols && job.IsForDebugging)
                 DebuggerSupport.Write(module, job);
             else
-                job.Image = ConstantData.WriteAligned(module, () => Write(module, hasSymbols, out job.Symbols));
+                job.Image = ConstantData.WriteAligned(
+                    module,
+                    () => Write(module, hasSymbols, out job.Symbols)
+                );
             job.Methods = methods?.Write() ?? "";
         }
 
