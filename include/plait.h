@@ -189,6 +189,11 @@ enum plait_option
    * script code, so leave it off in a game that you ship.
    */
   PLAIT_OPTION_DAP_PORT = 13,
+  /**
+   * Switch: leave C# unoptimized, and load it with symbols that a debugger of .NET's can find. Set it before you
+   * load the C# that you want to debug.
+   */
+  PLAIT_OPTION_CSHARP_DEBUG = 14,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

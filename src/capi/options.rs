@@ -88,8 +88,8 @@ pub enum plait_option {
     /// The loopback port on which a debugger of Lua and Snake may attach, or 0 for none. Whoever can reach it can run any
     /// script code, so leave it off in a game that you ship.
     PLAIT_OPTION_DAP_PORT = 13,
-    /// Switch: leave C# unoptimized, and load it with symbols that a debugger of .NET's can find. Set it before you load
-    /// the C# that you want to debug.
+    /// Switch: leave C# unoptimized, and load it with symbols that a debugger of .NET's can find. Set it before you
+    /// load the C# that you want to debug.
     PLAIT_OPTION_CSHARP_DEBUG = 14,
 }
 

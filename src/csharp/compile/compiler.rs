@@ -144,7 +144,10 @@ impl Compilation<'_> {
         let mut options: Vec<_> =
             program.options().iter().chain(&COMMON_OPTIONS).map(|&text| text.into()).collect();
         options.push(format!("-out:\"{}.dll\"", self.name));
-        options.push(if self.clr.is_debugged() || self.options.is_for_debugging { "-optimize-" } else { "-optimize" }.into());
+        options.push(
+            if self.clr.is_debugged() || self.options.is_for_debugging { "-optimize-" } else { "-optimize" }
+                .into(),
+        );
         if program.is_roslyn() {
             options.push(path_map(folder));
         }

@@ -22,14 +22,19 @@ impl Document {
         let on_disk = location.filter(|location| location.is_file());
         let full_path = on_disk.and_then(|location| location.into_os_string().into_string().ok());
         let is_on_disk = full_path.is_some();
-        Self { source: source.clone(), full_path: full_path.unwrap_or_else(|| source.path.clone()), is_on_disk }
+        Self {
+            source: source.clone(),
+            full_path: full_path.unwrap_or_else(|| source.path.clone()),
+            is_on_disk,
+        }
     }
 
     /// The SHA-256 by which a debugger tells that a file is the one that was compiled. It is of the bytes on disk, from
     /// which the source's text differs in its BOM, its line ends or its encoding. If the file has been edited since it
     /// was read, it is of that text, so that the debugger sees the difference.
     pub fn checksum(&self) -> [u8; 32] {
-        let is_compiled = |bytes: &Vec<u8>| decode(&self.full_path, bytes).is_ok_and(|text| text == self.source.text());
+        let is_compiled =
+            |bytes: &Vec<u8>| decode(&self.full_path, bytes).is_ok_and(|text| text == self.source.text());
         let on_disk = if self.is_on_disk { std::fs::read(&self.full_path).ok() } else { None };
         hmac_sha256::Hash::hash(on_disk.filter(is_compiled).as_deref().unwrap_or(self.source.bytes()))
     }

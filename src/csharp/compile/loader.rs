@@ -31,14 +31,22 @@ pub(super) struct GameAssembly {
 
 impl<'a> AssemblyLoader<'a> {
     pub fn new(domain: &'a Domain, weaving: WeaveSettings<'a>) -> Self {
-        Self { domain, weaving, settled_names: HashSet::new(), missing_names: Vec::new(), loaded: Vec::new(), method_tables: Vec::new() }
+        Self {
+            domain,
+            weaving,
+            settled_names: HashSet::new(),
+            missing_names: Vec::new(),
+            loaded: Vec::new(),
+            method_tables: Vec::new(),
+        }
     }
 
     /// A failure is a compile error of the file at `path`. `documents` are the assembly's sources, if
     /// Plait has compiled it.
     pub(super) fn load(&mut self, image: &AssemblyImage, path: &str, documents: &[Document]) -> Result<()> {
         let as_compile_error = |error: Error| Error::compile(&error.message).at(path, 0, 0);
-        let Woven { image: woven, methods, .. } = self.weaving.run(image, documents, Treatment::Ordinary).map_err(as_compile_error)?;
+        let Woven { image: woven, methods, .. } =
+            self.weaving.run(image, documents, Treatment::Ordinary).map_err(as_compile_error)?;
 
         let request = LoadAssembly { code: woven.code[..].into(), symbols: woven.symbols[..].into() };
         let outcome = self.domain.send_and_read(&request, |loaded| {

@@ -71,8 +71,14 @@ impl WeaveSettings<'_> {
     }
 
     /// The same as [`Self::rewrite`], with all that the weaver gives.
-    pub(super) fn run(&self, image: &AssemblyImage, documents: &[Document], treatment: Treatment) -> Result<Woven> {
-        const UNGUARDED: GuardAddresses = GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0, after_host_call: 0 };
+    pub(super) fn run(
+        &self,
+        image: &AssemblyImage,
+        documents: &[Document],
+        treatment: Treatment,
+    ) -> Result<Woven> {
+        const UNGUARDED: GuardAddresses =
+            GuardAddresses { stack_floor: 0, stack_span: 0, alarm: 0, after_host_call: 0 };
         if !is_present() {
             return Ok(Woven { image: image.clone(), ..Woven::default() });
         }

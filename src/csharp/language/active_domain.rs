@@ -6,7 +6,9 @@ use crate::csharp::compile::{BuiltDomain, restore_paths};
 use crate::csharp::domain::Domain;
 use crate::csharp::interop::Connection;
 use crate::csharp::protocol::{ClassIndex, CoreRequest, FindMethod, FunctionNumber, HasPlainReply};
-use crate::runtime::{Error, FieldInfo, LanguageToken, Result, Schema, ScriptId, Services, StackFrame, Symbol};
+use crate::runtime::{
+    Error, FieldInfo, LanguageToken, Result, Schema, ScriptId, Services, StackFrame, Symbol,
+};
 use foldhash::HashMap;
 use std::cell::RefCell;
 use std::rc::Rc;

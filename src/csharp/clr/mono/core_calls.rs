@@ -60,7 +60,11 @@ unsafe extern "C" fn line_behind_epilogue(method: MonoHandle, native_offset: u32
 
 /// # Safety
 /// As for [`line_behind_epilogue`].
-pub(super) unsafe fn il_offset_behind_epilogue(api: &MonoApi, method: MonoHandle, native_offset: u32) -> Option<u32> {
+pub(super) unsafe fn il_offset_behind_epilogue(
+    api: &MonoApi,
+    method: MonoHandle,
+    native_offset: u32,
+) -> Option<u32> {
     // SAFETY: the caller's promise. The result is checked, and is a copy that is freed once, after use.
     unsafe {
         let jit_info = (api.debug_find_method)(method, api.current_domain());

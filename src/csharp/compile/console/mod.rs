@@ -85,7 +85,13 @@ impl ConsoleCompiler {
     }
 
     fn weaving<'a>(&'a self, guarded_by: Option<&'a SharedState>) -> WeaveSettings<'a> {
-        WeaveSettings { clr: self.clr, references: self.references(), folders: &self.folders, guarded_by, is_for_debugging: false }
+        WeaveSettings {
+            clr: self.clr,
+            references: self.references(),
+            folders: &self.folders,
+            guarded_by,
+            is_for_debugging: false,
+        }
     }
 
     fn public_copy(&self, index: usize) -> Result<&AssemblyImage> {

@@ -85,7 +85,8 @@ namespace Plait.Hosting
             }
         }
 
-        void AddFunction(long number) => Add(number < 0 ? Functions.At(number) : Functions.FindDelegate(number));
+        void AddFunction(long number) =>
+            Add(number < 0 ? Functions.At(number) : Functions.FindDelegate(number));
 
         void Add(Callable function) =>
             Add(function?.Bound?.Method ?? function?.FirstOverload.Method, PlaceKind.Start);

@@ -22,7 +22,8 @@ namespace Plait.Hosting
             memory.AddCoroutines();
 
             int count = 0;
-            var classes = (ClassMemory*)Scratch.Allocate((long)memory.bytesByClass.Count * sizeof(ClassMemory));
+            var classes = (ClassMemory*)
+                Scratch.Allocate((long)memory.bytesByClass.Count * sizeof(ClassMemory));
             foreach (KeyValuePair<Type, long> measured in memory.bytesByClass)
             {
                 classes[count].Name = Outgoing.Text(measured.Key.FullName?.Replace('+', '.') ?? "");
@@ -57,7 +58,7 @@ namespace Plait.Hosting
             }
         }
 
-        /// <summary>A coroutine counts for the instance whose method it runs, or else for its class.</summary>
+        /// <summary>Each counts for the instance whose method it runs, or else for its class.</summary>
         void AddCoroutines()
         {
             foreach (CoroutineBody body in CoroutineRunner.All.Values)
@@ -74,7 +75,8 @@ namespace Plait.Hosting
         static Type OwnerOf(IEnumerator iterator)
         {
             Type type = iterator.GetType();
-            FieldInfo self = type.GetField("<>4__this", Members.Instance) ?? type.GetField("$this", Members.Instance);
+            FieldInfo self =
+                type.GetField("<>4__this", Members.Instance) ?? type.GetField("$this", Members.Instance);
             return (self?.GetValue(iterator) as Entity)?.GetType() ?? Members.SourceClassOf(type);
         }
 

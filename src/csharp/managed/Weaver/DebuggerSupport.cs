@@ -56,7 +56,13 @@ namespace Plait.Weaving
             // Mono's compiler may write none, so the attribute is named here and not looked up.
             IMetadataScope library = module.TypeSystem.CoreLibrary;
             var type = new TypeReference("System.Diagnostics", nameof(DebuggableAttribute), module, library);
-            var modes = new TypeReference("", nameof(DebuggableAttribute.DebuggingModes), module, library, true)
+            var modes = new TypeReference(
+                "",
+                nameof(DebuggableAttribute.DebuggingModes),
+                module,
+                library,
+                true
+            )
             {
                 DeclaringType = type,
             };
@@ -66,7 +72,10 @@ namespace Plait.Weaving
             // The blob has a prolog, the one argument, and a count of named arguments.
             byte[] prolog = { 1, 0 };
             byte[] noNamedArguments = { 0, 0 };
-            byte[] blob = prolog.Concat(BitConverter.GetBytes((int)Unoptimized)).Concat(noNamedArguments).ToArray();
+            byte[] blob = prolog
+                .Concat(BitConverter.GetBytes((int)Unoptimized))
+                .Concat(noNamedArguments)
+                .ToArray();
             attributes.Add(new CustomAttribute(constructor, blob));
         }
 

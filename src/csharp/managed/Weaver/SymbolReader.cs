@@ -132,7 +132,7 @@ namespace Plait.Weaving
             var whole = new ScopeDebugInformation(method.Body.Instructions[0], null);
             method.DebugInformation.Scope = whole;
 
-            // A block comes after the one that it is in.
+            // A block comes after the one that it is in. A local counts the blocks from 1.
             var scopes = new Dictionary<int, ScopeDebugInformation>();
             foreach (Mdb.CodeBlockEntry block in entry.GetCodeBlocks() ?? new Mdb.CodeBlockEntry[0])
             {
@@ -141,12 +141,14 @@ namespace Plait.Weaving
                     continue;
                 var scope = new ScopeDebugInformation(start, InstructionFrom(method, block.EndOffset));
                 InnermostAround(whole, block.StartOffset).Scopes.Add(scope);
-                scopes[block.Index] = scope;
+                scopes[block.Index + 1] = scope;
             }
 
             foreach (Mdb.LocalVariableEntry local in entry.GetLocals() ?? new Mdb.LocalVariableEntry[0])
             {
-                ScopeDebugInformation scope = scopes.ContainsKey(local.BlockIndex) ? scopes[local.BlockIndex] : whole;
+                ScopeDebugInformation scope = scopes.ContainsKey(local.BlockIndex)
+                    ? scopes[local.BlockIndex]
+                    : whole;
                 VariableDefinition variable = method.Body.Variables[local.Index];
                 scope.Variables.Add(new VariableDebugInformation(variable, local.Name));
             }

@@ -15,7 +15,7 @@ namespace Plait.Weaving
     {
         readonly List<MethodDefinition> methods;
 
-        /// <summary>They are read first, since the old symbols are no good once the module is written.</summary>
+        /// <summary>Read early, since the old symbols are no good once the module is written.</summary>
         readonly List<SequencePoint[]> points;
 
         internal MethodTable(ModuleDefinition module)
@@ -82,7 +82,8 @@ namespace Plait.Weaving
 
         static bool StoresState(Instruction instruction)
         {
-            string field = instruction.OpCode == OpCodes.Stfld ? ((FieldReference)instruction.Operand).Name : "";
+            string field =
+                instruction.OpCode == OpCodes.Stfld ? ((FieldReference)instruction.Operand).Name : "";
             return field == "<>1__state" || field == "$PC";
         }
     }

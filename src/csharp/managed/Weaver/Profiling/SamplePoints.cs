@@ -36,6 +36,9 @@ namespace Plait.Weaving
         internal void AddTo(MethodDefinition method)
         {
             MethodBody body = method.Body;
+            if (!Weaver.OnMono)
+                PreventTailCalls(body);
+
             Work whole = Work.Through(body, (instruction, done) => done.Then(WorkOf(instruction)));
             bool isLong = whole.Least >= Work.Noticeable || HasLongLoop(body);
             bool isLarge = body.Instructions.Sum(instruction => instruction.GetSize()) > LargestInlined;
@@ -48,8 +51,6 @@ namespace Plait.Weaving
             // Inlined, it would have no frame to be seen in.
             method.NoInlining = true;
             AddPoints(body);
-            if (!Weaver.OnMono)
-                PreventTailCalls(body);
 
             workOfCalls[method] = isLong ? new Work(Work.Noticeable) : whole;
             if (workOfCalls[method].Most >= Work.Noticeable)
@@ -66,8 +67,6 @@ namespace Plait.Weaving
             bool isKnown = callee != null && workOfCalls.ContainsKey(callee);
             return isKnown ? workOfCalls[callee] : Work.Of(instruction);
         }
-
-        bool CallsSampled(Instruction instruction) => sampled.Contains(Effects.DirectCallee(instruction));
 
         void AddPoints(MethodBody body)
         {
@@ -91,7 +90,7 @@ namespace Plait.Weaving
             if (instruction.Previous?.OpCode == OpCodes.Tail)
                 return new Work(0);
 
-            bool callsSampled = CallsSampled(instruction);
+            bool callsSampled = sampled.Contains(Effects.DirectCallee(instruction));
             bool leavesMethod =
                 callsSampled || instruction.OpCode == OpCodes.Ret || Work.MayCallScript(instruction);
             if (leavesMethod && unsampled.Most >= Work.Noticeable)
@@ -110,13 +109,16 @@ namespace Plait.Weaving
             return new Work(0);
         }
 
-        /// <summary>.NET turns a call that a return follows into a jump, which leaves no frame.</summary>
-        void PreventTailCalls(MethodBody body)
+        /// <summary>
+        /// .NET turns a call that a return follows into a jump. A sample in the callee would then lack its
+        /// caller.
+        /// </summary>
+        static void PreventTailCalls(MethodBody body)
         {
             IEnumerable<Instruction> lastCalls = body.Instructions.Where(each =>
                 each.Next?.OpCode == OpCodes.Ret
                 && each.Previous?.OpCode != OpCodes.Tail
-                && CallsSampled(each)
+                && Effects.DirectCallee(each)?.NoInlining == true
             );
             foreach (Instruction call in lastCalls.ToList())
                 body.InsertAfter(call, Instruction.Create(OpCodes.Nop));

@@ -10,7 +10,7 @@ namespace Plait.Weaving
     /// </summary>
     static class SourceNames
     {
-        /// <summary>Such as <c>Game.Door.Open</c>, <c>Door.Open.lambda</c> or <c>Door.Width.get</c>.</summary>
+        /// <summary>Such as <c>Farm.Door.Open</c> or <c>Door.Open.lambda</c>.</summary>
         internal static string Of(MethodDefinition method)
         {
             TypeDefinition owner = method.DeclaringType;

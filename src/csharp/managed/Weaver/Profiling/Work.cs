@@ -78,7 +78,8 @@ namespace Plait.Weaving
             MethodReference callee = instruction.Callee();
             if (callee == null || Effects.DirectCallee(instruction) != null)
                 return false;
-            return callee.Name == "Invoke" || (callee.HasThis && !IsConstructor(callee) && IsOfModule(callee));
+            return callee.Name == "Invoke"
+                || (callee.HasThis && !IsConstructor(callee) && IsOfModule(callee));
         }
 
         /// <summary>For an instruction that calls no method whose own work is known.</summary>
@@ -93,7 +94,9 @@ namespace Plait.Weaving
                 return new Work(Noticeable);
             if (Effects.Of(instruction) == Effect.Unknown)
                 return new Work(OrdinaryCall, Noticeable);
-            return new Work(callee.Name == "Sqrt" || Effects.MayAllocate(instruction) ? OrdinaryCall : QuickCall);
+            return new Work(
+                callee.Name == "Sqrt" || Effects.MayAllocate(instruction) ? OrdinaryCall : QuickCall
+            );
         }
 
         static bool IsConstructor(MethodReference method) => method.Name == ".ctor";
