@@ -134,7 +134,7 @@ static int resume_coroutine(lua_State *L, lua_State *thread, int argument_count,
     Run run;
     enter_coroutine(state, &run, thread, style == AS_RESUME);
     const int status = lua_resume(thread, L, argument_count, &result_count);
-    const bool has_failed_now = !had_failed && is_error_status(lua_status(thread));
+    const bool has_failed_now = is_error_status(status) && !had_failed && is_error_status(lua_status(thread));
 #ifndef PLAIT_BUNDLED
     /* A stock Lua tells of an error only now, but has left the calls on the thread. */
     if (has_failed_now && status == LUA_ERRRUN) plait_report_error(thread);

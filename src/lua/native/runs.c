@@ -38,12 +38,16 @@ void plait_lua_renew_tracing(lua_State *L) {
 #endif
 }
 
+static SELDOM_CALLED void renew_tracing_if_changed(lua_State *L) {
+    if (is_traced(L) != must_trace_lines(plait_state(L))) plait_lua_renew_tracing(L);
+}
+
 /* A thread learns of the debugger only here, as it is about to run. So it does not matter whether it is new,
  * has been waiting, or comes from a snapshot. */
 static inline void enter_run(NativeState *state, Run *run) {
     run->outer = state->run;
     state->run = run;
-    if (is_traced(run->thread) != must_trace_lines(state)) plait_lua_renew_tracing(run->thread);
+    if (state->tracing || is_traced(run->thread)) renew_tracing_if_changed(run->thread);
 }
 
 /* Fills in a run and makes it the innermost. `is_above` says that the thread's present calls are no part of
@@ -97,7 +101,7 @@ static inline void plait_report_fault(lua_State *L) {
     if (state->tracing) state->reach_fault(state);
 }
 
-static NEVER_INLINE void plait_sample_if_due(lua_State *L) {
+static SELDOM_CALLED void plait_sample_if_due(lua_State *L) {
     NativeState *state = plait_state(L);
     if (*state->after_host_call & SAMPLE_IS_DUE) state->take_sample(state, false);
 }

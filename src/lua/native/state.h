@@ -18,9 +18,11 @@
 #ifdef __GNUC__
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+#define SELDOM_CALLED __attribute__((noinline, cold))
 #else
 #define ALWAYS_INLINE inline
 #define NEVER_INLINE
+#define SELDOM_CALLED
 #endif
 
 /* A limit that a script has run into. No script can catch that: it unwinds to where the engine called in. */

@@ -42,17 +42,6 @@ static inline bool plait_spend_and_test(int64_t *fuel, const volatile uint32_t *
         }                                                                                                    \
     } while (0)
 
-/* The same at the start of luaV_execute, where the function has run nothing yet unless it is going on. */
-#define plait_safepoint_of_call()                                                                            \
-    do {                                                                                                     \
-        const bool is_due = plait_spend_and_test(fuel, alarm, 1);                                            \
-        if (l_unlikely(is_due)) {                                                                            \
-            plait_state(L)->is_poll_due = true;                                                              \
-            plait_state(L)->is_poll_of_call = ci->u.l.savedpc == ci_func(ci)->p->code;                       \
-            trap = 1;                                                                                        \
-        }                                                                                                    \
-    } while (0)
-
 /* luaV_execute starts with the safepoint of a call. Going on with a function that was suspended is no call,
  * and how often that happens depends on where slices end. So it gets that fuel back beforehand. */
 static inline void plait_refund_reentry(lua_State *L) {
@@ -239,9 +228,14 @@ static void plait_forget_file(lua_State *L, const luaL_Stream *stream);
 static bool plait_trace(lua_State *L, const Instruction *next);
 static inline void plait_report_error(lua_State *L);
 static inline void plait_report_fault(lua_State *L);
-static void plait_sample_if_due(lua_State *L);
+static SELDOM_CALLED void plait_sample_if_due(lua_State *L);
 static inline bool plait_begin_collection(lua_State *L);
 static inline void plait_end_collection(lua_State *L, bool is_zone);
+
+/* A function has just been called, and the interpreter is taking its detour. */
+static inline void plait_note_call(lua_State *L) {
+    plait_state(L)->is_poll_of_call = plait_state(L)->is_poll_due;
+}
 
 /* The interpreter hands a call's `trap` on to its caller, which may be traced though the call was not. */
 static inline void plait_keep_tracing(CallInfo *returning) {
