@@ -1,6 +1,6 @@
 //! The tables of local names and scopes that a debugger reads.
 
-use plait::snake::bytecode::{Function, Opcode, decode, verify};
+use plait::snake::bytecode::{Function, LocalStorage, Opcode, decode, verify};
 use plait::snake::driver::{Input, compile, encode};
 
 use crate::build;
@@ -13,7 +13,13 @@ fn scopes_at_calls(function: &Function) -> Vec<String> {
             continue;
         }
         let in_scope = function.debug_locals.iter().filter(|entry| entry.scope.contains(&(index as u32)));
-        let names = in_scope.map(|entry| format!("{}={}", entry.name, function.locals[entry.local as usize]));
+        let names = in_scope.map(|entry| match &entry.storage {
+            LocalStorage::Local(local) | LocalStorage::Box(local) => {
+                format!("{}={}", entry.name, function.locals[*local as usize])
+            }
+            LocalStorage::Constant(constant) => format!("{}={constant}", entry.name),
+            LocalStorage::HostConstant(name) => format!("{}={name}", entry.name),
+        });
         scopes.push(names.collect::<Vec<_>>().join(" "));
     }
     scopes
@@ -41,9 +47,9 @@ fn loops_that_share_a_local_have_separate_scopes() {
 }
 
 #[test]
-fn temporaries_and_folded_constants_have_no_entry() {
+fn temporaries_have_no_entry_and_folded_constants_have_their_values() {
     let source = "func f(a) { const K = 2; a = (a + 1) * (a + K); const L = a; print(); }";
-    assert_eq!(scopes_in(source), ["a=a L=L"]);
+    assert_eq!(scopes_in(source), ["a=a K=2 L=L"]);
 }
 
 #[test]
@@ -62,6 +68,14 @@ fn bytecode_gives_the_best_names_it_has_alone_and_linked() {
     let linked = compile(&inputs, None).unwrap();
     assert_eq!(scopes_at_calls(&linked.functions[0]), ["x=x"]);
     assert_eq!(scopes_at_calls(&linked.functions[1]), expected);
+}
+
+#[test]
+fn a_variable_that_closures_share_is_in_its_box() {
+    let source = "func f() { var n = 1; var more = func() { n++; }; print(); }";
+    assert_eq!(scopes_in(source), ["n=n%box more=more"]);
+    let decoded = decode(&encode(&build(&[("t.snk", source)]))).unwrap();
+    assert_eq!(scopes_at_calls(&decoded.functions[0]), ["n=n%box more=more"]);
 }
 
 #[test]

@@ -98,6 +98,12 @@ impl Instruction {
         atoms.flatten()
     }
 
+    /// Whether it may give the variable another value.
+    pub fn writes(&self, variable: Atom) -> bool {
+        let mut operands = self.operands.iter().zip(self.opcode.roles());
+        operands.any(|(operand, role)| *operand == variable.into() && *role != Role::Read)
+    }
+
     /// Where it may jump to.
     pub fn target(&self) -> Option<u32> {
         match self.operands.last() {

@@ -31,7 +31,7 @@ mod verify;
 
 pub use annotations::{Annotation, AnnotationMeaning, Annotations};
 pub use builtin::Builtin;
-pub use debug_info::{DebugLocal, Position};
+pub use debug_info::{DebugLocal, LocalRole, LocalStorage, Position};
 pub use declarations::{
     Class, DEFAULTS_METHOD, EmbeddedModule, Enumeration, Extern, INIT_METHOD, ModuleImport, is_module_path,
     is_private,

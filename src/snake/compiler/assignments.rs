@@ -94,13 +94,27 @@ impl FunctionGenerator<'_, '_> {
             && let Operand::Atom(local) = destination.operand
             && self.can_build_in(variable, value)
         {
-            self.value_into(value, local);
+            self.build_in(local, value);
             return local;
         }
 
         let result = self.value(value, scratch);
         self.store(&destination, target, value, result);
         result
+    }
+
+    /// Works the value out in the variable's own local. Debuggers are told from where on that has a part of it.
+    fn build_in(&mut self, variable: Atom, value: &Expression) {
+        let start = self.code.next_index();
+        self.value_into(value, variable);
+
+        let end = self.code.next_index();
+        let first_write = (start..end).find(|&index| self.code.instruction(index).writes(variable));
+        if let (Atom::Local(local), Some(first_write)) = (variable, first_write)
+            && first_write + 1 < end
+        {
+            self.locals.note_half_assigned(local, first_write + 1..end);
+        }
     }
 
     fn compound_assignment(

@@ -5,7 +5,7 @@
 
 use super::generator::{FunctionGenerator, LocalValue, PLACEHOLDER};
 use crate::snake::bytecode::limits::MAX_ARGUMENTS;
-use crate::snake::bytecode::{Atom, Constant, FunctionKind, Opcode};
+use crate::snake::bytecode::{Atom, Constant, FunctionKind, LocalRole, Opcode};
 use crate::snake::linker::{CallShape, FilePosition, position_of};
 use crate::snake::names::generated;
 use crate::snake::resolver::{DefinitionId, Meaning};
@@ -66,12 +66,9 @@ impl FunctionGenerator<'_, '_> {
     pub(super) fn receive_captures(&mut self, outer: &[(DefinitionId, LocalValue)]) {
         for &(id, mut value) in outer {
             if let Atom::Local(_) = value.atom {
-                let definition = self.resolution.definition(id);
-                value.atom = self.local_for(definition, value.is_boxed);
-                self.bring_into_scope(definition.name, value);
-            } else {
-                self.local_values.insert(id, value);
+                value.atom = self.local_for(self.resolution.definition(id), value.is_boxed);
             }
+            self.begin_local(id, value, LocalRole::Capture);
         }
     }
 

@@ -4,6 +4,7 @@ use super::generator::{FunctionGenerator, LocalValue};
 use crate::snake::bytecode::{Atom, Constant, Opcode, Operand};
 use crate::snake::names::generated;
 use crate::snake::resolver::DefinitionId;
+use crate::snake::syntax::CONSOLE_FUNCTION;
 use crate::snake::syntax::ast::{Declarator, Expression, FunctionDeclaration, Parameter};
 
 impl FunctionGenerator<'_, '_> {
@@ -19,7 +20,13 @@ impl FunctionGenerator<'_, '_> {
         self.receive_captures(outer);
 
         for (parameter, local) in function.parameters.iter().zip(locals) {
-            self.parameter(parameter, local);
+            if function.name.text == CONSOLE_FUNCTION {
+                // Each is the box of a variable that a debugger lends, so that it sees what the code assigns.
+                let lent = LocalValue { atom: local, is_boxed: true, is_constant_vector: false };
+                self.bring_into_scope(parameter.name, lent);
+            } else {
+                self.parameter(parameter, local);
+            }
         }
         self.result_type = function.result.and_then(|written| self.resolution.type_of(written));
         self.statements(function.body);

@@ -1,8 +1,10 @@
 //! Gives a function's variables and temporaries their numbers, and records their names and scopes for debuggers.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
-use crate::snake::bytecode::{Atom, DebugLocal, Function};
+use crate::snake::bytecode::{Atom, DebugLocal, Function, LocalStorage};
 use crate::snake::names::{GENERATED_MARK, generated};
 use crate::snake::resolver::Shadowing;
 
@@ -67,10 +69,18 @@ impl LocalAllocator {
         self.names.len() as u32 - 1
     }
 
-    /// Records that `name` means `local` from the instruction at `start` on.
-    pub(super) fn begin_scope_of(&mut self, name: &str, local: u32, start: u32) {
+    /// Records a declaration, whose scope lasts until [`Self::end_scopes`].
+    pub(super) fn begin_scope_of(&mut self, entry: DebugLocal) {
         self.open_entries.push(self.debug_locals.len());
-        self.debug_locals.push(DebugLocal { name: name.to_owned(), local, scope: start..start });
+        self.debug_locals.push(entry);
+    }
+
+    /// Records that the variable in `local` does not have a value of the source's at these instructions.
+    pub(super) fn note_half_assigned(&mut self, local: u32, instructions: Range<u32>) {
+        let mut open = self.open_entries.iter().rev().copied();
+        if let Some(entry) = open.find(|&entry| self.debug_locals[entry].local() == Some(local)) {
+            self.debug_locals[entry].half_assigned.push(instructions);
+        }
     }
 
     pub(super) fn names_in_scope(&self) -> usize {
@@ -110,7 +120,9 @@ impl LocalAllocator {
         }
 
         for entry in &mut self.debug_locals {
-            entry.local = final_numbers[entry.local as usize].expect("every variable was given a number");
+            if let LocalStorage::Local(local) | LocalStorage::Box(local) = &mut entry.storage {
+                *local = final_numbers[*local as usize].expect("every variable was given a number");
+            }
         }
         function.locals = names;
         function.debug_locals = self.debug_locals;

@@ -4,8 +4,8 @@
 //! box, so each round of a loop has a variable of its own.
 
 use super::generator::{FunctionGenerator, LocalValue};
-use crate::snake::bytecode::{Atom, Builtin, Constant, Opcode, Operand};
-use crate::snake::resolver::{Definition, DefinitionId, Meaning};
+use crate::snake::bytecode::{Atom, Builtin, Constant, DebugLocal, LocalRole, LocalStorage, Opcode, Operand};
+use crate::snake::resolver::{Definition, DefinitionId, DefinitionKind, Meaning};
 use crate::snake::syntax::ast::{Declarator, Expression, Name, Statement, StatementKind};
 
 impl<'g> FunctionGenerator<'g, '_> {
@@ -30,11 +30,31 @@ impl<'g> FunctionGenerator<'g, '_> {
 
     /// Makes a declaration usable from the next instruction on.
     pub(super) fn bring_into_scope(&mut self, declared: Name, value: LocalValue) {
-        let Some((id, _)) = self.definition_of(declared) else { return };
+        let Some((id, definition)) = self.definition_of(declared) else { return };
+        let is_given = matches!(definition.kind, DefinitionKind::Parameter | DefinitionKind::This);
+        self.begin_local(id, value, if is_given { LocalRole::Parameter } else { LocalRole::Variable });
+    }
+
+    /// The same by its definition, which also records it for debuggers.
+    pub(super) fn begin_local(&mut self, id: DefinitionId, value: LocalValue, role: LocalRole) {
         self.local_values.insert(id, value);
-        if let Atom::Local(local) = value.atom {
-            self.locals.begin_scope_of(declared.text, local, self.code.next_index());
-        }
+
+        let program = &self.linker.program;
+        let storage = match value.atom {
+            Atom::Local(local) if value.is_boxed => LocalStorage::Box(local),
+            Atom::Local(local) => LocalStorage::Local(local),
+            Atom::Constant(index) => LocalStorage::Constant(program.constants[index as usize].clone()),
+            Atom::HostConstant(index) => {
+                LocalStorage::HostConstant(program.host_constants[index as usize].as_str().into())
+            }
+            _ => return,
+        };
+        let (definition, start) = (self.resolution.definition(id), self.code.next_index());
+        self.locals.begin_scope_of(DebugLocal {
+            is_constant: matches!(definition.kind, DefinitionKind::Constant | DefinitionKind::This),
+            ty: definition.ty.and_then(|written| self.resolution.type_of(written)).cloned().map(Box::new),
+            ..DebugLocal::new(definition.name.text, storage, role, start..start)
+        });
     }
 
     /// The same for a variable whose first value is in `local`. It gets its box if it needs one.

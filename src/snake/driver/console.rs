@@ -22,10 +22,12 @@ pub struct CompiledConsole {
     pub has_value: bool,
 }
 
-/// The script is the first file of the graph, whose interfaces have been read.
+/// The script is the first file of the graph, whose interfaces have been read. The code also sees variables with the
+/// names in `locals`, and its function takes a box for each.
 pub fn compile_console(
     file: &str,
     text: &str,
+    locals: &[&str],
     graph: &ModuleGraph,
     engine: &EngineNames,
 ) -> Result<CompiledConsole, Vec<Diagnostic>> {
@@ -35,7 +37,7 @@ pub fn compile_console(
     let arena = Bump::new();
     let parse = |form| {
         let mut errors = Diagnostics::new(file, text);
-        let parsed = with_stack(|| parse_console(text, form, &arena, &mut errors));
+        let parsed = with_stack(|| parse_console(text, locals, form, &arena, &mut errors));
         without_errors(errors).map(|()| parsed)
     };
     let (tree, has_value) = parse(ConsoleForm::Expression).or_else(|_| parse(ConsoleForm::Statements))?;

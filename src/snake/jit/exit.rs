@@ -68,6 +68,7 @@ pub unsafe extern "C" fn leave(vm: &Vm, frame: *mut VmValue, exit: &Exit) {
             "a compiled frame reaches past its stack"
         );
 
+        stack.note_compiled_frames(frame.offset_from_unsigned(stack.start()));
         for &(cell, tag) in &exit.tags {
             frame.add(cell).write(VmValue::raw(tag, (*frame.add(cell)).bits()));
         }

@@ -196,11 +196,13 @@ unsafe fn poll_without_frames(vm: &Vm) -> bool {
     if !vm.is_tier_active() {
         return false;
     }
-    match vm.poll() {
+    let may_go_on = match vm.poll() {
         Poll::Continue => true,
         Poll::Yield => !activation.accept_preemption(),
         Poll::Timeout => false,
-    }
+    };
+    // A debugger may have attached in the poll.
+    may_go_on && vm.is_tier_active()
 }
 
 /// For code that has found the alarm raised.

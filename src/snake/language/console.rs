@@ -4,29 +4,47 @@ use super::Snake;
 use super::calls::push_result;
 use super::prepare::bind;
 use crate::runtime::{EVALUATED_FILE, Result, ScriptId, Source, Values};
+use crate::snake::bytecode::{Atom, Instruction};
 use crate::snake::driver::{
     CompiledConsole, CompiledScript, EngineNames, ModuleGraph, compile_console, find_imports,
 };
 use crate::snake::vm::interpreter::call_to_end;
 use crate::snake::vm::loader::{LinkPlan, link_by_plan};
-use crate::snake::vm::state::Instance;
+use crate::snake::vm::state::{Instance, Script, ScriptVersion};
 use crate::snake::vm::values::tag;
 use foldhash::HashMap;
+use std::rc::Rc;
 
 /// Code that has closures is kept while they live. To find out whether they do takes a walk of the heap, so that is done
 /// only for this many versions at once.
 const VERSIONS_PER_WALK: usize = 32;
 
+/// A console's code that has been linked for a script.
+pub struct ConsoleCode {
+    pub version: Rc<ScriptVersion>,
+    /// The index of the function that is the code.
+    pub entry: usize,
+    /// Whether it ends in an expression.
+    pub has_value: bool,
+    /// Whether it names each of the locals that it may.
+    pub uses_local: Vec<bool>,
+}
+
 impl Snake {
-    /// Appends the value of the expression that the code ends in, or what it returns unless that is null.
-    pub(super) fn evaluate_in(&self, instance: &Instance, code: &str, out: &mut Values) -> Result<()> {
-        let (vm, script) = (&self.vm, &instance.script);
+    /// Its function takes a box for each of `locals`, which hide the script's names.
+    pub(super) fn link_console_code(
+        &self,
+        script: &Script,
+        code: &str,
+        locals: &[&str],
+    ) -> Result<ConsoleCode> {
+        let vm = &self.vm;
         let api = vm.services.api();
         let (prepared, entry, has_value) = vm.services.in_engine(|| -> Result<_> {
             let (mut graph, names) = (self.running_files(script.id), EngineNames::from(&*api));
             graph.read_interfaces(Some(&names));
             let CompiledConsole { mut program, entry, has_value } =
-                compile_console(EVALUATED_FILE, code, &graph, &names)?;
+                compile_console(EVALUATED_FILE, code, locals, &graph, &names)?;
             program.stack_size = Some(script.stack_size() as u32);
             let compiled = CompiledScript { program, constants: Default::default(), warnings: Vec::new() };
             Ok((bind(&api, compiled, EVALUATED_FILE)?, entry, has_value))
@@ -39,8 +57,26 @@ impl Snake {
         };
         let linked = link_by_plan(vm, script, &prepared.script, &script.current().imports, plan);
         let linked = linked.map_err(|fault| fault.into_error(&vm.services))?;
+
+        let instructions = &prepared.script.script.program.functions[entry].code;
+        let is_used = |local| {
+            instructions.iter().flat_map(Instruction::read_atoms).any(|atom| atom == Atom::Local(local))
+        };
+        Ok(ConsoleCode {
+            // A reload matches no closure of a console's.
+            version: Rc::new(ScriptVersion { closures: Vec::new(), ..linked }),
+            entry,
+            has_value,
+            uses_local: (0..locals.len() as u32).map(is_used).collect(),
+        })
+    }
+
+    /// Appends the value of the expression that the code ends in, or what it returns unless that is null.
+    pub(super) fn evaluate_in(&self, instance: &Instance, code: &str, out: &mut Values) -> Result<()> {
+        let (vm, script) = (&self.vm, &instance.script);
+        let ConsoleCode { version, entry, has_value, .. } = self.link_console_code(script, code, &[])?;
         let versions_before = script.old_versions().len();
-        let outcome = script.with_console_code(&vm.classes, linked, entry, |function| {
+        let outcome = script.with_console_code(&vm.classes, version, entry, |function| {
             vm.note_frames_of(script);
             // SAFETY: no value is kept here.
             let result = unsafe { call_to_end(vm, instance, function.into(), &[]) }?;

@@ -95,9 +95,10 @@ impl Snake {
         self.ready.forget_imports();
 
         let mut warnings = Vec::new();
-        if script.has_code() {
+        let is_new = !script.has_code();
+        if !is_new {
             self.relinkable.with_newest(&script, |earlier| prepared.keep_prelude_of(earlier));
-            warnings.extend(self.replace(&script, &prepared.script, &imported_scripts)?);
+            warnings.extend(self.replace(&script, &prepared, &imported_scripts)?);
             warnings.extend(self.relinkable.update(&self.vm, &script, &prepared));
         } else {
             let version = self.link(&script, &prepared.script, &imported_scripts)?;
@@ -105,6 +106,9 @@ impl Snake {
             self.scripts.borrow_mut().insert(id, script.clone());
         }
         self.relinkable.add(&script, prepared, source.clone());
+        if is_new {
+            self.place_breakpoints_of(&script);
+        }
 
         if !is_unchanged {
             self.vm.services.accept_module(&source);

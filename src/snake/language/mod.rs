@@ -9,6 +9,7 @@
 //! | `defaults`, `fields`, `paths`, `saves` | those variables, as scripts, the engine and saved entities see them |
 //! | `snapshots`, `worlds` | all the state of all scripts: a quick copy, and one that outlasts the process |
 //! | `console` | evaluating code in an instance |
+//! | `tools`, `debugger` | what the profiler and the debugger see |
 //! | `objects` | walking arrays, maps and objects, for `reload` and `saves` |
 //! | `class_objects` | the defaults of objects that no `init` has made |
 //! | `calls` | finding a function and its instance, and calling it for the engine |
@@ -18,6 +19,7 @@ mod calls;
 mod class_objects;
 mod closures;
 mod console;
+mod debugger;
 mod defaults;
 mod definitions;
 mod fields;
@@ -77,6 +79,7 @@ pub struct Snake {
     next_resolved: Cell<LanguageToken>,
     main: Symbol,
     on_update: Symbol,
+    debugger: debugger::DebuggerState,
     vm: Vm,
 }
 
@@ -98,10 +101,12 @@ pub fn start(services: Services) -> Result<Rc<dyn Language>> {
         next_resolved: FIRST_RESOLVED.into(),
         main: services.symbol("_Main"),
         on_update: services.symbol("OnUpdate"),
+        debugger: Default::default(),
         vm: Vm::new(services, tier::new(&options))?,
     });
     snake.configure();
     snake.vm.modules.give_default.set(Some(modules::give_default));
+    snake.vm.tracer.mapper.get_or_init(|| Rc::<Snake>::downgrade(&snake));
     if let Some(stress) = options.stress {
         snake.vm.set_stress(stress);
     }
@@ -264,6 +269,7 @@ impl Language for Snake {
         self.pay_for_allocation();
         // SAFETY: no script is running, and no value is kept here.
         unsafe { self.vm.collect_between_frames() };
+        self.debugger.code.free_retired(&self.vm);
         tier::tick(&self.vm);
     }
 

@@ -97,10 +97,11 @@ fn bind_names(
 }
 
 fn live_constant(constant: &Constant) -> HostConstant {
-    let arena = Bump::new();
-    HostConstant::Value(
-        DeclaredValue::new(schema::constant_value(constant, &arena)).expect("a constant is a scalar"),
-    )
+    HostConstant::Value(declared_value(constant))
+}
+
+pub fn declared_value(constant: &Constant) -> DeclaredValue {
+    DeclaredValue::new(schema::constant_value(constant, &Bump::new())).expect("a constant is a scalar")
 }
 
 /// Gathers what a program's imports need.

@@ -1,7 +1,10 @@
 //! What nothing outside can reach: the VM's own guards, and its tables for a debugger.
 
 use super::Snake;
-use crate::runtime::{Budget, LanguageId, LanguageInfo, Packaging, Provider, Runtime, Status, Value, Values};
+use crate::runtime::{
+    Budget, Debuggee, FrameRef, LanguageId, LanguageInfo, LanguageToken, LanguageTools, Packaging, Provider,
+    Runtime, Status, Value, Values, Variable,
+};
 use crate::snake::{JitMode, SnakeOptions};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
@@ -68,19 +71,16 @@ fn a_panic_in_a_helper_of_compiled_code_unwinds() {
     assert_eq!(run(&rt, 100), 100);
 }
 
-/// Each frame of the only task, innermost first, with its variables. Those that have values must be ints.
+/// Each frame of the only task, innermost first, with its locals.
 fn frames_of_task(rt: &Runtime) -> Vec<String> {
     let snake = snake_of(rt);
-    let tasks = snake.vm.tasks.borrow();
-    let (_, task) = tasks.iter().next().unwrap();
+    let task = snake.vm.tasks.borrow().iter().next().unwrap().0 as LanguageToken;
     let mut lines = Vec::new();
-    for frame in task.stack.frames() {
-        let mut line = frame.function().name.to_string();
-        for (name, value) in task.stack.variables(frame) {
-            line += &match value {
-                Some(value) => format!(", {name} = {}", value.as_int().unwrap()),
-                None => format!(", {name} is optimized out"),
-            };
+    for (index, frame) in snake.waiting_frames(task, usize::MAX).into_iter().enumerate() {
+        let locals = snake.scopes(FrameRef { task: Some(task), index })[0].handle;
+        let mut line = frame.function;
+        for Variable { name, value, .. } in snake.named_parts(locals, usize::MAX).unwrap() {
+            line += &format!(", {name} = {value}");
         }
         lines.push(line);
     }
@@ -103,7 +103,7 @@ fn the_variables_of_a_paused_task_have_their_names() {
     let mut sum = 2001;
     for turn in 0..20 {
         rt.update(1.0, Budget::Fuel(1000)).unwrap();
-        let caller = format!("Run, n = 20, unused is optimized out, sum = {sum}, j = {turn}");
+        let caller = format!("Run, n = 20, unused = 7, sum = {sum}, j = {turn}");
         assert_eq!(frames_of_task(&rt), [format!("nap, turn = {turn}"), caller]);
         sum += turn;
     }

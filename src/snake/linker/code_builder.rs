@@ -65,6 +65,10 @@ impl CodeBuilder {
         self.instructions.len() as u32
     }
 
+    pub fn instruction(&self, index: u32) -> &Instruction {
+        &self.instructions[index as usize]
+    }
+
     /// Whether an instruction emitted now might run.
     pub fn is_reachable(&self) -> bool {
         !self.unreachable

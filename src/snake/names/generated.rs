@@ -56,6 +56,11 @@ pub fn box_of(local: &str) -> String {
     format!("{local}{BOX}")
 }
 
+/// The local that [`box_of`] has made this name from.
+pub fn boxed_in(name: &str) -> Option<&str> {
+    name.strip_suffix(BOX)
+}
+
 /// What a traceback or an error calls a function: `Creep.hurt`, `the default of speed`, `a function in _Main`.
 pub fn describe(name: &str) -> String {
     let dotted = |name: &str| name.trim_start_matches(GENERATED_MARK).replace(GENERATED_MARK, ".");

@@ -4,7 +4,6 @@
 //! more parameter than it declares, which is the last: its object, or the closure. The call puts that there.
 //! A call's arguments are put in the caller's highest live registers, and the callee's frame starts there.
 
-use super::LocalVariable;
 use crate::snake::bytecode::{Builtin, FunctionForm, FunctionKind, Position};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -15,7 +14,7 @@ pub type Register = u32;
 const STORE_OPERANDS: usize = 3;
 
 /// A constant before linking, which turns it into a value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IrConstant {
     Null,
     Int(i64),
@@ -296,11 +295,15 @@ impl<C> IrInstruction<C> {
         }
     }
 
+    pub fn tied_register(&self) -> Option<Register> {
+        self.operands[self.tied_operand()?].register()
+    }
+
     /// Whether the instruction may change the register.
     pub fn may_write(&self, register: Register) -> bool {
         self.result == Some(register)
             || self.arguments.as_ref().is_some_and(|arguments| register >= arguments.start)
-            || self.tied_operand().is_some_and(|tied| self.operands[tied].register() == Some(register))
+            || self.tied_register() == Some(register)
     }
 }
 
@@ -313,8 +316,6 @@ pub struct IrFunction<C> {
     /// The size of a frame.
     pub registers: u32,
     pub instructions: Vec<IrInstruction<C>>,
-    /// For a debugger. Running the code never reads this.
-    pub variables: Vec<LocalVariable>,
 }
 
 impl<C> IrFunction<C> {
@@ -327,16 +328,12 @@ impl<C> IrFunction<C> {
         self.instructions.iter().enumerate().any(|(index, instruction)| instruction.jumps_back(index))
     }
 
-    /// Corrects the jumps and the scopes after a pass has added or removed instructions. `new_indices` has an entry
+    /// Corrects the jumps after a pass has added or removed instructions. `new_indices` has an entry
     /// for each old instruction, and one more for the end of the code.
     pub(super) fn relocate(&mut self, new_indices: &[u32]) {
         for instruction in &mut self.instructions {
             instruction.target = instruction.target.map(|target| new_indices[target as usize]);
             instruction.handler = instruction.handler.map(|handler| new_indices[handler as usize]);
-        }
-        for variable in &mut self.variables {
-            variable.scope =
-                new_indices[variable.scope.start as usize]..new_indices[variable.scope.end as usize];
         }
     }
 }

@@ -9,9 +9,11 @@
 //! | `fuel` | decides where the safepoints are, and what each costs |
 //! | `flow` | basic blocks and liveness, which the VM and the JIT use too |
 //! | `stops`, `trace` | what a paused frame is in terms of the bytecode, for saved worlds |
-//! | `variables` | which register holds which of the source's variables |
+//! | `derivation`, `availability` | what has become of each instruction, and where each variable's value is, for a debugger |
 
+mod availability;
 mod depth;
+mod derivation;
 mod flow;
 mod fuel;
 mod ir;
@@ -20,16 +22,17 @@ mod simplify;
 mod stops;
 mod stores;
 mod trace;
-mod variables;
 
+pub use availability::Availability;
 pub use depth::pops;
+pub use derivation::Derivation;
 pub use flow::{ControlFlow, RegisterSet};
 pub use ir::{
     Arithmetic, Comparison, IrConstant, IrFunction, IrInstruction, IrOp, IrOperand, PathRole, Register,
     StoreRoot,
 };
+pub use lower::register_of_local;
 pub use stops::{CLOSURE_VARIABLE, CodePlace, FramePlace, InstructionPart, StopMap};
-pub use variables::{LocalVariable, VariableLocation};
 
 use crate::snake::bytecode::{Builtin, Program};
 use foldhash::HashMap;

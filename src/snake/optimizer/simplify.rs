@@ -316,9 +316,6 @@ fn compact_registers(function: &mut IrFunction<IrConstant>, trace: Option<&mut V
             }
         }
     }
-    for variable in &mut function.variables {
-        variable.register = variable.register.filter(|&register| is_used[register as usize]).map(renumber);
-    }
 }
 
 /// Whether each register is used. The parameters and the return address always are.

@@ -145,7 +145,12 @@ fn is_safepoint<C>(instruction: &IrInstruction<C>) -> bool {
 }
 
 /// What is live before an instruction, or else while it is calling.
-fn live_at<C>(function: &IrFunction<C>, flow: &ControlFlow, index: usize, is_calling: bool) -> RegisterSet {
+pub(super) fn live_at<C>(
+    function: &IrFunction<C>,
+    flow: &ControlFlow,
+    index: usize,
+    is_calling: bool,
+) -> RegisterSet {
     if !is_calling {
         return flow.live_before(function, index);
     }

@@ -1,4 +1,4 @@
-//! A record of what `simplify` has done to one function, by which `stops` finds its way back.
+//! A record of what `simplify` has done to one function, by which `stops` and `derivation` find their way back.
 
 use super::ir::{IrConstant, IrFunction, IrOperand, Register};
 
@@ -60,6 +60,12 @@ impl Trace {
     /// For an instruction that is not one of the moves.
     pub fn index_before_sinking(&self, index: usize) -> usize {
         index + self.sinking_at(index).map_or(0, |sinking| sinking.moves)
+    }
+
+    /// The lowered instruction that one of the simplified code has come from. `None` for one of the moves.
+    pub fn lowered_origin_of(&self, index: usize) -> Option<usize> {
+        self.gap_before_sinking(index)?;
+        Some(self.first_removal.origin_of(self.second_removal.origin_of(self.index_before_sinking(index))))
     }
 
     /// Which instruction was next, for a frame that now runs this one next. `None` for one of the moves.

@@ -3,6 +3,7 @@
 mod declarations;
 
 use std::hash::Hash;
+use std::ops::Range;
 
 use foldhash::HashSet;
 
@@ -10,8 +11,8 @@ use super::limits::{
     MAX_ARGUMENTS, MAX_GLOBALS, MAX_LITERAL_DEPTH, MAX_LOCALS, MAX_PRIORITY, MAX_STACK_SIZE,
 };
 use super::{
-    Annotation, Atom, Constant, DebugLocal, Function, FunctionKind, Global, Initial, Instruction, Literal,
-    Opcode, Operand, Program, Role, ValueType,
+    Annotation, Atom, Constant, Function, FunctionKind, Global, Initial, Instruction, Literal, Opcode,
+    Operand, Program, Role, ValueType,
 };
 use crate::snake::names::{is_name, is_reserved, root_of};
 
@@ -169,9 +170,11 @@ impl Verifier<'_> {
         )?;
         require(code.last().is_some_and(|last| !last.opcode.falls_through()), "the code runs off its end")?;
 
-        for DebugLocal { local, scope, .. } in &function.debug_locals {
-            let scope_fits = scope.start <= scope.end && scope.end as usize <= code.len();
-            require(within(*local, locals) && scope_fits, "the table of local names is out of range")?;
+        let fits = |range: &Range<u32>| range.start <= range.end && range.end as usize <= code.len();
+        for entry in &function.debug_locals {
+            let ranges_fit = fits(&entry.scope) && entry.half_assigned.iter().all(fits);
+            let local_fits = entry.local().is_none_or(|local| within(local, locals));
+            require(local_fits && ranges_fit, "the table of local names is out of range")?;
         }
         Ok(())
     }

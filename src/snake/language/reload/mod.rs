@@ -29,8 +29,9 @@ pub use enums::Renumbering;
 pub use running_code::RelinkableVersions;
 
 use super::Snake;
+use super::prepare::PreparedSource;
 use crate::runtime::{Error, Result, ScriptId, Status};
-use crate::snake::vm::loader::{PreparedScript, link_by_plan};
+use crate::snake::vm::loader::link_by_plan;
 use crate::snake::vm::state::{Instance, Script, ScriptVersion};
 use carrying::Carrier;
 use layouts::OldFieldDefaults;
@@ -45,10 +46,10 @@ impl Snake {
     pub(super) fn replace(
         &self,
         script: &Rc<Script>,
-        prepared: &PreparedScript,
+        source: &PreparedSource,
         imports: &[(String, ScriptId)],
     ) -> Result<BTreeSet<String>> {
-        let vm = &self.vm;
+        let (vm, prepared) = (&self.vm, &source.script);
         if old_code::may_be_running(vm, script) {
             return Err(Error::new(
                 Status::Busy,
@@ -64,6 +65,7 @@ impl Snake {
         let in_use = vm.instances.of(script).into_iter().find(|instance| self.is_in_use(instance));
         let old_defaults = in_use.map(|instance| OldFieldDefaults::compute(vm, &instance, &old, &new));
         vm.make_current(script, new.clone());
+        self.trace_reloaded_code(script, source);
 
         let file = prepared.script.program.files.first().map_or("", String::as_str);
         let carrier = Carrier { snake: self, script, file, old: &old, new: &new };
@@ -77,6 +79,7 @@ impl Snake {
             Err(_) => {
                 self.end_tasks_in(&new);
                 vm.make_current(script, old.clone());
+                self.place_breakpoints_of(script);
             }
         }
         old_code::drop_leftovers(vm, script, outcome.is_err().then_some(&new), &reach);

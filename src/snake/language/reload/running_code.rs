@@ -72,16 +72,27 @@ impl RelinkableVersions {
         version: &Rc<ScriptVersion>,
         work: impl FnOnce(ProgramCode) -> R,
     ) -> R {
+        self.with_source(script, version, |_, code| work(code))
+    }
+
+    /// The same, with all that the version was linked from.
+    pub fn with_source<R>(
+        &self,
+        script: ScriptId,
+        version: &Rc<ScriptVersion>,
+        work: impl FnOnce(&PreparedSource, ProgramCode) -> R,
+    ) -> R {
         let by_script = self.by_script.borrow();
         let kept = by_script[&script].iter().find(|kept| kept.version.as_ptr() == Rc::as_ptr(version));
         let Relinkable { source, bytecode, descriptions, .. } = kept.expect("each version is added");
-        work(ProgramCode {
+        let code = ProgramCode {
             program: &source.script.script.program,
             targets: &source.targets,
             constants: &source.constants,
             bytecode: Some(bytecode),
             descriptions,
-        })
+        };
+        work(source, code)
     }
 
     /// The bytecode of the prelude, and the index in it of a linked function with this name.

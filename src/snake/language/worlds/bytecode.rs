@@ -59,7 +59,7 @@ pub struct ProgramCode<'a> {
 }
 
 impl ProgramCode<'_> {
-    fn function(self, index: usize) -> Function {
+    pub fn function(self, index: usize) -> Function {
         match self.bytecode {
             Some(bytecode) => bytecode.function(self.program, index),
             None => self.program.functions[index].clone(),

@@ -10,10 +10,9 @@ use super::ir::{
     StoreRoot,
 };
 use super::stores::StorePaths;
-use super::{CallTargets, LocalVariable, depth};
+use super::{CallTargets, depth};
 use crate::snake::bytecode::{
-    Atom, Builtin, Constant, DebugLocal, Function, FunctionKind, Instruction, Opcode, Operand, Position,
-    Program,
+    Atom, Builtin, Constant, Function, FunctionKind, Instruction, Opcode, Operand, Position, Program,
 };
 use crate::snake::lanes::lane_named;
 use std::ops::Range;
@@ -121,13 +120,11 @@ pub fn lower(
         instruction.handler = instruction.handler.map(|handler| starts[handler as usize]);
     }
 
-    let variables = variables_of(function, &starts);
     let lowered = IrFunction {
         parameters: parameters_of(function),
         form: function.form,
         registers,
         instructions: output,
-        variables,
     };
     (lowered, Landmarks { starts, return_value, stack_array, first_scratch, first_stack_register })
 }
@@ -136,16 +133,6 @@ pub fn lower(
 fn longest_run_of_put_backs(function: &Function) -> u32 {
     let runs = function.code.split(|instruction| instruction.opcode != Opcode::PutBack);
     runs.map(|run| run.len() as u32).max().unwrap_or_default()
-}
-
-/// The bytecode's table of locals, in terms of registers and of register code.
-fn variables_of(function: &Function, starts: &[u32]) -> Vec<LocalVariable> {
-    let variable_of = |declared: &DebugLocal| LocalVariable {
-        name: declared.name.clone(),
-        register: Some(register_of_local(declared.local, function)),
-        scope: starts[declared.scope.start as usize]..starts[declared.scope.end as usize],
-    };
-    function.debug_locals.iter().map(variable_of).collect()
 }
 
 fn pooled(constant: u32) -> LoweredOperand {
@@ -158,7 +145,7 @@ fn parameters_of(function: &Function) -> u32 {
 }
 
 /// Locals that are not parameters come after the return address. A closure is a parameter that is no local.
-fn register_of_local(local: u32, function: &Function) -> Register {
+pub fn register_of_local(local: u32, function: &Function) -> Register {
     match function.form.kind {
         FunctionKind::Closure(_) if local >= function.parameters => local + 2,
         _ => local + u32::from(local >= parameters_of(function)),

@@ -5,7 +5,8 @@ use bumpalo::Bump;
 use super::SourceParser;
 use super::statements::Enclosure;
 use crate::snake::syntax::ast::{
-    ExpressionKind, FunctionDeclaration, Statement, StatementKind, SyntaxTree, TopLevelItem, TopLevelItemKind,
+    ExpressionKind, FunctionDeclaration, Parameter, Statement, StatementKind, SyntaxTree, TopLevelItem,
+    TopLevelItemKind,
 };
 use crate::snake::syntax::{Diagnostics, Dialect, Span, TokenCursor, TokenKind};
 
@@ -19,9 +20,10 @@ pub enum ConsoleForm {
     Statements,
 }
 
-/// Gives a tree with one function, and whether that ends by returning the value of an expression.
+/// Gives a tree with one function, which has these parameters, and whether that ends by returning the value of an expression.
 pub fn parse_console<'a>(
     text: &'a str,
+    parameters: &[&'a str],
     form: ConsoleForm,
     arena: &'a Bump,
     errors: &mut Diagnostics,
@@ -38,9 +40,15 @@ pub fn parse_console<'a>(
     }
 
     let has_value = body.last_mut().is_some_and(return_its_value);
+    let parameters = arena.alloc_slice_fill_iter(parameters.iter().map(|name| Parameter {
+        name: parser.tokens.new_name(name, first),
+        ty: None,
+        default: None,
+        is_rest: false,
+    }));
     let function = FunctionDeclaration {
         name: parser.tokens.new_name(CONSOLE_FUNCTION, first),
-        parameters: &[],
+        parameters,
         has_all_parameters: true,
         result: None,
         this: None,

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 pub type VmResult<T> = Result<T, Box<Fault>>;
 
+#[derive(Clone)]
 pub enum Fault {
     /// The script made a mistake.
     Script(String),
@@ -21,6 +22,7 @@ pub enum Fault {
 }
 
 /// Those who lose their memory for one leak.
+#[derive(Clone)]
 pub struct Eviction {
     pub error: Error,
     pub script: ScriptId,

@@ -41,7 +41,7 @@ pub fn find(vm: &Vm, entity: Entity, name: &str) -> VmResult<VmValue> {
 }
 
 /// Where the entity has the field with this index. It is good until the engine next has control.
-pub(super) fn field_place(
+pub fn field_place(
     component: &Component,
     entity: Entity,
     field: usize,

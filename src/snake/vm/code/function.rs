@@ -2,7 +2,8 @@
 
 use super::sightings::Sightings;
 use super::{
-    CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, VmInstruction, select_instructions,
+    CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, SourceMap, VmInstruction,
+    select_instructions,
 };
 use crate::runtime::ScriptId;
 use crate::snake::bytecode::{FunctionKind, Position};
@@ -29,6 +30,8 @@ pub struct VmFunction {
     /// How many arguments a call passes if it leaves none out and there is no rest to gather. Otherwise `usize::MAX`.
     pub exact_arguments: usize,
     pub tier: TierData,
+    /// See `Vm::source_map`.
+    pub source_map: OnceCell<Box<SourceMap>>,
     pub(super) sightings: Sightings,
     code: OnceCell<Box<[VmInstruction]>>,
     cell: Rc<FunctionCell>,
@@ -64,6 +67,7 @@ impl VmFunction {
             exact_arguments: if ir.form.has_rest { usize::MAX } else { ir.declared_parameters() as usize },
             ir: Arc::new(ir),
             tier: TierData::default(),
+            source_map: OnceCell::new(),
             sightings: Sightings::default(),
             code: OnceCell::new(),
             cell,

@@ -15,6 +15,7 @@ mod registers;
 mod select;
 mod shared;
 mod sightings;
+mod source_map;
 
 pub use call_entry::CallEntry;
 pub use call_target::CallTarget;
@@ -28,3 +29,7 @@ pub use registers::{REGISTER_BYTES, Registers, return_address};
 pub use select::{bind_calls, select_instructions};
 pub use shared::{ModuleStorage, SharedVariable};
 pub use sightings::{MOST_SIGHTINGS, Sighting, SightingCounts};
+pub use source_map::{
+    Arrival, Breakpoints, EnumMembers, OmittedWork, Progress, SourceMap, SourceStep, SourceVariable,
+    VariableStorage,
+};

@@ -2,6 +2,7 @@
 //!
 //! Entering a `try` costs nothing. Each instruction knows its handler, and an error walks the frames until one has one.
 
+use super::stepping::{edited_instruction, resume_frame};
 use crate::runtime::{Error, Status};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{IrFunction, IrOp};
@@ -28,12 +29,19 @@ fn can_be_caught(fault: &Fault) -> bool {
 #[cold]
 pub unsafe fn catch(vm: &Vm, activation: &Activation, fault: Box<Fault>) -> Result<Event, Box<Fault>> {
     let stack = activation.stack;
-    if !can_be_caught(&fault) || stack.frames().all(|frame| frame.instruction.ir().handler.is_none()) {
+    let is_caught =
+        can_be_caught(&fault) && stack.frames().any(|frame| frame.instruction.ir().handler.is_some());
+    if vm.tracer.is_on() {
+        vm.trace_fault(stack, &fault, is_caught);
+    }
+    if !is_caught {
         return Err(fault);
     }
 
     let kept = vm.keep_values();
-    let failed = stack.instruction().ir();
+    let followed = if vm.is_stepping() { vm.mapped_frame(stack, stack.innermost_frame()) } else { None };
+    let edited = followed.and_then(edited_instruction);
+    let failed = edited.as_ref().unwrap_or(stack.instruction().ir());
     let raised = (failed.op == IrOp::Builtin(Builtin::Error))
         .then(|| kept.keep(stack.innermost_registers().read(&failed.operands[0])));
     vm.spend_fuel(FUEL_TO_CATCH + stack.frames().count());
@@ -46,6 +54,9 @@ pub unsafe fn catch(vm: &Vm, activation: &Activation, fault: Box<Fault>) -> Resu
     stack.innermost_registers().set_result(stack.instruction().ir(), value);
     // SAFETY: a `Catch` falls through, so it is never the last instruction.
     unsafe { stack.skip_instruction() };
+    if vm.is_stepping() {
+        resume_frame(vm, stack);
+    }
     Ok(Event::Next)
 }
 

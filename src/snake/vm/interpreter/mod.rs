@@ -6,6 +6,7 @@
 //! | `dispatch`, `cursor` | the inner loop, and where it is |
 //! | `number_paths`, `object_paths`, `field_paths`, `call_paths` | the fast paths. What one does not cover, errors included, it leaves to the slow path |
 //! | `slow_path`, `slow_calls`, `slow_stores` | the definition of each instruction, for every case that has no fast path |
+//! | `stepping` | the inner loop that takes the other's place under a debugger |
 //! | `catching` | from an error to the `catch` that takes it |
 //! | `call`, `task`, `update` | calls from the engine, a slice of a task, and one callback of a whole roster |
 //!
@@ -25,10 +26,11 @@ mod run;
 mod slow_calls;
 mod slow_path;
 mod slow_stores;
+mod stepping;
 mod task;
 mod update;
 
-pub use call::{call_attached, call_to_end, run_calls};
+pub use call::{call_attached, call_to_end, call_with_values, run_calls};
 pub use run::interpret;
 pub use slow_calls::run_engine_method;
 pub use slow_path::try_slow_path;

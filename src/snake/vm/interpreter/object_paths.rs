@@ -215,8 +215,12 @@ impl<const PROFILES: bool> Cursor<'_, '_, PROFILES> {
         let instruction = self.instruction();
         // SAFETY: see `Cursor`.
         unsafe {
-            let closure =
-                new_closure(self.vm, instruction, self.registers(), home_for(instruction, self.activation));
+            let closure = new_closure(
+                self.vm,
+                instruction.ir(),
+                self.registers(),
+                home_for(instruction, self.activation),
+            );
             self.finish_if_some(closure.ok())
         }
     }

@@ -4,6 +4,7 @@ use super::catching::catch;
 use super::dispatch::dispatch;
 use super::missing_keys::name_missing_key;
 use super::slow_calls::arguments_of;
+use super::stepping::{begin_frame, step, step_from_start};
 use crate::runtime::{Error, Poll, Status};
 use crate::snake::vm::base::{Fault, VmResult};
 use crate::snake::vm::code::{CallTarget, REGISTER_BYTES, VmFunction, return_address};
@@ -29,6 +30,7 @@ pub unsafe fn interpret(vm: &Vm, activation: &Activation) -> Event {
     // SAFETY: the caller's promise. Whatever makes a frame checks that it fits.
     unsafe {
         match (vm.is_tier_active(), vm.is_profiling()) {
+            (false, _) if vm.is_stepping() => step(vm, activation),
             (false, false) => dispatch::<false, false>(vm, activation),
             (true, false) => dispatch::<true, false>(vm, activation),
             (false, true) => dispatch::<false, true>(vm, activation),
@@ -47,6 +49,7 @@ pub unsafe fn enter(vm: &Vm, activation: &Activation, function: &VmFunction) -> 
     unsafe {
         match vm.active_tier() {
             Some(tier) => tier.enter_update(vm, activation, function),
+            None if vm.is_stepping() => step_from_start(vm, activation),
             None => interpret(vm, activation),
         }
     }
@@ -112,7 +115,10 @@ pub unsafe fn run(vm: &Vm, activation: &Activation, mut event: Event) -> RunEnd 
                     stack.skip_instruction();
                     break RunEnd::Waiting(seconds);
                 }
-                Event::Exit(code) => break RunEnd::Exited(code),
+                Event::Exit(code) => {
+                    stack.shadows.clear();
+                    break RunEnd::Exited(code);
+                }
                 Event::Failed(fault) => {
                     match catch(vm, activation, name_missing_key(vm, activation, fault)) {
                         Ok(next) => next,
@@ -169,6 +175,7 @@ fn abandon(vm: &Vm, stack: &Stack, fault: Fault) -> Error {
         }
     }
     stack.clear();
+    stack.shadows.clear();
     error
 }
 
@@ -204,5 +211,8 @@ unsafe fn push_frame(vm: &Vm, activation: &Activation, target: CallTarget) -> Vm
     registers.set(callee.ir.parameters, return_address(call, first * REGISTER_BYTES));
     // SAFETY: the frame and its return address have just been made.
     unsafe { stack.set_position(callee.code().as_ptr(), base) };
+    if vm.is_stepping() {
+        begin_frame(vm, stack);
+    }
     Ok(())
 }

@@ -4,6 +4,7 @@ use super::call::call_with_values;
 use super::slow_path::SlowPath;
 use crate::runtime::Error;
 use crate::snake::bytecode::DEFAULTS_METHOD;
+use crate::snake::optimizer::IrInstruction;
 use crate::snake::vm::base::{Owner, VmResult, fail};
 use crate::snake::vm::boundary::host;
 use crate::snake::vm::boundary::members::MemberUse;
@@ -35,7 +36,18 @@ pub fn call_engine_method(
     instruction: &VmInstruction,
     registers: Registers,
 ) -> VmResult<VmValue> {
-    let ir = instruction.ir();
+    call_engine_method_as(vm, owner, instruction, instruction.ir(), registers)
+}
+
+/// See `run_slow_path_as`.
+#[inline(always)]
+fn call_engine_method_as(
+    vm: &Vm,
+    owner: Owner,
+    instruction: &VmInstruction,
+    ir: &IrInstruction<VmValue>,
+    registers: Registers,
+) -> VmResult<VmValue> {
     instruction.expect_anything();
     let method = MemberUse {
         container: registers.read(&ir.operands[0]),
@@ -95,7 +107,8 @@ impl SlowPath<'_, '_> {
         let SlowPath { vm, instruction, .. } = self;
         let (receiver, name) = (self.operand(0), self.name());
         if receiver.is(tag::ENGINE) {
-            return run_engine_method(vm, self.activation, instruction, self.registers);
+            let owner = self.activation.owner.get();
+            return Ok(self.finish(call_engine_method_as(vm, owner, instruction, self.ir, self.registers)?));
         }
 
         if let Some(object) = receiver.as_class_object() {

@@ -28,6 +28,22 @@ pub unsafe fn run_slow_path(
     instruction: &VmInstruction,
     base: usize,
 ) -> Event {
+    // SAFETY: the caller's promise.
+    unsafe { run_slow_path_as(vm, activation, instruction, instruction.ir(), base) }
+}
+
+/// The same with other register code, which a debugger has given other values to read.
+///
+/// # Safety
+/// As for `run_slow_path`, and something keeps those values alive.
+#[inline(never)]
+pub(super) unsafe fn run_slow_path_as(
+    vm: &Vm,
+    activation: &Activation,
+    instruction: &VmInstruction,
+    ir: &IrInstruction<VmValue>,
+    base: usize,
+) -> Event {
     let stack = activation.stack;
     let registers = stack.registers_at(base, instruction.function());
     // SAFETY: the frame is the top of its stack, and an instruction that needs room has kept nothing of its own.
@@ -37,7 +53,7 @@ pub unsafe fn run_slow_path(
             vm.collect();
         }
         let attempt = || {
-            let outcome = try_slow_path(vm, activation, instruction, registers);
+            let outcome = SlowPath { vm, activation, instruction, ir, registers }.attempt();
             if outcome.as_ref().is_err_and(|fault| fault.can_be_retried()) {
                 stack.clear_dead_registers();
             }
@@ -55,12 +71,7 @@ pub fn try_slow_path(
     instruction: &VmInstruction,
     registers: Registers,
 ) -> VmResult<Event> {
-    let spent_before = vm.control.fuel_spent();
-    let outcome = SlowPath { vm, activation, instruction, ir: instruction.ir(), registers }.run();
-    if outcome.as_ref().is_err_and(|fault| fault.can_be_retried()) {
-        vm.refund_fuel(spent_before);
-    }
-    outcome
+    SlowPath { vm, activation, instruction, ir: instruction.ir(), registers }.attempt()
 }
 
 /// The home of what an instruction makes. A module's code makes nothing that needs an instance.
@@ -76,11 +87,11 @@ pub(super) fn home_for(instruction: &VmInstruction, activation: &Activation) -> 
 #[inline(never)]
 pub(super) unsafe fn new_closure(
     vm: &Vm,
-    instruction: &VmInstruction,
+    ir: &IrInstruction<VmValue>,
     registers: Registers,
     home: HomeId,
 ) -> VmResult<Closure> {
-    let operands = &instruction.ir().operands[..];
+    let operands = &ir.operands[..];
     // SAFETY: the first operand is the function, and the others are as many as it captures.
     unsafe {
         Closure::new(&vm.memory.heap, operands.len() - 1, |index| match registers.read(&operands[index]) {
@@ -135,6 +146,17 @@ impl SlowPath<'_, '_> {
         if self.activation.is_paused(self.vm) { Event::Wait(0.0) } else { Event::Next }
     }
 
+    /// See `try_slow_path`.
+    #[inline(always)]
+    fn attempt(self) -> VmResult<Event> {
+        let spent_before = self.vm.control.fuel_spent();
+        let outcome = self.run();
+        if outcome.as_ref().is_err_and(|fault| fault.can_be_retried()) {
+            self.vm.refund_fuel(spent_before);
+        }
+        outcome
+    }
+
     #[inline(always)]
     fn run(self) -> VmResult<Event> {
         let SlowPath { vm, instruction, ir, registers, .. } = self;
@@ -183,7 +205,7 @@ impl SlowPath<'_, '_> {
                 unsafe { ClassObject::new(heap, layout, home()) }?.into()
             }
             // SAFETY: it is such an instruction.
-            IrOp::NewClosure => unsafe { new_closure(vm, instruction, registers, home()) }?.into(),
+            IrOp::NewClosure => unsafe { new_closure(vm, ir, registers, home()) }?.into(),
             // SAFETY: the function is of this code's own script.
             IrOp::BindFunction => unsafe { operand(0).at_home(home()) },
             IrOp::GetCapture(index) => {

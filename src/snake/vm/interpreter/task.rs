@@ -1,7 +1,9 @@
 //! Running one slice of a task.
 
 use super::run::{RunEnd, run};
+use super::stepping::begin_slice;
 use crate::runtime::{LanguageToken, SliceEnd};
+use crate::snake::vm::code::Arrival;
 use crate::snake::vm::machine::{Activation, Event, RunOwner, Vm};
 use crate::snake::vm::state::Task;
 
@@ -37,6 +39,9 @@ pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
     let blocks_before = heap.block_count();
     let end = vm.with_running(stack, RunOwner::One(instance.owner), || {
         let _running = instance.script.runs.enter();
+        if vm.is_stepping() || !stack.shadows.is_empty() {
+            begin_slice(vm, &task);
+        }
         let activation =
             Activation::new(stack, instance.owner, instance.address(), instance.script.stack_size());
         // SAFETY: the caller's promise. The task was not running, and was made for this instance.
@@ -44,6 +49,7 @@ pub unsafe fn resume_task(vm: &Vm, token: LanguageToken) -> SliceEnd {
         vm.sample_if_due();
         end
     });
+    task.arrival.set(if let RunEnd::Waiting(_) = end { Arrival::AfterPrevious } else { Arrival::Unknown });
     let (slice_end, slack) = match end {
         // With no slack, a write past the frames is a write past the buffer.
         RunEnd::Preempted if vm.pauses_under_stress() => (SliceEnd::Wait(0.0), 0),

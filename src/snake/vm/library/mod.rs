@@ -13,4 +13,5 @@ pub mod stores;
 pub mod strings;
 mod vector_math;
 
-pub use printer::ValuePrinter;
+pub use printer::{ValuePrinter, push_escaped};
+pub use queues::QueuedItems;

@@ -162,15 +162,7 @@ impl<'a> ValuePrinter<'a> {
         self.vm.memory.heap.admit(self.text.len() + text.len())?;
         self.vm.spend_fuel_within_time(text.len() / QUOTED_BYTES_PER_FUEL)?;
         self.text.push('"');
-        for character in text.text().chars() {
-            match character {
-                '"' | '\\' | '\n' | '\t' | '\r' | '\0' => self.text.extend(character.escape_debug()),
-                '\x01'..' ' | '\x7f' => {
-                    write!(self.text, "\\x{:02x}", character as u32).expect("a string takes any text")
-                }
-                _ => self.text.push(character),
-            }
-        }
+        push_escaped(&mut self.text, text.text());
         self.push("\"")
     }
 
@@ -194,6 +186,19 @@ impl Drop for ValuePrinter<'_> {
         if self.text.capacity() <= LARGEST_SPARE_TEXT {
             self.text.clear();
             self.vm.spare_text.set(std::mem::take(&mut self.text));
+        }
+    }
+}
+
+/// Writes a string as source would spell it between its quotes.
+pub fn push_escaped(line: &mut String, text: &str) {
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '\n' | '\t' | '\r' | '\0' => line.extend(character.escape_debug()),
+            '\x01'..' ' | '\x7f' => {
+                write!(line, "\\x{:02x}", character as u32).expect("a string takes any text")
+            }
+            _ => line.push(character),
         }
     }
 }

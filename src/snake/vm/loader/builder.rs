@@ -157,7 +157,6 @@ impl<'a> ModuleBuilder<'a> {
                 form: ir.form,
                 registers: ir.registers,
                 instructions: instructions.collect::<VmResult<_>>()?,
-                variables: ir.variables.clone(),
             };
             let file = (!is_prelude).then(|| files[bytecode.file as usize].clone());
             self.functions.push(LinkedFunction {

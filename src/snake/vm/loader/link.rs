@@ -121,7 +121,7 @@ pub fn link_as_module(
 pub(super) struct LinkTarget<'a> {
     pub vm: &'a Vm,
     pub script: &'a Script,
-    imports: &'a [(String, ScriptId)],
+    pub imports: &'a [(String, ScriptId)],
     /// The place in an instance of each of the script's top-level variables.
     pub places: &'a [u32],
     pub plan: &'a LinkPlan,

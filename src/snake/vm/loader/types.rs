@@ -2,9 +2,9 @@
 
 use super::program::ProgramLinker;
 use crate::runtime::{Enum, Item};
-use crate::snake::bytecode::{Global, LIBRARY_CLASSES, ValueType};
+use crate::snake::bytecode::{Enumeration, Global, LIBRARY_CLASSES, ValueType};
 use crate::snake::vm::base::{VmResult, fail};
-use crate::snake::vm::code::FieldSchema;
+use crate::snake::vm::code::{EnumMembers, FieldSchema};
 use crate::snake::vm::values::{EnumUse, Refinement, Tags, TypeCheck, tag};
 use std::sync::Arc;
 
@@ -42,6 +42,41 @@ impl ProgramLinker<'_> {
             enumeration: Arc::new(Enum { name: ty.name, members: declared.members.clone(), is_flags: false }),
             depth,
         })
+    }
+
+    /// `None` unless the type is an enum of the script, of a module or of the engine, or arrays of one.
+    pub(super) fn enum_members(&self, ty: &ValueType) -> Option<EnumMembers> {
+        let (depth, ty) = std::iter::successors(Some(ty), |ty| ty.item.as_deref()).enumerate().last()?;
+        let members_in = |enums: &[Enumeration]| {
+            let members = enums.iter().find(|declared| declared.name == ty.name)?.members.clone();
+            Some(Arc::new(Enum { name: ty.name.clone(), members, is_flags: false }))
+        };
+        let enumeration = match ty.module.as_ref().map(|path| self.imported(path)) {
+            Some(module) if module.has_code() => members_in(&module.current().enums),
+            Some(_) => None,
+            None if self.program.class_named(&ty.name).is_some() => None,
+            None => members_in(&self.program.enums)
+                .or_else(|| self.vm.api.borrow().enumeration(&ty.name).cloned()),
+        };
+        Some(EnumMembers { enumeration: enumeration?, depth })
+    }
+
+    /// The program has no copy of a module's enum that no instruction checks, so this takes what `enum_members` gives.
+    pub(super) fn type_check_of_local(
+        &self,
+        ty: &ValueType,
+        members: Option<&EnumMembers>,
+    ) -> Option<TypeCheck> {
+        if members.is_some_and(|members| members.depth == 0) {
+            let name = ty.short_name().into();
+            return Some(TypeCheck {
+                tags: tag::INT,
+                refinement: Refinement::None,
+                takes_null: ty.is_nullable,
+                name,
+            });
+        }
+        self.type_check(ty).ok()
     }
 
     /// The schema with its class found, or that of its items.

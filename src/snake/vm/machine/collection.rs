@@ -208,6 +208,7 @@ impl Roots for Vm {
         }
         heap.mark_all(self.kept_values.borrow().iter().map(Cell::get));
         heap.mark_all(self.functions.borrow().values().filter_map(HeldFunction::function));
+        self.tracer.mark(heap);
         self.memory.forget_bookmark();
     }
 }

@@ -107,7 +107,8 @@ impl<'a> FrameList<'a> {
             }
             let label = FunctionLabel::of(frame.function());
             let interpreted = (label.kind == FrameKind::Script).then_some((stack, frame));
-            self.push(label.at(frame.instruction.ir().position.line), interpreted);
+            let line = stack.shadow_line(frame).unwrap_or(frame.instruction.ir().position.line);
+            self.push(label.at(line), interpreted);
         }
     }
 

@@ -11,6 +11,7 @@
 //! | `snapshot` | copying all that scripts have, and putting it back |
 //! | `traceback` | from a fault to an error |
 //! | `frames`, `samples` | the calls that are under way, and when the profiler looks at them |
+//! | `tracer`, `shadowing` | whether a debugger follows the scripts, and what it sees of a frame |
 //! | `stress` | for finding bugs |
 
 mod activation;
@@ -22,24 +23,28 @@ mod leak;
 mod memory_limit;
 mod modules;
 mod samples;
+mod shadowing;
 mod snapshot;
 mod stress;
 mod tier;
 mod traceback;
+mod tracer;
 
 pub use activation::{Activation, Event, RunOwner, UpdateQueue};
 pub use collection::KeptValues;
 pub use frames::{FunctionLabel, ShownFrame, UpperFrames};
 pub use fuel::{BYTES_PER_FUEL, MOVED_VALUES_PER_FUEL, SCANNED_BYTES_PER_FUEL, STORED_VALUES_PER_FUEL};
+pub use shadowing::MappedFrame;
 pub use snapshot::VmSnapshot;
 pub use stress::{Collection, Stress};
 pub use tier::{Tier, TierMode};
+pub use tracer::SourceMapper;
 
 use crate::runtime::{Api, ControlBlock, Entity, Error, LanguageToken, NewTask, Services};
 use crate::snake::names::{GENERATED_MARK, generated};
 use crate::snake::vm::base::Maths;
 use crate::snake::vm::base::{Owner, VmResult, fail};
-use crate::snake::vm::code::{Accessors, CallTarget, Classes};
+use crate::snake::vm::code::{Accessors, Arrival, CallTarget, Classes};
 use crate::snake::vm::state::{Instance, Script, ScriptVersion, Stack, Task, VmInstances};
 use crate::snake::vm::values::{Heap, Memory, VmValue, tag};
 use crate::support::tokens::CountedTokens;
@@ -58,6 +63,9 @@ pub struct Vm {
     pub control: Arc<ControlBlock>,
     tier: Option<Box<dyn Tier>>,
     tier_mode: Cell<TierMode>,
+    /// What that is unless code is being stepped.
+    wanted_tier_mode: Cell<TierMode>,
+    pub tracer: tracer::Tracer,
     is_profiling: Cell<bool>,
     /// While a sample is being taken: where the innermost run was when that fell due, if it has moved on since.
     sampled_frames: Cell<Option<UpperFrames>>,
@@ -132,6 +140,8 @@ impl Vm {
             control,
             tier,
             tier_mode: Cell::new(TierMode::Off),
+            wanted_tier_mode: Cell::new(TierMode::Off),
+            tracer: Default::default(),
             is_profiling: Cell::new(false),
             sampled_frames: Cell::new(None),
             instances: VmInstances::default(),
@@ -201,6 +211,7 @@ impl Vm {
 
         let priority = instance.script.priority();
         let task = Rc::new(Task::new(&self.memory.heap, instance, stack));
+        task.arrival.set(Arrival::Start);
         let token = self.tasks.borrow_mut().insert(task) as LanguageToken;
         let is_generated = function.name.contains(GENERATED_MARK);
         let name =

@@ -16,6 +16,8 @@ pub enum TierMode {
     Dormant,
     /// The interpreter collects type feedback, and offers the entry points of functions and loops.
     Active,
+    /// Only the VM sets this, for a debugger. It runs one instruction at a time, and does nothing for the tier.
+    Stepping,
 }
 
 /// # Safety
@@ -65,7 +67,8 @@ impl Vm {
     }
 
     pub fn set_tier_mode(&self, mode: TierMode) {
-        self.tier_mode.set(mode);
+        self.wanted_tier_mode.set(mode);
+        self.choose_tier_mode();
     }
 
     #[inline(always)]

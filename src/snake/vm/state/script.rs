@@ -55,7 +55,7 @@ pub struct Script {
     /// The newest is last. The others are kept for the tasks that are in them, and the closures that need them.
     versions: RefCell<Vec<Rc<ScriptVersion>>>,
     /// A console's code that has run, and that waits to be freed until none of the script's is running.
-    spent_code: RefCell<Vec<Rc<Module>>>,
+    spent_code: RefCell<Vec<Rc<ScriptVersion>>>,
     cells: RefCell<HashMap<CellKey, Rc<FunctionCell>>>,
     last_generation: Cell<u32>,
     variable_count: Cell<usize>,
@@ -305,41 +305,55 @@ impl Script {
     }
 
     /// Lends the function at `entry` of a console's code, which has been linked for this script.
-    ///
-    /// The functions after it are its closures, or stand for built-ins. The code may give one as a value to a variable or
-    /// a task, so those that the script lacks become its own, and the code is then kept as an old version is.
     pub fn with_console_code<R>(
         &self,
         classes: &Classes,
-        code: ScriptVersion,
+        code: Rc<ScriptVersion>,
         entry: usize,
         run: impl FnOnce(&VmFunction) -> R,
     ) -> R {
-        assert!(Rc::ptr_eq(&self.runs, &code.module.runs), "the code is another script's");
-        let module = code.module.clone();
+        let result = run(self.ready_console_code(classes, &code, &code.module, entry));
+        self.spent_code.borrow_mut().push(code);
+        if self.runs.is_idle() {
+            self.spent_code.take();
+        }
+        result
+    }
+
+    /// The same function in one form of the code. It can run until the script is next reloaded or loses a version, and the
+    /// code must not be freed while the script runs.
+    ///
+    /// The functions after it are its closures, or stand for built-ins. The code may give one as a value to a variable or
+    /// a task, so those that the script lacks become its own, and the code is then kept as an old version is.
+    pub fn ready_console_code<'a>(
+        &self,
+        classes: &Classes,
+        code: &Rc<ScriptVersion>,
+        form: &'a Module,
+        entry: usize,
+    ) -> &'a VmFunction {
+        assert!(Rc::ptr_eq(&self.runs, &form.runs), "the code is another script's");
+        assert!(code.forms().any(|own| std::ptr::eq(&**own, form)), "the form is another version's");
         let mut is_kept = false;
-        for helper in module.functions[entry + 1..].iter().filter(|helper| !helper.has_current_version()) {
+        for helper in form.functions[entry + 1..].iter().filter(|helper| !helper.has_current_version()) {
             // SAFETY: the version is kept, and `point_cells` runs when it is let go.
             unsafe { helper.make_current() };
             self.largest_frame.set(self.largest_frame().max(helper.registers()));
             is_kept = true;
         }
-        for function in &module.functions {
+        for function in &form.functions {
             // SAFETY: the cells point into kept versions, and nothing is reloaded before this code has run.
             unsafe { bind_calls(function) };
         }
         if is_kept {
             // Its only classes are the library's.
-            classes.define(&module.classes);
-            self.versions.borrow_mut().insert(0, Rc::new(ScriptVersion { closures: Vec::new(), ..code }));
+            classes.define(&form.classes);
+            let mut versions = self.versions.borrow_mut();
+            if !versions.iter().any(|kept| Rc::ptr_eq(kept, code)) {
+                versions.insert(0, code.clone());
+            }
         }
-
-        let result = run(&module.functions[entry]);
-        self.spent_code.borrow_mut().push(module);
-        if self.runs.is_idle() {
-            self.spent_code.take();
-        }
-        result
+        &form.functions[entry]
     }
 
     /// The versions that are kept only for tasks and closures, the oldest first.

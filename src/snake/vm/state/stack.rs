@@ -3,7 +3,8 @@
 //! Every cell always holds something that is safe to mark, even above the top: the collector clears
 //! the unused part whenever it marks the rest. So a new frame needs no clearing.
 
-use crate::snake::optimizer::{ControlFlow, VariableLocation};
+use super::shadow::Shadows;
+use crate::snake::optimizer::ControlFlow;
 use crate::snake::vm::base::{Fault, VmResult};
 use crate::snake::vm::code::{REGISTER_BYTES, Registers, VmFunction, VmInstruction, return_address};
 use crate::snake::vm::values::{Heap, VmValue, tag};
@@ -22,6 +23,9 @@ pub struct Stack {
     base: Cell<usize>,
     /// Whether that instruction has begun, and is in a built-in or a call out of the script.
     is_under_way: Cell<bool>,
+    /// The lowest cell at which a frame has been left by compiled code, which keeps only live registers up to date.
+    compiled_from: Cell<u32>,
+    pub shadows: Shadows,
 }
 
 impl Default for Stack {
@@ -33,6 +37,8 @@ impl Default for Stack {
             next: ptr::null::<VmInstruction>().into(),
             base: 0.into(),
             is_under_way: false.into(),
+            compiled_from: u32::MAX.into(),
+            shadows: Shadows::default(),
         }
     }
 }
@@ -93,6 +99,16 @@ impl Stack {
     /// The instruction of the latest `set_under_way`, unless the position has been set since.
     pub fn instruction_under_way(&self) -> Option<&VmInstruction> {
         (self.is_under_way.get() && !self.position().is_null()).then(|| self.instruction())
+    }
+
+    /// Compiled code that was entered with the frame at this cell has left its frames to the interpreter.
+    #[cfg(feature = "jit")]
+    pub fn note_compiled_frames(&self, base: usize) {
+        self.compiled_from.update(|lowest| lowest.min(base as u32));
+    }
+
+    pub fn may_have_been_compiled(&self, base: usize) -> bool {
+        base >= self.compiled_from.get() as usize
     }
 
     /// Drops every frame.
@@ -187,6 +203,7 @@ impl Stack {
     /// As for `reserve`.
     pub unsafe fn release(&self, heap: &Heap) {
         self.clear();
+        self.shadows.clear();
         let buffer = self.values.replace(NonNull::dangling());
         let capacity = self.capacity.replace(0);
         if capacity > 0 {
@@ -215,6 +232,7 @@ impl Stack {
         }
         self.cells().iter().zip(cells).for_each(|(cell, &value)| cell.set(value));
         self.top.set(cells.len());
+        self.shadows.clear();
         self.next.set(mark.next);
         self.base.set(mark.base);
         Ok(())
@@ -229,6 +247,7 @@ impl Stack {
     pub fn mark(&self, heap: &Heap) -> usize {
         let (used, unused) = self.cells().split_at(self.top.get());
         heap.mark_all(used.iter().map(Cell::get));
+        self.shadows.mark(heap);
         for cell in unused {
             cell.set(VmValue::NONE);
         }
@@ -258,6 +277,12 @@ impl Stack {
             }
             callee_base = base;
         }
+        self.forget_shadowed_objects();
+    }
+
+    /// Forgets the objects that only its shadows have.
+    pub fn forget_shadowed_objects(&self) {
+        self.shadows.forget_unheld(self.cells());
     }
 
     /// The instruction that runs next.
@@ -354,9 +379,8 @@ impl Stack {
     /// There is a caller, and the frame's return address has not been overwritten.
     #[inline(always)]
     pub unsafe fn return_to_caller(&self, result: VmValue) {
-        let innermost = StackFrame { instruction: self.instruction(), base: self.base.get() };
         let StackFrame { instruction: call, base } =
-            self.caller_of(innermost).expect("the frame has a caller");
+            self.caller_of(self.innermost_frame()).expect("the frame has a caller");
         debug_assert!(base + call.function().registers() <= self.capacity());
         call.record_result(result);
         self.cells()[base + (call.result() / REGISTER_BYTES) as usize].set(result);
@@ -410,6 +434,10 @@ impl Stack {
             None => ptr::from_ref(instruction),
         };
         let frames: Vec<_> = self.frames().collect();
+        // A shadow may have the old value of a constant.
+        if frames.iter().any(|frame| twin_of(frame.function()).is_some()) {
+            self.shadows.clear_unless_edited();
+        }
         for (callee, caller) in frames.iter().zip(&frames[1..]) {
             let address = &self.cells()[callee.base + callee.function().parameters()];
             address.set(return_address(moved(caller.instruction), address.get().aux()));
@@ -429,21 +457,14 @@ impl Stack {
         Some(StackFrame { instruction: call, base: frame.base - distance })
     }
 
+    /// The line that one of its frames is at, if that has a shadow. The optimizer may have left no instruction there.
+    pub fn shadow_line(&self, frame: StackFrame) -> Option<u32> {
+        Some(frame.function().source_map.get()?.line_at(self.shadows.find(frame.base)?.progress.at))
+    }
+
     /// A register of one of this stack's frames.
     pub fn register_of(&self, frame: StackFrame, register: u32) -> VmValue {
         self.cells()[frame.base + register as usize].get()
-    }
-
-    /// The variables that are in scope in one of this stack's frames, each with its value unless it is optimized out.
-    /// The stack must be paused, or its code in the interpreter.
-    #[cfg_attr(not(test), expect(dead_code, reason = "it is for a debugger"))]
-    pub fn variables<'a>(&self, frame: StackFrame<'a>) -> Vec<(&'a str, Option<VmValue>)> {
-        let value_at = |location| match location {
-            VariableLocation::Register(register) => Some(self.cells()[frame.base + register as usize].get()),
-            VariableLocation::OptimizedOut => None,
-        };
-        let variables = frame.function().ir.variables_at(frame.instruction.index());
-        variables.into_iter().map(|(name, location)| (name, value_at(location))).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 use super::stack::StackMark;
 use super::{Instance, Stack};
 use crate::snake::vm::base::VmResult;
+use crate::snake::vm::code::Arrival;
 use crate::snake::vm::values::{Heap, VmValue};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -16,6 +17,8 @@ pub struct Task {
     pub is_running: Cell<bool>,
     /// Whether it has frames still. One that has ended may wait a while to be dropped.
     pub is_unfinished: Cell<bool>,
+    /// How its innermost frame has come to where it is paused, for a debugger.
+    pub arrival: Cell<Arrival>,
     /// Its instance's, when it was made.
     epoch: u32,
     /// What the heap counts for it besides its stack.
@@ -37,6 +40,7 @@ impl Task {
             stack,
             is_running: false.into(),
             is_unfinished: true.into(),
+            arrival: Cell::default(),
             charge: TASK_BYTES.into(),
         }
     }
@@ -56,10 +60,18 @@ impl Task {
     pub fn release_blocks(&self, heap: &Heap) -> bool {
         let held_any = self.holds_blocks.take();
         if held_any {
-            // SAFETY: nothing puts a value on the stack of a paused task.
+            // SAFETY: only `with_stack_open` puts a value on the stack of a paused task.
             unsafe { heap.release_blocks(self.stack.used()) };
         }
         held_any
+    }
+
+    /// Lets `edit` put values on its stack while it is paused. They must pass the barrier.
+    pub fn with_stack_open<R>(&self, heap: &Heap, edit: impl FnOnce() -> R) -> R {
+        self.release_blocks(heap);
+        let result = edit();
+        self.hold_blocks(heap);
+        result
     }
 
     /// Puts it back where it was paused, even if it has ended since.
@@ -73,6 +85,7 @@ impl Task {
             heap.charge(TASK_BYTES);
         }
         self.is_unfinished.set(true);
+        self.arrival.set(Arrival::Unknown);
         // SAFETY: the caller's promise.
         unsafe { self.stack.rewind(heap, mark, cells) }
     }
