@@ -6,6 +6,7 @@
 #[path = "../common/altered.rs"]
 mod altered;
 mod cases;
+mod debugger;
 mod engine;
 mod features;
 mod fuel;

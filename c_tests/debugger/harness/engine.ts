@@ -7,6 +7,7 @@ import net from "node:net";
 import readline from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import type { TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { program } from "./files.ts";
 
 /** The members of plait_option and plait_limit that tests set. */
@@ -76,6 +77,11 @@ export class Engine {
         // It may fail before the test comes to await it.
         answer.catch(() => {});
         return answer;
+    }
+
+    /** Waits until a script has printed this line. */
+    async printed(line: string): Promise<void> {
+        while (!this.output.includes(line)) await sleep(5);
     }
 
     /** Makes the stop handler return false, once. */

@@ -15,9 +15,10 @@ export async function startGame(
     test: TestContext,
     files: Record<string, string>,
     scripts: Record<number, string>,
+    environment: Record<string, string> = {},
 ): Promise<{ project: Project; engine: Engine }> {
     const project = new Project(test, files);
-    const engine = await Engine.start(test);
+    const engine = await Engine.start(test, environment);
     await engine.run("load", project.folder);
     for (const [entity, script] of Object.entries(scripts)) {
         await engine.run("attach", entity, script);

@@ -26,7 +26,10 @@ pub fn decode(file: &[u8]) -> Result<Program, String> {
 
 /// The instructions that `encode_code` has put at the start of these bytes. They are not verified.
 pub fn decode_code(bytes: &[u8]) -> Option<Vec<Instruction>> {
-    BodyReader { rest: bytes, is_embedded: false }.list(BodyReader::instruction).ok()
+    let mut reader = BodyReader { rest: bytes, is_embedded: false };
+    let mut code = reader.list(BodyReader::instruction).ok()?;
+    reader.line_table(&mut code).ok()?;
+    Some(code)
 }
 
 /// What was read, or what is wrong with the bytes.
@@ -74,6 +77,8 @@ impl BodyReader<'_> {
     fn declarations(&mut self, program: &mut Program) -> Read<()> {
         for function in &mut program.functions {
             function.form = self.form()?;
+            // The form says which locals are `this` and the captures.
+            function.debug_locals = function.debug_locals_from_names();
         }
         program.classes = self.list(Self::class)?;
         program.enums = self.list(Self::enumeration)?;

@@ -34,10 +34,11 @@ pub fn encode(program: &Program) -> Vec<u8> {
     seal(2, &out.bytes)
 }
 
-/// Appends a function's instructions as such a file has them, without their positions.
+/// Appends a function's instructions and their line table, as such a file has them.
 pub fn encode_code(code: &[Instruction], bytes: &mut Vec<u8>) {
     let mut out = BodyWriter { bytes: std::mem::take(bytes) };
     out.code(code);
+    out.line_table(code);
     *bytes = out.bytes;
 }
 
@@ -229,9 +230,12 @@ impl BodyWriter {
         self.number(function.parameters);
         self.list(&function.locals, |out, name| out.string(name));
         self.code(&function.code);
+        self.line_table(&function.code);
+    }
 
-        // The line table has one entry for each run of instructions that share a position.
-        let runs: Vec<_> = function.code.chunk_by(|a, b| a.position == b.position).collect();
+    /// It has one entry for each run of instructions that share a position.
+    fn line_table(&mut self, code: &[Instruction]) {
+        let runs: Vec<_> = code.chunk_by(|a, b| a.position == b.position).collect();
         self.list(&runs, |out, run| {
             out.number(run.len() as u32);
             out.position(run[0].position);

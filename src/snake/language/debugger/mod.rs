@@ -43,6 +43,10 @@ impl Debuggee for Snake {
         self.place_breakpoints_in(file);
     }
 
+    fn other_files(&self) -> Vec<String> {
+        self.files_with_code().iter().map(ToString::to_string).collect()
+    }
+
     fn scopes(&self, frame: FrameRef) -> Vec<Scope> {
         self.open_scopes(frame)
     }
