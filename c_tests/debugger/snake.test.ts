@@ -120,7 +120,11 @@ class Unit {
 
     await editor.resume();
     await editor.stopped("breakpoint", "main.snk", "// compare");
-    assert.deepEqual((await editor.frameNames()).slice(0, 3), ["a function in _Main", "sort", "_Main"]);
+    assert.deepEqual((await editor.frameNames()).slice(0, 3), [
+        "a function in _Main",
+        "sort [built-in]",
+        "_Main",
+    ]);
     assert.deepEqual(await editor.variables(["Globals"], 1), { made: "11" });
     await editor.breakAt("main.snk");
     await editor.step("stepOut", "main.snk", "// after");
@@ -144,7 +148,12 @@ func Spin() {
 }`;
 
 test("a breakpoint holds in a function that the JIT had inlined, for one entity of a roster", async (t) => {
-    const { project, engine } = await startGame(t, { "Hot.snk": HOT }, { 1: "Hot", 2: "Hot", 3: "Hot" }, FORCED_JIT);
+    const { project, engine } = await startGame(
+        t,
+        { "Hot.snk": HOT },
+        { 1: "Hot", 2: "Hot", 3: "Hot" },
+        FORCED_JIT,
+    );
     await engine.run("frames", 10);
     const editor = await Editor.attach(t, project, engine);
     await editor.breakAt("Hot.snk", { at: "// inlined", condition: "self == entity(2) && n == 7" });
@@ -180,12 +189,12 @@ func _Main() {
     print(label); // old
 }`;
     const { project, engine, editor } = await attachToGame(t, { "Job.snk": source }, { 1: "Job" });
-    await editor.breakAt("Job.snk", "var made", "// old");
+    await editor.breakAt("Job.snk", "// old");
     await engine.run("frames", 1);
 
+    await editor.breakAt("Job.snk", "var made", "// old");
     project.edit("Job.snk", "[1]", "[Game.Add(1, 2)]");
     project.edit("Job.snk", `"old"`, `"new"`);
-    await editor.breakAt("Job.snk", "var made", "// old");
     const reload = engine.run("reload");
     await editor.stopped("breakpoint", "Job.snk", "var made");
     assert.equal(await editor.evaluate("Game.Add(2, 2)"), "4");

@@ -1,11 +1,11 @@
 // Snake's variables: showing them, setting them and evaluating with them, whatever the optimizer has done.
 
 import assert from "node:assert/strict";
-import { test } from "node:test";
-import { Editor, attachToGame, launch, startGame } from "./harness/index.ts";
+import { type TestContext, test } from "node:test";
+import { Editor, Engine, Project, attachToGame, launch, startGame } from "./harness/index.ts";
 
 /** An editor that has run the program up to the line with `// here`. */
-async function stopHere(t: Parameters<typeof launch>[0], source: string): Promise<Editor> {
+async function stopHere(t: TestContext, source: string): Promise<Editor> {
     const editor = await launch(t, { "main.snk": source });
     await editor.breakAt("main.snk", "// here");
     await editor.configured();
@@ -179,6 +179,39 @@ func OnUpdate(dt) {
     await frame;
     assert.equal(await engine.run("components", 3), "0 2.5 0 109");
     assert.equal(await engine.run("evaluate", 3, "Guard", "hp"), "6");
+});
+
+test("the engine's structs, buffers and objects are read and set by their parts", async (t) => {
+    const source = `func Look() {
+    var rays = World.Rays(), lamp = World.Lamp(), ray = Ray({Length: 4}), sensor = get_component(self, "Sensor");
+    var before = ray;
+    print(rays[1].Length, lamp.Brightness, ray.Length, before.Length, sensor.Rays[1].Direction); // here
+}`;
+    const project = new Project(t, { "Probe.snk": source });
+    const engine = await Engine.start(t);
+    await engine.run("declare more types");
+    await engine.run("load", project.folder);
+    await engine.run("attach", 1, "Probe");
+    const editor = await Editor.attach(t, project, engine);
+    await editor.breakAt("Probe.snk", "// here");
+    const call = engine.run("call", 1, "Look");
+    await editor.stopped("breakpoint");
+
+    assert.equal(
+        (await editor.variables(["Locals"])).ray,
+        "Ray{Length: 4.0, Direction: vec3(0.0, 0.0, 0.0)}",
+    );
+    const lamp = await editor.variables(["Locals", "lamp"]);
+    assert.equal(lamp.Brightness, "7");
+    assert.match(lamp.Fuse, /^<.*the lamp has no fuse>$/);
+    await assert.rejects(editor.set(["Components", "Sensor", "Hits"], "1"), /read-only/);
+    await editor.set(["Components", "Sensor", "Rays", "[1]", "Direction", "x"], "8");
+    await editor.set(["Locals", "rays", "[1]", "Length"], "20");
+    await editor.set(["Locals", "lamp", "Brightness"], "9");
+    await editor.set(["Locals", "ray", "Length"], "5");
+    await editor.resume();
+    await call;
+    assert.deepEqual(engine.output, ["20.0 9 5.0 4.0 vec3(8.0, 0.0, 0.0)"]);
 });
 
 const PATROL = `func rest(seconds) {

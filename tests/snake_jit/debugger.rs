@@ -19,11 +19,12 @@ use std::time::Instant;
 const OPTIMIZED_OUT: &str = "<optimized out>";
 
 type Action = Box<dyn Fn(&Inspector)>;
+/// It gets the line and its depth.
+type LineAction = Box<dyn Fn(&Inspector, u32, u32)>;
 
 /// A debugger that does what a test says.
 struct Client {
-    /// At each line, which it gets with its depth.
-    at_line: Box<dyn Fn(&Inspector, u32, u32)>,
+    at_line: LineAction,
     /// At each poll, and between frames.
     at_poll: Action,
     /// When the test asks for it, by `Client::act`.
@@ -31,7 +32,11 @@ struct Client {
 }
 
 impl Client {
-    fn attach(engine: &Engine, at_line: impl Fn(&Inspector, u32, u32) + 'static, at_poll: Action) -> Rc<Client> {
+    fn attach(
+        engine: &Engine,
+        at_line: impl Fn(&Inspector, u32, u32) + 'static,
+        at_poll: Action,
+    ) -> Rc<Client> {
         let client = Rc::new(Client { at_line: Box::new(at_line), at_poll, asked: RefCell::default() });
         engine.rt.set_debugger(Some(client.clone())).unwrap();
         client
@@ -145,7 +150,13 @@ fn reading_at_every_line_changes_no_result_no_fuel_and_no_pause() {
                 read_everything(game);
             }
             for (_, variable) in stopped(game, |snake| own_variables(snake, running(0))) {
-                assert_ne!(variable.value, OPTIMIZED_OUT, "{} at line {line} of\n{}", variable.name, about(seed));
+                assert_ne!(
+                    variable.value,
+                    OPTIMIZED_OUT,
+                    "{} at line {line} of\n{}",
+                    variable.name,
+                    about(seed)
+                );
             }
         });
         expected.assert_same(&play(engine, seed), &about(seed), "under the debugger");
@@ -157,7 +168,13 @@ fn reading_at_every_line_changes_no_result_no_fuel_and_no_pause() {
 fn a_debugger_may_come_and_go_under_compiled_code() {
     for seed in seeds(0..2) {
         let expected = play(Engine::new(JitMode::Off, None), seed);
-        let stress = Stress { period: 20, pauses: false, collection: Collection::Usual, separate_objects: false, seed };
+        let stress = Stress {
+            period: 20,
+            pauses: false,
+            collection: Collection::Usual,
+            separate_objects: false,
+            seed,
+        };
         let engine = Engine::new(JitMode::Forced, Some(stress));
         let rng = RefCell::new(Rng::with_seed(seed));
         let toggle = move |game: &Inspector| {
@@ -190,8 +207,11 @@ fn setting_a_local_to_its_own_value_changes_no_result() {
         Client::tracing_every_line(&engine, move |game, _, _| {
             let index = rng.borrow_mut().usize(..2);
             stopped(game, |snake| {
-                if let Some((scope, Variable { name, .. })) = rng.borrow_mut().choice(own_variables(snake, running(index))?) {
-                    counted.update(|count| count + usize::from(snake.set_variable(scope, &name, &name).is_ok()));
+                if let Some((scope, Variable { name, .. })) =
+                    rng.borrow_mut().choice(own_variables(snake, running(index))?)
+                {
+                    counted
+                        .update(|count| count + usize::from(snake.set_variable(scope, &name, &name).is_ok()));
                 }
                 Ok(())
             });
@@ -219,7 +239,8 @@ fn waiting_variables(engine: Engine, seed: u64, between_looks: Tracing) -> Vec<S
             let frames = game.tasks().into_iter().flat_map(|task| game.stack(Some(task.id), usize::MAX));
             for found in frames.filter(|found| found.frame.kind == FrameKind::Script) {
                 for (_, variable) in stopped(game, |snake| own_variables(snake, found.place)) {
-                    seen.borrow_mut().push(format!("{} in {} = {}", variable.name, found.frame.function, variable.value));
+                    seen.borrow_mut()
+                        .push(format!("{} in {} = {}", variable.name, found.frame.function, variable.value));
                 }
             }
             seen.borrow_mut().push(String::new());
@@ -233,7 +254,8 @@ fn waiting_variables(engine: Engine, seed: u64, between_looks: Tracing) -> Vec<S
 #[test]
 fn a_task_that_was_not_followed_shows_no_wrong_value() {
     for seed in seeds(0..2) {
-        let followed = waiting_variables(Engine::deterministic(JitMode::Off, None), seed, Tracing::Breakpoints);
+        let followed =
+            waiting_variables(Engine::deterministic(JitMode::Off, None), seed, Tracing::Breakpoints);
         for mode in [JitMode::Off, JitMode::Forced] {
             let found = waiting_variables(Engine::deterministic(mode, None), seed, Tracing::Off);
             let mut known = 0;
@@ -244,12 +266,18 @@ fn a_task_that_was_not_followed_shows_no_wrong_value() {
                 if expected.iter().map(|line| name_of(line)).ne(found.iter().map(|line| name_of(line))) {
                     continue;
                 }
-                for (expected, found) in expected.iter().zip(found).filter(|(_, found)| !found.ends_with(OPTIMIZED_OUT)) {
+                for (expected, found) in
+                    expected.iter().zip(found).filter(|(_, found)| !found.ends_with(OPTIMIZED_OUT))
+                {
                     assert_eq!(expected, found, "{}seed {seed}, {mode:?}", Generator::program(seed));
                     known += 1;
                 }
             }
-            assert!(known * 2 > followed.len() - 150, "only {known} of {} lines were compared", followed.len());
+            assert!(
+                known * 2 > followed.len() - 150,
+                "only {known} of {} lines were compared",
+                followed.len()
+            );
         }
     }
 }

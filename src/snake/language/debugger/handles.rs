@@ -20,6 +20,8 @@ pub struct Node {
     frame: Option<FrameRef>,
     owner: Owner,
     subject: Subject,
+    /// Whether it is a copy of an array or a map that a property has given, or lies in one.
+    is_copy: bool,
 }
 
 #[derive(Clone)]
@@ -62,6 +64,7 @@ impl Snake {
                 frame: Some(frame),
                 owner: around.running.owner,
                 subject: Subject::Scope(frame, kind),
+                is_copy: false,
             };
             Scope { name, handle: self.add_node(node) }
         };
@@ -84,9 +87,15 @@ impl Snake {
         if let Subject::Scope(frame, kind) = node.subject {
             return Ok(self.variables_in(frame, kind)?.into_iter().take(limit).collect());
         }
-        Ok(self
-            .value_of(node)?
-            .map_or_else(Vec::new, |(whole, _)| self.reader_for(node).named_parts(whole, limit)))
+        let (reader, (whole, _)) = (self.reader_for(node), self.value_of(node)?.expect("it is no scope"));
+        // These come first, since the collector may run in them.
+        let properties: Vec<_> = reader
+            .properties(whole)
+            .into_iter()
+            .take(limit)
+            .map(|property| reader.property(whole, property))
+            .collect();
+        Ok(reader.named_parts(whole, limit).into_iter().chain(properties).take(limit).collect())
     }
 
     fn items_of(&self, node: &Node, range: Range<usize>) -> Result<Vec<Part>> {
@@ -124,7 +133,7 @@ impl Snake {
         &self,
         handle: VariableHandle,
         whole: &Node,
-        Part { name, value, style, .. }: Part,
+        Part { name, value, style, target }: Part,
     ) -> Variable {
         let value = match value {
             Ok(value) => value,
@@ -134,18 +143,25 @@ impl Snake {
             true => Subject::PartOf(handle, name.clone()),
             false => Subject::Value(value, style.clone()),
         };
-        Variable { name, ..self.show(Node { subject, ..*whole }, value, &style) }
+        let is_copy =
+            (whole.is_copy || matches!(target, Target::Property)) && value.is(tag::ARRAY | tag::MAP);
+        Variable { name, ..self.show(Node { subject, is_copy, ..*whole }, value, &style) }
     }
 
     pub(super) fn show_result(&self, frame: Option<FrameRef>, owner: Owner, value: VmValue) -> Variable {
-        self.show(Node { frame, owner, subject: Subject::Value(value, Style::Plain) }, value, &Style::Plain)
+        self.show(
+            Node { frame, owner, subject: Subject::Value(value, Style::Plain), is_copy: false },
+            value,
+            &Style::Plain,
+        )
     }
 
     /// The node is the value's, and gets a handle if that has parts.
     fn show(&self, node: Node, value: VmValue, style: &Style) -> Variable {
         let reader = self.reader_for(&node);
         let items = reader.item_count(value).unwrap_or(0);
-        let has_parts = items > 0 || !reader.named_parts(value, 1).is_empty();
+        let has_parts =
+            items > 0 || !reader.named_parts(value, 1).is_empty() || !reader.properties(value).is_empty();
         if has_parts {
             self.vm.tracer.hold(&self.vm.memory.heap, value);
         }
@@ -179,6 +195,7 @@ impl Snake {
         let kept = vm.keep_values();
         kept.keep(value);
         let to_error = |fault: Box<Fault>| fault.into_error(&vm.services);
+        let lost = || Error::script(format!("'{name}' is a part of a copy, which nothing keeps"));
         let key = match (self.find_part(node, name)?.target, node.frame) {
             (Target::Fixed(what), _) => {
                 return Err(Error::script(format!("'{name}' is {what}, and cannot be changed")));
@@ -189,8 +206,9 @@ impl Snake {
             (Target::Variable(instance, place), _) => {
                 return self.set_top_level(&instance, place, value).map_err(to_error);
             }
+            _ if node.is_copy => return Err(lost()),
             (Target::Key(key), _) => key,
-            (Target::Member, _) => kept.keep(vm.memory.string(name).map_err(to_error)?),
+            (Target::Member | Target::Property, _) => kept.keep(vm.memory.string(name).map_err(to_error)?),
         };
 
         let (whole, _) = self.value_of(node)?.expect("only a value has keys");
@@ -203,7 +221,7 @@ impl Snake {
             Subject::PartOf(outer, own_name) => {
                 self.store(&self.node(*outer)?, own_name, changed.map_err(to_error)?)
             }
-            _ => Err(Error::script(format!("'{name}' is a part of a copy, which nothing keeps"))),
+            _ => Err(lost()),
         }
     }
 

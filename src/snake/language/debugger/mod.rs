@@ -22,12 +22,27 @@ use crate::runtime::{Debuggee, Evaluated, FrameRef, Result, Scope, Tracing, Vari
 use std::cell::RefCell;
 use std::ops::Range;
 
+/// How far the debugger may go past the memory limit.
+const SPARE_BYTES: usize = 16 << 20;
+
 /// What is kept between the debugger's requests.
 #[derive(Default)]
 pub struct DebuggerState {
     /// By their handles.
     nodes: RefCell<Vec<handles::Node>>,
     pub code: evaluation::CodeCache,
+}
+
+impl Snake {
+    /// Runs the debugger's own work. It has room even if the game has stopped for lack of that, and never costs a script
+    /// its memory.
+    fn as_guest<R>(&self, work: impl FnOnce() -> R) -> R {
+        let heap = &self.vm.memory.heap;
+        let exempt = heap.exempt(0);
+        heap.exempt(exempt.saturating_add(SPARE_BYTES));
+        scopeguard::defer! { heap.exempt(exempt); }
+        self.vm.without_evictions(work)
+    }
 }
 
 impl Debuggee for Snake {
@@ -48,27 +63,31 @@ impl Debuggee for Snake {
     }
 
     fn scopes(&self, frame: FrameRef) -> Vec<Scope> {
-        self.open_scopes(frame)
+        self.as_guest(|| self.open_scopes(frame))
     }
 
     fn items(&self, handle: VariableHandle, range: Range<usize>) -> Result<Vec<Variable>> {
-        self.show_items(handle, range)
+        self.as_guest(|| self.show_items(handle, range))
     }
 
     fn named_parts(&self, handle: VariableHandle, limit: usize) -> Result<Vec<Variable>> {
-        self.show_named_parts(handle, limit)
+        self.as_guest(|| self.show_named_parts(handle, limit))
     }
 
     fn set_variable(&self, handle: VariableHandle, name: &str, expression: &str) -> Result<Variable> {
-        self.assign_part(handle, name, expression)
+        self.as_guest(|| self.assign_part(handle, name, expression))
     }
 
     fn evaluate(&self, frame: Option<FrameRef>, code: &str) -> Result<Evaluated> {
-        let Some((value, owner)) = self.evaluate_at(frame, code)? else { return Ok(Evaluated::default()) };
-        Ok(Evaluated {
-            variable: self.show_result(frame, owner, value),
-            is_true: value.is_true(),
-            text: value.as_text().map(str::to_owned),
+        self.as_guest(|| {
+            let Some((value, owner)) = self.evaluate_at(frame, code)? else {
+                return Ok(Evaluated::default());
+            };
+            Ok(Evaluated {
+                variable: self.show_result(frame, owner, value),
+                is_true: value.is_true(),
+                text: value.as_text().map(str::to_owned),
+            })
         })
     }
 

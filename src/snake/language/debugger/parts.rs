@@ -1,15 +1,15 @@
-//! The parts of a value: its items, and its entries, fields, lanes or components. Reading them runs no script, and none
-//! of the engine's functions, so properties are left out.
+//! The parts of a value: its items, and its entries, fields, lanes or components. Only reading its properties calls the
+//! engine's functions, so a preview leaves those out.
 
 use super::preview::key_text;
-use crate::runtime::{FieldType, Layout, Type};
+use crate::runtime::{FieldType, Layout, Property, Type};
 use crate::snake::lanes::lane_named;
 use crate::snake::names::GENERATED_MARK;
 use crate::snake::vm::base::{Fault, Owner, VmResult};
 use crate::snake::vm::boundary::component::{field_place, is_present};
 use crate::snake::vm::boundary::parts::Place;
 use crate::snake::vm::code::{EnumMembers, FieldSchema, SourceVariable};
-use crate::snake::vm::library::{QueuedItems, sequences};
+use crate::snake::vm::library::{QueuedItems, access, sequences};
 use crate::snake::vm::machine::Vm;
 use crate::snake::vm::state::Instance;
 use crate::snake::vm::values::{ClassObject, EnumUse, View, VmValue};
@@ -69,6 +69,8 @@ pub enum Target {
     Key(VmValue),
     /// The same for one whose key is its name.
     Member,
+    /// The same for a property, which gives a copy of its value.
+    Property,
     /// With what it is, since that cannot be set.
     Fixed(&'static str),
 }
@@ -79,8 +81,12 @@ impl Style {
         if let Some(EnumUse { enumeration, depth, .. }) = own_enum {
             return Style::Members(EnumMembers { enumeration: enumeration.clone(), depth: *depth });
         }
-        match schema.map(|schema| &schema.ty) {
-            Some(Type::Enum(enumeration)) => {
+        schema.map_or(Style::Plain, |schema| Style::of_type(&schema.ty))
+    }
+
+    fn of_type(ty: &Type) -> Style {
+        match ty {
+            Type::Enum(enumeration) => {
                 Style::Members(EnumMembers { enumeration: enumeration.clone(), depth: 0 })
             }
             _ => Style::Plain,
@@ -201,6 +207,33 @@ impl PartReader<'_> {
         parts
     }
 
+    /// Those of a component, or of one of the engine's objects.
+    pub fn properties(self, whole: VmValue) -> Vec<(String, Type)> {
+        let api = self.vm.api.borrow();
+        let properties: Vec<&Property> = match (whole.view(), whole.as_engine_object()) {
+            (View::Component { kind, .. }, _) => api.components[kind as usize].properties.iter().collect(),
+            (_, Some(object)) => api.lineage(object.ty()).flat_map(|class| &class.properties).collect(),
+            _ => Vec::new(),
+        };
+        properties.into_iter().map(|property| (property.name.clone(), property.ty.clone())).collect()
+    }
+
+    /// Calls a property's getter, in which the collector may run. So something must hold the whole, and the tracer holds
+    /// the value.
+    pub fn property(self, whole: VmValue, (name, ty): (String, Type)) -> Part {
+        let (vm, kept) = (self.vm, self.vm.keep_values());
+        let read =
+            vm.memory.string(&name).and_then(|key| access::get_index(vm, self.owner, whole, kept.keep(key)));
+        let value = read
+            .inspect(|&value| vm.tracer.hold(&vm.memory.heap, value))
+            .map_err(|fault| self.failure(*fault));
+        Part { name, value, style: Style::of_type(&ty), target: Target::Property }
+    }
+
+    fn failure(self, fault: Fault) -> Absence {
+        Absence::Failed(fault.into_error(&self.vm.services).message.clone())
+    }
+
     fn fields(self, object: ClassObject) -> Vec<Part> {
         let layout = object.layout();
         let mut parts = Vec::new();
@@ -234,9 +267,8 @@ impl PartReader<'_> {
     /// A part of a struct, or of the engine's own memory.
     fn in_memory(self, name: impl Into<String>, place: VmResult<Place>, target: Target) -> Part {
         let style = place.as_ref().map_or(Style::Plain, |place| Style::of_layout(place.layout()));
-        let failure =
-            |fault: Box<Fault>| Absence::Failed(fault.into_error(&self.vm.services).message.clone());
-        let value = place.and_then(|place| place.read(self.vm, self.owner)).map_err(failure);
+        let value =
+            place.and_then(|place| place.read(self.vm, self.owner)).map_err(|fault| self.failure(*fault));
         Part { name: name.into(), value, style, target }
     }
 }

@@ -4,7 +4,7 @@
 use super::Vm;
 use crate::runtime::{LanguageToken, ScriptId};
 use crate::snake::vm::base::Owner;
-use crate::snake::vm::state::{Instance, Stack};
+use crate::snake::vm::state::Instance;
 use crate::snake::vm::values::VmValue;
 use foldhash::{HashMap, HashSet};
 use std::cell::Cell;
@@ -198,7 +198,6 @@ impl Vm {
         for (_, task) in self.tasks.borrow().iter().filter(|(_, task)| !task.can_resume()) {
             task.discard(heap);
         }
-        self.visit_stacks(Stack::forget_shadowed_objects);
         let running: HashSet<Owner> = self.running.borrow().iter().map(|run| run.owner()).collect();
         let mut holdings = Vec::new();
         let weigh_all = || {

@@ -125,6 +125,7 @@ impl Vm {
         if self.memory.heap.holds_engine_objects() {
             for (_, task) in self.tasks.borrow().iter().filter(|(_, task)| task.can_resume()) {
                 task.stack.clear_dead_registers();
+                task.stack.forget_shadowed_objects();
             }
         }
         // SAFETY: the caller's promise.

@@ -72,7 +72,11 @@ impl Vm {
         let heap = &self.memory.heap;
         for _ in 0..MOST_EVICTIONS {
             // SAFETY: the caller's promise.
-            let mut holdings = self.services.off_the_clock(|| unsafe { self.take_census() });
+            let take_census = || self.services.off_the_clock(|| unsafe { self.take_census() });
+            let mut holdings = take_census();
+            if !heap.has_room_for(request) && self.forget_shadowed_objects() {
+                holdings = take_census();
+            }
             self.leaks.has_garbage.set(false);
             let was_early = heap.ask_for_early_census(false);
             if heap.has_room_for(request) {

@@ -34,13 +34,20 @@ impl Vm {
 impl<'a> MappedFrame<'a> {
     /// `arrival` is for when it has none yet, and is the innermost.
     pub fn shadow(self, arrival: Arrival) -> RefMut<'a, ShadowFrame> {
-        let shadows = &self.stack.shadows;
-        shadows.find(self.frame.base()).unwrap_or_else(|| shadows.insert(self.new_shadow(arrival)))
+        self.existing_shadow().unwrap_or_else(|| self.stack.shadows.insert(self.new_shadow(arrival)))
+    }
+
+    fn existing_shadow(self) -> Option<RefMut<'a, ShadowFrame>> {
+        let mut shadow = self.stack.shadows.find(self.frame.base())?;
+        if std::mem::take(&mut shadow.has_old_constants) {
+            self.fill(&mut shadow);
+        }
+        Some(shadow)
     }
 
     /// The same, but one that is made for this is not kept. The frame may be in code that would not keep it up to date.
     pub fn look_at_shadow<R>(self, arrival: Arrival, look: impl FnOnce(&ShadowFrame) -> R) -> R {
-        match self.stack.shadows.find(self.frame.base()) {
+        match self.existing_shadow() {
             Some(shadow) => look(&shadow),
             None => look(&self.new_shadow(arrival)),
         }
@@ -62,7 +69,6 @@ impl<'a> MappedFrame<'a> {
         self.frame.base() != self.stack.base()
     }
 
-    /// It has what can be found in the real frame.
     fn new_shadow(self, arrival: Arrival) -> ShadowFrame {
         let (function, base, map) = (self.frame.function(), self.frame.base(), self.map);
         let (code, index, is_calling) = (&*function.ir, self.frame.instruction.index(), self.is_calling());
@@ -77,9 +83,17 @@ impl<'a> MappedFrame<'a> {
             for parameter in 0..code.parameters {
                 shadow.set(self.heap, parameter, Shadowed::of(self.real(parameter)));
             }
-            return shadow;
+        } else {
+            self.fill(&mut shadow);
         }
+        shadow
+    }
 
+    /// Gives the shadow the values that can be found in the real frame, and those that are constants.
+    #[cold]
+    fn fill(self, shadow: &mut ShadowFrame) {
+        let (code, base, map) = (&*self.frame.function().ir, self.frame.base(), self.map);
+        let (index, is_calling) = (self.frame.instruction.index(), self.is_calling());
         let availability = map.availability.get_or_init(|| Availability::of(&map.derivation, code));
         let live =
             self.stack.may_have_been_compiled(base).then(|| availability.live_at(code, index, is_calling));
@@ -91,16 +105,15 @@ impl<'a> MappedFrame<'a> {
         let is_up_to_date = |register: &Register| {
             live.as_ref().is_none_or(|live| live.contains(*register)) || is_untouched_argument(*register)
         };
-        let all = availability.at(&map.derivation, code, progress.next as usize, is_calling);
+        let all = availability.at(&map.derivation, code, shadow.progress.next as usize, is_calling);
         for (register, whereabouts) in (0..).zip(all) {
             let in_registers =
                 whereabouts.registers.into_iter().filter(is_up_to_date).map(|at| self.real(at));
             let constant = whereabouts.constant.and_then(|constant| map.constants.get(&constant).copied());
-            if let Some(value) = constant.into_iter().chain(in_registers).find(|value| !value.is_none()) {
+            if let Some(value) = in_registers.chain(constant).find(|value| !value.is_none()) {
                 shadow.set(self.heap, register, Shadowed::of(value));
             }
         }
-        shadow
     }
 
     /// A register of the final code.

@@ -91,8 +91,15 @@ impl Vm {
         self.tier_mode.get() == TierMode::Stepping
     }
 
+    /// No script may run out of memory for the sake of variables that only a debugger has. Gives whether there were any.
+    pub(super) fn forget_shadowed_objects(&self) -> bool {
+        let mut has_forgotten = false;
+        self.visit_stacks(|stack| has_forgotten |= stack.forget_shadowed_objects());
+        has_forgotten
+    }
+
     /// Visits those of the tasks, and those that are running. It may visit one twice.
-    pub(super) fn visit_stacks(&self, mut visit: impl FnMut(&Stack)) {
+    fn visit_stacks(&self, mut visit: impl FnMut(&Stack)) {
         self.tasks.borrow().iter().for_each(|(_, task)| visit(&task.stack));
         self.running.borrow().iter().for_each(|run| visit(run.stack()));
     }

@@ -51,6 +51,8 @@ pub struct ShadowFrame {
     pub depth: Option<u32>,
     /// Whether a debugger has changed a register, and the code may still take something of the old value for granted.
     pub is_edited: bool,
+    /// Whether a reload has given the code other constants since it was last used.
+    pub has_old_constants: bool,
     /// After the registers come the values that are only kept.
     values: Vec<Shadowed>,
 }
@@ -59,7 +61,7 @@ impl ShadowFrame {
     /// All its registers are unknown.
     pub fn new(cells: std::ops::Range<usize>, registers: u32, progress: Progress, line: u32) -> ShadowFrame {
         let values = vec![Shadowed::Unknown; registers as usize];
-        ShadowFrame { cells, progress, line, depth: None, is_edited: false, values }
+        ShadowFrame { cells, progress, line, depth: None, is_edited: false, has_old_constants: false, values }
     }
 
     pub fn get(&self, register: Register) -> &Shadowed {
@@ -141,9 +143,10 @@ impl Shadows {
         }
     }
 
-    /// Forgets the objects that the real frames do not have, so that no script runs out of memory for their sake.
-    pub(super) fn forget_unheld(&self, cells: &[Cell<VmValue>]) {
-        let Some(frames) = self.0.get() else { return };
+    /// Forgets the objects that the real frames do not have. Gives whether there were any.
+    pub(super) fn forget_unheld(&self, cells: &[Cell<VmValue>]) -> bool {
+        let Some(frames) = self.0.get() else { return false };
+        let mut has_forgotten = false;
         for frame in frames.borrow_mut().iter_mut().filter(|frame| !frame.is_edited) {
             let own = cells.get(frame.cells.clone()).unwrap_or_default();
             let is_held = |value: &VmValue| {
@@ -153,7 +156,9 @@ impl Shadows {
             };
             for value in frame.values.iter_mut().filter(|value| !value.contents().iter().all(is_held)) {
                 *value = Shadowed::Unknown;
+                has_forgotten = true;
             }
         }
+        has_forgotten
     }
 }

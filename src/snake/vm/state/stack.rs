@@ -277,12 +277,11 @@ impl Stack {
             }
             callee_base = base;
         }
-        self.forget_shadowed_objects();
     }
 
-    /// Forgets the objects that only its shadows have.
-    pub fn forget_shadowed_objects(&self) {
-        self.shadows.forget_unheld(self.cells());
+    /// Forgets the objects that only its shadows have. Gives whether there were any.
+    pub fn forget_shadowed_objects(&self) -> bool {
+        self.shadows.forget_unheld(self.cells())
     }
 
     /// The instruction that runs next.
@@ -434,9 +433,10 @@ impl Stack {
             None => ptr::from_ref(instruction),
         };
         let frames: Vec<_> = self.frames().collect();
-        // A shadow may have the old value of a constant.
-        if frames.iter().any(|frame| twin_of(frame.function()).is_some()) {
-            self.shadows.clear_unless_edited();
+        for frame in frames.iter().filter(|frame| twin_of(frame.function()).is_some()) {
+            if let Some(mut shadow) = self.shadows.find(frame.base) {
+                shadow.has_old_constants = !shadow.is_edited;
+            }
         }
         for (callee, caller) in frames.iter().zip(&frames[1..]) {
             let address = &self.cells()[callee.base + callee.function().parameters()];

@@ -112,9 +112,10 @@ fn result_of(
             let closure = shadow.get(function.ir.parameters - 1).value().and_then(VmValue::as_closure);
             closure.map(|closure| closure.capture(index as usize))
         }
-        // SAFETY: the function is of this code's script, and so is the instance.
         OmittedWork::BindFunction(bound) => {
-            Some(unsafe { bound.at_home(own().map_or(NO_HOME, |own| own.home)) })
+            let home = own().map_or(NO_HOME, |own| own.home);
+            // SAFETY: the function is of this code's script, and so is the instance.
+            Some(unsafe { bound.at_home(home) })
         }
     };
     value.map_or(Shadowed::Unknown, Shadowed::of)
