@@ -55,7 +55,7 @@ public class Worker : Entity
         else if (mode == "host")
             Game.Slow();
         else if (mode == "deep")
-            total = descend(150);
+            total = descend(600); // .NET inlines a small recursion into itself
         else if (mode == "garbage")
             churn();
         else if (mode == "nested")
