@@ -43,6 +43,10 @@ function Faulty:Memory()
   local secret = 42
   pcall(string.rep, "x", 1 << 32 - 2) -- memory
 end
+function Faulty:Leak()
+  local secret = 42
+  while secret do self.chain = { self.chain } end -- leak
+end
 function Faulty:Overflow()
   local secret = 42
   return self:Overflow() + secret -- overflow
@@ -90,11 +94,13 @@ for (const [method, cause] of [
     ["Arithmetic", /arithmetic/],
     ["Timeout", /time/],
     ["Memory", /memory/],
+    ["Leak", /memory/],
     ["Overflow", /stack overflow/],
 ] as const) {
     test(`${method} stops at its line, whatever would catch an error`, async (t) => {
         const { engine, editor } = await attachToGame(t, FAULTY, { 1: "Faulty" });
         if (method === "Timeout") await engine.run("limit", Limit.callMs, 300);
+        if (method === "Leak") await engine.run("limit", Limit.memoryBytes, 4 << 20);
         await editor.breakOn("uncaught");
         const call = engine.run("call", 1, method);
         const { body } = await editor.event<DebugProtocol.StoppedEvent>("stopped");
@@ -104,7 +110,8 @@ for (const [method, cause] of [
         const [{ id: frameId, line }] = trace.body.stackFrames;
         assert.equal(line, editor.project.line("Faulty.lua", `-- ${method.toLowerCase()}`));
         assert.equal(
-            (await editor.client.evaluateRequest({ expression: "secret", frameId })).body.result,
+            (await editor.client.evaluateRequest({ expression: "#('x'):rep(secret << 13) >> 13", frameId }))
+                .body.result,
             "42",
         );
         await editor.resume();

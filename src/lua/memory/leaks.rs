@@ -71,6 +71,10 @@ impl Lua {
         if needed <= allowed - allowed / MARGIN {
             return true;
         }
+        // No script is blamed for what the debugger asks for.
+        if self.tools.is_at_work() {
+            return needed <= allowed;
+        }
         if wanted > limit {
             return false;
         }

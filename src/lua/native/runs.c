@@ -89,10 +89,10 @@ static inline bool may_stop_between(const NativeState *state, int first, int las
     return state->tracing == TRACING_EVERY_LINE || may_have_breakpoint(state, first, last);
 }
 
-/* The value on top is being raised. */
+/* The value on top is being raised. It may lie past its call's room, where Lua's API must not read. */
 static inline void plait_report_error(lua_State *L) {
     NativeState *state = plait_state(L);
-    if (state->tracing) state->reach_error(state, L);
+    if (state->tracing && lua_checkstack(L, 1)) state->reach_error(state, L);
 }
 
 /* The state's fault is about to unwind some calls. */

@@ -133,6 +133,7 @@ impl Lua {
         let limit = self.services.limits().memory_bytes;
         let own_bytes = self.own_bytes.get();
         let allowed = limit.saturating_add(self.leak_recovery.extra_room()).saturating_add(own_bytes);
+        let allowed = allowed.max(self.tools.least_memory_limit());
         self.native.memory_limit.set(if self.is_unlimited() { usize::MAX } else { allowed });
         self.native.sample_above.set(limit / 2 + own_bytes);
     }

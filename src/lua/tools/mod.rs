@@ -48,10 +48,22 @@ pub struct LuaTools {
     is_fault_new: Cell<bool>,
     /// Whether the code that is running is a tool's own, whose lines and errors are not reported.
     is_at_work: Cell<bool>,
+    /// Meanwhile, the memory limit is at least this.
+    least_memory_limit: Cell<usize>,
     /// By `VariableHandle`.
     handles: RefCell<Vec<variables::Handle>>,
     /// How many values the workbench keeps.
     kept_count: Cell<i64>,
+}
+
+impl LuaTools {
+    pub fn is_at_work(&self) -> bool {
+        self.is_at_work.get()
+    }
+
+    pub fn least_memory_limit(&self) -> usize {
+        self.least_memory_limit.get()
+    }
 }
 
 impl LanguageTools for Lua {

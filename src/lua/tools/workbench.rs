@@ -7,6 +7,9 @@ use crate::lua::state::{Lua, WORKING_ROOM};
 use crate::runtime::Result;
 use std::ffi::c_void;
 
+/// What evaluated code may allocate even if the heap is full, as it is where a script has run out of memory.
+const ROOM_AT_THE_LIMIT: usize = 1 << 20;
+
 /// A value that stays alive until the game goes on.
 #[derive(Clone, Copy)]
 pub struct KeptValue(i64);
@@ -34,7 +37,15 @@ impl Lua {
     /// Gives an empty stack to work that may run script code, under the usual limits.
     pub(super) fn on_own_thread<R>(&self, work: impl FnOnce(LuaStack) -> Result<R>) -> Result<R> {
         let was_at_work = self.tools.is_at_work.replace(true);
-        scopeguard::defer! { self.tools.is_at_work.set(was_at_work) }
+        let least_limit = self.native.memory_used.get() + ROOM_AT_THE_LIMIT;
+        let outer_least_limit = self.tools.least_memory_limit.replace(least_limit);
+        self.apply_memory_limit();
+        scopeguard::defer! {
+            self.tools.is_at_work.set(was_at_work);
+            self.tools.least_memory_limit.set(outer_least_limit);
+            self.apply_memory_limit();
+        }
+
         self.protected_setup(|main| {
             let stack = self.unnoticed(|| {
                 // SAFETY: it pushes one value, which is the thread and stays on the main one's stack.
