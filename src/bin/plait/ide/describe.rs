@@ -76,7 +76,7 @@ pub fn describe<'a>(model: &Model<'a>, symbol: Symbol<'a>) -> Description {
     Description { kind, heading, doc: doc_of(model, symbol) }
 }
 
-fn heading_of(model: &Model, id: DeclarationId) -> String {
+pub fn heading_of(model: &Model, id: DeclarationId) -> String {
     let (declaration, file) = (model.declaration(id), model.file(id.file));
     let owner = model.parent_of(id).map(|parent| format!("{}.", model.declaration(parent).name.text));
     let (owner, name) = (owner.unwrap_or_default(), declaration.name.text);
@@ -247,7 +247,7 @@ fn comment_on(model: &Model, file: FileId, span: Span) -> String {
         return text_of(&comments[first..end], text);
     }
 
-    let next = comments.iter().find(|comment| comment.span.start >= span.end);
+    let next = comments.get(comments.partition_point(|comment| comment.span.start < span.end));
     let ends_its_line = |comment: &&Comment| {
         let between = Span { start: span.end, end: comment.span.start }.text(text);
         !span.text(text).contains('\n') && between.chars().all(|it| matches!(it, ' ' | '\t' | ',' | ';'))

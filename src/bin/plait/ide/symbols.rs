@@ -1,7 +1,7 @@
 //! The outline of a file, and the search for a declaration by its name.
 
-use super::describe::describe;
-use super::model::{DeclarationId, Model, Symbol};
+use super::describe;
+use super::model::{DeclarationId, Model};
 use super::{FileId, Kind, Place, Project};
 use bumpalo::Bump;
 use plait::snake::syntax::Span;
@@ -25,7 +25,7 @@ pub fn file_symbols(project: &Project, file: FileId) -> Vec<Heading> {
     let model = Model::new(project, &arena);
     let top_level = model.declarations_in(file).filter(|&id| model.declaration(id).is_top_level());
     let detailed = |id| {
-        let heading = describe(&model, Symbol::Declared(id)).heading;
+        let heading = describe::heading_of(&model, id);
         Heading { detail: heading.lines().next().unwrap_or_default().to_owned(), ..heading_of(&model, id) }
     };
     top_level

@@ -1,7 +1,7 @@
 //! Finds the projects of a workspace: the folders that each loads, and its engine's declarations.
 
 use super::documents::{Documents, is_script};
-use super::survey::{PROJECT_FILE, Survey, has_declarations};
+use super::survey::{IGNORE_FILE, PROJECT_FILE, Survey, has_declarations};
 use super::uri::normalized;
 use crate::ide::Scripts;
 use plait::runtime::{Error, Result};
@@ -191,14 +191,15 @@ impl<'a> Layout<'a> {
         folders
     }
 
-    /// The scripts are sorted, and are all below the folder. That is one to load if it has a script of its own, or if an
-    /// import is found from it, or if nothing says otherwise.
+    /// The scripts are sorted, and are all below the folder. That is one to load if it has a script or rules of its own, or
+    /// if an import is found from it, or if nothing says otherwise.
     fn add_script_folders(&self, folder: &Path, scripts: &[&Path], found: &mut Vec<PathBuf>) {
         let child_of =
             |script: &Path| script.strip_prefix(folder).ok()?.iter().next().map(|it| folder.join(it));
         let children: Vec<_> = scripts.chunk_by(|one, other| child_of(one) == child_of(other)).collect();
         let has_own_script = scripts.iter().any(|script| script.parent() == Some(folder));
         let is_it = has_own_script
+ || !scripts.is_empty() && folder.join(IGNORE_FILE).is_file()
             || match self.highest_import_root(folder, scripts) {
                 Some(root) => root == folder,
                 None => children.len() > 1,

@@ -12,7 +12,7 @@ use walkdir::{DirEntry, WalkDir};
 
 pub const PROJECT_FILE: &str = "plait.json";
 pub const DECLARATIONS_EXTENSION: &str = "api";
-const IGNORE_FILE: &str = ".plaitignore";
+pub const IGNORE_FILE: &str = ".plaitignore";
 
 /// What an editor that can watch files is asked to watch. It tells sooner, in a large workspace.
 pub const WATCHED_FILES: [&str; 3] = ["**/*.{snk,sasm,xss,xasm,sbc,api}", "**/plait.json", "**/.plaitignore"];
