@@ -152,6 +152,10 @@ await_underlined({ "Game.Pay" })
 write("game.api", ENGINE .. "function Game.Pay() -> int\n")
 await_underlined({})
 
+vim.api.nvim_buf_set_lines(0, 1, 2, true, { "var paid=ledger.赚( 2,Game.Pay() ) ; // 🐍" })
+vim.lsp.buf.format({ timeout_ms = PATIENCE_MS })
+same(lines_of("Smith.snk")[2], "var paid = ledger.赚(2, Game.Pay()); // 🐍")
+
 client:stop()
 await("the server ends", function()
   return exit_code ~= nil

@@ -5,6 +5,7 @@
 mod completion;
 mod diagnostics;
 mod editor;
+mod formatting;
 mod navigation;
 mod projects;
 mod properties;

@@ -76,9 +76,9 @@ fn a_rename_reaches_each_project_that_shares_the_folder() {
         ("a/A.snk", user),
         ("b/plait.json", project),
         ("b/B.snk", user),
-        ("shared/util.snk", ""),
+        ("shared/util.snk", "const one = 1;"),
     ]);
-    let mut params = editor.edit("shared/util.snk", "const o‸ne = 1;");
+    let mut params = editor.edit("a/A.snk", "import \"util\"; var a = o‸ne;");
     params["newName"] = "two".into();
     let edit = editor.ask("textDocument/rename", params);
     assert_eq!(

@@ -89,7 +89,8 @@ fn every_request_is_answered_at_every_position_of_broken_code() {
         }
 
         let start = editor.edit("Main.snk", &text);
-        editor.ask("textDocument/documentSymbol", start);
+        editor.ask("textDocument/documentSymbol", start.clone());
+        editor.ask("textDocument/formatting", start);
         for offset in (0..=text.len()).filter(|&offset| text.is_char_boundary(offset)) {
             let mut params = editor.params_at("Main.snk", position_of(&text, offset));
             params["newName"] = "hp".into();

@@ -35,6 +35,7 @@ fn a_name_changes_wherever_it_means_the_same() {
         "import \"lib\"; class B : A { func §() { super.§(); } } func f(x) { x.§‸(); }|class A { func §() {} }",
         "class A { var §‸; } class B { var old; } func f(a: A, b: B) { return a.§ + b.old + a[\"§\"]; }",
         "class A { var §‸; } func f() { const a = A(), m = {old: 1}; return a?.§ + m.old; }",
+        "import \"lib\"; var n = one.§ + {old: 1}.old;|class A { var §‸; } var one = A();",
         "func f(§‸) { § + ; }",
     ] {
         assert_eq!(rename(&case.replace('§', "old"), "新"), case.replace('§', "新").replace(CARET, ""));
@@ -70,6 +71,7 @@ fn a_rename_that_would_change_the_program_is_refused() {
         ("class A { func a‸() {} } class B : A { func b() {} }", "b", "already has a `b`"),
         ("class A { var h‸p; } class B { var hp; } func f(x) { return x.hp; }", "life", "give the value"),
         ("class A { var h‸p; } func f(x) { return x.hp; }|var m = {hp: 1};", "life", "give the value"),
+        ("class A { var h‸p; } var a = A(); func f() { a = {hp: a.hp}; }", "life", "give the value"),
         ("class A { var Ma‸ss; } func f(x) { return x.Mass; }", "weight", "give the value"),
         ("class A { var h‸p; } func f(t) { return from_json(t).hp; }", "life", "give the value"),
         ("var a‸; func f() { print(1 2, a); }", "b", "a syntax error hides"),
@@ -89,6 +91,17 @@ fn a_name_that_assembly_may_use_is_left_alone() {
     params["newName"] = "sum_so_far".into();
     let response = editor.request("textDocument/rename", params);
     assert_eq!(response["error"]["message"], "Fast.sasm may use `total`, and is not source");
+}
+
+#[test]
+fn a_file_that_has_just_changed_on_disk_is_read_again() {
+    let mut editor = Editor::with(&[("User.snk", "import \"lib\"; var a = total;")]);
+    let mut params = editor.edit("lib.snk", "var to‸tal = 1;");
+    editor.problems();
+    editor.folder.write("User.snk", "import \"lib\";\nvar b = total;");
+    params["newName"] = "gold".into();
+    let edit = editor.ask("textDocument/rename", params);
+    assert_eq!(editor.edited_texts(&edit)["User.snk"], "import \"lib\";\nvar b = gold;");
 }
 
 #[test]

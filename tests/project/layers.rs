@@ -267,6 +267,14 @@ fn the_runtimes_code_names_no_language() {
 }
 
 #[test]
+fn only_the_language_server_knows_its_protocol() {
+    for (path, text) in files_below("src", "rs") {
+        let knows_it = ["lsp_server", "lsp_types", "crate::lsp"].iter().any(|name| text.contains(name));
+        assert!(!knows_it || path.starts_with(root().join("src/bin/plait/lsp")), "{}", path.display());
+    }
+}
+
+#[test]
 fn unsafe_stays_at_the_boundaries() {
     for (path, text) in files_below("src", "rs") {
         let may_be_unsafe =

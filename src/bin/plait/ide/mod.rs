@@ -23,7 +23,7 @@ mod tokens;
 pub use completion::complete;
 pub use describe::{Description, Kind, hover};
 pub use project::{Engine, Problem, Project, Scripts};
-pub use references::{Destination, definitions, find_declared, highlights, references};
+pub use references::{Destination, definitions, find_declared, highlights, references, shared_declaration};
 pub use rename::{prepare_rename, rename};
 pub use signatures::{SignatureHelp, signature_help};
 pub use symbols::{Heading, file_symbols, project_symbols};

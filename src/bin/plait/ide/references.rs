@@ -88,6 +88,14 @@ pub fn definitions(project: &Project, file: FileId, offset: u32) -> Vec<Destinat
     symbols.into_iter().flatten().filter_map(destination_of).collect()
 }
 
+/// The declaration of the name at the caret, if other files could use that. For a method, it is the first that it overrides.
+pub fn shared_declaration(project: &Project, file: FileId, offset: u32) -> Option<Place> {
+    let arena = Bump::new();
+    let model = Model::new(project, &arena);
+    let [Symbol::Declared(id)] = symbols_at(&model, file, offset)?.1[..] else { return None };
+    (!model.declaration(id).is_local).then(|| model.place_of(model.original_of(id)))
+}
+
 /// Where a text first has this word, as a whole word.
 fn find_word(text: &str, word: &str) -> Option<Span> {
     let is_whole = |&start: &usize| {

@@ -5,6 +5,7 @@ use super::positions::Lines;
 use crate::ide::{Description, Heading, Kind, SignatureHelp};
 use gen_lsp_types as lsp;
 use gen_lsp_types::{CompletionItemKind, MarkupContent, MarkupKind, SymbolKind};
+use plait::snake::syntax::Span;
 
 fn markup(client: Client, value: String) -> MarkupContent {
     MarkupContent {
@@ -92,6 +93,18 @@ pub fn symbol_information(heading: &Heading, location: lsp::Location) -> lsp::Sy
     let Heading { name, kind, parent, .. } = heading;
     let base = lsp::BaseSymbolInformation::new(name.clone(), kinds_of(*kind).1, None, parent.clone());
     lsp::SymbolInformation { deprecated: None, location, base_symbol_information: base }
+}
+
+/// It replaces whole lines, from the first that differs to the last, so that the editor keeps its marks on the others.
+pub fn edit_between(client: Client, old: &str, new: &str) -> Option<lsp::TextEdit> {
+    fn shared_length<'t>(old: impl Iterator<Item = &'t str>, new: impl Iterator<Item = &'t str>) -> usize {
+        old.zip(new).take_while(|(one, other)| one == other).map(|(line, _)| line.len()).sum()
+    }
+    let start = shared_length(old.split_inclusive('\n'), new.split_inclusive('\n'));
+    let tail =
+        shared_length(old[start..].split_inclusive('\n').rev(), new[start..].split_inclusive('\n').rev());
+    let range = Lines::new(old, client.encoding).range(Span::new(start, old.len() - tail));
+    (old != new).then(|| lsp::TextEdit::new(range, new[start..new.len() - tail].to_owned()))
 }
 
 fn kinds_of(kind: Kind) -> (CompletionItemKind, SymbolKind) {

@@ -199,7 +199,7 @@ impl<'a> Layout<'a> {
         let children: Vec<_> = scripts.chunk_by(|one, other| child_of(one) == child_of(other)).collect();
         let has_own_script = scripts.iter().any(|script| script.parent() == Some(folder));
         let is_it = has_own_script
- || !scripts.is_empty() && folder.join(IGNORE_FILE).is_file()
+            || !scripts.is_empty() && folder.join(IGNORE_FILE).is_file()
             || match self.highest_import_root(folder, scripts) {
                 Some(root) => root == folder,
                 None => children.len() > 1,

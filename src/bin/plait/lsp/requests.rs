@@ -8,6 +8,7 @@ use crate::ide::{self, Destination, FileId, Place, Project};
 use gen_lsp_types as lsp;
 use gen_lsp_types::{Location, Position, TextDocumentIdentifier};
 use lsp_server::{ErrorCode, ResponseError};
+use plait::snake::formatter;
 use serde_json::{Value, from_value, json};
 use std::collections::{BTreeMap, HashSet};
 
@@ -67,6 +68,9 @@ impl<'w> Answerer<'w> {
             "textDocument/documentSymbol" => {
                 self.at(params, Position::default(), |start| Ok(self.document_symbols(start)))
             }
+            "textDocument/formatting" => {
+                self.at(params, Position::default(), |start| Ok(self.formatting(start)))
+            }
             "workspace/symbol" => Ok(self.workspace_symbols(text_at("query")?)),
             _ => Err(error(ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
         }
@@ -89,13 +93,20 @@ impl<'w> Answerer<'w> {
         answer(Caret { open, project: &open.project, file, offset: lines.offset(position) as u32, lines })
     }
 
-    /// The caret's file in each project that has it, since several may load one folder.
-    fn in_all_projects(&self, caret: &Caret) -> impl Iterator<Item = (&'w Project, FileId)> {
-        let path = caret.project.path(caret.file);
-        self.workspace
-            .projects
-            .iter()
-            .filter_map(move |open| Some((&open.project, open.project.file_at(&path)?)))
+    /// The caret, and the declaration of its name in each other project that has that, since several may load one folder.
+    fn in_all_projects(
+        &self,
+        &Caret { project, file, offset, .. }: &Caret<'w>,
+    ) -> Vec<(&'w Project, FileId, u32)> {
+        let mut found = vec![(project, file, offset)];
+        if let Some(declaration) = ide::shared_declaration(project, file, offset) {
+            let path = project.path(declaration.file);
+            let others = self.workspace.projects.iter().map(|open| &open.project);
+            for other in others.filter(|&other| !std::ptr::eq(other, project)) {
+                found.extend(other.file_at(&path).map(|file| (other, file, declaration.span.start)));
+            }
+        }
+        found
     }
 
     /// The places of one file are together. One that has no URI gives `None`.
@@ -151,10 +162,10 @@ impl<'w> Answerer<'w> {
         json!(Vec::from_iter(ide::definitions(project, file, offset).into_iter().filter_map(location_of)))
     }
 
-    fn references(&self, caret: Caret, with_declaration: bool) -> Value {
+    fn references(&self, caret: Caret<'w>, with_declaration: bool) -> Value {
         let mut locations = Vec::new();
-        for (project, file) in self.in_all_projects(&caret) {
-            let found = ide::references(project, file, caret.offset).into_iter();
+        for (project, file, offset) in self.in_all_projects(&caret) {
+            let found = ide::references(project, file, offset).into_iter();
             let wanted = found.filter(|reference| with_declaration || !reference.is_declaration);
             locations
                 .extend(self.locations(project, &Vec::from_iter(wanted.map(|reference| reference.place))));
@@ -162,10 +173,10 @@ impl<'w> Answerer<'w> {
         json!(distinct(locations))
     }
 
-    fn rename(&self, caret: Caret, new_name: &str) -> Answer {
+    fn rename(&self, caret: Caret<'w>, new_name: &str) -> Answer {
         let mut locations = Vec::new();
-        for (project, file) in self.in_all_projects(&caret) {
-            let places = ide::rename(project, file, caret.offset, new_name).map_err(refused)?;
+        for (project, file, offset) in self.in_all_projects(&caret) {
+            let places = ide::rename(project, file, offset, new_name).map_err(refused)?;
             locations.extend(self.locations(project, &places));
         }
         let mut changes: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -184,6 +195,14 @@ impl<'w> Answerer<'w> {
         }
         let all = headings.iter().flat_map(|heading| [heading].into_iter().chain(&heading.members));
         json!(self.flat_symbols(project, &Vec::from_iter(all)))
+    }
+
+    /// A file with syntax errors, which the editor is showing already, gets null. So saving it brings no second complaint.
+    fn formatting(&self, Caret { project, file, .. }: Caret) -> Value {
+        let (source, document) = (project.source(file), self.workspace.documents.get(&project.path(file)));
+        let Some(text) = document.map(|document| &document.text) else { return Value::Null };
+        let formatted = formatter::format(&source.path, text).ok();
+        json!(formatted.map(|new_text| Vec::from_iter(convert::edit_between(self.client, text, &new_text))))
     }
 
     fn workspace_symbols(&self, query: &str) -> Value {

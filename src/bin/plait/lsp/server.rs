@@ -64,6 +64,7 @@ impl Server {
                 "renameProvider": {"prepareProvider": true},
                 "documentSymbolProvider": true,
                 "workspaceSymbolProvider": true,
+                "documentFormattingProvider": true,
                 "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
             },
         })
@@ -122,6 +123,8 @@ impl Server {
                 self.is_shut_down = true;
                 return Response::new_ok(id, ());
             }
+            // Edits that were made for an older text of a file would damage it.
+            "textDocument/rename" => self.reload(),
             _ => {}
         }
 

@@ -3,7 +3,7 @@
 //! The checker speaks only of what is sure, and so knows nothing of an array's items, or of a variable that `OnCreate`
 //! sets. An editor has to suggest their members all the same, so this goes further where [`Inference`] allows.
 
-use super::{DeclarationId, EngineSymbol, Form, Inference, Model, Origin, Symbol, Ty};
+use super::{DeclarationId, EngineSymbol, Form, Inference, Model, Origin, Site, Symbol, Ty};
 use crate::ide::{FileId, Kind};
 use plait::snake::bytecode::{BASIC_TYPES, Builtin, LIBRARY_CLASSES};
 use plait::snake::checker::{type_of_arithmetic, type_of_builtin};
@@ -135,12 +135,21 @@ impl<'a> Model<'a> {
         let is_assigned = || resolution.uses.iter().any(|it| it.is_assigned && Some(it.meaning) == meaning);
         match declaration.kind {
             Kind::Constant => true,
-            Kind::Variable => declaration.is_local && !is_assigned(),
+            Kind::Variable if declaration.is_local => !is_assigned(),
+            Kind::Variable | Kind::Field => !self.is_assigned_anywhere(declaration.name.text),
             Kind::Parameter => {
                 !matches!(declaration.form, Form::Variable(_, Origin::Value(_))) && !is_assigned()
             }
             _ => false,
         }
+    }
+
+    /// Whether any file assigns to a name or a member that is spelt so.
+    fn is_assigned_anywhere(&self, name: &str) -> bool {
+        self.project.files_with(name).into_iter().map(|file| self.file(file)).any(|file| {
+            let mut writes = file.outline.occurrences.iter().filter(|it| it.is_written_to);
+            writes.any(|write| !matches!(write.site, Site::Declaration(_)) && file.spells(write.text, name))
+        })
     }
 
     fn first_type(&self, file: FileId, origin: Origin<'a>) -> Ty<'a> {
