@@ -54,7 +54,7 @@ fn a_first_import_settles_which_folder_it_is() {
 #[test]
 fn a_project_may_load_several_folders_and_lie_above_the_workspace() {
     let folder = Folder::with(&[
-        ("plait.json", r#"{"api": "game.api", "scripts": ["game", "shared"]}"#),
+        ("plait.json", include_str!("project1.json")),
         ("game.api", crate::ENGINE),
         ("game/Main.snk", USES_MODULE),
         ("shared/lib/util.snk", "const one = 1;"),
@@ -153,4 +153,12 @@ fn a_fault_in_the_set_up_is_shown_once() {
     editor.edit("Main.snk", "");
     editor.problems();
     assert!(editor.heard[0]["params"]["message"].as_str().unwrap().contains("gone.api"));
+}
+
+#[test]
+fn a_project_file_from_a_newer_release_is_refused() {
+    let folder = Folder::with(&[("plait.json", r#"{"version": 2, "scripts": 5}"#)]);
+    let refusal = "the file has version 2, but this Plait reads up to 1";
+    assert_eq!(Editor::start(&folder, &[], json!({})).problems(), [format!("plait.json:1:1: {refusal}")]);
+    assert!(folder.plait(&["init", "."]).contains(refusal));
 }

@@ -29,7 +29,7 @@ fn a_new_folder_runs_in_all_three_languages() {
     assert_eq!((outcome.code, lines, outcome.errors.as_str()), (0, expected.to_vec(), ""));
     assert_eq!(desk.output_of("check game/脚本 --deny-warnings"), "");
 
-    assert_eq!(read_json(&desk, "game/脚本/plait.json"), json!({ "scripts": ["."] }));
+    assert_eq!(read_json(&desk, "game/脚本/plait.json"), json!({ "version": 1, "scripts": ["."] }));
     assert!(read(&desk, "game/脚本/.plait/lua/engine.lua").contains("---@class Transform"));
     assert_eq!(desk.output_of("init game/脚本"), "");
 }

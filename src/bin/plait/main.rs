@@ -19,6 +19,7 @@ mod lsp;
 mod minimal_engine;
 mod profile;
 mod run;
+mod settings;
 #[cfg(feature = "snake")]
 mod snake;
 

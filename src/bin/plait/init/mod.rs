@@ -4,6 +4,7 @@ mod contents;
 mod project_file;
 
 use crate::bindings::CSharpArguments;
+use crate::settings::PROJECT_FILE;
 use crate::{minimal_engine, read_declarations, write_to_stdout};
 use contents::{NewFile, Owner};
 use plait::runtime::{Error, Result, Runtime, Status, write_file};
@@ -35,7 +36,7 @@ pub fn init(rt: &Runtime, arguments: &Arguments) -> Result<()> {
     make_folder(folder)?;
     let api_in_project = api_path.as_ref().map(|path| project_file::path_from(folder, path)).transpose()?;
     files.push(project_file::new(api_in_project.as_deref()));
-    let has_project = folder.join(project_file::NAME).exists();
+    let has_project = folder.join(PROJECT_FILE).exists();
     if !has_project && !has_scripts(rt, folder) {
         files.extend(contents::starter_scripts());
     }
@@ -45,7 +46,7 @@ pub fn init(rt: &Runtime, arguments: &Arguments) -> Result<()> {
 
     let recorded_api = recorded_api.and_then(|path| project_file::path_from(folder, &path).ok());
     if let Some(api) = api_in_project.filter(|api| has_project && recorded_api.as_ref() != Some(api)) {
-        let path = folder.join(project_file::NAME);
+        let path = folder.join(PROJECT_FILE);
         eprintln!(
             "warning: for the language server, put \"api\": {} in {}",
             serde_json::json!(api),

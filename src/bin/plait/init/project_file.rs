@@ -3,35 +3,26 @@
 use super::contents::NewFile;
 use super::io_error;
 use crate::read_text;
-use plait::runtime::{Error, Result, Runtime};
-use serde_json::{Value, json};
+use crate::settings::{NEWEST_VERSION, PROJECT_FILE, Settings};
+use plait::runtime::{Result, Runtime};
+use serde_json::json;
 use std::path::{Path, PathBuf};
 
-pub const NAME: &str = "plait.json";
-
 pub fn new(api: Option<&str>) -> NewFile {
-    let mut project = json!({ "scripts": ["."] });
+    let mut project = json!({ "version": NEWEST_VERSION, "scripts": ["."] });
     if let Some(api) = api {
         project["api"] = api.into();
     }
-    NewFile::of_user(NAME, &format!("{project:#}\n"))
+    NewFile::of_user(PROJECT_FILE, &format!("{project:#}\n"))
 }
 
 /// The declaration file that the folder's project file names, if it has one that does.
 pub fn read_api(rt: &Runtime, folder: &Path) -> Result<Option<PathBuf>> {
-    let path = folder.join(NAME);
+    let path = folder.join(PROJECT_FILE);
     if !path.exists() {
         return Ok(None);
     }
-    let refusal =
-        |cause: String, line: usize| Error::argument(cause).at(path.to_string_lossy(), line as u32, 0);
-    let project: Value = serde_json::from_str(&read_text(rt, &path)?)
-        .map_err(|cause| refusal(format!("this is not JSON: {cause}"), cause.line()))?;
-    match &project["api"] {
-        Value::Null => Ok(None),
-        Value::String(api) => Ok((!api.is_empty()).then(|| folder.join(api))),
-        other => Err(refusal(format!("\"api\" is the path of a declaration file, not {other}"), 0)),
-    }
+    Ok(Settings::of_file(&path, &read_text(rt, &path)?)?.api)
 }
 
 /// A file's path as seen from a folder, so that a project can be moved whole. Both exist.

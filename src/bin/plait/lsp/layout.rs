@@ -1,40 +1,22 @@
 //! Finds the projects of a workspace: the folders that each loads, and its engine's declarations.
 
 use super::documents::{Documents, is_script};
-use super::survey::{IGNORE_FILE, PROJECT_FILE, Survey, has_declarations};
+use super::survey::{IGNORE_FILE, Survey, has_declarations};
 use super::uri::normalized;
 use crate::ide::Scripts;
-use plait::runtime::{Error, Result};
+use crate::settings::{PROJECT_FILE, Settings};
+use plait::runtime::Error;
 use plait::snake::driver::{Input, MODULE_EXTENSIONS, module_files, paths_in};
-use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 const DECLARATIONS_HEADING: &str = "plait declarations";
 
-/// What `plait.json` and `initializationOptions` may say.
-#[derive(Clone, Default)]
-pub struct Settings {
-    pub api: Option<PathBuf>,
-    pub scripts: Vec<PathBuf>,
-}
-
-impl Settings {
-    /// Its paths start from `folder`.
-    pub fn from_json(json: &Value, folder: &Path) -> Result<Self> {
-        let path_in = |key: &str, value: &Value| match value {
-            Value::Null => Ok(None),
-            Value::String(path) => Ok((!path.is_empty()).then(|| normalized(&folder.join(path)))),
-            _ => Err(Error::argument(format!("`{key}` has {value} where a path in quotes belongs"))),
-        };
-        // An editor that is set up in Lua sends an empty table as a list.
-        if !json.is_object() && !json.is_null() && *json != Value::Array(Vec::new()) {
-            return Err(Error::argument("the settings must be an object, with `api` or `scripts`"));
-        }
-        let scripts =
-            json["scripts"].as_array().map_or(std::slice::from_ref(&json["scripts"]), Vec::as_slice);
-        let scripts = scripts.iter().filter_map(|value| path_in("scripts", value).transpose());
-        Ok(Self { api: path_in("api", &json["api"])?, scripts: scripts.collect::<Result<_>>()? })
+/// The same settings with the one name that the server has for each file. Their paths are absolute.
+pub fn with_plain_paths(Settings { api, scripts }: Settings) -> Settings {
+    Settings {
+        api: api.as_deref().map(normalized),
+        scripts: scripts.iter().map(|path| normalized(path)).collect(),
     }
 }
 
@@ -90,7 +72,8 @@ impl<'a> Layout<'a> {
 
         for file in files {
             let folder = file.parent().unwrap_or(&file).to_owned();
-            let mut settings = self.read_project_file(&file, &folder).unwrap_or_else(|error| {
+            let read = self.documents.read(&file).and_then(|text| Settings::of_file(&file, &text));
+            let mut settings = read.map(with_plain_paths).unwrap_or_else(|error| {
                 self.errors.push(error);
                 Settings::default()
             });
@@ -102,14 +85,6 @@ impl<'a> Layout<'a> {
             }
             self.project_files.insert(folder, settings);
         }
-    }
-
-    fn read_project_file(&self, file: &Path, folder: &Path) -> Result<Settings> {
-        let name = file.to_string_lossy();
-        let json = serde_json::from_str(&self.documents.read(file)?).map_err(|cause| {
-            Error::argument(format!("this is not JSON: {cause}")).at(&*name, cause.line() as u32, 0)
-        })?;
-        Settings::from_json(&json, folder).map_err(|error| error.at(&*name, 0, 0))
     }
 
     pub fn plans(&mut self) -> Vec<Plan> {

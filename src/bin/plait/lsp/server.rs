@@ -1,7 +1,7 @@
 //! The server between `initialize` and `exit`.
 
 use super::client::{Client, log_error, show_error};
-use super::layout::Settings;
+use super::layout::with_plain_paths;
 use super::publisher::Publisher;
 use super::requests::{self, Answerer};
 use super::survey::{WATCHED_FILES, Watcher};
@@ -9,6 +9,7 @@ use super::uri::{normalized, path_of};
 use super::workspace::Workspace;
 use super::{Event, transport};
 use crate::ide::Engine;
+use crate::settings::Settings;
 use gen_lsp_types::{
     DidChangeTextDocumentParams, DidChangeWorkspaceFoldersParams, DidCloseTextDocumentParams,
     DidOpenTextDocumentParams,
@@ -40,7 +41,8 @@ impl Server {
             show_error(format!("initializationOptions: {error}"));
             Settings::default()
         });
-        settings.api = api.map(|file| normalized(&here.join(file))).or(settings.api);
+        settings.api = api.map(|file| here.join(file)).or(settings.api);
+        let settings = with_plain_paths(settings);
 
         let workspace =
             Workspace::new(folders, settings, client.encoding, default_engine, Watcher::start(events));

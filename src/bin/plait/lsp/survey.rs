@@ -2,6 +2,7 @@
 
 use super::Event;
 use super::documents::is_script;
+use crate::settings::PROJECT_FILE;
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,8 +11,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, SystemTime};
 use walkdir::{DirEntry, WalkDir};
 
-pub const PROJECT_FILE: &str = "plait.json";
-pub const DECLARATIONS_EXTENSION: &str = "api";
+const DECLARATIONS_EXTENSION: &str = "api";
 pub const IGNORE_FILE: &str = ".plaitignore";
 
 /// What an editor that can watch files is asked to watch. It tells sooner, in a large workspace.

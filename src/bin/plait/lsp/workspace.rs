@@ -2,10 +2,11 @@
 
 use super::client::show_error;
 use super::documents::{Documents, is_script};
-use super::layout::{Layout, Plan, Settings, imports_in};
+use super::layout::{Layout, Plan, imports_in};
 use super::positions::{Encoding, Lines};
 use super::survey::Watcher;
 use crate::ide::{Engine, FileId, Problem, Project, Scripts};
+use crate::settings::Settings;
 use foldhash::HashMap;
 use plait::runtime::{Api, Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
