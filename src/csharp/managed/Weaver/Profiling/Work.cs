@@ -17,6 +17,7 @@ namespace Plait.Weaving
 
         const int QuickCall = 4;
         const int OrdinaryCall = 20;
+        const int Division = Noticeable / 2;
 
         /// <summary>The functions of <c>Math</c> for which a processor has no instruction.</summary>
         static readonly HashSet<string> SlowMaths = new HashSet<string>(
@@ -86,6 +87,8 @@ namespace Plait.Weaving
         internal static Work Of(Instruction instruction)
         {
             MethodReference callee = instruction.Callee();
+            if (IsRemainderByDivision(instruction))
+                return new Work(Division);
             if (callee == null)
                 return new Work(Effects.MayAllocate(instruction) ? OrdinaryCall : 1);
             if (IsOfModule(callee) || MayCallScript(instruction) || IsOfPlaitsOwn(callee))
@@ -97,6 +100,20 @@ namespace Plait.Weaving
             return new Work(
                 callee.Name == "Sqrt" || Effects.MayAllocate(instruction) ? OrdinaryCall : QuickCall
             );
+        }
+
+        /// <summary>
+        /// A JIT multiplies in place of dividing by a constant, but Mono's does so only in 32 bits. A
+        /// quotient is left out, since it may be of floats, which are quick.
+        /// </summary>
+        static bool IsRemainderByDivision(Instruction instruction)
+        {
+            if (instruction.OpCode != OpCodes.Rem && instruction.OpCode != OpCodes.Rem_Un)
+                return false;
+            Instruction divisor = instruction.Previous;
+            if (divisor.OpCode == OpCodes.Conv_I8 && !Weaver.OnMono)
+                divisor = divisor.Previous;
+            return divisor.Constant() == null && (Weaver.OnMono || divisor.OpCode != OpCodes.Ldc_I8);
         }
 
         static bool IsConstructor(MethodReference method) => method.Name == ".ctor";
