@@ -89,7 +89,7 @@ unsafe extern "C" fn handle_signal(signal: c_int, info: *mut siginfo_t, context:
     if let Ok(requests) = REQUESTS.try_read() {
         for request in requests.iter() {
             if request.thread.compare_exchange(thread, 0, SeqCst, SeqCst).is_ok() {
-                (request.handler)(registers);
+                (request.handler)(thread, registers);
                 was_requested = true;
             }
         }

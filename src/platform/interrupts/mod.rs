@@ -14,5 +14,5 @@ pub struct InterruptedRegisters {
     pub frame: usize,
 }
 
-/// It runs while the thread stands still, and maybe in a signal handler. So it must not allocate, wait or panic.
-pub type InterruptHandler = Box<dyn Fn(InterruptedRegisters) + Send + Sync>;
+/// It gets the thread and its registers. It runs while that stands still, and maybe in a signal handler. So it must not allocate, wait or panic.
+pub type InterruptHandler = Box<dyn Fn(u64, InterruptedRegisters) + Send + Sync>;

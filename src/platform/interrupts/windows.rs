@@ -37,11 +37,14 @@ impl Interrupter {
             if GetThreadContext(handle, context) == 0 {
                 return false;
             }
-            (self.0)(InterruptedRegisters {
-                instruction: context.Rip as usize,
-                stack: context.Rsp as usize,
-                frame: context.Rbp as usize,
-            });
+            (self.0)(
+                thread,
+                InterruptedRegisters {
+                    instruction: context.Rip as usize,
+                    stack: context.Rsp as usize,
+                    frame: context.Rbp as usize,
+                },
+            );
             true
         }
     }

@@ -97,10 +97,14 @@ impl Sampling {
     }
 
     /// While the game's thread stands still. If it has just left compiled code, the next copy gets this one's time too.
-    fn copy_stack(&self, registers: InterruptedRegisters) {
+    fn copy_stack(&self, thread: u64, registers: InterruptedRegisters) {
         let address = self.run.load(Acquire);
-        // SAFETY: a run is the innermost only while it is alive, and its thread is not running.
-        let Some(run) = (unsafe { address.as_ref() }).filter(|_| self.is_in_compiled_code()) else { return };
+        // The game may have moved to another thread since the interrupt was sent.
+        if thread != self.thread.load(Relaxed) || !self.is_in_compiled_code() {
+            return;
+        }
+        // SAFETY: a run is the innermost only while it is alive, and its thread stands still.
+        let Some(run) = (unsafe { address.as_ref() }) else { return };
         // The run lies in the frame that has entered the code.
         if !(run.floor..address.addr()).contains(&registers.stack) {
             return;
@@ -133,7 +137,8 @@ impl Jit {
         let sampling = Arc::new(Sampling::new(vm.control.clone()));
         self.sampling.replace(Some(sampling.clone()));
         let for_handler = sampling.clone();
-        let interrupter = Interrupter::new(Box::new(move |registers| for_handler.copy_stack(registers)));
+        let interrupter =
+            Interrupter::new(Box::new(move |thread, registers| for_handler.copy_stack(thread, registers)));
         vm.control.set_tick_taker(Some(Box::new(move |time| sampling.take_tick(&interrupter, time))));
     }
 

@@ -11,7 +11,8 @@ mod debuggers;
 mod object_file;
 #[cfg(target_os = "linux")]
 mod perf;
-#[cfg_attr(windows, path = "unwinding_on_windows.rs")]
+#[cfg_attr(all(windows, target_arch = "x86_64"), path = "unwinding_on_windows.rs")]
+#[cfg_attr(all(windows, not(target_arch = "x86_64")), path = "no_unwinding.rs")]
 mod unwinding;
 
 use super::code_map::CodeMap;
