@@ -1,4 +1,4 @@
-/* Compiled code as native tools see it: backtrace(), gdb and perf's map. Also the signal that samples it.
+/* Compiled code as native tools see it: backtrace(), gdb and perf. Also the signal that samples it.
  *
  * This program has a JIT interface of its own, as an engine that links another JIT has.
  */
@@ -157,6 +157,39 @@ CASE(map_for_perf) {
     CHECK(!strcmp(name_in_map(map, return_addresses[first]), "spread [Deep 深.snk:4]"));
     CHECK(!strcmp(name_in_map(map, return_addresses[first + 1]), "Run [Deep 深.snk:9]"));
     CHECK(!strcmp(name_in_map(map, return_addresses[first + 2]), "plait_enter_snake"));
+}
+
+static uint32_t word_at(const char *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+CASE(dump_for_perf) {
+    enum { CODE_LOAD = 0, UNWINDING_INFO = 4, ADDRESS_OFFSET = 32, NAME_OFFSET = 56 };
+    CHECK(!setenv("PLAIT_PERF_DUMP", path_of("."), 1));
+    run_compiled_script();
+    size_t length;
+    const char *dump = read_file(path_of(text_of("jit-%d.dump", (int)getpid())), &length);
+    CHECK(!memcmp(dump, "DTiJ", 4));
+
+    /* Each piece of code follows its unwind table. */
+    const char *record = dump + word_at(dump + 8), *last_spread = NULL;
+    while (record < dump + length) {
+        CHECK(word_at(record) == UNWINDING_INFO);
+        record += word_at(record + 4);
+        CHECK(word_at(record) == CODE_LOAD);
+        if (!strcmp(record + NAME_OFFSET, "spread [Deep 深.snk:4]")) last_spread = record;
+        record += word_at(record + 4);
+    }
+    CHECK(record == dump + length && last_spread);
+
+    struct {
+        const char *address;
+        uint64_t bytes;
+    } code;
+    memcpy(&code, last_spread + ADDRESS_OFFSET, sizeof code);
+    CHECK(!memcmp(code.address, strchr(last_spread + NAME_OFFSET, 0) + 1, code.bytes));
 }
 
 static void note_time_of_run(const plait_profile_entry *entry, void *user) {

@@ -11,9 +11,10 @@ use crate::snake::vm::values::VmValue;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, MemFlagsData, Signature, Type};
+use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{CompiledCode, Context};
+use cranelift_codegen::{CompiledCode, Context, RegClass};
 use std::mem::offset_of;
 use std::sync::Arc;
 
@@ -103,8 +104,8 @@ impl Backend {
         let mut make_stub = |name, function| {
             context.clear();
             context.func = function;
-            let mut code = assemble(&isa, &mut context)?.1;
-            code.announce(Subject::Stub(name));
+            let (compiled, mut code) = assemble(&isa, &mut context)?;
+            code.announce(Subject::Stub(name), &*isa, &compiled);
             Ok(code)
         };
         let trampoline = make_stub("plait_enter_snake", trampoline(native, addresses))?;
@@ -126,8 +127,8 @@ impl Backend {
         let translation =
             translate(job, &self.conventions, &mut self.context.func).ok_or(CompileFailure::TooComplex)?;
         let (compiled, mut code) = assemble(&self.isa, &mut self.context)?;
-        let map = Arc::new(CodeMap::new(code.addresses().start, compiled, translation.places));
-        code.announce(Subject::Script(&map));
+        let map = Arc::new(CodeMap::new(code.addresses().start, &compiled, translation.places));
+        code.announce(Subject::Script(&map), &*self.isa, &compiled);
         Ok(MachineCode {
             map,
             code,
@@ -162,16 +163,22 @@ fn host_isa(verifies: bool) -> Result<OwnedTargetIsa, String> {
     cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 
-fn assemble<'a>(
+fn assemble(
     isa: &OwnedTargetIsa,
-    context: &'a mut Context,
-) -> Result<(&'a CompiledCode, NativeCode), CompileFailure> {
-    let compiled = context.compile(&**isa, &mut Default::default());
-    let compiled = compiled.map_err(|error| CompileFailure::Bug(format!("{:?}", error.inner)))?;
+    context: &mut Context,
+) -> Result<(CompiledCode, NativeCode), CompileFailure> {
+    let outcome = context.compile(&**isa, &mut Default::default());
+    outcome.map_err(|error| CompileFailure::Bug(format!("{:?}", error.inner)))?;
+    let mut compiled = context.take_compiled_code().expect("it has just been compiled");
+    if !cfg!(windows) {
+        // `libunwind` gives up at a table that mentions a vector register, which no native caller needs back.
+        let saves_vector = |step: &UnwindInst| matches!(step, UnwindInst::SaveReg { reg, .. } if reg.class() != RegClass::Int);
+        compiled.buffer.unwind_info.retain(|(_, step)| !saves_vector(step));
+    }
     if !compiled.buffer.relocs().is_empty() {
         return Err(CompileFailure::Bug("code that needs linking".into()));
     }
-    let code = NativeCode::new(&**isa, compiled)
+    let code = NativeCode::new(&**isa, &compiled)
         .map_err(|cause| CompileFailure::Unavailable(format!("executable memory is refused: {cause}")))?;
     Ok((compiled, code))
 }

@@ -10,7 +10,9 @@ mod debuggers;
 #[cfg(target_os = "linux")]
 mod object_file;
 #[cfg(target_os = "linux")]
-mod perf;
+mod perf_dump;
+#[cfg(target_os = "linux")]
+mod perf_map;
 #[cfg_attr(all(windows, target_arch = "x86_64"), path = "unwinding_on_windows.rs")]
 #[cfg_attr(all(windows, not(target_arch = "x86_64")), path = "no_unwinding.rs")]
 mod unwinding;
@@ -29,6 +31,25 @@ pub enum Subject<'a> {
     /// One of the JIT's own, with its name.
     Stub(&'static str),
     Script(&'a CodeMap),
+}
+
+#[cfg(target_os = "linux")]
+impl Subject<'_> {
+    /// One line, which tells the `OnUpdate`s of two scripts apart.
+    fn name_for_perf(self) -> String {
+        let function = match self {
+            Subject::Stub(name) => return name.to_owned(),
+            Subject::Script(map) => map.places.function_at(super::code_map::ENTRY_PLACE),
+        };
+        let place = function.file.as_ref().map(|file| format!(" [{file}:{}]", function.first_line));
+        (function.name() + &place.unwrap_or_default()).replace(char::is_control, " ")
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn warn(message: &str) {
+    use crate::support::stderr_log::{self, Level};
+    stderr_log::write_for(super::LOG_TARGET, Level::Warn, message);
 }
 
 /// Machine code in memory, which the tools know of until it is dropped.
@@ -61,13 +82,14 @@ impl NativeCode {
 
     /// Gives the code its name, and its lines if it has any.
     #[cfg(target_os = "linux")]
-    pub fn announce(&mut self, subject: Subject) {
-        perf::add_to_map(self.addresses(), subject);
-        let eh_frame = self.unwind_table.as_ref().map(UnwindTable::eh_frame);
+    pub fn announce(&mut self, subject: Subject, isa: &dyn TargetIsa, compiled: &CompiledCode) {
+        perf_map::add(self.addresses(), subject);
+        perf_dump::add(self.addresses().start, subject, isa, compiled);
+        let eh_frame = self.unwind_table.as_ref().map(UnwindTable::bytes);
         self.debuggers_entry =
             object_file::write(self.addresses(), subject, eh_frame).map(debuggers::Entry::new);
     }
 
     #[cfg(not(target_os = "linux"))]
-    pub fn announce(&mut self, _: Subject) {}
+    pub fn announce(&mut self, _: Subject, _: &dyn TargetIsa, _: &CompiledCode) {}
 }
