@@ -17,7 +17,7 @@ mod subprocess;
 pub use file_identity::FileIdentity;
 pub use float_mode::StandardFloatMode;
 #[cfg(feature = "jit")]
-pub use interrupts::{InterruptedRegisters, Interrupter, thread_to_interrupt};
+pub use interrupts::{InterruptedRegisters, Interrupter, declare_initialized, thread_to_interrupt};
 pub use stack::{stack_floor, stack_pointer, wipe_unused_stack};
 #[cfg(feature = "csharp")]
 pub use {

@@ -8,7 +8,7 @@
 use super::Jit;
 use super::entry::CompiledRun;
 use super::frames::{StackCopy, WORD};
-use crate::platform::{InterruptedRegisters, Interrupter, thread_to_interrupt};
+use crate::platform::{InterruptedRegisters, Interrupter, declare_initialized, thread_to_interrupt};
 use crate::runtime::{ControlBlock, DEEPEST_SAMPLE};
 use crate::snake::vm::machine::{FunctionLabel, UpperFrames, Vm};
 use crate::snake::vm::state::StackFrame;
@@ -116,6 +116,7 @@ impl Sampling {
         copy.words.clear();
         // SAFETY: that part of the thread's stack is in use, and so is mapped.
         copy.words.extend(in_use.map(|word| unsafe { (word as *const usize).read_volatile() }));
+        declare_initialized(&mut copy.words);
         copy.run = address.addr();
         copy.time = self.time.swap(0, Relaxed);
         copy.registers = registers;
