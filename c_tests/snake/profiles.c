@@ -93,10 +93,17 @@ CASE(short_functions_that_are_inlined) {
 }
 
 CASE(short_updates_of_a_crowd) {
-    load("Work.snk", SHORT_FUNCTIONS "var seed = 1;\n"
-                                     "func OnUpdate(dt) { seed = least(some(most(seed))); }");
-    for (plait_entity entity = 1; entity <= 5000; entity++)
-        OK(plait_attach(rt, entity, "Work"));
+    const char *names[] = {"most", "some", "least"};
+    const int counts[] = {3500, 1000, 500};
+    const char *format = "var seed = 1;\n"
+                         "func %s(x) { %s return x; }\n"
+                         "func OnUpdate(dt) { seed = %s(seed); }";
+    plait_entity entity = 1;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        load(text_of("%s.snk", names[i]), text_of(format, names[i], STEP STEP STEP, names[i]));
+        for (int instance = 0; instance < counts[i]; instance++)
+            OK(plait_attach(rt, entity++, names[i]));
+    }
     check_split(one_frame, "most", "some", "least");
     CHECK(entry_of("OnUpdate").total_ms >= entry_of("most").total_ms + entry_of("some").total_ms);
 }

@@ -18,6 +18,8 @@ use cranelift_codegen::{CompiledCode, Context, RegClass};
 use std::mem::offset_of;
 use std::sync::Arc;
 
+pub const LAST_CALL_OFFSET: i32 = offset_of!(CompiledRun, last_call) as i32;
+
 /// Runs the code at an address on a frame, and writes what it returns: `VmValue::NONE` if it left instead.
 type TrampolineFunction = unsafe extern "C" fn(usize, *mut VmValue, *mut VmValue);
 
@@ -213,16 +215,16 @@ pub fn store_fuel(cursor: &mut FuncCursor, addresses: &Addresses) {
     cursor.ins().store(MemFlagsData::trusted(), fuel, address, 0);
 }
 
-/// Sets `CompiledRun::last_call` of the innermost run.
-pub fn store_last_call(cursor: &mut FuncCursor, addresses: &Addresses, stack_pointer: ir::Value) {
+/// Sets `CompiledRun::last_call` of the innermost run, and gives the load and the store that do so.
+pub fn store_last_call(
+    cursor: &mut FuncCursor,
+    addresses: &Addresses,
+    stack_pointer: ir::Value,
+) -> [ir::Inst; 2] {
     let address = cursor.ins().iconst(I64, addresses.run as i64);
     let run = cursor.ins().load(I64, MemFlagsData::trusted(), address, 0);
-    cursor.ins().store(
-        MemFlagsData::trusted(),
-        stack_pointer,
-        run,
-        offset_of!(CompiledRun, last_call) as i32,
-    );
+    let store = cursor.ins().store(MemFlagsData::trusted(), stack_pointer, run, LAST_CALL_OFFSET);
+    [cursor.func.dfg.value_def(run).unwrap_inst(), store]
 }
 
 fn trampoline(native: CallConv, addresses: &Addresses) -> ir::Function {

@@ -27,7 +27,7 @@ pub struct CompiledRun {
     pub activation: *const Activation<'static>,
     /// The run that was the innermost before this one, or null.
     pub outer: *const CompiledRun,
-    /// The stack pointer at the code's latest call that may poll or reach the engine, or 0.
+    /// While the code is in a call that may poll or reach the engine, its stack pointer. At other times it means nothing.
     pub last_call: Cell<usize>,
     /// `ControlBlock::nesting` as its code has control. It is 0 until the run is sampled.
     pub nesting: Cell<u32>,

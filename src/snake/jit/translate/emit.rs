@@ -2,7 +2,7 @@
 
 use super::Translator;
 use crate::snake::jit::backend::{
-    Conventions, cold_signature, load_fuel, signature, store_fuel, store_last_call,
+    Conventions, LAST_CALL_OFFSET, cold_signature, load_fuel, signature, store_fuel, store_last_call,
 };
 use crate::snake::jit::code_map::{ENTRY_PLACE, PlaceId, Role};
 use crate::snake::jit::helpers::BuiltinRoom;
@@ -57,6 +57,8 @@ pub struct ClifEmitter<'a> {
     is_cold: bool,
     /// What new instructions belong to.
     place: PlaceId,
+    /// What `note_call` has emitted, but for pure instructions.
+    call_notes: Vec<ir::Inst>,
     signatures: Vec<(Signature, SigRef)>,
     /// What all host calls share; see `ClifEmitter::host_room`.
     pub host_call_room: Option<StackSlot>,
@@ -85,6 +87,7 @@ impl<'a> ClifEmitter<'a> {
             stored_base,
             is_cold: false,
             place: ENTRY_PLACE,
+            call_notes: Vec::new(),
             signatures: Vec::new(),
             host_call_room: None,
             builtin_room: None,
@@ -221,12 +224,20 @@ impl ClifEmitter<'_> {
         self.store(value, address, 0);
     }
 
-    /// A word of the `CompiledRun`, which is the same for as long as the code runs.
-    pub fn run_field(&mut self, offset: usize) -> Ssa {
-        let fixed = MemFlagsData::trusted().with_readonly().with_can_move();
+    /// A word that is the same for as long as the code runs.
+    fn load_fixed(&mut self, address: Ssa, offset: usize) -> Ssa {
+        self.ins().load(I64, MemFlagsData::trusted().with_readonly().with_can_move(), address, offset as i32)
+    }
+
+    fn run(&mut self) -> Ssa {
         let address = self.word(self.addresses.run);
-        let run = self.ins().load(I64, fixed, address, 0);
-        self.ins().load(I64, fixed, run, offset as i32)
+        self.load_fixed(address, 0)
+    }
+
+    /// Such a word of the `CompiledRun`.
+    pub fn run_field(&mut self, offset: usize) -> Ssa {
+        let run = self.run();
+        self.load_fixed(run, offset)
     }
 
     /// The address of a cell of the VM's stack.
@@ -283,7 +294,19 @@ impl ClifEmitter<'_> {
     /// Lets the tools find the code's frames during the next call, which may poll or reach the engine.
     pub fn note_call(&mut self) {
         let stack_pointer = self.ins().get_stack_pointer(I64);
-        store_last_call(&mut self.cursor, self.addresses, stack_pointer);
+        self.call_notes.extend(store_last_call(&mut self.cursor, self.addresses, stack_pointer));
+    }
+
+    /// Replaces all those notes with one here. They all say the same, so that will do unless other code runs between them.
+    pub fn note_calls_once(&mut self) {
+        if self.call_notes.is_empty() {
+            return;
+        }
+        for note in self.call_notes.drain(..) {
+            self.cursor.func.layout.remove_inst(note);
+        }
+        let (stack_pointer, run) = (self.ins().get_stack_pointer(I64), self.run());
+        self.store(stack_pointer, run, LAST_CALL_OFFSET);
     }
 
     /// Calls a C function, which must leave the fuel alone.

@@ -179,6 +179,9 @@ impl<'a> Translator<'a> {
         self.emit.set_place(ENTRY_PLACE);
         self.check_room();
         self.emit.store_base();
+        if !self.makes_calls {
+            self.emit.note_calls_once();
+        }
         self.emit.jump_to(start, &[]);
         self.finish_exit_block();
         Translation {
