@@ -11,9 +11,10 @@
 
 enum { SAMPLES_PER_SECOND = 4000, LEAST_MILLISECONDS = 150, MOST_MILLISECONDS = 100000 };
 
-/* Only there can compiled code be interrupted. Elsewhere it is sampled at its safepoints. */
-static void choose_tier(void) {
+static void set_up_runtime(void) {
+    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
 #if !defined(__linux__) && !defined(_WIN32)
+    /* Here compiled code cannot be interrupted, and is sampled at its safepoints. */
     OK(plait_set_option(rt, PLAIT_OPTION_JIT, 0));
 #endif
 }
@@ -51,7 +52,7 @@ static void one_frame(void) {
 /* Repeats the work until three functions have 70, 20 and 10 percent of their time, with all that they call.
  */
 static void check_split(void (*work)(void), const char *most, const char *some, const char *least) {
-    choose_tier();
+    set_up_runtime();
     OK(plait_profile_start(rt, SAMPLES_PER_SECOND));
     for (time_t start = time(NULL);;) {
         work();
@@ -160,7 +161,7 @@ CASE(slow_built_ins_by_name) {
                      "    for (var i = 0; i < 400; i++) if (i % 40 == 0) shout();\n"
                      "    sort(numbers, (a, b) => a % 7 < b % 7);\n"
                      "}");
-    choose_tier();
+    set_up_runtime();
     OK(plait_profile_start(rt, SAMPLES_PER_SECOND));
     Entry upper = sample_until(call_run, "upper", 10), sort = sample_until(call_run, "sort", 30);
     CHECK(upper.kind == PLAIT_PROFILE_BUILT_IN && entry_of("shout").total_ms >= upper.total_ms);
@@ -179,6 +180,7 @@ CASE(callers_of_the_engine_stay_on_the_stack) {
          "func leaf() { CallBack(); }\n"
          "func descend(n) { if (n == 0) leaf(); else descend(n - 1); }\n"
          "func Run() { for (var i = 0; i < 50; i++) descend(9); }");
+    set_up_runtime();
     OK(plait_profile_start(rt, SAMPLES_PER_SECOND));
     Entry inner = sample_until(call_run, "Inner", 200);
     EACH(caller, "CallBack", "leaf", "descend", "Run") {
@@ -195,7 +197,6 @@ HOST(has_time_in) {
 }
 
 CASE(begins_and_ends_under_a_running_script) {
-    OK(plait_set_limit(rt, PLAIT_LIMIT_CALL_MS, 0));
     OK(plait_bind(rt, "Profile(bool is_on)", switch_profile, NULL));
     OK(plait_bind(rt, "HasTimeIn(string name) -> bool", has_time_in, NULL));
     load("Work.snk",
@@ -207,7 +208,7 @@ CASE(begins_and_ends_under_a_running_script) {
                          "        Profile(false);\n"
                          "    }\n"
                          "}");
-    choose_tier();
+    set_up_runtime();
     call_run();
     CHECK(entry_of("spin").total_ms >= entry_of("most").total_ms && entry_of("most").total_ms > 20);
 }

@@ -179,13 +179,19 @@ fn ranking<K: Hash + Eq>(holdings: &[Holding], key: impl Fn(&Holding) -> K) -> V
 }
 
 impl Vm {
-    /// The bytes that each script holds, the most first.
+    /// The bytes that each script holds, its instances' own among them.
     ///
     /// # Safety
     /// As for `collect`.
     pub unsafe fn memory_by_script(&self) -> Vec<(ScriptId, usize)> {
         // SAFETY: the caller's promise.
-        ranking(&unsafe { self.take_census() }, |holding| holding.script)
+        let holdings = unsafe { self.take_census() };
+        let mut sizes: HashMap<_, _> = ranking(&holdings, |holding| holding.script).into_iter().collect();
+        for instance in self.instances.matching(|_| true) {
+            let own_bytes = size_of::<Instance>() + size_of_val(&*instance.variables());
+            *sizes.entry(instance.script.id).or_default() += own_bytes;
+        }
+        sizes.into_iter().collect()
     }
 
     /// A full collection that gives what each root holds.
