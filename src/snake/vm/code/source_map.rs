@@ -130,11 +130,10 @@ impl SourceMap {
 
     /// For a frame that no debugger has followed to this index of the function's final code.
     ///
-    /// Several steps may lead up to one instruction. Where it is not known which way the frame has come, they are all taken
-    /// as done, since to do one twice could give a variable a wrong value.
+    /// Several steps may lead up to one instruction. Where it is not known which way the frame has come, it goes on from
+    /// where all the ways have met, since to do a step twice could give a variable a wrong value.
     pub fn progress_at(&self, code: &IrFunction<VmValue>, index: usize, arrival: Arrival) -> Progress {
         let own = self.derivation.next_origin(index);
-        let at_own = Progress { at: own, next: own };
         let previous = (0..index).rev().find_map(|other| Some((other, self.derivation.origins[other]?)));
         let from_above = match previous {
             Some((_, step)) => Progress { at: step, next: step + 1 },
@@ -143,7 +142,7 @@ impl SourceMap {
 
         match arrival {
             Arrival::Start | Arrival::AfterPrevious => from_above,
-            Arrival::UnderWay => at_own,
+            Arrival::UnderWay => Progress { at: own, next: own },
             Arrival::Unknown => {
                 let here = previous.map_or(0, |(other, _)| other + 1)..=index;
                 let follows_wait = previous.is_some_and(|(other, _)| is_wait(code.instructions[other].op));
@@ -152,7 +151,12 @@ impl SourceMap {
                     // A task does not pause after a jump forward.
                     leads_here && (jump.jumps_back(source) || !follows_wait)
                 });
-                if may_have_jumped { at_own } else { from_above }
+                if !may_have_jumped {
+                    return from_above;
+                }
+                let landings = self.derivation.lowered.instructions.iter().filter_map(|jump| jump.target);
+                let meeting = landings.filter(|&landing| landing <= own).fold(from_above.next, u32::max);
+                Progress { at: meeting, next: meeting }
             }
         }
     }

@@ -138,9 +138,11 @@ impl<'a> MappedFrame<'a> {
     pub fn edit(self, arrival: Arrival, register: Register, value: VmValue) {
         let mut shadow = self.shadow(arrival);
         // A host function that is under way may have been lent the old one.
-        let own = self.map.derivation.final_registers[register as usize].map(|own| self.real(own));
-        for old in shadow.get(register).value().into_iter().chain(own) {
-            shadow.keep(self.heap, old);
+        if !self.is_calling() && self.stack.instruction_under_way().is_some() {
+            let own = self.map.derivation.final_registers[register as usize].map(|own| self.real(own));
+            for old in shadow.get(register).value().into_iter().chain(own) {
+                shadow.keep(self.heap, old);
+            }
         }
         shadow.is_edited = true;
         self.assign(&mut shadow, register, Shadowed::Value(value));
