@@ -180,6 +180,28 @@ test("a client that attaches to a runaway in machine code pauses it on its line"
     assert.equal(await call, "ended");
 });
 
+test("long work stops at a breakpoint after it, with the variables of its callers", async (t) => {
+    const source = `func twice(n) { return n * 2; }
+func sum(count) {
+    var total = 0;
+    for (var i = 0; i < count; i++) total += twice(i);
+    return total; // after
+}
+func Work() {
+    var passed = Game.Add(1, 1) * 1500000;
+    return sum(passed);
+}`;
+    const { engine, editor } = await attachToGame(t, { "Work.snk": source }, { 1: "Work" });
+    await editor.breakAt("Work.snk", "// after");
+    const call = engine.run("call", 1, "Work");
+    await editor.stopped("breakpoint", "Work.snk", "// after");
+    assert.deepEqual(await editor.variables(["Locals"]), { count: "3000000", total: "8999997000000" });
+    assert.deepEqual(await editor.variables(["Locals"], 1), { passed: "3000000" });
+    await editor.set(["Locals", "total"], "7");
+    await editor.resume();
+    assert.equal(await call, "7");
+});
+
 test("a task stops in its old code, and the defaults of an edit stop in the new", async (t) => {
     const source = `var made = [1];
 func _Main() {

@@ -22,6 +22,14 @@ type Action = Box<dyn Fn(&Inspector)>;
 /// It gets the line and its depth.
 type LineAction = Box<dyn Fn(&Inspector, u32, u32)>;
 
+/// In the random program.
+#[derive(Default)]
+struct Breakpoints {
+    /// There is one on each line whose number is a multiple of this, unless it is 0.
+    spacing: Cell<u32>,
+    placed: RefCell<Vec<u32>>,
+}
+
 /// A debugger that does what a test says.
 struct Client {
     at_line: LineAction,
@@ -29,6 +37,7 @@ struct Client {
     at_poll: Action,
     /// When the test asks for it, by `Client::act`.
     asked: RefCell<Option<Action>>,
+    breakpoints: Rc<Breakpoints>,
 }
 
 impl Client {
@@ -37,7 +46,12 @@ impl Client {
         at_line: impl Fn(&Inspector, u32, u32) + 'static,
         at_poll: Action,
     ) -> Rc<Client> {
-        let client = Rc::new(Client { at_line: Box::new(at_line), at_poll, asked: RefCell::default() });
+        let client = Rc::new(Client {
+            at_line: Box::new(at_line),
+            at_poll,
+            asked: RefCell::default(),
+            breakpoints: Rc::default(),
+        });
         engine.rt.set_debugger(Some(client.clone())).unwrap();
         client
     }
@@ -76,12 +90,15 @@ impl Debugger for Client {
         read_everything(game);
     }
 
-    fn has_breakpoints_in(&self, _: &Files, _: &str) -> bool {
-        false
+    fn has_breakpoints_in(&self, _: &Files, file: &str) -> bool {
+        file == "Test.snk" && self.breakpoints.spacing.get() > 0
     }
 
-    fn place_breakpoints(&self, _: &Files, _: &str, _: &[u32]) -> Vec<u32> {
-        Vec::new()
+    fn place_breakpoints(&self, _: &Files, _: &str, lines: &[u32]) -> Vec<u32> {
+        let placed =
+            Vec::from_iter(lines.iter().copied().filter(|line| line % self.breakpoints.spacing.get() == 0));
+        self.breakpoints.placed.replace(placed.clone());
+        placed
     }
 
     fn log(&self, _: LogLevel, _: &str) {}
@@ -186,6 +203,50 @@ fn a_debugger_may_come_and_go_under_compiled_code() {
     }
 }
 
+/// A line for each hit of a breakpoint, and one for each of its variables.
+fn hits(engine: Engine, seed: u64, tracing: Tracing) -> (Recording, Vec<String>) {
+    let seen = Rc::new(RefCell::new(Vec::new()));
+    let breakpoints =
+        Rc::new(Breakpoints { spacing: (5 + seed as u32 % 9).into(), placed: RefCell::default() });
+    let (noted, wanted) = (seen.clone(), breakpoints.clone());
+    let at_line = move |game: &Inspector, line, _| {
+        if game.stack(None, 1)[0].frame.file == "Test.snk" && wanted.placed.borrow().contains(&line) {
+            noted.borrow_mut().push(format!("line {line}"));
+            let variables = stopped(game, |snake| own_variables(snake, running(0)));
+            noted
+                .borrow_mut()
+                .extend(variables.iter().map(|(_, local)| format!("{} = {}", local.name, local.value)));
+        }
+    };
+    let client = Rc::new(Client {
+        at_line: Box::new(at_line),
+        at_poll: Box::new(|_| {}),
+        asked: RefCell::default(),
+        breakpoints,
+    });
+    engine.rt.set_debugger(Some(client.clone())).unwrap();
+    client.act(&engine, move |game| game.set_tracing(tracing));
+    (play(engine, seed), seen.take())
+}
+
+/// Under stress, code is stepped for only a few instructions before it hurries.
+#[test]
+fn code_that_hurries_misses_no_breakpoint() {
+    for seed in seeds(0..3) {
+        let (expected, all_hits) = hits(Engine::new(JitMode::Off, None), seed, Tracing::EveryLine);
+        let stress =
+            Stress { period: 3, pauses: false, collection: Collection::Usual, separate_objects: false, seed };
+        let (found, mut hits) = hits(Engine::new(JitMode::Off, Some(stress)), seed, Tracing::Breakpoints);
+        expected.assert_same(&found, &about(seed), "with breakpoints");
+
+        assert!(all_hits.len() > 100, "only {} lines were compared", all_hits.len());
+        for (hit, whole) in hits.iter_mut().zip(&all_hits).filter(|(hit, _)| hit.ends_with(OPTIMIZED_OUT)) {
+            hit.clone_from(whole);
+        }
+        assert_same_lines(&all_hits, &hits, &about(seed), "with breakpoints");
+    }
+}
+
 /// An edited frame runs on the values that the debugger shows, so a wrong one would change a result. Its fuel may differ,
 /// since it makes strings that the optimizer has left out.
 #[test]
@@ -259,6 +320,7 @@ fn a_task_that_was_not_followed_shows_no_wrong_value() {
         for mode in [JitMode::Off, JitMode::Forced] {
             let found = waiting_variables(Engine::deterministic(mode, None), seed, Tracing::Off);
             let mut known = 0;
+            let is_known = |line: &str| !line.ends_with(OPTIMIZED_OUT);
             for (expected, found) in followed.split(String::is_empty).zip(found.split(String::is_empty)) {
                 assert_eq!(expected.first(), found.first(), "the checksums differ");
                 // Where it is not known which way a task has come, its variables may be those of a later line.
@@ -266,8 +328,10 @@ fn a_task_that_was_not_followed_shows_no_wrong_value() {
                 if expected.iter().map(|line| name_of(line)).ne(found.iter().map(|line| name_of(line))) {
                     continue;
                 }
-                for (expected, found) in
-                    expected.iter().zip(found).filter(|(_, found)| !found.ends_with(OPTIMIZED_OUT))
+                for (expected, found) in expected
+                    .iter()
+                    .zip(found)
+                    .filter(|(expected, found)| is_known(expected) && is_known(found))
                 {
                     assert_eq!(expected, found, "{}seed {seed}, {mode:?}", Generator::program(seed));
                     known += 1;

@@ -160,8 +160,8 @@ impl Snake {
                 (&VariableStorage::Register(register), _, Some(task)) => {
                     task.with_stack_open(heap, || mapped.edit(found.arrival(), register, value));
                 }
-                (VariableStorage::Register(_), _, None) if mapped.stack.shadows.is_empty() => {
-                    return refuse("its call began before the debugger attached, and has not run since");
+                (VariableStorage::Register(_), _, None) if !mapped.can_be_edited() => {
+                    return refuse("its call is not being stepped; put a breakpoint in its function");
                 }
                 (&VariableStorage::Register(register), _, None) => {
                     mapped.edit(found.arrival(), register, value)

@@ -50,6 +50,7 @@ impl Debuggee for Snake {
         if tracing == Tracing::Off {
             self.release_handles();
             self.debugger.code.retire_all();
+            self.forget_breakpoints_of(|_| true);
         }
         self.vm.set_tracing(tracing);
     }

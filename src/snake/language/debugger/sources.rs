@@ -98,6 +98,17 @@ impl Snake {
             placed.sort_unstable();
         }
         self.vm.tracer.breakpoints_of(file).replace(placed);
+        self.forget_breakpoints_of(|function| function.file.as_deref() == Some(file));
+    }
+
+    pub(super) fn forget_breakpoints_of(&self, is_affected: impl Fn(&VmFunction) -> bool) {
+        for script in self.scripts.borrow().values() {
+            script.visit_functions(|function| {
+                if is_affected(function) {
+                    function.forget_breakpoints();
+                }
+            });
+        }
     }
 
     fn newest_versions(&self) -> Vec<Rc<ScriptVersion>> {

@@ -2,7 +2,7 @@
 
 use super::sightings::Sightings;
 use super::{
-    CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, SourceMap, VmInstruction,
+    CallEntry, ClassCell, ClassDefinition, HostImport, SharedVariable, SourceMap, VmInstruction, flag,
     select_instructions,
 };
 use crate::runtime::ScriptId;
@@ -116,6 +116,14 @@ impl VmFunction {
     pub fn callee(&self, index: u32) -> NonNull<VmFunction> {
         let original = &self.module().functions[index as usize];
         original.cell.current().unwrap_or(original.into())
+    }
+
+    /// Its breakpoints have changed, so none of its instructions is known to be free of them.
+    pub fn forget_breakpoints(&self) {
+        self.code().iter().for_each(|instruction| instruction.lower(flag::MAY_HURRY));
+        if let Some(map) = self.source_map.get() {
+            map.is_marked.set(false);
+        }
     }
 
     /// Whether calls by its name reach some version.

@@ -24,6 +24,8 @@ pub mod flag {
     pub const ENTRY_POINT: u8 = 16;
     /// It has logged its warning.
     pub const HAS_WARNED: u8 = 32;
+    /// Under a debugger: no breakpoint needs it to be stepped.
+    pub const MAY_HURRY: u8 = 64;
 }
 
 /// In `cache`, a shape that no map has.
@@ -289,6 +291,10 @@ impl VmInstruction {
     #[inline(always)]
     pub fn raise(&self, flag: u8) {
         self.flags.set(self.flags.get() | flag);
+    }
+
+    pub fn lower(&self, flag: u8) {
+        self.flags.set(self.flags.get() & !flag);
     }
 
     /// Counts one pass of an entry point. True if it is time to offer it to the higher tier.

@@ -112,6 +112,27 @@ pub enum VmOp {
 }
 
 impl VmOp {
+    /// The op that does only the first instruction of a fused one.
+    #[inline(always)]
+    pub fn unfused(self) -> VmOp {
+        use VmOp::*;
+        match self {
+            FieldThenField | FieldThenSetField | FieldThenIndex | FieldThenMethod | FieldThenReturn => {
+                GetField
+            }
+            FieldThenAdd | FieldThenAddK | FieldThenTest | FieldThenEqual | FieldThenEqualK => GetField,
+            FieldThenLess | FieldThenLessK | FieldThenGreaterK => GetField,
+            AddKThenLess | AddKThenLessK | AddKThenLessOrEqual => AddK,
+            AddThenLess => Add,
+            GetGlobalThenLess | AddToGlobal | AddKToGlobal => GetGlobal,
+            MoveThenMove | MoveThenMethod => Move,
+            MoveKThenMethod => MoveK,
+            SafepointThenMethod => Safepoint,
+            LenMethod | PushMethod | PopMethod | BuiltinMethod => IfOwnMethod,
+            other => other,
+        }
+    }
+
     /// The op for a `GetField` of one shape, where this is the op of the next instruction.
     pub(super) fn after_field(self) -> VmOp {
         match self {

@@ -7,7 +7,7 @@ use crate::snake::optimizer::{
 };
 use crate::snake::vm::values::{TypeCheck, VmValue};
 use foldhash::HashMap;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,6 +24,8 @@ pub struct SourceMap {
     /// The value of each constant of the lowered code, if the module keeps one.
     pub constants: HashMap<IrConstant, VmValue>,
     pub breakpoints: Breakpoints,
+    /// Whether the function's instructions have `flag::MAY_HURRY` as those breakpoints allow.
+    pub is_marked: Cell<bool>,
     pub availability: OnceCell<Availability>,
 }
 
@@ -91,7 +93,9 @@ pub enum Arrival {
     AfterPrevious,
     /// The instruction has begun.
     UnderWay,
+    /// Its task has paused there for some reason, as a restored one has.
     #[default]
+    Paused,
     Unknown,
 }
 
@@ -123,6 +127,10 @@ impl SourceMap {
         self.steps[step as usize].line
     }
 
+    pub fn has_breakpoint(&self, line: u32) -> bool {
+        self.breakpoints.borrow().binary_search(&line).is_ok()
+    }
+
     /// The lines that can be reached, in no order and with repeats.
     pub fn lines(&self) -> impl Iterator<Item = u32> {
         self.steps.iter().filter(|step| step.begins_line).map(|step| step.line)
@@ -143,9 +151,10 @@ impl SourceMap {
         match arrival {
             Arrival::Start | Arrival::AfterPrevious => from_above,
             Arrival::UnderWay => Progress { at: own, next: own },
-            Arrival::Unknown => {
+            Arrival::Paused | Arrival::Unknown => {
                 let here = previous.map_or(0, |(other, _)| other + 1)..=index;
-                let follows_wait = previous.is_some_and(|(other, _)| is_wait(code.instructions[other].op));
+                let follows_wait = arrival == Arrival::Paused
+                    && previous.is_some_and(|(other, _)| is_wait(code.instructions[other].op));
                 let may_have_jumped = code.instructions.iter().enumerate().any(|(source, jump)| {
                     let leads_here = jump.target.is_some_and(|target| here.contains(&(target as usize)));
                     // A task does not pause after a jump forward.

@@ -2,7 +2,7 @@
 //!
 //! Entering a `try` costs nothing. Each instruction knows its handler, and an error walks the frames until one has one.
 
-use super::stepping::{edited_instruction, resume_frame};
+use super::stepping::{edited_instruction, prepare_for_stop, resume_frame};
 use crate::runtime::{Error, Status};
 use crate::snake::bytecode::Builtin;
 use crate::snake::optimizer::{IrFunction, IrOp};
@@ -32,6 +32,7 @@ pub unsafe fn catch(vm: &Vm, activation: &Activation, fault: Box<Fault>) -> Resu
     let is_caught =
         can_be_caught(&fault) && stack.frames().any(|frame| frame.instruction.ir().handler.is_some());
     if vm.tracer.is_on() {
+        prepare_for_stop(vm, stack);
         vm.trace_fault(stack, &fault, is_caught);
     }
     if !is_caught {

@@ -3,7 +3,7 @@
 //! Every method of `Cursor` is inlined into `dispatch`, so that the fields live in the processor's
 //! registers.
 
-use crate::runtime::ControlBlock;
+use crate::runtime::{ControlBlock, Tracing};
 use crate::snake::vm::code::{REGISTER_BYTES, Registers, Sighting, VmInstruction, flag};
 use crate::snake::vm::machine::{Activation, Event, Vm};
 use crate::snake::vm::state::{HOME_VARIABLE, Stack};
@@ -102,6 +102,14 @@ impl<'a, 'run, const PROFILES: bool> Cursor<'a, 'run, PROFILES> {
             self.leave(Event::Next);
             self.vm.sample_if_due();
         }
+    }
+
+    /// Under a debugger. `shadowed` is where the innermost frame starts that has a shadow.
+    #[inline(always)]
+    pub fn must_be_stepped(&self, shadowed: Option<usize>) -> bool {
+        !self.instruction().has(flag::MAY_HURRY)
+            || shadowed == Some(self.base_index())
+            || self.vm.tracer.tracing() != Tracing::Breakpoints
     }
 
     /// Whether a frame of this many bytes can start at `frame`.

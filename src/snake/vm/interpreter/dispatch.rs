@@ -33,23 +33,32 @@ macro_rules! then {
 }
 
 /// Runs from the stack's next instruction until something needs the outer loop. With `SAMPLES`, it takes the profiler's
-/// samples as soon as they are due, and not only when it polls.
+/// samples as soon as they are due, and not only when it polls. With `WATCHES`, it leaves with `Event::Next` at whatever a
+/// debugger needs to have stepped.
 ///
 /// # Safety
 /// As for `Cursor::new`.
 #[inline(never)]
-pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool>(vm: &Vm, activation: &Activation) -> Event {
+pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES: bool>(
+    vm: &Vm,
+    activation: &Activation,
+) -> Event {
     start_function_on_cache_line();
     // SAFETY: the caller's promise. Each arm reads only the operands that `VmOp` lists for its op.
     unsafe {
         let mut cursor = Cursor::<PROFILES>::new(vm, activation);
+        let shadowed = if WATCHES { activation.stack.shadows.innermost_base() } else { None };
         loop {
             cursor.keep_frame_in_register();
             if SAMPLES {
                 cursor.sample_if_due();
             }
+            if WATCHES && cursor.must_be_stepped(shadowed) {
+                return cursor.leave(Event::Next);
+            }
             cursor.begin_instruction();
-            let mut next = match cursor.instruction().op() {
+            let op = cursor.instruction().op();
+            let mut next = match if WATCHES { op.unfused() } else { op } {
                 VmOp::Slow => Dispatch::SlowPath,
                 VmOp::Move => cursor.finish(cursor.first()),
                 VmOp::MoveK => cursor.finish(cursor.constant()),

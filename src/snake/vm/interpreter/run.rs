@@ -31,10 +31,10 @@ pub unsafe fn interpret(vm: &Vm, activation: &Activation) -> Event {
     unsafe {
         match (vm.is_tier_active(), vm.is_profiling()) {
             (false, _) if vm.is_stepping() => step(vm, activation),
-            (false, false) => dispatch::<false, false>(vm, activation),
-            (true, false) => dispatch::<true, false>(vm, activation),
-            (false, true) => dispatch::<false, true>(vm, activation),
-            (true, true) => dispatch::<true, true>(vm, activation),
+            (false, false) => dispatch::<false, false, false>(vm, activation),
+            (true, false) => dispatch::<true, false, false>(vm, activation),
+            (false, true) => dispatch::<false, true, false>(vm, activation),
+            (true, true) => dispatch::<true, true, false>(vm, activation),
         }
     }
 }

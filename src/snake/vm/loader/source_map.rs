@@ -62,6 +62,7 @@ pub fn map_to_source(vm: &Vm, source: VersionSource, function: &VmFunction) -> O
         variables: Vec::new(),
         constants: Default::default(),
         breakpoints: vm.tracer.breakpoints_of(function.file.as_deref()?),
+        is_marked: false.into(),
         availability: Default::default(),
     };
     for operand in map.derivation.lowered.instructions.iter().flat_map(|instruction| &instruction.operands) {

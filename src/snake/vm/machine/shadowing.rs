@@ -133,6 +133,12 @@ impl<'a> MappedFrame<'a> {
         shadow.set(self.heap, register, value);
     }
 
+    /// For a frame that is running: whether its code will be stepped when it next goes on.
+    pub fn can_be_edited(self) -> bool {
+        let is_stack_stepped = self.stack.patience.get() > 0 && !self.stack.shadows.is_empty();
+        is_stack_stepped || self.stack.shadows.find(self.frame.base()).is_some()
+    }
+
     /// Gives a variable another value. The frame must be stepped from now on, and a paused task must not be holding its
     /// blocks.
     pub fn edit(self, arrival: Arrival, register: Register, value: VmValue) {

@@ -65,6 +65,10 @@ impl Vm {
         self.control.set_ration(ration.min(self.control.fuel.load(Relaxed)));
     }
 
+    pub fn period_of_stress(&self) -> Option<u16> {
+        self.stress.settings.get().map(|stress| stress.period)
+    }
+
     /// Whether a task must wait for the next frame wherever it polls.
     #[inline]
     pub fn pauses_under_stress(&self) -> bool {

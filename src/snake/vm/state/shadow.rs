@@ -104,6 +104,11 @@ impl Shadows {
         })
     }
 
+    /// The cell at which the innermost frame that has one starts.
+    pub fn innermost_base(&self) -> Option<usize> {
+        Some(self.0.get()?.borrow().last()?.cells.start)
+    }
+
     /// Drops those of the frames that start at this cell or above.
     pub fn drop_from(&self, base: usize) {
         if let Some(frames) = self.0.get() {

@@ -26,6 +26,8 @@ pub struct Stack {
     /// The lowest cell at which a frame has been left by compiled code, which keeps only live registers up to date.
     compiled_from: Cell<u32>,
     pub shadows: Shadows,
+    /// Under a debugger: how many more instructions are stepped. With 0, the fast paths may be running its code.
+    pub patience: Cell<u16>,
 }
 
 impl Default for Stack {
@@ -39,6 +41,7 @@ impl Default for Stack {
             is_under_way: false.into(),
             compiled_from: u32::MAX.into(),
             shadows: Shadows::default(),
+            patience: 0.into(),
         }
     }
 }
@@ -105,6 +108,11 @@ impl Stack {
     #[cfg(feature = "jit")]
     pub fn note_compiled_frames(&self, base: usize) {
         self.compiled_from.update(|lowest| lowest.min(base as u32));
+    }
+
+    /// For when its only frame is new.
+    pub fn forget_compiled_frames(&self) {
+        self.compiled_from.set(u32::MAX);
     }
 
     pub fn may_have_been_compiled(&self, base: usize) -> bool {

@@ -85,7 +85,7 @@ impl Task {
             heap.charge(TASK_BYTES);
         }
         self.is_unfinished.set(true);
-        self.arrival.set(Arrival::Unknown);
+        self.arrival.set(Arrival::Paused);
         // SAFETY: the caller's promise.
         unsafe { self.stack.rewind(heap, mark, cells) }
     }

@@ -48,7 +48,7 @@ pub fn approach(vm: &Vm, activation: &Activation, frame: MappedFrame) -> Option<
 }
 
 fn is_watched(vm: &Vm, map: &SourceMap, line: u32) -> bool {
-    vm.tracer.tracing() == Tracing::EveryLine || map.breakpoints.borrow().binary_search(&line).is_ok()
+    vm.tracer.tracing() == Tracing::EveryLine || map.has_breakpoint(line)
 }
 
 /// Does in the shadow what the instruction of the final code with this index has just done.

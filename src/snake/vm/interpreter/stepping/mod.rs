@@ -7,9 +7,11 @@
 //! |---|---|
 //! | `following` | does in a shadow what the source says, and finds where that reaches a line |
 //! | `edits` | makes an instruction heed the variables that the debugger has set |
+//! | `hurry` | gives long work that meets no breakpoint back to the fast paths |
 
 mod edits;
 mod following;
+mod hurry;
 
 pub(super) use edits::edited_instruction;
 
@@ -21,6 +23,22 @@ use crate::snake::vm::machine::{Activation, Event, MappedFrame, Vm};
 use crate::snake::vm::state::{Stack, StackFrame, Task};
 use crate::snake::vm::values::VmValue;
 use following::{approach, complete};
+use hurry::hurry;
+
+/// How many instructions a run is stepped for, from its start and from each breakpoint, before it hurries. They take a
+/// millisecond or two.
+const PATIENCE: u16 = 20_000;
+
+fn start_patience(vm: &Vm, stack: &Stack) {
+    stack.patience.set(vm.period_of_stress().unwrap_or(PATIENCE).max(1));
+}
+
+/// The innermost frame has failed, and the debugger is about to be told.
+#[cold]
+pub(super) fn prepare_for_stop(vm: &Vm, stack: &Stack) {
+    start_patience(vm, stack);
+    vm.begin_shadow(stack, Arrival::UnderWay);
+}
 
 /// `step` for a stack whose one frame is new.
 ///
@@ -28,6 +46,8 @@ use following::{approach, complete};
 /// As for `step`.
 #[cold]
 pub(super) unsafe fn step_from_start(vm: &Vm, activation: &Activation) -> Event {
+    activation.stack.forget_compiled_frames();
+    start_patience(vm, activation.stack);
     begin_frame(vm, activation.stack);
     // SAFETY: the caller's promise.
     unsafe { step(vm, activation) }
@@ -37,7 +57,9 @@ pub(super) unsafe fn step_from_start(vm: &Vm, activation: &Activation) -> Event 
 #[cold]
 pub(super) fn begin_slice(vm: &Vm, task: &Task) {
     vm.choose_tier_mode();
-    if vm.is_stepping() {
+    // One that has only been preempted goes on as it was.
+    if vm.is_stepping() && task.arrival.get() != Arrival::Unknown {
+        start_patience(vm, &task.stack);
         vm.begin_shadow(&task.stack, task.arrival.get());
     }
 }
@@ -77,6 +99,15 @@ pub(super) unsafe fn step(vm: &Vm, activation: &Activation) -> Event {
             }
         }
 
+        match stack.patience.get() {
+            // SAFETY: the caller's promise.
+            0 if is_followed => match unsafe { hurry(vm, activation) } {
+                Some(event) => return event,
+                None => continue,
+            },
+            left => stack.patience.set(left.saturating_sub(1)),
+        }
+
         stack.update_top();
         vm.sample_if_due();
         let frame = stack.innermost_frame();
@@ -85,6 +116,7 @@ pub(super) unsafe fn step(vm: &Vm, activation: &Activation) -> Event {
             && let Some(line) = approach(vm, activation, followed)
         {
             // The debugger may change anything meanwhile, so this begins again.
+            start_patience(vm, stack);
             reach_line(vm, followed, line);
             continue;
         }
