@@ -127,6 +127,14 @@ impl SourceMap {
         self.steps[step as usize].line
     }
 
+    /// The line that a frame has last reached once it is at this step, or 0 before the function's body.
+    pub fn line_begun_by(&self, step: u32) -> u32 {
+        self.steps[..=step as usize]
+            .iter()
+            .rfind(|earlier| earlier.begins_line)
+            .map_or(0, |earlier| earlier.line)
+    }
+
     pub fn has_breakpoint(&self, line: u32) -> bool {
         self.breakpoints.borrow().binary_search(&line).is_ok()
     }

@@ -75,7 +75,7 @@ impl<'a> MappedFrame<'a> {
         let arrival = if is_calling { Arrival::UnderWay } else { arrival };
         let progress = map.progress_at(code, index, arrival);
         let is_within_line = arrival == Arrival::UnderWay || progress.at != progress.next;
-        let line = if is_within_line { map.line_at(progress.at) } else { 0 };
+        let line = if is_within_line { map.line_begun_by(progress.at) } else { 0 };
 
         let registers = map.derivation.lowered.registers;
         let mut shadow = ShadowFrame::new(base..base + function.registers(), registers, progress, line);
