@@ -86,7 +86,7 @@ CASE(hot_code_is_compiled_into_memory_that_is_not_writable) {
 }
 
 CASE(code_is_freed_on_reload_and_unload) {
-    const long shared_stubs = 1;
+    const long shared_stubs = 2;
     use_jit("forced");
     for (int version = 1; version <= 20; version++) {
         load_version(version);
