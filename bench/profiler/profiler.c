@@ -5,7 +5,7 @@
 
 #include "../common.h"
 
-enum { ROUNDS = 41, ROUND_US = 25000, WARM_UP_US = 700000, SAMPLING_US = 3000000, CROWD = 10000 };
+enum { ROUNDS = 15, ROUND_US = 100000, WARM_UP_US = 700000, SAMPLING_US = 3000000, CROWD = 10000 };
 
 static const char *const PARTS[] = {"First", "Second", "Third"};
 static const int SHARES[] = {70, 20, 10};
@@ -109,13 +109,19 @@ static void measure(const char *title, const char *kind) {
     check(plait_profile_stop(rt));
     check(plait_list_profile(rt, add_to_split, &split));
 
+    const double whole = split.times[0] + split.times[1] + split.times[2];
+    printf("  %-28s on/off %.3f   ", title, cost);
+    if (whole == 0) {
+        puts("the time has all gone to the caller");
+        return;
+    }
+
     double shares[3], worst = 0;
     for (int i = 0; i < 3; i++) {
-        shares[i] = 100 * split.times[i] / (split.times[0] + split.times[1] + split.times[2]);
-        worst = isnan(shares[i]) ? 100 : fmax(worst, fabs(shares[i] - SHARES[i]));
+        shares[i] = 100 * split.times[i] / whole;
+        worst = fmax(worst, fabs(shares[i] - SHARES[i]));
     }
-    printf("  %-28s on/off %.3f   split %4.1f : %4.1f : %4.1f, off by %.1f\n", title, cost, shares[0],
-           shares[1], shares[2], worst);
+    printf("split %4.1f : %4.1f : %4.1f, off by %.1f\n", shares[0], shares[1], shares[2], worst);
 }
 
 int main(int argc, char **argv) {

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-/// Ticks are at least this many times as far apart as a sample takes, so that samples cost 2% at the most.
-const GAP_PER_COST: u32 = 50;
+/// Ticks are at least this many times as far apart as a sample takes, so that samples cost under 2%.
+const GAP_PER_COST: u32 = 64;
 /// However dear they are, a profile must have some.
 const LONGEST_GAP: Duration = Duration::from_millis(50);
 /// A tick that is later than this many gaps means that the process stood still, which is no function's doing.

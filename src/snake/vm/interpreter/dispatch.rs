@@ -33,7 +33,7 @@ macro_rules! then {
 }
 
 /// Runs from the stack's next instruction until something needs the outer loop. With `SAMPLES`, it takes the profiler's
-/// samples as soon as they are due, and not only when it polls. With `WATCHES`, it leaves with `Event::Next` at whatever a
+/// samples at calls and returns, and not only when it polls. With `WATCHES`, it leaves with `Event::Next` at whatever a
 /// debugger needs to have stepped.
 ///
 /// # Safety
@@ -48,11 +48,18 @@ pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES:
     unsafe {
         let mut cursor = Cursor::<PROFILES>::new(vm, activation);
         let shadowed = if WATCHES { activation.stack.shadows.innermost_base() } else { None };
+        // For an op that passes control to another function, which the time so far must not go to. To look before every
+        // op would make the loop half as slow again.
+        macro_rules! sampled {
+            ($op:expr) => {{
+                if SAMPLES {
+                    cursor.sample_if_due();
+                }
+                $op
+            }};
+        }
         loop {
             cursor.keep_frame_in_register();
-            if SAMPLES {
-                cursor.sample_if_due();
-            }
             if WATCHES && cursor.must_be_stepped(shadowed) {
                 return cursor.leave(Event::Next);
             }
@@ -117,12 +124,18 @@ pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES:
                 VmOp::AddKToGlobal => cursor.add_to_global(Cursor::constant),
                 VmOp::MoveThenMove => cursor.move_twice(),
                 VmOp::MoveThenMethod => {
-                    then!(cursor.finish(cursor.first()) == Dispatch::Continue, cursor.then_call_method())
+                    sampled!(then!(
+                        cursor.finish(cursor.first()) == Dispatch::Continue,
+                        cursor.then_call_method()
+                    ))
                 }
                 VmOp::MoveKThenMethod => {
-                    then!(cursor.finish(cursor.constant()) == Dispatch::Continue, cursor.then_call_method())
+                    sampled!(then!(
+                        cursor.finish(cursor.constant()) == Dispatch::Continue,
+                        cursor.then_call_method()
+                    ))
                 }
-                VmOp::SafepointThenMethod => cursor.then_call_method(),
+                VmOp::SafepointThenMethod => sampled!(cursor.then_call_method()),
                 VmOp::LenMethod => cursor.builtin_method(
                     #[inline(always)]
                     |cursor| cursor.len(cursor.first()),
@@ -172,9 +185,11 @@ pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES:
                 VmOp::FieldThenIndex => {
                     then!(cursor.read_cached_field(), cursor.get_index(cursor.first(), cursor.second()))
                 }
-                VmOp::FieldThenMethod => then!(cursor.read_cached_field(), cursor.then_call_method()),
+                VmOp::FieldThenMethod => {
+                    sampled!(then!(cursor.read_cached_field(), cursor.then_call_method()))
+                }
                 VmOp::FieldThenReturn => {
-                    then!(cursor.read_cached_field(), cursor.return_value(cursor.first()))
+                    sampled!(then!(cursor.read_cached_field(), cursor.return_value(cursor.first())))
                 }
                 VmOp::FieldThenAdd => {
                     then!(cursor.read_cached_field(), cursor.add_then_set_field(Cursor::second))
@@ -205,11 +220,11 @@ pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES:
                 VmOp::NewObject => cursor.new_object(),
                 VmOp::Items => cursor.items(cursor.first()),
 
-                VmOp::Call => cursor.call(),
-                VmOp::CallValue => cursor.call_value(cursor.second()),
-                VmOp::CallValueK => cursor.call_value(cursor.constant()),
-                VmOp::CallClassMethod => cursor.call_class_method(cursor.first()),
-                VmOp::CallSuper => cursor.call_super(cursor.first()),
+                VmOp::Call => sampled!(cursor.call()),
+                VmOp::CallValue => sampled!(cursor.call_value(cursor.second())),
+                VmOp::CallValueK => sampled!(cursor.call_value(cursor.constant())),
+                VmOp::CallClassMethod => sampled!(cursor.call_class_method(cursor.first())),
+                VmOp::CallSuper => sampled!(cursor.call_super(cursor.first())),
                 VmOp::CallMethod if cursor.first().is(tag::ENGINE) => {
                     match cursor.call_engine_method::<SAMPLES>() {
                         Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
@@ -217,14 +232,14 @@ pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES:
                         Err(fault) => return cursor.leave(Event::Failed(fault)),
                     }
                 }
-                VmOp::CallMethod => cursor.call_method(cursor.first()),
+                VmOp::CallMethod => sampled!(cursor.call_method(cursor.first())),
                 VmOp::CallHost => match cursor.call_host::<SAMPLES>() {
                     Ok(result) if activation.is_paused(vm) => return cursor.finish_and_pause(result),
                     Ok(result) => cursor.finish(result),
                     Err(fault) => return cursor.leave(Event::Failed(fault)),
                 },
-                VmOp::Return => cursor.return_value(cursor.first()),
-                VmOp::ReturnK => cursor.return_value(cursor.constant()),
+                VmOp::Return => sampled!(cursor.return_value(cursor.first())),
+                VmOp::ReturnK => sampled!(cursor.return_value(cursor.constant())),
 
                 VmOp::Len => cursor.len(cursor.first()),
                 VmOp::Push => cursor.push(cursor.first(), cursor.second()),
@@ -236,7 +251,7 @@ pub unsafe fn dispatch<const PROFILES: bool, const SAMPLES: bool, const WATCHES:
                 VmOp::Sqrt => cursor.sqrt(cursor.first()),
                 VmOp::Floor => cursor.floor(cursor.first()),
                 VmOp::Vec3 => cursor.new_vec3(),
-                VmOp::Builtin => cursor.call_builtin::<SAMPLES>(),
+                VmOp::Builtin => sampled!(cursor.call_builtin::<SAMPLES>()),
             };
             if next == Dispatch::Continue {
                 continue;

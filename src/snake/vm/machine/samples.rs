@@ -1,7 +1,7 @@
 //! Taking the profiler's samples where the time went, which is seldom where the next safepoint is.
 //!
-//! While a profile is being taken, the interpreter looks whether a sample is due before each instruction, and after
-//! each that may be slow. The higher tier notes where its code was at the moment when the sample fell due.
+//! While a profile is being taken, the interpreter looks whether a sample is due before each call and return, and after
+//! each instruction that may be slow. The higher tier notes where its code was at the moment when the sample fell due.
 
 use super::{FunctionLabel, UpperFrames, Vm};
 use crate::snake::vm::code::VmFunction;
