@@ -101,8 +101,9 @@ fn try_method(
     args: &[Value],
     out: &mut Values,
 ) -> Result<bool> {
-    let _zone = kernel.zone(Zone::Method(info.script, method));
-    let outcome = kernel.languages.get(info.language).call_method(instance.slot, method, args, out);
+    let language = kernel.languages.get(info.language);
+    let zone = Zone::Method(info.script, method);
+    let outcome = kernel.in_zone(zone, move || language.call_method(instance.slot, method, args, out));
     outcome.map_err(|error| faults::name_instance_if_unnamed(kernel, instance, error))
 }
 

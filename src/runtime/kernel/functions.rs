@@ -135,8 +135,9 @@ pub fn invoke_from_script(kernel: &Kernel, handle: Callable, args: &[Value], out
 
 fn run(kernel: &Kernel, target: CallTarget, args: &[Value], out: &mut Values) -> Result<()> {
     let _timer = target.script.and_then(|script| kernel.statistics.time(script, 1));
-    let _zone = kernel.zone(Zone::Function(target.language, target.script));
-    let outcome = kernel.languages.get(target.language).call(target.token, args, out);
+    let language = kernel.languages.get(target.language);
+    let zone = Zone::Function(target.language, target.script);
+    let outcome = kernel.in_zone(zone, move || language.call(target.token, args, out));
     outcome.map_err(|error| match target.owner {
         Some(owner) => faults::name_instance_if_unnamed(kernel, owner, error),
         None => faults::name_script_if_unnamed(kernel, target.script, error),

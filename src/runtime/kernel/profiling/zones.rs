@@ -75,6 +75,18 @@ pub struct OpenZone<'kernel> {
 }
 
 impl Kernel {
+    /// The same as [`Self::zone`], for a hot path. With the profiler off, nothing is left to do after `work`.
+    #[inline(always)]
+    pub fn in_zone<R>(&self, zone: Zone, work: impl FnOnce() -> R) -> R {
+        #[inline(never)]
+        fn with_open_zone<R>(kernel: &Kernel, zone: Zone, work: impl FnOnce() -> R) -> R {
+            let _zone = kernel.zone(zone);
+            work()
+        }
+        if self.profiler.is_on() { with_open_zone(self, zone, work) } else { work() }
+    }
+
+    /// Opens a zone, if the profiler is on.
     #[inline(always)]
     pub fn zone(&self, zone: Zone) -> Option<OpenZone<'_>> {
         if !self.profiler.is_on() {

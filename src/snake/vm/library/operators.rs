@@ -34,15 +34,20 @@ fn power(mut base: i64, mut exponent: i64) -> i64 {
 /// Combines two `vec3`s lane by lane. `None` for other types.
 #[inline(always)]
 pub fn zip_vec3(x: VmValue, y: VmValue, combine: impl Fn(f32, f32) -> f32) -> Option<VmValue> {
-    let lanes = || std::array::from_fn(|lane| combine(x.lanes()[lane], y.lanes()[lane]));
-    (x.is(tag::VEC3) && y.is(tag::VEC3)).then(|| VmValue::vec3(lanes()))
+    if !x.is(tag::VEC3) || !y.is(tag::VEC3) {
+        return None;
+    }
+    // The lanes are written out, since the standard library's helpers for arrays are not always inlined.
+    let (x, y) = (x.lanes(), y.lanes());
+    Some(VmValue::vec3([combine(x[0], y[0]), combine(x[1], y[1]), combine(x[2], y[2])]))
 }
 
 /// Combines each lane of the `vec3` `x` with the number `y`. `None` for other types.
 #[inline(always)]
 pub fn scale_vec3(x: VmValue, y: VmValue, combine: impl Fn(f32, f32) -> f32) -> Option<VmValue> {
     let factor = y.as_number().filter(|_| x.is(tag::VEC3))? as f32;
-    Some(VmValue::vec3(x.lanes().map(|lane| combine(lane, factor))))
+    let x = x.lanes();
+    Some(VmValue::vec3([combine(x[0], factor), combine(x[1], factor), combine(x[2], factor)]))
 }
 
 fn symbol(kind: Arithmetic) -> &'static str {

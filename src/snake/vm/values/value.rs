@@ -233,7 +233,11 @@ impl VmValue {
     /// The three lanes of a value that is known to be a `vec3`.
     #[inline(always)]
     pub fn lanes(self) -> [f32; 3] {
-        [self.bits as u32, (self.bits >> 32) as u32, self.aux()].map(f32::from_bits)
+        [
+            f32::from_bits(self.bits as u32),
+            f32::from_bits((self.bits >> 32) as u32),
+            f32::from_bits(self.aux()),
+        ]
     }
 
     /// The heap object that the value points to, if it has one of the heap types in `tags`.
