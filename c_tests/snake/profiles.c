@@ -127,13 +127,12 @@ CASE(recursion_in_a_task) {
 /* Comparing texts costs no fuel, so by fuel the split would be even. */
 CASE(time_that_costs_no_fuel) {
 #define ORDER "if (low < high) n++; "
-#define LOOP_OF(body) "{ var n = 0; for (var i = 0; i < 20; i++) { " body "} }\n"
-    load(
-        "Work.snk",
-        "var low = \"a\".repeat(400000) $ 1, high = \"a\".repeat(400000) $ 2;\n"
-        "func most() " LOOP_OF(ORDER ORDER ORDER ORDER ORDER ORDER ORDER) "func some() " LOOP_OF(
-            ORDER
-                ORDER) "func least() " LOOP_OF(ORDER) "func Run() { for (var i = 0; i < 5; i++) { most(); some(); least(); } }");
+    const char *source = "var low = \"a\".repeat(400000) $ 1, high = \"a\".repeat(400000) $ 2;\n"
+                         "func most() { var n = 0; for (var i = 0; i < 20; i++) { %s } }\n"
+                         "func some() { var n = 0; for (var i = 0; i < 20; i++) { %s } }\n"
+                         "func least() { var n = 0; for (var i = 0; i < 20; i++) { %s } }\n"
+                         "func Run() { for (var i = 0; i < 5; i++) { most(); some(); least(); } }";
+    load("Work.snk", text_of(source, ORDER ORDER ORDER ORDER ORDER ORDER ORDER, ORDER ORDER, ORDER));
     check_split(call_run, "most", "some", "least");
 }
 
