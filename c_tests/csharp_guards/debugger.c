@@ -1,21 +1,12 @@
 /* Mono's soft debugger on guarded code. This process is the game, and it starts a real client. */
 #include "harness.h"
 
-#include <arpa/inet.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
-enum { LIMIT_MS = 300, STOP_MS = 2 * LIMIT_MS, COLLECTIONS = 20 };
+#include "harness/ports.h"
 
-static uint16_t free_port(void) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    socklen_t size = sizeof address;
-    int listener = socket(AF_INET, SOCK_STREAM, 0);
-    CHECK(!bind(listener, (struct sockaddr *)&address, size));
-    CHECK(!getsockname(listener, (struct sockaddr *)&address, &size));
-    close(listener);
-    return ntohs(address.sin_port);
-}
+enum { LIMIT_MS = 300, STOP_MS = 2 * LIMIT_MS, COLLECTIONS = 20 };
 
 /* The client breaks at the first statement of the loop's body, where the guard is. */
 static const char *write_door(int version) {

@@ -80,6 +80,7 @@ test("a bad configuration is refused with its cause, and the next one works", as
     const { client } = editor;
     const program = project.path("main.lua");
     await assert.rejects(client.launchRequest({ program } as object), /first request must be 'initialize'/);
+    await assert.rejects(client.initializeRequest({ adapterID: "plait", pathFormat: "uri" }), /not by URIs/);
     await client.initializeRequest();
     await assert.rejects(client.threadsRequest(), /'launch' or 'attach' comes first/);
     await assert.rejects(client.launchRequest({}), /needs 'program'/);

@@ -19,7 +19,11 @@ use std::time::Instant;
 const UNCAUGHT_FILTER: &str = "uncaught";
 const CAUGHT_FILTER: &str = "caught";
 
-pub fn capabilities() -> Capabilities {
+/// The answer to `initialize` with these arguments.
+pub fn capabilities(arguments: &Value) -> Result<Capabilities> {
+    if arguments["pathFormat"] == "uri" {
+        return Err(Error::unavailable("Plait's debugger names files by their paths, not by URIs"));
+    }
     let filter = |filter: &str, label: &str, description: &str| ExceptionBreakpointsFilter {
         filter: filter.into(),
         label: label.into(),
@@ -28,7 +32,7 @@ pub fn capabilities() -> Capabilities {
         supports_condition: None,
         condition_description: None,
     };
-    Capabilities {
+    Ok(Capabilities {
         supports_configuration_done_request: Some(true),
         supports_conditional_breakpoints: Some(true),
         supports_hit_conditional_breakpoints: Some(true),
@@ -42,7 +46,7 @@ pub fn capabilities() -> Capabilities {
             filter(CAUGHT_FILTER, "Caught errors", "Errors that pcall or try will catch"),
         ]),
         ..Default::default()
-    }
+    })
 }
 
 /// What the game says of itself to a client.
@@ -124,12 +128,9 @@ fn typed<R: IRequest>(
 }
 
 fn initialize(session: &Session, arguments: &Value) -> Result<Value> {
-    if arguments["pathFormat"] == "uri" {
-        return Err(Error::unavailable("Plait's debugger names files by their paths, not by URIs"));
-    }
     session.first_line.set((arguments["linesStartAt1"] != false).into());
     session.first_column.set((arguments["columnsStartAt1"] != false).into());
-    Ok(json!(capabilities()))
+    Ok(json!(capabilities(arguments)?))
 }
 
 fn begin(session: &Session, host: Host, request: &Request) -> Result<Value> {

@@ -49,18 +49,19 @@ fn format_one(rt: &Runtime, path: &Path, only_checks: bool) -> Result<Option<Str
     Ok(format_file(rt, path, only_checks)?.then(|| path.display().to_string()))
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+fn is_snake_source(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|found| found.eq_ignore_ascii_case("snk") || found.eq_ignore_ascii_case("xss"))
 }
 
-/// The path itself, or the `.snk` files below it. What is hidden or only linked to is not the folder's own.
+/// The path itself, or the Snake sources below it. What is hidden or only linked to is not the folder's own.
 fn files_at(path: &Path) -> Vec<Result<PathBuf>> {
     if path == Path::new("-") || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
     let is_shown =
         |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_source = |entry: &DirEntry| entry.file_type().is_file() && has_extension(entry.path(), "snk");
+    let is_source = |entry: &DirEntry| entry.file_type().is_file() && is_snake_source(entry.path());
     let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown);
     let sources = entries.filter(|entry| entry.as_ref().map_or(true, is_source));
     let unreadable = |cause| Error::new(Status::Io, format!("cannot list '{}': {cause}", path.display()));
@@ -82,7 +83,7 @@ fn format_input(only_checks: bool) -> Result<bool> {
 /// Gives whether the file was not formatted.
 fn format_file(rt: &Runtime, path: &Path, only_checks: bool) -> Result<bool> {
     let bytes = read_file(rt, path)?;
-    if !has_extension(path, "snk") && !has_extension(path, "xss") {
+    if !is_snake_source(path) {
         return Err(Error::argument(format!("'{}' is not Snake source: .snk or .xss", path.display())));
     }
     let formatted = format_bytes(&path.to_string_lossy(), &bytes)?;

@@ -99,12 +99,10 @@ impl Adapter {
 
     fn handle(&mut self, request: Request) -> Result<()> {
         let outcome = match request.command.as_str() {
-            Initialize::COMMAND => {
+            Initialize::COMMAND => plait::dap::capabilities(&request.arguments).map(|of_game| {
                 self.initialize = Some(request.clone());
-                let capabilities =
-                    Capabilities { supports_terminate_request: Some(true), ..plait::dap::capabilities() };
-                Ok(json!(capabilities))
-            }
+                json!(Capabilities { supports_terminate_request: Some(true), ..of_game })
+            }),
             Terminate::COMMAND => {
                 self.leave_game();
                 Ok(Value::Null)
