@@ -171,6 +171,13 @@ test("a breakpoint moves to the next line with code, or says that there is none"
     assert.equal((await editor.breakAt("Other.txt", "text"))[0].message, "the game has not loaded this file");
 });
 
+test("a breakpoint on a function's heading stops each call of it", async (t) => {
+    const { engine, editor } = await attach(t);
+    await editor.breakAt(GUARD, "OnUpdate(dt)");
+    void engine.run("frames", 1);
+    await editor.stopped("breakpoint", GUARD, "first of update");
+});
+
 test("a breakpoint waits for its file, and stops code that runs as that is loaded", async (t) => {
     const late = fileOf("Late");
     const { project, engine, editor } = await attach(t);

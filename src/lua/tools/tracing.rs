@@ -1,6 +1,7 @@
 //! Breakpoints, and the lines and errors that the debugger is told of.
 
 use crate::lua::ffi::tools::{self, TracingLevel};
+use crate::lua::scripts::tokens::code_tokens;
 use crate::lua::state::Lua;
 use crate::lua::state::stack::LuaStack;
 use crate::lua::tools::FrameView;
@@ -14,6 +15,17 @@ pub struct Breakpoints {
     by_path: HashMap<String, Vec<u32>>,
     /// What `NativeState::breakpoint_lines` points to. The C side goes by lines alone, which rules out nearly all code.
     lines: Vec<u32>,
+}
+
+/// Whether the line is only `function Name(parameters)`. Its own code stores the function, once, as the file is loaded.
+/// Whoever sets a breakpoint there means the function's first line.
+fn is_heading(line: &str) -> bool {
+    if !line.trim_start().starts_with("function") {
+        return false;
+    }
+    let tokens = code_tokens(line);
+    let end_of_parameters = tokens.iter().position(|token| *token == ")");
+    matches!(tokens[..], ["function", name, ..] if name != "(") && end_of_parameters == Some(tokens.len() - 1)
 }
 
 impl Lua {
@@ -54,7 +66,12 @@ impl Lua {
         let mut placed = Vec::new();
         if let Some(source) = source.filter(|_| self.services.has_breakpoints_in(path)) {
             match self.lines_with_code(&source) {
-                Ok(lines) => placed = self.services.place_breakpoints(path, &Vec::from_iter(lines)),
+                Ok(mut lines) => {
+                    for (line, _) in (1..).zip(source.text().lines()).filter(|(_, text)| is_heading(text)) {
+                        lines.remove(&line);
+                    }
+                    placed = self.services.place_breakpoints(path, &Vec::from_iter(lines));
+                }
                 Err(error) => self.defer_error(error.about("cannot set breakpoints")),
             }
         }
