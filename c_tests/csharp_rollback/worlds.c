@@ -342,3 +342,25 @@ UNLISTED_CASE(save_declarations) {
     declare_game();
     OK(plait_save_declarations(rt, argument));
 }
+
+/* Its fields were waiting for a reload, and are not in the file. */
+CASE(an_instance_whose_constructor_had_failed_starts_afresh) {
+    const char *format = "public class Lamp : Plait.Entity {\n"
+                         "    public int lit;\n"
+                         "    public Lamp() { %s }\n"
+                         "    void OnCreate() { lit = 1; }\n"
+                         "}";
+    load("Lamp.cs", text_of(format, ""));
+    OK(plait_attach(rt, 1, "Lamp"));
+    frames(1);
+    load("Lamp.cs", text_of(format, "throw new System.Exception(\"blown\");"));
+    REPORTED(PLAIT_ERR_SCRIPT, "blown");
+
+    const World world = save_world();
+    CHECK(strstr(warnings, "an instance whose constructor has failed"));
+    OK(load_world(world));
+    free(world.bytes);
+    load("Lamp.cs", text_of(format, ""));
+    frames(1);
+    CHECK(int_field(1, "Lamp", "lit") == 1);
+}

@@ -136,9 +136,10 @@ fn add_instances(loader: &Loader, parts: &Parts) -> Vec<InstanceId> {
         let node = saved.node;
         let spawner = loader.reader.script(node.get("spawner"));
         let charge = node.flag("spawned").then_some(SpawnCharge { spawner, heap_bytes: 0 });
+        let has_lost_its_fields = loader.loss_in(node.get("state")).is_some();
         instances.with(*id, |record| {
             record.stage = if node.flag("awaitsCreation") { LifeStage::Attached } else { LifeStage::Created };
-            record.must_create_again = node.flag("mustCreateAgain");
+            record.must_create_again = node.flag("mustCreateAgain") || has_lost_its_fields;
             record.main_task = *main_task;
             record.main_task_failed = node.flag("mainTaskFailed");
             record.was_attached_late = node.flag("attachedLate");
