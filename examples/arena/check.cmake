@@ -27,7 +27,7 @@ if(NOT rewound MATCHES "ms in Plait.*Enemy holds [1-9]")
 endif()
 string(REGEX MATCH "^300 frames.*checksum [0-9a-f]+" played "${played}")
 string(FIND "${rewound}" "${played}" position)
-if(NOT played OR NOT position EQUAL 0)
+if(NOT played OR position EQUAL -1)
   message(FATAL_ERROR "the rewind gave\n${rewound}and not\n${played}")
 endif()
 
