@@ -130,7 +130,7 @@ impl Profile {
     ///
     /// A callback that has returned before its sample could be taken is known only by the runtime's name for it, such as
     /// `Guard.OnUpdate`, and has no line. It is shown as the function that its language has named, if there is no doubt
-    /// which that is.
+    /// which that is. So is a part of a function that a compiler has made, which has its name and no file.
     fn shown_functions(&self) -> Vec<u32> {
         fn last_part(name: &str) -> &str {
             name.rsplit(['.', ':']).next().unwrap_or(name)
@@ -138,11 +138,13 @@ impl Profile {
         let numbered = || (0..).zip(&self.functions);
         let mut namesakes = HashMap::<_, Vec<u32>>::default();
         for (number, function) in numbered().filter(|(_, function)| function.line > 0) {
-            namesakes.entry((&function.file, last_part(&function.name))).or_default().push(number);
+            namesakes.entry((function.file.as_str(), last_part(&function.name))).or_default().push(number);
+            namesakes.entry(("", function.name.as_str())).or_default().push(number);
         }
 
         let named_by_language = |function: &ProfiledFunction| {
-            let candidates = namesakes.get(&(&function.file, last_part(&function.name)))?;
+            let name = if function.file.is_empty() { &function.name } else { last_part(&function.name) };
+            let candidates = namesakes.get(&(function.file.as_str(), name))?;
             match candidates[..] {
                 [only] => Some(only),
                 _ => candidates
@@ -152,7 +154,8 @@ impl Profile {
             }
         };
         let shown = |(number, function): (u32, &ProfiledFunction)| {
-            if function.line > 0 { number } else { named_by_language(function).unwrap_or(number) }
+            let is_unplaced = function.kind == FunctionKind::Script && function.line == 0;
+            if is_unplaced { named_by_language(function).unwrap_or(number) } else { number }
         };
         numbered().map(shown).collect()
     }

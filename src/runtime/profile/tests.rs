@@ -41,6 +41,19 @@ fn a_callback_that_has_returned_joins_its_function_unless_that_is_in_doubt() {
 }
 
 #[test]
+fn a_part_with_no_file_joins_the_function_of_its_name_but_a_host_function_does_not() {
+    let mut profile = Profile::default();
+    let whole = call(&mut profile, "Gun.Fire", 4, 5);
+    profile.charge(&[whole], 8);
+    for (kind, time) in [(FunctionKind::Script, 2), (FunctionKind::Host, 1)] {
+        let part =
+            profile.call(ProfiledFunction { kind, name: "Gun.Fire".into(), file: String::new(), line: 0 }, 0);
+        profile.charge(&[part], time);
+    }
+    assert_eq!(times(&profile), [("Gun.Fire".into(), 10, 10), ("Gun.Fire".into(), 1, 1)]);
+}
+
+#[test]
 fn a_line_is_charged_for_the_host_function_that_it_calls() {
     let mut profile = Profile::default();
     let host =
