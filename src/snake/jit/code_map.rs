@@ -122,6 +122,7 @@ impl CodeMap {
     }
 
     /// The offsets of each stretch of the code that has one place, in order.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux's tools take lines"))]
     pub fn stretches(&self) -> impl Iterator<Item = (Range<u32>, PlaceId)> {
         let mut firsts = self.spans.chunk_by(|a, b| a.place == b.place).map(|spans| spans[0]).peekable();
         let stretches = std::iter::from_fn(move || {
